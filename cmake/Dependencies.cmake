@@ -1,0 +1,23 @@
+find_package(Threads REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(CLI11 2.1 REQUIRED)
+
+set(WEIR_HAS_ROCKSDB OFF)
+set(WEIR_HAS_KAFKA OFF)
+if(WEIR_PRODUCTION)
+  find_package(PkgConfig REQUIRED)
+  find_package(RocksDB CONFIG QUIET)
+  if(RocksDB_FOUND)
+    set(WEIR_HAS_ROCKSDB ON)
+  endif()
+  # Older releases rewind on resume, lose bytes of offset metadata, or fail against Kafka 4.
+  pkg_check_modules(RDKAFKA QUIET IMPORTED_TARGET GLOBAL rdkafka>=2.12.1)
+  if(RDKAFKA_FOUND AND RocksDB_FOUND)
+    set(WEIR_HAS_KAFKA ON)
+  else()
+    message(NOTICE
+      "Production mode (weir run) is left out: it needs librdkafka 2.12.1 or later, and RocksDB.\n"
+      "Install them, or put micromamba, mamba or conda on PATH and run scripts/build again.")
+  endif()
+endif()

@@ -1,0 +1,31 @@
+// What Weir throws. Each message says what is wrong and, where it can, what to do.
+#pragma once
+
+#include <stdexcept>
+
+namespace weir {
+
+class Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The topology cannot be built, or does not fit the topics that it is run on.
+class TopologyError : public Error {
+ public:
+  using Error::Error;
+};
+
+// A property is unknown, or its value is wrong.
+class ConfigError : public Error {
+ public:
+  using Error::Error;
+};
+
+// Bytes and a value cannot be turned into each other.
+class SerdeError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace weir

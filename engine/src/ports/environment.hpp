@@ -1,0 +1,35 @@
+// The small ports: time, randomness and diagnostics.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "weir/types.hpp"
+
+namespace weir {
+
+class Clock {
+ public:
+  virtual ~Clock() = default;
+  // The time of day, which may jump.
+  virtual Timestamp wall() = 0;
+  // Milliseconds from any origin, never going back. For intervals and time-outs.
+  virtual Timestamp steady() = 0;
+};
+
+class Entropy {
+ public:
+  virtual ~Entropy() = default;
+  virtual std::uint64_t next() = 0;
+};
+
+enum class Severity : std::uint8_t { info, warning, error };
+
+// May be called from any thread.
+class Logger {
+ public:
+  virtual ~Logger() = default;
+  virtual void write(Severity severity, std::string_view message) = 0;
+};
+
+}  // namespace weir

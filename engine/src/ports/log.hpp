@@ -1,0 +1,197 @@
+// The engine's whole view of Kafka. librdkafka and the simulator both stand behind it, and both pass
+// tests/contract.
+//
+// Every call returns within a few seconds; one that needs longer answers `retry`. Each object is for
+// one thread at a time, and must be destroyed before the object that made it. No destructor commits,
+// flushes or waits for a broker.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "ports/record.hpp"
+#include "ports/status.hpp"
+
+namespace weir {
+
+struct CommittedOffset {
+  TopicPartition partition;
+  // The next offset to read.
+  Offset offset = 0;
+  // Text of at most `max_offset_metadata` characters; a commit with more is refused.
+  std::string metadata;
+
+  bool operator==(const CommittedOffset&) const = default;
+};
+
+constexpr std::size_t max_offset_metadata = 4096;
+
+enum class ReadState : std::uint8_t {
+  // record() is the next record.
+  record,
+  // Nothing has arrived, but there may be more: the lag is unknown or above zero.
+  waiting,
+  // Nothing has arrived, and the last fetch ended at the last stable offset.
+  caught_up,
+  // The position is outside the log. This is final: open another reader.
+  out_of_range,
+};
+
+// Reads one partition under read_committed. Prefetching is bounded, so not reading pushes back.
+class PartitionReader {
+ public:
+  virtual ~PartitionReader() = default;
+  // Never blocks. Throws Error when reading is refused for good, as by an ACL.
+  virtual ReadState next() = 0;
+  // Valid from a next() that gave `record` until the following next().
+  virtual const RecordView& record() const = 0;
+  // Every visible record below this offset has been returned. It starts at the offset that was
+  // opened, and passes markers, aborted records and compaction gaps at the latest on `caught_up`.
+  virtual Offset position() const = 0;
+};
+
+// Shares connections and fetches among readers. It belongs to no group.
+class Consumer {
+ public:
+  virtual ~Consumer() = default;
+  // A partition can have one reader at a time; it may be opened again once that is destroyed.
+  virtual std::unique_ptr<PartitionReader> open(const TopicPartition& partition, Offset from) = 0;
+};
+
+// Stands for a topic's name on the hot path. It has a meaning only for the producer that gave it.
+enum class TopicHandle : std::int32_t {};
+
+struct ProducerOptions {
+  // The client id and, if `transactional`, the transactional id.
+  std::string name;
+  bool transactional = false;
+  Duration transaction_timeout{10'000};
+};
+
+// An idempotent producer: each partition gets what was sent to it in order, and once. After
+// `abortable` or `fenced` from any call, every call but abort() gives that answer again.
+class Producer {
+ public:
+  virtual ~Producer() = default;
+
+  // Must succeed before any send. On a transactional producer it fences all earlier holders of the
+  // name, and succeeds only once their last transaction has ended. Otherwise it does nothing.
+  virtual Status init() = 0;
+
+  virtual TopicHandle topic(const std::string& name) = 0;
+  // Copies the record into the send queue, opening a transaction if needed; its timestamp must not be
+  // negative, and 0 is kept. It never blocks: `retry` means that the queue is full. A record that is
+  // `refused` here is not part of the transaction, and does not fail it. Other failures show later.
+  virtual Status send(TopicHandle topic, std::int32_t partition, const RecordView& record) = 0;
+  // Ok once every record sent so far is in the log.
+  virtual Status flush() = 0;
+  // The offset after the last record of this producer that the partition acknowledged.
+  virtual std::optional<Offset> acknowledged_end(TopicHandle topic, std::int32_t partition) = 0;
+
+  // Adds offsets to the transaction, opening one if needed. No membership of `group` is checked:
+  // the producer's epoch is the only fence.
+  virtual Status send_offsets(const std::string& group,
+                              std::span<const CommittedOffset> offsets) = 0;
+  // Flushes, then commits; ok if no transaction is open. After `retry` the commit goes on in the
+  // background and only commit() may be called. After ok, markers may still be on their way.
+  virtual Status commit() = 0;
+  // Drops what is queued and aborts the open transaction, if any. It also serves a producer that is
+  // not transactional, whose records in flight may still land.
+  virtual Status abort() = 0;
+};
+
+struct GroupOptions {
+  std::string group;
+  // How this member appears in Admin::describe_group.
+  std::string name;
+  // A topic with one partition, whose assignee is the leader. No record is read from it.
+  std::string election_topic;
+  Duration session_timeout{10'000};
+};
+
+struct GroupView {
+  // Grows each time this member completes a rebalance; 0 until the first.
+  std::int64_t generation = 0;
+  // From the last completed rebalance. It changes when the member was expelled and joined again.
+  std::string member_id;
+  // False while this member knows of a rebalance. A frozen member may believe it for too long.
+  bool leader = false;
+};
+
+// Membership of a classic consumer group, kept up in the background from creation.
+class GroupMember {
+ public:
+  virtual ~GroupMember() = default;
+  // Never blocks. Throws Error when joining is refused for good.
+  virtual GroupView view() = 0;
+  // A commit outside any transaction, for any partitions. `retry` while this is no current member.
+  virtual Status commit(std::span<const CommittedOffset> offsets) = 0;
+  // Tells the group, so that it need not wait for the session to time out.
+  virtual Status leave() = 0;
+};
+
+using TopicConfig = std::map<std::string, std::string>;
+
+struct TopicSpec {
+  std::string name;
+  std::int32_t partitions = 1;
+  // -1 takes the broker's default.
+  std::int32_t replication_factor = -1;
+  TopicConfig config;
+};
+
+struct TopicInfo {
+  std::int32_t partitions = 0;
+  // Differs between topics that had the same name at different times.
+  std::string id;
+};
+
+struct OffsetRange {
+  Offset start = 0;
+  // The high watermark: open transactions count.
+  Offset end = 0;
+};
+
+struct GroupDescription {
+  // False during a rebalance, when `members` cannot be trusted.
+  bool stable = false;
+  // The members' GroupOptions::name, sorted. A name can stand twice while an old session expires.
+  std::vector<std::string> members;
+};
+
+// Answers are ok, `retry` or `refused`. Lists come back in the order asked.
+class Admin {
+ public:
+  virtual ~Admin() = default;
+  // Topics that do not exist are left out, and are never created by asking.
+  virtual Result<std::map<std::string, TopicInfo>> describe_topics(
+      std::span<const std::string> names) = 0;
+  // The settings in force, defaults included: at least cleanup.policy, retention.ms and
+  // delete.retention.ms.
+  virtual Result<TopicConfig> topic_config(const std::string& name) = 0;
+  // Also ok when the topic exists, whatever its settings. It may take a moment to show.
+  virtual Status create_topic(const TopicSpec& spec) = 0;
+  virtual Result<std::vector<OffsetRange>> offset_ranges(
+      std::span<const TopicPartition> partitions) = 0;
+  // `retry` while a transaction holds an offset for one of the partitions.
+  virtual Result<std::vector<std::optional<CommittedOffset>>> committed_offsets(
+      const std::string& group, std::span<const TopicPartition> partitions) = 0;
+  virtual Result<GroupDescription> describe_group(const std::string& group) = 0;
+};
+
+// One process's connection to a cluster. Making a client never waits for a broker.
+class Log {
+ public:
+  virtual ~Log() = default;
+  virtual Admin& admin() = 0;
+  virtual std::unique_ptr<Consumer> make_consumer(const std::string& name) = 0;
+  virtual std::unique_ptr<Producer> make_producer(const ProducerOptions& options) = 0;
+  virtual std::unique_ptr<GroupMember> join_group(const GroupOptions& options) = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,18 @@
+# The toolchain and libraries that scripts/build installs when a conda-style tool is on PATH.
+name: weir
+channels:
+  - conda-forge
+dependencies:
+  - gxx=14.4
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - pkg-config=0.29
+  - librdkafka=2.14.1
+  - rocksdb=11.8.1
+  - zlib=1.3
+  - gtest=1.17
+  - gmock=1.17
+  - nlohmann_json=3.12
+  - cli11=2.7
+  - fmt=12.2
