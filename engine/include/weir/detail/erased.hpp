@@ -1,0 +1,114 @@
+// The seam between the typed DSL and the compiled operators. Nothing in weir::detail is public API.
+//
+// Below this seam a key or value is a `const void*`, null when the record's is null.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <typeinfo>
+#include <utility>
+
+#include "weir/format.hpp"
+#include "weir/types.hpp"
+
+namespace weir::detail {
+
+// Holds one value or none. Operators keep slots, so that decoding need not allocate for each record.
+class Slot {
+ public:
+  virtual ~Slot() = default;
+  virtual const void* get() const = 0;
+  virtual void clear() = 0;
+};
+
+class Codec {
+ public:
+  virtual ~Codec() = default;
+  virtual std::unique_ptr<Slot> make_slot() const = 0;
+  // Appends to `out`.
+  virtual void encode(const void* value, Bytes& out) const = 0;
+  virtual void decode(BytesView bytes, Slot& into) const = 0;
+  virtual const Format& format() const = 0;
+  virtual const std::type_info& type() const = 0;
+};
+using CodecPtr = std::shared_ptr<const Codec>;
+
+class Emit {
+ public:
+  virtual ~Emit() = default;
+  // The pointers need only last for the call.
+  virtual void operator()(const void* key, const void* value) = 0;
+};
+
+using Transform = std::function<void(const void* key, const void* value, Emit& emit)>;
+using Predicate = std::function<bool(const void* key, const void* value)>;
+// Puts its result in `slot`. An aggregator first finds the previous result there, if there is one.
+using Compute = std::function<void(const void* key, const void* value, Slot& slot)>;
+using MakeSlot = std::unique_ptr<Slot> (*)();
+
+enum class Part : bool { key, value };
+[[noreturn]] void throw_unexpected_null(Part part);
+
+// How a user's type says null. Most types cannot.
+template <class T>
+struct Nullability {
+  using Plain = T;
+  static const T* erase(const T& value) { return &value; }
+  static const T& restore(const void* erased, Part part) {
+    if (erased == nullptr) throw_unexpected_null(part);
+    return *static_cast<const T*>(erased);
+  }
+};
+
+template <class T>
+struct Nullability<std::optional<T>> {
+  using Plain = T;
+  static const T* erase(const std::optional<T>& value) {
+    return value ? Nullability<T>::erase(*value) : nullptr;
+  }
+  static std::optional<T> restore(const void* erased, Part /*part*/) {
+    if (erased == nullptr) return std::nullopt;
+    return *static_cast<const T*>(erased);
+  }
+};
+
+// A JSON document has a null of its own.
+template <class T>
+  requires requires(const T& value) {
+    value.is_null();
+    T(nullptr);
+  }
+struct Nullability<T> {
+  using Plain = T;
+  static const T* erase(const T& value) { return value.is_null() ? nullptr : &value; }
+  static const T& restore(const void* erased, Part /*part*/) {
+    static const T null(nullptr);
+    return erased == nullptr ? null : *static_cast<const T*>(erased);
+  }
+};
+
+// T without its std::optional: the type that serdes see, and that erased pointers point to.
+template <class T>
+using Plain = typename Nullability<T>::Plain;
+
+template <class T>
+const void* erase(const T& value) {
+  return Nullability<T>::erase(value);
+}
+
+template <class T>
+class TypedSlot final : public Slot {
+ public:
+  static std::unique_ptr<Slot> make() { return std::make_unique<TypedSlot>(); }
+  static std::optional<T>& in(Slot& slot) { return static_cast<TypedSlot&>(slot).value_; }
+
+  const void* get() const override { return Nullability<std::optional<T>>::erase(value_); }
+  void clear() override { value_.reset(); }
+
+ private:
+  std::optional<T> value_;
+};
+
+}  // namespace weir::detail

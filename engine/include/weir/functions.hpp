@@ -1,0 +1,74 @@
+// What the DSL asks of the functions that it is given.
+//
+// A function is shared by all tasks, so it must be callable as const. What it keeps between calls is
+// not part of any commit: keep state in a store.
+#pragma once
+
+#include <concepts>
+#include <ranges>
+#include <type_traits>
+
+#include "weir/detail/erased.hpp"
+
+namespace weir {
+
+namespace detail {
+
+template <class F, class K, class V>
+concept TakesKey = std::invocable<const F&, const K&, const V&>;
+
+// A function of the value alone never meets a null key.
+template <class K, class V, class F>
+decltype(auto) call(const F& function, const void* key, const void* value) {
+  // Returned by value, since a reference could point into a temporary std::optional.
+  if constexpr (TakesKey<F, K, V>) {
+    return std::decay_t<std::invoke_result_t<const F&, const K&, const V&>>(
+        std::invoke(function, Nullability<K>::restore(key, Part::key),
+                    Nullability<V>::restore(value, Part::value)));
+  } else {
+    return std::decay_t<std::invoke_result_t<const F&, const V&>>(
+        std::invoke(function, Nullability<V>::restore(value, Part::value)));
+  }
+}
+
+template <class F, class K, class V>
+using ResultOf = decltype(call<K, V>(std::declval<const F&>(), nullptr, nullptr));
+
+}  // namespace detail
+
+// Takes (const K&, const V&) or just (const V&), and returns something.
+template <class F, class K, class V>
+concept RecordFunction =
+    std::copy_constructible<F> && (detail::TakesKey<F, K, V> || std::invocable<const F&, const V&>) &&
+    !std::is_void_v<detail::ResultOf<F, K, V>>;
+
+template <class F, class K, class V>
+concept RecordPredicate =
+    RecordFunction<F, K, V> && std::convertible_to<detail::ResultOf<F, K, V>, bool>;
+
+// Returns a std::pair of the new key and value.
+template <class F, class K, class V>
+concept PairFunction = RecordFunction<F, K, V> && requires {
+  typename detail::ResultOf<F, K, V>::first_type;
+  typename detail::ResultOf<F, K, V>::second_type;
+};
+
+template <class F, class K, class V>
+concept RangeFunction =
+    RecordFunction<F, K, V> && std::ranges::input_range<detail::ResultOf<F, K, V>>;
+
+// Takes the result so far and a value, and returns the next result.
+template <class F, class V>
+concept Reducer = std::copy_constructible<F> && std::is_invocable_r_v<V, const F&, V, const V&>;
+
+// Takes nothing, and returns the aggregate of no records.
+template <class F>
+concept Initializer = std::copy_constructible<F> && std::invocable<const F&> &&
+                      !std::is_void_v<std::invoke_result_t<const F&>>;
+
+// Takes the key, the value and the aggregate so far, and returns the next aggregate.
+template <class F, class K, class V, class A>
+concept Aggregator =
+    std::copy_constructible<F> && std::is_invocable_r_v<A, const F&, const K&, const V&, A>;
+
+}  // namespace weir

@@ -1,0 +1,123 @@
+// Streams grouped by key, and their aggregations.
+//
+// Records with a null key are dropped and counted. So are those with a null value, except in a
+// window, where they reach the aggregator. An aggregator that returns null deletes the row.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+#include "weir/detail/flow.hpp"
+#include "weir/functions.hpp"
+#include "weir/ktable.hpp"
+
+namespace weir {
+
+namespace detail {
+
+// The three aggregations, for results keyed by TableKey: K itself, or Windowed<K>.
+template <class K, class V, class TableKey>
+class Aggregations {
+ public:
+  KTable<TableKey, std::int64_t> count(const Materialized<K, std::int64_t>& as = {}) const {
+    return add(Aggregation::Kind::aggregate, as, default_codec<std::int64_t>(),
+               [](const void* /*key*/, const void* /*value*/, Slot& slot) {
+                 auto& count = TypedSlot<std::int64_t>::in(slot);
+                 count = count.value_or(0) + 1;
+               });
+  }
+  KTable<TableKey, std::int64_t> count(const char* store) const { return count({.store = store}); }
+
+  // A key's first value is its first result.
+  template <Reducer<V> F>
+  KTable<TableKey, Plain<V>> reduce(F reducer, const Materialized<K, V>& as = {}) const {
+    return add(Aggregation::Kind::reduce, as, flow_.value,
+               [reducer = std::move(reducer)](const void* /*key*/, const void* value, Slot& slot) {
+                 auto& result = TypedSlot<Plain<V>>::in(slot);
+                 const V& next = Nullability<V>::restore(value, Part::value);
+                 result = slot.get() ? V(reducer(V(std::move(*result)), next)) : next;
+               });
+  }
+  template <Reducer<V> F>
+  KTable<TableKey, Plain<V>> reduce(F reducer, const char* store) const {
+    return reduce(std::move(reducer), {.store = store});
+  }
+
+  template <Initializer I, class F, class A = std::decay_t<std::invoke_result_t<const I&>>>
+    requires Aggregator<F, K, V, A>
+  KTable<TableKey, Plain<A>> aggregate(
+      I initializer, F aggregator, const std::type_identity_t<Materialized<K, A>>& as = {}) const {
+    return add(Aggregation::Kind::aggregate, as, default_codec<A>(),
+               [initializer = std::move(initializer), aggregator = std::move(aggregator)](
+                   const void* key, const void* value, Slot& slot) {
+                 auto& result = TypedSlot<Plain<A>>::in(slot);
+                 result = A(aggregator(Nullability<K>::restore(key, Part::key),
+                                       Nullability<V>::restore(value, Part::value),
+                                       slot.get() ? A(std::move(*result)) : initializer()));
+               });
+  }
+  template <Initializer I, class F, class A = std::decay_t<std::invoke_result_t<const I&>>>
+    requires Aggregator<F, K, V, A>
+  KTable<TableKey, Plain<A>> aggregate(I initializer, F aggregator, const char* store) const {
+    return aggregate(std::move(initializer), std::move(aggregator), {.store = store});
+  }
+
+ protected:
+  Aggregations(Flow flow, std::optional<TimeWindows> windows)
+      : flow_(std::move(flow)), windows_(windows) {}
+
+  const Flow& flow() const { return flow_; }
+
+ private:
+  template <class A>
+  KTable<TableKey, Plain<A>> add(Aggregation::Kind kind, const Materialized<K, A>& as,
+                                 CodecPtr result, Compute aggregator) const {
+    const CodecPtr key = codec_or(as.key_serde, flow_.key);
+    CodecPtr table_key = key;
+    if constexpr (!std::is_same_v<TableKey, K>) {
+      if (key && windows_) table_key = windowed_serde(Serde<K>(key), windows_->size()).codec();
+    }
+    return KTable<TableKey, Plain<A>>(
+        add_aggregation(flow_, {.kind = kind,
+                                .aggregator = std::move(aggregator),
+                                .store = as.store,
+                                .name = as.name,
+                                .key = key,
+                                .result = codec_or(as.value_serde, std::move(result)),
+                                .windows = windows_,
+                                .table_key = std::move(table_key)}));
+  }
+
+  Flow flow_;
+  std::optional<TimeWindows> windows_;
+};
+
+}  // namespace detail
+
+// Has count, reduce and aggregate, with one result for each key and window. A record whose window has
+// closed is dropped and counted.
+template <class K, class V>
+class TimeWindowedKStream : public detail::Aggregations<K, V, Windowed<K>> {
+ public:
+  // For Weir's own use.
+  TimeWindowedKStream(detail::Flow flow, const TimeWindows& windows)
+      : detail::Aggregations<K, V, Windowed<K>>(std::move(flow), windows) {}
+};
+
+// Has count, reduce and aggregate, with one result for each key.
+template <class K, class V>
+class KGroupedStream : public detail::Aggregations<K, V, K> {
+ public:
+  TimeWindowedKStream<K, V> windowed_by(const TimeWindows& windows) const {
+    return {this->flow(), windows};
+  }
+
+  // For Weir's own use.
+  explicit KGroupedStream(detail::Flow flow)
+      : detail::Aggregations<K, V, K>(std::move(flow), std::nullopt) {}
+};
+
+}  // namespace weir

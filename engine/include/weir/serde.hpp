@@ -1,0 +1,145 @@
+// Serdes turn keys and values into bytes and back. They never see a null.
+//
+// Strings, integers, double and std::vector<std::byte> have default serdes with the bytes of Java's.
+// <weir/json.hpp> adds one for each type that nlohmann/json can convert. For another type, pass a
+// Serde where the topic or store is named, or specialize DefaultSerde.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "weir/detail/erased.hpp"
+#include "weir/errors.hpp"
+#include "weir/format.hpp"
+#include "weir/types.hpp"
+
+namespace weir {
+
+template <class T>
+class Serde {
+ public:
+  // Appends the value's bytes to `out`. Equal keys must give equal bytes.
+  using Serializer = std::function<void(const T& value, Bytes& out)>;
+  // Throws, preferably SerdeError, if the bytes are not a T.
+  using Deserializer = std::function<T(BytesView bytes)>;
+
+  // No serde: where one is asked for, this leaves the choice to Weir.
+  Serde() = default;
+  Serde(Serializer serializer, Deserializer deserializer, Format format = {})
+      : codec_(std::make_shared<const Typed>(std::move(serializer), std::move(deserializer),
+                                             std::move(format))) {}
+
+  explicit operator bool() const { return codec_ != nullptr; }
+
+  Bytes serialize(const T& value) const {
+    Bytes out;
+    typed().encode(&value, out);
+    return out;
+  }
+  T deserialize(BytesView bytes) const { return typed().deserialize(bytes); }
+  const Format& format() const { return typed().format(); }
+
+  // For Weir's own use.
+  explicit Serde(detail::CodecPtr codec) : codec_(std::move(codec)) {}
+  const detail::CodecPtr& codec() const { return codec_; }
+
+ private:
+  class Typed final : public detail::Codec {
+   public:
+    Typed(Serializer serializer, Deserializer deserializer, Format format)
+        : serializer_(std::move(serializer)),
+          deserializer_(std::move(deserializer)),
+          format_(std::move(format)) {}
+
+    T deserialize(BytesView bytes) const { return deserializer_(bytes); }
+
+    std::unique_ptr<detail::Slot> make_slot() const override {
+      return detail::TypedSlot<T>::make();
+    }
+    void encode(const void* value, Bytes& out) const override {
+      serializer_(*static_cast<const T*>(value), out);
+    }
+    void decode(BytesView bytes, detail::Slot& into) const override {
+      detail::TypedSlot<T>::in(into).emplace(deserializer_(bytes));
+    }
+    const Format& format() const override { return format_; }
+    const std::type_info& type() const override { return typeid(T); }
+
+   private:
+    Serializer serializer_;
+    Deserializer deserializer_;
+    Format format_;
+  };
+
+  const Typed& typed() const {
+    if (!codec_) throw SerdeError("this Serde is empty: it was made with no functions");
+    return static_cast<const Typed&>(*codec_);
+  }
+
+  detail::CodecPtr codec_;
+};
+
+// Specialize with `static Serde<T> get()` to give T a serde wherever none is passed.
+template <class T>
+struct DefaultSerde {};
+
+template <class T>
+concept HasDefaultSerde = requires {
+  { DefaultSerde<T>::get() } -> std::same_as<Serde<T>>;
+};
+
+template <HasDefaultSerde T>
+Serde<T> default_serde() {
+  return DefaultSerde<T>::get();
+}
+
+namespace detail {
+
+void append_big_endian(std::uint64_t value, std::size_t width, Bytes& out);
+// Throws SerdeError unless there are exactly `width` bytes.
+std::uint64_t parse_big_endian(BytesView bytes, std::size_t width);
+
+}  // namespace detail
+
+template <>
+struct DefaultSerde<std::string> {
+  static Serde<std::string> get();
+};
+
+template <>
+struct DefaultSerde<double> {
+  static Serde<double> get();
+};
+
+template <>
+struct DefaultSerde<std::vector<std::byte>> {
+  static Serde<std::vector<std::byte>> get();
+};
+
+template <std::integral T>
+  requires(sizeof(T) > 1)
+struct DefaultSerde<T> {
+  static Serde<T> get() {
+    constexpr Encoding encoding = sizeof(T) == 8   ? Encoding::int64
+                                  : sizeof(T) == 4 ? Encoding::int32
+                                                   : Encoding::base64;
+    return {[](const T& value, Bytes& out) {
+              detail::append_big_endian(static_cast<std::uint64_t>(value), sizeof(T), out);
+            },
+            [](BytesView bytes) {
+              return static_cast<T>(detail::parse_big_endian(bytes, sizeof(T)));
+            },
+            {.encoding = encoding}};
+  }
+};
+
+// The partition that Java's producer picks for a key (murmur2), and so Weir's sinks too.
+std::int32_t partition_for(BytesView key, std::int32_t partitions);
+
+}  // namespace weir

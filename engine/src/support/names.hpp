@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace weir {
+
+// Why `name` cannot be a Kafka topic's name or part of one; empty if it can.
+std::string why_not_a_topic_name(std::string_view name);
+
+// " Did you mean 'x'?" for the candidate nearest to `name`; empty if there are no candidates.
+std::string suggest(std::string_view name, std::span<const std::string> candidates);
+
+}  // namespace weir

@@ -1,0 +1,32 @@
+// Names topologies, so that scenario files and the command line can refer to them:
+//
+//   const weir::Registration clicks({.name = "clicks", .topology = click_counts});
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "weir/input.hpp"
+#include "weir/random.hpp"
+#include "weir/topology.hpp"
+
+namespace weir {
+
+struct RegisteredTopology {
+  std::string name;
+  // One line for `weir list`.
+  std::string summary;
+  TopologyFactory topology;
+  // One run's input for `weir explore --topology`. It must depend on nothing but `random`.
+  std::function<std::vector<InputRecord>(Random& random)> inputs;
+};
+
+// Define these at namespace scope, in a file that is linked into the program itself: a linker drops
+// the unreferenced parts of a static library.
+class Registration {
+ public:
+  explicit Registration(RegisteredTopology topology);
+};
+
+}  // namespace weir

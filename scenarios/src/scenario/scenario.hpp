@@ -1,0 +1,132 @@
+// A scenario as a value: what a file says, checked, with its records already turned into bytes.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "cluster/faults.hpp"
+#include "weir/config.hpp"
+#include "weir/errors.hpp"
+#include "weir/format.hpp"
+#include "weir/input.hpp"
+#include "weir/topology.hpp"
+
+namespace weir {
+
+// The scenario itself is wrong, as opposed to the topology that it tests.
+class ScenarioError : public Error {
+ public:
+  using Error::Error;
+};
+
+// Shared and opaque, which keeps steps cheap to copy and the JSON library out of this header.
+using JsonPtr = std::shared_ptr<const nlohmann::json>;
+
+struct RecordFormat {
+  Format key;
+  Format value;
+};
+
+namespace step {
+
+// Also what produce_file becomes.
+struct Produce {
+  std::vector<InputRecord> records;
+};
+struct Advance {
+  Duration by{0};
+};
+struct AdvanceStreamTime {
+  Timestamp to = 0;
+};
+struct Crash {
+  int instance = 0;
+  sim::FaultPoint at = sim::FaultPoint::now;
+  sim::DiskFate disk = sim::DiskFate::kept;
+};
+struct Pause {
+  int instance = 0;
+  sim::FaultPoint at = sim::FaultPoint::now;
+};
+struct Resume {
+  int instance = 0;
+};
+struct Stop {
+  int instance = 0;
+};
+struct Start {
+  int instance = 0;
+};
+struct Rebalance {};
+struct Compact {};
+// Lets the scheduler take this many turns, so that the next step finds work half done.
+struct Run {
+  std::int64_t events = 0;
+};
+
+enum class Order : std::uint8_t { exact, per_key, any };
+
+// Expected records are a checked JSON array of RECORDs, since only the fields given are compared.
+struct ExpectRecords {
+  std::string topic;
+  JsonPtr records;
+  Order order = Order::exact;
+};
+struct ExpectTable {
+  std::string topic;
+  JsonPtr table;
+};
+struct ExpectStore {
+  std::string store;
+  JsonPtr entries;
+};
+struct ExpectDropped {
+  std::int64_t count = 0;
+};
+
+}  // namespace step
+
+using Action =
+    std::variant<step::Produce, step::Advance, step::AdvanceStreamTime, step::Crash, step::Pause,
+                 step::Resume, step::Stop, step::Start, step::Rebalance, step::Compact, step::Run,
+                 step::ExpectRecords, step::ExpectTable, step::ExpectStore, step::ExpectDropped>;
+
+struct Step {
+  Action action;
+  bool settle = true;
+  std::string comment;
+};
+
+struct ScenarioTopic {
+  std::int32_t partitions = 1;
+  // How this topic's bytes are shown: what the file says, or else the topology's serdes.
+  RecordFormat format;
+  // What the file said, so that it can be written again.
+  std::optional<Encoding> declared_key;
+  std::optional<Encoding> declared_value;
+};
+
+struct Scenario {
+  std::string name;
+  std::string comment;
+  // A registered name, or the list of inline nodes.
+  JsonPtr topology_source;
+  TopologyFactory topology;
+  // Only what the file sets.
+  Config config;
+  // Every topic that the topology reads or writes, but for its internal ones.
+  std::map<std::string, ScenarioTopic> topics;
+  int instances = 1;
+  std::uint64_t seed = 0;
+  // Properties to check that the config does not promise.
+  std::vector<std::string> require;
+  std::vector<Step> steps;
+};
+
+}  // namespace weir
