@@ -7,8 +7,8 @@
 
 namespace weir {
 
-// Settings, by Kafka Streams' property names. An unknown name or a wrong value throws ConfigError at
-// once, and changes nothing.
+// Settings, by Kafka Streams' property names. An unknown name or a wrong value throws ConfigError
+// at once, and changes nothing.
 class Config {
  public:
   Config() = default;

@@ -1,7 +1,7 @@
 // What the DSL asks of the functions that it is given.
 //
-// A function is shared by all tasks, so it must be callable as const. What it keeps between calls is
-// not part of any commit: keep state in a store.
+// A function is shared by all tasks, so it must be callable as const. What it keeps between calls
+// is not part of any commit: keep state in a store.
 #pragma once
 
 #include <concepts>
@@ -17,30 +17,31 @@ namespace detail {
 template <class F, class K, class V>
 concept TakesKey = std::invocable<const F&, const K&, const V&>;
 
-// A function of the value alone never meets a null key.
+template <class F, class K, class V>
+using ResultOf = std::decay_t<
+    typename std::conditional_t<TakesKey<F, K, V>, std::invoke_result<const F&, const K&, const V&>,
+                                std::invoke_result<const F&, const V&>>::type>;
+
+// A function of the value alone never meets a null key. The result is a copy, since a reference
+// could point into a temporary std::optional.
 template <class K, class V, class F>
-decltype(auto) call(const F& function, const void* key, const void* value) {
-  // Returned by value, since a reference could point into a temporary std::optional.
+ResultOf<F, K, V> call(const F& function, const void* erased_key, const void* erased_value) {
+  const V& value = Nullability<V>::restore(erased_value, Part::value);
   if constexpr (TakesKey<F, K, V>) {
-    return std::decay_t<std::invoke_result_t<const F&, const K&, const V&>>(
-        std::invoke(function, Nullability<K>::restore(key, Part::key),
-                    Nullability<V>::restore(value, Part::value)));
+    const K& key = Nullability<K>::restore(erased_key, Part::key);
+    return std::invoke(function, key, value);
   } else {
-    return std::decay_t<std::invoke_result_t<const F&, const V&>>(
-        std::invoke(function, Nullability<V>::restore(value, Part::value)));
+    return std::invoke(function, value);
   }
 }
-
-template <class F, class K, class V>
-using ResultOf = decltype(call<K, V>(std::declval<const F&>(), nullptr, nullptr));
 
 }  // namespace detail
 
 // Takes (const K&, const V&) or just (const V&), and returns something.
 template <class F, class K, class V>
-concept RecordFunction =
-    std::copy_constructible<F> && (detail::TakesKey<F, K, V> || std::invocable<const F&, const V&>) &&
-    !std::is_void_v<detail::ResultOf<F, K, V>>;
+concept RecordFunction = std::copy_constructible<F> &&
+                         (detail::TakesKey<F, K, V> || std::invocable<const F&, const V&>) &&
+                         !std::is_void_v<detail::ResultOf<F, K, V>>;
 
 template <class F, class K, class V>
 concept RecordPredicate =

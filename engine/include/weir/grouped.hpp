@@ -54,8 +54,8 @@ class Aggregations {
                [initializer = std::move(initializer), aggregator = std::move(aggregator)](
                    const void* key, const void* value, Slot& slot) {
                  auto& result = TypedSlot<Plain<A>>::in(slot);
-                 result = A(aggregator(Nullability<K>::restore(key, Part::key),
-                                       Nullability<V>::restore(value, Part::value),
+                 const V& next = Nullability<V>::restore(value, Part::value);
+                 result = A(aggregator(Nullability<K>::restore(key, Part::key), next,
                                        slot.get() ? A(std::move(*result)) : initializer()));
                });
   }
@@ -97,8 +97,8 @@ class Aggregations {
 
 }  // namespace detail
 
-// Has count, reduce and aggregate, with one result for each key and window. A record whose window has
-// closed is dropped and counted.
+// Has count, reduce and aggregate, with one result for each key and window. A record whose window
+// has closed is dropped and counted.
 template <class K, class V>
 class TimeWindowedKStream : public detail::Aggregations<K, V, Windowed<K>> {
  public:

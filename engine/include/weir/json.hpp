@@ -11,9 +11,8 @@
 namespace weir {
 
 template <class T>
-concept JsonConvertible =
-    std::is_constructible_v<nlohmann::json, const T&> &&
-    requires(const nlohmann::json& document) { document.template get<T>(); };
+concept JsonConvertible = std::is_constructible_v<nlohmann::json, const T&> &&
+                          requires(const nlohmann::json& document) { document.template get<T>(); };
 
 template <JsonConvertible T>
 Serde<T> json_serde() {

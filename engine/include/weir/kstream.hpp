@@ -11,14 +11,17 @@
 
 namespace weir {
 
-// A stream of records. Each method adds a node and leaves this stream usable, so it can have several
-// readers. `name` names the node.
+// A stream of records. Each method adds a node and leaves this stream usable, so it can have
+// several readers. `name` names the node.
 //
 // A key or value that may be null is a std::optional (or nlohmann::json). Nulls pass through every
 // operator whatever the types, but one that reaches a function whose parameter cannot hold it stops
 // the application, with the record's topic, partition and offset.
 template <class K, class V>
 class KStream {
+  template <class F>
+  using Result = detail::ResultOf<F, K, V>;
+
  public:
   template <RecordPredicate<K, V> F>
   KStream filter(F predicate, const std::string& name = {}) const {
@@ -31,8 +34,9 @@ class KStream {
   }
 
   // Changes the key, so a later aggregation repartitions.
-  template <PairFunction<K, V> F, class R = detail::ResultOf<F, K, V>>
+  template <PairFunction<K, V> F>
   auto map(F mapper, const std::string& name = {}) const {
+    using R = Result<F>;
     using NewKey = std::decay_t<typename R::first_type>;
     using NewValue = std::decay_t<typename R::second_type>;
     detail::Flow flow = detail::add_transform(
@@ -47,8 +51,9 @@ class KStream {
     return KStream<NewKey, NewValue>(std::move(flow));
   }
 
-  template <RecordFunction<K, V> F, class R = detail::ResultOf<F, K, V>>
-  KStream<K, R> map_values(F mapper, const std::string& name = {}) const {
+  template <RecordFunction<K, V> F>
+  KStream<K, Result<F>> map_values(F mapper, const std::string& name = {}) const {
+    using R = Result<F>;
     return with_values<R>(
         detail::Verb::map_values,
         [mapper = std::move(mapper)](const void* key, const void* value, detail::Emit& emit) {
@@ -58,8 +63,9 @@ class KStream {
   }
 
   // One record for each element of the range that `mapper` returns.
-  template <RangeFunction<K, V> F, class R = std::ranges::range_value_t<detail::ResultOf<F, K, V>>>
-  KStream<K, R> flat_map_values(F mapper, const std::string& name = {}) const {
+  template <RangeFunction<K, V> F>
+  auto flat_map_values(F mapper, const std::string& name = {}) const {
+    using R = std::ranges::range_value_t<Result<F>>;
     return with_values<R>(
         detail::Verb::flat_map_values,
         [mapper = std::move(mapper)](const void* key, const void* value, detail::Emit& emit) {
@@ -71,8 +77,9 @@ class KStream {
   }
 
   // Changes the key, so a later aggregation repartitions.
-  template <RecordFunction<K, V> F, class R = detail::ResultOf<F, K, V>>
-  KStream<R, V> select_key(F selector, const std::string& name = {}) const {
+  template <RecordFunction<K, V> F>
+  KStream<Result<F>, V> select_key(F selector, const std::string& name = {}) const {
+    using R = Result<F>;
     detail::Flow flow = detail::add_transform(
         flow_, detail::Verb::select_key,
         [selector = std::move(selector)](const void* key, const void* value, detail::Emit& emit) {
@@ -89,9 +96,9 @@ class KStream {
     return KGroupedStream<detail::Plain<K>, V>(std::move(flow));
   }
 
-  template <RecordFunction<K, V> F, class R = detail::ResultOf<F, K, V>>
-  KGroupedStream<detail::Plain<R>, V> group_by(
-      F selector, const std::type_identity_t<Grouped<R, V>>& with = {}) const {
+  template <RecordFunction<K, V> F>
+  KGroupedStream<detail::Plain<Result<F>>, V> group_by(
+      F selector, const Grouped<Result<F>, V>& with = {}) const {
     return select_key(std::move(selector), with.name).group_by_key(with);
   }
 

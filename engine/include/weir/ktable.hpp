@@ -19,6 +19,9 @@ inline constexpr bool is_windowed<Windowed<K>> = true;
 // The latest value of each key. A null value deletes its key; functions are never called for one.
 template <class K, class V>
 class KTable {
+  template <class F>
+  using Result = detail::Plain<detail::ResultOf<F, K, V>>;
+
  public:
   // A row that is rejected becomes a delete.
   template <RecordPredicate<K, V> F>
@@ -31,11 +34,12 @@ class KTable {
         name));
   }
 
-  // A null result deletes the row. `serde` is needed only by a type with no default, and only if the
-  // result is stored or written.
-  template <RecordFunction<K, V> F, class R = detail::Plain<detail::ResultOf<F, K, V>>>
-  KTable<K, R> map_values(F mapper, const std::string& name = {},
-                          const std::type_identity_t<Serde<R>>& serde = {}) const {
+  // A null result deletes the row. `serde` is needed only by a type with no default, and only if
+  // the result is stored or written.
+  template <RecordFunction<K, V> F>
+  KTable<K, Result<F>> map_values(F mapper, const std::string& name = {},
+                                  const Serde<Result<F>>& serde = {}) const {
+    using R = Result<F>;
     detail::Flow flow = detail::add_table_map(
         flow_,
         [mapper = std::move(mapper)](const void* key, const void* value, detail::Slot& slot) {

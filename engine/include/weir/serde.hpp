@@ -1,8 +1,8 @@
 // Serdes turn keys and values into bytes and back. They never see a null.
 //
-// Strings, integers, double and std::vector<std::byte> have default serdes with the bytes of Java's.
-// <weir/json.hpp> adds one for each type that nlohmann/json can convert. For another type, pass a
-// Serde where the topic or store is named, or specialize DefaultSerde.
+// Strings, integers, double and std::vector<std::byte> have default serdes with the bytes of
+// Java's. <weir/json.hpp> adds one for each type that nlohmann/json can convert. For another type,
+// pass a Serde where the topic or store is named, or specialize DefaultSerde.
 #pragma once
 
 #include <concepts>
@@ -129,13 +129,12 @@ struct DefaultSerde<T> {
     constexpr Encoding encoding = sizeof(T) == 8   ? Encoding::int64
                                   : sizeof(T) == 4 ? Encoding::int32
                                                    : Encoding::base64;
-    return {[](const T& value, Bytes& out) {
-              detail::append_big_endian(static_cast<std::uint64_t>(value), sizeof(T), out);
-            },
-            [](BytesView bytes) {
-              return static_cast<T>(detail::parse_big_endian(bytes, sizeof(T)));
-            },
-            {.encoding = encoding}};
+    return {
+        [](const T& value, Bytes& out) {
+          detail::append_big_endian(static_cast<std::uint64_t>(value), sizeof(T), out);
+        },
+        [](BytesView bytes) { return static_cast<T>(detail::parse_big_endian(bytes, sizeof(T))); },
+        {.encoding = encoding}};
   }
 };
 

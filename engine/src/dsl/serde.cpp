@@ -15,8 +15,8 @@ void detail::append_big_endian(std::uint64_t value, std::size_t width, Bytes& ou
 
 std::uint64_t detail::parse_big_endian(BytesView bytes, std::size_t width) {
   if (bytes.size() != width) {
-    throw SerdeError(fmt::format("a number of {} bytes was expected, but there are {}", width,
-                                 bytes.size()));
+    throw SerdeError(
+        fmt::format("a number of {} bytes was expected, but there are {}", width, bytes.size()));
   }
   std::uint64_t value = 0;
   for (const char byte : bytes) value = value << 8 | static_cast<std::uint8_t>(byte);
@@ -24,10 +24,11 @@ std::uint64_t detail::parse_big_endian(BytesView bytes, std::size_t width) {
 }
 
 void detail::throw_unexpected_null(Part part) {
-  throw Error(fmt::format(
-      "the {0} is null, and the function's parameter cannot hold that. Declare the stream's {0} as a "
-      "std::optional",
-      part == Part::key ? "key" : "value"));
+  throw Error(
+      fmt::format("the {0} is null, and the function's parameter cannot hold that. Declare the "
+                  "stream's {0} as a "
+                  "std::optional",
+                  part == Part::key ? "key" : "value"));
 }
 
 Serde<std::string> DefaultSerde<std::string>::get() {

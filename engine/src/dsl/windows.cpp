@@ -37,7 +37,9 @@ TimeWindows TimeWindows::retention(Duration period) const {
   return changed;
 }
 
-Duration TimeWindows::retention() const { return retention_.value_or(saturating_sum(size_, grace_)); }
+Duration TimeWindows::retention() const {
+  return retention_.value_or(saturating_sum(size_, grace_));
+}
 
 std::pair<BytesView, Window> detail::split_windowed_key(BytesView bytes, Duration size) {
   if (bytes.size() < sizeof(Timestamp)) {

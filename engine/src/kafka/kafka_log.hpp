@@ -29,7 +29,8 @@ class KafkaLog : public Log {
 };
 
 // Throws ConfigError for a property that librdkafka does not know or that would break the port's
-// contract, and Error if the librdkafka that was loaded is too old. `logger` must outlive the result.
+// contract, and Error if the librdkafka that was loaded is too old. `logger` must outlive the
+// result.
 std::unique_ptr<KafkaLog> connect_to_kafka(const KafkaSettings& settings, Logger& logger);
 
 }  // namespace weir

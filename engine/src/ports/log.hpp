@@ -1,9 +1,9 @@
-// The engine's whole view of Kafka. librdkafka and the simulator both stand behind it, and both pass
-// tests/contract.
+// The engine's whole view of Kafka. librdkafka and the simulator both stand behind it, and both
+// pass tests/contract.
 //
-// Every call returns within a few seconds; one that needs longer answers `retry`. Each object is for
-// one thread at a time, and must be destroyed before the object that made it. No destructor commits,
-// flushes or waits for a broker.
+// Every call returns within a few seconds; one that needs longer answers `retry`. Each object is
+// for one thread at a time, and must be destroyed before the object that made it. No destructor
+// commits, flushes or waits for a broker.
 #pragma once
 
 #include <cstdint>
@@ -84,9 +84,10 @@ class Producer {
   virtual Status init() = 0;
 
   virtual TopicHandle topic(const std::string& name) = 0;
-  // Copies the record into the send queue, opening a transaction if needed; its timestamp must not be
-  // negative, and 0 is kept. It never blocks: `retry` means that the queue is full. A record that is
-  // `refused` here is not part of the transaction, and does not fail it. Other failures show later.
+  // Copies the record into the send queue, opening a transaction if needed; its timestamp must not
+  // be negative, and 0 is kept. It never blocks: `retry` means that the queue is full. A record
+  // that is `refused` here is not part of the transaction, and does not fail it. Other failures
+  // show later.
   virtual Status send(TopicHandle topic, std::int32_t partition, const RecordView& record) = 0;
   // Ok once every record sent so far is in the log.
   virtual Status flush() = 0;

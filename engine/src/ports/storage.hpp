@@ -1,5 +1,6 @@
-// The local disk. RocksDB and the simulated disk both stand behind it, and both pass tests/contract.
-// Keys are ordered as unsigned bytes. Failures throw StorageError. One thread at a time.
+// The local disk. RocksDB and the simulated disk both stand behind it, and both pass
+// tests/contract. Keys are ordered as unsigned bytes. Failures throw StorageError. One thread at a
+// time.
 #pragma once
 
 #include <cstdint>

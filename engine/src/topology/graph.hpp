@@ -15,7 +15,10 @@
 namespace weir {
 
 class Operator;
-class OperatorContext;
+struct OperatorContext;
+
+// Makes one task's copy of a node.
+using OperatorFactory = std::function<std::unique_ptr<Operator>(const OperatorContext&)>;
 
 // Indexes into Graph::nodes and Graph::stores.
 using NodeId = std::size_t;
@@ -31,6 +34,11 @@ struct StoreSpec {
   detail::CodecPtr value;
   // Set for a window store and a suppress buffer.
   std::optional<TimeWindows> windows;
+
+  const TimeWindows& time_windows() const {
+    if (!windows) throw Error("store '" + name + "' has no windows");
+    return *windows;
+  }
 };
 
 enum class NodeKind : std::uint8_t {
@@ -58,8 +66,7 @@ struct NodeSpec {
 
   // On a table: whether a node downstream needs each update's previous value too.
   bool sends_old_values = false;
-  // Makes one task's copy of the node. Not set on a source.
-  std::function<std::unique_ptr<Operator>(const OperatorContext&)> make;
+  OperatorFactory make;
 };
 
 // Nodes that are joined by edges, and so run in one task. Lists are in the order of the graph.

@@ -24,7 +24,8 @@ class Random {
 
   // Both bounds are included, and `low` must not be above `high`.
   std::int64_t between(std::int64_t low, std::int64_t high) {
-    const std::uint64_t span = static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low) + 1;
+    const std::uint64_t span =
+        static_cast<std::uint64_t>(high) - static_cast<std::uint64_t>(low) + 1;
     return static_cast<std::int64_t>(static_cast<std::uint64_t>(low) +
                                      (span == 0 ? next() : next() % span));
   }

@@ -15,7 +15,8 @@
 
 namespace weir::detail {
 
-// Holds one value or none. Operators keep slots, so that decoding need not allocate for each record.
+// Holds one value or none. Operators keep slots, so that decoding need not allocate for each
+// record.
 class Slot {
  public:
   virtual ~Slot() = default;

@@ -1,0 +1,112 @@
+#include "config/properties_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+
+#include "weir/errors.hpp"
+
+namespace weir {
+namespace {
+
+constexpr std::string_view blanks = " \t\f";
+
+std::string_view without_leading_blanks(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(blanks), text.size()));
+}
+
+bool ends_in_escape(std::string_view text) {
+  const std::size_t last_other = text.find_last_not_of('\\');
+  return (text.size() - (last_other == std::string_view::npos ? 0 : last_other + 1)) % 2 == 1;
+}
+
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(line.size());
+  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
+  return without_leading_blanks(line);
+}
+
+void append_code_point(std::string_view digits, std::string& out) {
+  unsigned code = 0;
+  const char* end = digits.data() + digits.size();
+  if (digits.size() != 4 || std::from_chars(digits.data(), end, code, 16).ptr != end) {
+    throw ConfigError("\\u must be followed by four hex digits; write a backslash as \\\\");
+  }
+  if (code >= 0xd800 && code <= 0xdfff) {
+    throw ConfigError("surrogate escapes are not supported; write the character itself, in UTF-8");
+  }
+  const auto continuation = [&](int shift) {
+    return static_cast<char>(0x80 | (code >> shift & 63));
+  };
+  if (code < 0x80) {
+    out += static_cast<char>(code);
+  } else if (code < 0x800) {
+    out += {static_cast<char>(0xc0 | code >> 6), continuation(0)};
+  } else {
+    out += {static_cast<char>(0xe0 | code >> 12), continuation(6), continuation(0)};
+  }
+}
+
+std::string unescaped(std::string_view text) {
+  constexpr std::string_view letters = "tnrf";
+  constexpr std::string_view controls = "\t\n\r\f";
+  std::string out;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '\\' || i + 1 == text.size()) {
+      out += text[i];
+    } else if (text[++i] == 'u') {
+      append_code_point(text.substr(i + 1, 4), out);
+      i += 4;
+    } else {
+      const std::size_t control = letters.find(text[i]);
+      out += control == std::string_view::npos ? text[i] : controls[control];
+    }
+  }
+  return out;
+}
+
+PropertyLine split(std::string_view entry, int line) {
+  std::size_t name_end = 0;
+  while (name_end < entry.size() &&
+         std::string_view("=: \t\f").find(entry[name_end]) == std::string_view::npos) {
+    name_end += entry[name_end] == '\\' ? 2 : 1;
+  }
+  std::string_view value = without_leading_blanks(entry.substr(std::min(name_end, entry.size())));
+  if (value.starts_with('=') || value.starts_with(':'))
+    value = without_leading_blanks(value.substr(1));
+  while (!value.empty() && blanks.find(value.back()) != std::string_view::npos &&
+         !ends_in_escape(value.substr(0, value.size() - 1))) {
+    value.remove_suffix(1);
+  }
+  return {line, unescaped(entry.substr(0, name_end)), unescaped(value)};
+}
+
+}  // namespace
+
+std::vector<PropertyLine> parse_properties(std::string_view text, const std::string& path) {
+  if (text.find('\0') != std::string_view::npos) {
+    throw ConfigError(fmt::format("{}: this is UTF-16 or not text; save it as UTF-8", path));
+  }
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+
+  std::vector<PropertyLine> properties;
+  for (int line = 1; !text.empty(); ++line) {
+    const int first_line = line;
+    std::string entry(take_line(text));
+    if (entry.empty() || entry.front() == '#' || entry.front() == '!') continue;
+    for (; ends_in_escape(entry); ++line) {
+      entry.pop_back();
+      entry += take_line(text);
+    }
+    try {
+      properties.push_back(split(entry, first_line));
+    } catch (const ConfigError& error) {
+      throw ConfigError(fmt::format("{}:{}: {}", path, first_line, error.what()));
+    }
+  }
+  return properties;
+}
+
+}  // namespace weir

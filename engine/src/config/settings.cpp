@@ -1,0 +1,201 @@
+#include "config/settings.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <limits>
+#include <string_view>
+#include <vector>
+
+#include "support/names.hpp"
+#include "support/time.hpp"
+#include "weir/errors.hpp"
+
+namespace weir {
+namespace {
+
+constexpr std::int64_t int32_max = std::numeric_limits<std::int32_t>::max();
+// A broker's default transaction.max.timeout.ms.
+constexpr Duration longest_transaction{900'000};
+
+struct Value {
+  const std::string& name;
+  const std::string& text;
+
+  [[noreturn]] void reject(std::string_view why) const {
+    throw ConfigError(fmt::format("{} cannot be '{}': {}", name, text, why));
+  }
+
+  std::int64_t integer(std::int64_t low, std::int64_t high = never) const {
+    std::int64_t number = 0;
+    const char* end = text.data() + text.size();
+    const auto parsed = std::from_chars(text.data(), end, number);
+    if (parsed.ec != std::errc() || parsed.ptr != end || number < low || number > high) {
+      reject(high == never ? fmt::format("it must be a whole number, at least {}", low)
+                           : fmt::format("it must be a whole number from {} to {}", low, high));
+    }
+    return number;
+  }
+
+  Duration millis(std::int64_t low, std::int64_t high = never) const {
+    return Duration(integer(low, high));
+  }
+  std::size_t bytes() const { return static_cast<std::size_t>(integer(0)); }
+
+  const std::string& not_empty() const {
+    if (text.empty()) reject("it must not be empty");
+    return text;
+  }
+
+  const std::string& topic_name() const {
+    if (const std::string why = why_not_a_topic_name(text); !why.empty()) reject(why);
+    return text;
+  }
+
+  void only(std::string_view supported) const {
+    if (text != supported) reject(fmt::format("Weir supports only {}", supported));
+  }
+};
+
+// Settings, and those of them whose defaults depend on others.
+struct Draft : Settings {
+  std::optional<Duration> given_commit_interval;
+  std::optional<Duration> given_transaction_timeout;
+};
+
+struct Rule {
+  std::string_view name;
+  void (*apply)(Draft&, const Value&);
+};
+
+void set_guarantee(Draft& draft, const Value& value) {
+  draft.exactly_once = value.text == "exactly_once_v2";
+  if (!draft.exactly_once && value.text != "at_least_once") {
+    value.reject("it must be at_least_once or exactly_once_v2");
+  }
+}
+
+void set_additional_retention(Draft& draft, const Value& value) {
+  const Duration period = value.millis(-1);
+  draft.additional_window_retention = period.count() < 0 ? std::nullopt : std::optional(period);
+}
+
+void set_replication(Draft& draft, const Value& value) {
+  draft.replication_factor = static_cast<std::int32_t>(value.integer(-1, 32'767));
+  if (draft.replication_factor == 0) value.reject("it must be at least 1, or -1 for the broker's");
+}
+
+void set_cache(Draft& draft, const Value& value) { draft.cache_bytes = value.bytes(); }
+
+void set_session(Draft& draft, const Value& value) {
+  draft.session_timeout = value.millis(1, 3'600'000);
+}
+
+void set_transaction(Draft& draft, const Value& value) {
+  draft.given_transaction_timeout = value.millis(1000, int32_max);
+}
+
+void set_topic_retention(Draft& draft, const Value& value) {
+  draft.topic["retention.ms"] = std::to_string(value.integer(-1));
+}
+
+void to_client(Draft& draft, const Value& value) { draft.client[value.name] = value.not_empty(); }
+void to_consumer(Draft& draft, const Value& value) { draft.consumer[value.name] = value.text; }
+void to_producer(Draft& draft, const Value& value) { draft.producer[value.name] = value.text; }
+
+constexpr auto rules = std::to_array<Rule>({
+    {"application.id", [](Draft& d, const Value& v) { d.application_id = v.topic_name(); }},
+    {"client.id", [](Draft& d, const Value& v) { d.client_id = v.topic_name(); }},
+    {"state.dir", [](Draft& d, const Value& v) { d.state_dir = v.not_empty(); }},
+    {"processing.guarantee", set_guarantee},
+    {"commit.interval.ms", [](Draft& d, const Value& v) { d.given_commit_interval = v.millis(0); }},
+    {"transaction.timeout.ms", set_transaction},
+    {"producer.transaction.timeout.ms", set_transaction},
+    {"session.timeout.ms", set_session},
+    {"consumer.session.timeout.ms", set_session},
+    {"task.timeout.ms", [](Draft& d, const Value& v) { d.task_timeout = v.millis(1); }},
+    {"startup.timeout.ms", [](Draft& d, const Value& v) { d.startup_timeout = v.millis(1); }},
+    {"shutdown.timeout.ms", [](Draft& d, const Value& v) { d.shutdown_timeout = v.millis(1); }},
+    {"cache.max.bytes.buffering", set_cache},
+    {"statestore.cache.max.bytes", set_cache},
+    {"statestore.uncommitted.max.bytes",
+     [](Draft& d, const Value& v) { d.uncommitted_bytes = v.bytes(); }},
+    {"replication.factor", set_replication},
+    {"windowstore.changelog.additional.retention.ms", set_additional_retention},
+    {"topic.retention.ms", set_topic_retention},
+    {"num.stream.threads", [](Draft&, const Value& v) { v.only("1"); }},
+    {"num.standby.replicas", [](Draft&, const Value& v) { v.only("0"); }},
+    {"max.task.idle.ms", [](Draft&, const Value& v) { v.only("0"); }},
+    {"auto.offset.reset", [](Draft&, const Value& v) { v.only("earliest"); }},
+    {"topology.optimization", [](Draft&, const Value& v) { v.only("none"); }},
+    {"bootstrap.servers", to_client},
+    {"security.protocol", to_client},
+    {"heartbeat.interval.ms", to_consumer},
+    {"linger.ms", to_producer},
+    {"batch.size", to_producer},
+    {"compression.type", to_producer},
+});
+
+void apply(Draft& draft, const Value& value) {
+  if (const auto* rule = std::ranges::find(rules, value.name, &Rule::name); rule != rules.end()) {
+    rule->apply(draft, value);
+    return;
+  }
+  if (value.name.starts_with("ssl.") || value.name.starts_with("sasl.")) {
+    draft.client[value.name] = value.text;
+    return;
+  }
+  const std::array<std::pair<std::string_view, Properties*>, 4> prefixes = {{
+      {"consumer.", &draft.consumer},
+      {"producer.", &draft.producer},
+      {"admin.", &draft.admin},
+      {"topic.", &draft.topic},
+  }};
+  for (const auto& [prefix, properties] : prefixes) {
+    if (value.name.starts_with(prefix) && value.name != prefix) {
+      (*properties)[value.name.substr(prefix.size())] = value.text;
+      return;
+    }
+  }
+  std::vector<std::string> known;
+  known.reserve(rules.size());
+  for (const Rule& rule : rules) known.emplace_back(rule.name);
+  throw ConfigError(
+      fmt::format("unknown config key '{}'.{}", value.name, suggest(value.name, known)));
+}
+
+// A transaction stays open for a commit interval, so it must be allowed to last longer than that.
+void fit_commits_into_transactions(Draft& draft) {
+  if (!draft.given_transaction_timeout) {
+    draft.commit_interval = std::min(draft.commit_interval, longest_transaction / 2);
+    draft.transaction_timeout = std::max(draft.transaction_timeout, 2 * draft.commit_interval);
+  } else if (draft.transaction_timeout <= draft.commit_interval) {
+    throw ConfigError(fmt::format(
+        "transaction.timeout.ms ({}) must be above commit.interval.ms ({}), or every transaction "
+        "would time out before its commit",
+        draft.transaction_timeout.count(), draft.commit_interval.count()));
+  }
+}
+
+}  // namespace
+
+void check_property(const std::string& name, const std::string& value) {
+  Draft scratch;
+  apply(scratch, {name, value});
+}
+
+Settings Settings::from(const Config& config) {
+  Draft draft;
+  for (const auto& [name, value] : config.properties()) apply(draft, {name, value});
+  if (draft.application_id.empty()) throw ConfigError("application.id is not set");
+  if (draft.client_id.empty()) draft.client_id = draft.application_id;
+  draft.commit_interval =
+      draft.given_commit_interval.value_or(Duration(draft.exactly_once ? 100 : 30'000));
+  draft.transaction_timeout = draft.given_transaction_timeout.value_or(Duration(10'000));
+  if (draft.exactly_once) fit_commits_into_transactions(draft);
+  return static_cast<const Settings&>(draft);
+}
+
+}  // namespace weir

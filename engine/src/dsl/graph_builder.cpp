@@ -1,0 +1,125 @@
+#include "dsl/graph_builder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "support/names.hpp"
+#include "weir/streams.hpp"
+
+namespace weir {
+namespace {
+
+void require_legal(std::string_view what, const std::string& name) {
+  const std::string why = why_not_a_topic_name(name);
+  if (!why.empty()) throw TopologyError(fmt::format("'{}' cannot name a {}: {}", name, what, why));
+}
+
+void require_serdes(std::string_view where, const detail::CodecPtr& key,
+                    const detail::CodecPtr& value) {
+  if (key && value) return;
+  const std::string_view part = key ? "value" : "key";
+  throw TopologyError(fmt::format(
+      "{} needs a serde for its {}, whose type has no default one.\n"
+      "Pass it as .{}_serde, or include <weir/json.hpp> for a type that converts to JSON.",
+      where, part, part));
+}
+
+// For each node, the first node of its connected group.
+std::vector<NodeId> group_leaders(const std::vector<NodeSpec>& nodes) {
+  std::vector<NodeId> leader(nodes.size());
+  std::iota(leader.begin(), leader.end(), 0);
+  for (NodeId id = 0; id < nodes.size(); ++id) {
+    for (const NodeId parent : nodes[id].parents) {
+      const NodeId kept = std::min(leader[id], leader[parent]);
+      const NodeId replaced = std::max(leader[id], leader[parent]);
+      std::ranges::replace(leader, replaced, kept);
+    }
+  }
+  return leader;
+}
+
+}  // namespace
+
+std::string detail::GraphBuilder::name(std::string_view prefix, const std::string& given) {
+  const int index = next_index_++;
+  return given.empty() ? fmt::format("{}-{:010}", prefix, index) : given;
+}
+
+std::string detail::GraphBuilder::store_name(std::string_view prefix, const std::string& given) {
+  return given.empty() ? name(fmt::format("{}-STATE-STORE", prefix)) : given;
+}
+
+NodeId detail::GraphBuilder::add_node(NodeSpec node) {
+  require_legal("node", node.name);
+  if (std::ranges::count(graph_.nodes, node.name, &NodeSpec::name) > 0) {
+    throw TopologyError(fmt::format("two nodes are named '{}'; rename one", node.name));
+  }
+  if (node.kind == NodeKind::source || node.kind == NodeKind::sink) {
+    require_legal("topic", node.topic);
+    require_serdes(fmt::format("topic '{}'", node.topic), node.key, node.value);
+  }
+  const NodeId id = graph_.nodes.size();
+  for (const NodeId parent : node.parents) graph_.nodes.at(parent).children.push_back(id);
+  graph_.nodes.push_back(std::move(node));
+  return id;
+}
+
+StoreId detail::GraphBuilder::add_store(StoreSpec store) {
+  require_legal("store", store.name);
+  if (std::ranges::count(graph_.stores, store.name, &StoreSpec::name) > 0) {
+    throw TopologyError(fmt::format(
+        "two stores are named '{}', so they would share one changelog; rename one", store.name));
+  }
+  require_serdes(fmt::format("store '{}'", store.name), store.key, store.value);
+  graph_.stores.push_back(std::move(store));
+  return graph_.stores.size() - 1;
+}
+
+std::optional<NodeId> detail::GraphBuilder::source_of(const std::string& topic,
+                                                      bool repartition) const {
+  for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
+    const NodeSpec& node = graph_.nodes[id];
+    if (node.kind == NodeKind::source && node.topic == topic && node.repartition == repartition) {
+      return id;
+    }
+  }
+  return std::nullopt;
+}
+
+void detail::GraphBuilder::require_old_values(NodeId table) {
+  // The walk ends at the node whose store has the previous values.
+  for (NodeId id = table;; id = graph_.nodes[id].parents.front()) {
+    graph_.nodes[id].sends_old_values = true;
+    if (!graph_.nodes[id].stores.empty()) return;
+  }
+}
+
+Graph detail::GraphBuilder::build() const {
+  if (graph_.nodes.empty()) throw TopologyError("the topology is empty: it reads no topic");
+  Graph graph = graph_;
+  const std::vector<NodeId> leaders = group_leaders(graph.nodes);
+  std::vector<std::size_t> subtopology_of(graph.nodes.size());
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    if (leaders[id] == id) {
+      subtopology_of[id] = graph.subtopologies.size();
+      graph.subtopologies.emplace_back();
+    }
+    const NodeSpec& node = graph.nodes[id];
+    Subtopology& subtopology = graph.subtopologies[subtopology_of[leaders[id]]];
+    subtopology.nodes.push_back(id);
+    if (node.kind == NodeKind::source) subtopology.sources.push_back(id);
+    if (node.kind == NodeKind::sink) subtopology.sinks.push_back(id);
+    subtopology.stores.insert(subtopology.stores.end(), node.stores.begin(), node.stores.end());
+  }
+  return graph;
+}
+
+StreamsBuilder::StreamsBuilder() : builder_(std::make_shared<detail::GraphBuilder>()) {}
+
+Topology StreamsBuilder::build() const {
+  return Topology(std::make_shared<const Graph>(builder_->build()));
+}
+
+}  // namespace weir

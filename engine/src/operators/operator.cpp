@@ -1,0 +1,39 @@
+#include "operators/operator.hpp"
+
+#include <fmt/format.h>
+
+namespace weir {
+
+void Operator::receive(const Message& message) {
+  if (context_.store != nullptr) {
+    context_.observer.record_reached(context_.task, context_.id, message.timestamp,
+                                     message.key != nullptr);
+  }
+  try {
+    process(message);
+  } catch (...) {
+    fail(*message.origin);
+  }
+}
+
+void Operator::advance(Timestamp time) {
+  context_.observer.time_reached(context_.task, context_.id, time);
+  on_advance(time);
+}
+
+void Operator::fail(const Origin& origin) const {
+  std::string cause = "it threw something that is no std::exception";
+  try {
+    throw;
+  } catch (const ProcessingError&) {
+    throw;  // A node further down has named itself.
+  } catch (const std::exception& error) {
+    cause = error.what();
+  } catch (...) {  // NOLINT(bugprone-empty-catch): `cause` says so already
+  }
+  throw ProcessingError(
+      fmt::format("node '{}' failed on the record at offset {} of topic '{}', partition {}: {}",
+                  context_.spec.name, origin.offset, origin.topic, origin.partition, cause));
+}
+
+}  // namespace weir

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "ports/observer.hpp"
+#include "state/committed_values.hpp"
+#include "state/origin.hpp"
+#include "topology/layout.hpp"
+#include "weir/detail/erased.hpp"
+
+namespace weir {
+
+class StateStore;
+
+// A record on its way through a task. The pointers last only for the call that passes it.
+struct Message {
+  const void* key = nullptr;
+  const void* value = nullptr;
+  // Set between tables, and only where NodeSpec::sends_old_values.
+  const void* old_value = nullptr;
+  Timestamp timestamp = no_timestamp;
+  const Origin* origin = nullptr;
+};
+
+// Where a task's sinks write.
+class Outbox {
+ public:
+  virtual ~Outbox() = default;
+  // Copies the record. One with no timestamp is due the wall clock's.
+  virtual void send(TopicId topic, std::int32_t partition, const RecordView& record) = 0;
+};
+
+struct OperatorContext {
+  TaskId task;
+  NodeId id;
+  const NodeSpec& spec;
+  const Layout& layout;
+  // The first of spec.stores, or null.
+  StateStore* store;
+  CommittedValues& committed;
+  Outbox& outbox;
+  Observer& observer;
+};
+
+// A function or a serde threw. The message names the node and the input record.
+class ProcessingError : public Error {
+ public:
+  using Error::Error;
+};
+
+// One task's copy of a node. Forwarding is synchronous and depth-first.
+class Operator {
+ public:
+  explicit Operator(const OperatorContext& context) : context_(context) {}
+  virtual ~Operator() = default;
+  Operator(const Operator&) = delete;
+  Operator& operator=(const Operator&) = delete;
+
+  void add_child(Operator& child) { children_.push_back(&child); }
+
+  void receive(const Message& message);
+  // Stream time has reached `time` with no record. A task tells its nodes in the order of the
+  // graph.
+  void advance(Timestamp time);
+
+ protected:
+  virtual void process(const Message& message) = 0;
+  virtual void on_advance(Timestamp /*time*/) {}
+
+  void forward(const Message& message) const {
+    for (Operator* child : children_) child->receive(message);
+  }
+  void drop(DropReason reason) const {
+    context_.observer.dropped(context_.task, context_.id, reason);
+  }
+  const OperatorContext& context() const { return context_; }
+
+  // Inside a catch block: throws the exception again as a ProcessingError.
+  [[noreturn]] void fail(const Origin& origin) const;
+
+ private:
+  OperatorContext context_;
+  std::vector<Operator*> children_;
+};
+
+// A codec with the scratch space to use it. What a method returns lasts until it is called again.
+class Coder {
+ public:
+  explicit Coder(detail::CodecPtr codec) : codec_(std::move(codec)), slot_(codec_->make_slot()) {}
+
+  std::optional<BytesView> encode(const void* value) {
+    if (value == nullptr) return std::nullopt;
+    bytes_.clear();
+    codec_->encode(value, bytes_);
+    return bytes_;
+  }
+
+  const void* decode(std::optional<BytesView> bytes) {
+    if (bytes) {
+      codec_->decode(*bytes, *slot_);
+    } else {
+      slot_->clear();
+    }
+    return slot_->get();
+  }
+
+  // Holds what decode() gave.
+  detail::Slot& slot() { return *slot_; }
+
+ private:
+  detail::CodecPtr codec_;
+  std::unique_ptr<detail::Slot> slot_;
+  Bytes bytes_;
+};
+
+}  // namespace weir

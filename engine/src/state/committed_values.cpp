@@ -1,0 +1,110 @@
+#include "state/committed_values.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ports/log.hpp"
+#include "support/base64.hpp"
+#include "support/binary.hpp"
+#include "support/hash.hpp"
+
+namespace weir {
+namespace {
+
+constexpr std::string_view format_name = "weir";
+constexpr std::int64_t format_version = 1;
+constexpr std::size_t short_name_size = 9;
+
+constexpr std::size_t entry_bytes(std::size_t name_size) { return 4 + name_size + 8; }
+static_assert(13 + entry_bytes(format_name.size()) +
+                  (CommittedValues::capacity * entry_bytes(short_name_size)) <=
+              max_offset_metadata / 4 * 3);
+
+// Store names are long, and the metadata is not. No store's name can begin with '~'.
+std::string short_name(std::string_view name) {
+  StableHash hash;
+  hash.add(name);
+  Bytes bytes;
+  put_int(bytes, hash.value());
+  return "~" + to_base64(BytesView(bytes).substr(2));
+}
+
+}  // namespace
+
+std::string OffsetMetadata::encode() const {
+  Bytes bytes;
+  put_int<std::int8_t>(bytes, 2);
+  put_int(bytes, partition_time);
+  if (!values.empty()) put_int(bytes, static_cast<std::int32_t>(values.size()));
+  for (const auto& [name, value] : values) {
+    put_blob(bytes, name);
+    put_int(bytes, value);
+  }
+  return to_base64(bytes);
+}
+
+std::optional<OffsetMetadata> OffsetMetadata::decode(std::string_view text) {
+  const std::optional<Bytes> bytes = from_base64(text);
+  if (!bytes) return std::nullopt;
+  try {
+    BinaryReader reader(*bytes);
+    const auto version = reader.get<std::uint8_t>();
+    if (version != 1 && version != 2) return std::nullopt;
+    OffsetMetadata metadata{.partition_time = std::max(reader.get<Timestamp>(), no_timestamp)};
+    if (version == 1 || reader.rest().empty()) return metadata;
+    for (auto count = reader.get<std::int32_t>(); count > 0; --count) {
+      const std::string name(reader.blob().value_or(""));
+      metadata.values[name] = reader.get<std::int64_t>();
+    }
+    return metadata;
+  } catch (const SerdeError&) {
+    return std::nullopt;
+  }
+}
+
+CommittedValues::Entry& CommittedValues::entry(std::string_view name) {
+  return entries_[short_name(name)];
+}
+
+std::int64_t& CommittedValues::value(std::string_view name) { return entry(name).value; }
+
+Timestamp& CommittedValues::clock(std::string_view name) {
+  Entry& clock = entry(name);
+  clock.is_clock = true;
+  return clock.value;
+}
+
+void CommittedValues::load(std::span<const OffsetMetadata> inputs) {
+  Timestamp partitions_time = no_timestamp;
+  for (const OffsetMetadata& input : inputs) {
+    partitions_time = std::max(partitions_time, input.partition_time);
+    const auto version = input.values.find(std::string(format_name));
+    if (version == input.values.end()) continue;
+    if (version->second > format_version) {
+      throw Error(fmt::format(
+          "the committed offsets have metadata of format {}, and this Weir reads up to format {}",
+          version->second, format_version));
+    }
+    // Every commit gives all of a task's inputs the same values.
+    for (auto& [name, entry] : entries_) {
+      if (const auto saved = input.values.find(name); saved != input.values.end()) {
+        entry.value = entry.is_clock ? std::max(saved->second, no_timestamp) : saved->second;
+      }
+    }
+    return;
+  }
+  for (auto& [name, entry] : entries_) {
+    if (entry.is_clock) entry.value = partitions_time;
+  }
+}
+
+std::map<std::string, std::int64_t> CommittedValues::save() const {
+  std::map<std::string, std::int64_t> values{{std::string(format_name), format_version}};
+  for (const auto& [name, entry] : entries_) {
+    if (entry.value != -1) values.emplace(name, entry.value);
+  }
+  return values;
+}
+
+}  // namespace weir

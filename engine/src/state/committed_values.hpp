@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "ports/record.hpp"
+
+namespace weir {
+
+// The metadata of one committed offset, in the layout of Kafka Streams' TopicPartitionMetadata.
+struct OffsetMetadata {
+  Timestamp partition_time = no_timestamp;
+  std::map<std::string, std::int64_t> values;
+
+  bool operator==(const OffsetMetadata&) const = default;
+
+  std::string encode() const;
+  // Nothing if some other tool wrote the text.
+  static std::optional<OffsetMetadata> decode(std::string_view text);
+};
+
+// The numbers that decide a task's results and live in no store, such as each operator's stream
+// time. They are committed with its offsets. Held only in memory, they would start from nothing
+// after a crash, and a late record could reopen a closed window.
+class CommittedValues {
+ public:
+  // How many fit into an offset's metadata.
+  static constexpr std::size_t capacity = 144;
+
+  // The value that goes by `name`; -1 until it is set. The reference stays valid.
+  std::int64_t& value(std::string_view name);
+  // The same for a stream time, which starts from the partitions' when Kafka Streams committed
+  // last.
+  Timestamp& clock(std::string_view name);
+
+  std::size_t size() const { return entries_.size(); }
+
+  // Takes the metadata of each of the task's inputs. Throws Error if a newer Weir wrote it.
+  void load(std::span<const OffsetMetadata> inputs);
+  std::map<std::string, std::int64_t> save() const;
+
+ private:
+  struct Entry {
+    std::int64_t value = -1;
+    bool is_clock = false;
+  };
+  Entry& entry(std::string_view name);
+
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace weir

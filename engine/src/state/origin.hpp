@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "ports/record.hpp"
+
+namespace weir {
+
+// The input record that a result stems from.
+struct Origin {
+  std::string_view topic;
+  std::int32_t partition = -1;
+  Offset offset = -1;
+  std::span<const Header> headers;
+};
+
+}  // namespace weir

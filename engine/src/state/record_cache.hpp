@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <list>
+#include <optional>
+#include <string_view>
+#include <unordered_map>
+
+#include "state/origin.hpp"
+
+namespace weir {
+
+// What all caches of a worker may hold together. A limit of 0 switches them off.
+struct CacheBudget {
+  std::size_t limit = 0;
+  std::size_t used = 0;
+
+  bool exceeded() const { return used > limit; }
+};
+
+// Holds back a store's writes, so that a key that is written often is forwarded and logged once.
+class RecordCache {
+ public:
+  struct Entry {
+    Bytes key;
+    std::optional<Bytes> value;
+    Timestamp timestamp = no_timestamp;
+    // Its topic lives as long as the task, and its headers are those below.
+    Origin origin;
+    Headers headers;
+    bool dirty = true;
+    std::size_t bytes = 0;
+  };
+
+  explicit RecordCache(CacheBudget& budget) : budget_(budget) {}
+  ~RecordCache();
+  RecordCache(const RecordCache&) = delete;
+  RecordCache& operator=(const RecordCache&) = delete;
+
+  bool enabled() const { return budget_.limit > 0; }
+  const Entry* find(BytesView key) const;
+  void put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
+           const Origin& origin);
+
+  // Hands over the dirty entries in order of last write. In any other order a later record's time
+  // could close a window downstream before that window's last update got there.
+  void flush(const std::function<void(const Entry&)>& write);
+  // Forgets clean entries, oldest first, while the budget is exceeded.
+  void shrink();
+
+ private:
+  using Entries = std::list<Entry>;
+
+  CacheBudget& budget_;
+  // Both are in order of last write.
+  Entries dirty_;
+  Entries clean_;
+  // For look-ups only: its order differs between standard libraries.
+  std::unordered_map<BytesView, Entries::iterator> index_;
+};
+
+}  // namespace weir

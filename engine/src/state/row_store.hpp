@@ -1,0 +1,66 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "state/state_store.hpp"
+
+namespace weir {
+
+struct Row {
+  BytesView value;
+  Timestamp timestamp = no_timestamp;
+};
+
+// A table's rows, each with a timestamp, behind a record cache.
+class RowStore : public StateStore {
+ public:
+  struct Update {
+    BytesView key;
+    std::optional<BytesView> value;
+    // Looked up only for a listener that asked, and for a delete.
+    std::optional<BytesView> old_value;
+    Timestamp timestamp = no_timestamp;
+    const Origin& origin;
+  };
+
+  explicit RowStore(const StoreContext& context);
+
+  // `listener` gets each update that leaves the cache.
+  void on_flush(std::function<void(const Update&)> listener, bool with_old_values);
+
+  bool cached() const { return cache_.enabled(); }
+  // The row's bytes last until the next call of a method.
+  std::optional<Row> get(BytesView key);
+  // True if the update took effect at once, the cache being off; the caller then forwards it.
+  [[nodiscard]] bool put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
+                         const Origin& origin);
+
+  std::string layout() const override { return "rows"; }
+  void restore(const RecordView& record) override;
+  void flush_cache() override;
+  void shrink_cache() override { cache_.shrink(); }
+  std::vector<Record> entries() const override;
+
+ protected:
+  // A table's key is also its key on disk and in the changelog, unless a subclass says otherwise.
+  virtual BytesView to_local(BytesView key, Bytes& /*scratch*/) const { return key; }
+  virtual Bytes from_local(BytesView key) const { return Bytes(key); }
+  virtual Bytes to_changelog(BytesView key) const { return Bytes(key); }
+  virtual BytesView from_changelog(BytesView key) const { return key; }
+  virtual bool expired(BytesView /*key*/) const { return false; }
+
+ private:
+  std::optional<Row> read(BytesView key);
+  void write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp);
+  void write(BytesView key, std::optional<BytesView> value, Timestamp timestamp);
+
+  RecordCache cache_;
+  std::function<void(const Update&)> listener_;
+  bool with_old_values_ = false;
+  Bytes scratch_key_;
+  Bytes row_read_;
+  Bytes row_written_;
+};
+
+}  // namespace weir

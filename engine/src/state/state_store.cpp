@@ -1,0 +1,35 @@
+#include "state/state_store.hpp"
+
+#include <utility>
+
+#include "state/row_store.hpp"
+#include "state/suppress_buffer.hpp"
+#include "state/window_store.hpp"
+
+namespace weir {
+
+void StateStore::log(Record record) {
+  constexpr std::size_t record_overhead = 112;
+  changelog_bytes_ += record_overhead + (record.key ? record.key->size() : 0) +
+                      (record.value ? record.value->size() : 0);
+  changelog_.push_back(std::move(record));
+}
+
+std::vector<Record> StateStore::take_changelog() {
+  changelog_bytes_ = 0;
+  return std::exchange(changelog_, {});
+}
+
+std::unique_ptr<StateStore> make_store(const StoreContext& context) {
+  switch (context.spec.kind) {
+    case StoreKind::window:
+      return std::make_unique<WindowStore>(context);
+    case StoreKind::suppress_buffer:
+      return std::make_unique<SuppressBuffer>(context);
+    case StoreKind::key_value:
+      break;
+  }
+  return std::make_unique<RowStore>(context);
+}
+
+}  // namespace weir

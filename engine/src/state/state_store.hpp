@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ports/observer.hpp"
+#include "ports/record.hpp"
+#include "state/committed_values.hpp"
+#include "state/local_store.hpp"
+#include "state/record_cache.hpp"
+#include "topology/graph.hpp"
+
+namespace weir {
+
+struct StoreContext {
+  TaskId task;
+  StoreId id;
+  const StoreSpec& spec;
+  Database& database;
+  CommittedValues& committed;
+  CacheBudget& cache_budget;
+  Observer& observer;
+};
+
+// One task's copy of a store, as its task sees it. Each write goes two ways, and both wait for the
+// commit: to the changelog, and then to the local disk.
+class StateStore {
+ public:
+  explicit StateStore(const StoreContext& context)
+      : context_(context), local_(context.database, context.spec.name) {}
+  virtual ~StateStore() = default;
+  StateStore(const StateStore&) = delete;
+  StateStore& operator=(const StateStore&) = delete;
+
+  StoreId id() const { return context_.id; }
+  const StoreSpec& spec() const { return context_.spec; }
+
+  // Says how the local bytes are arranged. Local data of another layout is rebuilt.
+  virtual std::string layout() const = 0;
+  // Applies a changelog record, whose key is not null.
+  virtual void restore(const RecordView& record) = 0;
+  // Restoring is over.
+  virtual void start() {}
+
+  virtual void flush_cache() {}
+  virtual void shrink_cache() {}
+  // The last chance to log() before a commit.
+  virtual void prepare_commit() {}
+  // The changelog records since the last call. One with no timestamp is due the wall clock's.
+  std::vector<Record> take_changelog();
+  // Only for writes that are committed.
+  virtual void drain_into(WriteBatch& batch) { local_.drain_into(batch); }
+  Mutation erase_all() const { return local_.erase_all(); }
+  virtual std::size_t uncommitted_bytes() const {
+    return changelog_bytes_ + local_.pending_bytes();
+  }
+
+  // The unexpired entries that have left the cache, under the table's serialized keys.
+  virtual std::vector<Record> entries() const = 0;
+  // The time that a window store's retention counts back from.
+  virtual Timestamp time() const { return no_timestamp; }
+
+ protected:
+  const StoreContext& context() const { return context_; }
+  LocalStore& local() { return local_; }
+  const LocalStore& local() const { return local_; }
+  void log(Record record);
+
+ private:
+  StoreContext context_;
+  LocalStore local_;
+  std::vector<Record> changelog_;
+  std::size_t changelog_bytes_ = 0;
+};
+
+std::unique_ptr<StateStore> make_store(const StoreContext& context);
+
+}  // namespace weir

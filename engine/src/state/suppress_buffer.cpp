@@ -1,0 +1,133 @@
+#include "state/suppress_buffer.hpp"
+
+#include <algorithm>
+
+#include "support/binary.hpp"
+
+namespace weir {
+namespace {
+
+constexpr std::int32_t same_as_prior = -2;
+
+Header version_header() { return {"v", Bytes(1, '\3')}; }
+
+std::optional<Bytes> owned(std::optional<BytesView> bytes) { return std::optional<Bytes>(bytes); }
+
+}  // namespace
+
+Bytes HeldUpdate::encode() const {
+  Bytes bytes;
+  put_int(bytes, timestamp);
+  put_int(bytes, offset);
+  put_blob(bytes, topic);
+  put_int(bytes, partition);
+  put_int(bytes, static_cast<std::int32_t>(headers.size()));
+  for (const Header& header : headers) {
+    put_blob(bytes, header.name);
+    put_blob(bytes, header.value);
+  }
+  put_blob(bytes, prior_value);
+  if (old_value && old_value == prior_value) {
+    put_int(bytes, same_as_prior);
+  } else {
+    put_blob(bytes, old_value);
+  }
+  put_blob(bytes, value);
+  put_int(bytes, buffer_time);
+  return bytes;
+}
+
+HeldUpdate HeldUpdate::decode(BytesView bytes) {
+  BinaryReader reader(bytes);
+  HeldUpdate update;
+  update.timestamp = reader.get<Timestamp>();
+  update.offset = reader.get<Offset>();
+  update.topic = reader.blob().value_or("");
+  update.partition = reader.get<std::int32_t>();
+  for (auto count = reader.get<std::int32_t>(); count > 0; --count) {
+    std::string name(reader.blob().value_or(""));
+    update.headers.push_back({std::move(name), owned(reader.blob())});
+  }
+  update.prior_value = reader.blob();
+  const auto old_length = reader.get<std::int32_t>();
+  update.old_value =
+      old_length == same_as_prior ? update.prior_value : owned(reader.blob_of_length(old_length));
+  update.value = reader.blob();
+  update.buffer_time = reader.get<Timestamp>();
+  return update;
+}
+
+void SuppressBuffer::hold(BytesView key, HeldUpdate update) {
+  context().observer.stored(context().task, id(), key, update.value);
+  if (!changed_.contains(key)) {
+    changed_.emplace(key);
+    changed_bytes_ += key.size() + (update.value ? update.value->size() : 0);
+  }
+  if (const auto held = held_.find(key); held != held_.end()) {
+    update.buffer_time = held->second.buffer_time;
+    update.prior_value = std::move(held->second.prior_value);
+    held->second = std::move(update);
+  } else {
+    update.prior_value = update.old_value;
+    insert(key, std::move(update));
+  }
+}
+
+std::optional<std::pair<Bytes, HeldUpdate>> SuppressBuffer::release_up_to(Timestamp limit) {
+  if (by_time_.empty() || by_time_.begin()->first > limit) return std::nullopt;
+  auto first = held_.extract(held_.find(by_time_.begin()->second));
+  by_time_.erase(by_time_.begin());
+  changed_.insert(first.key());
+  context().observer.released(context().task, id(), first.key(), first.mapped().value);
+  return std::pair(std::move(first.key()), std::move(first.mapped()));
+}
+
+void SuppressBuffer::restore(const RecordView& record) {
+  if (record.value) {
+    if (std::ranges::count(record.headers, version_header()) == 0) {
+      throw SerdeError("it is not in version 3 of the suppress buffer's layout");
+    }
+    // Bytes that cannot be read must not reach the disk, where they would fail every start.
+    HeldUpdate::decode(*record.value);
+  }
+  local().put(record.key.value_or(""), record.value);
+}
+
+void SuppressBuffer::start() {
+  local().for_each([&](BytesView key, BytesView bytes) { insert(key, HeldUpdate::decode(bytes)); });
+}
+
+void SuppressBuffer::prepare_commit() {
+  for (const Bytes& key : changed_) {
+    Record record{.key = key};
+    if (const auto held = held_.find(key); held != held_.end()) {
+      record.value = held->second.encode();
+      record.headers = {version_header()};
+    }
+    local().put(key, record.value);
+    log(std::move(record));
+  }
+  changed_.clear();
+  changed_bytes_ = 0;
+}
+
+std::size_t SuppressBuffer::uncommitted_bytes() const {
+  constexpr std::size_t key_overhead = 128;
+  return StateStore::uncommitted_bytes() + changed_bytes_ + (changed_.size() * key_overhead);
+}
+
+std::vector<Record> SuppressBuffer::entries() const {
+  std::vector<Record> entries;
+  entries.reserve(held_.size());
+  for (const auto& [key, update] : held_) {
+    entries.push_back({key, update.value, update.timestamp, update.headers});
+  }
+  return entries;
+}
+
+void SuppressBuffer::insert(BytesView key, HeldUpdate update) {
+  const auto held = held_.emplace(key, std::move(update)).first;
+  by_time_.emplace(held->second.buffer_time, held->first);
+}
+
+}  // namespace weir

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "state/state_store.hpp"
+
+namespace weir {
+
+// The latest update of a key, held back.
+struct HeldUpdate {
+  // It is due once stream time is far enough past this.
+  Timestamp buffer_time = no_timestamp;
+  Timestamp timestamp = no_timestamp;
+  // The table's value from before the key was first held.
+  std::optional<Bytes> prior_value;
+  std::optional<Bytes> old_value;
+  std::optional<Bytes> value;
+  std::string topic;
+  std::int32_t partition = -1;
+  Offset offset = -1;
+  Headers headers;
+
+  // The value of a changelog record, in version 3 of Kafka Streams' layout.
+  Bytes encode() const;
+  static HeldUpdate decode(BytesView bytes);
+};
+
+// Held updates in order of buffer time, then key. All are in memory; the copy on disk spares a
+// restart from reading the whole changelog. A key is logged once a commit, however often it
+// changed.
+class SuppressBuffer final : public StateStore {
+ public:
+  using StateStore::StateStore;
+
+  // A key that is held already keeps its buffer time and prior value.
+  void hold(BytesView key, HeldUpdate update);
+  // Takes out the first update, if its buffer time is at most `limit`.
+  std::optional<std::pair<Bytes, HeldUpdate>> release_up_to(Timestamp limit);
+
+  std::string layout() const override { return "suppress"; }
+  void restore(const RecordView& record) override;
+  void start() override;
+  void prepare_commit() override;
+  std::size_t uncommitted_bytes() const override;
+  std::vector<Record> entries() const override;
+
+ private:
+  void insert(BytesView key, HeldUpdate update);
+
+  std::map<Bytes, HeldUpdate, std::less<>> held_;
+  // The views are of held_'s keys.
+  std::set<std::pair<Timestamp, BytesView>> by_time_;
+  std::set<Bytes, std::less<>> changed_;
+  std::size_t changed_bytes_ = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,107 @@
+#include "topology/describe.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "weir/topology.hpp"
+
+namespace weir {
+namespace {
+
+// Kafka Streams lists a node with more behind it first, and equals by name.
+class NodeOrder {
+ public:
+  explicit NodeOrder(const Graph& graph) : graph_(graph), sizes_(graph.nodes.size(), 1) {
+    for (NodeId id = graph.nodes.size(); id-- > 0;) {
+      for (const NodeId child : graph.nodes[id].children) sizes_[id] += sizes_[child];
+    }
+  }
+
+  std::vector<NodeId> sorted(std::vector<NodeId> ids) const {
+    std::ranges::sort(ids, [&](NodeId a, NodeId b) {
+      if (sizes_[a] != sizes_[b]) return sizes_[a] > sizes_[b];
+      return graph_.nodes[a].name < graph_.nodes[b].name;
+    });
+    return ids;
+  }
+
+  std::string names(const std::vector<NodeId>& ids) const {
+    std::vector<std::string> names;
+    for (const NodeId id : sorted(ids)) names.push_back(graph_.nodes[id].name);
+    return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
+  }
+
+ private:
+  const Graph& graph_;
+  std::vector<std::size_t> sizes_;
+};
+
+std::string describe_node(const Graph& graph, const NodeSpec& node, const NodeOrder& order) {
+  if (node.kind == NodeKind::source) {
+    return fmt::format("    Source: {} (topics: [{}])\n      --> {}\n", node.name, node.topic,
+                       order.names(node.children));
+  }
+  if (node.kind == NodeKind::sink) {
+    return fmt::format("    Sink: {} (topic: {})\n      <-- {}\n", node.name, node.topic,
+                       order.names(node.parents));
+  }
+  std::vector<std::string> stores;
+  stores.reserve(node.stores.size());
+  for (const StoreId store : node.stores) stores.push_back(graph.stores[store].name);
+  return fmt::format("    Processor: {} (stores: [{}])\n      --> {}\n      <-- {}\n", node.name,
+                     fmt::join(stores, ", "), order.names(node.children),
+                     order.names(node.parents));
+}
+
+}  // namespace
+
+std::string describe_text(const Graph& graph) {
+  const NodeOrder order(graph);
+  std::string text = "Topologies:\n ";
+  for (std::size_t index = 0; index < graph.subtopologies.size(); ++index) {
+    text += fmt::format("  Sub-topology: {}\n", index);
+    for (const NodeId id : order.sorted(graph.subtopologies[index].nodes)) {
+      text += describe_node(graph, graph.nodes[id], order);
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+std::string describe_mermaid(const Graph& graph) {
+  std::string text = "flowchart TD\n";
+  for (std::size_t index = 0; index < graph.subtopologies.size(); ++index) {
+    const Subtopology& subtopology = graph.subtopologies[index];
+    text += fmt::format("  subgraph sub{0}[\"Sub-topology {0}\"]\n", index);
+    for (const NodeId id : subtopology.nodes) {
+      text += fmt::format("    n{}[\"{}\"]\n", id, graph.nodes[id].name);
+    }
+    for (const StoreId id : subtopology.stores) {
+      text += fmt::format("    s{}[(\"{}\")]\n", id, graph.stores[id].name);
+    }
+    text += "  end\n";
+  }
+
+  std::vector<std::string> topics;
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const NodeSpec& node = graph.nodes[id];
+    if (!node.topic.empty()) {
+      const auto topic = std::ranges::find(topics, node.topic) - topics.begin();
+      if (topic == std::ssize(topics)) {
+        topics.push_back(node.topic);
+        text += fmt::format("  t{}[/\"{}\"/]\n", topic, node.topic);
+      }
+      text += node.kind == NodeKind::source ? fmt::format("  t{} --> n{}\n", topic, id)
+                                            : fmt::format("  n{} --> t{}\n", id, topic);
+    }
+    for (const NodeId child : node.children) text += fmt::format("  n{} --> n{}\n", id, child);
+    for (const StoreId store : node.stores) text += fmt::format("  n{} -.- s{}\n", id, store);
+  }
+  return text;
+}
+
+std::string Topology::describe() const { return describe_text(*graph_); }
+
+}  // namespace weir

@@ -1,0 +1,113 @@
+#include "topology/layout.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "support/names.hpp"
+
+namespace weir {
+namespace {
+
+std::vector<std::string> external(const Graph& graph, bool sinks_too) {
+  std::set<std::string> names;
+  for (const NodeSpec& node : graph.nodes) {
+    const bool wanted = node.kind == NodeKind::source || (sinks_too && node.kind == NodeKind::sink);
+    if (wanted && !node.repartition) names.insert(node.topic);
+  }
+  return {names.begin(), names.end()};
+}
+
+}  // namespace
+
+std::vector<std::string> external_topics(const Graph& graph) { return external(graph, true); }
+std::vector<std::string> external_sources(const Graph& graph) { return external(graph, false); }
+
+Layout::Layout(Topology topology, std::string application_id,
+               const std::map<std::string, std::int32_t>& partitions)
+    : topology_(std::move(topology)),
+      application_id_(std::move(application_id)),
+      node_topics_(graph().nodes.size()),
+      changelogs_(graph().stores.size()) {
+  for (const std::string& name : external_topics(graph())) {
+    topics_.push_back({.name = name, .partitions = partitions.at(name)});
+  }
+  // A repartition topic's writer is always an earlier sub-topology than its reader.
+  for (std::int32_t index = 0; index < std::ssize(graph().subtopologies); ++index) lay_out(index);
+  add_internal({.name = "weir-plan", .role = TopicRole::plan});
+  add_internal({.name = "weir-reports", .role = TopicRole::reports});
+  add_internal({.name = "weir-advances", .role = TopicRole::advances});
+}
+
+void Layout::lay_out(std::int32_t subtopology_index) {
+  const Subtopology& nodes = subtopology({.subtopology = subtopology_index});
+  std::int32_t task_count = 0;
+  for (const NodeId id : nodes.sources) {
+    const NodeSpec& source = graph().nodes[id];
+    node_topics_[id] =
+        find(source.repartition ? application_id_ + "-" + source.topic : source.topic);
+    task_count = std::max(task_count, topics_[node_topics_[id]].partitions);
+  }
+  for (const NodeId id : nodes.sinks) {
+    const NodeSpec& sink = graph().nodes[id];
+    node_topics_[id] = sink.repartition ? add_internal({.name = sink.topic,
+                                                        .role = TopicRole::repartition,
+                                                        .partitions = task_count,
+                                                        .writers = task_count})
+                                        : find(sink.topic);
+  }
+  for (const StoreId id : nodes.stores) {
+    changelogs_[id] = add_internal({.name = graph().stores[id].name + "-changelog",
+                                    .role = TopicRole::changelog,
+                                    .partitions = task_count,
+                                    .store = id});
+  }
+  for (std::int32_t partition = 0; partition < task_count; ++partition) {
+    tasks_.push_back({subtopology_index, partition});
+  }
+}
+
+TopicId Layout::add_internal(TopicLayout topic) {
+  topic.name = application_id_ + "-" + topic.name;
+  if (const std::string why = why_not_a_topic_name(topic.name); !why.empty()) {
+    throw TopologyError(
+        fmt::format("the internal topic '{}' cannot be created: {}.\nChange application.id or the "
+                    "store's name.",
+                    topic.name, why));
+  }
+  if (find(topic.name) != topics_.size()) {
+    throw TopologyError(fmt::format(
+        "the topology reads or writes '{}', which is also the name of one of its internal "
+        "topics.\nChange application.id, or the name of the store or the topic.",
+        topic.name));
+  }
+  topics_.push_back(std::move(topic));
+  return topics_.size() - 1;
+}
+
+TopicId Layout::find(const std::string& name) const {
+  return static_cast<TopicId>(std::ranges::find(topics_, name, &TopicLayout::name) -
+                              topics_.begin());
+}
+
+TopicPartition Layout::control(TopicRole role) const {
+  return {std::ranges::find(topics_, role, &TopicLayout::role)->name, 0};
+}
+
+std::vector<NodeId> Layout::inputs(TaskId task) const {
+  std::vector<NodeId> sources = subtopology(task).sources;
+  std::erase_if(
+      sources, [&](NodeId source) { return task.partition >= topic(topic_of(source)).partitions; });
+  return sources;
+}
+
+TopicPartition Layout::input_partition(TaskId task, NodeId source) const {
+  return {topic(topic_of(source)).name, task.partition};
+}
+
+TopicPartition Layout::changelog_partition(TaskId task, StoreId store) const {
+  return {topic(changelog_of(store)).name, task.partition};
+}
+
+}  // namespace weir

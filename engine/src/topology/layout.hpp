@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ports/record.hpp"
+#include "topology/graph.hpp"
+#include "topology/task_id.hpp"
+#include "weir/topology.hpp"
+
+namespace weir {
+
+// An index into Layout::topics().
+using TopicId = std::size_t;
+
+enum class TopicRole : std::uint8_t { external, repartition, changelog, plan, reports, advances };
+
+struct TopicLayout {
+  std::string name;
+  TopicRole role = TopicRole::external;
+  std::int32_t partitions = 1;
+  // Set on a changelog.
+  std::optional<StoreId> store;
+  // How many tasks write a repartition topic.
+  std::int32_t writers = 0;
+
+  // What the cluster says, once the topics have been set up. An empty duration is "for ever".
+  std::string cluster_id;
+  std::optional<Duration> retention;
+  std::optional<Duration> tombstone_retention;
+};
+
+// The topics that a topology reads and writes under their own names: sorted, each once.
+std::vector<std::string> external_topics(const Graph& graph);
+std::vector<std::string> external_sources(const Graph& graph);
+
+// A topology laid onto a cluster: its topics with their full names and partitions, and its tasks.
+class Layout {
+ public:
+  // `partitions` must have each of external_topics(). Throws TopologyError.
+  Layout(Topology topology, std::string application_id,
+         const std::map<std::string, std::int32_t>& partitions);
+
+  const Graph& graph() const { return topology_.graph(); }
+  const std::string& application_id() const { return application_id_; }
+
+  const std::vector<TopicLayout>& topics() const { return topics_; }
+  const TopicLayout& topic(TopicId id) const { return topics_[id]; }
+  TopicLayout& topic(TopicId id) { return topics_[id]; }
+  // For a source or a sink.
+  TopicId topic_of(NodeId node) const { return node_topics_[node]; }
+  TopicId changelog_of(StoreId store) const { return changelogs_[store]; }
+  // The one partition of the plan, reports or advances topic.
+  TopicPartition control(TopicRole role) const;
+
+  // Sorted.
+  const std::vector<TaskId>& tasks() const { return tasks_; }
+  const Subtopology& subtopology(TaskId task) const {
+    return graph().subtopologies[static_cast<std::size_t>(task.subtopology)];
+  }
+  // The source nodes whose topics have the task's partition.
+  std::vector<NodeId> inputs(TaskId task) const;
+  TopicPartition input_partition(TaskId task, NodeId source) const;
+  TopicPartition changelog_partition(TaskId task, StoreId store) const;
+
+ private:
+  TopicId add_internal(TopicLayout topic);
+  TopicId find(const std::string& name) const;
+  void lay_out(std::int32_t subtopology_index);
+
+  Topology topology_;
+  std::string application_id_;
+  std::vector<TopicLayout> topics_;
+  std::vector<TopicId> node_topics_;
+  std::vector<TopicId> changelogs_;
+  std::vector<TaskId> tasks_;
+};
+
+}  // namespace weir
