@@ -16,3 +16,6 @@ endfunction()
 
 add_subdirectory(contract)
 add_subdirectory(kafka)
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/scenarios/files/CMakeLists.txt)
+  add_subdirectory(scenarios/files)
+endif()
