@@ -1,0 +1,74 @@
+#include "kafka/admin_channel.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "kafka/error_classes.hpp"
+
+namespace weir::kafka {
+namespace {
+
+// Connecting goes on between requests, so this need only cover a few round trips.
+constexpr int patience_ms = 2'000;
+// Lets librdkafka's own time-out, which says what it was waiting for, come first.
+constexpr int answer_margin_ms = 200;
+constexpr int timeouts_before_reconnecting = 5;
+
+using OptionsPtr = Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy>;
+
+bool shows_stale_routing(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR_NOT_COORDINATOR ||
+         code == RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION || is_missing_partition(code);
+}
+
+}  // namespace
+
+AdminChannel::AdminChannel(ClientConfig config, std::shared_ptr<LogSink> sink)
+    : config_(std::move(config)), sink_(std::move(sink)) {}
+
+Status AdminChannel::request(std::string_view purpose, rd_kafka_admin_op_t operation,
+                             const Send& send, const Read& read) {
+  const std::optional<Failure> failure = exchange(operation, send, read);
+  const bool timed_out = failure && failure->code == RD_KAFKA_RESP_ERR__TIMED_OUT;
+  timeouts_in_a_row_ = timed_out ? timeouts_in_a_row_ + 1 : 0;
+  if (!failure) return client_->explain({});
+
+  Status status = client_->explain(
+      request_failure(failure->code, fmt::format("cannot {}: {}", purpose, failure->cause)));
+  if (shows_stale_routing(failure->code) || timeouts_in_a_row_ == timeouts_before_reconnecting) {
+    client_.reset();
+    timeouts_in_a_row_ = 0;
+  }
+  return status;
+}
+
+const Client& AdminChannel::client() {
+  if (!client_) {
+    client_ = std::make_unique<Client>(config_, sink_);
+    if (const QueuePtr group_events{rd_kafka_queue_get_consumer(client_->get())}) {
+      client_->serve_in_background(group_events.get());
+    }
+  }
+  return *client_;
+}
+
+std::optional<AdminChannel::Failure> AdminChannel::exchange(rd_kafka_admin_op_t operation,
+                                                            const Send& send, const Read& read) {
+  rd_kafka_t* const handle = client().get();
+  const OptionsPtr options(rd_kafka_AdminOptions_new(handle, operation));
+  rd_kafka_AdminOptions_set_request_timeout(options.get(), patience_ms, nullptr, 0);
+  // A queue for each request, so that a late answer cannot pass for the next one's.
+  const QueuePtr answers(rd_kafka_queue_new(handle));
+  send(handle, options.get(), answers.get());
+
+  const EventPtr answer(rd_kafka_queue_poll(answers.get(), patience_ms + answer_margin_ms));
+  if (!answer) return Failure{RD_KAFKA_RESP_ERR__TIMED_OUT, "no broker has answered"};
+  const rd_kafka_resp_err_t code = rd_kafka_event_error(answer.get());
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    return Failure{code, rd_kafka_event_error_string(answer.get())};
+  }
+  return read(answer.get());
+}
+
+}  // namespace weir::kafka

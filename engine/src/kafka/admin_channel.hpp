@@ -1,0 +1,46 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "kafka/client.hpp"
+#include "kafka/handles.hpp"
+#include "ports/status.hpp"
+
+namespace weir::kafka {
+
+// Runs admin requests one at a time, each within a bound. librdkafka's admin calls keep asking a
+// former leader or coordinator from their cache, so the client is replaced when that may be so.
+class AdminChannel {
+ public:
+  // Starts a request, whose answer is to arrive in the queue.
+  using Send = std::function<void(rd_kafka_t*, rd_kafka_AdminOptions_t*, rd_kafka_queue_t*)>;
+
+  struct Failure {
+    rd_kafka_resp_err_t code;
+    std::string cause;
+  };
+  // Takes what it needs from an answer, or returns the failure of one of its items.
+  using Read = std::function<std::optional<Failure>(rd_kafka_event_t*)>;
+
+  AdminChannel(ClientConfig config, std::shared_ptr<LogSink> sink);
+
+  // `purpose` completes "cannot ..." in the message of a failure.
+  Status request(std::string_view purpose, rd_kafka_admin_op_t operation, const Send& send,
+                 const Read& read);
+
+ private:
+  const Client& client();
+  std::optional<Failure> exchange(rd_kafka_admin_op_t operation, const Send& send,
+                                  const Read& read);
+
+  ClientConfig config_;
+  std::shared_ptr<LogSink> sink_;
+  std::unique_ptr<Client> client_;
+  int timeouts_in_a_row_ = 0;
+};
+
+}  // namespace weir::kafka

@@ -1,0 +1,206 @@
+#include "kafka/group_member.hpp"
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "kafka/client.hpp"
+#include "kafka/config.hpp"
+#include "kafka/error_classes.hpp"
+#include "kafka/handles.hpp"
+#include "kafka/offset_lists.hpp"
+#include "weir/errors.hpp"
+
+namespace weir::kafka {
+namespace {
+
+constexpr Duration patience{2'000};
+constexpr int poll_interval_ms = 1'000;
+// The end of a close raises no event, so it has to be looked for.
+constexpr int closing_poll_interval_ms = 5;
+
+Status commit_failure(rd_kafka_resp_err_t code, std::string_view subject) {
+  std::string message = fmt::format("cannot commit {}: {}", subject, rd_kafka_err2str(code));
+  if (is_missing_partition(code)) return Status::refused(std::move(message));
+  return request_failure(code, std::move(message));
+}
+
+Status commit_status(rd_kafka_event_t* answer) {
+  // The answer as a whole fails only if every partition did.
+  for (const auto& entry : items_of(rd_kafka_event_topic_partition_list(answer))) {
+    if (entry.err == RD_KAFKA_RESP_ERR_NO_ERROR) continue;
+    return commit_failure(entry.err,
+                          fmt::format("the offset of {}[{}]", entry.topic, entry.partition));
+  }
+  const rd_kafka_resp_err_t code = rd_kafka_event_error(answer);
+  return code == RD_KAFKA_RESP_ERR_NO_ERROR ? Status{} : commit_failure(code, "offsets");
+}
+
+class KafkaGroupMember final : public GroupMember {
+ public:
+  KafkaGroupMember(const ClientConfig& config, const GroupOptions& options,
+                   std::shared_ptr<LogSink> sink, const Waker& waker)
+      : group_(options.group),
+        waker_(waker),
+        client_(config, std::move(sink)),
+        closing_events_(rd_kafka_queue_new(client_.get())),
+        events_(rd_kafka_queue_get_consumer(client_.get())) {
+    if (!events_) throw Error(describe("the group's name is empty"));
+    const TopicPartition election{options.election_topic, RD_KAFKA_PARTITION_UA};
+    const rd_kafka_resp_err_t code =
+        rd_kafka_subscribe(client_.get(), to_list({&election, 1}, RD_KAFKA_OFFSET_INVALID).get());
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) throw Error(describe(rd_kafka_err2str(code)));
+    poller_ = std::thread([this] { serve_events(); });
+  }
+
+  ~KafkaGroupMember() override {
+    stopping_ = true;
+    rd_kafka_queue_yield(events_.get());
+    poller_.join();
+  }
+
+  KafkaGroupMember(const KafkaGroupMember&) = delete;
+  KafkaGroupMember& operator=(const KafkaGroupMember&) = delete;
+
+  GroupView view() override {
+    const std::lock_guard lock(mutex_);
+    if (!refusal_.empty()) throw Error(refusal_);
+    return view_;
+  }
+
+  Status commit(std::span<const CommittedOffset> offsets) override {
+    if (Status status = check_committable(offsets); !status.ok()) return status;
+    if (Status status = check_membership(); !status.ok() || offsets.empty()) return status;
+
+    // A queue for each commit, so that a late answer cannot pass for the next one's.
+    const QueuePtr answers(rd_kafka_queue_new(client_.get()));
+    const rd_kafka_resp_err_t code = rd_kafka_commit_queue(client_.get(), to_list(offsets).get(),
+                                                           answers.get(), nullptr, nullptr);
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return commit_failure(code, "offsets");
+    const EventPtr answer(rd_kafka_queue_poll(answers.get(), to_milliseconds(patience)));
+    return client_.explain(answer ? commit_status(answer.get())
+                                  : Status::retry("the group's coordinator has not answered"));
+  }
+
+  Status leave() override {
+    std::unique_lock lock(mutex_);
+    leaving_ = true;
+    current_ = view_.leader = false;
+    rd_kafka_queue_yield(events_.get());
+    if (left_changed_.wait_for(lock, patience, [this] { return left_; })) return {};
+    return client_.explain(Status::retry("the group's coordinator has not answered"));
+  }
+
+ private:
+  // Without this, librdkafka would commit as nobody, which a group with no members accepts.
+  Status check_membership() {
+    const std::lock_guard lock(mutex_);
+    if (!refusal_.empty()) return Status::refused(refusal_);
+    if (current_) return {};
+    return client_.explain(Status::retry(fmt::format("not a current member of '{}'", group_)));
+  }
+
+  void serve_events() {
+    while (!stopping_ && !leaving_) serve_one_event(poll_interval_ms);
+    if (stopping_) return;
+
+    // This fails only after a fatal error, which has ended the membership anyway.
+    const ErrorPtr error(rd_kafka_consumer_close_queue(client_.get(), closing_events_.get()));
+    while (!error && rd_kafka_consumer_closed(client_.get()) == 0) {
+      if (stopping_) return;
+      serve_one_event(closing_poll_interval_ms);
+    }
+    const std::lock_guard lock(mutex_);
+    left_ = true;
+    left_changed_.notify_all();
+  }
+
+  void serve_one_event(int timeout_ms) {
+    const EventPtr event(rd_kafka_queue_poll(events_.get(), timeout_ms));
+    if (!event) return;
+    if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR) {
+      note_error(event.get());
+    } else if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_REBALANCE) {
+      if (rd_kafka_event_error(event.get()) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
+        complete_rebalance(!items_of(rd_kafka_event_topic_partition_list(event.get())).empty());
+      } else {
+        begin_rebalance();
+      }
+    }
+  }
+
+  void begin_rebalance() {
+    {
+      const std::lock_guard lock(mutex_);
+      current_ = view_.leader = false;
+    }
+    // Only now may the group go on to elect another leader.
+    rd_kafka_assign(client_.get(), nullptr);
+    waker_.wake();
+  }
+
+  void complete_rebalance(bool elected) {
+    std::string member_id;
+    if (char* const id = rd_kafka_memberid(client_.get())) {
+      member_id = id;
+      rd_kafka_mem_free(client_.get(), id);
+    }
+    // Being assigned the partition is all that counts; taking none up keeps it from being fetched.
+    rd_kafka_assign(client_.get(), PartitionListPtr(rd_kafka_topic_partition_list_new(0)).get());
+
+    const std::lock_guard lock(mutex_);
+    if (leaving_) return;
+    view_ = {
+        .generation = view_.generation + 1, .member_id = std::move(member_id), .leader = elected};
+    current_ = true;
+    waker_.wake();
+  }
+
+  void note_error(rd_kafka_event_t* event) {
+    std::string message = describe(rd_kafka_event_error_string(event));
+    if (rd_kafka_event_error_is_fatal(event) == 0 && !is_permanent(rd_kafka_event_error(event))) {
+      client_.warn(message);
+      return;
+    }
+    const std::lock_guard lock(mutex_);
+    refusal_ = std::move(message);
+    waker_.wake();
+  }
+
+  std::string describe(std::string_view cause) const {
+    return fmt::format("cannot join the group '{}': {}", group_, cause);
+  }
+
+  const std::string group_;
+  const Waker& waker_;
+  Client client_;
+  // Once the member is leaving, `events_` forwards to this.
+  QueuePtr closing_events_;
+  QueuePtr events_;
+
+  std::mutex mutex_;
+  GroupView view_;
+  // Whether the last rebalance that this member knows of is complete.
+  bool current_ = false;
+  std::string refusal_;
+  bool left_ = false;
+  std::condition_variable left_changed_;
+
+  std::atomic<bool> leaving_ = false;
+  std::atomic<bool> stopping_ = false;
+  std::thread poller_;
+};
+
+}  // namespace
+
+std::unique_ptr<GroupMember> join_group(const KafkaSettings& settings, const GroupOptions& options,
+                                        std::shared_ptr<LogSink> sink, const Waker& waker) {
+  return std::make_unique<KafkaGroupMember>(member_config(settings, options), options,
+                                            std::move(sink), waker);
+}
+
+}  // namespace weir::kafka

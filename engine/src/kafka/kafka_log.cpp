@@ -1,0 +1,91 @@
+#include "kafka/kafka_log.hpp"
+
+#include <fmt/format.h>
+#include <librdkafka/rdkafka.h>
+
+#include <utility>
+
+#include "kafka/admin.hpp"
+#include "kafka/client.hpp"
+#include "kafka/config.hpp"
+#include "kafka/consumer.hpp"
+#include "kafka/group_member.hpp"
+#include "kafka/log_sink.hpp"
+#include "kafka/producer.hpp"
+#include "kafka/waker.hpp"
+#include "weir/errors.hpp"
+
+namespace weir {
+namespace kafka {
+namespace {
+
+// The library that is loaded can be older than the headers that the build checked.
+void require_recent_librdkafka() {
+  constexpr int oldest_supported = 0x020c0100;
+  if (rd_kafka_version() >= oldest_supported) return;
+  throw Error(
+      fmt::format("librdkafka {} was loaded, which can replay records and corrupt offset metadata. "
+                  "Install 2.12.1 or later.",
+                  rd_kafka_version_str()));
+}
+
+// librdkafka checks how properties fit together only when it makes a client. So this makes one of
+// each kind, with no brokers to connect to.
+void require_usable(const KafkaSettings& settings) {
+  const auto silence = std::make_shared<LogSink>(nullptr, secrets_of(settings));
+  for (ClientConfig config :
+       {consumer_config(settings, "weir-check"), producer_config(settings, {.name = "weir-check"}),
+        admin_config(settings)}) {
+    std::erase_if(config.properties,
+                  [](const auto& entry) { return is_bootstrap_property(entry.first); });
+    const Client trial(config, silence);
+  }
+}
+
+class Connection final : public KafkaLog {
+ public:
+  Connection(KafkaSettings settings, Logger& logger)
+      : settings_(std::move(settings)),
+        sink_(std::make_shared<LogSink>(&logger, secrets_of(settings_))),
+        admin_(make_admin(settings_, sink_)) {}
+
+  ~Connection() override { sink_->close(); }
+
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  Admin& admin() override { return *admin_; }
+
+  std::unique_ptr<Consumer> make_consumer(const std::string& name) override {
+    return kafka::make_consumer(consumer_config(settings_, name), sink_, waker_);
+  }
+
+  std::unique_ptr<Producer> make_producer(const ProducerOptions& options) override {
+    return kafka::make_producer(settings_, options, sink_);
+  }
+
+  std::unique_ptr<GroupMember> join_group(const GroupOptions& options) override {
+    return kafka::join_group(settings_, options, sink_, waker_);
+  }
+
+  void wait(Duration timeout) override { waker_.wait(timeout); }
+  void wake() override { waker_.wake(); }
+
+ private:
+  const KafkaSettings settings_;
+  const std::shared_ptr<LogSink> sink_;
+  Waker waker_;
+  std::unique_ptr<Admin> admin_;
+};
+
+}  // namespace
+}  // namespace kafka
+
+std::unique_ptr<KafkaLog> connect_to_kafka(const KafkaSettings& settings, Logger& logger) {
+  kafka::require_recent_librdkafka();
+  kafka::require_contract_kept(settings);
+  kafka::require_usable(settings);
+  return std::make_unique<kafka::Connection>(settings, logger);
+}
+
+}  // namespace weir
