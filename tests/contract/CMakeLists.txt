@@ -1,1 +1,25 @@
+# The suites know only the ports. A test binary links one of them and supplies its world.
+function(weir_test_library name type)
+  add_library(${name} ${type} ${ARGN})
+  weir_compile_options(${name})
+  target_compile_options(${name} PRIVATE -O0)
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name} PUBLIC weir_core_internal GTest::gmock)
+endfunction()
 
+weir_test_library(weir_log_fixture STATIC log_fixture.cpp)
+
+weir_test_library(weir_log_contract OBJECT
+  admin_contract.cpp
+  fencing_contract.cpp
+  group_contract.cpp
+  record_contract.cpp
+  transaction_contract.cpp)
+target_link_libraries(weir_log_contract PUBLIC weir_log_fixture)
+
+weir_test_library(weir_storage_contract OBJECT storage_contract.cpp)
+
+if(WEIR_HAS_ROCKSDB)
+  weir_test(weir_rocksdb_test rocks_world.cpp rocks_storage_test.cpp
+            LINK weir_storage_contract weir_rocksdb)
+endif()

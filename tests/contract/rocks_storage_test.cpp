@@ -1,0 +1,146 @@
+// What only real files and processes can show.
+#include "rocksdb/rocks_storage.hpp"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <csignal>
+#include <fstream>
+
+#include "contract/scratch_directory.hpp"
+
+namespace weir::contract {
+namespace {
+
+namespace fs = std::filesystem;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+void put(Database& database, const Bytes& key) {
+  database.write({{Mutation::Kind::put, key, "value"}});
+}
+
+bool has(Database& database, BytesView key) {
+  Bytes value;
+  return database.get(key, value);
+}
+
+class RocksStorage : public testing::Test {
+ protected:
+  const fs::path& directory() const { return directory_; }
+  std::unique_ptr<Storage> open() const { return open_rocks_storage(directory_); }
+
+  // Reopening turns the write-ahead log into a table file.
+  void make_database_with_a_table() const {
+    put(*open()->open("db"), "key");
+    open()->open("db");
+  }
+
+  fs::path file_named(std::string_view part) const {
+    for (const auto& entry : fs::directory_iterator(directory_ / "db")) {
+      if (entry.path().filename().string().find(part) != std::string::npos) return entry.path();
+    }
+    throw std::runtime_error("no file of the database is named " + std::string(part));
+  }
+
+  void expect_corrupt_until_removed() const {
+    const auto storage = open();
+    EXPECT_THROW(has(*storage->open("db"), "key"), CorruptStorage);
+    storage->remove("db");
+    EXPECT_FALSE(has(*storage->open("db"), "key"));
+  }
+
+ private:
+  ScratchDirectory scratch_;
+  fs::path directory_ = scratch_.path() / "not" / "yet";
+};
+
+// GoogleTest runs suites with this suffix first, while the process has no threads to lose in a
+// fork.
+using RocksStorageDeathTest = RocksStorage;
+
+TEST_F(RocksStorageDeathTest, AKilledProcessKeepsItsWritesAndLosesItsLock) {
+  const auto write_and_die = [&] {
+    const auto storage = open();
+    const auto database = storage->open("db");
+    put(*database, "unsynced");
+    std::raise(SIGKILL);
+  };
+  EXPECT_EXIT(write_and_die(), testing::KilledBySignal(SIGKILL), "");
+
+  EXPECT_TRUE(has(*open()->open("db"), "unsynced"));
+}
+
+TEST_F(RocksStorage, ADirectoryServesOneInstanceAtATime) {
+  auto first = open();
+  EXPECT_THAT([&] { open(); }, ThrowsMessage<StorageError>(HasSubstr("is locked")));
+  first.reset();
+  EXPECT_NO_THROW(open());
+}
+
+TEST_F(RocksStorage, ADirectoryThatCannotBeMadeIsNamed) {
+  fs::create_directories(directory().parent_path());
+  std::ofstream(directory()) << "a file";
+
+  EXPECT_THAT([&] { open(); }, ThrowsMessage<StorageError>(HasSubstr(directory().string())));
+}
+
+TEST_F(RocksStorage, NamesStayInsideTheDirectory) {
+  const auto storage = open();
+  for (const char* name : {"", "..", "../beside", "a/b", ".lock"}) {
+    EXPECT_THROW(storage->open(name), StorageError) << name;
+    EXPECT_THROW(storage->remove(name), StorageError) << name;
+  }
+}
+
+TEST_F(RocksStorage, OtherFilesAndFoldersAreNotListed) {
+  const auto storage = open();
+  storage->open("db");
+  fs::create_directory(directory() / "lost+found");
+  std::ofstream(directory() / "notes") << "a file";
+
+  EXPECT_THAT(storage->list(), ElementsAre("db"));
+}
+
+TEST_F(RocksStorage, ADamagedTableIsCorruption) {
+  make_database_with_a_table();
+  std::fstream(file_named(".sst"), std::ios::in | std::ios::out) << "damage";
+  expect_corrupt_until_removed();
+}
+
+TEST_F(RocksStorage, AMissingTableIsCorruption) {
+  make_database_with_a_table();
+  fs::remove(file_named(".sst"));
+  expect_corrupt_until_removed();
+}
+
+TEST_F(RocksStorage, AMissingManifestIsCorruption) {
+  make_database_with_a_table();
+  fs::remove(file_named("MANIFEST"));
+  expect_corrupt_until_removed();
+}
+
+TEST_F(RocksStorage, AMissingPointerToTheManifestIsCorruption) {
+  make_database_with_a_table();
+  fs::remove(file_named("CURRENT"));
+  expect_corrupt_until_removed();
+}
+
+TEST_F(RocksStorage, ATornLogLosesOnlyItsLastBatch) {
+  {
+    const auto storage = open();
+    const auto database = storage->open("db");
+    put(*database, "first");
+    database->write({{Mutation::Kind::put, "second", ""}, {Mutation::Kind::put, "third", ""}});
+  }
+  fs::resize_file(file_named(".log"), fs::file_size(file_named(".log")) - 1);
+
+  const auto storage = open();
+  const auto database = storage->open("db");
+  EXPECT_TRUE(has(*database, "first"));
+  EXPECT_FALSE(has(*database, "second"));
+}
+
+}  // namespace
+}  // namespace weir::contract

@@ -1,0 +1,92 @@
+#include "kafka/raw_client.hpp"
+
+#include <array>
+#include <stdexcept>
+
+namespace weir::contract {
+namespace {
+
+constexpr int timeout_ms = 30'000;
+
+void check(rd_kafka_resp_err_t code) {
+  if (code != RD_KAFKA_RESP_ERR_NO_ERROR) throw std::runtime_error(rd_kafka_err2str(code));
+}
+
+kafka::PartitionListPtr list_of(const TopicPartition& partition, Offset offset) {
+  kafka::PartitionListPtr list(rd_kafka_topic_partition_list_new(1));
+  rd_kafka_topic_partition_list_add(list.get(), partition.topic.c_str(), partition.partition)
+      ->offset = offset;
+  return list;
+}
+
+void await_answer(const kafka::QueuePtr& answers) {
+  const kafka::EventPtr answer(rd_kafka_queue_poll(answers.get(), timeout_ms));
+  check(answer ? rd_kafka_event_error(answer.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT);
+}
+
+std::optional<Bytes> bytes_of(const void* data, std::size_t size) {
+  if (data == nullptr) return std::nullopt;
+  return Bytes(static_cast<const char*>(data), size);
+}
+
+}  // namespace
+
+RawClient::RawClient(const std::string& brokers, std::map<std::string, std::string> properties) {
+  properties.insert({{"bootstrap.servers", brokers}, {"log_level", "3"}});
+  kafka::ConfPtr conf(rd_kafka_conf_new());
+  std::array<char, kafka::error_text_size> why{};
+  for (const auto& [key, value] : properties) {
+    if (rd_kafka_conf_set(conf.get(), key.c_str(), value.c_str(), why.data(), why.size()) !=
+        RD_KAFKA_CONF_OK) {
+      throw std::runtime_error(why.data());
+    }
+  }
+  handle_.reset(rd_kafka_new(RD_KAFKA_CONSUMER, conf.release(), why.data(), why.size()));
+  if (!handle_) throw std::runtime_error(why.data());
+}
+
+void RawClient::delete_records_before(const TopicPartition& partition, Offset offset) const {
+  const kafka::Owned<rd_kafka_DeleteRecords_t, rd_kafka_DeleteRecords_destroy> request(
+      rd_kafka_DeleteRecords_new(list_of(partition, offset).get()));
+  const kafka::QueuePtr answers(rd_kafka_queue_new(get()));
+  std::array requests{request.get()};
+  rd_kafka_DeleteRecords(get(), requests.data(), requests.size(), nullptr, answers.get());
+  await_answer(answers);
+}
+
+void RawClient::delete_topic(const std::string& topic) const {
+  const kafka::Owned<rd_kafka_DeleteTopic_t, rd_kafka_DeleteTopic_destroy> request(
+      rd_kafka_DeleteTopic_new(topic.c_str()));
+  const kafka::QueuePtr answers(rd_kafka_queue_new(get()));
+  std::array requests{request.get()};
+  rd_kafka_DeleteTopics(get(), requests.data(), requests.size(), nullptr, answers.get());
+  await_answer(answers);
+}
+
+rd_kafka_resp_err_t RawClient::commit(const TopicPartition& partition, Offset offset) const {
+  return rd_kafka_commit(get(), list_of(partition, offset).get(), 0);
+}
+
+Record RawClient::fetch(const TopicPartition& partition, Offset offset) const {
+  const kafka::TopicPtr topic(rd_kafka_topic_new(get(), partition.topic.c_str(), nullptr));
+  rd_kafka_consume_start(topic.get(), partition.partition, offset);
+  const kafka::MessagePtr message(rd_kafka_consume(topic.get(), partition.partition, timeout_ms));
+  rd_kafka_consume_stop(topic.get(), partition.partition);
+  check(message ? message->err : RD_KAFKA_RESP_ERR__TIMED_OUT);
+
+  Record record{bytes_of(message->key, message->key_len), bytes_of(message->payload, message->len),
+                rd_kafka_message_timestamp(message.get(), nullptr)};
+  rd_kafka_headers_t* headers = nullptr;
+  if (rd_kafka_message_headers(message.get(), &headers) != RD_KAFKA_RESP_ERR_NO_ERROR)
+    return record;
+  for (std::size_t index = 0; index < rd_kafka_header_cnt(headers); ++index) {
+    const char* name = nullptr;
+    const void* value = nullptr;
+    std::size_t size = 0;
+    check(rd_kafka_header_get_all(headers, index, &name, &value, &size));
+    record.headers.push_back({name, bytes_of(value, size)});
+  }
+  return record;
+}
+
+}  // namespace weir::contract

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "kafka/handles.hpp"
+#include "ports/record.hpp"
+
+namespace weir::contract {
+
+// A bare librdkafka consumer, for what the ports cannot say. Unexpected failures throw.
+class RawClient {
+ public:
+  explicit RawClient(const std::string& brokers,
+                     std::map<std::string, std::string> properties = {});
+
+  rd_kafka_t* get() const { return handle_.get(); }
+
+  void delete_records_before(const TopicPartition& partition, Offset offset) const;
+  void delete_topic(const std::string& topic) const;
+  // Commits outside any transaction to the group in `group.id`, without having joined it.
+  rd_kafka_resp_err_t commit(const TopicPartition& partition, Offset offset) const;
+  // The record as any other Kafka client sees it.
+  Record fetch(const TopicPartition& partition, Offset offset) const;
+
+ private:
+  kafka::Owned<rd_kafka_t, rd_kafka_destroy> handle_;
+};
+
+}  // namespace weir::contract
