@@ -2,6 +2,7 @@ find_package(Threads REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
+find_package(ZLIB REQUIRED)
 
 set(WEIR_HAS_ROCKSDB OFF)
 set(WEIR_HAS_KAFKA OFF)

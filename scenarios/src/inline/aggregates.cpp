@@ -1,0 +1,73 @@
+#include "inline/aggregates.hpp"
+
+#include <array>
+#include <nlohmann/json.hpp>
+#include <utility>
+#include <vector>
+
+#include "inline/expression.hpp"
+#include "scenario/json_value.hpp"
+
+namespace weir {
+namespace {
+
+using nlohmann::json;
+
+json zero() { return 0; }
+json nothing() { return nullptr; }
+json empty_list() { return json::array(); }
+
+json sum(json so_far, const json& value) {
+  json total = add_numbers(so_far, value);
+  return total.is_null() ? std::move(so_far) : std::move(total);
+}
+
+json count(json so_far, const json& /*value*/) { return sum(std::move(so_far), 1); }
+
+// Numbers rank below strings, so that a mix of the two has one result in any order of arrival.
+json extreme(json so_far, const json& value, std::partial_ordering wanted) {
+  if (!value.is_number() && !value.is_string()) return so_far;
+  const std::partial_ordering order = value.is_string() == so_far.is_string()
+                                          ? compare_scalars(value, so_far)
+                                          : value.is_string() <=> so_far.is_string();
+  if (so_far.is_null() || order == wanted) return value;
+  return so_far;
+}
+
+json least(json so_far, const json& value) {
+  return extreme(std::move(so_far), value, std::partial_ordering::less);
+}
+
+json greatest(json so_far, const json& value) {
+  return extreme(std::move(so_far), value, std::partial_ordering::greater);
+}
+
+json last(json so_far, const json& value) {
+  if (value.is_null()) return so_far;
+  return value;
+}
+
+json append(json so_far, const json& value) {
+  if (!value.is_null()) so_far.push_back(value);
+  return so_far;
+}
+
+constexpr auto functions = std::to_array<AggregateFunction>({
+    {"count", zero, count, Encoding::int64},
+    {"sum", zero, sum},
+    {"min", nothing, least},
+    {"max", nothing, greatest},
+    {"last", nothing, last},
+    {"list", empty_list, append},
+});
+
+}  // namespace
+
+const AggregateFunction& read_aggregate_function(const Field& name) {
+  std::vector<std::string_view> names;
+  names.reserve(functions.size());
+  for (const AggregateFunction& function : functions) names.push_back(function.name);
+  return functions.at(name.choice("aggregate function", names));
+}
+
+}  // namespace weir

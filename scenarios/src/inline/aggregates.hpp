@@ -1,0 +1,24 @@
+// The functions that an inline `aggregate` can name.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string_view>
+
+#include "scenario/field.hpp"
+#include "weir/format.hpp"
+
+namespace weir {
+
+struct AggregateFunction {
+  std::string_view name;
+  nlohmann::json (*initial)();
+  // Takes any value, and never throws.
+  nlohmann::json (*add)(nlohmann::json so_far, const nlohmann::json& value);
+  // Of the results in the store.
+  Encoding encoding = Encoding::json;
+};
+
+// Throws ScenarioError.
+const AggregateFunction& read_aggregate_function(const Field& name);
+
+}  // namespace weir

@@ -1,0 +1,201 @@
+#include "inline/expression.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <nlohmann/json.hpp>
+#include <utility>
+#include <vector>
+
+#include "scenario/json_value.hpp"
+
+namespace weir {
+namespace {
+
+using nlohmann::json;
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+bool is_letter(char c) { return is_upper(c) || (c >= 'a' && c <= 'z'); }
+
+std::optional<std::int64_t> integer_in(const json& value) {
+  return value.is_number_integer() ? as_int64(value) : std::nullopt;
+}
+
+json finite_or_null(double number) { return std::isfinite(number) ? json(number) : json(); }
+
+json equal(const json& a, const json& b) { return canonical_text(a) == canonical_text(b); }
+json unequal(const json& a, const json& b) { return canonical_text(a) != canonical_text(b); }
+json less(const json& a, const json& b) { return std::is_lt(compare_scalars(a, b)); }
+json greater(const json& a, const json& b) { return std::is_gt(compare_scalars(a, b)); }
+json concatenate(const json& a, const json& b) { return plain_text(a) + plain_text(b); }
+json negate(const json& value) { return !is_truthy(value); }
+
+// With the sign of the dividend, as in C++ and Java.
+json modulo(const json& a, const json& b) {
+  if (!a.is_number() || !b.is_number()) return nullptr;
+  const std::optional<std::int64_t> dividend = integer_in(a);
+  const std::optional<std::int64_t> divisor = integer_in(b);
+  if (!dividend || !divisor) return finite_or_null(std::fmod(a.get<double>(), b.get<double>()));
+  if (*divisor == 0) return nullptr;
+  // The smallest int64 divided by -1 would overflow.
+  return *divisor == -1 ? 0 : *dividend % *divisor;
+}
+
+json words_of(const json& text) {
+  json words = json::array();
+  if (!text.is_string()) return words;
+  std::string word;
+  for (const char c : text.get_ref<const std::string&>()) {
+    if (is_letter(c) || is_digit(c)) {
+      word += is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
+    } else if (!word.empty()) {
+      words.push_back(std::exchange(word, {}));
+    }
+  }
+  if (!word.empty()) words.push_back(word);
+  return words;
+}
+
+Expression read_constant(const Field& source) {
+  return
+      [constant = source.copy()](const json& /*key*/, const json& /*value*/) { return *constant; };
+}
+
+template <json (*apply)(const json&)>
+Expression read_unary(const Field& source) {
+  return [operand = read_expression(source)](const json& key, const json& value) {
+    return apply(operand(key, value));
+  };
+}
+
+template <json (*apply)(const json&, const json&)>
+Expression read_binary(const Field& source) {
+  if (!source.is_list() || source.json().size() != 2) source.fail_expecting("a list of 2 operands");
+  const std::vector<Field> operands = source.items();
+  Expression left = read_expression(operands[0]);
+  Expression right = read_expression(operands[1]);
+  return [left = std::move(left), right = std::move(right)](const json& key, const json& value) {
+    return apply(left(key, value), right(key, value));
+  };
+}
+
+struct Function {
+  std::string_view name;
+  Expression (*read)(const Field& operands);
+};
+
+constexpr auto functions = std::to_array<Function>({
+    {"eq", read_binary<equal>},
+    {"ne", read_binary<unequal>},
+    {"lt", read_binary<less>},
+    {"gt", read_binary<greater>},
+    {"add", read_binary<add_numbers>},
+    {"mod", read_binary<modulo>},
+    {"concat", read_binary<concatenate>},
+    {"not", read_unary<negate>},
+    {"words", read_unary<words_of>},
+    {"literal", read_constant},
+});
+
+// The unescaped steps of a JSON pointer (RFC 6901).
+std::vector<std::string> read_pointer(const Field& source, std::string_view pointer) {
+  std::vector<std::string> steps;
+  for (std::size_t i = 0; i < pointer.size(); ++i) {
+    if (pointer[i] == '/') {
+      steps.emplace_back();
+    } else if (pointer[i] != '~') {
+      steps.back() += pointer[i];
+    } else if (const std::string_view code = pointer.substr(++i, 1); code == "0" || code == "1") {
+      steps.back() += code == "0" ? '~' : '/';
+    } else {
+      source.fail("in a JSON pointer, '~' is written '~0' and '/' is written '~1'");
+    }
+  }
+  return steps;
+}
+
+const json* child_of(const json& parent, const std::string& step) {
+  if (parent.is_object()) {
+    const auto member = parent.find(step);
+    return member == parent.end() ? nullptr : &*member;
+  }
+  std::size_t index = 0;
+  std::from_chars(step.data(), step.data() + step.size(), index);
+  const bool is_index = std::to_string(index) == step;
+  return parent.is_array() && is_index && index < parent.size() ? &parent[index] : nullptr;
+}
+
+bool is_reference(const Field& source) {
+  if (!source.is_string()) return false;
+  const std::string& text = source.string();
+  return text.size() > 1 && text[0] == '$' && is_letter(text[1]);
+}
+
+Expression read_reference(const Field& source) {
+  constexpr auto roots = std::to_array<std::string_view>({"$key", "$value"});
+  const std::string_view text = source.string();
+  if (text == "$key") return [](const json& key, const json& /*value*/) { return key; };
+  const std::string_view root = text.substr(0, text.find('/'));
+  if (root != "$value") {
+    source.fail(fmt::format(R"(unknown reference '{}'.{} A field is "$value/name", and text is )"
+                            R"({{"literal": "$..."}})",
+                            shortened(source.string()), suggest_among(root, roots)));
+  }
+  return [steps = read_pointer(source, text.substr(root.size()))](const json& /*key*/,
+                                                                  const json& value) {
+    const json* found = &value;
+    for (const std::string& step : steps) {
+      found = child_of(*found, step);
+      if (found == nullptr) return json();
+    }
+    return *found;
+  };
+}
+
+Expression read_object(const Field& source) {
+  const std::vector<std::pair<std::string, Field>> members = source.members();
+  std::vector<std::string_view> names;
+  for (const Function& function : functions) {
+    names.push_back(function.name);
+    const std::optional<Field> operands = source.find(function.name);
+    if (!operands) continue;
+    if (members.size() > 1) operands->fail("an operator must be the only field of its object");
+    return function.read(*operands);
+  }
+  // A misspelt operator would otherwise pass for a constant, and a filter on it keep everything.
+  if (members.size() == 1) {
+    const auto& [name, operands] = members.front();
+    if (operands.is_list() || operands.is_object() || is_reference(operands)) {
+      source.fail(fmt::format(R"(unknown operator '{}'.{} A constant is {{"literal": ...}})",
+                              shortened(name), suggest_among(name, names)));
+    }
+  }
+  return read_constant(source);
+}
+
+}  // namespace
+
+Expression read_expression(const Field& source) {
+  if (is_reference(source)) return read_reference(source);
+  return source.is_object() ? read_object(source) : read_constant(source);
+}
+
+bool is_truthy(const json& value) {
+  return value.is_boolean() ? value.get<bool>() : !value.is_null();
+}
+
+json add_numbers(const json& a, const json& b) {
+  if (!a.is_number() || !b.is_number()) return nullptr;
+  using Limits = std::numeric_limits<std::int64_t>;
+  const std::optional<std::int64_t> x = integer_in(a);
+  const std::optional<std::int64_t> y = integer_in(b);
+  if (x && y && (*y < 0 ? *x >= Limits::min() - *y : *x <= Limits::max() - *y)) return *x + *y;
+  return finite_or_null(a.get<double>() + b.get<double>());
+}
+
+}  // namespace weir

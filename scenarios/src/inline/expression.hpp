@@ -1,0 +1,25 @@
+// EXPR, the small language of inline topologies. docs/scenarios.md gives its rules.
+#pragma once
+
+#include <functional>
+#include <nlohmann/json_fwd.hpp>
+
+#include "scenario/field.hpp"
+
+namespace weir {
+
+// Gives a result for any key and value, and never throws.
+using Expression =
+    std::function<nlohmann::json(const nlohmann::json& key, const nlohmann::json& value)>;
+
+// Throws ScenarioError.
+Expression read_expression(const Field& source);
+
+// Anything but false and null.
+bool is_truthy(const nlohmann::json& value);
+
+// Exact while both numbers and their sum are int64s, and otherwise a sum of doubles. Null if either
+// is no number, or if the sum is too large even for a double.
+nlohmann::json add_numbers(const nlohmann::json& a, const nlohmann::json& b);
+
+}  // namespace weir

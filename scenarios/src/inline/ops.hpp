@@ -1,0 +1,94 @@
+// The ops of inline topologies. To add one, write its reader and list it in topology.cpp.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "inline/expression.hpp"
+#include "scenario/field.hpp"
+#include "weir/json.hpp"
+#include "weir/streams.hpp"
+
+namespace weir::ops {
+
+using Json = nlohmann::json;
+
+template <class K>
+using Stream = KStream<K, Json>;
+template <class K>
+using Table = KTable<K, Json>;
+
+// The DSL's types are fixed at compile time, so windows upon windows have to stop somewhere.
+using WindowedKey = Windowed<Json>;
+using TwiceWindowedKey = Windowed<WindowedKey>;
+
+using AnyStream = std::variant<Stream<Json>, Stream<WindowedKey>, Stream<TwiceWindowedKey>>;
+using AnyTable = std::variant<Table<Json>, Table<WindowedKey>, Table<TwiceWindowedKey>>;
+
+// What a node gives its readers.
+struct Output {
+  // Nothing, for a sink.
+  std::variant<std::monostate, AnyStream, AnyTable> records;
+  // Of the key's windows, innermost first.
+  std::vector<Duration> window_sizes;
+  // An expression made the key, so it has no serde yet.
+  bool has_new_key = false;
+
+  // These throw TopologyError if the records are of the other kind.
+  const AnyStream& stream() const;
+  const AnyTable& table() const;
+
+  bool is_table() const { return std::holds_alternative<AnyTable>(records); }
+
+  template <class K>
+  Output with(Stream<K> next) const {
+    return {AnyStream(std::move(next)), window_sizes, has_new_key};
+  }
+  template <class K>
+  Output with(Table<K> next) const {
+    return {AnyTable(std::move(next)), window_sizes, has_new_key};
+  }
+};
+
+// Makes one node's DSL calls. A node is read once, but added for each start of an instance.
+using AddNode = std::function<Output(StreamsBuilder& builder, const Output& input)>;
+
+using DeclaredTopics = std::map<std::string, ScenarioTopic>;
+
+AddNode read_stream(const Field& node, const DeclaredTopics& topics);
+AddNode read_filter(const Field& node, const DeclaredTopics& topics);
+AddNode read_map_values(const Field& node, const DeclaredTopics& topics);
+AddNode read_select_key(const Field& node, const DeclaredTopics& topics);
+AddNode read_map(const Field& node, const DeclaredTopics& topics);
+AddNode read_flat_map_values(const Field& node, const DeclaredTopics& topics);
+AddNode read_to_stream(const Field& node, const DeclaredTopics& topics);
+AddNode read_to(const Field& node, const DeclaredTopics& topics);
+
+AddNode read_aggregate(const Field& node, const DeclaredTopics& topics);
+AddNode read_suppress(const Field& node, const DeclaredTopics& topics);
+
+// What "$key" means: the key without its windows.
+inline const Json& inner_key(const Json& key) { return key; }
+template <class K>
+const Json& inner_key(const Windowed<K>& key) {
+  return inner_key(key.key);
+}
+
+// An expression as a DSL function for any of the key types.
+struct Evaluate {
+  Expression expression;
+
+  template <class K>
+  Json operator()(const K& key, const Json& value) const {
+    return expression(inner_key(key), value);
+  }
+};
+
+// An expression whose result is used as a key.
+Evaluate read_key_expression(const Field& source);
+
+}  // namespace weir::ops

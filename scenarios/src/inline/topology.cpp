@@ -1,0 +1,158 @@
+#include "inline/topology.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "inline/ops.hpp"
+#include "scenario/json_value.hpp"
+#include "scenario/limits.hpp"
+#include "support/names.hpp"
+
+namespace weir {
+namespace ops {
+
+const AnyStream& Output::stream() const {
+  if (is_table()) throw TopologyError("this op reads a stream, not a table: add a to_stream first");
+  return std::get<AnyStream>(records);
+}
+
+const AnyTable& Output::table() const {
+  if (!is_table()) throw TopologyError("this op reads a table, but its input is a stream");
+  return std::get<AnyTable>(records);
+}
+
+}  // namespace ops
+
+namespace {
+
+enum class Role : std::uint8_t { source, processor, sink };
+
+struct Op {
+  std::string_view name;
+  ops::AddNode (*read)(const Field& node, const ops::DeclaredTopics& topics);
+  // Besides those that every node has.
+  std::vector<std::string_view> fields;
+  Role role = Role::processor;
+};
+
+const std::vector<Op>& known_ops() {
+  static const std::vector<Op> known = {
+      {"stream", ops::read_stream, {"topic"}, Role::source},
+      {"filter", ops::read_filter, {"where"}},
+      {"map_values", ops::read_map_values, {"value"}},
+      {"select_key", ops::read_select_key, {"key"}},
+      {"map", ops::read_map, {"key", "value"}},
+      {"flat_map_values", ops::read_flat_map_values, {"values"}},
+      {"aggregate", ops::read_aggregate, {"fn", "of", "by", "window", "emit", "store"}},
+      {"suppress", ops::read_suppress, {"until", "wait", "max_records", "when_full", "store"}},
+      {"to_stream", ops::read_to_stream, {}},
+      {"to", ops::read_to, {"topic"}, Role::sink},
+  };
+  return known;
+}
+
+// Also refuses the fields that the op does not have.
+const Op& read_op(const Field& node) {
+  std::vector<std::string_view> names;
+  std::vector<std::string_view> fields = {"op", "id", "from", "comment"};
+  if (!node.find("op")) {
+    // A misspelt "op" is better reported as such than as a missing one.
+    for (const Op& op : known_ops())
+      fields.insert(fields.end(), op.fields.begin(), op.fields.end());
+    node.allow_only(fields);
+  }
+  for (const Op& op : known_ops()) names.push_back(op.name);
+  const Op& op = known_ops().at(node.at("op").choice(
+      "op", names, {"table", "global_table", "merge", "repartition", "to_table", "join"}));
+  fields.insert(fields.end(), op.fields.begin(), op.fields.end());
+  node.allow_only(fields);
+  return op;
+}
+
+struct Node {
+  std::string path;
+  std::optional<std::string> id;
+  Role role = Role::processor;
+  // An index of an earlier node; none for a source.
+  std::optional<std::size_t> input;
+  ops::AddNode add;
+};
+
+std::size_t find_node(const Field& id, const std::vector<Node>& earlier) {
+  std::vector<std::string> ids;
+  for (std::size_t i = 0; i < earlier.size(); ++i) {
+    const std::optional<std::string>& known = earlier[i].id;
+    if (known == id.string()) return i;
+    if (known) ids.push_back(*known);
+  }
+  id.fail(fmt::format("no earlier node has the id '{}'.{}", shortened(id.string()),
+                      suggest(id.string(), ids)));
+}
+
+std::optional<std::size_t> read_input(const Field& node, Role role,
+                                      const std::vector<Node>& earlier) {
+  const std::optional<Field> from = node.find("from");
+  if (role == Role::source) {
+    if (from) from->fail("a source reads a topic, not another node");
+    return std::nullopt;
+  }
+  if (!from && earlier.empty()) node.fail("the first node must be a source, such as 'stream'");
+  const std::size_t input = from ? find_node(*from, earlier) : earlier.size() - 1;
+  if (earlier[input].role == Role::sink) {
+    node.fail(fmt::format("it reads {}, but a 'to' passes nothing on: name another node in 'from'",
+                          earlier[input].path));
+  }
+  return input;
+}
+
+Node read_node(const Field& field, const std::vector<Node>& earlier,
+               const ops::DeclaredTopics& topics) {
+  const Op& op = read_op(field);
+  Node node{.path = field.path(), .role = op.role, .input = read_input(field, op.role, earlier)};
+  if (const auto comment = field.find("comment"); comment && !comment->is_string()) {
+    comment->fail_expecting("a string");
+  }
+  if (const auto id = field.find("id")) {
+    node.id = id->string();
+    if (const auto twin = std::ranges::find(earlier, node.id, &Node::id); twin != earlier.end()) {
+      id->fail(fmt::format("{} already has the id '{}'", twin->path, shortened(id->string())));
+    }
+  }
+  node.add = op.read(field, topics);
+  return node;
+}
+
+Topology build(const std::vector<Node>& nodes, std::string_view path) {
+  std::string_view place;
+  try {
+    StreamsBuilder builder;
+    std::vector<ops::Output> outputs;
+    for (const Node& node : nodes) {
+      place = node.path;
+      outputs.push_back(node.add(builder, node.input ? outputs[*node.input] : ops::Output()));
+    }
+    place = path;
+    return builder.build();
+  } catch (const TopologyError& error) {
+    throw ScenarioError(fmt::format("{}: {}", place, error.what()));
+  }
+}
+
+}  // namespace
+
+TopologyFactory read_inline_topology(const Field& nodes, const ops::DeclaredTopics& topics) {
+  const std::vector<Field> fields = nodes.items();
+  if (fields.empty() || fields.size() > max_inline_nodes) {
+    nodes.fail(fmt::format("an inline topology has from 1 to {} nodes, not {}", max_inline_nodes,
+                           fields.size()));
+  }
+  std::vector<Node> read;
+  read.reserve(fields.size());
+  for (const Field& field : fields) read.push_back(read_node(field, read, topics));
+  return [read = std::move(read), path = nodes.path()] { return build(read, path); };
+}
+
+}  // namespace weir

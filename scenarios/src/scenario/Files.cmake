@@ -1,0 +1,23 @@
+# Scenario files, and the inline topologies that they can hold.
+target_sources(weir_scenarios PRIVATE
+  src/inline/aggregates.cpp
+  src/inline/expression.cpp
+  src/inline/serdes.cpp
+  src/inline/stateful_ops.cpp
+  src/inline/stateless_ops.cpp
+  src/inline/topology.cpp
+  src/scenario/encoding.cpp
+  src/scenario/expectation.cpp
+  src/scenario/field.cpp
+  src/scenario/input_file.cpp
+  src/scenario/json_text.cpp
+  src/scenario/json_value.cpp
+  src/scenario/matching.cpp
+  src/scenario/read.cpp
+  src/scenario/read_records.cpp
+  src/scenario/read_steps.cpp
+  src/scenario/record_json.cpp
+  src/scenario/registry.cpp
+  src/scenario/times.cpp
+  src/scenario/write.cpp)
+target_link_libraries(weir_scenarios PRIVATE ZLIB::ZLIB)

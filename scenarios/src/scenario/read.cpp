@@ -1,0 +1,245 @@
+#include "scenario/read.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "config/settings.hpp"
+#include "inline/topology.hpp"
+#include "properties/property.hpp"
+#include "scenario/field.hpp"
+#include "scenario/input_file.hpp"
+#include "scenario/json_text.hpp"
+#include "scenario/json_value.hpp"
+#include "scenario/limits.hpp"
+#include "scenario/read_steps.hpp"
+#include "scenario/registry.hpp"
+#include "scenario/spellings.hpp"
+#include "support/names.hpp"
+#include "topology/graph.hpp"
+
+namespace weir {
+namespace {
+
+using Topics = std::map<std::string, ScenarioTopic>;
+
+enum class Steps : bool { skip, read };
+
+void check_format(const Field& format) {
+  const std::int64_t version = as_int64(format.json()).value_or(0);
+  if (version > scenario_format) {
+    format.fail(fmt::format("format {} is newer than this Weir, which reads format {}", version,
+                            scenario_format));
+  }
+  if (version != scenario_format) format.fail_expecting(std::to_string(scenario_format));
+}
+
+Config read_config(const Field& properties) {
+  Config config;
+  for (const auto& [name, value] : properties.members()) {
+    if (value.is_null() || value.is_list() || value.is_object()) {
+      value.fail_expecting("a string, a number, true or false");
+    }
+    try {
+      config.set(name, value.is_string() ? value.string() : canonical_text(value.json()));
+    } catch (const ConfigError& error) {
+      value.fail(error.what());
+    }
+  }
+  return config;
+}
+
+void refuse_contradictions(const Field& properties, Config config) {
+  try {
+    Settings::from(config.set("application.id", "app"));
+  } catch (const ConfigError& error) {
+    properties.fail(error.what());
+  }
+}
+
+std::optional<Encoding> read_encoding(const std::optional<Field>& name) {
+  if (!name) return std::nullopt;
+  return static_cast<Encoding>(name->choice("encoding", encoding_names));
+}
+
+Topics read_declared_topics(const Field& topics) {
+  Topics declared;
+  for (const auto& [name, fields] : topics.members()) {
+    fields.allow_only({"partitions", "key", "value"});
+    ScenarioTopic& topic = declared[name];
+    if (const auto partitions = fields.find("partitions")) {
+      topic.partitions = static_cast<std::int32_t>(partitions->integer(1, max_partitions));
+    }
+    topic.declared_key = read_encoding(fields.find("key"));
+    topic.declared_value = read_encoding(fields.find("value"));
+  }
+  return declared;
+}
+
+std::uint64_t read_seed(const Field& seed) {
+  if (seed.json().is_number_unsigned()) return seed.json().get<std::uint64_t>();
+  const std::int64_t number = as_int64(seed.json()).value_or(-1);
+  if (number < 0) seed.fail_expecting("a whole number that is not negative and fits 64 bits");
+  return static_cast<std::uint64_t>(number);
+}
+
+std::vector<std::string> read_required_properties(const Field& list) {
+  std::vector<std::string> names;
+  for (const Field& name : list.items()) {
+    names.emplace_back(
+        property_names.at(name.choice("property", property_names,
+                                      {"key_ownership", "serde", "order_independent",
+                                       "bounded_state", "result_deadline", "effects_once"})));
+  }
+  return names;
+}
+
+Topology build_registered(const RegisteredTopology& registered) {
+  try {
+    return registered.topology();
+  } catch (const std::exception& error) {
+    throw ScenarioError(
+        fmt::format("topology '{}' cannot be built: {}", registered.name, error.what()));
+  }
+}
+
+// Sets the scenario's factory, and returns what it builds.
+Topology read_topology(const Field& source, const Topics& declared, Scenario& scenario) {
+  scenario.topology_source = source.copy();
+  if (source.is_list()) {
+    scenario.topology = read_inline_topology(source, declared);
+    return scenario.topology();
+  }
+  if (!source.is_string()) source.fail_expecting("a registered name or a list of nodes");
+  try {
+    const RegisteredTopology& registered = find_topology(source.string());
+    scenario.topology = registered.topology;
+    return build_registered(registered);
+  } catch (const Error& error) {
+    source.fail(error.what());
+  }
+}
+
+Format format_of(const detail::CodecPtr& codec, std::optional<Encoding> declared = std::nullopt) {
+  Format format = codec ? codec->format() : Format{};
+  if (declared) format.encoding = *declared;
+  return format;
+}
+
+Topics topics_of(const Graph& graph, const Topics& declared) {
+  Topics topics;
+  // A topic that is both read and written takes its source's format, which `produce` must write.
+  for (const NodeKind kind : {NodeKind::source, NodeKind::sink}) {
+    for (const NodeSpec& node : graph.nodes) {
+      if (node.kind != kind || node.repartition || topics.contains(node.topic)) continue;
+      ScenarioTopic& topic = topics[node.topic];
+      if (declared.contains(node.topic)) topic = declared.at(node.topic);
+      topic.format = {.key = format_of(node.key, topic.declared_key),
+                      .value = format_of(node.value, topic.declared_value)};
+    }
+  }
+  return topics;
+}
+
+void refuse_unused_topics(const Field& declared, const Topics& used) {
+  for (const auto& [name, fields] : declared.members()) {
+    if (used.contains(name)) continue;
+    std::vector<std::string> names;
+    for (const auto& [known, topic] : used) names.push_back(known);
+    fields.fail(fmt::format("the topology has no input or output topic '{}'.{}", shortened(name),
+                            suggest(name, names)));
+  }
+}
+
+StepContext context_for(const Graph& graph, const Topics& topics,
+                        const std::filesystem::path& base_directory) {
+  StepContext context{.base_directory = base_directory};
+  for (const NodeSpec& node : graph.nodes) {
+    if (node.kind != NodeKind::source || node.repartition) continue;
+    context.sources[node.topic] = topics.at(node.topic);
+  }
+  std::int32_t most_partitions = 1;
+  for (const auto& [name, topic] : topics) {
+    context.topics[name] = {.topic = name, .format = topic.format, .partitions = topic.partitions};
+    most_partitions = std::max(most_partitions, topic.partitions);
+  }
+  for (const StoreSpec& store : graph.stores) {
+    context.stores[store.name] = {
+        .format = {.key = format_of(store.key), .value = format_of(store.value)},
+        .partitions = most_partitions};
+  }
+  return context;
+}
+
+Scenario read_document(const Field& root, const std::filesystem::path& base_directory,
+                       Steps steps) {
+  // A newer format explains unknown fields, so it is reported before them.
+  if (const auto format = root.find("format")) check_format(*format);
+  root.allow_only({"format", "name", "comment", "topology", "config", "topics", "instances", "seed",
+                   "require", "steps"});
+  check_format(root.at("format"));
+
+  Scenario scenario;
+  if (const auto name = root.find("name")) scenario.name = name->string();
+  if (const auto comment = root.find("comment")) scenario.comment = comment->string();
+  if (const auto config = root.find("config")) scenario.config = read_config(*config);
+  if (const auto instances = root.find("instances")) {
+    scenario.instances = static_cast<int>(instances->integer(0, max_instances));
+  }
+  if (const auto seed = root.find("seed")) scenario.seed = read_seed(*seed);
+  if (const auto list = root.find("require")) scenario.require = read_required_properties(*list);
+
+  const std::optional<Field> topics = root.find("topics");
+  const Topics declared = topics ? read_declared_topics(*topics) : Topics();
+  const Topology topology = read_topology(root.at("topology"), declared, scenario);
+  scenario.topics = topics_of(topology.graph(), declared);
+  if (topics) refuse_unused_topics(*topics, scenario.topics);
+
+  if (steps == Steps::read) {
+    // Without steps, the command line may still add to the config.
+    if (const auto config = root.find("config")) refuse_contradictions(*config, scenario.config);
+    scenario.steps = read_steps(root.at("steps"),
+                                context_for(topology.graph(), scenario.topics, base_directory));
+  }
+  return scenario;
+}
+
+Scenario read_file(const std::filesystem::path& file, Steps steps) {
+  try {
+    const nlohmann::json document = parse_file_json(InputFile(file).read_all(max_scenario_bytes));
+    return read_document(Field(document), file.parent_path(), steps);
+  } catch (const JsonSyntaxError& error) {
+    throw ScenarioError(
+        fmt::format("{}:{}:{}: {}", file.string(), error.line(), error.column(), error.what()));
+  } catch (const ScenarioError& error) {
+    throw ScenarioError(fmt::format("{}: {}", file.string(), error.what()));
+  }
+}
+
+}  // namespace
+
+Scenario read_scenario(const std::filesystem::path& file) { return read_file(file, Steps::read); }
+
+Scenario read_scenario_without_steps(const std::filesystem::path& file) {
+  return read_file(file, Steps::skip);
+}
+
+Scenario parse_scenario(std::string_view text, const std::filesystem::path& base_directory) {
+  try {
+    const nlohmann::json document = parse_file_json(text);
+    return read_document(Field(document), base_directory, Steps::read);
+  } catch (const JsonSyntaxError& error) {
+    throw ScenarioError(fmt::format("{}:{}: {}", error.line(), error.column(), error.what()));
+  }
+}
+
+Scenario scenario_for(const RegisteredTopology& registered) {
+  Scenario scenario;
+  scenario.topology_source = std::make_shared<const nlohmann::json>(registered.name);
+  scenario.topology = registered.topology;
+  scenario.topics = topics_of(build_registered(registered).graph(), {});
+  return scenario;
+}
+
+}  // namespace weir

@@ -1,0 +1,23 @@
+// Reading scenario files. Every failure is a ScenarioError that gives the file, place and cause.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "scenario/scenario.hpp"
+#include "weir/registry.hpp"
+
+namespace weir {
+
+Scenario read_scenario(const std::filesystem::path& file);
+
+// For commands that need only the topology, config and topics: steps are neither needed nor read.
+Scenario read_scenario_without_steps(const std::filesystem::path& file);
+
+// The paths in `text` are relative to `base_directory`.
+Scenario parse_scenario(std::string_view text, const std::filesystem::path& base_directory);
+
+// A scenario with no steps, whose topics have the formats of the topology's serdes.
+Scenario scenario_for(const RegisteredTopology& registered);
+
+}  // namespace weir

@@ -1,0 +1,235 @@
+#include "scenario/read_records.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <span>
+#include <utility>
+
+#include "scenario/encoding.hpp"
+#include "scenario/input_file.hpp"
+#include "scenario/json_text.hpp"
+#include "scenario/json_value.hpp"
+#include "scenario/limits.hpp"
+#include "scenario/record_json.hpp"
+#include "support/binary.hpp"
+#include "support/names.hpp"
+#include "weir/windows.hpp"
+
+namespace weir {
+namespace {
+
+using nlohmann::json;
+using WindowSizes = std::span<const Duration>;
+
+Bytes encoded(const Field& value, Encoding encoding) {
+  try {
+    Bytes bytes;
+    encode_json(value.json(), encoding, bytes);
+    return bytes;
+  } catch (const SerdeError& error) {
+    value.fail(error.what());
+  }
+}
+
+// Whether this is how bytes that fit no encoding are shown.
+bool is_raw_bytes(const Field& value) {
+  return value.is_object() && value.json().size() == 1 && value.json().contains("base64");
+}
+
+Window read_window(const Field& window, WindowSizes sizes) {
+  if (sizes.empty()) window.fail("these keys are not windowed");
+  if (!window.is_list() || window.json().size() != 2) window.fail_expecting("[start, end]");
+  const std::vector<Field> bounds = window.items();
+  return {.start = bounds[0].time(), .end = bounds[1].time()};
+}
+
+Bytes read_bytes(const Field& value, Encoding encoding, WindowSizes sizes);
+
+// From an object that holds "key" and "window".
+Bytes read_windowed_key(const Field& holder, Encoding encoding, WindowSizes sizes) {
+  const Field bounds = holder.at("window");
+  const Window window = read_window(bounds, sizes);
+  if (window != Window::starting_at(window.start, sizes.back())) {
+    bounds.fail(fmt::format("these windows are {} ms long", sizes.back().count()));
+  }
+  const Field key = holder.at("key");
+  if (key.is_null()) key.fail("a key in a window cannot be null");
+  Bytes bytes = read_bytes(key, encoding, sizes.first(sizes.size() - 1));
+  put_int(bytes, window.start);
+  return bytes;
+}
+
+Bytes read_bytes(const Field& value, Encoding encoding, WindowSizes sizes) {
+  if (sizes.empty()) return encoded(value, encoding);
+  value.allow_only({"key", "window"});
+  return read_windowed_key(value, encoding, sizes);
+}
+
+Bytes read_header_text(const Field& text) {
+  return is_raw_bytes(text) ? encoded(text.at("base64"), Encoding::base64) : text.string();
+}
+
+Headers read_headers(const Field& list) {
+  Headers headers;
+  if (list.is_null()) return headers;
+  for (const Field& header : list.items()) {
+    if (!header.is_list() || header.json().size() != 2) header.fail_expecting("[name, value]");
+    const std::vector<Field> pair = header.items();
+    headers.push_back({.name = read_header_text(pair[0])});
+    if (!pair[1].is_null()) headers.back().value = read_header_text(pair[1]);
+  }
+  return headers;
+}
+
+std::int32_t read_partition(const Field& partition, std::int32_t partitions) {
+  const std::int64_t number = partition.integer(0);
+  if (number >= partitions) {
+    partition.fail(
+        fmt::format("partition {} is out of range: the last is {}. \"topics\" sets how "
+                    "many partitions a topic has",
+                    number, partitions - 1));
+  }
+  return static_cast<std::int32_t>(number);
+}
+
+bool holds_no_record(std::string_view line) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  const std::size_t start = line.find_first_not_of(" \t\r");
+  return start == std::string_view::npos || line.substr(start).starts_with("//");
+}
+
+// Refuses what no bytes of this format could be shown as, and so could never be matched.
+json read_expected_part(const Field& part, Encoding encoding, WindowSizes sizes) {
+  if (part.is_null() || is_raw_bytes(part)) return part.json();
+  const Format format{.encoding = encoding, .window_sizes = {sizes.begin(), sizes.end()}};
+  return value_to_json(read_bytes(part, encoding, sizes), format);
+}
+
+json read_expected_record(const Field& record, const RecordHome& home) {
+  record.allow_only({"topic", "key", "window", "value", "ts", "partition", "headers"});
+  if (const auto topic = record.find("topic"); topic && topic->string() != home.topic) {
+    topic->fail(home.topic.empty() ? "a store's entries have no topic"
+                                   : fmt::format("this step is about topic '{}'", home.topic));
+  }
+  const auto& [key_format, value_format] = home.format;
+  const WindowSizes sizes = key_format.window_sizes;
+  json expected = json::object();
+  if (const auto key = record.find("key")) {
+    const WindowSizes inner_sizes = sizes.empty() ? sizes : sizes.first(sizes.size() - 1);
+    expected["key"] = read_expected_part(*key, key_format.encoding, inner_sizes);
+  }
+  if (const auto bounds = record.find("window")) {
+    expected["window"] = nullptr;
+    if (!bounds->is_null()) {
+      const Window window = read_window(*bounds, sizes);
+      expected["window"] = json::array({window.start, window.end});
+    }
+  }
+  if (const auto value = record.find("value")) {
+    expected["value"] =
+        read_expected_part(*value, value_format.encoding, value_format.window_sizes);
+  }
+  if (const auto time = record.find("ts")) expected["ts"] = time->time();
+  if (const auto partition = record.find("partition")) {
+    expected["partition"] = read_partition(*partition, home.partitions);
+  }
+  if (const auto list = record.find("headers")) {
+    const Headers headers = read_headers(*list);
+    expected["headers"] = record_to_json({.headers = headers}, {}).value("headers", json::array());
+  }
+  return expected;
+}
+
+}  // namespace
+
+const std::string& read_source_name(const Field& topic, const SourceTopics& sources) {
+  if (const auto found = sources.find(topic.string()); found != sources.end()) return found->first;
+  std::vector<std::string> names;
+  for (const auto& [name, source] : sources) names.push_back(name);
+  topic.fail(fmt::format("the topology does not read topic '{}'.{}", shortened(topic.string()),
+                         suggest(topic.string(), names)));
+}
+
+std::optional<Bytes> read_key(const Field& record, const Format& format) {
+  const std::optional<Field> key = record.find("key");
+  const std::optional<Field> window = record.find("window");
+  if (const auto raw = record.find("key_base64")) {
+    if (key || window) raw->fail("this is the whole key: leave out 'key' and 'window'");
+    return encoded(*raw, Encoding::base64);
+  }
+  if (!window || window->is_null()) {
+    if (!key || key->is_null()) return std::nullopt;
+    if (format.window_sizes.empty()) return encoded(*key, format.encoding);
+  }
+  return read_windowed_key(record, format.encoding, format.window_sizes);
+}
+
+std::optional<Bytes> read_value(const Field& record, const Format& format) {
+  const std::optional<Field> value = record.find("value");
+  if (const auto raw = record.find("value_base64")) {
+    if (value) raw->fail("this is the whole value: leave out 'value'");
+    return encoded(*raw, Encoding::base64);
+  }
+  if (!value || value->is_null()) return std::nullopt;
+  return read_bytes(*value, format.encoding, format.window_sizes);
+}
+
+InputRecord read_input_record(const Field& record, const SourceTopics& sources,
+                              const std::string& default_topic) {
+  record.allow_only({"topic", "key", "value", "ts", "partition", "headers", "window", "key_base64",
+                     "value_base64"});
+  InputRecord input;
+  input.topic = default_topic.empty() || record.find("topic")
+                    ? read_source_name(record.at("topic"), sources)
+                    : default_topic;
+  const ScenarioTopic& topic = sources.at(input.topic);
+  input.key = read_key(record, topic.format.key);
+  input.value = read_value(record, topic.format.value);
+  if (const auto time = record.find("ts")) input.timestamp = time->time();
+  if (const auto partition = record.find("partition")) {
+    input.partition = read_partition(*partition, topic.partitions);
+  }
+  if (const auto headers = record.find("headers")) input.headers = read_headers(*headers);
+  return input;
+}
+
+std::vector<InputRecord> read_record_file(const std::filesystem::path& file,
+                                          const SourceTopics& sources,
+                                          const std::string& default_topic) {
+  std::vector<InputRecord> records;
+  std::size_t line_number = 0;
+  try {
+    InputFile input(file);
+    for (line_number = 1; const auto line = input.read_line(max_line_bytes); ++line_number) {
+      if (holds_no_record(*line)) continue;
+      const json record = parse_file_json(*line);
+      records.push_back(read_input_record(Field(record), sources, default_topic));
+    }
+  } catch (const JsonSyntaxError& error) {
+    throw ScenarioError(
+        fmt::format("{}:{}:{}: {}", file.string(), line_number, error.column(), error.what()));
+  } catch (const ScenarioError& error) {
+    const std::string line = line_number == 0 ? "" : fmt::format(":{}", line_number);
+    throw ScenarioError(fmt::format("{}{}: {}", file.string(), line, error.what()));
+  }
+  return records;
+}
+
+JsonPtr read_expected_records(const Field& records, const RecordHome& home) {
+  json expected = json::array();
+  for (const Field& record : records.items())
+    expected.push_back(read_expected_record(record, home));
+  return std::make_shared<const json>(std::move(expected));
+}
+
+JsonPtr read_expected_table(const Field& table, const Format& value_format) {
+  json expected = json::object();
+  for (const auto& [key, value] : table.members()) {
+    expected[key] = read_expected_part(value, value_format.encoding, value_format.window_sizes);
+  }
+  return std::make_shared<const json>(std::move(expected));
+}
+
+}  // namespace weir

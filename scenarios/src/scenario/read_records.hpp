@@ -1,0 +1,46 @@
+// The RECORDs of a scenario file. Every function throws ScenarioError.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scenario/field.hpp"
+#include "scenario/scenario.hpp"
+
+namespace weir {
+
+// The topics that can be produced to.
+using SourceTopics = std::map<std::string, ScenarioTopic>;
+
+// The name of one of `sources`.
+const std::string& read_source_name(const Field& topic, const SourceTopics& sources);
+
+// `default_topic` is empty if the record must name its own.
+InputRecord read_input_record(const Field& record, const SourceTopics& sources,
+                              const std::string& default_topic = {});
+
+// One record a line.
+std::vector<InputRecord> read_record_file(const std::filesystem::path& file,
+                                          const SourceTopics& sources,
+                                          const std::string& default_topic);
+
+// The bytes of a record's "key" and "window", or of its "key_base64"; and likewise of its value.
+std::optional<Bytes> read_key(const Field& record, const Format& format);
+std::optional<Bytes> read_value(const Field& record, const Format& format);
+
+// Where expected records will be looked for.
+struct RecordHome {
+  // Empty for a store.
+  std::string topic;
+  RecordFormat format;
+  std::int32_t partitions = 1;
+};
+
+// Checks the records, and spells their fields as record_to_json() does.
+JsonPtr read_expected_records(const Field& records, const RecordHome& home);
+JsonPtr read_expected_table(const Field& table, const Format& value_format);
+
+}  // namespace weir

@@ -1,0 +1,183 @@
+#include "scenario/read_steps.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "scenario/json_value.hpp"
+#include "scenario/limits.hpp"
+#include "scenario/spellings.hpp"
+#include "support/names.hpp"
+
+namespace weir {
+namespace {
+
+int read_instance(const Field& body) {
+  return static_cast<int>(body.at("instance").integer(0, max_instances - 1));
+}
+
+sim::FaultPoint read_fault_point(const Field& body) {
+  const std::optional<Field> point = body.find("at");
+  if (!point) return sim::FaultPoint::now;
+  return static_cast<sim::FaultPoint>(point->choice("fault point", fault_point_names));
+}
+
+RecordHome find_home(const Field& name, std::string_view what,
+                     const std::map<std::string, RecordHome>& homes) {
+  if (const auto found = homes.find(name.string()); found != homes.end()) return found->second;
+  std::vector<std::string> names;
+  for (const auto& [known, home] : homes) names.push_back(known);
+  name.fail(fmt::format("the topology has no {} '{}'.{}", what, shortened(name.string()),
+                        suggest(name.string(), names)));
+}
+
+Action read_produce(const Field& body, const StepContext& context) {
+  if (!body.is_list() && !body.is_object()) body.fail_expecting("a record or a list of records");
+  step::Produce produce;
+  for (const Field& record : body.is_list() ? body.items() : std::vector{body}) {
+    produce.records.push_back(read_input_record(record, context.sources));
+  }
+  return produce;
+}
+
+Action read_produce_file(const Field& body, const StepContext& context) {
+  body.allow_only({"path", "topic"});
+  const Field path = body.at("path");
+  if (path.string().empty() || path.string().find('\0') != std::string::npos) {
+    path.fail_expecting("the path of a file");
+  }
+  const std::optional<Field> topic = body.find("topic");
+  const std::string default_topic = topic ? read_source_name(*topic, context.sources) : "";
+  try {
+    return step::Produce{
+        read_record_file(context.base_directory / path.string(), context.sources, default_topic)};
+  } catch (const ScenarioError& error) {
+    body.fail(error.what());
+  }
+}
+
+Action read_advance(const Field& body, const StepContext& /*context*/) {
+  body.allow_only({"by"});
+  return step::Advance{body.at("by").duration()};
+}
+
+Action read_advance_stream_time(const Field& body, const StepContext& /*context*/) {
+  body.allow_only({"to"});
+  return step::AdvanceStreamTime{body.at("to").time()};
+}
+
+Action read_crash(const Field& body, const StepContext& /*context*/) {
+  body.allow_only({"instance", "at", "disk"});
+  step::Crash crash{.instance = read_instance(body), .at = read_fault_point(body)};
+  if (const auto disk = body.find("disk")) {
+    crash.disk = static_cast<sim::DiskFate>(disk->choice("disk fate", disk_fate_names));
+  }
+  return crash;
+}
+
+Action read_pause(const Field& body, const StepContext& /*context*/) {
+  body.allow_only({"instance", "at"});
+  return step::Pause{.instance = read_instance(body), .at = read_fault_point(body)};
+}
+
+template <class InstanceStep>
+Action read_instance_step(const Field& body, const StepContext& /*context*/) {
+  body.allow_only({"instance"});
+  return InstanceStep{read_instance(body)};
+}
+
+template <class EmptyStep>
+Action read_empty_step(const Field& body, const StepContext& /*context*/) {
+  body.allow_only({});
+  return EmptyStep{};
+}
+
+Action read_run(const Field& body, const StepContext& /*context*/) {
+  body.allow_only({"events"});
+  return step::Run{body.at("events").integer(0)};
+}
+
+Action read_expect(const Field& body, const StepContext& context) {
+  body.allow_only({"topic", "records", "order", "table"});
+  const RecordHome home = find_home(body.at("topic"), "input or output topic", context.topics);
+  const std::optional<Field> table = body.find("table");
+  const std::optional<Field> order = body.find("order");
+  if (table.has_value() == body.find("records").has_value()) {
+    body.fail("give either 'records' or 'table'");
+  }
+  if (table) {
+    if (order) order->fail("a table has no order");
+    return step::ExpectTable{home.topic, read_expected_table(*table, home.format.value)};
+  }
+  step::ExpectRecords expect{home.topic, read_expected_records(body.at("records"), home)};
+  if (order) expect.order = static_cast<step::Order>(order->choice("order", order_names));
+  return expect;
+}
+
+Action read_expect_store(const Field& body, const StepContext& context) {
+  body.allow_only({"store", "entries"});
+  const Field store = body.at("store");
+  const RecordHome home = find_home(store, "store", context.stores);
+  return step::ExpectStore{store.string(), read_expected_records(body.at("entries"), home)};
+}
+
+Action read_expect_dropped(const Field& body, const StepContext& /*context*/) {
+  body.allow_only({"count"});
+  return step::ExpectDropped{body.at("count").integer(0)};
+}
+
+struct Verb {
+  std::string_view name;
+  Action (*read)(const Field& body, const StepContext& context);
+};
+
+constexpr auto verbs = std::to_array<Verb>({
+    {"produce", read_produce},
+    {"produce_file", read_produce_file},
+    {"advance", read_advance},
+    {"advance_stream_time", read_advance_stream_time},
+    {"crash", read_crash},
+    {"pause", read_pause},
+    {"resume", read_instance_step<step::Resume>},
+    {"stop", read_instance_step<step::Stop>},
+    {"start", read_instance_step<step::Start>},
+    {"rebalance", read_empty_step<step::Rebalance>},
+    {"compact", read_empty_step<step::Compact>},
+    {"run", read_run},
+    {"expect", read_expect},
+    {"expect_store", read_expect_store},
+    {"expect_dropped", read_expect_dropped},
+});
+
+const Verb& find_verb(const Field& step) {
+  std::vector<std::string_view> names = {"settle", "comment"};
+  for (const Verb& verb : verbs) names.push_back(verb.name);
+  step.allow_only(names);
+
+  const Verb* found = nullptr;
+  for (const Verb& verb : verbs) {
+    if (!step.find(verb.name)) continue;
+    if (found != nullptr) {
+      step.fail(fmt::format("a step has one verb, but this has both '{}' and '{}'", found->name,
+                            verb.name));
+    }
+    found = &verb;
+  }
+  if (found == nullptr) step.fail("a step needs a verb, such as 'produce' or 'expect'");
+  return *found;
+}
+
+}  // namespace
+
+std::vector<Step> read_steps(const Field& steps, const StepContext& context) {
+  std::vector<Step> result;
+  for (const Field& field : steps.items()) {
+    const Verb& verb = find_verb(field);
+    Step& step = result.emplace_back(Step{.action = verb.read(field.at(verb.name), context)});
+    if (const auto settle = field.find("settle")) step.settle = settle->boolean();
+    if (const auto comment = field.find("comment")) step.comment = comment->string();
+  }
+  return result;
+}
+
+}  // namespace weir

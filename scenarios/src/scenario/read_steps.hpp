@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "scenario/field.hpp"
+#include "scenario/read_records.hpp"
+#include "scenario/scenario.hpp"
+
+namespace weir {
+
+// What steps can refer to.
+struct StepContext {
+  std::filesystem::path base_directory;
+  SourceTopics sources;
+  std::map<std::string, RecordHome> topics;
+  std::map<std::string, RecordHome> stores;
+};
+
+// Throws ScenarioError.
+std::vector<Step> read_steps(const Field& steps, const StepContext& context);
+
+}  // namespace weir

@@ -1,0 +1,25 @@
+// How scenario files spell the values of enums. Each list is in the order of its enum.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+namespace weir {
+
+constexpr int scenario_format = 1;
+
+constexpr auto encoding_names =
+    std::to_array<std::string_view>({"string", "json", "int", "long", "double", "base64"});
+constexpr auto fault_point_names =
+    std::to_array<std::string_view>({"now", "before_commit", "after_commit", "during_restore"});
+constexpr auto disk_fate_names = std::to_array<std::string_view>({"kept", "lost", "unsynced_lost"});
+constexpr auto order_names = std::to_array<std::string_view>({"exact", "per_key", "any"});
+
+template <class Enum>
+constexpr std::string_view spelling_of(Enum value, std::span<const std::string_view> names) {
+  return names[static_cast<std::size_t>(value)];
+}
+
+}  // namespace weir

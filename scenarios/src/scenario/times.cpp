@@ -1,0 +1,152 @@
+#include "scenario/times.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "scenario/scenario.hpp"
+#include "support/time.hpp"
+
+namespace weir {
+namespace {
+
+namespace chrono = std::chrono;
+
+constexpr const char* duration_shape =
+    R"(write milliseconds as a number, or a duration like "500ms", "30s", "5m", "1h" or "2d")";
+constexpr const char* time_shape =
+    R"(write milliseconds as a number, ISO 8601 like "2001-01-01T05:30:00Z", or a duration like "5m")";
+
+// Takes text from the left. Text of another shape is refused with `shape` as the advice.
+class Scanner {
+ public:
+  Scanner(std::string_view text, const char* shape) : rest_(text), shape_(shape) {}
+
+  [[noreturn]] void refuse() const { throw ScenarioError(shape_); }
+  std::string_view rest() const { return rest_; }
+
+  bool skip(std::string_view any_of) {
+    if (rest_.empty() || any_of.find(rest_.front()) == std::string_view::npos) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
+  void expect(std::string_view any_of) {
+    if (!skip(any_of)) refuse();
+  }
+
+  std::string_view digits(std::size_t at_most = std::string_view::npos) {
+    const std::string_view run =
+        rest_.substr(0, std::min(at_most, rest_.find_first_not_of("0123456789")));
+    if (run.empty()) refuse();
+    rest_.remove_prefix(run.size());
+    return run;
+  }
+
+  int number_of_width(std::size_t width) {
+    const std::string_view run = digits(width);
+    if (run.size() != width) refuse();
+    int number = 0;
+    for (const char digit : run) number = (number * 10) + (digit - '0');
+    return number;
+  }
+
+ private:
+  std::string_view rest_;
+  const char* shape_;
+};
+
+// What the digits after a decimal point come to, as a part of `unit`.
+Duration fraction_of(Duration unit, std::string_view digits) {
+  // From the last digit to the first, each partial result is whole if the total is.
+  Duration part{0};
+  for (std::size_t i = digits.size(); i-- > 0;) {
+    part += (digits[i] - '0') * unit;
+    if (part.count() % 10 != 0) throw ScenarioError("it has a fraction of a millisecond");
+    part /= 10;
+  }
+  return part;
+}
+
+std::optional<Duration> unit_named(std::string_view name) {
+  if (name == "ms") return Duration(1);
+  if (name == "s") return chrono::seconds(1);
+  if (name == "m") return chrono::minutes(1);
+  if (name == "h") return chrono::hours(1);
+  if (name == "d") return chrono::days(1);
+  return std::nullopt;
+}
+
+Duration scan_duration(Scanner text) {
+  if (text.skip("-")) throw ScenarioError("it cannot be negative");
+  const std::string_view whole = text.digits();
+  const std::string_view decimals = text.skip(".") ? text.digits() : "";
+  const std::optional<Duration> unit = unit_named(text.rest());
+  if (!unit) text.refuse();
+
+  const Duration fraction = fraction_of(*unit, decimals);
+  std::int64_t count = 0;
+  if (std::from_chars(whole.data(), whole.data() + whole.size(), count).ec != std::errc() ||
+      count > (never - fraction.count()) / unit->count()) {
+    throw ScenarioError("it is more than the largest int64 of milliseconds");
+  }
+  return count * *unit + fraction;
+}
+
+chrono::sys_days scan_date(Scanner& text) {
+  const chrono::year year(text.number_of_width(4));
+  text.expect("-");
+  const chrono::month month(static_cast<unsigned>(text.number_of_width(2)));
+  text.expect("-");
+  const chrono::day day(static_cast<unsigned>(text.number_of_width(2)));
+  const chrono::year_month_day date(year, month, day);
+  if (!date.ok()) throw ScenarioError("there is no such date");
+  return date;
+}
+
+Duration scan_time_of_day(Scanner& text) {
+  const int hour = text.number_of_width(2);
+  text.expect(":");
+  const int minute = text.number_of_width(2);
+  int second = 0;
+  Duration fraction{0};
+  if (text.skip(":")) {
+    second = text.number_of_width(2);
+    if (text.skip(".,")) fraction = fraction_of(chrono::seconds(1), text.digits());
+  }
+  if (hour > 23 || minute > 59 || second > 59) throw ScenarioError("there is no such time of day");
+  return chrono::hours(hour) + chrono::minutes(minute) + chrono::seconds(second) + fraction;
+}
+
+Duration scan_offset(Scanner& text) {
+  if (text.rest().empty()) throw ScenarioError("it has no zone: add Z, or an offset like +02:00");
+  if (text.skip("Zz")) return Duration(0);
+  const bool west = text.rest().starts_with('-');
+  text.expect("+-");
+  const int hours = text.number_of_width(2);
+  const int minutes = text.skip(":") || !text.rest().empty() ? text.number_of_width(2) : 0;
+  if (hours > 23 || minutes > 59) throw ScenarioError("there is no such offset");
+  const Duration offset = chrono::hours(hours) + chrono::minutes(minutes);
+  return west ? -offset : offset;
+}
+
+}  // namespace
+
+Duration parse_duration(std::string_view text) { return scan_duration({text, duration_shape}); }
+
+Timestamp parse_time(std::string_view text) {
+  Scanner scanner(text, time_shape);
+  const bool starts_with_a_year = text.find('-') == 4;
+  if (!starts_with_a_year) return scan_duration(scanner).count();
+
+  Duration time = scan_date(scanner).time_since_epoch();
+  scanner.expect("Tt ");
+  time += scan_time_of_day(scanner);
+  time -= scan_offset(scanner);
+  if (!scanner.rest().empty()) scanner.refuse();
+  if (time.count() < 0) throw ScenarioError("it is before 1970, and times cannot be negative");
+  return time.count();
+}
+
+}  // namespace weir

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "scenario/scenario.hpp"
+
+namespace weir {
+
+// The text of a scenario file that reads back to the same steps and the same bytes. Throws
+// ScenarioError for a record that no file can hold: one with a negative timestamp or unknown topic.
+std::string write_scenario(const Scenario& scenario);
+
+}  // namespace weir
