@@ -63,7 +63,7 @@ constexpr auto functions = std::to_array<AggregateFunction>({
 
 }  // namespace
 
-const AggregateFunction& read_aggregate_function(const Field& name) {
+AggregateFunction read_aggregate_function(const Field& name) {
   std::vector<std::string_view> names;
   names.reserve(functions.size());
   for (const AggregateFunction& function : functions) names.push_back(function.name);

@@ -19,6 +19,6 @@ struct AggregateFunction {
 };
 
 // Throws ScenarioError.
-const AggregateFunction& read_aggregate_function(const Field& name);
+AggregateFunction read_aggregate_function(const Field& name);
 
 }  // namespace weir

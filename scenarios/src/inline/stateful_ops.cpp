@@ -39,7 +39,7 @@ TimeWindows read_windows(const Field& window) {
 class Aggregate {
  public:
   explicit Aggregate(const Field& node)
-      : function_(&read_aggregate_function(node.at("fn"))), store_(read_store_name(node)) {
+      : function_(read_aggregate_function(node.at("fn"))), store_(read_store_name(node)) {
     if (const auto of = node.find("of")) of_ = read_expression(*of);
     if (const auto by = node.find("by")) by_ = read_key_expression(*by);
     if (const auto window = node.find("window")) windows_ = read_windows(*window);
@@ -84,16 +84,15 @@ class Aggregate {
   template <class K>
   auto fold(const auto& grouped) const {
     return grouped.aggregate(
-        function_->initial,
-        [add = function_->add, of = of_](const K& key, const Json& value, Json so_far) {
+        function_.initial,
+        [add = function_.add, of = of_](const K& key, const Json& value, Json so_far) {
           return of ? add(std::move(so_far), of(inner_key(key), value))
                     : add(std::move(so_far), value);
         },
-        Materialized<K, Json>{.store = store_,
-                              .value_serde = value_serde_for(function_->encoding)});
+        Materialized<K, Json>{.store = store_, .value_serde = value_serde_for(function_.encoding)});
   }
 
-  const AggregateFunction* function_;
+  AggregateFunction function_;
   std::string store_;
   // Empty for the value itself.
   Expression of_;

@@ -66,14 +66,13 @@ bool InputFile::read_more() {
   const int count = gzread(file_.get(), &buffer_[size], chunk_bytes);
   const int system_error = errno;
   buffer_.resize(size + static_cast<std::size_t>(std::max(count, 0)));
-  if (count > 0) return true;
 
-  // A file that was cut short looks like a whole one unless zlib is asked.
+  // A file that was cut short looks like a whole one unless zlib is asked after each read.
   int status = Z_OK;
   gzerror(file_.get(), &status);
   if (status == Z_ERRNO) throw_system_error(system_error);
   if (status != Z_OK) throw ScenarioError("its gzip data is damaged or cut short");
-  return false;
+  return count > 0;
 }
 
 }  // namespace weir

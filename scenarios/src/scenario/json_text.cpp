@@ -22,9 +22,13 @@ struct Dialect {
 };
 
 // Drops the library's own prefix, and the raw bytes that it quotes, which may be long or not text.
-std::string cause_in(std::string_view message) {
+std::string cause_of(const json::exception& error) {
+  constexpr int number_overflow = 406;
+  if (error.id == number_overflow) return "a number is too large";
+  std::string_view message = error.what();
+  // The wording for an empty text differs between releases, and may have no dash.
   const std::size_t dash = message.find(" - ");
-  if (dash == std::string_view::npos) return "a number is too large";
+  if (dash == std::string_view::npos) return "unexpected end of input";
   message.remove_prefix(dash + 3);
   return std::string(message.substr(0, message.find("; last read")));
 }
@@ -60,7 +64,7 @@ class DocumentBuilder {
 
   bool parse_error(std::size_t bytes_read, const std::string& /*token*/,
                    const json::exception& error) {
-    throw JsonSyntaxError(cause_in(error.what()), text_, std::max<std::size_t>(bytes_read, 1) - 1);
+    throw JsonSyntaxError(cause_of(error), text_, std::max<std::size_t>(bytes_read, 1) - 1);
   }
 
  private:
