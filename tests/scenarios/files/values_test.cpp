@@ -1,0 +1,130 @@
+#include <nlohmann/json.hpp>
+
+#include "scenario/encoding.hpp"
+#include "scenario/json_text.hpp"
+#include "scenario/json_value.hpp"
+#include "scenario/record_json.hpp"
+#include "scenario/times.hpp"
+#include "scenarios/files/support.hpp"
+
+namespace weir {
+namespace {
+
+TEST(Times, AreReadInEverySpelling) {
+  const std::vector<std::pair<const char*, Timestamp>> cases = {
+      {"500ms", 500},
+      {"30s", 30'000},
+      {"5m", 300'000},
+      {"1.5h", 5'400'000},
+      {"2d", 172'800'000},
+      {"9223372036854775807ms", INT64_MAX},
+      {"9223372036854775.807s", INT64_MAX},
+      {"1970-01-01T00:00:00Z", 0},
+      {"2001-01-01T05:30:00Z", 978'327'000'000},
+      {"2001-01-01T05:30Z", 978'327'000'000},
+      {"2001-01-01T11:00:00+05:30", 978'327'000'000},
+      {"2000-12-31T21:30:00.25-0800", 978'327'000'250},
+      {"2000-02-29T01:00:00.001000+01", 951'782'400'001},
+  };
+  for (const auto& [text, time] : cases) EXPECT_EQ(parse_time(text), time) << text;
+}
+
+TEST(Times, AreRefusedWithTheReason) {
+  const std::vector<std::pair<const char*, const char*>> cases = {
+      {"", "write milliseconds"},
+      {"100", "write milliseconds"},
+      {"2001-01-01", "ISO 8601 like"},
+      {"2001-01-01T00:00:00Z!", "ISO 8601 like"},
+      {"-5s", "negative"},
+      {"0.5ms", "fraction of a millisecond"},
+      {"9223372036854775808ms", "largest int64"},
+      {"9223372036854775.808s", "largest int64"},
+      {"106751991168d", "largest int64"},
+      {"2001-01-01T05:30:00", "no zone"},
+      {"2001-02-29T00:00:00Z", "no such date"},
+      {"2001-01-01T24:00:00Z", "no such time"},
+      {"2001-01-01T00:00:00+01:60", "no such offset"},
+      {"2001-01-01T00:00:00.0001Z", "fraction of a millisecond"},
+      {"1970-01-01T00:00:00+00:01", "before 1970"},
+  };
+  for (const auto& refused : cases) {
+    EXPECT_THAT(refusal_of([&] { parse_time(refused.first); }), testing::HasSubstr(refused.second))
+        << refused.first;
+  }
+}
+
+struct Encoded {
+  Encoding encoding;
+  const char* json;
+  const char* hex;
+};
+
+TEST(Encodings, GiveTheBytesOfJavasSerdes) {
+  const std::vector<Encoded> cases = {
+      {Encoding::string, R"("é€😀")", "c3a9e282acf09f9880"},
+      {Encoding::json, R"({"a":[1]})", "7b2261223a5b315d7d"},
+      {Encoding::int32, "-2", "fffffffe"},
+      {Encoding::int32, "2147483647", "7fffffff"},
+      {Encoding::int64, "9007199254740993", "0020000000000001"},
+      {Encoding::int64, "-9223372036854775808", "8000000000000000"},
+      {Encoding::float64, "1.5", "3ff8000000000000"},
+      {Encoding::float64, "-0.0", "8000000000000000"},
+      {Encoding::base64, R"("AP8=")", "00ff"},
+  };
+  for (const Encoded& each : cases) {
+    Bytes bytes;
+    encode_json(parse_file_json(each.json), each.encoding, bytes);
+    EXPECT_EQ(bytes, hex(each.hex)) << each.json;
+    EXPECT_EQ(compact_text(decode_json(hex(each.hex), each.encoding)), each.json);
+  }
+}
+
+TEST(Encodings, RefuseWhatTheyCannotHold) {
+  const std::vector<Encoded> cases = {
+      {Encoding::int32, "2147483648"},
+      {Encoding::int64, "9223372036854775808"},
+      {Encoding::int64, "-9223372036854775809"},
+      {Encoding::int64, "1.5"},
+      {Encoding::float64, R"("1")"},
+      {Encoding::base64, R"("a b")"},
+  };
+  for (const Encoded& each : cases) {
+    Bytes bytes;
+    EXPECT_THROW(encode_json(parse_file_json(each.json), each.encoding, bytes), SerdeError)
+        << each.json;
+  }
+}
+
+TEST(ShownRecords, FallBackToBase64) {
+  const std::vector<Encoded> cases = {
+      {Encoding::string, R"({"base64": "/w=="})", "ff"},
+      {Encoding::string, R"({"base64": "wIA="})", "c080"},
+      {Encoding::string, R"({"base64": "7aCA"})", "eda080"},
+      {Encoding::json, R"({"base64": "ew=="})", "7b"},
+      {Encoding::int64, R"({"base64": "AAAAAQ=="})", "00000001"},
+      {Encoding::float64, R"({"base64": "f/gAAAAAAAA="})", "7ff8000000000000"},
+  };
+  for (const Encoded& each : cases)
+    EXPECT_EQ(show_value(hex(each.hex), {each.encoding}), each.json);
+  EXPECT_EQ(show_key("a", {Encoding::string, {Duration(10)}}), R"({"base64": "YQ=="})");
+}
+
+TEST(ShownRecords, HaveTheirWindowsAndHeaders) {
+  const Format once{Encoding::string, {Duration(10)}};
+  const Format twice{Encoding::string, {Duration(10), Duration(100)}};
+  const Bytes key = "a" + hex("0000000000000014");
+  const Bytes outer_key = key + hex("0000000000000000");
+  const Headers headers = {{"h", "v"}, {"n", std::nullopt}};
+
+  EXPECT_EQ(show_key(key, once), R"("a"@[20, 30))");
+  EXPECT_EQ(table_key(outer_key, twice), "a@[20, 30)@[0, 100)");
+  EXPECT_EQ(
+      record_text(record_to_json({key, std::nullopt, 7, headers}, {once, {}})),
+      R"({"key": "a", "window": [20, 30], "value": null, "ts": 7, "headers": [["h", "v"], ["n", null]]})");
+  EXPECT_EQ(
+      record_text(record_to_json({outer_key, "1", 7}, {twice, {Encoding::json}})),
+      R"({"key": {"key": "a", "window": [20, 30]}, "window": [0, 100], "value": 1, "ts": 7})");
+}
+
+}  // namespace
+}  // namespace weir

@@ -1,0 +1,107 @@
+#include "scenario/write.hpp"
+
+#include "scenario/registry.hpp"
+#include "scenarios/files/support.hpp"
+#include "weir/random.hpp"
+
+namespace weir {
+namespace {
+
+TEST(WriteScenario, GivesBackAFileThatUsesEveryField) {
+  const std::string text = R"({
+  "format": 1,
+  "name": "every \"step\"",
+  "comment": "and field",
+  "topology": [
+    {"id": "s", "op": "stream", "topic": "in"},
+    {"op": "aggregate", "fn": "count", "store": "counts", "window": {"size": "1h", "type": "tumbling"}},
+    {"op": "to_stream", "comment": "kept"},
+    {"op": "to", "topic": "out"}
+  ],
+  "config": {"processing.guarantee": "exactly_once_v2"},
+  "topics": {"in": {"partitions": 3, "key": "long"}, "out": {"value": "int"}},
+  "instances": 0,
+  "seed": 18446744073709551615,
+  "require": ["exactly_once", "liveness"],
+  "steps": [
+    {"produce": {"topic": "in", "key": 1, "value": {"a": [1, 2.5]}, "ts": 0}, "settle": false},
+    {"produce": [
+      {"topic": "in", "key": null, "value": null, "partition": 2},
+      {"topic": "in", "key_base64": "AA==", "value_base64": "ew==", "headers": [["h", {"base64": "/w=="}]]}
+    ]},
+    {"produce": []},
+    {"advance": {"by": 9223372036854775807}, "comment": "far"},
+    {"advance_stream_time": {"to": 5}},
+    {"crash": {"instance": 0}},
+    {"crash": {"instance": 1, "at": "during_restore", "disk": "lost"}},
+    {"pause": {"instance": 2, "at": "before_commit"}},
+    {"resume": {"instance": 2}},
+    {"stop": {"instance": 3}},
+    {"start": {"instance": 4}},
+    {"rebalance": {}},
+    {"compact": {}},
+    {"run": {"events": 7}},
+    {"expect": {"topic": "out", "records": []}},
+    {"expect": {"topic": "out", "order": "per_key", "records": [
+      {"key": "1", "window": [0, 3600000], "value": 1},
+      {"value": null, "ts": 4, "partition": 0, "headers": []}
+    ]}},
+    {"expect": {"topic": "out", "table": {"a": 2}}},
+    {"expect_store": {"store": "counts", "entries": [{"key": 1, "value": 1}]}},
+    {"expect_dropped": {"count": 1}}
+  ]
+}
+)";
+  EXPECT_EQ(write_scenario(parse(text)), text);
+}
+
+TEST(WriteScenario, LeavesOutDefaults) {
+  EXPECT_EQ(write_scenario(scenario_for(find_topology("word-count"))),
+            "{\n  \"format\": 1,\n  \"topology\": \"word-count\",\n  \"steps\": []\n}\n");
+}
+
+std::vector<InputRecord> written_and_read(Scenario scenario,
+                                          const std::vector<InputRecord>& records) {
+  scenario.steps = {{.action = step::Produce{records}}};
+  return std::get<step::Produce>(parse(write_scenario(scenario)).steps.at(0).action).records;
+}
+
+TEST(WriteScenario, KeepsAnyBytesInAnyEncoding) {
+  std::vector<Bytes> samples = {"",
+                                "null",
+                                "1e2",
+                                R"({"b":1,"a":2})",
+                                R"({"base64":"AA=="})",
+                                "\xef\xbb\xbf[]",
+                                hex("7ff8000000000001"),
+                                hex("8000000000000000"),
+                                std::string(124, '[') + std::string(124, ']'),
+                                std::string(100'000, '[') + std::string(100'000, ']')};
+  Random random(1);
+  for (int i = 0; i < 200; ++i) {
+    for (char& byte : samples.emplace_back(random.below(10), '\0')) {
+      byte = static_cast<char>(random.next());
+    }
+  }
+  std::vector<InputRecord> records;
+  records.reserve(samples.size());
+  for (const Bytes& bytes : samples) {
+    records.push_back({.topic = "in", .key = bytes, .value = bytes, .headers = {{bytes, bytes}}});
+  }
+
+  for (const std::string encoding : {"string", "json", "int", "long", "double", "base64"}) {
+    const std::string topics = R"({"in": {"key": ")" + encoding + R"("}})";
+    const Scenario scenario =
+        parse(scenario_with_nodes(R"({"op": "stream", "topic": "in"})", topics));
+    EXPECT_TRUE(written_and_read(scenario, records) == records) << encoding;
+  }
+}
+
+TEST(WriteScenario, RefusesARecordThatCouldNotBeReadBack) {
+  const Scenario scenario = parse(scenario_with_step(""));
+  EXPECT_EQ(refusal_of([&] { written_and_read(scenario, {{.topic = "in", .timestamp = -1}}); }),
+            "a record of topic 'in' has the negative timestamp -1");
+}
+
+}  // namespace
+}  // namespace weir
