@@ -73,6 +73,7 @@ AddNode read_suppress(const Field& node, const DeclaredTopics& topics);
 
 // What "$key" means: the key without its windows.
 inline const Json& inner_key(const Json& key) { return key; }
+const Json& inner_key(Json&& key) = delete;
 template <class K>
 const Json& inner_key(const Windowed<K>& key) {
   return inner_key(key.key);

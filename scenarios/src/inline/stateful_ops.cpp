@@ -68,13 +68,14 @@ class Aggregate {
   }
 
   template <class K>
-  Output window(const KGroupedStream<K, Json>& grouped, Output output) const {
-    if (!windows_) return output.with(fold<K>(grouped));
+  Output window(const KGroupedStream<K, Json>& grouped, const Output& keys) const {
+    if (!windows_) return keys.with(fold<K>(grouped));
     if constexpr (std::is_same_v<K, TwiceWindowedKey>) {
       throw TopologyError(
           "the key already has two windows, the most that an inline topology allows; 'by' gives a "
           "key with none");
     } else {
+      Output output = keys;
       output.window_sizes.push_back(windows_->size());
       return output.with(fold<K>(grouped.windowed_by(*windows_)));
     }

@@ -146,6 +146,7 @@ void refuse_unused_topics(const Field& declared, const Topics& used) {
   for (const auto& [name, fields] : declared.members()) {
     if (used.contains(name)) continue;
     std::vector<std::string> names;
+    names.reserve(used.size());
     for (const auto& [known, topic] : used) names.push_back(known);
     fields.fail(fmt::format("the topology has no input or output topic '{}'.{}", shortened(name),
                             suggest(name, names)));

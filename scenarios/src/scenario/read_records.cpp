@@ -147,6 +147,7 @@ json read_expected_record(const Field& record, const RecordHome& home) {
 const std::string& read_source_name(const Field& topic, const SourceTopics& sources) {
   if (const auto found = sources.find(topic.string()); found != sources.end()) return found->first;
   std::vector<std::string> names;
+  names.reserve(sources.size());
   for (const auto& [name, source] : sources) names.push_back(name);
   topic.fail(fmt::format("the topology does not read topic '{}'.{}", shortened(topic.string()),
                          suggest(topic.string(), names)));

@@ -26,6 +26,7 @@ RecordHome find_home(const Field& name, std::string_view what,
                      const std::map<std::string, RecordHome>& homes) {
   if (const auto found = homes.find(name.string()); found != homes.end()) return found->second;
   std::vector<std::string> names;
+  names.reserve(homes.size());
   for (const auto& [known, home] : homes) names.push_back(known);
   name.fail(fmt::format("the topology has no {} '{}'.{}", what, shortened(name.string()),
                         suggest(name.string(), names)));
