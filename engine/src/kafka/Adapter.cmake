@@ -14,6 +14,7 @@ if(WEIR_HAS_KAFKA)
     ${CMAKE_CURRENT_LIST_DIR}/offset_lists.cpp
     ${CMAKE_CURRENT_LIST_DIR}/producer.cpp
     ${CMAKE_CURRENT_LIST_DIR}/record_codec.cpp
+    ${CMAKE_CURRENT_LIST_DIR}/topic_probe.cpp
     ${CMAKE_CURRENT_LIST_DIR}/waker.cpp)
   weir_compile_options(weir_kafka)
   target_link_libraries(weir_kafka PRIVATE weir_core_internal PkgConfig::RDKAFKA Threads::Threads)

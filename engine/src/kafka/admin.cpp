@@ -25,7 +25,6 @@ using ConfigResourcePtr = Owned<rd_kafka_ConfigResource_t, rd_kafka_ConfigResour
 using NewTopicPtr = Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy>;
 using OffsetQueryPtr =
     Owned<rd_kafka_ListConsumerGroupOffsets_t, rd_kafka_ListConsumerGroupOffsets_destroy>;
-using TopicCollectionPtr = Owned<rd_kafka_TopicCollection_t, rd_kafka_TopicCollection_destroy>;
 
 MaybeFailure failure_of(rd_kafka_resp_err_t code, const char* detail) {
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return std::nullopt;

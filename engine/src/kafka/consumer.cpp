@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -12,6 +13,7 @@
 #include "kafka/error_classes.hpp"
 #include "kafka/handles.hpp"
 #include "kafka/record_codec.hpp"
+#include "kafka/topic_probe.hpp"
 #include "weir/errors.hpp"
 
 namespace weir::kafka {
@@ -36,6 +38,7 @@ class KafkaReader final : public PartitionReader {
         partition_(std::move(partition)),
         topic_(rd_kafka_topic_new(client.get(), partition_.topic.c_str(), nullptr)),
         queue_(rd_kafka_queue_new(client.get())),
+        probe_(std::in_place, client.get(), partition_.topic),
         position_(from) {
     if (!topic_) throw Error(describe(rd_kafka_err2str(rd_kafka_last_error())));
     if (open_partitions_.contains(partition_)) throw Error(describe("it has a reader already"));
@@ -61,8 +64,12 @@ class KafkaReader final : public PartitionReader {
     while (idle_state_ != ReadState::out_of_range) {
       if (!refusal_.empty()) throw Error(refusal_);
       message_.reset(rd_kafka_consume_queue(queue_.get(), 0));
-      if (!message_) break;
+      if (!message_) {
+        if (probe_) note_probe(probe_->poll());
+        break;
+      }
       if (message_->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+        probe_.reset();
         record_ = decode(*message_, headers_);
         position_ = record_.offset + 1;
         idle_state_ = ReadState::waiting;
@@ -88,6 +95,7 @@ class KafkaReader final : public PartitionReader {
 
   void note_event(const rd_kafka_message_t& event) {
     if (event.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+      probe_.reset();
       position_ = std::max(position_, event.offset);
       idle_state_ = ReadState::caught_up;
     } else if (is_out_of_range(event.err)) {
@@ -100,6 +108,15 @@ class KafkaReader final : public PartitionReader {
     }
   }
 
+  void note_probe(rd_kafka_resp_err_t code) {
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+    if (is_permanent(code)) {
+      refusal_ = describe(rd_kafka_err2str(code));
+      throw Error(refusal_);
+    }
+    client_.warn(describe(rd_kafka_err2str(code)));
+  }
+
   std::string describe(std::string_view cause) const {
     return fmt::format("cannot read {}[{}]: {}", partition_.topic, partition_.partition, cause);
   }
@@ -110,6 +127,8 @@ class KafkaReader final : public PartitionReader {
   TopicPtr topic_;
   QueuePtr queue_;
   bool fetching_ = false;
+  // Dropped once a fetch has been answered.
+  std::optional<TopicProbe> probe_;
 
   MessagePtr message_;
   Headers headers_;

@@ -39,6 +39,7 @@ void Deliveries::note(rd_kafka_event_t* reports) {
 void Deliveries::note_failure(const rd_kafka_message_t& report) {
   const int rank = rank_of(report.err);
   const std::lock_guard lock(mutex_);
+  failed_topics_.emplace(rd_kafka_topic_name(report.rkt));
   if (rank <= failure_rank_) return;
   failure_rank_ = rank;
   failure_ = lost_work(report.err,
@@ -64,10 +65,16 @@ Status Deliveries::failure() const {
   return failure_;
 }
 
+std::set<std::string> Deliveries::failed_topics() const {
+  const std::lock_guard lock(mutex_);
+  return failed_topics_;
+}
+
 void Deliveries::forget_failure() {
   const std::lock_guard lock(mutex_);
   failure_ = {};
   failure_rank_ = 0;
+  failed_topics_.clear();
   failed_ = false;
 }
 

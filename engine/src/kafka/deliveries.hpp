@@ -6,6 +6,8 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
+#include <string>
 
 #include "ports/record.hpp"
 #include "ports/status.hpp"
@@ -28,6 +30,8 @@ class Deliveries {
   bool failed() const { return failed_; }
   // The most telling failure since forget_failure(): `refused`, `abortable`, or ok if none.
   Status failure() const;
+  // The topics of all records that failed since forget_failure().
+  std::set<std::string> failed_topics() const;
   void forget_failure();
 
  private:
@@ -37,6 +41,7 @@ class Deliveries {
   Ends ends_;
   Status failure_;
   int failure_rank_ = 0;
+  std::set<std::string> failed_topics_;
   std::atomic<bool> failed_ = false;
 };
 

@@ -71,7 +71,12 @@ Status transaction_status(const rd_kafka_error_t* error) {
 
   // The flags decide, in this order: one code can come with any of them, and an error with two.
   if (rd_kafka_error_is_fatal(error) != 0) return producer_death(code, std::move(message));
-  if (rd_kafka_error_txn_requires_abort(error) != 0) return lost_work(code, std::move(message));
+  if (rd_kafka_error_txn_requires_abort(error) != 0) {
+    // A fence met while adding offsets is flagged so too. If the transaction holds nothing else,
+    // its abort asks no broker and succeeds, and the dead producer would pass for a live one.
+    if (code == RD_KAFKA_RESP_ERR__FENCED) return Status::fenced(std::move(message));
+    return lost_work(code, std::move(message));
+  }
   // A conflict with an unfinished call is flagged retriable, yet no repeat would end it.
   if (rd_kafka_error_is_retriable(error) != 0 && code != RD_KAFKA_RESP_ERR__CONFLICT) {
     return Status::retry(std::move(message));

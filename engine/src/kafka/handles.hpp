@@ -28,6 +28,7 @@ using MessagePtr = Owned<rd_kafka_message_t, rd_kafka_message_destroy>;
 using PartitionListPtr =
     Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
 using QueuePtr = Owned<rd_kafka_queue_t, rd_kafka_queue_destroy>;
+using TopicCollectionPtr = Owned<rd_kafka_TopicCollection_t, rd_kafka_TopicCollection_destroy>;
 using TopicPtr = Owned<rd_kafka_topic_t, rd_kafka_topic_destroy>;
 
 // Room for the messages that librdkafka writes into its caller's memory.

@@ -1,6 +1,7 @@
 #include "kafka/producer.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -23,6 +24,8 @@ namespace {
 // A repeated call takes up where the last one stopped, so this is enough on the slowest link.
 constexpr Duration patience{1'000};
 constexpr int patience_ms = patience.count();
+// Reports of purged records need no broker, only a turn of librdkafka's threads.
+constexpr int purge_patience_ms = 100;
 
 using GroupTokenPtr =
     Owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy>;
@@ -179,10 +182,15 @@ class KafkaProducer final : public Producer {
   }
 
   bool await_connection() const {
-    char* const cluster_id = rd_kafka_clusterid(client_->get(), patience_ms);
-    const bool connected = cluster_id != nullptr;
-    if (connected) rd_kafka_mem_free(client_->get(), cluster_id);
-    return connected;
+    // In slices, because this call can miss its wake-up and sit out its whole time-out.
+    constexpr int slice_ms = 10;
+    for (int waited_ms = 0; waited_ms < patience_ms; waited_ms += slice_ms) {
+      if (char* const cluster_id = rd_kafka_clusterid(client_->get(), slice_ms)) {
+        rd_kafka_mem_free(client_->get(), cluster_id);
+        return true;
+      }
+    }
+    return false;
   }
 
   bool is_dead() const {
@@ -222,7 +230,19 @@ class KafkaProducer final : public Producer {
     // succeed while this one is open, and answers with that cause.
     const ErrorPtr cause(rd_kafka_begin_transaction(client_->get()));
     if (rd_kafka_error_txn_requires_abort(cause.get()) == 0) return delivery;
-    return transaction_status(cause.get());
+    return explain_transaction(cause.get());
+  }
+
+  // librdkafka does not say which topic it was denied, but that one's records are among the purged.
+  Status explain_transaction(const rd_kafka_error_t* error) const {
+    Status status = transaction_status(error);
+    if (rd_kafka_error_code(error) != RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) return status;
+    rd_kafka_flush(client_->get(), purge_patience_ms);
+    if (const auto topics = deliveries_->failed_topics(); !topics.empty()) {
+      status.message =
+          fmt::format("cannot write to {}: {}", fmt::join(topics, " or "), status.message);
+    }
+    return status;
   }
 
   bool await_offsets_call() const {
@@ -237,7 +257,13 @@ class KafkaProducer final : public Producer {
       });
     }
     if (!await_offsets_call()) return settle(Status::retry("the offsets are not acknowledged yet"));
-    Status status = settle(offsets_call_.get());
+    Status status = offsets_call_.get();
+    // The call also fails for a record that failed before it, and cannot say which.
+    if (status.outcome == Outcome::refused) {
+      if (Status cause = background_failure(); cause.outcome == Outcome::refused)
+        status = std::move(cause);
+    }
+    status = settle(std::move(status));
     if (status.outcome != Outcome::retry) unsent_offsets_.reset();
     return status;
   }

@@ -23,7 +23,7 @@ struct CommittedOffset {
   TopicPartition partition;
   // The next offset to read.
   Offset offset = 0;
-  // Text of at most `max_offset_metadata` characters; a commit with more is refused.
+  // Text of at most `max_offset_metadata` bytes; a commit with more is refused.
   std::string metadata;
 
   bool operator==(const CommittedOffset&) const = default;
@@ -34,7 +34,8 @@ constexpr std::size_t max_offset_metadata = 4096;
 enum class ReadState : std::uint8_t {
   // record() is the next record.
   record,
-  // Nothing has arrived, but there may be more: the lag is unknown or above zero.
+  // Nothing has arrived, but there may be more: the lag is unknown or above zero. A reader also
+  // waits while its partition does not exist, or its position is past the last stable offset.
   waiting,
   // Nothing has arrived, and the last fetch ended at the last stable offset.
   caught_up,
@@ -74,7 +75,8 @@ struct ProducerOptions {
 };
 
 // An idempotent producer: each partition gets what was sent to it in order, and once. After
-// `abortable` or `fenced` from any call, every call but abort() gives that answer again.
+// `abortable` from any call, or `refused` for work that was already accepted, every call but
+// abort() gives that answer again. After `fenced`, abort() does too.
 class Producer {
  public:
   virtual ~Producer() = default;
@@ -87,7 +89,8 @@ class Producer {
   // Copies the record into the send queue, opening a transaction if needed; its timestamp must not
   // be negative, and 0 is kept. It never blocks: `retry` means that the queue is full. A record
   // that is `refused` here is not part of the transaction, and does not fail it. Other failures
-  // show later.
+  // show later. A missing topic or partition is `refused`, here or later. The header name
+  // "weir.zero" is reserved.
   virtual Status send(TopicHandle topic, std::int32_t partition, const RecordView& record) = 0;
   // Ok once every record sent so far is in the log.
   virtual Status flush() = 0;
@@ -98,8 +101,8 @@ class Producer {
   // the producer's epoch is the only fence.
   virtual Status send_offsets(const std::string& group,
                               std::span<const CommittedOffset> offsets) = 0;
-  // Flushes, then commits; ok if no transaction is open. After `retry` the commit goes on in the
-  // background and only commit() may be called. After ok, markers may still be on their way.
+  // Flushes, then commits; ok if no transaction is open. After `retry` the commit may go on in
+  // the background and only commit() may be called. After ok, markers may still be on their way.
   virtual Status commit() = 0;
   // Drops what is queued and aborts the open transaction, if any. It also serves a producer that is
   // not transactional, whose records in flight may still land.
@@ -132,7 +135,8 @@ class GroupMember {
   virtual GroupView view() = 0;
   // A commit outside any transaction, for any partitions. `retry` while this is no current member.
   virtual Status commit(std::span<const CommittedOffset> offsets) = 0;
-  // Tells the group, so that it need not wait for the session to time out.
+  // Tells the group, so that it need not wait for the session to time out; destruction does not.
+  // Also ok when no coordinator was there to be told.
   virtual Status leave() = 0;
 };
 
@@ -165,7 +169,8 @@ struct GroupDescription {
   std::vector<std::string> members;
 };
 
-// Answers are ok, `retry` or `refused`. Lists come back in the order asked.
+// Answers are ok, `retry` or `refused`. Lists come back in the order asked. Asking for the settings
+// or the offset range of a topic that does not exist gives `retry`, as it may be about to show.
 class Admin {
  public:
   virtual ~Admin() = default;
