@@ -53,10 +53,7 @@ TEST_F(FencingContract, AFencedProducerCannotCommitOffsetsAlone) {
   const auto zombie = transactional_producer(id_);
   fence();
 
-  EXPECT_THAT(try_send_offset(*zombie, group_, {output_, 1}),
-              AnyOf(Is(Outcome::abortable), Is(Outcome::fenced)));
-  // An abort that has nothing to tell the broker succeeds, and hides the fence until the next try.
-  EXPECT_THAT(commit_or_abort(*zombie), AnyOf(Is(Outcome::abortable), Is(Outcome::fenced)));
+  EXPECT_THAT(try_send_offset(*zombie, group_, {output_, 1}), Is(Outcome::fenced));
   EXPECT_EQ(committed(group_, output_), std::nullopt);
 }
 

@@ -4,14 +4,6 @@
 
 #include <stdexcept>
 
-namespace weir {
-
-std::ostream& operator<<(std::ostream& out, const Status& status) {
-  return out << to_string(status.outcome) << (status.message.empty() ? "" : ": ") << status.message;
-}
-
-}  // namespace weir
-
 namespace weir::contract {
 namespace {
 

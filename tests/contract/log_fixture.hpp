@@ -6,17 +6,11 @@
 #include <gtest/gtest.h>
 
 #include <functional>
-#include <ostream>
 #include <string>
 #include <vector>
 
 #include "contract/log_world.hpp"
-
-namespace weir {
-
-std::ostream& operator<<(std::ostream& out, const Status& status);
-
-}  // namespace weir
+#include "contract/status_matchers.hpp"
 
 namespace weir::contract {
 
@@ -24,12 +18,6 @@ using namespace std::chrono_literals;
 
 constexpr Timestamp some_time = 1'000'000;
 constexpr Timestamp a_day_later = some_time + 86'400'000;
-
-MATCHER_P(Is, outcome, "is " + std::string(to_string(outcome))) { return arg.outcome == outcome; }
-MATCHER(IsOk, "is ok") { return arg.ok(); }
-MATCHER_P(Says, words, "says " + std::string(words)) {
-  return arg.message.find(words) != std::string::npos;
-}
 
 inline Record record_of(const std::string& value, const std::string& key = "key",
                         Timestamp timestamp = some_time) {

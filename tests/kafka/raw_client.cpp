@@ -63,6 +63,18 @@ void RawClient::delete_topic(const std::string& topic) const {
   await_answer(answers);
 }
 
+void RawClient::allow_only(const std::string& principal, rd_kafka_AclOperation_t operation,
+                           const std::string& topic) const {
+  const kafka::Owned<rd_kafka_AclBinding_t, rd_kafka_AclBinding_destroy> request(
+      rd_kafka_AclBinding_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str(),
+                              RD_KAFKA_RESOURCE_PATTERN_LITERAL, principal.c_str(), "*", operation,
+                              RD_KAFKA_ACL_PERMISSION_TYPE_ALLOW, nullptr, 0));
+  const kafka::QueuePtr answers(rd_kafka_queue_new(get()));
+  std::array requests{request.get()};
+  rd_kafka_CreateAcls(get(), requests.data(), requests.size(), nullptr, answers.get());
+  await_answer(answers);
+}
+
 rd_kafka_resp_err_t RawClient::commit(const TopicPartition& partition, Offset offset) const {
   return rd_kafka_commit(get(), list_of(partition, offset).get(), 0);
 }

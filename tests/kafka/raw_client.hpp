@@ -18,6 +18,9 @@ class RawClient {
 
   void delete_records_before(const TopicPartition& partition, Offset offset) const;
   void delete_topic(const std::string& topic) const;
+  // Gives `principal` one right on `topic`. From then on nobody has any other right on it.
+  void allow_only(const std::string& principal, rd_kafka_AclOperation_t operation,
+                  const std::string& topic) const;
   // Commits outside any transaction to the group in `group.id`, without having joined it.
   rd_kafka_resp_err_t commit(const TopicPartition& partition, Offset offset) const;
   // The record as any other Kafka client sees it.

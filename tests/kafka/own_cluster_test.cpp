@@ -1,0 +1,150 @@
+// Tests that would spoil a shared cluster, on one of their own.
+#include <fmt/format.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <fstream>
+#include <stdexcept>
+
+#include "contract/log_fixture.hpp"
+#include "kafka/kafka_world.hpp"
+#include "kafka/raw_client.hpp"
+#include "weir/errors.hpp"
+
+namespace weir::contract {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::ThrowsMessage;
+
+template <class T>
+T read_cluster_file(const std::string& name) {
+  T content{};
+  if (!(std::ifstream(WEIR_OWN_CLUSTER_DIR "/" + name) >> content)) {
+    throw std::runtime_error("the cluster has no file " + name);
+  }
+  return content;
+}
+
+class FrozenBroker {
+ public:
+  FrozenBroker() { ::kill(pid_, SIGSTOP); }
+  ~FrozenBroker() { ::kill(pid_, SIGCONT); }
+  FrozenBroker(const FrozenBroker&) = delete;
+  FrozenBroker& operator=(const FrozenBroker&) = delete;
+
+ private:
+  pid_t pid_ = read_cluster_file<pid_t>("broker-1/pid");
+};
+
+class OwnCluster : public LogFixture {
+ protected:
+  static void SetUpTestSuite() {
+    ::setenv("WEIR_KAFKA_DIR", WEIR_OWN_CLUSTER_DIR, 1);
+    // One minute is the shortest retention of offsets that a broker takes.
+    ::setenv("WEIR_KAFKA_PROPERTIES",
+             "offsets.retention.minutes=1 offsets.retention.check.interval.ms=500 "
+             "authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer "
+             "allow.everyone.if.no.acl.found=true",
+             1);
+    ::unsetenv("WEIR_TEST_BROKERS");
+    // A run that was killed leaves its broker behind, perhaps frozen.
+    ASSERT_EQ(run_script("stop"), 0);
+    ASSERT_EQ(run_script("start"), 0);
+    ::setenv("WEIR_TEST_BROKERS", read_cluster_file<std::string>("bootstrap").c_str(), 1);
+  }
+
+  static void TearDownTestSuite() { EXPECT_EQ(run_script("stop"), 0); }
+
+ private:
+  static int run_script(std::string_view command) {
+    return std::system(fmt::format("'{}' {}", WEIR_KAFKA_SCRIPT, command).c_str());
+  }
+};
+
+TEST_F(OwnCluster, OnlyOffsetsThatAreCommittedAgainOutlastTheirRetention) {
+  const GroupOptions group = new_group();
+  const auto member = join(group, "ada");
+  await_leadership(*member);
+  const std::string source = new_topic(3).topic;
+  const CommittedOffset by_transaction{{source, 0}, 7, "times"};
+  const CommittedOffset by_member{{source, 1}, 8, "times"};
+  const CommittedOffset neglected{{source, 2}, 9, "times"};
+
+  const auto producer = transactional_producer();
+  const auto commit_idle_sources = [&] {
+    send_offset(*producer, group.group, by_transaction);
+    commit(*producer);
+    must([&] { return member->commit({&by_member, 1}); });
+  };
+  commit_idle_sources();
+  // The youngest of the three, so that the others would expire no later.
+  must([&] { return member->commit({&neglected, 1}); });
+
+  const Duration halfway = world().now() + 30s;
+  eventually("half the retention has passed", [&] { return world().now() >= halfway; }, 1min);
+  ASSERT_EQ(committed(group.group, neglected.partition), neglected);
+  commit_idle_sources();
+  eventually(
+      "the neglected offset expires",
+      [&] { return !committed(group.group, neglected.partition).has_value(); }, 1min);
+
+  EXPECT_EQ(committed(group.group, by_transaction.partition), by_transaction);
+  EXPECT_EQ(committed(group.group, by_member.partition), by_member);
+  EXPECT_TRUE(member->view().leader);
+}
+
+TEST_F(OwnCluster, ATopicWithoutRightsIsRefusedByNameWhetherOrNotItCanBeDescribed) {
+  for (const std::string principal : {"User:ANONYMOUS", "User:someone-else"}) {
+    SCOPED_TRACE(principal);
+    const TopicPartition guarded = new_topic();
+    const auto refusal = AllOf(Is(Outcome::refused), Says(guarded.topic), Says("uthorization"));
+    RawClient(test_brokers()).allow_only(principal, RD_KAFKA_ACL_OPERATION_DESCRIBE, guarded.topic);
+    eventually("the rights apply", [&] { return !admin().topic_config(guarded.topic).ok(); });
+    EXPECT_THAT(until_done([&] { return admin().topic_config(guarded.topic).status; }), refusal);
+
+    for (const auto& producer : {plain_producer(), transactional_producer()}) {
+      const Status sent = try_send(*producer, guarded, record_of("v"));
+      EXPECT_THAT(sent.ok() ? try_commit(*producer) : sent, refusal);
+    }
+    EXPECT_THAT([&] { read_to(guarded, 1); },
+                ThrowsMessage<Error>(AllOf(HasSubstr(guarded.topic), HasSubstr("uthorization"))));
+  }
+}
+
+TEST_F(OwnCluster, CallsToAFrozenBrokerAnswerRetryAndFinishOnceItThaws) {
+  const TopicPartition committing = new_topic(2);
+  const TopicPartition plain{committing.topic, 1};
+  const CommittedOffset offset{committing, 3};
+  const std::string group = name("group");
+  const auto committer = transactional_producer();
+  const auto offset_sender = transactional_producer();
+  auto doomed = transactional_producer();
+  const auto appender = plain_producer();
+  send(*committer, committing, {"committed"});
+  flush(*committer);
+  {
+    const FrozenBroker frozen;
+    const auto retry = AllOf(Is(Outcome::retry), Says("127.0.0.1"));
+    EXPECT_THAT(committer->commit(), retry);
+    EXPECT_THAT(offset_sender->send_offsets(group, {&offset, 1}), retry);
+    send(*appender, plain, {"appended"});
+    EXPECT_THAT(appender->flush(), retry);
+    EXPECT_THAT(admin().offset_ranges({&plain, 1}).status, retry);
+    EXPECT_THAT(doomed->send_offsets(name("group"), {&offset, 1}), retry);
+    doomed.reset();
+  }
+  commit(*committer);
+  send_offset(*offset_sender, group, offset);
+  commit(*offset_sender);
+  flush(*appender);
+
+  EXPECT_THAT(read_all(committing).values(), ElementsAre("committed"));
+  EXPECT_THAT(read_all(plain).values(), ElementsAre("appended"));
+  EXPECT_EQ(committed(group, committing), offset);
+}
+
+}  // namespace
+}  // namespace weir::contract
