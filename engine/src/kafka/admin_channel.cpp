@@ -13,7 +13,7 @@ namespace {
 constexpr int patience_ms = 2'000;
 // Lets librdkafka's own time-out, which says what it was waiting for, come first.
 constexpr int answer_margin_ms = 200;
-constexpr int timeouts_before_reconnecting = 5;
+constexpr int timeouts_before_reconnecting = 3;
 
 using OptionsPtr = Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy>;
 

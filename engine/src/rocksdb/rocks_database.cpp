@@ -132,7 +132,7 @@ class RocksDatabase final : public Database {
 };
 
 rocksdb::CompressionType fastest_compression() {
-  const auto supported = rocksdb::GetSupportedCompressions();
+  const auto& supported = rocksdb::GetSupportedCompressions();
   for (const auto type : {rocksdb::kLZ4Compression, rocksdb::kSnappyCompression}) {
     if (std::ranges::find(supported, type) != supported.end()) return type;
   }
