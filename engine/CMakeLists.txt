@@ -3,6 +3,13 @@ weir_library(weir_core
   src/config/config.cpp
   src/config/properties_file.cpp
   src/config/settings.cpp
+  src/coordination/advance_request.cpp
+  src/coordination/assignor.cpp
+  src/coordination/control_feed.cpp
+  src/coordination/leader.cpp
+  src/coordination/messages.cpp
+  src/coordination/publisher.cpp
+  src/coordination/reporter.cpp
   src/dsl/flow.cpp
   src/dsl/graph_builder.cpp
   src/dsl/serde.cpp
@@ -15,6 +22,19 @@ weir_library(weir_core
   src/operators/stateless.cpp
   src/operators/suppress.cpp
   src/ports/status.cpp
+  src/runtime/advance_tracker.cpp
+  src/runtime/collector.cpp
+  src/runtime/commit.cpp
+  src/runtime/instance.cpp
+  src/runtime/internal_topics.cpp
+  src/runtime/owned_task.cpp
+  src/runtime/restorer.cpp
+  src/runtime/task.cpp
+  src/runtime/task_disk.cpp
+  src/runtime/task_inputs.cpp
+  src/runtime/task_set.cpp
+  src/runtime/topic_setup.cpp
+  src/runtime/worker.cpp
   src/state/committed_values.cpp
   src/state/local_store.cpp
   src/state/record_cache.cpp
@@ -30,3 +50,15 @@ target_link_libraries(weir_core PUBLIC nlohmann_json::nlohmann_json)
 
 include(src/kafka/Adapter.cmake)
 include(src/rocksdb/Adapter.cmake)
+
+# What a production program links. Without the adapters it has the DSL, but no Application.
+if(WEIR_HAS_KAFKA)
+  add_library(weir_engine STATIC src/production/application.cpp src/production/system.cpp)
+  weir_compile_options(weir_engine)
+  target_link_libraries(weir_engine PUBLIC weir_core
+                                    PRIVATE weir_core_internal weir_kafka weir_rocksdb)
+else()
+  add_library(weir_engine INTERFACE)
+  target_link_libraries(weir_engine INTERFACE weir_core)
+endif()
+add_library(weir::engine ALIAS weir_engine)

@@ -70,6 +70,7 @@ class Operator {
   virtual void on_advance(Timestamp /*time*/) {}
 
   void forward(const Message& message) const {
+    if (context_.store != nullptr) context_.observer.record_left(context_.task, context_.id);
     for (Operator* child : children_) child->receive(message);
   }
   void drop(DropReason reason) const {

@@ -52,9 +52,10 @@ class Observer {
   virtual void advance_requested(TaskId /*task*/, Timestamp /*time*/) {}
   virtual void caches_flushed(TaskId /*task*/) {}
 
-  // What came of it.
+  // What came of it. Records are told of only at nodes that have a store.
   virtual void record_reached(TaskId /*task*/, NodeId /*node*/, Timestamp /*timestamp*/,
                               bool /*has_key*/) {}
+  virtual void record_left(TaskId /*task*/, NodeId /*node*/) {}
   virtual void time_reached(TaskId /*task*/, NodeId /*node*/, Timestamp /*time*/) {}
   virtual void dropped(TaskId /*task*/, NodeId /*node*/, DropReason /*reason*/) {}
   // A row or a held result was written or taken out again, under the table's serialized key.

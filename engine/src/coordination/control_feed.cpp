@@ -1,0 +1,78 @@
+#include "coordination/control_feed.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace weir {
+namespace {
+
+constexpr int records_per_step = 1000;
+
+}  // namespace
+
+ControlFeed::ControlFeed(const Layout& layout, const Ports& ports, const std::string& client_name)
+    : ports_(ports),
+      consumer_(ports.log.make_consumer(client_name + "-control")),
+      topics_{{{TopicRole::plan, layout.control(TopicRole::plan)},
+               {TopicRole::reports, layout.control(TopicRole::reports)},
+               {TopicRole::advances, layout.control(TopicRole::advances)}}} {}
+
+Progress ControlFeed::step() {
+  Progress progress = Progress::idle;
+  for (Topic& topic : topics_) {
+    progress = std::max(progress, topic.reader ? read(topic) : open(topic));
+  }
+  return progress;
+}
+
+bool ControlFeed::has_read(TopicRole topic, Offset end) const {
+  const auto& reader = std::ranges::find(topics_, topic, &Topic::role)->reader;
+  return reader && reader->position() >= end;
+}
+
+Progress ControlFeed::open(Topic& topic) {
+  const auto ranges = ports_.log.admin().offset_ranges({&topic.partition, 1});
+  if (!succeeded(ranges.status, "read the control topics")) return Progress::blocked;
+  topic.reader = consumer_->open(topic.partition, ranges.value.front().start);
+  return Progress::worked;
+}
+
+Progress ControlFeed::read(Topic& topic) {
+  const Offset before = topic.reader->position();
+  for (int count = 0; count < records_per_step; ++count) {
+    const ReadState state = topic.reader->next();
+    if (state == ReadState::out_of_range) {
+      // Retention overtook this reader, or the topic was made anew: only what it has now counts.
+      topic.reader.reset();
+      if (topic.role == TopicRole::plan) plan_.reset();
+      if (topic.role == TopicRole::advances) advances_.clear();
+      ++changes_;
+      return Progress::worked;
+    }
+    if (state != ReadState::record) break;
+    try {
+      apply(topic.role, topic.reader->record());
+    } catch (const SerdeError& error) {
+      ports_.logger.write(
+          Severity::warning,
+          fmt::format("skipped offset {} of topic '{}', which Weir did not write: {}",
+                      topic.reader->record().offset, topic.partition.topic, error.what()));
+    }
+  }
+  return topic.reader->position() == before ? Progress::idle : Progress::worked;
+}
+
+void ControlFeed::apply(TopicRole role, const RecordView& record) {
+  const BytesView value = record.value.value_or("");
+  if (role == TopicRole::plan) {
+    plan_ = decode_plan(value);
+  } else if (role == TopicRole::advances) {
+    advances_.insert_or_assign(record.offset, decode_advance(value));
+  } else {
+    reports_.insert_or_assign(std::string(record.key.value_or("")), decode_report(value));
+  }
+  ++changes_;
+}
+
+}  // namespace weir

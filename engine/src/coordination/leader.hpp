@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "config/settings.hpp"
+#include "coordination/assignor.hpp"
+#include "coordination/control_feed.hpp"
+
+namespace weir {
+
+// Plans who owns which task, for one generation of the consumer group.
+//
+// A task moves only after its owner released it or was fenced, and a leader fences its predecessor
+// before it reads the plan. So a wrong guess about who is alive, or about who leads, costs time but
+// never gives a task two owners that can commit.
+class Leader {
+ public:
+  Leader(const Layout& layout, const Settings& settings, const Ports& ports,
+         const ControlFeed& feed);
+
+  Progress step();
+  // Its producer has failed, most likely because another instance took the lead. Make a new leader
+  // if the group still says that this instance leads.
+  bool deposed() const { return state_ == State::deposed; }
+
+ private:
+  enum class State : std::uint8_t {
+    fencing_predecessor,
+    asking_for_members,
+    asking_for_ends,
+    catching_up,
+    planning,
+    fencing_worker,
+    sending_plan,
+    committing_plan,
+    deposed,
+  };
+
+  Progress move_on(const Status& status, State next, std::string_view action);
+  Progress ask_for_members();
+  Progress ask_for_ends();
+  Progress catch_up();
+  Progress plan();
+  Progress fence_worker();
+
+  std::vector<LiveWorker> live_workers() const;
+  std::optional<std::string> next_to_fence(const std::vector<LiveWorker>& live) const;
+  std::int64_t next_version() const;
+
+  const Layout& layout_;
+  const Settings& settings_;
+  Ports ports_;
+  const ControlFeed& feed_;
+  std::unique_ptr<Producer> producer_;
+  State state_ = State::fencing_predecessor;
+
+  std::set<std::string> members_;
+  std::vector<OffsetRange> ends_;
+  // The last plan in the log, which the feed may not have yet.
+  std::optional<Plan> plan_;
+  std::optional<std::uint64_t> planned_at_changes_;
+
+  std::set<std::string> fenced_;
+  std::string being_fenced_;
+  std::unique_ptr<Producer> fencer_;
+  Record next_plan_;
+};
+
+}  // namespace weir

@@ -1,0 +1,95 @@
+// What instances tell each other through the control topics. Each is a JSON object with a "format".
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ports/record.hpp"
+#include "topology/task_id.hpp"
+
+namespace weir {
+
+// One spell of ownership. A task gets a higher epoch each time that it is granted.
+struct Tenure {
+  TaskId task;
+  std::int64_t epoch = 0;
+
+  auto operator<=>(const Tenure&) const = default;
+};
+
+struct Grant {
+  Tenure tenure;
+  // The name of the worker's producer.
+  std::string worker;
+  // Whether that producer can be fenced, and so must be before the task is taken from it.
+  bool transactional = false;
+  // The worker is asked to commit, close and release the task. This is never taken back.
+  bool revoked = false;
+
+  bool operator==(const Grant&) const = default;
+};
+
+// Who owns which task. Only the leader writes it, and the last one in the topic holds.
+struct Plan {
+  // The epoch of the grants that are new in this plan.
+  std::int64_t version = 0;
+  // Sorted by task.
+  std::vector<Grant> grants;
+
+  bool operator==(const Plan&) const = default;
+};
+
+struct WorkerReport {
+  // Never used again once the worker has dropped it.
+  std::string name;
+  bool transactional = false;
+  // What the worker knows to be its own. It reports a grant before it starts the task.
+  std::vector<Tenure> granted;
+  // Revoked grants whose last transaction has ended.
+  std::vector<Tenure> released;
+
+  bool operator==(const WorkerReport&) const = default;
+};
+
+// An instance's account of itself, keyed by its name in the consumer group.
+struct Report {
+  std::vector<WorkerReport> workers;
+  // Tasks with state on the instance's disk.
+  std::vector<TaskId> stored;
+
+  bool operator==(const Report&) const = default;
+};
+
+// Moves stream time to `time`, in each task once it has read its inputs up to the offsets named.
+struct Advance {
+  struct Input {
+    // So that an advance means nothing to a later topic of the same name.
+    std::string cluster_id;
+    // By partition.
+    std::vector<Offset> ends;
+
+    bool operator==(const Input&) const = default;
+  };
+
+  Timestamp time = 0;
+  std::map<std::string, Input> inputs;
+
+  bool operator==(const Advance&) const = default;
+};
+
+Bytes encode(const Plan& plan);
+Bytes encode(const Report& report);
+Bytes encode(const Advance& advance);
+
+// These throw SerdeError for bytes that are no such message, and Error for one of a newer format.
+Plan decode_plan(BytesView bytes);
+Report decode_report(BytesView bytes);
+Advance decode_advance(BytesView bytes);
+
+// The task whose to_string() is `text`.
+std::optional<TaskId> parse_task_id(std::string_view text);
+
+}  // namespace weir

@@ -1,0 +1,57 @@
+#include "runtime/commit.hpp"
+
+namespace weir {
+
+Commit::Commit(std::vector<OwnedTask*> tasks, const Channels& channels)
+    : tasks_(std::move(tasks)),
+      channels_(channels),
+      phase_(channels.member != nullptr ? Phase::flushing_outputs : Phase::sending_changelogs) {
+  for (OwnedTask* task : tasks_) {
+    work_in_hand_ = work_in_hand_ || task->has_work_in_hand();
+    task->begin_commit(offsets_);
+  }
+}
+
+Status Commit::step() {
+  switch (phase_) {
+    case Phase::flushing_outputs:
+      return enter(Phase::sending_changelogs, flush());
+    case Phase::sending_changelogs:
+      for (OwnedTask* task : tasks_) task->send_changelogs();
+      return enter(Phase::flushing_changelogs, {});
+    case Phase::flushing_changelogs:
+      return enter(Phase::sending_offsets, flush());
+    case Phase::sending_offsets:
+      if (channels_.member != nullptr) {
+        return enter(Phase::persisting, channels_.member->commit(offsets_));
+      }
+      return enter(Phase::committing_transaction,
+                   channels_.producer.send_offsets(channels_.group, offsets_));
+    case Phase::committing_transaction:
+      return enter(Phase::persisting, channels_.producer.commit());
+    case Phase::persisting:
+      for (OwnedTask* task : tasks_) task->finish_commit();
+      return enter(Phase::done, {});
+    case Phase::done:
+      break;
+  }
+  return {};
+}
+
+Status Commit::flush() {
+  const Status drained = channels_.collector.drain();
+  return drained.ok() ? channels_.producer.flush() : drained;
+}
+
+Status Commit::enter(Phase next, Status status) {
+  if (!status.ok()) return status;
+  phase_ = next;
+  if (work_in_hand_ && next == Phase::sending_offsets) {
+    channels_.observer.reached(Milestone::before_commit);
+  }
+  if (work_in_hand_ && next == Phase::persisting)
+    channels_.observer.reached(Milestone::after_commit);
+  return status;
+}
+
+}  // namespace weir

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <string>
+
+#include "config/settings.hpp"
+#include "coordination/control_feed.hpp"
+#include "coordination/leader.hpp"
+#include "coordination/reporter.hpp"
+#include "runtime/topic_setup.hpp"
+#include "runtime/worker.hpp"
+
+namespace weir {
+
+// One running copy of an application: the whole engine, as a state machine. Production steps it in
+// a loop, and the simulator from its event queue. Destroying it tidies nothing up, like a crash.
+class Instance {
+ public:
+  Instance(Topology topology, Settings settings, const Ports& ports);
+
+  // Does a bounded amount of work. It does not throw: an error stops the instance, and is kept.
+  Progress step();
+  // By the steady clock: when to step again even if nothing arrives.
+  Timestamp deadline() const;
+
+  // Makes the commit interval due, if there is anything to commit.
+  void request_commit();
+  // Commits, closes the tasks and leaves the group, within shutdown.timeout.ms.
+  void request_stop();
+  bool stopped() const { return state_ == State::stopped; }
+  // Why it stopped, unless it was asked to and did so cleanly.
+  std::exception_ptr error() const { return error_; }
+
+  // Both are null until the topics are set up.
+  const Layout* layout() const { return setup_.done() ? &setup_.layout() : nullptr; }
+  const TaskSet* tasks() const { return parts_ ? &parts_->worker.tasks() : nullptr; }
+
+ private:
+  enum class State : std::uint8_t { setting_up, running, stopping, stopped };
+
+  struct Parts {
+    Parts(const Layout& layout, const Settings& settings, const Ports& ports,
+          const std::string& name);
+
+    ControlFeed feed;
+    Reporter reporter;
+    Worker worker;
+    std::unique_ptr<GroupMember> member;
+    GroupView group;
+    std::unique_ptr<Leader> leader;
+  };
+
+  Progress advance();
+  Progress set_up();
+  Progress run();
+  Progress stop();
+  Progress follow_group();
+  Progress step_worker();
+  void fail();
+
+  Settings settings_;
+  Ports ports_;
+  // Never used again, not even after a restart on the same disk.
+  std::string name_;
+  TopicSetup setup_;
+  std::unique_ptr<Parts> parts_;
+  State state_ = State::setting_up;
+  unsigned next_turn_ = 0;
+  Timestamp stop_by_ = never;
+  std::exception_ptr error_;
+};
+
+}  // namespace weir

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "coordination/control_feed.hpp"
+#include "runtime/collector.hpp"
+#include "runtime/restorer.hpp"
+#include "runtime/task.hpp"
+#include "runtime/task_disk.hpp"
+#include "runtime/task_inputs.hpp"
+
+namespace weir {
+
+// A task in a worker's hands, from its grant to its close. Destroying it drops all that is
+// uncommitted.
+class OwnedTask {
+ public:
+  struct Shared {
+    const Layout& layout;
+    Ports ports;
+    const ControlFeed& feed;
+    Consumer& input_consumer;
+    Consumer& restore_consumer;
+    CacheBudget& cache_budget;
+    Collector& collector;
+  };
+
+  OwnedTask(Tenure tenure, const std::string& worker, const Shared& shared);
+  ~OwnedTask();
+  OwnedTask(const OwnedTask&) = delete;
+  OwnedTask& operator=(const OwnedTask&) = delete;
+
+  Tenure tenure() const { return tenure_; }
+  Task& task() { return task_; }
+  const Task& task() const { return task_; }
+  bool running() const { return state_ == State::running; }
+
+  // Until it is ready(), a task needs prepare() instead of process_one().
+  bool ready() const { return running() && !inputs_.needs_opening(); }
+  Progress prepare();
+  bool process_one();
+
+  // Records or advances were processed since the last commit.
+  bool has_work_in_hand() const { return work_in_hand_; }
+  bool needs_commit() const;
+  // Has the next commit write the offsets again, lest the broker let them expire.
+  void renew_offsets() { renew_ = has_offsets_; }
+
+  // A commit calls these in turn.
+  void begin_commit(std::vector<CommittedOffset>& offsets);
+  void send_changelogs();
+  void finish_commit();
+
+  // Before a clean close, with nothing uncommitted.
+  void sync() { disk_.sync(); }
+
+ private:
+  enum class State : std::uint8_t { fetching_offsets, fetching_ends, restoring, running };
+
+  Progress fetch_offsets();
+  Progress fetch_ends();
+  Progress restore();
+  Progress reopen_inputs();
+  std::vector<Offset> next_offsets() const;
+
+  Tenure tenure_;
+  Shared shared_;
+  TaskDisk disk_;
+  Task task_;
+  TaskInputs inputs_;
+  std::unique_ptr<Restorer> restorer_;
+  State state_ = State::fetching_offsets;
+
+  Offset advances_end_ = 0;
+  // For each input, where another owner would start.
+  std::vector<Offset> committed_;
+  bool has_offsets_ = false;
+  std::vector<const StateStore*> logged_;
+  bool work_in_hand_ = false;
+  bool renew_ = false;
+};
+
+}  // namespace weir

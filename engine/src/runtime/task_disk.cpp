@@ -1,0 +1,116 @@
+#include "runtime/task_disk.hpp"
+
+#include <fmt/format.h>
+
+#include "support/binary.hpp"
+#include "support/time.hpp"
+
+namespace weir {
+namespace {
+
+constexpr std::int32_t format_version = 1;
+
+// No store's name is empty, so no store's data begins with a zero byte.
+Bytes checkpoint_key(const StateStore& store) { return '\0' + store.spec().name; }
+
+}  // namespace
+
+TaskDisk::TaskDisk(TaskId task, const Layout& layout, const Ports& ports)
+    : task_(task), layout_(layout), ports_(ports) {
+  if (layout.subtopology(task).stores.empty()) return;
+  const std::string name = to_string(task);
+  try {
+    database_ = ports.storage.open(name);
+  } catch (const CorruptStorage& error) {
+    ports.logger.write(Severity::warning, fmt::format("task {}: rebuilding damaged local state: {}",
+                                                      name, error.what()));
+    ports.storage.remove(name);
+    database_ = ports.storage.open(name);
+  }
+}
+
+Offset TaskDisk::resume_from(const StateStore& store, OffsetRange changelog) {
+  Checkpoint& checkpoint = checkpoints_[store.id()];
+  if (const std::optional<Checkpoint> saved = read_checkpoint(store)) {
+    const std::string why = why_unusable(*saved, store, changelog);
+    if (why.empty()) {
+      checkpoint = *saved;
+      return checkpoint.offset = std::max(checkpoint.offset, changelog.start);
+    }
+    ports_.logger.write(Severity::warning,
+                        fmt::format("task {}: rebuilding store '{}' from its changelog, because {}",
+                                    to_string(task_), store.spec().name, why));
+    database_->write({store.erase_all(), {Mutation::Kind::erase, checkpoint_key(store)}});
+  }
+  checkpoint = {.layout = store.layout(),
+                .changelog_id = layout_.topic(layout_.changelog_of(store.id())).cluster_id,
+                .offset = changelog.start,
+                .current_at = ports_.clock.wall()};
+  return checkpoint.offset;
+}
+
+std::string TaskDisk::why_unusable(const Checkpoint& saved, const StateStore& store,
+                                   OffsetRange range) const {
+  const TopicLayout& changelog = layout_.topic(layout_.changelog_of(store.id()));
+  if (saved.layout != store.layout()) return "its kind or retention has changed";
+  if (saved.changelog_id != changelog.cluster_id)
+    return "its data is from another topic of that name";
+  if (saved.offset > range.end) return "the changelog is shorter than its data";
+  // What retention took from a window store's changelog has expired in the store too.
+  if (saved.offset < range.start && store.spec().kind != StoreKind::window) {
+    return "the part of the changelog that it lacks is gone";
+  }
+  // One offset behind is a commit marker.
+  const bool behind = saved.offset + 1 < range.end;
+  if (behind && changelog.tombstone_retention &&
+      after(saved.current_at, *changelog.tombstone_retention) < ports_.clock.wall()) {
+    return "it is so old that compaction may have removed deletes that it lacks";
+  }
+  return {};
+}
+
+void TaskDisk::note_current(const StateStore& store) {
+  checkpoints_[store.id()].current_at = ports_.clock.wall();
+}
+
+void TaskDisk::persist(Stores stores) {
+  if (!database_) return;
+  WriteBatch batch;
+  for (const auto& store : stores) {
+    store->drain_into(batch);
+    batch.push_back(checkpoint_mutation(*store));
+  }
+  database_->write(batch);
+}
+
+void TaskDisk::sync() {
+  if (database_) database_->sync();
+}
+
+std::optional<TaskDisk::Checkpoint> TaskDisk::read_checkpoint(const StateStore& store) {
+  Bytes bytes;
+  if (!database_->get(checkpoint_key(store), bytes)) return std::nullopt;
+  BinaryReader reader(bytes);
+  if (const auto version = reader.get<std::int32_t>(); version > format_version) {
+    throw StorageError(fmt::format(
+        "the local state of store '{}' has format {}, and this Weir reads up to format {}",
+        store.spec().name, version, format_version));
+  }
+  return Checkpoint{.layout = std::string(reader.blob().value_or("")),
+                    .changelog_id = std::string(reader.blob().value_or("")),
+                    .offset = reader.get<Offset>(),
+                    .current_at = reader.get<Timestamp>()};
+}
+
+Mutation TaskDisk::checkpoint_mutation(const StateStore& store) {
+  const Checkpoint& checkpoint = checkpoints_.at(store.id());
+  Bytes bytes;
+  put_int(bytes, format_version);
+  put_blob(bytes, checkpoint.layout);
+  put_blob(bytes, checkpoint.changelog_id);
+  put_int(bytes, checkpoint.offset);
+  put_int(bytes, checkpoint.current_at);
+  return {Mutation::Kind::put, checkpoint_key(store), std::move(bytes)};
+}
+
+}  // namespace weir

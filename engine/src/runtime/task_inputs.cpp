@@ -1,0 +1,101 @@
+#include "runtime/task_inputs.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace weir {
+
+TaskInputs::TaskInputs(Task& task, const Layout& layout, Consumer& consumer, Logger& logger)
+    : task_(task), consumer_(consumer), logger_(logger) {
+  for (const NodeId source : task.inputs()) {
+    partitions_.push_back(layout.input_partition(task.id(), source));
+    inputs_.push_back({.topic = &layout.topic(layout.topic_of(source))});
+  }
+}
+
+bool TaskInputs::needs_opening() const {
+  return std::ranges::any_of(inputs_, [](const Input& input) { return !input.reader; });
+}
+
+void TaskInputs::open(std::span<const OffsetRange> ranges) {
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    Input& input = inputs_[i];
+    if (input.reader) continue;
+    Offset from = input.next.value_or(ranges[i].start);
+    if (from < ranges[i].start || from > ranges[i].end) {
+      logger_.write(
+          Severity::warning,
+          fmt::format("topic '{}', partition {}, has offsets {} to {}, and no longer offset "
+                      "{}; reading it from its start",
+                      partitions_[i].topic, partitions_[i].partition, ranges[i].start,
+                      ranges[i].end, from));
+      from = ranges[i].start;
+    }
+    input.next = from;
+    input.reader = consumer_.open(partitions_[i], from);
+    input.state = ReadState::waiting;
+  }
+}
+
+void TaskInputs::refill(Input& input) {
+  if (!input.reader || input.state == ReadState::record) return;
+  input.state = input.reader->next();
+  input.next =
+      input.state == ReadState::record ? input.reader->record().offset : input.reader->position();
+  if (input.state == ReadState::out_of_range) input.reader.reset();
+}
+
+bool TaskInputs::feed_one(const std::map<Offset, Advance>& advances) {
+  for (Input& input : inputs_) refill(input);
+
+  auto pending = advances.lower_bound(task_.next_advance());
+  for (; pending != advances.end() && !concerns_task(pending->second); ++pending) {
+    task_.next_advance() = pending->first + 1;
+  }
+  const Advance* advance = pending == advances.end() ? nullptr : &pending->second;
+
+  // The head with the least timestamp goes first, so an input with records on the way is waited
+  // for.
+  Input* first = nullptr;
+  bool advance_is_due = advance != nullptr;
+  for (Input& input : inputs_) {
+    if (advance != nullptr && input.topic->role == TopicRole::external) {
+      if (has_reached(input, *advance)) continue;
+      advance_is_due = false;
+    }
+    if (input.state == ReadState::caught_up) continue;
+    if (input.state != ReadState::record) return false;
+    if (first == nullptr || input.reader->record().timestamp < first->reader->record().timestamp) {
+      first = &input;
+    }
+  }
+
+  if (advance_is_due) {
+    task_.next_advance() = pending->first + 1;
+    task_.request_advance(advance->time);
+    return true;
+  }
+  if (first == nullptr) return false;
+  task_.consume(static_cast<std::size_t>(first - inputs_.data()), first->reader->record());
+  first->next = first->reader->record().offset + 1;
+  first->state = ReadState::waiting;
+  return true;
+}
+
+// A task that reads only repartition topics hears of an advance through their markers.
+bool TaskInputs::concerns_task(const Advance& advance) const {
+  return std::ranges::any_of(inputs_, [&](const Input& input) {
+    const auto named = advance.inputs.find(input.topic->name);
+    return named != advance.inputs.end() && named->second.cluster_id == input.topic->cluster_id;
+  });
+}
+
+bool TaskInputs::has_reached(const Input& input, const Advance& advance) const {
+  const auto named = advance.inputs.find(input.topic->name);
+  const auto partition = static_cast<std::size_t>(task_.id().partition);
+  return named == advance.inputs.end() || named->second.cluster_id != input.topic->cluster_id ||
+         partition >= named->second.ends.size() || input.next >= named->second.ends[partition];
+}
+
+}  // namespace weir

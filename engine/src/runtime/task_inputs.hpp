@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "coordination/messages.hpp"
+#include "ports/ports.hpp"
+#include "runtime/task.hpp"
+
+namespace weir {
+
+// Reads a task's input partitions and the advances of stream time, and feeds them to it in order.
+class TaskInputs {
+ public:
+  TaskInputs(Task& task, const Layout& layout, Consumer& consumer, Logger& logger);
+
+  const std::vector<TopicPartition>& partitions() const { return partitions_; }
+  void resume_at(std::size_t input, Offset offset) { inputs_[input].next = offset; }
+
+  // Some partition has no reader, as at first, or after its position fell out of the log.
+  bool needs_opening() const;
+  // Takes a range for each of partitions().
+  void open(std::span<const OffsetRange> ranges);
+
+  // Gives the task its next record or advance. False if there is none yet.
+  bool feed_one(const std::map<Offset, Advance>& advances);
+  // What to commit: the first offset that the task has not had, past any markers.
+  Offset next_offset(std::size_t input) const { return inputs_[input].next.value_or(0); }
+
+ private:
+  struct Input {
+    const TopicLayout* topic = nullptr;
+    std::optional<Offset> next;
+    std::unique_ptr<PartitionReader> reader;
+    ReadState state = ReadState::waiting;
+  };
+
+  static void refill(Input& input);
+  bool concerns_task(const Advance& advance) const;
+  // Whether the input has been read up to the place that `advance` follows.
+  bool has_reached(const Input& input, const Advance& advance) const;
+
+  Task& task_;
+  Consumer& consumer_;
+  Logger& logger_;
+  std::vector<TopicPartition> partitions_;
+  std::vector<Input> inputs_;
+};
+
+}  // namespace weir

@@ -1,0 +1,88 @@
+#include "runtime/task_set.hpp"
+
+#include <algorithm>
+
+namespace weir {
+namespace {
+
+constexpr int records_per_turn = 500;
+
+}  // namespace
+
+TaskSet::TaskSet(const Layout& layout, const Ports& ports, const ControlFeed& feed,
+                 const std::string& client_name, std::size_t cache_bytes)
+    : layout_(layout),
+      ports_(ports),
+      feed_(feed),
+      input_consumer_(ports.log.make_consumer(client_name + "-inputs")),
+      restore_consumer_(ports.log.make_consumer(client_name + "-restore")),
+      cache_budget_{.limit = cache_bytes} {}
+
+OwnedTask* TaskSet::find(Tenure tenure) const {
+  const auto found = tasks_.find(tenure.task);
+  return found != tasks_.end() && found->second->tenure() == tenure ? found->second.get() : nullptr;
+}
+
+void TaskSet::open(Tenure tenure, const std::string& worker, Collector& collector) {
+  const OwnedTask::Shared shared{
+      layout_, ports_, feed_, *input_consumer_, *restore_consumer_, cache_budget_, collector};
+  tasks_.emplace(tenure.task, std::make_unique<OwnedTask>(tenure, worker, shared));
+}
+
+void TaskSet::close(TaskId task) {
+  tasks_.at(task)->sync();
+  tasks_.erase(task);
+}
+
+Progress TaskSet::step(const Collector& collector) {
+  Progress progress = Progress::idle;
+  auto next = tasks_.upper_bound(last_turn_);
+  for (std::size_t tried = 0; tried < tasks_.size(); ++tried, ++next) {
+    if (next == tasks_.end()) next = tasks_.begin();
+    OwnedTask& task = *next->second;
+    // Once one call has had to wait, the others likely would too, and each can take seconds.
+    if (!task.ready() && progress == Progress::blocked) continue;
+    const Progress turn = task.ready() ? process_batch(task, collector) : task.prepare();
+    if (turn != Progress::idle) last_turn_ = next->first;
+    if (turn == Progress::worked) return turn;
+    progress = std::max(progress, turn);
+  }
+  return progress;
+}
+
+Progress TaskSet::process_batch(OwnedTask& task, const Collector& collector) {
+  int count = 0;
+  for (; count < records_per_turn && collector.clear() && task.process_one(); ++count) {
+    if (cache_budget_.exceeded()) make_room_in_caches(task.task());
+  }
+  return count > 0 || !task.ready() ? Progress::worked : Progress::idle;
+}
+
+// Forgetting clean entries changes no result, so that goes first.
+void TaskSet::make_room_in_caches(Task& written) {
+  for (const auto& [id, task] : tasks_) task->task().shrink_caches();
+  if (!cache_budget_.exceeded()) return;
+  written.flush_caches();
+  written.shrink_caches();
+}
+
+bool TaskSet::need_commit() const {
+  return std::ranges::any_of(tasks_,
+                             [](const auto& entry) { return entry.second->needs_commit(); });
+}
+
+std::vector<OwnedTask*> TaskSet::needing_commit() const {
+  std::vector<OwnedTask*> needing;
+  for (const auto& [id, task] : tasks_) {
+    if (task->needs_commit()) needing.push_back(task.get());
+  }
+  return needing;
+}
+
+std::size_t TaskSet::uncommitted_bytes() const {
+  std::size_t bytes = 0;
+  for (const auto& [id, task] : tasks_) bytes += task->task().uncommitted_bytes();
+  return bytes;
+}
+
+}  // namespace weir
