@@ -23,3 +23,7 @@ if(WEIR_HAS_ROCKSDB)
   weir_test(weir_rocksdb_test rocks_world.cpp rocks_storage_test.cpp
             LINK weir_storage_contract weir_rocksdb)
 endif()
+
+weir_test(weir_simulator_contract_test simulated_world.cpp
+          LINK weir_log_contract weir_storage_contract weir_simulator_internal)
+set_property(TEST weir_simulator_contract_test PROPERTY ENVIRONMENT GTEST_REPEAT=10 GTEST_BRIEF=1)

@@ -1,0 +1,25 @@
+weir_library(weir_simulator
+  src/broker/group.cpp
+  src/broker/offset_store.cpp
+  src/broker/partition.cpp
+  src/broker/topics.cpp
+  src/broker/transactions.cpp
+  src/client/admin.cpp
+  src/client/client.cpp
+  src/client/consumer.cpp
+  src/client/member.cpp
+  src/client/producer.cpp
+  src/cluster/cluster.cpp
+  src/cluster/host.cpp
+  src/cluster/journal.cpp
+  src/cluster/recorder.cpp
+  src/disk/memory_disk.cpp
+  src/kernel/scheduler.cpp
+  USES weir_core)
+add_library(weir::simulator ALIAS weir_simulator)
+
+if(WEIR_HAS_ROCKSDB)
+  add_library(weir_simulator_rocksdb STATIC src/disk/rocks_disk.cpp)
+  weir_compile_options(weir_simulator_rocksdb)
+  target_link_libraries(weir_simulator_rocksdb PRIVATE weir_simulator_internal weir_rocksdb)
+endif()

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "kernel/scheduler.hpp"
+#include "ports/log.hpp"
+
+namespace weir::sim {
+
+// A classic consumer group, as its coordinator sees it. Any change starts a rebalance, which ends
+// only when every member has joined again or has been silent for its session time-out.
+//
+// Heartbeats are not sent one by one: a member counts as heard from until it is said to be silent.
+class Group {
+ public:
+  Group(Scheduler& scheduler, Signal& changed);
+
+  // Returns the new member's id.
+  std::string join(const std::string& name, Duration session_timeout);
+  void rejoin(const std::string& member_id);
+  void leave(const std::string& member_id);
+  void fall_silent(const std::string& member_id);
+  void hear_from(const std::string& member_id);
+  void rebalance();
+
+  bool has(const std::string& member_id) const { return members_.contains(member_id); }
+  bool awaits(const std::string& member_id) const;
+  bool stable() const { return state_ == State::stable; }
+  std::int64_t generation() const { return generation_; }
+  // The range assignor gives a single partition to the least member id.
+  bool leads(const std::string& member_id) const { return members_.begin()->first == member_id; }
+  bool accepts_commit(const std::string& member_id, std::int64_t generation) const;
+  GroupDescription describe() const;
+
+  // Notified when members have something to learn.
+  Signal& news() { return news_; }
+
+ private:
+  enum class State : std::uint8_t { stable, awaiting_members, awaiting_assignment };
+  struct Member {
+    std::string name;
+    Duration session_timeout{0};
+    bool joined = true;
+    std::optional<Timestamp> expires_at;
+  };
+
+  void advance_rebalance();
+  void expire_sessions();
+  void announce();
+
+  Scheduler& scheduler_;
+  Signal& changed_;
+  Signal news_;
+  State state_ = State::stable;
+  std::int64_t generation_ = 0;
+  std::int64_t members_ever_ = 0;
+  std::map<std::string, Member> members_;
+  Event rebalance_;
+  Event expiry_;
+};
+
+}  // namespace weir::sim

@@ -1,0 +1,89 @@
+#include "broker/topics.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "support/names.hpp"
+
+namespace weir::sim {
+namespace {
+
+std::optional<std::int64_t> number_in(const TopicConfig& config, const std::string& name) {
+  const std::string& text = config.at(name);
+  std::int64_t number = 0;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+}  // namespace
+
+Status Topics::create(const TopicSpec& spec) {
+  if (topics_.contains(spec.name)) return {};
+  const auto refuse = [&](std::string_view why) {
+    return Status::refused(fmt::format("topic '{}' cannot be created: {}", spec.name, why));
+  };
+  if (const std::string why = why_not_a_topic_name(spec.name); !why.empty()) return refuse(why);
+  if (spec.partitions < 1) return refuse("it needs at least one partition");
+
+  TopicConfig config = spec.config;
+  config.insert({{"cleanup.policy", "delete"},
+                 {"retention.ms", "-1"},
+                 {"delete.retention.ms", "86400000"},
+                 {"max.message.bytes", "1048588"}});
+  for (const char* name : {"retention.ms", "delete.retention.ms", "max.message.bytes"}) {
+    if (!number_in(config, name)) return refuse(fmt::format("{} is not a number", name));
+  }
+
+  Topic& topic = topics_[spec.name];
+  topic.id = fmt::format("topic-{}", topics_.size() + removed_.size());
+  topic.compacted = config.at("cleanup.policy").find("compact") != std::string::npos;
+  topic.max_record_bytes =
+      static_cast<std::size_t>(number_in(config, "max.message.bytes").value_or(0));
+  topic.config = std::move(config);
+  for (std::int32_t partition = 0; partition < spec.partitions; ++partition) {
+    topic.partitions.emplace_back(TopicPartition{spec.name, partition}, records_written_);
+  }
+  return {};
+}
+
+void Topics::remove(const std::string& name) {
+  removed_.push_back(topics_.extract(name));
+  if (!removed_.back()) return;
+  for (Partition& partition : removed_.back().mapped().partitions) partition.grown().notify();
+}
+
+Topic* Topics::find(const std::string& name) {
+  const auto found = topics_.find(name);
+  return found == topics_.end() ? nullptr : &found->second;
+}
+
+const Topic* Topics::find(const std::string& name) const {
+  const auto found = topics_.find(name);
+  return found == topics_.end() ? nullptr : &found->second;
+}
+
+Partition* Topics::find(const TopicPartition& partition) {
+  Topic* topic = find(partition.topic);
+  if (topic == nullptr || partition.partition < 0 ||
+      partition.partition >= std::ssize(topic->partitions)) {
+    return nullptr;
+  }
+  return &topic->partitions[static_cast<std::size_t>(partition.partition)];
+}
+
+const Partition& Topics::at(const TopicPartition& partition) const {
+  return topics_.at(partition.topic).partitions.at(static_cast<std::size_t>(partition.partition));
+}
+
+void Topics::compact(Timestamp now) {
+  for (auto& [name, topic] : topics_) {
+    if (!topic.compacted) continue;
+    const Duration tombstone_retention(
+        std::max<std::int64_t>(number_in(topic.config, "delete.retention.ms").value_or(0), 0));
+    for (Partition& partition : topic.partitions) partition.compact(now, tombstone_retention);
+  }
+}
+
+}  // namespace weir::sim

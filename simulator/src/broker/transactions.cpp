@@ -1,0 +1,107 @@
+#include "broker/transactions.hpp"
+
+#include <algorithm>
+
+#include "support/time.hpp"
+
+namespace weir::sim {
+namespace {
+
+// A broker's defaults: the longest time-out that it accepts, and how often it looks for overdue
+// ones.
+constexpr Duration longest_timeout{900'000};
+constexpr Duration sweep_interval{10'000};
+
+Status still_ending() { return Status::retry("the last transaction is still ending"); }
+
+}  // namespace
+
+Transactions::Holder::Holder(Transactions& coordinator, std::string transactional_id)
+    : id(std::move(transactional_id)),
+      write_marker(coordinator.scheduler_, nullptr,
+                   [this, &coordinator] { coordinator.write_marker(*this); }),
+      time_out(coordinator.scheduler_, nullptr, [this, &coordinator] {
+        if (verdict == nullptr || *verdict != Verdict::open ||
+            coordinator.scheduler_.now() < times_out_at) {
+          return;
+        }
+        coordinator.scheduler_.trace().note("the transaction of {} times out", id);
+        coordinator.fence(*this);
+      }) {}
+
+Result<Epoch> Transactions::init(const std::string& id, Duration timeout) {
+  if (timeout > longest_timeout) {
+    return {
+        Status::refused("transaction.timeout.ms is above the broker's transaction.max.timeout.ms")};
+  }
+  Holder& holder = holders_.try_emplace(id, *this, id).first->second;
+  if (holder.verdict != nullptr && *holder.verdict == Verdict::open) fence(holder);
+  if (holder.verdict != nullptr) return {still_ending()};
+  holder.timeout = timeout;
+  scheduler_.trace().note("{} gets epoch {}", id, ++holder.epoch);
+  return {.value = {id, holder.epoch}};
+}
+
+Status Transactions::check(const Holder& holder, const Epoch& epoch) {
+  if (epoch.number != holder.epoch) {
+    return Status::fenced("a newer producer has taken '" + epoch.id +
+                          "', or its transaction timed out");
+  }
+  if (holder.verdict != nullptr && *holder.verdict != Verdict::open) return still_ending();
+  return {};
+}
+
+Result<const Verdict*> Transactions::enlist(const Epoch& epoch, Partition* partition) {
+  Holder& holder = holders_.at(epoch.id);
+  if (Status status = check(holder, epoch); !status.ok()) return {std::move(status)};
+  if (holder.verdict == nullptr) {
+    holder.verdict = &verdicts_.emplace_back(Verdict::open);
+    const Timestamp overdue_at = after(scheduler_.now(), holder.timeout);
+    holder.times_out_at = after(overdue_at - (overdue_at % sweep_interval.count()), sweep_interval);
+    holder.time_out.post_at(holder.times_out_at, TimerKind::timeout);
+  }
+  if (std::ranges::count(holder.unmarked, partition) == 0) holder.unmarked.push_back(partition);
+  return {.value = holder.verdict};
+}
+
+Status Transactions::end(const Epoch& epoch, Verdict verdict) {
+  Holder& holder = holders_.at(epoch.id);
+  Status status = check(holder, epoch);
+  if (status.ok() && holder.verdict != nullptr) decide(holder, verdict);
+  return status;
+}
+
+void Transactions::fence(Holder& holder) {
+  ++holder.epoch;
+  decide(holder, Verdict::aborted);
+}
+
+void Transactions::decide(Holder& holder, Verdict verdict) {
+  scheduler_.trace().note("the transaction of {} is {}", holder.id,
+                          verdict == Verdict::committed ? "committed" : "aborted");
+  *holder.verdict = verdict;
+  holder.time_out.cancel_timer();
+  holder.write_marker.post();
+}
+
+void Transactions::write_marker(Holder& holder) {
+  std::swap(holder.unmarked[scheduler_.random().below(holder.unmarked.size())],
+            holder.unmarked.back());
+  if (Partition* partition = holder.unmarked.back()) {
+    scheduler_.trace().note("a marker of {} reaches {}/{}", holder.id, partition->name().topic,
+                            partition->name().partition);
+    partition->append_marker(holder.verdict);
+  } else {
+    offsets_.mark(holder.verdict);
+    changed_.notify();
+  }
+  holder.unmarked.pop_back();
+  if (!holder.unmarked.empty()) {
+    holder.write_marker.post();
+    return;
+  }
+  holder.verdict = nullptr;
+  changed_.notify();
+}
+
+}  // namespace weir::sim

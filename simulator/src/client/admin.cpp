@@ -1,0 +1,79 @@
+#include "client/client.hpp"
+
+namespace weir::sim {
+namespace {
+
+Status unknown(const TopicPartition& partition) {
+  return Status::retry(
+      fmt::format("topic '{}' has no partition {}", partition.topic, partition.partition));
+}
+
+class SimulatedAdmin final : public Admin {
+ public:
+  explicit SimulatedAdmin(Connection& connection)
+      : connection_(connection), broker_(connection.broker) {}
+
+  Result<std::map<std::string, TopicInfo>> describe_topics(
+      std::span<const std::string> names) override {
+    std::map<std::string, TopicInfo> found;
+    for (const std::string& name : names) {
+      if (const Topic* topic = broker_.topics.find(name)) {
+        found[name] = {static_cast<std::int32_t>(topic->partitions.size()), topic->id};
+      }
+    }
+    return {.value = std::move(found)};
+  }
+
+  Result<TopicConfig> topic_config(const std::string& name) override {
+    const Topic* topic = broker_.topics.find(name);
+    if (topic == nullptr) return {unknown({name, 0})};
+    return {.value = topic->config};
+  }
+
+  Status create_topic(const TopicSpec& spec) override {
+    if (connection_.cut) return Connection::unreachable();
+    broker_.scheduler.trace().note("topic {} is asked for, with {} partitions", spec.name,
+                                   spec.partitions);
+    broker_.changed.notify();
+    return broker_.topics.create(spec);
+  }
+
+  Result<std::vector<OffsetRange>> offset_ranges(
+      std::span<const TopicPartition> partitions) override {
+    std::vector<OffsetRange> ranges;
+    for (const TopicPartition& name : partitions) {
+      const Partition* partition = broker_.topics.find(name);
+      if (partition == nullptr) return {unknown(name)};
+      ranges.push_back({partition->start(), partition->high_watermark()});
+    }
+    return {.value = std::move(ranges)};
+  }
+
+  Result<std::vector<std::optional<CommittedOffset>>> committed_offsets(
+      const std::string& group, std::span<const TopicPartition> partitions) override {
+    std::vector<std::optional<CommittedOffset>> offsets;
+    for (const TopicPartition& partition : partitions) {
+      if (broker_.offsets.is_pending(group, partition)) {
+        return {Status::retry("a transaction holds an offset of '" + partition.topic + "'")};
+      }
+      offsets.push_back(broker_.offsets.fetch(group, partition));
+    }
+    return {.value = std::move(offsets)};
+  }
+
+  Result<GroupDescription> describe_group(const std::string& group) override {
+    return {.value = broker_.group(group).describe()};
+  }
+
+ private:
+  Connection& connection_;
+  Broker& broker_;
+};
+
+}  // namespace
+
+std::unique_ptr<Admin> make_admin(Connection& connection) {
+  return std::make_unique<SimulatedAdmin>(connection);
+}
+
+}  // namespace weir::sim

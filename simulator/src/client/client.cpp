@@ -1,0 +1,35 @@
+#include "client/client.hpp"
+
+namespace weir::sim {
+
+Client::Client(Broker& broker, WriteListener& listener, std::size_t max_record_bytes)
+    : connection_{broker, listener, max_record_bytes}, admin_(make_admin(connection_)) {}
+
+std::unique_ptr<Consumer> Client::make_consumer(const std::string& /*name*/) {
+  return sim::make_consumer(connection_);
+}
+
+std::unique_ptr<Producer> Client::make_producer(const ProducerOptions& options) {
+  return sim::make_producer(connection_, options);
+}
+
+std::unique_ptr<GroupMember> Client::join_group(const GroupOptions& options) {
+  return make_member(connection_, options);
+}
+
+void Client::freeze() {
+  connection_.process.freeze();
+  connection_.vitals.notify();
+}
+
+void Client::thaw() {
+  connection_.process.thaw();
+  connection_.vitals.notify();
+}
+
+void Client::cut() {
+  connection_.cut = true;
+  freeze();
+}
+
+}  // namespace weir::sim

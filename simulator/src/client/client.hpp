@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "client/connection.hpp"
+
+namespace weir::sim {
+
+// The log port for one simulated process.
+class Client final : public Log {
+ public:
+  Client(Broker& broker, WriteListener& listener,
+         std::size_t max_record_bytes = default_max_record_bytes);
+
+  Admin& admin() override { return *admin_; }
+  std::unique_ptr<Consumer> make_consumer(const std::string& name) override;
+  std::unique_ptr<Producer> make_producer(const ProducerOptions& options) override;
+  std::unique_ptr<GroupMember> join_group(const GroupOptions& options) override;
+
+  Process& process() { return connection_.process; }
+  Signal& news() { return connection_.news; }
+
+  // As by SIGSTOP and SIGCONT.
+  void freeze();
+  void thaw();
+  // As by SIGKILL: whatever its destructors try, nothing more gets out.
+  void cut();
+
+ private:
+  Connection connection_;
+  std::unique_ptr<Admin> admin_;
+};
+
+std::unique_ptr<Admin> make_admin(Connection& connection);
+std::unique_ptr<Consumer> make_consumer(Connection& connection);
+std::unique_ptr<Producer> make_producer(Connection& connection, const ProducerOptions& options);
+std::unique_ptr<GroupMember> make_member(Connection& connection, const GroupOptions& options);
+
+}  // namespace weir::sim

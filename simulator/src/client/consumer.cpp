@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <deque>
+
+#include "client/client.hpp"
+#include "weir/errors.hpp"
+
+namespace weir::sim {
+namespace {
+
+constexpr std::size_t prefetch_limit = 2000;
+
+class SimulatedConsumer;
+
+class Reader final : public PartitionReader {
+ public:
+  Reader(SimulatedConsumer& consumer, TopicPartition name, Offset from)
+      : consumer_(consumer), name_(std::move(name)), position_(from), fetched_to_(from) {}
+  ~Reader() override;
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+
+  ReadState next() override;
+  const RecordView& record() const override { return record_; }
+  Offset position() const override { return position_; }
+
+  const TopicPartition& name() const { return name_; }
+  // True if it brought news.
+  bool fetch(Broker& broker, Event& again);
+
+ private:
+  SimulatedConsumer& consumer_;
+  TopicPartition name_;
+  Offset position_;
+  Offset fetched_to_;
+  std::deque<std::pair<Offset, const Record*>> fetched_;
+  // What next() says when `fetched_` is empty.
+  ReadState drained_state_ = ReadState::waiting;
+  RecordView record_;
+};
+
+// One fetch covers all of its partitions, and brings each any amount of what it has.
+class SimulatedConsumer final : public Consumer {
+ public:
+  explicit SimulatedConsumer(Connection& connection)
+      : connection_(connection),
+        fetch_(connection.scheduler(), &connection.process, [this] { fetch(); }) {}
+
+  std::unique_ptr<PartitionReader> open(const TopicPartition& partition, Offset from) override {
+    if (std::ranges::count(readers_, partition, &Reader::name) > 0) {
+      throw Error(fmt::format("topic '{}', partition {}, has a reader already", partition.topic,
+                              partition.partition));
+    }
+    auto reader = std::make_unique<Reader>(*this, partition, from);
+    readers_.push_back(reader.get());
+    fetch_.post();
+    return reader;
+  }
+
+  void close(Reader* reader) { std::erase(readers_, reader); }
+  void fetch_soon() { fetch_.post(); }
+
+ private:
+  void fetch() {
+    for (Reader* reader : readers_) {
+      if (reader->fetch(connection_.broker, fetch_)) connection_.news.notify();
+    }
+  }
+
+  Connection& connection_;
+  std::vector<Reader*> readers_;
+  Event fetch_;
+};
+
+Reader::~Reader() { consumer_.close(this); }
+
+ReadState Reader::next() {
+  if (fetched_.empty()) {
+    position_ = fetched_to_;
+    return drained_state_;
+  }
+  if (fetched_.size() == prefetch_limit) consumer_.fetch_soon();
+  record_ = fetched_.front().second->view(fetched_.front().first);
+  fetched_.pop_front();
+  position_ = record_.offset + 1;
+  return ReadState::record;
+}
+
+bool Reader::fetch(Broker& broker, Event& again) {
+  Partition* partition = broker.topics.find(name_);
+  if (partition == nullptr) {
+    broker.changed.wait(again);
+    return false;
+  }
+  if (drained_state_ == ReadState::out_of_range || fetched_.size() >= prefetch_limit) return false;
+  if (fetched_to_ < partition->start() || fetched_to_ > partition->high_watermark()) {
+    drained_state_ = ReadState::out_of_range;
+    return true;
+  }
+
+  const Offset stable_end = partition->last_stable_offset();
+  const bool news = fetched_to_ < stable_end || drained_state_ != ReadState::caught_up;
+  if (fetched_to_ < stable_end) {
+    Random& random = broker.scheduler.random();
+    const Offset end = random.one_in(2) ? stable_end : random.between(fetched_to_ + 1, stable_end);
+    for (; fetched_to_ < end && fetched_.size() < prefetch_limit; ++fetched_to_) {
+      const LogEntry& entry = partition->at(fetched_to_);
+      if (entry.committed() && !entry.compacted) fetched_.emplace_back(fetched_to_, &entry.record);
+    }
+  }
+  if (fetched_to_ < stable_end) {
+    drained_state_ = ReadState::waiting;
+    again.post();
+  } else {
+    drained_state_ = ReadState::caught_up;
+    partition->grown().wait(again);
+  }
+  return news;
+}
+
+}  // namespace
+
+std::unique_ptr<Consumer> make_consumer(Connection& connection) {
+  return std::make_unique<SimulatedConsumer>(connection);
+}
+
+}  // namespace weir::sim

@@ -1,0 +1,247 @@
+#include <algorithm>
+#include <deque>
+#include <map>
+
+#include "client/client.hpp"
+
+namespace weir::sim {
+namespace {
+
+// librdkafka's queue.buffering.max.messages.
+constexpr std::size_t queue_limit = 100'000;
+
+std::size_t wire_size(const RecordView& record) {
+  constexpr std::size_t framing = 36;
+  std::size_t size = framing + record.key.value_or("").size() + record.value.value_or("").size();
+  for (const Header& header : record.headers) {
+    size += header.name.size() + (header.value ? header.value->size() : 0);
+  }
+  return size;
+}
+
+// Records wait in a queue for each partition, and land in batches of any size and in any order of
+// partitions. A crash loses those that have not landed.
+class SimulatedProducer final : public Producer {
+ public:
+  SimulatedProducer(Connection& connection, ProducerOptions options)
+      : connection_(connection),
+        broker_(connection.broker),
+        options_(std::move(options)),
+        deliver_(broker_.scheduler, &connection.process, [this] { deliver(); }),
+        end_transaction_(broker_.scheduler, &connection.process, [this] { end_transaction(); }) {}
+  ~SimulatedProducer() override { connection_.listener.gave_up(options_.name); }
+  SimulatedProducer(const SimulatedProducer&) = delete;
+  SimulatedProducer& operator=(const SimulatedProducer&) = delete;
+
+  Status init() override {
+    if (connection_.cut) return Connection::unreachable();
+    if (options_.transactional && !initialised_) {
+      auto claimed = broker_.transactions.init(options_.name, options_.transaction_timeout);
+      if (!claimed.ok()) return claimed.status;
+      epoch_ = std::move(claimed.value);
+    }
+    initialised_ = true;
+    return failure_;
+  }
+
+  TopicHandle topic(const std::string& name) override {
+    const auto index = std::ranges::find(topics_, name) - topics_.begin();
+    if (index == std::ssize(topics_)) topics_.push_back(name);
+    return static_cast<TopicHandle>(index);
+  }
+
+  Status send(TopicHandle topic, std::int32_t partition, const RecordView& record) override {
+    if (Status status = usable(); !status.ok()) return status;
+    const std::string& name = topics_.at(static_cast<std::size_t>(topic));
+    if (record.timestamp < 0) return refuse(name, "has a negative timestamp");
+    if (wire_size(record) > connection_.max_record_bytes) return refuse(name, too_large(record));
+    if (queued_ >= queue_limit) return Status::retry("the queue is full");
+
+    Queue& queue = queues_[{topic, partition}];
+    if (queue.records.empty()) {
+      queue.partition = {name, partition};
+      busy_.push_back(&queue);
+    }
+    queue.records.push_back(
+        {Record::copy_of(record), connection_.listener.sent(options_.name, name)});
+    ++queued_;
+    deliver_.post();
+    return {};
+  }
+
+  Status flush() override {
+    if (!failure_.ok()) return failure_;
+    return queued_ == 0 ? Status() : Status::retry("records are on their way");
+  }
+
+  std::optional<Offset> acknowledged_end(TopicHandle topic, std::int32_t partition) override {
+    return queues_[{topic, partition}].acknowledged_end;
+  }
+
+  Status send_offsets(const std::string& group, std::span<const CommittedOffset> offsets) override {
+    if (Status status = usable(); !status.ok()) return status;
+    if (!options_.transactional) return Status::refused("this producer has no transactions");
+    if (offsets.empty()) return {};
+    if (Status status = OffsetStore::check(offsets); !status.ok()) return status;
+    Status status = enlist(nullptr);
+    if (status.ok()) broker_.offsets.stage(group, offsets, transaction_);
+    return status;
+  }
+
+  Status commit() override {
+    if (Status status = flush(); !status.ok()) return status;
+    if (transaction_ == nullptr) {
+      ending_ = Verdict::open;
+      return {};
+    }
+    if (ending_ == Verdict::open) {
+      connection_.listener.commit_requested(options_.name, transaction_);
+      ending_ = Verdict::committed;
+      end_transaction_.post();
+    }
+    return Status::retry("the commit is on its way");
+  }
+
+  Status abort() override {
+    if (failure_.outcome == Outcome::fenced) return failure_;
+    if (ending_ == Verdict::committed) return Status::fenced("abort() was called during a commit");
+    drop_queued();
+    connection_.listener.gave_up(options_.name);
+    if (transaction_ == nullptr) {
+      ending_ = Verdict::open;
+      failure_ = {};
+      return {};
+    }
+    ending_ = Verdict::aborted;
+    end_transaction_.post();
+    return Status::retry("the abort is on its way");
+  }
+
+ private:
+  struct Queued {
+    Record record;
+    WriteTag tag = 0;
+  };
+  struct Queue {
+    TopicPartition partition;
+    std::deque<Queued> records;
+    std::optional<Offset> acknowledged_end;
+  };
+
+  static Status refuse(const std::string& topic, std::string_view why) {
+    return Status::refused(fmt::format("a record for topic '{}' {}", topic, why));
+  }
+  static std::string too_large(const RecordView& record) {
+    return fmt::format("is too large, at {} bytes", wire_size(record));
+  }
+
+  Status usable() const {
+    if (connection_.cut) return Connection::unreachable();
+    if (!failure_.ok()) return failure_;
+    if (!initialised_) return Status::fenced("the producer was used before init()");
+    if (ending_ != Verdict::open)
+      return Status::fenced("the producer was used while a transaction was ending");
+    return {};
+  }
+
+  Status enlist(Partition* partition) {
+    auto enlisted = broker_.transactions.enlist(epoch_, partition);
+    if (enlisted.ok()) transaction_ = enlisted.value;
+    if (enlisted.status.outcome == Outcome::fenced) fail(enlisted.status);
+    return std::move(enlisted.status);
+  }
+
+  void deliver() {
+    if (busy_.empty()) return;
+    std::swap(busy_[broker_.scheduler.random().below(busy_.size())], busy_.back());
+    Queue& queue = *busy_.back();
+    Partition* partition = broker_.topics.find(queue.partition);
+    if (partition == nullptr) {
+      fail(refuse(queue.partition.topic, "has no such topic or partition to go to"));
+      return;
+    }
+    if (options_.transactional && !enlist(partition).ok()) {
+      broker_.changed.wait(deliver_);
+      return;
+    }
+    land_batch(queue, *partition);
+    if (failure_.ok() && queue.records.empty()) busy_.pop_back();
+    if (!busy_.empty()) deliver_.post();
+    connection_.news.notify();
+  }
+
+  void land_batch(Queue& queue, Partition& partition) {
+    Random& random = broker_.scheduler.random();
+    const Topic& topic = *broker_.topics.find(queue.partition.topic);
+    const std::size_t count =
+        random.one_in(2) ? queue.records.size() : 1 + random.below(queue.records.size());
+    Trace& trace = broker_.scheduler.trace();
+    trace.note("{} writes {} records to {}/{} at offset {}", options_.name, count,
+               queue.partition.topic, queue.partition.partition, partition.high_watermark());
+    for (std::size_t i = 0; i < count; ++i) {
+      auto [record, tag] = std::move(queue.records.front());
+      if (wire_size(record.view()) > topic.max_record_bytes) {
+        fail(refuse(queue.partition.topic, too_large(record.view())));
+        return;
+      }
+      if (topic.compacted && !record.key) {
+        fail(refuse(queue.partition.topic, "has no key, and the topic is compacted"));
+        return;
+      }
+      const RecordView view = record.view();
+      trace.mix(view.key.value_or("null"), view.value.value_or("null"), view.timestamp);
+      queue.records.pop_front();
+      --queued_;
+      queue.acknowledged_end = partition.append(std::move(record), transaction_, tag) + 1;
+      connection_.listener.landed(tag, queue.partition);
+    }
+  }
+
+  void end_transaction() {
+    if (transaction_ == nullptr || ending_ == Verdict::open) return;
+    Status status = broker_.transactions.end(epoch_, ending_);
+    transaction_ = nullptr;
+    if (!status.ok()) fail(std::move(status));
+    connection_.news.notify();
+  }
+
+  void fail(Status status) {
+    failure_ = std::move(status);
+    drop_queued();
+    connection_.news.notify();
+  }
+
+  void drop_queued() {
+    for (Queue* queue : busy_) queue->records.clear();
+    busy_.clear();
+    queued_ = 0;
+  }
+
+  Connection& connection_;
+  Broker& broker_;
+  ProducerOptions options_;
+  bool initialised_ = false;
+  Epoch epoch_;
+  Status failure_;
+
+  std::vector<std::string> topics_;
+  std::map<std::pair<TopicHandle, std::int32_t>, Queue> queues_;
+  // The queues that are not empty.
+  std::vector<Queue*> busy_;
+  std::size_t queued_ = 0;
+
+  // The transaction that the brokers know of, and how the caller has asked for it to end.
+  const Verdict* transaction_ = nullptr;
+  Verdict ending_ = Verdict::open;
+
+  Event deliver_;
+  Event end_transaction_;
+};
+
+}  // namespace
+
+std::unique_ptr<Producer> make_producer(Connection& connection, const ProducerOptions& options) {
+  return std::make_unique<SimulatedProducer>(connection, options);
+}
+
+}  // namespace weir::sim

@@ -1,0 +1,238 @@
+#include "cluster/cluster.hpp"
+
+#include <algorithm>
+
+#include "coordination/advance_request.hpp"
+
+namespace weir::sim {
+namespace {
+
+constexpr Duration longest_advance = std::chrono::days(3650);
+
+Settings settings_of(const ClusterOptions& options) {
+  Config config = options.config;
+  if (!config.properties().contains("application.id")) config.set("application.id", "app");
+  return Settings::from(config);
+}
+
+Layout layout_of(const ClusterOptions& options) {
+  Topology topology = options.topology();
+  std::map<std::string, std::int32_t> partitions = options.partitions;
+  for (const std::string& topic : external_topics(topology.graph())) partitions.emplace(topic, 1);
+  return {std::move(topology), settings_of(options).application_id, partitions};
+}
+
+std::string_view in_words(Host::State state) {
+  switch (state) {
+    case Host::State::down:
+      return "not running";
+    case Host::State::running:
+      return "running";
+    case Host::State::paused:
+      return "paused";
+    case Host::State::stopping:
+      return "stopping";
+  }
+  return {};
+}
+
+bool is_live(const Host& host) {
+  return host.state() == Host::State::running || host.state() == Host::State::stopping;
+}
+
+}  // namespace
+
+void Cluster::TracingLogger::write(Severity severity, std::string_view message) {
+  trace.note("log: {}", message);
+  if (severity != Severity::info) warnings.emplace_back(message);
+}
+
+Cluster::Cluster(const ClusterOptions& options)
+    : scheduler_(options.seed, options.trace),
+      logger_(scheduler_.trace()),
+      broker_(scheduler_),
+      layout_(layout_of(options)),
+      site_{options.topology, settings_of(options), layout_, broker_, journal_, logger_},
+      disks_(options.disks) {
+  for (const TopicLayout& topic : layout_.topics()) {
+    if (topic.role != TopicRole::external) continue;
+    throw_if_refused(broker_.topics.create({topic.name, topic.partitions}), "set up the cluster");
+  }
+}
+
+void Cluster::produce(const InputRecord& input) {
+  Topic* topic = broker_.topics.find(input.topic);
+  if (topic == nullptr) throw InvalidStep("the topology has no topic '" + input.topic + "'");
+  const auto count = static_cast<std::int32_t>(topic->partitions.size());
+  std::int32_t partition = 0;
+  if (input.partition) {
+    partition = *input.partition;
+  } else {
+    partition = input.key ? partition_for(*input.key, count)
+                          : static_cast<std::int32_t>(null_keys_produced_++ % count);
+  }
+  if (partition < 0 || partition >= count) {
+    throw InvalidStep(fmt::format("topic '{}' has no partition {}", input.topic, partition));
+  }
+  Record record{input.key, input.value, input.timestamp.value_or(now()), input.headers};
+  const RecordView view = record.view();
+  scheduler_.trace().mix(partition, view.key.value_or("null"), view.value.value_or("null"),
+                         view.timestamp);
+  produced_bytes_ += 1 + std::ssize(view.key.value_or("")) + std::ssize(view.value.value_or(""));
+  topic->partitions[static_cast<std::size_t>(partition)].append(std::move(record), nullptr, 0);
+}
+
+void Cluster::advance(Duration by) {
+  // Live instances have something to do each hour, so a span costs time in proportion.
+  if (any_live() && by > longest_advance) {
+    throw InvalidStep(
+        "the wall clock can move by at most 3650 days in one step while an instance runs");
+  }
+  if (after(now(), by) > never / 2) throw InvalidStep("the wall clock cannot move that far");
+  run_until(now() + by.count());
+}
+
+void Cluster::advance_stream_time(Timestamp to) {
+  scheduler_.trace().note("stream time is asked to advance to {}", to);
+  WriteListener nobody;
+  Client client(broker_, nobody);
+  VirtualClock clock(scheduler_);
+  TopicSetup setup(site_.topology(), site_.settings, client, clock, logger_);
+  begin_wait();
+  while (!setup.done()) {
+    if (setup.step() != Progress::worked) take_turn();
+  }
+  AdvanceRequest request(setup.layout(), client, clock, to);
+  while (!request.done()) {
+    if (request.step() != Progress::worked) take_turn();
+  }
+  journal_.advanced_to = std::max(journal_.advanced_to, to);
+}
+
+void Cluster::rebalance() {
+  scheduler_.trace().note("a rebalance is forced");
+  broker_.group(settings().application_id).rebalance();
+}
+
+void Cluster::compact() {
+  scheduler_.trace().note("the topics are compacted");
+  broker_.topics.compact(now());
+}
+
+void Cluster::start(int instance) {
+  begin_wait();
+  while (state(instance) == Host::State::stopping && take_turn_towards_rest()) {
+  }
+  require(instance, {Host::State::down}, "start");
+  host(instance).start();
+}
+
+void Cluster::stop(int instance) {
+  require(instance, {Host::State::running}, "stop");
+  host(instance).stop();
+}
+
+void Cluster::inject(int instance, const Fault& fault) {
+  using enum Host::State;
+  if (fault.at == FaultPoint::now && fault.kind == Fault::Kind::crash) {
+    require(instance, {running, paused, stopping}, "crash");
+  } else if (fault.at == FaultPoint::now) {
+    require(instance, {running, stopping}, "be paused");
+  }
+  host(instance).inject(fault);
+}
+
+void Cluster::resume(int instance) {
+  require(instance, {Host::State::paused}, "resume");
+  const Timestamp expires_at = after(host(instance).paused_at(), settings().session_timeout);
+  if (now() < expires_at) run_until(expires_at);
+  host(instance).resume();
+}
+
+void Cluster::settle() {
+  begin_wait();
+  while (take_turn_towards_rest()) {
+  }
+}
+
+void Cluster::run(std::int64_t turns) {
+  constexpr std::size_t turns_per_commit = 24;
+  begin_wait();
+  for (; turns > 0 && take_turn_towards_rest(); --turns) {
+    for (auto& [number, running] : hosts_) {
+      if (is_live(running) && scheduler_.random().one_in(turns_per_commit))
+        running.make_commit_due();
+    }
+  }
+}
+
+Host::State Cluster::state(int instance) const {
+  const auto found = hosts_.find(instance);
+  return found == hosts_.end() ? Host::State::down : found->second.state();
+}
+
+bool Cluster::any_live() const {
+  return std::ranges::any_of(hosts_, [](const auto& entry) { return is_live(entry.second); });
+}
+
+std::vector<const Task*> Cluster::running_tasks() const {
+  std::vector<const Task*> running;
+  for (const auto& [number, live] : hosts_) {
+    if (!is_live(live) || live.instance()->tasks() == nullptr) continue;
+    for (const auto& [id, task] : live.instance()->tasks()->all()) {
+      if (task->running()) running.push_back(&task->task());
+    }
+  }
+  return running;
+}
+
+Host& Cluster::host(int instance) {
+  if (const auto found = hosts_.find(instance); found != hosts_.end()) return found->second;
+  return hosts_.try_emplace(instance, instance, site_, disks_()).first->second;
+}
+
+void Cluster::require(int instance, std::initializer_list<Host::State> states,
+                      std::string_view verb) {
+  if (std::ranges::count(states, state(instance)) > 0) return;
+  throw InvalidStep(
+      fmt::format("instance {} cannot {}: it is {}", instance, verb, in_words(state(instance))));
+}
+
+// Far more than any topology needs that comes to an end, even if each byte of input became a
+// record.
+void Cluster::begin_wait() {
+  const std::uint64_t parts = layout_.tasks().size() + hosts_.size();
+  const std::uint64_t per_byte = 20 * layout_.graph().nodes.size();
+  turn_limit_ = scheduler_.turns() + 200'000 + (200 * parts * parts) +
+                (per_byte * static_cast<std::uint64_t>(produced_bytes_));
+}
+
+bool Cluster::take_turn() {
+  if (scheduler_.turns() > turn_limit_) {
+    throw Livelock("the cluster never comes to rest; does the topology feed its own input?");
+  }
+  return scheduler_.run_one();
+}
+
+bool Cluster::take_turn_towards_rest() {
+  if (take_turn()) return true;
+  bool committing = false;
+  for (auto& [number, each] : hosts_) committing = each.make_commit_due() || committing;
+  if (committing) return true;
+  const std::optional<Timestamp> timer = scheduler_.next_timer();
+  if (!timer || !any_live() || !scheduler_.has_timeout()) return false;
+  scheduler_.move_clock_to(*timer);
+  return true;
+}
+
+// Leaves what falls due at `time` itself waiting for its turn.
+void Cluster::run_until(Timestamp time) {
+  while (now() < time) {
+    begin_wait();
+    while (take_turn()) {
+    }
+    scheduler_.move_clock_to(std::min(scheduler_.next_timer().value_or(time), time));
+  }
+}
+
+}  // namespace weir::sim

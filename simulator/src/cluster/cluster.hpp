@@ -1,0 +1,111 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cluster/host.hpp"
+#include "weir/config.hpp"
+#include "weir/input.hpp"
+
+namespace weir::sim {
+
+// A step makes no sense in the cluster's state, such as starting an instance that is running.
+class InvalidStep : public Error {
+ public:
+  using Error::Error;
+};
+
+// The cluster keeps busy without end.
+class Livelock : public Error {
+ public:
+  using Error::Error;
+};
+
+struct ClusterOptions {
+  TopologyFactory topology;
+  // application.id defaults to "app".
+  Config config;
+  // For the topology's own topics; one each by default.
+  std::map<std::string, std::int32_t> partitions;
+  std::uint64_t seed = 0;
+  DiskFactory disks = make_memory_disk;
+  Trace::Reader trace;
+};
+
+// An application on a simulated Kafka: any number of instances, each running the real engine.
+// Nothing runs but inside run(), settle(), and the methods that say that they wait.
+class Cluster {
+ public:
+  explicit Cluster(const ClusterOptions& options);
+
+  void produce(const InputRecord& input);
+  // Runs everything that falls due on the way.
+  void advance(Duration by);
+  // Waits until the request is in the log.
+  void advance_stream_time(Timestamp to);
+  void rebalance();
+  void compact();
+
+  // Waits for an instance that is still stopping.
+  void start(int instance);
+  void stop(int instance);
+  void inject(int instance, const Fault& fault);
+  // Waits until the instance's session has expired, so that it wakes as a zombie.
+  void resume(int instance);
+
+  // Runs until every live instance is idle and has committed. Throws Livelock.
+  void settle();
+  // Takes up to `turns` steps towards that, during which commit intervals may fall due at any
+  // point.
+  void run(std::int64_t turns);
+
+  Host::State state(int instance) const;
+  const std::map<int, Host>& hosts() const { return hosts_; }
+  bool any_live() const;
+  // The copies of tasks that live instances are running.
+  std::vector<const Task*> running_tasks() const;
+
+  const Settings& settings() const { return site_.settings; }
+  const Layout& layout() const { return layout_; }
+  const TopologyFactory& topology() const { return site_.topology; }
+  const Broker& broker() const { return broker_; }
+  const Journal& journal() const { return journal_; }
+  const std::vector<Fault>& struck() const { return site_.struck; }
+  const std::vector<std::string>& warnings() const { return logger_.warnings; }
+  Timestamp now() const { return scheduler_.now(); }
+  std::uint64_t trace_hash() const { return scheduler_.trace().hash(); }
+
+ private:
+  struct TracingLogger final : Logger {
+    explicit TracingLogger(Trace& into) : trace(into) {}
+    void write(Severity severity, std::string_view message) override;
+
+    Trace& trace;
+    std::vector<std::string> warnings;
+  };
+
+  Host& host(int instance);
+  void require(int instance, std::initializer_list<Host::State> states, std::string_view verb);
+  bool take_turn();
+  bool take_turn_towards_rest();
+  void run_until(Timestamp time);
+  void begin_wait();
+
+  Scheduler scheduler_;
+  TracingLogger logger_;
+  Broker broker_;
+  Journal journal_;
+  Layout layout_;
+  Site site_;
+  DiskFactory disks_;
+  std::map<int, Host> hosts_;
+
+  std::int64_t produced_bytes_ = 0;
+  std::int64_t null_keys_produced_ = 0;
+  std::uint64_t turn_limit_ = 0;
+};
+
+}  // namespace weir::sim

@@ -1,0 +1,26 @@
+#include "cluster/journal.hpp"
+
+#include <algorithm>
+
+namespace weir::sim {
+
+std::vector<const Attempt*> Journal::ended() const {
+  std::vector<const Attempt*> ordered(attempts_ended);
+  for (const Attempt& attempt : attempts) {
+    if (attempt.ended_as > 0) ordered[attempt.ended_as - 1] = &attempt;
+  }
+  return ordered;
+}
+
+std::int64_t Journal::committed_drops() const {
+  std::int64_t count = 0;
+  for (const Attempt& attempt : attempts) {
+    if (!attempt.committed()) continue;
+    count += std::ranges::count_if(attempt.happenings, [](const Happening& happening) {
+      return happening.kind == Happening::Kind::dropped && !happening.discarded;
+    });
+  }
+  return count;
+}
+
+}  // namespace weir::sim

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "broker/partition.hpp"
+#include "ports/observer.hpp"
+
+namespace weir::sim {
+
+// One call of the engine's Observer about a task.
+struct Happening {
+  enum class Kind : std::uint8_t {
+    consumed,
+    advance_requested,
+    caches_flushed,
+    record_reached,
+    record_left,
+    time_reached,
+    dropped,
+    stored,
+    released,
+  };
+
+  Kind kind = Kind::consumed;
+  // Its task was closed before the attempt ended, so no commit can stand for it.
+  bool discarded = false;
+  bool has_key = false;
+  DropReason reason = DropReason::null_key;
+  TaskId task;
+  // A node; for `stored` and `released`, a store.
+  std::size_t subject = 0;
+  // An offset or a time; for `stored` and `released`, an index into Journal::rows.
+  std::int64_t number = 0;
+};
+
+// What a worker did from one commit or abort to the next.
+struct Attempt {
+  struct Writes {
+    std::int64_t sent = 0;
+    std::int64_t landed = 0;
+
+    bool all_landed() const { return landed == sent; }
+  };
+
+  // The tag of its records in the log.
+  WriteTag tag = 0;
+  int instance = 0;
+  std::vector<Happening> happenings;
+  // The grant under which it had each task.
+  std::map<TaskId, std::int64_t> epochs;
+  Writes outputs;
+  Writes changelogs;
+
+  // Counts attempts in the order that they ended; 0 while it is under way.
+  std::size_t ended_as = 0;
+  const Verdict* transaction = nullptr;
+  bool offsets_committed = false;
+
+  // As the brokers have it, whatever the engine was told.
+  bool committed() const {
+    return offsets_committed || (transaction != nullptr && *transaction == Verdict::committed);
+  }
+};
+
+// All the work of all instances in a simulation: the evidence for the property checkers.
+struct Journal {
+  struct Row {
+    Bytes key;
+    std::optional<Bytes> value;
+  };
+
+  // The attempt with tag t is at t - 1.
+  std::deque<Attempt> attempts;
+  std::deque<Row> rows;
+  std::size_t attempts_ended = 0;
+  std::map<TaskId, std::int64_t> latest_epochs;
+  // Tasks whose changelog or offsets a former owner wrote after a later one had begun. Only
+  // transactions can prevent that.
+  std::set<TaskId> overwritten;
+  // The latest stream time that was asked for from outside.
+  Timestamp advanced_to = no_timestamp;
+
+  const Row& row_of(const Happening& happening) const {
+    return rows[static_cast<std::size_t>(happening.number)];
+  }
+  // In the order that they ended, which for one task's committed work is the order that it was done
+  // in.
+  std::vector<const Attempt*> ended() const;
+  std::int64_t committed_drops() const;
+};
+
+}  // namespace weir::sim

@@ -1,0 +1,146 @@
+#include "cluster/recorder.hpp"
+
+#include <algorithm>
+
+namespace weir::sim {
+
+using Kind = Happening::Kind;
+
+void Recorder::task_opened(TaskId task, const std::string& worker, std::int64_t epoch) {
+  trace_.note("instance {} opens task {}_{}, epoch {}", instance_, task.subtopology, task.partition,
+              epoch);
+  worker_ = worker;
+  epochs_[task] = epoch;
+  if (attempt_ != nullptr) attempt_->epochs[task] = epoch;
+  journal_.latest_epochs[task] = std::max(journal_.latest_epochs[task], epoch);
+}
+
+void Recorder::task_closed(TaskId task) {
+  trace_.note("instance {} closes task {}_{}", instance_, task.subtopology, task.partition);
+  epochs_.erase(task);
+  if (attempt_ == nullptr) return;
+  for (Happening& happening : attempt_->happenings) {
+    if (happening.task == task) happening.discarded = true;
+  }
+}
+
+void Recorder::consumed(TaskId task, NodeId source, Offset offset) {
+  trace_.note("instance {} reads {}/{} at offset {}", instance_,
+              layout_.topic(layout_.topic_of(source)).name, task.partition, offset);
+  add({.kind = Kind::consumed, .task = task, .subject = source, .number = offset});
+}
+
+void Recorder::advance_requested(TaskId task, Timestamp time) {
+  trace_.note("task {}_{} is asked to advance to {}", task.subtopology, task.partition, time);
+  add({.kind = Kind::advance_requested, .task = task, .number = time});
+}
+
+void Recorder::caches_flushed(TaskId task) { add({.kind = Kind::caches_flushed, .task = task}); }
+
+void Recorder::record_reached(TaskId task, NodeId node, Timestamp timestamp, bool has_key) {
+  add({.kind = Kind::record_reached,
+       .has_key = has_key,
+       .task = task,
+       .subject = node,
+       .number = timestamp});
+}
+
+void Recorder::record_left(TaskId task, NodeId node) {
+  add({.kind = Kind::record_left, .task = task, .subject = node});
+}
+
+void Recorder::time_reached(TaskId task, NodeId node, Timestamp time) {
+  add({.kind = Kind::time_reached, .task = task, .subject = node, .number = time});
+}
+
+void Recorder::dropped(TaskId task, NodeId node, DropReason reason) {
+  trace_.note("node {} drops it: {}", layout_.graph().nodes[node].name, to_string(reason));
+  add({.kind = Kind::dropped, .reason = reason, .task = task, .subject = node});
+}
+
+void Recorder::stored(TaskId task, StoreId store, BytesView key, std::optional<BytesView> value) {
+  add_row(Kind::stored, task, store, key, value);
+}
+
+void Recorder::released(TaskId task, StoreId store, BytesView key, std::optional<BytesView> value) {
+  add_row(Kind::released, task, store, key, value);
+}
+
+WriteTag Recorder::sent(const std::string& producer, const std::string& topic) {
+  if (producer != worker_) return 0;
+  Attempt& current = attempt();
+  ++(changelog_named(topic) != nullptr ? current.changelogs : current.outputs).sent;
+  return current.tag;
+}
+
+void Recorder::landed(WriteTag tag, const TopicPartition& partition) {
+  if (tag == 0) return;
+  Attempt& by = journal_.attempts[tag - 1];
+  const TopicLayout* changelog = changelog_named(partition.topic);
+  ++(changelog != nullptr ? by.changelogs : by.outputs).landed;
+  if (changelog == nullptr) return;
+  for (const auto& [task, epoch] : by.epochs) {
+    if (task.partition == partition.partition &&
+        std::ranges::count(layout_.subtopology(task).stores, changelog->store) > 0) {
+      note_write(by, task);
+    }
+  }
+}
+
+void Recorder::commit_requested(const std::string& producer, const Verdict* transaction) {
+  if (producer != worker_) return;
+  attempt().transaction = transaction;
+  end_attempt();
+}
+
+void Recorder::gave_up(const std::string& producer) {
+  if (producer == worker_) end_attempt();
+}
+
+void Recorder::offsets_committed(std::span<const CommittedOffset> offsets) {
+  Attempt& current = attempt();
+  current.offsets_committed = true;
+  for (const auto& [task, epoch] : current.epochs) {
+    const TopicPartition input = layout_.input_partition(task, layout_.inputs(task).front());
+    if (std::ranges::count(offsets, input, &CommittedOffset::partition) > 0)
+      note_write(current, task);
+  }
+  end_attempt();
+}
+
+Attempt& Recorder::attempt() {
+  if (attempt_ == nullptr) {
+    attempt_ = &journal_.attempts.emplace_back(
+        Attempt{.tag = journal_.attempts.size() + 1, .instance = instance_, .epochs = epochs_});
+  }
+  return *attempt_;
+}
+
+void Recorder::end_attempt() {
+  if (attempt_ != nullptr) attempt_->ended_as = ++journal_.attempts_ended;
+  attempt_ = nullptr;
+}
+
+void Recorder::add(const Happening& happening) {
+  trace_.mix(happening.kind, happening.subject, happening.number);
+  attempt().happenings.push_back(happening);
+}
+
+void Recorder::add_row(Kind kind, TaskId task, StoreId store, BytesView key,
+                       std::optional<BytesView> value) {
+  add({.kind = kind, .task = task, .subject = store, .number = std::ssize(journal_.rows)});
+  journal_.rows.push_back({Bytes(key), std::optional<Bytes>(value)});
+}
+
+const TopicLayout* Recorder::changelog_named(const std::string& topic) const {
+  const auto found = std::ranges::find_if(layout_.topics(), [&](const TopicLayout& candidate) {
+    return candidate.role == TopicRole::changelog && candidate.name == topic;
+  });
+  return found == layout_.topics().end() ? nullptr : &*found;
+}
+
+void Recorder::note_write(const Attempt& by, TaskId task) {
+  if (by.epochs.at(task) < journal_.latest_epochs.at(task)) journal_.overwritten.insert(task);
+}
+
+}  // namespace weir::sim

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "client/connection.hpp"
+#include "cluster/journal.hpp"
+#include "topology/layout.hpp"
+
+namespace weir::sim {
+
+// Writes one process's work into the journal. The engine says what it did; its clients say where
+// one attempt ends and what became of it.
+class Recorder final : public Observer, public WriteListener {
+ public:
+  Recorder(Journal& journal, const Layout& layout, Trace& trace, int instance)
+      : journal_(journal), layout_(layout), trace_(trace), instance_(instance) {}
+
+  // The milestone that the last step ended at, if any.
+  std::optional<Milestone> take_milestone() { return std::exchange(milestone_, std::nullopt); }
+
+  void reached(Milestone milestone) override { milestone_ = milestone; }
+  void task_opened(TaskId task, const std::string& worker, std::int64_t epoch) override;
+  void task_closed(TaskId task) override;
+  void consumed(TaskId task, NodeId source, Offset offset) override;
+  void advance_requested(TaskId task, Timestamp time) override;
+  void caches_flushed(TaskId task) override;
+  void record_reached(TaskId task, NodeId node, Timestamp timestamp, bool has_key) override;
+  void record_left(TaskId task, NodeId node) override;
+  void time_reached(TaskId task, NodeId node, Timestamp time) override;
+  void dropped(TaskId task, NodeId node, DropReason reason) override;
+  void stored(TaskId task, StoreId store, BytesView key, std::optional<BytesView> value) override;
+  void released(TaskId task, StoreId store, BytesView key, std::optional<BytesView> value) override;
+
+  WriteTag sent(const std::string& producer, const std::string& topic) override;
+  void landed(WriteTag tag, const TopicPartition& partition) override;
+  void commit_requested(const std::string& producer, const Verdict* transaction) override;
+  void gave_up(const std::string& producer) override;
+  void offsets_committed(std::span<const CommittedOffset> offsets) override;
+
+ private:
+  Attempt& attempt();
+  void end_attempt();
+  void add(const Happening& happening);
+  void add_row(Happening::Kind kind, TaskId task, StoreId store, BytesView key,
+               std::optional<BytesView> value);
+  const TopicLayout* changelog_named(const std::string& topic) const;
+  void note_write(const Attempt& by, TaskId task);
+
+  Journal& journal_;
+  const Layout& layout_;
+  Trace& trace_;
+  int instance_;
+  std::string worker_;
+  std::map<TaskId, std::int64_t> epochs_;
+  Attempt* attempt_ = nullptr;
+  std::optional<Milestone> milestone_;
+};
+
+}  // namespace weir::sim

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "cluster/faults.hpp"
+#include "ports/storage.hpp"
+#include "weir/random.hpp"
+
+namespace weir::sim {
+
+// An instance's state directory, which outlives the instance.
+class Disk {
+ public:
+  virtual ~Disk() = default;
+  // For one process at a time.
+  virtual std::unique_ptr<Storage> mount() = 0;
+  // Its process is being killed: whatever that still tries has no effect.
+  virtual void cut() {}
+  // Once the killed process is gone.
+  virtual void suffer(DiskFate fate, Random& random) = 0;
+};
+
+using DiskFactory = std::function<std::unique_ptr<Disk>()>;
+
+// In memory, and aware of which writes were synced. Opening one RocksDB costs as much as several
+// whole simulations.
+std::unique_ptr<Disk> make_memory_disk();
+// RocksDB in a temporary directory; it never loses unsynced writes. Link weir_simulator_rocksdb.
+std::unique_ptr<Disk> make_rocks_disk();
+
+}  // namespace weir::sim

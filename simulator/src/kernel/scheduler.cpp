@@ -1,0 +1,107 @@
+#include "kernel/scheduler.hpp"
+
+#include <algorithm>
+
+namespace weir::sim {
+
+Scheduler::Scheduler(std::uint64_t seed, Trace::Reader reader)
+    : random_(seed), trace_(std::move(reader)) {}
+
+bool Scheduler::run_one() {
+  if (ready_.empty()) return false;
+  const auto [place, event] = *ready_.begin();
+  ready_.erase(ready_.begin());
+  tick_ = place.first;
+  ++turns_;
+  trace_.mix(place.second);
+  event->turn_.reset();
+  event->run();
+  return true;
+}
+
+std::optional<Timestamp> Scheduler::next_timer() const {
+  if (timers_.empty()) return std::nullopt;
+  return timers_.begin()->first.first;
+}
+
+bool Scheduler::has_timeout() const {
+  return std::ranges::any_of(
+      timers_, [](const auto& timer) { return timer.second->timer_kind_ == TimerKind::timeout; });
+}
+
+void Scheduler::move_clock_to(Timestamp time) {
+  if (time > now_) trace_.note("the clock moves to {}", time);
+  now_ = std::max(now_, time);
+  while (!timers_.empty() && timers_.begin()->first.first <= now_) {
+    Event& due = *timers_.begin()->second;
+    due.cancel_timer();
+    due.post();
+  }
+}
+
+std::int64_t Scheduler::draw_delay() {
+  const std::uint64_t bits = random_.next();
+  const std::uint64_t rarity = bits % 64;
+  const std::uint64_t longest = rarity == 0 ? 1024 : (rarity < 8 ? 64 : 4);
+  return static_cast<std::int64_t>(1 + ((bits >> 8) % longest));
+}
+
+void Signal::wait(Event& event) {
+  const auto same = [&](const std::weak_ptr<Event*>& other) {
+    return !other.owner_before(event.self_) && !event.self_.owner_before(other);
+  };
+  if (std::ranges::none_of(waiting_, same)) waiting_.emplace_back(event.self_);
+}
+
+void Signal::notify() {
+  for (const auto& waiter : waiting_) {
+    if (const auto event = waiter.lock()) (*event)->post();
+  }
+  waiting_.clear();
+}
+
+Event::Event(Scheduler& scheduler, Process* owner, std::function<void()> action)
+    : scheduler_(scheduler),
+      owner_(owner),
+      action_(std::move(action)),
+      self_(std::make_shared<Event*>(this)) {}
+
+Event::~Event() {
+  cancel_timer();
+  if (turn_) scheduler_.ready_.erase(*turn_);
+}
+
+void Event::post() {
+  if (turn_) return;
+  const Scheduler::Place place{scheduler_.tick_ + scheduler_.draw_delay(), ++scheduler_.serial_};
+  turn_ = place;
+  scheduler_.ready_.emplace(place, this);
+}
+
+void Event::post_at(Timestamp time, TimerKind kind) {
+  timer_kind_ = kind;
+  if (timer_ && timer_->first == time) return;
+  cancel_timer();
+  if (time <= scheduler_.now_) {
+    post();
+    return;
+  }
+  const Scheduler::Place place{time, ++scheduler_.serial_};
+  timer_ = place;
+  scheduler_.timers_.emplace(place, this);
+}
+
+void Event::cancel_timer() {
+  if (timer_) scheduler_.timers_.erase(*timer_);
+  timer_.reset();
+}
+
+void Event::run() {
+  if (owner_ != nullptr && owner_->frozen()) {
+    owner_->thawed_.wait(*this);
+  } else {
+    action_();
+  }
+}
+
+}  // namespace weir::sim

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "kernel/trace.hpp"
+#include "weir/random.hpp"
+#include "weir/types.hpp"
+
+namespace weir::sim {
+
+class Event;
+
+// Decides, from one seed, the order of all that happens, and keeps the virtual clock.
+//
+// Work takes no virtual time. Instead each event that is posted waits a random number of turns,
+// mostly few and now and then very many, so that any message can be overtaken by a long run of
+// others. The clock moves only when it is told to.
+class Scheduler {
+ public:
+  explicit Scheduler(std::uint64_t seed, Trace::Reader reader = {});
+
+  Timestamp now() const { return now_; }
+  Random& random() { return random_; }
+  Trace& trace() { return trace_; }
+  const Trace& trace() const { return trace_; }
+
+  // False if no event is waiting for its turn.
+  bool run_one();
+  bool has_ready() const { return !ready_.empty(); }
+  std::uint64_t turns() const { return turns_; }
+
+  std::optional<Timestamp> next_timer() const;
+  // Whether a timer is set that something is waiting out, as against one that merely recurs.
+  bool has_timeout() const;
+  // Posts the timers that this makes due.
+  void move_clock_to(Timestamp time);
+
+ private:
+  friend class Event;
+  // When, and a serial number.
+  using Place = std::pair<std::int64_t, std::uint64_t>;
+
+  std::int64_t draw_delay();
+
+  Random random_;
+  Trace trace_;
+  Timestamp now_ = 0;
+  std::int64_t tick_ = 0;
+  std::uint64_t serial_ = 0;
+  std::uint64_t turns_ = 0;
+  std::map<Place, Event*> ready_;
+  std::map<Place, Event*> timers_;
+};
+
+// Wakes events when something changes.
+class Signal {
+ public:
+  // Posts `event` at the next notify(), if it still exists.
+  void wait(Event& event);
+  void notify();
+
+ private:
+  std::vector<std::weak_ptr<Event*>> waiting_;
+};
+
+// An operating-system process. While it is frozen, none of its events run.
+class Process {
+ public:
+  bool frozen() const { return frozen_; }
+  void freeze() { frozen_ = true; }
+  void thaw() {
+    frozen_ = false;
+    thawed_.notify();
+  }
+
+ private:
+  friend class Event;
+  bool frozen_ = false;
+  Signal thawed_;
+};
+
+enum class TimerKind : bool { recurring, timeout };
+
+// Something to do, again and again. It can wait for a turn and for a time, each once at a time.
+// Destroying it cancels both, but its own action must not.
+class Event {
+ public:
+  // `owner` is null for what happens inside the brokers.
+  Event(Scheduler& scheduler, Process* owner, std::function<void()> action);
+  ~Event();
+  Event(const Event&) = delete;
+  Event& operator=(const Event&) = delete;
+
+  void post();
+  // Replaces any earlier timer.
+  void post_at(Timestamp time, TimerKind kind);
+  void cancel_timer();
+
+ private:
+  friend class Scheduler;
+  friend class Signal;
+
+  void run();
+
+  Scheduler& scheduler_;
+  Process* owner_;
+  std::function<void()> action_;
+  std::shared_ptr<Event*> self_;
+  std::optional<Scheduler::Place> turn_;
+  std::optional<Scheduler::Place> timer_;
+  TimerKind timer_kind_ = TimerKind::recurring;
+};
+
+}  // namespace weir::sim

@@ -1,0 +1,63 @@
+// The simulator's side of both contract suites.
+#include <deque>
+
+#include "client/client.hpp"
+#include "contract/log_world.hpp"
+#include "contract/storage_world.hpp"
+#include "disk/disk.hpp"
+
+namespace weir::contract {
+namespace {
+
+class SimulatedLogWorld final : public LogWorld {
+ public:
+  // Each repeat of the suite has another schedule.
+  explicit SimulatedLogWorld(std::uint64_t seed) : scheduler_(seed), broker_(scheduler_) {}
+
+  Log& connect() override { return clients_.emplace_back(broker_, nobody_); }
+
+  void pass_time() override {
+    for (std::size_t turns = 1 + scheduler_.random().below(4); turns > 0; --turns)
+      scheduler_.run_one();
+    scheduler_.move_clock_to(scheduler_.now() + (scheduler_.has_ready() ? 1 : 20));
+  }
+
+  Duration now() override { return Duration(scheduler_.now()); }
+  std::string unique_name(const std::string& prefix) override {
+    return prefix + "-" + std::to_string(++names_);
+  }
+
+  void compact(const std::string& /*topic*/) override { broker_.topics.compact(scheduler_.now()); }
+  void delete_records_before(const TopicPartition& partition, Offset offset) override {
+    broker_.topics.find(partition)->delete_before(offset);
+  }
+  void delete_topic(const std::string& topic) override { broker_.topics.remove(topic); }
+
+ private:
+  sim::Scheduler scheduler_;
+  sim::Broker broker_;
+  sim::WriteListener nobody_;
+  std::deque<sim::Client> clients_;
+  int names_ = 0;
+};
+
+class SimulatedStorageWorld final : public StorageWorld {
+ public:
+  std::unique_ptr<Storage> open() override { return disk_->mount(); }
+
+ private:
+  std::unique_ptr<sim::Disk> disk_ = sim::make_memory_disk();
+};
+
+}  // namespace
+
+std::unique_ptr<LogWorld> make_log_world() {
+  static std::uint64_t worlds = 0;
+  return std::make_unique<SimulatedLogWorld>(++worlds);
+}
+
+std::unique_ptr<StorageWorld> make_storage_world() {
+  return std::make_unique<SimulatedStorageWorld>();
+}
+
+}  // namespace weir::contract
