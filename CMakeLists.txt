@@ -10,12 +10,12 @@ include(cmake/Dependencies.cmake)
 
 # Each library may depend only on those before it.
 add_subdirectory(engine)
-if(EXISTS ${PROJECT_SOURCE_DIR}/scenarios/src/scenario/Files.cmake)
-  add_subdirectory(scenarios)
-endif()
-if(EXISTS ${PROJECT_SOURCE_DIR}/examples/CMakeLists.txt)
-  add_subdirectory(examples)
-endif()
+add_subdirectory(simulator)
+add_subdirectory(testdriver)
+add_subdirectory(scenarios)
+add_subdirectory(fuzz)
+add_subdirectory(cli)
+add_subdirectory(examples)
 
 if(WEIR_TESTS)
   enable_testing()

@@ -1,4 +1,25 @@
-weir_library(weir_scenarios USES weir_core)
-target_include_directories(weir_scenarios PUBLIC ../simulator/include ../simulator/src ../testdriver/src)
-
-include(src/scenario/Files.cmake OPTIONAL)
+weir_library(weir_scenarios
+  src/inline/aggregates.cpp
+  src/inline/expression.cpp
+  src/inline/serdes.cpp
+  src/inline/stateful_ops.cpp
+  src/inline/stateless_ops.cpp
+  src/inline/topology.cpp
+  src/replay/scenario_run.cpp
+  src/scenario/encoding.cpp
+  src/scenario/expectation.cpp
+  src/scenario/field.cpp
+  src/scenario/input_file.cpp
+  src/scenario/json_text.cpp
+  src/scenario/json_value.cpp
+  src/scenario/matching.cpp
+  src/scenario/read.cpp
+  src/scenario/read_records.cpp
+  src/scenario/read_steps.cpp
+  src/scenario/record_json.cpp
+  src/scenario/registry.cpp
+  src/scenario/times.cpp
+  src/scenario/write.cpp
+  USES weir_testdriver)
+target_link_libraries(weir_scenarios PRIVATE ZLIB::ZLIB)
+add_library(weir::scenarios ALIAS weir_scenarios)

@@ -1,0 +1,141 @@
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <cstdio>
+#include <functional>
+#include <limits>
+
+#include "commands.hpp"
+#include "scenario/limits.hpp"
+#include "search/explorer.hpp"
+
+namespace weir::cli {
+namespace {
+
+// Decimal only: CLI11's own conversion takes "-1" for a huge seed, and "010" for 8.
+template <class Number, class Target>
+void add_number(CLI::App& command, const std::string& flag, Target& target, Number low, Number high,
+                const std::string& help) {
+  const auto parse = [=, &target](const std::string& text) {
+    Number number{};
+    const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
+    if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size() || number < low ||
+        number > high) {
+      throw CLI::ValidationError(flag, "'" + text + "' is not a whole number from " +
+                                           std::to_string(low) + " to " + std::to_string(high));
+    }
+    target = number;
+  };
+  command.add_option_function<std::string>(flag, parse, help)->type_name("N");
+}
+
+void add_seed(CLI::App& command, std::optional<std::uint64_t>& seed) {
+  add_number<std::uint64_t>(command, "--seed", seed, 0, std::numeric_limits<std::uint64_t>::max(),
+                            "Decides every open choice (default: the file's, or 0)");
+}
+
+void add_subject(CLI::App& command, Subject& subject) {
+  command.add_option("file", subject.file, "A scenario file")->type_name("FILE");
+  command.add_option("--topology", subject.topology, "A registered topology, in place of a file")
+      ->type_name("NAME");
+}
+
+void add_settings(CLI::App& command, Subject& subject) {
+  command.add_option("--config", subject.config_file, "A properties file")->type_name("FILE");
+  command.add_option("-X", subject.properties, "Set a property, over any file's")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+}
+
+CLI::App* add_replay(CLI::App& app, ReplayArguments& arguments) {
+  CLI::App* command = app.add_subcommand("replay", "Run scenarios in the simulator");
+  command->add_option("files", arguments.files, "Scenario files, or folders of them")
+      ->type_name("FILE")
+      ->required();
+  add_seed(*command, arguments.seed);
+  command->add_flag("--json", arguments.json, "Print one JSON object for each file");
+  command->add_flag("--trace", arguments.trace, "Print all that happens, to standard error");
+  command->add_flag("--rocksdb", arguments.rocksdb,
+                    "Keep state in RocksDB, not on the simulated disk");
+  return command;
+}
+
+CLI::App* add_explore(CLI::App& app, ExploreArguments& arguments) {
+  CLI::App* command = app.add_subcommand(
+      "explore", "Search for a fault schedule that breaks a property, and shrink it");
+  add_subject(*command, arguments.subject);
+  add_settings(*command, arguments.subject);
+  add_number<std::int64_t>(*command, "--runs", arguments.runs, 1, 1'000'000'000,
+                           "How many schedules to try (default: 1000)");
+  add_seed(*command, arguments.seed);
+  add_number(*command, "--jobs", arguments.jobs, 1, max_jobs,
+             "Processes to search in (default: 1)");
+  add_number<int>(*command, "--instances", arguments.instances, 1, max_instances,
+                  "Instances at the start (default: the file's, or 3)");
+  add_number<std::int32_t>(*command, "--partitions", arguments.partitions, 1, max_partitions,
+                           "Partitions of every topic (default: the file's, or 3)");
+  command
+      ->add_option("--require", arguments.require,
+                   "Check a property that the config does not promise")
+      ->type_name("PROPERTY")
+      ->allow_extra_args(false);
+  command
+      ->add_option("--out", arguments.out, "Where a counterexample goes (default: counterexamples)")
+      ->type_name("DIR");
+  command->add_flag("--json", arguments.json, "Print the result as one JSON object");
+  return command;
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app("Stream processing with Kafka Streams' model, and a simulator to test it in.");
+  app.require_subcommand(0, 1);
+
+  ReplayArguments replay_arguments;
+  const CLI::App* replay_command = add_replay(app, replay_arguments);
+  ExploreArguments explore_arguments;
+  const CLI::App* explore_command = add_explore(app, explore_arguments);
+
+  Subject subject;
+  std::string brokers;
+  CLI::App* run_command =
+      app.add_subcommand("run", "Run a topology on a Kafka cluster, until SIGTERM");
+  add_subject(*run_command, subject);
+  run_command->add_option("--brokers", brokers, "The cluster's bootstrap address")
+      ->type_name("HOST:PORT");
+  add_settings(*run_command, subject);
+
+  std::string format = "text";
+  CLI::App* describe_command = app.add_subcommand("describe", "Print a topology");
+  add_subject(*describe_command, subject);
+  describe_command->add_option("--format", format, "How to print it")
+      ->check(CLI::IsMember({"text", "mermaid", "json"}));
+
+  bool json = false;
+  CLI::App* list_command = app.add_subcommand("list", "List the registered topologies");
+  list_command->add_flag("--json", json, "Print one JSON object for each");
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? exit_held : exit_wrong_input;
+  }
+  if (*replay_command) return replay(replay_arguments);
+  if (*explore_command) return explore(explore_arguments);
+  if (*run_command) return run(subject, brokers);
+  if (*describe_command) return describe(subject, format);
+  if (*list_command) return list(json);
+  std::fputs(app.help().c_str(), stderr);
+  return exit_wrong_input;
+}
+
+}  // namespace
+}  // namespace weir::cli
+
+int main(int argc, char** argv) {
+  try {
+    const int status = weir::cli::dispatch(argc, argv);
+    if (std::fflush(stdout) != 0) throw weir::Error("standard output cannot be written");
+    return status;
+  } catch (...) {
+    return weir::cli::report_current_error();
+  }
+}

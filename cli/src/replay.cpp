@@ -1,0 +1,115 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "commands.hpp"
+#include "json_output.hpp"
+#include "replay/scenario_run.hpp"
+#include "scenario/read.hpp"
+#include "scenario/record_json.hpp"
+
+namespace weir::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using nlohmann::json;
+
+std::vector<std::string> scenario_files(const std::vector<std::string>& arguments) {
+  std::vector<std::string> files;
+  for (const std::string& argument : arguments) {
+    std::error_code ignored;
+    if (!fs::is_directory(argument, ignored)) {
+      files.push_back(argument);
+      continue;
+    }
+    std::vector<std::string> found;
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(argument)) {
+      if (!entry.is_directory() && entry.path().extension() == ".json")
+        found.push_back(entry.path());
+    }
+    if (found.empty()) throw UsageError(argument + ": this folder has no .json file");
+    std::ranges::sort(found);
+    files.insert(files.end(), found.begin(), found.end());
+  }
+  return files;
+}
+
+RunOptions run_options(const ReplayArguments& arguments) {
+  RunOptions options;
+  if (arguments.trace)
+    options.trace = [](std::string_view line) { fmt::print(stderr, "{}\n", line); };
+  if (!arguments.rocksdb) return options;
+#ifdef WEIR_HAS_ROCKSDB
+  options.disks = sim::make_rocks_disk;
+  return options;
+#else
+  throw UsageError("this program was built without RocksDB");
+#endif
+}
+
+json outputs_of(const Scenario& scenario, const ScenarioRun& run) {
+  json outputs = json::object();
+  for (const NodeSpec& node : run.cluster().layout().graph().nodes) {
+    if (node.kind != NodeKind::sink || node.repartition || outputs.contains(node.topic)) continue;
+    json& records = outputs[node.topic] = json::array();
+    for (const SeenRecord& seen : run.visible(node.topic)) {
+      records.push_back(record_to_json(seen.record, scenario.topics.at(node.topic).format));
+      records.back()["partition"] = seen.partition;
+    }
+  }
+  return outputs;
+}
+
+int replay_file(const std::string& file, const ReplayArguments& arguments,
+                const RunOptions& options) {
+  Scenario scenario = read_scenario(file);
+  scenario.seed = arguments.seed.value_or(scenario.seed);
+  std::unique_ptr<ScenarioRun> run;
+  try {
+    run = run_scenario(scenario, options);
+  } catch (const ScenarioError& error) {
+    throw ScenarioError(file + ": " + error.what());
+  }
+
+  const std::optional<Failure>& failure = run->failure();
+  const std::string hash = fmt::format("{:016x}", run->cluster().trace_hash());
+  if (arguments.json) {
+    json result = {{"file", file},
+                   {"passed", !failure},
+                   {"trace_hash", hash},
+                   {"dropped", run->cluster().journal().committed_drops()},
+                   {"outputs", outputs_of(scenario, *run)}};
+    if (failure) result.update({{"property", failure->property}, {"message", failure->message}});
+    if (!run->warnings().empty()) result["warnings"] = run->warnings();
+    print_json(result);
+  } else {
+    fmt::print("{} {} (seed {}, trace {})\n", failure ? "FAIL" : "ok  ", file, scenario.seed, hash);
+    if (failure) fmt::print("     {}: {}\n", failure->property, failure->message);
+    for (const std::string& warning : run->warnings()) fmt::print("     warning: {}\n", warning);
+  }
+  return failure ? exit_failed : exit_held;
+}
+
+}  // namespace
+
+int replay(const ReplayArguments& arguments) {
+  const RunOptions options = run_options(arguments);
+  const std::vector<std::string> files = scenario_files(arguments.files);
+  int worst = exit_held;
+  std::size_t passed = 0;
+  for (const std::string& file : files) {
+    int status = exit_held;
+    try {
+      status = replay_file(file, arguments, options);
+    } catch (const std::exception& error) {
+      status = report_current_error();
+      if (arguments.json) print_json({{"file", file}, {"passed", false}, {"error", error.what()}});
+    }
+    passed += status == exit_held ? 1 : 0;
+    worst = std::max(worst, status);
+  }
+  if (!arguments.json && files.size() > 1)
+    fmt::print("{} passed, {} failed\n", passed, files.size() - passed);
+  return worst;
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "search/rehearsal.hpp"
+#include "weir/random.hpp"
+
+namespace weir {
+
+// Feeds `records` to the rehearsal, in order and in slices, with faults between and within them.
+//
+// Each schedule switches some kinds of fault off, since a bug that needs three of one kind in a row
+// is rarely met when all kinds compete.
+void play_fault_schedule(Rehearsal& rehearsal, std::span<const InputRecord> records,
+                         Random& random);
+
+}  // namespace weir

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cluster/cluster.hpp"
+#include "scenario/expectation.hpp"
+#include "scenario/scenario.hpp"
+
+namespace weir {
+
+struct Failure {
+  // A property's name, "expectation", or "unfired_fault".
+  std::string property;
+  // Tells a property's ways of failing apart.
+  std::string kind;
+  std::string message;
+};
+
+// For two runs of one scenario whose traces differ.
+Failure not_deterministic();
+
+struct RunOptions {
+  sim::DiskFactory disks = sim::make_memory_disk;
+  sim::Trace::Reader trace;
+};
+
+// One scenario on one simulated cluster, a step at a time. Once it has failed, it does nothing
+// more.
+//
+// A step that makes no sense, or a topology that does not fit its topics, throws ScenarioError.
+class ScenarioRun {
+ public:
+  // Starts the scenario's instances, and ignores its steps. `scenario` must outlive the run.
+  ScenarioRun(const Scenario& scenario, const RunOptions& options);
+
+  // `index` is the step's place in its scenario.
+  void apply(const Step& step, std::size_t index);
+  void settle();
+  // Fails if a fault is still armed: it tested nothing.
+  void require_faults_fired();
+  // After the last settle().
+  void check_properties();
+  void fail(Failure failure);
+
+  const std::optional<Failure>& failure() const { return failure_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  const sim::Cluster& cluster() const { return cluster_; }
+  // All that a read_committed reader can see, in the order written. It lasts as long as the run.
+  std::vector<SeenRecord> visible(const std::string& topic) const;
+
+ private:
+  template <class Work>
+  void guarded(Work work);
+
+  void perform(const step::Produce& produce);
+  void perform(const step::Advance& advance) { cluster_.advance(advance.by); }
+  void perform(const step::AdvanceStreamTime& advance) { cluster_.advance_stream_time(advance.to); }
+  void perform(const step::Crash& crash);
+  void perform(const step::Pause& pause);
+  void perform(const step::Resume& resume);
+  void perform(const step::Stop& stop) { cluster_.stop(stop.instance); }
+  void perform(const step::Start& start);
+  void perform(const step::Rebalance& /*rebalance*/) { cluster_.rebalance(); }
+  void perform(const step::Compact& /*compact*/) { cluster_.compact(); }
+  void perform(const step::Run& run) { cluster_.run(run.events); }
+  void perform(const step::ExpectRecords& expected);
+  void perform(const step::ExpectTable& expected);
+  void perform(const step::ExpectStore& expected);
+  void perform(const step::ExpectDropped& expected);
+
+  // Moves `from`, an offset for each partition, past what it returns.
+  std::vector<SeenRecord> read(const std::string& topic, std::vector<Offset>& from) const;
+  void expect(std::string_view subject, const std::optional<std::string>& difference);
+  bool fail_if_armed(int instance);
+  void notice_stopped_instances();
+
+  const Scenario& scenario_;
+  sim::Cluster cluster_;
+  std::optional<std::size_t> index_;
+  std::map<std::string, std::vector<Offset>> expected_up_to_;
+  std::optional<Failure> failure_;
+  std::vector<std::string> warnings_;
+};
+
+// Runs all of `scenario` and checks the properties.
+std::unique_ptr<ScenarioRun> run_scenario(const Scenario& scenario, const RunOptions& options = {});
+
+}  // namespace weir

@@ -1,0 +1,59 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "properties/checkers.hpp"
+#include "properties/consumption.hpp"
+
+namespace weir {
+namespace {
+
+void check_order_of_writes(const sim::Attempt& attempt, Findings& findings) {
+  const auto fail = [&](std::string_view ahead, const sim::Attempt::Writes& lost,
+                        std::string_view what) {
+    findings.fail(
+        {Property::at_least_once, "order",
+         fmt::format("instance {} got {} into the log, but only {} of the {} {} behind them",
+                     attempt.instance, ahead, lost.landed, lost.sent, what)});
+  };
+  if (attempt.committed() && !attempt.outputs.all_landed()) {
+    fail("offsets", attempt.outputs, "outputs");
+  } else if (attempt.committed() && !attempt.changelogs.all_landed()) {
+    fail("offsets", attempt.changelogs, "changelog records");
+  } else if (attempt.changelogs.landed > 0 && !attempt.outputs.all_landed()) {
+    fail("changelog records", attempt.outputs, "outputs");
+  }
+}
+
+void check_none_skipped(Consumption input, Findings& findings) {
+  std::ranges::sort(input.consumed);
+  for (const Offset offset : input.offered) {
+    if (offset >= input.committed.value_or(0)) return;
+    if (std::ranges::binary_search(input.consumed, offset)) continue;
+    findings.fail(
+        {Property::at_least_once, "input",
+         fmt::format("the record at offset {} of {}, was never consumed, though the committed "
+                     "offset is past it",
+                     offset, to_string(input.partition))});
+    return;
+  }
+}
+
+}  // namespace
+
+void check_at_least_once(const Evidence& evidence, Findings& findings) {
+  bool may_repeat = !evidence.journal.overwritten.empty();
+  for (const sim::Attempt& attempt : evidence.journal.attempts) {
+    check_order_of_writes(attempt, findings);
+    may_repeat = may_repeat ||
+                 (!attempt.committed() && attempt.outputs.landed + attempt.changelogs.landed > 0);
+  }
+  for (Consumption& input : consumption_of(evidence))
+    check_none_skipped(std::move(input), findings);
+  // With no half-done work in the log, there is no excuse for any difference.
+  if (!may_repeat && !findings.violation()) {
+    compare_with_replay(evidence, Property::at_least_once, findings);
+  }
+}
+
+}  // namespace weir

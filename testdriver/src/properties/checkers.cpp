@@ -1,0 +1,36 @@
+#include "properties/checkers.hpp"
+
+#include <algorithm>
+
+namespace weir {
+
+Evidence evidence_from(const sim::Cluster& cluster, Printer print) {
+  return {.layout = cluster.layout(),
+          .topology = cluster.topology(),
+          .broker = cluster.broker(),
+          .journal = cluster.journal(),
+          .transactional = cluster.settings().exactly_once,
+          .cache_bytes = cluster.settings().cache_bytes,
+          .any_live = cluster.any_live(),
+          .running = cluster.running_tasks(),
+          .print = std::move(print)};
+}
+
+Findings check_properties(const Evidence& evidence, std::span<const Property> required) {
+  const auto wanted = [&](Property property) { return std::ranges::count(required, property) > 0; };
+  Findings findings(evidence.journal);
+  // The others take it that the work is done.
+  check_liveness(evidence, findings);
+  if (findings.violation()) return findings;
+
+  if (evidence.transactional || wanted(Property::exactly_once))
+    check_exactly_once(evidence, findings);
+  // Exactly once is at least once.
+  if (!evidence.transactional) check_at_least_once(evidence, findings);
+  check_restore(evidence, findings);
+  check_grace(evidence, findings);
+  check_suppress(evidence, findings);
+  return findings;
+}
+
+}  // namespace weir

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "properties/evidence.hpp"
+
+namespace weir {
+
+// What one input partition offered its task, against what the task's committed work took.
+struct Consumption {
+  TaskId task;
+  TopicPartition partition;
+  // The offsets of its committed records.
+  std::vector<Offset> offered;
+  // In the order that they were consumed, repeats and all.
+  std::vector<Offset> consumed;
+  std::optional<Offset> committed;
+};
+
+std::vector<Consumption> consumption_of(const Evidence& evidence);
+
+std::string to_string(const TopicPartition& partition);
+
+}  // namespace weir

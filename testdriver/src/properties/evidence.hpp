@@ -1,0 +1,84 @@
+// What the checkers share: the run that they judge, and how they word a finding.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "broker/broker.hpp"
+#include "cluster/journal.hpp"
+#include "properties/property.hpp"
+#include "runtime/task.hpp"
+
+namespace weir {
+
+// Puts bytes of a given format into words.
+struct Printer {
+  std::function<std::string(std::optional<BytesView>, const Format&)> key;
+  std::function<std::string(std::optional<BytesView>, const Format&)> value;
+};
+
+// A simulation that has come to rest.
+struct Evidence {
+  const Layout& layout;
+  const TopologyFactory& topology;
+  const sim::Broker& broker;
+  const sim::Journal& journal;
+  bool transactional = false;
+  std::size_t cache_bytes = 0;
+  // Whether any instance is live, and the tasks that those are running.
+  bool any_live = false;
+  std::vector<const Task*> running;
+  Printer print;
+};
+
+struct Violation {
+  Property property = Property::liveness;
+  // Tells a property's ways of failing apart, so that shrinking can keep to one.
+  std::string kind;
+  std::string message;
+};
+
+// Collects what the checkers find. Only the first violation counts: the rest tend to follow from
+// it.
+class Findings {
+ public:
+  explicit Findings(const sim::Journal& journal) : journal_(journal) {}
+
+  void fail(Violation violation);
+  // The same, unless a former owner wrote over the task. At-least-once fences nobody, so it
+  // promises nothing then, and the violation is only a warning.
+  void fail_unless_overwritten(TaskId task, Violation violation);
+
+  const std::optional<Violation>& violation() const { return violation_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  const sim::Journal& journal_;
+  std::optional<Violation> violation_;
+  std::vector<std::string> warnings_;
+  std::set<std::pair<TaskId, Property>> warned_;
+};
+
+// Calls `visit(attempt, happening)` for all committed work, for each task in the order that it was
+// done.
+template <class Visit>
+void for_each_committed(const sim::Journal& journal, Visit visit) {
+  for (const sim::Attempt* attempt : journal.ended()) {
+    if (!attempt->committed()) continue;
+    for (const sim::Happening& happening : attempt->happenings) {
+      if (!happening.discarded) visit(*attempt, happening);
+    }
+  }
+}
+
+// The store that a happening is about, itself or through its node.
+std::optional<StoreId> store_concerned(const Graph& graph, const sim::Happening& happening);
+
+// The checkers' own arithmetic of windows. It shares no code with the operators'.
+Timestamp window_start_in(BytesView windowed_key);
+bool window_is_closed(Timestamp start, const TimeWindows& windows, Timestamp stream_time);
+
+}  // namespace weir

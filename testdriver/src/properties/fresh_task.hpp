@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "disk/disk.hpp"
+#include "runtime/task.hpp"
+
+namespace weir {
+
+// A task outside any cluster. It starts empty, never fails, and does only what it is told.
+class FreshTask : private Outbox {
+ public:
+  struct Output {
+    TopicId topic = 0;
+    std::int32_t partition = 0;
+    Record record;
+  };
+
+  FreshTask(TaskId id, const Layout& layout, std::size_t cache_bytes)
+      : budget_{.limit = cache_bytes},
+        task_(id, {layout, database_.get(), budget_, *this, nobody_}) {}
+
+  Task& task() { return task_; }
+  std::vector<Output> take_outputs() { return std::exchange(outputs_, {}); }
+
+ private:
+  void send(TopicId topic, std::int32_t partition, const RecordView& record) override {
+    outputs_.push_back({topic, partition, Record::copy_of(record)});
+  }
+
+  std::unique_ptr<sim::Disk> disk_ = sim::make_memory_disk();
+  std::unique_ptr<Storage> storage_ = disk_->mount();
+  std::unique_ptr<Database> database_ = storage_->open("task");
+  CacheBudget budget_;
+  Observer nobody_;
+  std::vector<Output> outputs_;
+  Task task_;
+};
+
+}  // namespace weir

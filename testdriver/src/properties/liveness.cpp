@@ -1,0 +1,78 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "properties/checkers.hpp"
+#include "properties/consumption.hpp"
+
+namespace weir {
+namespace {
+
+void check_owners(const Evidence& evidence, Findings& findings) {
+  std::map<TaskId, int> owners;
+  for (const Task* task : evidence.running) ++owners[task->id()];
+  for (const TaskId task : evidence.layout.tasks()) {
+    if (owners[task] == 1) continue;
+    findings.fail({Property::liveness, "owners",
+                   fmt::format("the cluster is at rest, and task {} runs on {} instances",
+                               to_string(task), owners[task])});
+  }
+}
+
+void check_lag(const Evidence& evidence, TaskId task, Findings& findings) {
+  for (const NodeId source : evidence.layout.inputs(task)) {
+    const TopicPartition input = evidence.layout.input_partition(task, source);
+    const auto committed = evidence.broker.offsets.fetch(evidence.layout.application_id(), input);
+    const Offset done = committed ? committed->offset : 0;
+    const Offset end = evidence.broker.topics.at(input).high_watermark();
+    if (done == end) continue;
+    findings.fail_unless_overwritten(
+        task, {Property::liveness, "lag",
+               fmt::format("the cluster is at rest, and {}, is committed up to offset {} of {}",
+                           to_string(input), done, end)});
+  }
+}
+
+void check_writes_ended(const Evidence& evidence, Findings& findings) {
+  for (const TopicLayout& topic : evidence.layout.topics()) {
+    for (std::int32_t partition = 0; partition < topic.partitions; ++partition) {
+      const sim::Partition& log = evidence.broker.topics.at({topic.name, partition});
+      if (log.last_stable_offset() == log.high_watermark()) continue;
+      findings.fail({Property::liveness, "open transaction",
+                     fmt::format("the cluster is at rest, and a transaction is still open on {}",
+                                 to_string(log.name()))});
+    }
+  }
+}
+
+void check_advances(const Evidence& evidence, Findings& findings) {
+  if (evidence.journal.advanced_to == no_timestamp) return;
+  std::set<TaskId> advanced;
+  for_each_committed(evidence.journal, [&](const sim::Attempt&, const sim::Happening& happening) {
+    if (happening.kind == sim::Happening::Kind::time_reached &&
+        happening.number >= evidence.journal.advanced_to) {
+      advanced.insert(happening.task);
+    }
+  });
+  for (const TaskId task : evidence.layout.tasks()) {
+    if (advanced.contains(task)) continue;
+    findings.fail_unless_overwritten(
+        task, {Property::liveness, "advance",
+               fmt::format("the advance of stream time to {} never reached task {}",
+                           evidence.journal.advanced_to, to_string(task))});
+  }
+}
+
+}  // namespace
+
+void check_liveness(const Evidence& evidence, Findings& findings) {
+  if (!evidence.any_live) return;
+  check_owners(evidence, findings);
+  if (findings.violation()) return;
+  for (const TaskId task : evidence.layout.tasks()) check_lag(evidence, task, findings);
+  check_writes_ended(evidence, findings);
+  check_advances(evidence, findings);
+}
+
+}  // namespace weir

@@ -1,0 +1,106 @@
+#include "properties/store_content.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "properties/fresh_task.hpp"
+#include "support/binary.hpp"
+
+namespace weir {
+namespace {
+
+// The update inside a record of a suppress buffer's changelog.
+Record held_update(const Bytes& key, BytesView bytes) {
+  BinaryReader reader(bytes);
+  Record update{.key = key, .timestamp = reader.get<Timestamp>()};
+  reader.get<Offset>();
+  reader.blob();
+  reader.get<std::int32_t>();
+  for (auto headers = reader.get<std::int32_t>(); headers > 0; --headers) {
+    std::string name(reader.blob().value_or(""));
+    update.headers.push_back({std::move(name), std::optional<Bytes>(reader.blob())});
+  }
+  reader.blob();
+  // An old value equal to the prior one has a length of -2 and no bytes.
+  reader.blob_of_length(std::max(reader.get<std::int32_t>(), -1));
+  update.value = reader.blob();
+  return update;
+}
+
+const StateStore& store_in(const Task& task, StoreId store) {
+  return **std::ranges::find(task.stores(), store, [](const auto& each) { return each->id(); });
+}
+
+}  // namespace
+
+StoreContent content_of(const StateStore& store) {
+  StoreContent content;
+  for (Record& entry : store.entries()) {
+    Bytes key = entry.key.value_or("");
+    content.emplace(std::move(key), std::move(entry));
+  }
+  return content;
+}
+
+StoreContent rebuild(const Evidence& evidence, TaskId task, StoreId store, Timestamp time,
+                     Compaction compaction) {
+  const StoreSpec& spec = evidence.layout.graph().stores[store];
+  const TopicPartition changelog = evidence.layout.changelog_partition(task, store);
+  StoreContent content;
+  if (evidence.broker.topics.find(changelog.topic) == nullptr) return content;
+  const sim::Partition& log = evidence.broker.topics.at(changelog);
+
+  for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
+    const sim::LogEntry& entry = log.at(offset);
+    if (!entry.committed() || (entry.compacted && compaction == Compaction::kept)) continue;
+    Bytes key = entry.record.key.value_or("");
+    if (spec.kind == StoreKind::window) {
+      key.resize(key.size() - sizeof(std::int32_t));
+      if (time - window_start_in(key) >= spec.time_windows().retention().count()) continue;
+    }
+    if (!entry.record.value) {
+      content.erase(key);
+    } else if (spec.kind == StoreKind::suppress_buffer) {
+      content.insert_or_assign(key, held_update(key, *entry.record.value));
+    } else {
+      content.insert_or_assign(key, Record{key, entry.record.value, entry.record.timestamp});
+    }
+  }
+  return content;
+}
+
+std::optional<Difference> first_difference(const StoreContent& first, const StoreContent& second,
+                                           const StoreSpec& store, const Printer& print) {
+  const auto [a, b] = std::ranges::mismatch(first, second);
+  if (a == first.end() && b == second.end()) return std::nullopt;
+  const Bytes& key =
+      b == second.end() || (a != first.end() && a->first < b->first) ? a->first : b->first;
+  const bool same_value =
+      first.contains(key) && second.contains(key) && first.at(key).value == second.at(key).value;
+  const auto in_words = [&](const StoreContent& content) -> std::string {
+    const auto entry = content.find(key);
+    if (entry == content.end()) return "nothing";
+    const std::string value = print.value(entry->second.value, store.value->format());
+    return same_value ? fmt::format("{} at time {}", value, entry->second.timestamp) : value;
+  };
+  return Difference{print.key(key, store.key->format()), in_words(first), in_words(second)};
+}
+
+StoreContent current_content(const Evidence& evidence, TaskId task, StoreId store) {
+  const auto running = std::ranges::find(evidence.running, task, &Task::id);
+  if (running != evidence.running.end()) return content_of(store_in(**running, store));
+
+  FreshTask fresh(task, evidence.layout, 0);
+  std::vector<OffsetMetadata> metadata;
+  for (const NodeId source : fresh.task().inputs()) {
+    const auto committed = evidence.broker.offsets.fetch(
+        evidence.layout.application_id(), evidence.layout.input_partition(task, source));
+    metadata.push_back(
+        OffsetMetadata::decode(committed ? committed->metadata : "").value_or(OffsetMetadata()));
+  }
+  fresh.task().load(metadata);
+  return rebuild(evidence, task, store, store_in(fresh.task(), store).time(), Compaction::kept);
+}
+
+}  // namespace weir

@@ -1,0 +1,117 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "properties/checkers.hpp"
+
+namespace weir {
+namespace {
+
+using Kind = sim::Happening::Kind;
+
+// Follows one task's copy of a suppress node, with a clock and a buffer of its own.
+class SuppressWatch {
+ public:
+  SuppressWatch(const Evidence& evidence, Findings& findings, TaskId task, const StoreSpec& store)
+      : evidence_(evidence), findings_(findings), task_(task), store_(store) {}
+
+  void see_committed(const sim::Happening& happening) {
+    if (happening.kind == Kind::record_left) {
+      if (unsent_ == nullptr) fail("early", nullptr, "sent a result that it had not released");
+      unsent_ = nullptr;
+      return;
+    }
+    require_sent();
+    if (happening.kind == Kind::record_reached || happening.kind == Kind::time_reached) {
+      time_ = std::max(time_, happening.number);
+    } else if (happening.kind == Kind::stored) {
+      const sim::Journal::Row& row = evidence_.journal.row_of(happening);
+      latest_[row.key] = &row;
+    } else if (happening.kind == Kind::released) {
+      check_release(evidence_.journal.row_of(happening));
+    }
+  }
+
+  // Without transactions, a result stays out even if its attempt never commits.
+  void see_delivered(const sim::Journal::Row& row) { released_.insert(row.key); }
+
+  void finish() {
+    require_sent();
+    for (const auto& [key, row] : latest_) {
+      if (closed(*row) && !released_.contains(key)) fail("missing", row, "never sent the result");
+    }
+  }
+
+ private:
+  void check_release(const sim::Journal::Row& row) {
+    if (!closed(row)) fail("early", &row, "sent a result before the window had closed");
+    const bool first = released_.insert(row.key).second;
+    if (row.value) unsent_ = &row;
+    // At-least-once may repeat a result, and may restore an update that was never committed.
+    if (!evidence_.transactional) return;
+    if (!first) fail("twice", &row, "sent a second result");
+    const auto latest = latest_.find(row.key);
+    if (latest == latest_.end() || latest->second->value != row.value) {
+      fail("stale", &row, "sent something other than the last update");
+    }
+  }
+
+  void require_sent() {
+    if (unsent_ != nullptr) fail("missing", unsent_, "never sent the result");
+    unsent_ = nullptr;
+  }
+
+  bool closed(const sim::Journal::Row& row) const {
+    return window_is_closed(window_start_in(row.key), store_.time_windows(), time_);
+  }
+
+  void fail(std::string kind, const sim::Journal::Row* row, std::string_view what) {
+    const std::string key =
+        row == nullptr ? "" : " for " + evidence_.print.key(row->key, store_.key->format());
+    findings_.fail_unless_overwritten(
+        task_,
+        {Property::suppress, std::move(kind),
+         fmt::format("suppress with store '{}' {}{}: its stream time was {}, with {} ms of grace",
+                     store_.name, what, key, time_, store_.time_windows().grace().count())});
+  }
+
+  const Evidence& evidence_;
+  Findings& findings_;
+  TaskId task_;
+  const StoreSpec& store_;
+  Timestamp time_ = no_timestamp;
+  std::map<BytesView, const sim::Journal::Row*> latest_;
+  std::set<BytesView> released_;
+  // Taken out of the buffer, and not yet seen to leave the node.
+  const sim::Journal::Row* unsent_ = nullptr;
+};
+
+}  // namespace
+
+void check_suppress(const Evidence& evidence, Findings& findings) {
+  const Graph& graph = evidence.layout.graph();
+  std::map<std::pair<TaskId, StoreId>, SuppressWatch> watches;
+  const auto watch_of = [&](TaskId task, StoreId store) -> SuppressWatch& {
+    return watches.try_emplace({task, store}, evidence, findings, task, graph.stores[store])
+        .first->second;
+  };
+
+  for_each_committed(evidence.journal, [&](const sim::Attempt&, const sim::Happening& happening) {
+    const std::optional<StoreId> store = store_concerned(graph, happening);
+    if (store && graph.stores[*store].kind == StoreKind::suppress_buffer) {
+      watch_of(happening.task, *store).see_committed(happening);
+    }
+  });
+  for (const sim::Attempt& attempt : evidence.journal.attempts) {
+    if (evidence.transactional || !attempt.outputs.all_landed()) continue;
+    for (const sim::Happening& happening : attempt.happenings) {
+      if (happening.kind != Kind::released) continue;
+      watch_of(happening.task, happening.subject).see_delivered(evidence.journal.row_of(happening));
+    }
+  }
+  for (auto& [id, watch] : watches) watch.finish();
+}
+
+}  // namespace weir
