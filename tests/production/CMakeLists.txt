@@ -1,0 +1,14 @@
+# `weir run` as its users meet it. python3 is looked up when a test runs, so that scripts/test can
+# put one with a Kafka client on PATH.
+function(weir_production_test module label)
+  set(name weir_production_${module}_test)
+  add_test(NAME ${name} COMMAND python3 -B -m unittest -v test_${module}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT "WEIR_BIN=$<TARGET_FILE:weir>" LABELS "${label}" TIMEOUT 900)
+endfunction()
+
+foreach(module fatal_errors flights inline_topology topics word_count)
+  weir_production_test(${module} broker)
+endforeach()
+weir_production_test(no_broker "")
