@@ -1,0 +1,78 @@
+"""Wrong calls end with status 2, and say what is wrong."""
+
+from command_case import HELD, CommandCase, produce
+
+WORD_COUNT = ["--topology", "word-count"]
+
+
+class FlagsTest(CommandCase):
+    def test_help_names_every_command(self) -> None:
+        text = self.weir(HELD, "--help").stdout
+        for command in ("replay", "explore", "run", "describe", "list"):
+            self.assertRegex(text, rf"(?m)^ +{command} ")
+
+    def test_no_command_shows_the_help(self) -> None:
+        self.assert_refused([], "replay", "explore")
+
+    def test_wrong_flags_are_named(self) -> None:
+        file = self.scenario(produce("a", 1))
+        cases: list[tuple[list[object], str]] = [
+            (["frobnicate"], "frobnicate"),
+            (["replay"], "required"),
+            (["replay", file, "--fast"], "--fast"),
+            (["replay", file, "--seed"], "--seed"),
+            (["replay", file, "--seed=-1"], "--seed"),
+            (["replay", file, "--seed", 2**64], "--seed"),
+            (["explore", file, "--runs", 0], "--runs"),
+            (["explore", file, "--runs", "many"], "--runs"),
+            (["explore", file, "--jobs", 0], "--jobs"),
+            (["explore", file, "--require", "speed"], "speed"),
+            (["explore", file, "-X", "commit.interval.ms"], "name=value"),
+            (["describe", file, "--format", "svg"], "svg"),
+            (["run", *WORD_COUNT], "--brokers"),
+        ]
+        for arguments, phrase in cases:
+            with self.subTest(arguments):
+                self.assert_refused(arguments, phrase)
+
+    def test_a_command_takes_either_a_file_or_a_topology(self) -> None:
+        for command in ("explore", "run", "describe"):
+            with self.subTest(command):
+                self.assert_refused([command], "--topology")
+                self.assert_refused([command, self.scenario(), *WORD_COUNT], "either")
+
+    def test_an_unknown_topology_is_named_with_a_near_one(self) -> None:
+        for command in ("explore", "run", "describe"):
+            with self.subTest(command):
+                self.assert_refused([command, "--topology", "word-cont"], "word-cont", "word-count")
+        file = self.scenario(topology="word-cont")
+        self.assert_refused(["replay", file], "word-cont", "word-count")
+
+
+class ConfigTest(CommandCase):
+    misspelt = "comit.interval.ms"
+    phrases = (misspelt, "commit.interval.ms")
+
+    def test_an_unknown_key_in_a_scenario(self) -> None:
+        file = self.scenario(config={self.misspelt: "5"})
+        self.assert_refused(["replay", file], file, *self.phrases)
+
+    def test_an_unknown_key_on_the_command_line(self) -> None:
+        for command in ("explore", "run"):
+            with self.subTest(command):
+                arguments: list[object] = [command, *WORD_COUNT, "-X", f"{self.misspelt}=5"]
+                self.assert_refused(arguments, *self.phrases)
+
+    def test_an_unknown_key_in_a_properties_file(self) -> None:
+        file = self.write("app.properties", f"# settings\n{self.misspelt}=5\n")
+        for command in ("explore", "run"):
+            with self.subTest(command):
+                self.assert_refused([command, *WORD_COUNT, "--config", file], file, *self.phrases)
+
+    def test_a_missing_properties_file(self) -> None:
+        self.assert_refused(["explore", *WORD_COUNT, "--config", "absent.txt"], "absent.txt")
+
+    def test_a_wrong_value_is_named_with_the_right_ones(self) -> None:
+        self.assert_refused(
+            ["explore", *WORD_COUNT, "-X", "processing.guarantee=twice"], "twice", "exactly_once_v2"
+        )

@@ -1,0 +1,81 @@
+"""`weir explore`: what it reports, and the counterexamples that it writes."""
+
+import json
+
+from command_case import FAILED, HELD, CommandCase, produce
+
+EXAMPLES = ("word-count", "hourly-departures")
+AT_LEAST_ONCE = ("-X", "processing.guarantee=at_least_once")
+EXACTLY_ONCE = ("-X", "processing.guarantee=exactly_once_v2")
+REQUIRE_EXACTLY_ONCE = ("--require", "exactly_once", "--runs", 100)
+
+
+class HoldingTest(CommandCase):
+    def test_json_counts_runs_records_and_faults(self) -> None:
+        file = self.scenario(produce("a", 1), produce("b", 2), produce("a", 3), instances=2)
+        (result,) = self.weir_json(HELD, "explore", file, *EXACTLY_ONCE, "--runs", 30)
+        self.assertIs(result["passed"], True)
+        self.assertEqual((result["runs"], result["records"]), (30, 90))
+        self.assertIsInstance(result["seconds"], float)
+        self.assertGreater(result["virtual_seconds"], 0)
+        self.assertGreater(result["faults"]["crash"], 0)
+        self.assertNotIn("counterexample", result)
+        self.assertEqual([path.name for path in self.directory.iterdir()], [file])
+
+    def test_the_examples_keep_the_guarantee_that_they_are_given(self) -> None:
+        for topology in EXAMPLES:
+            for guarantee in (AT_LEAST_ONCE, EXACTLY_ONCE):
+                with self.subTest(topology=topology, guarantee=guarantee):
+                    arguments = ("--topology", topology, *guarantee, "--runs", 10)
+                    output = self.weir(HELD, "explore", *arguments).stdout
+                    self.assertIn("All properties held", output)
+
+    def test_a_file_without_records_is_refused(self) -> None:
+        self.assert_refused(["explore", self.scenario()], "no records")
+
+
+class CounterexampleTest(CommandCase):
+    def test_at_least_once_is_caught_in_a_few_steps_that_replay_reproduces(self) -> None:
+        for topology in EXAMPLES:
+            with self.subTest(topology):
+                arguments = ("--topology", topology, *AT_LEAST_ONCE, *REQUIRE_EXACTLY_ONCE)
+                (result,) = self.weir_json(FAILED, "explore", *arguments, "--out", "new/folder")
+                self.assertIs(result["passed"], False)
+                self.assertEqual(result["property"], "exactly_once")
+                self.assertLessEqual(result["runs"], 100)
+                self.assertLessEqual(result["steps"], 6)
+
+                file = self.directory / result["counterexample"]
+                self.assertEqual(file.parent, self.directory / "new/folder")
+                scenario = json.loads(file.read_text())
+                self.assertEqual(len(scenario["steps"]), result["steps"])
+                self.assertEqual(scenario["require"], ["exactly_once"])
+
+                (replayed,) = self.weir_json(FAILED, "replay", file)
+                self.assertEqual(replayed["property"], "exactly_once")
+                self.assertEqual(replayed["message"], result["message"])
+
+    def test_two_jobs_find_what_one_finds(self) -> None:
+        def counterexample(seed: int, jobs: int) -> str:
+            arguments = ("--topology", "hourly-departures", *AT_LEAST_ONCE, *REQUIRE_EXACTLY_ONCE)
+            (result,) = self.weir_json(
+                FAILED, "explore", *arguments, "--seed", seed, "--jobs", jobs, "--out", jobs
+            )
+            return (self.directory / result["counterexample"]).read_text()
+
+        for seed in range(3):
+            with self.subTest(seed=seed):
+                self.assertEqual(counterexample(seed, jobs=2), counterexample(seed, jobs=1))
+
+    def test_the_text_ends_with_a_command_that_fails_again(self) -> None:
+        file = self.scenario(produce("a", 1), produce("a", 2))
+        output = self.weir(FAILED, "explore", file, *AT_LEAST_ONCE, *REQUIRE_EXACTLY_ONCE).stdout
+        command = output.splitlines()[-1].partition("weir ")[2].split()
+        self.assertIn("exactly_once", self.weir(FAILED, *command).stdout)
+
+    def test_flags_override_a_properties_file_which_overrides_the_scenario(self) -> None:
+        steps = (produce("a", 1), produce("a", 2))
+        file = self.scenario(*steps, config={"processing.guarantee": "exactly_once_v2"})
+        properties = ("--config", self.write("a.properties", "processing.guarantee=at_least_once"))
+        self.weir(FAILED, "explore", file, *REQUIRE_EXACTLY_ONCE, *properties)
+        self.weir(HELD, "explore", file, *REQUIRE_EXACTLY_ONCE, *EXACTLY_ONCE, *properties)
