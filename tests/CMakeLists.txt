@@ -14,8 +14,36 @@ function(weir_test name)
   set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABEL}" TIMEOUT 900)
 endfunction()
 
+# Code that several test binaries share.
+function(weir_test_library name type)
+  add_library(${name} ${type} ${ARGN})
+  weir_compile_options(${name})
+  target_compile_options(${name} PRIVATE -O0)
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name} PUBLIC weir_core_internal GTest::gmock)
+endfunction()
+
 add_subdirectory(contract)
 add_subdirectory(kafka)
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/scenarios/files/CMakeLists.txt)
-  add_subdirectory(scenarios/files)
+add_subdirectory(scenarios/files)
+
+weir_test_library(weir_test_support STATIC support/topologies.cpp)
+target_link_libraries(weir_test_support PUBLIC weir_testdriver_internal)
+
+weir_test(engine_test
+  engine/bytes_test.cpp
+  engine/config_test.cpp
+  engine/dsl_test.cpp
+  engine/error_classes_test.cpp
+  engine/models_test.cpp
+  engine/runtime_test.cpp
+  LINK weir_test_support)
+weir_test(simulator_test simulator/disk_test.cpp simulator/scheduler_test.cpp
+          LINK weir_simulator_internal)
+weir_test(checkers_test testdriver/checkers_test.cpp LINK weir_test_support)
+weir_test(explorer_test fuzz/explorer_test.cpp LINK weir_fuzz_internal weir_examples)
+weir_test(replay_test scenarios/replay/replay_test.cpp LINK weir_scenarios_internal weir_examples)
+if(WEIR_HAS_ROCKSDB)
+  target_compile_definitions(replay_test PRIVATE WEIR_HAS_ROCKSDB)
+  target_link_libraries(replay_test PRIVATE weir_simulator_rocksdb)
 endif()

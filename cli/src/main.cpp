@@ -1,5 +1,4 @@
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <cstdio>
 #include <functional>
 #include <limits>
@@ -7,6 +6,7 @@
 #include "commands.hpp"
 #include "scenario/limits.hpp"
 #include "search/explorer.hpp"
+#include "support/numbers.hpp"
 
 namespace weir::cli {
 namespace {
@@ -16,14 +16,12 @@ template <class Number, class Target>
 void add_number(CLI::App& command, const std::string& flag, Target& target, Number low, Number high,
                 const std::string& help) {
   const auto parse = [=, &target](const std::string& text) {
-    Number number{};
-    const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size() || number < low ||
-        number > high) {
+    const std::optional<Number> number = parse_integer<Number>(text);
+    if (!number || *number < low || *number > high) {
       throw CLI::ValidationError(flag, "'" + text + "' is not a whole number from " +
                                            std::to_string(low) + " to " + std::to_string(high));
     }
-    target = number;
+    target = *number;
   };
   command.add_option_function<std::string>(flag, parse, help)->type_name("N");
 }

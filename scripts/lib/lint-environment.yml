@@ -6,5 +6,5 @@ dependencies:
   - clang-tools=22.1.0
   - clang=22.1.0
   - shellcheck=0.11
-  - ruff
-  - mypy
+  - ruff=0.16
+  - mypy=2.3

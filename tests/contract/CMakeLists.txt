@@ -1,12 +1,4 @@
 # The suites know only the ports. A test binary links one of them and supplies its world.
-function(weir_test_library name type)
-  add_library(${name} ${type} ${ARGN})
-  weir_compile_options(${name})
-  target_compile_options(${name} PRIVATE -O0)
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(${name} PUBLIC weir_core_internal GTest::gmock)
-endfunction()
-
 weir_test_library(weir_log_fixture STATIC log_fixture.cpp)
 
 weir_test_library(weir_log_contract OBJECT

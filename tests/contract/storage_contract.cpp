@@ -181,7 +181,7 @@ Mutation random_mutation(std::mt19937& random, Model& model) {
 }
 
 TEST_F(StorageContract, RandomOperationsAgreeWithAMapAcrossRestarts) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
   Model model;
   for (int step = 0; step < 3'000; ++step) {
     SCOPED_TRACE(step);

@@ -19,12 +19,12 @@ inline KafkaSettings settings_for(const std::string& brokers) {
 class RecordingLogger final : public Logger {
  public:
   void write(Severity /*severity*/, std::string_view message) override {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     lines_.emplace_back(message);
   }
 
   std::vector<std::string> lines() const {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return lines_;
   }
 

@@ -60,6 +60,7 @@ class OwnCluster : public LogFixture {
 
  private:
   static int run_script(std::string_view command) {
+    // NOLINTNEXTLINE(bugprone-command-processor): it runs the project's own script
     return std::system(fmt::format("'{}' {}", WEIR_KAFKA_SCRIPT, command).c_str());
   }
 };

@@ -74,7 +74,7 @@ class Aggregations {
  private:
   template <class A>
   KTable<TableKey, Plain<A>> add(Aggregation::Kind kind, const Materialized<K, A>& as,
-                                 CodecPtr result, Compute aggregator) const {
+                                 const CodecPtr& result, const Compute& aggregator) const {
     const CodecPtr key = codec_or(as.key_serde, flow_.key);
     CodecPtr table_key = key;
     if constexpr (!std::is_same_v<TableKey, K>) {
@@ -82,11 +82,11 @@ class Aggregations {
     }
     return KTable<TableKey, Plain<A>>(
         add_aggregation(flow_, {.kind = kind,
-                                .aggregator = std::move(aggregator),
+                                .aggregator = aggregator,
                                 .store = as.store,
                                 .name = as.name,
                                 .key = key,
-                                .result = codec_or(as.value_serde, std::move(result)),
+                                .result = codec_or(as.value_serde, result),
                                 .windows = windows_,
                                 .table_key = std::move(table_key)}));
   }

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
+#include "support/numbers.hpp"
 #include "weir/errors.hpp"
 
 namespace weir {
@@ -29,11 +29,11 @@ std::string_view take_line(std::string_view& text) {
 }
 
 void append_code_point(std::string_view digits, std::string& out) {
-  unsigned code = 0;
-  const char* end = digits.data() + digits.size();
-  if (digits.size() != 4 || std::from_chars(digits.data(), end, code, 16).ptr != end) {
-    throw ConfigError("\\u must be followed by four hex digits; write a backslash as \\\\");
+  const std::optional<unsigned> parsed = parse_integer<unsigned>(digits, 16);
+  if (digits.size() != 4 || !parsed) {
+    throw ConfigError(R"(\u must be followed by four hex digits; write a backslash as \\)");
   }
+  const unsigned code = *parsed;
   if (code >= 0xd800 && code <= 0xdfff) {
     throw ConfigError("surrogate escapes are not supported; write the character itself, in UTF-8");
   }

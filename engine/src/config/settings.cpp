@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <limits>
 #include <string_view>
 #include <vector>
 
 #include "support/names.hpp"
+#include "support/numbers.hpp"
 #include "support/time.hpp"
 #include "weir/errors.hpp"
 
@@ -29,14 +29,12 @@ struct Value {
   }
 
   std::int64_t integer(std::int64_t low, std::int64_t high = never) const {
-    std::int64_t number = 0;
-    const char* end = text.data() + text.size();
-    const auto parsed = std::from_chars(text.data(), end, number);
-    if (parsed.ec != std::errc() || parsed.ptr != end || number < low || number > high) {
+    const std::optional<std::int64_t> number = parse_integer<std::int64_t>(text);
+    if (!number || *number < low || *number > high) {
       reject(high == never ? fmt::format("it must be a whole number, at least {}", low)
                            : fmt::format("it must be a whole number from {} to {}", low, high));
     }
-    return number;
+    return *number;
   }
 
   Duration millis(std::int64_t low, std::int64_t high = never) const {

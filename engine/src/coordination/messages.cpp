@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "support/numbers.hpp"
 #include "weir/errors.hpp"
 
 namespace weir {
@@ -66,9 +66,8 @@ Advance decode_advance(BytesView bytes) { return decode_message<Advance>(bytes, 
 std::optional<TaskId> parse_task_id(std::string_view text) {
   const std::size_t separator = text.find('_');
   if (separator == std::string_view::npos) return std::nullopt;
-  TaskId task;
-  std::from_chars(text.data(), text.data() + separator, task.subtopology);
-  std::from_chars(text.data() + separator + 1, text.data() + text.size(), task.partition);
+  const TaskId task{parse_integer<std::int32_t>(text.substr(0, separator)).value_or(-1),
+                    parse_integer<std::int32_t>(text.substr(separator + 1)).value_or(-1)};
   if (task.subtopology < 0 || task.partition < 0 || to_string(task) != text) return std::nullopt;
   return task;
 }

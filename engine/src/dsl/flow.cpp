@@ -83,10 +83,7 @@ Flow repartition(Flow flow, const std::string& base) {
     return flow;
   }
 
-  const Transform keyed_only = [](const void* key, const void* value, Emit& emit) {
-    if (key != nullptr) emit(key, value);
-  };
-  const Flow keyed = append(flow, {.name = filter_name, .make = transform_operator(keyed_only)});
+  const Flow keyed = append(flow, {.name = filter_name, .make = repartition_filter_operator()});
   append(keyed, sink_node(keyed, sink_name, topic, true));
   flow.node = builder.add_node({.name = source_name,
                                 .kind = NodeKind::source,

@@ -44,7 +44,7 @@ struct Client::Callbacks {
   std::string connection_failure;
 
   void note_connection_failure(std::string_view text) {
-    const std::lock_guard lock(mutex);
+    const std::scoped_lock lock(mutex);
     connection_failure = sink->redact(text);
   }
 
@@ -124,7 +124,7 @@ void Client::warn(std::string_view text) const {
 }
 
 Status Client::explain(Status status) const {
-  const std::lock_guard lock(callbacks_->mutex);
+  const std::scoped_lock lock(callbacks_->mutex);
   std::string& failure = callbacks_->connection_failure;
   if (status.ok()) {
     failure.clear();

@@ -31,14 +31,14 @@ void Deliveries::note(rd_kafka_event_t* reports) {
     }
   }
   if (last == nullptr) return;
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   Offset& end = ends_[{rd_kafka_topic_name(last->rkt), last->partition}];
   end = std::max(end, last->offset + 1);
 }
 
 void Deliveries::note_failure(const rd_kafka_message_t& report) {
   const int rank = rank_of(report.err);
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   failed_topics_.emplace(rd_kafka_topic_name(report.rkt));
   if (rank <= failure_rank_) return;
   failure_rank_ = rank;
@@ -49,29 +49,29 @@ void Deliveries::note_failure(const rd_kafka_message_t& report) {
 }
 
 std::optional<Offset> Deliveries::end_of(const TopicPartition& partition) const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   const auto found = ends_.find(partition);
   if (found == ends_.end()) return std::nullopt;
   return found->second;
 }
 
 Deliveries::Ends Deliveries::ends() const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return ends_;
 }
 
 Status Deliveries::failure() const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return failure_;
 }
 
 std::set<std::string> Deliveries::failed_topics() const {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   return failed_topics_;
 }
 
 void Deliveries::forget_failure() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   failure_ = {};
   failure_rank_ = 0;
   failed_topics_.clear();

@@ -67,7 +67,7 @@ class KafkaGroupMember final : public GroupMember {
   KafkaGroupMember& operator=(const KafkaGroupMember&) = delete;
 
   GroupView view() override {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (!refusal_.empty()) throw Error(refusal_);
     return view_;
   }
@@ -98,7 +98,7 @@ class KafkaGroupMember final : public GroupMember {
  private:
   // Without this, librdkafka would commit as nobody, which a group with no members accepts.
   Status check_membership() {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (!refusal_.empty()) return Status::refused(refusal_);
     if (current_) return {};
     return client_.explain(Status::retry(fmt::format("not a current member of '{}'", group_)));
@@ -114,7 +114,7 @@ class KafkaGroupMember final : public GroupMember {
       if (stopping_) return;
       serve_one_event(closing_poll_interval_ms);
     }
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     left_ = true;
     left_changed_.notify_all();
   }
@@ -135,7 +135,7 @@ class KafkaGroupMember final : public GroupMember {
 
   void begin_rebalance() {
     {
-      const std::lock_guard lock(mutex_);
+      const std::scoped_lock lock(mutex_);
       current_ = view_.leader = false;
     }
     // Only now may the group go on to elect another leader.
@@ -152,7 +152,7 @@ class KafkaGroupMember final : public GroupMember {
     // Being assigned the partition is all that counts; taking none up keeps it from being fetched.
     rd_kafka_assign(client_.get(), PartitionListPtr(rd_kafka_topic_partition_list_new(0)).get());
 
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     if (leaving_) return;
     view_ = {
         .generation = view_.generation + 1, .member_id = std::move(member_id), .leader = elected};
@@ -166,7 +166,7 @@ class KafkaGroupMember final : public GroupMember {
       client_.warn(message);
       return;
     }
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     refusal_ = std::move(message);
     waker_.wake();
   }

@@ -17,7 +17,7 @@ LogSink::LogSink(Logger* logger, std::vector<std::string> secrets)
     : secrets_(std::move(secrets)), logger_(logger) {}
 
 void LogSink::write(int level, std::string_view client, std::string_view text) {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   if (logger_ == nullptr || (level < LOG_DEBUG && !admit(text))) return;
   // What stops the work reaches the engine as a Status, so nothing here ranks as an error.
   logger_->write(level <= LOG_WARNING ? Severity::warning : Severity::info,
@@ -37,7 +37,7 @@ std::string LogSink::redact(std::string_view text) const {
 }
 
 void LogSink::close() {
-  const std::lock_guard lock(mutex_);
+  const std::scoped_lock lock(mutex_);
   logger_ = nullptr;
 }
 

@@ -8,6 +8,7 @@ namespace weir {
 
 OperatorFactory source_operator();
 OperatorFactory sink_operator();
+OperatorFactory repartition_filter_operator();
 OperatorFactory transform_operator(detail::Transform transform);
 
 OperatorFactory aggregate_operator(detail::Compute aggregator);

@@ -27,6 +27,21 @@ class StreamTransform final : public Operator, private detail::Emit {
   const Message* current_ = nullptr;
 };
 
+// The aggregation behind the repartition would drop a null key, so it need not make the trip.
+class RepartitionFilter final : public Operator {
+ public:
+  using Operator::Operator;
+
+ private:
+  void process(const Message& message) override {
+    if (message.key == nullptr) {
+      drop(DropReason::null_key_at_repartition);
+    } else {
+      forward(message);
+    }
+  }
+};
+
 class TableFilter final : public Operator {
  public:
   TableFilter(const OperatorContext& context, const detail::Predicate& predicate)
@@ -83,6 +98,11 @@ OperatorFactory transform_operator(detail::Transform transform) {
   return [transform = std::move(transform)](const OperatorContext& context) {
     return std::make_unique<StreamTransform>(context, transform);
   };
+}
+
+OperatorFactory repartition_filter_operator() {
+  return
+      [](const OperatorContext& context) { return std::make_unique<RepartitionFilter>(context); };
 }
 
 OperatorFactory table_filter_operator(detail::Predicate predicate) {

@@ -13,7 +13,17 @@
 
 namespace weir {
 
-enum class DropReason : std::uint8_t { null_key, null_value, window_closed };
+enum class DropReason : std::uint8_t {
+  null_key,
+  null_value,
+  window_closed,
+  null_key_at_repartition
+};
+
+// Kafka Streams loses null keys before a repartition silently, so its metric leaves them out.
+constexpr bool counts_in_dropped_records(DropReason reason) {
+  return reason != DropReason::null_key_at_repartition;
+}
 
 constexpr std::string_view to_string(DropReason reason) {
   switch (reason) {
@@ -23,6 +33,8 @@ constexpr std::string_view to_string(DropReason reason) {
       return "null value";
     case DropReason::window_closed:
       return "window closed";
+    case DropReason::null_key_at_repartition:
+      return "null key before a repartition";
   }
   return {};
 }

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
+#include "support/numbers.hpp"
 #include "support/time.hpp"
 
 namespace weir {
@@ -13,8 +12,7 @@ namespace {
 std::optional<Duration> duration_in(const TopicConfig& config, const std::string& name) {
   const auto setting = config.find(name);
   if (setting == config.end()) return std::nullopt;
-  std::int64_t millis = -1;
-  std::from_chars(setting->second.data(), setting->second.data() + setting->second.size(), millis);
+  const std::int64_t millis = parse_integer<std::int64_t>(setting->second).value_or(-1);
   return millis < 0 ? std::nullopt : std::optional(Duration(millis));
 }
 

@@ -33,7 +33,11 @@ Failure not_live(std::string kind, std::string message) {
 
 ScenarioRun::ScenarioRun(const Scenario& scenario, const RunOptions& options)
     : scenario_(scenario), cluster_(cluster_options(scenario, options)) {
-  for (int instance = 0; instance < scenario.instances; ++instance) cluster_.start(instance);
+  // Instance 0 goes first, so that a scenario can count on its having a task whatever the seed.
+  for (int instance = 0; instance < scenario.instances; ++instance) {
+    cluster_.start(instance);
+    if (instance == 0) settle();
+  }
   settle();
 }
 

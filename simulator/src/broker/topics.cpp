@@ -2,19 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
 #include "support/names.hpp"
+#include "support/numbers.hpp"
 
 namespace weir::sim {
 namespace {
 
 std::optional<std::int64_t> number_in(const TopicConfig& config, const std::string& name) {
-  const std::string& text = config.at(name);
-  std::int64_t number = 0;
-  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (parsed.ec != std::errc() || parsed.ptr != text.data() + text.size()) return std::nullopt;
-  return number;
+  return parse_integer<std::int64_t>(config.at(name));
 }
 
 }  // namespace

@@ -31,6 +31,7 @@ class Topics {
   const Partition& at(const TopicPartition& partition) const;
 
   void compact(Timestamp now);
+  std::uint64_t records_written() const { return records_written_; }
 
  private:
   using ByName = std::map<std::string, Topic>;

@@ -52,7 +52,8 @@ Cluster::Cluster(const ClusterOptions& options)
       logger_(scheduler_.trace()),
       broker_(scheduler_),
       layout_(layout_of(options)),
-      site_{options.topology, settings_of(options), layout_, broker_, journal_, logger_},
+      site_{options.topology, settings_of(options), layout_, broker_, journal_,
+            logger_,          options.decorate_log},
       disks_(options.disks) {
   for (const TopicLayout& topic : layout_.topics()) {
     if (topic.role != TopicRole::external) continue;
@@ -202,13 +203,14 @@ void Cluster::require(int instance, std::initializer_list<Host::State> states,
 // record.
 void Cluster::begin_wait() {
   const std::uint64_t parts = layout_.tasks().size() + hosts_.size();
-  const std::uint64_t per_byte = 20 * layout_.graph().nodes.size();
-  turn_limit_ = scheduler_.turns() + 200'000 + (200 * parts * parts) +
+  const std::uint64_t per_byte = 4 * layout_.graph().nodes.size();
+  turn_limit_ = scheduler_.turns() + 500'000 + (200 * parts * parts) +
                 (per_byte * static_cast<std::uint64_t>(produced_bytes_));
+  record_limit_ = broker_.topics.records_written() + (turn_limit_ - scheduler_.turns());
 }
 
 bool Cluster::take_turn() {
-  if (scheduler_.turns() > turn_limit_) {
+  if (scheduler_.turns() > turn_limit_ || broker_.topics.records_written() > record_limit_) {
     throw Livelock("the cluster never comes to rest; does the topology feed its own input?");
   }
   return scheduler_.run_one();

@@ -33,6 +33,7 @@ struct ClusterOptions {
   std::uint64_t seed = 0;
   DiskFactory disks = make_memory_disk;
   Trace::Reader trace;
+  LogDecorator decorate_log;
 };
 
 // An application on a simulated Kafka: any number of instances, each running the real engine.
@@ -72,8 +73,9 @@ class Cluster {
   const Layout& layout() const { return layout_; }
   const TopologyFactory& topology() const { return site_.topology; }
   const Broker& broker() const { return broker_; }
+  Broker& broker() { return broker_; }
   const Journal& journal() const { return journal_; }
-  const std::vector<Fault>& struck() const { return site_.struck; }
+
   const std::vector<std::string>& warnings() const { return logger_.warnings; }
   Timestamp now() const { return scheduler_.now(); }
   std::uint64_t trace_hash() const { return scheduler_.trace().hash(); }
@@ -106,6 +108,7 @@ class Cluster {
   std::int64_t produced_bytes_ = 0;
   std::int64_t null_keys_produced_ = 0;
   std::uint64_t turn_limit_ = 0;
+  std::uint64_t record_limit_ = 0;
 };
 
 }  // namespace weir::sim

@@ -1,7 +1,8 @@
 #include "cluster/host.hpp"
 
 #include <algorithm>
-#include <charconv>
+
+#include "support/numbers.hpp"
 
 namespace weir::sim {
 namespace {
@@ -22,12 +23,9 @@ FaultPoint point_of(Milestone milestone) {
 }
 
 std::size_t max_record_bytes(const Settings& settings) {
-  std::size_t bytes = default_max_record_bytes;
-  if (const auto set = settings.producer.find("message.max.bytes");
-      set != settings.producer.end()) {
-    std::from_chars(set->second.data(), set->second.data() + set->second.size(), bytes);
-  }
-  return bytes;
+  const auto set = settings.producer.find("message.max.bytes");
+  return parse_integer<std::size_t>(set == settings.producer.end() ? "" : set->second)
+      .value_or(default_max_record_bytes);
 }
 
 }  // namespace
@@ -37,14 +35,17 @@ struct Host::Life {
   Life(int number, Site& site, Disk& disk)
       : recorder(site.journal, site.layout, site.broker.scheduler.trace(), number),
         client(site.broker, recorder, max_record_bytes(site.settings)),
+        decorated(site.decorate_log ? site.decorate_log(client) : nullptr),
         storage(disk.mount()),
         clock(site.broker.scheduler),
         entropy(site.broker.scheduler.random()),
-        instance(site.topology(), site.settings,
-                 {client, *storage, clock, entropy, site.logger, recorder}) {}
+        instance(
+            site.topology(), site.settings,
+            {decorated ? *decorated : client, *storage, clock, entropy, site.logger, recorder}) {}
 
   Recorder recorder;
   Client client;
+  std::unique_ptr<Log> decorated;
   std::unique_ptr<Storage> storage;
   VirtualClock clock;
   SeededEntropy entropy;
@@ -138,7 +139,7 @@ void Host::step() {
 
 void Host::strike(const Fault& fault) {
   Scheduler& scheduler = site_.broker.scheduler;
-  site_.struck.push_back(fault);
+
   step_.cancel_timer();
   if (fault.kind == Fault::Kind::pause) {
     scheduler.trace().note("instance {} is paused", number_);

@@ -33,6 +33,10 @@ struct Fault {
   std::size_t label = 0;
 };
 
+// Puts a log of its own between an instance and its client, to give answers that the brokers here
+// do not.
+using LogDecorator = std::function<std::unique_ptr<Log>(Log&)>;
+
 // What all hosts of a cluster share.
 struct Site {
   TopologyFactory topology;
@@ -41,8 +45,7 @@ struct Site {
   Broker& broker;
   Journal& journal;
   Logger& logger;
-  // The faults that have struck.
-  std::vector<Fault> struck;
+  LogDecorator decorate_log;
 };
 
 // A machine with a disk, on which one instance at a time runs the engine.

@@ -17,7 +17,8 @@ std::int64_t Journal::committed_drops() const {
   for (const Attempt& attempt : attempts) {
     if (!attempt.committed()) continue;
     count += std::ranges::count_if(attempt.happenings, [](const Happening& happening) {
-      return happening.kind == Happening::Kind::dropped && !happening.discarded;
+      return happening.kind == Happening::Kind::dropped && !happening.discarded &&
+             counts_in_dropped_records(happening.reason);
     });
   }
   return count;

@@ -68,8 +68,8 @@ CodecPtr default_codec() {
 }
 
 template <class T>
-CodecPtr codec_or(const Serde<T>& given, CodecPtr fallback) {
-  return given ? given.codec() : std::move(fallback);
+CodecPtr codec_or(const Serde<T>& given, const CodecPtr& fallback) {
+  return given ? given.codec() : fallback;
 }
 
 }  // namespace weir::detail

@@ -1,0 +1,82 @@
+#include <gmock/gmock.h>
+
+#include "config/properties_file.hpp"
+#include "config/settings.hpp"
+#include "support/errors.hpp"
+#include "weir/errors.hpp"
+
+namespace weir {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace testing;
+using testing_support::message_of;
+
+Settings settings_with(Config config) {
+  return Settings::from(config.set("application.id", "app"));
+}
+
+std::string refusal(const std::string& name, const std::string& value) {
+  return message_of<ConfigError>([&] { Config().set(name, value); });
+}
+
+TEST(Config, DefaultsAreKafkaStreams) {
+  const Settings plain = settings_with({});
+  EXPECT_FALSE(plain.exactly_once);
+  EXPECT_EQ(plain.commit_interval, 30s);
+  EXPECT_EQ(plain.cache_bytes, 10U << 20);
+  const Settings exact = settings_with({{"processing.guarantee", "exactly_once_v2"}});
+  EXPECT_EQ(exact.commit_interval, 100ms);
+  EXPECT_EQ(exact.transaction_timeout, 10s);
+}
+
+TEST(Config, RefusesWhatItDoesNotUnderstand) {
+  EXPECT_THAT(refusal("commit.interval", "5"), HasSubstr("Did you mean 'commit.interval.ms'?"));
+  EXPECT_THAT(refusal("processing.guarantee", "exactly_once"), HasSubstr("exactly_once_v2"));
+  EXPECT_THAT(refusal("application.id", "a/b"), HasSubstr("application.id cannot be 'a/b'"));
+  EXPECT_THAT(refusal("num.stream.threads", "4"), HasSubstr("only 1"));
+  for (const char* number : {"", "-1", "1.5", "10ms", "99999999999999999999"}) {
+    EXPECT_THAT(refusal("commit.interval.ms", number), HasSubstr("whole number")) << number;
+  }
+  EXPECT_THAT(message_of<ConfigError>([] { Settings::from({}); }), HasSubstr("application.id"));
+}
+
+TEST(Config, ATransactionOutlastsItsCommitInterval) {
+  Config config{{"processing.guarantee", "exactly_once_v2"}, {"commit.interval.ms", "60000"}};
+  EXPECT_EQ(settings_with(config).transaction_timeout, 120s);
+  config.set("transaction.timeout.ms", "60000");
+  EXPECT_THAT(message_of<ConfigError>([&] { settings_with(config); }), HasSubstr("must be above"));
+}
+
+TEST(Config, PrefixesChooseTheClient) {
+  const Settings settings = settings_with({{"sasl.username", "u"},
+                                           {"producer.linger.ms", "1"},
+                                           {"topic.segment.ms", "2"},
+                                           {"consumer.session.timeout.ms", "7000"}});
+  EXPECT_THAT(settings.client, ElementsAre(Pair("sasl.username", "u")));
+  EXPECT_THAT(settings.producer, ElementsAre(Pair("linger.ms", "1")));
+  EXPECT_THAT(settings.topic, ElementsAre(Pair("segment.ms", "2")));
+  EXPECT_EQ(settings.session_timeout, 7s);
+}
+
+TEST(PropertiesFile, ReadsWhatJavaReadsAndWhatEditorsSave) {
+  const auto properties = parse_properties(
+      "\xef\xbb\xbf# comment\r\n\r\n a = 1 \r\nb:two words\n! comment \\\nc 3\nd=x,\\\n   "
+      "y\ne\\=f=\\u00e9\\t\\\\\ng",
+      "f");
+  EXPECT_THAT(properties, ElementsAre(FieldsAre(3, "a", "1"), FieldsAre(4, "b", "two words"),
+                                      FieldsAre(6, "c", "3"), FieldsAre(7, "d", "x,y"),
+                                      FieldsAre(9, "e=f", "\xc3\xa9\t\\"), FieldsAre(10, "g", "")));
+}
+
+TEST(PropertiesFile, NamesTheLineOfAMistake) {
+  EXPECT_THAT(message_of<ConfigError>([] { parse_properties("a=1\nb=C:\\users", "f"); }),
+              StartsWith("f:2: "));
+  EXPECT_THAT(message_of<ConfigError>([] { parse_properties({"a\0=\0", 4}, "f"); }),
+              HasSubstr("UTF-16"));
+  EXPECT_THAT(message_of<ConfigError>([] { Config().load("no/such.properties"); }),
+              HasSubstr("No such file"));
+}
+
+}  // namespace
+}  // namespace weir

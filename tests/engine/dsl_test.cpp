@@ -1,0 +1,233 @@
+#include <gmock/gmock.h>
+
+#include "support/errors.hpp"
+#include "support/topologies.hpp"
+#include "weir/json.hpp"
+
+namespace weir {
+namespace {
+
+using namespace testing;
+using namespace testing_support;
+using Text = std::string;
+
+struct Order {
+  Text customer;
+  int cents = 0;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Order, customer, cents)
+
+struct NoSerde {};
+
+struct KeepsCount {
+  int seen = 0;
+  bool operator()(int /*value*/) { return ++seen > 1; }
+};
+
+// A wrong function fails on its concept, at the line that passes it.
+template <class F>
+concept CanFilter = requires(KStream<Text, int> stream, F f) { stream.filter(f); };
+template <class F>
+concept CanMap = requires(KStream<Text, int> stream, F f) { stream.map(f); };
+template <class K>
+concept CanSuppress = requires(KTable<K, int> table) { table.suppress(until_window_closes()); };
+static_assert(CanFilter<bool (*)(const Text&, int)> && CanFilter<bool (*)(int)>);
+static_assert(!CanFilter<bool (*)(int, int)> && !CanFilter<void (*)(int)> &&
+              !CanFilter<Text (*)(int)>);
+static_assert(!CanFilter<KeepsCount>);
+static_assert(CanMap<std::pair<int, int> (*)(int)> && !CanMap<int (*)(int)>);
+static_assert(CanSuppress<Windowed<Text>> && !CanSuppress<Text>);
+
+using Build = std::function<void(StreamsBuilder&)>;
+
+TopologyFactory topology_of(const Build& build) {
+  return [build] {
+    StreamsBuilder builder;
+    build(builder);
+    return builder.build();
+  };
+}
+
+// Runs with the cache off, and shows "out" as "key=value@time".
+std::vector<Text> run(const Build& build, const std::vector<InputRecord>& inputs) {
+  sim::Cluster cluster(
+      {.topology = topology_of(build), .config = {{"statestore.cache.max.bytes", "0"}}});
+  cluster.start(0);
+  for (const InputRecord& input : inputs) cluster.produce(input);
+  cluster.settle();
+  if (const Text error = error_of(cluster, 0); !error.empty()) return {error};
+  std::vector<Text> shown;
+  for (const Record& record : records_in(cluster, "out")) {
+    shown.push_back(record.key.value_or("null") + "=" + record.value.value_or("null") + "@" +
+                    std::to_string(record.timestamp));
+  }
+  return shown;
+}
+
+Text refusal(const Build& build) {
+  return message_of<TopologyError>([&] { topology_of(build)(); });
+}
+
+TEST(Dsl, StatelessVerbsRunDepthFirst) {
+  const Build build = [](StreamsBuilder& builder) {
+    const auto pieces = builder.stream<Text, Text>("in")
+                            .filter([](const Text& key, const Text&) { return key != "skip"; })
+                            .flat_map_values([](const Text& value) {
+                              return std::vector<char>(value.begin(), value.end());
+                            });
+    pieces.map([](const Text& key, char piece) { return std::pair(Text(1, piece), key); })
+        .to("out");
+    pieces.map_values([](char piece) { return Text(2, piece); })
+        .select_key([](const Text& key, const Text&) { return key + "!"; })
+        .to("out");
+  };
+  EXPECT_THAT(run(build, {{"in", "k", "ab", 5}, {"in", "skip", "c", 6}}),
+              ElementsAre("a=k@5", "k!=aa@5", "b=k@5", "k!=bb@5"));
+}
+
+TEST(Dsl, JsonTypesCrossARepartitionAndAStore) {
+  const Build build = [](StreamsBuilder& builder) {
+    builder.stream<Text, Order>("in")
+        .group_by([](const Order& order) { return order.customer; })
+        .reduce([](Order total, const Order& next) {
+          total.cents += next.cents;
+          return total;
+        })
+        .to_stream()
+        .to("out");
+  };
+  EXPECT_THAT(run(build, {{"in", "1", R"({"customer": "ada", "cents": 5})", 9},
+                          {"in", "2", R"({"customer": "ada", "cents": 7})", 4}}),
+              ElementsAre(R"(ada={"cents":5,"customer":"ada"}@9)",
+                          R"(ada={"cents":12,"customer":"ada"}@9)"));
+  EXPECT_THAT(run(build, {{"in", "1", R"({"customer": 3})", 1}}),
+              ElementsAre(AllOf(HasSubstr("offset 0 of topic 'in', partition 0"),
+                                HasSubstr("value cannot be decoded"))));
+}
+
+TEST(Dsl, ANullAggregateDeletesItsRow) {
+  const Build build = [](StreamsBuilder& builder) {
+    builder.stream<Text, Text>("in")
+        .group_by_key()
+        .aggregate([] { return std::optional<Text>(">"); },
+                   [](const Text&, const Text& value, const std::optional<Text>& so_far) {
+                     return value == "reset" ? std::nullopt : std::optional(*so_far + value);
+                   })
+        .to_stream()
+        .with_null_values()
+        .map_values([](const std::optional<Text>& value) { return value.value_or("deleted"); })
+        .to("out");
+  };
+  // The first delete is of a row that never was, and so is no news.
+  EXPECT_THAT(run(build, {{"in", "k", "reset", 1},
+                          {"in", "k", "a", 2},
+                          {"in", "k", "reset", 4},
+                          {"in", "k", "b", 3}}),
+              ElementsAre("k=>a@2", "k=deleted@4", "k=>b@3"));
+}
+
+TEST(Dsl, NullsPassUntilAFunctionCannotHoldThem) {
+  const Build by_value = [](StreamsBuilder& builder) {
+    builder.stream<Text, Text>("in")
+        .map_values([](const Text& value) { return value; }, "copy")
+        .to("out");
+  };
+  EXPECT_THAT(run(by_value, {{"in", std::nullopt, "", 1}, {"in", "", "v", 2}}),
+              ElementsAre("null=@1", "=v@2"));
+  EXPECT_THAT(run(by_value, {{"in", "k", std::nullopt, 1}}),
+              ElementsAre(AllOf(HasSubstr("node 'copy'"), HasSubstr("value is null"),
+                                HasSubstr("std::optional"))));
+}
+
+TEST(Dsl, AllWindowsOfAKeyGoToOnePartition) {
+  sim::Cluster cluster({.topology = final_counts, .partitions = {{"out", 3}}});
+  cluster.start(0);
+  for (Timestamp time = 0; time < 100; time += 10) cluster.produce({"in", "foobar", "v", time});
+  cluster.settle();
+  EXPECT_EQ(cluster.broker().topics.at({"out", (-790332482 & 0x7fffffff) % 3}).high_watermark(), 8);
+}
+
+TEST(Dsl, DescribeHasKafkaStreamsNamesAndLayout) {
+  StreamsBuilder builder;
+  builder.stream<Text, Text>("in")
+      .group_by([](const Text& value) { return value; })
+      .windowed_by(tumbling(1s))
+      .count()
+      .suppress(until_window_closes());
+  EXPECT_EQ(builder.build().describe(), R"(Topologies:
+   Sub-topology: 0
+    Source: KSTREAM-SOURCE-0000000000 (topics: [in])
+      --> KSTREAM-KEY-SELECT-0000000001
+    Processor: KSTREAM-KEY-SELECT-0000000001 (stores: [])
+      --> KSTREAM-FILTER-0000000005
+      <-- KSTREAM-SOURCE-0000000000
+    Processor: KSTREAM-FILTER-0000000005 (stores: [])
+      --> KSTREAM-SINK-0000000004
+      <-- KSTREAM-KEY-SELECT-0000000001
+    Sink: KSTREAM-SINK-0000000004 (topic: KSTREAM-AGGREGATE-STATE-STORE-0000000002-repartition)
+      <-- KSTREAM-FILTER-0000000005
+
+  Sub-topology: 1
+    Source: KSTREAM-SOURCE-0000000006 (topics: [KSTREAM-AGGREGATE-STATE-STORE-0000000002-repartition])
+      --> KSTREAM-AGGREGATE-0000000003
+    Processor: KSTREAM-AGGREGATE-0000000003 (stores: [KSTREAM-AGGREGATE-STATE-STORE-0000000002])
+      --> KTABLE-SUPPRESS-0000000007
+      <-- KSTREAM-SOURCE-0000000006
+    Processor: KTABLE-SUPPRESS-0000000007 (stores: [KTABLE-SUPPRESS-STATE-STORE-0000000008])
+      --> none
+      <-- KSTREAM-AGGREGATE-0000000003
+
+)");
+}
+
+TEST(Dsl, AggregationsOfANamedGroupingShareItsTopic) {
+  StreamsBuilder builder;
+  const auto grouped = builder.stream<Text, Text>("in").group_by(
+      [](const Text& value) { return value; }, {.name = "words"});
+  grouped.count("a");
+  grouped.count("b");
+  EXPECT_THAT(builder.build().describe(),
+              AllOf(HasSubstr("(topic: words-repartition)"), HasSubstr("Sub-topology: 1"),
+                    Not(HasSubstr("Sub-topology: 2"))));
+}
+
+TEST(Dsl, MistakesAreRefusedWithTheirCause) {
+  const auto in = [](StreamsBuilder& builder) { return builder.stream<Text, Text>("in"); };
+  EXPECT_THAT(refusal([](auto&) {}), HasSubstr("empty"));
+  EXPECT_THAT(refusal([&](auto& b) { in(b).to("no spaces"); }),
+              HasSubstr("'no spaces' cannot name a topic"));
+  EXPECT_THAT(refusal([&](StreamsBuilder& b) {
+                in(b).map_values([](const Text&) { return NoSerde(); }).to("out");
+              }),
+              HasSubstr("topic 'out' needs a serde for its value"));
+  EXPECT_THAT(refusal([&](StreamsBuilder& b) {
+                in(b).group_by_key().count("s");
+                in(b).group_by_key().count("s");
+              }),
+              HasSubstr("two stores are named 's'"));
+  EXPECT_THAT(refusal([&](StreamsBuilder& b) {
+                in(b);
+                b.stream<Text, double>("in");
+              }),
+              HasSubstr("read twice, with different types"));
+  EXPECT_THAT(refusal([](auto&) { tumbling(0ms); }), HasSubstr("at least 1 ms"));
+  EXPECT_THAT(refusal([](auto&) { (void)tumbling(1s).grace(-1ms); }), HasSubstr("negative"));
+  EXPECT_THAT(refusal([](auto&) { (void)tumbling(1s).retention(1s).grace(1ms); }),
+              HasSubstr("still open"));
+}
+
+TEST(Dsl, MoreClocksThanACommitHoldsAreRefused) {
+  const auto with_windows = [](int count) {
+    return [count](StreamsBuilder& builder) {
+      const auto in = builder.stream<Text, Text>("in");
+      in.to("out");
+      for (int i = 0; i < count; ++i) in.group_by_key().windowed_by(tumbling(1s)).count();
+    };
+  };
+  EXPECT_THAT(run(with_windows(71), {{"in", "k", "v", 1}}), ElementsAre("k=v@1"));
+  EXPECT_THAT(run(with_windows(72), {}),
+              ElementsAre(HasSubstr("the metadata of an offset holds 144")));
+}
+
+}  // namespace
+}  // namespace weir

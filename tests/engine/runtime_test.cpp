@@ -1,0 +1,243 @@
+// Instances on the simulator, in the cases that scenario files cannot set up.
+#include <gmock/gmock.h>
+
+#include "support/topologies.hpp"
+
+namespace weir {
+namespace {
+
+using namespace testing;
+using namespace testing_support;
+using State = sim::Host::State;
+
+void produce(sim::Cluster& cluster, const std::string& key, Timestamp time = 1) {
+  cluster.produce({"in", key, "v", time});
+  cluster.settle();
+}
+
+std::int64_t last_count(const sim::Cluster& cluster) {
+  return default_serde<std::int64_t>().deserialize(*records_in(cluster, "out").back().value);
+}
+
+void restart(sim::Cluster& cluster, const std::function<void()>& meanwhile) {
+  cluster.stop(0);
+  cluster.settle();
+  meanwhile();
+  cluster.start(0);
+  cluster.settle();
+}
+
+std::string error_with_existing(const TopicSpec& topic) {
+  sim::Cluster cluster({.topology = counts, .partitions = {{"in", 2}}});
+  EXPECT_TRUE(cluster.broker().topics.create(topic).ok());
+  cluster.start(0);
+  cluster.settle();
+  return error_of(cluster, 0);
+}
+
+TopicConfig window_changelog_with(const Config& config) {
+  sim::Cluster cluster({.topology = final_counts, .config = config});
+  cluster.start(0);
+  cluster.settle();
+  return cluster.broker().topics.find("app-windows-changelog")->config;
+}
+
+TEST(InternalTopics, AWindowChangelogOutlivesItsWindowsByADay) {
+  EXPECT_THAT(window_changelog_with({}), IsSupersetOf({Pair("cleanup.policy", "compact,delete"),
+                                                       Pair("retention.ms", "86400015")}));
+  EXPECT_EQ(window_changelog_with({{"topic.retention.ms", "5"}}).at("retention.ms"), "86400015");
+  EXPECT_EQ(window_changelog_with({{"topic.retention.ms", "-1"}}).at("retention.ms"), "-1");
+  EXPECT_EQ(window_changelog_with(
+                {{"windowstore.changelog.additional.retention.ms", "9223372036854775807"}})
+                .at("retention.ms"),
+            "9223372036854775807");
+}
+
+TEST(InternalTopics, OneThatWouldLoseStateIsRefused) {
+  EXPECT_THAT(error_with_existing({"app-counts-changelog", 3}),
+              HasSubstr("has 3 partitions, but the topology needs 2"));
+  EXPECT_THAT(error_with_existing({"app-counts-changelog", 2, 1, {{"retention.ms", "1000"}}}),
+              HasSubstr("cleanup.policy=compact"));
+  EXPECT_EQ(error_with_existing({"app-counts-changelog", 2, 1, {{"retention.ms", "-1"}}}), "");
+}
+
+TEST(InternalTopics, RecordsOlderThanAChangelogsRetentionGiveOneWarning) {
+  sim::Cluster cluster({.topology = final_counts});
+  cluster.advance(48h);
+  cluster.start(0);
+  produce(cluster, "a", Duration(47h).count());
+  EXPECT_THAT(cluster.warnings(), IsEmpty());
+
+  sim::Cluster replaying({.topology = final_counts});
+  replaying.advance(48h);
+  replaying.start(0);
+  produce(replaying, "a", 1);
+  produce(replaying, "b", 2);
+  EXPECT_THAT(replaying.warnings(), ElementsAre(HasSubstr("'app-windows-changelog' gets records")));
+}
+
+TEST(Startup, AMissingTopicIsNamed) {
+  sim::Cluster cluster({.topology = counts});
+  cluster.broker().topics.remove("in");
+  cluster.start(0);
+  cluster.settle();
+  EXPECT_THAT(error_of(cluster, 0), HasSubstr("input topic 'in' does not exist"));
+}
+
+TEST(Commits, WaitForTheIntervalOrAFullBuffer) {
+  const auto outputs_after = [](Duration wait, const char* buffer) {
+    Config config = exactly_once();
+    sim::Cluster cluster({.topology = counts,
+                          .config = config.set("statestore.cache.max.bytes", "0")
+                                        .set("statestore.uncommitted.max.bytes", buffer)});
+    cluster.start(0);
+    cluster.settle();
+    cluster.produce({"in", "a", "v", 1});
+    cluster.advance(wait);
+    return records_in(cluster, "out").size();
+  };
+  EXPECT_EQ(outputs_after(99ms, "100000"), 0U);
+  EXPECT_EQ(outputs_after(101ms, "100000"), 1U);
+  EXPECT_EQ(outputs_after(1ms, "10"), 1U);
+}
+
+TEST(Stopping, CommitsAndHandsOverWithNoTimeOut) {
+  sim::Cluster cluster({.topology = counts, .config = exactly_once()});
+  cluster.start(0);
+  cluster.settle();
+  cluster.start(1);
+  cluster.produce({"in", "a", "v", 1});
+  cluster.advance(1ms);
+  ASSERT_THAT(records_in(cluster, "out"), IsEmpty());
+  cluster.stop(0);
+  cluster.advance(1ms);
+  EXPECT_EQ(cluster.state(0), State::down);
+  EXPECT_EQ(last_count(cluster), 1);
+  produce(cluster, "a");
+  EXPECT_EQ(last_count(cluster), 2);
+  EXPECT_EQ(cluster.now(), 2);
+}
+
+TEST(Restoring, ARestartOnTheSameDiskReadsOnlyWhatItLacks) {
+  std::vector<std::string> lines;
+  sim::Cluster cluster({.topology = counts,
+                        .config = exactly_once(),
+                        .trace = [&](std::string_view line) { lines.emplace_back(line); }});
+  cluster.start(0);
+  for (const char* key : {"a", "b", "c"}) produce(cluster, key);
+  cluster.inject(0, {.at = sim::FaultPoint::after_commit});
+  produce(cluster, "d");
+  lines.clear();
+  cluster.start(0);
+  cluster.settle();
+  EXPECT_THAT(lines, Contains(HasSubstr("after restoring 1 records")));
+}
+
+TEST(Restoring, LocalStateOfAnEarlierChangelogIsNotUsed) {
+  sim::Cluster cluster({.topology = counts});
+  cluster.start(0);
+  produce(cluster, "a");
+  restart(cluster, [&] {
+    sim::Topics& topics = cluster.broker().topics;
+    topics.remove("app-counts-changelog");
+    ASSERT_TRUE(topics.create({"app-counts-changelog"}).ok());
+    // As long as the first, so that only the topic's id tells them apart.
+    cluster.produce({"app-counts-changelog", "b", default_serde<std::int64_t>().serialize(7), 1});
+  });
+  produce(cluster, "a");
+  EXPECT_EQ(last_count(cluster), 1);
+  produce(cluster, "b");
+  EXPECT_EQ(last_count(cluster), 8);
+}
+
+TEST(Restoring, AForeignChangelogRecordIsNamed) {
+  sim::Cluster cluster({.topology = final_counts});
+  cluster.start(0);
+  cluster.settle();
+  restart(cluster, [&] { cluster.produce({"app-windows-changelog", "k", "v", 1}); });
+  EXPECT_THAT(error_of(cluster, 0), HasSubstr("offset 0 of topic 'app-windows-changelog'"));
+}
+
+TEST(Inputs, AnOffsetThatIsGoneMeansTheEarliestWithAWarning) {
+  sim::Cluster cluster({.topology = counts});
+  cluster.start(0);
+  produce(cluster, "a");
+  for (int i = 0; i < 3; ++i) cluster.produce({"in", "a", "v", 1});
+  cluster.broker().topics.find(TopicPartition{"in", 0})->delete_before(3);
+  cluster.settle();
+  EXPECT_EQ(last_count(cluster), 2);
+  EXPECT_THAT(cluster.warnings(), ElementsAre(HasSubstr("no longer offset 1")));
+}
+
+TEST(Inputs, AnAdvanceMeansNothingToALaterTopicOfTheSameName) {
+  sim::Cluster cluster({.topology = final_counts});
+  cluster.advance_stream_time(1000);
+  cluster.broker().topics.remove("in");
+  ASSERT_TRUE(cluster.broker().topics.create({"in"}).ok());
+  cluster.start(0);
+  produce(cluster, "a");
+  EXPECT_EQ(cluster.journal().committed_drops(), 0);
+}
+
+TEST(Coordination, ALostPlanFencesEveryOwnerThatItHad) {
+  sim::Cluster cluster({.topology = counts,
+                        .config = Config(exactly_once()).set("transaction.timeout.ms", "600000")});
+  cluster.start(0);
+  produce(cluster, "a");
+  cluster.inject(0, {sim::Fault::Kind::pause, sim::FaultPoint::before_commit});
+  produce(cluster, "a");
+  cluster.broker().topics.remove("app-weir-plan");
+  cluster.start(1);
+  cluster.settle();
+  // It did not come to the zombie's transaction timing out.
+  EXPECT_EQ(cluster.now(), 10'000);
+  cluster.resume(0);
+  produce(cluster, "a");
+  EXPECT_THAT(records_in(cluster, "out"), SizeIs(3));
+  EXPECT_EQ(last_count(cluster), 3);
+}
+
+TEST(Coordination, ForeignRecordsInAControlTopicAreSkipped) {
+  sim::Cluster cluster({.topology = counts});
+  cluster.start(0);
+  cluster.settle();
+  cluster.produce({"app-weir-plan", "plan", "hello", 1});
+  produce(cluster, "a");
+  EXPECT_EQ(last_count(cluster), 1);
+  EXPECT_THAT(cluster.warnings(), ElementsAre(HasSubstr("which Weir did not write")));
+}
+
+Topology repeated() {
+  StreamsBuilder builder;
+  builder.stream<std::string, std::int32_t>("in")
+      .flat_map_values([](const std::string& key, std::int32_t count) {
+        return std::vector<std::string>(static_cast<std::size_t>(count), key + key);
+      })
+      .to("out");
+  return builder.build();
+}
+
+TEST(Producing, MoreThanTheQueueHoldsLosesNothing) {
+  sim::Cluster cluster({.topology = repeated, .config = exactly_once()});
+  cluster.start(0);
+  cluster.produce({"in", "a", default_serde<std::int32_t>().serialize(100'010), 1});
+  cluster.produce({"in", "b", default_serde<std::int32_t>().serialize(1), 1});
+  cluster.settle();
+  const std::vector<Record> out = records_in(cluster, "out");
+  ASSERT_THAT(out, SizeIs(100'011));
+  EXPECT_EQ(out.back().key, "b");
+}
+
+TEST(Producing, AnOversizedRecordStopsTheInstanceAndCommitsNothing) {
+  sim::Cluster cluster({.topology = repeated, .config = exactly_once()});
+  cluster.start(0);
+  cluster.produce({"in", "a", default_serde<std::int32_t>().serialize(1), 1});
+  cluster.produce({"in", std::string(400'000, 'x'), default_serde<std::int32_t>().serialize(1), 1});
+  cluster.settle();
+  EXPECT_THAT(error_of(cluster, 0), HasSubstr("topic 'out' is too large"));
+  EXPECT_THAT(records_in(cluster, "out"), IsEmpty());
+  EXPECT_EQ(cluster.broker().offsets.fetch("app", {"in", 0}), std::nullopt);
+}
+
+}  // namespace
+}  // namespace weir

@@ -1,0 +1,180 @@
+#include "search/explorer.hpp"
+
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "scenario/read.hpp"
+#include "scenario/registry.hpp"
+#include "scenario/write.hpp"
+#include "search/fault_schedule.hpp"
+#include "weir/streams.hpp"
+
+namespace weir {
+namespace {
+
+using namespace testing;
+
+Search search_of(const RegisteredTopology& registered, const char* guarantee, std::int64_t runs) {
+  Search search{.base = scenario_for(registered),
+                .inputs = registered.inputs,
+                .vary_config = true,
+                .runs = runs};
+  search.base.config.set("processing.guarantee", guarantee);
+  search.base.instances = 3;
+  for (auto& [name, topic] : search.base.topics) topic.partitions = 3;
+  return search;
+}
+
+std::string verdict(const SearchResult& result) {
+  if (!result.counterexample) return "held";
+  return result.counterexample->failure.message + "\n" +
+         write_scenario(result.counterexample->scenario);
+}
+
+TEST(Explorer, TheExamplesHoldUnderEveryKindOfFault) {
+  for (const char* name : {"word-count", "hourly-departures"}) {
+    for (const char* guarantee : {"exactly_once_v2", "at_least_once"}) {
+      const SearchResult result = explore(search_of(find_topology(name), guarantee, 150));
+      EXPECT_EQ(verdict(result), "held");
+      EXPECT_THAT(result.tally.faults, Each(Gt(20)));
+    }
+  }
+}
+
+// A stream of random operators, aggregated up to three times; some nodes have a second reader.
+std::string random_nodes(Random& random) {
+  const std::vector<std::string> on_streams = {
+      R"({"op": "filter", "where": {"ne": ["$value", 2]}})",
+      R"({"op": "map_values", "value": {"mod": [{"add": ["$value", 1]}, 4]}})",
+      R"({"op": "select_key", "key": {"mod": ["$value", 3]}})",
+      R"({"op": "map", "key": "$value", "value": 1})",
+      R"({"op": "flat_map_values", "values": {"literal": [1, null, 3]}})"};
+  const std::vector<std::string> functions = {"count", "sum", "min", "max", "last"};
+  std::string nodes = R"({"op": "stream", "topic": "in"})";
+  const auto add = [&](const std::string& node) { nodes += ", " + node; };
+  for (std::size_t stage = 1 + random.below(3); stage > 0; --stage) {
+    for (std::size_t count = random.below(3); count > 0; --count) add(random.pick(on_streams));
+    const bool windowed = !random.one_in(3);
+    std::string aggregate = R"({"op": "aggregate", "fn": ")" + random.pick(functions) + '"';
+    // Inline nodes allow no third window on one key, so the last stage starts from the inner key.
+    if (stage == 1 || random.one_in(3)) aggregate += R"(, "by": "$key")";
+    if (windowed) {
+      aggregate +=
+          R"(, "window": {"type": "tumbling", "size": )" + std::to_string(random.between(1, 12));
+      aggregate += R"(, "grace": )" + std::to_string(random.between(0, 6)) + "}";
+    }
+    add(aggregate + "}");
+    if (random.one_in(3)) add(on_streams[random.below(2)]);
+    if (windowed && !random.one_in(3)) add(R"({"op": "suppress", "until": "window_closes"})");
+    add(R"({"op": "to_stream", "id": "s)" + std::to_string(stage) + R"("})");
+    add(R"({"op": "to", "topic": "out)" + std::to_string(stage) + R"("})");
+    add(R"({"op": "filter", "where": true, "from": "s)" + std::to_string(stage) + R"("})");
+  }
+  return nodes;
+}
+
+std::vector<InputRecord> nasty_records(Random& random) {
+  std::vector<InputRecord> records(5 + random.below(30));
+  Timestamp now = 0;
+  for (InputRecord& record : records) {
+    now += random.between(0, 4);
+    record = {.topic = "in", .timestamp = std::max<Timestamp>(0, now - random.between(0, 12))};
+    if (!random.one_in(10)) record.key = std::string(random.below(4), 'k');
+    if (!random.one_in(10)) record.value = std::to_string(random.below(5));
+    if (random.one_in(5)) record.headers = {{"h", record.value}};
+  }
+  return records;
+}
+
+// WEIR_RANDOM_TOPOLOGIES asks for a longer search.
+TEST(Explorer, RandomTopologiesHold) {
+  const char* asked = std::getenv("WEIR_RANDOM_TOPOLOGIES");
+  for (std::uint64_t seed = 0; seed < (asked == nullptr ? 30 : std::stoull(asked)); ++seed) {
+    Random random(seed);
+    Search search{
+        .base = parse_scenario(
+            R"({"format": 1, "steps": [], "topology": [)" + random_nodes(random) + "]}", "."),
+        .inputs = nasty_records,
+        .vary_config = true,
+        .runs = 8,
+        .seed = seed};
+    search.base.config.set("processing.guarantee",
+                           seed % 2 == 0 ? "exactly_once_v2" : "at_least_once");
+    search.base.instances = static_cast<int>(random.between(1, 3));
+    search.base.topics.at("in").partitions = static_cast<std::int32_t>(random.between(1, 3));
+    ASSERT_EQ(verdict(explore(search)), "held") << "seed " << seed;
+  }
+}
+
+TEST(Explorer, ASavedScheduleReplaysTurnForTurn) {
+  const Search search = search_of(find_topology("word-count"), "exactly_once_v2", 0);
+  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+    Random random(seed);
+    Rehearsal rehearsal(search.base);
+    const std::vector<InputRecord> records = search.inputs(random);
+    play_fault_schedule(rehearsal, records, random);
+    rehearsal.finish();
+    EXPECT_EQ(produced_records(rehearsal.scenario()), records);
+    const Scenario saved = parse_scenario(write_scenario(rehearsal.scenario()), ".");
+    const auto replayed = run_scenario(saved);
+    EXPECT_FALSE(replayed->failure());
+    EXPECT_EQ(replayed->cluster().trace_hash(), rehearsal.cluster().trace_hash()) << seed;
+  }
+}
+
+TEST(Explorer, ADoubleCountShrinksToOneRecordAndOneCrash) {
+  for (const char* name : {"word-count", "hourly-departures"}) {
+    Search search = search_of(find_topology(name), "at_least_once", 100);
+    search.base.require = {"exactly_once"};
+    for (search.seed = 0; search.seed < 8; ++search.seed) {
+      const SearchResult result = explore(search);
+      ASSERT_TRUE(result.counterexample) << name << ", seed " << search.seed;
+      const Scenario& small = result.counterexample->scenario;
+      EXPECT_THAT(small.steps, SizeIs(Le(3))) << verdict(result);
+      EXPECT_THAT(produced_records(small), SizeIs(1)) << verdict(result);
+      const Scenario saved = parse_scenario(write_scenario(small), ".");
+      EXPECT_THAT(run_scenario(saved)->failure(),
+                  Optional(Field(&Failure::property, "exactly_once")));
+    }
+  }
+}
+
+// Numbers each record from a counter that no commit covers.
+RegisteredTopology numbering_with(const std::function<std::shared_ptr<std::int64_t>()>& counter) {
+  const auto topology = [counter] {
+    StreamsBuilder builder;
+    builder.stream<std::string, std::string>("in")
+        .map_values([count = counter()](const std::string&) { return ++*count; })
+        .to("out");
+    return builder.build();
+  };
+  return {"numbering", "", topology,
+          [](Random&) { return std::vector<InputRecord>(20, {"in", "k", "v", 1}); }};
+}
+
+TEST(Explorer, FindsStateThatAFunctionKeepsToItself) {
+  const SearchResult result = explore(search_of(
+      numbering_with([] { return std::make_shared<std::int64_t>(); }), "exactly_once_v2", 100));
+  ASSERT_TRUE(result.counterexample);
+  EXPECT_EQ(result.counterexample->failure.property, "exactly_once");
+  EXPECT_THAT(result.counterexample->scenario.steps, SizeIs(Le(6)));
+}
+
+TEST(Explorer, ARunThatCannotBeRepeatedIsNotDeterministic) {
+  // A run builds three times (layout, instance, checker), so each run agrees with itself.
+  Scenario scenario = scenario_for(find_topology("word-count"));
+  int builds = 0;
+  scenario.topology = [&builds] {
+    StreamsBuilder builder;
+    builder.stream<std::string, std::string>("text-lines").to("word-counts", {.name = "sink"});
+    if (++builds > 3) builder.stream<std::string, std::string>("other");
+    return builder.build();
+  };
+  scenario.require = {"deterministic"};
+  EXPECT_THAT(run_scenario(scenario)->failure(),
+              Optional(Field(&Failure::property, "deterministic")));
+}
+
+}  // namespace
+}  // namespace weir

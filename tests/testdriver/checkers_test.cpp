@@ -1,0 +1,178 @@
+// Each checker must be able to fail. These take a correct run and falsify one piece of its
+// evidence, as the named engine bug would.
+#include "properties/checkers.hpp"
+
+#include <gmock/gmock.h>
+
+#include "support/topologies.hpp"
+
+namespace weir {
+namespace {
+
+using namespace testing;
+using namespace testing_support;
+using Kind = sim::Happening::Kind;
+
+class Checkers : public Test {
+ protected:
+  // Window [0, 10) of "a" is counted, closed by 15 and released; the record at 2 is then late.
+  void run(const Config& config) {
+    cluster_.emplace(sim::ClusterOptions{.topology = final_counts, .config = config});
+    cluster_->start(0);
+    for (const auto& [key, time] : {std::pair{"a", 1}, {"b", 15}, {"a", 2}}) {
+      cluster_->produce({"in", key, "v", time});
+      cluster_->settle();
+    }
+    journal_ = cluster_->journal();
+    ASSERT_EQ(verdict([](const Evidence& evidence, Findings& findings) {
+                if (const auto found = check_properties(evidence, {}).violation())
+                  findings.fail(*found);
+              }),
+              "held");
+  }
+  void SetUp() override { run(exactly_once()); }
+
+  std::string verdict(const std::function<void(const Evidence&, Findings&)>& check) {
+    const auto plain = [](std::optional<BytesView> bytes, const Format&) {
+      return PrintToString(bytes);
+    };
+    Evidence real = evidence_from(*cluster_, {plain, plain});
+    const Evidence evidence{real.layout,   real.topology,      real.broker,
+                            journal_,      real.transactional, real.cache_bytes,
+                            real.any_live, real.running,       real.print};
+    Findings findings(journal_);
+    check(evidence, findings);
+    if (const auto& violation = findings.violation())
+      return std::string(to_string(violation->property)) + ": " + violation->message;
+    return findings.warnings().empty() ? "held" : "warning";
+  }
+
+  sim::Happening& first(Kind kind, std::optional<std::int64_t> number = {}) {
+    for (sim::Attempt& attempt : journal_.attempts) {
+      for (sim::Happening& happening : attempt.happenings) {
+        if (happening.kind == kind && happening.number == number.value_or(happening.number))
+          return happening;
+      }
+    }
+    throw std::logic_error("the run has no such happening");
+  }
+
+  sim::Attempt& attempt_with_output() {
+    return *std::ranges::find_if(journal_.attempts,
+                                 [](const sim::Attempt& a) { return a.outputs.sent > 0; });
+  }
+
+  void append(const std::string& topic, Record record, sim::WriteTag tag = 0) {
+    cluster_->broker()
+        .topics.find(TopicPartition{topic, 0})
+        ->append(std::move(record), nullptr, tag);
+  }
+
+  static Record stray_window_row() {
+    return {windowed_serde(default_serde<std::string>(), 10ms).serialize({"b", {10, 20}}) +
+                std::string(4, '\0'),
+            default_serde<std::int64_t>().serialize(2), 15};
+  }
+
+  std::optional<sim::Cluster> cluster_;
+  sim::Journal journal_;
+};
+
+TEST_F(Checkers, ExactlyOnceSeesAnInputReadTwiceOrNever) {
+  first(Kind::consumed, 1).number = 0;
+  EXPECT_THAT(verdict(check_exactly_once),
+              HasSubstr("offset 0 of topic 'in', partition 0, was consumed twice"));
+  first(Kind::consumed, 0).discarded = true;
+  first(Kind::consumed, 0).number = 7;
+  EXPECT_THAT(verdict(check_exactly_once),
+              HasSubstr("offset 1 of topic 'in', partition 0, was skipped"));
+}
+
+TEST_F(Checkers, ExactlyOnceSeesAZombiesOutput) {
+  append("out", records_in(*cluster_, "out").front(), 99);
+  EXPECT_THAT(verdict(check_exactly_once), HasSubstr("no committed work accounts for"));
+}
+
+TEST_F(Checkers, ExactlyOnceSeesAMissingOutput) {
+  cluster_->broker().topics.remove("out");
+  EXPECT_THAT(verdict(check_exactly_once), HasSubstr("topic 'out', partition 0, lacks"));
+}
+
+TEST_F(Checkers, ExactlyOnceAndRestoreSeeAWrongChangelog) {
+  append("app-windows-changelog", stray_window_row());
+  EXPECT_THAT(verdict(check_exactly_once), StartsWith("exactly_once: store 'windows' has"));
+  EXPECT_THAT(verdict(check_restore), StartsWith("restore: store 'windows' has"));
+}
+
+TEST_F(Checkers, AFormerOwnersLateWriteOnlyWarns) {
+  append("app-windows-changelog", stray_window_row());
+  journal_.overwritten.insert({0, 0});
+  EXPECT_EQ(verdict(check_restore), "warning");
+}
+
+TEST_F(Checkers, AtLeastOnceSeesWritesAheadOfTheirOutputs) {
+  run({});
+  sim::Attempt& attempt = attempt_with_output();
+  attempt.outputs.landed = 0;
+  EXPECT_THAT(verdict(check_at_least_once),
+              HasSubstr("got offsets into the log, but only 0 of the 1 outputs"));
+  attempt.offsets_committed = false;
+  EXPECT_THAT(verdict(check_at_least_once), HasSubstr("got changelog records into the log"));
+}
+
+TEST_F(Checkers, AtLeastOnceSeesASkippedInput) {
+  run({});
+  first(Kind::consumed, 1).discarded = true;
+  EXPECT_THAT(verdict(check_at_least_once),
+              HasSubstr("offset 1 of topic 'in', partition 0, was never consumed"));
+}
+
+TEST_F(Checkers, GraceSeesADropFromAnOpenWindow) {
+  first(Kind::record_reached, 15).number = 14;
+  EXPECT_THAT(verdict(check_grace),
+              HasSubstr("timestamp 2 was dropped, though its window was open"));
+}
+
+TEST_F(Checkers, GraceSeesAClosedWindowReopen) {
+  sim::Happening& late = first(Kind::dropped);
+  late = first(Kind::stored);
+  EXPECT_THAT(verdict(check_grace),
+              HasSubstr("timestamp 2 was accepted, though its window had closed"));
+  late.discarded = true;
+  EXPECT_THAT(verdict(check_grace), HasSubstr("neither aggregated nor counted"));
+}
+
+TEST_F(Checkers, SuppressSeesAnEarlyResult) {
+  for (sim::Happening& happening : attempt_with_output().happenings) {
+    if (happening.kind == Kind::record_reached) happening.number = 14;
+  }
+  EXPECT_THAT(verdict(check_suppress), HasSubstr("before the window had closed"));
+}
+
+TEST_F(Checkers, SuppressSeesASecondResult) {
+  const sim::Happening release = first(Kind::released);
+  attempt_with_output().happenings.push_back(release);
+  EXPECT_THAT(verdict(check_suppress), HasSubstr("a second result"));
+}
+
+TEST_F(Checkers, SuppressSeesAMissingResult) {
+  std::vector<sim::Happening>& happenings = attempt_with_output().happenings;
+  std::erase_if(happenings, [](const sim::Happening& h) { return h.kind == Kind::record_left; });
+  EXPECT_THAT(verdict(check_suppress), HasSubstr("never sent the result"));
+  first(Kind::released).discarded = true;
+  EXPECT_THAT(verdict(check_suppress), HasSubstr("never sent the result"));
+}
+
+TEST_F(Checkers, LivenessSeesLagAnOrphanedTaskAndALostAdvance) {
+  journal_.advanced_to = 50;
+  EXPECT_THAT(verdict(check_liveness),
+              HasSubstr("advance of stream time to 50 never reached task 0_0"));
+  append("in", {"a", "v", 20});
+  EXPECT_THAT(verdict(check_liveness), HasSubstr("committed up to offset 3 of 4"));
+  cluster_->inject(0, {});
+  cluster_->start(0);
+  EXPECT_THAT(verdict(check_liveness), HasSubstr("task 0_0 runs on 0 instances"));
+}
+
+}  // namespace
+}  // namespace weir
