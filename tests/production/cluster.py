@@ -53,7 +53,8 @@ class Cluster:
         wait_until(lambda: name in self.partition_counts(), f"topic {name} shows")
 
     def delete_topic(self, name: str) -> None:
-        self._admin.delete_topics([name])[name].result()
+        if name in self.partition_counts():
+            self._admin.delete_topics([name])[name].result()
         wait_until(lambda: name not in self.partition_counts(), f"topic {name} is gone")
 
     def topic_config(self, name: str) -> dict[str, str]:

@@ -38,6 +38,17 @@ class ExactlyOnceTest(InlineCase):
         self.create_topic(self.output, config={"max.message.bytes": "10000"})
         self.assert_stops_at(text_record("x" * 6000))
 
+    def test_an_output_that_is_deleted_meanwhile_is_named(self) -> None:
+        self.create_topics()
+        instance = self.start_doubling()
+        self.cluster.produce(self.input, [text_record("a")])
+        self.wait_until_committed(self.input)
+        self.cluster.delete_topic(self.output)
+        self.cluster.produce(self.input, [text_record("b")])
+        self.assert_fails(instance, 1, self.output, "Unknown")
+        self.assertEqual(self.cluster.committed_offsets(self.input), [1])
+        self.assertNotIn(self.output, self.cluster.partition_counts())
+
     def start_doubling(self) -> Instance:
         settings: Settings = {"processing.guarantee": self.guarantee, "commit.interval.ms": 100}
         return self.start(self.scenario(DOUBLE_THE_TEXT), settings)

@@ -233,10 +233,13 @@ class KafkaProducer final : public Producer {
     return explain_transaction(cause.get());
   }
 
-  // librdkafka does not say which topic it was denied, but that one's records are among the purged.
+  // librdkafka does not say which topic is denied or gone, but its records are among the purged.
   Status explain_transaction(const rd_kafka_error_t* error) const {
     Status status = transaction_status(error);
-    if (rd_kafka_error_code(error) != RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED) return status;
+    const rd_kafka_resp_err_t code = rd_kafka_error_code(error);
+    if (code != RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED && !is_missing_partition(code)) {
+      return status;
+    }
     rd_kafka_flush(client_->get(), purge_patience_ms);
     if (const auto topics = deliveries_->failed_topics(); !topics.empty()) {
       status.message =
