@@ -1,4 +1,5 @@
 weir_library(weir_testdriver
+  src/properties/advances.cpp
   src/properties/at_least_once.cpp
   src/properties/checkers.cpp
   src/properties/consumption.cpp

@@ -142,6 +142,16 @@ TEST_F(Checkers, GraceSeesAClosedWindowReopen) {
   EXPECT_THAT(verdict(check_grace), HasSubstr("neither aggregated nor counted"));
 }
 
+TEST_F(Checkers, GraceSeesTimeRunAheadOfAnAdvance) {
+  cluster_->advance_stream_time(40);
+  cluster_->settle();
+  journal_ = cluster_->journal();
+  EXPECT_EQ(verdict(check_advances_not_early), "held");
+  first(Kind::advance_requested).number = 39;
+  EXPECT_THAT(verdict(check_advances_not_early),
+              HasSubstr("advanced to 40 before all of its inputs had"));
+}
+
 TEST_F(Checkers, SuppressSeesAnEarlyResult) {
   for (sim::Happening& happening : attempt_with_output().happenings) {
     if (happening.kind == Kind::record_reached) happening.number = 14;

@@ -112,7 +112,7 @@ Progress Instance::follow_group() {
   Parts& parts = *parts_;
   if (!parts.member) {
     // Reporting first means that a leader who sees this member can also see its workers.
-    if (parts.reporter.acknowledged() == nullptr) return Progress::idle;
+    if (parts.reporter.acknowledged() == nullptr || state_ != State::running) return Progress::idle;
     parts.member =
         ports_.log.join_group({.group = settings_.application_id,
                                .name = name_,
@@ -146,17 +146,17 @@ Progress Instance::stop() {
   Parts& parts = *parts_;
   const bool out_of_time = ports_.clock.steady() >= stop_by_;
   if (!parts.worker.stopped()) {
-    if (out_of_time) {
-      throw Error(fmt::format(
-          "the last commit did not finish within {} ms (shutdown.timeout.ms); the next owner will "
-          "do that work again",
-          settings_.shutdown_timeout.count()));
-    }
     if (!error_) {
       parts.feed.step();
-      if (parts.member) follow_group();
+      follow_group();
     }
-    return step_worker();
+    // Only waiting is cut short: what needs no answer from anyone is still done.
+    const Progress progress = step_worker();
+    if (progress == Progress::worked || !out_of_time) return progress;
+    throw ShutdownTimeout(fmt::format(
+        "the last commit did not finish within {} ms (shutdown.timeout.ms); the next owner will "
+        "do that work again",
+        settings_.shutdown_timeout.count()));
   }
   if (parts.member && !out_of_time && parts.member->leave().outcome == Outcome::retry) {
     return Progress::blocked;

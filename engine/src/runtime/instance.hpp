@@ -14,6 +14,13 @@
 
 namespace weir {
 
+// A stop ran out of time before its commit was done. Nothing is lost: the next owner does that
+// work.
+class ShutdownTimeout : public Error {
+ public:
+  using Error::Error;
+};
+
 // One running copy of an application: the whole engine, as a state machine. Production steps it in
 // a loop, and the simulator from its event queue. Destroying it tidies nothing up, like a crash.
 class Instance {

@@ -22,6 +22,17 @@ FaultPoint point_of(Milestone milestone) {
                                               : FaultPoint::during_restore;
 }
 
+bool is_shutdown_timeout(const std::exception_ptr& error) {
+  try {
+    if (error) std::rethrow_exception(error);
+  } catch (const ShutdownTimeout&) {
+    return true;
+  } catch (...) {
+    return false;
+  }
+  return false;
+}
+
 std::size_t max_record_bytes(const Settings& settings) {
   const auto set = settings.producer.find("message.max.bytes");
   return parse_integer<std::size_t>(set == settings.producer.end() ? "" : set->second)
@@ -51,6 +62,7 @@ struct Host::Life {
   SeededEntropy entropy;
   Instance instance;
   bool stopping = false;
+  bool paused_while_stopping = false;
 };
 
 Host::Host(int number, Site& site, std::unique_ptr<Disk> disk)
@@ -121,6 +133,8 @@ void Host::step() {
   if (life_->instance.stopped()) {
     site_.broker.scheduler.trace().note("instance {} exits", number_);
     error_ = life_->instance.error();
+    // The pause used up the time that it had, so giving up was right.
+    if (life_->paused_while_stopping && is_shutdown_timeout(error_)) error_ = nullptr;
     life_.reset();
     step_.cancel_timer();
     return;
@@ -144,6 +158,7 @@ void Host::strike(const Fault& fault) {
   if (fault.kind == Fault::Kind::pause) {
     scheduler.trace().note("instance {} is paused", number_);
     paused_at_ = scheduler.now();
+    life_->paused_while_stopping = life_->stopping;
     life_->client.freeze();
     return;
   }

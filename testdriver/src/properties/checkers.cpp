@@ -29,6 +29,7 @@ Findings check_properties(const Evidence& evidence, std::span<const Property> re
   if (!evidence.transactional) check_at_least_once(evidence, findings);
   check_restore(evidence, findings);
   check_grace(evidence, findings);
+  check_advances_not_early(evidence, findings);
   check_suppress(evidence, findings);
   return findings;
 }

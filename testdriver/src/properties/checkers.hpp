@@ -21,6 +21,9 @@ void check_at_least_once(const Evidence& evidence, Findings& findings);
 void check_restore(const Evidence& evidence, Findings& findings);
 // A record misses its window if and only if the operator's own time had closed it.
 void check_grace(const Evidence& evidence, Findings& findings);
+// The other half of `grace`: an advance moves a task's time only once each of its inputs has passed
+// it.
+void check_advances_not_early(const Evidence& evidence, Findings& findings);
 // One result for each window, never early, and none missing.
 void check_suppress(const Evidence& evidence, Findings& findings);
 // If any instance is live, every task runs and all input is committed.

@@ -1,0 +1,70 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "properties/checkers.hpp"
+#include "support/binary.hpp"
+
+namespace weir {
+namespace {
+
+using Kind = sim::Happening::Kind;
+
+// What a task has been told: by the control topic, and by each writer of each repartition topic.
+struct Told {
+  Timestamp requested = no_timestamp;
+  std::map<std::pair<NodeId, std::int32_t>, Timestamp> markers;
+};
+
+void note_marker(const Record& record, NodeId source, Told& told) {
+  if (record.key || record.value || record.headers.size() != 1) return;
+  const Header& header = record.headers.front();
+  if (header.name != "weir.advance" || !header.value) return;
+  BinaryReader reader(*header.value);
+  reader.get<std::uint8_t>();
+  Timestamp& time =
+      told.markers.try_emplace({source, reader.get<std::int32_t>()}, no_timestamp).first->second;
+  time = std::max(time, reader.get<Timestamp>());
+}
+
+Timestamp agreed_time(const Layout& layout, TaskId task, const Told& told) {
+  Timestamp agreed = std::numeric_limits<Timestamp>::max();
+  for (const NodeId source : layout.inputs(task)) {
+    const TopicLayout& topic = layout.topic(layout.topic_of(source));
+    if (topic.role == TopicRole::external) agreed = std::min(agreed, told.requested);
+    for (std::int32_t writer = 0; writer < topic.writers; ++writer) {
+      const auto marker = told.markers.find({source, writer});
+      agreed = std::min(agreed, marker == told.markers.end() ? no_timestamp : marker->second);
+    }
+  }
+  return agreed;
+}
+
+}  // namespace
+
+void check_advances_not_early(const Evidence& evidence, Findings& findings) {
+  if (evidence.journal.advanced_to == no_timestamp) return;
+  const Layout& layout = evidence.layout;
+  std::map<TaskId, Told> told;
+  for_each_committed(evidence.journal, [&](const sim::Attempt&, const sim::Happening& happening) {
+    const TaskId task = happening.task;
+    if (happening.kind == Kind::advance_requested) {
+      told[task].requested = std::max(told[task].requested, happening.number);
+    } else if (happening.kind == Kind::consumed &&
+               layout.graph().nodes[happening.subject].repartition) {
+      const sim::Partition& log =
+          evidence.broker.topics.at(layout.input_partition(task, happening.subject));
+      note_marker(log.at(happening.number).record, happening.subject, told[task]);
+    } else if (happening.kind == Kind::time_reached &&
+               happening.number > agreed_time(layout, task, told[task])) {
+      findings.fail_unless_overwritten(
+          task, {Property::grace, "early advance",
+                 fmt::format("task {} advanced to {} before all of its inputs had, so records on "
+                             "their way could be dropped",
+                             to_string(task), happening.number)});
+    }
+  });
+}
+
+}  // namespace weir
