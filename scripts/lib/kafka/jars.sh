@@ -23,10 +23,15 @@ use_java() {
   has_java || die "Kafka needs Java 17 or later; put one first on PATH"
 }
 
-# Calls use_java and sets KAFKA_CLASSPATH, fetching the jars on first use.
+# Calls use_java and sets KAFKA_CLASSPATH to the broker and its tools.
 use_kafka_jars() {
+  use_jars_of "$WEIR_ROOT/scripts/lib/kafka/pom.xml"
+}
+
+# use_jars_of POM: calls use_java and sets KAFKA_CLASSPATH, fetching the jars on first use.
+use_jars_of() {
   use_java
-  local pom=$WEIR_ROOT/scripts/lib/kafka/pom.xml jars
+  local pom=$1 jars
   jars=$WEIR_CACHE/kafka-$KAFKA_VERSION-$(sha256sum <"$pom" | cut -c1-12)
   mkdir -p "$WEIR_CACHE"
   (

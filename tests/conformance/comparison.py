@@ -1,0 +1,87 @@
+"""Finds the first way in which two outcomes differ."""
+
+from base64 import b64decode
+from itertools import zip_longest
+from typing import NamedTuple
+
+
+class Difference(NamedTuple):
+    # Shrinking keeps to one kind, so that it does not slide to another bug.
+    kind: str
+    words: str
+
+
+def first_difference(kafka, weir):
+    if "error" in kafka or "error" in weir:
+        return difference_in_errors(kafka, weir)
+    return next(differences(kafka, weir), None)
+
+
+def difference_in_errors(kafka, weir):
+    # A topology that neither side builds has compared nothing, so it does not pass.
+    stopped_at = kafka.get("stopped_at")
+    if stopped_at is not None and stopped_at == weir.get("stopped_at"):
+        return None
+    kind = " and ".join(ending(outcome) for outcome in (kafka, weir))
+    return Difference(kind, contrast("the end", show_ending(kafka), show_ending(weir)))
+
+
+def differences(kafka, weir):
+    lines = zip_longest(kafka["describe"].split("\n"), weir["describe"].split("\n"))
+    for number, (theirs, ours) in enumerate(lines, 1):
+        if theirs != ours:
+            subject = f"describe(), line {number}"
+            yield Difference("describe", contrast(subject, repr(theirs), repr(ours)))
+
+    theirs, ours = sorted(kafka["internal_topics"]), sorted(weir["internal_topics"])
+    if theirs != ours:
+        yield Difference("internal topics", contrast("internal topics", theirs, ours))
+
+    # Sinks first, since a difference there is the one that a user sees.
+    names = kafka["topics"].keys() | weir["topics"].keys()
+    for topic in sorted(names, key=lambda name: (name in kafka["internal_topics"], name)):
+        records = zip_longest(kafka["topics"].get(topic, []), weir["topics"].get(topic, []))
+        for offset, (theirs, ours) in enumerate(records):
+            if not same_record(theirs, ours):
+                subject = f"topic '{topic}', offset {offset}"
+                words = contrast(subject, show_record(theirs), show_record(ours))
+                yield Difference("internal" if topic in kafka["internal_topics"] else "sink", words)
+
+    if kafka["dropped"] != weir["dropped"]:
+        yield Difference("dropped", contrast("dropped records", kafka["dropped"], weir["dropped"]))
+
+
+def same_record(theirs, ours):
+    # Kafka Streams left the timestamp to its producer's clock.
+    if theirs and ours and theirs["ts"] is None:
+        return theirs == ours | {"ts": None}
+    return theirs == ours
+
+
+def contrast(subject, theirs, ours):
+    return f"{subject}: Kafka Streams has {theirs}, but Weir has {ours}"
+
+
+def ending(outcome):
+    if "error" not in outcome:
+        return "finished"
+    return "refused" if outcome["stopped_at"] is None else "stopped"
+
+
+def show_ending(outcome):
+    if "error" not in outcome:
+        return "finished"
+    place = "the topology" if outcome["stopped_at"] is None else f"steps[{outcome['stopped_at']}]"
+    return f"failed on {place} ({outcome['error']})"
+
+
+def show_bytes(encoded):
+    return "null" if encoded is None else repr(b64decode(encoded)).removeprefix("b")
+
+
+def show_record(record):
+    if record is None:
+        return "no record"
+    headers = "".join(f", header {name}={show_bytes(value)}" for name, value in record["headers"])
+    key, value = show_bytes(record["key"]), show_bytes(record["value"])
+    return f"(key {key}, value {value}, ts {record['ts']}{headers}) after steps[{record['step']}]"

@@ -1,0 +1,31 @@
+"""Differences that Weir has on purpose. Each has a test, and a row in docs/differences.md."""
+
+import re
+
+from comparison import first_difference
+
+SUPPRESS_CHANGELOG = re.compile(r"app-KTABLE-SUPPRESS-STATE-STORE-\d{10}-changelog")
+ARROW_LIST = re.compile(r"(?<=^      (?:-->|<--) ).*", re.MULTILINE)
+
+
+def unexplained_difference(kafka, weir):
+    if "error" not in kafka and "error" not in weir:
+        for rule in (with_sorted_suppress_keys, with_sorted_arrows):
+            kafka, weir = rule(kafka), rule(weir)
+    return first_difference(kafka, weir)
+
+
+def with_sorted_suppress_keys(outcome):
+    """Kafka Streams logs the keys that one commit changed in the order of a HashSet."""
+    topics = dict(outcome["topics"])
+    for name in filter(SUPPRESS_CHANGELOG.fullmatch, outcome["topics"]):
+        topics[name] = sorted(topics[name], key=lambda record: (record["step"], record["key"]))
+    return outcome | {"topics": topics}
+
+
+def with_sorted_arrows(outcome):
+    """Kafka Streams sorts a node's neighbours by sizes that it is still adding up."""
+    text = ARROW_LIST.sub(
+        lambda names: ", ".join(sorted(names[0].split(", "))), outcome["describe"]
+    )
+    return outcome | {"describe": text}

@@ -1,0 +1,70 @@
+#include "held_log.hpp"
+
+#include <utility>
+
+namespace weir::conformance {
+namespace {
+
+class HeldProducer final : public Producer {
+ public:
+  HeldProducer(std::unique_ptr<Producer> real, HeldRecords& held)
+      : real_(std::move(real)), held_(held) {}
+
+  TopicHandle topic(const std::string& name) override {
+    const TopicHandle handle = real_->topic(name);
+    names_[handle] = name;
+    return handle;
+  }
+
+  Status send(TopicHandle topic, std::int32_t partition, const RecordView& record) override {
+    const auto queue = held_.find(names_.at(topic));
+    if (queue == held_.end()) return real_->send(topic, partition, record);
+    queue->second.push_back(Record::copy_of(record));
+    return {};
+  }
+
+  Status init() override { return real_->init(); }
+  Status flush() override { return real_->flush(); }
+  std::optional<Offset> acknowledged_end(TopicHandle topic, std::int32_t partition) override {
+    return real_->acknowledged_end(topic, partition);
+  }
+  Status send_offsets(const std::string& group, std::span<const CommittedOffset> offsets) override {
+    return real_->send_offsets(group, offsets);
+  }
+  Status commit() override { return real_->commit(); }
+  Status abort() override { return real_->abort(); }
+
+ private:
+  std::unique_ptr<Producer> real_;
+  HeldRecords& held_;
+  std::map<TopicHandle, std::string> names_;
+};
+
+class HeldLog final : public Log {
+ public:
+  HeldLog(Log& real, HeldRecords& held) : real_(real), held_(held) {}
+
+  std::unique_ptr<Producer> make_producer(const ProducerOptions& options) override {
+    return std::make_unique<HeldProducer>(real_.make_producer(options), held_);
+  }
+
+  Admin& admin() override { return real_.admin(); }
+  std::unique_ptr<Consumer> make_consumer(const std::string& name) override {
+    return real_.make_consumer(name);
+  }
+  std::unique_ptr<GroupMember> join_group(const GroupOptions& options) override {
+    return real_.join_group(options);
+  }
+
+ private:
+  Log& real_;
+  HeldRecords& held_;
+};
+
+}  // namespace
+
+std::unique_ptr<Log> make_held_log(Log& log, HeldRecords& held) {
+  return std::make_unique<HeldLog>(log, held);
+}
+
+}  // namespace weir::conformance

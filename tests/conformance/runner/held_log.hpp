@@ -1,0 +1,20 @@
+// Lets the runner decide when a record that the engine wrote reaches its topic.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "ports/log.hpp"
+
+namespace weir::conformance {
+
+// By topic, in the order sent.
+using HeldRecords = std::map<std::string, std::deque<Record>>;
+
+// Records for the topics that `held` has go there instead of to `log`. Both must outlive the
+// result.
+std::unique_ptr<Log> make_held_log(Log& log, HeldRecords& held);
+
+}  // namespace weir::conformance

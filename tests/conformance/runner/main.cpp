@@ -1,0 +1,146 @@
+// Runs cases on Weir's engine in the simulator. It reads {"scenario", "feedback"} from each line of
+// standard input, and answers with a line in the form that docs/conformance.md gives.
+#include <algorithm>
+#include <iostream>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <vector>
+
+#include "cluster/cluster.hpp"
+#include "held_log.hpp"
+#include "scenario/read.hpp"
+#include "support/base64.hpp"
+
+namespace weir::conformance {
+namespace {
+
+using nlohmann::json;
+
+json bytes_json(const std::optional<Bytes>& bytes) {
+  return bytes ? json(to_base64(*bytes)) : json();
+}
+
+json record_json(const Record& record, std::size_t step) {
+  json headers = json::array();
+  for (const Header& header : record.headers) {
+    headers.push_back(json::array({header.name, bytes_json(header.value)}));
+  }
+  return {{"step", step},
+          {"key", bytes_json(record.key)},
+          {"value", bytes_json(record.value)},
+          {"ts", record.timestamp},
+          {"headers", headers}};
+}
+
+// Weir's control topics have no counterpart.
+bool is_internal(const TopicLayout& topic) {
+  return topic.role == TopicRole::repartition || topic.role == TopicRole::changelog;
+}
+
+// One instance that gets one record at a time and commits it, as TopologyTestDriver does.
+class LockstepRun {
+ public:
+  explicit LockstepRun(const Scenario& scenario)
+      : cluster_({.topology = scenario.topology,
+                  .config = scenario.config,
+                  .seed = scenario.seed,
+                  .decorate_log = [this](Log& log) { return make_held_log(log, held_); }}) {
+    for (const TopicLayout& topic : cluster_.layout().topics()) {
+      if (topic.role == TopicRole::repartition) held_[topic.name] = {};
+    }
+    cluster_.start(0);
+    settle();
+  }
+
+  // `feedback` has the topic of each internal record that Kafka Streams read after this input.
+  void feed(std::size_t step, const InputRecord& input, const json& feedback) {
+    cluster_.produce(input);
+    settle();
+    for (const json& topic : feedback) release(topic.get<std::string>());
+    // What only Weir wrote must show in the outcome too.
+    while (std::ranges::any_of(held_, [this](const auto& entry) { return release(entry.first); })) {
+    }
+    collect_writes(step);
+  }
+
+  json outcome() const {
+    json internal = json::array();
+    for (const TopicLayout& topic : cluster_.layout().topics()) {
+      if (is_internal(topic)) internal.push_back(topic.name);
+    }
+    return {{"describe", cluster_.topology()().describe()},
+            {"internal_topics", internal},
+            {"dropped", cluster_.journal().committed_drops()},
+            {"topics", written_}};
+  }
+
+ private:
+  void collect_writes(std::size_t step) {
+    const std::vector<std::string> sources = external_sources(cluster_.layout().graph());
+    for (const TopicLayout& topic : cluster_.layout().topics()) {
+      const bool is_sink =
+          topic.role == TopicRole::external && std::ranges::count(sources, topic.name) == 0;
+      if (!is_sink && !is_internal(topic)) continue;
+      const sim::Partition& log = cluster_.broker().topics.at({topic.name, 0});
+      std::vector<json>& records = written_[topic.name];
+      for (Offset offset = std::ssize(records); offset < log.high_watermark(); ++offset) {
+        records.push_back(record_json(log.at(offset).record, step));
+      }
+    }
+  }
+
+  // False if nothing is held for the topic.
+  bool release(const std::string& topic) {
+    const auto queue = held_.find(topic);
+    if (queue == held_.end() || queue->second.empty()) return false;
+    const Record& record = queue->second.front();
+    cluster_.produce({topic, record.key, record.value, record.timestamp, 0, record.headers});
+    queue->second.pop_front();
+    settle();
+    return true;
+  }
+
+  void settle() {
+    cluster_.settle();
+    if (const auto error = cluster_.hosts().at(0).error()) std::rethrow_exception(error);
+  }
+
+  std::map<std::string, std::vector<json>> written_;
+  HeldRecords held_;
+  sim::Cluster cluster_;
+};
+
+json run_case(const json& request) {
+  // Null until the topology is running.
+  json input_index;
+  try {
+    const Scenario scenario = parse_scenario(request.at("scenario").dump(), ".");
+    const json& feedback = request.at("feedback");
+    LockstepRun run(scenario);
+    std::size_t fed = 0;
+    for (const Step& step : scenario.steps) {
+      const auto* produce = std::get_if<step::Produce>(&step.action);
+      if (produce == nullptr) continue;
+      for (const InputRecord& input : produce->records) {
+        input_index = fed;
+        run.feed(fed, input, fed < feedback.size() ? feedback[fed] : json::array());
+        ++fed;
+      }
+    }
+    return run.outcome();
+  } catch (const std::exception& error) {
+    return {{"error", error.what()}, {"stopped_at", input_index}};
+  }
+}
+
+}  // namespace
+}  // namespace weir::conformance
+
+int main() try {
+  for (std::string line; std::getline(std::cin, line);) {
+    std::cout << weir::conformance::run_case(nlohmann::json::parse(line)) << '\n' << std::flush;
+  }
+} catch (const std::exception& error) {
+  std::cerr << "error: " << error.what() << '\n';
+  return 2;
+}
