@@ -12,18 +12,15 @@ class Difference(NamedTuple):
 
 
 def first_difference(kafka, weir):
-    if "error" in kafka or "error" in weir:
-        return difference_in_errors(kafka, weir)
+    # A topology that neither side builds has compared nothing, so it does not pass.
+    if not both_ran(kafka, weir) or kafka.get("stopped_at") != weir.get("stopped_at"):
+        kind = " and ".join(ending(outcome) for outcome in (kafka, weir))
+        return Difference(kind, contrast("the end", show_ending(kafka), show_ending(weir)))
     return next(differences(kafka, weir), None)
 
 
-def difference_in_errors(kafka, weir):
-    # A topology that neither side builds has compared nothing, so it does not pass.
-    stopped_at = kafka.get("stopped_at")
-    if stopped_at is not None and stopped_at == weir.get("stopped_at"):
-        return None
-    kind = " and ".join(ending(outcome) for outcome in (kafka, weir))
-    return Difference(kind, contrast("the end", show_ending(kafka), show_ending(weir)))
+def both_ran(kafka, weir):
+    return "refused" not in (ending(kafka), ending(weir))
 
 
 def differences(kafka, weir):

@@ -2,14 +2,14 @@
 
 import re
 
-from comparison import first_difference
+from comparison import both_ran, first_difference
 
 SUPPRESS_CHANGELOG = re.compile(r"app-KTABLE-SUPPRESS-STATE-STORE-\d{10}-changelog")
 ARROW_LIST = re.compile(r"(?<=^      (?:-->|<--) ).*", re.MULTILINE)
 
 
 def unexplained_difference(kafka, weir):
-    if "error" not in kafka and "error" not in weir:
+    if both_ran(kafka, weir):
         for rule in (with_sorted_suppress_keys, with_sorted_arrows):
             kafka, weir = rule(kafka), rule(weir)
     return first_difference(kafka, weir)

@@ -75,6 +75,18 @@ class ComparisonTest(unittest.TestCase):
                 words = unexplained_difference(self.kafka, self.weir | change).words
                 self.assertIn(expected, words)
 
+    def test_a_run_that_stops_is_compared_up_to_there(self):
+        nodes = [
+            {"op": "stream", "topic": "in"},
+            {"op": "flat_map_values", "values": "$value"},
+            {"op": "to", "topic": "out"},
+        ]
+        records = [{"topic": "in", "key": "a", "value": value, "ts": 1} for value in ([1], "no")]
+        kafka, weir = engines.run(make_case(nodes, records))
+        self.assertEqual(kafka["stopped_at"], 1)
+        self.assertIsNone(first_difference(kafka, weir))
+        self.assertIn("topic 'out'", first_difference(kafka, weir | {"topics": {}}).words)
+
     def test_a_topology_that_both_refuse_does_not_pass(self):
         outcomes = engines.run(make_case([{"op": "no_such_op"}], []))
         self.assertEqual(unexplained_difference(*outcomes).kind, "refused and refused")

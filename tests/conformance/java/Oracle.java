@@ -78,6 +78,9 @@ public final class Oracle {
   private void drive(TopologyTestDriver driver, Fields scenario)
       throws ReflectiveOperationException {
     Set<String> internalTopics = DriverInternals.internalTopics(driver);
+    outcome.put("internal_topics", internalTopics);
+    outcome.put("dropped", 0);
+    outcome.put("topics", topics);
     DriverInternals.watchReads(
         driver,
         topic -> {
@@ -87,10 +90,8 @@ public final class Oracle {
       feedback.add(new ArrayList<>());
       pipe(driver, Fields.of(step).object("produce"));
       collectWrites(driver);
+      outcome.put("dropped", dropped(driver));
     }
-    outcome.put("internal_topics", internalTopics);
-    outcome.put("dropped", dropped(driver));
-    outcome.put("topics", topics);
   }
 
   private static void pipe(TopologyTestDriver driver, Fields record) {

@@ -61,6 +61,7 @@ class LockstepRun {
     while (std::ranges::any_of(held_, [this](const auto& entry) { return release(entry.first); })) {
     }
     collect_writes(step);
+    dropped_ = cluster_.journal().committed_drops();
   }
 
   json outcome() const {
@@ -70,7 +71,7 @@ class LockstepRun {
     }
     return {{"describe", cluster_.topology()().describe()},
             {"internal_topics", internal},
-            {"dropped", cluster_.journal().committed_drops()},
+            {"dropped", dropped_},
             {"topics", written_}};
   }
 
@@ -106,30 +107,41 @@ class LockstepRun {
   }
 
   std::map<std::string, std::vector<json>> written_;
+  std::int64_t dropped_ = 0;
   HeldRecords held_;
   sim::Cluster cluster_;
 };
 
-json run_case(const json& request) {
-  // Null until the topology is running.
-  json input_index;
-  try {
-    const Scenario scenario = parse_scenario(request.at("scenario").dump(), ".");
-    const json& feedback = request.at("feedback");
-    LockstepRun run(scenario);
-    std::size_t fed = 0;
-    for (const Step& step : scenario.steps) {
-      const auto* produce = std::get_if<step::Produce>(&step.action);
-      if (produce == nullptr) continue;
-      for (const InputRecord& input : produce->records) {
-        input_index = fed;
-        run.feed(fed, input, fed < feedback.size() ? feedback[fed] : json::array());
-        ++fed;
-      }
+std::vector<InputRecord> inputs_of(const Scenario& scenario) {
+  std::vector<InputRecord> inputs;
+  for (const Step& step : scenario.steps) {
+    const std::vector<InputRecord>& records = std::get<step::Produce>(step.action).records;
+    inputs.insert(inputs.end(), records.begin(), records.end());
+  }
+  return inputs;
+}
+
+// After an error, the outcome is that of the steps before it.
+json run_inputs(const Scenario& scenario, const json& feedback) {
+  LockstepRun run(scenario);
+  const std::vector<InputRecord> inputs = inputs_of(scenario);
+  for (std::size_t step = 0; step < inputs.size(); ++step) {
+    try {
+      run.feed(step, inputs[step], step < feedback.size() ? feedback[step] : json::array());
+    } catch (const std::exception& error) {
+      json outcome = run.outcome();
+      outcome.update({{"error", error.what()}, {"stopped_at", step}});
+      return outcome;
     }
-    return run.outcome();
+  }
+  return run.outcome();
+}
+
+json run_case(const json& request) {
+  try {
+    return run_inputs(parse_scenario(request.at("scenario").dump(), "."), request.at("feedback"));
   } catch (const std::exception& error) {
-    return {{"error", error.what()}, {"stopped_at", input_index}};
+    return {{"error", error.what()}, {"stopped_at", nullptr}};
   }
 }
 
