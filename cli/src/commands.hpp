@@ -31,6 +31,10 @@ struct Subject {
 enum class Steps : bool { left_out, read };
 Scenario load(const Subject& subject, Steps steps);
 
+// Throws ConfigError for a property that librdkafka would refuse, so that a simulation is no kinder
+// than production. It checks nothing in a program that was built without librdkafka.
+void check_client_settings(const Config& config);
+
 // Inside a catch block: prints the error, and returns the exit status that it calls for.
 int report_current_error();
 void print_error(const std::string& message);

@@ -41,6 +41,7 @@ Search search_for(const ExploreArguments& arguments) {
   Scenario& base = search.base;
   search.seed = arguments.seed.value_or(base.seed);
   add_required(base, arguments.require);
+  check_client_settings(base.config);
   base.instances = arguments.instances.value_or(registered ? default_instances : base.instances);
   for (auto& [name, topic] : base.topics) {
     topic.partitions =

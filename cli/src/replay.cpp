@@ -65,12 +65,17 @@ int replay_file(const std::string& file, const ReplayArguments& arguments,
   scenario.seed = arguments.seed.value_or(scenario.seed);
   std::unique_ptr<ScenarioRun> run;
   try {
+    check_client_settings(scenario.config);
     run = run_scenario(scenario, options);
+  } catch (const ConfigError& error) {
+    throw ScenarioError(file + ": " + error.what());
   } catch (const ScenarioError& error) {
     throw ScenarioError(file + ": " + error.what());
   }
 
   const std::optional<Failure>& failure = run->failure();
+  std::vector<std::string> warnings = run->cluster().warnings();
+  warnings.insert(warnings.end(), run->warnings().begin(), run->warnings().end());
   const std::string hash = fmt::format("{:016x}", run->cluster().trace_hash());
   if (arguments.json) {
     json result = {{"file", file},
@@ -79,12 +84,12 @@ int replay_file(const std::string& file, const ReplayArguments& arguments,
                    {"dropped", run->cluster().journal().committed_drops()},
                    {"outputs", outputs_of(scenario, *run)}};
     if (failure) result.update({{"property", failure->property}, {"message", failure->message}});
-    if (!run->warnings().empty()) result["warnings"] = run->warnings();
+    if (!warnings.empty()) result["warnings"] = warnings;
     print_json(result);
   } else {
     fmt::print("{} {} (seed {}, trace {})\n", failure ? "FAIL" : "ok  ", file, scenario.seed, hash);
     if (failure) fmt::print("     {}: {}\n", failure->property, failure->message);
-    for (const std::string& warning : run->warnings()) fmt::print("     warning: {}\n", warning);
+    for (const std::string& warning : warnings) fmt::print("     warning: {}\n", warning);
   }
   return failure ? exit_failed : exit_held;
 }

@@ -1,10 +1,19 @@
 #include "commands.hpp"
 
 #ifdef WEIR_HAS_KAFKA
+#include "config/settings.hpp"
+#include "kafka/kafka_log.hpp"
 #include "weir/application.hpp"
 #endif
 
 namespace weir::cli {
+
+void check_client_settings([[maybe_unused]] const Config& config) {
+#ifdef WEIR_HAS_KAFKA
+  const Settings settings = Settings::from(Config(config).set("application.id", "app"));
+  check_kafka_properties({settings.client, settings.consumer, settings.producer, settings.admin});
+#endif
+}
 
 int run(const Subject& subject, const std::string& brokers) {
   Scenario scenario = load(subject, Steps::left_out);

@@ -145,7 +145,7 @@ TEST_F(GroupContract, ARebalanceHoldsUpMembersButNotTransactions) {
   EXPECT_THAT(bob->commit({&offset, 1}), Is(Outcome::retry));
 }
 
-TEST_F(GroupContract, AMemberGivesUpLeadingOnceItKnowsOfARebalance) {
+TEST_F(GroupContract, AMemberNeitherLeadsNorCommitsOnceItKnowsOfARebalance) {
   const GroupOptions stalled = new_group(5min);
   auto ada = join(stalled, "ada");
   auto bob = join(stalled, "bob");
@@ -160,6 +160,8 @@ TEST_F(GroupContract, AMemberGivesUpLeadingOnceItKnowsOfARebalance) {
   const auto cy = join(stalled, "cy");
   eventually("the leader steps down", [&] { return !leader->view().leader; });
   EXPECT_EQ(leader->view().generation, generation);
+  const CommittedOffset offset{new_topic(), 5};
+  EXPECT_THAT(leader->commit({&offset, 1}), Is(Outcome::retry));
 }
 
 }  // namespace

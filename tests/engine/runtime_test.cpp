@@ -76,6 +76,13 @@ TEST(InternalTopics, RecordsOlderThanAChangelogsRetentionGiveOneWarning) {
   EXPECT_THAT(replaying.warnings(), ElementsAre(HasSubstr("'app-windows-changelog' gets records")));
 }
 
+TEST(InternalTopics, AnUnknownSettingIsRefusedAsABrokerWould) {
+  sim::Cluster cluster({.topology = counts, .config = {{"topic.segment.m", "1"}}});
+  cluster.start(0);
+  cluster.settle();
+  EXPECT_THAT(error_of(cluster, 0), HasSubstr("Did you mean 'segment.ms'?"));
+}
+
 TEST(Startup, AMissingTopicIsNamed) {
   sim::Cluster cluster({.topology = counts});
   cluster.broker().topics.remove("in");
@@ -131,6 +138,14 @@ TEST(Restoring, ARestartOnTheSameDiskReadsOnlyWhatItLacks) {
   cluster.start(0);
   cluster.settle();
   EXPECT_THAT(lines, Contains(HasSubstr("after restoring 1 records")));
+}
+
+TEST(Restoring, ALongAbsenceCostsNothingIfOnlyAMarkerWasMissed) {
+  sim::Cluster cluster({.topology = counts, .config = exactly_once()});
+  cluster.start(0);
+  produce(cluster, "a");
+  restart(cluster, [&] { cluster.advance(48h); });
+  EXPECT_THAT(cluster.warnings(), IsEmpty());
 }
 
 TEST(Restoring, LocalStateOfAnEarlierChangelogIsNotUsed) {

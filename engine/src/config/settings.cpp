@@ -61,6 +61,7 @@ struct Value {
 struct Draft : Settings {
   std::optional<Duration> given_commit_interval;
   std::optional<Duration> given_transaction_timeout;
+  std::optional<Duration> given_shutdown_timeout;
 };
 
 struct Rule {
@@ -115,7 +116,8 @@ constexpr auto rules = std::to_array<Rule>({
     {"consumer.session.timeout.ms", set_session},
     {"task.timeout.ms", [](Draft& d, const Value& v) { d.task_timeout = v.millis(1); }},
     {"startup.timeout.ms", [](Draft& d, const Value& v) { d.startup_timeout = v.millis(1); }},
-    {"shutdown.timeout.ms", [](Draft& d, const Value& v) { d.shutdown_timeout = v.millis(1); }},
+    {"shutdown.timeout.ms",
+     [](Draft& d, const Value& v) { d.given_shutdown_timeout = v.millis(1); }},
     {"cache.max.bytes.buffering", set_cache},
     {"statestore.cache.max.bytes", set_cache},
     {"statestore.uncommitted.max.bytes",
@@ -192,6 +194,9 @@ Settings Settings::from(const Config& config) {
   draft.commit_interval =
       draft.given_commit_interval.value_or(Duration(draft.exactly_once ? 100 : 30'000));
   draft.transaction_timeout = draft.given_transaction_timeout.value_or(Duration(10'000));
+  // Under at-least-once, the last commit may have to wait for a dead member's session to expire.
+  draft.shutdown_timeout =
+      draft.given_shutdown_timeout.value_or(draft.session_timeout + Duration(20'000));
   if (draft.exactly_once) fit_commits_into_transactions(draft);
   return static_cast<const Settings&>(draft);
 }

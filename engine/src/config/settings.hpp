@@ -25,7 +25,7 @@ struct Settings {
   Duration session_timeout{10'000};
   Duration task_timeout{300'000};
   Duration startup_timeout{15'000};
-  Duration shutdown_timeout{30'000};
+  Duration shutdown_timeout{0};
 
   std::size_t cache_bytes = 10'485'760;
   std::size_t uncommitted_bytes = 67'108'864;

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <initializer_list>
 #include <map>
+#include <memory>
 #include <string_view>
 
 #include "weir/errors.hpp"
@@ -217,3 +218,20 @@ ClientConfig group_admin_config(const KafkaSettings& settings, const std::string
 }
 
 }  // namespace weir::kafka
+
+void weir::check_kafka_properties(const KafkaSettings& settings) {
+  const std::unique_ptr<rd_kafka_conf_t, decltype(&rd_kafka_conf_destroy)> scratch(
+      rd_kafka_conf_new(), rd_kafka_conf_destroy);
+  for (const auto* section : kafka::sections_of(settings)) {
+    for (const auto& [key, value] : *section) {
+      kafka::require_not_reserved(key, value);
+      std::array<char, 512> why{};
+      if (rd_kafka_conf_set(scratch.get(), key.c_str(), value.c_str(), why.data(), why.size()) ==
+          RD_KAFKA_CONF_OK)
+        continue;
+      throw ConfigError(
+          fmt::format("librdkafka refuses '{}': {}", key,
+                      kafka::is_secret(key) ? "the name or the value is wrong" : why.data()));
+    }
+  }
+}

@@ -28,6 +28,9 @@ class KafkaLog : public Log {
   virtual void wake() = 0;
 };
 
+// The part of connect_to_kafka's checks that needs no client, and no file that a setting names.
+void check_kafka_properties(const KafkaSettings& settings);
+
 // Throws ConfigError for a property that librdkafka does not know or that would break the port's
 // contract, and Error if the librdkafka that was loaded is too old. `logger` must outlive the
 // result.

@@ -23,7 +23,8 @@ class Entropy {
   virtual std::uint64_t next() = 0;
 };
 
-enum class Severity : std::uint8_t { info, warning, error };
+// `recovery` tells of a fault that the engine has dealt with; a `warning` asks someone to act.
+enum class Severity : std::uint8_t { info, recovery, warning, error };
 
 // May be called from any thread.
 class Logger {

@@ -18,7 +18,7 @@ Timestamp millis_now() {
 
 std::string_view label(Severity severity) {
   if (severity == Severity::info) return "info";
-  return severity == Severity::warning ? "warning" : "error";
+  return severity == Severity::error ? "error" : "warning";
 }
 
 }  // namespace

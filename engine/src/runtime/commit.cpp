@@ -30,7 +30,7 @@ Status Commit::step() {
     case Phase::committing_transaction:
       return enter(Phase::persisting, channels_.producer.commit());
     case Phase::persisting:
-      for (OwnedTask* task : tasks_) task->finish_commit();
+      for (OwnedTask* task : tasks_) task->finish_commit(channels_.member == nullptr);
       return enter(Phase::done, {});
     case Phase::done:
       break;

@@ -135,13 +135,13 @@ void OwnedTask::send_changelogs() {
   }
 }
 
-void OwnedTask::finish_commit() {
+void OwnedTask::finish_commit(bool transactional) {
   // Only for stores written now: the producer also remembers offsets of aborted records, and of
   // earlier tenures.
   for (const StateStore* store : logged_) {
     const auto end = shared_.collector.acknowledged_end(shared_.layout.changelog_of(store->id()),
                                                         tenure_.task.partition);
-    if (end) disk_.note_offset(*store, *end);
+    if (end) disk_.note_offset(*store, *end, transactional);
   }
   logged_.clear();
   for (const auto& store : task_.stores()) disk_.note_current(*store);

@@ -51,7 +51,7 @@ class OwnedTask {
   // A commit calls these in turn.
   void begin_commit(std::vector<CommittedOffset>& offsets);
   void send_changelogs();
-  void finish_commit();
+  void finish_commit(bool transactional);
 
   // Before a clean close, with nothing uncommitted.
   void sync() { disk_.sync(); }

@@ -31,7 +31,7 @@ Progress Restorer::step() {
   for (Changelog& changelog : pending_) {
     const Offset before = changelog.position;
     read(changelog);
-    disk_.note_offset(*changelog.store, changelog.position);
+    disk_.note_offset(*changelog.store, changelog.position, false);
     moved = moved || changelog.position != before;
   }
   if (!moved) return overtaken_ ? Progress::worked : Progress::idle;

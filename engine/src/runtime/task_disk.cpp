@@ -35,7 +35,8 @@ Offset TaskDisk::resume_from(const StateStore& store, OffsetRange changelog) {
     const std::string why = why_unusable(*saved, store, changelog);
     if (why.empty()) {
       checkpoint = *saved;
-      return checkpoint.offset = std::max(checkpoint.offset, changelog.start);
+      note_offset(store, std::max(saved->offset, changelog.start), false);
+      return checkpoint.offset;
     }
     ports_.logger.write(Severity::warning,
                         fmt::format("task {}: rebuilding store '{}' from its changelog, because {}",
@@ -60,13 +61,19 @@ std::string TaskDisk::why_unusable(const Checkpoint& saved, const StateStore& st
   if (saved.offset < range.start && store.spec().kind != StoreKind::window) {
     return "the part of the changelog that it lacks is gone";
   }
-  // One offset behind is a commit marker.
-  const bool behind = saved.offset + 1 < range.end;
+  const bool behind = saved.offset + (saved.marker_follows ? 1 : 0) < range.end;
   if (behind && changelog.tombstone_retention &&
       after(saved.current_at, *changelog.tombstone_retention) < ports_.clock.wall()) {
     return "it is so old that compaction may have removed deletes that it lacks";
   }
   return {};
+}
+
+void TaskDisk::note_offset(const StateStore& store, Offset offset, bool marker_follows) {
+  Checkpoint& checkpoint = checkpoints_[store.id()];
+  if (offset == checkpoint.offset) return;
+  checkpoint.offset = offset;
+  checkpoint.marker_follows = marker_follows;
 }
 
 void TaskDisk::note_current(const StateStore& store) {
@@ -99,7 +106,8 @@ std::optional<TaskDisk::Checkpoint> TaskDisk::read_checkpoint(const StateStore& 
   return Checkpoint{.layout = std::string(reader.blob().value_or("")),
                     .changelog_id = std::string(reader.blob().value_or("")),
                     .offset = reader.get<Offset>(),
-                    .current_at = reader.get<Timestamp>()};
+                    .current_at = reader.get<Timestamp>(),
+                    .marker_follows = reader.get<std::uint8_t>() != 0};
 }
 
 Mutation TaskDisk::checkpoint_mutation(const StateStore& store) {
@@ -110,6 +118,7 @@ Mutation TaskDisk::checkpoint_mutation(const StateStore& store) {
   put_blob(bytes, checkpoint.changelog_id);
   put_int(bytes, checkpoint.offset);
   put_int(bytes, checkpoint.current_at);
+  put_int<std::uint8_t>(bytes, checkpoint.marker_follows ? 1 : 0);
   return {Mutation::Kind::put, checkpoint_key(store), std::move(bytes)};
 }
 

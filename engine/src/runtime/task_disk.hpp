@@ -25,9 +25,7 @@ class TaskDisk {
   // Where restoring `store` starts. If its local data cannot be caught up, that is erased first.
   Offset resume_from(const StateStore& store, OffsetRange changelog);
   // The store's data, with what it has in memory, reflects its changelog below `offset`.
-  void note_offset(const StateStore& store, Offset offset) {
-    checkpoints_[store.id()].offset = offset;
-  }
+  void note_offset(const StateStore& store, Offset offset, bool marker_follows);
   // The store has all that its changelog holds, as of now.
   void note_current(const StateStore& store);
   // Writes what the stores have in memory, which must be committed, in one batch.
@@ -41,6 +39,8 @@ class TaskDisk {
     Offset offset = 0;
     // When, by the wall clock, the data last had the whole changelog.
     Timestamp current_at = 0;
+    // The record before `offset` ended a transaction, so `offset` itself holds no data.
+    bool marker_follows = false;
   };
 
   std::optional<Checkpoint> read_checkpoint(const StateStore& store);

@@ -160,8 +160,8 @@ Progress Worker::recover(const Status& status) {
     start_over("its producer was fenced: " + status.message);
     return Progress::worked;
   }
-  ports_.logger.write(Severity::warning, fmt::format("worker {} goes back to its last commit: {}",
-                                                     report_.name, status.message));
+  ports_.logger.write(Severity::recovery, fmt::format("worker {} goes back to its last commit: {}",
+                                                      report_.name, status.message));
   // The grants stand, so follow_plan() opens the tasks again, from what is committed.
   drop_work();
   state_ = State::aborting;
@@ -170,7 +170,7 @@ Progress Worker::recover(const Status& status) {
 }
 
 void Worker::start_over(std::string_view why) {
-  ports_.logger.write(Severity::warning,
+  ports_.logger.write(Severity::recovery,
                       fmt::format("worker {} drops its tasks, because {}", report_.name, why));
   drop_work();
   collector_.reset();

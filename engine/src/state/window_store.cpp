@@ -1,6 +1,7 @@
 #include "state/window_store.hpp"
 
 #include "support/binary.hpp"
+#include "support/time.hpp"
 
 namespace weir {
 namespace {
@@ -84,7 +85,7 @@ bool WindowStore::expired(BytesView key) const {
 
 Timestamp WindowStore::first_unexpired_start() const {
   const std::int64_t retention = windows_.retention().count();
-  return time_ < retention ? 0 : time_ - retention + 1;
+  return time_ < retention || retention == never ? 0 : time_ - retention + 1;
 }
 
 }  // namespace weir

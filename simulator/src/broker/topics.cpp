@@ -2,11 +2,51 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "support/names.hpp"
 #include "support/numbers.hpp"
 
 namespace weir::sim {
 namespace {
+
+// The settings that a topic of Kafka 4 can have.
+const std::vector<std::string>& known_settings() {
+  static const std::vector<std::string> names = {"cleanup.policy",
+                                                 "compression.gzip.level",
+                                                 "compression.lz4.level",
+                                                 "compression.type",
+                                                 "compression.zstd.level",
+                                                 "delete.retention.ms",
+                                                 "file.delete.delay.ms",
+                                                 "flush.messages",
+                                                 "flush.ms",
+                                                 "follower.replication.throttled.replicas",
+                                                 "index.interval.bytes",
+                                                 "leader.replication.throttled.replicas",
+                                                 "local.retention.bytes",
+                                                 "local.retention.ms",
+                                                 "max.compaction.lag.ms",
+                                                 "max.message.bytes",
+                                                 "message.timestamp.after.max.ms",
+                                                 "message.timestamp.before.max.ms",
+                                                 "message.timestamp.type",
+                                                 "min.cleanable.dirty.ratio",
+                                                 "min.compaction.lag.ms",
+                                                 "min.insync.replicas",
+                                                 "preallocate",
+                                                 "remote.log.copy.disable",
+                                                 "remote.log.delete.on.disable",
+                                                 "remote.storage.enable",
+                                                 "retention.bytes",
+                                                 "retention.ms",
+                                                 "segment.bytes",
+                                                 "segment.index.bytes",
+                                                 "segment.jitter.ms",
+                                                 "segment.ms",
+                                                 "unclean.leader.election.enable"};
+  return names;
+}
 
 std::optional<std::int64_t> number_in(const TopicConfig& config, const std::string& name) {
   return parse_integer<std::int64_t>(config.at(name));
@@ -22,6 +62,11 @@ Status Topics::create(const TopicSpec& spec) {
   if (const std::string why = why_not_a_topic_name(spec.name); !why.empty()) return refuse(why);
   if (spec.partitions < 1) return refuse("it needs at least one partition");
 
+  for (const auto& [name, value] : spec.config) {
+    if (std::ranges::count(known_settings(), name) > 0) continue;
+    return refuse(
+        fmt::format("unknown topic setting '{}'.{}", name, suggest(name, known_settings())));
+  }
   TopicConfig config = spec.config;
   config.insert({{"cleanup.policy", "delete"},
                  {"retention.ms", "-1"},

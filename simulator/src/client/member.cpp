@@ -23,7 +23,8 @@ class SimulatedMember final : public GroupMember {
 
   Status commit(std::span<const CommittedOffset> offsets) override {
     if (connection_.cut) return Connection::unreachable();
-    if (!group_.accepts_commit(member_id_, group_generation_)) {
+    // librdkafka holds commits back from the moment that it learns of a rebalance.
+    if (rebalancing_ || !group_.accepts_commit(member_id_, group_generation_)) {
       return Status::retry("this is not a member of the group's current generation");
     }
     if (Status status = OffsetStore::check(offsets); !status.ok()) return status;
@@ -46,12 +47,15 @@ class SimulatedMember final : public GroupMember {
     group_.news().wait(poll_);
     if (!group_.has(member_id_)) {
       view_.leader = false;
+      rebalancing_ = true;
       member_id_ = group_.join(options_.name, options_.session_timeout);
     } else if (group_.awaits(member_id_)) {
       view_.leader = false;
+      rebalancing_ = true;
       group_.rejoin(member_id_);
     } else if (group_.stable() && group_generation_ != group_.generation()) {
       group_generation_ = group_.generation();
+      rebalancing_ = false;
       view_ = {view_.generation + 1, member_id_, group_.leads(member_id_)};
     } else {
       return;
@@ -75,6 +79,7 @@ class SimulatedMember final : public GroupMember {
   std::string member_id_;
   std::int64_t group_generation_ = -1;
   GroupView view_;
+  bool rebalancing_ = true;
   bool left_ = false;
   Event poll_;
   Event heartbeats_;

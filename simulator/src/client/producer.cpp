@@ -54,6 +54,9 @@ class SimulatedProducer final : public Producer {
     if (Status status = usable(); !status.ok()) return status;
     const std::string& name = topics_.at(static_cast<std::size_t>(topic));
     if (record.timestamp < 0) return refuse(name, "has a negative timestamp");
+    if (std::ranges::count(record.headers, "weir.zero", &Header::name) > 0) {
+      return refuse(name, "has the header weir.zero, which is reserved");
+    }
     if (wire_size(record) > connection_.max_record_bytes) return refuse(name, too_large(record));
     if (queued_ >= queue_limit) return Status::retry("the queue is full");
 

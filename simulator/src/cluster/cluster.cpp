@@ -7,7 +7,11 @@
 namespace weir::sim {
 namespace {
 
-constexpr Duration longest_advance = std::chrono::days(3650);
+// Live instances have something to do each hour, so a span costs time in proportion. Beyond a
+// month, only a day's last such turn is run.
+constexpr Duration exact_advance = std::chrono::days(30);
+constexpr Duration coarse_step = std::chrono::days(1);
+constexpr Duration longest_advance = std::chrono::days(36'500);
 
 Settings settings_of(const ClusterOptions& options) {
   Config config = options.config;
@@ -44,7 +48,8 @@ bool is_live(const Host& host) {
 
 void Cluster::TracingLogger::write(Severity severity, std::string_view message) {
   trace.note("log: {}", message);
-  if (severity != Severity::info) warnings.emplace_back(message);
+  if (severity >= Severity::warning && std::ranges::count(warnings, message) == 0)
+    warnings.emplace_back(message);
 }
 
 Cluster::Cluster(const ClusterOptions& options)
@@ -84,10 +89,9 @@ void Cluster::produce(const InputRecord& input) {
 }
 
 void Cluster::advance(Duration by) {
-  // Live instances have something to do each hour, so a span costs time in proportion.
   if (any_live() && by > longest_advance) {
     throw InvalidStep(
-        "the wall clock can move by at most 3650 days in one step while an instance runs");
+        "the wall clock can move by at most 36500 days in one step while an instance runs");
   }
   if (after(now(), by) > never / 2) throw InvalidStep("the wall clock cannot move that far");
   run_until(now() + by.count());
@@ -136,7 +140,10 @@ void Cluster::stop(int instance) {
 void Cluster::inject(int instance, const Fault& fault) {
   using enum Host::State;
   if (fault.at == FaultPoint::now && fault.kind == Fault::Kind::crash) {
-    require(instance, {running, paused, stopping}, "crash");
+    // An instance that is down already can still lose its disk.
+    if (fault.disk == DiskFate::kept || !hosts_.contains(instance)) {
+      require(instance, {running, paused, stopping}, "crash");
+    }
   } else if (fault.at == FaultPoint::now) {
     require(instance, {running, stopping}, "be paused");
   }
@@ -216,11 +223,15 @@ bool Cluster::take_turn() {
   return scheduler_.run_one();
 }
 
-bool Cluster::take_turn_towards_rest() {
-  if (take_turn()) return true;
+bool Cluster::make_commits_due() {
   bool committing = false;
   for (auto& [number, each] : hosts_) committing = each.make_commit_due() || committing;
-  if (committing) return true;
+  return committing;
+}
+
+bool Cluster::take_turn_towards_rest() {
+  if (take_turn()) return true;
+  if (make_commits_due()) return true;
   const std::optional<Timestamp> timer = scheduler_.next_timer();
   if (!timer || !any_live() || !scheduler_.has_timeout()) return false;
   scheduler_.move_clock_to(*timer);
@@ -229,11 +240,16 @@ bool Cluster::take_turn_towards_rest() {
 
 // Leaves what falls due at `time` itself waiting for its turn.
 void Cluster::run_until(Timestamp time) {
+  const Timestamp exact_until = after(now(), exact_advance);
   while (now() < time) {
     begin_wait();
     while (take_turn()) {
     }
-    scheduler_.move_clock_to(std::min(scheduler_.next_timer().value_or(time), time));
+    Timestamp next = scheduler_.next_timer().value_or(time);
+    // Its commits go first, or their transactions would time out in the jump.
+    if (now() >= exact_until && !make_commits_due())
+      next = std::max(next, after(now(), coarse_step));
+    if (!scheduler_.has_ready()) scheduler_.move_clock_to(std::min(next, time));
   }
 }
 

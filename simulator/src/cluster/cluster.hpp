@@ -92,6 +92,7 @@ class Cluster {
   Host& host(int instance);
   void require(int instance, std::initializer_list<Host::State> states, std::string_view verb);
   bool take_turn();
+  bool make_commits_due();
   bool take_turn_towards_rest();
   void run_until(Timestamp time);
   void begin_wait();

@@ -133,8 +133,11 @@ void Host::step() {
   if (life_->instance.stopped()) {
     site_.broker.scheduler.trace().note("instance {} exits", number_);
     error_ = life_->instance.error();
-    // The pause used up the time that it had, so giving up was right.
-    if (life_->paused_while_stopping && is_shutdown_timeout(error_)) error_ = nullptr;
+    // Giving up was right if a pause, or a rebalance that holds commits back, used up its time.
+    const bool held_up = life_->paused_while_stopping ||
+                         (!site_.settings.exactly_once &&
+                          !site_.broker.group(site_.settings.application_id).stable());
+    if (held_up && is_shutdown_timeout(error_)) error_ = nullptr;
     life_.reset();
     step_.cancel_timer();
     return;
@@ -163,7 +166,7 @@ void Host::strike(const Fault& fault) {
     return;
   }
   scheduler.trace().note("instance {} crashes", number_);
-  life_->client.cut();
+  if (life_) life_->client.cut();
   disk_->cut();
   life_.reset();
   disk_->suffer(fault.disk, scheduler.random());

@@ -57,7 +57,9 @@ StoreContent rebuild(const Evidence& evidence, TaskId task, StoreId store, Times
     Bytes key = entry.record.key.value_or("");
     if (spec.kind == StoreKind::window) {
       key.resize(key.size() - sizeof(std::int32_t));
-      if (time - window_start_in(key) >= spec.time_windows().retention().count()) continue;
+      const Duration retention = spec.time_windows().retention();
+      if (retention != Duration::max() && time - window_start_in(key) >= retention.count())
+        continue;
     }
     if (!entry.record.value) {
       content.erase(key);

@@ -145,7 +145,7 @@ TEST(Replay, AStepThatMakesNoSenseIsTheScenariosError) {
   EXPECT_EQ(refusal(R"({"crash": {"instance": 5}})"),
             "steps[0]: instance 5 cannot crash: it is not running");
   EXPECT_THAT(refusal(R"({"advance": {"by": 9223372036854775807}})"),
-              HasSubstr("at most 3650 days"));
+              HasSubstr("at most 36500 days"));
 }
 
 TEST(Replay, TheWallClockMovesOnlyWhenAskedOrToWaitSomethingOut) {
@@ -156,6 +156,18 @@ TEST(Replay, TheWallClockMovesOnlyWhenAskedOrToWaitSomethingOut) {
           record + R"({"advance": {"by": 7}},)" + record + R"({"rebalance": {}},)" + record +
               R"({"crash": {"instance": 0}}, {"start": {"instance": 0}},)" + record +
               R"({"expect": {"topic": "out", "records": [{"ts": 0}, {"ts": 7}, {"ts": 7}, {"ts": 10007}]}})"),
+      "held");
+}
+
+TEST(Replay, TheWallClockCanGoYearsAheadWhileInstancesRun) {
+  const std::string record = std::string(one_record) + ",";
+  EXPECT_EQ(
+      verdict_of(
+          copy,
+          record +
+              R"({"advance": {"by": "1000d"}}, {"crash": {"instance": 0}}, {"start": {"instance": 0}},)" +
+              record +
+              R"({"expect": {"topic": "out", "records": [{"ts": 0}, {"ts": 86400010000}]}})"),
       "held");
 }
 
