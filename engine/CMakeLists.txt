@@ -10,17 +10,25 @@ weir_library(weir_core
   src/coordination/messages.cpp
   src/coordination/publisher.cpp
   src/coordination/reporter.cpp
-  src/dsl/flow.cpp
   src/dsl/graph_builder.cpp
+  src/dsl/join_verbs.cpp
+  src/dsl/nodes.cpp
+  src/dsl/options.cpp
   src/dsl/serde.cpp
+  src/dsl/stream_verbs.cpp
+  src/dsl/table_verbs.cpp
   src/dsl/windows.cpp
   src/operators/advance_marker.cpp
   src/operators/aggregate.cpp
+  src/operators/derived_tables.cpp
   src/operators/operator.cpp
   src/operators/sink.cpp
   src/operators/source.cpp
   src/operators/stateless.cpp
+  src/operators/stored_table.cpp
   src/operators/suppress.cpp
+  src/operators/table_aggregate.cpp
+  src/operators/table_joins.cpp
   src/ports/status.cpp
   src/runtime/advance_tracker.cpp
   src/runtime/collector.cpp
@@ -45,7 +53,9 @@ weir_library(weir_core
   src/support/base64.cpp
   src/support/names.cpp
   src/topology/describe.cpp
-  src/topology/layout.cpp)
+  src/topology/graph.cpp
+  src/topology/layout.cpp
+  src/topology/partition_counts.cpp)
 target_link_libraries(weir_core PUBLIC nlohmann_json::nlohmann_json)
 
 include(src/kafka/Adapter.cmake)

@@ -1,6 +1,7 @@
 weir_library(weir_scenarios
   src/inline/aggregates.cpp
   src/inline/expression.cpp
+  src/inline/pair_ops.cpp
   src/inline/serdes.cpp
   src/inline/stateful_ops.cpp
   src/inline/stateless_ops.cpp

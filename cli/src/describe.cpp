@@ -14,8 +14,8 @@ namespace {
 using nlohmann::json;
 
 // In the order of NodeKind and of StoreKind.
-constexpr std::array node_kinds = {"source",           "sink",    "stateless", "aggregate",
-                                   "window_aggregate", "suppress"};
+constexpr std::array node_kinds = {"source",           "sink",     "stateless", "aggregate",
+                                   "window_aggregate", "suppress", "table",     "join"};
 constexpr std::array store_kinds = {"key_value", "window", "suppress_buffer"};
 
 json to_json(const Format& format) {
@@ -45,10 +45,12 @@ json to_json(const StoreSpec& store) {
                     {"key", to_json(store.key->format())},
                     {"value", to_json(store.value->format())}};
   if (store.windows) {
-    described["window"] = {{"type", "tumbling"},
-                           {"size", store.windows->size().count()},
-                           {"grace", store.windows->grace().count()},
-                           {"retention", store.windows->retention().count()}};
+    described["window"] = {
+        {"type", store.windows->advance() == store.windows->size() ? "tumbling" : "hopping"},
+        {"advance", store.windows->advance().count()},
+        {"size", store.windows->size().count()},
+        {"grace", store.windows->grace().count()},
+        {"retention", store.windows->retention().count()}};
   }
   return described;
 }

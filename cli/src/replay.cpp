@@ -69,6 +69,8 @@ int replay_file(const std::string& file, const ReplayArguments& arguments,
     run = run_scenario(scenario, options);
   } catch (const ConfigError& error) {
     throw ScenarioError(file + ": " + error.what());
+  } catch (const TopologyError& error) {
+    throw ScenarioError(file + ": " + error.what());
   } catch (const ScenarioError& error) {
     throw ScenarioError(file + ": " + error.what());
   }

@@ -29,14 +29,12 @@ template <class F>
 concept CanFilter = requires(KStream<Text, int> stream, F f) { stream.filter(f); };
 template <class F>
 concept CanMap = requires(KStream<Text, int> stream, F f) { stream.map(f); };
-template <class K>
-concept CanSuppress = requires(KTable<K, int> table) { table.suppress(until_window_closes()); };
+
 static_assert(CanFilter<bool (*)(const Text&, int)> && CanFilter<bool (*)(int)>);
 static_assert(!CanFilter<bool (*)(int, int)> && !CanFilter<void (*)(int)> &&
               !CanFilter<Text (*)(int)>);
 static_assert(!CanFilter<KeepsCount>);
 static_assert(CanMap<std::pair<int, int> (*)(int)> && !CanMap<int (*)(int)>);
-static_assert(CanSuppress<Windowed<Text>> && !CanSuppress<Text>);
 
 using Build = std::function<void(StreamsBuilder&)>;
 
@@ -118,12 +116,12 @@ TEST(Dsl, ANullAggregateDeletesItsRow) {
         .map_values([](const std::optional<Text>& value) { return value.value_or("deleted"); })
         .to("out");
   };
-  // The first delete is of a row that never was, and so is no news.
+
   EXPECT_THAT(run(build, {{"in", "k", "reset", 1},
                           {"in", "k", "a", 2},
                           {"in", "k", "reset", 4},
                           {"in", "k", "b", 3}}),
-              ElementsAre("k=>a@2", "k=deleted@4", "k=>b@3"));
+              ElementsAre("k=deleted@1", "k=>a@2", "k=deleted@4", "k=>b@3"));
 }
 
 TEST(Dsl, NullsPassUntilAFunctionCannotHoldThem) {
@@ -137,6 +135,136 @@ TEST(Dsl, NullsPassUntilAFunctionCannotHoldThem) {
   EXPECT_THAT(run(by_value, {{"in", "k", std::nullopt, 1}}),
               ElementsAre(AllOf(HasSubstr("node 'copy'"), HasSubstr("value is null"),
                                 HasSubstr("std::optional"))));
+}
+
+TEST(Dsl, ARecordTakesTheFirstBranchThatAcceptsIt) {
+  const Build build = [](StreamsBuilder& builder) {
+    const auto tagged = [](const char* tag) {
+      return [tag](const Text& value) { return tag + value; };
+    };
+    const auto branches = builder.stream<Text, Text>("in")
+                              .filter_not([](const Text& value) { return value.empty(); })
+                              .split("by-");
+    const auto shorts = branches.branch([](const Text& value) { return value.size() < 2; })
+                            .map_values(tagged("short:"));
+    const auto as = branches.branch([](const Text& value) { return value[0] == 'a'; }, "a")
+                        .map_values(tagged("a:"));
+    shorts.merge(as).merge(branches.default_branch().map_values(tagged("rest:"))).to("out");
+  };
+  EXPECT_THAT(
+      run(build,
+          {{"in", "k", "a", 1}, {"in", "k", "ab", 2}, {"in", "k", "", 3}, {"in", "k", "bb", 4}}),
+      ElementsAre("k=short:a@1", "k=a:ab@2", "k=rest:bb@4"));
+  EXPECT_THAT(topology_of(build)().describe(),
+              AllOf(HasSubstr("Processor: by-1 "), HasSubstr("Processor: by-a "),
+                    HasSubstr("Processor: by-0 ")));
+  EXPECT_THAT(refusal([](StreamsBuilder& builder) {
+                const auto branches = builder.stream<Text, Text>("in").split();
+                branches.default_branch();
+                branches.branch([](const Text&) { return true; });
+              }),
+              HasSubstr("after its default one"));
+}
+
+TEST(Dsl, FlatMapRekeysAndActionsSeeEachRecord) {
+  std::vector<Text> seen;
+  const Build build = [&](StreamsBuilder& builder) {
+    const auto swapped =
+        builder.stream<Text, Text>("in")
+            .peek([&](const Text& key, const Text&) { seen.push_back("peek " + key); })
+            .flat_map([](const Text& key, const Text& value) {
+              return std::map<Text, Text>{{value, key}, {value + "2", key}};
+            });
+    swapped.for_each([&](const Text& key, const Text&) { seen.push_back("each " + key); });
+    swapped.to_table().to_stream().to("out");
+  };
+  EXPECT_THAT(run(build, {{"in", "k", "v", 1}}), ElementsAre("v=k@1", "v2=k@1"));
+  EXPECT_THAT(seen, ElementsAre("peek k", "each v", "each v2"));
+  EXPECT_THAT(topology_of(build)().describe(),
+              HasSubstr("(topic: KSTREAM-TOTABLE-0000000004-repartition)"));
+}
+
+TEST(Dsl, ATableGoesBeforeAStreamWithTheSameTimestamp) {
+  const Build build = [](StreamsBuilder& builder) {
+    const auto orders = builder.stream<Text, Text>("in");
+    orders
+        .left_join(builder.table<Text, Text>("names"),
+                   [](const Text& order, const std::optional<Text>& name) {
+                     return order + " of " + name.value_or("nobody");
+                   })
+        .to("out");
+  };
+  EXPECT_THAT(run(build, {{"in", "k", "tea", 1},
+                          {"in", "k", "jam", 2},
+                          {"in", "k", "egg", 3},
+                          {"names", "k", "ada", 2},
+                          {"names", "k", std::nullopt, 3}}),
+              ElementsAre("k=tea of nobody@1", "k=jam of ada@2", "k=egg of nobody@3"));
+}
+
+TEST(Dsl, AnOuterJoinKeepsTheRowsOfBothTables) {
+  const Build build = [](StreamsBuilder& builder) {
+    using Side = std::optional<Text>;
+    builder.table<Text, Text>("in")
+        .outer_join(builder.table<Text, Text>("right"),
+                    [](const Side& left, const Side& right) {
+                      return left.value_or("-") + right.value_or("-");
+                    })
+        .to_stream()
+        .to("out");
+  };
+  EXPECT_THAT(run(build, {{"in", "k", "L", 1},
+                          {"right", "k", "R", 2},
+                          {"in", "k", std::nullopt, 3},
+                          {"right", "k", std::nullopt, 4}}),
+              ElementsAre("k=L-@1", "k=LR@2", "k=-R@3", "k=null@4"));
+}
+
+TEST(Dsl, ARegroupedRowLeavesItsOldGroupFirst) {
+  const Build build = [](StreamsBuilder& builder) {
+    builder.table<Text, Order>("in")
+        .group_by([](const Order& order) { return std::pair(order.customer, order.cents); })
+        .reduce(std::plus<>(), std::minus<>())
+        .map_values([](int cents) { return std::to_string(cents); })
+        .to_stream()
+        .to("out");
+  };
+  EXPECT_THAT(run(build, {{"in", "1", R"({"customer": "ada", "cents": 5})", 1},
+                          {"in", "1", R"({"customer": "ada", "cents": 7})", 2},
+                          {"in", "1", R"({"customer": "bob", "cents": 7})", 3}}),
+              ElementsAre("ada=5@1", "ada=7@2", "ada=0@3", "bob=7@3"));
+}
+
+TEST(Dsl, ABufferOverItsByteBoundSendsItsOldestUpdateEarly) {
+  // An entry is 28 bytes, its topic's name, its key and its value: 32 here.
+  const auto bounded = [](const Suppressed& how) {
+    return run(
+        [how](StreamsBuilder& builder) {
+          builder.table<Text, Text>("in").suppress(how).to_stream().to("out");
+        },
+        {{"in", "b", "1", 1}, {"in", "a", "2", 2}});
+  };
+  EXPECT_THAT(bounded(until_time_limit(1h).max_bytes(64)), IsEmpty());
+  EXPECT_THAT(bounded(until_time_limit(1h).max_bytes(63)), ElementsAre("b=1@1"));
+  EXPECT_THAT(bounded(until_time_limit(1h).max_bytes(63).shut_down_when_full()),
+              ElementsAre(HasSubstr("2 records of 64 bytes")));
+}
+
+TEST(Dsl, JoinedTopicsMustHaveEqualPartitions) {
+  const auto partitions_with = [](bool repartitioned) {
+    const sim::Cluster cluster({.topology = topology_of([repartitioned](StreamsBuilder& builder) {
+                                  const auto orders = builder.stream<Text, Text>("orders");
+                                  (repartitioned ? orders.repartition({.name = "moved"}) : orders)
+                                      .join(builder.table<Text, Text>("customers"), std::plus<>(),
+                                            {.name = "enrich"});
+                                }),
+                                .partitions = {{"orders", 6}, {"customers", 4}}});
+    return std::ranges::find(cluster.layout().topics(), "app-moved-repartition", &TopicLayout::name)
+        ->partitions;
+  };
+  EXPECT_THAT(message_of<TopologyError>([&] { partitions_with(false); }),
+              StartsWith("join 'enrich': topic 'orders' has 6 partitions but 'customers' has 4."));
+  EXPECT_EQ(partitions_with(true), 4);
 }
 
 TEST(Dsl, AllWindowsOfAKeyGoToOnePartition) {
@@ -210,6 +338,9 @@ TEST(Dsl, MistakesAreRefusedWithTheirCause) {
                 b.stream<Text, double>("in");
               }),
               HasSubstr("read twice, with different types"));
+  EXPECT_THAT(refusal([&](StreamsBuilder& b) { in(b).to_table().suppress(until_window_closes()); }),
+              HasSubstr("windowed_by"));
+  EXPECT_THAT(refusal([](auto&) { hopping(1s, 2s); }), HasSubstr("advance"));
   EXPECT_THAT(refusal([](auto&) { tumbling(0ms); }), HasSubstr("at least 1 ms"));
   EXPECT_THAT(refusal([](auto&) { (void)tumbling(1s).grace(-1ms); }), HasSubstr("negative"));
   EXPECT_THAT(refusal([](auto&) { (void)tumbling(1s).retention(1s).grace(1ms); }),

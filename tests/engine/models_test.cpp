@@ -62,7 +62,7 @@ void check_tracker(std::size_t senders, Timestamp last_time, bool exact, Random&
     const std::size_t sender = random.below(senders);
     times[sender] = std::min(times[sender] + random.between(1, 2), last_time);
     CommittedValues values;
-    AdvanceTracker tracker(senders, values);
+    AdvanceTracker tracker("t", senders, values);
     values.load({&saved, 1});
     reported = tracker.reach(sender, times[sender]).value_or(reported);
     saved.values = values.save();

@@ -49,7 +49,8 @@ std::string random_nodes(Random& random) {
       R"({"op": "map_values", "value": {"mod": [{"add": ["$value", 1]}, 4]}})",
       R"({"op": "select_key", "key": {"mod": ["$value", 3]}})",
       R"({"op": "map", "key": "$value", "value": 1})",
-      R"({"op": "flat_map_values", "values": {"literal": [1, null, 3]}})"};
+      R"({"op": "flat_map_values", "values": {"literal": [1, null, 3]}})",
+      R"({"op": "repartition"})"};
   const std::vector<std::string> functions = {"count", "sum", "min", "max", "last"};
   std::string nodes = R"({"op": "stream", "topic": "in"})";
   const auto add = [&](const std::string& node) { nodes += ", " + node; };
@@ -60,8 +61,10 @@ std::string random_nodes(Random& random) {
     // Inline nodes allow no third window on one key, so the last stage starts from the inner key.
     if (stage == 1 || random.one_in(3)) aggregate += R"(, "by": "$key")";
     if (windowed) {
-      aggregate +=
-          R"(, "window": {"type": "tumbling", "size": )" + std::to_string(random.between(1, 12));
+      const std::int64_t size = random.between(1, 12);
+      aggregate += R"(, "window": {"type": "hopping", "size": )" + std::to_string(size);
+      aggregate += R"(, "advance": )" +
+                   std::to_string(random.one_in(2) ? size : random.between((size + 2) / 3, size));
       aggregate += R"(, "grace": )" + std::to_string(random.between(0, 6)) + "}";
     }
     add(aggregate + "}");
@@ -70,6 +73,48 @@ std::string random_nodes(Random& random) {
     add(R"({"op": "to_stream", "id": "s)" + std::to_string(stage) + R"("})");
     add(R"({"op": "to", "topic": "out)" + std::to_string(stage) + R"("})");
     add(R"({"op": "filter", "where": true, "from": "s)" + std::to_string(stage) + R"("})");
+  }
+  return nodes;
+}
+
+// Tables and streams of "in" and "other", each made from any two before it. Some joins read both
+// sides of one repartition.
+std::string random_joins(Random& random) {
+  std::string nodes =
+      R"({"op": "stream", "topic": "in", "id": "s0"}, {"op": "table", "topic": "other", "id": "t0"})";
+  std::size_t streams = 1;
+  std::size_t tables = 1;
+  const auto any = [&](char kind) {
+    return '"' + (kind + std::to_string(random.below(kind == 's' ? streams : tables))) + '"';
+  };
+  struct Shape {
+    // What it reads, what it names in "with", and what it gives.
+    std::string_view kinds;
+    std::string_view fields;
+  };
+  const std::vector<Shape> shapes = {
+      {"s s", R"("op": "select_key", "key": {"mod": ["$value", 2]})"},
+      {"sss", R"("op": "merge")"},
+      {"sts", R"("op": "join")"},
+      {"sts", R"("op": "join", "type": "left")"},
+      {"t s", R"("op": "to_stream")"},
+      {"s t", R"("op": "to_table")"},
+      {"s t", R"("op": "aggregate", "fn": "count")"},
+      {"t t", R"("op": "aggregate", "fn": "count", "by": {"lt": ["$value", 2]})"},
+      {"t t", R"("op": "filter", "where": {"ne": ["$value", 2]})"},
+      {"t t", R"("op": "suppress", "until": "time_limit", "wait": 6, "max_records": 2)"},
+      {"ttt", R"("op": "join")"},
+      {"ttt", R"("op": "join", "type": "left")"},
+      {"ttt", R"("op": "join", "type": "outer")"}};
+  for (std::size_t count = 2 + random.below(5); count > 0; --count) {
+    const Shape shape = random.pick(shapes);
+    nodes += ", {" + std::string(shape.fields) + R"(, "from": )" + any(shape.kinds[0]);
+    if (shape.kinds[1] != ' ') nodes += R"(, "with": )" + any(shape.kinds[1]);
+    const bool table = shape.kinds[2] == 't';
+    nodes +=
+        R"(, "id": ")" + (shape.kinds[2] + std::to_string(table ? tables++ : streams++)) + R"("})";
+    if (table) nodes += R"(, {"op": "to_stream"})";
+    nodes += R"(, {"op": "to", "topic": "out)" + std::to_string(count) + R"("})";
   }
   return nodes;
 }
@@ -87,25 +132,36 @@ std::vector<InputRecord> nasty_records(Random& random) {
   return records;
 }
 
+std::vector<InputRecord> nasty_records_of_two_topics(Random& random) {
+  std::vector<InputRecord> records = nasty_records(random);
+  for (InputRecord& record : records) {
+    if (random.one_in(2)) record.topic = "other";
+  }
+  return records;
+}
+
 // WEIR_RANDOM_TOPOLOGIES asks for a longer search.
-TEST(Explorer, RandomTopologiesHold) {
+void expect_all_hold(std::string (*nodes)(Random&), std::vector<InputRecord> (*inputs)(Random&)) {
   const char* asked = std::getenv("WEIR_RANDOM_TOPOLOGIES");
   for (std::uint64_t seed = 0; seed < (asked == nullptr ? 30 : std::stoull(asked)); ++seed) {
     Random random(seed);
-    Search search{
-        .base = parse_scenario(
-            R"({"format": 1, "steps": [], "topology": [)" + random_nodes(random) + "]}", "."),
-        .inputs = nasty_records,
-        .vary_config = true,
-        .runs = 8,
-        .seed = seed};
+    Search search{.base = parse_scenario(
+                      R"({"format": 1, "steps": [], "topology": [)" + nodes(random) + "]}", "."),
+                  .inputs = inputs,
+                  .vary_config = true,
+                  .runs = 8,
+                  .seed = seed};
     search.base.config.set("processing.guarantee",
                            seed % 2 == 0 ? "exactly_once_v2" : "at_least_once");
     search.base.instances = static_cast<int>(random.between(1, 3));
-    search.base.topics.at("in").partitions = static_cast<std::int32_t>(random.between(1, 3));
+    const auto partitions = static_cast<std::int32_t>(random.between(1, 3));
+    for (auto& [name, topic] : search.base.topics) topic.partitions = partitions;
     ASSERT_EQ(verdict(explore(search)), "held") << "seed " << seed;
   }
 }
+
+TEST(Explorer, RandomAggregationsHold) { expect_all_hold(random_nodes, nasty_records); }
+TEST(Explorer, RandomJoinsHold) { expect_all_hold(random_joins, nasty_records_of_two_topics); }
 
 TEST(Explorer, ASavedScheduleReplaysTurnForTurn) {
   const Search search = search_of(find_topology("word-count"), "exactly_once_v2", 0);

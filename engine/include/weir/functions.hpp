@@ -58,6 +58,39 @@ template <class F, class K, class V>
 concept RangeFunction =
     RecordFunction<F, K, V> && std::ranges::input_range<detail::ResultOf<F, K, V>>;
 
+// Takes (const K&, const V&), and is called for its effect.
+template <class F, class K, class V>
+concept RecordAction = std::copy_constructible<F> && detail::TakesKey<F, K, V>;
+
+// Returns a range of std::pairs of key and value.
+template <class F, class K, class V>
+concept PairRangeFunction = RangeFunction<F, K, V> && requires {
+  typename std::ranges::range_value_t<detail::ResultOf<F, K, V>>::first_type;
+};
+
+// Takes the values of both sides, and returns the joined value. A side that may be missing comes as
+// a std::optional, or as a null nlohmann::json.
+template <class F, class L, class R>
+concept Joiner = std::copy_constructible<F> && std::invocable<const F&, const L&, const R&> &&
+                 !std::is_void_v<std::invoke_result_t<const F&, const L&, const R&>>;
+
+namespace detail {
+
+template <class F, class L, class R>
+using JoinResult = std::decay_t<std::invoke_result_t<const F&, const L&, const R&>>;
+
+template <class L, class R, class F>
+Join erase_joiner(F joiner) {
+  return
+      [joiner = std::move(joiner)](const void* erased_left, const void* erased_right, Slot& slot) {
+        const L& left = Nullability<L>::restore(erased_left, Part::value);
+        const R& right = Nullability<R>::restore(erased_right, Part::value);
+        TypedSlot<Plain<JoinResult<F, L, R>>>::in(slot) = std::invoke(joiner, left, right);
+      };
+}
+
+}  // namespace detail
+
 // Takes the result so far and a value, and returns the next result.
 template <class F, class V>
 concept Reducer = std::copy_constructible<F> && std::is_invocable_r_v<V, const F&, V, const V&>;
@@ -71,5 +104,29 @@ concept Initializer = std::copy_constructible<F> && std::invocable<const F&> &&
 template <class F, class K, class V, class A>
 concept Aggregator =
     std::copy_constructible<F> && std::is_invocable_r_v<A, const F&, const K&, const V&, A>;
+
+namespace detail {
+
+template <class V, class F>
+Compute erase_reducer(F reducer) {
+  return [reducer = std::move(reducer)](const void* /*key*/, const void* value, Slot& slot) {
+    auto& result = TypedSlot<Plain<V>>::in(slot);
+    const V& next = Nullability<V>::restore(value, Part::value);
+    result = slot.get() ? V(reducer(V(std::move(*result)), next)) : next;
+  };
+}
+
+template <class K, class V, class A, class I, class F>
+Compute erase_aggregator(I initializer, F aggregator) {
+  return [initializer = std::move(initializer), aggregator = std::move(aggregator)](
+             const void* key, const void* value, Slot& slot) {
+    auto& result = TypedSlot<Plain<A>>::in(slot);
+    const V& next = Nullability<V>::restore(value, Part::value);
+    result = A(aggregator(Nullability<K>::restore(key, Part::key), next,
+                          slot.get() ? A(std::move(*result)) : initializer()));
+  };
+}
+
+}  // namespace detail
 
 }  // namespace weir

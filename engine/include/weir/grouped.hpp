@@ -34,12 +34,7 @@ class Aggregations {
   // A key's first value is its first result.
   template <Reducer<V> F>
   KTable<TableKey, Plain<V>> reduce(F reducer, const Materialized<K, V>& as = {}) const {
-    return add(Aggregation::Kind::reduce, as, flow_.value,
-               [reducer = std::move(reducer)](const void* /*key*/, const void* value, Slot& slot) {
-                 auto& result = TypedSlot<Plain<V>>::in(slot);
-                 const V& next = Nullability<V>::restore(value, Part::value);
-                 result = slot.get() ? V(reducer(V(std::move(*result)), next)) : next;
-               });
+    return add(Aggregation::Kind::reduce, as, flow_.value, erase_reducer<V>(std::move(reducer)));
   }
   template <Reducer<V> F>
   KTable<TableKey, Plain<V>> reduce(F reducer, const char* store) const {
@@ -51,13 +46,7 @@ class Aggregations {
   KTable<TableKey, Plain<A>> aggregate(
       I initializer, F aggregator, const std::type_identity_t<Materialized<K, A>>& as = {}) const {
     return add(Aggregation::Kind::aggregate, as, default_codec<A>(),
-               [initializer = std::move(initializer), aggregator = std::move(aggregator)](
-                   const void* key, const void* value, Slot& slot) {
-                 auto& result = TypedSlot<Plain<A>>::in(slot);
-                 const V& next = Nullability<V>::restore(value, Part::value);
-                 result = A(aggregator(Nullability<K>::restore(key, Part::key), next,
-                                       slot.get() ? A(std::move(*result)) : initializer()));
-               });
+               erase_aggregator<K, V, A>(std::move(initializer), std::move(aggregator)));
   }
   template <Initializer I, class F, class A = std::decay_t<std::invoke_result_t<const I&>>>
     requires Aggregator<F, K, V, A>

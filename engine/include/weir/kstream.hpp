@@ -11,6 +11,9 @@
 
 namespace weir {
 
+template <class K, class V>
+class Branches;
+
 // A stream of records. Each method adds a node and leaves this stream usable, so it can have
 // several readers. `name` names the node.
 //
@@ -33,22 +36,45 @@ class KStream {
         name));
   }
 
-  // Changes the key, so a later aggregation repartitions.
+  template <RecordPredicate<K, V> F>
+  KStream filter_not(F predicate, const std::string& name = {}) const {
+    return KStream(detail::add_transform(
+        flow_, detail::Verb::filter,
+        [predicate = std::move(predicate)](const void* key, const void* value, detail::Emit& emit) {
+          if (!detail::call<K, V>(predicate, key, value)) emit(key, value);
+        },
+        name));
+  }
+
+  // One record for each std::pair in the range that `mapper` returns. It changes the key.
+  template <PairRangeFunction<K, V> F>
+  auto flat_map(F mapper, const std::string& name = {}) const {
+    using Pair = std::ranges::range_value_t<Result<F>>;
+    using NewKey = std::decay_t<typename Pair::first_type>;
+    using NewValue = std::decay_t<typename Pair::second_type>;
+    return with_records<NewKey, NewValue>(
+        detail::Verb::flat_map,
+        [mapper = std::move(mapper)](const void* key, const void* value, detail::Emit& emit) {
+          for (const auto& [new_key, new_value] : detail::call<K, V>(mapper, key, value)) {
+            emit(detail::erase<NewKey>(new_key), detail::erase<NewValue>(new_value));
+          }
+        },
+        name);
+  }
+
+  // Changes the key, so a later aggregation or join repartitions.
   template <PairFunction<K, V> F>
   auto map(F mapper, const std::string& name = {}) const {
     using R = Result<F>;
     using NewKey = std::decay_t<typename R::first_type>;
     using NewValue = std::decay_t<typename R::second_type>;
-    detail::Flow flow = detail::add_transform(
-        flow_, detail::Verb::map,
+    return with_records<NewKey, NewValue>(
+        detail::Verb::map,
         [mapper = std::move(mapper)](const void* key, const void* value, detail::Emit& emit) {
           const R mapped = detail::call<K, V>(mapper, key, value);
           emit(detail::erase<NewKey>(mapped.first), detail::erase<NewValue>(mapped.second));
         },
         name);
-    flow.key = detail::default_codec<NewKey>();
-    flow.value = detail::default_codec<NewValue>();
-    return KStream<NewKey, NewValue>(std::move(flow));
   }
 
   template <RecordFunction<K, V> F>
@@ -76,7 +102,7 @@ class KStream {
         name);
   }
 
-  // Changes the key, so a later aggregation repartitions.
+  // Changes the key, so a later aggregation or join repartitions.
   template <RecordFunction<K, V> F>
   KStream<Result<F>, V> select_key(F selector, const std::string& name = {}) const {
     using R = Result<F>;
@@ -88,6 +114,55 @@ class KStream {
         name);
     flow.key = detail::default_codec<R>();
     return KStream<R, V>(std::move(flow));
+  }
+
+  // An action's effect is no part of any commit. It can be repeated: after a crash, and when the
+  // simulator's checkers do the work again.
+  template <RecordAction<K, V> F>
+  KStream peek(F action, const std::string& name = {}) const {
+    return KStream(with_action(detail::Verb::peek, std::move(action), name));
+  }
+  template <RecordAction<K, V> F>
+  void for_each(F action, const std::string& name = {}) const {
+    with_action(detail::Verb::for_each, std::move(action), name);
+  }
+
+  Branches<K, V> split(const std::string& name = {}) const {
+    return Branches<K, V>(detail::add_split(flow_, name));
+  }
+
+  // The records of both streams. Across their topics, the one with the least timestamp goes first.
+  KStream merge(const KStream& other, const std::string& name = {}) const {
+    detail::Flow flow = detail::add_merge(flow_, other.flow_, name);
+    if (!flow.key) flow.key = detail::default_codec<K>();
+    if (!flow.value) flow.value = detail::default_codec<V>();
+    return KStream(std::move(flow));
+  }
+
+  // Sends the stream through an internal topic, partitioned by key.
+  KStream repartition(const Repartitioned<K, V>& with = {}) const {
+    return KStream(detail::add_repartition(using_serdes(with.key_serde, with.value_serde),
+                                           with.partitions, with.name));
+  }
+
+  // Takes each record as an update of its key; a null value deletes it.
+  KTable<detail::Plain<K>, detail::Plain<V>> to_table(const Materialized<K, V>& as = {}) const {
+    return KTable<detail::Plain<K>, detail::Plain<V>>(
+        detail::add_to_table(using_serdes(as.key_serde, as.value_serde), {as.store, as.name}));
+  }
+
+  // Joins each record with its key's present row; updates of the table give no results. Records
+  // with a null value are dropped. Both sides must have the same number of partitions.
+  template <class R, Joiner<V, R> F>
+  auto join(const KTable<detail::Plain<K>, R>& table, F joiner,
+            const Joined<K, V>& with = {}) const {
+    return join_as<R>(detail::JoinType::inner, table.flow(), std::move(joiner), with);
+  }
+  template <class R, Joiner<V, detail::OrNull<R>> F>
+  auto left_join(const KTable<detail::Plain<K>, R>& table, F joiner,
+                 const Joined<K, V>& with = {}) const {
+    return join_as<detail::OrNull<R>>(detail::JoinType::left, table.flow(), std::move(joiner),
+                                      with);
   }
 
   KGroupedStream<detail::Plain<K>, V> group_by_key(const Grouped<K, V>& with = {}) const {
@@ -116,6 +191,35 @@ class KStream {
   explicit KStream(detail::Flow flow) : flow_(std::move(flow)) {}
 
  private:
+  template <class R, class F, class Joint = detail::JoinResult<F, V, R>>
+  KStream<K, Joint> join_as(detail::JoinType type, const detail::Flow& table, F joiner,
+                            const Joined<K, V>& with) const {
+    return KStream<K, Joint>(detail::add_stream_table_join(
+        using_serdes(with.key_serde, with.value_serde), table, type,
+        detail::erase_joiner<V, R>(std::move(joiner)),
+        &detail::TypedSlot<detail::Plain<Joint>>::make, detail::default_codec<Joint>(), with.name));
+  }
+
+  template <class F>
+  detail::Flow with_action(detail::Verb verb, F action, const std::string& name) const {
+    return detail::add_transform(
+        flow_, verb,
+        [action = std::move(action)](const void* key, const void* value, detail::Emit& emit) {
+          detail::call<K, V>(action, key, value);
+          emit(key, value);
+        },
+        name);
+  }
+
+  template <class NewKey, class NewValue>
+  KStream<NewKey, NewValue> with_records(detail::Verb verb, detail::Transform transform,
+                                         const std::string& name) const {
+    detail::Flow flow = detail::add_transform(flow_, verb, std::move(transform), name);
+    flow.key = detail::default_codec<NewKey>();
+    flow.value = detail::default_codec<NewValue>();
+    return KStream<NewKey, NewValue>(std::move(flow));
+  }
+
   template <class R>
   KStream<K, R> with_values(detail::Verb verb, detail::Transform transform,
                             const std::string& name) const {
@@ -132,6 +236,31 @@ class KStream {
     return flow;
   }
 
+  detail::Flow flow_;
+};
+
+// Each record goes to the first branch that accepts it, or to none.
+template <class K, class V>
+class Branches {
+ public:
+  template <RecordPredicate<K, V> F>
+  KStream<K, V> branch(F predicate, const std::string& name = {}) const {
+    return KStream<K, V>(detail::add_branch(
+        flow_,
+        [predicate = std::move(predicate)](const void* key, const void* value) -> bool {
+          return detail::call<K, V>(predicate, key, value);
+        },
+        name));
+  }
+  // Takes all the rest, so it must come last.
+  KStream<K, V> default_branch(const std::string& name = {}) const {
+    return KStream<K, V>(detail::add_branch(flow_, {}, name));
+  }
+
+  // For Weir's own use.
+  explicit Branches(detail::Flow flow) : flow_(std::move(flow)) {}
+
+ private:
   detail::Flow flow_;
 };
 

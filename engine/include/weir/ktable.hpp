@@ -1,10 +1,12 @@
 #pragma once
 
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include "weir/detail/flow.hpp"
 #include "weir/functions.hpp"
+#include "weir/grouped_table.hpp"
 
 namespace weir {
 
@@ -50,10 +52,46 @@ class KTable {
     return KTable<K, R>(std::move(flow));
   }
 
-  KTable suppress(const Suppressed& how) const
-    requires is_windowed<K>
-  {
-    return KTable(detail::add_suppress(flow_, how));
+  KTable suppress(const Suppressed& how) const { return KTable(detail::add_suppress(flow_, how)); }
+
+  // `selector` returns a std::pair of the key to group by and the value to aggregate. A row for
+  // which either is null is left out.
+  template <PairFunction<K, V> F, class Pair = Result<F>,
+            class NewKey = std::decay_t<typename Pair::first_type>,
+            class NewValue = std::decay_t<typename Pair::second_type>>
+  KGroupedTable<detail::Plain<NewKey>, detail::Plain<NewValue>> group_by(
+      F selector, const std::type_identity_t<Grouped<NewKey, NewValue>>& with = {}) const {
+    return KGroupedTable<detail::Plain<NewKey>, detail::Plain<NewValue>>(detail::add_table_grouping(
+        flow_,
+        [selector = std::move(selector)](const void* key, const void* value, detail::Emit& emit) {
+          const Pair selected = detail::call<K, V>(selector, key, value);
+          emit(detail::erase<NewKey>(selected.first), detail::erase<NewValue>(selected.second));
+        },
+        detail::codec_or(with.key_serde, detail::default_codec<NewKey>()),
+        detail::codec_or(with.value_serde, detail::default_codec<NewValue>()), with.name));
+  }
+
+  // Joins rows with equal keys; an update on either side updates the result, which is stored only
+  // if `as` names a store. Both tables must have the same number of partitions.
+  template <class R, Joiner<V, R> F>
+  auto join(const KTable<K, R>& right, F joiner,
+            const Materialized<K, detail::JoinResult<F, V, R>>& as = {}) const {
+    return join_as<V, R>(detail::JoinType::inner, right.flow(), std::move(joiner), as);
+  }
+  template <class R, Joiner<V, detail::OrNull<R>> F>
+  auto left_join(
+      const KTable<K, R>& right, F joiner,
+      const Materialized<K, detail::JoinResult<F, V, detail::OrNull<R>>>& as = {}) const {
+    return join_as<V, detail::OrNull<R>>(detail::JoinType::left, right.flow(), std::move(joiner),
+                                         as);
+  }
+  template <class R, Joiner<detail::OrNull<V>, detail::OrNull<R>> F>
+  auto outer_join(
+      const KTable<K, R>& right, F joiner,
+      const Materialized<K, detail::JoinResult<F, detail::OrNull<V>, detail::OrNull<R>>>& as = {})
+      const {
+    return join_as<detail::OrNull<V>, detail::OrNull<R>>(detail::JoinType::outer, right.flow(),
+                                                         std::move(joiner), as);
   }
 
   // Each update as a record. A delete has a null value: see KStream::with_null_values().
@@ -63,8 +101,20 @@ class KTable {
 
   // For Weir's own use.
   explicit KTable(detail::Flow flow) : flow_(std::move(flow)) {}
+  const detail::Flow& flow() const { return flow_; }
 
  private:
+  template <class L, class R, class F, class Joined>
+  KTable<K, detail::Plain<Joined>> join_as(detail::JoinType type, const detail::Flow& right,
+                                           F joiner, const Materialized<K, Joined>& as) const {
+    detail::Flow left = flow_;
+    left.key = detail::codec_or(as.key_serde, left.key);
+    return KTable<K, detail::Plain<Joined>>(detail::add_table_join(
+        left, right, type, detail::erase_joiner<L, R>(std::move(joiner)),
+        &detail::TypedSlot<detail::Plain<Joined>>::make,
+        detail::codec_or(as.value_serde, detail::default_codec<Joined>()), {as.store, as.name}));
+  }
+
   detail::Flow flow_;
 };
 

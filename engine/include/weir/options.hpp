@@ -6,7 +6,11 @@
 // that is left out is generated, as Kafka Streams generates it.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
 
 #include "weir/serde.hpp"
 
@@ -45,25 +49,63 @@ struct Materialized {
   std::string name;
 };
 
-// How KTable::suppress holds updates back.
+// For the repartition topic that a join may need on the stream's side.
+template <class K, class V>
+struct Joined {
+  Serde<detail::Plain<K>> key_serde;
+  Serde<detail::Plain<V>> value_serde;
+  // Names the node and that topic.
+  std::string name;
+};
+
+template <class K, class V>
+struct Repartitioned {
+  // By default as many as the topics before it have, or as the one that it is joined with.
+  std::optional<std::int32_t> partitions;
+  Serde<detail::Plain<K>> key_serde;
+  Serde<detail::Plain<V>> value_serde;
+  // Names the topic.
+  std::string name;
+};
+
+namespace detail {
+
+struct Suppression {
+  // Empty when it waits for windows to close.
+  std::optional<Duration> time_limit;
+  std::optional<std::size_t> max_records;
+  std::optional<std::size_t> max_bytes;
+  bool shut_down_when_full = false;
+  std::string name;
+  std::string store;
+};
+
+}  // namespace detail
+
+// How KTable::suppress holds updates back. The buffer has no bound unless it is given one.
 class Suppressed {
  public:
+  // Beyond a bound, until_time_limit() sends its oldest updates early. until_window_closes() must
+  // not, and stops the application instead.
+  [[nodiscard]] Suppressed max_records(std::size_t count) const;
+  [[nodiscard]] Suppressed max_bytes(std::size_t count) const;
+  [[nodiscard]] Suppressed shut_down_when_full() const;
+
   // Names the node, and its store "<name>-store".
   [[nodiscard]] Suppressed named(std::string name) const;
   [[nodiscard]] Suppressed stored_in(std::string store) const;
 
-  const std::string& name() const { return name_; }
-  const std::string& store() const { return store_; }
+  // For Weir's own use.
+  explicit Suppressed(detail::Suppression how) : how_(std::move(how)) {}
+  const detail::Suppression& how() const { return how_; }
 
  private:
-  friend Suppressed until_window_closes();
-  Suppressed() = default;
-
-  std::string name_;
-  std::string store_;
+  detail::Suppression how_;
 };
 
 // One result for each key and window, once stream time has passed the window's end and grace.
 Suppressed until_window_closes();
+// A key's latest update, once stream time is `wait` past the first update that was held for it.
+Suppressed until_time_limit(Duration wait);
 
 }  // namespace weir

@@ -29,6 +29,17 @@ class StreamsBuilder {
         detail::codec_or(with.value_serde, detail::default_codec<V>()), with.name));
   }
 
+  // The topic's latest value for each key. It gets a store if `store` names one, or if it is
+  // joined, grouped or suppressed.
+  template <class K, class V>
+  KTable<K, V> table(const std::string& topic, const Consumed<K, V>& with = {},
+                     const std::string& store = {}) {
+    return KTable<K, V>(detail::add_table_source(
+        builder_, topic, detail::codec_or(with.key_serde, detail::default_codec<K>()),
+        detail::codec_or(with.value_serde, detail::default_codec<V>()), with.name,
+        {.store = store}));
+  }
+
   Topology build() const;
 
  private:

@@ -32,7 +32,9 @@ struct Windowed {
 // Windows of one size, aligned to the epoch. Wrong durations throw TopologyError.
 class TimeWindows {
  public:
-  explicit TimeWindows(Duration size);
+  explicit TimeWindows(Duration size) : TimeWindows(size, size) {}
+  // A window starts every `advance`, so with less than `size` they overlap.
+  TimeWindows(Duration size, Duration advance);
 
   // How far stream time may pass a window's end before the window closes. The default is none.
   [[nodiscard]] TimeWindows grace(Duration period) const;
@@ -40,16 +42,19 @@ class TimeWindows {
   [[nodiscard]] TimeWindows retention(Duration period) const;
 
   Duration size() const { return size_; }
+  Duration advance() const { return advance_; }
   Duration grace() const { return grace_; }
   Duration retention() const;
 
  private:
   Duration size_;
+  Duration advance_;
   Duration grace_{0};
   std::optional<Duration> retention_;
 };
 
 inline TimeWindows tumbling(Duration size) { return TimeWindows(size); }
+inline TimeWindows hopping(Duration size, Duration advance) { return {size, advance}; }
 
 namespace detail {
 

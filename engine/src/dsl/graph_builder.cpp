@@ -31,13 +31,26 @@ std::vector<NodeId> group_leaders(const std::vector<NodeSpec>& nodes) {
   std::vector<NodeId> leader(nodes.size());
   std::iota(leader.begin(), leader.end(), 0);
   for (NodeId id = 0; id < nodes.size(); ++id) {
-    for (const NodeId parent : nodes[id].parents) {
+    std::vector<NodeId> tied = nodes[id].parents;
+    tied.insert(tied.end(), nodes[id].looks_up.begin(), nodes[id].looks_up.end());
+    for (const NodeId parent : tied) {
       const NodeId kept = std::min(leader[id], leader[parent]);
       const NodeId replaced = std::max(leader[id], leader[parent]);
       std::ranges::replace(leader, replaced, kept);
     }
   }
   return leader;
+}
+
+// A left join wants records with null keys, so the repartitions on their way must let them through.
+void keep_null_keys_for_left_joins(std::vector<NodeSpec>& nodes) {
+  for (NodeId id = nodes.size(); id-- > 0;) {
+    if (!nodes[id].keeps_null_keys) continue;
+    for (const NodeId parent : nodes[id].parents) nodes[parent].keeps_null_keys = true;
+    // A repartition's sink stands just before its source.
+    if (nodes[id].kind == NodeKind::source && nodes[id].repartition)
+      nodes[id - 1].keeps_null_keys = true;
+  }
 }
 
 }  // namespace
@@ -88,17 +101,47 @@ std::optional<NodeId> detail::GraphBuilder::source_of(const std::string& topic,
   return std::nullopt;
 }
 
-void detail::GraphBuilder::require_old_values(NodeId table) {
-  // The walk ends at the node whose store has the previous values.
-  for (NodeId id = table;; id = graph_.nodes[id].parents.front()) {
-    graph_.nodes[id].sends_old_values = true;
-    if (!graph_.nodes[id].stores.empty()) return;
+std::vector<NodeId> detail::GraphBuilder::materialize(NodeId table, bool through_suppress) {
+  std::vector<NodeId> walked{table};
+  for (std::size_t next = 0; next < walked.size(); ++next) {
+    NodeSpec& node = graph_.nodes[walked[next]];
+    if (auto offered = offered_stores_.extract(walked[next]))
+      node.stores = {add_store(std::move(offered.mapped()))};
+    if (!node.stores.empty() && !(through_suppress && node.kind == NodeKind::suppress)) continue;
+    for (const NodeId parent : node.parents) {
+      if (std::ranges::count(walked, parent) == 0) walked.push_back(parent);
+    }
   }
+  return walked;
+}
+
+bool detail::GraphBuilder::has_rows(NodeId table) const {
+  // Both sides of a join have theirs, so one parent is enough to follow.
+  while (graph_.nodes[table].stores.empty() && !offered_stores_.contains(table))
+    table = graph_.nodes[table].parents.front();
+  return !offered_stores_.contains(table);
+}
+
+void detail::GraphBuilder::require_rows(NodeId table) { materialize(table, true); }
+
+void detail::GraphBuilder::require_old_values(NodeId table) {
+  for (const NodeId id : materialize(table, false)) graph_.nodes[id].sends_old_values = true;
+}
+
+void detail::GraphBuilder::require_copartitioning(const std::string& join, NodeId other,
+                                                  NodeId table) {
+  Copartitioning group{join, graph_.sources_of(other)};
+  for (const NodeId source : graph_.sources_of(table)) {
+    group.sources.push_back(source);
+    graph_.nodes[source].feeds_table = true;
+  }
+  graph_.copartitioned.push_back(std::move(group));
 }
 
 Graph detail::GraphBuilder::build() const {
   if (graph_.nodes.empty()) throw TopologyError("the topology is empty: it reads no topic");
   Graph graph = graph_;
+  keep_null_keys_for_left_joins(graph.nodes);
   const std::vector<NodeId> leaders = group_leaders(graph.nodes);
   std::vector<std::size_t> subtopology_of(graph.nodes.size());
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -22,13 +23,27 @@ class GraphBuilder {
   std::optional<NodeId> source_of(const std::string& topic, bool repartition) const;
   const NodeSpec& node(NodeId id) const { return graph_.nodes.at(id); }
 
+  // Gives `table` this store once anything needs its rows.
+  void offer_store(NodeId table, StoreSpec store) {
+    offered_stores_.emplace(table, std::move(store));
+  }
+  // Whether its rows are stored already, by itself or by the tables that it is derived from.
+  bool has_rows(NodeId table) const;
+  // Makes sure that rows can be looked up in `table`.
+  void require_rows(NodeId table);
   // Makes `table`, and the tables that it is derived from, pass on previous values.
   void require_old_values(NodeId table);
+  // Makes the records that reach the two nodes meet by key, those of `table` first on a tie.
+  void require_copartitioning(const std::string& join, NodeId other, NodeId table);
 
   Graph build() const;
 
  private:
+  // Returns the nodes from `table` back to those whose stores have its rows.
+  std::vector<NodeId> materialize(NodeId table, bool through_suppress);
+
   Graph graph_;
+  std::map<NodeId, StoreSpec> offered_stores_;
   int next_index_ = 0;
 };
 

@@ -9,10 +9,15 @@ namespace weir {
 
 Window Window::starting_at(Timestamp start, Duration size) { return {start, after(start, size)}; }
 
-TimeWindows::TimeWindows(Duration size) : size_(size) {
+TimeWindows::TimeWindows(Duration size, Duration advance) : size_(size), advance_(advance) {
   if (size.count() < 1) {
     throw TopologyError(
         fmt::format("a window's size must be at least 1 ms, not {} ms", size.count()));
+  }
+  if (advance.count() < 1 || advance > size) {
+    throw TopologyError(
+        fmt::format("a window's advance must be from 1 ms to its size ({} ms), not {} ms",
+                    size.count(), advance.count()));
   }
 }
 

@@ -21,6 +21,11 @@ void Operator::advance(Timestamp time) {
   on_advance(time);
 }
 
+std::unique_ptr<TableView> Operator::make_view() const {
+  throw TopologyError(
+      fmt::format("node '{}' is looked up in, but gives no table", context_.spec.name));
+}
+
 void Operator::fail(const Origin& origin) const {
   std::string cause = "it threw something that is no std::exception";
   try {

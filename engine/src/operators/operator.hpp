@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -12,6 +13,7 @@
 
 namespace weir {
 
+class Operator;
 class StateStore;
 
 // A record on its way through a task. The pointers last only for the call that passes it.
@@ -32,6 +34,19 @@ class Outbox {
   virtual void send(TopicId topic, std::int32_t partition, const RecordView& record) = 0;
 };
 
+// Looks rows up in a table. Each reader has its own, so that what it finds outlasts other look-ups.
+class TableView {
+ public:
+  struct Found {
+    // Null if there is no row. It lasts until the next get().
+    const void* value = nullptr;
+    Timestamp timestamp = no_timestamp;
+  };
+
+  virtual ~TableView() = default;
+  virtual Found get(const void* key) = 0;
+};
+
 struct OperatorContext {
   TaskId task;
   NodeId id;
@@ -42,12 +57,20 @@ struct OperatorContext {
   CommittedValues& committed;
   Outbox& outbox;
   Observer& observer;
+  // The task's operators by NodeId; those before this one are there.
+  const std::vector<Operator*>& peers;
 };
 
 // A function or a serde threw. The message names the node and the input record.
 class ProcessingError : public Error {
  public:
   using Error::Error;
+};
+
+// A suppress buffer that was told to stop the application when full has done so.
+class BufferFull : public ProcessingError {
+ public:
+  using ProcessingError::ProcessingError;
 };
 
 // One task's copy of a node. Forwarding is synchronous and depth-first.
@@ -65,6 +88,9 @@ class Operator {
   // graph.
   void advance(Timestamp time);
 
+  // Only for a node that gives a table.
+  virtual std::unique_ptr<TableView> make_view() const;
+
  protected:
   virtual void process(const Message& message) = 0;
   virtual void on_advance(Timestamp /*time*/) {}
@@ -72,6 +98,12 @@ class Operator {
   void forward(const Message& message) const {
     if (context_.store != nullptr) context_.observer.record_left(context_.task, context_.id);
     for (Operator* child : children_) child->receive(message);
+  }
+  void forward_to(std::size_t child, const Message& message) const {
+    children_[child]->receive(message);
+  }
+  std::unique_ptr<TableView> view_of(NodeId table) const {
+    return context_.peers[table]->make_view();
   }
   void drop(DropReason reason) const {
     context_.observer.dropped(context_.task, context_.id, reason);

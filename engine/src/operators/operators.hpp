@@ -3,6 +3,7 @@
 
 #include "topology/graph.hpp"
 #include "weir/detail/erased.hpp"
+#include "weir/options.hpp"
 
 namespace weir {
 
@@ -10,6 +11,8 @@ OperatorFactory source_operator();
 OperatorFactory sink_operator();
 OperatorFactory repartition_filter_operator();
 OperatorFactory transform_operator(detail::Transform transform);
+OperatorFactory pass_operator();
+OperatorFactory split_operator();
 
 OperatorFactory aggregate_operator(detail::Compute aggregator);
 // `inner_key` is the codec of the grouping key, without its window.
@@ -17,6 +20,29 @@ OperatorFactory window_aggregate_operator(detail::Compute aggregator, detail::Co
 
 OperatorFactory table_filter_operator(detail::Predicate predicate);
 OperatorFactory table_map_operator(detail::Compute mapper, detail::MakeSlot make_slot);
-OperatorFactory suppress_operator();
+OperatorFactory suppress_operator(detail::Suppression how);
+// Keeps the updates that it gets in the node's store, if it has one.
+OperatorFactory table_operator();
+
+// A grouped table's rows cross their repartition as changes, which have this codec.
+detail::CodecPtr change_codec();
+OperatorFactory table_grouping_operator(detail::Transform selector, detail::CodecPtr key,
+                                        detail::CodecPtr value);
+OperatorFactory table_aggregate_operator(detail::Compute adder, detail::Compute subtractor,
+                                         detail::CodecPtr value);
+
+OperatorFactory stream_table_join_operator(detail::Join joiner, detail::MakeSlot make_slot,
+                                           bool left);
+
+// A table-table join, as the updates of one of its sides see it.
+struct TableJoinSide {
+  // Takes this side's value first.
+  detail::Join joiner;
+  detail::MakeSlot make_slot = nullptr;
+  // Whether a row of this side, or of the other, has a result with no partner.
+  bool this_alone = false;
+  bool other_alone = false;
+};
+OperatorFactory table_join_operator(TableJoinSide side);
 
 }  // namespace weir

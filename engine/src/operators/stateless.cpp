@@ -27,14 +27,15 @@ class StreamTransform final : public Operator, private detail::Emit {
   const Message* current_ = nullptr;
 };
 
-// The aggregation behind the repartition would drop a null key, so it need not make the trip.
+// Anything but a left join would drop a null key behind the repartition, so it need not make the
+// trip.
 class RepartitionFilter final : public Operator {
  public:
   using Operator::Operator;
 
  private:
   void process(const Message& message) override {
-    if (message.key == nullptr) {
+    if (message.key == nullptr && !context().spec.keeps_null_keys) {
       drop(DropReason::null_key_at_repartition);
     } else {
       forward(message);
@@ -42,54 +43,28 @@ class RepartitionFilter final : public Operator {
   }
 };
 
-class TableFilter final : public Operator {
+class Pass final : public Operator {
  public:
-  TableFilter(const OperatorContext& context, const detail::Predicate& predicate)
-      : Operator(context), predicate_(predicate) {}
+  using Operator::Operator;
 
  private:
-  void process(const Message& message) override {
-    const bool with_old = context().spec.sends_old_values;
-    Message filtered = message;
-    filtered.value = kept(message.key, message.value);
-    filtered.old_value = with_old ? kept(message.key, message.old_value) : nullptr;
-    // Only the old value can show that a delete is no news.
-    if (with_old && filtered.value == nullptr && filtered.old_value == nullptr) return;
-    forward(filtered);
-  }
-
-  const void* kept(const void* key, const void* value) const {
-    return value != nullptr && predicate_(key, value) ? value : nullptr;
-  }
-
-  const detail::Predicate& predicate_;
+  void process(const Message& message) override { forward(message); }
 };
 
-class TableMap final : public Operator {
+class Split final : public Operator {
  public:
-  TableMap(const OperatorContext& context, const detail::Compute& mapper,
-           detail::MakeSlot make_slot)
-      : Operator(context), mapper_(mapper), value_(make_slot()), old_value_(make_slot()) {}
+  using Operator::Operator;
 
  private:
   void process(const Message& message) override {
-    Message mapped = message;
-    mapped.value = map(message.key, message.value, *value_);
-    mapped.old_value = context().spec.sends_old_values
-                           ? map(message.key, message.old_value, *old_value_)
-                           : nullptr;
-    forward(mapped);
+    const std::vector<NodeId>& branches = context().spec.children;
+    for (std::size_t branch = 0; branch < branches.size(); ++branch) {
+      const detail::Predicate& accepts = context().layout.graph().nodes[branches[branch]].accepts;
+      if (accepts && !accepts(message.key, message.value)) continue;
+      forward_to(branch, message);
+      return;
+    }
   }
-
-  const void* map(const void* key, const void* value, detail::Slot& into) const {
-    if (value == nullptr) return nullptr;
-    mapper_(key, value, into);
-    return into.get();
-  }
-
-  const detail::Compute& mapper_;
-  std::unique_ptr<detail::Slot> value_;
-  std::unique_ptr<detail::Slot> old_value_;
 };
 
 }  // namespace
@@ -105,16 +80,12 @@ OperatorFactory repartition_filter_operator() {
       [](const OperatorContext& context) { return std::make_unique<RepartitionFilter>(context); };
 }
 
-OperatorFactory table_filter_operator(detail::Predicate predicate) {
-  return [predicate = std::move(predicate)](const OperatorContext& context) {
-    return std::make_unique<TableFilter>(context, predicate);
-  };
+OperatorFactory pass_operator() {
+  return [](const OperatorContext& context) { return std::make_unique<Pass>(context); };
 }
 
-OperatorFactory table_map_operator(detail::Compute mapper, detail::MakeSlot make_slot) {
-  return [mapper = std::move(mapper), make_slot](const OperatorContext& context) {
-    return std::make_unique<TableMap>(context, mapper, make_slot);
-  };
+OperatorFactory split_operator() {
+  return [](const OperatorContext& context) { return std::make_unique<Split>(context); };
 }
 
 }  // namespace weir

@@ -1,29 +1,44 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
-#include "operators/operator.hpp"
+#include "operators/function_view.hpp"
 #include "operators/operators.hpp"
 #include "state/suppress_buffer.hpp"
+#include "support/time.hpp"
 
 namespace weir {
 namespace {
 
-// Holds each window's latest update until this node's own stream time closes the window.
+// Holds each key's latest update until this node's own stream time closes its window, or passes its
+// time limit.
 class Suppress final : public Operator {
  public:
-  explicit Suppress(const OperatorContext& context)
+  Suppress(const OperatorContext& context, const detail::Suppression& how)
       : Operator(context),
+        how_(how),
         buffer_(static_cast<SuppressBuffer&>(*context.store)),
-        windows_(buffer_.spec().time_windows()),
+        wait_(how.time_limit ? *how.time_limit : buffer_.spec().time_windows().grace()),
         stream_time_(context.committed.clock("time:" + buffer_.spec().name)),
         key_(buffer_.spec().key),
         value_(buffer_.spec().value),
         old_value_(buffer_.spec().value) {}
 
+  // A look-up sees what has been let through, not what is held.
+  std::unique_ptr<TableView> make_view() const override {
+    return view_from([&buffer = buffer_, rows = view_of(context().spec.parents.front()),
+                      keys = Coder(buffer_.spec().key),
+                      values = Coder(buffer_.spec().value)](const void* key) mutable {
+      const HeldUpdate* held = buffer.find(keys.encode(key).value_or(""));
+      return held == nullptr ? rows->get(key) : TableView::Found{values.decode(held->prior_value)};
+    });
+  }
+
  private:
   void process(const Message& message) override {
     const BytesView key = key_.encode(message.key).value_or("");
     const Origin& origin = *message.origin;
-    buffer_.hold(key, {.buffer_time = detail::split_windowed_key(key, windows_.size()).second.end,
+    buffer_.hold(key, {.buffer_time = how_.time_limit ? message.timestamp : window_end(key),
                        .timestamp = message.timestamp,
                        .old_value = std::optional<Bytes>(old_value_.encode(message.old_value)),
                        .value = std::optional<Bytes>(value_.encode(message.value)),
@@ -32,13 +47,35 @@ class Suppress final : public Operator {
                        .offset = origin.offset,
                        .headers = Headers(origin.headers.begin(), origin.headers.end())});
     on_advance(message.timestamp);
+    enforce_bounds();
+  }
+
+  Timestamp window_end(BytesView key) const {
+    return detail::split_windowed_key(key, buffer_.spec().time_windows().size()).second.end;
+  }
+
+  bool full() const {
+    return buffer_.size() > how_.max_records.value_or(buffer_.size()) ||
+           buffer_.bytes() > how_.max_bytes.value_or(buffer_.bytes());
+  }
+
+  void enforce_bounds() {
+    if (how_.shut_down_when_full && full()) {
+      throw BufferFull(
+          fmt::format("suppress '{}' holds {} records of {} bytes, which is more than its bound, "
+                      "and is set to shut down then",
+                      context().spec.name, buffer_.size(), buffer_.bytes()));
+    }
+    while (full()) {
+      if (const auto oldest = buffer_.release_up_to(never)) emit(oldest->first, oldest->second);
+    }
   }
 
   void on_advance(Timestamp time) override {
     stream_time_ = std::max(stream_time_, time);
-    while (const auto due = buffer_.release_up_to(stream_time_ - windows_.grace().count())) {
-      // Nothing was ever sent for this window, so there is nothing to delete.
-      if (due->second.value) emit(due->first, due->second);
+    while (const auto due = buffer_.release_up_to(stream_time_ - wait_.count())) {
+      // Nothing was ever sent for a window, so there is nothing to delete.
+      if (due->second.value || how_.time_limit) emit(due->first, due->second);
     }
   }
 
@@ -56,8 +93,9 @@ class Suppress final : public Operator {
     }
   }
 
+  const detail::Suppression& how_;
   SuppressBuffer& buffer_;
-  TimeWindows windows_;
+  Duration wait_;
   Timestamp& stream_time_;
   Coder key_;
   Coder value_;
@@ -67,8 +105,10 @@ class Suppress final : public Operator {
 
 }  // namespace
 
-OperatorFactory suppress_operator() {
-  return [](const OperatorContext& context) { return std::make_unique<Suppress>(context); };
+OperatorFactory suppress_operator(detail::Suppression how) {
+  return [how = std::move(how)](const OperatorContext& context) {
+    return std::make_unique<Suppress>(context, how);
+  };
 }
 
 }  // namespace weir

@@ -12,13 +12,14 @@ constexpr std::size_t word_bits = 64;
 
 }  // namespace
 
-AdvanceTracker::AdvanceTracker(std::size_t senders, CommittedValues& committed)
+AdvanceTracker::AdvanceTracker(const std::string& name, std::size_t senders,
+                               CommittedValues& committed)
     : senders_(senders),
       words_((senders + word_bits - 1) / word_bits),
-      minimum_(committed.value("advance:minimum")) {
+      minimum_(committed.value("advance:" + name)) {
   if (senders == 1) return;
   for (std::size_t cell = 0; cell < max_levels * (1 + words_); ++cell) {
-    cells_.push_back(&committed.value("advance:" + std::to_string(cell)));
+    cells_.push_back(&committed.value("advance:" + name + ":" + std::to_string(cell)));
   }
 }
 

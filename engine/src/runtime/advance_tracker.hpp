@@ -3,13 +3,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "state/committed_values.hpp"
 
 namespace weir {
 
-// The minimum of the times that a task's senders have advanced to.
+// The minimum of the times that an input's senders have advanced to.
 //
 // It must be committed, and a time for each of a thousand senders would not fit. So it keeps the
 // few times that only some senders have reached, each with a bit per sender. When there are too
@@ -17,7 +18,10 @@ namespace weir {
 // early, and never loses the last.
 class AdvanceTracker {
  public:
-  AdvanceTracker(std::size_t senders, CommittedValues& committed);
+  // `name` tells its committed values from those of other trackers.
+  AdvanceTracker(const std::string& name, std::size_t senders, CommittedValues& committed);
+
+  Timestamp minimum() const { return minimum_; }
 
   // The new minimum, if this raised it.
   std::optional<Timestamp> reach(std::size_t sender, Timestamp time);

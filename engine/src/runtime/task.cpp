@@ -3,38 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
 #include "operators/advance_marker.hpp"
+#include "support/time.hpp"
 
 namespace weir {
-namespace {
-
-// The control topic, if the task has external inputs, is the first sender of advances. The writers
-// of its repartition topics follow.
-std::size_t control_senders(const Layout& layout, const std::vector<NodeId>& inputs) {
-  const auto external = [&](NodeId source) { return !layout.graph().nodes[source].repartition; };
-  return std::ranges::any_of(inputs, external) ? 1 : 0;
-}
-
-std::size_t writers(const Layout& layout, NodeId source) {
-  return static_cast<std::size_t>(layout.topic(layout.topic_of(source)).writers);
-}
-
-std::size_t all_senders(const Layout& layout, const std::vector<NodeId>& inputs) {
-  std::size_t senders = control_senders(layout, inputs);
-  for (const NodeId source : inputs) senders += writers(layout, source);
-  return senders;
-}
-
-}  // namespace
 
 Task::Task(TaskId id, const Surroundings& surroundings)
     : id_(id),
+      layout_(surroundings.layout),
       observer_(surroundings.observer),
       inputs_(surroundings.layout.inputs(id)),
-      next_advance_(committed_.value("advance:next")),
-      advances_(all_senders(surroundings.layout, inputs_), committed_) {
+      next_advance_(committed_.value("next-advance")),
+      requested_("", 1, committed_),
+      by_node_(surroundings.layout.graph().nodes.size()) {
   build_operators(surroundings);
   if (committed_.size() > CommittedValues::capacity) {
     throw TopologyError(fmt::format(
@@ -47,7 +29,7 @@ Task::Task(TaskId id, const Surroundings& surroundings)
 
 void Task::build_operators(const Surroundings& surroundings) {
   const Layout& layout = surroundings.layout;
-  std::map<NodeId, Operator*> built;
+
   for (const NodeId node : layout.subtopology(id_).nodes) {
     const NodeSpec& spec = layout.graph().nodes[node];
     for (const StoreId store : spec.stores) {
@@ -56,18 +38,19 @@ void Task::build_operators(const Surroundings& surroundings) {
                       surroundings.cache_budget, observer_}));
     }
     StateStore* store = spec.stores.empty() ? nullptr : stores_.back().get();
-    operators_.push_back(
-        spec.make({id_, node, spec, layout, store, committed_, surroundings.outbox, observer_}));
-    built[node] = operators_.back().get();
-    for (const NodeId parent : spec.parents) built.at(parent)->add_child(*operators_.back());
+    operators_.push_back(spec.make(
+        {id_, node, spec, layout, store, committed_, surroundings.outbox, observer_, by_node_}));
+    by_node_[node] = operators_.back().get();
+    for (const NodeId parent : spec.parents) by_node_[parent]->add_child(*operators_.back());
   }
 
-  std::size_t sender = control_senders(layout, inputs_);
   for (const NodeId source : inputs_) {
-    input_states_.push_back({.source = static_cast<Source*>(built.at(source)),
-                             .repartition = layout.graph().nodes[source].repartition,
-                             .first_sender = sender});
-    sender += writers(layout, source);
+    Input& input =
+        input_states_.emplace_back(Input{.source = static_cast<Source*>(by_node_[source])});
+    const NodeSpec& spec = layout.graph().nodes[source];
+    if (!spec.repartition) continue;
+    const auto writers = static_cast<std::size_t>(layout.topic(layout.topic_of(source)).writers);
+    input.markers = std::make_unique<AdvanceTracker>(spec.topic, writers, committed_);
   }
 }
 
@@ -85,8 +68,8 @@ void Task::start() {
 void Task::consume(std::size_t input, const RecordView& record) {
   Input& state = input_states_[input];
   observer_.consumed(id_, inputs_[input], record.offset);
-  if (const auto marker = state.repartition ? AdvanceMarker::from(record) : std::nullopt) {
-    advance(state.first_sender + static_cast<std::size_t>(marker->writer), marker->time);
+  if (const auto marker = state.markers ? AdvanceMarker::from(record) : std::nullopt) {
+    advance(*state.markers, static_cast<std::size_t>(marker->writer), marker->time);
     return;
   }
   state.partition_time = std::max(state.partition_time, record.timestamp);
@@ -95,15 +78,35 @@ void Task::consume(std::size_t input, const RecordView& record) {
 
 void Task::request_advance(Timestamp time) {
   observer_.advance_requested(id_, time);
-  advance(0, time);
+  advance(requested_, 0, time);
 }
 
-void Task::advance(std::size_t sender, Timestamp time) {
-  const std::optional<Timestamp> reached = advances_.reach(sender, time);
-  if (!reached) return;
-  for (Input& input : input_states_)
-    input.partition_time = std::max(input.partition_time, *reached);
-  for (const auto& node : operators_) node->advance(*reached);
+void Task::advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time) {
+  const std::vector<Timestamp> before = advanced_times();
+  if (!tracker.reach(sender, time)) return;
+  const std::vector<Timestamp> reached = advanced_times();
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    input_states_[i].partition_time =
+        std::max(input_states_[i].partition_time, reached[inputs_[i]]);
+  }
+  for (const NodeId node : layout_.subtopology(id_).nodes) {
+    if (reached[node] > before[node]) by_node_[node]->advance(reached[node]);
+  }
+}
+
+// Node by node, not for the whole task: a sub-topology can read a repartition topic that it writes,
+// and would then wait for its own markers.
+std::vector<Timestamp> Task::advanced_times() const {
+  std::vector<Timestamp> times(by_node_.size(), never);
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    times[inputs_[i]] =
+        (input_states_[i].markers ? *input_states_[i].markers : requested_).minimum();
+  }
+  for (const NodeId node : layout_.subtopology(id_).nodes) {
+    for (const NodeId parent : layout_.graph().nodes[node].parents)
+      times[node] = std::min(times[node], times[parent]);
+  }
+  return times;
 }
 
 // In the order of the graph, since one cache's flush writes to the caches behind it.

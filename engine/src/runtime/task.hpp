@@ -54,20 +54,24 @@ class Task {
   struct Input {
     Source* source = nullptr;
     Timestamp partition_time = no_timestamp;
-    // Of a repartition topic: its writers' place among the senders of advances.
-    bool repartition = false;
-    std::size_t first_sender = 0;
+    // Only for a repartition topic.
+    std::unique_ptr<AdvanceTracker> markers;
   };
 
   void build_operators(const Surroundings& surroundings);
-  void advance(std::size_t sender, Timestamp time);
+  void advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time);
+  // By NodeId, the least time that the node's inputs have been advanced to.
+  std::vector<Timestamp> advanced_times() const;
 
   TaskId id_;
+  const Layout& layout_;
   Observer& observer_;
   std::vector<NodeId> inputs_;
   CommittedValues committed_;
   Offset& next_advance_;
-  AdvanceTracker advances_;
+  // For all external inputs.
+  AdvanceTracker requested_;
+  std::vector<Operator*> by_node_;
   std::vector<std::unique_ptr<StateStore>> stores_;
   // In the order of the graph.
   std::vector<std::unique_ptr<Operator>> operators_;

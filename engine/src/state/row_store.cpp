@@ -37,8 +37,7 @@ bool RowStore::put(BytesView key, std::optional<BytesView> value, Timestamp time
     cache_.put(key, value, timestamp, origin);
     return false;
   }
-  // Deleting a key that nobody downstream has heard of is no news.
-  if (!value && !read(key)) return false;
+
   write(key, value, timestamp);
   return true;
 }
@@ -47,6 +46,7 @@ void RowStore::flush_cache() {
   cache_.flush([this](const RecordCache::Entry& entry) {
     const std::optional<Row> old =
         with_old_values_ || !entry.value ? read(entry.key) : std::nullopt;
+    // Deleting a key that nobody downstream has heard of is no news.
     if (!entry.value && !old) return;
     write(entry.key, entry.value, entry.timestamp);
     listener_({.key = entry.key,

@@ -13,6 +13,17 @@ Header version_header() { return {"v", Bytes(1, '\3')}; }
 
 std::optional<Bytes> owned(std::optional<BytesView> bytes) { return std::optional<Bytes>(bytes); }
 
+std::size_t size_of(const std::optional<Bytes>& bytes) { return bytes ? bytes->size() : 0; }
+
+std::size_t size_of(BytesView key, const HeldUpdate& update) {
+  // The buffer time, and the timestamp, offset and partition.
+  std::size_t size = 8 + 20 + key.size() + update.topic.size() + size_of(update.prior_value) +
+                     size_of(update.value);
+  if (update.old_value != update.prior_value) size += size_of(update.old_value);
+  for (const Header& header : update.headers) size += header.name.size() + size_of(header.value);
+  return size;
+}
+
 }  // namespace
 
 Bytes HeldUpdate::encode() const {
@@ -64,9 +75,11 @@ void SuppressBuffer::hold(BytesView key, HeldUpdate update) {
     changed_bytes_ += key.size() + (update.value ? update.value->size() : 0);
   }
   if (const auto held = held_.find(key); held != held_.end()) {
+    bytes_ -= size_of(key, held->second);
     update.buffer_time = held->second.buffer_time;
     update.prior_value = std::move(held->second.prior_value);
     held->second = std::move(update);
+    bytes_ += size_of(key, held->second);
   } else {
     update.prior_value = update.old_value;
     insert(key, std::move(update));
@@ -77,9 +90,15 @@ std::optional<std::pair<Bytes, HeldUpdate>> SuppressBuffer::release_up_to(Timest
   if (by_time_.empty() || by_time_.begin()->first > limit) return std::nullopt;
   auto first = held_.extract(held_.find(by_time_.begin()->second));
   by_time_.erase(by_time_.begin());
+  bytes_ -= size_of(first.key(), first.mapped());
   changed_.insert(first.key());
   context().observer.released(context().task, id(), first.key(), first.mapped().value);
   return std::pair(std::move(first.key()), std::move(first.mapped()));
+}
+
+const HeldUpdate* SuppressBuffer::find(BytesView key) const {
+  const auto held = held_.find(key);
+  return held == held_.end() ? nullptr : &held->second;
 }
 
 void SuppressBuffer::restore(const RecordView& record) {
@@ -128,6 +147,7 @@ std::vector<Record> SuppressBuffer::entries() const {
 void SuppressBuffer::insert(BytesView key, HeldUpdate update) {
   const auto held = held_.emplace(key, std::move(update)).first;
   by_time_.emplace(held->second.buffer_time, held->first);
+  bytes_ += size_of(key, held->second);
 }
 
 }  // namespace weir

@@ -41,6 +41,12 @@ class SuppressBuffer final : public StateStore {
   // Takes out the first update, if its buffer time is at most `limit`.
   std::optional<std::pair<Bytes, HeldUpdate>> release_up_to(Timestamp limit);
 
+  // Null if the key is not held.
+  const HeldUpdate* find(BytesView key) const;
+  std::size_t size() const { return held_.size(); }
+  // As Kafka Streams counts them, so that a bound means the same.
+  std::size_t bytes() const { return bytes_; }
+
   std::string layout() const override { return "suppress"; }
   void restore(const RecordView& record) override;
   void start() override;
@@ -56,6 +62,7 @@ class SuppressBuffer final : public StateStore {
   std::set<std::pair<Timestamp, BytesView>> by_time_;
   std::set<Bytes, std::less<>> changed_;
   std::size_t changed_bytes_ = 0;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace weir

@@ -38,6 +38,22 @@ class NodeOrder {
   std::vector<std::size_t> sizes_;
 };
 
+// Kafka Streams prints them from a HashSet, and so by the bucket of each name's hashCode().
+std::vector<std::string> store_names(const Graph& graph, const NodeSpec& node) {
+  std::vector<StoreId> stores = node.stores;
+  for (const NodeId table : node.looks_up)
+    std::ranges::copy(graph.stores_behind(table), std::back_inserter(stores));
+  std::vector<std::string> names;
+  names.reserve(stores.size());
+  for (const StoreId store : stores) names.push_back(graph.stores[store].name);
+  std::ranges::stable_sort(names, {}, [](const std::string& name) {
+    std::uint32_t hash = 0;
+    for (const char letter : name) hash = (31 * hash) + static_cast<std::uint8_t>(letter);
+    return (hash ^ hash >> 16) % 16;
+  });
+  return names;
+}
+
 std::string describe_node(const Graph& graph, const NodeSpec& node, const NodeOrder& order) {
   if (node.kind == NodeKind::source) {
     return fmt::format("    Source: {} (topics: [{}])\n      --> {}\n", node.name, node.topic,
@@ -47,9 +63,7 @@ std::string describe_node(const Graph& graph, const NodeSpec& node, const NodeOr
     return fmt::format("    Sink: {} (topic: {})\n      <-- {}\n", node.name, node.topic,
                        order.names(node.parents));
   }
-  std::vector<std::string> stores;
-  stores.reserve(node.stores.size());
-  for (const StoreId store : node.stores) stores.push_back(graph.stores[store].name);
+  const std::vector<std::string> stores = store_names(graph, node);
   return fmt::format("    Processor: {} (stores: [{}])\n      --> {}\n      <-- {}\n", node.name,
                      fmt::join(stores, ", "), order.names(node.children),
                      order.names(node.parents));
@@ -98,6 +112,10 @@ std::string describe_mermaid(const Graph& graph) {
     }
     for (const NodeId child : node.children) text += fmt::format("  n{} --> n{}\n", id, child);
     for (const StoreId store : node.stores) text += fmt::format("  n{} -.- s{}\n", id, store);
+    for (const NodeId table : node.looks_up) {
+      for (const StoreId store : graph.stores_behind(table))
+        text += fmt::format("  s{} -.-> n{}\n", store, id);
+    }
   }
   return text;
 }

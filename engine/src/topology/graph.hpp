@@ -32,7 +32,7 @@ struct StoreSpec {
   // The key as the table's readers see it: windowed for a window store and a suppress buffer.
   detail::CodecPtr key;
   detail::CodecPtr value;
-  // Set for a window store and a suppress buffer.
+  // Set for a window store, and for a suppress buffer that waits for windows to close.
   std::optional<TimeWindows> windows;
 
   const TimeWindows& time_windows() const {
@@ -48,6 +48,8 @@ enum class NodeKind : std::uint8_t {
   aggregate,
   window_aggregate,
   suppress,
+  table,
+  join,
 };
 
 struct NodeSpec {
@@ -56,7 +58,9 @@ struct NodeSpec {
   std::vector<NodeId> parents;
   // In the order in which they get each record.
   std::vector<NodeId> children;
+  // The stores that it writes, and the tables of other nodes that it looks rows up in.
   std::vector<StoreId> stores;
+  std::vector<NodeId> looks_up;
 
   // For sources and sinks. The name of a repartition topic lacks its "<application.id>-".
   std::string topic;
@@ -64,12 +68,28 @@ struct NodeSpec {
   detail::CodecPtr key;
   detail::CodecPtr value;
 
+  // On a repartition's sink, if the user chose it.
+  std::optional<std::int32_t> partitions;
+  // On a source: its records go before others with the same timestamp.
+  bool feeds_table = false;
+  // On a left join, and on the repartition filters before it.
+  bool keeps_null_keys = false;
+  // On a branch of a split; empty for the default one.
+  detail::Predicate accepts;
+
   // On a table: whether a node downstream needs each update's previous value too.
   bool sends_old_values = false;
   OperatorFactory make;
 };
 
-// Nodes that are joined by edges, and so run in one task. Lists are in the order of the graph.
+// Sources whose topics must have equal numbers of partitions, for the sake of `join`.
+struct Copartitioning {
+  std::string join;
+  std::vector<NodeId> sources;
+};
+
+// Nodes that are joined by edges or look-ups, and so run in one task. Lists are in the order of the
+// graph.
 struct Subtopology {
   std::vector<NodeId> nodes;
   std::vector<NodeId> sources;
@@ -84,6 +104,12 @@ struct Graph {
   std::vector<NodeSpec> nodes;
   std::vector<StoreSpec> stores;
   std::vector<Subtopology> subtopologies;
+  std::vector<Copartitioning> copartitioned;
+
+  // The sources from which records reach `node`, sorted.
+  std::vector<NodeId> sources_of(NodeId node) const;
+  // The stores that a look-up in `table` reads.
+  std::vector<StoreId> stores_behind(NodeId table) const;
 };
 
 }  // namespace detail

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "support/names.hpp"
+#include "topology/partition_counts.hpp"
 
 namespace weir {
 namespace {
@@ -33,30 +34,36 @@ Layout::Layout(Topology topology, std::string application_id,
   for (const std::string& name : external_topics(graph())) {
     topics_.push_back({.name = name, .partitions = partitions.at(name)});
   }
-  // A repartition topic's writer is always an earlier sub-topology than its reader.
-  for (std::int32_t index = 0; index < std::ssize(graph().subtopologies); ++index) lay_out(index);
+  const std::vector<std::int32_t> counts = source_partitions(graph(), partitions);
+  for (NodeId id = 0; id < graph().nodes.size(); ++id) lay_out_topic(id, counts);
+  for (std::int32_t index = 0; index < std::ssize(graph().subtopologies); ++index)
+    lay_out_tasks(index, counts);
   add_internal({.name = "weir-plan", .role = TopicRole::plan});
   add_internal({.name = "weir-reports", .role = TopicRole::reports});
   add_internal({.name = "weir-advances", .role = TopicRole::advances});
 }
 
-void Layout::lay_out(std::int32_t subtopology_index) {
+void Layout::lay_out_topic(NodeId id, const std::vector<std::int32_t>& counts) {
+  const NodeSpec& node = graph().nodes[id];
+  if (node.topic.empty()) return;
+  if (!node.repartition || node.kind == NodeKind::source) {
+    node_topics_[id] = find(node.repartition ? application_id_ + "-" + node.topic : node.topic);
+    return;
+  }
+  std::int32_t writers = 0;
+  for (const NodeId source : graph().sources_of(id)) writers = std::max(writers, counts[source]);
+  // A repartition's source stands just after its sink.
+  node_topics_[id] = add_internal({.name = node.topic,
+                                   .role = TopicRole::repartition,
+                                   .partitions = counts[id + 1],
+                                   .writers = writers});
+}
+
+void Layout::lay_out_tasks(std::int32_t subtopology_index,
+                           const std::vector<std::int32_t>& counts) {
   const Subtopology& nodes = subtopology({.subtopology = subtopology_index});
   std::int32_t task_count = 0;
-  for (const NodeId id : nodes.sources) {
-    const NodeSpec& source = graph().nodes[id];
-    node_topics_[id] =
-        find(source.repartition ? application_id_ + "-" + source.topic : source.topic);
-    task_count = std::max(task_count, topics_[node_topics_[id]].partitions);
-  }
-  for (const NodeId id : nodes.sinks) {
-    const NodeSpec& sink = graph().nodes[id];
-    node_topics_[id] = sink.repartition ? add_internal({.name = sink.topic,
-                                                        .role = TopicRole::repartition,
-                                                        .partitions = task_count,
-                                                        .writers = task_count})
-                                        : find(sink.topic);
-  }
+  for (const NodeId source : nodes.sources) task_count = std::max(task_count, counts[source]);
   for (const StoreId id : nodes.stores) {
     changelogs_[id] = add_internal({.name = graph().stores[id].name + "-changelog",
                                     .role = TopicRole::changelog,
@@ -99,6 +106,8 @@ std::vector<NodeId> Layout::inputs(TaskId task) const {
   std::vector<NodeId> sources = subtopology(task).sources;
   std::erase_if(
       sources, [&](NodeId source) { return task.partition >= topic(topic_of(source)).partitions; });
+  std::ranges::stable_partition(sources,
+                                [&](NodeId source) { return graph().nodes[source].feeds_table; });
   return sources;
 }
 

@@ -25,7 +25,7 @@ struct TopicLayout {
   std::int32_t partitions = 1;
   // Set on a changelog.
   std::optional<StoreId> store;
-  // How many tasks write a repartition topic.
+  // How many tasks have input that can reach a repartition topic.
   std::int32_t writers = 0;
 
   // What the cluster says, once the topics have been set up. An empty duration is "for ever".
@@ -62,7 +62,8 @@ class Layout {
   const Subtopology& subtopology(TaskId task) const {
     return graph().subtopologies[static_cast<std::size_t>(task.subtopology)];
   }
-  // The source nodes whose topics have the task's partition.
+  // The source nodes whose topics have the task's partition, in the order that breaks a tie of
+  // timestamps.
   std::vector<NodeId> inputs(TaskId task) const;
   TopicPartition input_partition(TaskId task, NodeId source) const;
   TopicPartition changelog_partition(TaskId task, StoreId store) const;
@@ -70,7 +71,8 @@ class Layout {
  private:
   TopicId add_internal(TopicLayout topic);
   TopicId find(const std::string& name) const;
-  void lay_out(std::int32_t subtopology_index);
+  void lay_out_topic(NodeId id, const std::vector<std::int32_t>& counts);
+  void lay_out_tasks(std::int32_t subtopology_index, const std::vector<std::int32_t>& counts);
 
   Topology topology_;
   std::string application_id_;

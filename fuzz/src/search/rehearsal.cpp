@@ -12,7 +12,7 @@ Rehearsal::Rehearsal(Scenario base) : scenario_(std::move(base)) {
 }
 
 void Rehearsal::attempt(Step step) {
-  if (run_->failure() || !makes_sense(step.action)) return;
+  if (run_->failure() || run_->shut_down() || !makes_sense(step.action)) return;
   scenario_.steps.push_back(std::move(step));
   run_->apply(scenario_.steps.back(), scenario_.steps.size() - 1);
 }
@@ -20,7 +20,7 @@ void Rehearsal::attempt(Step step) {
 void Rehearsal::finish() {
   settle();
   // Each round uses up an armed fault, or is the last.
-  while (!run_->failure() && !cluster().any_live()) {
+  while (!run_->failure() && !run_->shut_down() && !cluster().any_live()) {
     attempt({cluster().state(0) == State::paused ? Action(step::Resume{0}) : step::Start{0}});
   }
   run_->check_properties();

@@ -74,7 +74,12 @@ class Shrinker {
     const std::uint64_t seeds = record_count(candidate) > 500 ? 1 : 4;
     for (std::uint64_t seed = 0; seed < seeds && budget_ > 0; ++seed) {
       if (seed > 0) candidate.seed = seed - 1;
-      if (accept_as_it_is(candidate)) return true;
+      try {
+        if (accept_as_it_is(candidate)) return true;
+      } catch (const TopologyError&) {
+        // With other numbers of partitions, a join's topics no longer match.
+        return false;
+      }
     }
     return false;
   }

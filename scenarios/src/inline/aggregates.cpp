@@ -1,6 +1,8 @@
 #include "inline/aggregates.hpp"
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <utility>
 #include <vector>
@@ -52,13 +54,28 @@ json append(json so_far, const json& value) {
   return so_far;
 }
 
+json uncount(json so_far, const json& /*value*/) { return sum(std::move(so_far), -1); }
+
+json difference(json so_far, const json& value) {
+  if (!value.is_number()) return so_far;
+  const bool exact = value.is_number_integer() && std::abs(value.get<double>()) < 0x1p63;
+  return sum(std::move(so_far),
+             exact ? json(-value.get<std::int64_t>()) : json(-value.get<double>()));
+}
+
+json remove_first(json so_far, const json& value) {
+  const auto item = std::find(so_far.begin(), so_far.end(), value);
+  if (item != so_far.end()) so_far.erase(item);
+  return so_far;
+}
+
 constexpr auto functions = std::to_array<AggregateFunction>({
-    {"count", zero, count, Encoding::int64},
-    {"sum", zero, sum},
+    {"count", zero, count, Encoding::int64, uncount},
+    {"sum", zero, sum, Encoding::json, difference},
     {"min", nothing, least},
     {"max", nothing, greatest},
     {"last", nothing, last},
-    {"list", empty_list, append},
+    {"list", empty_list, append, Encoding::json, remove_first},
 });
 
 }  // namespace

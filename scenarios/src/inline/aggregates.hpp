@@ -16,6 +16,8 @@ struct AggregateFunction {
   nlohmann::json (*add)(nlohmann::json so_far, const nlohmann::json& value);
   // Of the results in the store.
   Encoding encoding = Encoding::json;
+  // Undoes `add`, for aggregating a table; null if nothing can.
+  nlohmann::json (*subtract)(nlohmann::json so_far, const nlohmann::json& value) = nullptr;
 };
 
 // Throws ScenarioError.

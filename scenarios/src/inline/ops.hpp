@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "inline/expression.hpp"
+#include "inline/serdes.hpp"
 #include "scenario/field.hpp"
 #include "weir/json.hpp"
 #include "weir/streams.hpp"
@@ -37,6 +38,8 @@ struct Output {
   std::vector<Duration> window_sizes;
   // An expression made the key, so it has no serde yet.
   bool has_new_key = false;
+  // While a node is being added: what the node that it names in `with` gives.
+  const Output* partner = nullptr;
 
   // These throw TopologyError if the records are of the other kind.
   const AnyStream& stream() const;
@@ -68,6 +71,11 @@ AddNode read_flat_map_values(const Field& node, const DeclaredTopics& topics);
 AddNode read_to_stream(const Field& node, const DeclaredTopics& topics);
 AddNode read_to(const Field& node, const DeclaredTopics& topics);
 
+AddNode read_table(const Field& node, const DeclaredTopics& topics);
+AddNode read_repartition(const Field& node, const DeclaredTopics& topics);
+AddNode read_to_table(const Field& node, const DeclaredTopics& topics);
+AddNode read_merge(const Field& node, const DeclaredTopics& topics);
+AddNode read_join(const Field& node, const DeclaredTopics& topics);
 AddNode read_aggregate(const Field& node, const DeclaredTopics& topics);
 AddNode read_suppress(const Field& node, const DeclaredTopics& topics);
 
@@ -88,6 +96,18 @@ struct Evaluate {
     return expression(inner_key(key), value);
   }
 };
+
+// Empty if the node names no store.
+std::string read_store_name(const Field& node);
+
+// The serde for a key that an expression made; otherwise none, since the key came with one.
+template <class K>
+Serde<K> new_key_serde(const Output& records) {
+  if constexpr (!is_windowed<K>) {
+    if (records.has_new_key) return key_serde_for(Encoding::string);
+  }
+  return {};
+}
 
 // An expression whose result is used as a key.
 Evaluate read_key_expression(const Field& source);

@@ -15,19 +15,20 @@ void require_choice(const Field& option, std::string_view what, std::string_view
   option.choice(what, std::array{supported}, planned);
 }
 
-std::string read_store_name(const Field& node) {
-  const std::optional<Field> store = node.find("store");
-  return store ? store->topic_name() : "";
-}
-
 TimeWindows read_windows(const Field& window) {
-  if (const auto type = window.find("type")) {
-    require_choice(*type, "window type", "tumbling", {"hopping", "sliding", "session"});
+  const std::optional<Field> type = window.find("type");
+  const bool hops =
+      type && type->choice("window type", std::to_array<std::string_view>({"tumbling", "hopping"}),
+                           {"sliding", "session"}) == 1;
+  if (hops) {
+    window.allow_only({"type", "size", "advance", "grace", "retention"});
+  } else {
+    window.allow_only({"type", "size", "grace", "retention"});
   }
-  window.allow_only({"type", "size", "grace", "retention"});
   window.at("type");
   try {
-    TimeWindows windows = tumbling(window.at("size").duration());
+    const Duration size = window.at("size").duration();
+    TimeWindows windows = hops ? hopping(size, window.at("advance").duration()) : tumbling(size);
     if (const auto grace = window.find("grace")) windows = windows.grace(grace->duration());
     if (const auto kept = window.find("retention")) windows = windows.retention(kept->duration());
     return windows;
@@ -50,21 +51,46 @@ class Aggregate {
 
   Output operator()(StreamsBuilder& /*builder*/, const Output& input) const {
     if (input.is_table()) {
-      throw TopologyError("aggregating a table is not supported yet; to_stream gives its updates");
+      return std::visit([&](const auto& table) { return regroup(table); }, input.table());
     }
     return std::visit([&](const auto& stream) { return group(stream, input); }, input.stream());
   }
 
  private:
   template <class K>
+  std::function<Json(const K&, const Json&, Json)> applied(Json (*function)(Json,
+                                                                            const Json&)) const {
+    return [function, of = of_](const K& key, const Json& value, Json so_far) {
+      return of ? function(std::move(so_far), of(inner_key(key), value))
+                : function(std::move(so_far), value);
+    };
+  }
+
+  template <class K>
+  Materialized<K, Json> stored() const {
+    return {.store = store_, .value_serde = value_serde_for(function_.encoding)};
+  }
+
+  template <class K>
+  Output regroup(const Table<K>& table) const {
+    if (!by_ || windows_ || function_.subtract == nullptr) {
+      throw TopologyError(
+          "aggregating a table takes 'by', no window, and one of count, sum and list");
+    }
+    const auto selector = [by = *by_](const K& key, const Json& value) {
+      return std::pair(by(key, value), value);
+    };
+    return Output().with(table.group_by(selector, {.key_serde = key_serde_for(Encoding::string)})
+                             .aggregate(function_.initial, applied<Json>(function_.add),
+                                        applied<Json>(function_.subtract), stored<Json>()));
+  }
+
+  template <class K>
   Output group(const Stream<K>& stream, const Output& input) const {
     const Serde<Json> text = key_serde_for(Encoding::string);
     if (by_) return window(stream.group_by(*by_, {.key_serde = text}), {});
-    Grouped<K, Json> with;
-    if constexpr (!is_windowed<K>) {
-      if (input.has_new_key) with.key_serde = text;
-    }
-    return window(stream.group_by_key(with), {.window_sizes = input.window_sizes});
+    return window(stream.group_by_key({.key_serde = new_key_serde<K>(input)}),
+                  {.window_sizes = input.window_sizes});
   }
 
   template <class K>
@@ -84,13 +110,7 @@ class Aggregate {
   // A count is an aggregate too, so that its results are JSON. Its names and bytes are count()'s.
   template <class K>
   auto fold(const auto& grouped) const {
-    return grouped.aggregate(
-        function_.initial,
-        [add = function_.add, of = of_](const K& key, const Json& value, Json so_far) {
-          return of ? add(std::move(so_far), of(inner_key(key), value))
-                    : add(std::move(so_far), value);
-        },
-        Materialized<K, Json>{.store = store_, .value_serde = value_serde_for(function_.encoding)});
+    return grouped.aggregate(function_.initial, applied<K>(function_.add), stored<K>());
   }
 
   AggregateFunction function_;
@@ -107,25 +127,34 @@ AddNode read_aggregate(const Field& node, const DeclaredTopics& /*topics*/) {
   return Aggregate(node);
 }
 
+std::string read_store_name(const Field& node) {
+  const std::optional<Field> store = node.find("store");
+  return store ? store->topic_name() : "";
+}
+
 AddNode read_suppress(const Field& node, const DeclaredTopics& /*topics*/) {
-  require_choice(node.at("until"), "suppression", "window_closes", {"time_limit"});
-  if (const auto wait = node.find("wait")) wait->fail("only a 'time_limit' has a wait");
-  for (const std::string_view name : {"max_records", "when_full"}) {
-    if (const auto bound = node.find(name)) bound->fail("a bounded buffer is not supported yet");
+  const bool timed =
+      node.at("until").choice(
+          "suppression", std::to_array<std::string_view>({"window_closes", "time_limit"})) == 1;
+  if (const auto wait = node.find("wait"); wait && !timed)
+    wait->fail("only a 'time_limit' has a wait");
+  Suppressed how = timed ? until_time_limit(node.at("wait").duration()) : until_window_closes();
+  how = how.stored_in(read_store_name(node));
+  if (const auto bound = node.find("max_records"))
+    how = how.max_records(static_cast<std::size_t>(bound->integer(0)));
+  if (const auto when_full = node.find("when_full")) {
+    if (when_full->choice("strategy",
+                          std::to_array<std::string_view>({"emit_early", "shut_down"})) == 1) {
+      how = how.shut_down_when_full();
+    } else if (!timed) {
+      when_full->fail("a final result cannot be sent early; use 'shut_down' or a 'time_limit'");
+    }
   }
-  const std::string store = read_store_name(node);
-  const Suppressed how =
-      store.empty() ? until_window_closes() : until_window_closes().stored_in(store);
-  return [how](StreamsBuilder& /*builder*/, const Output& input) {
-    return std::visit(
-        [&]<class K>(const Table<K>& table) -> Output {
-          if constexpr (is_windowed<K>) {
-            return input.with(table.suppress(how));
-          } else {
-            throw TopologyError("'window_closes' needs an aggregate with a window before it");
-          }
-        },
-        input.table());
+  return [how, timed](StreamsBuilder& /*builder*/, const Output& input) {
+    const AnyTable& table = input.table();
+    if (!timed && input.window_sizes.empty())
+      throw TopologyError("'window_closes' needs an aggregate with a window before it");
+    return std::visit([&](const auto& rows) { return input.with(rows.suppress(how)); }, table);
   };
 }
 

@@ -5,6 +5,7 @@
 #include "inline/ops.hpp"
 #include "inline/serdes.hpp"
 #include "scenario/json_value.hpp"
+#include "scenario/limits.hpp"
 
 namespace weir::ops {
 namespace {
@@ -71,6 +72,41 @@ AddNode read_stream(const Field& node, const DeclaredTopics& topics) {
   return [from = read_topic(node, topics)](StreamsBuilder& builder, const Output& /*input*/) {
     return Output().with(
         builder.stream<Json, Json>(from.topic, {.key_serde = from.key, .value_serde = from.value}));
+  };
+}
+
+AddNode read_table(const Field& node, const DeclaredTopics& topics) {
+  if (const auto history = node.find("history"))
+    history->fail("a versioned table is not supported yet");
+  return [from = read_topic(node, topics), store = read_store_name(node)](StreamsBuilder& builder,
+                                                                          const Output& /*input*/) {
+    return Output().with(builder.table<Json, Json>(
+        from.topic, {.key_serde = from.key, .value_serde = from.value}, store));
+  };
+}
+
+AddNode read_repartition(const Field& node, const DeclaredTopics& /*topics*/) {
+  std::optional<std::int32_t> partitions;
+  if (const auto count = node.find("partitions"))
+    partitions = static_cast<std::int32_t>(count->integer(1, max_partitions));
+  return [partitions](StreamsBuilder& /*builder*/, const Output& input) {
+    return std::visit(
+        [&]<class K>(const Stream<K>& stream) {
+          return input.with(
+              stream.repartition({.partitions = partitions, .key_serde = new_key_serde<K>(input)}));
+        },
+        input.stream());
+  };
+}
+
+AddNode read_to_table(const Field& node, const DeclaredTopics& /*topics*/) {
+  return [store = read_store_name(node)](StreamsBuilder& /*builder*/, const Output& input) {
+    return std::visit(
+        [&]<class K>(const Stream<K>& stream) {
+          return input.with(
+              stream.to_table({.store = store, .key_serde = new_key_serde<K>(input)}));
+        },
+        input.stream());
   };
 }
 

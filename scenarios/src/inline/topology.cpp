@@ -41,6 +41,11 @@ struct Op {
 const std::vector<Op>& known_ops() {
   static const std::vector<Op> known = {
       {"stream", ops::read_stream, {"topic"}, Role::source},
+      {"table", ops::read_table, {"topic", "history", "store"}, Role::source},
+      {"merge", ops::read_merge, {"with"}},
+      {"repartition", ops::read_repartition, {"partitions"}},
+      {"to_table", ops::read_to_table, {"store"}},
+      {"join", ops::read_join, {"with", "type", "window", "on", "grace", "store"}},
       {"filter", ops::read_filter, {"where"}},
       {"map_values", ops::read_map_values, {"value"}},
       {"select_key", ops::read_select_key, {"key"}},
@@ -65,8 +70,7 @@ const Op& read_op(const Field& node) {
     node.allow_only(fields);
   }
   for (const Op& op : known_ops()) names.push_back(op.name);
-  const Op& op = known_ops().at(node.at("op").choice(
-      "op", names, {"table", "global_table", "merge", "repartition", "to_table", "join"}));
+  const Op& op = known_ops().at(node.at("op").choice("op", names, {"global_table"}));
   fields.insert(fields.end(), op.fields.begin(), op.fields.end());
   node.allow_only(fields);
   return op;
@@ -78,6 +82,7 @@ struct Node {
   Role role = Role::processor;
   // An index of an earlier node; none for a source.
   std::optional<std::size_t> input;
+  std::optional<std::size_t> partner;
   ops::AddNode add;
 };
 
@@ -121,6 +126,11 @@ Node read_node(const Field& field, const std::vector<Node>& earlier,
       id->fail(fmt::format("{} already has the id '{}'", twin->path, shortened(id->string())));
     }
   }
+  if (const auto with = field.find("with")) {
+    const std::size_t partner = find_node(*with, earlier);
+    if (earlier[partner].role == Role::sink) with->fail("a 'to' passes nothing on");
+    node.partner = partner;
+  }
   node.add = op.read(field, topics);
   return node;
 }
@@ -132,7 +142,9 @@ Topology build(const std::vector<Node>& nodes, std::string_view path) {
     std::vector<ops::Output> outputs;
     for (const Node& node : nodes) {
       place = node.path;
-      outputs.push_back(node.add(builder, node.input ? outputs[*node.input] : ops::Output()));
+      ops::Output input = node.input ? outputs[*node.input] : ops::Output();
+      if (node.partner) input.partner = &outputs[*node.partner];
+      outputs.push_back(node.add(builder, input));
     }
     place = path;
     return builder.build();

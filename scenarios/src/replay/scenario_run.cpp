@@ -76,6 +76,7 @@ void ScenarioRun::check_properties() {
   }
   const Findings findings = weir::check_properties(evidence_of(cluster_), required);
   warnings_ = findings.warnings();
+  if (shut_down_) warnings_.push_back(*shut_down_);
   if (const std::optional<Violation>& violation = findings.violation()) {
     fail({std::string(to_string(violation->property)), violation->kind, violation->message});
   }
@@ -200,6 +201,9 @@ void ScenarioRun::notice_stopped_instances() {
     if (!host.error()) continue;
     try {
       std::rethrow_exception(host.error());
+    } catch (const BufferFull& error) {
+      // The topology asked for this.
+      shut_down_ = fmt::format("an instance shut down: {}", error.what());
     } catch (const TopologyError& error) {
       throw ScenarioError(error.what());
     } catch (const std::exception& error) {

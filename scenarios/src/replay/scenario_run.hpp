@@ -49,6 +49,8 @@ class ScenarioRun {
 
   const std::optional<Failure>& failure() const { return failure_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
+  // A full suppress buffer has stopped an instance, as it was told to, and would stop any other.
+  bool shut_down() const { return shut_down_.has_value(); }
   const sim::Cluster& cluster() const { return cluster_; }
   // All that a read_committed reader can see, in the order written. It lasts as long as the run.
   std::vector<SeenRecord> visible(const std::string& topic) const;
@@ -84,6 +86,7 @@ class ScenarioRun {
   std::optional<std::size_t> index_;
   std::map<std::string, std::vector<Offset>> expected_up_to_;
   std::optional<Failure> failure_;
+  std::optional<std::string> shut_down_;
   std::vector<std::string> warnings_;
 };
 

@@ -28,10 +28,11 @@ void note_marker(const Record& record, NodeId source, Told& told) {
   time = std::max(time, reader.get<Timestamp>());
 }
 
-Timestamp agreed_time(const Layout& layout, TaskId task, const Told& told) {
+Timestamp agreed_time(const Layout& layout, TaskId task, NodeId node, const Told& told) {
   Timestamp agreed = std::numeric_limits<Timestamp>::max();
-  for (const NodeId source : layout.inputs(task)) {
+  for (const NodeId source : layout.graph().sources_of(node)) {
     const TopicLayout& topic = layout.topic(layout.topic_of(source));
+    if (task.partition >= topic.partitions) continue;
     if (topic.role == TopicRole::external) agreed = std::min(agreed, told.requested);
     for (std::int32_t writer = 0; writer < topic.writers; ++writer) {
       const auto marker = told.markers.find({source, writer});
@@ -57,7 +58,7 @@ void check_advances_not_early(const Evidence& evidence, Findings& findings) {
           evidence.broker.topics.at(layout.input_partition(task, happening.subject));
       note_marker(log.at(happening.number).record, happening.subject, told[task]);
     } else if (happening.kind == Kind::time_reached &&
-               happening.number > agreed_time(layout, task, told[task])) {
+               happening.number > agreed_time(layout, task, happening.subject, told[task])) {
       findings.fail_unless_overwritten(
           task, {Property::grace, "early advance",
                  fmt::format("task {} advanced to {} before all of its inputs had, so records on "

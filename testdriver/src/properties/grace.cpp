@@ -21,33 +21,39 @@ class WindowWatch {
       finish();
       if (!happening.has_key) return;
       record_time_ = happening.number;
-      awaiting_ = true;
+      list_windows();
       time_ = std::max(time_, happening.number);
     } else if (happening.kind == Kind::time_reached) {
       time_ = std::max(time_, happening.number);
     } else if (happening.kind == Kind::stored) {
-      if (!awaiting_ || window_start_in(journal_.row_of(happening).key) != start()) {
+      if (awaited_.empty() || window_start_in(journal_.row_of(happening).key) != start()) {
         fail("wrong window", "changed another window");
       } else if (closed()) {
         fail("accepted late", "was accepted, though its window had closed");
       }
-      awaiting_ = false;
-    } else if (happening.kind == Kind::dropped && awaiting_) {
+      if (!awaited_.empty()) awaited_.pop_back();
+    } else if (happening.kind == Kind::dropped && !awaited_.empty()) {
       if (!closed()) fail("dropped early", "was dropped, though its window was open");
-      awaiting_ = false;
+      awaited_.pop_back();
     }
   }
 
   void finish() {
-    if (awaiting_) fail("vanished", "was neither aggregated nor counted as dropped");
-    awaiting_ = false;
+    if (!awaited_.empty()) fail("vanished", "was neither aggregated nor counted as dropped");
+    awaited_.clear();
   }
 
  private:
-  Timestamp start() const {
-    const std::int64_t size = store_.time_windows().size().count();
-    return record_time_ / size * size;
+  void list_windows() {
+    const TimeWindows& windows = store_.time_windows();
+    const std::int64_t advance = windows.advance().count();
+    for (Timestamp start = record_time_ / advance * advance;
+         start >= 0 && record_time_ - start < windows.size().count(); start -= advance) {
+      awaited_.push_back(start);
+    }
   }
+
+  Timestamp start() const { return awaited_.empty() ? no_timestamp : awaited_.back(); }
   bool closed() const { return window_is_closed(start(), store_.time_windows(), time_); }
 
   void fail(std::string kind, std::string_view what) {
@@ -66,8 +72,8 @@ class WindowWatch {
   const StoreSpec& store_;
   Timestamp time_ = no_timestamp;
   Timestamp record_time_ = 0;
-  // The fate of the record at `record_time_` is not known yet.
-  bool awaiting_ = false;
+  // The starts of the windows in which the last record's fate is not known yet, the earliest last.
+  std::vector<Timestamp> awaited_;
 };
 
 }  // namespace

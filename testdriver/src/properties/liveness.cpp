@@ -48,15 +48,21 @@ void check_writes_ended(const Evidence& evidence, Findings& findings) {
 
 void check_advances(const Evidence& evidence, Findings& findings) {
   if (evidence.journal.advanced_to == no_timestamp) return;
-  std::set<TaskId> advanced;
+  std::set<std::pair<TaskId, NodeId>> advanced;
   for_each_committed(evidence.journal, [&](const sim::Attempt&, const sim::Happening& happening) {
     if (happening.kind == sim::Happening::Kind::time_reached &&
         happening.number >= evidence.journal.advanced_to) {
-      advanced.insert(happening.task);
+      advanced.emplace(happening.task, happening.subject);
     }
   });
   for (const TaskId task : evidence.layout.tasks()) {
-    if (advanced.contains(task)) continue;
+    const std::vector<NodeId> inputs = evidence.layout.inputs(task);
+    const auto done = [&](NodeId node) {
+      const std::vector<NodeId> sources = evidence.layout.graph().sources_of(node);
+      return advanced.contains({task, node}) ||
+             std::ranges::find_first_of(sources, inputs) == sources.end();
+    };
+    if (std::ranges::all_of(evidence.layout.subtopology(task).nodes, done)) continue;
     findings.fail_unless_overwritten(
         task, {Property::liveness, "advance",
                fmt::format("the advance of stream time to {} never reached task {}",

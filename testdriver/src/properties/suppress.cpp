@@ -93,6 +93,9 @@ class SuppressWatch {
 void check_suppress(const Evidence& evidence, Findings& findings) {
   const Graph& graph = evidence.layout.graph();
   std::map<std::pair<TaskId, StoreId>, SuppressWatch> watches;
+  const auto awaits_windows = [&](StoreId store) {
+    return graph.stores[store].kind == StoreKind::suppress_buffer && graph.stores[store].windows;
+  };
   const auto watch_of = [&](TaskId task, StoreId store) -> SuppressWatch& {
     return watches.try_emplace({task, store}, evidence, findings, task, graph.stores[store])
         .first->second;
@@ -100,14 +103,14 @@ void check_suppress(const Evidence& evidence, Findings& findings) {
 
   for_each_committed(evidence.journal, [&](const sim::Attempt&, const sim::Happening& happening) {
     const std::optional<StoreId> store = store_concerned(graph, happening);
-    if (store && graph.stores[*store].kind == StoreKind::suppress_buffer) {
+    if (store && awaits_windows(*store)) {
       watch_of(happening.task, *store).see_committed(happening);
     }
   });
   for (const sim::Attempt& attempt : evidence.journal.attempts) {
     if (evidence.transactional || !attempt.outputs.all_landed()) continue;
     for (const sim::Happening& happening : attempt.happenings) {
-      if (happening.kind != Kind::released) continue;
+      if (happening.kind != Kind::released || !awaits_windows(happening.subject)) continue;
       watch_of(happening.task, happening.subject).see_delivered(evidence.journal.row_of(happening));
     }
   }

@@ -92,7 +92,7 @@ TEST(Refusal, OfANode) {
   expect_refusals(after_a_source, {
     {R"({"op": "filtre"})", "topology[1].op: unknown op 'filtre'. Did you mean 'filter'?"},
     {R"({"opp": "filter"})", "topology[1].opp: unknown field 'opp'. Did you mean 'op'?"},
-    {R"({"op": "join", "with": "source"})", "topology[1].op: op 'join' is not supported yet"},
+    {R"({"op": "join", "with": "source"})", "topology[1]: 'with' must name a table"},
     {R"({"op": "filter", "were": true})", "topology[1].were: unknown field 'were'. Did you mean 'where'?"},
     {R"({"op": "filter", "where": {"eq": [1]}})", "topology[1].where.eq: expected a list of 2 operands"},
     {R"({"op": "filter", "where": {"not": {"eqq": [1, 1]}}})", "topology[1].where.not: unknown operator 'eqq'. Did you mean 'eq'?"},
@@ -106,13 +106,15 @@ TEST(Refusal, OfANode) {
     {R"({"op": "stream", "topic": "b", "from": "source"})", "topology[1].from: a source reads a topic"},
     {R"({"op": "to_stream"})", "topology[1]: this op reads a table"},
     {R"({"op": "aggregate", "fn": "count"}, {"op": "to", "topic": "out"})", "topology[2]: this op reads a stream"},
-    {R"({"op": "aggregate", "fn": "count"}, {"op": "aggregate", "fn": "count", "by": 1})", "topology[2]: aggregating a table is not supported yet"},
+    {R"({"op": "aggregate", "fn": "count"}, {"op": "aggregate", "fn": "max", "by": 1})", "topology[2]: aggregating a table takes 'by', no window, and one of"},
     {R"({"op": "aggregate", "fn": "count"}, {"op": "suppress", "until": "window_closes"})", "topology[2]: 'window_closes' needs an aggregate with a window"},
     {R"({"op": "aggregate", "fn": "count", "emit": "on_close"})", "topology[1].emit: emit strategy 'on_close' is not supported yet"},
     {R"({"op": "aggregate", "fn": "sum", "window": {"type": "session", "gap": 1}})", "topology[1].window.type: window type 'session' is not supported yet"},
     {R"({"op": "aggregate", "fn": "sum", "window": {"size": 1}})", "topology[1].window: the required field 'type' is missing"},
     {R"({"op": "aggregate", "fn": "sum", "window": {"type": "tumbling", "size": 0}})", "topology[1].window: a window's size must be at least 1 ms"},
-    {R"({"op": "suppress", "until": "time_limit", "wait": 1})", "topology[1].until: suppression 'time_limit' is not supported yet"},
+    {R"({"op": "suppress", "until": "window_closes", "when_full": "emit_early"})", "topology[1].when_full: a final result cannot be sent early"},
+    {R"({"op": "merge", "with": "sorce"})", "topology[1].with: no earlier node has the id 'sorce'"},
+    {R"({"op": "global_table", "topic": "g"})", "topology[1].op: op 'global_table' is not supported yet"},
   });
   expect_refusals([](const std::string& nodes) { return scenario_with_nodes(nodes); }, {
     {"", "topology: an inline topology has from 1 to 256 nodes, not 0"},

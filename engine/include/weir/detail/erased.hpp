@@ -7,6 +7,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <type_traits>
 #include <typeinfo>
 #include <utility>
 
@@ -47,6 +48,7 @@ using Transform = std::function<void(const void* key, const void* value, Emit& e
 using Predicate = std::function<bool(const void* key, const void* value)>;
 // Puts its result in `slot`. An aggregator first finds the previous result there, if there is one.
 using Compute = std::function<void(const void* key, const void* value, Slot& slot)>;
+using Join = std::function<void(const void* left, const void* right, Slot& slot)>;
 using MakeSlot = std::unique_ptr<Slot> (*)();
 
 enum class Part : bool { key, value };
@@ -77,10 +79,12 @@ struct Nullability<std::optional<T>> {
 
 // A JSON document has a null of its own.
 template <class T>
-  requires requires(const T& value) {
-    value.is_null();
-    T(nullptr);
-  }
+concept HasOwnNull = requires(const T& value) {
+  value.is_null();
+  T(nullptr);
+};
+
+template <HasOwnNull T>
 struct Nullability<T> {
   using Plain = T;
   static const T* erase(const T& value) { return value.is_null() ? nullptr : &value; }
@@ -93,6 +97,10 @@ struct Nullability<T> {
 // T without its std::optional: the type that serdes see, and that erased pointers point to.
 template <class T>
 using Plain = typename Nullability<T>::Plain;
+
+// The type that is T or null.
+template <class T>
+using OrNull = std::conditional_t<HasOwnNull<T>, T, std::optional<Plain<T>>>;
 
 template <class T>
 const void* erase(const T& value) {

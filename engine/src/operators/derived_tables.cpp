@@ -1,0 +1,93 @@
+// Tables with no store: a look-up applies the function to the parent's row again.
+#include "operators/function_view.hpp"
+#include "operators/operators.hpp"
+
+namespace weir {
+namespace {
+
+class TableFilter final : public Operator {
+ public:
+  TableFilter(const OperatorContext& context, const detail::Predicate& predicate)
+      : Operator(context), predicate_(predicate) {}
+
+  std::unique_ptr<TableView> make_view() const override {
+    return view_from([this, rows = view_of(context().spec.parents.front())](const void* key) {
+      const TableView::Found row = rows->get(key);
+      return kept(key, row.value) == nullptr ? TableView::Found() : row;
+    });
+  }
+
+ private:
+  void process(const Message& message) override {
+    const bool with_old = context().spec.sends_old_values;
+    Message filtered = message;
+    filtered.value = kept(message.key, message.value);
+    filtered.old_value = with_old ? kept(message.key, message.old_value) : nullptr;
+    // Only the old value can show that a delete is no news.
+    if (with_old && filtered.value == nullptr && filtered.old_value == nullptr) return;
+    forward(filtered);
+  }
+
+  const void* kept(const void* key, const void* value) const {
+    return value != nullptr && predicate_(key, value) ? value : nullptr;
+  }
+
+  const detail::Predicate& predicate_;
+};
+
+class TableMap final : public Operator {
+ public:
+  TableMap(const OperatorContext& context, const detail::Compute& mapper,
+           detail::MakeSlot make_slot)
+      : Operator(context),
+        mapper_(mapper),
+        value_(make_slot()),
+        old_value_(make_slot()),
+        make_slot_(make_slot) {}
+
+  std::unique_ptr<TableView> make_view() const override {
+    return view_from([this, rows = view_of(context().spec.parents.front()),
+                      slot = make_slot_()](const void* key) {
+      const TableView::Found row = rows->get(key);
+      const void* value = map(key, row.value, *slot);
+      return value == nullptr ? TableView::Found() : TableView::Found{value, row.timestamp};
+    });
+  }
+
+ private:
+  void process(const Message& message) override {
+    Message mapped = message;
+    mapped.value = map(message.key, message.value, *value_);
+    mapped.old_value = context().spec.sends_old_values
+                           ? map(message.key, message.old_value, *old_value_)
+                           : nullptr;
+    forward(mapped);
+  }
+
+  const void* map(const void* key, const void* value, detail::Slot& into) const {
+    if (value == nullptr) return nullptr;
+    mapper_(key, value, into);
+    return into.get();
+  }
+
+  const detail::Compute& mapper_;
+  std::unique_ptr<detail::Slot> value_;
+  std::unique_ptr<detail::Slot> old_value_;
+  detail::MakeSlot make_slot_;
+};
+
+}  // namespace
+
+OperatorFactory table_filter_operator(detail::Predicate predicate) {
+  return [predicate = std::move(predicate)](const OperatorContext& context) {
+    return std::make_unique<TableFilter>(context, predicate);
+  };
+}
+
+OperatorFactory table_map_operator(detail::Compute mapper, detail::MakeSlot make_slot) {
+  return [mapper = std::move(mapper), make_slot](const OperatorContext& context) {
+    return std::make_unique<TableMap>(context, mapper, make_slot);
+  };
+}
+
+}  // namespace weir

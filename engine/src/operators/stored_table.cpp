@@ -1,0 +1,101 @@
+#include "operators/stored_table.hpp"
+
+#include "operators/function_view.hpp"
+#include "operators/operators.hpp"
+
+namespace weir {
+
+StoredTable::StoredTable(const OperatorContext& context)
+    : Operator(context),
+      rows_(static_cast<RowStore&>(*context.store)),
+      key_(rows_.spec().key),
+      value_(rows_.spec().value),
+      old_value_(rows_.spec().value) {
+  rows_.on_flush([this](const RowStore::Update& update) { forward_flushed(update); },
+                 context.spec.sends_old_values);
+}
+
+std::unique_ptr<TableView> StoredTable::make_view() const {
+  return view_from([&rows = rows_, keys = Coder(rows_.spec().key),
+                    values = Coder(rows_.spec().value)](const void* key) mutable {
+    const std::optional<Row> row = rows.get(keys.encode(key).value_or(""));
+    return row ? TableView::Found{values.decode(row->value), row->timestamp} : TableView::Found();
+  });
+}
+
+void StoredTable::replace(BytesView row_key, Message message) {
+  message.old_value = context().spec.sends_old_values && !rows_.cached()
+                          ? old_value_of(rows_.get(row_key))
+                          : nullptr;
+  write(row_key, message);
+}
+
+// With the cache on, the old value is the one that is in the store at the flush.
+const void* StoredTable::old_value_of(const std::optional<Row>& row) {
+  return row && context().spec.sends_old_values && !rows_.cached() ? old_value_.decode(row->value)
+                                                                   : nullptr;
+}
+
+void StoredTable::write(BytesView row_key, Message update) {
+  if (!rows_.put(row_key, value_.encode(update.value), update.timestamp, *update.origin)) return;
+  if (update.key == nullptr) update.key = key_.decode(row_key);
+  forward(update);
+}
+
+void StoredTable::forward_flushed(const RowStore::Update& update) {
+  try {
+    const void* old_value =
+        context().spec.sends_old_values ? old_value_.decode(update.old_value) : nullptr;
+    forward({key_.decode(update.key), value_.decode(update.value), old_value, update.timestamp,
+             &update.origin});
+  } catch (...) {
+    fail(update.origin);
+  }
+}
+
+namespace {
+
+// The later offset wins, whatever its timestamp.
+class LatestValues final : public StoredTable {
+ public:
+  explicit LatestValues(const OperatorContext& context) : StoredTable(context) {}
+
+ private:
+  void process(const Message& message) override {
+    if (const std::optional<BytesView> key = encode_key(message)) {
+      replace(*key, message);
+    } else {
+      drop(DropReason::null_key);
+    }
+  }
+};
+
+// A table whose rows nobody needs, or that can work them out: the result of a join.
+class PassingUpdates final : public Operator {
+ public:
+  using Operator::Operator;
+
+  std::unique_ptr<TableView> make_view() const override {
+    return view_of(context().spec.parents.front());
+  }
+
+ private:
+  void process(const Message& message) override {
+    if (message.key == nullptr) {
+      drop(DropReason::null_key);
+    } else {
+      forward(message);
+    }
+  }
+};
+
+}  // namespace
+
+OperatorFactory table_operator() {
+  return [](const OperatorContext& context) -> std::unique_ptr<Operator> {
+    if (context.store == nullptr) return std::make_unique<PassingUpdates>(context);
+    return std::make_unique<LatestValues>(context);
+  };
+}
+
+}  // namespace weir

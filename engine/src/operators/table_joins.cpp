@@ -1,0 +1,111 @@
+// Joins that look the other side up in a table.
+#include <algorithm>
+
+#include "operators/function_view.hpp"
+#include "operators/operators.hpp"
+
+namespace weir {
+namespace {
+
+class StreamTableJoin final : public Operator {
+ public:
+  StreamTableJoin(const OperatorContext& context, const detail::Join& joiner,
+                  detail::MakeSlot make_slot, bool left)
+      : Operator(context),
+        joiner_(joiner),
+        left_(left),
+        table_(view_of(context.spec.looks_up.front())),
+        result_(make_slot()) {}
+
+ private:
+  void process(const Message& message) override {
+    if (message.key == nullptr && !left_) {
+      drop(DropReason::null_key);
+      return;
+    }
+    if (message.value == nullptr) {
+      drop(DropReason::null_value);
+      return;
+    }
+    const void* row = message.key == nullptr ? nullptr : table_->get(message.key).value;
+    if (row == nullptr && !left_) return;
+    joiner_(message.value, row, *result_);
+    forward({.key = message.key,
+             .value = result_->get(),
+             .timestamp = message.timestamp,
+             .origin = message.origin});
+  }
+
+  const detail::Join& joiner_;
+  bool left_;
+  std::unique_ptr<TableView> table_;
+  std::unique_ptr<detail::Slot> result_;
+};
+
+class TableJoin final : public Operator {
+ public:
+  TableJoin(const OperatorContext& context, const TableJoinSide& side)
+      : Operator(context),
+        side_(side),
+        other_(view_of(context.spec.looks_up.front())),
+        result_(side.make_slot()),
+        old_result_(side.make_slot()) {}
+
+  std::unique_ptr<TableView> make_view() const override {
+    return view_from([this, these = view_of(context().spec.parents.front()),
+                      others = view_of(context().spec.looks_up.front()),
+                      slot = side_.make_slot()](const void* key) {
+      const TableView::Found own = these->get(key);
+      const TableView::Found other = others->get(key);
+      const void* value = join(own.value, other.value, *slot);
+      return value == nullptr ? TableView::Found()
+                              : TableView::Found{value, std::max(own.timestamp, other.timestamp)};
+    });
+  }
+
+ private:
+  void process(const Message& message) override {
+    const TableView::Found other = other_->get(message.key);
+    // With no partner, the update is news only if this side had or has a result by itself.
+    if (other.value == nullptr &&
+        !(side_.this_alone && (message.value != nullptr || message.old_value != nullptr)))
+      return;
+    forward({.key = message.key,
+             .value = join(message.value, other.value, *result_),
+             .old_value = context().spec.sends_old_values
+                              ? join(message.old_value, other.value, *old_result_)
+                              : nullptr,
+             .timestamp = std::max(message.timestamp, other.timestamp),
+             .origin = message.origin});
+  }
+
+  const void* join(const void* own, const void* other, detail::Slot& into) const {
+    const bool has_result = own != nullptr ? other != nullptr || side_.this_alone
+                                           : other != nullptr && side_.other_alone;
+    if (!has_result) return nullptr;
+    side_.joiner(own, other, into);
+    return into.get();
+  }
+
+  const TableJoinSide& side_;
+  std::unique_ptr<TableView> other_;
+  std::unique_ptr<detail::Slot> result_;
+  std::unique_ptr<detail::Slot> old_result_;
+};
+
+}  // namespace
+
+OperatorFactory stream_table_join_operator(detail::Join joiner, detail::MakeSlot make_slot,
+                                           bool left) {
+  return [joiner = std::move(joiner), make_slot, left](const OperatorContext& context) {
+    return std::make_unique<StreamTableJoin>(context, joiner, make_slot, left);
+  };
+}
+
+OperatorFactory table_join_operator(TableJoinSide side) {
+  return [side = std::move(side)](const OperatorContext& context) {
+    return std::make_unique<TableJoin>(context, side);
+  };
+}
+
+}  // namespace weir

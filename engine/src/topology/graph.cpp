@@ -1,0 +1,34 @@
+#include "topology/graph.hpp"
+
+#include <algorithm>
+
+namespace weir {
+
+std::vector<NodeId> detail::Graph::sources_of(NodeId node) const {
+  std::vector<bool> reaches(node + 1);
+  reaches[node] = true;
+  std::vector<NodeId> sources;
+  for (NodeId id = node + 1; id-- > 0;) {
+    if (!reaches[id]) continue;
+    if (nodes[id].kind == NodeKind::source) sources.push_back(id);
+    for (const NodeId parent : nodes[id].parents) reaches[parent] = true;
+  }
+  std::ranges::reverse(sources);
+  return sources;
+}
+
+std::vector<StoreId> detail::Graph::stores_behind(NodeId table) const {
+  std::vector<bool> asked(table + 1);
+  asked[table] = true;
+  std::vector<StoreId> found;
+  for (NodeId id = table + 1; id-- > 0;) {
+    if (!asked[id]) continue;
+    found.insert(found.end(), nodes[id].stores.begin(), nodes[id].stores.end());
+    // Suppress knows only the rows that it holds back.
+    if (!nodes[id].stores.empty() && nodes[id].kind != NodeKind::suppress) continue;
+    for (const NodeId parent : nodes[id].parents) asked[parent] = true;
+  }
+  return found;
+}
+
+}  // namespace weir

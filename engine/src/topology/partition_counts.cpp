@@ -1,0 +1,80 @@
+#include "topology/partition_counts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace weir {
+namespace {
+
+using Counts = std::vector<std::int32_t>;
+
+// A repartition's sink stands just before its source.
+bool is_fixed(const Graph& graph, NodeId source) {
+  return !graph.nodes[source].repartition || graph.nodes[source - 1].partitions.has_value();
+}
+
+// Counts only rise, so this ends, even where a sub-topology reads what it writes.
+void inherit_from_writers(const Graph& graph, Counts& counts) {
+  for (Counts before; before != counts;) {
+    before = counts;
+    for (const Subtopology& writer : graph.subtopologies) {
+      std::int32_t tasks = 0;
+      for (const NodeId source : writer.sources) tasks = std::max(tasks, counts[source]);
+      for (const NodeId sink : writer.sinks) {
+        if (graph.nodes[sink].repartition)
+          counts[sink + 1] = graph.nodes[sink].partitions.value_or(tasks);
+      }
+    }
+  }
+}
+
+// Joins that share a topic make one group.
+std::vector<Copartitioning> merged_groups(const Graph& graph) {
+  std::vector<Copartitioning> groups;
+  for (Copartitioning group : graph.copartitioned) {
+    std::erase_if(groups, [&](const Copartitioning& earlier) {
+      if (std::ranges::find_first_of(earlier.sources, group.sources) == earlier.sources.end())
+        return false;
+      group.sources.insert(group.sources.end(), earlier.sources.begin(), earlier.sources.end());
+      return true;
+    });
+    groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
+void make_equal(const Graph& graph, const Copartitioning& group, Counts& counts) {
+  const auto fixed =
+      std::ranges::find_if(group.sources, [&](NodeId source) { return is_fixed(graph, source); });
+  const NodeId model =
+      fixed != group.sources.end()
+          ? *fixed
+          : std::ranges::max(group.sources, {}, [&](NodeId source) { return counts[source]; });
+  for (const NodeId source : group.sources) {
+    if (is_fixed(graph, source) && counts[source] != counts[model]) {
+      throw TopologyError(fmt::format(
+          "join '{0}': topic '{1}' has {2} partitions but '{3}' has {4}.\n"
+          "Equal keys would reach different tasks and never meet.\n"
+          "Read '{3}' as a stream and repartition it to {2} partitions before the join.",
+          group.join, graph.nodes[model].topic, counts[model], graph.nodes[source].topic,
+          counts[source]));
+    }
+    counts[source] = counts[model];
+  }
+}
+
+}  // namespace
+
+Counts source_partitions(const Graph& graph, const std::map<std::string, std::int32_t>& external) {
+  Counts counts(graph.nodes.size());
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const NodeSpec& node = graph.nodes[id];
+    if (node.kind == NodeKind::source && !node.repartition) counts[id] = external.at(node.topic);
+  }
+  inherit_from_writers(graph, counts);
+  for (const Copartitioning& group : merged_groups(graph)) make_equal(graph, group, counts);
+  return counts;
+}
+
+}  // namespace weir
