@@ -101,7 +101,9 @@ bool Reader::fetch(Broker& broker, Event& again) {
   const bool news = fetched_to_ < stable_end || drained_state_ != ReadState::caught_up;
   if (fetched_to_ < stable_end) {
     Random& random = broker.scheduler.random();
-    const Offset end = random.one_in(2) ? stable_end : random.between(fetched_to_ + 1, stable_end);
+    Offset end = random.one_in(2) ? stable_end : random.between(fetched_to_ + 1, stable_end);
+    // A broker sends whole batches, so a fetch cannot end in a gap.
+    while (end < stable_end && partition->at(end - 1).compacted) ++end;
     for (; fetched_to_ < end && fetched_.size() < prefetch_limit; ++fetched_to_) {
       const LogEntry& entry = partition->at(fetched_to_);
       if (entry.committed() && !entry.compacted) fetched_.emplace_back(fetched_to_, &entry.record);
