@@ -10,7 +10,7 @@ import features
 from cases import case_text, random_case, read_case
 from comparison import first_difference
 from engines import Engines
-from known import unexplained_difference
+from known import unexplained_difference, with_null_initializers
 from shrinking import shrink
 
 # Shrinking takes seconds, and one bug tends to show in many cases.
@@ -43,6 +43,8 @@ def judge(engines, case):
     if first_difference(*outcomes) is None:
         return "same", None
     difference = unexplained_difference(*outcomes)
+    if difference:
+        difference = unexplained_difference(*engines.run(case, with_null_initializers(case)))
     return "differ" if difference else "known", difference
 
 
@@ -55,7 +57,7 @@ def smallest(engines, case, kind):
 
 
 def save(engines, case, path):
-    kafka, weir = engines.run(case)
+    kafka, weir = engines.run(case, with_null_initializers(case))
     words = unexplained_difference(kafka, weir).words
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(case_text(case, words), encoding="utf-8")

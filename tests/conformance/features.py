@@ -9,10 +9,6 @@ SUPPORTED = (
     "flat_map_values",
     "aggregate",
     "tumbling",
-)
-
-# Weir lacks these, or still differs in them. Move one up when it passes.
-PLANNED = (
     "table_filter",
     "null_aggregates",
     "suppress_window_closes",
@@ -20,19 +16,24 @@ PLANNED = (
     "repartition",
     "table",
     "to_table",
-    "stored_table_ops",
     "table_aggregate",
     "hopping",
+    "suppress_time_limit",
+    "suppress_bounds",
+    "stream_table_join",
+    "table_table_join",
+)
+
+# Weir lacks these, or still differs in them. Move one up when it passes.
+PLANNED = (
+    "stored_table_ops",
+    "stored_self_join",
     "session",
     "sliding",
     "emit_on_close",
-    "suppress_time_limit",
-    "suppress_bounds",
     "versioned_table",
     "stream_stream_join",
-    "stream_table_join",
     "stream_table_grace",
     "global_join",
-    "table_table_join",
     "foreign_key_join",
 )

@@ -15,6 +15,18 @@ def unexplained_difference(kafka, weir):
     return first_difference(kafka, weir)
 
 
+def with_null_initializers(case):
+    """With no cache, Kafka Streams sends the initializer's value as the old value of a new row.
+
+    This case has it start from null instead, and leaves the initial value to the aggregator.
+    """
+    nodes = [
+        node | {"null_initializer": True} if node["op"] == "aggregate" else node
+        for node in case["topology"]
+    ]
+    return case | {"topology": nodes}
+
+
 def with_sorted_suppress_keys(outcome):
     """Kafka Streams logs the keys that one commit changed in the order of a HashSet."""
     topics = dict(outcome["topics"])

@@ -11,7 +11,7 @@ from pathlib import Path
 import features
 from cases import make_case, random_case, read_case, records_of
 from comparison import first_difference
-from conformance import compare
+from conformance import compare, judge
 from engines import Engines, ask
 from known import unexplained_difference
 from topologies import MAX_NODES
@@ -95,8 +95,8 @@ class ComparisonTest(unittest.TestCase):
 class LosesKeyY:
     """Engines of which Weir has a bug."""
 
-    def run(self, case):
-        kafka, weir = engines.run(case)
+    def run(self, *cases):
+        kafka, weir = engines.run(*cases)
         for name, records in weir.get("topics", {}).items():
             if name == "out":
                 records[:] = [record for record in records if b64decode(record["key"]) != b"y"]
@@ -188,3 +188,30 @@ class ArrowOrderTest(unittest.TestCase):
         head, first, second, *rest = self.weir["describe"].split("    Processor")
         self.weir["describe"] = "    Processor".join([head, second, first, *rest])
         self.assertIn("Processor", unexplained_difference(self.kafka, self.weir).words)
+
+
+class InitialOldValueTest(unittest.TestCase):
+    """The known difference in the old value of an aggregate's first update."""
+
+    CASE = make_case(
+        [
+            {"op": "stream", "topic": "in"},
+            {"op": "aggregate", "fn": "count"},
+            {"op": "aggregate", "fn": "count", "by": "y"},
+            {"op": "to_stream"},
+            {"op": "to", "topic": "out"},
+        ],
+        [{"topic": "in", "key": key, "value": 1, "ts": 1} for key in "ab"],
+    )
+
+    def test_kafka_streams_miscounts_the_keys_and_weir_does_not(self):
+        kafka, weir = (
+            [b64decode(record["value"]) for record in outcome["topics"]["out"]]
+            for outcome in engines.run(self.CASE)
+        )
+        self.assertEqual(kafka, [b"1", b"1"])
+        self.assertEqual(weir, [b"1", b"2"])
+        self.assertEqual(judge(engines, self.CASE), ("known", None))
+
+    def test_another_difference_in_such_a_case_is_not_excused(self):
+        self.assertEqual(judge(LosesKeyY(), self.CASE)[0], "differ")

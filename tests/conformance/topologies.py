@@ -33,6 +33,8 @@ class Flow:
 
     id: str
     is_table: bool
+    # The ids of the source nodes upstream.
+    sources: frozenset
     # How many windows the key has.
     windows: int = 0
     # The table comes from a windowed aggregate, so its windows close.
@@ -112,6 +114,8 @@ class TopologyGenerator:
         return node["id"]
 
     def add(self, op, reads, fields, **changes):
+        partners = (flow.sources for flow in self.flows if flow.id == fields.get("with"))
+        changes["sources"] = reads.sources.union(*partners)
         self.flows.append(replace(reads, id=self.append(op, reads, fields), **changes))
         return self.flows[-1]
 
@@ -122,7 +126,7 @@ class TopologyGenerator:
         elif is_table:
             fields |= self.store()
         node = self.append("table" if is_table else "stream", None, fields)
-        self.flows.append(Flow(node, is_table, history=fields.get("history")))
+        self.flows.append(Flow(node, is_table, frozenset([node]), history=fields.get("history")))
         return self.flows[-1]
 
     def second_input(self, is_table):
@@ -230,7 +234,9 @@ class TopologyGenerator:
         return self.join(flow, table, ("inner", "left"), {"on": self.pick(*FOREIGN_KEYS)})
 
     def table_table_join(self, flow):
-        return self.join(flow, self.second_input(True).id, ("inner", "left", "outer"), self.store())
+        table = self.second_input(True)
+        can_store = flow.sources.isdisjoint(table.sources) or self.has("stored_self_join")
+        return self.join(flow, table.id, ("inner", "left", "outer"), self.store(0.4 * can_store))
 
     def foreign_key_join(self, flow):
         table = self.second_input(True)

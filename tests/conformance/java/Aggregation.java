@@ -31,16 +31,18 @@ final class Aggregation {
     of = new Expression(node.has("of") ? node.get("of") : "$value");
     by = new Expression(node.get("by"));
     // count(Materialized) spends an index on an unnamed store, so other counts use aggregate().
-    isPlainCount = fold == Fold.COUNT && !node.has("store") && !window.has("retention");
+    isPlainCount =
+        fold == Fold.COUNT && !node.has("store") && !window.has("retention") && !startsAtNull();
   }
 
   Flow applyTo(Flow input) {
     Serde<Object> key = node.has("by") ? Encodings.TEXT : input.key();
     Flow output = new Flow(null, key, fold == Fold.COUNT ? Encodings.LONG : Encodings.JSON);
-    Grouped<Object, Object> serdes = Grouped.with(key, input.value());
     if (input.isTable()) {
-      return table(input.table().groupBy(this::regroup, serdes), output);
+      // A table's groupBy makes new values too, so their serde is not inherited.
+      return table(input.table().groupBy(this::regroup, Grouped.with(key, Encodings.JSON)), output);
     }
+    Grouped<Object, Object> serdes = Grouped.with(key, input.value());
     KGroupedStream<Object, Object> grouped =
         node.has("by")
             ? input.stream().groupBy(by::newKey, serdes)
@@ -53,12 +55,12 @@ final class Aggregation {
     return output.with(
         isPlainCount
             ? grouped.count()
-            : grouped.aggregate(fold::initial, this::add, store(output)));
+            : grouped.aggregate(this::initial, this::add, store(output)));
   }
 
   private Flow table(KGroupedTable<Object, Object> grouped, Flow output) {
     if (isPlainCount) return output.with(grouped.count());
-    return output.with(grouped.aggregate(fold::initial, this::add, this::subtract, store(output)));
+    return output.with(grouped.aggregate(this::initial, this::add, this::subtract, store(output)));
   }
 
   private Flow sessions(KGroupedStream<Object, Object> grouped, Flow output) {
@@ -69,7 +71,7 @@ final class Aggregation {
     Object table =
         isPlainCount
             ? windowed.count()
-            : windowed.aggregate(fold::initial, this::add, this::merge, store(output));
+            : windowed.aggregate(this::initial, this::add, this::merge, store(output));
     return withKey(table, new WindowedSerdes.SessionWindowedSerde<>(output.key()), output);
   }
 
@@ -85,7 +87,7 @@ final class Aggregation {
     Object table =
         isPlainCount
             ? windowed.count()
-            : windowed.aggregate(fold::initial, this::add, store(output));
+            : windowed.aggregate(this::initial, this::add, store(output));
     Serde<?> key = new WindowedSerdes.TimeWindowedSerde<>(output.key(), size.toMillis());
     return withKey(table, key, output);
   }
@@ -110,8 +112,21 @@ final class Aggregation {
     return KeyValue.pair(by.newKey(key, value), value);
   }
 
+  /** Set by known.py alone, to keep the initial value from passing for an old one. */
+  private boolean startsAtNull() {
+    return node.has("null_initializer");
+  }
+
+  private Object initial() {
+    return startsAtNull() ? null : fold.initial();
+  }
+
+  private Object orInitial(Object soFar) {
+    return soFar == null ? fold.initial() : soFar;
+  }
+
   private Object add(Object key, Object value, Object soFar) {
-    return fold.add(soFar, of.evaluate(key, value));
+    return fold.add(orInitial(soFar), of.evaluate(key, value));
   }
 
   private Object subtract(Object key, Object value, Object soFar) {
@@ -119,6 +134,6 @@ final class Aggregation {
   }
 
   private Object merge(Object key, Object earlier, Object later) {
-    return fold.mergeSessions(earlier, later);
+    return fold.mergeSessions(orInitial(earlier), later);
   }
 }
