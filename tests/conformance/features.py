@@ -28,6 +28,7 @@ SUPPORTED = (
 PLANNED = (
     "stored_table_ops",
     "stored_self_join",
+    "suppressed_self_join",
     "session",
     "sliding",
     "emit_on_close",

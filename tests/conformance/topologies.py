@@ -40,6 +40,8 @@ class Flow:
     # The table comes from a windowed aggregate, so its windows close.
     closes: bool = False
     history: int | None = None
+    # A suppress lies upstream.
+    suppressed: bool = False
 
 
 class TopologyGenerator:
@@ -114,8 +116,9 @@ class TopologyGenerator:
         return node["id"]
 
     def add(self, op, reads, fields, **changes):
-        partners = (flow.sources for flow in self.flows if flow.id == fields.get("with"))
-        changes["sources"] = reads.sources.union(*partners)
+        inputs = [reads, *(flow for flow in self.flows if flow.id == fields.get("with"))]
+        changes["sources"] = frozenset().union(*(flow.sources for flow in inputs))
+        changes["suppressed"] = op == "suppress" or any(flow.suppressed for flow in inputs)
         self.flows.append(replace(reads, id=self.append(op, reads, fields), **changes))
         return self.flows[-1]
 
@@ -129,8 +132,10 @@ class TopologyGenerator:
         self.flows.append(Flow(node, is_table, frozenset([node]), history=fields.get("history")))
         return self.flows[-1]
 
-    def second_input(self, is_table):
+    def second_input(self, first, is_table):
         fitting = [flow for flow in self.flows if flow.is_table == is_table and not flow.windows]
+        if is_table and first.suppressed and not self.has("suppressed_self_join"):
+            fitting = [flow for flow in fitting if not flow.suppressed]
         return self.pick(*fitting) if fitting and self.chance(0.4) else self.source(is_table)
 
     def sink(self, flow):
@@ -162,7 +167,7 @@ class TopologyGenerator:
         return self.add("flat_map_values", flow, {"values": self.pick(*ARRAYS)})
 
     def merge(self, flow):
-        return self.add("merge", flow, {"with": self.second_input(False).id})
+        return self.add("merge", flow, {"with": self.second_input(flow, is_table=False).id})
 
     def repartition(self, flow):
         return self.add("repartition", flow, {})
@@ -221,10 +226,12 @@ class TopologyGenerator:
     def stream_stream_join(self, flow):
         window = {"before": self.pick(0, 2, 5, 10), "grace": self.pick(0, 0, 5, 100)}
         fields = {"window": window | self.maybe(0.5, after=self.pick(0, 2, 5, 10))}
-        return self.join(flow, self.second_input(False).id, ("inner", "left", "outer"), fields)
+        return self.join(
+            flow, self.second_input(flow, is_table=False).id, ("inner", "left", "outer"), fields
+        )
 
     def stream_table_join(self, flow):
-        table = self.second_input(True)
+        table = self.second_input(flow, is_table=True)
         can_wait = table.history is not None and self.has("stream_table_grace")
         fields = self.maybe(0.6, grace=self.pick(0, 2, 4)) if can_wait else {}
         return self.join(flow, table.id, ("inner", "left"), fields)
@@ -234,11 +241,11 @@ class TopologyGenerator:
         return self.join(flow, table, ("inner", "left"), {"on": self.pick(*FOREIGN_KEYS)})
 
     def table_table_join(self, flow):
-        table = self.second_input(True)
+        table = self.second_input(flow, is_table=True)
         can_store = flow.sources.isdisjoint(table.sources) or self.has("stored_self_join")
         return self.join(flow, table.id, ("inner", "left", "outer"), self.store(0.4 * can_store))
 
     def foreign_key_join(self, flow):
-        table = self.second_input(True)
+        table = self.second_input(flow, is_table=True)
         fields = {"on": self.pick(*FOREIGN_KEYS)} | self.store()
         return self.join(flow, table.id, ("inner", "left"), fields)

@@ -58,7 +58,7 @@ final class InlineTopology {
       }
       case "map" -> map(node, input);
       case "flat_map_values" -> flatMapValues(node, input);
-      case "merge" -> input.withNewValues(input.stream().merge(flow(node, "with").stream()));
+      case "merge" -> merge(input, flow(node, "with"));
       case "repartition" ->
           input.with(input.stream().repartition(Repartitioned.with(input.key(), input.value())));
       case "to_table" -> input.with(input.stream().toTable(input.store(node)));
@@ -83,6 +83,11 @@ final class InlineTopology {
     String name = node.text("store", topic + "-versions");
     var store = Stores.persistentVersionedKeyValueStore(name, node.duration("history"));
     return SOURCE.with(builder.table(topic, consumed, Materialized.as(store)));
+  }
+
+  private static Flow merge(Flow first, Flow second) {
+    KStream<Object, Object> merged = first.stream().merge(second.stream());
+    return first.value() == second.value() ? first.with(merged) : first.withNewValues(merged);
   }
 
   private static Flow filter(Fields node, Flow input) {
