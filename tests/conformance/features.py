@@ -27,7 +27,7 @@ SUPPORTED = (
 # Weir lacks these, or still differs in them. Move one up when it passes.
 PLANNED = (
     "stored_table_ops",
-    "stored_self_join",
+    "stored_join_old_values",
     "suppressed_self_join",
     "session",
     "sliding",

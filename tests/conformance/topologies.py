@@ -40,8 +40,8 @@ class Flow:
     # The table comes from a windowed aggregate, so its windows close.
     closes: bool = False
     history: int | None = None
-    # A suppress lies upstream.
-    suppressed: bool = False
+    # Of this node and all upstream, but for the sources.
+    ops: frozenset = frozenset()
 
 
 class TopologyGenerator:
@@ -118,7 +118,7 @@ class TopologyGenerator:
     def add(self, op, reads, fields, **changes):
         inputs = [reads, *(flow for flow in self.flows if flow.id == fields.get("with"))]
         changes["sources"] = frozenset().union(*(flow.sources for flow in inputs))
-        changes["suppressed"] = op == "suppress" or any(flow.suppressed for flow in inputs)
+        changes["ops"] = frozenset([op]).union(*(flow.ops for flow in inputs))
         self.flows.append(replace(reads, id=self.append(op, reads, fields), **changes))
         return self.flows[-1]
 
@@ -134,8 +134,8 @@ class TopologyGenerator:
 
     def second_input(self, first, is_table):
         fitting = [flow for flow in self.flows if flow.is_table == is_table and not flow.windows]
-        if is_table and first.suppressed and not self.has("suppressed_self_join"):
-            fitting = [flow for flow in fitting if not flow.suppressed]
+        if is_table and "suppress" in first.ops and not self.has("suppressed_self_join"):
+            fitting = [flow for flow in fitting if "suppress" not in flow.ops]
         return self.pick(*fitting) if fitting and self.chance(0.4) else self.source(is_table)
 
     def sink(self, flow):
@@ -242,7 +242,11 @@ class TopologyGenerator:
 
     def table_table_join(self, flow):
         table = self.second_input(flow, is_table=True)
-        can_store = flow.sources.isdisjoint(table.sources) or self.has("stored_self_join")
+        # Otherwise the old values that reach the join need not be those in its store.
+        is_plain = not (
+            flow.sources & table.sources or {"suppress", "join"} & (flow.ops | table.ops)
+        )
+        can_store = is_plain or self.has("stored_join_old_values")
         return self.join(flow, table.id, ("inner", "left", "outer"), self.store(0.4 * can_store))
 
     def foreign_key_join(self, flow):
