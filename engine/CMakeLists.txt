@@ -22,13 +22,17 @@ weir_library(weir_core
   src/operators/aggregate.cpp
   src/operators/derived_tables.cpp
   src/operators/operator.cpp
+  src/operators/session_aggregation.cpp
   src/operators/sink.cpp
+  src/operators/sliding_aggregation.cpp
   src/operators/source.cpp
   src/operators/stateless.cpp
   src/operators/stored_table.cpp
+  src/operators/stream_join.cpp
   src/operators/suppress.cpp
   src/operators/table_aggregate.cpp
   src/operators/table_joins.cpp
+  src/operators/window_aggregation.cpp
   src/ports/status.cpp
   src/runtime/advance_tracker.cpp
   src/runtime/collector.cpp
@@ -49,6 +53,7 @@ weir_library(weir_core
   src/state/row_store.cpp
   src/state/state_store.cpp
   src/state/suppress_buffer.cpp
+  src/state/unmatched_store.cpp
   src/state/window_store.cpp
   src/support/base64.cpp
   src/support/names.cpp

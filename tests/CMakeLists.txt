@@ -44,6 +44,7 @@ weir_test(engine_test
   engine/error_classes_test.cpp
   engine/models_test.cpp
   engine/runtime_test.cpp
+  engine/windows_test.cpp
   LINK weir_test_support)
 weir_test(simulator_test simulator/disk_test.cpp simulator/scheduler_test.cpp
           LINK weir_simulator_internal)

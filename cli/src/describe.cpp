@@ -16,7 +16,9 @@ using nlohmann::json;
 // In the order of NodeKind and of StoreKind.
 constexpr std::array node_kinds = {"source",           "sink",     "stateless", "aggregate",
                                    "window_aggregate", "suppress", "table",     "join"};
-constexpr std::array store_kinds = {"key_value", "window", "suppress_buffer"};
+constexpr std::array store_kinds = {"key_value", "window", "suppress_buffer", "unmatched"};
+// In the order of WindowKind.
+constexpr std::array window_kinds = {"hopping", "sliding", "session", "join"};
 
 json to_json(const Format& format) {
   json described = {{"encoding", spelling_of(format.encoding, encoding_names)}};
@@ -46,11 +48,16 @@ json to_json(const StoreSpec& store) {
                     {"value", to_json(store.value->format())}};
   if (store.windows) {
     described["window"] = {
-        {"type", store.windows->advance() == store.windows->size() ? "tumbling" : "hopping"},
-        {"advance", store.windows->advance().count()},
+        {"type", store.windows->kind() == detail::WindowKind::aligned &&
+                         store.windows->advance() == store.windows->size()
+                     ? "tumbling"
+                     : window_kinds.at(static_cast<std::size_t>(store.windows->kind()))},
+
         {"size", store.windows->size().count()},
         {"grace", store.windows->grace().count()},
         {"retention", store.windows->retention().count()}};
+    if (described["window"]["type"] == "hopping")
+      described["window"]["advance"] = store.windows->advance().count();
   }
   return described;
 }

@@ -42,6 +42,17 @@ TEST(Explorer, TheExamplesHoldUnderEveryKindOfFault) {
   }
 }
 
+std::string random_window(Random& random) {
+  const std::int64_t size = random.between(1, 12);
+  const std::string advance = std::to_string(random.between((size + 2) / 3, size));
+  const std::vector<std::string> shapes = {R"("tumbling", "size": )",
+                                           R"("hopping", "advance": )" + advance + R"(, "size": )",
+                                           R"("sliding", "size": )", R"("session", "gap": )"};
+  const std::string shape = random.pick(shapes);
+  return R"({"type": )" + shape + std::to_string(size) + R"(, "grace": )" +
+         std::to_string(random.between(0, 6)) + "}";
+}
+
 // A stream of random operators, aggregated up to three times; some nodes have a second reader.
 std::string random_nodes(Random& random) {
   const std::vector<std::string> on_streams = {
@@ -61,11 +72,8 @@ std::string random_nodes(Random& random) {
     // Inline nodes allow no third window on one key, so the last stage starts from the inner key.
     if (stage == 1 || random.one_in(3)) aggregate += R"(, "by": "$key")";
     if (windowed) {
-      const std::int64_t size = random.between(1, 12);
-      aggregate += R"(, "window": {"type": "hopping", "size": )" + std::to_string(size);
-      aggregate += R"(, "advance": )" +
-                   std::to_string(random.one_in(2) ? size : random.between((size + 2) / 3, size));
-      aggregate += R"(, "grace": )" + std::to_string(random.between(0, 6)) + "}";
+      aggregate += R"(, "window": )" + random_window(random);
+      if (random.one_in(3)) aggregate += R"(, "emit": "on_close")";
     }
     add(aggregate + "}");
     if (random.one_in(3)) add(on_streams[random.below(2)]);
@@ -97,6 +105,9 @@ std::string random_joins(Random& random) {
       {"sss", R"("op": "merge")"},
       {"sts", R"("op": "join")"},
       {"sts", R"("op": "join", "type": "left")"},
+      {"sss", R"("op": "join", "window": {"before": 1, "after": 2})"},
+      {"sss", R"("op": "join", "type": "left", "window": {"before": 1, "grace": 4})"},
+      {"sss", R"("op": "join", "type": "outer", "window": {"before": 2, "after": 0, "grace": 1})"},
       {"t s", R"("op": "to_stream")"},
       {"s t", R"("op": "to_table")"},
       {"s t", R"("op": "aggregate", "fn": "count")"},

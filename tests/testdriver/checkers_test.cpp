@@ -16,8 +16,8 @@ using Kind = sim::Happening::Kind;
 class Checkers : public Test {
  protected:
   // Window [0, 10) of "a" is counted, closed by 15 and released; the record at 2 is then late.
-  void run(const Config& config) {
-    cluster_.emplace(sim::ClusterOptions{.topology = final_counts, .config = config});
+  void run(const Config& config, const TopologyFactory& topology = final_counts) {
+    cluster_.emplace(sim::ClusterOptions{.topology = topology, .config = config});
     cluster_->start(0);
     for (const auto& [key, time] : {std::pair{"a", 1}, {"b", 15}, {"a", 2}}) {
       cluster_->produce({"in", key, "v", time});
@@ -140,6 +140,26 @@ TEST_F(Checkers, GraceSeesAClosedWindowReopen) {
               HasSubstr("timestamp 2 was accepted, though its window had closed"));
   late.discarded = true;
   EXPECT_THAT(verdict(check_grace), HasSubstr("neither aggregated nor counted"));
+}
+
+TEST_F(Checkers, GraceJudgesSessionsToo) {
+  const auto sessions = [] {
+    StreamsBuilder builder;
+    builder.stream<std::string, std::string>("in")
+        .group_by_key()
+        .windowed_by(session(12ms))
+        .count();
+    return builder.build();
+  };
+  run(exactly_once(), sessions);
+  sim::Happening& closer = first(Kind::record_reached, 15);
+
+  closer.number = 14;
+  EXPECT_THAT(verdict(check_grace),
+              HasSubstr("timestamp 2 was dropped, though all its windows were open"));
+  closer.number = 15;
+  first(Kind::dropped) = first(Kind::stored);
+  EXPECT_THAT(verdict(check_grace), HasSubstr("changed a window that had closed"));
 }
 
 TEST_F(Checkers, GraceSeesTimeRunAheadOfAnAdvance) {

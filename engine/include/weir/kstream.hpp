@@ -165,6 +165,27 @@ class KStream {
                                       with);
   }
 
+  // Joins each pair of records with equal keys that lie within `windows` of each other. A left or
+  // outer join sends a record that found no partner once stream time has passed its window and
+  // grace.
+  template <class R, Joiner<V, R> F>
+  auto join(const KStream<K, R>& right, F joiner, const JoinWindows& windows,
+            const std::type_identity_t<StreamJoined<K, V, R>>& with = {}) const {
+    return join_streams<V, R>(detail::JoinType::inner, right, std::move(joiner), windows, with);
+  }
+  template <class R, Joiner<V, detail::OrNull<R>> F>
+  auto left_join(const KStream<K, R>& right, F joiner, const JoinWindows& windows,
+                 const std::type_identity_t<StreamJoined<K, V, R>>& with = {}) const {
+    return join_streams<V, detail::OrNull<R>>(detail::JoinType::left, right, std::move(joiner),
+                                              windows, with);
+  }
+  template <class R, Joiner<detail::OrNull<V>, detail::OrNull<R>> F>
+  auto outer_join(const KStream<K, R>& right, F joiner, const JoinWindows& windows,
+                  const std::type_identity_t<StreamJoined<K, V, R>>& with = {}) const {
+    return join_streams<detail::OrNull<V>, detail::OrNull<R>>(detail::JoinType::outer, right,
+                                                              std::move(joiner), windows, with);
+  }
+
   KGroupedStream<detail::Plain<K>, V> group_by_key(const Grouped<K, V>& with = {}) const {
     detail::Flow flow = using_serdes(with.key_serde, with.value_serde);
     flow.group_name = with.name;
@@ -191,6 +212,22 @@ class KStream {
   explicit KStream(detail::Flow flow) : flow_(std::move(flow)) {}
 
  private:
+  template <class, class>
+  friend class KStream;
+
+  template <class Left, class Right, class R, class F,
+            class Joint = detail::JoinResult<F, Left, Right>>
+  KStream<K, Joint> join_streams(detail::JoinType type, const KStream<K, R>& right, F joiner,
+                                 const JoinWindows& windows,
+                                 const StreamJoined<K, V, R>& with) const {
+    return KStream<K, Joint>(
+        detail::add_stream_join(using_serdes(with.key_serde, with.left_serde),
+                                right.using_serdes(with.key_serde, with.right_serde), type,
+                                detail::erase_joiner<Left, Right>(std::move(joiner)),
+                                &detail::TypedSlot<detail::Plain<Joint>>::make,
+                                detail::default_codec<Joint>(), windows, {with.store, with.name}));
+  }
+
   template <class R, class F, class Joint = detail::JoinResult<F, V, R>>
   KStream<K, Joint> join_as(detail::JoinType type, const detail::Flow& table, F joiner,
                             const Joined<K, V>& with) const {

@@ -58,6 +58,17 @@ struct Joined {
   std::string name;
 };
 
+template <class K, class L, class R>
+struct StreamJoined {
+  // The first part of the names of the join's stores.
+  std::string store;
+  Serde<detail::Plain<K>> key_serde;
+  Serde<detail::Plain<L>> left_serde;
+  Serde<detail::Plain<R>> right_serde;
+  // The same for its nodes and repartition topics.
+  std::string name;
+};
+
 template <class K, class V>
 struct Repartitioned {
   // By default as many as the topics before it have, or as the one that it is joined with.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <compare>
+#include <cstdint>
 #include <optional>
 #include <utility>
 
@@ -10,7 +11,7 @@
 
 namespace weir {
 
-// From `start` up to, but not including, `end`.
+// The end is excluded in tumbling and hopping windows, and included in sliding and session windows.
 struct Window {
   Timestamp start = 0;
   Timestamp end = 0;
@@ -29,7 +30,14 @@ struct Windowed {
   auto operator<=>(const Windowed&) const = default;
 };
 
-// Windows of one size, aligned to the epoch. Wrong durations throw TopologyError.
+// Whether a windowed aggregation sends each update, or only each window's result when it closes.
+enum class EmitStrategy : bool { on_update, on_close };
+
+namespace detail {
+enum class WindowKind : std::uint8_t { aligned, sliding, session, join };
+}
+
+// Wrong durations throw TopologyError.
 class TimeWindows {
  public:
   explicit TimeWindows(Duration size) : TimeWindows(size, size) {}
@@ -38,15 +46,33 @@ class TimeWindows {
 
   // How far stream time may pass a window's end before the window closes. The default is none.
   [[nodiscard]] TimeWindows grace(Duration period) const;
-  // How long the store keeps a window, from its start: at least, and by default, size plus grace.
+  // How long the store keeps a window: at least, and by default, size plus grace, with a sliding
+  // window's size taken twice.
   [[nodiscard]] TimeWindows retention(Duration period) const;
+
+  [[nodiscard]] TimeWindows emit(EmitStrategy when) const;
 
   Duration size() const { return size_; }
   Duration advance() const { return advance_; }
   Duration grace() const { return grace_; }
   Duration retention() const;
+  EmitStrategy emit() const { return emit_; }
+
+  // For Weir's own use. The size of a session is its gap.
+  TimeWindows(detail::WindowKind kind, Duration size);
+  detail::WindowKind kind() const { return kind_; }
+  // The size as Format has it.
+  Duration key_size() const { return kind_ == detail::WindowKind::session ? variable_size : size_; }
+  // How far behind its store's time a row is forgotten.
+  Duration expires_after() const;
+  // A window has closed once its end is at most this.
+  Timestamp last_closed_end(Timestamp stream_time) const;
 
  private:
+  Duration least_retention() const;
+
+  detail::WindowKind kind_ = detail::WindowKind::aligned;
+  EmitStrategy emit_ = EmitStrategy::on_update;
   Duration size_;
   Duration advance_;
   Duration grace_{0};
@@ -56,21 +82,62 @@ class TimeWindows {
 inline TimeWindows tumbling(Duration size) { return TimeWindows(size); }
 inline TimeWindows hopping(Duration size, Duration advance) { return {size, advance}; }
 
+// A window for each set of a key's records that lie at most `difference` apart.
+inline TimeWindows sliding(Duration difference) {
+  return {detail::WindowKind::sliding, difference};
+}
+
+// Runs of a key's records with at most `gap` between neighbours. The options are those of
+// TimeWindows.
+class SessionWindows {
+ public:
+  explicit SessionWindows(Duration gap) : windows_(detail::WindowKind::session, gap) {}
+
+  [[nodiscard]] SessionWindows grace(Duration period) const {
+    return SessionWindows(windows_.grace(period));
+  }
+  [[nodiscard]] SessionWindows retention(Duration period) const {
+    return SessionWindows(windows_.retention(period));
+  }
+  [[nodiscard]] SessionWindows emit(EmitStrategy when) const {
+    return SessionWindows(windows_.emit(when));
+  }
+
+  // For Weir's own use.
+  explicit SessionWindows(const TimeWindows& windows) : windows_(windows) {}
+  const TimeWindows& windows() const { return windows_; }
+
+ private:
+  TimeWindows windows_;
+};
+
+inline SessionWindows session(Duration gap) { return SessionWindows(gap); }
+
+// Two records are joined if left - before <= right <= left + after, by their timestamps.
+struct JoinWindows {
+  Duration before{0};
+  Duration after = before;
+  // How much longer a record waits for a partner that is late.
+  Duration grace{0};
+};
+
 namespace detail {
 
+void append_window(Window window, Duration size, Bytes& out);
 // Splits a windowed key into the inner key's bytes and the window.
 std::pair<BytesView, Window> split_windowed_key(BytesView bytes, Duration size);
 
 }  // namespace detail
 
-// The bytes of Java's TimeWindowedSerializer: the key, then the window's start.
+// The bytes of Java's TimeWindowedSerializer or, for `variable_size`, its
+// SessionWindowedSerializer.
 template <class K>
 Serde<Windowed<K>> windowed_serde(const Serde<K>& inner, Duration size) {
   Format format = inner.format();
   format.window_sizes.push_back(size);
-  return {[inner](const Windowed<K>& windowed, Bytes& out) {
+  return {[inner, size](const Windowed<K>& windowed, Bytes& out) {
             inner.codec()->encode(&windowed.key, out);
-            detail::append_big_endian(static_cast<std::uint64_t>(windowed.window.start), 8, out);
+            detail::append_window(windowed.window, size, out);
           },
           [inner, size](BytesView bytes) {
             const auto [key, window] = detail::split_windowed_key(bytes, size);

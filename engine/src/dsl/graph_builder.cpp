@@ -128,12 +128,12 @@ void detail::GraphBuilder::require_old_values(NodeId table) {
   for (const NodeId id : materialize(table, false)) graph_.nodes[id].sends_old_values = true;
 }
 
-void detail::GraphBuilder::require_copartitioning(const std::string& join, NodeId other,
-                                                  NodeId table) {
-  Copartitioning group{join, graph_.sources_of(other)};
-  for (const NodeId source : graph_.sources_of(table)) {
+void detail::GraphBuilder::require_copartitioning(const std::string& join, NodeId left,
+                                                  NodeId right, bool stream_and_table) {
+  Copartitioning group{join, graph_.sources_of(left)};
+  for (const NodeId source : graph_.sources_of(right)) {
     group.sources.push_back(source);
-    graph_.nodes[source].feeds_table = true;
+    if (stream_and_table) graph_.nodes[source].feeds_table = true;
   }
   graph_.copartitioned.push_back(std::move(group));
 }

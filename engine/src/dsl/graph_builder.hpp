@@ -33,8 +33,10 @@ class GraphBuilder {
   void require_rows(NodeId table);
   // Makes `table`, and the tables that it is derived from, pass on previous values.
   void require_old_values(NodeId table);
-  // Makes the records that reach the two nodes meet by key, those of `table` first on a tie.
-  void require_copartitioning(const std::string& join, NodeId other, NodeId table);
+  // Makes the records that reach the two nodes meet by key; on a tie, those of a table come before
+  // a stream's.
+  void require_copartitioning(const std::string& join, NodeId left, NodeId right,
+                              bool stream_and_table);
 
   Graph build() const;
 

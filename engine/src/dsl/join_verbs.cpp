@@ -1,5 +1,8 @@
+#include <array>
+
 #include "dsl/nodes.hpp"
 #include "operators/operators.hpp"
+#include "support/time.hpp"
 
 namespace weir::detail {
 
@@ -14,7 +17,7 @@ Flow add_stream_table_join(const Flow& stream, const Flow& table, JoinType type,
   const bool left = type == JoinType::left;
   const std::string node_name = builder.name(left ? "KSTREAM-LEFTJOIN" : "KSTREAM-JOIN", name);
   builder.require_rows(table.node);
-  builder.require_copartitioning(node_name, input.node, table.node);
+  builder.require_copartitioning(node_name, input.node, table.node, true);
   Flow joined =
       append(input, {.name = node_name,
                      .kind = NodeKind::join,
@@ -23,6 +26,90 @@ Flow add_stream_table_join(const Flow& stream, const Flow& table, JoinType type,
                      .make = stream_table_join_operator(std::move(joiner), make_slot, left)});
   joined.value = std::move(result);
   return joined;
+}
+
+Flow add_stream_join(const Flow& left, const Flow& right, JoinType type, const Join& joiner,
+                     MakeSlot make_slot, CodecPtr result, const JoinWindows& windows,
+                     const TableStore& as) {
+  require_one_builder(left, right);
+  if (windows.before.count() < 0 || windows.after.count() < 0)
+    throw TopologyError("a join's window cannot reach back or ahead by a negative time");
+  GraphBuilder& builder = *left.builder;
+  const auto suffixed = [](const std::string& name, std::string_view suffix) {
+    return name.empty() ? name : name + std::string(suffix);
+  };
+  const auto partitioned = [&](const Flow& side, std::string_view suffix) {
+    return side.rekeyed
+               ? repartition(side, as.name.empty() ? std::string(builder.node(side.node).name)
+                                                   : suffixed(as.name, suffix))
+               : side;
+  };
+  const std::array inputs{partitioned(left, "-left"), partitioned(right, "-right")};
+
+  const bool outer = type == JoinType::outer;
+  const bool keeps_left = type != JoinType::inner;
+  const std::array suffixes{outer ? "-outer-this-join" : "-this-join",
+                            keeps_left ? "-outer-other-join" : "-other-join"};
+  const std::array windowed{builder.name("KSTREAM-WINDOWED", suffixed(as.name, "-this-windowed")),
+                            builder.name("KSTREAM-WINDOWED", suffixed(as.name, "-other-windowed"))};
+  const std::array generated{builder.name(outer ? "KSTREAM-OUTERTHIS" : "KSTREAM-JOINTHIS"),
+                             builder.name(keeps_left ? "KSTREAM-OUTEROTHER" : "KSTREAM-JOINOTHER")};
+  const std::string merge_name = builder.name("KSTREAM-MERGE", suffixed(as.name, "-merge"));
+  builder.require_copartitioning(merge_name, inputs[0].node, inputs[1].node, false);
+
+  const CodecPtr key = left.key ? left.key : right.key;
+  const TimeWindows kept =
+      TimeWindows(WindowKind::join, saturating_sum(windows.before, windows.after))
+          .grace(windows.grace);
+  std::array<Flow, 2> stored;
+  std::string first_store;
+  for (std::size_t side = 0; side < 2; ++side) {
+    const std::string name =
+        (as.store.empty() ? generated.at(side) : as.store + suffixes.at(side)) + "-store";
+    if (side == 0) first_store = name;
+    const StoreId store = builder.add_store({.name = name,
+                                             .kind = StoreKind::window,
+                                             .key = key,
+                                             .value = inputs.at(side).value,
+                                             .windows = kept,
+                                             .cached = false});
+    stored.at(side) = append(inputs.at(side), {.name = windowed.at(side),
+                                               .kind = NodeKind::join,
+                                               .stores = {store},
+                                               .make = join_window_operator()});
+  }
+
+  const auto join = std::make_shared<const StreamJoin>(
+      StreamJoin{joiner, make_slot, windows, first_store, key, inputs[0].value, inputs[1].value,
+                 keeps_left, outer});
+  NodeSpec from_left{.name = as.name.empty() ? generated[0] : as.name + suffixes[0],
+                     .kind = NodeKind::join,
+                     .looks_up = {stored[1].node},
+                     .keeps_null_keys = keeps_left,
+                     .make = stream_join_operator(join, true)};
+  if (keeps_left) {
+    const std::string name =
+        as.store.empty() ? "KSTREAM-OUTERSHARED-" + generated[0].substr(generated[0].size() - 10)
+                         : as.store + (outer ? "-outer-shared-join" : "-left-shared-join");
+    const CodecPtr raw = default_codec<std::vector<std::byte>>();
+    from_left.stores = {builder.add_store({.name = name + "-store",
+                                           .kind = StoreKind::unmatched,
+                                           .key = raw,
+                                           .value = raw,
+                                           .cached = false})};
+  }
+  const NodeId left_join = append(stored[0], std::move(from_left)).node;
+  NodeSpec from_right{.name = as.name.empty() ? generated[1] : as.name + suffixes[1],
+                      .kind = NodeKind::join,
+                      .looks_up = {stored[0].node},
+                      .keeps_null_keys = keeps_left,
+                      .make = stream_join_operator(join, false)};
+  if (keeps_left) from_right.looks_up.push_back(left_join);
+  const NodeId right_join = append(stored[1], std::move(from_right)).node;
+  const NodeId merge = builder.add_node({.name = merge_name,
+                                         .parents = {left_join, right_join},
+                                         .make = stream_join_merge_operator(join)});
+  return {.builder = left.builder, .node = merge, .key = key, .value = std::move(result)};
 }
 
 Flow add_table_join(const Flow& left, const Flow& right, JoinType type, const Join& joiner,
@@ -43,7 +130,7 @@ Flow add_table_join(const Flow& left, const Flow& right, JoinType type, const Jo
   if (right_alone) builder.require_old_values(right.node);
   builder.require_rows(left.node);
   builder.require_rows(right.node);
-  builder.require_copartitioning(name, left.node, right.node);
+  builder.require_copartitioning(name, left.node, right.node, false);
 
   const Join reversed = [joiner](const void* right_value, const void* left_value, Slot& slot) {
     joiner(left_value, right_value, slot);

@@ -136,7 +136,9 @@ Flow add_aggregation(const Flow& from, const Aggregation& aggregation) {
       input, {.name = node_name,
               .kind = windowed ? NodeKind::window_aggregate : NodeKind::aggregate,
               .stores = {store},
-              .make = windowed ? window_aggregate_operator(aggregation.aggregator, aggregation.key)
+              .make = windowed ? window_aggregate_operator(
+                                     {aggregation.aggregator, aggregation.merger, aggregation.key},
+                                     aggregation.windows->kind())
                                : aggregate_operator(aggregation.aggregator)});
   table.key = aggregation.table_key;
   table.value = aggregation.result;

@@ -30,30 +30,69 @@ TimeWindows TimeWindows::grace(Duration period) const {
   return retention_ ? changed.retention(*retention_) : changed;
 }
 
+TimeWindows::TimeWindows(detail::WindowKind kind, Duration size)
+    : kind_(kind), size_(size), advance_(1) {
+  if (size.count() < (kind == detail::WindowKind::session ? 1 : 0)) {
+    throw TopologyError(fmt::format("{} ms is too short for a window's {}", size.count(),
+                                    kind == detail::WindowKind::session ? "gap" : "size"));
+  }
+}
+
 TimeWindows TimeWindows::retention(Duration period) const {
-  if (period < saturating_sum(size_, grace_)) {
-    throw TopologyError(fmt::format(
-        "a retention of {} ms would forget windows that are still open: it must be at least the "
-        "size ({} ms) plus the grace period ({} ms)",
-        period.count(), size_.count(), grace_.count()));
+  if (period < least_retention()) {
+    throw TopologyError(
+        fmt::format("a retention of {} ms would forget windows that are still open: with this size "
+                    "and grace period it must be at least {} ms",
+                    period.count(), least_retention().count()));
   }
   TimeWindows changed = *this;
   changed.retention_ = period;
   return changed;
 }
 
-Duration TimeWindows::retention() const {
-  return retention_.value_or(saturating_sum(size_, grace_));
+TimeWindows TimeWindows::emit(EmitStrategy when) const {
+  TimeWindows changed = *this;
+  changed.emit_ = when;
+  return changed;
+}
+
+Duration TimeWindows::retention() const { return retention_.value_or(least_retention()); }
+
+// A session is still open in the moment that its retention ends, and its result is yet to be sent.
+Duration TimeWindows::expires_after() const {
+  return saturating_sum(retention(), Duration(emit_ == EmitStrategy::on_close ? 1 : 0));
+}
+
+// A new sliding window starts as a copy of one that can begin a whole size before it.
+Duration TimeWindows::least_retention() const {
+  return saturating_sum(kind_ == detail::WindowKind::sliding ? saturating_sum(size_, size_) : size_,
+                        grace_);
+}
+
+Timestamp TimeWindows::last_closed_end(Timestamp stream_time) const {
+  if (kind_ == detail::WindowKind::aligned) return stream_time - grace_.count();
+  // These ends are inclusive, and a session can still grow for a gap after its end.
+  const Duration wait =
+      kind_ == detail::WindowKind::session ? saturating_sum(grace_, size_) : grace_;
+  return std::max<Timestamp>(stream_time - wait.count(), 0) - 1;
+}
+
+void detail::append_window(Window window, Duration size, Bytes& out) {
+  if (size == variable_size) put_int(out, window.end);
+  put_int(out, window.start);
 }
 
 std::pair<BytesView, Window> detail::split_windowed_key(BytesView bytes, Duration size) {
-  if (bytes.size() < sizeof(Timestamp)) {
-    throw SerdeError(
-        fmt::format("a windowed key has at least 8 bytes, but there are {}", bytes.size()));
+  const std::size_t window_bytes = (size == variable_size ? 2 : 1) * sizeof(Timestamp);
+  if (bytes.size() < window_bytes) {
+    throw SerdeError(fmt::format("a windowed key has at least {} bytes, but there are {}",
+                                 window_bytes, bytes.size()));
   }
   BinaryReader reader(bytes);
-  const BytesView key = reader.take(bytes.size() - sizeof(Timestamp));
-  return {key, Window::starting_at(reader.get<Timestamp>(), size)};
+  const BytesView key = reader.take(bytes.size() - window_bytes);
+  const auto first = reader.get<Timestamp>();
+  return {key, size == variable_size ? Window{reader.get<Timestamp>(), first}
+                                     : Window::starting_at(first, size)};
 }
 
 }  // namespace weir

@@ -83,6 +83,8 @@ class Operator {
 
   void add_child(Operator& child) { children_.push_back(&child); }
 
+  // The stores are restored.
+  virtual void start() {}
   void receive(const Message& message);
   // Stream time has reached `time` with no record. A task tells its nodes in the order of the
   // graph.
@@ -105,6 +107,7 @@ class Operator {
   std::unique_ptr<TableView> view_of(NodeId table) const {
     return context_.peers[table]->make_view();
   }
+  StateStore* store_of(NodeId node) const { return context_.peers[node]->context_.store; }
   void drop(DropReason reason) const {
     context_.observer.dropped(context_.task, context_.id, reason);
   }

@@ -15,8 +15,14 @@ OperatorFactory pass_operator();
 OperatorFactory split_operator();
 
 OperatorFactory aggregate_operator(detail::Compute aggregator);
-// `inner_key` is the codec of the grouping key, without its window.
-OperatorFactory window_aggregate_operator(detail::Compute aggregator, detail::CodecPtr inner_key);
+
+struct WindowFunctions {
+  detail::Compute aggregator;
+  detail::Compute merger;
+  // Of the grouping key, without its window.
+  detail::CodecPtr inner_key;
+};
+OperatorFactory window_aggregate_operator(WindowFunctions functions, detail::WindowKind kind);
 
 OperatorFactory table_filter_operator(detail::Predicate predicate);
 OperatorFactory table_map_operator(detail::Compute mapper, detail::MakeSlot make_slot);
@@ -33,6 +39,24 @@ OperatorFactory table_aggregate_operator(detail::Compute adder, detail::Compute 
 
 OperatorFactory stream_table_join_operator(detail::Join joiner, detail::MakeSlot make_slot,
                                            bool left);
+
+// What the three nodes of a stream-stream join share.
+struct StreamJoin {
+  detail::Join joiner;
+  detail::MakeSlot make_slot = nullptr;
+  JoinWindows windows;
+  // Names the join's stream time.
+  std::string clock;
+  detail::CodecPtr key;
+  detail::CodecPtr left;
+  detail::CodecPtr right;
+  // Whether a record of that side has a result with no partner.
+  bool left_alone = false;
+  bool right_alone = false;
+};
+OperatorFactory join_window_operator();
+OperatorFactory stream_join_operator(std::shared_ptr<const StreamJoin> join, bool left);
+OperatorFactory stream_join_merge_operator(std::shared_ptr<const StreamJoin> join);
 
 // A table-table join, as the updates of one of its sides see it.
 struct TableJoinSide {

@@ -11,8 +11,7 @@ class Sink final : public Operator {
       : Operator(context),
         topic_(context.layout.topic_of(context.id)),
         partitions_(context.layout.topic(topic_).partitions),
-        by_inner_key_(!context.spec.repartition &&
-                      !context.spec.key->format().window_sizes.empty()),
+        window_sizes_(context.spec.key->format().window_sizes),
         key_(context.spec.key),
         value_(context.spec.value) {}
 
@@ -36,14 +35,16 @@ class Sink final : public Operator {
   std::int32_t partition_of(std::optional<BytesView> key, const Origin& origin) const {
     // Null keys are spread by their input's place, so that a retry puts them where they were.
     if (!key) return static_cast<std::int32_t>((origin.partition + origin.offset) % partitions_);
-    if (by_inner_key_) key->remove_suffix(sizeof(Timestamp));
-    return partition_for(*key, partitions_);
+    // All windows of a key go to one partition.
+    if (!context().spec.repartition && !window_sizes_.empty())
+      key = detail::split_windowed_key(*key, window_sizes_.back()).first;
+
+    return partition_for(key.value_or(""), partitions_);
   }
 
   TopicId topic_;
   std::int32_t partitions_;
-  // All windows of a key go to one partition.
-  bool by_inner_key_;
+  const std::vector<Duration>& window_sizes_;
   Coder key_;
   Coder value_;
 };

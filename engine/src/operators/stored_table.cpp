@@ -39,15 +39,15 @@ const void* StoredTable::old_value_of(const std::optional<Row>& row) {
 void StoredTable::write(BytesView row_key, Message update) {
   if (!rows_.put(row_key, value_.encode(update.value), update.timestamp, *update.origin)) return;
   if (update.key == nullptr) update.key = key_.decode(row_key);
-  forward(update);
+  publish(row_key, update);
 }
 
 void StoredTable::forward_flushed(const RowStore::Update& update) {
   try {
     const void* old_value =
         context().spec.sends_old_values ? old_value_.decode(update.old_value) : nullptr;
-    forward({key_.decode(update.key), value_.decode(update.value), old_value, update.timestamp,
-             &update.origin});
+    publish(update.key, {key_.decode(update.key), value_.decode(update.value), old_value,
+                         update.timestamp, &update.origin});
   } catch (...) {
     fail(update.origin);
   }

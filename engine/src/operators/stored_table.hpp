@@ -36,6 +36,9 @@ class StoredTable : public Operator {
   // Updates from before the advance must reach the nodes downstream before it does.
   void on_advance(Timestamp /*time*/) override { rows_.flush_cache(); }
 
+  // Each update passes through here on its way out.
+  virtual void publish(BytesView /*row_key*/, const Message& update) { forward(update); }
+
  private:
   const void* old_value_of(const std::optional<Row>& row);
   void write(BytesView row_key, Message update);

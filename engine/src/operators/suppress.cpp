@@ -18,7 +18,7 @@ class Suppress final : public Operator {
       : Operator(context),
         how_(how),
         buffer_(static_cast<SuppressBuffer&>(*context.store)),
-        wait_(how.time_limit ? *how.time_limit : buffer_.spec().time_windows().grace()),
+
         stream_time_(context.committed.clock("time:" + buffer_.spec().name)),
         key_(buffer_.spec().key),
         value_(buffer_.spec().value),
@@ -51,7 +51,7 @@ class Suppress final : public Operator {
   }
 
   Timestamp window_end(BytesView key) const {
-    return detail::split_windowed_key(key, buffer_.spec().time_windows().size()).second.end;
+    return detail::split_windowed_key(key, buffer_.spec().time_windows().key_size()).second.end;
   }
 
   bool full() const {
@@ -73,7 +73,10 @@ class Suppress final : public Operator {
 
   void on_advance(Timestamp time) override {
     stream_time_ = std::max(stream_time_, time);
-    while (const auto due = buffer_.release_up_to(stream_time_ - wait_.count())) {
+    const Timestamp limit = how_.time_limit
+                                ? stream_time_ - how_.time_limit->count()
+                                : buffer_.spec().time_windows().last_closed_end(stream_time_);
+    while (const auto due = buffer_.release_up_to(limit)) {
       // Nothing was ever sent for a window, so there is nothing to delete.
       if (due->second.value || how_.time_limit) emit(due->first, due->second);
     }
@@ -95,7 +98,7 @@ class Suppress final : public Operator {
 
   const detail::Suppression& how_;
   SuppressBuffer& buffer_;
-  Duration wait_;
+
   Timestamp& stream_time_;
   Coder key_;
   Coder value_;

@@ -63,6 +63,7 @@ void Task::load(std::span<const OffsetMetadata> metadata) {
 
 void Task::start() {
   for (const auto& store : stores_) store->start();
+  for (const auto& node : operators_) node->start();
 }
 
 void Task::consume(std::size_t input, const RecordView& record) {

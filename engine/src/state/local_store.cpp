@@ -34,17 +34,34 @@ void LocalStore::put(BytesView key, std::optional<BytesView> value) {
 }
 
 void LocalStore::for_each(const std::function<void(BytesView, BytesView)>& visit) const {
-  auto pending = pending_.begin();
-  const auto visit_next_pending = [&] {
-    const auto& [key, value] = *pending++;
-    if (value) visit(key, *value);
-  };
-  for (const auto cursor = database_.scan(prefix_, end_of_keys()); cursor->next();) {
-    const BytesView key = cursor->key().substr(prefix_.size());
-    while (pending != pending_.end() && pending->first < key) visit_next_pending();
-    if (pending == pending_.end() || pending->first != key) visit(key, cursor->value());
+  walk({}, std::nullopt, [&](BytesView key, BytesView value) {
+    visit(key, value);
+    return true;
+  });
+}
+
+void LocalStore::scan(BytesView from, BytesView to,
+                      const std::function<bool(BytesView, BytesView)>& visit) const {
+  if (from < to) walk(from, to, visit);
+}
+
+void LocalStore::walk(BytesView from, std::optional<BytesView> to,
+                      const std::function<bool(BytesView, BytesView)>& visit) const {
+  auto pending = pending_.lower_bound(from);
+  const auto end = to ? pending_.lower_bound(*to) : pending_.end();
+  const auto cursor =
+      database_.scan(Bytes(prefix_).append(from), to ? Bytes(prefix_).append(*to) : end_of_keys());
+  for (bool on_disk = cursor->next(); on_disk || pending != end;) {
+    const BytesView disk_key = on_disk ? cursor->key().substr(prefix_.size()) : BytesView();
+    if (pending != end && (!on_disk || pending->first <= disk_key)) {
+      const auto& [key, value] = *pending++;
+      if (on_disk && key == disk_key) on_disk = cursor->next();
+      if (value && !visit(key, *value)) return;
+    } else {
+      if (!visit(disk_key, cursor->value())) return;
+      on_disk = cursor->next();
+    }
   }
-  while (pending != pending_.end()) visit_next_pending();
 }
 
 void LocalStore::drain_into(WriteBatch& batch) {

@@ -23,12 +23,18 @@ class LocalStore {
   // In key order, with the writes in memory.
   void for_each(const std::function<void(BytesView key, BytesView value)>& visit) const;
 
+  // The same from `from` up to, but not including, `to`, for as long as `visit` returns true.
+  void scan(BytesView from, BytesView to,
+            const std::function<bool(BytesView key, BytesView value)>& visit) const;
+
   std::size_t pending_bytes() const { return pending_bytes_; }
   void drain_into(WriteBatch& batch);
   Mutation erase_range(BytesView from, BytesView to) const;
   Mutation erase_all() const;
 
  private:
+  void walk(BytesView from, std::optional<BytesView> to,
+            const std::function<bool(BytesView, BytesView)>& visit) const;
   Bytes end_of_keys() const;
 
   Database& database_;

@@ -22,8 +22,7 @@ void RowStore::on_flush(std::function<void(const Update&)> listener, bool with_o
   with_old_values_ = with_old_values;
 }
 
-std::optional<Row> RowStore::get(BytesView key) {
-  if (expired(key)) return std::nullopt;
+std::optional<Row> RowStore::get_even_expired(BytesView key) {
   const RecordCache::Entry* cached = cache_.find(key);
   if (cached == nullptr) return read(key);
   if (!cached->value) return std::nullopt;
@@ -33,12 +32,13 @@ std::optional<Row> RowStore::get(BytesView key) {
 bool RowStore::put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                    const Origin& origin) {
   context().observer.stored(context().task, id(), key, value);
-  if (cache_.enabled()) {
+  on_put(key, value.has_value());
+  if (cached()) {
     cache_.put(key, value, timestamp, origin);
     return false;
   }
 
-  write(key, value, timestamp);
+  write(key, value, timestamp, logs_headers() ? origin.headers : std::span<const Header>());
   return true;
 }
 
@@ -87,9 +87,13 @@ void RowStore::write_locally(BytesView key, std::optional<BytesView> value, Time
   local().put(to_local(key, scratch_key_), value);
 }
 
-void RowStore::write(BytesView key, std::optional<BytesView> value, Timestamp timestamp) {
+void RowStore::write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
+                     std::span<const Header> headers) {
   write_locally(key, value, timestamp);
-  log({to_changelog(key), std::optional<Bytes>(value), timestamp});
+  log({to_changelog(key),
+       std::optional<Bytes>(value),
+       timestamp,
+       {headers.begin(), headers.end()}});
 }
 
 }  // namespace weir

@@ -29,9 +29,12 @@ class RowStore : public StateStore {
   // `listener` gets each update that leaves the cache.
   void on_flush(std::function<void(const Update&)> listener, bool with_old_values);
 
-  bool cached() const { return cache_.enabled(); }
+  bool cached() const { return spec().cached && cache_.enabled(); }
   // The row's bytes last until the next call of a method.
-  std::optional<Row> get(BytesView key);
+  std::optional<Row> get(BytesView key) {
+    return expired(key) ? std::nullopt : get_even_expired(key);
+  }
+  std::optional<Row> get_even_expired(BytesView key);
   // True if the update took effect at once, the cache being off; the caller then forwards it.
   [[nodiscard]] bool put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                          const Origin& origin);
@@ -50,10 +53,15 @@ class RowStore : public StateStore {
   virtual BytesView from_changelog(BytesView key) const { return key; }
   virtual bool expired(BytesView /*key*/) const { return false; }
 
+  virtual bool logs_headers() const { return false; }
+  // Called for each put(), before it takes effect.
+  virtual void on_put(BytesView /*key*/, bool /*has_value*/) {}
+
  private:
   std::optional<Row> read(BytesView key);
   void write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp);
-  void write(BytesView key, std::optional<BytesView> value, Timestamp timestamp);
+  void write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
+             std::span<const Header> headers = {});
 
   RecordCache cache_;
   std::function<void(const Update&)> listener_;

@@ -4,6 +4,7 @@
 
 #include "state/row_store.hpp"
 #include "state/suppress_buffer.hpp"
+#include "state/unmatched_store.hpp"
 #include "state/window_store.hpp"
 
 namespace weir {
@@ -26,6 +27,8 @@ std::unique_ptr<StateStore> make_store(const StoreContext& context) {
       return std::make_unique<WindowStore>(context);
     case StoreKind::suppress_buffer:
       return std::make_unique<SuppressBuffer>(context);
+    case StoreKind::unmatched:
+      return std::make_unique<UnmatchedStore>(context);
     case StoreKind::key_value:
       break;
   }

@@ -1,12 +1,14 @@
 #include "state/window_store.hpp"
 
+#include <utility>
+
 #include "support/binary.hpp"
 #include "support/time.hpp"
 
 namespace weir {
 namespace {
 
-// A local key is: segment, key, start. The key has each 0x00 written as 0x00 0xff and ends in
+// A local key is: segment, key, tail. The key has each 0x00 written as 0x00 0xff and ends in
 // 0x00 0x01, so that one key's windows lie together, and keys keep their order.
 constexpr BytesView escaped_zero("\0\xff", 2);
 constexpr BytesView end_of_key("\0\x01", 2);
@@ -18,42 +20,107 @@ Bytes segment_prefix(std::int64_t segment) {
   return prefix;
 }
 
+void append_escaped(BytesView key, Bytes& out) {
+  for (const char byte : key) {
+    if (byte == '\0') {
+      out += escaped_zero;
+    } else {
+      out += byte;
+    }
+  }
+  out += end_of_key;
+}
+
+std::size_t tail_size_of(detail::WindowKind kind) {
+  if (kind == detail::WindowKind::session) return 2 * sizeof(Timestamp);
+  return sizeof(Timestamp) + (kind == detail::WindowKind::join ? sequence_size : 0);
+}
+
 }  // namespace
 
 WindowStore::WindowStore(const StoreContext& context)
     : RowStore(context),
       windows_(context.spec.time_windows()),
+      tail_size_(tail_size_of(windows_.kind())),
+      changelog_padding_(tail_size_ == sizeof(Timestamp) ? sequence_size : 0),
       segment_length_(std::max<std::int64_t>(windows_.retention().count() / 2, 1)),
       time_(context.committed.clock("store:" + context.spec.name)) {}
 
 // With the retention, since a longer one brings back windows that the disk no longer has.
 std::string WindowStore::layout() const {
-  return "windows/" + std::to_string(windows_.retention().count());
+  const std::string retention = std::to_string(windows_.retention().count());
+  if (windows_.kind() == detail::WindowKind::session) return "sessions/" + retention;
+  return (windows_.kind() == detail::WindowKind::join ? "join/" : "windows/") + retention;
+}
+
+void WindowStore::start() {
+  if (windows_.kind() == detail::WindowKind::aligned) return;
+  for (Bytes from = segment_prefix(0); !from.empty();) {
+    local().scan(std::exchange(from, {}), "\x80", [&](BytesView key, BytesView /*value*/) {
+      const auto segment = BinaryReader(key).get<std::int64_t>();
+      segments_.insert(segment);
+      if (segment != never) from = segment_prefix(segment + 1);
+      return false;
+    });
+  }
+}
+
+void WindowStore::on_put(BytesView key, bool has_value) {
+  if (windows_.kind() == detail::WindowKind::aligned) return;
+  if (has_value) advance_to(time_in(key));
+  const std::int64_t segment = time_in(key) / segment_length_;
+  segments_.insert(segment);
+  // A join stores even a record that has expired.
+  first_kept_segment_ = std::min(first_kept_segment_, segment);
+  if (Bytes scratch; cached()) cached_keys_.emplace(to_local(key, scratch));
+}
+
+void WindowStore::flush_cache() {
+  RowStore::flush_cache();
+  cached_keys_.clear();
+}
+
+std::vector<Record> WindowStore::fetch(BytesView record_key, Timestamp from, Timestamp to) {
+  from = std::max(from, first_unexpired());
+  std::vector<Record> rows;
+  for (auto segment = segments_.lower_bound(from / segment_length_);
+       segment != segments_.end() && *segment <= to / segment_length_; ++segment) {
+    Bytes low = segment_prefix(*segment);
+    append_escaped(record_key, low);
+    Bytes high = low;
+    put_int(low, from);
+    put_int(high, static_cast<std::uint64_t>(to) + 1);
+    if (low >= high) break;
+
+    std::set<Bytes> keys(cached_keys_.lower_bound(low), cached_keys_.lower_bound(high));
+    local().scan(low, high, [&](BytesView key, BytesView /*value*/) {
+      keys.emplace(key);
+      return true;
+    });
+    for (const Bytes& local_key : keys) {
+      Bytes key = from_local(local_key);
+      if (const std::optional<Row> row = get(key))
+        rows.push_back({std::move(key), Bytes(row->value), row->timestamp});
+    }
+  }
+  return rows;
 }
 
 void WindowStore::drain_into(WriteBatch& batch) {
   RowStore::drain_into(batch);
-  const std::int64_t first_needed = first_unexpired_start() / segment_length_;
+  const std::int64_t first_needed = first_unexpired() / segment_length_;
   if (first_needed <= first_kept_segment_) return;
   batch.push_back(
       local().erase_range(segment_prefix(first_kept_segment_), segment_prefix(first_needed)));
+  segments_.erase(segments_.begin(), segments_.lower_bound(first_needed));
   first_kept_segment_ = first_needed;
 }
 
 BytesView WindowStore::to_local(BytesView key, Bytes& scratch) const {
-  const auto [inner, window] = detail::split_windowed_key(key, windows_.size());
   scratch.clear();
-  put_int(scratch, window.start / segment_length_);
-  for (const char byte : inner) {
-    if (byte == '\0') {
-      scratch += escaped_zero;
-    } else {
-      scratch += byte;
-    }
-  }
-  scratch += end_of_key;
-  put_int(scratch, window.start);
-  return scratch;
+  put_int(scratch, time_in(key) / segment_length_);
+  append_escaped(key.substr(0, key.size() - tail_size_), scratch);
+  return scratch.append(key.substr(key.size() - tail_size_));
 }
 
 Bytes WindowStore::from_local(BytesView key) const {
@@ -67,25 +134,23 @@ Bytes WindowStore::from_local(BytesView key) const {
   return table_key.append(reader.rest());
 }
 
-// Kafka Streams ends the key with a sequence number, which is 0 in a store without duplicates.
 Bytes WindowStore::to_changelog(BytesView key) const {
-  return Bytes(key).append(sequence_size, '\0');
+  return Bytes(key).append(changelog_padding_, '\0');
 }
 
 BytesView WindowStore::from_changelog(BytesView key) const {
-  if (key.size() < sizeof(Timestamp) + sequence_size) {
+  if (key.size() < tail_size_ + changelog_padding_)
     throw SerdeError("its key is too short for a window store's");
-  }
-  return key.substr(0, key.size() - sequence_size);
+  return key.substr(0, key.size() - changelog_padding_);
 }
 
-bool WindowStore::expired(BytesView key) const {
-  return detail::split_windowed_key(key, windows_.size()).second.start < first_unexpired_start();
+Timestamp WindowStore::time_in(BytesView key) const {
+  return BinaryReader(key.substr(key.size() - tail_size_)).get<Timestamp>();
 }
 
-Timestamp WindowStore::first_unexpired_start() const {
-  const std::int64_t retention = windows_.retention().count();
-  return time_ < retention || retention == never ? 0 : time_ - retention + 1;
+Timestamp WindowStore::first_unexpired() const {
+  const std::int64_t retention = windows_.expires_after().count();
+  return time_ < retention || retention == never ? 0 : after(time_ - retention, Duration(1));
 }
 
 }  // namespace weir

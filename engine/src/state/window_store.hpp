@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <set>
+#include <vector>
 
 #include "state/row_store.hpp"
 
 namespace weir {
 
-// Rows whose keys end in a window's start, and which expire by it.
+// Rows that expire by a time in their keys. After the record's key comes a tail, which begins with
+// that time: a window's start; a session's end, then its start; or, in a join, a record's
+// timestamp, then a sequence number.
 //
 // On disk they are grouped into segments of time, so that expiry is one range delete. Expiry writes
 // no tombstones: the changelog's retention does that job.
@@ -15,10 +19,15 @@ class WindowStore final : public RowStore {
  public:
   explicit WindowStore(const StoreContext& context);
 
-  // Windows that start a whole retention period before this one expire.
-  void advance_to(Timestamp window_start) { time_ = std::max(time_, window_start); }
+  // Rows whose time is a whole retention period before this one expire.
+  void advance_to(Timestamp time) { time_ = std::max(time_, time); }
+  // One key's unexpired rows with times from `from` to `to`, both included, in order of their
+  // tails.
+  std::vector<Record> fetch(BytesView record_key, Timestamp from, Timestamp to);
 
   std::string layout() const override;
+  void start() override;
+  void flush_cache() override;
   void drain_into(WriteBatch& batch) override;
   Timestamp time() const override { return time_; }
 
@@ -27,16 +36,26 @@ class WindowStore final : public RowStore {
   Bytes from_local(BytesView key) const override;
   Bytes to_changelog(BytesView key) const override;
   BytesView from_changelog(BytesView key) const override;
-  bool expired(BytesView key) const override;
+  bool expired(BytesView key) const override { return time_in(key) < first_unexpired(); }
+  bool logs_headers() const override { return windows_.kind() == detail::WindowKind::join; }
+  void on_put(BytesView key, bool has_value) override;
 
-  Timestamp first_unexpired_start() const;
+  Timestamp time_in(BytesView key) const;
+  Timestamp first_unexpired() const;
 
   TimeWindows windows_;
+  std::size_t tail_size_;
+  // Kafka Streams ends a window's changelog key with a sequence number of 0.
+  std::size_t changelog_padding_;
   std::int64_t segment_length_;
   // Committed, and never moved by restoring: under at-least-once the changelog can be ahead of the
   // offsets, and the records that are read again must still find their windows.
   Timestamp& time_;
   std::int64_t first_kept_segment_ = 0;
+  // For fetch(), which aligned windows never need: the segments that have rows, and the local keys
+  // of the rows that are only in the cache.
+  std::set<std::int64_t> segments_;
+  std::set<Bytes> cached_keys_;
 };
 
 }  // namespace weir

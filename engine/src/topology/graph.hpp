@@ -24,7 +24,7 @@ using OperatorFactory = std::function<std::unique_ptr<Operator>(const OperatorCo
 using NodeId = std::size_t;
 using StoreId = std::size_t;
 
-enum class StoreKind : std::uint8_t { key_value, window, suppress_buffer };
+enum class StoreKind : std::uint8_t { key_value, window, suppress_buffer, unmatched };
 
 struct StoreSpec {
   std::string name;
@@ -34,6 +34,9 @@ struct StoreSpec {
   detail::CodecPtr value;
   // Set for a window store, and for a suppress buffer that waits for windows to close.
   std::optional<TimeWindows> windows;
+
+  // Off in a join's stores, whose writes nobody downstream waits for.
+  bool cached = true;
 
   const TimeWindows& time_windows() const {
     if (!windows) throw Error("store '" + name + "' has no windows");

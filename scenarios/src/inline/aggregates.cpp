@@ -54,6 +54,11 @@ json append(json so_far, const json& value) {
   return so_far;
 }
 
+json append_all(json earlier, const json& later) {
+  earlier.insert(earlier.end(), later.begin(), later.end());
+  return earlier;
+}
+
 json uncount(json so_far, const json& /*value*/) { return sum(std::move(so_far), -1); }
 
 json difference(json so_far, const json& value) {
@@ -70,12 +75,12 @@ json remove_first(json so_far, const json& value) {
 }
 
 constexpr auto functions = std::to_array<AggregateFunction>({
-    {"count", zero, count, Encoding::int64, uncount},
-    {"sum", zero, sum, Encoding::json, difference},
-    {"min", nothing, least},
-    {"max", nothing, greatest},
-    {"last", nothing, last},
-    {"list", empty_list, append, Encoding::json, remove_first},
+    {"count", zero, count, Encoding::int64, sum, uncount},
+    {"sum", zero, sum, Encoding::json, sum, difference},
+    {"min", nothing, least, Encoding::json, least},
+    {"max", nothing, greatest, Encoding::json, greatest},
+    {"last", nothing, last, Encoding::json, last},
+    {"list", empty_list, append, Encoding::json, append_all, remove_first},
 });
 
 }  // namespace

@@ -16,6 +16,8 @@ struct AggregateFunction {
   nlohmann::json (*add)(nlohmann::json so_far, const nlohmann::json& value);
   // Of the results in the store.
   Encoding encoding = Encoding::json;
+  // Joins the results of an earlier and a later session.
+  nlohmann::json (*merge)(nlohmann::json earlier, const nlohmann::json& later) = nullptr;
   // Undoes `add`, for aggregating a table; null if nothing can.
   nlohmann::json (*subtract)(nlohmann::json so_far, const nlohmann::json& value) = nullptr;
 };

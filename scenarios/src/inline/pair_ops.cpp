@@ -30,6 +30,29 @@ Output join_stream(const Output& input, JoinKind kind) {
       input.stream());
 }
 
+Output join_streams(const Output& input, JoinKind kind, const JoinWindows& windows,
+                    const std::string& store) {
+  const Output& other = partner_of(input);
+  return std::visit(
+      [&]<class K>(const Stream<K>& left) {
+        const auto& right = std::get<Stream<K>>(other.stream());
+        const StreamJoined<K, Json, Json> with{
+            .store = store, .key_serde = new_key_serde<K>(input.has_new_key ? input : other)};
+        if (kind == JoinKind::inner) return input.with(left.join(right, &pair_of, windows, with));
+        return input.with(kind == JoinKind::left ? left.left_join(right, &pair_of, windows, with)
+                                                 : left.outer_join(right, &pair_of, windows, with));
+      },
+      input.stream());
+}
+
+JoinWindows read_join_windows(const Field& window) {
+  window.allow_only({"before", "after", "grace"});
+  JoinWindows windows{.before = window.at("before").duration()};
+  if (const auto after = window.find("after")) windows.after = after->duration();
+  if (const auto grace = window.find("grace")) windows.grace = grace->duration();
+  return windows;
+}
+
 Output join_tables(const Output& input, JoinKind kind, const std::string& store) {
   return std::visit(
       [&]<class K>(const Table<K>& left) {
@@ -60,14 +83,19 @@ AddNode read_merge(const Field& node, const DeclaredTopics& /*topics*/) {
 
 AddNode read_join(const Field& node, const DeclaredTopics& /*topics*/) {
   node.at("with");
-  for (const std::string_view name : {"window", "on", "grace"}) {
+  for (const std::string_view name : {"on", "grace"}) {
     if (const auto option = node.find(name)) option->fail("this kind of join is not supported yet");
   }
   const std::optional<Field> type = node.find("type");
   const auto kind = static_cast<JoinKind>(type ? type->choice("join type", join_kinds) : 0);
-  return [kind, store = read_store_name(node)](StreamsBuilder& /*builder*/, const Output& input) {
-    if (!input.partner->is_table())
-      throw TopologyError("'with' must name a table; joining two streams is not supported yet");
+  std::optional<JoinWindows> windows;
+  if (const auto window = node.find("window")) windows = read_join_windows(*window);
+  return [kind, windows, store = read_store_name(node)](StreamsBuilder& /*builder*/,
+                                                        const Output& input) {
+    if (windows) return join_streams(input, kind, *windows, store);
+    if (!input.partner->is_table()) {
+      throw TopologyError("'with' must name a table, unless two streams are joined in a 'window'");
+    }
     if (input.is_table()) return join_tables(input, kind, store);
     if (!store.empty()) throw TopologyError("a stream's join with a table has no store to name");
     return join_stream(input, kind);

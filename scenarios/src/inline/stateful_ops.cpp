@@ -9,26 +9,27 @@
 namespace weir::ops {
 namespace {
 
-// For an option of which only one value is implemented.
-void require_choice(const Field& option, std::string_view what, std::string_view supported,
-                    std::initializer_list<std::string_view> planned) {
-  option.choice(what, std::array{supported}, planned);
+TimeWindows read_shape(const Field& window) {
+  constexpr auto types =
+      std::to_array<std::string_view>({"tumbling", "hopping", "sliding", "session"});
+  // A misspelt "type" is better reported as such than as a missing one.
+  if (!window.find("type"))
+    window.allow_only({"type", "size", "advance", "gap", "grace", "retention"});
+  const std::string_view type = types.at(window.at("type").choice("window type", types));
+  std::vector<std::string_view> fields = {"type", type == "session" ? "gap" : "size", "grace",
+                                          "retention"};
+  if (type == "hopping") fields.emplace_back("advance");
+  window.allow_only(fields);
+
+  const Duration size = window.at(fields[1]).duration();
+  if (type == "hopping") return hopping(size, window.at("advance").duration());
+  if (type == "session") return session(size).windows();
+  return type == "sliding" ? sliding(size) : tumbling(size);
 }
 
 TimeWindows read_windows(const Field& window) {
-  const std::optional<Field> type = window.find("type");
-  const bool hops =
-      type && type->choice("window type", std::to_array<std::string_view>({"tumbling", "hopping"}),
-                           {"sliding", "session"}) == 1;
-  if (hops) {
-    window.allow_only({"type", "size", "advance", "grace", "retention"});
-  } else {
-    window.allow_only({"type", "size", "grace", "retention"});
-  }
-  window.at("type");
   try {
-    const Duration size = window.at("size").duration();
-    TimeWindows windows = hops ? hopping(size, window.at("advance").duration()) : tumbling(size);
+    TimeWindows windows = read_shape(window);
     if (const auto grace = window.find("grace")) windows = windows.grace(grace->duration());
     if (const auto kept = window.find("retention")) windows = windows.retention(kept->duration());
     return windows;
@@ -45,7 +46,14 @@ class Aggregate {
     if (const auto by = node.find("by")) by_ = read_key_expression(*by);
     if (const auto window = node.find("window")) windows_ = read_windows(*window);
     if (const auto emit = node.find("emit")) {
-      require_choice(*emit, "emit strategy", "on_update", {"on_close"});
+      if (emit->choice("emit strategy",
+                       std::to_array<std::string_view>({"on_update", "on_close"})) == 0)
+        return;
+      if (windows_) {
+        windows_ = windows_->emit(EmitStrategy::on_close);
+      } else {
+        emit->fail("only a window can close");
+      }
     }
   }
 
@@ -102,7 +110,16 @@ class Aggregate {
           "key with none");
     } else {
       Output output = keys;
-      output.window_sizes.push_back(windows_->size());
+      output.window_sizes.push_back(windows_->key_size());
+      if (windows_->key_size() == variable_size) {
+        const auto merger = [merge = function_.merge](const K& /*key*/, const Json& earlier,
+                                                      const Json& later) {
+          return merge(earlier, later);
+        };
+        return output.with(
+            grouped.windowed_by(SessionWindows(*windows_))
+                .aggregate(function_.initial, applied<K>(function_.add), merger, stored<K>()));
+      }
       return output.with(fold<K>(grouped.windowed_by(*windows_)));
     }
   }

@@ -50,13 +50,13 @@ Bytes read_bytes(const Field& value, Encoding encoding, WindowSizes sizes);
 Bytes read_windowed_key(const Field& holder, Encoding encoding, WindowSizes sizes) {
   const Field bounds = holder.at("window");
   const Window window = read_window(bounds, sizes);
-  if (window != Window::starting_at(window.start, sizes.back())) {
+  if (sizes.back() != variable_size && window != Window::starting_at(window.start, sizes.back())) {
     bounds.fail(fmt::format("these windows are {} ms long", sizes.back().count()));
   }
   const Field key = holder.at("key");
   if (key.is_null()) key.fail("a key in a window cannot be null");
   Bytes bytes = read_bytes(key, encoding, sizes.first(sizes.size() - 1));
-  put_int(bytes, window.start);
+  detail::append_window(window, sizes.back(), bytes);
   return bytes;
 }
 

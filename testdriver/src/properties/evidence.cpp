@@ -32,17 +32,37 @@ std::optional<StoreId> store_concerned(const Graph& graph, const sim::Happening&
   return stores.empty() ? std::nullopt : std::optional(stores.front());
 }
 
-Timestamp window_start_in(BytesView windowed_key) {
-  return BinaryReader(windowed_key.substr(windowed_key.size() - sizeof(Timestamp)))
-      .get<Timestamp>();
+namespace {
+
+using detail::WindowKind;
+
+Timestamp time_before_end(BytesView key, std::size_t bytes) {
+  return BinaryReader(key.substr(key.size() - bytes)).get<Timestamp>();
 }
 
-bool window_is_closed(Timestamp start, const TimeWindows& windows, Timestamp stream_time) {
-  // Two numbers that are not negative cannot overflow an unsigned sum.
-  const auto wide = [](std::int64_t number) { return static_cast<std::uint64_t>(number); };
-  const std::uint64_t end = std::min(wide(start) + wide(windows.size().count()),
-                                     wide(std::numeric_limits<Timestamp>::max()));
-  return stream_time >= 0 && end + wide(windows.grace().count()) <= wide(stream_time);
+}  // namespace
+
+Window window_from(Timestamp start, const TimeWindows& windows) {
+  return {start,
+          start + std::min(windows.size().count(), std::numeric_limits<Timestamp>::max() - start)};
+}
+
+Window window_in(BytesView windowed_key, const TimeWindows& windows) {
+  const Timestamp start = time_before_end(windowed_key, 8);
+  return windows.kind() == WindowKind::session ? Window{start, time_before_end(windowed_key, 16)}
+                                               : window_from(start, windows);
+}
+
+bool window_is_closed(Window window, const TimeWindows& windows, Timestamp stream_time) {
+  if (stream_time < window.end) return false;
+  const std::int64_t past_grace = stream_time - window.end - windows.grace().count();
+  if (windows.kind() == WindowKind::aligned) return past_grace >= 0;
+  return past_grace > (windows.kind() == WindowKind::session ? windows.size().count() : 0);
+}
+
+Timestamp row_time_in(BytesView row_key, const TimeWindows& windows) {
+  if (windows.kind() == WindowKind::join) return time_before_end(row_key, 12);
+  return time_before_end(row_key, windows.kind() == WindowKind::session ? 16 : 8);
 }
 
 }  // namespace weir

@@ -78,7 +78,10 @@ void for_each_committed(const sim::Journal& journal, Visit visit) {
 std::optional<StoreId> store_concerned(const Graph& graph, const sim::Happening& happening);
 
 // The checkers' own arithmetic of windows. It shares no code with the operators'.
-Timestamp window_start_in(BytesView windowed_key);
-bool window_is_closed(Timestamp start, const TimeWindows& windows, Timestamp stream_time);
+Window window_from(Timestamp start, const TimeWindows& windows);
+Window window_in(BytesView windowed_key, const TimeWindows& windows);
+bool window_is_closed(Window window, const TimeWindows& windows, Timestamp stream_time);
+// The time in a row's key that its retention goes by.
+Timestamp row_time_in(BytesView row_key, const TimeWindows& windows);
 
 }  // namespace weir

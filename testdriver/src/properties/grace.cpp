@@ -10,7 +10,7 @@ namespace {
 
 using Kind = sim::Happening::Kind;
 
-// Follows one task's copy of a windowed aggregation, with a clock of its own.
+// Follows one task's copy of a tumbling or hopping aggregation, with a clock of its own.
 class WindowWatch {
  public:
   WindowWatch(const Evidence& evidence, Findings& findings, TaskId task, const StoreSpec& store)
@@ -26,7 +26,8 @@ class WindowWatch {
     } else if (happening.kind == Kind::time_reached) {
       time_ = std::max(time_, happening.number);
     } else if (happening.kind == Kind::stored) {
-      if (awaited_.empty() || window_start_in(journal_.row_of(happening).key) != start()) {
+      if (awaited_.empty() ||
+          window_in(journal_.row_of(happening).key, store_.time_windows()).start != start()) {
         fail("wrong window", "changed another window");
       } else if (closed()) {
         fail("accepted late", "was accepted, though its window had closed");
@@ -54,7 +55,10 @@ class WindowWatch {
   }
 
   Timestamp start() const { return awaited_.empty() ? no_timestamp : awaited_.back(); }
-  bool closed() const { return window_is_closed(start(), store_.time_windows(), time_); }
+  bool closed() const {
+    return window_is_closed(window_from(start(), store_.time_windows()), store_.time_windows(),
+                            time_);
+  }
 
   void fail(std::string kind, std::string_view what) {
     findings_.fail_unless_overwritten(
@@ -76,20 +80,84 @@ class WindowWatch {
   std::vector<Timestamp> awaited_;
 };
 
-}  // namespace
+// The same for sliding and session windows. Which of those exist depends on the other records, so
+// it judges each write and each drop, and that every record leads to one.
+class DataWindowWatch {
+ public:
+  DataWindowWatch(const Evidence& evidence, Findings& findings, TaskId task, const StoreSpec& store)
+      : journal_(evidence.journal), findings_(findings), task_(task), store_(store) {}
 
-void check_grace(const Evidence& evidence, Findings& findings) {
+  void see(const sim::Happening& happening) {
+    const TimeWindows& windows = store_.time_windows();
+    if (happening.kind == Kind::record_reached) {
+      finish();
+      record_time_ = happening.number;
+      awaiting_ = true;
+    } else if (happening.kind == Kind::time_reached) {
+      time_ = std::max(time_, happening.number);
+    } else if (happening.kind == Kind::dropped && happening.reason != DropReason::window_closed) {
+      awaiting_ = false;
+    } else if (happening.kind == Kind::dropped || happening.kind == Kind::stored) {
+      awaiting_ = false;
+      time_ = std::max(time_, record_time_);
+      if (happening.kind == Kind::dropped) {
+        // No window that holds the record can end before it.
+        if (!window_is_closed({record_time_, record_time_}, windows, time_))
+          fail("dropped early", "was dropped, though all its windows were open");
+        return;
+      }
+      const sim::Journal::Row& row = journal_.row_of(happening);
+      if (row.value && window_is_closed(window_in(row.key, windows), windows, time_))
+        fail("accepted late", "changed a window that had closed");
+    }
+  }
+
+  void finish() {
+    if (std::exchange(awaiting_, false))
+      fail("vanished", "was neither aggregated nor counted as dropped");
+  }
+
+ private:
+  void fail(std::string kind, std::string_view what) {
+    findings_.fail_unless_overwritten(
+        task_, {Property::grace, std::move(kind),
+                fmt::format("in store '{}', a record with timestamp {} {}: stream time was {}",
+                            store_.name, record_time_, what, time_)});
+  }
+
+  const sim::Journal& journal_;
+  Findings& findings_;
+  TaskId task_;
+  const StoreSpec& store_;
+  Timestamp time_ = no_timestamp;
+  Timestamp record_time_ = 0;
+  bool awaiting_ = false;
+};
+
+template <class Watch>
+void watch_stores(const Evidence& evidence, Findings& findings,
+                  std::initializer_list<detail::WindowKind> kinds) {
   const Graph& graph = evidence.layout.graph();
-  std::map<std::pair<TaskId, StoreId>, WindowWatch> watches;
+  std::map<std::pair<TaskId, StoreId>, Watch> watches;
   for_each_committed(evidence.journal, [&](const sim::Attempt&, const sim::Happening& happening) {
     const std::optional<StoreId> store = store_concerned(graph, happening);
-    if (!store || graph.stores[*store].kind != StoreKind::window) return;
+    if (!store || graph.stores[*store].kind != StoreKind::window ||
+        std::ranges::count(kinds, graph.stores[*store].time_windows().kind()) == 0)
+      return;
     watches
         .try_emplace({happening.task, *store}, evidence, findings, happening.task,
                      graph.stores[*store])
         .first->second.see(happening);
   });
   for (auto& [id, watch] : watches) watch.finish();
+}
+
+}  // namespace
+
+void check_grace(const Evidence& evidence, Findings& findings) {
+  using enum detail::WindowKind;
+  watch_stores<WindowWatch>(evidence, findings, {aligned});
+  watch_stores<DataWindowWatch>(evidence, findings, {sliding, session});
 }
 
 }  // namespace weir

@@ -56,9 +56,12 @@ StoreContent rebuild(const Evidence& evidence, TaskId task, StoreId store, Times
     if (!entry.committed() || (entry.compacted && compaction == Compaction::kept)) continue;
     Bytes key = entry.record.key.value_or("");
     if (spec.kind == StoreKind::window) {
-      key.resize(key.size() - sizeof(std::int32_t));
-      const Duration retention = spec.time_windows().retention();
-      if (retention != Duration::max() && time - window_start_in(key) >= retention.count())
+      const detail::WindowKind kind = spec.time_windows().kind();
+      if (kind == detail::WindowKind::aligned || kind == detail::WindowKind::sliding)
+        key.resize(key.size() - sizeof(std::int32_t));
+      const Duration retention = spec.time_windows().expires_after();
+      if (retention != Duration::max() &&
+          time - row_time_in(key, spec.time_windows()) >= retention.count())
         continue;
     }
     if (!entry.record.value) {

@@ -51,7 +51,8 @@ class SuppressWatch {
     if (row.value) unsent_ = &row;
     // At-least-once may repeat a result, and may restore an update that was never committed.
     if (!evidence_.transactional) return;
-    if (!first) fail("twice", &row, "sent a second result");
+    // A session that has been sent can still be merged away, and that delete is swallowed.
+    if (!first && row.value) fail("twice", &row, "sent a second result");
     const auto latest = latest_.find(row.key);
     if (latest == latest_.end() || latest->second->value != row.value) {
       fail("stale", &row, "sent something other than the last update");
@@ -64,7 +65,8 @@ class SuppressWatch {
   }
 
   bool closed(const sim::Journal::Row& row) const {
-    return window_is_closed(window_start_in(row.key), store_.time_windows(), time_);
+    return window_is_closed(window_in(row.key, store_.time_windows()), store_.time_windows(),
+                            time_);
   }
 
   void fail(std::string kind, const sim::Journal::Row* row, std::string_view what) {

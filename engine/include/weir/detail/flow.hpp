@@ -56,6 +56,8 @@ struct Aggregation {
   Compute aggregator;
   // Only for a grouped table.
   Compute subtractor;
+  // Only for sessions. Its value is another session's result.
+  Compute merger;
   std::string store;
   std::string name;
   CodecPtr key;
@@ -94,6 +96,9 @@ Flow add_to_stream(const Flow& from, const std::string& name);
 // `result` is the codec of the joined values.
 Flow add_stream_table_join(const Flow& stream, const Flow& table, JoinType type, Join joiner,
                            MakeSlot make_slot, CodecPtr result, const std::string& name);
+Flow add_stream_join(const Flow& left, const Flow& right, JoinType type, const Join& joiner,
+                     MakeSlot make_slot, CodecPtr result, const JoinWindows& windows,
+                     const TableStore& as);
 Flow add_table_join(const Flow& left, const Flow& right, JoinType type, const Join& joiner,
                     MakeSlot make_slot, CodecPtr result, const TableStore& as);
 

@@ -1,0 +1,191 @@
+// A stream-stream join. Each side has a node that stores its records, and one that looks for their
+// partners in the other side's store; a last node merges the results.
+#include <algorithm>
+#include <tuple>
+
+#include "operators/operator.hpp"
+#include "operators/operators.hpp"
+#include "state/unmatched_store.hpp"
+#include "state/window_store.hpp"
+#include "support/binary.hpp"
+#include "support/time.hpp"
+
+namespace weir {
+namespace {
+
+class JoinWindow final : public Operator {
+ public:
+  explicit JoinWindow(const OperatorContext& context)
+      : Operator(context),
+        store_(static_cast<WindowStore&>(*context.store)),
+        sequence_(context.committed.value("sequence:" + store_.spec().name)),
+        key_(store_.spec().key),
+        value_(store_.spec().value) {}
+
+ private:
+  // Forwarded first, so that in a join of a stream with itself a pair is found once.
+  void process(const Message& message) override {
+    forward(message);
+    const std::optional<BytesView> key = key_.encode(message.key);
+    if (!key) return;
+    // It keeps apart records with one key and timestamp, so it is committed, and never starts over.
+    sequence_ = (std::max<std::int64_t>(sequence_, 0) + 1) & 0x7fffffff;
+    Bytes row_key(*key);
+    put_int(row_key, message.timestamp);
+    put_int(row_key, static_cast<std::int32_t>(sequence_));
+    std::ignore =
+        store_.put(row_key, value_.encode(message.value), message.timestamp, *message.origin);
+  }
+
+  WindowStore& store_;
+  std::int64_t& sequence_;
+  Coder key_;
+  Coder value_;
+};
+
+// What the nodes that send results have in common.
+class JoinResults : public Operator {
+ protected:
+  JoinResults(const OperatorContext& context, const StreamJoin& join)
+      : Operator(context),
+        join_(join),
+        time_(context.committed.clock("time:" + join.clock)),
+        waiting_key_(join.key),
+        left_(join.left),
+        right_(join.right),
+        result_(join.make_slot()) {}
+
+  const StreamJoin& join() const { return join_; }
+  Timestamp time() const { return time_; }
+  void move_time_to(Timestamp time) { time_ = std::max(time_, time); }
+  const void* decode(bool left, BytesView value) { return (left ? left_ : right_).decode(value); }
+
+  // `own` is the value of the side that `left` names.
+  void send(bool left, const Message& own, const void* other) {
+    join_.joiner(left ? own.value : other, left ? other : own.value, *result_);
+    forward({.key = own.key,
+             .value = result_->get(),
+             .timestamp = own.timestamp,
+             .origin = own.origin});
+  }
+
+  void send_overdue(UnmatchedStore& unmatched, const Origin& origin) {
+    const auto limit = [&](Duration reach) {
+      return time_ - saturating_sum(reach, join_.windows.grace).count();
+    };
+    while (const auto due = unmatched.take_before(limit(join_.windows.after),
+                                                  limit(join_.windows.before), time_)) {
+      for (const Bytes& value : due->values) {
+        send(due->place.left,
+             {.key = waiting_key_.decode(due->place.key),
+              .value = decode(due->place.left, value),
+              .timestamp = due->place.timestamp,
+              .origin = &origin},
+             nullptr);
+      }
+    }
+  }
+
+ private:
+  const StreamJoin& join_;
+  // The latest timestamp on either side.
+  Timestamp& time_;
+  Coder waiting_key_;
+  Coder left_;
+  Coder right_;
+  std::unique_ptr<detail::Slot> result_;
+};
+
+class JoinSide final : public JoinResults {
+ public:
+  JoinSide(const OperatorContext& context, const StreamJoin& shared, bool left)
+      : JoinResults(context, shared),
+        left_(left),
+        others_(static_cast<WindowStore&>(*store_of(context.spec.looks_up.front()))),
+        key_(shared.key),
+        value_(left ? shared.left : shared.right) {
+    // The left side's node has the store that both share.
+    if (shared.left_alone)
+      unmatched_ = static_cast<UnmatchedStore*>(left ? context.store
+                                                     : store_of(context.spec.looks_up.back()));
+  }
+
+ private:
+  void process(const Message& message) override {
+    const bool alone = left_ ? join().left_alone : join().right_alone;
+    move_time_to(message.timestamp);
+    const std::optional<BytesView> key = key_.encode(message.key);
+    if (!key && message.value != nullptr && alone) {
+      send(left_, message, nullptr);
+      return;
+    }
+    if (!key || message.value == nullptr) {
+      drop(key ? DropReason::null_value : DropReason::null_key);
+      return;
+    }
+    if (unmatched_ != nullptr && message.timestamp == time())
+      send_overdue(*unmatched_, *message.origin);
+
+    const JoinWindows& windows = join().windows;
+    const Timestamp to = after(message.timestamp, left_ ? windows.after : windows.before);
+    const std::vector<Record> partners = others_.fetch(
+        *key, message.timestamp - (left_ ? windows.before : windows.after).count(), to);
+    for (const Record& partner : partners) {
+      if (unmatched_ != nullptr)
+        unmatched_->remove({partner.timestamp, !left_, Bytes(*key)}, message.timestamp);
+      Message pair = message;
+      pair.timestamp = std::max(message.timestamp, partner.timestamp);
+      send(left_, pair, decode(!left_, partner.view().value.value_or("")));
+    }
+    if (!partners.empty() || !alone) return;
+    if (to < time()) {
+      send(left_, message, nullptr);
+    } else {
+      unmatched_->add({message.timestamp, left_, Bytes(*key)},
+                      value_.encode(message.value).value_or(""), message.timestamp);
+    }
+  }
+
+  bool left_;
+  WindowStore& others_;
+  UnmatchedStore* unmatched_ = nullptr;
+  Coder key_;
+  Coder value_;
+};
+
+// An advance takes effect here, where both sides have had it: until then a partner may be on its
+// way.
+class JoinMerge final : public JoinResults {
+ public:
+  JoinMerge(const OperatorContext& context, const StreamJoin& shared)
+      : JoinResults(context, shared) {}
+
+ private:
+  void process(const Message& message) override { forward(message); }
+
+  void on_advance(Timestamp time) override {
+    move_time_to(time);
+    if (join().left_alone)
+      send_overdue(static_cast<UnmatchedStore&>(*store_of(context().spec.parents.front())), {});
+  }
+};
+
+}  // namespace
+
+OperatorFactory join_window_operator() {
+  return [](const OperatorContext& context) { return std::make_unique<JoinWindow>(context); };
+}
+
+OperatorFactory stream_join_operator(std::shared_ptr<const StreamJoin> join, bool left) {
+  return [join = std::move(join), left](const OperatorContext& context) {
+    return std::make_unique<JoinSide>(context, *join, left);
+  };
+}
+
+OperatorFactory stream_join_merge_operator(std::shared_ptr<const StreamJoin> join) {
+  return [join = std::move(join)](const OperatorContext& context) {
+    return std::make_unique<JoinMerge>(context, *join);
+  };
+}
+
+}  // namespace weir

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <tuple>
+
+#include "operators/operators.hpp"
+#include "operators/stored_table.hpp"
+#include "state/window_store.hpp"
+
+namespace weir {
+
+// What all windowed aggregations share: their stream time, and sending results when windows close.
+// A subclass decides which windows a record changes.
+class WindowAggregation : public StoredTable {
+ public:
+  void start() override;
+
+ protected:
+  WindowAggregation(const OperatorContext& context, const WindowFunctions& functions);
+
+  // Stream time includes the record already. `key` is its serialized key.
+  virtual void aggregate(BytesView key, const Message& message) = 0;
+  // The store's time once stream time is `time`, as a record with that timestamp would leave it.
+  virtual Timestamp store_time_at(Timestamp time) const = 0;
+
+  bool is_closed(Window window) const {
+    return window.end <= windows_.last_closed_end(stream_time_);
+  }
+  Window window_of(BytesView row_key) const {
+    return detail::split_windowed_key(row_key, windows_.key_size()).second;
+  }
+  // The row key of a window that is about to be written.
+  Bytes open_row(BytesView key, Window window);
+  // Adds the record to the window or, if that has closed, drops it there.
+  void add_to(BytesView key, Window window, const Message& message);
+  // The same for a window that starts afresh: from `seed`, or else from the initializer.
+  void create(BytesView key, Window window, const Message& message, std::optional<BytesView> seed);
+  void publish(BytesView row_key, const Message& update) override;
+
+  const WindowFunctions& functions() const { return functions_; }
+  const TimeWindows& windows() const { return windows_; }
+  WindowStore& store() { return store_; }
+
+ private:
+  void process(const Message& message) final;
+  void on_advance(Timestamp time) final;
+  bool drop_if_closed(Window window);
+  void send_closed(const Origin& origin);
+  Message result(BytesView row_key, Message message) const;
+
+  const WindowFunctions& functions_;
+  WindowStore& store_;
+  TimeWindows windows_;
+  Timestamp& stream_time_;
+  Coder inner_key_;
+  Coder closed_key_;
+  Coder closed_value_;
+  // Only when results are sent on close: the open windows, by end and key.
+  std::set<std::tuple<Timestamp, Bytes, Bytes>> open_;
+};
+
+std::unique_ptr<Operator> make_sliding_aggregation(const OperatorContext& context,
+                                                   const WindowFunctions& functions);
+std::unique_ptr<Operator> make_session_aggregation(const OperatorContext& context,
+                                                   const WindowFunctions& functions);
+
+}  // namespace weir
