@@ -6,6 +6,8 @@ from random import Random
 from topologies import TopologyGenerator
 
 SOURCE_OPS = ("stream", "table", "global_table")
+# Kafka Streams keeps windows in segments of at least a minute.
+JUST_BEFORE_A_NEW_SEGMENT = 59_980
 HEADERS = ([["h", "1"]], [["h", "2"], ["h", None]], [["trace", ""], ["h", "é"]])
 
 
@@ -29,14 +31,16 @@ def input_topics(nodes):
 def random_case(seed, features):
     random = Random(seed)
     nodes = TopologyGenerator(random, features).generate()
-    return make_case(nodes, random_records(random, input_topics(nodes)))
+    starts = [0, 0, 0, 100]
+    joins_streams = any(node["op"] == "join" and "window" in node for node in nodes)
+    if not joins_streams or "join_across_segments" in features:
+        starts.append(JUST_BEFORE_A_NEW_SEGMENT)
+    return make_case(nodes, random_records(random, input_topics(nodes), random.choice(starts)))
 
 
-def random_records(random, topics):
+def random_records(random, topics, latest):
     keys = random.choice((["a"], ["a", "b"], ["a", "b", "c"], ["a", "ab", "", "é"]))
     values = random.choice(([0, 1, 2, 3], [1, 2, -3, "a", "b"], [1, "a", "b", "", [2, "a"], False]))
-    # The last start is just short of where RocksDB's window stores begin a new segment.
-    latest = random.choice((0, 0, 0, 100, 59_980))
     records = []
     for _ in range(random.randint(4, 24)):
         latest += random.choice((0, 0, 0, 1, 1, 2, 3, 5, 10, 25))

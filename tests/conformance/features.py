@@ -22,6 +22,10 @@ SUPPORTED = (
     "suppress_bounds",
     "stream_table_join",
     "table_table_join",
+    "session",
+    "sliding",
+    "emit_on_close",
+    "stream_stream_join",
 )
 
 # Weir lacks these, or still differs in them. Move one up when it passes.
@@ -29,11 +33,12 @@ PLANNED = (
     "stored_table_ops",
     "stored_join_old_values",
     "suppressed_self_join",
-    "session",
-    "sliding",
-    "emit_on_close",
+    "table_ops_on_sliding_or_session",
+    "on_close_expiry",
+    "session_on_close",
+    "uneven_outer_join",
+    "join_across_segments",
     "versioned_table",
-    "stream_stream_join",
     "stream_table_grace",
     "global_join",
     "foreign_key_join",

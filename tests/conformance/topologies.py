@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 MAX_NODES = 8
 MAX_WINDOWS_ON_A_KEY = 2
+LONGER_THAN_ANY_CASE = 10_000
 
 PREDICATES = (
     {"ne": ["$key", "a"]},
@@ -39,6 +40,8 @@ class Flow:
     windows: int = 0
     # The table comes from a windowed aggregate, so its windows close.
     closes: bool = False
+    # The table is a sliding or session aggregate.
+    inclusive: bool = False
     history: int | None = None
     # Of this node and all upstream, but for the sources.
     ops: frozenset = frozenset()
@@ -64,6 +67,8 @@ class TopologyGenerator:
         return self.nodes
 
     def ops_for(self, flow, room):
+        if flow.inclusive and not self.has("table_ops_on_sliding_or_session"):
+            return [self.to_stream]
         # An op with a second input may need a new source.
         plain_pair = room >= 2 and not flow.windows
         if flow.is_table:
@@ -143,7 +148,8 @@ class TopologyGenerator:
         self.append("to", stream, {"topic": self.pick("out", f"out{len(self.nodes)}")})
 
     def to_stream(self, flow):
-        return self.add("to_stream", flow, {}, is_table=False, closes=False, history=None)
+        changes = {"is_table": False, "closes": False, "inclusive": False, "history": None}
+        return self.add("to_stream", flow, {}, **changes)
 
     def on_stream_or_table(self, op, flow, fields):
         if flow.is_table and self.has("stored_table_ops") and self.chance(0.3):
@@ -189,10 +195,14 @@ class TopologyGenerator:
         if types and windows < MAX_WINDOWS_ON_A_KEY and self.chance(0.75):
             fields["window"] = self.window(self.pick(*types))
             windows += 1
-            if self.has("emit_on_close"):
+            is_session = fields["window"]["type"] == "session"
+            if self.has("session_on_close" if is_session else "emit_on_close"):
                 fields |= self.maybe(0.3, emit="on_close")
-        closes = "window" in fields
-        return self.add("aggregate", flow, fields, is_table=True, windows=windows, closes=closes)
+            if "emit" in fields and not self.has("on_close_expiry"):
+                fields["window"]["retention"] = LONGER_THAN_ANY_CASE
+        kind = fields.get("window", {}).get("type")
+        changes = {"closes": kind is not None, "inclusive": kind in ("sliding", "session")}
+        return self.add("aggregate", flow, fields, is_table=True, windows=windows, **changes)
 
     def window(self, kind):
         span, grace = self.pick(1, 2, 5, 5, 10, 10), self.pick(0, 0, 1, 5, 10, 100)
@@ -225,10 +235,11 @@ class TopologyGenerator:
 
     def stream_stream_join(self, flow):
         window = {"before": self.pick(0, 2, 5, 10), "grace": self.pick(0, 0, 5, 100)}
-        fields = {"window": window | self.maybe(0.5, after=self.pick(0, 2, 5, 10))}
-        return self.join(
-            flow, self.second_input(flow, is_table=False).id, ("inner", "left", "outer"), fields
-        )
+        kind = self.pick("inner", "left", "outer")
+        if kind == "inner" or self.has("uneven_outer_join"):
+            window |= self.maybe(0.5, after=self.pick(0, 2, 5, 10))
+        other = self.second_input(flow, is_table=False)
+        return self.join(flow, other.id, (kind,), {"window": window})
 
     def stream_table_join(self, flow):
         table = self.second_input(flow, is_table=True)
