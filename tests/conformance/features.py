@@ -25,6 +25,7 @@ SUPPORTED = (
     "session",
     "sliding",
     "emit_on_close",
+    "session_on_close",
     "stream_stream_join",
 )
 
@@ -35,7 +36,6 @@ PLANNED = (
     "suppressed_self_join",
     "table_ops_on_sliding_or_session",
     "on_close_expiry",
-    "session_on_close",
     "uneven_outer_join",
     "join_across_segments",
     "versioned_table",

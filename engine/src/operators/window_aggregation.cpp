@@ -48,7 +48,7 @@ void WindowAggregation::on_advance(Timestamp time) {
 Bytes WindowAggregation::open_row(BytesView key, Window window) {
   Bytes row_key(key);
   detail::append_window(window, windows_.key_size(), row_key);
-  if (windows_.emit() == EmitStrategy::on_close) open_.emplace(window.end, key, row_key);
+  if (windows_.emit() == EmitStrategy::on_close) open_.emplace(window.end, window.start, key);
   return row_key;
 }
 
@@ -80,7 +80,8 @@ void WindowAggregation::publish(BytesView row_key, const Message& update) {
 // One record can both close a window and make it expire, so this reads past expiry.
 void WindowAggregation::send_closed(const Origin& origin) {
   while (!open_.empty() && is_closed({.end = std::get<0>(*open_.begin())})) {
-    const Bytes row_key = std::move(std::get<2>(open_.extract(open_.begin()).value()));
+    auto [end, start, row_key] = std::move(open_.extract(open_.begin()).value());
+    detail::append_window({start, end}, windows_.key_size(), row_key);
     const std::optional<Row> row = store_.get_even_expired(row_key);
     if (!row) continue;
     forward(result(row_key, {.key = closed_key_.decode(row_key),

@@ -56,8 +56,8 @@ class WindowAggregation : public StoredTable {
   Coder inner_key_;
   Coder closed_key_;
   Coder closed_value_;
-  // Only when results are sent on close: the open windows, by end and key.
-  std::set<std::tuple<Timestamp, Bytes, Bytes>> open_;
+  // Only when results are sent on close: the open windows, by end, start and key.
+  std::set<std::tuple<Timestamp, Timestamp, Bytes>> open_;
 };
 
 std::unique_ptr<Operator> make_sliding_aggregation(const OperatorContext& context,

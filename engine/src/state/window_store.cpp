@@ -67,7 +67,8 @@ void WindowStore::start() {
 
 void WindowStore::on_put(BytesView key, bool has_value) {
   if (windows_.kind() == detail::WindowKind::aligned) return;
-  if (has_value) advance_to(time_in(key));
+  // A null is a result like any other, but in a join it is no record.
+  if (has_value || windows_.kind() != detail::WindowKind::join) advance_to(time_in(key));
   const std::int64_t segment = time_in(key) / segment_length_;
   segments_.insert(segment);
   // A join stores even a record that has expired.
