@@ -21,7 +21,8 @@ void add_number(CLI::App& command, const std::string& flag, Target& target, Numb
       throw CLI::ValidationError(flag, "'" + text + "' is not a whole number from " +
                                            std::to_string(low) + " to " + std::to_string(high));
     }
-    target = *number;
+    const Number valid = *number;
+    target = valid;
   };
   command.add_option_function<std::string>(flag, parse, help)->type_name("N");
 }

@@ -63,7 +63,11 @@ class TroubledProducer final : public Producer {
   }
 
  private:
-  bool strikes() { return script_.left > 0 && script_.random.one_in(8) && script_.left-- > 0; }
+  bool strikes() {
+    if (script_.left == 0 || !script_.random.one_in(8)) return false;
+    --script_.left;
+    return true;
+  }
 
   bool failed() {
     if (failure_.ok() && script_.trouble == Trouble::abortable && strikes())

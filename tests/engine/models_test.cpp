@@ -101,6 +101,7 @@ class Crew {
     int moves = 0;
     for (int round = 0; round < 3; ++round) {
       std::vector<LiveWorker> live;
+      live.reserve(workers.size());
       for (auto& [name, report] : workers) live.push_back({&report, stored[report.name = name]});
       const std::vector<Grant> next = assign(tasks_, live, grants_, ++epoch_);
       if (next == grants_) return moves;

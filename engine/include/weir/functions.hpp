@@ -122,8 +122,9 @@ Compute erase_aggregator(I initializer, F aggregator) {
              const void* key, const void* value, Slot& slot) {
     auto& result = TypedSlot<Plain<A>>::in(slot);
     const V& next = Nullability<V>::restore(value, Part::value);
-    result = A(aggregator(Nullability<K>::restore(key, Part::key), next,
-                          slot.get() ? A(std::move(*result)) : initializer()));
+    // NOLINTNEXTLINE(bugprone-optional-value-conversion): A need not be an optional
+    A so_far = slot.get() ? A(std::move(*result)) : initializer();
+    result = A(aggregator(Nullability<K>::restore(key, Part::key), next, std::move(so_far)));
   };
 }
 

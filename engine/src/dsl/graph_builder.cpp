@@ -107,7 +107,7 @@ std::vector<NodeId> detail::GraphBuilder::materialize(NodeId table, bool through
     NodeSpec& node = graph_.nodes[walked[next]];
     if (auto offered = offered_stores_.extract(walked[next]))
       node.stores = {add_store(std::move(offered.mapped()))};
-    if (!node.stores.empty() && !(through_suppress && node.kind == NodeKind::suppress)) continue;
+    if (!node.stores.empty() && (!through_suppress || node.kind != NodeKind::suppress)) continue;
     for (const NodeId parent : node.parents) {
       if (std::ranges::count(walked, parent) == 0) walked.push_back(parent);
     }

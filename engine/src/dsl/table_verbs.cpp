@@ -46,11 +46,11 @@ Flow add_table_map(const Flow& from, Compute mapper, MakeSlot make_slot, const s
                        .make = table_map_operator(std::move(mapper), make_slot)});
 }
 
-Flow add_suppress(const Flow& from, const Suppressed& suppressed) {
-  const Suppression& how = suppressed.how();
+Flow add_suppress(const Flow& from, const Suppressed& how) {
+  const Suppression& rules = how.how();
   GraphBuilder& builder = *from.builder;
-  const std::string name = how.name.empty() ? builder.name("KTABLE-SUPPRESS") : how.name;
-  if (!how.time_limit && !from.windows) {
+  const std::string name = rules.name.empty() ? builder.name("KTABLE-SUPPRESS") : rules.name;
+  if (!rules.time_limit && !from.windows) {
     throw TopologyError(fmt::format(
         "suppress '{}' waits for windows to close, but its table does not come from a windowed "
         "aggregation.\nAdd .windowed_by(...) before the aggregation.",
@@ -58,18 +58,18 @@ Flow add_suppress(const Flow& from, const Suppressed& suppressed) {
   }
   // Kafka Streams cannot name this store alone, so later nodes keep the index that they have there.
   const std::string usual_store =
-      builder.store_name("KTABLE-SUPPRESS", how.name.empty() ? "" : how.name + "-store");
+      builder.store_name("KTABLE-SUPPRESS", rules.name.empty() ? "" : rules.name + "-store");
   const StoreId store =
-      builder.add_store({.name = how.store.empty() ? usual_store : how.store,
+      builder.add_store({.name = rules.store.empty() ? usual_store : rules.store,
                          .kind = StoreKind::suppress_buffer,
                          .key = from.key,
                          .value = from.value,
-                         .windows = how.time_limit ? std::nullopt : from.windows});
+                         .windows = rules.time_limit ? std::nullopt : from.windows});
   builder.require_old_values(from.node);
   return append(from, {.name = name,
                        .kind = NodeKind::suppress,
                        .stores = {store},
-                       .make = suppress_operator(how)});
+                       .make = suppress_operator(rules)});
 }
 
 Flow add_table_grouping(const Flow& from, Transform selector, CodecPtr key, CodecPtr value,

@@ -67,9 +67,9 @@ class TableJoin final : public Operator {
   void process(const Message& message) override {
     const TableView::Found other = other_->get(message.key);
     // With no partner, the update is news only if this side had or has a result by itself.
-    if (other.value == nullptr &&
-        !(side_.this_alone && (message.value != nullptr || message.old_value != nullptr)))
-      return;
+    const bool news_alone =
+        side_.this_alone && (message.value != nullptr || message.old_value != nullptr);
+    if (other.value == nullptr && !news_alone) return;
     forward({.key = message.key,
              .value = join(message.value, other.value, *result_),
              .old_value = context().spec.sends_old_values
