@@ -36,9 +36,9 @@ class WindowedAggregate(Aggregate):
     def stored_under(self, window):
         return window.start
 
-    def retained(self, key, default_retention):
+    def retained(self, key, retention):
         """The windows of `key` that a record can still find, with their rows, earliest first."""
-        oldest = self.store_time - self.window.get("retention", default_retention) + 1
+        oldest = self.store_time - retention + 1
         mine = (each for each in self.rows if each.key == key)
         return {each: self.rows[each] for each in sorted(mine) if self.stored_under(each) >= oldest}
 
@@ -79,15 +79,19 @@ class SessionAggregate(WindowedAggregate):
 
     def add(self, record):
         gap, ts = self.window["gap"], record.ts
+        retention = self.window.get("retention", gap + self.grace)
         near = {
             session: row
-            for session, row in self.retained(record.key, gap + self.grace).items()
+            for session, row in self.retained(record.key, retention).items()
             if session.start - gap <= ts <= session.end + gap
         }
         times = [ts, *(time for session in near for time in (session.start, session.end))]
         merged = Windowed(record.key, min(times), max(times), is_session=True)
         if not self.is_open(merged.end):
             return self.drop()
+        if merged not in near:
+            # An expired session with the same bounds is no old value.
+            self.rows.pop(merged, None)
         value = None
         for session, row in near.items():
             value = self.fold.merge(value, row.value)
@@ -114,7 +118,9 @@ class SlidingAggregate(WindowedAggregate):
         size, ts = self.window["size"], record.ts
         if not self.is_open(ts + size):
             return self.drop()
-        retained = self.retained(record.key, 2 * size + self.grace)
+        retention = self.window.get("retention", 2 * size + self.grace)
+        # Kafka Streams' window store for emit on close shows them a millisecond longer.
+        retained = self.retained(record.key, retention + 1 if self.emits_on_close else retention)
         near = {each.start: row for each, row in retained.items() if each.start >= ts - 2 * size}
         left = max(0, ts - size)
         # The other windows that hold the record, earliest first.
@@ -143,6 +149,7 @@ class SlidingAggregate(WindowedAggregate):
             if near[left].ts == record.ts:
                 # An earlier record with this timestamp has had its chance to open windows.
                 return
+        # Kafka Streams prefers an earlier window, even one that closed before the previous record.
         earlier = [row for start, row in near.items() if start < left]
         previous = earlier[-1] if earlier else near.get(left, NO_ROW)
         self.open_window_after(previous, record, near)
