@@ -6,27 +6,41 @@ weir_library(weir_core
   src/coordination/advance_request.cpp
   src/coordination/assignor.cpp
   src/coordination/control_feed.cpp
+  src/coordination/idle_watch.cpp
   src/coordination/leader.cpp
   src/coordination/messages.cpp
   src/coordination/publisher.cpp
   src/coordination/reporter.cpp
+  src/dsl/aggregation_verbs.cpp
+  src/dsl/foreign_key_verbs.cpp
   src/dsl/graph_builder.cpp
   src/dsl/join_verbs.cpp
   src/dsl/nodes.cpp
   src/dsl/options.cpp
+  src/dsl/processor_verbs.cpp
+  src/dsl/schema_registry.cpp
   src/dsl/serde.cpp
   src/dsl/stream_verbs.cpp
   src/dsl/table_verbs.cpp
+  src/dsl/topic_verbs.cpp
+  src/dsl/topology.cpp
   src/dsl/windows.cpp
   src/operators/advance_marker.cpp
   src/operators/aggregate.cpp
+  src/operators/alarms.cpp
+  src/operators/cogroup.cpp
   src/operators/derived_tables.cpp
+  src/operators/foreign_key_join.cpp
+  src/operators/foreign_key_messages.cpp
+  src/operators/lookup_joins.cpp
   src/operators/operator.cpp
+  src/operators/processor_node.cpp
   src/operators/session_aggregation.cpp
   src/operators/sink.cpp
   src/operators/sliding_aggregation.cpp
   src/operators/source.cpp
   src/operators/stateless.cpp
+  src/operators/store_access.cpp
   src/operators/stored_table.cpp
   src/operators/stream_join.cpp
   src/operators/suppress.cpp
@@ -37,10 +51,14 @@ weir_library(weir_core
   src/runtime/advance_tracker.cpp
   src/runtime/collector.cpp
   src/runtime/commit.cpp
+  src/runtime/global_store.cpp
+  src/runtime/global_stores.cpp
   src/runtime/instance.cpp
   src/runtime/internal_topics.cpp
   src/runtime/owned_task.cpp
+  src/runtime/pipeline.cpp
   src/runtime/restorer.cpp
+  src/runtime/retries.cpp
   src/runtime/task.cpp
   src/runtime/task_disk.cpp
   src/runtime/task_inputs.cpp
@@ -48,20 +66,35 @@ weir_library(weir_core
   src/runtime/topic_setup.cpp
   src/runtime/worker.cpp
   src/state/committed_values.cpp
+  src/state/join_buffer.cpp
   src/state/local_store.cpp
+  src/state/memory_database.cpp
   src/state/record_cache.cpp
   src/state/row_store.cpp
   src/state/state_store.cpp
   src/state/suppress_buffer.cpp
+  src/state/time_index.cpp
+  src/state/timer_store.cpp
   src/state/unmatched_store.cpp
+  src/state/version_store.cpp
   src/state/window_store.cpp
   src/support/base64.cpp
+  src/support/murmur3.cpp
   src/support/names.cpp
+  src/topology/bound_codec.cpp
   src/topology/describe.cpp
   src/topology/graph.cpp
   src/topology/layout.cpp
-  src/topology/partition_counts.cpp)
+  src/topology/partition_counts.cpp
+  src/topology/store_definitions.cpp)
 target_link_libraries(weir_core PUBLIC nlohmann_json::nlohmann_json)
+
+if(TARGET protobuf::libprotobuf)
+  add_library(weir_protobuf INTERFACE)
+  target_include_directories(weir_protobuf INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/protobuf/include)
+  target_link_libraries(weir_protobuf INTERFACE weir_core protobuf::libprotobuf)
+  add_library(weir::protobuf ALIAS weir_protobuf)
+endif()
 
 include(src/kafka/Adapter.cmake)
 include(src/rocksdb/Adapter.cmake)

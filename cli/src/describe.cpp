@@ -14,11 +14,13 @@ namespace {
 using nlohmann::json;
 
 // In the order of NodeKind and of StoreKind.
-constexpr std::array node_kinds = {"source",           "sink",     "stateless", "aggregate",
-                                   "window_aggregate", "suppress", "table",     "join"};
-constexpr std::array store_kinds = {"key_value", "window", "suppress_buffer", "unmatched"};
+constexpr std::array node_kinds = {
+    "source", "sink", "stateless", "aggregate",   "window_aggregate", "suppress",
+    "table",  "join", "processor", "topics_read", "topics_written",   "cogroup_input"};
+constexpr std::array store_kinds = {"key_value", "window",      "suppress_buffer", "unmatched",
+                                    "versioned", "join_buffer", "timers"};
 // In the order of WindowKind.
-constexpr std::array window_kinds = {"hopping", "sliding", "session", "join"};
+constexpr std::array window_kinds = {"hopping", "sliding", "session", "join", "free"};
 
 json to_json(const Format& format) {
   json described = {{"encoding", spelling_of(format.encoding, encoding_names)}};
@@ -46,6 +48,8 @@ json to_json(const StoreSpec& store) {
                     {"kind", store_kinds.at(static_cast<std::size_t>(store.kind))},
                     {"key", to_json(store.key->format())},
                     {"value", to_json(store.value->format())}};
+  described.update({{"logged", store.logged}, {"persistent", store.persistent}});
+  if (store.kind == StoreKind::versioned) described["history"] = store.history.count();
   if (store.windows) {
     described["window"] = {
         {"type", store.windows->kind() == detail::WindowKind::aligned &&
@@ -65,7 +69,8 @@ json to_json(const StoreSpec& store) {
 json to_json(const Graph& graph) {
   json subtopologies = json::array();
   for (const Subtopology& subtopology : graph.subtopologies) {
-    json described = {{"id", subtopologies.size()}, {"stores", json::array()}};
+    json described = {
+        {"id", subtopologies.size()}, {"global", subtopology.global}, {"stores", json::array()}};
     for (const NodeId node : subtopology.nodes)
       described["nodes"].push_back(to_json(graph, graph.nodes[node]));
     for (const StoreId store : subtopology.stores)

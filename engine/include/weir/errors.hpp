@@ -28,4 +28,12 @@ class SerdeError : public Error {
   using Error::Error;
 };
 
+// For serdes, functions and processors to throw when a failure will pass, as when a schema registry
+// cannot be reached. The record is tried again, with pauses, for up to task.timeout.ms. Any other
+// exception is final, and stops the application.
+class RetryableError : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace weir

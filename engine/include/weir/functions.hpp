@@ -58,6 +58,11 @@ template <class F, class K, class V>
 concept RangeFunction =
     RecordFunction<F, K, V> && std::ranges::input_range<detail::ResultOf<F, K, V>>;
 
+// Returns a key of another table, or a std::optional of one.
+template <class F, class K, class V, class Key>
+concept KeySelector =
+    RecordFunction<F, K, V> && std::convertible_to<detail::Plain<detail::ResultOf<F, K, V>>, Key>;
+
 // Takes (const K&, const V&), and is called for its effect.
 template <class F, class K, class V>
 concept RecordAction = std::copy_constructible<F> && detail::TakesKey<F, K, V>;
@@ -106,6 +111,13 @@ concept Aggregator =
     std::copy_constructible<F> && std::is_invocable_r_v<A, const F&, const K&, const V&, A>;
 
 namespace detail {
+
+template <class K, class V, class Result, class F>
+Compute erase_mapper(F mapper) {
+  return [mapper = std::move(mapper)](const void* key, const void* value, Slot& slot) {
+    TypedSlot<Result>::in(slot) = call<K, V>(mapper, key, value);
+  };
+}
 
 template <class V, class F>
 Compute erase_reducer(F reducer) {

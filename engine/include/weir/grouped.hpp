@@ -17,7 +17,36 @@
 
 namespace weir {
 
+template <class K, class A>
+class CogroupedKStream;
+
 namespace detail {
+
+// All of an aggregation but its functions, for results keyed by TableKey.
+template <class TableKey, class K, class A>
+Aggregation aggregation_into(const Materialized<K, A>& as, const CodecPtr& grouping_key,
+                             const CodecPtr& result, const std::optional<TimeWindows>& windows) {
+  const CodecPtr key = codec_or(as.key_serde, grouping_key);
+  CodecPtr table_key = key;
+  if constexpr (!std::is_same_v<TableKey, K>) {
+    if (key && windows) table_key = windowed_serde(Serde<K>(key), windows->key_size()).codec();
+  }
+  return {.as = table_store(as),
+          .key = key,
+          .result = codec_or(as.value_serde, result),
+          .windows = windows,
+          .table_key = std::move(table_key)};
+}
+
+// `merger` takes the key and the results of an earlier and a later session.
+template <class K, class A, class I, class M>
+Compute erase_merger(I initializer, M merger) {
+  return erase_aggregator<K, A, A>(
+      std::move(initializer),
+      [merger = std::move(merger)](const K& key, const A& later, const A& earlier) {
+        return A(merger(key, earlier, later));
+      });
+}
 
 // The three aggregations, for results keyed by TableKey: K itself, or Windowed<K>.
 template <class K, class V, class TableKey>
@@ -68,26 +97,26 @@ class Aggregations {
   KTable<TableKey, Plain<A>> add(Aggregation::Kind kind, const Materialized<K, A>& as,
                                  const CodecPtr& result, const Compute& aggregator,
                                  const Compute& merger = {}) const {
-    const CodecPtr key = codec_or(as.key_serde, flow_.key);
-    CodecPtr table_key = key;
-    if constexpr (!std::is_same_v<TableKey, K>) {
-      if (key && windows_) table_key = windowed_serde(Serde<K>(key), windows_->key_size()).codec();
-    }
-    return KTable<TableKey, Plain<A>>(
-        add_aggregation(flow_, {.kind = kind,
-                                .aggregator = aggregator,
-                                .merger = merger,
-                                .store = as.store,
-                                .name = as.name,
-                                .key = key,
-                                .result = codec_or(as.value_serde, result),
-                                .windows = windows_,
-                                .table_key = std::move(table_key)}));
+    Aggregation aggregation = aggregation_into<TableKey>(as, flow_.key, result, windows_);
+    aggregation.kind = kind;
+    aggregation.aggregator = aggregator;
+    aggregation.merger = merger;
+    aggregation.on_late = on_late_;
+    return KTable<TableKey, Plain<A>>(add_aggregation(flow_, aggregation));
+  }
+
+  template <class Self, class Build>
+  static Self diverting_late(Self windowed, Build build) {
+    windowed.on_late_ = [build = std::move(build)](const Flow& late) {
+      build(KStream<K, V>(late));
+    };
+    return windowed;
   }
 
  private:
   Flow flow_;
   std::optional<TimeWindows> windows_;
+  std::function<void(const Flow&)> on_late_;
 };
 
 }  // namespace detail
@@ -97,6 +126,14 @@ class Aggregations {
 template <class K, class V>
 class TimeWindowedKStream : public detail::Aggregations<K, V, Windowed<K>> {
  public:
+  // Sends late records to a stream of their own, instead of dropping them. `build` gets that stream
+  // when the aggregation is added. A record goes there once, however many windows it missed, and
+  // still counts in those that were open.
+  template <std::invocable<KStream<K, V>> Build>
+  [[nodiscard]] TimeWindowedKStream divert_late(Build build) const {
+    return this->diverting_late(*this, std::move(build));
+  }
+
   // For Weir's own use.
   TimeWindowedKStream(detail::Flow flow, const TimeWindows& windows)
       : detail::Aggregations<K, V, Windowed<K>>(std::move(flow), windows) {}
@@ -113,13 +150,15 @@ class SessionWindowedKStream : public detail::Aggregations<K, V, Windowed<K>> {
   KTable<Windowed<K>, detail::Plain<A>> aggregate(
       const I& initializer, F aggregator, M merger,
       const std::type_identity_t<Materialized<K, A>>& as = {}) const {
-    const auto merge_later = [merger = std::move(merger)](const K& key, const A& later,
-                                                          const A& earlier) {
-      return A(merger(key, earlier, later));
-    };
     return this->add(detail::Aggregation::Kind::aggregate, as, detail::default_codec<A>(),
                      detail::erase_aggregator<K, V, A>(initializer, std::move(aggregator)),
-                     detail::erase_aggregator<K, A, A>(initializer, merge_later));
+                     detail::erase_merger<K, A>(initializer, std::move(merger)));
+  }
+
+  // As TimeWindowedKStream::divert_late().
+  template <std::invocable<KStream<K, V>> Build>
+  [[nodiscard]] SessionWindowedKStream divert_late(Build build) const {
+    return this->diverting_late(*this, std::move(build));
   }
 
   // For Weir's own use.
@@ -139,9 +178,16 @@ class KGroupedStream : public detail::Aggregations<K, V, K> {
     return {this->flow(), sessions};
   }
 
+  // Starts an aggregate of type A to which other streams add too.
+  template <class A, Aggregator<K, V, A> F>
+  CogroupedKStream<K, A> cogroup(F aggregator) const {
+    return CogroupedKStream<K, A>().cogroup(*this, std::move(aggregator));
+  }
+
   // For Weir's own use.
-  explicit KGroupedStream(detail::Flow flow)
-      : detail::Aggregations<K, V, K>(std::move(flow), std::nullopt) {}
+  explicit KGroupedStream(detail::Flow grouped)
+      : detail::Aggregations<K, V, K>(std::move(grouped), std::nullopt) {}
+  using detail::Aggregations<K, V, K>::flow;
 };
 
 }  // namespace weir

@@ -55,8 +55,7 @@ class KGroupedTable {
         detail::add_table_aggregation(flow_, {.kind = kind,
                                               .aggregator = adder,
                                               .subtractor = subtractor,
-                                              .store = as.store,
-                                              .name = as.name,
+                                              .as = detail::table_store(as),
                                               .key = key,
                                               .result = detail::codec_or(as.value_serde, result),
                                               .table_key = key}));

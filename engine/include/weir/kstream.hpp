@@ -4,10 +4,13 @@
 #include <ranges>
 #include <string>
 #include <utility>
+#include <vector>
 
+#include "weir/cogrouped.hpp"
 #include "weir/detail/flow.hpp"
 #include "weir/functions.hpp"
 #include "weir/grouped.hpp"
+#include "weir/processor.hpp"
 
 namespace weir {
 
@@ -142,17 +145,18 @@ class KStream {
   // Sends the stream through an internal topic, partitioned by key.
   KStream repartition(const Repartitioned<K, V>& with = {}) const {
     return KStream(detail::add_repartition(using_serdes(with.key_serde, with.value_serde),
-                                           with.partitions, with.name));
+                                           with.partitions, with.partitioner.erased(), with.name));
   }
 
   // Takes each record as an update of its key; a null value deletes it.
   KTable<detail::Plain<K>, detail::Plain<V>> to_table(const Materialized<K, V>& as = {}) const {
     return KTable<detail::Plain<K>, detail::Plain<V>>(
-        detail::add_to_table(using_serdes(as.key_serde, as.value_serde), {as.store, as.name}));
+        detail::add_to_table(using_serdes(as.key_serde, as.value_serde), detail::table_store(as)));
   }
 
-  // Joins each record with its key's present row; updates of the table give no results. Records
-  // with a null value are dropped. Both sides must have the same number of partitions.
+  // Joins each record with its key's present row or, in a versioned table, the row as of its
+  // timestamp. Updates of the table give no results, and records with a null value are dropped.
+  // Both sides must have the same number of partitions.
   template <class R, Joiner<V, R> F>
   auto join(const KTable<detail::Plain<K>, R>& table, F joiner,
             const Joined<K, V>& with = {}) const {
@@ -163,6 +167,20 @@ class KStream {
                  const Joined<K, V>& with = {}) const {
     return join_as<detail::OrNull<R>>(detail::JoinType::left, table.flow(), std::move(joiner),
                                       with);
+  }
+
+  // The same with the row whose key `selector` gives. A null key matches nothing.
+  template <class TableKey, class R, KeySelector<K, V, TableKey> S, Joiner<V, R> F>
+  auto join(const GlobalKTable<TableKey, R>& table, S selector, F joiner,
+            const std::string& name = {}) const {
+    return join_global<TableKey, R>(detail::JoinType::inner, table.flow(), std::move(selector),
+                                    std::move(joiner), name);
+  }
+  template <class TableKey, class R, KeySelector<K, V, TableKey> S, Joiner<V, detail::OrNull<R>> F>
+  auto left_join(const GlobalKTable<TableKey, R>& table, S selector, F joiner,
+                 const std::string& name = {}) const {
+    return join_global<TableKey, detail::OrNull<R>>(detail::JoinType::left, table.flow(),
+                                                    std::move(selector), std::move(joiner), name);
   }
 
   // Joins each pair of records with equal keys that lie within `windows` of each other. A left or
@@ -200,7 +218,37 @@ class KStream {
 
   // Writes to `topic`, which must exist. A windowed key is partitioned by its inner key.
   void to(const std::string& topic, const Produced<K, V>& with = {}) const {
-    detail::add_sink(using_serdes(with.key_serde, with.value_serde), topic, with.name);
+    detail::add_sink(using_serdes(with.key_serde, with.value_serde),
+                     {{topic}, {}, with.partitioner.erased(), with.name});
+  }
+  // Writes each record to the one of `topics` that `chooser` names. Any other name stops the
+  // application.
+  template <TopicChooser<K, V> F>
+  void to(std::vector<std::string> topics, F chooser, const Produced<K, V>& with = {}) const {
+    detail::add_sink(using_serdes(with.key_serde, with.value_serde),
+                     {std::move(topics), detail::erase_topic_chooser<K, V>(std::move(chooser)),
+                      with.partitioner.erased(), with.name});
+  }
+
+  // Gives each task a Processor from `supplier`. It may change the key, so a later aggregation or
+  // join repartitions. It never repartitions itself: after a change of key, call repartition()
+  // before a processor that keeps state by key.
+  template <ProcessorSupplier<K, V> F, class P = std::invoke_result_t<const F&>>
+  KStream<typename P::OutKey, typename P::OutValue> process(F supplier,
+                                                            const Processed& with = {}) const {
+    detail::Flow flow =
+        detail::add_processor(flow_, detail::processing(std::move(supplier), with), true);
+    flow.key = detail::default_codec<typename P::OutKey>();
+    flow.value = detail::default_codec<typename P::OutValue>();
+    return KStream<typename P::OutKey, typename P::OutValue>(std::move(flow));
+  }
+  // The same with a ValueProcessor, which cannot change the key.
+  template <ValueProcessorSupplier<K, V> F, class P = std::invoke_result_t<const F&>>
+  KStream<K, typename P::OutValue> process_values(F supplier, const Processed& with = {}) const {
+    detail::Flow flow =
+        detail::add_processor(flow_, detail::processing(std::move(supplier), with), false);
+    flow.value = detail::default_codec<typename P::OutValue>();
+    return KStream<K, typename P::OutValue>(std::move(flow));
   }
 
   // The same stream, for functions that want to see null values, such as a table's deletes.
@@ -220,21 +268,26 @@ class KStream {
   KStream<K, Joint> join_streams(detail::JoinType type, const KStream<K, R>& right, F joiner,
                                  const JoinWindows& windows,
                                  const StreamJoined<K, V, R>& with) const {
-    return KStream<K, Joint>(
-        detail::add_stream_join(using_serdes(with.key_serde, with.left_serde),
-                                right.using_serdes(with.key_serde, with.right_serde), type,
-                                detail::erase_joiner<Left, Right>(std::move(joiner)),
-                                &detail::TypedSlot<detail::Plain<Joint>>::make,
-                                detail::default_codec<Joint>(), windows, {with.store, with.name}));
+    return KStream<K, Joint>(detail::add_stream_join(
+        using_serdes(with.key_serde, with.left_serde),
+        right.using_serdes(with.key_serde, with.right_serde),
+        detail::joining<Left, Right>(type, std::move(joiner)), windows, {with.store, with.name}));
   }
 
   template <class R, class F, class Joint = detail::JoinResult<F, V, R>>
   KStream<K, Joint> join_as(detail::JoinType type, const detail::Flow& table, F joiner,
                             const Joined<K, V>& with) const {
     return KStream<K, Joint>(detail::add_stream_table_join(
-        using_serdes(with.key_serde, with.value_serde), table, type,
-        detail::erase_joiner<V, R>(std::move(joiner)),
-        &detail::TypedSlot<detail::Plain<Joint>>::make, detail::default_codec<Joint>(), with.name));
+        using_serdes(with.key_serde, with.value_serde), table,
+        detail::joining<V, R>(type, std::move(joiner)), with.grace, {with.store, with.name}));
+  }
+
+  template <class TableKey, class R, class S, class F, class Joint = detail::JoinResult<F, V, R>>
+  KStream<K, Joint> join_global(detail::JoinType type, const detail::Flow& table, S selector,
+                                F joiner, const std::string& name) const {
+    return KStream<K, Joint>(detail::add_global_join(
+        flow_, table, detail::erase_mapper<K, V, TableKey>(std::move(selector)),
+        detail::joining<V, R>(type, std::move(joiner)), name));
   }
 
   template <class F>

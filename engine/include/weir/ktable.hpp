@@ -25,31 +25,33 @@ class KTable {
   using Result = detail::Plain<detail::ResultOf<F, K, V>>;
 
  public:
-  // A row that is rejected becomes a delete.
+  // A row that is rejected becomes a delete. The result is stored only if `as` asks for a store.
   template <RecordPredicate<K, V> F>
-  KTable filter(F predicate, const std::string& name = {}) const {
+  KTable filter(F predicate, const Materialized<K, V>& as = {}) const {
     return KTable(detail::add_table_filter(
-        flow_,
+        using_serdes(as, flow_.value),
         [predicate = std::move(predicate)](const void* key, const void* value) -> bool {
           return detail::call<K, V>(predicate, key, value);
         },
-        name));
+        detail::table_store(as)));
+  }
+  template <RecordPredicate<K, V> F>
+  KTable filter_not(F predicate, const Materialized<K, V>& as = {}) const {
+    return filter(
+        [predicate = std::move(predicate)](const K& key, const V& value) {
+          return !detail::call<K, V>(predicate, &key, &value);
+        },
+        as);
   }
 
-  // A null result deletes the row. `serde` is needed only by a type with no default, and only if
-  // the result is stored or written.
+  // A null result deletes the row. The same goes for `as`.
   template <RecordFunction<K, V> F>
-  KTable<K, Result<F>> map_values(F mapper, const std::string& name = {},
-                                  const Serde<Result<F>>& serde = {}) const {
+  KTable<K, Result<F>> map_values(F mapper, const Materialized<K, Result<F>>& as = {}) const {
     using R = Result<F>;
-    detail::Flow flow = detail::add_table_map(
-        flow_,
-        [mapper = std::move(mapper)](const void* key, const void* value, detail::Slot& slot) {
-          detail::TypedSlot<R>::in(slot) = detail::call<K, V>(mapper, key, value);
-        },
-        &detail::TypedSlot<R>::make, name);
-    flow.value = detail::codec_or(serde, detail::default_codec<R>());
-    return KTable<K, R>(std::move(flow));
+    return KTable<K, R>(detail::add_table_map(using_serdes(as, detail::default_codec<R>()),
+                                              detail::erase_mapper<K, V, R>(std::move(mapper)),
+                                              &detail::TypedSlot<R>::make,
+                                              detail::table_store(as)));
   }
 
   KTable suppress(const Suppressed& how) const { return KTable(detail::add_suppress(flow_, how)); }
@@ -94,6 +96,22 @@ class KTable {
                                                          std::move(joiner), as);
   }
 
+  // Joins each row with the row of `right` whose key `foreign_key` gives; an update on either side
+  // updates the result. A null foreign key matches nothing. The tables' partitions need not agree.
+  template <class RightKey, class R, KeySelector<K, V, RightKey> S, Joiner<V, R> F>
+  auto join(const KTable<RightKey, R>& right, S foreign_key, F joiner,
+            const Materialized<K, detail::JoinResult<F, V, R>>& as = {}) const {
+    return join_by<RightKey, R>(detail::JoinType::inner, right.flow(), std::move(foreign_key),
+                                std::move(joiner), as);
+  }
+  template <class RightKey, class R, KeySelector<K, V, RightKey> S, Joiner<V, detail::OrNull<R>> F>
+  auto left_join(
+      const KTable<RightKey, R>& right, S foreign_key, F joiner,
+      const Materialized<K, detail::JoinResult<F, V, detail::OrNull<R>>>& as = {}) const {
+    return join_by<RightKey, detail::OrNull<R>>(detail::JoinType::left, right.flow(),
+                                                std::move(foreign_key), std::move(joiner), as);
+  }
+
   // Each update as a record. A delete has a null value: see KStream::with_null_values().
   KStream<K, V> to_stream(const std::string& name = {}) const {
     return KStream<K, V>(detail::add_to_stream(flow_, name));
@@ -107,14 +125,47 @@ class KTable {
   template <class L, class R, class F, class Joined>
   KTable<K, detail::Plain<Joined>> join_as(detail::JoinType type, const detail::Flow& right,
                                            F joiner, const Materialized<K, Joined>& as) const {
-    detail::Flow left = flow_;
-    left.key = detail::codec_or(as.key_serde, left.key);
     return KTable<K, detail::Plain<Joined>>(detail::add_table_join(
-        left, right, type, detail::erase_joiner<L, R>(std::move(joiner)),
-        &detail::TypedSlot<detail::Plain<Joined>>::make,
-        detail::codec_or(as.value_serde, detail::default_codec<Joined>()), {as.store, as.name}));
+        using_key_serde(as), right, detail::joining<L, R>(type, std::move(joiner), as.value_serde),
+        detail::table_store(as)));
   }
 
+  template <class RightKey, class R, class S, class F, class Joined>
+  KTable<K, detail::Plain<Joined>> join_by(detail::JoinType type, const detail::Flow& right,
+                                           S foreign_key, F joiner,
+                                           const Materialized<K, Joined>& as) const {
+    return KTable<K, detail::Plain<Joined>>(detail::add_foreign_key_join(
+        using_key_serde(as), right, detail::erase_mapper<K, V, RightKey>(std::move(foreign_key)),
+        detail::joining<V, R>(type, std::move(joiner), as.value_serde), detail::table_store(as)));
+  }
+
+  template <class R>
+  detail::Flow using_key_serde(const Materialized<K, R>& as) const {
+    detail::Flow flow = flow_;
+    flow.key = detail::codec_or(as.key_serde, flow_.key);
+    return flow;
+  }
+
+  template <class R>
+  detail::Flow using_serdes(const Materialized<K, R>& as, const detail::CodecPtr& value) const {
+    detail::Flow flow = using_key_serde(as);
+    flow.value = detail::codec_or(as.value_serde, value);
+    return flow;
+  }
+
+  detail::Flow flow_;
+};
+
+// A table that every instance has whole, so that a stream can be joined with it by any key and with
+// no repartition. It is as recent as the instance's reading of it, whatever the stream's time.
+template <class K, class V>
+class GlobalKTable {
+ public:
+  // For Weir's own use.
+  explicit GlobalKTable(detail::Flow flow) : flow_(std::move(flow)) {}
+  const detail::Flow& flow() const { return flow_; }
+
+ private:
   detail::Flow flow_;
 };
 

@@ -12,6 +12,7 @@
 #include <string>
 #include <utility>
 
+#include "weir/records.hpp"
 #include "weir/serde.hpp"
 
 namespace weir {
@@ -21,6 +22,7 @@ struct Consumed {
   Serde<detail::Plain<K>> key_serde;
   Serde<detail::Plain<V>> value_serde;
   std::string name;
+  TimestampExtractor<K, V> timestamp;
 };
 
 template <class K, class V>
@@ -28,6 +30,7 @@ struct Produced {
   Serde<detail::Plain<K>> key_serde;
   Serde<detail::Plain<V>> value_serde;
   std::string name;
+  Partitioner<K, V> partitioner;
 };
 
 template <class K, class V>
@@ -47,15 +50,29 @@ struct Materialized {
   Serde<detail::Plain<V>> value_serde;
   // Names the node.
   std::string name;
+  // Makes the store versioned: it keeps each row's versions for this long, goes by timestamps
+  // instead of offsets, and drops updates that are older still. Not for windows.
+  std::optional<Duration> history;
+  // Off: the store is kept in memory, and is restored whole at each start.
+  bool persistent = true;
+  // Off: it has no changelog, so its content is lost with the disk, or when its task moves.
+  bool logged = true;
+  // Off: each update is forwarded at once, whatever statestore.cache.max.bytes says.
+  bool cached = true;
 };
 
-// For the repartition topic that a join may need on the stream's side.
+// For a stream's join with a table. The serdes are the stream's.
 template <class K, class V>
 struct Joined {
   Serde<detail::Plain<K>> key_serde;
   Serde<detail::Plain<V>> value_serde;
-  // Names the node and that topic.
+  // Names the node, and the repartition topic if one is needed.
   std::string name;
+  // Holds each record until the stream's time is this far past it, so that the table can catch up.
+  // The table must be versioned, with at least this much history.
+  std::optional<Duration> grace;
+  // Names the store of the records that are held, in place of "<name>-Buffer".
+  std::string store;
 };
 
 template <class K, class L, class R>
@@ -77,6 +94,7 @@ struct Repartitioned {
   Serde<detail::Plain<V>> value_serde;
   // Names the topic.
   std::string name;
+  Partitioner<K, V> partitioner;
 };
 
 namespace detail {

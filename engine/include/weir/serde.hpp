@@ -26,23 +26,36 @@ class Serde {
  public:
   // Appends the value's bytes to `out`. Equal keys must give equal bytes.
   using Serializer = std::function<void(const T& value, Bytes& out)>;
-  // Throws, preferably SerdeError, if the bytes are not a T.
+  // Throws, preferably SerdeError, if the bytes are not a T; or RetryableError if it cannot tell
+  // yet.
   using Deserializer = std::function<T(BytesView bytes)>;
+  // The same, for those that need the topic or the headers.
+  using SerializerInContext = std::function<void(const T& value, Bytes& out, const SerdeContext&)>;
+  using DeserializerInContext = std::function<T(BytesView bytes, const SerdeContext&)>;
 
   // No serde: where one is asked for, this leaves the choice to Weir.
   Serde() = default;
   Serde(Serializer serializer, Deserializer deserializer, Format format = {})
+      : Serde([write = std::move(serializer)](const T& value, Bytes& out,
+                                              const SerdeContext&) { write(value, out); },
+              [read = std::move(deserializer)](BytesView bytes, const SerdeContext&) {
+                return read(bytes);
+              },
+              std::move(format)) {}
+  Serde(SerializerInContext serializer, DeserializerInContext deserializer, Format format = {})
       : codec_(std::make_shared<const Typed>(std::move(serializer), std::move(deserializer),
                                              std::move(format))) {}
 
   explicit operator bool() const { return codec_ != nullptr; }
 
-  Bytes serialize(const T& value) const {
+  Bytes serialize(const T& value, const SerdeContext& context = {}) const {
     Bytes out;
-    typed().encode(&value, out);
+    typed().encode(&value, out, context);
     return out;
   }
-  T deserialize(BytesView bytes) const { return typed().deserialize(bytes); }
+  T deserialize(BytesView bytes, const SerdeContext& context = {}) const {
+    return typed().deserialize(bytes, context);
+  }
   const Format& format() const { return typed().format(); }
 
   // For Weir's own use.
@@ -52,28 +65,30 @@ class Serde {
  private:
   class Typed final : public detail::Codec {
    public:
-    Typed(Serializer serializer, Deserializer deserializer, Format format)
+    Typed(SerializerInContext serializer, DeserializerInContext deserializer, Format format)
         : serializer_(std::move(serializer)),
           deserializer_(std::move(deserializer)),
           format_(std::move(format)) {}
 
-    T deserialize(BytesView bytes) const { return deserializer_(bytes); }
+    T deserialize(BytesView bytes, const SerdeContext& context) const {
+      return deserializer_(bytes, context);
+    }
 
     std::unique_ptr<detail::Slot> make_slot() const override {
       return detail::TypedSlot<T>::make();
     }
-    void encode(const void* value, Bytes& out) const override {
-      serializer_(*static_cast<const T*>(value), out);
+    void encode(const void* value, Bytes& out, const SerdeContext& context) const override {
+      serializer_(*static_cast<const T*>(value), out, context);
     }
-    void decode(BytesView bytes, detail::Slot& into) const override {
-      detail::TypedSlot<T>::in(into).emplace(deserializer_(bytes));
+    void decode(BytesView bytes, detail::Slot& into, const SerdeContext& context) const override {
+      detail::TypedSlot<T>::in(into).emplace(deserializer_(bytes, context));
     }
     const Format& format() const override { return format_; }
     const std::type_info& type() const override { return typeid(T); }
 
    private:
-    Serializer serializer_;
-    Deserializer deserializer_;
+    SerializerInContext serializer_;
+    DeserializerInContext deserializer_;
     Format format_;
   };
 

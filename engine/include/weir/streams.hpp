@@ -9,8 +9,11 @@
 //   weir::Topology topology = builder.build();
 #pragma once
 
+#include <initializer_list>
 #include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "weir/kstream.hpp"
 #include "weir/topology.hpp"
@@ -24,25 +27,57 @@ class StreamsBuilder {
 
   template <class K, class V>
   KStream<K, V> stream(const std::string& topic, const Consumed<K, V>& with = {}) {
-    return KStream<K, V>(detail::add_source(
-        builder_, topic, detail::codec_or(with.key_serde, detail::default_codec<K>()),
-        detail::codec_or(with.value_serde, detail::default_codec<V>()), with.name));
+    return stream<K, V>(std::vector{topic}, with);
+  }
+  // The records of all the topics. Across them, the one with the least timestamp goes first.
+  template <class K, class V>
+  KStream<K, V> stream(std::vector<std::string> topics, const Consumed<K, V>& with = {}) {
+    return KStream<K, V>(detail::add_source(builder_, detail::reading(std::move(topics), with)));
+  }
+  // Two string literals in braces would otherwise be taken for the ends of one string.
+  template <class K, class V>
+  KStream<K, V> stream(std::initializer_list<std::string> topics, const Consumed<K, V>& with = {}) {
+    return stream<K, V>(std::vector(topics), with);
   }
 
-  // The topic's latest value for each key. It gets a store if `store` names one, or if it is
-  // joined, grouped or suppressed.
+  // The topic's latest value for each key. It gets a store if `as` asks for one, or if it is
+  // joined, grouped or suppressed. The store has the topic's serdes.
   template <class K, class V>
   KTable<K, V> table(const std::string& topic, const Consumed<K, V>& with = {},
-                     const std::string& store = {}) {
-    return KTable<K, V>(detail::add_table_source(
-        builder_, topic, detail::codec_or(with.key_serde, detail::default_codec<K>()),
-        detail::codec_or(with.value_serde, detail::default_codec<V>()), with.name,
-        {.store = store}));
+                     const Materialized<K, V>& as = {}) {
+    return KTable<K, V>(detail::add_table_source(builder_, table_reading(topic, with, as),
+                                                 detail::table_store(as)));
+  }
+
+  // An instance reads the whole topic before it takes any task, and then keeps up with it.
+  template <class K, class V>
+  GlobalKTable<K, V> global_table(const std::string& topic, const Consumed<K, V>& with = {},
+                                  const Materialized<K, V>& as = {}) {
+    return GlobalKTable<K, V>(detail::add_global_table(builder_, table_reading(topic, with, as),
+                                                       detail::table_store(as)));
+  }
+
+  // As Topology::add_global_store().
+  template <class SK, class SV, class F, class P = std::invoke_result_t<const F&>>
+    requires ProcessorSupplier<F, typename P::InKey, typename P::InValue>
+  void add_global_store(const KeyValueStoreSpec<SK, SV>& store, const std::string& topic,
+                        F supplier,
+                        const Consumed<typename P::InKey, typename P::InValue>& with = {}) {
+    detail::add_global_store(builder_, detail::reading({topic}, with),
+                             detail::processing(std::move(supplier), {.stores = {store}}));
   }
 
   Topology build() const;
 
  private:
+  template <class K, class V>
+  static detail::Reading table_reading(const std::string& topic, Consumed<K, V> with,
+                                       const Materialized<K, V>& as) {
+    if (!with.key_serde) with.key_serde = as.key_serde;
+    if (!with.value_serde) with.value_serde = as.value_serde;
+    return detail::reading({topic}, with);
+  }
+
   std::shared_ptr<detail::GraphBuilder> builder_;
 };
 

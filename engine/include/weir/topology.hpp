@@ -1,28 +1,147 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
 #include <memory>
 #include <string>
+#include <type_traits>
+#include <typeinfo>
 #include <utility>
+#include <vector>
+
+#include "weir/processor.hpp"
 
 namespace weir {
 
 namespace detail {
 struct Graph;
-}
 
-// What StreamsBuilder::build() returns: a fixed graph of operators. Copies are cheap.
-class Topology {
+struct NodeHandle {
+  std::string name;
+  const std::type_info* type = nullptr;
+};
+}  // namespace detail
+
+// A source or processor that was added to a Topology, and the types of what it forwards.
+template <class K, class V>
+class TopologyNode {
  public:
+  // For Weir's own use.
+  explicit TopologyNode(std::string name) : handle_{std::move(name), &typeid(TopologyNode)} {}
+  const detail::NodeHandle& handle() const { return handle_; }
+
+ private:
+  detail::NodeHandle handle_;
+};
+
+// A graph of operators, from StreamsBuilder::build() or node by node:
+//
+//   weir::Topology topology;
+//   const auto orders = topology.add_source<std::string, Order>("orders", {"orders"});
+//   const auto first = topology.add_processor("first", [] { return FirstOnly(); }, {orders},
+//   {seen}); topology.add_sink("out", "first-orders", {first});
+//
+// A mistake throws TopologyError, and leaves the topology as it was. Copies are cheap, and adding
+// to one leaves the others alone.
+class Topology {
+  template <class K, class V>
+  using Node = TopologyNode<detail::Plain<K>, detail::Plain<V>>;
+
+ public:
+  Topology() = default;
+
+  template <class K, class V>
+  Node<K, V> add_source(const std::string& name, std::initializer_list<std::string> topics,
+                        Consumed<K, V> with = {}) {
+    return add_source<K, V>(name, std::vector(topics), std::move(with));
+  }
+  template <class K, class V>
+  Node<K, V> add_source(const std::string& name, std::vector<std::string> topics,
+                        Consumed<K, V> with = {}) {
+    with.name = name;
+    const Node<K, V> node(name);
+    add(node.handle(), detail::reading(std::move(topics), with));
+    return node;
+  }
+
+  template <class F, class P = std::invoke_result_t<const F&>>
+    requires detail::IsProcessor<P>
+  Node<typename P::OutKey, typename P::OutValue> add_processor(
+      const std::string& name, F supplier,
+      std::initializer_list<Node<typename P::InKey, typename P::InValue>> parents,
+      std::vector<AnyStoreSpec> stores = {}) {
+    const Node<typename P::OutKey, typename P::OutValue> node(name);
+    add(node.handle(), handles_of(parents),
+        detail::processing(std::move(supplier), {std::move(stores), name}));
+    return node;
+  }
+
+  // The serdes are those in `with`, or else the types' defaults.
+  template <class K, class V>
+  void add_sink(const std::string& name, const std::string& topic,
+                std::initializer_list<TopologyNode<K, V>> parents,
+                const std::type_identity_t<Produced<K, V>>& with = {}) {
+    add_typed_sink(parents, with, {{topic}, {}, with.partitioner.erased(), name});
+  }
+  // Writes each record to the one of `topics` that `chooser` names.
+  template <class K, class V, TopicChooser<K, V> F>
+  void add_sink(const std::string& name, std::vector<std::string> topics, F chooser,
+                std::initializer_list<TopologyNode<K, V>> parents,
+                const std::type_identity_t<Produced<K, V>>& with = {}) {
+    add_typed_sink(parents, with,
+                   {std::move(topics), detail::erase_topic_chooser<K, V>(std::move(chooser)),
+                    with.partitioner.erased(), name});
+  }
+
+  // A store that every instance has whole, and that every processor can read. Only the supplier's
+  // processor writes it, which gets each record of `topic`, also when the store is rebuilt. It can
+  // neither forward nor schedule.
+  template <class SK, class SV, class F, class P = std::invoke_result_t<const F&>>
+    requires detail::IsProcessor<P>
+  void add_global_store(const KeyValueStoreSpec<SK, SV>& store, const std::string& topic,
+                        F supplier,
+                        const Consumed<typename P::InKey, typename P::InValue>& with = {}) {
+    add_global(detail::reading({topic}, with),
+               detail::processing(std::move(supplier), {.stores = {store}}));
+  }
+
   // The text of Kafka Streams' TopologyDescription.
   std::string describe() const;
 
   // For Weir's own use.
-  explicit Topology(std::shared_ptr<const detail::Graph> graph) : graph_(std::move(graph)) {}
-  const detail::Graph& graph() const { return *graph_; }
+  explicit Topology(const detail::GraphBuilder& builder);
+  // These throw TopologyError if it is empty.
+  std::shared_ptr<const detail::Graph> shared_graph() const;
+  const detail::Graph& graph() const { return *shared_graph(); }
 
  private:
-  std::shared_ptr<const detail::Graph> graph_;
+  using Handles = std::vector<detail::NodeHandle>;
+  struct Built;
+
+  template <class K, class V>
+  static Handles handles_of(std::initializer_list<TopologyNode<K, V>> nodes) {
+    Handles handles;
+    for (const TopologyNode<K, V>& node : nodes) handles.push_back(node.handle());
+    return handles;
+  }
+
+  template <class K, class V>
+  void add_typed_sink(std::initializer_list<TopologyNode<K, V>> parents, const Produced<K, V>& with,
+                      const detail::Writing& writing) {
+    add(handles_of(parents), detail::codec_or(with.key_serde, detail::default_codec<K>()),
+        detail::codec_or(with.value_serde, detail::default_codec<V>()), writing);
+  }
+
+  void add(const detail::NodeHandle& node, const detail::Reading& reading);
+  void add(const detail::NodeHandle& node, const Handles& parents,
+           const detail::Processing& processing);
+  void add(const Handles& parents, const detail::CodecPtr& key, const detail::CodecPtr& value,
+           const detail::Writing& writing);
+  void add_global(const detail::Reading& reading, const detail::Processing& processing);
+  template <class Add>
+  void change(Add add_to);
+
+  std::shared_ptr<const Built> built_;
 };
 
 // The simulator calls this for each start of an instance, as a new process would.

@@ -34,8 +34,9 @@ struct Windowed {
 enum class EmitStrategy : bool { on_update, on_close };
 
 namespace detail {
-enum class WindowKind : std::uint8_t { aligned, sliding, session, join };
-}
+// A processor chooses the starts of `free` windows itself.
+enum class WindowKind : std::uint8_t { aligned, sliding, session, join, free };
+}  // namespace detail
 
 // Wrong durations throw TopologyError.
 class TimeWindows {
@@ -135,13 +136,13 @@ template <class K>
 Serde<Windowed<K>> windowed_serde(const Serde<K>& inner, Duration size) {
   Format format = inner.format();
   format.window_sizes.push_back(size);
-  return {[inner, size](const Windowed<K>& windowed, Bytes& out) {
-            inner.codec()->encode(&windowed.key, out);
+  return {[inner, size](const Windowed<K>& windowed, Bytes& out, const SerdeContext& context) {
+            inner.codec()->encode(&windowed.key, out, context);
             detail::append_window(windowed.window, size, out);
           },
-          [inner, size](BytesView bytes) {
+          [inner, size](BytesView bytes, const SerdeContext& context) {
             const auto [key, window] = detail::split_windowed_key(bytes, size);
-            return Windowed<K>{inner.deserialize(key), window};
+            return Windowed<K>{inner.deserialize(key, context), window};
           },
           std::move(format)};
 }

@@ -81,6 +81,12 @@ void set_additional_retention(Draft& draft, const Value& value) {
   draft.additional_window_retention = period.count() < 0 ? std::nullopt : std::optional(period);
 }
 
+void set_idle_advance(Draft& draft, const Value& value) {
+  const Duration period = value.millis(-1);
+  if (period.count() == 0) value.reject("it must be at least 1, or -1 for off");
+  draft.idle_advance = period.count() < 0 ? std::nullopt : std::optional(period);
+}
+
 void set_replication(Draft& draft, const Value& value) {
   draft.replication_factor = static_cast<std::int32_t>(value.integer(-1, 32'767));
   if (draft.replication_factor == 0) value.reject("it must be at least 1, or -1 for the broker's");
@@ -127,7 +133,8 @@ constexpr auto rules = std::to_array<Rule>({
     {"topic.retention.ms", set_topic_retention},
     {"num.stream.threads", [](Draft&, const Value& v) { v.only("1"); }},
     {"num.standby.replicas", [](Draft&, const Value& v) { v.only("0"); }},
-    {"max.task.idle.ms", [](Draft&, const Value& v) { v.only("0"); }},
+    {"max.task.idle.ms", [](Draft& d, const Value& v) { d.max_task_idle = v.millis(-1); }},
+    {"idle.advance.ms", set_idle_advance},
     {"auto.offset.reset", [](Draft&, const Value& v) { v.only("earliest"); }},
     {"topology.optimization", [](Draft&, const Value& v) { v.only("none"); }},
     {"bootstrap.servers", to_client},

@@ -26,6 +26,9 @@ struct Settings {
   Duration task_timeout{300'000};
   Duration startup_timeout{15'000};
   Duration shutdown_timeout{0};
+  // -1 does not even wait for records that are on their way.
+  Duration max_task_idle{0};
+  std::optional<Duration> idle_advance;
 
   std::size_t cache_bytes = 10'485'760;
   std::size_t uncommitted_bytes = 67'108'864;

@@ -32,7 +32,8 @@ Progress AdvanceRequest::step() {
   for (std::size_t i = 0; i < partitions.size(); ++i) {
     advance.inputs[partitions[i].topic].ends.push_back(ranges.value[i].end);
   }
-  publisher_.publish("advance", encode(advance));
+  // The topic is compacted, and each time is to be kept.
+  publisher_.publish(std::to_string(time_), encode(advance));
   published_ = true;
   return Progress::worked;
 }

@@ -68,7 +68,9 @@ void ControlFeed::apply(TopicRole role, const RecordView& record) {
   if (role == TopicRole::plan) {
     plan_ = decode_plan(value);
   } else if (role == TopicRole::advances) {
-    advances_.insert_or_assign(record.offset, decode_advance(value));
+    Advance advance = decode_advance(value);
+    if (advance.idle) std::erase_if(advances_, [](const auto& entry) { return entry.second.idle; });
+    advances_.insert_or_assign(record.offset, std::move(advance));
   } else {
     reports_.insert_or_assign(std::string(record.key.value_or("")), decode_report(value));
   }

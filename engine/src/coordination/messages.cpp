@@ -27,7 +27,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, version, grants)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerReport, name, transactional, granted, released)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, workers, stored)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Advance::Input, cluster_id, ends)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Advance, time, inputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Advance, time, inputs, idle)
 // NOLINTEND(misc-use-internal-linkage)
 
 namespace {

@@ -76,6 +76,8 @@ struct Advance {
 
   Timestamp time = 0;
   std::map<std::string, Input> inputs;
+  // It came of idle inputs, and the next such advance takes its place.
+  bool idle = false;
 
   bool operator==(const Advance&) const = default;
 };

@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "support/names.hpp"
-#include "weir/streams.hpp"
 
 namespace weir {
 namespace {
@@ -33,7 +32,13 @@ std::vector<NodeId> group_leaders(const std::vector<NodeSpec>& nodes) {
   for (NodeId id = 0; id < nodes.size(); ++id) {
     std::vector<NodeId> tied = nodes[id].parents;
     tied.insert(tied.end(), nodes[id].looks_up.begin(), nodes[id].looks_up.end());
+    for (NodeId earlier = 0; earlier < id; ++earlier) {
+      const std::vector<StoreId>& stores = nodes[earlier].stores;
+      if (std::ranges::find_first_of(stores, nodes[id].stores) != stores.end())
+        tied.push_back(earlier);
+    }
     for (const NodeId parent : tied) {
+      if (nodes[parent].global != nodes[id].global) continue;
       const NodeId kept = std::min(leader[id], leader[parent]);
       const NodeId replaced = std::max(leader[id], leader[parent]);
       std::ranges::replace(leader, replaced, kept);
@@ -139,7 +144,6 @@ void detail::GraphBuilder::require_copartitioning(const std::string& join, NodeI
 }
 
 Graph detail::GraphBuilder::build() const {
-  if (graph_.nodes.empty()) throw TopologyError("the topology is empty: it reads no topic");
   Graph graph = graph_;
   keep_null_keys_for_left_joins(graph.nodes);
   const std::vector<NodeId> leaders = group_leaders(graph.nodes);
@@ -154,15 +158,12 @@ Graph detail::GraphBuilder::build() const {
     subtopology.nodes.push_back(id);
     if (node.kind == NodeKind::source) subtopology.sources.push_back(id);
     if (node.kind == NodeKind::sink) subtopology.sinks.push_back(id);
-    subtopology.stores.insert(subtopology.stores.end(), node.stores.begin(), node.stores.end());
+    subtopology.global = node.global;
+    for (const StoreId store : node.stores) {
+      if (std::ranges::count(subtopology.stores, store) == 0) subtopology.stores.push_back(store);
+    }
   }
   return graph;
-}
-
-StreamsBuilder::StreamsBuilder() : builder_(std::make_shared<detail::GraphBuilder>()) {}
-
-Topology StreamsBuilder::build() const {
-  return Topology(std::make_shared<const Graph>(builder_->build()));
 }
 
 }  // namespace weir

@@ -21,7 +21,10 @@ class GraphBuilder {
   NodeId add_node(NodeSpec node);
   StoreId add_store(StoreSpec store);
   std::optional<NodeId> source_of(const std::string& topic, bool repartition) const;
+  const Graph& graph() const { return graph_; }
   const NodeSpec& node(NodeId id) const { return graph_.nodes.at(id); }
+  NodeSpec& node(NodeId id) { return graph_.nodes.at(id); }
+  StoreSpec& store(StoreId id) { return graph_.stores.at(id); }
 
   // Gives `table` this store once anything needs its rows.
   void offer_store(NodeId table, StoreSpec store) {

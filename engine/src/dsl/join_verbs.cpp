@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <array>
 
 #include "dsl/nodes.hpp"
@@ -6,31 +8,56 @@
 
 namespace weir::detail {
 
-Flow add_stream_table_join(const Flow& stream, const Flow& table, JoinType type, Join joiner,
-                           MakeSlot make_slot, CodecPtr result, const std::string& name) {
+Flow add_stream_table_join(const Flow& stream, const Flow& table, const Joining& joining,
+                           std::optional<Duration> grace, const TableStore& as) {
+  const std::string& name = as.name;
   require_one_builder(stream, table);
   GraphBuilder& builder = *stream.builder;
   const Flow input =
       stream.rekeyed
           ? repartition(stream, name.empty() ? std::string(builder.node(stream.node).name) : name)
           : stream;
-  const bool left = type == JoinType::left;
-  const std::string node_name = builder.name(left ? "KSTREAM-LEFTJOIN" : "KSTREAM-JOIN", name);
+  const bool left = joining.type == JoinType::left;
+  NodeSpec node{.name = builder.name(left ? "KSTREAM-LEFTJOIN" : "KSTREAM-JOIN", name),
+                .kind = NodeKind::join,
+                .looks_up = {table.node},
+                .key = input.key ? input.key : table.key,
+                .keeps_null_keys = left,
+                .make = stream_table_join_operator(joining, grace)};
+  if (grace) {
+    if (grace->count() < 0 || !table.history || *table.history < *grace) {
+      throw TopologyError(fmt::format(
+          "join '{}' has a grace period of {} ms. That must not be negative, and its table must be "
+          "versioned, with at least as much history.",
+          node.name, grace->count()));
+    }
+    node.stores = {builder.add_store({.name = as.store.empty() ? node.name + "-Buffer" : as.store,
+                                      .kind = StoreKind::join_buffer,
+                                      .key = default_codec<std::vector<std::byte>>(),
+                                      .value = input.value})};
+  }
   builder.require_rows(table.node);
-  builder.require_copartitioning(node_name, input.node, table.node, true);
-  Flow joined =
-      append(input, {.name = node_name,
-                     .kind = NodeKind::join,
-                     .looks_up = {table.node},
-                     .keeps_null_keys = left,
-                     .make = stream_table_join_operator(std::move(joiner), make_slot, left)});
-  joined.value = std::move(result);
+  builder.require_copartitioning(node.name, input.node, table.node, true);
+  Flow joined = append(input, std::move(node));
+  joined.value = joining.result;
   return joined;
 }
 
-Flow add_stream_join(const Flow& left, const Flow& right, JoinType type, const Join& joiner,
-                     MakeSlot make_slot, CodecPtr result, const JoinWindows& windows,
-                     const TableStore& as) {
+Flow add_global_join(const Flow& stream, const Flow& table, Compute selector,
+                     const Joining& joining, const std::string& name) {
+  require_one_builder(stream, table);
+  const StoreId store = stream.builder->node(table.node).stores.front();
+  Flow joined = append(stream, {.name = stream.builder->name("KSTREAM-LEFTJOIN", name),
+                                .kind = NodeKind::join,
+                                .looks_up = {table.node},
+                                .keeps_null_keys = joining.type == JoinType::left,
+                                .make = global_join_operator(joining, std::move(selector), store)});
+  joined.value = joining.result;
+  return joined;
+}
+
+Flow add_stream_join(const Flow& left, const Flow& right, const Joining& joining,
+                     const JoinWindows& windows, const TableStore& as) {
   require_one_builder(left, right);
   if (windows.before.count() < 0 || windows.after.count() < 0)
     throw TopologyError("a join's window cannot reach back or ahead by a negative time");
@@ -46,8 +73,8 @@ Flow add_stream_join(const Flow& left, const Flow& right, JoinType type, const J
   };
   const std::array inputs{partitioned(left, "-left"), partitioned(right, "-right")};
 
-  const bool outer = type == JoinType::outer;
-  const bool keeps_left = type != JoinType::inner;
+  const bool outer = joining.type == JoinType::outer;
+  const bool keeps_left = joining.type != JoinType::inner;
   const std::array suffixes{outer ? "-outer-this-join" : "-this-join",
                             keeps_left ? "-outer-other-join" : "-other-join"};
   const std::array windowed{builder.name("KSTREAM-WINDOWED", suffixed(as.name, "-this-windowed")),
@@ -72,7 +99,8 @@ Flow add_stream_join(const Flow& left, const Flow& right, JoinType type, const J
                                              .key = key,
                                              .value = inputs.at(side).value,
                                              .windows = kept,
-                                             .cached = false});
+                                             .cached = false,
+                                             .logs_headers = true});
     stored.at(side) = append(inputs.at(side), {.name = windowed.at(side),
                                                .kind = NodeKind::join,
                                                .stores = {store},
@@ -80,8 +108,8 @@ Flow add_stream_join(const Flow& left, const Flow& right, JoinType type, const J
   }
 
   const auto join = std::make_shared<const StreamJoin>(
-      StreamJoin{joiner, make_slot, windows, first_store, key, inputs[0].value, inputs[1].value,
-                 keeps_left, outer});
+      StreamJoin{joining.joiner, joining.make_slot, windows, first_store, key, inputs[0].value,
+                 inputs[1].value, keeps_left, outer});
   NodeSpec from_left{.name = as.name.empty() ? generated[0] : as.name + suffixes[0],
                      .kind = NodeKind::join,
                      .looks_up = {stored[1].node},
@@ -109,52 +137,55 @@ Flow add_stream_join(const Flow& left, const Flow& right, JoinType type, const J
   const NodeId merge = builder.add_node({.name = merge_name,
                                          .parents = {left_join, right_join},
                                          .make = stream_join_merge_operator(join)});
-  return {.builder = left.builder, .node = merge, .key = key, .value = std::move(result)};
+  return {.builder = left.builder, .node = merge, .key = key, .value = joining.result};
 }
 
-Flow add_table_join(const Flow& left, const Flow& right, JoinType type, const Join& joiner,
-                    MakeSlot make_slot, CodecPtr result, const TableStore& as) {
+Flow add_table_join(const Flow& left, const Flow& right, const Joining& joining,
+                    const TableStore& as) {
   require_one_builder(left, right);
   GraphBuilder& builder = *left.builder;
   const auto side_name = [&](std::string_view prefix, const char* suffix) {
     return builder.name(prefix, as.name.empty() ? "" : as.name + suffix);
   };
+  const std::string store = as.asked_for() ? builder.store_name("KTABLE-MERGE", as.store) : "";
   const std::string name = builder.name("KTABLE-MERGE", as.name);
   const std::string left_name = side_name("KTABLE-JOINTHIS", "-join-this");
   const std::string right_name = side_name("KTABLE-JOINOTHER", "-join-other");
 
   // A side whose rows count alone must tell a delete from an update that changed nothing.
-  const bool left_alone = type != JoinType::inner;
-  const bool right_alone = type == JoinType::outer;
+  const bool left_alone = joining.type != JoinType::inner;
+  const bool right_alone = joining.type == JoinType::outer;
   if (left_alone) builder.require_old_values(left.node);
   if (right_alone) builder.require_old_values(right.node);
   builder.require_rows(left.node);
   builder.require_rows(right.node);
   builder.require_copartitioning(name, left.node, right.node, false);
 
-  const Join reversed = [joiner](const void* right_value, const void* left_value, Slot& slot) {
+  const Join reversed = [joiner = joining.joiner](const void* right_value, const void* left_value,
+                                                  Slot& slot) {
     joiner(left_value, right_value, slot);
   };
-  const Flow from_left =
-      append(left, {.name = left_name,
-                    .kind = NodeKind::join,
-                    .looks_up = {right.node},
-                    .make = table_join_operator({joiner, make_slot, left_alone, right_alone})});
-  const Flow from_right =
-      append(right, {.name = right_name,
-                     .kind = NodeKind::join,
-                     .looks_up = {left.node},
-                     .make = table_join_operator({reversed, make_slot, right_alone, left_alone})});
+  const Flow from_left = append(
+      left,
+      {.name = left_name,
+       .kind = NodeKind::join,
+       .looks_up = {right.node},
+       .make = table_join_operator({joining.joiner, joining.make_slot, left_alone, right_alone})});
+  const Flow from_right = append(
+      right, {.name = right_name,
+              .kind = NodeKind::join,
+              .looks_up = {left.node},
+              .make = table_join_operator({reversed, joining.make_slot, right_alone, left_alone})});
 
-  Flow joined{
-      .builder = left.builder, .key = left.key ? left.key : right.key, .value = std::move(result)};
+  Flow joined{.builder = left.builder,
+              .key = left.key ? left.key : right.key,
+              .value = joining.result,
+              .history = as.history};
   NodeSpec merge{.name = name,
                  .kind = NodeKind::table,
                  .parents = {from_left.node, from_right.node},
                  .make = table_operator()};
-  if (!as.store.empty())
-    merge.stores = {
-        builder.add_store({.name = as.store, .key = joined.key, .value = joined.value})};
+  if (as.asked_for()) merge.stores = {builder.add_store(row_store(store, joined, as))};
   joined.node = builder.add_node(std::move(merge));
   return joined;
 }

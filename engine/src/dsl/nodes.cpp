@@ -12,26 +12,45 @@ Flow append(Flow flow, NodeSpec node) {
   return flow;
 }
 
-NodeSpec sink_node(const Flow& from, std::string name, std::string topic, bool repartition) {
+StoreSpec row_store(std::string name, const Flow& table, const TableStore& as) {
+  if (as.history && as.history->count() < 0)
+    throw TopologyError(fmt::format("store '{}' cannot have a negative history", name));
   return {.name = std::move(name),
-          .kind = NodeKind::sink,
-          .topic = std::move(topic),
-          .repartition = repartition,
-          .key = from.key,
-          .value = from.value,
-          .make = sink_operator()};
+          .kind = as.history ? StoreKind::versioned : StoreKind::key_value,
+          .key = table.key,
+          .value = table.value,
+          .history = as.history.value_or(Duration(0)),
+          // A cache would keep only one version of each key.
+          .cached = as.cached && !as.history,
+          .persistent = as.persistent,
+          .logged = as.logged};
+}
+
+Flow add_table(const Flow& stream, std::string name, std::string store, const TableStore& as) {
+  Flow table =
+      append(stream, {.name = std::move(name), .kind = NodeKind::table, .make = table_operator()});
+  table.history = as.history;
+  table.builder->offer_store(table.node, row_store(std::move(store), table, as));
+  if (as.asked_for()) table.builder->require_rows(table.node);
+  return table;
 }
 
 Flow through_topic(Flow flow, const std::string& topic, std::string sink_name,
-                   std::string source_name, std::optional<std::int32_t> partitions) {
+                   std::string source_name, const Placement& placement) {
   if (flow.builder->source_of(topic, true)) {
     throw TopologyError(fmt::format(
         "two aggregations would be repartitioned through '{}'; give each a grouping of its own",
         topic));
   }
-  NodeSpec sink = sink_node(flow, std::move(sink_name), topic, true);
-  sink.partitions = partitions;
-  append(flow, std::move(sink));
+  append(flow, {.name = std::move(sink_name),
+                .kind = NodeKind::sink,
+                .topic = topic,
+                .repartition = true,
+                .key = flow.key,
+                .value = flow.value,
+                .partitioner = placement.partitioner,
+                .partitions = placement.partitions,
+                .make = sink_operator()});
   flow.node = flow.builder->add_node({.name = std::move(source_name),
                                       .kind = NodeKind::source,
                                       .topic = topic,
@@ -42,7 +61,7 @@ Flow through_topic(Flow flow, const std::string& topic, std::string sink_name,
   return flow;
 }
 
-Flow repartition(Flow flow, const std::string& base, std::optional<std::int32_t> partitions) {
+Flow repartition(Flow flow, const std::string& base, const Placement& placement) {
   GraphBuilder& builder = *flow.builder;
   const std::string topic = base + "-repartition";
   const bool generated =
@@ -69,7 +88,7 @@ Flow repartition(Flow flow, const std::string& base, std::optional<std::int32_t>
   }
 
   return through_topic(append(flow, {.name = filter_name, .make = repartition_filter_operator()}),
-                       topic, sink_name, source_name, partitions);
+                       topic, sink_name, source_name, placement);
 }
 
 void require_one_builder(const Flow& first, const Flow& second) {

@@ -8,42 +8,53 @@
 namespace weir::detail {
 namespace {
 
-// Adds the node that turns a stream's records into a table's updates.
-Flow add_table(const Flow& stream, std::string name, const std::string& store, bool named) {
-  Flow table =
-      append(stream, {.name = std::move(name), .kind = NodeKind::table, .make = table_operator()});
-  table.builder->offer_store(table.node, {.name = store, .key = table.key, .value = table.value});
-  if (named) table.builder->require_rows(table.node);
-  return table;
+Flow add_derived_table(const Flow& from, std::string_view prefix, const TableStore& as,
+                       OperatorFactory make) {
+  GraphBuilder& builder = *from.builder;
+  NodeSpec node{.make = std::move(make)};
+  Flow table = from;
+  if (as.asked_for()) {
+    node.kind = NodeKind::table;
+    node.stores = {builder.add_store(row_store(builder.store_name(prefix, as.store), from, as))};
+    table.history = as.history;
+  }
+  node.name = builder.name(prefix, as.name);
+  return append(table, std::move(node));
 }
 
 }  // namespace
 
-Flow add_table_source(const std::shared_ptr<GraphBuilder>& builder, const std::string& topic,
-                      CodecPtr key, CodecPtr value, const std::string& name, const TableStore& as) {
-  const std::string store = builder->store_name(topic, as.store);
-  const Flow source = add_source(builder, topic, std::move(key), std::move(value),
-                                 name.empty() ? "" : name + "-source");
-  return add_table(source, builder->name("KTABLE-SOURCE", name), store, !as.store.empty());
+Flow add_table_source(const std::shared_ptr<GraphBuilder>& builder, const Reading& reading,
+                      const TableStore& as) {
+  const std::string store = builder->store_name(reading.topics.front(), as.store);
+  const std::string& name = reading.name.empty() ? as.name : reading.name;
+  Reading from_topic = reading;
+  if (!name.empty()) from_topic.name = name + "-source";
+  const Flow source = add_source(builder, from_topic);
+  return add_table(source, builder->name("KTABLE-SOURCE", name), store, as);
 }
 
 Flow add_to_table(const Flow& from, const TableStore& as) {
   const std::string name = from.builder->name("KSTREAM-TOTABLE", as.name);
   const std::string store = from.builder->store_name("KSTREAM-TOTABLE", as.store);
-  return add_table(from.rekeyed ? repartition(from, name) : from, name, store, !as.store.empty());
+  return add_table(from.rekeyed ? repartition(from, name) : from, name, store, as);
 }
 
-Flow add_table_filter(const Flow& from, Predicate predicate, const std::string& name) {
-  Flow filtered = append(from, {.name = from.builder->name("KTABLE-FILTER", name),
-                                .make = table_filter_operator(std::move(predicate))});
+Flow add_table_filter(const Flow& from, Predicate predicate, const TableStore& as) {
+  Flow filtered =
+      add_derived_table(from, "KTABLE-FILTER", as,
+                        table_filter_operator(std::move(predicate), from.history.has_value()));
   // Old values spare it from repeating deletes, but are not worth a store.
-  if (from.builder->has_rows(from.node)) from.builder->require_old_values(filtered.node);
+  if (from.builder->has_rows(from.node)) {
+    from.builder->require_old_values(from.node);
+    from.builder->require_old_values(filtered.node);
+  }
   return filtered;
 }
 
-Flow add_table_map(const Flow& from, Compute mapper, MakeSlot make_slot, const std::string& name) {
-  return append(from, {.name = from.builder->name("KTABLE-MAPVALUES", name),
-                       .make = table_map_operator(std::move(mapper), make_slot)});
+Flow add_table_map(const Flow& from, Compute mapper, MakeSlot make_slot, const TableStore& as) {
+  return add_derived_table(from, "KTABLE-MAPVALUES", as,
+                           table_map_operator(std::move(mapper), make_slot));
 }
 
 Flow add_suppress(const Flow& from, const Suppressed& how) {
@@ -54,6 +65,12 @@ Flow add_suppress(const Flow& from, const Suppressed& how) {
     throw TopologyError(fmt::format(
         "suppress '{}' waits for windows to close, but its table does not come from a windowed "
         "aggregation.\nAdd .windowed_by(...) before the aggregation.",
+        name));
+  }
+  if (from.history) {
+    throw TopologyError(fmt::format(
+        "suppress '{}' would lose versions of its versioned table.\nSuppress a table that has a "
+        "store with no history.",
         name));
   }
   // Kafka Streams cannot name this store alone, so later nodes keep the index that they have there.
@@ -95,9 +112,9 @@ Flow add_table_aggregation(const Flow& grouped, const Aggregation& aggregation) 
   const std::string_view prefix =
       aggregation.kind == Aggregation::Kind::reduce ? "KTABLE-REDUCE" : "KTABLE-AGGREGATE";
   const auto part_name = [&](std::string_view part, const char* suffix) {
-    return builder.name(part, aggregation.name.empty() ? "" : aggregation.name + suffix);
+    return builder.name(part, aggregation.as.name.empty() ? "" : aggregation.as.name + suffix);
   };
-  const std::string store_name = builder.store_name(prefix, aggregation.store);
+  const std::string store_name = builder.store_name(prefix, aggregation.as.store);
   const std::string sink_name = part_name("KSTREAM-SINK", "-sink");
   const std::string source_name = part_name("KSTREAM-SOURCE", "-source");
 
@@ -105,24 +122,25 @@ Flow add_table_aggregation(const Flow& grouped, const Aggregation& aggregation) 
   changes.value = change_codec();
   const std::string base = grouped.group_name.empty() ? store_name : grouped.group_name;
   changes = through_topic(changes, base + "-repartition", sink_name, source_name);
-  const StoreId store =
-      builder.add_store({.name = store_name, .key = aggregation.key, .value = aggregation.result});
-  const Flow table =
-      append(changes, {.name = builder.name(prefix, aggregation.name),
-                       .kind = NodeKind::aggregate,
-                       .stores = {store},
-                       .make = table_aggregate_operator(aggregation.aggregator,
-                                                        aggregation.subtractor, grouped.value)});
-  return {.builder = table.builder,
-          .node = table.node,
-          .key = aggregation.key,
-          .value = aggregation.result};
+  Flow table{.builder = grouped.builder,
+             .key = aggregation.key,
+             .value = aggregation.result,
+             .history = aggregation.as.history};
+  const StoreId store = builder.add_store(row_store(store_name, table, aggregation.as));
+  table.node = append(changes, {.name = builder.name(prefix, aggregation.as.name),
+                                .kind = NodeKind::aggregate,
+                                .stores = {store},
+                                .make = table_aggregate_operator(
+                                    aggregation.aggregator, aggregation.subtractor, grouped.value)})
+                   .node;
+  return table;
 }
 
 Flow add_to_stream(const Flow& from, const std::string& name) {
-  Flow stream =
-      append(from, {.name = from.builder->name("KTABLE-TOSTREAM", name), .make = pass_operator()});
+  Flow stream = append(
+      from, {.name = from.builder->name("KTABLE-TOSTREAM", name), .make = to_stream_operator()});
   stream.windows.reset();
+  stream.history.reset();
   return stream;
 }
 

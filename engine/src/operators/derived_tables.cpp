@@ -1,20 +1,24 @@
-// Tables with no store: a look-up applies the function to the parent's row again.
+// A table's filter and map_values. With no store, a look-up applies the function to the parent's
+// row again.
 #include "operators/function_view.hpp"
 #include "operators/operators.hpp"
+#include "operators/stored_table.hpp"
 
 namespace weir {
 namespace {
 
 class TableFilter final : public Operator {
  public:
-  TableFilter(const OperatorContext& context, const detail::Predicate& predicate)
-      : Operator(context), predicate_(predicate) {}
+  TableFilter(const OperatorContext& context, const detail::Predicate& predicate,
+              bool versioned_input)
+      : Operator(context), predicate_(predicate), versioned_input_(versioned_input) {}
 
   std::unique_ptr<TableView> make_view() const override {
-    return view_from([this, rows = view_of(context().spec.parents.front())](const void* key) {
-      const TableView::Found row = rows->get(key);
-      return kept(key, row.value) == nullptr ? TableView::Found() : row;
-    });
+    return view_from(
+        [this, rows = view_of(context().spec.parents.front())](const void* key, Timestamp time) {
+          const TableView::Found row = rows->get_as_of(key, time);
+          return kept(key, row.value) == nullptr ? TableView::Found() : row;
+        });
   }
 
  private:
@@ -23,8 +27,9 @@ class TableFilter final : public Operator {
     Message filtered = message;
     filtered.value = kept(message.key, message.value);
     filtered.old_value = with_old ? kept(message.key, message.old_value) : nullptr;
-    // Only the old value can show that a delete is no news.
-    if (with_old && filtered.value == nullptr && filtered.old_value == nullptr) return;
+    // Only the old value can show that a delete is no news. Among versions, its time is news too.
+    if (with_old && !versioned_input_ && filtered.value == nullptr && filtered.old_value == nullptr)
+      return;
     forward(filtered);
   }
 
@@ -33,6 +38,7 @@ class TableFilter final : public Operator {
   }
 
   const detail::Predicate& predicate_;
+  bool versioned_input_;
 };
 
 class TableMap final : public Operator {
@@ -46,9 +52,9 @@ class TableMap final : public Operator {
         make_slot_(make_slot) {}
 
   std::unique_ptr<TableView> make_view() const override {
-    return view_from([this, rows = view_of(context().spec.parents.front()),
-                      slot = make_slot_()](const void* key) {
-      const TableView::Found row = rows->get(key);
+    return view_from([this, rows = view_of(context().spec.parents.front()), slot = make_slot_()](
+                         const void* key, Timestamp time) {
+      const TableView::Found row = rows->get_as_of(key, time);
       const void* value = map(key, row.value, *slot);
       return value == nullptr ? TableView::Found() : TableView::Found{value, row.timestamp};
     });
@@ -76,17 +82,63 @@ class TableMap final : public Operator {
   detail::MakeSlot make_slot_;
 };
 
+class StoredFilter final : public StoredTable {
+ public:
+  StoredFilter(const OperatorContext& context, const detail::Predicate& predicate,
+               bool versioned_input)
+      : StoredTable(context), predicate_(predicate), versioned_input_(versioned_input) {}
+
+ private:
+  void process(const Message& message) override {
+    const BytesView key = encode_key(message).value_or("");
+    Message filtered = message;
+    if (message.value != nullptr && !predicate_(message.key, message.value))
+      filtered.value = nullptr;
+    if (context().spec.sends_old_values && !versioned_input_ && filtered.value == nullptr &&
+        !has_row(key))
+      return;
+    replace(key, filtered);
+  }
+
+  const detail::Predicate& predicate_;
+  bool versioned_input_;
+};
+
+class StoredMap final : public StoredTable {
+ public:
+  StoredMap(const OperatorContext& context, const detail::Compute& mapper,
+            detail::MakeSlot make_slot)
+      : StoredTable(context), mapper_(mapper), mapped_(make_slot()) {}
+
+ private:
+  void process(const Message& message) override {
+    mapped_->clear();
+    if (message.value != nullptr) mapper_(message.key, message.value, *mapped_);
+    Message mapped = message;
+    mapped.value = mapped_->get();
+    replace(encode_key(message).value_or(""), mapped);
+  }
+
+  const detail::Compute& mapper_;
+  std::unique_ptr<detail::Slot> mapped_;
+};
+
 }  // namespace
 
-OperatorFactory table_filter_operator(detail::Predicate predicate) {
-  return [predicate = std::move(predicate)](const OperatorContext& context) {
-    return std::make_unique<TableFilter>(context, predicate);
+OperatorFactory table_filter_operator(detail::Predicate predicate, bool versioned_input) {
+  return [predicate = std::move(predicate),
+          versioned_input](const OperatorContext& context) -> std::unique_ptr<Operator> {
+    if (context.store == nullptr)
+      return std::make_unique<TableFilter>(context, predicate, versioned_input);
+    return std::make_unique<StoredFilter>(context, predicate, versioned_input);
   };
 }
 
 OperatorFactory table_map_operator(detail::Compute mapper, detail::MakeSlot make_slot) {
-  return [mapper = std::move(mapper), make_slot](const OperatorContext& context) {
-    return std::make_unique<TableMap>(context, mapper, make_slot);
+  return [mapper = std::move(mapper),
+          make_slot](const OperatorContext& context) -> std::unique_ptr<Operator> {
+    if (context.store == nullptr) return std::make_unique<TableMap>(context, mapper, make_slot);
+    return std::make_unique<StoredMap>(context, mapper, make_slot);
   };
 }
 

@@ -28,17 +28,28 @@ std::unique_ptr<TableView> Operator::make_view() const {
 
 void Operator::fail(const Origin& origin) const {
   std::string cause = "it threw something that is no std::exception";
+  bool passing = false;
   try {
     throw;
   } catch (const ProcessingError&) {
     throw;  // A node further down has named itself.
+  } catch (const RetryableError& error) {
+    cause = error.what();
+    passing = true;
   } catch (const std::exception& error) {
     cause = error.what();
   } catch (...) {  // NOLINT(bugprone-empty-catch): `cause` says so already
   }
-  throw ProcessingError(
-      fmt::format("node '{}' failed on the record at offset {} of topic '{}', partition {}: {}",
-                  context_.spec.name, origin.offset, origin.topic, origin.partition, cause));
+  const std::string place =
+      origin.topic.empty()
+          ? fmt::format("in task {}, with no record in hand", to_string(context_.task))
+          : fmt::format("of topic '{}', partition {}", origin.topic, origin.partition);
+  const std::string message = fmt::format(
+      "node '{}' failed {}{}: {}", context_.spec.name,
+      origin.topic.empty() ? "" : fmt::format("on the record at offset {} ", origin.offset), place,
+      cause);
+  if (passing) throw PassingFailure(message, place, origin.offset);
+  throw ProcessingError(message);
 }
 
 }  // namespace weir

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "operators/outside.hpp"
 #include "ports/observer.hpp"
 #include "state/committed_values.hpp"
 #include "state/origin.hpp"
@@ -24,6 +25,8 @@ struct Message {
   const void* old_value = nullptr;
   Timestamp timestamp = no_timestamp;
   const Origin* origin = nullptr;
+  // A versioned table has a later version of this row.
+  bool outdated = false;
 };
 
 // Where a task's sinks write.
@@ -45,6 +48,18 @@ class TableView {
 
   virtual ~TableView() = default;
   virtual Found get(const void* key) = 0;
+  // Only a versioned table knows the past.
+  virtual Found get_as_of(const void* key, Timestamp /*time*/) { return get(key); }
+};
+
+// What the nodes of one task share.
+struct TaskState {
+  // By NodeId and StoreId. While nodes are being made, those before the new one are there.
+  std::vector<Operator*> nodes;
+  std::vector<StateStore*> stores;
+  // The latest of its inputs' times.
+  Timestamp stream_time = no_timestamp;
+  bool commit_requested = false;
 };
 
 struct OperatorContext {
@@ -52,19 +67,42 @@ struct OperatorContext {
   NodeId id;
   const NodeSpec& spec;
   const Layout& layout;
-  // The first of spec.stores, or null.
+  // The first of spec.stores, or null. A processor has null.
   StateStore* store;
   CommittedValues& committed;
   Outbox& outbox;
   Observer& observer;
-  // The task's operators by NodeId; those before this one are there.
-  const std::vector<Operator*>& peers;
+  Outside& outside;
+  TaskState& shared;
 };
 
 // A function or a serde threw. The message names the node and the input record.
 class ProcessingError : public Error {
  public:
   using Error::Error;
+};
+
+// The same for a RetryableError.
+class PassingFailure : public ProcessingError {
+ public:
+  PassingFailure(const std::string& message, std::string input, Offset offset)
+      : ProcessingError(message),
+        place_(std::make_shared<const std::string>(std::move(input))),
+        offset_(offset) {}
+
+  // The same failure has the same of these.
+  const std::string& place() const { return *place_; }
+  Offset offset() const { return offset_; }
+
+ private:
+  std::shared_ptr<const std::string> place_;
+  Offset offset_;
+};
+
+// It came before the record had any effect, so the task can simply be given the record again.
+class UnreadRecord : public PassingFailure {
+ public:
+  explicit UnreadRecord(const PassingFailure& failure) : PassingFailure(failure) {}
 };
 
 // A suppress buffer that was told to stop the application when full has done so.
@@ -81,7 +119,9 @@ class Operator {
   Operator(const Operator&) = delete;
   Operator& operator=(const Operator&) = delete;
 
-  void add_child(Operator& child) { children_.push_back(&child); }
+  void add_child(Operator& child) {
+    (child.context_.spec.takes_late ? late_children_ : children_).push_back(&child);
+  }
 
   // The stores are restored.
   virtual void start() {}
@@ -104,10 +144,14 @@ class Operator {
   void forward_to(std::size_t child, const Message& message) const {
     children_[child]->receive(message);
   }
-  std::unique_ptr<TableView> view_of(NodeId table) const {
-    return context_.peers[table]->make_view();
+  bool diverts_late() const { return !late_children_.empty(); }
+  void forward_late(const Message& message) const {
+    for (Operator* child : late_children_) child->receive(message);
   }
-  StateStore* store_of(NodeId node) const { return context_.peers[node]->context_.store; }
+  std::unique_ptr<TableView> view_of(NodeId table) const {
+    return context_.shared.nodes[table]->make_view();
+  }
+  StateStore* store_of(NodeId node) const { return context_.shared.nodes[node]->context_.store; }
   void drop(DropReason reason) const {
     context_.observer.dropped(context_.task, context_.id, reason);
   }
@@ -119,23 +163,30 @@ class Operator {
  private:
   OperatorContext context_;
   std::vector<Operator*> children_;
+  std::vector<Operator*> late_children_;
 };
+
+inline detail::AnyRecord as_record(const Message& message) {
+  const Origin& origin = *message.origin;
+  return {message.key,  message.value,    message.timestamp, origin.headers,
+          origin.topic, origin.partition, origin.offset};
+}
 
 // A codec with the scratch space to use it. What a method returns lasts until it is called again.
 class Coder {
  public:
   explicit Coder(detail::CodecPtr codec) : codec_(std::move(codec)), slot_(codec_->make_slot()) {}
 
-  std::optional<BytesView> encode(const void* value) {
+  std::optional<BytesView> encode(const void* value, const SerdeContext& context = {}) {
     if (value == nullptr) return std::nullopt;
     bytes_.clear();
-    codec_->encode(value, bytes_);
+    codec_->encode(value, bytes_, context);
     return bytes_;
   }
 
-  const void* decode(std::optional<BytesView> bytes) {
+  const void* decode(std::optional<BytesView> bytes, const SerdeContext& context = {}) {
     if (bytes) {
-      codec_->decode(*bytes, *slot_);
+      codec_->decode(*bytes, *slot_, context);
     } else {
       slot_->clear();
     }

@@ -2,19 +2,24 @@
 #pragma once
 
 #include "topology/graph.hpp"
-#include "weir/detail/erased.hpp"
-#include "weir/options.hpp"
+#include "weir/detail/flow.hpp"
 
 namespace weir {
 
 OperatorFactory source_operator();
 OperatorFactory sink_operator();
+OperatorFactory topic_choice_operator(detail::ChooseTopic chooser);
 OperatorFactory repartition_filter_operator();
 OperatorFactory transform_operator(detail::Transform transform);
 OperatorFactory pass_operator();
 OperatorFactory split_operator();
+OperatorFactory to_stream_operator();
 
 OperatorFactory aggregate_operator(detail::Compute aggregator);
+
+// A cogroup's inputs pair each value with their aggregator, and its one aggregation calls that.
+OperatorFactory cogroup_input_operator(detail::Compute aggregator, bool aggregates_nulls);
+detail::Compute cogroup_aggregator();
 
 struct WindowFunctions {
   detail::Compute aggregator;
@@ -24,7 +29,8 @@ struct WindowFunctions {
 };
 OperatorFactory window_aggregate_operator(WindowFunctions functions, detail::WindowKind kind);
 
-OperatorFactory table_filter_operator(detail::Predicate predicate);
+// These two keep their rows in the node's store, if it has one.
+OperatorFactory table_filter_operator(detail::Predicate predicate, bool versioned_input);
 OperatorFactory table_map_operator(detail::Compute mapper, detail::MakeSlot make_slot);
 OperatorFactory suppress_operator(detail::Suppression how);
 // Keeps the updates that it gets in the node's store, if it has one.
@@ -37,8 +43,10 @@ OperatorFactory table_grouping_operator(detail::Transform selector, detail::Code
 OperatorFactory table_aggregate_operator(detail::Compute adder, detail::Compute subtractor,
                                          detail::CodecPtr value);
 
-OperatorFactory stream_table_join_operator(detail::Join joiner, detail::MakeSlot make_slot,
-                                           bool left);
+// With a grace period, the node's store is its buffer.
+OperatorFactory stream_table_join_operator(detail::Joining joining, std::optional<Duration> grace);
+OperatorFactory global_join_operator(detail::Joining joining, detail::Compute selector,
+                                     StoreId store);
 
 // What the three nodes of a stream-stream join share.
 struct StreamJoin {

@@ -1,3 +1,8 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
 #include "operators/advance_marker.hpp"
 #include "operators/operator.hpp"
 #include "operators/operators.hpp"
@@ -10,6 +15,7 @@ class Sink final : public Operator {
   explicit Sink(const OperatorContext& context)
       : Operator(context),
         topic_(context.layout.topic_of(context.id)),
+        name_(context.layout.topic(topic_).name),
         partitions_(context.layout.topic(topic_).partitions),
         window_sizes_(context.spec.key->format().window_sizes),
         key_(context.spec.key),
@@ -17,11 +23,42 @@ class Sink final : public Operator {
 
  private:
   void process(const Message& message) override {
-    const RecordView record{.key = key_.encode(message.key),
-                            .value = value_.encode(message.value),
-                            .timestamp = message.timestamp,
-                            .headers = message.origin->headers};
-    context().outbox.send(topic_, partition_of(record.key, *message.origin), record);
+    const std::span<const Header> headers = message.origin->headers;
+    Headers added;
+    RecordView record{.key = key_.encode(message.key, {name_, true, headers, &added}),
+                      .value = value_.encode(message.value, {name_, false, headers, &added}),
+                      .timestamp = message.timestamp,
+                      .headers = headers};
+    if (!added.empty()) record.headers = added = replacing(headers, added);
+
+    if (!context().spec.partitioner) {
+      context().outbox.send(topic_, partition_of(record.key, *message.origin), record);
+      return;
+    }
+    choose_partitions(message);
+    if (chosen_.empty()) drop(DropReason::no_partition);
+    for (const std::int32_t partition : chosen_) context().outbox.send(topic_, partition, record);
+  }
+
+  static Headers replacing(std::span<const Header> headers, const Headers& added) {
+    Headers all(headers.begin(), headers.end());
+    for (const Header& header : added) {
+      std::erase_if(all, [&](const Header& earlier) { return earlier.name == header.name; });
+      all.push_back(header);
+    }
+    return all;
+  }
+
+  void choose_partitions(const Message& message) {
+    chosen_.clear();
+    context().spec.partitioner(message.key, message.value, partitions_, chosen_);
+    std::ranges::sort(chosen_);
+    chosen_.erase(std::ranges::unique(chosen_).begin(), chosen_.end());
+    for (const std::int32_t partition : chosen_) {
+      if (partition >= 0 && partition < partitions_) continue;
+      throw Error(fmt::format("the partitioner chose partition {}, but topic '{}' has 0 to {}",
+                              partition, name_, partitions_ - 1));
+    }
   }
 
   void on_advance(Timestamp time) override {
@@ -34,7 +71,10 @@ class Sink final : public Operator {
 
   std::int32_t partition_of(std::optional<BytesView> key, const Origin& origin) const {
     // Null keys are spread by their input's place, so that a retry puts them where they were.
-    if (!key) return static_cast<std::int32_t>((origin.partition + origin.offset) % partitions_);
+    if (!key) {
+      return static_cast<std::int32_t>(
+          (context().task.partition + std::max<Offset>(origin.offset, 0)) % partitions_);
+    }
     // All windows of a key go to one partition.
     if (!context().spec.repartition && !window_sizes_.empty())
       key = detail::split_windowed_key(*key, window_sizes_.back()).first;
@@ -43,16 +83,48 @@ class Sink final : public Operator {
   }
 
   TopicId topic_;
+  const std::string& name_;
   std::int32_t partitions_;
   const std::vector<Duration>& window_sizes_;
   Coder key_;
   Coder value_;
+  std::vector<std::int32_t> chosen_;
+};
+
+// Its children are the sinks of its topics.
+class TopicChoice final : public Operator {
+ public:
+  TopicChoice(const OperatorContext& context, const detail::ChooseTopic& chooser)
+      : Operator(context), chooser_(chooser) {
+    for (const NodeId sink : context.spec.children)
+      topics_.push_back(context.layout.graph().nodes[sink].topic);
+  }
+
+ private:
+  void process(const Message& message) override {
+    const std::string topic = chooser_(as_record(message));
+    const auto found = std::ranges::find(topics_, topic);
+    if (found == topics_.end()) {
+      throw Error(fmt::format("topic '{}' was chosen, but the sink's topics are '{}'", topic,
+                              fmt::join(topics_, "', '")));
+    }
+    forward_to(static_cast<std::size_t>(found - topics_.begin()), message);
+  }
+
+  const detail::ChooseTopic& chooser_;
+  std::vector<std::string> topics_;
 };
 
 }  // namespace
 
 OperatorFactory sink_operator() {
   return [](const OperatorContext& context) { return std::make_unique<Sink>(context); };
+}
+
+OperatorFactory topic_choice_operator(detail::ChooseTopic chooser) {
+  return [chooser = std::move(chooser)](const OperatorContext& context) {
+    return std::make_unique<TopicChoice>(context, chooser);
+  };
 }
 
 }  // namespace weir

@@ -7,31 +7,56 @@
 namespace weir {
 namespace {
 
-const void* decode(Coder& coder, std::optional<BytesView> bytes, std::string_view part) {
+const void* decode(Coder& coder, std::optional<BytesView> bytes, const SerdeContext& context) {
+  const auto in_words = [&](const std::exception& error) {
+    return fmt::format("its {} cannot be decoded: {}", context.is_key ? "key" : "value",
+                       error.what());
+  };
   try {
-    return coder.decode(bytes);
+    return coder.decode(bytes, context);
+  } catch (const RetryableError& error) {
+    throw RetryableError(in_words(error));
   } catch (const std::exception& error) {
-    throw SerdeError(fmt::format("its {} cannot be decoded: {}", part, error.what()));
+    throw SerdeError(in_words(error));
   }
 }
 
 }  // namespace
 
 Source::Source(const OperatorContext& context)
-    : Operator(context), key_(context.spec.key), value_(context.spec.value) {}
+    : Operator(context),
+      key_(context.spec.key),
+      value_(context.spec.value),
+      origin_{.topic = context.layout.topic_name_of(context.id)} {}
 
-void Source::consume(const RecordView& record) {
-  const Layout& layout = context().layout;
-  const Origin origin{layout.topic(layout.topic_of(context().id)).name, context().task.partition,
-                      record.offset, record.headers};
+Timestamp Source::read(const RecordView& record, std::int32_t partition,
+                       Timestamp partition_time) try {
+  origin_ = {origin_.topic, partition, record.offset, record.headers};
   try {
-    if (record.timestamp < 0) throw Error("it has no timestamp, or a negative one");
-    process({.key = decode(key_, record.key, "key"),
-             .value = decode(value_, record.value, "value"),
-             .timestamp = record.timestamp,
-             .origin = &origin});
+    const NodeSpec& spec = context().spec;
+    if (record.timestamp < 0 && !spec.extractor && !spec.global)
+      throw Error("it has no timestamp, or a negative one");
+    message_ = {.key = decode(key_, record.key, {origin_.topic, true, record.headers}),
+                .value = decode(value_, record.value, {origin_.topic, false, record.headers}),
+                .timestamp = record.timestamp,
+                .origin = &origin_};
+    if (spec.extractor) message_.timestamp = spec.extractor(as_record(message_), partition_time);
+    // Time means nothing to a global store.
+    if (spec.global) message_.timestamp = std::max<Timestamp>(message_.timestamp, 0);
+    return message_.timestamp;
   } catch (...) {
-    fail(origin);
+    fail(origin_);
+  }
+} catch (const PassingFailure& failure) {
+  throw UnreadRecord(failure);
+}
+
+void Source::deliver(const RecordView& record) {
+  origin_.headers = record.headers;
+  if (message_.timestamp < 0) {
+    drop(DropReason::negative_timestamp);
+  } else {
+    process(message_);
   }
 }
 

@@ -9,13 +9,19 @@ class Source final : public Operator {
  public:
   explicit Source(const OperatorContext& context);
 
-  void consume(const RecordView& record);
+  // Decodes the record, and gives its time. That has no other effect, so after an UnreadRecord it
+  // can be called again.
+  Timestamp read(const RecordView& record, std::int32_t partition, Timestamp partition_time);
+  // Sends on the record that was read last, which must still be there.
+  void deliver(const RecordView& record);
 
  private:
   void process(const Message& message) override { forward(message); }
 
   Coder key_;
   Coder value_;
+  Origin origin_;
+  Message message_;
 };
 
 }  // namespace weir

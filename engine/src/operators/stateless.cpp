@@ -51,6 +51,19 @@ class Pass final : public Operator {
   void process(const Message& message) override { forward(message); }
 };
 
+class ToStream final : public Operator {
+ public:
+  using Operator::Operator;
+
+ private:
+  void process(const Message& update) override {
+    forward({.key = update.key,
+             .value = update.value,
+             .timestamp = update.timestamp,
+             .origin = update.origin});
+  }
+};
+
 class Split final : public Operator {
  public:
   using Operator::Operator;
@@ -82,6 +95,10 @@ OperatorFactory repartition_filter_operator() {
 
 OperatorFactory pass_operator() {
   return [](const OperatorContext& context) { return std::make_unique<Pass>(context); };
+}
+
+OperatorFactory to_stream_operator() {
+  return [](const OperatorContext& context) { return std::make_unique<ToStream>(context); };
 }
 
 OperatorFactory split_operator() {

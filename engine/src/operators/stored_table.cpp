@@ -17,8 +17,8 @@ StoredTable::StoredTable(const OperatorContext& context)
 
 std::unique_ptr<TableView> StoredTable::make_view() const {
   return view_from([&rows = rows_, keys = Coder(rows_.spec().key),
-                    values = Coder(rows_.spec().value)](const void* key) mutable {
-    const std::optional<Row> row = rows.get(keys.encode(key).value_or(""));
+                    values = Coder(rows_.spec().value)](const void* key, Timestamp time) mutable {
+    const std::optional<Row> row = rows.get_as_of(keys.encode(key).value_or(""), time);
     return row ? TableView::Found{values.decode(row->value), row->timestamp} : TableView::Found();
   });
 }
@@ -37,7 +37,15 @@ const void* StoredTable::old_value_of(const std::optional<Row>& row) {
 }
 
 void StoredTable::write(BytesView row_key, Message update) {
+  const auto standing = rows_.spec().kind == StoreKind::versioned
+                            ? rows_.standing(row_key, update.timestamp)
+                            : RowStore::Standing::latest;
   if (!rows_.put(row_key, value_.encode(update.value), update.timestamp, *update.origin)) return;
+  if (standing == RowStore::Standing::expired) {
+    drop(DropReason::expired);
+    return;
+  }
+  update.outdated = standing == RowStore::Standing::outdated;
   if (update.key == nullptr) update.key = key_.decode(row_key);
   publish(row_key, update);
 }

@@ -30,6 +30,7 @@ class StoredTable : public Operator {
   // Makes the message's value and timestamp the row's.
   void replace(BytesView row_key, Message message);
 
+  bool has_row(BytesView row_key) { return rows_.get(row_key).has_value(); }
   // Null for a null key.
   std::optional<BytesView> encode_key(const Message& message) { return key_.encode(message.key); }
 

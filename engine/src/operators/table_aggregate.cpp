@@ -1,7 +1,8 @@
 // Regrouping a table: each update becomes a subtraction and an addition, which cross a repartition.
 #include "operators/operators.hpp"
 #include "operators/stored_table.hpp"
-#include "support/binary.hpp"
+#include "support/varint.hpp"
+#include "topology/bound_codec.hpp"
 #include "weir/serde.hpp"
 
 namespace weir {
@@ -20,10 +21,7 @@ void encode_change(const Change& change, Bytes& out) {
   Holds holds = change.added ? Holds::added : Holds::subtracted;
   if (change.added && change.subtracted) {
     holds = Holds::both;
-    // The first value's length, as a zigzag varint.
-    std::uint64_t length = change.added->size() * 2;
-    for (; length >= 0x80; length >>= 7) out += static_cast<char>(length | 0x80);
-    out += static_cast<char>(length);
+    put_varint(out, static_cast<std::int32_t>(change.added->size()));
   }
   if (change.added) out += *change.added;
   if (change.subtracted) out += *change.subtracted;
@@ -37,13 +35,7 @@ Change decode_change(BytesView bytes) {
   BinaryReader reader(bytes.substr(0, bytes.size() - 1));
   if (holds == Holds::added) return {.added = Bytes(reader.rest())};
   if (holds == Holds::subtracted) return {.subtracted = Bytes(reader.rest())};
-  std::uint64_t length = 0;
-  for (int shift = 0; shift < 35; shift += 7) {
-    const auto byte = reader.get<std::uint8_t>();
-    length |= std::uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) break;
-  }
-  return {Bytes(reader.take(length / 2)), Bytes(reader.rest())};
+  return {Bytes(reader.take(static_cast<std::size_t>(get_varint(reader)))), Bytes(reader.rest())};
 }
 
 class TableGrouping final : public Operator, private detail::Emit {
@@ -59,6 +51,7 @@ class TableGrouping final : public Operator, private detail::Emit {
   };
 
   void process(const Message& message) override {
+    if (message.outdated) return;
     std::optional<Selected> added = select(message.key, message.value);
     std::optional<Selected> subtracted = select(message.key, message.old_value);
     // Within one group both go together, so that its result never shows the row as missing.
@@ -127,7 +120,11 @@ OperatorFactory table_grouping_operator(detail::Transform selector, detail::Code
                                         detail::CodecPtr value) {
   return [selector = std::move(selector), key = std::move(key),
           value = std::move(value)](const OperatorContext& context) {
-    return std::make_unique<TableGrouping>(context, selector, key, value);
+    const std::vector<NodeId>& sinks = context.spec.children;
+    const std::string topic = sinks.empty() ? "" : context.layout.topic_name_of(sinks.front());
+    return std::make_unique<TableGrouping>(context, selector,
+                                           bound_to(topic, detail::Part::key, key),
+                                           bound_to(topic, detail::Part::value, value));
   };
 }
 
@@ -135,7 +132,9 @@ OperatorFactory table_aggregate_operator(detail::Compute adder, detail::Compute 
                                          detail::CodecPtr value) {
   return [adder = std::move(adder), subtractor = std::move(subtractor),
           value = std::move(value)](const OperatorContext& context) {
-    return std::make_unique<TableAggregation>(context, adder, subtractor, value);
+    const std::string& topic = context.layout.topic_name_of(context.spec.parents.front());
+    return std::make_unique<TableAggregation>(context, adder, subtractor,
+                                              bound_to(topic, detail::Part::value, value));
   };
 }
 

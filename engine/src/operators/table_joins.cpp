@@ -1,4 +1,4 @@
-// Joins that look the other side up in a table.
+// One side of a join of two tables by their keys.
 #include <algorithm>
 
 #include "operators/function_view.hpp"
@@ -6,41 +6,6 @@
 
 namespace weir {
 namespace {
-
-class StreamTableJoin final : public Operator {
- public:
-  StreamTableJoin(const OperatorContext& context, const detail::Join& joiner,
-                  detail::MakeSlot make_slot, bool left)
-      : Operator(context),
-        joiner_(joiner),
-        left_(left),
-        table_(view_of(context.spec.looks_up.front())),
-        result_(make_slot()) {}
-
- private:
-  void process(const Message& message) override {
-    if (message.key == nullptr && !left_) {
-      drop(DropReason::null_key);
-      return;
-    }
-    if (message.value == nullptr) {
-      drop(DropReason::null_value);
-      return;
-    }
-    const void* row = message.key == nullptr ? nullptr : table_->get(message.key).value;
-    if (row == nullptr && !left_) return;
-    joiner_(message.value, row, *result_);
-    forward({.key = message.key,
-             .value = result_->get(),
-             .timestamp = message.timestamp,
-             .origin = message.origin});
-  }
-
-  const detail::Join& joiner_;
-  bool left_;
-  std::unique_ptr<TableView> table_;
-  std::unique_ptr<detail::Slot> result_;
-};
 
 class TableJoin final : public Operator {
  public:
@@ -65,6 +30,10 @@ class TableJoin final : public Operator {
 
  private:
   void process(const Message& message) override {
+    if (message.outdated) {
+      drop(DropReason::outdated);
+      return;
+    }
     const TableView::Found other = other_->get(message.key);
     // With no partner, the update is news only if this side had or has a result by itself.
     const bool news_alone =
@@ -94,13 +63,6 @@ class TableJoin final : public Operator {
 };
 
 }  // namespace
-
-OperatorFactory stream_table_join_operator(detail::Join joiner, detail::MakeSlot make_slot,
-                                           bool left) {
-  return [joiner = std::move(joiner), make_slot, left](const OperatorContext& context) {
-    return std::make_unique<StreamTableJoin>(context, joiner, make_slot, left);
-  };
-}
 
 OperatorFactory table_join_operator(TableJoinSide side) {
   return [side = std::move(side)](const OperatorContext& context) {

@@ -12,7 +12,7 @@ WindowAggregation::WindowAggregation(const OperatorContext& context,
       windows_(store_.spec().time_windows()),
       // Named after the store, since a node's generated name shifts more easily.
       stream_time_(context.committed.clock("time:" + store_.spec().name)),
-      inner_key_(functions.inner_key),
+      inner_key_(context.layout.in_store(store_.id(), detail::Part::key, functions.inner_key)),
       closed_key_(store_.spec().key),
       closed_value_(store_.spec().value) {}
 
@@ -34,7 +34,9 @@ void WindowAggregation::process(const Message& message) {
     return;
   }
   stream_time_ = std::max(stream_time_, message.timestamp);
+  missed_ = false;
   aggregate(*key, message);
+  if (missed_) forward_late(message);
   send_closed(*message.origin);
 }
 
@@ -52,8 +54,13 @@ Bytes WindowAggregation::open_row(BytesView key, Window window) {
   return row_key;
 }
 
+void WindowAggregation::miss_window() {
+  missed_ = true;
+  drop(diverts_late() ? DropReason::diverted_as_late : DropReason::window_closed);
+}
+
 bool WindowAggregation::drop_if_closed(Window window) {
-  if (is_closed(window)) drop(DropReason::window_closed);
+  if (is_closed(window)) miss_window();
   return is_closed(window);
 }
 
@@ -68,7 +75,7 @@ void WindowAggregation::create(BytesView key, Window window, const Message& mess
   if (drop_if_closed(window)) return;
   fold(open_row(key, window), message, [&](detail::Slot& row) {
     row.clear();
-    if (seed) store_.spec().value->decode(*seed, row);
+    if (seed) store_.spec().value->decode(*seed, row, {});
     functions_.aggregator(message.key, message.value, row);
   });
 }

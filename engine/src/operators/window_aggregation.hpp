@@ -30,6 +30,8 @@ class WindowAggregation : public StoredTable {
   Window window_of(BytesView row_key) const {
     return detail::split_windowed_key(row_key, windows_.key_size()).second;
   }
+  // The record is too late for one of its windows.
+  void miss_window();
   // The row key of a window that is about to be written.
   Bytes open_row(BytesView key, Window window);
   // Adds the record to the window or, if that has closed, drops it there.
@@ -56,6 +58,7 @@ class WindowAggregation : public StoredTable {
   Coder inner_key_;
   Coder closed_key_;
   Coder closed_value_;
+  bool missed_ = false;
   // Only when results are sent on close: the open windows, by end, start and key.
   std::set<std::tuple<Timestamp, Timestamp, Bytes>> open_;
 };

@@ -4,12 +4,14 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
 #include "ports/record.hpp"
 #include "topology/graph.hpp"
 #include "topology/task_id.hpp"
+#include "weir/detail/rows.hpp"
 
 namespace weir {
 
@@ -17,12 +19,20 @@ enum class DropReason : std::uint8_t {
   null_key,
   null_value,
   window_closed,
-  null_key_at_repartition
+  null_key_at_repartition,
+  // No drop: it missed a window, and went to the stream of late records.
+  diverted_as_late,
+  negative_timestamp,
+  no_partition,
+  expired,
+  outdated,
+  null_foreign_key,
+  stale_reply,
 };
 
 // Kafka Streams loses null keys before a repartition silently, so its metric leaves them out.
 constexpr bool counts_in_dropped_records(DropReason reason) {
-  return reason != DropReason::null_key_at_repartition;
+  return reason != DropReason::null_key_at_repartition && reason != DropReason::diverted_as_late;
 }
 
 constexpr std::string_view to_string(DropReason reason) {
@@ -35,6 +45,20 @@ constexpr std::string_view to_string(DropReason reason) {
       return "window closed";
     case DropReason::null_key_at_repartition:
       return "null key before a repartition";
+    case DropReason::diverted_as_late:
+      return "late, and diverted";
+    case DropReason::negative_timestamp:
+      return "negative timestamp";
+    case DropReason::no_partition:
+      return "no partition chosen";
+    case DropReason::expired:
+      return "older than its store keeps";
+    case DropReason::outdated:
+      return "older than its row in a versioned table";
+    case DropReason::null_foreign_key:
+      return "null foreign key";
+    case DropReason::stale_reply:
+      return "reply for a row that has changed since";
   }
   return {};
 }
@@ -60,9 +84,20 @@ class Observer {
   virtual void task_closed(TaskId /*task*/) {}
 
   // All that drives a task. Doing the same to a fresh task gives the same results.
+  virtual void started(TaskId /*task*/) {}
   virtual void consumed(TaskId /*task*/, NodeId /*source*/, Offset /*offset*/) {}
   virtual void advance_requested(TaskId /*task*/, Timestamp /*time*/) {}
   virtual void caches_flushed(TaskId /*task*/) {}
+  virtual void alarm_rang(TaskId /*task*/, NodeId /*node*/, std::size_t /*alarm*/,
+                          Timestamp /*wall_clock*/) {}
+  // And the answers that it got from outside meanwhile.
+  virtual void clock_read(TaskId /*task*/, Timestamp /*wall_clock*/) {}
+  virtual void global_read(TaskId /*task*/, std::span<const detail::StoredRow> /*rows*/,
+                           const detail::ScanCursor& /*cursor*/) {}
+
+  // Each instance drops such a record for itself, and again whenever it rebuilds the store.
+  virtual void dropped_from_global(NodeId /*node*/, DropReason /*reason*/,
+                                   std::int32_t /*partition*/, Offset /*offset*/) {}
 
   // What came of it. Records are told of only at nodes that have a store.
   virtual void record_reached(TaskId /*task*/, NodeId /*node*/, Timestamp /*timestamp*/,

@@ -42,6 +42,7 @@ void StderrLogger::write(Severity severity, std::string_view message) {
 }
 
 void DropLog::dropped(TaskId /*task*/, NodeId node, DropReason reason) {
+  if (reason == DropReason::diverted_as_late) return;
   const std::int64_t count = ++counts_[{node, reason}];
   std::int64_t leading = count;
   while (leading % 10 == 0) leading /= 10;

@@ -33,6 +33,10 @@ class DropLog final : public Observer {
   DropLog(const Graph& graph, Logger& logger) : graph_(graph), logger_(logger) {}
 
   void dropped(TaskId task, NodeId node, DropReason reason) override;
+  void dropped_from_global(NodeId node, DropReason reason, std::int32_t /*partition*/,
+                           Offset /*offset*/) override {
+    dropped({}, node, reason);
+  }
   void log_totals() const;
 
  private:

@@ -9,8 +9,9 @@ namespace weir {
 Instance::Parts::Parts(const Layout& layout, const Settings& settings, const Ports& ports,
                        const std::string& name)
     : feed(layout, ports, name),
+      globals(layout, ports, name, settings.task_timeout),
       reporter(layout, ports, name),
-      worker(layout, settings, ports, feed, name) {}
+      worker(layout, settings, ports, feed, globals, name) {}
 
 Instance::Instance(Topology topology, Settings settings, const Ports& ports)
     : settings_(std::move(settings)),
@@ -32,13 +33,25 @@ Timestamp Instance::deadline() const {
     case State::setting_up:
       return setup_.deadline();
     case State::running:
-      return std::min(parts_->worker.deadline(), parts_->reporter.deadline());
+      return std::min({parts_->worker.deadline(), parts_->reporter.deadline(),
+                       parts_->globals.retry_at(),
+                       watches_for_idleness() ? parts_->idle_watch->deadline() : never});
     case State::stopping:
       return std::min(parts_->worker.deadline(), stop_by_);
     case State::stopped:
       break;
   }
   return never;
+}
+
+bool Instance::retrying() const {
+  return state_ == State::running &&
+         std::min(parts_->worker.retry_at(), parts_->globals.retry_at()) != never;
+}
+
+// Not during a commit, whose pending offsets would keep the watch, and so the commit, waiting.
+bool Instance::watches_for_idleness() const {
+  return parts_->idle_watch && !parts_->worker.committing();
 }
 
 void Instance::request_commit() {
@@ -51,6 +64,7 @@ void Instance::request_stop() {
   state_ = State::stopping;
   stop_by_ = after(ports_.clock.steady(), settings_.shutdown_timeout);
   parts_->leader.reset();
+  parts_->idle_watch.reset();
   parts_->worker.request_stop();
 }
 
@@ -87,8 +101,9 @@ Progress Instance::set_up() {
 
 // The parts take turns, so that a step has at most one of their effects on the outside.
 Progress Instance::run() {
-  constexpr unsigned part_count = 3;
+  constexpr unsigned part_count = 4;
   Progress progress = parts_->feed.step();
+  progress = std::max(progress, parts_->globals.step());
   progress = std::max(progress, follow_group());
   for (unsigned tried = 0; tried < part_count; ++tried) {
     Progress turn = Progress::idle;
@@ -98,6 +113,9 @@ Progress Instance::run() {
         break;
       case 1:
         turn = parts_->reporter.step(parts_->worker.report());
+        break;
+      case 2:
+        if (watches_for_idleness()) turn = parts_->idle_watch->step();
         break;
       default:
         if (parts_->leader) turn = parts_->leader->step();
@@ -113,6 +131,8 @@ Progress Instance::follow_group() {
   if (!parts.member) {
     // Reporting first means that a leader who sees this member can also see its workers.
     if (parts.reporter.acknowledged() == nullptr || state_ != State::running) return Progress::idle;
+    // Tasks would stand still here meanwhile.
+    if (!parts.globals.ready()) return Progress::idle;
     parts.member =
         ports_.log.join_group({.group = settings_.application_id,
                                .name = name_,
@@ -133,6 +153,13 @@ Progress Instance::follow_group() {
   }
   if (!parts.leader && parts.group.leader && state_ == State::running) {
     parts.leader = std::make_unique<Leader>(*layout(), settings_, ports_, parts.feed);
+  }
+  // It outlasts a rebalance that leaves the leader as it is, and so keeps what it has seen.
+  if (parts.leader && !parts.idle_watch && settings_.idle_advance) {
+    parts.idle_watch =
+        std::make_unique<IdleWatch>(*layout(), ports_, name_, *settings_.idle_advance);
+  } else if (new_generation && !parts.group.leader) {
+    parts.idle_watch.reset();
   }
   return Progress::idle;
 }

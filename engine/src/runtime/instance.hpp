@@ -7,6 +7,7 @@
 
 #include "config/settings.hpp"
 #include "coordination/control_feed.hpp"
+#include "coordination/idle_watch.hpp"
 #include "coordination/leader.hpp"
 #include "coordination/reporter.hpp"
 #include "runtime/topic_setup.hpp"
@@ -31,6 +32,8 @@ class Instance {
   Progress step();
   // By the steady clock: when to step again even if nothing arrives.
   Timestamp deadline() const;
+  // It has work that it will try again after a pause.
+  bool retrying() const;
 
   // Makes the commit interval due, if there is anything to commit.
   void request_commit();
@@ -40,9 +43,10 @@ class Instance {
   // Why it stopped, unless it was asked to and did so cleanly.
   std::exception_ptr error() const { return error_; }
 
-  // Both are null until the topics are set up.
+  // These are null until the topics are set up.
   const Layout* layout() const { return setup_.done() ? &setup_.layout() : nullptr; }
   const TaskSet* tasks() const { return parts_ ? &parts_->worker.tasks() : nullptr; }
+  const GlobalStores* globals() const { return parts_ ? &parts_->globals : nullptr; }
 
  private:
   enum class State : std::uint8_t { setting_up, running, stopping, stopped };
@@ -52,11 +56,14 @@ class Instance {
           const std::string& name);
 
     ControlFeed feed;
+    GlobalStores globals;
     Reporter reporter;
     Worker worker;
     std::unique_ptr<GroupMember> member;
     GroupView group;
     std::unique_ptr<Leader> leader;
+    // Only on the leader, and with idle.advance.ms.
+    std::unique_ptr<IdleWatch> idle_watch;
   };
 
   Progress advance();
@@ -65,6 +72,7 @@ class Instance {
   Progress stop();
   Progress follow_group();
   Progress step_worker();
+  bool watches_for_idleness() const;
   void fail();
 
   Settings settings_;

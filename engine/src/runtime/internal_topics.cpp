@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <chrono>
+
 #include "support/numbers.hpp"
 #include "support/time.hpp"
 
@@ -39,7 +41,7 @@ TopicConfig default_config(TopicRole role, bool windowed) {
       return {{"cleanup.policy", "delete"}, {"retention.ms", "-1"}, {"segment.bytes", "52428800"}};
     case TopicRole::changelog:
       return {{"cleanup.policy", windowed ? "compact,delete" : "compact"}};
-    // Every instance reads these two from the start, so they roll often enough to be cleaned.
+    // Every instance reads these three from the start, so they roll often enough to be cleaned.
     case TopicRole::plan:
       return {{"cleanup.policy", "compact"},
               {"segment.bytes", "1048576"},
@@ -49,7 +51,7 @@ TopicConfig default_config(TopicRole role, bool windowed) {
               {"segment.bytes", "1048576"},
               {"retention.ms", "604800000"}};
     case TopicRole::advances:
-      return {{"cleanup.policy", "delete"}, {"retention.ms", "-1"}};
+      return {{"cleanup.policy", "compact"}, {"segment.bytes", "1048576"}};
     case TopicRole::external:
       break;
   }
@@ -68,6 +70,11 @@ TopicSpec internal_topic_spec(const Layout& layout, const TopicLayout& topic,
   }
   if (window_store != nullptr) {
     config["retention.ms"] = window_changelog_retention(*window_store, settings);
+  }
+  // Compaction would leave a key only its last write, which need not even be its latest version.
+  if (topic.store && layout.store(*topic.store).kind == StoreKind::versioned) {
+    const Duration lag = saturating_sum(layout.store(*topic.store).history, std::chrono::days(1));
+    config["min.compaction.lag.ms"] = std::to_string(lag.count());
   }
   return {topic.name, topic.partitions, settings.replication_factor, std::move(config)};
 }
@@ -94,7 +101,7 @@ void adopt_config(const Graph& graph, TopicLayout& topic, const TopicConfig& con
         fmt::format("the internal topic '{}' has cleanup.policy={}, so {}.\nSet {}.", topic.name,
                     policy, consequence, mend));
   };
-  if (compacts && (topic.role == TopicRole::repartition || topic.role == TopicRole::advances)) {
+  if (compacts && topic.role == TopicRole::repartition) {
     refuse("records could be removed before they are read", "cleanup.policy=delete");
   }
   if (!topic.retention) return;

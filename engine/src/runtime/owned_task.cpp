@@ -2,15 +2,20 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace weir {
 
 OwnedTask::OwnedTask(Tenure tenure, const std::string& worker, const Shared& shared)
     : tenure_(tenure),
       shared_(shared),
       disk_(tenure.task, shared.layout, shared.ports),
+      outside_(tenure.task, shared.globals, shared.ports),
       task_(tenure.task, {shared.layout, disk_.database(), shared.cache_budget, shared.collector,
-                          shared.ports.observer}),
-      inputs_(task_, shared.layout, shared.input_consumer, shared.ports.logger) {
+                          shared.ports.observer, outside_}),
+      inputs_(task_, shared.layout, shared.input_consumer, shared.ports,
+              shared.settings.max_task_idle),
+      retries_(shared.settings.task_timeout, shared.ports.clock, shared.ports.logger) {
   shared_.ports.observer.task_opened(tenure.task, worker, tenure.epoch);
 }
 
@@ -51,15 +56,17 @@ Progress OwnedTask::fetch_offsets() {
 Progress OwnedTask::fetch_ends() {
   std::vector<TopicPartition> partitions;
   for (const auto& store : task_.stores()) {
-    partitions.push_back(shared_.layout.changelog_partition(tenure_.task, store->id()));
+    if (store->spec().logged)
+      partitions.push_back(shared_.layout.changelog_partition(tenure_.task, store->id()));
   }
+  const std::size_t stores = partitions.size();
   partitions.insert(partitions.end(), inputs_.partitions().begin(), inputs_.partitions().end());
   partitions.push_back(shared_.layout.control(TopicRole::advances));
   const auto ranges = shared_.ports.log.admin().offset_ranges(partitions);
   if (!succeeded(ranges.status, "find the ends of a task's topics")) return Progress::blocked;
 
   const std::span<const OffsetRange> all(ranges.value);
-  const std::size_t stores = task_.stores().size();
+
   inputs_.open(all.subspan(stores, inputs_.partitions().size()));
   committed_ = next_offsets();
   advances_end_ = all.back().end;
@@ -82,7 +89,11 @@ Progress OwnedTask::restore() {
   // owner.
   if (!shared_.feed.has_read(TopicRole::advances, advances_end_)) return Progress::idle;
 
+  if (!shared_.globals.ready()) return Progress::idle;
+
   task_.start();
+  // A processor may write to its stores in init().
+  work_in_hand_ = task_.uncommitted_bytes() > 0;
   shared_.ports.logger.write(Severity::info,
                              fmt::format("task {} is running, after restoring {} records",
                                          to_string(tenure_.task), restorer_->records_applied()));
@@ -100,10 +111,37 @@ Progress OwnedTask::reopen_inputs() {
   return Progress::worked;
 }
 
+bool OwnedTask::ring_one() {
+  const std::optional<Task::WallAlarm> next = task_.next_alarm();
+  if (!next || !shared_.globals.ready()) return false;
+  const Timestamp now = shared_.ports.clock.wall();
+  if (next->due > now) return false;
+  work_in_hand_ = true;
+  task_.ring(next->node, next->alarm, now);
+  return true;
+}
+
 bool OwnedTask::process_one() {
-  const bool fed = inputs_.feed_one(shared_.feed.advances());
-  work_in_hand_ = work_in_hand_ || fed;
-  return fed;
+  if (retries_.paused() || !shared_.globals.ready()) return false;
+  try {
+    const bool fed = inputs_.feed_one(shared_.feed.advances());
+    work_in_hand_ = work_in_hand_ || fed;
+    return fed;
+  } catch (const UnreadRecord& failure) {
+    retries_.note(failure);
+    return false;
+  }
+}
+
+Timestamp OwnedTask::deadline() const {
+  if (!ready() || !shared_.globals.ready()) return never;
+  Timestamp first = std::min(retries_.deadline(), inputs_.held_until().value_or(never));
+  if (const std::optional<Task::WallAlarm> alarm = task_.next_alarm()) {
+    Clock& clock = shared_.ports.clock;
+    first = std::min(
+        first, after(clock.steady(), Duration(std::max<Timestamp>(alarm->due - clock.wall(), 0))));
+  }
+  return first;
 }
 
 // Offsets that only passed markers are committed too, or lag would never show as zero.

@@ -4,8 +4,10 @@
 #include <memory>
 #include <vector>
 
+#include "config/settings.hpp"
 #include "coordination/control_feed.hpp"
 #include "runtime/collector.hpp"
+#include "runtime/global_stores.hpp"
 #include "runtime/restorer.hpp"
 #include "runtime/task.hpp"
 #include "runtime/task_disk.hpp"
@@ -19,8 +21,10 @@ class OwnedTask {
  public:
   struct Shared {
     const Layout& layout;
+    const Settings& settings;
     Ports ports;
     const ControlFeed& feed;
+    const GlobalStores& globals;
     Consumer& input_consumer;
     Consumer& restore_consumer;
     CacheBudget& cache_budget;
@@ -37,12 +41,20 @@ class OwnedTask {
   const Task& task() const { return task_; }
   bool running() const { return state_ == State::running; }
 
-  // Until it is ready(), a task needs prepare() instead of process_one().
+  // Until it is ready(), a task needs prepare() instead of the two after it.
   bool ready() const { return running() && !inputs_.needs_opening(); }
   Progress prepare();
+  // These are false if there was nothing to do.
+  bool ring_one();
   bool process_one();
 
-  // Records or advances were processed since the last commit.
+  // By the steady clock: when there will be something to do even if nothing arrives.
+  Timestamp deadline() const;
+  Timestamp retry_at() const { return retries_.deadline(); }
+  // It has a record, and waits out max.task.idle.ms for another input's.
+  bool idling() const { return inputs_.held_until().has_value(); }
+
+  // Records, advances or alarms were processed since the last commit.
   bool has_work_in_hand() const { return work_in_hand_; }
   bool needs_commit() const;
   // Has the next commit write the offsets again, lest the broker let them expire.
@@ -68,8 +80,10 @@ class OwnedTask {
   Tenure tenure_;
   Shared shared_;
   TaskDisk disk_;
+  ObservedOutside outside_;
   Task task_;
   TaskInputs inputs_;
+  Retries retries_;
   std::unique_ptr<Restorer> restorer_;
   State state_ = State::fetching_offsets;
 

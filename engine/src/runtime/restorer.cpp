@@ -15,13 +15,14 @@ constexpr std::size_t bytes_per_step = 8 << 20;
 Restorer::Restorer(Task& task, TaskDisk& disk, const Layout& layout, Observer& observer,
                    Consumer& consumer, std::span<const OffsetRange> changelogs)
     : task_(task), disk_(disk), observer_(observer) {
-  for (std::size_t i = 0; i < changelogs.size(); ++i) {
-    StateStore& store = *task.stores()[i];
-    const Offset from = disk.resume_from(store, changelogs[i]);
-    if (from >= changelogs[i].end) continue;
+  auto next_range = changelogs.begin();
+  for (const auto& each : task.stores()) {
+    StateStore& store = *each;
+    const OffsetRange range = store.spec().logged ? *next_range++ : OffsetRange();
+    const Offset from = disk.resume_from(store, range);
+    if (from >= range.end) continue;
     const TopicPartition partition = layout.changelog_partition(task.id(), store.id());
-    pending_.push_back(
-        {&store, partition, from, changelogs[i].end, consumer.open(partition, from)});
+    pending_.push_back({&store, partition, from, range.end, consumer.open(partition, from)});
   }
 }
 

@@ -13,9 +13,9 @@ namespace weir {
 // Brings a task's stores up to the ends of their changelogs.
 class Restorer {
  public:
-  // `changelogs` has a range for each store, taken after the task's offsets were fetched. Its end
-  // is the high watermark: markers reach partitions at different times, so the last stable offset
-  // could pair new offsets with old state.
+  // `changelogs` has a range for each logged store, taken after the task's offsets were fetched.
+  // Its end is the high watermark: markers reach partitions at different times, so the last stable
+  // offset could pair new offsets with old state.
   Restorer(Task& task, TaskDisk& disk, const Layout& layout, Observer& observer, Consumer& consumer,
            std::span<const OffsetRange> changelogs);
 

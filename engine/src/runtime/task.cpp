@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "operators/advance_marker.hpp"
+#include "operators/processor_node.hpp"
 #include "support/time.hpp"
 
 namespace weir {
@@ -16,65 +17,97 @@ Task::Task(TaskId id, const Surroundings& surroundings)
       inputs_(surroundings.layout.inputs(id)),
       next_advance_(committed_.value("next-advance")),
       requested_("", 1, committed_),
-      by_node_(surroundings.layout.graph().nodes.size()) {
-  build_operators(surroundings);
-  if (committed_.size() > CommittedValues::capacity) {
-    throw TopologyError(fmt::format(
-        "sub-topology {} has to commit {} stream times, and the metadata of an offset holds {}.\n"
-        "Each windowed aggregation takes two and each suppress one; move some behind a "
-        "repartition.",
-        id.subtopology, committed_.size(), CommittedValues::capacity));
+      pipeline_(id, surroundings, committed_) {
+  for (const NodeId node : layout_.subtopology(id).nodes) {
+    if (layout_.graph().nodes[node].kind == NodeKind::processor)
+      processors_.push_back(static_cast<ProcessorNode*>(&pipeline_.node(node)));
   }
-}
-
-void Task::build_operators(const Surroundings& surroundings) {
-  const Layout& layout = surroundings.layout;
-
-  for (const NodeId node : layout.subtopology(id_).nodes) {
-    const NodeSpec& spec = layout.graph().nodes[node];
-    for (const StoreId store : spec.stores) {
-      stores_.push_back(
-          make_store({id_, store, layout.graph().stores[store], *surroundings.database, committed_,
-                      surroundings.cache_budget, observer_}));
-    }
-    StateStore* store = spec.stores.empty() ? nullptr : stores_.back().get();
-    operators_.push_back(spec.make(
-        {id_, node, spec, layout, store, committed_, surroundings.outbox, observer_, by_node_}));
-    by_node_[node] = operators_.back().get();
-    for (const NodeId parent : spec.parents) by_node_[parent]->add_child(*operators_.back());
-  }
-
   for (const NodeId source : inputs_) {
-    Input& input =
-        input_states_.emplace_back(Input{.source = static_cast<Source*>(by_node_[source])});
-    const NodeSpec& spec = layout.graph().nodes[source];
+    const NodeSpec& spec = layout_.graph().nodes[source];
+    Input& input = input_states_.emplace_back(
+        Input{static_cast<Source*>(&pipeline_.node(source)), static_cast<bool>(spec.extractor)});
     if (!spec.repartition) continue;
-    const auto writers = static_cast<std::size_t>(layout.topic(layout.topic_of(source)).writers);
+    const auto writers = static_cast<std::size_t>(layout_.topic(layout_.topic_of(source)).writers);
     input.markers = std::make_unique<AdvanceTracker>(spec.topic, writers, committed_);
   }
+  require_room_for_committed_values();
+}
+
+void Task::require_room_for_committed_values() const {
+  if (committed_.size() <= CommittedValues::capacity) return;
+  throw TopologyError(fmt::format(
+      "sub-topology {} has to commit {} stream times, and the metadata of an offset holds {}.\n"
+      "Each windowed aggregation takes two, and each suppress and punctuation one; move some "
+      "behind "
+      "a repartition.",
+      id_.subtopology, committed_.size(), CommittedValues::capacity));
 }
 
 void Task::load(std::span<const OffsetMetadata> metadata) {
   committed_.load(metadata);
-  for (std::size_t input = 0; input < metadata.size(); ++input) {
-    input_states_[input].partition_time = metadata[input].partition_time;
-  }
+  for (std::size_t input = 0; input < metadata.size(); ++input)
+    raise_time(input_states_[input], metadata[input].partition_time);
 }
 
 void Task::start() {
-  for (const auto& store : stores_) store->start();
-  for (const auto& node : operators_) node->start();
+  observer_.started(id_);
+  pipeline_.start();
+  require_room_for_committed_values();
+}
+
+Timestamp Task::time_of(std::size_t input, const RecordView& record) {
+  Input& state = input_states_[input];
+  return state.has_extractor ? read(state, record) : record.timestamp;
+}
+
+Timestamp Task::read(Input& input, const RecordView& record) {
+  if (input.read && input.read->first == record.offset) return input.read->second;
+  input.read.reset();
+  const Timestamp time = input.source->read(record, id_.partition, input.partition_time);
+  input.read = {record.offset, time};
+  return time;
+}
+
+void Task::raise_time(Input& input, Timestamp time) {
+  // An extractor may go by the partition's time.
+  input.read.reset();
+  input.partition_time = std::max(input.partition_time, time);
+  pipeline_.shared().stream_time = std::max(pipeline_.shared().stream_time, time);
 }
 
 void Task::consume(std::size_t input, const RecordView& record) {
   Input& state = input_states_[input];
-  observer_.consumed(id_, inputs_[input], record.offset);
   if (const auto marker = state.markers ? AdvanceMarker::from(record) : std::nullopt) {
+    observer_.consumed(id_, inputs_[input], record.offset);
     advance(*state.markers, static_cast<std::size_t>(marker->writer), marker->time);
     return;
   }
-  state.partition_time = std::max(state.partition_time, record.timestamp);
-  state.source->consume(record);
+  raise_time(state, read(state, record));
+  observer_.consumed(id_, inputs_[input], record.offset);
+  state.source->deliver(record);
+  ring_stream_time_alarms();
+}
+
+bool Task::ring_stream_time_alarms() {
+  bool rang = false;
+  for (ProcessorNode* processor : processors_)
+    rang = processor->catch_up_with_stream_time() || rang;
+  return rang;
+}
+
+std::optional<Task::WallAlarm> Task::next_alarm() const {
+  std::optional<WallAlarm> next;
+  for (const ProcessorNode* processor : processors_) {
+    const auto due = processor->next_due(TimeDomain::wall_clock);
+    if (due && (!next || due->time < next->due)) next = {processor->id(), due->alarm, due->time};
+  }
+  return next;
+}
+
+void Task::ring(NodeId node, std::size_t alarm, Timestamp wall_clock) {
+  observer_.alarm_rang(id_, node, alarm, wall_clock);
+  static_cast<ProcessorNode&>(pipeline_.node(node)).ring(alarm, wall_clock);
+  ring_stream_time_alarms();
 }
 
 void Task::request_advance(Timestamp time) {
@@ -86,43 +119,48 @@ void Task::advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time) 
   const std::vector<Timestamp> before = advanced_times();
   if (!tracker.reach(sender, time)) return;
   const std::vector<Timestamp> reached = advanced_times();
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    input_states_[i].partition_time =
-        std::max(input_states_[i].partition_time, reached[inputs_[i]]);
-  }
+  for (std::size_t i = 0; i < inputs_.size(); ++i)
+    raise_time(input_states_[i], reached[inputs_[i]]);
   for (const NodeId node : layout_.subtopology(id_).nodes) {
-    if (reached[node] > before[node]) by_node_[node]->advance(reached[node]);
+    if (reached[node] > before[node]) pipeline_.node(node).advance(reached[node]);
   }
 }
 
 // Node by node, not for the whole task: a sub-topology can read a repartition topic that it writes,
 // and would then wait for its own markers.
 std::vector<Timestamp> Task::advanced_times() const {
-  std::vector<Timestamp> times(by_node_.size(), never);
+  std::vector<Timestamp> times(layout_.graph().nodes.size(), never);
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     times[inputs_[i]] =
         (input_states_[i].markers ? *input_states_[i].markers : requested_).minimum();
   }
   for (const NodeId node : layout_.subtopology(id_).nodes) {
-    for (const NodeId parent : layout_.graph().nodes[node].parents)
-      times[node] = std::min(times[node], times[parent]);
+    const NodeSpec& spec = layout_.graph().nodes[node];
+    for (const NodeId parent : spec.parents) times[node] = std::min(times[node], times[parent]);
+    // What a join has held back must meet a table that has all that came before the advance.
+    if (spec.kind == NodeKind::join && !spec.stores.empty() && !spec.looks_up.empty())
+      times[node] = std::min(times[node], times[spec.looks_up.front()]);
   }
   return times;
 }
 
-// In the order of the graph, since one cache's flush writes to the caches behind it.
+// In the order of the graph, since one cache's flush writes to the caches behind it. It may also
+// set a timer that is due already.
 void Task::flush_caches() {
   observer_.caches_flushed(id_);
-  for (const auto& store : stores_) store->flush_cache();
+  do {
+    for (const auto& store : stores()) store->flush_cache();
+  } while (ring_stream_time_alarms());
 }
 
 void Task::shrink_caches() {
-  for (const auto& store : stores_) store->shrink_cache();
+  for (const auto& store : stores()) store->shrink_cache();
 }
 
 void Task::prepare_commit() {
   flush_caches();
-  for (const auto& store : stores_) store->prepare_commit();
+  for (const auto& store : stores()) store->prepare_commit();
+  pipeline_.shared().commit_requested = false;
 }
 
 OffsetMetadata Task::metadata(std::size_t input) const {
@@ -131,7 +169,7 @@ OffsetMetadata Task::metadata(std::size_t input) const {
 
 std::size_t Task::uncommitted_bytes() const {
   std::size_t bytes = 0;
-  for (const auto& store : stores_) bytes += store->uncommitted_bytes();
+  for (const auto& store : stores()) bytes += store->uncommitted_bytes();
   return bytes;
 }
 

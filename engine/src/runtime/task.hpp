@@ -1,27 +1,31 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
-#include "operators/operator.hpp"
 #include "operators/source.hpp"
 #include "runtime/advance_tracker.hpp"
-#include "state/state_store.hpp"
+#include "runtime/pipeline.hpp"
 
 namespace weir {
 
-// One partition's copy of a sub-topology: its operators and stores. It does nothing by itself and
-// knows no clock or broker, so its results depend only on the calls that it gets.
+class ProcessorNode;
+
+// One partition's copy of a sub-topology, with its times. It does nothing by itself and knows no
+// clock or broker, so its results depend only on the calls that it gets and on the answers of its
+// Outside.
 class Task {
  public:
-  struct Surroundings {
-    const Layout& layout;
-    // May be null if the sub-topology has no store.
-    Database* database;
-    CacheBudget& cache_budget;
-    Outbox& outbox;
-    Observer& observer;
+  using Surroundings = Pipeline::Surroundings;
+
+  // A punctuation or a timer on the wall clock.
+  struct WallAlarm {
+    NodeId node = 0;
+    std::size_t alarm = 0;
+    Timestamp due = 0;
   };
 
   Task(TaskId id, const Surroundings& surroundings);
@@ -30,21 +34,29 @@ class Task {
   // Source nodes. The methods below name an input by its place in this list.
   const std::vector<NodeId>& inputs() const { return inputs_; }
   // In the order of the graph.
-  std::span<const std::unique_ptr<StateStore>> stores() const { return stores_; }
+  std::span<const std::unique_ptr<StateStore>> stores() const { return pipeline_.stores(); }
 
   // Before restoring: the committed metadata of each input.
   void load(std::span<const OffsetMetadata> metadata);
   // After restoring.
   void start();
 
+  // The time of the record that is next in that input. After an UnreadRecord from either of these
+  // two, the task is as it was.
+  Timestamp time_of(std::size_t input, const RecordView& record);
   void consume(std::size_t input, const RecordView& record);
   // An advance from the control topic, for a task that has external inputs.
   void request_advance(Timestamp time);
   // Where the task stands in that topic; it is committed like an input's offset.
   Offset& next_advance() { return next_advance_; }
 
+  std::optional<WallAlarm> next_alarm() const;
+  void ring(NodeId node, std::size_t alarm, Timestamp wall_clock);
+
   void flush_caches();
   void shrink_caches();
+  // Whether a processor has asked for a commit since the last one.
+  bool commit_requested() { return pipeline_.shared().commit_requested; }
   // After this, all the work so far is in the outbox and in the stores' changelogs.
   void prepare_commit();
   OffsetMetadata metadata(std::size_t input) const;
@@ -53,12 +65,18 @@ class Task {
  private:
   struct Input {
     Source* source = nullptr;
+    bool has_extractor = false;
     Timestamp partition_time = no_timestamp;
+    // The offset and time of the record that the source has read and not delivered.
+    std::optional<std::pair<Offset, Timestamp>> read;
     // Only for a repartition topic.
     std::unique_ptr<AdvanceTracker> markers;
   };
 
-  void build_operators(const Surroundings& surroundings);
+  void require_room_for_committed_values() const;
+  Timestamp read(Input& input, const RecordView& record);
+  void raise_time(Input& input, Timestamp time);
+  bool ring_stream_time_alarms();
   void advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time);
   // By NodeId, the least time that the node's inputs have been advanced to.
   std::vector<Timestamp> advanced_times() const;
@@ -71,10 +89,8 @@ class Task {
   Offset& next_advance_;
   // For all external inputs.
   AdvanceTracker requested_;
-  std::vector<Operator*> by_node_;
-  std::vector<std::unique_ptr<StateStore>> stores_;
-  // In the order of the graph.
-  std::vector<std::unique_ptr<Operator>> operators_;
+  Pipeline pipeline_;
+  std::vector<ProcessorNode*> processors_;
   std::vector<Input> input_states_;
 };
 

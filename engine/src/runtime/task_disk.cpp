@@ -2,31 +2,39 @@
 
 #include <fmt/format.h>
 
-#include "support/binary.hpp"
+#include <algorithm>
+
 #include "support/time.hpp"
 
 namespace weir {
-namespace {
-
-constexpr std::int32_t format_version = 1;
 
 // No store's name is empty, so no store's data begins with a zero byte.
 Bytes checkpoint_key(const StateStore& store) { return '\0' + store.spec().name; }
 
-}  // namespace
+void read_checkpoint_version(BinaryReader& reader, const StateStore& store) {
+  if (const auto version = reader.get<std::int32_t>(); version > checkpoint_version) {
+    throw StorageError(fmt::format(
+        "the local state of store '{}' has format {}, and this Weir reads up to format {}",
+        store.spec().name, version, checkpoint_version));
+  }
+}
+
+std::unique_ptr<Database> open_or_rebuild(const std::string& name, const Ports& ports) {
+  try {
+    return ports.storage.open(name);
+  } catch (const CorruptStorage& error) {
+    ports.logger.write(Severity::warning, fmt::format("rebuilding the damaged local state '{}': {}",
+                                                      name, error.what()));
+    ports.storage.remove(name);
+    return ports.storage.open(name);
+  }
+}
 
 TaskDisk::TaskDisk(TaskId task, const Layout& layout, const Ports& ports)
     : task_(task), layout_(layout), ports_(ports) {
-  if (layout.subtopology(task).stores.empty()) return;
-  const std::string name = to_string(task);
-  try {
-    database_ = ports.storage.open(name);
-  } catch (const CorruptStorage& error) {
-    ports.logger.write(Severity::warning, fmt::format("task {}: rebuilding damaged local state: {}",
-                                                      name, error.what()));
-    ports.storage.remove(name);
-    database_ = ports.storage.open(name);
-  }
+  if (std::ranges::any_of(layout.subtopology(task).stores,
+                          [&](StoreId store) { return layout.store(store).persistent; }))
+    database_ = open_or_rebuild(to_string(task), ports);
 }
 
 Offset TaskDisk::resume_from(const StateStore& store, OffsetRange changelog) {
@@ -35,25 +43,32 @@ Offset TaskDisk::resume_from(const StateStore& store, OffsetRange changelog) {
     const std::string why = why_unusable(*saved, store, changelog);
     if (why.empty()) {
       checkpoint = *saved;
+      checkpoint.changelog_id = changelog_id(store);
       note_offset(store, std::max(saved->offset, changelog.start), false);
       return checkpoint.offset;
     }
     ports_.logger.write(Severity::warning,
                         fmt::format("task {}: rebuilding store '{}' from its changelog, because {}",
                                     to_string(task_), store.spec().name, why));
-    database_->write({store.erase_all(), {Mutation::Kind::erase, checkpoint_key(store)}});
+    store.database().write({store.erase_all(), {Mutation::Kind::erase, checkpoint_key(store)}});
   }
   checkpoint = {.layout = store.layout(),
-                .changelog_id = layout_.topic(layout_.changelog_of(store.id())).cluster_id,
+                .changelog_id = changelog_id(store),
                 .offset = changelog.start,
                 .current_at = ports_.clock.wall()};
   return checkpoint.offset;
 }
 
+std::string TaskDisk::changelog_id(const StateStore& store) const {
+  return store.spec().logged ? layout_.topic(layout_.changelog_of(store.id())).cluster_id
+                             : "unlogged";
+}
+
 std::string TaskDisk::why_unusable(const Checkpoint& saved, const StateStore& store,
                                    OffsetRange range) const {
-  const TopicLayout& changelog = layout_.topic(layout_.changelog_of(store.id()));
   if (saved.layout != store.layout()) return "its kind or retention has changed";
+  if (!store.spec().logged) return {};
+  const TopicLayout& changelog = layout_.topic(layout_.changelog_of(store.id()));
   if (saved.changelog_id != changelog.cluster_id)
     return "its data is from another topic of that name";
   if (saved.offset > range.end) return "the changelog is shorter than its data";
@@ -81,13 +96,15 @@ void TaskDisk::note_current(const StateStore& store) {
 }
 
 void TaskDisk::persist(Stores stores) {
-  if (!database_) return;
-  WriteBatch batch;
+  WriteBatch on_disk;
   for (const auto& store : stores) {
+    WriteBatch in_memory;
+    WriteBatch& batch = store->spec().persistent ? on_disk : in_memory;
     store->drain_into(batch);
     batch.push_back(checkpoint_mutation(*store));
+    if (!in_memory.empty()) store->database().write(in_memory);
   }
-  database_->write(batch);
+  if (database_) database_->write(on_disk);
 }
 
 void TaskDisk::sync() {
@@ -96,13 +113,9 @@ void TaskDisk::sync() {
 
 std::optional<TaskDisk::Checkpoint> TaskDisk::read_checkpoint(const StateStore& store) {
   Bytes bytes;
-  if (!database_->get(checkpoint_key(store), bytes)) return std::nullopt;
+  if (!store.database().get(checkpoint_key(store), bytes)) return std::nullopt;
   BinaryReader reader(bytes);
-  if (const auto version = reader.get<std::int32_t>(); version > format_version) {
-    throw StorageError(fmt::format(
-        "the local state of store '{}' has format {}, and this Weir reads up to format {}",
-        store.spec().name, version, format_version));
-  }
+  read_checkpoint_version(reader, store);
   return Checkpoint{.layout = std::string(reader.blob().value_or("")),
                     .changelog_id = std::string(reader.blob().value_or("")),
                     .offset = reader.get<Offset>(),
@@ -113,7 +126,7 @@ std::optional<TaskDisk::Checkpoint> TaskDisk::read_checkpoint(const StateStore& 
 Mutation TaskDisk::checkpoint_mutation(const StateStore& store) {
   const Checkpoint& checkpoint = checkpoints_.at(store.id());
   Bytes bytes;
-  put_int(bytes, format_version);
+  put_int(bytes, checkpoint_version);
   put_blob(bytes, checkpoint.layout);
   put_blob(bytes, checkpoint.changelog_id);
   put_int(bytes, checkpoint.offset);

@@ -7,9 +7,18 @@
 
 #include "ports/ports.hpp"
 #include "state/state_store.hpp"
+#include "support/binary.hpp"
 #include "topology/layout.hpp"
 
 namespace weir {
+
+// What tasks' and global stores' checkpoints have in common.
+constexpr std::int32_t checkpoint_version = 1;
+Bytes checkpoint_key(const StateStore& store);
+// Throws StorageError if a newer Weir wrote it.
+void read_checkpoint_version(BinaryReader& reader, const StateStore& store);
+// A database that is damaged gives way to an empty one.
+std::unique_ptr<Database> open_or_rebuild(const std::string& name, const Ports& ports);
 
 // A task's database. Each store's data goes in together with a checkpoint that says how much of the
 // changelog it reflects, so a crash needs a catch-up and never a wipe.
@@ -19,10 +28,11 @@ class TaskDisk {
 
   TaskDisk(TaskId task, const Layout& layout, const Ports& ports);
 
-  // Null for a task with no store.
+  // Null for a task with no persistent store.
   Database* database() { return database_.get(); }
 
   // Where restoring `store` starts. If its local data cannot be caught up, that is erased first.
+  // One that is not logged has an empty range.
   Offset resume_from(const StateStore& store, OffsetRange changelog);
   // The store's data, with what it has in memory, reflects its changelog below `offset`.
   void note_offset(const StateStore& store, Offset offset, bool marker_follows);
@@ -44,6 +54,7 @@ class TaskDisk {
   };
 
   std::optional<Checkpoint> read_checkpoint(const StateStore& store);
+  std::string changelog_id(const StateStore& store) const;
   Mutation checkpoint_mutation(const StateStore& store);
   std::string why_unusable(const Checkpoint& saved, const StateStore& store,
                            OffsetRange range) const;

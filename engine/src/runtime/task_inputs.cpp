@@ -4,10 +4,13 @@
 
 #include <algorithm>
 
+#include "support/time.hpp"
+
 namespace weir {
 
-TaskInputs::TaskInputs(Task& task, const Layout& layout, Consumer& consumer, Logger& logger)
-    : task_(task), consumer_(consumer), logger_(logger) {
+TaskInputs::TaskInputs(Task& task, const Layout& layout, Consumer& consumer, const Ports& ports,
+                       Duration max_idle)
+    : task_(task), consumer_(consumer), ports_(ports), max_idle_(max_idle) {
   for (const NodeId source : task.inputs()) {
     partitions_.push_back(layout.input_partition(task.id(), source));
     inputs_.push_back({.topic = &layout.topic(layout.topic_of(source))});
@@ -24,7 +27,7 @@ void TaskInputs::open(std::span<const OffsetRange> ranges) {
     if (input.reader) continue;
     Offset from = input.next.value_or(ranges[i].start);
     if (from < ranges[i].start || from > ranges[i].end) {
-      logger_.write(
+      ports_.logger.write(
           Severity::warning,
           fmt::format("topic '{}', partition {}, has offsets {} to {}, and no longer offset "
                       "{}; reading it from its start",
@@ -44,9 +47,16 @@ void TaskInputs::refill(Input& input) {
   input.next =
       input.state == ReadState::record ? input.reader->record().offset : input.reader->position();
   if (input.state == ReadState::out_of_range) input.reader.reset();
+  // An input that stays idle costs one wait, not one for each record of the others.
+  if (input.state != ReadState::caught_up || max_idle_.count() <= 0) {
+    input.awaited_until.reset();
+  } else if (!input.awaited_until) {
+    input.awaited_until = after(ports_.clock.steady(), max_idle_);
+  }
 }
 
 bool TaskInputs::feed_one(const std::map<Offset, Advance>& advances) {
+  held_until_.reset();
   for (Input& input : inputs_) refill(input);
 
   auto pending = advances.lower_bound(task_.next_advance());
@@ -58,16 +68,24 @@ bool TaskInputs::feed_one(const std::map<Offset, Advance>& advances) {
   // The head with the least timestamp goes first, so an input with records on the way is waited
   // for.
   Input* first = nullptr;
+  Timestamp first_time = never;
+  Timestamp awaited_until = no_timestamp;
   bool advance_is_due = advance != nullptr;
-  for (Input& input : inputs_) {
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    Input& input = inputs_[i];
     if (advance != nullptr && input.topic->role == TopicRole::external) {
       if (has_reached(input, *advance)) continue;
       advance_is_due = false;
     }
-    if (input.state == ReadState::caught_up) continue;
-    if (input.state != ReadState::record) return false;
-    if (first == nullptr || input.reader->record().timestamp < first->reader->record().timestamp) {
+    if (input.state != ReadState::record) {
+      if (input.state != ReadState::caught_up && max_idle_.count() >= 0) return false;
+      awaited_until = std::max(awaited_until, input.awaited_until.value_or(no_timestamp));
+      continue;
+    }
+    const Timestamp time = task_.time_of(i, input.reader->record());
+    if (first == nullptr || time < first_time) {
       first = &input;
+      first_time = time;
     }
   }
 
@@ -77,6 +95,10 @@ bool TaskInputs::feed_one(const std::map<Offset, Advance>& advances) {
     return true;
   }
   if (first == nullptr) return false;
+  if (awaited_until != no_timestamp && ports_.clock.steady() < awaited_until) {
+    held_until_ = awaited_until;
+    return false;
+  }
   task_.consume(static_cast<std::size_t>(first - inputs_.data()), first->reader->record());
   first->next = first->reader->record().offset + 1;
   first->state = ReadState::waiting;

@@ -15,7 +15,9 @@ namespace weir {
 // Reads a task's input partitions and the advances of stream time, and feeds them to it in order.
 class TaskInputs {
  public:
-  TaskInputs(Task& task, const Layout& layout, Consumer& consumer, Logger& logger);
+  // `max_idle` is max.task.idle.ms.
+  TaskInputs(Task& task, const Layout& layout, Consumer& consumer, const Ports& ports,
+             Duration max_idle);
 
   const std::vector<TopicPartition>& partitions() const { return partitions_; }
   void resume_at(std::size_t input, Offset offset) { inputs_[input].next = offset; }
@@ -27,6 +29,8 @@ class TaskInputs {
 
   // Gives the task its next record or advance. False if there is none yet.
   bool feed_one(const std::map<Offset, Advance>& advances);
+  // By the steady clock, until when the last feed_one() held a record back for an idle input.
+  std::optional<Timestamp> held_until() const { return held_until_; }
   // What to commit: the first offset that the task has not had, past any markers.
   Offset next_offset(std::size_t input) const { return inputs_[input].next.value_or(0); }
 
@@ -36,16 +40,20 @@ class TaskInputs {
     std::optional<Offset> next;
     std::unique_ptr<PartitionReader> reader;
     ReadState state = ReadState::waiting;
+    // While it is caught up: until when the others wait for it.
+    std::optional<Timestamp> awaited_until;
   };
 
-  static void refill(Input& input);
+  void refill(Input& input);
   bool concerns_task(const Advance& advance) const;
   // Whether the input has been read up to the place that `advance` follows.
   bool has_reached(const Input& input, const Advance& advance) const;
 
   Task& task_;
   Consumer& consumer_;
-  Logger& logger_;
+  Ports ports_;
+  Duration max_idle_;
+  std::optional<Timestamp> held_until_;
   std::vector<TopicPartition> partitions_;
   std::vector<Input> inputs_;
 };

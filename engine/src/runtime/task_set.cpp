@@ -9,14 +9,17 @@ constexpr int records_per_turn = 500;
 
 }  // namespace
 
-TaskSet::TaskSet(const Layout& layout, const Ports& ports, const ControlFeed& feed,
-                 const std::string& client_name, std::size_t cache_bytes)
+TaskSet::TaskSet(const Layout& layout, const Settings& settings, const Ports& ports,
+                 const ControlFeed& feed, const GlobalStores& globals,
+                 const std::string& client_name)
     : layout_(layout),
+      settings_(settings),
       ports_(ports),
       feed_(feed),
+      globals_(globals),
       input_consumer_(ports.log.make_consumer(client_name + "-inputs")),
       restore_consumer_(ports.log.make_consumer(client_name + "-restore")),
-      cache_budget_{.limit = cache_bytes} {}
+      cache_budget_{.limit = settings.cache_bytes} {}
 
 OwnedTask* TaskSet::find(Tenure tenure) const {
   const auto found = tasks_.find(tenure.task);
@@ -25,7 +28,8 @@ OwnedTask* TaskSet::find(Tenure tenure) const {
 
 void TaskSet::open(Tenure tenure, const std::string& worker, Collector& collector) {
   const OwnedTask::Shared shared{
-      layout_, ports_, feed_, *input_consumer_, *restore_consumer_, cache_budget_, collector};
+      layout_,          settings_,          ports_,        feed_,    globals_,
+      *input_consumer_, *restore_consumer_, cache_budget_, collector};
   tasks_.emplace(tenure.task, std::make_unique<OwnedTask>(tenure, worker, shared));
 }
 
@@ -51,11 +55,17 @@ Progress TaskSet::step(const Collector& collector) {
 }
 
 Progress TaskSet::process_batch(OwnedTask& task, const Collector& collector) {
-  int count = 0;
-  for (; count < records_per_turn && collector.clear() && task.process_one(); ++count) {
-    if (cache_budget_.exceeded()) make_room_in_caches(task.task());
+  bool worked = false;
+  // Each has its share, so that neither can starve the other.
+  for (const auto do_one : {&OwnedTask::ring_one, &OwnedTask::process_one}) {
+    for (int count = 0; count < records_per_turn && collector.clear() && (task.*do_one)();
+         ++count) {
+      worked = true;
+      if (cache_budget_.exceeded()) make_room_in_caches(task.task());
+      if (task.task().commit_requested()) break;
+    }
   }
-  return count > 0 || !task.ready() ? Progress::worked : Progress::idle;
+  return worked || !task.ready() ? Progress::worked : Progress::idle;
 }
 
 // Forgetting clean entries changes no result, so that goes first.
@@ -64,6 +74,24 @@ void TaskSet::make_room_in_caches(Task& written) {
   if (!cache_budget_.exceeded()) return;
   written.flush_caches();
   written.shrink_caches();
+}
+
+Timestamp TaskSet::deadline() const {
+  Timestamp first = never;
+  for (const auto& [id, task] : tasks_) first = std::min(first, task->deadline());
+  return first;
+}
+
+Timestamp TaskSet::retry_at() const {
+  Timestamp first = never;
+  for (const auto& [id, task] : tasks_) first = std::min(first, task->retry_at());
+  return first;
+}
+
+bool TaskSet::commit_requested() const {
+  return std::ranges::any_of(tasks_, [](const auto& entry) {
+    return entry.second->needs_commit() && entry.second->task().commit_requested();
+  });
 }
 
 bool TaskSet::need_commit() const {

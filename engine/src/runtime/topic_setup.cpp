@@ -113,7 +113,7 @@ Status TopicSetup::create() {
 
 Status TopicSetup::check() {
   TopicLayout& topic = layout_->topic(next_to_check_);
-  if (topic.role != TopicRole::external) {
+  if (topic.role != TopicRole::external || topic.global) {
     const auto config = admin_.topic_config(topic.name);
     if (!config.ok()) return config.status;
     adopt_config(layout_->graph(), topic, config.value, logger_);

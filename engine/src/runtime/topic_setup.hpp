@@ -10,6 +10,7 @@
 #include "ports/ports.hpp"
 #include "support/progress.hpp"
 #include "topology/layout.hpp"
+#include "weir/topology.hpp"
 
 namespace weir {
 

@@ -15,13 +15,14 @@ constexpr Duration offset_renewal_interval = std::chrono::hours(1);
 }  // namespace
 
 Worker::Worker(const Layout& layout, const Settings& settings, const Ports& ports,
-               const ControlFeed& feed, std::string instance_name)
+               const ControlFeed& feed, const GlobalStores& globals, std::string instance_name)
     : layout_(layout),
       settings_(settings),
       ports_(ports),
       feed_(feed),
       instance_name_(std::move(instance_name)),
-      tasks_(layout, ports, feed, instance_name_, settings.cache_bytes),
+      tasks_(layout, settings, ports, feed, globals, instance_name_),
+      retries_(settings.task_timeout, ports.clock, ports.logger),
       renew_offsets_at_(after(ports.clock.steady(), offset_renewal_interval)) {}
 
 Progress Worker::step(const Standing& standing) {
@@ -29,7 +30,13 @@ Progress Worker::step(const Standing& standing) {
     case State::starting:
       return start();
     case State::running:
-      return run(standing);
+      try {
+        return run(standing);
+      } catch (const PassingFailure& failure) {
+        // A record is half done, and only the last commit is a state to go on from.
+        retries_.note(failure);
+        return recover(Status::abortable("a record is to be tried again"));
+      }
     case State::aborting:
       return abort();
     case State::stopped:
@@ -40,7 +47,8 @@ Progress Worker::step(const Standing& standing) {
 
 Timestamp Worker::deadline() const {
   if (commit_ || state_ == State::aborting) return give_up_at_;
-  return state_ == State::running ? std::min(commit_at_, renew_offsets_at_) : never;
+  if (state_ != State::running) return never;
+  return std::min({commit_at_, renew_offsets_at_, retries_.deadline(), tasks_.deadline()});
 }
 
 void Worker::request_commit() {
@@ -95,6 +103,7 @@ Progress Worker::run(const Standing& standing) {
     const Status status = collector_->drain();
     return status.ok() ? Progress::worked : recover(status);
   }
+  if (retries_.paused()) return Progress::idle;
   const Progress progress = tasks_.step(*collector_);
   // Passing a marker is no work, but it does call for a commit, and so for a deadline.
   return commit_is_due() ? Progress::worked : progress;
@@ -111,7 +120,8 @@ bool Worker::commit_is_due() {
     const Duration interval = settings_.commit_interval;
     commit_at_ = interval.count() == 0 ? now : after(now - (now % interval.count()), interval);
   }
-  return now >= commit_at_ || tasks_.uncommitted_bytes() > settings_.uncommitted_bytes;
+  return now >= commit_at_ || tasks_.commit_requested() ||
+         tasks_.uncommitted_bytes() > settings_.uncommitted_bytes;
 }
 
 // All tasks that have anything to commit go together, since they share one transaction.

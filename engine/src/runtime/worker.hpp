@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -27,11 +28,14 @@ class Worker {
   };
 
   Worker(const Layout& layout, const Settings& settings, const Ports& ports,
-         const ControlFeed& feed, std::string instance_name);
+         const ControlFeed& feed, const GlobalStores& globals, std::string instance_name);
 
   Progress step(const Standing& standing);
   // By the steady clock: when there will be something to do even if nothing arrives.
   Timestamp deadline() const;
+  // The same, for trying again after a passing failure.
+  Timestamp retry_at() const { return std::min(retries_.deadline(), tasks_.retry_at()); }
+  bool committing() const { return commit_ != nullptr; }
 
   // Null until the producer is ready, since only then can its name be fenced.
   const WorkerReport* report() const { return state_ == State::starting ? nullptr : &report_; }
@@ -80,6 +84,7 @@ class Worker {
   std::unique_ptr<Collector> collector_;
   TaskSet tasks_;
   std::unique_ptr<Commit> commit_;
+  Retries retries_;
 
   Timestamp commit_at_ = never;
   Timestamp renew_offsets_at_;

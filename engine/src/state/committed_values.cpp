@@ -64,7 +64,10 @@ std::optional<OffsetMetadata> OffsetMetadata::decode(std::string_view text) {
 }
 
 CommittedValues::Entry& CommittedValues::entry(std::string_view name) {
-  return entries_[short_name(name)];
+  const auto [entry, is_new] = entries_.try_emplace(short_name(name));
+  if (const auto saved = loaded_.find(entry->first); is_new && saved != loaded_.end())
+    entry->second.value = saved->second;
+  return entry->second;
 }
 
 std::int64_t& CommittedValues::value(std::string_view name) { return entry(name).value; }
@@ -87,6 +90,7 @@ void CommittedValues::load(std::span<const OffsetMetadata> inputs) {
           version->second, format_version));
     }
     // Every commit gives all of a task's inputs the same values.
+    loaded_ = input.values;
     for (auto& [name, entry] : entries_) {
       if (const auto saved = input.values.find(name); saved != input.values.end()) {
         entry.value = entry.is_clock ? std::max(saved->second, no_timestamp) : saved->second;

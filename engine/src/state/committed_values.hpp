@@ -40,7 +40,8 @@ class CommittedValues {
 
   std::size_t size() const { return entries_.size(); }
 
-  // Takes the metadata of each of the task's inputs. Throws Error if a newer Weir wrote it.
+  // Takes the metadata of each of the task's inputs. Throws Error if a newer Weir wrote it. A value
+  // may be asked for only afterwards, too.
   void load(std::span<const OffsetMetadata> inputs);
   std::map<std::string, std::int64_t> save() const;
 
@@ -52,6 +53,7 @@ class CommittedValues {
   Entry& entry(std::string_view name);
 
   std::map<std::string, Entry> entries_;
+  std::map<std::string, std::int64_t> loaded_;
 };
 
 }  // namespace weir

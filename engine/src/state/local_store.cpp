@@ -34,19 +34,15 @@ void LocalStore::put(BytesView key, std::optional<BytesView> value) {
 }
 
 void LocalStore::for_each(const std::function<void(BytesView, BytesView)>& visit) const {
-  walk({}, std::nullopt, [&](BytesView key, BytesView value) {
+  scan({}, std::nullopt, [&](BytesView key, BytesView value) {
     visit(key, value);
     return true;
   });
 }
 
-void LocalStore::scan(BytesView from, BytesView to,
+void LocalStore::scan(BytesView from, std::optional<BytesView> to,
                       const std::function<bool(BytesView, BytesView)>& visit) const {
-  if (from < to) walk(from, to, visit);
-}
-
-void LocalStore::walk(BytesView from, std::optional<BytesView> to,
-                      const std::function<bool(BytesView, BytesView)>& visit) const {
+  if (to && from >= *to) return;
   auto pending = pending_.lower_bound(from);
   const auto end = to ? pending_.lower_bound(*to) : pending_.end();
   const auto cursor =

@@ -24,7 +24,7 @@ class LocalStore {
   void for_each(const std::function<void(BytesView key, BytesView value)>& visit) const;
 
   // The same from `from` up to, but not including, `to`, for as long as `visit` returns true.
-  void scan(BytesView from, BytesView to,
+  void scan(BytesView from, std::optional<BytesView> to,
             const std::function<bool(BytesView key, BytesView value)>& visit) const;
 
   std::size_t pending_bytes() const { return pending_bytes_; }
@@ -33,8 +33,6 @@ class LocalStore {
   Mutation erase_all() const;
 
  private:
-  void walk(BytesView from, std::optional<BytesView> to,
-            const std::function<bool(BytesView, BytesView)>& visit) const;
   Bytes end_of_keys() const;
 
   Database& database_;

@@ -40,6 +40,7 @@ class RecordCache {
 
   bool enabled() const { return budget_.limit > 0; }
   const Entry* find(BytesView key) const;
+  const std::list<Entry>& dirty() const { return dirty_; }
   void put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
            const Origin& origin);
 

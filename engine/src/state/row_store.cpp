@@ -1,9 +1,13 @@
 #include "state/row_store.hpp"
 
+#include <map>
+
 #include "support/binary.hpp"
 
 namespace weir {
 namespace {
+
+constexpr std::size_t page_rows = 128;
 
 // On disk a row is its timestamp, then its value.
 Row parse_row(BytesView bytes) {
@@ -29,6 +33,47 @@ std::optional<Row> RowStore::get_even_expired(BytesView key) {
   return Row{*cached->value, cached->timestamp};
 }
 
+std::vector<detail::StoredRow> RowStore::scan(const detail::RowQuery& query,
+                                              detail::ScanCursor& cursor) {
+  Bytes scratch;
+  if (cursor.position.empty()) cursor.position = to_local(query.from, scratch);
+  const std::optional<BytesView> end = query.to ? to_local(*query.to, scratch) : end_of_rows();
+  std::vector<detail::StoredRow> rows;
+  while (rows.empty() && !cursor.done) rows = read_page(cursor, end);
+  return rows;
+}
+
+std::vector<detail::StoredRow> RowStore::read_page(detail::ScanCursor& cursor,
+                                                   std::optional<BytesView> end) {
+  std::map<Bytes, detail::StoredRow> page;
+  local().scan(cursor.position, end, [&](BytesView local_key, BytesView bytes) {
+    const Row row = parse_row(bytes);
+    page.emplace(local_key,
+                 detail::StoredRow{from_local(local_key), Bytes(row.value), row.timestamp});
+    return page.size() < page_rows;
+  });
+  cursor.done = page.size() < page_rows;
+  Bytes next = cursor.done ? Bytes() : page.rbegin()->first + '\0';
+  if (!cursor.done) end = next;
+
+  for (const RecordCache::Entry& entry : cache_.dirty()) {
+    Bytes local_key(to_local(entry.key, scratch_key_));
+    if (local_key < cursor.position || (end && local_key >= *end)) continue;
+    if (entry.value) {
+      page[std::move(local_key)] = {entry.key, *entry.value, entry.timestamp};
+    } else {
+      page.erase(local_key);
+    }
+  }
+  cursor.position = std::move(next);
+
+  std::vector<detail::StoredRow> rows;
+  for (auto& [local_key, row] : page) {
+    if (!expired(row.key)) rows.push_back(std::move(row));
+  }
+  return rows;
+}
+
 bool RowStore::put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                    const Origin& origin) {
   context().observer.stored(context().task, id(), key, value);
@@ -38,7 +83,7 @@ bool RowStore::put(BytesView key, std::optional<BytesView> value, Timestamp time
     return false;
   }
 
-  write(key, value, timestamp, logs_headers() ? origin.headers : std::span<const Header>());
+  write(key, value, timestamp, spec().logs_headers ? origin.headers : std::span<const Header>());
   return true;
 }
 
@@ -64,11 +109,11 @@ void RowStore::restore(const RecordView& record) {
 
 std::vector<Record> RowStore::entries() const {
   std::vector<Record> entries;
-  local().for_each([&](BytesView local_key, BytesView bytes) {
+  local().scan({}, end_of_rows(), [&](BytesView local_key, BytesView bytes) {
     Bytes key = from_local(local_key);
-    if (expired(key)) return;
     const Row row = parse_row(bytes);
-    entries.push_back({std::move(key), Bytes(row.value), row.timestamp});
+    if (!expired(key)) entries.push_back({std::move(key), Bytes(row.value), row.timestamp});
+    return true;
   });
   return entries;
 }

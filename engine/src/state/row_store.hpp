@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "state/state_store.hpp"
 
@@ -24,6 +25,9 @@ class RowStore : public StateStore {
     const Origin& origin;
   };
 
+  // What a write would be to its key.
+  enum class Standing : std::uint8_t { latest, outdated, expired };
+
   explicit RowStore(const StoreContext& context);
 
   // `listener` gets each update that leaves the cache.
@@ -35,6 +39,15 @@ class RowStore : public StateStore {
     return expired(key) ? std::nullopt : get_even_expired(key);
   }
   std::optional<Row> get_even_expired(BytesView key);
+  // Only a versioned store knows the past.
+  virtual std::optional<Row> get_as_of(BytesView key, Timestamp /*time*/) { return get(key); }
+  // The next few rows, or none at the end.
+  virtual std::vector<detail::StoredRow> scan(const detail::RowQuery& query,
+                                              detail::ScanCursor& cursor);
+
+  virtual Standing standing(BytesView key, Timestamp /*timestamp*/) {
+    return expired(key) ? Standing::expired : Standing::latest;
+  }
   // True if the update took effect at once, the cache being off; the caller then forwards it.
   [[nodiscard]] bool put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                          const Origin& origin);
@@ -53,13 +66,21 @@ class RowStore : public StateStore {
   virtual BytesView from_changelog(BytesView key) const { return key; }
   virtual bool expired(BytesView /*key*/) const { return false; }
 
-  virtual bool logs_headers() const { return false; }
+  // Where the rows' local keys end, in a store that keeps more than rows.
+  virtual std::optional<BytesView> end_of_rows() const { return std::nullopt; }
+
   // Called for each put(), before it takes effect.
   virtual void on_put(BytesView /*key*/, bool /*has_value*/) {}
+  // Called for each write that leaves the cache, and for each that is restored.
+  virtual void write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp);
+
+  // The rows among the next few local keys from the cursor's position up to `end`, which can be
+  // none.
+  std::vector<detail::StoredRow> read_page(detail::ScanCursor& cursor,
+                                           std::optional<BytesView> end);
 
  private:
   std::optional<Row> read(BytesView key);
-  void write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp);
   void write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
              std::span<const Header> headers = {});
 

@@ -2,14 +2,18 @@
 
 #include <utility>
 
+#include "state/join_buffer.hpp"
 #include "state/row_store.hpp"
 #include "state/suppress_buffer.hpp"
+#include "state/timer_store.hpp"
 #include "state/unmatched_store.hpp"
+#include "state/version_store.hpp"
 #include "state/window_store.hpp"
 
 namespace weir {
 
 void StateStore::log(Record record) {
+  if (!spec().logged) return;
   constexpr std::size_t record_overhead = 112;
   changelog_bytes_ += record_overhead + (record.key ? record.key->size() : 0) +
                       (record.value ? record.value->size() : 0);
@@ -29,6 +33,12 @@ std::unique_ptr<StateStore> make_store(const StoreContext& context) {
       return std::make_unique<SuppressBuffer>(context);
     case StoreKind::unmatched:
       return std::make_unique<UnmatchedStore>(context);
+    case StoreKind::versioned:
+      return std::make_unique<VersionStore>(context);
+    case StoreKind::join_buffer:
+      return std::make_unique<JoinBuffer>(context);
+    case StoreKind::timers:
+      return std::make_unique<TimerStore>(context);
     case StoreKind::key_value:
       break;
   }

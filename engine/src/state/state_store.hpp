@@ -36,6 +36,7 @@ class StateStore {
 
   StoreId id() const { return context_.id; }
   const StoreSpec& spec() const { return context_.spec; }
+  Database& database() const { return context_.database; }
 
   // Says how the local bytes are arranged. Local data of another layout is rebuilt.
   virtual std::string layout() const = 0;

@@ -2,16 +2,13 @@
 
 #include <utility>
 
+#include "state/escaped_key.hpp"
 #include "support/binary.hpp"
 #include "support/time.hpp"
 
 namespace weir {
 namespace {
 
-// A local key is: segment, key, tail. The key has each 0x00 written as 0x00 0xff and ends in
-// 0x00 0x01, so that one key's windows lie together, and keys keep their order.
-constexpr BytesView escaped_zero("\0\xff", 2);
-constexpr BytesView end_of_key("\0\x01", 2);
 constexpr std::size_t sequence_size = sizeof(std::int32_t);
 
 Bytes segment_prefix(std::int64_t segment) {
@@ -20,15 +17,10 @@ Bytes segment_prefix(std::int64_t segment) {
   return prefix;
 }
 
-void append_escaped(BytesView key, Bytes& out) {
-  for (const char byte : key) {
-    if (byte == '\0') {
-      out += escaped_zero;
-    } else {
-      out += byte;
-    }
-  }
-  out += end_of_key;
+Bytes end_of_segment(std::int64_t segment) {
+  Bytes end;
+  put_int(end, static_cast<std::uint64_t>(segment) + 1);
+  return end;
 }
 
 std::size_t tail_size_of(detail::WindowKind kind) {
@@ -54,7 +46,7 @@ std::string WindowStore::layout() const {
 }
 
 void WindowStore::start() {
-  if (windows_.kind() == detail::WindowKind::aligned) return;
+  if (!is_scanned()) return;
   for (Bytes from = segment_prefix(0); !from.empty();) {
     local().scan(std::exchange(from, {}), "\x80", [&](BytesView key, BytesView /*value*/) {
       const auto segment = BinaryReader(key).get<std::int64_t>();
@@ -66,7 +58,7 @@ void WindowStore::start() {
 }
 
 void WindowStore::on_put(BytesView key, bool has_value) {
-  if (windows_.kind() == detail::WindowKind::aligned) return;
+  if (!is_scanned()) return;
   // A null is a result like any other, but in a join it is no record.
   if (has_value || windows_.kind() != detail::WindowKind::join) advance_to(time_in(key));
   const std::int64_t segment = time_in(key) / segment_length_;
@@ -107,6 +99,42 @@ std::vector<Record> WindowStore::fetch(BytesView record_key, Timestamp from, Tim
   return rows;
 }
 
+std::vector<detail::StoredRow> WindowStore::scan(const detail::RowQuery& query,
+                                                 detail::ScanCursor& cursor) {
+  const Timestamp from = std::max(query.earliest, first_unexpired());
+  const bool one_key = query.to == query.from + '\0';
+  std::vector<detail::StoredRow> rows;
+  while (rows.empty() && !cursor.done) {
+    const auto reached =
+        cursor.position.empty() ? 0 : BinaryReader(cursor.position).get<std::int64_t>();
+    const auto segment = segments_.lower_bound(std::max(reached, from / segment_length_));
+    cursor.done = from > query.latest || segment == segments_.end() ||
+                  *segment > query.latest / segment_length_;
+    if (cursor.done) break;
+
+    Bytes low = segment_prefix(*segment);
+    Bytes high = low;
+    append_escaped(query.from, low);
+    if (one_key) {
+      high = low;
+      put_int(low, from);
+      put_int(high, static_cast<std::uint64_t>(query.latest) + 1);
+    } else if (query.to) {
+      append_escaped(*query.to, high);
+    } else {
+      high = end_of_segment(*segment);
+    }
+    detail::ScanCursor within{std::max(cursor.position, low)};
+    rows = read_page(within, high);
+    cursor.position = within.done ? end_of_segment(*segment) : std::move(within.position);
+    cursor.done = within.done && *segment == never;
+    std::erase_if(rows, [&](const detail::StoredRow& row) {
+      return time_in(row.key) < from || time_in(row.key) > query.latest;
+    });
+  }
+  return rows;
+}
+
 void WindowStore::drain_into(WriteBatch& batch) {
   RowStore::drain_into(batch);
   const std::int64_t first_needed = first_unexpired() / segment_length_;
@@ -117,6 +145,7 @@ void WindowStore::drain_into(WriteBatch& batch) {
   first_kept_segment_ = first_needed;
 }
 
+// A local key is: segment, escaped key, tail.
 BytesView WindowStore::to_local(BytesView key, Bytes& scratch) const {
   scratch.clear();
   put_int(scratch, time_in(key) / segment_length_);
@@ -127,11 +156,7 @@ BytesView WindowStore::to_local(BytesView key, Bytes& scratch) const {
 Bytes WindowStore::from_local(BytesView key) const {
   BinaryReader reader(key);
   reader.take(sizeof(std::int64_t));
-  Bytes table_key;
-  while (!reader.rest().starts_with(end_of_key)) {
-    table_key += reader.take(reader.rest().starts_with(escaped_zero) ? 2 : 1).front();
-  }
-  reader.take(end_of_key.size());
+  Bytes table_key = read_escaped(reader);
   return table_key.append(reader.rest());
 }
 

@@ -25,6 +25,9 @@ class WindowStore final : public RowStore {
   // tails.
   std::vector<Record> fetch(BytesView record_key, Timestamp from, Timestamp to);
 
+  std::vector<detail::StoredRow> scan(const detail::RowQuery& query,
+                                      detail::ScanCursor& cursor) override;
+
   std::string layout() const override;
   void start() override;
   void flush_cache() override;
@@ -37,9 +40,12 @@ class WindowStore final : public RowStore {
   Bytes to_changelog(BytesView key) const override;
   BytesView from_changelog(BytesView key) const override;
   bool expired(BytesView key) const override { return time_in(key) < first_unexpired(); }
-  bool logs_headers() const override { return windows_.kind() == detail::WindowKind::join; }
+
   void on_put(BytesView key, bool has_value) override;
 
+  bool is_scanned() const {
+    return windows_.kind() != detail::WindowKind::aligned || spec().read_by_processors;
+  }
   Timestamp time_in(BytesView key) const;
   Timestamp first_unexpired() const;
 
@@ -52,8 +58,8 @@ class WindowStore final : public RowStore {
   // offsets, and the records that are read again must still find their windows.
   Timestamp& time_;
   std::int64_t first_kept_segment_ = 0;
-  // For fetch(), which aligned windows never need: the segments that have rows, and the local keys
-  // of the rows that are only in the cache.
+  // Only if is_scanned(): the segments that have rows, and the local keys of the rows that are only
+  // in the cache.
   std::set<std::int64_t> segments_;
   std::set<Bytes> cached_keys_;
 };

@@ -5,8 +5,6 @@
 
 #include <algorithm>
 
-#include "weir/topology.hpp"
-
 namespace weir {
 namespace {
 
@@ -15,11 +13,12 @@ class NodeOrder {
  public:
   explicit NodeOrder(const Graph& graph) : graph_(graph), sizes_(graph.nodes.size(), 1) {
     for (NodeId id = graph.nodes.size(); id-- > 0;) {
-      for (const NodeId child : graph.nodes[id].children) sizes_[id] += sizes_[child];
+      for (const NodeId child : shown(graph.nodes[id].children)) sizes_[id] += sizes_[child];
     }
   }
 
   std::vector<NodeId> sorted(std::vector<NodeId> ids) const {
+    ids = shown(std::move(ids));
     std::ranges::sort(ids, [&](NodeId a, NodeId b) {
       if (sizes_[a] != sizes_[b]) return sizes_[a] > sizes_[b];
       return graph_.nodes[a].name < graph_.nodes[b].name;
@@ -34,18 +33,17 @@ class NodeOrder {
   }
 
  private:
+  std::vector<NodeId> shown(std::vector<NodeId> ids) const {
+    std::erase_if(ids, [&](NodeId id) { return graph_.nodes[id].hidden; });
+    return ids;
+  }
+
   const Graph& graph_;
   std::vector<std::size_t> sizes_;
 };
 
-// Kafka Streams prints them from a HashSet, and so by the bucket of each name's hashCode().
-std::vector<std::string> store_names(const Graph& graph, const NodeSpec& node) {
-  std::vector<StoreId> stores = node.stores;
-  for (const NodeId table : node.looks_up)
-    std::ranges::copy(graph.stores_behind(table), std::back_inserter(stores));
-  std::vector<std::string> names;
-  names.reserve(stores.size());
-  for (const StoreId store : stores) names.push_back(graph.stores[store].name);
+// Kafka Streams prints lists from a HashSet, and so by the bucket of each name's hashCode().
+std::vector<std::string> in_hash_order(std::vector<std::string> names) {
   std::ranges::stable_sort(names, {}, [](const std::string& name) {
     std::uint32_t hash = 0;
     for (const char letter : name) hash = (31 * hash) + static_cast<std::uint8_t>(letter);
@@ -54,10 +52,38 @@ std::vector<std::string> store_names(const Graph& graph, const NodeSpec& node) {
   return names;
 }
 
+std::vector<std::string> store_names(const Graph& graph, const NodeSpec& node) {
+  if (graph.nodes[node.parents.front()].kind == NodeKind::cogroup_input) return {};
+  std::vector<StoreId> stores =
+      (node.kind == NodeKind::cogroup_input ? graph.nodes[node.children.front()] : node).stores;
+  for (const NodeId table : node.looks_up) {
+    if (!graph.nodes[table].global)
+      std::ranges::copy(graph.stores_behind(table), std::back_inserter(stores));
+  }
+  std::vector<std::string> names;
+  for (const StoreId store : stores) {
+    const std::string& name = graph.stores[store].name;
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+  return in_hash_order(std::move(names));
+}
+
+std::string topics_of(const Graph& graph, const std::vector<NodeId>& nodes) {
+  std::vector<std::string> topics;
+  topics.reserve(nodes.size());
+  for (const NodeId node : nodes) topics.push_back(graph.nodes[node].topic);
+  return fmt::format("{}", fmt::join(in_hash_order(std::move(topics)), ", "));
+}
+
 std::string describe_node(const Graph& graph, const NodeSpec& node, const NodeOrder& order) {
-  if (node.kind == NodeKind::source) {
-    return fmt::format("    Source: {} (topics: [{}])\n      --> {}\n", node.name, node.topic,
+  if (node.kind == NodeKind::source || node.kind == NodeKind::topics_read) {
+    return fmt::format("    Source: {} (topics: [{}])\n      --> {}\n", node.name,
+                       node.topic.empty() ? topics_of(graph, node.parents) : node.topic,
                        order.names(node.children));
+  }
+  if (node.kind == NodeKind::topics_written) {
+    return fmt::format("    Sink: {} (topics: [{}])\n      <-- {}\n", node.name,
+                       topics_of(graph, node.children), order.names(node.parents));
   }
   if (node.kind == NodeKind::sink) {
     return fmt::format("    Sink: {} (topic: {})\n      <-- {}\n", node.name, node.topic,
@@ -75,11 +101,13 @@ std::string describe_text(const Graph& graph) {
   const NodeOrder order(graph);
   std::string text = "Topologies:\n ";
   for (std::size_t index = 0; index < graph.subtopologies.size(); ++index) {
-    text += fmt::format("  Sub-topology: {}\n", index);
+    const bool global = graph.subtopologies[index].global;
+    text += fmt::format("  Sub-topology: {}{}\n", index,
+                        global ? " for global store (will not generate tasks)" : "");
     for (const NodeId id : order.sorted(graph.subtopologies[index].nodes)) {
       text += describe_node(graph, graph.nodes[id], order);
     }
-    text += '\n';
+    if (!global) text += '\n';
   }
   return text;
 }
@@ -119,7 +147,5 @@ std::string describe_mermaid(const Graph& graph) {
   }
   return text;
 }
-
-std::string Topology::describe() const { return describe_text(*graph_); }
 
 }  // namespace weir

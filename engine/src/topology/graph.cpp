@@ -17,6 +17,12 @@ std::vector<NodeId> detail::Graph::sources_of(NodeId node) const {
   return sources;
 }
 
+std::optional<StoreId> detail::Graph::store_named(std::string_view name) const {
+  const auto found = std::ranges::find(stores, name, &StoreSpec::name);
+  if (found == stores.end()) return std::nullopt;
+  return static_cast<StoreId>(found - stores.begin());
+}
+
 std::vector<StoreId> detail::Graph::stores_behind(NodeId table) const {
   std::vector<bool> asked(table + 1);
   asked[table] = true;

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "weir/detail/erased.hpp"
@@ -24,7 +25,15 @@ using OperatorFactory = std::function<std::unique_ptr<Operator>(const OperatorCo
 using NodeId = std::size_t;
 using StoreId = std::size_t;
 
-enum class StoreKind : std::uint8_t { key_value, window, suppress_buffer, unmatched };
+enum class StoreKind : std::uint8_t {
+  key_value,
+  window,
+  suppress_buffer,
+  unmatched,
+  versioned,
+  join_buffer,
+  timers,
+};
 
 struct StoreSpec {
   std::string name;
@@ -32,11 +41,23 @@ struct StoreSpec {
   // The key as the table's readers see it: windowed for a window store and a suppress buffer.
   detail::CodecPtr key;
   detail::CodecPtr value;
+  // In an aggregation's or a processor's window store: of the key without its window.
+  detail::CodecPtr inner_key;
   // Set for a window store, and for a suppress buffer that waits for windows to close.
   std::optional<TimeWindows> windows;
+  // Of a versioned store.
+  Duration history{0};
 
-  // Off in a join's stores, whose writes nobody downstream waits for.
+  // Off where nobody downstream waits for the writes, as in a join's stores.
   bool cached = true;
+  bool persistent = true;
+  bool logged = true;
+  // Its changelog's records have the headers of those that caused them.
+  bool logs_headers = false;
+  // Every instance has all of it, and builds it from this topic.
+  std::string global_topic;
+  bool read_by_processors = false;
+  bool written_by_processors = false;
 
   const TimeWindows& time_windows() const {
     if (!windows) throw Error("store '" + name + "' has no windows");
@@ -53,6 +74,13 @@ enum class NodeKind : std::uint8_t {
   suppress,
   table,
   join,
+  processor,
+  // Users see one source of several topics, or one sink that chooses among them. Each topic has a
+  // hidden source or sink of its own, before or behind these.
+  topics_read,
+  topics_written,
+  // Users see these as a cogroup's aggregations, though the node behind them does the work.
+  cogroup_input,
 };
 
 struct NodeSpec {
@@ -61,7 +89,8 @@ struct NodeSpec {
   std::vector<NodeId> parents;
   // In the order in which they get each record.
   std::vector<NodeId> children;
-  // The stores that it writes, and the tables of other nodes that it looks rows up in.
+  // The stores that it writes, or that a processor is connected to; and the tables of other nodes
+  // that it looks rows up in.
   std::vector<StoreId> stores;
   std::vector<NodeId> looks_up;
 
@@ -70,6 +99,8 @@ struct NodeSpec {
   bool repartition = false;
   detail::CodecPtr key;
   detail::CodecPtr value;
+  detail::ExtractTime extractor;
+  detail::ChoosePartitions partitioner;
 
   // On a repartition's sink, if the user chose it.
   std::optional<std::int32_t> partitions;
@@ -82,6 +113,11 @@ struct NodeSpec {
 
   // On a table: whether a node downstream needs each update's previous value too.
   bool sends_old_values = false;
+  // It gets its parent's late records, and not its results.
+  bool takes_late = false;
+  // It fills a global store, and belongs to no task.
+  bool global = false;
+  bool hidden = false;
   OperatorFactory make;
 };
 
@@ -91,13 +127,15 @@ struct Copartitioning {
   std::vector<NodeId> sources;
 };
 
-// Nodes that are joined by edges or look-ups, and so run in one task. Lists are in the order of the
-// graph.
+// Nodes that are joined by edges, stores or look-ups, and so run in one task. Lists are in the
+// order of the graph.
 struct Subtopology {
   std::vector<NodeId> nodes;
   std::vector<NodeId> sources;
   std::vector<NodeId> sinks;
   std::vector<StoreId> stores;
+  // It has no tasks: each instance runs it on all partitions of its one source.
+  bool global = false;
 };
 
 namespace detail {
@@ -111,6 +149,7 @@ struct Graph {
 
   // The sources from which records reach `node`, sorted.
   std::vector<NodeId> sources_of(NodeId node) const;
+  std::optional<StoreId> store_named(std::string_view name) const;
   // The stores that a look-up in `table` reads.
   std::vector<StoreId> stores_behind(NodeId table) const;
 };

@@ -6,7 +6,9 @@
 #include <set>
 
 #include "support/names.hpp"
+#include "topology/bound_codec.hpp"
 #include "topology/partition_counts.hpp"
+#include "weir/topology.hpp"
 
 namespace weir {
 namespace {
@@ -25,12 +27,17 @@ std::vector<std::string> external(const Graph& graph, bool sinks_too) {
 std::vector<std::string> external_topics(const Graph& graph) { return external(graph, true); }
 std::vector<std::string> external_sources(const Graph& graph) { return external(graph, false); }
 
-Layout::Layout(Topology topology, std::string application_id,
+Layout::Layout(const Topology& topology, std::string application_id,
                const std::map<std::string, std::int32_t>& partitions)
-    : topology_(std::move(topology)),
+    : graph_(topology.shared_graph()),
       application_id_(std::move(application_id)),
       node_topics_(graph().nodes.size()),
-      changelogs_(graph().stores.size()) {
+      changelogs_(graph().stores.size()),
+      stores_(graph().stores) {
+  for (StoreId id = 0; id < stores_.size(); ++id) {
+    stores_[id].key = in_store(id, detail::Part::key, stores_[id].key);
+    stores_[id].value = in_store(id, detail::Part::value, stores_[id].value);
+  }
   for (const std::string& name : external_topics(graph())) {
     topics_.push_back({.name = name, .partitions = partitions.at(name)});
   }
@@ -43,11 +50,19 @@ Layout::Layout(Topology topology, std::string application_id,
   add_internal({.name = "weir-advances", .role = TopicRole::advances});
 }
 
+detail::CodecPtr Layout::in_store(StoreId id, detail::Part part, detail::CodecPtr codec) const {
+  const StoreSpec& spec = stores_[id];
+  return bound_to(spec.global_topic.empty() ? application_id_ + "-" + spec.name + "-changelog"
+                                            : spec.global_topic,
+                  part, std::move(codec));
+}
+
 void Layout::lay_out_topic(NodeId id, const std::vector<std::int32_t>& counts) {
   const NodeSpec& node = graph().nodes[id];
   if (node.topic.empty()) return;
   if (!node.repartition || node.kind == NodeKind::source) {
     node_topics_[id] = find(node.repartition ? application_id_ + "-" + node.topic : node.topic);
+    if (node.global) topics_[node_topics_[id]].global = true;
     return;
   }
   std::int32_t writers = 0;
@@ -62,9 +77,11 @@ void Layout::lay_out_topic(NodeId id, const std::vector<std::int32_t>& counts) {
 void Layout::lay_out_tasks(std::int32_t subtopology_index,
                            const std::vector<std::int32_t>& counts) {
   const Subtopology& nodes = subtopology({.subtopology = subtopology_index});
+  if (nodes.global) return;
   std::int32_t task_count = 0;
   for (const NodeId source : nodes.sources) task_count = std::max(task_count, counts[source]);
   for (const StoreId id : nodes.stores) {
+    if (!graph().stores[id].logged) continue;
     changelogs_[id] = add_internal({.name = graph().stores[id].name + "-changelog",
                                     .role = TopicRole::changelog,
                                     .partitions = task_count,

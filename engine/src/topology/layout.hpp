@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -10,9 +11,10 @@
 #include "ports/record.hpp"
 #include "topology/graph.hpp"
 #include "topology/task_id.hpp"
-#include "weir/topology.hpp"
 
 namespace weir {
+
+class Topology;
 
 // An index into Layout::topics().
 using TopicId = std::size_t;
@@ -27,6 +29,8 @@ struct TopicLayout {
   std::optional<StoreId> store;
   // How many tasks have input that can reach a repartition topic.
   std::int32_t writers = 0;
+  // A global store is built from it.
+  bool global = false;
 
   // What the cluster says, once the topics have been set up. An empty duration is "for ever".
   std::string cluster_id;
@@ -42,10 +46,10 @@ std::vector<std::string> external_sources(const Graph& graph);
 class Layout {
  public:
   // `partitions` must have each of external_topics(). Throws TopologyError.
-  Layout(Topology topology, std::string application_id,
+  Layout(const Topology& topology, std::string application_id,
          const std::map<std::string, std::int32_t>& partitions);
 
-  const Graph& graph() const { return topology_.graph(); }
+  const Graph& graph() const { return *graph_; }
   const std::string& application_id() const { return application_id_; }
 
   const std::vector<TopicLayout>& topics() const { return topics_; }
@@ -53,7 +57,13 @@ class Layout {
   TopicLayout& topic(TopicId id) { return topics_[id]; }
   // For a source or a sink.
   TopicId topic_of(NodeId node) const { return node_topics_[node]; }
+  const std::string& topic_name_of(NodeId node) const { return topic(topic_of(node)).name; }
+  // For a store that is logged.
   TopicId changelog_of(StoreId store) const { return changelogs_[store]; }
+  // The graph's store, with serdes that are told its topic.
+  const StoreSpec& store(StoreId id) const { return stores_[id]; }
+  // The same for another serde whose bytes go into that store.
+  detail::CodecPtr in_store(StoreId id, detail::Part part, detail::CodecPtr codec) const;
   // The one partition of the plan, reports or advances topic.
   TopicPartition control(TopicRole role) const;
 
@@ -74,11 +84,12 @@ class Layout {
   void lay_out_topic(NodeId id, const std::vector<std::int32_t>& counts);
   void lay_out_tasks(std::int32_t subtopology_index, const std::vector<std::int32_t>& counts);
 
-  Topology topology_;
+  std::shared_ptr<const Graph> graph_;
   std::string application_id_;
   std::vector<TopicLayout> topics_;
   std::vector<TopicId> node_topics_;
   std::vector<TopicId> changelogs_;
+  std::vector<StoreSpec> stores_;
   std::vector<TaskId> tasks_;
 };
 

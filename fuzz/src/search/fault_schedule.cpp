@@ -131,7 +131,26 @@ class Schedule {
   void advance_clock() {
     const Duration by =
         random_.pick(std::array<Duration, 8>{50ms, 100ms, 1s, 9s, 31s, 31s, 61min, 25h});
-    if (Duration(rehearsal_.cluster().now()) + by < 72h) add(step::Advance{by});
+    const sim::Cluster& cluster = rehearsal_.cluster();
+    if (Duration(cluster.now()) + by >= 72h) return;
+    const bool clock_makes_work = cluster.settings().idle_advance ||
+                                  std::ranges::count(cluster.layout().graph().nodes,
+                                                     NodeKind::processor, &NodeSpec::kind) > 0;
+    if (clock_makes_work) {
+      advance_while_cheap(by);
+    } else {
+      add(step::Advance{by});
+    }
+  }
+
+  // A day of a punctuation that rings each second would take all of a search's time.
+  void advance_while_cheap(Duration by) {
+    constexpr std::uint64_t cheap_turns = 600;
+    for (Duration piece = 200ms; by > 0ms; by -= piece, piece *= 8) {
+      const std::uint64_t before = rehearsal_.cluster().turns();
+      add(step::Advance{std::min(piece, by)});
+      if (rehearsal_.cluster().turns() - before > cheap_turns) return;
+    }
   }
 
   // Brings back each instance that is down or paused, but for one in `left`.

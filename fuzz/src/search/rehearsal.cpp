@@ -1,5 +1,6 @@
 #include "search/rehearsal.hpp"
 
+#include <chrono>
 #include <set>
 
 namespace weir {
@@ -22,6 +23,12 @@ void Rehearsal::finish() {
   // Each round uses up an armed fault, or is the last.
   while (!run_->failure() && !run_->shut_down() && !cluster().any_live()) {
     attempt({cluster().state(0) == State::paused ? Action(step::Resume{0}) : step::Start{0}});
+  }
+  // Settling does not wait out max.task.idle.ms, and each sub-topology may have to in turn.
+  const Duration idle = cluster().settings().max_task_idle;
+  for (std::size_t round = 0; round < cluster().layout().graph().nodes.size(); ++round) {
+    if (cluster().idling_tasks().empty() || idle > std::chrono::hours(1)) break;
+    attempt({step::Advance{idle}});
   }
   run_->check_properties();
   forget_unfired_faults();

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <span>
 #include <string>
 #include <utility>
 #include <variant>
@@ -30,10 +31,12 @@ using TwiceWindowedKey = Windowed<WindowedKey>;
 using AnyStream = std::variant<Stream<Json>, Stream<WindowedKey>, Stream<TwiceWindowedKey>>;
 using AnyTable = std::variant<Table<Json>, Table<WindowedKey>, Table<TwiceWindowedKey>>;
 
+using GlobalTable = GlobalKTable<Json, Json>;
+
 // What a node gives its readers.
 struct Output {
   // Nothing, for a sink.
-  std::variant<std::monostate, AnyStream, AnyTable> records;
+  std::variant<std::monostate, AnyStream, AnyTable, GlobalTable> records;
   // Of the key's windows, innermost first.
   std::vector<Duration> window_sizes;
   // An expression made the key, so it has no serde yet.
@@ -72,6 +75,7 @@ AddNode read_to_stream(const Field& node, const DeclaredTopics& topics);
 AddNode read_to(const Field& node, const DeclaredTopics& topics);
 
 AddNode read_table(const Field& node, const DeclaredTopics& topics);
+AddNode read_global_table(const Field& node, const DeclaredTopics& topics);
 AddNode read_repartition(const Field& node, const DeclaredTopics& topics);
 AddNode read_to_table(const Field& node, const DeclaredTopics& topics);
 AddNode read_merge(const Field& node, const DeclaredTopics& topics);
@@ -96,6 +100,30 @@ struct Evaluate {
     return expression(inner_key(key), value);
   }
 };
+
+struct TopicSerdes {
+  std::string topic;
+  Serde<Json> key;
+  Serde<Json> value;
+};
+
+TopicSerdes read_topic(const Field& name, const DeclaredTopics& topics);
+
+template <class K>
+Serde<K> in_windows(const Serde<Json>& inner, std::span<const Duration> sizes) {
+  if constexpr (is_windowed<K>) {
+    return windowed_serde(in_windows<decltype(K::key)>(inner, sizes.first(sizes.size() - 1)),
+                          sizes.back());
+  } else {
+    return inner;
+  }
+}
+
+// `sizes` are those of the key's windows.
+template <class K>
+void write(const Stream<K>& stream, const TopicSerdes& to, std::span<const Duration> sizes) {
+  stream.to(to.topic, {.key_serde = in_windows<K>(to.key, sizes), .value_serde = to.value});
+}
 
 // Empty if the node names no store.
 std::string read_store_name(const Field& node);

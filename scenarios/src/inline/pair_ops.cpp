@@ -18,12 +18,13 @@ const Output& partner_of(const Output& input) {
   return *input.partner;
 }
 
-Output join_stream(const Output& input, JoinKind kind) {
-  if (kind == JoinKind::outer) throw TopologyError("a stream and a table have no outer join");
+Output join_stream(const Output& input, JoinKind kind, std::optional<Duration> grace,
+                   const std::string& store) {
   return std::visit(
       [&]<class K>(const Stream<K>& stream) {
         const auto& table = std::get<Table<K>>(partner_of(input).table());
-        const Joined<K, Json> with{.key_serde = new_key_serde<K>(input)};
+        const Joined<K, Json> with{
+            .key_serde = new_key_serde<K>(input), .grace = grace, .store = store};
         return input.with(kind == JoinKind::inner ? stream.join(table, &pair_of, with)
                                                   : stream.left_join(table, &pair_of, with));
       },
@@ -65,6 +66,75 @@ Output join_tables(const Output& input, JoinKind kind, const std::string& store)
       input.table());
 }
 
+Output join_global(const Output& input, const GlobalTable& table, JoinKind kind,
+                   const Evaluate& on) {
+  return std::visit(
+      [&](const auto& stream) {
+        return input.with(kind == JoinKind::inner ? stream.join(table, on, &pair_of)
+                                                  : stream.left_join(table, on, &pair_of));
+      },
+      input.stream());
+}
+
+Output join_by_foreign_key(const Output& input, JoinKind kind, const Evaluate& on,
+                           const std::string& store) {
+  const auto* right = std::get_if<Table<Json>>(&input.partner->table());
+  if (right == nullptr)
+    throw TopologyError("'on' gives no window, but the keys of 'with' have one");
+  return std::visit(
+      [&]<class K>(const Table<K>& left) {
+        const Materialized<K, Json> as{.store = store};
+        return input.with(kind == JoinKind::inner ? left.join(*right, on, &pair_of, as)
+                                                  : left.left_join(*right, on, &pair_of, as));
+      },
+      input.table());
+}
+
+class JoinNode {
+ public:
+  explicit JoinNode(const Field& node) : store_(read_store_name(node)) {
+    if (const auto type = node.find("type"))
+      kind_ = static_cast<JoinKind>(type->choice("join type", join_kinds));
+    if (const auto window = node.find("window")) windows_ = read_join_windows(*window);
+    if (const auto on = node.find("on")) on_ = read_key_expression(*on);
+    if (const auto grace = node.find("grace")) grace_ = grace->duration();
+  }
+
+  Output operator()(StreamsBuilder& /*builder*/, const Output& input) const {
+    const auto* global = std::get_if<GlobalTable>(&input.partner->records);
+    const bool with_table = input.partner->is_table();
+    refuse(on_ && global == nullptr && !(with_table && input.is_table()),
+           "'on' is for a join with a global table, or of two tables");
+    refuse(
+        grace_ && (!with_table || input.is_table()),
+        "'grace' is for a stream's join with a table; that of two streams has it in its 'window'");
+    if (windows_) return join_streams(input, kind_, *windows_, store_);
+    refuse(global == nullptr && !with_table,
+           "'with' must name a table, unless two streams are joined in a 'window'");
+    if (input.is_table() && with_table && !on_) return join_tables(input, kind_, store_);
+
+    refuse(kind_ == JoinKind::outer, input.is_table() ? "a foreign-key join cannot be outer"
+                                                      : "a stream and a table have no outer join");
+    if (input.is_table() && with_table && on_)
+      return join_by_foreign_key(input, kind_, *on_, store_);
+    refuse(!store_.empty() && !grace_, "a stream's join with a table has no store to name");
+    if (global == nullptr) return join_stream(input, kind_, grace_, store_);
+    return join_global(input, *global, kind_,
+                       on_.value_or(Evaluate{[](const Json& key, const Json&) { return key; }}));
+  }
+
+ private:
+  static void refuse(bool wrong, const char* why) {
+    if (wrong) throw TopologyError(why);
+  }
+
+  JoinKind kind_ = JoinKind::inner;
+  std::optional<JoinWindows> windows_;
+  std::optional<Evaluate> on_;
+  std::optional<Duration> grace_;
+  std::string store_;
+};
+
 }  // namespace
 
 AddNode read_merge(const Field& node, const DeclaredTopics& /*topics*/) {
@@ -83,23 +153,7 @@ AddNode read_merge(const Field& node, const DeclaredTopics& /*topics*/) {
 
 AddNode read_join(const Field& node, const DeclaredTopics& /*topics*/) {
   node.at("with");
-  for (const std::string_view name : {"on", "grace"}) {
-    if (const auto option = node.find(name)) option->fail("this kind of join is not supported yet");
-  }
-  const std::optional<Field> type = node.find("type");
-  const auto kind = static_cast<JoinKind>(type ? type->choice("join type", join_kinds) : 0);
-  std::optional<JoinWindows> windows;
-  if (const auto window = node.find("window")) windows = read_join_windows(*window);
-  return [kind, windows, store = read_store_name(node)](StreamsBuilder& /*builder*/,
-                                                        const Output& input) {
-    if (windows) return join_streams(input, kind, *windows, store);
-    if (!input.partner->is_table()) {
-      throw TopologyError("'with' must name a table, unless two streams are joined in a 'window'");
-    }
-    if (input.is_table()) return join_tables(input, kind, store);
-    if (!store.empty()) throw TopologyError("a stream's join with a table has no store to name");
-    return join_stream(input, kind);
-  };
+  return JoinNode(node);
 }
 
 }  // namespace weir::ops

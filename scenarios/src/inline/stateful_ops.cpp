@@ -40,11 +40,15 @@ TimeWindows read_windows(const Field& window) {
 
 class Aggregate {
  public:
-  explicit Aggregate(const Field& node)
+  Aggregate(const Field& node, const DeclaredTopics& topics)
       : function_(read_aggregate_function(node.at("fn"))), store_(read_store_name(node)) {
     if (const auto of = node.find("of")) of_ = read_expression(*of);
     if (const auto by = node.find("by")) by_ = read_key_expression(*by);
     if (const auto window = node.find("window")) windows_ = read_windows(*window);
+    if (const auto late = node.find("late_to")) {
+      if (!windows_) late->fail("a record can be late only for a window");
+      late_to_ = read_topic(*late, topics);
+    }
     if (const auto emit = node.find("emit")) {
       if (emit->choice("emit strategy",
                        std::to_array<std::string_view>({"on_update", "on_close"})) == 0)
@@ -117,11 +121,19 @@ class Aggregate {
           return merge(earlier, later);
         };
         return output.with(
-            grouped.windowed_by(SessionWindows(*windows_))
+            diverting_late(grouped.windowed_by(SessionWindows(*windows_)), keys)
                 .aggregate(function_.initial, applied<K>(function_.add), merger, stored<K>()));
       }
-      return output.with(fold<K>(grouped.windowed_by(*windows_)));
+      return output.with(fold<K>(diverting_late(grouped.windowed_by(*windows_), keys)));
     }
+  }
+
+  template <template <class, class> class Kind, class K>
+  Kind<K, Json> diverting_late(const Kind<K, Json>& windowed, const Output& keys) const {
+    if (!late_to_) return windowed;
+    return windowed.divert_late([to = *late_to_, sizes = keys.window_sizes](const Stream<K>& late) {
+      write(late, to, sizes);
+    });
   }
 
   // A count is an aggregate too, so that its results are JSON. Its names and bytes are count()'s.
@@ -136,12 +148,13 @@ class Aggregate {
   Expression of_;
   std::optional<Evaluate> by_;
   std::optional<TimeWindows> windows_;
+  std::optional<TopicSerdes> late_to_;
 };
 
 }  // namespace
 
-AddNode read_aggregate(const Field& node, const DeclaredTopics& /*topics*/) {
-  return Aggregate(node);
+AddNode read_aggregate(const Field& node, const DeclaredTopics& topics) {
+  return Aggregate(node, topics);
 }
 
 std::string read_store_name(const Field& node) {

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <span>
-
 #include "inline/ops.hpp"
 #include "inline/serdes.hpp"
 #include "scenario/json_value.hpp"
@@ -10,36 +8,20 @@
 namespace weir::ops {
 namespace {
 
-struct TopicSerdes {
-  std::string topic;
-  Serde<Json> key;
-  Serde<Json> value;
-};
-
-TopicSerdes read_topic(const Field& node, const DeclaredTopics& topics) {
-  std::string name = node.at("topic").topic_name();
-  const ScenarioTopic topic = topics.contains(name) ? topics.at(name) : ScenarioTopic();
-  return {.topic = std::move(name),
-          .key = key_serde_for(topic.declared_key.value_or(Encoding::string)),
-          .value = value_serde_for(topic.declared_value.value_or(Encoding::json))};
-}
-
-template <class K>
-Serde<K> in_windows(const Serde<Json>& inner, std::span<const Duration> sizes) {
-  if constexpr (is_windowed<K>) {
-    return windowed_serde(in_windows<decltype(K::key)>(inner, sizes.first(sizes.size() - 1)),
-                          sizes.back());
-  } else {
-    return inner;
-  }
-}
-
-// For an op that streams and tables both have.
+// For an op that streams and tables both have. On a table it can have a store.
 template <class Call>
-AddNode on_stream_or_table(Call call) {
-  return [call = std::move(call)](StreamsBuilder& /*builder*/, const Output& input) {
-    const auto add = [&](const auto& records) { return input.with(call(records)); };
-    return input.is_table() ? std::visit(add, input.table()) : std::visit(add, input.stream());
+AddNode on_stream_or_table(const Field& node, Call call) {
+  return [call = std::move(call), store = read_store_name(node)](StreamsBuilder& /*builder*/,
+                                                                 const Output& input) {
+    if (input.is_table()) {
+      return std::visit(
+          [&]<class K>(const Table<K>& table) {
+            return input.with(call(table, Materialized<K, Json>{.store = store}));
+          },
+          input.table());
+    }
+    if (!store.empty()) throw TopologyError("on a stream this op has no store to name");
+    return std::visit([&](const auto& stream) { return input.with(call(stream)); }, input.stream());
   };
 }
 
@@ -62,6 +44,14 @@ Json::array_t elements_of(Json list, const std::string& place) {
 
 }  // namespace
 
+TopicSerdes read_topic(const Field& name, const DeclaredTopics& topics) {
+  const auto declared = topics.find(name.topic_name());
+  const ScenarioTopic topic = declared == topics.end() ? ScenarioTopic() : declared->second;
+  return {.topic = name.topic_name(),
+          .key = key_serde_for(topic.declared_key.value_or(Encoding::string)),
+          .value = value_serde_for(topic.declared_value.value_or(Encoding::json))};
+}
+
 Evaluate read_key_expression(const Field& source) {
   return {[expression = read_expression(source)](const Json& key, const Json& value) {
     return new_key(expression(key, value));
@@ -69,19 +59,32 @@ Evaluate read_key_expression(const Field& source) {
 }
 
 AddNode read_stream(const Field& node, const DeclaredTopics& topics) {
-  return [from = read_topic(node, topics)](StreamsBuilder& builder, const Output& /*input*/) {
+  return [from = read_topic(node.at("topic"), topics)](StreamsBuilder& builder,
+                                                       const Output& /*input*/) {
     return Output().with(
         builder.stream<Json, Json>(from.topic, {.key_serde = from.key, .value_serde = from.value}));
   };
 }
 
 AddNode read_table(const Field& node, const DeclaredTopics& topics) {
-  if (const auto history = node.find("history"))
-    history->fail("a versioned table is not supported yet");
-  return [from = read_topic(node, topics), store = read_store_name(node)](StreamsBuilder& builder,
-                                                                          const Output& /*input*/) {
+  const TopicSerdes from = read_topic(node.at("topic"), topics);
+  Materialized<Json, Json> as{.store = read_store_name(node)};
+  if (const auto history = node.find("history")) {
+    as.history = history->duration();
+    // Kafka Streams has no versioned store without a name.
+    if (as.store.empty()) as.store = from.topic + "-versions";
+  }
+  return [from, as](StreamsBuilder& builder, const Output& /*input*/) {
     return Output().with(builder.table<Json, Json>(
-        from.topic, {.key_serde = from.key, .value_serde = from.value}, store));
+        from.topic, {.key_serde = from.key, .value_serde = from.value}, as));
+  };
+}
+
+AddNode read_global_table(const Field& node, const DeclaredTopics& topics) {
+  return [from = read_topic(node.at("topic"), topics), store = read_store_name(node)](
+             StreamsBuilder& builder, const Output& /*input*/) {
+    return Output{builder.global_table<Json, Json>(
+        from.topic, {.key_serde = from.key, .value_serde = from.value}, {.store = store})};
   };
 }
 
@@ -115,12 +118,15 @@ AddNode read_filter(const Field& node, const DeclaredTopics& /*topics*/) {
   const auto keep = [where](const auto& key, const Json& value) {
     return is_truthy(where(key, value));
   };
-  return on_stream_or_table([keep](const auto& records) { return records.filter(keep); });
+  return on_stream_or_table(
+      node, [keep](const auto& records, const auto&... as) { return records.filter(keep, as...); });
 }
 
 AddNode read_map_values(const Field& node, const DeclaredTopics& /*topics*/) {
   const Evaluate mapper{read_expression(node.at("value"))};
-  return on_stream_or_table([mapper](const auto& records) { return records.map_values(mapper); });
+  return on_stream_or_table(node, [mapper](const auto& records, const auto&... as) {
+    return records.map_values(mapper, as...);
+  });
 }
 
 AddNode read_select_key(const Field& node, const DeclaredTopics& /*topics*/) {
@@ -158,13 +164,9 @@ AddNode read_to_stream(const Field& /*node*/, const DeclaredTopics& /*topics*/) 
 }
 
 AddNode read_to(const Field& node, const DeclaredTopics& topics) {
-  return [to = read_topic(node, topics)](StreamsBuilder& /*builder*/, const Output& input) {
-    std::visit(
-        [&]<class K>(const Stream<K>& stream) {
-          stream.to(to.topic, {.key_serde = in_windows<K>(to.key, input.window_sizes),
-                               .value_serde = to.value});
-        },
-        input.stream());
+  return [to = read_topic(node.at("topic"), topics)](StreamsBuilder& /*builder*/,
+                                                     const Output& input) {
+    std::visit([&](const auto& stream) { write(stream, to, input.window_sizes); }, input.stream());
     return Output();
   };
 }

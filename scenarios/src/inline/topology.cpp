@@ -14,12 +14,23 @@
 namespace weir {
 namespace ops {
 
+namespace {
+
+void refuse_global(const Output& input) {
+  if (std::holds_alternative<GlobalTable>(input.records))
+    throw TopologyError("a global table can only be what a stream is joined 'with'");
+}
+
+}  // namespace
+
 const AnyStream& Output::stream() const {
+  refuse_global(*this);
   if (is_table()) throw TopologyError("this op reads a stream, not a table: add a to_stream first");
   return std::get<AnyStream>(records);
 }
 
 const AnyTable& Output::table() const {
+  refuse_global(*this);
   if (!is_table()) throw TopologyError("this op reads a table, but its input is a stream");
   return std::get<AnyTable>(records);
 }
@@ -42,16 +53,17 @@ const std::vector<Op>& known_ops() {
   static const std::vector<Op> known = {
       {"stream", ops::read_stream, {"topic"}, Role::source},
       {"table", ops::read_table, {"topic", "history", "store"}, Role::source},
+      {"global_table", ops::read_global_table, {"topic", "store"}, Role::source},
       {"merge", ops::read_merge, {"with"}},
       {"repartition", ops::read_repartition, {"partitions"}},
       {"to_table", ops::read_to_table, {"store"}},
       {"join", ops::read_join, {"with", "type", "window", "on", "grace", "store"}},
-      {"filter", ops::read_filter, {"where"}},
-      {"map_values", ops::read_map_values, {"value"}},
+      {"filter", ops::read_filter, {"where", "store"}},
+      {"map_values", ops::read_map_values, {"value", "store"}},
       {"select_key", ops::read_select_key, {"key"}},
       {"map", ops::read_map, {"key", "value"}},
       {"flat_map_values", ops::read_flat_map_values, {"values"}},
-      {"aggregate", ops::read_aggregate, {"fn", "of", "by", "window", "emit", "store"}},
+      {"aggregate", ops::read_aggregate, {"fn", "of", "by", "window", "emit", "store", "late_to"}},
       {"suppress", ops::read_suppress, {"until", "wait", "max_records", "when_full", "store"}},
       {"to_stream", ops::read_to_stream, {}},
       {"to", ops::read_to, {"topic"}, Role::sink},
@@ -70,7 +82,7 @@ const Op& read_op(const Field& node) {
     node.allow_only(fields);
   }
   for (const Op& op : known_ops()) names.push_back(op.name);
-  const Op& op = known_ops().at(node.at("op").choice("op", names, {"global_table"}));
+  const Op& op = known_ops().at(node.at("op").choice("op", names));
   fields.insert(fields.end(), op.fields.begin(), op.fields.end());
   node.allow_only(fields);
   return op;

@@ -133,14 +133,21 @@ void ScenarioRun::perform(const step::ExpectTable& expected) {
 
 void ScenarioRun::perform(const step::ExpectStore& expected) {
   const Layout& layout = cluster_.layout();
-  const std::vector<StoreSpec>& stores = layout.graph().stores;
-  const auto spec = std::ranges::find(stores, expected.store, &StoreSpec::name);
-  if (spec == stores.end()) throw sim::InvalidStep("there is no store '" + expected.store + "'");
-  const auto store = static_cast<StoreId>(spec - stores.begin());
+  const std::optional<StoreId> named = layout.graph().store_named(expected.store);
+  if (!named) throw sim::InvalidStep("there is no store '" + expected.store + "'");
+  const StoreId store = *named;
+  const StoreSpec* spec = &layout.store(store);
 
   const Evidence evidence = evidence_of(cluster_);
   std::deque<StoreContent> contents;
   std::vector<SeenRecord> seen;
+  if (!spec->global_topic.empty()) {
+    if (evidence.globals.empty() || !evidence.globals.front()->ready())
+      throw sim::InvalidStep("the global store '" + expected.store + "' needs a running instance");
+    for (const auto& [key, entry] :
+         contents.emplace_back(content_of(evidence.globals.front()->rows(store))))
+      seen.push_back({entry.view(), 0});
+  }
   for (const TaskId task : layout.tasks()) {
     if (std::ranges::count(layout.subtopology(task).stores, store) == 0) continue;
     for (const auto& [key, entry] : contents.emplace_back(current_content(evidence, task, store))) {

@@ -183,15 +183,38 @@ bool Cluster::any_live() const {
   return std::ranges::any_of(hosts_, [](const auto& entry) { return is_live(entry.second); });
 }
 
-std::vector<const Task*> Cluster::running_tasks() const {
-  std::vector<const Task*> running;
+std::vector<const OwnedTask*> Cluster::owned_tasks() const {
+  std::vector<const OwnedTask*> owned;
   for (const auto& [number, live] : hosts_) {
     if (!is_live(live) || live.instance()->tasks() == nullptr) continue;
-    for (const auto& [id, task] : live.instance()->tasks()->all()) {
-      if (task->running()) running.push_back(&task->task());
-    }
+    for (const auto& [id, task] : live.instance()->tasks()->all()) owned.push_back(task.get());
+  }
+  return owned;
+}
+
+std::vector<const Task*> Cluster::running_tasks() const {
+  std::vector<const Task*> running;
+  for (const OwnedTask* task : owned_tasks()) {
+    if (task->running()) running.push_back(&task->task());
   }
   return running;
+}
+
+std::set<TaskId> Cluster::idling_tasks() const {
+  std::set<TaskId> idling;
+  for (const OwnedTask* task : owned_tasks()) {
+    if (task->idling()) idling.insert(task->task().id());
+  }
+  return idling;
+}
+
+std::vector<const GlobalStores*> Cluster::global_stores() const {
+  std::vector<const GlobalStores*> stores;
+  for (const auto& [number, live] : hosts_) {
+    if (is_live(live) && live.instance()->globals() != nullptr)
+      stores.push_back(live.instance()->globals());
+  }
+  return stores;
 }
 
 Host& Cluster::host(int instance) {

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -68,6 +69,10 @@ class Cluster {
   bool any_live() const;
   // The copies of tasks that live instances are running.
   std::vector<const Task*> running_tasks() const;
+  // Those of them that wait out max.task.idle.ms.
+  std::set<TaskId> idling_tasks() const;
+  // Of each live instance that has set up.
+  std::vector<const GlobalStores*> global_stores() const;
 
   const Settings& settings() const { return site_.settings; }
   const Layout& layout() const { return layout_; }
@@ -77,6 +82,7 @@ class Cluster {
   const Journal& journal() const { return journal_; }
 
   const std::vector<std::string>& warnings() const { return logger_.warnings; }
+  std::uint64_t turns() const { return scheduler_.turns(); }
   Timestamp now() const { return scheduler_.now(); }
   std::uint64_t trace_hash() const { return scheduler_.trace().hash(); }
 
@@ -90,6 +96,7 @@ class Cluster {
   };
 
   Host& host(int instance);
+  std::vector<const OwnedTask*> owned_tasks() const;
   void require(int instance, std::initializer_list<Host::State> states, std::string_view verb);
   bool take_turn();
   bool make_commits_due();

@@ -150,7 +150,7 @@ void Host::step() {
   if (progress == Progress::blocked) site_.broker.changed.wait(step_);
   if (const Timestamp deadline = life_->instance.deadline();
       deadline != never && deadline > site_.broker.scheduler.now()) {
-    step_.post_at(deadline, TimerKind::recurring);
+    step_.post_at(deadline, life_->instance.retrying() ? TimerKind::timeout : TimerKind::recurring);
   }
 }
 

@@ -13,7 +13,7 @@ std::vector<const Attempt*> Journal::ended() const {
 }
 
 std::int64_t Journal::committed_drops() const {
-  std::int64_t count = 0;
+  std::int64_t count = std::ssize(global_drops);
   for (const Attempt& attempt : attempts) {
     if (!attempt.committed()) continue;
     count += std::ranges::count_if(attempt.happenings, [](const Happening& happening) {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "broker/partition.hpp"
@@ -16,9 +17,13 @@ namespace weir::sim {
 // One call of the engine's Observer about a task.
 struct Happening {
   enum class Kind : std::uint8_t {
+    started,
     consumed,
     advance_requested,
     caches_flushed,
+    alarm_rang,
+    clock_read,
+    global_read,
     record_reached,
     record_left,
     time_reached,
@@ -35,8 +40,13 @@ struct Happening {
   TaskId task;
   // A node; for `stored` and `released`, a store.
   std::size_t subject = 0;
-  // An offset or a time; for `stored` and `released`, an index into Journal::rows.
+  // An offset or a time; for `stored` and `released`, an index into Journal::rows; for
+  // `global_read`, one into Journal::pages.
   std::int64_t number = 0;
+  std::size_t alarm = 0;
+
+  // It is something that was done to the task, and not something that came of that.
+  bool drives() const { return kind <= Kind::alarm_rang; }
 };
 
 // What a worker did from one commit or abort to the next.
@@ -75,9 +85,17 @@ struct Journal {
     std::optional<Bytes> value;
   };
 
+  struct Page {
+    std::vector<detail::StoredRow> rows;
+    detail::ScanCursor cursor;
+  };
+
   // The attempt with tag t is at t - 1.
   std::deque<Attempt> attempts;
   std::deque<Row> rows;
+  std::deque<Page> pages;
+  // By node, partition and offset, so that each counts once however many instances read it.
+  std::set<std::tuple<NodeId, std::int32_t, Offset>> global_drops;
   std::size_t attempts_ended = 0;
   std::map<TaskId, std::int64_t> latest_epochs;
   // Tasks whose changelog or offsets a former owner wrote after a later one had begun. Only
@@ -85,6 +103,7 @@ struct Journal {
   std::set<TaskId> overwritten;
   // The latest stream time that was asked for from outside.
   Timestamp advanced_to = no_timestamp;
+  bool any_task_advanced = false;
 
   const Row& row_of(const Happening& happening) const {
     return rows[static_cast<std::size_t>(happening.number)];

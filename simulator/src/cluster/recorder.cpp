@@ -24,6 +24,8 @@ void Recorder::task_closed(TaskId task) {
   }
 }
 
+void Recorder::started(TaskId task) { add({.kind = Kind::started, .task = task}); }
+
 void Recorder::consumed(TaskId task, NodeId source, Offset offset) {
   trace_.note("instance {} reads {}/{} at offset {}", instance_,
               layout_.topic(layout_.topic_of(source)).name, task.partition, offset);
@@ -32,10 +34,37 @@ void Recorder::consumed(TaskId task, NodeId source, Offset offset) {
 
 void Recorder::advance_requested(TaskId task, Timestamp time) {
   trace_.note("task {}_{} is asked to advance to {}", task.subtopology, task.partition, time);
+  journal_.any_task_advanced = true;
   add({.kind = Kind::advance_requested, .task = task, .number = time});
 }
 
 void Recorder::caches_flushed(TaskId task) { add({.kind = Kind::caches_flushed, .task = task}); }
+
+void Recorder::alarm_rang(TaskId task, NodeId node, std::size_t alarm, Timestamp wall_clock) {
+  trace_.note("task {}_{} calls back node {} for the wall clock", task.subtopology, task.partition,
+              layout_.graph().nodes[node].name);
+  add({.kind = Kind::alarm_rang,
+       .task = task,
+       .subject = node,
+       .number = wall_clock,
+       .alarm = alarm});
+}
+
+void Recorder::clock_read(TaskId task, Timestamp wall_clock) {
+  add({.kind = Kind::clock_read, .task = task, .number = wall_clock});
+}
+
+void Recorder::global_read(TaskId task, std::span<const detail::StoredRow> rows,
+                           const detail::ScanCursor& cursor) {
+  add({.kind = Kind::global_read, .task = task, .number = std::ssize(journal_.pages)});
+  journal_.pages.push_back({{rows.begin(), rows.end()}, cursor});
+}
+
+void Recorder::dropped_from_global(NodeId node, DropReason reason, std::int32_t partition,
+                                   Offset offset) {
+  trace_.note("node {} drops a record: {}", layout_.graph().nodes[node].name, to_string(reason));
+  journal_.global_drops.emplace(node, partition, offset);
+}
 
 void Recorder::record_reached(TaskId task, NodeId node, Timestamp timestamp, bool has_key) {
   add({.kind = Kind::record_reached,

@@ -24,9 +24,16 @@ class Recorder final : public Observer, public WriteListener {
   void reached(Milestone milestone) override { milestone_ = milestone; }
   void task_opened(TaskId task, const std::string& worker, std::int64_t epoch) override;
   void task_closed(TaskId task) override;
+  void started(TaskId task) override;
   void consumed(TaskId task, NodeId source, Offset offset) override;
   void advance_requested(TaskId task, Timestamp time) override;
   void caches_flushed(TaskId task) override;
+  void alarm_rang(TaskId task, NodeId node, std::size_t alarm, Timestamp wall_clock) override;
+  void clock_read(TaskId task, Timestamp wall_clock) override;
+  void global_read(TaskId task, std::span<const detail::StoredRow> rows,
+                   const detail::ScanCursor& cursor) override;
+  void dropped_from_global(NodeId node, DropReason reason, std::int32_t partition,
+                           Offset offset) override;
   void record_reached(TaskId task, NodeId node, Timestamp timestamp, bool has_key) override;
   void record_left(TaskId task, NodeId node) override;
   void time_reached(TaskId task, NodeId node, Timestamp time) override;

@@ -45,7 +45,7 @@ Timestamp agreed_time(const Layout& layout, TaskId task, NodeId node, const Told
 }  // namespace
 
 void check_advances_not_early(const Evidence& evidence, Findings& findings) {
-  if (evidence.journal.advanced_to == no_timestamp) return;
+  if (!evidence.journal.any_task_advanced) return;
   const Layout& layout = evidence.layout;
   std::map<TaskId, Told> told;
   for_each_committed(evidence.journal, [&](const sim::Attempt&, const sim::Happening& happening) {

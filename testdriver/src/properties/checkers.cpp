@@ -13,6 +13,9 @@ Evidence evidence_from(const sim::Cluster& cluster, Printer print) {
           .cache_bytes = cluster.settings().cache_bytes,
           .any_live = cluster.any_live(),
           .running = cluster.running_tasks(),
+          .globals = cluster.global_stores(),
+          .idling = cluster.settings().max_task_idle.count() > 0 ? cluster.idling_tasks()
+                                                                 : std::set<TaskId>(),
           .print = std::move(print)};
 }
 

@@ -27,9 +27,10 @@ std::optional<StoreId> store_concerned(const Graph& graph, const sim::Happening&
   using enum sim::Happening::Kind;
   const sim::Happening::Kind kind = happening.kind;
   if (kind == stored || kind == released) return happening.subject;
-  if (kind == consumed || kind == advance_requested || kind == caches_flushed) return std::nullopt;
-  const std::vector<StoreId>& stores = graph.nodes[happening.subject].stores;
-  return stores.empty() ? std::nullopt : std::optional(stores.front());
+  if (happening.drives() || kind == clock_read || kind == global_read) return std::nullopt;
+  const NodeSpec& node = graph.nodes[happening.subject];
+  if (node.stores.empty() || node.kind == NodeKind::processor) return std::nullopt;
+  return node.stores.front();
 }
 
 namespace {

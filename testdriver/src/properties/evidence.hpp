@@ -10,7 +10,9 @@
 #include "broker/broker.hpp"
 #include "cluster/journal.hpp"
 #include "properties/property.hpp"
+#include "runtime/global_stores.hpp"
 #include "runtime/task.hpp"
+#include "weir/topology.hpp"
 
 namespace weir {
 
@@ -31,6 +33,9 @@ struct Evidence {
   // Whether any instance is live, and the tasks that those are running.
   bool any_live = false;
   std::vector<const Task*> running;
+  std::vector<const GlobalStores*> globals;
+  // The tasks that say that they wait out max.task.idle.ms, if that is above 0.
+  std::set<TaskId> idling;
   Printer print;
 };
 

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
+#include <utility>
 
 #include "properties/checkers.hpp"
 #include "properties/consumption.hpp"
@@ -19,26 +21,37 @@ using Kind = sim::Happening::Kind;
 // The records of one attempt in one partition.
 using Batch = std::tuple<TopicId, std::int32_t, sim::WriteTag>;
 
+// Built again, so that a replay shares no function's state with the run.
+Layout fresh_layout(const Evidence& evidence) {
+  std::map<std::string, std::int32_t> partitions;
+  for (const TopicLayout& topic : evidence.layout.topics())
+    partitions[topic.name] = topic.partitions;
+  return {evidence.topology(), evidence.layout.application_id(), partitions};
+}
+
 class Replay {
  public:
-  Replay(const Evidence& evidence, Property property, Findings& findings)
-      : evidence_(evidence),
-        layout_(fresh_layout(evidence)),
-        property_(property),
-        findings_(findings) {
+  Replay(const Evidence& evidence, const Layout& layout, Property property, Findings& findings)
+      : evidence_(evidence), layout_(layout), property_(property), findings_(findings) {
     for (const TaskId task : layout_.tasks())
       tasks_.try_emplace(task, task, layout_, evidence.cache_bytes);
   }
 
+  // The answers that a task got follow the call that it got them in, so each call waits for the
+  // next.
   void run() {
+    Call waiting;
     for_each_committed(evidence_.journal,
                        [&](const sim::Attempt& attempt, const sim::Happening& done) {
-                         FreshTask& fresh = tasks_.at(done.task);
-                         repeat(done, fresh.task());
-                         for (auto& [topic, partition, record] : fresh.take_outputs()) {
-                           expected_[{topic, partition, attempt.tag}].push_back(std::move(record));
+                         if (done.kind == Kind::clock_read)
+                           tasks_.at(done.task).will_read(done.number);
+                         if (done.kind == Kind::global_read) {
+                           tasks_.at(done.task).will_read(
+                               evidence_.journal.pages[static_cast<std::size_t>(done.number)]);
                          }
+                         if (done.drives()) repeat(std::exchange(waiting, {&done, attempt.tag}));
                        });
+    repeat(waiting);
   }
 
   void compare_stores() {
@@ -46,6 +59,7 @@ class Replay {
       // Whatever is still cached was committed without being logged, and must show as missing.
       fresh.task().flush_caches();
       for (const auto& store : fresh.task().stores()) {
+        if (!store->spec().logged) continue;
         const StoreContent logged =
             rebuild(evidence_, task, store->id(), store->time(), Compaction::undone);
         const auto differs =
@@ -80,20 +94,26 @@ class Replay {
   }
 
  private:
-  // Built again, so that the replay shares no function's state with the run.
-  static Layout fresh_layout(const Evidence& evidence) {
-    std::map<std::string, std::int32_t> partitions;
-    for (const TopicLayout& topic : evidence.layout.topics())
-      partitions[topic.name] = topic.partitions;
-    return {evidence.topology(), evidence.layout.application_id(), partitions};
-  }
+  struct Call {
+    const sim::Happening* done = nullptr;
+    sim::WriteTag attempt = 0;
+  };
 
   static bool same_record(const Record* got, const Record& wanted) {
     return got->key == wanted.key && got->value == wanted.value && got->headers == wanted.headers &&
            (wanted.timestamp == no_timestamp || got->timestamp == wanted.timestamp);
   }
 
-  void repeat(const sim::Happening& done, Task& task) const {
+  void repeat(const Call& call) {
+    if (call.done == nullptr) return;
+    FreshTask& fresh = tasks_.at(call.done->task);
+    repeat(*call.done, fresh.task());
+    fresh.forget_answers();
+    for (auto& [topic, partition, record] : fresh.take_outputs())
+      expected_[{topic, partition, call.attempt}].push_back(std::move(record));
+  }
+
+  void repeat(const sim::Happening& done, Task& task) {
     if (done.kind == Kind::consumed) {
       const auto input = std::ranges::find(task.inputs(), done.subject) - task.inputs().begin();
       const sim::Partition& log =
@@ -103,6 +123,11 @@ class Replay {
       task.request_advance(done.number);
     } else if (done.kind == Kind::caches_flushed) {
       task.flush_caches();
+    } else if (done.kind == Kind::alarm_rang) {
+      task.ring(done.subject, done.alarm, done.number);
+    } else if (done.kind == Kind::started && started_.insert(task.id()).second) {
+      // Only once: what a processor keeps in its members must show.
+      task.start();
     }
   }
 
@@ -134,10 +159,11 @@ class Replay {
   void fail(std::string message) { findings_.fail({property_, "results", std::move(message)}); }
 
   const Evidence& evidence_;
-  Layout layout_;
+  const Layout& layout_;
   Property property_;
   Findings& findings_;
   std::map<TaskId, FreshTask> tasks_;
+  std::set<TaskId> started_;
   std::map<Batch, std::vector<Record>> expected_;
 };
 
@@ -167,17 +193,23 @@ void check_consumed_once(const Consumption& input, Findings& findings) {
 }  // namespace
 
 void compare_with_replay(const Evidence& evidence, Property property, Findings& findings) {
-  Replay replay(evidence, property, findings);
-  try {
-    replay.run();
-    replay.compare_stores();
-  } catch (const ProcessingError& error) {
-    findings.fail(
-        {property, "results",
-         fmt::format("work that was committed fails when it is done again: {}", error.what())});
+  constexpr int most_passing_failures = 1000;
+  const Layout layout = fresh_layout(evidence);
+  for (int tries = 1;; ++tries) {
+    Replay replay(evidence, layout, property, findings);
+    try {
+      replay.run();
+      replay.compare_stores();
+      replay.compare_outputs();
+    } catch (const ProcessingError& error) {
+      if (dynamic_cast<const PassingFailure*>(&error) != nullptr && tries < most_passing_failures)
+        continue;
+      findings.fail(
+          {property, "results",
+           fmt::format("work that was committed fails when it is done again: {}", error.what())});
+    }
     return;
   }
-  replay.compare_outputs();
 }
 
 void check_exactly_once(const Evidence& evidence, Findings& findings) {

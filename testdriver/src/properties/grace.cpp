@@ -95,7 +95,8 @@ class DataWindowWatch {
       awaiting_ = true;
     } else if (happening.kind == Kind::time_reached) {
       time_ = std::max(time_, happening.number);
-    } else if (happening.kind == Kind::dropped && happening.reason != DropReason::window_closed) {
+    } else if (happening.kind == Kind::dropped && happening.reason != DropReason::window_closed &&
+               happening.reason != DropReason::diverted_as_late) {
       awaiting_ = false;
     } else if (happening.kind == Kind::dropped || happening.kind == Kind::stored) {
       awaiting_ = false;
@@ -142,6 +143,7 @@ void watch_stores(const Evidence& evidence, Findings& findings,
   for_each_committed(evidence.journal, [&](const sim::Attempt&, const sim::Happening& happening) {
     const std::optional<StoreId> store = store_concerned(graph, happening);
     if (!store || graph.stores[*store].kind != StoreKind::window ||
+        graph.stores[*store].written_by_processors ||
         std::ranges::count(kinds, graph.stores[*store].time_windows().kind()) == 0)
       return;
     watches

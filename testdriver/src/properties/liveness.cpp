@@ -20,6 +20,19 @@ void check_owners(const Evidence& evidence, Findings& findings) {
   }
 }
 
+bool is_drained(const Evidence& evidence, const TopicPartition& input) {
+  const auto committed = evidence.broker.offsets.fetch(evidence.layout.application_id(), input);
+  return (committed ? committed->offset : 0) == evidence.broker.topics.at(input).high_watermark();
+}
+
+// The configuration asks for this wait, but only for the sake of an input that has nothing.
+bool may_idle(const Evidence& evidence, TaskId task) {
+  return evidence.idling.contains(task) &&
+         std::ranges::any_of(evidence.layout.inputs(task), [&](NodeId source) {
+           return is_drained(evidence, evidence.layout.input_partition(task, source));
+         });
+}
+
 void check_lag(const Evidence& evidence, TaskId task, Findings& findings) {
   for (const NodeId source : evidence.layout.inputs(task)) {
     const TopicPartition input = evidence.layout.input_partition(task, source);
@@ -76,9 +89,16 @@ void check_liveness(const Evidence& evidence, Findings& findings) {
   if (!evidence.any_live) return;
   check_owners(evidence, findings);
   if (findings.violation()) return;
-  for (const TaskId task : evidence.layout.tasks()) check_lag(evidence, task, findings);
+  if (!std::ranges::all_of(evidence.globals, &GlobalStores::ready)) {
+    findings.fail(
+        {Property::liveness, "global store",
+         "the cluster is at rest, and an instance has not finished reading a global store"});
+  }
+  for (const TaskId task : evidence.layout.tasks()) {
+    if (!may_idle(evidence, task)) check_lag(evidence, task, findings);
+  }
   check_writes_ended(evidence, findings);
-  check_advances(evidence, findings);
+  if (evidence.idling.empty()) check_advances(evidence, findings);
 }
 
 }  // namespace weir

@@ -1,27 +1,84 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <map>
+
 #include "properties/checkers.hpp"
 #include "properties/store_content.hpp"
 
 namespace weir {
+namespace {
+
+void check_store(const Evidence& evidence, TaskId task, const StateStore& store,
+                 Findings& findings) {
+  const StoreContent live = content_of(store);
+  for (const Compaction compaction : {Compaction::undone, Compaction::kept}) {
+    const StoreContent rebuilt = rebuild(evidence, task, store.id(), store.time(), compaction);
+    const auto differs = first_difference(live, rebuilt, store.spec(), evidence.print);
+    if (!differs) continue;
+    findings.fail_unless_overwritten(
+        task, {Property::restore, "content",
+               fmt::format("store '{}' has {} for key {}, but its {}changelog gives {}",
+                           store.spec().name, differs->first, differs->key,
+                           compaction == Compaction::kept ? "compacted " : "", differs->second)});
+  }
+}
+
+// Each key's last value in each partition that has it: which of those wins is a matter of timing.
+using Candidates = std::map<Bytes, std::map<std::int32_t, std::optional<Bytes>>>;
+
+Candidates last_values(const sim::Topic& topic, const NodeSpec& source, const StoreSpec& store) {
+  Coder key(store.key);
+  Coder value(store.value);
+  Coder read_key(source.key);
+  Coder read_value(source.value);
+  Candidates candidates;
+  for (const sim::Partition& log : topic.partitions) {
+    for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
+      const Record& record = log.at(offset).record;
+      if (!log.at(offset).committed()) continue;
+      if (const auto bytes =
+              key.encode(read_key.decode(record.key, {source.topic, true, record.headers})))
+        candidates[Bytes(*bytes)][log.name().partition] =
+            value.encode(read_value.decode(record.value, {source.topic, false, record.headers}));
+    }
+  }
+  return candidates;
+}
+
+void check_global_table(const Evidence& evidence, const NodeSpec& source, const StateStore& store,
+                        Findings& findings) {
+  const StoreSpec& spec = store.spec();
+  Candidates candidates =
+      last_values(*evidence.broker.topics.find(spec.global_topic), source, spec);
+  const StoreContent live = content_of(store);
+  for (const auto& [key, row] : live) candidates.try_emplace(key);
+  for (const auto& [key, by_partition] : candidates) {
+    const std::optional<Bytes> value = live.contains(key) ? live.at(key).value : std::nullopt;
+    if (std::ranges::any_of(by_partition, [&](const auto& last) { return last.second == value; }))
+      continue;
+    findings.fail(
+        {Property::restore, "global",
+         fmt::format("global store '{}' has {} for key {}, which is not its last value in "
+                     "topic '{}'",
+                     spec.name, evidence.print.value(value, spec.value->format()),
+                     evidence.print.key(key, spec.key->format()), spec.global_topic)});
+  }
+}
+
+}  // namespace
 
 void check_restore(const Evidence& evidence, Findings& findings) {
   for (const Task* task : evidence.running) {
     for (const auto& store : task->stores()) {
-      const StoreContent live = content_of(*store);
-      for (const Compaction compaction : {Compaction::undone, Compaction::kept}) {
-        const StoreContent rebuilt =
-            rebuild(evidence, task->id(), store->id(), store->time(), compaction);
-        const auto differs = first_difference(live, rebuilt, store->spec(), evidence.print);
-        if (!differs) continue;
-        findings.fail_unless_overwritten(
-            task->id(),
-            {Property::restore, "content",
-             fmt::format("store '{}' has {} for key {}, but its {}changelog gives {}",
-                         store->spec().name, differs->first, differs->key,
-                         compaction == Compaction::kept ? "compacted " : "", differs->second)});
-      }
+      if (store->spec().logged) check_store(evidence, task->id(), *store, findings);
     }
+  }
+  for (const NodeSpec& node : evidence.layout.graph().nodes) {
+    if (!node.global || node.kind != NodeKind::table) continue;
+    for (const GlobalStores* globals : evidence.globals)
+      check_global_table(evidence, evidence.layout.graph().nodes[node.parents.front()],
+                         globals->rows(node.stores.front()), findings);
   }
 }
 

@@ -10,7 +10,7 @@
 namespace weir {
 namespace {
 
-// The update inside a record of a suppress buffer's changelog.
+// The update inside a record of a suppress buffer's changelog, or of a join buffer's.
 Record held_update(const Bytes& key, BytesView bytes) {
   BinaryReader reader(bytes);
   Record update{.key = key, .timestamp = reader.get<Timestamp>()};
@@ -27,6 +27,24 @@ Record held_update(const Bytes& key, BytesView bytes) {
   update.value = reader.blob();
   return update;
 }
+
+// Follows the writes to a versioned store, to tell which of them become a key's row.
+class LatestVersions {
+ public:
+  explicit LatestVersions(Duration history) : history_(history) {}
+
+  bool admit(const Bytes& key, Timestamp timestamp) {
+    time_ = std::max(time_, timestamp);
+    if (time_ - timestamp > history_.count() || timestamp < latest_[key]) return false;
+    latest_[key] = timestamp;
+    return true;
+  }
+
+ private:
+  Duration history_;
+  Timestamp time_ = 0;
+  std::map<Bytes, Timestamp> latest_;
+};
 
 const StateStore& store_in(const Task& task, StoreId store) {
   return **std::ranges::find(task.stores(), store, [](const auto& each) { return each->id(); });
@@ -46,27 +64,30 @@ StoreContent content_of(const StateStore& store) {
 StoreContent rebuild(const Evidence& evidence, TaskId task, StoreId store, Timestamp time,
                      Compaction compaction) {
   const StoreSpec& spec = evidence.layout.graph().stores[store];
-  const TopicPartition changelog = evidence.layout.changelog_partition(task, store);
   StoreContent content;
+  if (!spec.logged) return content;
+  const TopicPartition changelog = evidence.layout.changelog_partition(task, store);
   if (evidence.broker.topics.find(changelog.topic) == nullptr) return content;
   const sim::Partition& log = evidence.broker.topics.at(changelog);
 
+  LatestVersions versions(spec.history);
   for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
     const sim::LogEntry& entry = log.at(offset);
     if (!entry.committed() || (entry.compacted && compaction == Compaction::kept)) continue;
     Bytes key = entry.record.key.value_or("");
     if (spec.kind == StoreKind::window) {
       const detail::WindowKind kind = spec.time_windows().kind();
-      if (kind == detail::WindowKind::aligned || kind == detail::WindowKind::sliding)
+      if (kind != detail::WindowKind::session && kind != detail::WindowKind::join)
         key.resize(key.size() - sizeof(std::int32_t));
       const Duration retention = spec.time_windows().expires_after();
       if (retention != Duration::max() &&
           time - row_time_in(key, spec.time_windows()) >= retention.count())
         continue;
     }
+    if (spec.kind == StoreKind::versioned && !versions.admit(key, entry.record.timestamp)) continue;
     if (!entry.record.value) {
       content.erase(key);
-    } else if (spec.kind == StoreKind::suppress_buffer) {
+    } else if (spec.kind == StoreKind::suppress_buffer || spec.kind == StoreKind::join_buffer) {
       content.insert_or_assign(key, held_update(key, *entry.record.value));
     } else {
       content.insert_or_assign(key, Record{key, entry.record.value, entry.record.timestamp});

@@ -114,7 +114,14 @@ TEST(Refusal, OfANode) {
     {R"({"op": "aggregate", "fn": "sum", "window": {"type": "tumbling", "size": 0}})", "topology[1].window: a window's size must be at least 1 ms"},
     {R"({"op": "suppress", "until": "window_closes", "when_full": "emit_early"})", "topology[1].when_full: a final result cannot be sent early"},
     {R"({"op": "merge", "with": "sorce"})", "topology[1].with: no earlier node has the id 'sorce'"},
-    {R"({"op": "global_table", "topic": "g"})", "topology[1].op: op 'global_table' is not supported yet"},
+    {R"({"op": "global_table", "topic": "g"}, {"op": "to_stream"})", "topology[2]: a global table can only be what a stream is joined 'with'"},
+    {R"({"op": "global_table", "topic": "in"})", "topology[1]: topic 'in' is read by another source too"},
+    {R"({"op": "filter", "where": true, "store": "s"})", "topology[1]: on a stream this op has no store"},
+    {R"({"op": "aggregate", "fn": "count", "late_to": "late"})", "topology[1].late_to: a record can be late only for a window"},
+    {R"({"op": "join", "with": "source", "on": 1})", "topology[1]: 'on' is for a join with a global table, or of two tables"},
+    {R"({"op": "join", "with": "source", "grace": 1})", "topology[1]: 'grace' is for a stream's join with a table"},
+    {R"({"op": "to_table", "id": "t"}, {"op": "join", "with": "t", "on": 1, "type": "outer"})", "topology[2]: a foreign-key join cannot be outer"},
+    {R"({"op": "to_table", "id": "t"}, {"op": "join", "from": "source", "with": "t", "grace": 1})", "topology[2]: join 'KSTREAM-JOIN-0000000003' has a grace period of 1 ms"},
   });
   expect_refusals([](const std::string& nodes) { return scenario_with_nodes(nodes); }, {
     {"", "topology: an inline topology has from 1 to 256 nodes, not 0"},

@@ -4,14 +4,20 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
+#include <string>
+#include <string_view>
 #include <type_traits>
 #include <typeinfo>
 #include <utility>
+#include <vector>
 
 #include "weir/format.hpp"
+#include "weir/serde_context.hpp"
 #include "weir/types.hpp"
 
 namespace weir::detail {
@@ -30,8 +36,8 @@ class Codec {
   virtual ~Codec() = default;
   virtual std::unique_ptr<Slot> make_slot() const = 0;
   // Appends to `out`.
-  virtual void encode(const void* value, Bytes& out) const = 0;
-  virtual void decode(BytesView bytes, Slot& into) const = 0;
+  virtual void encode(const void* value, Bytes& out, const SerdeContext& context) const = 0;
+  virtual void decode(BytesView bytes, Slot& into, const SerdeContext& context) const = 0;
   virtual const Format& format() const = 0;
   virtual const std::type_info& type() const = 0;
 };
@@ -50,6 +56,23 @@ using Predicate = std::function<bool(const void* key, const void* value)>;
 using Compute = std::function<void(const void* key, const void* value, Slot& slot)>;
 using Join = std::function<void(const void* left, const void* right, Slot& slot)>;
 using MakeSlot = std::unique_ptr<Slot> (*)();
+
+// A StreamRecord.
+struct AnyRecord {
+  const void* key = nullptr;
+  const void* value = nullptr;
+  Timestamp timestamp = 0;
+  std::span<const Header> headers;
+  std::string_view topic;
+  std::int32_t partition = -1;
+  std::int64_t offset = -1;
+};
+
+using ExtractTime = std::function<Timestamp(const AnyRecord& record, Timestamp partition_time)>;
+using ChooseTopic = std::function<std::string(const AnyRecord& record)>;
+// Appends to `chosen`.
+using ChoosePartitions = std::function<void(const void* key, const void* value, std::int32_t count,
+                                            std::vector<std::int32_t>& chosen)>;
 
 enum class Part : bool { key, value };
 [[noreturn]] void throw_unexpected_null(Part part);
@@ -101,6 +124,9 @@ using Plain = typename Nullability<T>::Plain;
 // The type that is T or null.
 template <class T>
 using OrNull = std::conditional_t<HasOwnNull<T>, T, std::optional<Plain<T>>>;
+
+template <class T>
+concept CanBeNull = std::is_same_v<T, OrNull<T>>;
 
 template <class T>
 const void* erase(const T& value) {

@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "weir/detail/erased.hpp"
 #include "weir/options.hpp"
@@ -28,6 +30,8 @@ struct Flow {
   std::optional<TimeWindows> windows;
   // From Grouped::name.
   std::string group_name;
+  // Set on a table whose rows come from a versioned store.
+  std::optional<Duration> history;
 };
 
 enum class Verb : std::uint8_t {
@@ -47,6 +51,42 @@ enum class JoinType : std::uint8_t { inner, left, outer };
 struct TableStore {
   std::string store;
   std::string name;
+  std::optional<Duration> history;
+  bool persistent = true;
+  bool logged = true;
+  bool cached = true;
+
+  bool asked_for() const { return !store.empty() || history; }
+};
+
+template <class K, class V>
+TableStore table_store(const Materialized<K, V>& as) {
+  return {as.store, as.name, as.history, as.persistent, as.logged, as.cached};
+}
+
+struct Reading {
+  std::vector<std::string> topics;
+  CodecPtr key;
+  CodecPtr value;
+  std::string name;
+  ExtractTime extractor;
+};
+
+struct Writing {
+  std::vector<std::string> topics;
+  // Empty if there is just one topic.
+  ChooseTopic chooser;
+  ChoosePartitions partitioner;
+  std::string name;
+};
+
+// What a join makes of its two sides.
+struct Joining {
+  JoinType type = JoinType::inner;
+  Join joiner;
+  MakeSlot make_slot = nullptr;
+  // Of the joined values.
+  CodecPtr result;
 };
 
 struct Aggregation {
@@ -58,49 +98,63 @@ struct Aggregation {
   Compute subtractor;
   // Only for sessions. Its value is another session's result.
   Compute merger;
-  std::string store;
-  std::string name;
+  TableStore as;
   CodecPtr key;
   CodecPtr result;
   std::optional<TimeWindows> windows;
   // The codec of the table's key: `key`, or the windowed one made from it.
   CodecPtr table_key;
+  // Builds on the records that missed a window.
+  std::function<void(const Flow&)> on_late;
 };
 
-Flow add_source(const std::shared_ptr<GraphBuilder>& builder, const std::string& topic,
-                CodecPtr key, CodecPtr value, const std::string& name);
+struct CogroupInput {
+  Flow grouped;
+  Compute aggregator;
+};
+
+Flow add_source(const std::shared_ptr<GraphBuilder>& builder, const Reading& reading);
 // The result keeps the codecs of `from`; the caller replaces those of the types that changed.
 Flow add_transform(const Flow& from, Verb verb, Transform transform, const std::string& name);
-void add_sink(const Flow& from, const std::string& topic, const std::string& name);
+void add_sink(const Flow& from, const Writing& writing);
 
 Flow add_merge(const Flow& first, const Flow& second, const std::string& name);
 Flow add_repartition(const Flow& from, std::optional<std::int32_t> partitions,
-                     const std::string& name);
+                     ChoosePartitions partitioner, const std::string& name);
 Flow add_split(const Flow& from, const std::string& name);
 // An empty predicate makes the default branch.
 Flow add_branch(const Flow& split, Predicate predicate, const std::string& name);
 
-Flow add_table_source(const std::shared_ptr<GraphBuilder>& builder, const std::string& topic,
-                      CodecPtr key, CodecPtr value, const std::string& name, const TableStore& as);
+Flow add_aggregation(const Flow& from, const Aggregation& aggregation);
+// The inputs have the aggregators.
+Flow add_cogroup(const std::vector<CogroupInput>& inputs, const Aggregation& aggregation);
+
+Flow add_table_source(const std::shared_ptr<GraphBuilder>& builder, const Reading& reading,
+                      const TableStore& as);
+Flow add_global_table(const std::shared_ptr<GraphBuilder>& builder, const Reading& reading,
+                      const TableStore& as);
 Flow add_to_table(const Flow& from, const TableStore& as);
 // `selector` emits the new key and value, which the codecs are for.
 Flow add_table_grouping(const Flow& from, Transform selector, CodecPtr key, CodecPtr value,
                         const std::string& name);
 Flow add_table_aggregation(const Flow& grouped, const Aggregation& aggregation);
-Flow add_aggregation(const Flow& from, const Aggregation& aggregation);
-Flow add_table_filter(const Flow& from, Predicate predicate, const std::string& name);
-Flow add_table_map(const Flow& from, Compute mapper, MakeSlot make_slot, const std::string& name);
+// In these two, `from` already has the codecs of the result.
+Flow add_table_filter(const Flow& from, Predicate predicate, const TableStore& as);
+Flow add_table_map(const Flow& from, Compute mapper, MakeSlot make_slot, const TableStore& as);
 Flow add_suppress(const Flow& from, const Suppressed& how);
 Flow add_to_stream(const Flow& from, const std::string& name);
 
-// `result` is the codec of the joined values.
-Flow add_stream_table_join(const Flow& stream, const Flow& table, JoinType type, Join joiner,
-                           MakeSlot make_slot, CodecPtr result, const std::string& name);
-Flow add_stream_join(const Flow& left, const Flow& right, JoinType type, const Join& joiner,
-                     MakeSlot make_slot, CodecPtr result, const JoinWindows& windows,
-                     const TableStore& as);
-Flow add_table_join(const Flow& left, const Flow& right, JoinType type, const Join& joiner,
-                    MakeSlot make_slot, CodecPtr result, const TableStore& as);
+Flow add_stream_table_join(const Flow& stream, const Flow& table, const Joining& joining,
+                           std::optional<Duration> grace, const TableStore& as);
+Flow add_stream_join(const Flow& left, const Flow& right, const Joining& joining,
+                     const JoinWindows& windows, const TableStore& as);
+Flow add_table_join(const Flow& left, const Flow& right, const Joining& joining,
+                    const TableStore& as);
+// In these two, `selector` puts the other side's key in a slot of that key's type.
+Flow add_global_join(const Flow& stream, const Flow& table, Compute selector,
+                     const Joining& joining, const std::string& name);
+Flow add_foreign_key_join(const Flow& left, const Flow& right, Compute selector,
+                          const Joining& joining, const TableStore& as);
 
 template <class T>
 CodecPtr default_codec() {
@@ -114,6 +168,18 @@ CodecPtr default_codec() {
 template <class T>
 CodecPtr codec_or(const Serde<T>& given, const CodecPtr& fallback) {
   return given ? given.codec() : fallback;
+}
+
+template <class K, class V>
+Reading reading(std::vector<std::string> topics, const Consumed<K, V>& with) {
+  return {std::move(topics), codec_or(with.key_serde, default_codec<K>()),
+          codec_or(with.value_serde, default_codec<V>()), with.name, with.timestamp.erased()};
+}
+
+template <class L, class R, class F, class Joined = JoinResult<F, L, R>>
+Joining joining(JoinType type, F joiner, const Serde<Plain<Joined>>& serde = {}) {
+  return {type, erase_joiner<L, R>(std::move(joiner)), &TypedSlot<Plain<Joined>>::make,
+          codec_or(serde, default_codec<Joined>())};
 }
 
 }  // namespace weir::detail

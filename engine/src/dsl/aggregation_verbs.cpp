@@ -1,0 +1,98 @@
+// Aggregations of one grouped stream, and of several.
+#include <fmt/format.h>
+
+#include "dsl/nodes.hpp"
+#include "operators/operators.hpp"
+
+namespace weir::detail {
+namespace {
+
+Flow partitioned(Flow grouped, const Aggregation& aggregation, const std::string& store) {
+  if (!grouped.key) grouped.key = aggregation.key;
+  if (!grouped.rekeyed) return grouped;
+  return repartition(grouped, grouped.group_name.empty() ? store : grouped.group_name);
+}
+
+Flow add_aggregating_node(const std::shared_ptr<GraphBuilder>& builder, NodeSpec node,
+                          const std::string& store_name, const Aggregation& aggregation) {
+  const std::optional<TimeWindows>& windows = aggregation.windows;
+  Flow table{.builder = builder,
+             .key = aggregation.table_key,
+             .value = aggregation.result,
+             .windows = windows,
+             .history = aggregation.as.history};
+  StoreSpec store = row_store(store_name, table, aggregation.as);
+  if (windows) {
+    if (table.history)
+      throw TopologyError(
+          fmt::format("store '{}' has windows, so it cannot be versioned", store_name));
+    store.kind = StoreKind::window;
+    store.inner_key = aggregation.key;
+    store.windows = windows;
+    node.kind = NodeKind::window_aggregate;
+    node.make = window_aggregate_operator(
+        {aggregation.aggregator, aggregation.merger, aggregation.key}, windows->kind());
+  } else {
+    node.kind = NodeKind::aggregate;
+    node.make = aggregate_operator(aggregation.aggregator);
+  }
+  node.stores = {builder->add_store(std::move(store))};
+  table.node = builder->add_node(std::move(node));
+  return table;
+}
+
+}  // namespace
+
+Flow add_aggregation(const Flow& from, const Aggregation& aggregation) {
+  GraphBuilder& builder = *from.builder;
+  const std::string_view prefix =
+      aggregation.kind == Aggregation::Kind::reduce ? "KSTREAM-REDUCE" : "KSTREAM-AGGREGATE";
+  const std::string store = builder.store_name(prefix, aggregation.as.store);
+  const std::string name = builder.name(prefix, aggregation.as.name);
+  const Flow input = partitioned(from, aggregation, store);
+  Flow table = add_aggregating_node(from.builder, {.name = name, .parents = {input.node}}, store,
+                                    aggregation);
+  if (aggregation.on_late) {
+    aggregation.on_late(
+        append({from.builder, table.node, input.key, input.value},
+               {.name = name + "-late", .takes_late = true, .make = pass_operator()}));
+  }
+  return table;
+}
+
+// Kafka Streams has an aggregation for each input, each with a stream time of its own, so a window
+// that one has closed can be reopened by another. Here the node that merges them is the only one.
+Flow add_cogroup(const std::vector<CogroupInput>& inputs, const Aggregation& aggregation) {
+  const std::shared_ptr<GraphBuilder>& builder = inputs.front().grouped.builder;
+  const std::string store = builder->store_name("COGROUPKSTREAM-AGGREGATE", aggregation.as.store);
+  std::vector<Flow> flows;
+  flows.reserve(inputs.size());
+  for (const CogroupInput& input : inputs) {
+    require_one_builder(inputs.front().grouped, input.grouped);
+    flows.push_back(partitioned(input.grouped, aggregation, store));
+  }
+
+  const auto name = [&](std::string_view prefix, const std::string& suffix) {
+    return builder->name(prefix, aggregation.as.name.empty() ? "" : aggregation.as.name + suffix);
+  };
+  const bool aggregates_nulls =
+      aggregation.windows && aggregation.windows->kind() != WindowKind::sliding;
+  NodeSpec merge;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    merge.parents.push_back(
+        append(flows[i],
+               {.name = name("COGROUPKSTREAM-AGGREGATE", fmt::format("-cogroup-agg-{}", i)),
+                .kind = NodeKind::cogroup_input,
+                .make = cogroup_input_operator(inputs[i].aggregator, aggregates_nulls)})
+            .node);
+  }
+  merge.name = name("COGROUPKSTREAM-MERGE", "-cogroup-merge");
+  for (std::size_t i = 1; i < flows.size(); ++i)
+    builder->require_copartitioning(merge.name, flows.front().node, flows[i].node, false);
+
+  Aggregation of_all = aggregation;
+  of_all.aggregator = cogroup_aggregator();
+  return add_aggregating_node(builder, std::move(merge), store, of_all);
+}
+
+}  // namespace weir::detail

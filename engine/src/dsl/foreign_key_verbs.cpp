@@ -1,0 +1,84 @@
+#include <fmt/format.h>
+
+#include "dsl/nodes.hpp"
+#include "operators/foreign_key_join.hpp"
+#include "operators/operators.hpp"
+
+namespace weir::detail {
+
+Flow add_foreign_key_join(const Flow& left, const Flow& right, Compute selector,
+                          const Joining& joining, const TableStore& as) {
+  require_one_builder(left, right);
+  GraphBuilder& builder = *left.builder;
+  if (!left.key || !left.value || !right.key || !right.value) {
+    throw TopologyError(
+        "a foreign-key join needs serdes for the keys and values of both tables.\nPass those that "
+        "have no default where the table is made.");
+  }
+  builder.require_old_values(left.node);
+  builder.require_old_values(right.node);
+  builder.require_rows(left.node);
+  builder.require_rows(right.node);
+
+  const auto name = [&](std::string_view prefix, const char* suffix) {
+    return builder.name(prefix, as.name.empty() ? "" : as.name + suffix);
+  };
+  const auto join = std::make_shared<ForeignKeyJoin>(
+      ForeignKeyJoin{joining, std::move(selector), left.key, left.value, right.key, right.value});
+  const auto step = [&](ForeignKeyStep which, std::string_view prefix, const char* suffix) {
+    return NodeSpec{.name = name(fmt::format("KTABLE-FK-JOIN-SUBSCRIPTION-{}", prefix), suffix),
+                    .kind = NodeKind::join,
+                    .make = foreign_key_operator(which, join)};
+  };
+
+  join->subscription_topic =
+      name("KTABLE-FK-JOIN-SUBSCRIPTION-REGISTRATION", "-subscription-registration") + "-topic";
+  join->subscriber = append(left, step(ForeignKeyStep::subscribe, "REGISTRATION",
+                                       "-subscription-registration-processor"))
+                         .node;
+  std::string sink = name("KTABLE-SINK", "-subscription-registration-sink");
+  const Flow subscriptions = through_topic(
+      {left.builder, join->subscriber, right.key, subscription_codec()}, join->subscription_topic,
+      sink, name("KTABLE-SOURCE", "-subscription-registration-source"));
+
+  const CodecPtr raw = default_codec<std::vector<std::byte>>();
+  join->subscriptions = builder.add_store(
+      {.name = name("KTABLE-FK-JOIN-SUBSCRIPTION-STATE-STORE", "-subscription-store"),
+       .key = raw,
+       .value = raw,
+       .cached = false,
+       .logs_headers = true});
+  NodeSpec registering =
+      step(ForeignKeyStep::register_subscription, "PROCESSOR", "-subscription-receive");
+  registering.stores = {join->subscriptions};
+  const Flow registered = append(subscriptions, std::move(registering));
+  NodeSpec replying = step(ForeignKeyStep::reply, "PROCESSOR", "-subscription-join-foreign");
+  replying.looks_up = {right.node};
+  const NodeId first_replies = append(registered, std::move(replying)).node;
+  NodeSpec notifying = step(ForeignKeyStep::notify, "PROCESSOR", "-foreign-join-subscription");
+  notifying.looks_up = {registered.node};
+  const NodeId later_replies = append(right, std::move(notifying)).node;
+
+  join->reply_topic =
+      name("KTABLE-FK-JOIN-SUBSCRIPTION-RESPONSE", "-subscription-response") + "-topic";
+  sink = name("KTABLE-SINK", "-subscription-response-sink");
+  const Flow replies = through_topic(
+      {left.builder, first_replies, left.key, reply_codec()}, join->reply_topic, sink,
+      name("KTABLE-SOURCE", "-subscription-response-source"), {.partitioner = reply_partitioner()});
+  // A repartition's sink stands just before its source.
+  builder.node(replies.node - 1).parents.push_back(later_replies);
+  builder.node(later_replies).children.push_back(replies.node - 1);
+
+  NodeSpec resolving = step(ForeignKeyStep::resolve, "RESPONSE-RESOLVER-PROCESSOR",
+                            "-subscription-response-resolver");
+  resolving.looks_up = {left.node};
+  Flow results = append(replies, std::move(resolving));
+  results.value = joining.result;
+
+  const std::string output = name("KTABLE-FK-JOIN-OUTPUT", "-result");
+  builder.require_copartitioning(output, subscriptions.node, right.node, false);
+  builder.require_copartitioning(output, replies.node, left.node, false);
+  return add_table(results, output, builder.store_name("KTABLE-FK-JOIN-OUTPUT", as.store), as);
+}
+
+}  // namespace weir::detail

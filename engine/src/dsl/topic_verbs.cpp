@@ -1,0 +1,108 @@
+// Reading and writing the topology's own topics.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "dsl/nodes.hpp"
+#include "operators/operators.hpp"
+
+namespace weir::detail {
+namespace {
+
+void require_topics(const std::string& node, const std::vector<std::string>& topics) {
+  if (topics.empty()) throw TopologyError(fmt::format("node '{}' needs a topic", node));
+  std::set<std::string_view> seen;
+  for (const std::string& topic : topics) {
+    if (!seen.insert(topic).second)
+      throw TopologyError(fmt::format("node '{}' names topic '{}' twice", node, topic));
+  }
+}
+
+NodeSpec source_node(std::string name, const std::string& topic, const Reading& reading) {
+  return {.name = std::move(name),
+          .kind = NodeKind::source,
+          .topic = topic,
+          .key = reading.key,
+          .value = reading.value,
+          .extractor = reading.extractor,
+          .make = source_operator()};
+}
+
+// A task reads a partition once, so streams of one topic share the first one's source.
+NodeId add_or_share_source(GraphBuilder& builder, const std::string& name, const Reading& reading) {
+  const std::string& topic = reading.topics.front();
+  const std::optional<NodeId> earlier = builder.source_of(topic, false);
+  if (!earlier) return builder.add_node(source_node(name, topic, reading));
+  const NodeSpec& shared = builder.node(*earlier);
+  if (shared.hidden || shared.global) require_unread(builder, topic);
+  const auto alike = [](const CodecPtr& first, const CodecPtr& second) {
+    return second && first->type() == second->type() && first->format() == second->format();
+  };
+  const bool timed = shared.extractor || reading.extractor;
+  if (timed || !alike(shared.key, reading.key) || !alike(shared.value, reading.value)) {
+    throw TopologyError(
+        fmt::format("topic '{}' is read twice, with {}.\nRead it once, and map that stream.", topic,
+                    timed ? "a timestamp extractor" : "different types"));
+  }
+  return *earlier;
+}
+
+}  // namespace
+
+void require_unread(const GraphBuilder& builder, const std::string& topic) {
+  if (!builder.source_of(topic, false)) return;
+  throw TopologyError(
+      fmt::format("topic '{}' is read by another source too. Only streams and tables "
+                  "of that one topic can share it.",
+                  topic));
+}
+
+Flow add_source(const std::shared_ptr<GraphBuilder>& builder, const Reading& reading) {
+  const std::string name = builder->name("KSTREAM-SOURCE", reading.name);
+  require_topics(name, reading.topics);
+  if (reading.topics.size() == 1) {
+    const NodeId id = add_or_share_source(*builder, name, reading);
+    return {builder, id, builder->node(id).key, builder->node(id).value};
+  }
+
+  NodeSpec gathered{.name = name, .kind = NodeKind::topics_read, .make = pass_operator()};
+  for (const std::string& topic : reading.topics) require_unread(*builder, topic);
+  for (const std::string& topic : reading.topics) {
+    NodeSpec source =
+        source_node(fmt::format("{}.{}", name, gathered.parents.size()), topic, reading);
+    source.hidden = true;
+    gathered.parents.push_back(builder->add_node(std::move(source)));
+  }
+  return {builder, builder->add_node(std::move(gathered)), reading.key, reading.value};
+}
+
+void add_sink_nodes(GraphBuilder& builder, const std::string& name, std::vector<NodeId> parents,
+                    const CodecPtr& key, const CodecPtr& value, const Writing& writing) {
+  require_topics(name, writing.topics);
+  const bool chosen = static_cast<bool>(writing.chooser);
+  if (chosen) {
+    parents = {builder.add_node({.name = name,
+                                 .kind = NodeKind::topics_written,
+                                 .parents = parents,
+                                 .make = topic_choice_operator(writing.chooser)})};
+  }
+  for (std::size_t i = 0; i < writing.topics.size(); ++i) {
+    builder.add_node({.name = chosen ? fmt::format("{}.{}", name, i) : name,
+                      .kind = NodeKind::sink,
+                      .parents = parents,
+                      .topic = writing.topics[i],
+                      .key = key,
+                      .value = value,
+                      .partitioner = writing.partitioner,
+                      .hidden = chosen,
+                      .make = sink_operator()});
+  }
+}
+
+void add_sink(const Flow& from, const Writing& writing) {
+  add_sink_nodes(*from.builder, from.builder->name("KSTREAM-SINK", writing.name), {from.node},
+                 from.key, from.value, writing);
+}
+
+}  // namespace weir::detail

@@ -1,0 +1,77 @@
+// What a processor has asked to be called for as time passes.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "operators/operator.hpp"
+#include "state/timer_store.hpp"
+#include "weir/detail/processing.hpp"
+
+namespace weir {
+
+class Alarm {
+ public:
+  // What the node is to have in hand during a callback.
+  struct Occasion {
+    Timestamp timestamp = 0;
+    const void* key = nullptr;
+  };
+
+  explicit Alarm(TimeDomain domain) : domain_(domain) {}
+  virtual ~Alarm() = default;
+  Alarm(const Alarm&) = delete;
+  Alarm& operator=(const Alarm&) = delete;
+
+  TimeDomain domain() const { return domain_; }
+  // Nothing if it is not set.
+  virtual std::optional<Timestamp> due() = 0;
+  // Sets `in_hand`, and calls back once, whether it is due or not.
+  virtual void ring(Timestamp now, Occasion& in_hand) = 0;
+
+ private:
+  TimeDomain domain_;
+};
+
+class Punctuator final : public Alarm {
+ public:
+  // Intervals count from `origin`. `last` keeps when it last rang, or -1; if it is null, that
+  // counts as having been at the origin.
+  Punctuator(TimeDomain domain, Duration interval, Timestamp origin, Timestamp* last,
+             std::function<void(Timestamp)> callback);
+
+  std::optional<Timestamp> due() override;
+  void ring(Timestamp now, Occasion& in_hand) override;
+  void cancel();
+
+ private:
+  Duration interval_;
+  Timestamp origin_;
+  Timestamp own_last_;
+  Timestamp& last_;
+  std::function<void(Timestamp)> callback_;
+};
+
+class KeyTimers final : public Alarm, public detail::TimerAccess {
+ public:
+  // `now` is the timestamp of the record in hand.
+  KeyTimers(TimeDomain domain, TimerStore& store, const Timestamp& now, bool keys_are_records_keys,
+            std::function<void(const void* key, Timestamp due)> callback);
+
+  std::optional<Timestamp> due() override;
+  void ring(Timestamp now, Occasion& in_hand) override;
+
+  void set(const void* key, std::optional<Timestamp> due) override;
+  std::optional<Timestamp> due(const void* key) override;
+
+ private:
+  TimerStore& store_;
+  const Timestamp& now_;
+  bool keys_are_records_keys_;
+  std::function<void(const void*, Timestamp)> callback_;
+  Coder key_;
+  Coder ringing_key_;
+  std::optional<TimeIndex::Entry> ringing_;
+};
+
+}  // namespace weir

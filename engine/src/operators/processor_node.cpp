@@ -1,0 +1,174 @@
+#include "operators/processor_node.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "operators/store_access.hpp"
+#include "topology/store_definitions.hpp"
+
+namespace weir {
+
+OperatorFactory processor_operator(detail::Processing processing) {
+  return [processing = std::move(processing)](const OperatorContext& context) {
+    return std::make_unique<ProcessorNode>(context, processing);
+  };
+}
+
+void ProcessorNode::start() {
+  try {
+    processor_ = processing_.make(*this);
+    processor_->init();
+    for (const StoreId id : context().spec.stores) {
+      const StoreSpec& spec = context().layout.store(id);
+      if (spec.kind != StoreKind::timers || std::ranges::count(timer_stores_, id) > 0) continue;
+      throw Error(fmt::format("the timers '{}' would never fire: call context.timers() in init()",
+                              spec.name));
+    }
+  } catch (...) {
+    fail({});
+  }
+  started_ = true;
+}
+
+void ProcessorNode::process(const Message& message) {
+  in_hand_ = {message.timestamp, message.key};
+  origin_ = message.origin;
+  processor_->process(as_record(message));
+  origin_ = nullptr;
+}
+
+std::optional<ProcessorNode::Due> ProcessorNode::next_due(TimeDomain domain) const {
+  std::optional<Due> next;
+  for (std::size_t alarm = 0; alarm < alarms_.size(); ++alarm) {
+    if (alarms_[alarm]->domain() != domain) continue;
+    const std::optional<Timestamp> due = alarms_[alarm]->due();
+    if (due && (!next || *due < next->time)) next = {alarm, *due};
+  }
+  return next;
+}
+
+void ProcessorNode::ring(std::size_t alarm, Timestamp now) {
+  try {
+    if (alarm >= alarms_.size())
+      throw Error("init() did not ask for the same punctuations and timers at each start");
+    alarms_[alarm]->ring(now, in_hand_);
+  } catch (...) {
+    fail({});
+  }
+}
+
+bool ProcessorNode::catch_up_with_stream_time() {
+  bool rang = false;
+  while (const std::optional<Due> next = next_due(TimeDomain::stream_time)) {
+    if (next->time > stream_time()) break;
+    ring(next->alarm, stream_time());
+    rang = true;
+  }
+  return rang;
+}
+
+void ProcessorNode::send(const void* key, const void* value, const detail::Forwarding& how) {
+  if (context().spec.global) throw Error("a global store's processor cannot forward");
+  if (!started_) throw Error("a processor cannot forward in init()");
+  Origin origin = origin_ == nullptr ? Origin() : *origin_;
+  if (how.headers) origin.headers = *how.headers;
+  const Message message{.key = key,
+                        .value = value,
+                        .timestamp = how.timestamp.value_or(in_hand_.timestamp),
+                        .origin = &origin};
+  if (message.timestamp < 0)
+    throw Error(
+        fmt::format("a record cannot be forwarded with the timestamp {}", message.timestamp));
+  if (how.child.empty()) {
+    forward(message);
+    return;
+  }
+  const std::vector<NodeId>& children = context().spec.children;
+  const auto child = std::ranges::find(children, how.child, [&](NodeId id) -> std::string_view {
+    return context().layout.graph().nodes[id].name;
+  });
+  if (child == children.end()) throw Error(fmt::format("it has no child named '{}'", how.child));
+  forward_to(static_cast<std::size_t>(child - children.begin()), message);
+}
+
+const void* ProcessorNode::current_key() const {
+  if (started_ && origin_ == nullptr && in_hand_.key == nullptr) {
+    throw Error(
+        "a ValueProcessor can forward only for a record, or for a timer with a key of the "
+        "stream's type; a Processor can choose its keys");
+  }
+  return in_hand_.key;
+}
+
+StoreId ProcessorNode::find_store(const detail::StoreDefinition& definition) const {
+  const Graph& graph = context().layout.graph();
+  const std::optional<StoreId> id = graph.store_named(definition.name);
+  const bool reachable =
+      id && (std::ranges::count(context().spec.stores, *id) > 0 ||
+             (!graph.stores[*id].global_topic.empty() && !context().spec.global));
+  if (!id || !reachable) {
+    throw Error(
+        fmt::format("it is not connected to store '{}': add that to its stores", definition.name));
+  }
+  require_fit(definition, graph.stores[*id]);
+  return *id;
+}
+
+detail::StoreAccess& ProcessorNode::store(const detail::StoreDefinition& definition) {
+  const StoreId id = find_store(definition);
+  std::unique_ptr<detail::StoreAccess>& access = stores_[id];
+  if (!access) access = make_store_access(context(), id, in_hand_.timestamp);
+  return *access;
+}
+
+void ProcessorNode::require_init(std::string_view action) const {
+  if (context().spec.global)
+    throw Error(fmt::format("a global store's processor cannot {}", action));
+  if (started_) {
+    throw Error(
+        fmt::format("a processor can {} only in init(), or a restart would forget it; for "
+                    "what depends on the data, set a timer",
+                    action));
+  }
+}
+
+detail::TimerAccess& ProcessorNode::timers(const detail::StoreDefinition& definition,
+                                           TimeDomain domain,
+                                           std::function<void(const void*, Timestamp)> callback) {
+  require_init("ask for its timers");
+  const StoreId id = find_store(definition);
+  if (std::ranges::count(timer_stores_, id) > 0)
+    throw Error(fmt::format("the timers '{}' have a callback already", definition.name));
+  timer_stores_.push_back(id);
+  auto timers = std::make_unique<KeyTimers>(
+      domain, static_cast<TimerStore&>(*context().shared.stores[id]), in_hand_.timestamp,
+      *definition.key_type == *processing_.key_type, std::move(callback));
+  detail::TimerAccess& access = *timers;
+  alarms_.push_back(std::move(timers));
+  return access;
+}
+
+std::size_t ProcessorNode::schedule(Duration interval, TimeDomain domain,
+                                    std::function<void(Timestamp)> callback) {
+  require_init("schedule a punctuation");
+  if (interval.count() < 1)
+    throw Error(
+        fmt::format("a punctuation's interval must be at least 1 ms, not {}", interval.count()));
+  const bool on_stream_time = domain == TimeDomain::stream_time;
+  // Committed, or each restart would ring it again for the same interval.
+  Timestamp* last =
+      on_stream_time
+          ? &context().committed.value(fmt::format("punctuation:{}:{}:{}", context().spec.name,
+                                                   alarms_.size(), interval.count()))
+          : nullptr;
+  alarms_.push_back(std::make_unique<Punctuator>(
+      domain, interval, on_stream_time ? 0 : wall_clock(), last, std::move(callback)));
+  return alarms_.size() - 1;
+}
+
+void ProcessorNode::cancel(std::size_t schedule) {
+  static_cast<Punctuator&>(*alarms_[schedule]).cancel();
+}
+
+}  // namespace weir

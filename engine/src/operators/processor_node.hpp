@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "operators/alarms.hpp"
+#include "operators/operator.hpp"
+#include "weir/detail/processing.hpp"
+
+namespace weir {
+
+OperatorFactory processor_operator(detail::Processing processing);
+
+// Runs a user's processor.
+class ProcessorNode final : public Operator, private detail::ProcessorHost {
+ public:
+  struct Due {
+    // Alarms are numbered as init() asked for them.
+    std::size_t alarm = 0;
+    Timestamp time = 0;
+  };
+
+  ProcessorNode(const OperatorContext& context, const detail::Processing& processing)
+      : Operator(context), processing_(processing) {}
+
+  NodeId id() const { return context().id; }
+  void start() override;
+
+  std::optional<Due> next_due(TimeDomain domain) const;
+  void ring(std::size_t alarm, Timestamp now);
+  // Rings all that the task's stream time has made due. False if there was none.
+  bool catch_up_with_stream_time();
+
+ private:
+  void process(const Message& message) override;
+  void on_advance(Timestamp /*time*/) override { catch_up_with_stream_time(); }
+
+  void send(const void* key, const void* value, const detail::Forwarding& how) override;
+  const void* current_key() const override;
+  detail::StoreAccess& store(const detail::StoreDefinition& definition) override;
+  detail::TimerAccess& timers(const detail::StoreDefinition& definition, TimeDomain domain,
+                              std::function<void(const void*, Timestamp)> callback) override;
+  std::size_t schedule(Duration interval, TimeDomain domain,
+                       std::function<void(Timestamp)> callback) override;
+  void cancel(std::size_t schedule) override;
+  Timestamp stream_time() const override { return context().shared.stream_time; }
+  Timestamp wall_clock() override { return context().outside.wall_clock(); }
+  void request_commit() override { context().shared.commit_requested = true; }
+  std::string task_id() const override { return to_string(context().task); }
+  std::string_view application_id() const override { return context().layout.application_id(); }
+
+  StoreId find_store(const detail::StoreDefinition& definition) const;
+  void require_init(std::string_view action) const;
+
+  const detail::Processing& processing_;
+  bool started_ = false;
+  Alarm::Occasion in_hand_;
+  // Null unless a record is in hand.
+  const Origin* origin_ = nullptr;
+  std::map<StoreId, std::unique_ptr<detail::StoreAccess>> stores_;
+  std::vector<StoreId> timer_stores_;
+  std::vector<std::unique_ptr<Alarm>> alarms_;
+  // Last, so that its destructor still has all the rest.
+  std::unique_ptr<detail::HostedProcessor> processor_;
+};
+
+}  // namespace weir

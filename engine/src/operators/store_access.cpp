@@ -1,0 +1,130 @@
+#include "operators/store_access.hpp"
+
+#include <fmt/format.h>
+
+#include <tuple>
+
+#include "state/row_store.hpp"
+#include "weir/stores.hpp"
+
+namespace weir {
+namespace {
+
+using detail::StoredRow;
+
+class Access : public detail::StoreAccess {
+ public:
+  Access(const OperatorContext& context, StoreId store)
+      : spec_(context.layout.store(store)),
+        key_(spec_.inner_key ? context.layout.in_store(store, detail::Part::key, spec_.inner_key)
+                             : spec_.key),
+        row_key_(spec_.key),
+        value_(spec_.value) {}
+
+  Bytes encode_key(const void* key) override { return Bytes(key_.encode(key).value_or("")); }
+  const void* decode_row_key(BytesView bytes) override { return row_key_.decode(bytes); }
+  const void* decode_value(BytesView bytes) override { return value_.decode(bytes); }
+  Duration window_size() const override { return spec_.time_windows().key_size(); }
+
+ protected:
+  const StoreSpec& spec() const { return spec_; }
+  std::optional<BytesView> encode_value(const void* value) { return value_.encode(value); }
+
+ private:
+  const StoreSpec& spec_;
+  Coder key_;
+  Coder row_key_;
+  Coder value_;
+};
+
+class OwnAccess final : public Access {
+ public:
+  OwnAccess(const OperatorContext& context, StoreId store, const Timestamp& now)
+      : Access(context, store),
+        context_(context),
+        rows_(static_cast<RowStore&>(*context.shared.stores[store])),
+        now_(now) {}
+
+  std::optional<StoredRow> get(BytesView row_key, Timestamp as_of) override {
+    const std::optional<Row> row = rows_.get_as_of(row_key, as_of);
+    if (!row) return std::nullopt;
+    return StoredRow{.value = Bytes(row->value), .timestamp = row->timestamp};
+  }
+
+  bool put(BytesView row_key, const void* value, std::optional<Timestamp> timestamp) override {
+    if (!spec().written_by_processors) {
+      throw Error(fmt::format("store '{}' belongs to a table, so a processor can only read it",
+                              spec().name));
+    }
+    const Timestamp time = timestamp.value_or(now_);
+    if (time < 0 || (spec().windows && !is_window(row_key))) {
+      throw Error(
+          fmt::format("store '{}' takes no negative time, and no session that ends before it "
+                      "starts",
+                      spec().name));
+    }
+    if (rows_.standing(row_key, time) == RowStore::Standing::expired) {
+      context_.observer.dropped(context_.task, context_.id, DropReason::expired);
+      return false;
+    }
+    std::ignore = rows_.put(row_key, encode_value(value), time, {});
+    return true;
+  }
+
+  std::vector<StoredRow> scan(const detail::RowQuery& query, detail::ScanCursor& cursor) override {
+    return rows_.scan(query, cursor);
+  }
+
+ private:
+  bool is_window(BytesView row_key) const {
+    const Window window = detail::split_windowed_key(row_key, window_size()).second;
+    return window.start >= 0 && window.start <= window.end;
+  }
+
+  const OperatorContext& context_;
+  RowStore& rows_;
+  const Timestamp& now_;
+};
+
+class GlobalAccess final : public Access {
+ public:
+  GlobalAccess(const OperatorContext& context, StoreId store)
+      : Access(context, store), outside_(context.outside), store_(store) {}
+
+  std::optional<StoredRow> get(BytesView row_key, Timestamp /*as_of*/) override {
+    return outside_.global_row(store_, row_key);
+  }
+  bool put(BytesView /*row_key*/, const void* /*value*/, std::optional<Timestamp>) override {
+    throw Error(fmt::format("store '{}' is global, so only the records of topic '{}' can change it",
+                            spec().name, spec().global_topic));
+  }
+  std::vector<StoredRow> scan(const detail::RowQuery& query, detail::ScanCursor& cursor) override {
+    return outside_.global_rows(store_, query, cursor);
+  }
+
+ private:
+  Outside& outside_;
+  StoreId store_;
+};
+
+}  // namespace
+
+std::unique_ptr<detail::StoreAccess> make_store_access(const OperatorContext& context,
+                                                       StoreId store, const Timestamp& now) {
+  if (context.shared.stores[store] == nullptr)
+    return std::make_unique<GlobalAccess>(context, store);
+  return std::make_unique<OwnAccess>(context, store, now);
+}
+
+void detail::throw_unset_handle() {
+  throw Error("a store or its timers are used before they were taken from the context, in init()");
+}
+
+std::optional<Bytes> detail::end_of_prefix(Bytes prefix) {
+  while (prefix.ends_with('\xff')) prefix.pop_back();
+  if (prefix.empty()) return std::nullopt;
+  prefix.back() = static_cast<char>(static_cast<std::uint8_t>(prefix.back()) + 1);
+  return prefix;
+}
+
+}  // namespace weir

@@ -1,0 +1,151 @@
+#include "runtime/global_store.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "operators/source.hpp"
+#include "runtime/task_disk.hpp"
+#include "support/binary.hpp"
+
+namespace weir {
+namespace {
+
+constexpr int records_per_step = 2'000;
+
+}  // namespace
+
+GlobalStore::GlobalStore(std::int32_t subtopology, const Layout& layout, const Ports& ports,
+                         Consumer& consumer, Database& database, Duration retry_limit)
+    : task_{.subtopology = subtopology},
+      layout_(layout),
+      ports_(ports),
+      consumer_(consumer),
+      database_(database),
+      source_(layout.subtopology(task_).sources.front()),
+      store_(layout.subtopology(task_).stores.front()),
+      topic_(layout.topic(layout.topic_of(source_))),
+      retries_(retry_limit, ports.clock, ports.logger) {}
+
+Progress GlobalStore::step() {
+  if (retries_.paused()) return Progress::idle;
+  bool moved = false;
+  try {
+    if (partitions_.empty()) return open();
+    for (reading_ = 0; reading_ < std::ssize(partitions_); ++reading_) {
+      Partition& partition = partitions_[static_cast<std::size_t>(reading_)];
+      const Offset before = partition.next;
+      read(partition);
+      moved = moved || partition.next != before;
+      if (partition.state != ReadState::out_of_range) continue;
+      partitions_.clear();
+      ready_ = false;
+      return Progress::worked;
+    }
+  } catch (const PassingFailure& failure) {
+    retries_.note(failure);
+    return Progress::idle;
+  }
+
+  if (moved) persist();
+  const bool was_ready =
+      std::exchange(ready_, std::ranges::all_of(partitions_, [](const Partition& partition) {
+                      return partition.next >= partition.ready_at;
+                    }));
+  return moved || ready_ != was_ready ? Progress::worked : Progress::idle;
+}
+
+Progress GlobalStore::open() {
+  std::vector<TopicPartition> names;
+  names.reserve(static_cast<std::size_t>(topic_.partitions));
+  for (std::int32_t partition = 0; partition < topic_.partitions; ++partition)
+    names.push_back({topic_.name, partition});
+  const auto ranges = ports_.log.admin().offset_ranges(names);
+  if (!succeeded(ranges.status, "find the ends of a global store's topic"))
+    return Progress::blocked;
+
+  pipeline_ = std::make_unique<Pipeline>(
+      task_, Pipeline::Surroundings{layout_, &database_, no_cache_, *this, *this, *this},
+      uncommitted_);
+  std::optional<Checkpoint> saved = usable_checkpoint(ranges.value);
+  if (!saved) {
+    rows().database().write({rows().erase_all(), {Mutation::Kind::erase, checkpoint_key(rows())}});
+    saved = {.current_at = ports_.clock.wall()};
+    for (const OffsetRange& range : ranges.value) saved->offsets.push_back(range.start);
+  }
+  pipeline_->start();
+  current_at_ = saved->current_at;
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    partitions_.push_back(
+        {saved->offsets[i], ranges.value[i].end, consumer_.open(names[i], saved->offsets[i])});
+  }
+  return Progress::worked;
+}
+
+std::optional<GlobalStore::Checkpoint> GlobalStore::usable_checkpoint(
+    std::span<const OffsetRange> ranges) const {
+  Bytes bytes;
+  if (!rows().database().get(checkpoint_key(rows()), bytes)) return std::nullopt;
+  BinaryReader reader(bytes);
+  read_checkpoint_version(reader, rows());
+  const auto rebuild = [&](std::string_view why) {
+    ports_.logger.write(Severity::warning, fmt::format("rebuilding global store '{}', because {}",
+                                                       rows().spec().name, why));
+    return std::nullopt;
+  };
+  if (reader.blob() != topic_.cluster_id) return rebuild("its data is from another topic");
+  Checkpoint saved{.current_at = reader.get<Timestamp>()};
+  bool behind = false;
+  for (const OffsetRange& range : ranges) {
+    // A partition may have been added since.
+    const Offset offset = reader.rest().empty() ? range.start : reader.get<Offset>();
+    if (offset < range.start || offset > range.end)
+      return rebuild("its topic no longer has the records that it lacks");
+    behind = behind || offset < range.end;
+    saved.offsets.push_back(offset);
+  }
+  if (behind && topic_.tombstone_retention &&
+      after(saved.current_at, *topic_.tombstone_retention) < ports_.clock.wall())
+    return rebuild("it is so old that compaction may have removed deletes that it lacks");
+  return saved;
+}
+
+void GlobalStore::read(Partition& partition) {
+  auto& source = static_cast<Source&>(pipeline_->node(source_));
+  for (int count = 0; count < records_per_step; ++count) {
+    // A record that failed is still in hand.
+    if (partition.state != ReadState::record) partition.state = partition.reader->next();
+    if (partition.state != ReadState::record) {
+      partition.next = partition.reader->position();
+      return;
+    }
+    const RecordView& record = partition.reader->record();
+    partition.next = record.offset;
+    source.read(record, reading_, no_timestamp);
+    source.deliver(record);
+    partition.next = record.offset + 1;
+    partition.state = ReadState::waiting;
+  }
+}
+
+void GlobalStore::persist() {
+  if (std::ranges::count(partitions_, ReadState::caught_up, &Partition::state) ==
+      std::ssize(partitions_))
+    current_at_ = ports_.clock.wall();
+  Bytes checkpoint;
+  put_int(checkpoint, checkpoint_version);
+  put_blob(checkpoint, topic_.cluster_id);
+  put_int(checkpoint, current_at_);
+  for (const Partition& partition : partitions_) put_int(checkpoint, partition.next);
+  WriteBatch batch;
+  rows().drain_into(batch);
+  batch.push_back({Mutation::Kind::put, checkpoint_key(rows()), std::move(checkpoint)});
+  rows().database().write(batch);
+}
+
+void GlobalStore::dropped(TaskId /*task*/, NodeId node, DropReason reason) {
+  ports_.observer.dropped_from_global(node, reason, reading_,
+                                      partitions_[static_cast<std::size_t>(reading_)].next);
+}
+
+}  // namespace weir

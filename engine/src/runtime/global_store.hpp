@@ -1,0 +1,79 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/pipeline.hpp"
+#include "runtime/retries.hpp"
+#include "state/row_store.hpp"
+#include "support/progress.hpp"
+
+namespace weir {
+
+// An instance's copy of one global store, and the reading of its topic. Its data goes to disk
+// together with the offsets that it reflects.
+class GlobalStore final : private Outbox, private Observer, private Outside {
+ public:
+  GlobalStore(std::int32_t subtopology, const Layout& layout, const Ports& ports,
+              Consumer& consumer, Database& database, Duration retry_limit);
+
+  StoreId id() const { return store_; }
+  Progress step();
+  // It has all that its topic held when reading began.
+  bool ready() const { return ready_; }
+  // Once it is ready.
+  RowStore& rows() const { return static_cast<RowStore&>(*pipeline_->stores().front()); }
+  const Retries& retries() const { return retries_; }
+
+ private:
+  struct Partition {
+    Offset next = 0;
+    Offset ready_at = 0;
+    std::unique_ptr<PartitionReader> reader;
+    ReadState state = ReadState::waiting;
+  };
+
+  struct Checkpoint {
+    Timestamp current_at = 0;
+    std::vector<Offset> offsets;
+  };
+
+  Progress open();
+  // Nothing if there is no local data that can be caught up.
+  std::optional<Checkpoint> usable_checkpoint(std::span<const OffsetRange> ranges) const;
+  void read(Partition& partition);
+  void persist();
+
+  void send(TopicId /*topic*/, std::int32_t /*partition*/, const RecordView& /*record*/) override {}
+  void dropped(TaskId task, NodeId node, DropReason reason) override;
+  Timestamp wall_clock() override { return ports_.clock.wall(); }
+  std::optional<detail::StoredRow> global_row(StoreId /*store*/, BytesView /*key*/) override {
+    return std::nullopt;
+  }
+  std::vector<detail::StoredRow> global_rows(StoreId /*store*/, const detail::RowQuery& /*query*/,
+                                             detail::ScanCursor& /*cursor*/) override {
+    return {};
+  }
+
+  TaskId task_;
+  const Layout& layout_;
+  Ports ports_;
+  Consumer& consumer_;
+  Database& database_;
+  NodeId source_;
+  StoreId store_;
+  const TopicLayout& topic_;
+  Retries retries_;
+  CacheBudget no_cache_;
+  CommittedValues uncommitted_;
+
+  std::unique_ptr<Pipeline> pipeline_;
+  std::vector<Partition> partitions_;
+  std::int32_t reading_ = 0;
+  // When, by the wall clock, the data last had the whole topic.
+  Timestamp current_at_ = 0;
+  bool ready_ = false;
+};
+
+}  // namespace weir

@@ -1,0 +1,67 @@
+#include "runtime/global_stores.hpp"
+
+#include <algorithm>
+
+#include "runtime/task_disk.hpp"
+
+namespace weir {
+
+GlobalStores::GlobalStores(const Layout& layout, const Ports& ports, const std::string& client_name,
+                           Duration retry_limit) {
+  for (std::int32_t index = 0; index < std::ssize(layout.graph().subtopologies); ++index) {
+    if (!layout.subtopology({.subtopology = index}).global) continue;
+    if (stores_.empty()) {
+      database_ = open_or_rebuild("global", ports);
+      consumer_ = ports.log.make_consumer(client_name + "-global");
+    }
+    stores_.push_back(
+        std::make_unique<GlobalStore>(index, layout, ports, *consumer_, *database_, retry_limit));
+  }
+}
+
+Progress GlobalStores::step() {
+  Progress progress = Progress::idle;
+  for (const auto& store : stores_) progress = std::max(progress, store->step());
+  return progress;
+}
+
+bool GlobalStores::ready() const { return std::ranges::all_of(stores_, &GlobalStore::ready); }
+
+Timestamp GlobalStores::retry_at() const {
+  Timestamp first = never;
+  for (const auto& store : stores_) first = std::min(first, store->retries().deadline());
+  return first;
+}
+
+RowStore& GlobalStores::rows(StoreId store) const {
+  const GlobalStore& found = **std::ranges::find(stores_, store, &GlobalStore::id);
+  if (!found.ready()) throw RetryableError("a global store is being rebuilt");
+  return found.rows();
+}
+
+Timestamp ObservedOutside::wall_clock() {
+  const Timestamp now = ports_.clock.wall();
+  ports_.observer.clock_read(task_, now);
+  return now;
+}
+
+std::optional<detail::StoredRow> ObservedOutside::global_row(StoreId store, BytesView key) {
+  const std::optional<Row> row = globals_.rows(store).get(key);
+  if (!row) {
+    ports_.observer.global_read(task_, {}, {});
+    return std::nullopt;
+  }
+  detail::StoredRow found{.value = Bytes(row->value), .timestamp = row->timestamp};
+  ports_.observer.global_read(task_, {&found, 1}, {});
+  return found;
+}
+
+std::vector<detail::StoredRow> ObservedOutside::global_rows(StoreId store,
+                                                            const detail::RowQuery& query,
+                                                            detail::ScanCursor& cursor) {
+  std::vector<detail::StoredRow> rows = globals_.rows(store).scan(query, cursor);
+  ports_.observer.global_read(task_, rows, cursor);
+  return rows;
+}
+
+}  // namespace weir

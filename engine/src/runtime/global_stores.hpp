@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/global_store.hpp"
+
+namespace weir {
+
+// All of an instance's global stores. They share one database and one consumer.
+class GlobalStores {
+ public:
+  GlobalStores(const Layout& layout, const Ports& ports, const std::string& client_name,
+               Duration retry_limit);
+
+  Progress step();
+  bool ready() const;
+  // By the steady clock, when a failed record is tried again; `never` if there is none.
+  Timestamp retry_at() const;
+  // Throws RetryableError while the store is being built.
+  RowStore& rows(StoreId store) const;
+
+ private:
+  std::unique_ptr<Database> database_;
+  std::unique_ptr<Consumer> consumer_;
+  std::vector<std::unique_ptr<GlobalStore>> stores_;
+};
+
+// The real world, as one task reads it. The observer hears each answer.
+class ObservedOutside final : public Outside {
+ public:
+  ObservedOutside(TaskId task, const GlobalStores& globals, const Ports& ports)
+      : task_(task), globals_(globals), ports_(ports) {}
+
+  Timestamp wall_clock() override;
+  std::optional<detail::StoredRow> global_row(StoreId store, BytesView key) override;
+  std::vector<detail::StoredRow> global_rows(StoreId store, const detail::RowQuery& query,
+                                             detail::ScanCursor& cursor) override;
+
+ private:
+  TaskId task_;
+  const GlobalStores& globals_;
+  Ports ports_;
+};
+
+}  // namespace weir

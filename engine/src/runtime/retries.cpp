@@ -1,0 +1,40 @@
+#include "runtime/retries.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+namespace weir {
+namespace {
+
+constexpr Duration first_pause{100};
+constexpr Duration longest_pause{5'000};
+// After this long, a failure in the same place is another one.
+constexpr Duration streak_gap = std::chrono::minutes(1);
+
+}  // namespace
+
+void Retries::note(const PassingFailure& failure) {
+  const Timestamp now = clock_.steady();
+  Streak& streak = streaks_[failure.place()];
+  if (streak.pause.count() == 0 || streak.offset != failure.offset() ||
+      now > after(streak.last, streak_gap)) {
+    streak = {failure.offset(), now, now, first_pause};
+    logger_.write(Severity::recovery, fmt::format("{}; trying again", failure.what()));
+  } else if (now >= after(streak.first, limit_)) {
+    throw ProcessingError(fmt::format("{}. That did not pass within {} ms (task.timeout.ms)",
+                                      failure.what(), limit_.count()));
+  } else {
+    streak.last = now;
+    streak.pause = std::min(2 * streak.pause, longest_pause);
+  }
+  resume_at_ = after(now, streak.pause);
+}
+
+bool Retries::paused() {
+  if (resume_at_ != never && clock_.steady() >= resume_at_) resume_at_ = never;
+  return resume_at_ != never;
+}
+
+}  // namespace weir

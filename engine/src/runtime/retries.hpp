@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "operators/operator.hpp"
+#include "ports/ports.hpp"
+#include "support/time.hpp"
+
+namespace weir {
+
+// Spaces out the tries after failures that are said to pass, and ends them if one does not.
+class Retries {
+ public:
+  Retries(Duration limit, Clock& clock, Logger& logger)
+      : limit_(limit), clock_(clock), logger_(logger) {}
+
+  // Starts a pause. Throws ProcessingError once the same failure has lasted for the limit.
+  void note(const PassingFailure& failure);
+  // Ends the pause if it is over.
+  bool paused();
+  // By the steady clock, when the pause ends; `never` if there is none.
+  Timestamp deadline() const { return resume_at_; }
+
+ private:
+  struct Streak {
+    Offset offset = -1;
+    Timestamp first = 0;
+    Timestamp last = 0;
+    Duration pause{0};
+  };
+
+  Duration limit_;
+  Clock& clock_;
+  Logger& logger_;
+  std::map<std::string, Streak> streaks_;
+  Timestamp resume_at_ = never;
+};
+
+}  // namespace weir

@@ -1,0 +1,58 @@
+#include "state/join_buffer.hpp"
+
+#include <algorithm>
+
+#include "support/binary.hpp"
+
+namespace weir {
+namespace {
+
+constexpr std::size_t sequence_size = sizeof(std::int32_t);
+
+}  // namespace
+
+JoinBuffer::JoinBuffer(const StoreContext& context)
+    : StateStore(context),
+      records_(local(), '\0'),
+      sequence_(context.committed.value("sequence:" + context.spec.name)) {}
+
+void JoinBuffer::hold(BytesView key, const HeldUpdate& record) {
+  sequence_ = (std::max<std::int64_t>(sequence_, 0) + 1) & 0x7fffffff;
+  Bytes numbered(key);
+  put_int(numbered, static_cast<std::int32_t>(sequence_));
+  Bytes value = record.encode();
+  records_.add(record.timestamp, numbered, value);
+  log({records_.local_key(record.timestamp, numbered), std::move(value)});
+}
+
+std::optional<std::pair<Bytes, HeldUpdate>> JoinBuffer::release_up_to(Timestamp limit) {
+  std::optional<TimeIndex::Entry> first = records_.first();
+  if (!first || first->time > limit) return std::nullopt;
+  Bytes local_key = records_.local_key(first->time, first->key);
+  Bytes value;
+  local().get(local_key, value);
+  records_.remove(first->time, first->key);
+  log({.key = std::move(local_key)});
+  first->key.resize(first->key.size() - sequence_size);
+  return std::pair(std::move(first->key), HeldUpdate::decode(value));
+}
+
+void JoinBuffer::restore(const RecordView& record) {
+  const BytesView key = record.key.value_or("");
+  if (key.size() < 1 + sizeof(Timestamp) + sequence_size || key.front() != '\0')
+    throw SerdeError("its key is not that of a join's buffer");
+  // Bytes that cannot be read must not reach the disk, where they would fail every start.
+  if (record.value) HeldUpdate::decode(*record.value);
+  local().put(key, record.value);
+}
+
+std::vector<Record> JoinBuffer::entries() const {
+  std::vector<Record> entries;
+  local().for_each([&](BytesView key, BytesView bytes) {
+    HeldUpdate held = HeldUpdate::decode(bytes);
+    entries.push_back({Bytes(key), std::move(held.value), held.timestamp, std::move(held.headers)});
+  });
+  return entries;
+}
+
+}  // namespace weir

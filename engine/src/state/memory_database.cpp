@@ -1,0 +1,65 @@
+#include "state/memory_database.hpp"
+
+#include <functional>
+#include <map>
+
+namespace weir {
+namespace {
+
+using Entries = std::map<Bytes, Bytes, std::less<>>;
+
+class MemoryCursor final : public Cursor {
+ public:
+  MemoryCursor(Entries::const_iterator first, Entries::const_iterator end)
+      : next_(first), end_(end) {}
+
+  bool next() override {
+    if (next_ == end_) return false;
+    current_ = next_++;
+    return true;
+  }
+  BytesView key() const override { return current_->first; }
+  BytesView value() const override { return current_->second; }
+
+ private:
+  Entries::const_iterator current_;
+  Entries::const_iterator next_;
+  Entries::const_iterator end_;
+};
+
+class MemoryDatabase final : public Database {
+ public:
+  bool get(BytesView key, Bytes& value) override {
+    const auto found = entries_.find(key);
+    if (found != entries_.end()) value = found->second;
+    return found != entries_.end();
+  }
+
+  std::unique_ptr<Cursor> scan(BytesView from, BytesView to) override {
+    return std::make_unique<MemoryCursor>(entries_.lower_bound(from),
+                                          entries_.lower_bound(std::max(from, to)));
+  }
+
+  void write(const WriteBatch& batch) override {
+    for (const Mutation& change : batch) {
+      if (change.kind == Mutation::Kind::put) {
+        entries_.insert_or_assign(change.key, change.operand);
+      } else if (change.kind == Mutation::Kind::erase) {
+        entries_.erase(change.key);
+      } else if (change.key < change.operand) {
+        entries_.erase(entries_.lower_bound(change.key), entries_.lower_bound(change.operand));
+      }
+    }
+  }
+
+  void sync() override {}
+
+ private:
+  Entries entries_;
+};
+
+}  // namespace
+
+std::unique_ptr<Database> make_memory_database() { return std::make_unique<MemoryDatabase>(); }
+
+}  // namespace weir

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "state/local_store.hpp"
+
+namespace weir {
+
+// Entries of a LocalStore in order of time, then key. Their local keys are: a prefix byte, the
+// time, the key. Finding the first costs no scan past those that were removed.
+class TimeIndex {
+ public:
+  struct Entry {
+    Timestamp time = 0;
+    Bytes key;
+  };
+
+  TimeIndex(LocalStore& local, char prefix) : local_(local), prefix_(prefix), floor_(1, prefix) {}
+
+  // `time` must not be negative.
+  Bytes local_key(Timestamp time, BytesView key) const;
+  void add(Timestamp time, BytesView key, BytesView value = {});
+  void remove(Timestamp time, BytesView key);
+  std::optional<Timestamp> first_time();
+  std::optional<Entry> first();
+
+ private:
+  void find_first();
+
+  LocalStore& local_;
+  char prefix_;
+  // No entry lies below this.
+  Bytes floor_;
+  enum class Floor : std::uint8_t { unchecked, is_first, above_all };
+  Floor state_ = Floor::unchecked;
+};
+
+}  // namespace weir

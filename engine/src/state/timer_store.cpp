@@ -1,0 +1,36 @@
+#include "state/timer_store.hpp"
+
+#include <tuple>
+
+#include "support/binary.hpp"
+
+namespace weir {
+namespace {
+
+Timestamp time_in(BytesView value) {
+  if (value.size() != sizeof(Timestamp) || BinaryReader(value).get<Timestamp>() < 0)
+    throw SerdeError("its value is not a timer's time");
+  return BinaryReader(value).get<Timestamp>();
+}
+
+}  // namespace
+
+std::optional<Timestamp> TimerStore::due(BytesView key) {
+  const std::optional<Row> row = get(key);
+  return row ? std::optional(time_in(row->value)) : std::nullopt;
+}
+
+void TimerStore::set(BytesView key, std::optional<Timestamp> time, Timestamp now) {
+  if (due(key) == time) return;
+  std::optional<Bytes> value;
+  if (time) put_int(value.emplace(), *time);
+  std::ignore = put(key, value, now, {});
+}
+
+void TimerStore::write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp) {
+  if (const std::optional<Timestamp> old = due(key)) index().remove(*old, key);
+  if (value) index().add(time_in(*value), key);
+  RowStore::write_locally(key, value, timestamp);
+}
+
+}  // namespace weir

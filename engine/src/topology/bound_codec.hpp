@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "weir/detail/erased.hpp"
+
+namespace weir {
+
+// For bytes that are no record of their own, as in a store: the serde is told `topic`, and sees no
+// headers.
+detail::CodecPtr bound_to(std::string topic, detail::Part part, detail::CodecPtr codec);
+
+}  // namespace weir
