@@ -16,3 +16,4 @@ dependencies:
   - nlohmann_json=3.12
   - cli11=2.7
   - fmt=12.2
+  - libprotobuf=7.35

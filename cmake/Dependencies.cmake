@@ -4,6 +4,14 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(ZLIB REQUIRED)
 
+# Optional, for weir::protobuf. Older releases have no package file of their own.
+if(NOT TARGET protobuf::libprotobuf)
+  find_package(Protobuf CONFIG QUIET)
+endif()
+if(NOT TARGET protobuf::libprotobuf)
+  find_package(Protobuf QUIET)
+endif()
+
 set(WEIR_HAS_ROCKSDB OFF)
 set(WEIR_HAS_KAFKA OFF)
 if(WEIR_PRODUCTION)
