@@ -25,7 +25,7 @@ class SessionAggregation final : public WindowAggregation {
       merged = {std::min(merged.start, window_in(session).start),
                 std::max(merged.end, window_in(session).end)};
     if (is_closed(merged)) {
-      drop(DropReason::window_closed);
+      miss_window();
       return;
     }
 

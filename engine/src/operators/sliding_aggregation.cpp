@@ -27,7 +27,7 @@ class SlidingAggregation final : public WindowAggregation {
   void aggregate(BytesView key, const Message& message) override {
     const Timestamp time = message.timestamp;
     if (is_closed(starting_at(time))) {
-      drop(DropReason::window_closed);
+      miss_window();
       return;
     }
     Neighbours near;
