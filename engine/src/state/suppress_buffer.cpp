@@ -70,10 +70,7 @@ HeldUpdate HeldUpdate::decode(BytesView bytes) {
 
 void SuppressBuffer::hold(BytesView key, HeldUpdate update) {
   context().observer.stored(context().task, id(), key, update.value);
-  if (!changed_.contains(key)) {
-    changed_.emplace(key);
-    changed_bytes_ += key.size() + (update.value ? update.value->size() : 0);
-  }
+  if (mark_changed(key)) changed_bytes_ += key.size() + size_of(update.value);
   if (const auto held = held_.find(key); held != held_.end()) {
     bytes_ -= size_of(key, held->second);
     update.buffer_time = held->second.buffer_time;
@@ -91,7 +88,7 @@ std::optional<std::pair<Bytes, HeldUpdate>> SuppressBuffer::release_up_to(Timest
   auto first = held_.extract(held_.find(by_time_.begin()->second));
   by_time_.erase(by_time_.begin());
   bytes_ -= size_of(first.key(), first.mapped());
-  changed_.insert(first.key());
+  mark_changed(first.key());
   context().observer.released(context().task, id(), first.key(), first.mapped().value);
   return std::pair(std::move(first.key()), std::move(first.mapped()));
 }
@@ -117,8 +114,9 @@ void SuppressBuffer::start() {
 }
 
 void SuppressBuffer::prepare_commit() {
-  for (const Bytes& key : changed_) {
-    Record record{.key = key};
+  log_order_.arrange(to_log_, java_bytes_hash);
+  for (const BytesView key : to_log_) {
+    Record record{.key = Bytes(key)};
     if (const auto held = held_.find(key); held != held_.end()) {
       record.value = held->second.encode();
       record.headers = {version_header()};
@@ -126,6 +124,7 @@ void SuppressBuffer::prepare_commit() {
     local().put(key, record.value);
     log(std::move(record));
   }
+  to_log_.clear();
   changed_.clear();
   changed_bytes_ = 0;
 }
@@ -148,6 +147,12 @@ void SuppressBuffer::insert(BytesView key, HeldUpdate update) {
   const auto held = held_.emplace(key, std::move(update)).first;
   by_time_.emplace(held->second.buffer_time, held->first);
   bytes_ += size_of(key, held->second);
+}
+
+bool SuppressBuffer::mark_changed(BytesView key) {
+  if (changed_.contains(key)) return false;
+  to_log_.emplace_back(*changed_.emplace(key).first);
+  return true;
 }
 
 }  // namespace weir

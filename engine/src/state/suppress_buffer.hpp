@@ -5,8 +5,10 @@
 #include <optional>
 #include <set>
 #include <utility>
+#include <vector>
 
 #include "state/state_store.hpp"
+#include "support/java_hash_order.hpp"
 
 namespace weir {
 
@@ -31,7 +33,7 @@ struct HeldUpdate {
 
 // Held updates in order of buffer time, then key. All are in memory; the copy on disk spares a
 // restart from reading the whole changelog. A key is logged once a commit, however often it
-// changed.
+// changed, and the keys come in Kafka Streams' order.
 class SuppressBuffer final : public StateStore {
  public:
   using StateStore::StateStore;
@@ -56,11 +58,16 @@ class SuppressBuffer final : public StateStore {
 
  private:
   void insert(BytesView key, HeldUpdate update);
+  // False if it has changed already since the last commit.
+  bool mark_changed(BytesView key);
 
   std::map<Bytes, HeldUpdate, std::less<>> held_;
   // The views are of held_'s keys.
   std::set<std::pair<Timestamp, BytesView>> by_time_;
   std::set<Bytes, std::less<>> changed_;
+  // Views of those, by first change.
+  std::vector<BytesView> to_log_;
+  JavaHashOrder log_order_;
   std::size_t changed_bytes_ = 0;
   std::size_t bytes_ = 0;
 };
