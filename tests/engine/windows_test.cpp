@@ -10,6 +10,7 @@ namespace weir {
 namespace {
 
 using namespace testing_support;
+using testing::ElementsAre;
 using Text = std::string;
 using Times = std::vector<Timestamp>;
 using Results = std::multiset<Text>;
@@ -156,6 +157,84 @@ TEST(StreamJoin, AnOuterOneSendsEachPairAndEachLoneRecord) {
     }
     return results;
   });
+}
+
+// The tests from here on expect what Kafka Streams 4.4.0 gives.
+struct Outcome {
+  std::vector<Record> records;
+  std::int64_t drops = 0;
+};
+using Inputs = std::vector<std::pair<Text, Timestamp>>;
+
+// With no cache and a commit after each record, as in its test driver.
+Outcome run(const std::function<void(StreamsBuilder&)>& build, const Inputs& inputs,
+            const Text& topic = "out") {
+  const auto topology = [&] {
+    StreamsBuilder builder;
+    build(builder);
+    return builder.build();
+  };
+  sim::Cluster cluster({.topology = topology, .config = {{"statestore.cache.max.bytes", "0"}}});
+  cluster.start(0);
+  for (const auto& [key, time] : inputs) {
+    cluster.produce({"in", key, "v", time});
+    cluster.settle();
+  }
+  return {records_in(cluster, topic), cluster.journal().committed_drops()};
+}
+
+template <class Windows>
+std::vector<Text> counts_on_close(const Windows& windows, const Inputs& inputs) {
+  const auto build = [&](StreamsBuilder& builder) {
+    builder.stream<Text, Text>("in")
+        .group_by_key()
+        .windowed_by(windows.emit(EmitStrategy::on_close))
+        .count()
+        .to_stream()
+        .map_values([](const Windowed<Text>& key, std::int64_t count) {
+          return key.key + shown(key.window.start, key.window.end, count);
+        })
+        .to("out");
+  };
+  std::vector<Text> counts;
+  for (const Record& record : run(build, inputs).records) counts.push_back(*record.value);
+  return counts;
+}
+
+TEST(Windows, ARecordThatMissedItsLeftSlidingOneCanGetNoRightOne) {
+  const Inputs inputs{{"b", 51}, {"b", 49}, {"a", 58}, {"b", 54}, {"b", 60}, {"z", 66}};
+  EXPECT_THAT(counts_on_close(sliding(10ms), inputs),
+              ElementsAre("b41..51:2", "a48..58:1", "b50..60:3", "b52..62:2"));
+}
+
+TEST(Windows, NoRecordJoinsASessionPastItsRetention) {
+  const Inputs inputs{{"a", 0}, {"c", 10}, {"a", 10}, {"b", 48}};
+  EXPECT_THAT(counts_on_close(session(10ms), inputs),
+              ElementsAre("a0..0:1", "a10..10:1", "c10..10:1"));
+  EXPECT_THAT(counts_on_close(session(10ms).retention(11ms), inputs),
+              ElementsAre("a0..10:2", "c10..10:1"));
+}
+
+TEST(StreamJoin, CountsADropOnceARecordsWholeSegmentHasExpired) {
+  const auto build = [](StreamsBuilder& builder) {
+    builder.stream<Text, Text>("in")
+        .join(builder.stream<Text, Text>("right"), std::plus<Text>(), {.before = 5ms})
+        .to("out");
+  };
+  EXPECT_EQ(run(build, {{"a", 60'009}, {"a", 100}}).drops, 0);
+  EXPECT_EQ(run(build, {{"a", 60'010}, {"a", 100}, {"a", 60'000}}).drops, 1);
+}
+
+TEST(Suppress, LogsACommitsKeysInTheOrderOfAJavaHashSet) {
+  const auto build = [](StreamsBuilder& builder) {
+    builder.table<Text, Text>("in").suppress(until_time_limit(5ms)).to_stream().to("out");
+  };
+  Text keys;
+  for (const Record& record : run(build, {{"p", 0}, {"q", 0}, {"b", 0}, {"a", 1}, {"c", 9}},
+                                  "app-KTABLE-SUPPRESS-STATE-STORE-0000000004-changelog")
+                                  .records)
+    keys += *record.key;
+  EXPECT_EQ(keys, "pqba" + Text("qabcp"));
 }
 
 }  // namespace

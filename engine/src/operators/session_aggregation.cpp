@@ -15,7 +15,8 @@ class SessionAggregation final : public WindowAggregation {
   void aggregate(BytesView key, const Message& message) override {
     const Timestamp time = message.timestamp;
     const Duration gap = windows().size();
-    std::vector<Record> near = store().fetch(key, time - gap.count(), never);
+    std::vector<Record> near =
+        store().fetch(key, std::max(time - gap.count(), first_retained_end()), never);
     std::erase_if(
         near, [&](const Record& session) { return window_in(session).start > after(time, gap); });
 
@@ -43,6 +44,11 @@ class SessionAggregation final : public WindowAggregation {
         functions().merger(message.key, merged_value_.decode(session.value), row);
       functions().aggregator(message.key, message.value, row);
     });
+  }
+
+  // The store can keep a session past its retention to send its result, but no record joins it.
+  Timestamp first_retained_end() {
+    return std::max<Timestamp>(store().time(), 0) - windows().retention().count() + 1;
   }
 
   Timestamp store_time_at(Timestamp time) const override { return time; }

@@ -53,7 +53,10 @@ class SlidingAggregation final : public WindowAggregation {
     const Neighbour* left = find(near, time - size());
     // An earlier record at this time has made every window that this one would.
     if (left != nullptr && left->latest >= time) return;
-    const Neighbour* before = last_starting_by(near, time - size());
+    // Both know the previous record, unless it came too late for its own left window. Kafka Streams
+    // then goes by the earlier one.
+    const Neighbour* earlier = last_starting_by(near, time - size() - 1);
+    const Neighbour* before = earlier != nullptr ? earlier : left;
     if (before != nullptr) open_right_window_of(before->latest, key, message, near);
     if (left == nullptr) {
       const bool seeded = before != nullptr && before->latest >= time - size();

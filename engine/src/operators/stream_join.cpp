@@ -35,6 +35,17 @@ class JoinWindow final : public Operator {
     put_int(row_key, static_cast<std::int32_t>(sequence_));
     std::ignore =
         store_.put(row_key, value_.encode(message.value), message.timestamp, *message.origin);
+    if (message.value != nullptr && is_too_old_to_keep(message.timestamp))
+      drop(DropReason::window_closed);
+  }
+
+  // No expired record finds a later partner, but Kafka Streams counts a drop only once the record's
+  // whole segment has expired.
+  bool is_too_old_to_keep(Timestamp time) const {
+    constexpr std::int64_t shortest_segment = 60'000;
+    const std::int64_t retention = store_.spec().time_windows().retention().count();
+    const std::int64_t segment = std::max(retention / 2, shortest_segment);
+    return time / segment < (store_.time() - retention) / segment;
   }
 
   WindowStore& store_;
