@@ -28,14 +28,11 @@ def input_topics(nodes):
     return [node["topic"] for node in nodes if node["op"] in SOURCE_OPS]
 
 
-def random_case(seed, features):
+def random_case(seed):
     random = Random(seed)
-    nodes = TopologyGenerator(random, features).generate()
-    starts = [0, 0, 0, 100]
-    joins_streams = any(node["op"] == "join" and "window" in node for node in nodes)
-    if not joins_streams or "join_across_segments" in features:
-        starts.append(JUST_BEFORE_A_NEW_SEGMENT)
-    return make_case(nodes, random_records(random, input_topics(nodes), random.choice(starts)))
+    nodes = TopologyGenerator(random).generate()
+    start = random.choice((0, 0, 0, 100, JUST_BEFORE_A_NEW_SEGMENT))
+    return make_case(nodes, random_records(random, input_topics(nodes), start))
 
 
 def random_records(random, topics, latest):

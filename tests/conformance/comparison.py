@@ -19,6 +19,18 @@ def first_difference(kafka, weir):
     return next(differences(kafka, weir), None)
 
 
+def first_difference_from_model(model, weir):
+    """The model has only sinks, drops and the end, so the rest is taken from Weir."""
+    internal = {name: weir["topics"].get(name, []) for name in weir["internal_topics"]}
+    expected = {field: weir[field] for field in ("describe", "internal_topics")} | model
+    expected["topics"] = internal | model["topics"]
+    difference = first_difference(expected, weir)
+    if difference is None:
+        return None
+    words = difference.words.replace(": Kafka Streams has ", ": the model has ", 1)
+    return Difference(f"model, {difference.kind}", words)
+
+
 def both_ran(kafka, weir):
     return "refused" not in (ending(kafka), ending(weir))
 

@@ -24,9 +24,9 @@ class Engines(ExitStack):
         process = subprocess.Popen(command, stdin=pipe, stdout=pipe, encoding="utf-8")
         return self.enter_context(process)
 
-    def run(self, case, kafka_case=None):
-        """The outcomes of Kafka Streams and of Weir. `kafka_case` replaces the former's case."""
-        kafka = ask(self.oracle, kafka_case or case)
+    def run(self, case, mends=()):
+        """The outcomes of Kafka Streams, with these of its bugs mended, and of Weir."""
+        kafka = ask(self.oracle, case | {"mends": mends})
         return kafka, ask(self.runner, {"scenario": case, "feedback": kafka["feedback"]})
 
 

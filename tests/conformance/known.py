@@ -1,43 +1,40 @@
-"""Differences that Weir has on purpose. Each has a test, and a row in docs/differences.md."""
+"""Decides whether a case that differs does so only by bugs of Kafka Streams that Weir lacks."""
 
-import re
+from typing import NamedTuple
 
-from comparison import both_ran, first_difference
-
-SUPPRESS_CHANGELOG = re.compile(r"app-KTABLE-SUPPRESS-STATE-STORE-\d{10}-changelog")
-ARROW_LIST = re.compile(r"(?<=^      (?:-->|<--) ).*", re.MULTILINE)
+import model
+from comparison import Difference, first_difference, first_difference_from_model
 
 
-def unexplained_difference(kafka, weir):
-    if both_ran(kafka, weir):
-        for rule in (with_sorted_suppress_keys, with_sorted_arrows):
-            kafka, weir = rule(kafka), rule(weir)
-    return first_difference(kafka, weir)
+class Verdict(NamedTuple):
+    difference: Difference | None = None
+    # The mends of java/Mend.java that Kafka Streams ran with. A known case needs each of them.
+    mends: tuple = ()
+
+    @property
+    def word(self):
+        if self.difference:
+            return "differ"
+        return "known" if self.mends else "same"
 
 
-def with_null_initializers(case):
-    """With no cache, Kafka Streams sends the initializer's value as the old value of a new row.
+def judge(engines, case):
+    kafka, weir = engines.run(case)
+    difference = first_difference(kafka, weir)
+    if difference is None or not kafka.get("mends"):
+        return Verdict(difference)
 
-    This case has it start from null instead, and leaves the initial value to the aggregator.
-    """
-    nodes = [
-        node | {"null_initializer": True} if node["op"] == "aggregate" else node
-        for node in case["topology"]
-    ]
-    return case | {"topology": nodes}
-
-
-def with_sorted_suppress_keys(outcome):
-    """Kafka Streams logs the keys that one commit changed in the order of a HashSet."""
-    topics = dict(outcome["topics"])
-    for name in filter(SUPPRESS_CHANGELOG.fullmatch, outcome["topics"]):
-        topics[name] = sorted(topics[name], key=lambda record: (record["step"], record["key"]))
-    return outcome | {"topics": topics}
-
-
-def with_sorted_arrows(outcome):
-    """Kafka Streams sorts a node's neighbours by sizes that it is still adding up."""
-    text = ARROW_LIST.sub(
-        lambda names: ", ".join(sorted(names[0].split(", "))), outcome["describe"]
+    mends = tuple(kafka["mends"])
+    kafka, weir = engines.run(case, mends)
+    difference = first_difference(kafka, weir) or first_difference_from_model(
+        model.run(case, kafka["feedback"]), weir
     )
-    return outcome | {"describe": text}
+    return Verdict(difference, mends if difference else needed(engines, case, mends))
+
+
+def needed(engines, case, mends):
+    for mend in mends:
+        others = tuple(each for each in mends if each != mend)
+        if others and first_difference(*engines.run(case, others)) is None:
+            mends = others
+    return mends

@@ -1,4 +1,4 @@
-"""The comparison must notice each kind of difference, and excuse only the known ones."""
+"""The comparison must notice each kind of difference."""
 
 import contextlib
 import copy
@@ -8,12 +8,10 @@ import unittest
 from base64 import b64decode
 from pathlib import Path
 
-import features
 from cases import make_case, random_case, read_case, records_of
 from comparison import first_difference
-from conformance import compare, judge
+from conformance import compare
 from engines import Engines, ask
-from known import unexplained_difference
 from topologies import MAX_NODES
 
 CHANGELOG = "app-counts-changelog"
@@ -58,7 +56,7 @@ class ComparisonTest(unittest.TestCase):
                 weir = copy.deepcopy(self.weir)
                 weir["topics"][topic][0][field] = value
                 with self.subTest(topic=topic, field=field):
-                    words = unexplained_difference(self.kafka, weir).words
+                    words = first_difference(self.kafka, weir).words
                     self.assertIn(f"topic '{topic}', offset 0", words)
 
     def test_any_other_change_shows(self):
@@ -72,7 +70,7 @@ class ComparisonTest(unittest.TestCase):
             ({"error": "stopped", "stopped_at": 1}, "Weir has failed on steps[1]"),
         ):
             with self.subTest(expected):
-                words = unexplained_difference(self.kafka, self.weir | change).words
+                words = first_difference(self.kafka, self.weir | change).words
                 self.assertIn(expected, words)
 
     def test_a_run_that_stops_is_compared_up_to_there(self):
@@ -89,14 +87,14 @@ class ComparisonTest(unittest.TestCase):
 
     def test_a_topology_that_both_refuse_does_not_pass(self):
         outcomes = engines.run(make_case([{"op": "no_such_op"}], []))
-        self.assertEqual(unexplained_difference(*outcomes).kind, "refused and refused")
+        self.assertEqual(first_difference(*outcomes).kind, "refused and refused")
 
 
 class LosesKeyY:
     """Engines of which Weir has a bug."""
 
-    def run(self, *cases):
-        kafka, weir = engines.run(*cases)
+    def run(self, case, mends=()):
+        kafka, weir = engines.run(case, mends)
         for name, records in weir.get("topics", {}).items():
             if name == "out":
                 records[:] = [record for record in records if b64decode(record["key"]) != b"y"]
@@ -116,102 +114,13 @@ class ReportTest(unittest.TestCase):
 
 
 class GeneratorTest(unittest.TestCase):
-    def test_kafka_streams_runs_cases_with_every_feature(self):
+    def test_kafka_streams_runs_cases_with_every_op(self):
         ops = set()
         for seed in range(120):
-            case = random_case(seed, features.SUPPORTED + features.PLANNED)
+            case = random_case(seed)
             ops |= {node["op"] for node in case["topology"]}
             with self.subTest(seed=seed):
                 self.assertLessEqual(len(case["topology"]), MAX_NODES)
                 if error := ask(engines.oracle, case).get("error"):
                     self.assertIn("buffer exceeded its max capacity", error)
         self.assertEqual(len(ops), 16, ops)
-
-
-class SuppressKeyOrderTest(unittest.TestCase):
-    """The known difference in the order of a suppress buffer's changelog."""
-
-    TOPIC = "app-KTABLE-SUPPRESS-STATE-STORE-0000000004-changelog"
-
-    def setUp(self):
-        nodes = [
-            {"op": "stream", "topic": "in"},
-            {"op": "aggregate", "fn": "last", "window": {"type": "tumbling", "size": 10}},
-            {"op": "suppress", "until": "window_closes"},
-        ]
-        inputs = zip("abcde", (1, 1, 1, 1, 10), strict=True)
-        records = [{"topic": "in", "key": key, "value": 1, "ts": ts} for key, ts in inputs]
-        self.kafka, self.weir = engines.run(make_case(nodes, records))
-
-    def test_it_is_a_difference_and_is_known(self):
-        self.assertIn(self.TOPIC, first_difference(self.kafka, self.weir).words)
-        self.assertIsNone(unexplained_difference(self.kafka, self.weir))
-
-    def test_a_lost_tombstone_is_not_excused(self):
-        del self.weir["topics"][self.TOPIC][4]
-        self.assertIn(self.TOPIC, unexplained_difference(self.kafka, self.weir).words)
-
-    def test_the_order_of_other_topics_is_not_excused(self):
-        for outcome in (self.kafka, self.weir):
-            outcome["topics"]["out"] = outcome["topics"].pop(self.TOPIC)
-        self.assertIn("topic 'out'", unexplained_difference(self.kafka, self.weir).words)
-
-
-class ArrowOrderTest(unittest.TestCase):
-    """The known difference in the order of a node's neighbours in describe()."""
-
-    def setUp(self):
-        nodes = [
-            {"id": "n0", "op": "stream", "topic": "in0"},
-            {"id": "n1", "op": "filter", "from": "n0", "where": {"not": {"gt": ["$value", 2]}}},
-            {
-                "id": "n2",
-                "op": "map",
-                "from": "n1",
-                "key": "a",
-                "value": {"concat": ["$key", "$value"]},
-            },
-            {"id": "n4", "op": "select_key", "from": "n0", "key": "$key"},
-            {"id": "n5", "op": "filter", "from": "n4", "where": {"ne": ["$value", 1]}},
-        ]
-        self.kafka, self.weir = engines.run(make_case(nodes, []))
-
-    def test_it_is_a_difference_and_is_known(self):
-        self.assertIn("-->", first_difference(self.kafka, self.weir).words)
-        self.assertIsNone(unexplained_difference(self.kafka, self.weir))
-
-    def test_another_neighbour_is_not_excused(self):
-        self.weir["describe"] = self.weir["describe"].replace(", KSTREAM-", ", KTABLE-")
-        self.assertIn("-->", unexplained_difference(self.kafka, self.weir).words)
-
-    def test_the_order_of_nodes_is_not_excused(self):
-        head, first, second, *rest = self.weir["describe"].split("    Processor")
-        self.weir["describe"] = "    Processor".join([head, second, first, *rest])
-        self.assertIn("Processor", unexplained_difference(self.kafka, self.weir).words)
-
-
-class InitialOldValueTest(unittest.TestCase):
-    """The known difference in the old value of an aggregate's first update."""
-
-    CASE = make_case(
-        [
-            {"op": "stream", "topic": "in"},
-            {"op": "aggregate", "fn": "count"},
-            {"op": "aggregate", "fn": "count", "by": "y"},
-            {"op": "to_stream"},
-            {"op": "to", "topic": "out"},
-        ],
-        [{"topic": "in", "key": key, "value": 1, "ts": 1} for key in "ab"],
-    )
-
-    def test_kafka_streams_miscounts_the_keys_and_weir_does_not(self):
-        kafka, weir = (
-            [b64decode(record["value"]) for record in outcome["topics"]["out"]]
-            for outcome in engines.run(self.CASE)
-        )
-        self.assertEqual(kafka, [b"1", b"1"])
-        self.assertEqual(weir, [b"1", b"2"])
-        self.assertEqual(judge(engines, self.CASE), ("known", None))
-
-    def test_another_difference_in_such_a_case_is_not_excused(self):
-        self.assertEqual(judge(LosesKeyY(), self.CASE)[0], "differ")

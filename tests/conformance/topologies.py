@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 MAX_NODES = 8
 MAX_WINDOWS_ON_A_KEY = 2
-LONGER_THAN_ANY_CASE = 10_000
 
 PREDICATES = (
     {"ne": ["$key", "a"]},
@@ -34,28 +33,21 @@ class Flow:
 
     id: str
     is_table: bool
-    # The ids of the source nodes upstream.
-    sources: frozenset
     # How many windows the key has.
     windows: int = 0
     # The table comes from a windowed aggregate, so its windows close.
     closes: bool = False
-    # The table is a sliding or session aggregate.
-    inclusive: bool = False
     history: int | None = None
-    # Of this node and all upstream, but for the sources.
-    ops: frozenset = frozenset()
 
 
 class TopologyGenerator:
-    def __init__(self, random, features):
+    def __init__(self, random):
         self.random = random
-        self.features = features
         self.nodes = []
         self.flows = []
 
     def generate(self):
-        flow = self.source(self.has("table") and self.chance(0.3))
+        flow = self.source(self.chance(0.3))
         # Leave room for a to_stream and a sink.
         size = self.random.randint(2, MAX_NODES - 2)
         while len(self.nodes) < size:
@@ -67,41 +59,36 @@ class TopologyGenerator:
         return self.nodes
 
     def ops_for(self, flow, room):
-        if flow.inclusive and not self.has("table_ops_on_sliding_or_session"):
-            return [self.to_stream]
         # An op with a second input may need a new source.
         plain_pair = room >= 2 and not flow.windows
         if flow.is_table:
             unversioned = flow.history is None
             weights = (
-                ("table_filter", self.filter, 2),
-                ("map_values", self.map_values, 2),
-                ("table_aggregate", self.table_aggregate, 3),
-                ("suppress_window_closes", self.suppress_window_closes, 5 * flow.closes),
-                ("suppress_time_limit", self.suppress_time_limit, 2 * unversioned),
-                ("table_table_join", self.table_table_join, 4 * plain_pair),
-                ("foreign_key_join", self.foreign_key_join, 3 * plain_pair),
+                (self.filter, 2),
+                (self.map_values, 2),
+                (self.table_aggregate, 3),
+                (self.suppress_window_closes, 5 * flow.closes),
+                (self.suppress_time_limit, 2 * unversioned),
+                (self.table_table_join, 4 * plain_pair),
+                (self.foreign_key_join, 3 * plain_pair),
+                (self.to_stream, 3),
             )
         else:
             weights = (
-                ("filter", self.filter, 1),
-                ("map_values", self.map_values, 1),
-                ("select_key", self.select_key, 1),
-                ("map", self.map, 1),
-                ("flat_map_values", self.flat_map_values, 1),
-                ("merge", self.merge, plain_pair),
-                ("repartition", self.repartition, 1),
-                ("to_table", self.to_table, 1),
-                ("aggregate", self.aggregate, 8),
-                ("stream_stream_join", self.stream_stream_join, 3 * plain_pair),
-                ("stream_table_join", self.stream_table_join, 2 * plain_pair),
-                ("global_join", self.global_join, room >= 2),
+                (self.filter, 1),
+                (self.map_values, 1),
+                (self.select_key, 1),
+                (self.map, 1),
+                (self.flat_map_values, 1),
+                (self.merge, plain_pair),
+                (self.repartition, 1),
+                (self.to_table, 1),
+                (self.aggregate, 8),
+                (self.stream_stream_join, 3 * plain_pair),
+                (self.stream_table_join, 2 * plain_pair),
+                (self.global_join, room >= 2),
             )
-        ops = [op for feature, op, weight in weights if self.has(feature) for _ in range(weight)]
-        return ops + [self.to_stream] * 3 if flow.is_table else ops
-
-    def has(self, feature):
-        return feature in self.features
+        return [op for op, weight in weights for _ in range(weight)]
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -121,26 +108,21 @@ class TopologyGenerator:
         return node["id"]
 
     def add(self, op, reads, fields, **changes):
-        inputs = [reads, *(flow for flow in self.flows if flow.id == fields.get("with"))]
-        changes["sources"] = frozenset().union(*(flow.sources for flow in inputs))
-        changes["ops"] = frozenset([op]).union(*(flow.ops for flow in inputs))
         self.flows.append(replace(reads, id=self.append(op, reads, fields), **changes))
         return self.flows[-1]
 
     def source(self, is_table):
         fields = {"topic": f"in{len(self.nodes)}"}
-        if is_table and self.has("versioned_table") and self.chance(0.35):
+        if is_table and self.chance(0.35):
             fields |= self.store(1) | {"history": self.pick(5, 10, 100)}
         elif is_table:
             fields |= self.store()
         node = self.append("table" if is_table else "stream", None, fields)
-        self.flows.append(Flow(node, is_table, frozenset([node]), history=fields.get("history")))
+        self.flows.append(Flow(node, is_table, history=fields.get("history")))
         return self.flows[-1]
 
-    def second_input(self, first, is_table):
+    def second_input(self, is_table):
         fitting = [flow for flow in self.flows if flow.is_table == is_table and not flow.windows]
-        if is_table and "suppress" in first.ops and not self.has("suppressed_self_join"):
-            fitting = [flow for flow in fitting if "suppress" not in flow.ops]
         return self.pick(*fitting) if fitting and self.chance(0.4) else self.source(is_table)
 
     def sink(self, flow):
@@ -148,11 +130,10 @@ class TopologyGenerator:
         self.append("to", stream, {"topic": self.pick("out", f"out{len(self.nodes)}")})
 
     def to_stream(self, flow):
-        changes = {"is_table": False, "closes": False, "inclusive": False, "history": None}
-        return self.add("to_stream", flow, {}, **changes)
+        return self.add("to_stream", flow, {}, is_table=False, closes=False, history=None)
 
     def on_stream_or_table(self, op, flow, fields):
-        if flow.is_table and self.has("stored_table_ops") and self.chance(0.3):
+        if flow.is_table and self.chance(0.3):
             return self.add(op, flow, fields | self.store(1), history=None)
         return self.add(op, flow, fields)
 
@@ -173,7 +154,7 @@ class TopologyGenerator:
         return self.add("flat_map_values", flow, {"values": self.pick(*ARRAYS)})
 
     def merge(self, flow):
-        return self.add("merge", flow, {"with": self.second_input(flow, is_table=False).id})
+        return self.add("merge", flow, {"with": self.second_input(is_table=False).id})
 
     def repartition(self, flow):
         return self.add("repartition", flow, {})
@@ -187,22 +168,15 @@ class TopologyGenerator:
         )
 
     def aggregate(self, flow):
-        nullable = ("min", "max", "last") if self.has("null_aggregates") else ()
-        fields = self.fold("count", "count", "sum", "list", "list", *nullable)
+        fields = self.fold("count", "count", "sum", "list", "list", "min", "max", "last")
         fields |= self.maybe(0.3, by=self.pick(*KEYS))
         windows = 0 if "by" in fields else flow.windows
-        types = [kind for kind in ("tumbling", "hopping", "session", "sliding") if self.has(kind)]
-        if types and windows < MAX_WINDOWS_ON_A_KEY and self.chance(0.75):
-            fields["window"] = self.window(self.pick(*types))
+        if windows < MAX_WINDOWS_ON_A_KEY and self.chance(0.75):
+            fields["window"] = self.window(self.pick("tumbling", "hopping", "session", "sliding"))
             windows += 1
-            is_session = fields["window"]["type"] == "session"
-            if self.has("session_on_close" if is_session else "emit_on_close"):
-                fields |= self.maybe(0.3, emit="on_close")
-            if "emit" in fields and not self.has("on_close_expiry"):
-                fields["window"]["retention"] = LONGER_THAN_ANY_CASE
-        kind = fields.get("window", {}).get("type")
-        changes = {"closes": kind is not None, "inclusive": kind in ("sliding", "session")}
-        return self.add("aggregate", flow, fields, is_table=True, windows=windows, **changes)
+            fields |= self.maybe(0.3, emit="on_close")
+        closes = "window" in fields
+        return self.add("aggregate", flow, fields, is_table=True, windows=windows, closes=closes)
 
     def window(self, kind):
         span, grace = self.pick(1, 2, 5, 5, 10, 10), self.pick(0, 0, 1, 5, 10, 100)
@@ -217,8 +191,6 @@ class TopologyGenerator:
         return self.add("aggregate", flow, fields, windows=0, closes=False, history=None)
 
     def bounds(self, *when_full):
-        if not self.has("suppress_bounds"):
-            return {}
         return self.maybe(0.3, max_records=self.pick(1, 2, 4), when_full=self.pick(*when_full))
 
     def suppress_window_closes(self, flow):
@@ -235,16 +207,13 @@ class TopologyGenerator:
 
     def stream_stream_join(self, flow):
         window = {"before": self.pick(0, 2, 5, 10), "grace": self.pick(0, 0, 5, 100)}
-        kind = self.pick("inner", "left", "outer")
-        if kind == "inner" or self.has("uneven_outer_join"):
-            window |= self.maybe(0.5, after=self.pick(0, 2, 5, 10))
-        other = self.second_input(flow, is_table=False)
-        return self.join(flow, other.id, (kind,), {"window": window})
+        window |= self.maybe(0.5, after=self.pick(0, 2, 5, 10))
+        other = self.second_input(is_table=False)
+        return self.join(flow, other.id, ("inner", "left", "outer"), {"window": window})
 
     def stream_table_join(self, flow):
-        table = self.second_input(flow, is_table=True)
-        can_wait = table.history is not None and self.has("stream_table_grace")
-        fields = self.maybe(0.6, grace=self.pick(0, 2, 4)) if can_wait else {}
+        table = self.second_input(is_table=True)
+        fields = self.maybe(0.6, grace=self.pick(0, 2, 4)) if table.history is not None else {}
         return self.join(flow, table.id, ("inner", "left"), fields)
 
     def global_join(self, flow):
@@ -252,15 +221,10 @@ class TopologyGenerator:
         return self.join(flow, table, ("inner", "left"), {"on": self.pick(*FOREIGN_KEYS)})
 
     def table_table_join(self, flow):
-        table = self.second_input(flow, is_table=True)
-        # Otherwise the old values that reach the join need not be those in its store.
-        is_plain = not (
-            flow.sources & table.sources or {"suppress", "join"} & (flow.ops | table.ops)
-        )
-        can_store = is_plain or self.has("stored_join_old_values")
-        return self.join(flow, table.id, ("inner", "left", "outer"), self.store(0.4 * can_store))
+        table = self.second_input(is_table=True)
+        return self.join(flow, table.id, ("inner", "left", "outer"), self.store())
 
     def foreign_key_join(self, flow):
-        table = self.second_input(flow, is_table=True)
+        table = self.second_input(is_table=True)
         fields = {"on": self.pick(*FOREIGN_KEYS)} | self.store()
         return self.join(flow, table.id, ("inner", "left"), fields)

@@ -31,8 +31,7 @@ final class Aggregation {
     of = new Expression(node.has("of") ? node.get("of") : "$value");
     by = new Expression(node.get("by"));
     // count(Materialized) spends an index on an unnamed store, so other counts use aggregate().
-    isPlainCount =
-        fold == Fold.COUNT && !node.has("store") && !window.has("retention") && !startsAtNull();
+    isPlainCount = fold == Fold.COUNT && !node.has("store") && !window.has("retention");
   }
 
   Flow applyTo(Flow input) {
@@ -55,12 +54,12 @@ final class Aggregation {
     return output.with(
         isPlainCount
             ? grouped.count()
-            : grouped.aggregate(this::initial, this::add, store(output)));
+            : grouped.aggregate(fold::initial, this::add, store(output)));
   }
 
   private Flow table(KGroupedTable<Object, Object> grouped, Flow output) {
     if (isPlainCount) return output.with(grouped.count());
-    return output.with(grouped.aggregate(this::initial, this::add, this::subtract, store(output)));
+    return output.with(grouped.aggregate(fold::initial, this::add, this::subtract, store(output)));
   }
 
   private Flow sessions(KGroupedStream<Object, Object> grouped, Flow output) {
@@ -71,7 +70,7 @@ final class Aggregation {
     Object table =
         isPlainCount
             ? windowed.count()
-            : windowed.aggregate(this::initial, this::add, this::merge, store(output));
+            : windowed.aggregate(fold::initial, this::add, this::merge, store(output));
     return withKey(table, new WindowedSerdes.SessionWindowedSerde<>(output.key()), output);
   }
 
@@ -87,7 +86,7 @@ final class Aggregation {
     Object table =
         isPlainCount
             ? windowed.count()
-            : windowed.aggregate(this::initial, this::add, store(output));
+            : windowed.aggregate(fold::initial, this::add, store(output));
     Serde<?> key = new WindowedSerdes.TimeWindowedSerde<>(output.key(), size.toMillis());
     return withKey(table, key, output);
   }
@@ -112,21 +111,8 @@ final class Aggregation {
     return KeyValue.pair(by.newKey(key, value), value);
   }
 
-  /** Set by known.py alone, to keep the initial value from passing for an old one. */
-  private boolean startsAtNull() {
-    return node.has("null_initializer");
-  }
-
-  private Object initial() {
-    return startsAtNull() ? null : fold.initial();
-  }
-
-  private Object orInitial(Object soFar) {
-    return soFar == null ? fold.initial() : soFar;
-  }
-
   private Object add(Object key, Object value, Object soFar) {
-    return fold.add(orInitial(soFar), of.evaluate(key, value));
+    return fold.add(soFar, of.evaluate(key, value));
   }
 
   private Object subtract(Object key, Object value, Object soFar) {
@@ -134,6 +120,6 @@ final class Aggregation {
   }
 
   private Object merge(Object key, Object earlier, Object later) {
-    return fold.mergeSessions(orInitial(earlier), later);
+    return fold.mergeSessions(earlier, later);
   }
 }

@@ -1,5 +1,6 @@
-import java.lang.reflect.Field;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
@@ -9,14 +10,15 @@ import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.streams.TopologyTestDriver;
 import org.apache.kafka.streams.processor.internals.InternalTopologyBuilder;
+import org.apache.kafka.streams.processor.internals.ProcessorTopology;
 
 /** What TopologyTestDriver knows, but has no public way to tell. */
 final class DriverInternals {
   private DriverInternals() {}
 
   /** Also those that were never written. */
-  static Set<String> internalTopics(TopologyTestDriver driver) throws ReflectiveOperationException {
-    var builder = (InternalTopologyBuilder) field(driver, "internalTopologyBuilder").get(driver);
+  static Set<String> internalTopics(TopologyTestDriver driver) {
+    InternalTopologyBuilder builder = Reflection.get(driver, "internalTopologyBuilder");
     Set<String> names = new TreeSet<>();
     for (var topics : builder.subtopologyToTopicsInfo().values()) {
       names.addAll(topics.repartitionSourceTopics.keySet());
@@ -26,11 +28,10 @@ final class DriverInternals {
   }
 
   /** Tells `listener` the topic of each record that the driver has processed. */
-  static void watchReads(TopologyTestDriver driver, Consumer<String> listener)
-      throws ReflectiveOperationException {
-    Object task = field(driver, "task").get(driver);
+  static void watchReads(TopologyTestDriver driver, Consumer<String> listener) {
+    Object task = Reflection.get(driver, "task");
     if (task == null) return;
-    Map<?, ?> consumed = (Map<?, ?>) field(task, "consumedOffsets").get(task);
+    Map<?, ?> consumed = Reflection.get(task, "consumedOffsets");
     Map<Object, Object> seen = new HashMap<>();
     // The driver commits after each record, and uses this consumer for nothing else.
     var committer =
@@ -44,12 +45,14 @@ final class DriverInternals {
                 });
           }
         };
-    field(driver, "consumer").set(driver, committer);
+    Reflection.set(driver, "consumer", committer);
   }
 
-  private static Field field(Object owner, String name) throws NoSuchFieldException {
-    Field field = owner.getClass().getDeclaredField(name);
-    field.setAccessible(true);
-    return field;
+  static List<RunningNode> nodes(TopologyTestDriver driver) {
+    List<RunningNode> nodes = new ArrayList<>();
+    for (var node : Reflection.<ProcessorTopology>get(driver, "processorTopology").processors()) {
+      nodes.add(new RunningNode(node, Reflection.get(node, "processor"), nodes));
+    }
+    return nodes;
   }
 }

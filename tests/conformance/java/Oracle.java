@@ -31,7 +31,7 @@ public final class Oracle {
   private final List<List<String>> feedback = new ArrayList<>();
   private final Map<String, List<Object>> topics = new HashMap<>();
 
-  public static void main(String[] arguments) throws IOException, ReflectiveOperationException {
+  public static void main(String[] arguments) throws IOException {
     BufferedReader in = new BufferedReader(new InputStreamReader(System.in, UTF_8));
     PrintStream out = new PrintStream(System.out, true, UTF_8);
     for (String line = in.readLine(); line != null; line = in.readLine()) {
@@ -39,8 +39,7 @@ public final class Oracle {
     }
   }
 
-  private Map<String, Object> run(Fields scenario, String stateFolder)
-      throws ReflectiveOperationException {
+  private Map<String, Object> run(Fields scenario, String stateFolder) {
     outcome.put("feedback", feedback);
     Properties config = config(stateFolder);
     try {
@@ -75,10 +74,10 @@ public final class Oracle {
     return config;
   }
 
-  private void drive(TopologyTestDriver driver, Fields scenario)
-      throws ReflectiveOperationException {
+  private void drive(TopologyTestDriver driver, Fields scenario) {
     Set<String> internalTopics = DriverInternals.internalTopics(driver);
     outcome.put("internal_topics", internalTopics);
+    outcome.put("mends", Mend.apply(scenario.list("mends"), DriverInternals.nodes(driver)));
     outcome.put("dropped", 0);
     outcome.put("topics", topics);
     DriverInternals.watchReads(

@@ -1,0 +1,70 @@
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.apache.kafka.streams.processor.api.Record;
+import org.apache.kafka.streams.processor.internals.ProcessorNode;
+
+/** A node of the driver's task, and the processor that Kafka Streams made for it. */
+record RunningNode(ProcessorNode<?, ?, ?, ?> node, Object processor, List<RunningNode> all) {
+  /** Whether the processor is an inner class of one of these. */
+  boolean is(String... suppliers) {
+    return processor != null
+        && Arrays.asList(suppliers).contains(processor.getClass().getNestHost().getSimpleName());
+  }
+
+  <T> T get(String field) {
+    return Reflection.get(processor, field);
+  }
+
+  <T> T ofSupplier(String field) {
+    return Reflection.get(get("this$0"), field);
+  }
+
+  boolean sendsOldValues() {
+    return ofSupplier("sendOldValues");
+  }
+
+  /** Whether this table's old values go further than into the changelogs of suppress buffers. */
+  boolean oldValuesAreRead() {
+    return sendsOldValues() && !children().allMatch(RunningNode::readsNoOldValues);
+  }
+
+  /** The nodes that this table's rows reach under the same key. */
+  Stream<RunningNode> tablesBelow() {
+    return children()
+        .filter(child -> child.is("KTableFilter", "KTableMapValues") || child.isSuppress())
+        .flatMap(child -> Stream.concat(Stream.of(child), child.tablesBelow()));
+  }
+
+  boolean isSuppress() {
+    return is("KTableSuppressProcessorSupplier");
+  }
+
+  /** Whether another node reads this one's store. */
+  boolean isLookedUp() {
+    return all.stream()
+        .filter(other -> other.node != node && other.processor != null)
+        .anyMatch(other -> other.node.stateStores.containsAll(node.stateStores));
+  }
+
+  void beforeEachRecord(Consumer<Record<?, ?>> action) {
+    Reflection.intercept(
+        node,
+        "processor",
+        "process",
+        (arguments, original) -> {
+          action.accept((Record<?, ?>) arguments[0]);
+          return original.apply(arguments);
+        });
+  }
+
+  private Stream<RunningNode> children() {
+    return all.stream().filter(other -> node.children().contains(other.node));
+  }
+
+  private boolean readsNoOldValues() {
+    if (isSuppress()) return !isLookedUp() && children().allMatch(RunningNode::readsNoOldValues);
+    return node.name().startsWith("KTABLE-TOSTREAM");
+  }
+}

@@ -1,0 +1,99 @@
+"""Each known difference: what Kafka Streams gets wrong, and that its rule excuses nothing else."""
+
+import json
+import unittest
+from base64 import b64decode
+
+from cases import make_case
+from engines import Engines
+from known import Verdict, judge
+
+STREAM = {"id": "in", "op": "stream", "topic": "in"}
+TABLE = {"id": "in", "op": "table", "topic": "in"}
+COUNT = {"op": "aggregate", "fn": "count"}
+COUNT_ROWS = COUNT | {"by": "all"}
+SINK = {"op": "to", "topic": "out"}
+TABLE_SINK = [{"op": "to_stream"}, SINK]
+
+
+def setUpModule():
+    global engines
+    engines = unittest.enterModuleContext(Engines())
+
+
+def records(*rows, topic="in"):
+    return [{"topic": topic, "key": key, "value": value, "ts": ts} for key, value, ts in rows]
+
+
+def results(outcome):
+    return [json.loads(b64decode(record["value"])) for record in outcome["topics"].get("out", [])]
+
+
+class LastResultIsLate:
+    """Engines that have a further bug: Weir alone, or both."""
+
+    def __init__(self, *, in_both):
+        self.in_both = in_both
+
+    def run(self, case, mends=()):
+        kafka, weir = engines.run(case, mends)
+        for outcome in (kafka, weir) if self.in_both else (weir,):
+            for record in outcome["topics"].get("out", [])[-1:]:
+                record["ts"] += 1
+        return kafka, weir
+
+
+class KnownDifferenceTest(unittest.TestCase):
+    def check(self, rule, nodes, inputs, *, kafka, weir):
+        case = make_case(nodes, inputs)
+        self.assertEqual([results(outcome) for outcome in engines.run(case)], [kafka, weir])
+        self.assertEqual(judge(engines, case), Verdict(mends=(rule,)))
+        self.assertEqual(judge(LastResultIsLate(in_both=False), case).difference.kind, "sink")
+        self.assertEqual(judge(LastResultIsLate(in_both=True), case).difference.kind, "model, sink")
+
+    def test_a_new_rows_initial_value_is_subtracted(self):
+        nodes = [STREAM, COUNT, COUNT_ROWS, *TABLE_SINK]
+        inputs = records(("a", 1, 1), ("b", 1, 1))
+        self.check("initial_old_value", nodes, inputs, kafka=[1, 1], weir=[1, 2])
+
+    def test_a_session_of_one_instant_is_counted_twice(self):
+        nodes = [STREAM, COUNT | {"window": {"type": "session", "gap": 5}}, COUNT_ROWS, *TABLE_SINK]
+        inputs = records(("a", 1, 1), ("a", 1, 1))
+        self.check("session_old_value", nodes, inputs, kafka=[1, 2], weir=[1, 1])
+
+    def test_a_stored_joins_row_is_counted_twice(self):
+        nodes = [TABLE, {"op": "join", "with": "in", "store": "pairs"}, COUNT_ROWS, *TABLE_SINK]
+        self.check("stored_join_old_value", nodes, records(("a", 1, 1)), kafka=[1, 2], weir=[1, 1])
+
+    def test_suppress_sends_two_final_results_for_a_window(self):
+        window = {"type": "sliding", "size": 5}
+        suppress = {"op": "suppress", "until": "window_closes"}
+        nodes = [STREAM, {"op": "aggregate", "fn": "last", "window": window}, suppress, *TABLE_SINK]
+        inputs = records(("a", 1, 10), ("a", 2, 10), ("b", 3, 20))
+        self.check("suppress_open_window", nodes, inputs, kafka=[1, 2, 3], weir=[2])
+
+    def test_a_join_with_a_suppress_ends_on_a_stale_row(self):
+        suppress = {"id": "held", "op": "suppress", "until": "time_limit", "wait": 0}
+        nodes = [TABLE, suppress, {"op": "join", "with": "held"}, *TABLE_SINK]
+        inputs = records(("a", 1, 1), ("a", 2, 2))
+        weir = [[1, 1], [1, 1], [2, 2], [2, 2]]
+        self.check("suppress_look_up", nodes, inputs, kafka=[[2, 1], [1, 2]], weir=weir)
+
+    def test_emit_on_close_loses_a_window(self):
+        window = {"type": "tumbling", "size": 10}
+        nodes = [STREAM, COUNT | {"window": window, "emit": "on_close"}, *TABLE_SINK]
+        self.check("on_close_expiry", nodes, records(("a", 1, 1), ("a", 1, 20)), kafka=[], weir=[1])
+
+    def test_a_left_join_holds_back_a_result_that_is_due(self):
+        right = {"id": "right", "op": "stream", "topic": "right"}
+        join = {"op": "join", "with": "right", "type": "left", "window": {"before": 5}}
+        inputs = records(("a", 1, 0), ("a", 2, 2), ("a", 3, 4))
+        inputs += records(("b", 0, 6), ("b", 0, 8), topic="right")
+        nodes = [right, STREAM, join, SINK]
+        self.check("outer_join_scan", nodes, inputs, kafka=[[1, None]], weir=[[1, None], [2, None]])
+
+    def test_a_case_that_agrees_needs_no_rule(self):
+        nodes = [STREAM, COUNT | {"window": {"type": "tumbling", "size": 10}, "emit": "on_close"}]
+        case = make_case(nodes + TABLE_SINK, records(("a", 1, 1), ("a", 1, 10)))
+        self.assertEqual(engines.run(case)[0]["mends"], ["on_close_expiry"])
+        self.assertEqual(judge(engines, case).word, "same")
