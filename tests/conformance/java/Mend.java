@@ -11,8 +11,10 @@ import org.apache.kafka.common.serialization.Serde;
 import org.apache.kafka.common.utils.Bytes;
 import org.apache.kafka.streams.kstream.EmitStrategy;
 import org.apache.kafka.streams.kstream.SessionWindows;
-import org.apache.kafka.streams.kstream.internals.Change;
-import org.apache.kafka.streams.processor.api.Record;
+import org.apache.kafka.streams.kstream.Windowed;
+import org.apache.kafka.streams.kstream.internals.SessionWindow;
+import org.apache.kafka.streams.state.AggregationWithHeaders;
+import org.apache.kafka.streams.state.SessionStore;
 import org.apache.kafka.streams.state.internals.TimeOrderedKeyValueBuffer.Eviction;
 
 /**
@@ -21,7 +23,7 @@ import org.apache.kafka.streams.state.internals.TimeOrderedKeyValueBuffer.Evicti
  */
 enum Mend {
   INITIAL_OLD_VALUE(Mend::sendsInitialValueToAReader, Mend::sendLastValueAsOld),
-  SESSION_OLD_VALUE(Mend::sendsSessionsToAReader, Mend::sendLastValueAsOld),
+  SESSION_OLD_VALUE(Mend::sendsSessionsToAReader, Mend::sendReplacedSessionAsOld),
   STORED_JOIN_OLD_VALUE(Mend::isStoredTableJoin, Mend::sendLastValueAsOld),
   SUPPRESS_OPEN_WINDOW(Mend::suppressesInclusiveWindows, Mend::waitOneMillisecondMore),
   SUPPRESS_LOOK_UP(Mend::isSuppressThatIsLookedUp, Mend::forgetKeyBeforeSending),
@@ -67,17 +69,21 @@ enum Mend {
 
   private static void sendLastValueAsOld(RunningNode node) {
     Map<Object, Object> sent = new HashMap<>();
-    Reflection.intercept(
-        node.get("tupleForwarder"),
-        "context",
-        "forward",
-        (arguments, original) -> {
-          Record<?, ?> record = (Record<?, ?>) arguments[0];
-          Change<?> change = (Change<?>) record.value();
-          Object last = sent.put(record.key(), change.newValue);
-          arguments[0] = record.withValue(new Change<>(change.newValue, last, change.isLatest));
-          return original.apply(arguments);
+    node.replaceOldValues((key, change) -> sent.put(key, change.newValue));
+  }
+
+  private static void sendReplacedSessionAsOld(RunningNode node) {
+    SessionStore<Object, AggregationWithHeaders<?>> store = node.get("store");
+    Map<Object, Object> replaced = new HashMap<>();
+    node.beforeEachRecord(
+        record -> {
+          replaced.clear();
+          if (record.key() == null) return;
+          SessionWindow instant = new SessionWindow(record.timestamp(), record.timestamp());
+          var row = store.fetchSession(record.key(), instant.start(), instant.end());
+          if (row != null) replaced.put(new Windowed<>(record.key(), instant), row.aggregation());
         });
+    node.replaceOldValues((key, change) -> replaced.getOrDefault(key, change.oldValue));
   }
 
   private static boolean suppressesInclusiveWindows(RunningNode node) {

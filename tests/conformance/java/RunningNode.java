@@ -1,7 +1,9 @@
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
+import org.apache.kafka.streams.kstream.internals.Change;
 import org.apache.kafka.streams.processor.api.Record;
 import org.apache.kafka.streams.processor.internals.ProcessorNode;
 
@@ -55,6 +57,21 @@ record RunningNode(ProcessorNode<?, ?, ?, ?> node, Object processor, List<Runnin
         "process",
         (arguments, original) -> {
           action.accept((Record<?, ?>) arguments[0]);
+          return original.apply(arguments);
+        });
+  }
+
+  /** `oldValue` gets the key and the change of each update that the node is about to send. */
+  void replaceOldValues(BiFunction<Object, Change<?>, Object> oldValue) {
+    Reflection.intercept(
+        get("tupleForwarder"),
+        "context",
+        "forward",
+        (arguments, original) -> {
+          Record<?, ?> record = (Record<?, ?>) arguments[0];
+          Change<?> change = (Change<?>) record.value();
+          Object old = oldValue.apply(record.key(), change);
+          arguments[0] = record.withValue(new Change<>(change.newValue, old, change.isLatest));
           return original.apply(arguments);
         });
   }
