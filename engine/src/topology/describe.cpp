@@ -5,50 +5,22 @@
 
 #include <algorithm>
 
+#include "support/java_hash_order.hpp"
+#include "topology/node_order.hpp"
+
 namespace weir {
 namespace {
 
-// Kafka Streams lists a node with more behind it first, and equals by name.
-class NodeOrder {
- public:
-  explicit NodeOrder(const Graph& graph) : graph_(graph), sizes_(graph.nodes.size(), 1) {
-    for (NodeId id = graph.nodes.size(); id-- > 0;) {
-      for (const NodeId child : shown(graph.nodes[id].children)) sizes_[id] += sizes_[child];
-    }
-  }
+std::string names_of(const Graph& graph, const std::vector<NodeId>& nodes) {
+  std::vector<std::string> names;
+  names.reserve(nodes.size());
+  for (const NodeId node : nodes) names.push_back(graph.nodes[node].name);
+  return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
+}
 
-  std::vector<NodeId> sorted(std::vector<NodeId> ids) const {
-    ids = shown(std::move(ids));
-    std::ranges::sort(ids, [&](NodeId a, NodeId b) {
-      if (sizes_[a] != sizes_[b]) return sizes_[a] > sizes_[b];
-      return graph_.nodes[a].name < graph_.nodes[b].name;
-    });
-    return ids;
-  }
-
-  std::string names(const std::vector<NodeId>& ids) const {
-    std::vector<std::string> names;
-    for (const NodeId id : sorted(ids)) names.push_back(graph_.nodes[id].name);
-    return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
-  }
-
- private:
-  std::vector<NodeId> shown(std::vector<NodeId> ids) const {
-    std::erase_if(ids, [&](NodeId id) { return graph_.nodes[id].hidden; });
-    return ids;
-  }
-
-  const Graph& graph_;
-  std::vector<std::size_t> sizes_;
-};
-
-// Kafka Streams prints lists from a HashSet, and so by the bucket of each name's hashCode().
+// Kafka Streams prints lists of stores and topics from a HashSet.
 std::vector<std::string> in_hash_order(std::vector<std::string> names) {
-  std::ranges::stable_sort(names, {}, [](const std::string& name) {
-    std::uint32_t hash = 0;
-    for (const char letter : name) hash = (31 * hash) + static_cast<std::uint8_t>(letter);
-    return (hash ^ hash >> 16) % 16;
-  });
+  JavaHashOrder().arrange(names, [](const std::string& name) { return java_string_hash(name); });
   return names;
 }
 
@@ -75,24 +47,24 @@ std::string topics_of(const Graph& graph, const std::vector<NodeId>& nodes) {
   return fmt::format("{}", fmt::join(in_hash_order(std::move(topics)), ", "));
 }
 
-std::string describe_node(const Graph& graph, const NodeSpec& node, const NodeOrder& order) {
+std::string describe_node(const Graph& graph, NodeId id, const NodeOrder& order) {
+  const NodeSpec& node = graph.nodes[id];
+  const std::string children = names_of(graph, order.children(id));
+  const std::string parents = names_of(graph, order.parents(id));
   if (node.kind == NodeKind::source || node.kind == NodeKind::topics_read) {
     return fmt::format("    Source: {} (topics: [{}])\n      --> {}\n", node.name,
-                       node.topic.empty() ? topics_of(graph, node.parents) : node.topic,
-                       order.names(node.children));
+                       node.topic.empty() ? topics_of(graph, node.parents) : node.topic, children);
   }
   if (node.kind == NodeKind::topics_written) {
     return fmt::format("    Sink: {} (topics: [{}])\n      <-- {}\n", node.name,
-                       topics_of(graph, node.children), order.names(node.parents));
+                       topics_of(graph, node.children), parents);
   }
   if (node.kind == NodeKind::sink) {
-    return fmt::format("    Sink: {} (topic: {})\n      <-- {}\n", node.name, node.topic,
-                       order.names(node.parents));
+    return fmt::format("    Sink: {} (topic: {})\n      <-- {}\n", node.name, node.topic, parents);
   }
   const std::vector<std::string> stores = store_names(graph, node);
   return fmt::format("    Processor: {} (stores: [{}])\n      --> {}\n      <-- {}\n", node.name,
-                     fmt::join(stores, ", "), order.names(node.children),
-                     order.names(node.parents));
+                     fmt::join(stores, ", "), children, parents);
 }
 
 }  // namespace
@@ -105,7 +77,7 @@ std::string describe_text(const Graph& graph) {
     text += fmt::format("  Sub-topology: {}{}\n", index,
                         global ? " for global store (will not generate tasks)" : "");
     for (const NodeId id : order.sorted(graph.subtopologies[index].nodes)) {
-      text += describe_node(graph, graph.nodes[id], order);
+      text += describe_node(graph, id, order);
     }
     if (!global) text += '\n';
   }
