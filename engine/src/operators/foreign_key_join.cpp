@@ -65,8 +65,7 @@ class Subscribe final : public ForeignKeyNode {
 
   void ask_again(const Message& row) {
     const std::optional<Bytes> key = select(row.key, row.value);
-    if (row.value == nullptr || (inner() && !key)) return;
-    send(inner() ? Request::subscribe_and_reply_if_found : Request::subscribe_and_reply, key, row);
+    if (key) send(Request::subscribe_and_reply_if_found, key, row);
   }
 
  private:
@@ -184,7 +183,7 @@ class Resolve final : public ForeignKeyNode {
     const void* row = rows_->get(message.key).value;
     const bool stale = hash_of_row(left.encode(row)) != answer.hash;
     const bool deletes = !answer.hash || (inner() && !answer.foreign_value);
-    if (stale && !deletes) {
+    if (stale && !(deletes && inner())) {
       drop(DropReason::stale_reply);
       return;
     }
@@ -192,8 +191,9 @@ class Resolve final : public ForeignKeyNode {
     if (!deletes) join.joining.joiner(row, right.decode(answer.foreign_value), *result_);
     Message result{message.key, result_->get(), nullptr, message.timestamp, message.origin};
     forward(result);
-    // A row with no partner gets no reply, so a stale delete may be the last word, and must count.
-    // It may also have overtaken the present row's result, which is therefore asked for again.
+    // In an inner join a row with no partner gets no reply, so a stale delete may be the last word,
+    // and must count. It may also have overtaken the present row's result, so that is asked for
+    // again.
     result.value = row;
     if (stale) static_cast<Subscribe*>(context().shared.nodes[join.subscriber])->ask_again(result);
   }
