@@ -128,11 +128,11 @@ TEST(Changelogs, HaveKafkaStreamsNamesAndBytes) {
   // Timestamp, offset, topic, partition and headers; prior, old and new value; buffer time.
   const std::string held = hex("0000000000000003 0000000000000001 00000002") + "in" +
                            hex("00000000 00000001 00000001") + "h" + hex("00000001") + "x" +
-                           hex("ffffffff 00000008") + one + hex("00000008") + two +
+                           hex("00000008 0000000000000000 00000008") + one + hex("00000008") + two +
                            hex("000000000000000a");
   EXPECT_THAT(
       records_in(cluster, "app-final-store-changelog"),
-      ElementsAre(_, Record{window, held, 0, {{"v", "\3"}}}, Record{window, std::nullopt, 0}, _));
+      ElementsAre(_, Record{window, held, 0, {{"v", "\3"}}}, _, Record{window, std::nullopt, 0}));
   EXPECT_THAT(records_in(cluster, "out"), ElementsAre(Record{window, two, 3, {{"h", "x"}}}));
 }
 

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 
+#include "state/suppress_buffer.hpp"
 #include "support/topologies.hpp"
 
 namespace weir {
@@ -159,7 +161,7 @@ TEST(StreamJoin, AnOuterOneSendsEachPairAndEachLoneRecord) {
   });
 }
 
-// The tests from here on expect what Kafka Streams 4.4.0 gives.
+// The tests from here on are of corners where Kafka Streams 4.4.0 decides what is right.
 struct Outcome {
   std::vector<Record> records;
   std::int64_t drops = 0;
@@ -235,6 +237,40 @@ TEST(Suppress, LogsACommitsKeysInTheOrderOfAJavaHashSet) {
                                   .records)
     keys += *record.key;
   EXPECT_EQ(keys, "pqba" + Text("qabcp"));
+}
+
+TEST(Suppress, LogsAnInitialValueOnlyIfNobodyReadsIt) {
+  const auto first_prior_value = [](bool regrouped) {
+    const auto build = [&](StreamsBuilder& builder) {
+      const auto held = builder.stream<Text, Text>("in")
+                            .group_by_key()
+                            .aggregate([] { return Text("initial"); },
+                                       [](const Text& /*key*/, const Text& value,
+                                          const Text& /*so_far*/) { return value; })
+                            .suppress(until_time_limit(5ms));
+      held.to_stream().to("out");
+      if (regrouped)
+        held.group_by([](const Text& key, const Text& value) { return std::pair(value, key); })
+            .count();
+    };
+    const Outcome outcome =
+        run(build, {{"a", 0}}, "app-KTABLE-SUPPRESS-STATE-STORE-0000000004-changelog");
+    return HeldUpdate::decode(*outcome.records.at(0).value).prior_value;
+  };
+  EXPECT_EQ(first_prior_value(false), "initial");
+  EXPECT_EQ(first_prior_value(true), std::nullopt);
+}
+
+TEST(Describe, SortsNeighboursBySizesThatAreStillGrowing) {
+  const auto any = [](const Text& /*key*/, const Text& /*value*/) { return true; };
+  const auto same_key = [](const Text& key, const Text& /*value*/) { return key; };
+  StreamsBuilder builder;
+  const auto input = builder.stream<Text, Text>("in");
+  std::ignore = input.filter(any).map(
+      [](const Text& key, const Text& value) { return std::pair(key, value); });
+  std::ignore = input.select_key(same_key).filter(any);
+  EXPECT_THAT(builder.build().describe(),
+              testing::HasSubstr("--> KSTREAM-KEY-SELECT-0000000003, KSTREAM-FILTER-0000000001"));
 }
 
 }  // namespace

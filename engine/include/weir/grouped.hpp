@@ -38,6 +38,13 @@ Aggregation aggregation_into(const Materialized<K, A>& as, const CodecPtr& group
           .table_key = std::move(table_key)};
 }
 
+template <class A, class I>
+Initialize erase_initializer(I initializer) {
+  return [initializer = std::move(initializer)](Slot& slot) {
+    TypedSlot<Plain<A>>::in(slot) = A(initializer());
+  };
+}
+
 // `merger` takes the key and the results of an earlier and a later session.
 template <class K, class A, class I, class M>
 Compute erase_merger(I initializer, M merger) {
@@ -59,7 +66,8 @@ class Aggregations {
           auto& count = TypedSlot<std::int64_t>::in(slot);
           count = count.value_or(0) + 1;
         },
-        erase_reducer<std::int64_t>(std::plus<>()));
+        erase_reducer<std::int64_t>(std::plus<>()),
+        erase_initializer<std::int64_t>([] { return 0; }));
   }
   KTable<TableKey, std::int64_t> count(const char* store) const { return count({.store = store}); }
 
@@ -78,8 +86,9 @@ class Aggregations {
     requires Aggregator<F, K, V, A>
   KTable<TableKey, Plain<A>> aggregate(
       I initializer, F aggregator, const std::type_identity_t<Materialized<K, A>>& as = {}) const {
-    return add(Aggregation::Kind::aggregate, as, default_codec<A>(),
-               erase_aggregator<K, V, A>(std::move(initializer), std::move(aggregator)));
+    const Compute fold = erase_aggregator<K, V, A>(initializer, std::move(aggregator));
+    return add(Aggregation::Kind::aggregate, as, default_codec<A>(), fold, {},
+               erase_initializer<A>(std::move(initializer)));
   }
   template <Initializer I, class F, class A = std::decay_t<std::invoke_result_t<const I&>>>
     requires Aggregator<F, K, V, A>
@@ -96,10 +105,12 @@ class Aggregations {
   template <class A>
   KTable<TableKey, Plain<A>> add(Aggregation::Kind kind, const Materialized<K, A>& as,
                                  const CodecPtr& result, const Compute& aggregator,
-                                 const Compute& merger = {}) const {
+                                 const Compute& merger = {},
+                                 const Initialize& initializer = {}) const {
     Aggregation aggregation = aggregation_into<TableKey>(as, flow_.key, result, windows_);
     aggregation.kind = kind;
     aggregation.aggregator = aggregator;
+    aggregation.initializer = initializer;
     aggregation.merger = merger;
     aggregation.on_late = on_late_;
     return KTable<TableKey, Plain<A>>(add_aggregation(flow_, aggregation));

@@ -30,11 +30,15 @@ Flow add_aggregating_node(const std::shared_ptr<GraphBuilder>& builder, NodeSpec
     store.inner_key = aggregation.key;
     store.windows = windows;
     node.kind = NodeKind::window_aggregate;
+    // A session starts from those that it merges, which are no old value.
+    const bool sessions = windows->kind() == WindowKind::session;
     node.make = window_aggregate_operator(
-        {aggregation.aggregator, aggregation.merger, aggregation.key}, windows->kind());
+        {aggregation.aggregator, sessions ? nullptr : aggregation.initializer, aggregation.merger,
+         aggregation.key},
+        windows->kind());
   } else {
     node.kind = NodeKind::aggregate;
-    node.make = aggregate_operator(aggregation.aggregator);
+    node.make = aggregate_operator(aggregation.aggregator, aggregation.initializer);
   }
   node.stores = {builder->add_store(std::move(store))};
   table.node = builder->add_node(std::move(node));

@@ -89,27 +89,25 @@ Flow add_stream_join(const Flow& left, const Flow& right, const Joining& joining
       TimeWindows(WindowKind::join, saturating_sum(windows.before, windows.after))
           .grace(windows.grace);
   std::array<Flow, 2> stored;
-  std::string first_store;
+  std::array<StoreId, 2> stores{};
   for (std::size_t side = 0; side < 2; ++side) {
     const std::string name =
         (as.store.empty() ? generated.at(side) : as.store + suffixes.at(side)) + "-store";
-    if (side == 0) first_store = name;
-    const StoreId store = builder.add_store({.name = name,
-                                             .kind = StoreKind::window,
-                                             .key = key,
-                                             .value = inputs.at(side).value,
-                                             .windows = kept,
-                                             .cached = false,
-                                             .logs_headers = true});
+    stores.at(side) = builder.add_store({.name = name,
+                                         .kind = StoreKind::window,
+                                         .key = key,
+                                         .value = inputs.at(side).value,
+                                         .windows = kept,
+                                         .cached = false,
+                                         .logs_headers = true});
     stored.at(side) = append(inputs.at(side), {.name = windowed.at(side),
                                                .kind = NodeKind::join,
-                                               .stores = {store},
+                                               .stores = {stores.at(side)},
                                                .make = join_window_operator()});
   }
 
-  const auto join = std::make_shared<const StreamJoin>(
-      StreamJoin{joining.joiner, joining.make_slot, windows, first_store, key, inputs[0].value,
-                 inputs[1].value, keeps_left, outer});
+  const auto join = std::make_shared<const StreamJoin>(StreamJoin{
+      joining.joiner, joining.make_slot, windows, stores[0], stores[1], keeps_left, outer});
   NodeSpec from_left{.name = as.name.empty() ? generated[0] : as.name + suffixes[0],
                      .kind = NodeKind::join,
                      .looks_up = {stored[1].node},

@@ -137,8 +137,9 @@ Flow add_table_aggregation(const Flow& grouped, const Aggregation& aggregation) 
 }
 
 Flow add_to_stream(const Flow& from, const std::string& name) {
-  Flow stream = append(
-      from, {.name = from.builder->name("KTABLE-TOSTREAM", name), .make = to_stream_operator()});
+  Flow stream = append(from, {.name = from.builder->name("KTABLE-TOSTREAM", name),
+                              .ignores_old_values = true,
+                              .make = to_stream_operator()});
   stream.windows.reset();
   stream.history.reset();
   return stream;

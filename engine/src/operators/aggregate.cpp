@@ -6,8 +6,9 @@ namespace {
 
 class KeyAggregation final : public StoredTable {
  public:
-  KeyAggregation(const OperatorContext& context, const detail::Compute& aggregator)
-      : StoredTable(context), aggregator_(aggregator) {}
+  KeyAggregation(const OperatorContext& context, const detail::Compute& aggregator,
+                 const detail::Initialize& initializer)
+      : StoredTable(context, initializer), aggregator_(aggregator) {}
 
  private:
   void process(const Message& message) override {
@@ -26,9 +27,10 @@ class KeyAggregation final : public StoredTable {
 
 }  // namespace
 
-OperatorFactory aggregate_operator(detail::Compute aggregator) {
-  return [aggregator = std::move(aggregator)](const OperatorContext& context) {
-    return std::make_unique<KeyAggregation>(context, aggregator);
+OperatorFactory aggregate_operator(detail::Compute aggregator, detail::Initialize initializer) {
+  return [aggregator = std::move(aggregator),
+          initializer = std::move(initializer)](const OperatorContext& context) {
+    return std::make_unique<KeyAggregation>(context, aggregator, initializer);
   };
 }
 

@@ -15,7 +15,7 @@ OperatorFactory pass_operator();
 OperatorFactory split_operator();
 OperatorFactory to_stream_operator();
 
-OperatorFactory aggregate_operator(detail::Compute aggregator);
+OperatorFactory aggregate_operator(detail::Compute aggregator, detail::Initialize initializer);
 
 // A cogroup's inputs pair each value with their aggregator, and its one aggregation calls that.
 OperatorFactory cogroup_input_operator(detail::Compute aggregator, bool aggregates_nulls);
@@ -23,6 +23,7 @@ detail::Compute cogroup_aggregator();
 
 struct WindowFunctions {
   detail::Compute aggregator;
+  detail::Initialize initializer;
   detail::Compute merger;
   // Of the grouping key, without its window.
   detail::CodecPtr inner_key;
@@ -53,11 +54,9 @@ struct StreamJoin {
   detail::Join joiner;
   detail::MakeSlot make_slot = nullptr;
   JoinWindows windows;
-  // Names the join's stream time.
-  std::string clock;
-  detail::CodecPtr key;
-  detail::CodecPtr left;
-  detail::CodecPtr right;
+  // Where each side's records are kept.
+  StoreId left = 0;
+  StoreId right = 0;
   // Whether a record of that side has a result with no partner.
   bool left_alone = false;
   bool right_alone = false;

@@ -38,8 +38,7 @@ class SessionAggregation final : public WindowAggregation {
     if (merged != alone) {
       for (const Record& session : near) replace(session.view().key.value_or(""), cause);
     }
-    fold(open_row(key, merged), cause, [&](detail::Slot& row) {
-      row.clear();
+    fold_afresh(open_row(key, merged), cause, std::nullopt, [&](detail::Slot& row) {
       for (const Record& session : near)
         functions().merger(message.key, merged_value_.decode(session.value), row);
       functions().aggregator(message.key, message.value, row);

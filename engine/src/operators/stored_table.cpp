@@ -5,12 +5,15 @@
 
 namespace weir {
 
-StoredTable::StoredTable(const OperatorContext& context)
+StoredTable::StoredTable(const OperatorContext& context, detail::Initialize initializer)
     : Operator(context),
       rows_(static_cast<RowStore&>(*context.store)),
       key_(rows_.spec().key),
       value_(rows_.spec().value),
-      old_value_(rows_.spec().value) {
+      old_value_(rows_.spec().value),
+      initializer_(std::move(initializer)),
+      start_is_old_value_(context.spec.sends_old_values && !rows_.cached() &&
+                          !context.layout.graph().old_values_are_read(context.id)) {
   rows_.on_flush([this](const RowStore::Update& update) { forward_flushed(update); },
                  context.spec.sends_old_values);
 }
@@ -28,6 +31,12 @@ void StoredTable::replace(BytesView row_key, Message message) {
                           ? old_value_of(rows_.get(row_key))
                           : nullptr;
   write(row_key, message);
+}
+
+const void* StoredTable::value_or_initial(std::optional<BytesView> value) {
+  old_value_.decode(value);
+  if (!value && initializer_) initializer_(old_value_.slot());
+  return old_value_.slot().get();
 }
 
 // With the cache on, the old value is the one that is in the store at the flush.

@@ -4,6 +4,7 @@
 
 #include "operators/operator.hpp"
 #include "state/row_store.hpp"
+#include "weir/detail/flow.hpp"
 
 namespace weir {
 
@@ -14,18 +15,20 @@ class StoredTable : public Operator {
   std::unique_ptr<TableView> make_view() const override;
 
  protected:
-  explicit StoredTable(const OperatorContext& context);
+  explicit StoredTable(const OperatorContext& context, detail::Initialize initializer = {});
 
   // Lets `change` turn the row's value, which is in the slot, into the next. The row's timestamp
   // never falls.
   template <class Change>
   void fold(BytesView row_key, const Message& message, const Change& change) {
     const std::optional<Row> row = rows_.get(row_key);
-    const void* old_value = old_value_of(row);
-    value_.decode(row ? std::optional(row->value) : std::nullopt);
-    change(value_.slot());
-    const Timestamp timestamp = std::max(message.timestamp, row ? row->timestamp : no_timestamp);
-    write(row_key, {nullptr, value_.slot().get(), old_value, timestamp, message.origin});
+    fold_from(row ? std::optional(row->value) : std::nullopt, row_key, row, message, change);
+  }
+  // The same, but the slot has `seed`, whatever the row's value is.
+  template <class Change>
+  void fold_afresh(BytesView row_key, const Message& message, std::optional<BytesView> seed,
+                   const Change& change) {
+    fold_from(seed, row_key, rows_.get(row_key), message, change);
   }
   // Makes the message's value and timestamp the row's.
   void replace(BytesView row_key, Message message);
@@ -41,6 +44,16 @@ class StoredTable : public Operator {
   virtual void publish(BytesView /*row_key*/, const Message& update) { forward(update); }
 
  private:
+  template <class Change>
+  void fold_from(std::optional<BytesView> start, BytesView row_key, const std::optional<Row>& row,
+                 const Message& message, const Change& change) {
+    const void* old_value = start_is_old_value_ ? value_or_initial(start) : old_value_of(row);
+    value_.decode(start);
+    change(value_.slot());
+    const Timestamp timestamp = std::max(message.timestamp, row ? row->timestamp : no_timestamp);
+    write(row_key, {nullptr, value_.slot().get(), old_value, timestamp, message.origin});
+  }
+  const void* value_or_initial(std::optional<BytesView> value);
   const void* old_value_of(const std::optional<Row>& row);
   void write(BytesView row_key, Message update);
   void forward_flushed(const RowStore::Update& update);
@@ -49,6 +62,10 @@ class StoredTable : public Operator {
   Coder key_;
   Coder value_;
   Coder old_value_;
+  detail::Initialize initializer_;
+  // With no cache, Kafka Streams sends what a fold started from as its old value, though no row may
+  // ever have had it. That is copied only where it changes no more than a suppress buffer's bytes.
+  bool start_is_old_value_;
 };
 
 }  // namespace weir

@@ -60,10 +60,10 @@ class JoinResults : public Operator {
   JoinResults(const OperatorContext& context, const StreamJoin& join)
       : Operator(context),
         join_(join),
-        time_(context.committed.clock("time:" + join.clock)),
-        waiting_key_(join.key),
-        left_(join.left),
-        right_(join.right),
+        time_(context.committed.clock("time:" + context.layout.store(join.left).name)),
+        waiting_key_(context.layout.store(join.left).key),
+        left_(context.layout.store(join.left).value),
+        right_(context.layout.store(join.right).value),
         result_(join.make_slot()) {}
 
   const StreamJoin& join() const { return join_; }
@@ -113,8 +113,8 @@ class JoinSide final : public JoinResults {
       : JoinResults(context, shared),
         left_(left),
         others_(static_cast<WindowStore&>(*store_of(context.spec.looks_up.front()))),
-        key_(shared.key),
-        value_(left ? shared.left : shared.right) {
+        key_(others_.spec().key),
+        value_(context.layout.store(left ? shared.left : shared.right).value) {
     // The left side's node has the store that both share.
     if (shared.left_alone)
       unmatched_ = static_cast<UnmatchedStore*>(left ? context.store

@@ -6,7 +6,7 @@ namespace weir {
 
 WindowAggregation::WindowAggregation(const OperatorContext& context,
                                      const WindowFunctions& functions)
-    : StoredTable(context),
+    : StoredTable(context, functions.initializer),
       functions_(functions),
       store_(static_cast<WindowStore&>(*context.store)),
       windows_(store_.spec().time_windows()),
@@ -73,11 +73,8 @@ void WindowAggregation::add_to(BytesView key, Window window, const Message& mess
 void WindowAggregation::create(BytesView key, Window window, const Message& message,
                                std::optional<BytesView> seed) {
   if (drop_if_closed(window)) return;
-  fold(open_row(key, window), message, [&](detail::Slot& row) {
-    row.clear();
-    if (seed) store_.spec().value->decode(*seed, row, {});
-    functions_.aggregator(message.key, message.value, row);
-  });
+  fold_afresh(open_row(key, window), message, seed,
+              [&](detail::Slot& row) { functions_.aggregator(message.key, message.value, row); });
 }
 
 void WindowAggregation::publish(BytesView row_key, const Message& update) {

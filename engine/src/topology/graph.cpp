@@ -37,4 +37,15 @@ std::vector<StoreId> detail::Graph::stores_behind(NodeId table) const {
   return found;
 }
 
+bool detail::Graph::old_values_are_read(NodeId table) const {
+  return std::ranges::any_of(nodes[table].children, [this](NodeId child) {
+    if (nodes[child].kind != NodeKind::suppress)
+      return !nodes[child].ignores_old_values && !nodes[child].takes_late;
+    const auto looks_it_up = [child](const NodeSpec& node) {
+      return std::ranges::count(node.looks_up, child) > 0;
+    };
+    return std::ranges::any_of(nodes, looks_it_up) || old_values_are_read(child);
+  });
+}
+
 }  // namespace weir

@@ -113,6 +113,8 @@ struct NodeSpec {
 
   // On a table: whether a node downstream needs each update's previous value too.
   bool sends_old_values = false;
+  // On a node that makes a stream of a table.
+  bool ignores_old_values = false;
   // It gets its parent's late records, and not its results.
   bool takes_late = false;
   // It fills a global store, and belongs to no task.
@@ -152,6 +154,8 @@ struct Graph {
   std::optional<StoreId> store_named(std::string_view name) const;
   // The stores that a look-up in `table` reads.
   std::vector<StoreId> stores_behind(NodeId table) const;
+  // Whether the old values of `table` go further than into the changelogs of suppress buffers.
+  bool old_values_are_read(NodeId table) const;
 };
 
 }  // namespace detail

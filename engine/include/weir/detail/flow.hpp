@@ -89,11 +89,15 @@ struct Joining {
   CodecPtr result;
 };
 
+using Initialize = std::function<void(Slot&)>;
+
 struct Aggregation {
   enum class Kind : std::uint8_t { aggregate, reduce };
 
   Kind kind = Kind::aggregate;
   Compute aggregator;
+  // Can be empty: `aggregator` starts a new row by itself.
+  Initialize initializer;
   // Only for a grouped table.
   Compute subtractor;
   // Only for sessions. Its value is another session's result.
