@@ -121,6 +121,7 @@ class GeneratorTest(unittest.TestCase):
             ops |= {node["op"] for node in case["topology"]}
             with self.subTest(seed=seed):
                 self.assertLessEqual(len(case["topology"]), MAX_NODES)
-                if error := ask(engines.oracle, case).get("error"):
+                mended = case | {"mends": ["grace_null_key"]}
+                if error := ask(engines.oracle, mended).get("error"):
                     self.assertIn("buffer exceeded its max capacity", error)
         self.assertEqual(len(ops), 16, ops)

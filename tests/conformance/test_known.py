@@ -10,6 +10,7 @@ from known import Verdict, judge
 
 STREAM = {"id": "in", "op": "stream", "topic": "in"}
 TABLE = {"id": "in", "op": "table", "topic": "in"}
+RIGHT_TABLE = {"id": "right", "op": "table", "topic": "right"}
 COUNT = {"op": "aggregate", "fn": "count"}
 COUNT_ROWS = COUNT | {"by": "all"}
 SINK = {"op": "to", "topic": "out"}
@@ -26,7 +27,8 @@ def records(*rows, topic="in"):
 
 
 def results(outcome):
-    return [json.loads(b64decode(record["value"])) for record in outcome["topics"].get("out", [])]
+    values = (record["value"] for record in outcome["topics"].get("out", []))
+    return [value and json.loads(b64decode(value)) for value in values]
 
 
 class LastResultIsLate:
@@ -91,6 +93,29 @@ class KnownDifferenceTest(unittest.TestCase):
         inputs += records(("b", 0, 6), ("b", 0, 8), topic="right")
         nodes = [right, STREAM, join, SINK]
         self.check("outer_join_scan", nodes, inputs, kafka=[[1, None]], weir=[[1, None], [2, None]])
+
+    def test_a_null_key_stops_a_left_join_with_grace(self):
+        join = {"op": "join", "with": "right", "type": "left", "grace": 1}
+        nodes = [RIGHT_TABLE | {"history": 10, "store": "rows"}, STREAM, join, SINK]
+        self.check("grace_null_key", nodes, records((None, 1, 0)), kafka=[], weir=[[1, None]])
+
+    def test_a_foreign_key_join_keeps_a_result_that_has_no_partner(self):
+        # One input deletes the row, and at once gives it a foreign key that is not there.
+        rows = [STREAM, {"op": "flat_map_values", "values": "$value"}, {"op": "to_table"}]
+        nodes = [RIGHT_TABLE, *rows, {"op": "join", "with": "right", "on": "$value"}, *TABLE_SINK]
+        inputs = records(("x", 1, 0), topic="right")
+        inputs += records(("a", ["x"], 1), ("a", [None, "y"], 2))
+        self.check("stale_delete", nodes, inputs, kafka=[["x", 1]], weir=[["x", 1], None])
+        # A left join's row always gets a reply, so there the stale one can go.
+        nodes[4] |= {"type": "left"}
+        self.assertEqual(judge(engines, make_case(nodes, inputs)).word, "same")
+
+    def test_an_older_version_revives_a_deleted_row(self):
+        join = {"op": "join", "with": "right", "type": "left"}
+        nodes = [RIGHT_TABLE | {"history": 10, "store": "rows"}, STREAM, join, SINK]
+        inputs = records(("a", 1, 8), ("a", None, 8), ("a", 2, 1), topic="right")
+        inputs += records(("a", 0, 9))
+        self.check("lost_tombstone", nodes, inputs, kafka=[[0, 2]], weir=[[0, None]])
 
     def test_a_case_that_agrees_needs_no_rule(self):
         nodes = [STREAM, COUNT | {"window": {"type": "tumbling", "size": 10}, "emit": "on_close"}]

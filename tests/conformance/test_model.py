@@ -205,10 +205,10 @@ class VersionedTableTest(ModelTest):
         nodes = [RIGHT_TABLE, self.VERSIONED, join("left"), TO_STREAM]
         self.check(nodes, [left("a", 1, 5), left("a", 2, 4)], [(0, "a", [1, None], 5)], dropped=1)
 
-    def test_a_tombstone_that_overwrites_a_first_value_leaves_no_version(self):
+    def test_a_tombstone_that_overwrites_a_value_is_a_version(self):
         nodes = [RIGHT_TABLE | {"history": 10}, STREAM, join("left")]
         overwritten = [right("a", 1, 8), right("a", None, 8), right("a", 2, 1), left("a", 0, 9)]
-        self.check(nodes, overwritten, [(3, "a", [0, 2], 9)])
+        self.check(nodes, overwritten, [(3, "a", [0, None], 9)])
         self.check(nodes, overwritten[1:], [(2, "a", [0, None], 9)])
 
     def test_a_stream_sees_the_version_of_its_time(self):
@@ -225,7 +225,7 @@ class VersionedTableTest(ModelTest):
         records += [left("a", 3, 8), left("a", 4, 4)]
         expected = [(4, "a", [2, 7], 5), (4, "b", [1, None], 5), (5, "a", [4, 7], 4)]
         self.check(nodes, records, expected)
-        self.assertEqual(run(nodes, [left(None, 1, 0)])["stopped_at"], 0)
+        self.check(nodes, [left(None, 1, 0)], [(0, None, [1, None], 0)])
 
 
 class WindowTest(ModelTest):
@@ -282,6 +282,11 @@ class JoinTest(ModelTest):
         expected = [(3, "b", [None, 2], 0), (3, "a", [1, None], 0), (3, "c", [3, 4], 6)]
         expected += [(4, "d", [5, None], 3), (5, None, [6, None], 6)]
         self.check(nodes, records, expected, dropped=1)
+
+    def test_a_record_whose_whole_segment_has_expired_is_a_drop(self):
+        nodes = [RIGHT_STREAM, STREAM, join("inner", window={"before": 5})]
+        self.check(nodes, [left("a", 1, 60_009), left("a", 1, 100)], [])
+        self.check(nodes, [left("a", 1, 60_010), left("a", 1, 100)], [], dropped=1)
 
     def test_a_global_join_goes_by_the_mapped_key(self):
         nodes = [RIGHT_TABLE | {"op": "global_table"}, STREAM]
@@ -372,7 +377,3 @@ class DeliberateDifferenceTest(ModelTest):
     def test_an_outer_result_is_sent_as_soon_as_it_is_due(self):
         nodes = [RIGHT_STREAM, STREAM, join("left", window={"before": 10, "after": 2})]
         self.check(nodes, [left("a", 1, 0), right("b", 2, 3)], [(1, "a", [1, None], 0)])
-
-    def test_a_join_counts_no_drop_for_an_expired_record(self):
-        nodes = [RIGHT_STREAM, STREAM, join("inner", window={"before": 1})]
-        self.check(nodes, [left("a", 1, 70_000), left("a", 1, 0)], [])

@@ -13,9 +13,14 @@ import org.apache.kafka.streams.kstream.EmitStrategy;
 import org.apache.kafka.streams.kstream.SessionWindows;
 import org.apache.kafka.streams.kstream.Windowed;
 import org.apache.kafka.streams.kstream.internals.SessionWindow;
+import org.apache.kafka.streams.processor.StateStore;
+import org.apache.kafka.streams.processor.api.Record;
 import org.apache.kafka.streams.state.AggregationWithHeaders;
 import org.apache.kafka.streams.state.SessionStore;
+import org.apache.kafka.streams.state.VersionedBytesStore;
+import org.apache.kafka.streams.state.internals.KeyValueStoreWrapper;
 import org.apache.kafka.streams.state.internals.TimeOrderedKeyValueBuffer.Eviction;
+import org.apache.kafka.streams.state.internals.WrappedStateStore;
 
 /**
  * Each takes one bug out of a running Kafka Streams, at the nodes that have it. A case is first run
@@ -28,7 +33,10 @@ enum Mend {
   SUPPRESS_OPEN_WINDOW(Mend::suppressesInclusiveWindows, Mend::waitOneMillisecondMore),
   SUPPRESS_LOOK_UP(Mend::isSuppressThatIsLookedUp, Mend::forgetKeyBeforeSending),
   ON_CLOSE_EXPIRY(Mend::emitsOnClose, Mend::sendClosedWindowsFirst),
-  OUTER_JOIN_SCAN(Mend::keepsUnmatchedRecords, Mend::scanAtEachRecord);
+  OUTER_JOIN_SCAN(Mend::keepsUnmatchedRecords, Mend::scanAtEachRecord),
+  GRACE_NULL_KEY(Mend::isLeftJoinWithGrace, Mend::holdNoNullKey),
+  STALE_DELETE(StaleDeletes::fits, StaleDeletes::mend),
+  LOST_TOMBSTONE(Mend::isVersionedSource, Mend::writeOverwritingTombstoneTwice);
 
   private static final String BY_KEY = "KStreamAggregate";
   private static final String ALIGNED = "KStreamWindowAggregate";
@@ -148,5 +156,47 @@ enum Mend {
   private static void scanAtEachRecord(RunningNode node) {
     Object tracker = node.get("sharedTimeTracker");
     node.beforeEachRecord(record -> Reflection.set(tracker, "minTime", Long.MIN_VALUE));
+  }
+
+  private static boolean isLeftJoinWithGrace(RunningNode node) {
+    return node.is("KStreamKTableJoinProcessor")
+        && node.<Boolean>get("leftJoin")
+        && node.<Boolean>get("useBuffer");
+  }
+
+  /** What the buffer refuses is joined at once. */
+  private static void holdNoNullKey(RunningNode node) {
+    Reflection.intercept(
+        node.processor(),
+        "buffer",
+        "put",
+        (arguments, original) ->
+            ((Record<?, ?>) arguments[1]).key() == null ? false : original.apply(arguments));
+  }
+
+  private static boolean isVersionedSource(RunningNode node) {
+    return node.is("KTableSource")
+        && node.get("store") instanceof KeyValueStoreWrapper<?, ?> store
+        && store.isVersionedStore();
+  }
+
+  /** The second write goes beneath the changelog, finds no value, and so leaves a version. */
+  private static void writeOverwritingTombstoneTwice(RunningNode node) {
+    KeyValueStoreWrapper<Object, Object> rows = node.get("store");
+    VersionedBytesStore innermost = (VersionedBytesStore) unwrapped(rows.store());
+    node.aroundEachRecord(
+        (record, process) -> {
+          var latest = record.key() == null ? null : rows.get(record.key());
+          process.run();
+          if (record.value() != null || latest == null) return;
+          if (latest.timestamp() != record.timestamp()) return;
+          Bytes key = Bytes.wrap(Encodings.TEXT.serializer().serialize("", record.key()));
+          // The value is still there if the tombstone came too late.
+          if (innermost.get(key) == null) innermost.put(key, null, record.timestamp());
+        });
+  }
+
+  private static StateStore unwrapped(StateStore store) {
+    return store instanceof WrappedStateStore<?, ?, ?> outer ? unwrapped(outer.wrapped()) : store;
   }
 }

@@ -1,5 +1,6 @@
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -9,7 +10,7 @@ import org.apache.kafka.streams.processor.internals.ProcessorNode;
 
 /** A node of the driver's task, and the processor that Kafka Streams made for it. */
 record RunningNode(ProcessorNode<?, ?, ?, ?> node, Object processor, List<RunningNode> all) {
-  /** Whether the processor is an inner class of one of these. */
+  /** Whether the processor is one of these classes, or an inner class of one. */
   boolean is(String... suppliers) {
     return processor != null
         && Arrays.asList(suppliers).contains(processor.getClass().getNestHost().getSimpleName());
@@ -50,14 +51,23 @@ record RunningNode(ProcessorNode<?, ?, ?, ?> node, Object processor, List<Runnin
         .anyMatch(other -> other.node.stateStores.containsAll(node.stateStores));
   }
 
-  void beforeEachRecord(Consumer<Record<?, ?>> action) {
+  /** `action` gets the record, and the means to have it processed as usual. */
+  void aroundEachRecord(BiConsumer<Record<?, ?>, Runnable> action) {
     Reflection.intercept(
         node,
         "processor",
         "process",
         (arguments, original) -> {
-          action.accept((Record<?, ?>) arguments[0]);
-          return original.apply(arguments);
+          action.accept((Record<?, ?>) arguments[0], () -> original.apply(arguments));
+          return null;
+        });
+  }
+
+  void beforeEachRecord(Consumer<Record<?, ?>> action) {
+    aroundEachRecord(
+        (record, process) -> {
+          action.accept(record);
+          process.run();
         });
   }
 

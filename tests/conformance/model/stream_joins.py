@@ -1,8 +1,10 @@
 """Joins whose left side is a stream."""
 
 from .expressions import new_key
-from .flow import Flow, Stopped
+from .flow import Flow
 from .records import key_bytes
+
+SHORTEST_SEGMENT = 60_000
 
 
 class LookupJoin(Flow):
@@ -28,14 +30,12 @@ class LookupJoin(Flow):
     def process(self, record):
         if record.value is None or (self.table_key(record) is None and not self.is_left):
             self.drop()
-        elif "grace" in self.node:
+        elif "grace" in self.node and record.key is not None:
             self.wait(record)
         else:
             self.join(record)
 
     def wait(self, record):
-        if record.key is None:
-            raise Stopped("a record with no key cannot wait for a table")
         self.time = max(self.time, record.ts)
         self.waiting.append(record)
         self.waiting.sort(key=lambda each: (each.ts, key_bytes(each.key)))
@@ -67,6 +67,11 @@ class Side:
         kept = [record for record in self.records if record.ts > newest - retention]
         return sorted(kept, key=lambda record: record.ts)
 
+    def is_in_expired_segment(self, record, retention):
+        length = max(retention // 2, SHORTEST_SEGMENT)
+        segment_end = (record.ts // length + 1) * length
+        return segment_end <= max(each.ts for each in self.records) - retention
+
 
 class WindowedJoin(Flow):
     def __init__(self, node, left, right):
@@ -75,6 +80,7 @@ class WindowedJoin(Flow):
         self.grace = window.get("grace", 0)
         self.left = Side(True, kind != "inner", window.get("after", window["before"]))
         self.right = Side(False, kind == "outer", window["before"])
+        self.retention = self.left.reach + self.right.reach + self.grace
         self.time = -1
         self.read(left, lambda record: self.process(record, self.left, self.right))
         self.read(right, lambda record: self.process(record, self.right, self.left))
@@ -92,11 +98,13 @@ class WindowedJoin(Flow):
                 self.send_due(record)
             self.match(record, side, other)
             side.records.append(record)
+            if side.is_in_expired_segment(record, self.retention):
+                self.drop()
 
     def match(self, record, side, other):
         partners = [
             each
-            for each in other.retained(side.reach + other.reach + self.grace)
+            for each in other.retained(self.retention)
             if each.key == record.key and -other.reach <= each.ts - record.ts <= side.reach
         ]
         matched = {(each.key, each.ts) for each in partners}

@@ -139,6 +139,14 @@ class ForeignKeyJoin(Flow):
 
     def on_reply(self, record):
         reply = record.value
-        if not same(reply.left_value, self.left.row(record.key).value):
-            return self.drop()
-        self.send(record.but(value=joined(self.kind, *reply)))
+        row = self.left.row(record.key).value
+        result = joined(self.kind, *reply)
+        if same(reply.left_value, row):
+            self.send(record.but(value=result))
+        elif result is None and self.kind == "inner":
+            # No later reply need come. But one may have come already, so it is asked for again.
+            self.send(record.but(value=None))
+            if row is not None and new_key(self.on, record.key, row) is not None:
+                self.on_left_update(record.but(value=row, old=None, is_latest=True))
+        else:
+            self.drop()

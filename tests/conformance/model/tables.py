@@ -77,8 +77,6 @@ class VersionedTable(SourceTable):
         self.time = -1
         # By key, then by timestamp. Tombstones are versions too.
         self.versions = {}
-        # The timestamp of each key's latest value, if that value ended no other version.
-        self.fresh = {}
 
     def update(self, record):
         if record.ts < self.time - self.history:
@@ -86,22 +84,8 @@ class VersionedTable(SourceTable):
         self.time = max(self.time, record.ts)
         old = self.row(record.key).value
         versions = self.versions.setdefault(record.key, {})
-        next_ts = min((ts for ts in versions if ts > record.ts), default=None)
-        self.write(record, versions, next_ts)
-        self.send(record.but(old=old, is_latest=next_ts is None))
-
-    def write(self, record, versions, next_ts):
-        """As in Kafka Streams, a tombstone that overwrites a fresh value leaves no version."""
-        key, ts = record.key, record.ts
-        if record.value is None and self.fresh.get(key) == ts:
-            del self.fresh[key], versions[ts]
-            return
-        if next_ts is None and ts not in versions:
-            is_fresh = record.value is not None and self.row(key) == NO_ROW
-            self.fresh[key] = ts if is_fresh else None
-        elif next_ts is not None and next_ts == self.fresh.get(key):
-            del self.fresh[key]
-        versions[ts] = record.value
+        versions[record.ts] = record.value
+        self.send(record.but(old=old, is_latest=record.ts == max(versions)))
 
     def row(self, key, as_of=None):
         versions = self.versions.get(key, {})
