@@ -21,7 +21,8 @@ const Registration windowed_input({.name = "windowed-input", .topology = [] {
 TEST(Registry, IsSortedByName) {
   std::vector<std::string> names;
   for (const RegisteredTopology& entry : registered_topologies()) names.push_back(entry.name);
-  EXPECT_THAT(names, testing::ElementsAre("hourly-departures", "windowed-input", "word-count"));
+  EXPECT_THAT(names, testing::IsSupersetOf({"hourly-departures", "windowed-input", "word-count"}));
+  EXPECT_TRUE(std::ranges::is_sorted(names));
 }
 
 TEST(RegisteredTopology, GivesItsTopicsTheFormatsOfItsSerdes) {

@@ -71,6 +71,18 @@ TEST(Corpus, HoldsWhateverTheSeed) {
   }
 }
 
+TEST(Examples, ScenariosHoldWhateverTheSeed) {
+  int files = 0;
+  for (const auto& file : std::filesystem::directory_iterator("examples/scenarios")) {
+    ++files;
+    Scenario scenario = read_scenario(file);
+    for (scenario.seed = 0; scenario.seed < 10; ++scenario.seed) {
+      ASSERT_EQ(verdict(scenario), "held") << file << ", seed " << scenario.seed;
+    }
+  }
+  EXPECT_GE(files, 6);
+}
+
 TEST(Corpus, EachExpectationCanFail) {
   for (const auto& file : corpus()) {
     const Scenario original = read_scenario(file);
