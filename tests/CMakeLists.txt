@@ -34,7 +34,7 @@ if(WEIR_HAS_KAFKA)
   add_subdirectory(production)
 endif()
 
-weir_test_library(weir_test_support STATIC support/topologies.cpp)
+weir_test_library(weir_test_support STATIC support/rig.cpp support/topologies.cpp)
 target_link_libraries(weir_test_support PUBLIC weir_testdriver_internal)
 
 weir_test(engine_test
@@ -46,10 +46,28 @@ weir_test(engine_test
   engine/runtime_test.cpp
   engine/windows_test.cpp
   LINK weir_test_support)
+weir_test_library(weir_test_faults STATIC support/faults.cpp)
+target_link_libraries(weir_test_faults PUBLIC weir_test_support weir_fuzz_internal)
+weir_test(operators_test
+  operators/cogroup_test.cpp
+  operators/late_and_quiet_test.cpp
+  operators/processor_test.cpp
+  operators/serdes_test.cpp
+  operators/stores_test.cpp
+  operators/tables_test.cpp
+  operators/topics_test.cpp
+  LINK weir_test_faults)
+# Protobuf's headers lay its types out differently under ASan than its library does.
+if(TARGET weir::protobuf AND NOT CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+  weir_test(protobuf_test operators/protobuf_test.cpp LINK weir_test_support weir::protobuf)
+endif()
 weir_test(simulator_test simulator/disk_test.cpp simulator/scheduler_test.cpp
           LINK weir_simulator_internal)
 weir_test(checkers_test testdriver/checkers_test.cpp LINK weir_test_support)
 weir_test(explorer_test fuzz/explorer_test.cpp LINK weir_fuzz_internal weir_examples)
+add_test(NAME random_topologies_test
+         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/random_topologies.py $<TARGET_FILE:weir> 40)
+set_tests_properties(random_topologies_test PROPERTIES TIMEOUT 900)
 weir_test(replay_test scenarios/replay/replay_test.cpp LINK weir_scenarios_internal weir_examples)
 if(WEIR_HAS_ROCKSDB)
   target_compile_definitions(replay_test PRIVATE WEIR_HAS_ROCKSDB)

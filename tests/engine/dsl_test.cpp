@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "support/errors.hpp"
-#include "support/topologies.hpp"
+#include "support/rig.hpp"
 #include "weir/json.hpp"
 
 namespace weir {
@@ -9,7 +9,6 @@ namespace {
 
 using namespace testing;
 using namespace testing_support;
-using Text = std::string;
 
 struct Order {
   Text customer;
@@ -36,16 +35,6 @@ static_assert(!CanFilter<bool (*)(int, int)> && !CanFilter<void (*)(int)> &&
 static_assert(!CanFilter<KeepsCount>);
 static_assert(CanMap<std::pair<int, int> (*)(int)> && !CanMap<int (*)(int)>);
 
-using Build = std::function<void(StreamsBuilder&)>;
-
-TopologyFactory topology_of(const Build& build) {
-  return [build] {
-    StreamsBuilder builder;
-    build(builder);
-    return builder.build();
-  };
-}
-
 // Runs with the cache off, and shows "out" as "key=value@time".
 std::vector<Text> run(const Build& build, const std::vector<InputRecord>& inputs) {
   sim::Cluster cluster(
@@ -60,10 +49,6 @@ std::vector<Text> run(const Build& build, const std::vector<InputRecord>& inputs
                     std::to_string(record.timestamp));
   }
   return shown;
-}
-
-Text refusal(const Build& build) {
-  return message_of<TopologyError>([&] { topology_of(build)(); });
 }
 
 TEST(Dsl, StatelessVerbsRunDepthFirst) {

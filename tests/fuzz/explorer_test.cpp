@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
 #include <cstdlib>
 
 #include "scenario/read.hpp"
@@ -33,10 +34,10 @@ std::string verdict(const SearchResult& result) {
 }
 
 TEST(Explorer, TheExamplesHoldUnderEveryKindOfFault) {
-  for (const char* name : {"word-count", "hourly-departures"}) {
+  for (const RegisteredTopology& example : registered_topologies()) {
     for (const char* guarantee : {"exactly_once_v2", "at_least_once"}) {
-      const SearchResult result = explore(search_of(find_topology(name), guarantee, 150));
-      EXPECT_EQ(verdict(result), "held");
+      const SearchResult result = explore(search_of(example, guarantee, 150));
+      EXPECT_EQ(verdict(result), "held") << example.name;
       EXPECT_THAT(result.tally.faults, Each(Gt(20)));
     }
   }
@@ -74,6 +75,7 @@ std::string random_nodes(Random& random) {
     if (windowed) {
       aggregate += R"(, "window": )" + random_window(random);
       if (random.one_in(3)) aggregate += R"(, "emit": "on_close")";
+      if (random.one_in(3)) aggregate += R"(, "late_to": "late)" + std::to_string(stage) + '"';
     }
     add(aggregate + "}");
     if (random.one_in(3)) add(on_streams[random.below(2)]);
@@ -85,15 +87,18 @@ std::string random_nodes(Random& random) {
   return nodes;
 }
 
-// Tables and streams of "in" and "other", each made from any two before it. Some joins read both
+// Tables and streams of four topics, each made from any two before it. Some joins read both
 // sides of one repartition.
 std::string random_joins(Random& random) {
   std::string nodes =
-      R"({"op": "stream", "topic": "in", "id": "s0"}, {"op": "table", "topic": "other", "id": "t0"})";
+      R"({"op": "stream", "topic": "in", "id": "s0"}, {"op": "table", "topic": "other", "id": "t0"},)"
+      R"({"op": "table", "topic": "versions", "history": 9, "id": "v0"},)"
+      R"({"op": "global_table", "topic": "global", "id": "g0"})";
   std::size_t streams = 1;
   std::size_t tables = 1;
   const auto any = [&](char kind) {
-    return '"' + (kind + std::to_string(random.below(kind == 's' ? streams : tables))) + '"';
+    const std::size_t count = kind == 's' ? streams : kind == 't' ? tables : 1;
+    return '"' + (kind + std::to_string(random.below(count))) + '"';
   };
   struct Shape {
     // What it reads, what it names in "with", and what it gives.
@@ -108,6 +113,13 @@ std::string random_joins(Random& random) {
       {"sss", R"("op": "join", "window": {"before": 1, "after": 2})"},
       {"sss", R"("op": "join", "type": "left", "window": {"before": 1, "grace": 4})"},
       {"sss", R"("op": "join", "type": "outer", "window": {"before": 2, "after": 0, "grace": 1})"},
+      {"svs", R"("op": "join", "type": "left", "grace": 4)"},
+      {"sgs", R"("op": "join", "type": "left", "on": "$value")"},
+      {"v t", R"("op": "map_values", "value": "$value", "store": "plain-STORE")"},
+      {"t t", R"("op": "filter", "where": {"ne": ["$value", 1]}, "store": "kept-STORE")"},
+      {"vtt", R"("op": "join", "type": "outer")"},
+      {"tvt", R"("op": "join", "on": "$key")"},
+      {"ttt", R"("op": "join", "type": "left", "on": {"concat": ["$key", "k"]})"},
       {"t s", R"("op": "to_stream")"},
       {"s t", R"("op": "to_table")"},
       {"s t", R"("op": "aggregate", "fn": "count")"},
@@ -119,7 +131,10 @@ std::string random_joins(Random& random) {
       {"ttt", R"("op": "join", "type": "outer")"}};
   for (std::size_t count = 2 + random.below(5); count > 0; --count) {
     const Shape shape = random.pick(shapes);
-    nodes += ", {" + std::string(shape.fields) + R"(, "from": )" + any(shape.kinds[0]);
+    std::string fields(shape.fields);
+    if (const std::size_t name = fields.find("STORE"); name != std::string::npos)
+      fields.insert(name, std::to_string(count));
+    nodes += ", {" + fields + R"(, "from": )" + any(shape.kinds[0]);
     if (shape.kinds[1] != ' ') nodes += R"(, "with": )" + any(shape.kinds[1]);
     const bool table = shape.kinds[2] == 't';
     nodes +=
@@ -143,10 +158,11 @@ std::vector<InputRecord> nasty_records(Random& random) {
   return records;
 }
 
-std::vector<InputRecord> nasty_records_of_two_topics(Random& random) {
+std::vector<InputRecord> nasty_records_of_all_topics(Random& random) {
   std::vector<InputRecord> records = nasty_records(random);
   for (InputRecord& record : records) {
-    if (random.one_in(2)) record.topic = "other";
+    if (random.one_in(2))
+      record.topic = random.pick(std::array{"other", "other", "versions", "global"});
   }
   return records;
 }
@@ -172,7 +188,7 @@ void expect_all_hold(std::string (*nodes)(Random&), std::vector<InputRecord> (*i
 }
 
 TEST(Explorer, RandomAggregationsHold) { expect_all_hold(random_nodes, nasty_records); }
-TEST(Explorer, RandomJoinsHold) { expect_all_hold(random_joins, nasty_records_of_two_topics); }
+TEST(Explorer, RandomJoinsHold) { expect_all_hold(random_joins, nasty_records_of_all_topics); }
 
 TEST(Explorer, ASavedScheduleReplaysTurnForTurn) {
   const Search search = search_of(find_topology("word-count"), "exactly_once_v2", 0);

@@ -1,0 +1,535 @@
+#include <gmock/gmock.h>
+
+#include <fmt/format.h>
+
+#include "support/errors.hpp"
+#include "support/faults.hpp"
+
+namespace weir {
+namespace {
+
+using namespace testing;
+using namespace testing_support;
+
+using Context = Processor<Text, Text>::Context;
+using Incoming = Processor<Text, Text>::Record;
+using Handle = std::function<void(const Incoming&)>;
+// Stands for init(), and gives what stands for process().
+using Script = std::function<Handle(Context&)>;
+
+class Scripted : public Processor<Text, Text> {
+ public:
+  explicit Scripted(Script script) : script_(std::move(script)) {}
+
+ private:
+  void init(Context& context) override { handle_ = script_(context); }
+  void process(const Record& record, Context& /*context*/) override {
+    if (handle_) handle_(record);
+  }
+
+  Script script_;
+  Handle handle_;
+};
+
+auto supplier(const Script& script) {
+  return [script] { return Scripted(script); };
+}
+
+Build scripted(const Script& script, const std::vector<AnyStoreSpec>& stores = {}) {
+  return [=](StreamsBuilder& builder) {
+    builder.stream<Text, Text>("in").process(supplier(script), {stores, "p"}).to("out");
+  };
+}
+
+// The error that the first record meets, or that init() does.
+Text error_with(const Script& script, const std::vector<AnyStoreSpec>& stores = {}) {
+  Rig rig(scripted(script, stores));
+  rig.send("in", "k", "v", 1);
+  return rig.error();
+}
+
+Inputs records_with_no_nulls() {
+  return [](Random& random) {
+    std::vector<InputRecord> records = nasty_records({"in"})(random);
+    std::erase_if(records, [](const InputRecord& record) { return !record.key || !record.value; });
+    return records;
+  };
+}
+
+const KeyValueStoreSpec<Text, Text> rows{.name = "rows"};
+
+// One object for all tasks, or a processor of other types, does not compile.
+template <class F>
+concept CanProcess = requires(KStream<Text, Text> stream, F f) { stream.process(f); };
+struct OfNumbers : Processor<Text, int> {
+  void process(const Record& /*record*/, Context& /*context*/) override {}
+};
+static_assert(CanProcess<Scripted (*)()>);
+static_assert(!CanProcess<Scripted& (*)()> && !CanProcess<std::shared_ptr<Scripted> (*)()> &&
+              !CanProcess<Scripted> && !CanProcess<OfNumbers (*)()>);
+
+TEST(Processors, SeeWhereARecordCameFromAndChooseWhatItBecomes) {
+  Rig rig(scripted([](Context& context) {
+            return [&context](const Incoming& record) {
+              context.forward(
+                  record.key,
+                  fmt::format("{} {} {} {} {} {}", record.topic, record.partition, record.offset,
+                              context.task_id(), context.application_id(), context.stream_time()));
+              const Headers headers{{"was", record.headers.front().name}};
+              context.forward("new", record.value, {.timestamp = 99, .headers = headers});
+            };
+          }),
+          {}, {{"in", 2}});
+  rig.send({{"in", "k", "v", 5, 1, {{"h", "x"}}}});
+  EXPECT_THAT(records_in(rig.cluster(), "out"),
+              ElementsAre(Record{"k", "in 1 0 0_1 app 5", 5, {{"h", "x"}}},
+                          Record{"new", "v", 99, {{"was", "h"}}}));
+}
+
+struct Shout : ValueProcessor<MaybeText, MaybeText, Text> {
+  void process(const Record& record, Context& context) override {
+    context.forward(record.value.value_or("nothing") + "!");
+  }
+};
+
+TEST(Processors, OnlyOneThatMayChangeTheKeyCausesARepartition) {
+  const Build values = [](StreamsBuilder& builder) {
+    const auto shouted = builder.stream<Text, Text>("in").process_values([] { return Shout(); });
+    shouted.to("out");
+    shouted.group_by_key().count();
+  };
+  const Build records = [](StreamsBuilder& builder) {
+    builder.stream<Text, Text>("in").process(supplier({})).group_by_key().count();
+  };
+  EXPECT_THAT(topology_of(values)().describe(),
+              AllOf(HasSubstr("KSTREAM-PROCESSVALUES-0000000001"), Not(HasSubstr("repartition"))));
+  EXPECT_THAT(topology_of(records)().describe(),
+              AllOf(HasSubstr("KSTREAM-PROCESSOR-0000000001"), HasSubstr("repartition")));
+  Rig rig(values);
+  rig.send({{"in", "k", "hey", 1}, {"in", {}, {}, 2}});
+  EXPECT_THAT(rig.take(), ElementsAre("k=hey!@1", "null=nothing!@2"));
+}
+
+Topology writer_and_reader() {
+  Topology topology;
+  const auto writes = topology.add_source<Text, Text>("writes", {"w"});
+  const auto questions = topology.add_source<Text, Text>("questions", {"q"});
+  topology.add_processor("writer", supplier([](Context& context) {
+                           return [store = context.store(rows)](const Incoming& record) {
+                             store.put(record.key, record.value);
+                           };
+                         }),
+                         {writes}, {rows});
+  const auto reader = topology.add_processor(
+      "reader", supplier([](Context& context) {
+        return [&context, store = context.store(rows)](const Incoming& record) {
+          const MaybeText found = store.get(record.key);
+          context.forward(record.key, found.value_or("?"), {.child = found ? "hits" : "misses"});
+        };
+      }),
+      {questions}, {rows});
+  topology.add_sink("hits", "out", {reader});
+  topology.add_sink("misses", "missed", {reader});
+  return topology;
+}
+
+TEST(Topologies, ProcessorsThatShareAStoreShareATask) {
+  Rig rig(writer_and_reader);
+  rig.send("w", "a", "1", 1);
+  rig.crash_and_restart();
+  rig.send({{"q", "a", "", 2}, {"q", "b", "", 3}});
+  EXPECT_THAT(rig.take(), ElementsAre("a=1@2"));
+  EXPECT_THAT(rig.take("missed"), ElementsAre("b=?@3"));
+  EXPECT_EQ(writer_and_reader().describe(),
+            "Topologies:\n"
+            "   Sub-topology: 0\n"
+            "    Source: questions (topics: [q])\n"
+            "      --> reader\n"
+            "    Processor: reader (stores: [rows])\n"
+            "      --> hits, misses\n"
+            "      <-- questions\n"
+            "    Source: writes (topics: [w])\n"
+            "      --> writer\n"
+            "    Sink: hits (topic: out)\n"
+            "      <-- reader\n"
+            "    Sink: misses (topic: missed)\n"
+            "      <-- reader\n"
+            "    Processor: writer (stores: [rows])\n"
+            "      --> none\n"
+            "      <-- writes\n\n");
+}
+
+TEST(Topologies, AMistakeLeavesThemAsTheyWere) {
+  Topology topology;
+  EXPECT_THAT(message_of<TopologyError>([&] { topology.describe(); }), HasSubstr("is empty"));
+  const auto in = topology.add_source<Text, Text>("in", {"in"});
+  const Topology copy = topology;
+  const auto refused = [&](const std::function<void()>& add) {
+    Text message = message_of<TopologyError>(add);
+    EXPECT_EQ(topology.describe(), copy.describe());
+    return message;
+  };
+  const auto stranger = Topology().add_source<Text, int>("in", {"in"});
+  EXPECT_THAT(refused([&] { topology.add_sink("out", "out", {stranger}); }),
+              HasSubstr("another topology"));
+  EXPECT_THAT(refused([&] { topology.add_processor("in", supplier({}), {in}, {rows}); }),
+              HasSubstr("two nodes are named 'in'"));
+  EXPECT_THAT(refused([&] { topology.add_processor("p", supplier({}), {}); }),
+              HasSubstr("needs a parent"));
+  EXPECT_THAT(refused([&] { topology.add_source<Text, Text>("again", {"in"}); }),
+              HasSubstr("read by another"));
+  topology.add_processor("p", supplier({}), {in}, {KeyValueStoreSpec<int, int>{"rows"}});
+  EXPECT_THAT(copy.describe(), Not(HasSubstr("rows")));
+}
+
+TEST(Topologies, SpecsOfOneStoreMustAgree) {
+  const auto beside_rows = [](const AnyStoreSpec& first, const AnyStoreSpec& second) {
+    return refusal([&](StreamsBuilder& builder) {
+      builder.stream<Text, Text>("in")
+          .process(supplier({}), {{first}})
+          .process(supplier({}), {{second}});
+    });
+  };
+  EXPECT_THAT(beside_rows(rows, KeyValueStoreSpec<Text, int>{"rows"}), HasSubstr("other types"));
+  EXPECT_THAT(beside_rows(rows, VersionedStoreSpec<Text, Text>{"rows"}), HasSubstr("another kind"));
+  EXPECT_THAT(beside_rows(rows, KeyValueStoreSpec<Text, Text>{.name = "rows", .logged = false}),
+              HasSubstr("describe store 'rows' differently"));
+  EXPECT_THAT(beside_rows(TimersSpec<Text>{"t"}, TimersSpec<Text>{"t"}),
+              HasSubstr("one processor only"));
+  EXPECT_THAT(beside_rows(rows, WindowedStoreSpec<Text, Text>{"w", 10ms, 9ms}),
+              HasSubstr("a retention of"));
+  EXPECT_THAT(beside_rows(rows, SessionStoreSpec<Text, Text>{"s"}), HasSubstr("a retention of"));
+}
+
+TEST(Processors, MistakesNameTheNodeAndTheMend) {
+  EXPECT_THAT(
+      error_with([](Context& context) { return context.store(rows), Handle(); }),
+      AllOf(HasSubstr("node 'p' failed in task 0_0"), HasSubstr("not connected to store 'rows'")));
+  EXPECT_THAT(error_with([](Context& context) { return context.forward("k", "v"), Handle(); }),
+              HasSubstr("cannot forward in init()"));
+  EXPECT_THAT(error_with([](Context&) { return Handle(); }, {TimersSpec<Text>{"t"}}),
+              HasSubstr("the timers 't' would never fire"));
+  const auto on_record = [](const std::function<void(Context&)>& act) {
+    return error_with(
+        [=](Context& context) { return [=, &context](const Incoming&) { act(context); }; });
+  };
+  EXPECT_THAT(on_record([](Context& c) { c.schedule(1ms, TimeDomain::wall_clock, {}); }),
+              HasSubstr("only in init()"));
+  EXPECT_THAT(on_record([](Context& c) { c.forward("k", "v", {.child = "x"}); }),
+              HasSubstr("no child named 'x'"));
+  EXPECT_THAT(on_record([](Context& c) { c.forward("k", "v", {.timestamp = -1}); }),
+              HasSubstr("timestamp -1"));
+  EXPECT_THAT(on_record([](Context&) { KeyValueStore<Text, Text>().get("k"); }),
+              HasSubstr("before they were taken"));
+}
+
+TEST(Processors, CanAskForACommit) {
+  Rig rig(scripted([](Context& context) {
+            return [&context](const Incoming& record) {
+              context.forward(record.key, record.value);
+              if (record.value == "now") context.commit();
+            };
+          }),
+          {{"commit.interval.ms", "5000"}});
+  rig.cluster().produce({"in", "k", "later", 1});
+  rig.cluster().advance(1ms);
+  EXPECT_THAT(rig.take(), IsEmpty());
+  rig.cluster().produce({"in", "k", "now", 2});
+  rig.cluster().advance(1ms);
+  EXPECT_THAT(rig.take(), ElementsAre("k=later@1", "k=now@2"));
+}
+
+Script ticking(Duration interval, TimeDomain domain, Timestamp cancel_at = never) {
+  return [=](Context& context) {
+    const auto self = std::make_shared<Punctuation>();
+    *self = context.schedule(interval, domain, [=, &context](Timestamp now) {
+      context.forward("tick", "");
+      if (now >= cancel_at) self->cancel();
+    });
+    return Handle();
+  };
+}
+
+TEST(Punctuation, OnStreamTimeComesOnceForEachIntervalEntered) {
+  Rig rig(scripted(ticking(10ms, TimeDomain::stream_time)));
+  for (const Timestamp time : {3, 9, 10, 4, 19, 47, 49, 50}) rig.send("in", "k", "v", time);
+  EXPECT_THAT(rig.take(), ElementsAre("tick=@3", "tick=@10", "tick=@47", "tick=@50"));
+  rig.advance_stream_time(75);
+  EXPECT_THAT(rig.take(), ElementsAre("tick=@75"));
+}
+
+TEST(Punctuation, OnStreamTimeIsNeitherRepeatedNorRevivedByACrash) {
+  Rig rig(scripted(ticking(10ms, TimeDomain::stream_time, 20)));
+  for (const Timestamp time : {12, 13, 20, 35}) {
+    rig.send("in", "k", "v", time);
+    rig.crash_and_restart();
+  }
+  EXPECT_THAT(rig.take(), ElementsAre("tick=@12", "tick=@20"));
+}
+
+TEST(Punctuation, OnTheWallClockIsCommittedWithNoInput) {
+  Rig rig(scripted(ticking(1s, TimeDomain::wall_clock, 3000)));
+  rig.wait(999ms);
+  EXPECT_THAT(rig.take(), IsEmpty());
+  rig.wait(10s);
+  EXPECT_THAT(rig.take(), ElementsAre("tick=@1000", "tick=@2000", "tick=@3000"));
+}
+
+// Each record sets its key's timer to its value, or cancels it.
+Build time_outs(TimeDomain domain) {
+  const TimersSpec<Text> spec{"time-outs", domain};
+  return scripted(
+      [=](Context& context) {
+        const Timers<Text> timers = context.timers(
+            spec, [&context](const Text& key, Timestamp) { context.forward(key, "due"); });
+        return [timers](const Incoming& record) {
+          if (record.value.empty()) return timers.cancel(record.key);
+          timers.set(record.key, std::stoll(record.value));
+          EXPECT_EQ(timers.due(record.key), std::stoll(record.value));
+        };
+      },
+      {spec});
+}
+
+TEST(Timers, FireOnceInOrderOfTimeThenKey) {
+  Rig rig(time_outs(TimeDomain::stream_time));
+  rig.send({{"in", "c", "20", 1},
+            {"in", "b", "20", 1},
+            {"in", "a", "30", 1},
+            {"in", "moved", "5", 1},
+            {"in", "moved", "25", 2},
+            {"in", "gone", "6", 2},
+            {"in", "gone", "", 3},
+            {"in", "x", "", 19}});
+  EXPECT_THAT(rig.take(), IsEmpty());
+  rig.crash_and_restart();
+  rig.send("in", "x", "", 25);
+  EXPECT_THAT(rig.take(), ElementsAre("b=due@20", "c=due@20", "moved=due@25"));
+  rig.crash_and_restart(sim::DiskFate::kept);
+  rig.send("in", "past", "7", 8);
+  rig.advance_stream_time(100);
+  EXPECT_THAT(rig.take(), ElementsAre("past=due@7", "a=due@30"));
+}
+
+TEST(Timers, OnTheWallClockFireOnAQuietInputAndAfterAnOutage) {
+  Rig rig(time_outs(TimeDomain::wall_clock));
+  rig.send({{"in", "a", "500", 900}, {"in", "b", "2000", 900}});
+  rig.wait(499ms);
+  EXPECT_THAT(rig.take(), IsEmpty());
+  rig.wait(1ms);
+  EXPECT_THAT(rig.take(), ElementsAre("a=due@500"));
+  rig.crash_and_restart();
+  EXPECT_THAT(rig.take(), ElementsAre("b=due@2000"));
+}
+
+TEST(Timers, OneThatWouldFireForEverIsRefused) {
+  const TimersSpec<Text> spec{"again"};
+  const Script script = [&](Context& context) {
+    const auto timers = std::make_shared<Timers<Text>>();
+    *timers =
+        context.timers(spec, [timers](const Text& key, Timestamp due) { timers->set(key, due); });
+    return [timers](const Incoming& record) { timers->set(record.key, 0); };
+  };
+  EXPECT_THAT(error_with(script, {spec}), HasSubstr("would fire for ever"));
+}
+
+const TimersSpec<Text> reminders{"reminders"};
+
+struct Remind : ValueProcessor<Text, Text> {
+  void init(Context& context) override {
+    timers = context.timers(reminders,
+                            [&context](const Text&, Timestamp) { context.forward("hello?"); });
+    context.schedule(1s, TimeDomain::wall_clock,
+                     [&context](Timestamp) { context.forward("no key"); });
+  }
+  void process(const Record& record, Context& /*context*/) override {
+    timers.set(record.key, record.timestamp + 5);
+  }
+  Timers<Text> timers;
+};
+
+TEST(Timers, GiveAValueProcessorTheirKeyWhichAPunctuationCannot) {
+  Rig rig([](StreamsBuilder& builder) {
+    builder.stream<Text, Text>("in")
+        .process_values([] { return Remind(); }, {{reminders}})
+        .to("out");
+  });
+  rig.send({{"in", "a", "", 1}, {"in", "b", "", 6}});
+  EXPECT_THAT(rig.take(), ElementsAre("a=hello?@6"));
+  rig.wait(1s);
+  EXPECT_THAT(rig.error(), HasSubstr("a ValueProcessor can forward only for a record"));
+}
+
+TEST(Timers, FireBeforeAnAdvanceClosesTheWindowsBehindThem) {
+  const TimersSpec<Text> spec{"t"};
+  Rig rig(
+      [&](StreamsBuilder& builder) {
+        const Script script = [spec](Context& context) {
+          const auto timers = context.timers(
+              spec, [&context](const Text&, Timestamp) { context.forward("all", "x"); });
+          return [timers](const Incoming& record) { timers.set(record.key, 8); };
+        };
+        builder.stream<Text, Text>("in")
+            .process(supplier(script), {{spec}})
+            .group_by_key()
+            .windowed_by(tumbling(10ms).emit(EmitStrategy::on_close))
+            .reduce(std::plus<>())
+            .to_stream()
+            .select_key([](const Windowed<Text>& key, const Text&) { return key.key; })
+            .to("out");
+      },
+      {}, {{"in", 2}});
+  rig.send({{"in", "a", "", 1, 0}, {"in", "b", "", 1, 1}});
+  rig.advance_stream_time(50);
+  EXPECT_THAT(rig.take(), ElementsAre("all=xx@8"));
+}
+
+// Uses every way of being called, and every way of looking outside.
+Build busy() {
+  const TimersSpec<Text> by_stream{"by-stream"};
+  const TimersSpec<Text> by_wall{"by-wall", TimeDomain::wall_clock};
+  const KeyValueStoreSpec<Text, Text> global{"global"};
+  const KeyValueStoreSpec<Text, Text> held{.name = "held", .persistent = false};
+  const Script script = [=](Context& context) {
+    const auto store = context.store(held);
+    if (!store.get("first")) store.put("first", "start");
+    const auto flush = [&context, store](const Text& key, Timestamp) {
+      context.forward(key, store.get(key).value_or("flushed"));
+      store.erase(key);
+    };
+    const auto report = [=, &context](Timestamp) {
+      for (const auto& [key, value] : context.store(global).all()) context.forward(key, value);
+    };
+    context.schedule(7ms, TimeDomain::stream_time, report);
+    context.schedule(2s, TimeDomain::wall_clock, report);
+    return [&context, store, soon = context.timers(by_stream, flush),
+            later = context.timers(by_wall, flush)](const Incoming& record) {
+      store.put(record.key, store.get(record.key).value_or("") + record.value);
+      soon.set(record.key, record.timestamp + 9);
+      later.set(record.key, context.wall_clock() + 60);
+    };
+  };
+  return [=](StreamsBuilder& builder) {
+    builder.add_global_store(global, "rates", supplier([=](Context& context) {
+                               return [store = context.store(global)](const Incoming& record) {
+                                 store.put(record.value, record.key);
+                               };
+                             }));
+    builder.stream<Text, Text>("in")
+        .group_by_key()
+        .reduce([](const Text&, const Text& value) { return value; })
+        .to_stream()
+        .process(supplier(script), {{held, by_stream, by_wall}})
+        .group_by_key()
+        .windowed_by(tumbling(20ms))
+        .count()
+        .suppress(until_window_closes())
+        .to_stream()
+        .to("out");
+  };
+}
+
+TEST(Processors, HoldUnderFaults) {
+  const Inputs inputs = [](Random& random) {
+    std::vector<InputRecord> records = records_with_no_nulls()(random);
+    for (InputRecord& record : records) record.topic = random.one_in(4) ? "rates" : "in";
+    return records;
+  };
+  for (const char* guarantee : {"exactly_once_v2", "at_least_once"})
+    EXPECT_EQ(first_failure({topology_of(busy()), inputs, {{"processing.guarantee", guarantee}}}),
+              "");
+}
+
+TEST(Processors, StateThatNoChangelogCoversIsFoundOut) {
+  const Script in_a_member = [](Context& context) {
+    return [&context, seen = Text()](const Incoming& record) mutable {
+      context.forward(record.key, seen += record.value);
+    };
+  };
+  const KeyValueStoreSpec<Text, Text> unlogged{.name = "seen", .logged = false};
+  const Script in_an_unlogged_store = [&](Context& context) {
+    return [&context, store = context.store(unlogged)](const Incoming& record) {
+      context.forward(record.key, store.get(record.key).value_or("new"));
+      store.put(record.key, record.value);
+    };
+  };
+  for (const Build& build : {scripted(in_a_member), scripted(in_an_unlogged_store, {unlogged})})
+    EXPECT_THAT(first_failure({topology_of(build), records_with_no_nulls()}),
+                StartsWith("exactly_once"));
+}
+
+TEST(GlobalStores, AreFilledByTheirProcessorAlsoWhenRebuiltAndOnlyReadByOthers) {
+  const Script invert = [](Context& context) {
+    return [store = context.store(rows)](const Incoming& record) {
+      store.put(record.value, record.key);
+    };
+  };
+  const Script look_up = [](Context& context) {
+    return [&context, store = context.store(rows)](const Incoming& record) {
+      if (record.value == "write") store.put("k", "v");
+      context.forward(record.key, store.get(record.key).value_or("?"));
+    };
+  };
+  Rig rig(
+      [&] {
+        Topology topology;
+        topology.add_global_store(rows, "codes", supplier(invert), {.name = "invert"});
+        const auto in = topology.add_source<Text, Text>("in", {"in"});
+        topology.add_sink("out", "out",
+                          {topology.add_processor("look-up", supplier(look_up), {in})});
+        return topology;
+      },
+      {}, {{"codes", 2}});
+  rig.send({{"codes", "one", "1", 0, 0}, {"codes", "two", "2", 0, 1}});
+  rig.send("in", "1", "", 1);
+  rig.crash_and_restart();
+  rig.send({{"in", "2", "", 2}, {"in", "two", "", 3}});
+  EXPECT_THAT(rig.take(), ElementsAre("1=one@1", "2=two@2", "two=?@3"));
+  rig.send("in", "k", "write");
+  EXPECT_THAT(rig.error(), HasSubstr("store 'rows' is global"));
+}
+
+TEST(Processors, CanReadATablesStoreWithWhatItsCacheHolds) {
+  const WindowedStoreSpec<Text, Text> windows{"windows"};
+  const Script list = [&](Context& context) {
+    return [&context, table = context.store(rows),
+            by_window = context.store(windows)](const Incoming& record) {
+      if (record.value == "write") table.put("k", "v");
+      Text all;
+      for (const auto& [key, value] : table.all()) all += key + value;
+      for (const auto& [key, value] : by_window.fetch_all())
+        all += fmt::format(" {}{}{}", key.key, key.window.end, value);
+      context.forward("all", all);
+    };
+  };
+  Rig rig(
+      [&](StreamsBuilder& builder) {
+        const auto in = builder.stream<Text, Text>("in");
+        in.to_table({.store = "rows"});
+
+        in.with_null_values()
+            .filter([](const MaybeText& value) { return value.has_value(); })
+            .group_by_key()
+            .windowed_by(tumbling(10ms))
+            .aggregate([] { return Text(); },
+                       [](const Text&, const MaybeText& value, const Text& all) {
+                         return all + value.value_or("");
+                       },
+                       "windows");
+        builder.stream<Text, Text>("q").process(supplier(list), {{rows, windows}}).to("out");
+      },
+      {{"statestore.cache.max.bytes", "100000"}, {"commit.interval.ms", "5000"}});
+  rig.send({{"in", "a", "1", 1}, {"in", "b", "2", 1}});
+  for (const InputRecord& record :
+       {InputRecord{"in", "a", {}, 2}, {"in", "c", "3", 2}, {"q", "", "", 3}}) {
+    rig.cluster().produce(record);
+    rig.cluster().advance(1ms);
+  }
+  rig.cluster().settle();
+  EXPECT_THAT(rig.take(), ElementsAre("all=b2c3 a101 b102 c103@3"));
+  rig.send("q", "k", "write");
+  EXPECT_THAT(rig.error(), HasSubstr("belongs to a table"));
+}
+
+}  // namespace
+}  // namespace weir

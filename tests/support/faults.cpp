@@ -1,0 +1,56 @@
+#include "support/faults.hpp"
+
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cstdlib>
+
+#include "scenario/read.hpp"
+#include "scenario/registry.hpp"
+#include "search/fault_schedule.hpp"
+
+namespace weir::testing_support {
+
+Text first_failure(const FaultTest& test) {
+  Scenario base = scenario_for({.name = "under-test", .topology = test.topology});
+  base.instances = 3;
+  base.config = exactly_once();
+  for (auto& [name, topic] : base.topics)
+    topic.partitions = test.partitions.contains(name) ? test.partitions.at(name) : 3;
+
+  const char* asked = std::getenv("WEIR_FAULT_RUNS");
+  const std::uint64_t runs = asked == nullptr ? test.runs : std::stoull(asked);
+  for (base.seed = 0; base.seed < runs && !::testing::Test::HasFailure(); ++base.seed) {
+    SCOPED_TRACE("seed " + std::to_string(base.seed));
+    Random random(base.seed);
+    base.config.set("statestore.cache.max.bytes", random.pick(std::array{"0", "400", "1000000"}));
+    for (const auto& [name, value] : test.config.properties()) base.config.set(name, value);
+    const std::vector<InputRecord> records = test.inputs(random);
+    Rehearsal rehearsal(base);
+    play_fault_schedule(rehearsal, records, random);
+    rehearsal.finish();
+    if (const std::optional<Failure>& failure = rehearsal.run().failure())
+      return failure->property + ": " + failure->message + ", with seed " +
+             std::to_string(base.seed);
+    if (test.check) test.check(rehearsal.cluster(), records);
+  }
+  return {};
+}
+
+Inputs nasty_records(std::vector<Text> topics) {
+  return [topics = std::move(topics)](Random& random) {
+    std::vector<InputRecord> records(5 + random.below(36));
+    Timestamp now = 0;
+    for (InputRecord& record : records) {
+      now += random.between(0, 4);
+      record = {.topic = random.pick(topics),
+                .timestamp = std::max<Timestamp>(0, now - random.between(0, 12))};
+      if (!random.one_in(12)) record.key = std::to_string(random.below(4));
+      if (!random.one_in(6)) record.value = std::to_string(random.below(5));
+      if (random.one_in(5)) record.headers = {{"h", record.value}};
+    }
+    return records;
+  };
+}
+
+}  // namespace weir::testing_support
