@@ -1,5 +1,7 @@
 """`weir replay`: exit statuses, the fields of --json, folders and seeds."""
 
+import json
+
 from command_case import FAILED, FLIGHTS, HELD, WRONG_INPUT, CommandCase, produce
 
 
@@ -19,6 +21,22 @@ class OneFileTest(CommandCase):
         self.assertEqual(
             [(each["key"], each["value"], each["ts"]) for each in result["outputs"]["out"]],
             [("a", 1, 0), ("a", 2, 5)],
+        )
+
+    def test_the_flights_meet_their_airports(self) -> None:
+        files = {topic: FLIGHTS / f"{topic}.jsonl" for topic in ("airports", "flights")}
+        airports, flights = (
+            [json.loads(line) for line in path.read_text().splitlines()] for path in files.values()
+        )
+        places = {each["key"]: "{city}, {state}".format(**each["value"]) for each in airports}
+        feeds = [{"produce_file": {"path": str(files[topic]), "topic": topic}} for topic in files]
+        (result,) = self.weir_json(HELD, "replay", self.scenario(*feeds, topology="flight-routes"))
+        self.assertEqual(
+            [
+                (each["value"]["from"], each["value"]["to"])
+                for each in result["outputs"]["flight-routes"]
+            ],
+            [(places[each["key"]], places[each["value"]["to"]]) for each in flights],
         )
 
     def test_the_flights_give_their_known_figures_on_one_partition(self) -> None:

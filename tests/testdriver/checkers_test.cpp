@@ -37,9 +37,9 @@ class Checkers : public Test {
       return PrintToString(bytes);
     };
     Evidence real = evidence_from(*cluster_, {plain, plain});
-    const Evidence evidence{real.layout,   real.topology,      real.broker,
-                            journal_,      real.transactional, real.cache_bytes,
-                            real.any_live, real.running,       real.print};
+    const Evidence evidence{real.layout,        real.topology,    real.broker,   journal_,
+                            real.transactional, real.cache_bytes, real.any_live, real.running,
+                            real.globals,       real.idling,      real.print};
     Findings findings(journal_);
     check(evidence, findings);
     if (const auto& violation = findings.violation())
@@ -191,6 +191,30 @@ TEST_F(Checkers, SuppressSeesAMissingResult) {
   EXPECT_THAT(verdict(check_suppress), HasSubstr("never sent the result"));
   first(Kind::released).discarded = true;
   EXPECT_THAT(verdict(check_suppress), HasSubstr("never sent the result"));
+}
+
+Topology global_join() {
+  StreamsBuilder builder;
+  const auto rows = builder.global_table<std::string, std::string>("rows", {}, {.store = "global"});
+  builder.stream<std::string, std::string>("in")
+      .left_join(rows, std::identity(),
+                 [](const std::string&, const std::optional<std::string>& row) { return row; })
+      .to("out");
+  return builder.build();
+}
+
+TEST_F(Checkers, ExactlyOnceGoesByWhatAGlobalStoreAnswered) {
+  run(exactly_once(), global_join);
+  journal_.pages.front().rows = {{.value = "another answer"}};
+  EXPECT_THAT(verdict(check_exactly_once), HasSubstr("another answer"));
+  first(Kind::global_read).discarded = true;
+  EXPECT_THAT(verdict(check_exactly_once), HasSubstr("reads a global store more often"));
+}
+
+TEST_F(Checkers, RestoreSeesAGlobalTableThatLacksARow) {
+  run(exactly_once(), global_join);
+  append("rows", {"k", "v", 1});
+  EXPECT_THAT(verdict(check_restore), HasSubstr("not its last value in topic 'rows'"));
 }
 
 TEST_F(Checkers, LivenessSeesLagAnOrphanedTaskAndALostAdvance) {
