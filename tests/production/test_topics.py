@@ -34,7 +34,7 @@ class InternalTopicsTest(InlineCase):
             ),
             "weir-plan": (1, {"cleanup.policy": "compact"}),
             "weir-reports": (1, {"cleanup.policy": "compact,delete"}),
-            "weir-advances": (1, {"cleanup.policy": "delete", "retention.ms": "-1"}),
+            "weir-advances": (1, {"cleanup.policy": "compact"}),
         }
         self.assertEqual(
             self.internal_topics(), {name: partitions for name, (partitions, _) in expected.items()}

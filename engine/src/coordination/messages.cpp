@@ -27,7 +27,17 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, version, grants)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerReport, name, transactional, granted, released)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, workers, stored)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Advance::Input, cluster_id, ends)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Advance, time, inputs, idle)
+
+void to_json(json& out, const Advance& advance) {
+  out = {{"time", advance.time}, {"inputs", advance.inputs}};
+  if (advance.idle) out["idle"] = true;
+}
+
+void from_json(const json& in, Advance& advance) {
+  in.at("time").get_to(advance.time);
+  in.at("inputs").get_to(advance.inputs);
+  advance.idle = in.value("idle", false);
+}
 // NOLINTEND(misc-use-internal-linkage)
 
 namespace {
