@@ -267,6 +267,20 @@ TEST(Punctuation, OnStreamTimeIsNeitherRepeatedNorRevivedByACrash) {
   EXPECT_THAT(rig.take(), ElementsAre("tick=@12", "tick=@20"));
 }
 
+TEST(Punctuation, AVeryFrequentOneIsNoLivelockWhileATimeOutIsWaitedOut) {
+  sim::Cluster cluster(
+      {topology_of(scripted(ticking(1ms, TimeDomain::wall_clock))),
+       {{"processing.guarantee", "exactly_once_v2"}, {"session.timeout.ms", "60000"}},
+       {{"in", 2}}});
+  cluster.start(0);
+  cluster.start(1);
+  cluster.settle();
+  cluster.inject(1, {.kind = sim::Fault::Kind::crash});
+  cluster.settle();
+  EXPECT_GT(cluster.turns(), 600'000);
+  EXPECT_THAT(cluster.running_tasks(), SizeIs(2));
+}
+
 TEST(Punctuation, OnTheWallClockIsCommittedWithNoInput) {
   Rig rig(scripted(ticking(1s, TimeDomain::wall_clock, 3000)));
   rig.wait(999ms);
@@ -320,6 +334,75 @@ TEST(Timers, OnTheWallClockFireOnAQuietInputAndAfterAnOutage) {
   EXPECT_THAT(rig.take(), ElementsAre("a=due@500"));
   rig.crash_and_restart();
   EXPECT_THAT(rig.take(), ElementsAre("b=due@2000"));
+}
+
+// Reports a key that is "placed", and gets nothing else within 10 ms.
+void report_overdue(const KStream<Text, Text>& orders) {
+  const TimersSpec<Text> spec{"deadlines"};
+  const Script script = [spec](Context& context) {
+    const auto timers = context.timers(
+        spec, [&context](const Text& key, Timestamp) { context.forward(key, "overdue"); });
+    return [timers](const Incoming& record) {
+      record.value == "placed" ? timers.set(record.key, record.timestamp + 10)
+                               : timers.cancel(record.key);
+    };
+  };
+  orders.process(supplier(script), {{spec}}).to("out");
+}
+
+TEST(Timers, FireBeforeTheRecordThatMakesThemDue) {
+  Rig rig([](StreamsBuilder& builder) { report_overdue(builder.stream<Text, Text>("in")); });
+  rig.send({{"in", "a", "placed", 0},
+            {"in", "a", "paid", 9},
+            {"in", "b", "placed", 10},
+            {"in", "b", "paid", 20}});
+  EXPECT_THAT(rig.take(), ElementsAre("b=overdue@20"));
+}
+
+TEST(Timers, OvertakeNothingThatACacheHolds) {
+  Rig rig(
+      [](StreamsBuilder& builder) {
+        report_overdue(builder.table<Text, Text>("in", {}, {"orders"}).to_stream());
+      },
+      {{"statestore.cache.max.bytes", "100000"}});
+  rig.send("in", "a", "placed", 0);
+  rig.send({{"in", "a", "paid", 5}, {"in", "b", "paid", 50}});
+  EXPECT_THAT(rig.take(), IsEmpty());
+}
+
+TEST(Timers, AnAdvanceReachesThemBehindWhatIsInARepartition) {
+  const TopologyFactory topology = topology_of([](StreamsBuilder& builder) {
+    report_overdue(
+        builder.stream<Text, Text>("in").repartition().merge(builder.stream<Text, Text>("other")));
+  });
+  sim::Cluster cluster({topology, exactly_once()});
+  for (const InputRecord& record :
+       {InputRecord{"in", "a", "placed", 0}, {"in", "b", "placed", 1}, {"in", "a", "paid", 5}})
+    cluster.produce(record);
+  cluster.advance_stream_time(100);
+  cluster.start(0);
+  cluster.settle();
+  EXPECT_THAT(table_in(cluster, "out"), ElementsAre(Pair("b", "overdue")));
+}
+
+TEST(Processors, KeepTheirStreamTimeAndWhatInitRewritesThroughACrash) {
+  Rig rig(scripted(
+      [](Context& context) {
+        const auto store = context.store(rows);
+        for (const auto& [key, value] : store.all()) store.put(key, value);
+        return [&context, store](const Incoming& record) {
+          store.put(record.key, record.value);
+          context.forward(record.key, std::to_string(context.stream_time()));
+        };
+      },
+      {rows}));
+  rig.send("in", "a", "v", 7);
+  rig.crash_and_restart();
+  rig.send("in", "b", "v", 2);
+  rig.advance_stream_time(20);
+  rig.crash_and_restart();
+  rig.send("in", "c", "v", 3);
+  EXPECT_THAT(rig.take(), ElementsAre("a=7@7", "b=7@2", "c=20@3"));
 }
 
 TEST(Timers, OneThatWouldFireForEverIsRefused) {

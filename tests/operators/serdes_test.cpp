@@ -159,6 +159,67 @@ TEST(PassingFailures, OneThatDoesNotPassStopsTheApplication) {
   }
 }
 
+TEST(PassingFailures, ABacklogGetsThroughFrequentOnes) {
+  for (const char* guarantee : {"exactly_once_v2", "at_least_once"}) {
+    Rig rig(
+        [](StreamsBuilder& builder) {
+          const auto limited = [calls = std::make_shared<int>()](const Text& value) {
+            if (++*calls % 50 == 0) throw RetryableError("too many requests");
+            return value;
+          };
+          builder.stream<Text, Text>("in").map_values(limited).to("out");
+        },
+        {{"processing.guarantee", guarantee}});
+    std::vector<InputRecord> backlog(300, {"in", "k", "v", 1});
+    for (std::size_t i = 0; i < backlog.size(); ++i) backlog[i].key = std::to_string(i);
+    rig.send(backlog);
+    EXPECT_THAT(table_in(rig.cluster(), "out"), SizeIs(300));
+    EXPECT_THAT(rig.take(), SizeIs(Lt(1000)));
+  }
+}
+
+// Fails each second call, if `on` says so.
+Serde<Text> stuttering(const std::shared_ptr<bool>& on) {
+  return {[](const Text& value, Bytes& out) { out += value; },
+          [on, calls = std::make_shared<int>()](BytesView bytes) {
+            if (*on && ++*calls % 2 == 1) throw RetryableError("the registry is away");
+            return Text(bytes);
+          }};
+}
+
+TEST(PassingFailures, WithNoRecordInHandTheyAreRetriedAndDoNotAddUp) {
+  const auto on = std::make_shared<bool>();
+  Rig rig(
+      [&](StreamsBuilder& builder) {
+        builder.stream<Text, Text>("in")
+            .group_by_key()
+            .windowed_by(tumbling(10ms).emit(EmitStrategy::on_close))
+            .reduce(last, {.value_serde = stuttering(on)})
+            .to_stream()
+            .to("out");
+      },
+      {{"task.timeout.ms", "20000"}});
+  for (Timestamp time = 0; time < 50; time += 10) {
+    rig.send("in", "k", "v", time);
+    *on = true;
+    rig.advance_stream_time(time + 10);
+    *on = false;
+    rig.wait(10s);
+  }
+  EXPECT_THAT(rig.take(), SizeIs(5));
+}
+
+TEST(PassingFailures, RaiseNoAlarmWhenTheCheckersMeetThem) {
+  Rig rig([](StreamsBuilder& builder) {
+    const Consumed<Text, Text> with{.value_serde = stuttering(std::make_shared<bool>(true))};
+    builder.global_table<Text, Text>("rows", with);
+    builder.stream<Text, Text>("in", with).to("out");
+  });
+  rig.send("rows", "k", "v");
+  rig.send(std::vector<InputRecord>(20, {"in", "k", "v", 1}));
+  EXPECT_THAT(rig.take(), SizeIs(20));
+}
+
 TEST(PassingFailures, HoldUnderFaults) {
   const TopologyFactory topology = [] {
     // Each new process fails its first three tries of each kind.

@@ -230,17 +230,73 @@ void expect_relational(bool left) {
     }
     EXPECT_EQ(table_in(cluster, "out"), expected);
   };
-  EXPECT_EQ(first_failure({topology_of(foreign_key_join(left)),
-                           nasty_records({"in", "in", "rows"}),
-                           {},
-                           {{"in", 2}},
-                           check,
-                           120}),
-            "");
+  // Few keys, and rows that come and go, so that many updates meet in flight.
+  const Inputs inputs = [](Random& random) {
+    std::vector<InputRecord> records = nasty_records({"in", "rows"})(random);
+    for (InputRecord& record : records) {
+      record.key = std::to_string(1 + random.below(2));
+      record.value = random.one_in(3) ? MaybeText() : std::to_string(random.below(3));
+    }
+    return records;
+  };
+  EXPECT_EQ(
+      first_failure({topology_of(foreign_key_join(left)), inputs, {}, {{"in", 2}}, check, 200}),
+      "");
 }
 
 TEST(ForeignKeyJoins, AnInnerOneEndsAsTheRelationalJoinUnderFaults) { expect_relational(false); }
 TEST(ForeignKeyJoins, ALeftOneEndsAsTheRelationalJoinUnderFaults) { expect_relational(true); }
+
+TEST(ForeignKeyJoins, TakeALeftValueWhoseBytesChangeOnEachRoundTrip) {
+  const Serde<Text> reversing([](const Text& value, Bytes& out) { out += value; },
+                              [](BytesView bytes) { return Text(bytes.rbegin(), bytes.rend()); });
+  for (const char* cache : {"0", "100000"}) {
+    Rig rig(
+        [&](StreamsBuilder& builder) {
+          builder.table<Text, Text>("in", {.value_serde = reversing})
+              .join(
+                  builder.table<Text, Text>("rows"), [](const Text&) { return "1"; },
+                  [](const Text& key, const Text&, const Text& row) { return key + row; })
+              .to_stream()
+              .to("out");
+        },
+        {{"statestore.cache.max.bytes", cache}});
+    rig.send("rows", "1", "one");
+    rig.send("in", "k", "ab");
+    EXPECT_THAT(rig.take(), ElementsAre("k=kone@0"));
+  }
+}
+
+TEST(TableJoins, ACacheChangesNeitherTheResultNorAGroupingOfIt) {
+  const auto check = [](const sim::Cluster& cluster, const std::vector<InputRecord>&) {
+    const std::map<Text, Text> rows = table_in(cluster, "rows");
+    std::map<Text, Text> expected;
+    for (const auto& [key, value] : table_in(cluster, "in")) {
+      if (key != "null" && rows.contains(key)) expected[key] = value + "," + rows.at(key);
+    }
+    EXPECT_EQ(table_in(cluster, "out"), expected);
+    const std::map<Text, Text> counts = table_in(cluster, "counts");
+    EXPECT_EQ(counts.empty() ? 0 : default_serde<std::int64_t>().deserialize(counts.at("all")),
+              std::ssize(expected));
+  };
+  for (const bool cached : {true, false}) {
+    const Build build = [cached](StreamsBuilder& builder) {
+      const auto joined = builder.table<Text, Text>("in", {}, {.cached = cached})
+                              .join(builder.table<Text, Text>("rows"), pair_of);
+      joined.to_stream().to("out");
+      joined.group_by([](const Text& row) { return std::pair(Text("all"), row); })
+          .count()
+          .to_stream()
+          .to("counts");
+    };
+    EXPECT_EQ(first_failure({topology_of(build),
+                             nasty_records({"in", "rows"}),
+                             {{"statestore.cache.max.bytes", "100000"}},
+                             {},
+                             check}),
+              "");
+  }
+}
 
 TEST(Tables, HoldUnderFaults) {
   for (const char* guarantee : {"exactly_once_v2", "at_least_once"}) {

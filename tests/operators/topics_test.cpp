@@ -77,6 +77,16 @@ TEST(Extractors, GetThePartitionsTimeAlsoAfterACrash) {
   EXPECT_THAT(rig.take(), ElementsAre("k=second@7", "k=other@9", "k=third@7"));
 }
 
+TEST(Extractors, CanGoByAHeader) {
+  Rig rig([](StreamsBuilder& builder) {
+    copy(builder, {.timestamp = [](const StreamRecord<Text, Text>& record) {
+           return number_in(record.headers.front().value.value_or("0"));
+         }});
+  });
+  rig.send({{"a", "k", "v", 1, {}, {{"at", "42"}}}});
+  EXPECT_THAT(rig.take(), ElementsAre("k=v@42"));
+}
+
 TEST(Extractors, HoldUnderFaults) {
   const Build build = [](StreamsBuilder& builder) {
     const auto time = [](const StreamRecord<MaybeText, Text>& record, Timestamp so_far) {

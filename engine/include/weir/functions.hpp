@@ -73,28 +73,40 @@ concept PairRangeFunction = RangeFunction<F, K, V> && requires {
   typename std::ranges::range_value_t<detail::ResultOf<F, K, V>>::first_type;
 };
 
-// Takes the values of both sides, and returns the joined value. A side that may be missing comes as
-// a std::optional, or as a null nlohmann::json.
-template <class F, class L, class R>
-concept Joiner = std::copy_constructible<F> && std::invocable<const F&, const L&, const R&> &&
-                 !std::is_void_v<std::invoke_result_t<const F&, const L&, const R&>>;
-
 namespace detail {
 
 template <class F, class L, class R>
-using JoinResult = std::decay_t<std::invoke_result_t<const F&, const L&, const R&>>;
+concept TakesSides = std::invocable<const F&, const L&, const R&>;
 
-template <class L, class R, class F>
+template <class F, class K, class L, class R>
+using JoinResult = std::decay_t<typename std::conditional_t<
+    TakesSides<F, L, R>, std::invoke_result<const F&, const L&, const R&>,
+    std::invoke_result<const F&, const K&, const L&, const R&>>::type>;
+
+template <class K, class L, class R, class F>
 Join erase_joiner(F joiner) {
-  return
-      [joiner = std::move(joiner)](const void* erased_left, const void* erased_right, Slot& slot) {
-        const L& left = Nullability<L>::restore(erased_left, Part::value);
-        const R& right = Nullability<R>::restore(erased_right, Part::value);
-        TypedSlot<Plain<JoinResult<F, L, R>>>::in(slot) = std::invoke(joiner, left, right);
-      };
+  return [joiner = std::move(joiner)]([[maybe_unused]] const void* key, const void* erased_left,
+                                      const void* erased_right, Slot& slot) {
+    const L& left = Nullability<L>::restore(erased_left, Part::value);
+    const R& right = Nullability<R>::restore(erased_right, Part::value);
+    auto& result = TypedSlot<Plain<JoinResult<F, K, L, R>>>::in(slot);
+    if constexpr (TakesSides<F, L, R>) {
+      result = std::invoke(joiner, left, right);
+    } else {
+      result = std::invoke(joiner, Nullability<K>::restore(key, Part::key), left, right);
+    }
+  };
 }
 
 }  // namespace detail
+
+// Takes the values of both sides, after the key if it likes, and returns the joined value. A side
+// that may be missing comes as a std::optional, or as a null nlohmann::json.
+template <class F, class K, class L, class R>
+concept Joiner =
+    std::copy_constructible<F> &&
+    (detail::TakesSides<F, L, R> || std::invocable<const F&, const K&, const L&, const R&>) &&
+    !std::is_void_v<detail::JoinResult<F, K, L, R>>;
 
 // Takes the result so far and a value, and returns the next result.
 template <class F, class V>

@@ -157,12 +157,12 @@ class KStream {
   // Joins each record with its key's present row or, in a versioned table, the row as of its
   // timestamp. Updates of the table give no results, and records with a null value are dropped.
   // Both sides must have the same number of partitions.
-  template <class R, Joiner<V, R> F>
+  template <class R, Joiner<K, V, R> F>
   auto join(const KTable<detail::Plain<K>, R>& table, F joiner,
             const Joined<K, V>& with = {}) const {
     return join_as<R>(detail::JoinType::inner, table.flow(), std::move(joiner), with);
   }
-  template <class R, Joiner<V, detail::OrNull<R>> F>
+  template <class R, Joiner<K, V, detail::OrNull<R>> F>
   auto left_join(const KTable<detail::Plain<K>, R>& table, F joiner,
                  const Joined<K, V>& with = {}) const {
     return join_as<detail::OrNull<R>>(detail::JoinType::left, table.flow(), std::move(joiner),
@@ -170,13 +170,14 @@ class KStream {
   }
 
   // The same with the row whose key `selector` gives. A null key matches nothing.
-  template <class TableKey, class R, KeySelector<K, V, TableKey> S, Joiner<V, R> F>
+  template <class TableKey, class R, KeySelector<K, V, TableKey> S, Joiner<K, V, R> F>
   auto join(const GlobalKTable<TableKey, R>& table, S selector, F joiner,
             const std::string& name = {}) const {
     return join_global<TableKey, R>(detail::JoinType::inner, table.flow(), std::move(selector),
                                     std::move(joiner), name);
   }
-  template <class TableKey, class R, KeySelector<K, V, TableKey> S, Joiner<V, detail::OrNull<R>> F>
+  template <class TableKey, class R, KeySelector<K, V, TableKey> S,
+            Joiner<K, V, detail::OrNull<R>> F>
   auto left_join(const GlobalKTable<TableKey, R>& table, S selector, F joiner,
                  const std::string& name = {}) const {
     return join_global<TableKey, detail::OrNull<R>>(detail::JoinType::left, table.flow(),
@@ -186,18 +187,18 @@ class KStream {
   // Joins each pair of records with equal keys that lie within `windows` of each other. A left or
   // outer join sends a record that found no partner once stream time has passed its window and
   // grace.
-  template <class R, Joiner<V, R> F>
+  template <class R, Joiner<K, V, R> F>
   auto join(const KStream<K, R>& right, F joiner, const JoinWindows& windows,
             const std::type_identity_t<StreamJoined<K, V, R>>& with = {}) const {
     return join_streams<V, R>(detail::JoinType::inner, right, std::move(joiner), windows, with);
   }
-  template <class R, Joiner<V, detail::OrNull<R>> F>
+  template <class R, Joiner<K, V, detail::OrNull<R>> F>
   auto left_join(const KStream<K, R>& right, F joiner, const JoinWindows& windows,
                  const std::type_identity_t<StreamJoined<K, V, R>>& with = {}) const {
     return join_streams<V, detail::OrNull<R>>(detail::JoinType::left, right, std::move(joiner),
                                               windows, with);
   }
-  template <class R, Joiner<detail::OrNull<V>, detail::OrNull<R>> F>
+  template <class R, Joiner<K, detail::OrNull<V>, detail::OrNull<R>> F>
   auto outer_join(const KStream<K, R>& right, F joiner, const JoinWindows& windows,
                   const std::type_identity_t<StreamJoined<K, V, R>>& with = {}) const {
     return join_streams<detail::OrNull<V>, detail::OrNull<R>>(detail::JoinType::outer, right,
@@ -264,30 +265,31 @@ class KStream {
   friend class KStream;
 
   template <class Left, class Right, class R, class F,
-            class Joint = detail::JoinResult<F, Left, Right>>
+            class Joint = detail::JoinResult<F, K, Left, Right>>
   KStream<K, Joint> join_streams(detail::JoinType type, const KStream<K, R>& right, F joiner,
                                  const JoinWindows& windows,
                                  const StreamJoined<K, V, R>& with) const {
-    return KStream<K, Joint>(detail::add_stream_join(
-        using_serdes(with.key_serde, with.left_serde),
-        right.using_serdes(with.key_serde, with.right_serde),
-        detail::joining<Left, Right>(type, std::move(joiner)), windows, {with.store, with.name}));
+    return KStream<K, Joint>(
+        detail::add_stream_join(using_serdes(with.key_serde, with.left_serde),
+                                right.using_serdes(with.key_serde, with.right_serde),
+                                detail::joining<K, Left, Right>(type, std::move(joiner)), windows,
+                                {with.store, with.name}));
   }
 
-  template <class R, class F, class Joint = detail::JoinResult<F, V, R>>
+  template <class R, class F, class Joint = detail::JoinResult<F, K, V, R>>
   KStream<K, Joint> join_as(detail::JoinType type, const detail::Flow& table, F joiner,
                             const Joined<K, V>& with) const {
     return KStream<K, Joint>(detail::add_stream_table_join(
         using_serdes(with.key_serde, with.value_serde), table,
-        detail::joining<V, R>(type, std::move(joiner)), with.grace, {with.store, with.name}));
+        detail::joining<K, V, R>(type, std::move(joiner)), with.grace, {with.store, with.name}));
   }
 
-  template <class TableKey, class R, class S, class F, class Joint = detail::JoinResult<F, V, R>>
+  template <class TableKey, class R, class S, class F, class Joint = detail::JoinResult<F, K, V, R>>
   KStream<K, Joint> join_global(detail::JoinType type, const detail::Flow& table, S selector,
                                 F joiner, const std::string& name) const {
     return KStream<K, Joint>(detail::add_global_join(
         flow_, table, detail::erase_mapper<K, V, TableKey>(std::move(selector)),
-        detail::joining<V, R>(type, std::move(joiner)), name));
+        detail::joining<K, V, R>(type, std::move(joiner)), name));
   }
 
   template <class F>

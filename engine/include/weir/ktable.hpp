@@ -75,39 +75,40 @@ class KTable {
 
   // Joins rows with equal keys; an update on either side updates the result, which is stored only
   // if `as` names a store. Both tables must have the same number of partitions.
-  template <class R, Joiner<V, R> F>
+  template <class R, Joiner<K, V, R> F>
   auto join(const KTable<K, R>& right, F joiner,
-            const Materialized<K, detail::JoinResult<F, V, R>>& as = {}) const {
+            const Materialized<K, detail::JoinResult<F, K, V, R>>& as = {}) const {
     return join_as<V, R>(detail::JoinType::inner, right.flow(), std::move(joiner), as);
   }
-  template <class R, Joiner<V, detail::OrNull<R>> F>
+  template <class R, Joiner<K, V, detail::OrNull<R>> F>
   auto left_join(
       const KTable<K, R>& right, F joiner,
-      const Materialized<K, detail::JoinResult<F, V, detail::OrNull<R>>>& as = {}) const {
+      const Materialized<K, detail::JoinResult<F, K, V, detail::OrNull<R>>>& as = {}) const {
     return join_as<V, detail::OrNull<R>>(detail::JoinType::left, right.flow(), std::move(joiner),
                                          as);
   }
-  template <class R, Joiner<detail::OrNull<V>, detail::OrNull<R>> F>
+  template <class R, Joiner<K, detail::OrNull<V>, detail::OrNull<R>> F>
   auto outer_join(
       const KTable<K, R>& right, F joiner,
-      const Materialized<K, detail::JoinResult<F, detail::OrNull<V>, detail::OrNull<R>>>& as = {})
-      const {
+      const Materialized<K, detail::JoinResult<F, K, detail::OrNull<V>, detail::OrNull<R>>>& as =
+          {}) const {
     return join_as<detail::OrNull<V>, detail::OrNull<R>>(detail::JoinType::outer, right.flow(),
                                                          std::move(joiner), as);
   }
 
   // Joins each row with the row of `right` whose key `foreign_key` gives; an update on either side
   // updates the result. A null foreign key matches nothing. The tables' partitions need not agree.
-  template <class RightKey, class R, KeySelector<K, V, RightKey> S, Joiner<V, R> F>
+  template <class RightKey, class R, KeySelector<K, V, RightKey> S, Joiner<K, V, R> F>
   auto join(const KTable<RightKey, R>& right, S foreign_key, F joiner,
-            const Materialized<K, detail::JoinResult<F, V, R>>& as = {}) const {
+            const Materialized<K, detail::JoinResult<F, K, V, R>>& as = {}) const {
     return join_by<RightKey, R>(detail::JoinType::inner, right.flow(), std::move(foreign_key),
                                 std::move(joiner), as);
   }
-  template <class RightKey, class R, KeySelector<K, V, RightKey> S, Joiner<V, detail::OrNull<R>> F>
+  template <class RightKey, class R, KeySelector<K, V, RightKey> S,
+            Joiner<K, V, detail::OrNull<R>> F>
   auto left_join(
       const KTable<RightKey, R>& right, S foreign_key, F joiner,
-      const Materialized<K, detail::JoinResult<F, V, detail::OrNull<R>>>& as = {}) const {
+      const Materialized<K, detail::JoinResult<F, K, V, detail::OrNull<R>>>& as = {}) const {
     return join_by<RightKey, detail::OrNull<R>>(detail::JoinType::left, right.flow(),
                                                 std::move(foreign_key), std::move(joiner), as);
   }
@@ -125,9 +126,10 @@ class KTable {
   template <class L, class R, class F, class Joined>
   KTable<K, detail::Plain<Joined>> join_as(detail::JoinType type, const detail::Flow& right,
                                            F joiner, const Materialized<K, Joined>& as) const {
-    return KTable<K, detail::Plain<Joined>>(detail::add_table_join(
-        using_key_serde(as), right, detail::joining<L, R>(type, std::move(joiner), as.value_serde),
-        detail::table_store(as)));
+    return KTable<K, detail::Plain<Joined>>(
+        detail::add_table_join(using_key_serde(as), right,
+                               detail::joining<K, L, R>(type, std::move(joiner), as.value_serde),
+                               detail::table_store(as)));
   }
 
   template <class RightKey, class R, class S, class F, class Joined>
@@ -136,7 +138,8 @@ class KTable {
                                            const Materialized<K, Joined>& as) const {
     return KTable<K, detail::Plain<Joined>>(detail::add_foreign_key_join(
         using_key_serde(as), right, detail::erase_mapper<K, V, RightKey>(std::move(foreign_key)),
-        detail::joining<V, R>(type, std::move(joiner), as.value_serde), detail::table_store(as)));
+        detail::joining<K, V, R>(type, std::move(joiner), as.value_serde),
+        detail::table_store(as)));
   }
 
   template <class R>

@@ -55,7 +55,7 @@ struct Materialized {
   std::optional<Duration> history;
   // Off: the store is kept in memory, and is restored whole at each start.
   bool persistent = true;
-  // Off: it has no changelog, so its content is lost with the disk, or when its task moves.
+  // Off: it has no changelog, so each instance has only what was written there.
   bool logged = true;
   // Off: each update is forwarded at once, whatever statestore.cache.max.bytes says.
   bool cached = true;

@@ -103,7 +103,7 @@ class ProcessorContext {
     return {host_, host_.schedule(interval, domain, std::move(callback))};
   }
 
-  // The latest timestamp that the task has read or been advanced to, or -1.
+  // The latest timestamp that the task has read, or that an advance has brought here; -1 at first.
   Timestamp stream_time() const { return host_.stream_time(); }
   // Use this instead of the system's clock, which the simulator cannot move.
   Timestamp wall_clock() { return host_.wall_clock(); }

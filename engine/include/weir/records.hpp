@@ -67,6 +67,13 @@ class TimestampExtractor {
           });
         }) {}
 
+  template <class F>
+    requires(!RecordFunction<F, K, V> &&
+             std::is_invocable_r_v<Timestamp, const F&, const StreamRecord<K, V>&>)
+  TimestampExtractor(F extract)
+      : TimestampExtractor([extract = std::move(extract)](const StreamRecord<K, V>& record,
+                                                          Timestamp) { return extract(record); }) {}
+
   // For Weir's own use.
   const detail::ExtractTime& erased() const { return erased_; }
 

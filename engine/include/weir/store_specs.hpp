@@ -7,10 +7,12 @@
 // of a table that was added earlier, or a global store; those can only be read.
 //
 // A store that is not `persistent` is kept in memory, and restored whole at each start. One that is
-// not `logged` has no changelog, so its content is lost with the disk, or when its task moves.
+// not `logged` has no changelog, so each instance has only what was written there: it is lost with
+// the disk, empty where its task moves to, and out of date if the task comes back.
 #pragma once
 
 #include <string>
+#include <type_traits>
 #include <typeinfo>
 #include <utility>
 
@@ -23,6 +25,8 @@ namespace detail {
 template <class K, class V>
 StoreDefinition define_store(StoreDefinition definition, const Serde<K>& key,
                              const Serde<V>& value) {
+  static_assert(std::is_same_v<K, Plain<K>> && std::is_same_v<V, Plain<V>>,
+                "a store holds no nulls: name its types without std::optional");
   definition.row_key = definition.key = codec_or(key, default_codec<K>());
   definition.value = codec_or(value, default_codec<V>());
   definition.key_type = &typeid(K);

@@ -259,8 +259,9 @@ class VersionedStore : public detail::StoreHandle<K, V> {
   }
 };
 
-// A timer fires once, when its clock reaches its time. Those that are due fire in order of time,
-// then key. Setting one, cancelling one and finding the next cost no scan.
+// A timer fires once, when its clock reaches its time, and before the record that moved it. Those
+// that are due fire in order of time, then key. Setting one, cancelling one and finding the next
+// cost no scan.
 template <class K>
 class Timers {
  public:

@@ -159,9 +159,9 @@ Flow add_table_join(const Flow& left, const Flow& right, const Joining& joining,
   builder.require_rows(right.node);
   builder.require_copartitioning(name, left.node, right.node, false);
 
-  const Join reversed = [joiner = joining.joiner](const void* right_value, const void* left_value,
-                                                  Slot& slot) {
-    joiner(left_value, right_value, slot);
+  const Join reversed = [joiner = joining.joiner](const void* key, const void* right_value,
+                                                  const void* left_value, Slot& slot) {
+    joiner(key, left_value, right_value, slot);
   };
   const Flow from_left = append(
       left,

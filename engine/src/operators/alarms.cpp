@@ -45,25 +45,23 @@ KeyTimers::KeyTimers(TimeDomain domain, TimerStore& store, const Timestamp& now,
 std::optional<Timestamp> KeyTimers::due() { return store_.first_due(); }
 
 void KeyTimers::ring(Timestamp /*now*/, Occasion& in_hand) {
-  ringing_ = store_.first();
-  if (!ringing_) return;
-  const Timestamp due = ringing_->time;
-  const void* key = ringing_key_.decode(ringing_->key);
-  in_hand = {due, keys_are_records_keys_ ? key : nullptr};
-  store_.set(ringing_->key, std::nullopt, due);
-  callback_(key, due);
-  ringing_.reset();
+  const std::optional<TimeIndex::Entry> timer = store_.first();
+  if (!timer) return;
+  const void* key = ringing_key_.decode(timer->key);
+  in_hand = {timer->time, keys_are_records_keys_ ? key : nullptr};
+  store_.set(timer->key, std::nullopt, timer->time);
+  callback_(key, timer->time);
+
+  constexpr int most_repeats = 100'000;
+  repeats_ = store_.due(timer->key).value_or(never) <= timer->time ? repeats_ + 1 : 0;
+  if (repeats_ < most_repeats) return;
+  throw Error(fmt::format(
+      "the timer for {} keeps being set to no later time, so it would fire for ever", timer->time));
 }
 
 void KeyTimers::set(const void* key, std::optional<Timestamp> due) {
-  const BytesView bytes = key_.encode(key).value_or("");
   if (due && *due < 0) throw Error(fmt::format("a timer cannot be set to {}", *due));
-  if (due && ringing_ && ringing_->key == bytes && *due <= ringing_->time) {
-    throw Error(
-        fmt::format("the timer that fires for {} is set again to {}, so it would fire for ever",
-                    ringing_->time, *due));
-  }
-  store_.set(bytes, due, now_);
+  store_.set(key_.encode(key).value_or(""), due, std::max<Timestamp>(now_, 0));
 }
 
 std::optional<Timestamp> KeyTimers::due(const void* key) {

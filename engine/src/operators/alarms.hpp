@@ -14,7 +14,8 @@ class Alarm {
  public:
   // What the node is to have in hand during a callback.
   struct Occasion {
-    Timestamp timestamp = 0;
+    // None in init().
+    Timestamp timestamp = no_timestamp;
     const void* key = nullptr;
   };
 
@@ -24,6 +25,7 @@ class Alarm {
   Alarm& operator=(const Alarm&) = delete;
 
   TimeDomain domain() const { return domain_; }
+  virtual bool is_timer() const { return false; }
   // Nothing if it is not set.
   virtual std::optional<Timestamp> due() = 0;
   // Sets `in_hand`, and calls back once, whether it is due or not.
@@ -58,6 +60,7 @@ class KeyTimers final : public Alarm, public detail::TimerAccess {
   KeyTimers(TimeDomain domain, TimerStore& store, const Timestamp& now, bool keys_are_records_keys,
             std::function<void(const void* key, Timestamp due)> callback);
 
+  bool is_timer() const override { return true; }
   std::optional<Timestamp> due() override;
   void ring(Timestamp now, Occasion& in_hand) override;
 
@@ -71,7 +74,8 @@ class KeyTimers final : public Alarm, public detail::TimerAccess {
   std::function<void(const void*, Timestamp)> callback_;
   Coder key_;
   Coder ringing_key_;
-  std::optional<TimeIndex::Entry> ringing_;
+  // How many timers in a row have set themselves again to no later time.
+  int repeats_ = 0;
 };
 
 }  // namespace weir

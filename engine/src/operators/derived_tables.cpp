@@ -15,8 +15,8 @@ class TableFilter final : public Operator {
 
   std::unique_ptr<TableView> make_view() const override {
     return view_from(
-        [this, rows = view_of(context().spec.parents.front())](const void* key, Timestamp time) {
-          const TableView::Found row = rows->get_as_of(key, time);
+        [this, rows = view_of(context().spec.parents.front())](const void* key, Lookup how) {
+          const TableView::Found row = rows->get(key, how);
           return kept(key, row.value) == nullptr ? TableView::Found() : row;
         });
   }
@@ -53,8 +53,8 @@ class TableMap final : public Operator {
 
   std::unique_ptr<TableView> make_view() const override {
     return view_from([this, rows = view_of(context().spec.parents.front()), slot = make_slot_()](
-                         const void* key, Timestamp time) {
-      const TableView::Found row = rows->get_as_of(key, time);
+                         const void* key, Lookup how) {
+      const TableView::Found row = rows->get(key, how);
       const void* value = map(key, row.value, *slot);
       return value == nullptr ? TableView::Found() : TableView::Found{value, row.timestamp};
     });

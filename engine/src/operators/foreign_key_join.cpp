@@ -61,7 +61,8 @@ class ForeignKeyNode : public Operator {
 
 class Subscribe final : public ForeignKeyNode {
  public:
-  using ForeignKeyNode::ForeignKeyNode;
+  Subscribe(const OperatorContext& context, const ForeignKeyJoin& shared)
+      : ForeignKeyNode(context, shared), rows_(view_of(context.spec.parents.front())) {}
 
   void ask_again(const Message& row) {
     const std::optional<Bytes> key = select(row.key, row.value);
@@ -96,8 +97,16 @@ class Subscribe final : public ForeignKeyNode {
     return std::optional<Bytes>(foreign_key.encode(foreign_key.slot().get()));
   }
 
+  // The reply will be checked against the row as a look-up gives it, which for a type such as a
+  // hash map need not have the same bytes as the update.
+  std::optional<Bytes> hash_of(const Message& update) {
+    const std::optional<Bytes> bytes(left.encode(update.value));
+    if (left.encode(left.decode(bytes)) == bytes) return hash_of_row(bytes);
+    return hash_of_row(left.encode(rows_->get(update.key, {}).value));
+  }
+
   void send(Request request, const std::optional<Bytes>& to, const Message& update) {
-    const Subscription subscription{request, hash_of_row(left.encode(update.value)),
+    const Subscription subscription{request, hash_of(update),
                                     Bytes(primary_key.encode(update.key).value_or("")),
                                     context().task.partition};
     forward({.key = foreign_key.decode(to),
@@ -105,6 +114,8 @@ class Subscribe final : public ForeignKeyNode {
              .timestamp = update.timestamp,
              .origin = update.origin});
   }
+
+  std::unique_ptr<TableView> rows_;
 };
 
 class Register final : public ForeignKeyNode {
@@ -137,7 +148,7 @@ class Reply final : public ForeignKeyNode {
   void process(const Message& message) override {
     const auto& subscription = *static_cast<const Subscription*>(message.value);
     if (subscription.request == Request::unsubscribe) return;
-    const auto row = message.key == nullptr ? TableView::Found() : rows_->get(message.key);
+    const auto row = message.key == nullptr ? TableView::Found() : rows_->get(message.key, {});
     if (row.value == nullptr && subscription.request == Request::subscribe_and_reply_if_found)
       return;
     reply(subscription, subscription.subscribes() ? row.value : nullptr,
@@ -180,7 +191,7 @@ class Resolve final : public ForeignKeyNode {
       return;
     }
     const auto& answer = *static_cast<const SubscriptionReply*>(message.value);
-    const void* row = rows_->get(message.key).value;
+    const void* row = rows_->get(message.key, {}).value;
     const bool stale = hash_of_row(left.encode(row)) != answer.hash;
     const bool deletes = !answer.hash || (inner() && !answer.foreign_value);
     if (stale && !(deletes && inner())) {
@@ -188,7 +199,8 @@ class Resolve final : public ForeignKeyNode {
       return;
     }
     result_->clear();
-    if (!deletes) join.joining.joiner(row, right.decode(answer.foreign_value), *result_);
+    if (!deletes)
+      join.joining.joiner(message.key, row, right.decode(answer.foreign_value), *result_);
     Message result{message.key, result_->get(), nullptr, message.timestamp, message.origin};
     forward(result);
     // In an inner join a row with no partner gets no reply, so a stale delete may be the last word,

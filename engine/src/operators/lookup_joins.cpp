@@ -24,7 +24,7 @@ class LookupJoin : public Operator {
 
   void join(const Message& message, const void* row) {
     if (row == nullptr && joining_.type == detail::JoinType::inner) return;
-    joining_.joiner(message.value, row, *result_);
+    joining_.joiner(message.key, message.value, row, *result_);
     forward({.key = message.key,
              .value = result_->get(),
              .timestamp = message.timestamp,
@@ -43,8 +43,9 @@ class StreamTableJoin : public LookupJoin {
 
  protected:
   void look_up(const Message& message) {
-    join(message, message.key == nullptr ? nullptr
-                                         : table_->get_as_of(message.key, message.timestamp).value);
+    join(message, message.key == nullptr
+                      ? nullptr
+                      : table_->get(message.key, {true, message.timestamp}).value);
   }
 
  private:

@@ -18,7 +18,11 @@ void Operator::receive(const Message& message) {
 
 void Operator::advance(Timestamp time) {
   context_.observer.time_reached(context_.task, context_.id, time);
-  on_advance(time);
+  try {
+    on_advance(time);
+  } catch (...) {
+    fail({});
+  }
 }
 
 std::unique_ptr<TableView> Operator::make_view() const {
@@ -48,7 +52,7 @@ void Operator::fail(const Origin& origin) const {
       "node '{}' failed {}{}: {}", context_.spec.name,
       origin.topic.empty() ? "" : fmt::format("on the record at offset {} ", origin.offset), place,
       cause);
-  if (passing) throw PassingFailure(message, place, origin.offset);
+  if (passing) throw PassingFailure(message, context_.task, origin);
   throw ProcessingError(message);
 }
 

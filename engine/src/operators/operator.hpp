@@ -9,6 +9,7 @@
 #include "ports/observer.hpp"
 #include "state/committed_values.hpp"
 #include "state/origin.hpp"
+#include "support/time.hpp"
 #include "topology/layout.hpp"
 #include "weir/detail/erased.hpp"
 
@@ -37,6 +38,14 @@ class Outbox {
   virtual void send(TopicId topic, std::int32_t partition, const RecordView& record) = 0;
 };
 
+struct Lookup {
+  // A stream wants the newest that is known. A table must see only rows that have been forwarded,
+  // since one that is still in a cache may be gone again before anyone is told.
+  bool through_cache = false;
+  // Only a versioned table knows the past.
+  Timestamp as_of = never;
+};
+
 // Looks rows up in a table. Each reader has its own, so that what it finds outlasts other look-ups.
 class TableView {
  public:
@@ -47,9 +56,7 @@ class TableView {
   };
 
   virtual ~TableView() = default;
-  virtual Found get(const void* key) = 0;
-  // Only a versioned table knows the past.
-  virtual Found get_as_of(const void* key, Timestamp /*time*/) { return get(key); }
+  virtual Found get(const void* key, Lookup how) = 0;
 };
 
 // What the nodes of one task share.
@@ -57,8 +64,8 @@ struct TaskState {
   // By NodeId and StoreId. While nodes are being made, those before the new one are there.
   std::vector<Operator*> nodes;
   std::vector<StateStore*> stores;
-  // The latest of its inputs' times.
-  Timestamp stream_time = no_timestamp;
+  // The latest timestamp among the records that it has read; kept only for processors.
+  Timestamp record_time = no_timestamp;
   bool commit_requested = false;
 };
 
@@ -85,17 +92,21 @@ class ProcessingError : public Error {
 // The same for a RetryableError.
 class PassingFailure : public ProcessingError {
  public:
-  PassingFailure(const std::string& message, std::string input, Offset offset)
+  PassingFailure(const std::string& message, TaskId task, const Origin& origin)
       : ProcessingError(message),
-        place_(std::make_shared<const std::string>(std::move(input))),
-        offset_(offset) {}
+        task_(task),
+        input_(std::make_shared<const TopicPartition>(
+            TopicPartition{std::string(origin.topic), origin.partition})),
+        offset_(origin.offset) {}
 
-  // The same failure has the same of these.
-  const std::string& place() const { return *place_; }
+  TaskId task() const { return task_; }
+  // Empty and -1 if no record was in hand.
+  const TopicPartition& input() const { return *input_; }
   Offset offset() const { return offset_; }
 
  private:
-  std::shared_ptr<const std::string> place_;
+  TaskId task_;
+  std::shared_ptr<const TopicPartition> input_;
   Offset offset_;
 };
 

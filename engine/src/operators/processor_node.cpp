@@ -38,10 +38,12 @@ void ProcessorNode::process(const Message& message) {
   origin_ = nullptr;
 }
 
-std::optional<ProcessorNode::Due> ProcessorNode::next_due(TimeDomain domain) const {
+std::optional<ProcessorNode::Due> ProcessorNode::next_due(TimeDomain domain,
+                                                          bool only_timers) const {
   std::optional<Due> next;
   for (std::size_t alarm = 0; alarm < alarms_.size(); ++alarm) {
-    if (alarms_[alarm]->domain() != domain) continue;
+    if (alarms_[alarm]->domain() != domain || (only_timers && !alarms_[alarm]->is_timer()))
+      continue;
     const std::optional<Timestamp> due = alarms_[alarm]->due();
     if (due && (!next || *due < next->time)) next = {alarm, *due};
   }
@@ -66,6 +68,23 @@ bool ProcessorNode::catch_up_with_stream_time() {
     rang = true;
   }
   return rang;
+}
+
+bool ProcessorNode::has_timer_due() const {
+  const std::optional<Due> next = next_due(TimeDomain::stream_time, true);
+  return next && next->time <= stream_time();
+}
+
+void ProcessorNode::fire_due_timers() {
+  while (const std::optional<Due> next = next_due(TimeDomain::stream_time, true)) {
+    if (next->time > stream_time()) break;
+    ring(next->alarm, stream_time());
+  }
+}
+
+void ProcessorNode::on_advance(Timestamp time) {
+  advanced_to_ = time;
+  catch_up_with_stream_time();
 }
 
 void ProcessorNode::send(const void* key, const void* value, const detail::Forwarding& how) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <optional>
@@ -28,14 +29,18 @@ class ProcessorNode final : public Operator, private detail::ProcessorHost {
   NodeId id() const { return context().id; }
   void start() override;
 
-  std::optional<Due> next_due(TimeDomain domain) const;
+  std::optional<Due> next_due(TimeDomain domain, bool only_timers = false) const;
   void ring(std::size_t alarm, Timestamp now);
-  // Rings all that the task's stream time has made due. False if there was none.
+  // Rings all that stream time has made due. False if there was none.
   bool catch_up_with_stream_time();
+  bool has_timer_due() const;
+  void fire_due_timers();
+  // Before start(): how far advances had brought this node.
+  void resume_at(Timestamp advanced_to) { advanced_to_ = advanced_to; }
 
  private:
   void process(const Message& message) override;
-  void on_advance(Timestamp /*time*/) override { catch_up_with_stream_time(); }
+  void on_advance(Timestamp time) override;
 
   void send(const void* key, const void* value, const detail::Forwarding& how) override;
   const void* current_key() const override;
@@ -45,7 +50,10 @@ class ProcessorNode final : public Operator, private detail::ProcessorHost {
   std::size_t schedule(Duration interval, TimeDomain domain,
                        std::function<void(Timestamp)> callback) override;
   void cancel(std::size_t schedule) override;
-  Timestamp stream_time() const override { return context().shared.stream_time; }
+  // An advance counts only once it has reached this node, behind all the records before it.
+  Timestamp stream_time() const override {
+    return std::max(context().shared.record_time, advanced_to_);
+  }
   Timestamp wall_clock() override { return context().outside.wall_clock(); }
   void request_commit() override { context().shared.commit_requested = true; }
   std::string task_id() const override { return to_string(context().task); }
@@ -56,6 +64,7 @@ class ProcessorNode final : public Operator, private detail::ProcessorHost {
 
   const detail::Processing& processing_;
   bool started_ = false;
+  Timestamp advanced_to_ = no_timestamp;
   Alarm::Occasion in_hand_;
   // Null unless a record is in hand.
   const Origin* origin_ = nullptr;

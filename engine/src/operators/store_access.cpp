@@ -56,18 +56,29 @@ class OwnAccess final : public Access {
       throw Error(fmt::format("store '{}' belongs to a table, so a processor can only read it",
                               spec().name));
     }
-    const Timestamp time = timestamp.value_or(now_);
-    if (time < 0 || (spec().windows && !is_window(row_key))) {
+    const Window window =
+        spec().windows ? detail::split_windowed_key(row_key, window_size()).second : Window();
+    if (timestamp.value_or(0) < 0 || window.start < 0 || window.start > window.end) {
       throw Error(
           fmt::format("store '{}' takes no negative time, and no session that ends before it "
                       "starts",
                       spec().name));
     }
+    const bool in_init = !timestamp && now_ == no_timestamp;
+    const Timestamp time = in_init ? window.start : timestamp.value_or(now_);
     if (rows_.standing(row_key, time) == RowStore::Standing::expired) {
-      context_.observer.dropped(context_.task, context_.id, DropReason::expired);
+      // A window that has expired is as good as erased.
+      if (value != nullptr || !spec().windows)
+        context_.observer.dropped(context_.task, context_.id, DropReason::expired);
       return false;
     }
-    std::ignore = rows_.put(row_key, encode_value(value), time, {});
+    const std::optional<BytesView> bytes = encode_value(value);
+    if (in_init) {
+      // What changes nothing must leave no trace of how often the task has started.
+      const std::optional<Row> row = rows_.get(row_key);
+      if (bytes == (row ? std::optional(row->value) : std::nullopt)) return true;
+    }
+    std::ignore = rows_.put(row_key, bytes, time, {});
     return true;
   }
 
@@ -76,11 +87,6 @@ class OwnAccess final : public Access {
   }
 
  private:
-  bool is_window(BytesView row_key) const {
-    const Window window = detail::split_windowed_key(row_key, window_size()).second;
-    return window.start >= 0 && window.start <= window.end;
-  }
-
   const OperatorContext& context_;
   RowStore& rows_;
   const Timestamp& now_;

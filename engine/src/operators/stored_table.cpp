@@ -20,8 +20,10 @@ StoredTable::StoredTable(const OperatorContext& context, detail::Initialize init
 
 std::unique_ptr<TableView> StoredTable::make_view() const {
   return view_from([&rows = rows_, keys = Coder(rows_.spec().key),
-                    values = Coder(rows_.spec().value)](const void* key, Timestamp time) mutable {
-    const std::optional<Row> row = rows.get_as_of(keys.encode(key).value_or(""), time);
+                    values = Coder(rows_.spec().value)](const void* key, Lookup how) mutable {
+    const BytesView bytes = keys.encode(key).value_or("");
+    const std::optional<Row> row =
+        how.through_cache ? rows.get_as_of(bytes, how.as_of) : rows.get_flushed(bytes);
     return row ? TableView::Found{values.decode(row->value), row->timestamp} : TableView::Found();
   });
 }

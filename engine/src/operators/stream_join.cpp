@@ -73,7 +73,7 @@ class JoinResults : public Operator {
 
   // `own` is the value of the side that `left` names.
   void send(bool left, const Message& own, const void* other) {
-    join_.joiner(left ? own.value : other, left ? other : own.value, *result_);
+    join_.joiner(own.key, left ? own.value : other, left ? other : own.value, *result_);
     forward({.key = own.key,
              .value = result_->get(),
              .timestamp = own.timestamp,

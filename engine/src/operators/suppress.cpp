@@ -27,10 +27,11 @@ class Suppress final : public Operator {
   // A look-up sees what has been let through, not what is held.
   std::unique_ptr<TableView> make_view() const override {
     return view_from([&buffer = buffer_, rows = view_of(context().spec.parents.front()),
-                      keys = Coder(buffer_.spec().key),
-                      values = Coder(buffer_.spec().value)](const void* key) mutable {
+                      keys = Coder(buffer_.spec().key), values = Coder(buffer_.spec().value)](
+                         const void* key, Lookup /*how*/) mutable {
       const HeldUpdate* held = buffer.find(keys.encode(key).value_or(""));
-      return held == nullptr ? rows->get(key) : TableView::Found{values.decode(held->prior_value)};
+      return held == nullptr ? rows->get(key, {})
+                             : TableView::Found{values.decode(held->prior_value)};
     });
   }
 

@@ -19,10 +19,11 @@ class TableJoin final : public Operator {
   std::unique_ptr<TableView> make_view() const override {
     return view_from([this, these = view_of(context().spec.parents.front()),
                       others = view_of(context().spec.looks_up.front()),
-                      slot = side_.make_slot()](const void* key) {
-      const TableView::Found own = these->get(key);
-      const TableView::Found other = others->get(key);
-      const void* value = join(own.value, other.value, *slot);
+                      slot = side_.make_slot()](const void* key, Lookup how) {
+      // A join's result has no versions, whatever its sides have.
+      const TableView::Found own = these->get(key, {how.through_cache});
+      const TableView::Found other = others->get(key, {how.through_cache});
+      const void* value = join(key, own.value, other.value, *slot);
       return value == nullptr ? TableView::Found()
                               : TableView::Found{value, std::max(own.timestamp, other.timestamp)};
     });
@@ -34,25 +35,25 @@ class TableJoin final : public Operator {
       drop(DropReason::outdated);
       return;
     }
-    const TableView::Found other = other_->get(message.key);
+    const TableView::Found other = other_->get(message.key, {});
     // With no partner, the update is news only if this side had or has a result by itself.
     const bool news_alone =
         side_.this_alone && (message.value != nullptr || message.old_value != nullptr);
     if (other.value == nullptr && !news_alone) return;
     forward({.key = message.key,
-             .value = join(message.value, other.value, *result_),
+             .value = join(message.key, message.value, other.value, *result_),
              .old_value = context().spec.sends_old_values
-                              ? join(message.old_value, other.value, *old_result_)
+                              ? join(message.key, message.old_value, other.value, *old_result_)
                               : nullptr,
              .timestamp = std::max(message.timestamp, other.timestamp),
              .origin = message.origin});
   }
 
-  const void* join(const void* own, const void* other, detail::Slot& into) const {
+  const void* join(const void* key, const void* own, const void* other, detail::Slot& into) const {
     const bool has_result = own != nullptr ? other != nullptr || side_.this_alone
                                            : other != nullptr && side_.other_alone;
     if (!has_result) return nullptr;
-    side_.joiner(own, other, into);
+    side_.joiner(key, own, other, into);
     return into.get();
   }
 

@@ -7,7 +7,7 @@ Commit::Commit(std::vector<OwnedTask*> tasks, const Channels& channels)
       channels_(channels),
       phase_(channels.member != nullptr ? Phase::flushing_outputs : Phase::sending_changelogs) {
   for (OwnedTask* task : tasks_) {
-    work_in_hand_ = work_in_hand_ || task->has_work_in_hand();
+    if (task->has_work_in_hand()) tasks_with_work_.push_back(task->tenure().task);
     task->begin_commit(offsets_);
   }
 }
@@ -46,11 +46,9 @@ Status Commit::flush() {
 Status Commit::enter(Phase next, Status status) {
   if (!status.ok()) return status;
   phase_ = next;
-  if (work_in_hand_ && next == Phase::sending_offsets) {
-    channels_.observer.reached(Milestone::before_commit);
-  }
-  if (work_in_hand_ && next == Phase::persisting)
-    channels_.observer.reached(Milestone::after_commit);
+  if (tasks_with_work_.empty()) return status;
+  if (next == Phase::sending_offsets) channels_.observer.reached(Milestone::before_commit);
+  if (next == Phase::persisting) channels_.observer.reached(Milestone::after_commit);
   return status;
 }
 

@@ -28,6 +28,8 @@ class Commit {
   Commit(std::vector<OwnedTask*> tasks, const Channels& channels);
 
   Status step();
+  // The tasks that have more to commit than offsets.
+  const std::vector<TaskId>& tasks_with_work() const { return tasks_with_work_; }
   bool done() const { return phase_ == Phase::done; }
   // The transaction is out of the worker's hands, and cannot be aborted.
   bool past_return() const { return phase_ >= Phase::committing_transaction; }
@@ -49,7 +51,7 @@ class Commit {
   std::vector<OwnedTask*> tasks_;
   Channels channels_;
   std::vector<CommittedOffset> offsets_;
-  bool work_in_hand_ = false;
+  std::vector<TaskId> tasks_with_work_;
   Phase phase_;
 };
 

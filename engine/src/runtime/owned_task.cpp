@@ -111,13 +111,11 @@ Progress OwnedTask::reopen_inputs() {
   return Progress::worked;
 }
 
-bool OwnedTask::ring_one() {
+bool OwnedTask::ring_one(Timestamp due_by) {
   const std::optional<Task::WallAlarm> next = task_.next_alarm();
-  if (!next || !shared_.globals.ready()) return false;
-  const Timestamp now = shared_.ports.clock.wall();
-  if (next->due > now) return false;
+  if (!next || next->due > due_by || !shared_.globals.ready()) return false;
   work_in_hand_ = true;
-  task_.ring(next->node, next->alarm, now);
+  task_.ring(next->node, next->alarm, std::max(due_by, shared_.ports.clock.wall()));
   return true;
 }
 

@@ -45,7 +45,7 @@ class OwnedTask {
   bool ready() const { return running() && !inputs_.needs_opening(); }
   Progress prepare();
   // These are false if there was nothing to do.
-  bool ring_one();
+  bool ring_one(Timestamp due_by);
   bool process_one();
 
   // By the steady clock: when there will be something to do even if nothing arrives.

@@ -17,7 +17,7 @@ constexpr Duration streak_gap = std::chrono::minutes(1);
 
 void Retries::note(const PassingFailure& failure) {
   const Timestamp now = clock_.steady();
-  Streak& streak = streaks_[failure.place()];
+  Streak& streak = streaks_[{failure.task(), failure.input()}];
   if (streak.pause.count() == 0 || streak.offset != failure.offset() ||
       now > after(streak.last, streak_gap)) {
     streak = {failure.offset(), now, now, first_pause};

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <map>
-#include <string>
+#include <utility>
 
 #include "operators/operator.hpp"
 #include "ports/ports.hpp"
@@ -17,6 +17,8 @@ class Retries {
 
   // Starts a pause. Throws ProcessingError once the same failure has lasted for the limit.
   void note(const PassingFailure& failure);
+  // The task has committed work, so what failed in it with no record in hand has passed.
+  void note_progress(TaskId task) { streaks_.erase({task, {"", -1}}); }
   // Ends the pause if it is over.
   bool paused();
   // By the steady clock, when the pause ends; `never` if there is none.
@@ -33,7 +35,7 @@ class Retries {
   Duration limit_;
   Clock& clock_;
   Logger& logger_;
-  std::map<std::string, Streak> streaks_;
+  std::map<std::pair<TaskId, TopicPartition>, Streak> streaks_;
   Timestamp resume_at_ = never;
 };
 

@@ -18,9 +18,18 @@ Task::Task(TaskId id, const Surroundings& surroundings)
       next_advance_(committed_.value("next-advance")),
       requested_("", 1, committed_),
       pipeline_(id, surroundings, committed_) {
+  std::vector<bool> behind_cache(layout_.graph().nodes.size());
   for (const NodeId node : layout_.subtopology(id).nodes) {
-    if (layout_.graph().nodes[node].kind == NodeKind::processor)
-      processors_.push_back(static_cast<ProcessorNode*>(&pipeline_.node(node)));
+    const NodeSpec& spec = layout_.graph().nodes[node];
+    behind_cache[node] =
+        std::ranges::any_of(spec.parents,
+                            [&](NodeId parent) -> bool { return behind_cache[parent]; }) ||
+        std::ranges::any_of(spec.stores,
+                            [&](StoreId store) { return layout_.store(store).cached; });
+    if (spec.kind != NodeKind::processor) continue;
+    processors_.push_back(static_cast<ProcessorNode*>(&pipeline_.node(node)));
+    record_time_ = &committed_.clock("time:");
+    cache_feeds_processor_ = cache_feeds_processor_ || behind_cache[node];
   }
   for (const NodeId source : inputs_) {
     const NodeSpec& spec = layout_.graph().nodes[source];
@@ -51,6 +60,11 @@ void Task::load(std::span<const OffsetMetadata> metadata) {
 
 void Task::start() {
   observer_.started(id_);
+  if (record_time_ != nullptr) pipeline_.shared().record_time = *record_time_;
+  const std::vector<Timestamp> advanced = advanced_times();
+  for (ProcessorNode* processor : processors_) {
+    if (has_input(processor->id())) processor->resume_at(advanced[processor->id()]);
+  }
   pipeline_.start();
   require_room_for_committed_values();
 }
@@ -72,7 +86,24 @@ void Task::raise_time(Input& input, Timestamp time) {
   // An extractor may go by the partition's time.
   input.read.reset();
   input.partition_time = std::max(input.partition_time, time);
-  pipeline_.shared().stream_time = std::max(pipeline_.shared().stream_time, time);
+}
+
+// A time-out must not be undone by a record that comes after it, nor miss one that a cache holds.
+void Task::move_processors_to(Timestamp record_time) {
+  if (record_time_ == nullptr || record_time <= *record_time_) return;
+  pipeline_.shared().record_time = *record_time_ = record_time;
+  for (ProcessorNode* processor : processors_) {
+    if (!processor->has_timer_due()) continue;
+    if (cache_feeds_processor_) {
+      for (const auto& store : stores()) store->flush_cache();
+    }
+    processor->fire_due_timers();
+  }
+}
+
+bool Task::has_input(NodeId node) const {
+  const std::vector<NodeId> sources = layout_.graph().sources_of(node);
+  return std::ranges::find_first_of(sources, inputs_) != sources.end();
 }
 
 void Task::consume(std::size_t input, const RecordView& record) {
@@ -82,8 +113,10 @@ void Task::consume(std::size_t input, const RecordView& record) {
     advance(*state.markers, static_cast<std::size_t>(marker->writer), marker->time);
     return;
   }
-  raise_time(state, read(state, record));
+  const Timestamp time = read(state, record);
   observer_.consumed(id_, inputs_[input], record.offset);
+  raise_time(state, time);
+  move_processors_to(time);
   state.source->deliver(record);
   ring_stream_time_alarms();
 }

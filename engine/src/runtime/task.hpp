@@ -75,7 +75,9 @@ class Task {
 
   void require_room_for_committed_values() const;
   Timestamp read(Input& input, const RecordView& record);
-  void raise_time(Input& input, Timestamp time);
+  static void raise_time(Input& input, Timestamp time);
+  void move_processors_to(Timestamp record_time);
+  bool has_input(NodeId node) const;
   bool ring_stream_time_alarms();
   void advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time);
   // By NodeId, the least time that the node's inputs have been advanced to.
@@ -91,6 +93,9 @@ class Task {
   AdvanceTracker requested_;
   Pipeline pipeline_;
   std::vector<ProcessorNode*> processors_;
+  // Where the pipeline's record time is committed; null if there is no processor.
+  Timestamp* record_time_ = nullptr;
+  bool cache_feeds_processor_ = false;
   std::vector<Input> input_states_;
 };
 

@@ -55,17 +55,20 @@ Progress TaskSet::step(const Collector& collector) {
 }
 
 Progress TaskSet::process_batch(OwnedTask& task, const Collector& collector) {
-  bool worked = false;
-  // Each has its share, so that neither can starve the other.
-  for (const auto do_one : {&OwnedTask::ring_one, &OwnedTask::process_one}) {
-    for (int count = 0; count < records_per_turn && collector.clear() && (task.*do_one)();
-         ++count) {
-      worked = true;
+  const std::int64_t work_before = uncommitted_work_;
+  const auto repeat = [&](const auto& do_one) {
+    for (int count = 0;
+         count < records_per_turn && collector.clear() && !has_done_enough() && do_one(); ++count) {
+      ++uncommitted_work_;
       if (cache_budget_.exceeded()) make_room_in_caches(task.task());
       if (task.task().commit_requested()) break;
     }
-  }
-  return worked || !task.ready() ? Progress::worked : Progress::idle;
+  };
+  // Only what is due already: a callback that outlasts its interval would always be due again.
+  const Timestamp now = ports_.clock.wall();
+  repeat([&] { return task.ring_one(now); });
+  repeat([&] { return task.process_one(); });
+  return uncommitted_work_ > work_before || !task.ready() ? Progress::worked : Progress::idle;
 }
 
 // Forgetting clean entries changes no result, so that goes first.
@@ -88,10 +91,19 @@ Timestamp TaskSet::retry_at() const {
   return first;
 }
 
+void TaskSet::commit_sooner() {
+  work_per_commit_ = std::max<std::int64_t>(uncommitted_work_ / 2, 1);
+}
+
+void TaskSet::note_commit() {
+  if (has_done_enough()) work_per_commit_ = 2 * uncommitted_work_;
+  uncommitted_work_ = 0;
+}
+
 bool TaskSet::commit_requested() const {
-  return std::ranges::any_of(tasks_, [](const auto& entry) {
-    return entry.second->needs_commit() && entry.second->task().commit_requested();
-  });
+  return has_done_enough() || std::ranges::any_of(tasks_, [](const auto& entry) {
+           return entry.second->needs_commit() && entry.second->task().commit_requested();
+         });
 }
 
 bool TaskSet::need_commit() const {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,7 +24,10 @@ class TaskSet {
   void open(Tenure tenure, const std::string& worker, Collector& collector);
   // For a task with nothing uncommitted.
   void close(TaskId task);
-  void drop_all() { tasks_.clear(); }
+  void drop_all() {
+    tasks_.clear();
+    uncommitted_work_ = 0;
+  }
 
   // Lets the next task that has something to do prepare, or process a batch.
   Progress step(const Collector& collector);
@@ -31,6 +36,11 @@ class TaskSet {
   Timestamp deadline() const;
   Timestamp retry_at() const;
 
+  // A failure that passes has cost all the work since the last commit. Commits then come sooner
+  // than it did, and further apart with each that succeeds, or a backlog would never get through.
+  void commit_sooner();
+  void note_commit();
+  // A processor has asked for one, or commit_sooner() does.
   bool commit_requested() const;
   bool need_commit() const;
   std::vector<OwnedTask*> needing_commit() const;
@@ -38,6 +48,9 @@ class TaskSet {
 
  private:
   Progress process_batch(OwnedTask& task, const Collector& collector);
+  bool has_done_enough() const {
+    return work_per_commit_ && uncommitted_work_ >= *work_per_commit_;
+  }
   void make_room_in_caches(Task& written);
 
   const Layout& layout_;
@@ -51,6 +64,9 @@ class TaskSet {
   CacheBudget cache_budget_;
   Tasks tasks_;
   TaskId last_turn_;
+  // Counted in records, advances and alarms.
+  std::int64_t uncommitted_work_ = 0;
+  std::optional<std::int64_t> work_per_commit_;
 };
 
 }  // namespace weir

@@ -35,6 +35,7 @@ Progress Worker::step(const Standing& standing) {
       } catch (const PassingFailure& failure) {
         // A record is half done, and only the last commit is a state to go on from.
         retries_.note(failure);
+        tasks_.commit_sooner();
         return recover(Status::abortable("a record is to be tried again"));
       }
     case State::aborting:
@@ -145,7 +146,10 @@ Progress Worker::continue_commit() {
     return Progress::worked;
   }
   if (!status.ok()) return recover(status);
-  if (commit_->done()) commit_.reset();
+  if (!commit_->done()) return Progress::worked;
+  for (const TaskId task : commit_->tasks_with_work()) retries_.note_progress(task);
+  tasks_.note_commit();
+  commit_.reset();
   return Progress::worked;
 }
 

@@ -39,6 +39,8 @@ class RowStore : public StateStore {
     return expired(key) ? std::nullopt : get_even_expired(key);
   }
   std::optional<Row> get_even_expired(BytesView key);
+  // As if the cache were not there.
+  std::optional<Row> get_flushed(BytesView key) { return expired(key) ? std::nullopt : read(key); }
   // Only a versioned store knows the past.
   virtual std::optional<Row> get_as_of(BytesView key, Timestamp /*time*/) { return get(key); }
   // The next few rows, or none at the end.

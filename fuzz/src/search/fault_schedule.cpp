@@ -133,10 +133,7 @@ class Schedule {
         random_.pick(std::array<Duration, 8>{50ms, 100ms, 1s, 9s, 31s, 31s, 61min, 25h});
     const sim::Cluster& cluster = rehearsal_.cluster();
     if (Duration(cluster.now()) + by >= 72h) return;
-    const bool clock_makes_work = cluster.settings().idle_advance ||
-                                  std::ranges::count(cluster.layout().graph().nodes,
-                                                     NodeKind::processor, &NodeSpec::kind) > 0;
-    if (clock_makes_work) {
+    if (cluster.clock_makes_work()) {
       advance_while_cheap(by);
     } else {
       add(step::Advance{by});

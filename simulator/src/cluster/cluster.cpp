@@ -183,6 +183,11 @@ bool Cluster::any_live() const {
   return std::ranges::any_of(hosts_, [](const auto& entry) { return is_live(entry.second); });
 }
 
+bool Cluster::clock_makes_work() const {
+  return settings().idle_advance ||
+         std::ranges::count(layout_.graph().nodes, NodeKind::processor, &NodeSpec::kind) > 0;
+}
+
 std::vector<const OwnedTask*> Cluster::owned_tasks() const {
   std::vector<const OwnedTask*> owned;
   for (const auto& [number, live] : hosts_) {
@@ -232,6 +237,7 @@ void Cluster::require(int instance, std::initializer_list<Host::State> states,
 // Far more than any topology needs that comes to an end, even if each byte of input became a
 // record.
 void Cluster::begin_wait() {
+  clock_moves_ = 0;
   const std::uint64_t parts = layout_.tasks().size() + hosts_.size();
   const std::uint64_t per_byte = 4 * layout_.graph().nodes.size();
   turn_limit_ = scheduler_.turns() + 500'000 + (200 * parts * parts) +
@@ -258,6 +264,12 @@ bool Cluster::take_turn_towards_rest() {
   const std::optional<Timestamp> timer = scheduler_.next_timer();
   if (!timer || !any_live() || !scheduler_.has_timeout()) return false;
   scheduler_.move_clock_to(*timer);
+  // Waiting out a time-out then takes turns in proportion, and that is no livelock.
+  constexpr int most_clock_moves = 200'000;
+  if (const int moves = clock_moves_ + 1; moves < most_clock_moves && clock_makes_work()) {
+    begin_wait();
+    clock_moves_ = moves;
+  }
   return true;
 }
 

@@ -67,6 +67,8 @@ class Cluster {
   Host::State state(int instance) const;
   const std::map<int, Host>& hosts() const { return hosts_; }
   bool any_live() const;
+  // Whether the passing of time alone can keep instances busy, as with a punctuation.
+  bool clock_makes_work() const;
   // The copies of tasks that live instances are running.
   std::vector<const Task*> running_tasks() const;
   // Those of them that wait out max.task.idle.ms.
@@ -117,6 +119,7 @@ class Cluster {
   std::int64_t null_keys_produced_ = 0;
   std::uint64_t turn_limit_ = 0;
   std::uint64_t record_limit_ = 0;
+  int clock_moves_ = 0;
 };
 
 }  // namespace weir::sim

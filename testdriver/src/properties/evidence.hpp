@@ -57,6 +57,8 @@ class Findings {
   // promises nothing then, and the violation is only a warning.
   void fail_unless_overwritten(TaskId task, Violation violation);
 
+  void warn(std::string message) { warnings_.push_back(std::move(message)); }
+
   const std::optional<Violation>& violation() const { return violation_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
@@ -75,6 +77,21 @@ void for_each_committed(const sim::Journal& journal, Visit visit) {
     if (!attempt->committed()) continue;
     for (const sim::Happening& happening : attempt->happenings) {
       if (!happening.discarded) visit(*attempt, happening);
+    }
+  }
+}
+
+// How often a checker tries again when the user's code says that its failure will pass.
+constexpr int most_tries = 1000;
+
+// For `work` that has no effect when it throws a Passing.
+template <class Passing, class Work>
+auto patiently(const Work& work) {
+  for (int tries = 1;; ++tries) {
+    try {
+      return work();
+    } catch (const Passing&) {
+      if (tries == most_tries) throw;
     }
   }
 }

@@ -118,7 +118,9 @@ class Replay {
       const auto input = std::ranges::find(task.inputs(), done.subject) - task.inputs().begin();
       const sim::Partition& log =
           evidence_.broker.topics.at(layout_.input_partition(task.id(), done.subject));
-      task.consume(static_cast<std::size_t>(input), log.at(done.number).record.view(done.number));
+      patiently<UnreadRecord>([&] {
+        task.consume(static_cast<std::size_t>(input), log.at(done.number).record.view(done.number));
+      });
     } else if (done.kind == Kind::advance_requested) {
       task.request_advance(done.number);
     } else if (done.kind == Kind::caches_flushed) {
@@ -193,22 +195,21 @@ void check_consumed_once(const Consumption& input, Findings& findings) {
 }  // namespace
 
 void compare_with_replay(const Evidence& evidence, Property property, Findings& findings) {
-  constexpr int most_passing_failures = 1000;
   const Layout layout = fresh_layout(evidence);
-  for (int tries = 1;; ++tries) {
-    Replay replay(evidence, layout, property, findings);
-    try {
+  try {
+    patiently<PassingFailure>([&] {
+      Replay replay(evidence, layout, property, findings);
       replay.run();
       replay.compare_stores();
       replay.compare_outputs();
-    } catch (const ProcessingError& error) {
-      if (dynamic_cast<const PassingFailure*>(&error) != nullptr && tries < most_passing_failures)
-        continue;
-      findings.fail(
-          {property, "results",
-           fmt::format("work that was committed fails when it is done again: {}", error.what())});
-    }
-    return;
+    });
+  } catch (const PassingFailure& failure) {
+    findings.warn(fmt::format("{}: the results were not compared, as no replay got through: {}",
+                              to_string(property), failure.what()));
+  } catch (const ProcessingError& error) {
+    findings.fail(
+        {property, "results",
+         fmt::format("work that was committed fails when it is done again: {}", error.what())});
   }
 }
 

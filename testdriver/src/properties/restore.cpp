@@ -37,10 +37,12 @@ Candidates last_values(const sim::Topic& topic, const NodeSpec& source, const St
     for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
       const Record& record = log.at(offset).record;
       if (!log.at(offset).committed()) continue;
-      if (const auto bytes =
-              key.encode(read_key.decode(record.key, {source.topic, true, record.headers})))
-        candidates[Bytes(*bytes)][log.name().partition] =
-            value.encode(read_value.decode(record.value, {source.topic, false, record.headers}));
+      patiently<RetryableError>([&] {
+        if (const auto bytes =
+                key.encode(read_key.decode(record.key, {source.topic, true, record.headers})))
+          candidates[Bytes(*bytes)][log.name().partition] =
+              value.encode(read_value.decode(record.value, {source.topic, false, record.headers}));
+      });
     }
   }
   return candidates;

@@ -54,7 +54,7 @@ using Transform = std::function<void(const void* key, const void* value, Emit& e
 using Predicate = std::function<bool(const void* key, const void* value)>;
 // Puts its result in `slot`. An aggregator first finds the previous result there, if there is one.
 using Compute = std::function<void(const void* key, const void* value, Slot& slot)>;
-using Join = std::function<void(const void* left, const void* right, Slot& slot)>;
+using Join = std::function<void(const void* key, const void* left, const void* right, Slot& slot)>;
 using MakeSlot = std::unique_ptr<Slot> (*)();
 
 // A StreamRecord.

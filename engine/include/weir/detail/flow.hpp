@@ -180,9 +180,9 @@ Reading reading(std::vector<std::string> topics, const Consumed<K, V>& with) {
           codec_or(with.value_serde, default_codec<V>()), with.name, with.timestamp.erased()};
 }
 
-template <class L, class R, class F, class Joined = JoinResult<F, L, R>>
+template <class K, class L, class R, class F, class Joined = JoinResult<F, K, L, R>>
 Joining joining(JoinType type, F joiner, const Serde<Plain<Joined>>& serde = {}) {
-  return {type, erase_joiner<L, R>(std::move(joiner)), &TypedSlot<Plain<Joined>>::make,
+  return {type, erase_joiner<K, L, R>(std::move(joiner)), &TypedSlot<Plain<Joined>>::make,
           codec_or(serde, default_codec<Joined>())};
 }
 
