@@ -220,7 +220,7 @@ TEST(Windows, NoRecordJoinsASessionPastItsRetention) {
 TEST(StreamJoin, CountsADropOnceARecordsWholeSegmentHasExpired) {
   const auto build = [](StreamsBuilder& builder) {
     builder.stream<Text, Text>("in")
-        .join(builder.stream<Text, Text>("right"), std::plus<Text>(), {.before = 5ms})
+        .join(builder.stream<Text, Text>("right"), std::plus<>(), {.before = 5ms})
         .to("out");
   };
   EXPECT_EQ(run(build, {{"a", 60'009}, {"a", 100}}).drops, 0);
