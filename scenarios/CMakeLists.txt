@@ -19,6 +19,7 @@ weir_library(weir_scenarios
   src/scenario/read_steps.cpp
   src/scenario/record_json.cpp
   src/scenario/registry.cpp
+  src/scenario/save_scenario.cpp
   src/scenario/times.cpp
   src/scenario/write.cpp
   USES weir_testdriver)

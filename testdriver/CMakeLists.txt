@@ -1,4 +1,9 @@
 weir_library(weir_testdriver
+  src/driver/driver.cpp
+  src/driver/operations.cpp
+  src/driver/plain_printer.cpp
+  src/driver/test_driver.cpp
+  src/driver/test_topics.cpp
   src/properties/advances.cpp
   src/properties/at_least_once.cpp
   src/properties/checkers.cpp

@@ -63,12 +63,14 @@ if(TARGET weir::protobuf AND NOT CMAKE_BUILD_TYPE STREQUAL "Sanitize")
 endif()
 weir_test(simulator_test simulator/disk_test.cpp simulator/scheduler_test.cpp
           LINK weir_simulator_internal)
+weir_test(drivers_test testdriver/drivers_test.cpp LINK weir::testdriver)
 weir_test(checkers_test testdriver/checkers_test.cpp LINK weir_test_support)
 weir_test(explorer_test fuzz/explorer_test.cpp LINK weir_fuzz_internal weir_examples)
 add_test(NAME random_topologies_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/random_topologies.py $<TARGET_FILE:weir> 40)
 set_tests_properties(random_topologies_test PROPERTIES TIMEOUT 900)
-weir_test(replay_test scenarios/replay/replay_test.cpp LINK weir_scenarios_internal weir_examples)
+weir_test(replay_test scenarios/replay/replay_test.cpp scenarios/replay/save_test.cpp
+          LINK weir_scenarios_internal weir_examples)
 if(WEIR_HAS_ROCKSDB)
   target_compile_definitions(replay_test PRIVATE WEIR_HAS_ROCKSDB)
   target_link_libraries(replay_test PRIVATE weir_simulator_rocksdb)

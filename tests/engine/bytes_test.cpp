@@ -141,7 +141,7 @@ TEST(LocalState, HasFormatOne) {
   struct SharedDisk : sim::Disk {
     explicit SharedDisk(sim::Disk& real) : disk(real) {}
     std::unique_ptr<Storage> mount() override { return disk.mount(); }
-    void suffer(sim::DiskFate /*fate*/, Random& /*random*/) override {}
+    void suffer(DiskFate /*fate*/, Random& /*random*/) override {}
     sim::Disk& disk;
   };
   const auto disk = sim::make_memory_disk();

@@ -132,7 +132,7 @@ TEST(Restoring, ARestartOnTheSameDiskReadsOnlyWhatItLacks) {
                         .trace = [&](std::string_view line) { lines.emplace_back(line); }});
   cluster.start(0);
   for (const char* key : {"a", "b", "c"}) produce(cluster, key);
-  cluster.inject(0, {.at = sim::FaultPoint::after_commit});
+  cluster.inject(0, {.at = FaultPoint::after_commit});
   produce(cluster, "d");
   lines.clear();
   cluster.start(0);
@@ -199,7 +199,7 @@ TEST(Coordination, ALostPlanFencesEveryOwnerThatItHad) {
                         .config = Config(exactly_once()).set("transaction.timeout.ms", "600000")});
   cluster.start(0);
   produce(cluster, "a");
-  cluster.inject(0, {sim::Fault::Kind::pause, sim::FaultPoint::before_commit});
+  cluster.inject(0, {sim::Fault::Kind::pause, FaultPoint::before_commit});
   produce(cluster, "a");
   cluster.broker().topics.remove("app-weir-plan");
   cluster.start(1);

@@ -54,7 +54,7 @@ void expect_results(const std::function<void(StreamsBuilder&)>& build,
       if (two_inputs) cluster.settle();
       if (i % 4 != 3) continue;
       cluster.settle();
-      cluster.inject(0, {.disk = random.one_in(2) ? sim::DiskFate::kept : sim::DiskFate::lost});
+      cluster.inject(0, {.disk = random.one_in(2) ? DiskFate::kept : DiskFate::lost});
       cluster.start(0);
     }
     cluster.advance_stream_time(1000);

@@ -319,7 +319,7 @@ TEST(Timers, FireOnceInOrderOfTimeThenKey) {
   rig.crash_and_restart();
   rig.send("in", "x", "", 25);
   EXPECT_THAT(rig.take(), ElementsAre("b=due@20", "c=due@20", "moved=due@25"));
-  rig.crash_and_restart(sim::DiskFate::kept);
+  rig.crash_and_restart(DiskFate::kept);
   rig.send("in", "past", "7", 8);
   rig.advance_stream_time(100);
   EXPECT_THAT(rig.take(), ElementsAre("past=due@7", "a=due@30"));

@@ -40,9 +40,10 @@ void compare_through_crashes(const AnyStoreSpec& spec, const Step& step) {
     cluster.settle();
     ASSERT_EQ(error_of(cluster, 0), "");
     if (!random.one_in(3)) continue;
-    cluster.inject(0, {.kind = sim::Fault::Kind::crash,
-                       .disk = random.pick(std::array{sim::DiskFate::kept, sim::DiskFate::lost,
-                                                      sim::DiskFate::unsynced_lost})});
+    cluster.inject(
+        0,
+        {.kind = sim::Fault::Kind::crash,
+         .disk = random.pick(std::array{DiskFate::kept, DiskFate::lost, DiskFate::unsynced_lost})});
     cluster.compact();
     cluster.start(0);
   }
@@ -238,9 +239,9 @@ TEST(UnloggedStores, HaveNoChangelogAndLastAsLongAsTheirDisk) {
           .to("out");
     });
     rig.send("in", "k", "a");
-    rig.crash_and_restart(sim::DiskFate::kept);
+    rig.crash_and_restart(DiskFate::kept);
     rig.send("in", "k", "b");
-    rig.crash_and_restart(sim::DiskFate::lost);
+    rig.crash_and_restart(DiskFate::lost);
     rig.send("in", "k", "c");
     EXPECT_THAT(rig.take(), ElementsAre("k=a@0", persistent ? "k=ab@0" : "k=b@0", "k=c@0"));
     EXPECT_EQ(rig.cluster().broker().topics.find("app-s-changelog"), nullptr);

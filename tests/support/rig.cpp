@@ -64,7 +64,7 @@ void Rig::advance_stream_time(Timestamp to) {
   cluster_.settle();
 }
 
-void Rig::crash_and_restart(sim::DiskFate disk) {
+void Rig::crash_and_restart(DiskFate disk) {
   cluster_.inject(0, {.kind = sim::Fault::Kind::crash, .disk = disk});
   cluster_.start(0);
   cluster_.settle();

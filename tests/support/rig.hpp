@@ -39,7 +39,7 @@ class Rig {
   void send(const std::vector<InputRecord>& records);
   void wait(Duration wall_clock);
   void advance_stream_time(Timestamp to);
-  void crash_and_restart(sim::DiskFate disk = sim::DiskFate::lost);
+  void crash_and_restart(DiskFate disk = DiskFate::lost);
 
   // The topic's new records, partition by partition, as "key=value@time".
   std::vector<Text> take(const Text& topic = "out");

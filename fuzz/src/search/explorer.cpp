@@ -45,7 +45,7 @@ Tally tally_of(const Rehearsal& rehearsal, std::size_t offered_records) {
   for (const Step& step : rehearsal.scenario().steps) {
     const auto* crash = std::get_if<step::Crash>(&step.action);
     count("crash", crash != nullptr);
-    count("lost_disk", crash != nullptr && crash->disk == sim::DiskFate::lost);
+    count("lost_disk", crash != nullptr && crash->disk == DiskFate::lost);
     count("pause", std::holds_alternative<step::Pause>(step.action));
     count("stop", std::holds_alternative<step::Stop>(step.action));
     count("rebalance", std::holds_alternative<step::Rebalance>(step.action));

@@ -10,8 +10,6 @@ namespace weir {
 namespace {
 
 using namespace std::chrono_literals;
-using sim::DiskFate;
-using sim::FaultPoint;
 using State = sim::Host::State;
 
 enum class Move : std::uint8_t {

@@ -37,10 +37,10 @@ void Rehearsal::finish() {
 bool Rehearsal::makes_sense(const Action& action) const {
   const auto is = [&](int instance, State state) { return cluster().state(instance) == state; };
   if (const auto* crash = std::get_if<step::Crash>(&action)) {
-    return crash->at != sim::FaultPoint::now || !is(crash->instance, State::down);
+    return crash->at != FaultPoint::now || !is(crash->instance, State::down);
   }
   if (const auto* pause = std::get_if<step::Pause>(&action)) {
-    return pause->at != sim::FaultPoint::now || is(pause->instance, State::running);
+    return pause->at != FaultPoint::now || is(pause->instance, State::running);
   }
   if (const auto* resume = std::get_if<step::Resume>(&action))
     return is(resume->instance, State::paused);

@@ -10,8 +10,6 @@
 namespace weir {
 namespace {
 
-using sim::FaultPoint;
-
 // In records run; a run itself counts as 100.
 constexpr std::int64_t budget = 4'000'000;
 
@@ -42,7 +40,7 @@ auto weight(const Scenario& scenario) {
   for (const Step& step : scenario.steps) {
     const auto* crash = std::get_if<step::Crash>(&step.action);
     oddities += (step.settle ? 0 : 1) + (std::holds_alternative<step::Run>(step.action) ? 2 : 0) +
-                (crash != nullptr && crash->disk != sim::DiskFate::kept ? 1 : 0);
+                (crash != nullptr && crash->disk != DiskFate::kept ? 1 : 0);
     with_instance(step.action, [&](int instance) { oddities += instance; });
   }
   return std::tuple(scenario.steps.size() + record_count(scenario), cluster, oddities);
@@ -215,8 +213,7 @@ class Shrinker {
       };
       try_step([&](std::vector<Step>& steps) { steps[i].settle = true; });
       try_step([&](std::vector<Step>& steps) {
-        if (auto* crash = std::get_if<step::Crash>(&steps[i].action))
-          crash->disk = sim::DiskFate::kept;
+        if (auto* crash = std::get_if<step::Crash>(&steps[i].action)) crash->disk = DiskFate::kept;
       });
       try_step([&](std::vector<Step>& steps) { merge_with_next_produce(steps, i); });
     }

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "properties/checkers.hpp"
-#include "properties/store_content.hpp"
+
 #include "scenario/record_json.hpp"
 
 namespace weir {
@@ -31,16 +31,6 @@ Failure not_live(std::string kind, std::string message) {
 
 }  // namespace
 
-ScenarioRun::ScenarioRun(const Scenario& scenario, const RunOptions& options)
-    : scenario_(scenario), cluster_(cluster_options(scenario, options)) {
-  // Instance 0 goes first, so that a scenario can count on its having a task whatever the seed.
-  for (int instance = 0; instance < scenario.instances; ++instance) {
-    cluster_.start(instance);
-    if (instance == 0) settle();
-  }
-  settle();
-}
-
 template <class Work>
 void ScenarioRun::guarded(Work work) {
   if (failure_) return;
@@ -52,6 +42,11 @@ void ScenarioRun::guarded(Work work) {
     throw ScenarioError(fmt::format("steps[{}]: {}", index_.value_or(0), error.what()));
   }
   notice_stopped_instances();
+}
+
+ScenarioRun::ScenarioRun(const Scenario& scenario, const RunOptions& options)
+    : scenario_(scenario), cluster_(cluster_options(scenario, options)) {
+  guarded([this] { start_instances(cluster_, scenario_.instances); });
 }
 
 void ScenarioRun::apply(const Step& step, std::size_t index) {
@@ -88,21 +83,7 @@ void ScenarioRun::fail(Failure failure) {
 
 std::vector<SeenRecord> ScenarioRun::visible(const std::string& topic) const {
   std::vector<Offset> from;
-  return read(topic, from);
-}
-
-void ScenarioRun::perform(const step::Produce& produce) {
-  for (const InputRecord& record : produce.records) cluster_.produce(record);
-}
-
-void ScenarioRun::perform(const step::Crash& crash) {
-  cluster_.inject(crash.instance,
-                  {sim::Fault::Kind::crash, crash.at, crash.disk, index_.value_or(0)});
-}
-
-void ScenarioRun::perform(const step::Pause& pause) {
-  cluster_.inject(pause.instance,
-                  {.kind = sim::Fault::Kind::pause, .at = pause.at, .label = index_.value_or(0)});
+  return read_topic(cluster_, topic, from);
 }
 
 // When one of these two finds the instance running, an unfired fault is the likely cause.
@@ -120,68 +101,32 @@ void ScenarioRun::perform(const step::Start& start) {
 }
 
 void ScenarioRun::perform(const step::ExpectRecords& expected) {
-  const std::vector<SeenRecord> seen = read(expected.topic, expected_up_to_[expected.topic]);
+  const std::vector<SeenRecord> seen =
+      read_topic(cluster_, expected.topic, expected_up_to_[expected.topic]);
   expect("topic '" + expected.topic + "'",
          check_records(expected, seen, scenario_.topics.at(expected.topic).format));
 }
 
 void ScenarioRun::perform(const step::ExpectTable& expected) {
   std::vector<Offset>& from = expected_up_to_[expected.topic] = {};
-  expect("topic '" + expected.topic + "'", check_table(expected, read(expected.topic, from),
-                                                       scenario_.topics.at(expected.topic).format));
+  expect("topic '" + expected.topic + "'",
+         check_table(expected, read_topic(cluster_, expected.topic, from),
+                     scenario_.topics.at(expected.topic).format));
 }
 
 void ScenarioRun::perform(const step::ExpectStore& expected) {
-  const Layout& layout = cluster_.layout();
-  const std::optional<StoreId> named = layout.graph().store_named(expected.store);
-  if (!named) throw sim::InvalidStep("there is no store '" + expected.store + "'");
-  const StoreId store = *named;
-  const StoreSpec* spec = &layout.store(store);
+  const std::vector<PlacedRecord> entries = read_store(cluster_, expected.store);
 
-  const Evidence evidence = evidence_of(cluster_);
-  std::deque<StoreContent> contents;
-  std::vector<SeenRecord> seen;
-  if (!spec->global_topic.empty()) {
-    if (evidence.globals.empty() || !evidence.globals.front()->ready())
-      throw sim::InvalidStep("the global store '" + expected.store + "' needs a running instance");
-    for (const auto& [key, entry] :
-         contents.emplace_back(content_of(evidence.globals.front()->rows(store))))
-      seen.push_back({entry.view(), 0});
-  }
-  for (const TaskId task : layout.tasks()) {
-    if (std::ranges::count(layout.subtopology(task).stores, store) == 0) continue;
-    for (const auto& [key, entry] : contents.emplace_back(current_content(evidence, task, store))) {
-      seen.push_back({entry.view(), task.partition});
-    }
-  }
+  const StoreSpec& spec =
+      *std::ranges::find(cluster_.layout().graph().stores, expected.store, &StoreSpec::name);
   expect("store '" + expected.store + "'",
-         check_entries(expected, seen, {spec->key->format(), spec->value->format()}));
+         check_entries(expected, views_of(entries), {spec.key->format(), spec.value->format()}));
 }
 
 void ScenarioRun::perform(const step::ExpectDropped& expected) {
   const std::int64_t dropped = cluster_.journal().committed_drops();
   if (dropped == expected.count) return;
   expect("dropped records", fmt::format("expected {}, but there are {}", expected.count, dropped));
-}
-
-std::vector<SeenRecord> ScenarioRun::read(const std::string& topic,
-                                          std::vector<Offset>& from) const {
-  const std::deque<sim::Partition>& partitions = cluster_.broker().topics.find(topic)->partitions;
-  from.resize(partitions.size());
-  std::vector<std::pair<std::uint64_t, SeenRecord>> written;
-  for (std::size_t i = 0; i < partitions.size(); ++i) {
-    for (Offset& offset = from[i]; offset < partitions[i].last_stable_offset(); ++offset) {
-      const sim::LogEntry& entry = partitions[i].at(offset);
-      if (!entry.committed()) continue;
-      written.emplace_back(entry.written_as,
-                           SeenRecord{entry.record.view(offset), static_cast<std::int32_t>(i)});
-    }
-  }
-  std::ranges::sort(written, {}, [](const auto& entry) { return entry.first; });
-  std::vector<SeenRecord> seen;
-  seen.reserve(written.size());
-  for (const auto& [order, record] : written) seen.push_back(record);
-  return seen;
 }
 
 void ScenarioRun::expect(std::string_view subject, const std::optional<std::string>& difference) {
@@ -194,11 +139,7 @@ bool ScenarioRun::fail_if_armed(int instance) {
   const std::vector<sim::Fault>& armed = cluster_.hosts().at(instance).armed();
   if (armed.empty()) return false;
   fail({"unfired_fault", "",
-        fmt::format(
-            "steps[{}]: the {} of instance {} is still armed, so it tested nothing: the instance "
-            "never got to that point with work in hand",
-            armed.front().label, armed.front().kind == sim::Fault::Kind::crash ? "crash" : "pause",
-            instance)});
+        fmt::format("steps[{}]: {}", armed.front().label, still_armed(armed.front(), instance))});
   return true;
 }
 

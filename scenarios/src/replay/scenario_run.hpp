@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cluster/cluster.hpp"
+#include "driver/operations.hpp"
 #include "scenario/expectation.hpp"
 #include "scenario/scenario.hpp"
 
@@ -59,24 +60,17 @@ class ScenarioRun {
   template <class Work>
   void guarded(Work work);
 
-  void perform(const step::Produce& produce);
-  void perform(const step::Advance& advance) { cluster_.advance(advance.by); }
-  void perform(const step::AdvanceStreamTime& advance) { cluster_.advance_stream_time(advance.to); }
-  void perform(const step::Crash& crash);
-  void perform(const step::Pause& pause);
+  template <class Step>
+  void perform(const Step& step) {
+    weir::perform(cluster_, step, index_.value_or(0));
+  }
   void perform(const step::Resume& resume);
-  void perform(const step::Stop& stop) { cluster_.stop(stop.instance); }
   void perform(const step::Start& start);
-  void perform(const step::Rebalance& /*rebalance*/) { cluster_.rebalance(); }
-  void perform(const step::Compact& /*compact*/) { cluster_.compact(); }
-  void perform(const step::Run& run) { cluster_.run(run.events); }
   void perform(const step::ExpectRecords& expected);
   void perform(const step::ExpectTable& expected);
   void perform(const step::ExpectStore& expected);
   void perform(const step::ExpectDropped& expected);
 
-  // Moves `from`, an offset for each partition, past what it returns.
-  std::vector<SeenRecord> read(const std::string& topic, std::vector<Offset>& from) const;
   void expect(std::string_view subject, const std::optional<std::string>& difference);
   bool fail_if_armed(int instance);
   void notice_stopped_instances();

@@ -6,15 +6,10 @@
 #include <span>
 #include <string>
 
-#include "ports/record.hpp"
+#include "driver/seen_record.hpp"
 #include "scenario/scenario.hpp"
 
 namespace weir {
-
-struct SeenRecord {
-  RecordView record;
-  std::int32_t partition = 0;
-};
 
 // `seen` is what became visible since the topic's last expectation, in the order written.
 std::optional<std::string> check_records(const step::ExpectRecords& expect,

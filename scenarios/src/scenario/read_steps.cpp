@@ -16,10 +16,10 @@ int read_instance(const Field& body) {
   return static_cast<int>(body.at("instance").integer(0, max_instances - 1));
 }
 
-sim::FaultPoint read_fault_point(const Field& body) {
+FaultPoint read_fault_point(const Field& body) {
   const std::optional<Field> point = body.find("at");
-  if (!point) return sim::FaultPoint::now;
-  return static_cast<sim::FaultPoint>(point->choice("fault point", fault_point_names));
+  if (!point) return FaultPoint::now;
+  return static_cast<FaultPoint>(point->choice("fault point", fault_point_names));
 }
 
 RecordHome find_home(const Field& name, std::string_view what,
@@ -71,7 +71,7 @@ Action read_crash(const Field& body, const StepContext& /*context*/) {
   body.allow_only({"instance", "at", "disk"});
   step::Crash crash{.instance = read_instance(body), .at = read_fault_point(body)};
   if (const auto disk = body.find("disk")) {
-    crash.disk = static_cast<sim::DiskFate>(disk->choice("disk fate", disk_fate_names));
+    crash.disk = static_cast<DiskFate>(disk->choice("disk fate", disk_fate_names));
   }
   return crash;
 }

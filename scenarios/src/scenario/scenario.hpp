@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include "cluster/faults.hpp"
+#include "driver/steps.hpp"
 #include "weir/config.hpp"
 #include "weir/errors.hpp"
 #include "weir/format.hpp"
@@ -34,41 +34,6 @@ struct RecordFormat {
 };
 
 namespace step {
-
-// Also what produce_file becomes.
-struct Produce {
-  std::vector<InputRecord> records;
-};
-struct Advance {
-  Duration by{0};
-};
-struct AdvanceStreamTime {
-  Timestamp to = 0;
-};
-struct Crash {
-  int instance = 0;
-  sim::FaultPoint at = sim::FaultPoint::now;
-  sim::DiskFate disk = sim::DiskFate::kept;
-};
-struct Pause {
-  int instance = 0;
-  sim::FaultPoint at = sim::FaultPoint::now;
-};
-struct Resume {
-  int instance = 0;
-};
-struct Stop {
-  int instance = 0;
-};
-struct Start {
-  int instance = 0;
-};
-struct Rebalance {};
-struct Compact {};
-// Lets the scheduler take this many turns, so that the next step finds work half done.
-struct Run {
-  std::int64_t events = 0;
-};
 
 enum class Order : std::uint8_t { exact, per_key, any };
 

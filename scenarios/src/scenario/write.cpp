@@ -132,7 +132,7 @@ class ActionWriter {
   }
   Members operator()(const step::Crash& crash) const {
     Members body = target(crash.instance, crash.at);
-    if (crash.disk != sim::DiskFate::kept) {
+    if (crash.disk != DiskFate::kept) {
       body.add_string("disk", spelling_of(crash.disk, disk_fate_names));
     }
     return verb("crash", body);
@@ -179,10 +179,10 @@ class ActionWriter {
     return Members().add(name, body.on_one_line());
   }
 
-  static Members target(int instance, sim::FaultPoint at = sim::FaultPoint::now) {
+  static Members target(int instance, FaultPoint at = FaultPoint::now) {
     Members body;
     body.add_number("instance", instance);
-    if (at != sim::FaultPoint::now) body.add_string("at", spelling_of(at, fault_point_names));
+    if (at != FaultPoint::now) body.add_string("at", spelling_of(at, fault_point_names));
     return body;
   }
 

@@ -3,8 +3,8 @@
 #include <functional>
 #include <memory>
 
-#include "cluster/faults.hpp"
 #include "ports/storage.hpp"
+#include "weir/faults.hpp"
 #include "weir/random.hpp"
 
 namespace weir::sim {

@@ -59,8 +59,8 @@ TEST(ReadScenario, ReadsAFaultsPointAndDisk) {
 
   const auto& crash = std::get<step::Crash>(scenario.steps.at(0).action);
   EXPECT_EQ(crash.instance, 63);
-  EXPECT_EQ(crash.at, sim::FaultPoint::after_commit);
-  EXPECT_EQ(crash.disk, sim::DiskFate::unsynced_lost);
+  EXPECT_EQ(crash.at, FaultPoint::after_commit);
+  EXPECT_EQ(crash.disk, DiskFate::unsynced_lost);
 }
 
 TEST(ReadScenario, AcceptsAByteOrderMarkCarriageReturnsAndComments) {

@@ -115,9 +115,9 @@ TEST(Flights, GiveTheKnownFiguresWithAnyCacheAndThroughCrashes) {
         std::get<step::Produce>(scenario.steps.front().action).records;
     scenario.steps.clear();
     for (std::ptrdiff_t slice = 0; slice < 4; ++slice) {
-      scenario.steps.push_back({step::Crash{
-          0, slice % 2 == 0 ? sim::FaultPoint::before_commit : sim::FaultPoint::after_commit,
-          slice < 2 ? sim::DiskFate::kept : sim::DiskFate::lost}});
+      scenario.steps.push_back(
+          {step::Crash{0, slice % 2 == 0 ? FaultPoint::before_commit : FaultPoint::after_commit,
+                       slice < 2 ? DiskFate::kept : DiskFate::lost}});
       scenario.steps.push_back({step::Produce{
           {flights.begin() + (slice * 500), flights.begin() + ((slice + 1) * 500)}}});
       scenario.steps.push_back({step::Start{0}});

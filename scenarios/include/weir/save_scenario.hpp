@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "weir/test_driver.hpp"
+
+namespace weir {
+
+// Writes all that the driver has done as a scenario file, with each read() of an output topic as an
+// expectation. `weir replay` then does the same, in a program that has the topology registered as
+// `topology`. Throws Error if the file cannot be written, or cannot hold a step.
+void save_scenario(const TopologyTestDriver& driver, const std::string& topology,
+                   const std::string& path);
+
+}  // namespace weir

@@ -1,0 +1,66 @@
+#include "weir/save_scenario.hpp"
+
+#include <fmt/format.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "driver/driver.hpp"
+#include "scenario/read.hpp"
+#include "scenario/record_json.hpp"
+#include "scenario/write.hpp"
+
+namespace weir {
+namespace {
+
+using Read = detail::Driver::Read;
+
+// Nothing for an internal topic, which a file cannot expect anything of.
+std::optional<Action> as_action(const Read& read, const Scenario& scenario) {
+  if (!scenario.topics.contains(read.topic)) return std::nullopt;
+  nlohmann::json records = nlohmann::json::array();
+  for (const SeenRecord& seen : read.records)
+    records.push_back(record_to_json(seen.record, scenario.topics.at(read.topic).format));
+  return step::ExpectRecords{read.topic,
+                             std::make_shared<const nlohmann::json>(std::move(records))};
+}
+
+template <class Step>
+std::optional<Action> as_action(const Step& step, const Scenario& /*scenario*/) {
+  return step;
+}
+
+Scenario scenario_of(const detail::Driver& driver, const std::string& topology) {
+  const sim::Cluster& cluster = driver.cluster();
+  Scenario scenario = scenario_for({.name = topology, .topology = cluster.topology()});
+  scenario.config = driver.options().config;
+  scenario.instances = driver.options().instances;
+  scenario.seed = driver.options().seed;
+  for (const TopicLayout& topic : cluster.layout().topics()) {
+    if (topic.role == TopicRole::external)
+      scenario.topics.at(topic.name).partitions = topic.partitions;
+  }
+  for (const detail::Driver::Entry& entry : driver.story()) {
+    std::optional<Action> action =
+        std::visit([&](const auto& deed) { return as_action(deed, scenario); }, entry.deed);
+    if (action) {
+      scenario.steps.push_back({std::move(*action), entry.settle});
+    } else if (entry.settle && !scenario.steps.empty()) {
+      scenario.steps.back().settle = true;
+    }
+  }
+  return scenario;
+}
+
+}  // namespace
+
+void save_scenario(const TopologyTestDriver& driver, const std::string& topology,
+                   const std::string& path) {
+  const std::string text = write_scenario(scenario_of(driver.driver(), topology));
+  std::ofstream file(path, std::ios::binary);
+  file << text;
+  file.close();
+  if (!file) throw Error(fmt::format("cannot write the scenario to '{}'", path));
+}
+
+}  // namespace weir

@@ -1,0 +1,127 @@
+// Drivers that run a topology on the real engine, in the simulator:
+//
+//   weir::TopologyTestDriver driver(click_counts, {.partitions = 3});
+//   driver.input<std::string, std::string>("clicks").pipe("ada", "/home", 5s);
+//   const auto counts = driver.output<std::string, std::int64_t>("click-counts").read();
+//
+// After each step the cluster settles: it runs until all that can be done is done and committed. If
+// an instance stops on an error meanwhile, the step throws that error.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <typeinfo>
+
+#include "weir/config.hpp"
+#include "weir/faults.hpp"
+#include "weir/test_topics.hpp"
+#include "weir/topology.hpp"
+
+namespace weir {
+
+struct DriverOptions {
+  // Of each input and output topic, but for those in `topic_partitions`.
+  std::int32_t partitions = 1;
+  std::map<std::string, std::int32_t> topic_partitions;
+  // Only a ClusterDriver can have more or fewer than one. They are numbered from 0.
+  int instances = 1;
+  // application.id is "app" unless it is set.
+  Config config;
+  // Decides every choice of timing that the steps leave open.
+  std::uint64_t seed = 0;
+};
+
+// One instance that never fails.
+class TopologyTestDriver {
+ public:
+  explicit TopologyTestDriver(const TopologyFactory& topology, const DriverOptions& options = {});
+  explicit TopologyTestDriver(const Topology& topology, const DriverOptions& options = {})
+      : TopologyTestDriver([topology] { return topology; }, options) {}
+
+  // These three throw Error if there is no such topic or store, or if it has other types and no
+  // serdes are given. An output can also be an internal topic, by its full name.
+  template <class K, class V>
+  TestInput<K, V> input(const std::string& topic, const TestSerdes<K, V>& with = {}) const {
+    return {driver_, codecs(detail::Place::input, topic, with)};
+  }
+  template <class K, class V>
+  TestOutput<K, V> output(const std::string& topic, const TestSerdes<K, V>& with = {}) const {
+    return {driver_, codecs(detail::Place::output, topic, with)};
+  }
+  template <class K, class V>
+  TestStore<K, V> store(const std::string& name, const TestSerdes<K, V>& with = {}) const {
+    return {driver_, name, codecs(detail::Place::store, name, with)};
+  }
+
+  // All that falls due on the way happens at its own time.
+  void advance_wall_clock(Duration by);
+  void advance_stream_time(TestTime to);
+  Timestamp wall_clock() const;
+
+  // In committed work, as Kafka Streams' dropped-records metric counts them.
+  std::int64_t dropped() const;
+  // The first built-in property that the run so far breaks, with how; or a fault that is still
+  // armed.
+  std::optional<std::string> violation() const;
+
+  // For Weir's own use.
+  detail::Driver& driver() const { return *driver_; }
+
+ protected:
+  struct AnyInstances {};
+  TopologyTestDriver(const TopologyFactory& topology, const DriverOptions& options, AnyInstances);
+
+ private:
+  template <class K, class V>
+  detail::Codecs codecs(detail::Place place, const std::string& name,
+                        const TestSerdes<K, V>& with) const {
+    static_assert(std::is_same_v<K, detail::Plain<K>> && std::is_same_v<V, detail::Plain<V>>,
+                  "any record in a test can have nulls: name its types without std::optional");
+    return detail::codecs_for(*driver_, place, name,
+                              {with.key_serde.codec(), with.value_serde.codec()}, typeid(K),
+                              typeid(V));
+  }
+
+  std::shared_ptr<detail::Driver> driver_;
+};
+
+struct Crash {
+  FaultPoint at = FaultPoint::now;
+  DiskFate disk = DiskFate::kept;
+};
+
+// Any number of instances, with each step of a scenario file as a method. A step that makes no
+// sense, such as starting an instance that runs, throws Error. <weir/save_scenario.hpp> writes what
+// it did.
+class ClusterDriver : public TopologyTestDriver {
+ public:
+  // Each start of an instance calls `topology`, as a new process would.
+  explicit ClusterDriver(const TopologyFactory& topology, const DriverOptions& options = {})
+      : TopologyTestDriver(topology, options, AnyInstances()) {}
+
+  // A fault at a point other than `now` is armed: it strikes when the instance next gets there with
+  // work in hand.
+  void crash(int instance, const Crash& how = {});
+  void pause(int instance, FaultPoint at = FaultPoint::now);
+  // Waits until the instance's session has expired, so that it wakes as a zombie.
+  void resume(int instance);
+  void stop(int instance);
+  // Restarts an instance, or adds one.
+  void start(int instance);
+  void rebalance();
+  void compact();
+
+  // The cluster settles only after all of `steps`, and nothing runs between them but in run().
+  void without_settling(const std::function<void()>& steps);
+  // Lets this many events happen, so that the next step finds work half done.
+  void run(std::int64_t events);
+
+  // The live instance whose task reads that partition. Throws Error if there is none.
+  int owner_of(const std::string& topic, std::int32_t partition) const;
+};
+
+}  // namespace weir

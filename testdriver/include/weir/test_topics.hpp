@@ -1,0 +1,200 @@
+// A test's typed view of a driver's topics and stores. Each keeps its driver's cluster alive.
+#pragma once
+
+#include <chrono>
+#include <concepts>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "weir/detail/driver.hpp"
+#include "weir/serde.hpp"
+
+namespace weir {
+
+// A timestamp, which can also be written as a time since the epoch, such as 90s.
+struct TestTime {
+  template <std::integral Number>
+  TestTime(Number since_epoch) : millis(static_cast<Timestamp>(since_epoch)) {}
+  template <class Rep, class Period>
+    requires std::convertible_to<std::chrono::duration<Rep, Period>, Duration>
+  TestTime(std::chrono::duration<Rep, Period> since_epoch)
+      : millis(Duration(since_epoch).count()) {}
+
+  Timestamp millis;
+};
+
+// A record that was read.
+template <class K, class V>
+struct TestRecord {
+  std::optional<K> key;
+  std::optional<V> value;
+  Timestamp timestamp = 0;
+  Headers headers;
+  std::int32_t partition = 0;
+
+  bool operator==(const TestRecord&) const = default;
+};
+
+// A record to write.
+template <class K, class V>
+struct NewRecord {
+  detail::OrNull<K> key;
+  detail::OrNull<V> value;
+  // By default the wall clock's, which starts at 0.
+  std::optional<TestTime> timestamp;
+  Headers headers;
+  // By default the choice of Java's partitioner.
+  std::optional<std::int32_t> partition;
+};
+
+// A serde that is left out is the topology's own for that topic or store.
+template <class K, class V>
+struct TestSerdes {
+  Serde<K> key_serde;
+  Serde<V> value_serde;
+};
+
+namespace detail {
+
+template <class T>
+std::optional<T> decoded(const CodecPtr& codec, const std::optional<Bytes>& bytes,
+                         const SerdeContext& context) {
+  if (!bytes) return std::nullopt;
+  return std::optional<T>(std::in_place, Serde<T>(codec).deserialize(*bytes, context));
+}
+
+template <class K, class V>
+std::vector<TestRecord<K, V>> decoded(const std::vector<RawRecord>& raw, const Codecs& codecs) {
+  std::vector<TestRecord<K, V>> records;
+  records.reserve(raw.size());
+  for (const RawRecord& each : raw) {
+    records.push_back({decoded<K>(codecs.key, each.key, {codecs.topic, true, each.headers}),
+                       decoded<V>(codecs.value, each.value, {codecs.topic, false, each.headers}),
+                       each.timestamp, each.headers, each.partition});
+  }
+  return records;
+}
+
+template <class K, class V>
+std::map<K, V> last_values(std::vector<TestRecord<K, V>> records) {
+  std::map<K, V> table;
+  for (TestRecord<K, V>& record : records) {
+    if (!record.key) continue;
+    if (record.value) {
+      table.insert_or_assign(std::move(*record.key), std::move(*record.value));
+    } else {
+      table.erase(*record.key);
+    }
+  }
+  return table;
+}
+
+}  // namespace detail
+
+// Each call returns once its records have been processed and committed.
+template <class K, class V>
+class TestInput {
+ public:
+  void pipe(detail::OrNull<K> key, detail::OrNull<V> value, std::optional<TestTime> timestamp = {},
+            Headers headers = {}) const {
+    pipe_all({{std::move(key), std::move(value), timestamp, std::move(headers)}});
+  }
+
+  // They are all in the log before any is read, as in a backlog.
+  void pipe_all(const std::vector<NewRecord<K, V>>& records) const {
+    std::vector<InputRecord> raw;
+    raw.reserve(records.size());
+    for (const NewRecord<K, V>& record : records) {
+      Headers added;
+      const auto encode = [&](const detail::CodecPtr& codec, const void* part, bool is_key) {
+        std::optional<Bytes> bytes;
+        if (part != nullptr)
+          codec->encode(part, bytes.emplace(), {codecs_.topic, is_key, record.headers, &added});
+        return bytes;
+      };
+      raw.push_back({codecs_.topic, encode(codecs_.key, detail::erase(record.key), true),
+                     encode(codecs_.value, detail::erase(record.value), false),
+                     millis(record.timestamp), record.partition, record.headers});
+      raw.back().headers.insert(raw.back().headers.end(), added.begin(), added.end());
+    }
+    detail::produce(*driver_, std::move(raw));
+  }
+
+  // For what no serde would write.
+  void pipe_bytes(std::optional<Bytes> key, std::optional<Bytes> value,
+                  std::optional<TestTime> timestamp = {}) const {
+    detail::produce(*driver_,
+                    {{codecs_.topic, std::move(key), std::move(value), millis(timestamp)}});
+  }
+
+  // For Weir's own use.
+  TestInput(std::shared_ptr<detail::Driver> driver, detail::Codecs codecs)
+      : driver_(std::move(driver)), codecs_(std::move(codecs)) {}
+
+ private:
+  static std::optional<Timestamp> millis(const std::optional<TestTime>& time) {
+    return time ? std::optional(time->millis) : std::nullopt;
+  }
+
+  std::shared_ptr<detail::Driver> driver_;
+  detail::Codecs codecs_;
+};
+
+// Shows what a read_committed consumer gets, in the order written.
+template <class K, class V>
+class TestOutput {
+ public:
+  // The records since the last read() of this topic.
+  std::vector<TestRecord<K, V>> read() const {
+    return detail::decoded<K, V>(detail::read_new(*driver_, codecs_.topic), codecs_);
+  }
+  // The whole topic as each key's last value, without deleted and null keys.
+  std::map<K, V> table() const {
+    return detail::last_values(
+        detail::decoded<K, V>(detail::read_all(*driver_, codecs_.topic), codecs_));
+  }
+
+  // For Weir's own use.
+  TestOutput(std::shared_ptr<detail::Driver> driver, detail::Codecs codecs)
+      : driver_(std::move(driver)), codecs_(std::move(codecs)) {}
+
+ private:
+  std::shared_ptr<detail::Driver> driver_;
+  detail::Codecs codecs_;
+};
+
+// Shows a store's unexpired content over all partitions, as it is at each call. In a store of
+// windows or sessions K is a Windowed; of a versioned store it shows the latest versions.
+template <class K, class V>
+class TestStore {
+ public:
+  // By partition, and within one in the order of the keys' bytes.
+  std::vector<TestRecord<K, V>> entries() const {
+    return detail::decoded<K, V>(detail::entries_of(*driver_, name_), codecs_);
+  }
+  std::map<K, V> table() const { return detail::last_values(entries()); }
+
+  std::optional<V> get(const K& key) const {
+    const Bytes wanted = Serde<K>(codecs_.key).serialize(key, {codecs_.topic, true});
+    for (const detail::RawRecord& entry : detail::entries_of(*driver_, name_)) {
+      if (entry.key == wanted)
+        return detail::decoded<V>(codecs_.value, entry.value, {codecs_.topic});
+    }
+    return std::nullopt;
+  }
+
+  // For Weir's own use.
+  TestStore(std::shared_ptr<detail::Driver> driver, std::string name, detail::Codecs codecs)
+      : driver_(std::move(driver)), name_(std::move(name)), codecs_(std::move(codecs)) {}
+
+ private:
+  std::shared_ptr<detail::Driver> driver_;
+  std::string name_;
+  detail::Codecs codecs_;
+};
+
+}  // namespace weir

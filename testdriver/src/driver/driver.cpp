@@ -1,0 +1,90 @@
+#include "driver/driver.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "driver/plain_printer.hpp"
+#include "properties/checkers.hpp"
+
+namespace weir::detail {
+namespace {
+
+sim::ClusterOptions cluster_options(const TopologyFactory& topology, const DriverOptions& options) {
+  if (options.instances < 0) throw Error("a driver cannot have a negative number of instances");
+  sim::ClusterOptions cluster{topology, options.config, options.topic_partitions, options.seed};
+  const std::vector<std::string> topics = external_topics(topology().graph());
+  for (const std::string& topic : topics) cluster.partitions.emplace(topic, options.partitions);
+  for (const auto& [topic, count] : cluster.partitions) {
+    if (std::ranges::count(topics, topic) == 0)
+      throw Error(fmt::format(
+          "topic_partitions names '{}', which the topology neither reads nor writes", topic));
+    if (count < 1) throw Error(fmt::format("topic '{}' cannot have {} partitions", topic, count));
+  }
+  return cluster;
+}
+
+}  // namespace
+
+Driver::Driver(const TopologyFactory& topology, const DriverOptions& options)
+    : options_(options), cluster_(cluster_options(topology, options)) {
+  start_instances(cluster_, options.instances);
+  throw_new_error();
+}
+
+void Driver::take(Deed step) {
+  std::visit(
+      [this]<class Step>(const Step& each) {
+        if constexpr (!std::is_same_v<Step, Read>) perform(cluster_, each, story_.size());
+      },
+      step);
+  story_.push_back({std::move(step), false});
+  if (settling_) settle();
+  throw_new_error();
+}
+
+std::vector<SeenRecord> Driver::read(const std::string& topic) {
+  std::vector<SeenRecord> records = read_topic(cluster_, topic, read_up_to_[topic]);
+  story_.push_back({Read{topic, records}, settling_});
+  return records;
+}
+
+void Driver::without_settling(const std::function<void()>& steps) {
+  const bool was_settling = std::exchange(settling_, false);
+  try {
+    steps();
+  } catch (...) {
+    settling_ = was_settling;
+    throw;
+  }
+  settling_ = was_settling;
+  if (settling_) settle();
+  throw_new_error();
+}
+
+void Driver::settle() {
+  if (!story_.empty()) story_.back().settle = true;
+  cluster_.settle();
+}
+
+void Driver::throw_new_error() {
+  for (const auto& [instance, host] : cluster_.hosts()) {
+    if (host.error() && std::exchange(thrown_[instance], host.error()) != host.error())
+      std::rethrow_exception(host.error());
+  }
+}
+
+std::optional<std::string> Driver::violation() const {
+  if (!settling_) throw Error("the properties can be checked only outside without_settling()");
+  for (const auto& [instance, host] : cluster_.hosts()) {
+    if (!host.armed().empty()) return still_armed(host.armed().front(), instance);
+    if (host.error()) return fmt::format("liveness: instance {} has stopped on an error", instance);
+  }
+  const Findings findings = check_properties(evidence_from(cluster_, plain_printer()), {});
+  const std::optional<Violation>& found = findings.violation();
+  if (!found) return std::nullopt;
+  return fmt::format("{}: {}", to_string(found->property), found->message);
+}
+
+}  // namespace weir::detail

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <exception>
+#include <map>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "driver/operations.hpp"
+#include "weir/test_driver.hpp"
+
+namespace weir::detail {
+
+// A cluster, and the story of what a test has done to it.
+class Driver {
+ public:
+  struct Read {
+    std::string topic;
+    std::vector<SeenRecord> records;
+  };
+  using Deed = std::variant<step::Produce, step::Advance, step::AdvanceStreamTime, step::Crash,
+                            step::Pause, step::Resume, step::Stop, step::Start, step::Rebalance,
+                            step::Compact, step::Run, Read>;
+  struct Entry {
+    Deed deed;
+    bool settle = true;
+  };
+
+  Driver(const TopologyFactory& topology, const DriverOptions& options);
+
+  const DriverOptions& options() const { return options_; }
+  const sim::Cluster& cluster() const { return cluster_; }
+  const std::vector<Entry>& story() const { return story_; }
+
+  void take(Deed step);
+  std::vector<SeenRecord> read(const std::string& topic);
+  void without_settling(const std::function<void()>& steps);
+  std::optional<std::string> violation() const;
+
+ private:
+  void settle();
+  void throw_new_error();
+
+  DriverOptions options_;
+  sim::Cluster cluster_;
+  std::vector<Entry> story_;
+  std::map<std::string, std::vector<Offset>> read_up_to_;
+  std::map<int, std::exception_ptr> thrown_;
+  bool settling_ = true;
+};
+
+}  // namespace weir::detail

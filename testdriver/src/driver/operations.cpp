@@ -1,0 +1,125 @@
+#include "driver/operations.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "properties/checkers.hpp"
+#include "properties/store_content.hpp"
+
+namespace weir {
+
+using sim::Cluster;
+
+void start_instances(Cluster& cluster, int count) {
+  for (int instance = 0; instance < count; ++instance) {
+    cluster.start(instance);
+    if (instance == 0) cluster.settle();
+  }
+  cluster.settle();
+}
+
+void perform(Cluster& cluster, const step::Produce& produce, std::size_t /*label*/) {
+  for (const InputRecord& record : produce.records) cluster.produce(record);
+}
+
+void perform(Cluster& cluster, const step::Advance& advance, std::size_t /*label*/) {
+  cluster.advance(advance.by);
+}
+
+void perform(Cluster& cluster, const step::AdvanceStreamTime& advance, std::size_t /*label*/) {
+  cluster.advance_stream_time(advance.to);
+}
+
+void perform(Cluster& cluster, const step::Crash& crash, std::size_t label) {
+  cluster.inject(crash.instance, {sim::Fault::Kind::crash, crash.at, crash.disk, label});
+}
+
+void perform(Cluster& cluster, const step::Pause& pause, std::size_t label) {
+  cluster.inject(pause.instance, {.kind = sim::Fault::Kind::pause, .at = pause.at, .label = label});
+}
+
+void perform(Cluster& cluster, const step::Resume& resume, std::size_t /*label*/) {
+  cluster.resume(resume.instance);
+}
+
+void perform(Cluster& cluster, const step::Stop& stop, std::size_t /*label*/) {
+  cluster.stop(stop.instance);
+}
+
+void perform(Cluster& cluster, const step::Start& start, std::size_t /*label*/) {
+  cluster.start(start.instance);
+}
+
+void perform(Cluster& cluster, const step::Rebalance& /*rebalance*/, std::size_t /*label*/) {
+  cluster.rebalance();
+}
+
+void perform(Cluster& cluster, const step::Compact& /*compact*/, std::size_t /*label*/) {
+  cluster.compact();
+}
+
+void perform(Cluster& cluster, const step::Run& run, std::size_t /*label*/) {
+  cluster.run(run.events);
+}
+
+std::string still_armed(const sim::Fault& fault, int instance) {
+  return fmt::format(
+      "the {} of instance {} is still armed, so it tested nothing: the instance never "
+      "got to that point with work in hand",
+      fault.kind == sim::Fault::Kind::crash ? "crash" : "pause", instance);
+}
+
+std::vector<SeenRecord> read_topic(const Cluster& cluster, const std::string& topic,
+                                   std::vector<Offset>& from) {
+  const sim::Topic* found = cluster.broker().topics.find(topic);
+  // An internal topic that no instance has made yet.
+  if (found == nullptr) return {};
+  const std::deque<sim::Partition>& partitions = found->partitions;
+  from.resize(partitions.size());
+  std::vector<std::pair<std::uint64_t, SeenRecord>> written;
+  for (std::size_t i = 0; i < partitions.size(); ++i) {
+    for (Offset& offset = from[i]; offset < partitions[i].last_stable_offset(); ++offset) {
+      const sim::LogEntry& entry = partitions[i].at(offset);
+      if (!entry.committed()) continue;
+      written.emplace_back(entry.written_as,
+                           SeenRecord{entry.record.view(offset), static_cast<std::int32_t>(i)});
+    }
+  }
+  std::ranges::sort(written, {}, [](const auto& entry) { return entry.first; });
+  std::vector<SeenRecord> seen;
+  seen.reserve(written.size());
+  for (const auto& [order, record] : written) seen.push_back(record);
+  return seen;
+}
+
+std::vector<PlacedRecord> read_store(const Cluster& cluster, const std::string& store) {
+  const Layout& layout = cluster.layout();
+  const std::optional<StoreId> id = layout.graph().store_named(store);
+  if (!id) throw sim::InvalidStep("there is no store '" + store + "'");
+  const Evidence evidence = evidence_from(cluster, {});
+
+  std::vector<PlacedRecord> entries;
+  const auto add = [&](StoreContent content, std::int32_t partition) {
+    for (auto& [key, entry] : content) entries.push_back({std::move(entry), partition});
+  };
+  if (!layout.store(*id).global_topic.empty()) {
+    if (evidence.globals.empty() || !evidence.globals.front()->ready())
+      throw sim::InvalidStep("the global store '" + store + "' needs a running instance");
+    add(content_of(evidence.globals.front()->rows(*id)), 0);
+  }
+  for (const TaskId task : layout.tasks()) {
+    if (std::ranges::count(layout.subtopology(task).stores, *id) > 0)
+      add(current_content(evidence, task, *id), task.partition);
+  }
+  return entries;
+}
+
+std::vector<SeenRecord> views_of(const std::vector<PlacedRecord>& records) {
+  std::vector<SeenRecord> views;
+  views.reserve(records.size());
+  for (const PlacedRecord& each : records) views.push_back({each.record.view(), each.partition});
+  return views;
+}
+
+}  // namespace weir

@@ -1,0 +1,47 @@
+// What drivers and scenario files share, so that a saved file does just what its driver did.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cluster/cluster.hpp"
+#include "driver/seen_record.hpp"
+#include "driver/steps.hpp"
+
+namespace weir {
+
+// Instance 0 settles alone first, so that it has a task whatever the seed.
+void start_instances(sim::Cluster& cluster, int count);
+
+// `label` lets the caller know a fault again.
+void perform(sim::Cluster& cluster, const step::Produce& produce, std::size_t label);
+void perform(sim::Cluster& cluster, const step::Advance& advance, std::size_t label);
+void perform(sim::Cluster& cluster, const step::AdvanceStreamTime& advance, std::size_t label);
+void perform(sim::Cluster& cluster, const step::Crash& crash, std::size_t label);
+void perform(sim::Cluster& cluster, const step::Pause& pause, std::size_t label);
+void perform(sim::Cluster& cluster, const step::Resume& resume, std::size_t label);
+void perform(sim::Cluster& cluster, const step::Stop& stop, std::size_t label);
+void perform(sim::Cluster& cluster, const step::Start& start, std::size_t label);
+void perform(sim::Cluster& cluster, const step::Rebalance& rebalance, std::size_t label);
+void perform(sim::Cluster& cluster, const step::Compact& compact, std::size_t label);
+void perform(sim::Cluster& cluster, const step::Run& run, std::size_t label);
+
+// Says that the fault has not fired.
+std::string still_armed(const sim::Fault& fault, int instance);
+
+struct PlacedRecord {
+  Record record;
+  std::int32_t partition = 0;
+};
+
+// What a read_committed reader gets, in the order written. It lasts as long as the cluster. `from`,
+// an offset for each partition, moves past it.
+std::vector<SeenRecord> read_topic(const sim::Cluster& cluster, const std::string& topic,
+                                   std::vector<Offset>& from);
+// The unexpired content of all partitions. Throws InvalidStep for a store that cannot be read.
+std::vector<PlacedRecord> read_store(const sim::Cluster& cluster, const std::string& store);
+
+std::vector<SeenRecord> views_of(const std::vector<PlacedRecord>& records);
+
+}  // namespace weir

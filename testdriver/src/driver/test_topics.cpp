@@ -1,0 +1,126 @@
+#include <cxxabi.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "driver/driver.hpp"
+#include "operators/advance_marker.hpp"
+#include "support/names.hpp"
+
+namespace weir::detail {
+namespace {
+
+std::string name_of(const std::type_info& type) {
+  const std::unique_ptr<char, decltype(&std::free)> demangled(
+      abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), &std::free);
+  std::string name = demangled ? demangled.get() : type.name();
+
+  const std::string long_string =
+      "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >";
+  for (std::size_t at = name.find(long_string); at != std::string::npos;
+       at = name.find(long_string))
+    name.replace(at, long_string.size(), "std::string");
+  return name;
+}
+
+// By name, the serdes that the topology has there: a topic can have several sinks, or, being a
+// changelog, none.
+std::map<std::string, std::vector<Codecs>> places_of(const Layout& layout, Place place) {
+  std::map<std::string, std::vector<Codecs>> places;
+  const Graph& graph = layout.graph();
+  if (place == Place::store) {
+    for (const StoreSpec& store : graph.stores) {
+      const std::string changelog = layout.application_id() + "-" + store.name + "-changelog";
+      places[store.name] = {
+          {store.key, store.value, store.global_topic.empty() ? changelog : store.global_topic}};
+    }
+    return places;
+  }
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const NodeSpec& node = graph.nodes[id];
+    const bool wanted = place == Place::input ? node.kind == NodeKind::source && !node.repartition
+                                              : node.kind == NodeKind::sink;
+    if (wanted)
+      places[layout.topic_name_of(id)].push_back({node.key, node.value, layout.topic_name_of(id)});
+  }
+  for (const TopicLayout& topic : layout.topics()) {
+    if (place != Place::output || !topic.store) continue;
+    const StoreSpec& store = graph.stores[*topic.store];
+    const bool plain = store.kind == StoreKind::key_value || store.kind == StoreKind::versioned;
+    places[topic.name] = {{plain ? store.key : nullptr, plain ? store.value : nullptr, topic.name}};
+  }
+  return places;
+}
+
+std::vector<RawRecord> copies_of(const std::vector<SeenRecord>& seen) {
+  std::vector<RawRecord> records;
+  records.reserve(seen.size());
+  for (const SeenRecord& each : seen) {
+    // Weir's own, in a repartition topic.
+    if (AdvanceMarker::from(each.record)) continue;
+    Record copy = Record::copy_of(each.record);
+    records.push_back({std::move(copy.key), std::move(copy.value), copy.timestamp,
+                       std::move(copy.headers), each.partition});
+  }
+  return records;
+}
+
+}  // namespace
+
+Codecs codecs_for(const Driver& driver, Place place, const std::string& name, Codecs given,
+                  const std::type_info& key, const std::type_info& value) {
+  const std::string_view what = place == Place::store   ? "store"
+                                : place == Place::input ? "input topic"
+                                                        : "output topic";
+  const auto places = places_of(driver.cluster().layout(), place);
+  if (!places.contains(name)) {
+    std::vector<std::string> names;
+    names.reserve(places.size());
+    for (const auto& [known, codecs] : places) names.push_back(known);
+    throw Error(fmt::format("the topology has no {} '{}'.{}", what, name, suggest(name, names)));
+  }
+
+  const std::vector<Codecs>& own = places.at(name);
+  const auto complete = [&](CodecPtr Codecs::* part, const std::type_info& type,
+                            std::string_view field) {
+    for (const Codecs& each : own) {
+      if (!(given.*part) && each.*part && (each.*part)->type() == type) given.*part = each.*part;
+    }
+    if (given.*part) return;
+    const CodecPtr& other = own.front().*part;
+    throw Error(fmt::format(
+        "the {} of {} '{}' is {}, not {}. Name that type, or pass a .{}_serde.", field, what, name,
+        other ? name_of(other->type()) : "in a layout of its own", name_of(type), field));
+  };
+  complete(&Codecs::key, key, "key");
+  complete(&Codecs::value, value, "value");
+  given.topic = own.front().topic;
+  return given;
+}
+
+void produce(Driver& driver, std::vector<InputRecord> records) {
+  // Checked first, so that a list is written whole or not at all.
+  for (const InputRecord& record : records) {
+    const auto count = std::ssize(driver.cluster().broker().topics.find(record.topic)->partitions);
+    if (record.partition && (*record.partition < 0 || *record.partition >= count))
+      throw Error(fmt::format("topic '{}' has no partition {}", record.topic, *record.partition));
+  }
+  if (!records.empty()) driver.take(step::Produce{std::move(records)});
+}
+
+std::vector<RawRecord> read_new(Driver& driver, const std::string& topic) {
+  return copies_of(driver.read(topic));
+}
+
+std::vector<RawRecord> read_all(const Driver& driver, const std::string& topic) {
+  std::vector<Offset> from;
+  return copies_of(read_topic(driver.cluster(), topic, from));
+}
+
+std::vector<RawRecord> entries_of(const Driver& driver, const std::string& store) {
+  const std::vector<PlacedRecord> entries = read_store(driver.cluster(), store);
+  return copies_of(views_of(entries));
+}
+
+}  // namespace weir::detail
