@@ -135,15 +135,17 @@ TEST(PassingFailures, ARecordThatIsHalfDoneCountsOnce) {
   }
 }
 
-TEST(PassingFailures, AGlobalTableWaitsForThemToo) {
+TEST(PassingFailures, TasksWaitForAGlobalTableThatMeetsThemAtTheStart) {
   const auto failures = std::make_shared<int>(3);
   Rig rig([&](StreamsBuilder& builder) {
     const auto rows =
         builder.global_table<Text, Text>("rows", {.value_serde = flaky(failures, true)});
     builder.stream<Text, Text>("in").join(rows, std::identity(), std::plus<>()).to("out");
   });
-  rig.send({{"rows", "x", "b"}, {"rows", "y", "c"}});
-  rig.send({{"in", "k", "x", 1}, {"in", "k", "y", 2}});
+  rig.cluster().stop(0);
+  rig.send({{"rows", "x", "b"}, {"rows", "y", "c"}, {"in", "k", "x", 1}, {"in", "k", "y", 2}});
+  rig.cluster().start(0);
+  rig.cluster().settle();
   EXPECT_THAT(rig.take(), ElementsAre("k=xb@1", "k=yc@2"));
 }
 

@@ -53,6 +53,17 @@ TEST(VersionedTables, AnOlderUpdateShowsInAStreamButChangesNoJoinOrGroup) {
   EXPECT_EQ(rig.dropped(), 2);
 }
 
+TEST(VersionedTables, ADeleteThatIsTooOldChangesNothingAlsoAfterARestore) {
+  Rig rig([](StreamsBuilder& builder) {
+    builder.stream<Text, Text>("in").left_join(versioned(builder), pair_of).to("out");
+  });
+  rig.send({{"rows", "k", "a", 1}, {"rows", "k", "b", 20}, {"rows", "k", {}, 5}});
+  rig.send("in", "k", "v", 12);
+  rig.crash_and_restart();
+  rig.send("in", "k", "v", 12);
+  EXPECT_THAT(rig.take(), ElementsAre("k=v,a@12", "k=v,a@12"));
+}
+
 TEST(VersionedTables, WhatTheyCannotDoIsRefused) {
   EXPECT_THAT(refusal([](StreamsBuilder& b) { versioned(b).suppress(until_time_limit(1ms)); }),
               HasSubstr("would lose versions"));
