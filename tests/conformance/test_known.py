@@ -122,3 +122,10 @@ class KnownDifferenceTest(unittest.TestCase):
         case = make_case(nodes + TABLE_SINK, records(("a", 1, 1), ("a", 1, 10)))
         self.assertEqual(engines.run(case)[0]["mends"], ["on_close_expiry"])
         self.assertEqual(judge(engines, case).word, "same")
+
+    def test_a_stored_join_silences_a_filter_before_it_in_both(self):
+        rejecting = {"op": "filter", "where": False}
+        join = {"op": "join", "with": "right", "store": "pairs"}
+        nodes = [RIGHT_TABLE, TABLE, rejecting, join, COUNT_ROWS]
+        inputs = records(("a", 1, 0), topic="right") + records(("a", 1, 1))
+        self.assertEqual(judge(engines, make_case(nodes, inputs)).word, "same")

@@ -112,7 +112,11 @@ std::vector<NodeId> detail::GraphBuilder::materialize(NodeId table, bool through
     NodeSpec& node = graph_.nodes[walked[next]];
     if (auto offered = offered_stores_.extract(walked[next]))
       node.stores = {add_store(std::move(offered.mapped()))};
-    if (!node.stores.empty() && (!through_suppress || node.kind != NodeKind::suppress)) continue;
+    // As in Kafka Streams, even a join with a store asks its inputs, which silences their filters.
+    const bool asks_parents = through_suppress
+                                  ? node.kind == NodeKind::suppress
+                                  : node.kind == NodeKind::table && node.parents.size() > 1;
+    if (!node.stores.empty() && !asks_parents) continue;
     for (const NodeId parent : node.parents) {
       if (std::ranges::count(walked, parent) == 0) walked.push_back(parent);
     }
