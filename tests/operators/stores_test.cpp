@@ -59,7 +59,8 @@ Text random_key(Random& random, std::size_t longest) {
 template <class Rows>
 auto list(Rows&& rows) {
   std::vector<std::pair<decltype(rows.begin()->key), int>> all;
-  for (const auto& [key, value] : rows) all.emplace_back(key, value);
+  std::ranges::transform(rows, std::back_inserter(all),
+                         [](const auto& row) { return std::pair(row.key, row.value); });
   return all;
 }
 

@@ -20,10 +20,10 @@ Settings settings_of(const ClusterOptions& options) {
 }
 
 Layout layout_of(const ClusterOptions& options) {
-  Topology topology = options.topology();
+  const Topology topology = options.topology();
   std::map<std::string, std::int32_t> partitions = options.partitions;
   for (const std::string& topic : external_topics(topology.graph())) partitions.emplace(topic, 1);
-  return {std::move(topology), settings_of(options).application_id, partitions};
+  return {topology, settings_of(options).application_id, partitions};
 }
 
 std::string_view in_words(Host::State state) {

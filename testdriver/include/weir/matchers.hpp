@@ -81,7 +81,7 @@ class PartMatcher {
     if constexpr (std::is_same_v<Expected, std::nullopt_t>) {
       description_ = "null";
     } else if constexpr (std::is_convertible_v<const Expected&, T> && std::equality_comparable<T>) {
-      const T value = expected;
+      const T& value = expected;
       matcher_ = ::testing::Matcher<const T&>(::testing::Eq(value));
       description_ = printed(value);
     } else {

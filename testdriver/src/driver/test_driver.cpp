@@ -9,7 +9,7 @@
 namespace weir {
 namespace {
 
-const DriverOptions& with_one_instance(const DriverOptions& options) {
+DriverOptions with_one_instance(const DriverOptions& options) {
   if (options.instances != 1)
     throw Error("a TopologyTestDriver has one instance; a ClusterDriver can have any number");
   return options;
