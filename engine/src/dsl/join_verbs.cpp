@@ -21,7 +21,6 @@ Flow add_stream_table_join(const Flow& stream, const Flow& table, const Joining&
   NodeSpec node{.name = builder.name(left ? "KSTREAM-LEFTJOIN" : "KSTREAM-JOIN", name),
                 .kind = NodeKind::join,
                 .looks_up = {table.node},
-                .key = input.key ? input.key : table.key,
                 .keeps_null_keys = left,
                 .make = stream_table_join_operator(joining, grace)};
   if (grace) {
@@ -33,7 +32,7 @@ Flow add_stream_table_join(const Flow& stream, const Flow& table, const Joining&
     }
     node.stores = {builder.add_store({.name = as.store.empty() ? node.name + "-Buffer" : as.store,
                                       .kind = StoreKind::join_buffer,
-                                      .key = default_codec<std::vector<std::byte>>(),
+                                      .key = input.key ? input.key : table.key,
                                       .value = input.value})};
   }
   builder.require_rows(table.node);

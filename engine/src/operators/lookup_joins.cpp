@@ -64,7 +64,7 @@ class PatientJoin final : public StreamTableJoin {
         grace_(grace),
         buffer_(static_cast<JoinBuffer&>(*context.store)),
         stream_time_(context.committed.clock("time:" + buffer_.spec().name)),
-        key_(context.layout.in_store(buffer_.id(), detail::Part::key, context.spec.key)),
+        key_(buffer_.spec().key),
         value_(buffer_.spec().value) {}
 
  private:

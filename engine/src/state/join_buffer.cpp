@@ -16,6 +16,11 @@ JoinBuffer::JoinBuffer(const StoreContext& context)
       records_(local(), '\0'),
       sequence_(context.committed.value("sequence:" + context.spec.name)) {}
 
+BytesView JoinBuffer::record_key(BytesView changelog_key) {
+  changelog_key.remove_suffix(sequence_size);
+  return changelog_key.substr(1 + sizeof(Timestamp));
+}
+
 void JoinBuffer::hold(BytesView key, const HeldUpdate& record) {
   sequence_ = (std::max<std::int64_t>(sequence_, 0) + 1) & 0x7fffffff;
   Bytes numbered(key);
@@ -26,15 +31,14 @@ void JoinBuffer::hold(BytesView key, const HeldUpdate& record) {
 }
 
 std::optional<std::pair<Bytes, HeldUpdate>> JoinBuffer::release_up_to(Timestamp limit) {
-  std::optional<TimeIndex::Entry> first = records_.first();
+  const std::optional<TimeIndex::Entry> first = records_.first();
   if (!first || first->time > limit) return std::nullopt;
-  Bytes local_key = records_.local_key(first->time, first->key);
+  const Bytes local_key = records_.local_key(first->time, first->key);
   Bytes value;
   local().get(local_key, value);
   records_.remove(first->time, first->key);
-  log({.key = std::move(local_key)});
-  first->key.resize(first->key.size() - sequence_size);
-  return std::pair(std::move(first->key), HeldUpdate::decode(value));
+  log({.key = local_key});
+  return std::pair(Bytes(record_key(local_key)), HeldUpdate::decode(value));
 }
 
 void JoinBuffer::restore(const RecordView& record) {

@@ -14,13 +14,16 @@ class JoinBuffer final : public StateStore {
  public:
   explicit JoinBuffer(const StoreContext& context);
 
+  // The record's own key within that of its changelog.
+  static BytesView record_key(BytesView changelog_key);
+
   void hold(BytesView key, const HeldUpdate& record);
   // Takes out the first record with its key, if its timestamp is at most `limit`.
   std::optional<std::pair<Bytes, HeldUpdate>> release_up_to(Timestamp limit);
 
   std::string layout() const override { return "join-buffer"; }
   void restore(const RecordView& record) override;
-  // Under their changelog keys.
+  // Under their changelog keys, since records can share their own.
   std::vector<Record> entries() const override;
 
  private:

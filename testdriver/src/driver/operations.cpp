@@ -6,6 +6,7 @@
 
 #include "properties/checkers.hpp"
 #include "properties/store_content.hpp"
+#include "state/join_buffer.hpp"
 
 namespace weir {
 
@@ -101,7 +102,10 @@ std::vector<PlacedRecord> read_store(const Cluster& cluster, const std::string& 
 
   std::vector<PlacedRecord> entries;
   const auto add = [&](StoreContent content, std::int32_t partition) {
-    for (auto& [key, entry] : content) entries.push_back({std::move(entry), partition});
+    for (auto& [key, entry] : content) {
+      if (layout.store(*id).kind == StoreKind::join_buffer) entry.key = JoinBuffer::record_key(key);
+      entries.push_back({std::move(entry), partition});
+    }
   };
   if (!layout.store(*id).global_topic.empty()) {
     if (evidence.globals.empty() || !evidence.globals.front()->ready())
