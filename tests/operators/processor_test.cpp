@@ -359,6 +359,46 @@ TEST(Timers, FireBeforeTheRecordThatMakesThemDue) {
   EXPECT_THAT(rig.take(), ElementsAre("b=overdue@20"));
 }
 
+TEST(Timers, FireInOrderOfTimeAcrossProcessorsWhenTimeJumps) {
+  const TimersSpec<Text> spec{"payments"};
+  const Script pay_late = [spec](Context& context) {
+    const auto timers = context.timers(
+        spec, [&context](const Text& key, Timestamp) { context.forward(key, "paid"); });
+    return [&context, timers](const Incoming& record) {
+      context.forward(record.key, record.value);
+      if (record.value == "placed") timers.set(record.key, record.timestamp + 50);
+    };
+  };
+  Rig rig([&](StreamsBuilder& builder) {
+    report_overdue(builder.stream<Text, Text>("in").process(supplier(pay_late), {{spec}}));
+  });
+  rig.send({{"in", "a", "placed", 0}, {"in", "b", "placed", 100}});
+  rig.advance_stream_time(200);
+  EXPECT_THAT(rig.take(), ElementsAre("a=overdue@10", "b=overdue@110"));
+}
+
+TEST(Timers, OneThatAlwaysFailsStopsTheApplicationWhateverElseIsCommitted) {
+  const TimersSpec<Text> failing{"failing"};
+  const TimersSpec<Text> ticks{"ticks", TimeDomain::wall_clock};
+  const Script script = [&](Context& context) {
+    const auto doomed =
+        context.timers(failing, [](const Text&, Timestamp) { throw RetryableError("down"); });
+    const auto again = std::make_shared<Timers<Text>>();
+    *again = context.timers(
+        ticks, [again](const Text& key, Timestamp due) { again->set(key, due + 1000); });
+    return [doomed, again](const Incoming& record) {
+      doomed.set(record.key, 5);
+      again->set(record.key, 1000);
+    };
+  };
+  for (const bool by_advance : {false, true}) {
+    Rig rig(scripted(script, {failing, ticks}), {{"task.timeout.ms", "10000"}});
+    rig.send("in", "k", "v", 1);
+    by_advance ? rig.advance_stream_time(9) : rig.send("in", "k", "v", 9);
+    EXPECT_THAT(rig.error(), HasSubstr("did not pass within 10000 ms"));
+  }
+}
+
 TEST(Timers, OvertakeNothingThatACacheHolds) {
   Rig rig(
       [](StreamsBuilder& builder) {

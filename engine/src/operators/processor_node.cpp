@@ -32,6 +32,8 @@ void ProcessorNode::start() {
 }
 
 void ProcessorNode::process(const Message& message) {
+  // When time jumps, what a node upstream sends for a later time must not overtake these.
+  fire_timers(message.timestamp);
   in_hand_ = {message.timestamp, message.key};
   origin_ = message.origin;
   processor_->process(as_record(message));
@@ -75,16 +77,11 @@ bool ProcessorNode::has_timer_due() const {
   return next && next->time <= stream_time();
 }
 
-void ProcessorNode::fire_due_timers() {
+void ProcessorNode::fire_timers(Timestamp time) {
   while (const std::optional<Due> next = next_due(TimeDomain::stream_time, true)) {
-    if (next->time > stream_time()) break;
+    if (next->time > std::min(time, stream_time())) break;
     ring(next->alarm, stream_time());
   }
-}
-
-void ProcessorNode::on_advance(Timestamp time) {
-  advanced_to_ = time;
-  catch_up_with_stream_time();
 }
 
 void ProcessorNode::send(const void* key, const void* value, const detail::Forwarding& how) {

@@ -34,13 +34,14 @@ class ProcessorNode final : public Operator, private detail::ProcessorHost {
   // Rings all that stream time has made due. False if there was none.
   bool catch_up_with_stream_time();
   bool has_timer_due() const;
-  void fire_due_timers();
-  // Before start(): how far advances had brought this node.
-  void resume_at(Timestamp advanced_to) { advanced_to_ = advanced_to; }
+  // Those of them that are due by `time`.
+  void fire_timers(Timestamp time);
+  // How far advances have brought this node. It rings nothing.
+  void note_advance(Timestamp time) { advanced_to_ = time; }
 
  private:
   void process(const Message& message) override;
-  void on_advance(Timestamp time) override;
+  void on_advance(Timestamp /*time*/) override { catch_up_with_stream_time(); }
 
   void send(const void* key, const void* value, const detail::Forwarding& how) override;
   const void* current_key() const override;

@@ -64,18 +64,18 @@ class OwnAccess final : public Access {
                       "starts",
                       spec().name));
     }
-    const bool in_init = !timestamp && now_ == no_timestamp;
-    const Timestamp time = in_init ? window.start : timestamp.value_or(now_);
+    const bool in_init = now_ == no_timestamp;
+    const Timestamp time = timestamp.value_or(in_init ? window.start : now_);
     if (rows_.standing(row_key, time) == RowStore::Standing::expired) {
       // A window that has expired is as good as erased.
-      if (value != nullptr || !spec().windows)
+      if (!in_init && (value != nullptr || !spec().windows))
         context_.observer.dropped(context_.task, context_.id, DropReason::expired);
       return false;
     }
     const std::optional<BytesView> bytes = encode_value(value);
     if (in_init) {
       // What changes nothing must leave no trace of how often the task has started.
-      const std::optional<Row> row = rows_.get(row_key);
+      const std::optional<Row> row = rows_.get_as_of(row_key, time);
       if (bytes == (row ? std::optional(row->value) : std::nullopt)) return true;
     }
     std::ignore = rows_.put(row_key, bytes, time, {});

@@ -61,10 +61,7 @@ void Task::load(std::span<const OffsetMetadata> metadata) {
 void Task::start() {
   observer_.started(id_);
   if (record_time_ != nullptr) pipeline_.shared().record_time = *record_time_;
-  const std::vector<Timestamp> advanced = advanced_times();
-  for (ProcessorNode* processor : processors_) {
-    if (has_input(processor->id())) processor->resume_at(advanced[processor->id()]);
-  }
+  tell_processors(advanced_times());
   pipeline_.start();
   require_room_for_committed_values();
 }
@@ -97,16 +94,31 @@ void Task::move_processors_to(Timestamp record_time) {
     if (cache_feeds_processor_) {
       for (const auto& store : stores()) store->flush_cache();
     }
-    processor->fire_due_timers();
+    processor->fire_timers(record_time);
   }
 }
 
-bool Task::has_input(NodeId node) const {
-  const std::vector<NodeId> sources = layout_.graph().sources_of(node);
-  return std::ranges::find_first_of(sources, inputs_) != sources.end();
+void Task::tell_processors(const std::vector<Timestamp>& advanced) {
+  for (ProcessorNode* processor : processors_) {
+    const std::vector<NodeId> sources = layout_.graph().sources_of(processor->id());
+    if (std::ranges::find_first_of(sources, inputs_) != sources.end())
+      processor->note_advance(advanced[processor->id()]);
+  }
 }
 
+// A timer or a window that fails has no record in hand, but is tried again with what set it off. It
+// must be known by that, or other work of the task would pass for its success.
 void Task::consume(std::size_t input, const RecordView& record) {
+  try {
+    take_in(input, record);
+  } catch (const PassingFailure& failure) {
+    if (failure.offset() >= 0) throw;
+    throw PassingFailure(failure.what(), id_,
+                         {layout_.topic_name_of(inputs_[input]), id_.partition, record.offset});
+  }
+}
+
+void Task::take_in(std::size_t input, const RecordView& record) {
   Input& state = input_states_[input];
   if (const auto marker = state.markers ? AdvanceMarker::from(record) : std::nullopt) {
     observer_.consumed(id_, inputs_[input], record.offset);
@@ -145,7 +157,13 @@ void Task::ring(NodeId node, std::size_t alarm, Timestamp wall_clock) {
 
 void Task::request_advance(Timestamp time) {
   observer_.advance_requested(id_, time);
-  advance(requested_, 0, time);
+  try {
+    advance(requested_, 0, time);
+  } catch (const PassingFailure& failure) {
+    if (failure.offset() >= 0) throw;
+    throw PassingFailure(failure.what(), id_,
+                         {layout_.control(TopicRole::advances).topic, 0, time});
+  }
 }
 
 void Task::advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time) {
@@ -154,6 +172,7 @@ void Task::advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time) 
   const std::vector<Timestamp> reached = advanced_times();
   for (std::size_t i = 0; i < inputs_.size(); ++i)
     raise_time(input_states_[i], reached[inputs_[i]]);
+  tell_processors(reached);
   for (const NodeId node : layout_.subtopology(id_).nodes) {
     if (reached[node] > before[node]) pipeline_.node(node).advance(reached[node]);
   }

@@ -74,10 +74,12 @@ class Task {
   };
 
   void require_room_for_committed_values() const;
+  void take_in(std::size_t input, const RecordView& record);
   Timestamp read(Input& input, const RecordView& record);
   static void raise_time(Input& input, Timestamp time);
   void move_processors_to(Timestamp record_time);
-  bool has_input(NodeId node) const;
+  // Takes advanced_times().
+  void tell_processors(const std::vector<Timestamp>& advanced);
   bool ring_stream_time_alarms();
   void advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time);
   // By NodeId, the least time that the node's inputs have been advanced to.
