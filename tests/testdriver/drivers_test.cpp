@@ -71,6 +71,11 @@ TEST(TopologyTestDriver, ShowsStoresAndInternalTopics) {
   const auto windows = driver.store<Windowed<Text>, std::int64_t>("windows").entries();
   ASSERT_THAT(windows, ElementsAre(IsRecord(InWindow("ada", 0s, 10s), 2, 2s)));
   EXPECT_EQ(windows.front().partition, 1);
+  EXPECT_EQ((driver.store<Windowed<Text>, std::int64_t>("windows").get({"ada", {0, 10'000}})), 2);
+  EXPECT_EQ((driver.store<Windowed<Text>, std::int64_t>("windows").get({"ada", {0, 77}})),
+            std::nullopt);
+  EXPECT_THAT((driver.output<Text, std::int64_t>("by-page").read()),
+              ElementsAre(IsRecord("/", 1), IsRecord("/", 2)));
   EXPECT_THAT((driver.output<Text, std::int64_t>("app-pages-changelog").table()),
               IsTable(Counts{{"/", 2}}));
   EXPECT_THAT((driver.output<Text, Click>("app-pages-repartition").read()), SizeIs(2));
@@ -93,7 +98,9 @@ TEST(TopologyTestDriver, ThrowsWhatStopsTheInstance) {
   EXPECT_THAT(
       message_of<Error>([&] { driver.input<Text, Click>("clicks").pipe_bytes("ada", "{"); }),
       AllOf(HasSubstr("offset 0 of topic 'clicks'"), HasSubstr("cannot be decoded")));
+  EXPECT_THAT(driver.violation(), Optional(HasSubstr("cannot be decoded")));
   EXPECT_THAT(driver, Not(HoldsProperties()));
+  EXPECT_THROW((driver.input<Text, Click>("clicks").pipe("ada", Click{"/"})), Error);
 }
 
 TEST(TopologyTestDriver, NamesAMistakeOfTheTests) {
@@ -176,12 +183,52 @@ Text complaint(const T& actual, const M& matcher) {
   return DescribeMatcher<const T&>(matcher) + "; " + listener.str();
 }
 
+TEST(Matchers, NeitherRoundNumbersNorMistakeNulls) {
+  const TestRecord<Text, std::int64_t> one{"k", 1};
+  const TestRecord<Text, std::int64_t> deleted{"k", std::nullopt};
+  EXPECT_THAT(one,
+              AllOf(IsRecord("k", 1.0), Not(IsRecord("k", 1.9)), IsRecord(one.key, one.value)));
+  EXPECT_THAT(deleted, AllOf(IsRecord("k", _), IsRecord(deleted.key, deleted.value),
+                             Not(IsRecord("k", Lt(5)))));
+}
+
+TEST(TopologyTestDriver, DoesNotMisreadAStoreWithKeysOfItsOwn) {
+  StreamsBuilder builder;
+  builder.stream<Text, Text>("a").join(builder.stream<Text, Text>("b"), std::plus<>(), {1s}, {"j"});
+  const TopologyTestDriver driver(builder.build());
+  EXPECT_THAT(message_of<Error>([&] { driver.store<Text, Text>("j-this-join-store"); }),
+              HasSubstr("in a layout of its own"));
+}
+
+TEST(TopologyTestDriver, TakesJsonAndItsNull) {
+  using nlohmann::json;
+  StreamsBuilder builder;
+  builder.stream<Text, json>("in").to("out");
+  const TopologyTestDriver driver(builder.build());
+  const auto in = driver.input<Text, json>("in");
+  in.pipe_all(
+      {{std::string_view("a"), std::nullopt}, {"b", json()}, {"c", json{{"n", 1}}}, {"d", 7}});
+  EXPECT_THAT((driver.output<Text, json>("out").read()),
+              ElementsAre(IsRecord("a", json()), IsDelete("b"), IsRecord("c", json{{"n", 1}}),
+                          IsRecord("d", 7)));
+}
+
+TEST(ClusterDriver, SettlesEvenIfAStepAmongUnsettledOnesIsRefused) {
+  ClusterDriver cluster(clicks);
+  const auto steps = [&] {
+    cluster.input<Text, Click>("clicks").pipe("ada", Click{"/"});
+    cluster.start(0);
+  };
+  EXPECT_THROW(cluster.without_settling(steps), Error);
+  EXPECT_THAT(cluster, HoldsProperties());
+}
+
 TEST(Matchers, SayWhatDiffersInTypedValues) {
   const TestRecord<Windowed<Text>, Click> record{
       Windowed<Text>{"ada", {0, 10}}, Click{"/"}, 7, {{"h", {}}}};
   EXPECT_EQ(PrintToString(record), R"("ada"@[0, 10) = {"page":"/"} at 7 with { h: null })");
   EXPECT_EQ(complaint(record, IsRecord(_, Click{"/cart"})),
-            R"(is (is anything) = {"page":"/cart"}; whose value is {"page":"/"})");
+            R"(is anything = {"page":"/cart"}; whose value is {"page":"/"})");
   EXPECT_THAT(complaint(record, IsRecord(_, _, 8)), EndsWith("at 8; whose timestamp is 7"));
   EXPECT_THAT(complaint(record, IsDelete(_)), HasSubstr("= null; whose value is"));
   EXPECT_THAT(complaint(record, IsRecord(InWindow("bob", 0, 10), _)),

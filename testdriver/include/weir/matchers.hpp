@@ -76,30 +76,51 @@ namespace detail {
 template <class T>
 class PartMatcher {
  public:
+  explicit PartMatcher(std::nullopt_t /*null*/) {}
+  explicit PartMatcher(const decltype(::testing::_)& /*anything*/)
+      : matcher_(::testing::A<const T&>()), description_("anything") {}
+  template <class Expected>
+  explicit PartMatcher(const std::optional<Expected>& expected) {
+    if (expected) *this = PartMatcher(*expected);
+  }
+
   template <class Expected>
   explicit PartMatcher(const Expected& expected) {
-    if constexpr (std::is_same_v<Expected, std::nullopt_t>) {
-      description_ = "null";
-    } else if constexpr (std::is_convertible_v<const Expected&, T> && std::equality_comparable<T>) {
+    if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<Expected>) {
+      // Compared as they are: 1.9 must not be cut down to match a count of 1.
+      static_assert(std::is_same_v<T, bool> == std::is_same_v<Expected, bool>,
+                    "a number is expected to be a bool, or a bool a number");
+      const auto wanted = static_cast<long double>(expected);
+      expect(::testing::Truly(
+                 [wanted](T actual) { return static_cast<long double>(actual) == wanted; }),
+             printed(expected));
+    } else if constexpr (std::is_convertible_v<const Expected&, T>) {
+      static_assert(std::equality_comparable<T>,
+                    "give the type an operator==, or expect a matcher");
       const T& value = expected;
-      matcher_ = ::testing::Matcher<const T&>(::testing::Eq(value));
-      description_ = printed(value);
+      if (erase(value) != nullptr) expect(::testing::Eq(value), printed(value));
     } else {
       const auto matcher = ::testing::MatcherCast<const T&>(expected);
-      matcher_ = matcher;
-      description_ = "(" + ::testing::DescribeMatcher<const T&>(matcher) + ")";
+      expect(matcher, "(" + ::testing::DescribeMatcher<const T&>(matcher) + ")");
     }
   }
 
   bool matches(const std::optional<T>& part) const {
-    return matcher_ ? part && matcher_->Matches(*part) : !part;
+    return part ? matcher_ && matcher_->Matches(*part) : takes_null_;
   }
   const std::string& description() const { return description_; }
 
  private:
-  // None if it must be null.
+  void expect(const ::testing::Matcher<const T&>& matcher, std::string description) {
+    matcher_ = matcher;
+    takes_null_ = false;
+    description_ = std::move(description);
+  }
+
+  // For what is not null.
   std::optional<::testing::Matcher<const T&>> matcher_;
-  std::string description_;
+  bool takes_null_ = true;
+  std::string description_ = "null";
 };
 
 // A matcher from the words for what it wants, and a function that says what is wrong, if anything.
@@ -159,7 +180,8 @@ std::string differences(const std::map<K, V>& actual, const std::map<K, V>& expe
 
 }  // namespace detail
 
-// std::nullopt stands for a null key or value. With no timestamp, any will do.
+// std::nullopt stands for a null key or value, which no matcher but `_` accepts. With no timestamp,
+// any will do.
 template <class Key, class Value>
 auto IsRecord(Key key, Value value, std::optional<TestTime> timestamp = {}) {
   return detail::deferred([=]<class K, class V>(std::type_identity<TestRecord<K, V>>) {

@@ -35,7 +35,8 @@ struct DriverOptions {
   std::uint64_t seed = 0;
 };
 
-// One instance that never fails.
+// One instance that never fails. Unless the config sizes the record cache, it is off, so that every
+// update shows.
 class TopologyTestDriver {
  public:
   explicit TopologyTestDriver(const TopologyFactory& topology, const DriverOptions& options = {});
@@ -65,7 +66,8 @@ class TopologyTestDriver {
   // In committed work, as Kafka Streams' dropped-records metric counts them.
   std::int64_t dropped() const;
   // The first built-in property that the run so far breaks, with how; or a fault that is still
-  // armed.
+  // armed. To tell, it builds the topology again and calls its functions for all that was
+  // committed.
   std::optional<std::string> violation() const;
 
   // For Weir's own use.

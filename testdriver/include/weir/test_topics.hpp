@@ -12,6 +12,7 @@
 
 #include "weir/detail/driver.hpp"
 #include "weir/serde.hpp"
+#include "weir/windows.hpp"
 
 namespace weir {
 
@@ -39,11 +40,25 @@ struct TestRecord {
   bool operator==(const TestRecord&) const = default;
 };
 
+// A key or value to write: std::nullopt, or anything that makes a T.
+template <class T>
+struct Given {
+  Given(std::nullopt_t /*null*/) {}
+  Given(T value) : held(std::in_place, std::move(value)) {}
+  template <class Like>
+    requires std::convertible_to<const Like&, T> ||
+             (std::same_as<T, std::string> && std::constructible_from<T, const Like&>)
+  Given(const Like& value) : held(std::in_place, value) {}
+  Given(const std::optional<T>& value) : held(value) {}
+
+  std::optional<T> held;
+};
+
 // A record to write.
 template <class K, class V>
 struct NewRecord {
-  detail::OrNull<K> key;
-  detail::OrNull<V> value;
+  Given<K> key;
+  Given<V> value;
   // By default the wall clock's, which starts at 0.
   std::optional<TestTime> timestamp;
   Headers headers;
@@ -99,7 +114,7 @@ std::map<K, V> last_values(std::vector<TestRecord<K, V>> records) {
 template <class K, class V>
 class TestInput {
  public:
-  void pipe(detail::OrNull<K> key, detail::OrNull<V> value, std::optional<TestTime> timestamp = {},
+  void pipe(Given<K> key, Given<V> value, std::optional<TestTime> timestamp = {},
             Headers headers = {}) const {
     pipe_all({{std::move(key), std::move(value), timestamp, std::move(headers)}});
   }
@@ -116,8 +131,8 @@ class TestInput {
           codec->encode(part, bytes.emplace(), {codecs_.topic, is_key, record.headers, &added});
         return bytes;
       };
-      raw.push_back({codecs_.topic, encode(codecs_.key, detail::erase(record.key), true),
-                     encode(codecs_.value, detail::erase(record.value), false),
+      raw.push_back({codecs_.topic, encode(codecs_.key, detail::erase(record.key.held), true),
+                     encode(codecs_.value, detail::erase(record.value.held), false),
                      millis(record.timestamp), record.partition, record.headers});
       raw.back().headers.insert(raw.back().headers.end(), added.begin(), added.end());
     }
@@ -181,8 +196,13 @@ class TestStore {
   std::optional<V> get(const K& key) const {
     const Bytes wanted = Serde<K>(codecs_.key).serialize(key, {codecs_.topic, true});
     for (const detail::RawRecord& entry : detail::entries_of(*driver_, name_)) {
-      if (entry.key == wanted)
-        return detail::decoded<V>(codecs_.value, entry.value, {codecs_.topic});
+      if (entry.key != wanted) continue;
+      // A window's bytes may leave its end out.
+      if constexpr (requires { key.window == Window(); }) {
+        if (Serde<K>(codecs_.key).deserialize(wanted, {codecs_.topic, true}).window != key.window)
+          break;
+      }
+      return detail::decoded<V>(codecs_.value, entry.value, {codecs_.topic});
     }
     return std::nullopt;
   }

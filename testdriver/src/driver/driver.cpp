@@ -34,6 +34,12 @@ Driver::Driver(const TopologyFactory& topology, const DriverOptions& options)
 }
 
 void Driver::take(Deed step) {
+  // Input that nobody will read must not look as if it had no results.
+  if (std::holds_alternative<step::Produce>(step) && !cluster_.any_live()) {
+    for (const auto& [instance, host] : cluster_.hosts()) {
+      if (host.error()) std::rethrow_exception(host.error());
+    }
+  }
   std::visit(
       [this]<class Step>(const Step& each) {
         if constexpr (!std::is_same_v<Step, Read>) perform(cluster_, each, story_.size());
@@ -56,6 +62,7 @@ void Driver::without_settling(const std::function<void()>& steps) {
     steps();
   } catch (...) {
     settling_ = was_settling;
+    if (settling_) settle();
     throw;
   }
   settling_ = was_settling;
@@ -79,7 +86,13 @@ std::optional<std::string> Driver::violation() const {
   if (!settling_) throw Error("the properties can be checked only outside without_settling()");
   for (const auto& [instance, host] : cluster_.hosts()) {
     if (!host.armed().empty()) return still_armed(host.armed().front(), instance);
-    if (host.error()) return fmt::format("liveness: instance {} has stopped on an error", instance);
+    try {
+      if (host.error()) std::rethrow_exception(host.error());
+    } catch (const BufferFull&) {
+      continue;  // The topology asked for this.
+    } catch (const std::exception& error) {
+      return fmt::format("liveness: instance {} stopped: {}", instance, error.what());
+    }
   }
   const Findings findings = check_properties(evidence_from(cluster_, plain_printer()), {});
   const std::optional<Violation>& found = findings.violation();

@@ -9,9 +9,12 @@
 namespace weir {
 namespace {
 
-DriverOptions with_one_instance(const DriverOptions& options) {
+DriverOptions with_one_instance(DriverOptions options) {
   if (options.instances != 1)
     throw Error("a TopologyTestDriver has one instance; a ClusterDriver can have any number");
+  const auto& set = options.config.properties();
+  if (!set.contains("statestore.cache.max.bytes") && !set.contains("cache.max.bytes.buffering"))
+    options.config.set("statestore.cache.max.bytes", "0");
   return options;
 }
 
@@ -51,7 +54,10 @@ void ClusterDriver::stop(int instance) { driver().take(step::Stop{instance}); }
 void ClusterDriver::start(int instance) { driver().take(step::Start{instance}); }
 void ClusterDriver::rebalance() { driver().take(step::Rebalance{}); }
 void ClusterDriver::compact() { driver().take(step::Compact{}); }
-void ClusterDriver::run(std::int64_t events) { driver().take(step::Run{events}); }
+
+void ClusterDriver::run(std::int64_t events) {
+  if (events > 0) driver().take(step::Run{events});
+}
 
 void ClusterDriver::without_settling(const std::function<void()>& steps) {
   driver().without_settling(steps);

@@ -32,8 +32,10 @@ std::map<std::string, std::vector<Codecs>> places_of(const Layout& layout, Place
   if (place == Place::store) {
     for (const StoreSpec& store : graph.stores) {
       const std::string changelog = layout.application_id() + "-" + store.name + "-changelog";
-      places[store.name] = {
-          {store.key, store.value, store.global_topic.empty() ? changelog : store.global_topic}};
+      // The keys of a stream-stream join's stores end in a time and a number.
+      const bool numbered = store.kind == StoreKind::window && !store.inner_key;
+      places[store.name] = {{numbered ? nullptr : store.key, store.value,
+                             store.global_topic.empty() ? changelog : store.global_topic}};
     }
     return places;
   }
