@@ -129,3 +129,9 @@ class KnownDifferenceTest(unittest.TestCase):
         nodes = [RIGHT_TABLE, TABLE, rejecting, join, COUNT_ROWS]
         inputs = records(("a", 1, 0), topic="right") + records(("a", 1, 1))
         self.assertEqual(judge(engines, make_case(nodes, inputs)).word, "same")
+
+    def test_a_session_of_one_instant_has_no_old_value_when_it_is_sent_on_closing(self):
+        sessions = COUNT | {"window": {"type": "session", "gap": 2}, "emit": "on_close"}
+        inputs = records(("a", 1, 1), ("a", 1, 1), ("b", 1, 50))
+        case = make_case([STREAM, sessions, COUNT_ROWS, *TABLE_SINK], inputs)
+        self.assertEqual(judge(engines, case), Verdict(mends=("on_close_expiry",)))

@@ -68,7 +68,8 @@ enum Mend {
   }
 
   private static boolean sendsSessionsToAReader(RunningNode node) {
-    return node.is(SESSIONS) && node.oldValuesAreRead();
+    // A session that is sent only on closing has had no value before.
+    return node.is(SESSIONS) && !emitsOnClose(node) && node.oldValuesAreRead();
   }
 
   private static boolean isStoredTableJoin(RunningNode node) {
