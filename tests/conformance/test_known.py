@@ -5,6 +5,7 @@ import unittest
 from base64 import b64decode
 
 from cases import make_case
+from comparison import first_difference
 from engines import Engines
 from known import Verdict, judge
 
@@ -134,4 +135,5 @@ class KnownDifferenceTest(unittest.TestCase):
         sessions = COUNT | {"window": {"type": "session", "gap": 2}, "emit": "on_close"}
         inputs = records(("a", 1, 1), ("a", 1, 1), ("b", 1, 50))
         case = make_case([STREAM, sessions, COUNT_ROWS, *TABLE_SINK], inputs)
-        self.assertEqual(judge(engines, case), Verdict(mends=("on_close_expiry",)))
+        mends = ("session_old_value", "on_close_expiry")
+        self.assertIsNone(first_difference(*engines.run(case, mends)))
