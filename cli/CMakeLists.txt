@@ -7,7 +7,7 @@ add_library(weir_main STATIC
   src/run.cpp
   src/subject.cpp)
 weir_compile_options(weir_main)
-target_link_libraries(weir_main PUBLIC weir_fuzz weir_engine PRIVATE weir_fuzz_internal CLI11::CLI11)
+target_link_libraries(weir_main PUBLIC weir_search weir_engine PRIVATE weir_search_internal CLI11::CLI11)
 # Parsing arguments takes no time to run, and long to optimize.
 set_source_files_properties(src/main.cpp src/describe.cpp PROPERTIES COMPILE_OPTIONS -O0)
 if(WEIR_HAS_KAFKA)

@@ -4,6 +4,14 @@ find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(ZLIB REQUIRED)
 
+# Optional, for weir::fuzz.
+if(NOT TARGET GTest::gtest)
+  find_package(GTest 1.12 CONFIG QUIET)
+endif()
+if(NOT TARGET rapidcheck)
+  find_package(rapidcheck CONFIG QUIET)
+endif()
+
 # Optional, for weir::protobuf. Older releases have no package file of their own.
 if(NOT TARGET protobuf::libprotobuf)
   find_package(Protobuf CONFIG QUIET)

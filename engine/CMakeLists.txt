@@ -3,6 +3,7 @@ weir_library(weir_core
   src/config/config.cpp
   src/config/properties_file.cpp
   src/config/settings.cpp
+  src/coordination/admission.cpp
   src/coordination/advance_request.cpp
   src/coordination/assignor.cpp
   src/coordination/control_feed.cpp
@@ -34,6 +35,7 @@ weir_library(weir_core
   src/operators/foreign_key_messages.cpp
   src/operators/lookup_joins.cpp
   src/operators/operator.cpp
+  src/operators/outside.cpp
   src/operators/processor_node.cpp
   src/operators/session_aggregation.cpp
   src/operators/sink.cpp
@@ -51,6 +53,7 @@ weir_library(weir_core
   src/runtime/advance_tracker.cpp
   src/runtime/collector.cpp
   src/runtime/commit.cpp
+  src/runtime/drop_report.cpp
   src/runtime/global_store.cpp
   src/runtime/global_stores.cpp
   src/runtime/instance.cpp

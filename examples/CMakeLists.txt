@@ -7,6 +7,7 @@ add_library(weir_examples OBJECT
   order_split.cpp
   order_totals.cpp
   orders.cpp
+  silent_devices.cpp
   user_sessions.cpp
   word_count.cpp)
 weir_compile_options(weir_examples)
@@ -15,3 +16,16 @@ target_link_libraries(weir_examples PUBLIC weir_scenarios)
 
 add_executable(weir)
 target_link_libraries(weir PRIVATE weir_examples weir::main)
+
+# Apart from the examples, since half of it is meant to fail.
+if(TARGET weir::fuzz)
+  add_executable(weir-gallery
+    gallery/edges.cpp
+    gallery/exhibit.cpp
+    gallery/keys.cpp
+    gallery/order.cpp
+    gallery/state.cpp)
+  weir_compile_options(weir-gallery)
+  target_compile_options(weir-gallery PRIVATE -Og)
+  target_link_libraries(weir-gallery PRIVATE weir::fuzz weir::main)
+endif()

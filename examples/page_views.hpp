@@ -17,7 +17,7 @@ inline std::vector<weir::InputRecord> random_page_views(weir::Random& random) {
   weir::Timestamp now = 0;
   for (weir::InputRecord& view : views) {
     now += minute * random.between(0, random.one_in(6) ? 45 : 2);
-    const weir::Timestamp delay = random.one_in(5) ? minute * random.between(1, 40) : 0;
+    const weir::Timestamp delay = random.one_in(5) ? minute * random.between(1, 60) : 0;
     view = {"page-views", random.pick(std::array{"ada", "bob", "cy"}),
             random.pick(std::array{"/", "/cart", "/help"}),
             std::max<weir::Timestamp>(now - delay, 0)};

@@ -15,6 +15,8 @@ weir_library(weir_scenarios
   src/scenario/json_value.cpp
   src/scenario/matching.cpp
   src/scenario/read.cpp
+  src/scenario/read_checks.cpp
+  src/scenario/read_faults.cpp
   src/scenario/read_records.cpp
   src/scenario/read_steps.cpp
   src/scenario/record_json.cpp
@@ -22,6 +24,7 @@ weir_library(weir_scenarios
   src/scenario/save_scenario.cpp
   src/scenario/times.cpp
   src/scenario/write.cpp
+  src/scenario/write_checks.cpp
   USES weir_testdriver)
 target_link_libraries(weir_scenarios PRIVATE ZLIB::ZLIB)
 add_library(weir::scenarios ALIAS weir_scenarios)

@@ -1,4 +1,5 @@
 weir_library(weir_simulator
+  src/broker/broker.cpp
   src/broker/group.cpp
   src/broker/offset_store.cpp
   src/broker/partition.cpp
@@ -10,12 +11,19 @@ weir_library(weir_simulator
   src/client/member.cpp
   src/client/producer.cpp
   src/cluster/cluster.cpp
+  src/cluster/foreign_producer.cpp
   src/cluster/host.cpp
   src/cluster/journal.cpp
+  src/cluster/life.cpp
   src/cluster/recorder.cpp
+  src/cluster/retention.cpp
+  src/cluster/services.cpp
+  src/cluster/wrapped_serdes.cpp
+  src/disk/filling_storage.cpp
   src/disk/memory_disk.cpp
   src/kernel/scheduler.cpp
   USES weir_core)
+target_link_libraries(weir_simulator PRIVATE ZLIB::ZLIB)
 add_library(weir::simulator ALIAS weir_simulator)
 
 if(WEIR_HAS_ROCKSDB)

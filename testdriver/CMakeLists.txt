@@ -1,18 +1,28 @@
 weir_library(weir_testdriver
   src/driver/driver.cpp
+  src/driver/drops.cpp
   src/driver/operations.cpp
   src/driver/plain_printer.cpp
   src/driver/test_driver.cpp
   src/driver/test_topics.cpp
   src/properties/advances.cpp
   src/properties/at_least_once.cpp
+  src/properties/bounded_state.cpp
   src/properties/checkers.cpp
   src/properties/consumption.cpp
+  src/properties/effects_once.cpp
   src/properties/evidence.cpp
   src/properties/exactly_once.cpp
   src/properties/grace.cpp
+  src/properties/key_ownership.cpp
   src/properties/liveness.cpp
+  src/properties/order_independent.cpp
+  src/properties/outputs.cpp
+  src/properties/property.cpp
+  src/properties/replay.cpp
   src/properties/restore.cpp
+  src/properties/result_deadline.cpp
+  src/properties/serde_watch.cpp
   src/properties/store_content.cpp
   src/properties/suppress.cpp
   USES weir_simulator)

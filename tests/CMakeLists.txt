@@ -1,4 +1,5 @@
 find_package(GTest 1.12 CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
 
 # weir_test(NAME SOURCES... LINK lib... [LABEL label]): a GoogleTest binary, run by CTest as one test.
 # The label "broker" marks those that need a real cluster in WEIR_TEST_BROKERS.
@@ -47,7 +48,7 @@ weir_test(engine_test
   engine/windows_test.cpp
   LINK weir_test_support)
 weir_test_library(weir_test_faults STATIC support/faults.cpp)
-target_link_libraries(weir_test_faults PUBLIC weir_test_support weir_fuzz_internal)
+target_link_libraries(weir_test_faults PUBLIC weir_test_support weir_search_internal)
 weir_test(operators_test
   operators/cogroup_test.cpp
   operators/late_and_quiet_test.cpp
@@ -64,8 +65,18 @@ endif()
 weir_test(simulator_test simulator/disk_test.cpp simulator/scheduler_test.cpp
           LINK weir_simulator_internal)
 weir_test(drivers_test testdriver/drivers_test.cpp LINK weir::testdriver)
-weir_test(checkers_test testdriver/checkers_test.cpp LINK weir_test_support)
-weir_test(explorer_test fuzz/explorer_test.cpp LINK weir_fuzz_internal weir_examples)
+weir_test(checkers_test testdriver/checkers_test.cpp testdriver/faults_test.cpp
+          testdriver/mistakes_test.cpp LINK weir_test_support)
+weir_test(property_test fuzz/events_test.cpp fuzz/property_test.cpp
+          LINK weir_fuzz_internal weir_test_support)
+add_test(NAME gallery_test
+         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/gallery.py $<TARGET_FILE:weir-gallery>
+                 --seeds $<IF:$<CONFIG:Sanitize>,1,3> --mended-runs $<IF:$<CONFIG:Sanitize>,30,300>)
+set_tests_properties(gallery_test PROPERTIES TIMEOUT 900)
+# Only that each still fits the source; scripts/mutations runs them.
+add_test(NAME mutations_apply_test
+         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/mutations/mutations.py --check)
+weir_test(explorer_test fuzz/explorer_test.cpp LINK weir_search_internal weir_examples)
 add_test(NAME random_topologies_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/random_topologies.py $<TARGET_FILE:weir> 40)
 set_tests_properties(random_topologies_test PROPERTIES TIMEOUT 900)

@@ -45,17 +45,20 @@ struct ReplayArguments {
   bool json = false;
   bool trace = false;
   bool rocksdb = false;
+  bool no_fork = false;
 };
 int replay(const ReplayArguments& arguments);
 
 struct ExploreArguments {
   Subject subject;
-  std::int64_t runs = 1000;
+  std::optional<std::int64_t> runs;
+  std::optional<std::string> time;
   std::optional<std::uint64_t> seed;
   int jobs = 1;
   std::optional<int> instances;
   std::optional<std::int32_t> partitions;
   std::vector<std::string> require;
+  std::vector<std::string> without;
   std::string out = "counterexamples";
   bool json = false;
 };

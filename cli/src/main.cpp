@@ -5,7 +5,7 @@
 
 #include "commands.hpp"
 #include "scenario/limits.hpp"
-#include "search/explorer.hpp"
+#include "search/jobs.hpp"
 #include "support/numbers.hpp"
 
 namespace weir::cli {
@@ -55,6 +55,7 @@ CLI::App* add_replay(CLI::App& app, ReplayArguments& arguments) {
   command->add_flag("--trace", arguments.trace, "Print all that happens, to standard error");
   command->add_flag("--rocksdb", arguments.rocksdb,
                     "Keep state in RocksDB, not on the simulated disk");
+  command->add_flag("--no-fork", arguments.no_fork, "Run all in this process, as for a debugger");
   return command;
 }
 
@@ -63,19 +64,25 @@ CLI::App* add_explore(CLI::App& app, ExploreArguments& arguments) {
       "explore", "Search for a fault schedule that breaks a property, and shrink it");
   add_subject(*command, arguments.subject);
   add_settings(*command, arguments.subject);
-  add_number<std::int64_t>(*command, "--runs", arguments.runs, 1, 1'000'000'000,
-                           "How many schedules to try (default: 1000)");
+  add_number<std::int64_t>(*command, "--runs", arguments.runs, 1, max_runs,
+                           "How many schedules to try (default: 1000, or all that --time allows)");
+  command->add_option("--time", arguments.time, "Stop searching after this long, such as 30s or 5m")
+      ->type_name("DURATION");
   add_seed(*command, arguments.seed);
   add_number(*command, "--jobs", arguments.jobs, 1, max_jobs,
              "Processes to search in (default: 1)");
   add_number<int>(*command, "--instances", arguments.instances, 1, max_instances,
-                  "Instances at the start (default: the file's, or 3)");
-  add_number<std::int32_t>(*command, "--partitions", arguments.partitions, 1, max_partitions,
-                           "Partitions of every topic (default: the file's, or 3)");
+                  "Instances at the start (default: the file's, or drawn for each run)");
+  add_number<std::int32_t>(
+      *command, "--partitions", arguments.partitions, 1, max_partitions,
+      "Partitions of every topic (default: the file's, or drawn for each run)");
   command
       ->add_option("--require", arguments.require,
                    "Check a property that the config does not promise")
       ->type_name("PROPERTY")
+      ->allow_extra_args(false);
+  command->add_option("--without", arguments.without, "Leave a kind of fault out")
+      ->type_name("FAULT")
       ->allow_extra_args(false);
   command
       ->add_option("--out", arguments.out, "Where a counterexample goes (default: counterexamples)")

@@ -1,11 +1,14 @@
 #include <algorithm>
+#include <array>
 #include <filesystem>
 
 #include "commands.hpp"
+#include "driver/drops.hpp"
 #include "json_output.hpp"
 #include "replay/scenario_run.hpp"
 #include "scenario/read.hpp"
 #include "scenario/record_json.hpp"
+#include "search/trial.hpp"
 
 namespace weir::cli {
 namespace {
@@ -79,6 +82,7 @@ int replay_file(const std::string& file, const ReplayArguments& arguments,
   std::vector<std::string> warnings = run->cluster().warnings();
   warnings.insert(warnings.end(), run->warnings().begin(), run->warnings().end());
   const std::string hash = fmt::format("{:016x}", run->cluster().trace_hash());
+  const std::vector<std::string> drops = report_drops(run->cluster(), scenario_printer());
   if (arguments.json) {
     json result = {{"file", file},
                    {"passed", !failure},
@@ -87,13 +91,54 @@ int replay_file(const std::string& file, const ReplayArguments& arguments,
                    {"outputs", outputs_of(scenario, *run)}};
     if (failure) result.update({{"property", failure->property}, {"message", failure->message}});
     if (!warnings.empty()) result["warnings"] = warnings;
+    if (!drops.empty()) result["drops"] = drops;
     print_json(result);
   } else {
     fmt::print("{} {} (seed {}, trace {})\n", failure ? "FAIL" : "ok  ", file, scenario.seed, hash);
     if (failure) fmt::print("     {}: {}\n", failure->property, failure->message);
     for (const std::string& warning : warnings) fmt::print("     warning: {}\n", warning);
+    for (const std::string& drop : drops) fmt::print("     {}\n", drop);
   }
   return failure ? exit_failed : exit_held;
+}
+
+int replay_here(const std::string& file, const ReplayArguments& arguments,
+                const RunOptions& options) {
+  try {
+    return replay_file(file, arguments, options);
+  } catch (const std::exception& error) {
+    const int status = report_current_error();
+    if (arguments.json) print_json({{"file", file}, {"passed", false}, {"error", error.what()}});
+    return status;
+  }
+}
+
+// So that a crash is a result, and no file meets what another left in a static variable.
+int replay_apart(const std::string& file, const ReplayArguments& arguments,
+                 const RunOptions& options) {
+  constexpr char status_tag = 's';
+  Child child(
+      [&](const ToParent& parent) {
+        const int status = replay_here(file, arguments, options);
+        const bool printed = std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
+        if (!printed) print_error("standard output cannot be written");
+        parent.send(status_tag, std::to_string(printed ? status : exit_failed));
+      },
+      Child::Voice::heard);
+  while (!child.ended()) Child::listen(std::array{&child}, std::chrono::minutes(1));
+  const std::optional<Death>& death = child.death();
+  if (!death) return std::stoi(*child.find(status_tag));
+
+  const Failure failure = failure_from(*death);
+  if (arguments.json) {
+    print_json({{"file", file},
+                {"passed", false},
+                {"property", failure.property},
+                {"message", failure.message}});
+  } else {
+    fmt::print("FAIL {}\n     {}: {}\n", file, failure.property, failure.message);
+  }
+  return exit_failed;
 }
 
 }  // namespace
@@ -104,13 +149,7 @@ int replay(const ReplayArguments& arguments) {
   int worst = exit_held;
   std::size_t passed = 0;
   for (const std::string& file : files) {
-    int status = exit_held;
-    try {
-      status = replay_file(file, arguments, options);
-    } catch (const std::exception& error) {
-      status = report_current_error();
-      if (arguments.json) print_json({{"file", file}, {"passed", false}, {"error", error.what()}});
-    }
+    const int status = (arguments.no_fork ? replay_here : replay_apart)(file, arguments, options);
     passed += status == exit_held ? 1 : 0;
     worst = std::max(worst, status);
   }

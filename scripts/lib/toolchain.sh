@@ -66,7 +66,8 @@ use_toolchain() {
     WEIR_CMAKE_FLAGS+=("-DCMAKE_PREFIX_PATH=$WEIR_PREFIX" "-DCMAKE_CXX_COMPILER=$WEIR_PREFIX/bin/g++")
   else
     apt_install g++ cmake ninja-build ccache pkg-config librdkafka-dev librocksdb-dev \
-      libgtest-dev libgmock-dev nlohmann-json3-dev libcli11-dev libfmt-dev zlib1g-dev libprotobuf-dev
+      libgtest-dev libgmock-dev librapidcheck-dev nlohmann-json3-dev libcli11-dev libfmt-dev \
+      zlib1g-dev libprotobuf-dev
   fi
   # Relative paths let every checkout share one cache.
   export CCACHE_DIR=${CCACHE_DIR:-$WEIR_CACHE/ccache} CCACHE_BASEDIR=$WEIR_ROOT CCACHE_NOHASHDIR=1

@@ -1,6 +1,11 @@
 """`weir explore`: what it reports, and the counterexamples that it writes."""
 
 import json
+import os
+import pty
+import signal
+import subprocess
+from pathlib import Path
 
 from command_case import FAILED, HELD, CommandCase, produce
 
@@ -29,6 +34,44 @@ class HoldingTest(CommandCase):
                     arguments = ("--topology", topology, *guarantee, "--runs", 10)
                     output = self.weir(HELD, "explore", *arguments).stdout
                     self.assertIn("All properties held", output)
+
+    def test_it_says_what_it_reached_and_what_it_never_did(self) -> None:
+        arguments = ("--topology", "five-minute-counts", "--without", "pause", "--runs", 60)
+        (result,) = self.weir_json(HELD, "explore", *arguments)
+        self.assertGreater(result["reached"]["windows_closed"], 0)
+        self.assertGreater(result["reached"]["late_drops"], 0)
+        self.assertEqual((result["reached"]["joins_matched"], result["faults"]["pause"]), (0, 0))
+
+        output = self.weir(HELD, "explore", self.scenario(produce(None, 1)), "--runs", 5).stdout
+        self.assertIn("warning: nothing was ever written to topic 'out'", output)
+
+    def test_a_time_limit_ends_a_search_that_has_no_other_end(self) -> None:
+        (result,) = self.weir_json(HELD, "explore", "--topology", "word-count", "--time", "200ms")
+        self.assertGreater(result["runs"], 0)
+
+    def test_a_terminal_shows_progress_and_ctrl_c_leaves_a_result_and_no_process(self) -> None:
+        terminal, device = pty.openpty()
+        self.addCleanup(os.close, terminal)
+        weir = Path(os.environ["WEIR_BIN"]).resolve()
+        flags = ["--topology", "word-count", "--time", "10m", "--jobs", "2", "--json"]
+        with subprocess.Popen(
+            [weir, "explore", *flags], stdout=subprocess.PIPE, stderr=device, start_new_session=True
+        ) as process:
+            os.close(device)
+            shown = b""
+            while b"a second" not in shown:
+                shown += os.read(terminal, 100)
+            os.killpg(process.pid, signal.SIGINT)
+            result = json.loads(process.communicate()[0])
+        self.assertEqual(process.returncode, 130)
+        self.assertEqual((result["passed"], result["interrupted"]), (True, True))
+        self.assertRaises(ProcessLookupError, os.killpg, process.pid, 0)
+
+    def test_a_wrong_flag_is_refused(self) -> None:
+        explore = ["explore", "--topology", "word-count"]
+        self.assert_refused([*explore, "--without", "fire"], "--without", "'fire'", "crash")
+        self.assert_refused([*explore, "--time", "soon"], "--time")
+        self.assert_refused([*explore, "--require", "bounded_state"], "needs a budget")
 
     def test_a_file_without_records_is_refused(self) -> None:
         self.assert_refused(["explore", self.scenario()], "no records")

@@ -3,6 +3,7 @@
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <fstream>
@@ -70,6 +71,30 @@ TEST_F(RocksStorageDeathTest, AKilledProcessKeepsItsWritesAndLosesItsLock) {
   EXPECT_EXIT(write_and_die(), testing::KilledBySignal(SIGKILL), "");
 
   EXPECT_TRUE(has(*open()->open("db"), "unsynced"));
+}
+
+// As the simulator's full disk does.
+TEST_F(RocksStorageDeathTest, AWriteWithNoRoomThrowsAndLeavesWhatWasThere) {
+  const auto overfill = [&] {
+    const auto storage = open();
+    const auto database = storage->open("db");
+    put(*database, "before");
+    std::signal(SIGXFSZ, SIG_IGN);
+    const rlimit room{1 << 20, 1 << 20};
+    setrlimit(RLIMIT_FSIZE, &room);
+    try {
+      database->write({{Mutation::Kind::put, "small", "value"},
+                       {Mutation::Kind::put, "large", Bytes(2 << 20, 'x')}});
+    } catch (const StorageError&) {
+      std::_Exit(7);
+    }
+  };
+  EXPECT_EXIT(overfill(), testing::ExitedWithCode(7), "");
+
+  const auto storage = open();
+  const auto database = storage->open("db");
+  EXPECT_TRUE(has(*database, "before"));
+  EXPECT_FALSE(has(*database, "small"));
 }
 
 TEST_F(RocksStorage, ADirectoryServesOneInstanceAtATime) {

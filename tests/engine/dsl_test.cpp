@@ -36,7 +36,7 @@ static_assert(!CanFilter<KeepsCount>);
 static_assert(CanMap<std::pair<int, int> (*)(int)> && !CanMap<int (*)(int)>);
 
 // Runs with the cache off, and shows "out" as "key=value@time".
-std::vector<Text> run(const Build& build, const std::vector<InputRecord>& inputs) {
+std::vector<Text> run(const Wiring& build, const std::vector<InputRecord>& inputs) {
   sim::Cluster cluster(
       {.topology = topology_of(build), .config = {{"statestore.cache.max.bytes", "0"}}});
   cluster.start(0);
@@ -52,7 +52,7 @@ std::vector<Text> run(const Build& build, const std::vector<InputRecord>& inputs
 }
 
 TEST(Dsl, StatelessVerbsRunDepthFirst) {
-  const Build build = [](StreamsBuilder& builder) {
+  const Wiring build = [](StreamsBuilder& builder) {
     const auto pieces = builder.stream<Text, Text>("in")
                             .filter([](const Text& key, const Text&) { return key != "skip"; })
                             .flat_map_values([](const Text& value) {
@@ -69,7 +69,7 @@ TEST(Dsl, StatelessVerbsRunDepthFirst) {
 }
 
 TEST(Dsl, JsonTypesCrossARepartitionAndAStore) {
-  const Build build = [](StreamsBuilder& builder) {
+  const Wiring build = [](StreamsBuilder& builder) {
     builder.stream<Text, Order>("in")
         .group_by([](const Order& order) { return order.customer; })
         .reduce([](Order total, const Order& next) {
@@ -89,7 +89,7 @@ TEST(Dsl, JsonTypesCrossARepartitionAndAStore) {
 }
 
 TEST(Dsl, ANullAggregateDeletesItsRow) {
-  const Build build = [](StreamsBuilder& builder) {
+  const Wiring build = [](StreamsBuilder& builder) {
     builder.stream<Text, Text>("in")
         .group_by_key()
         .aggregate([] { return std::optional<Text>(">"); },
@@ -110,7 +110,7 @@ TEST(Dsl, ANullAggregateDeletesItsRow) {
 }
 
 TEST(Dsl, NullsPassUntilAFunctionCannotHoldThem) {
-  const Build by_value = [](StreamsBuilder& builder) {
+  const Wiring by_value = [](StreamsBuilder& builder) {
     builder.stream<Text, Text>("in")
         .map_values([](const Text& value) { return value; }, "copy")
         .to("out");
@@ -123,7 +123,7 @@ TEST(Dsl, NullsPassUntilAFunctionCannotHoldThem) {
 }
 
 TEST(Dsl, ARecordTakesTheFirstBranchThatAcceptsIt) {
-  const Build build = [](StreamsBuilder& builder) {
+  const Wiring build = [](StreamsBuilder& builder) {
     const auto tagged = [](const char* tag) {
       return [tag](const Text& value) { return tag + value; };
     };
@@ -153,7 +153,7 @@ TEST(Dsl, ARecordTakesTheFirstBranchThatAcceptsIt) {
 
 TEST(Dsl, FlatMapRekeysAndActionsSeeEachRecord) {
   std::vector<Text> seen;
-  const Build build = [&](StreamsBuilder& builder) {
+  const Wiring build = [&](StreamsBuilder& builder) {
     const auto swapped =
         builder.stream<Text, Text>("in")
             .peek([&](const Text& key, const Text&) { seen.push_back("peek " + key); })
@@ -170,7 +170,7 @@ TEST(Dsl, FlatMapRekeysAndActionsSeeEachRecord) {
 }
 
 TEST(Dsl, ATableGoesBeforeAStreamWithTheSameTimestamp) {
-  const Build build = [](StreamsBuilder& builder) {
+  const Wiring build = [](StreamsBuilder& builder) {
     const auto orders = builder.stream<Text, Text>("in");
     orders
         .left_join(builder.table<Text, Text>("names"),
@@ -188,7 +188,7 @@ TEST(Dsl, ATableGoesBeforeAStreamWithTheSameTimestamp) {
 }
 
 TEST(Dsl, AnOuterJoinKeepsTheRowsOfBothTables) {
-  const Build build = [](StreamsBuilder& builder) {
+  const Wiring build = [](StreamsBuilder& builder) {
     using Side = std::optional<Text>;
     builder.table<Text, Text>("in")
         .outer_join(builder.table<Text, Text>("right"),
@@ -206,7 +206,7 @@ TEST(Dsl, AnOuterJoinKeepsTheRowsOfBothTables) {
 }
 
 TEST(Dsl, ARegroupedRowLeavesItsOldGroupFirst) {
-  const Build build = [](StreamsBuilder& builder) {
+  const Wiring build = [](StreamsBuilder& builder) {
     builder.table<Text, Order>("in")
         .group_by([](const Order& order) { return std::pair(order.customer, order.cents); })
         .reduce(std::plus<>(), std::minus<>())

@@ -130,7 +130,7 @@ void expect_recovery(Trouble trouble, const Config& config) {
     cluster.settle();
 
     ASSERT_EQ(error_of(cluster, 0) + error_of(cluster, 1), "");
-    const Findings findings = check_properties(evidence_from(cluster, {plain, plain}), {});
+    const Findings findings = check_properties(evidence_from(cluster, {plain, plain}));
     ASSERT_FALSE(findings.violation()) << findings.violation()->message;
     std::int64_t total = 0;
     for (const Record& result : records_in(cluster, "out"))

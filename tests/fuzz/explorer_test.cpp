@@ -4,11 +4,14 @@
 
 #include <array>
 #include <cstdlib>
+#include <set>
 
 #include "scenario/read.hpp"
 #include "scenario/registry.hpp"
 #include "scenario/write.hpp"
 #include "search/fault_schedule.hpp"
+#include "search/reductions.hpp"
+#include "search/report.hpp"
 #include "weir/streams.hpp"
 
 namespace weir {
@@ -17,28 +20,24 @@ namespace {
 using namespace testing;
 
 Search search_of(const RegisteredTopology& registered, const char* guarantee, std::int64_t runs) {
-  Search search{.base = scenario_for(registered),
-                .inputs = registered.inputs,
-                .vary_config = true,
-                .runs = runs};
+  Search search{
+      .base = scenario_for(registered), .inputs = registered.inputs, .effort = {.runs = runs}};
   search.base.config.set("processing.guarantee", guarantee);
-  search.base.instances = 3;
-  for (auto& [name, topic] : search.base.topics) topic.partitions = 3;
+  search.freedom = full_freedom(search.base);
   return search;
 }
 
 std::string verdict(const SearchResult& result) {
-  if (!result.counterexample) return "held";
-  return result.counterexample->failure.message + "\n" +
-         write_scenario(result.counterexample->scenario);
+  if (!result.finding) return "held";
+  return failure_report(*result.finding) + write_scenario(result.finding->counterexample.scenario);
 }
 
 TEST(Explorer, TheExamplesHoldUnderEveryKindOfFault) {
   for (const RegisteredTopology& example : registered_topologies()) {
     for (const char* guarantee : {"exactly_once_v2", "at_least_once"}) {
-      const SearchResult result = explore(search_of(example, guarantee, 150));
+      const SearchResult result = explore(search_of(example, guarantee, 200));
       EXPECT_EQ(verdict(result), "held") << example.name;
-      EXPECT_THAT(result.tally.faults, Each(Gt(20)));
+      EXPECT_THAT(result.never_reached, IsEmpty()) << example.name;
     }
   }
 }
@@ -175,8 +174,8 @@ void expect_all_hold(std::string (*nodes)(Random&), std::vector<InputRecord> (*i
     Search search{.base = parse_scenario(
                       R"({"format": 1, "steps": [], "topology": [)" + nodes(random) + "]}", "."),
                   .inputs = inputs,
-                  .vary_config = true,
-                  .runs = 8,
+                  .freedom = {.config = true},
+                  .effort = {.runs = 8},
                   .seed = seed};
     search.base.config.set("processing.guarantee",
                            seed % 2 == 0 ? "exactly_once_v2" : "at_least_once");
@@ -192,9 +191,9 @@ TEST(Explorer, RandomJoinsHold) { expect_all_hold(random_joins, nasty_records_of
 
 TEST(Explorer, ASavedScheduleReplaysTurnForTurn) {
   const Search search = search_of(find_topology("word-count"), "exactly_once_v2", 0);
-  for (std::uint64_t seed = 0; seed < 40; ++seed) {
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
     Random random(seed);
-    Rehearsal rehearsal(search.base);
+    Rehearsal rehearsal(Variation(search.base, search.freedom).draw(random));
     const std::vector<InputRecord> records = search.inputs(random);
     play_fault_schedule(rehearsal, records, random);
     rehearsal.finish();
@@ -209,11 +208,11 @@ TEST(Explorer, ASavedScheduleReplaysTurnForTurn) {
 TEST(Explorer, ADoubleCountShrinksToOneRecordAndOneCrash) {
   for (const char* name : {"word-count", "hourly-departures"}) {
     Search search = search_of(find_topology(name), "at_least_once", 100);
-    search.base.require = {"exactly_once"};
+    search.base.checks.require = {Property::exactly_once};
     for (search.seed = 0; search.seed < 8; ++search.seed) {
       const SearchResult result = explore(search);
-      ASSERT_TRUE(result.counterexample) << name << ", seed " << search.seed;
-      const Scenario& small = result.counterexample->scenario;
+      ASSERT_TRUE(result.finding) << name << ", seed " << search.seed;
+      const Scenario& small = result.finding->counterexample.scenario;
       EXPECT_THAT(small.steps, SizeIs(Le(3))) << verdict(result);
       EXPECT_THAT(produced_records(small), SizeIs(1)) << verdict(result);
       const Scenario saved = parse_scenario(write_scenario(small), ".");
@@ -239,24 +238,51 @@ RegisteredTopology numbering_with(const std::function<std::shared_ptr<std::int64
 TEST(Explorer, FindsStateThatAFunctionKeepsToItself) {
   const SearchResult result = explore(search_of(
       numbering_with([] { return std::make_shared<std::int64_t>(); }), "exactly_once_v2", 100));
-  ASSERT_TRUE(result.counterexample);
-  EXPECT_EQ(result.counterexample->failure.property, "exactly_once");
-  EXPECT_THAT(result.counterexample->scenario.steps, SizeIs(Le(6)));
+  ASSERT_TRUE(result.finding);
+  EXPECT_EQ(result.finding->counterexample.failure.property, "exactly_once");
+  EXPECT_THAT(result.finding->counterexample.scenario.steps, SizeIs(Le(6)));
 }
 
-TEST(Explorer, ARunThatCannotBeRepeatedIsNotDeterministic) {
-  // A run builds three times (layout, instance, checker), so each run agrees with itself.
-  Scenario scenario = scenario_for(find_topology("word-count"));
-  int builds = 0;
-  scenario.topology = [&builds] {
+TEST(Explorer, AFunctionThatNeverReturnsStillLeavesAScenario) {
+  const auto topology = [] {
     StreamsBuilder builder;
-    builder.stream<std::string, std::string>("text-lines").to("word-counts", {.name = "sink"});
-    if (++builds > 3) builder.stream<std::string, std::string>("other");
+    builder.stream<std::string, std::string>("in").for_each(
+        [](const std::string&, const std::string& value) {
+          for (const volatile bool stuck = value == "endless"; stuck;) {
+          }
+        });
     return builder.build();
   };
-  scenario.require = {"deterministic"};
-  EXPECT_THAT(run_scenario(scenario)->failure(),
-              Optional(Field(&Failure::property, "deterministic")));
+  const auto inputs = [](Random&) {
+    return std::vector<InputRecord>{{"in", "k", "v", 1}, {"in", "k", "endless", 1}};
+  };
+  Search search = search_of({"stuck", "", topology, inputs}, "at_least_once", 1);
+  search.stage.patience = std::chrono::milliseconds(200);
+  const SearchResult result = explore(search);
+  ASSERT_TRUE(result.finding);
+  EXPECT_EQ(result.finding->counterexample.failure.property, "hang");
+  EXPECT_THAT(produced_records(result.finding->counterexample.scenario),
+              ElementsAre(Field(&InputRecord::value, "endless")));
+}
+
+TEST(Explorer, JoinedTopicsVaryTogetherAndKeepToAFixedRepartition) {
+  const auto counts_with = [](const std::string& repartition) {
+    const Scenario base = parse_scenario(
+        R"({"format": 1, "steps": [], "topology": [
+        {"op": "table", "topic": "rows", "id": "t"}, {"op": "stream", "topic": "in"},)" +
+            repartition + R"({"op": "join", "with": "t"}, {"op": "to", "topic": "out"}]})",
+        ".");
+    const Variation variation(base, full_freedom(base));
+    std::set<std::pair<int, int>> counts;
+    Random random(0);
+    for (int run = 0; run < 100; ++run) {
+      const Scenario drawn = variation.draw(random);
+      counts.emplace(drawn.topics.at("in").partitions, drawn.topics.at("rows").partitions);
+    }
+    return counts;
+  };
+  EXPECT_THAT(counts_with(""), ElementsAre(Pair(1, 1), Pair(2, 2), Pair(3, 3), Pair(4, 4)));
+  EXPECT_THAT(counts_with(R"({"op": "repartition", "partitions": 7},)"), ElementsAre(Pair(7, 7)));
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ target_include_directories(weir_frozen_process PRIVATE ${PROJECT_SOURCE_DIR}/tes
 target_link_libraries(weir_frozen_process PRIVATE weir_kafka weir_core_internal)
 
 weir_test(weir_kafka_broker_test broker_test.cpp frozen_process_test.cpp
-          LINK weir_kafka_world LABEL broker)
+          LINK weir_kafka_world weir_simulator_internal LABEL broker)
 add_dependencies(weir_kafka_broker_test weir_frozen_process)
 target_compile_definitions(weir_kafka_broker_test PRIVATE
   WEIR_FROZEN_PROCESS="$<TARGET_FILE:weir_frozen_process>")

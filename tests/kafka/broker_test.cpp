@@ -1,4 +1,5 @@
 // What a real broker shows of the adapter, beyond the contract that the simulator shares.
+#include "cluster/foreign_producer.hpp"
 #include "contract/log_fixture.hpp"
 #include "kafka/kafka_world.hpp"
 #include "kafka/raw_client.hpp"
@@ -32,6 +33,25 @@ TEST_F(Broker, APlainCommitByANonMemberIsRefusedWhileAMembersSucceeds) {
 
   must([&] { return member->commit({&offset, 1}); });
   EXPECT_EQ(committed(group.group, offset.partition), offset);
+}
+
+TEST_F(Broker, TheSimulatorPlacesKeysAsEachOfLibrdkafkasPartitionersDoes) {
+  std::vector<Bytes> keys{"\xff\xfe"};
+  for (int number = 0; number < 100; ++number) keys.push_back("key " + std::to_string(number));
+  for (const ProducerKind kind : {ProducerKind::librdkafka, ProducerKind::java}) {
+    const std::string topic = new_topic(7).topic;
+    std::map<std::string, std::string> properties;
+    if (kind == ProducerKind::java) properties["partitioner"] = "murmur2_random";
+    RawClient(test_brokers(), properties, RD_KAFKA_PRODUCER).produce(topic, keys);
+    std::size_t found = 0;
+    for (std::int32_t partition = 0; partition < 7; ++partition) {
+      for (const Record& record : read_all({topic, partition}).records) {
+        EXPECT_EQ(sim::partition_by(kind, *record.key, 7), partition);
+        ++found;
+      }
+    }
+    EXPECT_EQ(found, keys.size());
+  }
 }
 
 TEST_F(Broker, OtherClientsSeeTimestampZeroAsOneWithAMarker) {

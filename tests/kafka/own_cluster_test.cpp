@@ -147,5 +147,27 @@ TEST_F(OwnCluster, CallsToAFrozenBrokerAnswerRetryAndFinishOnceItThaws) {
   EXPECT_EQ(committed(group, committing), offset);
 }
 
+// As in the simulator's outage.
+TEST_F(OwnCluster, AnOutageThatOutlastsATransactionFailsItWhileAPlainProducerWaits) {
+  const TopicPartition timed = new_topic(2);
+  const TopicPartition plain{timed.topic, 1};
+  const auto producer = transactional_producer({}, 3s);
+  const auto appender = plain_producer();
+  send(*producer, timed, {"before"});
+  flush(*producer);
+  {
+    const FrozenBroker frozen;
+    send(*producer, timed, {"during"});
+    send(*appender, plain, {"during"});
+    EXPECT_THAT(try_flush(*producer), Is(Outcome::abortable));
+    EXPECT_THAT(appender->flush(), Is(Outcome::retry));
+  }
+  EXPECT_THAT(try_abort(*producer), testing::AnyOf(Is(Outcome::ok), Is(Outcome::fenced)));
+  flush(*appender);
+
+  EXPECT_THAT(read_all(timed).values(), ElementsAre());
+  EXPECT_THAT(read_all(plain).values(), ElementsAre("during"));
+}
+
 }  // namespace
 }  // namespace weir::contract

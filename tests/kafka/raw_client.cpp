@@ -31,7 +31,8 @@ std::optional<Bytes> bytes_of(const void* data, std::size_t size) {
 
 }  // namespace
 
-RawClient::RawClient(const std::string& brokers, std::map<std::string, std::string> properties) {
+RawClient::RawClient(const std::string& brokers, std::map<std::string, std::string> properties,
+                     rd_kafka_type_t type) {
   properties.insert({{"bootstrap.servers", brokers}, {"log_level", "3"}});
   kafka::ConfPtr conf(rd_kafka_conf_new());
   std::array<char, kafka::error_text_size> why{};
@@ -41,7 +42,7 @@ RawClient::RawClient(const std::string& brokers, std::map<std::string, std::stri
       throw std::runtime_error(why.data());
     }
   }
-  handle_.reset(rd_kafka_new(RD_KAFKA_CONSUMER, conf.release(), why.data(), why.size()));
+  handle_.reset(rd_kafka_new(type, conf.release(), why.data(), why.size()));
   if (!handle_) throw std::runtime_error(why.data());
 }
 
@@ -77,6 +78,16 @@ void RawClient::allow_only(const std::string& principal, rd_kafka_AclOperation_t
 
 rd_kafka_resp_err_t RawClient::commit(const TopicPartition& partition, Offset offset) const {
   return rd_kafka_commit(get(), list_of(partition, offset).get(), 0);
+}
+
+void RawClient::produce(const std::string& topic, const std::vector<Bytes>& keys) const {
+  const kafka::TopicPtr handle(rd_kafka_topic_new(get(), topic.c_str(), nullptr));
+  for (const Bytes& key : keys) {
+    if (rd_kafka_produce(handle.get(), RD_KAFKA_PARTITION_UA, 0, nullptr, 0, key.data(), key.size(),
+                         nullptr) != 0)
+      check(rd_kafka_last_error());
+  }
+  check(rd_kafka_flush(get(), timeout_ms));
 }
 
 Record RawClient::fetch(const TopicPartition& partition, Offset offset) const {

@@ -2,17 +2,18 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
 #include "kafka/handles.hpp"
 #include "ports/record.hpp"
 
 namespace weir::contract {
 
-// A bare librdkafka consumer, for what the ports cannot say. Unexpected failures throw.
+// A bare librdkafka client, for what the ports cannot say. Unexpected failures throw.
 class RawClient {
  public:
-  explicit RawClient(const std::string& brokers,
-                     std::map<std::string, std::string> properties = {});
+  explicit RawClient(const std::string& brokers, std::map<std::string, std::string> properties = {},
+                     rd_kafka_type_t type = RD_KAFKA_CONSUMER);
 
   rd_kafka_t* get() const { return handle_.get(); }
 
@@ -23,6 +24,8 @@ class RawClient {
                   const std::string& topic) const;
   // Commits outside any transaction to the group in `group.id`, without having joined it.
   rd_kafka_resp_err_t commit(const TopicPartition& partition, Offset offset) const;
+  // For a producer: sends each key with no partition, and waits.
+  void produce(const std::string& topic, const std::vector<Bytes>& keys) const;
   // The record as any other Kafka client sees it.
   Record fetch(const TopicPartition& partition, Offset offset) const;
 

@@ -85,7 +85,7 @@ TEST(Cogroup, OneStreamCanJoinTheOthersSessions) {
 }
 
 TEST(Cogroup, NeedsEqualPartitions) {
-  const Build build = [](StreamsBuilder& builder) {
+  const Wiring build = [](StreamsBuilder& builder) {
     const auto add = [](const Text&, const Text& value, const Text& all) { return all + value; };
     builder.stream<Text, Text>("a")
         .group_by_key()
@@ -106,12 +106,12 @@ TEST(Cogroup, HoldsUnderFaults) {
     }
     return records;
   };
-  const Build sliding_windows = [](StreamsBuilder& builder) {
+  const Wiring sliding_windows = [](StreamsBuilder& builder) {
     write(words_and_numbers(builder)
               .windowed_by(sliding(4ms).emit(EmitStrategy::on_close))
               .aggregate(nothing));
   };
-  for (const Build& build : {Build(final_windows), Build(sessions), sliding_windows})
+  for (const Wiring& build : {Wiring(final_windows), Wiring(sessions), sliding_windows})
     EXPECT_EQ(first_failure({topology_of(build), inputs}), "");
 }
 

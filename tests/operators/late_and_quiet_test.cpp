@@ -12,7 +12,7 @@ using namespace testing_support;
 void to_late(const KStream<Text, Text>& late) { late.to("late"); }
 
 template <class Windows>
-Build diverting(const Windows& windows) {
+Wiring diverting(const Windows& windows) {
   return [=](StreamsBuilder& builder) {
     builder.stream<Text, Text>("in")
         .group_by_key()
@@ -25,8 +25,8 @@ Build diverting(const Windows& windows) {
 }
 
 TEST(LateRecords, GoToTheirOwnStreamAsTheyCame) {
-  for (const Build& build : {diverting(tumbling(10ms).grace(5ms)), diverting(hopping(10ms, 2ms)),
-                             diverting(sliding(10ms)), diverting(session(10ms))}) {
+  for (const Wiring& build : {diverting(tumbling(10ms).grace(5ms)), diverting(hopping(10ms, 2ms)),
+                              diverting(sliding(10ms)), diverting(session(10ms))}) {
     Rig rig(build);
     rig.send("in", "a", "on time", 100);
     rig.crash_and_restart();

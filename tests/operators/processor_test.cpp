@@ -35,7 +35,7 @@ auto supplier(const Script& script) {
   return [script] { return Scripted(script); };
 }
 
-Build scripted(const Script& script, const std::vector<AnyStoreSpec>& stores = {}) {
+Wiring scripted(const Script& script, const std::vector<AnyStoreSpec>& stores = {}) {
   return [=](StreamsBuilder& builder) {
     builder.stream<Text, Text>("in").process(supplier(script), {stores, "p"}).to("out");
   };
@@ -93,12 +93,12 @@ struct Shout : ValueProcessor<MaybeText, MaybeText, Text> {
 };
 
 TEST(Processors, OnlyOneThatMayChangeTheKeyCausesARepartition) {
-  const Build values = [](StreamsBuilder& builder) {
+  const Wiring values = [](StreamsBuilder& builder) {
     const auto shouted = builder.stream<Text, Text>("in").process_values([] { return Shout(); });
     shouted.to("out");
     shouted.group_by_key().count();
   };
-  const Build records = [](StreamsBuilder& builder) {
+  const Wiring records = [](StreamsBuilder& builder) {
     builder.stream<Text, Text>("in").process(supplier({})).group_by_key().count();
   };
   EXPECT_THAT(topology_of(values)().describe(),
@@ -290,7 +290,7 @@ TEST(Punctuation, OnTheWallClockIsCommittedWithNoInput) {
 }
 
 // Each record sets its key's timer to its value, or cancels it.
-Build time_outs(TimeDomain domain) {
+Wiring time_outs(TimeDomain domain) {
   const TimersSpec<Text> spec{"time-outs", domain};
   return scripted(
       [=](Context& context) {
@@ -508,7 +508,7 @@ TEST(Timers, FireBeforeAnAdvanceClosesTheWindowsBehindThem) {
 }
 
 // Uses every way of being called, and every way of looking outside.
-Build busy() {
+Wiring busy() {
   const TimersSpec<Text> by_stream{"by-stream"};
   const TimersSpec<Text> by_wall{"by-wall", TimeDomain::wall_clock};
   const KeyValueStoreSpec<Text, Text> global{"global"};
@@ -559,7 +559,11 @@ TEST(Processors, HoldUnderFaults) {
     return records;
   };
   for (const char* guarantee : {"exactly_once_v2", "at_least_once"})
-    EXPECT_EQ(first_failure({topology_of(busy()), inputs, {{"processing.guarantee", guarantee}}}),
+    EXPECT_EQ(first_failure({.topology = topology_of(busy()),
+                             .inputs = inputs,
+                             .config = {{"processing.guarantee", guarantee}},
+                             // Each task has the key "first".
+                             .checks = {.waive_key_ownership = {"held"}}}),
               "");
 }
 
@@ -576,7 +580,7 @@ TEST(Processors, StateThatNoChangelogCoversIsFoundOut) {
       store.put(record.key, record.value);
     };
   };
-  for (const Build& build : {scripted(in_a_member), scripted(in_an_unlogged_store, {unlogged})})
+  for (const Wiring& build : {scripted(in_a_member), scripted(in_an_unlogged_store, {unlogged})})
     EXPECT_THAT(first_failure({topology_of(build), records_with_no_nulls()}),
                 StartsWith("exactly_once"));
 }

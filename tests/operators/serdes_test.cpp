@@ -84,6 +84,7 @@ TEST(SerdeContext, HeadersAreReadAndSet) {
   Rig rig([&](StreamsBuilder& builder) {
     builder.stream<Text, Text>("in", {.value_serde = tagged}).to("out");
   });
+  rig.checks().waive_serde = {"out"};
   rig.send({{"in", "k", "3", 1, {}, {{"unit", "cm"}, {"trace", "t"}}}});
   EXPECT_THAT(records_in(rig.cluster(), "out"),
               ElementsAre(Record{"k", "3cm", 1, {{"trace", "t"}, {"unit", "mm"}}}));
@@ -106,7 +107,7 @@ Serde<Text> flaky(const std::shared_ptr<int>& failures, bool on_reading) {
           }};
 }
 
-Build concatenation(const Serde<Text>& reading, const Serde<Text>& writing) {
+Wiring concatenation(const Serde<Text>& reading, const Serde<Text>& writing) {
   return [=](StreamsBuilder& builder) {
     builder.stream<Text, Text>("in", {.value_serde = reading})
         .group_by_key()

@@ -193,7 +193,7 @@ TEST(GlobalTables, AreReadWholeBeforeAnyRecordAndOnlyOnceOnOneDisk) {
   EXPECT_EQ(decoded, 2);
 }
 
-Build foreign_key_join(bool left, const Materialized<Text, Text>& as = {}) {
+Wiring foreign_key_join(bool left, const Materialized<Text, Text>& as = {}) {
   return [=](StreamsBuilder& builder) {
     const auto orders = builder.table<Text, Text>("in");
     const auto rows = builder.table<Text, Text>("rows");
@@ -264,7 +264,7 @@ TEST(ForeignKeyJoins, TakeALeftValueWhoseBytesChangeOnEachRoundTrip) {
   for (const char* cache : {"0", "100000"}) {
     Rig rig(
         [&](StreamsBuilder& builder) {
-          builder.table<Text, Text>("in", {.value_serde = reversing})
+          builder.table<Text, Text>("in", {.value_serde = reversing}, {.store = "left"})
               .join(
                   builder.table<Text, Text>("rows"), [](const Text&) { return "1"; },
                   [](const Text& key, const Text&, const Text& row) { return key + row; })
@@ -272,6 +272,7 @@ TEST(ForeignKeyJoins, TakeALeftValueWhoseBytesChangeOnEachRoundTrip) {
               .to("out");
         },
         {{"statestore.cache.max.bytes", cache}});
+    rig.checks().waive_serde = {"left"};
     rig.send("rows", "1", "one");
     rig.send("in", "k", "ab");
     EXPECT_THAT(rig.take(), ElementsAre("k=kone@0"));
@@ -291,7 +292,7 @@ TEST(TableJoins, ACacheChangesNeitherTheResultNorAGroupingOfIt) {
               std::ssize(expected));
   };
   for (const bool cached : {true, false}) {
-    const Build build = [cached](StreamsBuilder& builder) {
+    const Wiring build = [cached](StreamsBuilder& builder) {
       const auto joined = builder.table<Text, Text>("in", {}, {.cached = cached})
                               .join(builder.table<Text, Text>("rows"), pair_of);
       joined.to_stream().to("out");
@@ -311,8 +312,8 @@ TEST(TableJoins, ACacheChangesNeitherTheResultNorAGroupingOfIt) {
 
 TEST(Tables, HoldUnderFaults) {
   for (const char* guarantee : {"exactly_once_v2", "at_least_once"}) {
-    for (const Build& build :
-         {Build(patient_join), Build(global_joins), foreign_key_join(false, {"joined"})}) {
+    for (const Wiring& build :
+         {Wiring(patient_join), Wiring(global_joins), foreign_key_join(false, {"joined"})}) {
       EXPECT_EQ(first_failure({topology_of(build),
                                nasty_records({"in", "rows"}),
                                {{"processing.guarantee", guarantee}}}),

@@ -35,7 +35,7 @@ TEST(Sources, SeveralTopicsAreDescribedAsOneSource) {
 }
 
 TEST(Sources, ATopicHasOneWayOfBeingRead) {
-  const auto beside = [](const Build& first) {
+  const auto beside = [](const Wiring& first) {
     return refusal([&](StreamsBuilder& builder) {
       first(builder);
       builder.stream<Text, Text>("a");
@@ -88,19 +88,24 @@ TEST(Extractors, CanGoByAHeader) {
 }
 
 TEST(Extractors, HoldUnderFaults) {
-  const Build build = [](StreamsBuilder& builder) {
+  const Wiring build = [](StreamsBuilder& builder) {
     const auto time = [](const StreamRecord<MaybeText, Text>& record, Timestamp so_far) {
       return so_far + number_in(record.value) - 1;
     };
     builder.stream<MaybeText, Text>({"a", "b"}, {.timestamp = time})
         .group_by_key()
         .windowed_by(tumbling(5ms))
-        .count()
+        .count("counts")
         .suppress(until_window_closes())
         .to_stream()
         .to("out");
   };
-  EXPECT_EQ(first_failure({topology_of(build), nasty_records({"a", "b"}), {}, {{"b", 2}}}), "");
+  EXPECT_EQ(first_failure({.topology = topology_of(build),
+                           .inputs = nasty_records({"a", "b"}),
+                           // So one task has only "a", and a key can be in two.
+                           .partitions = {{"b", 2}},
+                           .checks = {.waive_key_ownership = {"counts"}}}),
+            "");
 }
 
 std::vector<std::int32_t> partitions_with_records(Rig& rig, const Text& topic) {

@@ -29,6 +29,15 @@ class ExactlyOnceTest(InlineCase):
         self.assertEqual(self.cluster.committed_offsets(self.input), [0, 2])
         self.assertEqual(self.results(), ["aa", "bb"])
 
+    def test_an_undecodable_record_is_skipped_and_logged_on_request(self) -> None:
+        self.create_topics()
+        instance = self.start_doubling({"deserialization.exception.handler": "skip"})
+        broken = Record(b"key", b"{no json", 1, 0)
+        self.cluster.produce(self.input, [text_record("a"), broken, text_record("b")])
+        self.wait_until_committed(self.input)
+        self.assertEqual(self.results(), ["aa", "bb"])
+        instance.wait_for_log(f"offset 1 of topic '{self.input}'")
+
     def test_an_output_too_large_for_the_client_is_not_skipped(self) -> None:
         self.create_topics()
         self.assert_stops_at(text_record("x" * 600_000))
@@ -49,9 +58,9 @@ class ExactlyOnceTest(InlineCase):
         self.assertEqual(self.cluster.committed_offsets(self.input), [1])
         self.assertNotIn(self.output, self.cluster.partition_counts())
 
-    def start_doubling(self) -> Instance:
+    def start_doubling(self, more: Settings | None = None) -> Instance:
         settings: Settings = {"processing.guarantee": self.guarantee, "commit.interval.ms": 100}
-        return self.start(self.scenario(DOUBLE_THE_TEXT), settings)
+        return self.start(self.scenario(DOUBLE_THE_TEXT), {**settings, **(more or {})})
 
     def results(self) -> list[str]:
         return [json.loads(record.value or b"null") for record in self.cluster.read(self.output)]
@@ -81,3 +90,16 @@ class StateDirectoryTest(InlineCase):
         self.cluster.produce(self.input, [text_record("a")])
         self.wait_until_committed(self.input)
         self.assertEqual(first.terminate(), 0, first.log())
+
+
+class JoiningTest(InlineCase):
+    def test_an_instance_with_another_topology_is_refused_and_the_first_goes_on(self) -> None:
+        self.create_topics(partitions=2)
+        first = self.start(self.scenario())
+        first.wait_for_log("is running")
+        second = self.start(self.scenario(DOUBLE_THE_TEXT), {"state.dir": self.directory / "other"})
+        self.assert_fails(second, 2, "another topology")
+
+        self.cluster.produce(self.input, [text_record("a", 0), text_record("b", 1)])
+        self.wait_until_committed(self.input)
+        self.assertCountEqual([r.value for r in self.cluster.read(self.output)], [b'"a"', b'"b"'])

@@ -12,7 +12,8 @@
 namespace weir::testing_support {
 
 Text first_failure(const FaultTest& test) {
-  Scenario base = scenario_for({.name = "under-test", .topology = test.topology});
+  Scenario base =
+      scenario_for({.name = "under-test", .topology = test.topology, .checks = test.checks});
   base.instances = 3;
   base.config = exactly_once();
   for (auto& [name, topic] : base.topics)

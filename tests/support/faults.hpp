@@ -21,6 +21,7 @@ struct FaultTest {
   // Called after each run in which the built-in properties hold.
   std::function<void(const sim::Cluster&, const std::vector<InputRecord>&)> check;
   std::uint64_t runs = 40;
+  Checks checks;
 };
 
 // The first failure of a built-in property, on three instances, or nothing. WEIR_FAULT_RUNS asks

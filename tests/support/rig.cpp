@@ -20,7 +20,7 @@ Text as_it_is(std::optional<BytesView> bytes, const Format& /*format*/) {
 
 }  // namespace
 
-TopologyFactory topology_of(const Build& build) {
+TopologyFactory topology_of(const Wiring& build) {
   return [build] {
     StreamsBuilder builder;
     build(builder);
@@ -28,7 +28,7 @@ TopologyFactory topology_of(const Build& build) {
   };
 }
 
-Text refusal(const Build& build) {
+Text refusal(const Wiring& build) {
   return message_of<TopologyError>([&] { topology_of(build)(); });
 }
 
@@ -90,7 +90,8 @@ Text Rig::error() {
 }
 
 Text Rig::violation() {
-  const Findings findings = check_properties(evidence_from(cluster_, {as_it_is, as_it_is}), {});
+  const Findings findings =
+      check_properties(evidence_from(cluster_, {as_it_is, as_it_is}, checks_));
   const std::optional<Violation>& found = findings.violation();
   judged_ = judged_ || found.has_value();
   return found ? Text(to_string(found->property)) + ": " + found->message : "";

@@ -8,16 +8,17 @@
 #include <vector>
 
 #include "support/topologies.hpp"
+#include "weir/checks.hpp"
 
 namespace weir::testing_support {
 
 using Text = std::string;
 using MaybeText = std::optional<Text>;
-using Build = std::function<void(StreamsBuilder&)>;
+using Wiring = std::function<void(StreamsBuilder&)>;
 
-TopologyFactory topology_of(const Build& build);
+TopologyFactory topology_of(const Wiring& build);
 // The message of the TopologyError that building throws.
-Text refusal(const Build& build);
+Text refusal(const Wiring& build);
 
 // Runs one instance under exactly-once with the cache off, unless `config` says otherwise. When it
 // goes, it checks the built-in properties, and that no error has gone unseen.
@@ -27,7 +28,7 @@ class Rig {
 
   explicit Rig(const TopologyFactory& topology, const Config& config = {},
                const Partitions& partitions = {});
-  explicit Rig(const Build& build, const Config& config = {}, const Partitions& partitions = {})
+  explicit Rig(const Wiring& build, const Config& config = {}, const Partitions& partitions = {})
       : Rig(topology_of(build), config, partitions) {}
   ~Rig();
   Rig(const Rig&) = delete;
@@ -49,10 +50,12 @@ class Rig {
   // The first property that fails, or nothing.
   Text violation();
   sim::Cluster& cluster() { return cluster_; }
+  Checks& checks() { return checks_; }
 
  private:
   sim::Cluster cluster_;
   std::map<TopicPartition, Offset> taken_;
+  Checks checks_;
   bool judged_ = false;
 };
 

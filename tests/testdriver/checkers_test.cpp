@@ -25,7 +25,7 @@ class Checkers : public Test {
     }
     journal_ = cluster_->journal();
     ASSERT_EQ(verdict([](const Evidence& evidence, Findings& findings) {
-                if (const auto found = check_properties(evidence, {}).violation())
+                if (const auto found = check_properties(evidence).violation())
                   findings.fail(*found);
               }),
               "held");

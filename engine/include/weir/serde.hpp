@@ -14,6 +14,7 @@
 #include <utility>
 #include <vector>
 
+#include "weir/detail/comparable.hpp"
 #include "weir/detail/erased.hpp"
 #include "weir/errors.hpp"
 #include "weir/format.hpp"
@@ -85,6 +86,14 @@ class Serde {
     }
     const Format& format() const override { return format_; }
     const std::type_info& type() const override { return typeid(T); }
+    std::optional<bool> equal([[maybe_unused]] const void* first,
+                              [[maybe_unused]] const void* second) const override {
+      if constexpr (detail::compares_by_value<T>()) {
+        return *static_cast<const T*>(first) == *static_cast<const T*>(second);
+      } else {
+        return std::nullopt;
+      }
+    }
 
    private:
     SerializerInContext serializer_;

@@ -110,6 +110,8 @@ class Topology {
 
   // For Weir's own use.
   explicit Topology(const detail::GraphBuilder& builder);
+  // A copy to run, and not to add to.
+  Topology edited(const std::function<void(detail::Graph&)>& edit) const;
   // These throw TopologyError if it is empty.
   std::shared_ptr<const detail::Graph> shared_graph() const;
   const detail::Graph& graph() const { return *shared_graph(); }

@@ -76,6 +76,16 @@ void set_guarantee(Draft& draft, const Value& value) {
   }
 }
 
+void set_undecodable(Draft& draft, const Value& value) {
+  const std::string java = "org.apache.kafka.streams.errors.";
+  draft.skips_undecodable =
+      value.text == "skip" || value.text == java + "LogAndContinueExceptionHandler";
+  if (!draft.skips_undecodable && value.text != "fail" &&
+      value.text != java + "LogAndFailExceptionHandler") {
+    value.reject("it must be fail or skip");
+  }
+}
+
 void set_additional_retention(Draft& draft, const Value& value) {
   const Duration period = value.millis(-1);
   draft.additional_window_retention = period.count() < 0 ? std::nullopt : std::optional(period);
@@ -114,7 +124,11 @@ constexpr auto rules = std::to_array<Rule>({
     {"application.id", [](Draft& d, const Value& v) { d.application_id = v.topic_name(); }},
     {"client.id", [](Draft& d, const Value& v) { d.client_id = v.topic_name(); }},
     {"state.dir", [](Draft& d, const Value& v) { d.state_dir = v.not_empty(); }},
+    {"application.version",
+     [](Draft& d, const Value& v) { d.application_version = v.topic_name(); }},
     {"processing.guarantee", set_guarantee},
+    {"default.deserialization.exception.handler", set_undecodable},
+    {"deserialization.exception.handler", set_undecodable},
     {"commit.interval.ms", [](Draft& d, const Value& v) { d.given_commit_interval = v.millis(0); }},
     {"transaction.timeout.ms", set_transaction},
     {"producer.transaction.timeout.ms", set_transaction},

@@ -16,9 +16,11 @@ using Properties = std::map<std::string, std::string>;
 // A Config with its defaults filled in, in the types that the engine uses.
 struct Settings {
   std::string application_id;
+  std::string application_version;
   std::string client_id;
   std::string state_dir;
   bool exactly_once = false;
+  bool skips_undecodable = false;
 
   Duration commit_interval{0};
   Duration transaction_timeout{0};

@@ -5,14 +5,17 @@
 #include <algorithm>
 #include <array>
 
+#include "coordination/admission.hpp"
+
 namespace weir {
 
 Leader::Leader(const Layout& layout, const Settings& settings, const Ports& ports,
-               const ControlFeed& feed)
+               const ControlFeed& feed, std::string instance_name)
     : layout_(layout),
       settings_(settings),
       ports_(ports),
       feed_(feed),
+      instance_name_(std::move(instance_name)),
       producer_(ports.log.make_producer(
           {.name = settings.application_id + "-leader", .transactional = true})) {}
 
@@ -84,7 +87,12 @@ Progress Leader::plan() {
     return Progress::worked;
   }
 
-  const std::vector<LiveWorker> live = live_workers();
+  const std::span<const Grant> grants = plan_ ? plan_->grants : std::span<const Grant>();
+  auto refused = misfits(members_, feed_.reports(), grants, instance_name_);
+  // Its plan would have the wrong tasks.
+  if (refused.contains(instance_name_)) throw_other_topology(refused.at(instance_name_), settings_);
+
+  const std::vector<LiveWorker> live = live_workers(refused);
   if (const std::optional<std::string> worker = next_to_fence(live)) {
     being_fenced_ = *worker;
     state_ = State::fencing_worker;
@@ -92,10 +100,10 @@ Progress Leader::plan() {
   }
 
   planned_at_changes_ = feed_.changes();
-  Plan next{.version = next_version()};
-  next.grants =
-      assign(layout_.tasks(), live, plan_ ? plan_->grants : std::span<const Grant>(), next.version);
-  if (plan_ && next.grants == plan_->grants) return Progress::idle;
+  Plan next{.version = next_version(), .refused = std::move(refused)};
+  next.grants = assign(layout_.tasks(), live, grants, next.version);
+  if (plan_ && next.grants == plan_->grants && next.refused == plan_->refused)
+    return Progress::idle;
   next_plan_ = {.key = "plan", .value = encode(next), .timestamp = ports_.clock.wall()};
   plan_ = std::move(next);
   state_ = State::sending_plan;
@@ -114,11 +122,12 @@ Progress Leader::fence_worker() {
   return Progress::worked;
 }
 
-std::vector<LiveWorker> Leader::live_workers() const {
+std::vector<LiveWorker> Leader::live_workers(
+    const std::map<std::string, std::string>& refused) const {
   std::vector<LiveWorker> live;
   for (const std::string& member : members_) {
     const auto report = feed_.reports().find(member);
-    if (report == feed_.reports().end()) continue;
+    if (report == feed_.reports().end() || refused.contains(member)) continue;
     for (const WorkerReport& worker : report->second.workers) {
       if (!fenced_.contains(worker.name)) live.push_back({&worker, report->second.stored});
     }

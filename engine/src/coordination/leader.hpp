@@ -21,7 +21,7 @@ namespace weir {
 class Leader {
  public:
   Leader(const Layout& layout, const Settings& settings, const Ports& ports,
-         const ControlFeed& feed);
+         const ControlFeed& feed, std::string instance_name);
 
   Progress step();
   // Its producer has failed, most likely because another instance took the lead. Make a new leader
@@ -48,7 +48,7 @@ class Leader {
   Progress plan();
   Progress fence_worker();
 
-  std::vector<LiveWorker> live_workers() const;
+  std::vector<LiveWorker> live_workers(const std::map<std::string, std::string>& refused) const;
   std::optional<std::string> next_to_fence(const std::vector<LiveWorker>& live) const;
   std::int64_t next_version() const;
 
@@ -56,6 +56,7 @@ class Leader {
   const Settings& settings_;
   Ports ports_;
   const ControlFeed& feed_;
+  std::string instance_name_;
   std::unique_ptr<Producer> producer_;
   State state_ = State::fencing_predecessor;
 

@@ -23,10 +23,32 @@ void from_json(const json& in, TaskId& task) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tenure, task, epoch)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grant, tenure, worker, transactional, revoked)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, version, grants)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Build, version, topology)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerReport, name, transactional, granted, released)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Report, workers, stored)
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Advance::Input, cluster_id, ends)
+
+void to_json(json& out, const Plan& plan) {
+  out = {{"version", plan.version}, {"grants", plan.grants}};
+  if (!plan.refused.empty()) out["refused"] = plan.refused;
+}
+
+void from_json(const json& in, Plan& plan) {
+  in.at("version").get_to(plan.version);
+  in.at("grants").get_to(plan.grants);
+  if (in.contains("refused")) in.at("refused").get_to(plan.refused);
+}
+
+void to_json(json& out, const Report& report) {
+  out = {{"workers", report.workers}, {"stored", report.stored}};
+  if (report.build != Build()) out["build"] = report.build;
+}
+
+void from_json(const json& in, Report& report) {
+  in.at("workers").get_to(report.workers);
+  in.at("stored").get_to(report.stored);
+  if (in.contains("build")) in.at("build").get_to(report.build);
+}
 
 void to_json(json& out, const Advance& advance) {
   out = {{"time", advance.time}, {"inputs", advance.inputs}};

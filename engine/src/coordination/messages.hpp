@@ -38,6 +38,8 @@ struct Plan {
   std::int64_t version = 0;
   // Sorted by task.
   std::vector<Grant> grants;
+  // Instances that must leave, each with one whose topology it should have had.
+  std::map<std::string, std::string> refused;
 
   bool operator==(const Plan&) const = default;
 };
@@ -54,11 +56,22 @@ struct WorkerReport {
   bool operator==(const WorkerReport&) const = default;
 };
 
+// What an instance runs.
+struct Build {
+  // application.version.
+  std::string version;
+  // A hash of the topology's description; empty if that is unknown.
+  std::string topology;
+
+  bool operator==(const Build&) const = default;
+};
+
 // An instance's account of itself, keyed by its name in the consumer group.
 struct Report {
   std::vector<WorkerReport> workers;
   // Tasks with state on the instance's disk.
   std::vector<TaskId> stored;
+  Build build;
 
   bool operator==(const Report&) const = default;
 };

@@ -10,9 +10,10 @@ constexpr Duration renewal_interval = std::chrono::hours(1);
 
 }  // namespace
 
-Reporter::Reporter(const Layout& layout, const Ports& ports, std::string instance_name)
+Reporter::Reporter(const Layout& layout, const Ports& ports, std::string instance_name, Build build)
     : ports_(ports),
       instance_name_(std::move(instance_name)),
+      build_(std::move(build)),
       publisher_(ports.log, ports.clock, instance_name_ + "-reports",
                  layout.control(TopicRole::reports)) {}
 
@@ -21,7 +22,7 @@ Progress Reporter::step(const WorkerReport* worker) {
   const Timestamp now = ports_.clock.steady();
   if (worker == nullptr || (sent_ == *worker && now < repeat_at_)) return Progress::idle;
 
-  Report report{.workers = {*worker}};
+  Report report{.workers = {*worker}, .build = build_};
   for (const std::string& database : ports_.storage.list()) {
     if (const auto task = parse_task_id(database)) report.stored.push_back(*task);
   }

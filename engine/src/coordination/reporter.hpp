@@ -13,7 +13,7 @@ namespace weir {
 // Keeps the instance's report in the log up to date.
 class Reporter {
  public:
-  Reporter(const Layout& layout, const Ports& ports, std::string instance_name);
+  Reporter(const Layout& layout, const Ports& ports, std::string instance_name, Build build);
 
   // `worker` is null while the worker has no name yet.
   Progress step(const WorkerReport* worker);
@@ -29,6 +29,7 @@ class Reporter {
  private:
   Ports ports_;
   std::string instance_name_;
+  Build build_;
   Publisher publisher_;
   std::optional<WorkerReport> sent_;
   Timestamp repeat_at_ = never;

@@ -33,8 +33,7 @@ Flow add_aggregating_node(const std::shared_ptr<GraphBuilder>& builder, NodeSpec
     // A session starts from those that it merges, which are no old value.
     const bool sessions = windows->kind() == WindowKind::session;
     node.make = window_aggregate_operator(
-        {aggregation.aggregator, sessions ? nullptr : aggregation.initializer, aggregation.merger,
-         aggregation.key},
+        {aggregation.aggregator, sessions ? nullptr : aggregation.initializer, aggregation.merger},
         windows->kind());
   } else {
     node.kind = NodeKind::aggregate;

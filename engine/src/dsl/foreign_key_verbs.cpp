@@ -72,6 +72,7 @@ Flow add_foreign_key_join(const Flow& left, const Flow& right, Compute selector,
   NodeSpec resolving = step(ForeignKeyStep::resolve, "RESPONSE-RESOLVER-PROCESSOR",
                             "-subscription-response-resolver");
   resolving.looks_up = {left.node};
+  resolving.finds_partners = true;
   Flow results = append(replies, std::move(resolving));
   results.value = joining.result;
 

@@ -22,6 +22,7 @@ Flow add_stream_table_join(const Flow& stream, const Flow& table, const Joining&
                 .kind = NodeKind::join,
                 .looks_up = {table.node},
                 .keeps_null_keys = left,
+                .finds_partners = true,
                 .make = stream_table_join_operator(joining, grace)};
   if (grace) {
     if (grace->count() < 0 || !table.history || *table.history < *grace) {
@@ -50,6 +51,7 @@ Flow add_global_join(const Flow& stream, const Flow& table, Compute selector,
                                 .kind = NodeKind::join,
                                 .looks_up = {table.node},
                                 .keeps_null_keys = joining.type == JoinType::left,
+                                .finds_partners = true,
                                 .make = global_join_operator(joining, std::move(selector), store)});
   joined.value = joining.result;
   return joined;
@@ -111,6 +113,7 @@ Flow add_stream_join(const Flow& left, const Flow& right, const Joining& joining
                      .kind = NodeKind::join,
                      .looks_up = {stored[1].node},
                      .keeps_null_keys = keeps_left,
+                     .finds_partners = true,
                      .make = stream_join_operator(join, true)};
   if (keeps_left) {
     const std::string name =
@@ -128,6 +131,7 @@ Flow add_stream_join(const Flow& left, const Flow& right, const Joining& joining
                       .kind = NodeKind::join,
                       .looks_up = {stored[0].node},
                       .keeps_null_keys = keeps_left,
+                      .finds_partners = true,
                       .make = stream_join_operator(join, false)};
   if (keeps_left) from_right.looks_up.push_back(left_join);
   const NodeId right_join = append(stored[1], std::move(from_right)).node;
@@ -167,11 +171,13 @@ Flow add_table_join(const Flow& left, const Flow& right, const Joining& joining,
       {.name = left_name,
        .kind = NodeKind::join,
        .looks_up = {right.node},
+       .finds_partners = true,
        .make = table_join_operator({joining.joiner, joining.make_slot, left_alone, right_alone})});
   const Flow from_right = append(
       right, {.name = right_name,
               .kind = NodeKind::join,
               .looks_up = {left.node},
+              .finds_partners = true,
               .make = table_join_operator({reversed, joining.make_slot, right_alone, left_alone})});
 
   Flow joined{.builder = left.builder,

@@ -52,6 +52,14 @@ std::shared_ptr<const Graph> Topology::shared_graph() const {
   return {built_, &built_->graph};
 }
 
+Topology Topology::edited(const std::function<void(Graph&)>& edit) const {
+  auto built = std::make_shared<Built>(Built{.graph = graph()});
+  edit(built->graph);
+  Topology copy;
+  copy.built_ = std::move(built);
+  return copy;
+}
+
 std::string Topology::describe() const { return describe_text(graph()); }
 
 void Topology::add(const detail::NodeHandle& node, const detail::Reading& reading) {

@@ -199,6 +199,7 @@ class Resolve final : public ForeignKeyNode {
       return;
     }
     result_->clear();
+    if (!deletes && answer.foreign_value) note_match();
     if (!deletes)
       join.joining.joiner(message.key, row, right.decode(answer.foreign_value), *result_);
     Message result{message.key, result_->get(), nullptr, message.timestamp, message.origin};

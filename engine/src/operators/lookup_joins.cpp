@@ -24,6 +24,7 @@ class LookupJoin : public Operator {
 
   void join(const Message& message, const void* row) {
     if (row == nullptr && joining_.type == detail::JoinType::inner) return;
+    if (row != nullptr) note_match();
     joining_.joiner(message.key, message.value, row, *result_);
     forward({.key = message.key,
              .value = result_->get(),

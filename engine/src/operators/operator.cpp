@@ -7,7 +7,7 @@ namespace weir {
 void Operator::receive(const Message& message) {
   if (context_.store != nullptr) {
     context_.observer.record_reached(context_.task, context_.id, message.timestamp,
-                                     message.key != nullptr);
+                                     message.key != nullptr, *message.origin);
   }
   try {
     process(message);
@@ -53,7 +53,7 @@ void Operator::fail(const Origin& origin) const {
       origin.topic.empty() ? "" : fmt::format("on the record at offset {} ", origin.offset), place,
       cause);
   if (passing) throw PassingFailure(message, context_.task, origin);
-  throw ProcessingError(message);
+  std::throw_with_nested(ProcessingError(message));
 }
 
 }  // namespace weir

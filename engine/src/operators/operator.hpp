@@ -67,6 +67,7 @@ struct TaskState {
   // The latest timestamp among the records that it has read; kept only for processors.
   Timestamp record_time = no_timestamp;
   bool commit_requested = false;
+  bool skips_undecodable = false;
 };
 
 struct OperatorContext {
@@ -163,9 +164,11 @@ class Operator {
     return context_.shared.nodes[table]->make_view();
   }
   StateStore* store_of(NodeId node) const { return context_.shared.nodes[node]->context_.store; }
-  void drop(DropReason reason) const {
-    context_.observer.dropped(context_.task, context_.id, reason);
+  // `stream_time` is given if that is why.
+  void drop(DropReason reason, Timestamp stream_time = no_timestamp) const {
+    context_.observer.dropped(context_.task, context_.id, reason, stream_time);
   }
+  void note_match() const { context_.observer.matched(context_.id); }
   const OperatorContext& context() const { return context_; }
 
   // Inside a catch block: throws the exception again as a ProcessingError.

@@ -25,8 +25,6 @@ struct WindowFunctions {
   detail::Compute aggregator;
   detail::Initialize initializer;
   detail::Compute merger;
-  // Of the grouping key, without its window.
-  detail::CodecPtr inner_key;
 };
 OperatorFactory window_aggregate_operator(WindowFunctions functions, detail::WindowKind kind);
 

@@ -36,10 +36,9 @@ Timestamp Source::read(const RecordView& record, std::int32_t partition,
     const NodeSpec& spec = context().spec;
     if (record.timestamp < 0 && !spec.extractor && !spec.global)
       throw Error("it has no timestamp, or a negative one");
-    message_ = {.key = decode(key_, record.key, {origin_.topic, true, record.headers}),
-                .value = decode(value_, record.value, {origin_.topic, false, record.headers}),
-                .timestamp = record.timestamp,
-                .origin = &origin_};
+    undecodable_ = !decode_message(record);
+    // It moves no clock.
+    if (undecodable_) return no_timestamp;
     if (spec.extractor) message_.timestamp = spec.extractor(as_record(message_), partition_time);
     // Time means nothing to a global store.
     if (spec.global) message_.timestamp = std::max<Timestamp>(message_.timestamp, 0);
@@ -51,9 +50,24 @@ Timestamp Source::read(const RecordView& record, std::int32_t partition,
   throw UnreadRecord(failure);
 }
 
+bool Source::decode_message(const RecordView& record) {
+  try {
+    message_ = {.key = decode(key_, record.key, {origin_.topic, true, record.headers}),
+                .value = decode(value_, record.value, {origin_.topic, false, record.headers}),
+                .timestamp = record.timestamp,
+                .origin = &origin_};
+    return true;
+  } catch (const SerdeError&) {
+    if (!context().shared.skips_undecodable) throw;
+    return false;
+  }
+}
+
 void Source::deliver(const RecordView& record) {
   origin_.headers = record.headers;
-  if (message_.timestamp < 0) {
+  if (undecodable_) {
+    drop(DropReason::undecodable);
+  } else if (message_.timestamp < 0) {
     drop(DropReason::negative_timestamp);
   } else {
     process(message_);

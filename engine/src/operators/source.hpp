@@ -17,11 +17,14 @@ class Source final : public Operator {
 
  private:
   void process(const Message& message) override { forward(message); }
+  // False for a record that is to be skipped.
+  bool decode_message(const RecordView& record);
 
   Coder key_;
   Coder value_;
   Origin origin_;
   Message message_;
+  bool undecodable_ = false;
 };
 
 }  // namespace weir

@@ -69,7 +69,7 @@ class OwnAccess final : public Access {
     if (rows_.standing(row_key, time) == RowStore::Standing::expired) {
       // A window that has expired is as good as erased.
       if (!in_init && (value != nullptr || !spec().windows))
-        context_.observer.dropped(context_.task, context_.id, DropReason::expired);
+        context_.observer.dropped(context_.task, context_.id, DropReason::expired, no_timestamp);
       return false;
     }
     const std::optional<BytesView> bytes = encode_value(value);

@@ -36,7 +36,7 @@ class JoinWindow final : public Operator {
     std::ignore =
         store_.put(row_key, value_.encode(message.value), message.timestamp, *message.origin);
     if (message.value != nullptr && is_too_old_to_keep(message.timestamp))
-      drop(DropReason::window_closed);
+      drop(DropReason::window_closed, store_.time());
   }
 
   // No expired record finds a later partner, but Kafka Streams counts a drop only once the record's
@@ -142,6 +142,7 @@ class JoinSide final : public JoinResults {
     const std::vector<Record> partners = others_.fetch(
         *key, message.timestamp - (left_ ? windows.before : windows.after).count(), to);
     for (const Record& partner : partners) {
+      note_match();
       if (unmatched_ != nullptr)
         unmatched_->remove({partner.timestamp, !left_, Bytes(*key)}, message.timestamp);
       Message pair = message;

@@ -36,6 +36,7 @@ class TableJoin final : public Operator {
       return;
     }
     const TableView::Found other = other_->get(message.key, {});
+    if (message.value != nullptr && other.value != nullptr) note_match();
     // With no partner, the update is news only if this side had or has a result by itself.
     const bool news_alone =
         side_.this_alone && (message.value != nullptr || message.old_value != nullptr);

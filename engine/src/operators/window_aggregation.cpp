@@ -12,7 +12,7 @@ WindowAggregation::WindowAggregation(const OperatorContext& context,
       windows_(store_.spec().time_windows()),
       // Named after the store, since a node's generated name shifts more easily.
       stream_time_(context.committed.clock("time:" + store_.spec().name)),
-      inner_key_(context.layout.in_store(store_.id(), detail::Part::key, functions.inner_key)),
+      inner_key_(context.layout.in_store(store_.id(), detail::Part::key, store_.spec().inner_key)),
       closed_key_(store_.spec().key),
       closed_value_(store_.spec().value) {}
 
@@ -56,7 +56,7 @@ Bytes WindowAggregation::open_row(BytesView key, Window window) {
 
 void WindowAggregation::miss_window() {
   missed_ = true;
-  drop(diverts_late() ? DropReason::diverted_as_late : DropReason::window_closed);
+  drop(diverts_late() ? DropReason::diverted_as_late : DropReason::window_closed, stream_time_);
 }
 
 bool WindowAggregation::drop_if_closed(Window window) {

@@ -1,9 +1,11 @@
-// The small ports: time, randomness and diagnostics.
+// The small ports: time, randomness, effects and diagnostics.
 #pragma once
 
 #include <cstdint>
 #include <string_view>
 
+#include "topology/task_id.hpp"
+#include "weir/detail/effect_call.hpp"
 #include "weir/types.hpp"
 
 namespace weir {
@@ -21,6 +23,13 @@ class Entropy {
  public:
   virtual ~Entropy() = default;
   virtual std::uint64_t next() = 0;
+};
+
+// Stands between a task and the services that its effects call.
+class Effects {
+ public:
+  virtual ~Effects() = default;
+  virtual std::any call(TaskId task, const detail::EffectCall& effect) = 0;
 };
 
 // `recovery` tells of a fault that the engine has dealt with; a `warning` asks someone to act.

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "ports/record.hpp"
+#include "state/origin.hpp"
 #include "topology/graph.hpp"
 #include "topology/task_id.hpp"
 #include "weir/detail/rows.hpp"
@@ -28,6 +29,7 @@ enum class DropReason : std::uint8_t {
   outdated,
   null_foreign_key,
   stale_reply,
+  undecodable,
 };
 
 // Kafka Streams loses null keys before a repartition silently, so its metric leaves them out.
@@ -59,6 +61,8 @@ constexpr std::string_view to_string(DropReason reason) {
       return "null foreign key";
     case DropReason::stale_reply:
       return "reply for a row that has changed since";
+    case DropReason::undecodable:
+      return "undecodable";
   }
   return {};
 }
@@ -71,6 +75,11 @@ enum class Milestone : std::uint8_t {
   after_commit,
   // Changelog records were applied, and the task does not run yet.
   during_restore,
+  // The transaction's end is asked for and not yet answered. Without transactions, the outputs are
+  // in the log and the changelogs on their way.
+  during_commit,
+  // A task is to move, and its owner has not released it yet.
+  during_handover,
 };
 
 class Observer {
@@ -81,6 +90,7 @@ class Observer {
   // `worker` is the name of the producer that the task's writes will go through.
   virtual void task_opened(TaskId /*task*/, const std::string& /*worker*/, std::int64_t /*epoch*/) {
   }
+  virtual void restoring(TaskId /*task*/) {}
   virtual void task_closed(TaskId /*task*/) {}
 
   // All that drives a task. Doing the same to a fresh task gives the same results.
@@ -101,10 +111,14 @@ class Observer {
 
   // What came of it. Records are told of only at nodes that have a store.
   virtual void record_reached(TaskId /*task*/, NodeId /*node*/, Timestamp /*timestamp*/,
-                              bool /*has_key*/) {}
+                              bool /*has_key*/, const Origin& /*origin*/) {}
   virtual void record_left(TaskId /*task*/, NodeId /*node*/) {}
   virtual void time_reached(TaskId /*task*/, NodeId /*node*/, Timestamp /*time*/) {}
-  virtual void dropped(TaskId /*task*/, NodeId /*node*/, DropReason /*reason*/) {}
+  // With the node's stream time if the record came too late for that, or else no_timestamp.
+  virtual void dropped(TaskId /*task*/, NodeId /*node*/, DropReason /*reason*/,
+                       Timestamp /*stream_time*/) {}
+  // A join has found a partner.
+  virtual void matched(NodeId /*node*/) {}
   // A row or a held result was written or taken out again, under the table's serialized key.
   virtual void stored(TaskId /*task*/, StoreId /*store*/, BytesView /*key*/,
                       std::optional<BytesView> /*value*/) {}

@@ -13,6 +13,7 @@ struct Ports {
   Storage& storage;
   Clock& clock;
   Entropy& entropy;
+  Effects& effects;
   Logger& logger;
   Observer& observer;
 };

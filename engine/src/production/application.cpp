@@ -85,9 +85,10 @@ void Application::run() {
   const std::string directory = state_directory(self.settings);
   const std::unique_ptr<Storage> storage = open_rocks_storage(directory);
   SystemEntropy entropy;
+  RealEffects effects;
   DropLog drops(self.topology.graph(), self.logger);
   Instance instance(self.topology, self.settings,
-                    {*self.log, *storage, self.clock, entropy, self.logger, drops});
+                    {*self.log, *storage, self.clock, entropy, effects, self.logger, drops});
   self.logger.write(
       Severity::info,
       fmt::format("starting application '{}' ({}), with its state in {}",

@@ -41,22 +41,13 @@ void StderrLogger::write(Severity severity, std::string_view message) {
   std::fputs(line.c_str(), stderr);
 }
 
-void DropLog::dropped(TaskId /*task*/, NodeId node, DropReason reason) {
-  if (reason == DropReason::diverted_as_late) return;
-  const std::int64_t count = ++counts_[{node, reason}];
-  std::int64_t leading = count;
-  while (leading % 10 == 0) leading /= 10;
-  if (leading == 1) log(node, reason, count, "so far");
+void DropLog::counted(Cause cause, std::int64_t count) {
+  while (count % 10 == 0) count /= 10;
+  if (count == 1) logger_.write(Severity::warning, line(cause, "so far"));
 }
 
 void DropLog::log_totals() const {
-  for (const auto& [cause, count] : counts_) log(cause.first, cause.second, count, "in all");
-}
-
-void DropLog::log(NodeId node, DropReason reason, std::int64_t count, std::string_view when) const {
-  logger_.write(Severity::warning,
-                fmt::format("node '{}' dropped {} {} {}: {}", graph_.nodes[node].name, count,
-                            count == 1 ? "record" : "records", when, to_string(reason)));
+  for (const std::string& total : lines()) logger_.write(Severity::warning, total);
 }
 
 }  // namespace weir

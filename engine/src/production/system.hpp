@@ -2,11 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <utility>
 
 #include "ports/environment.hpp"
-#include "ports/observer.hpp"
+#include "runtime/drop_report.hpp"
 
 namespace weir {
 
@@ -26,25 +24,24 @@ class StderrLogger final : public Logger {
   void write(Severity severity, std::string_view message) override;
 };
 
-// Counts dropped records by node and reason, and logs each count when it reaches 1, 10, 100 and so
-// on.
-class DropLog final : public Observer {
+class RealEffects final : public Effects {
  public:
-  DropLog(const Graph& graph, Logger& logger) : graph_(graph), logger_(logger) {}
-
-  void dropped(TaskId task, NodeId node, DropReason reason) override;
-  void dropped_from_global(NodeId node, DropReason reason, std::int32_t /*partition*/,
-                           Offset /*offset*/) override {
-    dropped({}, node, reason);
+  std::any call(TaskId /*task*/, const detail::EffectCall& effect) override {
+    return effect.perform();
   }
+};
+
+// Logs each count of dropped records when it reaches 1, 10, 100 and so on.
+class DropLog final : public DropReport {
+ public:
+  DropLog(const Graph& graph, Logger& logger) : DropReport(graph), logger_(logger) {}
+
   void log_totals() const;
 
  private:
-  void log(NodeId node, DropReason reason, std::int64_t count, std::string_view when) const;
+  void counted(Cause cause, std::int64_t count) override;
 
-  const Graph& graph_;
   Logger& logger_;
-  std::map<std::pair<NodeId, DropReason>, std::int64_t> counts_;
 };
 
 }  // namespace weir

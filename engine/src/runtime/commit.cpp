@@ -28,7 +28,7 @@ Status Commit::step() {
       return enter(Phase::committing_transaction,
                    channels_.producer.send_offsets(channels_.group, offsets_));
     case Phase::committing_transaction:
-      return enter(Phase::persisting, channels_.producer.commit());
+      return commit_transaction();
     case Phase::persisting:
       for (OwnedTask* task : tasks_) task->finish_commit(channels_.member == nullptr);
       return enter(Phase::done, {});
@@ -43,12 +43,23 @@ Status Commit::flush() {
   return drained.ok() ? channels_.producer.flush() : drained;
 }
 
+Status Commit::commit_transaction() {
+  Status status = channels_.producer.commit();
+  if (status.outcome == Outcome::retry) reach(Milestone::during_commit);
+  return enter(Phase::persisting, std::move(status));
+}
+
+void Commit::reach(Milestone milestone) const {
+  if (!tasks_with_work_.empty()) channels_.observer.reached(milestone);
+}
+
 Status Commit::enter(Phase next, Status status) {
   if (!status.ok()) return status;
   phase_ = next;
-  if (tasks_with_work_.empty()) return status;
-  if (next == Phase::sending_offsets) channels_.observer.reached(Milestone::before_commit);
-  if (next == Phase::persisting) channels_.observer.reached(Milestone::after_commit);
+  if (next == Phase::flushing_changelogs && channels_.member != nullptr)
+    reach(Milestone::during_commit);
+  if (next == Phase::sending_offsets) reach(Milestone::before_commit);
+  if (next == Phase::persisting) reach(Milestone::after_commit);
   return status;
 }
 

@@ -46,6 +46,8 @@ class Commit {
   };
 
   Status flush();
+  Status commit_transaction();
+  void reach(Milestone milestone) const;
   Status enter(Phase next, Status status);
 
   std::vector<OwnedTask*> tasks_;

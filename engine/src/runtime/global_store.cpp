@@ -16,7 +16,7 @@ constexpr int records_per_step = 2'000;
 }  // namespace
 
 GlobalStore::GlobalStore(std::int32_t subtopology, const Layout& layout, const Ports& ports,
-                         Consumer& consumer, Database& database, Duration retry_limit)
+                         Consumer& consumer, Database& database, const Settings& settings)
     : task_{.subtopology = subtopology},
       layout_(layout),
       ports_(ports),
@@ -25,7 +25,8 @@ GlobalStore::GlobalStore(std::int32_t subtopology, const Layout& layout, const P
       source_(layout.subtopology(task_).sources.front()),
       store_(layout.subtopology(task_).stores.front()),
       topic_(layout.topic(layout.topic_of(source_))),
-      retries_(retry_limit, ports.clock, ports.logger) {}
+      skips_undecodable_(settings.skips_undecodable),
+      retries_(settings.task_timeout, ports.clock, ports.logger) {}
 
 Progress GlobalStore::step() {
   if (retries_.paused()) return Progress::idle;
@@ -64,9 +65,11 @@ Progress GlobalStore::open() {
   if (!succeeded(ranges.status, "find the ends of a global store's topic"))
     return Progress::blocked;
 
-  pipeline_ = std::make_unique<Pipeline>(
-      task_, Pipeline::Surroundings{layout_, &database_, no_cache_, *this, *this, *this},
-      uncommitted_);
+  pipeline_ =
+      std::make_unique<Pipeline>(task_,
+                                 Pipeline::Surroundings{layout_, &database_, no_cache_, *this,
+                                                        *this, *this, skips_undecodable_},
+                                 uncommitted_);
   std::optional<Checkpoint> saved = usable_checkpoint(ranges.value);
   if (!saved) {
     rows().database().write({rows().erase_all(), {Mutation::Kind::erase, checkpoint_key(rows())}});
@@ -143,7 +146,8 @@ void GlobalStore::persist() {
   rows().database().write(batch);
 }
 
-void GlobalStore::dropped(TaskId /*task*/, NodeId node, DropReason reason) {
+void GlobalStore::dropped(TaskId /*task*/, NodeId node, DropReason reason,
+                          Timestamp /*stream_time*/) {
   ports_.observer.dropped_from_global(node, reason, reading_,
                                       partitions_[static_cast<std::size_t>(reading_)].next);
 }

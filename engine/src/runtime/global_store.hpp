@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "config/settings.hpp"
 #include "runtime/pipeline.hpp"
 #include "runtime/retries.hpp"
 #include "state/row_store.hpp"
@@ -16,7 +17,7 @@ namespace weir {
 class GlobalStore final : private Outbox, private Observer, private Outside {
  public:
   GlobalStore(std::int32_t subtopology, const Layout& layout, const Ports& ports,
-              Consumer& consumer, Database& database, Duration retry_limit);
+              Consumer& consumer, Database& database, const Settings& settings);
 
   StoreId id() const { return store_; }
   Progress step();
@@ -46,7 +47,7 @@ class GlobalStore final : private Outbox, private Observer, private Outside {
   void persist();
 
   void send(TopicId /*topic*/, std::int32_t /*partition*/, const RecordView& /*record*/) override {}
-  void dropped(TaskId task, NodeId node, DropReason reason) override;
+  void dropped(TaskId task, NodeId node, DropReason reason, Timestamp stream_time) override;
   Timestamp wall_clock() override { return ports_.clock.wall(); }
   std::optional<detail::StoredRow> global_row(StoreId /*store*/, BytesView /*key*/) override {
     return std::nullopt;
@@ -54,6 +55,10 @@ class GlobalStore final : private Outbox, private Observer, private Outside {
   std::vector<detail::StoredRow> global_rows(StoreId /*store*/, const detail::RowQuery& /*query*/,
                                              detail::ScanCursor& /*cursor*/) override {
     return {};
+  }
+
+  std::any call(const detail::EffectCall& /*effect*/) override {
+    throw Error("a global store cannot call an effect");
   }
 
   TaskId task_;
@@ -64,6 +69,7 @@ class GlobalStore final : private Outbox, private Observer, private Outside {
   NodeId source_;
   StoreId store_;
   const TopicLayout& topic_;
+  bool skips_undecodable_;
   Retries retries_;
   CacheBudget no_cache_;
   CommittedValues uncommitted_;

@@ -7,7 +7,7 @@
 namespace weir {
 
 GlobalStores::GlobalStores(const Layout& layout, const Ports& ports, const std::string& client_name,
-                           Duration retry_limit) {
+                           const Settings& settings) {
   for (std::int32_t index = 0; index < std::ssize(layout.graph().subtopologies); ++index) {
     if (!layout.subtopology({.subtopology = index}).global) continue;
     if (stores_.empty()) {
@@ -15,7 +15,7 @@ GlobalStores::GlobalStores(const Layout& layout, const Ports& ports, const std::
       consumer_ = ports.log.make_consumer(client_name + "-global");
     }
     stores_.push_back(
-        std::make_unique<GlobalStore>(index, layout, ports, *consumer_, *database_, retry_limit));
+        std::make_unique<GlobalStore>(index, layout, ports, *consumer_, *database_, settings));
   }
 }
 

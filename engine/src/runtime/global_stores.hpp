@@ -12,7 +12,7 @@ namespace weir {
 class GlobalStores {
  public:
   GlobalStores(const Layout& layout, const Ports& ports, const std::string& client_name,
-               Duration retry_limit);
+               const Settings& settings);
 
   Progress step();
   bool ready() const;
@@ -37,6 +37,9 @@ class ObservedOutside final : public Outside {
   std::optional<detail::StoredRow> global_row(StoreId store, BytesView key) override;
   std::vector<detail::StoredRow> global_rows(StoreId store, const detail::RowQuery& query,
                                              detail::ScanCursor& cursor) override;
+  std::any call(const detail::EffectCall& effect) override {
+    return ports_.effects.call(task_, effect);
+  }
 
  private:
   TaskId task_;

@@ -4,13 +4,15 @@
 
 #include <algorithm>
 
+#include "coordination/admission.hpp"
+
 namespace weir {
 
 Instance::Parts::Parts(const Layout& layout, const Settings& settings, const Ports& ports,
                        const std::string& name)
     : feed(layout, ports, name),
-      globals(layout, ports, name, settings.task_timeout),
-      reporter(layout, ports, name),
+      globals(layout, ports, name, settings),
+      reporter(layout, ports, name, build_of(layout.graph(), settings)),
       worker(layout, settings, ports, feed, globals, name) {}
 
 Instance::Instance(Topology topology, Settings settings, const Ports& ports)
@@ -54,9 +56,7 @@ bool Instance::watches_for_idleness() const {
   return parts_->idle_watch && !parts_->worker.committing();
 }
 
-void Instance::request_commit() {
-  if (parts_) parts_->worker.request_commit();
-}
+bool Instance::request_commit() { return parts_ && parts_->worker.request_commit(); }
 
 void Instance::request_stop() {
   if (state_ == State::setting_up) state_ = State::stopped;
@@ -141,6 +141,10 @@ Progress Instance::follow_group() {
     return Progress::worked;
   }
 
+  if (const Plan* plan = parts.feed.plan(); plan != nullptr && state_ == State::running) {
+    if (const auto refused = plan->refused.find(name_); refused != plan->refused.end())
+      throw_other_topology(refused->second, settings_);
+  }
   GroupView group = parts.member->view();
   const bool new_generation = group.generation != parts.group.generation;
   // An instance that was expelled may have been away for longer than its report is kept.
@@ -152,7 +156,7 @@ Progress Instance::follow_group() {
     parts.leader.reset();
   }
   if (!parts.leader && parts.group.leader && state_ == State::running) {
-    parts.leader = std::make_unique<Leader>(*layout(), settings_, ports_, parts.feed);
+    parts.leader = std::make_unique<Leader>(*layout(), settings_, ports_, parts.feed, name_);
   }
   // It outlasts a rebalance that leaves the leader as it is, and so keeps what it has seen.
   if (parts.leader && !parts.idle_watch && settings_.idle_advance) {

@@ -35,8 +35,8 @@ class Instance {
   // It has work that it will try again after a pause.
   bool retrying() const;
 
-  // Makes the commit interval due, if there is anything to commit.
-  void request_commit();
+  // Makes the commit interval due. False if there is nothing to commit, or that is under way.
+  bool request_commit();
   // Commits, closes the tasks and leaves the group, within shutdown.timeout.ms.
   void request_stop();
   bool stopped() const { return state_ == State::stopped; }

@@ -12,7 +12,7 @@ OwnedTask::OwnedTask(Tenure tenure, const std::string& worker, const Shared& sha
       disk_(tenure.task, shared.layout, shared.ports),
       outside_(tenure.task, shared.globals, shared.ports),
       task_(tenure.task, {shared.layout, disk_.database(), shared.cache_budget, shared.collector,
-                          shared.ports.observer, outside_}),
+                          shared.ports.observer, outside_, shared.settings.skips_undecodable}),
       inputs_(task_, shared.layout, shared.input_consumer, shared.ports,
               shared.settings.max_task_idle),
       retries_(shared.settings.task_timeout, shared.ports.clock, shared.ports.logger) {

@@ -7,6 +7,7 @@ namespace weir {
 Pipeline::Pipeline(TaskId id, const Surroundings& surroundings, CommittedValues& committed)
     : memory_(make_memory_database()) {
   const Layout& layout = surroundings.layout;
+  shared_.skips_undecodable = surroundings.skips_undecodable;
   shared_.nodes.resize(layout.graph().nodes.size());
   shared_.stores.resize(layout.graph().stores.size());
 

@@ -20,6 +20,7 @@ class Pipeline {
     Outbox& outbox;
     Observer& observer;
     Outside& outside;
+    bool skips_undecodable;
   };
 
   Pipeline(TaskId id, const Surroundings& surroundings, CommittedValues& committed);

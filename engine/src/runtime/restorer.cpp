@@ -39,7 +39,10 @@ Progress Restorer::step() {
 
   disk_.persist(task_.stores());
   std::erase_if(pending_, [](const Changelog& log) { return log.position >= log.end; });
-  if (records_applied_ > applied_before) observer_.reached(Milestone::during_restore);
+  if (records_applied_ > applied_before) {
+    observer_.restoring(task_.id());
+    observer_.reached(Milestone::during_restore);
+  }
   return Progress::worked;
 }
 

@@ -14,6 +14,7 @@ Task::Task(TaskId id, const Surroundings& surroundings)
     : id_(id),
       layout_(surroundings.layout),
       observer_(surroundings.observer),
+      outside_(surroundings.outside),
       inputs_(surroundings.layout.inputs(id)),
       next_advance_(committed_.value("next-advance")),
       requested_("", 1, committed_),
@@ -60,6 +61,7 @@ void Task::load(std::span<const OffsetMetadata> metadata) {
 
 void Task::start() {
   observer_.started(id_);
+  const EffectScope effects(outside_);
   if (record_time_ != nullptr) pipeline_.shared().record_time = *record_time_;
   tell_processors(advanced_times());
   pipeline_.start();
@@ -127,6 +129,7 @@ void Task::take_in(std::size_t input, const RecordView& record) {
   }
   const Timestamp time = read(state, record);
   observer_.consumed(id_, inputs_[input], record.offset);
+  const EffectScope effects(outside_);
   raise_time(state, time);
   move_processors_to(time);
   state.source->deliver(record);
@@ -151,6 +154,7 @@ std::optional<Task::WallAlarm> Task::next_alarm() const {
 
 void Task::ring(NodeId node, std::size_t alarm, Timestamp wall_clock) {
   observer_.alarm_rang(id_, node, alarm, wall_clock);
+  const EffectScope effects(outside_);
   static_cast<ProcessorNode&>(pipeline_.node(node)).ring(alarm, wall_clock);
   ring_stream_time_alarms();
 }
@@ -167,6 +171,7 @@ void Task::request_advance(Timestamp time) {
 }
 
 void Task::advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time) {
+  const EffectScope effects(outside_);
   const std::vector<Timestamp> before = advanced_times();
   if (!tracker.reach(sender, time)) return;
   const std::vector<Timestamp> reached = advanced_times();
@@ -200,6 +205,7 @@ std::vector<Timestamp> Task::advanced_times() const {
 // set a timer that is due already.
 void Task::flush_caches() {
   observer_.caches_flushed(id_);
+  const EffectScope effects(outside_);
   do {
     for (const auto& store : stores()) store->flush_cache();
   } while (ring_stream_time_alarms());

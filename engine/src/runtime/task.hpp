@@ -88,6 +88,7 @@ class Task {
   TaskId id_;
   const Layout& layout_;
   Observer& observer_;
+  Outside& outside_;
   std::vector<NodeId> inputs_;
   CommittedValues committed_;
   Offset& next_advance_;

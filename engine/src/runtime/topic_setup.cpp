@@ -26,9 +26,10 @@ Progress TopicSetup::step() {
   }
   if (clock_.steady() < give_up_at_) return Progress::blocked;
   const auto brokers = settings_.client.find("bootstrap.servers");
-  throw Error(fmt::format("no answer from the brokers{} within {} ms (startup.timeout.ms): {}",
-                          brokers == settings_.client.end() ? "" : " at " + brokers->second,
-                          settings_.startup_timeout.count(), status.message));
+  throw StartupTimeout(
+      fmt::format("no answer from the brokers{} within {} ms (startup.timeout.ms): {}",
+                  brokers == settings_.client.end() ? "" : " at " + brokers->second,
+                  settings_.startup_timeout.count(), status.message));
 }
 
 Status TopicSetup::advance() {

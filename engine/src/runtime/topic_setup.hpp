@@ -14,9 +14,14 @@
 
 namespace weir {
 
+// The cluster has not answered for startup.timeout.ms.
+class StartupTimeout : public Error {
+ public:
+  using Error::Error;
+};
+
 // Finds a topology's topics on the cluster, creates the internal ones that are missing, and checks
-// those that exist. Throws TopologyError for a topic that does not fit, and Error when the cluster
-// has not answered for startup.timeout.ms.
+// those that exist. Throws TopologyError for a topic that does not fit, and StartupTimeout.
 class TopicSetup {
  public:
   TopicSetup(Topology topology, const Settings& settings, Log& log, Clock& clock, Logger& logger);

@@ -52,8 +52,10 @@ Timestamp Worker::deadline() const {
   return std::min({commit_at_, renew_offsets_at_, retries_.deadline(), tasks_.deadline()});
 }
 
-void Worker::request_commit() {
-  if (!commit_ && tasks_.need_commit()) commit_at_ = ports_.clock.steady();
+bool Worker::request_commit() {
+  if (commit_ || !tasks_.need_commit()) return false;
+  commit_at_ = ports_.clock.steady();
+  return true;
 }
 
 void Worker::abandon() {
@@ -229,9 +231,9 @@ Progress Worker::follow_plan(const Standing& standing) {
       if (task == nullptr) to_open = &grant;
     } else if (task == nullptr) {
       report.released.push_back(grant.tenure);
-    } else if (task->needs_commit()) {
-      return begin_commit(standing);
     } else {
+      ports_.observer.reached(Milestone::during_handover);
+      if (task->needs_commit()) return begin_commit(standing);
       tasks_.close(grant.tenure.task);
       return Progress::worked;
     }

@@ -41,8 +41,8 @@ class Worker {
   const WorkerReport* report() const { return state_ == State::starting ? nullptr : &report_; }
   const TaskSet& tasks() const { return tasks_; }
 
-  // Makes the commit interval due, if there is anything to commit.
-  void request_commit();
+  // Makes the commit interval due. False if there is nothing to commit, or that is under way.
+  bool request_commit();
   // Commits, then closes the tasks.
   void request_stop() { stopping_ = true; }
   // Stops without committing.

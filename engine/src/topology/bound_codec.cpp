@@ -1,27 +1,27 @@
 #include "topology/bound_codec.hpp"
 
+#include "topology/codec_wrapper.hpp"
+
 namespace weir {
 namespace {
 
-class BoundCodec final : public detail::Codec {
+class BoundCodec final : public CodecWrapper {
  public:
   BoundCodec(std::string topic, detail::Part part, detail::CodecPtr codec)
-      : topic_(std::move(topic)), is_key_(part == detail::Part::key), codec_(std::move(codec)) {}
+      : CodecWrapper(std::move(codec)),
+        topic_(std::move(topic)),
+        is_key_(part == detail::Part::key) {}
 
-  std::unique_ptr<detail::Slot> make_slot() const override { return codec_->make_slot(); }
   void encode(const void* value, Bytes& out, const SerdeContext& /*context*/) const override {
-    codec_->encode(value, out, {topic_, is_key_});
+    CodecWrapper::encode(value, out, {topic_, is_key_});
   }
   void decode(BytesView bytes, detail::Slot& into, const SerdeContext& /*context*/) const override {
-    codec_->decode(bytes, into, {topic_, is_key_});
+    CodecWrapper::decode(bytes, into, {topic_, is_key_});
   }
-  const Format& format() const override { return codec_->format(); }
-  const std::type_info& type() const override { return codec_->type(); }
 
  private:
   std::string topic_;
   bool is_key_;
-  detail::CodecPtr codec_;
 };
 
 }  // namespace

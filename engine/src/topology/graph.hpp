@@ -108,6 +108,8 @@ struct NodeSpec {
   bool feeds_table = false;
   // On a left join, and on the repartition filters before it.
   bool keeps_null_keys = false;
+  // On the nodes of a join at which two records meet.
+  bool finds_partners = false;
   // On a branch of a split; empty for the default one.
   detail::Predicate accepts;
 

@@ -1,127 +1,153 @@
 #include "search/explorer.hpp"
 
-#include <algorithm>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <chrono>
+
+#include "process/interruption.hpp"
 #include "properties/property.hpp"
 #include "search/fault_schedule.hpp"
-#include "search/jobs.hpp"
+#include "search/progress.hpp"
+#include "search/reductions.hpp"
 
 namespace weir {
 namespace {
 
-// One run in so many is done twice.
-constexpr std::int64_t determinism_sample = 50;
+using Steady = std::chrono::steady_clock;
 
-struct Trial {
-  Tally tally;
-  std::optional<Counterexample> failure;
-  std::vector<std::string> varied;
+// The first few too, since a static variable may change only once.
+bool is_run_twice(std::int64_t number) { return number < 5 || number % 50 == 0; }
+
+double seconds_since(Steady::time_point start) {
+  return std::chrono::duration<double>(Steady::now() - start).count();
+}
+
+void require_sound(const std::vector<InputRecord>& records, const Graph& graph) {
+  const std::vector<std::string> sources = external_sources(graph);
+  for (const InputRecord& record : records) {
+    if (std::ranges::count(sources, record.topic) == 0) {
+      throw ScenarioError(fmt::format(
+          "a record was generated for '{}', which the topology does not read", record.topic));
+    }
+    if (record.timestamp.value_or(0) < 0 || record.partition.value_or(0) < 0) {
+      throw ScenarioError(fmt::format(
+          "a record with a negative timestamp or partition was generated for '{}'", record.topic));
+    }
+  }
+}
+
+bool is_same(const std::optional<Failure>& told, const Failure& found) {
+  return told && told->property == found.property;
+}
+
+class Explorer {
+ public:
+  explicit Explorer(const Search& search)
+      : search_(search),
+        variation_(search.base, search.freedom),
+        layout_(layout_for(variation_.typical(), search.base.topology())) {}
+
+  SearchResult run() {
+    const Sweep swept = sweep(
+        search_.effort, search_.stage, [this](std::int64_t number) { return play(number); },
+        [this](std::int64_t done) { show_progress(done); });
+    SearchResult result{.coverage = swept.coverage};
+    if (swept.first_failed) result.finding = pursue(*swept.first_failed, swept.failure);
+    Config config = search_.base.config;
+    result.never_reached = never_reached(
+        result.coverage, layout_, Settings::from(config.set("application.id", "app")).exactly_once,
+        search_.without);
+    result.seconds = seconds_since(start_);
+    result.interrupted_by = Interruption::signal();
+    return result;
+  }
+
+ private:
+  // Depends on nothing but the search and the number, so any process can do it, and do it again.
+  Play play(std::int64_t number) const {
+    return [this, number](const RehearsalOptions& options) {
+      Random random(Random(search_.seed).next() ^
+                    Random(~static_cast<std::uint64_t>(number)).next());
+      Scenario base = variation_.draw(random);
+      std::vector<InputRecord> records = search_.inputs(random);
+      require_sound(records, layout_.graph());
+      fit_partitions(records, base);
+      auto rehearsal = std::make_unique<Rehearsal>(std::move(base), options);
+      play_fault_schedule(*rehearsal, records, random, search_.without);
+      rehearsal->finish();
+      if (is_run_twice(number)) rehearsal->check_repeatable();
+      return rehearsal;
+    };
+  }
+
+  void show_progress(std::int64_t done) {
+    const double seconds = seconds_since(start_);
+    progress_.show(
+        fmt::format("{} runs{} in {:.0f} s, {:.0f} a second; Ctrl-C stops", done,
+                    search_.effort.time ? "" : fmt::format(" of {}", search_.effort.runs), seconds,
+                    static_cast<double>(done) / seconds));
+  }
+
+  Finding pursue(std::int64_t number, const Failure& seen) {
+    Trial alone = try_alone(search_.base, search_.stage, play(number),
+                            [](const std::optional<Failure>&) { return true; });
+    if (!alone.scenario) {
+      throw Error(fmt::format("run {} failed, and could not be done again to save it. {}: {}",
+                              number + 1, seen.property, seen.message));
+    }
+    Finding finding{.run = number + 1,
+                    .steps_before_shrinking = alone.scenario->steps.size(),
+                    .records_before_shrinking = record_count(*alone.scenario)};
+    if (!alone.failure) return unsteady(std::move(finding), std::move(*alone.scenario), seen);
+
+    const Counterexample whole{std::move(*alone.scenario), std::move(*alone.failure)};
+    const Shrinking how{
+        variation_.open_keys(), search_.reshapes_input, [&](const Scenario& best) {
+          progress_.show(fmt::format("run {} failed; shrunk to {} steps and {} records so far",
+                                     number + 1, best.steps.size(), record_count(best)));
+        }};
+    for (const Counterexample& found : {shrink(whole, search_.stage, how), whole}) {
+      const std::optional<Telling> telling = tell_alone(found.scenario, search_.stage);
+      if (telling && !is_same(telling->failure, found.failure)) continue;
+      finding.counterexample = found;
+      finding.telling = telling.value_or(Telling());
+      return finding;
+    }
+    return unsteady(std::move(finding), whole.scenario, whole.failure);
+  }
+
+  // For a failure that a new process does not meet again.
+  Finding unsteady(Finding finding, Scenario scenario, const Failure& seen) const {
+    if (!asks_for(scenario.checks, Property::deterministic))
+      scenario.checks.require.push_back(Property::deterministic);
+    finding.telling = tell_alone(scenario, search_.stage).value_or(Telling());
+    finding.counterexample = {
+        std::move(scenario),
+        {std::string(to_string(Property::deterministic)), "process",
+         fmt::format("run {} failed once, but not when it was done again in a new process, so its "
+                     "scenario may pass. Does a function keep state in a static variable, or read "
+                     "a clock or randomness? The failure was {}: {}",
+                     finding.run, seen.property, seen.message)}};
+    return finding;
+  }
+
+  const Search& search_;
+  const Interruption interruption_;
+  const Steady::time_point start_ = Steady::now();
+  Variation variation_;
+  Layout layout_;
+  ProgressLine progress_;
 };
-
-std::vector<std::string> vary(Config& config, Random& random) {
-  std::vector<std::string> varied;
-  const auto choose = [&](const std::string& key, std::initializer_list<const char*> values) {
-    const std::size_t choice = random.below(values.size() + 1);
-    if (choice == values.size() || config.properties().contains(key)) return;
-    config.set(key, values.begin()[choice]);
-    varied.push_back(key);
-  };
-  if (!config.properties().contains("cache.max.bytes.buffering")) {
-    choose("statestore.cache.max.bytes", {"0", "1024"});
-  }
-  choose("commit.interval.ms", {"0", "500"});
-  return varied;
-}
-
-Tally tally_of(const Rehearsal& rehearsal, std::size_t offered_records) {
-  Tally tally{.runs = 1,
-              .records = static_cast<std::int64_t>(offered_records),
-              .virtual_millis = rehearsal.cluster().now(),
-              .runs_with_warnings = rehearsal.run().warnings().empty() ? 0 : 1};
-  const auto count = [&](std::string_view kind, bool happened) {
-    const auto index = std::ranges::find(fault_kinds, kind) - fault_kinds.begin();
-    tally.faults.at(static_cast<std::size_t>(index)) += happened ? 1 : 0;
-  };
-  for (const Step& step : rehearsal.scenario().steps) {
-    const auto* crash = std::get_if<step::Crash>(&step.action);
-    count("crash", crash != nullptr);
-    count("lost_disk", crash != nullptr && crash->disk == DiskFate::lost);
-    count("pause", std::holds_alternative<step::Pause>(step.action));
-    count("stop", std::holds_alternative<step::Stop>(step.action));
-    count("rebalance", std::holds_alternative<step::Rebalance>(step.action));
-    count("compact", std::holds_alternative<step::Compact>(step.action));
-  }
-  return tally;
-}
-
-// Depends on nothing but the search and the number, so any process can do it, and do it again.
-Trial run_trial(const Search& search, std::int64_t number) {
-  Random random(Random(search.seed).next() ^ Random(~static_cast<std::uint64_t>(number)).next());
-  Scenario base = search.base;
-  base.seed = random.next() >> 33;
-  Trial trial;
-  if (search.vary_config) trial.varied = vary(base.config, random);
-  const std::vector<InputRecord> records = search.inputs(random);
-
-  Rehearsal rehearsal(std::move(base));
-  play_fault_schedule(rehearsal, records, random);
-  rehearsal.finish();
-  trial.tally = tally_of(rehearsal, records.size());
-  if (const std::optional<Failure>& failure = rehearsal.run().failure()) {
-    trial.failure = {rehearsal.scenario(), *failure};
-    return trial;
-  }
-
-  const std::string deterministic(to_string(Property::deterministic));
-  const bool required = std::ranges::count(search.base.require, deterministic) > 0;
-  if ((required || number % determinism_sample == 0) &&
-      run_scenario(rehearsal.scenario())->cluster().trace_hash() !=
-          rehearsal.cluster().trace_hash()) {
-    trial.failure = {rehearsal.scenario(), not_deterministic()};
-    if (!required) trial.failure->scenario.require.push_back(deterministic);
-  }
-  return trial;
-}
 
 }  // namespace
 
-Tally& Tally::operator+=(const Tally& other) {
-  runs += other.runs;
-  records += other.records;
-  virtual_millis += other.virtual_millis;
-  runs_with_warnings += other.runs_with_warnings;
-  for (std::size_t kind = 0; kind < faults.size(); ++kind) faults.at(kind) += other.faults.at(kind);
-  return *this;
+Freedom full_freedom(const Scenario& base) {
+  Freedom freedom{.config = true, .instances = true};
+  for (const auto& [name, topic] : base.topics) freedom.partitions.insert(name);
+  return freedom;
 }
 
-SearchResult explore(const Search& whole_search) {
-  Search search = whole_search;
-  search.base.steps.clear();
-
-  SearchResult result;
-  std::optional<Trial> failed;
-  const auto passes = [&](std::int64_t number, Tally& tally) {
-    Trial trial = run_trial(search, number);
-    tally += trial.tally;
-    if (!trial.failure) return true;
-    failed = std::move(trial);
-    return false;
-  };
-  const std::optional<std::int64_t> first =
-      first_to_fail(search.runs, search.jobs, passes, result.tally);
-  // If it failed in a child process, it is not known here yet.
-  if (Tally ignored; first && !failed && passes(*first, ignored)) {
-    throw Error(
-        "run " + std::to_string(*first + 1) +
-        " failed in one process and passed in another. Does a function keep state in a static "
-        "variable?");
-  }
-  if (failed && failed->failure) {
-    result.steps_before_shrinking = failed->failure->scenario.steps.size();
-    result.records_before_shrinking = produced_records(failed->failure->scenario).size();
-    result.counterexample = shrink(std::move(*failed->failure), failed->varied);
-  }
-  return result;
-}
+SearchResult explore(const Search& search) { return Explorer(search).run(); }
 
 }  // namespace weir

@@ -10,44 +10,54 @@ namespace weir {
 namespace {
 
 using namespace std::chrono_literals;
+using Kind = sim::Fault::Kind;
 using State = sim::Host::State;
 
-enum class Move : std::uint8_t {
-  crash,
-  pause,
-  stop,
-  add_instance,
-  rebalance,
-  compact,
-  advance_clock,
-  advance_stream_time,
-};
-
-// With how often each is drawn, among those that are switched on.
-constexpr std::array<std::pair<Move, std::size_t>, 8> all_moves = {
-    {{Move::crash, 6},
-     {Move::pause, 4},
-     {Move::stop, 2},
-     {Move::add_instance, 1},
-     {Move::rebalance, 2},
-     {Move::compact, 2},
-     {Move::advance_clock, 1},
-     {Move::advance_stream_time, 1}}};
+// How often each is drawn, among those that are switched on. A disk's fate comes with a crash.
+constexpr std::size_t weight_of(Move move) {
+  switch (move) {
+    case Move::crash:
+      return 8;
+    case Move::pause:
+      return 4;
+    case Move::stop:
+    case Move::fail_send:
+    case Move::lose_commit:
+      return 3;
+    case Move::lost_disk:
+    case Move::unsynced_lost:
+      return 0;
+    case Move::skew_clock:
+    case Move::aborted_input:
+    case Move::advance_stream_time:
+    case Move::outage:
+      return 1;
+    default:
+      return 2;
+  }
+}
 
 class Schedule {
  public:
-  Schedule(Rehearsal& rehearsal, Random& random)
+  Schedule(Rehearsal& rehearsal, Random& random, Moves without)
       : rehearsal_(rehearsal),
+        cluster_(rehearsal.cluster()),
         random_(random),
         instances_(std::max(rehearsal.scenario().instances, 1)) {
-    while (moves_.empty()) {
-      for (const auto& [move, weight] : all_moves) {
-        if (!random_.one_in(3)) moves_.insert(moves_.end(), weight, move);
-      }
+    const bool healthy = random_.one_in(10);
+    const std::size_t quarters_on = 1 + random_.below(3);
+    for (std::size_t move = 0; move < on_.size(); ++move) {
+      const bool common = move <= index_of(Move::unsynced_lost);
+      on_[move] = random_.below(4) < (common ? 3 : quarters_on) &&
+                  (!healthy || move >= index_of(Move::slow));
     }
+    on_ &= ~without;
   }
 
   void play(std::span<const InputRecord> records) {
+    all_records_ = records;
+    // With nobody reading, the input piles up.
+    if (random_.one_in(8)) strike_all();
     for (std::size_t slices = 1 + random_.below(8); slices > 0; --slices) {
       const std::size_t count =
           slices == 1
@@ -55,73 +65,186 @@ class Schedule {
               : random_.below(std::min(2 * records.size() / slices + 1, records.size()) + 1);
       // A fault that is armed now meets this slice's work.
       if (random_.one_in(2)) make_move();
-      produce(records.first(count));
+      add(step::Produce{{records.begin(), records.begin() + static_cast<std::ptrdiff_t>(count)}});
       records = records.subspan(count);
+      produced_ += count;
       for (std::size_t moves = random_.below(3); moves > 0; --moves) {
         let_run();
         make_move();
       }
-      revive(2);
+      revive_but_for_one_in(2);
     }
     let_run();
-    revive(3);
+    revive_but_for_one_in(3);
   }
 
  private:
+  bool is_on(Move move) const { return on_[index_of(move)]; }
+
   void add(Action action) {
     rehearsal_.attempt({.action = std::move(action), .settle = random_.one_in(4)});
   }
-
-  void produce(std::span<const InputRecord> records) {
-    for (const InputRecord& record : records) {
-      if (record.timestamp) times_.push_back(*record.timestamp);
-    }
-    add(step::Produce{{records.begin(), records.end()}});
+  void add_unsettled(Action action) {
+    rehearsal_.attempt({.action = std::move(action), .settle = false});
   }
 
   // Stretches of every order of size: a commit takes tens of turns, and a hand-over hundreds.
   void let_run() {
     const std::int64_t longest = std::int64_t{4} << random_.below(8);
-    rehearsal_.attempt({.action = step::Run{random_.between(1, longest)}, .settle = false});
+    add_unsettled(step::Run{random_.between(1, longest)});
   }
 
   int any_instance() { return static_cast<int>(random_.between(0, instances_ - 1)); }
 
-  FaultPoint any_point() {
-    return random_.pick(std::array{FaultPoint::now, FaultPoint::now, FaultPoint::now,
-                                   FaultPoint::before_commit, FaultPoint::before_commit,
-                                   FaultPoint::after_commit, FaultPoint::during_restore});
+  // Mostly one that has a task, since a fault on any other tests little.
+  int busy_instance() {
+    int instance = any_instance();
+    for (int tries = 0; tries < 2 && !has_task(instance); ++tries) instance = any_instance();
+    return instance;
+  }
+
+  bool has_task(int instance) const {
+    if (cluster_.state(instance) != State::running) return false;
+    const auto* tasks = cluster_.hosts().at(instance).instance()->tasks();
+    return tasks != nullptr && !tasks->all().empty();
+  }
+
+  // With a punctuation that rings each second, minutes would take all of a search's time.
+  Duration any_period() {
+    return random_.pick(
+        std::array<Duration, 4>{100ms, 2s, 20s, cluster_.clock_makes_work() ? 12s : 6min});
   }
 
   void make_move() {
-    switch (random_.pick(moves_)) {
-      case Move::crash:
-        add(step::Crash{
-            any_instance(), any_point(),
-            random_.pick(std::array{DiskFate::kept, DiskFate::lost, DiskFate::unsynced_lost})});
-        break;
-      case Move::pause:
-        add(step::Pause{any_instance(), any_point()});
-        break;
-      case Move::stop:
-        add(step::Stop{any_instance()});
-        break;
-      case Move::add_instance:
-        if (instances_ < max_instances) add(step::Start{instances_++});
-        break;
-      case Move::rebalance:
-        add(step::Rebalance{});
-        break;
-      case Move::compact:
-        add(step::Compact{});
-        break;
-      case Move::advance_clock:
-        advance_clock();
-        break;
-      case Move::advance_stream_time:
-        if (!times_.empty()) add(step::AdvanceStreamTime{random_.pick(times_)});
-        break;
+    const Moves usable = on_ & ~idle_moves(cluster_.layout(), cluster_.settings().exactly_once,
+                                           !cluster_.journal().calls.empty());
+    std::vector<Move> moves;
+    for (std::size_t index = 0; index < usable.size(); ++index) {
+      const auto move = static_cast<Move>(index);
+      if (usable[index]) moves.insert(moves.end(), weight_of(move), move);
     }
+    if (!moves.empty()) make(random_.pick(moves));
+  }
+
+  void make(Move move) {
+    switch (move) {
+      case Move::crash:
+        return aim(any_crash());
+      case Move::pause:
+        return aim({Kind::pause});
+      case Move::stop:
+        return aim({Kind::stop});
+      case Move::disconnect:
+        return aim({Kind::disconnect});
+      case Move::expire_transaction:
+        return aim({Kind::expire_transaction});
+      case Move::rebalance:
+        return random_.one_in(3) ? storm() : aim({Kind::rebalance});
+      case Move::compact:
+        return aim({Kind::compact});
+      case Move::delete_expired:
+        return aim({Kind::delete_expired});
+      case Move::exception:
+        return set_trap({.kind = Kind::exception, .after = random_.between(0, 6)});
+      case Move::fill_disk:
+        return set_trap({Kind::fill_disk});
+      case Move::fail_send:
+        return set_trap({.kind = Kind::fail_send,
+                         .error = random_.one_in(4) ? SendError::too_large : SendError::timed_out});
+      case Move::lose_commit:
+        return set_trap(
+            {.kind = Kind::lose_commit, .applied = random_.one_in(2), .silence = any_period()});
+      case Move::outage:
+        return add_unsettled(step::Outage{any_period()});
+      case Move::fail_effect:
+        return add(
+            step::FailEffect{"", random_.one_in(2) ? EffectError::failed : EffectError::timed_out});
+      case Move::slow:
+        return slow_down();
+      case Move::skew_clock:
+        return add(step::SkewClock{
+            any_instance(), random_.pick(std::array<Duration, 5>{-20s, -300ms, 0s, 300ms, 20s})});
+      case Move::aborted_input:
+        return produce_aborted();
+      case Move::add_instance:
+        return add_instance();
+      case Move::advance:
+        return advance_clock();
+      case Move::advance_stream_time:
+        return advance_stream_time();
+      case Move::lost_disk:
+      case Move::unsynced_lost:
+        return;
+    }
+  }
+
+  sim::Fault any_crash() {
+    std::vector fates{DiskFate::kept};
+    if (is_on(Move::lost_disk)) fates.push_back(DiskFate::lost);
+    if (is_on(Move::unsynced_lost)) fates.push_back(DiskFate::unsynced_lost);
+    return {.kind = Kind::crash, .disk = random_.pick(fates)};
+  }
+
+  void set_trap(const sim::Fault& fault) { add(step::Inject{busy_instance(), fault}); }
+
+  // Commits come by themselves. A restore or a hand-over has to be brought about.
+  void aim(sim::Fault fault) {
+    using enum FaultPoint;
+    fault.at =
+        random_.pick(std::array{now, now, now, before_commit, before_commit, during_commit,
+                                after_commit, during_restore, during_restore, during_handover});
+    const int instance = fault.strikes_brokers() && !fault.waits() ? 0 : busy_instance();
+    if (fault.at == during_restore && is_on(Move::crash) && !random_.one_in(3)) {
+      add_unsettled(step::Inject{instance, any_crash()});
+      add_unsettled(step::Inject{instance, fault});
+      add(step::Start{instance});
+      return;
+    }
+    add(step::Inject{instance, fault});
+    if (fault.at == during_handover && is_on(Move::add_instance)) add_instance();
+  }
+
+  void storm() {
+    for (std::size_t rounds = 2 + random_.below(4); rounds > 0; --rounds) {
+      add_unsettled(step::Inject{0, {Kind::rebalance}});
+      if (is_on(Move::stop) && random_.one_in(3))
+        add_unsettled(step::Inject{any_instance(), {Kind::stop}});
+      rehearsal_.revive(any_instance(), false);
+      let_run();
+    }
+  }
+
+  void strike_all() {
+    if (!is_on(Move::stop) && !is_on(Move::crash)) return;
+    for (int instance = 0; instance < instances_; ++instance)
+      add(step::Inject{instance, {is_on(Move::stop) ? Kind::stop : Kind::crash}});
+  }
+
+  void add_instance() {
+    if (instances_ < max_instances) add(step::Start{instances_++});
+  }
+
+  void slow_down() {
+    step::Slow slow{random_.pick(external_sources(cluster_.layout().graph()))};
+    const auto count =
+        static_cast<std::size_t>(rehearsal_.scenario().topics.at(slow.topic).partitions);
+    if (!random_.one_in(3)) slow.partition = static_cast<std::int32_t>(random_.below(count));
+    slow.period = any_period();
+    add_unsettled(slow);
+  }
+
+  void produce_aborted() {
+    if (all_records_.empty()) return;
+    step::Produce produce{.aborted = true};
+    for (std::size_t count = 1 + random_.below(3); count > 0; --count)
+      produce.records.push_back(random_.pick(all_records_));
+    add(std::move(produce));
+  }
+
+  void advance_stream_time() {
+    if (produced_ == 0) return;
+    if (const auto time = random_.pick(all_records_.first(produced_)).timestamp)
+      add(step::AdvanceStreamTime{*time});
   }
 
   // Up to past the day for which compaction keeps tombstones, but never the week after which a
@@ -129,47 +252,46 @@ class Schedule {
   void advance_clock() {
     const Duration by =
         random_.pick(std::array<Duration, 8>{50ms, 100ms, 1s, 9s, 31s, 31s, 61min, 25h});
-    const sim::Cluster& cluster = rehearsal_.cluster();
-    if (Duration(cluster.now()) + by >= 72h) return;
-    if (cluster.clock_makes_work()) {
+    if (Duration(cluster_.now()) + by >= 72h) return;
+    if (cluster_.clock_makes_work()) {
       advance_while_cheap(by);
     } else {
       add(step::Advance{by});
     }
   }
 
-  // A day of a punctuation that rings each second would take all of a search's time.
   void advance_while_cheap(Duration by) {
     constexpr std::uint64_t cheap_turns = 600;
     for (Duration piece = 200ms; by > 0ms; by -= piece, piece *= 8) {
-      const std::uint64_t before = rehearsal_.cluster().turns();
+      const std::uint64_t before = cluster_.turns();
       add(step::Advance{std::min(piece, by)});
-      if (rehearsal_.cluster().turns() - before > cheap_turns) return;
+      if (cluster_.turns() - before > cheap_turns) return;
     }
   }
 
-  // Brings back each instance that is down or paused, but for one in `left`.
-  void revive(std::size_t left) {
+  void revive_but_for_one_in(std::size_t left) {
     for (int instance = 0; instance < instances_; ++instance) {
-      const State state = rehearsal_.cluster().state(instance);
-      if ((state != State::down && state != State::paused) || random_.one_in(left)) continue;
+      const State state = cluster_.state(instance);
+      if (state == State::running || state == State::stopping || random_.one_in(left)) continue;
       if (random_.one_in(2)) let_run();
-      add(state == State::down ? Action(step::Start{instance}) : step::Resume{instance});
+      rehearsal_.revive(instance, random_.one_in(4));
     }
   }
 
   Rehearsal& rehearsal_;
+  const sim::Cluster& cluster_;
   Random& random_;
   int instances_;
-  std::vector<Move> moves_;
-  std::vector<Timestamp> times_;
+  Moves on_;
+  std::span<const InputRecord> all_records_;
+  std::size_t produced_ = 0;
 };
 
 }  // namespace
 
-void play_fault_schedule(Rehearsal& rehearsal, std::span<const InputRecord> records,
-                         Random& random) {
-  Schedule(rehearsal, random).play(records);
+void play_fault_schedule(Rehearsal& rehearsal, std::span<const InputRecord> records, Random& random,
+                         Moves without) {
+  Schedule(rehearsal, random, without).play(records);
 }
 
 }  // namespace weir

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "search/moves.hpp"
 #include "search/rehearsal.hpp"
 #include "weir/random.hpp"
 
@@ -10,8 +11,8 @@ namespace weir {
 // Feeds `records` to the rehearsal, in order and in slices, with faults between and within them.
 //
 // Each schedule switches some kinds of fault off, since a bug that needs three of one kind in a row
-// is rarely met when all kinds compete.
-void play_fault_schedule(Rehearsal& rehearsal, std::span<const InputRecord> records,
-                         Random& random);
+// is rarely met when all kinds compete. Some switch them all off: most mistakes need none.
+void play_fault_schedule(Rehearsal& rehearsal, std::span<const InputRecord> records, Random& random,
+                         Moves without = {});
 
 }  // namespace weir

@@ -1,18 +1,40 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <string_view>
 
-#include "search/explorer.hpp"
+#include "search/coverage.hpp"
+#include "search/trial.hpp"
 
 namespace weir {
 
-// Calls `passes` for the numbers from 0 to `count` - 1, and returns the least for which it gives
-// false. With more than one job the calls are made in child processes, and one that throws counts
-// as false.
-std::optional<std::int64_t> first_to_fail(std::int64_t count, int jobs,
-                                          const std::function<bool(std::int64_t, Tally&)>& passes,
-                                          Tally& total);
+constexpr int max_jobs = 256;
+constexpr std::int64_t max_runs = 1'000'000'000;
+
+// A search ends at whichever comes first.
+struct Effort {
+  std::int64_t runs = 1000;
+  std::optional<std::chrono::milliseconds> time;
+  int jobs = 1;
+};
+
+// A duration with its unit, or a number of seconds. Throws Error.
+std::chrono::milliseconds parse_time_budget(std::string_view text);
+
+struct Sweep {
+  Coverage coverage;
+  // The least number whose run failed, threw or ended its process.
+  std::optional<std::int64_t> first_failed;
+  Failure failure;
+};
+
+// Plays the runs from number 0 on in child processes, until one fails or Ctrl-C comes. `progress`
+// hears how many are done, a few times a second.
+Sweep sweep(const Effort& effort, const Stage& stage,
+            const std::function<Play(std::int64_t number)>& run,
+            const std::function<void(std::int64_t done)>& progress);
 
 }  // namespace weir

@@ -1,35 +1,58 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "replay/scenario_run.hpp"
 
 namespace weir {
 
+struct RehearsalOptions {
+  RunOptions run;
+  // Stream time moves past all windows at the end, and at no other point.
+  bool close_windows = false;
+  // Called before anything runs, with the scenario that includes it.
+  std::function<void(const Scenario&)> before_each;
+};
+
 // Runs steps that may not make sense, and keeps those that did. What is left is a scenario that
 // `weir replay` runs in exactly the same way.
 class Rehearsal {
  public:
   // Takes all of `base` but its steps.
-  explicit Rehearsal(Scenario base);
+  explicit Rehearsal(Scenario base, RehearsalOptions options = {});
+  Rehearsal(const Rehearsal&) = delete;
+  Rehearsal& operator=(const Rehearsal&) = delete;
 
   // Does the step if the cluster's state allows it and nothing has failed.
   void attempt(Step step);
+  // Does the step that makes an instance run again, if it does not.
+  void revive(int instance, bool settle = true);
   // Lets the faults end, with an instance alive to finish the work, and checks the properties.
   // Faults that never fired leave the scenario.
   void finish();
+  // After finish(): runs the scenario again, and fails if that gives another trace.
+  void check_repeatable();
 
   const Scenario& scenario() const { return scenario_; }
   const ScenarioRun& run() const { return *run_; }
   const sim::Cluster& cluster() const { return run_->cluster(); }
 
  private:
+  bool is_over() const { return run_->failure() || run_->shut_down(); }
   bool makes_sense(const Action& action) const;
-  void settle();
+  void take(Step step);
+  void announce() const;
+  void come_to_rest();
+  void close_windows();
   void forget_unfired_faults();
 
   Scenario scenario_;
+  RehearsalOptions options_;
   std::unique_ptr<ScenarioRun> run_;
 };
+
+// A finished rehearsal of all of `scenario`'s steps.
+std::unique_ptr<Rehearsal> rehearse(const Scenario& scenario, const RehearsalOptions& options);
 
 }  // namespace weir

@@ -1,79 +1,75 @@
 #include "search/shrinker.hpp"
 
 #include <algorithm>
-#include <array>
-#include <tuple>
+#include <set>
 
-#include "properties/property.hpp"
-#include "search/rehearsal.hpp"
+#include "process/interruption.hpp"
+#include "search/reductions.hpp"
 
 namespace weir {
 namespace {
 
-// In records run; a run itself counts as 100.
+using namespace std::chrono_literals;
+
+// In records run. A run itself counts as 200, and so do 2,000 of its turns.
 constexpr std::int64_t budget = 4'000'000;
+constexpr std::int64_t cost_of_hang = budget / 40;
 
-// Calls `visit` with the instance number of an action that has one.
-template <class AnyAction, class Visit>
-void with_instance(AnyAction& action, Visit visit) {
-  std::visit(
-      [&](auto& alternative) {
-        if constexpr (requires { alternative.instance; }) visit(alternative.instance);
-      },
-      action);
-}
-
-std::size_t record_count(const Scenario& scenario) {
-  std::size_t count = 0;
-  for (const Step& step : scenario.steps) {
-    if (const auto* produce = std::get_if<step::Produce>(&step.action))
-      count += produce->records.size();
-  }
-  return count;
-}
-
-// How hard a scenario is to read, most telling first. Shrinking ends, since this only ever falls.
-auto weight(const Scenario& scenario) {
-  std::int64_t cluster = scenario.instances + std::ssize(scenario.config.properties());
-  for (const auto& [name, topic] : scenario.topics) cluster += topic.partitions;
-  std::int64_t oddities = 0;
-  for (const Step& step : scenario.steps) {
-    const auto* crash = std::get_if<step::Crash>(&step.action);
-    oddities += (step.settle ? 0 : 1) + (std::holds_alternative<step::Run>(step.action) ? 2 : 0) +
-                (crash != nullptr && crash->disk != DiskFate::kept ? 1 : 0);
-    with_instance(step.action, [&](int instance) { oddities += instance; });
-  }
-  return std::tuple(scenario.steps.size() + record_count(scenario), cluster, oddities);
+// Keys that never repeat may be ids, and two records with one id are another bug.
+bool repeats_a_key(const Scenario& scenario) {
+  std::set<std::pair<std::string, Bytes>> seen;
+  return std::ranges::any_of(produced_records(scenario), [&](const InputRecord& record) {
+    return record.key && !seen.emplace(record.topic, *record.key).second;
+  });
 }
 
 class Shrinker {
  public:
-  Shrinker(Counterexample found, const std::vector<std::string>& varied)
-      : best_(std::move(found)), varied_(varied) {}
+  Shrinker(Counterexample found, Stage stage, const Shrinking& how)
+      : best_(std::move(found)),
+        stage_(std::move(stage)),
+        how_(how),
+        merges_keys_(how.reshapes_input && repeats_a_key(best())) {
+    if (best_.failure.property == "hang") stage_.patience = std::min(stage_.patience, 500ms);
+  }
 
+  // It ends, since the weight only ever falls.
   Counterexample run() {
-    for (bool shrunk = true; shrunk && budget_ > 0;) {
-      const auto before = weight(best());
-      try_single_faults();
-      remove_records();
-      remove_steps();
+    for (bool shrunk = true; shrunk && may_go_on();) {
+      const Weight before = weight_of(best());
+      try_plain_stories();
+      remove_in_chunks([&] { return static_cast<std::size_t>(record_count(best())); },
+                       remove_records);
+      remove_in_chunks([&] { return best().steps.size(); }, remove_steps);
       shrink_cluster();
       simplify_steps();
-      shrunk = weight(best()) < before;
+      if (record_count(best()) <= few_records) {
+        if (merges_keys_) merge_keys();
+        if (how_.reshapes_input) shrink_times();
+      }
+      shrunk = weight_of(best()) < before;
     }
     return std::move(best_);
   }
 
  private:
+  static constexpr std::int64_t few_records = 30;
+
   const Scenario& best() const { return best_.scenario; }
+  bool may_go_on() const { return budget_ > 0 && Interruption::signal() == 0; }
 
   // Any change reshuffles the seed's choices, so a candidate gets a few seeds to show the failure.
-  bool accept(Scenario candidate) {
-    const std::uint64_t seeds = record_count(candidate) > 500 ? 1 : 4;
-    for (std::uint64_t seed = 0; seed < seeds && budget_ > 0; ++seed) {
+  template <class Change>
+  bool try_changed(Change change, std::uint64_t seeds = 4) {
+    if (!may_go_on()) return false;
+    Scenario candidate = best();
+    change(candidate);
+    if (weight_of(candidate) >= weight_of(best())) return false;
+    if (record_count(candidate) > 500) seeds = 1;
+    for (std::uint64_t seed = 0; seed < seeds && may_go_on(); ++seed) {
       if (seed > 0) candidate.seed = seed - 1;
       try {
-        if (accept_as_it_is(candidate)) return true;
+        if (accept(candidate)) return true;
       } catch (const TopologyError&) {
         // With other numbers of partitions, a join's topics no longer match.
         return false;
@@ -82,173 +78,127 @@ class Shrinker {
     return false;
   }
 
-  bool accept_as_it_is(const Scenario& candidate) {
-    budget_ -= 100 + static_cast<std::int64_t>(record_count(candidate));
-    Rehearsal rehearsal(candidate);
-    for (const Step& step : candidate.steps) rehearsal.attempt(step);
-    rehearsal.finish();
-    if (weight(rehearsal.scenario()) >= weight(best())) return false;
-    // Only a second run can show that two differ.
-    const std::optional<Failure> failure =
-        best_.failure.property == to_string(Property::deterministic)
-            ? run_scenario(rehearsal.scenario())->failure()
-            : rehearsal.run().failure();
-    if (!failure || failure->property != best_.failure.property ||
-        failure->kind != best_.failure.kind) {
+  bool accept(const Scenario& candidate) {
+    Trial trial = try_alone(
+        candidate, stage_,
+        [&](const RehearsalOptions& options) { return rehearse(candidate, options); },
+        [&](const std::optional<Failure>& failure) {
+          return failure && failure->property == best_.failure.property &&
+                 failure->kind == best_.failure.kind;
+        });
+    budget_ -= 200 + record_count(candidate) + trial.turns / 10;
+    if (trial.failure && trial.failure->property == "hang") budget_ -= cost_of_hang;
+    if (how_.progress) how_.progress(best());
+    if (!trial.failure || !trial.scenario || weight_of(*trial.scenario) >= weight_of(best()))
       return false;
-    }
-    best_ = {rehearsal.scenario(), *failure};
+    best_ = {std::move(*trial.scenario), std::move(*trial.failure)};
     return true;
   }
 
-  // Most failures need just one fault at one named point, and that is the clearest way to tell
+  // Most failures need at most one crash of one instance, and that is the clearest way to tell
   // them.
-  void try_single_faults() {
-    std::vector<std::vector<Step>> openings{{}};
-    for (const FaultPoint at : {FaultPoint::before_commit, FaultPoint::after_commit}) {
-      openings.push_back({{step::Crash{.at = at}}});
+  void try_plain_stories() {
+    const std::vector<InputRecord> records = produced_records(best());
+    const auto try_story = [&](std::vector<Step> steps) {
+      return try_changed(
+          [&](Scenario& scenario) {
+            scenario.instances = 1;
+            scenario.steps = std::move(steps);
+          },
+          2);
+    };
+    const auto crash = [](FaultPoint at, DiskFate disk = DiskFate::kept) {
+      return Step{step::Inject{0, {sim::Fault::Kind::crash, at, disk}}};
+    };
+    const Step all{step::Produce{records}};
+    if (try_story({all}) || try_story({crash(FaultPoint::before_commit), all}) ||
+        try_story({crash(FaultPoint::after_commit), all}) || records.size() > 6) {
+      return;
     }
-    for (std::vector<Step>& steps : openings) {
-      Scenario candidate = best();
-      candidate.instances = 1;
-      steps.push_back({step::Produce{produced_records(best())}});
-      candidate.steps = std::move(steps);
-      if (accept(std::move(candidate))) return;
+    for (std::ptrdiff_t cut = 1; cut < std::ssize(records); ++cut) {
+      const Step first{step::Produce{{records.begin(), records.begin() + cut}}};
+      const Step second{step::Produce{{records.begin() + cut, records.end()}}};
+      if (try_story({first, second}) || try_story({first, crash(FaultPoint::now), second}) ||
+          try_story({first, crash(FaultPoint::now, DiskFate::lost), second})) {
+        return;
+      }
     }
   }
 
   // Tries to remove halves, then quarters, and so on down to single items.
-  template <class Count, class Without>
-  void remove_in_chunks(Count count, Without without) {
+  template <class Count, class Remove>
+  void remove_in_chunks(Count count, Remove remove) {
     for (std::size_t chunk = std::max<std::size_t>(count() / 2, 1); chunk > 0; chunk /= 2) {
       // From the end, where removing disturbs the least.
-      for (std::size_t end = count(); end > 0 && budget_ > 0;) {
+      for (std::size_t end = count(); end > 0 && may_go_on();) {
         const std::size_t begin = end - std::min(end, chunk);
-        accept(without(begin, end));
+        try_changed([&](Scenario& scenario) { remove(scenario, begin, end); });
         end = std::min(begin, count());
       }
     }
   }
 
-  void remove_steps() {
-    remove_in_chunks([&] { return best().steps.size(); },
-                     [&](std::size_t begin, std::size_t end) {
-                       Scenario candidate = best();
-                       candidate.steps.erase(
-                           candidate.steps.begin() + static_cast<std::ptrdiff_t>(begin),
-                           candidate.steps.begin() + static_cast<std::ptrdiff_t>(end));
-                       return candidate;
-                     });
-  }
-
-  void remove_records() {
-    remove_in_chunks([&] { return record_count(best()); },
-                     [&](std::size_t begin, std::size_t end) {
-                       Scenario candidate = best();
-                       std::size_t index = 0;
-                       for (Step& step : candidate.steps) {
-                         auto* produce = std::get_if<step::Produce>(&step.action);
-                         if (produce == nullptr) continue;
-                         for (InputRecord& record : std::exchange(produce->records, {})) {
-                           if (index < begin || index >= end)
-                             produce->records.push_back(std::move(record));
-                           ++index;
-                         }
-                       }
-                       return candidate;
-                     });
-  }
-
-  template <class Change>
-  bool try_changed(Change change) {
-    Scenario candidate = best();
-    change(candidate);
-    return weight(candidate) < weight(best()) && accept(std::move(candidate));
-  }
-
   void shrink_cluster() {
-    for (const std::int32_t partitions : {1, 2}) {
+    for (const std::int32_t partitions : {1, 2, 3})
       try_changed([&](Scenario& scenario) { limit_partitions(scenario, partitions); });
-    }
-    for (int gone = best().instances; gone >= 0; --gone) {
+    for (int gone = best().instances; gone >= 0; --gone)
       try_changed([&](Scenario& scenario) { remove_instance(scenario, gone); });
-    }
-    for (const std::string& key : varied_) {
-      try_changed([&](Scenario& scenario) {
-        scenario.config = {};
-        for (const auto& [name, value] : best().config.properties()) {
-          if (name != key) scenario.config.set(name, value);
-        }
-      });
-    }
-  }
-
-  static void limit_partitions(Scenario& scenario, std::int32_t limit) {
-    for (auto& [name, topic] : scenario.topics)
-      topic.partitions = std::min(topic.partitions, limit);
-    for (Step& step : scenario.steps) {
-      auto* produce = std::get_if<step::Produce>(&step.action);
-      if (produce == nullptr) continue;
-      for (InputRecord& record : produce->records) {
-        if (record.partition) *record.partition %= limit;
-      }
-    }
-  }
-
-  // Its steps fall to the instance before it.
-  static void remove_instance(Scenario& scenario, int gone) {
-    if (gone < scenario.instances && scenario.instances > 1) --scenario.instances;
-    for (Step& step : scenario.steps) {
-      with_instance(step.action, [&](int& instance) {
-        if (instance >= std::max(gone, 1)) --instance;
-      });
-    }
+    for (const std::string& key : how_.open_keys)
+      try_changed([&](Scenario& scenario) { remove_setting(scenario, key); });
   }
 
   void simplify_steps() {
     for (std::size_t i = 0; i < best().steps.size(); ++i) {
-      const auto try_step = [&](auto change) {
-        if (i < best().steps.size())
-          try_changed([&](Scenario& scenario) { change(scenario.steps); });
-      };
-      try_step([&](std::vector<Step>& steps) { steps[i].settle = true; });
-      try_step([&](std::vector<Step>& steps) {
-        if (auto* crash = std::get_if<step::Crash>(&steps[i].action)) crash->disk = DiskFate::kept;
-      });
-      try_step([&](std::vector<Step>& steps) { merge_with_next_produce(steps, i); });
+      for (const Step& plainer : plainer_than(best().steps[i])) {
+        if (try_changed([&](Scenario& scenario) { scenario.steps[i] = plainer; })) break;
+      }
+      if (i < best().steps.size())
+        try_changed([&](Scenario& scenario) { merge_with_next_produce(scenario, i); });
     }
   }
 
-  static void merge_with_next_produce(std::vector<Step>& steps, std::size_t index) {
-    auto* first = std::get_if<step::Produce>(&steps[index].action);
-    for (std::size_t later = index + 1; first != nullptr && later < steps.size(); ++later) {
-      const auto* next = std::get_if<step::Produce>(&steps[later].action);
-      if (next == nullptr) continue;
-      first->records.insert(first->records.end(), next->records.begin(), next->records.end());
-      steps.erase(steps.begin() + static_cast<std::ptrdiff_t>(later));
-      return;
+  void merge_keys() {
+    const std::vector<Bytes> keys = keys_of(best());
+    for (std::size_t from = keys.size(); from-- > 1;) {
+      for (std::size_t to = 0; to < from; ++to) {
+        if (try_changed([&](Scenario& all) { replace_key(all, keys[from], keys[to]); }, 1)) break;
+      }
+    }
+  }
+
+  // Closes each gap as far as it goes. No record passes another, so none becomes later than the
+  // generator would have made it.
+  void shrink_times() {
+    for (std::size_t i = 0; i < times_of(best()).size(); ++i) {
+      const std::vector<Timestamp> times = times_of(best());
+      Timestamp time = times[i];
+      const Timestamp least = i == 0 ? 0 : times[i - 1] + 1;
+      const auto pull_to = [&](Timestamp to) {
+        const auto pull = [&](Scenario& scenario) { pull_times(scenario, time, time - to); };
+        if (to < least || to >= time || !try_changed(pull, 1)) return false;
+        time = to;
+        return true;
+      };
+      if (pull_to(least)) continue;
+      // By round amounts, which tend to be whole windows.
+      for (std::int64_t unit = 1'000'000'000'000; unit > 0; unit /= 10) {
+        if (time % unit != 0) pull_to(time - time % unit);
+        for (const std::int64_t units : {6, 3, 2, 1}) pull_to(time - units * unit);
+      }
     }
   }
 
   Counterexample best_;
-  const std::vector<std::string>& varied_;
+  Stage stage_;
+  const Shrinking& how_;
+  bool merges_keys_;
   std::int64_t budget_ = budget;
 };
 
 }  // namespace
 
-Counterexample shrink(Counterexample found, const std::vector<std::string>& varied) {
-  return Shrinker(std::move(found), varied).run();
-}
-
-std::vector<InputRecord> produced_records(const Scenario& scenario) {
-  std::vector<InputRecord> records;
-  for (const Step& step : scenario.steps) {
-    if (const auto* produce = std::get_if<step::Produce>(&step.action)) {
-      records.insert(records.end(), produce->records.begin(), produce->records.end());
-    }
-  }
-  return records;
+Counterexample shrink(Counterexample found, const Stage& stage, const Shrinking& how) {
+  return Shrinker(std::move(found), stage, how).run();
 }
 
 }  // namespace weir

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <functional>
+#include <string>
 #include <vector>
 
-#include "replay/scenario_run.hpp"
+#include "search/trial.hpp"
 
 namespace weir {
 
@@ -11,11 +13,16 @@ struct Counterexample {
   Failure failure;
 };
 
-// A smaller scenario that fails in the same way. The effort is bounded, and the same each time.
-// `varied` names the config keys that the search chose, and that may therefore go.
-Counterexample shrink(Counterexample found, const std::vector<std::string>& varied);
+struct Shrinking {
+  // The config keys that the search chose, and that may therefore go.
+  std::vector<std::string> open_keys;
+  // Whether records may get other keys and times, or only be left out.
+  bool reshapes_input = true;
+  std::function<void(const Scenario& best)> progress;
+};
 
-// All that a scenario's steps produce, in order.
-std::vector<InputRecord> produced_records(const Scenario& scenario);
+// A smaller scenario that fails in the same way. The effort is bounded, and the same each time.
+// After Ctrl-C it is the smallest so far.
+Counterexample shrink(Counterexample found, const Stage& stage, const Shrinking& how);
 
 }  // namespace weir

@@ -4,9 +4,12 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "weir/checks.hpp"
+#include "weir/config.hpp"
 #include "weir/input.hpp"
 #include "weir/random.hpp"
 #include "weir/topology.hpp"
@@ -20,6 +23,11 @@ struct RegisteredTopology {
   TopologyFactory topology;
   // One run's input for `weir explore --topology`. It must depend on nothing but `random`.
   std::function<std::vector<InputRecord>(Random& random)> inputs;
+  // These three are for commands with --topology; a scenario file has its own. Only the waivers
+  // hold there too.
+  Config config;
+  Checks checks;
+  std::map<std::string, ProducerKind> producers;
 };
 
 // Define these at namespace scope, in a file that is linked into the program itself: a linker drops

@@ -5,24 +5,39 @@
 #include <algorithm>
 
 #include "properties/checkers.hpp"
-
 #include "scenario/record_json.hpp"
 
 namespace weir {
 namespace {
 
-sim::ClusterOptions cluster_options(const Scenario& scenario, const RunOptions& options) {
+sim::ClusterOptions cluster_options(const Scenario& scenario, const RunOptions& options,
+                                    const bool& begun) {
   sim::ClusterOptions cluster{.topology = scenario.topology,
                               .config = scenario.config,
                               .seed = scenario.seed,
                               .disks = options.disks,
                               .trace = options.trace};
-  for (const auto& [name, topic] : scenario.topics) cluster.partitions[name] = topic.partitions;
+  for (const auto& [name, topic] : scenario.topics) {
+    cluster.partitions[name] = topic.partitions;
+    cluster.producers[name] = topic.producer;
+  }
+  if (options.story) {
+    cluster.story = [&begun, story = options.story](std::string_view line) {
+      if (begun) story(line);
+    };
+  }
   return cluster;
 }
 
-Evidence evidence_of(const sim::Cluster& cluster) {
-  return evidence_from(cluster, {show_key, show_value});
+// Without what varies between two cases of one error: offsets, sizes and quoted data.
+std::string gist_of(std::string_view message) {
+  std::string gist;
+  bool quoted = false;
+  for (const char c : message) {
+    quoted = quoted != (c == '"');
+    if (!quoted && (c < '0' || c > '9')) gist += c;
+  }
+  return gist;
 }
 
 Failure not_live(std::string kind, std::string message) {
@@ -45,8 +60,9 @@ void ScenarioRun::guarded(Work work) {
 }
 
 ScenarioRun::ScenarioRun(const Scenario& scenario, const RunOptions& options)
-    : scenario_(scenario), cluster_(cluster_options(scenario, options)) {
+    : scenario_(scenario), options_(options), cluster_(cluster_options(scenario, options, begun_)) {
   guarded([this] { start_instances(cluster_, scenario_.instances); });
+  begun_ = true;
 }
 
 void ScenarioRun::apply(const Step& step, std::size_t index) {
@@ -59,22 +75,41 @@ void ScenarioRun::settle() {
   guarded([this] { cluster_.settle(); });
 }
 
-void ScenarioRun::require_faults_fired() {
-  for (const auto& [instance, host] : cluster_.hosts()) fail_if_armed(instance);
-}
+void ScenarioRun::require_faults_fired() { fail_if_armed(std::nullopt); }
 
 void ScenarioRun::check_properties() {
-  if (failure_) return;
-  std::vector<Property> required;
-  for (const std::string& name : scenario_.require) {
-    if (const auto property = property_named(name)) required.push_back(*property);
-  }
-  const Findings findings = weir::check_properties(evidence_of(cluster_), required);
+  guarded([this] { judge(); });
+  if (auto found = options_.assertions ? options_.assertions() : std::nullopt)
+    fail(std::move(*found));
+}
+
+void ScenarioRun::judge() {
+  const Evidence evidence = evidence_from(cluster_, scenario_printer(), scenario_.checks);
+  Findings findings = weir::check_properties(evidence);
   warnings_ = findings.warnings();
-  if (shut_down_) warnings_.push_back(*shut_down_);
-  if (const std::optional<Violation>& violation = findings.violation()) {
-    fail({std::string(to_string(violation->property)), violation->kind, violation->message});
+  fail_on(findings);
+  // The input has not all been processed, so the results say nothing.
+  if (shut_down_) {
+    warnings_.push_back(*shut_down_);
+    return;
   }
+  if (!failure_ && asks_for(scenario_.checks, Property::order_independent)) {
+    check_order_independent(cluster_, evidence, findings);
+    fail_on(findings);
+  }
+  if (!failure_ && options_.invariant) failure_ = options_.invariant(cluster_);
+  if (!failure_ && asks_for(scenario_.checks, Property::result_deadline)) {
+    for (const auto& [name, topic] : scenario_.topics)
+      visible_before_deadline_.emplace(name, visible(name).size());
+    begun_ = false;
+    check_result_deadline(cluster_, scenario_printer(), scenario_.checks, findings);
+    fail_on(findings);
+  }
+}
+
+void ScenarioRun::fail_on(const Findings& findings) {
+  if (const std::optional<Violation>& violation = findings.violation())
+    fail({std::string(to_string(violation->property)), violation->kind, violation->message});
 }
 
 void ScenarioRun::fail(Failure failure) {
@@ -83,15 +118,48 @@ void ScenarioRun::fail(Failure failure) {
 
 std::vector<SeenRecord> ScenarioRun::visible(const std::string& topic) const {
   std::vector<Offset> from;
-  return read_topic(cluster_, topic, from);
+  std::vector<SeenRecord> records = read_topic(cluster_, topic, from);
+  if (visible_before_deadline_.contains(topic)) records.resize(visible_before_deadline_.at(topic));
+  return records;
 }
 
-// When one of these two finds the instance running, an unfired fault is the likely cause.
+void ScenarioRun::perform(const step::Produce& produce) {
+  weir::perform(cluster_, produce, 0);
+  if (!options_.story) return;
+  if (produce.aborted) {
+    options_.story("a producer writes a transaction to the input, and aborts it");
+    return;
+  }
+  const std::deque<sim::Journal::Input>& inputs = cluster_.journal().inputs;
+  for (auto input = inputs.end() - std::ssize(produce.records); input != inputs.end(); ++input) {
+    const auto& [topic, partition] = input->log->name();
+    const Record& record = input->log->at(input->offset).record;
+    const RecordFormat& format = scenario_.topics.at(topic).format;
+    options_.story(fmt::format("{}/{} gets {} = {} with time {}, at offset {}", topic, partition,
+                               show_key(record.key, format.key),
+                               show_value(record.value, format.value), record.timestamp,
+                               input->offset));
+  }
+}
+
+void ScenarioRun::perform(const step::Advance& advance) {
+  if (options_.story) options_.story(fmt::format("{} ms pass", advance.by.count()));
+  cluster_.advance(advance.by);
+}
+
+// When one of these three finds the instance running, an unfired fault is the likely cause.
 void ScenarioRun::perform(const step::Resume& resume) {
   if (cluster_.state(resume.instance) == sim::Host::State::running &&
       fail_if_armed(resume.instance))
     return;
   cluster_.resume(resume.instance);
+}
+
+void ScenarioRun::perform(const step::Reconnect& reconnect) {
+  if (cluster_.state(reconnect.instance) == sim::Host::State::running &&
+      fail_if_armed(reconnect.instance))
+    return;
+  cluster_.reconnect(reconnect.instance);
 }
 
 void ScenarioRun::perform(const step::Start& start) {
@@ -135,11 +203,11 @@ void ScenarioRun::expect(std::string_view subject, const std::optional<std::stri
         fmt::format("steps[{}], {}: {}", index_.value_or(0), subject, *difference)});
 }
 
-bool ScenarioRun::fail_if_armed(int instance) {
-  const std::vector<sim::Fault>& armed = cluster_.hosts().at(instance).armed();
-  if (armed.empty()) return false;
+bool ScenarioRun::fail_if_armed(std::optional<int> instance) {
+  const std::vector<sim::Cluster::Unfired> unfired = cluster_.unfired(instance);
+  if (unfired.empty()) return false;
   fail({"unfired_fault", "",
-        fmt::format("steps[{}]: {}", armed.front().label, still_armed(armed.front(), instance))});
+        fmt::format("steps[{}]: {}", unfired.front().label, unfired.front().complaint)});
   return true;
 }
 
@@ -155,34 +223,40 @@ void ScenarioRun::notice_stopped_instances() {
     } catch (const TopologyError& error) {
       throw ScenarioError(error.what());
     } catch (const std::exception& error) {
-      fail(not_live("error", fmt::format("instance {} stopped: {}", instance, error.what())));
+      if (auto own = options_.thrown_assertion ? options_.thrown_assertion(error) : std::nullopt)
+        fail(std::move(*own));
+      fail(not_live(gist_of(error.what()),
+                    fmt::format("instance {} stopped: {}", instance, error.what())));
     }
   }
 }
 
 Failure not_deterministic() {
-  return {std::string(to_string(Property::deterministic)), "trace",
-          "the same scenario and seed gave two different runs. Does a function read a clock, "
-          "randomness or a static variable?"};
+  return {std::string(to_string(Property::deterministic)), "trace", std::string(two_runs_differ)};
+}
+
+Printer scenario_printer() { return {show_key, show_value}; }
+
+std::unique_ptr<ScenarioRun> run_once(const Scenario& scenario, const RunOptions& options) {
+  auto run = std::make_unique<ScenarioRun>(scenario, options);
+  for (std::size_t index = 0; index < scenario.steps.size(); ++index)
+    run->apply(scenario.steps[index], index);
+  run->settle();
+  run->require_faults_fired();
+  run->check_properties();
+  return run;
+}
+
+bool is_repeatable(const ScenarioRun& run) {
+  RunOptions quietly = run.options();
+  quietly.trace = quietly.story = nullptr;
+  return run_once(run.scenario(), quietly)->cluster().trace_hash() == run.cluster().trace_hash();
 }
 
 std::unique_ptr<ScenarioRun> run_scenario(const Scenario& scenario, const RunOptions& options) {
-  const auto run_once = [&](const RunOptions& with) {
-    auto run = std::make_unique<ScenarioRun>(scenario, with);
-    for (std::size_t index = 0; index < scenario.steps.size(); ++index) {
-      run->apply(scenario.steps[index], index);
-    }
-    run->settle();
-    run->require_faults_fired();
-    run->check_properties();
-    return run;
-  };
-  auto run = run_once(options);
-  const std::string deterministic(to_string(Property::deterministic));
-  if (std::ranges::count(scenario.require, deterministic) > 0 &&
-      run_once({.disks = options.disks})->cluster().trace_hash() != run->cluster().trace_hash()) {
+  auto run = run_once(scenario, options);
+  if (asks_for(scenario.checks, Property::deterministic) && !run->failure() && !is_repeatable(*run))
     run->fail(not_deterministic());
-  }
   return run;
 }
 

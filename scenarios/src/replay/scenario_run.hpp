@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -9,13 +10,14 @@
 
 #include "cluster/cluster.hpp"
 #include "driver/operations.hpp"
+#include "properties/evidence.hpp"
 #include "scenario/expectation.hpp"
 #include "scenario/scenario.hpp"
 
 namespace weir {
 
 struct Failure {
-  // A property's name, "expectation", or "unfired_fault".
+  // A property's name, "expectation", "unfired_fault", "invariant", "crash" or "hang".
   std::string property;
   // Tells a property's ways of failing apart.
   std::string kind;
@@ -28,6 +30,14 @@ Failure not_deterministic();
 struct RunOptions {
   sim::DiskFactory disks = sim::make_memory_disk;
   sim::Trace::Reader trace;
+  // Hears the few events that a person needs, from the first step on.
+  sim::Trace::Reader story;
+  // The user's own check of a run in which the built-in properties hold.
+  std::function<std::optional<Failure>(const sim::Cluster&)> invariant;
+  // What assertions in the topology's own functions have found since it was last asked.
+  std::function<std::optional<Failure>()> assertions;
+  // The same for one that has stopped an instance with this error.
+  std::function<std::optional<Failure>(const std::exception&)> thrown_assertion;
 };
 
 // One scenario on one simulated cluster, a step at a time. Once it has failed, it does nothing
@@ -44,6 +54,7 @@ class ScenarioRun {
   void settle();
   // Fails if a fault is still armed: it tested nothing.
   void require_faults_fired();
+  void disarm() { cluster_.disarm(); }
   // After the last settle().
   void check_properties();
   void fail(Failure failure);
@@ -53,6 +64,8 @@ class ScenarioRun {
   // A full suppress buffer has stopped an instance, as it was told to, and would stop any other.
   bool shut_down() const { return shut_down_.has_value(); }
   const sim::Cluster& cluster() const { return cluster_; }
+  const Scenario& scenario() const { return scenario_; }
+  const RunOptions& options() const { return options_; }
   // All that a read_committed reader can see, in the order written. It lasts as long as the run.
   std::vector<SeenRecord> visible(const std::string& topic) const;
 
@@ -64,7 +77,10 @@ class ScenarioRun {
   void perform(const Step& step) {
     weir::perform(cluster_, step, index_.value_or(0));
   }
+  void perform(const step::Produce& produce);
+  void perform(const step::Advance& advance);
   void perform(const step::Resume& resume);
+  void perform(const step::Reconnect& reconnect);
   void perform(const step::Start& start);
   void perform(const step::ExpectRecords& expected);
   void perform(const step::ExpectTable& expected);
@@ -72,19 +88,33 @@ class ScenarioRun {
   void perform(const step::ExpectDropped& expected);
 
   void expect(std::string_view subject, const std::optional<std::string>& difference);
-  bool fail_if_armed(int instance);
+  void fail_on(const Findings& findings);
+  void judge();
+  bool fail_if_armed(std::optional<int> instance);
   void notice_stopped_instances();
 
   const Scenario& scenario_;
+  RunOptions options_;
+  bool begun_ = false;
   sim::Cluster cluster_;
   std::optional<std::size_t> index_;
   std::map<std::string, std::vector<Offset>> expected_up_to_;
   std::optional<Failure> failure_;
   std::optional<std::string> shut_down_;
   std::vector<std::string> warnings_;
+  // The check of result_deadline forces more results out, and those do not count.
+  std::map<std::string, std::size_t> visible_before_deadline_;
 };
 
-// Runs all of `scenario` and checks the properties.
+// Shows bytes as scenario files do.
+Printer scenario_printer();
+
+// Runs all of `scenario` and checks the properties, but for `deterministic`.
+std::unique_ptr<ScenarioRun> run_once(const Scenario& scenario, const RunOptions& options);
+// Whether another run of its scenario gives the same trace.
+bool is_repeatable(const ScenarioRun& run);
+// With `deterministic` too, if the scenario asks for it.
+
 std::unique_ptr<ScenarioRun> run_scenario(const Scenario& scenario, const RunOptions& options = {});
 
 }  // namespace weir

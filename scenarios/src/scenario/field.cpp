@@ -86,18 +86,13 @@ Duration Field::duration() const {
   return Duration(*number);
 }
 
-std::size_t Field::choice(std::string_view what, std::span<const std::string_view> names,
-                          std::initializer_list<std::string_view> planned) const {
+std::size_t Field::choice(std::string_view what, std::span<const std::string_view> names) const {
   const std::string& name = string();
   const auto found = std::ranges::find(names, name);
   if (found != names.end()) return static_cast<std::size_t>(found - names.begin());
-  if (std::ranges::find(planned, name) != planned.end()) {
-    fail(fmt::format("{} '{}' is not supported yet", what, name));
-  }
-  std::vector<std::string_view> known(names.begin(), names.end());
-  known.insert(known.end(), planned);
+
   fail(fmt::format("unknown {} '{}'.{} The choices are: {}", what, shortened(name),
-                   suggest_among(name, known), fmt::join(names, ", ")));
+                   suggest_among(name, names), fmt::join(names, ", ")));
 }
 
 std::vector<Field> Field::items() const {

@@ -48,10 +48,8 @@ class Field {
   Timestamp time() const;
   Duration duration() const;
 
-  // The index of this string in `names`. `what` says what they name, and `planned` lists those that
-  // the format defines but Weir cannot run yet.
-  std::size_t choice(std::string_view what, std::span<const std::string_view> names,
-                     std::initializer_list<std::string_view> planned = {}) const;
+  // The index of this string in `names`. `what` says what they name.
+  std::size_t choice(std::string_view what, std::span<const std::string_view> names) const;
 
   std::vector<Field> items() const;
   std::vector<std::pair<std::string, Field>> members() const;

@@ -8,11 +8,13 @@
 #include "config/settings.hpp"
 #include "inline/topology.hpp"
 #include "properties/property.hpp"
+
 #include "scenario/field.hpp"
 #include "scenario/input_file.hpp"
 #include "scenario/json_text.hpp"
 #include "scenario/json_value.hpp"
 #include "scenario/limits.hpp"
+#include "scenario/read_checks.hpp"
 #include "scenario/read_steps.hpp"
 #include "scenario/registry.hpp"
 #include "scenario/spellings.hpp"
@@ -66,13 +68,15 @@ std::optional<Encoding> read_encoding(const std::optional<Field>& name) {
 Topics read_declared_topics(const Field& topics) {
   Topics declared;
   for (const auto& [name, fields] : topics.members()) {
-    fields.allow_only({"partitions", "key", "value"});
+    fields.allow_only({"partitions", "key", "value", "producer"});
     ScenarioTopic& topic = declared[name];
     if (const auto partitions = fields.find("partitions")) {
       topic.partitions = static_cast<std::int32_t>(partitions->integer(1, max_partitions));
     }
     topic.declared_key = read_encoding(fields.find("key"));
     topic.declared_value = read_encoding(fields.find("value"));
+    if (const auto producer = fields.find("producer"))
+      topic.producer = static_cast<ProducerKind>(producer->choice("producer", producer_names));
   }
   return declared;
 }
@@ -82,17 +86,6 @@ std::uint64_t read_seed(const Field& seed) {
   const std::int64_t number = as_int64(seed.json()).value_or(-1);
   if (number < 0) seed.fail_expecting("a whole number that is not negative and fits 64 bits");
   return static_cast<std::uint64_t>(number);
-}
-
-std::vector<std::string> read_required_properties(const Field& list) {
-  std::vector<std::string> names;
-  for (const Field& name : list.items()) {
-    names.emplace_back(
-        property_names.at(name.choice("property", property_names,
-                                      {"key_ownership", "serde", "order_independent",
-                                       "bounded_state", "result_deadline", "effects_once"})));
-  }
-  return names;
 }
 
 Topology build_registered(const RegisteredTopology& registered) {
@@ -105,7 +98,8 @@ Topology build_registered(const RegisteredTopology& registered) {
 }
 
 // Sets the scenario's factory, and returns what it builds.
-Topology read_topology(const Field& source, const Topics& declared, Scenario& scenario) {
+Topology read_topology(const Field& source, const Topics& declared, const TopologyFactory& known,
+                       Scenario& scenario) {
   scenario.topology_source = source.copy();
   if (source.is_list()) {
     scenario.topology = read_inline_topology(source, declared);
@@ -113,7 +107,11 @@ Topology read_topology(const Field& source, const Topics& declared, Scenario& sc
   }
   if (!source.is_string()) source.fail_expecting("a registered name or a list of nodes");
   try {
-    const RegisteredTopology& registered = find_topology(source.string());
+    const RegisteredTopology registered =
+        known ? RegisteredTopology{.name = source.string(), .topology = known}
+              : find_topology(source.string());
+    scenario.checks = {.waive_key_ownership = registered.checks.waive_key_ownership,
+                       .waive_serde = registered.checks.waive_serde};
     scenario.topology = registered.topology;
     return build_registered(registered);
   } catch (const Error& error) {
@@ -173,12 +171,12 @@ StepContext context_for(const Graph& graph, const Topics& topics,
   return context;
 }
 
-Scenario read_document(const Field& root, const std::filesystem::path& base_directory,
-                       Steps steps) {
+Scenario read_document(const Field& root, const std::filesystem::path& base_directory, Steps steps,
+                       const TopologyFactory& known) {
   // A newer format explains unknown fields, so it is reported before them.
   if (const auto format = root.find("format")) check_format(*format);
   root.allow_only({"format", "name", "comment", "topology", "config", "topics", "instances", "seed",
-                   "require", "steps"});
+                   "require", "budgets", "waive", "steps"});
   check_format(root.at("format"));
 
   Scenario scenario;
@@ -189,11 +187,11 @@ Scenario read_document(const Field& root, const std::filesystem::path& base_dire
     scenario.instances = static_cast<int>(instances->integer(0, max_instances));
   }
   if (const auto seed = root.find("seed")) scenario.seed = read_seed(*seed);
-  if (const auto list = root.find("require")) scenario.require = read_required_properties(*list);
 
   const std::optional<Field> topics = root.find("topics");
   const Topics declared = topics ? read_declared_topics(*topics) : Topics();
-  const Topology topology = read_topology(root.at("topology"), declared, scenario);
+  const Topology topology = read_topology(root.at("topology"), declared, known, scenario);
+  read_checks(root, topology.graph(), scenario.checks);
   scenario.topics = topics_of(topology.graph(), declared);
   if (topics) refuse_unused_topics(*topics, scenario.topics);
 
@@ -206,10 +204,10 @@ Scenario read_document(const Field& root, const std::filesystem::path& base_dire
   return scenario;
 }
 
-Scenario read_file(const std::filesystem::path& file, Steps steps) {
+Scenario read_file(const std::filesystem::path& file, Steps steps, const TopologyFactory& known) {
   try {
     const nlohmann::json document = parse_file_json(InputFile(file).read_all(max_scenario_bytes));
-    return read_document(Field(document), file.parent_path(), steps);
+    return read_document(Field(document), file.parent_path(), steps, known);
   } catch (const JsonSyntaxError& error) {
     throw ScenarioError(
         fmt::format("{}:{}:{}: {}", file.string(), error.line(), error.column(), error.what()));
@@ -220,16 +218,19 @@ Scenario read_file(const std::filesystem::path& file, Steps steps) {
 
 }  // namespace
 
-Scenario read_scenario(const std::filesystem::path& file) { return read_file(file, Steps::read); }
-
-Scenario read_scenario_without_steps(const std::filesystem::path& file) {
-  return read_file(file, Steps::skip);
+Scenario read_scenario(const std::filesystem::path& file, const TopologyFactory& known) {
+  return read_file(file, Steps::read, known);
 }
 
-Scenario parse_scenario(std::string_view text, const std::filesystem::path& base_directory) {
+Scenario read_scenario_without_steps(const std::filesystem::path& file) {
+  return read_file(file, Steps::skip, {});
+}
+
+Scenario parse_scenario(std::string_view text, const std::filesystem::path& base_directory,
+                        const TopologyFactory& known) {
   try {
     const nlohmann::json document = parse_file_json(text);
-    return read_document(Field(document), base_directory, Steps::read);
+    return read_document(Field(document), base_directory, Steps::read, known);
   } catch (const JsonSyntaxError& error) {
     throw ScenarioError(fmt::format("{}:{}: {}", error.line(), error.column(), error.what()));
   }
@@ -239,7 +240,18 @@ Scenario scenario_for(const RegisteredTopology& registered) {
   Scenario scenario;
   scenario.topology_source = std::make_shared<const nlohmann::json>(registered.name);
   scenario.topology = registered.topology;
-  scenario.topics = topics_of(build_registered(registered).graph(), {});
+  scenario.config = registered.config;
+  scenario.checks = registered.checks;
+  const Topology topology = build_registered(registered);
+  scenario.topics = topics_of(topology.graph(), {});
+  try {
+    require_fit(registered.checks, topology.graph());
+    require_fit(registered.producers, topology.graph());
+  } catch (const Error& error) {
+    throw ScenarioError(fmt::format("topology '{}': {}", registered.name, error.what()));
+  }
+  for (const auto& [topic, producer] : registered.producers)
+    scenario.topics.at(topic).producer = producer;
   return scenario;
 }
 

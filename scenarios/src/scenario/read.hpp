@@ -9,13 +9,15 @@
 
 namespace weir {
 
-Scenario read_scenario(const std::filesystem::path& file);
+// A `known` topology stands for whatever name the file gives.
+Scenario read_scenario(const std::filesystem::path& file, const TopologyFactory& known = {});
 
 // For commands that need only the topology, config and topics: steps are neither needed nor read.
 Scenario read_scenario_without_steps(const std::filesystem::path& file);
 
 // The paths in `text` are relative to `base_directory`.
-Scenario parse_scenario(std::string_view text, const std::filesystem::path& base_directory);
+Scenario parse_scenario(std::string_view text, const std::filesystem::path& base_directory,
+                        const TopologyFactory& known = {});
 
 // A scenario with no steps, whose topics have the formats of the topology's serdes.
 Scenario scenario_for(const RegisteredTopology& registered);

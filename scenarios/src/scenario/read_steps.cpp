@@ -5,22 +5,12 @@
 #include <array>
 
 #include "scenario/json_value.hpp"
-#include "scenario/limits.hpp"
+#include "scenario/read_faults.hpp"
 #include "scenario/spellings.hpp"
 #include "support/names.hpp"
 
 namespace weir {
 namespace {
-
-int read_instance(const Field& body) {
-  return static_cast<int>(body.at("instance").integer(0, max_instances - 1));
-}
-
-FaultPoint read_fault_point(const Field& body) {
-  const std::optional<Field> point = body.find("at");
-  if (!point) return FaultPoint::now;
-  return static_cast<FaultPoint>(point->choice("fault point", fault_point_names));
-}
 
 RecordHome find_home(const Field& name, std::string_view what,
                      const std::map<std::string, RecordHome>& homes) {
@@ -39,6 +29,12 @@ Action read_produce(const Field& body, const StepContext& context) {
     produce.records.push_back(read_input_record(record, context.sources));
   }
   return produce;
+}
+
+Action read_produce_aborted(const Field& body, const StepContext& context) {
+  Action action = read_produce(body, context);
+  std::get<step::Produce>(action).aborted = true;
+  return action;
 }
 
 Action read_produce_file(const Field& body, const StepContext& context) {
@@ -67,30 +63,20 @@ Action read_advance_stream_time(const Field& body, const StepContext& /*context*
   return step::AdvanceStreamTime{body.at("to").time()};
 }
 
-Action read_crash(const Field& body, const StepContext& /*context*/) {
-  body.allow_only({"instance", "at", "disk"});
-  step::Crash crash{.instance = read_instance(body), .at = read_fault_point(body)};
-  if (const auto disk = body.find("disk")) {
-    crash.disk = static_cast<DiskFate>(disk->choice("disk fate", disk_fate_names));
-  }
-  return crash;
+template <sim::Fault::Kind kind>
+Action read_fault_step(const Field& body, const StepContext& /*context*/) {
+  return read_fault(body, kind);
 }
 
-Action read_pause(const Field& body, const StepContext& /*context*/) {
-  body.allow_only({"instance", "at"});
-  return step::Pause{.instance = read_instance(body), .at = read_fault_point(body)};
+template <auto read>
+Action without_context(const Field& body, const StepContext& /*context*/) {
+  return read(body);
 }
 
 template <class InstanceStep>
 Action read_instance_step(const Field& body, const StepContext& /*context*/) {
   body.allow_only({"instance"});
   return InstanceStep{read_instance(body)};
-}
-
-template <class EmptyStep>
-Action read_empty_step(const Field& body, const StepContext& /*context*/) {
-  body.allow_only({});
-  return EmptyStep{};
 }
 
 Action read_run(const Field& body, const StepContext& /*context*/) {
@@ -132,18 +118,36 @@ struct Verb {
   Action (*read)(const Field& body, const StepContext& context);
 };
 
+using Kind = sim::Fault::Kind;
+
+template <Kind kind>
+constexpr Verb fault_verb{to_string(kind), read_fault_step<kind>};
+
 constexpr auto verbs = std::to_array<Verb>({
     {"produce", read_produce},
+    {"produce_aborted", read_produce_aborted},
     {"produce_file", read_produce_file},
     {"advance", read_advance},
     {"advance_stream_time", read_advance_stream_time},
-    {"crash", read_crash},
-    {"pause", read_pause},
+    fault_verb<Kind::crash>,
+    fault_verb<Kind::pause>,
+    fault_verb<Kind::stop>,
+    fault_verb<Kind::disconnect>,
+    fault_verb<Kind::expire_transaction>,
+    fault_verb<Kind::rebalance>,
+    fault_verb<Kind::compact>,
+    fault_verb<Kind::delete_expired>,
+    fault_verb<Kind::exception>,
+    fault_verb<Kind::fill_disk>,
+    fault_verb<Kind::fail_send>,
+    fault_verb<Kind::lose_commit>,
     {"resume", read_instance_step<step::Resume>},
-    {"stop", read_instance_step<step::Stop>},
+    {"reconnect", read_instance_step<step::Reconnect>},
     {"start", read_instance_step<step::Start>},
-    {"rebalance", read_empty_step<step::Rebalance>},
-    {"compact", read_empty_step<step::Compact>},
+    {"skew_clock", without_context<read_skew_clock>},
+    {"outage", without_context<read_outage>},
+    {"slow", without_context<read_slow>},
+    {"fail_effect", without_context<read_fail_effect>},
     {"run", read_run},
     {"expect", read_expect},
     {"expect_store", read_expect_store},

@@ -32,10 +32,14 @@ std::optional<Action> as_action(const Step& step, const Scenario& /*scenario*/) 
 
 Scenario scenario_of(const detail::Driver& driver, const std::string& topology) {
   const sim::Cluster& cluster = driver.cluster();
-  Scenario scenario = scenario_for({.name = topology, .topology = cluster.topology()});
-  scenario.config = driver.options().config;
+  Scenario scenario = scenario_for({.name = topology,
+                                    .topology = cluster.topology(),
+                                    .config = driver.options().config,
+                                    .checks = driver.options().checks,
+                                    .producers = driver.options().producers});
   scenario.instances = driver.options().instances;
   scenario.seed = driver.options().seed;
+
   for (const TopicLayout& topic : cluster.layout().topics()) {
     if (topic.role == TopicRole::external)
       scenario.topics.at(topic.name).partitions = topic.partitions;
@@ -57,6 +61,8 @@ Scenario scenario_of(const detail::Driver& driver, const std::string& topology) 
 void save_scenario(const TopologyTestDriver& driver, const std::string& topology,
                    const std::string& path) {
   const std::string text = write_scenario(scenario_of(driver.driver(), topology));
+  // Whatever is beyond the format's limits must show now, and not at the replay.
+  parse_scenario(text, {}, driver.driver().cluster().topology());
   std::ofstream file(path, std::ios::binary);
   file << text;
   file.close();

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "driver/steps.hpp"
+#include "weir/checks.hpp"
 #include "weir/config.hpp"
 #include "weir/errors.hpp"
 #include "weir/format.hpp"
@@ -58,9 +59,7 @@ struct ExpectDropped {
 }  // namespace step
 
 using Action =
-    std::variant<step::Produce, step::Advance, step::AdvanceStreamTime, step::Crash, step::Pause,
-                 step::Resume, step::Stop, step::Start, step::Rebalance, step::Compact, step::Run,
-                 step::ExpectRecords, step::ExpectTable, step::ExpectStore, step::ExpectDropped>;
+    step::AnyOr<step::ExpectRecords, step::ExpectTable, step::ExpectStore, step::ExpectDropped>;
 
 struct Step {
   Action action;
@@ -75,6 +74,7 @@ struct ScenarioTopic {
   // What the file said, so that it can be written again.
   std::optional<Encoding> declared_key;
   std::optional<Encoding> declared_value;
+  ProducerKind producer = ProducerKind::java;
 };
 
 struct Scenario {
@@ -89,8 +89,7 @@ struct Scenario {
   std::map<std::string, ScenarioTopic> topics;
   int instances = 1;
   std::uint64_t seed = 0;
-  // Properties to check that the config does not promise.
-  std::vector<std::string> require;
+  Checks checks;
   std::vector<Step> steps;
 };
 

@@ -12,9 +12,12 @@ constexpr int scenario_format = 1;
 
 constexpr auto encoding_names =
     std::to_array<std::string_view>({"string", "json", "int", "long", "double", "base64"});
-constexpr auto fault_point_names =
-    std::to_array<std::string_view>({"now", "before_commit", "after_commit", "during_restore"});
+constexpr auto fault_point_names = std::to_array<std::string_view>(
+    {"now", "before_commit", "after_commit", "during_restore", "during_commit", "during_handover"});
 constexpr auto disk_fate_names = std::to_array<std::string_view>({"kept", "lost", "unsynced_lost"});
+constexpr auto send_error_names = std::to_array<std::string_view>({"timed_out", "too_large"});
+constexpr auto effect_error_names = std::to_array<std::string_view>({"failed", "timed_out"});
+constexpr auto producer_names = std::to_array<std::string_view>({"java", "librdkafka"});
 constexpr auto order_names = std::to_array<std::string_view>({"exact", "per_key", "any"});
 
 template <class Enum>

@@ -10,9 +10,11 @@
 #include "scenario/field.hpp"
 #include "scenario/json_value.hpp"
 #include "scenario/limits.hpp"
+#include "scenario/members.hpp"
 #include "scenario/read_records.hpp"
 #include "scenario/record_json.hpp"
 #include "scenario/spellings.hpp"
+#include "scenario/write_checks.hpp"
 #include "support/base64.hpp"
 
 namespace weir {
@@ -20,31 +22,6 @@ namespace {
 
 using nlohmann::json;
 using Topics = std::map<std::string, ScenarioTopic>;
-
-// The members of a JSON object, in the order added.
-class Members {
- public:
-  Members& add(std::string_view name, std::string_view text) {
-    members_.push_back(fmt::format("{}: {}", compact_text(name), text));
-    return *this;
-  }
-  Members& add_string(std::string_view name, std::string_view value) {
-    return add(name, compact_text(value));
-  }
-  template <std::integral Int>
-  Members& add_number(std::string_view name, Int value) {
-    return add(name, std::to_string(value));
-  }
-
-  bool empty() const { return members_.empty(); }
-  std::string on_one_line() const { return fmt::format("{{{}}}", fmt::join(members_, ", ")); }
-  std::string as_document() const {
-    return fmt::format("{{\n  {}\n}}\n", fmt::join(members_, ",\n  "));
-  }
-
- private:
-  std::vector<std::string> members_;
-};
 
 // A list with one item a line, that opens on a line indented by `indent`.
 std::string list_of_lines(const std::vector<std::string>& items, const std::string& indent) {
@@ -122,7 +99,8 @@ class ActionWriter {
     records.reserve(produce.records.size());
     for (const InputRecord& record : produce.records)
       records.push_back(input_text(record, topics_));
-    return Members().add("produce", records.size() == 1 ? records.front() : record_list(records));
+    return Members().add(produce.aborted ? "produce_aborted" : "produce",
+                         records.size() == 1 ? records.front() : record_list(records));
   }
   Members operator()(const step::Advance& advance) const {
     return verb("advance", Members().add_number("by", advance.by.count()));
@@ -130,25 +108,48 @@ class ActionWriter {
   Members operator()(const step::AdvanceStreamTime& advance) const {
     return verb("advance_stream_time", Members().add_number("to", advance.to));
   }
-  Members operator()(const step::Crash& crash) const {
-    Members body = target(crash.instance, crash.at);
-    if (crash.disk != DiskFate::kept) {
-      body.add_string("disk", spelling_of(crash.disk, disk_fate_names));
-    }
-    return verb("crash", body);
-  }
-  Members operator()(const step::Pause& pause) const {
-    return verb("pause", target(pause.instance, pause.at));
+  Members operator()(const step::Inject& inject) const {
+    const sim::Fault& fault = inject.fault;
+    Members body = fault.strikes_brokers() && !fault.waits() ? Members() : target(inject.instance);
+    if (fault.at != FaultPoint::now)
+      body.add_string("at", spelling_of(fault.at, fault_point_names));
+    if (fault.disk != DiskFate::kept)
+      body.add_string("disk", spelling_of(fault.disk, disk_fate_names));
+    if (fault.after > 0) body.add_number("after", fault.after);
+    if (fault.kind == sim::Fault::Kind::fail_send)
+      body.add_string("error", spelling_of(fault.error, send_error_names));
+    if (fault.kind == sim::Fault::Kind::lose_commit)
+      body.add("applied", fault.applied ? "true" : "false")
+          .add_number("for", fault.silence.count());
+    return verb(to_string(fault.kind), body);
   }
   Members operator()(const step::Resume& resume) const {
     return verb("resume", target(resume.instance));
   }
-  Members operator()(const step::Stop& stop) const { return verb("stop", target(stop.instance)); }
+  Members operator()(const step::Reconnect& reconnect) const {
+    return verb("reconnect", target(reconnect.instance));
+  }
   Members operator()(const step::Start& start) const {
     return verb("start", target(start.instance));
   }
-  Members operator()(const step::Rebalance& /*rebalance*/) const { return verb("rebalance", {}); }
-  Members operator()(const step::Compact& /*compact*/) const { return verb("compact", {}); }
+  Members operator()(const step::SkewClock& skew) const {
+    return verb("skew_clock", target(skew.instance).add_number("by", skew.by.count()));
+  }
+  Members operator()(const step::Outage& outage) const {
+    return verb("outage", Members().add_number("for", outage.period.count()));
+  }
+  Members operator()(const step::Slow& slow) const {
+    Members body;
+    body.add_string("topic", slow.topic);
+    if (slow.partition) body.add_number("partition", *slow.partition);
+    return verb("slow", body.add_number("for", slow.period.count()));
+  }
+  Members operator()(const step::FailEffect& fail) const {
+    Members body;
+    if (!fail.name.empty()) body.add_string("name", fail.name);
+    return verb("fail_effect",
+                body.add_string("error", spelling_of(fail.error, effect_error_names)));
+  }
   Members operator()(const step::Run& run) const {
     return verb("run", Members().add_number("events", run.events));
   }
@@ -179,12 +180,7 @@ class ActionWriter {
     return Members().add(name, body.on_one_line());
   }
 
-  static Members target(int instance, FaultPoint at = FaultPoint::now) {
-    Members body;
-    body.add_number("instance", instance);
-    if (at != FaultPoint::now) body.add_string("at", spelling_of(at, fault_point_names));
-    return body;
-  }
+  static Members target(int instance) { return Members().add_number("instance", instance); }
 
   const Topics& topics_;
 };
@@ -218,6 +214,8 @@ Members declared_topics(const Topics& topics) {
     if (const auto value = topic.declared_value) {
       fields.add_string("value", spelling_of(*value, encoding_names));
     }
+    if (topic.producer != ProducerKind::java)
+      fields.add_string("producer", spelling_of(topic.producer, producer_names));
     if (!fields.empty()) declared.add(name, fields.on_one_line());
   }
   return declared;
@@ -239,7 +237,7 @@ std::string write_scenario(const Scenario& scenario) {
   }
   if (scenario.instances != 1) file.add_number("instances", scenario.instances);
   if (scenario.seed != 0) file.add_number("seed", scenario.seed);
-  if (!scenario.require.empty()) file.add("require", spaced_text(scenario.require));
+  write_checks(scenario.checks, file);
   return file.add("steps", steps_text(scenario)).as_document();
 }
 

@@ -11,21 +11,45 @@
 namespace weir::sim {
 
 // A whole Kafka cluster. It knows nothing of Weir's engine.
-struct Broker {
-  explicit Broker(Scheduler& events)
-      : scheduler(events), offsets(events), transactions(events, offsets, changed) {}
+class Broker {
+ public:
+  explicit Broker(Scheduler& events);
 
   Group& group(const std::string& name) {
-    return groups.try_emplace(name, scheduler, changed).first->second;
+    return groups_.try_emplace(name, scheduler, process_, changed).first->second;
   }
 
+  // Nothing is answered, and no session runs out, until it is over.
+  void go_down(Duration period);
+  bool down() const { return process_.frozen(); }
+  // When the last outage ends, or ended.
+  Timestamp down_until() const { return down_until_; }
+
+  // Fetches bring nothing from the partition meanwhile, as when its leader is overloaded.
+  void slow_down(const TopicPartition& partition, Duration period);
+  bool is_slow(const TopicPartition& partition) const;
+
+ private:
+  // First, since the coordinators' events belong to it.
+  Process process_;
+
+ public:
   Scheduler& scheduler;
   // Notified when a call that was answered `retry` may now succeed.
   Signal changed;
   Topics topics;
   OffsetStore offsets;
   Transactions transactions;
-  std::map<std::string, Group> groups;
+
+ private:
+  void come_back();
+  void end_delays();
+
+  std::map<std::string, Group> groups_;
+  Timestamp down_until_ = no_timestamp;
+  std::map<TopicPartition, Timestamp> slow_until_;
+  Event come_back_;
+  Event end_delays_;
 };
 
 }  // namespace weir::sim

@@ -6,11 +6,11 @@
 
 namespace weir::sim {
 
-Group::Group(Scheduler& scheduler, Signal& changed)
+Group::Group(Scheduler& scheduler, Process& broker, Signal& changed)
     : scheduler_(scheduler),
       changed_(changed),
-      rebalance_(scheduler, nullptr, [this] { advance_rebalance(); }),
-      expiry_(scheduler, nullptr, [this] { expire_sessions(); }) {}
+      rebalance_(scheduler, &broker, [this] { advance_rebalance(); }),
+      expiry_(scheduler, &broker, [this] { expire_sessions(); }) {}
 
 std::string Group::join(const std::string& name, Duration session_timeout) {
   std::string id = fmt::format("{}-member-{}", name, ++members_ever_);

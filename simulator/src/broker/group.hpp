@@ -16,7 +16,7 @@ namespace weir::sim {
 // Heartbeats are not sent one by one: a member counts as heard from until it is said to be silent.
 class Group {
  public:
-  Group(Scheduler& scheduler, Signal& changed);
+  Group(Scheduler& scheduler, Process& broker, Signal& changed);
 
   // Returns the new member's id.
   std::string join(const std::string& name, Duration session_timeout);

@@ -18,16 +18,14 @@ Status still_ending() { return Status::retry("the last transaction is still endi
 
 Transactions::Holder::Holder(Transactions& coordinator, std::string transactional_id)
     : id(std::move(transactional_id)),
-      write_marker(coordinator.scheduler_, nullptr,
+      write_marker(coordinator.scheduler_, &coordinator.broker_,
                    [this, &coordinator] { coordinator.write_marker(*this); }),
-      time_out(coordinator.scheduler_, nullptr, [this, &coordinator] {
-        if (verdict == nullptr || *verdict != Verdict::open ||
-            coordinator.scheduler_.now() < times_out_at) {
-          return;
-        }
-        coordinator.scheduler_.trace().note("the transaction of {} times out", id);
-        coordinator.fence(*this);
-      }) {}
+      time_out(coordinator.scheduler_, &coordinator.broker_, [this, &coordinator] {
+        if (coordinator.scheduler_.now() >= times_out_at) coordinator.expire(id);
+      }) {
+  // Each id has a coordinator of its own, and some are slow.
+  if (coordinator.scheduler_.random().one_in(8)) write_marker.slow_down(64);
+}
 
 Result<Epoch> Transactions::init(const std::string& id, Duration timeout) {
   if (timeout > longest_timeout) {
@@ -69,6 +67,16 @@ Status Transactions::end(const Epoch& epoch, Verdict verdict) {
   Status status = check(holder, epoch);
   if (status.ok() && holder.verdict != nullptr) decide(holder, verdict);
   return status;
+}
+
+bool Transactions::expire(const std::string& id) {
+  const auto found = holders_.find(id);
+  if (found == holders_.end()) return false;
+  Holder& holder = found->second;
+  if (holder.verdict == nullptr || *holder.verdict != Verdict::open) return false;
+  scheduler_.trace().note("the transaction of {} times out", id);
+  fence(holder);
+  return true;
 }
 
 void Transactions::fence(Holder& holder) {

@@ -22,14 +22,16 @@ struct Epoch {
 // the partitions one by one. Until the last has, its id answers `retry` to everything.
 class Transactions {
  public:
-  Transactions(Scheduler& scheduler, OffsetStore& offsets, Signal& changed)
-      : scheduler_(scheduler), offsets_(offsets), changed_(changed) {}
+  Transactions(Scheduler& scheduler, Process& broker, OffsetStore& offsets, Signal& changed)
+      : scheduler_(scheduler), broker_(broker), offsets_(offsets), changed_(changed) {}
 
   // Fences the id's earlier holders, and aborts what they had open.
   Result<Epoch> init(const std::string& id, Duration timeout);
   // Adds a partition to the open transaction, or to a new one. Null adds the groups' offsets.
   Result<const Verdict*> enlist(const Epoch& epoch, Partition* partition);
   Status end(const Epoch& epoch, Verdict verdict);
+  // As if its time were up. False if that id has no open transaction.
+  bool expire(const std::string& id);
 
  private:
   struct Holder {
@@ -52,6 +54,7 @@ class Transactions {
   void write_marker(Holder& holder);
 
   Scheduler& scheduler_;
+  Process& broker_;
   OffsetStore& offsets_;
   Signal& changed_;
   std::deque<Verdict> verdicts_;

@@ -15,6 +15,7 @@ class SimulatedAdmin final : public Admin {
 
   Result<std::map<std::string, TopicInfo>> describe_topics(
       std::span<const std::string> names) override {
+    if (!connection_.reachable()) return {Connection::unreachable()};
     std::map<std::string, TopicInfo> found;
     for (const std::string& name : names) {
       if (const Topic* topic = broker_.topics.find(name)) {
@@ -25,13 +26,14 @@ class SimulatedAdmin final : public Admin {
   }
 
   Result<TopicConfig> topic_config(const std::string& name) override {
+    if (!connection_.reachable()) return {Connection::unreachable()};
     const Topic* topic = broker_.topics.find(name);
     if (topic == nullptr) return {unknown({name, 0})};
     return {.value = topic->config};
   }
 
   Status create_topic(const TopicSpec& spec) override {
-    if (connection_.cut) return Connection::unreachable();
+    if (!connection_.reachable()) return Connection::unreachable();
     broker_.scheduler.trace().note("topic {} is asked for, with {} partitions", spec.name,
                                    spec.partitions);
     broker_.changed.notify();
@@ -40,6 +42,7 @@ class SimulatedAdmin final : public Admin {
 
   Result<std::vector<OffsetRange>> offset_ranges(
       std::span<const TopicPartition> partitions) override {
+    if (!connection_.reachable()) return {Connection::unreachable()};
     std::vector<OffsetRange> ranges;
     for (const TopicPartition& name : partitions) {
       const Partition* partition = broker_.topics.find(name);
@@ -51,6 +54,7 @@ class SimulatedAdmin final : public Admin {
 
   Result<std::vector<std::optional<CommittedOffset>>> committed_offsets(
       const std::string& group, std::span<const TopicPartition> partitions) override {
+    if (!connection_.reachable()) return {Connection::unreachable()};
     std::vector<std::optional<CommittedOffset>> offsets;
     for (const TopicPartition& partition : partitions) {
       if (broker_.offsets.is_pending(group, partition)) {
@@ -62,6 +66,7 @@ class SimulatedAdmin final : public Admin {
   }
 
   Result<GroupDescription> describe_group(const std::string& group) override {
+    if (!connection_.reachable()) return {Connection::unreachable()};
     return {.value = broker_.group(group).describe()};
   }
 

@@ -2,8 +2,8 @@
 
 namespace weir::sim {
 
-Client::Client(Broker& broker, WriteListener& listener, std::size_t max_record_bytes)
-    : connection_{broker, listener, max_record_bytes}, admin_(make_admin(connection_)) {}
+Client::Client(Broker& broker, WriteListener& listener, std::size_t max_record_bytes, Traps* traps)
+    : connection_{broker, listener, max_record_bytes, traps}, admin_(make_admin(connection_)) {}
 
 std::unique_ptr<Consumer> Client::make_consumer(const std::string& /*name*/) {
   return sim::make_consumer(connection_);
@@ -25,6 +25,12 @@ void Client::freeze() {
 void Client::thaw() {
   connection_.process.thaw();
   connection_.vitals.notify();
+}
+
+void Client::set_disconnected(bool disconnected) {
+  connection_.disconnected = disconnected;
+  connection_.vitals.notify();
+  connection_.broker.changed.notify();
 }
 
 void Client::cut() {

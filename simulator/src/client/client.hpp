@@ -12,7 +12,7 @@ namespace weir::sim {
 class Client final : public Log {
  public:
   Client(Broker& broker, WriteListener& listener,
-         std::size_t max_record_bytes = default_max_record_bytes);
+         std::size_t max_record_bytes = default_max_record_bytes, Traps* traps = nullptr);
 
   Admin& admin() override { return *admin_; }
   std::unique_ptr<Consumer> make_consumer(const std::string& name) override;
@@ -27,6 +27,8 @@ class Client final : public Log {
   void thaw();
   // As by SIGKILL: whatever its destructors try, nothing more gets out.
   void cut();
+  void set_disconnected(bool disconnected);
+  bool disconnected() const { return connection_.disconnected; }
 
  private:
   Connection connection_;

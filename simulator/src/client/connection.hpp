@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 
 #include "broker/broker.hpp"
+#include "kernel/fault.hpp"
 
 namespace weir::sim {
 
@@ -22,6 +24,15 @@ class WriteListener {
   virtual void offsets_committed(std::span<const CommittedOffset> /*offsets*/) {}
 };
 
+// Says which of a process's calls are to go wrong.
+class Traps {
+ public:
+  virtual ~Traps() = default;
+  // The fault of that kind which was waiting for a call by `producer`. It is then used up.
+  virtual std::optional<Fault> spring(Fault::Kind kind,
+                                      std::optional<std::string_view> producer) = 0;
+};
+
 // librdkafka's message.max.bytes.
 constexpr std::size_t default_max_record_bytes = 1'000'000;
 
@@ -30,16 +41,30 @@ struct Connection {
   Broker& broker;
   WriteListener& listener;
   std::size_t max_record_bytes;
+  Traps* traps;
   Process process;
   // Notified when a client has news for whoever uses it.
   Signal news;
-  // Notified when the process freezes, thaws or dies, as its heartbeats would show.
+  // Notified when the process freezes, thaws, dies, or loses or regains the network, as its
+  // heartbeats would show.
   Signal vitals;
   // After a crash, no call reaches the brokers.
   bool cut = false;
+  // The process runs on, with no network.
+  bool disconnected = false;
 
   Scheduler& scheduler() const { return broker.scheduler; }
-  static Status unreachable() { return Status::retry("the process is dead"); }
+  bool reachable() const { return !cut && !disconnected && !broker.down(); }
+  // If not, `again` is posted once that may have changed.
+  bool reachable_for(Event& again) const {
+    if (!reachable()) broker.changed.wait(again);
+    return reachable();
+  }
+  std::optional<Fault> spring(Fault::Kind kind,
+                              std::optional<std::string_view> producer = {}) const {
+    return traps == nullptr ? std::nullopt : traps->spring(kind, producer);
+  }
+  static Status unreachable() { return Status::retry("no broker can be reached"); }
 };
 
 }  // namespace weir::sim

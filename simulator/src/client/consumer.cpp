@@ -43,7 +43,12 @@ class SimulatedConsumer final : public Consumer {
  public:
   explicit SimulatedConsumer(Connection& connection)
       : connection_(connection),
-        fetch_(connection.scheduler(), &connection.process, [this] { fetch(); }) {}
+        fetch_(connection.scheduler(), &connection.process, [this] { fetch(); }) {
+    // Settings and load differ between consumers, and stay with each.
+    Random& random = connection.scheduler().random();
+    small_batches_ = random.one_in(4);
+    if (random.one_in(8)) fetch_.slow_down(16);
+  }
 
   std::unique_ptr<PartitionReader> open(const TopicPartition& partition, Offset from) override {
     if (std::ranges::count(readers_, partition, &Reader::name) > 0) {
@@ -58,9 +63,11 @@ class SimulatedConsumer final : public Consumer {
 
   void close(Reader* reader) { std::erase(readers_, reader); }
   void fetch_soon() { fetch_.post(); }
+  bool small_batches() const { return small_batches_; }
 
  private:
   void fetch() {
+    if (!connection_.reachable_for(fetch_)) return;
     for (Reader* reader : readers_) {
       if (reader->fetch(connection_.broker, fetch_)) connection_.news.notify();
     }
@@ -69,6 +76,7 @@ class SimulatedConsumer final : public Consumer {
   Connection& connection_;
   std::vector<Reader*> readers_;
   Event fetch_;
+  bool small_batches_ = false;
 };
 
 Reader::~Reader() { consumer_.close(this); }
@@ -87,7 +95,7 @@ ReadState Reader::next() {
 
 bool Reader::fetch(Broker& broker, Event& again) {
   Partition* partition = broker.topics.find(name_);
-  if (partition == nullptr) {
+  if (partition == nullptr || broker.is_slow(name_)) {
     broker.changed.wait(again);
     return false;
   }
@@ -102,6 +110,7 @@ bool Reader::fetch(Broker& broker, Event& again) {
   if (fetched_to_ < stable_end) {
     Random& random = broker.scheduler.random();
     Offset end = random.one_in(2) ? stable_end : random.between(fetched_to_ + 1, stable_end);
+    if (consumer_.small_batches()) end = fetched_to_ + 1 + ((end - fetched_to_) / 8);
     // A broker sends whole batches, so a fetch cannot end in a gap.
     while (end < stable_end && partition->at(end - 1).compacted) ++end;
     for (; fetched_to_ < end && fetched_.size() < prefetch_limit; ++fetched_to_) {

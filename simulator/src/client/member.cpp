@@ -1,4 +1,5 @@
 #include "client/client.hpp"
+#include "support/time.hpp"
 
 namespace weir::sim {
 namespace {
@@ -11,7 +12,9 @@ class SimulatedMember final : public GroupMember {
         options_(std::move(options)),
         group_(connection.broker.group(options_.group)),
         poll_(connection.scheduler(), &connection.process, [this] { poll(); }),
-        heartbeats_(connection.scheduler(), nullptr, [this] { follow_vitals(); }) {
+        heartbeats_(connection.scheduler(), nullptr, [this] { follow_vitals(); }),
+        answer_(connection.scheduler(), &connection.process,
+                [this] { connection_.news.notify(); }) {
     poll_.post();
     connection_.vitals.wait(heartbeats_);
   }
@@ -22,28 +25,37 @@ class SimulatedMember final : public GroupMember {
   GroupView view() override { return view_; }
 
   Status commit(std::span<const CommittedOffset> offsets) override {
-    if (connection_.cut) return Connection::unreachable();
+    if (!connection_.reachable()) return Connection::unreachable();
+    if (connection_.scheduler().now() < silent_until_) return no_answer();
     // librdkafka holds commits back from the moment that it learns of a rebalance.
     if (rebalancing_ || !group_.accepts_commit(member_id_, group_generation_)) {
       return Status::retry("this is not a member of the group's current generation");
     }
     if (Status status = OffsetStore::check(offsets); !status.ok()) return status;
-    connection_.broker.offsets.commit(options_.group, offsets);
-    connection_.listener.offsets_committed(offsets);
-    return {};
+    const std::optional<Fault> lost = connection_.spring(Fault::Kind::lose_commit);
+    if (!lost || lost->applied) {
+      connection_.broker.offsets.commit(options_.group, offsets);
+      connection_.listener.offsets_committed(offsets);
+    }
+    if (!lost) return {};
+    silent_until_ = after(connection_.scheduler().now(), lost->silence);
+    answer_.post_at(silent_until_, TimerKind::timeout);
+    return no_answer();
   }
 
   Status leave() override {
     if (connection_.cut) return Connection::unreachable();
     left_ = true;
     view_.leader = false;
-    group_.leave(member_id_);
+    if (connection_.reachable()) group_.leave(member_id_);
     return {};
   }
 
  private:
+  static Status no_answer() { return Status::retry("the commit has had no answer"); }
+
   void poll() {
-    if (left_) return;
+    if (left_ || !connection_.reachable_for(poll_)) return;
     group_.news().wait(poll_);
     if (!group_.has(member_id_)) {
       view_.leader = false;
@@ -65,7 +77,7 @@ class SimulatedMember final : public GroupMember {
 
   void follow_vitals() {
     connection_.vitals.wait(heartbeats_);
-    if (connection_.process.frozen()) {
+    if (connection_.process.frozen() || connection_.disconnected || left_) {
       group_.fall_silent(member_id_);
     } else {
       group_.hear_from(member_id_);
@@ -83,6 +95,8 @@ class SimulatedMember final : public GroupMember {
   bool left_ = false;
   Event poll_;
   Event heartbeats_;
+  Timestamp silent_until_ = 0;
+  Event answer_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "client/client.hpp"
+#include "support/time.hpp"
 
 namespace weir::sim {
 namespace {
@@ -36,6 +37,7 @@ class SimulatedProducer final : public Producer {
   Status init() override {
     if (connection_.cut) return Connection::unreachable();
     if (options_.transactional && !initialised_) {
+      if (!connection_.reachable()) return Connection::unreachable();
       auto claimed = broker_.transactions.init(options_.name, options_.transaction_timeout);
       if (!claimed.ok()) return claimed.status;
       epoch_ = std::move(claimed.value);
@@ -61,6 +63,7 @@ class SimulatedProducer final : public Producer {
     if (queued_ >= queue_limit) return Status::retry("the queue is full");
 
     Queue& queue = queues_[{topic, partition}];
+    if (queued_ == 0) waiting_since_ = broker_.scheduler.now();
     if (queue.records.empty()) {
       queue.partition = {name, partition};
       busy_.push_back(&queue);
@@ -86,6 +89,7 @@ class SimulatedProducer final : public Producer {
     if (!options_.transactional) return Status::refused("this producer has no transactions");
     if (offsets.empty()) return {};
     if (Status status = OffsetStore::check(offsets); !status.ok()) return status;
+    if (!connection_.reachable()) return Connection::unreachable();
     Status status = enlist(nullptr);
     if (status.ok()) broker_.offsets.stage(group, offsets, transaction_);
     return status;
@@ -156,6 +160,10 @@ class SimulatedProducer final : public Producer {
 
   void deliver() {
     if (busy_.empty()) return;
+    if (!connection_.reachable_for(deliver_)) {
+      wait_for_brokers();
+      return;
+    }
     std::swap(busy_[broker_.scheduler.random().below(busy_.size())], busy_.back());
     Queue& queue = *busy_.back();
     Partition* partition = broker_.topics.find(queue.partition);
@@ -167,10 +175,35 @@ class SimulatedProducer final : public Producer {
       broker_.changed.wait(deliver_);
       return;
     }
+    if (const auto fault = connection_.spring(Fault::Kind::fail_send, options_.name)) {
+      spoil_batch(queue, *partition, fault->error);
+      return;
+    }
     land_batch(queue, *partition);
     if (failure_.ok() && queue.records.empty()) busy_.pop_back();
     if (!busy_.empty()) deliver_.post();
     connection_.news.notify();
+  }
+
+  // Only a transaction's records have a time limit.
+  void wait_for_brokers() {
+    if (!options_.transactional) return;
+    const Timestamp limit = after(waiting_since_, options_.transaction_timeout);
+    if (broker_.scheduler.now() < limit) {
+      deliver_.post_at(limit, TimerKind::recurring);
+    } else {
+      fail(Status::abortable("a record timed out, as no broker could be reached"));
+    }
+  }
+
+  void spoil_batch(Queue& queue, Partition& partition, SendError error) {
+    if (error == SendError::too_large) {
+      fail(refuse(queue.partition.topic, fmt::format("is too large {}", injected_mark)));
+      return;
+    }
+    // It may be the answer that was lost.
+    if (broker_.scheduler.random().one_in(2)) land_batch(queue, partition);
+    if (failure_.ok()) fail(Status::abortable("a record timed out"));
   }
 
   void land_batch(Queue& queue, Partition& partition) {
@@ -202,10 +235,31 @@ class SimulatedProducer final : public Producer {
 
   void end_transaction() {
     if (transaction_ == nullptr || ending_ == Verdict::open) return;
-    Status status = broker_.transactions.end(epoch_, ending_);
+    Scheduler& scheduler = broker_.scheduler;
+    if (scheduler.now() < silent_until_ || !connection_.reachable_for(end_transaction_)) return;
+    if (ending_ == Verdict::committed && !held_answer_) {
+      if (const auto lost = connection_.spring(Fault::Kind::lose_commit, options_.name)) {
+        lose_commit(*lost);
+        return;
+      }
+    }
+    Status status = held_answer_ ? *held_answer_ : broker_.transactions.end(epoch_, ending_);
+    held_answer_.reset();
     transaction_ = nullptr;
     if (!status.ok()) fail(std::move(status));
     connection_.news.notify();
+  }
+
+  void lose_commit(const Fault& fault) {
+    Scheduler& scheduler = broker_.scheduler;
+    if (fault.applied) {
+      held_answer_ = broker_.transactions.end(epoch_, ending_);
+      // A client that has waited this long may give up for good, whatever the outcome was.
+      if (fault.silence > options_.transaction_timeout && scheduler.random().one_in(2))
+        held_answer_ = Status::fenced("the outcome of its last commit is unknown");
+    }
+    silent_until_ = after(scheduler.now(), fault.silence);
+    end_transaction_.post_at(silent_until_, TimerKind::timeout);
   }
 
   void fail(Status status) {
@@ -232,10 +286,14 @@ class SimulatedProducer final : public Producer {
   // The queues that are not empty.
   std::vector<Queue*> busy_;
   std::size_t queued_ = 0;
+  Timestamp waiting_since_ = 0;
 
   // The transaction that the brokers know of, and how the caller has asked for it to end.
   const Verdict* transaction_ = nullptr;
   Verdict ending_ = Verdict::open;
+  // For a commit whose request or answer was lost.
+  Timestamp silent_until_ = 0;
+  std::optional<Status> held_answer_;
 
   Event deliver_;
   Event end_transaction_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "coordination/advance_request.hpp"
+#include "topology/describe.hpp"
 
 namespace weir::sim {
 namespace {
@@ -36,8 +37,20 @@ std::string_view in_words(Host::State state) {
       return "paused";
     case Host::State::stopping:
       return "stopping";
+    case Host::State::disconnected:
+      return "disconnected";
   }
   return {};
+}
+
+std::string_view verb_for(Fault::Kind kind) {
+  if (kind == Fault::Kind::pause) return "be paused";
+  return kind == Fault::Kind::expire_transaction ? "have its transaction expire" : to_string(kind);
+}
+
+void require_short(Duration period) {
+  if (period.count() < 0 || period > longest_fault)
+    throw InvalidStep("a fault can last from 0 ms to a day");
 }
 
 bool is_live(const Host& host) {
@@ -53,13 +66,22 @@ void Cluster::TracingLogger::write(Severity severity, std::string_view message) 
 }
 
 Cluster::Cluster(const ClusterOptions& options)
-    : scheduler_(options.seed, options.trace),
+    : options_(options),
+      scheduler_(options.seed, {options.trace, options.story}),
       logger_(scheduler_.trace()),
       broker_(scheduler_),
+      services_(journal_, scheduler_.trace()),
+      producer_(broker_, options.producers),
       layout_(layout_of(options)),
-      site_{options.topology, settings_of(options), layout_, broker_, journal_,
-            logger_,          options.decorate_log},
-      disks_(options.disks) {
+      site_{options.topology,
+            settings_of(options),
+            layout_,
+            describe_text(layout_.graph()),
+            broker_,
+            services_,
+            journal_,
+            logger_,
+            options.decorate_log} {
   for (const TopicLayout& topic : layout_.topics()) {
     if (topic.role != TopicRole::external) continue;
     throw_if_refused(broker_.topics.create({topic.name, topic.partitions}), "set up the cluster");
@@ -67,25 +89,13 @@ Cluster::Cluster(const ClusterOptions& options)
 }
 
 void Cluster::produce(const InputRecord& input) {
-  Topic* topic = broker_.topics.find(input.topic);
-  if (topic == nullptr) throw InvalidStep("the topology has no topic '" + input.topic + "'");
-  const auto count = static_cast<std::int32_t>(topic->partitions.size());
-  std::int32_t partition = 0;
-  if (input.partition) {
-    partition = *input.partition;
-  } else {
-    partition = input.key ? partition_for(*input.key, count)
-                          : static_cast<std::int32_t>(null_keys_produced_++ % count);
-  }
-  if (partition < 0 || partition >= count) {
-    throw InvalidStep(fmt::format("topic '{}' has no partition {}", input.topic, partition));
-  }
-  Record record{input.key, input.value, input.timestamp.value_or(now()), input.headers};
-  const RecordView view = record.view();
-  scheduler_.trace().mix(partition, view.key.value_or("null"), view.value.value_or("null"),
-                         view.timestamp);
-  produced_bytes_ += 1 + std::ssize(view.key.value_or("")) + std::ssize(view.value.value_or(""));
-  topic->partitions[static_cast<std::size_t>(partition)].append(std::move(record), nullptr, 0);
+  const Partition& log = producer_.append(input);
+  journal_.inputs.push_back({&log, log.high_watermark() - 1, std::exchange(at_rest_, false)});
+}
+
+void Cluster::produce_aborted(std::span<const InputRecord> inputs) {
+  ++journal_.faults["aborted_input"];
+  producer_.append_aborted(inputs);
 }
 
 void Cluster::advance(Duration by) {
@@ -98,7 +108,11 @@ void Cluster::advance(Duration by) {
 }
 
 void Cluster::advance_stream_time(Timestamp to) {
-  scheduler_.trace().note("stream time is asked to advance to {}", to);
+  if (broker_.down()) {
+    run_until(broker_.down_until());
+    while (broker_.down()) take_turn();
+  }
+  scheduler_.trace().tell("stream time is asked to advance to {}", to);
   WriteListener nobody;
   Client client(broker_, nobody);
   VirtualClock clock(scheduler_);
@@ -114,53 +128,100 @@ void Cluster::advance_stream_time(Timestamp to) {
   journal_.advanced_to = std::max(journal_.advanced_to, to);
 }
 
-void Cluster::rebalance() {
-  scheduler_.trace().note("a rebalance is forced");
-  broker_.group(settings().application_id).rebalance();
+void Cluster::outage(Duration period) {
+  require_short(period);
+  ++journal_.faults["outage"];
+  broker_.go_down(period);
 }
 
-void Cluster::compact() {
-  scheduler_.trace().note("the topics are compacted");
-  broker_.topics.compact(now());
+void Cluster::slow_down(const std::string& topic, std::optional<std::int32_t> partition,
+                        Duration period) {
+  require_short(period);
+  const auto found = std::ranges::find(layout_.topics(), topic, &TopicLayout::name);
+  if (found == layout_.topics().end())
+    throw InvalidStep("the topology has no topic '" + topic + "'");
+  if (partition && (*partition < 0 || *partition >= found->partitions))
+    throw InvalidStep(fmt::format("topic '{}' has no partition {}", topic, *partition));
+  ++journal_.faults["slow"];
+  scheduler_.trace().tell("nothing can be fetched from {}{} for {} ms", topic,
+                          partition ? fmt::format("/{}", *partition) : "", period.count());
+  for (std::int32_t each = 0; each < found->partitions; ++each) {
+    if (each == partition.value_or(each)) broker_.slow_down({topic, each}, period);
+  }
 }
 
 void Cluster::start(int instance) {
   begin_wait();
   while (state(instance) == Host::State::stopping && take_turn_towards_rest()) {
   }
-  require(instance, {Host::State::down}, "start");
+  require(state(instance) == Host::State::down, instance, "start");
   host(instance).start();
 }
 
-void Cluster::stop(int instance) {
-  require(instance, {Host::State::running}, "stop");
-  host(instance).stop();
+bool Cluster::allows(int instance, const Fault& fault) const {
+  using enum Host::State;
+  if (fault.waits() || fault.strikes_brokers()) return true;
+  const Host::State now = state(instance);
+  if (fault.kind == Fault::Kind::crash) {
+    // An instance that is down already can still lose its disk.
+    return now != down || (fault.disk != DiskFate::kept && hosts_.contains(instance));
+  }
+  return now == running || (now == stopping && fault.kind != Fault::Kind::stop);
 }
 
 void Cluster::inject(int instance, const Fault& fault) {
-  using enum Host::State;
-  if (fault.at == FaultPoint::now && fault.kind == Fault::Kind::crash) {
-    // An instance that is down already can still lose its disk.
-    if (fault.disk == DiskFate::kept || !hosts_.contains(instance)) {
-      require(instance, {running, paused, stopping}, "crash");
-    }
-  } else if (fault.at == FaultPoint::now) {
-    require(instance, {running, stopping}, "be paused");
+  require(allows(instance, fault), instance, verb_for(fault.kind));
+  require_short(fault.silence);
+  if (fault.strikes_brokers() && !fault.waits()) {
+    strike_brokers(site_, fault.kind);
+  } else {
+    host(instance).inject(fault);
   }
-  host(instance).inject(fault);
 }
 
 void Cluster::resume(int instance) {
-  require(instance, {Host::State::paused}, "resume");
+  require(state(instance) == Host::State::paused, instance, "resume");
   const Timestamp expires_at = after(host(instance).paused_at(), settings().session_timeout);
   if (now() < expires_at) run_until(expires_at);
   host(instance).resume();
+}
+
+void Cluster::reconnect(int instance) {
+  require(state(instance) == Host::State::disconnected, instance, "reconnect");
+  host(instance).reconnect();
+}
+
+std::vector<Cluster::Unfired> Cluster::unfired(std::optional<int> instance) const {
+  std::vector<Unfired> all;
+  for (const auto& [number, each] : hosts_) {
+    if (number != instance.value_or(number)) continue;
+    for (const Fault& fault : each.armed()) {
+      all.push_back({fault.label,
+                     fmt::format("the {} of instance {} is still armed, so it tested nothing: the "
+                                 "instance never got to that point with work in hand",
+                                 to_string(fault.kind), number)});
+    }
+  }
+  if (instance) return all;
+  for (const Services::Mishap& mishap : services_.armed()) {
+    all.push_back({mishap.label,
+                   fmt::format("the fail_effect is still armed, so it tested nothing: {} called",
+                               mishap.effect.empty() ? "no effect was"
+                                                     : "effect '" + mishap.effect + "' was not")});
+  }
+  return all;
+}
+
+void Cluster::disarm() {
+  for (auto& [number, each] : hosts_) each.disarm();
+  services_.disarm();
 }
 
 void Cluster::settle() {
   begin_wait();
   while (take_turn_towards_rest()) {
   }
+  at_rest_ = at_rest_ || any_live();
 }
 
 void Cluster::run(std::int64_t turns) {
@@ -168,7 +229,7 @@ void Cluster::run(std::int64_t turns) {
   begin_wait();
   for (; turns > 0 && take_turn_towards_rest(); --turns) {
     for (auto& [number, running] : hosts_) {
-      if (is_live(running) && scheduler_.random().one_in(turns_per_commit))
+      if (running.instance() != nullptr && scheduler_.random().one_in(turns_per_commit))
         running.make_commit_due();
     }
   }
@@ -213,6 +274,11 @@ std::set<TaskId> Cluster::idling_tasks() const {
   return idling;
 }
 
+bool Cluster::idles_for_now(std::size_t waits_so_far) const {
+  return waits_so_far < layout_.graph().nodes.size() &&
+         settings().max_task_idle <= std::chrono::hours(1) && !idling_tasks().empty();
+}
+
 std::vector<const GlobalStores*> Cluster::global_stores() const {
   std::vector<const GlobalStores*> stores;
   for (const auto& [number, live] : hosts_) {
@@ -224,12 +290,11 @@ std::vector<const GlobalStores*> Cluster::global_stores() const {
 
 Host& Cluster::host(int instance) {
   if (const auto found = hosts_.find(instance); found != hosts_.end()) return found->second;
-  return hosts_.try_emplace(instance, instance, site_, disks_()).first->second;
+  return hosts_.try_emplace(instance, instance, site_, options_.disks()).first->second;
 }
 
-void Cluster::require(int instance, std::initializer_list<Host::State> states,
-                      std::string_view verb) {
-  if (std::ranges::count(states, state(instance)) > 0) return;
+void Cluster::require(bool allowed, int instance, std::string_view verb) const {
+  if (allowed) return;
   throw InvalidStep(
       fmt::format("instance {} cannot {}: it is {}", instance, verb, in_words(state(instance))));
 }
@@ -241,7 +306,7 @@ void Cluster::begin_wait() {
   const std::uint64_t parts = layout_.tasks().size() + hosts_.size();
   const std::uint64_t per_byte = 4 * layout_.graph().nodes.size();
   turn_limit_ = scheduler_.turns() + 500'000 + (200 * parts * parts) +
-                (per_byte * static_cast<std::uint64_t>(produced_bytes_));
+                (per_byte * static_cast<std::uint64_t>(producer_.bytes()));
   record_limit_ = broker_.topics.records_written() + (turn_limit_ - scheduler_.turns());
 }
 

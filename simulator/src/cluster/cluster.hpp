@@ -7,17 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "cluster/foreign_producer.hpp"
 #include "cluster/host.hpp"
 #include "weir/config.hpp"
 #include "weir/input.hpp"
 
 namespace weir::sim {
-
-// A step makes no sense in the cluster's state, such as starting an instance that is running.
-class InvalidStep : public Error {
- public:
-  using Error::Error;
-};
 
 // The cluster keeps busy without end.
 class Livelock : public Error {
@@ -35,6 +30,9 @@ struct ClusterOptions {
   DiskFactory disks = make_memory_disk;
   Trace::Reader trace;
   LogDecorator decorate_log;
+  // Java's by default.
+  std::map<std::string, ProducerKind> producers;
+  Trace::Reader story;
 };
 
 // An application on a simulated Kafka: any number of instances, each running the real engine.
@@ -44,25 +42,43 @@ class Cluster {
   explicit Cluster(const ClusterOptions& options);
 
   void produce(const InputRecord& input);
+  // In a transaction that is then aborted.
+  void produce_aborted(std::span<const InputRecord> inputs);
   // Runs everything that falls due on the way.
   void advance(Duration by);
-  // Waits until the request is in the log.
+  // Waits until the request is in the log, and so for the end of an outage.
   void advance_stream_time(Timestamp to);
-  void rebalance();
-  void compact();
+  void rebalance() { inject(0, {Fault::Kind::rebalance}); }
+  void compact() { inject(0, {Fault::Kind::compact}); }
+  void outage(Duration period);
+  // With no partition, all of the topic's.
+  void slow_down(const std::string& topic, std::optional<std::int32_t> partition, Duration period);
+  void fail_effect(Services::Mishap mishap) { services_.arm(std::move(mishap)); }
 
   // Waits for an instance that is still stopping.
   void start(int instance);
-  void stop(int instance);
+  void stop(int instance) { inject(instance, {Fault::Kind::stop}); }
+  bool allows(int instance, const Fault& fault) const;
   void inject(int instance, const Fault& fault);
   // Waits until the instance's session has expired, so that it wakes as a zombie.
   void resume(int instance);
+  void reconnect(int instance);
+  void skew_clock(int instance, Duration by) { host(instance).skew_clock(by); }
 
   // Runs until every live instance is idle and has committed. Throws Livelock.
   void settle();
   // Takes up to `turns` steps towards that, during which commit intervals may fall due at any
   // point.
   void run(std::int64_t turns);
+
+  struct Unfired {
+    std::size_t label = 0;
+    // Says that it has tested nothing.
+    std::string complaint;
+  };
+  // The faults that are still armed, on any instance or on one.
+  std::vector<Unfired> unfired(std::optional<int> instance = {}) const;
+  void disarm();
 
   Host::State state(int instance) const;
   const std::map<int, Host>& hosts() const { return hosts_; }
@@ -73,9 +89,12 @@ class Cluster {
   std::vector<const Task*> running_tasks() const;
   // Those of them that wait out max.task.idle.ms.
   std::set<TaskId> idling_tasks() const;
+  // Whether to wait out max.task.idle.ms once more, as each sub-topology may have to in turn.
+  bool idles_for_now(std::size_t waits_so_far) const;
   // Of each live instance that has set up.
   std::vector<const GlobalStores*> global_stores() const;
 
+  const ClusterOptions& options() const { return options_; }
   const Settings& settings() const { return site_.settings; }
   const Layout& layout() const { return layout_; }
   const TopologyFactory& topology() const { return site_.topology; }
@@ -99,24 +118,26 @@ class Cluster {
 
   Host& host(int instance);
   std::vector<const OwnedTask*> owned_tasks() const;
-  void require(int instance, std::initializer_list<Host::State> states, std::string_view verb);
+  void require(bool allowed, int instance, std::string_view verb) const;
   bool take_turn();
   bool make_commits_due();
   bool take_turn_towards_rest();
   void run_until(Timestamp time);
   void begin_wait();
 
+  ClusterOptions options_;
   Scheduler scheduler_;
   TracingLogger logger_;
   Broker broker_;
   Journal journal_;
+  Services services_;
+  ForeignProducer producer_;
   Layout layout_;
   Site site_;
-  DiskFactory disks_;
   std::map<int, Host> hosts_;
 
-  std::int64_t produced_bytes_ = 0;
-  std::int64_t null_keys_produced_ = 0;
+  // All input so far has been dealt with.
+  bool at_rest_ = true;
   std::uint64_t turn_limit_ = 0;
   std::uint64_t record_limit_ = 0;
   int clock_moves_ = 0;

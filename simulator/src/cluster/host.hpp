@@ -3,93 +3,65 @@
 #include <cstdint>
 #include <exception>
 #include <memory>
-#include <string>
 #include <vector>
 
-#include "client/client.hpp"
-#include "cluster/recorder.hpp"
-#include "disk/disk.hpp"
-#include "runtime/instance.hpp"
+#include "cluster/life.hpp"
 
 namespace weir::sim {
 
-class VirtualClock final : public Clock {
+// A machine with a disk and a clock, on which one instance at a time runs the engine.
+class Host : private Traps {
  public:
-  explicit VirtualClock(const Scheduler& scheduler) : scheduler_(scheduler) {}
-  Timestamp wall() override { return scheduler_.now(); }
-  Timestamp steady() override { return scheduler_.now(); }
-
- private:
-  const Scheduler& scheduler_;
-};
-
-struct Fault {
-  enum class Kind : std::uint8_t { crash, pause };
-
-  Kind kind = Kind::crash;
-  FaultPoint at = FaultPoint::now;
-  DiskFate disk = DiskFate::kept;
-  // For whoever armed it to know it again.
-  std::size_t label = 0;
-};
-
-// Puts a log of its own between an instance and its client, to give answers that the brokers here
-// do not.
-using LogDecorator = std::function<std::unique_ptr<Log>(Log&)>;
-
-// What all hosts of a cluster share.
-struct Site {
-  TopologyFactory topology;
-  Settings settings;
-  const Layout& layout;
-  Broker& broker;
-  Journal& journal;
-  Logger& logger;
-  LogDecorator decorate_log;
-};
-
-// A machine with a disk, on which one instance at a time runs the engine.
-class Host {
- public:
-  enum class State : std::uint8_t { down, running, paused, stopping };
+  enum class State : std::uint8_t { down, running, paused, stopping, disconnected };
 
   Host(int number, Site& site, std::unique_ptr<Disk> disk);
-  ~Host();
   Host(const Host&) = delete;
   Host& operator=(const Host&) = delete;
 
   State state() const;
   // Null when down.
-  const Instance* instance() const;
-  // What stopped its last instance, if that was an error.
+  const Instance* instance() const { return life_ ? &life_->instance : nullptr; }
+  // What stopped its last instance, if that was an error which no fault accounts for.
   std::exception_ptr error() const { return error_; }
   const std::vector<Fault>& armed() const { return armed_; }
   Timestamp paused_at() const { return paused_at_; }
 
   // Each of these expects a state in which it makes sense.
   void start();
-  void stop();
   void inject(const Fault& fault);
   void resume();
+  void reconnect();
+  void skew_clock(Duration by);
+  void disarm() { armed_.clear(); }
 
   // True if that gave the instance something to do.
   bool make_commit_due();
 
  private:
-  struct Life;
-
+  std::optional<Fault> spring(Fault::Kind kind, std::optional<std::string_view> producer) override;
   void step();
+  void strike_at(Milestone milestone);
+  void await_news(Progress progress);
+  void exit();
+  bool is_excused(const std::exception_ptr& error) const;
   void strike(const Fault& fault);
+  void crash(DiskFate disk);
+  Scheduler& scheduler() const { return site_.broker.scheduler; }
 
   int number_;
   Site& site_;
   std::unique_ptr<Disk> disk_;
-  std::unique_ptr<Life> life_;
+  VirtualClock clock_;
   std::vector<Fault> armed_;
+  std::unique_ptr<Life> life_;
   std::exception_ptr error_;
   Timestamp paused_at_ = 0;
+  bool threw_ = false;
   // The host's, not the process's, since a step can end the process.
   Event step_;
 };
+
+// For a fault that strikes_brokers().
+void strike_brokers(Site& site, Fault::Kind kind);
 
 }  // namespace weir::sim

@@ -24,4 +24,10 @@ std::int64_t Journal::committed_drops() const {
   return count;
 }
 
+bool Journal::may_repeat() const {
+  return !overwritten.empty() || std::ranges::any_of(attempts, [](const Attempt& attempt) {
+    return !attempt.committed() && attempt.outputs.landed + attempt.changelogs.landed > 0;
+  });
+}
+
 }  // namespace weir::sim

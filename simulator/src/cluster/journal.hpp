@@ -1,7 +1,9 @@
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <deque>
+#include <exception>
 #include <map>
 #include <optional>
 #include <set>
@@ -11,6 +13,7 @@
 
 #include "broker/partition.hpp"
 #include "ports/observer.hpp"
+#include "topology/layout.hpp"
 
 namespace weir::sim {
 
@@ -24,6 +27,7 @@ struct Happening {
     alarm_rang,
     clock_read,
     global_read,
+    effect_called,
     record_reached,
     record_left,
     time_reached,
@@ -41,12 +45,16 @@ struct Happening {
   // A node; for `stored` and `released`, a store.
   std::size_t subject = 0;
   // An offset or a time; for `stored` and `released`, an index into Journal::rows; for
-  // `global_read`, one into Journal::pages.
+  // `global_read` and `effect_called`, one into Journal::pages and Journal::calls.
   std::int64_t number = 0;
   std::size_t alarm = 0;
+  // For `record_reached`: the input record that it stems from, in the task's partition.
+  TopicId origin_topic = 0;
+  Offset origin_offset = -1;
 
   // It is something that was done to the task, and not something that came of that.
   bool drives() const { return kind <= Kind::alarm_rang; }
+  bool is_answer() const { return !drives() && kind <= Kind::effect_called; }
 };
 
 // What a worker did from one commit or abort to the next.
@@ -90,12 +98,32 @@ struct Journal {
     detail::ScanCursor cursor;
   };
 
+  // Of an Effect.
+  struct Call {
+    std::string name;
+    std::string id;
+    // False if it failed, or if the service knew its idempotency key.
+    bool took_effect = false;
+    std::any reply;
+    std::exception_ptr error;
+  };
+
+  // A record from outside.
+  struct Input {
+    const Partition* log = nullptr;
+    Offset offset = 0;
+    // All earlier ones had been dealt with when it came.
+    bool after_rest = false;
+  };
+
   // The attempt with tag t is at t - 1.
   std::deque<Attempt> attempts;
   std::deque<Row> rows;
   std::deque<Page> pages;
+  std::deque<Call> calls;
+  std::deque<Input> inputs;
   // By node, partition and offset, so that each counts once however many instances read it.
-  std::set<std::tuple<NodeId, std::int32_t, Offset>> global_drops;
+  std::map<std::tuple<NodeId, std::int32_t, Offset>, DropReason> global_drops;
   std::size_t attempts_ended = 0;
   std::map<TaskId, std::int64_t> latest_epochs;
   // Tasks whose changelog or offsets a former owner wrote after a later one had begun. Only
@@ -105,6 +133,12 @@ struct Journal {
   Timestamp advanced_to = no_timestamp;
   bool any_task_advanced = false;
 
+  // What the run has covered, whether or not it was committed.
+  std::map<std::string_view, std::int64_t> faults;
+  std::map<NodeId, std::int64_t> matches;
+  std::int64_t restores = 0;
+  std::int64_t restores_interrupted = 0;
+
   const Row& row_of(const Happening& happening) const {
     return rows[static_cast<std::size_t>(happening.number)];
   }
@@ -112,6 +146,8 @@ struct Journal {
   // in.
   std::vector<const Attempt*> ended() const;
   std::int64_t committed_drops() const;
+  // Without transactions: whether any half-done work is in the log.
+  bool may_repeat() const;
 };
 
 }  // namespace weir::sim

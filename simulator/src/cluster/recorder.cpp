@@ -6,7 +6,14 @@ namespace weir::sim {
 
 using Kind = Happening::Kind;
 
+void throw_unsteady_factory() {
+  throw TopologyError(
+      "the topology's factory has built two different topologies. Does it add nodes in an order "
+      "that varies, or keep state in a static variable?");
+}
+
 void Recorder::task_opened(TaskId task, const std::string& worker, std::int64_t epoch) {
+  if (has_other_topology_) throw_unsteady_factory();
   trace_.note("instance {} opens task {}_{}, epoch {}", instance_, task.subtopology, task.partition,
               epoch);
   worker_ = worker;
@@ -15,7 +22,14 @@ void Recorder::task_opened(TaskId task, const std::string& worker, std::int64_t 
   journal_.latest_epochs[task] = std::max(journal_.latest_epochs[task], epoch);
 }
 
+void Recorder::restoring(TaskId task) {
+  if (!restoring_.insert(task).second) return;
+  trace_.tell("instance {} restores task {} from its changelogs", instance_, to_string(task));
+  ++journal_.restores;
+}
+
 void Recorder::task_closed(TaskId task) {
+  journal_.restores_interrupted += static_cast<std::int64_t>(restoring_.erase(task));
   trace_.note("instance {} closes task {}_{}", instance_, task.subtopology, task.partition);
   epochs_.erase(task);
   if (attempt_ == nullptr) return;
@@ -24,16 +38,20 @@ void Recorder::task_closed(TaskId task) {
   }
 }
 
-void Recorder::started(TaskId task) { add({.kind = Kind::started, .task = task}); }
+void Recorder::started(TaskId task) {
+  restoring_.erase(task);
+  trace_.tell("instance {} starts task {}", instance_, to_string(task));
+  add({.kind = Kind::started, .task = task});
+}
 
 void Recorder::consumed(TaskId task, NodeId source, Offset offset) {
-  trace_.note("instance {} reads {}/{} at offset {}", instance_,
+  trace_.tell("instance {} reads {}/{} at offset {}", instance_,
               layout_.topic(layout_.topic_of(source)).name, task.partition, offset);
   add({.kind = Kind::consumed, .task = task, .subject = source, .number = offset});
 }
 
 void Recorder::advance_requested(TaskId task, Timestamp time) {
-  trace_.note("task {}_{} is asked to advance to {}", task.subtopology, task.partition, time);
+  trace_.tell("task {}_{} is asked to advance to {}", task.subtopology, task.partition, time);
   journal_.any_task_advanced = true;
   add({.kind = Kind::advance_requested, .task = task, .number = time});
 }
@@ -62,16 +80,22 @@ void Recorder::global_read(TaskId task, std::span<const detail::StoredRow> rows,
 
 void Recorder::dropped_from_global(NodeId node, DropReason reason, std::int32_t partition,
                                    Offset offset) {
+  if (has_other_topology_) return;
   trace_.note("node {} drops a record: {}", layout_.graph().nodes[node].name, to_string(reason));
-  journal_.global_drops.emplace(node, partition, offset);
+  journal_.global_drops.emplace(std::tuple(node, partition, offset), reason);
 }
 
-void Recorder::record_reached(TaskId task, NodeId node, Timestamp timestamp, bool has_key) {
+void Recorder::record_reached(TaskId task, NodeId node, Timestamp timestamp, bool has_key,
+                              const Origin& origin) {
+  const auto topic = std::ranges::find(layout_.topics(), origin.topic, &TopicLayout::name);
+  const bool known = topic != layout_.topics().end();
   add({.kind = Kind::record_reached,
        .has_key = has_key,
        .task = task,
        .subject = node,
-       .number = timestamp});
+       .number = timestamp,
+       .origin_topic = known ? static_cast<TopicId>(topic - layout_.topics().begin()) : 0,
+       .origin_offset = known ? origin.offset : -1});
 }
 
 void Recorder::record_left(TaskId task, NodeId node) {
@@ -82,9 +106,13 @@ void Recorder::time_reached(TaskId task, NodeId node, Timestamp time) {
   add({.kind = Kind::time_reached, .task = task, .subject = node, .number = time});
 }
 
-void Recorder::dropped(TaskId task, NodeId node, DropReason reason) {
-  trace_.note("node {} drops it: {}", layout_.graph().nodes[node].name, to_string(reason));
-  add({.kind = Kind::dropped, .reason = reason, .task = task, .subject = node});
+void Recorder::dropped(TaskId task, NodeId node, DropReason reason, Timestamp stream_time) {
+  trace_.tell("node {} drops a record: {}", layout_.graph().nodes[node].name, to_string(reason));
+  add({.kind = Kind::dropped,
+       .reason = reason,
+       .task = task,
+       .subject = node,
+       .number = stream_time});
 }
 
 void Recorder::stored(TaskId task, StoreId store, BytesView key, std::optional<BytesView> value) {
@@ -93,6 +121,13 @@ void Recorder::stored(TaskId task, StoreId store, BytesView key, std::optional<B
 
 void Recorder::released(TaskId task, StoreId store, BytesView key, std::optional<BytesView> value) {
   add_row(Kind::released, task, store, key, value);
+}
+
+std::any Recorder::call(TaskId task, const detail::EffectCall& effect) {
+  const Journal::Call& answered = services_.answer(instance_, effect);
+  add({.kind = Kind::effect_called, .task = task, .number = std::ssize(journal_.calls) - 1});
+  if (answered.error) std::rethrow_exception(answered.error);
+  return answered.reply;
 }
 
 WriteTag Recorder::sent(const std::string& producer, const std::string& topic) {
@@ -118,15 +153,24 @@ void Recorder::landed(WriteTag tag, const TopicPartition& partition) {
 
 void Recorder::commit_requested(const std::string& producer, const Verdict* transaction) {
   if (producer != worker_) return;
+  if (has_work()) trace_.tell("instance {} asks to commit its transaction", instance_);
   attempt().transaction = transaction;
   end_attempt();
 }
 
 void Recorder::gave_up(const std::string& producer) {
-  if (producer == worker_) end_attempt();
+  if (producer != worker_) return;
+  if (has_work()) {
+    trace_.tell(
+        "the uncommitted work of instance {} is given up; in the log are {} of its outputs and {} "
+        "of its changelog records",
+        instance_, attempt_->outputs.landed, attempt_->changelogs.landed);
+  }
+  end_attempt();
 }
 
 void Recorder::offsets_committed(std::span<const CommittedOffset> offsets) {
+  if (has_work()) trace_.tell("instance {} commits its offsets", instance_);
   Attempt& current = attempt();
   current.offsets_committed = true;
   for (const auto& [task, epoch] : current.epochs) {
@@ -148,6 +192,13 @@ Attempt& Recorder::attempt() {
 void Recorder::end_attempt() {
   if (attempt_ != nullptr) attempt_->ended_as = ++journal_.attempts_ended;
   attempt_ = nullptr;
+}
+
+bool Recorder::has_work() const {
+  return attempt_ != nullptr &&
+         std::ranges::any_of(attempt_->happenings, [](const Happening& each) {
+           return each.kind != Kind::started && each.kind != Kind::caches_flushed && each.drives();
+         });
 }
 
 void Recorder::add(const Happening& happening) {

@@ -2,27 +2,43 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 
 #include "client/connection.hpp"
 #include "cluster/journal.hpp"
+#include "cluster/services.hpp"
+#include "ports/environment.hpp"
 #include "topology/layout.hpp"
 
 namespace weir::sim {
 
+// The journal can hold the work of only one topology.
+[[noreturn]] void throw_unsteady_factory();
+
 // Writes one process's work into the journal. The engine says what it did; its clients say where
 // one attempt ends and what became of it.
-class Recorder final : public Observer, public WriteListener {
+class Recorder final : public Observer, public WriteListener, public Effects {
  public:
-  Recorder(Journal& journal, const Layout& layout, Trace& trace, int instance)
-      : journal_(journal), layout_(layout), trace_(trace), instance_(instance) {}
+  Recorder(Journal& journal, const Layout& layout, Services& services, Trace& trace, int instance)
+      : journal_(journal),
+        layout_(layout),
+        services_(services),
+        trace_(trace),
+        instance_(instance) {}
+
+  // The instance's nodes are not those of the layout, so no work of its can be written down.
+  void expect_no_tasks() { has_other_topology_ = true; }
+  // The name of the producer that its tasks write through.
+  const std::string& worker() const { return worker_; }
 
   // The milestone that the last step ended at, if any.
   std::optional<Milestone> take_milestone() { return std::exchange(milestone_, std::nullopt); }
 
   void reached(Milestone milestone) override { milestone_ = milestone; }
   void task_opened(TaskId task, const std::string& worker, std::int64_t epoch) override;
+  void restoring(TaskId task) override;
   void task_closed(TaskId task) override;
   void started(TaskId task) override;
   void consumed(TaskId task, NodeId source, Offset offset) override;
@@ -34,12 +50,16 @@ class Recorder final : public Observer, public WriteListener {
                    const detail::ScanCursor& cursor) override;
   void dropped_from_global(NodeId node, DropReason reason, std::int32_t partition,
                            Offset offset) override;
-  void record_reached(TaskId task, NodeId node, Timestamp timestamp, bool has_key) override;
+  void record_reached(TaskId task, NodeId node, Timestamp timestamp, bool has_key,
+                      const Origin& origin) override;
   void record_left(TaskId task, NodeId node) override;
   void time_reached(TaskId task, NodeId node, Timestamp time) override;
-  void dropped(TaskId task, NodeId node, DropReason reason) override;
+  void dropped(TaskId task, NodeId node, DropReason reason, Timestamp stream_time) override;
+  void matched(NodeId node) override { ++journal_.matches[node]; }
   void stored(TaskId task, StoreId store, BytesView key, std::optional<BytesView> value) override;
   void released(TaskId task, StoreId store, BytesView key, std::optional<BytesView> value) override;
+
+  std::any call(TaskId task, const detail::EffectCall& effect) override;
 
   WriteTag sent(const std::string& producer, const std::string& topic) override;
   void landed(WriteTag tag, const TopicPartition& partition) override;
@@ -50,6 +70,7 @@ class Recorder final : public Observer, public WriteListener {
  private:
   Attempt& attempt();
   void end_attempt();
+  bool has_work() const;
   void add(const Happening& happening);
   void add_row(Happening::Kind kind, TaskId task, StoreId store, BytesView key,
                std::optional<BytesView> value);
@@ -58,10 +79,13 @@ class Recorder final : public Observer, public WriteListener {
 
   Journal& journal_;
   const Layout& layout_;
+  Services& services_;
   Trace& trace_;
   int instance_;
   std::string worker_;
   std::map<TaskId, std::int64_t> epochs_;
+  std::set<TaskId> restoring_;
+  bool has_other_topology_ = false;
   Attempt* attempt_ = nullptr;
   std::optional<Milestone> milestone_;
 };

@@ -4,8 +4,8 @@
 
 namespace weir::sim {
 
-Scheduler::Scheduler(std::uint64_t seed, Trace::Reader reader)
-    : random_(seed), trace_(std::move(reader)) {}
+Scheduler::Scheduler(std::uint64_t seed, Trace::Readers readers)
+    : random_(seed), trace_(std::move(readers)) {}
 
 bool Scheduler::run_one() {
   if (ready_.empty()) return false;
@@ -30,7 +30,10 @@ bool Scheduler::has_timeout() const {
 }
 
 void Scheduler::move_clock_to(Timestamp time) {
-  if (time > now_) trace_.note("the clock moves to {}", time);
+  if (time > now_) {
+    trace_.note("the clock moves to {}", time);
+    clock_moved_.notify();
+  }
   now_ = std::max(now_, time);
   while (!timers_.empty() && timers_.begin()->first.first <= now_) {
     Event& due = *timers_.begin()->second;
@@ -73,7 +76,8 @@ Event::~Event() {
 
 void Event::post() {
   if (turn_) return;
-  const Scheduler::Place place{scheduler_.tick_ + scheduler_.draw_delay(), ++scheduler_.serial_};
+  const Scheduler::Place place{scheduler_.tick_ + (slowness_ * scheduler_.draw_delay()),
+                               ++scheduler_.serial_};
   turn_ = place;
   scheduler_.ready_.emplace(place, this);
 }

@@ -16,6 +16,17 @@ namespace weir::sim {
 
 class Event;
 
+// Wakes events when something changes.
+class Signal {
+ public:
+  // Posts `event` at the next notify(), if it still exists.
+  void wait(Event& event);
+  void notify();
+
+ private:
+  std::vector<std::weak_ptr<Event*>> waiting_;
+};
+
 // Decides, from one seed, the order of all that happens, and keeps the virtual clock.
 //
 // Work takes no virtual time. Instead each event that is posted waits a random number of turns,
@@ -23,7 +34,7 @@ class Event;
 // others. The clock moves only when it is told to.
 class Scheduler {
  public:
-  explicit Scheduler(std::uint64_t seed, Trace::Reader reader = {});
+  explicit Scheduler(std::uint64_t seed, Trace::Readers readers = {});
 
   Timestamp now() const { return now_; }
   Random& random() { return random_; }
@@ -40,6 +51,7 @@ class Scheduler {
   bool has_timeout() const;
   // Posts the timers that this makes due.
   void move_clock_to(Timestamp time);
+  Signal& clock_moved() { return clock_moved_; }
 
  private:
   friend class Event;
@@ -56,17 +68,7 @@ class Scheduler {
   std::uint64_t turns_ = 0;
   std::map<Place, Event*> ready_;
   std::map<Place, Event*> timers_;
-};
-
-// Wakes events when something changes.
-class Signal {
- public:
-  // Posts `event` at the next notify(), if it still exists.
-  void wait(Event& event);
-  void notify();
-
- private:
-  std::vector<std::weak_ptr<Event*>> waiting_;
+  Signal clock_moved_;
 };
 
 // An operating-system process. While it is frozen, none of its events run.
@@ -91,13 +93,15 @@ enum class TimerKind : bool { recurring, timeout };
 // Destroying it cancels both, but its own action must not.
 class Event {
  public:
-  // `owner` is null for what happens inside the brokers.
+  // `owner` is null for what no freeze holds up.
   Event(Scheduler& scheduler, Process* owner, std::function<void()> action);
   ~Event();
   Event(const Event&) = delete;
   Event& operator=(const Event&) = delete;
 
   void post();
+  // From now on it waits this many times as long for each turn.
+  void slow_down(std::int64_t factor) { slowness_ = factor; }
   // Replaces any earlier timer.
   void post_at(Timestamp time, TimerKind kind);
   void cancel_timer();
@@ -115,6 +119,7 @@ class Event {
   std::optional<Scheduler::Place> turn_;
   std::optional<Scheduler::Place> timer_;
   TimerKind timer_kind_ = TimerKind::recurring;
+  std::int64_t slowness_ = 1;
 };
 
 }  // namespace weir::sim

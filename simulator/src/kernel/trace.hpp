@@ -17,13 +17,26 @@ class Trace {
  public:
   using Reader = std::function<void(std::string_view line)>;
 
-  explicit Trace(Reader reader = {}) : reader_(std::move(reader)) {}
+  struct Readers {
+    Reader all;
+    // Gets only what is told.
+    Reader story;
+  };
+
+  explicit Trace(Readers readers = {}) : readers_(std::move(readers)) {}
 
   // The arguments are integers and strings.
   template <class... Args>
   void note(std::string_view format, const Args&... args) {
     mix(format.size(), args...);
-    if (reader_) reader_(fmt::format(fmt::runtime(format), args...));
+    if (readers_.all) readers_.all(fmt::format(fmt::runtime(format), args...));
+  }
+
+  // A note that helps to explain a failure to someone who does not know the engine.
+  template <class... Args>
+  void tell(std::string_view format, const Args&... args) {
+    note(format, args...);
+    if (readers_.story) readers_.story(fmt::format(fmt::runtime(format), args...));
   }
 
   // For what would be no use to a reader.
@@ -45,7 +58,7 @@ class Trace {
     }
   }
 
-  Reader reader_;
+  Readers readers_;
   StableHash hash_;
 };
 

@@ -15,7 +15,9 @@
 #include <optional>
 #include <string>
 #include <typeinfo>
+#include <vector>
 
+#include "weir/checks.hpp"
 #include "weir/config.hpp"
 #include "weir/faults.hpp"
 #include "weir/test_topics.hpp"
@@ -33,6 +35,10 @@ struct DriverOptions {
   Config config;
   // Decides every choice of timing that the steps leave open.
   std::uint64_t seed = 0;
+  // What violation() looks for besides.
+  Checks checks;
+  // Whose partitioner places the keys of an input topic; Java's by default.
+  std::map<std::string, ProducerKind> producers;
 };
 
 // One instance that never fails. Unless the config sizes the record cache, it is off, so that every
@@ -65,6 +71,14 @@ class TopologyTestDriver {
 
   // In committed work, as Kafka Streams' dropped-records metric counts them.
   std::int64_t dropped() const;
+  // A line for each node and reason. For late records it names the one that had moved time on.
+  std::vector<std::string> drop_report() const;
+
+  // Spoils the next call of that Effect.
+  void fail_effect(const std::string& name, EffectError error = EffectError::failed);
+  // How often it has taken effect, for each id.
+  std::map<std::string, std::int64_t> effects(const std::string& name) const;
+
   // The first built-in property that the run so far breaks, with how; or a fault that is still
   // armed. To tell, it builds the topology again and calls its functions for all that was
   // committed.
@@ -81,11 +95,7 @@ class TopologyTestDriver {
   template <class K, class V>
   detail::Codecs codecs(detail::Place place, const std::string& name,
                         const TestSerdes<K, V>& with) const {
-    static_assert(std::is_same_v<K, detail::Plain<K>> && std::is_same_v<V, detail::Plain<V>>,
-                  "any record in a test can have nulls: name its types without std::optional");
-    return detail::codecs_for(*driver_, place, name,
-                              {with.key_serde.codec(), with.value_serde.codec()}, typeid(K),
-                              typeid(V));
+    return detail::codecs_for(detail::layout_of(detail::cluster_of(*driver_)), place, name, with);
   }
 
   std::shared_ptr<detail::Driver> driver_;
@@ -94,6 +104,18 @@ class TopologyTestDriver {
 struct Crash {
   FaultPoint at = FaultPoint::now;
   DiskFate disk = DiskFate::kept;
+};
+
+struct LostCommit {
+  // Whether it was the answer that was lost, or the request.
+  bool applied = true;
+  Duration silence = std::chrono::seconds(20);
+};
+
+// At once, or when an instance next gets to a point.
+struct When {
+  int instance = 0;
+  FaultPoint at = FaultPoint::now;
 };
 
 // Any number of instances, with each step of a scenario file as a method. A step that makes no
@@ -111,11 +133,31 @@ class ClusterDriver : public TopologyTestDriver {
   void pause(int instance, FaultPoint at = FaultPoint::now);
   // Waits until the instance's session has expired, so that it wakes as a zombie.
   void resume(int instance);
-  void stop(int instance);
+  // It runs on, but reaches no broker.
+  void disconnect(int instance, FaultPoint at = FaultPoint::now);
+  void reconnect(int instance);
+  void stop(int instance, FaultPoint at = FaultPoint::now);
   // Restarts an instance, or adds one.
   void start(int instance);
-  void rebalance();
-  void compact();
+  void expire_transaction(int instance, FaultPoint at = FaultPoint::now);
+  // Sets how far its wall clock is ahead, or with a negative value behind.
+  void skew_clock(int instance, Duration by);
+
+  // These four are armed, and spoil the instance's next such call. If that stops the instance, no
+  // step throws. The exception comes from a serde that writes, once `after` writes have gone well.
+  void throw_exception(int instance, std::int64_t after = 0);
+  void fill_disk(int instance);
+  void fail_send(int instance, SendError error = SendError::timed_out);
+  void lose_commit(int instance, const LostCommit& how = {});
+
+  void rebalance(const When& when = {});
+  void compact(const When& when = {});
+  // Retention takes the windows that have expired from their changelogs.
+  void delete_expired(const When& when = {});
+  // Settling waits these two out, so use them in without_settling().
+  void outage(Duration period);
+  // Fetches bring nothing from the topic, or from one partition of it.
+  void slow(const std::string& topic, Duration period, std::optional<std::int32_t> partition = {});
 
   // The cluster settles only after all of `steps`, and nothing runs between them but in run().
   void without_settling(const std::function<void()>& steps);

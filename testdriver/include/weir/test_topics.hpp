@@ -75,6 +75,47 @@ struct TestSerdes {
 
 namespace detail {
 
+template <class K, class V>
+Codecs codecs_for(const Layout& layout, Place place, const std::string& name,
+                  const TestSerdes<K, V>& with) {
+  static_assert(std::is_same_v<K, Plain<K>> && std::is_same_v<V, Plain<V>>,
+                "any record in a test can have nulls: name its types without std::optional");
+  return codecs_for(layout, place, name, {with.key_serde.codec(), with.value_serde.codec()},
+                    typeid(K), typeid(V));
+}
+
+inline std::optional<Timestamp> millis(const std::optional<TestTime>& time) {
+  return time ? std::optional(time->millis) : std::nullopt;
+}
+
+template <class K, class V>
+InputRecord encoded(const NewRecord<K, V>& record, const Codecs& codecs) {
+  Headers added;
+  const auto encode = [&](const CodecPtr& codec, const void* part, bool is_key) {
+    std::optional<Bytes> bytes;
+    if (part != nullptr)
+      codec->encode(part, bytes.emplace(), {codecs.topic, is_key, record.headers, &added});
+    return bytes;
+  };
+  InputRecord raw{codecs.topic,
+                  encode(codecs.key, detail::erase(record.key.held), true),
+                  encode(codecs.value, detail::erase(record.value.held), false),
+                  millis(record.timestamp),
+                  record.partition,
+                  record.headers};
+  raw.headers.insert(raw.headers.end(), added.begin(), added.end());
+  return raw;
+}
+
+template <class K, class V>
+std::vector<InputRecord> encoded(const std::vector<NewRecord<K, V>>& records,
+                                 const Codecs& codecs) {
+  std::vector<InputRecord> raw;
+  raw.reserve(records.size());
+  for (const NewRecord<K, V>& record : records) raw.push_back(encoded(record, codecs));
+  return raw;
+}
+
 template <class T>
 std::optional<T> decoded(const CodecPtr& codec, const std::optional<Bytes>& bytes,
                          const SerdeContext& context) {
@@ -121,29 +162,18 @@ class TestInput {
 
   // They are all in the log before any is read, as in a backlog.
   void pipe_all(const std::vector<NewRecord<K, V>>& records) const {
-    std::vector<InputRecord> raw;
-    raw.reserve(records.size());
-    for (const NewRecord<K, V>& record : records) {
-      Headers added;
-      const auto encode = [&](const detail::CodecPtr& codec, const void* part, bool is_key) {
-        std::optional<Bytes> bytes;
-        if (part != nullptr)
-          codec->encode(part, bytes.emplace(), {codecs_.topic, is_key, record.headers, &added});
-        return bytes;
-      };
-      raw.push_back({codecs_.topic, encode(codecs_.key, detail::erase(record.key.held), true),
-                     encode(codecs_.value, detail::erase(record.value.held), false),
-                     millis(record.timestamp), record.partition, record.headers});
-      raw.back().headers.insert(raw.back().headers.end(), added.begin(), added.end());
-    }
-    detail::produce(*driver_, std::move(raw));
+    detail::produce(*driver_, detail::encoded(records, codecs_));
+  }
+  // In a transaction that is then aborted, so the topology must never see them.
+  void pipe_aborted(const std::vector<NewRecord<K, V>>& records) const {
+    detail::produce(*driver_, detail::encoded(records, codecs_), true);
   }
 
   // For what no serde would write.
   void pipe_bytes(std::optional<Bytes> key, std::optional<Bytes> value,
                   std::optional<TestTime> timestamp = {}) const {
     detail::produce(*driver_,
-                    {{codecs_.topic, std::move(key), std::move(value), millis(timestamp)}});
+                    {{codecs_.topic, std::move(key), std::move(value), detail::millis(timestamp)}});
   }
 
   // For Weir's own use.
@@ -151,10 +181,6 @@ class TestInput {
       : driver_(std::move(driver)), codecs_(std::move(codecs)) {}
 
  private:
-  static std::optional<Timestamp> millis(const std::optional<TestTime>& time) {
-    return time ? std::optional(time->millis) : std::nullopt;
-  }
-
   std::shared_ptr<detail::Driver> driver_;
   detail::Codecs codecs_;
 };
@@ -169,8 +195,8 @@ class TestOutput {
   }
   // The whole topic as each key's last value, without deleted and null keys.
   std::map<K, V> table() const {
-    return detail::last_values(
-        detail::decoded<K, V>(detail::read_all(*driver_, codecs_.topic), codecs_));
+    return detail::last_values(detail::decoded<K, V>(
+        detail::read_all(detail::cluster_of(*driver_), codecs_.topic), codecs_));
   }
 
   // For Weir's own use.
@@ -189,13 +215,13 @@ class TestStore {
  public:
   // By partition, and within one in the order of the keys' bytes.
   std::vector<TestRecord<K, V>> entries() const {
-    return detail::decoded<K, V>(detail::entries_of(*driver_, name_), codecs_);
+    return detail::decoded<K, V>(detail::entries_of(detail::cluster_of(*driver_), name_), codecs_);
   }
   std::map<K, V> table() const { return detail::last_values(entries()); }
 
   std::optional<V> get(const K& key) const {
     const Bytes wanted = Serde<K>(codecs_.key).serialize(key, {codecs_.topic, true});
-    for (const detail::RawRecord& entry : detail::entries_of(*driver_, name_)) {
+    for (const detail::RawRecord& entry : detail::entries_of(detail::cluster_of(*driver_), name_)) {
       if (entry.key != wanted) continue;
       // A window's bytes may leave its end out.
       if constexpr (requires { key.window == Window(); }) {

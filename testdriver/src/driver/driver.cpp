@@ -14,7 +14,12 @@ namespace {
 sim::ClusterOptions cluster_options(const TopologyFactory& topology, const DriverOptions& options) {
   if (options.instances < 0) throw Error("a driver cannot have a negative number of instances");
   sim::ClusterOptions cluster{topology, options.config, options.topic_partitions, options.seed};
-  const std::vector<std::string> topics = external_topics(topology().graph());
+  cluster.producers = options.producers;
+  const Topology built = topology();
+  require_fit(options.checks, built.graph());
+  require_fit(options.producers, built.graph());
+  const std::vector<std::string> topics = external_topics(built.graph());
+
   for (const std::string& topic : topics) cluster.partitions.emplace(topic, options.partitions);
   for (const auto& [topic, count] : cluster.partitions) {
     if (std::ranges::count(topics, topic) == 0)
@@ -23,6 +28,14 @@ sim::ClusterOptions cluster_options(const TopologyFactory& topology, const Drive
     if (count < 1) throw Error(fmt::format("topic '{}' cannot have {} partitions", topic, count));
   }
   return cluster;
+}
+
+void perform_deed(sim::Cluster& cluster, const Driver::Deed& deed, std::size_t label) {
+  std::visit(
+      [&]<class Step>(const Step& step) {
+        if constexpr (!std::is_same_v<Step, Driver::Read>) perform(cluster, step, label);
+      },
+      deed);
 }
 
 }  // namespace
@@ -40,11 +53,7 @@ void Driver::take(Deed step) {
       if (host.error()) std::rethrow_exception(host.error());
     }
   }
-  std::visit(
-      [this]<class Step>(const Step& each) {
-        if constexpr (!std::is_same_v<Step, Read>) perform(cluster_, each, story_.size());
-      },
-      step);
+  perform_deed(cluster_, step, story_.size());
   story_.push_back({std::move(step), false});
   if (settling_) settle();
   throw_new_error();
@@ -84,8 +93,8 @@ void Driver::throw_new_error() {
 
 std::optional<std::string> Driver::violation() const {
   if (!settling_) throw Error("the properties can be checked only outside without_settling()");
+  if (const auto unfired = cluster_.unfired(); !unfired.empty()) return unfired.front().complaint;
   for (const auto& [instance, host] : cluster_.hosts()) {
-    if (!host.armed().empty()) return still_armed(host.armed().front(), instance);
     try {
       if (host.error()) std::rethrow_exception(host.error());
     } catch (const BufferFull&) {
@@ -94,10 +103,31 @@ std::optional<std::string> Driver::violation() const {
       return fmt::format("liveness: instance {} stopped: {}", instance, error.what());
     }
   }
-  const Findings findings = check_properties(evidence_from(cluster_, plain_printer()), {});
+  const Evidence evidence = evidence_from(cluster_, plain_printer(), options_.checks);
+  Findings findings = check_properties(evidence);
+  const auto is_due = [&](Property property) {
+    return !findings.violation() && asks_for(options_.checks, property);
+  };
+  if (is_due(Property::order_independent)) check_order_independent(cluster_, evidence, findings);
+  if (is_due(Property::deterministic) || is_due(Property::result_deadline))
+    check_second_run(findings);
   const std::optional<Violation>& found = findings.violation();
   if (!found) return std::nullopt;
   return fmt::format("{}: {}", to_string(found->property), found->message);
+}
+
+// The test may go on with its own cluster, so that must be left as it is.
+void Driver::check_second_run(Findings& findings) const {
+  sim::Cluster again(cluster_.options());
+  start_instances(again, options_.instances);
+  for (std::size_t index = 0; index < story_.size(); ++index) {
+    perform_deed(again, story_[index].deed, index);
+    if (story_[index].settle) again.settle();
+  }
+  if (again.trace_hash() != cluster_.trace_hash())
+    findings.fail({Property::deterministic, "trace", std::string(two_runs_differ)});
+  if (asks_for(options_.checks, Property::result_deadline))
+    check_result_deadline(again, plain_printer(), options_.checks, findings);
 }
 
 }  // namespace weir::detail

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "driver/operations.hpp"
+#include "properties/evidence.hpp"
 #include "weir/test_driver.hpp"
 
 namespace weir::detail {
@@ -19,9 +20,7 @@ class Driver {
     std::string topic;
     std::vector<SeenRecord> records;
   };
-  using Deed = std::variant<step::Produce, step::Advance, step::AdvanceStreamTime, step::Crash,
-                            step::Pause, step::Resume, step::Stop, step::Start, step::Rebalance,
-                            step::Compact, step::Run, Read>;
+  using Deed = step::AnyOr<Read>;
   struct Entry {
     Deed deed;
     bool settle = true;
@@ -40,6 +39,7 @@ class Driver {
 
  private:
   void settle();
+  void check_second_run(Findings& findings) const;
   void throw_new_error();
 
   DriverOptions options_;

@@ -1,7 +1,5 @@
 #include "driver/operations.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "properties/checkers.hpp"
@@ -21,6 +19,10 @@ void start_instances(Cluster& cluster, int count) {
 }
 
 void perform(Cluster& cluster, const step::Produce& produce, std::size_t /*label*/) {
+  if (produce.aborted) {
+    cluster.produce_aborted(produce.records);
+    return;
+  }
   for (const InputRecord& record : produce.records) cluster.produce(record);
 }
 
@@ -32,43 +34,42 @@ void perform(Cluster& cluster, const step::AdvanceStreamTime& advance, std::size
   cluster.advance_stream_time(advance.to);
 }
 
-void perform(Cluster& cluster, const step::Crash& crash, std::size_t label) {
-  cluster.inject(crash.instance, {sim::Fault::Kind::crash, crash.at, crash.disk, label});
-}
-
-void perform(Cluster& cluster, const step::Pause& pause, std::size_t label) {
-  cluster.inject(pause.instance, {.kind = sim::Fault::Kind::pause, .at = pause.at, .label = label});
+void perform(Cluster& cluster, const step::Inject& inject, std::size_t label) {
+  sim::Fault fault = inject.fault;
+  fault.label = label;
+  cluster.inject(inject.instance, fault);
 }
 
 void perform(Cluster& cluster, const step::Resume& resume, std::size_t /*label*/) {
   cluster.resume(resume.instance);
 }
 
-void perform(Cluster& cluster, const step::Stop& stop, std::size_t /*label*/) {
-  cluster.stop(stop.instance);
+void perform(Cluster& cluster, const step::Reconnect& reconnect, std::size_t /*label*/) {
+  cluster.reconnect(reconnect.instance);
 }
 
 void perform(Cluster& cluster, const step::Start& start, std::size_t /*label*/) {
   cluster.start(start.instance);
 }
 
-void perform(Cluster& cluster, const step::Rebalance& /*rebalance*/, std::size_t /*label*/) {
-  cluster.rebalance();
+void perform(Cluster& cluster, const step::SkewClock& skew, std::size_t /*label*/) {
+  cluster.skew_clock(skew.instance, skew.by);
 }
 
-void perform(Cluster& cluster, const step::Compact& /*compact*/, std::size_t /*label*/) {
-  cluster.compact();
+void perform(Cluster& cluster, const step::Outage& outage, std::size_t /*label*/) {
+  cluster.outage(outage.period);
+}
+
+void perform(Cluster& cluster, const step::Slow& slow, std::size_t /*label*/) {
+  cluster.slow_down(slow.topic, slow.partition, slow.period);
+}
+
+void perform(Cluster& cluster, const step::FailEffect& fail, std::size_t label) {
+  cluster.fail_effect({fail.name, fail.error, label});
 }
 
 void perform(Cluster& cluster, const step::Run& run, std::size_t /*label*/) {
   cluster.run(run.events);
-}
-
-std::string still_armed(const sim::Fault& fault, int instance) {
-  return fmt::format(
-      "the {} of instance {} is still armed, so it tested nothing: the instance never "
-      "got to that point with work in hand",
-      fault.kind == sim::Fault::Kind::crash ? "crash" : "pause", instance);
 }
 
 std::vector<SeenRecord> read_topic(const Cluster& cluster, const std::string& topic,

@@ -18,17 +18,15 @@ void start_instances(sim::Cluster& cluster, int count);
 void perform(sim::Cluster& cluster, const step::Produce& produce, std::size_t label);
 void perform(sim::Cluster& cluster, const step::Advance& advance, std::size_t label);
 void perform(sim::Cluster& cluster, const step::AdvanceStreamTime& advance, std::size_t label);
-void perform(sim::Cluster& cluster, const step::Crash& crash, std::size_t label);
-void perform(sim::Cluster& cluster, const step::Pause& pause, std::size_t label);
+void perform(sim::Cluster& cluster, const step::Inject& inject, std::size_t label);
 void perform(sim::Cluster& cluster, const step::Resume& resume, std::size_t label);
-void perform(sim::Cluster& cluster, const step::Stop& stop, std::size_t label);
+void perform(sim::Cluster& cluster, const step::Reconnect& reconnect, std::size_t label);
 void perform(sim::Cluster& cluster, const step::Start& start, std::size_t label);
-void perform(sim::Cluster& cluster, const step::Rebalance& rebalance, std::size_t label);
-void perform(sim::Cluster& cluster, const step::Compact& compact, std::size_t label);
+void perform(sim::Cluster& cluster, const step::SkewClock& skew, std::size_t label);
+void perform(sim::Cluster& cluster, const step::Outage& outage, std::size_t label);
+void perform(sim::Cluster& cluster, const step::Slow& slow, std::size_t label);
+void perform(sim::Cluster& cluster, const step::FailEffect& fail, std::size_t label);
 void perform(sim::Cluster& cluster, const step::Run& run, std::size_t label);
-
-// Says that the fault has not fired.
-std::string still_armed(const sim::Fault& fault, int instance);
 
 struct PlacedRecord {
   Record record;

@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
 #include <vector>
 
-#include "weir/faults.hpp"
+#include "kernel/fault.hpp"
 #include "weir/input.hpp"
 
 namespace weir::step {
@@ -12,6 +15,8 @@ namespace weir::step {
 // Also what produce_file becomes.
 struct Produce {
   std::vector<InputRecord> records;
+  // In a transaction that is aborted, so no task may see them.
+  bool aborted = false;
 };
 struct Advance {
   Duration by{0};
@@ -19,29 +24,44 @@ struct Advance {
 struct AdvanceStreamTime {
   Timestamp to = 0;
 };
-struct Crash {
+struct Inject {
+  // Of no account for a fault that strikes the brokers at once.
   int instance = 0;
-  FaultPoint at = FaultPoint::now;
-  DiskFate disk = DiskFate::kept;
-};
-struct Pause {
-  int instance = 0;
-  FaultPoint at = FaultPoint::now;
+  sim::Fault fault;
 };
 struct Resume {
   int instance = 0;
 };
-struct Stop {
+struct Reconnect {
   int instance = 0;
 };
 struct Start {
   int instance = 0;
 };
-struct Rebalance {};
-struct Compact {};
+struct SkewClock {
+  int instance = 0;
+  Duration by{0};
+};
+struct Outage {
+  Duration period{0};
+};
+struct Slow {
+  std::string topic;
+  std::optional<std::int32_t> partition;
+  Duration period{0};
+};
+struct FailEffect {
+  // Empty for any.
+  std::string name;
+  EffectError error = EffectError::failed;
+};
 // Lets the scheduler take this many turns, so that the next step finds work half done.
 struct Run {
   std::int64_t events = 0;
 };
+
+template <class... More>
+using AnyOr = std::variant<Produce, Advance, AdvanceStreamTime, Inject, Resume, Reconnect, Start,
+                           SkewClock, Outage, Slow, FailEffect, Run, More...>;
 
 }  // namespace weir::step

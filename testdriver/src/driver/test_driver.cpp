@@ -5,9 +5,13 @@
 #include <algorithm>
 
 #include "driver/driver.hpp"
+#include "driver/drops.hpp"
+#include "driver/plain_printer.hpp"
 
 namespace weir {
 namespace {
+
+using Kind = sim::Fault::Kind;
 
 DriverOptions with_one_instance(DriverOptions options) {
   if (options.instances != 1)
@@ -43,17 +47,70 @@ std::int64_t TopologyTestDriver::dropped() const {
   return driver_->cluster().journal().committed_drops();
 }
 
+std::vector<std::string> TopologyTestDriver::drop_report() const {
+  return report_drops(driver_->cluster(), plain_printer());
+}
+
+void TopologyTestDriver::fail_effect(const std::string& name, EffectError error) {
+  driver_->take(step::FailEffect{name, error});
+}
+
+std::map<std::string, std::int64_t> TopologyTestDriver::effects(const std::string& name) const {
+  return detail::effects_of(driver_->cluster(), name);
+}
+
 std::optional<std::string> TopologyTestDriver::violation() const { return driver_->violation(); }
 
 void ClusterDriver::crash(int instance, const Crash& how) {
-  driver().take(step::Crash{instance, how.at, how.disk});
+  driver().take(step::Inject{instance, {Kind::crash, how.at, how.disk}});
 }
-void ClusterDriver::pause(int instance, FaultPoint at) { driver().take(step::Pause{instance, at}); }
+void ClusterDriver::pause(int instance, FaultPoint at) {
+  driver().take(step::Inject{instance, {Kind::pause, at}});
+}
 void ClusterDriver::resume(int instance) { driver().take(step::Resume{instance}); }
-void ClusterDriver::stop(int instance) { driver().take(step::Stop{instance}); }
+void ClusterDriver::disconnect(int instance, FaultPoint at) {
+  driver().take(step::Inject{instance, {Kind::disconnect, at}});
+}
+void ClusterDriver::reconnect(int instance) { driver().take(step::Reconnect{instance}); }
+void ClusterDriver::stop(int instance, FaultPoint at) {
+  driver().take(step::Inject{instance, {Kind::stop, at}});
+}
 void ClusterDriver::start(int instance) { driver().take(step::Start{instance}); }
-void ClusterDriver::rebalance() { driver().take(step::Rebalance{}); }
-void ClusterDriver::compact() { driver().take(step::Compact{}); }
+void ClusterDriver::expire_transaction(int instance, FaultPoint at) {
+  driver().take(step::Inject{instance, {Kind::expire_transaction, at}});
+}
+void ClusterDriver::skew_clock(int instance, Duration by) {
+  driver().take(step::SkewClock{instance, by});
+}
+
+void ClusterDriver::throw_exception(int instance, std::int64_t after) {
+  driver().take(step::Inject{instance, {.kind = Kind::exception, .after = after}});
+}
+void ClusterDriver::fill_disk(int instance) {
+  driver().take(step::Inject{instance, {Kind::fill_disk}});
+}
+void ClusterDriver::fail_send(int instance, SendError error) {
+  driver().take(step::Inject{instance, {.kind = Kind::fail_send, .error = error}});
+}
+void ClusterDriver::lose_commit(int instance, const LostCommit& how) {
+  driver().take(step::Inject{
+      instance, {.kind = Kind::lose_commit, .applied = how.applied, .silence = how.silence}});
+}
+
+void ClusterDriver::rebalance(const When& when) {
+  driver().take(step::Inject{when.instance, {Kind::rebalance, when.at}});
+}
+void ClusterDriver::compact(const When& when) {
+  driver().take(step::Inject{when.instance, {Kind::compact, when.at}});
+}
+void ClusterDriver::delete_expired(const When& when) {
+  driver().take(step::Inject{when.instance, {Kind::delete_expired, when.at}});
+}
+void ClusterDriver::outage(Duration period) { driver().take(step::Outage{period}); }
+void ClusterDriver::slow(const std::string& topic, Duration period,
+                         std::optional<std::int32_t> partition) {
+  driver().take(step::Slow{topic, partition, period});
+}
 
 void ClusterDriver::run(std::int64_t events) {
   if (events > 0) driver().take(step::Run{events});

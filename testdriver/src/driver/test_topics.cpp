@@ -70,12 +70,15 @@ std::vector<RawRecord> copies_of(const std::vector<SeenRecord>& seen) {
 
 }  // namespace
 
-Codecs codecs_for(const Driver& driver, Place place, const std::string& name, Codecs given,
+const sim::Cluster& cluster_of(const Driver& driver) { return driver.cluster(); }
+const Layout& layout_of(const sim::Cluster& cluster) { return cluster.layout(); }
+
+Codecs codecs_for(const Layout& layout, Place place, const std::string& name, Codecs given,
                   const std::type_info& key, const std::type_info& value) {
   const std::string_view what = place == Place::store   ? "store"
                                 : place == Place::input ? "input topic"
                                                         : "output topic";
-  const auto places = places_of(driver.cluster().layout(), place);
+  const auto places = places_of(layout, place);
   if (!places.contains(name)) {
     std::vector<std::string> names;
     names.reserve(places.size());
@@ -101,28 +104,50 @@ Codecs codecs_for(const Driver& driver, Place place, const std::string& name, Co
   return given;
 }
 
-void produce(Driver& driver, std::vector<InputRecord> records) {
+void produce(Driver& driver, std::vector<InputRecord> records, bool aborted) {
   // Checked first, so that a list is written whole or not at all.
   for (const InputRecord& record : records) {
     const auto count = std::ssize(driver.cluster().broker().topics.find(record.topic)->partitions);
     if (record.partition && (*record.partition < 0 || *record.partition >= count))
       throw Error(fmt::format("topic '{}' has no partition {}", record.topic, *record.partition));
   }
-  if (!records.empty()) driver.take(step::Produce{std::move(records)});
+  if (!records.empty()) driver.take(step::Produce{std::move(records), aborted});
 }
 
 std::vector<RawRecord> read_new(Driver& driver, const std::string& topic) {
   return copies_of(driver.read(topic));
 }
 
-std::vector<RawRecord> read_all(const Driver& driver, const std::string& topic) {
+std::vector<RawRecord> read_all(const sim::Cluster& cluster, const std::string& topic) {
   std::vector<Offset> from;
-  return copies_of(read_topic(driver.cluster(), topic, from));
+  return copies_of(read_topic(cluster, topic, from));
 }
 
-std::vector<RawRecord> entries_of(const Driver& driver, const std::string& store) {
-  const std::vector<PlacedRecord> entries = read_store(driver.cluster(), store);
+std::vector<RawRecord> input_of(const sim::Cluster& cluster, const std::string& topic) {
+  std::vector<RawRecord> records;
+  for (const sim::Journal::Input& input : cluster.journal().inputs) {
+    if (input.log->name().topic != topic) continue;
+    const Record& record = input.log->at(input.offset).record;
+    records.push_back(
+        {record.key, record.value, record.timestamp, record.headers, input.log->name().partition});
+  }
+  return records;
+}
+
+std::int64_t drops_of(const sim::Cluster& cluster) { return cluster.journal().committed_drops(); }
+
+std::vector<RawRecord> entries_of(const sim::Cluster& cluster, const std::string& store) {
+  const std::vector<PlacedRecord> entries = read_store(cluster, store);
   return copies_of(views_of(entries));
+}
+
+std::map<std::string, std::int64_t> effects_of(const sim::Cluster& cluster,
+                                               const std::string& name) {
+  std::map<std::string, std::int64_t> times;
+  for (const sim::Journal::Call& call : cluster.journal().calls) {
+    if (call.name == name && call.took_effect) ++times[call.id];
+  }
+  return times;
 }
 
 }  // namespace weir::detail

@@ -42,18 +42,16 @@ void check_none_skipped(Consumption input, Findings& findings) {
 }  // namespace
 
 void check_at_least_once(const Evidence& evidence, Findings& findings) {
-  bool may_repeat = !evidence.journal.overwritten.empty();
-  for (const sim::Attempt& attempt : evidence.journal.attempts) {
+  for (const sim::Attempt& attempt : evidence.journal.attempts)
     check_order_of_writes(attempt, findings);
-    may_repeat = may_repeat ||
-                 (!attempt.committed() && attempt.outputs.landed + attempt.changelogs.landed > 0);
-  }
   for (Consumption& input : consumption_of(evidence))
     check_none_skipped(std::move(input), findings);
+  if (findings.violation()) return;
   // With no half-done work in the log, there is no excuse for any difference.
-  if (!may_repeat && !findings.violation()) {
-    compare_with_replay(evidence, Property::at_least_once, findings);
-  }
+  replay_committed_work(
+      evidence,
+      evidence.journal.may_repeat() ? std::nullopt : std::optional(Property::at_least_once),
+      findings);
 }
 
 }  // namespace weir

@@ -1,10 +1,10 @@
 #include "properties/checkers.hpp"
 
-#include <algorithm>
+#include <utility>
 
 namespace weir {
 
-Evidence evidence_from(const sim::Cluster& cluster, Printer print) {
+Evidence evidence_from(const sim::Cluster& cluster, Printer print, const Checks& checks) {
   return {.layout = cluster.layout(),
           .topology = cluster.topology(),
           .broker = cluster.broker(),
@@ -16,11 +16,13 @@ Evidence evidence_from(const sim::Cluster& cluster, Printer print) {
           .globals = cluster.global_stores(),
           .idling = cluster.settings().max_task_idle.count() > 0 ? cluster.idling_tasks()
                                                                  : std::set<TaskId>(),
-          .print = std::move(print)};
+          .print = std::move(print),
+          .skips_undecodable = cluster.settings().skips_undecodable,
+          .checks = checks};
 }
 
-Findings check_properties(const Evidence& evidence, std::span<const Property> required) {
-  const auto wanted = [&](Property property) { return std::ranges::count(required, property) > 0; };
+Findings check_properties(const Evidence& evidence) {
+  const auto wanted = [&](Property property) { return asks_for(evidence.checks, property); };
   Findings findings(evidence.journal);
   // The others take it that the work is done.
   check_liveness(evidence, findings);
@@ -30,10 +32,13 @@ Findings check_properties(const Evidence& evidence, std::span<const Property> re
     check_exactly_once(evidence, findings);
   // Exactly once is at least once.
   if (!evidence.transactional) check_at_least_once(evidence, findings);
+  check_key_ownership(evidence, findings);
   check_restore(evidence, findings);
   check_grace(evidence, findings);
   check_advances_not_early(evidence, findings);
   check_suppress(evidence, findings);
+  check_bounded_state(evidence, findings);
+  if (wanted(Property::effects_once)) check_effects_once(evidence, findings);
   return findings;
 }
 

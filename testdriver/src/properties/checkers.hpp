@@ -1,17 +1,20 @@
 // The built-in properties. Each works out from the log and the journal what should hold.
 #pragma once
 
-#include <span>
-
 #include "cluster/cluster.hpp"
 #include "properties/evidence.hpp"
 
 namespace weir {
 
-Evidence evidence_from(const sim::Cluster& cluster, Printer print);
+constexpr std::string_view two_runs_differ =
+    "the same steps and seed gave two different runs. Does a function read a clock, randomness or "
+    "a static variable?";
 
-// Checks what the configuration promises, and `required` too.
-Findings check_properties(const Evidence& evidence, std::span<const Property> required);
+Evidence evidence_from(const sim::Cluster& cluster, Printer print, const Checks& checks = {});
+
+// Checks what the configuration promises and what the evidence's checks ask for, but for the last
+// two below, which need more than evidence.
+Findings check_properties(const Evidence& evidence);
 
 // Each input was consumed once, and outputs and changelogs are those of the committed work alone.
 void check_exactly_once(const Evidence& evidence, Findings& findings);
@@ -29,7 +32,21 @@ void check_suppress(const Evidence& evidence, Findings& findings);
 // If any instance is live, every task runs and all input is committed.
 void check_liveness(const Evidence& evidence, Findings& findings);
 
-// The core of check_exactly_once, which reports as `property`.
-void compare_with_replay(const Evidence& evidence, Property property, Findings& findings);
+// Each key of a store is in one task, and joined topics put it in the same partition.
+void check_key_ownership(const Evidence& evidence, Findings& findings);
+void check_bounded_state(const Evidence& evidence, Findings& findings);
+void check_effects_once(const Evidence& evidence, Findings& findings);
+
+// Does the committed work again on fresh tasks, and checks `serde` on all that they write. Given a
+// property, it also reports any difference in the results as that.
+void replay_committed_work(const Evidence& evidence, std::optional<Property> compare_as,
+                           Findings& findings);
+
+// Runs the same input on other clusters, in other orders.
+void check_order_independent(const sim::Cluster& cluster, const Evidence& evidence,
+                             Findings& findings);
+// Goes on with `cluster`, so nothing else can be checked after it.
+void check_result_deadline(sim::Cluster& cluster, const Printer& print, const Checks& checks,
+                           Findings& findings);
 
 }  // namespace weir

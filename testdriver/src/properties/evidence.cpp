@@ -27,7 +27,7 @@ std::optional<StoreId> store_concerned(const Graph& graph, const sim::Happening&
   using enum sim::Happening::Kind;
   const sim::Happening::Kind kind = happening.kind;
   if (kind == stored || kind == released) return happening.subject;
-  if (happening.drives() || kind == clock_read || kind == global_read) return std::nullopt;
+  if (happening.drives() || happening.is_answer()) return std::nullopt;
   const NodeSpec& node = graph.nodes[happening.subject];
   if (node.stores.empty() || node.kind == NodeKind::processor) return std::nullopt;
   return node.stores.front();

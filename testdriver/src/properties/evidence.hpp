@@ -37,6 +37,8 @@ struct Evidence {
   // The tasks that say that they wait out max.task.idle.ms, if that is above 0.
   std::set<TaskId> idling;
   Printer print;
+  bool skips_undecodable = false;
+  Checks checks;
 };
 
 struct Violation {

@@ -1,173 +1,12 @@
-// A faulty run is not compared with a clean one, because another interleaving of partitions is
-// legal and may give other results. It is compared with a replay of its own committed work.
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
-#include <set>
-#include <tuple>
-#include <utility>
 
 #include "properties/checkers.hpp"
 #include "properties/consumption.hpp"
-#include "properties/fresh_task.hpp"
-#include "properties/store_content.hpp"
 
 namespace weir {
 namespace {
-
-using Kind = sim::Happening::Kind;
-
-// The records of one attempt in one partition.
-using Batch = std::tuple<TopicId, std::int32_t, sim::WriteTag>;
-
-// Built again, so that a replay shares no function's state with the run.
-Layout fresh_layout(const Evidence& evidence) {
-  std::map<std::string, std::int32_t> partitions;
-  for (const TopicLayout& topic : evidence.layout.topics())
-    partitions[topic.name] = topic.partitions;
-  return {evidence.topology(), evidence.layout.application_id(), partitions};
-}
-
-class Replay {
- public:
-  Replay(const Evidence& evidence, const Layout& layout, Property property, Findings& findings)
-      : evidence_(evidence), layout_(layout), property_(property), findings_(findings) {
-    for (const TaskId task : layout_.tasks())
-      tasks_.try_emplace(task, task, layout_, evidence.cache_bytes);
-  }
-
-  // The answers that a task got follow the call that it got them in, so each call waits for the
-  // next.
-  void run() {
-    Call waiting;
-    for_each_committed(evidence_.journal,
-                       [&](const sim::Attempt& attempt, const sim::Happening& done) {
-                         if (done.kind == Kind::clock_read)
-                           tasks_.at(done.task).will_read(done.number);
-                         if (done.kind == Kind::global_read) {
-                           tasks_.at(done.task).will_read(
-                               evidence_.journal.pages[static_cast<std::size_t>(done.number)]);
-                         }
-                         if (done.drives()) repeat(std::exchange(waiting, {&done, attempt.tag}));
-                       });
-    repeat(waiting);
-  }
-
-  void compare_stores() {
-    for (auto& [task, fresh] : tasks_) {
-      // Whatever is still cached was committed without being logged, and must show as missing.
-      fresh.task().flush_caches();
-      for (const auto& store : fresh.task().stores()) {
-        if (!store->spec().logged) continue;
-        const StoreContent logged =
-            rebuild(evidence_, task, store->id(), store->time(), Compaction::undone);
-        const auto differs =
-            first_difference(logged, content_of(*store), store->spec(), evidence_.print);
-        if (!differs) continue;
-        fail(fmt::format("store '{}' has {} for key {}, but processing each record once gives {}",
-                         store->spec().name, differs->first, differs->key, differs->second));
-      }
-    }
-  }
-
-  void compare_outputs() {
-    std::map<Batch, std::vector<const Record*>> visible = visible_outputs();
-    for (const auto& [batch, records] : expected_) visible.try_emplace(batch);
-    for (const auto& [batch, records] : visible) {
-      const std::vector<Record>& expected = expected_[batch];
-      const auto [got, wanted] = std::ranges::mismatch(records, expected, same_record);
-      const TopicId topic = std::get<0>(batch);
-      const std::string where =
-          to_string(TopicPartition{layout_.topic(topic).name, std::get<1>(batch)});
-      if (got != records.end() && wanted != expected.end()) {
-        fail(fmt::format("{}, has {}, where processing each record once gives {}", where,
-                         in_words(topic, **got), in_words(topic, *wanted)));
-      } else if (got != records.end()) {
-        fail(fmt::format("{}, has {}, which no committed work accounts for", where,
-                         in_words(topic, **got)));
-      } else if (wanted != expected.end()) {
-        fail(fmt::format("{}, lacks {}, though its input was committed", where,
-                         in_words(topic, *wanted)));
-      }
-    }
-  }
-
- private:
-  struct Call {
-    const sim::Happening* done = nullptr;
-    sim::WriteTag attempt = 0;
-  };
-
-  static bool same_record(const Record* got, const Record& wanted) {
-    return got->key == wanted.key && got->value == wanted.value && got->headers == wanted.headers &&
-           (wanted.timestamp == no_timestamp || got->timestamp == wanted.timestamp);
-  }
-
-  void repeat(const Call& call) {
-    if (call.done == nullptr) return;
-    FreshTask& fresh = tasks_.at(call.done->task);
-    repeat(*call.done, fresh.task());
-    fresh.forget_answers();
-    for (auto& [topic, partition, record] : fresh.take_outputs())
-      expected_[{topic, partition, call.attempt}].push_back(std::move(record));
-  }
-
-  void repeat(const sim::Happening& done, Task& task) {
-    if (done.kind == Kind::consumed) {
-      const auto input = std::ranges::find(task.inputs(), done.subject) - task.inputs().begin();
-      const sim::Partition& log =
-          evidence_.broker.topics.at(layout_.input_partition(task.id(), done.subject));
-      patiently<UnreadRecord>([&] {
-        task.consume(static_cast<std::size_t>(input), log.at(done.number).record.view(done.number));
-      });
-    } else if (done.kind == Kind::advance_requested) {
-      task.request_advance(done.number);
-    } else if (done.kind == Kind::caches_flushed) {
-      task.flush_caches();
-    } else if (done.kind == Kind::alarm_rang) {
-      task.ring(done.subject, done.alarm, done.number);
-    } else if (done.kind == Kind::started && started_.insert(task.id()).second) {
-      // Only once: what a processor keeps in its members must show.
-      task.start();
-    }
-  }
-
-  std::map<Batch, std::vector<const Record*>> visible_outputs() const {
-    std::map<Batch, std::vector<const Record*>> visible;
-    for (TopicId id = 0; id < layout_.topics().size(); ++id) {
-      const sim::Topic* topic = evidence_.broker.topics.find(layout_.topic(id).name);
-      if (topic == nullptr || layout_.topic(id).role == TopicRole::changelog) continue;
-      for (const sim::Partition& log : topic->partitions) {
-        for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
-          const sim::LogEntry& entry = log.at(offset);
-          if (entry.tag == 0 || !entry.committed()) continue;
-          visible[{id, log.name().partition, entry.tag}].push_back(&entry.record);
-        }
-      }
-    }
-    return visible;
-  }
-
-  std::string in_words(TopicId topic, const Record& record) const {
-    const std::vector<NodeSpec>& nodes = layout_.graph().nodes;
-    NodeId sink = 0;
-    while (nodes[sink].kind != NodeKind::sink || layout_.topic_of(sink) != topic) ++sink;
-    return fmt::format(
-        "{} = {} at time {}", evidence_.print.key(record.key, nodes[sink].key->format()),
-        evidence_.print.value(record.value, nodes[sink].value->format()), record.timestamp);
-  }
-
-  void fail(std::string message) { findings_.fail({property_, "results", std::move(message)}); }
-
-  const Evidence& evidence_;
-  const Layout& layout_;
-  Property property_;
-  Findings& findings_;
-  std::map<TaskId, FreshTask> tasks_;
-  std::set<TaskId> started_;
-  std::map<Batch, std::vector<Record>> expected_;
-};
 
 void check_consumed_once(const Consumption& input, Findings& findings) {
   const auto fail = [&](Offset offset, std::string_view how) {
@@ -194,28 +33,9 @@ void check_consumed_once(const Consumption& input, Findings& findings) {
 
 }  // namespace
 
-void compare_with_replay(const Evidence& evidence, Property property, Findings& findings) {
-  const Layout layout = fresh_layout(evidence);
-  try {
-    patiently<PassingFailure>([&] {
-      Replay replay(evidence, layout, property, findings);
-      replay.run();
-      replay.compare_stores();
-      replay.compare_outputs();
-    });
-  } catch (const PassingFailure& failure) {
-    findings.warn(fmt::format("{}: the results were not compared, as no replay got through: {}",
-                              to_string(property), failure.what()));
-  } catch (const ProcessingError& error) {
-    findings.fail(
-        {property, "results",
-         fmt::format("work that was committed fails when it is done again: {}", error.what())});
-  }
-}
-
 void check_exactly_once(const Evidence& evidence, Findings& findings) {
   for (const Consumption& input : consumption_of(evidence)) check_consumed_once(input, findings);
-  if (!findings.violation()) compare_with_replay(evidence, Property::exactly_once, findings);
+  if (!findings.violation()) replay_committed_work(evidence, Property::exactly_once, findings);
 }
 
 }  // namespace weir

@@ -20,17 +20,20 @@ class FreshTask : private Outbox, private Outside {
     Record record;
   };
 
-  FreshTask(TaskId id, const Layout& layout, std::size_t cache_bytes)
+  FreshTask(TaskId id, const Layout& layout, std::size_t cache_bytes,
+            bool skips_undecodable = false)
       : budget_{.limit = cache_bytes},
-        task_(id, {layout, database_.get(), budget_, *this, nobody_, *this}) {}
+        task_(id, {layout, database_.get(), budget_, *this, nobody_, *this, skips_undecodable}) {}
 
   Task& task() { return task_; }
   std::vector<Output> take_outputs() { return std::exchange(outputs_, {}); }
 
-  // The answers to its next reads of the wall clock and of global stores.
+  // The answers to its next reads of the wall clock and of global stores, and to its next effects.
   void will_read(Timestamp time) { times_.push_back(time); }
   void will_read(const sim::Journal::Page& page) { pages_.push_back(&page); }
+  void will_hear(const sim::Journal::Call& call) { calls_.push_back(&call); }
   void forget_answers() {
+    calls_.clear();
     times_.clear();
     pages_.clear();
   }
@@ -38,7 +41,7 @@ class FreshTask : private Outbox, private Outside {
  private:
   template <class T>
   static T take(std::deque<T>& answers, const char* what) {
-    if (answers.empty()) throw Error(std::string("it reads ") + what + " more often than it did");
+    if (answers.empty()) throw Error(std::string("it ") + what + " more often than it did");
     const T first = answers.front();
     answers.pop_front();
     return first;
@@ -47,16 +50,25 @@ class FreshTask : private Outbox, private Outside {
   void send(TopicId topic, std::int32_t partition, const RecordView& record) override {
     outputs_.push_back({topic, partition, Record::copy_of(record)});
   }
-  Timestamp wall_clock() override { return take(times_, "the wall clock"); }
+  Timestamp wall_clock() override { return take(times_, "reads the wall clock"); }
   std::optional<detail::StoredRow> global_row(StoreId /*store*/, BytesView /*key*/) override {
-    const std::vector<detail::StoredRow>& rows = take(pages_, "a global store")->rows;
+    const std::vector<detail::StoredRow>& rows = take(pages_, "reads a global store")->rows;
     return rows.empty() ? std::nullopt : std::optional(rows.front());
   }
   std::vector<detail::StoredRow> global_rows(StoreId /*store*/, const detail::RowQuery& /*query*/,
                                              detail::ScanCursor& cursor) override {
-    const sim::Journal::Page* page = take(pages_, "a global store");
+    const sim::Journal::Page* page = take(pages_, "reads a global store");
     cursor = page->cursor;
     return page->rows;
+  }
+  std::any call(const detail::EffectCall& effect) override {
+    const sim::Journal::Call& made = *take(calls_, "calls an effect");
+    if (made.name != effect.name || made.id != effect.id) {
+      throw Error("it calls '" + std::string(effect.name) + "' for " + std::string(effect.id) +
+                  ", where it had called '" + made.name + "' for " + made.id);
+    }
+    if (made.error) std::rethrow_exception(made.error);
+    return made.reply;
   }
 
   std::unique_ptr<Database> database_ = make_memory_database();
@@ -65,6 +77,7 @@ class FreshTask : private Outbox, private Outside {
   std::vector<Output> outputs_;
   std::deque<Timestamp> times_;
   std::deque<const sim::Journal::Page*> pages_;
+  std::deque<const sim::Journal::Call*> calls_;
   Task task_;
 };
 

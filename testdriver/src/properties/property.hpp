@@ -1,25 +1,20 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <optional>
 #include <string_view>
 
+#include "topology/graph.hpp"
+#include "weir/checks.hpp"
+#include "weir/input.hpp"
+
 namespace weir {
 
-enum class Property : std::uint8_t {
-  exactly_once,
-  at_least_once,
-  restore,
-  grace,
-  suppress,
-  liveness,
-  deterministic,
-};
-
 // In the order of the enum.
-constexpr std::array<std::string_view, 7> property_names = {
-    "exactly_once", "at_least_once", "restore", "grace", "suppress", "liveness", "deterministic"};
+constexpr auto property_names = std::to_array<std::string_view>(
+    {"exactly_once", "at_least_once", "restore", "grace", "suppress", "liveness", "deterministic",
+     "key_ownership", "serde", "order_independent", "bounded_state", "result_deadline",
+     "effects_once"});
 
 constexpr std::string_view to_string(Property property) {
   return property_names.at(static_cast<std::size_t>(property));
@@ -31,5 +26,11 @@ constexpr std::optional<Property> property_named(std::string_view name) {
   }
   return std::nullopt;
 }
+
+// By its name or by a budget.
+bool asks_for(const Checks& checks, Property property);
+// Throws Error for a budget or a waiver that is wrong, or that names what the topology lacks.
+void require_fit(const Checks& checks, const Graph& graph);
+void require_fit(const std::map<std::string, ProducerKind>& producers, const Graph& graph);
 
 }  // namespace weir

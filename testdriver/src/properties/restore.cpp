@@ -38,10 +38,18 @@ Candidates last_values(const sim::Topic& topic, const NodeSpec& source, const St
       const Record& record = log.at(offset).record;
       if (!log.at(offset).committed()) continue;
       patiently<RetryableError>([&] {
-        if (const auto bytes =
-                key.encode(read_key.decode(record.key, {source.topic, true, record.headers})))
-          candidates[Bytes(*bytes)][log.name().partition] =
-              value.encode(read_value.decode(record.value, {source.topic, false, record.headers}));
+        const void* typed_key = nullptr;
+        const void* typed_value = nullptr;
+        try {
+          typed_key = read_key.decode(record.key, {source.topic, true, record.headers});
+          typed_value = read_value.decode(record.value, {source.topic, false, record.headers});
+        } catch (const RetryableError&) {
+          throw;
+        } catch (const std::exception&) {
+          return;  // It was skipped, or no instance would be running.
+        }
+        if (const auto bytes = key.encode(typed_key))
+          candidates[Bytes(*bytes)][log.name().partition] = value.encode(typed_value);
       });
     }
   }

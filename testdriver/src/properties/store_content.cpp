@@ -73,7 +73,8 @@ StoreContent rebuild(const Evidence& evidence, TaskId task, StoreId store, Times
   LatestVersions versions(spec.history);
   for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
     const sim::LogEntry& entry = log.at(offset);
-    if (!entry.committed() || (entry.compacted && compaction == Compaction::kept)) continue;
+    const bool gone = entry.compacted || offset < log.start();
+    if (!entry.committed() || (gone && compaction == Compaction::kept)) continue;
     Bytes key = entry.record.key.value_or("");
     if (spec.kind == StoreKind::window) {
       const detail::WindowKind kind = spec.time_windows().kind();

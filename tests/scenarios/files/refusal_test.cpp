@@ -38,6 +38,9 @@ TEST(Refusal, OfATopLevelField) {
   expect_refusals(counting_scenario, {
     {R"("step": [])", "step: unknown field 'step'. Did you mean 'steps'?"},
     {R"("steps": {})", "steps: expected a list, but found {}"},
+    {R"("require": ["bounded_state"])", "require: bounded_state needs a budget"},
+    {R"("budgets": {"state": {"count": {"entries": 1}}})", "budgets: a budget for state names 'count', but the topology has no such store. Did you mean 'counts'?"},
+    {R"("waive": {"grace": []})", "waive.grace: unknown field"},
     {R"("name": 1)", "name: expected a string, but found 1"},
     {R"("instances": 65)", "instances: expected a whole number from 0 to 64, but found 65"},
     {R"("seed": -1)", "seed: expected a whole number that is not negative"},
@@ -54,6 +57,10 @@ TEST(Refusal, OfATopLevelField) {
 TEST(Refusal, OfAStep) {
   expect_refusals(scenario_with_step, {
     {R"({"prodce": {}})", "steps[0].prodce: unknown field 'prodce'. Did you mean 'produce'?"},
+    {R"({"outage": {"for": "2d"}})", "steps[0].outage.for: a fault can last at most a day"},
+    {R"({"compact": {"instance": 1}})", "steps[0].compact.instance: this strikes the brokers"},
+    {R"({"fill_disk": {"instance": 0, "at": "now"}})", "steps[0].fill_disk.at: unknown field"},
+    {R"({"fail_send": {"instance": 0, "error": "timeout"}})", "steps[0].fail_send.error: unknown error 'timeout'. Did you mean 'timed_out'?"},
     {R"({"settle": false})", "steps[0]: a step needs a verb"},
     {R"({"compact": {}, "rebalance": {}})", "steps[0]: a step has one verb, but this has both 'rebalance' and 'compact'"},
     {R"({"compact": {}}, {"run": {"events": 1, "events": 2}})", "steps[1].run.events: duplicate field"},

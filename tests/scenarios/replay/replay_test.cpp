@@ -116,8 +116,10 @@ TEST(Flights, GiveTheKnownFiguresWithAnyCacheAndThroughCrashes) {
     scenario.steps.clear();
     for (std::ptrdiff_t slice = 0; slice < 4; ++slice) {
       scenario.steps.push_back(
-          {step::Crash{0, slice % 2 == 0 ? FaultPoint::before_commit : FaultPoint::after_commit,
-                       slice < 2 ? DiskFate::kept : DiskFate::lost}});
+          {step::Inject{0,
+                        {sim::Fault::Kind::crash,
+                         slice % 2 == 0 ? FaultPoint::before_commit : FaultPoint::after_commit,
+                         slice < 2 ? DiskFate::kept : DiskFate::lost}}});
       scenario.steps.push_back({step::Produce{
           {flights.begin() + (slice * 500), flights.begin() + ((slice + 1) * 500)}}});
       scenario.steps.push_back({step::Start{0}});

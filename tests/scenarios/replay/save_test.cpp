@@ -33,6 +33,19 @@ void take_every_kind_of_step(ClusterDriver& cluster) {
   cluster.advance_stream_time(5s);
   cluster.rebalance();
   cluster.compact();
+  cluster.delete_expired();
+  cluster.skew_clock(1, -2s);
+  cluster.disconnect(0);
+  cluster.lose_commit(1, {.applied = false, .silence = 3s});
+  cluster.fail_send(1);
+  lines.pipe_aborted({{"c", "never seen"}});
+  lines.pipe("c", "or not");
+  cluster.reconnect(0);
+  cluster.without_settling([&] {
+    cluster.outage(2s);
+    cluster.slow("text-lines", 3s, 0);
+    cluster.expire_transaction(1);
+  });
   cluster.stop(0);
   EXPECT_THAT(counts.read(), testing::Not(testing::IsEmpty()));
 }

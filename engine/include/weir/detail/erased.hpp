@@ -40,6 +40,8 @@ class Codec {
   virtual void decode(BytesView bytes, Slot& into, const SerdeContext& context) const = 0;
   virtual const Format& format() const = 0;
   virtual const std::type_info& type() const = 0;
+  // Nothing if the type has no == that goes by value.
+  virtual std::optional<bool> equal(const void* first, const void* second) const = 0;
 };
 using CodecPtr = std::shared_ptr<const Codec>;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,6 +11,13 @@
 
 #include "weir/detail/erased.hpp"
 #include "weir/input.hpp"
+
+namespace weir {
+class Layout;
+namespace sim {
+class Cluster;
+}
+}  // namespace weir
 
 namespace weir::detail {
 
@@ -32,15 +40,23 @@ struct Codecs {
 
 enum class Place : std::uint8_t { input, output, store };
 
+const sim::Cluster& cluster_of(const Driver& driver);
+const Layout& layout_of(const sim::Cluster& cluster);
+
 // Completes `given` with the topology's own. Throws Error if there is no such place, or if those
 // are for other types.
-Codecs codecs_for(const Driver& driver, Place place, const std::string& name, Codecs given,
+Codecs codecs_for(const Layout& layout, Place place, const std::string& name, Codecs given,
                   const std::type_info& key, const std::type_info& value);
 
-void produce(Driver& driver, std::vector<InputRecord> records);
+void produce(Driver& driver, std::vector<InputRecord> records, bool aborted = false);
 // What has been committed since the last call.
 std::vector<RawRecord> read_new(Driver& driver, const std::string& topic);
-std::vector<RawRecord> read_all(const Driver& driver, const std::string& topic);
-std::vector<RawRecord> entries_of(const Driver& driver, const std::string& store);
+std::vector<RawRecord> read_all(const sim::Cluster& cluster, const std::string& topic);
+// What came from outside, in the order that it came.
+std::vector<RawRecord> input_of(const sim::Cluster& cluster, const std::string& topic);
+std::int64_t drops_of(const sim::Cluster& cluster);
+std::vector<RawRecord> entries_of(const sim::Cluster& cluster, const std::string& store);
+std::map<std::string, std::int64_t> effects_of(const sim::Cluster& cluster,
+                                               const std::string& name);
 
 }  // namespace weir::detail

@@ -1,0 +1,27 @@
+// Keeps instances with different topologies from sharing tasks: a task's number, a generated store
+// name or a repartition topic would mean something else to each.
+#pragma once
+
+#include <map>
+#include <set>
+#include <span>
+#include <string>
+
+#include "config/settings.hpp"
+#include "coordination/messages.hpp"
+#include "topology/graph.hpp"
+
+namespace weir {
+
+Build build_of(const Graph& graph, const Settings& settings);
+
+// The members whose topology is not that of their version, each with a member that has it. A
+// version's topology is that of a member with tasks, so a newcomer never drives out those at work.
+std::map<std::string, std::string> misfits(const std::set<std::string>& members,
+                                           const std::map<std::string, Report>& reports,
+                                           std::span<const Grant> grants,
+                                           const std::string& leader);
+
+[[noreturn]] void throw_other_topology(const std::string& other_instance, const Settings& settings);
+
+}  // namespace weir

@@ -1,0 +1,53 @@
+// The gallery: mistakes that pass an ordinary test and fail in production, each with its mend.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+#include <weir/events.hpp>
+#include <weir/json.hpp>
+#include <weir/registry.hpp>
+#include <weir/streams.hpp>
+
+namespace gallery {
+
+using namespace std::chrono_literals;
+using Text = std::string;
+using Count = std::int64_t;
+
+struct Exhibit {
+  Text name;
+  Text mistake;
+  std::function<void(weir::StreamsBuilder&, bool mended)> build;
+  std::vector<weir::Events> inputs;
+  // Exactly-once, unless this says otherwise.
+  weir::Config config;
+  // What the mended one sets besides.
+  weir::Config mended_config;
+  weir::Checks checks;
+  std::map<Text, weir::ProducerKind> producers;
+};
+
+// Registers NAME and NAME-mended, with the same inputs and checks.
+class Shown {
+ public:
+  explicit Shown(const Exhibit& exhibit);
+};
+
+struct Payment {
+  Text customer;
+  Count cents = 0;
+  // Rises with each of the customer's payments.
+  Count serial = 0;
+
+  auto operator<=>(const Payment&) const = default;
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Payment, customer, cents, serial)
+
+// Keyed by customer, with a page as the value.
+weir::Events visits(const weir::EventShape& shape = {});
+// Keyed by an id that never comes again.
+weir::Events payments(weir::EventShape shape = {});
+
+}  // namespace gallery

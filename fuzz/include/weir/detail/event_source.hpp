@@ -1,0 +1,40 @@
+// The compiled half of the generators. Nothing in weir::detail is public API.
+#pragma once
+
+#include <rapidcheck/Gen.h>
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "weir/detail/driver.hpp"
+#include "weir/test_topics.hpp"
+
+namespace weir::detail {
+
+// The same draw gives the same value.
+struct Draw {
+  std::uint64_t seed = 0;
+  // RapidCheck's, from 0 to 100.
+  int size = 0;
+};
+
+template <class T>
+T drawn(const rc::Gen<T>& generator, Draw draw) {
+  return generator(rc::Random(draw.seed), draw.size).value();
+}
+
+// One topic's generators, bound to its serdes.
+using MakeRecord = std::function<InputRecord(Draw key, Draw value)>;
+
+template <class K, class V>
+MakeRecord record_maker(const Layout& layout, const std::string& topic, const rc::Gen<K>& keys,
+                        const rc::Gen<V>& values) {
+  const Codecs codecs = codecs_for(layout, Place::input, topic, TestSerdes<Plain<K>, Plain<V>>());
+  return [=](Draw key, Draw value) {
+    return encoded(NewRecord<Plain<K>, Plain<V>>{drawn(keys, key), drawn(values, value)}, codecs);
+  };
+}
+
+}  // namespace weir::detail

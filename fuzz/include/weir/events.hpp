@@ -1,0 +1,96 @@
+// Input for a search, from RapidCheck generators:
+//
+//   weir::events("orders", weir::names(), any_order(), {.duplicates = true})
+//
+// The generators say what a key and a value can be. Weir arranges them into the streams that break
+// topologies: a few hot keys among fresh ones, equal timestamps, times on the edges of the
+// topology's windows, and disorder inside and beyond their grace periods.
+#pragma once
+
+#include <rapidcheck.h>
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "weir/detail/event_source.hpp"
+#include "weir/random.hpp"
+#include "weir/topology.hpp"
+
+namespace weir {
+
+// `hot` keys are a few that come again and again. Topics with one generator have the same ones, so
+// that their records meet in a join. A `fresh` key never comes twice in its topic.
+enum class Keys : std::uint8_t { mixed, hot, fresh };
+
+// What a topic's producers can do. The search never goes beyond it.
+struct EventShape {
+  Keys keys = Keys::mixed;
+  // In one run.
+  int most_records = 40;
+  // How far a record's time can be behind an earlier one's. By default, any amount.
+  std::optional<Duration> disorder;
+  // The usual time between two records. By default it suits the topology's windows.
+  std::optional<Duration> spacing;
+  bool equal_timestamps = true;
+
+  // An earlier record comes again, with its timestamp, as far as `disorder` allows.
+  bool duplicates = false;
+  // Null values, null keys, and values with broken bytes.
+  bool tombstones = false;
+  bool null_keys = false;
+  bool undecodable = false;
+};
+
+// For input that events() cannot describe, such as a payment that follows its order.
+class Script {
+ public:
+  template <class K, class V>
+  void add(const std::string& topic, const NewRecord<K, V>& record) {
+    records_.push_back(detail::encoded(
+        record, detail::codecs_for(layout_, detail::Place::input, topic, TestSerdes<K, V>())));
+  }
+
+  // For Weir's own use.
+  Script(const Layout& layout, std::vector<InputRecord>& records)
+      : layout_(layout), records_(records) {}
+
+ private:
+  const Layout& layout_;
+  std::vector<InputRecord>& records_;
+};
+
+// From events() or scripted().
+struct Events {
+  // For Weir's own use.
+  std::string topic;
+  EventShape shape;
+  std::function<detail::MakeRecord(const Layout&)> bind;
+  std::function<void(Script&)> script;
+};
+
+// K and V are the types that the topology reads the topic as, and its serdes write them.
+template <class K, class V>
+Events events(const std::string& topic, rc::Gen<K> keys, rc::Gen<V> values,
+              const EventShape& shape = {}) {
+  return {topic, shape,
+          [topic, keys = std::move(keys), values = std::move(values)](const Layout& layout) {
+            return detail::record_maker(layout, topic, keys, values);
+          }};
+}
+
+// `write` is called for each run, and draws with RapidCheck's `*generator`. Its records keep their
+// order, keys and times; shrinking only leaves some out.
+inline Events scripted(std::function<void(Script&)> write) { return {.script = std::move(write)}; }
+
+// Keys that read well in a report: the prefix and a number below a thousand.
+rc::Gen<std::string> names(const std::string& prefix = "k");
+
+// For RegisteredTopology::inputs.
+std::function<std::vector<InputRecord>(Random&)> inputs_for(TopologyFactory topology,
+                                                            std::vector<Events> all);
+
+}  // namespace weir

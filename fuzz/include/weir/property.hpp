@@ -1,0 +1,81 @@
+// Property tests, for GoogleTest:
+//
+//   TEST(OrderTotals, SurviveFaults) {
+//     weir::expect_holds({
+//         .topology = order_totals,
+//         .inputs = {weir::events("orders", weir::names(), any_order())},
+//         .config = {{"processing.guarantee", "exactly_once_v2"}},
+//     });
+//   }
+//
+// Each run has new input, a new cluster and new faults, and is held to the built-in properties. A
+// failure is shrunk and saved as a scenario file, which from then on runs first.
+//
+// Runs take place in child processes, so what they write to variables is not seen by the test.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <source_location>
+#include <string>
+#include <vector>
+
+#include "weir/checks.hpp"
+#include "weir/config.hpp"
+#include "weir/events.hpp"
+#include "weir/finished_run.hpp"
+
+namespace weir {
+
+struct PropertyTest {
+  TopologyFactory topology;
+  std::vector<Events> inputs;
+  // Give production's. The search picks the cache's size and the commit interval, unless it has
+  // them.
+  Config config;
+  Checks checks;
+  // Called after each run. It fails by EXPECT_*, ASSERT_*, RC_ASSERT or an exception.
+  std::function<void(const FinishedRun&)> invariant;
+  // Moves stream time past every window at the end of each run, so that all final results are out.
+  bool close_windows = false;
+
+  // The search picks what these two leave open.
+  std::map<std::string, std::int32_t> partitions;
+  std::optional<int> instances;
+  // Whose partitioner places the keys of an input topic; Java's by default.
+  std::map<std::string, ProducerKind> producers;
+  // Faults to leave out, by the names in a report.
+  std::vector<std::string> without;
+
+  // WEIR_RUNS and WEIR_SEED override these. WEIR_TIME_BUDGET and WEIR_JOBS can be set too.
+  std::int64_t runs = 200;
+  std::uint64_t seed = 0;
+
+  // What saved files call the topology: its registered name, for `weir replay` to run them.
+  std::string name;
+  // Where failures are saved. By default, counterexamples/SUITE.TEST beside the test's source file.
+  std::string folder;
+};
+
+// Adds a failure to the running test if the property does not hold.
+void expect_holds(const PropertyTest& test,
+                  std::source_location where = std::source_location::current());
+
+struct PropertyResult {
+  // A built-in property's name, "invariant", "crash" or "hang". Empty if all held.
+  std::string failed;
+  // The path of the scenario that shows it.
+  std::string counterexample;
+  // Of the search; none if a saved scenario failed.
+  std::int64_t runs = 0;
+  std::string report;
+};
+
+// The same search, for a test that expects it to find something. Throws Error if the test itself is
+// wrong.
+PropertyResult search(const PropertyTest& test,
+                      std::source_location where = std::source_location::current());
+
+}  // namespace weir

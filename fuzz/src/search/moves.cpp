@@ -1,0 +1,42 @@
+#include "search/moves.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "topology/layout.hpp"
+
+namespace weir {
+
+Moves moves_named(const std::vector<std::string>& names) {
+  Moves moves;
+  for (const std::string& name : names) {
+    const auto* found = std::ranges::find(move_names, name);
+    if (found == move_names.end()) {
+      throw Error(fmt::format("a search has no fault '{}' to go without. It has {}.", name,
+                              fmt::join(move_names, ", ")));
+    }
+    moves.set(static_cast<std::size_t>(found - move_names.begin()));
+  }
+  return moves;
+}
+
+Moves idle_moves(const Layout& layout, bool transactional, bool has_effects) {
+  const std::vector<StoreSpec>& stores = layout.graph().stores;
+  const auto has_windows = [](const StoreSpec& store) {
+    return store.logged && store.kind == StoreKind::window;
+  };
+  const bool writes =
+      std::ranges::count(layout.topics(), TopicRole::changelog, &TopicLayout::role) > 0 ||
+      std::ranges::count(layout.graph().nodes, NodeKind::sink, &NodeSpec::kind) > 0;
+  Moves idle;
+  idle[index_of(Move::expire_transaction)] = !transactional;
+  idle[index_of(Move::delete_expired)] = std::ranges::none_of(stores, has_windows);
+  idle[index_of(Move::fill_disk)] = std::ranges::none_of(stores, &StoreSpec::persistent);
+  idle[index_of(Move::exception)] = idle[index_of(Move::fail_send)] = !writes;
+  idle[index_of(Move::fail_effect)] = !has_effects;
+  return idle;
+}
+
+}  // namespace weir

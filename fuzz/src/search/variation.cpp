@@ -1,0 +1,102 @@
+#include "search/variation.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace weir {
+namespace {
+
+constexpr const char* cache_key = "statestore.cache.max.bytes";
+constexpr const char* commit_key = "commit.interval.ms";
+
+bool suits(const Scenario& scenario, const Topology& topology) {
+  try {
+    layout_for(scenario, topology);
+    return true;
+  } catch (const TopologyError&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+Variation::Variation(Scenario base, Freedom freedom)
+    : base_(std::move(base)), freedom_(std::move(freedom)) {
+  base_.steps.clear();
+  const Topology topology = base_.topology();
+  std::vector<std::int32_t> wanted{3, 2, 2, 3, 4, 1};
+  std::vector<std::int32_t> fixed;
+  for (const NodeSpec& node : topology.graph().nodes) {
+    if (node.partitions) fixed.push_back(*node.partitions);
+    if (node.kind == NodeKind::source && !node.repartition && !node.global)
+      inputs_.insert(node.topic);
+  }
+  for (const std::string& topic : inputs_) {
+    if (!freedom_.partitions.contains(topic)) wanted = {base_.topics.at(topic).partitions};
+  }
+  for (const std::vector<std::int32_t>& counts : {wanted, fixed}) {
+    if (!input_counts_.empty()) break;
+    std::ranges::copy_if(counts, std::back_inserter(input_counts_), [&](std::int32_t count) {
+      set_partitions(base_, count);
+      return suits(base_, topology);
+    });
+  }
+  set_partitions(base_, input_counts_.empty() ? wanted.front() : input_counts_.front());
+  layout_for(base_, topology);
+}
+
+Scenario Variation::draw(Random& random) const {
+  Scenario scenario = base_;
+  scenario.seed = random.next() >> 33;
+  for (const std::string& key : open_keys()) {
+    if (random.one_in(3)) continue;
+    scenario.config.set(key, random.one_in(2) ? "0" : key == cache_key ? "1024" : "500");
+  }
+  if (freedom_.instances) scenario.instances = random.pick(std::array{1, 2, 2, 3, 3, 4});
+  if (freedom_.partitions.empty()) return scenario;
+  set_partitions(scenario, random.pick(input_counts_));
+  for (const std::string& topic : freedom_.partitions) {
+    if (!inputs_.contains(topic) && random.one_in(3))
+      scenario.topics.at(topic).partitions = static_cast<std::int32_t>(random.between(1, 4));
+  }
+  return scenario;
+}
+
+std::vector<std::string> Variation::open_keys() const {
+  const auto is_open = [&](const char* key) {
+    return freedom_.config && !base_.config.properties().contains(key);
+  };
+  std::vector<std::string> keys;
+  if (is_open(cache_key) && is_open("cache.max.bytes.buffering")) keys.emplace_back(cache_key);
+  if (is_open(commit_key)) keys.emplace_back(commit_key);
+  return keys;
+}
+
+void Variation::adopt_partitions(Scenario& scenario, const Scenario& other) const {
+  const std::int32_t count = inputs_.empty() ? 0 : other.topics.at(*inputs_.begin()).partitions;
+  if (std::ranges::count(input_counts_, count) > 0) set_partitions(scenario, count);
+  for (const std::string& topic : freedom_.partitions) {
+    if (!inputs_.contains(topic))
+      scenario.topics.at(topic).partitions = other.topics.at(topic).partitions;
+  }
+}
+
+void Variation::set_partitions(Scenario& scenario, std::int32_t count) const {
+  for (const std::string& topic : freedom_.partitions) scenario.topics.at(topic).partitions = count;
+}
+
+void fit_partitions(std::vector<InputRecord>& records, const Scenario& scenario) {
+  for (InputRecord& record : records) {
+    const auto topic = scenario.topics.find(record.topic);
+    if (record.partition && topic != scenario.topics.end())
+      *record.partition %= topic->second.partitions;
+  }
+}
+
+Layout layout_for(const Scenario& scenario, const Topology& topology) {
+  std::map<std::string, std::int32_t> partitions;
+  for (const auto& [name, topic] : scenario.topics) partitions[name] = topic.partitions;
+  return {topology, "app", partitions};
+}
+
+}  // namespace weir

@@ -1,0 +1,53 @@
+// Healthy clusters differ too, and most mistakes need nothing else to show.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "scenario/scenario.hpp"
+#include "topology/layout.hpp"
+#include "weir/random.hpp"
+
+namespace weir {
+
+// What a search may choose anew for each run. The rest is as its base scenario has it.
+struct Freedom {
+  // The cache's size and the commit interval, where the base sets none.
+  bool config = false;
+  bool instances = false;
+  // The topics whose numbers of partitions are open.
+  std::set<std::string> partitions;
+};
+
+class Variation {
+ public:
+  // Throws TopologyError if no numbers of partitions suit the topology.
+  Variation(Scenario base, Freedom freedom);
+
+  Scenario draw(Random& random) const;
+  // The base, with the numbers of partitions that most runs have.
+  const Scenario& typical() const { return base_; }
+  // The config keys that draw() may set.
+  std::vector<std::string> open_keys() const;
+  // Takes over those of `other`'s counts that draw() could have chosen.
+  void adopt_partitions(Scenario& scenario, const Scenario& other) const;
+
+ private:
+  void set_partitions(Scenario& scenario, std::int32_t count) const;
+
+  Scenario base_;
+  Freedom freedom_;
+  // The topics that tasks read. All have the same count: two that a processor or a merge brings
+  // together would otherwise fail for no fault of the topology.
+  std::set<std::string> inputs_;
+  std::vector<std::int32_t> input_counts_;
+};
+
+// Folds the partitions that records name into those that their topics have.
+void fit_partitions(std::vector<InputRecord>& records, const Scenario& scenario);
+
+Layout layout_for(const Scenario& scenario, const Topology& topology);
+
+}  // namespace weir

@@ -1,0 +1,99 @@
+#include "scenario/read_faults.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "scenario/limits.hpp"
+#include "scenario/spellings.hpp"
+#include "weir/test_driver.hpp"
+
+namespace weir {
+namespace {
+
+using Kind = sim::Fault::Kind;
+
+template <class Enum>
+void read_choice(const Field& body, std::string_view name, std::string_view what,
+                 std::span<const std::string_view> names, Enum& into) {
+  if (const auto field = body.find(name)) into = static_cast<Enum>(field->choice(what, names));
+}
+
+Duration read_period(const Field& period) {
+  if (period.duration() > sim::longest_fault) period.fail("a fault can last at most a day");
+  return period.duration();
+}
+
+void allow_fields_of(const Field& body, const sim::Fault& fault) {
+  if (fault.kind == Kind::crash) {
+    body.allow_only({"instance", "at", "disk"});
+  } else if (fault.kind == Kind::exception) {
+    body.allow_only({"instance", "after"});
+  } else if (fault.kind == Kind::fill_disk) {
+    body.allow_only({"instance"});
+  } else if (fault.kind == Kind::fail_send) {
+    body.allow_only({"instance", "error"});
+  } else if (fault.kind == Kind::lose_commit) {
+    body.allow_only({"instance", "applied", "for"});
+  } else {
+    body.allow_only({"instance", "at"});
+  }
+}
+
+}  // namespace
+
+int read_instance(const Field& body) {
+  return static_cast<int>(body.at("instance").integer(0, max_instances - 1));
+}
+
+step::Inject read_fault(const Field& body, Kind kind) {
+  sim::Fault fault{kind};
+  allow_fields_of(body, fault);
+  read_choice(body, "at", "fault point", fault_point_names, fault.at);
+  read_choice(body, "disk", "disk fate", disk_fate_names, fault.disk);
+  read_choice(body, "error", "error", send_error_names, fault.error);
+  if (const auto after = body.find("after")) fault.after = after->integer(0);
+  if (const auto applied = body.find("applied")) fault.applied = applied->boolean();
+  if (kind == Kind::lose_commit) {
+    const std::optional<Field> period = body.find("for");
+    fault.silence = period ? read_period(*period) : LostCommit().silence;
+  }
+  if (!fault.strikes_brokers() || fault.waits()) return {read_instance(body), fault};
+  if (const auto instance = body.find("instance"))
+    instance->fail("this strikes the brokers, so an instance is named only with a point in 'at'");
+  return {0, fault};
+}
+
+step::SkewClock read_skew_clock(const Field& body) {
+  body.allow_only({"instance", "by"});
+  const Field by = body.at("by");
+  if (by.json().is_number()) {
+    const std::int64_t most = sim::longest_fault.count();
+    return {read_instance(body), Duration(by.integer(-most, most))};
+  }
+  if (!by.is_string() || !by.string().starts_with('-'))
+    return {read_instance(body), read_period(by)};
+  const nlohmann::json size = by.string().substr(1);
+  return {read_instance(body), -read_period(Field(size, by.path()))};
+}
+
+step::Outage read_outage(const Field& body) {
+  body.allow_only({"for"});
+  return {read_period(body.at("for"))};
+}
+
+step::Slow read_slow(const Field& body) {
+  body.allow_only({"topic", "partition", "for"});
+  step::Slow slow{.topic = body.at("topic").topic_name(), .period = read_period(body.at("for"))};
+  if (const auto partition = body.find("partition"))
+    slow.partition = static_cast<std::int32_t>(partition->integer(0, max_partitions - 1));
+  return slow;
+}
+
+step::FailEffect read_fail_effect(const Field& body) {
+  body.allow_only({"name", "error"});
+  step::FailEffect fail;
+  if (const auto name = body.find("name")) fail.name = name->string();
+  read_choice(body, "error", "error", effect_error_names, fail.error);
+  return fail;
+}
+
+}  // namespace weir

@@ -1,0 +1,52 @@
+#include "broker/broker.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "support/time.hpp"
+
+namespace weir::sim {
+
+Broker::Broker(Scheduler& events)
+    : scheduler(events),
+      offsets(events),
+      transactions(events, process_, offsets, changed),
+      come_back_(events, nullptr, [this] { come_back(); }),
+      end_delays_(events, nullptr, [this] { end_delays(); }) {}
+
+void Broker::go_down(Duration period) {
+  scheduler.trace().tell("the brokers go down for {} ms", period.count());
+  process_.freeze();
+  down_until_ = std::max(down_until_, after(scheduler.now(), period));
+  come_back_.post_at(down_until_, TimerKind::timeout);
+}
+
+void Broker::come_back() {
+  if (scheduler.now() < down_until_) return;
+  scheduler.trace().tell("the brokers are back");
+  process_.thaw();
+  // A client that has had no answer for its session time-out joins again.
+  for (auto& [name, each] : groups_) {
+    if (scheduler.random().one_in(2)) each.rebalance();
+  }
+  changed.notify();
+}
+
+void Broker::slow_down(const TopicPartition& partition, Duration period) {
+  Timestamp& until = slow_until_[partition];
+  until = std::max(until, after(scheduler.now(), period));
+  end_delays();
+}
+
+bool Broker::is_slow(const TopicPartition& partition) const {
+  return slow_until_.contains(partition);
+}
+
+void Broker::end_delays() {
+  const auto is_over = [&](const auto& entry) { return entry.second <= scheduler.now(); };
+  if (std::erase_if(slow_until_, is_over) > 0) changed.notify();
+  if (!slow_until_.empty())
+    end_delays_.post_at(std::ranges::min(std::views::values(slow_until_)), TimerKind::timeout);
+}
+
+}  // namespace weir::sim

@@ -1,0 +1,57 @@
+#include "cluster/foreign_producer.hpp"
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "weir/serde.hpp"
+
+namespace weir::sim {
+
+std::int32_t partition_by(ProducerKind producer, BytesView key, std::int32_t partitions) {
+  if (producer == ProducerKind::java) return partition_for(key, partitions);
+  const uLong hash = crc32_z(0, reinterpret_cast<const Bytef*>(key.data()), key.size());
+  return static_cast<std::int32_t>(hash % static_cast<uLong>(partitions));
+}
+
+Partition& ForeignProducer::append(const InputRecord& input, const Verdict* transaction) {
+  Topic* topic = broker_.topics.find(input.topic);
+  if (topic == nullptr) throw InvalidStep("the topology has no topic '" + input.topic + "'");
+  const auto count = static_cast<std::int32_t>(topic->partitions.size());
+  const ProducerKind kind =
+      kinds_.contains(input.topic) ? kinds_.at(input.topic) : ProducerKind::java;
+  // librdkafka takes an empty key for none.
+  const bool keyed = input.key && (kind == ProducerKind::java || !input.key->empty());
+  std::int32_t partition = 0;
+  if (input.partition) {
+    partition = *input.partition;
+  } else {
+    partition = keyed ? partition_by(kind, *input.key, count)
+                      : static_cast<std::int32_t>(null_keys_++ % count);
+  }
+  if (partition < 0 || partition >= count) {
+    throw InvalidStep(fmt::format("topic '{}' has no partition {}", input.topic, partition));
+  }
+  Record record{input.key, input.value, input.timestamp.value_or(broker_.scheduler.now()),
+                input.headers};
+  const RecordView view = record.view();
+  broker_.scheduler.trace().mix(partition, view.key.value_or("null"), view.value.value_or("null"),
+                                view.timestamp);
+  bytes_ += 1 + std::ssize(view.key.value_or("")) + std::ssize(view.value.value_or(""));
+  Partition& log = topic->partitions[static_cast<std::size_t>(partition)];
+  log.append(std::move(record), transaction, 0);
+  return log;
+}
+
+void ForeignProducer::append_aborted(std::span<const InputRecord> inputs) {
+  static constexpr Verdict aborted = Verdict::aborted;
+  std::vector<Partition*> written;
+  for (const InputRecord& input : inputs) {
+    Partition* log = &append(input, &aborted);
+    if (std::ranges::count(written, log) == 0) written.push_back(log);
+  }
+  for (Partition* log : written) log->append_marker(&aborted);
+}
+
+}  // namespace weir::sim

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+
+#include "client/client.hpp"
+#include "cluster/recorder.hpp"
+#include "cluster/site.hpp"
+#include "disk/disk.hpp"
+#include "runtime/instance.hpp"
+
+namespace weir::sim {
+
+class VirtualClock final : public Clock {
+ public:
+  explicit VirtualClock(const Scheduler& scheduler) : scheduler_(scheduler) {}
+  Timestamp wall() override { return std::max<Timestamp>(scheduler_.now() + skew_.count(), 0); }
+  Timestamp steady() override { return scheduler_.now(); }
+  void set_skew(Duration skew) { skew_ = skew; }
+
+ private:
+  const Scheduler& scheduler_;
+  Duration skew_{0};
+};
+
+class SeededEntropy final : public Entropy {
+ public:
+  explicit SeededEntropy(Random& random) : random_(random) {}
+  std::uint64_t next() override { return random_.next(); }
+
+ private:
+  Random& random_;
+};
+
+// One process, from its start to its exit or death: the engine, and all the ports around it.
+struct Life {
+  Life(int number, Site& site, Disk& disk, Clock& clock, Traps& traps);
+
+  Recorder recorder;
+  Client client;
+  std::unique_ptr<Log> decorated;
+  std::unique_ptr<Storage> storage;
+  SeededEntropy entropy;
+  Instance instance;
+  bool stopping = false;
+  // When it began to start or to stop, and until when a fault kept it from the brokers.
+  Timestamp waiting_since;
+  Timestamp hindered_until = no_timestamp;
+};
+
+}  // namespace weir::sim

@@ -1,0 +1,38 @@
+#include "cluster/services.hpp"
+
+#include <algorithm>
+
+#include "weir/effect.hpp"
+
+namespace weir::sim {
+
+const Journal::Call& Services::answer(int instance, const detail::EffectCall& effect) {
+  std::optional<EffectError> error;
+  const auto mishap = std::ranges::find_if(armed_, [&](const Mishap& each) {
+    return each.effect.empty() || each.effect == effect.name;
+  });
+  if (mishap != armed_.end()) {
+    error = mishap->error;
+    armed_.erase(mishap);
+    ++journal_.faults["fail_effect"];
+  }
+
+  Journal::Call call{std::string(effect.name), std::string(effect.id)};
+  std::string_view outcome = "it takes effect";
+  try {
+    if (error == EffectError::failed)
+      throw RetryableError(fmt::format("the call of effect '{}' failed", effect.name));
+    call.reply = effect.stand_in();
+    call.took_effect =
+        !effect.idempotency_key || known_keys_.emplace(call.name, *effect.idempotency_key).second;
+    if (!call.took_effect) outcome = "the service knows its key";
+    if (error) throw EffectTimeout(fmt::format("the call of effect '{}' timed out", effect.name));
+  } catch (...) {
+    call.error = std::current_exception();
+    outcome = call.took_effect ? "it takes effect, but times out" : "it fails";
+  }
+  trace_.tell("instance {} calls '{}' for {}: {}", instance, effect.name, effect.id, outcome);
+  return journal_.calls.emplace_back(std::move(call));
+}
+
+}  // namespace weir::sim

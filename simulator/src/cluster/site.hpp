@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "broker/broker.hpp"
+#include "cluster/journal.hpp"
+#include "cluster/services.hpp"
+#include "config/settings.hpp"
+#include "ports/environment.hpp"
+#include "weir/topology.hpp"
+
+namespace weir::sim {
+
+// Puts a log of its own between an instance and its client, to give answers that the brokers here
+// do not.
+using LogDecorator = std::function<std::unique_ptr<Log>(Log&)>;
+
+// What all hosts of a cluster share.
+struct Site {
+  TopologyFactory topology;
+  Settings settings;
+  const Layout& layout;
+  // Of the layout's topology.
+  std::string description;
+  Broker& broker;
+  Services& services;
+  Journal& journal;
+  Logger& logger;
+  LogDecorator decorate_log;
+};
+
+}  // namespace weir::sim

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <exception>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "weir/test_topics.hpp"
+
+namespace weir {
+
+// A run that has come to rest, as an invariant sees it. Wrong names and types throw Error, as with
+// a driver. Inside EXPECT_EQ, a call with two types needs parentheses around it.
+class FinishedRun {
+ public:
+  // In the order produced, without what was aborted or cannot be decoded.
+  template <class K, class V>
+  std::vector<TestRecord<K, V>> input(const std::string& topic,
+                                      const TestSerdes<K, V>& with = {}) const {
+    const detail::Codecs serdes = codecs(detail::Place::input, topic, with);
+    std::vector<TestRecord<K, V>> records;
+    for (const detail::RawRecord& raw : detail::input_of(cluster_, topic)) {
+      try {
+        records.push_back(detail::decoded<K, V>({raw}, serdes).front());
+      } catch (const std::exception&) {
+        continue;
+      }
+    }
+    return records;
+  }
+
+  // What a read_committed consumer gets, in the order written.
+  template <class K, class V>
+  std::vector<TestRecord<K, V>> output(const std::string& topic,
+                                       const TestSerdes<K, V>& with = {}) const {
+    const detail::Codecs serdes = codecs(detail::Place::output, topic, with);
+    return detail::decoded<K, V>(detail::read_all(cluster_, topic), serdes);
+  }
+  // An output topic as each key's last value, without deleted and null keys.
+  template <class K, class V>
+  std::map<K, V> table(const std::string& topic, const TestSerdes<K, V>& with = {}) const {
+    return detail::last_values(output(topic, with));
+  }
+  // Its unexpired content, over all partitions.
+  template <class K, class V>
+  std::map<K, V> store(const std::string& name, const TestSerdes<K, V>& with = {}) const {
+    const detail::Codecs serdes = codecs(detail::Place::store, name, with);
+    return detail::last_values(detail::decoded<K, V>(detail::entries_of(cluster_, name), serdes));
+  }
+
+  // In committed work, as Kafka Streams' dropped-records metric counts them.
+  std::int64_t dropped() const { return detail::drops_of(cluster_); }
+  // How often that Effect has taken effect, for each id.
+  std::map<std::string, std::int64_t> effects(const std::string& name) const {
+    return detail::effects_of(cluster_, name);
+  }
+
+  // For Weir's own use.
+  explicit FinishedRun(const sim::Cluster& cluster) : cluster_(cluster) {}
+
+ private:
+  template <class K, class V>
+  detail::Codecs codecs(detail::Place place, const std::string& name,
+                        const TestSerdes<K, V>& with) const {
+    return detail::codecs_for(detail::layout_of(cluster_), place, name, with);
+  }
+
+  const sim::Cluster& cluster_;
+};
+
+}  // namespace weir

@@ -1,0 +1,39 @@
+#include "driver/drops.hpp"
+
+#include <fmt/format.h>
+
+#include "runtime/drop_report.hpp"
+
+namespace weir {
+
+std::vector<std::string> report_drops(const sim::Cluster& cluster, const Printer& print) {
+  const Layout& layout = cluster.layout();
+  const std::vector<NodeSpec>& nodes = layout.graph().nodes;
+  DropReport report(layout.graph(), [&](const TopicPartition& partition, Offset offset) {
+    NodeId source = 0;
+    while (nodes[source].kind != NodeKind::source ||
+           layout.topic_name_of(source) != partition.topic)
+      ++source;
+    const Record& record = cluster.broker().topics.at(partition).at(offset).record;
+    return fmt::format(", with key {}", print.key(record.key, nodes[source].key->format()));
+  });
+
+  for_each_committed(cluster.journal(), [&](const sim::Attempt&, const sim::Happening& done) {
+    using enum sim::Happening::Kind;
+    if (done.kind == consumed) report.consumed(done.task, done.subject, done.number);
+    if (done.kind == time_reached) report.time_reached(done.task, done.subject, done.number);
+    if (done.kind == dropped) report.dropped(done.task, done.subject, done.reason, done.number);
+    if (done.kind != record_reached) return;
+    const Origin origin{layout.topic(done.origin_topic).name, done.task.partition,
+                        done.origin_offset};
+    report.record_reached(done.task, done.subject, done.number, done.has_key,
+                          origin.offset < 0 ? Origin() : origin);
+  });
+  for (const auto& [place, reason] : cluster.journal().global_drops) {
+    const auto& [node, partition, offset] = place;
+    report.dropped_from_global(node, reason, partition, offset);
+  }
+  return report.lines();
+}
+
+}  // namespace weir

@@ -1,0 +1,195 @@
+// The run's input goes through healthy clusters again: one record at a time with no cache, and then
+// a partition at a time, in two opposite orders. So each pair of partitions is tried both ways.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "properties/checkers.hpp"
+#include "properties/outputs.hpp"
+
+namespace weir {
+namespace {
+
+using Input = sim::Journal::Input;
+// Each is dealt with before the next one comes.
+using Batches = std::vector<std::vector<Input>>;
+// By topic and key.
+using LastValues = std::map<std::pair<std::string, Bytes>, Bytes>;
+
+LastValues last_values(const sim::Cluster& cluster) {
+  LastValues values;
+  for (const auto& [sink, entry] : outputs_of(cluster)) {
+    const Record& record = entry->record;
+    if (!record.key) continue;
+    if (record.value) {
+      values.insert_or_assign({sink->topic, *record.key}, *record.value);
+    } else {
+      values.erase({sink->topic, *record.key});
+    }
+  }
+  return values;
+}
+
+// Stretches of the input, over each of which event time moves by at most `lag`.
+Batches stretches_of(const std::deque<Input>& inputs, std::optional<Duration> lag) {
+  Batches stretches;
+  Timestamp now = 0;
+  Timestamp began = 0;
+  for (const Input& input : inputs) {
+    now = std::max(now, input.log->at(input.offset).record.timestamp);
+    if (stretches.empty() || (lag && now - began > lag->count())) {
+      stretches.emplace_back();
+      began = now;
+    }
+    stretches.back().push_back(input);
+  }
+  return stretches;
+}
+
+// Whether the run itself owes the same results: nothing but order and timing can have swayed it.
+bool is_comparable(const sim::Cluster& cluster, std::optional<Duration> lag) {
+  const sim::Journal& journal = cluster.journal();
+  if (!cluster.any_live() || journal.any_task_advanced ||
+      cluster.settings().max_task_idle.count() > 0 ||
+      (!cluster.settings().exactly_once && journal.may_repeat()) ||
+      std::ranges::any_of(journal.calls, [](const auto& call) { return call.error != nullptr; }))
+    return false;
+  for (const sim::Attempt& attempt : journal.attempts) {
+    using enum sim::Happening::Kind;
+    for (const sim::Happening& happening : attempt.happenings) {
+      if (happening.kind == alarm_rang || happening.kind == clock_read) return false;
+    }
+  }
+  Timestamp now = 0;
+  Timestamp rested_at = 0;
+  return !lag || std::ranges::all_of(journal.inputs, [&](const Input& input) {
+    now = std::max(now, input.log->at(input.offset).record.timestamp);
+    if (input.after_rest) rested_at = now;
+    return now - rested_at <= lag->count();
+  });
+}
+
+class Comparison {
+ public:
+  Comparison(const sim::Cluster& cluster, const Evidence& evidence, Findings& findings)
+      : cluster_(cluster), evidence_(evidence), findings_(findings) {}
+
+  void run() {
+    Batches singly;
+    for (const Input& input : cluster_.journal().inputs) singly.push_back({input});
+    Config uncached = cluster_.options().config;
+    uncached.set("statestore.cache.max.bytes", "0");
+    const std::optional<LastValues> expected = results(singly, uncached, one_at_a_time);
+    if (!expected) return;
+
+    std::vector<const sim::Partition*> order;
+    for (const Input& input : cluster_.journal().inputs) {
+      if (std::ranges::count(order, input.log) == 0) order.push_back(input.log);
+    }
+    compare_by_partition(order, *expected);
+    std::ranges::reverse(order);
+    if (order.size() > 1) compare_by_partition(order, *expected);
+    if (is_comparable(cluster_, evidence_.checks.partition_lag))
+      compare(*expected, last_values(cluster_), "in this run");
+  }
+
+ private:
+  static constexpr std::string_view one_at_a_time = "when each record is dealt with as it comes";
+
+  void compare_by_partition(std::span<const sim::Partition* const> order,
+                            const LastValues& expected) {
+    if (findings_.violation()) return;
+    Batches batches;
+    for (const auto& stretch :
+         stretches_of(cluster_.journal().inputs, evidence_.checks.partition_lag)) {
+      for (const sim::Partition* log : order) {
+        std::ranges::copy_if(stretch, std::back_inserter(batches.emplace_back()),
+                             [&](const Input& input) { return input.log == log; });
+      }
+    }
+    std::vector<std::string> names;
+    for (const sim::Partition* log : order)
+      names.push_back(fmt::format("{}/{}", log->name().topic, log->name().partition));
+    const std::string words =
+        order.size() == 1
+            ? "when several records are read between two commits"
+            : fmt::format("when the partitions are read in the order {}", fmt::join(names, ", "));
+    if (const auto actual = results(batches, cluster_.options().config, words))
+      compare(expected, *actual, words);
+    if (!findings_.violation() || !cluster_.options().story) return;
+    cluster_.options().story("then the same input again, " + words + ":");
+    for (const std::string& line : story_) cluster_.options().story("  " + line);
+  }
+
+  // Nothing if the instance stopped.
+  std::optional<LastValues> results(const Batches& batches, const Config& config,
+                                    std::string_view when) {
+    const sim::ClusterOptions& like = cluster_.options();
+    sim::ClusterOptions options{like.topology, config, like.partitions, like.seed};
+    if (like.story) options.story = [this](std::string_view line) { story_.emplace_back(line); };
+    sim::Cluster cluster(options);
+    cluster.start(0);
+    cluster.settle();
+    story_.clear();
+    for (const std::vector<Input>& batch : batches) {
+      for (const auto& [log, offset, after_rest] : batch) {
+        const Record& record = log->at(offset).record;
+        cluster.produce({log->name().topic, record.key, record.value, record.timestamp,
+                         log->name().partition, record.headers});
+      }
+      cluster.settle();
+    }
+    for (std::size_t round = 0; cluster.idles_for_now(round); ++round) {
+      cluster.advance(cluster.settings().max_task_idle);
+      cluster.settle();
+    }
+    try {
+      if (const std::exception_ptr error = cluster.hosts().at(0).error())
+        std::rethrow_exception(error);
+    } catch (const BufferFull&) {
+      return std::nullopt;
+    } catch (const std::exception& error) {
+      findings_.fail({Property::order_independent, "error",
+                      fmt::format("the application stops {}: {}", when, error.what())});
+      return std::nullopt;
+    }
+    return last_values(cluster);
+  }
+
+  void compare(const LastValues& expected, const LastValues& actual, std::string_view when) {
+    const auto [a, b] = std::ranges::mismatch(expected, actual);
+    if (a == expected.end() && b == actual.end()) return;
+    const auto& place =
+        b == actual.end() || (a != expected.end() && a->first < b->first) ? a->first : b->first;
+    const NodeSpec& sink =
+        *std::ranges::find_if(evidence_.layout.graph().nodes, [&](const NodeSpec& node) {
+          return node.kind == NodeKind::sink && node.topic == place.first;
+        });
+    const auto in_words = [&](const LastValues& values) {
+      return values.contains(place) ? evidence_.print.value(values.at(place), sink.value->format())
+                                    : "nothing";
+    };
+    findings_.fail({Property::order_independent, place.first,
+                    fmt::format("for key {}, topic '{}' ends with {} {}, but with {} {}",
+                                evidence_.print.key(place.second, sink.key->format()), place.first,
+                                in_words(expected), one_at_a_time, in_words(actual), when)});
+  }
+
+  const sim::Cluster& cluster_;
+  const Evidence& evidence_;
+  Findings& findings_;
+  // Of the last results().
+  std::vector<std::string> story_;
+};
+
+}  // namespace
+
+void check_order_independent(const sim::Cluster& cluster, const Evidence& evidence,
+                             Findings& findings) {
+  if (!cluster.journal().inputs.empty()) Comparison(cluster, evidence, findings).run();
+}
+
+}  // namespace weir
