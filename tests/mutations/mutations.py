@@ -3,6 +3,7 @@
 Builds each mutant in SCRATCH, and searches the same subjects on each until one fails.
 """
 
+import functools
 import json
 import shutil
 import subprocess
@@ -30,20 +31,24 @@ def mutated(mutant: Mutant) -> dict[str, str]:
     return files
 
 
-def build(scratch: Path, changed: dict[str, str]) -> Path:
-    """Writes only what differs, so that only that is compiled again."""
+@functools.cache
+def sources() -> dict[str, bytes]:
+    """Read once, so that work on the source can go on meanwhile."""
     listed = subprocess.check_output(
         ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"], cwd=ROOT, text=True
     )
-    for name in filter(None, listed.split("\0")):
-        source, copy = ROOT / name, scratch / name
-        if not source.is_file():
-            continue
-        content = changed[name].encode() if name in changed else source.read_bytes()
+    return {n: (ROOT / n).read_bytes() for n in listed.split("\0") if (ROOT / n).is_file()}
+
+
+def build(scratch: Path, changed: dict[str, str]) -> Path:
+    """Writes only what differs, so that only that is compiled again."""
+    for name, original in sources().items():
+        copy = scratch / name
+        content = changed[name].encode() if name in changed else original
         if not copy.exists() or copy.read_bytes() != content:
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(content)
-            shutil.copymode(source, copy)
+            shutil.copymode(ROOT / name, copy)
     built = subprocess.run([scratch / "scripts/build"], capture_output=True, text=True, check=False)
     if built.returncode != 0:
         sys.exit(f"the copy in {scratch} does not build:\n{built.stdout}{built.stderr}")
