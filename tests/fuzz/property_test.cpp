@@ -154,6 +154,26 @@ TEST_F(Properties, ShrinkingKeepsToTheAssertionThatFailed) {
   EXPECT_EQ(record_count(saved(result)), 12);
 }
 
+TEST_F(Properties, ShrinkingKeepsToWhatTheTestDeclares) {
+  test_.config = {};
+  test_.invariant = expect_each_record_counted_once;
+  test_.partitions = {{"in", 3}};
+  test_.without = {"crash"};
+  const PropertyResult result = search(test_);
+  ASSERT_EQ(result.failed, "invariant");
+  EXPECT_THAT(result.report, Not(HasSubstr("crashes")));
+  EXPECT_EQ(saved(result).topics.at("in").partitions, 3);
+  EXPECT_EQ(search(test_).runs, 0);
+
+  test_.inputs = {events("in", names(), names(), {.keys = Keys::fresh, .duplicates = true})};
+  test_.invariant = [](const FinishedRun& run) {
+    std::set<Timestamp> times;
+    for (const auto& record : run.input<Text, Text>("in")) times.insert(record.timestamp);
+    EXPECT_LT(times.size(), 9);
+  };
+  EXPECT_THAT(keys_of(saved(search_afresh())), SizeIs(9));
+}
+
 TEST_F(Properties, AProcessThatDiesStillLeavesAScenario) {
   const std::map<Text, std::function<void()>> deaths{
       {"the process ends with", [] { std::raise(SIGSEGV); }},
@@ -225,6 +245,7 @@ TEST_F(Properties, AGreenRunWarnsOfWhatItNeverReached) {
     return builder.build();
   };
   test_.inputs[0].shape.disorder = 0ms;
+  test_.checks.require = {Property::effects_once};
   test_.runs = 1;
   EXPECT_THAT(search(test_).report,
               AllOf(HasSubstr("warning: topic 'rows' never had any input"),
@@ -232,6 +253,7 @@ TEST_F(Properties, AGreenRunWarnsOfWhatItNeverReached) {
                     HasSubstr("warning: nothing was ever written to topic 'joined'"),
                     HasSubstr("warning: no window of 'endless' ever closed"),
                     HasSubstr("warning: no record ever came too late for a window of 'endless'"),
+                    HasSubstr("warning: no weir::Effect was ever called"),
                     HasSubstr("warning: these faults never struck:")));
 }
 

@@ -208,6 +208,15 @@ TEST(Effects, OneThatTimesOutTakesEffectTwiceUnlessItHasAKey) {
   }
 }
 
+TEST(Effects, FailuresThatATestMadeUpAreNotHeldAgainstTheTopology) {
+  ClusterDriver cluster(charging(true), {.config = {{"task.timeout.ms", "100"}}});
+  for (int times = 0; times < 2; ++times) cluster.fail_effect("charge");
+  cluster.input<Text, Text>("in").pipe("o1", "books");
+  cluster.start(0);
+  EXPECT_EQ(cluster.effects("charge"), (Counts{{"o1", 1}}));
+  EXPECT_THAT(cluster, HoldsProperties());
+}
+
 TEST(Effects, ABudgetAllowsRepeats) {
   ClusterDriver cluster(charging(false),
                         {.config = exactly_once(), .checks = {.effect_repeats = 1}});

@@ -114,6 +114,22 @@ TEST(OrderIndependent, LetsNoPartitionTrailByMoreThanItsBudget) {
   EXPECT_THAT(with_lag(5000ms), StartsWith("order_independent"));
 }
 
+TEST(OrderIndependent, ComparesWhatAnAdvanceReleased) {
+  ClusterDriver cluster(built([](StreamsBuilder& builder) {
+                          builder.stream<Text, Text>("in")
+                              .group_by([](const Text&) { return Text("all"); })
+                              .windowed_by(tumbling(1s).emit(EmitStrategy::on_close))
+                              .reduce(std::plus<>())
+                              .to_stream()
+                              .to("out");
+                        }),
+                        {.partitions = 2, .checks = {.require = {Property::order_independent}}});
+  cluster.input<Text, Text>("in").pipe_all({{"a", "x", 0, {}, 0}, {"b", "y", 1, {}, 1}});
+  EXPECT_THAT(cluster, HoldsProperties());
+  cluster.advance_stream_time(1s);
+  EXPECT_THAT(cluster.violation(), Optional(StartsWith("order_independent")));
+}
+
 TEST(BoundedState, HoldsAtEachBudgetAndFailsJustBelow) {
   const auto with = [](const StateBudget& budget) {
     return verdict(counts, {.partitions = 2, .checks = {.state = {{"counts", budget}}}},

@@ -3,7 +3,8 @@
 //   const weir::Effect<Order> charge({.name = "charge", .perform = call_the_bank});
 //   orders.for_each([charge](const std::string& id, const Order& order) { charge(id, order); });
 //
-// No commit can take such a call back, so a crash repeats it. The simulator never performs one. It
+// No commit can take such a call back, so it is repeated after a crash, and after any other return
+// to the last commit, such as a later call that fails. The simulator never performs one. It
 // counts each, and can make it fail, or succeed and yet time out.
 #pragma once
 

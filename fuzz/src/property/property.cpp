@@ -54,6 +54,7 @@ void pin_cluster(const PropertyTest& test, Search& search) {
       throw Error(fmt::format("topic '{}' cannot have {} partitions", topic, count));
     search.base.topics.at(topic).partitions = count;
   }
+  search.keeps_partitions = !test.partitions.empty();
   search.freedom.instances = !test.instances;
   search.base.instances = test.instances.value_or(1);
   if (search.base.instances < 1 || search.base.instances > max_instances)

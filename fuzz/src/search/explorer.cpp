@@ -58,6 +58,9 @@ class Explorer {
     result.never_reached = never_reached(
         result.coverage, layout_, Settings::from(config.set("application.id", "app")).exactly_once,
         search_.without);
+    if (asks_for(search_.base.checks, Property::effects_once) && result.coverage.effect_calls == 0)
+      result.never_reached.emplace_back(
+          "no weir::Effect was ever called, so effects_once saw nothing");
     result.seconds = seconds_since(start_);
     result.interrupted_by = Interruption::signal();
     return result;
@@ -103,7 +106,8 @@ class Explorer {
 
     const Counterexample whole{std::move(*alone.scenario), std::move(*alone.failure)};
     const Shrinking how{
-        variation_.open_keys(), search_.reshapes_input, [&](const Scenario& best) {
+        variation_.open_keys(), search_.reshapes_input, search_.keeps_partitions, search_.without,
+        [&](const Scenario& best) {
           progress_.show(fmt::format("run {} failed; shrunk to {} steps and {} records so far",
                                      number + 1, best.steps.size(), record_count(best)));
         }};

@@ -24,6 +24,8 @@ struct Search {
   Stage stage;
   // Whether shrinking may give records other keys and times.
   bool reshapes_input = true;
+  // Whether the counterexample must have the partitions that it was found with.
+  bool keeps_partitions = false;
 };
 
 // Leaves the cache, the commit interval, the instances and all partitions to the search.

@@ -162,13 +162,14 @@ std::vector<Bytes> keys_of(const Scenario& scenario) {
   return keys;
 }
 
-void replace_key(Scenario& scenario, const Bytes& from, const Bytes& to) {
-  std::set<std::string> topics;
+void replace_key(Scenario& scenario, const std::set<std::string>& topics, const Bytes& from,
+                 const Bytes& to) {
+  std::set<std::string> with_both;
   for_each_record(scenario, [&](const InputRecord& record) {
-    if (record.key == to) topics.insert(record.topic);
+    if (record.key == to && topics.contains(record.topic)) with_both.insert(record.topic);
   });
   for_each_record(scenario, [&](InputRecord& record) {
-    if (record.key == from && topics.contains(record.topic)) record.key = to;
+    if (record.key == from && with_both.contains(record.topic)) record.key = to;
   });
 }
 

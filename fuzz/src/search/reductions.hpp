@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -35,8 +36,9 @@ std::vector<Step> plainer_than(const Step& step);
 
 // The shortest first.
 std::vector<Bytes> keys_of(const Scenario& scenario);
-// Only in the topics that have both, since other topics may have other serdes.
-void replace_key(Scenario& scenario, const Bytes& from, const Bytes& to);
+// Only in those of `topics` that have both, since other topics may have other serdes.
+void replace_key(Scenario& scenario, const std::set<std::string>& topics, const Bytes& from,
+                 const Bytes& to);
 
 // Of records and of advances of stream time; sorted, each once.
 std::vector<Timestamp> times_of(const Scenario& scenario);

@@ -135,7 +135,7 @@ std::filesystem::path save_counterexample(const Counterexample& counterexample,
                                           const std::filesystem::path& folder, std::string stem) {
   const Failure& failure = counterexample.failure;
   Scenario scenario = counterexample.scenario;
-  scenario.name = "a counterexample to " + failure.property;
+  scenario.name = counterexample_name(failure.property);
   scenario.comment = failure.message;
   const std::string text = write_scenario(scenario);
 

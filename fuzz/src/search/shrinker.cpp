@@ -1,6 +1,7 @@
 #include "search/shrinker.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "process/interruption.hpp"
@@ -15,11 +16,25 @@ using namespace std::chrono_literals;
 constexpr std::int64_t budget = 4'000'000;
 constexpr std::int64_t cost_of_hang = budget / 40;
 
-// Keys that never repeat may be ids, and two records with one id are another bug.
-bool repeats_a_key(const Scenario& scenario) {
-  std::set<std::pair<std::string, Bytes>> seen;
-  return std::ranges::any_of(produced_records(scenario), [&](const InputRecord& record) {
-    return record.key && !seen.emplace(record.topic, *record.key).second;
+// In any other topic the keys may be ids, and two records with one id are another bug. A duplicate
+// of a whole record says nothing.
+std::set<std::string> topics_that_repeat_keys(const Scenario& scenario) {
+  std::set<std::string> topics;
+  std::map<std::pair<std::string, Bytes>, InputRecord> firsts;
+  for (const InputRecord& record : produced_records(scenario)) {
+    if (record.key &&
+        firsts.try_emplace({record.topic, *record.key}, record).first->second != record)
+      topics.insert(record.topic);
+  }
+  return topics;
+}
+
+bool uses_any(const Scenario& scenario, Moves moves) {
+  return std::ranges::any_of(scenario.steps, [&](const Step& step) {
+    const auto* inject = std::get_if<step::Inject>(&step.action);
+    if (inject == nullptr || inject->fault.kind != sim::Fault::Kind::crash) return false;
+    return moves[index_of(Move::crash)] ||
+           (moves[index_of(Move::lost_disk)] && inject->fault.disk == DiskFate::lost);
   });
 }
 
@@ -29,7 +44,7 @@ class Shrinker {
       : best_(std::move(found)),
         stage_(std::move(stage)),
         how_(how),
-        merges_keys_(how.reshapes_input && repeats_a_key(best())) {
+        keyed_topics_(topics_that_repeat_keys(best())) {
     if (best_.failure.property == "hang") stage_.patience = std::min(stage_.patience, 500ms);
   }
 
@@ -43,9 +58,9 @@ class Shrinker {
       remove_in_chunks([&] { return best().steps.size(); }, remove_steps);
       shrink_cluster();
       simplify_steps();
-      if (record_count(best()) <= few_records) {
-        if (merges_keys_) merge_keys();
-        if (how_.reshapes_input) shrink_times();
+      if (how_.reshapes_input && record_count(best()) <= few_records) {
+        merge_keys();
+        shrink_times();
       }
       shrunk = weight_of(best()) < before;
     }
@@ -64,7 +79,8 @@ class Shrinker {
     if (!may_go_on()) return false;
     Scenario candidate = best();
     change(candidate);
-    if (weight_of(candidate) >= weight_of(best())) return false;
+    if (weight_of(candidate) >= weight_of(best()) || uses_any(candidate, how_.without))
+      return false;
     if (record_count(candidate) > 500) seeds = 1;
     for (std::uint64_t seed = 0; seed < seeds && may_go_on(); ++seed) {
       if (seed > 0) candidate.seed = seed - 1;
@@ -139,8 +155,10 @@ class Shrinker {
   }
 
   void shrink_cluster() {
-    for (const std::int32_t partitions : {1, 2, 3})
+    for (const std::int32_t partitions : {1, 2, 3}) {
+      if (how_.keeps_partitions) break;
       try_changed([&](Scenario& scenario) { limit_partitions(scenario, partitions); });
+    }
     for (int gone = best().instances; gone >= 0; --gone)
       try_changed([&](Scenario& scenario) { remove_instance(scenario, gone); });
     for (const std::string& key : how_.open_keys)
@@ -161,7 +179,10 @@ class Shrinker {
     const std::vector<Bytes> keys = keys_of(best());
     for (std::size_t from = keys.size(); from-- > 1;) {
       for (std::size_t to = 0; to < from; ++to) {
-        if (try_changed([&](Scenario& all) { replace_key(all, keys[from], keys[to]); }, 1)) break;
+        const auto merge = [&](Scenario& all) {
+          replace_key(all, keyed_topics_, keys[from], keys[to]);
+        };
+        if (try_changed(merge, 1)) break;
       }
     }
   }
@@ -191,7 +212,7 @@ class Shrinker {
   Counterexample best_;
   Stage stage_;
   const Shrinking& how_;
-  bool merges_keys_;
+  std::set<std::string> keyed_topics_;
   std::int64_t budget_ = budget;
 };
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "search/moves.hpp"
 #include "search/trial.hpp"
 
 namespace weir {
@@ -18,6 +19,9 @@ struct Shrinking {
   std::vector<std::string> open_keys;
   // Whether records may get other keys and times, or only be left out.
   bool reshapes_input = true;
+  bool keeps_partitions = false;
+  // No fault may turn into one of these.
+  Moves without;
   std::function<void(const Scenario& best)> progress;
 };
 

@@ -179,6 +179,15 @@ RehearsalOptions watched(const Stage& stage) {
   return options;
 }
 
+// Any other scenario may be meant to take long.
+void watch_for_saved_hang(const Scenario& scenario) {
+  if (scenario.name == counterexample_name("hang")) allow_time_for(scenario, Stage().patience);
+}
+
+std::string counterexample_name(const std::string& property) {
+  return "a counterexample to " + property;
+}
+
 Failure failure_from(const Death& death) {
   if (death.hung) return {"hang", "", "one step keeps the processor busy without end"};
   Failure failure{"crash", death.cause, "the process ends with " + death.cause};

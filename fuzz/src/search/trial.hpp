@@ -55,6 +55,11 @@ std::optional<Telling> tell_alone(const Scenario& scenario, const Stage& stage);
 // For a child process: the stage's options, with a watch on the time that each step takes.
 RehearsalOptions watched(const Stage& stage);
 
+// For a child process that replays a counterexample: ends it if it hangs, as the search did.
+void watch_for_saved_hang(const Scenario& scenario);
+
+std::string counterexample_name(const std::string& property);
+
 Failure failure_from(const Death& death);
 
 }  // namespace weir

@@ -93,6 +93,8 @@ void ScenarioRun::judge() {
     warnings_.push_back(*shut_down_);
     return;
   }
+  if (!cluster_.any_live() && !cluster_.journal().inputs.empty())
+    warnings_.emplace_back("no instance runs at the end, so the input may not all have been read");
   if (!failure_ && asks_for(scenario_.checks, Property::order_independent)) {
     check_order_independent(cluster_, evidence, findings);
     fail_on(findings);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "kernel/fault.hpp"
 #include "weir/effect.hpp"
 
 namespace weir::sim {
@@ -21,12 +22,15 @@ const Journal::Call& Services::answer(int instance, const detail::EffectCall& ef
   std::string_view outcome = "it takes effect";
   try {
     if (error == EffectError::failed)
-      throw RetryableError(fmt::format("the call of effect '{}' failed", effect.name));
+      throw RetryableError(
+          fmt::format("the call of effect '{}' failed {}", effect.name, injected_mark));
     call.reply = effect.stand_in();
     call.took_effect =
         !effect.idempotency_key || known_keys_.emplace(call.name, *effect.idempotency_key).second;
     if (!call.took_effect) outcome = "the service knows its key";
-    if (error) throw EffectTimeout(fmt::format("the call of effect '{}' timed out", effect.name));
+    if (error)
+      throw EffectTimeout(
+          fmt::format("the call of effect '{}' timed out {}", effect.name, injected_mark));
   } catch (...) {
     call.error = std::current_exception();
     outcome = call.took_effect ? "it takes effect, but times out" : "it fails";

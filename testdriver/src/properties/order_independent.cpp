@@ -146,6 +146,11 @@ class Comparison {
       cluster.advance(cluster.settings().max_task_idle);
       cluster.settle();
     }
+    // Or what the run's own advance released would never be compared.
+    if (const Timestamp to = cluster_.journal().advanced_to; to != no_timestamp) {
+      cluster.advance_stream_time(to);
+      cluster.settle();
+    }
     try {
       if (const std::exception_ptr error = cluster.hosts().at(0).error())
         std::rethrow_exception(error);
