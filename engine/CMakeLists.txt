@@ -51,6 +51,7 @@ weir_library(weir_core
   src/operators/window_aggregation.cpp
   src/ports/status.cpp
   src/runtime/advance_tracker.cpp
+  src/runtime/changelog_rounds.cpp
   src/runtime/collector.cpp
   src/runtime/commit.cpp
   src/runtime/drop_report.cpp

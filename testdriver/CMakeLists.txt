@@ -6,6 +6,7 @@ weir_library(weir_testdriver
   src/driver/test_driver.cpp
   src/driver/test_topics.cpp
   src/properties/advances.cpp
+  src/properties/answers.cpp
   src/properties/at_least_once.cpp
   src/properties/bounded_state.cpp
   src/properties/checkers.cpp

@@ -236,6 +236,63 @@ TEST_F(Properties, ClosingTheWindowsBringsOutEveryFinalResult) {
   EXPECT_EQ(result.failed, "") << result.report;
 }
 
+std::set<Text> keys_in(const FinishedRun& run) {
+  std::set<Text> keys;
+  for (const auto& record : run.input<Text, Text>("in")) keys.insert(*record.key);
+  return keys;
+}
+
+void expect_each_key_in_store_done(const FinishedRun& run) {
+  std::set<Text> keys;
+  for (const auto& [key, count] : run.store<Text, std::int64_t>("done")) keys.insert(key);
+  EXPECT_EQ(keys, keys_in(run));
+}
+
+const KeyValueStoreSpec<Text, std::int64_t> waiting{.name = "waiting"};
+const KeyValueStoreSpec<Text, std::int64_t> done{.name = "done"};
+const TimersSpec<Text> delays{.name = "delays"};
+
+class Delay : public Processor<Text, Text> {
+  void init(Context& context) override {
+    timers_ = context.timers(
+        delays, [&context](const Text& key, Timestamp) { context.store(done).put(key, 1); });
+  }
+  void process(const Record& record, Context& context) override {
+    if (context.store(waiting).get(record.key)) return;
+    context.store(waiting).put(record.key, 1);
+    timers_.set(record.key, record.timestamp + 10);
+  }
+  Timers<Text> timers_;
+};
+
+TEST_F(Properties, AtLeastOnceLosesNoWorkThatABufferOrATimerHandsToAStore) {
+  const std::vector<std::function<void(StreamsBuilder&)>> topologies{
+      [](StreamsBuilder& builder) {
+        builder.table<Text, Text>("in")
+            .suppress(until_time_limit(48h))
+            .to_stream()
+            .group_by_key()
+            .count("done");
+      },
+      [](StreamsBuilder& builder) {
+        builder.stream<Text, Text>("in").process([] { return Delay(); },
+                                                 {.stores = {waiting, done, delays}});
+      }};
+  test_.config = {};
+  test_.invariant = expect_each_key_in_store_done;
+  test_.close_windows = true;
+  test_.runs = 300;
+  for (const auto& build : topologies) {
+    test_.topology = [&] {
+      StreamsBuilder builder;
+      build(builder);
+      return builder.build();
+    };
+    const PropertyResult result = search_afresh();
+    EXPECT_EQ(result.failed, "") << result.report;
+  }
+}
+
 TEST_F(Properties, AGreenRunWarnsOfWhatItNeverReached) {
   test_.topology = [] {
     StreamsBuilder builder;

@@ -28,7 +28,7 @@ def reopening_at(offsets: str) -> tuple[Edit, ...]:
     return (
         before(
             "runtime/owned_task.hpp",
-            "  void send_changelogs();",
+            "  void finish_commit(",
             "std::vector<Offset> carried;\n"
             "std::vector<Offset> place() const {\n"
             f"  return running() ? {offsets} : std::vector<Offset>();\n"
@@ -202,6 +202,15 @@ MUTANTS = (
                 "state/committed_values.cpp",
                 "if (entry.value != -1)",
                 "if (entry.value != -1 && !entry.is_clock)",
+            ),
+        ),
+    ),
+    Mutant(
+        "changelogs-in-any-order",
+        "Under at-least-once, a buffer's changelog gets ahead of the store that it feeds",
+        (
+            Edit(
+                "runtime/commit.cpp", "changelogs_(channels.member == nullptr)", "changelogs_(true)"
             ),
         ),
     ),

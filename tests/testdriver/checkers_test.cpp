@@ -193,6 +193,18 @@ TEST_F(Checkers, SuppressSeesAMissingResult) {
   EXPECT_THAT(verdict(check_suppress), HasSubstr("never sent the result"));
 }
 
+TEST_F(Checkers, AtLeastOnceSeesAStoreAheadOfOneThatItFeeds) {
+  run({});
+  const Graph& graph = cluster_->layout().graph();
+  auto& writes = attempt_with_output().changelog_of;
+  sim::Attempt::Writes& upstream = writes.at(*graph.store_named("windows"));
+  --upstream.landed;
+  EXPECT_EQ(verdict(check_at_least_once), "held");
+  ++upstream.landed;
+  --writes.at(*graph.store_named("final-store")).landed;
+  EXPECT_THAT(verdict(check_at_least_once), HasSubstr("of store 'final-store', which that feeds"));
+}
+
 Topology global_join() {
   StreamsBuilder builder;
   const auto rows = builder.global_table<std::string, std::string>("rows", {}, {.store = "global"});

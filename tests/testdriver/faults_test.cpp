@@ -217,6 +217,13 @@ TEST(Effects, FailuresThatATestMadeUpAreNotHeldAgainstTheTopology) {
   EXPECT_THAT(cluster, HoldsProperties());
 }
 
+TEST(Effects, AKeyThatTwoIdsShareLosesOneOfThem) {
+  TopologyTestDriver driver(charging(true), once);
+  for (const char* id : {"o1", "o2"}) driver.input<Text, Text>("in").pipe(id, "books");
+  EXPECT_THAT(driver.violation(),
+              Optional(HasSubstr("never took effect for o2: its idempotency key books")));
+}
+
 TEST(Effects, ABudgetAllowsRepeats) {
   ClusterDriver cluster(charging(false),
                         {.config = exactly_once(), .checks = {.effect_repeats = 1}});

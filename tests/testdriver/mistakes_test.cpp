@@ -1,5 +1,8 @@
 // The properties that judge a topology and not the engine. Each fails on its mistake, and holds on
 // what is merely unusual.
+#include <unordered_set>
+#include <weir/effect.hpp>
+#include <weir/json.hpp>
 #include <weir/matchers.hpp>
 #include <weir/streams.hpp>
 
@@ -114,6 +117,39 @@ TEST(OrderIndependent, LetsNoPartitionTrailByMoreThanItsBudget) {
   EXPECT_THAT(with_lag(5000ms), StartsWith("order_independent"));
 }
 
+TEST(OrderIndependent, MeasuresTheLagByExtractedTimes) {
+  const TopologyFactory topology = built([](StreamsBuilder& builder) {
+    builder
+        .stream<Text, Text>(
+            "in", {.timestamp = [](const Text& time) { return Timestamp{std::stoll(time)}; }})
+        .group_by([](const Text&) { return Text("all"); })
+        .reduce(std::plus<>())
+        .to_stream()
+        .to("out");
+  });
+  const DriverOptions asked{.partitions = 2, .checks = {.partition_lag = 5s}};
+  EXPECT_EQ(verdict(topology, asked, {{"a", "0", 0, {}, 0}, {"b", "5001", 0, {}, 1}}), "held");
+  EXPECT_NE(verdict(topology, asked, {{"a", "0", 0, {}, 0}, {"b", "5000", 9000, {}, 1}}), "held");
+}
+
+TEST(OrderIndependent, GoesByValuesAndNotByTheirBytes) {
+  const TopologyFactory topology = built([](StreamsBuilder& builder) {
+    builder.stream<Text, Text>("in")
+        .group_by([](const Text&) { return Text("all"); })
+        .aggregate([] { return std::unordered_set<Text>(); },
+                   [](const Text&, const Text& value, std::unordered_set<Text> all) {
+                     all.insert(value);
+                     return all;
+                   })
+        .to_stream()
+        .to("out");
+  });
+  EXPECT_EQ(
+      verdict(topology, {.partitions = 2, .checks = {.require = {Property::order_independent}}},
+              {{"a", "x", 0, {}, 0}, {"b", "y", 1, {}, 1}}),
+      "held");
+}
+
 TEST(OrderIndependent, ComparesWhatAnAdvanceReleased) {
   ClusterDriver cluster(built([](StreamsBuilder& builder) {
                           builder.stream<Text, Text>("in")
@@ -152,6 +188,39 @@ TEST(ResultDeadline, SeesAWindowThatOnlyAnotherPartitionHasPassed) {
   EXPECT_THAT(verdict(final_counts, options, records), StartsWith("result_deadline"));
   options.config.set("idle.advance.ms", "2000");
   EXPECT_EQ(verdict(final_counts, options, records), "held");
+}
+
+const Effect<Text, Text> look_up({.name = "look-up",
+                                  .perform = std::identity(),
+                                  .stand_in = std::identity()});
+const KeyValueStoreSpec<Text, Text> latest{.name = "latest"};
+
+// Its members save calls and writes, and decide no result.
+class Thrifty : public ValueProcessor<Text, Text> {
+  void process(const Record& record, Context& context) override {
+    if (!known_.contains(record.key)) {
+      known_[record.key] = look_up(record.key, record.key);
+      context.store(latest).put(record.key, record.key);
+    }
+    if (++records_ % 2 == 0) context.wall_clock();
+    context.forward(known_[record.key] + look_up(record.value, record.value));
+  }
+  std::map<Text, Text> known_;
+  int records_ = 0;
+};
+
+TEST(ExactlyOnce, LetsMembersPassThatDecideNoResult) {
+  ClusterDriver cluster(built([](StreamsBuilder& builder) {
+                          builder.stream<Text, Text>("in")
+                              .process_values([] { return Thrifty(); }, {.stores = {latest}})
+                              .to("out");
+                        }),
+                        {.config = exactly_once()});
+  cluster.input<Text, Text>("in").pipe("k", "1", 1);
+  cluster.crash(0);
+  cluster.start(0);
+  cluster.input<Text, Text>("in").pipe("k", "2", 2);
+  EXPECT_THAT(cluster, HoldsProperties());
 }
 
 TEST(Deterministic, SeesACounterThatOutlivesTheRun) {

@@ -34,7 +34,8 @@ Flow add_stream_table_join(const Flow& stream, const Flow& table, const Joining&
     node.stores = {builder.add_store({.name = as.store.empty() ? node.name + "-Buffer" : as.store,
                                       .kind = StoreKind::join_buffer,
                                       .key = input.key ? input.key : table.key,
-                                      .value = input.value})};
+                                      .value = input.value,
+                                      .holds_for = *grace})};
   }
   builder.require_rows(table.node);
   builder.require_copartitioning(node.name, input.node, table.node, true);

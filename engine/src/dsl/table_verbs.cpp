@@ -81,7 +81,8 @@ Flow add_suppress(const Flow& from, const Suppressed& how) {
                          .kind = StoreKind::suppress_buffer,
                          .key = from.key,
                          .value = from.value,
-                         .windows = rules.time_limit ? std::nullopt : from.windows});
+                         .windows = rules.time_limit ? std::nullopt : from.windows,
+                         .holds_for = rules.time_limit.value_or(Duration(0))});
   builder.require_old_values(from.node);
   return append(from, {.name = name,
                        .kind = NodeKind::suppress,

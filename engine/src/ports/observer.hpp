@@ -102,7 +102,8 @@ class Observer {
                           Timestamp /*wall_clock*/) {}
   // And the answers that it got from outside meanwhile.
   virtual void clock_read(TaskId /*task*/, Timestamp /*wall_clock*/) {}
-  virtual void global_read(TaskId /*task*/, std::span<const detail::StoredRow> /*rows*/,
+  virtual void global_read(TaskId /*task*/, StoreId /*store*/, BytesView /*key*/,
+                           std::span<const detail::StoredRow> /*rows*/,
                            const detail::ScanCursor& /*cursor*/) {}
 
   // Each instance drops such a record for itself, and again whenever it rebuilds the store.

@@ -5,10 +5,12 @@ namespace weir {
 Commit::Commit(std::vector<OwnedTask*> tasks, const Channels& channels)
     : tasks_(std::move(tasks)),
       channels_(channels),
+      changelogs_(channels.member == nullptr),
       phase_(channels.member != nullptr ? Phase::flushing_outputs : Phase::sending_changelogs) {
   for (OwnedTask* task : tasks_) {
     if (task->has_work_in_hand()) tasks_with_work_.push_back(task->tenure().task);
     task->begin_commit(offsets_);
+    task->take_changelogs(changelogs_);
   }
 }
 
@@ -17,10 +19,11 @@ Status Commit::step() {
     case Phase::flushing_outputs:
       return enter(Phase::sending_changelogs, flush());
     case Phase::sending_changelogs:
-      for (OwnedTask* task : tasks_) task->send_changelogs();
+      send_changelogs();
       return enter(Phase::flushing_changelogs, {});
     case Phase::flushing_changelogs:
-      return enter(Phase::sending_offsets, flush());
+      return enter(changelogs_.empty() ? Phase::sending_offsets : Phase::sending_changelogs,
+                   flush());
     case Phase::sending_offsets:
       if (channels_.member != nullptr) {
         return enter(Phase::persisting, channels_.member->commit(offsets_));
@@ -36,6 +39,12 @@ Status Commit::step() {
       break;
   }
   return {};
+}
+
+void Commit::send_changelogs() {
+  for (const auto& [topic, partition, records] : changelogs_.take_next()) {
+    for (const Record& record : records) channels_.collector.send(topic, partition, record.view());
+  }
 }
 
 Status Commit::flush() {

@@ -45,6 +45,7 @@ class Commit {
     done,
   };
 
+  void send_changelogs();
   Status flush();
   Status commit_transaction();
   void reach(Milestone milestone) const;
@@ -52,6 +53,7 @@ class Commit {
 
   std::vector<OwnedTask*> tasks_;
   Channels channels_;
+  ChangelogRounds changelogs_;
   std::vector<CommittedOffset> offsets_;
   std::vector<TaskId> tasks_with_work_;
   Phase phase_;

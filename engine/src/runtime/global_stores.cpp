@@ -48,11 +48,11 @@ Timestamp ObservedOutside::wall_clock() {
 std::optional<detail::StoredRow> ObservedOutside::global_row(StoreId store, BytesView key) {
   const std::optional<Row> row = globals_.rows(store).get(key);
   if (!row) {
-    ports_.observer.global_read(task_, {}, {});
+    ports_.observer.global_read(task_, store, key, {}, {});
     return std::nullopt;
   }
   detail::StoredRow found{.value = Bytes(row->value), .timestamp = row->timestamp};
-  ports_.observer.global_read(task_, {&found, 1}, {});
+  ports_.observer.global_read(task_, store, key, {&found, 1}, {});
   return found;
 }
 
@@ -60,7 +60,7 @@ std::vector<detail::StoredRow> ObservedOutside::global_rows(StoreId store,
                                                             const detail::RowQuery& query,
                                                             detail::ScanCursor& cursor) {
   std::vector<detail::StoredRow> rows = globals_.rows(store).scan(query, cursor);
-  ports_.observer.global_read(task_, rows, cursor);
+  ports_.observer.global_read(task_, store, query.from, rows, cursor);
   return rows;
 }
 

@@ -160,14 +160,12 @@ void OwnedTask::begin_commit(std::vector<CommittedOffset>& offsets) {
   }
 }
 
-void OwnedTask::send_changelogs() {
+void OwnedTask::take_changelogs(ChangelogRounds& rounds) {
   for (const auto& store : task_.stores()) {
-    const std::vector<Record> records = store->take_changelog();
-    if (!records.empty()) logged_.push_back(store.get());
-    for (const Record& record : records) {
-      shared_.collector.send(shared_.layout.changelog_of(store->id()), tenure_.task.partition,
-                             record.view());
-    }
+    std::vector<Record> records = store->take_changelog();
+    if (records.empty()) continue;
+    logged_.push_back(store.get());
+    rounds.add(shared_.layout, tenure_.task, store->id(), std::move(records));
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "config/settings.hpp"
 #include "coordination/control_feed.hpp"
+#include "runtime/changelog_rounds.hpp"
 #include "runtime/collector.hpp"
 #include "runtime/global_stores.hpp"
 #include "runtime/restorer.hpp"
@@ -62,7 +63,7 @@ class OwnedTask {
 
   // A commit calls these in turn.
   void begin_commit(std::vector<CommittedOffset>& offsets);
-  void send_changelogs();
+  void take_changelogs(ChangelogRounds& rounds);
   void finish_commit(bool transactional);
 
   // Before a clean close, with nothing uncommitted.

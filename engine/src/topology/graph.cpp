@@ -17,6 +17,11 @@ std::vector<NodeId> detail::Graph::sources_of(NodeId node) const {
   return sources;
 }
 
+bool detail::Graph::writes(NodeId node, StoreId store) const {
+  return std::ranges::count(nodes[node].stores, store) > 0 &&
+         (nodes[node].kind != NodeKind::processor || stores[store].written_by_processors);
+}
+
 std::optional<StoreId> detail::Graph::store_named(std::string_view name) const {
   const auto found = std::ranges::find(stores, name, &StoreSpec::name);
   if (found == stores.end()) return std::nullopt;

@@ -47,6 +47,8 @@ struct StoreSpec {
   std::optional<TimeWindows> windows;
   // Of a versioned store.
   Duration history{0};
+  // Of a buffer that lets its records go once stream time is this far past them.
+  Duration holds_for{0};
 
   // Off where nobody downstream waits for the writes, as in a join's stores.
   bool cached = true;
@@ -154,6 +156,8 @@ struct Graph {
   // The sources from which records reach `node`, sorted.
   std::vector<NodeId> sources_of(NodeId node) const;
   std::optional<StoreId> store_named(std::string_view name) const;
+  // A processor can also be connected to a store only to read it.
+  bool writes(NodeId node, StoreId store) const;
   // The stores that a look-up in `table` reads.
   std::vector<StoreId> stores_behind(NodeId table) const;
   // Whether the old values of `table` go further than into the changelogs of suppress buffers.

@@ -15,7 +15,9 @@ std::vector<TimeWindows> scales_of(const Graph& graph) {
   std::vector<TimeWindows> scales;
   for (const StoreSpec& store : graph.stores) {
     if (store.windows) scales.push_back(*store.windows);
-    if (store.history.count() > 0) scales.push_back(sliding(Duration(bounded(store.history))));
+    for (const Duration span : {store.history, store.holds_for}) {
+      if (span.count() > 0) scales.push_back(sliding(Duration(bounded(span))));
+    }
   }
   return scales;
 }
@@ -29,7 +31,7 @@ EventTimes::EventTimes(const Graph& graph, Random& random)
       edges_(random.pick(std::array<std::size_t, 3>{0, 3, 6})),
       stragglers_(random.pick(std::array<std::size_t, 4>{0, 2, 3, 5})) {
   const std::vector<TimeWindows> scales = scales_of(graph);
-  // A processor's time-out or a suppression's limit does not show in the graph.
+  // A processor's time-out does not show in the graph.
   if (scales.empty() || random_.one_in(10)) {
     size_ = advance_ = random_.pick(std::array{10, 1000, 10'000, 600'000, 86'400'000});
     return;

@@ -104,6 +104,7 @@ void Rehearsal::come_to_rest() {
 void Rehearsal::close_windows() {
   Timestamp to = after(latest_input_time(cluster()), std::chrono::days(1));
   for (const StoreSpec& store : cluster().layout().graph().stores) {
+    to = after(to, store.holds_for);
     if (!store.windows) continue;
     const TimeWindows& windows = *store.windows;
     for (const Duration part : {windows.size(), windows.size(), windows.grace()})

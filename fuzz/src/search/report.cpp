@@ -36,12 +36,17 @@ std::string_view advice_for(const Counterexample& found) {
                  : "Under at_least_once, work that was not committed is done again. Set "
                    "processing.guarantee to exactly_once_v2, or make a repeat harmless.";
     case Property::liveness:
-      return "The next owner of the task would meet the same record, so no restart helps.";
+      return found.failure.kind == "livelock"
+                 ? ""
+                 : "The next owner of the task would meet the same record, so no restart helps.";
     case Property::key_ownership:
       return "Repartition after changing a key, and after a topic that another partitioner wrote. "
              "If the key is meant to be in several tasks, waive the property for that store.";
     case Property::serde:
-      return "Stores, joins and partitioners go by bytes: give each value one form.";
+      return found.failure.kind.starts_with("equal keys")
+                 ? "Stores, joins and partitioners go by bytes: give each key one form."
+                 : "The serde loses or changes something, as by leaving a field out or narrowing a "
+                   "number.";
     case Property::order_independent:
       return "Kafka keeps order only within a partition, and a cache skips updates. Decide by "
              "timestamps, allow a grace period, or say how far a partition may trail.";
@@ -50,7 +55,8 @@ std::string_view advice_for(const Counterexample& found) {
     case Property::result_deadline:
       return "Stream time moves only with a task's own records. Set idle.advance.ms.";
     case Property::effects_once:
-      return "No commit takes an outside call back. Send an idempotency key with it.";
+      return "No commit takes an outside call back. Send an idempotency key with it, one that "
+             "follows from the record alone, and that no other call has.";
     default:
       return {};
   }
@@ -110,7 +116,9 @@ std::string failure_report(const Counterexample& counterexample, const Telling& 
   const auto& [scenario, failure] = counterexample;
   std::string text = fmt::format("{} FAILED: {}\n", failure.property, failure.message);
   if (telling.remembers) {
-    text += "A second run in the same process goes differently: look for a static variable.\n";
+    text +=
+        "A second run in the same process goes differently: look for a static variable, "
+        "the system's clock or a random number.\n";
   } else if (const std::string_view advice = advice_for(counterexample); !advice.empty()) {
     text += fmt::format("{}\n", advice);
   }

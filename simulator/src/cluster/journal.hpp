@@ -74,6 +74,7 @@ struct Attempt {
   std::map<TaskId, std::int64_t> epochs;
   Writes outputs;
   Writes changelogs;
+  std::map<StoreId, Writes> changelog_of;
 
   // Counts attempts in the order that they ended; 0 while it is under way.
   std::size_t ended_as = 0;
@@ -94,6 +95,9 @@ struct Journal {
   };
 
   struct Page {
+    StoreId store = 0;
+    // The one that was asked for, or where the scan began.
+    Bytes key;
     std::vector<detail::StoredRow> rows;
     detail::ScanCursor cursor;
   };
@@ -104,6 +108,7 @@ struct Journal {
     std::string id;
     // False if it failed, or if the service knew its idempotency key.
     bool took_effect = false;
+    std::optional<std::string> idempotency_key;
     std::any reply;
     std::exception_ptr error;
   };

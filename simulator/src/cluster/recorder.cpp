@@ -72,10 +72,11 @@ void Recorder::clock_read(TaskId task, Timestamp wall_clock) {
   add({.kind = Kind::clock_read, .task = task, .number = wall_clock});
 }
 
-void Recorder::global_read(TaskId task, std::span<const detail::StoredRow> rows,
+void Recorder::global_read(TaskId task, StoreId store, BytesView key,
+                           std::span<const detail::StoredRow> rows,
                            const detail::ScanCursor& cursor) {
   add({.kind = Kind::global_read, .task = task, .number = std::ssize(journal_.pages)});
-  journal_.pages.push_back({{rows.begin(), rows.end()}, cursor});
+  journal_.pages.push_back({store, Bytes(key), {rows.begin(), rows.end()}, cursor});
 }
 
 void Recorder::dropped_from_global(NodeId node, DropReason reason, std::int32_t partition,
@@ -133,7 +134,9 @@ std::any Recorder::call(TaskId task, const detail::EffectCall& effect) {
 WriteTag Recorder::sent(const std::string& producer, const std::string& topic) {
   if (producer != worker_) return 0;
   Attempt& current = attempt();
-  ++(changelog_named(topic) != nullptr ? current.changelogs : current.outputs).sent;
+  const TopicLayout* changelog = changelog_named(topic);
+  ++(changelog != nullptr ? current.changelogs : current.outputs).sent;
+  if (changelog != nullptr) ++current.changelog_of[changelog->store.value_or(0)].sent;
   return current.tag;
 }
 
@@ -143,6 +146,7 @@ void Recorder::landed(WriteTag tag, const TopicPartition& partition) {
   const TopicLayout* changelog = changelog_named(partition.topic);
   ++(changelog != nullptr ? by.changelogs : by.outputs).landed;
   if (changelog == nullptr) return;
+  ++by.changelog_of[changelog->store.value_or(0)].landed;
   for (const auto& [task, epoch] : by.epochs) {
     if (task.partition == partition.partition &&
         std::ranges::count(layout_.subtopology(task).stores, changelog->store) > 0) {

@@ -46,7 +46,8 @@ class Recorder final : public Observer, public WriteListener, public Effects {
   void caches_flushed(TaskId task) override;
   void alarm_rang(TaskId task, NodeId node, std::size_t alarm, Timestamp wall_clock) override;
   void clock_read(TaskId task, Timestamp wall_clock) override;
-  void global_read(TaskId task, std::span<const detail::StoredRow> rows,
+  void global_read(TaskId task, StoreId store, BytesView key,
+                   std::span<const detail::StoredRow> rows,
                    const detail::ScanCursor& cursor) override;
   void dropped_from_global(NodeId node, DropReason reason, std::int32_t partition,
                            Offset offset) override;

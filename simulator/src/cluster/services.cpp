@@ -18,7 +18,9 @@ const Journal::Call& Services::answer(int instance, const detail::EffectCall& ef
     ++journal_.faults["fail_effect"];
   }
 
-  Journal::Call call{std::string(effect.name), std::string(effect.id)};
+  Journal::Call call{.name = std::string(effect.name),
+                     .id = std::string(effect.id),
+                     .idempotency_key = effect.idempotency_key};
   std::string_view outcome = "it takes effect";
   try {
     if (error == EffectError::failed)

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "properties/checkers.hpp"
 #include "properties/consumption.hpp"
@@ -25,6 +26,41 @@ void check_order_of_writes(const sim::Attempt& attempt, Findings& findings) {
   }
 }
 
+// Stores that several nodes write have no one place in the order.
+std::optional<NodeId> only_writer(const Graph& graph, StoreId store) {
+  std::vector<NodeId> writers;
+  for (NodeId node = 0; node < graph.nodes.size(); ++node) {
+    if (graph.writes(node, store)) writers.push_back(node);
+  }
+  return writers.size() == 1 ? std::optional(writers.front()) : std::nullopt;
+}
+
+bool is_fed_from(const Graph& graph, NodeId node, StoreId store) {
+  std::set<NodeId> upstream(graph.nodes[node].parents.begin(), graph.nodes[node].parents.end());
+  while (!upstream.empty()) {
+    const NodeId next = upstream.extract(std::prev(upstream.end())).value();
+    if (graph.writes(next, store)) return true;
+    upstream.insert(graph.nodes[next].parents.begin(), graph.nodes[next].parents.end());
+  }
+  return false;
+}
+
+void check_order_of_stores(const Graph& graph, const sim::Attempt& attempt, Findings& findings) {
+  for (const auto& [behind, lost] : attempt.changelog_of) {
+    const std::optional<NodeId> writer =
+        lost.all_landed() ? std::nullopt : only_writer(graph, behind);
+    for (const auto& [ahead, writes] : attempt.changelog_of) {
+      if (!writer || writes.landed == 0 || !is_fed_from(graph, *writer, ahead)) continue;
+      findings.fail(
+          {Property::at_least_once, "order of stores",
+           fmt::format("instance {} got changelog records of store '{}' into the log, but "
+                       "only {} of the {} of store '{}', which that feeds",
+                       attempt.instance, graph.stores[ahead].name, lost.landed, lost.sent,
+                       graph.stores[behind].name)});
+    }
+  }
+}
+
 void check_none_skipped(Consumption input, Findings& findings) {
   std::ranges::sort(input.consumed);
   for (const Offset offset : input.offered) {
@@ -42,8 +78,10 @@ void check_none_skipped(Consumption input, Findings& findings) {
 }  // namespace
 
 void check_at_least_once(const Evidence& evidence, Findings& findings) {
-  for (const sim::Attempt& attempt : evidence.journal.attempts)
+  for (const sim::Attempt& attempt : evidence.journal.attempts) {
     check_order_of_writes(attempt, findings);
+    check_order_of_stores(evidence.layout.graph(), attempt, findings);
+  }
   for (Consumption& input : consumption_of(evidence))
     check_none_skipped(std::move(input), findings);
   if (findings.violation()) return;

@@ -33,20 +33,62 @@ LastValues last_values(const sim::Cluster& cluster) {
   return values;
 }
 
-// Stretches of the input, over each of which event time moves by at most `lag`.
-Batches stretches_of(const std::deque<Input>& inputs, std::optional<Duration> lag) {
-  Batches stretches;
+// What the topic's timestamp extractor makes of the record, if it has one.
+Timestamp event_time(const Graph& graph, const Input& input, Timestamp so_far) {
+  const auto& [topic, partition] = input.log->name();
+  const Record& record = input.log->at(input.offset).record;
+  const auto source = std::ranges::find_if(graph.nodes, [&name = topic](const NodeSpec& node) {
+    return node.kind == NodeKind::source && node.topic == name && node.extractor;
+  });
+  if (source == graph.nodes.end()) return record.timestamp;
+  Coder key(source->key);
+  Coder value(source->value);
+  try {
+    return source->extractor({key.decode(record.key, {topic, true, record.headers}),
+                              value.decode(record.value, {topic, false, record.headers}),
+                              record.timestamp, record.headers, topic, partition, input.offset},
+                             so_far);
+  } catch (const std::exception&) {
+    return so_far;  // It moves no clock.
+  }
+}
+
+// For each input, the latest event time up to it.
+std::vector<Timestamp> progress_of(const sim::Cluster& cluster) {
+  std::vector<Timestamp> times;
   Timestamp now = 0;
+  for (const Input& input : cluster.journal().inputs)
+    times.push_back(now = std::max(now, event_time(cluster.layout().graph(), input, now)));
+  return times;
+}
+
+// Stretches of the input, over each of which event time moves by at most `lag`.
+Batches stretches_of(const sim::Cluster& cluster, std::optional<Duration> lag) {
+  const std::vector<Timestamp> times = progress_of(cluster);
+  Batches stretches;
   Timestamp began = 0;
-  for (const Input& input : inputs) {
-    now = std::max(now, input.log->at(input.offset).record.timestamp);
-    if (stretches.empty() || (lag && now - began > lag->count())) {
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    if (stretches.empty() || (lag && times[i] - began > lag->count())) {
       stretches.emplace_back();
-      began = now;
+      began = times[i];
     }
-    stretches.back().push_back(input);
+    stretches.back().push_back(cluster.journal().inputs[i]);
   }
   return stretches;
+}
+
+// Two sets can be equal, and be written in different orders.
+bool are_equal(const NodeSpec& sink, BytesView first, BytesView second) {
+  if (first == second) return true;
+  Coder one(sink.value);
+  Coder other(sink.value);
+  try {
+    const void* a = one.decode(first, {sink.topic});
+    const void* b = other.decode(second, {sink.topic});
+    return a != nullptr && b != nullptr && sink.value->equal(a, b) == true;
+  } catch (const std::exception&) {
+    return false;
+  }
 }
 
 // Whether the run itself owes the same results: nothing but order and timing can have swayed it.
@@ -63,13 +105,13 @@ bool is_comparable(const sim::Cluster& cluster, std::optional<Duration> lag) {
       if (happening.kind == alarm_rang || happening.kind == clock_read) return false;
     }
   }
-  Timestamp now = 0;
+  const std::vector<Timestamp> times = progress_of(cluster);
   Timestamp rested_at = 0;
-  return !lag || std::ranges::all_of(journal.inputs, [&](const Input& input) {
-    now = std::max(now, input.log->at(input.offset).record.timestamp);
-    if (input.after_rest) rested_at = now;
-    return now - rested_at <= lag->count();
-  });
+  for (std::size_t i = 0; lag && i < times.size(); ++i) {
+    if (journal.inputs[i].after_rest) rested_at = times[i];
+    if (times[i] - rested_at > lag->count()) return false;
+  }
+  return true;
 }
 
 class Comparison {
@@ -103,8 +145,7 @@ class Comparison {
                             const LastValues& expected) {
     if (findings_.violation()) return;
     Batches batches;
-    for (const auto& stretch :
-         stretches_of(cluster_.journal().inputs, evidence_.checks.partition_lag)) {
+    for (const auto& stretch : stretches_of(cluster_, evidence_.checks.partition_lag)) {
       for (const sim::Partition* log : order) {
         std::ranges::copy_if(stretch, std::back_inserter(batches.emplace_back()),
                              [&](const Input& input) { return input.log == log; });
@@ -164,15 +205,22 @@ class Comparison {
     return last_values(cluster);
   }
 
+  const NodeSpec& sink_of(const std::string& topic) const {
+    return *std::ranges::find_if(evidence_.layout.graph().nodes, [&](const NodeSpec& node) {
+      return node.kind == NodeKind::sink && node.topic == topic;
+    });
+  }
+
   void compare(const LastValues& expected, const LastValues& actual, std::string_view when) {
-    const auto [a, b] = std::ranges::mismatch(expected, actual);
+    const auto [a, b] =
+        std::ranges::mismatch(expected, actual, [&](const auto& one, const auto& other) {
+          return one.first == other.first &&
+                 are_equal(sink_of(one.first.first), one.second, other.second);
+        });
     if (a == expected.end() && b == actual.end()) return;
     const auto& place =
         b == actual.end() || (a != expected.end() && a->first < b->first) ? a->first : b->first;
-    const NodeSpec& sink =
-        *std::ranges::find_if(evidence_.layout.graph().nodes, [&](const NodeSpec& node) {
-          return node.kind == NodeKind::sink && node.topic == place.first;
-        });
+    const NodeSpec& sink = sink_of(place.first);
     const auto in_words = [&](const LastValues& values) {
       return values.contains(place) ? evidence_.print.value(values.at(place), sink.value->format())
                                     : "nothing";

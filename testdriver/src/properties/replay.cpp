@@ -34,6 +34,14 @@ Layout fresh_layout(const Evidence& evidence, Findings& findings) {
           partitions};
 }
 
+// A processor cannot see when a row of its own was written, but in a versioned store.
+StoreContent readable(StoreContent content, const StoreSpec& store) {
+  if (store.written_by_processors && store.kind != StoreKind::versioned) {
+    for (auto& [key, row] : content) row.timestamp = 0;
+  }
+  return content;
+}
+
 class Replay {
  public:
   Replay(const Evidence& evidence, const Layout& layout, Property property, Findings& findings)
@@ -49,13 +57,13 @@ class Replay {
     for_each_committed(evidence_.journal,
                        [&](const sim::Attempt& attempt, const sim::Happening& done) {
                          if (done.kind == Kind::clock_read)
-                           tasks_.at(done.task).will_read(done.number);
+                           tasks_.at(done.task).answers().will_read(done.number);
                          if (done.kind == Kind::global_read) {
-                           tasks_.at(done.task).will_read(
+                           tasks_.at(done.task).answers().will_read(
                                evidence_.journal.pages[static_cast<std::size_t>(done.number)]);
                          }
                          if (done.kind == Kind::effect_called) {
-                           tasks_.at(done.task).will_hear(
+                           tasks_.at(done.task).answers().will_hear(
                                evidence_.journal.calls[static_cast<std::size_t>(done.number)]);
                          }
                          if (done.drives()) repeat(std::exchange(waiting, {&done, attempt.tag}));
@@ -69,10 +77,11 @@ class Replay {
       fresh.task().flush_caches();
       for (const auto& store : fresh.task().stores()) {
         if (!store->spec().logged) continue;
-        const StoreContent logged =
-            rebuild(evidence_, task, store->id(), store->time(), Compaction::undone);
-        const auto differs =
-            first_difference(logged, content_of(*store), store->spec(), evidence_.print);
+        const StoreSpec& spec = store->spec();
+        const auto differs = first_difference(
+            readable(rebuild(evidence_, task, store->id(), store->time(), Compaction::undone),
+                     spec),
+            readable(content_of(*store), spec), spec, evidence_.print);
         if (!differs) continue;
         fail(fmt::format("store '{}' has {} for key {}, but processing each record once gives {}",
                          store->spec().name, differs->first, differs->key, differs->second));
@@ -117,7 +126,7 @@ class Replay {
     if (call.done == nullptr) return;
     FreshTask& fresh = tasks_.at(call.done->task);
     repeat(*call.done, fresh.task());
-    fresh.forget_answers();
+    fresh.answers().end_call();
     for (auto& [topic, partition, record] : fresh.take_outputs())
       expected_[{topic, partition, call.attempt}].push_back(std::move(record));
   }
