@@ -12,6 +12,7 @@ weir_library(weir_testdriver
   src/properties/checkers.cpp
   src/properties/consumption.cpp
   src/properties/effects_once.cpp
+  src/properties/event_times.cpp
   src/properties/evidence.cpp
   src/properties/exactly_once.cpp
   src/properties/grace.cpp

@@ -1,6 +1,7 @@
 #include "runtime/changelog_rounds.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace weir {
@@ -9,11 +10,11 @@ namespace {
 std::size_t stores_downstream(const Graph& graph, const Subtopology& subtopology, StoreId store) {
   std::vector<std::size_t> behind(graph.nodes.size());
   std::size_t most = 0;
-  for (auto id = subtopology.nodes.rbegin(); id != subtopology.nodes.rend(); ++id) {
-    for (const NodeId child : graph.nodes[*id].children)
-      behind[*id] =
-          std::max(behind[*id], behind[child] + (graph.nodes[child].stores.empty() ? 0 : 1));
-    if (graph.writes(*id, store)) most = std::max(most, behind[*id]);
+  for (const NodeId id : std::views::reverse(subtopology.nodes)) {
+    for (const NodeId child : graph.nodes[id].children)
+      behind[id] =
+          std::max(behind[id], behind[child] + (graph.nodes[child].stores.empty() ? 0 : 1));
+    if (graph.writes(id, store)) most = std::max(most, behind[id]);
   }
   return most;
 }

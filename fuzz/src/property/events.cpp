@@ -34,7 +34,7 @@ void require_sound(const Events& events) {
     throw Error(fmt::format("the events of '{}' have a negative duration", events.topic));
 }
 
-Bytes broken(Bytes bytes, Random& random) {
+Bytes broken(const Bytes& bytes, Random& random) {
   switch (random.below(4)) {
     case 0:
       return bytes.substr(0, bytes.size() / 2);
@@ -99,8 +99,7 @@ class Streams {
         earlier.push_back(i);
     }
     if (earlier.empty()) return false;
-    records_.push_back(
-        InputRecord(records_[random_.one_in(2) ? earlier.back() : random_.pick(earlier)]));
+    records_.push_back(records_[random_.one_in(2) ? earlier.back() : random_.pick(earlier)]);
     return true;
   }
 

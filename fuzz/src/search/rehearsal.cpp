@@ -3,7 +3,7 @@
 #include <chrono>
 #include <set>
 
-#include "properties/outputs.hpp"
+#include "properties/event_times.hpp"
 #include "properties/property.hpp"
 #include "support/time.hpp"
 

@@ -121,6 +121,7 @@ struct Verb {
 using Kind = sim::Fault::Kind;
 
 template <Kind kind>
+// NOLINTNEXTLINE(modernize-avoid-c-style-cast): it takes a substituted enumerator for a cast
 constexpr Verb fault_verb{to_string(kind), read_fault_step<kind>};
 
 constexpr auto verbs = std::to_array<Verb>({

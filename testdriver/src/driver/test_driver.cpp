@@ -43,9 +43,7 @@ void TopologyTestDriver::advance_stream_time(TestTime to) {
 
 Timestamp TopologyTestDriver::wall_clock() const { return driver_->cluster().now(); }
 
-std::int64_t TopologyTestDriver::dropped() const {
-  return driver_->cluster().journal().committed_drops();
-}
+std::int64_t TopologyTestDriver::dropped() const { return detail::drops_of(driver_->cluster()); }
 
 std::vector<std::string> TopologyTestDriver::drop_report() const {
   return report_drops(driver_->cluster(), plain_printer());

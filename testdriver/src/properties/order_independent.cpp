@@ -8,6 +8,7 @@
 #include <span>
 
 #include "properties/checkers.hpp"
+#include "properties/event_times.hpp"
 #include "properties/outputs.hpp"
 
 namespace weir {
@@ -33,38 +34,9 @@ LastValues last_values(const sim::Cluster& cluster) {
   return values;
 }
 
-// What the topic's timestamp extractor makes of the record, if it has one.
-Timestamp event_time(const Graph& graph, const Input& input, Timestamp so_far) {
-  const auto& [topic, partition] = input.log->name();
-  const Record& record = input.log->at(input.offset).record;
-  const auto source = std::ranges::find_if(graph.nodes, [&name = topic](const NodeSpec& node) {
-    return node.kind == NodeKind::source && node.topic == name && node.extractor;
-  });
-  if (source == graph.nodes.end()) return record.timestamp;
-  Coder key(source->key);
-  Coder value(source->value);
-  try {
-    return source->extractor({key.decode(record.key, {topic, true, record.headers}),
-                              value.decode(record.value, {topic, false, record.headers}),
-                              record.timestamp, record.headers, topic, partition, input.offset},
-                             so_far);
-  } catch (const std::exception&) {
-    return so_far;  // It moves no clock.
-  }
-}
-
-// For each input, the latest event time up to it.
-std::vector<Timestamp> progress_of(const sim::Cluster& cluster) {
-  std::vector<Timestamp> times;
-  Timestamp now = 0;
-  for (const Input& input : cluster.journal().inputs)
-    times.push_back(now = std::max(now, event_time(cluster.layout().graph(), input, now)));
-  return times;
-}
-
 // Stretches of the input, over each of which event time moves by at most `lag`.
 Batches stretches_of(const sim::Cluster& cluster, std::optional<Duration> lag) {
-  const std::vector<Timestamp> times = progress_of(cluster);
+  const std::vector<Timestamp> times = event_time_after_each_input(cluster);
   Batches stretches;
   Timestamp began = 0;
   for (std::size_t i = 0; i < times.size(); ++i) {
@@ -105,7 +77,7 @@ bool is_comparable(const sim::Cluster& cluster, std::optional<Duration> lag) {
       if (happening.kind == alarm_rang || happening.kind == clock_read) return false;
     }
   }
-  const std::vector<Timestamp> times = progress_of(cluster);
+  const std::vector<Timestamp> times = event_time_after_each_input(cluster);
   Timestamp rested_at = 0;
   for (std::size_t i = 0; lag && i < times.size(); ++i) {
     if (journal.inputs[i].after_rest) rested_at = times[i];

@@ -22,20 +22,4 @@ std::vector<Output> outputs_of(const sim::Cluster& cluster) {
   return outputs;
 }
 
-// From the committed offsets, which know what a timestamp extractor made of the records.
-Timestamp latest_input_time(const sim::Cluster& cluster) {
-  const Layout& layout = cluster.layout();
-  Timestamp latest = no_timestamp;
-  for (const TaskId task : layout.tasks()) {
-    for (const NodeId source : layout.inputs(task)) {
-      if (layout.graph().nodes[source].repartition) continue;
-      const auto committed = cluster.broker().offsets.fetch(layout.application_id(),
-                                                            layout.input_partition(task, source));
-      if (const auto metadata = OffsetMetadata::decode(committed ? committed->metadata : ""))
-        latest = std::max(latest, metadata->partition_time);
-    }
-  }
-  return latest;
-}
-
 }  // namespace weir

@@ -15,7 +15,4 @@ struct Output {
 // All that the application has committed to its output topics, in the order written.
 std::vector<Output> outputs_of(const sim::Cluster& cluster);
 
-// The latest event time among the input that has been committed.
-Timestamp latest_input_time(const sim::Cluster& cluster);
-
 }  // namespace weir

@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "properties/checkers.hpp"
+#include "properties/event_times.hpp"
 #include "properties/outputs.hpp"
 
 namespace weir {

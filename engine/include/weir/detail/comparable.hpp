@@ -21,9 +21,8 @@ constexpr bool parts_compare_by_value<Holder<Parts...>> = (compares_by_value<Par
 // one, and that of pointers goes by address. A JSON document equates 1 and 1.0.
 template <class T>
 constexpr bool compares_by_value() {
-  if constexpr (HasOwnNull<T> || std::is_pointer_v<T> || requires { typename T::element_type; }) {
-    return false;
-  } else if constexpr (!std::equality_comparable<T>) {
+  if constexpr (HasOwnNull<T> || std::is_pointer_v<T> || requires { typename T::element_type; } ||
+                !std::equality_comparable<T>) {
     return false;
   } else if constexpr (requires(const T& range) { std::begin(range); }) {
     using Element = std::iter_value_t<decltype(std::begin(std::declval<const T&>()))>;

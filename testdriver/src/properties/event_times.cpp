@@ -1,0 +1,56 @@
+#include "properties/event_times.hpp"
+
+#include <algorithm>
+
+namespace weir {
+namespace {
+
+using Input = sim::Journal::Input;
+
+// What the topic's timestamp extractor makes of the record, if it has one.
+Timestamp event_time(const Graph& graph, const Input& input, Timestamp so_far) {
+  const auto& [topic, partition] = input.log->name();
+  const Record& record = input.log->at(input.offset).record;
+  const auto source = std::ranges::find_if(graph.nodes, [&name = topic](const NodeSpec& node) {
+    return node.kind == NodeKind::source && node.topic == name && node.extractor;
+  });
+  if (source == graph.nodes.end()) return record.timestamp;
+  Coder key(source->key);
+  Coder value(source->value);
+  try {
+    return source->extractor({key.decode(record.key, {topic, true, record.headers}),
+                              value.decode(record.value, {topic, false, record.headers}),
+                              record.timestamp, record.headers, topic, partition, input.offset},
+                             so_far);
+  } catch (const std::exception&) {
+    return so_far;  // It moves no clock.
+  }
+}
+
+}  // namespace
+
+// From the committed offsets, which know what a timestamp extractor made of the records.
+Timestamp latest_input_time(const sim::Cluster& cluster) {
+  const Layout& layout = cluster.layout();
+  Timestamp latest = no_timestamp;
+  for (const TaskId task : layout.tasks()) {
+    for (const NodeId source : layout.inputs(task)) {
+      if (layout.graph().nodes[source].repartition) continue;
+      const auto committed = cluster.broker().offsets.fetch(layout.application_id(),
+                                                            layout.input_partition(task, source));
+      if (const auto metadata = OffsetMetadata::decode(committed ? committed->metadata : ""))
+        latest = std::max(latest, metadata->partition_time);
+    }
+  }
+  return latest;
+}
+
+std::vector<Timestamp> event_time_after_each_input(const sim::Cluster& cluster) {
+  std::vector<Timestamp> times;
+  Timestamp now = 0;
+  for (const Input& input : cluster.journal().inputs)
+    times.push_back(now = std::max(now, event_time(cluster.layout().graph(), input, now)));
+  return times;
+}
+
+}  // namespace weir

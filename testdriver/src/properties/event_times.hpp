@@ -1,0 +1,15 @@
+// How far a run's input has got in event time, which a timestamp extractor may decide.
+#pragma once
+
+#include <vector>
+
+#include "cluster/cluster.hpp"
+
+namespace weir {
+
+// The latest among the input that has been committed.
+Timestamp latest_input_time(const sim::Cluster& cluster);
+// For each of the journal's inputs, the latest up to it.
+std::vector<Timestamp> event_time_after_each_input(const sim::Cluster& cluster);
+
+}  // namespace weir
