@@ -19,6 +19,13 @@ namespace {
 
 using namespace testing;
 
+// Under the sanitizers a run or a fork takes thirty times as long. The release build does them all.
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::int64_t share = 8;
+#else
+constexpr std::int64_t share = 1;
+#endif
+
 Search search_of(const RegisteredTopology& registered, const char* guarantee, std::int64_t runs) {
   Search search{
       .base = scenario_for(registered), .inputs = registered.inputs, .effort = {.runs = runs}};
@@ -35,8 +42,9 @@ std::string verdict(const SearchResult& result) {
 TEST(Explorer, TheExamplesHoldUnderEveryKindOfFault) {
   for (const RegisteredTopology& example : registered_topologies()) {
     for (const char* guarantee : {"exactly_once_v2", "at_least_once"}) {
-      const SearchResult result = explore(search_of(example, guarantee, 200));
+      const SearchResult result = explore(search_of(example, guarantee, 200 / share));
       EXPECT_EQ(verdict(result), "held") << example.name;
+      if (share > 1) continue;
       EXPECT_THAT(result.never_reached, IsEmpty()) << example.name;
     }
   }
@@ -191,7 +199,7 @@ TEST(Explorer, RandomJoinsHold) { expect_all_hold(random_joins, nasty_records_of
 
 TEST(Explorer, ASavedScheduleReplaysTurnForTurn) {
   const Search search = search_of(find_topology("word-count"), "exactly_once_v2", 0);
-  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+  for (std::uint64_t seed = 0; seed < 200 / share; ++seed) {
     Random random(seed);
     Rehearsal rehearsal(Variation(search.base, search.freedom).draw(random));
     const std::vector<InputRecord> records = search.inputs(random);
@@ -209,7 +217,7 @@ TEST(Explorer, ADoubleCountShrinksToOneRecordAndOneCrash) {
   for (const char* name : {"word-count", "hourly-departures"}) {
     Search search = search_of(find_topology(name), "at_least_once", 100);
     search.base.checks.require = {Property::exactly_once};
-    for (search.seed = 0; search.seed < 8; ++search.seed) {
+    for (search.seed = 0; search.seed < 8 / share; ++search.seed) {
       const SearchResult result = explore(search);
       ASSERT_TRUE(result.finding) << name << ", seed " << search.seed;
       const Scenario& small = result.finding->counterexample.scenario;
