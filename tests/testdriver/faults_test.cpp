@@ -133,6 +133,20 @@ TEST_P(Faults, CompactionCanStrikeInMidRestore) {
   EXPECT_EQ(counted(), (Counts{{"a", 3}, {"b", 3}}));
 }
 
+TEST(Journal, AFenceThatNeverHappenedGivesUpNoWork) {
+  struct Listener : sim::WriteListener {
+    void gave_up(const std::string& /*producer*/) override { ++times; }
+    int times = 0;
+  } listener;
+  sim::Scheduler scheduler(0);
+  sim::Broker broker(scheduler);
+  sim::Client client(broker, listener);
+  client.make_producer({.name = "worker", .transactional = true});
+  EXPECT_EQ(listener.times, 0);
+  EXPECT_TRUE(client.make_producer({.name = "worker", .transactional = true})->init().ok());
+  EXPECT_EQ(listener.times, 1);
+}
+
 TEST(Retention, TakesOnlyExpiredWindowsFromAChangelog) {
   ClusterDriver cluster(final_counts, {.config = exactly_once()});
   const auto in = cluster.input<Text, Text>("in");

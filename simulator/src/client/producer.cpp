@@ -30,7 +30,11 @@ class SimulatedProducer final : public Producer {
         options_(std::move(options)),
         deliver_(broker_.scheduler, &connection.process, [this] { deliver(); }),
         end_transaction_(broker_.scheduler, &connection.process, [this] { end_transaction(); }) {}
-  ~SimulatedProducer() override { connection_.listener.gave_up(options_.name); }
+  // A leader's try at fencing a worker of its own instance has that worker's name. Until it has
+  // succeeded, the worker can still commit.
+  ~SimulatedProducer() override {
+    if (initialised_) connection_.listener.gave_up(options_.name);
+  }
   SimulatedProducer(const SimulatedProducer&) = delete;
   SimulatedProducer& operator=(const SimulatedProducer&) = delete;
 
