@@ -1,0 +1,49 @@
+"""A cluster from scripts/kafka, whose brokers can be killed."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+SCRIPT = Path(__file__).resolve().parents[2] / "scripts/kafka"
+ENVIRONMENT = {
+    # A dead broker's partitions get new leaders after this, instead of after nine seconds.
+    "WEIR_KAFKA_PROPERTIES": "broker.session.timeout.ms=4000 broker.heartbeat.interval.ms=500",
+    # The optimizing compiler costs a short-lived broker more time than it saves.
+    "JDK_JAVA_OPTIONS": "-XX:TieredStopAtLevel=1",
+}
+
+
+class Brokers:
+    def __init__(self, directory: Path, count: int) -> None:
+        self._directory = directory
+        self.count = count
+        self.dead: int | None = None
+
+    def start(self) -> str:
+        # A run that was killed outright leaves its cluster.
+        self.stop()
+        return self._script("start", self.count).split()[-1]
+
+    def stop(self) -> None:
+        self._script("stop")
+
+    def kill(self, node: int) -> None:
+        self._script("kill", node)
+        self.dead = node
+
+    def revive(self) -> None:
+        self._script("revive", self.dead)
+        self.dead = None
+
+    def copy_logs(self, target: Path) -> None:
+        for log in self._directory.glob("broker-*/log*"):
+            shutil.copy(log, target / f"{log.parent.name}.{log.name}")
+
+    def _script(self, *arguments: object) -> str:
+        command = [str(SCRIPT), *map(str, arguments)]
+        environment = {**os.environ, **ENVIRONMENT, "WEIR_KAFKA_DIR": str(self._directory)}
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        if done.returncode:
+            raise AssertionError(f"{' '.join(command)} failed:\n{done.stderr}")
+        return done.stdout

@@ -1,0 +1,42 @@
+"""The cluster as one application sees it: how far it has come, and how its topics stand."""
+
+import subprocess
+
+from cluster import Cluster
+from waiting import DEADLINE_SECONDS
+
+# A question to a broker that has died gets no answer, so it is given up early and asked again.
+PATIENCE_SECONDS = 5
+
+
+class Group(Cluster):
+    def end_offsets(self, topic: str, isolation: str = "read_uncommitted") -> list[int]:
+        consumer = self._consumers[isolation]
+        # A consumer that reads nothing would not learn of a new leader otherwise.
+        consumer.list_topics(timeout=PATIENCE_SECONDS)
+        return [
+            consumer.get_watermark_offsets(partition, timeout=PATIENCE_SECONDS)[1]
+            for partition in self._partitions(topic)
+        ]
+
+    def has_committed(self, topic: str, offsets: list[int]) -> bool:
+        pairs = zip(self.committed_offsets(topic), offsets, strict=True)
+        return all(committed >= offset for committed, offset in pairs)
+
+    def has_finished(self, topic: str) -> bool:
+        """Whether no record is left to process. Markers and aborted records may be."""
+        if self.has_open_transaction(topic):
+            return False
+        command = [self._kcat, "-C", "-q", "-e", "-c", "1", "-f", "x", "-b", self.address]
+        command += ["-t", topic, "-X", "isolation.level=read_committed"]
+        return not any(
+            subprocess.check_output(
+                [*command, "-p", str(partition), "-o", str(offset)], timeout=DEADLINE_SECONDS
+            )
+            for partition, offset in enumerate(self.committed_offsets(topic))
+        )
+
+    def fewest_replicas_in_sync(self) -> int:
+        """Over every partition of every topic."""
+        topics = self._admin.list_topics(timeout=DEADLINE_SECONDS).topics.values()
+        return min(len(each.isrs) for topic in topics for each in topic.partitions.values())
