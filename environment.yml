@@ -18,3 +18,5 @@ dependencies:
   - cli11=2.7
   - fmt=12.2
   - libprotobuf=7.35
+  - cpp-httplib=0.43
+  - prometheus-cpp=1.3

@@ -30,11 +30,19 @@ if(WEIR_PRODUCTION)
   endif()
   # Older releases rewind on resume, lose bytes of offset metadata, or fail against Kafka 4.
   pkg_check_modules(RDKAFKA QUIET IMPORTED_TARGET GLOBAL rdkafka>=2.12.1)
-  if(RDKAFKA_FOUND AND RocksDB_FOUND)
+  pkg_check_modules(PROMETHEUS QUIET IMPORTED_TARGET GLOBAL prometheus-cpp-core)
+  # Debian's is a library; elsewhere it is a header, whose package file would bring in TLS.
+  pkg_check_modules(HTTPLIB QUIET IMPORTED_TARGET GLOBAL cpp-httplib)
+  find_path(HTTPLIB_HEADER_DIR httplib.h)
+  if(RDKAFKA_FOUND AND RocksDB_FOUND AND PROMETHEUS_FOUND AND HTTPLIB_HEADER_DIR)
     set(WEIR_HAS_KAFKA ON)
+    add_library(weir_httplib INTERFACE)
+    target_include_directories(weir_httplib SYSTEM INTERFACE ${HTTPLIB_HEADER_DIR})
+    target_link_libraries(weir_httplib INTERFACE Threads::Threads $<TARGET_NAME_IF_EXISTS:PkgConfig::HTTPLIB>)
   else()
     message(NOTICE
-      "Production mode (weir run) is left out: it needs librdkafka 2.12.1 or later, and RocksDB.\n"
+      "Production mode (weir run) is left out: it needs librdkafka 2.12.1 or later, RocksDB, "
+      "cpp-httplib and prometheus-cpp.\n"
       "Install them, or put micromamba, mamba or conda on PATH and run scripts/build again.")
   endif()
 endif()

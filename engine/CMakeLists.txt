@@ -3,15 +3,19 @@ weir_library(weir_core
   src/config/config.cpp
   src/config/properties_file.cpp
   src/config/settings.cpp
+  src/config/values.cpp
   src/coordination/admission.cpp
   src/coordination/advance_request.cpp
   src/coordination/assignor.cpp
   src/coordination/control_feed.cpp
   src/coordination/idle_watch.cpp
   src/coordination/leader.cpp
+  src/coordination/lease.cpp
   src/coordination/messages.cpp
   src/coordination/publisher.cpp
+  src/coordination/purger.cpp
   src/coordination/reporter.cpp
+  src/coordination/standby_placement.cpp
   src/dsl/aggregation_verbs.cpp
   src/dsl/foreign_key_verbs.cpp
   src/dsl/graph_builder.cpp
@@ -26,10 +30,13 @@ weir_library(weir_core
   src/dsl/topic_verbs.cpp
   src/dsl/topology.cpp
   src/dsl/windows.cpp
+  src/metrics/engine_metrics.cpp
+  src/metrics/own_metrics.cpp
   src/operators/advance_marker.cpp
   src/operators/aggregate.cpp
   src/operators/alarms.cpp
   src/operators/cogroup.cpp
+  src/operators/dead_letter.cpp
   src/operators/derived_tables.cpp
   src/operators/foreign_key_join.cpp
   src/operators/foreign_key_messages.cpp
@@ -50,10 +57,15 @@ weir_library(weir_core
   src/operators/table_joins.cpp
   src/operators/window_aggregation.cpp
   src/ports/status.cpp
+  src/queries/query_desk.cpp
   src/runtime/advance_tracker.cpp
+  src/runtime/board.cpp
+  src/runtime/changelog_reader.cpp
   src/runtime/changelog_rounds.cpp
   src/runtime/collector.cpp
   src/runtime/commit.cpp
+  src/runtime/coordinator.cpp
+  src/runtime/depot.cpp
   src/runtime/drop_report.cpp
   src/runtime/global_store.cpp
   src/runtime/global_stores.cpp
@@ -61,6 +73,7 @@ weir_library(weir_core
   src/runtime/internal_topics.cpp
   src/runtime/owned_task.cpp
   src/runtime/pipeline.cpp
+  src/runtime/replica.cpp
   src/runtime/restorer.cpp
   src/runtime/retries.cpp
   src/runtime/task.cpp
@@ -68,6 +81,7 @@ weir_library(weir_core
   src/runtime/task_inputs.cpp
   src/runtime/task_set.cpp
   src/runtime/topic_setup.cpp
+  src/runtime/watchdog.cpp
   src/runtime/worker.cpp
   src/state/committed_values.cpp
   src/state/join_buffer.cpp
@@ -92,7 +106,7 @@ weir_library(weir_core
   src/topology/node_order.cpp
   src/topology/partition_counts.cpp
   src/topology/store_definitions.cpp)
-target_link_libraries(weir_core PUBLIC nlohmann_json::nlohmann_json)
+target_link_libraries(weir_core PUBLIC nlohmann_json::nlohmann_json Threads::Threads)
 
 if(TARGET protobuf::libprotobuf)
   add_library(weir_protobuf INTERFACE)
@@ -106,10 +120,19 @@ include(src/rocksdb/Adapter.cmake)
 
 # What a production program links. Without the adapters it has the DSL, but no Application.
 if(WEIR_HAS_KAFKA)
-  add_library(weir_engine STATIC src/production/application.cpp src/production/system.cpp)
+  add_library(weir_engine STATIC
+    src/production/application.cpp
+    src/production/monitoring_server.cpp
+    src/production/prometheus_text.cpp
+    src/production/runner.cpp
+    src/production/state_directory.cpp
+    src/production/system.cpp)
+  # Serving a few pages takes no time to run, and long to optimize.
+  set_source_files_properties(src/production/monitoring_server.cpp PROPERTIES COMPILE_OPTIONS -O0)
   weir_compile_options(weir_engine)
   target_link_libraries(weir_engine PUBLIC weir_core
-                                    PRIVATE weir_core_internal weir_kafka weir_rocksdb)
+                                    PRIVATE weir_core_internal weir_kafka weir_rocksdb weir_httplib
+                                            PkgConfig::PROMETHEUS)
 else()
   add_library(weir_engine INTERFACE)
   target_link_libraries(weir_engine INTERFACE weir_core)

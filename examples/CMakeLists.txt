@@ -17,6 +17,13 @@ target_link_libraries(weir_examples PUBLIC weir_scenarios)
 add_executable(weir)
 target_link_libraries(weir PRIVATE weir_examples weir::main)
 
+if(WEIR_HAS_KAFKA)
+  add_executable(weir-word-count-server query_server/word_count_server.cpp)
+  weir_compile_options(weir-word-count-server)
+  target_compile_options(weir-word-count-server PRIVATE -O0)
+  target_link_libraries(weir-word-count-server PRIVATE weir_examples weir::engine weir_httplib)
+endif()
+
 # Apart from the examples, since half of it is meant to fail.
 if(TARGET weir::fuzz)
   add_executable(weir-gallery

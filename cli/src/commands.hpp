@@ -64,7 +64,7 @@ struct ExploreArguments {
 };
 int explore(const ExploreArguments& arguments);
 
-int run(const Subject& subject, const std::string& brokers);
+int run(const Subject& subject, const std::string& brokers, const std::optional<std::string>& http);
 int describe(const Subject& subject, const std::string& format);
 int list(bool json);
 

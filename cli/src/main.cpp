@@ -108,6 +108,9 @@ int dispatch(int argc, char** argv) {
   run_command->add_option("--brokers", brokers, "The cluster's bootstrap address")
       ->type_name("HOST:PORT");
   add_settings(*run_command, subject);
+  std::optional<std::string> http;
+  run_command->add_option("--http", http, "Serve /metrics, /health/live and /health/ready")
+      ->type_name("HOST:PORT");
 
   std::string format = "text";
   CLI::App* describe_command = app.add_subcommand("describe", "Print a topology");
@@ -126,7 +129,7 @@ int dispatch(int argc, char** argv) {
   }
   if (*replay_command) return replay(replay_arguments);
   if (*explore_command) return explore(explore_arguments);
-  if (*run_command) return run(subject, brokers);
+  if (*run_command) return run(subject, brokers, http);
   if (*describe_command) return describe(subject, format);
   if (*list_command) return list(json);
   std::fputs(app.help().c_str(), stderr);

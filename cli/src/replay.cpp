@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <set>
 
 #include "commands.hpp"
 #include "driver/drops.hpp"
@@ -50,12 +51,18 @@ RunOptions run_options(const ReplayArguments& arguments) {
 }
 
 json outputs_of(const Scenario& scenario, const ScenarioRun& run) {
+  const Layout& layout = run.cluster().layout();
+  std::set<std::string> topics{layout.errors().dead_letter_topic};
+  for (const NodeSpec& node : layout.graph().nodes) {
+    if (node.kind == NodeKind::sink && !node.repartition) topics.insert(node.topic);
+  }
+  topics.erase("");
+
   json outputs = json::object();
-  for (const NodeSpec& node : run.cluster().layout().graph().nodes) {
-    if (node.kind != NodeKind::sink || node.repartition || outputs.contains(node.topic)) continue;
-    json& records = outputs[node.topic] = json::array();
-    for (const SeenRecord& seen : run.visible(node.topic)) {
-      records.push_back(record_to_json(seen.record, scenario.topics.at(node.topic).format));
+  for (const std::string& topic : topics) {
+    json& records = outputs[topic] = json::array();
+    for (const SeenRecord& seen : run.visible(topic)) {
+      records.push_back(record_to_json(seen.record, scenario.topics.at(topic).format));
       records.back()["partition"] = seen.partition;
     }
   }

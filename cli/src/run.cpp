@@ -3,7 +3,8 @@
 #ifdef WEIR_HAS_KAFKA
 #include "config/settings.hpp"
 #include "kafka/kafka_log.hpp"
-#include "weir/application.hpp"
+#include "production/system.hpp"
+#include "weir/monitoring.hpp"
 #endif
 
 namespace weir::cli {
@@ -15,7 +16,8 @@ void check_client_settings([[maybe_unused]] const Config& config) {
 #endif
 }
 
-int run(const Subject& subject, const std::string& brokers) {
+int run(const Subject& subject, const std::string& brokers,
+        [[maybe_unused]] const std::optional<std::string>& http) {
   Scenario scenario = load(subject, Steps::left_out);
   Config& config = scenario.config;
   if (!brokers.empty()) config.set("bootstrap.servers", brokers);
@@ -26,7 +28,12 @@ int run(const Subject& subject, const std::string& brokers) {
     config.set("application.id", subject.topology.empty() ? "app" : subject.topology);
   }
 #ifdef WEIR_HAS_KAFKA
-  Application(scenario.topology(), config).run_until_signalled();
+  Application application(scenario.topology(), config);
+  std::optional<MonitoringServer> server;
+  if (http)
+    Announcer().write(Severity::info,
+                      "serving http://" + server.emplace(application, *http).address());
+  application.run_until_signalled();
   return exit_held;
 #else
   throw UsageError(

@@ -26,6 +26,21 @@ class AdminContract : public LogFixture {
   }
 };
 
+TEST_F(AdminContract, DeletedRecordsAreOutOfRangeAndTheRestStay) {
+  const TopicPartition partition = new_topic();
+  append(partition, {record_of("a"), record_of("b"), record_of("c")});
+  must([&] { return admin().delete_records({{partition, 2}}); });
+  must([&] { return admin().delete_records({{partition, 1}}); });
+  EXPECT_THAT(admin().delete_records({{partition, 4}}), Is(Outcome::retry));
+  EXPECT_THAT(range_of(partition), FieldsAre(2, 3));
+
+  const auto consumer = log().make_consumer(name("reader"));
+  await_state(*consumer->open(partition, 1), ReadState::out_of_range);
+  const auto reader = consumer->open(partition, 2);
+  EXPECT_THAT(read_to(*reader, 3).values(), ElementsAre("c"));
+  EXPECT_EQ(reader->end(), 3);
+}
+
 TEST_F(AdminContract, MissingTopicsAreLeftOutAndNotCreatedByAsking) {
   const TopicPartition missing{name("missing"), 0};
   const std::string present = new_topic(3).topic;

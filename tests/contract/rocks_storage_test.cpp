@@ -134,6 +134,41 @@ TEST_F(RocksStorage, ADamagedTableIsCorruption) {
   expect_corrupt_until_removed();
 }
 
+TEST_F(RocksStorage, DamageThatAReadFoundIsRememberedAtTheNextOpening) {
+  make_database_with_a_table();
+  std::fstream(file_named(".sst"), std::ios::in | std::ios::out) << "damage";
+  const auto storage = open();
+  auto database = storage->open("db");
+  EXPECT_THROW(has(*database, "key"), CorruptStorage);
+  database.reset();
+  EXPECT_THROW(storage->open("db"), CorruptStorage);
+}
+
+TEST_F(RocksStorage, ADirectoryOfANewerFormatIsRefusedByName) {
+  open()->identity("first");
+  std::ofstream(directory() / ".identity") << "2 first\n";
+  EXPECT_THAT([&] { open(); }, ThrowsMessage<StorageError>(HasSubstr("has format 2")));
+}
+
+TEST_F(RocksStorage, OneBudgetBoundsAllDatabasesEvenIdleOnes) {
+  constexpr std::size_t budget = 8 << 20;
+  const auto storage = open_rocks_storage(directory(), budget);
+  std::vector<std::unique_ptr<Database>> databases;
+  // Each takes less than a memtable, and then stays idle.
+  for (int number = 0; number < 32; ++number) {
+    Database& database = *databases.emplace_back(storage->open(std::to_string(number)));
+    WriteBatch batch;
+    for (int key = 0; key < 700; ++key)
+      batch.push_back({Mutation::Kind::put, std::to_string(key), Bytes(1000, 'x')});
+    database.write(batch);
+    for (const Mutation& written : batch) ASSERT_TRUE(has(database, written.key));
+    ASSERT_LE(storage->memory_bytes(), budget) << number;
+  }
+  EXPECT_GT(storage->memory_bytes(), budget / 4);
+  EXPECT_GT(databases.front()->approximate_bytes("", "z"), 0U);
+  EXPECT_GT(storage->disk_bytes(), 0U);
+}
+
 TEST_F(RocksStorage, AMissingTableIsCorruption) {
   make_database_with_a_table();
   fs::remove(file_named(".sst"));

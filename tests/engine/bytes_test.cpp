@@ -99,6 +99,19 @@ TEST(StoredFormats, ControlMessagesOfFormatOneAreRead) {
       decode_report(R"({"format":1,"stored":["0_1"],"workers":[{"name":"w","transactional":false,
                               "granted":[{"task":"0_1","epoch":2}],"released":[]}]})"),
       (Report{{{"w", false, {{{0, 1}, 2}}, {}}}, {{0, 1}}}));
+  EXPECT_EQ(decode_plan(R"({"format":1,"version":4,"grants":[{"tenure":{"task":"1_2","epoch":3},
+      "worker":"a-0-1","transactional":true,"revoked":false,"successor":"b-0-1"}],
+      "standbys":[{"task":"1_2","instance":"b"}],"instances":{"a":{"disk":"d","endpoint":"h:1"}},
+      "reservations":[{"task":"0_0","disk":"e","until":9}]})"),
+            (Plan{4,
+                  {{{{1, 2}, 3}, "a-0-1", true, false, "b-0-1"}},
+                  {},
+                  {{{1, 2}, "b"}},
+                  {{"a", {"d", "h:1"}}},
+                  {{{0, 0}, "e", 9}}}));
+  EXPECT_EQ(decode_report(R"({"format":1,"stored":[],"workers":[],"caught_up":["0_1"],
+      "unavailable":["0_2"],"whereabouts":{"disk":"d","endpoint":""}})"),
+            (Report{.whereabouts = {"d", ""}, .caught_up = {{0, 1}}, .unavailable = {{0, 2}}}));
   EXPECT_EQ(
       decode_advance(R"({"format":1,"time":9,"inputs":{"t":{"cluster_id":"x","ends":[5,0]}}})"),
       (Advance{9, {{"t", {"x", {5, 0}}}}}));

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <cstdlib>
+
 #include "config/properties_file.hpp"
 #include "config/settings.hpp"
 #include "support/errors.hpp"
@@ -34,7 +36,9 @@ TEST(Config, RefusesWhatItDoesNotUnderstand) {
   EXPECT_THAT(refusal("commit.interval", "5"), HasSubstr("Did you mean 'commit.interval.ms'?"));
   EXPECT_THAT(refusal("processing.guarantee", "exactly_once"), HasSubstr("exactly_once_v2"));
   EXPECT_THAT(refusal("application.id", "a/b"), HasSubstr("application.id cannot be 'a/b'"));
-  EXPECT_THAT(refusal("num.stream.threads", "4"), HasSubstr("only 1"));
+  EXPECT_THAT(refusal("num.stream.threads", "0"), HasSubstr("from 1 to 256"));
+  EXPECT_THAT(refusal("auto.offset.reset", "smallest"), HasSubstr("earliest or latest or none"));
+  EXPECT_THAT(refusal("application.server", "host"), HasSubstr("HOST:PORT"));
   for (const char* number : {"", "-1", "1.5", "10ms", "99999999999999999999"}) {
     EXPECT_THAT(refusal("commit.interval.ms", number), HasSubstr("whole number")) << number;
   }
@@ -46,6 +50,47 @@ TEST(Config, ATransactionOutlastsItsCommitInterval) {
   EXPECT_EQ(settings_with(config).transaction_timeout, 120s);
   config.set("transaction.timeout.ms", "60000");
   EXPECT_THAT(message_of<ConfigError>([&] { settings_with(config); }), HasSubstr("must be above"));
+}
+
+TEST(Config, AValueFromTheEnvironmentShowsNowhere) {
+  setenv("WEIR_TEST_SECRET", "hunter2", 1);
+  const Config config{{"sasl.password", "<${env:WEIR_TEST_SECRET}>"}};
+  EXPECT_EQ(settings_with(config).client.at("sasl.password"), "<hunter2>");
+  EXPECT_EQ(config.properties().at("sasl.password"), "<${env:WEIR_TEST_SECRET}>");
+  EXPECT_THAT(refusal("commit.interval.ms", "${env:WEIR_TEST_SECRET}"),
+              AllOf(HasSubstr("whole number"), Not(HasSubstr("hunter2"))));
+  EXPECT_THAT(refusal("sasl.password", "${env:WEIR_TEST_UNSET}"),
+              HasSubstr("'WEIR_TEST_UNSET', which is not set"));
+  EXPECT_THAT(refusal("sasl.password", "${env:WEIR"), HasSubstr("no closing brace"));
+}
+
+TEST(Config, JavasLoginBecomesLibrdkafkas) {
+  const std::string module = "org.apache.kafka.common.security.scram.ScramLoginModule required ";
+  EXPECT_THAT(
+      settings_with({{"sasl.jaas.config", module + R"(username = 'a b' password="x\";=y";)"}})
+          .client,
+      ElementsAre(Pair("sasl.password", "x\";=y"), Pair("sasl.username", "a b")));
+  for (const std::string& wrong :
+       {module + "password=\"hunter2\";", module + "username=a password=\"hunter2",
+        std::string("hunter2")}) {
+    EXPECT_THAT(refusal("sasl.jaas.config", wrong),
+                AllOf(HasSubstr("ScramLoginModule"), Not(HasSubstr("hunter2"))));
+  }
+}
+
+TEST(Config, DeadLettersNeedAHandlerAndATopic) {
+  const std::string topic = "errors.dead.letter.queue.topic.name";
+  const std::string java =
+      "org.apache.kafka.streams.errors.LogAndContinueProcessingExceptionHandler";
+  EXPECT_EQ(settings_with({{"processing.exception.handler", java}}).errors.processing,
+            OnError::skip);
+  EXPECT_EQ(settings_with({{"processing.exception.handler", java}, {topic, "t"}}).errors.processing,
+            OnError::dead_letter);
+  EXPECT_THAT(message_of<ConfigError>(
+                  [] { settings_with({{"production.exception.handler", "dead_letter"}}); }),
+              HasSubstr(topic));
+  EXPECT_THAT(message_of<ConfigError>([&] { settings_with({{topic, "t"}}); }),
+              HasSubstr("nothing would be written"));
 }
 
 TEST(Config, PrefixesChooseTheClient) {

@@ -1,10 +1,9 @@
-// The engine's data structures and planning, against plain models, on seeded random input.
+// The engine's data structures, against plain models, on seeded random input.
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <map>
 
-#include "coordination/assignor.hpp"
 #include "disk/disk.hpp"
 #include "runtime/advance_tracker.hpp"
 #include "state/local_store.hpp"
@@ -83,86 +82,6 @@ TEST(AdvanceTracker, GivesTheMinimumOfUpToFourOpenAdvances) {
 TEST(AdvanceTracker, IsNeverEarlyAndNeverLosesTheLast) {
   Random random(3);
   for (int run = 0; run < 40; ++run) check_tracker(2 + random.below(5), 60, false, random);
-}
-
-// Workers that do as the plan says.
-class Crew {
- public:
-  explicit Crew(int task_count) {
-    for (int i = 0; i < task_count; ++i) tasks_.push_back({i % 2, i / 2});
-    std::ranges::sort(tasks_);
-  }
-
-  std::map<std::string, WorkerReport> workers;
-  std::map<std::string, std::vector<TaskId>> stored;
-
-  // Returns how many tasks were taken from live workers.
-  int converge() {
-    int moves = 0;
-    for (int round = 0; round < 3; ++round) {
-      std::vector<LiveWorker> live;
-      live.reserve(workers.size());
-      for (auto& [name, report] : workers) live.push_back({&report, stored[report.name = name]});
-      const std::vector<Grant> next = assign(tasks_, live, grants_, ++epoch_);
-      if (next == grants_) return moves;
-      for (const Grant& old : grants_) expect_safe(old, next);
-      grants_ = next;
-      for (const Grant& grant : grants_) {
-        if (grant.revoked) workers.at(grant.worker).released.push_back(grant.tenure);
-        moves += grant.revoked ? 1 : 0;
-      }
-    }
-    ADD_FAILURE() << "the plan keeps changing";
-    return moves;
-  }
-
-  const std::vector<Grant>& grants() const { return grants_; }
-  int load(const std::string& worker) const {
-    return static_cast<int>(std::ranges::count(grants_, worker, &Grant::worker));
-  }
-
- private:
-  void expect_safe(const Grant& old, const std::vector<Grant>& next) const {
-    if (!workers.contains(old.worker) || old.revoked) return;
-    const auto same = std::ranges::find(next, old.tenure, &Grant::tenure);
-    EXPECT_TRUE(same != next.end() && same->worker == old.worker)
-        << "a task moved without a release";
-  }
-
-  std::vector<TaskId> tasks_;
-  std::vector<Grant> grants_;
-  std::int64_t epoch_ = 0;
-};
-
-TEST(Assignor, BalancesWithTheFewestMoves) {
-  Random random(4);
-  for (int task_count = 1; task_count <= 20; ++task_count) {
-    Crew crew(task_count);
-    for (int change = 0; change < 30; ++change) {
-      const std::string name = std::to_string(random.below(6));
-      const bool joins = !crew.workers.contains(name);
-      if (!joins && crew.workers.size() == 1) continue;
-      if (joins) {
-        crew.workers[name];
-      } else {
-        crew.workers.erase(name);
-      }
-      const int share = task_count / static_cast<int>(crew.workers.size());
-      EXPECT_EQ(crew.converge(), joins && crew.workers.size() > 1 ? share : 0);
-      ASSERT_EQ(std::ssize(crew.grants()), task_count);
-      for (const auto& [worker, report] : crew.workers) {
-        EXPECT_TRUE(crew.load(worker) == share || crew.load(worker) == share + 1);
-      }
-    }
-  }
-}
-
-TEST(Assignor, GivesATaskToTheWorkerThatHasItsState) {
-  Crew crew(2);
-  crew.workers = {{"a", {}}, {"b", {}}};
-  crew.stored["b"] = {{0, 0}};
-  crew.converge();
-  EXPECT_EQ(crew.grants().front().worker, "b");
 }
 
 }  // namespace

@@ -12,8 +12,10 @@
 namespace weir::testing_support {
 
 Text first_failure(const FaultTest& test) {
-  Scenario base =
-      scenario_for({.name = "under-test", .topology = test.topology, .checks = test.checks});
+  Scenario base = scenario_for({.name = "under-test",
+                                .topology = test.topology,
+                                .config = test.config,
+                                .checks = test.checks});
   base.instances = 3;
   base.config = exactly_once();
   for (auto& [name, topic] : base.topics)
@@ -25,6 +27,8 @@ Text first_failure(const FaultTest& test) {
     SCOPED_TRACE("seed " + std::to_string(base.seed));
     Random random(base.seed);
     base.config.set("statestore.cache.max.bytes", random.pick(std::array{"0", "400", "1000000"}));
+    base.config.set("num.stream.threads", random.one_in(4) ? "2" : "1");
+    base.config.set("num.standby.replicas", random.one_in(4) ? "1" : "0");
     for (const auto& [name, value] : test.config.properties()) base.config.set(name, value);
     const std::vector<InputRecord> records = test.inputs(random);
     Rehearsal rehearsal(base);

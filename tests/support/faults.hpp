@@ -14,7 +14,8 @@ using Inputs = std::function<std::vector<InputRecord>(Random&)>;
 struct FaultTest {
   TopologyFactory topology;
   Inputs inputs;
-  // Exactly-once, unless this says otherwise. The cache's size is drawn for each run.
+  // Exactly-once, unless this says otherwise. The cache's size, the threads and the standbys are
+  // drawn for each run.
   Config config;
   // Three for a topic that is not listed.
   Rig::Partitions partitions;

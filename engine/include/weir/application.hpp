@@ -1,15 +1,21 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "weir/config.hpp"
+#include "weir/listeners.hpp"
+#include "weir/metrics.hpp"
+#include "weir/queries.hpp"
 #include "weir/topology.hpp"
 #include "weir/types.hpp"
 
 namespace weir {
 
+class Runner;
+
 // Runs a topology on a Kafka cluster, with its state in RocksDB. Start more processes with the same
-// application.id to share the work. Diagnostics go to standard error.
+// application.id to share the work. All but run() is safe from any thread.
 //
 //   weir::Application application(word_count(), {{"application.id", "words"},
 //                                                {"bootstrap.servers", "localhost:9092"}});
@@ -17,27 +23,35 @@ namespace weir {
 class Application {
  public:
   // Throws ConfigError for wrong settings. It does not wait for a broker.
-  Application(Topology topology, const Config& config);
+  Application(Topology topology, const Config& config, Listeners listeners = {});
   ~Application();
   Application(const Application&) = delete;
   Application& operator=(const Application&) = delete;
 
   // Processes records until stop(), then commits and leaves the group. An error that no retry can
   // mend is thrown; all that was not committed is then done again by the next owner.
+  //
+  // The topology's functions and serdes run on other threads, and on several at once if there are
+  // queries or num.stream.threads is above 1. A thread that hangs in one is left behind.
   void run();
   // The same, with SIGTERM and SIGINT calling stop() meanwhile. For one Application at a time.
   void run_until_signalled();
-  // Returns at once. Safe from any thread and from a signal handler.
+  // Returns at once. Also safe from a signal handler.
   void stop() noexcept;
 
   // Moves the stream time of every task, on every instance, to `time` once it has read the input
-  // that is in the log now. Returns when the request is in the log. Safe from any thread, and
-  // without run().
+  // that is in the log now. Returns when the request is in the log. It needs no run().
   void advance_stream_time(Timestamp time);
 
+  ApplicationState state() const;
+  // False once it has failed, and while one of its threads hangs.
+  bool live() const;
+  // Weir's, while it runs, and own_metrics().
+  std::vector<Metric> metrics() const;
+  Queries queries() const;
+
  private:
-  struct Impl;
-  std::unique_ptr<Impl> impl_;
+  std::shared_ptr<Runner> runner_;
 };
 
 }  // namespace weir

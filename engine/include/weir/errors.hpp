@@ -30,7 +30,7 @@ class SerdeError : public Error {
 
 // For serdes, functions and processors to throw when a failure will pass, as when a schema registry
 // cannot be reached. The record is tried again, with pauses, for up to task.timeout.ms. Any other
-// exception is final, and stops the application.
+// exception is final, and goes to the handler that the config names.
 class RetryableError : public Error {
  public:
   using Error::Error;

@@ -17,12 +17,18 @@
 
 namespace weir {
 
+// Where to read a partition that has no committed offset, or one that is no longer in the log.
+// `none` stops the application.
+enum class OffsetReset : std::uint8_t { earliest, latest, none };
+
 template <class K, class V>
 struct Consumed {
   Serde<detail::Plain<K>> key_serde;
   Serde<detail::Plain<V>> value_serde;
   std::string name;
   TimestampExtractor<K, V> timestamp;
+  // In place of auto.offset.reset. A global table is always read from its start.
+  std::optional<OffsetReset> offset_reset;
 };
 
 template <class K, class V>

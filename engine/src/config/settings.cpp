@@ -1,6 +1,7 @@
 #include "config/settings.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -8,10 +9,13 @@
 #include <string_view>
 #include <vector>
 
+#include "config/values.hpp"
+#include "support/address.hpp"
 #include "support/names.hpp"
 #include "support/numbers.hpp"
 #include "support/time.hpp"
 #include "weir/errors.hpp"
+#include "weir/options.hpp"
 
 namespace weir {
 namespace {
@@ -22,10 +26,12 @@ constexpr Duration longest_transaction{900'000};
 
 struct Value {
   const std::string& name;
-  const std::string& text;
+  // As it was written, and so with no secret from the environment.
+  const std::string& given;
+  std::string text = with_environment(name, given);
 
   [[noreturn]] void reject(std::string_view why) const {
-    throw ConfigError(fmt::format("{} cannot be '{}': {}", name, text, why));
+    throw ConfigError(fmt::format("{} cannot be '{}': {}", name, given, why));
   }
 
   std::int64_t integer(std::int64_t low, std::int64_t high = never) const {
@@ -52,6 +58,16 @@ struct Value {
     return text;
   }
 
+  // The index of the text among `words`.
+  std::size_t choice(std::initializer_list<std::string_view> words) const {
+    const auto* found = std::ranges::find(words, text);
+    if (found == words.end())
+      reject(fmt::format("it must be {}", fmt::join(words.begin(), words.end(), " or ")));
+    return static_cast<std::size_t>(found - words.begin());
+  }
+  std::size_t count(std::int64_t low, std::int64_t high) const {
+    return static_cast<std::size_t>(integer(low, high));
+  }
   void only(std::string_view supported) const {
     if (text != supported) reject(fmt::format("Weir supports only {}", supported));
   }
@@ -62,6 +78,9 @@ struct Draft : Settings {
   std::optional<Duration> given_commit_interval;
   std::optional<Duration> given_transaction_timeout;
   std::optional<Duration> given_shutdown_timeout;
+  std::optional<Duration> given_query_lease;
+  // The handlers that were given as a Java class that carries on.
+  std::vector<OnError ErrorPolicy::*> continuing;
 };
 
 struct Rule {
@@ -76,14 +95,49 @@ void set_guarantee(Draft& draft, const Value& value) {
   }
 }
 
-void set_undecodable(Draft& draft, const Value& value) {
-  const std::string java = "org.apache.kafka.streams.errors.";
-  draft.skips_undecodable =
-      value.text == "skip" || value.text == java + "LogAndContinueExceptionHandler";
-  if (!draft.skips_undecodable && value.text != "fail" &&
-      value.text != java + "LogAndFailExceptionHandler") {
-    value.reject("it must be fail or skip");
+template <OnError ErrorPolicy::* handler>
+void set_handler(Draft& draft, const Value& value) {
+  const auto is_java = [&](std::string_view name) {
+    return value.text.starts_with("org.apache.kafka.streams.errors." + std::string(name)) &&
+           value.text.ends_with("ExceptionHandler");
+  };
+  std::erase(draft.continuing, handler);
+  if (is_java("LogAndContinue")) {
+    draft.continuing.push_back(handler);
+  } else if (is_java("LogAndFail") || is_java("DefaultProduction")) {
+    draft.errors.*handler = OnError::fail;
+  } else {
+    draft.errors.*handler = static_cast<OnError>(value.choice({"fail", "skip", "dead_letter"}));
   }
+}
+
+void set_offset_reset(Draft& draft, const Value& value) {
+  draft.offset_reset = static_cast<OffsetReset>(value.choice({"earliest", "latest", "none"}));
+}
+
+// A call to the brokers can take a few seconds.
+void set_longest_step(Draft& draft, const Value& value) { draft.longest_step = value.millis(5000); }
+
+void set_max_record(Draft& draft, const Value& value) {
+  draft.errors.max_record_bytes = value.count(1000, 1'000'000'000);
+  draft.producer["message.max.bytes"] = value.text;
+}
+
+void set_endpoint(Draft& draft, const Value& value) {
+  if (!parse_address(value.text)) value.reject("it must be HOST:PORT");
+  draft.endpoint = value.text;
+}
+
+// The value is a secret, so no error quotes it.
+void set_login(Draft& draft, const Value& value) {
+  const std::optional<Login> login = login_in(value.text);
+  if (!login) {
+    throw ConfigError(
+        "sasl.jaas.config must name PlainLoginModule or ScramLoginModule, with just a username and "
+        "a password. For anything else, use librdkafka's sasl.* properties.");
+  }
+  draft.client["sasl.username"] = login->username;
+  draft.client["sasl.password"] = login->password;
 }
 
 void set_additional_retention(Draft& draft, const Value& value) {
@@ -127,8 +181,19 @@ constexpr auto rules = std::to_array<Rule>({
     {"application.version",
      [](Draft& d, const Value& v) { d.application_version = v.topic_name(); }},
     {"processing.guarantee", set_guarantee},
-    {"default.deserialization.exception.handler", set_undecodable},
-    {"deserialization.exception.handler", set_undecodable},
+    {"default.deserialization.exception.handler", set_handler<&ErrorPolicy::deserialization>},
+    {"deserialization.exception.handler", set_handler<&ErrorPolicy::deserialization>},
+    {"processing.exception.handler", set_handler<&ErrorPolicy::processing>},
+    {"default.production.exception.handler", set_handler<&ErrorPolicy::production>},
+    {"production.exception.handler", set_handler<&ErrorPolicy::production>},
+    {"errors.dead.letter.queue.topic.name",
+     [](Draft& d, const Value& v) { d.errors.dead_letter_topic = v.topic_name(); }},
+    {"uncaught.exception.handler",
+     [](Draft& d, const Value& v) {
+       d.replaces_workers = v.choice({"shutdown_client", "replace_thread"}) == 1;
+     }},
+    {"max.poll.interval.ms", set_longest_step},
+    {"consumer.max.poll.interval.ms", set_longest_step},
     {"commit.interval.ms", [](Draft& d, const Value& v) { d.given_commit_interval = v.millis(0); }},
     {"transaction.timeout.ms", set_transaction},
     {"producer.transaction.timeout.ms", set_transaction},
@@ -145,15 +210,30 @@ constexpr auto rules = std::to_array<Rule>({
     {"replication.factor", set_replication},
     {"windowstore.changelog.additional.retention.ms", set_additional_retention},
     {"topic.retention.ms", set_topic_retention},
-    {"num.stream.threads", [](Draft&, const Value& v) { v.only("1"); }},
-    {"num.standby.replicas", [](Draft&, const Value& v) { v.only("0"); }},
+    {"num.stream.threads", [](Draft& d, const Value& v) { d.workers = v.count(1, 256); }},
+    {"num.standby.replicas",
+     [](Draft& d, const Value& v) { d.standby_replicas = v.count(0, 1000); }},
+    {"max.warmup.replicas",
+     [](Draft& d, const Value& v) { d.max_warmups = v.count(0, int32_max); }},
+    {"acceptable.recovery.lag", [](Draft& d, const Value& v) { d.acceptable_lag = v.integer(0); }},
+    {"scheduled.rebalance.max.delay.ms",
+     [](Draft& d, const Value& v) { d.restart_delay = v.millis(0, 86'400'000); }},
+    {"application.server", set_endpoint},
+    {"query.lease.ms", [](Draft& d, const Value& v) { d.given_query_lease = v.millis(100); }},
+    {"repartition.purge.interval.ms",
+     [](Draft& d, const Value& v) { d.purge_interval = v.millis(0); }},
+    {"rocksdb.memory.max.bytes",
+     [](Draft& d, const Value& v) { d.rocksdb_bytes = v.count(4 << 20, never); }},
+    {"sasl.jaas.config", set_login},
     {"max.task.idle.ms", [](Draft& d, const Value& v) { d.max_task_idle = v.millis(-1); }},
     {"idle.advance.ms", set_idle_advance},
-    {"auto.offset.reset", [](Draft&, const Value& v) { v.only("earliest"); }},
+    {"auto.offset.reset", set_offset_reset},
+    {"consumer.auto.offset.reset", set_offset_reset},
     {"topology.optimization", [](Draft&, const Value& v) { v.only("none"); }},
     {"bootstrap.servers", to_client},
     {"security.protocol", to_client},
     {"heartbeat.interval.ms", to_consumer},
+    {"producer.message.max.bytes", set_max_record},
     {"linger.ms", to_producer},
     {"batch.size", to_producer},
     {"compression.type", to_producer},
@@ -200,11 +280,35 @@ void fit_commits_into_transactions(Draft& draft) {
   }
 }
 
+// As in Kafka Streams, a handler that carries on also writes to the topic, if there is one.
+void settle_dead_letters(Draft& draft) {
+  ErrorPolicy& errors = draft.errors;
+  const bool has_topic = !errors.dead_letter_topic.empty();
+  for (const auto handler : draft.continuing)
+    errors.*handler = has_topic ? OnError::dead_letter : OnError::skip;
+  const bool needed =
+      std::ranges::count(std::array{errors.deserialization, errors.processing, errors.production},
+                         OnError::dead_letter) > 0;
+  if (needed && !has_topic)
+    throw ConfigError(
+        "a handler is dead_letter, so errors.dead.letter.queue.topic.name must be set");
+  if (has_topic && !needed) {
+    throw ConfigError(
+        "errors.dead.letter.queue.topic.name is set, but nothing would be written there. Set "
+        "deserialization.exception.handler, processing.exception.handler or "
+        "production.exception.handler to dead_letter.");
+  }
+}
+
 }  // namespace
 
 void check_property(const std::string& name, const std::string& value) {
   Draft scratch;
   apply(scratch, {name, value});
+}
+
+ErrorPolicy error_policy_of(Config config) {
+  return Settings::from(config.set("application.id", "app")).errors;
 }
 
 Settings Settings::from(const Config& config) {
@@ -218,7 +322,9 @@ Settings Settings::from(const Config& config) {
   // Under at-least-once, the last commit may have to wait for a dead member's session to expire.
   draft.shutdown_timeout =
       draft.given_shutdown_timeout.value_or(draft.session_timeout + Duration(20'000));
+  draft.query_lease = draft.given_query_lease.value_or(draft.session_timeout);
   if (draft.exactly_once) fit_commits_into_transactions(draft);
+  settle_dead_letters(draft);
   return static_cast<const Settings&>(draft);
 }
 

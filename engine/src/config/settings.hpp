@@ -6,10 +6,13 @@
 #include <optional>
 #include <string>
 
+#include "topology/error_policy.hpp"
 #include "weir/config.hpp"
 #include "weir/types.hpp"
 
 namespace weir {
+
+enum class OffsetReset : std::uint8_t;
 
 using Properties = std::map<std::string, std::string>;
 
@@ -20,7 +23,20 @@ struct Settings {
   std::string client_id;
   std::string state_dir;
   bool exactly_once = false;
-  bool skips_undecodable = false;
+  ErrorPolicy errors;
+  // A worker that fails or hangs gives up its work, and the instance goes on.
+  bool replaces_workers = false;
+  // The first is `earliest`.
+  OffsetReset offset_reset{};
+
+  std::size_t workers = 1;
+  std::size_t standby_replicas = 0;
+  std::size_t max_warmups = 2;
+  std::int64_t acceptable_lag = 10'000;
+  Duration restart_delay{0};
+  // application.server.
+  std::string endpoint;
+  Duration query_lease{0};
 
   Duration commit_interval{0};
   Duration transaction_timeout{0};
@@ -28,12 +44,16 @@ struct Settings {
   Duration task_timeout{300'000};
   Duration startup_timeout{15'000};
   Duration shutdown_timeout{0};
+  // max.poll.interval.ms.
+  Duration longest_step{300'000};
+  Duration purge_interval{30'000};
   // -1 does not even wait for records that are on their way.
   Duration max_task_idle{0};
   std::optional<Duration> idle_advance;
 
   std::size_t cache_bytes = 10'485'760;
   std::size_t uncommitted_bytes = 67'108'864;
+  std::size_t rocksdb_bytes = 268'435'456;
 
   std::int32_t replication_factor = -1;
   // Empty is "for ever".
@@ -50,6 +70,9 @@ struct Settings {
   // Throws ConfigError for properties that contradict each other.
   static Settings from(const Config& config);
 };
+
+// The config need not be complete.
+ErrorPolicy error_policy_of(Config config);
 
 // Throws ConfigError unless `name` is known and `value` suits it.
 void check_property(const std::string& name, const std::string& value);

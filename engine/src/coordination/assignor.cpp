@@ -1,107 +1,262 @@
 #include "coordination/assignor.hpp"
 
 #include <algorithm>
-#include <functional>
-#include <map>
+#include <optional>
 #include <set>
+#include <tuple>
+#include <utility>
+
+#include "coordination/standby_placement.hpp"
+#include "support/time.hpp"
 
 namespace weir {
 namespace {
 
-struct Load {
-  const LiveWorker* worker = nullptr;
-  // The grants that it keeps.
-  std::vector<Grant> grants;
+// A live worker.
+struct Seat {
+  const std::string& instance;
+  const Report& report;
+  const WorkerReport& worker;
+  // The tasks that it is to have once all moves are done.
+  std::set<TaskId> tasks;
   std::map<std::int32_t, int> per_subtopology;
   std::size_t quota = 0;
 
-  bool has_room() const { return grants.size() < quota; }
-
-  void keep(Grant grant) {
-    ++per_subtopology[grant.tenure.task.subtopology];
-    grants.push_back(std::move(grant));
-  }
-
-  void grant(TaskId task, std::int64_t epoch) {
-    keep({{task, epoch}, worker->report->name, worker->report->transactional});
-  }
-
-  // Sub-topologies differ in cost, so each should be spread: it gives up what it has most of.
-  Grant give_up_one() {
-    const auto most = std::ranges::max_element(grants, {}, [&](const Grant& grant) {
-      return std::pair(per_subtopology[grant.tenure.task.subtopology], grant.tenure.task);
-    });
-    Grant grant = std::move(*most);
-    grants.erase(most);
-    --per_subtopology[grant.tenure.task.subtopology];
-    return grant;
-  }
+  bool has_room() const { return tasks.size() < quota; }
+  bool can_open(TaskId task) const { return !std::ranges::binary_search(report.unavailable, task); }
 };
 
-void set_quotas(std::vector<Load>& loads, std::size_t tasks) {
-  // The spare tasks stay with those who have the most, so that they need not move.
-  std::ranges::stable_sort(loads, std::greater(),
-                           [](const Load& load) { return load.grants.size(); });
-  for (std::size_t i = 0; i < loads.size(); ++i) {
-    loads[i].quota = (tasks / loads.size()) + (i < tasks % loads.size() ? 1 : 0);
-  }
-}
+struct Placement {
+  // Who has the task, or is about to be granted it; and where it is to end up.
+  Seat* owner = nullptr;
+  Seat* home = nullptr;
+  // Nothing if the grant is to be new.
+  std::optional<Grant> grant;
+  // The disk of its last owner, if that one did not release it.
+  std::string lost_from;
+  std::optional<Timestamp> reserved_until;
+};
 
-// Grants `task` to the best worker that has room, and its state on disk if `only_with_state`.
-bool place(TaskId task, std::vector<Load>& loads, bool only_with_state, std::int64_t epoch) {
-  const auto cost = [&](Load& load) {
-    return std::pair(load.per_subtopology[task.subtopology], load.grants.size());
-  };
-  Load* best = nullptr;
-  for (Load& load : loads) {
-    if (!load.has_room()) continue;
-    if (only_with_state && std::ranges::count(load.worker->stored, task) == 0) continue;
-    if (best == nullptr || cost(load) < cost(*best)) best = &load;
+// How much of a task's state an instance has, from most to least.
+enum class Warmth : std::uint8_t { caught_up, following, stored, cold };
+
+class Assignor {
+ public:
+  Assignor(const Situation& situation, const Plan& current)
+      : situation_(situation), current_(current) {
+    for (const auto& [name, report] : situation.instances) {
+      for (const WorkerReport& worker : report.workers) seats_.push_back({name, report, worker});
+    }
+    for (const auto& [task, state] : situation.tasks) placements_[task];
   }
-  if (best != nullptr) best->grant(task, epoch);
-  return best != nullptr;
-}
+
+  Plan assign(std::int64_t version) {
+    Plan plan{.version = version};
+    for (const Grant& grant : current_.grants) carry_over(grant, plan);
+    for (const Reservation& reservation : current_.reservations) carry_over(reservation);
+    for (auto& [task, placement] : placements_) {
+      if (placement.owner == nullptr) fail_over(task, placement);
+    }
+    set_quotas();
+    fill(Warmth::stored);
+    fill(Warmth::cold);
+    for (Seat& seat : seats_) {
+      while (seat.tasks.size() > seat.quota && move_one_from(seat)) {
+      }
+    }
+
+    for (const auto& [task, placement] : placements_) write(task, placement, plan);
+    std::ranges::sort(plan.grants, {}, &Grant::tenure);
+    plan.standbys = place_standbys(situation_, plan.grants, current_.standbys);
+    for (const auto& [name, report] : situation_.instances)
+      plan.instances[name] = report.whereabouts;
+    return plan;
+  }
+
+ private:
+  Seat* seat_of(const std::string& worker) {
+    const auto found =
+        std::ranges::find_if(seats_, [&](const Seat& seat) { return seat.worker.name == worker; });
+    return found == seats_.end() ? nullptr : &*found;
+  }
+
+  void set_home(TaskId task, Seat* home) {
+    if (Seat* before = std::exchange(placements_.at(task).home, home)) {
+      before->tasks.erase(task);
+      --before->per_subtopology[task.subtopology];
+    }
+    if (home == nullptr) return;
+    home->tasks.insert(task);
+    ++home->per_subtopology[task.subtopology];
+  }
+
+  Warmth warmth(const Seat& seat, TaskId task) const {
+    if (std::ranges::binary_search(current_.standbys, Standby{task, seat.instance})) {
+      return std::ranges::binary_search(seat.report.caught_up, task) ? Warmth::caught_up
+                                                                     : Warmth::following;
+    }
+    return std::ranges::binary_search(seat.report.stored, task) ? Warmth::stored : Warmth::cold;
+  }
+
+  void carry_over(const Grant& grant, Plan& plan) {
+    const TaskId task = grant.tenure.task;
+    Seat* owner = seat_of(grant.worker);
+    const bool released =
+        owner != nullptr && std::ranges::count(owner->worker.released, grant.tenure) > 0;
+    if (!placements_.contains(task)) {
+      // It is of another version's topology.
+      if (owner != nullptr && !released) plan.grants.emplace_back(grant).revoked = true;
+      return;
+    }
+    Placement& placement = placements_.at(task);
+    Seat* successor = seat_of(grant.successor);
+    if (successor != nullptr && !successor->can_open(task)) successor = nullptr;
+    if (owner == nullptr) {
+      const auto instance = current_.instances.find(instance_of(grant.worker));
+      if (instance != current_.instances.end()) placement.lost_from = instance->second.disk;
+    } else if (released) {
+      placement.owner = successor;
+      set_home(task, successor);
+    } else {
+      placement.owner = owner;
+      placement.grant = grant;
+      set_home(task, successor != nullptr || grant.revoked ? successor : owner);
+    }
+  }
+
+  void carry_over(const Reservation& reservation) {
+    const auto placement = placements_.find(reservation.task);
+    if (placement == placements_.end()) return;
+    placement->second.lost_from = reservation.disk;
+    placement->second.reserved_until = reservation.until;
+  }
+
+  // Sub-topologies differ in cost, so each should be spread.
+  template <class Suits>
+  Seat* least_loaded(TaskId task, const Suits& suits) {
+    const auto cost = [&](Seat& seat) {
+      return std::pair(seat.per_subtopology[task.subtopology], seat.tasks.size());
+    };
+    Seat* best = nullptr;
+    for (Seat& seat : seats_) {
+      if (seat.can_open(task) && suits(seat) && (best == nullptr || cost(seat) < cost(*best)))
+        best = &seat;
+    }
+    return best;
+  }
+
+  void fail_over(TaskId task, Placement& placement) {
+    const std::optional<Timestamp> reserved_until = std::exchange(placement.reserved_until, {});
+    if (situation_.tasks.at(task) == Statefulness::stateless) return;
+    const auto take = [&](const auto& suits) {
+      placement.owner = least_loaded(task, suits);
+      set_home(task, placement.owner);
+      return placement.owner != nullptr;
+    };
+    const auto is_back = [&](const Seat& seat) {
+      return !placement.lost_from.empty() && seat.report.whereabouts.disk == placement.lost_from;
+    };
+    if (take([&](Seat& seat) { return is_back(seat) && warmth(seat, task) != Warmth::cold; }) ||
+        take([&](Seat& seat) { return warmth(seat, task) == Warmth::caught_up; }) || take(is_back))
+      return;
+
+    // No longer than from now, in case an earlier leader's clock was ahead.
+    const Timestamp until = std::min(reserved_until.value_or(never),
+                                     after(situation_.wall_clock, situation_.restart_delay));
+    if (!placement.lost_from.empty() && until > situation_.wall_clock &&
+        std::ranges::none_of(seats_, is_back)) {
+      placement.reserved_until = until;
+      return;
+    }
+    take([&](Seat& seat) { return warmth(seat, task) == Warmth::following; });
+  }
+
+  // The spare tasks are spread over the instances, and otherwise stay with those who have most.
+  void set_quotas() {
+    if (seats_.empty()) return;
+    const auto count = static_cast<std::size_t>(std::ranges::count_if(
+        placements_, [](const auto& entry) { return !entry.second.reserved_until; }));
+    const std::size_t even = count / seats_.size();
+    for (Seat& seat : seats_) seat.quota = even;
+    std::map<std::string, double> share_with_spares;
+    for (std::size_t spares = count % seats_.size(); spares > 0; --spares) {
+      Seat& seat = *std::ranges::min_element(seats_, {}, [&](const Seat& each) {
+        return std::tuple(each.quota, share_with_spares[each.instance], -std::ssize(each.tasks));
+      });
+      ++seat.quota;
+      share_with_spares[seat.instance] += 1.0 / static_cast<double>(seat.report.workers.size());
+    }
+  }
+
+  // Finds homes at least this warm for the tasks that have none.
+  void fill(Warmth wanted) {
+    for (auto& [each, placement] : placements_) {
+      const TaskId task = each;
+      if (placement.home != nullptr || placement.reserved_until) continue;
+      Seat* home = least_loaded(
+          task, [&](const Seat& seat) { return seat.has_room() && warmth(seat, task) <= wanted; });
+      if (home == nullptr && wanted == Warmth::cold)
+        home = least_loaded(task, [](const Seat&) { return true; });
+      set_home(task, home);
+    }
+  }
+
+  bool move_one_from(Seat& donor) {
+    std::optional<std::tuple<bool, int, bool, Warmth, bool, std::int32_t, std::int32_t>> least;
+    std::pair<TaskId, Seat*> best;
+    for (Seat& receiver : seats_) {
+      if (!receiver.has_room()) continue;
+      for (const TaskId task : donor.tasks) {
+        if (!receiver.can_open(task)) continue;
+        const Seat* owner = placements_.at(task).owner;
+        const int spread = std::clamp(
+            donor.per_subtopology[task.subtopology] - receiver.per_subtopology[task.subtopology], 0,
+            2);
+        const std::tuple cost(owner != &receiver, -spread, !is_ready(receiver, task),
+                              warmth(receiver, task), owner == &donor, -task.subtopology,
+                              -task.partition);
+        if (least && *least <= cost) continue;
+        least = cost;
+        best = {task, &receiver};
+      }
+    }
+    if (least) set_home(best.first, best.second);
+    return least.has_value();
+  }
+
+  bool is_ready(const Seat& seat, TaskId task) const {
+    const Seat* owner = placements_.at(task).owner;
+    return situation_.tasks.at(task) != Statefulness::logged || situation_.max_warmups == 0 ||
+           owner == nullptr || owner->instance == seat.instance ||
+           warmth(seat, task) == Warmth::caught_up;
+  }
+
+  void write(TaskId task, const Placement& placement, Plan& plan) const {
+    if (placement.reserved_until) {
+      plan.reservations.push_back({task, placement.lost_from, *placement.reserved_until});
+      return;
+    }
+    const Seat* home = placement.home;
+    const bool ready = home != nullptr && is_ready(*home, task);
+    const Seat* owner = ready && !placement.grant ? home : placement.owner;
+    if (owner == nullptr) return;
+    Grant grant = placement.grant.value_or(
+        Grant{{task, plan.version}, owner->worker.name, owner->worker.transactional});
+    grant.revoked = grant.revoked || (ready && home != owner);
+    grant.successor = home != nullptr && (home != owner || grant.revoked) ? home->worker.name : "";
+    plan.grants.push_back(std::move(grant));
+  }
+
+  const Situation& situation_;
+  const Plan& current_;
+  std::vector<Seat> seats_;
+  std::map<TaskId, Placement> placements_;
+};
 
 }  // namespace
 
-std::vector<Grant> assign(std::span<const TaskId> tasks, std::span<const LiveWorker> workers,
-                          std::span<const Grant> current, std::int64_t epoch) {
-  std::vector<Load> loads;
-  for (const LiveWorker& worker : workers) loads.push_back({.worker = &worker});
-
-  std::vector<Grant> grants;
-  std::set<TaskId> free(tasks.begin(), tasks.end());
-  for (Grant grant : current) {
-    const auto owner = std::ranges::find(
-        loads, grant.worker, [](const Load& load) -> auto& { return load.worker->report->name; });
-    if (owner == loads.end()) continue;
-    if (std::ranges::count(owner->worker->report->released, grant.tenure) > 0) continue;
-    const bool in_topology = free.erase(grant.tenure.task) > 0;
-    grant.revoked = grant.revoked || !in_topology;
-    if (grant.revoked) {
-      grants.push_back(std::move(grant));
-    } else {
-      owner->keep(std::move(grant));
-    }
-  }
-
-  set_quotas(loads, tasks.size());
-  for (Load& load : loads) {
-    while (load.grants.size() > load.quota) {
-      grants.push_back(load.give_up_one());
-      grants.back().revoked = true;
-    }
-  }
-  std::vector<TaskId> without_state;
-  for (const TaskId task : free) {
-    if (!place(task, loads, true, epoch)) without_state.push_back(task);
-  }
-  for (const TaskId task : without_state) place(task, loads, false, epoch);
-
-  for (const Load& load : loads)
-    grants.insert(grants.end(), load.grants.begin(), load.grants.end());
-  std::ranges::sort(grants, {}, &Grant::tenure);
-  return grants;
+Plan assign(const Situation& situation, const Plan& current, std::int64_t version) {
+  return Assignor(situation, current).assign(version);
 }
 
 }  // namespace weir

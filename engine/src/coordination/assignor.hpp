@@ -1,25 +1,34 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
-#include <span>
-#include <vector>
+#include <map>
+#include <string>
 
 #include "coordination/messages.hpp"
 
 namespace weir {
 
-struct LiveWorker {
-  const WorkerReport* report = nullptr;
-  // The tasks with state on its instance's disk.
-  std::span<const TaskId> stored;
+enum class Statefulness : std::uint8_t { stateless, unlogged, logged };
+
+// All that a plan depends on, but for the one before it.
+struct Situation {
+  std::map<TaskId, Statefulness> tasks;
+  // The instances that are alive, with those of their workers that are. All other owners must have
+  // been fenced.
+  std::map<std::string, Report> instances;
+  std::size_t standby_replicas = 0;
+  std::size_t max_warmups = 0;
+  Duration restart_delay{0};
+  Timestamp wall_clock = 0;
 };
 
-// The grants that follow `current`. Loads end up at most one apart, with as few moves as that
-// takes. A task that must move is first only revoked, and is granted anew once it has been
-// released.
+// The plan that follows `current`; its new grants have the epoch `version`.
 //
-// Owners that are not among `workers` must have been fenced. New grants get `epoch`.
-std::vector<Grant> assign(std::span<const TaskId> tasks, std::span<const LiveWorker> workers,
-                          std::span<const Grant> current, std::int64_t epoch);
+// A task that has lost its owner goes where it can run soonest, whatever the loads. Those are then
+// brought to at most one apart, with as few moves as that takes. A task that is to move names its
+// successor, is revoked once that one's instance has warmed up, and is granted anew once it has
+// been released.
+Plan assign(const Situation& situation, const Plan& current, std::int64_t version);
 
 }  // namespace weir

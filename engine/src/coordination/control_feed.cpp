@@ -21,14 +21,17 @@ ControlFeed::ControlFeed(const Layout& layout, const Ports& ports, const std::st
 Progress ControlFeed::step() {
   Progress progress = Progress::idle;
   for (Topic& topic : topics_) {
-    progress = std::max(progress, topic.reader ? read(topic) : open(topic));
+    const Progress turn = topic.reader ? read(topic) : open(topic);
+    if (turn == Progress::worked && topic.role == TopicRole::advances)
+      shared_advances_ = std::make_shared<const Advances>(advances_);
+    progress = std::max(progress, turn);
   }
   return progress;
 }
 
-bool ControlFeed::has_read(TopicRole topic, Offset end) const {
+Offset ControlFeed::position(TopicRole topic) const {
   const auto& reader = std::ranges::find(topics_, topic, &Topic::role)->reader;
-  return reader && reader->position() >= end;
+  return reader ? reader->position() : -1;
 }
 
 Progress ControlFeed::open(Topic& topic) {
@@ -66,7 +69,7 @@ Progress ControlFeed::read(Topic& topic) {
 void ControlFeed::apply(TopicRole role, const RecordView& record) {
   const BytesView value = record.value.value_or("");
   if (role == TopicRole::plan) {
-    plan_ = decode_plan(value);
+    plan_ = std::make_shared<const Plan>(decode_plan(value));
   } else if (role == TopicRole::advances) {
     Advance advance = decode_advance(value);
     if (advance.idle) std::erase_if(advances_, [](const auto& entry) { return entry.second.idle; });

@@ -21,13 +21,14 @@ class ControlFeed {
   Progress step();
 
   // Null until one has been read.
-  const Plan* plan() const { return plan_ ? &*plan_ : nullptr; }
+  const std::shared_ptr<const Plan>& plan() const { return plan_; }
   // By instance, dead ones included.
   const std::map<std::string, Report>& reports() const { return reports_; }
-  // By offset.
-  const std::map<Offset, Advance>& advances() const { return advances_; }
+  const std::shared_ptr<const Advances>& advances() const { return shared_advances_; }
+  // How far that topic has been read; -1 until reading has begun.
+  Offset position(TopicRole topic) const;
 
-  bool has_read(TopicRole topic, Offset end) const;
+  bool has_read(TopicRole topic, Offset end) const { return position(topic) >= end; }
   // Grows with each message read.
   std::uint64_t changes() const { return changes_; }
 
@@ -45,9 +46,11 @@ class ControlFeed {
   Ports ports_;
   std::unique_ptr<Consumer> consumer_;
   std::array<Topic, 3> topics_;
-  std::optional<Plan> plan_;
+  std::shared_ptr<const Plan> plan_;
   std::map<std::string, Report> reports_;
-  std::map<Offset, Advance> advances_;
+  Advances advances_;
+  // A copy that never changes, for other strands.
+  std::shared_ptr<const Advances> shared_advances_ = std::make_shared<const Advances>();
   std::uint64_t changes_ = 0;
 };
 

@@ -9,6 +9,22 @@
 
 namespace weir {
 
+namespace {
+
+bool says_the_same(Plan next, const Plan& last) {
+  next.version = last.version;
+  return next == last;
+}
+
+Statefulness statefulness_of(const Layout& layout, TaskId task) {
+  const std::vector<StoreId>& stores = layout.subtopology(task).stores;
+  if (stores.empty()) return Statefulness::stateless;
+  const auto is_logged = [&](StoreId store) { return layout.store(store).logged; };
+  return std::ranges::any_of(stores, is_logged) ? Statefulness::logged : Statefulness::unlogged;
+}
+
+}  // namespace
+
 Leader::Leader(const Layout& layout, const Settings& settings, const Ports& ports,
                const ControlFeed& feed, std::string instance_name)
     : layout_(layout),
@@ -81,7 +97,8 @@ Progress Leader::catch_up() {
 }
 
 Progress Leader::plan() {
-  if (planned_at_changes_ == feed_.changes()) return Progress::idle;
+  if (planned_at_changes_ == feed_.changes() && ports_.clock.steady() < replan_at_)
+    return Progress::idle;
   if (plan_ && feed_.plan() != nullptr && feed_.plan()->version > plan_->version) {
     state_ = State::deposed;
     return Progress::worked;
@@ -92,18 +109,23 @@ Progress Leader::plan() {
   // Its plan would have the wrong tasks.
   if (refused.contains(instance_name_)) throw_other_topology(refused.at(instance_name_), settings_);
 
-  const std::vector<LiveWorker> live = live_workers(refused);
-  if (const std::optional<std::string> worker = next_to_fence(live)) {
+  const Situation now = situation(refused);
+  if (const std::optional<std::string> worker = next_to_fence(now)) {
     being_fenced_ = *worker;
     state_ = State::fencing_worker;
     return Progress::worked;
   }
 
   planned_at_changes_ = feed_.changes();
-  Plan next{.version = next_version(), .refused = std::move(refused)};
-  next.grants = assign(layout_.tasks(), live, grants, next.version);
-  if (plan_ && next.grants == plan_->grants && next.refused == plan_->refused)
-    return Progress::idle;
+  Plan next = assign(now, plan_.value_or(Plan()), next_version());
+  next.refused = std::move(refused);
+  replan_at_ = never;
+  for (const Reservation& reservation : next.reservations) {
+    replan_at_ = std::min(
+        replan_at_, after(ports_.clock.steady(), Duration(reservation.until - now.wall_clock)));
+  }
+  if (plan_ && says_the_same(next, *plan_)) return Progress::idle;
+
   next_plan_ = {.key = "plan", .value = encode(next), .timestamp = ports_.clock.wall()};
   plan_ = std::move(next);
   state_ = State::sending_plan;
@@ -122,24 +144,30 @@ Progress Leader::fence_worker() {
   return Progress::worked;
 }
 
-std::vector<LiveWorker> Leader::live_workers(
-    const std::map<std::string, std::string>& refused) const {
-  std::vector<LiveWorker> live;
+Situation Leader::situation(const std::map<std::string, std::string>& refused) const {
+  Situation now{.standby_replicas = settings_.standby_replicas,
+                .max_warmups = settings_.max_warmups,
+                .restart_delay = settings_.restart_delay,
+                .wall_clock = ports_.clock.wall()};
+  for (const TaskId task : layout_.tasks()) now.tasks[task] = statefulness_of(layout_, task);
   for (const std::string& member : members_) {
-    const auto report = feed_.reports().find(member);
-    if (report == feed_.reports().end() || refused.contains(member)) continue;
-    for (const WorkerReport& worker : report->second.workers) {
-      if (!fenced_.contains(worker.name)) live.push_back({&worker, report->second.stored});
-    }
+    const auto found = feed_.reports().find(member);
+    if (found == feed_.reports().end() || refused.contains(member)) continue;
+    Report& report = now.instances[member] = found->second;
+    std::erase_if(report.workers,
+                  [&](const WorkerReport& worker) { return fenced_.contains(worker.name); });
+    std::ranges::sort(report.stored);
   }
-  return live;
+  return now;
 }
 
-std::optional<std::string> Leader::next_to_fence(const std::vector<LiveWorker>& live) const {
+std::optional<std::string> Leader::next_to_fence(const Situation& situation) const {
   if (plan_) {
     for (const Grant& grant : plan_->grants) {
-      const bool alive = std::ranges::any_of(
-          live, [&](const LiveWorker& worker) { return worker.report->name == grant.worker; });
+      const auto instance = situation.instances.find(instance_of(grant.worker));
+      const bool alive =
+          instance != situation.instances.end() &&
+          std::ranges::count(instance->second.workers, grant.worker, &WorkerReport::name) > 0;
       if (grant.transactional && !alive && !fenced_.contains(grant.worker)) return grant.worker;
     }
     return std::nullopt;

@@ -10,6 +10,7 @@
 #include "config/settings.hpp"
 #include "coordination/assignor.hpp"
 #include "coordination/control_feed.hpp"
+#include "support/time.hpp"
 
 namespace weir {
 
@@ -27,6 +28,8 @@ class Leader {
   // Its producer has failed, most likely because another instance took the lead. Make a new leader
   // if the group still says that this instance leads.
   bool deposed() const { return state_ == State::deposed; }
+  // By the steady clock, when the first reserved task is to wait no longer.
+  Timestamp deadline() const { return state_ == State::planning ? replan_at_ : never; }
 
  private:
   enum class State : std::uint8_t {
@@ -48,8 +51,8 @@ class Leader {
   Progress plan();
   Progress fence_worker();
 
-  std::vector<LiveWorker> live_workers(const std::map<std::string, std::string>& refused) const;
-  std::optional<std::string> next_to_fence(const std::vector<LiveWorker>& live) const;
+  Situation situation(const std::map<std::string, std::string>& refused) const;
+  std::optional<std::string> next_to_fence(const Situation& situation) const;
   std::int64_t next_version() const;
 
   const Layout& layout_;
@@ -65,6 +68,7 @@ class Leader {
   // The last plan in the log, which the feed may not have yet.
   std::optional<Plan> plan_;
   std::optional<std::uint64_t> planned_at_changes_;
+  Timestamp replan_at_ = never;
 
   std::set<std::string> fenced_;
   std::string being_fenced_;

@@ -22,32 +22,73 @@ void from_json(const json& in, TaskId& task) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tenure, task, epoch)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Grant, tenure, worker, transactional, revoked)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Standby, task, instance)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Whereabouts, disk, endpoint)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reservation, task, disk, until)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Build, version, topology)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerReport, name, transactional, granted, released)
-
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Advance::Input, cluster_id, ends)
 
+template <class Field>
+void put_unless_empty(json& out, const char* name, const Field& field) {
+  if (field != Field()) out[name] = field;
+}
+
+template <class Field>
+void get_if_there(const json& in, const char* name, Field& field) {
+  if (const auto found = in.find(name); found != in.end()) found->get_to(field);
+}
+
+void to_json(json& out, const Grant& grant) {
+  out["tenure"] = grant.tenure;
+  out["worker"] = grant.worker;
+  out["transactional"] = grant.transactional;
+  out["revoked"] = grant.revoked;
+  put_unless_empty(out, "successor", grant.successor);
+}
+
+void from_json(const json& in, Grant& grant) {
+  in.at("tenure").get_to(grant.tenure);
+  in.at("worker").get_to(grant.worker);
+  in.at("transactional").get_to(grant.transactional);
+  in.at("revoked").get_to(grant.revoked);
+  get_if_there(in, "successor", grant.successor);
+}
+
 void to_json(json& out, const Plan& plan) {
-  out = {{"version", plan.version}, {"grants", plan.grants}};
-  if (!plan.refused.empty()) out["refused"] = plan.refused;
+  out["version"] = plan.version;
+  out["grants"] = plan.grants;
+  put_unless_empty(out, "refused", plan.refused);
+  put_unless_empty(out, "standbys", plan.standbys);
+  put_unless_empty(out, "instances", plan.instances);
+  put_unless_empty(out, "reservations", plan.reservations);
 }
 
 void from_json(const json& in, Plan& plan) {
   in.at("version").get_to(plan.version);
   in.at("grants").get_to(plan.grants);
-  if (in.contains("refused")) in.at("refused").get_to(plan.refused);
+  get_if_there(in, "refused", plan.refused);
+  get_if_there(in, "standbys", plan.standbys);
+  get_if_there(in, "instances", plan.instances);
+  get_if_there(in, "reservations", plan.reservations);
 }
 
 void to_json(json& out, const Report& report) {
-  out = {{"workers", report.workers}, {"stored", report.stored}};
-  if (report.build != Build()) out["build"] = report.build;
+  out["workers"] = report.workers;
+  out["stored"] = report.stored;
+  put_unless_empty(out, "build", report.build);
+  put_unless_empty(out, "whereabouts", report.whereabouts);
+  put_unless_empty(out, "caught_up", report.caught_up);
+  put_unless_empty(out, "unavailable", report.unavailable);
 }
 
 void from_json(const json& in, Report& report) {
   in.at("workers").get_to(report.workers);
   in.at("stored").get_to(report.stored);
-  if (in.contains("build")) in.at("build").get_to(report.build);
+  get_if_there(in, "build", report.build);
+  get_if_there(in, "whereabouts", report.whereabouts);
+  get_if_there(in, "caught_up", report.caught_up);
+  get_if_there(in, "unavailable", report.unavailable);
 }
 
 void to_json(json& out, const Advance& advance) {
@@ -94,6 +135,11 @@ Bytes encode(const Advance& advance) { return encode_message(advance); }
 Plan decode_plan(BytesView bytes) { return decode_message<Plan>(bytes, "the plan"); }
 Report decode_report(BytesView bytes) { return decode_message<Report>(bytes, "a report"); }
 Advance decode_advance(BytesView bytes) { return decode_message<Advance>(bytes, "an advance"); }
+
+std::string instance_of(std::string_view worker) {
+  const std::string_view numbered = worker.substr(0, worker.rfind('-'));
+  return std::string(numbered.substr(0, numbered.rfind('-')));
+}
 
 std::optional<TaskId> parse_task_id(std::string_view text) {
   const std::size_t separator = text.find('_');

@@ -28,8 +28,38 @@ struct Grant {
   bool transactional = false;
   // The worker is asked to commit, close and release the task. This is never taken back.
   bool revoked = false;
+  // The worker that the task is to move to, if any. It is revoked once that one is ready.
+  std::string successor;
 
   bool operator==(const Grant&) const = default;
+};
+
+// An instance that keeps a copy of a task's stores up to date, for failover or to warm up.
+struct Standby {
+  TaskId task;
+  std::string instance;
+
+  auto operator<=>(const Standby&) const = default;
+};
+
+// Where an instance runs.
+struct Whereabouts {
+  // The identity of its state directory, which outlasts a restart.
+  std::string disk;
+  // application.server.
+  std::string endpoint;
+
+  bool operator==(const Whereabouts&) const = default;
+};
+
+// A task that has no owner, and is kept for an instance that may come back.
+struct Reservation {
+  TaskId task;
+  std::string disk;
+  // By the leader's wall clock.
+  Timestamp until = 0;
+
+  bool operator==(const Reservation&) const = default;
 };
 
 // Who owns which task. Only the leader writes it, and the last one in the topic holds.
@@ -40,6 +70,10 @@ struct Plan {
   std::vector<Grant> grants;
   // Instances that must leave, each with one whose topology it should have had.
   std::map<std::string, std::string> refused;
+  // Sorted.
+  std::vector<Standby> standbys;
+  std::map<std::string, Whereabouts> instances;
+  std::vector<Reservation> reservations;
 
   bool operator==(const Plan&) const = default;
 };
@@ -72,6 +106,11 @@ struct Report {
   // Tasks with state on the instance's disk.
   std::vector<TaskId> stored;
   Build build;
+  Whereabouts whereabouts;
+  // Sorted, as are all these lists: its standbys that are within acceptable.recovery.lag.
+  std::vector<TaskId> caught_up;
+  // Tasks whose state a hung worker holds, so that no other worker there can open them.
+  std::vector<TaskId> unavailable;
 
   bool operator==(const Report&) const = default;
 };
@@ -95,6 +134,9 @@ struct Advance {
   bool operator==(const Advance&) const = default;
 };
 
+// By offset.
+using Advances = std::map<Offset, Advance>;
+
 Bytes encode(const Plan& plan);
 Bytes encode(const Report& report);
 Bytes encode(const Advance& advance);
@@ -103,6 +145,9 @@ Bytes encode(const Advance& advance);
 Plan decode_plan(BytesView bytes);
 Report decode_report(BytesView bytes);
 Advance decode_advance(BytesView bytes);
+
+// A worker is named "<instance>-<number>-<incarnation>".
+std::string instance_of(std::string_view worker);
 
 // The task whose to_string() is `text`.
 std::optional<TaskId> parse_task_id(std::string_view text);

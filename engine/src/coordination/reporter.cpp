@@ -10,24 +10,31 @@ constexpr Duration renewal_interval = std::chrono::hours(1);
 
 }  // namespace
 
-Reporter::Reporter(const Layout& layout, const Ports& ports, std::string instance_name, Build build)
+Reporter::Reporter(const Layout& layout, const Ports& ports, std::string instance_name)
     : ports_(ports),
       instance_name_(std::move(instance_name)),
-      build_(std::move(build)),
       publisher_(ports.log, ports.clock, instance_name_ + "-reports",
                  layout.control(TopicRole::reports)) {}
 
-Progress Reporter::step(const WorkerReport* worker) {
-  if (!publisher_.done()) return publisher_.step();
-  const Timestamp now = ports_.clock.steady();
-  if (worker == nullptr || (sent_ == *worker && now < repeat_at_)) return Progress::idle;
+void Reporter::update(Report report) {
+  if (!wanted_ || *wanted_ != report) wanted_ = std::make_shared<const Report>(std::move(report));
+}
 
-  Report report{.workers = {*worker}, .build = build_};
+Progress Reporter::step() {
+  if (!publisher_.done()) {
+    const Progress progress = publisher_.step();
+    if (publisher_.done()) acknowledged_ = sent_;
+    return progress;
+  }
+  const Timestamp now = ports_.clock.steady();
+  if (!wanted_ || (sent_ == wanted_ && now < repeat_at_)) return Progress::idle;
+
+  Report report = *wanted_;
   for (const std::string& database : ports_.storage.list()) {
     if (const auto task = parse_task_id(database)) report.stored.push_back(*task);
   }
   publisher_.publish(instance_name_, encode(report));
-  sent_ = *worker;
+  sent_ = wanted_;
   repeat_at_ = after(now, renewal_interval);
   return Progress::worked;
 }

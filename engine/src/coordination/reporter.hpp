@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <string>
 
 #include "coordination/messages.hpp"
@@ -13,25 +13,25 @@ namespace weir {
 // Keeps the instance's report in the log up to date.
 class Reporter {
  public:
-  Reporter(const Layout& layout, const Ports& ports, std::string instance_name, Build build);
+  Reporter(const Layout& layout, const Ports& ports, std::string instance_name);
 
-  // `worker` is null while the worker has no name yet.
-  Progress step(const WorkerReport* worker);
+  // It adds the tasks that are on disk by itself.
+  void update(Report report);
+  Progress step();
   // Writes the report again even if nothing has changed, in case its topic was lost.
   void repeat() { repeat_at_ = 0; }
 
-  // What is in the log; null if that is nothing, or unknown.
-  const WorkerReport* acknowledged() const {
-    return sent_ && publisher_.done() ? &*sent_ : nullptr;
-  }
+  // The last one that is in the log, or null.
+  const std::shared_ptr<const Report>& acknowledged() const { return acknowledged_; }
   Timestamp deadline() const { return repeat_at_; }
 
  private:
   Ports ports_;
   std::string instance_name_;
-  Build build_;
   Publisher publisher_;
-  std::optional<WorkerReport> sent_;
+  std::shared_ptr<const Report> wanted_;
+  std::shared_ptr<const Report> sent_;
+  std::shared_ptr<const Report> acknowledged_;
   Timestamp repeat_at_ = never;
 };
 

@@ -26,6 +26,7 @@ NodeSpec source_node(std::string name, const std::string& topic, const Reading& 
           .key = reading.key,
           .value = reading.value,
           .extractor = reading.extractor,
+          .offset_reset = reading.offset_reset,
           .make = source_operator()};
 }
 
@@ -44,6 +45,10 @@ NodeId add_or_share_source(GraphBuilder& builder, const std::string& name, const
     throw TopologyError(
         fmt::format("topic '{}' is read twice, with {}.\nRead it once, and map that stream.", topic,
                     timed ? "a timestamp extractor" : "different types"));
+  }
+  if (shared.offset_reset != reading.offset_reset) {
+    throw TopologyError(fmt::format(
+        "topic '{}' is read twice, with different offset_reset.\nGive both the same.", topic));
   }
   return *earlier;
 }

@@ -22,6 +22,7 @@ using Offsets = std::map<TopicPartition, Offset>;
 using Commits = std::map<TopicPartition, CommittedOffset>;
 
 using ConfigResourcePtr = Owned<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy>;
+using DeletionPtr = Owned<rd_kafka_DeleteRecords_t, rd_kafka_DeleteRecords_destroy>;
 using NewTopicPtr = Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy>;
 using OffsetQueryPtr =
     Owned<rd_kafka_ListConsumerGroupOffsets_t, rd_kafka_ListConsumerGroupOffsets_destroy>;
@@ -121,6 +122,13 @@ MaybeFailure read_group(rd_kafka_event_t* answer, GroupDescription& description)
     }
   }
   std::ranges::sort(description.members);
+  return std::nullopt;
+}
+
+MaybeFailure read_deletion(rd_kafka_event_t* answer) {
+  for (const auto& entry : items_of(rd_kafka_DeleteRecords_result_offsets(answer))) {
+    if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) return failure_of(entry);
+  }
   return std::nullopt;
 }
 
@@ -233,6 +241,23 @@ class KafkaAdmin final : public Admin {
         },
         [&](auto* answer) { return read_group(answer, result.value); });
     return result;
+  }
+
+  Status delete_records(const Offsets& before) override {
+    if (before.empty()) return {};
+    std::vector<CommittedOffset> offsets;
+    for (const auto& [partition, offset] : before) offsets.push_back({partition, offset});
+    const DeletionPtr deletion(rd_kafka_DeleteRecords_new(to_list(offsets).get()));
+    return cluster_.request(
+        "delete records", RD_KAFKA_ADMIN_OP_DELETERECORDS,
+        [&](auto* client, auto* options, auto* answers) {
+          // The broker waits this long for its replicas, and the default outlasts the request.
+          constexpr int replicas_patience_ms = 1'000;
+          rd_kafka_AdminOptions_set_operation_timeout(options, replicas_patience_ms, nullptr, 0);
+          std::array deletions{deletion.get()};
+          rd_kafka_DeleteRecords(client, deletions.data(), deletions.size(), options, answers);
+        },
+        read_deletion);
   }
 
  private:

@@ -83,6 +83,14 @@ class KafkaReader final : public PartitionReader {
   const RecordView& record() const override { return record_; }
   Offset position() const override { return position_; }
 
+  Offset end() const override {
+    std::int64_t low = -1;
+    std::int64_t high = -1;
+    rd_kafka_get_watermark_offsets(client_.get(), partition_.topic.c_str(), partition_.partition,
+                                   &low, &high);
+    return std::max<Offset>(high, -1);
+  }
+
  private:
   // The queue is this reader's alone: its length throttles only this partition, and what it has
   // prefetched ends with it.

@@ -44,12 +44,15 @@ void require_usable(const KafkaSettings& settings) {
 
 class Connection final : public KafkaLog {
  public:
-  Connection(KafkaSettings settings, Logger& logger)
+  Connection(KafkaSettings settings, std::shared_ptr<LogSink> sink, bool is_first)
       : settings_(std::move(settings)),
-        sink_(std::make_shared<LogSink>(&logger, secrets_of(settings_))),
+        sink_(std::move(sink)),
+        is_first_(is_first),
         admin_(make_admin(settings_, sink_)) {}
 
-  ~Connection() override { sink_->close(); }
+  ~Connection() override {
+    if (is_first_) sink_->close();
+  }
 
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
@@ -71,9 +74,14 @@ class Connection final : public KafkaLog {
   void wait(Duration timeout) override { waker_.wait(timeout); }
   void wake() override { waker_.wake(); }
 
+  std::unique_ptr<KafkaLog> another() const override {
+    return std::make_unique<Connection>(settings_, sink_, false);
+  }
+
  private:
   const KafkaSettings settings_;
   const std::shared_ptr<LogSink> sink_;
+  const bool is_first_;
   Waker waker_;
   std::unique_ptr<Admin> admin_;
 };
@@ -85,7 +93,8 @@ std::unique_ptr<KafkaLog> connect_to_kafka(const KafkaSettings& settings, Logger
   kafka::require_recent_librdkafka();
   kafka::require_contract_kept(settings);
   kafka::require_usable(settings);
-  return std::make_unique<kafka::Connection>(settings, logger);
+  return std::make_unique<kafka::Connection>(
+      settings, std::make_shared<kafka::LogSink>(&logger, kafka::secrets_of(settings)), true);
 }
 
 }  // namespace weir

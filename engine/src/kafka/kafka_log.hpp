@@ -19,13 +19,16 @@ struct KafkaSettings {
   std::map<std::string, std::string> admin;
 };
 
-class KafkaLog : public Log {
+class KafkaLog : public Log, public Wakeup {
  public:
   // Sleeps until a reader or the group may have news, wake() is called, or `timeout` has passed.
   // News that came since the last wait() ends it at once.
   virtual void wait(Duration timeout) = 0;
-  // Safe from any thread and from a signal handler.
-  virtual void wake() = 0;
+  // Also safe from a signal handler.
+  void wake() override = 0;
+
+  // A connection for another thread, which must not outlive this one.
+  virtual std::unique_ptr<KafkaLog> another() const = 0;
 };
 
 // The part of connect_to_kafka's checks that needs no client, and no file that a setting names.

@@ -47,16 +47,26 @@ std::optional<Timestamp> KeyTimers::due() { return store_.first_due(); }
 void KeyTimers::ring(Timestamp /*now*/, Occasion& in_hand) {
   const std::optional<TimeIndex::Entry> timer = store_.first();
   if (!timer) return;
+  constexpr int most_repeats = 100'000;
+  if (repeats_ >= most_repeats) {
+    throw Runaway(
+        fmt::format("the timer for {} keeps being set to no later time, so it would fire for ever",
+                    timer->time));
+  }
+  // First, so that a timer that fails and is skipped is gone.
+  store_.set(timer->key, std::nullopt, timer->time);
   const void* key = ringing_key_.decode(timer->key);
   in_hand = {timer->time, keys_are_records_keys_ ? key : nullptr};
-  store_.set(timer->key, std::nullopt, timer->time);
-  callback_(key, timer->time);
-
-  constexpr int most_repeats = 100'000;
-  repeats_ = store_.due(timer->key).value_or(never) <= timer->time ? repeats_ + 1 : 0;
-  if (repeats_ < most_repeats) return;
-  throw Error(fmt::format(
-      "the timer for {} keeps being set to no later time, so it would fire for ever", timer->time));
+  const auto count_repeat = [&] {
+    repeats_ = store_.due(timer->key).value_or(never) <= timer->time ? repeats_ + 1 : 0;
+  };
+  try {
+    callback_(key, timer->time);
+  } catch (...) {
+    count_repeat();
+    throw;
+  }
+  count_repeat();
 }
 
 void KeyTimers::set(const void* key, std::optional<Timestamp> due) {

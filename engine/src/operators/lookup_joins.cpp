@@ -101,7 +101,7 @@ class PatientJoin final : public StreamTableJoin {
                  .timestamp = held.timestamp,
                  .origin = &origin});
       } catch (...) {
-        fail(origin);
+        fail_or_skip(origin);
       }
     }
   }

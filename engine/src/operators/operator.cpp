@@ -2,7 +2,25 @@
 
 #include <fmt/format.h>
 
+#include <new>
+
+#include "state/state_store.hpp"
+
 namespace weir {
+
+namespace {
+
+template <class... Kinds>
+bool is_any_of(const std::exception& error) {
+  return ((dynamic_cast<const Kinds*>(&error) != nullptr) || ...);
+}
+
+OnError handler_for(DropReason reason, const ErrorPolicy& policy) {
+  if (reason == DropReason::undecodable) return policy.deserialization;
+  return reason == DropReason::unwritable ? policy.production : policy.processing;
+}
+
+}  // namespace
 
 void Operator::receive(const Message& message) {
   if (context_.store != nullptr) {
@@ -12,7 +30,7 @@ void Operator::receive(const Message& message) {
   try {
     process(message);
   } catch (...) {
-    fail(*message.origin);
+    fail_or_skip(*message.origin);
   }
 }
 
@@ -30,6 +48,45 @@ std::unique_ptr<TableView> Operator::make_view() const {
       fmt::format("node '{}' is looked up in, but gives no table", context_.spec.name));
 }
 
+void Operator::note_lateness(Timestamp stream_time, Timestamp timestamp) const {
+  context_.store->tally().lateness.add(stream_time - timestamp);
+}
+
+void Operator::fail_or_skip(const Origin& origin, Timestamp stream_time) const {
+  const ErrorPolicy& policy = context_.layout.errors();
+  const bool writing = context_.spec.kind == NodeKind::sink;
+  if ((writing ? policy.production : policy.processing) == OnError::fail) fail(origin);
+  Mishap mishap{"unknown", "it threw something that is no std::exception"};
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    if (is_any_of<ProcessingError, RetryableError, StorageError, Runaway, std::bad_alloc>(error))
+      fail(origin);
+    mishap = Mishap::of(error);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): `mishap` says so already
+  }
+  skip(writing ? DropReason::unwritable : DropReason::processing_failed, origin, mishap,
+       stream_time);
+}
+
+void Operator::skip(DropReason reason, const Origin& origin, const Mishap& mishap,
+                    Timestamp stream_time) const {
+  context_.tally.nodes[context_.id].errors.add();
+  context_.observer.failed(context_.id, reason, mishap.message);
+  drop(reason, stream_time);
+
+  const Layout& layout = context_.layout;
+  if (handler_for(reason, layout.errors()) != OnError::dead_letter) return;
+  const Origin* in_hand = context_.shared.input_origin;
+  const bool has_input =
+      in_hand != nullptr && in_hand->offset == origin.offset && in_hand->topic == origin.topic;
+  const Record letter = dead_letter(has_input ? context_.shared.input : nullptr, origin,
+                                    context_.spec.name, mishap, layout.errors().max_record_bytes);
+  const TopicId topic = layout.dead_letter_topic();
+  context_.outbox.send(topic, context_.task.partition % layout.topic(topic).partitions,
+                       letter.view());
+}
+
 void Operator::fail(const Origin& origin) const {
   std::string cause = "it threw something that is no std::exception";
   bool passing = false;
@@ -37,6 +94,8 @@ void Operator::fail(const Origin& origin) const {
     throw;
   } catch (const ProcessingError&) {
     throw;  // A node further down has named itself.
+  } catch (const StorageError&) {
+    throw;  // It is no fault of the record.
   } catch (const RetryableError& error) {
     cause = error.what();
     passing = true;
@@ -44,6 +103,7 @@ void Operator::fail(const Origin& origin) const {
     cause = error.what();
   } catch (...) {  // NOLINT(bugprone-empty-catch): `cause` says so already
   }
+  context_.tally.nodes[context_.id].errors.add();
   const std::string place =
       origin.topic.empty()
           ? fmt::format("in task {}, with no record in hand", to_string(context_.task))

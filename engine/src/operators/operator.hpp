@@ -5,6 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "metrics/tally.hpp"
+#include "operators/dead_letter.hpp"
 #include "operators/outside.hpp"
 #include "ports/observer.hpp"
 #include "state/committed_values.hpp"
@@ -67,7 +69,9 @@ struct TaskState {
   // The latest timestamp among the records that it has read; kept only for processors.
   Timestamp record_time = no_timestamp;
   bool commit_requested = false;
-  bool skips_undecodable = false;
+  // The input record that is on its way through the task, and its place; or null.
+  const RecordView* input = nullptr;
+  const Origin* input_origin = nullptr;
 };
 
 struct OperatorContext {
@@ -82,6 +86,12 @@ struct OperatorContext {
   Observer& observer;
   Outside& outside;
   TaskState& shared;
+  TaskTally& tally;
+
+  void drop(DropReason reason, Timestamp stream_time = no_timestamp) const {
+    tally.nodes[id].drops[static_cast<std::size_t>(reason)].add();
+    observer.dropped(task, id, reason, stream_time);
+  }
 };
 
 // A function or a serde threw. The message names the node and the input record.
@@ -121,6 +131,12 @@ class UnreadRecord : public PassingFailure {
 class BufferFull : public ProcessingError {
  public:
   using ProcessingError::ProcessingError;
+};
+
+// No handler may skip this, since the same would then happen without end.
+class Runaway : public Error {
+ public:
+  using Error::Error;
 };
 
 // One task's copy of a node. Forwarding is synchronous and depth-first.
@@ -166,13 +182,20 @@ class Operator {
   StateStore* store_of(NodeId node) const { return context_.shared.nodes[node]->context_.store; }
   // `stream_time` is given if that is why.
   void drop(DropReason reason, Timestamp stream_time = no_timestamp) const {
-    context_.observer.dropped(context_.task, context_.id, reason, stream_time);
+    context_.drop(reason, stream_time);
   }
   void note_match() const { context_.observer.matched(context_.id); }
   const OperatorContext& context() const { return context_; }
 
   // Inside a catch block: throws the exception again as a ProcessingError.
   [[noreturn]] void fail(const Origin& origin) const;
+  // The same, unless the error policy has the record dropped here. What it has done so far stays.
+  // `stream_time` is given by a node whose time the record has moved.
+  void fail_or_skip(const Origin& origin, Timestamp stream_time = no_timestamp) const;
+  void skip(DropReason reason, const Origin& origin, const Mishap& mishap,
+            Timestamp stream_time = no_timestamp) const;
+  // For the lateness histogram of the node's store.
+  void note_lateness(Timestamp stream_time, Timestamp timestamp) const;
 
  private:
   OperatorContext context_;

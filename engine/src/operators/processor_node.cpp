@@ -36,7 +36,11 @@ void ProcessorNode::process(const Message& message) {
   fire_timers(message.timestamp);
   in_hand_ = {message.timestamp, message.key};
   origin_ = message.origin;
-  processor_->process(as_record(message));
+  try {
+    processor_->process(as_record(message));
+  } catch (...) {
+    fail_or_skip(*message.origin);
+  }
   origin_ = nullptr;
 }
 
@@ -55,10 +59,10 @@ std::optional<ProcessorNode::Due> ProcessorNode::next_due(TimeDomain domain,
 void ProcessorNode::ring(std::size_t alarm, Timestamp now) {
   try {
     if (alarm >= alarms_.size())
-      throw Error("init() did not ask for the same punctuations and timers at each start");
+      throw Runaway("init() did not ask for the same punctuations and timers at each start");
     alarms_[alarm]->ring(now, in_hand_);
   } catch (...) {
-    fail({});
+    fail_or_skip({});
   }
 }
 

@@ -9,7 +9,9 @@ namespace {
 class SessionAggregation final : public WindowAggregation {
  public:
   SessionAggregation(const OperatorContext& context, const WindowFunctions& functions)
-      : WindowAggregation(context, functions), merged_value_(store().spec().value) {}
+      : WindowAggregation(context, functions),
+        merged_value_(store().spec().value),
+        result_(store().spec().value) {}
 
  private:
   void aggregate(BytesView key, const Message& message) override {
@@ -35,13 +37,22 @@ class SessionAggregation final : public WindowAggregation {
     Origin origin = *message.origin;
     origin.headers = {};
     const Message cause{.timestamp = time, .origin = &origin};
-    if (merged != alone) {
-      for (const Record& session : near) replace(session.view().key.value_or(""), cause);
-    }
-    fold_afresh(open_row(key, merged), cause, std::nullopt, [&](detail::Slot& row) {
+    const auto combine = [&](detail::Slot& row) {
       for (const Record& session : near)
         functions().merger(message.key, merged_value_.decode(session.value), row);
       functions().aggregator(message.key, message.value, row);
+    };
+    if (merged == alone) {
+      fold_afresh(open_row(key, merged), cause, std::nullopt, combine);
+      return;
+    }
+    // Worked out before the old sessions go, so that a record that fails and is skipped loses none.
+    result_.slot().clear();
+    combine(result_.slot());
+    const std::optional<BytesView> result = result_.encode(result_.slot().get());
+    for (const Record& session : near) replace(session.view().key.value_or(""), cause);
+    fold_afresh(open_row(key, merged), cause, std::nullopt, [&](detail::Slot& row) {
+      if (result) store().spec().value->decode(*result, row, {});
     });
   }
 
@@ -56,6 +67,7 @@ class SessionAggregation final : public WindowAggregation {
   }
 
   Coder merged_value_;
+  Coder result_;
 };
 
 }  // namespace

@@ -31,13 +31,31 @@ class Sink final : public Operator {
                       .headers = headers};
     if (!added.empty()) record.headers = added = replacing(headers, added);
 
+    require_fit(record);
     if (!context().spec.partitioner) {
-      context().outbox.send(topic_, partition_of(record.key, *message.origin), record);
+      send(partition_of(record.key, *message.origin), record);
       return;
     }
     choose_partitions(message);
     if (chosen_.empty()) drop(DropReason::no_partition);
-    for (const std::int32_t partition : chosen_) context().outbox.send(topic_, partition, record);
+    for (const std::int32_t partition : chosen_) send(partition, record);
+  }
+
+  // For a handler's sake: when the producer refuses a record, the task has long moved on.
+  void require_fit(const RecordView& record) const {
+    const ErrorPolicy& policy = context().layout.errors();
+    if (policy.production == OnError::fail || size_on_the_wire(record) <= policy.max_record_bytes)
+      return;
+    throw Error(fmt::format(
+        "a record for topic '{}' is too large, at {} bytes (producer.message.max.bytes is {})",
+        name_, size_on_the_wire(record), policy.max_record_bytes));
+  }
+
+  void send(std::int32_t partition, const RecordView& record) const {
+    NodeTally& tally = context().tally.nodes[context().id];
+    tally.records.add();
+    tally.bytes.add(static_cast<std::int64_t>(payload_size(record)));
+    context().outbox.send(topic_, partition, record);
   }
 
   static Headers replacing(std::span<const Header> headers, const Headers& added) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <new>
+
 #include "operators/operators.hpp"
 
 namespace weir {
@@ -21,6 +23,23 @@ const void* decode(Coder& coder, std::optional<BytesView> bytes, const SerdeCont
   }
 }
 
+class InHand {
+ public:
+  InHand(TaskState& task, const RecordView& record, const Origin& origin) : task_(task) {
+    task.input = &record;
+    task.input_origin = &origin;
+  }
+  ~InHand() {
+    task_.input = nullptr;
+    task_.input_origin = nullptr;
+  }
+  InHand(const InHand&) = delete;
+  InHand& operator=(const InHand&) = delete;
+
+ private:
+  TaskState& task_;
+};
+
 }  // namespace
 
 Source::Source(const OperatorContext& context)
@@ -32,41 +51,48 @@ Source::Source(const OperatorContext& context)
 Timestamp Source::read(const RecordView& record, std::int32_t partition,
                        Timestamp partition_time) try {
   origin_ = {origin_.topic, partition, record.offset, record.headers};
+  undecodable_.reset();
+  const NodeSpec& spec = context().spec;
   try {
-    const NodeSpec& spec = context().spec;
     if (record.timestamp < 0 && !spec.extractor && !spec.global)
       throw Error("it has no timestamp, or a negative one");
-    undecodable_ = !decode_message(record);
-    // It moves no clock.
-    if (undecodable_) return no_timestamp;
+    decode_message(record);
     if (spec.extractor) message_.timestamp = spec.extractor(as_record(message_), partition_time);
-    // Time means nothing to a global store.
-    if (spec.global) message_.timestamp = std::max<Timestamp>(message_.timestamp, 0);
-    return message_.timestamp;
+  } catch (const RetryableError&) {
+    fail(origin_);
+  } catch (const std::bad_alloc&) {
+    fail(origin_);
+  } catch (const std::exception& error) {
+    if (context().layout.errors().deserialization == OnError::fail) fail(origin_);
+    undecodable_ = Mishap::of(error);
+    // It moves no clock.
+    return no_timestamp;
   } catch (...) {
     fail(origin_);
   }
+  // Time means nothing to a global store.
+  if (spec.global) message_.timestamp = std::max<Timestamp>(message_.timestamp, 0);
+  return message_.timestamp;
 } catch (const PassingFailure& failure) {
   throw UnreadRecord(failure);
 }
 
-bool Source::decode_message(const RecordView& record) {
-  try {
-    message_ = {.key = decode(key_, record.key, {origin_.topic, true, record.headers}),
-                .value = decode(value_, record.value, {origin_.topic, false, record.headers}),
-                .timestamp = record.timestamp,
-                .origin = &origin_};
-    return true;
-  } catch (const SerdeError&) {
-    if (!context().shared.skips_undecodable) throw;
-    return false;
-  }
+void Source::decode_message(const RecordView& record) {
+  message_ = {.key = decode(key_, record.key, {origin_.topic, true, record.headers}),
+              .value = decode(value_, record.value, {origin_.topic, false, record.headers}),
+              .timestamp = record.timestamp,
+              .origin = &origin_};
 }
 
 void Source::deliver(const RecordView& record) {
   origin_.headers = record.headers;
+  NodeTally& tally = context().tally.nodes[context().id];
+  tally.records.add();
+  tally.bytes.add(static_cast<std::int64_t>(payload_size(record)));
+
+  const InHand in_hand(context().shared, record, origin_);
   if (undecodable_) {
-    drop(DropReason::undecodable);
+    skip(DropReason::undecodable, origin_, *undecodable_);
   } else if (message_.timestamp < 0) {
     drop(DropReason::negative_timestamp);
   } else {

@@ -17,14 +17,14 @@ class Source final : public Operator {
 
  private:
   void process(const Message& message) override { forward(message); }
-  // False for a record that is to be skipped.
-  bool decode_message(const RecordView& record);
+  void decode_message(const RecordView& record);
 
   Coder key_;
   Coder value_;
   Origin origin_;
   Message message_;
-  bool undecodable_ = false;
+  // Why the record that was read last is to be skipped, if it is.
+  std::optional<Mishap> undecodable_;
 };
 
 }  // namespace weir

@@ -68,8 +68,7 @@ class OwnAccess final : public Access {
     const Timestamp time = timestamp.value_or(in_init ? window.start : now_);
     if (rows_.standing(row_key, time) == RowStore::Standing::expired) {
       // A window that has expired is as good as erased.
-      if (!in_init && (value != nullptr || !spec().windows))
-        context_.observer.dropped(context_.task, context_.id, DropReason::expired, no_timestamp);
+      if (!in_init && (value != nullptr || !spec().windows)) context_.drop(DropReason::expired);
       return false;
     }
     const std::optional<BytesView> bytes = encode_value(value);

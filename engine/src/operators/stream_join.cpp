@@ -30,6 +30,7 @@ class JoinWindow final : public Operator {
     if (!key) return;
     // It keeps apart records with one key and timestamp, so it is committed, and never starts over.
     sequence_ = (std::max<std::int64_t>(sequence_, 0) + 1) & 0x7fffffff;
+    note_lateness(store_.time(), message.timestamp);
     Bytes row_key(*key);
     put_int(row_key, message.timestamp);
     put_int(row_key, static_cast<std::int32_t>(sequence_));
@@ -73,7 +74,13 @@ class JoinResults : public Operator {
 
   // `own` is the value of the side that `left` names.
   void send(bool left, const Message& own, const void* other) {
-    join_.joiner(own.key, left ? own.value : other, left ? other : own.value, *result_);
+    try {
+      join_.joiner(own.key, left ? own.value : other, left ? other : own.value, *result_);
+    } catch (...) {
+      // Only this result is lost, and not the record's other pairs.
+      fail_or_skip(*own.origin);
+      return;
+    }
     forward({.key = own.key,
              .value = result_->get(),
              .timestamp = own.timestamp,

@@ -34,8 +34,14 @@ void WindowAggregation::process(const Message& message) {
     return;
   }
   stream_time_ = std::max(stream_time_, message.timestamp);
+  note_lateness(stream_time_, message.timestamp);
   missed_ = false;
-  aggregate(*key, message);
+  try {
+    aggregate(*key, message);
+  } catch (...) {
+    // The windows that its time has closed must still be sent.
+    fail_or_skip(*message.origin, stream_time_);
+  }
   if (missed_) forward_late(message);
   send_closed(*message.origin);
 }

@@ -1,4 +1,4 @@
-// The small ports: time, randomness, effects and diagnostics.
+// The small ports: time, randomness, effects, waking and diagnostics.
 #pragma once
 
 #include <cstdint>
@@ -30,6 +30,13 @@ class Effects {
  public:
   virtual ~Effects() = default;
   virtual std::any call(TaskId task, const detail::EffectCall& effect) = 0;
+};
+
+// Has a strand stepped again soon. Safe from any thread.
+class Wakeup {
+ public:
+  virtual ~Wakeup() = default;
+  virtual void wake() = 0;
 };
 
 // `recovery` tells of a fault that the engine has dealt with; a `warning` asks someone to act.

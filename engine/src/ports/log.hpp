@@ -54,6 +54,9 @@ class PartitionReader {
   // Every visible record below this offset has been returned. It starts at the offset that was
   // opened, and passes markers, aborted records and compaction gaps at the latest on `caught_up`.
   virtual Offset position() const = 0;
+
+  // The high watermark as of the last fetch, or -1 before the first.
+  virtual Offset end() const = 0;
 };
 
 // Shares connections and fetches among readers. It belongs to no group.
@@ -127,7 +130,8 @@ struct GroupView {
   bool leader = false;
 };
 
-// Membership of a classic consumer group, kept up in the background from creation.
+// Membership of a classic consumer group, kept up in the background from creation. Unlike the
+// others, it is safe from any thread.
 class GroupMember {
  public:
   virtual ~GroupMember() = default;
@@ -188,9 +192,12 @@ class Admin {
   virtual Result<std::vector<std::optional<CommittedOffset>>> committed_offsets(
       const std::string& group, std::span<const TopicPartition> partitions) = 0;
   virtual Result<GroupDescription> describe_group(const std::string& group) = 0;
+
+  // Deletes each partition's records below its offset, which must not be past its end.
+  virtual Status delete_records(const std::map<TopicPartition, Offset>& before) = 0;
 };
 
-// One process's connection to a cluster. Making a client never waits for a broker.
+// One thread's connection to a cluster. Making a client never waits for a broker.
 class Log {
  public:
   virtual ~Log() = default;

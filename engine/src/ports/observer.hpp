@@ -13,6 +13,7 @@
 #include "topology/graph.hpp"
 #include "topology/task_id.hpp"
 #include "weir/detail/rows.hpp"
+#include "weir/listeners.hpp"
 
 namespace weir {
 
@@ -30,7 +31,10 @@ enum class DropReason : std::uint8_t {
   null_foreign_key,
   stale_reply,
   undecodable,
+  processing_failed,
+  unwritable,
 };
+constexpr std::size_t drop_reason_count = static_cast<std::size_t>(DropReason::unwritable) + 1;
 
 // Kafka Streams loses null keys before a repartition silently, so its metric leaves them out.
 constexpr bool counts_in_dropped_records(DropReason reason) {
@@ -63,6 +67,10 @@ constexpr std::string_view to_string(DropReason reason) {
       return "reply for a row that has changed since";
     case DropReason::undecodable:
       return "undecodable";
+    case DropReason::processing_failed:
+      return "processing failed";
+    case DropReason::unwritable:
+      return "unwritable";
   }
   return {};
 }
@@ -87,10 +95,13 @@ class Observer {
   virtual ~Observer() = default;
 
   virtual void reached(Milestone /*milestone*/) {}
+  virtual void state_changed(ApplicationState /*from*/, ApplicationState /*to*/) {}
   // `worker` is the name of the producer that the task's writes will go through.
   virtual void task_opened(TaskId /*task*/, const std::string& /*worker*/, std::int64_t /*epoch*/) {
   }
-  virtual void restoring(TaskId /*task*/) {}
+  virtual void restoring(TaskId /*task*/, const RestoreProgress& /*progress*/) {}
+  // auto.offset.reset=latest has passed over the offsets from `from` up to `to`.
+  virtual void passed_over(TaskId /*task*/, NodeId /*source*/, Offset /*from*/, Offset /*to*/) {}
   virtual void task_closed(TaskId /*task*/) {}
 
   // All that drives a task. Doing the same to a fresh task gives the same results.
@@ -118,6 +129,8 @@ class Observer {
   // With the node's stream time if the record came too late for that, or else no_timestamp.
   virtual void dropped(TaskId /*task*/, NodeId /*node*/, DropReason /*reason*/,
                        Timestamp /*stream_time*/) {}
+  // The cause of the drop that comes next.
+  virtual void failed(NodeId /*node*/, DropReason /*reason*/, std::string_view /*cause*/) {}
   // A join has found a partner.
   virtual void matched(NodeId /*node*/) {}
   // A row or a held result was written or taken out again, under the table's serialized key.

@@ -7,7 +7,8 @@
 
 namespace weir {
 
-// Everything outside an instance. The engine never asks which world stands behind these.
+// Everything outside one strand of an instance. The engine never asks which world stands behind
+// these. The log, the observer and the wakeup are the strand's own.
 struct Ports {
   Log& log;
   Storage& storage;
@@ -16,6 +17,7 @@ struct Ports {
   Effects& effects;
   Logger& logger;
   Observer& observer;
+  Wakeup& wakeup;
 };
 
 }  // namespace weir

@@ -31,6 +31,10 @@ struct RecordView {
   Offset offset = -1;
 };
 
+inline std::size_t payload_size(const RecordView& record) {
+  return record.key.value_or("").size() + record.value.value_or("").size();
+}
+
 struct Record {
   std::optional<Bytes> key;
   std::optional<Bytes> value;

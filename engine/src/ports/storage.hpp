@@ -1,6 +1,8 @@
 // The local disk. RocksDB and the simulated disk both stand behind it, and both pass
-// tests/contract. Keys are ordered as unsigned bytes. Failures throw StorageError. One thread at a
-// time.
+// tests/contract. Keys are ordered as unsigned bytes. Failures throw StorageError.
+//
+// A Storage is safe from any thread. Reads of a database may run beside each other, and beside a
+// write of other keys.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +20,8 @@ class StorageError : public Error {
   using Error::Error;
 };
 
-// The database's files are damaged. Removing it and opening it again gives an empty one.
+// The database's files are damaged. Whichever call found that, opening it throws this from then on,
+// until it is removed.
 class CorruptStorage : public StorageError {
  public:
   using StorageError::StorageError;
@@ -55,6 +58,9 @@ class Database {
   // lose the latest batches since sync(), but never one in the middle.
   virtual void write(const WriteBatch& batch) = 0;
   virtual void sync() = 0;
+
+  // An estimate of the space that a range takes; 0 where there is none to be had cheaply.
+  virtual std::uint64_t approximate_bytes(BytesView /*from*/, BytesView /*to*/) { return 0; }
 };
 
 // One instance's state directory. It must outlive its databases.
@@ -67,6 +73,9 @@ class Storage {
   virtual void remove(const std::string& name) = 0;
   // The names of all databases, sorted.
   virtual std::vector<std::string> list() = 0;
+
+  // What the directory goes by. One that has no name yet takes `proposal`, for good.
+  virtual std::string identity(const std::string& proposal) = 0;
 };
 
 }  // namespace weir

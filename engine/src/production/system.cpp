@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include <array>
 #include <chrono>
 #include <cstdio>
 #include <ctime>
@@ -16,9 +17,27 @@ Timestamp millis_now() {
   return std::chrono::duration_cast<Duration>(SourceClock::now().time_since_epoch()).count();
 }
 
-std::string_view label(Severity severity) {
-  if (severity == Severity::info) return "info";
-  return severity == Severity::error ? "error" : "warning";
+LogLevel level_of(Severity severity) {
+  if (severity == Severity::info) return LogLevel::info;
+  return severity == Severity::error ? LogLevel::error : LogLevel::warning;
+}
+
+void log_to_stderr(LogLevel level, std::string_view message) {
+  constexpr auto labels = std::to_array<std::string_view>({"info", "warning", "error"});
+  const Timestamp now = SystemClock().wall();
+  // One write for the line, so that it mixes with no other.
+  const std::string line =
+      fmt::format("{:%FT%T}.{:03}Z {}: {}\n", fmt::gmtime(static_cast<std::time_t>(now / 1000)),
+                  now % 1000, labels.at(static_cast<std::size_t>(level)), message);
+  std::fputs(line.c_str(), stderr);
+}
+
+template <class Listener, class... Arguments>
+void tell(const Listener& listener, const Arguments&... arguments) {
+  try {
+    if (listener) listener(arguments...);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): one who only listens must not stop the work
+  }
 }
 
 }  // namespace
@@ -32,22 +51,30 @@ std::uint64_t SystemEntropy::next() {
   return high << 32 | device();
 }
 
-void StderrLogger::write(Severity severity, std::string_view message) {
-  const Timestamp now = SystemClock().wall();
-  // One write for the line, so that lines of different threads do not mix.
-  const std::string line =
-      fmt::format("{:%FT%T}.{:03}Z {}: {}\n", fmt::gmtime(static_cast<std::time_t>(now / 1000)),
-                  now % 1000, label(severity), message);
-  std::fputs(line.c_str(), stderr);
+void Announcer::write(Severity severity, std::string_view message) {
+  if (!listeners_.log || closed_) {
+    log_to_stderr(level_of(severity), message);
+    return;
+  }
+  const std::scoped_lock lock(log_mutex_);
+  tell(listeners_.log, level_of(severity), message);
 }
 
-void DropLog::counted(Cause cause, std::int64_t count) {
+void Announcer::announce(ApplicationState from, ApplicationState to) {
+  if (!closed_) tell(listeners_.state, from, to);
+}
+
+void Announcer::announce(const RestoreProgress& progress) {
+  if (!closed_) tell(listeners_.restore, progress);
+}
+
+void StrandLog::counted(Cause cause, std::int64_t count) {
   while (count % 10 == 0) count /= 10;
-  if (count == 1) logger_.write(Severity::warning, line(cause, "so far"));
+  if (count == 1) announcer_.write(Severity::warning, prefix_ + line(cause, "so far"));
 }
 
-void DropLog::log_totals() const {
-  for (const std::string& total : lines()) logger_.write(Severity::warning, total);
+void StrandLog::log_totals() const {
+  for (const std::string& total : lines()) announcer_.write(Severity::warning, prefix_ + total);
 }
 
 }  // namespace weir

@@ -1,7 +1,9 @@
 // The small ports, on the real machine.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <mutex>
 
 #include "ports/environment.hpp"
 #include "runtime/drop_report.hpp"
@@ -19,9 +21,21 @@ class SystemEntropy final : public Entropy {
   std::uint64_t next() override;
 };
 
-class StderrLogger final : public Logger {
+// Tells the user's listeners, and with no listener for it logs to standard error.
+class Announcer final : public Logger {
  public:
+  explicit Announcer(Listeners listeners = {}) : listeners_(std::move(listeners)) {}
+
   void write(Severity severity, std::string_view message) override;
+  void announce(ApplicationState from, ApplicationState to);
+  void announce(const RestoreProgress& progress);
+  // What the listeners refer to may now go, though a thread was left behind.
+  void close() { closed_ = true; }
+
+ private:
+  const Listeners listeners_;
+  std::mutex log_mutex_;
+  std::atomic<bool> closed_ = false;
 };
 
 class RealEffects final : public Effects {
@@ -31,17 +45,27 @@ class RealEffects final : public Effects {
   }
 };
 
-// Logs each count of dropped records when it reaches 1, 10, 100 and so on.
-class DropLog final : public DropReport {
+// One strand's observer. It logs each count of dropped records when that reaches 1, 10, 100 and so
+// on.
+class StrandLog : public DropReport {
  public:
-  DropLog(const Graph& graph, Logger& logger) : DropReport(graph), logger_(logger) {}
+  // `prefix` tells its counts from those of other workers.
+  StrandLog(const Graph& graph, Announcer& announcer, std::string prefix)
+      : DropReport(graph), announcer_(announcer), prefix_(std::move(prefix)) {}
 
+  void state_changed(ApplicationState from, ApplicationState to) override {
+    announcer_.announce(from, to);
+  }
+  void restoring(TaskId /*task*/, const RestoreProgress& progress) override {
+    announcer_.announce(progress);
+  }
   void log_totals() const;
 
  private:
   void counted(Cause cause, std::int64_t count) override;
 
-  Logger& logger_;
+  Announcer& announcer_;
+  std::string prefix_;
 };
 
 }  // namespace weir

@@ -2,6 +2,7 @@
 if(WEIR_HAS_ROCKSDB)
   add_library(weir_rocksdb STATIC
     ${CMAKE_CURRENT_LIST_DIR}/directory_lock.cpp
+    ${CMAKE_CURRENT_LIST_DIR}/memory_budget.cpp
     ${CMAKE_CURRENT_LIST_DIR}/rocks_database.cpp
     ${CMAKE_CURRENT_LIST_DIR}/rocks_storage.cpp)
   weir_compile_options(weir_rocksdb)

@@ -1,33 +1,28 @@
 #include "rocksdb/rocks_database.hpp"
 
 #include <fmt/format.h>
-#include <rocksdb/cache.h>
-#include <rocksdb/convenience.h>
 #include <rocksdb/db.h>
-#include <rocksdb/filter_policy.h>
-#include <rocksdb/table.h>
 #include <rocksdb/version.h>
 #include <rocksdb/write_batch.h>
-#include <rocksdb/write_buffer_manager.h>
 
 #include <algorithm>
+#include <filesystem>
+#include <fstream>
 #include <utility>
 
 namespace weir::rocks {
 namespace {
 
-constexpr std::size_t mebibyte = std::size_t{1} << 20;
-constexpr std::size_t block_cache_size = 128 * mebibyte;
-constexpr std::size_t memtable_size = 16 * mebibyte;
-constexpr std::size_t all_memtables_size = 256 * mebibyte;
-constexpr double bloom_bits_per_key = 10;
+// RocksDB opens a database whose damage is in a block that it has not read yet.
+std::string damage_mark(const std::string& path) { return path + "/DAMAGED"; }
 
 void check(const rocksdb::Status& status, std::string_view action, const std::string& path) {
   if (status.ok()) return;
   const std::string message =
       fmt::format("cannot {} the database {}: {}", action, path, status.ToString());
-  if (status.IsCorruption()) throw CorruptStorage(message);
-  throw StorageError(message);
+  if (!status.IsCorruption()) throw StorageError(message);
+  std::ofstream(damage_mark(path)) << message << '\n';
+  throw CorruptStorage(message);
 }
 
 std::unique_ptr<rocksdb::DB> open_files(const rocksdb::Options& options, const std::string& path) {
@@ -93,10 +88,14 @@ rocksdb::Status append(rocksdb::WriteBatch& batch, const Mutation& mutation) {
 
 class RocksDatabase final : public Database {
  public:
-  RocksDatabase(std::unique_ptr<rocksdb::DB> db, std::function<void()> on_close)
-      : db_(std::move(db)), path_(db_->GetName()), on_close_(std::move(on_close)) {}
+  RocksDatabase(std::unique_ptr<rocksdb::DB> db, MemoryBudget& budget,
+                std::function<void()> on_close)
+      : db_(std::move(db)), path_(db_->GetName()), budget_(budget), on_close_(std::move(on_close)) {
+    budget_.add(*db_);
+  }
 
   ~RocksDatabase() override {
+    budget_.remove(*db_);
     db_.reset();
     on_close_();
   }
@@ -120,58 +119,37 @@ class RocksDatabase final : public Database {
     for (const Mutation& mutation : batch) check(append(encoded, mutation), "write to", path_);
     // By default a write reaches the write-ahead log and the kernel, but not yet the disk.
     check(db_->Write(rocksdb::WriteOptions(), &encoded), "write to", path_);
+    budget_.push_back();
   }
 
   void sync() override { check(db_->SyncWAL(), "sync", path_); }
 
+  std::uint64_t approximate_bytes(BytesView from, BytesView to) override {
+    const rocksdb::Range range(from, to);
+    rocksdb::SizeApproximationOptions options;
+    options.include_memtables = true;
+    std::uint64_t bytes = 0;
+    return db_->GetApproximateSizes(options, db_->DefaultColumnFamily(), &range, 1, &bytes).ok()
+               ? bytes
+               : 0;
+  }
+
  private:
   std::unique_ptr<rocksdb::DB> db_;
   const std::string path_;
+  MemoryBudget& budget_;
   const rocksdb::ReadOptions read_options_;
   std::function<void()> on_close_;
 };
 
-rocksdb::CompressionType fastest_compression() {
-  const auto& supported = rocksdb::GetSupportedCompressions();
-  for (const auto type : {rocksdb::kLZ4Compression, rocksdb::kSnappyCompression}) {
-    if (std::ranges::find(supported, type) != supported.end()) return type;
-  }
-  return rocksdb::kNoCompression;
-}
-
 }  // namespace
 
-rocksdb::Options make_shared_options() {
-  rocksdb::BlockBasedTableOptions tables;
-  tables.block_cache = rocksdb::NewLRUCache(block_cache_size);
-  tables.filter_policy.reset(rocksdb::NewBloomFilterPolicy(bloom_bits_per_key));
-
-  rocksdb::Options options;
-  options.create_if_missing = true;
-  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
-  options.compression = fastest_compression();
-  // Recovery stops at the first damaged batch, so what survives has no hole.
-  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
-
-  options.write_buffer_size = memtable_size;
-  options.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(all_memtables_size);
-  options.memtable_whole_key_filtering = true;
-  options.memtable_prefix_bloom_size_ratio = 0.02;
-
-  // An instance holds a database for each task, so what each costs while idle must be small.
-  options.allow_fallocate = false;
-  options.max_file_opening_threads = 1;
-  options.info_log_level = rocksdb::InfoLogLevel::WARN_LEVEL;
-  options.max_log_file_size = mebibyte;
-  options.keep_log_file_num = 2;
-  options.stats_dump_period_sec = 0;
-  options.stats_persist_period_sec = 0;
-  return options;
-}
-
-std::unique_ptr<Database> open_database(const rocksdb::Options& options, const std::string& path,
+std::unique_ptr<Database> open_database(MemoryBudget& budget, const std::string& path,
                                         std::function<void()> on_close) {
-  return std::make_unique<RocksDatabase>(open_files(options, path), std::move(on_close));
+  if (std::error_code unreadable; std::filesystem::exists(damage_mark(path), unreadable))
+    throw CorruptStorage(fmt::format("the database {} was found to be damaged", path));
+  return std::make_unique<RocksDatabase>(open_files(budget.options(), path), budget,
+                                         std::move(on_close));
 }
 
 }  // namespace weir::rocks

@@ -3,13 +3,16 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
+#include <fstream>
 #include <set>
 #include <system_error>
 #include <utility>
 
 #include "rocksdb/directory_lock.hpp"
 #include "rocksdb/rocks_database.hpp"
+#include "support/names.hpp"
 
 namespace weir {
 namespace rocks {
@@ -35,22 +38,42 @@ bool holds_database(const fs::path& folder) {
   return fs::exists(folder / "LOCK", unreadable) || fs::exists(folder / "CURRENT", unreadable);
 }
 
-class RocksStorage final : public Storage {
+constexpr int directory_format = 1;
+
+// Empty if the file is missing or damaged: a new identity costs only the tasks' return.
+std::string read_identity(const fs::path& file) {
+  std::ifstream in(file);
+  int format = 0;
+  std::string identity;
+  in >> format >> identity;
+  if (format > directory_format) {
+    throw StorageError(
+        fmt::format("the state directory {} has format {}, and this Weir reads up to format {}",
+                    file.parent_path().string(), format, directory_format));
+  }
+  return why_not_a_topic_name(identity.substr(0, 200)).empty() ? identity : "";
+}
+
+class Directory final : public RocksStorage {
  public:
-  explicit RocksStorage(fs::path directory)
-      : directory_(std::move(directory)), lock_(directory_), options_(make_shared_options()) {
+  Directory(fs::path directory, std::size_t memory_budget)
+      : directory_(std::move(directory)),
+        lock_(directory_),
+        budget_(memory_budget),
+        identity_(read_identity(identity_file())) {
     empty_trash();
   }
 
   std::unique_ptr<Database> open(const std::string& name) override {
-    auto database = open_database(options_, path_of_closed(name, "open").string(),
-                                  [this, name] { open_names_.erase(name); });
-    open_names_.insert(name);
+    auto database = open_database(budget_, path_of_closed(name, "open").string(),
+                                  [this, name] { open_names_.lock()->erase(name); });
+    open_names_.lock()->insert(name);
     return database;
   }
 
   void remove(const std::string& name) override {
     const fs::path path = path_of_closed(name, "remove");
+    const std::scoped_lock lock(mutex_);
     empty_trash();
     // Renaming is atomic, so a crash cannot leave part of a database to pass for the whole.
     std::error_code error;
@@ -73,14 +96,42 @@ class RocksStorage final : public Storage {
     return names;
   }
 
+  std::string identity(const std::string& proposal) override {
+    const std::scoped_lock lock(mutex_);
+    if (!identity_.empty()) return identity_;
+    if (!(std::ofstream(identity_file()) << directory_format << ' ' << proposal << '\n'
+                                         << std::flush))
+      check({errno, std::generic_category()}, "write", identity_file());
+    return identity_ = proposal;
+  }
+
+  std::size_t memory_bytes() const override { return budget_.used(); }
+
+  // Files come and go meanwhile.
+  std::uint64_t disk_bytes() const override {
+    std::uint64_t bytes = 0;
+    std::error_code error;
+    for (fs::recursive_directory_iterator
+             entry(directory_, fs::directory_options::skip_permission_denied, error),
+         end;
+         !error && entry != end; entry.increment(error)) {
+      std::error_code no_file;
+      const std::uintmax_t size = entry->file_size(no_file);
+      if (!no_file) bytes += size;
+    }
+    return bytes;
+  }
+
  private:
+  fs::path identity_file() const { return directory_ / ".identity"; }
+
   fs::path path_of_closed(const std::string& name, std::string_view action) const {
     if (!is_database_name(name)) {
       throw StorageError(fmt::format(
           "cannot {} the database '{}': a name must not be empty, start with '.' or contain '/'",
           action, name));
     }
-    if (open_names_.contains(name)) {
+    if (open_names_.lock()->contains(name)) {
       throw StorageError(fmt::format("cannot {} the database '{}': it is open", action, name));
     }
     return directory_ / name;
@@ -96,18 +147,22 @@ class RocksStorage final : public Storage {
 
   const fs::path directory_;
   const DirectoryLock lock_;
-  const rocksdb::Options options_;
-  std::set<std::string> open_names_;
+  MemoryBudget budget_;
+  Guarded<std::set<std::string>> open_names_;
+  // Of the trash and the identity.
+  std::mutex mutex_;
+  std::string identity_;
 };
 
 }  // namespace
 }  // namespace rocks
 
-std::unique_ptr<Storage> open_rocks_storage(const std::string& directory) {
+std::unique_ptr<RocksStorage> open_rocks_storage(const std::string& directory,
+                                                 std::size_t memory_budget) {
   std::error_code error;
   std::filesystem::create_directories(directory, error);
   rocks::check(error, "create the state directory", directory);
-  return std::make_unique<rocks::RocksStorage>(directory);
+  return std::make_unique<rocks::Directory>(directory, memory_budget);
 }
 
 }  // namespace weir

@@ -8,8 +8,17 @@
 
 namespace weir {
 
+class RocksStorage : public Storage {
+ public:
+  virtual std::size_t memory_bytes() const = 0;
+  virtual std::uint64_t disk_bytes() const = 0;
+};
+
 // Creates `directory` if needed, and locks it until the result is destroyed. Each database is a
-// folder in it. Throws StorageError if it cannot be written, or if it is locked already.
-std::unique_ptr<Storage> open_rocks_storage(const std::string& directory);
+// folder in it, and together they keep to `memory_budget`. Throws StorageError if it cannot be
+// written, if it is locked already, or if a newer Weir has used it.
+std::unique_ptr<RocksStorage> open_rocks_storage(const std::string& directory,
+                                                 std::size_t memory_budget = std::size_t{256}
+                                                                             << 20);
 
 }  // namespace weir

@@ -30,6 +30,7 @@ class Commit {
   Status step();
   // The tasks that have more to commit than offsets.
   const std::vector<TaskId>& tasks_with_work() const { return tasks_with_work_; }
+  const std::vector<CommittedOffset>& offsets() const { return offsets_; }
   bool done() const { return phase_ == Phase::done; }
   // The transaction is out of the worker's hands, and cannot be aborted.
   bool past_return() const { return phase_ >= Phase::committing_transaction; }

@@ -30,7 +30,7 @@ void DropReport::time_reached(TaskId task, NodeId node, Timestamp time) {
 
 void DropReport::dropped(TaskId task, NodeId node, DropReason reason, Timestamp stream_time) {
   if (reason == DropReason::diverted_as_late) return;
-  if (stream_time != no_timestamp) {
+  if (stream_time != no_timestamp && reason != DropReason::processing_failed) {
     Mover& mover = movers_[{task, node}];
     if (mover.time != stream_time)
       mover = {.time = stream_time, .instead = "a record from before this instance had the task"};
@@ -38,6 +38,10 @@ void DropReport::dropped(TaskId task, NodeId node, DropReason reason, Timestamp 
     if (++mover.made_late > (worst ? worst->made_late : 0)) worst = mover;
   }
   count({node, reason}, task.partition, last_consumed_);
+}
+
+void DropReport::failed(NodeId node, DropReason reason, std::string_view cause) {
+  tallies_[{node, reason}].last_failure = cause;
 }
 
 void DropReport::dropped_from_global(NodeId node, DropReason reason, std::int32_t partition,
@@ -69,6 +73,7 @@ std::string DropReport::line(Cause cause, std::string_view when) const {
     text += fmt::format(". The first is at offset {} of topic '{}', partition {}",
                         tally.first->second, node.topic, tally.first->first);
   }
+  if (!tally.last_failure.empty()) text += ". The last failure: " + tally.last_failure;
   if (tally.worst) {
     text += fmt::format(". For {} of them, stream time had been moved to {} by {}",
                         tally.worst->made_late, tally.worst->time, in_words(*tally.worst));

@@ -27,6 +27,7 @@ class DropReport : public Observer {
                       const Origin& origin) override;
   void time_reached(TaskId task, NodeId node, Timestamp time) override;
   void dropped(TaskId task, NodeId node, DropReason reason, Timestamp stream_time) override;
+  void failed(NodeId node, DropReason reason, std::string_view cause) override;
   void dropped_from_global(NodeId node, DropReason reason, std::int32_t partition,
                            Offset offset) override;
 
@@ -55,6 +56,7 @@ class DropReport : public Observer {
     std::optional<Mover> worst;
     // At a source: where the first was.
     std::optional<std::pair<std::int32_t, Offset>> first;
+    std::string last_failure;
   };
 
   void count(Cause cause, std::int32_t partition, Offset offset);

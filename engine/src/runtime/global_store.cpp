@@ -6,6 +6,7 @@
 
 #include "operators/source.hpp"
 #include "runtime/task_disk.hpp"
+#include "state/memory_database.hpp"
 #include "support/binary.hpp"
 
 namespace weir {
@@ -16,7 +17,8 @@ constexpr int records_per_step = 2'000;
 }  // namespace
 
 GlobalStore::GlobalStore(std::int32_t subtopology, const Layout& layout, const Ports& ports,
-                         Consumer& consumer, Database& database, const Settings& settings)
+                         Consumer& consumer, Database& database, const Settings& settings,
+                         const Shelf& shelf)
     : task_{.subtopology = subtopology},
       layout_(layout),
       ports_(ports),
@@ -25,35 +27,38 @@ GlobalStore::GlobalStore(std::int32_t subtopology, const Layout& layout, const P
       source_(layout.subtopology(task_).sources.front()),
       store_(layout.subtopology(task_).stores.front()),
       topic_(layout.topic(layout.topic_of(source_))),
-      skips_undecodable_(settings.skips_undecodable),
+      shelf_(shelf),
+      tally_(shelf.tally(layout.graph())),
       retries_(settings.task_timeout, ports.clock, ports.logger) {}
 
 Progress GlobalStore::step() {
   if (retries_.paused()) return Progress::idle;
-  bool moved = false;
   try {
-    if (partitions_.empty()) return open();
-    for (reading_ = 0; reading_ < std::ssize(partitions_); ++reading_) {
-      Partition& partition = partitions_[static_cast<std::size_t>(reading_)];
-      const Offset before = partition.next;
-      read(partition);
-      moved = moved || partition.next != before;
-      if (partition.state != ReadState::out_of_range) continue;
-      partitions_.clear();
-      ready_ = false;
-      return Progress::worked;
-    }
+    return partitions_.empty() ? open() : read_all();
   } catch (const PassingFailure& failure) {
     retries_.note(failure);
     return Progress::idle;
   }
+}
 
+Progress GlobalStore::read_all() {
+  const auto shelved = shelf_.lock();
+  bool moved = false;
+  for (reading_ = 0; reading_ < std::ssize(partitions_); ++reading_) {
+    Partition& partition = partitions_[static_cast<std::size_t>(reading_)];
+    const Offset before = partition.next;
+    read(partition);
+    moved = moved || partition.next != before;
+    if (partition.state != ReadState::out_of_range) continue;
+    partitions_.clear();
+    ready_ = shelved->readable = false;
+    return Progress::worked;
+  }
   if (moved) persist();
-  const bool was_ready =
-      std::exchange(ready_, std::ranges::all_of(partitions_, [](const Partition& partition) {
-                      return partition.next >= partition.ready_at;
-                    }));
-  return moved || ready_ != was_ready ? Progress::worked : Progress::idle;
+  shelved->readable = std::ranges::all_of(
+      partitions_, [](const Partition& partition) { return partition.next >= partition.ready_at; });
+  const bool was_ready = ready_.exchange(shelved->readable);
+  return moved || shelved->readable != was_ready ? Progress::worked : Progress::idle;
 }
 
 Progress GlobalStore::open() {
@@ -65,11 +70,16 @@ Progress GlobalStore::open() {
   if (!succeeded(ranges.status, "find the ends of a global store's topic"))
     return Progress::blocked;
 
-  pipeline_ =
-      std::make_unique<Pipeline>(task_,
-                                 Pipeline::Surroundings{layout_, &database_, no_cache_, *this,
-                                                        *this, *this, skips_undecodable_},
-                                 uncommitted_);
+  const auto shelved = shelf_.lock();
+  pipeline_.reset();
+  memory_ = make_memory_database();
+  shelved->disk = &database_;
+  shelved->memory = memory_.get();
+  pipeline_ = std::make_unique<Pipeline>(
+      task_,
+      Pipeline::Surroundings{
+          layout_, {&database_, *memory_, tally_}, no_cache_, *this, *this, *this},
+      uncommitted_);
   std::optional<Checkpoint> saved = usable_checkpoint(ranges.value);
   if (!saved) {
     rows().database().write({rows().erase_all(), {Mutation::Kind::erase, checkpoint_key(rows())}});

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "config/settings.hpp"
+#include "queries/shelf.hpp"
 #include "runtime/pipeline.hpp"
 #include "runtime/retries.hpp"
 #include "state/row_store.hpp"
@@ -13,13 +15,15 @@
 namespace weir {
 
 // An instance's copy of one global store, and the reading of its topic. Its data goes to disk
-// together with the offsets that it reflects.
+// together with the offsets that it reflects. The coordinator steps it; any other strand must hold
+// the shelf's lock to read it.
 class GlobalStore final : private Outbox, private Observer, private Outside {
  public:
   GlobalStore(std::int32_t subtopology, const Layout& layout, const Ports& ports,
-              Consumer& consumer, Database& database, const Settings& settings);
+              Consumer& consumer, Database& database, const Settings& settings, const Shelf& shelf);
 
   StoreId id() const { return store_; }
+  const Shelf& shelf() const { return shelf_; }
   Progress step();
   // It has all that its topic held when reading began.
   bool ready() const { return ready_; }
@@ -41,12 +45,16 @@ class GlobalStore final : private Outbox, private Observer, private Outside {
   };
 
   Progress open();
+  Progress read_all();
   // Nothing if there is no local data that can be caught up.
   std::optional<Checkpoint> usable_checkpoint(std::span<const OffsetRange> ranges) const;
   void read(Partition& partition);
   void persist();
 
   void send(TopicId /*topic*/, std::int32_t /*partition*/, const RecordView& /*record*/) override {}
+  void failed(NodeId node, DropReason reason, std::string_view cause) override {
+    ports_.observer.failed(node, reason, cause);
+  }
   void dropped(TaskId task, NodeId node, DropReason reason, Timestamp stream_time) override;
   Timestamp wall_clock() override { return ports_.clock.wall(); }
   std::optional<detail::StoredRow> global_row(StoreId /*store*/, BytesView /*key*/) override {
@@ -69,7 +77,9 @@ class GlobalStore final : private Outbox, private Observer, private Outside {
   NodeId source_;
   StoreId store_;
   const TopicLayout& topic_;
-  bool skips_undecodable_;
+  const Shelf& shelf_;
+  TaskTally& tally_;
+  std::unique_ptr<Database> memory_;
   Retries retries_;
   CacheBudget no_cache_;
   CommittedValues uncommitted_;
@@ -79,7 +89,7 @@ class GlobalStore final : private Outbox, private Observer, private Outside {
   std::int32_t reading_ = 0;
   // When, by the wall clock, the data last had the whole topic.
   Timestamp current_at_ = 0;
-  bool ready_ = false;
+  std::atomic<bool> ready_ = false;
 };
 
 }  // namespace weir

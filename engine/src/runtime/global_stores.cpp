@@ -7,15 +7,15 @@
 namespace weir {
 
 GlobalStores::GlobalStores(const Layout& layout, const Ports& ports, const std::string& client_name,
-                           const Settings& settings) {
+                           const Settings& settings, const Shelves& shelves) {
   for (std::int32_t index = 0; index < std::ssize(layout.graph().subtopologies); ++index) {
     if (!layout.subtopology({.subtopology = index}).global) continue;
     if (stores_.empty()) {
       database_ = open_or_rebuild("global", ports);
       consumer_ = ports.log.make_consumer(client_name + "-global");
     }
-    stores_.push_back(
-        std::make_unique<GlobalStore>(index, layout, ports, *consumer_, *database_, settings));
+    stores_.push_back(std::make_unique<GlobalStore>(index, layout, ports, *consumer_, *database_,
+                                                    settings, shelves.at({index, 0})));
   }
 }
 
@@ -33,8 +33,12 @@ Timestamp GlobalStores::retry_at() const {
   return first;
 }
 
+const GlobalStore& GlobalStores::find(StoreId store) const {
+  return **std::ranges::find(stores_, store, &GlobalStore::id);
+}
+
 RowStore& GlobalStores::rows(StoreId store) const {
-  const GlobalStore& found = **std::ranges::find(stores_, store, &GlobalStore::id);
+  const GlobalStore& found = find(store);
   if (!found.ready()) throw RetryableError("a global store is being rebuilt");
   return found.rows();
 }
@@ -46,6 +50,7 @@ Timestamp ObservedOutside::wall_clock() {
 }
 
 std::optional<detail::StoredRow> ObservedOutside::global_row(StoreId store, BytesView key) {
+  const auto locked = globals_.shelf(store).lock();
   const std::optional<Row> row = globals_.rows(store).get(key);
   if (!row) {
     ports_.observer.global_read(task_, store, key, {}, {});
@@ -59,6 +64,7 @@ std::optional<detail::StoredRow> ObservedOutside::global_row(StoreId store, Byte
 std::vector<detail::StoredRow> ObservedOutside::global_rows(StoreId store,
                                                             const detail::RowQuery& query,
                                                             detail::ScanCursor& cursor) {
+  const auto locked = globals_.shelf(store).lock();
   std::vector<detail::StoredRow> rows = globals_.rows(store).scan(query, cursor);
   ports_.observer.global_read(task_, store, query.from, rows, cursor);
   return rows;

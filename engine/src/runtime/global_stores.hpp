@@ -12,16 +12,19 @@ namespace weir {
 class GlobalStores {
  public:
   GlobalStores(const Layout& layout, const Ports& ports, const std::string& client_name,
-               const Settings& settings);
+               const Settings& settings, const Shelves& shelves);
 
   Progress step();
   bool ready() const;
   // By the steady clock, when a failed record is tried again; `never` if there is none.
   Timestamp retry_at() const;
-  // Throws RetryableError while the store is being built.
+  const Shelf& shelf(StoreId store) const { return find(store).shelf(); }
+  // With its shelf locked. Throws RetryableError while the store is being built.
   RowStore& rows(StoreId store) const;
 
  private:
+  const GlobalStore& find(StoreId store) const;
+
   std::unique_ptr<Database> database_;
   std::unique_ptr<Consumer> consumer_;
   std::vector<std::unique_ptr<GlobalStore>> stores_;

@@ -1,90 +1,100 @@
 #pragma once
 
-#include <cstdint>
+#include <atomic>
+#include <deque>
 #include <exception>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "config/settings.hpp"
-#include "coordination/control_feed.hpp"
-#include "coordination/idle_watch.hpp"
-#include "coordination/leader.hpp"
-#include "coordination/reporter.hpp"
+#include "queries/query_desk.hpp"
+#include "runtime/coordinator.hpp"
+#include "runtime/restorer.hpp"
 #include "runtime/topic_setup.hpp"
 #include "runtime/worker.hpp"
+#include "weir/metrics.hpp"
 
 namespace weir {
 
-// A stop ran out of time before its commit was done. Nothing is lost: the next owner does that
-// work.
-class ShutdownTimeout : public Error {
- public:
-  using Error::Error;
-};
+inline std::size_t strand_count(const Settings& settings) {
+  return first_worker_strand + settings.workers;
+}
 
-// One running copy of an application: the whole engine, as a state machine. Production steps it in
-// a loop, and the simulator from its event queue. Destroying it tidies nothing up, like a crash.
+// One running copy of an application: the whole engine, as a few state machines. Destroying it
+// tidies nothing up, like a crash.
 class Instance {
  public:
-  Instance(Topology topology, Settings settings, const Ports& ports);
+  // Takes the ports of each strand.
+  Instance(Topology topology, Settings settings, std::vector<Ports> ports);
 
-  // Does a bounded amount of work. It does not throw: an error stops the instance, and is kept.
-  Progress step();
-  // By the steady clock: when to step again even if nothing arrives.
-  Timestamp deadline() const;
-  // It has work that it will try again after a pause.
-  bool retrying() const;
-
-  // Makes the commit interval due. False if there is nothing to commit, or that is under way.
-  bool request_commit();
-  // Commits, closes the tasks and leaves the group, within shutdown.timeout.ms.
+  // These are as for a Strand, and for that strand's thread. A step does not throw: an error stops
+  // the instance, and is kept.
+  Progress step(std::size_t strand);
+  Timestamp deadline(std::size_t strand) const;
+  bool waits(std::size_t strand) const;
+  // Makes a worker's commit interval due. False if there is nothing to commit, or that is under
+  // way.
+  bool request_commit(std::size_t strand);
+  // For the coordinator's thread. Commits, closes the tasks and leaves the group, within
+  // shutdown.timeout.ms.
   void request_stop();
-  bool stopped() const { return state_ == State::stopped; }
-  // Why it stopped, unless it was asked to and did so cleanly.
-  std::exception_ptr error() const { return error_; }
 
-  // These are null until the topics are set up.
-  const Layout* layout() const { return setup_.done() ? &setup_.layout() : nullptr; }
-  const TaskSet* tasks() const { return parts_ ? &parts_->worker.tasks() : nullptr; }
+  // These are safe from any thread.
+  bool stopped(std::size_t strand) { return board_.pulses()[strand].stopped; }
+  bool stopped() const { return state_ >= ApplicationState::stopped; }
+  // Once the instance has stopped: whether the strand was given up on.
+  bool hangs(std::size_t strand) { return set_up_ && !stopped(strand); }
+  ApplicationState state() const { return state_; }
+  bool live() const;
+  // Why it stops, unless it was asked to and does so cleanly.
+  std::exception_ptr error() const { return board_.failure(); }
+  std::vector<Metric> metrics() const;
+  // Throws StoreUnavailable unless it is running.
+  detail::QuerySource& queries() const;
+
+  // Gets the lease ahead of a query.
+  void ask_for_lease() { board_.ask_for_lease(ports_.front().clock.steady()); }
+
+  // For when no strand is in a step. They have nothing until the topics are set up.
+  std::vector<const OwnedTask*> tasks() const;
   const GlobalStores* globals() const { return parts_ ? &parts_->globals : nullptr; }
+  const Shelves* shelves() const { return parts_ ? &parts_->shelves : nullptr; }
 
  private:
-  enum class State : std::uint8_t { setting_up, running, stopping, stopped };
-
   struct Parts {
-    Parts(const Layout& layout, const Settings& settings, const Ports& ports,
-          const std::string& name);
+    Parts(const Layout& layout, const Settings& settings, std::span<const Ports> ports,
+          Board& board, const std::string& name);
 
-    ControlFeed feed;
+    Shelves shelves;
+    std::vector<WorkerTally> tallies;
     GlobalStores globals;
-    Reporter reporter;
-    Worker worker;
-    std::unique_ptr<GroupMember> member;
-    GroupView group;
-    std::unique_ptr<Leader> leader;
-    // Only on the leader, and with idle.advance.ms.
-    std::unique_ptr<IdleWatch> idle_watch;
+    Depot depot;
+    QueryDesk desk;
+    Coordinator coordinator;
+    Restorer restorer;
+    std::deque<Worker> workers;
   };
 
-  Progress advance();
+  // Null until the topics are set up.
+  Strand* find(std::size_t strand) const;
   Progress set_up();
-  Progress run();
-  Progress stop();
-  Progress follow_group();
-  Progress step_worker();
-  bool watches_for_idleness() const;
-  void fail();
+  void update_state();
 
   Settings settings_;
-  Ports ports_;
+  std::vector<Ports> ports_;
   // Never used again, not even after a restart on the same disk.
   std::string name_;
+  Board board_;
   TopicSetup setup_;
   std::unique_ptr<Parts> parts_;
-  State state_ = State::setting_up;
-  unsigned next_turn_ = 0;
-  Timestamp stop_by_ = never;
-  std::exception_ptr error_;
+  // Other threads may use `parts_` from then on.
+  std::atomic<bool> set_up_ = false;
+  bool given_up_ = false;
+  std::atomic<ApplicationState> state_ = ApplicationState::created;
+  std::atomic<bool> any_hangs_ = false;
+  // By the steady clock, when the coordinator's step began; `never` between steps.
+  std::atomic<Timestamp> coordinating_since_ = never;
 };
 
 }  // namespace weir

@@ -68,6 +68,10 @@ TopicSpec internal_topic_spec(const Layout& layout, const TopicLayout& topic,
   if (topic.role == TopicRole::repartition || topic.role == TopicRole::changelog) {
     for (const auto& [name, value] : settings.topic) config[name] = value;
   }
+  // The control topics must be as safe as the data, though nothing else of theirs is the user's.
+  if (const auto replicas = settings.topic.find("min.insync.replicas");
+      replicas != settings.topic.end())
+    config.insert(*replicas);
   if (window_store != nullptr) {
     config["retention.ms"] = window_changelog_retention(*window_store, settings);
   }

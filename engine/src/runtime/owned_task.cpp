@@ -6,89 +6,35 @@
 
 namespace weir {
 
-OwnedTask::OwnedTask(Tenure tenure, const std::string& worker, const Shared& shared)
+OwnedTask::OwnedTask(Tenure tenure, const RestoredTask& restored, const Shared& shared)
     : tenure_(tenure),
       shared_(shared),
-      disk_(tenure.task, shared.layout, shared.ports),
+      restored_(restored),
+      disk_(*restored.disk),
       outside_(tenure.task, shared.globals, shared.ports),
-      task_(tenure.task, {shared.layout, disk_.database(), shared.cache_budget, shared.collector,
-                          shared.ports.observer, outside_, shared.settings.skips_undecodable}),
-      inputs_(task_, shared.layout, shared.input_consumer, shared.ports,
-              shared.settings.max_task_idle),
+      task_(tenure.task, {shared.layout, disk_.home(), shared.cache_budget, shared.collector,
+                          shared.ports.observer, outside_}),
+      inputs_(task_, shared.layout, shared.settings, shared.consumer, shared.ports),
       retries_(shared.settings.task_timeout, shared.ports.clock, shared.ports.logger) {
-  shared_.ports.observer.task_opened(tenure.task, worker, tenure.epoch);
-}
-
-OwnedTask::~OwnedTask() { shared_.ports.observer.task_closed(tenure_.task); }
-
-Progress OwnedTask::prepare() {
-  switch (state_) {
-    case State::fetching_offsets:
-      return fetch_offsets();
-    case State::fetching_ends:
-      return fetch_ends();
-    case State::restoring:
-      return restore();
-    case State::running:
-      break;
+  for (std::size_t input = 0; input < restored.offsets.size(); ++input) {
+    inputs_.resume_at(input, restored.offsets[input]);
+    has_offsets_ = has_offsets_ || restored.offsets[input];
   }
-  return reopen_inputs();
-}
-
-// This waits for the last owner's final transaction, so it must come before the changelogs' ends.
-Progress OwnedTask::fetch_offsets() {
-  const auto offsets = shared_.ports.log.admin().committed_offsets(shared_.layout.application_id(),
-                                                                   inputs_.partitions());
-  if (!succeeded(offsets.status, "fetch the committed offsets")) return Progress::blocked;
-  std::vector<OffsetMetadata> metadata(offsets.value.size());
-  for (std::size_t input = 0; input < offsets.value.size(); ++input) {
-    const std::optional<CommittedOffset>& committed = offsets.value[input];
-    if (!committed) continue;
-    inputs_.resume_at(input, committed->offset);
-    metadata[input] = OffsetMetadata::decode(committed->metadata).value_or(OffsetMetadata());
-    has_offsets_ = true;
-  }
-  task_.load(metadata);
-  state_ = State::fetching_ends;
-  return Progress::worked;
-}
-
-Progress OwnedTask::fetch_ends() {
-  std::vector<TopicPartition> partitions;
-  for (const auto& store : task_.stores()) {
-    if (store->spec().logged)
-      partitions.push_back(shared_.layout.changelog_partition(tenure_.task, store->id()));
-  }
-  const std::size_t stores = partitions.size();
-  partitions.insert(partitions.end(), inputs_.partitions().begin(), inputs_.partitions().end());
-  partitions.push_back(shared_.layout.control(TopicRole::advances));
-  const auto ranges = shared_.ports.log.admin().offset_ranges(partitions);
-  if (!succeeded(ranges.status, "find the ends of a task's topics")) return Progress::blocked;
-
-  const std::span<const OffsetRange> all(ranges.value);
-
-  inputs_.open(all.subspan(stores, inputs_.partitions().size()));
+  task_.load(restored.metadata);
+  jumped_ = inputs_.open(restored.ranges);
   committed_ = next_offsets();
-  advances_end_ = all.back().end;
   // Past the end, the place is one in an earlier topic of that name.
-  if (task_.next_advance() > advances_end_) task_.next_advance() = 0;
-  restorer_ = std::make_unique<Restorer>(task_, disk_, shared_.layout, shared_.ports.observer,
-                                         shared_.restore_consumer, all.first(stores));
-  state_ = State::restoring;
-  return Progress::worked;
+  if (task_.next_advance() > restored.advances_end) task_.next_advance() = 0;
 }
 
-Progress OwnedTask::restore() {
-  if (restorer_->overtaken()) {
-    restorer_.reset();
-    state_ = State::fetching_ends;
-    return Progress::worked;
-  }
-  if (!restorer_->done()) return restorer_->step();
+OwnedTask::~OwnedTask() { disk_.shelf().lock()->epoch.reset(); }
+
+Progress OwnedTask::prepare() { return running_ ? reopen_inputs() : start(); }
+
+Progress OwnedTask::start() {
   // An advance that is in the log already must fall between the same records as for any other
   // owner.
-  if (!shared_.feed.has_read(TopicRole::advances, advances_end_)) return Progress::idle;
-
+  if (shared_.bulletin->advances_read_to < restored_.advances_end) return Progress::idle;
   if (!shared_.globals.ready()) return Progress::idle;
 
   task_.start();
@@ -96,9 +42,9 @@ Progress OwnedTask::restore() {
   work_in_hand_ = task_.uncommitted_bytes() > 0;
   shared_.ports.logger.write(Severity::info,
                              fmt::format("task {} is running, after restoring {} records",
-                                         to_string(tenure_.task), restorer_->records_applied()));
-  restorer_.reset();
-  state_ = State::running;
+                                         to_string(tenure_.task), restored_.records));
+  running_ = true;
+  disk_.shelf().lock()->epoch = tenure_.epoch;
   // Nothing says how old the offsets are.
   renew_offsets();
   return Progress::worked;
@@ -107,7 +53,7 @@ Progress OwnedTask::restore() {
 Progress OwnedTask::reopen_inputs() {
   const auto ranges = shared_.ports.log.admin().offset_ranges(inputs_.partitions());
   if (!succeeded(ranges.status, "find the start of an input")) return Progress::blocked;
-  inputs_.open(ranges.value);
+  jumped_ = inputs_.open(ranges.value) || jumped_;
   return Progress::worked;
 }
 
@@ -120,9 +66,9 @@ bool OwnedTask::ring_one(Timestamp due_by) {
 }
 
 bool OwnedTask::process_one() {
-  if (retries_.paused() || !shared_.globals.ready()) return false;
+  if (jumped_ || retries_.paused() || !shared_.globals.ready()) return false;
   try {
-    const bool fed = inputs_.feed_one(shared_.feed.advances());
+    const bool fed = inputs_.feed_one(*shared_.bulletin->advances);
     work_in_hand_ = work_in_hand_ || fed;
     return fed;
   } catch (const UnreadRecord& failure) {
@@ -145,7 +91,7 @@ Timestamp OwnedTask::deadline() const {
 // Offsets that only passed markers are committed too, or lag would never show as zero.
 bool OwnedTask::needs_commit() const {
   if (!running()) return false;
-  if (work_in_hand_ || renew_) return true;
+  if (work_in_hand_ || renew_ || jumped_) return true;
   for (std::size_t input = 0; input < committed_.size(); ++input) {
     if (inputs_.next_offset(input) != committed_[input]) return true;
   }
@@ -178,12 +124,13 @@ void OwnedTask::finish_commit(bool transactional) {
     if (end) disk_.note_offset(*store, *end, transactional);
   }
   logged_.clear();
-  for (const auto& store : task_.stores()) disk_.note_current(*store);
-  disk_.persist(task_.stores());
+  for (const auto& store : task_.stores()) disk_.note_current(*store, shared_.ports.clock.wall());
+  disk_.persist(task_.stores(), {task_.metadata(0)});
   committed_ = next_offsets();
   has_offsets_ = true;
   work_in_hand_ = false;
   renew_ = false;
+  jumped_ = false;
 }
 
 std::vector<Offset> OwnedTask::next_offsets() const {

@@ -5,34 +5,33 @@
 #include <vector>
 
 #include "config/settings.hpp"
-#include "coordination/control_feed.hpp"
 #include "runtime/changelog_rounds.hpp"
 #include "runtime/collector.hpp"
+#include "runtime/depot.hpp"
 #include "runtime/global_stores.hpp"
-#include "runtime/restorer.hpp"
 #include "runtime/task.hpp"
-#include "runtime/task_disk.hpp"
 #include "runtime/task_inputs.hpp"
 
 namespace weir {
 
-// A task in a worker's hands, from its grant to its close. Destroying it drops all that is
-// uncommitted.
+// A task in a worker's hands, from when its state is restored to its close. Destroying it drops all
+// that is uncommitted.
 class OwnedTask {
  public:
   struct Shared {
     const Layout& layout;
     const Settings& settings;
     Ports ports;
-    const ControlFeed& feed;
+    // The one that the worker read for this step.
+    const std::shared_ptr<const Bulletin>& bulletin;
     const GlobalStores& globals;
-    Consumer& input_consumer;
-    Consumer& restore_consumer;
+    Consumer& consumer;
     CacheBudget& cache_budget;
     Collector& collector;
   };
 
-  OwnedTask(Tenure tenure, const std::string& worker, const Shared& shared);
+  // `restored` must outlive it.
+  OwnedTask(Tenure tenure, const RestoredTask& restored, const Shared& shared);
   ~OwnedTask();
   OwnedTask(const OwnedTask&) = delete;
   OwnedTask& operator=(const OwnedTask&) = delete;
@@ -40,7 +39,7 @@ class OwnedTask {
   Tenure tenure() const { return tenure_; }
   Task& task() { return task_; }
   const Task& task() const { return task_; }
-  bool running() const { return state_ == State::running; }
+  bool running() const { return running_; }
 
   // Until it is ready(), a task needs prepare() instead of the two after it.
   bool ready() const { return running() && !inputs_.needs_opening(); }
@@ -58,6 +57,10 @@ class OwnedTask {
   // Records, advances or alarms were processed since the last commit.
   bool has_work_in_hand() const { return work_in_hand_; }
   bool needs_commit() const;
+  // A commit must not wait for its interval.
+  bool commit_requested() { return jumped_ || task_.commit_requested(); }
+  TaskTally& tally() const { return disk_.home().tally; }
+  void tally_lag() const { inputs_.tally_lag(tally()); }
   // Has the next commit write the offsets again, lest the broker let them expire.
   void renew_offsets() { renew_ = has_offsets_; }
 
@@ -66,29 +69,24 @@ class OwnedTask {
   void take_changelogs(ChangelogRounds& rounds);
   void finish_commit(bool transactional);
 
-  // Before a clean close, with nothing uncommitted.
-  void sync() { disk_.sync(); }
-
  private:
-  enum class State : std::uint8_t { fetching_offsets, fetching_ends, restoring, running };
-
-  Progress fetch_offsets();
-  Progress fetch_ends();
-  Progress restore();
+  Progress start();
   Progress reopen_inputs();
   std::vector<Offset> next_offsets() const;
 
   Tenure tenure_;
   Shared shared_;
-  TaskDisk disk_;
+  const RestoredTask& restored_;
+  TaskDisk& disk_;
   ObservedOutside outside_;
   Task task_;
   TaskInputs inputs_;
   Retries retries_;
-  std::unique_ptr<Restorer> restorer_;
-  State state_ = State::fetching_offsets;
 
-  Offset advances_end_ = 0;
+  bool running_ = false;
+  // An input has jumped to its end. That is committed before anything is processed, or a crash
+  // would make it jump again, over records that it should have had.
+  bool jumped_ = false;
   // For each input, where another owner would start.
   std::vector<Offset> committed_;
   bool has_offsets_ = false;

@@ -1,29 +1,33 @@
 #include "runtime/pipeline.hpp"
 
-#include "state/memory_database.hpp"
-
 namespace weir {
 
+Stores make_stores(TaskId task, const Layout& layout, const StoreHome& home,
+                   CommittedValues& committed, CacheBudget& cache_budget, Observer& observer) {
+  Stores stores;
+  for (const StoreId store : layout.subtopology(task).stores) {
+    const StoreSpec& spec = layout.store(store);
+    stores.push_back(make_store({task, store, spec, spec.persistent ? *home.disk : home.memory,
+                                 committed, cache_budget, observer, home.tally.stores[store]}));
+  }
+  return stores;
+}
+
 Pipeline::Pipeline(TaskId id, const Surroundings& surroundings, CommittedValues& committed)
-    : memory_(make_memory_database()) {
+    : stores_(make_stores(id, surroundings.layout, surroundings.home, committed,
+                          surroundings.cache_budget, surroundings.observer)) {
   const Layout& layout = surroundings.layout;
-  shared_.skips_undecodable = surroundings.skips_undecodable;
   shared_.nodes.resize(layout.graph().nodes.size());
   shared_.stores.resize(layout.graph().stores.size());
+  for (const auto& store : stores_) shared_.stores[store->id()] = store.get();
 
-  for (const StoreId store : layout.subtopology(id).stores) {
-    const StoreSpec& spec = layout.store(store);
-    stores_.push_back(
-        make_store({id, store, spec, spec.persistent ? *surroundings.database : *memory_, committed,
-                    surroundings.cache_budget, surroundings.observer}));
-    shared_.stores[store] = stores_.back().get();
-  }
   for (const NodeId node : layout.subtopology(id).nodes) {
     const NodeSpec& spec = layout.graph().nodes[node];
     const bool has_store = !spec.stores.empty() && spec.kind != NodeKind::processor;
-    operators_.push_back(spec.make(
-        {id, node, spec, layout, has_store ? shared_.stores[spec.stores.front()] : nullptr,
-         committed, surroundings.outbox, surroundings.observer, surroundings.outside, shared_}));
+    operators_.push_back(spec.make({id, node, spec, layout,
+                                    has_store ? shared_.stores[spec.stores.front()] : nullptr,
+                                    committed, surroundings.outbox, surroundings.observer,
+                                    surroundings.outside, shared_, surroundings.home.tally}));
     shared_.nodes[node] = operators_.back().get();
     for (const NodeId parent : spec.parents) shared_.nodes[parent]->add_child(*operators_.back());
   }

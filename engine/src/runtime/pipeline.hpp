@@ -9,23 +9,34 @@
 
 namespace weir {
 
+// Where one task's stores keep their data, and count.
+struct StoreHome {
+  // May be null if the sub-topology has no persistent store.
+  Database* disk;
+  Database& memory;
+  TaskTally& tally;
+};
+
+using Stores = std::vector<std::unique_ptr<StateStore>>;
+
+// In the order of the graph.
+Stores make_stores(TaskId task, const Layout& layout, const StoreHome& home,
+                   CommittedValues& committed, CacheBudget& cache_budget, Observer& observer);
+
 // One copy of a sub-topology's operators and stores, wired together.
 class Pipeline {
  public:
   struct Surroundings {
     const Layout& layout;
-    // May be null if the sub-topology has no persistent store.
-    Database* database;
+    StoreHome home;
     CacheBudget& cache_budget;
     Outbox& outbox;
     Observer& observer;
     Outside& outside;
-    bool skips_undecodable;
   };
 
   Pipeline(TaskId id, const Surroundings& surroundings, CommittedValues& committed);
 
-  // In the order of the graph.
   std::span<const std::unique_ptr<StateStore>> stores() const { return stores_; }
   Operator& node(NodeId id) const { return *shared_.nodes[id]; }
   TaskState& shared() { return shared_; }
@@ -35,8 +46,7 @@ class Pipeline {
 
  private:
   TaskState shared_;
-  std::unique_ptr<Database> memory_;
-  std::vector<std::unique_ptr<StateStore>> stores_;
+  Stores stores_;
   std::vector<std::unique_ptr<Operator>> operators_;
 };
 

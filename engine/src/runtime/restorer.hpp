@@ -1,47 +1,58 @@
 #pragma once
 
+#include <map>
 #include <memory>
-#include <span>
-#include <vector>
+#include <optional>
+#include <set>
+#include <string>
 
-#include "runtime/task.hpp"
-#include "runtime/task_disk.hpp"
-#include "support/progress.hpp"
+#include "runtime/replica.hpp"
+#include "runtime/strand.hpp"
 
 namespace weir {
 
-// Brings a task's stores up to the ends of their changelogs.
-class Restorer {
+// Opens, restores and closes all of an instance's task state, so that no running task waits for
+// any of that. The tasks that workers have ordered go before the standbys.
+class Restorer final : public Strand {
  public:
-  // `changelogs` has a range for each logged store, taken after the task's offsets were fetched.
-  // Its end is the high watermark: markers reach partitions at different times, so the last stable
-  // offset could pair new offsets with old state.
-  Restorer(Task& task, TaskDisk& disk, const Layout& layout, Observer& observer, Consumer& consumer,
-           std::span<const OffsetRange> changelogs);
+  Restorer(const Layout& layout, const Settings& settings, const Ports& ports, Board& board,
+           Depot& depot, const Shelves& shelves, std::string instance_name);
 
-  Progress step();
-  bool done() const { return pending_.empty(); }
-  // A changelog changed under the reader; the ranges must be taken again.
-  bool overtaken() const { return overtaken_; }
-  std::int64_t records_applied() const { return records_applied_; }
+  Progress step() override;
+  Timestamp deadline() const override;
+  bool waits() const override { return false; }
+  bool stopped() const override { return stopped_; }
 
  private:
-  struct Changelog {
-    StateStore* store = nullptr;
-    TopicPartition partition;
-    Offset position = 0;
-    Offset end = 0;
-    std::unique_ptr<PartitionReader> reader;
-  };
+  void read_plan(const Bulletin& bulletin);
+  // Opens or closes at most one task's state. False once there is none left to do.
+  bool arrange();
+  bool arrange(TaskId task, const Depot::Entry& entry);
+  Progress step_replicas(bool ordered);
+  Progress step_replica(TaskId task);
+  void tell_caught_up();
 
-  void read(Changelog& changelog);
+  const Layout& layout_;
+  const Settings& settings_;
+  Ports ports_;
+  Board& board_;
+  Depot& depot_;
+  const Shelves& shelves_;
+  std::string instance_name_;
+  std::unique_ptr<Consumer> consumer_;
 
-  Task& task_;
-  TaskDisk& disk_;
-  Observer& observer_;
-  std::vector<Changelog> pending_;
-  bool overtaken_ = false;
-  std::int64_t records_applied_ = 0;
+  std::shared_ptr<const Plan> plan_;
+  bool stopping_ = false;
+  bool stopped_ = false;
+  std::set<TaskId> standbys_;
+  // Granted to a worker here, which may order them at any moment.
+  std::set<TaskId> granted_;
+  std::optional<std::uint64_t> arranged_at_changes_;
+  bool any_lent_ = false;
+
+  std::map<TaskId, Replica> replicas_;
+  TaskId last_turn_;
+  std::vector<TaskId> caught_up_;
 };
 
 }  // namespace weir

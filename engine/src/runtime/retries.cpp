@@ -16,15 +16,27 @@ constexpr Duration streak_gap = std::chrono::minutes(1);
 }  // namespace
 
 void Retries::note(const PassingFailure& failure) {
+  note(streaks_[{failure.task(), failure.input()}], failure.offset(), failure.what(),
+       Severity::recovery);
+}
+
+void Retries::note_any(const ProcessingError& error) {
+  Streak& streak = other_streaks_[error.what()];
+  note(streak, -1, error.what(), Severity::warning);
+  std::erase_if(other_streaks_, [&](const auto& entry) {
+    return after(entry.second.last, streak_gap) < streak.last;
+  });
+}
+
+void Retries::note(Streak& streak, Offset offset, std::string_view failure, Severity severity) {
   const Timestamp now = clock_.steady();
-  Streak& streak = streaks_[{failure.task(), failure.input()}];
-  if (streak.pause.count() == 0 || streak.offset != failure.offset() ||
+  if (streak.pause.count() == 0 || streak.offset != offset ||
       now > after(streak.last, streak_gap)) {
-    streak = {failure.offset(), now, now, first_pause};
-    logger_.write(Severity::recovery, fmt::format("{}; trying again", failure.what()));
+    streak = {offset, now, now, first_pause};
+    logger_.write(severity, fmt::format("{}; trying again", failure));
   } else if (now >= after(streak.first, limit_)) {
     throw ProcessingError(fmt::format("{}. That did not pass within {} ms (task.timeout.ms)",
-                                      failure.what(), limit_.count()));
+                                      failure, limit_.count()));
   } else {
     streak.last = now;
     streak.pause = std::min(2 * streak.pause, longest_pause);

@@ -17,6 +17,8 @@ class Retries {
 
   // Starts a pause. Throws ProcessingError once the same failure has lasted for the limit.
   void note(const PassingFailure& failure);
+  // The same for any other failure, which is known again by its message.
+  void note_any(const ProcessingError& error);
   // The task has committed work, so what failed in it with no record in hand has passed.
   void note_progress(TaskId task) { streaks_.erase({task, {"", -1}}); }
   // Ends the pause if it is over.
@@ -32,10 +34,13 @@ class Retries {
     Duration pause{0};
   };
 
+  void note(Streak& streak, Offset offset, std::string_view failure, Severity severity);
+
   Duration limit_;
   Clock& clock_;
   Logger& logger_;
   std::map<std::pair<TaskId, TopicPartition>, Streak> streaks_;
+  std::map<std::string, Streak> other_streaks_;
   Timestamp resume_at_ = never;
 };
 

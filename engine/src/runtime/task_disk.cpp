@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "state/memory_database.hpp"
 #include "support/time.hpp"
 
 namespace weir {
@@ -30,11 +31,24 @@ std::unique_ptr<Database> open_or_rebuild(const std::string& name, const Ports& 
   }
 }
 
-TaskDisk::TaskDisk(TaskId task, const Layout& layout, const Ports& ports)
-    : task_(task), layout_(layout), ports_(ports) {
+TaskDisk::TaskDisk(TaskId task, const Layout& layout, const Ports& ports, const Shelf& shelf)
+    : task_(task),
+      layout_(layout),
+      ports_(ports),
+      shelf_(shelf),
+      tally_(shelf.tally(layout.graph())),
+      memory_(make_memory_database()) {
   if (std::ranges::any_of(layout.subtopology(task).stores,
                           [&](StoreId store) { return layout.store(store).persistent; }))
     database_ = open_or_rebuild(to_string(task), ports);
+  const auto shelved = shelf_.lock();
+  shelved->disk = database_.get();
+  shelved->memory = memory_.get();
+}
+
+TaskDisk::~TaskDisk() {
+  const auto shelved = shelf_.lock();
+  *shelved = {.tally = std::move(shelved->tally)};
 }
 
 Offset TaskDisk::resume_from(const StateStore& store, OffsetRange changelog) {
@@ -50,6 +64,8 @@ Offset TaskDisk::resume_from(const StateStore& store, OffsetRange changelog) {
     ports_.logger.write(Severity::warning,
                         fmt::format("task {}: rebuilding store '{}' from its changelog, because {}",
                                     to_string(task_), store.spec().name, why));
+    const auto shelved = shelf_.lock();
+    shelved->readable = false;
     store.database().write({store.erase_all(), {Mutation::Kind::erase, checkpoint_key(store)}});
   }
   checkpoint = {.layout = store.layout(),
@@ -88,23 +104,27 @@ void TaskDisk::note_offset(const StateStore& store, Offset offset, bool marker_f
   Checkpoint& checkpoint = checkpoints_[store.id()];
   if (offset == checkpoint.offset) return;
   checkpoint.offset = offset;
+  Count& end = store.tally().changelog_end;
+  end.set(std::max(end.get(), offset));
   checkpoint.marker_follows = marker_follows;
 }
 
-void TaskDisk::note_current(const StateStore& store) {
-  checkpoints_[store.id()].current_at = ports_.clock.wall();
+void TaskDisk::note_current(const StateStore& store, Timestamp time) {
+  checkpoints_[store.id()].current_at = time;
 }
 
-void TaskDisk::persist(Stores stores) {
+void TaskDisk::persist(Stores stores, std::vector<OffsetMetadata> committed_with) {
   WriteBatch on_disk;
+  WriteBatch in_memory;
   for (const auto& store : stores) {
-    WriteBatch in_memory;
     WriteBatch& batch = store->spec().persistent ? on_disk : in_memory;
     store->drain_into(batch);
     batch.push_back(checkpoint_mutation(*store));
-    if (!in_memory.empty()) store->database().write(in_memory);
   }
+  const auto shelved = shelf_.lock();
   if (database_) database_->write(on_disk);
+  memory_->write(in_memory);
+  shelved->metadata = std::move(committed_with);
 }
 
 void TaskDisk::sync() {

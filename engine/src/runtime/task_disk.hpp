@@ -6,7 +6,8 @@
 #include <span>
 
 #include "ports/ports.hpp"
-#include "state/state_store.hpp"
+#include "queries/shelf.hpp"
+#include "runtime/pipeline.hpp"
 #include "support/binary.hpp"
 #include "topology/layout.hpp"
 
@@ -20,26 +21,31 @@ void read_checkpoint_version(BinaryReader& reader, const StateStore& store);
 // A database that is damaged gives way to an empty one.
 std::unique_ptr<Database> open_or_rebuild(const std::string& name, const Ports& ports);
 
-// A task's database. Each store's data goes in together with a checkpoint that says how much of the
-// changelog it reflects, so a crash needs a catch-up and never a wipe.
+// A task's databases, on disk and in memory. Each store's data goes in together with a checkpoint
+// that says how much of the changelog it reflects, so a crash needs a catch-up and never a wipe.
+//
+// It passes between the restorer and a worker, and is on its shelf for as long as it lives.
 class TaskDisk {
  public:
   using Stores = std::span<const std::unique_ptr<StateStore>>;
 
-  TaskDisk(TaskId task, const Layout& layout, const Ports& ports);
+  TaskDisk(TaskId task, const Layout& layout, const Ports& ports, const Shelf& shelf);
+  ~TaskDisk();
+  TaskDisk(const TaskDisk&) = delete;
+  TaskDisk& operator=(const TaskDisk&) = delete;
 
-  // Null for a task with no persistent store.
-  Database* database() { return database_.get(); }
+  StoreHome home() const { return {database_.get(), *memory_, tally_}; }
+  const Shelf& shelf() const { return shelf_; }
 
   // Where restoring `store` starts. If its local data cannot be caught up, that is erased first.
   // One that is not logged has an empty range.
   Offset resume_from(const StateStore& store, OffsetRange changelog);
   // The store's data, with what it has in memory, reflects its changelog below `offset`.
   void note_offset(const StateStore& store, Offset offset, bool marker_follows);
-  // The store has all that its changelog holds, as of now.
-  void note_current(const StateStore& store);
+  // The store has all that its changelog held at that time by the wall clock.
+  void note_current(const StateStore& store, Timestamp time);
   // Writes what the stores have in memory, which must be committed, in one batch.
-  void persist(Stores stores);
+  void persist(Stores stores, std::vector<OffsetMetadata> committed_with);
   void sync();
 
  private:
@@ -62,7 +68,10 @@ class TaskDisk {
   TaskId task_;
   const Layout& layout_;
   Ports ports_;
+  const Shelf& shelf_;
+  TaskTally& tally_;
   std::unique_ptr<Database> database_;
+  std::unique_ptr<Database> memory_;
   std::map<StoreId, Checkpoint> checkpoints_;
 };
 

@@ -8,12 +8,16 @@
 
 namespace weir {
 
-TaskInputs::TaskInputs(Task& task, const Layout& layout, Consumer& consumer, const Ports& ports,
-                       Duration max_idle)
-    : task_(task), consumer_(consumer), ports_(ports), max_idle_(max_idle) {
+TaskInputs::TaskInputs(Task& task, const Layout& layout, const Settings& settings,
+                       Consumer& consumer, const Ports& ports)
+    : task_(task), consumer_(consumer), ports_(ports), max_idle_(settings.max_task_idle) {
   for (const NodeId source : task.inputs()) {
+    const NodeSpec& spec = layout.graph().nodes[source];
     partitions_.push_back(layout.input_partition(task.id(), source));
-    inputs_.push_back({.topic = &layout.topic(layout.topic_of(source))});
+    inputs_.push_back({.topic = &layout.topic(layout.topic_of(source)),
+                       .reset = spec.repartition
+                                    ? OffsetReset::earliest
+                                    : spec.offset_reset.value_or(settings.offset_reset)});
   }
 }
 
@@ -21,23 +25,51 @@ bool TaskInputs::needs_opening() const {
   return std::ranges::any_of(inputs_, [](const Input& input) { return !input.reader; });
 }
 
-void TaskInputs::open(std::span<const OffsetRange> ranges) {
+bool TaskInputs::open(std::span<const OffsetRange> ranges) {
+  bool jumped = false;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     Input& input = inputs_[i];
     if (input.reader) continue;
-    Offset from = input.next.value_or(ranges[i].start);
-    if (from < ranges[i].start || from > ranges[i].end) {
-      ports_.logger.write(
-          Severity::warning,
-          fmt::format("topic '{}', partition {}, has offsets {} to {}, and no longer offset "
-                      "{}; reading it from its start",
-                      partitions_[i].topic, partitions_[i].partition, ranges[i].start,
-                      ranges[i].end, from));
-      from = ranges[i].start;
-    }
+    const bool in_log =
+        input.next && *input.next >= ranges[i].start && *input.next <= ranges[i].end;
+    const Offset from = in_log ? next_offset(i) : reset(i, ranges[i]);
+    jumped = jumped || (!in_log && input.reset == OffsetReset::latest);
     input.next = from;
+    input.end = ranges[i].end;
     input.reader = consumer_.open(partitions_[i], from);
     input.state = ReadState::waiting;
+  }
+  return jumped;
+}
+
+Offset TaskInputs::reset(std::size_t input, OffsetRange range) const {
+  const auto& [topic, partition] = partitions_[input];
+  const std::optional<Offset> lost = inputs_[input].next;
+  const std::string trouble = fmt::format(
+      "topic '{}', partition {}, has {}", topic, partition,
+      lost ? fmt::format("offsets {} to {}, and no longer offset {}", range.start, range.end, *lost)
+           : "no committed offset, or it has expired");
+  if (inputs_[input].reset == OffsetReset::none) {
+    throw Error(trouble +
+                ", and auto.offset.reset is none.\nChoose where to go on with `weir reset`, or "
+                "kafka-consumer-groups.");
+  }
+  const bool to_end = inputs_[input].reset == OffsetReset::latest;
+  if (lost || to_end) {
+    ports_.logger.write(
+        lost ? Severity::warning : Severity::info,
+        fmt::format("{}; reading it from its {}", trouble, to_end ? "end" : "start"));
+  }
+  if (to_end)
+    ports_.observer.passed_over(task_.id(), task_.inputs()[input], lost.value_or(0), range.end);
+  return to_end ? range.end : range.start;
+}
+
+void TaskInputs::tally_lag(TaskTally& tally) const {
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const Input& input = inputs_[i];
+    const Offset end = std::max(input.end, input.reader ? input.reader->end() : 0);
+    tally.nodes[task_.inputs()[i]].lag.set(std::max<Offset>(end - next_offset(i), 0));
   }
 }
 
@@ -55,7 +87,7 @@ void TaskInputs::refill(Input& input) {
   }
 }
 
-bool TaskInputs::feed_one(const std::map<Offset, Advance>& advances) {
+bool TaskInputs::feed_one(const Advances& advances) {
   held_until_.reset();
   for (Input& input : inputs_) refill(input);
 

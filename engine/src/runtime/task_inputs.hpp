@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "config/settings.hpp"
 #include "coordination/messages.hpp"
 #include "ports/ports.hpp"
 #include "runtime/task.hpp"
@@ -15,20 +16,20 @@ namespace weir {
 // Reads a task's input partitions and the advances of stream time, and feeds them to it in order.
 class TaskInputs {
  public:
-  // `max_idle` is max.task.idle.ms.
-  TaskInputs(Task& task, const Layout& layout, Consumer& consumer, const Ports& ports,
-             Duration max_idle);
+  TaskInputs(Task& task, const Layout& layout, const Settings& settings, Consumer& consumer,
+             const Ports& ports);
 
   const std::vector<TopicPartition>& partitions() const { return partitions_; }
-  void resume_at(std::size_t input, Offset offset) { inputs_[input].next = offset; }
+  void resume_at(std::size_t input, std::optional<Offset> offset) { inputs_[input].next = offset; }
 
   // Some partition has no reader, as at first, or after its position fell out of the log.
   bool needs_opening() const;
-  // Takes a range for each of partitions().
-  void open(std::span<const OffsetRange> ranges);
+  // Takes a range for each of partitions(). True if that made an input jump to its end.
+  [[nodiscard]] bool open(std::span<const OffsetRange> ranges);
+  void tally_lag(TaskTally& tally) const;
 
   // Gives the task its next record or advance. False if there is none yet.
-  bool feed_one(const std::map<Offset, Advance>& advances);
+  bool feed_one(const Advances& advances);
   // By the steady clock, until when the last feed_one() held a record back for an idle input.
   std::optional<Timestamp> held_until() const { return held_until_; }
   // What to commit: the first offset that the task has not had, past any markers.
@@ -37,6 +38,9 @@ class TaskInputs {
  private:
   struct Input {
     const TopicLayout* topic = nullptr;
+    OffsetReset reset = OffsetReset::earliest;
+    // The end when it was opened.
+    Offset end = 0;
     std::optional<Offset> next;
     std::unique_ptr<PartitionReader> reader;
     ReadState state = ReadState::waiting;
@@ -44,6 +48,7 @@ class TaskInputs {
     std::optional<Timestamp> awaited_until;
   };
 
+  Offset reset(std::size_t input, OffsetRange range) const;
   void refill(Input& input);
   bool concerns_task(const Advance& advance) const;
   // Whether the input has been read up to the place that `advance` follows.

@@ -9,36 +9,83 @@ constexpr int records_per_turn = 500;
 
 }  // namespace
 
-TaskSet::TaskSet(const Layout& layout, const Settings& settings, const Ports& ports,
-                 const ControlFeed& feed, const GlobalStores& globals,
-                 const std::string& client_name)
-    : layout_(layout),
-      settings_(settings),
-      ports_(ports),
-      feed_(feed),
-      globals_(globals),
-      input_consumer_(ports.log.make_consumer(client_name + "-inputs")),
-      restore_consumer_(ports.log.make_consumer(client_name + "-restore")),
-      cache_budget_{.limit = settings.cache_bytes} {}
+TaskSet::TaskSet(const Shared& shared, const std::string& client_name)
+    : shared_(shared),
+      consumer_(shared.ports.log.make_consumer(client_name + "-inputs")),
+      // Rounded up, since no cache at all behaves otherwise than a small one.
+      cache_budget_{.limit = (shared.settings.cache_bytes + shared.settings.workers - 1) /
+                             shared.settings.workers} {}
 
 OwnedTask* TaskSet::find(Tenure tenure) const {
   const auto found = tasks_.find(tenure.task);
   return found != tasks_.end() && found->second->tenure() == tenure ? found->second.get() : nullptr;
 }
 
-void TaskSet::open(Tenure tenure, const std::string& worker, Collector& collector) {
-  const OwnedTask::Shared shared{
-      layout_,          settings_,          ports_,        feed_,    globals_,
-      *input_consumer_, *restore_consumer_, cache_budget_, collector};
-  tasks_.emplace(tenure.task, std::make_unique<OwnedTask>(tenure, worker, shared));
+bool TaskSet::has(Tenure tenure) const {
+  const auto found = claims_.find(tenure.task);
+  return found != claims_.end() && found->second.tenure == tenure;
+}
+
+void TaskSet::order(Tenure tenure, const std::string& worker) {
+  shared_.ports.observer.task_opened(tenure.task, worker, tenure.epoch);
+  claims_.emplace(tenure.task, Claim{tenure, shared_.depot.order(tenure, shared_.strand),
+                                     shared_.ports.clock.steady()});
+}
+
+bool TaskSet::open_one(Collector& collector) {
+  if (claims_.size() == tasks_.size()) return false;
+  for (auto& [id, claim] : claims_) {
+    if (claim.restored) continue;
+    claim.restored = shared_.depot.collect(id, claim.ticket);
+    if (!claim.restored) continue;
+    const OwnedTask::Shared shared{shared_.layout,   shared_.settings, shared_.ports,
+                                   shared_.bulletin, shared_.globals,  *consumer_,
+                                   cache_budget_,    collector};
+    tasks_.emplace(id, std::make_unique<OwnedTask>(claim.tenure, *claim.restored, shared));
+    ++changes_;
+    return true;
+  }
+  return false;
 }
 
 void TaskSet::close(TaskId task) {
-  tasks_.at(task)->sync();
   tasks_.erase(task);
+  Claim& claim = claims_.at(task);
+  if (claim.restored) {
+    shared_.depot.give_back(task, std::move(claim.restored->disk));
+  } else {
+    shared_.depot.cancel(task, claim.ticket);
+  }
+  claims_.erase(task);
+  ++changes_;
+  shared_.ports.observer.task_closed(task);
 }
 
-Progress TaskSet::step(const Collector& collector) {
+void TaskSet::drop_all() {
+  while (!claims_.empty()) close(claims_.begin()->first);
+  uncommitted_work_ = 0;
+}
+
+void TaskSet::discard_all() {
+  tasks_.clear();
+  for (auto& [id, claim] : claims_) {
+    if (claim.restored) claim.restored->disk.reset();
+  }
+  drop_all();
+}
+
+Progress TaskSet::prepare(OwnedTask& task) {
+  if (task.running()) return task.prepare();
+  const Progress progress = task.prepare();
+  if (!task.running()) return progress;
+  ++changes_;
+  task.tally().last_restore_millis.set(shared_.ports.clock.steady() -
+                                       claims_.at(task.tenure().task).ordered_at);
+  return progress;
+}
+
+Progress TaskSet::step(Collector& collector) {
+  if (open_one(collector)) return Progress::worked;
   Progress progress = Progress::idle;
   auto next = tasks_.upper_bound(last_turn_);
   for (std::size_t tried = 0; tried < tasks_.size(); ++tried, ++next) {
@@ -46,7 +93,7 @@ Progress TaskSet::step(const Collector& collector) {
     OwnedTask& task = *next->second;
     // Once one call has had to wait, the others likely would too, and each can take seconds.
     if (!task.ready() && progress == Progress::blocked) continue;
-    const Progress turn = task.ready() ? process_batch(task, collector) : task.prepare();
+    const Progress turn = task.ready() ? process_batch(task, collector) : prepare(task);
     if (turn != Progress::idle) last_turn_ = next->first;
     if (turn == Progress::worked) return turn;
     progress = std::max(progress, turn);
@@ -65,9 +112,10 @@ Progress TaskSet::process_batch(OwnedTask& task, const Collector& collector) {
     }
   };
   // Only what is due already: a callback that outlasts its interval would always be due again.
-  const Timestamp now = ports_.clock.wall();
+  const Timestamp now = shared_.ports.clock.wall();
   repeat([&] { return task.ring_one(now); });
   repeat([&] { return task.process_one(); });
+  task.tally_lag();
   return uncommitted_work_ > work_before || !task.ready() ? Progress::worked : Progress::idle;
 }
 
@@ -102,7 +150,7 @@ void TaskSet::note_commit() {
 
 bool TaskSet::commit_requested() const {
   return has_done_enough() || std::ranges::any_of(tasks_, [](const auto& entry) {
-           return entry.second->needs_commit() && entry.second->task().commit_requested();
+           return entry.second->needs_commit() && entry.second->commit_requested();
          });
 }
 

@@ -11,26 +11,44 @@
 
 namespace weir {
 
-// A worker's open tasks. They take turns, and share one cache budget.
+// A worker's tasks: those whose state is on order, and those that are open. The open ones take
+// turns, and share one cache budget.
 class TaskSet {
  public:
   using Tasks = std::map<TaskId, std::unique_ptr<OwnedTask>>;
 
-  TaskSet(const Layout& layout, const Settings& settings, const Ports& ports,
-          const ControlFeed& feed, const GlobalStores& globals, const std::string& client_name);
+  struct Shared {
+    const Layout& layout;
+    const Settings& settings;
+    Ports ports;
+    const std::shared_ptr<const Bulletin>& bulletin;
+    const GlobalStores& globals;
+    Depot& depot;
+    std::size_t strand;
+  };
 
+  TaskSet(const Shared& shared, const std::string& client_name);
+  ~TaskSet() { drop_all(); }
+  TaskSet(const TaskSet&) = delete;
+  TaskSet& operator=(const TaskSet&) = delete;
+
+  // The open ones.
   const Tasks& all() const { return tasks_; }
   OwnedTask* find(Tenure tenure) const;
-  void open(Tenure tenure, const std::string& worker, Collector& collector);
-  // For a task with nothing uncommitted.
-  void close(TaskId task);
-  void drop_all() {
-    tasks_.clear();
-    uncommitted_work_ = 0;
-  }
+  bool has(Tenure tenure) const;
+  bool empty() const { return claims_.empty(); }
+  // Grows when a task opens, starts or closes.
+  std::uint64_t changes() const { return changes_; }
 
-  // Lets the next task that has something to do prepare, or process a batch.
-  Progress step(const Collector& collector);
+  void order(Tenure tenure, const std::string& worker);
+  // These drop whatever is uncommitted.
+  void close(TaskId task);
+  void drop_all();
+  // The same, and their databases are closed, so that a damaged one is rebuilt.
+  void discard_all();
+
+  // Lets the next task that has something to do open, prepare, or process a batch.
+  Progress step(Collector& collector);
 
   // The first of the tasks'.
   Timestamp deadline() const;
@@ -45,24 +63,31 @@ class TaskSet {
   bool need_commit() const;
   std::vector<OwnedTask*> needing_commit() const;
   std::size_t uncommitted_bytes() const;
+  std::size_t cached_bytes() const { return cache_budget_.used; }
 
  private:
+  struct Claim {
+    Tenure tenure;
+    Depot::Ticket ticket = 0;
+    // By the steady clock.
+    Timestamp ordered_at = 0;
+    std::optional<RestoredTask> restored;
+  };
+
+  bool open_one(Collector& collector);
+  Progress prepare(OwnedTask& task);
   Progress process_batch(OwnedTask& task, const Collector& collector);
   bool has_done_enough() const {
     return work_per_commit_ && uncommitted_work_ >= *work_per_commit_;
   }
   void make_room_in_caches(Task& written);
 
-  const Layout& layout_;
-  const Settings& settings_;
-  Ports ports_;
-  const ControlFeed& feed_;
-  const GlobalStores& globals_;
-  // Restoring has its own consumer, so that it never waits behind the inputs' fetches.
-  std::unique_ptr<Consumer> input_consumer_;
-  std::unique_ptr<Consumer> restore_consumer_;
+  Shared shared_;
+  std::unique_ptr<Consumer> consumer_;
   CacheBudget cache_budget_;
+  std::map<TaskId, Claim> claims_;
   Tasks tasks_;
+  std::uint64_t changes_ = 0;
   TaskId last_turn_;
   // Counted in records, advances and alarms.
   std::int64_t uncommitted_work_ = 0;

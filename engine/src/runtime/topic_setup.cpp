@@ -49,7 +49,7 @@ Status TopicSetup::advance() {
 }
 
 Status TopicSetup::find_external() {
-  const std::vector<std::string> names = external_topics(topology_.graph());
+  const std::vector<std::string> names = external_topics(topology_.graph(), settings_.errors);
   const auto found = admin_.describe_topics(names);
   if (!found.ok()) return found.status;
 
@@ -68,7 +68,8 @@ Status TopicSetup::find_external() {
     throw TopologyError(missing +
                         "Weir creates only its internal topics: create the missing ones first.");
   }
-  layout_ = std::make_unique<Layout>(topology_, settings_.application_id, partitions);
+  layout_ =
+      std::make_unique<Layout>(topology_, settings_.application_id, partitions, settings_.errors);
   for (TopicId id = 0; id < layout_->topics().size(); ++id) {
     TopicLayout& topic = layout_->topic(id);
     if (topic.role == TopicRole::external) topic.cluster_id = found.value.at(topic.name).id;

@@ -14,42 +14,107 @@ constexpr Duration offset_renewal_interval = std::chrono::hours(1);
 
 }  // namespace
 
-Worker::Worker(const Layout& layout, const Settings& settings, const Ports& ports,
-               const ControlFeed& feed, const GlobalStores& globals, std::string instance_name)
-    : layout_(layout),
-      settings_(settings),
+ShutdownTimeout::ShutdownTimeout(const Settings& settings)
+    : Error(fmt::format(
+          "the last commit did not finish within {} ms (shutdown.timeout.ms); the next owner will "
+          "do that work again",
+          settings.shutdown_timeout.count())) {}
+
+Worker::Worker(std::size_t number, const Shared& shared, const Ports& ports, WorkerTally& tally)
+    : number_(number),
+      layout_(shared.layout),
+      settings_(shared.settings),
       ports_(ports),
-      feed_(feed),
-      instance_name_(std::move(instance_name)),
-      tasks_(layout, settings, ports, feed, globals, instance_name_),
-      retries_(settings.task_timeout, ports.clock, ports.logger),
+      board_(shared.board),
+      tally_(tally),
+      name_(fmt::format("{}-{}", shared.instance_name, number)),
+      bulletin_(board_.bulletin()),
+      tasks_({layout_, settings_, ports, bulletin_, shared.globals, shared.depot,
+              first_worker_strand + number},
+             name_),
+      retries_(settings_.task_timeout, ports.clock, ports.logger),
       renew_offsets_at_(after(ports.clock.steady(), offset_renewal_interval)) {}
 
-Progress Worker::step(const Standing& standing) {
+Progress Worker::step() {
+  bulletin_ = board_.bulletin();
+  stopping_ = stopping_ || bulletin_->stopping;
+  if (bulletin_->abandoning && !abandoned_) abandon();
+  try {
+    const Progress progress = advance();
+    // Only waiting is cut short: what needs no answer from anyone is still done.
+    if (progress != Progress::worked && ports_.clock.steady() >= bulletin_->stop_by)
+      throw ShutdownTimeout(settings_);
+    tell_standing();
+    return progress;
+  } catch (...) {
+    board_.fail();
+    if (abandoned_) {
+      state_ = State::stopped;
+    } else {
+      abandon();
+    }
+    return Progress::worked;
+  }
+}
+
+Progress Worker::advance() {
   switch (state_) {
     case State::starting:
       return start();
     case State::running:
-      try {
-        return run(standing);
-      } catch (const PassingFailure& failure) {
-        // A record is half done, and only the last commit is a state to go on from.
-        retries_.note(failure);
-        tasks_.commit_sooner();
-        return recover(Status::abortable("a record is to be tried again"));
-      }
+      return run_and_recover();
     case State::aborting:
       return abort();
     case State::stopped:
       break;
   }
-  return Progress::idle;
+  return Progress::worked;
+}
+
+// In each of these cases a record is half done, and only the last commit is a state to go on from.
+Progress Worker::run_and_recover() {
+  try {
+    return run();
+  } catch (const PassingFailure& failure) {
+    retries_.note(failure);
+  } catch (const BufferFull&) {
+    throw;
+  } catch (const ProcessingError& error) {
+    tally_.failures.add();
+    if (!settings_.replaces_workers) throw;
+    retries_.note_any(error);
+  } catch (const CorruptStorage& error) {
+    ports_.logger.write(Severity::warning, error.what());
+    commit_.reset();
+    tasks_.discard_all();
+    return recover(Status::abortable("its local state is damaged"));
+  }
+  tasks_.commit_sooner();
+  return recover(Status::abortable("a record is to be tried again"));
 }
 
 Timestamp Worker::deadline() const {
-  if (commit_ || state_ == State::aborting) return give_up_at_;
+  if (commit_ || state_ == State::aborting) return std::min(give_up_at_, bulletin_->stop_by);
   if (state_ != State::running) return never;
-  return std::min({commit_at_, renew_offsets_at_, retries_.deadline(), tasks_.deadline()});
+  return std::min(
+      {commit_at_, renew_offsets_at_, retries_.deadline(), tasks_.deadline(), bulletin_->stop_by});
+}
+
+bool Worker::waits() const {
+  return !stopping_ && std::min(retries_.deadline(), tasks_.retry_at()) != never;
+}
+
+void Worker::tell_standing() {
+  const bool renamed = state_ != State::starting && producer_ && told_report_ != report_;
+  if (!renamed && told_changes_ == tasks_.changes()) return;
+  if (renamed) told_report_ = report_;
+  told_changes_ = tasks_.changes();
+  WorkerStanding standing{.report = told_report_};
+  for (const auto& [id, task] : tasks_.all()) {
+    standing.holding.push_back(id);
+    if (task->running()) standing.running.push_back(task->tenure());
+  }
+  board_.note_standing(number_, std::move(standing));
 }
 
 bool Worker::request_commit() {
@@ -60,7 +125,7 @@ bool Worker::request_commit() {
 
 void Worker::abandon() {
   const bool can_abort = state_ == State::running && !(commit_ && commit_->past_return());
-  stopping_ = true;
+  stopping_ = abandoned_ = true;
   drop_work();
   state_ = can_abort ? State::aborting : State::stopped;
   // One try: the next owner fences this producer anyway.
@@ -73,7 +138,7 @@ Progress Worker::start() {
     return Progress::worked;
   }
   if (!producer_) {
-    report_ = {.name = fmt::format("{}-0-{}", instance_name_, ++incarnation_),
+    report_ = {.name = fmt::format("{}-{}", name_, ++incarnation_),
                .transactional = settings_.exactly_once};
     producer_ = ports_.log.make_producer(
         {report_.name, settings_.exactly_once, settings_.transaction_timeout});
@@ -88,20 +153,20 @@ Progress Worker::start() {
   return Progress::blocked;
 }
 
-Progress Worker::run(const Standing& standing) {
-  if (was_given_up(standing)) {
+Progress Worker::run() {
+  if (was_given_up()) {
     start_over("it was given up for dead, and its tasks have moved");
     return Progress::worked;
   }
   if (commit_) return continue_commit();
   if (stopping_) {
-    if (tasks_.need_commit()) return begin_commit(standing);
-    while (!tasks_.all().empty()) tasks_.close(tasks_.all().begin()->first);
+    if (tasks_.need_commit()) return begin_commit();
+    tasks_.drop_all();
     state_ = State::stopped;
     return Progress::worked;
   }
-  if (follow_plan(standing) == Progress::worked) return Progress::worked;
-  if (commit_is_due()) return begin_commit(standing);
+  if (follow_plan() == Progress::worked) return Progress::worked;
+  if (commit_is_due()) return begin_commit();
   if (!collector_->clear()) {
     const Status status = collector_->drain();
     return status.ok() ? Progress::worked : recover(status);
@@ -123,20 +188,24 @@ bool Worker::commit_is_due() {
     const Duration interval = settings_.commit_interval;
     commit_at_ = interval.count() == 0 ? now : after(now - (now % interval.count()), interval);
   }
+  const std::size_t uncommitted = tasks_.uncommitted_bytes();
+  tally_.uncommitted_bytes.set(static_cast<std::int64_t>(uncommitted));
+  tally_.cache_bytes.set(static_cast<std::int64_t>(tasks_.cached_bytes()));
   return now >= commit_at_ || tasks_.commit_requested() ||
-         tasks_.uncommitted_bytes() > settings_.uncommitted_bytes;
+         uncommitted > settings_.uncommitted_bytes / settings_.workers;
 }
 
 // All tasks that have anything to commit go together, since they share one transaction.
-Progress Worker::begin_commit(const Standing& standing) {
+Progress Worker::begin_commit() {
   commit_at_ = never;
+  commit_began_at_ = ports_.clock.steady();
   give_up_at_ = after(ports_.clock.steady(), settings_.task_timeout);
   std::vector<OwnedTask*> tasks = tasks_.needing_commit();
   if (tasks.empty()) return Progress::worked;
   commit_ = std::make_unique<Commit>(
       std::move(tasks),
       Commit::Channels{settings_.application_id, *producer_, *collector_, ports_.observer,
-                       settings_.exactly_once ? nullptr : standing.member});
+                       settings_.exactly_once ? nullptr : bulletin_->member});
   return Progress::worked;
 }
 
@@ -151,8 +220,21 @@ Progress Worker::continue_commit() {
   if (!commit_->done()) return Progress::worked;
   for (const TaskId task : commit_->tasks_with_work()) retries_.note_progress(task);
   tasks_.note_commit();
+  note_purgeable();
   commit_.reset();
+  tally_.commits.add(ports_.clock.steady() - commit_began_at_);
+  tally_.uncommitted_bytes.set(0);
   return Progress::worked;
+}
+
+void Worker::note_purgeable() const {
+  std::map<TopicPartition, Offset> offsets;
+  for (const CommittedOffset& committed : commit_->offsets()) {
+    const auto topic =
+        std::ranges::find(layout_.topics(), committed.partition.topic, &TopicLayout::name);
+    if (topic->role == TopicRole::repartition) offsets[committed.partition] = committed.offset;
+  }
+  board_.note_purgeable(offsets);
 }
 
 Progress Worker::abort() {
@@ -196,22 +278,27 @@ void Worker::start_over(std::string_view why) {
 }
 
 void Worker::drop_work() {
+  if (!tasks_.empty()) tally_.rollbacks.add();
   commit_.reset();
   tasks_.drop_all();
   commit_at_ = never;
-  followed_changes_.reset();
+  followed_.reset();
 }
 
-bool Worker::was_given_up(const Standing& standing) {
+bool Worker::was_given_up() {
   // Nothing fences a producer without transactions, so being expelled from the group must do.
-  if (member_id_.empty()) member_id_ = standing.group.member_id;
-  if (!settings_.exactly_once && standing.group.member_id != member_id_) return true;
+  if (!settings_.exactly_once && bulletin_->member != nullptr) {
+    const std::string member_id = bulletin_->member->view().member_id;
+    if (member_id_.empty()) member_id_ = member_id;
+    if (member_id != member_id_) return true;
+  }
 
-  if (followed_changes_ == feed_.changes()) return false;
+  const std::shared_ptr<const Plan>& plan = bulletin_->plan;
+  if (followed_ == plan) return false;
   const auto is_granted = [&](const Tenure& tenure) {
-    if (feed_.plan() == nullptr) return false;
-    const auto grant = std::ranges::find(feed_.plan()->grants, tenure, &Grant::tenure);
-    return grant != feed_.plan()->grants.end() && grant->worker == report_.name;
+    if (!plan) return false;
+    const auto grant = std::ranges::lower_bound(plan->grants, tenure, {}, &Grant::tenure);
+    return grant != plan->grants.end() && grant->tenure == tenure && grant->worker == report_.name;
   };
   // A grant ends only by a release or a fence.
   return std::ranges::any_of(report_.granted, [&](const Tenure& tenure) {
@@ -219,21 +306,23 @@ bool Worker::was_given_up(const Standing& standing) {
   });
 }
 
-Progress Worker::follow_plan(const Standing& standing) {
-  if (feed_.plan() == nullptr || followed_changes_ == feed_.changes()) return Progress::idle;
+Progress Worker::follow_plan() {
+  const std::shared_ptr<const Plan>& plan = bulletin_->plan;
+  if (!plan || followed_ == plan) return Progress::idle;
+
   WorkerReport report{.name = report_.name, .transactional = report_.transactional};
-  const Grant* to_open = nullptr;
-  for (const Grant& grant : feed_.plan()->grants) {
+  std::vector<Tenure> to_order;
+  for (const Grant& grant : plan->grants) {
     if (grant.worker != report_.name) continue;
     report.granted.push_back(grant.tenure);
-    const OwnedTask* task = tasks_.find(grant.tenure);
     if (!grant.revoked) {
-      if (task == nullptr) to_open = &grant;
-    } else if (task == nullptr) {
+      if (!tasks_.has(grant.tenure)) to_order.push_back(grant.tenure);
+    } else if (!tasks_.has(grant.tenure)) {
       report.released.push_back(grant.tenure);
     } else {
       ports_.observer.reached(Milestone::during_handover);
-      if (task->needs_commit()) return begin_commit(standing);
+      const OwnedTask* task = tasks_.find(grant.tenure);
+      if (task != nullptr && task->needs_commit()) return begin_commit();
       tasks_.close(grant.tenure.task);
       return Progress::worked;
     }
@@ -242,20 +331,24 @@ Progress Worker::follow_plan(const Standing& standing) {
     report_ = std::move(report);
     return Progress::worked;
   }
-  if (to_open == nullptr) {
-    followed_changes_ = feed_.changes();
-    return Progress::idle;
-  }
   // If the plan is ever lost, the reports must show the leader whom to fence.
-  if (standing.reported == nullptr || *standing.reported != report_) return Progress::idle;
-  if (!std::ranges::binary_search(layout_.tasks(), to_open->tenure.task)) {
-    throw TopologyError(fmt::format(
-        "the leader granted task {}, which this instance does not have. Another instance of "
-        "application '{}' runs a different topology, or an input has gained partitions.",
-        to_string(to_open->tenure.task), settings_.application_id));
+  if (!to_order.empty() && !is_reported()) return Progress::idle;
+
+  for (const Tenure tenure : to_order) {
+    if (!std::ranges::binary_search(layout_.tasks(), tenure.task)) {
+      throw TopologyError(fmt::format(
+          "the leader granted task {}, which this instance does not have. Another instance of "
+          "application '{}' runs a different topology, or an input has gained partitions.",
+          to_string(tenure.task), settings_.application_id));
+    }
+    tasks_.order(tenure, report_.name);
   }
-  tasks_.open(to_open->tenure, report_.name, *collector_);
-  return Progress::worked;
+  followed_ = plan;
+  return Progress::idle;
+}
+
+bool Worker::is_reported() const {
+  return bulletin_->reported && std::ranges::count(bulletin_->reported->workers, report_) > 0;
 }
 
 }  // namespace weir

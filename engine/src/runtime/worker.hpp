@@ -12,73 +12,84 @@
 
 namespace weir {
 
+// A stop ran out of time before its commit was done. Nothing is lost: the next owner does that
+// work.
+class ShutdownTimeout : public Error {
+ public:
+  explicit ShutdownTimeout(const Settings& settings);
+};
+
 // Runs the tasks that the plan grants it, through one producer.
 //
 // The worker goes by that producer's name. When the producer is fenced, or the plan shows that the
 // worker was given up for dead, it drops its tasks and starts over under a name that has no grants.
-class Worker {
+class Worker final : public Strand {
  public:
-  // What the worker needs to know of the rest of its instance.
-  struct Standing {
-    // Null until the instance has joined.
-    GroupMember* member = nullptr;
-    const GroupView& group;
-    // This worker's report as the log has it, or null.
-    const WorkerReport* reported = nullptr;
+  struct Shared {
+    const Layout& layout;
+    const Settings& settings;
+    Board& board;
+    Depot& depot;
+    const GlobalStores& globals;
+    const std::string& instance_name;
   };
 
-  Worker(const Layout& layout, const Settings& settings, const Ports& ports,
-         const ControlFeed& feed, const GlobalStores& globals, std::string instance_name);
+  Worker(std::size_t number, const Shared& shared, const Ports& ports, WorkerTally& tally);
 
-  Progress step(const Standing& standing);
-  // By the steady clock: when there will be something to do even if nothing arrives.
-  Timestamp deadline() const;
-  // The same, for trying again after a passing failure.
-  Timestamp retry_at() const { return std::min(retries_.deadline(), tasks_.retry_at()); }
-  bool committing() const { return commit_ != nullptr; }
+  Progress step() override;
+  Timestamp deadline() const override;
+  bool waits() const override;
+  bool stopped() const override { return state_ == State::stopped; }
 
-  // Null until the producer is ready, since only then can its name be fenced.
-  const WorkerReport* report() const { return state_ == State::starting ? nullptr : &report_; }
   const TaskSet& tasks() const { return tasks_; }
-
   // Makes the commit interval due. False if there is nothing to commit, or that is under way.
   bool request_commit();
-  // Commits, then closes the tasks.
-  void request_stop() { stopping_ = true; }
-  // Stops without committing.
-  void abandon();
-  bool stopped() const { return state_ == State::stopped; }
 
  private:
   enum class State : std::uint8_t { starting, running, aborting, stopped };
 
+  Progress advance();
   Progress start();
-  Progress run(const Standing& standing);
+  Progress run_and_recover();
+  Progress run();
   Progress abort();
+  // Stops without committing.
+  void abandon();
+
   Progress continue_commit();
-  Progress begin_commit(const Standing& standing);
+  Progress begin_commit();
+  void note_purgeable() const;
   bool commit_is_due();
 
-  bool was_given_up(const Standing& standing);
-  Progress follow_plan(const Standing& standing);
+  bool was_given_up();
+  Progress follow_plan();
+  bool is_reported() const;
+  void tell_standing();
 
   Progress recover(const Status& status);
   void start_over(std::string_view why);
   void drop_work();
 
+  std::size_t number_;
   const Layout& layout_;
   const Settings& settings_;
   Ports ports_;
-  const ControlFeed& feed_;
-  std::string instance_name_;
+  Board& board_;
+  WorkerTally& tally_;
+  std::string name_;
+  std::shared_ptr<const Bulletin> bulletin_;
 
   State state_ = State::starting;
   bool stopping_ = false;
+  bool abandoned_ = false;
   int incarnation_ = 0;
   std::string member_id_;
   WorkerReport report_;
   // What follow_plan() last found nothing to do for.
-  std::optional<std::uint64_t> followed_changes_;
+  std::optional<std::shared_ptr<const Plan>> followed_;
+  // What the coordinator was last told.
+  std::optional<WorkerReport> told_report_;
+  std::uint64_t told_changes_ = 0;
 
   std::unique_ptr<Producer> producer_;
   std::unique_ptr<Collector> collector_;
@@ -87,6 +98,7 @@ class Worker {
   Retries retries_;
 
   Timestamp commit_at_ = never;
+  Timestamp commit_began_at_ = 0;
   Timestamp renew_offsets_at_;
   // When the commit or abort under way is given up.
   Timestamp give_up_at_ = never;

@@ -31,6 +31,9 @@ class LocalStore {
   void drain_into(WriteBatch& batch);
   Mutation erase_range(BytesView from, BytesView to) const;
   Mutation erase_all() const;
+  std::uint64_t approximate_bytes() const {
+    return database_.approximate_bytes(prefix_, end_of_keys());
+  }
 
  private:
   Bytes end_of_keys() const;

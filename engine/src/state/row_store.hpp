@@ -43,6 +43,8 @@ class RowStore : public StateStore {
   std::optional<Row> get_flushed(BytesView key) { return expired(key) ? std::nullopt : read(key); }
   // Only a versioned store knows the past.
   virtual std::optional<Row> get_as_of(BytesView key, Timestamp /*time*/) { return get(key); }
+  // In place of start(), for a store that is only read.
+  virtual void prepare_scans() {}
   // The next few rows, or none at the end.
   virtual std::vector<detail::StoredRow> scan(const detail::RowQuery& query,
                                               detail::ScanCursor& cursor);

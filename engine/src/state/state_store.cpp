@@ -15,8 +15,10 @@ namespace weir {
 void StateStore::log(Record record) {
   if (!spec().logged) return;
   constexpr std::size_t record_overhead = 112;
-  changelog_bytes_ += record_overhead + (record.key ? record.key->size() : 0) +
-                      (record.value ? record.value->size() : 0);
+  const std::size_t bytes = payload_size(record.view());
+  changelog_bytes_ += record_overhead + bytes;
+  tally().logged_records.add();
+  tally().logged_bytes.add(static_cast<std::int64_t>(bytes));
   changelog_.push_back(std::move(record));
 }
 

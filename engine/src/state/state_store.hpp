@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "metrics/tally.hpp"
 #include "ports/observer.hpp"
 #include "ports/record.hpp"
 #include "state/committed_values.hpp"
@@ -22,6 +23,7 @@ struct StoreContext {
   CommittedValues& committed;
   CacheBudget& cache_budget;
   Observer& observer;
+  StoreTally& tally;
 };
 
 // One task's copy of a store, as its task sees it. Each write goes two ways, and both wait for the
@@ -37,6 +39,7 @@ class StateStore {
   StoreId id() const { return context_.id; }
   const StoreSpec& spec() const { return context_.spec; }
   Database& database() const { return context_.database; }
+  StoreTally& tally() const { return context_.tally; }
 
   // Says how the local bytes are arranged. Local data of another layout is rebuilt.
   virtual std::string layout() const = 0;

@@ -111,6 +111,7 @@ void SuppressBuffer::restore(const RecordView& record) {
 
 void SuppressBuffer::start() {
   local().for_each([&](BytesView key, BytesView bytes) { insert(key, HeldUpdate::decode(bytes)); });
+  tally_size();
 }
 
 void SuppressBuffer::prepare_commit() {
@@ -127,6 +128,7 @@ void SuppressBuffer::prepare_commit() {
   to_log_.clear();
   changed_.clear();
   changed_bytes_ = 0;
+  tally_size();
 }
 
 std::size_t SuppressBuffer::uncommitted_bytes() const {
@@ -147,6 +149,11 @@ void SuppressBuffer::insert(BytesView key, HeldUpdate update) {
   const auto held = held_.emplace(key, std::move(update)).first;
   by_time_.emplace(held->second.buffer_time, held->first);
   bytes_ += size_of(key, held->second);
+}
+
+void SuppressBuffer::tally_size() const {
+  tally().held_records.set(std::ssize(held_));
+  tally().held_bytes.set(static_cast<std::int64_t>(bytes_));
 }
 
 bool SuppressBuffer::mark_changed(BytesView key) {

@@ -58,6 +58,7 @@ class SuppressBuffer final : public StateStore {
 
  private:
   void insert(BytesView key, HeldUpdate update);
+  void tally_size() const;
   // False if it has changed already since the last commit.
   bool mark_changed(BytesView key);
 

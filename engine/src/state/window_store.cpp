@@ -46,7 +46,10 @@ std::string WindowStore::layout() const {
 }
 
 void WindowStore::start() {
-  if (!is_scanned()) return;
+  if (is_scanned()) prepare_scans();
+}
+
+void WindowStore::prepare_scans() {
   for (Bytes from = segment_prefix(0); !from.empty();) {
     local().scan(std::exchange(from, {}), "\x80", [&](BytesView key, BytesView /*value*/) {
       const auto segment = BinaryReader(key).get<std::int64_t>();

@@ -30,6 +30,7 @@ class WindowStore final : public RowStore {
 
   std::string layout() const override;
   void start() override;
+  void prepare_scans() override;
   void flush_cache() override;
   void drain_into(WriteBatch& batch) override;
   Timestamp time() const override { return time_; }

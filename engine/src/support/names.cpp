@@ -1,6 +1,10 @@
 #include "support/names.hpp"
 
+#include <cxxabi.h>
+
 #include <algorithm>
+#include <cstdlib>
+#include <memory>
 #include <numeric>
 #include <vector>
 
@@ -49,6 +53,19 @@ std::string suggest(std::string_view name, std::span<const std::string> candidat
     return (2 * edit_distance(name, candidate)) - extra;
   });
   return " Did you mean '" + *nearest + "'?";
+}
+
+std::string name_of(const std::type_info& type) {
+  const std::unique_ptr<char, decltype(&std::free)> demangled(
+      abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), &std::free);
+  std::string name = demangled ? demangled.get() : type.name();
+
+  const std::string long_string =
+      "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >";
+  for (std::size_t at = name.find(long_string); at != std::string::npos;
+       at = name.find(long_string))
+    name.replace(at, long_string.size(), "std::string");
+  return name;
 }
 
 }  // namespace weir

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "weir/detail/erased.hpp"
+#include "weir/options.hpp"
 #include "weir/windows.hpp"
 
 namespace weir {
@@ -102,6 +103,7 @@ struct NodeSpec {
   detail::CodecPtr key;
   detail::CodecPtr value;
   detail::ExtractTime extractor;
+  std::optional<OffsetReset> offset_reset;
   detail::ChoosePartitions partitioner;
 
   // On a repartition's sink, if the user chose it.

@@ -24,13 +24,21 @@ std::vector<std::string> external(const Graph& graph, bool sinks_too) {
 
 }  // namespace
 
-std::vector<std::string> external_topics(const Graph& graph) { return external(graph, true); }
+std::vector<std::string> external_topics(const Graph& graph, const ErrorPolicy& errors) {
+  std::vector<std::string> names = external(graph, true);
+  const std::string& dead_letters = errors.dead_letter_topic;
+  if (!dead_letters.empty() && !std::ranges::binary_search(names, dead_letters))
+    names.insert(std::ranges::upper_bound(names, dead_letters), dead_letters);
+  return names;
+}
+
 std::vector<std::string> external_sources(const Graph& graph) { return external(graph, false); }
 
 Layout::Layout(const Topology& topology, std::string application_id,
-               const std::map<std::string, std::int32_t>& partitions)
+               const std::map<std::string, std::int32_t>& partitions, ErrorPolicy errors)
     : graph_(topology.shared_graph()),
       application_id_(std::move(application_id)),
+      errors_(std::move(errors)),
       node_topics_(graph().nodes.size()),
       changelogs_(graph().stores.size()),
       stores_(graph().stores) {
@@ -38,7 +46,13 @@ Layout::Layout(const Topology& topology, std::string application_id,
     stores_[id].key = in_store(id, detail::Part::key, stores_[id].key);
     stores_[id].value = in_store(id, detail::Part::value, stores_[id].value);
   }
-  for (const std::string& name : external_topics(graph())) {
+  if (std::ranges::count(external_sources(graph()), errors_.dead_letter_topic) > 0) {
+    throw TopologyError(fmt::format(
+        "the dead-letter topic '{}' is also an input, so a record could fail for ever.\nChange "
+        "errors.dead.letter.queue.topic.name.",
+        errors_.dead_letter_topic));
+  }
+  for (const std::string& name : external_topics(graph(), errors_)) {
     topics_.push_back({.name = name, .partitions = partitions.at(name)});
   }
   const std::vector<std::int32_t> counts = source_partitions(graph(), partitions);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ports/record.hpp"
+#include "topology/error_policy.hpp"
 #include "topology/graph.hpp"
 #include "topology/task_id.hpp"
 
@@ -39,7 +40,7 @@ struct TopicLayout {
 };
 
 // The topics that a topology reads and writes under their own names: sorted, each once.
-std::vector<std::string> external_topics(const Graph& graph);
+std::vector<std::string> external_topics(const Graph& graph, const ErrorPolicy& errors = {});
 std::vector<std::string> external_sources(const Graph& graph);
 
 // A topology laid onto a cluster: its topics with their full names and partitions, and its tasks.
@@ -47,10 +48,14 @@ class Layout {
  public:
   // `partitions` must have each of external_topics(). Throws TopologyError.
   Layout(const Topology& topology, std::string application_id,
-         const std::map<std::string, std::int32_t>& partitions);
+         const std::map<std::string, std::int32_t>& partitions, ErrorPolicy errors = {});
 
   const Graph& graph() const { return *graph_; }
   const std::string& application_id() const { return application_id_; }
+
+  const ErrorPolicy& errors() const { return errors_; }
+  // If errors() names one.
+  TopicId dead_letter_topic() const { return find(errors_.dead_letter_topic); }
 
   const std::vector<TopicLayout>& topics() const { return topics_; }
   const TopicLayout& topic(TopicId id) const { return topics_[id]; }
@@ -86,6 +91,7 @@ class Layout {
 
   std::shared_ptr<const Graph> graph_;
   std::string application_id_;
+  ErrorPolicy errors_;
   std::vector<TopicLayout> topics_;
   std::vector<TopicId> node_topics_;
   std::vector<TopicId> changelogs_;

@@ -105,8 +105,7 @@ class Schedule {
 
   bool has_task(int instance) const {
     if (cluster_.state(instance) != State::running) return false;
-    const auto* tasks = cluster_.hosts().at(instance).instance()->tasks();
-    return tasks != nullptr && !tasks->all().empty();
+    return !cluster_.hosts().at(instance).instance()->tasks().empty();
   }
 
   // With a punctuation that rings each second, minutes would take all of a search's time.
@@ -154,6 +153,8 @@ class Schedule {
       case Move::lose_commit:
         return set_trap(
             {.kind = Kind::lose_commit, .applied = random_.one_in(2), .silence = any_period()});
+      case Move::hang:
+        return set_trap({.kind = Kind::hang, .silence = any_period()});
       case Move::outage:
         return add_unsettled(step::Outage{any_period()});
       case Move::fail_effect:

@@ -21,7 +21,7 @@ using Steady = std::chrono::steady_clock;
 using Run = std::function<Play(std::int64_t)>;
 
 // Lives in memory that the processes share.
-struct Board {
+struct JobBoard {
   struct Job {
     Coverage coverage;
     std::int64_t current = 0;
@@ -43,11 +43,11 @@ static_assert(std::atomic<std::int64_t>::is_always_lock_free);
 constexpr char property_tag = 'p';
 constexpr char message_tag = 'm';
 
-std::shared_ptr<Board> make_board() {
+std::shared_ptr<JobBoard> make_board() {
   void* memory =
-      mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+      mmap(nullptr, sizeof(JobBoard), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
-  return {new (memory) Board, [](Board* board) { munmap(board, sizeof(Board)); }};
+  return {new (memory) JobBoard, [](JobBoard* board) { munmap(board, sizeof(JobBoard)); }};
 }
 
 std::optional<Failure> play_once(const Play& play, const Stage& stage, Coverage& coverage) {
@@ -64,7 +64,7 @@ std::optional<Failure> play_once(const Play& play, const Stage& stage, Coverage&
   }
 }
 
-void work(Board& board, Board::Job& job, const Stage& stage, const Run& run,
+void work(JobBoard& board, JobBoard::Job& job, const Stage& stage, const Run& run,
           const ToParent& parent) {
   if (stage.prepare) stage.prepare();
   while ((job.current = board.next++) < board.end) {
@@ -96,12 +96,12 @@ std::chrono::milliseconds parse_time_budget(std::string_view text) {
 
 Sweep sweep(const Effort& effort, const Stage& stage, const Run& run,
             const std::function<void(std::int64_t)>& progress) {
-  const std::shared_ptr<Board> board = make_board();
+  const std::shared_ptr<JobBoard> board = make_board();
   board->end = effort.runs;
   std::vector<std::unique_ptr<Child>> owned;
   std::vector<Child*> children;
   while (std::ssize(children) < std::clamp(effort.jobs, 1, max_jobs)) {
-    Board::Job& job = board->jobs.at(children.size());
+    JobBoard::Job& job = board->jobs.at(children.size());
     owned.push_back(std::make_unique<Child>(
         [&](const ToParent& parent) { work(*board, job, stage, run, parent); },
         Child::Voice::muted));
@@ -129,7 +129,7 @@ Sweep sweep(const Effort& effort, const Stage& stage, const Run& run,
     progress(board->done);
   }
   owned.clear();
-  for (const Board::Job& job : board->jobs) result.coverage += job.coverage;
+  for (const JobBoard::Job& job : board->jobs) result.coverage += job.coverage;
   return result;
 }
 

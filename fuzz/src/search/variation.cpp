@@ -6,8 +6,25 @@
 namespace weir {
 namespace {
 
+struct OpenSetting {
+  const char* key;
+  // It is drawn this many times in six, and else keeps its default.
+  std::size_t sixths;
+  std::array<const char*, 2> values;
+};
+
 constexpr const char* cache_key = "statestore.cache.max.bytes";
-constexpr const char* commit_key = "commit.interval.ms";
+constexpr auto open_settings = std::to_array<OpenSetting>({
+    {cache_key, 4, {"0", "1024"}},
+    {"commit.interval.ms", 4, {"0", "500"}},
+    {"num.stream.threads", 1, {"2", "3"}},
+    {"num.standby.replicas", 2, {"1", "2"}},
+    {"max.warmup.replicas", 2, {"0", "0"}},
+    {"acceptable.recovery.lag", 2, {"0", "3"}},
+    {"scheduled.rebalance.max.delay.ms", 1, {"1000", "15000"}},
+    {"repartition.purge.interval.ms", 3, {"0", "100"}},
+
+});
 
 bool suits(const Scenario& scenario, const Topology& topology) {
   try {
@@ -49,8 +66,9 @@ Scenario Variation::draw(Random& random) const {
   Scenario scenario = base_;
   scenario.seed = random.next() >> 33;
   for (const std::string& key : open_keys()) {
-    if (random.one_in(3)) continue;
-    scenario.config.set(key, random.one_in(2) ? "0" : key == cache_key ? "1024" : "500");
+    const OpenSetting& setting = *std::ranges::find_if(
+        open_settings, [&](const OpenSetting& each) { return each.key == key; });
+    if (random.below(6) < setting.sixths) scenario.config.set(key, random.pick(setting.values));
   }
   if (freedom_.instances) scenario.instances = random.pick(std::array{1, 2, 2, 3, 3, 4});
   if (freedom_.partitions.empty()) return scenario;
@@ -67,8 +85,11 @@ std::vector<std::string> Variation::open_keys() const {
     return freedom_.config && !base_.config.properties().contains(key);
   };
   std::vector<std::string> keys;
-  if (is_open(cache_key) && is_open("cache.max.bytes.buffering")) keys.emplace_back(cache_key);
-  if (is_open(commit_key)) keys.emplace_back(commit_key);
+  for (const OpenSetting& setting : open_settings) {
+    if (is_open(setting.key) &&
+        (std::string_view(setting.key) != cache_key || is_open("cache.max.bytes.buffering")))
+      keys.emplace_back(setting.key);
+  }
   return keys;
 }
 

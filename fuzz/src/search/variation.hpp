@@ -14,7 +14,7 @@ namespace weir {
 
 // What a search may choose anew for each run. The rest is as its base scenario has it.
 struct Freedom {
-  // The cache's size and the commit interval, where the base sets none.
+  // Settings that no topology should depend on, such as the cache's size, where the base sets none.
   bool config = false;
   bool instances = false;
   // The topics whose numbers of partitions are open.

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/settings.hpp"
+#include "config/values.hpp"
 #include "inline/topology.hpp"
 #include "properties/property.hpp"
 
@@ -125,7 +126,7 @@ Format format_of(const detail::CodecPtr& codec, std::optional<Encoding> declared
   return format;
 }
 
-Topics topics_of(const Graph& graph, const Topics& declared) {
+Topics topics_of(const Graph& graph, const Config& config, const Topics& declared) {
   Topics topics;
   // A topic that is both read and written takes its source's format, which `produce` must write.
   for (const NodeKind kind : {NodeKind::source, NodeKind::sink}) {
@@ -137,6 +138,14 @@ Topics topics_of(const Graph& graph, const Topics& declared) {
                       .value = format_of(node.value, topic.declared_value)};
     }
   }
+  // A dead letter has the bytes of any input, whole or not.
+  const auto dead_letters = config.properties().find("errors.dead.letter.queue.topic.name");
+  if (dead_letters == config.properties().end()) return topics;
+  const std::string name = with_environment(dead_letters->first, dead_letters->second);
+  ScenarioTopic topic = declared.contains(name) ? declared.at(name) : ScenarioTopic();
+  topic.format = {.key = {topic.declared_key.value_or(Encoding::string)},
+                  .value = {topic.declared_value.value_or(Encoding::string)}};
+  topics.emplace(name, topic);
   return topics;
 }
 
@@ -192,7 +201,7 @@ Scenario read_document(const Field& root, const std::filesystem::path& base_dire
   const Topics declared = topics ? read_declared_topics(*topics) : Topics();
   const Topology topology = read_topology(root.at("topology"), declared, known, scenario);
   read_checks(root, topology.graph(), scenario.checks);
-  scenario.topics = topics_of(topology.graph(), declared);
+  scenario.topics = topics_of(topology.graph(), scenario.config, declared);
   if (topics) refuse_unused_topics(*topics, scenario.topics);
 
   if (steps == Steps::read) {
@@ -243,7 +252,7 @@ Scenario scenario_for(const RegisteredTopology& registered) {
   scenario.config = registered.config;
   scenario.checks = registered.checks;
   const Topology topology = build_registered(registered);
-  scenario.topics = topics_of(topology.graph(), {});
+  scenario.topics = topics_of(topology.graph(), scenario.config, {});
   try {
     require_fit(registered.checks, topology.graph());
     require_fit(registered.producers, topology.graph());

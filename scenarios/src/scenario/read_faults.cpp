@@ -33,6 +33,8 @@ void allow_fields_of(const Field& body, const sim::Fault& fault) {
     body.allow_only({"instance", "error"});
   } else if (fault.kind == Kind::lose_commit) {
     body.allow_only({"instance", "applied", "for"});
+  } else if (fault.kind == Kind::hang) {
+    body.allow_only({"instance", "for"});
   } else {
     body.allow_only({"instance", "at"});
   }
@@ -56,6 +58,7 @@ step::Inject read_fault(const Field& body, Kind kind) {
     const std::optional<Field> period = body.find("for");
     fault.silence = period ? read_period(*period) : LostCommit().silence;
   }
+  if (kind == Kind::hang) fault.silence = read_period(body.at("for"));
   if (!fault.strikes_brokers() || fault.waits()) return {read_instance(body), fault};
   if (const auto instance = body.find("instance"))
     instance->fail("this strikes the brokers, so an instance is named only with a point in 'at'");

@@ -142,6 +142,7 @@ constexpr auto verbs = std::to_array<Verb>({
     fault_verb<Kind::fill_disk>,
     fault_verb<Kind::fail_send>,
     fault_verb<Kind::lose_commit>,
+    fault_verb<Kind::hang>,
     {"resume", read_instance_step<step::Resume>},
     {"reconnect", read_instance_step<step::Reconnect>},
     {"start", read_instance_step<step::Start>},

@@ -25,6 +25,12 @@ std::optional<Action> as_action(const Read& read, const Scenario& scenario) {
                              std::make_shared<const nlohmann::json>(std::move(records))};
 }
 
+// A file has no queries.
+std::optional<Action> as_action(const detail::Driver::Lease& /*lease*/,
+                                const Scenario& /*scenario*/) {
+  return std::nullopt;
+}
+
 template <class Step>
 std::optional<Action> as_action(const Step& step, const Scenario& /*scenario*/) {
   return step;

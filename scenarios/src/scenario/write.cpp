@@ -121,6 +121,7 @@ class ActionWriter {
     if (fault.kind == sim::Fault::Kind::lose_commit)
       body.add("applied", fault.applied ? "true" : "false")
           .add_number("for", fault.silence.count());
+    if (fault.kind == sim::Fault::Kind::hang) body.add_number("for", fault.silence.count());
     return verb(to_string(fault.kind), body);
   }
   Members operator()(const step::Resume& resume) const {

@@ -70,6 +70,19 @@ class SimulatedAdmin final : public Admin {
     return {.value = broker_.group(group).describe()};
   }
 
+  Status delete_records(const std::map<TopicPartition, Offset>& before) override {
+    if (!connection_.reachable()) return Connection::unreachable();
+    for (const auto& [name, offset] : before) {
+      Partition* partition = broker_.topics.find(name);
+      if (partition == nullptr) return unknown(name);
+      if (offset > partition->high_watermark()) return Status::retry("the offset is out of range");
+      broker_.scheduler.trace().note("{}/{} is deleted up to offset {}", name.topic, name.partition,
+                                     offset);
+      partition->delete_before(offset);
+    }
+    return {};
+  }
+
  private:
   Connection& connection_;
   Broker& broker_;

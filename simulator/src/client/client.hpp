@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "client/connection.hpp"
+#include "ports/environment.hpp"
 
 namespace weir::sim {
 
-// The log port for one simulated process.
-class Client final : public Log {
+// The log port for one thread of a simulated process.
+class Client final : public Log, public Wakeup {
  public:
   Client(Broker& broker, WriteListener& listener,
          std::size_t max_record_bytes = default_max_record_bytes, Traps* traps = nullptr);
@@ -18,6 +19,8 @@ class Client final : public Log {
   std::unique_ptr<Consumer> make_consumer(const std::string& name) override;
   std::unique_ptr<Producer> make_producer(const ProducerOptions& options) override;
   std::unique_ptr<GroupMember> join_group(const GroupOptions& options) override;
+
+  void wake() override { connection_.news.notify(); }
 
   Process& process() { return connection_.process; }
   Signal& news() { return connection_.news; }

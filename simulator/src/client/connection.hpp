@@ -36,7 +36,7 @@ class Traps {
 // librdkafka's message.max.bytes.
 constexpr std::size_t default_max_record_bytes = 1'000'000;
 
-// What the clients in one process share.
+// What the clients of one thread share.
 struct Connection {
   Broker& broker;
   WriteListener& listener;

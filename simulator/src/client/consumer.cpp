@@ -22,6 +22,7 @@ class Reader final : public PartitionReader {
   ReadState next() override;
   const RecordView& record() const override { return record_; }
   Offset position() const override { return position_; }
+  Offset end() const override { return end_; }
 
   const TopicPartition& name() const { return name_; }
   // True if it brought news.
@@ -32,6 +33,7 @@ class Reader final : public PartitionReader {
   TopicPartition name_;
   Offset position_;
   Offset fetched_to_;
+  Offset end_ = -1;
   std::deque<std::pair<Offset, const Record*>> fetched_;
   // What next() says when `fetched_` is empty.
   ReadState drained_state_ = ReadState::waiting;
@@ -105,6 +107,7 @@ bool Reader::fetch(Broker& broker, Event& again) {
     return true;
   }
 
+  end_ = partition->high_watermark();
   const Offset stable_end = partition->last_stable_offset();
   const bool news = fetched_to_ < stable_end || drained_state_ != ReadState::caught_up;
   if (fetched_to_ < stable_end) {

@@ -14,7 +14,7 @@ class SimulatedMember final : public GroupMember {
         poll_(connection.scheduler(), &connection.process, [this] { poll(); }),
         heartbeats_(connection.scheduler(), nullptr, [this] { follow_vitals(); }),
         answer_(connection.scheduler(), &connection.process,
-                [this] { connection_.news.notify(); }) {
+                [this] { connection_.broker.changed.notify(); }) {
     poll_.post();
     connection_.vitals.wait(heartbeats_);
   }

@@ -23,8 +23,10 @@ Settings settings_of(const ClusterOptions& options) {
 Layout layout_of(const ClusterOptions& options) {
   const Topology topology = options.topology();
   std::map<std::string, std::int32_t> partitions = options.partitions;
-  for (const std::string& topic : external_topics(topology.graph())) partitions.emplace(topic, 1);
-  return {topology, settings_of(options).application_id, partitions};
+  const Settings settings = settings_of(options);
+  for (const std::string& topic : external_topics(topology.graph(), settings.errors))
+    partitions.emplace(topic, 1);
+  return {topology, settings.application_id, partitions, settings.errors};
 }
 
 std::string_view in_words(Host::State state) {
@@ -81,7 +83,8 @@ Cluster::Cluster(const ClusterOptions& options)
             services_,
             journal_,
             logger_,
-            options.decorate_log} {
+            options.decorate_log,
+            options.listeners} {
   for (const TopicLayout& topic : layout_.topics()) {
     if (topic.role != TopicRole::external) continue;
     throw_if_refused(broker_.topics.create({topic.name, topic.partitions}), "set up the cluster");
@@ -191,6 +194,10 @@ void Cluster::reconnect(int instance) {
   host(instance).reconnect();
 }
 
+void Cluster::ask_for_lease(int instance) {
+  if (state(instance) != Host::State::down) host(instance).ask_for_lease();
+}
+
 std::vector<Cluster::Unfired> Cluster::unfired(std::optional<int> instance) const {
   std::vector<Unfired> all;
   for (const auto& [number, each] : hosts_) {
@@ -249,12 +256,18 @@ bool Cluster::clock_makes_work() const {
          std::ranges::count(layout_.graph().nodes, NodeKind::processor, &NodeSpec::kind) > 0;
 }
 
+std::vector<const Instance*> Cluster::live_instances() const {
+  std::vector<const Instance*> instances;
+  for (const auto& [number, each] : hosts_) {
+    if (is_live(each)) instances.push_back(each.instance());
+  }
+  return instances;
+}
+
 std::vector<const OwnedTask*> Cluster::owned_tasks() const {
   std::vector<const OwnedTask*> owned;
-  for (const auto& [number, live] : hosts_) {
-    if (!is_live(live) || live.instance()->tasks() == nullptr) continue;
-    for (const auto& [id, task] : live.instance()->tasks()->all()) owned.push_back(task.get());
-  }
+  for (const Instance* instance : live_instances())
+    std::ranges::copy(instance->tasks(), std::back_inserter(owned));
   return owned;
 }
 
@@ -281,9 +294,8 @@ bool Cluster::idles_for_now(std::size_t waits_so_far) const {
 
 std::vector<const GlobalStores*> Cluster::global_stores() const {
   std::vector<const GlobalStores*> stores;
-  for (const auto& [number, live] : hosts_) {
-    if (is_live(live) && live.instance()->globals() != nullptr)
-      stores.push_back(live.instance()->globals());
+  for (const Instance* instance : live_instances()) {
+    if (instance->globals() != nullptr) stores.push_back(instance->globals());
   }
   return stores;
 }
@@ -303,7 +315,7 @@ void Cluster::require(bool allowed, int instance, std::string_view verb) const {
 // record.
 void Cluster::begin_wait() {
   clock_moves_ = 0;
-  const std::uint64_t parts = layout_.tasks().size() + hosts_.size();
+  const std::uint64_t parts = layout_.tasks().size() + (hosts_.size() * settings().workers);
   const std::uint64_t per_byte = 4 * layout_.graph().nodes.size();
   turn_limit_ = scheduler_.turns() + 500'000 + (200 * parts * parts) +
                 (per_byte * static_cast<std::uint64_t>(producer_.bytes()));

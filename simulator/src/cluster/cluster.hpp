@@ -33,6 +33,8 @@ struct ClusterOptions {
   // Java's by default.
   std::map<std::string, ProducerKind> producers;
   Trace::Reader story;
+  // For the state and the restores of an instance, by its number.
+  std::function<Listeners(int)> listeners;
 };
 
 // An application on a simulated Kafka: any number of instances, each running the real engine.
@@ -63,6 +65,8 @@ class Cluster {
   // Waits until the instance's session has expired, so that it wakes as a zombie.
   void resume(int instance);
   void reconnect(int instance);
+  // As a query would. Nothing happens to an instance that is down.
+  void ask_for_lease(int instance);
   void skew_clock(int instance, Duration by) { host(instance).skew_clock(by); }
 
   // Runs until every live instance is idle and has committed. Throws Livelock.
@@ -91,6 +95,8 @@ class Cluster {
   std::set<TaskId> idling_tasks() const;
   // Whether to wait out max.task.idle.ms once more, as each sub-topology may have to in turn.
   bool idles_for_now(std::size_t waits_so_far) const;
+  // The instances that are running or stopping.
+  std::vector<const Instance*> live_instances() const;
   // Of each live instance that has set up.
   std::vector<const GlobalStores*> global_stores() const;
 

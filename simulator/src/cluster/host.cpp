@@ -39,6 +39,7 @@ std::string_view in_words(DiskFate disk) {
 
 std::string_view trap_in_words(const Fault& fault) {
   if (fault.kind == Kind::exception) return "the topology throws an exception";
+  if (fault.kind == Kind::hang) return "a worker hangs";
   if (fault.kind == Kind::fill_disk) return "the disk is full";
   if (fault.kind == Kind::fail_send)
     return fault.error == SendError::too_large ? "a send is refused" : "a send times out";
@@ -48,16 +49,23 @@ std::string_view trap_in_words(const Fault& fault) {
 }  // namespace
 
 Host::Host(int number, Site& site, std::unique_ptr<Disk> disk)
-    : number_(number),
-      site_(site),
-      disk_(std::move(disk)),
-      clock_(scheduler()),
-      step_(scheduler(), nullptr, [this] { step(); }) {}
+    : number_(number), site_(site), disk_(std::move(disk)), clock_(scheduler()) {
+  for (std::size_t strand = 0; strand < strand_count(site.settings); ++strand)
+    steps_.emplace_back(scheduler(), nullptr, [this, strand] { step(strand); });
+}
+
+void Host::post_all() {
+  for (Event& step : steps_) step.post();
+}
+
+void Host::cancel_timers() {
+  for (Event& step : steps_) step.cancel_timer();
+}
 
 Host::State Host::state() const {
   if (!life_) return State::down;
-  if (life_->client.process().frozen()) return State::paused;
-  if (life_->client.disconnected()) return State::disconnected;
+  if (life_->frozen()) return State::paused;
+  if (life_->disconnected()) return State::disconnected;
   return life_->stopping ? State::stopping : State::running;
 }
 
@@ -65,7 +73,8 @@ void Host::start() {
   scheduler().trace().tell("instance {} starts", number_);
   error_ = nullptr;
   life_ = std::make_unique<Life>(number_, site_, *disk_, clock_, static_cast<Traps&>(*this));
-  step_.post();
+  hung_until_.assign(steps_.size(), no_timestamp);
+  post_all();
 }
 
 void Host::inject(const Fault& fault) {
@@ -78,36 +87,44 @@ void Host::inject(const Fault& fault) {
 
 void Host::resume() {
   scheduler().trace().tell("instance {} wakes up", number_);
-  life_->client.thaw();
+  for (Thread& thread : life_->threads) thread.client.thaw();
   if (life_->stopping) life_->hindered_until = std::max(life_->hindered_until, scheduler().now());
-  step_.post();
+  post_all();
 }
 
 void Host::reconnect() {
   scheduler().trace().tell("instance {} reaches the brokers again", number_);
   life_->hindered_until = std::max(life_->hindered_until, scheduler().now());
-  life_->client.set_disconnected(false);
-  step_.post();
+  for (Thread& thread : life_->threads) thread.client.set_disconnected(false);
+  post_all();
 }
 
 void Host::skew_clock(Duration by) {
   scheduler().trace().tell("the clock of instance {} is off by {} ms", number_, by.count());
   ++site_.journal.faults["skew_clock"];
   clock_.set_skew(by);
-  step_.post();
+  post_all();
 }
 
 bool Host::make_commit_due() {
   if (!life_ || life_->stopping || state() == State::paused) return false;
-  if (!life_->instance.request_commit()) return false;
-  step_.post();
-  return true;
+  bool any = false;
+  for (std::size_t strand = first_worker_strand; strand < steps_.size(); ++strand) {
+    if (scheduler().now() < hung_until_[strand] || !life_->instance.request_commit(strand))
+      continue;
+    steps_[strand].post();
+    any = true;
+  }
+  return any;
 }
 
 std::optional<Fault> Host::spring(Kind kind, std::optional<std::string_view> producer) {
   const auto due = std::ranges::find(armed_, kind, &Fault::kind);
-  if (due == armed_.end() || !life_ || (producer && *producer != life_->recorder.worker()))
-    return std::nullopt;
+  if (due == armed_.end() || !life_) return std::nullopt;
+  const auto writes_through_it = [&](const Thread& thread) {
+    return thread.recorder.worker() == producer;
+  };
+  if (producer && std::ranges::none_of(life_->threads, writes_through_it)) return std::nullopt;
   if (due->after-- > 0) return std::nullopt;
   const Fault fault = *due;
   armed_.erase(due);
@@ -116,27 +133,44 @@ std::optional<Fault> Host::spring(Kind kind, std::optional<std::string_view> pro
   threw_ = threw_ || kind == Kind::exception;
   life_->hindered_until =
       std::max(life_->hindered_until,
-               kind == Kind::lose_commit ? after(scheduler().now(), fault.silence) : no_timestamp);
+               kind >= Kind::lose_commit ? after(scheduler().now(), fault.silence) : no_timestamp);
   return fault;
 }
 
-void Host::step() {
+void Host::step(std::size_t strand) {
   if (!life_ || state() == State::paused) return;
-  const Progress progress = life_->instance.step();
-
+  if (scheduler().now() < hung_until_[strand]) {
+    steps_[strand].post_at(hung_until_[strand], TimerKind::timeout);
+    return;
+  }
+  Recorder& recorder = life_->threads[strand].recorder;
+  life_->record.stepping = &recorder;
+  const Progress progress = life_->instance.step(strand);
   // A function that catches the exception does what no replay would, so that must not be committed.
-  if (std::exchange(threw_, false) && !life_->instance.error()) strike({});
-  if (const auto milestone = life_ ? life_->recorder.take_milestone() : std::nullopt)
+  if (std::exchange(threw_, false) && !life_->instance.error() && !recorder.goes_back()) strike({});
+  if (const auto milestone = life_ ? recorder.take_milestone() : std::nullopt)
     strike_at(*milestone);
   if (!life_ || state() == State::paused) return;
 
   if (life_->instance.stopped()) {
     exit();
   } else if (progress == Progress::worked) {
-    step_.post();
+    hang_if_armed(strand);
+    steps_[strand].post();
   } else {
-    await_news(progress);
+    await_news(strand, progress);
   }
+}
+
+// To the rest of its instance, a worker that never takes the step that it owes is stuck in one.
+void Host::hang_if_armed(std::size_t strand) {
+  if (!life_->threads[strand].recorder.has_work()) return;
+  const std::optional<Fault> hang = spring(Kind::hang, std::nullopt);
+  if (!hang) return;
+  life_->hung = true;
+  hung_until_[strand] = after(scheduler().now(), hang->silence);
+  // A real coordinator never sleeps for long.
+  steps_[coordinator_strand].post();
 }
 
 void Host::strike_at(Milestone milestone) {
@@ -147,15 +181,19 @@ void Host::strike_at(Milestone milestone) {
   strike(fault);
 }
 
-void Host::await_news(Progress progress) {
-  life_->client.news().wait(step_);
-  if (progress == Progress::blocked) site_.broker.changed.wait(step_);
-  const Timestamp deadline = life_->instance.deadline();
-  if (deadline <= scheduler().now()) {
+void Host::await_news(std::size_t strand, Progress progress) {
+  Event& step = steps_[strand];
+  life_->threads[strand].client.news().wait(step);
+  if (progress == Progress::blocked) site_.broker.changed.wait(step);
+  const Timestamp deadline = life_->instance.deadline(strand);
+  if (deadline == never) {
+    step.cancel_timer();
+  } else if (deadline <= scheduler().now()) {
     // One that it cannot act on hides the later ones, which a real process would poll for.
-    scheduler().clock_moved().wait(step_);
-  } else if (deadline != never) {
-    step_.post_at(deadline, life_->instance.retrying() ? TimerKind::timeout : TimerKind::recurring);
+    scheduler().clock_moved().wait(step);
+  } else {
+    step.post_at(deadline,
+                 life_->instance.waits(strand) ? TimerKind::timeout : TimerKind::recurring);
   }
 }
 
@@ -163,13 +201,15 @@ void Host::exit() {
   const std::exception_ptr error = life_->instance.error();
   scheduler().trace().tell("instance {} exits{}", number_, error ? " with an error" : "");
   error_ = is_excused(error) ? nullptr : error;
+  // A worker that hangs ends with its process.
+  for (Thread& thread : life_->threads) thread.client.cut();
   life_.reset();
-  step_.cancel_timer();
+  cancel_timers();
 }
 
 bool Host::is_excused(const std::exception_ptr& error) const {
   const bool hindered =
-      life_->client.disconnected() ||
+      life_->disconnected() ||
       std::max(life_->hindered_until, site_.broker.down_until()) >= life_->waiting_since;
   try {
     if (error) std::rethrow_exception(error);
@@ -177,6 +217,8 @@ bool Host::is_excused(const std::exception_ptr& error) const {
     // A rebalance holds back commits that are in no transaction.
     return hindered || (!site_.settings.exactly_once &&
                         !site_.broker.group(site_.settings.application_id).stable());
+  } catch (const WorkerHung&) {
+    return life_->hung;
   } catch (const StartupTimeout&) {
     return hindered;
   } catch (const std::exception& other) {
@@ -201,27 +243,32 @@ void Host::strike(const Fault& fault) {
     crash(fault.disk);
   } else if (fault.kind == Kind::pause) {
     tell("freezes");
-    step_.cancel_timer();
+    cancel_timers();
     paused_at_ = scheduler().now();
-    life_->client.freeze();
+    for (Thread& thread : life_->threads) thread.client.freeze();
   } else if (fault.kind == Kind::disconnect) {
     tell("is cut off from the brokers");
-    life_->client.set_disconnected(true);
+    for (Thread& thread : life_->threads) thread.client.set_disconnected(true);
   } else if (fault.kind == Kind::stop) {
     tell("is told to stop");
     if (!std::exchange(life_->stopping, true)) life_->waiting_since = scheduler().now();
     life_->instance.request_stop();
-    step_.post();
-  } else if (site_.broker.transactions.expire(life_->recorder.worker())) {
-    tell("has its transaction time out");
+    steps_[coordinator_strand].post();
+  } else {
+    for (const Thread& thread : life_->threads) {
+      if (site_.broker.transactions.expire(thread.recorder.worker()))
+        tell("has its transaction time out");
+    }
   }
 }
 
 void Host::crash(DiskFate disk) {
   if (disk != DiskFate::kept)
     ++site_.journal.faults[disk == DiskFate::lost ? "lost_disk" : "unsynced_lost"];
-  step_.cancel_timer();
-  if (life_) life_->client.cut();
+  cancel_timers();
+  if (life_) {
+    for (Thread& thread : life_->threads) thread.client.cut();
+  }
   disk_->cut();
   life_.reset();
   disk_->suffer(disk, scheduler().random());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <exception>
 #include <memory>
 #include <vector>
@@ -32,6 +33,7 @@ class Host : private Traps {
   void resume();
   void reconnect();
   void skew_clock(Duration by);
+  void ask_for_lease() { life_->instance.ask_for_lease(); }
   void disarm() { armed_.clear(); }
 
   // True if that gave the instance something to do.
@@ -39,9 +41,12 @@ class Host : private Traps {
 
  private:
   std::optional<Fault> spring(Fault::Kind kind, std::optional<std::string_view> producer) override;
-  void step();
+  void step(std::size_t strand);
   void strike_at(Milestone milestone);
-  void await_news(Progress progress);
+  void hang_if_armed(std::size_t strand);
+  void await_news(std::size_t strand, Progress progress);
+  void post_all();
+  void cancel_timers();
   void exit();
   bool is_excused(const std::exception_ptr& error) const;
   void strike(const Fault& fault);
@@ -57,8 +62,9 @@ class Host : private Traps {
   std::exception_ptr error_;
   Timestamp paused_at_ = 0;
   bool threw_ = false;
-  // The host's, not the process's, since a step can end the process.
-  Event step_;
+  // By strand. They are the host's, not the process's, since a step can end the process.
+  std::deque<Event> steps_;
+  std::vector<Timestamp> hung_until_;
 };
 
 // For a fault that strikes_brokers().

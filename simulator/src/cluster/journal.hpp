@@ -129,6 +129,8 @@ struct Journal {
   std::deque<Input> inputs;
   // By node, partition and offset, so that each counts once however many instances read it.
   std::map<std::tuple<NodeId, std::int32_t, Offset>, DropReason> global_drops;
+  // By task and source: the offsets that auto.offset.reset=latest has passed over.
+  std::multimap<std::pair<TaskId, NodeId>, OffsetRange> passed_over;
   std::size_t attempts_ended = 0;
   std::map<TaskId, std::int64_t> latest_epochs;
   // Tasks whose changelog or offsets a former owner wrote after a later one had begun. Only

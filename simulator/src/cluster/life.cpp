@@ -2,7 +2,7 @@
 
 #include "cluster/wrapped_serdes.hpp"
 #include "disk/filling_storage.hpp"
-#include "support/numbers.hpp"
+
 #include "topology/codec_wrapper.hpp"
 
 namespace weir::sim {
@@ -24,33 +24,45 @@ class ThrowingCodec final : public CodecWrapper {
   Traps& traps_;
 };
 
-Topology build_topology(const Site& site, Recorder& recorder, Traps& traps) {
+Topology build_topology(const Site& site, ProcessRecord& record, Traps& traps) {
   const Topology built = site.topology();
-  if (built.describe() != site.description) recorder.expect_no_tasks();
+  record.has_other_topology = built.describe() != site.description;
   return with_wrapped_serdes(built, [&](const SerdePlace&, detail::CodecPtr codec) {
     return std::make_shared<const ThrowingCodec>(std::move(codec), traps);
   });
 }
 
-std::size_t max_record_bytes(const Settings& settings) {
-  const auto set = settings.producer.find("message.max.bytes");
-  return parse_integer<std::size_t>(set == settings.producer.end() ? "" : set->second)
-      .value_or(default_max_record_bytes);
+std::vector<Ports> start_threads(Life& life, Site& site, Clock& clock, Traps& traps) {
+  std::vector<Ports> ports;
+  for (std::size_t strand = 0; strand < strand_count(site.settings); ++strand) {
+    Thread& thread = life.threads.emplace_back(site, life.record, traps);
+    ports.push_back({thread.decorated ? *thread.decorated : thread.client, *life.storage, clock,
+                     life.entropy, thread.recorder, site.logger, thread.recorder, thread.client});
+  }
+  return ports;
+}
+
+// In this order, as the arguments of a call have none.
+Instance start_instance(Life& life, Site& site, Clock& clock, Traps& traps) {
+  Topology topology = build_topology(site, life.record, traps);
+  return {std::move(topology), site.settings, start_threads(life, site, clock, traps)};
 }
 
 }  // namespace
 
+Thread::Thread(Site& site, ProcessRecord& process, Traps& traps)
+    : recorder(site.journal, site.layout, site.services, site.broker.scheduler.trace(), process),
+      client(site.broker, recorder, site.settings.errors.max_record_bytes, &traps),
+      decorated(site.decorate_log ? site.decorate_log(client) : nullptr) {}
+
 Life::Life(int number, Site& site, Disk& disk, Clock& clock, Traps& traps)
-    : recorder(site.journal, site.layout, site.services, site.broker.scheduler.trace(), number),
-      client(site.broker, recorder, max_record_bytes(site.settings), &traps),
-      decorated(site.decorate_log ? site.decorate_log(client) : nullptr),
+    : record{.instance = number,
+             .listeners = site.listeners ? site.listeners(number) : Listeners()},
       storage(with_limited_space(
           disk.mount(),
           [&traps] { return traps.spring(Fault::Kind::fill_disk, std::nullopt).has_value(); })),
       entropy(site.broker.scheduler.random()),
-      instance(build_topology(site, recorder, traps), site.settings,
-               {decorated ? *decorated : client, *storage, clock, entropy, recorder, site.logger,
-                recorder}),
+      instance(start_instance(*this, site, clock, traps)),
       waiting_since(site.broker.scheduler.now()) {}
 
 }  // namespace weir::sim

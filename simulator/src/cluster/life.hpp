@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <deque>
 #include <memory>
 
 #include "client/client.hpp"
@@ -32,16 +33,31 @@ class SeededEntropy final : public Entropy {
   Random& random_;
 };
 
-// One process, from its start to its exit or death: the engine, and all the ports around it.
-struct Life {
-  Life(int number, Site& site, Disk& disk, Clock& clock, Traps& traps);
+// The ports that a strand has to itself.
+struct Thread {
+  Thread(Site& site, ProcessRecord& process, Traps& traps);
 
   Recorder recorder;
   Client client;
   std::unique_ptr<Log> decorated;
+};
+
+// One process, from its start to its exit or death: the engine, and all the ports around it.
+struct Life {
+  Life(int number, Site& site, Disk& disk, Clock& clock, Traps& traps);
+
+  bool frozen() { return threads.front().client.process().frozen(); }
+  bool disconnected() const { return threads.front().client.disconnected(); }
+
+  ProcessRecord record;
+  // By strand.
+  std::deque<Thread> threads;
   std::unique_ptr<Storage> storage;
   SeededEntropy entropy;
   Instance instance;
+
+  // A worker of its has been made to hang.
+  bool hung = false;
   bool stopping = false;
   // When it began to start or to stop, and until when a fault kept it from the brokers.
   Timestamp waiting_since;

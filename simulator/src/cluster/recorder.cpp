@@ -13,7 +13,7 @@ void throw_unsteady_factory() {
 }
 
 void Recorder::task_opened(TaskId task, const std::string& worker, std::int64_t epoch) {
-  if (has_other_topology_) throw_unsteady_factory();
+  if (process_.has_other_topology) throw_unsteady_factory();
   trace_.note("instance {} opens task {}_{}, epoch {}", instance_, task.subtopology, task.partition,
               epoch);
   worker_ = worker;
@@ -22,14 +22,29 @@ void Recorder::task_opened(TaskId task, const std::string& worker, std::int64_t 
   journal_.latest_epochs[task] = std::max(journal_.latest_epochs[task], epoch);
 }
 
-void Recorder::restoring(TaskId task) {
-  if (!restoring_.insert(task).second) return;
+void Recorder::state_changed(ApplicationState from, ApplicationState to) {
+  if (process_.listeners.state) process_.listeners.state(from, to);
+}
+
+void Recorder::passed_over(TaskId task, NodeId source, Offset from, Offset to) {
+  journal_.passed_over.emplace(std::pair(task, source), OffsetRange{from, to});
+}
+
+void Recorder::restoring(TaskId task, const RestoreProgress& progress) {
+  if (process_.listeners.restore) process_.listeners.restore(progress);
+  if (progress.phase != RestoreProgress::Phase::applied) return;
+  if (progress.standby) {
+    trace_.note("instance {} has task {} on standby, up to offset {}", instance_, to_string(task),
+                progress.position);
+    return;
+  }
+  if (!process_.restoring.insert(task).second) return;
   trace_.tell("instance {} restores task {} from its changelogs", instance_, to_string(task));
   ++journal_.restores;
 }
 
 void Recorder::task_closed(TaskId task) {
-  journal_.restores_interrupted += static_cast<std::int64_t>(restoring_.erase(task));
+  journal_.restores_interrupted += static_cast<std::int64_t>(process_.restoring.erase(task));
   trace_.note("instance {} closes task {}_{}", instance_, task.subtopology, task.partition);
   epochs_.erase(task);
   if (attempt_ == nullptr) return;
@@ -39,7 +54,7 @@ void Recorder::task_closed(TaskId task) {
 }
 
 void Recorder::started(TaskId task) {
-  restoring_.erase(task);
+  process_.restoring.erase(task);
   trace_.tell("instance {} starts task {}", instance_, to_string(task));
   add({.kind = Kind::started, .task = task});
 }
@@ -81,7 +96,7 @@ void Recorder::global_read(TaskId task, StoreId store, BytesView key,
 
 void Recorder::dropped_from_global(NodeId node, DropReason reason, std::int32_t partition,
                                    Offset offset) {
-  if (has_other_topology_) return;
+  if (process_.has_other_topology) return;
   trace_.note("node {} drops a record: {}", layout_.graph().nodes[node].name, to_string(reason));
   journal_.global_drops.emplace(std::tuple(node, partition, offset), reason);
 }
@@ -174,6 +189,11 @@ void Recorder::gave_up(const std::string& producer) {
 }
 
 void Recorder::offsets_committed(std::span<const CommittedOffset> offsets) {
+  // A worker commits through the group member, which is the coordinator's.
+  if (process_.stepping != this) {
+    process_.stepping->offsets_committed(offsets);
+    return;
+  }
   if (has_work()) trace_.tell("instance {} commits its offsets", instance_);
   Attempt& current = attempt();
   current.offsets_committed = true;

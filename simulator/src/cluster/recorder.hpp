@@ -17,28 +17,48 @@ namespace weir::sim {
 // The journal can hold the work of only one topology.
 [[noreturn]] void throw_unsteady_factory();
 
-// Writes one process's work into the journal. The engine says what it did; its clients say where
-// one attempt ends and what became of it.
+class Recorder;
+
+// What the recorders of one process share.
+struct ProcessRecord {
+  int instance = 0;
+  Listeners listeners;
+  // Its nodes are not those of the layout, so no work of its can be written down.
+  bool has_other_topology = false;
+  // The tasks that have had changelog records applied, and have not started.
+  std::set<TaskId> restoring;
+  // That of the strand which was stepped last.
+  Recorder* stepping = nullptr;
+};
+
+// Writes one strand's work into the journal. The engine says what it did; its clients say where one
+// attempt ends and what became of it.
 class Recorder final : public Observer, public WriteListener, public Effects {
  public:
-  Recorder(Journal& journal, const Layout& layout, Services& services, Trace& trace, int instance)
+  Recorder(Journal& journal, const Layout& layout, Services& services, Trace& trace,
+           ProcessRecord& process)
       : journal_(journal),
         layout_(layout),
         services_(services),
         trace_(trace),
-        instance_(instance) {}
+        process_(process),
+        instance_(process.instance) {}
 
-  // The instance's nodes are not those of the layout, so no work of its can be written down.
-  void expect_no_tasks() { has_other_topology_ = true; }
   // The name of the producer that its tasks write through.
   const std::string& worker() const { return worker_; }
 
+  // It has processed something since its last commit.
+  bool has_work() const;
+  // Its worker has dropped all its tasks, and so whatever it did since its last commit.
+  bool goes_back() const { return epochs_.empty() && !worker_.empty(); }
   // The milestone that the last step ended at, if any.
   std::optional<Milestone> take_milestone() { return std::exchange(milestone_, std::nullopt); }
 
   void reached(Milestone milestone) override { milestone_ = milestone; }
   void task_opened(TaskId task, const std::string& worker, std::int64_t epoch) override;
-  void restoring(TaskId task) override;
+  void state_changed(ApplicationState from, ApplicationState to) override;
+  void restoring(TaskId task, const RestoreProgress& progress) override;
+  void passed_over(TaskId task, NodeId source, Offset from, Offset to) override;
   void task_closed(TaskId task) override;
   void started(TaskId task) override;
   void consumed(TaskId task, NodeId source, Offset offset) override;
@@ -71,7 +91,7 @@ class Recorder final : public Observer, public WriteListener, public Effects {
  private:
   Attempt& attempt();
   void end_attempt();
-  bool has_work() const;
+
   void add(const Happening& happening);
   void add_row(Happening::Kind kind, TaskId task, StoreId store, BytesView key,
                std::optional<BytesView> value);
@@ -82,11 +102,11 @@ class Recorder final : public Observer, public WriteListener, public Effects {
   const Layout& layout_;
   Services& services_;
   Trace& trace_;
+  ProcessRecord& process_;
   int instance_;
   std::string worker_;
   std::map<TaskId, std::int64_t> epochs_;
-  std::set<TaskId> restoring_;
-  bool has_other_topology_ = false;
+
   Attempt* attempt_ = nullptr;
   std::optional<Milestone> milestone_;
 };

@@ -13,7 +13,7 @@
 
 namespace weir::sim {
 
-// Puts a log of its own between an instance and its client, to give answers that the brokers here
+// Puts a log of its own between a strand and its client, to give answers that the brokers here
 // do not.
 using LogDecorator = std::function<std::unique_ptr<Log>(Log&)>;
 
@@ -29,6 +29,8 @@ struct Site {
   Journal& journal;
   Logger& logger;
   LogDecorator decorate_log;
+  // By instance.
+  std::function<Listeners(int)> listeners;
 };
 
 }  // namespace weir::sim

@@ -19,6 +19,9 @@ class FillingStorage final : public Storage {
   }
   void remove(const std::string& name) override { storage_->remove(name); }
   std::vector<std::string> list() override { return storage_->list(); }
+  std::string identity(const std::string& proposal) override {
+    return storage_->identity(proposal);
+  }
 
  private:
   class FillingDatabase final : public Database {
@@ -35,6 +38,9 @@ class FillingStorage final : public Storage {
       database_->write(batch);
     }
     void sync() override { database_->sync(); }
+    std::uint64_t approximate_bytes(BytesView from, BytesView to) override {
+      return database_->approximate_bytes(from, to);
+    }
 
    private:
     FillingStorage& storage_;

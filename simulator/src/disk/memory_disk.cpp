@@ -55,6 +55,7 @@ struct Files {
 
 struct Platter {
   std::map<std::string, Files> databases;
+  std::string identity;
   bool mounted = false;
   bool cut = false;
 };
@@ -141,6 +142,11 @@ class MemoryStorage final : public Storage {
     return names;
   }
 
+  std::string identity(const std::string& proposal) override {
+    if (platter_.identity.empty()) platter_.identity = proposal;
+    return platter_.identity;
+  }
+
  private:
   void require_closed(const std::string& name) const {
     const auto found = platter_.databases.find(name);
@@ -158,7 +164,7 @@ class MemoryDisk final : public Disk {
   void cut() override { platter_.cut = true; }
 
   void suffer(DiskFate fate, Random& random) override {
-    if (fate == DiskFate::lost) platter_.databases.clear();
+    if (fate == DiskFate::lost) platter_ = {};
     if (fate != DiskFate::unsynced_lost) return;
     for (auto& [name, files] : platter_.databases) {
       if (files.unsynced.empty()) continue;

@@ -27,6 +27,7 @@ struct Fault {
     fill_disk,
     fail_send,
     lose_commit,
+    hang,
   };
 
   Kind kind = Kind::crash;
@@ -35,7 +36,8 @@ struct Fault {
   SendError error = SendError::timed_out;
   // For an exception: how many calls go well first.
   std::int64_t after = 0;
-  // For a lost commit: whether the brokers got it, and how long no answer comes.
+  // For a lost commit: whether the brokers got it, and how long no answer comes. A hang lasts as
+  // long.
   bool applied = true;
   Duration silence{0};
   // For whoever armed it to know it again.
@@ -49,7 +51,7 @@ struct Fault {
 // In the order of the enum. They are the verbs of scenario files too.
 constexpr auto fault_names = std::to_array<std::string_view>(
     {"crash", "pause", "stop", "disconnect", "expire_transaction", "rebalance", "compact",
-     "delete_expired", "throw", "fill_disk", "fail_send", "lose_commit"});
+     "delete_expired", "throw", "fill_disk", "fail_send", "lose_commit", "hang"});
 
 constexpr std::string_view to_string(Fault::Kind kind) {
   return fault_names.at(static_cast<std::size_t>(kind));

@@ -20,6 +20,8 @@
 #include "weir/checks.hpp"
 #include "weir/config.hpp"
 #include "weir/faults.hpp"
+#include "weir/metrics.hpp"
+#include "weir/queries.hpp"
 #include "weir/test_topics.hpp"
 #include "weir/topology.hpp"
 
@@ -73,6 +75,10 @@ class TopologyTestDriver {
   std::int64_t dropped() const;
   // A line for each node and reason. For late records it names the one that had moved time on.
   std::vector<std::string> drop_report() const;
+
+  // As an Application's, for one instance. The metrics are only Weir's.
+  Queries queries(int instance = 0) const;
+  std::vector<Metric> metrics(int instance = 0) const;
 
   // Spoils the next call of that Effect.
   void fail_effect(const std::string& name, EffectError error = EffectError::failed);
@@ -149,6 +155,8 @@ class ClusterDriver : public TopologyTestDriver {
   void fill_disk(int instance);
   void fail_send(int instance, SendError error = SendError::timed_out);
   void lose_commit(int instance, const LostCommit& how = {});
+  // Also armed: its next worker with work in hand gets stuck for so long, while the rest runs on.
+  void hang(int instance, Duration period);
 
   void rebalance(const When& when = {});
   void compact(const When& when = {});

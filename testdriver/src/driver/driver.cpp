@@ -18,7 +18,8 @@ sim::ClusterOptions cluster_options(const TopologyFactory& topology, const Drive
   const Topology built = topology();
   require_fit(options.checks, built.graph());
   require_fit(options.producers, built.graph());
-  const std::vector<std::string> topics = external_topics(built.graph());
+  const std::vector<std::string> topics =
+      external_topics(built.graph(), error_policy_of(options.config));
 
   for (const std::string& topic : topics) cluster.partitions.emplace(topic, options.partitions);
   for (const auto& [topic, count] : cluster.partitions) {
@@ -33,7 +34,11 @@ sim::ClusterOptions cluster_options(const TopologyFactory& topology, const Drive
 void perform_deed(sim::Cluster& cluster, const Driver::Deed& deed, std::size_t label) {
   std::visit(
       [&]<class Step>(const Step& step) {
-        if constexpr (!std::is_same_v<Step, Driver::Read>) perform(cluster, step, label);
+        if constexpr (std::is_same_v<Step, Driver::Lease>) {
+          cluster.ask_for_lease(step.instance);
+        } else if constexpr (!std::is_same_v<Step, Driver::Read>) {
+          perform(cluster, step, label);
+        }
       },
       deed);
 }
@@ -64,6 +69,13 @@ std::vector<SeenRecord> Driver::read(const std::string& topic) {
   story_.push_back({Read{topic, records}, settling_});
   return records;
 }
+
+const Instance* Driver::instance(int number) const {
+  const auto host = cluster_.hosts().find(number);
+  return host == cluster_.hosts().end() ? nullptr : host->second.instance();
+}
+
+void Driver::ask_for_lease(int instance) { take(Lease{instance}); }
 
 void Driver::without_settling(const std::function<void()>& steps) {
   const bool was_settling = std::exchange(settling_, false);

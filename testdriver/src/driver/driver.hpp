@@ -20,7 +20,11 @@ class Driver {
     std::string topic;
     std::vector<SeenRecord> records;
   };
-  using Deed = step::AnyOr<Read>;
+  // A query, as far as it changes what the instance does.
+  struct Lease {
+    int instance = 0;
+  };
+  using Deed = step::AnyOr<Read, Lease>;
   struct Entry {
     Deed deed;
     bool settle = true;
@@ -34,6 +38,9 @@ class Driver {
 
   void take(Deed step);
   std::vector<SeenRecord> read(const std::string& topic);
+  // Null if it is down.
+  const Instance* instance(int number) const;
+  void ask_for_lease(int instance);
   void without_settling(const std::function<void()>& steps);
   std::optional<std::string> violation() const;
 

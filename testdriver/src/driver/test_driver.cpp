@@ -22,6 +22,30 @@ DriverOptions with_one_instance(DriverOptions options) {
   return options;
 }
 
+class InstanceQueries final : public detail::QuerySource {
+ public:
+  InstanceQueries(std::shared_ptr<detail::Driver> driver, int instance)
+      : driver_(std::move(driver)), instance_(instance) {}
+
+  void read(const detail::Query& query, const Found& found) override {
+    driver_->ask_for_lease(instance_);
+    source().read(query, found);
+  }
+  std::vector<StoreLocation> locate(const detail::Query& query) override {
+    return source().locate(query);
+  }
+
+ private:
+  detail::QuerySource& source() const {
+    if (const Instance* instance = driver_->instance(instance_)) return instance->queries();
+    throw StoreUnavailable(StoreUnavailable::Reason::not_running,
+                           fmt::format("instance {} is not running", instance_));
+  }
+
+  std::shared_ptr<detail::Driver> driver_;
+  int instance_;
+};
+
 }  // namespace
 
 TopologyTestDriver::TopologyTestDriver(const TopologyFactory& topology,
@@ -55,6 +79,15 @@ void TopologyTestDriver::fail_effect(const std::string& name, EffectError error)
 
 std::map<std::string, std::int64_t> TopologyTestDriver::effects(const std::string& name) const {
   return detail::effects_of(driver_->cluster(), name);
+}
+
+Queries TopologyTestDriver::queries(int instance) const {
+  return Queries(std::make_shared<InstanceQueries>(driver_, instance));
+}
+
+std::vector<Metric> TopologyTestDriver::metrics(int instance) const {
+  const Instance* found = driver_->instance(instance);
+  return found == nullptr ? std::vector<Metric>() : found->metrics();
 }
 
 std::optional<std::string> TopologyTestDriver::violation() const { return driver_->violation(); }
@@ -95,6 +128,10 @@ void ClusterDriver::lose_commit(int instance, const LostCommit& how) {
       instance, {.kind = Kind::lose_commit, .applied = how.applied, .silence = how.silence}});
 }
 
+void ClusterDriver::hang(int instance, Duration period) {
+  driver().take(step::Inject{instance, {.kind = Kind::hang, .silence = period}});
+}
+
 void ClusterDriver::rebalance(const When& when) {
   driver().take(step::Inject{when.instance, {Kind::rebalance, when.at}});
 }
@@ -121,9 +158,9 @@ void ClusterDriver::without_settling(const std::function<void()>& steps) {
 int ClusterDriver::owner_of(const std::string& topic, std::int32_t partition) const {
   const sim::Cluster& cluster = driver().cluster();
   for (const auto& [number, host] : cluster.hosts()) {
-    if (host.state() != sim::Host::State::running || host.instance()->tasks() == nullptr) continue;
-    for (const auto& [id, owned] : host.instance()->tasks()->all()) {
-      const auto reads = [&, task = id](NodeId source) {
+    if (host.state() != sim::Host::State::running) continue;
+    for (const OwnedTask* owned : host.instance()->tasks()) {
+      const auto reads = [&, task = owned->tenure().task](NodeId source) {
         return cluster.layout().input_partition(task, source) == TopicPartition{topic, partition};
       };
       if (std::ranges::any_of(owned->task().inputs(), reads)) return number;

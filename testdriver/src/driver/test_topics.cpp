@@ -1,8 +1,6 @@
-#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "driver/driver.hpp"
 #include "operators/advance_marker.hpp"
@@ -10,19 +8,6 @@
 
 namespace weir::detail {
 namespace {
-
-std::string name_of(const std::type_info& type) {
-  const std::unique_ptr<char, decltype(&std::free)> demangled(
-      abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), &std::free);
-  std::string name = demangled ? demangled.get() : type.name();
-
-  const std::string long_string =
-      "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >";
-  for (std::size_t at = name.find(long_string); at != std::string::npos;
-       at = name.find(long_string))
-    name.replace(at, long_string.size(), "std::string");
-  return name;
-}
 
 // By name, the serdes that the topology has there: a topic can have several sinks, or, being a
 // changelog, none.
@@ -45,6 +30,11 @@ std::map<std::string, std::vector<Codecs>> places_of(const Layout& layout, Place
                                               : node.kind == NodeKind::sink;
     if (wanted)
       places[layout.topic_name_of(id)].push_back({node.key, node.value, layout.topic_name_of(id)});
+  }
+  if (const std::string& topic = layout.errors().dead_letter_topic;
+      place == Place::output && !topic.empty()) {
+    const CodecPtr bytes = default_serde<std::string>().codec();
+    places[topic].push_back({bytes, bytes, topic});
   }
   for (const TopicLayout& topic : layout.topics()) {
     if (place != Place::output || !topic.store) continue;

@@ -5,6 +5,10 @@
 namespace weir {
 
 Evidence evidence_from(const sim::Cluster& cluster, Printer print, const Checks& checks) {
+  std::vector<const Shelves*> shelves;
+  for (const Instance* instance : cluster.live_instances()) {
+    if (instance->shelves() != nullptr) shelves.push_back(instance->shelves());
+  }
   return {.layout = cluster.layout(),
           .topology = cluster.topology(),
           .broker = cluster.broker(),
@@ -17,7 +21,8 @@ Evidence evidence_from(const sim::Cluster& cluster, Printer print, const Checks&
           .idling = cluster.settings().max_task_idle.count() > 0 ? cluster.idling_tasks()
                                                                  : std::set<TaskId>(),
           .print = std::move(print),
-          .skips_undecodable = cluster.settings().skips_undecodable,
+          .shelves = std::move(shelves),
+          .standby_replicas = cluster.settings().standby_replicas,
           .checks = checks};
 }
 

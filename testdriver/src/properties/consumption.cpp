@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
 namespace weir {
@@ -24,6 +25,13 @@ std::vector<Consumption> consumption_of(const Evidence& evidence) {
       const sim::Partition& log = evidence.broker.topics.at(input.partition);
       for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
         if (log.at(offset).committed()) input.offered.push_back(offset);
+      }
+      const auto [first, last] = evidence.journal.passed_over.equal_range({task, source});
+      for (auto passed = first; passed != last; ++passed) {
+        std::erase_if(input.offered, [&](Offset offset) {
+          return offset >= passed->second.start && offset < passed->second.end &&
+                 std::ranges::count(input.consumed, offset) == 0;
+        });
       }
       if (const auto committed =
               evidence.broker.offsets.fetch(evidence.layout.application_id(), input.partition)) {

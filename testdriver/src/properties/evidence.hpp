@@ -37,7 +37,9 @@ struct Evidence {
   // The tasks that say that they wait out max.task.idle.ms, if that is above 0.
   std::set<TaskId> idling;
   Printer print;
-  bool skips_undecodable = false;
+  // What the live instances show to queries, standbys included.
+  std::vector<const Shelves*> shelves;
+  std::size_t standby_replicas = 0;
   Checks checks;
 };
 

@@ -19,11 +19,11 @@ class FreshTask : private Outbox {
     Record record;
   };
 
-  FreshTask(TaskId id, const Layout& layout, std::size_t cache_bytes,
-            bool skips_undecodable = false)
-      : budget_{.limit = cache_bytes},
-        task_(id, {layout, database_.get(), budget_, *this, nobody_, answers_, skips_undecodable}) {
-  }
+  FreshTask(TaskId id, const Layout& layout, std::size_t cache_bytes)
+      : tally_(layout.graph()),
+        budget_{.limit = cache_bytes},
+        task_(id,
+              {layout, {database_.get(), *database_, tally_}, budget_, *this, nobody_, answers_}) {}
 
   Task& task() { return task_; }
   std::vector<Output> take_outputs() { return std::exchange(outputs_, {}); }
@@ -36,6 +36,7 @@ class FreshTask : private Outbox {
   }
 
   std::unique_ptr<Database> database_ = make_memory_database();
+  TaskTally tally_;
   CacheBudget budget_;
   Observer nobody_;
   std::vector<Output> outputs_;

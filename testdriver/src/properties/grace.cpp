@@ -10,6 +10,11 @@ namespace {
 
 using Kind = sim::Happening::Kind;
 
+// A handler has skipped the record. It comes with a time if it had got as far as moving that.
+bool has_failed(const sim::Happening& happening) {
+  return happening.kind == Kind::dropped && happening.reason == DropReason::processing_failed;
+}
+
 // Follows one task's copy of a tumbling or hopping aggregation, with a clock of its own.
 class WindowWatch {
  public:
@@ -21,6 +26,7 @@ class WindowWatch {
       finish();
       if (!happening.has_key) return;
       record_time_ = happening.number;
+      time_before_ = time_;
       list_windows();
       time_ = std::max(time_, happening.number);
     } else if (happening.kind == Kind::time_reached) {
@@ -33,6 +39,9 @@ class WindowWatch {
         fail("accepted late", "was accepted, though its window had closed");
       }
       if (!awaited_.empty()) awaited_.pop_back();
+    } else if (has_failed(happening)) {
+      if (!awaited_.empty() && happening.number == no_timestamp) time_ = time_before_;
+      awaited_.clear();
     } else if (happening.kind == Kind::dropped && !awaited_.empty()) {
       if (!closed()) fail("dropped early", "was dropped, though its window was open");
       awaited_.pop_back();
@@ -75,6 +84,7 @@ class WindowWatch {
   TaskId task_;
   const StoreSpec& store_;
   Timestamp time_ = no_timestamp;
+  Timestamp time_before_ = no_timestamp;
   Timestamp record_time_ = 0;
   // The starts of the windows in which the last record's fate is not known yet, the earliest last.
   std::vector<Timestamp> awaited_;
@@ -98,6 +108,8 @@ class DataWindowWatch {
     } else if (happening.kind == Kind::dropped && happening.reason != DropReason::window_closed &&
                happening.reason != DropReason::diverted_as_late) {
       awaiting_ = false;
+      if (has_failed(happening) && happening.number != no_timestamp)
+        time_ = std::max(time_, record_time_);
     } else if (happening.kind == Kind::dropped || happening.kind == Kind::stored) {
       awaiting_ = false;
       time_ = std::max(time_, record_time_);

@@ -20,6 +20,20 @@ void check_owners(const Evidence& evidence, Findings& findings) {
   }
 }
 
+void check_standbys(const Evidence& evidence, Findings& findings) {
+  const std::size_t wanted = std::min(evidence.standby_replicas + 1, evidence.shelves.size()) - 1;
+  for (const TaskId task : evidence.layout.tasks()) {
+    const auto is_logged = [&](StoreId store) { return evidence.layout.store(store).logged; };
+    if (std::ranges::none_of(evidence.layout.subtopology(task).stores, is_logged)) continue;
+    const auto has_it = [&](const Shelves* shelves) { return shelves->at(task).lock()->standby; };
+    const auto count = static_cast<std::size_t>(std::ranges::count_if(evidence.shelves, has_it));
+    if (count == wanted) continue;
+    findings.fail({Property::liveness, "standbys",
+                   fmt::format("the cluster is at rest, and task {} has {} standbys, not {}",
+                               to_string(task), count, wanted)});
+  }
+}
+
 bool is_drained(const Evidence& evidence, const TopicPartition& input) {
   const auto committed = evidence.broker.offsets.fetch(evidence.layout.application_id(), input);
   return (committed ? committed->offset : 0) == evidence.broker.topics.at(input).high_watermark();
@@ -89,6 +103,7 @@ void check_liveness(const Evidence& evidence, Findings& findings) {
   if (!evidence.any_live) return;
   check_owners(evidence, findings);
   if (findings.violation()) return;
+  check_standbys(evidence, findings);
   if (!std::ranges::all_of(evidence.globals, &GlobalStores::ready)) {
     findings.fail(
         {Property::liveness, "global store",

@@ -1,9 +1,11 @@
 // A faulty run is not compared with a clean one, because another interleaving of partitions is
 // legal and may give other results. It is compared with a replay of its own committed work.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -31,7 +33,7 @@ Layout fresh_layout(const Evidence& evidence, Findings& findings) {
   const Topology topology = evidence.topology();
   if (topology.describe() != describe_text(evidence.layout.graph())) sim::throw_unsteady_factory();
   return {with_serdes_watched(topology, evidence, findings), evidence.layout.application_id(),
-          partitions};
+          partitions, evidence.layout.errors()};
 }
 
 // A processor cannot see when a row of its own was written, but in a versioned store.
@@ -42,12 +44,16 @@ StoreContent readable(StoreContent content, const StoreSpec& store) {
   return content;
 }
 
+std::string header_in_words(const Header& header) {
+  return header.name + "=" + header.value.value_or("null");
+}
+
 class Replay {
  public:
   Replay(const Evidence& evidence, const Layout& layout, Property property, Findings& findings)
       : evidence_(evidence), layout_(layout), property_(property), findings_(findings) {
     for (const TaskId task : layout_.tasks())
-      tasks_.try_emplace(task, task, layout_, evidence.cache_bytes, evidence.skips_undecodable);
+      tasks_.try_emplace(task, task, layout_, evidence.cache_bytes);
   }
 
   // The answers that a task got follow the call that it got them in, so each call waits for the
@@ -170,7 +176,12 @@ class Replay {
   std::string in_words(TopicId topic, const Record& record) const {
     const std::vector<NodeSpec>& nodes = layout_.graph().nodes;
     NodeId sink = 0;
-    while (nodes[sink].kind != NodeKind::sink || layout_.topic_of(sink) != topic) ++sink;
+    while (sink < nodes.size() &&
+           (nodes[sink].kind != NodeKind::sink || layout_.topic_of(sink) != topic))
+      ++sink;
+    if (sink == nodes.size())
+      return fmt::format("a dead letter with {}",
+                         fmt::join(record.headers | std::views::transform(header_in_words), ", "));
     return fmt::format(
         "{} = {} at time {}", evidence_.print.key(record.key, nodes[sink].key->format()),
         evidence_.print.value(record.value, nodes[sink].value->format()), record.timestamp);

@@ -24,6 +24,34 @@ void check_store(const Evidence& evidence, TaskId task, const StateStore& store,
   }
 }
 
+// What a query would read there. Only the task's times tell which windows have expired, and a
+// standby's can be older, so both sides are cut at the owner's.
+void check_shelf(const Evidence& evidence, const Task& owner, const Shelf::Contents& shelved,
+                 Findings& findings) {
+  TaskTally uncounted(evidence.layout.graph());
+  CommittedValues times;
+  CacheBudget no_cache;
+  Observer nobody;
+  const Stores copies =
+      make_stores(owner.id(), evidence.layout, {shelved.disk, *shelved.memory, uncounted}, times,
+                  no_cache, nobody);
+  times.load(shelved.standby ? std::vector{owner.metadata(0)} : shelved.metadata);
+  for (const auto& copy : copies) {
+    if (!copy->spec().logged) continue;
+    copy->start();
+    const StoreContent rebuilt =
+        rebuild(evidence, owner.id(), copy->id(), copy->time(), Compaction::undone);
+    const auto differs = first_difference(content_of(*copy), rebuilt, copy->spec(), evidence.print);
+    if (!differs) continue;
+    findings.fail_unless_overwritten(
+        owner.id(),
+        {Property::restore, shelved.standby ? "standby" : "queries",
+         fmt::format("{} of store '{}' has {} for key {}, but its changelog gives {}",
+                     shelved.standby ? "a standby" : "the committed copy", copy->spec().name,
+                     differs->first, differs->key, differs->second)});
+  }
+}
+
 // Each key's last value in each partition that has it: which of those wins is a matter of timing.
 using Candidates = std::map<Bytes, std::map<std::int32_t, std::optional<Bytes>>>;
 
@@ -82,6 +110,10 @@ void check_restore(const Evidence& evidence, Findings& findings) {
   for (const Task* task : evidence.running) {
     for (const auto& store : task->stores()) {
       if (store->spec().logged) check_store(evidence, task->id(), *store, findings);
+    }
+    for (const Shelves* shelves : evidence.shelves) {
+      const auto shelved = shelves->at(task->id()).lock();
+      if (shelved->standby || shelved->epoch) check_shelf(evidence, *task, *shelved, findings);
     }
   }
   for (const NodeSpec& node : evidence.layout.graph().nodes) {

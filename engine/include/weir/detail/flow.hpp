@@ -70,6 +70,7 @@ struct Reading {
   CodecPtr value;
   std::string name;
   ExtractTime extractor;
+  std::optional<OffsetReset> offset_reset;
 };
 
 struct Writing {
@@ -176,8 +177,12 @@ CodecPtr codec_or(const Serde<T>& given, const CodecPtr& fallback) {
 
 template <class K, class V>
 Reading reading(std::vector<std::string> topics, const Consumed<K, V>& with) {
-  return {std::move(topics), codec_or(with.key_serde, default_codec<K>()),
-          codec_or(with.value_serde, default_codec<V>()), with.name, with.timestamp.erased()};
+  return {std::move(topics),
+          codec_or(with.key_serde, default_codec<K>()),
+          codec_or(with.value_serde, default_codec<V>()),
+          with.name,
+          with.timestamp.erased(),
+          with.offset_reset};
 }
 
 template <class K, class L, class R, class F, class Joined = JoinResult<F, K, L, R>>

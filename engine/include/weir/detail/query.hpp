@@ -1,0 +1,72 @@
+// The seam between typed queries and the instance that answers them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <string>
+#include <typeinfo>
+#include <vector>
+
+#include "weir/detail/rows.hpp"
+
+namespace weir {
+
+struct QueryOptions {
+  // Also takes the answer of a standby, or of an owner whose lease has run out.
+  bool stale = false;
+  // By default a key is looked for where Java's partitioner puts it, and a scan reads all the
+  // partitions that this instance has.
+  std::optional<std::int32_t> partition;
+  // Of the rows of a scan.
+  std::size_t limit = std::numeric_limits<std::size_t>::max();
+};
+
+// Who has one partition of a store. An instance is named by its application.server, which is empty
+// if it has none.
+struct StoreLocation {
+  std::int32_t partition = 0;
+  // Nothing while the partition has no owner.
+  std::optional<std::string> owner;
+  // This instance is the owner.
+  bool local = false;
+  std::vector<std::string> standbys;
+
+  bool operator==(const StoreLocation&) const = default;
+};
+
+namespace detail {
+
+struct Query {
+  enum class Shape : std::uint8_t { rows, windows, sessions };
+
+  Shape shape = Shape::rows;
+  std::string store;
+  // Of the key without its window.
+  const std::type_info* key_type = nullptr;
+  const std::type_info* value_type = nullptr;
+  QueryOptions options;
+
+  // One key, or two that are the ends of a range, or none.
+  const void* key = nullptr;
+  const void* last_key = nullptr;
+  Bytes prefix;
+  Timestamp earliest = 0;
+  // Or, for one row of a versioned store, the time to read it as of.
+  Timestamp latest = end_of_time;
+};
+
+class QuerySource {
+ public:
+  using Found = std::function<void(const void* row_key, const void* value)>;
+
+  virtual ~QuerySource() = default;
+  virtual void read(const Query& query, const Found& found) = 0;
+  // The partition of query.key, or else all of them.
+  virtual std::vector<StoreLocation> locate(const Query& query) = 0;
+};
+
+}  // namespace detail
+}  // namespace weir

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "weir/application.hpp"
+
+namespace weir {
+
+std::string prometheus_text(std::span<const Metric> metrics);
+
+// Serves these over HTTP, to anyone who can reach it, for as long as it lives:
+//
+//   /metrics       the application's metrics, as Prometheus text
+//   /health/live   200 if it is live(), or else 503
+//   /health/ready  200 if it is also running, or else 503
+class MonitoringServer {
+ public:
+  // `address` is "HOST:PORT", and port 0 takes a free one. Throws ConfigError if it is malformed,
+  // and Error if it cannot be bound. The application must outlive the server.
+  MonitoringServer(const Application& application, const std::string& address);
+  ~MonitoringServer();
+  MonitoringServer(const MonitoringServer&) = delete;
+  MonitoringServer& operator=(const MonitoringServer&) = delete;
+
+  // With the port that it got.
+  std::string address() const;
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace weir

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+
+#include "ports/ports.hpp"
+#include "support/progress.hpp"
+#include "support/time.hpp"
+
+namespace weir {
+
+// Deletes what has been processed from the repartition topics, which no retention clears.
+class Purger {
+ public:
+  Purger(const Ports& ports, Duration interval) : ports_(ports), interval_(interval) {}
+
+  // These offsets must be committed, or a task that goes back would find its input gone.
+  void note(const std::map<TopicPartition, Offset>& committed);
+  Progress step();
+  // By the steady clock.
+  Timestamp deadline() const { return due_at_; }
+
+ private:
+  Ports ports_;
+  Duration interval_;
+  std::map<TopicPartition, Offset> noted_;
+  std::map<TopicPartition, Offset> pending_;
+  Timestamp due_at_ = never;
+  bool warned_ = false;
+};
+
+}  // namespace weir

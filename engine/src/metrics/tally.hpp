@@ -1,0 +1,84 @@
+// What the engine counts. Strands add to these as they work, and any thread may read them.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+#include "ports/observer.hpp"
+
+namespace weir {
+
+class Count {
+ public:
+  void add(std::int64_t amount = 1) { value_.fetch_add(amount, std::memory_order_relaxed); }
+  void set(std::int64_t value) { value_.store(value, std::memory_order_relaxed); }
+  std::int64_t get() const { return value_.load(std::memory_order_relaxed); }
+
+ private:
+  std::atomic<std::int64_t> value_ = 0;
+};
+
+// A histogram of milliseconds, up to a week.
+struct Durations {
+  static constexpr auto bounds = std::to_array<std::int64_t>(
+      {0,       5,         10,        25,        50,         100,        250,        500,
+       1'000,   2'000,     5'000,     10'000,    30'000,     60'000,     120'000,    300'000,
+       600'000, 1'800'000, 3'600'000, 7'200'000, 21'600'000, 86'400'000, 604'800'000});
+
+  void add(std::int64_t millis) {
+    const auto beyond = [&](std::int64_t bound) { return millis <= bound; };
+    counts[static_cast<std::size_t>(std::ranges::find_if(bounds, beyond) - bounds.begin())].add();
+    if (millis > 0) sum.add(millis);
+  }
+
+  std::array<Count, bounds.size() + 1> counts;
+  Count sum;
+};
+
+struct NodeTally {
+  // At a source or a sink.
+  Count records;
+  Count bytes;
+  // At a source.
+  Count lag;
+  std::array<Count, drop_reason_count> drops;
+  Count errors;
+};
+
+struct StoreTally {
+  Count logged_records;
+  Count logged_bytes;
+  Count changelog_start;
+  Count changelog_end;
+  // As the active task, and as a standby.
+  std::array<Count, 2> restored;
+  Count left_to_restore;
+  // Of a suppress buffer.
+  Count held_records;
+  Count held_bytes;
+  // Of the records that reach a store of windows.
+  Durations lateness;
+};
+
+// One task's, over all the times that this instance has had it.
+struct TaskTally {
+  explicit TaskTally(const Graph& graph) : nodes(graph.nodes.size()), stores(graph.stores.size()) {}
+
+  // By NodeId and StoreId.
+  std::vector<NodeTally> nodes;
+  std::vector<StoreTally> stores;
+  Count last_restore_millis;
+};
+
+struct WorkerTally {
+  Durations commits;
+  Count rollbacks;
+  Count failures;
+  Count cache_bytes;
+  Count uncommitted_bytes;
+};
+
+}  // namespace weir

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <exception>
+#include <string>
+#include <string_view>
+
+#include "ports/record.hpp"
+#include "state/origin.hpp"
+
+namespace weir {
+
+// What is kept of an exception.
+struct Mishap {
+  std::string type;
+  std::string message;
+
+  static Mishap of(const std::exception& error);
+};
+
+// No less than a producer counts for the record, in a batch of its own.
+std::size_t size_on_the_wire(const RecordView& record);
+
+// `input` is null if the record at `origin` is no longer at hand. What does not fit into
+// `max_bytes` is left out.
+Record dead_letter(const RecordView* input, const Origin& origin, std::string_view node,
+                   const Mishap& mishap, std::size_t max_bytes);
+
+}  // namespace weir

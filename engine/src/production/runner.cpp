@@ -1,0 +1,213 @@
+#include "production/runner.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+#include <thread>
+
+#include "coordination/advance_request.hpp"
+#include "production/state_directory.hpp"
+#include "rocksdb/rocks_storage.hpp"
+#include "runtime/instance.hpp"
+#include "weir/queries.hpp"
+
+namespace weir {
+namespace {
+
+constexpr Duration retry_backoff{20};
+// Also how soon the watchdog looks when nothing else happens.
+constexpr Duration longest_sleep{500};
+// The first query after a quiet time has to wait for the lease.
+constexpr Duration lease_patience{2'000};
+constexpr Duration lease_poll{2};
+
+}  // namespace
+
+KafkaSettings kafka_settings(const Settings& settings) {
+  if (!settings.client.contains("bootstrap.servers"))
+    throw ConfigError("bootstrap.servers is not set");
+  return {settings.client, settings.consumer, settings.producer, settings.admin};
+}
+
+struct Runner::Run {
+  explicit Run(std::shared_ptr<Runner> owner)
+      : runner(std::move(owner)),
+        storage(open_rocks_storage(state_directory(runner->settings_),
+                                   runner->settings_.rocksdb_bytes)),
+        instance(runner->topology_, runner->settings_, make_ports()) {}
+
+  std::vector<Ports> make_ports() {
+    std::vector<Ports> ports;
+    for (std::size_t strand = 0; strand < strand_count(runner->settings_); ++strand) {
+      if (strand != coordinator_strand) other_logs.push_back(runner->log_->another());
+      const bool is_one_of_many = strand >= first_worker_strand && runner->settings_.workers > 1;
+      observers.emplace_back(
+          runner->topology_.graph(), runner->announcer_,
+          is_one_of_many ? fmt::format("worker {}: ", strand - first_worker_strand) : "");
+      ports.push_back({log_of(strand), *storage, runner->clock_, entropy, effects,
+                       runner->announcer_, observers.back(), log_of(strand)});
+    }
+    return ports;
+  }
+
+  KafkaLog& log_of(std::size_t strand) const {
+    return strand == coordinator_strand ? *runner->log_ : *other_logs[strand - 1];
+  }
+
+  void drive(std::size_t strand) {
+    while (!instance.stopped(strand) && !instance.stopped()) {
+      if (strand == coordinator_strand && runner->stop_requested_) instance.request_stop();
+      const Progress progress = instance.step(strand);
+      if (progress == Progress::worked) continue;
+      const Duration until_deadline(instance.deadline(strand) - runner->clock_.steady());
+      log_of(strand).wait(progress == Progress::blocked
+                              ? retry_backoff
+                              : std::clamp(until_deadline, Duration(1), longest_sleep));
+    }
+  }
+
+  const std::shared_ptr<Runner> runner;
+  const std::unique_ptr<RocksStorage> storage;
+  SystemEntropy entropy;
+  RealEffects effects;
+  std::vector<std::unique_ptr<KafkaLog>> other_logs;
+  std::deque<StrandLog> observers;
+  Instance instance;
+};
+
+Runner::Runner(Topology topology, Settings settings, Listeners listeners)
+    : topology_(std::move(topology)),
+      settings_(std::move(settings)),
+      announcer_(std::move(listeners)),
+      log_(connect_to_kafka(kafka_settings(settings_), announcer_)) {}
+
+std::shared_ptr<Runner::Run> Runner::begin_run() {
+  if (*current_.lock()) throw Error("the application is running already");
+  std::shared_ptr<Run> run;
+  try {
+    run = std::make_shared<Run>(shared_from_this());
+  } catch (...) {
+    announcer_.announce(resting_state_.exchange(ApplicationState::failed),
+                        ApplicationState::failed);
+    throw;
+  }
+  *current_.lock() = run;
+
+  const std::filesystem::path directory = state_directory(settings_);
+  announcer_.write(
+      Severity::info,
+      fmt::format("starting application '{}' ({}), with its state in {}", settings_.application_id,
+                  settings_.exactly_once ? "exactly_once_v2" : "at_least_once",
+                  directory.string()));
+  if (!topology_.graph().stores.empty() && is_temporary(directory)) {
+    announcer_.write(Severity::warning,
+                     "state.dir is in a temporary directory. If the system empties that, all state "
+                     "has to be restored.");
+  }
+  return run;
+}
+
+void Runner::run() {
+  const std::shared_ptr<Run> run = begin_run();
+  Instance& instance = run->instance;
+  std::vector<std::thread> threads;
+  std::exception_ptr error;
+  try {
+    for (std::size_t strand = restorer_strand; strand < strand_count(settings_); ++strand)
+      threads.emplace_back([run, strand] { run->drive(strand); });
+  } catch (const std::system_error&) {
+    error = std::current_exception();
+    instance.request_stop();
+  }
+  run->drive(coordinator_strand);
+
+  run->observers[coordinator_strand].log_totals();
+  for (std::size_t strand = restorer_strand; strand <= threads.size(); ++strand) {
+    std::thread& thread = threads[strand - 1];
+    if (instance.hangs(strand)) {
+      thread.detach();
+      continue;
+    }
+    run->log_of(strand).wake();
+    thread.join();
+    run->observers[strand].log_totals();
+  }
+  resting_state_ = error ? ApplicationState::failed : instance.state();
+  current_.lock()->reset();
+  if (error || instance.error()) std::rethrow_exception(error ? error : instance.error());
+  announcer_.write(Severity::info, "stopped cleanly");
+}
+
+void Runner::stop() noexcept {
+  stop_requested_ = true;
+  log_->wake();
+}
+
+void Runner::advance_stream_time(Timestamp time) {
+  // A connection of its own, since run() may be using the other on another thread.
+  const auto log = log_->another();
+  TopicSetup setup(topology_, settings_, *log, clock_, announcer_);
+  while (!setup.done()) {
+    if (setup.step() != Progress::worked) log->wait(retry_backoff);
+  }
+
+  AdvanceRequest request(setup.layout(), *log, clock_, time);
+  const Timestamp give_up_at = after(clock_.steady(), settings_.startup_timeout);
+  while (!request.done()) {
+    if (request.step() == Progress::worked) continue;
+    if (clock_.steady() >= give_up_at) {
+      throw Error("the brokers did not confirm the advance of stream time; asking again is safe");
+    }
+    log->wait(retry_backoff);
+  }
+}
+
+ApplicationState Runner::state() const {
+  const std::shared_ptr<Run> run = *current_.lock();
+  return run ? run->instance.state() : resting_state_.load();
+}
+
+bool Runner::live() const {
+  const std::shared_ptr<Run> run = *current_.lock();
+  return run ? run->instance.live() : resting_state_ != ApplicationState::failed;
+}
+
+std::vector<Metric> Runner::metrics() const {
+  std::vector<Metric> metrics = own_metrics();
+  const std::shared_ptr<Run> run = *current_.lock();
+  if (!run) return metrics;
+  std::ranges::move(run->instance.metrics(), std::back_inserter(metrics));
+  const auto add = [&](const char* name, const char* help, std::uint64_t bytes) {
+    metrics.push_back({Metric::Kind::gauge, name, help, {}, static_cast<double>(bytes)});
+  };
+  add("weir_rocksdb_memory_bytes", "Blocks, indexes, filters and memtables",
+      run->storage->memory_bytes());
+  add("weir_rocksdb_disk_bytes", "The size of the state directory", run->storage->disk_bytes());
+  return metrics;
+}
+
+std::shared_ptr<Runner::Run> Runner::run_to_query() const {
+  if (std::shared_ptr<Run> run = *current_.lock()) return run;
+  throw StoreUnavailable(StoreUnavailable::Reason::not_running, "the application is not running");
+}
+
+void Runner::read(const detail::Query& query, const Found& found) {
+  const Timestamp give_up_at = after(clock_.steady(), lease_patience);
+  for (;; std::this_thread::sleep_for(lease_poll)) {
+    try {
+      run_to_query()->instance.queries().read(query, found);
+      return;
+    } catch (const StoreUnavailable& refusal) {
+      if (refusal.reason() != StoreUnavailable::Reason::unconfirmed ||
+          clock_.steady() >= give_up_at)
+        throw;
+    }
+  }
+}
+
+std::vector<StoreLocation> Runner::locate(const detail::Query& query) {
+  return run_to_query()->instance.queries().locate(query);
+}
+
+}  // namespace weir

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "config/settings.hpp"
+#include "kafka/kafka_log.hpp"
+#include "production/system.hpp"
+#include "support/guarded.hpp"
+#include "weir/detail/query.hpp"
+#include "weir/metrics.hpp"
+#include "weir/topology.hpp"
+
+namespace weir {
+
+// Throws ConfigError if they name no broker.
+KafkaSettings kafka_settings(const Settings& settings);
+
+// Runs an instance on real ports, with a thread for each strand. What an Application's methods say
+// holds for these. It is shared with query handles, and with any thread that is left behind.
+class Runner final : public detail::QuerySource, public std::enable_shared_from_this<Runner> {
+ public:
+  Runner(Topology topology, Settings settings, Listeners listeners);
+
+  void run();
+  void stop() noexcept;
+  void advance_stream_time(Timestamp time);
+  // No listener is called from then on.
+  void close() { announcer_.close(); }
+
+  ApplicationState state() const;
+  bool live() const;
+  std::vector<Metric> metrics() const;
+
+  void read(const detail::Query& query, const Found& found) override;
+  std::vector<StoreLocation> locate(const detail::Query& query) override;
+
+ private:
+  // One call of run().
+  struct Run;
+
+  std::shared_ptr<Run> begin_run();
+  // Throws StoreUnavailable if there is none.
+  std::shared_ptr<Run> run_to_query() const;
+
+  const Topology topology_;
+  const Settings settings_;
+  SystemClock clock_;
+  Announcer announcer_;
+  // The coordinator's.
+  const std::unique_ptr<KafkaLog> log_;
+  std::atomic<bool> stop_requested_ = false;
+  Guarded<std::shared_ptr<Run>> current_;
+  // While there is no run.
+  std::atomic<ApplicationState> resting_state_ = ApplicationState::created;
+};
+
+}  // namespace weir

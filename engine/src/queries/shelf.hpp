@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "metrics/tally.hpp"
+#include "ports/storage.hpp"
+#include "state/committed_values.hpp"
+#include "support/guarded.hpp"
+#include "topology/layout.hpp"
+
+namespace weir {
+
+// What other threads may read of one task. Whoever writes to its databases holds the lock.
+class Shelf {
+ public:
+  struct Contents {
+    // `memory` is null unless the task's state is open here, and `disk` also if it needs none.
+    Database* disk = nullptr;
+    Database* memory = nullptr;
+    // The stores were whole at some time.
+    bool readable = false;
+    bool standby = false;
+    // Of the grant, while the task runs.
+    std::optional<std::int64_t> epoch;
+    // The times that were committed with the data.
+    std::vector<OffsetMetadata> metadata;
+    // Null until the task was first here.
+    std::unique_ptr<TaskTally> tally;
+  };
+
+  Guarded<Contents>::Locked lock() const { return contents_.lock(); }
+
+  // It lasts as long as the shelf, and needs no lock.
+  TaskTally& tally(const Graph& graph) const {
+    const auto contents = lock();
+    if (!contents->tally) contents->tally = std::make_unique<TaskTally>(graph);
+    return *contents->tally;
+  }
+
+ private:
+  Guarded<Contents> contents_;
+};
+
+// One for each task, and for partition 0 of each global sub-topology.
+using Shelves = std::map<TaskId, Shelf>;
+
+}  // namespace weir

@@ -1,0 +1,83 @@
+#include "rocksdb/memory_budget.hpp"
+
+#include <rocksdb/cache.h>
+#include <rocksdb/convenience.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/table.h>
+#include <rocksdb/version.h>
+#include <rocksdb/write_buffer_manager.h>
+#if ROCKSDB_MAJOR >= 8
+#include <rocksdb/advanced_cache.h>
+#endif
+
+#include <algorithm>
+
+namespace weir::rocks {
+namespace {
+
+constexpr std::size_t mebibyte = std::size_t{1} << 20;
+constexpr std::size_t largest_memtable = 16 * mebibyte;
+constexpr double bloom_bits_per_key = 10;
+
+rocksdb::CompressionType fastest_compression() {
+  const auto& supported = rocksdb::GetSupportedCompressions();
+  for (const auto type : {rocksdb::kLZ4Compression, rocksdb::kSnappyCompression}) {
+    if (std::ranges::find(supported, type) != supported.end()) return type;
+  }
+  return rocksdb::kNoCompression;
+}
+
+std::uint64_t memtable_bytes(rocksdb::DB* database) {
+  std::uint64_t bytes = 0;
+  database->GetIntProperty(rocksdb::DB::Properties::kCurSizeAllMemTables, &bytes);
+  return bytes;
+}
+
+}  // namespace
+
+MemoryBudget::MemoryBudget(std::size_t bytes) : cache_(rocksdb::NewLRUCache(bytes)) {
+  rocksdb::BlockBasedTableOptions tables;
+  tables.block_cache = cache_;
+  tables.filter_policy.reset(rocksdb::NewBloomFilterPolicy(bloom_bits_per_key));
+  // Outside the cache they would grow with the state. In pieces, a miss reloads only one.
+  tables.cache_index_and_filter_blocks = true;
+  tables.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  tables.partition_filters = true;
+
+  options_.create_if_missing = true;
+  options_.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
+  options_.compression = fastest_compression();
+  // Recovery stops at the first damaged batch, so what survives has no hole.
+  options_.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
+
+  options_.write_buffer_size = std::min(largest_memtable, bytes / 8);
+  options_.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(bytes / 2, cache_);
+  options_.memtable_whole_key_filtering = true;
+  options_.memtable_prefix_bloom_size_ratio = 0.02;
+
+  // An instance holds a database for each task, so what each costs while idle must be small.
+  options_.arena_block_size = mebibyte / 16;
+  options_.allow_fallocate = false;
+  options_.max_file_opening_threads = 1;
+  options_.info_log_level = rocksdb::InfoLogLevel::WARN_LEVEL;
+  options_.max_log_file_size = mebibyte;
+  options_.keep_log_file_num = 2;
+  options_.stats_dump_period_sec = 0;
+  options_.stats_persist_period_sec = 0;
+}
+
+std::size_t MemoryBudget::used() const { return cache_->GetUsage(); }
+
+void MemoryBudget::push_back() {
+  const rocksdb::WriteBufferManager& memtables = *options_.write_buffer_manager;
+  if (memtables.memory_usage() <= memtables.buffer_size()) return;
+  const auto databases = databases_.lock();
+  while (memtables.memory_usage() > memtables.buffer_size()) {
+    rocksdb::DB* const fullest = std::ranges::max(*databases, {}, memtable_bytes);
+    const std::size_t before = memtables.memory_usage();
+    // A failure shows at that database's next write. Even an empty memtable takes some memory.
+    if (!fullest->Flush(rocksdb::FlushOptions()).ok() || memtables.memory_usage() >= before) return;
+  }
+}
+
+}  // namespace weir::rocks

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <exception>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "coordination/messages.hpp"
+#include "ports/ports.hpp"
+#include "runtime/strand.hpp"
+#include "support/guarded.hpp"
+
+namespace weir {
+
+// What the coordinator has learned, for the other strands and for queries. Once posted, one never
+// changes.
+struct Bulletin {
+  // Null until one has been read.
+  std::shared_ptr<const Plan> plan;
+  std::shared_ptr<const Advances> advances;
+  Offset advances_read_to = -1;
+  // The instance's report as the log has it, or null.
+  std::shared_ptr<const Report> reported;
+  // Null until the instance has joined.
+  GroupMember* member = nullptr;
+  bool globals_ready = false;
+  // These two are by the steady clock.
+  Timestamp lease_until = no_timestamp;
+  Timestamp stop_by = never;
+  bool stopping = false;
+  // Something has failed, so nothing more is to be committed.
+  bool abandoning = false;
+
+  bool operator==(const Bulletin&) const = default;
+};
+
+struct WorkerStanding {
+  // Nothing until its first producer is ready, since only then can its name be fenced.
+  std::optional<WorkerReport> report;
+  // The tasks whose state it has, and those of them that run.
+  std::vector<TaskId> holding;
+  std::vector<Tenure> running;
+
+  bool operator==(const WorkerStanding&) const = default;
+};
+
+// What the other strands have told the coordinator.
+struct Notes {
+  std::vector<WorkerStanding> workers;
+  std::vector<TaskId> caught_up;
+  // The committed offsets of repartition topics.
+  std::map<TopicPartition, Offset> purgeable;
+};
+
+// How a strand is getting on.
+struct Pulse {
+  std::atomic<std::uint64_t> steps = 0;
+  // It is in a step, or owes the next at once.
+  std::atomic<bool> busy = false;
+  std::atomic<bool> stopped = false;
+};
+
+// Where an instance's strands leave word for each other. Safe from any thread, and each post wakes
+// those whom it concerns.
+class Board {
+ public:
+  // Takes each strand's.
+  explicit Board(std::span<const Ports> ports);
+
+  std::shared_ptr<const Bulletin> bulletin() const { return *bulletin_.lock(); }
+  void post(const Bulletin& bulletin);
+
+  // Nothing if they have not changed since the last call.
+  std::optional<Notes> take_notes();
+  void note_standing(std::size_t worker, WorkerStanding standing);
+  void note_caught_up(std::vector<TaskId> tasks);
+  void note_purgeable(const std::map<TopicPartition, Offset>& offsets);
+
+  // For a query at that time by the steady clock.
+  void ask_for_lease(Timestamp now);
+  Timestamp lease_wanted_until() const { return lease_wanted_until_; }
+
+  // Inside a catch block. The first failure is the instance's.
+  void fail();
+  std::exception_ptr failure() const { return *failure_.lock(); }
+
+  std::span<Pulse> pulses() { return pulses_; }
+  void wake(std::size_t strand) const { wakeups_[strand]->wake(); }
+  void wake_all_but_coordinator() const;
+
+ private:
+  template <class Change>
+  void change_notes(const Change& change);
+
+  std::vector<Wakeup*> wakeups_;
+  std::vector<Pulse> pulses_;
+  Guarded<std::shared_ptr<const Bulletin>> bulletin_;
+  Guarded<Notes> notes_;
+  std::atomic<bool> notes_changed_ = false;
+  std::atomic<Timestamp> lease_wanted_until_ = no_timestamp;
+  Guarded<std::exception_ptr> failure_;
+};
+
+}  // namespace weir

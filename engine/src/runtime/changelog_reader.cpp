@@ -1,0 +1,98 @@
+#include "runtime/changelog_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace weir {
+namespace {
+
+constexpr int records_per_step = 10'000;
+constexpr std::size_t bytes_per_step = 8 << 20;
+
+using Phase = RestoreProgress::Phase;
+
+}  // namespace
+
+ChangelogReader::ChangelogReader(TaskId task, StoreId store, const Layout& layout,
+                                 Consumer& consumer, Observer& observer)
+    : task_(task),
+      consumer_(consumer),
+      observer_(observer),
+      partition_(layout.changelog_partition(task, store)),
+      progress_{.store = layout.store(store).name,
+                .changelog = partition_.topic,
+                .partition = task.partition} {}
+
+void ChangelogReader::aim(StateStore& store, Offset from, OffsetRange range, bool standby) {
+  if (from != progress_.position || overtaken_) {
+    reader_.reset();
+    suspend();
+  }
+  if (standby != progress_.standby) suspend();
+  store_ = &store;
+  end_ = range.end;
+  overtaken_ = at_log_end_ = false;
+  progress_.standby = standby;
+  progress_.position = from;
+  progress_.end = range.end;
+  store.tally().changelog_start.set(range.start);
+  store.tally().changelog_end.set(range.end);
+  if (!reader_ && (standby || from < range.end)) reader_ = consumer_.open(partition_, from);
+  if (!std::exchange(started_, true)) {
+    progress_.records = announced_records_ = 0;
+    tell(Phase::started);
+  }
+  announce();
+}
+
+std::int64_t ChangelogReader::read() {
+  if (!progress_.standby && has_reached_end()) return 0;
+  std::int64_t applied = 0;
+  for (int count = 0; count < records_per_step && store_->uncommitted_bytes() < bytes_per_step;
+       ++count) {
+    const ReadState state = reader_->next();
+    overtaken_ = overtaken_ || state == ReadState::out_of_range;
+    at_log_end_ = state == ReadState::caught_up;
+    if (state != ReadState::record) break;
+    const RecordView& record = reader_->record();
+    if (!record.key) continue;
+    try {
+      store_->restore(record);
+    } catch (const SerdeError& error) {
+      throw Error(fmt::format(
+          "the record at offset {} of topic '{}', partition {}, does not belong in "
+          "store '{}': {}.\n"
+          "If the store has changed its kind, give it a new name.",
+          record.offset, partition_.topic, partition_.partition, progress_.store, error.what()));
+    }
+    ++applied;
+  }
+  // By position, never by the last record: the tail may be a marker, aborted, or compacted away.
+  progress_.position = reader_->position();
+  progress_.end =
+      std::max({progress_.end, progress_.position, progress_.standby ? reader_->end() : 0});
+  progress_.records += applied;
+  store_->tally().restored[progress_.standby ? 1 : 0].add(applied);
+  store_->tally().left_to_restore.set(lag());
+  return applied;
+}
+
+void ChangelogReader::announce() {
+  store_->tally().left_to_restore.set(lag());
+  if (std::exchange(announced_records_, progress_.records) != progress_.records)
+    tell(Phase::applied);
+  if (has_reached_end() && !std::exchange(finished_, true)) tell(Phase::finished);
+}
+
+void ChangelogReader::suspend() {
+  if (started_ && !finished_) tell(Phase::suspended);
+  started_ = finished_ = false;
+}
+
+void ChangelogReader::tell(Phase phase) {
+  progress_.phase = phase;
+  observer_.restoring(task_, progress_);
+}
+
+}  // namespace weir

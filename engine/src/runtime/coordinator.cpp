@@ -1,0 +1,248 @@
+#include "runtime/coordinator.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "coordination/admission.hpp"
+#include "runtime/worker.hpp"
+
+namespace weir {
+namespace {
+
+// A worker that waits for the brokers notices its own deadline within this.
+constexpr Duration longest_call{3'000};
+
+}  // namespace
+
+Coordinator::Coordinator(const Layout& layout, const Settings& settings, const Ports& ports,
+                         Board& board, GlobalStores& globals, std::span<WorkerTally> tallies,
+                         std::string name)
+    : layout_(layout),
+      settings_(settings),
+      ports_(ports),
+      board_(board),
+      globals_(globals),
+      tallies_(tallies),
+      name_(std::move(name)),
+      own_{.build = build_of(layout.graph(), settings),
+           .whereabouts = {ports.storage.identity(name_), settings.endpoint}},
+      feed_(layout, ports, name_),
+      reporter_(layout, ports, name_),
+      lease_(layout, ports, feed_, settings.query_lease),
+      purger_(ports, settings.purge_interval),
+      watchdog_(board.pulses(), ports.clock, settings.longest_step),
+      evicted_(settings.workers) {}
+
+Progress Coordinator::step() {
+  if (!bulletin_.abandoning && board_.failure()) {
+    request_stop();
+    bulletin_.abandoning = true;
+  }
+  Progress progress = Progress::worked;
+  try {
+    if (watchdog_.look()) deal_with_hangs();
+    progress = state_ == State::running ? run() : stop();
+  } catch (...) {
+    board_.fail();
+    if (bulletin_.abandoning && !awaits_a_strand()) state_ = State::stopped;
+  }
+  post_bulletin();
+  return progress;
+}
+
+Timestamp Coordinator::deadline() const {
+  if (state_ != State::running)
+    return std::min(give_up_at_ == never ? bulletin_.stop_by : give_up_at_, watchdog_.deadline());
+  return std::min({reporter_.deadline(), globals_.retry_at(), lease_.deadline(), purger_.deadline(),
+                   watchdog_.deadline(), leader_ ? leader_->deadline() : never,
+                   idle_watch_ ? idle_watch_->deadline() : never});
+}
+
+bool Coordinator::waits() const {
+  return state_ == State::running &&
+         (globals_.retry_at() != never || (leader_ && leader_->deadline() != never));
+}
+
+void Coordinator::request_stop() {
+  if (state_ != State::running) return;
+  state_ = State::stopping;
+  bulletin_.stopping = true;
+  bulletin_.stop_by = after(ports_.clock.steady(), settings_.shutdown_timeout);
+  leader_.reset();
+  idle_watch_.reset();
+  post_bulletin();
+}
+
+// The parts take turns, so that a step has at most one of their effects on the outside.
+Progress Coordinator::run() {
+  constexpr unsigned part_count = 5;
+  Progress progress = feed_.step();
+  progress = std::max(progress, globals_.step());
+  read_notes();
+  progress = std::max(progress, follow_group());
+  lease_.want_until(board_.lease_wanted_until());
+  // The calls below can take seconds.
+  post_bulletin();
+
+  for (unsigned tried = 0; tried < part_count; ++tried) {
+    const Progress turn = take_turn(next_turn_++ % part_count);
+    if (turn == Progress::worked) return turn;
+    progress = std::max(progress, turn);
+  }
+  return progress;
+}
+
+Progress Coordinator::take_turn(unsigned turn) {
+  switch (turn) {
+    case 0:
+      return reporter_.step();
+    case 1:
+      return leader_ ? leader_->step() : Progress::idle;
+    case 2:
+      return lease_.step();
+    case 3:
+      return purger_.step();
+    default:
+      return idle_watch_ ? idle_watch_->step() : Progress::idle;
+  }
+}
+
+void Coordinator::read_notes() {
+  std::optional<Notes> notes = board_.take_notes();
+  if (!notes) return;
+  notes_ = std::move(*notes);
+  purger_.note(notes_.purgeable);
+  update_report();
+  settled_ = runs_all_granted();
+}
+
+// A worker that is left out of the report is fenced by the leader, and its tasks move.
+void Coordinator::update_report() {
+  const auto has_name = [](const WorkerStanding& worker) { return worker.report.has_value(); };
+  // With some still missing, the first plan would have to be undone at once.
+  if (notes_.workers.empty() || !std::ranges::all_of(notes_.workers, has_name)) return;
+  Report report = own_;
+  report.caught_up = notes_.caught_up;
+  for (std::size_t number = 0; number < notes_.workers.size(); ++number) {
+    const WorkerStanding& worker = notes_.workers[number];
+    if (evicted_[number]) {
+      report.unavailable.insert(report.unavailable.end(), worker.holding.begin(),
+                                worker.holding.end());
+    } else if (worker.report) {
+      report.workers.push_back(*worker.report);
+    }
+  }
+  std::ranges::sort(report.unavailable);
+  reporter_.update(std::move(report));
+}
+
+void Coordinator::deal_with_hangs() {
+  const auto hang_of = [&](const std::string& who) {
+    return fmt::format("{} has been in one step for {} ms (max.poll.interval.ms)", who,
+                       settings_.longest_step.count());
+  };
+  if (watchdog_.hangs(restorer_strand)) throw WorkerHung(hang_of("the thread that restores state"));
+  for (std::size_t number = 0; number < evicted_.size(); ++number) {
+    const bool hangs = watchdog_.hangs(first_worker_strand + number);
+    if (hangs && !evicted_[number]) {
+      tallies_[number].failures.add();
+      const std::string hang = hang_of(fmt::format("worker {}", number));
+      if (!settings_.replaces_workers)
+        throw WorkerHung(hang + ". Does a function of the topology block?");
+      ports_.logger.write(Severity::warning, hang + ", so its tasks go to other instances");
+    }
+    evicted_[number] = hangs;
+  }
+  update_report();
+}
+
+Progress Coordinator::follow_group() {
+  if (!member_) {
+    // Reporting first means that a leader who sees this member can also see its workers.
+    if (!reporter_.acknowledged() || state_ != State::running) return Progress::idle;
+    // Tasks would stand still here meanwhile.
+    if (!globals_.ready()) return Progress::idle;
+    member_ = ports_.log.join_group({.group = settings_.application_id,
+                                     .name = name_,
+                                     .election_topic = layout_.control(TopicRole::plan).topic,
+                                     .session_timeout = settings_.session_timeout});
+    return Progress::worked;
+  }
+
+  if (const auto& plan = feed_.plan(); plan && state_ == State::running) {
+    if (const auto refused = plan->refused.find(name_); refused != plan->refused.end())
+      throw_other_topology(refused->second, settings_);
+  }
+  GroupView group = member_->view();
+  const bool new_generation = group.generation != group_.generation;
+  // An instance that was expelled may have been away for longer than its report is kept.
+  if (!group_.member_id.empty() && group.member_id != group_.member_id) reporter_.repeat();
+  group_ = std::move(group);
+  // Without transactions, their commits and their standing go by the membership.
+  if (new_generation) board_.wake_all_but_coordinator();
+
+  if (leader_ && (new_generation || !group_.leader || leader_->deposed())) leader_.reset();
+  if (!leader_ && group_.leader && state_ == State::running)
+    leader_ = std::make_unique<Leader>(layout_, settings_, ports_, feed_, name_);
+  // It outlasts a rebalance that leaves the leader as it is, and so keeps what it has seen.
+  if (leader_ && !idle_watch_ && settings_.idle_advance) {
+    idle_watch_ = std::make_unique<IdleWatch>(layout_, ports_, name_, *settings_.idle_advance);
+  } else if (new_generation && !group_.leader) {
+    idle_watch_.reset();
+  }
+  return Progress::idle;
+}
+
+void Coordinator::post_bulletin() {
+  if (std::exchange(bulletin_.plan, feed_.plan()) != feed_.plan()) settled_ = runs_all_granted();
+  bulletin_.advances = feed_.advances();
+  bulletin_.advances_read_to = feed_.position(TopicRole::advances);
+  bulletin_.reported = reporter_.acknowledged();
+  bulletin_.member = member_.get();
+  bulletin_.globals_ready = globals_.ready();
+  bulletin_.lease_until = lease_.valid_until();
+  board_.post(bulletin_);
+}
+
+bool Coordinator::runs_all_granted() const {
+  const std::shared_ptr<const Plan>& plan = feed_.plan();
+  if (!plan || !plan->instances.contains(name_)) return false;
+  return std::ranges::all_of(plan->grants, [&](const Grant& grant) {
+    const auto runs_it = [&](const WorkerStanding& worker) {
+      return std::ranges::binary_search(worker.running, grant.tenure);
+    };
+    return grant.revoked || !grant.worker.starts_with(name_) ||
+           std::ranges::any_of(notes_.workers, runs_it);
+  });
+}
+
+bool Coordinator::awaits_a_strand() const {
+  for (std::size_t strand = restorer_strand; strand < board_.pulses().size(); ++strand) {
+    if (!board_.pulses()[strand].stopped && !watchdog_.hangs(strand))
+      return ports_.clock.steady() < give_up_at_;
+  }
+  return false;
+}
+
+Progress Coordinator::stop() {
+  const Timestamp now = ports_.clock.steady();
+  const bool out_of_time = now >= bulletin_.stop_by;
+  if (out_of_time && give_up_at_ == never) give_up_at_ = after(now, longest_call);
+  if (awaits_a_strand()) {
+    if (bulletin_.abandoning) return Progress::idle;
+    const Progress progress = feed_.step();
+    follow_group();
+    return progress;
+  }
+  const auto has_stopped = [](const Pulse& pulse) -> bool { return pulse.stopped; };
+  if (!bulletin_.abandoning &&
+      !std::ranges::all_of(board_.pulses().subspan(restorer_strand), has_stopped))
+    throw ShutdownTimeout(settings_);
+  if (member_ && member_->leave().outcome == Outcome::retry && !out_of_time)
+    return Progress::blocked;
+  state_ = State::stopped;
+  return Progress::worked;
+}
+
+}  // namespace weir

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "config/settings.hpp"
+#include "coordination/control_feed.hpp"
+#include "coordination/idle_watch.hpp"
+#include "coordination/leader.hpp"
+#include "coordination/lease.hpp"
+#include "coordination/purger.hpp"
+#include "coordination/reporter.hpp"
+#include "runtime/global_stores.hpp"
+#include "runtime/watchdog.hpp"
+
+namespace weir {
+
+// Speaks for an instance: reads the control topics and the global stores, reports, stays in the
+// group and leads it if it is elected, and watches over the other strands.
+class Coordinator final : public Strand {
+ public:
+  Coordinator(const Layout& layout, const Settings& settings, const Ports& ports, Board& board,
+              GlobalStores& globals, std::span<WorkerTally> tallies, std::string name);
+
+  Progress step() override;
+  Timestamp deadline() const override;
+  bool waits() const override;
+  bool stopped() const override { return state_ == State::stopped; }
+
+  // Has the workers commit and close their tasks, and then leaves the group.
+  void request_stop();
+  bool stopping() const { return state_ == State::stopping; }
+  // Every task that the plan grants here runs.
+  bool settled() const { return settled_; }
+  bool any_strand_hangs() const { return watchdog_.any_hangs(); }
+
+ private:
+  enum class State : std::uint8_t { running, stopping, stopped };
+
+  Progress run();
+  Progress take_turn(unsigned turn);
+  Progress stop();
+  Progress follow_group();
+  void read_notes();
+  void deal_with_hangs();
+  void update_report();
+  void post_bulletin();
+  bool runs_all_granted() const;
+  bool awaits_a_strand() const;
+
+  const Layout& layout_;
+  const Settings& settings_;
+  Ports ports_;
+  Board& board_;
+  GlobalStores& globals_;
+  std::span<WorkerTally> tallies_;
+  std::string name_;
+  // What its reports have in common.
+  Report own_;
+
+  ControlFeed feed_;
+  Reporter reporter_;
+  Lease lease_;
+  Purger purger_;
+  Watchdog watchdog_;
+  std::unique_ptr<GroupMember> member_;
+  GroupView group_;
+  std::unique_ptr<Leader> leader_;
+  // Only on the leader, and with idle.advance.ms.
+  std::unique_ptr<IdleWatch> idle_watch_;
+
+  State state_ = State::running;
+  Notes notes_;
+  Bulletin bulletin_;
+  std::vector<bool> evicted_;
+  bool settled_ = false;
+  unsigned next_turn_ = 0;
+  // By the steady clock, when strands that have not stopped are left behind.
+  Timestamp give_up_at_ = never;
+};
+
+}  // namespace weir

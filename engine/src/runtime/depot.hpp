@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/board.hpp"
+#include "runtime/task_disk.hpp"
+
+namespace weir {
+
+// A task's state, up to date, and all else that it takes to start the task.
+struct RestoredTask {
+  std::unique_ptr<TaskDisk> disk;
+  // These three go by input.
+  std::vector<std::optional<Offset>> offsets;
+  std::vector<OffsetMetadata> metadata;
+  std::vector<OffsetRange> ranges;
+  Offset advances_end = 0;
+  std::int64_t records = 0;
+};
+
+// Passes each task's disk between the restorer and the workers, so that only one has it at a time.
+// Safe from any thread.
+class Depot {
+ public:
+  // Tells one order from all others, also for the same tenure. 0 is none.
+  using Ticket = std::uint64_t;
+
+  explicit Depot(Board& board) : board_(board) {}
+
+  // For workers. An order gives way to one of a later epoch, and is then never filled.
+  Ticket order(Tenure tenure, std::size_t strand);
+  void cancel(TaskId task, Ticket ticket);
+  std::optional<RestoredTask> collect(TaskId task, Ticket ticket);
+  // `disk` is null if the worker has closed it.
+  void give_back(TaskId task, std::unique_ptr<TaskDisk> disk);
+
+  // For the restorer.
+  struct Entry {
+    Ticket ticket = 0;
+    // A worker has its disk, or can collect it.
+    bool lent = false;
+    bool given_back = false;
+  };
+  std::uint64_t changes() const { return changes_; }
+  std::map<TaskId, Entry> entries() const;
+  // Null unless it was given back open.
+  std::unique_ptr<TaskDisk> take_back(TaskId task);
+  void fill(TaskId task, Ticket ticket, RestoredTask restored);
+
+ private:
+  struct Slot {
+    Ticket ticket = 0;
+    std::int64_t epoch = 0;
+    std::size_t strand = 0;
+    std::optional<RestoredTask> filled;
+    bool collected = false;
+    std::unique_ptr<TaskDisk> given_back;
+
+    void withdraw_order();
+  };
+
+  void tell_restorer();
+
+  Board& board_;
+  Guarded<std::map<TaskId, Slot>> slots_;
+  std::atomic<Ticket> last_ticket_ = 0;
+  std::atomic<std::uint64_t> changes_ = 0;
+};
+
+}  // namespace weir

@@ -1,0 +1,178 @@
+#include "runtime/replica.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+namespace weir {
+namespace {
+
+// Between a standby's rounds. One with windows learns from them what has expired.
+constexpr Duration shortest_pause = std::chrono::seconds(10);
+constexpr Duration longest_pause = std::chrono::hours(6);
+
+}  // namespace
+
+Replica::Replica(TaskId task, std::unique_ptr<TaskDisk> disk, const Layout& layout,
+                 const Settings& settings, const Ports& ports, Consumer& consumer)
+    : task_(task),
+      layout_(layout),
+      settings_(settings),
+      ports_(ports),
+      result_{.disk = std::move(disk)} {
+  for (const NodeId source : layout.inputs(task))
+    inputs_.push_back(layout.input_partition(task, source));
+  for (const StoreId store : layout.subtopology(task).stores) {
+    if (!layout.store(store).logged) continue;
+    changelogs_.try_emplace(store, task, store, layout, consumer, ports.observer);
+    has_windows_ = has_windows_ || layout.store(store).kind == StoreKind::window;
+    const TopicLayout& changelog = layout.topic(layout.changelog_of(store));
+    deletes_kept_ = std::min(deletes_kept_, changelog.tombstone_retention.value_or(deletes_kept_));
+  }
+  const auto shelved = result_.disk->shelf().lock();
+  result_.metadata = shelved->metadata;
+}
+
+void Replica::serve(Depot::Ticket ticket) {
+  ticket_ = ticket;
+  state_ = State::fetching_offsets;
+  result_.records = 0;
+  result_.disk->shelf().lock()->standby = is_standby();
+}
+
+Progress Replica::step() {
+  switch (state_) {
+    case State::fetching_offsets:
+      return fetch_offsets();
+    case State::fetching_ends:
+      return fetch_ends();
+    case State::following:
+      // Before any more is read: after a long freeze, deletes may be gone from what lies ahead.
+      if (ports_.clock.steady() >= next_round_at_) return fetch_offsets();
+      return read();
+    case State::reading:
+      return read();
+    case State::restored:
+      break;
+  }
+  return Progress::idle;
+}
+
+// This waits for the last owner's final transaction, so it must come before the changelogs' ends.
+Progress Replica::fetch_offsets() {
+  if (!is_standby() && !load_offsets()) return Progress::blocked;
+  // A standby can do without: it only keeps expired windows for longer.
+  if (is_standby() && has_windows_) load_offsets();
+  state_ = State::fetching_ends;
+  return Progress::worked;
+}
+
+bool Replica::load_offsets() {
+  const auto offsets = ports_.log.admin().committed_offsets(layout_.application_id(), inputs_);
+  if (!succeeded(offsets.status, "fetch the committed offsets")) return false;
+  result_.offsets.clear();
+  result_.metadata.clear();
+  for (const std::optional<CommittedOffset>& committed : offsets.value) {
+    result_.offsets.push_back(committed ? std::optional(committed->offset) : std::nullopt);
+    result_.metadata.push_back(
+        OffsetMetadata::decode(committed ? committed->metadata : "").value_or(OffsetMetadata()));
+  }
+  return true;
+}
+
+Progress Replica::fetch_ends() {
+  std::vector<TopicPartition> partitions = inputs_;
+  partitions.push_back(layout_.control(TopicRole::advances));
+  for (const auto& [store, changelog] : changelogs_) partitions.push_back(changelog.partition());
+  ends_as_of_ = ports_.clock.wall();
+  round_began_at_ = ports_.clock.steady();
+  const auto ranges = ports_.log.admin().offset_ranges(partitions);
+  if (!succeeded(ranges.status, "find the ends of a task's topics")) return Progress::blocked;
+
+  auto range = ranges.value.begin() + std::ssize(inputs_);
+  result_.ranges.assign(ranges.value.begin(), range);
+  result_.advances_end = range++->end;
+  std::map<StoreId, OffsetRange> range_of;
+  for (const auto& [store, changelog] : changelogs_) range_of[store] = *range++;
+
+  // Made anew, as a store that is rebuilt must remember nothing.
+  stores_.clear();
+  times_ = {};
+  stores_ = make_stores(task_, layout_, result_.disk->home(), times_, no_cache_, nobody_);
+  times_.load(result_.metadata);
+  for (const auto& store : stores_) {
+    const Offset from = result_.disk->resume_from(*store, range_of[store->id()]);
+    if (store->spec().logged)
+      changelogs_.at(store->id()).aim(*store, from, range_of[store->id()], is_standby());
+  }
+  judge_lag();
+  state_ = State::reading;
+  return Progress::worked;
+}
+
+Progress Replica::read() {
+  const auto any = [&](const auto& holds) {
+    return std::ranges::any_of(changelogs_, [&](const auto& entry) { return holds(entry.second); });
+  };
+  if (any([](const ChangelogReader& changelog) { return changelog.overtaken(); }))
+    return fetch_offsets();
+  if (state_ == State::reading &&
+      !any([](const ChangelogReader& changelog) { return !changelog.has_reached_end(); })) {
+    end_round();
+    return Progress::worked;
+  }
+
+  std::int64_t applied = 0;
+  bool moved = false;
+  for (const auto& store : stores_) {
+    if (!store->spec().logged) continue;
+    ChangelogReader& changelog = changelogs_.at(store->id());
+    const Offset before = changelog.position();
+    applied += changelog.read();
+    result_.disk->note_offset(*store, changelog.position(), false);
+    moved = moved || changelog.position() != before || changelog.overtaken();
+  }
+  judge_lag();
+  if (!moved) return Progress::idle;
+
+  result_.disk->persist(stores_, result_.metadata);
+  result_.records += applied;
+  for (auto& [store, changelog] : changelogs_) changelog.announce();
+  if (applied == 0) return Progress::worked;
+  if (has_windows_)
+    next_round_at_ = std::min(next_round_at_, after(round_began_at_, shortest_pause));
+  ports_.observer.reached(Milestone::during_restore);
+  return Progress::worked;
+}
+
+void Replica::end_round() {
+  state_ = is_standby() ? State::following : State::restored;
+  if (is_standby()) {
+    for (const auto& store : stores_) result_.disk->note_current(*store, ends_as_of_);
+    result_.disk->persist(stores_, result_.metadata);
+    next_round_at_ =
+        after(ports_.clock.steady(), std::clamp(deletes_kept_ / 4, shortest_pause, longest_pause));
+  }
+  const auto shelved = result_.disk->shelf().lock();
+  shelved->metadata = result_.metadata;
+  shelved->readable = true;
+}
+
+// Each change costs a report, so one that has caught up may fall twice as far behind.
+void Replica::judge_lag() {
+  Offset lag = 0;
+  for (const auto& [store, changelog] : changelogs_) lag += changelog.lag();
+  caught_up_ = (caught_up_ ? lag / 2 : lag) <= settings_.acceptable_lag;
+}
+
+RestoredTask Replica::hand_over() {
+  changelogs_.clear();
+  stores_.clear();
+  return std::move(result_);
+}
+
+void Replica::close() {
+  for (auto& [store, changelog] : changelogs_) changelog.suspend();
+  result_.disk->sync();
+}
+
+}  // namespace weir

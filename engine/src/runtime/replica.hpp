@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+
+#include "config/settings.hpp"
+#include "runtime/changelog_reader.hpp"
+#include "runtime/depot.hpp"
+
+namespace weir {
+
+// A task's stores without its operators, kept up with their changelogs: for a worker that has
+// ordered the task, or as a standby. The worker builds the task anew on the same disk, so nothing
+// that was in a cache can outlive a change of role.
+//
+// It works in rounds: fetch the committed offsets, then the changelogs' ends, then read up to them.
+// A standby reads on between rounds, which show that it has missed no delete.
+class Replica {
+ public:
+  Replica(TaskId task, std::unique_ptr<TaskDisk> disk, const Layout& layout,
+          const Settings& settings, const Ports& ports, Consumer& consumer);
+
+  Depot::Ticket ticket() const { return ticket_; }
+  // Begins a round for that order, or with 0 as a standby.
+  void serve(Depot::Ticket ticket);
+
+  Progress step();
+  // By the steady clock.
+  Timestamp deadline() const { return state_ == State::following ? next_round_at_ : never; }
+  bool asks_brokers() const { return state_ <= State::fetching_ends; }
+  // Within acceptable.recovery.lag.
+  bool caught_up() const { return caught_up_; }
+
+  bool restored() const { return state_ == State::restored; }
+  // Only the destructor may follow either of these.
+  RestoredTask hand_over();
+  void close();
+
+ private:
+  enum class State : std::uint8_t { fetching_offsets, fetching_ends, reading, following, restored };
+
+  bool is_standby() const { return ticket_ == 0; }
+  Progress fetch_offsets();
+  bool load_offsets();
+  Progress fetch_ends();
+  Progress read();
+  void end_round();
+  void judge_lag();
+
+  TaskId task_;
+  const Layout& layout_;
+  const Settings& settings_;
+  Ports ports_;
+  std::vector<TopicPartition> inputs_;
+  bool has_windows_ = false;
+  // The least time for which any of the changelogs keeps a delete.
+  Duration deletes_kept_ = Duration::max();
+
+  RestoredTask result_;
+  CommittedValues times_;
+  CacheBudget no_cache_;
+  Observer nobody_;
+  Stores stores_;
+  std::map<StoreId, ChangelogReader> changelogs_;
+
+  Depot::Ticket ticket_ = 0;
+  State state_ = State::fetching_offsets;
+  bool caught_up_ = false;
+  // When the ends were asked for, by the wall clock and by the steady one.
+  Timestamp ends_as_of_ = 0;
+  Timestamp round_began_at_ = 0;
+  Timestamp next_round_at_ = never;
+};
+
+}  // namespace weir

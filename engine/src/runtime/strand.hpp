@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+
+#include "support/progress.hpp"
+#include "support/time.hpp"
+
+namespace weir {
+
+// A part of an instance that needs no other to be stepped beside it. Production gives each a
+// thread; the simulator takes their steps in any order. They meet only at the Board, the Depot, the
+// shelves and the global stores.
+class Strand {
+ public:
+  virtual ~Strand() = default;
+
+  // Does a bounded amount of work, with at most one effect on the outside.
+  virtual Progress step() = 0;
+  // By the steady clock: when to step again even if nothing arrives.
+  virtual Timestamp deadline() const = 0;
+  // Some work of its own waits for a time to come.
+  virtual bool waits() const = 0;
+  virtual bool stopped() const = 0;
+};
+
+// How an instance numbers them. The workers come last.
+constexpr std::size_t coordinator_strand = 0;
+constexpr std::size_t restorer_strand = 1;
+constexpr std::size_t first_worker_strand = 2;
+
+}  // namespace weir

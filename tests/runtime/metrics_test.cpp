@@ -1,0 +1,116 @@
+#include <cmath>
+
+#include "runtime/support.hpp"
+#include "support/errors.hpp"
+
+namespace weir {
+namespace {
+
+using namespace testing;
+using namespace testing_support;
+
+Metric named(const std::vector<Metric>& metrics, const Text& name) {
+  const auto found = std::ranges::find(metrics, name, &Metric::name);
+  if (found == metrics.end()) throw std::runtime_error("there is no metric " + name);
+  return *found;
+}
+
+std::uint64_t up_to(const Metric& histogram, double bound) {
+  return std::ranges::find(histogram.buckets, bound, &Metric::Bucket::bound)->count;
+}
+
+TEST(Metrics, CountWhatPassesAndWhatIsHeld) {
+  Counting cluster(1, 1, {{"statestore.cache.max.bytes", "0"}}, 0, final_counts);
+  for (const Timestamp time : {1, 2, 3000, 2998, 5}) cluster.send("key", time);
+
+  EXPECT_EQ(cluster.metric(0, "weir_input_records_total", {{"topic", "in"}, {"partition", "0"}}),
+            5);
+  EXPECT_EQ(cluster.metric(0, "weir_input_bytes_total"), 5 * 4);
+  EXPECT_EQ(cluster.metric(0, "weir_output_records_total", {{"topic", "out"}}), 1);
+  EXPECT_EQ(cluster.metric(0, "weir_dropped_records_total", {{"reason", "window_closed"}}), 1);
+  EXPECT_EQ(cluster.metric(0, "weir_suppress_buffer_records"), 2);
+  EXPECT_EQ(cluster.metric(0, "weir_changelog_records_total", {{"store", "windows"}}), 4);
+  // A key of 3 + 8 + 4 bytes, and a value of 8.
+  EXPECT_EQ(cluster.metric(0, "weir_changelog_bytes_total", {{"store", "windows"}}), 4 * 23);
+  // Each record has a commit marker after it, but for the last.
+  EXPECT_EQ(cluster.metric(0, "weir_changelog_offsets", {{"store", "windows"}}), 7);
+
+  const Metric lateness = named(cluster.metrics(), "weir_lateness_seconds");
+  EXPECT_EQ(up_to(lateness, 0), 3U);
+  EXPECT_EQ(up_to(lateness, 2), 4U);
+  EXPECT_EQ(up_to(lateness, 5), 5U);
+  EXPECT_DOUBLE_EQ(lateness.value, 2.997);
+}
+
+Topology merged() {
+  StreamsBuilder builder;
+  builder.stream<Text, Text>({"in", "other"}).to("out");
+  return builder.build();
+}
+
+TEST(Metrics, ShowTheLagOfAnInputThatWaits) {
+  Counting cluster(1, 1, {{"max.task.idle.ms", "60000"}}, 0, merged);
+  cluster.without_settling([&] {
+    cluster.send_keys(7);
+    cluster.advance_wall_clock(1s);
+    EXPECT_EQ(cluster.metric(0, "weir_input_lag", {{"topic", "in"}}), 7);
+  });
+  cluster.advance_wall_clock(1min);
+  EXPECT_EQ(cluster.metric(0, "weir_input_lag"), 0);
+}
+
+TEST(Metrics, ShowARestoresProgressAndDuration) {
+  Counting cluster(1, 1);
+  cluster.send_keys(9);
+  cluster.stop(0);
+  cluster.without_settling([&] {
+    cluster.slow("app-counts-changelog", 3s);
+    cluster.start(1);
+    cluster.advance_wall_clock(1s);
+    // With the commit marker.
+    EXPECT_EQ(cluster.metric(1, "weir_restore_remaining"), 10);
+  });
+  EXPECT_EQ(cluster.metric(1, "weir_restore_remaining"), 0);
+  EXPECT_EQ(cluster.restored(1), 9);
+  EXPECT_EQ(cluster.metric(1, "weir_restore_duration_seconds"), 3);
+}
+
+TEST(Metrics, ShowSlowCommitsAndRollbacks) {
+  Counting cluster(1, 1);
+  cluster.lose_commit(0, {.silence = 4s});
+  cluster.send("a");
+  EXPECT_EQ(cluster.metric(0, "weir_commit_duration_seconds"), 4);
+  cluster.fail_send(0);
+  cluster.send("a");
+  EXPECT_EQ(cluster.metric(0, "weir_rollbacks_total"), 1);
+}
+
+TEST(OwnMetrics, HandlesOfOneNameShareAValue) {
+  Counter("test_seen_total", "", {{"kind", "a"}}).add(2);
+  Counter("test_seen_total", "", {{"kind", "a"}}).add();
+  Counter("test_seen_total", "", {{"kind", "b"}}).add(-1);
+  const Gauge level("test_level", "");
+  level.set(5);
+  level.add(-2);
+  const Histogram sizes("test_sizes", "", {1, 10});
+  for (const double size : {1.0, 2.0, 50.0, std::nan("")}) sizes.observe(size);
+
+  EXPECT_EQ(total(own_metrics(), "test_seen_total"), 3);
+  EXPECT_EQ(level.value(), 3);
+  EXPECT_THAT(named(own_metrics(), "test_sizes").buckets,
+              ElementsAre(FieldsAre(1, 1), FieldsAre(10, 2), FieldsAre(INFINITY, 3)));
+  EXPECT_EQ(total(own_metrics(), "test_sizes"), 53);
+}
+
+TEST(OwnMetrics, OneThatWouldSpoilTheScrapeIsRefused) {
+  const Counter taken("test_taken", "");
+  EXPECT_THAT(message_of<Error>([] { Gauge("test_taken", ""); }), HasSubstr("another kind"));
+  EXPECT_THAT(message_of<Error>([] { Gauge("a-b", ""); }), HasSubstr("cannot name a metric"));
+  EXPECT_THAT(message_of<Error>([] { Gauge("weir_input_lag", ""); }), HasSubstr("Weir's own"));
+  EXPECT_THAT(message_of<Error>([] { Gauge("a", "", {{"1st", ""}}); }),
+              HasSubstr("cannot name a label"));
+  EXPECT_THAT(message_of<Error>([] { Histogram("a", "", {2, 1}); }), HasSubstr("rise"));
+}
+
+}  // namespace
+}  // namespace weir
