@@ -201,5 +201,12 @@ TEST_F(StorageContract, RandomOperationsAgreeWithAMapAcrossRestarts) {
   EXPECT_EQ(scan(database()), Entries(model.begin(), model.end()));
 }
 
+TEST_F(StorageContract, ADirectoryKeepsItsFirstIdentity) {
+  EXPECT_EQ(storage().identity("first"), "first");
+  restart();
+  EXPECT_EQ(storage().identity("second"), "first");
+  EXPECT_THAT(storage().list(), ElementsAre("main"));
+}
+
 }  // namespace
 }  // namespace weir::contract

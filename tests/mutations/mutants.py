@@ -29,15 +29,9 @@ def reopening_at(offsets: str) -> tuple[Edit, ...]:
         before(
             "runtime/owned_task.hpp",
             "  void finish_commit(",
-            "std::vector<Offset> carried;\n"
             "std::vector<Offset> place() const {\n"
             f"  return running() ? {offsets} : std::vector<Offset>();\n"
             "}\n",
-        ),
-        before(
-            "runtime/owned_task.cpp",
-            "  task_.load(metadata);",
-            "for (std::size_t i = 0; i < carried.size(); ++i) inputs_.resume_at(i, carried[i]);\n",
         ),
         before(
             "runtime/task_set.hpp",
@@ -45,13 +39,18 @@ def reopening_at(offsets: str) -> tuple[Edit, ...]:
             "std::map<TaskId, std::vector<Offset>> kept;\n"
             "void remember() { for (auto& [id, task] : tasks_) kept[id] = task->place(); }\n",
         ),
-        Edit(
+        before(
             "runtime/task_set.cpp",
-            "(tenure, worker, shared));",
-            "(tenure, worker, shared));\ntasks_.at(tenure.task)->carried.swap(kept[tenure.task]);",
+            "    const OwnedTask::Shared shared{",
+            "std::ranges::copy(std::exchange(kept[id], {}), claim.restored->offsets.begin());\n",
         ),
     )
 
+
+# The rows that each store has written, for as long as its task's state is open on the instance.
+OUTLIVING_CACHES = (
+    "inline std::map<const StoreTally*, std::map<Bytes, Record, std::less<>>> outliving;\n"
+)
 
 COMMIT_TIMES_OUT = '    start_over("a commit got no answer'
 
@@ -63,7 +62,7 @@ MUTANTS = (
             Edit(
                 "runtime/owned_task.cpp",
                 "  task_.prepare_commit();",
-                "  task_.prepare_commit();\n  disk_.persist(task_.stores());",
+                "  task_.prepare_commit();\n  disk_.persist(task_.stores(), {});",
             ),
         ),
     ),
@@ -72,15 +71,61 @@ MUTANTS = (
         "Closing during a restore records offsets that were not restored (KAFKA-16017)",
         (
             before(
-                "runtime/restorer.hpp",
-                "  Progress step();",
-                "void close() {\n"
-                "  for (auto& log : pending_) disk_.note_offset(*log.store, log.end, false);\n"
-                "  disk_.persist(task_.stores());\n"
-                "}\n",
+                "runtime/replica.cpp",
+                "  ticket_ = ticket;",
+                "if (ticket_ != 0 && state_ == State::reading) close();\n",
+            ),
+            Edit(
+                "runtime/replica.cpp",
+                "void Replica::close() {",
+                "void Replica::close() {\n"
+                "for (const auto& store : stores_) {\n"
+                "  if (!store->spec().logged) continue;\n"
+                "  const ChangelogReader& log = changelogs_.at(store->id());\n"
+                "  result_.disk->note_offset(*store, log.position() + log.lag(), false);\n"
+                "}\n"
+                "result_.disk->persist(stores_, result_.metadata);\n",
+            ),
+        ),
+    ),
+    Mutant(
+        "cache-survives-standby",
+        "The cache survives a change from active to standby and back (KAFKA-14172)",
+        (
+            before("state/row_store.cpp", "RowStore::RowStore(", OUTLIVING_CACHES),
+            before("runtime/task_disk.cpp", "TaskDisk::TaskDisk(", OUTLIVING_CACHES),
+            before("runtime/task_set.cpp", "TaskSet::TaskSet(", OUTLIVING_CACHES),
+            before(
+                "runtime/task_disk.cpp",
+                "  shelved->disk = database_.get();",
+                "for (const StoreTally& store : tally_.stores) outliving[&store];\n",
             ),
             before(
-                "runtime/owned_task.hpp", "disk_.sync();", "if (restorer_) { restorer_->close(); } "
+                "runtime/task_disk.cpp",
+                "  *shelved = {",
+                "for (const StoreTally& store : tally_.stores) outliving.erase(&store);\n",
+            ),
+            # A rollback empties it, so that only a clean change of role can show the mistake.
+            before(
+                "runtime/task_set.cpp",
+                "  while (!claims_.empty())",
+                "for (auto& [id, task] : tasks_)\n"
+                "  for (const StoreTally& store : task->tally().stores) outliving[&store].clear();\n",
+            ),
+            before(
+                "state/row_store.cpp",
+                "    write(entry.key, entry.value, entry.timestamp);",
+                "if (outliving.contains(&tally()))\n"
+                "  outliving[&tally()][entry.key] = {{}, entry.value, entry.timestamp};\n",
+            ),
+            before(
+                "state/row_store.cpp",
+                "  if (cached == nullptr) return read(key);",
+                "if (const auto rows = outliving.find(&tally()); !cached && rows != outliving.end()) {\n"
+                "  const auto row = rows->second.find(key);\n"
+                "  if (row != rows->second.end() && row->second.value)\n"
+                "    return Row{*row->second.value, row->second.timestamp};\n"
+                "}\n",
             ),
         ),
     ),
@@ -90,13 +135,13 @@ MUTANTS = (
         (
             Edit(
                 "runtime/worker.cpp",
-                "if (task->needs_commit()) return begin_commit(standing);",
-                "if (task->needs_commit()) {\n"
+                "if (task != nullptr && task->needs_commit()) return begin_commit();",
+                "if (task != nullptr && task->needs_commit()) {\n"
                 "  give_up_at_ = after(ports_.clock.steady(), settings_.task_timeout);\n"
                 "  commit_ = std::make_unique<Commit>(\n"
                 "      std::vector{tasks_.find(grant.tenure)},\n"
                 "      Commit::Channels{settings_.application_id, *producer_, *collector_,\n"
-                "          ports_.observer, settings_.exactly_once ? nullptr : standing.member});\n"
+                "          ports_.observer, settings_.exactly_once ? nullptr : bulletin_->member});\n"
                 "  return Progress::worked;\n"
                 "}",
             ),
@@ -144,19 +189,26 @@ MUTANTS = (
         ),
     ),
     Mutant(
+        "purge-past-commit",
+        "A repartition topic is purged past the committed offset (KAFKA-17635)",
+        (
+            Edit(
+                "runtime/worker.cpp",
+                "nullptr : bulletin_->member});",
+                "nullptr : bulletin_->member});\nnote_purgeable();",
+            ),
+        ),
+    ),
+    Mutant(
         "restore-awaits-record",
         "Restore waits for a data record at the last offset (KAFKA-6190)",
         (
             Edit(
-                "runtime/restorer.cpp",
-                "    ++records_applied_;",
-                "    ++records_applied_;\n    changelog.position = reader.record().offset + 1;",
+                "runtime/changelog_reader.cpp",
+                "    ++applied;",
+                "    ++applied;\n    progress_.position = record.offset + 1;",
             ),
-            Edit(
-                "runtime/restorer.cpp",
-                "  changelog.position = std::min(reader.position(), changelog.end);",
-                "",
-            ),
+            Edit("runtime/changelog_reader.cpp", "  progress_.position = reader_->position();", ""),
         ),
     ),
     Mutant(
@@ -230,15 +282,19 @@ MUTANTS = (
         "Restore stops at the last stable offset instead of the high watermark",
         (
             before(
-                "runtime/restorer.cpp",
+                "runtime/changelog_reader.cpp",
                 "    overtaken_ = overtaken_ ||",
-                "if (state == ReadState::caught_up)\n"
-                "  changelog.end = std::min(changelog.end, reader.position());\n",
+                "if (state == ReadState::caught_up) end_ = std::min(end_, reader_->position());\n",
             ),
             Edit(
-                "runtime/restorer.cpp",
-                "changelog.position != before;",
-                "changelog.position != before || changelog.position >= changelog.end;",
+                "runtime/replica.cpp",
+                "changelog.position() != before ||",
+                "changelog.position() != before || reached != changelog.has_reached_end() ||",
+            ),
+            before(
+                "runtime/replica.cpp",
+                "    applied += changelog.read();",
+                "const bool reached = changelog.has_reached_end();\n",
             ),
         ),
     ),

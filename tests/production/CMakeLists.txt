@@ -5,10 +5,14 @@ function(weir_production_test module label)
   add_test(NAME ${name} COMMAND python3 -B -m unittest -v test_${module}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT "WEIR_BIN=$<TARGET_FILE:weir>" LABELS "${label}" TIMEOUT 900)
+    ENVIRONMENT "WEIR_BIN=$<TARGET_FILE:weir>;WEIR_SERVER_BIN=$<TARGET_FILE:weir-word-count-server>"
+    LABELS "${label}" TIMEOUT 900)
 endfunction()
 
-foreach(module fatal_errors flights inline_topology tables topics word_count)
+foreach(module fatal_errors flights inline_topology monitoring query_server tables topics word_count)
   weir_production_test(${module} broker)
 endforeach()
 weir_production_test(no_broker "")
+# The example's topics have fixed names.
+set_tests_properties(weir_production_word_count_test weir_production_query_server_test
+                     PROPERTIES RESOURCE_LOCK word_count_topics)

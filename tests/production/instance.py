@@ -23,9 +23,7 @@ def holding_work() -> Settings:
 
 class Instance:
     def __init__(self, subject: Sequence[str], brokers: str, settings: Settings, log: Path) -> None:
-        command = [os.environ["WEIR_BIN"], "run", *subject, "--brokers", brokers]
-        for name, value in settings.items():
-            command += ["-X", f"{name}={value}"]
+        command = self.command(subject, brokers, settings)
         self._log = log
         with log.open("wb") as file:
             self._process = subprocess.Popen(
@@ -33,6 +31,12 @@ class Instance:
             )
         # Ctrl-C skips a test's clean-up, and a frozen process does not act on SIGINT.
         atexit.register(self.close)
+
+    def command(self, subject: Sequence[str], brokers: str, settings: Settings) -> list[str]:
+        command = [os.environ["WEIR_BIN"], "run", *subject, "--brokers", brokers]
+        for name, value in settings.items():
+            command += ["-X", f"{name}={value}"]
+        return command
 
     def log(self) -> str:
         return self._log.read_text(errors="replace")

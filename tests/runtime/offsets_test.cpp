@@ -101,6 +101,29 @@ TEST(OffsetReset, DecidesAboutAnOffsetThatHasExpired) {
   EXPECT_THAT(after_absence("none", eight_days), Pair(IsEmpty(), HasSubstr("has expired")));
 }
 
+Topology joining() {
+  StreamsBuilder builder;
+  builder.stream<Text, Text>("in").join(builder.stream<Text, Text>("other"), [](const Text& left, const Text& /*right*/) { return left; }, {.before = 10ms}).to("out");
+  return builder.build();
+}
+
+TEST(ForeignOffsets, AJoinOverwritesNoRecordFromBeforeThem) {
+  sim::Cluster cluster({.topology = joining});
+  cluster.start(0);
+  cluster.produce({"in", "k", "before", 5});
+  cluster.settle();
+  cluster.stop(0);
+  cluster.settle();
+  const std::vector<CommittedOffset> without_metadata{{{"in", 0}, 1}, {{"other", 0}, 0}};
+  cluster.broker().offsets.commit("app", without_metadata);
+
+  cluster.start(0);
+  cluster.produce({"in", "k", "after", 5});
+  cluster.produce({"other", "k", "partner", 6});
+  cluster.settle();
+  EXPECT_THAT(copied(cluster), ElementsAre("after", "before"));
+}
+
 TEST(IdleInputs, KeepTheirOffsets) {
   Counting cluster(1, 1, {{"auto.offset.reset", "latest"}});
   cluster.advance_wall_clock(192h);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "state/sequence.hpp"
 #include "support/binary.hpp"
 
 namespace weir {
@@ -20,6 +21,8 @@ BytesView JoinBuffer::record_key(BytesView changelog_key) {
   changelog_key.remove_suffix(sequence_size);
   return changelog_key.substr(1 + sizeof(Timestamp));
 }
+
+void JoinBuffer::start() { resume_sequence(sequence_, local()); }
 
 void JoinBuffer::hold(BytesView key, const HeldUpdate& record) {
   sequence_ = (std::max<std::int64_t>(sequence_, 0) + 1) & 0x7fffffff;

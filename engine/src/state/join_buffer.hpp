@@ -23,6 +23,7 @@ class JoinBuffer final : public StateStore {
 
   std::string layout() const override { return "join-buffer"; }
   void restore(const RecordView& record) override;
+  void start() override;
   // Under their changelog keys, since records can share their own.
   std::vector<Record> entries() const override;
 

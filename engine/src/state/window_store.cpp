@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "state/escaped_key.hpp"
+#include "state/sequence.hpp"
 #include "support/binary.hpp"
 #include "support/time.hpp"
 
@@ -47,6 +48,8 @@ std::string WindowStore::layout() const {
 
 void WindowStore::start() {
   if (is_scanned()) prepare_scans();
+  if (windows_.kind() == detail::WindowKind::join)
+ resume_sequence(context().committed.value("sequence:" + spec().name), local());
 }
 
 void WindowStore::prepare_scans() {

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "state/local_store.hpp"
+#include "support/binary.hpp"
+
+namespace weir {
+
+// For a store whose keys end in a sequence number. If Kafka Streams or a tool wrote the offsets,
+// none was committed, and one that started over could overwrite a record.
+inline void resume_sequence(std::int64_t& sequence, const LocalStore& store) {
+  if (sequence != -1) return;
+  store.for_each([&](BytesView key, BytesView /*value*/) {
+    const BytesView tail = key.substr(key.size() - sizeof(std::int32_t));
+    sequence = std::max<std::int64_t>(sequence, BinaryReader(tail).get<std::int32_t>());
+  });
+}
+
+}  // namespace weir
