@@ -4,7 +4,8 @@ import itertools
 import threading
 from collections.abc import Iterator
 
-from cluster import Cluster, Record
+from cluster import Record
+from group import Group
 
 TICK_SECONDS = 0.1
 
@@ -16,7 +17,7 @@ class Feeder:
         self.fed: list[Record] = []
         self._records = records
         self._per_tick = per_tick
-        self._cluster = Cluster(group="feeder")
+        self._cluster = Group("feeder")
         self._error: Exception | None = None
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._flow, daemon=True)

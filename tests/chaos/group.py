@@ -10,6 +10,11 @@ PATIENCE_SECONDS = 5
 
 
 class Group(Cluster):
+    def close(self) -> None:
+        super().close()
+        # They would go on calling a cluster that is gone, and say so after the verdict.
+        del self._admin, self._producer
+
     def end_offsets(self, topic: str, isolation: str = "read_uncommitted") -> list[int]:
         consumer = self._consumers[isolation]
         # A consumer that reads nothing would not learn of a new leader otherwise.

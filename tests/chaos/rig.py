@@ -7,7 +7,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from brokers import Brokers
@@ -112,7 +112,17 @@ class Rig:
             ends[:] = ends or group.end_offsets(topic)
             return group.has_committed(topic, ends)
 
-        self.wait_until(caught_up, f"the application has caught up with {topic}")
+        try:
+            self.wait_until(caught_up, f"the application has caught up with {topic}")
+        except AssertionError:
+            # These tell a task that stands still from a transaction that holds its input back.
+            with suppress(KafkaException):
+                print(
+                    f"{topic}: committed {group.committed_offsets(topic)}, "
+                    f"stable {group.end_offsets(topic, 'read_committed')}, "
+                    f"written {group.end_offsets(topic)}"
+                )
+            raise
 
     def wait_until_committed(self, group: Group, topic: str, records: int) -> None:
         """For a topic that is written without transactions."""
