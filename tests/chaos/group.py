@@ -24,6 +24,15 @@ class Group(Cluster):
             for partition in self._partitions(topic)
         ]
 
+    def committed_offsets(self, topic: str) -> list[int]:
+        consumer = self._consumers["read_uncommitted"]
+        found = consumer.committed(self._partitions(topic), timeout=PATIENCE_SECONDS)
+        return [max(partition.offset, 0) for partition in found]
+
+    def partition_counts(self) -> dict[str, int]:
+        topics = self._admin.list_topics(timeout=PATIENCE_SECONDS).topics
+        return {name: len(topic.partitions) for name, topic in topics.items()}
+
     def has_committed(self, topic: str, offsets: list[int]) -> bool:
         pairs = zip(self.committed_offsets(topic), offsets, strict=True)
         return all(committed >= offset for committed, offset in pairs)
@@ -43,5 +52,5 @@ class Group(Cluster):
 
     def fewest_replicas_in_sync(self) -> int:
         """Over every partition of every topic."""
-        topics = self._admin.list_topics(timeout=DEADLINE_SECONDS).topics.values()
+        topics = self._admin.list_topics(timeout=PATIENCE_SECONDS).topics.values()
         return min(len(each.isrs) for topic in topics for each in topic.partitions.values())
