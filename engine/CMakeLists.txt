@@ -71,6 +71,7 @@ weir_library(weir_core
   src/runtime/global_stores.cpp
   src/runtime/instance.cpp
   src/runtime/internal_topics.cpp
+  src/runtime/leftovers.cpp
   src/runtime/owned_task.cpp
   src/runtime/pipeline.cpp
   src/runtime/replica.cpp

@@ -19,7 +19,7 @@ weir_library(weir_simulator
   src/cluster/retention.cpp
   src/cluster/services.cpp
   src/cluster/wrapped_serdes.cpp
-  src/disk/filling_storage.cpp
+  src/disk/failing_storage.cpp
   src/disk/memory_disk.cpp
   src/kernel/scheduler.cpp
   USES weir_core)

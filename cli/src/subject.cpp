@@ -25,7 +25,8 @@ Scenario load(const Subject& subject, Steps steps) {
     const std::size_t equals = property.find('=');
     if (equals == std::string::npos) {
       // What follows the name may be a secret.
-      const std::string name = property.substr(0, property.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._"));
+      const std::string name =
+          property.substr(0, property.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._"));
       throw UsageError(fmt::format("-X takes name=value, and '{}' has no '='", name));
     }
     scenario.config.set(property.substr(0, equals), property.substr(equals + 1));

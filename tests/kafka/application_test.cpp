@@ -177,6 +177,34 @@ TEST_F(ApplicationTest, AHungWorkerIsLeftBehind) {
   EXPECT_FALSE(running.application.live());
 }
 
+TEST_F(ApplicationTest, AHungGlobalStoreIsLeftBehind) {
+  append(input, {record_of("v")});
+  const auto never_opened = gate();
+  const Serde<Text> blocking([](const Text& text, Bytes& out) { out += text; },
+                             [never_opened](BytesView bytes) {
+                               never_opened->wait();
+                               return Text(bytes);
+                             });
+  StreamsBuilder builder;
+  builder.global_table<Text, Text>(input.topic, {.value_serde = blocking});
+  builder.stream<Text, Text>(new_topic().topic).for_each([](const Text&, const Text&) {});
+  Running running(builder.build(), config({{"max.poll.interval.ms", "5000"}}));
+  EXPECT_THAT(running.error(), HasSubstr("the thread that coordinates"));
+}
+
+TEST_F(ApplicationTest, TheStateListenerCanQuery) {
+  std::optional<std::size_t> rows;
+  std::optional<Application> application;
+  const auto query_and_stop = [&](ApplicationState /*from*/, ApplicationState to) {
+    if (to != ApplicationState::running || !application) return;
+    EXPECT_NO_THROW(
+        (rows = application->queries().key_value<Text, std::int64_t>("counts").all().size()));
+    application->stop();
+  };
+  application.emplace(counts(), config(), Listeners{.state = query_and_stop}).run();
+  EXPECT_EQ(rows, 0U);
+}
+
 TEST_F(ApplicationTest, AStopKeepsItsDeadline) {
   append(input, {record_of("v")});
   const auto entered = gate();

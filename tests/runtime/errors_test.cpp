@@ -41,7 +41,7 @@ Text cause(const Record& letter, const Text& name) {
 
 TEST(Handlers, SendEachKindOfFailureToTheDeadLetterTopic) {
   Rig rig(repeating, dead_letters());
-  rig.send({{"in", "a", "?", 1, {{"trace", "1"}}},
+  rig.send({{"in", "a", "?", 1, 0, {{"trace", "1"}}},
             {"in", "b", number(-1), 2},
             {"in", "c", number(3000), 3},
             {"in", "d", number(2), 4},
@@ -144,6 +144,54 @@ TEST(Handlers, SkippingRaisesNoFalseAlarm) {
             "");
 }
 
+Topology regrouping() {
+  StreamsBuilder builder;
+  builder.table<Text, Text>("in")
+      .map_values([](const Text& value) { return append_unless_bad("", value, value); })
+      .group_by(
+          [](const Text& /*key*/, const Text& value) { return std::pair(Text("all"), value); })
+      .count("counts");
+  return builder.build();
+}
+
+TEST(Handlers, NoneSkipsAChangeThatARegroupingNeeds) {
+  for (const Text& value : {Text("0"), Text(1500, 'x')}) {
+    Rig rig(regrouping, dead_letters());
+    rig.send("in", "k", value);
+    EXPECT_THAT(rig.error(), HasSubstr("no handler can skip a change of a table"));
+  }
+}
+
+TEST(DamagedState, IsRebuiltWhileTheInstanceRuns) {
+  Counting cluster(1, 1, {{"statestore.cache.max.bytes", "0"}});
+  cluster.send("a");
+  cluster.damage_disk(0);
+  cluster.send("a");
+  EXPECT_EQ(cluster.counts(0).get("a"), 2);
+  EXPECT_EQ(cluster.restored(0), 1);
+}
+
+Topology looking_up() {
+  StreamsBuilder builder;
+  builder.stream<Text, Text>("in")
+      .join(
+          builder.global_table<Text, Text>("names"),
+          [](const Text& key, const Text& /*value*/) { return key; },
+          [](const Text& /*value*/, const Text& name) { return name; })
+      .to("out");
+  return builder.build();
+}
+
+TEST(DamagedState, OfAGlobalStoreIsRebuiltAtTheNextStart) {
+  Counting cluster(1, 1, {}, 0, looking_up);
+  cluster.input<Text, Text>("names").pipe("a", "Ada");
+  cluster.damage_disk(0);
+  cluster.send("a");
+  cluster.start(0);
+  EXPECT_THAT((cluster.output<Text, Text>("out").read()),
+              ElementsAre(FieldsAre("a", "Ada", _, _, _)));
+}
+
 TEST(Handlers, TheDeadLetterTopicIsNoInput) {
   EXPECT_THAT(message_of<TopologyError>([] {
                 Counting(1, 1,
@@ -193,6 +241,17 @@ TEST(HungWorker, IsEvictedOnRequestAndComesBack) {
     });
     cluster.send("a");
     EXPECT_EQ(cluster.counts(cluster.owner_of("in", 0)).get("a"), 2);
+  }
+}
+
+TEST(HungWorker, ReplacingWorkersHoldsUnderAllFaults) {
+  for (const char* guarantee : {"exactly_once_v2", "at_least_once"}) {
+    EXPECT_EQ(first_failure({.topology = final_counts,
+                             .inputs = nasty_records({"in"}),
+                             .config = {{"uncaught.exception.handler", "replace_thread"},
+                                        {"max.poll.interval.ms", "5000"},
+                                        {"processing.guarantee", guarantee}}}),
+              "");
   }
 }
 

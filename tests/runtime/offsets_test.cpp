@@ -103,7 +103,10 @@ TEST(OffsetReset, DecidesAboutAnOffsetThatHasExpired) {
 
 Topology joining() {
   StreamsBuilder builder;
-  builder.stream<Text, Text>("in").join(builder.stream<Text, Text>("other"), [](const Text& left, const Text& /*right*/) { return left; }, {.before = 10ms}).to("out");
+  builder.stream<Text, Text>("in")
+      .join(builder.stream<Text, Text>("other"),
+            [](const Text& left, const Text& /*right*/) { return left; }, {.before = 10ms})
+      .to("out");
   return builder.build();
 }
 

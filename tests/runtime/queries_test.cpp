@@ -76,6 +76,9 @@ TEST(Queries, ReadWindowsAndSessions) {
   const auto sessions = cluster.queries().sessions<Text, std::int64_t>("sessions");
   EXPECT_THAT(sessions.fetch("a"), ElementsAre(row("a", 1, 11, 3), row("a", 75, 75, 1)));
 
+  EXPECT_THAT((cluster.queries().windows<Text, std::int64_t>("windows", {.limit = 3}).fetch_all()),
+              Each(FieldsAre(FieldsAre("a", _), _)));
+
   cluster.send("a", 125);
   EXPECT_THAT(windows.fetch("a", 0, 70), ElementsAre(row("a", 70, 80, 1)));
 }
@@ -93,6 +96,24 @@ TEST(Queries, ReadVersionedGlobalAndInMemoryStores) {
   EXPECT_THAT((queries.key_value<Text, Text>("versioned").all()),
               ElementsAre(FieldsAre("k", "new")));
   EXPECT_EQ((queries.key_value<Text, Text>("global").get("g")), "x");
+}
+
+Topology half_logged() {
+  StreamsBuilder builder;
+  const auto stream = builder.stream<Text, Text>("in");
+  stream.to_table({.store = "logged"});
+  stream.to_table({.store = "unlogged", .logged = false});
+  return builder.build();
+}
+
+TEST(Queries, AStandbyKnowsNothingOfAStoreThatIsNotLogged) {
+  const Counting cluster(1, 2, {{"num.standby.replicas", "1"}}, 0, half_logged);
+  cluster.send("a");
+  EXPECT_EQ((cluster.queries(0).key_value<Text, Text>("unlogged", {.stale = true}).get("a")), "v");
+  EXPECT_EQ(refusal_of([&] {
+              cluster.queries(1).key_value<Text, Text>("unlogged", {.stale = true}).get("a");
+            }),
+            Reason::moved);
 }
 
 TEST(Queries, AWrongOneSaysWhy) {

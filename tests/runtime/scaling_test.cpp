@@ -68,7 +68,7 @@ TEST(Scaling, ARestoreHoldsUpNoRunningTask) {
     cluster.slow("app-counts-changelog", 1min);
     cluster.stop(1);
     cluster.advance_wall_clock(1s);
-    cluster.input<Text, Text>("in").pipe({.key = "new", .value = "v", .partition = kept});
+    cluster.input<Text, Text>("in").pipe_all({{.key = "new", .value = "v", .partition = kept}});
     cluster.advance_wall_clock(1s);
     EXPECT_EQ(cluster.tasks_on(0), 1);
     EXPECT_EQ(cluster.counts(0, {.stale = true, .partition = kept}).get("new"), 1);
@@ -141,6 +141,19 @@ TEST(Restart, TasksMoveOnceTheDelayIsOver) {
   EXPECT_EQ(cluster.tasks_on(1), 2);
   // The session's time-out, and then the delay.
   EXPECT_EQ(cluster.wall_clock(), 70'000);
+}
+
+TEST(Restart, StateThatHasMovedAwayIsRemovedAfterAWhile) {
+  const auto restored_after = [](Duration absence) {
+    Counting cluster(2, 1);
+    cluster.send_keys(20);
+    cluster.start(1);
+    cluster.advance_wall_clock(absence);
+    cluster.stop(1);
+    return cluster.restored(0);
+  };
+  EXPECT_EQ(restored_after(9min), 0);
+  EXPECT_GT(restored_after(11min), 0);
 }
 
 TEST(Listeners, HearOfEachStateAndOfARestoresProgress) {

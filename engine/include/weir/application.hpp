@@ -32,7 +32,8 @@ class Application {
   // mend is thrown; all that was not committed is then done again by the next owner.
   //
   // The topology's functions and serdes run on other threads, and on several at once if there are
-  // queries or num.stream.threads is above 1. A thread that hangs in one is left behind.
+  // queries, global stores, or num.stream.threads above 1. A thread that hangs in one is left
+  // behind.
   void run();
   // The same, with SIGTERM and SIGINT calling stop() meanwhile. For one Application at a time.
   void run_until_signalled();

@@ -43,11 +43,14 @@ struct RestoreProgress {
 
 enum class LogLevel : std::uint8_t { info, warning, error };
 
-// These are called on Weir's threads, which wait for them. What they throw is ignored.
+// What these throw is ignored.
 struct Listeners {
-  // In place of standard error. One call at a time.
+  // In place of standard error. It is called on Weir's threads, one at a time, and must not use the
+  // application.
   std::function<void(LogLevel level, std::string_view message)> log;
+  // On the thread that called run(). The work goes on meanwhile, so it may query.
   std::function<void(ApplicationState from, ApplicationState to)> state;
+  // On the thread that restores, which waits for it.
   std::function<void(const RestoreProgress& progress)> restore;
 };
 

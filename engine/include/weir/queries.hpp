@@ -118,8 +118,7 @@ class KeyValueView : public detail::StoreView<K, K, V> {
   }
 };
 
-// Windows by their starts, or sessions by their ends. Rows come in order of key, then time; which
-// of them a limit leaves is defined only for one key.
+// Windows by their starts, or sessions by their ends. Rows come in order of key, then time.
 template <class K, class V>
 class WindowView : public detail::StoreView<K, Windowed<K>, V> {
  public:

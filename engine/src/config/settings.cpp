@@ -218,6 +218,7 @@ constexpr auto rules = std::to_array<Rule>({
     {"acceptable.recovery.lag", [](Draft& d, const Value& v) { d.acceptable_lag = v.integer(0); }},
     {"scheduled.rebalance.max.delay.ms",
      [](Draft& d, const Value& v) { d.restart_delay = v.millis(0, 86'400'000); }},
+    {"state.cleanup.delay.ms", [](Draft& d, const Value& v) { d.cleanup_delay = v.millis(0); }},
     {"application.server", set_endpoint},
     {"query.lease.ms", [](Draft& d, const Value& v) { d.given_query_lease = v.millis(100); }},
     {"repartition.purge.interval.ms",

@@ -47,6 +47,7 @@ struct Settings {
   // max.poll.interval.ms.
   Duration longest_step{300'000};
   Duration purge_interval{30'000};
+  Duration cleanup_delay{600'000};
   // -1 does not even wait for records that are on their way.
   Duration max_task_idle{0};
   std::optional<Duration> idle_advance;

@@ -75,6 +75,8 @@ Flow add_foreign_key_join(const Flow& left, const Flow& right, Compute selector,
   resolving.finds_partners = true;
   Flow results = append(replies, std::move(resolving));
   results.value = joining.result;
+  for (NodeId id = join->subscriber; id <= results.node; ++id)
+    builder.node(id).carries_changes = true;
 
   const std::string output = name("KTABLE-FK-JOIN-OUTPUT", "-result");
   builder.require_copartitioning(output, subscriptions.node, right.node, false);

@@ -134,6 +134,9 @@ Flow add_table_aggregation(const Flow& grouped, const Aggregation& aggregation) 
                                 .make = table_aggregate_operator(
                                     aggregation.aggregator, aggregation.subtractor, grouped.value)})
                    .node;
+  // From the repartition's sink on.
+  for (NodeId id = changes.node - 1; id <= table.node; ++id)
+    builder.node(id).carries_changes = true;
   return table;
 }
 

@@ -13,13 +13,16 @@ namespace {
 constexpr int patience_ms = 2'000;
 // Lets librdkafka's own time-out, which says what it was waiting for, come first.
 constexpr int answer_margin_ms = 200;
-constexpr int timeouts_before_reconnecting = 3;
+// Whatever the failure, a client that has had nothing else for so long may be its cause.
+constexpr std::chrono::seconds failing_before_reconnecting{4};
 
 using OptionsPtr = Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy>;
 
 bool shows_stale_routing(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR_NOT_COORDINATOR ||
-         code == RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION || is_missing_partition(code);
+         code == RD_KAFKA_RESP_ERR_NOT_LEADER_FOR_PARTITION ||
+         code == RD_KAFKA_RESP_ERR_FENCED_LEADER_EPOCH ||
+         code == RD_KAFKA_RESP_ERR_UNKNOWN_LEADER_EPOCH || is_missing_partition(code);
 }
 
 }  // namespace
@@ -30,16 +33,23 @@ AdminChannel::AdminChannel(ClientConfig config, std::shared_ptr<LogSink> sink)
 Status AdminChannel::request(std::string_view purpose, rd_kafka_admin_op_t operation,
                              const Send& send, const Read& read) {
   const std::optional<Failure> failure = exchange(operation, send, read);
-  const bool timed_out = failure && failure->code == RD_KAFKA_RESP_ERR__TIMED_OUT;
-  timeouts_in_a_row_ = timed_out ? timeouts_in_a_row_ + 1 : 0;
-  if (!failure) return client_->explain({});
+  if (!failure) {
+    failing_since_.reset();
+    return client_->explain({});
+  }
 
   Status status = client_->explain(
       request_failure(failure->code, fmt::format("cannot {}: {}", purpose, failure->cause)));
-  if (shows_stale_routing(failure->code) || timeouts_in_a_row_ == timeouts_before_reconnecting) {
-    client_.reset();
-    timeouts_in_a_row_ = 0;
+  const auto now = std::chrono::steady_clock::now();
+  if (!failing_since_) failing_since_ = now;
+  const bool keeps_failing =
+      status.outcome == Outcome::retry && now - *failing_since_ >= failing_before_reconnecting;
+  // The caller only tries again, so nobody else would say what it waits for.
+  if (keeps_failing) {
+    client_->warn(status.message);
+    failing_since_.reset();
   }
+  if (keeps_failing || shows_stale_routing(failure->code)) client_.reset();
   return status;
 }
 

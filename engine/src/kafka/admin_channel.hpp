@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -40,7 +41,7 @@ class AdminChannel {
   ClientConfig config_;
   std::shared_ptr<LogSink> sink_;
   std::unique_ptr<Client> client_;
-  int timeouts_in_a_row_ = 0;
+  std::optional<std::chrono::steady_clock::time_point> failing_since_;
 };
 
 }  // namespace weir::kafka

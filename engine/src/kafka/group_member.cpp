@@ -163,7 +163,9 @@ class KafkaGroupMember final : public GroupMember {
   void note_error(rd_kafka_event_t* event) {
     std::string message = describe(rd_kafka_event_error_string(event));
     if (rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL) {
-      message += ".\nAnother kind of client, such as Kafka Streams, is still a member. Stop it, and wait for its session to time out.";
+      message +=
+          ".\nAnother kind of client, such as Kafka Streams, is still a member. Stop it, and wait "
+          "for its session to time out.";
     }
     if (rd_kafka_event_error_is_fatal(event) == 0 && !is_permanent(rd_kafka_event_error(event))) {
       client_.warn(message);

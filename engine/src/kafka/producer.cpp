@@ -59,8 +59,11 @@ std::string_view flaw_of(std::int32_t partition, const RecordView& record) {
 
 class KafkaProducer final : public Producer {
  public:
-  KafkaProducer(ClientConfig config, bool transactional, std::shared_ptr<LogSink> sink)
-      : config_(std::move(config)), transactional_(transactional), sink_(std::move(sink)) {
+  KafkaProducer(ClientConfig config, const ProducerOptions& options, std::shared_ptr<LogSink> sink)
+      : config_(std::move(config)),
+        transactional_(options.transactional),
+        transaction_timeout_(options.transaction_timeout),
+        sink_(std::move(sink)) {
     connect({});
   }
 
@@ -248,18 +251,25 @@ class KafkaProducer final : public Producer {
     return status;
   }
 
-  bool await_offsets_call() const {
-    return offsets_call_.wait_for(patience) == std::future_status::ready;
+  // If the group's coordinator dies meanwhile, the call can go on for ever, though the brokers have
+  // long aborted the transaction. Nothing else can be called beside it, so the producer is lost.
+  Status await_offsets_call() {
+    if (offsets_call_.wait_for(patience) == std::future_status::ready) return {};
+    if (std::chrono::steady_clock::now() - offsets_called_at_ > transaction_timeout_)
+      return settle(
+          Status::fenced("its offsets were not acknowledged within transaction.timeout.ms"));
+    return settle(Status::retry("the offsets are not acknowledged yet"));
   }
 
   Status finish_sending_offsets() {
     if (!unsent_offsets_) return {};
     if (!offsets_call_.valid()) {
+      offsets_called_at_ = std::chrono::steady_clock::now();
       offsets_call_ = run_detached([client = client_, request = *unsent_offsets_] {
         return add_to_transaction(*client, request);
       });
     }
-    if (!await_offsets_call()) return settle(Status::retry("the offsets are not acknowledged yet"));
+    if (Status waiting = await_offsets_call(); !waiting.ok()) return waiting;
     Status status = offsets_call_.get();
     // The call also fails for a record that failed before it, and cannot say which.
     if (status.outcome == Outcome::refused) {
@@ -274,9 +284,8 @@ class KafkaProducer final : public Producer {
   Status abort_transaction() {
     if (!in_transaction_) return {};
     // librdkafka runs one transactional call at a time.
-    if (offsets_call_.valid() && !await_offsets_call()) {
-      return settle(Status::retry("the offsets are not acknowledged yet"));
-    }
+    if (Status waiting = offsets_call_.valid() ? await_offsets_call() : Status(); !waiting.ok())
+      return waiting;
     offsets_call_ = {};
     unsent_offsets_.reset();
 
@@ -299,6 +308,7 @@ class KafkaProducer final : public Producer {
 
   const ClientConfig config_;
   const bool transactional_;
+  const Duration transaction_timeout_;
   const std::shared_ptr<LogSink> sink_;
   std::shared_ptr<Deliveries> deliveries_;
   std::shared_ptr<Client> client_;
@@ -310,6 +320,7 @@ class KafkaProducer final : public Producer {
   Status failure_;
   std::optional<GroupOffsets> unsent_offsets_;
   std::future<Status> offsets_call_;
+  std::chrono::steady_clock::time_point offsets_called_at_;
 };
 
 }  // namespace
@@ -317,7 +328,7 @@ class KafkaProducer final : public Producer {
 std::unique_ptr<Producer> make_producer(const KafkaSettings& settings,
                                         const ProducerOptions& options,
                                         std::shared_ptr<LogSink> sink) {
-  return std::make_unique<KafkaProducer>(producer_config(settings, options), options.transactional,
+  return std::make_unique<KafkaProducer>(producer_config(settings, options), options,
                                          std::move(sink));
 }
 

@@ -52,10 +52,13 @@ void Operator::note_lateness(Timestamp stream_time, Timestamp timestamp) const {
   context_.store->tally().lateness.add(stream_time - timestamp);
 }
 
+bool Operator::may_skip() const { return !context_.layout.graph().needs_every_change(context_.id); }
+
 void Operator::fail_or_skip(const Origin& origin, Timestamp stream_time) const {
   const ErrorPolicy& policy = context_.layout.errors();
   const bool writing = context_.spec.kind == NodeKind::sink;
-  if ((writing ? policy.production : policy.processing) == OnError::fail) fail(origin);
+  if ((writing ? policy.production : policy.processing) == OnError::fail || !may_skip())
+    fail(origin);
   Mishap mishap{"unknown", "it threw something that is no std::exception"};
   try {
     throw;
@@ -103,6 +106,10 @@ void Operator::fail(const Origin& origin) const {
     cause = error.what();
   } catch (...) {  // NOLINT(bugprone-empty-catch): `cause` says so already
   }
+  const ErrorPolicy& policy = context_.layout.errors();
+  if (!passing && !may_skip() &&
+      (policy.processing != OnError::fail || policy.production != OnError::fail))
+    cause += " (no handler can skip a change of a table here, as later results would be wrong)";
   context_.tally.nodes[context_.id].errors.add();
   const std::string place =
       origin.topic.empty()

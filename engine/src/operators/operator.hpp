@@ -192,8 +192,18 @@ class Operator {
   // The same, unless the error policy has the record dropped here. What it has done so far stays.
   // `stream_time` is given by a node whose time the record has moved.
   void fail_or_skip(const Origin& origin, Timestamp stream_time = no_timestamp) const;
+  bool may_skip() const;
   void skip(DropReason reason, const Origin& origin, const Mishap& mishap,
             Timestamp stream_time = no_timestamp) const;
+  // For reading back what a store holds of earlier records, which is not this record's to skip.
+  template <class Read>
+  auto or_fail(const Origin& origin, const Read& read) const {
+    try {
+      return read();
+    } catch (...) {
+      fail(origin);
+    }
+  }
   // For the lateness histogram of the node's store.
   void note_lateness(Timestamp stream_time, Timestamp timestamp) const;
 

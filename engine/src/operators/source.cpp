@@ -18,6 +18,8 @@ const void* decode(Coder& coder, std::optional<BytesView> bytes, const SerdeCont
     return coder.decode(bytes, context);
   } catch (const RetryableError& error) {
     throw RetryableError(in_words(error));
+  } catch (const std::bad_alloc&) {
+    throw;
   } catch (const std::exception& error) {
     throw SerdeError(in_words(error));
   }
@@ -63,7 +65,7 @@ Timestamp Source::read(const RecordView& record, std::int32_t partition,
   } catch (const std::bad_alloc&) {
     fail(origin_);
   } catch (const std::exception& error) {
-    if (context().layout.errors().deserialization == OnError::fail) fail(origin_);
+    if (context().layout.errors().deserialization == OnError::fail || !may_skip()) fail(origin_);
     undecodable_ = Mishap::of(error);
     // It moves no clock.
     return no_timestamp;

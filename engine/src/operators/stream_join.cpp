@@ -70,7 +70,9 @@ class JoinResults : public Operator {
   const StreamJoin& join() const { return join_; }
   Timestamp time() const { return time_; }
   void move_time_to(Timestamp time) { time_ = std::max(time_, time); }
-  const void* decode(bool left, BytesView value) { return (left ? left_ : right_).decode(value); }
+  const void* decode(bool left, BytesView value, const Origin& origin) {
+    return or_fail(origin, [&] { return (left ? left_ : right_).decode(value); });
+  }
 
   // `own` is the value of the side that `left` names.
   void send(bool left, const Message& own, const void* other) {
@@ -95,8 +97,8 @@ class JoinResults : public Operator {
                                                   limit(join_.windows.before), time_)) {
       for (const Bytes& value : due->values) {
         send(due->place.left,
-             {.key = waiting_key_.decode(due->place.key),
-              .value = decode(due->place.left, value),
+             {.key = or_fail(origin, [&] { return waiting_key_.decode(due->place.key); }),
+              .value = decode(due->place.left, value, origin),
               .timestamp = due->place.timestamp,
               .origin = &origin},
              nullptr);
@@ -154,7 +156,7 @@ class JoinSide final : public JoinResults {
         unmatched_->remove({partner.timestamp, !left_, Bytes(*key)}, message.timestamp);
       Message pair = message;
       pair.timestamp = std::max(message.timestamp, partner.timestamp);
-      send(left_, pair, decode(!left_, partner.view().value.value_or("")));
+      send(left_, pair, decode(!left_, partner.view().value.value_or(""), *message.origin));
     }
     if (!partners.empty() || !alone) return;
     if (to < time()) {

@@ -94,10 +94,12 @@ void WindowAggregation::send_closed(const Origin& origin) {
     detail::append_window({start, end}, windows_.key_size(), row_key);
     const std::optional<Row> row = store_.get_even_expired(row_key);
     if (!row) continue;
-    forward(result(row_key, {.key = closed_key_.decode(row_key),
-                             .value = closed_value_.decode(row->value),
-                             .timestamp = row->timestamp,
-                             .origin = &origin}));
+    forward(or_fail(origin, [&, &key = row_key] {
+      return result(key, {.key = closed_key_.decode(key),
+                          .value = closed_value_.decode(row->value),
+                          .timestamp = row->timestamp,
+                          .origin = &origin});
+    }));
   }
 }
 

@@ -20,7 +20,8 @@ constexpr Duration retry_backoff{20};
 constexpr Duration longest_sleep{500};
 // The first query after a quiet time has to wait for the lease.
 constexpr Duration lease_patience{2'000};
-constexpr Duration lease_poll{2};
+constexpr Duration short_poll{2};
+constexpr Duration supervision_interval{100};
 
 }  // namespace
 
@@ -43,7 +44,7 @@ struct Runner::Run {
       if (strand != coordinator_strand) other_logs.push_back(runner->log_->another());
       const bool is_one_of_many = strand >= first_worker_strand && runner->settings_.workers > 1;
       observers.emplace_back(
-          runner->topology_.graph(), runner->announcer_,
+          runner->topology_.graph(), runner->announcer_, states,
           is_one_of_many ? fmt::format("worker {}: ", strand - first_worker_strand) : "");
       ports.push_back({log_of(strand), *storage, runner->clock_, entropy, effects,
                        runner->announcer_, observers.back(), log_of(strand)});
@@ -72,6 +73,7 @@ struct Runner::Run {
   SystemEntropy entropy;
   RealEffects effects;
   std::vector<std::unique_ptr<KafkaLog>> other_logs;
+  StateQueue states;
   std::deque<StrandLog> observers;
   Instance instance;
 };
@@ -112,31 +114,60 @@ void Runner::run() {
   const std::shared_ptr<Run> run = begin_run();
   Instance& instance = run->instance;
   std::vector<std::thread> threads;
-  std::exception_ptr error;
   try {
-    for (std::size_t strand = restorer_strand; strand < strand_count(settings_); ++strand)
+    for (std::size_t strand = 0; strand < strand_count(settings_); ++strand)
       threads.emplace_back([run, strand] { run->drive(strand); });
   } catch (const std::system_error&) {
-    error = std::current_exception();
-    instance.request_stop();
+    instance.give_up();
   }
-  run->drive(coordinator_strand);
+  supervise(*run);
 
-  run->observers[coordinator_strand].log_totals();
-  for (std::size_t strand = restorer_strand; strand <= threads.size(); ++strand) {
-    std::thread& thread = threads[strand - 1];
+  bool left_any_behind = false;
+  for (std::size_t strand = 0; strand < threads.size(); ++strand) {
+    run->log_of(strand).wake();
     if (instance.hangs(strand)) {
-      thread.detach();
+      threads[strand].detach();
+      left_any_behind = true;
+    } else {
+      threads[strand].join();
+      run->observers[strand].log_totals();
+    }
+  }
+  resting_state_ = instance.error() ? ApplicationState::failed : ApplicationState::stopped;
+  current_.lock()->reset();
+  // A query that is under way would keep the state directory locked.
+  while (!left_any_behind && run.use_count() > 1) std::this_thread::sleep_for(short_poll);
+  if (instance.error()) std::rethrow_exception(instance.error());
+  announcer_.write(Severity::info, "stopped cleanly");
+}
+
+// The coordinator runs the global stores' functions, and nothing else watches it. As with the
+// watchdog, looks are counted, so that a freeze of the whole process is no hang.
+void Runner::supervise(Run& run) {
+  Timestamp step_began_at = never;
+  Duration stuck_for{0};
+  for (ApplicationState state = ApplicationState::created; state < ApplicationState::stopped;) {
+    if (const std::optional<StateQueue::Change> change = run.states.pop(supervision_interval)) {
+      state = change->second;
+      announcer_.announce(change->first, state);
       continue;
     }
-    run->log_of(strand).wake();
-    thread.join();
-    run->observers[strand].log_totals();
+    const Timestamp began_at = run.instance.coordinating_since();
+    const bool is_same_step =
+        began_at != never && began_at == std::exchange(step_began_at, began_at);
+    stuck_for = is_same_step ? stuck_for + supervision_interval : Duration(0);
+    const Duration stop_limit = saturating_sum(settings_.shutdown_timeout, longest_call);
+    try {
+      if (stuck_for >= settings_.longest_step || (stop_requested_ && stuck_for >= stop_limit)) {
+        throw WorkerHung(
+            fmt::format("the thread that coordinates has been in one step for {} ms. Does a "
+                        "function of a global store, or the log listener, block?",
+                        stuck_for.count()));
+      }
+    } catch (const WorkerHung&) {
+      run.instance.give_up();
+    }
   }
-  resting_state_ = error ? ApplicationState::failed : instance.state();
-  current_.lock()->reset();
-  if (error || instance.error()) std::rethrow_exception(error ? error : instance.error());
-  announcer_.write(Severity::info, "stopped cleanly");
 }
 
 void Runner::stop() noexcept {
@@ -194,7 +225,7 @@ std::shared_ptr<Runner::Run> Runner::run_to_query() const {
 
 void Runner::read(const detail::Query& query, const Found& found) {
   const Timestamp give_up_at = after(clock_.steady(), lease_patience);
-  for (;; std::this_thread::sleep_for(lease_poll)) {
+  for (;; std::this_thread::sleep_for(short_poll)) {
     try {
       run_to_query()->instance.queries().read(query, found);
       return;

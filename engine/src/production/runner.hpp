@@ -41,6 +41,8 @@ class Runner final : public detail::QuerySource, public std::enable_shared_from_
   struct Run;
 
   std::shared_ptr<Run> begin_run();
+  // Until the instance has stopped.
+  void supervise(Run& run);
   // Throws StoreUnavailable if there is none.
   std::shared_ptr<Run> run_to_query() const;
 

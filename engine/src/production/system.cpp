@@ -52,12 +52,12 @@ std::uint64_t SystemEntropy::next() {
 }
 
 void Announcer::write(Severity severity, std::string_view message) {
-  if (!listeners_.log || closed_) {
-    log_to_stderr(level_of(severity), message);
-    return;
-  }
   const std::scoped_lock lock(log_mutex_);
-  tell(listeners_.log, level_of(severity), message);
+  if (listeners_.log && !closed_) {
+    tell(listeners_.log, level_of(severity), message);
+  } else {
+    log_to_stderr(level_of(severity), message);
+  }
 }
 
 void Announcer::announce(ApplicationState from, ApplicationState to) {
@@ -66,6 +66,20 @@ void Announcer::announce(ApplicationState from, ApplicationState to) {
 
 void Announcer::announce(const RestoreProgress& progress) {
   if (!closed_) tell(listeners_.restore, progress);
+}
+
+void StateQueue::push(Change change) {
+  const std::scoped_lock lock(mutex_);
+  changes_.push_back(change);
+  pushed_.notify_one();
+}
+
+std::optional<StateQueue::Change> StateQueue::pop(Duration timeout) {
+  std::unique_lock lock(mutex_);
+  if (!pushed_.wait_for(lock, timeout, [this] { return !changes_.empty(); })) return std::nullopt;
+  const Change change = changes_.front();
+  changes_.pop_front();
+  return change;
 }
 
 void StrandLog::counted(Cause cause, std::int64_t count) {

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <atomic>
+#include <condition_variable>
 #include <cstdint>
+#include <deque>
 #include <mutex>
 
 #include "ports/environment.hpp"
@@ -30,12 +32,30 @@ class Announcer final : public Logger {
   void announce(ApplicationState from, ApplicationState to);
   void announce(const RestoreProgress& progress);
   // What the listeners refer to may now go, though a thread was left behind.
-  void close() { closed_ = true; }
+  void close() {
+    const std::scoped_lock lock(log_mutex_);
+    closed_ = true;
+  }
 
  private:
   const Listeners listeners_;
   std::mutex log_mutex_;
   std::atomic<bool> closed_ = false;
+};
+
+// Changes of state, on their way from the coordinator to the thread that called run(). The listener
+// there may then query, which takes a coordinator that is free.
+class StateQueue {
+ public:
+  using Change = std::pair<ApplicationState, ApplicationState>;
+
+  void push(Change change);
+  std::optional<Change> pop(Duration timeout);
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable pushed_;
+  std::deque<Change> changes_;
 };
 
 class RealEffects final : public Effects {
@@ -50,11 +70,11 @@ class RealEffects final : public Effects {
 class StrandLog : public DropReport {
  public:
   // `prefix` tells its counts from those of other workers.
-  StrandLog(const Graph& graph, Announcer& announcer, std::string prefix)
-      : DropReport(graph), announcer_(announcer), prefix_(std::move(prefix)) {}
+  StrandLog(const Graph& graph, Announcer& announcer, StateQueue& states, std::string prefix)
+      : DropReport(graph), announcer_(announcer), states_(states), prefix_(std::move(prefix)) {}
 
   void state_changed(ApplicationState from, ApplicationState to) override {
-    announcer_.announce(from, to);
+    states_.push({from, to});
   }
   void restoring(TaskId /*task*/, const RestoreProgress& progress) override {
     announcer_.announce(progress);
@@ -65,6 +85,7 @@ class StrandLog : public DropReport {
   void counted(Cause cause, std::int64_t count) override;
 
   Announcer& announcer_;
+  StateQueue& states_;
   std::string prefix_;
 };
 

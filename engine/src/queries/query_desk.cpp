@@ -33,6 +33,11 @@ const Grant* grant_of(TaskId task, const Plan* plan) {
   return found != plan->grants.end() && found->tenure.task == task ? &*found : nullptr;
 }
 
+// A standby has only what is logged.
+bool has_copy(const Shelf::Contents& shelved, const StoreSpec& store) {
+  return shelved.readable && (store.logged || shelved.epoch);
+}
+
 void sort_rows(std::vector<detail::StoredRow>& rows, const StoreSpec& store) {
   std::ranges::sort(rows, {}, [&](const detail::StoredRow& row) {
     const BytesView key = row.key;
@@ -132,7 +137,8 @@ void QueryDesk::leave_out_others(Target& target, const detail::Query& query) con
   const std::shared_ptr<const Bulletin> bulletin = board_.bulletin();
   const auto is_elsewhere = [&](TaskId task) {
     return !location_of(task, bulletin->plan.get()).local &&
-           !(query.options.stale && shelves_.at(task).lock()->readable);
+           !(query.options.stale &&
+             has_copy(*shelves_.at(task).lock(), layout_.store(target.store)));
   };
   std::vector<TaskId> here = target.tasks;
   std::erase_if(here, is_elsewhere);
@@ -158,6 +164,9 @@ void QueryDesk::read_task(TaskId task, const Target& target, const detail::Query
                           std::vector<detail::StoredRow>& rows) {
   const StoreSpec& spec = layout_.store(target.store);
   const std::size_t before = rows.size();
+  // Several keys' windows come segment by segment, so the first in order can be anywhere.
+  const bool in_order =
+      query.shape == Shape::rows || (query.key != nullptr && query.last_key == nullptr);
   detail::ScanCursor cursor;
   do {
     const auto shelved = shelves_.at(task).lock();
@@ -179,12 +188,13 @@ void QueryDesk::read_task(TaskId task, const Target& target, const detail::Query
     }
     store.prepare_scans();
     std::ranges::move(store.scan(target.rows, cursor), std::back_inserter(rows));
-  } while (!cursor.done && rows.size() - before < query.options.limit);
+  } while (!cursor.done && (!in_order || rows.size() - before < query.options.limit));
 }
 
 void QueryDesk::admit(TaskId task, const Target& target, const Shelf::Contents& shelved,
                       bool stale) {
-  if (shelved.readable && (stale || target.global)) return;
+  if (target.global ? shelved.readable : stale && has_copy(shelved, layout_.store(target.store)))
+    return;
   const std::shared_ptr<const Bulletin> bulletin = board_.bulletin();
   const Grant* grant = grant_of(task, bulletin->plan.get());
   const bool runs_here = grant != nullptr && shelved.epoch == grant->tenure.epoch;

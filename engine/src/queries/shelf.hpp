@@ -32,7 +32,10 @@ class Shelf {
     std::unique_ptr<TaskTally> tally;
   };
 
-  Guarded<Contents>::Locked lock() const { return contents_.lock(); }
+  Guarded<Contents>::Locked lock() const {
+    const std::scoped_lock next_in_line(turnstile_);
+    return contents_.lock();
+  }
 
   // It lasts as long as the shelf, and needs no lock.
   TaskTally& tally(const Graph& graph) const {
@@ -42,6 +45,8 @@ class Shelf {
   }
 
  private:
+  // Without it, a scan could take the lock page after page while a commit waits.
+  mutable std::mutex turnstile_;
   Guarded<Contents> contents_;
 };
 

@@ -71,6 +71,10 @@ std::size_t MemoryBudget::used() const { return cache_->GetUsage(); }
 void MemoryBudget::push_back() {
   const rocksdb::WriteBufferManager& memtables = *options_.write_buffer_manager;
   if (memtables.memory_usage() <= memtables.buffer_size()) return;
+  // One flush is enough, so a commit need not wait for a restore's, unless that falls far behind.
+  std::unique_lock flushing(flush_mutex_, std::try_to_lock);
+  if (!flushing && memtables.memory_usage() <= memtables.buffer_size() / 2 * 3) return;
+  if (!flushing) flushing.lock();
   const auto databases = databases_.lock();
   while (memtables.memory_usage() > memtables.buffer_size()) {
     rocksdb::DB* const fullest = std::ranges::max(*databases, {}, memtable_bytes);

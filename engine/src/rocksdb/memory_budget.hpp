@@ -29,6 +29,7 @@ class MemoryBudget {
  private:
   std::shared_ptr<rocksdb::Cache> cache_;
   rocksdb::Options options_;
+  std::mutex flush_mutex_;
   Guarded<std::set<rocksdb::DB*>> databases_;
 };
 

@@ -8,12 +8,6 @@
 #include "runtime/worker.hpp"
 
 namespace weir {
-namespace {
-
-// A worker that waits for the brokers notices its own deadline within this.
-constexpr Duration longest_call{3'000};
-
-}  // namespace
 
 Coordinator::Coordinator(const Layout& layout, const Settings& settings, const Ports& ports,
                          Board& board, GlobalStores& globals, std::span<WorkerTally> tallies,

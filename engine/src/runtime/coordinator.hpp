@@ -16,6 +16,9 @@
 
 namespace weir {
 
+// A strand that waits for the brokers notices its own deadline within this.
+constexpr Duration longest_call{3'000};
+
 // Speaks for an instance: reads the control topics and the global stores, reports, stays in the
 // group and leads it if it is elected, and watches over the other strands.
 class Coordinator final : public Strand {

@@ -6,6 +6,21 @@
 
 namespace weir {
 
+namespace {
+
+// A worker mends damage by opening its own tasks again, which would not help here.
+template <class Read>
+auto read_global(const Read& read) {
+  try {
+    return read();
+  } catch (const CorruptStorage& error) {
+    throw StorageError(std::string(error.what()) +
+                       ". The global stores are rebuilt at the next start.");
+  }
+}
+
+}  // namespace
+
 GlobalStores::GlobalStores(const Layout& layout, const Ports& ports, const std::string& client_name,
                            const Settings& settings, const Shelves& shelves) {
   for (std::int32_t index = 0; index < std::ssize(layout.graph().subtopologies); ++index) {
@@ -51,7 +66,7 @@ Timestamp ObservedOutside::wall_clock() {
 
 std::optional<detail::StoredRow> ObservedOutside::global_row(StoreId store, BytesView key) {
   const auto locked = globals_.shelf(store).lock();
-  const std::optional<Row> row = globals_.rows(store).get(key);
+  const std::optional<Row> row = read_global([&] { return globals_.rows(store).get(key); });
   if (!row) {
     ports_.observer.global_read(task_, store, key, {}, {});
     return std::nullopt;
@@ -65,7 +80,8 @@ std::vector<detail::StoredRow> ObservedOutside::global_rows(StoreId store,
                                                             const detail::RowQuery& query,
                                                             detail::ScanCursor& cursor) {
   const auto locked = globals_.shelf(store).lock();
-  std::vector<detail::StoredRow> rows = globals_.rows(store).scan(query, cursor);
+  std::vector<detail::StoredRow> rows =
+      read_global([&] { return globals_.rows(store).scan(query, cursor); });
   ports_.observer.global_read(task_, store, query.from, rows, cursor);
   return rows;
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <tuple>
+
 #include "metrics/engine_metrics.hpp"
 #include "weir/queries.hpp"
 
@@ -71,7 +73,7 @@ Progress Instance::step(std::size_t strand) {
     board_.fail();
     failed = true;
   }
-  const bool stopped = failed || (stepped != nullptr ? stepped->stopped() : given_up_);
+  const bool stopped = failed || (stepped != nullptr ? stepped->stopped() : stop_requested_);
   ++pulse.steps;
   pulse.busy = progress == Progress::worked && !stopped;
   pulse.stopped = stopped;
@@ -85,7 +87,7 @@ Progress Instance::step(std::size_t strand) {
 }
 
 Progress Instance::set_up() {
-  if (given_up_) return Progress::worked;
+  if (stop_requested_) return Progress::worked;
   if (!setup_.done()) return setup_.step();
   parts_ = std::make_unique<Parts>(setup_.layout(), settings_, ports_, board_, name_);
   set_up_ = true;
@@ -104,8 +106,19 @@ void Instance::update_state() {
         parts_->coordinator.settled() ? ApplicationState::running : ApplicationState::rebalancing;
   }
   any_hangs_ = parts_ && parts_->coordinator.any_strand_hangs();
-  if (const ApplicationState last = state_.exchange(next); last != next)
+  enter(next);
+}
+
+void Instance::enter(ApplicationState next) {
+  ApplicationState last = state_;
+  if (last != next && !stopped() && state_.compare_exchange_strong(last, next))
     ports_.front().observer.state_changed(last, next);
+}
+
+void Instance::give_up() {
+  board_.fail();
+  if (GroupMember* member = board_.bulletin()->member) std::ignore = member->leave();
+  enter(ApplicationState::failed);
 }
 
 Timestamp Instance::deadline(std::size_t strand) const {
@@ -124,7 +137,7 @@ bool Instance::request_commit(std::size_t strand) {
 }
 
 void Instance::request_stop() {
-  given_up_ = true;
+  stop_requested_ = true;
   if (!parts_ || stopped()) return;
   parts_->coordinator.request_stop();
   update_state();

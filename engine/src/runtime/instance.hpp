@@ -44,7 +44,13 @@ class Instance {
   bool stopped(std::size_t strand) { return board_.pulses()[strand].stopped; }
   bool stopped() const { return state_ >= ApplicationState::stopped; }
   // Once the instance has stopped: whether the strand was given up on.
-  bool hangs(std::size_t strand) { return set_up_ && !stopped(strand); }
+  bool hangs(std::size_t strand) {
+    return (set_up_ || strand == coordinator_strand) && !stopped(strand);
+  }
+  // By the steady clock, when the coordinator's step began; `never` between steps.
+  Timestamp coordinating_since() const { return coordinating_since_; }
+  // Inside a catch block: fails and leaves the group at once, for when the coordinator cannot.
+  void give_up();
   ApplicationState state() const { return state_; }
   bool live() const;
   // Why it stops, unless it was asked to and does so cleanly.
@@ -80,6 +86,7 @@ class Instance {
   Strand* find(std::size_t strand) const;
   Progress set_up();
   void update_state();
+  void enter(ApplicationState next);
 
   Settings settings_;
   std::vector<Ports> ports_;
@@ -90,10 +97,9 @@ class Instance {
   std::unique_ptr<Parts> parts_;
   // Other threads may use `parts_` from then on.
   std::atomic<bool> set_up_ = false;
-  bool given_up_ = false;
+  bool stop_requested_ = false;
   std::atomic<ApplicationState> state_ = ApplicationState::created;
   std::atomic<bool> any_hangs_ = false;
-  // By the steady clock, when the coordinator's step began; `never` between steps.
   std::atomic<Timestamp> coordinating_since_ = never;
 };
 

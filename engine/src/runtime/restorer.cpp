@@ -13,7 +13,8 @@ Restorer::Restorer(const Layout& layout, const Settings& settings, const Ports& 
       depot_(depot),
       shelves_(shelves),
       instance_name_(std::move(instance_name)),
-      consumer_(ports.log.make_consumer(instance_name_ + "-restore")) {}
+      consumer_(ports.log.make_consumer(instance_name_ + "-restore")),
+      leftovers_(ports, settings.cleanup_delay) {}
 
 Progress Restorer::step() {
   const std::shared_ptr<const Bulletin> bulletin = board_.bulletin();
@@ -27,6 +28,7 @@ Progress Restorer::step() {
     stopped_ = !any_lent_;
     return stopped_ ? Progress::worked : Progress::idle;
   }
+  if (remove_a_leftover()) return Progress::worked;
   Progress progress = step_replicas(true);
   if (progress != Progress::worked) progress = std::max(progress, step_replicas(false));
   tell_caught_up();
@@ -34,7 +36,7 @@ Progress Restorer::step() {
 }
 
 Timestamp Restorer::deadline() const {
-  Timestamp first = never;
+  Timestamp first = leftovers_.deadline();
   for (const auto& [task, replica] : replicas_) first = std::min(first, replica.deadline());
   return first;
 }
@@ -46,15 +48,37 @@ void Restorer::read_plan(const Bulletin& bulletin) {
   arranged_at_changes_.reset();
   standbys_.clear();
   granted_.clear();
-  if (!plan_ || stopping_) return;
+  if (!plan_ || stopping_) {
+    leftovers_.follow({});
+    return;
+  }
   for (const Standby& standby : plan_->standbys) {
     if (standby.instance == instance_name_ &&
         std::ranges::binary_search(layout_.tasks(), standby.task))
       standbys_.insert(standby.task);
   }
+  std::set<TaskId> elsewhere;
   for (const Grant& grant : plan_->grants) {
-    if (grant.worker.starts_with(instance_name_)) granted_.insert(grant.tenure.task);
+    if (grant.worker.starts_with(instance_name_)) {
+      granted_.insert(grant.tenure.task);
+    } else if (!standbys_.contains(grant.tenure.task) &&
+               !grant.successor.starts_with(instance_name_)) {
+      elsewhere.insert(grant.tenure.task);
+    }
   }
+  leftovers_.follow(elsewhere);
+}
+
+bool Restorer::remove_a_leftover() {
+  const std::optional<TaskId> task = leftovers_.take_due();
+  if (!task) return false;
+  // A worker that hangs, or has not seen the plan, may still have it open.
+  const Depot::Entry entry = depot_.entries()[*task];
+  if (entry.lent || entry.given_back || replicas_.contains(*task)) return true;
+  ports_.storage.remove(to_string(*task));
+  ports_.logger.write(Severity::info, "removed the local state of task " + to_string(*task) +
+                                          ", which runs elsewhere");
+  return true;
 }
 
 bool Restorer::arrange() {

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "runtime/leftovers.hpp"
 #include "runtime/replica.hpp"
 #include "runtime/strand.hpp"
 
@@ -30,6 +31,7 @@ class Restorer final : public Strand {
   bool arrange(TaskId task, const Depot::Entry& entry);
   Progress step_replicas(bool ordered);
   Progress step_replica(TaskId task);
+  bool remove_a_leftover();
   void tell_caught_up();
 
   const Layout& layout_;
@@ -40,6 +42,7 @@ class Restorer final : public Strand {
   const Shelves& shelves_;
   std::string instance_name_;
   std::unique_ptr<Consumer> consumer_;
+  Leftovers leftovers_;
 
   std::shared_ptr<const Plan> plan_;
   bool stopping_ = false;

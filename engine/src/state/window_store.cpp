@@ -49,7 +49,7 @@ std::string WindowStore::layout() const {
 void WindowStore::start() {
   if (is_scanned()) prepare_scans();
   if (windows_.kind() == detail::WindowKind::join)
- resume_sequence(context().committed.value("sequence:" + spec().name), local());
+    resume_sequence(context().committed.value("sequence:" + spec().name), local());
 }
 
 void WindowStore::prepare_scans() {

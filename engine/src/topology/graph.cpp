@@ -53,4 +53,11 @@ bool detail::Graph::old_values_are_read(NodeId table) const {
   });
 }
 
+bool Graph::needs_every_change(NodeId node) const {
+  const auto sends_old_values = [&](NodeId parent) { return nodes[parent].sends_old_values; };
+  return nodes[node].carries_changes ||
+         (!nodes[node].ignores_old_values &&
+          std::ranges::any_of(nodes[node].parents, sends_old_values));
+}
+
 }  // namespace weir

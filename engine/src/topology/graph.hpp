@@ -121,6 +121,8 @@ struct NodeSpec {
   bool sends_old_values = false;
   // On a node that makes a stream of a table.
   bool ignores_old_values = false;
+  // It passes on, or acts on, what a regrouping or a foreign-key join makes of a table's changes.
+  bool carries_changes = false;
   // It gets its parent's late records, and not its results.
   bool takes_late = false;
   // It fills a global store, and belongs to no task.
@@ -164,6 +166,9 @@ struct Graph {
   std::vector<StoreId> stores_behind(NodeId table) const;
   // Whether the old values of `table` go further than into the changelogs of suppress buffers.
   bool old_values_are_read(NodeId table) const;
+  // Whether later results would be wrong for good if the node left a record out: a row that was
+  // never added would still be subtracted.
+  bool needs_every_change(NodeId node) const;
 };
 
 }  // namespace detail

@@ -147,6 +147,8 @@ class Schedule {
         return set_trap({.kind = Kind::exception, .after = random_.between(0, 6)});
       case Move::fill_disk:
         return set_trap({Kind::fill_disk});
+      case Move::damage_disk:
+        return set_trap({Kind::damage_disk});
       case Move::fail_send:
         return set_trap({.kind = Kind::fail_send,
                          .error = random_.one_in(4) ? SendError::too_large : SendError::timed_out});

@@ -19,6 +19,8 @@ Moves moves_named(const std::vector<std::string>& names) {
     }
     moves.set(static_cast<std::size_t>(found - move_names.begin()));
   }
+  // It loses what is not logged, as that does.
+  if (moves[index_of(Move::lost_disk)]) moves.set(index_of(Move::damage_disk));
   return moves;
 }
 
@@ -33,7 +35,8 @@ Moves idle_moves(const Layout& layout, bool transactional, bool has_effects) {
   Moves idle;
   idle[index_of(Move::expire_transaction)] = !transactional;
   idle[index_of(Move::delete_expired)] = std::ranges::none_of(stores, has_windows);
-  idle[index_of(Move::fill_disk)] = std::ranges::none_of(stores, &StoreSpec::persistent);
+  idle[index_of(Move::fill_disk)] = idle[index_of(Move::damage_disk)] =
+      std::ranges::none_of(stores, &StoreSpec::persistent);
   idle[index_of(Move::exception)] = idle[index_of(Move::fail_send)] = !writes;
   idle[index_of(Move::fail_effect)] = !has_effects;
   return idle;

@@ -27,7 +27,7 @@ void allow_fields_of(const Field& body, const sim::Fault& fault) {
     body.allow_only({"instance", "at", "disk"});
   } else if (fault.kind == Kind::exception) {
     body.allow_only({"instance", "after"});
-  } else if (fault.kind == Kind::fill_disk) {
+  } else if (fault.kind == Kind::fill_disk || fault.kind == Kind::damage_disk) {
     body.allow_only({"instance"});
   } else if (fault.kind == Kind::fail_send) {
     body.allow_only({"instance", "error"});

@@ -140,6 +140,7 @@ constexpr auto verbs = std::to_array<Verb>({
     fault_verb<Kind::delete_expired>,
     fault_verb<Kind::exception>,
     fault_verb<Kind::fill_disk>,
+    fault_verb<Kind::damage_disk>,
     fault_verb<Kind::fail_send>,
     fault_verb<Kind::lose_commit>,
     fault_verb<Kind::hang>,

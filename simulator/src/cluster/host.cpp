@@ -39,6 +39,7 @@ std::string_view in_words(DiskFate disk) {
 
 std::string_view trap_in_words(const Fault& fault) {
   if (fault.kind == Kind::exception) return "the topology throws an exception";
+  if (fault.kind == Kind::damage_disk) return "a read meets a damaged file";
   if (fault.kind == Kind::hang) return "a worker hangs";
   if (fault.kind == Kind::fill_disk) return "the disk is full";
   if (fault.kind == Kind::fail_send)
@@ -130,7 +131,7 @@ std::optional<Fault> Host::spring(Kind kind, std::optional<std::string_view> pro
   armed_.erase(due);
   ++site_.journal.faults[to_string(kind)];
   scheduler().trace().tell("on instance {}, {}", number_, trap_in_words(fault));
-  threw_ = threw_ || kind == Kind::exception;
+  threw_ = threw_ || kind == Kind::exception || kind == Kind::damage_disk;
   life_->hindered_until =
       std::max(life_->hindered_until,
                kind >= Kind::lose_commit ? after(scheduler().now(), fault.silence) : no_timestamp);
@@ -146,8 +147,11 @@ void Host::step(std::size_t strand) {
   Recorder& recorder = life_->threads[strand].recorder;
   life_->record.stepping = &recorder;
   const Progress progress = life_->instance.step(strand);
+  life_->record.stepping = nullptr;
   // A function that catches the exception does what no replay would, so that must not be committed.
-  if (std::exchange(threw_, false) && !life_->instance.error() && !recorder.goes_back()) strike({});
+  const bool mended =
+      strand == restorer_strand || (strand >= first_worker_strand && !recorder.has_tasks());
+  if (std::exchange(threw_, false) && !life_->instance.error() && !mended) strike({});
   if (const auto milestone = life_ ? recorder.take_milestone() : std::nullopt)
     strike_at(*milestone);
   if (!life_ || state() == State::paused) return;
@@ -272,6 +276,7 @@ void Host::crash(DiskFate disk) {
   disk_->cut();
   life_.reset();
   disk_->suffer(disk, scheduler().random());
+  if (disk == DiskFate::lost) disk_->damaged.clear();
 }
 
 void strike_brokers(Site& site, Kind kind) {

@@ -1,7 +1,7 @@
 #include "cluster/life.hpp"
 
 #include "cluster/wrapped_serdes.hpp"
-#include "disk/filling_storage.hpp"
+#include "disk/failing_storage.hpp"
 
 #include "topology/codec_wrapper.hpp"
 
@@ -51,16 +51,22 @@ Instance start_instance(Life& life, Site& site, Clock& clock, Traps& traps) {
 }  // namespace
 
 Thread::Thread(Site& site, ProcessRecord& process, Traps& traps)
-    : recorder(site.journal, site.layout, site.services, site.broker.scheduler.trace(), process),
+    : recorder(site.journal, site.layout, site.services, site.broker, process),
       client(site.broker, recorder, site.settings.errors.max_record_bytes, &traps),
       decorated(site.decorate_log ? site.decorate_log(client) : nullptr) {}
 
 Life::Life(int number, Site& site, Disk& disk, Clock& clock, Traps& traps)
     : record{.instance = number,
              .listeners = site.listeners ? site.listeners(number) : Listeners()},
-      storage(with_limited_space(
+      storage(with_troubles(
           disk.mount(),
-          [&traps] { return traps.spring(Fault::Kind::fill_disk, std::nullopt).has_value(); })),
+          {[&traps] { return traps.spring(Fault::Kind::fill_disk, std::nullopt).has_value(); },
+           // Only the engine's reads count, and not a test's.
+           [this, &traps] {
+             return record.stepping != nullptr &&
+                    traps.spring(Fault::Kind::damage_disk, std::nullopt);
+           },
+           disk.damaged})),
       entropy(site.broker.scheduler.random()),
       instance(start_instance(*this, site, clock, traps)),
       waiting_since(site.broker.scheduler.now()) {}

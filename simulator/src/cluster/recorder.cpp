@@ -27,6 +27,12 @@ void Recorder::state_changed(ApplicationState from, ApplicationState to) {
 }
 
 void Recorder::passed_over(TaskId task, NodeId source, Offset from, Offset to) {
+  // The engine's word is taken only if the brokers have no offset that it could have gone on from.
+  const TopicPartition input = layout_.input_partition(task, source);
+  const std::optional<CommittedOffset> committed =
+      broker_.offsets.fetch(layout_.application_id(), input);
+  const bool could_go_on = committed && committed->offset >= broker_.topics.at(input).start();
+  if (could_go_on && !journal_.overwritten.contains(task)) return;
   journal_.passed_over.emplace(std::pair(task, source), OffsetRange{from, to});
 }
 

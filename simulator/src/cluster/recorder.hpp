@@ -27,7 +27,7 @@ struct ProcessRecord {
   bool has_other_topology = false;
   // The tasks that have had changelog records applied, and have not started.
   std::set<TaskId> restoring;
-  // That of the strand which was stepped last.
+  // That of the strand which is in a step, or null.
   Recorder* stepping = nullptr;
 };
 
@@ -35,12 +35,13 @@ struct ProcessRecord {
 // attempt ends and what became of it.
 class Recorder final : public Observer, public WriteListener, public Effects {
  public:
-  Recorder(Journal& journal, const Layout& layout, Services& services, Trace& trace,
+  Recorder(Journal& journal, const Layout& layout, Services& services, Broker& broker,
            ProcessRecord& process)
       : journal_(journal),
         layout_(layout),
         services_(services),
-        trace_(trace),
+        broker_(broker),
+        trace_(broker.scheduler.trace()),
         process_(process),
         instance_(process.instance) {}
 
@@ -49,8 +50,8 @@ class Recorder final : public Observer, public WriteListener, public Effects {
 
   // It has processed something since its last commit.
   bool has_work() const;
-  // Its worker has dropped all its tasks, and so whatever it did since its last commit.
-  bool goes_back() const { return epochs_.empty() && !worker_.empty(); }
+  // A worker that goes back to its last commit drops them all.
+  bool has_tasks() const { return !epochs_.empty(); }
   // The milestone that the last step ended at, if any.
   std::optional<Milestone> take_milestone() { return std::exchange(milestone_, std::nullopt); }
 
@@ -101,6 +102,7 @@ class Recorder final : public Observer, public WriteListener, public Effects {
   Journal& journal_;
   const Layout& layout_;
   Services& services_;
+  const Broker& broker_;
   Trace& trace_;
   ProcessRecord& process_;
   int instance_;

@@ -2,6 +2,8 @@
 
 #include <functional>
 #include <memory>
+#include <set>
+#include <string>
 
 #include "ports/storage.hpp"
 #include "weir/faults.hpp"
@@ -19,6 +21,9 @@ class Disk {
   virtual void cut() {}
   // Once the killed process is gone.
   virtual void suffer(DiskFate fate, Random& random) = 0;
+
+  // The databases that a fault has damaged.
+  std::set<std::string> damaged;
 };
 
 using DiskFactory = std::function<std::unique_ptr<Disk>()>;

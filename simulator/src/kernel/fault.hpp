@@ -25,6 +25,7 @@ struct Fault {
     // These have no point to choose: each waits for the next call that it can spoil.
     exception,
     fill_disk,
+    damage_disk,
     fail_send,
     lose_commit,
     hang,
@@ -51,7 +52,7 @@ struct Fault {
 // In the order of the enum. They are the verbs of scenario files too.
 constexpr auto fault_names = std::to_array<std::string_view>(
     {"crash", "pause", "stop", "disconnect", "expire_transaction", "rebalance", "compact",
-     "delete_expired", "throw", "fill_disk", "fail_send", "lose_commit", "hang"});
+     "delete_expired", "throw", "fill_disk", "damage_disk", "fail_send", "lose_commit", "hang"});
 
 constexpr std::string_view to_string(Fault::Kind kind) {
   return fault_names.at(static_cast<std::size_t>(kind));

@@ -149,10 +149,11 @@ class ClusterDriver : public TopologyTestDriver {
   // Sets how far its wall clock is ahead, or with a negative value behind.
   void skew_clock(int instance, Duration by);
 
-  // These four are armed, and spoil the instance's next such call. If that stops the instance, no
+  // These five are armed, and spoil the instance's next such call. If that stops the instance, no
   // step throws. The exception comes from a serde that writes, once `after` writes have gone well.
   void throw_exception(int instance, std::int64_t after = 0);
   void fill_disk(int instance);
+  void damage_disk(int instance);
   void fail_send(int instance, SendError error = SendError::timed_out);
   void lose_commit(int instance, const LostCommit& how = {});
   // Also armed: its next worker with work in hand gets stuck for so long, while the rest runs on.

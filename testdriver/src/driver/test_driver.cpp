@@ -120,6 +120,10 @@ void ClusterDriver::throw_exception(int instance, std::int64_t after) {
 void ClusterDriver::fill_disk(int instance) {
   driver().take(step::Inject{instance, {Kind::fill_disk}});
 }
+void ClusterDriver::damage_disk(int instance) {
+  driver().take(step::Inject{instance, {Kind::damage_disk}});
+}
+
 void ClusterDriver::fail_send(int instance, SendError error) {
   driver().take(step::Inject{instance, {.kind = Kind::fail_send, .error = error}});
 }

@@ -50,6 +50,8 @@ TEST(WriteScenario, GivesBackAFileThatUsesEveryField) {
     {"expire_transaction": {"instance": 1}},
     {"throw": {"instance": 1, "after": 2}},
     {"fill_disk": {"instance": 1}},
+    {"damage_disk": {"instance": 1}},
+    {"hang": {"instance": 1, "for": 5}},
     {"fail_send": {"instance": 1, "error": "too_large"}},
     {"lose_commit": {"instance": 1, "applied": false, "for": 7}},
     {"outage": {"for": 8}},

@@ -1,0 +1,84 @@
+#include "disk/failing_storage.hpp"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "kernel/fault.hpp"
+
+namespace weir::sim {
+namespace {
+
+[[noreturn]] void throw_damaged(const std::string& name) {
+  throw CorruptStorage(fmt::format("the database {} is damaged {}", name, injected_mark));
+}
+
+class FailingStorage final : public Storage {
+ public:
+  FailingStorage(std::unique_ptr<Storage> storage, DiskTroubles troubles)
+      : storage_(std::move(storage)), troubles_(std::move(troubles)) {}
+
+  std::unique_ptr<Database> open(const std::string& name) override {
+    if (troubles_.damaged.contains(name)) throw_damaged(name);
+    return std::make_unique<FailingDatabase>(*this, name);
+  }
+  void remove(const std::string& name) override {
+    storage_->remove(name);
+    troubles_.damaged.erase(name);
+  }
+  std::vector<std::string> list() override { return storage_->list(); }
+  std::string identity(const std::string& proposal) override {
+    return storage_->identity(proposal);
+  }
+
+ private:
+  class FailingDatabase final : public Database {
+   public:
+    FailingDatabase(FailingStorage& storage, const std::string& name)
+        : storage_(storage), name_(name), database_(storage.storage_->open(name)) {}
+
+    bool get(BytesView key, Bytes& value) override {
+      storage_.require_whole(name_);
+      return database_->get(key, value);
+    }
+    std::unique_ptr<Cursor> scan(BytesView from, BytesView to) override {
+      storage_.require_whole(name_);
+      return database_->scan(from, to);
+    }
+    void write(const WriteBatch& batch) override {
+      storage_.require_space();
+      database_->write(batch);
+    }
+    void sync() override { database_->sync(); }
+    std::uint64_t approximate_bytes(BytesView from, BytesView to) override {
+      return database_->approximate_bytes(from, to);
+    }
+
+   private:
+    FailingStorage& storage_;
+    std::string name_;
+    std::unique_ptr<Database> database_;
+  };
+
+  void require_space() {
+    full_ = full_ || troubles_.fills_up();
+    if (full_) throw StorageError(fmt::format("no space left on the device {}", injected_mark));
+  }
+
+  void require_whole(const std::string& name) {
+    if (troubles_.meets_damage()) troubles_.damaged.insert(name);
+    if (troubles_.damaged.contains(name)) throw_damaged(name);
+  }
+
+  std::unique_ptr<Storage> storage_;
+  DiskTroubles troubles_;
+  bool full_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Storage> with_troubles(std::unique_ptr<Storage> storage, DiskTroubles troubles) {
+  return std::make_unique<FailingStorage>(std::move(storage), std::move(troubles));
+}
+
+}  // namespace weir::sim
