@@ -11,6 +11,7 @@ if(WEIR_HAS_KAFKA)
     ${CMAKE_CURRENT_LIST_DIR}/group_member.cpp
     ${CMAKE_CURRENT_LIST_DIR}/kafka_log.cpp
     ${CMAKE_CURRENT_LIST_DIR}/log_sink.cpp
+    ${CMAKE_CURRENT_LIST_DIR}/maintenance.cpp
     ${CMAKE_CURRENT_LIST_DIR}/offset_lists.cpp
     ${CMAKE_CURRENT_LIST_DIR}/producer.cpp
     ${CMAKE_CURRENT_LIST_DIR}/record_codec.cpp

@@ -30,7 +30,8 @@ AdminChannel::AdminChannel(ClientConfig config, std::shared_ptr<LogSink> sink)
 Status AdminChannel::request(std::string_view purpose, rd_kafka_admin_op_t operation,
                              const Send& send, const Read& read) {
   const std::optional<Failure> failure = exchange(operation, send, read);
-  const bool timed_out = failure && failure->code == RD_KAFKA_RESP_ERR__TIMED_OUT;
+  last_error_ = failure ? failure->code : RD_KAFKA_RESP_ERR_NO_ERROR;
+  const bool timed_out = last_error_ == RD_KAFKA_RESP_ERR__TIMED_OUT;
   timeouts_in_a_row_ = timed_out ? timeouts_in_a_row_ + 1 : 0;
   if (!failure) return client_->explain({});
 

@@ -31,6 +31,8 @@ class AdminChannel {
   // `purpose` completes "cannot ..." in the message of a failure.
   Status request(std::string_view purpose, rd_kafka_admin_op_t operation, const Send& send,
                  const Read& read);
+  // What the last request failed with, if it did.
+  rd_kafka_resp_err_t last_error() const { return last_error_; }
 
  private:
   const Client& client();
@@ -41,6 +43,7 @@ class AdminChannel {
   std::shared_ptr<LogSink> sink_;
   std::unique_ptr<Client> client_;
   int timeouts_in_a_row_ = 0;
+  rd_kafka_resp_err_t last_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;
 };
 
 }  // namespace weir::kafka
