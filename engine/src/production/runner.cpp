@@ -45,8 +45,10 @@ struct Runner::Run {
       observers.emplace_back(
           runner->topology_.graph(), runner->announcer_,
           is_one_of_many ? fmt::format("worker {}: ", strand - first_worker_strand) : "");
-      ports.push_back({log_of(strand), *storage, runner->clock_, entropy, effects,
-                       runner->announcer_, observers.back(), log_of(strand)});
+      const Ports real{log_of(strand), *storage,           runner->clock_,   entropy,
+                       effects,        runner->announcer_, observers.back(), log_of(strand)};
+      ports.push_back(runner->supervisor_ != nullptr ? runner->supervisor_->equip(strand, real)
+                                                     : real);
     }
     return ports;
   }
@@ -58,7 +60,9 @@ struct Runner::Run {
   void drive(std::size_t strand) {
     while (!instance.stopped(strand) && !instance.stopped()) {
       if (strand == coordinator_strand && runner->stop_requested_) instance.request_stop();
-      const Progress progress = instance.step(strand);
+      const Progress progress = runner->supervisor_ != nullptr
+                                    ? runner->supervisor_->step(instance, strand)
+                                    : instance.step(strand);
       if (progress == Progress::worked) continue;
       const Duration until_deadline(instance.deadline(strand) - runner->clock_.steady());
       log_of(strand).wait(progress == Progress::blocked
@@ -76,9 +80,10 @@ struct Runner::Run {
   Instance instance;
 };
 
-Runner::Runner(Topology topology, Settings settings, Listeners listeners)
+Runner::Runner(Topology topology, Settings settings, Listeners listeners, Supervisor* supervisor)
     : topology_(std::move(topology)),
       settings_(std::move(settings)),
+      supervisor_(supervisor),
       announcer_(std::move(listeners)),
       log_(connect_to_kafka(kafka_settings(settings_), announcer_)) {}
 

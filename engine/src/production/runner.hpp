@@ -6,6 +6,7 @@
 
 #include "config/settings.hpp"
 #include "kafka/kafka_log.hpp"
+#include "production/supervisor.hpp"
 #include "production/system.hpp"
 #include "support/guarded.hpp"
 #include "weir/detail/query.hpp"
@@ -21,7 +22,9 @@ KafkaSettings kafka_settings(const Settings& settings);
 // holds for these. It is shared with query handles, and with any thread that is left behind.
 class Runner final : public detail::QuerySource, public std::enable_shared_from_this<Runner> {
  public:
-  Runner(Topology topology, Settings settings, Listeners listeners);
+  // A `supervisor` must outlive it.
+  Runner(Topology topology, Settings settings, Listeners listeners,
+         Supervisor* supervisor = nullptr);
 
   void run();
   void stop() noexcept;
@@ -46,6 +49,7 @@ class Runner final : public detail::QuerySource, public std::enable_shared_from_
 
   const Topology topology_;
   const Settings settings_;
+  Supervisor* const supervisor_;
   SystemClock clock_;
   Announcer announcer_;
   // The coordinator's.
