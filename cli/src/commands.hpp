@@ -30,6 +30,11 @@ struct Subject {
 
 enum class Steps : bool { left_out, read };
 Scenario load(const Subject& subject, Steps steps);
+// Lays the subject's properties file and -X settings over `config`.
+void apply_settings(const Subject& subject, Config& config);
+// With bootstrap.servers and application.id set, as `run` and `reset` must agree on them.
+Scenario load_application(const Subject& subject, const std::string& brokers);
+[[noreturn]] void throw_no_production_mode();
 
 // Throws ConfigError for a property that librdkafka would refuse, so that a simulation is no kinder
 // than production. It checks nothing in a program that was built without librdkafka.
@@ -46,8 +51,28 @@ struct ReplayArguments {
   bool trace = false;
   bool rocksdb = false;
   bool no_fork = false;
+  std::optional<std::string> brokers;
+  // Only its settings, and only with `brokers`.
+  Subject overrides;
 };
 int replay(const ReplayArguments& arguments);
+// One file of a replay with `brokers`.
+int replay_on_brokers(const std::string& file, const ReplayArguments& arguments);
+// The hidden command that such a replay starts for each instance.
+constexpr const char* replay_instance_command = "replay-instance";
+int replay_instance();
+
+struct ResetArguments {
+  Subject subject;
+  std::string brokers;
+  // Also the default.
+  bool to_earliest = false;
+  bool to_latest = false;
+  std::optional<std::int64_t> to_offset;
+  std::optional<std::string> to_time;
+  bool execute = false;
+};
+int reset(const ResetArguments& arguments);
 
 struct ExploreArguments {
   Subject subject;

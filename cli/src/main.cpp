@@ -46,7 +46,8 @@ void add_settings(CLI::App& command, Subject& subject) {
 }
 
 CLI::App* add_replay(CLI::App& app, ReplayArguments& arguments) {
-  CLI::App* command = app.add_subcommand("replay", "Run scenarios in the simulator");
+  CLI::App* command =
+      app.add_subcommand("replay", "Run scenarios in the simulator, or on a Kafka cluster");
   command->add_option("files", arguments.files, "Scenario files, or folders of them")
       ->type_name("FILE")
       ->required();
@@ -56,6 +57,41 @@ CLI::App* add_replay(CLI::App& app, ReplayArguments& arguments) {
   command->add_flag("--rocksdb", arguments.rocksdb,
                     "Keep state in RocksDB, not on the simulated disk");
   command->add_flag("--no-fork", arguments.no_fork, "Run all in this process, as for a debugger");
+  CLI::Option* brokers = command
+                             ->add_option("--brokers", arguments.brokers,
+                                          "Run on this cluster, under fresh topic names; the "
+                                          "built-in properties are not checked")
+                             ->type_name("HOST:PORT")
+                             ->excludes("--seed", "--rocksdb", "--no-fork");
+  add_settings(*command, arguments.overrides);
+  for (const char* flag : {"--config", "-X"}) command->get_option(flag)->needs(brokers);
+  return command;
+}
+
+CLI::App* add_reset(CLI::App& app, ResetArguments& arguments) {
+  CLI::App* command = app.add_subcommand(
+      "reset", "Make a stopped application start afresh; a dry run without --execute");
+  command->footer(
+      "Moves the inputs' offsets, and deletes the application's internal topics and\n"
+      "its local state. Input and output topics keep their records.");
+  add_subject(*command, arguments.subject);
+  command->add_option("--brokers", arguments.brokers, "The cluster's bootstrap address")
+      ->type_name("HOST:PORT");
+  add_settings(*command, arguments.subject);
+  command->add_flag("--to-earliest", arguments.to_earliest,
+                    "Read the inputs from their start (the default)");
+  command->add_flag("--to-latest", arguments.to_latest, "Skip all that the inputs hold now");
+  add_number<std::int64_t>(*command, "--to-offset", arguments.to_offset, 0,
+                           std::numeric_limits<std::int64_t>::max(),
+                           "Read each partition from this offset, or the nearest that it has");
+  command
+      ->add_option("--to-time", arguments.to_time,
+                   "Read from this time on: milliseconds, or ISO 8601 with a zone")
+      ->type_name("TIME");
+  command->get_option("--to-earliest")->excludes("--to-latest", "--to-offset", "--to-time");
+  command->get_option("--to-latest")->excludes("--to-offset", "--to-time");
+  command->get_option("--to-offset")->excludes("--to-time");
+  command->add_flag("--execute", arguments.execute, "Do it, and not just print it");
   return command;
 }
 
@@ -112,6 +148,11 @@ int dispatch(int argc, char** argv) {
   run_command->add_option("--http", http, "Serve /metrics, /health/live and /health/ready")
       ->type_name("HOST:PORT");
 
+  ResetArguments reset_arguments;
+  const CLI::App* reset_command = add_reset(app, reset_arguments);
+  // An empty group hides it.
+  const CLI::App* instance_command = app.add_subcommand(replay_instance_command)->group("");
+
   std::string format = "text";
   CLI::App* describe_command = app.add_subcommand("describe", "Print a topology");
   add_subject(*describe_command, subject);
@@ -130,6 +171,8 @@ int dispatch(int argc, char** argv) {
   if (*replay_command) return replay(replay_arguments);
   if (*explore_command) return explore(explore_arguments);
   if (*run_command) return run(subject, brokers, http);
+  if (*reset_command) return reset(reset_arguments);
+  if (*instance_command) return replay_instance();
   if (*describe_command) return describe(subject, format);
   if (*list_command) return list(json);
   std::fputs(app.help().c_str(), stderr);

@@ -1,21 +1,19 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <set>
 
 #include "commands.hpp"
 #include "driver/drops.hpp"
 #include "json_output.hpp"
 #include "replay/scenario_run.hpp"
+#include "replay_result.hpp"
 #include "scenario/read.hpp"
-#include "scenario/record_json.hpp"
 #include "search/trial.hpp"
 
 namespace weir::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using nlohmann::json;
 
 std::vector<std::string> scenario_files(const std::vector<std::string>& arguments) {
   std::vector<std::string> files;
@@ -50,25 +48,6 @@ RunOptions run_options(const ReplayArguments& arguments) {
 #endif
 }
 
-json outputs_of(const Scenario& scenario, const ScenarioRun& run) {
-  const Layout& layout = run.cluster().layout();
-  std::set<std::string> topics{layout.errors().dead_letter_topic};
-  for (const NodeSpec& node : layout.graph().nodes) {
-    if (node.kind == NodeKind::sink && !node.repartition) topics.insert(node.topic);
-  }
-  topics.erase("");
-
-  json outputs = json::object();
-  for (const std::string& topic : topics) {
-    json& records = outputs[topic] = json::array();
-    for (const SeenRecord& seen : run.visible(topic)) {
-      records.push_back(record_to_json(seen.record, scenario.topics.at(topic).format));
-      records.back()["partition"] = seen.partition;
-    }
-  }
-  return outputs;
-}
-
 int replay_file(const std::string& file, const ReplayArguments& arguments,
                 const RunOptions& options) {
   Scenario scenario = read_scenario(file);
@@ -86,34 +65,26 @@ int replay_file(const std::string& file, const ReplayArguments& arguments,
     throw ScenarioError(file + ": " + error.what());
   }
 
-  const std::optional<Failure>& failure = run->failure();
-  std::vector<std::string> warnings = run->cluster().warnings();
-  warnings.insert(warnings.end(), run->warnings().begin(), run->warnings().end());
-  const std::string hash = fmt::format("{:016x}", run->cluster().trace_hash());
-  const std::vector<std::string> drops = report_drops(run->cluster(), scenario_printer());
-  if (arguments.json) {
-    json result = {{"file", file},
-                   {"passed", !failure},
-                   {"trace_hash", hash},
-                   {"dropped", run->cluster().journal().committed_drops()},
-                   {"outputs", outputs_of(scenario, *run)}};
-    if (failure) result.update({{"property", failure->property}, {"message", failure->message}});
-    if (!warnings.empty()) result["warnings"] = warnings;
-    if (!drops.empty()) result["drops"] = drops;
-    print_json(result);
-  } else {
-    fmt::print("{} {} (seed {}, trace {})\n", failure ? "FAIL" : "ok  ", file, scenario.seed, hash);
-    if (failure) fmt::print("     {}: {}\n", failure->property, failure->message);
-    for (const std::string& warning : warnings) fmt::print("     warning: {}\n", warning);
-    for (const std::string& drop : drops) fmt::print("     {}\n", drop);
-  }
-  return failure ? exit_failed : exit_held;
+  const sim::Cluster& cluster = run->cluster();
+  const std::string hash = fmt::format("{:016x}", cluster.trace_hash());
+  ReplayResult result{.file = file,
+                      .how = fmt::format("seed {}, trace {}", scenario.seed, hash),
+                      .trace_hash = hash,
+                      .failure = run->failure(),
+                      .warnings = cluster.warnings(),
+                      .dropped = cluster.journal().committed_drops(),
+                      .drops = report_drops(cluster, scenario_printer())};
+  result.warnings.insert(result.warnings.end(), run->warnings().begin(), run->warnings().end());
+  for (const std::string& topic : output_topics(cluster.layout()))
+    result.outputs[topic] = run->visible(topic);
+  return print_result(result, scenario, arguments.json);
 }
 
 int replay_here(const std::string& file, const ReplayArguments& arguments,
                 const RunOptions& options) {
   try {
-    return replay_file(file, arguments, options);
+    return arguments.brokers ? replay_on_brokers(file, arguments)
+                             : replay_file(file, arguments, options);
   } catch (const std::exception& error) {
     const int status = report_current_error();
     if (arguments.json) print_json({{"file", file}, {"passed", false}, {"error", error.what()}});
@@ -152,12 +123,16 @@ int replay_apart(const std::string& file, const ReplayArguments& arguments,
 }  // namespace
 
 int replay(const ReplayArguments& arguments) {
+  if (arguments.brokers && arguments.brokers->empty())
+    throw UsageError("--brokers needs HOST:PORT");
   const RunOptions options = run_options(arguments);
   const std::vector<std::string> files = scenario_files(arguments.files);
   int worst = exit_held;
   std::size_t passed = 0;
   for (const std::string& file : files) {
-    const int status = (arguments.no_fork ? replay_here : replay_apart)(file, arguments, options);
+    // On brokers the instances are processes of their own already.
+    const bool here = arguments.no_fork || arguments.brokers;
+    const int status = (here ? replay_here : replay_apart)(file, arguments, options);
     passed += status == exit_held ? 1 : 0;
     worst = std::max(worst, status);
   }

@@ -18,17 +18,9 @@ void check_client_settings([[maybe_unused]] const Config& config) {
 
 int run(const Subject& subject, const std::string& brokers,
         [[maybe_unused]] const std::optional<std::string>& http) {
-  Scenario scenario = load(subject, Steps::left_out);
-  Config& config = scenario.config;
-  if (!brokers.empty()) config.set("bootstrap.servers", brokers);
-  if (!config.properties().contains("bootstrap.servers")) {
-    throw UsageError("give the cluster's address with --brokers HOST:PORT");
-  }
-  if (!config.properties().contains("application.id")) {
-    config.set("application.id", subject.topology.empty() ? "app" : subject.topology);
-  }
+  const Scenario scenario = load_application(subject, brokers);
 #ifdef WEIR_HAS_KAFKA
-  Application application(scenario.topology(), config);
+  Application application(scenario.topology(), scenario.config);
   std::optional<MonitoringServer> server;
   if (http)
     Announcer().write(Severity::info,
@@ -36,9 +28,7 @@ int run(const Subject& subject, const std::string& brokers,
   application.run_until_signalled();
   return exit_held;
 #else
-  throw UsageError(
-      "this program was built without production mode, which needs librdkafka 2.12.1 or later and "
-      "RocksDB");
+  throw_no_production_mode();
 #endif
 }
 

@@ -19,16 +19,38 @@ Scenario load(const Subject& subject, Steps steps) {
     scenario = steps == Steps::read ? read_scenario(subject.file)
                                     : read_scenario_without_steps(subject.file);
   }
+  apply_settings(subject, scenario.config);
+  return scenario;
+}
 
-  if (!subject.config_file.empty()) scenario.config.load(subject.config_file);
+void apply_settings(const Subject& subject, Config& config) {
+  if (!subject.config_file.empty()) config.load(subject.config_file);
   for (const std::string& property : subject.properties) {
     const std::size_t equals = property.find('=');
     if (equals == std::string::npos) {
       throw UsageError(fmt::format("-X takes name=value, and '{}' has no '='", property));
     }
-    scenario.config.set(property.substr(0, equals), property.substr(equals + 1));
+    config.set(property.substr(0, equals), property.substr(equals + 1));
+  }
+}
+
+Scenario load_application(const Subject& subject, const std::string& brokers) {
+  Scenario scenario = load(subject, Steps::left_out);
+  Config& config = scenario.config;
+  if (!brokers.empty()) config.set("bootstrap.servers", brokers);
+  if (!config.properties().contains("bootstrap.servers")) {
+    throw UsageError("give the cluster's address with --brokers HOST:PORT");
+  }
+  if (!config.properties().contains("application.id")) {
+    config.set("application.id", subject.topology.empty() ? "app" : subject.topology);
   }
   return scenario;
+}
+
+void throw_no_production_mode() {
+  throw UsageError(
+      "this program was built without production mode, which needs librdkafka 2.12.1 or later and "
+      "RocksDB");
 }
 
 void print_error(const std::string& message) {

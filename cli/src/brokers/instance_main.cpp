@@ -1,0 +1,120 @@
+#include "brokers/instance_main.hpp"
+
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <thread>
+
+#include "brokers/pacer.hpp"
+#include "commands.hpp"
+#include "production/runner.hpp"
+#include "runtime/worker.hpp"
+#include "scenario/read.hpp"
+
+namespace weir::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+Settings settings_for(const Scenario& scenario, const Launch& launch) {
+  Settings settings = Settings::from(scenario.config);
+  settings.state_dir = launch.state_dir;
+  // The replay says when an interval is over. One of 0 has no length to count.
+  if (settings.commit_interval.count() > 0) settings.commit_interval = std::chrono::days(36'500);
+  // Work takes no time in a scenario, but here a transaction may stay open through a failover.
+  settings.transaction_timeout = std::max(
+      settings.transaction_timeout, std::min<Duration>(settings.session_timeout + 1min, 15min));
+  return settings;
+}
+
+Listeners listeners_for(const Launch& launch) {
+  Listeners listeners;
+  listeners.log = [&launch](LogLevel /*level*/, std::string_view message) {
+    if (launch.trace) fmt::print(stderr, "instance {}: {}\n", launch.number, message);
+  };
+  return listeners;
+}
+
+// With its parent gone, the process has no purpose.
+template <class Message>
+Message next_from(Channel& parent) {
+  while (!parent.closed()) {
+    if (std::optional<Message> message = parent.receive<Message>(1min)) return std::move(*message);
+  }
+  _exit(exit_failed);
+}
+
+[[noreturn]] void serve(Channel& parent, Pacer& pacer) {
+  for (;;) {
+    const auto orders = next_from<Orders>(parent);
+    pacer.obey(orders);
+    parent.send<Notice>(pacer.standing(orders));
+  }
+}
+
+// Inside a catch block.
+Ending ending_of_current_error() {
+  using enum Ending::Kind;
+  try {
+    throw;
+  } catch (const BufferFull& cause) {
+    return {buffer_full, cause.what()};
+  } catch (const ShutdownTimeout& cause) {
+    return {shutdown_timeout, cause.what()};
+  } catch (const TopologyError& cause) {
+    return {misfit, cause.what()};
+  } catch (const std::exception& cause) {
+    return {error, cause.what()};
+  } catch (...) {
+    return {error, "something was thrown that is no std::exception"};
+  }
+}
+
+// Other threads still run, so nothing may be destroyed.
+[[noreturn]] void end(Channel& parent, Ending ending) {
+  std::fflush(nullptr);
+  parent.send<Notice>(std::move(ending));
+  _exit(exit_held);
+}
+
+[[noreturn]] void run(Channel& parent, const Launch& launch) {
+  const Scenario scenario = parse_scenario(launch.scenario, {});
+  const Topology topology = scenario.topology();
+  std::shared_ptr<Runner> runner;
+  Pacer pacer(topology.graph(), launch.prefix, parent, [&runner] { runner->stop(); });
+  runner = std::make_shared<Runner>(topology, settings_for(scenario, launch), listeners_for(launch),
+                                    &pacer);
+  pacer.obey(launch.orders);
+  std::thread([&] { serve(parent, pacer); }).detach();
+  try {
+    runner->run();
+  } catch (...) {
+    end(parent, ending_of_current_error());
+  }
+  end(parent, {});
+}
+
+}  // namespace
+
+void live_as_instance() {
+  struct stat input{};
+  if (fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode))
+    throw UsageError("only `replay --brokers` can start this command");
+  // This reaches a frozen process too.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // It is in the terminal's background, and may still write to it.
+  std::signal(SIGTTOU, SIG_IGN);
+  Channel parent(STDIN_FILENO);
+  try {
+    run(parent, next_from<Launch>(parent));
+  } catch (...) {
+    end(parent, ending_of_current_error());
+  }
+}
+
+}  // namespace weir::cli

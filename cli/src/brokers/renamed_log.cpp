@@ -1,0 +1,161 @@
+#include "brokers/renamed_log.hpp"
+
+#include <utility>
+
+#include "brokers/forwarding_producer.hpp"
+#include "support/time.hpp"
+
+namespace weir::cli {
+namespace {
+
+struct Renamer {
+  std::string operator()(const std::string& name) const { return prefix + name; }
+  TopicPartition operator()(const TopicPartition& partition) const {
+    return {prefix + partition.topic, partition.partition};
+  }
+  CommittedOffset operator()(const CommittedOffset& offset) const {
+    return {(*this)(offset.partition), offset.offset, offset.metadata};
+  }
+  template <class Item>
+  std::vector<Item> operator()(std::span<const Item> items) const {
+    std::vector<Item> renamed;
+    renamed.reserve(items.size());
+    for (const Item& item : items) renamed.push_back((*this)(item));
+    return renamed;
+  }
+
+  std::string prefix;
+};
+
+class RenamedConsumer final : public Consumer {
+ public:
+  RenamedConsumer(std::unique_ptr<Consumer> inner, const Renamer& rename)
+      : inner_(std::move(inner)), rename_(rename) {}
+
+  std::unique_ptr<PartitionReader> open(const TopicPartition& partition, Offset from) override {
+    return inner_->open(rename_(partition), from);
+  }
+
+ private:
+  std::unique_ptr<Consumer> inner_;
+  const Renamer& rename_;
+};
+
+class RenamedProducer final : public ForwardingProducer {
+ public:
+  RenamedProducer(std::unique_ptr<Producer> inner, const Renamer& rename)
+      : ForwardingProducer(std::move(inner)), rename_(rename) {}
+
+  TopicHandle topic(const std::string& name) override {
+    return ForwardingProducer::topic(rename_(name));
+  }
+  Status send_offsets(const std::string& group, std::span<const CommittedOffset> offsets) override {
+    return ForwardingProducer::send_offsets(rename_(group), rename_(offsets));
+  }
+
+ private:
+  const Renamer& rename_;
+};
+
+class RenamedMember final : public GroupMember {
+ public:
+  RenamedMember(std::unique_ptr<GroupMember> inner, const Renamer& rename)
+      : inner_(std::move(inner)), rename_(rename) {}
+
+  GroupView view() override { return inner_->view(); }
+  Status commit(std::span<const CommittedOffset> offsets) override {
+    return inner_->commit(rename_(offsets));
+  }
+  Status leave() override { return inner_->leave(); }
+
+ private:
+  std::unique_ptr<GroupMember> inner_;
+  const Renamer& rename_;
+};
+
+class RenamedAdmin final : public Admin {
+ public:
+  RenamedAdmin(Admin& inner, const Renamer& rename) : inner_(inner), rename_(rename) {}
+
+  Result<std::map<std::string, TopicInfo>> describe_topics(
+      std::span<const std::string> names) override {
+    const auto found = inner_.describe_topics(rename_(names));
+    Result<std::map<std::string, TopicInfo>> result{found.status};
+    for (const auto& [name, info] : found.value)
+      result.value[name.substr(rename_.prefix.size())] = info;
+    return result;
+  }
+  Result<TopicConfig> topic_config(const std::string& name) override {
+    return inner_.topic_config(rename_(name));
+  }
+  // To the brokers, a scenario's records are from 1970, or from far in the future.
+  Status create_topic(const TopicSpec& spec) override {
+    TopicSpec renamed = spec;
+    renamed.name = rename_(spec.name);
+    renamed.config["retention.ms"] = "-1";
+    renamed.config["message.timestamp.type"] = "CreateTime";
+    for (const char* limit : {"min.compaction.lag.ms", "max.compaction.lag.ms",
+                              "message.timestamp.before.max.ms", "message.timestamp.after.max.ms"})
+      renamed.config[limit] = std::to_string(never);
+    return inner_.create_topic(renamed);
+  }
+  Result<std::vector<OffsetRange>> offset_ranges(
+      std::span<const TopicPartition> partitions) override {
+    return inner_.offset_ranges(rename_(partitions));
+  }
+  Result<std::vector<std::optional<CommittedOffset>>> committed_offsets(
+      const std::string& group, std::span<const TopicPartition> partitions) override {
+    auto result = inner_.committed_offsets(rename_(group), rename_(partitions));
+    for (std::optional<CommittedOffset>& committed : result.value) {
+      if (committed) committed->partition.topic.erase(0, rename_.prefix.size());
+    }
+    return result;
+  }
+  Result<GroupDescription> describe_group(const std::string& group) override {
+    return inner_.describe_group(rename_(group));
+  }
+  Status delete_records(const std::map<TopicPartition, Offset>& before) override {
+    std::map<TopicPartition, Offset> renamed;
+    for (const auto& [partition, offset] : before) renamed[rename_(partition)] = offset;
+    return inner_.delete_records(renamed);
+  }
+
+ private:
+  Admin& inner_;
+  const Renamer& rename_;
+};
+
+class RenamedLog final : public Log {
+ public:
+  RenamedLog(Log& inner, std::string prefix)
+      : inner_(inner), rename_{std::move(prefix)}, admin_(inner.admin(), rename_) {}
+
+  Admin& admin() override { return admin_; }
+  std::unique_ptr<Consumer> make_consumer(const std::string& name) override {
+    return std::make_unique<RenamedConsumer>(inner_.make_consumer(name), rename_);
+  }
+  std::unique_ptr<Producer> make_producer(const ProducerOptions& options) override {
+    ProducerOptions renamed = options;
+    renamed.name = rename_(options.name);
+    return std::make_unique<RenamedProducer>(inner_.make_producer(renamed), rename_);
+  }
+  std::unique_ptr<GroupMember> join_group(const GroupOptions& options) override {
+    GroupOptions renamed = options;
+    renamed.group = rename_(options.group);
+    renamed.election_topic = rename_(options.election_topic);
+    return std::make_unique<RenamedMember>(inner_.join_group(renamed), rename_);
+  }
+
+ private:
+  Log& inner_;
+  const Renamer rename_;
+  RenamedAdmin admin_;
+};
+
+}  // namespace
+
+std::unique_ptr<Log> make_renamed_log(Log& log, std::string prefix) {
+  return std::make_unique<RenamedLog>(log, std::move(prefix));
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,92 @@
+#include "commands.hpp"
+
+#ifdef WEIR_HAS_KAFKA
+#include <csignal>
+#include <cstdio>
+
+#include "brokers/broker_run.hpp"
+#include "brokers/instance_main.hpp"
+#include "brokers/refusals.hpp"
+#include "process/interruption.hpp"
+#include "scenario/read.hpp"
+
+namespace weir::cli {
+namespace {
+
+int play(const std::string& file, Scenario& scenario, const ReplayArguments& arguments) {
+  Config& config = scenario.config;
+  if (!config.properties().contains("application.id")) config.set("application.id", "app");
+  const Settings own = Settings::from(config);
+  apply_settings(arguments.overrides, config);
+  config.set("bootstrap.servers", arguments.brokers.value_or(""));
+  const Settings settings = Settings::from(config);
+  require_playable_on_brokers(scenario, settings);
+
+  ScratchSpace space(scenario, settings);
+  space.create();
+  BrokerRun run(scenario, own, space, arguments.trace);
+  ReplayResult result = run.play();
+  result.file = file;
+  result.how = "on " + arguments.brokers.value_or("");
+  return print_result(result, scenario, arguments.json);
+}
+
+// SIGINT and SIGTERM end the process only once `work` has cleaned up.
+template <class Work>
+int deferring_signals(const Work& work) {
+  int signal = 0;
+  {
+    const Interruption interruption;
+    try {
+      const int status = work();
+      if (Interruption::signal() == 0) return status;
+    } catch (const std::exception&) {
+      if (Interruption::signal() == 0) throw;
+    }
+    signal = Interruption::signal();
+  }
+  std::fflush(stdout);
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+  return exit_failed;
+}
+
+}  // namespace
+
+int replay_on_brokers(const std::string& file, const ReplayArguments& arguments) {
+  Scenario scenario = read_scenario(file);
+  try {
+    const int status = deferring_signals([&] { return play(file, scenario, arguments); });
+    // A file takes seconds, so each result is shown as it comes.
+    std::fflush(stdout);
+    return status;
+  } catch (const ConfigError& error) {
+    throw ScenarioError(file + ": " + error.what());
+  } catch (const TopologyError& error) {
+    throw ScenarioError(file + ": " + error.what());
+  } catch (const ScenarioError& error) {
+    throw ScenarioError(file + ": " + error.what());
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    throw Error(file + ": " + error.what());
+  }
+}
+
+int replay_instance() { live_as_instance(); }
+
+}  // namespace weir::cli
+
+#else
+
+namespace weir::cli {
+
+int replay_on_brokers(const std::string& /*file*/, const ReplayArguments& /*arguments*/) {
+  throw_no_production_mode();
+}
+
+int replay_instance() { throw_no_production_mode(); }
+
+}  // namespace weir::cli
+
+#endif

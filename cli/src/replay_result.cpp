@@ -1,0 +1,56 @@
+#include "replay_result.hpp"
+
+#include "commands.hpp"
+#include "json_output.hpp"
+#include "scenario/record_json.hpp"
+
+namespace weir::cli {
+namespace {
+
+using nlohmann::json;
+
+json outputs_of(const ReplayResult& result, const Scenario& scenario) {
+  json outputs = json::object();
+  for (const auto& [topic, visible] : result.outputs) {
+    json& records = outputs[topic] = json::array();
+    for (const SeenRecord& seen : visible) {
+      records.push_back(record_to_json(seen.record, scenario.topics.at(topic).format));
+      records.back()["partition"] = seen.partition;
+    }
+  }
+  return outputs;
+}
+
+}  // namespace
+
+std::set<std::string> output_topics(const Layout& layout) {
+  std::set<std::string> topics{layout.errors().dead_letter_topic};
+  for (const NodeSpec& node : layout.graph().nodes) {
+    if (node.kind == NodeKind::sink && !node.repartition) topics.insert(node.topic);
+  }
+  topics.erase("");
+  return topics;
+}
+
+int print_result(const ReplayResult& result, const Scenario& scenario, bool as_json) {
+  const std::optional<Failure>& failure = result.failure;
+  if (as_json) {
+    json object = {{"file", result.file},
+                   {"passed", !failure},
+                   {"dropped", result.dropped},
+                   {"outputs", outputs_of(result, scenario)}};
+    if (result.trace_hash) object["trace_hash"] = *result.trace_hash;
+    if (failure) object.update({{"property", failure->property}, {"message", failure->message}});
+    if (!result.warnings.empty()) object["warnings"] = result.warnings;
+    if (!result.drops.empty()) object["drops"] = result.drops;
+    print_json(object);
+  } else {
+    fmt::print("{} {} ({})\n", failure ? "FAIL" : "ok  ", result.file, result.how);
+    if (failure) fmt::print("     {}: {}\n", failure->property, failure->message);
+    for (const std::string& warning : result.warnings) fmt::print("     warning: {}\n", warning);
+    for (const std::string& drop : result.drops) fmt::print("     {}\n", drop);
+  }
+  return failure ? exit_failed : exit_held;
+}
+
+}  // namespace weir::cli
