@@ -30,6 +30,12 @@ class FlagsTest(CommandCase):
             (["explore", file, "-X", "commit.interval.ms"], "name=value"),
             (["describe", file, "--format", "svg"], "svg"),
             (["run", *WORD_COUNT], "--brokers"),
+            (["replay", file, "-X", "session.timeout.ms=3000"], "--brokers"),
+            (["replay", file, "--brokers", "127.0.0.1:1", "--seed", 1], "--seed"),
+            (["reset", *WORD_COUNT], "--brokers"),
+            (["reset", *WORD_COUNT, "--to-latest", "--to-offset", 1], "--to-offset"),
+            (["reset", *WORD_COUNT, "--to-offset=-1"], "--to-offset"),
+            (["reset", *WORD_COUNT, "--to-time", "yesterday"], "--to-time"),
         ]
         for arguments, phrase in cases:
             with self.subTest(arguments):

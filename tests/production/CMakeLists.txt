@@ -8,7 +8,7 @@ function(weir_production_test module label)
     ENVIRONMENT "WEIR_BIN=$<TARGET_FILE:weir>" LABELS "${label}" TIMEOUT 900)
 endfunction()
 
-foreach(module fatal_errors flights inline_topology tables topics word_count)
+foreach(module fatal_errors flights inline_topology replay_on_brokers reset tables topics word_count)
   weir_production_test(${module} broker)
 endforeach()
 weir_production_test(no_broker "")

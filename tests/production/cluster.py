@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from confluent_kafka import Consumer, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic
+from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions, NewTopic
 from waiting import DEADLINE_SECONDS, wait_until
 
 
@@ -51,6 +51,14 @@ class Cluster:
         topic = NewTopic(name, partitions, config={"retention.ms": "-1", **config})
         self._admin.create_topics([topic])[name].result()
         wait_until(lambda: name in self.partition_counts(), f"topic {name} shows")
+
+    def grow_topic(self, name: str, partitions: int) -> None:
+        self._admin.create_partitions([NewPartitions(name, partitions)])[name].result()
+        wait_until(lambda: self.partition_counts()[name] == partitions, f"topic {name} has grown")
+
+    def members(self, group: str) -> list[str]:
+        found = self._admin.describe_consumer_groups([group])[group].result()
+        return [member.client_id for member in found.members]
 
     def delete_topic(self, name: str) -> None:
         if name in self.partition_counts():
