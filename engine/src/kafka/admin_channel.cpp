@@ -33,6 +33,7 @@ AdminChannel::AdminChannel(ClientConfig config, std::shared_ptr<LogSink> sink)
 Status AdminChannel::request(std::string_view purpose, rd_kafka_admin_op_t operation,
                              const Send& send, const Read& read) {
   const std::optional<Failure> failure = exchange(operation, send, read);
+  last_error_ = failure ? failure->code : RD_KAFKA_RESP_ERR_NO_ERROR;
   if (!failure) {
     failing_since_.reset();
     return client_->explain({});

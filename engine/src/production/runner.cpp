@@ -46,8 +46,10 @@ struct Runner::Run {
       observers.emplace_back(
           runner->topology_.graph(), runner->announcer_, states,
           is_one_of_many ? fmt::format("worker {}: ", strand - first_worker_strand) : "");
-      ports.push_back({log_of(strand), *storage, runner->clock_, entropy, effects,
-                       runner->announcer_, observers.back(), log_of(strand)});
+      const Ports real{log_of(strand), *storage,           runner->clock_,   entropy,
+                       effects,        runner->announcer_, observers.back(), log_of(strand)};
+      ports.push_back(runner->supervisor_ != nullptr ? runner->supervisor_->equip(strand, real)
+                                                     : real);
     }
     return ports;
   }
@@ -59,7 +61,9 @@ struct Runner::Run {
   void drive(std::size_t strand) {
     while (!instance.stopped(strand) && !instance.stopped()) {
       if (strand == coordinator_strand && runner->stop_requested_) instance.request_stop();
-      const Progress progress = instance.step(strand);
+      const Progress progress = runner->supervisor_ != nullptr
+                                    ? runner->supervisor_->step(instance, strand)
+                                    : instance.step(strand);
       if (progress == Progress::worked) continue;
       const Duration until_deadline(instance.deadline(strand) - runner->clock_.steady());
       log_of(strand).wait(progress == Progress::blocked
@@ -78,9 +82,10 @@ struct Runner::Run {
   Instance instance;
 };
 
-Runner::Runner(Topology topology, Settings settings, Listeners listeners)
+Runner::Runner(Topology topology, Settings settings, Listeners listeners, Supervisor* supervisor)
     : topology_(std::move(topology)),
       settings_(std::move(settings)),
+      supervisor_(supervisor),
       announcer_(std::move(listeners)),
       log_(connect_to_kafka(kafka_settings(settings_), announcer_)) {}
 
@@ -120,7 +125,7 @@ void Runner::run() {
   } catch (const std::system_error&) {
     instance.give_up();
   }
-  supervise(*run);
+  watch_over(*run);
 
   bool left_any_behind = false;
   for (std::size_t strand = 0; strand < threads.size(); ++strand) {
@@ -143,7 +148,7 @@ void Runner::run() {
 
 // The coordinator runs the global stores' functions, and nothing else watches it. As with the
 // watchdog, looks are counted, so that a freeze of the whole process is no hang.
-void Runner::supervise(Run& run) {
+void Runner::watch_over(Run& run) {
   Timestamp step_began_at = never;
   Duration stuck_for{0};
   for (ApplicationState state = ApplicationState::created; state < ApplicationState::stopped;) {
