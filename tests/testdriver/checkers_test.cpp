@@ -37,9 +37,10 @@ class Checkers : public Test {
       return PrintToString(bytes);
     };
     Evidence real = evidence_from(*cluster_, {plain, plain});
-    const Evidence evidence{real.layout,        real.topology,    real.broker,   journal_,
-                            real.transactional, real.cache_bytes, real.any_live, real.running,
-                            real.globals,       real.idling,      real.print};
+    const Evidence evidence{real.layout,          real.topology,    real.broker,   journal_,
+                            real.transactional,   real.cache_bytes, real.any_live, real.running,
+                            real.globals,         real.idling,      real.print,    real.shelves,
+                            real.standby_replicas};
     Findings findings(journal_);
     check(evidence, findings);
     if (const auto& violation = findings.violation())
@@ -227,6 +228,34 @@ TEST_F(Checkers, RestoreSeesAGlobalTableThatLacksARow) {
   run(exactly_once(), global_join);
   append("rows", {"k", "v", 1});
   EXPECT_THAT(verdict(check_restore), HasSubstr("not its last value in topic 'rows'"));
+}
+
+TEST_F(Checkers, LivenessSeesAMissingStandby) {
+  cluster_->start(1);
+  cluster_->settle();
+  const auto wanting_one = [](Evidence evidence, Findings& findings) {
+    evidence.standby_replicas = 1;
+    check_liveness(evidence, findings);
+  };
+  EXPECT_EQ(verdict(check_liveness), "held");
+  EXPECT_THAT(verdict(wanting_one), HasSubstr("task 0_0 has 0 standbys, not 1"));
+}
+
+TEST_F(Checkers, RestoreSeesAStandbyThatLacksARow) {
+  Config config = exactly_once();
+  config.set("num.standby.replicas", "1");
+  run(config);
+  cluster_->start(1);
+  cluster_->settle();
+  const auto emptying_the_standby = [](const Evidence& evidence, Findings& findings) {
+    for (const Shelves* shelves : evidence.shelves) {
+      const auto shelved = shelves->begin()->second.lock();
+      if (shelved->standby) shelved->disk = shelved->memory;
+    }
+    check_restore(evidence, findings);
+  };
+  EXPECT_EQ(verdict(check_restore), "held");
+  EXPECT_THAT(verdict(emptying_the_standby), HasSubstr("a standby of store"));
 }
 
 TEST_F(Checkers, LivenessSeesLagAnOrphanedTaskAndALostAdvance) {

@@ -58,10 +58,10 @@ Pacer::Pacer(const Graph& graph, std::string prefix, Channel& parent,
 
 Ports Pacer::equip(std::size_t strand, const Ports& real) {
   const std::scoped_lock lock(mutex_);
-  const PacedStrand& paced = strands_.emplace_back(
-      PacedStrand{std::make_unique<WatchedLog>(make_renamed_log(real.log, prefix_), watch_,
-                                               strand >= first_worker_strand),
-                  std::make_unique<StrandWitness>(parent_, tripwire_), &real.wakeup});
+  const PacedStrand& paced = strands_.emplace_back(PacedStrand{
+      std::make_unique<WatchedLog>(make_renamed_log(real.log, prefix_), watch_,
+                                   strand >= first_worker_strand),
+      std::make_unique<StrandWitness>(parent_, tripwire_, real.observer), &real.wakeup});
   return {*paced.log, real.storage, clock_,         real.entropy,
           effects_,   real.logger,  *paced.witness, real.wakeup};
 }

@@ -35,9 +35,13 @@ class Tripwire {
 // One strand's observer: it trips the wire, and tells the parent of drops once they are committed.
 class StrandWitness final : public Observer {
  public:
-  StrandWitness(Channel& parent, Tripwire& tripwire) : parent_(parent), tripwire_(tripwire) {}
+  StrandWitness(Channel& parent, Tripwire& tripwire, Observer& real)
+      : parent_(parent), tripwire_(tripwire), real_(real) {}
 
   void reached(Milestone milestone) override;
+  void state_changed(ApplicationState from, ApplicationState to) override {
+    real_.state_changed(from, to);
+  }
   void task_closed(TaskId task) override { uncommitted_drops_.erase(task); }
   void dropped(TaskId task, NodeId node, DropReason reason, Timestamp stream_time) override;
   void dropped_from_global(NodeId node, DropReason reason, std::int32_t partition,
@@ -46,6 +50,7 @@ class StrandWitness final : public Observer {
  private:
   Channel& parent_;
   Tripwire& tripwire_;
+  Observer& real_;
   std::map<TaskId, std::int64_t> uncommitted_drops_;
 };
 

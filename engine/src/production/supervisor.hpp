@@ -15,7 +15,7 @@ class Supervisor {
   virtual ~Supervisor() = default;
 
   // The ports that the strand gets in place of the real ones. Called for each strand in turn,
-  // before any step.
+  // before any step. The real observer must still hear of each change of state: the run ends by it.
   virtual Ports equip(std::size_t strand, const Ports& real) = 0;
   // In place of Instance::step(), on the strand's thread. The instance may be destroyed once a step
   // of the coordinator has left it stopped.

@@ -17,6 +17,8 @@ namespace {
 
 constexpr std::size_t mebibyte = std::size_t{1} << 20;
 constexpr std::size_t largest_memtable = 16 * mebibyte;
+constexpr std::size_t smallest_shard = 32 * mebibyte;
+constexpr int most_shard_bits = 6;
 constexpr double bloom_bits_per_key = 10;
 
 rocksdb::CompressionType fastest_compression() {
@@ -27,6 +29,13 @@ rocksdb::CompressionType fastest_compression() {
   return rocksdb::kNoCompression;
 }
 
+// Memtables are charged to the cache in large pinned pieces, which would overfill a small shard.
+int shard_bits(std::size_t cache_bytes) {
+  int bits = 0;
+  while (bits < most_shard_bits && cache_bytes >> (bits + 1) >= smallest_shard) ++bits;
+  return bits;
+}
+
 std::uint64_t memtable_bytes(rocksdb::DB* database) {
   std::uint64_t bytes = 0;
   database->GetIntProperty(rocksdb::DB::Properties::kCurSizeAllMemTables, &bytes);
@@ -35,7 +44,8 @@ std::uint64_t memtable_bytes(rocksdb::DB* database) {
 
 }  // namespace
 
-MemoryBudget::MemoryBudget(std::size_t bytes) : cache_(rocksdb::NewLRUCache(bytes)) {
+MemoryBudget::MemoryBudget(std::size_t bytes)
+    : cache_(rocksdb::NewLRUCache(bytes, shard_bits(bytes))) {
   rocksdb::BlockBasedTableOptions tables;
   tables.block_cache = cache_;
   tables.filter_policy.reset(rocksdb::NewBloomFilterPolicy(bloom_bits_per_key));

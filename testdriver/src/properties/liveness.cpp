@@ -21,7 +21,8 @@ void check_owners(const Evidence& evidence, Findings& findings) {
 }
 
 void check_standbys(const Evidence& evidence, Findings& findings) {
-  const std::size_t wanted = std::min(evidence.standby_replicas + 1, evidence.shelves.size()) - 1;
+  if (evidence.shelves.empty()) return;
+  const std::size_t wanted = std::min(evidence.standby_replicas, evidence.shelves.size() - 1);
   for (const TaskId task : evidence.layout.tasks()) {
     const auto is_logged = [&](StoreId store) { return evidence.layout.store(store).logged; };
     if (std::ranges::none_of(evidence.layout.subtopology(task).stores, is_logged)) continue;
