@@ -109,8 +109,10 @@ MUTANTS = (
             before(
                 "runtime/task_set.cpp",
                 "  while (!claims_.empty())",
-                "for (auto& [id, task] : tasks_)\n"
-                "  for (const StoreTally& store : task->tally().stores) outliving[&store].clear();\n",
+                "for (auto& [id, task] : tasks_) {\n"
+                "  for (const StoreTally& store : task->tally().stores)\n"
+                "    outliving[&store].clear();\n"
+                "}\n",
             ),
             before(
                 "state/row_store.cpp",
@@ -121,7 +123,8 @@ MUTANTS = (
             before(
                 "state/row_store.cpp",
                 "  if (cached == nullptr) return read(key);",
-                "if (const auto rows = outliving.find(&tally()); !cached && rows != outliving.end()) {\n"
+                "if (const auto rows = outliving.find(&tally());\n"
+                "    !cached && rows != outliving.end()) {\n"
                 "  const auto row = rows->second.find(key);\n"
                 "  if (row != rows->second.end() && row->second.value)\n"
                 "    return Row{*row->second.value, row->second.timestamp};\n"
@@ -141,7 +144,8 @@ MUTANTS = (
                 "  commit_ = std::make_unique<Commit>(\n"
                 "      std::vector{tasks_.find(grant.tenure)},\n"
                 "      Commit::Channels{settings_.application_id, *producer_, *collector_,\n"
-                "          ports_.observer, settings_.exactly_once ? nullptr : bulletin_->member});\n"
+                "          ports_.observer,\n"
+                "          settings_.exactly_once ? nullptr : bulletin_->member});\n"
                 "  return Progress::worked;\n"
                 "}",
             ),
