@@ -12,6 +12,7 @@ from rig import Rig
 MIB = 1 << 20
 PARTITIONS = 2
 RECORD_BYTES = 512
+UPDATES = 0.25
 GROWTH = 10
 MARGIN = 0.25
 # How many times the budget the larger state must be, for the comparison to mean anything.
@@ -25,16 +26,26 @@ class Figures(NamedTuple):
 
 
 def random_rows(count: int, seed: int) -> Iterator[Record]:
-    """Distinct keys in no order, with values that RocksDB cannot compress much."""
+    """Keys in no order, with values that RocksDB cannot compress much.
+
+    Some update an earlier row. Only that reads data blocks, without which the cache stays empty.
+    """
     draw = random.Random(seed)
+    keys: list[list[bytes]] = [[] for _ in range(PARTITIONS)]
     for number in range(count):
         text = base64.b64encode(draw.randbytes(RECORD_BYTES * 3 // 4))
-        yield Record(text[:16], b'"%s"' % text[18:], number + 1, number % PARTITIONS)
+        earlier = keys[number % PARTITIONS]
+        key = draw.choice(earlier) if earlier and draw.random() < UPDATES else text[:16]
+        earlier.append(key)
+        yield Record(key, b'"%s"' % text[18:], number + 1, number % PARTITIONS)
 
 
 def measure(rig: Rig, name: str, topic: str, rows: int, budget: int) -> Figures:
     """One instance takes a topic into a table. All of it is waiting, so it runs flat out."""
-    subject = rig.inline(name, {"op": "table", "topic": topic, "store": "rows"})
+    # Unlike a plain table, an aggregate reads the row that it replaces.
+    subject = rig.inline(
+        name, {"op": "stream", "topic": topic}, {"op": "aggregate", "fn": "last", "store": "rows"}
+    )
     process = rig.start(name, "only", subject, {**SETTINGS, "rocksdb.memory.max.bytes": budget})
     rig.wait_until_committed(rig.group(name), topic, rows)
     peak = process.peak_memory()
