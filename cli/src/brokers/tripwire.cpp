@@ -3,26 +3,9 @@
 #include <algorithm>
 #include <csignal>
 
+#include "cluster/fault_point.hpp"
+
 namespace weir::cli {
-namespace {
-
-FaultPoint point_of(Milestone milestone) {
-  switch (milestone) {
-    case Milestone::before_commit:
-      return FaultPoint::before_commit;
-    case Milestone::after_commit:
-      return FaultPoint::after_commit;
-    case Milestone::during_restore:
-      return FaultPoint::during_restore;
-    case Milestone::during_commit:
-      return FaultPoint::during_commit;
-    case Milestone::during_handover:
-      break;
-  }
-  return FaultPoint::during_handover;
-}
-
-}  // namespace
 
 void Tripwire::arm(std::span<const sim::Fault> faults) {
   const auto own = faults_.lock();
@@ -33,7 +16,7 @@ void Tripwire::arm(std::span<const sim::Fault> faults) {
 
 void Tripwire::trip(Milestone milestone) {
   const auto own = faults_.lock();
-  const auto due = std::ranges::find(own->armed, point_of(milestone), &sim::Fault::at);
+  const auto due = std::ranges::find(own->armed, sim::point_of(milestone), &sim::Fault::at);
   if (due == own->armed.end()) return;
   const sim::Fault fault = *due;
   own->armed.erase(due);

@@ -2,28 +2,13 @@
 
 #include <algorithm>
 
+#include "cluster/fault_point.hpp"
 #include "cluster/retention.hpp"
 
 namespace weir::sim {
 namespace {
 
 using Kind = Fault::Kind;
-
-FaultPoint point_of(Milestone milestone) {
-  switch (milestone) {
-    case Milestone::before_commit:
-      return FaultPoint::before_commit;
-    case Milestone::after_commit:
-      return FaultPoint::after_commit;
-    case Milestone::during_restore:
-      return FaultPoint::during_restore;
-    case Milestone::during_commit:
-      return FaultPoint::during_commit;
-    case Milestone::during_handover:
-      break;
-  }
-  return FaultPoint::during_handover;
-}
 
 std::string_view in_words(FaultPoint point) {
   constexpr auto words = std::to_array<std::string_view>(
