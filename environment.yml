@@ -20,3 +20,4 @@ dependencies:
   - libprotobuf=7.35
   - cpp-httplib=0.43
   - prometheus-cpp=1.3
+  - libsqlite=3.54

@@ -1,5 +1,13 @@
 # The core reaches the outside only through src/ports, so tests can link it without the adapters.
 weir_library(weir_core
+  src/clients/client_settings.cpp
+  src/clients/commit_queue.cpp
+  src/clients/consumer.cpp
+  src/clients/consumer_impl.cpp
+  src/clients/cursors.cpp
+  src/clients/deadline.cpp
+  src/clients/process.cpp
+  src/clients/producer.cpp
   src/config/config.cpp
   src/config/properties_file.cpp
   src/config/settings.cpp
@@ -98,6 +106,7 @@ weir_library(weir_core
   src/state/version_store.cpp
   src/state/window_store.cpp
   src/support/base64.cpp
+  src/support/crc32.cpp
   src/support/murmur3.cpp
   src/support/names.cpp
   src/topology/bound_codec.cpp
@@ -107,7 +116,7 @@ weir_library(weir_core
   src/topology/node_order.cpp
   src/topology/partition_counts.cpp
   src/topology/store_definitions.cpp)
-target_link_libraries(weir_core PUBLIC nlohmann_json::nlohmann_json Threads::Threads)
+target_link_libraries(weir_core PUBLIC nlohmann_json::nlohmann_json Threads::Threads PRIVATE ZLIB::ZLIB)
 
 if(TARGET protobuf::libprotobuf)
   add_library(weir_protobuf INTERFACE)
@@ -123,6 +132,7 @@ include(src/rocksdb/Adapter.cmake)
 if(WEIR_HAS_KAFKA)
   add_library(weir_engine STATIC
     src/production/application.cpp
+    src/production/connect.cpp
     src/production/monitoring_server.cpp
     src/production/prometheus_text.cpp
     src/production/runner.cpp

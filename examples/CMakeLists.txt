@@ -24,6 +24,19 @@ if(WEIR_HAS_KAFKA)
   target_link_libraries(weir-word-count-server PRIVATE weir_examples weir::engine weir_httplib)
 endif()
 
+# Plain poll loops, which are no topologies.
+find_package(SQLite3 QUIET)
+if(SQLite3_FOUND)
+  add_library(weir_consumer_examples STATIC
+    consumers/loops.cpp
+    consumers/offsets_in_sqlite.cpp
+    consumers/sqlite.cpp)
+  weir_compile_options(weir_consumer_examples)
+  target_include_directories(weir_consumer_examples PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_include_directories(weir_consumer_examples SYSTEM PRIVATE ${SQLite3_INCLUDE_DIRS})
+  target_link_libraries(weir_consumer_examples PUBLIC weir_core PRIVATE ${SQLite3_LIBRARIES})
+endif()
+
 # Apart from the examples, since half of it is meant to fail.
 if(TARGET weir::fuzz)
   add_executable(weir-gallery

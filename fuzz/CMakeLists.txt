@@ -21,11 +21,17 @@ if(NOT TARGET rapidcheck OR NOT TARGET GTest::gtest)
   return()
 endif()
 weir_library(weir_fuzz
+  src/loops/loop_property.cpp
+  src/loops/loop_run.cpp
+  src/loops/loop_scenario.cpp
+  src/loops/loop_schedule.cpp
+  src/loops/loop_shrinker.cpp
   src/property/assertions.cpp
   src/property/effort.cpp
   src/property/event_times.cpp
   src/property/events.cpp
   src/property/property.cpp
+  src/property/running_test.cpp
   src/property/saved_failures.cpp
   USES weir_search)
 target_link_libraries(weir_fuzz PUBLIC rapidcheck GTest::gtest)

@@ -1,4 +1,5 @@
 weir_library(weir_simulator
+  src/broker/assignors.cpp
   src/broker/broker.cpp
   src/broker/group.cpp
   src/broker/offset_store.cpp
@@ -10,6 +11,7 @@ weir_library(weir_simulator
   src/client/consumer.cpp
   src/client/member.cpp
   src/client/producer.cpp
+  src/client/subscriber.cpp
   src/cluster/cluster.cpp
   src/cluster/foreign_producer.cpp
   src/cluster/host.cpp
@@ -21,9 +23,12 @@ weir_library(weir_simulator
   src/cluster/wrapped_serdes.cpp
   src/disk/failing_storage.cpp
   src/disk/memory_disk.cpp
+  src/kernel/fiber.cpp
   src/kernel/scheduler.cpp
+  src/loops/loop_cluster.cpp
+  src/loops/loop_host.cpp
+  src/loops/loop_process.cpp
   USES weir_core)
-target_link_libraries(weir_simulator PRIVATE ZLIB::ZLIB)
 add_library(weir::simulator ALIAS weir_simulator)
 
 if(WEIR_HAS_ROCKSDB)

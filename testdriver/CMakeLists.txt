@@ -1,6 +1,7 @@
 weir_library(weir_testdriver
   src/driver/driver.cpp
   src/driver/drops.cpp
+  src/driver/loop_driver.cpp
   src/driver/operations.cpp
   src/driver/plain_printer.cpp
   src/driver/test_driver.cpp

@@ -100,7 +100,7 @@ void LogFixture::send(Producer& producer, const TopicPartition& to,
 
 Status LogFixture::try_send_offset(Producer& producer, const std::string& group,
                                    CommittedOffset offset) {
-  return until_done([&] { return producer.send_offsets(group, {&offset, 1}); });
+  return until_done([&] { return producer.send_offsets({group}, {&offset, 1}); });
 }
 
 Status LogFixture::try_flush(Producer& producer) {

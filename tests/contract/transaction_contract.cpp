@@ -140,7 +140,7 @@ TEST_F(TransactionContract, AnAbortLeavesTheEarlierOffset) {
 TEST_F(TransactionContract, CommittedOffsetsComeInTheOrderAskedAndBelongToOneGroup) {
   const TopicPartition untouched = new_topic();
   const std::vector<CommittedOffset> offsets{{partition_, 0, ""}, {sibling_, 9, "nine"}};
-  must([&] { return producer_->send_offsets(group_, offsets); });
+  must([&] { return producer_->send_offsets({group_}, offsets); });
   commit(*producer_);
 
   const std::vector asked{sibling_, untouched, partition_};

@@ -38,9 +38,9 @@ class TroubledProducer final : public Producer {
   std::optional<Offset> acknowledged_end(TopicHandle topic, std::int32_t partition) override {
     return real_->acknowledged_end(topic, partition);
   }
-  Status send_offsets(const std::string& group, std::span<const CommittedOffset> offsets) override {
+  Status send_offsets(const GroupToken& token, std::span<const CommittedOffset> offsets) override {
     sent_offsets_ = true;
-    return failed() ? failure_ : real_->send_offsets(group, offsets);
+    return failed() ? failure_ : real_->send_offsets(token, offsets);
   }
 
   Status commit() override {

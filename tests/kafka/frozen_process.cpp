@@ -39,7 +39,7 @@ Outcome run_worker(KafkaLog& log, const std::string& point, const std::string& i
   };
   const auto send_offsets = [&] {
     const CommittedOffset offset{{topic, 0}, 1};
-    return producer->send_offsets(group, {&offset, 1});
+    return producer->send_offsets({group}, {&offset, 1});
   };
   const auto must = [&](const std::function<Status()>& call) {
     const Status status = poll_until_done(log, call);

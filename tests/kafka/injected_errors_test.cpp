@@ -62,7 +62,7 @@ class InjectedErrors : public testing::Test {
     return producer_->send(producer_->topic("orders"), 0, {.value = "v", .timestamp = 1});
   }
   Status send_offsets() const {
-    return done([&] { return producer_->send_offsets("group", {&offset_, 1}); });
+    return done([&] { return producer_->send_offsets({"group"}, {&offset_, 1}); });
   }
   Status flush() const {
     return done([&] { return producer_->flush(); });

@@ -2,12 +2,10 @@
 #include <fmt/format.h>
 
 #include <csignal>
-#include <cstdlib>
-#include <fstream>
-#include <stdexcept>
 
 #include "contract/log_fixture.hpp"
 #include "kafka/kafka_world.hpp"
+#include "kafka/own_cluster.hpp"
 #include "kafka/raw_client.hpp"
 #include "weir/errors.hpp"
 
@@ -18,15 +16,6 @@ using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
-
-template <class T>
-T read_cluster_file(const std::string& name) {
-  T content{};
-  if (!(std::ifstream(WEIR_OWN_CLUSTER_DIR "/" + name) >> content)) {
-    throw std::runtime_error("the cluster has no file " + name);
-  }
-  return content;
-}
 
 class FrozenBroker {
  public:
@@ -42,27 +31,12 @@ class FrozenBroker {
 class OwnCluster : public LogFixture {
  protected:
   static void SetUpTestSuite() {
-    ::setenv("WEIR_KAFKA_DIR", WEIR_OWN_CLUSTER_DIR, 1);
-    // One minute is the shortest retention of offsets that a broker takes.
-    ::setenv("WEIR_KAFKA_PROPERTIES",
-             "offsets.retention.minutes=1 offsets.retention.check.interval.ms=500 "
-             "authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer "
-             "allow.everyone.if.no.acl.found=true",
-             1);
-    ::unsetenv("WEIR_TEST_BROKERS");
-    // A run that was killed leaves its broker behind, perhaps frozen.
-    ASSERT_EQ(run_script("stop"), 0);
-    ASSERT_EQ(run_script("start"), 0);
-    ::setenv("WEIR_TEST_BROKERS", read_cluster_file<std::string>("bootstrap").c_str(), 1);
+    start_own_cluster(fmt::format(
+        "{} authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer "
+        "allow.everyone.if.no.acl.found=true",
+        short_offset_retention));
   }
-
-  static void TearDownTestSuite() { EXPECT_EQ(run_script("stop"), 0); }
-
- private:
-  static int run_script(std::string_view command) {
-    // NOLINTNEXTLINE(bugprone-command-processor): it runs the project's own script
-    return std::system(fmt::format("'{}' {}", WEIR_KAFKA_SCRIPT, command).c_str());
-  }
+  static void TearDownTestSuite() { stop_own_cluster(); }
 };
 
 TEST_F(OwnCluster, OnlyOffsetsThatAreCommittedAgainOutlastTheirRetention) {
@@ -130,11 +104,11 @@ TEST_F(OwnCluster, CallsToAFrozenBrokerAnswerRetryAndFinishOnceItThaws) {
     const FrozenBroker frozen;
     const auto retry = AllOf(Is(Outcome::retry), Says("127.0.0.1"));
     EXPECT_THAT(committer->commit(), retry);
-    EXPECT_THAT(offset_sender->send_offsets(group, {&offset, 1}), retry);
+    EXPECT_THAT(offset_sender->send_offsets({group}, {&offset, 1}), retry);
     send(*appender, plain, {"appended"});
     EXPECT_THAT(appender->flush(), retry);
     EXPECT_THAT(admin().offset_ranges({&plain, 1}).status, retry);
-    EXPECT_THAT(doomed->send_offsets(name("group"), {&offset, 1}), retry);
+    EXPECT_THAT(doomed->send_offsets({name("group")}, {&offset, 1}), retry);
     doomed.reset();
   }
   commit(*committer);

@@ -21,8 +21,8 @@ class ForwardingProducer : public Producer {
   std::optional<Offset> acknowledged_end(TopicHandle topic, std::int32_t partition) override {
     return inner_->acknowledged_end(topic, partition);
   }
-  Status send_offsets(const std::string& group, std::span<const CommittedOffset> offsets) override {
-    return inner_->send_offsets(group, offsets);
+  Status send_offsets(const GroupToken& token, std::span<const CommittedOffset> offsets) override {
+    return inner_->send_offsets(token, offsets);
   }
   Status commit() override { return inner_->commit(); }
   Status abort() override { return inner_->abort(); }

@@ -49,8 +49,9 @@ class RenamedProducer final : public ForwardingProducer {
   TopicHandle topic(const std::string& name) override {
     return ForwardingProducer::topic(rename_(name));
   }
-  Status send_offsets(const std::string& group, std::span<const CommittedOffset> offsets) override {
-    return ForwardingProducer::send_offsets(rename_(group), rename_(offsets));
+  Status send_offsets(const GroupToken& token, std::span<const CommittedOffset> offsets) override {
+    return ForwardingProducer::send_offsets(
+        {rename_(token.group), token.member_id, token.generation}, rename_(offsets));
   }
 
  private:

@@ -15,6 +15,7 @@ if(WEIR_HAS_KAFKA)
     ${CMAKE_CURRENT_LIST_DIR}/offset_lists.cpp
     ${CMAKE_CURRENT_LIST_DIR}/producer.cpp
     ${CMAKE_CURRENT_LIST_DIR}/record_codec.cpp
+    ${CMAKE_CURRENT_LIST_DIR}/subscriber.cpp
     ${CMAKE_CURRENT_LIST_DIR}/topic_probe.cpp
     ${CMAKE_CURRENT_LIST_DIR}/waker.cpp)
   weir_compile_options(weir_kafka)

@@ -189,19 +189,28 @@ ClientConfig producer_config(const KafkaSettings& settings, const ProducerOption
   return config;
 }
 
-ClientConfig member_config(const KafkaSettings& settings, const GroupOptions& options) {
-  ClientConfig config = layered(RD_KAFKA_CONSUMER, options.name,
-                                {// An election topic that was missing is noticed this often.
+ClientConfig subscriber_config(const KafkaSettings& settings, const Subscription& subscription) {
+  ClientConfig config = layered(RD_KAFKA_CONSUMER, subscription.client_id,
+                                {// A topic that was missing is noticed this often.
                                  {"topic.metadata.refresh.interval.ms", "3000"}},
                                 settings.common, settings.consumer);
-  const Duration session = options.session_timeout;
-  add(config, {{"group.id", options.group},
-               // An eager assignor, so that every member sees every rebalance.
-               {"partition.assignment.strategy", "range"},
+  const Duration session = subscription.session_timeout;
+  add(config, {{"group.id", subscription.group},
+               {"partition.assignment.strategy",
+                subscription.strategy == Strategy::range ? "range" : "roundrobin"},
                {"session.timeout.ms", to_text(session)},
                {"heartbeat.interval.ms", to_text(std::clamp<Duration>(session / 4, 1ms, 1s))},
-               {"max.poll.interval.ms", to_text(std::max<Duration>(session, 5min))}});
+               {"max.poll.interval.ms", to_text(subscription.max_poll_interval)}});
   return config;
+}
+
+ClientConfig member_config(const KafkaSettings& settings, const GroupOptions& options) {
+  // The assignor is eager, so every member sees every rebalance.
+  return subscriber_config(
+      settings, {.group = options.group,
+                 .client_id = options.name,
+                 .session_timeout = options.session_timeout,
+                 .max_poll_interval = std::max<Duration>(options.session_timeout, 5min)});
 }
 
 ClientConfig admin_config(const KafkaSettings& settings) {

@@ -23,23 +23,6 @@ constexpr int poll_interval_ms = 1'000;
 // The end of a close raises no event, so it has to be looked for.
 constexpr int closing_poll_interval_ms = 5;
 
-Status commit_failure(rd_kafka_resp_err_t code, std::string_view subject) {
-  std::string message = fmt::format("cannot commit {}: {}", subject, rd_kafka_err2str(code));
-  if (is_missing_partition(code)) return Status::refused(std::move(message));
-  return request_failure(code, std::move(message));
-}
-
-Status commit_status(rd_kafka_event_t* answer) {
-  // The answer as a whole fails only if every partition did.
-  for (const auto& entry : items_of(rd_kafka_event_topic_partition_list(answer))) {
-    if (entry.err == RD_KAFKA_RESP_ERR_NO_ERROR) continue;
-    return commit_failure(entry.err,
-                          fmt::format("the offset of {}[{}]", entry.topic, entry.partition));
-  }
-  const rd_kafka_resp_err_t code = rd_kafka_event_error(answer);
-  return code == RD_KAFKA_RESP_ERR_NO_ERROR ? Status{} : commit_failure(code, "offsets");
-}
-
 class KafkaGroupMember final : public GroupMember {
  public:
   KafkaGroupMember(const ClientConfig& config, const GroupOptions& options,
@@ -80,10 +63,11 @@ class KafkaGroupMember final : public GroupMember {
     const QueuePtr answers(rd_kafka_queue_new(client_.get()));
     const rd_kafka_resp_err_t code = rd_kafka_commit_queue(client_.get(), to_list(offsets).get(),
                                                            answers.get(), nullptr, nullptr);
-    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return commit_failure(code, "offsets");
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return commit_status(code, "offsets");
     const EventPtr answer(rd_kafka_queue_poll(answers.get(), to_milliseconds(patience)));
-    return client_.explain(answer ? commit_status(answer.get())
-                                  : Status::retry("the group's coordinator has not answered"));
+    if (!answer) return client_.explain(Status::retry("the group's coordinator has not answered"));
+    const auto [error, subject] = commit_error(answer.get());
+    return client_.explain(commit_status(error, subject));
   }
 
   Status leave() override {

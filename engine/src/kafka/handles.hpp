@@ -24,6 +24,8 @@ using Owned = std::unique_ptr<T, Destroyer<destroy>>;
 using ConfPtr = Owned<rd_kafka_conf_t, rd_kafka_conf_destroy>;
 using ErrorPtr = Owned<rd_kafka_error_t, rd_kafka_error_destroy>;
 using EventPtr = Owned<rd_kafka_event_t, rd_kafka_event_destroy>;
+using GroupTokenPtr =
+    Owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy>;
 using MessagePtr = Owned<rd_kafka_message_t, rd_kafka_message_destroy>;
 using PartitionListPtr =
     Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;

@@ -12,6 +12,7 @@
 #include "kafka/group_member.hpp"
 #include "kafka/log_sink.hpp"
 #include "kafka/producer.hpp"
+#include "kafka/subscriber.hpp"
 #include "kafka/waker.hpp"
 #include "weir/errors.hpp"
 
@@ -69,6 +70,10 @@ class Connection final : public KafkaLog {
 
   std::unique_ptr<GroupMember> join_group(const GroupOptions& options) override {
     return kafka::join_group(settings_, options, sink_, waker_);
+  }
+
+  std::unique_ptr<Subscriber> subscribe(const Subscription& subscription) override {
+    return kafka::subscribe(settings_, subscription, sink_, waker_);
   }
 
   void wait(Duration timeout) override { waker_.wait(timeout); }

@@ -27,11 +27,8 @@ constexpr int patience_ms = patience.count();
 // Reports of purged records need no broker, only a turn of librdkafka's threads.
 constexpr int purge_patience_ms = 100;
 
-using GroupTokenPtr =
-    Owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy>;
-
 struct GroupOffsets {
-  std::string group;
+  GroupToken token;
   std::vector<CommittedOffset> offsets;
 
   bool operator==(const GroupOffsets&) const = default;
@@ -40,8 +37,9 @@ struct GroupOffsets {
 // Blocks until the broker answers or the transaction's time is up. A shorter time-out would fail
 // the transaction instead of letting the call be resumed.
 Status add_to_transaction(const Client& client, const GroupOffsets& request) {
-  // This token names no member and no generation, so the coordinator checks neither.
-  const GroupTokenPtr token(rd_kafka_consumer_group_metadata_new(request.group.c_str()));
+  const auto& [group, member_id, generation] = request.token;
+  const GroupTokenPtr token(rd_kafka_consumer_group_metadata_new_with_genid(
+      group.c_str(), generation, member_id.c_str(), nullptr));
   const ErrorPtr error(rd_kafka_send_offsets_to_transaction(
       client.get(), to_list(request.offsets).get(), token.get(), -1));
   return transaction_status(error.get());
@@ -127,12 +125,12 @@ class KafkaProducer final : public Producer {
     return deliveries_->end_of({topics_.at(static_cast<std::size_t>(handle)).name, partition});
   }
 
-  Status send_offsets(const std::string& group, std::span<const CommittedOffset> offsets) override {
+  Status send_offsets(const GroupToken& token, std::span<const CommittedOffset> offsets) override {
     if (!transactional_) return Status::refused("only a transactional producer can send offsets");
     if (Status status = begin_work(); !status.ok()) return status;
     if (Status status = check_committable(offsets); !status.ok()) return status;
 
-    GroupOffsets request{group, {offsets.begin(), offsets.end()}};
+    GroupOffsets request{token, {offsets.begin(), offsets.end()}};
     if (unsent_offsets_ != request) {
       if (Status status = finish_sending_offsets(); !status.ok()) return status;
       unsent_offsets_ = std::move(request);

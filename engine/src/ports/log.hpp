@@ -31,6 +31,15 @@ struct CommittedOffset {
 
 constexpr std::size_t max_offset_metadata = 4096;
 
+// In whose name offsets go into a transaction. If it names no member, none is checked.
+struct GroupToken {
+  std::string group;
+  std::string member_id;
+  std::int32_t generation = -1;
+
+  bool operator==(const GroupToken&) const = default;
+};
+
 enum class ReadState : std::uint8_t {
   // record() is the next record.
   record,
@@ -100,9 +109,9 @@ class Producer {
   // The offset after the last record of this producer that the partition acknowledged.
   virtual std::optional<Offset> acknowledged_end(TopicHandle topic, std::int32_t partition) = 0;
 
-  // Adds offsets to the transaction, opening one if needed. No membership of `group` is checked:
-  // the producer's epoch is the only fence.
-  virtual Status send_offsets(const std::string& group,
+  // Adds offsets to the transaction, opening one if needed. `abortable` if `token` names a member
+  // that is not of the group's current generation; else the producer's epoch is the only fence.
+  virtual Status send_offsets(const GroupToken& token,
                               std::span<const CommittedOffset> offsets) = 0;
   // Flushes, then commits; ok if no transaction is open. After `retry` the commit may go on in
   // the background and only commit() may be called. After ok, markers may still be on their way.

@@ -1,25 +1,15 @@
 #pragma once
 
-#include <compare>
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
 
+#include "weir/topic_partition.hpp"
 #include "weir/types.hpp"
 
 namespace weir {
 
-using Offset = std::int64_t;
-
 constexpr Timestamp no_timestamp = -1;
-
-struct TopicPartition {
-  std::string topic;
-  std::int32_t partition = 0;
-
-  auto operator<=>(const TopicPartition&) const = default;
-};
 
 // A record in someone else's memory. Null and empty are different keys and values.
 struct RecordView {

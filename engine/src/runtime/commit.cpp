@@ -29,7 +29,7 @@ Status Commit::step() {
         return enter(Phase::persisting, channels_.member->commit(offsets_));
       }
       return enter(Phase::committing_transaction,
-                   channels_.producer.send_offsets(channels_.group, offsets_));
+                   channels_.producer.send_offsets({channels_.group}, offsets_));
     case Phase::committing_transaction:
       return commit_transaction();
     case Phase::persisting:

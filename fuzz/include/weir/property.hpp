@@ -26,6 +26,7 @@
 #include "weir/config.hpp"
 #include "weir/events.hpp"
 #include "weir/finished_run.hpp"
+#include "weir/property_result.hpp"
 
 namespace weir {
 
@@ -62,16 +63,6 @@ struct PropertyTest {
 // Adds a failure to the running test if the property does not hold.
 void expect_holds(const PropertyTest& test,
                   std::source_location where = std::source_location::current());
-
-struct PropertyResult {
-  // A built-in property's name, "invariant", "crash" or "hang". Empty if all held.
-  std::string failed;
-  // The path of the scenario that shows it.
-  std::string counterexample;
-  // Of the search; none if a saved scenario failed.
-  std::int64_t runs = 0;
-  std::string report;
-};
 
 // The same search, for a test that expects it to find something. Throws Error if the test itself is
 // wrong.

@@ -40,11 +40,10 @@ std::optional<Failure> Assertions::take() {
   return first;
 }
 
-std::optional<Failure> Assertions::check(const std::function<void(const FinishedRun&)>& invariant,
-                                         const FinishedRun& run) {
+std::optional<Failure> Assertions::check(const std::function<void()>& invariant) {
   std::optional<Failure> thrown;
   try {
-    invariant(run);
+    invariant();
   } catch (const rc::detail::CaseResult& result) {
     thrown = failure_in(result);
   } catch (const std::exception& error) {

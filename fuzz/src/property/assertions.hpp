@@ -7,7 +7,6 @@
 #include <optional>
 
 #include "replay/scenario_run.hpp"
-#include "weir/finished_run.hpp"
 
 namespace weir {
 
@@ -18,8 +17,7 @@ class Assertions {
   void intercept();
   // The first that has failed since the last call.
   std::optional<Failure> take();
-  std::optional<Failure> check(const std::function<void(const FinishedRun&)>& invariant,
-                               const FinishedRun& run);
+  std::optional<Failure> check(const std::function<void()>& invariant);
 
   // If an RC_ASSERT is the cause of `error`.
   static std::optional<Failure> behind(const std::exception& error);

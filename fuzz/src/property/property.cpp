@@ -1,15 +1,15 @@
 #include "weir/property.hpp"
 
 #include <fmt/format.h>
-#include <gtest/gtest.h>
 
 #include <algorithm>
-#include <csignal>
+
 #include <filesystem>
 
 #include "property/assertions.hpp"
 #include "property/effort.hpp"
 #include "property/events.hpp"
+#include "property/running_test.hpp"
 #include "property/saved_failures.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/read.hpp"
@@ -19,29 +19,6 @@ namespace weir {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view seed_key = "weir_seed_";
-
-// A test's second search has a name of its own. The seeds are recorded for GoogleTest's reports.
-std::string take_name(std::uint64_t seed) {
-  const ::testing::TestInfo* test = ::testing::UnitTest::GetInstance()->current_test_info();
-  if (test == nullptr) return "property";
-  int number = 1;
-  for (int i = 0; i < test->result()->test_property_count(); ++i)
-    number +=
-        std::string_view(test->result()->GetTestProperty(i).key()).starts_with(seed_key) ? 1 : 0;
-  ::testing::Test::RecordProperty(fmt::format("{}{}", seed_key, number), std::to_string(seed));
-  std::string name = fmt::format("{}.{}", test->test_suite_name(), test->name());
-  std::ranges::replace(name, '/', '-');
-  return number == 1 ? name : fmt::format("{}.{}", name, number);
-}
-
-fs::path default_folder(const std::string& name, const std::source_location& where) {
-  if (const auto root = from_environment("WEIR_COUNTEREXAMPLES")) return fs::path(*root) / name;
-  const fs::path source = where.file_name();
-  std::error_code ignored;
-  return (fs::exists(source, ignored) ? source.parent_path() : "") / "counterexamples" / name;
-}
 
 void pin_cluster(const PropertyTest& test, Search& search) {
   search.freedom = full_freedom(search.base);
@@ -82,7 +59,7 @@ Search search_for(const PropertyTest& test, const std::string& name, Assertions&
   run.thrown_assertion = Assertions::behind;
   if (test.invariant) {
     run.invariant = [&](const sim::Cluster& cluster) {
-      return assertions.check(test.invariant, FinishedRun(cluster));
+      return assertions.check([&] { test.invariant(FinishedRun(cluster)); });
     };
   }
   return search;
@@ -110,7 +87,7 @@ std::optional<PropertyResult> first_relapse(const fs::path& folder, const Search
 PropertyResult search(const PropertyTest& test, std::source_location where) {
   const std::uint64_t seed = seed_asked_for(test.seed);
   const std::string name = take_name(seed);
-  const fs::path folder = test.folder.empty() ? default_folder(name, where) : fs::path(test.folder);
+  const fs::path folder = folder_for(test.folder, name, where);
   Assertions assertions;
   Search asked = search_for(test, name, assertions);
   asked.seed = seed;
@@ -126,27 +103,12 @@ PropertyResult search(const PropertyTest& test, std::source_location where) {
   } else {
     result.report = fmt::format("seed: {}\n{}", seed, coverage_report(found));
   }
-  if (found.interrupted_by != 0) {
-    fmt::print("{}Interrupted.\n", result.report);
-    std::fflush(stdout);
-    std::raise(found.interrupted_by);
-  }
+  if (found.interrupted_by != 0) pass_on(found.interrupted_by, result);
   return result;
 }
 
 void expect_holds(const PropertyTest& test, std::source_location where) {
-  std::string complaint;
-  try {
-    const PropertyResult result = search(test, where);
-    if (result.failed.empty()) {
-      fmt::print("{}", result.report);
-      return;
-    }
-    complaint = result.report;
-  } catch (const std::exception& error) {
-    complaint = fmt::format("the property cannot be tested: {}", error.what());
-  }
-  ADD_FAILURE_AT(where.file_name(), static_cast<int>(where.line())) << complaint;
+  detail::expect_none_found([&] { return search(test, where); }, where);
 }
 
 }  // namespace weir

@@ -53,7 +53,7 @@ class Explorer {
         search_.effort, search_.stage, [this](std::int64_t number) { return play(number); },
         [this](std::int64_t done) { show_progress(done); });
     SearchResult result{.coverage = swept.coverage};
-    if (swept.first_failed) result.finding = pursue(*swept.first_failed, swept.failure);
+    if (swept.first.number) result.finding = pursue(*swept.first.number, swept.first.failure);
     Config config = search_.base.config;
     result.never_reached = never_reached(
         result.coverage, layout_, Settings::from(config.set("application.id", "app")).exactly_once,

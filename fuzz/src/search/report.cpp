@@ -70,7 +70,8 @@ std::string cluster_in_words(const Scenario& scenario) {
                      counted(partitions, "partition"));
 }
 
-// The end matters most.
+}  // namespace
+
 std::string listed(const std::vector<std::string>& lines, std::size_t most) {
   const std::size_t head = most / 3;
   std::string text;
@@ -83,8 +84,6 @@ std::string listed(const std::vector<std::string>& lines, std::size_t most) {
   }
   return text;
 }
-
-}  // namespace
 
 std::string coverage_report(const SearchResult& result) {
   const Coverage& coverage = result.coverage;
@@ -145,8 +144,11 @@ std::filesystem::path save_counterexample(const Counterexample& counterexample,
   Scenario scenario = counterexample.scenario;
   scenario.name = counterexample_name(failure.property);
   scenario.comment = failure.message;
-  const std::string text = write_scenario(scenario);
+  return save_failure(failure, write_scenario(scenario), folder, std::move(stem));
+}
 
+std::filesystem::path save_failure(const Failure& failure, const std::string& text,
+                                   const std::filesystem::path& folder, std::string stem) {
   StableHash hash;
   hash.add(text);
   std::ranges::replace(stem, '/', '-');

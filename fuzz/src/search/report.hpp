@@ -21,4 +21,11 @@ std::string failure_report(const Finding& finding);
 std::filesystem::path save_counterexample(const Counterexample& counterexample,
                                           const std::filesystem::path& folder, std::string stem);
 
+// Names the file by the property and the text.
+std::filesystem::path save_failure(const Failure& failure, const std::string& text,
+                                   const std::filesystem::path& folder, std::string stem);
+
+// Indented, and without the middle if there are more than `most`. The end matters most.
+std::string listed(const std::vector<std::string>& lines, std::size_t most);
+
 }  // namespace weir

@@ -47,40 +47,6 @@ void report_errors(const std::function<void(const ToParent&)>& work, const ToPar
   }
 }
 
-// Null if it was still running a while after Ctrl-C.
-std::unique_ptr<Child> run_to_end(const Stage& stage,
-                                  const std::function<void(const ToParent&)>& work) {
-  auto child = std::make_unique<Child>(
-      [&](const ToParent& parent) {
-        if (stage.prepare) stage.prepare();
-        report_errors(work, parent);
-      },
-      Child::Voice::kept);
-  for (auto calm_at = Steady::now(); !child->ended();) {
-    if (Interruption::signal() == 0) calm_at = Steady::now();
-    if (Steady::now() - calm_at > 2s) return nullptr;
-    Child::listen(std::array{child.get()}, 200ms);
-  }
-  if (const std::string* text = child->find(tag::misfit)) throw TopologyError(*text);
-  if (const std::string* text = child->find(tag::wrong_input)) throw ScenarioError(*text);
-  if (const std::string* text = child->find(tag::error)) throw Error(*text);
-  return child;
-}
-
-void send(const std::optional<Failure>& failure, const ToParent& parent) {
-  if (!failure) return;
-  parent.send(tag::kind, failure->kind);
-  parent.send(tag::message, failure->message);
-  parent.send(tag::property, failure->property);
-}
-
-std::optional<Failure> failure_of(const Child& child) {
-  if (const std::string* property = child.find(tag::property))
-    return Failure{*property, *child.find(tag::kind), *child.find(tag::message)};
-  if (const std::optional<Death>& death = child.death()) return failure_from(*death);
-  return std::nullopt;
-}
-
 std::optional<Scenario> scenario_of(const Child* child, const Scenario& base) {
   const std::string* text = child != nullptr ? child->find(tag::scenario) : nullptr;
   if (text == nullptr) return std::nullopt;
@@ -96,7 +62,7 @@ std::optional<Scenario> scenario_before(const Death& death, std::ptrdiff_t step,
                             death.hung ? "does not end" : "ends the process with " + death.cause,
                             death.last_words));
   }
-  const auto child = run_to_end(stage, [&](const ToParent& parent) {
+  const auto child = run_to_end(stage.prepare, [&](const ToParent& parent) {
     RehearsalOptions options = watched(stage);
     options.before_each = [&, watch = options.before_each](const Scenario& so_far) {
       watch(so_far);
@@ -115,9 +81,42 @@ void allow_time_for(const Scenario& scenario, std::chrono::milliseconds patience
 
 }  // namespace
 
+std::unique_ptr<Child> run_to_end(const std::function<void()>& prepare,
+                                  const std::function<void(const ToParent&)>& work) {
+  auto child = std::make_unique<Child>(
+      [&](const ToParent& parent) {
+        if (prepare) prepare();
+        report_errors(work, parent);
+      },
+      Child::Voice::kept);
+  for (auto calm_at = Steady::now(); !child->ended();) {
+    if (Interruption::signal() == 0) calm_at = Steady::now();
+    if (Steady::now() - calm_at > 2s) return nullptr;
+    Child::listen(std::array{child.get()}, 200ms);
+  }
+  if (const std::string* text = child->find(tag::misfit)) throw TopologyError(*text);
+  if (const std::string* text = child->find(tag::wrong_input)) throw ScenarioError(*text);
+  if (const std::string* text = child->find(tag::error)) throw Error(*text);
+  return child;
+}
+
+void send_failure(const std::optional<Failure>& failure, const ToParent& parent) {
+  if (!failure) return;
+  parent.send(tag::kind, failure->kind);
+  parent.send(tag::message, failure->message);
+  parent.send(tag::property, failure->property);
+}
+
+std::optional<Failure> failure_of(const Child& child) {
+  if (const std::string* property = child.find(tag::property))
+    return Failure{*property, *child.find(tag::kind), *child.find(tag::message)};
+  if (const std::optional<Death>& death = child.death()) return failure_from(*death);
+  return std::nullopt;
+}
+
 Trial try_alone(const Scenario& base, const Stage& stage, const Play& play,
                 const std::function<bool(const std::optional<Failure>&)>& wanted) {
-  const auto child = run_to_end(stage, [&](const ToParent& parent) {
+  const auto child = run_to_end(stage.prepare, [&](const ToParent& parent) {
     RehearsalOptions options = watched(stage);
     options.before_each = [&, watch = options.before_each](const Scenario& so_far) {
       watch(so_far);
@@ -126,7 +125,7 @@ Trial try_alone(const Scenario& base, const Stage& stage, const Play& play,
     const std::unique_ptr<Rehearsal> rehearsal = play(options);
     if (wanted(rehearsal->run().failure()))
       parent.send(tag::scenario, write_scenario(rehearsal->scenario()));
-    send(rehearsal->run().failure(), parent);
+    send_failure(rehearsal->run().failure(), parent);
     parent.send(tag::turns, std::to_string(rehearsal->cluster().turns()));
   });
   if (!child) return {};
@@ -141,7 +140,7 @@ Trial try_alone(const Scenario& base, const Stage& stage, const Play& play,
 }
 
 std::optional<Telling> tell_alone(const Scenario& scenario, const Stage& stage) {
-  const auto child = run_to_end(stage, [&](const ToParent& parent) {
+  const auto child = run_to_end(stage.prepare, [&](const ToParent& parent) {
     allow_time_for(scenario, stage.patience);
     RunOptions options = stage.rehearsal.run;
     options.story = [&](std::string_view line) { parent.send(tag::story, line); };
@@ -155,7 +154,7 @@ std::optional<Telling> tell_alone(const Scenario& scenario, const Stage& stage) 
                                              seen.record.timestamp));
       }
     }
-    send(run->failure(), parent);
+    send_failure(run->failure(), parent);
     allow_time_for(scenario, stage.patience);
     if (run->failure() && !is_repeatable(*run)) parent.send(tag::remembers);
   });

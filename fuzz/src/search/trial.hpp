@@ -39,6 +39,14 @@ struct Trial {
 Trial try_alone(const Scenario& base, const Stage& stage, const Play& play,
                 const std::function<bool(const std::optional<Failure>&)>& wanted);
 
+// Does `work` in a child process. Null if that was still running a while after Ctrl-C. Throws what
+// `work` throws.
+std::unique_ptr<Child> run_to_end(const std::function<void()>& prepare,
+                                  const std::function<void(const ToParent&)>& work);
+void send_failure(const std::optional<Failure>& failure, const ToParent& parent);
+// The one that it sent, or its death.
+std::optional<Failure> failure_of(const Child& child);
+
 // What `weir replay` makes of a scenario.
 struct Telling {
   std::optional<Failure> failure;

@@ -13,6 +13,13 @@
 
 namespace weir {
 
+// A list with one item a line, that opens on a line indented by `indent`.
+inline std::string list_of_lines(const std::vector<std::string>& items, const std::string& indent) {
+  if (items.empty()) return "[]";
+  const std::string separator = ",\n  " + indent;
+  return fmt::format("[\n  {0}{1}\n{0}]", indent, fmt::join(items, separator));
+}
+
 // The members of a JSON object, in the order added.
 class Members {
  public:

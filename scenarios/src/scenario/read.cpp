@@ -214,9 +214,20 @@ Scenario read_document(const Field& root, const std::filesystem::path& base_dire
 }
 
 Scenario read_file(const std::filesystem::path& file, Steps steps, const TopologyFactory& known) {
+  Scenario scenario;
+  read_json_file(file, [&](const Field& root) {
+    scenario = read_document(root, file.parent_path(), steps, known);
+  });
+  return scenario;
+}
+
+}  // namespace
+
+void read_json_file(const std::filesystem::path& file,
+                    const std::function<void(const Field&)>& read) {
   try {
     const nlohmann::json document = parse_file_json(InputFile(file).read_all(max_scenario_bytes));
-    return read_document(Field(document), file.parent_path(), steps, known);
+    read(Field(document));
   } catch (const JsonSyntaxError& error) {
     throw ScenarioError(
         fmt::format("{}:{}:{}: {}", file.string(), error.line(), error.column(), error.what()));
@@ -224,8 +235,6 @@ Scenario read_file(const std::filesystem::path& file, Steps steps, const Topolog
     throw ScenarioError(fmt::format("{}: {}", file.string(), error.what()));
   }
 }
-
-}  // namespace
 
 Scenario read_scenario(const std::filesystem::path& file, const TopologyFactory& known) {
   return read_file(file, Steps::read, known);

@@ -9,6 +9,12 @@
 
 namespace weir {
 
+class Field;
+
+// Has `read` take the document apart, and puts the file's name before what goes wrong.
+void read_json_file(const std::filesystem::path& file,
+                    const std::function<void(const Field&)>& read);
+
 // A `known` topology stands for whatever name the file gives.
 Scenario read_scenario(const std::filesystem::path& file, const TopologyFactory& known = {});
 

@@ -23,13 +23,6 @@ namespace {
 using nlohmann::json;
 using Topics = std::map<std::string, ScenarioTopic>;
 
-// A list with one item a line, that opens on a line indented by `indent`.
-std::string list_of_lines(const std::vector<std::string>& items, const std::string& indent) {
-  if (items.empty()) return "[]";
-  const std::string separator = ",\n  " + indent;
-  return fmt::format("[\n  {0}{1}\n{0}]", indent, fmt::join(items, separator));
-}
-
 std::string record_list(const std::vector<std::string>& records) {
   return records.size() == 1 ? '[' + records.front() + ']' : list_of_lines(records, "    ");
 }
@@ -94,14 +87,7 @@ class ActionWriter {
  public:
   explicit ActionWriter(const Topics& topics) : topics_(topics) {}
 
-  Members operator()(const step::Produce& produce) const {
-    std::vector<std::string> records;
-    records.reserve(produce.records.size());
-    for (const InputRecord& record : produce.records)
-      records.push_back(input_text(record, topics_));
-    return Members().add(produce.aborted ? "produce_aborted" : "produce",
-                         records.size() == 1 ? records.front() : record_list(records));
-  }
+  Members operator()(const step::Produce& produce) const { return write_produce(produce, topics_); }
   Members operator()(const step::Advance& advance) const {
     return verb("advance", Members().add_number("by", advance.by.count()));
   }
@@ -223,6 +209,14 @@ Members declared_topics(const Topics& topics) {
 }
 
 }  // namespace
+
+Members write_produce(const step::Produce& produce, const Topics& topics) {
+  std::vector<std::string> records;
+  records.reserve(produce.records.size());
+  for (const InputRecord& record : produce.records) records.push_back(input_text(record, topics));
+  return Members().add(produce.aborted ? "produce_aborted" : "produce",
+                       records.size() == 1 ? records.front() : record_list(records));
+}
 
 std::string write_scenario(const Scenario& scenario) {
   Members file;

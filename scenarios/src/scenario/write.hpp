@@ -10,4 +10,8 @@ namespace weir {
 // ScenarioError for a record that no file can hold: one with a negative timestamp or unknown topic.
 std::string write_scenario(const Scenario& scenario);
 
+class Members;
+Members write_produce(const step::Produce& produce,
+                      const std::map<std::string, ScenarioTopic>& topics);
+
 }  // namespace weir

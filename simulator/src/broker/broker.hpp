@@ -16,7 +16,7 @@ class Broker {
   explicit Broker(Scheduler& events);
 
   Group& group(const std::string& name) {
-    return groups_.try_emplace(name, scheduler, process_, changed).first->second;
+    return groups_.try_emplace(name, name, scheduler, process_, changed, offsets).first->second;
   }
 
   // Nothing is answered, and no session runs out, until it is over.

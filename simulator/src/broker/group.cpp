@@ -6,17 +6,21 @@
 
 namespace weir::sim {
 
-Group::Group(Scheduler& scheduler, Process& broker, Signal& changed)
-    : scheduler_(scheduler),
+Group::Group(std::string name, Scheduler& scheduler, Process& broker, Signal& changed,
+             OffsetStore& offsets)
+    : name_(std::move(name)),
+      scheduler_(scheduler),
       changed_(changed),
+      offsets_(offsets),
       rebalance_(scheduler, &broker, [this] { advance_rebalance(); }),
       expiry_(scheduler, &broker, [this] { expire_sessions(); }) {}
 
-std::string Group::join(const std::string& name, Duration session_timeout) {
+std::string Group::join(const std::string& name, Duration session_timeout,
+                        std::optional<Interest> interest) {
   std::string id = fmt::format("{}-member-{}", name, ++members_ever_);
   scheduler_.trace().note("{} joins the group", id);
   rebalance();
-  members_.emplace(id, Member{name, session_timeout});
+  members_.emplace(id, Member{name, session_timeout, std::move(interest)});
   return id;
 }
 
@@ -61,7 +65,13 @@ bool Group::awaits(const std::string& member_id) const {
 
 // Members may commit while a rebalance gathers them, but not once it has begun a new generation.
 bool Group::accepts_commit(const std::string& member_id, std::int64_t generation) const {
-  return has(member_id) && generation == generation_ && state_ != State::awaiting_assignment;
+  return is_current(member_id, generation) && state_ != State::awaiting_assignment;
+}
+
+bool Group::admits(Strategy strategy) const {
+  return std::ranges::all_of(members_, [&](const auto& entry) {
+    return entry.second.interest && entry.second.interest->strategy == strategy;
+  });
 }
 
 GroupDescription Group::describe() const {
@@ -79,9 +89,22 @@ void Group::advance_rebalance() {
   } else if (state_ == State::awaiting_members &&
              std::ranges::all_of(members_, [](const auto& entry) { return entry.second.joined; })) {
     ++generation_;
+    share_partitions();
     state_ = State::awaiting_assignment;
     rebalance_.post();
   }
+}
+
+void Group::share_partitions() {
+  std::vector<Claimant> claimants;
+  std::set<std::string> topics;
+  for (auto& [id, member] : members_) {
+    if (!member.interest) continue;
+    claimants.push_back({&*member.interest, &member.share});
+    for (const auto& [topic, partitions] : member.interest->partitions) topics.insert(topic);
+  }
+  share_among(std::move(claimants));
+  offsets_.set_subscribed(name_, std::move(topics));
 }
 
 void Group::expire_sessions() {

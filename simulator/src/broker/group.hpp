@@ -5,8 +5,9 @@
 #include <optional>
 #include <string>
 
+#include "broker/assignors.hpp"
+#include "broker/offset_store.hpp"
 #include "kernel/scheduler.hpp"
-#include "ports/log.hpp"
 
 namespace weir::sim {
 
@@ -16,10 +17,12 @@ namespace weir::sim {
 // Heartbeats are not sent one by one: a member counts as heard from until it is said to be silent.
 class Group {
  public:
-  Group(Scheduler& scheduler, Process& broker, Signal& changed);
+  Group(std::string name, Scheduler& scheduler, Process& broker, Signal& changed,
+        OffsetStore& offsets);
 
-  // Returns the new member's id.
-  std::string join(const std::string& name, Duration session_timeout);
+  // Returns the new member's id. Only a member with an `interest` is given partitions.
+  std::string join(const std::string& name, Duration session_timeout,
+                   std::optional<Interest> interest = {});
   void rejoin(const std::string& member_id);
   void leave(const std::string& member_id);
   void fall_silent(const std::string& member_id);
@@ -32,6 +35,15 @@ class Group {
   std::int64_t generation() const { return generation_; }
   // The range assignor gives a single partition to the least member id.
   bool leads(const std::string& member_id) const { return members_.begin()->first == member_id; }
+  bool is_current(const std::string& member_id, std::int64_t generation) const {
+    return has(member_id) && generation == generation_;
+  }
+  // Whether its members could agree on a strategy with one that knows only this.
+  bool admits(Strategy strategy) const;
+  // As of the last generation.
+  const std::vector<TopicPartition>& share_of(const std::string& member_id) const {
+    return members_.at(member_id).share;
+  }
   bool accepts_commit(const std::string& member_id, std::int64_t generation) const;
   GroupDescription describe() const;
 
@@ -43,16 +55,21 @@ class Group {
   struct Member {
     std::string name;
     Duration session_timeout{0};
+    std::optional<Interest> interest;
+    std::vector<TopicPartition> share;
     bool joined = true;
     std::optional<Timestamp> expires_at;
   };
 
   void advance_rebalance();
+  void share_partitions();
   void expire_sessions();
   void announce();
 
+  std::string name_;
   Scheduler& scheduler_;
   Signal& changed_;
+  OffsetStore& offsets_;
   Signal news_;
   State state_ = State::stable;
   std::int64_t generation_ = 0;

@@ -1,16 +1,10 @@
 #include "broker/offset_store.hpp"
 
 #include <algorithm>
-#include <chrono>
 
 #include "support/time.hpp"
 
 namespace weir::sim {
-namespace {
-
-constexpr Duration offset_retention = std::chrono::days(7);
-
-}  // namespace
 
 Status OffsetStore::check(std::span<const CommittedOffset> offsets) {
   for (const CommittedOffset& offset : offsets) {
@@ -54,11 +48,28 @@ bool OffsetStore::is_pending(const std::string& group, const TopicPartition& par
 std::optional<CommittedOffset> OffsetStore::fetch(const std::string& group,
                                                   const TopicPartition& partition) const {
   const auto found = stored_.find({group, partition});
-  if (found == stored_.end() ||
-      after(found->second.committed_at, offset_retention) <= scheduler_.now()) {
-    return std::nullopt;
-  }
+  if (found == stored_.end() || has_expired(group, found->second)) return std::nullopt;
   return found->second.offset;
+}
+
+void OffsetStore::set_subscribed(const std::string& group, std::set<std::string> topics) {
+  std::erase_if(stored_, [&](const auto& entry) {
+    return entry.first.first == group && has_expired(group, entry.second);
+  });
+  for (auto& [key, stored] : stored_) {
+    if (key.first == group && topics.empty() && is_subscribed(group, stored))
+      stored.kept_since = scheduler_.now();
+  }
+  subscribed_[group] = std::move(topics);
+}
+
+bool OffsetStore::is_subscribed(const std::string& group, const Stored& stored) const {
+  const auto topics = subscribed_.find(group);
+  return topics != subscribed_.end() && topics->second.contains(stored.offset.partition.topic);
+}
+
+bool OffsetStore::has_expired(const std::string& group, const Stored& stored) const {
+  return !is_subscribed(group, stored) && after(stored.kept_since, retention_) <= scheduler_.now();
 }
 
 }  // namespace weir::sim

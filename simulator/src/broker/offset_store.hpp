@@ -1,7 +1,10 @@
 #pragma once
 
+#include <chrono>
 #include <map>
 #include <optional>
+#include <set>
+
 #include <span>
 #include <string>
 #include <utility>
@@ -25,15 +28,21 @@ class OffsetStore {
              const Verdict* transaction);
   void mark(const Verdict* transaction);
 
+  // An offset expires this long after its last commit. But while its group subscribes to its topic
+  // it stays, and if the group then becomes empty, the time counts from there.
+  void set_retention(Duration retention) { retention_ = retention; }
+  // No topics, for a group that is empty.
+  void set_subscribed(const std::string& group, std::set<std::string> topics);
+
   bool is_pending(const std::string& group, const TopicPartition& partition) const;
-  // No group here subscribes to what it commits, so an offset expires a week after its last commit.
+
   std::optional<CommittedOffset> fetch(const std::string& group,
                                        const TopicPartition& partition) const;
 
  private:
   struct Stored {
     CommittedOffset offset;
-    Timestamp committed_at = 0;
+    Timestamp kept_since = 0;
   };
   struct Staged {
     std::string group;
@@ -41,7 +50,12 @@ class OffsetStore {
     const Verdict* transaction = nullptr;
   };
 
+  bool is_subscribed(const std::string& group, const Stored& stored) const;
+  bool has_expired(const std::string& group, const Stored& stored) const;
+
   Scheduler& scheduler_;
+  Duration retention_ = std::chrono::days(7);
+  std::map<std::string, std::set<std::string>> subscribed_;
   std::map<std::pair<std::string, TopicPartition>, Stored> stored_;
   std::vector<Staged> staged_;
 };

@@ -22,6 +22,7 @@ class Client final : public Log, public Wakeup {
 
   void wake() override { connection_.news.notify(); }
 
+  Connection& connection() { return connection_; }
   Process& process() { return connection_.process; }
   Signal& news() { return connection_.news; }
 

@@ -88,15 +88,20 @@ class SimulatedProducer final : public Producer {
     return queues_[{topic, partition}].acknowledged_end;
   }
 
-  Status send_offsets(const std::string& group, std::span<const CommittedOffset> offsets) override {
+  Status send_offsets(const GroupToken& token, std::span<const CommittedOffset> offsets) override {
     if (Status status = usable(); !status.ok()) return status;
     if (!options_.transactional) return Status::refused("this producer has no transactions");
     if (offsets.empty()) return {};
     if (Status status = OffsetStore::check(offsets); !status.ok()) return status;
     if (!connection_.reachable()) return Connection::unreachable();
-    Status status = enlist(nullptr);
-    if (status.ok()) broker_.offsets.stage(group, offsets, transaction_);
-    return status;
+    if (Status status = enlist(nullptr); !status.ok()) return status;
+    if (!token.member_id.empty() &&
+        !broker_.group(token.group).is_current(token.member_id, token.generation)) {
+      fail(Status::abortable("the consumer is not a member of the group's current generation"));
+      return failure_;
+    }
+    broker_.offsets.stage(token.group, offsets, transaction_);
+    return {};
   }
 
   Status commit() override {

@@ -1,18 +1,16 @@
 #include "cluster/foreign_producer.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <vector>
 
+#include "support/crc32.hpp"
 #include "weir/serde.hpp"
 
 namespace weir::sim {
 
 std::int32_t partition_by(ProducerKind producer, BytesView key, std::int32_t partitions) {
-  if (producer == ProducerKind::java) return partition_for(key, partitions);
-  const uLong hash = crc32_z(0, reinterpret_cast<const Bytef*>(key.data()), key.size());
-  return static_cast<std::int32_t>(hash % static_cast<uLong>(partitions));
+  return producer == ProducerKind::java ? partition_for(key, partitions)
+                                        : crc32_partition(key, partitions);
 }
 
 Partition& ForeignProducer::append(const InputRecord& input, const Verdict* transaction) {

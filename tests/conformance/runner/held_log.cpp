@@ -28,8 +28,8 @@ class HeldProducer final : public Producer {
   std::optional<Offset> acknowledged_end(TopicHandle topic, std::int32_t partition) override {
     return real_->acknowledged_end(topic, partition);
   }
-  Status send_offsets(const std::string& group, std::span<const CommittedOffset> offsets) override {
-    return real_->send_offsets(group, offsets);
+  Status send_offsets(const GroupToken& token, std::span<const CommittedOffset> offsets) override {
+    return real_->send_offsets(token, offsets);
   }
   Status commit() override { return real_->commit(); }
   Status abort() override { return real_->abort(); }

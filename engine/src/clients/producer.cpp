@@ -1,0 +1,184 @@
+#include <fmt/format.h>
+
+#include "clients/consumer_impl.hpp"
+#include "support/crc32.hpp"
+#include "weir/serde.hpp"
+
+namespace weir::plain {
+
+class Producer::Impl {
+ public:
+  Impl(Surroundings& surroundings, const Properties& properties)
+      : surroundings_(surroundings),
+        settings_(producer_settings(properties, surroundings.name())),
+        producer_(surroundings.log().make_producer(settings_.options)),
+        keyless_turn_(surroundings.entropy().next()) {
+    surroundings_.before_call("Producer()");
+    persist("start the producer", [&] { return producer_->init(); });
+  }
+
+  void send(const Message& message) {
+    surroundings_.before_call("send()");
+    if (settings_.options.transactional) require_state(State::open, "send()");
+    if (message.timestamp < -1) throw Error("a message cannot have a negative timestamp");
+    const Topic& topic = find_topic(message.topic);
+    const std::int32_t partition = partition_of(message, topic.partitions);
+    const Timestamp time = message.timestamp < 0 ? surroundings_.clock().wall() : message.timestamp;
+    const RecordView record{message.key, message.value, time, message.headers};
+    persist("send", [&] { return producer_->send(topic.handle, partition, record); });
+  }
+
+  void flush() {
+    surroundings_.before_call("flush()");
+    persist("flush", [&] { return producer_->flush(); });
+  }
+
+  void begin_transaction() {
+    require_state(State::between, "begin_transaction()");
+    state_ = State::open;
+  }
+
+  void send_offsets(const Consumer::Impl& consumer, const Offsets& offsets) {
+    surroundings_.before_call("send_offsets()");
+    require_state(State::open, "send_offsets()");
+    require_committable(offsets);
+    if (consumer.commits_automatically()) {
+      throw ConfigError(
+          "a consumer whose offsets go into transactions needs enable.auto.commit=false, or it "
+          "would commit those of aborted ones too");
+    }
+    const std::optional<GroupToken>& token = consumer.token();
+    const std::vector<CommittedOffset> list = to_commit(offsets);
+    persist("send the offsets", [&] {
+      return token ? producer_->send_offsets(*token, list)
+                   : Status::abortable("the consumer is not a member of its group now");
+    });
+  }
+
+  void commit_transaction() {
+    surroundings_.before_call("commit_transaction()");
+    if (state_ != State::committing) require_state(State::open, "commit_transaction()");
+    state_ = State::committing;
+    persist("commit the transaction", [&] { return producer_->commit(); });
+    state_ = State::between;
+  }
+
+  void abort_transaction() {
+    surroundings_.before_call("abort_transaction()");
+    if (state_ != State::failed && state_ != State::aborting)
+      require_state(State::open, "abort_transaction()");
+    state_ = State::aborting;
+    persist("abort the transaction", [&] { return producer_->abort(); });
+    state_ = State::between;
+  }
+
+ private:
+  enum class State : std::uint8_t { between, open, failed, committing, aborting, dead };
+
+  struct Topic {
+    TopicHandle handle{};
+    std::int32_t partitions = 0;
+    Timestamp stale_at = 0;
+  };
+
+  // As Java's metadata.max.age.ms.
+  static constexpr Duration metadata_life{300'000};
+
+  void require_state(State wanted, std::string_view call) const {
+    if (!settings_.options.transactional)
+      throw Error(fmt::format("{} needs a producer with a transactional.id", call));
+    if (state_ == wanted) return;
+    if (state_ == State::dead) throw Fenced(failure_);
+    if (state_ == State::failed) throw SendFailed(failure_);
+    throw Error(fmt::format("{} was called {}", call, situation()));
+  }
+
+  std::string_view situation() const {
+    if (state_ == State::between) return "outside a transaction";
+    if (state_ == State::open) return "inside a transaction";
+    return state_ == State::committing
+               ? "after a commit that timed out, which can only be repeated"
+               : "after an abort that timed out, which can only be repeated";
+  }
+
+  template <class Call>
+  void persist(std::string_view doing, Call call) {
+    if (state_ == State::dead) throw Fenced(failure_);
+    Deadline deadline(surroundings_, settings_.call_timeout);
+    const Status status = deadline.persist(call);
+    if (!status.ok() && status.outcome != Outcome::retry) fail(doing, status);
+    deadline.require(status, doing);
+  }
+
+  void fail(std::string_view doing, const Status& status) {
+    failure_ = fmt::format("could not {}: {}", doing, status.message);
+    if (status.outcome == Outcome::fenced) {
+      state_ = State::dead;
+      throw Fenced(failure_);
+    }
+    if (!settings_.options.transactional) {
+      // A message that was refused at once has harmed no other. Any other failure is told once.
+      const Status held = producer_->flush();
+      if (!held.ok() && held.outcome != Outcome::retry) static_cast<void>(producer_->abort());
+    } else if (state_ != State::between) {
+      // As in Java, a transaction does not commit without a message that it was given.
+      state_ = State::failed;
+    }
+    if (status.outcome == Outcome::abortable) throw SendFailed(failure_);
+  }
+
+  const Topic& find_topic(const std::string& name) {
+    Topic& topic = topics_[name];
+    if (topic.partitions > 0 && surroundings_.clock().steady() < topic.stale_at) return topic;
+    Deadline deadline(surroundings_, topic.partitions > 0 ? Duration(0) : settings_.call_timeout);
+    const Status status = deadline.persist([&] {
+      auto found = surroundings_.log().admin().describe_topics({&name, 1});
+      if (!found.ok()) return std::move(found.status);
+      if (found.value.empty()) return Status::retry("there is no such topic");
+      topic.partitions = found.value.begin()->second.partitions;
+      return Status();
+    });
+    if (topic.partitions == 0) deadline.require(status, fmt::format("send to '{}'", name));
+    topic.handle = producer_->topic(name);
+    topic.stale_at = after(surroundings_.clock().steady(), metadata_life);
+    return topic;
+  }
+
+  std::int32_t partition_of(const Message& message, std::int32_t count) {
+    if (message.partition < -1 || message.partition >= count) {
+      throw Error(fmt::format("topic '{}' has no partition {}", message.topic, message.partition));
+    }
+    if (message.partition >= 0) return message.partition;
+    if (message.key && !settings_.partitions_by_crc32) return partition_for(*message.key, count);
+    // librdkafka takes an empty key for none.
+    if (message.key && !message.key->empty()) return crc32_partition(*message.key, count);
+    return static_cast<std::int32_t>(keyless_turn_++ % static_cast<std::uint64_t>(count));
+  }
+
+  Surroundings& surroundings_;
+  ProducerSettings settings_;
+  std::unique_ptr<weir::Producer> producer_;
+  std::map<std::string, Topic> topics_;
+  std::uint64_t keyless_turn_;
+  State state_ = State::between;
+  std::string failure_;
+};
+
+Producer::Producer(Process& process, const Properties& properties)
+    : impl_(std::make_unique<Impl>(*process.surroundings_, properties)) {}
+Producer::~Producer() = default;
+
+void Producer::send(const Message& message) { impl_->send(message); }
+void Producer::flush() { impl_->flush(); }
+void Producer::begin_transaction() { impl_->begin_transaction(); }
+void Producer::commit_transaction() { impl_->commit_transaction(); }
+void Producer::abort_transaction() { impl_->abort_transaction(); }
+
+void Producer::send_offsets(Consumer& consumer) {
+  send_offsets(consumer, consumer.impl_->cursors().positions());
+}
+void Producer::send_offsets(Consumer& consumer, const Offsets& offsets) {
+  impl_->send_offsets(*consumer.impl_, offsets);
+}
+
+}  // namespace weir::plain

@@ -1,0 +1,63 @@
+// The plain clients' surroundings on a real machine.
+#include <fmt/format.h>
+
+#include <atomic>
+
+#include "clients/client_settings.hpp"
+#include "kafka/kafka_log.hpp"
+#include "ports/surroundings.hpp"
+#include "production/system.hpp"
+#include "weir/errors.hpp"
+#include "weir/process.hpp"
+
+namespace weir::plain {
+namespace {
+
+class RealSurroundings final : public Surroundings {
+ public:
+  RealSurroundings(std::string name, const Properties& properties)
+      : name_(std::move(name)), log_(connect_to_kafka({.common = properties}, logger_)) {}
+
+  const std::string& name() const override { return name_; }
+  Log& log() override { return *log_; }
+  Clock& clock() override { return clock_; }
+  Entropy& entropy() override { return entropy_; }
+  std::unique_ptr<Subscriber> subscribe(const Subscription& subscription) override {
+    return log_->subscribe(subscription);
+  }
+
+  void before_call(std::string_view /*name*/) override {}
+  void wait(Duration timeout) override { log_->wait(std::min(timeout, Duration(60'000))); }
+  void idle(Duration timeout) override { wait(timeout); }
+  void delivered(const TopicPartition& /*partition*/, Offset /*first*/, Offset /*last*/) override {}
+  void at_death(std::function<void()> /*close*/) override {}
+
+  void stop() override {
+    stopping_ = true;
+    log_->wake();
+  }
+  bool stopping() const override { return stopping_; }
+
+ private:
+  std::string name_;
+  Announcer logger_;
+  SystemClock clock_;
+  SystemEntropy entropy_;
+  std::unique_ptr<KafkaLog> log_;
+  std::atomic<bool> stopping_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Process> connect(const std::string& name, const Properties& properties) {
+  if (name.empty()) throw ConfigError("a process needs a name");
+  for (const auto& [key, value] : properties) {
+    if (!is_client_property(key)) continue;
+    throw ConfigError(fmt::format(
+        "'{}' goes to the Consumer or Producer, where the simulator sees it too, not to connect()",
+        key));
+  }
+  return std::make_unique<Process>(std::make_unique<RealSurroundings>(name, properties));
+}
+
+}  // namespace weir::plain

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <ucontext.h>
+
+#include <cstddef>
+#include <exception>
+#include <functional>
+
+namespace weir::sim {
+
+// Runs blocking code on a stack of its own, a piece at a time, in the caller's thread. Destroying
+// one that has not finished runs nothing more of it, not even a destructor: what it allocated is
+// leaked.
+class Fiber {
+ public:
+  explicit Fiber(std::function<void()> body);
+  ~Fiber();
+  Fiber(const Fiber&) = delete;
+  Fiber& operator=(const Fiber&) = delete;
+
+  // Returns when the body calls suspend(), or ends.
+  void resume();
+  void suspend();
+
+  bool finished() const { return finished_; }
+  // What the body threw, if it did.
+  const std::exception_ptr& thrown() const { return thrown_; }
+
+ private:
+  // The C++ runtime's record of the exceptions that a thread is handling, as the Itanium ABI has
+  // it.
+  struct Exceptions {
+    void* caught = nullptr;
+    unsigned int uncaught = 0;
+  };
+
+  static void enter();
+  void swap_exceptions();
+
+  std::function<void()> body_;
+  std::byte* stack_;
+  std::byte* deepest_frame_;
+  ucontext_t own_{};
+  ucontext_t caller_{};
+  const void* caller_stack_ = nullptr;
+  std::size_t caller_stack_size_ = 0;
+  Exceptions exceptions_;
+  bool finished_ = false;
+  std::exception_ptr thrown_;
+};
+
+}  // namespace weir::sim

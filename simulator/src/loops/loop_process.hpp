@@ -1,0 +1,78 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "client/client.hpp"
+#include "loops/loop_site.hpp"
+#include "ports/surroundings.hpp"
+
+namespace weir::sim {
+
+// One life of a poll loop, as its clients see the world. Each call and each wait gives up the turn.
+class LoopProcess final : public Surroundings, Clock, Entropy, WriteListener {
+ public:
+  // The thread that the loop runs on.
+  class Thread : public Traps {
+   public:
+    // Called by the loop. It returns after go_on().
+    virtual void block() = 0;
+    virtual void go_on() = 0;
+    // It is about to make that call, unless this kills, freezes or hangs it.
+    virtual void reach(std::string_view call) = 0;
+    // Whether an empty poll may overrun, to make idle time cheap.
+    virtual bool may_doze() const = 0;
+  };
+
+  LoopProcess(LoopSite& site, std::string name, Thread& thread);
+
+  const std::string& name() const override { return name_; }
+  Log& log() override { return client_; }
+  Clock& clock() override { return *this; }
+  Entropy& entropy() override { return *this; }
+  std::unique_ptr<Subscriber> subscribe(const Subscription& subscription) override;
+  void before_call(std::string_view name) override;
+  void wait(Duration timeout) override;
+  void idle(Duration timeout) override;
+  void delivered(const TopicPartition& partition, Offset first, Offset last) override;
+  void at_death(std::function<void()> close) override { closers_.push_back(std::move(close)); }
+  void stop() override;
+  bool stopping() const override { return stopping_; }
+
+  Client& client() { return client_; }
+  void start() { turn_.post(); }
+  void hang(Duration period);
+  // Nothing more gets out, and what it had open is closed.
+  void die();
+
+ private:
+  Timestamp wall() override { return site_.scheduler.now(); }
+  Timestamp steady() override { return site_.scheduler.now(); }
+  std::uint64_t next() override { return site_.scheduler.random().next(); }
+  void landed(WriteTag tag, const TopicPartition& partition) override;
+
+  void take_turn();
+  void note_chore();
+  Duration dozed() const;
+
+  LoopSite& site_;
+  std::string name_;
+  Thread& thread_;
+  Client client_;
+  Event turn_;
+  std::vector<std::function<void()>> closers_;
+  bool stopping_ = false;
+  Timestamp hung_until_ = 0;
+
+  // The call that it waits to make, until the thread has been told.
+  std::string_view next_call_;
+  std::int64_t calls_without_waiting_ = 0;
+  Timestamp busy_at_;
+  std::int64_t chores_ = 0;
+  Duration dozed_{0};
+  Timestamp dozing_from_;
+};
+
+}  // namespace weir::sim
