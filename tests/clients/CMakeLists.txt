@@ -5,6 +5,8 @@ weir_test_library(weir_clients_contract OBJECT clients_contract.cpp)
 
 weir_test(clients_test simulated_world.cpp driver_test.cpp loop_property_test.cpp examples_test.cpp
           LINK weir_clients_contract weir::fuzz weir_consumer_examples)
+# Each repeat has another seed.
+add_test(NAME clients_contract_test COMMAND clients_test --gtest_filter=Clients.* --gtest_repeat=50 --gtest_brief=1)
 
 if(WEIR_HAS_KAFKA)
   weir_test(clients_on_kafka_test kafka_world.cpp examples_on_kafka_test.cpp

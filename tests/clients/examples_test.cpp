@@ -60,6 +60,11 @@ TEST(HandOnWithAutoCommit, CanLose) {
       testing::AllOf(HasSubstr("is lost"), HasSubstr("commits offset"), HasSubstr("crashes")));
 }
 
+TEST(HandOnWithAutoCommit, CanDouble) {
+  EXPECT_THAT(plain::expect_found(test_of(hand_on_with_auto_commit, none_doubled)),
+              HasSubstr("is doubled"));
+}
+
 TEST(HandOnWithAutoCommit, LosesNothingUnlessAProcessIsKilled) {
   LedgerTest test = test_of(hand_on_with_auto_commit, none_lost);
   test.without = {"crash"};

@@ -115,6 +115,14 @@ Client::~Client() {
   }
 }
 
+std::string Client::member_id() const {
+  char* const lent = rd_kafka_memberid(handle_);
+  if (lent == nullptr) return {};
+  std::string id = lent;
+  rd_kafka_mem_free(handle_, lent);
+  return id;
+}
+
 void Client::serve_in_background(rd_kafka_queue_t* queue) const {
   rd_kafka_queue_forward(queue, QueuePtr(rd_kafka_queue_get_background(handle_)).get());
 }

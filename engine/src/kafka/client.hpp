@@ -30,6 +30,9 @@ class Client {
 
   rd_kafka_t* get() const { return handle_; }
 
+  // Empty unless it is a member of a group.
+  std::string member_id() const;
+
   // Has the background thread serve `queue` too. Errors in it are logged.
   void serve_in_background(rd_kafka_queue_t* queue) const;
   void warn(std::string_view text) const;

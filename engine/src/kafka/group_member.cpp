@@ -128,11 +128,7 @@ class KafkaGroupMember final : public GroupMember {
   }
 
   void complete_rebalance(bool elected) {
-    std::string member_id;
-    if (char* const id = rd_kafka_memberid(client_.get())) {
-      member_id = id;
-      rd_kafka_mem_free(client_.get(), id);
-    }
+    std::string member_id = client_.member_id();
     // Being assigned the partition is all that counts; taking none up keeps it from being fetched.
     rd_kafka_assign(client_.get(), PartitionListPtr(rd_kafka_topic_partition_list_new(0)).get());
 

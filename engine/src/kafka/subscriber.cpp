@@ -99,7 +99,10 @@ class KafkaSubscriber final : public Subscriber {
   }
 
  private:
-  bool is_lost() const { return rd_kafka_assignment_lost(client_.get()) != 0; }
+  // A revocation that was already waiting is never marked as lost, but the member's id goes.
+  bool is_lost() const {
+    return rd_kafka_assignment_lost(client_.get()) != 0 || client_.member_id() != member_id_;
+  }
 
   GroupChange change_in(rd_kafka_event_t* event) {
     if (rd_kafka_event_error(event) != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS)
@@ -111,6 +114,7 @@ class KafkaSubscriber final : public Subscriber {
                                  rd_kafka_consumer_group_metadata_generation_id(token.get())}};
     // An event can wait for a poll until the member is expelled. No id would pass every check.
     if (change.token.member_id.empty()) change.token.member_id = "expelled";
+    member_id_ = change.token.member_id;
     for (const auto& entry : items_of(rd_kafka_event_topic_partition_list(event)))
       change.partitions.push_back({entry.topic, entry.partition});
     // Other clients do the reading, so this one takes up none of them.
@@ -145,6 +149,8 @@ class KafkaSubscriber final : public Subscriber {
   QueuePtr closing_events_;
   QueuePtr events_;
   std::optional<rd_kafka_resp_err_t> unsent_;
+  // As of the last assignment.
+  std::string member_id_;
   std::string refusal_;
 };
 
