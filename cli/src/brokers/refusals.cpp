@@ -61,6 +61,9 @@ struct Judge {
   Refusal operator()(const step::FailEffect& /*step*/) const {
     return refuse("fail_effect", "only the simulator can spoil a single call");
   }
+  Refusal operator()(const step::Rewind& /*step*/) const {
+    return refuse("rewind", "only the simulator has it");
+  }
   Refusal operator()(const step::Run& /*step*/) const {
     return refuse("run", "only the simulator has turns to count");
   }

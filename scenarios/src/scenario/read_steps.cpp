@@ -79,6 +79,12 @@ Action read_instance_step(const Field& body, const StepContext& /*context*/) {
   return InstanceStep{read_instance(body)};
 }
 
+Action read_rewind(const Field& body, const StepContext& context) {
+  body.allow_only({"topic"});
+  const std::optional<Field> topic = body.find("topic");
+  return step::Rewind{topic ? read_source_name(*topic, context.sources) : ""};
+}
+
 Action read_run(const Field& body, const StepContext& /*context*/) {
   body.allow_only({"events"});
   return step::Run{body.at("events").integer(0)};
@@ -151,6 +157,7 @@ constexpr auto verbs = std::to_array<Verb>({
     {"outage", without_context<read_outage>},
     {"slow", without_context<read_slow>},
     {"fail_effect", without_context<read_fail_effect>},
+    {"rewind", read_rewind},
     {"run", read_run},
     {"expect", read_expect},
     {"expect_store", read_expect_store},

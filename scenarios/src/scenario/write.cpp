@@ -151,6 +151,11 @@ class ActionWriter {
     return verb("fail_effect",
                 body.add_string("error", spelling_of(fail.error, effect_error_names)));
   }
+  Members operator()(const step::Rewind& rewind) const {
+    Members body;
+    if (!rewind.topic.empty()) body.add_string("topic", rewind.topic);
+    return verb("rewind", body);
+  }
   Members operator()(const step::Run& run) const {
     return verb("run", Members().add_number("events", run.events));
   }

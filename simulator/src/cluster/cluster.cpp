@@ -153,6 +153,41 @@ void Cluster::slow_down(const std::string& topic, std::optional<std::int32_t> pa
   }
 }
 
+void Cluster::rewind(const std::string& topic) {
+  for (const auto& [number, each] : hosts_) {
+    if (each.state() == Host::State::down) continue;
+    throw InvalidStep(
+        fmt::format("offsets can be rewound only while no instance runs, and instance {} is {}",
+                    number, in_words(each.state())));
+  }
+  std::vector<TopicPartition> inputs;
+  for (const TaskId task : layout_.tasks()) {
+    for (const NodeId source : layout_.inputs(task)) {
+      const NodeSpec& node = layout_.graph().nodes[source];
+      if (!node.repartition && (topic.empty() || topic == node.topic))
+        inputs.push_back(layout_.input_partition(task, source));
+    }
+  }
+  if (inputs.empty()) throw InvalidStep("no task has topic '" + topic + "' as an input");
+
+  const std::string& group = layout_.application_id();
+  const auto is_held = [&](const TopicPartition& input) {
+    return broker_.offsets.is_pending(group, input);
+  };
+  begin_wait();
+  while (std::ranges::any_of(inputs, is_held)) {
+    if (!take_turn()) scheduler_.move_clock_to(scheduler_.next_timer().value_or(now() + 1));
+  }
+  for (const TopicPartition& input : inputs) {
+    std::optional<CommittedOffset> committed = broker_.offsets.fetch(group, input);
+    if (!committed) continue;
+    journal_.rewinds.emplace(input, Journal::Rewind{committed->offset, journal_.attempts_ended});
+    committed->offset = broker_.topics.at(input).start();
+    scheduler_.trace().tell("{}/{} is rewound", input.topic, input.partition);
+    broker_.offsets.commit(group, {&*committed, 1});
+  }
+}
+
 void Cluster::start(int instance) {
   begin_wait();
   while (state(instance) == Host::State::stopping && take_turn_towards_rest()) {

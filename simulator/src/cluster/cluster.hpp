@@ -55,6 +55,8 @@ class Cluster {
   void outage(Duration period);
   // With no partition, all of the topic's.
   void slow_down(const std::string& topic, std::optional<std::int32_t> partition, Duration period);
+  // With no topic, all external inputs. Waits for the transactions that hold their offsets.
+  void rewind(const std::string& topic);
   void fail_effect(Services::Mishap mishap) { services_.arm(std::move(mishap)); }
 
   // Waits for an instance that is still stopping.

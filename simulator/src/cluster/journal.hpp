@@ -121,6 +121,12 @@ struct Journal {
     bool after_rest = false;
   };
 
+  // A committed offset was set back to the start of its partition.
+  struct Rewind {
+    Offset from = 0;
+    std::size_t attempts_ended = 0;
+  };
+
   // The attempt with tag t is at t - 1.
   std::deque<Attempt> attempts;
   std::deque<Row> rows;
@@ -131,6 +137,7 @@ struct Journal {
   std::map<std::tuple<NodeId, std::int32_t, Offset>, DropReason> global_drops;
   // By task and source: the offsets that auto.offset.reset=latest has passed over.
   std::multimap<std::pair<TaskId, NodeId>, OffsetRange> passed_over;
+  std::multimap<TopicPartition, Rewind> rewinds;
   std::size_t attempts_ended = 0;
   std::map<TaskId, std::int64_t> latest_epochs;
   // Tasks whose changelog or offsets a former owner wrote after a later one had begun. Only

@@ -76,7 +76,7 @@ class TopologyTestDriver {
   // A line for each node and reason. For late records it names the one that had moved time on.
   std::vector<std::string> drop_report() const;
 
-  // As an Application's, for one instance. The metrics are only Weir's.
+  // As an Application's, for one instance. The metrics are only Weir's and the processors'.
   Queries queries(int instance = 0) const;
   std::vector<Metric> metrics(int instance = 0) const;
 
@@ -167,6 +167,10 @@ class ClusterDriver : public TopologyTestDriver {
   void outage(Duration period);
   // Fetches bring nothing from the topic, or from one partition of it.
   void slow(const std::string& topic, Duration period, std::optional<std::int32_t> partition = {});
+
+  // Sets the committed offsets of an input, or of all, back to the start, and keeps all state. No
+  // instance may be running.
+  void rewind(const std::string& topic = {});
 
   // The cluster settles only after all of `steps`, and nothing runs between them but in run().
   void without_settling(const std::function<void()>& steps);

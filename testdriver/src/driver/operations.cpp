@@ -68,6 +68,10 @@ void perform(Cluster& cluster, const step::FailEffect& fail, std::size_t label) 
   cluster.fail_effect({fail.name, fail.error, label});
 }
 
+void perform(Cluster& cluster, const step::Rewind& rewind, std::size_t /*label*/) {
+  cluster.rewind(rewind.topic);
+}
+
 void perform(Cluster& cluster, const step::Run& run, std::size_t /*label*/) {
   cluster.run(run.events);
 }

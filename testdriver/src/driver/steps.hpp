@@ -55,6 +55,10 @@ struct FailEffect {
   std::string name;
   EffectError error = EffectError::failed;
 };
+struct Rewind {
+  // Empty for all of the application's own inputs.
+  std::string topic;
+};
 // Lets the scheduler take this many turns, so that the next step finds work half done.
 struct Run {
   std::int64_t events = 0;
@@ -62,6 +66,6 @@ struct Run {
 
 template <class... More>
 using AnyOr = std::variant<Produce, Advance, AdvanceStreamTime, Inject, Resume, Reconnect, Start,
-                           SkewClock, Outage, Slow, FailEffect, Run, More...>;
+                           SkewClock, Outage, Slow, FailEffect, Rewind, Run, More...>;
 
 }  // namespace weir::step

@@ -151,6 +151,8 @@ void ClusterDriver::slow(const std::string& topic, Duration period,
   driver().take(step::Slow{topic, partition, period});
 }
 
+void ClusterDriver::rewind(const std::string& topic) { driver().take(step::Rewind{topic}); }
+
 void ClusterDriver::run(std::int64_t events) {
   if (events > 0) driver().take(step::Run{events});
 }

@@ -18,6 +18,7 @@ struct Consumption {
   std::optional<Offset> committed;
 };
 
+// A partition that was rewound has one for each pass.
 std::vector<Consumption> consumption_of(const Evidence& evidence);
 
 std::string to_string(const TopicPartition& partition);

@@ -66,7 +66,7 @@ bool are_equal(const NodeSpec& sink, BytesView first, BytesView second) {
 // Whether the run itself owes the same results: nothing but order and timing can have swayed it.
 bool is_comparable(const sim::Cluster& cluster, std::optional<Duration> lag) {
   const sim::Journal& journal = cluster.journal();
-  if (!cluster.any_live() || journal.any_task_advanced ||
+  if (!cluster.any_live() || journal.any_task_advanced || !journal.rewinds.empty() ||
       cluster.settings().max_task_idle.count() > 0 ||
       (!cluster.settings().exactly_once && journal.may_repeat()) ||
       std::ranges::any_of(journal.calls, [](const auto& call) { return call.error != nullptr; }))

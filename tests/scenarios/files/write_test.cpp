@@ -59,6 +59,8 @@ TEST(WriteScenario, GivesBackAFileThatUsesEveryField) {
     {"skew_clock": {"instance": 1, "by": -5}},
     {"fail_effect": {"name": "charge", "error": "timed_out"}},
     {"produce_aborted": {"topic": "in", "key": 1, "value": 1}},
+    {"rewind": {}},
+    {"rewind": {"topic": "in"}},
     {"run": {"events": 7}},
     {"expect": {"topic": "out", "records": []}},
     {"expect": {"topic": "out", "order": "per_key", "records": [
