@@ -63,19 +63,21 @@ void pin_cluster(const PropertyTest& test, Search& search) {
 
 Search search_for(const PropertyTest& test, const std::string& name, Assertions& assertions) {
   if (!test.topology) throw Error("a property test needs a .topology");
-  Search search{.base = scenario_for({.name = test.name.empty() ? name : test.name,
-                                      .topology = test.topology,
-                                      .config = test.config,
-                                      .checks = test.checks,
-                                      .producers = test.producers}),
-                .inputs = InputGenerator(test.topology(), test.inputs),
-                // Production never moves stream time unasked, and no model could expect it.
-                .without = moves_named(test.without).set(index_of(Move::advance_stream_time)),
-                .effort = effort_asked_for(test.runs),
-                .stage = {.rehearsal = {.close_windows = test.close_windows},
-                          .prepare = [&] { assertions.intercept(); }},
-                .reshapes_input = std::ranges::none_of(
-                    test.inputs, [](const Events& each) { return bool{each.script}; })};
+  if (test.final_wait.count() < 0) throw Error("a property test's .final_wait cannot be negative");
+  Search search{
+      .base = scenario_for({.name = test.name.empty() ? name : test.name,
+                            .topology = test.topology,
+                            .config = test.config,
+                            .checks = test.checks,
+                            .producers = test.producers}),
+      .inputs = InputGenerator(test.topology(), test.inputs),
+      // Production never moves stream time unasked, and no model could expect it.
+      .without = moves_named(test.without).set(index_of(Move::advance_stream_time)),
+      .effort = effort_asked_for(test.runs),
+      .stage = {.rehearsal = {.close_windows = test.close_windows, .final_wait = test.final_wait},
+                .prepare = [&] { assertions.intercept(); }},
+      .reshapes_input =
+          std::ranges::none_of(test.inputs, [](const Events& each) { return bool{each.script}; })};
   pin_cluster(test, search);
   RunOptions& run = search.stage.rehearsal.run;
   run.assertions = [&] { return assertions.take(); };

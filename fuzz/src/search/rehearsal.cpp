@@ -31,6 +31,7 @@ void Rehearsal::revive(int instance, bool settle) {
 
 void Rehearsal::finish() {
   come_to_rest();
+  if (options_.final_wait.count() > 0) wait_at_the_end();
   if (options_.close_windows) close_windows();
   forget_unfired_faults();
   announce();
@@ -98,6 +99,11 @@ void Rehearsal::come_to_rest() {
       return;
     }
   }
+}
+
+void Rehearsal::wait_at_the_end() {
+  take({step::Advance{options_.final_wait}});
+  come_to_rest();
 }
 
 // One window's result can fall into the next one's, so their lengths add up.

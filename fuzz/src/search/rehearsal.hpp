@@ -11,6 +11,8 @@ struct RehearsalOptions {
   RunOptions run;
   // Stream time moves past all windows at the end, and at no other point.
   bool close_windows = false;
+  // How far the wall clock moves before that.
+  Duration final_wait{0};
   // Called before anything runs, with the scenario that includes it.
   std::function<void(const Scenario&)> before_each;
 };
@@ -44,6 +46,7 @@ class Rehearsal {
   void take(Step step);
   void announce() const;
   void come_to_rest();
+  void wait_at_the_end();
   void close_windows();
   void forget_unfired_faults();
 
