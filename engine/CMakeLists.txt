@@ -1,5 +1,9 @@
 # The core reaches the outside only through src/ports, so tests can link it without the adapters.
 weir_library(weir_core
+  src/aggregator/group_keeper.cpp
+  src/aggregator/group_row.cpp
+  src/aggregator/names.cpp
+  src/aggregator/wiring.cpp
   src/config/config.cpp
   src/config/properties_file.cpp
   src/config/settings.cpp
@@ -59,6 +63,7 @@ weir_library(weir_core
   src/ports/status.cpp
   src/queries/query_desk.cpp
   src/runtime/advance_tracker.cpp
+  src/runtime/backlog_watch.cpp
   src/runtime/board.cpp
   src/runtime/changelog_reader.cpp
   src/runtime/changelog_rounds.cpp

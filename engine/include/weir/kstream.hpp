@@ -259,6 +259,7 @@ class KStream {
 
   // For Weir's own use.
   explicit KStream(detail::Flow flow) : flow_(std::move(flow)) {}
+  const detail::Flow& flow() const { return flow_; }
 
  private:
   template <class, class>

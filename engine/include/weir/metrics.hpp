@@ -47,6 +47,9 @@ class Counter {
   void add(double amount = 1) const;
   double value() const;
 
+  // For Weir's own use.
+  explicit Counter(detail::MetricCell& cell) : cell_(&cell) {}
+
  private:
   detail::MetricCell* cell_;
 };
@@ -57,6 +60,9 @@ class Gauge {
   void set(double value) const;
   void add(double amount) const;
   double value() const;
+
+  // For Weir's own use.
+  explicit Gauge(detail::MetricCell& cell) : cell_(&cell) {}
 
  private:
   detail::MetricCell* cell_;

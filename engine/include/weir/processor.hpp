@@ -103,6 +103,16 @@ class ProcessorContext {
     return {host_, host_.schedule(interval, domain, std::move(callback))};
   }
 
+  // Metrics of this node in this task, which show among its instance's with the labels `task` and
+  // `node`. A gauge shows only while the task runs there. The handles last as long as the
+  // processor.
+  Counter counter(const std::string& name, const std::string& help) {
+    return Counter(host_.metric(Metric::Kind::counter, name, help));
+  }
+  Gauge gauge(const std::string& name, const std::string& help) {
+    return Gauge(host_.metric(Metric::Kind::gauge, name, help));
+  }
+
   // The latest timestamp that the task has read, or that an advance has brought here; -1 at first.
   Timestamp stream_time() const { return host_.stream_time(); }
   // Use this instead of the system's clock, which the simulator cannot move.

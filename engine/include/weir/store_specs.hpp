@@ -133,10 +133,15 @@ struct TimersSpec {
   std::string name;
   TimeDomain domain = TimeDomain::stream_time;
   Serde<K> key_serde;
+  // On the wall clock: a timer that is due waits until the task has had all that was in the
+  // application's inputs by then, also through repartition topics.
+  bool after_backlog = false;
 
   // For Weir's own use.
   detail::StoreDefinition definition() const {
-    return detail::define_store({.kind = detail::StoreDefinition::Kind::timers, .name = name},
+    return detail::define_store({.kind = detail::StoreDefinition::Kind::timers,
+                                 .name = name,
+                                 .after_backlog = after_backlog},
                                 key_serde, Serde<Timestamp>());
   }
 };

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <iterator>
 #include <optional>
 #include <utility>
@@ -272,6 +273,8 @@ class Timers {
   void set(const K& key, Timestamp due) const { timers().set(&key, due); }
   void cancel(const K& key) const { timers().set(&key, std::nullopt); }
   std::optional<Timestamp> due(const K& key) const { return timers().due(&key); }
+  // How many are set. The first call after the task has started counts them; later ones are free.
+  std::int64_t size() const { return timers().size(); }
 
   // For Weir's own use.
   explicit Timers(detail::TimerAccess& timers) : timers_(&timers) {}

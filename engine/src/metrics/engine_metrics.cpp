@@ -35,6 +35,9 @@ class Series {
   void gauge(const char* name, const char* help, Number value) const {
     metrics_.push_back({Metric::Kind::gauge, name, help, labels_, static_cast<double>(value)});
   }
+  void own(const std::string& name, const ProcessorMetric& metric) const {
+    metrics_.push_back({metric.kind, name, metric.help, labels_, metric.cell.value});
+  }
   void histogram(const char* name, const char* help, const Durations& durations) const {
     Metric metric{Metric::Kind::histogram, name, help, labels_, in_seconds(durations.sum.get())};
     std::uint64_t so_far = 0;
@@ -63,7 +66,8 @@ void add_input(const Series& input, const NodeTally& tally, bool active) {
   if (active) input.gauge("weir_input_lag", "Offsets that are still to be read", tally.lag.get());
 }
 
-void add_node(const Series& task, const Layout& layout, NodeId id, const NodeTally& tally) {
+void add_node(const Series& task, const Layout& layout, NodeId id, const NodeTally& tally,
+              bool active) {
   const NodeSpec& spec = layout.graph().nodes[id];
   const Series node = task.with("node", spec.name);
   if (spec.kind == NodeKind::sink) {
@@ -79,6 +83,10 @@ void add_node(const Series& task, const Layout& layout, NodeId id, const NodeTal
   if (tally.errors.get() > 0)
     node.counter("weir_processor_errors_total", "Exceptions, whatever became of them",
                  tally.errors);
+  const auto own = tally.own.lock();
+  for (const auto& [name, metric] : *own) {
+    if (active || metric.kind == Metric::Kind::counter) node.own(name, metric);
+  }
 }
 
 void add_store(const Series& store, const StoreSpec& spec, const StoreTally& tally, bool active) {
@@ -132,7 +140,8 @@ void add_task_metrics(const Layout& layout, TaskId task, Shelf& shelf,
                   {"partition", subtopology.global ? "all" : std::to_string(task.partition)}});
     add_input(input, tally.nodes[source], active);
   }
-  for (const NodeId node : subtopology.nodes) add_node(all, layout, node, tally.nodes[node]);
+  for (const NodeId node : subtopology.nodes)
+    add_node(all, layout, node, tally.nodes[node], active || subtopology.global);
   std::int64_t behind = 0;
   for (const StoreId id : subtopology.stores) {
     const Series store = all.with("store", layout.store(id).name);

@@ -1,22 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <limits>
 #include <mutex>
 
+#include "metrics/metric_cell.hpp"
 #include "weir/errors.hpp"
-#include "weir/metrics.hpp"
 
 namespace weir {
-
-struct detail::MetricCell {
-  std::atomic<double> value = 0;
-  // Of a histogram.
-  std::vector<double> bounds;
-  std::vector<std::atomic<std::uint64_t>> counts;
-};
 
 namespace {
 
@@ -50,11 +42,21 @@ void require_name(const std::string& name, std::string_view what) {
       "'{}' cannot name a {}: use letters, digits and '_', and begin with a letter", name, what));
 }
 
-detail::MetricCell* cell_for(Metric::Kind kind, const std::string& name, const std::string& help,
-                             const Labels& labels, const std::vector<double>& bounds = {}) {
+// With the mutex held.
+Family& family_for(Metric::Kind kind, const std::string& name, const std::string& help,
+                   const std::vector<double>& bounds) {
   require_name(name, "metric");
   if (name.starts_with("weir_"))
     throw Error(fmt::format("'{}' cannot name a metric: 'weir_' begins Weir's own", name));
+  Family& family = families().by_name.try_emplace(name, Family{kind, help, bounds}).first->second;
+  if (family.kind != kind || family.bounds != bounds)
+    throw Error(
+        fmt::format("there is a metric '{}' already, of another kind or with other bounds", name));
+  return family;
+}
+
+detail::MetricCell* cell_for(Metric::Kind kind, const std::string& name, const std::string& help,
+                             const Labels& labels, const std::vector<double>& bounds = {}) {
   for (const auto& [label, value] : labels) require_name(label, "label");
   if (kind == Metric::Kind::histogram && labels.contains("le"))
     throw Error(fmt::format("histogram '{}' cannot have the label 'le'", name));
@@ -64,11 +66,7 @@ detail::MetricCell* cell_for(Metric::Kind kind, const std::string& name, const s
     throw Error(fmt::format("the bounds of histogram '{}' must be finite, and rise", name));
 
   const std::scoped_lock lock(families().mutex);
-  Family& family = families().by_name.try_emplace(name, Family{kind, help, bounds}).first->second;
-  if (family.kind != kind || family.bounds != bounds)
-    throw Error(
-        fmt::format("there is a metric '{}' already, of another kind or with other bounds", name));
-  const auto [cell, is_new] = family.cells.try_emplace(labels);
+  const auto [cell, is_new] = family_for(kind, name, help, bounds).cells.try_emplace(labels);
   if (is_new && kind == Metric::Kind::histogram) {
     cell->second.bounds = bounds;
     cell->second.bounds.push_back(std::numeric_limits<double>::infinity());
@@ -78,6 +76,11 @@ detail::MetricCell* cell_for(Metric::Kind kind, const std::string& name, const s
 }
 
 }  // namespace
+
+void reserve_metric_name(Metric::Kind kind, const std::string& name, const std::string& help) {
+  const std::scoped_lock lock(families().mutex);
+  family_for(kind, name, help, {});
+}
 
 Counter::Counter(const std::string& name, const std::string& help, const Labels& labels)
     : cell_(cell_for(Metric::Kind::counter, name, help, labels)) {}

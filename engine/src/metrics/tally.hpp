@@ -5,9 +5,13 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <map>
+#include <string>
 #include <vector>
 
+#include "metrics/metric_cell.hpp"
 #include "ports/observer.hpp"
+#include "support/guarded.hpp"
 
 namespace weir {
 
@@ -38,6 +42,12 @@ struct Durations {
   Count sum;
 };
 
+struct ProcessorMetric {
+  Metric::Kind kind = Metric::Kind::counter;
+  std::string help;
+  detail::MetricCell cell;
+};
+
 struct NodeTally {
   // At a source or a sink.
   Count records;
@@ -46,6 +56,8 @@ struct NodeTally {
   Count lag;
   std::array<Count, drop_reason_count> drops;
   Count errors;
+  // By name. None is ever removed, as handles point to them.
+  Guarded<std::map<std::string, ProcessorMetric>> own;
 };
 
 struct StoreTally {

@@ -31,10 +31,11 @@ void Punctuator::ring(Timestamp now, Occasion& in_hand) {
 
 void Punctuator::cancel() { last_ = never; }
 
-KeyTimers::KeyTimers(TimeDomain domain, TimerStore& store, const Timestamp& now,
+KeyTimers::KeyTimers(TimeDomain domain, bool after_backlog, TimerStore& store, const Timestamp& now,
                      bool keys_are_records_keys,
                      std::function<void(const void*, Timestamp)> callback)
     : Alarm(domain),
+      after_backlog_(after_backlog),
       store_(store),
       now_(now),
       keys_are_records_keys_(keys_are_records_keys),

@@ -26,6 +26,7 @@ class Alarm {
 
   TimeDomain domain() const { return domain_; }
   virtual bool is_timer() const { return false; }
+  virtual bool waits_for_backlog() const { return false; }
   // Nothing if it is not set.
   virtual std::optional<Timestamp> due() = 0;
   // Sets `in_hand`, and calls back once, whether it is due or not.
@@ -57,17 +58,21 @@ class Punctuator final : public Alarm {
 class KeyTimers final : public Alarm, public detail::TimerAccess {
  public:
   // `now` is the timestamp of the record in hand.
-  KeyTimers(TimeDomain domain, TimerStore& store, const Timestamp& now, bool keys_are_records_keys,
+  KeyTimers(TimeDomain domain, bool after_backlog, TimerStore& store, const Timestamp& now,
+            bool keys_are_records_keys,
             std::function<void(const void* key, Timestamp due)> callback);
 
   bool is_timer() const override { return true; }
+  bool waits_for_backlog() const override { return after_backlog_; }
   std::optional<Timestamp> due() override;
   void ring(Timestamp now, Occasion& in_hand) override;
 
   void set(const void* key, std::optional<Timestamp> due) override;
   std::optional<Timestamp> due(const void* key) override;
+  std::int64_t size() override { return store_.size(); }
 
  private:
+  bool after_backlog_;
   TimerStore& store_;
   const Timestamp& now_;
   bool keys_are_records_keys_;

@@ -8,6 +8,12 @@
 #include "topology/store_definitions.hpp"
 
 namespace weir {
+namespace {
+
+constexpr auto any_alarm = [](const Alarm&, Timestamp) { return true; };
+constexpr auto only_timers = [](const Alarm& alarm, Timestamp) { return alarm.is_timer(); };
+
+}  // namespace
 
 OperatorFactory processor_operator(detail::Processing processing) {
   return [processing = std::move(processing)](const OperatorContext& context) {
@@ -44,16 +50,27 @@ void ProcessorNode::process(const Message& message) {
   origin_ = nullptr;
 }
 
+template <class Filter>
 std::optional<ProcessorNode::Due> ProcessorNode::next_due(TimeDomain domain,
-                                                          bool only_timers) const {
+                                                          const Filter& counts) const {
   std::optional<Due> next;
   for (std::size_t alarm = 0; alarm < alarms_.size(); ++alarm) {
-    if (alarms_[alarm]->domain() != domain || (only_timers && !alarms_[alarm]->is_timer()))
-      continue;
+    if (alarms_[alarm]->domain() != domain) continue;
     const std::optional<Timestamp> due = alarms_[alarm]->due();
-    if (due && (!next || *due < next->time)) next = {alarm, *due};
+    if (due && (!next || *due < next->time) && counts(*alarms_[alarm], *due)) next = {alarm, *due};
   }
   return next;
+}
+
+std::optional<ProcessorNode::Due> ProcessorNode::next_free(Timestamp backlog_read_to) const {
+  return next_due(TimeDomain::wall_clock, [&](const Alarm& alarm, Timestamp due) {
+    return !alarm.waits_for_backlog() || due <= backlog_read_to;
+  });
+}
+
+std::optional<ProcessorNode::Due> ProcessorNode::next_after_backlog() const {
+  return next_due(TimeDomain::wall_clock,
+                  [](const Alarm& alarm, Timestamp) { return alarm.waits_for_backlog(); });
 }
 
 void ProcessorNode::ring(std::size_t alarm, Timestamp now) {
@@ -68,7 +85,7 @@ void ProcessorNode::ring(std::size_t alarm, Timestamp now) {
 
 bool ProcessorNode::catch_up_with_stream_time() {
   bool rang = false;
-  while (const std::optional<Due> next = next_due(TimeDomain::stream_time)) {
+  while (const std::optional<Due> next = next_due(TimeDomain::stream_time, any_alarm)) {
     if (next->time > stream_time()) break;
     ring(next->alarm, stream_time());
     rang = true;
@@ -77,12 +94,12 @@ bool ProcessorNode::catch_up_with_stream_time() {
 }
 
 bool ProcessorNode::has_timer_due() const {
-  const std::optional<Due> next = next_due(TimeDomain::stream_time, true);
+  const std::optional<Due> next = next_due(TimeDomain::stream_time, only_timers);
   return next && next->time <= stream_time();
 }
 
 void ProcessorNode::fire_timers(Timestamp time) {
-  while (const std::optional<Due> next = next_due(TimeDomain::stream_time, true)) {
+  while (const std::optional<Due> next = next_due(TimeDomain::stream_time, only_timers)) {
     if (next->time > std::min(time, stream_time())) break;
     ring(next->alarm, stream_time());
   }
@@ -160,10 +177,16 @@ detail::TimerAccess& ProcessorNode::timers(const detail::StoreDefinition& defini
   const StoreId id = find_store(definition);
   if (std::ranges::count(timer_stores_, id) > 0)
     throw Error(fmt::format("the timers '{}' have a callback already", definition.name));
+  if (definition.after_backlog && domain != TimeDomain::wall_clock) {
+    throw Error(
+        fmt::format("the timers '{}' are on stream time, which moves only as the backlog is read: "
+                    "leave after_backlog out",
+                    definition.name));
+  }
   timer_stores_.push_back(id);
   auto timers = std::make_unique<KeyTimers>(
-      domain, static_cast<TimerStore&>(*context().shared.stores[id]), in_hand_.timestamp,
-      *definition.key_type == *processing_.key_type, std::move(callback));
+      domain, definition.after_backlog, static_cast<TimerStore&>(*context().shared.stores[id]),
+      in_hand_.timestamp, *definition.key_type == *processing_.key_type, std::move(callback));
   detail::TimerAccess& access = *timers;
   alarms_.push_back(std::move(timers));
   return access;
@@ -185,6 +208,16 @@ std::size_t ProcessorNode::schedule(Duration interval, TimeDomain domain,
   alarms_.push_back(std::make_unique<Punctuator>(
       domain, interval, on_stream_time ? 0 : wall_clock(), last, std::move(callback)));
   return alarms_.size() - 1;
+}
+
+detail::MetricCell& ProcessorNode::metric(Metric::Kind kind, const std::string& name,
+                                          const std::string& help) {
+  reserve_metric_name(kind, name, help);
+  const auto own = context().tally.nodes[id()].own.lock();
+  ProcessorMetric& metric = (*own)[name];
+  metric.kind = kind;
+  metric.help = help;
+  return metric.cell;
 }
 
 void ProcessorNode::cancel(std::size_t schedule) {

@@ -29,7 +29,9 @@ class ProcessorNode final : public Operator, private detail::ProcessorHost {
   NodeId id() const { return context().id; }
   void start() override;
 
-  std::optional<Due> next_due(TimeDomain domain, bool only_timers = false) const;
+  // On the wall clock. The first leaves out the timers that wait for a backlog later than that.
+  std::optional<Due> next_free(Timestamp backlog_read_to) const;
+  std::optional<Due> next_after_backlog() const;
   void ring(std::size_t alarm, Timestamp now);
   // Rings all that stream time has made due. False if there was none.
   bool catch_up_with_stream_time();
@@ -51,6 +53,8 @@ class ProcessorNode final : public Operator, private detail::ProcessorHost {
   std::size_t schedule(Duration interval, TimeDomain domain,
                        std::function<void(Timestamp)> callback) override;
   void cancel(std::size_t schedule) override;
+  detail::MetricCell& metric(Metric::Kind kind, const std::string& name,
+                             const std::string& help) override;
   // An advance counts only once it has reached this node, behind all the records before it.
   Timestamp stream_time() const override {
     return std::max(context().shared.record_time, advanced_to_);
@@ -60,6 +64,9 @@ class ProcessorNode final : public Operator, private detail::ProcessorHost {
   std::string task_id() const override { return to_string(context().task); }
   std::string_view application_id() const override { return context().layout.application_id(); }
 
+  // The earliest of the alarms that `counts(alarm, due)`.
+  template <class Filter>
+  std::optional<Due> next_due(TimeDomain domain, const Filter& counts) const;
   StoreId find_store(const detail::StoreDefinition& definition) const;
   void require_init(std::string_view action) const;
 

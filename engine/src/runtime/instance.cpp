@@ -131,6 +131,11 @@ bool Instance::waits(std::size_t strand) const {
   return found != nullptr && found->waits();
 }
 
+bool Instance::polls(std::size_t strand) const {
+  const Strand* found = find(strand);
+  return found != nullptr && found->polls();
+}
+
 bool Instance::request_commit(std::size_t strand) {
   return strand >= first_worker_strand && set_up_ &&
          parts_->workers[strand - first_worker_strand].request_commit();

@@ -33,6 +33,7 @@ class Instance {
   Progress step(std::size_t strand);
   Timestamp deadline(std::size_t strand) const;
   bool waits(std::size_t strand) const;
+  bool polls(std::size_t strand) const;
   // Makes a worker's commit interval due. False if there is nothing to commit, or that is under
   // way.
   bool request_commit(std::size_t strand);

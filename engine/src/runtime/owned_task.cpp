@@ -15,6 +15,7 @@ OwnedTask::OwnedTask(Tenure tenure, const RestoredTask& restored, const Shared& 
       task_(tenure.task, {shared.layout, disk_.home(), shared.cache_budget, shared.collector,
                           shared.ports.observer, outside_}),
       inputs_(task_, shared.layout, shared.settings, shared.consumer, shared.ports),
+      backlog_(tenure.task, shared.layout, inputs_, shared.ports),
       retries_(shared.settings.task_timeout, shared.ports.clock, shared.ports.logger) {
   for (std::size_t input = 0; input < restored.offsets.size(); ++input) {
     inputs_.resume_at(input, restored.offsets[input]);
@@ -54,11 +55,12 @@ Progress OwnedTask::reopen_inputs() {
   const auto ranges = shared_.ports.log.admin().offset_ranges(inputs_.partitions());
   if (!succeeded(ranges.status, "find the start of an input")) return Progress::blocked;
   jumped_ = inputs_.open(ranges.value) || jumped_;
+  backlog_.forget_ends();
   return Progress::worked;
 }
 
 bool OwnedTask::ring_one(Timestamp due_by) {
-  const std::optional<Task::WallAlarm> next = task_.next_alarm();
+  const std::optional<Task::WallAlarm> next = task_.next_alarm(backlog_.read_to());
   if (!next || next->due > due_by || !shared_.globals.ready()) return false;
   work_in_hand_ = true;
   task_.ring(next->node, next->alarm, std::max(due_by, shared_.ports.clock.wall()));
@@ -77,10 +79,23 @@ bool OwnedTask::process_one() {
   }
 }
 
+bool OwnedTask::watch_backlog() {
+  if (!ready() || !shared_.globals.ready()) return false;
+  const Timestamp before = backlog_.read_to();
+  const bool moved = backlog_.step(task_.first_due_after_backlog());
+  // What a cache holds has not reached the processor.
+  if (backlog_.read_to() > before && task_.cache_feeds_processor()) {
+    work_in_hand_ = true;
+    task_.flush_caches();
+  }
+  return moved;
+}
+
 Timestamp OwnedTask::deadline() const {
   if (!ready() || !shared_.globals.ready()) return never;
   Timestamp first = std::min(retries_.deadline(), inputs_.held_until().value_or(never));
-  if (const std::optional<Task::WallAlarm> alarm = task_.next_alarm()) {
+  if (backlog_.holds_timers()) first = std::min(first, backlog_.deadline());
+  if (const auto alarm = task_.next_alarm(backlog_.holds_timers() ? backlog_.read_to() : never)) {
     Clock& clock = shared_.ports.clock;
     first = std::min(
         first, after(clock.steady(), Duration(std::max<Timestamp>(alarm->due - clock.wall(), 0))));

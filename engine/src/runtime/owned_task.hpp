@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "config/settings.hpp"
+#include "runtime/backlog_watch.hpp"
 #include "runtime/changelog_rounds.hpp"
 #include "runtime/collector.hpp"
 #include "runtime/depot.hpp"
@@ -41,16 +42,19 @@ class OwnedTask {
   const Task& task() const { return task_; }
   bool running() const { return running_; }
 
-  // Until it is ready(), a task needs prepare() instead of the two after it.
+  // Until it is ready(), a task needs prepare() instead of the three after it.
   bool ready() const { return running() && !inputs_.needs_opening(); }
   Progress prepare();
   // These are false if there was nothing to do.
   bool ring_one(Timestamp due_by);
   bool process_one();
+  bool watch_backlog();
 
   // By the steady clock: when there will be something to do even if nothing arrives.
   Timestamp deadline() const;
   Timestamp retry_at() const { return retries_.deadline(); }
+  // A timer is due, and waits for the backlog.
+  bool holds_timers() const { return backlog_.holds_timers(); }
   // It has a record, and waits out max.task.idle.ms for another input's.
   bool idling() const { return inputs_.held_until().has_value(); }
 
@@ -81,6 +85,7 @@ class OwnedTask {
   ObservedOutside outside_;
   Task task_;
   TaskInputs inputs_;
+  BacklogWatch backlog_;
   Retries retries_;
 
   bool running_ = false;

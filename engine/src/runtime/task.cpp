@@ -143,13 +143,21 @@ bool Task::ring_stream_time_alarms() {
   return rang;
 }
 
-std::optional<Task::WallAlarm> Task::next_alarm() const {
+std::optional<Task::WallAlarm> Task::next_alarm(Timestamp backlog_read_to) const {
   std::optional<WallAlarm> next;
   for (const ProcessorNode* processor : processors_) {
-    const auto due = processor->next_due(TimeDomain::wall_clock);
+    const auto due = processor->next_free(backlog_read_to);
     if (due && (!next || due->time < next->due)) next = {processor->id(), due->alarm, due->time};
   }
   return next;
+}
+
+Timestamp Task::first_due_after_backlog() const {
+  Timestamp first = never;
+  for (const ProcessorNode* processor : processors_) {
+    if (const auto due = processor->next_after_backlog()) first = std::min(first, due->time);
+  }
+  return first;
 }
 
 void Task::ring(NodeId node, std::size_t alarm, Timestamp wall_clock) {

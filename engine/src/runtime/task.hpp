@@ -50,9 +50,13 @@ class Task {
   // Where the task stands in that topic; it is committed like an input's offset.
   Offset& next_advance() { return next_advance_; }
 
-  std::optional<WallAlarm> next_alarm() const;
+  // Without the timers that wait for a backlog later than that.
+  std::optional<WallAlarm> next_alarm(Timestamp backlog_read_to = never) const;
+  // When the first timer that waits for the backlog is due.
+  Timestamp first_due_after_backlog() const;
   void ring(NodeId node, std::size_t alarm, Timestamp wall_clock);
 
+  bool cache_feeds_processor() const { return cache_feeds_processor_; }
   void flush_caches();
   void shrink_caches();
   // Whether a processor has asked for a commit since the last one.

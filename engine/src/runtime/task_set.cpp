@@ -116,7 +116,9 @@ Progress TaskSet::process_batch(OwnedTask& task, const Collector& collector) {
   repeat([&] { return task.ring_one(now); });
   repeat([&] { return task.process_one(); });
   task.tally_lag();
-  return uncommitted_work_ > work_before || !task.ready() ? Progress::worked : Progress::idle;
+  const bool backlog_moved = task.watch_backlog();
+  return uncommitted_work_ > work_before || backlog_moved || !task.ready() ? Progress::worked
+                                                                           : Progress::idle;
 }
 
 // Forgetting clean entries changes no result, so that goes first.
@@ -137,6 +139,11 @@ Timestamp TaskSet::retry_at() const {
   Timestamp first = never;
   for (const auto& [id, task] : tasks_) first = std::min(first, task->retry_at());
   return first;
+}
+
+bool TaskSet::hold_timers() const {
+  return std::ranges::any_of(tasks_,
+                             [](const auto& entry) { return entry.second->holds_timers(); });
 }
 
 void TaskSet::commit_sooner() {

@@ -53,6 +53,7 @@ class TaskSet {
   // The first of the tasks'.
   Timestamp deadline() const;
   Timestamp retry_at() const;
+  bool hold_timers() const;
 
   // A failure that passes has cost all the work since the last commit. Commits then come sooner
   // than it did, and further apart with each that succeeds, or a backlog would never get through.

@@ -39,6 +39,7 @@ class Worker final : public Strand {
   Progress step() override;
   Timestamp deadline() const override;
   bool waits() const override;
+  bool polls() const override { return !stopping_ && tasks_.hold_timers(); }
   bool stopped() const override { return state_ == State::stopped; }
 
   const TaskSet& tasks() const { return tasks_; }

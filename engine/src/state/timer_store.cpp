@@ -27,8 +27,20 @@ void TimerStore::set(BytesView key, std::optional<Timestamp> time, Timestamp now
   std::ignore = put(key, value, now, {});
 }
 
+std::int64_t TimerStore::size() {
+  if (size_) return *size_;
+  std::int64_t count = 0;
+  local().scan({}, end_of_rows(), [&](BytesView, BytesView) {
+    ++count;
+    return true;
+  });
+  return size_.emplace(count);
+}
+
 void TimerStore::write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp) {
-  if (const std::optional<Timestamp> old = due(key)) index().remove(*old, key);
+  const std::optional<Timestamp> old = due(key);
+  if (size_) *size_ += (value ? 1 : 0) - (old ? 1 : 0);
+  if (old) index().remove(*old, key);
   if (value) index().add(time_in(*value), key);
   RowStore::write_locally(key, value, timestamp);
 }

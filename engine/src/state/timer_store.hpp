@@ -14,11 +14,15 @@ class TimerStore final : public IndexedRowStore {
   void set(BytesView key, std::optional<Timestamp> time, Timestamp now);
   std::optional<Timestamp> first_due() { return index().first_time(); }
   std::optional<TimeIndex::Entry> first() { return index().first(); }
+  std::int64_t size();
 
   std::string layout() const override { return "timers"; }
 
  private:
   void write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp) override;
+
+  // Kept up from when it is first asked for.
+  std::optional<std::int64_t> size_;
 };
 
 }  // namespace weir

@@ -181,8 +181,8 @@ void Host::await_news(std::size_t strand, Progress progress) {
     // One that it cannot act on hides the later ones, which a real process would poll for.
     scheduler().clock_moved().wait(step);
   } else {
-    step.post_at(deadline,
-                 life_->instance.waits(strand) ? TimerKind::timeout : TimerKind::recurring);
+    const bool awaited = life_->instance.waits(strand) || life_->instance.polls(strand);
+    step.post_at(deadline, awaited ? TimerKind::timeout : TimerKind::recurring);
   }
 }
 

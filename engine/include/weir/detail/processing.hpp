@@ -14,6 +14,7 @@
 
 #include "weir/detail/flow.hpp"
 #include "weir/detail/rows.hpp"
+#include "weir/metrics.hpp"
 
 namespace weir {
 
@@ -37,6 +38,8 @@ struct StoreDefinition {
   Duration retention{0};
   bool persistent = true;
   bool logged = true;
+  // Of timers.
+  bool after_backlog = false;
 };
 
 // A store as one processor sees it.
@@ -64,6 +67,7 @@ class TimerAccess {
   // No time cancels the timer.
   virtual void set(const void* key, std::optional<Timestamp> due) = 0;
   virtual std::optional<Timestamp> due(const void* key) = 0;
+  virtual std::int64_t size() = 0;
 };
 
 struct Forwarding {
@@ -88,6 +92,9 @@ class ProcessorHost {
   virtual std::size_t schedule(Duration interval, TimeDomain domain,
                                std::function<void(Timestamp now)> callback) = 0;
   virtual void cancel(std::size_t schedule) = 0;
+
+  virtual MetricCell& metric(Metric::Kind kind, const std::string& name,
+                             const std::string& help) = 0;
 
   virtual Timestamp stream_time() const = 0;
   virtual Timestamp wall_clock() = 0;
