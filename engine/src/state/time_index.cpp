@@ -1,5 +1,7 @@
 #include "state/time_index.hpp"
 
+#include <iterator>
+
 #include "support/binary.hpp"
 
 namespace weir {
@@ -13,38 +15,46 @@ Bytes TimeIndex::local_key(Timestamp time, BytesView key) const {
 void TimeIndex::add(Timestamp time, BytesView key, BytesView value) {
   Bytes added = local_key(time, key);
   local_.put(added, value);
-  if (state_ != Floor::above_all && added > floor_) return;
-  floor_ = std::move(added);
+  if (state_ != Floor::above_all && added >= floor_) return;
+  early_.insert(std::move(added));
+  constexpr std::size_t most_early = 256;
+  if (early_.size() <= most_early) return;
+  floor_ = std::move(early_.extract(std::prev(early_.end())).value());
   state_ = Floor::is_first;
 }
 
 void TimeIndex::remove(Timestamp time, BytesView key) {
   const Bytes removed = local_key(time, key);
   local_.put(removed, std::nullopt);
+  early_.erase(removed);
   if (state_ == Floor::is_first && removed == floor_) state_ = Floor::unchecked;
 }
 
 std::optional<Timestamp> TimeIndex::first_time() {
-  find_first();
-  if (state_ != Floor::is_first) return std::nullopt;
-  return BinaryReader(BytesView(floor_).substr(1)).get<Timestamp>();
+  const Bytes* first = find_first();
+  if (first == nullptr) return std::nullopt;
+  return BinaryReader(BytesView(*first).substr(1)).get<Timestamp>();
 }
 
 std::optional<TimeIndex::Entry> TimeIndex::first() {
-  const std::optional<Timestamp> time = first_time();
-  if (!time) return std::nullopt;
-  return Entry{*time, floor_.substr(1 + sizeof(Timestamp))};
+  const Bytes* first = find_first();
+  if (first == nullptr) return std::nullopt;
+  BinaryReader reader(BytesView(*first).substr(1));
+  return Entry{reader.get<Timestamp>(), Bytes(reader.rest())};
 }
 
-void TimeIndex::find_first() {
-  if (state_ != Floor::unchecked) return;
-  state_ = Floor::above_all;
-  const Bytes from = floor_;
-  local_.scan(from, Bytes(1, static_cast<char>(prefix_ + 1)), [&](BytesView key, BytesView) {
-    floor_ = key;
-    state_ = Floor::is_first;
-    return false;
-  });
+const Bytes* TimeIndex::find_first() {
+  if (!early_.empty()) return &*early_.begin();
+  if (state_ == Floor::unchecked) {
+    state_ = Floor::above_all;
+    const Bytes from = floor_;
+    local_.scan(from, Bytes(1, static_cast<char>(prefix_ + 1)), [&](BytesView key, BytesView) {
+      floor_ = key;
+      state_ = Floor::is_first;
+      return false;
+    });
+  }
+  return state_ == Floor::is_first ? &floor_ : nullptr;
 }
 
 }  // namespace weir

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 
 #include "state/local_store.hpp"
 
@@ -26,11 +27,14 @@ class TimeIndex {
   std::optional<Entry> first();
 
  private:
-  void find_first();
+  // Null if there is none.
+  const Bytes* find_first();
 
   LocalStore& local_;
   char prefix_;
-  // No entry lies below this.
+  // The entries below the floor. Lowering it for one that is soon gone would have the next scan
+  // step over all the deleted ones again.
+  std::set<Bytes> early_;
   Bytes floor_;
   enum class Floor : std::uint8_t { unchecked, is_first, above_all };
   Floor state_ = Floor::unchecked;
