@@ -26,6 +26,7 @@ endfunction()
 
 add_subdirectory(contract)
 add_subdirectory(kafka)
+add_subdirectory(aggregator)
 add_subdirectory(scenarios/files)
 add_subdirectory(cli)
 if(CMAKE_BUILD_TYPE STREQUAL "Release")

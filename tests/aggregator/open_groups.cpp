@@ -1,0 +1,65 @@
+#include "aggregator/open_groups.hpp"
+
+#include "weir/aggregator.hpp"
+#include "weir/streams.hpp"
+
+namespace weir::testing_support {
+namespace {
+
+constexpr Offset records_per_commit = 1000;
+
+Topology timing_out(TimeDomain clock, Duration after) {
+  StreamsBuilder builder;
+  aggregator(builder.stream<std::string, std::string>("in"),
+             AggregatorSpec<std::string, std::string>{
+                 .name = "groups",
+                 .combine = [](std::string& all, const std::string& one) { all += one; },
+                 .timeout = {after, Since::first_event, clock},
+                 .retention = {std::chrono::days(1), clock}})
+      .timeouts()
+      .map_values([](const Aggregated<std::string>& result) { return result.value; })
+      .to("out");
+  return builder.build();
+}
+
+}  // namespace
+
+OpenGroups::OpenGroups(Database& disk, TimeDomain clock, std::int64_t groups)
+    : disk_(disk),
+      layout_(timing_out(clock, Duration(groups)), "app", {{"in", 1}, {"out", 1}}),
+      tally_(layout_.graph()),
+      task_({}, {layout_, {&disk_, *memory_, tally_}, no_cache_, *this, nobody_, *this}) {
+  task_.start();
+  for (std::int64_t group = 0; group < 2 * groups; ++group) turn_over();
+}
+
+void OpenGroups::check() {
+  if (task_.first_due_after_backlog() > now_) return;
+  if (const auto alarm = task_.next_alarm(now_)) task_.ring(alarm->node, alarm->alarm, now_);
+}
+
+void OpenGroups::turn_over() {
+  add(++now_);
+  check();
+}
+
+void OpenGroups::add_ancient() { add(0); }
+
+void OpenGroups::add(Timestamp timestamp) {
+  // Scattered, as ids are.
+  const std::string key = std::to_string(static_cast<std::uint64_t>(offset_) * 0x9e3779b97f4a7c15);
+  task_.consume(0, Record{key, "event", timestamp}.view(offset_));
+  if (++offset_ % records_per_commit == 0) commit();
+}
+
+void OpenGroups::commit() {
+  task_.prepare_commit();
+  WriteBatch batch;
+  for (const auto& store : task_.stores()) {
+    store->take_changelog();
+    store->drain_into(batch);
+  }
+  disk_.write(batch);
+}
+
+}  // namespace weir::testing_support
