@@ -23,6 +23,8 @@ OnError handler_for(DropReason reason, const ErrorPolicy& policy) {
 }  // namespace
 
 void Operator::receive(const Message& message) {
+  if (context_.observer.follows_records)
+    context_.observer.visited(context_.task, context_.id, message.timestamp, *message.origin);
   if (context_.store != nullptr) {
     context_.observer.record_reached(context_.task, context_.id, message.timestamp,
                                      message.key != nullptr, *message.origin);

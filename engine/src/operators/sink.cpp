@@ -55,6 +55,8 @@ class Sink final : public Operator {
     NodeTally& tally = context().tally.nodes[context().id];
     tally.records.add();
     tally.bytes.add(static_cast<std::int64_t>(payload_size(record)));
+    if (context().observer.follows_records)
+      context().observer.written(context().task, context().id, partition, record);
     context().outbox.send(topic_, partition, record);
   }
 

@@ -92,6 +92,9 @@ void Source::deliver(const RecordView& record) {
   tally.records.add();
   tally.bytes.add(static_cast<std::int64_t>(payload_size(record)));
 
+  if (context().observer.follows_records)
+    context().observer.visited(context().task, context().id,
+                               undecodable_ ? record.timestamp : message_.timestamp, origin_);
   const InHand in_hand(context().shared, record, origin_);
   if (undecodable_) {
     skip(DropReason::undecodable, origin_, *undecodable_);

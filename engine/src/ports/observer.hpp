@@ -121,6 +121,14 @@ class Observer {
   virtual void dropped_from_global(NodeId /*node*/, DropReason /*reason*/,
                                    std::int32_t /*partition*/, Offset /*offset*/) {}
 
+  // A record's whole way, told only if `follows_records`: each node that gets it, from its source
+  // on, and each record that a sink makes of it.
+  bool follows_records = false;
+  virtual void visited(TaskId /*task*/, NodeId /*node*/, Timestamp /*timestamp*/,
+                       const Origin& /*origin*/) {}
+  virtual void written(TaskId /*task*/, NodeId /*sink*/, std::int32_t /*partition*/,
+                       const RecordView& /*record*/) {}
+
   // What came of it. Records are told of only at nodes that have a store.
   virtual void record_reached(TaskId /*task*/, NodeId /*node*/, Timestamp /*timestamp*/,
                               bool /*has_key*/, const Origin& /*origin*/) {}

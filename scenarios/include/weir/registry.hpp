@@ -11,6 +11,7 @@
 #include "weir/checks.hpp"
 #include "weir/config.hpp"
 #include "weir/input.hpp"
+#include "weir/masking.hpp"
 #include "weir/random.hpp"
 #include "weir/topology.hpp"
 
@@ -28,6 +29,8 @@ struct RegisteredTopology {
   Config config;
   Checks checks;
   std::map<std::string, ProducerKind> producers;
+  // `weir record` passes each record through this before it is written down.
+  Mask mask;
 };
 
 // Define these at namespace scope, in a file that is linked into the program itself: a linker drops
