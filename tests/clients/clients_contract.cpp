@@ -196,6 +196,33 @@ TEST_F(Clients, AMemberThatStopsPollingLosesItsPartitionsAndCannotCommit) {
   EXPECT_EQ(committed(), std::nullopt);
 }
 
+TEST_F(Clients, CloseTellsOfPartitionsThatAreLostAsLost) {
+  const Properties brief{{"session.timeout.ms", "6000"}, {"max.poll.interval.ms", "6000"}};
+  Partitions lost;
+  const auto slow = member(brief, {.on_revoked = [](const auto&) { FAIL(); },
+                                   .on_lost = [&](const Partitions& all) { lost = all; }});
+  await_assignment(*slow);
+  await_assignment(*member(brief));
+  slow->close();
+  EXPECT_THAT(lost, ElementsAre(first_));
+}
+
+TEST_F(Clients, AStopThatCameEarlierCutsAPollAndASleepShort) {
+  Consumer consumer(process_, {{"group.id", group_}});
+  consumer.subscribe({topic_});
+  process_.stop();
+  EXPECT_THAT(consumer.poll(Duration::max()), IsEmpty());
+  process_.sleep(Duration::max());
+  EXPECT_TRUE(process_.stopping());
+}
+
+TEST_F(Clients, ACommitForAPartitionThatThereIsNotIsRefused) {
+  const auto consumer = member();
+  await_assignment(*consumer);
+  EXPECT_THAT([&] { consumer->commit_sync({{{topic_, 7}, 1}}); },
+              ThrowsMessage<ClientError>(HasSubstr(topic_)));
+}
+
 TEST_F(Clients, SeeksAndPausesDecideWhatAPollGives) {
   produce(topic_, 0, {"a", "b", "c"});
   std::unique_ptr<Consumer> consumer;
@@ -276,7 +303,7 @@ TEST_F(Clients, AMessageThatIsTooLargeFailsItsTransactionButNoPlainProducer) {
   Producer transactional(process_, {{"transactional.id", world_->new_name()}});
   transactional.begin_transaction();
   transactional.send({.topic = topic_, .value = "half"});
-  EXPECT_THROW(transactional.send(huge), ClientError);
+  EXPECT_THROW(transactional.send(huge), SendFailed);
   EXPECT_THROW(transactional.commit_transaction(), SendFailed);
   transactional.abort_transaction();
 
@@ -340,6 +367,8 @@ TEST_F(Clients, ACallOutOfPlaceSaysWhatIsWrong) {
   EXPECT_THAT([&] { transactional.send({.topic = topic_}); }, says("outside a transaction"));
   transactional.begin_transaction();
   EXPECT_THAT([&] { transactional.send_offsets(idle); }, says("enable.auto.commit=false"));
+  EXPECT_THAT([&] { transactional.send({.topic = "a b"}); }, says("'a b'"));
+  EXPECT_THROW(transactional.commit_transaction(), SendFailed);
   idle.close();
   EXPECT_THAT([&] { idle.poll(0ms); }, says("closed"));
 

@@ -117,7 +117,7 @@ TEST_F(LoopDriver, AHungMemberKeepsItsPartitionUntilMaxPollIntervalAndIsThenAZom
   driver_.inject({.kind = Kind::hang, .period = 10min});
   pay("a");
   start_ledger();
-  driver_.advance(299s);
+  driver_.advance(296s);
   EXPECT_THAT(ledger_.booked, IsEmpty());
   driver_.advance(2s);
   EXPECT_THAT(ledger_.booked, ElementsAre("a"));
@@ -185,6 +185,67 @@ TEST_F(LoopDriver, ALoopThatNeverWaitsOrAlwaysHasAChoreStillComesToRest) {
   EXPECT_THAT(story_, testing::IsSupersetOf({"spinner-0 ends", "impatient-0 ends"}));
 }
 
+TEST_F(LoopDriver, ManyCallsInARowTakeNoTime) {
+  std::optional<Timestamp> took;
+  driver_.start("loader", [&](Process& process) {
+    const Timestamp began = process.now();
+    for (int row = 0; row < 20'000; ++row) process.outside(ledger_)->book_once("row", "row");
+    took = process.now() - began;
+  });
+  EXPECT_EQ(took, 0);
+}
+
+TEST_F(LoopDriver, ALoopMayRereadAMessageUntilItIsDueOrDieForAsLongAsAFaultLasts) {
+  driver_.start("delayer", [&](Process& process) {
+    Consumer consumer(process, examples::Source().properties(false));
+    consumer.subscribe({"payments"});
+    while (!process.stopping()) {
+      for (const Message& message : consumer.poll(100ms)) {
+        if (process.now() > message.timestamp + 1'800'000) return ledger_.book("due");
+        consumer.seek(message.topic_partition(), message.offset);
+        process.sleep(100ms);
+      }
+    }
+  });
+  pay("a");
+  driver_.rest();
+  EXPECT_THAT(ledger_.booked, ElementsAre("due"));
+
+  driver_.inject({.kind = Kind::outage, .period = 1h});
+  driver_.start("hasty", [](Process& process) {
+    Producer(process, {{"transactional.id", "t"}, {"max.block.ms", "500"}});
+  });
+  driver_.finish();
+  EXPECT_GT(driver_.errors().size(), 2'000);
+}
+
+TEST_F(LoopDriver, ASendThatFailsLaterIsToldByFlushAndNotByAnotherSend) {
+  std::vector<std::string> thrown;
+  driver_.start("sender", [&](Process& process) {
+    Producer producer(process, {});
+    const auto attempt = [&](const std::string& name, const auto& call) {
+      process.sleep(1s);
+      try {
+        call();
+      } catch (const SendFailed&) {
+        thrown.push_back(name + " tells of a loss");
+      } catch (const ClientError&) {
+        thrown.push_back(name + " is refused");
+      }
+    };
+    attempt("doomed", [&] { producer.send({.topic = "payments", .value = "doomed"}); });
+    attempt("huge",
+            [&] { producer.send({.topic = "payments", .value = std::string(2'000'000, 'x')}); });
+    attempt("innocent", [&] { producer.send({.topic = "payments", .value = "innocent"}); });
+    attempt("flush", [&] { producer.flush(); });
+    attempt("second flush", [&] { producer.flush(); });
+  });
+  driver_.inject({.kind = Kind::fail_send});
+  driver_.rest();
+  EXPECT_THAT(thrown, ElementsAre("huge is refused", "flush tells of a loss"));
+  EXPECT_EQ(driver_.messages("payments").back().value, "innocent");
+}
+
 TEST_F(LoopDriver, WhatCannotBeSimulatedIsRefused) {
   const auto says = [](const std::string& words) { return ThrowsMessage<Error>(HasSubstr(words)); };
   EXPECT_THAT([&] { driver_.inject({.instance = 3}); }, says("no instance 3"));
@@ -195,7 +256,7 @@ TEST_F(LoopDriver, WhatCannotBeSimulatedIsRefused) {
   Consumer consumer(driver_.connect(), {{"group.id", "g"}, {"session.timeout.ms", "1000"}});
   EXPECT_THAT([&] { consumer.subscribe({"paymnts"}); }, says("no topic 'paymnts'"));
   consumer.subscribe({"payments"});
-  EXPECT_THAT([&] { consumer.poll(1s); }, says("session.timeout.ms from 6 s"));
+  EXPECT_THAT([&] { consumer.poll(10s); }, says("session.timeout.ms from 6 s"));
 }
 
 }  // namespace

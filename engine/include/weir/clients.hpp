@@ -103,8 +103,8 @@ class Consumer {
   // Retries until default.api.timeout.ms. Without offsets, it commits all that poll has returned.
   void commit_sync();
   void commit_sync(const Offsets& offsets);
-  // Neither waits nor retries. `done` is called inside a later poll, commit or close. Commits reach
-  // the broker in the order made.
+  // Neither waits nor retries. `done` is called inside a later poll, commit or close. Commits keep
+  // their order: while one is unanswered, the next waits for such a later call to send it.
   void commit_async(std::function<void(const CommitResult&)> done = {});
   void commit_async(const Offsets& offsets, std::function<void(const CommitResult&)> done = {});
   std::optional<Offset> committed(const TopicPartition& partition);
@@ -121,7 +121,8 @@ class Consumer {
   void pause(const Partitions& partitions);
   void resume(const Partitions& partitions);
 
-  // Commits if that is automatic, calls on_revoked, waits for commits under way, and leaves.
+  // Commits if that is automatic, calls on_revoked or on_lost, waits for commits under way, and
+  // leaves.
   void close();
 
  private:

@@ -46,7 +46,8 @@ class Process {
   Timestamp now() const;
   void sleep(Duration time);
 
-  // Asks the loop to end, and cuts a poll or a sleep short. Safe from any thread or signal handler.
+  // Asks the loop to end. Until that has seen stopping(), polls do not wait, and nor does one
+  // sleep. Safe from any thread or signal handler.
   void stop();
   bool stopping() const;
 
@@ -81,7 +82,8 @@ class Process {
 };
 
 // A pointer to something outside the process. In the simulator a fault can strike before each `->`,
-// and other processes can have their turn; the call itself is atomic.
+// and other processes can have their turn; the call itself is atomic. So is `a->set(a->get())`,
+// where both `->` come first: make that two statements.
 template <class T>
 class Outside {
  public:

@@ -74,14 +74,15 @@ void Consumer::Impl::subscribe(std::vector<std::string> topics, RebalanceListene
 std::vector<Message> Consumer::Impl::poll(Duration timeout) {
   require_outside_callbacks("poll()");
   const Deadline deadline(surroundings_, timeout);
-  const bool was_stopping = surroundings_.stopping();
+
   do {
     if (std::vector<Message> messages = poll_once(); !messages.empty()) return messages;
     // Each round shows the group that this member still polls.
-    const Duration round = cursors_.all_located() ? 1s : 100ms;
+    const Duration round =
+        surroundings_.has_unseen_stop() ? 0ms : (cursors_.all_located() ? 1s : 100ms);
     surroundings_.idle(
         std::min({deadline.left(), round, settings_.subscription.max_poll_interval / 2}));
-  } while (!deadline.passed() && surroundings_.stopping() == was_stopping);
+  } while (!deadline.passed() && !surroundings_.has_unseen_stop());
   return {};
 }
 
@@ -224,7 +225,8 @@ void Consumer::Impl::close() {
   if (closed_) return;
   require_outside_callbacks("close()");
   surroundings_.before_call("close()");
-  if (token_) give_up_partitions(GroupChange::Kind::revoked);
+  using enum GroupChange::Kind;
+  if (token_) give_up_partitions(subscriber_->is_lost() ? lost : revoked);
   if (commits_) commits_->serve();
   leave();
 }

@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "clients/consumer_impl.hpp"
 #include "support/crc32.hpp"
+#include "support/names.hpp"
 #include "weir/serde.hpp"
 
 namespace weir::plain {
@@ -20,17 +23,23 @@ class Producer::Impl {
   void send(const Message& message) {
     surroundings_.before_call("send()");
     if (settings_.options.transactional) require_state(State::open, "send()");
-    if (message.timestamp < -1) throw Error("a message cannot have a negative timestamp");
-    const Topic& topic = find_topic(message.topic);
-    const std::int32_t partition = partition_of(message, topic.partitions);
-    const Timestamp time = message.timestamp < 0 ? surroundings_.clock().wall() : message.timestamp;
-    const RecordView record{message.key, message.value, time, message.headers};
-    persist("send", [&] { return producer_->send(topic.handle, partition, record); });
+    try {
+      enqueue(message);
+    } catch (const TimedOut&) {
+      throw;
+    } catch (const Error& error) {
+      // As in Java, a transaction does not commit without a message that it was given.
+      if (state_ == State::open) fail_transaction(error.what());
+      throw;
+    }
   }
 
   void flush() {
     surroundings_.before_call("flush()");
-    persist("flush", [&] { return producer_->flush(); });
+    persist("flush", [&] { return despite_earlier_failure([&] { return producer_->flush(); }); });
+    if (!undelivered_.empty())
+      throw SendFailed("messages since the last flush may be lost: " +
+                       std::exchange(undelivered_, {}));
   }
 
   void begin_transaction() {
@@ -111,25 +120,52 @@ class Producer::Impl {
   }
 
   void fail(std::string_view doing, const Status& status) {
-    failure_ = fmt::format("could not {}: {}", doing, status.message);
+    const std::string why = fmt::format("could not {}: {}", doing, status.message);
     if (status.outcome == Outcome::fenced) {
       state_ = State::dead;
-      throw Fenced(failure_);
+      throw Fenced(failure_ = why);
     }
-    if (!settings_.options.transactional) {
-      // A message that was refused at once has harmed no other. Any other failure is told once.
-      const Status held = producer_->flush();
-      if (!held.ok() && held.outcome != Outcome::retry) static_cast<void>(producer_->abort());
-    } else if (state_ != State::between) {
-      // As in Java, a transaction does not commit without a message that it was given.
-      state_ = State::failed;
-    }
-    if (status.outcome == Outcome::abortable) throw SendFailed(failure_);
+    if (state_ == State::open || state_ == State::committing) fail_transaction(why);
+  }
+
+  [[noreturn]] void fail_transaction(const std::string& why) {
+    state_ = State::failed;
+    throw SendFailed(failure_ = why);
+  }
+
+  // Without transactions, an earlier message's failure is kept for flush() to tell, and is not
+  // taken for this call's.
+  template <class Call>
+  Status despite_earlier_failure(Call call) {
+    Status status = call();
+    const auto has_failed = [](const Status& answer) {
+      return answer.outcome == Outcome::abortable || answer.outcome == Outcome::refused;
+    };
+    if (settings_.options.transactional || !has_failed(status)) return status;
+    const Status earlier = producer_->flush();
+    if (!has_failed(earlier)) return status;
+    if (undelivered_.empty()) undelivered_ = earlier.message;
+    if (Status cleared = producer_->abort(); !cleared.ok()) return cleared;
+    return call();
+  }
+
+  void enqueue(const Message& message) {
+    if (message.timestamp < -1) throw Error("a message cannot have a negative timestamp");
+    const Topic& topic = find_topic(message.topic);
+    const std::int32_t partition = partition_of(message, topic.partitions);
+    const Timestamp time = message.timestamp < 0 ? surroundings_.clock().wall() : message.timestamp;
+    const RecordView record{message.key, message.value, time, message.headers};
+    persist("send", [&] {
+      return despite_earlier_failure(
+          [&] { return producer_->send(topic.handle, partition, record); });
+    });
   }
 
   const Topic& find_topic(const std::string& name) {
     Topic& topic = topics_[name];
     if (topic.partitions > 0 && surroundings_.clock().steady() < topic.stale_at) return topic;
+    if (const std::string flaw = why_not_a_topic_name(name); !flaw.empty())
+      throw Error(fmt::format("cannot send to '{}': {}", name, flaw));
     Deadline deadline(surroundings_, topic.partitions > 0 ? Duration(0) : settings_.call_timeout);
     const Status status = deadline.persist([&] {
       auto found = surroundings_.log().admin().describe_topics({&name, 1});
@@ -162,6 +198,7 @@ class Producer::Impl {
   std::uint64_t keyless_turn_;
   State state_ = State::between;
   std::string failure_;
+  std::string undelivered_;
 };
 
 Producer::Producer(Process& process, const Properties& properties)

@@ -98,12 +98,12 @@ class KafkaSubscriber final : public Subscriber {
     }
   }
 
- private:
   // A revocation that was already waiting is never marked as lost, but the member's id goes.
-  bool is_lost() const {
+  bool is_lost() const override {
     return rd_kafka_assignment_lost(client_.get()) != 0 || client_.member_id() != member_id_;
   }
 
+ private:
   GroupChange change_in(rd_kafka_event_t* event) {
     if (rd_kafka_event_error(event) != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS)
       return {.kind = is_lost() ? GroupChange::Kind::lost : GroupChange::Kind::revoked};

@@ -43,6 +43,8 @@ class Subscriber {
   virtual std::optional<GroupChange> next_change() = 0;
   // Follows each `revoked` and `lost`. The member joins again.
   virtual void release() = 0;
+  // Whether it knows that the last assignment is lost, though next_change() may not have said so.
+  virtual bool is_lost() const = 0;
 
   // One at a time: not again until commit_answer() has given this one's.
   virtual void begin_commit(std::span<const CommittedOffset> offsets) = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <string>
@@ -40,6 +41,11 @@ class Surroundings {
   // Safe from any thread, and from a signal handler.
   virtual void stop() = 0;
   virtual bool stopping() const = 0;
+
+  // The loop knows that it is to stop, so what it waits for now is part of stopping.
+  std::atomic<bool> stop_seen = false;
+  bool sleep_was_cut_short = false;
+  bool has_unseen_stop() const { return !stop_seen && stopping(); }
 };
 
 }  // namespace weir

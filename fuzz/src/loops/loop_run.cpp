@@ -79,8 +79,8 @@ std::optional<Failure> LoopJudge::play_once(const LoopScenario& scenario, LoopCo
   });
 
   const sim::LoopSite& site = cluster.site();
-  const std::int64_t errors = std::ssize(site.errors);
-  coverage += {0, record_count(scenario), site.exertions - errors, errors, site.struck};
+
+  coverage += {0, record_count(scenario), site.batches, std::ssize(site.errors), site.struck};
   hash = site.scheduler.trace().hash();
   return asserted ? asserted : failure;
 }

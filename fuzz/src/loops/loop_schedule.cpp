@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "client/subscriber.hpp"
 #include "loops/loop_site.hpp"
 #include "support/names.hpp"
 
@@ -28,7 +29,7 @@ class Schedule {
       }
     }
     // Otherwise the first records are there before any consumer.
-    if (random_.one_in(2)) add(step::Advance{Duration(0)});
+    if (random_.one_in(2)) add(step::Advance{sim::longest_first_join});
 
     const std::vector<InputRecord> records = make_records();
     const std::size_t longest_slice = 1 + random_.below(std::max<std::size_t>(records.size(), 1));

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "client/client.hpp"
+#include "client/subscriber.hpp"
 #include "support/time.hpp"
 
 namespace weir::sim {
@@ -94,6 +95,9 @@ class SimulatedProducer final : public Producer {
     if (offsets.empty()) return {};
     if (Status status = OffsetStore::check(offsets); !status.ok()) return status;
     if (!connection_.reachable()) return Connection::unreachable();
+    if (Status known = check_known(broker_.topics, offsets);
+        !token.member_id.empty() && !known.ok())
+      return known;
     if (Status status = enlist(nullptr); !status.ok()) return status;
     if (!token.member_id.empty() &&
         !broker_.group(token.group).is_current(token.member_id, token.generation)) {

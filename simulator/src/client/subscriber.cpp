@@ -44,6 +44,10 @@ class SimulatedSubscriber final : public Subscriber {
         poll_check_(scheduler_, &connection.process, [this] { check_polling(); }),
         send_commit_(scheduler_, &connection.process, [this] { send_commit(); }),
         receive_answer_(scheduler_, &connection.process, [this] { receive_answer(); }) {
+    // Now and then at once, so that a join can fall inside another's work.
+    Random& random = scheduler_.random();
+    if (!random.one_in(4))
+      joins_at_ = scheduler_.now() + random.between(1, longest_first_join.count());
     connection_.vitals.wait(vitals_);
     begin_polling();
   }
@@ -72,6 +76,8 @@ class SimulatedSubscriber final : public Subscriber {
     lost_ = false;
     heartbeat_.post();
   }
+
+  bool is_lost() const override { return lost_; }
 
   void begin_commit(std::span<const CommittedOffset> offsets) override {
     request_ = {{offsets.begin(), offsets.end()}, lost_ ? "" : member_id_, generation_};
@@ -120,6 +126,10 @@ class SimulatedSubscriber final : public Subscriber {
 
   void join() {
     if (!polling_) return;
+    if (scheduler_.now() < joins_at_) {
+      heartbeat_.post_at(joins_at_, TimerKind::timeout);
+      return;
+    }
     if (const std::string_view objection = objection_to_joining(); !objection.empty()) {
       refusal_ = fmt::format("cannot join the group '{}': {}", subscription_.group, objection);
       connection_.news.notify();
@@ -212,6 +222,11 @@ class SimulatedSubscriber final : public Subscriber {
     } else if (!group_.accepts_commit(request.member_id, request.generation)) {
       trace().tell("a commit by {} is refused, as the group has gone on without it", owner_);
       answer(Status::fenced("the group has gone on without this consumer"));
+      if (request.member_id == member_id_ && request.generation == generation_)
+        give_up_partitions(true);
+    } else if (Status known = check_known(connection_.broker.topics, request.offsets);
+               !known.ok()) {
+      answer(std::move(known));
     } else if (const std::optional<Fault> lost = connection_.spring(Fault::Kind::lose_commit)) {
       if (lost->applied) store(request.offsets);
       answer(Status::retry("the commit has had no answer"), lost->silence);
@@ -251,6 +266,7 @@ class SimulatedSubscriber final : public Subscriber {
 
   // Empty while it is no member.
   std::string member_id_;
+  Timestamp joins_at_ = 0;
   std::int64_t generation_ = -1;
   Phase phase_ = Phase::joining;
   // While it is releasing: whether that comes too late.
@@ -274,6 +290,15 @@ class SimulatedSubscriber final : public Subscriber {
 };
 
 }  // namespace
+
+Status check_known(Topics& topics, std::span<const CommittedOffset> offsets) {
+  for (const CommittedOffset& offset : offsets) {
+    if (topics.find(offset.partition) != nullptr) continue;
+    return Status::refused(fmt::format("there is no partition {}/{}", offset.partition.topic,
+                                       offset.partition.partition));
+  }
+  return {};
+}
 
 std::unique_ptr<Subscriber> make_subscriber(Connection& connection, std::string owner,
                                             const Subscription& subscription,

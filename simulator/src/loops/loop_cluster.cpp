@@ -12,6 +12,13 @@ using Kind = plain::Fault::Kind;
 // For what follows a time-out: the broker's sweep, a rebalance, a poll that had overrun.
 constexpr Duration quiet_period = std::chrono::minutes(5);
 
+// A loop may poll a message again and again until that is due.
+constexpr Duration longest_rereading = std::chrono::hours(1);
+constexpr std::string_view keeps_polling =
+    "the loops never come to rest: they keep polling messages";
+// For each instance, and a second apart: more than a dead member's session lasts by default.
+constexpr std::size_t most_deaths = 300;
+
 }  // namespace
 
 class LoopCluster::Visitor final : public LoopProcess::Thread {
@@ -107,7 +114,7 @@ void LoopCluster::strike(const plain::Fault& fault) {
   Trace& trace = site_.scheduler.trace();
   if (fault.kind == Kind::outage) {
     site_.broker.go_down(fault.period);
-    site_.stay_busy_until(site_.broker.down_until());
+    site_.stay_faulty_until(site_.broker.down_until());
     for (const auto& host : hosts_) host->notice_outage();
   } else if (fault.kind == Kind::rebalance) {
     trace.tell("every group rebalances");
@@ -122,18 +129,15 @@ void LoopCluster::strike(const plain::Fault& fault) {
   }
 }
 
-void LoopCluster::renew_patience() {
-  // Enough for each instance to read everything many times over, a message at a time.
+// Enough for each instance to read everything many times over, a message at a time.
+std::int64_t LoopCluster::most_batches() const {
   const auto messages = static_cast<std::int64_t>(site_.broker.topics.records_written());
-  most_exertions_ = site_.exertions + 2'000 + (20 * messages * std::ssize(hosts_));
+  return site_.batches + 2'000 + (20 * messages * std::ssize(hosts_));
 }
 
 void LoopCluster::run_ready() {
-  while (site_.scheduler.run_one()) {
-    if (site_.exertions <= most_exertions_) continue;
-    const bool dying = site_.errors.size() > 100;
-    throw NeverRests(dying ? "a loop dies again and again: " + site_.errors.back()
-                           : "the loops never come to rest: they keep polling messages");
+  for (const std::int64_t limit = most_batches(); site_.scheduler.run_one();) {
+    if (site_.batches > limit) throw NeverRests(std::string(keeps_polling));
   }
 }
 
@@ -149,18 +153,27 @@ void LoopCluster::advance(Duration period) {
   if (period.count() > 0) site_.scheduler.trace().tell("{} ms pass", period.count());
   const Timestamp end = after(site_.scheduler.now(), period);
   do {
-    // What takes time cannot hold this up for ever.
-    renew_patience();
     run_ready();
   } while (run_next_timer(end));
   site_.scheduler.move_clock_to(end);
 }
 
 void LoopCluster::rest() {
-  renew_patience();
-  site_.stay_busy_until(site_.scheduler.now());
+  site_.stay_faulty_until(site_.scheduler.now());
+  std::int64_t batch_limit = 0;
+  std::size_t error_limit = 0;
   do {
+    const Timestamp now = site_.scheduler.now();
+    // While a fault lasts, a loop has every excuse.
+    if (now <= site_.faulty_until) {
+      batch_limit = most_batches();
+      error_limit = site_.errors.size() + (most_deaths * hosts_.size());
+    }
     run_ready();
+    if (site_.errors.size() > error_limit)
+      throw NeverRests("a loop dies again and again: " + site_.errors.back());
+    if (site_.batches > batch_limit && now > after(site_.faulty_until, longest_rereading))
+      throw NeverRests(std::string(keeps_polling));
   } while (run_next_timer(after(site_.busy_until, site_.longest_timeout + quiet_period)));
 }
 

@@ -49,7 +49,7 @@ class LoopCluster {
   class Visitor;
 
   void strike(const plain::Fault& fault);
-  void renew_patience();
+  std::int64_t most_batches() const;
   void run_ready();
   // False if nothing is due by then.
   bool run_next_timer(Timestamp limit);
@@ -58,7 +58,6 @@ class LoopCluster {
   ForeignProducer input_;
   std::vector<std::unique_ptr<LoopHost>> hosts_;
   std::vector<std::unique_ptr<Visitor>> visitors_;
-  std::int64_t most_exertions_ = 0;
 };
 
 }  // namespace weir::sim

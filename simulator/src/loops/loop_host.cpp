@@ -67,7 +67,6 @@ void LoopHost::follow_ending() {
   } catch (const plain::ClientError& error) {
     site_.scheduler.trace().tell("{} dies of an error: {}", name_, error.what());
     site_.errors.push_back(fmt::format("{}: {}", name_, error.what()));
-    ++site_.exertions;
   }
 }
 
@@ -87,7 +86,7 @@ void LoopHost::end_life(std::optional<Duration> down_for) {
 void LoopHost::stay_away_until(Timestamp time) {
   const bool will_start = starts_at_ >= site_.scheduler.now() && starts_at_ != never;
   starts_at_ = std::max(starts_at_, time);
-  site_.stay_busy_until(time);
+  site_.stay_faulty_until(time);
   if (running()) {
     if (!down_for_) down_for_ = Duration(0);
     life_->stop();
@@ -134,7 +133,7 @@ void LoopHost::strike(const plain::Fault& fault, std::string_view call) {
                                call.empty() ? "" : fmt::format(" before it calls {}", call),
                                fault.period.count());
   const Timestamp end = after(site_.scheduler.now(), fault.period);
-  site_.stay_busy_until(end);
+  site_.stay_faulty_until(end);
   const auto last_until_end = [end](Timestamp& until, Event& ending) {
     until = std::max(until, end);
     until == never ? ending.cancel_timer() : ending.post_at(until, TimerKind::timeout);
@@ -165,7 +164,7 @@ std::optional<Fault> LoopHost::spring(Fault::Kind kind,
   const Fault sprung{
       .kind = kind, .applied = site_.scheduler.random().one_in(2), .silence = trap->period};
   armed_.erase(trap);
-  site_.stay_busy_until(after(site_.scheduler.now(), sprung.silence));
+  site_.stay_faulty_until(after(site_.scheduler.now(), sprung.silence));
   ++site_.struck.at(index_of(wanted));
   const char* fate = sprung.applied ? "arrives" : "is lost";
   site_.scheduler.trace().tell(wanted == Kind::fail_send ? "a send by {0} times out"

@@ -13,9 +13,9 @@ namespace {
 using namespace std::chrono_literals;
 
 // Work takes no time, so a loop that spins would keep the clock from ever moving.
-constexpr std::int64_t most_calls_without_waiting = 1'000;
-// Outside calls and sends after the last message. Any more are taken for a routine, such as a
-// health check, that will never end.
+constexpr std::int64_t most_calls_without_waiting = 100'000;
+// Spells of outside calls and sends, between waits, since the last message. Any more are taken for
+// a routine that will never end, such as a health check.
 constexpr std::int64_t most_chores = 2'000;
 // An empty poll lasts at least this part of the time for which the loop has been idle.
 constexpr std::int64_t doze_divisor = 8;
@@ -33,6 +33,7 @@ LoopProcess::LoopProcess(LoopSite& site, std::string name, Thread& thread)
 
 std::unique_ptr<Subscriber> LoopProcess::subscribe(const Subscription& subscription) {
   site_.groups.insert(subscription.group);
+  site_.joins_until = after(site_.scheduler.now(), longest_first_join);
   site_.longest_timeout = std::max(site_.longest_timeout, subscription.max_poll_interval);
   return make_subscriber(client_.connection(), name_, subscription, [this] { return dozed(); });
 }
@@ -69,6 +70,7 @@ void LoopProcess::take_turn() {
 
 void LoopProcess::wait(Duration timeout) {
   calls_without_waiting_ = 0;
+  chore_counted_ = false;
   turn_.post_at(after(site_.scheduler.now(), std::max(timeout, 1ms)), TimerKind::recurring);
   client_.news().wait(turn_);
   site_.broker.changed.wait(turn_);
@@ -93,7 +95,7 @@ void LoopProcess::delivered(const TopicPartition& partition, Offset first, Offse
   site_.scheduler.trace().tell(
       first == last ? "{0} polls {1}/{2} at offset {3}" : "{0} polls {1}/{2} at offsets {3} to {4}",
       name_, partition.topic, partition.partition, first, last);
-  ++site_.exertions;
+  ++site_.batches;
   chores_ = 0;
   calls_without_waiting_ = 0;
   note_chore();
@@ -106,7 +108,8 @@ void LoopProcess::landed(WriteTag /*tag*/, const TopicPartition& partition) {
 }
 
 void LoopProcess::note_chore() {
-  if (++chores_ > most_chores) return;
+  if (!std::exchange(chore_counted_, true)) ++chores_;
+  if (chores_ > most_chores) return;
   busy_at_ = site_.scheduler.now();
   site_.stay_busy_until(busy_at_);
 }

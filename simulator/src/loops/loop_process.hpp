@@ -71,6 +71,7 @@ class LoopProcess final : public Surroundings, Clock, Entropy, WriteListener {
   std::int64_t calls_without_waiting_ = 0;
   Timestamp busy_at_;
   std::int64_t chores_ = 0;
+  bool chore_counted_ = false;
   Duration dozed_{0};
   Timestamp dozing_from_;
 };

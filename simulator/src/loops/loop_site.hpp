@@ -29,6 +29,11 @@ struct LoopSite {
     if (time != never) busy_until = std::max(busy_until, time);
   }
 
+  void stay_faulty_until(Timestamp time) {
+    stay_busy_until(time);
+    if (time != never) faulty_until = std::max(faulty_until, time);
+  }
+
   Scheduler scheduler;
   Broker broker{scheduler};
   std::set<std::string> groups;
@@ -37,9 +42,11 @@ struct LoopSite {
   Timestamp busy_until = 0;
   // Of the members' max.poll.interval.ms, and of what a broker allows a transaction.
   Duration longest_timeout = std::chrono::minutes(15);
-  // Polls that gave messages, and loops that died of an error. If it grows without end, so would a
-  // run.
-  std::int64_t exertions = 0;
+  Timestamp faulty_until = 0;
+  // By when every consumer so far has asked to join its group.
+  Timestamp joins_until = 0;
+  // Polls that gave messages.
+  std::int64_t batches = 0;
   // The ClientErrors that have ended a loop.
   std::vector<std::string> errors;
   // The faults that have struck, by kind.

@@ -60,7 +60,8 @@ class Driver : public ClusterView {
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
 
-  // One more instance of that service. They are numbered from 0, across services.
+  // One more instance of that service. They are numbered from 0, across services. If it subscribes
+  // at once, the 3 s pass that joining a group can take.
   int start(const std::string& service, std::function<void(Process&)> loop);
   // For clients that the test calls itself. No fault strikes it, and time passes while they wait.
   Process& connect();

@@ -27,6 +27,8 @@ Driver::~Driver() = default;
 int Driver::start(const std::string& service, std::function<void(Process&)> loop) {
   const int instance = owned_->start(service, std::move(loop));
   advance({});
+  const sim::LoopSite& site = owned_->site();
+  advance(Duration(std::max<Timestamp>(site.joins_until - site.scheduler.now(), 0)));
   return instance;
 }
 
