@@ -135,6 +135,20 @@ TEST(WallClockRetention, OutlastsAStragglerInTheBacklog) {
   });
 }
 
+TEST(TimersAfterBacklog, AreRefusedOnStreamTime) {
+  static const TimersSpec<Text> spec{.name = "patient", .after_backlog = true};
+  class Patient : public Processor<Text, Text> {
+    void init(Context& context) override {
+      context.timers(spec, [](const Text&, Timestamp) {});
+    }
+    void process(const Record& /*record*/, Context& /*context*/) override {}
+  };
+  StreamsBuilder builder;
+  builder.stream<Text, Text>("in").process([] { return Patient(); }, {.stores = {spec}});
+  EXPECT_THAT(message_of<Error>([&] { TopologyTestDriver{builder.build()}; }),
+              HasSubstr("'patient' are on stream time"));
+}
+
 TEST(Rewind, NeedsEveryInstanceDownAndAnInput) {
   ClusterDriver cluster(topology_of(letters(TimeDomain::wall_clock)));
   EXPECT_THAT(message_of<Error>([&] { cluster.rewind(); }), HasSubstr("instance 0 is running"));
