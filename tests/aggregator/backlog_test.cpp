@@ -86,6 +86,18 @@ TEST(WallClockTimeout, WaitsForAFrozenInstanceAndItsSuccessor) {
       {{"num.standby.replicas", "1"}}, 3);
 }
 
+TEST(WallClockTimeout, AnInstanceThatIsCutOffHoldsItsOwnAndLetsTheClusterRest) {
+  for_each_cluster(
+      [](ClusterDriver& cluster, int) {
+        cluster.disconnect(0);
+        answer(cluster);
+        cluster.advance_wall_clock(2min);
+        cluster.reconnect(0);
+        EXPECT_THAT(told(cluster), only_the_forgotten_timed_out());
+      },
+      {}, 2);
+}
+
 TEST(WallClockTimeout, FiresThoughTheInputIsNeverReadToItsEnd) {
   for_each_cluster([](ClusterDriver& cluster, int repartitions) {
     const auto in = cluster.input<Text, Text>("in");

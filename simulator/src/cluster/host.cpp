@@ -181,7 +181,9 @@ void Host::await_news(std::size_t strand, Progress progress) {
     // One that it cannot act on hides the later ones, which a real process would poll for.
     scheduler().clock_moved().wait(step);
   } else {
-    const bool awaited = life_->instance.waits(strand) || life_->instance.polls(strand);
+    // One that is cut off would ask in vain for ever.
+    const bool awaited =
+        life_->instance.waits(strand) || (life_->instance.polls(strand) && !life_->disconnected());
     step.post_at(deadline, awaited ? TimerKind::timeout : TimerKind::recurring);
   }
 }
