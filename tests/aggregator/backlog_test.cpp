@@ -86,6 +86,21 @@ TEST(WallClockTimeout, WaitsForAFrozenInstanceAndItsSuccessor) {
       {{"num.standby.replicas", "1"}}, 3);
 }
 
+// At-least-once fences nobody, so it may repeat a result when it is back. Nothing is purged here,
+// or that repeat could lack the answer, which its successor has read.
+TEST(WallClockTimeout, AnInstanceThatIsCutOffHoldsItsOwnAndLetsTheClusterRest) {
+  for_each_cluster(
+      [](ClusterDriver& cluster, int) {
+        cluster.disconnect(0);
+        answer(cluster);
+        cluster.advance_wall_clock(2min);
+        cluster.reconnect(0);
+        const std::vector<Text> lines = told(cluster);
+        EXPECT_THAT(std::set(lines.begin(), lines.end()), only_the_forgotten_timed_out());
+      },
+      {{"repartition.purge.interval.ms", "86400000"}}, 2);
+}
+
 TEST(WallClockTimeout, FiresThoughTheInputIsNeverReadToItsEnd) {
   for_each_cluster([](ClusterDriver& cluster, int repartitions) {
     const auto in = cluster.input<Text, Text>("in");
@@ -133,6 +148,20 @@ TEST(WallClockRetention, OutlastsAStragglerInTheBacklog) {
     EXPECT_THAT(told(cluster), IsEmpty());
     EXPECT_THAT((cluster.store<Text, Bytes>("letters-groups").entries()), IsEmpty());
   });
+}
+
+TEST(TimersAfterBacklog, AreRefusedOnStreamTime) {
+  static const TimersSpec<Text> spec{.name = "patient", .after_backlog = true};
+  class Patient : public Processor<Text, Text> {
+    void init(Context& context) override {
+      context.timers(spec, [](const Text&, Timestamp) {});
+    }
+    void process(const Record& /*record*/, Context& /*context*/) override {}
+  };
+  StreamsBuilder builder;
+  builder.stream<Text, Text>("in").process([] { return Patient(); }, {.stores = {spec}});
+  EXPECT_THAT(message_of<Error>([&] { TopologyTestDriver{builder.build()}; }),
+              HasSubstr("'patient' are on stream time"));
 }
 
 TEST(Rewind, NeedsEveryInstanceDownAndAnInput) {
