@@ -1,8 +1,10 @@
 # A main() with all the commands, for whichever topologies the program registers.
 add_library(weir_main STATIC
   src/describe.cpp
+  src/dump.cpp
   src/explore.cpp
   src/main.cpp
+  src/record.cpp
   src/replay.cpp
   src/replay_on_brokers.cpp
   src/replay_result.cpp
@@ -33,10 +35,15 @@ if(WEIR_HAS_KAFKA)
     src/brokers/tripwire.cpp
     src/brokers/watched_log.cpp
     src/connection.cpp
+    src/deployment.cpp
+    src/record/extent.cpp
+    src/record/recorded_state.cpp
     src/reset/application_reset.cpp
     src/reset/local_state.cpp
     src/reset/survey.cpp)
-  target_sources(weir_main PRIVATE ${broker_tools})
+  target_sources(weir_main PRIVATE ${broker_tools} src/log_reader.cpp src/record/line_sink.cpp
+                                   src/record/masker.cpp src/record/recording.cpp)
+  target_link_libraries(weir_main PRIVATE ZLIB::ZLIB)
   # These spend their time waiting for brokers.
   set_source_files_properties(${broker_tools} PROPERTIES COMPILE_OPTIONS -O0)
 endif()

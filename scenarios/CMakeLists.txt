@@ -6,13 +6,17 @@ weir_library(weir_scenarios
   src/inline/stateful_ops.cpp
   src/inline/stateless_ops.cpp
   src/inline/topology.cpp
+  src/replay/pacing.cpp
   src/replay/scenario_run.cpp
   src/scenario/encoding.cpp
   src/scenario/expectation.cpp
   src/scenario/field.cpp
+  src/scenario/inherited_state.cpp
   src/scenario/input_file.cpp
   src/scenario/json_text.cpp
   src/scenario/json_value.cpp
+  src/scenario/kcat_lines.cpp
+  src/scenario/masking.cpp
   src/scenario/matching.cpp
   src/scenario/read.cpp
   src/scenario/read_checks.cpp

@@ -15,6 +15,7 @@ weir_library(weir_simulator
   src/cluster/cluster.cpp
   src/cluster/foreign_producer.cpp
   src/cluster/host.cpp
+  src/cluster/inheritance.cpp
   src/cluster/journal.cpp
   src/cluster/life.cpp
   src/cluster/recorder.cpp

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,6 +36,8 @@ void apply_settings(const Subject& subject, Config& config);
 // With bootstrap.servers and application.id set, as `run` and `reset` must agree on them.
 Scenario load_application(const Subject& subject, const std::string& brokers);
 [[noreturn]] void throw_no_production_mode();
+// Milliseconds, or as in a scenario file. Throws UsageError, naming the flag.
+Timestamp time_in(std::string_view flag, const std::string& text);
 
 // Throws ConfigError for a property that librdkafka would refuse, so that a simulation is no kinder
 // than production. It checks nothing in a program that was built without librdkafka.
@@ -51,6 +54,7 @@ struct ReplayArguments {
   bool trace = false;
   bool rocksdb = false;
   bool no_fork = false;
+  bool pace = false;
   std::optional<std::string> brokers;
   // Only its settings, and only with `brokers`.
   Subject overrides;
@@ -73,6 +77,33 @@ struct ResetArguments {
   bool execute = false;
 };
 int reset(const ResetArguments& arguments);
+
+struct RecordArguments {
+  Subject subject;
+  std::string brokers;
+  std::string out;
+  std::optional<std::int64_t> from_offset;
+  std::optional<std::int64_t> to_offset;
+  std::optional<std::string> from_time;
+  std::optional<std::string> to_time;
+  bool from_committed = false;
+  std::int64_t max_bytes = std::int64_t{256} << 20;
+  std::int64_t max_records = std::numeric_limits<std::int64_t>::max();
+  bool outputs = false;
+  bool state = false;
+  bool pace = false;
+  std::vector<std::string> masks;
+};
+int record(const RecordArguments& arguments);
+
+struct DumpArguments {
+  Subject subject;
+  std::string store;
+  std::string brokers;
+  std::string state_dir;
+  std::optional<std::int32_t> partition;
+};
+int dump(const DumpArguments& arguments);
 
 struct ExploreArguments {
   Subject subject;

@@ -52,6 +52,8 @@ decltype(Search::inputs) inputs_of(const Subject& subject, const Scenario& base)
 Search search_for(const ExploreArguments& arguments) {
   Search search{.base = load(arguments.subject, Steps::read)};
   Scenario& base = search.base;
+  // The search moves the clock as it sees fit.
+  base.pace = false;
   search.inputs = inputs_of(arguments.subject, base);
   search.seed = arguments.seed.value_or(base.seed);
   search.without = for_flag("--without", [&] { return moves_named(arguments.without); });

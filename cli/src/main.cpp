@@ -57,12 +57,13 @@ CLI::App* add_replay(CLI::App& app, ReplayArguments& arguments) {
   command->add_flag("--rocksdb", arguments.rocksdb,
                     "Keep state in RocksDB, not on the simulated disk");
   command->add_flag("--no-fork", arguments.no_fork, "Run all in this process, as for a debugger");
+  command->add_flag("--pace", arguments.pace, "Move the wall clock along with the records' times");
   CLI::Option* brokers = command
                              ->add_option("--brokers", arguments.brokers,
                                           "Run on this cluster, under fresh topic names; the "
                                           "built-in properties are not checked")
                              ->type_name("HOST:PORT")
-                             ->excludes("--seed", "--rocksdb", "--no-fork");
+                             ->excludes("--seed", "--rocksdb", "--no-fork", "--pace");
   add_settings(*command, arguments.overrides);
   for (const char* flag : {"--config", "-X"}) command->get_option(flag)->needs(brokers);
   return command;
@@ -92,6 +93,67 @@ CLI::App* add_reset(CLI::App& app, ResetArguments& arguments) {
   command->get_option("--to-latest")->excludes("--to-offset", "--to-time");
   command->get_option("--to-offset")->excludes("--to-time");
   command->add_flag("--execute", arguments.execute, "Do it, and not just print it");
+  return command;
+}
+
+CLI::App* add_record(CLI::App& app, RecordArguments& arguments) {
+  constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
+  CLI::App* command = app.add_subcommand(
+      "record", "Capture a topology's input from a Kafka cluster, as a scenario");
+  command->footer("It only reads: it joins no group, and commits no offset.");
+  add_subject(*command, arguments.subject);
+  command->add_option("--brokers", arguments.brokers, "The cluster's bootstrap address")
+      ->type_name("HOST:PORT");
+  add_settings(*command, arguments.subject);
+  command
+      ->add_option("--out", arguments.out,
+                   "The scenario to write; a large one gets files beside it")
+      ->type_name("F.json")
+      ->required();
+  add_number<std::int64_t>(*command, "--from-offset", arguments.from_offset, 0, most,
+                           "Start each partition at this offset");
+  add_number<std::int64_t>(*command, "--to-offset", arguments.to_offset, 0, most,
+                           "End each partition before this offset");
+  command
+      ->add_option("--from-time", arguments.from_time,
+                   "Start at this time: milliseconds, or ISO 8601 with a zone")
+      ->type_name("TIME");
+  command->add_option("--to-time", arguments.to_time, "End before this time")->type_name("TIME");
+  command->add_flag("--from-committed", arguments.from_committed,
+                    "Start where the application has got to");
+  add_number<std::int64_t>(*command, "--max-bytes", arguments.max_bytes, 1, most,
+                           "Stop at this much input (default: 256 MiB)");
+  add_number<std::int64_t>(*command, "--max-records", arguments.max_records, 1, most,
+                           "Stop at this many input records");
+  command->add_flag("--outputs", arguments.outputs, "Expect what the output topics hold");
+  command->add_flag("--state", arguments.state,
+                    "For a range that starts late, seed the stores from their changelogs");
+  command->add_flag("--pace", arguments.pace,
+                    "Have replays move the wall clock along with the records' times");
+  command
+      ->add_option("--mask", arguments.masks,
+                   "Put pseudonyms in: key, value, value/user/email or header:NAME")
+      ->type_name("PART")
+      ->allow_extra_args(false);
+  command->get_option("--from-committed")->excludes("--from-offset", "--from-time", "--outputs");
+  command->get_option("--from-offset")->excludes("--from-time");
+  return command;
+}
+
+CLI::App* add_dump(CLI::App& app, DumpArguments& arguments) {
+  CLI::App* command = app.add_subcommand("dump", "Print a store, as JSON Lines");
+  add_subject(*command, arguments.subject);
+  command->add_option("--store", arguments.store, "Its name")->type_name("NAME")->required();
+  command->add_option("--brokers", arguments.brokers, "Read its changelog from this cluster")
+      ->type_name("HOST:PORT");
+  command
+      ->add_option("--state-dir", arguments.state_dir,
+                   "Read the state directory of an instance that has stopped")
+      ->type_name("DIR")
+      ->excludes("--brokers");
+  add_number<std::int32_t>(*command, "--partition", arguments.partition, 0,
+                           std::numeric_limits<std::int32_t>::max(), "Only this one");
+  add_settings(*command, arguments.subject);
   return command;
 }
 
@@ -150,6 +212,10 @@ int dispatch(int argc, char** argv) {
 
   ResetArguments reset_arguments;
   const CLI::App* reset_command = add_reset(app, reset_arguments);
+  RecordArguments record_arguments;
+  const CLI::App* record_command = add_record(app, record_arguments);
+  DumpArguments dump_arguments;
+  const CLI::App* dump_command = add_dump(app, dump_arguments);
   // An empty group hides it.
   const CLI::App* instance_command = app.add_subcommand(replay_instance_command)->group("");
 
@@ -172,6 +238,8 @@ int dispatch(int argc, char** argv) {
   if (*explore_command) return explore(explore_arguments);
   if (*run_command) return run(subject, brokers, http);
   if (*reset_command) return reset(reset_arguments);
+  if (*record_command) return record(record_arguments);
+  if (*dump_command) return dump(dump_arguments);
   if (*instance_command) return replay_instance();
   if (*describe_command) return describe(subject, format);
   if (*list_command) return list(json);

@@ -52,6 +52,7 @@ int replay_file(const std::string& file, const ReplayArguments& arguments,
                 const RunOptions& options) {
   Scenario scenario = read_scenario(file);
   scenario.seed = arguments.seed.value_or(scenario.seed);
+  scenario.pace = scenario.pace || arguments.pace;
   if (!arguments.no_fork) watch_for_saved_hang(scenario);
   std::unique_ptr<ScenarioRun> run;
   try {

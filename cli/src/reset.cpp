@@ -1,26 +1,13 @@
 #include "commands.hpp"
 #include "reset/application_reset.hpp"
-#include "scenario/times.hpp"
-#include "support/numbers.hpp"
 
 namespace weir::cli {
 namespace {
 
-Timestamp time_in(const std::string& text) {
-  try {
-    const std::optional<Timestamp> millis = parse_integer<Timestamp>(text);
-    const Timestamp time = millis ? *millis : parse_time(text);
-    if (time < 0) throw ScenarioError("a time cannot be negative");
-    return time;
-  } catch (const ScenarioError& error) {
-    throw UsageError(std::string("--to-time: ") + error.what());
-  }
-}
-
 Destination destination_of(const ResetArguments& arguments) {
   using enum Destination::Kind;
   if (arguments.to_offset) return {offset, *arguments.to_offset};
-  if (arguments.to_time) return {time, time_in(*arguments.to_time)};
+  if (arguments.to_time) return {time, time_in("--to-time", *arguments.to_time)};
   return {arguments.to_latest ? latest : earliest};
 }
 

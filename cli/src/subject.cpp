@@ -5,6 +5,8 @@
 #include "commands.hpp"
 #include "scenario/read.hpp"
 #include "scenario/registry.hpp"
+#include "scenario/times.hpp"
+#include "support/numbers.hpp"
 
 namespace weir::cli {
 
@@ -48,6 +50,17 @@ Scenario load_application(const Subject& subject, const std::string& brokers) {
     config.set("application.id", subject.topology.empty() ? "app" : subject.topology);
   }
   return scenario;
+}
+
+Timestamp time_in(std::string_view flag, const std::string& text) {
+  try {
+    const std::optional<Timestamp> millis = parse_integer<Timestamp>(text);
+    const Timestamp time = millis ? *millis : parse_time(text);
+    if (time < 0) throw ScenarioError("a time cannot be negative");
+    return time;
+  } catch (const ScenarioError& error) {
+    throw UsageError(fmt::format("{}: {}", flag, error.what()));
+  }
 }
 
 void throw_no_production_mode() {

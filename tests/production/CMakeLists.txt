@@ -9,11 +9,13 @@ function(weir_production_test module label)
     LABELS "${label}" TIMEOUT 900)
 endfunction()
 
-foreach(module fatal_errors flights inline_topology monitoring query_server replay_on_brokers reset
-               tables topics word_count)
+foreach(module fatal_errors flights inline_topology monitoring query_server record replay_on_brokers
+               reset tables topics word_count)
   weir_production_test(${module} broker)
 endforeach()
 weir_production_test(no_broker "")
 # The example's topics have fixed names.
 set_tests_properties(weir_production_word_count_test weir_production_query_server_test
                      PROPERTIES RESOURCE_LOCK word_count_topics)
+set_tests_properties(weir_production_flights_test weir_production_record_test
+                     PROPERTIES RESOURCE_LOCK flights_topics)

@@ -87,14 +87,19 @@ class Cluster:
         if self._producer.flush(DEADLINE_SECONDS) or any(errors):
             raise AssertionError(f"writing to {topic} failed: {set(map(str, errors))}")
 
-    def read(self, topic: str, isolation: str = "read_committed") -> list[Record]:
+    def _consume(self, topic: str, isolation: str, *output: str) -> bytes:
         command = [self._kcat, "-C", "-q", "-e", "-b", self.address, "-t", topic]
         command += ["-X", f"isolation.level={isolation}", "-X", "fetch.wait.max.ms=10"]
         # kcat sets a property that newer releases of librdkafka warn about.
         command += ["-X", "log_level=3"]
+        return subprocess.check_output([*command, *output], timeout=DEADLINE_SECONDS)
+
+    def read_as_json(self, topic: str) -> bytes:
+        return self._consume(topic, "read_committed", "-J")
+
+    def read(self, topic: str, isolation: str = "read_committed") -> list[Record]:
         # Lengths come first, because keys and values are binary.
-        command += ["-f", r"%K %S %T %p %h\n%k%s"]
-        output = io.BytesIO(subprocess.check_output(command, timeout=DEADLINE_SECONDS))
+        output = io.BytesIO(self._consume(topic, isolation, "-f", r"%K %S %T %p %h\n%k%s"))
         records = []
         while line := output.readline():
             *numbers, headers = line.decode().rstrip("\n").split(" ", 4)

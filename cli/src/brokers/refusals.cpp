@@ -107,6 +107,10 @@ void require_playable_on_brokers(const Scenario& scenario, const Settings& setti
   refuse_if(settings.idle_advance.has_value(), "idle.advance.ms");
   refuse_if(settings.restart_delay.count() > 0, "scheduled.rebalance.max.delay.ms");
 
+  if (scenario.pace) refusals.push_back(refuse("pace", "the time would have to pass for real"));
+  if (scenario.inheritance)
+    refusals.push_back(refuse("state", "only the simulator can begin with one"));
+
   Liveness liveness(scenario.instances);
   for (std::size_t index = 0; index < scenario.steps.size(); ++index) {
     const Action& action = scenario.steps[index].action;

@@ -17,8 +17,11 @@ constexpr const char* clear_line = "\r\033[K";
 
 ProgressLine::ProgressLine() : on_terminal_(isatty(STDERR_FILENO) == 1), due_(Steady::now() + 1s) {}
 
-ProgressLine::~ProgressLine() {
+ProgressLine::~ProgressLine() { clear(); }
+
+void ProgressLine::clear() {
   if (shown_) std::fputs(clear_line, stderr);
+  shown_ = false;
 }
 
 void ProgressLine::show(std::string_view text) {

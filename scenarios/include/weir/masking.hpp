@@ -6,36 +6,34 @@
 //   }
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "weir/input.hpp"
 
 namespace weir {
 
-// Equal bytes get equal pseudonyms, wherever they stand, so joins still match. Without the secret,
-// nobody can tell what a pseudonym stands for, even by guessing.
+// Equal bytes get equal pseudonyms wherever they stand, so joins still match. Without the secret, a
+// pseudonym gives away no more than a partition, even to someone who can guess what it stands for.
 class Pseudonyms {
  public:
-  explicit Pseudonyms(BytesView secret);
+  // As a key, a pseudonym goes where its original does in a topic with any of those numbers of
+  // partitions. Throws Error if too few strings could.
+  Pseudonyms(BytesView secret, const std::vector<std::int32_t>& partition_counts);
 
-  // 16 lower-case letters and digits. For each number of partitions in use, it is in the same
-  // partition as `bytes` are: see keep_partitions().
+  // 16 hexadecimal digits.
   std::string operator()(BytesView bytes) const;
 
-  // For Weir itself: keys are placed in topics of that many partitions, by that producer.
-  void keep_partitions(std::int32_t count, ProducerKind producer);
-
  private:
-  std::string secret_;
-  std::vector<std::pair<std::int32_t, ProducerKind>> placements_;
+  std::array<std::uint64_t, 2> key_{};
+  std::int32_t partitions_ = 1;
 };
 
-// Gets every record of a recording: inputs, outputs and stores' changelogs. It may change the key,
-// the value and the headers, and must give the same for the same.
+// Gets every record of a recording, inputs and outputs; a windowed key comes without its window. It
+// may change the key, the value and the headers, and must give the same for the same.
 using Mask = std::function<void(InputRecord& record, const Pseudonyms& pseudonym)>;
 
 }  // namespace weir

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "properties/checkers.hpp"
+#include "replay/pacing.hpp"
 #include "scenario/record_json.hpp"
 
 namespace weir {
@@ -17,6 +18,7 @@ sim::ClusterOptions cluster_options(const Scenario& scenario, const RunOptions& 
                               .seed = scenario.seed,
                               .disks = options.disks,
                               .trace = options.trace};
+  cluster.inheritance = scenario.inheritance;
   for (const auto& [name, topic] : scenario.topics) {
     cluster.partitions[name] = topic.partitions;
     cluster.producers[name] = topic.producer;
@@ -61,7 +63,11 @@ void ScenarioRun::guarded(Work work) {
 
 ScenarioRun::ScenarioRun(const Scenario& scenario, const RunOptions& options)
     : scenario_(scenario), options_(options), cluster_(cluster_options(scenario, options, begun_)) {
-  guarded([this] { start_instances(cluster_, scenario_.instances); });
+  guarded([this] {
+    // While no instance runs, the decades since the epoch cost nothing.
+    if (scenario_.pace) cluster_.advance(Duration(first_paced_time(scenario_, cluster_.layout())));
+    start_instances(cluster_, scenario_.instances);
+  });
   begun_ = true;
 }
 
@@ -126,7 +132,8 @@ std::vector<SeenRecord> ScenarioRun::visible(const std::string& topic) const {
 }
 
 void ScenarioRun::perform(const step::Produce& produce) {
-  weir::perform(cluster_, produce, 0);
+  scenario_.pace && !produce.aborted ? produce_paced(cluster_, produce.records)
+                                     : weir::perform(cluster_, produce, 0);
   if (!options_.story) return;
   if (produce.aborted) {
     options_.story("a producer writes a transaction to the input, and aborts it");

@@ -11,6 +11,7 @@
 #include "properties/property.hpp"
 
 #include "scenario/field.hpp"
+#include "scenario/inherited_state.hpp"
 #include "scenario/input_file.hpp"
 #include "scenario/json_text.hpp"
 #include "scenario/json_value.hpp"
@@ -185,7 +186,7 @@ Scenario read_document(const Field& root, const std::filesystem::path& base_dire
   // A newer format explains unknown fields, so it is reported before them.
   if (const auto format = root.find("format")) check_format(*format);
   root.allow_only({"format", "name", "comment", "topology", "config", "topics", "instances", "seed",
-                   "require", "budgets", "waive", "steps"});
+                   "require", "budgets", "waive", "pace", "state", "steps"});
   check_format(root.at("format"));
 
   Scenario scenario;
@@ -196,6 +197,7 @@ Scenario read_document(const Field& root, const std::filesystem::path& base_dire
     scenario.instances = static_cast<int>(instances->integer(0, max_instances));
   }
   if (const auto seed = root.find("seed")) scenario.seed = read_seed(*seed);
+  if (const auto pace = root.find("pace")) scenario.pace = pace->boolean();
 
   const std::optional<Field> topics = root.find("topics");
   const Topics declared = topics ? read_declared_topics(*topics) : Topics();
@@ -207,6 +209,10 @@ Scenario read_document(const Field& root, const std::filesystem::path& base_dire
   if (steps == Steps::read) {
     // Without steps, the command line may still add to the config.
     if (const auto config = root.find("config")) refuse_contradictions(*config, scenario.config);
+    if (const auto state = root.find("state")) {
+      scenario.inheritance = std::make_shared<const sim::Inheritance>(
+          read_inheritance(*state, topology.graph(), base_directory));
+    }
     scenario.steps = read_steps(root.at("steps"),
                                 context_for(topology.graph(), scenario.topics, base_directory));
   }

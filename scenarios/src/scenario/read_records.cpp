@@ -6,10 +6,12 @@
 #include <span>
 #include <utility>
 
+#include "ports/record.hpp"
 #include "scenario/encoding.hpp"
 #include "scenario/input_file.hpp"
 #include "scenario/json_text.hpp"
 #include "scenario/json_value.hpp"
+#include "scenario/kcat_lines.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/record_json.hpp"
 #include "support/binary.hpp"
@@ -70,34 +72,46 @@ Bytes read_header_text(const Field& text) {
   return is_raw_bytes(text) ? encoded(text.at("base64"), Encoding::base64) : text.string();
 }
 
-Headers read_headers(const Field& list) {
-  Headers headers;
-  if (list.is_null()) return headers;
-  for (const Field& header : list.items()) {
-    if (!header.is_list() || header.json().size() != 2) header.fail_expecting("[name, value]");
-    const std::vector<Field> pair = header.items();
-    headers.push_back({.name = read_header_text(pair[0])});
-    if (!pair[1].is_null()) headers.back().value = read_header_text(pair[1]);
-  }
-  return headers;
-}
-
-std::int32_t read_partition(const Field& partition, std::int32_t partitions) {
-  const std::int64_t number = partition.integer(0);
-  if (number >= partitions) {
-    partition.fail(
-        fmt::format("partition {} is out of range: the last is {}. \"topics\" sets how "
-                    "many partitions a topic has",
-                    number, partitions - 1));
-  }
-  return static_cast<std::int32_t>(number);
-}
-
 bool holds_no_record(std::string_view line) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   const std::size_t start = line.find_first_not_of(" \t\r");
   return start == std::string_view::npos || line.substr(start).starts_with("//");
+}
+
+void for_each_line(const Field& path, const std::filesystem::path& base_directory,
+                   const std::function<void(std::string_view)>& read) {
+  if (path.string().empty() || path.string().find('\0') != std::string::npos)
+    path.fail_expecting("the path of a file");
+  const std::filesystem::path file = base_directory / path.string();
+  // The step, and not its "path", is what has gone wrong.
+  const Field holder(path.json(), path.path().ends_with(".path")
+                                      ? path.path().substr(0, path.path().rfind('.'))
+                                      : path.path());
+  std::size_t line_number = 0;
+  try {
+    InputFile input(file);
+    for (line_number = 1; const auto line = input.read_line(max_line_bytes); ++line_number) {
+      if (!holds_no_record(*line)) read(*line);
+    }
+  } catch (const JsonSyntaxError& error) {
+    holder.fail(
+        fmt::format("{}:{}:{}: {}", file.string(), line_number, error.column(), error.what()));
+  } catch (const ScenarioError& error) {
+    const std::string line = line_number == 0 ? "" : fmt::format(":{}", line_number);
+    holder.fail(fmt::format("{}{}: {}", file.string(), line, error.what()));
+  }
+}
+
+// JSON as its producer spelled it. If the part has been edited since, that counts.
+std::optional<Bytes> as_spelled(const Field& record, std::string_view name,
+                                std::optional<Bytes> bytes, const Format& format) {
+  const std::optional<Field> text = record.find(name);
+  if (!text) return bytes;
+  if (format != Format{Encoding::json} || !bytes)
+    text->fail("this only says how JSON beside it is spelled");
+  return value_to_json(text->string(), format) == value_to_json(bytes, format) ? text->string()
+                                                                               : *bytes;
 }
 
 // Refuses what no bytes of this format could be shown as, and so could never be matched.
@@ -144,6 +158,29 @@ json read_expected_record(const Field& record, const RecordHome& home) {
 
 }  // namespace
 
+Headers read_headers(const Field& list) {
+  Headers headers;
+  if (list.is_null()) return headers;
+  for (const Field& header : list.items()) {
+    if (!header.is_list() || header.json().size() != 2) header.fail_expecting("[name, value]");
+    const std::vector<Field> pair = header.items();
+    headers.push_back({.name = read_header_text(pair[0])});
+    if (!pair[1].is_null()) headers.back().value = read_header_text(pair[1]);
+  }
+  return headers;
+}
+
+std::int32_t read_partition(const Field& partition, std::int32_t partitions) {
+  const std::int64_t number = partition.integer(0);
+  if (number >= partitions) {
+    partition.fail(
+        fmt::format("partition {} is out of range: the last is {}. \"topics\" sets how "
+                    "many partitions a topic has",
+                    number, partitions - 1));
+  }
+  return static_cast<std::int32_t>(number);
+}
+
 const std::string& read_source_name(const Field& topic, const SourceTopics& sources) {
   if (const auto found = sources.find(topic.string()); found != sources.end()) return found->first;
   std::vector<std::string> names;
@@ -180,15 +217,17 @@ std::optional<Bytes> read_value(const Field& record, const Format& format) {
 InputRecord read_input_record(const Field& record, const SourceTopics& sources,
                               const std::string& default_topic) {
   record.allow_only({"topic", "key", "value", "ts", "partition", "headers", "window", "key_base64",
-                     "value_base64"});
+                     "value_base64", "key_text", "value_text"});
   InputRecord input;
   input.topic = default_topic.empty() || record.find("topic")
                     ? read_source_name(record.at("topic"), sources)
                     : default_topic;
   const ScenarioTopic& topic = sources.at(input.topic);
-  input.key = read_key(record, topic.format.key);
-  input.value = read_value(record, topic.format.value);
-  if (const auto time = record.find("ts")) input.timestamp = time->time();
+  input.key = as_spelled(record, "key_text", read_key(record, topic.format.key), topic.format.key);
+  input.value =
+      as_spelled(record, "value_text", read_value(record, topic.format.value), topic.format.value);
+  if (const auto time = record.find("ts"))
+    input.timestamp = time->is_null() ? no_timestamp : time->time();
   if (const auto partition = record.find("partition")) {
     input.partition = read_partition(*partition, topic.partitions);
   }
@@ -196,26 +235,55 @@ InputRecord read_input_record(const Field& record, const SourceTopics& sources,
   return input;
 }
 
-std::vector<InputRecord> read_record_file(const std::filesystem::path& file,
+void read_lines_at(const Field& path, const std::filesystem::path& base_directory,
+                   const std::function<void(const Field&)>& read) {
+  for_each_line(path, base_directory,
+                [&](std::string_view line) { read(Field(parse_file_json(line))); });
+}
+
+std::vector<InputRecord> read_record_file(const Field& path,
+                                          const std::filesystem::path& base_directory,
                                           const SourceTopics& sources,
                                           const std::string& default_topic) {
   std::vector<InputRecord> records;
-  std::size_t line_number = 0;
-  try {
-    InputFile input(file);
-    for (line_number = 1; const auto line = input.read_line(max_line_bytes); ++line_number) {
-      if (holds_no_record(*line)) continue;
-      const json record = parse_file_json(*line);
-      records.push_back(read_input_record(Field(record), sources, default_topic));
+  for_each_line(path, base_directory, [&](std::string_view line) {
+    try {
+      const json parsed = parse_file_json(line);
+      const Field record(parsed);
+      records.push_back((is_from_kcat(record) ? read_kcat_record : read_input_record)(
+          record, sources, default_topic));
+    } catch (const JsonSyntaxError&) {
+      std::optional<InputRecord> binary = read_binary_kcat_line(line, sources, default_topic);
+      if (!binary) throw;
+      records.push_back(std::move(*binary));
     }
-  } catch (const JsonSyntaxError& error) {
-    throw ScenarioError(
-        fmt::format("{}:{}:{}: {}", file.string(), line_number, error.column(), error.what()));
-  } catch (const ScenarioError& error) {
-    const std::string line = line_number == 0 ? "" : fmt::format(":{}", line_number);
-    throw ScenarioError(fmt::format("{}{}: {}", file.string(), line, error.what()));
-  }
+  });
   return records;
+}
+
+JsonPtr read_expected_file(const Field& path, const std::filesystem::path& base_directory,
+                           const RecordHome& home) {
+  json expected = json::array();
+  read_lines_at(path, base_directory, [&](const Field& record) {
+    expected.push_back(read_expected_record(record, home));
+  });
+  return std::make_shared<const json>(std::move(expected));
+}
+
+JsonPtr read_expected_table_file(const Field& path, const std::filesystem::path& base_directory,
+                                 const RecordHome& home) {
+  json table = json::object();
+  read_lines_at(path, base_directory, [&](const Field& record) {
+    const json expected = read_expected_record(record, home);
+    const Field key = record.at("key");
+    const std::optional<Bytes> bytes =
+        is_raw_bytes(key) && home.format.key.encoding != Encoding::json
+            ? encoded(key.at("base64"), Encoding::base64)
+            : read_key(record, home.format.key);
+    record.at("value");
+    table[table_key(bytes, home.format.key)] = expected.at("value");
+  });
+  return std::make_shared<const json>(std::move(table));
 }
 
 JsonPtr read_expected_records(const Field& records, const RecordHome& home) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -22,8 +23,16 @@ const std::string& read_source_name(const Field& topic, const SourceTopics& sour
 InputRecord read_input_record(const Field& record, const SourceTopics& sources,
                               const std::string& default_topic = {});
 
-// One record a line.
-std::vector<InputRecord> read_record_file(const std::filesystem::path& file,
+Headers read_headers(const Field& list);
+std::int32_t read_partition(const Field& partition, std::int32_t partitions);
+
+// Gives `read` each line of the JSON Lines file that `path` names.
+void read_lines_at(const Field& path, const std::filesystem::path& base_directory,
+                   const std::function<void(const Field&)>& read);
+
+// One record a line, or what `kcat -J` writes.
+std::vector<InputRecord> read_record_file(const Field& path,
+                                          const std::filesystem::path& base_directory,
                                           const SourceTopics& sources,
                                           const std::string& default_topic);
 
@@ -42,5 +51,10 @@ struct RecordHome {
 // Checks the records, and spells their fields as record_to_json() does.
 JsonPtr read_expected_records(const Field& records, const RecordHome& home);
 JsonPtr read_expected_table(const Field& table, const Format& value_format);
+// The same from files of one record a line. A table has each key's last value.
+JsonPtr read_expected_file(const Field& path, const std::filesystem::path& base_directory,
+                           const RecordHome& home);
+JsonPtr read_expected_table_file(const Field& path, const std::filesystem::path& base_directory,
+                                 const RecordHome& home);
 
 }  // namespace weir

@@ -39,18 +39,10 @@ Action read_produce_aborted(const Field& body, const StepContext& context) {
 
 Action read_produce_file(const Field& body, const StepContext& context) {
   body.allow_only({"path", "topic"});
-  const Field path = body.at("path");
-  if (path.string().empty() || path.string().find('\0') != std::string::npos) {
-    path.fail_expecting("the path of a file");
-  }
   const std::optional<Field> topic = body.find("topic");
   const std::string default_topic = topic ? read_source_name(*topic, context.sources) : "";
-  try {
-    return step::Produce{
-        read_record_file(context.base_directory / path.string(), context.sources, default_topic)};
-  } catch (const ScenarioError& error) {
-    body.fail(error.what());
-  }
+  return step::Produce{
+      read_record_file(body.at("path"), context.base_directory, context.sources, default_topic)};
 }
 
 Action read_advance(const Field& body, const StepContext& /*context*/) {
@@ -91,18 +83,24 @@ Action read_run(const Field& body, const StepContext& /*context*/) {
 }
 
 Action read_expect(const Field& body, const StepContext& context) {
-  body.allow_only({"topic", "records", "order", "table"});
+  body.allow_only({"topic", "records", "records_file", "order", "table", "table_file"});
   const RecordHome home = find_home(body.at("topic"), "input or output topic", context.topics);
   const std::optional<Field> table = body.find("table");
+  const std::optional<Field> table_file = body.find("table_file");
+  const std::optional<Field> file = body.find("records_file");
   const std::optional<Field> order = body.find("order");
-  if (table.has_value() == body.find("records").has_value()) {
-    body.fail("give either 'records' or 'table'");
-  }
-  if (table) {
+  if (body.members().size() != (order ? 3 : 2))
+    body.fail("give either 'records' or 'table', or one of them as a file");
+  if (table || table_file) {
     if (order) order->fail("a table has no order");
-    return step::ExpectTable{home.topic, read_expected_table(*table, home.format.value)};
+    return step::ExpectTable{
+        home.topic,
+        table ? read_expected_table(*table, home.format.value)
+              : read_expected_table_file(body.at("table_file"), context.base_directory, home)};
   }
-  step::ExpectRecords expect{home.topic, read_expected_records(body.at("records"), home)};
+  step::ExpectRecords expect{home.topic,
+                             file ? read_expected_file(*file, context.base_directory, home)
+                                  : read_expected_records(body.at("records"), home)};
   if (order) expect.order = static_cast<step::Order>(order->choice("order", order_names));
   return expect;
 }

@@ -75,7 +75,7 @@ json record_to_json(const RecordView& record, const RecordFormat& format) {
 
 std::string record_text(const json& record) {
   return spaced_text(record, {"topic", "key", "key_base64", "window", "value", "value_base64", "ts",
-                              "partition", "headers"});
+                              "partition", "headers", "key_text", "value_text"});
 }
 
 std::string show_key(std::optional<BytesView> key, const Format& format) {

@@ -20,6 +20,10 @@
 
 namespace weir {
 
+namespace sim {
+struct Inheritance;
+}
+
 // The scenario itself is wrong, as opposed to the topology that it tests.
 class ScenarioError : public Error {
  public:
@@ -90,6 +94,9 @@ struct Scenario {
   int instances = 1;
   std::uint64_t seed = 0;
   Checks checks;
+  // The wall clock follows the times of the records produced.
+  bool pace = false;
+  std::shared_ptr<const sim::Inheritance> inheritance;
   std::vector<Step> steps;
 };
 

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <optional>
 #include <string>
+#include <utility>
 
 #include "scenario/scenario.hpp"
 #include "support/time.hpp"
@@ -34,6 +35,11 @@ class Scanner {
   }
   void expect(std::string_view any_of) {
     if (!skip(any_of)) refuse();
+  }
+
+  std::string_view take(std::size_t count) {
+    if (rest_.size() < count) refuse();
+    return std::exchange(rest_, rest_.substr(count)).substr(0, count);
   }
 
   std::string_view digits(std::size_t at_most = std::string_view::npos) {
@@ -94,24 +100,48 @@ Duration scan_duration(Scanner text) {
   return count * *unit + fraction;
 }
 
-chrono::sys_days scan_date(Scanner& text) {
-  const chrono::year year(text.number_of_width(4));
-  text.expect("-");
-  const chrono::month month(static_cast<unsigned>(text.number_of_width(2)));
-  text.expect("-");
-  const chrono::day day(static_cast<unsigned>(text.number_of_width(2)));
-  const chrono::year_month_day date(year, month, day);
+chrono::sys_days checked_date(int year, int month, int day) {
+  const chrono::year_month_day date{chrono::year(year), chrono::month(static_cast<unsigned>(month)),
+                                    chrono::day(static_cast<unsigned>(day))};
   if (!date.ok()) throw ScenarioError("there is no such date");
+  return date;
+}
+
+// 2001-01-31, 2001/01/31 or 20010131.
+chrono::sys_days scan_date(Scanner& text) {
+  const int year = text.number_of_width(4);
+  const bool separated = text.skip("-/");
+  const int month = text.number_of_width(2);
+  if (separated) text.expect("-/");
+  return checked_date(year, month, text.number_of_width(2));
+}
+
+// As in mail and HTTP: Wed, 31 Jan 2001.
+chrono::sys_days scan_date_in_words(Scanner& text) {
+  constexpr std::string_view months = "JanFebMarAprMayJunJulAugSepOctNovDec";
+  constexpr std::string_view weekdays = "SunMonTueWedThuFriSat";
+  const bool has_weekday = text.rest().find(", ") == 3;
+  const std::string_view weekday = has_weekday ? text.take(5).substr(0, 3) : "";
+  const int day = std::stoi(std::string(text.digits(2)));
+  text.expect(" ");
+  const std::size_t month = months.find(text.take(3));
+  if (month == std::string_view::npos || month % 3 != 0) text.refuse();
+  text.expect(" ");
+  const chrono::sys_days date =
+      checked_date(text.number_of_width(4), static_cast<int>(month / 3) + 1, day);
+  if (has_weekday &&
+      weekday != weekdays.substr(std::size_t{3} * chrono::weekday(date).c_encoding(), 3))
+    throw ScenarioError("that date is on another day of the week");
   return date;
 }
 
 Duration scan_time_of_day(Scanner& text) {
   const int hour = text.number_of_width(2);
-  text.expect(":");
+  const bool separated = text.skip(":");
   const int minute = text.number_of_width(2);
   int second = 0;
   Duration fraction{0};
-  if (text.skip(":")) {
+  if (separated ? text.skip(":") : text.rest().find_first_of("0123456789") == 0) {
     second = text.number_of_width(2);
     if (text.skip(".,")) fraction = fraction_of(chrono::seconds(1), text.digits());
   }
@@ -121,7 +151,14 @@ Duration scan_time_of_day(Scanner& text) {
 
 Duration scan_offset(Scanner& text) {
   if (text.rest().empty()) throw ScenarioError("it has no zone: add Z, or an offset like +02:00");
+  text.skip(" ");
   if (text.skip("Zz")) return Duration(0);
+  if (text.rest().starts_with("UTC") || text.rest().starts_with("GMT")) {
+    text.take(3);
+    if (text.rest().empty()) return Duration(0);
+  }
+  if (text.rest().find_first_of("+-") != 0)
+    throw ScenarioError("its zone is not clear: write Z, UTC, or an offset like +02:00");
   const bool west = text.rest().starts_with('-');
   text.expect("+-");
   const int hours = text.number_of_width(2);
@@ -137,10 +174,21 @@ Duration parse_duration(std::string_view text) { return scan_duration({text, dur
 
 Timestamp parse_time(std::string_view text) {
   Scanner scanner(text, time_shape);
-  const bool starts_with_a_year = text.find('-') == 4;
-  if (!starts_with_a_year) return scan_duration(scanner).count();
+  const std::size_t digits = text.find_first_not_of("0123456789");
+  const char after_digits = digits < text.size() ? text[digits] : '\0';
+  const bool starts_with_a_year =
+      digits == 4 ? after_digits == '-' || after_digits == '/' : digits == 8 && after_digits == 'T';
+  if (digits > 0 && digits <= 2 && std::ranges::count(text, after_digits) == 2 &&
+      std::string_view("/.-").find(after_digits) != std::string_view::npos)
+    throw ScenarioError(
+        R"(its day and month could be either way round: write it like "2001-01-31T05:30:00Z")");
+  if (!starts_with_a_year && text.find(':') == std::string_view::npos)
+    return scan_duration(scanner).count();
 
-  Duration time = scan_date(scanner).time_since_epoch();
+  Duration time = (starts_with_a_year ? scan_date : scan_date_in_words)(scanner).time_since_epoch();
+  if (scanner.rest().empty())
+    throw ScenarioError(
+        R"(it has no time of day and no zone: write ISO 8601 like "2001-01-01T00:00:00Z")");
   scanner.expect("Tt ");
   time += scan_time_of_day(scanner);
   time -= scan_offset(scanner);

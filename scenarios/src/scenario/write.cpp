@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "scenario/field.hpp"
+#include "scenario/inherited_state.hpp"
 #include "scenario/json_value.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/members.hpp"
@@ -40,46 +41,34 @@ std::size_t nesting_of(const json& value) {
   return deepest + 1;
 }
 
-// False for bytes that fit no encoding, and for JSON that is not spelled as Weir would spell it.
-bool reads_back(const json& record, const char* part, const std::optional<Bytes>& bytes,
-                const Format& format, decltype(read_key)& read) {
+// Nothing for bytes that fit no encoding.
+std::optional<Bytes> read_back(const json& record, const std::string& part, const Format& format,
+                               decltype(read_key)& read) {
   // The document, its steps, the step, its list and the record.
   constexpr std::size_t levels_above = 5;
-  if (nesting_of(record.at(part)) + levels_above > max_file_nesting) return false;
+  if (nesting_of(record.at(part)) + levels_above > max_file_nesting) return std::nullopt;
   try {
-    return read(Field(record), format) == bytes;
+    return read(Field(record), format);
   } catch (const ScenarioError&) {
-    return false;
+    return std::nullopt;
   }
 }
 
-std::string input_text(const InputRecord& input, const Topics& topics) {
-  const auto topic = topics.find(input.topic);
-  if (topic == topics.end()) {
-    throw ScenarioError(fmt::format("the topology does not read topic '{}'", input.topic));
+void keep_exact(json& record, const std::string& part, const std::optional<Bytes>& bytes,
+                const Format& format, decltype(read_key)& read) {
+  if (!bytes) return;
+  const std::optional<Bytes> again = read_back(record, part, format, read);
+  if (again == bytes) return;
+  // JSON that is not spelled as Weir would spell it stays readable.
+  const json text = value_to_json(bytes, {Encoding::string});
+  if (again && format == Format{Encoding::json} && text.is_string() &&
+      record.at(part) != json{{"base64", to_base64(*bytes)}}) {
+    record[part + "_text"] = text;
+    return;
   }
-  const Timestamp time = input.timestamp.value_or(0);
-  if (time < 0) {
-    throw ScenarioError(
-        fmt::format("a record of topic '{}' has the negative timestamp {}", input.topic, time));
-  }
-  const RecordFormat& format = topic->second.format;
-  json record = record_to_json(
-      {.key = input.key, .value = input.value, .timestamp = time, .headers = input.headers},
-      format);
-  if (input.key && !reads_back(record, "key", input.key, format.key, read_key)) {
-    record.erase("key");
-    record.erase("window");
-    record["key_base64"] = to_base64(*input.key);
-  }
-  if (input.value && !reads_back(record, "value", input.value, format.value, read_value)) {
-    record.erase("value");
-    record["value_base64"] = to_base64(*input.value);
-  }
-  record["topic"] = input.topic;
-  if (!input.timestamp) record.erase("ts");
-  if (input.partition) record["partition"] = *input.partition;
-  return record_text(record);
+  record.erase(part);
+  if (part == "key") record.erase("window");
+  record[part + "_base64"] = to_base64(*bytes);
 }
 
 // Gives a step's verb and body.
@@ -215,15 +204,39 @@ Members declared_topics(const Topics& topics) {
 
 }  // namespace
 
+std::string input_record_text(const InputRecord& input, const Topics& topics) {
+  const auto topic = topics.find(input.topic);
+  if (topic == topics.end()) {
+    throw ScenarioError(fmt::format("the topology does not read topic '{}'", input.topic));
+  }
+  const Timestamp time = input.timestamp.value_or(0);
+  if (time < no_timestamp) {
+    throw ScenarioError(
+        fmt::format("a record of topic '{}' has the negative timestamp {}", input.topic, time));
+  }
+  const RecordFormat& format = topic->second.format;
+  json record = record_to_json(
+      {.key = input.key, .value = input.value, .timestamp = time, .headers = input.headers},
+      format);
+  keep_exact(record, "key", input.key, format.key, read_key);
+  keep_exact(record, "value", input.value, format.value, read_value);
+  if (time == no_timestamp) record["ts"] = nullptr;
+  record["topic"] = input.topic;
+  if (!input.timestamp) record.erase("ts");
+  if (input.partition) record["partition"] = *input.partition;
+  return record_text(record);
+}
+
 Members write_produce(const step::Produce& produce, const Topics& topics) {
   std::vector<std::string> records;
   records.reserve(produce.records.size());
-  for (const InputRecord& record : produce.records) records.push_back(input_text(record, topics));
+  for (const InputRecord& record : produce.records)
+    records.push_back(input_record_text(record, topics));
   return Members().add(produce.aborted ? "produce_aborted" : "produce",
                        records.size() == 1 ? records.front() : record_list(records));
 }
 
-std::string write_scenario(const Scenario& scenario) {
+Members scenario_head(const Scenario& scenario) {
   Members file;
   file.add_number("format", scenario_format);
   if (!scenario.name.empty()) file.add_string("name", scenario.name);
@@ -238,7 +251,14 @@ std::string write_scenario(const Scenario& scenario) {
   if (scenario.instances != 1) file.add_number("instances", scenario.instances);
   if (scenario.seed != 0) file.add_number("seed", scenario.seed);
   write_checks(scenario.checks, file);
-  return file.add("steps", steps_text(scenario)).as_document();
+  if (scenario.pace) file.add("pace", "true");
+  if (scenario.inheritance)
+    file.add("state", list_of_lines(entry_texts(*scenario.inheritance), "  "));
+  return file;
+}
+
+std::string write_scenario(const Scenario& scenario) {
+  return scenario_head(scenario).add("steps", steps_text(scenario)).as_document();
 }
 
 }  // namespace weir

@@ -7,10 +7,15 @@
 namespace weir {
 
 // The text of a scenario file that reads back to the same steps and the same bytes. Throws
-// ScenarioError for a record that no file can hold: one with a negative timestamp or unknown topic.
+// ScenarioError for a record that no file can hold: one with a timestamp below -1 or an unknown
+// topic.
 std::string write_scenario(const Scenario& scenario);
 
+// Its parts.
 class Members;
+Members scenario_head(const Scenario& scenario);
+std::string input_record_text(const InputRecord& input,
+                              const std::map<std::string, ScenarioTopic>& topics);
 Members write_produce(const step::Produce& produce,
                       const std::map<std::string, ScenarioTopic>& topics);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cluster/inheritance.hpp"
 #include "coordination/advance_request.hpp"
 #include "topology/describe.hpp"
 
@@ -89,6 +90,8 @@ Cluster::Cluster(const ClusterOptions& options)
     if (topic.role != TopicRole::external) continue;
     throw_if_refused(broker_.topics.create({topic.name, topic.partitions}), "set up the cluster");
   }
+  journal_.inheritance = options.inheritance;
+  if (options.inheritance) bequeath(*options.inheritance, layout_, site_.settings, broker_);
 }
 
 void Cluster::produce(const InputRecord& input) {

@@ -35,6 +35,7 @@ struct ClusterOptions {
   Trace::Reader story;
   // For the state and the restores of an instance, by its number.
   std::function<Listeners(int)> listeners;
+  std::shared_ptr<const Inheritance> inheritance;
 };
 
 // An application on a simulated Kafka: any number of instances, each running the real engine.

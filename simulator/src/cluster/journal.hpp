@@ -5,6 +5,7 @@
 #include <deque>
 #include <exception>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -87,6 +88,8 @@ struct Attempt {
   }
 };
 
+struct Inheritance;
+
 // All the work of all instances in a simulation: the evidence for the property checkers.
 struct Journal {
   struct Row {
@@ -127,6 +130,8 @@ struct Journal {
     std::size_t attempts_ended = 0;
   };
 
+  // What the work began with; null for nothing.
+  std::shared_ptr<const Inheritance> inheritance;
   // The attempt with tag t is at t - 1.
   std::deque<Attempt> attempts;
   std::deque<Row> rows;

@@ -39,9 +39,12 @@ Findings check_properties(const Evidence& evidence) {
   if (!evidence.transactional) check_at_least_once(evidence, findings);
   check_key_ownership(evidence, findings);
   check_restore(evidence, findings);
-  check_grace(evidence, findings);
-  check_advances_not_early(evidence, findings);
-  check_suppress(evidence, findings);
+  // These follow each operator's time from its very first record.
+  if (!evidence.journal.inheritance) {
+    check_grace(evidence, findings);
+    check_advances_not_early(evidence, findings);
+    check_suppress(evidence, findings);
+  }
   check_bounded_state(evidence, findings);
   if (wanted(Property::effects_once)) check_effects_once(evidence, findings);
   return findings;

@@ -10,6 +10,7 @@
 #include <tuple>
 #include <utility>
 
+#include "cluster/inheritance.hpp"
 #include "properties/checkers.hpp"
 #include "properties/consumption.hpp"
 #include "properties/fresh_task.hpp"
@@ -53,7 +54,7 @@ class Replay {
   Replay(const Evidence& evidence, const Layout& layout, Property property, Findings& findings)
       : evidence_(evidence), layout_(layout), property_(property), findings_(findings) {
     for (const TaskId task : layout_.tasks())
-      tasks_.try_emplace(task, task, layout_, evidence.cache_bytes);
+      inherit(tasks_.try_emplace(task, task, layout_, evidence.cache_bytes).first->second.task());
   }
 
   // The answers that a task got follow the call that it got them in, so each call waits for the
@@ -122,6 +123,26 @@ class Replay {
     const sim::Happening* done = nullptr;
     sim::WriteTag attempt = 0;
   };
+
+  void inherit(Task& task) const {
+    const sim::Inheritance* inheritance = evidence_.journal.inheritance.get();
+    if (inheritance == nullptr) return;
+    std::vector<OffsetMetadata> metadata;
+    for (const NodeId source : task.inputs()) {
+      metadata.push_back(
+          OffsetMetadata::decode(inheritance->metadata_of(layout_, task.id(), source))
+              .value_or(OffsetMetadata()));
+    }
+    task.load(metadata);
+    for (const auto& store : task.stores()) {
+      Offset offset = 0;
+      for (const Record& record : inheritance->changelog_of(layout_, task.id(), store->id()))
+        store->restore(record.view(offset++));
+      WriteBatch batch;
+      store->drain_into(batch);
+      store->database().write(batch);
+    }
+  }
 
   static bool same_record(const Record* got, const Record& wanted) {
     return got->key == wanted.key && got->value == wanted.value && got->headers == wanted.headers &&

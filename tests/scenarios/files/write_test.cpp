@@ -120,8 +120,10 @@ TEST(WriteScenario, KeepsAnyBytesInAnyEncoding) {
 
 TEST(WriteScenario, RefusesARecordThatCouldNotBeReadBack) {
   const Scenario scenario = parse(scenario_with_step(""));
-  EXPECT_EQ(refusal_of([&] { written_and_read(scenario, {{.topic = "in", .timestamp = -1}}); }),
-            "a record of topic 'in' has the negative timestamp -1");
+  EXPECT_EQ(refusal_of([&] { written_and_read(scenario, {{.topic = "in", .timestamp = -2}}); }),
+            "a record of topic 'in' has the negative timestamp -2");
+  const std::vector<InputRecord> untimed{{.topic = "in", .timestamp = -1}};
+  EXPECT_TRUE(written_and_read(scenario, untimed) == untimed);
 }
 
 }  // namespace

@@ -1,0 +1,191 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "commands.hpp"
+#include "runtime/task_disk.hpp"
+#include "scenario/record_json.hpp"
+#include "state/join_buffer.hpp"
+#include "state/memory_database.hpp"
+#include "support/names.hpp"
+#include "support/numbers.hpp"
+#ifdef WEIR_HAS_KAFKA
+#include "deployment.hpp"
+#include "log_reader.hpp"
+#include "production/state_directory.hpp"
+#include "rocksdb/rocks_storage.hpp"
+#endif
+
+namespace weir::cli {
+namespace {
+
+StoreId find_store(const Graph& graph, const std::string& name) {
+  if (const std::optional<StoreId> id = graph.store_named(name)) return *id;
+  std::vector<std::string> names;
+  names.reserve(graph.stores.size());
+  for (const StoreSpec& store : graph.stores) names.push_back(store.name);
+  throw UsageError(fmt::format("the topology has no store '{}'.{}", name, suggest(name, names)));
+}
+
+#ifdef WEIR_HAS_KAFKA
+
+// One task's copy of a store, outside any task.
+class LoneStore {
+ public:
+  LoneStore(TaskId task, StoreId id, const StoreSpec& spec, Database& database,
+            std::span<const OffsetMetadata> metadata = {})
+      : partition_(task.partition) {
+    times_.load(metadata);
+    store_ = make_store({task, id, spec, database, times_, no_cache_, nobody_, tally_});
+  }
+
+  StateStore* operator->() { return store_.get(); }
+  StateStore& operator*() { return *store_; }
+
+  void print() {
+    const StoreSpec& spec = store_->spec();
+    store_->start();
+    for (Record& entry : store_->entries()) {
+      if (spec.kind == StoreKind::join_buffer)
+        entry.key = JoinBuffer::record_key(entry.key.value_or(""));
+      nlohmann::json line =
+          record_to_json(entry.view(), {spec.key->format(), spec.value->format()});
+      if (spec.global_topic.empty()) line["partition"] = partition_;
+      fmt::print("{}\n", record_text(line));
+    }
+  }
+
+ private:
+  std::int32_t partition_;
+  CommittedValues times_;
+  CacheBudget no_cache_;
+  Observer nobody_;
+  StoreTally tally_;
+  std::unique_ptr<StateStore> store_;
+};
+
+std::int32_t subtopology_with(const Graph& graph, StoreId store) {
+  const auto holds = [&](const Subtopology& each) {
+    return std::ranges::count(each.stores, store) > 0;
+  };
+  return static_cast<std::int32_t>(std::ranges::find_if(graph.subtopologies, holds) -
+                                   graph.subtopologies.begin());
+}
+
+// The state.dir itself, or the application's folder in it.
+std::filesystem::path application_folder(Settings settings, const std::string& given) {
+  settings.state_dir = given;
+  for (const std::filesystem::path& folder :
+       {state_directory(settings), std::filesystem::path(given)}) {
+    if (std::error_code ignored; exists(folder / ".identity", ignored)) return folder;
+  }
+  throw UsageError(
+      fmt::format("'{}' holds no state of application '{}'", given, settings.application_id));
+}
+
+void dump_directory(const Graph& graph, StoreId id, const Settings& settings,
+                    const DumpArguments& arguments) {
+  const StoreSpec& spec = graph.stores[id];
+  if (!spec.persistent)
+    throw UsageError(
+        fmt::format("store '{}' is kept in memory; --brokers reads its changelog", spec.name));
+  const auto storage = open_rocks_storage(application_folder(settings, arguments.state_dir));
+  const std::int32_t subtopology = subtopology_with(graph, id);
+  const std::string prefix = fmt::format("{}_", subtopology);
+  std::map<std::int32_t, std::string> databases;
+  for (const std::string& name : storage->list()) {
+    if (!spec.global_topic.empty() && name == "global") databases[0] = name;
+    const auto partition = name.starts_with(prefix)
+                               ? parse_integer<std::int32_t>(name.substr(prefix.size()))
+                               : std::nullopt;
+    if (partition && partition == arguments.partition.value_or(*partition))
+      databases[*partition] = name;
+  }
+
+  bool found = false;
+  for (const auto& [partition, name] : databases) {
+    const auto database = storage->open(name);
+    LoneStore store({subtopology, partition}, id, spec, *database);
+    Bytes checkpoint;
+    if (!database->get(checkpoint_key(*store), checkpoint)) continue;
+    BinaryReader reader(checkpoint);
+    read_checkpoint_version(reader, *store);
+    if (spec.global_topic.empty() && reader.blob() != store->layout())
+      throw UsageError(fmt::format(
+          "store '{}' was written with another kind or retention than this topology's", spec.name));
+    store.print();
+    found = true;
+  }
+  if (!found) {
+    throw UsageError(fmt::format(
+        "'{}' has no {}copy of store '{}'; another instance may, and --brokers reads them all",
+        arguments.state_dir, arguments.partition ? "such " : "", spec.name));
+  }
+}
+
+void dump_changelog(const Topology& topology, StoreId id, const Settings& settings,
+                    const DumpArguments& arguments) {
+  const StoreSpec& spec = topology.graph().stores[id];
+  if (!spec.logged || !spec.global_topic.empty())
+    throw UsageError(fmt::format(
+        "store '{}' has no changelog; --state-dir reads an instance's copy", spec.name));
+  Connection connection(settings);
+  const Deployment deployment(connection, topology, settings);
+  const Layout& layout = deployment.layout();
+  const std::string& topic = layout.topic(layout.changelog_of(id)).name;
+  const std::vector<TopicPartition> partitions = deployment.partitions(topic);
+  if (partitions.empty())
+    throw UsageError(
+        fmt::format("the cluster has no topic '{}'; is -X application.id=... missing?", topic));
+  if (arguments.partition >= std::ssize(partitions))
+    throw UsageError(
+        fmt::format("store '{}' has the partitions 0 to {}", spec.name, partitions.size() - 1));
+
+  // Their times say which windows have expired.
+  const Deployment::Committed committed = deployment.committed();
+  for (const auto& [partition, range] : readable_ranges(connection, partitions)) {
+    if (partition.partition != arguments.partition.value_or(partition.partition)) continue;
+    const TaskId task{subtopology_with(layout.graph(), id), partition.partition};
+    std::vector<OffsetMetadata> metadata;
+    for (const NodeId source : layout.inputs(task)) {
+      const auto found = committed.find(layout.input_partition(task, source));
+      if (found != committed.end())
+        metadata.push_back(
+            OffsetMetadata::decode(found->second.metadata).value_or(OffsetMetadata()));
+    }
+    const auto database = make_memory_database();
+    LoneStore store(task, id, layout.store(id), *database, metadata);
+    for (LogReader reader(connection, {{partition, range}}); reader.next();) {
+      if (reader.record().key) store->restore(reader.record());
+    }
+    WriteBatch batch;
+    store->drain_into(batch);
+    database->write(batch);
+    store.print();
+  }
+}
+
+#endif
+
+}  // namespace
+
+int dump(const DumpArguments& arguments) {
+  const bool from_disk = !arguments.state_dir.empty();
+  // No broker is asked about a directory.
+  const Scenario scenario =
+      load_application(arguments.subject, from_disk ? "unused" : arguments.brokers);
+  const Topology topology = scenario.topology();
+  [[maybe_unused]] const StoreId id = find_store(topology.graph(), arguments.store);
+#ifdef WEIR_HAS_KAFKA
+  const Settings settings = Settings::from(scenario.config);
+  from_disk ? dump_directory(topology.graph(), id, settings, arguments)
+            : dump_changelog(topology, id, settings, arguments);
+  return exit_held;
+#else
+  throw_no_production_mode();
+#endif
+}
+
+}  // namespace weir::cli

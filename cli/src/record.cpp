@@ -1,0 +1,23 @@
+#include <filesystem>
+
+#include "commands.hpp"
+#ifdef WEIR_HAS_KAFKA
+#include "record/recording.hpp"
+#endif
+
+namespace weir::cli {
+
+int record(const RecordArguments& arguments) {
+  std::error_code ignored;
+  if (std::filesystem::equivalent(arguments.out, arguments.subject.file, ignored))
+    throw UsageError("--out names the file that gives the topology, which would be lost");
+  [[maybe_unused]] const Scenario scenario = load_application(arguments.subject, arguments.brokers);
+#ifdef WEIR_HAS_KAFKA
+  make_recording(scenario, arguments);
+  return exit_held;
+#else
+  throw_no_production_mode();
+#endif
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,156 @@
+#include "record/masker.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "commands.hpp"
+#include "scenario/json_text.hpp"
+#include "scenario/json_value.hpp"
+#include "scenario/registry.hpp"
+
+namespace weir::cli {
+namespace {
+
+using nlohmann::json;
+
+constexpr std::string_view header_prefix = "header:";
+
+std::string secret() {
+  const char* given = std::getenv("WEIR_MASK_SECRET");  // NOLINT(concurrency-mt-unsafe)
+  if (given != nullptr && *given != '\0') return given;
+  std::random_device device;
+  return fmt::format("{:x} {:x} {:x} {:x}", device(), device(), device(), device());
+}
+
+// Where "value/a/b" or "key" points, inside the part that it names.
+json::json_pointer pointer_in(const std::string& rule) {
+  return json::json_pointer(rule.substr(std::min(rule.find('/'), rule.size())));
+}
+
+void check_rule(const std::string& rule) {
+  if (rule.starts_with(header_prefix) && rule.size() > header_prefix.size()) return;
+  const std::string part = rule.substr(0, rule.find('/'));
+  try {
+    pointer_in(rule);
+    if (part == "key" || part == "value") return;
+  } catch (const json::exception&) {  // NOLINT(bugprone-empty-catch): the advice below fits it too
+  }
+  throw UsageError(fmt::format(
+      "--mask takes key, value, a field such as value/user/email, or header:NAME; not '{}'", rule));
+}
+
+// Numbers and the like are left, as a pseudonym in their place would not decode.
+bool mask_strings(json& value, const Pseudonyms& pseudonym) {
+  if (value.is_string()) value = pseudonym(value.get_ref<const std::string&>());
+  bool masked = value.is_string();
+  if (!value.is_structured()) return masked;
+  for (json& part : value) masked = mask_strings(part, pseudonym) || masked;
+  return masked;
+}
+
+bool mask_part(std::optional<Bytes>& bytes, Encoding encoding, const std::string& rule,
+               const std::string& topic, const Pseudonyms& pseudonym) {
+  const json::json_pointer pointer = pointer_in(rule);
+  if (!bytes || (encoding != Encoding::json && !pointer.empty())) return false;
+  const auto refuse = [&](std::string_view what) {
+    return UsageError(fmt::format(
+        "--mask {}: topic '{}' has {} there, which only a topology's own .mask can replace", rule,
+        topic, what));
+  };
+  if (encoding == Encoding::base64) throw refuse("bytes of a serde of its own");
+  // A count, for one, is no secret, and a rule is for all topics. But a number can be an id.
+  if (encoding != Encoding::json && encoding != Encoding::string) {
+    if (rule == "key") throw refuse("a number");
+    return false;
+  }
+  if (encoding == Encoding::json) {
+    try {
+      json value = parse_record_json(*bytes);
+      if (!value.contains(pointer)) return false;
+      if (value[pointer].is_number() && rule != "value") throw refuse("a number");
+      const bool masked = mask_strings(value[pointer], pseudonym);
+      if (masked) bytes = compact_text(value);
+      return masked;
+    } catch (const SerdeError&) {
+      // It may hold anything, and has to stay undecodable.
+      bytes = "undecodable-" + pseudonym(*bytes);
+      return true;
+    }
+  }
+  bytes = pseudonym(*bytes);
+  return true;
+}
+
+}  // namespace
+
+Masker::Masker(const Scenario& scenario, const std::vector<std::string>& rules)
+    : scenario_(scenario) {
+  if (scenario.topology_source->is_string())
+    own_ = find_topology(scenario.topology_source->get<std::string>()).mask;
+  for (const std::string& rule : rules) {
+    check_rule(rule);
+    // A pseudonym of a pseudonym would match no other.
+    for (const Rule& earlier : rules_) {
+      if ((rule + '/').starts_with(earlier.text + '/') || earlier.text.starts_with(rule + '/'))
+        throw UsageError(fmt::format("--mask {} and --mask {} overlap", earlier.text, rule));
+    }
+    rules_.push_back({rule});
+  }
+}
+
+void Masker::keep_partitions_of(const Layout& layout) {
+  if (!masks()) return;
+  std::vector<std::int32_t> counts;
+  counts.reserve(layout.topics().size());
+  for (const TopicLayout& topic : layout.topics()) counts.push_back(topic.partitions);
+  pseudonyms_.emplace(secret(), counts);
+}
+
+void Masker::apply(InputRecord& record) {
+  if (!pseudonyms_) return;
+  Bytes windows;
+  const std::vector<Duration>& sizes = scenario_.topics.at(record.topic).format.key.window_sizes;
+  if (record.key) {
+    std::size_t length = 0;
+    for (const Duration size : sizes) length += size == variable_size ? 16 : 8;
+    if (length <= record.key->size()) windows = record.key->substr(record.key->size() - length);
+    record.key->resize(record.key->size() - windows.size());
+  }
+
+  InputRecord masked = record;
+  if (own_) own_(masked, *pseudonyms_);
+  masked.topic = record.topic;
+  for (Rule& rule : rules_) rule.used = apply(rule.text, masked, *pseudonyms_) || rule.used;
+  record.key = masked.key ? std::optional(*masked.key + windows) : std::nullopt;
+  record.value = std::move(masked.value);
+  record.headers = std::move(masked.headers);
+}
+
+bool Masker::apply(const std::string& rule, InputRecord& record,
+                   const Pseudonyms& pseudonym) const {
+  const RecordFormat& format = scenario_.topics.at(record.topic).format;
+  if (rule.starts_with("key"))
+    return mask_part(record.key, format.key.encoding, rule, record.topic, pseudonym);
+  if (rule.starts_with("value"))
+    return mask_part(record.value, format.value.encoding, rule, record.topic, pseudonym);
+  bool masked = false;
+  for (Header& header : record.headers) {
+    if (!header.value || header.name != rule.substr(header_prefix.size())) continue;
+    header.value = pseudonym(*header.value);
+    masked = true;
+  }
+  return masked;
+}
+
+std::vector<std::string> Masker::unused_rules() const {
+  std::vector<std::string> unused;
+  for (const Rule& rule : rules_) {
+    if (!rule.used) unused.push_back(rule.text);
+  }
+  return unused;
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scenario/scenario.hpp"
+#include "topology/layout.hpp"
+#include "weir/masking.hpp"
+
+namespace weir::cli {
+
+// Applies a registered topology's mask, and then the rules of --mask.
+class Masker {
+ public:
+  // Throws UsageError for a rule that is wrong, or that does not fit the topics.
+  Masker(const Scenario& scenario, const std::vector<std::string>& rules);
+
+  bool masks() const { return own_ || !rules_.empty(); }
+  // Before the first record.
+  void keep_partitions_of(const Layout& layout);
+  void apply(InputRecord& record);
+  // Those that met nothing, and so may be misspelled.
+  std::vector<std::string> unused_rules() const;
+
+ private:
+  struct Rule {
+    std::string text;
+    bool used = false;
+  };
+
+  bool apply(const std::string& rule, InputRecord& record, const Pseudonyms& pseudonym) const;
+
+  const Scenario& scenario_;
+  Mask own_;
+  std::vector<Rule> rules_;
+  std::optional<Pseudonyms> pseudonyms_;
+};
+
+}  // namespace weir::cli
