@@ -14,6 +14,7 @@ target_include_directories(weir_main PRIVATE src)
 target_link_libraries(weir_main PUBLIC weir_search weir_engine PRIVATE weir_search_internal CLI11::CLI11)
 # Parsing arguments takes no time to run, and long to optimize.
 set_source_files_properties(src/main.cpp src/describe.cpp PROPERTIES COMPILE_OPTIONS -O0)
+include(src/report/Report.cmake)
 if(WEIR_HAS_KAFKA)
   target_compile_definitions(weir_main PRIVATE WEIR_HAS_KAFKA)
   set(broker_tools

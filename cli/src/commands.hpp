@@ -8,6 +8,10 @@
 
 #include "scenario/scenario.hpp"
 
+namespace weir {
+struct Failure;
+}  // namespace weir
+
 namespace weir::cli {
 
 constexpr int exit_held = 0;
@@ -44,6 +48,12 @@ void check_client_settings(const Config& config);
 int report_current_error();
 void print_error(const std::string& message);
 
+// Where --report and --junit go.
+struct ReportFiles {
+  std::optional<std::string> page;
+  std::optional<std::string> junit;
+};
+
 struct ReplayArguments {
   std::vector<std::string> files;
   std::optional<std::uint64_t> seed;
@@ -54,10 +64,13 @@ struct ReplayArguments {
   std::optional<std::string> brokers;
   // Only its settings, and only with `brokers`.
   Subject overrides;
+  ReportFiles reports;
+  std::vector<std::string> explain;
 };
 int replay(const ReplayArguments& arguments);
-// One file of a replay with `brokers`.
-int replay_on_brokers(const std::string& file, const ReplayArguments& arguments);
+// One file of a replay with `brokers`. It sets `failure` if the scenario fails.
+int replay_on_brokers(const std::string& file, const ReplayArguments& arguments,
+                      std::optional<Failure>& failure);
 // The hidden command that such a replay starts for each instance.
 constexpr const char* replay_instance_command = "replay-instance";
 int replay_instance();
@@ -85,6 +98,7 @@ struct ExploreArguments {
   std::vector<std::string> require;
   std::vector<std::string> without;
   std::string out = "counterexamples";
+  ReportFiles reports;
   bool json = false;
 };
 int explore(const ExploreArguments& arguments);

@@ -6,9 +6,11 @@
 #include "commands.hpp"
 #include "json_output.hpp"
 #include "properties/property.hpp"
+#include "report/reports.hpp"
 #include "scenario/registry.hpp"
 #include "search/reductions.hpp"
 #include "search/report.hpp"
+#include "search/trial.hpp"
 
 namespace weir::cli {
 namespace {
@@ -99,18 +101,19 @@ nlohmann::json summary_of(const SearchResult& result) {
   return summary;
 }
 
-void report_failure(const SearchResult& result, const Finding& finding,
-                    const ExploreArguments& arguments) {
+// Returns the counterexample's path.
+std::string report_failure(const SearchResult& result, const Finding& finding,
+                           const ExploreArguments& arguments) {
   const auto& [scenario, failure] = finding.counterexample;
   const Subject& subject = arguments.subject;
-  const std::string path = save_counterexample(
-      finding.counterexample, arguments.out,
-      subject.file.empty() ? subject.topology
-                           : std::filesystem::path(subject.file).stem().string());
+  std::string path = save_counterexample(finding.counterexample, arguments.out,
+                                         subject.file.empty()
+                                             ? subject.topology
+                                             : std::filesystem::path(subject.file).stem().string());
   if (!arguments.json) {
     fmt::print("{}\n{}To see it again: weir replay {}\n", coverage_report(result),
                failure_report(finding), path);
-    return;
+    return path;
   }
   nlohmann::json summary = summary_of(result);
   summary.update({{"property", failure.property},
@@ -121,16 +124,36 @@ void report_failure(const SearchResult& result, const Finding& finding,
                   {"counterexample_records", record_count(scenario)},
                   {"story", finding.telling.story}});
   print_json(summary);
+  return path;
 }
 
-}  // namespace
+Section failed_section(const Finding& finding, const std::string& path, bool with_run) {
+  const Counterexample& found = finding.counterexample;
+  Section section{{.status = "failed",
+                   .failure = found.failure,
+                   .remarks = {"To see it again: weir replay " + path, failure_report(finding)}}};
+  const auto saved = [&] {
+    Scenario scenario = found.scenario;
+    scenario.name = counterexample_name(found.failure.property);
+    return scenario;
+  };
+  if (with_run) section.run = follow_apart(saved, {});
+  return section;
+}
 
-int explore(const ExploreArguments& arguments) {
-  const SearchResult result = weir::explore(search_for(arguments));
-  if (result.finding) {
-    report_failure(result, *result.finding, arguments);
-    return exit_failed;
+// With no failure to show, a page has the search's first run.
+Section passed_section(const Search& search, const SearchResult& result, bool with_run) {
+  const bool interrupted = result.interrupted_by != 0;
+  Section section{{.status = interrupted ? "interrupted" : "passed"}};
+  if (!with_run || interrupted) return section;
+  if (const std::optional<Scenario> first = scenario_of_run(search, 0)) {
+    section.heading.remarks = {"All properties held. The page shows the first of the runs."};
+    section.run = follow_apart([&] { return *first; }, {});
   }
+  return section;
+}
+
+int print_passed(const SearchResult& result, const ExploreArguments& arguments) {
   const bool interrupted = result.interrupted_by != 0;
   if (arguments.json) {
     print_json(summary_of(result));
@@ -140,6 +163,35 @@ int explore(const ExploreArguments& arguments) {
   }
   // As a shell has it, so that a search that was cut short does not pass for a whole one.
   return interrupted ? 128 + result.interrupted_by : exit_held;
+}
+
+}  // namespace
+
+int explore(const ExploreArguments& arguments) {
+  const Subject& subject = arguments.subject;
+  const std::string title = subject.file + subject.topology;
+  Reports reports(arguments.reports, "weir.explore", {subject.file, subject.config_file});
+  Section section;
+  int status = exit_failed;
+  try {
+    const Search search = search_for(arguments);
+    const SearchResult result = weir::explore(search);
+    if (result.finding) {
+      const std::string path = report_failure(result, *result.finding, arguments);
+      section = failed_section(*result.finding, path, reports.wants_page());
+    } else {
+      status = print_passed(result, arguments);
+      section = passed_section(search, result, reports.wants_page());
+    }
+    section.heading.remarks.push_back(coverage_report(result));
+  } catch (const std::exception& error) {
+    status = report_current_error();
+    section = {{.status = "error", .failure = Failure{"error", "", error.what()}}};
+  }
+  section.heading.title = title;
+  reports.add(std::move(section));
+  reports.write();
+  return status;
 }
 
 }  // namespace weir::cli

@@ -45,6 +45,12 @@ void add_settings(CLI::App& command, Subject& subject) {
       ->allow_extra_args(false);
 }
 
+void add_reports(CLI::App& command, ReportFiles& files) {
+  command.add_option("--report", files.page, "Write a page that shows the run")
+      ->type_name("F.html");
+  command.add_option("--junit", files.junit, "Write the result as JUnit XML")->type_name("F.xml");
+}
+
 CLI::App* add_replay(CLI::App& app, ReplayArguments& arguments) {
   CLI::App* command =
       app.add_subcommand("replay", "Run scenarios in the simulator, or on a Kafka cluster");
@@ -57,12 +63,17 @@ CLI::App* add_replay(CLI::App& app, ReplayArguments& arguments) {
   command->add_flag("--rocksdb", arguments.rocksdb,
                     "Keep state in RocksDB, not on the simulated disk");
   command->add_flag("--no-fork", arguments.no_fork, "Run all in this process, as for a debugger");
-  CLI::Option* brokers = command
-                             ->add_option("--brokers", arguments.brokers,
-                                          "Run on this cluster, under fresh topic names; the "
-                                          "built-in properties are not checked")
-                             ->type_name("HOST:PORT")
-                             ->excludes("--seed", "--rocksdb", "--no-fork");
+  add_reports(*command, arguments.reports);
+  command->add_option("--explain", arguments.explain, "Say where the records with this key went")
+      ->type_name("KEY")
+      ->allow_extra_args(false);
+  CLI::Option* brokers =
+      command
+          ->add_option("--brokers", arguments.brokers,
+                       "Run on this cluster, under fresh topic names; the "
+                       "built-in properties are not checked")
+          ->type_name("HOST:PORT")
+          ->excludes("--seed", "--rocksdb", "--no-fork", "--report", "--explain");
   add_settings(*command, arguments.overrides);
   for (const char* flag : {"--config", "-X"}) command->get_option(flag)->needs(brokers);
   return command;
@@ -123,6 +134,7 @@ CLI::App* add_explore(CLI::App& app, ExploreArguments& arguments) {
   command
       ->add_option("--out", arguments.out, "Where a counterexample goes (default: counterexamples)")
       ->type_name("DIR");
+  add_reports(*command, arguments.reports);
   command->add_flag("--json", arguments.json, "Print the result as one JSON object");
   return command;
 }

@@ -7,6 +7,8 @@
 #include "json_output.hpp"
 #include "replay/scenario_run.hpp"
 #include "replay_result.hpp"
+#include "report/paths.hpp"
+#include "report/reports.hpp"
 #include "scenario/read.hpp"
 #include "search/trial.hpp"
 
@@ -48,10 +50,17 @@ RunOptions run_options(const ReplayArguments& arguments) {
 #endif
 }
 
-int replay_file(const std::string& file, const ReplayArguments& arguments,
-                const RunOptions& options) {
+Scenario scenario_in(const std::string& file, const ReplayArguments& arguments) {
   Scenario scenario = read_scenario(file);
   scenario.seed = arguments.seed.value_or(scenario.seed);
+  return scenario;
+}
+
+int replay_file(const std::string& file, const ReplayArguments& arguments, RunOptions options,
+                Section& section) {
+  const Scenario scenario = scenario_in(file, arguments);
+  Chronicle chronicle;
+  if (arguments.reports.page || !arguments.explain.empty()) options.follower = &chronicle;
   if (!arguments.no_fork) watch_for_saved_hang(scenario);
   std::unique_ptr<ScenarioRun> run;
   try {
@@ -77,16 +86,28 @@ int replay_file(const std::string& file, const ReplayArguments& arguments,
   result.warnings.insert(result.warnings.end(), run->warnings().begin(), run->warnings().end());
   for (const std::string& topic : output_topics(cluster.layout()))
     result.outputs[topic] = run->visible(topic);
+
+  section.heading.failure = result.failure;
+  std::vector<std::string>& remarks = section.heading.remarks = result.drops;
+  remarks.insert(remarks.begin(), scenario.name + (scenario.name.empty() ? "" : "; ") + result.how);
+  for (const std::string& warning : result.warnings) remarks.push_back("warning: " + warning);
+  if (options.follower != nullptr) {
+    const Paths paths(chronicle, scenario);
+    for (const std::string& key : arguments.explain)
+      result.explanations.push_back(explain(paths, key));
+    if (arguments.reports.page) section.run = run_data(paths, result.failure);
+  }
   return print_result(result, scenario, arguments.json);
 }
 
 int replay_here(const std::string& file, const ReplayArguments& arguments,
-                const RunOptions& options) {
+                const RunOptions& options, Section& section) {
   try {
-    return arguments.brokers ? replay_on_brokers(file, arguments)
-                             : replay_file(file, arguments, options);
+    return arguments.brokers ? replay_on_brokers(file, arguments, section.heading.failure)
+                             : replay_file(file, arguments, options, section);
   } catch (const std::exception& error) {
     const int status = report_current_error();
+    section.heading.failure = {"error", "", error.what()};
     if (arguments.json) print_json({{"file", file}, {"passed", false}, {"error", error.what()}});
     return status;
   }
@@ -94,11 +115,16 @@ int replay_here(const std::string& file, const ReplayArguments& arguments,
 
 // So that a crash is a result, and no file meets what another left in a static variable.
 int replay_apart(const std::string& file, const ReplayArguments& arguments,
-                 const RunOptions& options) {
+                 const RunOptions& options, Section& section) {
   constexpr char status_tag = 's';
+  constexpr char remark_tag = 'R';
+  constexpr char run_tag = 'D';
   Child child(
       [&](const ToParent& parent) {
-        const int status = replay_here(file, arguments, options);
+        const int status = replay_here(file, arguments, options, section);
+        send_failure(section.heading.failure, parent);
+        for (const std::string& remark : section.heading.remarks) parent.send(remark_tag, remark);
+        parent.send(run_tag, section.run);
         const bool printed = std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
         if (!printed) print_error("standard output cannot be written");
         parent.send(status_tag, std::to_string(printed ? status : exit_failed));
@@ -106,9 +132,17 @@ int replay_apart(const std::string& file, const ReplayArguments& arguments,
       Child::Voice::heard);
   while (!child.ended()) Child::listen(std::array{&child}, std::chrono::minutes(1));
   const std::optional<Death>& death = child.death();
+  for (const auto& [tag, text] : child.messages()) {
+    if (tag == remark_tag) section.heading.remarks.push_back(text);
+    if (tag == run_tag) section.run = text;
+  }
+  section.heading.failure = failure_of(child);
   if (!death) return std::stoi(*child.find(status_tag));
 
   const Failure failure = failure_from(*death);
+  section.heading.failure = failure;
+  if (arguments.reports.page)
+    section.run = follow_apart([&] { return scenario_in(file, arguments); }, options);
   if (arguments.json) {
     print_json({{"file", file},
                 {"passed", false},
@@ -127,17 +161,23 @@ int replay(const ReplayArguments& arguments) {
     throw UsageError("--brokers needs HOST:PORT");
   const RunOptions options = run_options(arguments);
   const std::vector<std::string> files = scenario_files(arguments.files);
+  Reports reports(arguments.reports, "weir.replay", files);
   int worst = exit_held;
   std::size_t passed = 0;
   for (const std::string& file : files) {
     // On brokers the instances are processes of their own already.
     const bool here = arguments.no_fork || arguments.brokers;
-    const int status = (here ? replay_here : replay_apart)(file, arguments, options);
+    Section section{{.title = file, .status = "passed"}};
+    const int status = (here ? replay_here : replay_apart)(file, arguments, options, section);
+    if (const std::optional<Failure>& failure = section.heading.failure)
+      section.heading.status = failure->property == "error" ? "error" : "failed";
+    reports.add(std::move(section));
     passed += status == exit_held ? 1 : 0;
     worst = std::max(worst, status);
   }
   if (!arguments.json && files.size() > 1)
     fmt::print("{} passed, {} failed\n", passed, files.size() - passed);
+  reports.write();
   return worst;
 }
 

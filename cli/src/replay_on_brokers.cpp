@@ -13,7 +13,8 @@
 namespace weir::cli {
 namespace {
 
-int play(const std::string& file, Scenario& scenario, const ReplayArguments& arguments) {
+int play(const std::string& file, Scenario& scenario, const ReplayArguments& arguments,
+         std::optional<Failure>& failure) {
   Config& config = scenario.config;
   if (!config.properties().contains("application.id")) config.set("application.id", "app");
   const Settings own = Settings::from(config);
@@ -27,6 +28,7 @@ int play(const std::string& file, Scenario& scenario, const ReplayArguments& arg
   BrokerRun run(scenario, own, space, arguments.trace);
   ReplayResult result = run.play();
   result.file = file;
+  failure = result.failure;
   result.how = "on " + arguments.brokers.value_or("");
   return print_result(result, scenario, arguments.json);
 }
@@ -53,10 +55,11 @@ int deferring_signals(const Work& work) {
 
 }  // namespace
 
-int replay_on_brokers(const std::string& file, const ReplayArguments& arguments) {
+int replay_on_brokers(const std::string& file, const ReplayArguments& arguments,
+                      std::optional<Failure>& failure) {
   Scenario scenario = read_scenario(file);
   try {
-    const int status = deferring_signals([&] { return play(file, scenario, arguments); });
+    const int status = deferring_signals([&] { return play(file, scenario, arguments, failure); });
     // A file takes seconds, so each result is shown as it comes.
     std::fflush(stdout);
     return status;
@@ -81,7 +84,8 @@ int replay_instance() { live_as_instance(); }
 
 namespace weir::cli {
 
-int replay_on_brokers(const std::string& /*file*/, const ReplayArguments& /*arguments*/) {
+int replay_on_brokers(const std::string& /*file*/, const ReplayArguments& /*arguments*/,
+                      std::optional<Failure>& /*failure*/) {
   throw_no_production_mode();
 }
 

@@ -43,12 +43,14 @@ int print_result(const ReplayResult& result, const Scenario& scenario, bool as_j
     if (failure) object.update({{"property", failure->property}, {"message", failure->message}});
     if (!result.warnings.empty()) object["warnings"] = result.warnings;
     if (!result.drops.empty()) object["drops"] = result.drops;
+    for (const Explanation& each : result.explanations) object["explain"].push_back(*each.json);
     print_json(object);
   } else {
     fmt::print("{} {} ({})\n", failure ? "FAIL" : "ok  ", result.file, result.how);
     if (failure) fmt::print("     {}: {}\n", failure->property, failure->message);
     for (const std::string& warning : result.warnings) fmt::print("     warning: {}\n", warning);
     for (const std::string& drop : result.drops) fmt::print("     {}\n", drop);
+    for (const Explanation& each : result.explanations) fmt::print("\n{}", each.text);
   }
   return failure ? exit_failed : exit_held;
 }

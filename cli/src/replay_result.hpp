@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "replay/scenario_run.hpp"
+#include "report/explanation.hpp"
 
 namespace weir::cli {
 
@@ -23,6 +24,7 @@ struct ReplayResult {
   std::int64_t dropped = 0;
   std::vector<std::string> drops;
   std::map<std::string, std::vector<SeenRecord>> outputs;
+  std::vector<Explanation> explanations;
 };
 
 // The sinks' topics, and that for dead letters.

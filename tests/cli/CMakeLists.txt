@@ -1,10 +1,17 @@
 # The weir command as its users meet it, apart from production mode.
-foreach(module arguments describe explore replay)
+foreach(module arguments describe explain explore junit replay)
   add_test(NAME weir_cli_${module}_test COMMAND python3 -B -m unittest -v test_${module}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(weir_cli_${module}_test PROPERTIES
     ENVIRONMENT "WEIR_BIN=$<TARGET_FILE:weir>" TIMEOUT 900)
 endforeach()
+
+if(NOT CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+  add_test(NAME weir_cli_report_test COMMAND python3 -B -m unittest -v test_report
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(weir_cli_report_test PROPERTIES
+    ENVIRONMENT "WEIR_BIN=$<TARGET_FILE:weir>" LABELS browser TIMEOUT 900)
+endif()
 
 # This one needs another build's binary in WEIR_OTHER_BIN, so only `ctest -C CrossBuild` runs it.
 if(NOT CMAKE_BUILD_TYPE STREQUAL "Sanitize")

@@ -66,6 +66,11 @@ class Explorer {
     return result;
   }
 
+  Trial try_run(std::int64_t number) const {
+    return try_alone(search_.base, search_.stage, play(number),
+                     [](const std::optional<Failure>&) { return true; });
+  }
+
  private:
   // Depends on nothing but the search and the number, so any process can do it, and do it again.
   Play play(std::int64_t number) const {
@@ -93,8 +98,7 @@ class Explorer {
   }
 
   Finding pursue(std::int64_t number, const Failure& seen) {
-    Trial alone = try_alone(search_.base, search_.stage, play(number),
-                            [](const std::optional<Failure>&) { return true; });
+    Trial alone = try_run(number);
     if (!alone.scenario) {
       throw Error(fmt::format("run {} failed, and could not be done again to save it. {}: {}",
                               number + 1, seen.property, seen.message));
@@ -153,5 +157,9 @@ Freedom full_freedom(const Scenario& base) {
 }
 
 SearchResult explore(const Search& search) { return Explorer(search).run(); }
+
+std::optional<Scenario> scenario_of_run(const Search& search, std::int64_t number) {
+  return Explorer(search).try_run(number).scenario;
+}
 
 }  // namespace weir

@@ -53,5 +53,7 @@ struct SearchResult {
 // Runs the topology under generated fault schedules until one breaks a property. But for its
 // factory, none of the user's code runs in this process.
 SearchResult explore(const Search& search);
+// What the run with this number, counted from 0, does. Nothing if Ctrl-C cut it short.
+std::optional<Scenario> scenario_of_run(const Search& search, std::int64_t number);
 
 }  // namespace weir

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cluster/follower.hpp"
 #include "properties/checkers.hpp"
 #include "scenario/record_json.hpp"
 
@@ -61,12 +62,15 @@ void ScenarioRun::guarded(Work work) {
 
 ScenarioRun::ScenarioRun(const Scenario& scenario, const RunOptions& options)
     : scenario_(scenario), options_(options), cluster_(cluster_options(scenario, options, begun_)) {
+  cluster_.follow(options.follower);
+  if (options.follower != nullptr) options.follower->attached(cluster_);
   guarded([this] { start_instances(cluster_, scenario_.instances); });
   begun_ = true;
 }
 
 void ScenarioRun::apply(const Step& step, std::size_t index) {
   index_ = index;
+  if (options_.follower != nullptr && !failure_) options_.follower->step_began(index);
   guarded([&] { std::visit([this](const auto& action) { perform(action); }, step.action); });
   if (step.settle) settle();
 }
@@ -104,6 +108,7 @@ void ScenarioRun::judge() {
     for (const auto& [name, topic] : scenario_.topics)
       visible_before_deadline_.emplace(name, visible(name).size());
     begun_ = false;
+    cluster_.follow(nullptr);
     check_result_deadline(cluster_, scenario_printer(), scenario_.checks, findings);
     fail_on(findings);
   }
@@ -252,6 +257,7 @@ std::unique_ptr<ScenarioRun> run_once(const Scenario& scenario, const RunOptions
 bool is_repeatable(const ScenarioRun& run) {
   RunOptions quietly = run.options();
   quietly.trace = quietly.story = nullptr;
+  quietly.follower = nullptr;
   return run_once(run.scenario(), quietly)->cluster().trace_hash() == run.cluster().trace_hash();
 }
 

@@ -38,6 +38,8 @@ struct RunOptions {
   std::function<std::optional<Failure>()> assertions;
   // The same for one that has stopped an instance with this error.
   std::function<std::optional<Failure>(const std::exception&)> thrown_assertion;
+  // Hears the run itself, and none of those that a check makes.
+  sim::Follower* follower = nullptr;
 };
 
 // One scenario on one simulated cluster, a step at a time. Once it has failed, it does nothing

@@ -85,6 +85,8 @@ class Cluster {
   // The faults that are still armed, on any instance or on one.
   std::vector<Unfired> unfired(std::optional<int> instance = {}) const;
   void disarm();
+  // Before any instance starts. Null ends it.
+  void follow(Follower* follower) { journal_.follower = follower; }
 
   Host::State state(int instance) const;
   const std::map<int, Host>& hosts() const { return hosts_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cluster/fault_point.hpp"
+#include "cluster/follower.hpp"
 #include "cluster/retention.hpp"
 
 namespace weir::sim {
@@ -32,6 +33,10 @@ std::string_view trap_in_words(const Fault& fault) {
   return fault.applied ? "a commit succeeds, but its answer is lost" : "a commit's request is lost";
 }
 
+void tell_follower(const Site& site, int instance, std::string_view kind, std::string_view words) {
+  if (site.journal.follower != nullptr) site.journal.follower->befell(instance, kind, words);
+}
+
 }  // namespace
 
 Host::Host(int number, Site& site, std::unique_ptr<Disk> disk)
@@ -57,6 +62,7 @@ Host::State Host::state() const {
 
 void Host::start() {
   scheduler().trace().tell("instance {} starts", number_);
+  tell_follower(site_, number_, "start", "starts");
   error_ = nullptr;
   life_ = std::make_unique<Life>(number_, site_, *disk_, clock_, static_cast<Traps&>(*this));
   hung_until_.assign(steps_.size(), no_timestamp);
@@ -73,6 +79,7 @@ void Host::inject(const Fault& fault) {
 
 void Host::resume() {
   scheduler().trace().tell("instance {} wakes up", number_);
+  tell_follower(site_, number_, "resume", "wakes up");
   for (Thread& thread : life_->threads) thread.client.thaw();
   if (life_->stopping) life_->hindered_until = std::max(life_->hindered_until, scheduler().now());
   post_all();
@@ -80,6 +87,7 @@ void Host::resume() {
 
 void Host::reconnect() {
   scheduler().trace().tell("instance {} reaches the brokers again", number_);
+  tell_follower(site_, number_, "reconnect", "reaches the brokers again");
   life_->hindered_until = std::max(life_->hindered_until, scheduler().now());
   for (Thread& thread : life_->threads) thread.client.set_disconnected(false);
   post_all();
@@ -116,6 +124,7 @@ std::optional<Fault> Host::spring(Kind kind, std::optional<std::string_view> pro
   armed_.erase(due);
   ++site_.journal.faults[to_string(kind)];
   scheduler().trace().tell("on instance {}, {}", number_, trap_in_words(fault));
+  tell_follower(site_, number_, to_string(kind), trap_in_words(fault));
   threw_ = threw_ || kind == Kind::exception || kind == Kind::damage_disk;
   life_->hindered_until =
       std::max(life_->hindered_until,
@@ -189,6 +198,7 @@ void Host::await_news(std::size_t strand, Progress progress) {
 void Host::exit() {
   const std::exception_ptr error = life_->instance.error();
   scheduler().trace().tell("instance {} exits{}", number_, error ? " with an error" : "");
+  tell_follower(site_, number_, "exit", error ? "exits with an error" : "exits");
   error_ = is_excused(error) ? nullptr : error;
   // A worker that hangs ends with its process.
   for (Thread& thread : life_->threads) thread.client.cut();
@@ -225,6 +235,8 @@ void Host::strike(const Fault& fault) {
   }
   const auto tell = [&](std::string_view what, std::string_view more = "") {
     scheduler().trace().tell("instance {} {}{}{}", number_, what, in_words(fault.at), more);
+    tell_follower(site_, number_, to_string(fault.kind),
+                  fmt::format("{}{}{}", what, in_words(fault.at), more));
     ++site_.journal.faults[to_string(fault.kind)];
   };
   if (fault.kind == Kind::crash) {
@@ -267,6 +279,7 @@ void Host::crash(DiskFate disk) {
 void strike_brokers(Site& site, Kind kind) {
   Broker& broker = site.broker;
   ++site.journal.faults[to_string(kind)];
+  tell_follower(site, Follower::brokers, to_string(kind), to_string(kind));
   if (kind == Kind::rebalance) {
     broker.scheduler.trace().tell("the group rebalances");
     broker.group(site.settings.application_id).rebalance();

@@ -17,6 +17,8 @@
 
 namespace weir::sim {
 
+class Follower;
+
 // One call of the engine's Observer about a task.
 struct Happening {
   enum class Kind : std::uint8_t {
@@ -152,6 +154,9 @@ struct Journal {
   std::map<NodeId, std::int64_t> matches;
   std::int64_t restores = 0;
   std::int64_t restores_interrupted = 0;
+
+  // Null but for a report.
+  Follower* follower = nullptr;
 
   const Row& row_of(const Happening& happening) const {
     return rows[static_cast<std::size_t>(happening.number)];

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 
+#include "cluster/follower.hpp"
+
 namespace weir::sim {
 
 using Kind = Happening::Kind;
+using Phase = Follower::TaskPhase;
 
 void throw_unsteady_factory() {
   throw TopologyError(
@@ -16,6 +19,7 @@ void Recorder::task_opened(TaskId task, const std::string& worker, std::int64_t 
   if (process_.has_other_topology) throw_unsteady_factory();
   trace_.note("instance {} opens task {}_{}, epoch {}", instance_, task.subtopology, task.partition,
               epoch);
+  if (journal_.follower != nullptr) journal_.follower->task_moved(instance_, task, Phase::opened);
   worker_ = worker;
   epochs_[task] = epoch;
   if (attempt_ != nullptr) attempt_->epochs[task] = epoch;
@@ -47,11 +51,14 @@ void Recorder::restoring(TaskId task, const RestoreProgress& progress) {
   if (!process_.restoring.insert(task).second) return;
   trace_.tell("instance {} restores task {} from its changelogs", instance_, to_string(task));
   ++journal_.restores;
+  if (journal_.follower != nullptr)
+    journal_.follower->task_moved(instance_, task, Phase::restoring);
 }
 
 void Recorder::task_closed(TaskId task) {
   journal_.restores_interrupted += static_cast<std::int64_t>(process_.restoring.erase(task));
   trace_.note("instance {} closes task {}_{}", instance_, task.subtopology, task.partition);
+  if (journal_.follower != nullptr) journal_.follower->task_moved(instance_, task, Phase::closed);
   epochs_.erase(task);
   if (attempt_ == nullptr) return;
   for (Happening& happening : attempt_->happenings) {
@@ -62,6 +69,7 @@ void Recorder::task_closed(TaskId task) {
 void Recorder::started(TaskId task) {
   process_.restoring.erase(task);
   trace_.tell("instance {} starts task {}", instance_, to_string(task));
+  if (journal_.follower != nullptr) journal_.follower->task_moved(instance_, task, Phase::started);
   add({.kind = Kind::started, .task = task});
 }
 
@@ -135,6 +143,24 @@ void Recorder::dropped(TaskId task, NodeId node, DropReason reason, Timestamp st
        .task = task,
        .subject = node,
        .number = stream_time});
+}
+
+void Recorder::visited(TaskId /*task*/, NodeId node, Timestamp timestamp, const Origin& origin) {
+  if (journal_.follower != nullptr) journal_.follower->visited(node, timestamp, origin);
+}
+
+void Recorder::written(TaskId /*task*/, NodeId sink, std::int32_t partition,
+                       const RecordView& record) {
+  if (journal_.follower != nullptr) journal_.follower->written(sink, partition, record);
+}
+
+void Recorder::failed(NodeId /*node*/, DropReason /*reason*/, std::string_view cause) {
+  if (journal_.follower != nullptr) journal_.follower->failed(cause);
+}
+
+void Recorder::matched(NodeId node) {
+  ++journal_.matches[node];
+  if (journal_.follower != nullptr) journal_.follower->matched(node);
 }
 
 void Recorder::stored(TaskId task, StoreId store, BytesView key, std::optional<BytesView> value) {
@@ -221,6 +247,7 @@ Attempt& Recorder::attempt() {
 
 void Recorder::end_attempt() {
   if (attempt_ != nullptr) attempt_->ended_as = ++journal_.attempts_ended;
+  if (attempt_ != nullptr && journal_.follower != nullptr) journal_.follower->ended(*attempt_);
   attempt_ = nullptr;
 }
 
@@ -234,6 +261,7 @@ bool Recorder::has_work() const {
 void Recorder::add(const Happening& happening) {
   trace_.mix(happening.kind, happening.subject, happening.number);
   attempt().happenings.push_back(happening);
+  if (journal_.follower != nullptr) journal_.follower->happened(*attempt_);
 }
 
 void Recorder::add_row(Kind kind, TaskId task, StoreId store, BytesView key,

@@ -43,7 +43,9 @@ class Recorder final : public Observer, public WriteListener, public Effects {
         broker_(broker),
         trace_(broker.scheduler.trace()),
         process_(process),
-        instance_(process.instance) {}
+        instance_(process.instance) {
+    follows_records = journal.follower != nullptr;
+  }
 
   // The name of the producer that its tasks write through.
   const std::string& worker() const { return worker_; }
@@ -77,7 +79,10 @@ class Recorder final : public Observer, public WriteListener, public Effects {
   void record_left(TaskId task, NodeId node) override;
   void time_reached(TaskId task, NodeId node, Timestamp time) override;
   void dropped(TaskId task, NodeId node, DropReason reason, Timestamp stream_time) override;
-  void matched(NodeId node) override { ++journal_.matches[node]; }
+  void visited(TaskId task, NodeId node, Timestamp timestamp, const Origin& origin) override;
+  void written(TaskId task, NodeId sink, std::int32_t partition, const RecordView& record) override;
+  void failed(NodeId node, DropReason reason, std::string_view cause) override;
+  void matched(NodeId node) override;
   void stored(TaskId task, StoreId store, BytesView key, std::optional<BytesView> value) override;
   void released(TaskId task, StoreId store, BytesView key, std::optional<BytesView> value) override;
 

@@ -1,0 +1,113 @@
+#include "report/chronicle.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "support/hash.hpp"
+
+namespace weir::cli {
+
+using Kind = Chronicle::Event::Kind;
+
+std::string_view name_of(Fate fate) {
+  constexpr auto names =
+      std::to_array<std::string_view>({"committed", "rolled_back", "uncommitted"});
+  return names.at(static_cast<std::size_t>(fate));
+}
+
+Fate fate_of(const sim::Attempt& attempt) {
+  if (attempt.committed()) return Fate::committed;
+  const bool open = attempt.transaction != nullptr && *attempt.transaction == sim::Verdict::open;
+  return open || attempt.ended_as == 0 ? Fate::uncommitted : Fate::rolled_back;
+}
+
+std::int64_t fingerprint(const RecordView& record) {
+  StableHash hash;
+  for (const std::optional<BytesView>& part : {record.key, record.value}) {
+    hash.add(part ? part->size() + 1 : 0);
+    hash.add(part.value_or(""));
+  }
+  hash.add(static_cast<std::uint64_t>(record.timestamp));
+  return static_cast<std::int64_t>(hash.value());
+}
+
+void Chronicle::attached(const sim::Cluster& cluster) {
+  cluster_ = &cluster;
+  heard();
+}
+
+void Chronicle::step_began(std::size_t /*index*/) {
+  steps.push_back(tick());
+  heard();
+}
+
+void Chronicle::befell(int instance, std::string_view kind, std::string_view words) {
+  incidents.push_back({tick(), instance, std::string(kind), std::string(words)});
+  heard();
+}
+
+void Chronicle::task_moved(int instance, TaskId task, TaskPhase phase) {
+  moves.push_back({tick(), instance, task, phase});
+  heard();
+}
+
+void Chronicle::happened(const sim::Attempt& attempt) {
+  using enum sim::Happening::Kind;
+  attempt_ = &attempt;
+  const sim::Happening::Kind kind = attempt.happenings.back().kind;
+  if (attempts.size() < attempt.tag) attempts.resize(attempt.tag);
+  if (kind == consumed || kind == advance_requested || kind == alarm_rang) {
+    tick();
+    if (Span& span = attempts[attempt.tag - 1]; span.from == 0) span.from = moments;
+  }
+  add({.offset = std::ssize(cluster_->journal().inputs)});
+}
+
+void Chronicle::ended(const sim::Attempt& attempt) {
+  if (attempt.tag <= attempts.size() && attempts[attempt.tag - 1].from > 0)
+    attempts[attempt.tag - 1].to = tick();
+  heard();
+}
+
+void Chronicle::visited(NodeId node, Timestamp timestamp, const Origin& origin) {
+  const std::vector<TopicLayout>& topics = cluster_->layout().topics();
+  const auto topic = std::ranges::find(topics, origin.topic, &TopicLayout::name);
+  add({.kind = Kind::visited,
+       .node = node,
+       .number = timestamp,
+       .place = topic == topics.end() ? -1 : static_cast<std::int32_t>(topic - topics.begin()),
+       .offset = origin.offset});
+}
+
+void Chronicle::written(NodeId sink, std::int32_t partition, const RecordView& record) {
+  add({.kind = Kind::written, .node = sink, .number = fingerprint(record), .place = partition});
+}
+
+void Chronicle::matched(NodeId node) { add({.kind = Kind::matched, .node = node}); }
+
+void Chronicle::failed(std::string_view cause) {
+  causes.emplace_back(cause);
+  // A global store's failure comes before any task's work, or between two pieces of it.
+  if (attempt_ != nullptr) add({.kind = Kind::failed, .number = std::ssize(causes) - 1});
+}
+
+std::uint32_t Chronicle::tick() {
+  ++moments;
+  if (clock.empty() || clock.back().second != cluster_->now())
+    clock.emplace_back(moments, cluster_->now());
+  return moments;
+}
+
+void Chronicle::add(Event event) {
+  event.attempt = attempt_;
+  event.happening = static_cast<std::uint32_t>(attempt_->happenings.size() - 1);
+  event.moment = moments;
+  events.push_back(event);
+  heard();
+}
+
+void Chronicle::heard() const {
+  if (on_news) on_news();
+}
+
+}  // namespace weir::cli

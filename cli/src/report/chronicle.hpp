@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "cluster/cluster.hpp"
+#include "cluster/follower.hpp"
+
+namespace weir::cli {
+
+enum class Fate : std::uint8_t { committed, rolled_back, uncommitted };
+std::string_view name_of(Fate fate);
+Fate fate_of(const sim::Attempt& attempt);
+
+// Tells the records of one attempt apart in a partition.
+std::int64_t fingerprint(const RecordView& record);
+
+// All that a follower hears of a run, in order. Work takes no virtual time, so each event that a
+// timeline shows is also given a number, its moment.
+class Chronicle final : public sim::Follower {
+ public:
+  struct Event {
+    enum class Kind : std::uint8_t { happened, visited, written, matched, failed };
+
+    Kind kind = Kind::happened;
+    const sim::Attempt* attempt = nullptr;
+    // The attempt's latest.
+    std::uint32_t happening = 0;
+    std::uint32_t moment = 0;
+    NodeId node = 0;
+    // A visit's timestamp, a written record's fingerprint, or an index into `causes`.
+    std::int64_t number = 0;
+    // A visit's origin as a TopicId, or -1; or the partition written to.
+    std::int32_t place = -1;
+    // The origin's offset; or, for a happening, how many input records there were.
+    Offset offset = -1;
+
+    const sim::Happening& what() const { return attempt->happenings[happening]; }
+    Fate fate() const { return what().discarded ? Fate::rolled_back : fate_of(*attempt); }
+  };
+  struct Incident {
+    std::uint32_t moment = 0;
+    int instance = 0;
+    std::string kind;
+    std::string words;
+  };
+  struct TaskMove {
+    std::uint32_t moment = 0;
+    int instance = 0;
+    TaskId task;
+    TaskPhase phase = TaskPhase::opened;
+  };
+  struct Span {
+    std::uint32_t from = 0;
+    // 0 while it is under way.
+    std::uint32_t to = 0;
+  };
+
+  // Called after each thing that it has heard.
+  std::function<void()> on_news;
+
+  std::deque<Event> events;
+  std::vector<std::string> causes;
+  std::vector<Incident> incidents;
+  std::vector<TaskMove> moves;
+  // As Journal::attempts.
+  std::vector<Span> attempts;
+  // The moment at which each step began.
+  std::vector<std::uint32_t> steps;
+  // The first moment of each wall-clock time.
+  std::vector<std::pair<std::uint32_t, Timestamp>> clock;
+  std::uint32_t moments = 0;
+
+  // It must outlive all use of the chronicle.
+  const sim::Cluster& cluster() const { return *cluster_; }
+
+ private:
+  void attached(const sim::Cluster& cluster) override;
+  void step_began(std::size_t index) override;
+  void befell(int instance, std::string_view kind, std::string_view words) override;
+  void task_moved(int instance, TaskId task, TaskPhase phase) override;
+  void happened(const sim::Attempt& attempt) override;
+  void ended(const sim::Attempt& attempt) override;
+  void visited(NodeId node, Timestamp timestamp, const Origin& origin) override;
+  void written(NodeId sink, std::int32_t partition, const RecordView& record) override;
+  void matched(NodeId node) override;
+  void failed(std::string_view cause) override;
+
+  std::uint32_t tick();
+  void add(Event event);
+  void heard() const;
+
+  const sim::Cluster* cluster_ = nullptr;
+  const sim::Attempt* attempt_ = nullptr;
+};
+
+}  // namespace weir::cli

@@ -1,0 +1,82 @@
+// What came of what in a run: from each input record, through stores and topics, to the outputs.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "report/chronicle.hpp"
+
+namespace weir::cli {
+
+// An index into Journal::inputs, Journal::rows or Lineage::hops.
+using Index = std::int64_t;
+constexpr Index none = -1;
+
+// A node's stream time, and the input record that moved it there.
+struct StreamTime {
+  // In place of a record. `none` is a record that a processor made by itself.
+  static constexpr Index advance = -2;
+
+  Timestamp time = no_timestamp;
+  Index mover = none;
+};
+
+// What a node did with a record, besides passing it on.
+struct Deed {
+  enum class Kind : std::uint8_t { dropped, stored, held, matched, wrote, released_in_vain };
+
+  Kind kind = Kind::stored;
+  DropReason reason = DropReason::null_key;
+  // Of a drop.
+  StreamTime clock;
+  // The row; or the cause of a drop, in Chronicle::causes; or the offset written to.
+  Index detail = none;
+  std::int32_t partition = 0;
+  // The stream time that a held record waits for.
+  Timestamp until = no_timestamp;
+  // The hop whose children carry it on.
+  Index onward = none;
+};
+
+// A record at a node; or a departure, which is what a store lets go for any number of records.
+struct Hop {
+  const Chronicle::Event* event = nullptr;
+  NodeId node = 0;
+  bool departure = false;
+  // The input record that gave it its timestamp.
+  Index record = none;
+  // Of a departure: the node's time, and the row that left.
+  StreamTime clock;
+  Index row = none;
+  std::vector<Deed> deeds;
+  Index first_child = none;
+  Index last_child = none;
+  Index next_sibling = none;
+};
+
+struct Lineage {
+  using Place = std::pair<const sim::Partition*, Offset>;
+
+  std::deque<Hop> hops;
+  // The hops at which a record of the log was read, once in each attempt.
+  std::multimap<Place, Index> reads;
+  // Each rise of committed stream time, by task and clock_of(). With it, how many input records
+  // had arrived.
+  std::map<std::pair<TaskId, NodeId>, std::vector<std::pair<Index, StreamTime>>> clocks;
+
+  const Hop& hop(Index index) const { return hops[static_cast<std::size_t>(index)]; }
+};
+
+// Both sides of a stream-stream join go by the time of the node that merges them.
+NodeId clock_of(const Graph& graph, NodeId node);
+// The one that the node writes, or null. A processor's stores are its own business.
+const StoreSpec* store_of(const Graph& graph, NodeId node);
+// The stream time at which a window with this end closes.
+Timestamp closing_time(const TimeWindows& windows, Timestamp end);
+
+Lineage trace_lineage(const Chronicle& chronicle);
+
+}  // namespace weir::cli

@@ -1,0 +1,282 @@
+#include "report/paths.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "scenario/record_json.hpp"
+
+namespace weir::cli {
+namespace {
+
+using Kind = Deed::Kind;
+using std::to_string;
+
+template <class... Arguments>
+void say(Stop& stop, std::string_view pattern, Arguments... arguments) {
+  stop.pattern += pattern;
+  (stop.arguments.push_back(std::move(arguments)), ...);
+}
+
+void say_time(Stop& stop, std::string_view lead, StreamTime clock) {
+  if (clock.time == no_timestamp) return;
+  stop.clock = clock;
+  say(stop, lead);
+  say(stop, " {}", to_string(clock.time));
+  if (clock.mover >= 0) say(stop, ", moved there by {r}", to_string(clock.mover));
+  if (clock.mover == StreamTime::advance) say(stop, ", moved there by an advance of stream time");
+}
+
+std::string_view why_nothing_left(const NodeSpec& node) {
+  if (node.children.empty()) return "is where it ends";
+  if (node.kind == NodeKind::processor) return "takes it, and forwards nothing for it at once";
+  if (node.finds_partners) return "finds no partner for it, and passes nothing on";
+  if (node.name.find("-FILTER-") != std::string::npos) return "filters it out";
+  return "passes nothing on for it";
+}
+
+// Walks the hops that follow from one input record, depth-first.
+class Walk {
+ public:
+  Walk(const Paths& paths, Index record, std::size_t most)
+      : paths_(paths), lineage_(paths.lineage()), graph_(paths.graph()), most_(most) {
+    const sim::Journal::Input& input = paths.input(record);
+    read({input.log, input.offset}, 0);
+    note_global_stores(input);
+    path_.verdict = verdict();
+  }
+
+  Path result() && { return std::move(path_); }
+
+ private:
+  void read(Lineage::Place place, int depth) {
+    const auto [first, end] = lineage_.reads.equal_range(place);
+    for (auto each = first; each != end; ++each) visit(each->second, depth);
+  }
+
+  void visit(Index index, int depth) {
+    if (path_.stops.size() >= most_) path_.cut = true;
+    if (path_.cut || !seen_.insert(index).second) return;
+    const Hop& hop = lineage_.hop(index);
+    const NodeSpec& node = graph_.nodes[hop.node];
+    if (node.kind == NodeKind::source) {
+      say(add(hop, depth, "read"), "reads it, with time {}", to_string(hop.event->number));
+    } else if (hop.deeds.empty()) {
+      const bool passed = hop.first_child != none;
+      say(add(hop, depth, passed ? "passed" : "stopped"),
+          passed ? "passes it on" : why_nothing_left(node));
+    }
+    const auto count = [&](auto end, Kind kind) {
+      return std::ranges::count(hop.deeds.begin(), end, kind, &Deed::kind);
+    };
+    for (auto deed = hop.deeds.begin(); deed != hop.deeds.end() && !path_.cut; ++deed) {
+      if (deed->kind == Kind::dropped) dropped(hop, *deed, count(deed, Kind::dropped), depth);
+      if (deed->kind == Kind::stored) stored(hop, *deed, depth);
+      if (deed->kind == Kind::held) held(hop, *deed, depth);
+      if (deed->kind == Kind::released_in_vain) released(hop, *deed, depth);
+      if (deed->kind == Kind::wrote) wrote(hop, *deed, depth);
+      if (deed->kind == Kind::matched && count(deed, Kind::matched) == 0) {
+        const auto partners = count(hop.deeds.end(), Kind::matched);
+        say(add(hop, depth, "matched"),
+            partners == 1 ? "joins it with {} partner" : "joins it with {} partners",
+            to_string(partners));
+      }
+      path_.cut = path_.cut || path_.stops.size() > most_;
+    }
+    descend(hop, depth);
+  }
+
+  void descend(const Hop& hop, int depth) {
+    const int forks = hop.first_child == hop.last_child ? 0 : 1;
+    for (Index child = hop.first_child; child != none; child = lineage_.hop(child).next_sibling)
+      visit(child, depth + forks);
+  }
+
+  // A record misses its windows from the earliest on, and `nth` counts them.
+  void dropped(const Hop& hop, const Deed& deed, std::int64_t nth, int depth) {
+    const bool diverted = deed.reason == DropReason::diverted_as_late;
+    Stop& stop = add(hop, depth, diverted ? "diverted" : "dropped");
+    stop.reason = weir::to_string(deed.reason);
+    say(stop,
+        diverted ? "diverts it to the late records" : "drops it: " + std::string(stop.reason));
+    if (deed.detail != none)
+      say(stop, " ({})", paths_.chronicle().causes[static_cast<std::size_t>(deed.detail)]);
+    const StoreSpec* store = store_of(graph_, hop.node);
+    if ((diverted || deed.reason == DropReason::window_closed) && store != nullptr &&
+        store->windows && store->windows->kind() == detail::WindowKind::aligned) {
+      const TimeWindows& windows = *store->windows;
+      const std::int64_t advance = windows.advance().count();
+      const Timestamp before = hop.event->number - windows.size().count();
+      const std::int64_t first = before < 0 ? 0 : (before / advance) + 1;
+      const Window window = Window::starting_at((first + nth) * advance, windows.size());
+      stop.window = window;
+      stop.until = closing_time(windows, window.end);
+      say(stop, "; window [{}, {}) closed at {}", to_string(window.start), to_string(window.end),
+          to_string(stop.until));
+    }
+    say_time(stop, "; stream time was", deed.clock);
+  }
+
+  void stored(const Hop& hop, const Deed& deed, int depth) {
+    Stop& stop = add(hop, depth, "stored");
+    if (graph_.nodes[hop.node].kind == NodeKind::join) {
+      say(stop, "keeps it for partners that come later");
+      return;
+    }
+    say(stop, "stores ");
+    say_row(stop, deed.detail);
+    if (deed.onward == none) return;
+    const Hop& departure = lineage_.hop(deed.onward);
+    if (departure.row != deed.detail) {
+      say(stop, "; its cache passes that on with later updates, as ");
+      say_row(stop, departure.row);
+    }
+    descend(departure, depth);
+  }
+
+  void held(const Hop& hop, const Deed& deed, int depth) {
+    const bool for_good = deed.onward == none;
+    Stop& stop = add(hop, depth, for_good ? "held" : "stored");
+    stop.until = deed.until;
+    say(stop, for_good && stop.fate == Fate::committed ? "still holds " : "holds ");
+    if (deed.detail == none) say(stop, "it");
+    if (deed.detail != none) say_row(stop, deed.detail);
+    if (deed.until == no_timestamp) {
+      stop.reason = "no partner yet";
+      say(stop, " until a partner comes, or the join's window closes");
+    } else {
+      const bool for_window = deed.detail != none && store_of(graph_, hop.node)->windows;
+      stop.reason = for_window ? "window still open" : "time limit not reached";
+      say(stop, for_window ? " until its window closes, at {}" : " until stream time is {}",
+          to_string(deed.until));
+    }
+    if (!for_good) {
+      stop.reason = {};
+      released(hop, deed, depth);
+      return;
+    }
+    const auto clock = lineage_.clocks.find({hop.event->what().task, clock_of(graph_, hop.node)});
+    if (stop.fate == Fate::committed && clock != lineage_.clocks.end())
+      say_time(stop, "; stream time is", clock->second.back().second);
+  }
+
+  void released(const Hop& hop, const Deed& deed, int depth) {
+    const Hop& onward = lineage_.hop(deed.onward);
+    Stop& stop = add(onward, depth, onward.departure ? "released" : "matched");
+    stop.node = hop.node;
+    if (!onward.departure) {
+      say(stop, "joins it with a later partner");
+      if (onward.record != none) say(stop, ", {r}", to_string(onward.record));
+    } else {
+      say(stop, "releases ");
+      if (onward.row == none) say(stop, "it");
+      if (onward.row != none) say_row(stop, onward.row);
+      if (onward.clock.time < deed.until) say(stop, " early, as the buffer is full");
+      if (deed.until == no_timestamp) say(stop, " with no partner");
+      say_time(stop, "; stream time was", onward.clock);
+      if (onward.first_child == none && graph_.nodes[hop.node].finds_partners)
+        say(add(onward, depth, "stopped"), why_nothing_left(graph_.nodes[hop.node]));
+    }
+    descend(onward, depth);
+  }
+
+  void wrote(const Hop& hop, const Deed& deed, int depth) {
+    const std::string& topic = paths_.cluster().layout().topic_name_of(hop.node);
+    Stop& stop = add(hop, depth, "written");
+    if (deed.detail == none) {
+      stop.outcome = "stopped";
+      say(stop, "sends it to {}/{}, where it never arrives", topic, to_string(deed.partition));
+      return;
+    }
+    const sim::Partition& log = paths_.cluster().broker().topics.at({topic, deed.partition});
+    const sim::LogEntry& entry = log.at(deed.detail);
+    const RecordFormat format = paths_.format_at(hop.node);
+    stop.written = {&log, deed.detail};
+    say(stop, "writes {} = {} to {}/{} at offset {}", show_key(entry.record.key, format.key),
+        show_value(entry.record.value, format.value), topic, to_string(deed.partition),
+        to_string(deed.detail));
+    if (stop.fate != Fate::committed && entry.committed())
+      say(stop, "; with no transaction, readers see it all the same");
+    if (graph_.nodes[hop.node].repartition && !lineage_.reads.contains(stop.written) &&
+        entry.committed())
+      say(stop, "; no task has read it");
+    read({&log, deed.detail}, depth);
+  }
+
+  // Every instance fills these for itself, outside any task.
+  void note_global_stores(const sim::Journal::Input& input) {
+    for (const Subtopology& part : graph_.subtopologies) {
+      if (!part.global || graph_.nodes[part.sources.front()].topic != input.log->name().topic)
+        continue;
+      for (const NodeId node : part.nodes) {
+        Stop& stop = path_.stops.emplace_back(Stop{.node = node, .outcome = "global"});
+        const auto& drops = paths_.cluster().journal().global_drops;
+        const auto drop = drops.find({node, input.log->name().partition, input.offset});
+        if (drop == drops.end()) {
+          say(stop, "takes it for the global store {}, on every instance that runs",
+              graph_.stores[part.stores.front()].name);
+          continue;
+        }
+        stop.outcome = "dropped";
+        stop.reason = weir::to_string(drop->second);
+        say(stop, "drops it: " + std::string(stop.reason));
+        break;
+      }
+    }
+  }
+
+  std::string_view verdict() const {
+    const auto any = [&](std::string_view outcome) {
+      return std::ranges::any_of(path_.stops, [&](const Stop& stop) {
+        return stop.fate == Fate::committed && stop.outcome == outcome &&
+               (outcome != "written" || !graph_.nodes[stop.node].repartition);
+      });
+    };
+    for (const std::string_view outcome :
+         {"dropped", "diverted", "held", "written", "stopped", "stored"}) {
+      if (any(outcome)) return outcome;
+    }
+    if (any("global")) return "stored";
+    return path_.stops.empty() ? "unread" : "uncommitted";
+  }
+
+  void say_row(Stop& stop, Index index) const {
+    const StoreSpec& store = *store_of(graph_, stop.node);
+    const auto& [key, value] = paths_.cluster().journal().rows[static_cast<std::size_t>(index)];
+    say(stop, "{} = {}", show_key(key, store.key->format()),
+        show_value(value, store.value->format()));
+    if (store.windows)
+      stop.window = detail::split_windowed_key(key, store.windows->key_size()).second;
+  }
+
+  // The reference lasts until the next call.
+  Stop& add(const Hop& hop, int depth, std::string_view outcome) {
+    return path_.stops.emplace_back(Stop{hop.node, depth, outcome, hop.event, hop.event->fate()});
+  }
+
+  const Paths& paths_;
+  const Lineage& lineage_;
+  const Graph& graph_;
+  std::size_t most_;
+  std::set<Index> seen_;
+  Path path_;
+};
+
+}  // namespace
+
+RecordFormat Paths::format_at(NodeId node) const {
+  const NodeSpec& spec = graph().nodes[node];
+  if (!spec.repartition) return scenario_.topics.at(spec.topic).format;
+  return {spec.key->format(), spec.value->format()};
+}
+
+Timestamp Paths::event_time(Index index) const {
+  const auto read = lineage_.reads.find({input(index).log, input(index).offset});
+  return read == lineage_.reads.end() ? record(index).timestamp
+                                      : lineage_.hop(read->second).event->number;
+}
+
+Path Paths::path(Index record, std::size_t most_stops) const {
+  return Walk(*this, record, most_stops).result();
+}
+
+}  // namespace weir::cli

@@ -1,0 +1,81 @@
+// Each input record's way through the topology, in words.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "report/lineage.hpp"
+#include "scenario/scenario.hpp"
+
+namespace weir::cli {
+
+// One thing that a node did with a record, or with a result that the record is part of.
+struct Stop {
+  NodeId node = 0;
+  // How many times the path has forked before it.
+  int depth = 0;
+  // read, passed, stopped, dropped, diverted, stored, held, released, matched, written or global.
+  std::string_view outcome;
+  // Null where no task was at work.
+  const Chronicle::Event* event = nullptr;
+  Fate fate = Fate::committed;
+  // Each {} stands for the next argument, and each {r} for the input record that it numbers. So
+  // no content of a record is in the pattern itself.
+  std::string pattern;
+  std::vector<std::string> arguments;
+
+  std::string_view reason;
+  StreamTime clock;
+  Timestamp until = no_timestamp;
+  std::optional<Window> window;
+  // The record that a sink wrote.
+  Lineage::Place written{};
+};
+
+struct Path {
+  std::vector<Stop> stops;
+  // There were more than were asked for.
+  bool cut = false;
+  // The first of these that it met in committed work: dropped, diverted, held, written (to an
+  // output), stopped, stored. Or else uncommitted or unread.
+  std::string_view verdict;
+};
+
+class Paths {
+ public:
+  // Both must outlive it.
+  Paths(const Chronicle& chronicle, const Scenario& scenario)
+      : chronicle_(chronicle), scenario_(scenario), lineage_(trace_lineage(chronicle)) {}
+
+  Index size() const { return std::ssize(cluster().journal().inputs); }
+  const sim::Journal::Input& input(Index record) const {
+    return cluster().journal().inputs[static_cast<std::size_t>(record)];
+  }
+  const Record& record(Index index) const {
+    return input(index).log->at(input(index).offset).record;
+  }
+  const RecordFormat& format(Index record) const {
+    return scenario_.topics.at(input(record).log->name().topic).format;
+  }
+  // For a source or a sink.
+  RecordFormat format_at(NodeId node) const;
+  // As the topology's extractor has it, once the record has been read.
+  Timestamp event_time(Index record) const;
+  Path path(Index record, std::size_t most_stops) const;
+
+  const Chronicle& chronicle() const { return chronicle_; }
+  const sim::Cluster& cluster() const { return chronicle_.cluster(); }
+  const Graph& graph() const { return cluster().layout().graph(); }
+  const Scenario& scenario() const { return scenario_; }
+  const Lineage& lineage() const { return lineage_; }
+
+ private:
+  const Chronicle& chronicle_;
+  const Scenario& scenario_;
+  Lineage lineage_;
+};
+
+}  // namespace weir::cli

@@ -1,0 +1,101 @@
+#include "report/reports.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+
+#include "process/shared_memory.hpp"
+#include "report/paths.hpp"
+#include "search/trial.hpp"
+
+namespace weir::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void throw_unwritable(std::string_view flag, const std::string& path) {
+  throw UsageError(fmt::format("{}: '{}' cannot be written: {}", flag, path,
+                               std::generic_category().message(errno)));
+}
+
+bool is_same_file(const std::string& a, const std::string& b) {
+  std::error_code error;
+  if (fs::equivalent(a, b, error)) return true;
+  const fs::path first = fs::weakly_canonical(fs::absolute(a, error), error);
+  return !error && first == fs::weakly_canonical(fs::absolute(b, error), error);
+}
+
+// Empties it, so that a command that is killed leaves no earlier result to pass for its own.
+void claim(std::string_view flag, const std::string& path, const std::vector<std::string>& others) {
+  for (const std::string& other : others) {
+    if (!other.empty() && is_same_file(path, other))
+      throw UsageError(fmt::format("{}: '{}' is in use by this command already", flag, path));
+  }
+  std::error_code ignored;
+  fs::create_directories(fs::path(path).parent_path(), ignored);
+  if (!std::ofstream(path)) throw_unwritable(flag, path);
+}
+
+void save(std::string_view flag, const std::string& path, const std::string& text) {
+  std::ofstream file(path, std::ios::binary);
+  if (!(file << text << std::flush)) throw_unwritable(flag, path);
+}
+
+}  // namespace
+
+Reports::Reports(ReportFiles files, std::string suite, const std::vector<std::string>& inputs)
+    : files_(std::move(files)), suite_(std::move(suite)) {
+  std::vector<std::string> used = inputs;
+  if (files_.page) claim("--report", *files_.page, used);
+  used.push_back(files_.page.value_or(""));
+  if (files_.junit) claim("--junit", *files_.junit, used);
+}
+
+void Reports::add(Section section) {
+  const auto now = std::chrono::steady_clock::now();
+  cases_.push_back({section.heading, std::chrono::duration<double>(now - since_).count()});
+  sections_.push_back(std::move(section));
+  since_ = now;
+}
+
+void Reports::write() const {
+  if (files_.junit) save("--junit", *files_.junit, junit_xml(suite_, cases_));
+  if (files_.page) save("--report", *files_.page, page_with(sections_));
+}
+
+std::string follow_apart(const std::function<Scenario()>& scenario, const RunOptions& options) {
+  constexpr char data_tag = 'd';
+  const auto heard = share_with_children<std::uint64_t>();
+  // A dead process can tell nothing, so a second one goes the same way and stops just short.
+  std::uint64_t last = 0;
+  const auto follow = [&](const ToParent& parent) {
+    const Scenario own = scenario();
+    watch_for_saved_hang(own);
+    Chronicle chronicle;
+    chronicle.on_news = [&] {
+      if (++*heard != last) return;
+      parent.send(data_tag, run_data(Paths(chronicle, own), std::nullopt));
+      _exit(0);
+    };
+    RunOptions followed = options;
+    followed.trace = nullptr;
+    followed.follower = &chronicle;
+    const std::unique_ptr<ScenarioRun> run = run_scenario(own, followed);
+    parent.send(data_tag, run_data(Paths(chronicle, own), run->failure()));
+  };
+  for (int tries = 0; tries < 2; ++tries, last = std::exchange(*heard, 0)) {
+    try {
+      const std::unique_ptr<Child> child = run_to_end(nullptr, follow);
+      if (const std::string* data = child ? child->find(data_tag) : nullptr) return *data;
+    } catch (const Error&) {
+      break;  // The heading has said what is wrong.
+    }
+  }
+  return {};
+}
+
+}  // namespace weir::cli

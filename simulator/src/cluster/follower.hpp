@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "cluster/journal.hpp"
+
+namespace weir::sim {
+
+class Cluster;
+
+// Hears one run as it goes, in more detail than the journal keeps. It must change nothing.
+class Follower {
+ public:
+  enum class TaskPhase : std::uint8_t { opened, restoring, started, closed };
+  static constexpr int brokers = -1;
+
+  virtual ~Follower() = default;
+
+  virtual void attached(const Cluster& cluster) = 0;
+  virtual void step_began(std::size_t index) = 0;
+  // `kind` is "start", "resume", "reconnect", "exit" or a fault's name.
+  virtual void befell(int instance, std::string_view kind, std::string_view words) = 0;
+  virtual void task_moved(int instance, TaskId task, TaskPhase phase) = 0;
+
+  // Of the attempt's last happening.
+  virtual void happened(const Attempt& attempt) = 0;
+  virtual void ended(const Attempt& attempt) = 0;
+  // As the Observer has them. Each belongs to the task and the attempt of the last happening.
+  virtual void visited(NodeId node, Timestamp timestamp, const Origin& origin) = 0;
+  virtual void written(NodeId sink, std::int32_t partition, const RecordView& record) = 0;
+  virtual void matched(NodeId node) = 0;
+  virtual void failed(std::string_view cause) = 0;
+};
+
+}  // namespace weir::sim
