@@ -46,9 +46,13 @@ void add_settings(CLI::App& command, Subject& subject) {
 }
 
 void add_reports(CLI::App& command, ReportFiles& files) {
-  command.add_option("--report", files.page, "Write a page that shows the run")
-      ->type_name("F.html");
-  command.add_option("--junit", files.junit, "Write the result as JUnit XML")->type_name("F.xml");
+  // CLI11's own conversion would take an empty path for none.
+  const auto add = [&](const char* flag, std::optional<std::string>& path, const char* help) {
+    return command.add_option_function<std::string>(
+        flag, [&path](const std::string& text) { path = text; }, help);
+  };
+  add("--report", files.page, "Write a page that shows the run")->type_name("F.html");
+  add("--junit", files.junit, "Write the result as JUnit XML")->type_name("F.xml");
 }
 
 CLI::App* add_replay(CLI::App& app, ReplayArguments& arguments) {

@@ -54,7 +54,7 @@ class JunitTest(CommandCase):
         file = self.scenario(produce("a", 1))
         for flag in ["--junit", "--report"]:
             for path in [".", f"{file}/below", "", f"./{file}"]:
-                self.assert_refused(["explore", file, "--time", "1d", flag, path], flag)
+                self.assert_refused(["explore", file, "--runs", 1, flag, path], flag)
                 self.assert_refused(["replay", file, flag, path], flag)
         self.assert_refused(["replay", file, "--junit", "x", "--report", "./x"], "in use")
         self.weir(HELD, "replay", file)

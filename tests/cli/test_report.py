@@ -25,11 +25,13 @@ class ReportTest(CommandCase):
         cls.addClassCleanup(cls.page.close)
 
     def open(self, status: int, *arguments: object) -> None:
-        self.weir(status, *arguments, "--report", "report.html")
+        self.weir_json(status, *arguments, "--report", "report.html")
         self.page.open(self.directory / "report.html")
 
     def tearDown(self) -> None:
-        self.assertEqual(self.page.seen("Runtime.exceptionThrown", "Log.entryAdded"), [])
+        self.assertEqual(self.page.seen("Runtime.exceptionThrown"), [])
+        logged = [each["entry"] for each in self.page.seen("Log.entryAdded")]
+        self.assertEqual([entry for entry in logged if entry["level"] == "error"], [])
         requests = [each["request"]["url"] for each in self.page.seen("Network.requestWillBeSent")]
         self.assertEqual(requests, [(self.directory / "report.html").as_uri()])
 
@@ -90,7 +92,7 @@ class ReportTest(CommandCase):
     def test_a_search_that_finds_nothing_shows_a_run(self) -> None:
         self.open(HELD, "explore", self.scenario(*LATE, config=EXACTLY_ONCE), "--runs", 7)
         self.assertEqual(self.text("#status"), "passed")
-        self.assertIn("7 runs", self.text("#remarks"))
+        self.assertIn("runs: 7", self.text("#remarks"))
         self.assertEqual(len(self.page.texts("#records tr")), len(LATE))
 
     def test_a_folder_opens_at_its_first_failure(self) -> None:

@@ -56,7 +56,7 @@ function drawGraph(nodes, failure) {
       svg("title", {}, `${node.name}\n${detail}`),
       svg("rect", { width: NODE.width, height: NODE.height, rx: node.topic ? 14 : 3 }),
       svg("text", { x: 9, y: detail ? 16 : 23 }, short(node.name.replace(/-0+(?=\d+$)/, "-"))),
-      svg("text", { x: 9, y: 30 }, short(detail)));
+      svg("text", { x: 9, y: 30 }, short(detail.replace(/-0+(?=\d+$)/, "-"))));
     const names = [node.name, node.topic, ...node.stores];
     box.classList.toggle("blamed", names.some((name) => name && failure.includes(`'${name}'`)));
     return box;

@@ -13,7 +13,7 @@ class Scatter extends Plot {
 
     const choice = byId("windows");
     choice.replaceChildren(...run.streamTimes.map(({ node, task }, i) =>
-      new Option(`${run.nodes[node].name}, task ${task}`, i)));
+      new Option(`${run.nodes[node].name.replace(/-0+(?=\d+$)/, "-")}, task ${task}`, i)));
     choice.hidden = run.streamTimes.length === 0;
     choice.onchange = () => { this.readClock(); this.draw(); };
     this.readClock();

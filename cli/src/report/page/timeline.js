@@ -135,7 +135,7 @@ class Timeline extends Plot {
   }
 
   paintRow({ items, y }) {
-    const marks = items.filter((item) => item.mark);
+    const marks = items.filter((item) => "mark" in item);
     for (const item of items) {
       const [from, to] = this.extent(item);
       if (to < this.left || from > this.width) continue;
@@ -144,6 +144,7 @@ class Timeline extends Plot {
     // A mark's words are cut to the room before the next mark, or else put before it.
     let used = this.left;
     marks.forEach((item, i) => {
+      if (!item.mark) return;
       const [from] = this.extent(item);
       const room = (marks[i + 1] ? this.extent(marks[i + 1])[0] : this.width) - from - 8;
       const width = this.pen.measureText(item.mark).width;
