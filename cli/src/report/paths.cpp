@@ -26,7 +26,9 @@ void say_time(Stop& stop, std::string_view lead, StreamTime clock) {
   if (clock.mover == StreamTime::advance) say(stop, ", moved there by an advance of stream time");
 }
 
-std::string_view why_nothing_left(const NodeSpec& node) {
+std::string_view why_nothing_left(const NodeSpec& node, Fate fate) {
+  // Its function may have thrown, or ended the process.
+  if (fate != Fate::committed) return "gets it, and passes nothing on";
   if (node.children.empty()) return "is where it ends";
   if (node.kind == NodeKind::processor) return "takes it, and forwards nothing for it at once";
   if (node.finds_partners) return "finds no partner for it, and passes nothing on";
@@ -63,7 +65,7 @@ class Walk {
     } else if (hop.deeds.empty()) {
       const bool passed = hop.first_child != none;
       say(add(hop, depth, passed ? "passed" : "stopped"),
-          passed ? "passes it on" : why_nothing_left(node));
+          passed ? "passes it on" : why_nothing_left(node, hop.event->fate()));
     }
     const auto count = [&](auto end, Kind kind) {
       return std::ranges::count(hop.deeds.begin(), end, kind, &Deed::kind);
@@ -174,7 +176,8 @@ class Walk {
       if (deed.until == no_timestamp) say(stop, " with no partner");
       say_time(stop, "; stream time was", onward.clock);
       if (onward.first_child == none && graph_.nodes[hop.node].finds_partners)
-        say(add(onward, depth, "stopped"), why_nothing_left(graph_.nodes[hop.node]));
+        say(add(onward, depth, "stopped"),
+            why_nothing_left(graph_.nodes[hop.node], onward.event->fate()));
     }
     descend(onward, depth);
   }
