@@ -109,9 +109,8 @@ class ReportTest(CommandCase):
     def test_content_is_only_ever_text(self) -> None:
         keys = ["</script><img src=x onerror=hit=1>", "<!--<script>", "{r}|{}", "<!-- data -->"]
         raw = {"topic": "in", "key_base64": "/w==", "value": 1, "ts": 1}
-        batch = send(*(record(key, 1, key) for key in keys), raw)
-        wrong = {"expect": {"topic": "out", "records": []}}
-        self.open(FAILED, "replay", self.scenario(batch, wrong, name="<img src=y>\udcff.json"))
+        batch = send(*(record(key, 1, key) for key in keys))
+        self.open(FAILED, "replay", self.scenario(batch, send(raw), name="<img src=y>\udcff.json"))
         shown = [json.loads(text) for text in self.page.texts("#records td:nth-child(4)")]
         self.assertEqual(shown, [*keys, {"base64": "/w=="}])
         for row, key in enumerate(keys, 1):
