@@ -45,7 +45,7 @@ std::string page_with(std::span<const Section> sections) {
           {{"property", heading.failure->property}, {"message", heading.failure->message}});
     }
   }
-  data += fmt::format("<script type=\"application/json\" id=\"headings\">{}</script>",
+  data += fmt::format(R"(<script type="application/json" id="headings">{}</script>)",
                       script_text(headings));
 
   std::string page(page_source);

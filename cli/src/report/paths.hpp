@@ -63,7 +63,7 @@ class Paths {
   // For a source or a sink.
   RecordFormat format_at(NodeId node) const;
   // As the topology's extractor has it, once the record has been read.
-  Timestamp event_time(Index record) const;
+  Timestamp event_time(Index index) const;
   Path path(Index record, std::size_t most_stops) const;
 
   const Chronicle& chronicle() const { return chronicle_; }
