@@ -45,6 +45,16 @@ void add_settings(CLI::App& command, Subject& subject) {
       ->allow_extra_args(false);
 }
 
+void add_reports(CLI::App& command, ReportFiles& files) {
+  // CLI11's own conversion would take an empty path for none.
+  const auto add = [&](const char* flag, std::optional<std::string>& path, const char* help) {
+    return command.add_option_function<std::string>(
+        flag, [&path](const std::string& text) { path = text; }, help);
+  };
+  add("--report", files.page, "Write a page that shows the run")->type_name("F.html");
+  add("--junit", files.junit, "Write the result as JUnit XML")->type_name("F.xml");
+}
+
 CLI::App* add_replay(CLI::App& app, ReplayArguments& arguments) {
   CLI::App* command =
       app.add_subcommand("replay", "Run scenarios in the simulator, or on a Kafka cluster");
@@ -58,12 +68,17 @@ CLI::App* add_replay(CLI::App& app, ReplayArguments& arguments) {
                     "Keep state in RocksDB, not on the simulated disk");
   command->add_flag("--no-fork", arguments.no_fork, "Run all in this process, as for a debugger");
   command->add_flag("--pace", arguments.pace, "Move the wall clock along with the records' times");
-  CLI::Option* brokers = command
-                             ->add_option("--brokers", arguments.brokers,
-                                          "Run on this cluster, under fresh topic names; the "
-                                          "built-in properties are not checked")
-                             ->type_name("HOST:PORT")
-                             ->excludes("--seed", "--rocksdb", "--no-fork", "--pace");
+  add_reports(*command, arguments.reports);
+  command->add_option("--explain", arguments.explain, "Say where the records with this key went")
+      ->type_name("KEY")
+      ->allow_extra_args(false);
+  CLI::Option* brokers =
+      command
+          ->add_option("--brokers", arguments.brokers,
+                       "Run on this cluster, under fresh topic names; the "
+                       "built-in properties are not checked")
+          ->type_name("HOST:PORT")
+          ->excludes("--seed", "--rocksdb", "--no-fork", "--pace", "--report", "--explain");
   add_settings(*command, arguments.overrides);
   for (const char* flag : {"--config", "-X"}) command->get_option(flag)->needs(brokers);
   return command;
@@ -185,6 +200,7 @@ CLI::App* add_explore(CLI::App& app, ExploreArguments& arguments) {
   command
       ->add_option("--out", arguments.out, "Where a counterexample goes (default: counterexamples)")
       ->type_name("DIR");
+  add_reports(*command, arguments.reports);
   command->add_flag("--json", arguments.json, "Print the result as one JSON object");
   return command;
 }
