@@ -1,6 +1,7 @@
 #include "coordination/admission.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <vector>
@@ -9,11 +10,34 @@
 #include "topology/describe.hpp"
 
 namespace weir {
+namespace {
+
+std::string hash_of(std::string_view text) {
+  StableHash hash;
+  hash.add(text);
+  return fmt::format("{:016x}", hash.value());
+}
+
+// What an instance relies on when it takes a task over from another.
+std::string describe_tasks(const Graph& graph) {
+  std::string text;
+  for (std::size_t index = 0; index < graph.subtopologies.size(); ++index) {
+    const Subtopology& subtopology = graph.subtopologies[index];
+    if (subtopology.global) continue;
+    std::set<std::string_view> topics;
+    for (const NodeId source : subtopology.sources) topics.insert(graph.nodes[source].topic);
+    std::set<std::string_view> stores;
+    for (const StoreId store : subtopology.stores) stores.insert(graph.stores[store].name);
+    text += fmt::format("{}:{}:{}\n", index, fmt::join(topics, ","), fmt::join(stores, ","));
+  }
+  return text;
+}
+
+}  // namespace
 
 Build build_of(const Graph& graph, const Settings& settings) {
-  StableHash hash;
-  hash.add(describe_text(graph));
-  return {settings.application_version, fmt::format("{:016x}", hash.value())};
+  return {settings.application_version, hash_of(describe_text(graph)),
+          hash_of(describe_tasks(graph))};
 }
 
 std::map<std::string, std::string> misfits(const std::set<std::string>& members,
@@ -29,18 +53,39 @@ std::map<std::string, std::string> misfits(const std::set<std::string>& members,
   std::ranges::stable_sort(by_seniority, {}, rank);
 
   std::map<std::string, std::string> model_of_version;
+  // An earlier Weir does not report its tasks.
+  const std::string* model_of_tasks = nullptr;
   std::map<std::string, std::string> refused;
   for (const std::string& member : by_seniority) {
     const auto report = reports.find(member);
     if (report == reports.end() || report->second.build.topology.empty()) continue;
     const Build& build = report->second.build;
+    if (model_of_tasks != nullptr && !build.tasks.empty() &&
+        reports.at(*model_of_tasks).build.tasks != build.tasks) {
+      refused[member] = *model_of_tasks;
+      continue;
+    }
     const std::string& model = model_of_version.emplace(build.version, member).first->second;
-    if (reports.at(model).build != build) refused[member] = model;
+    if (reports.at(model).build.topology != build.topology) {
+      refused[member] = model;
+    } else if (model_of_tasks == nullptr && !build.tasks.empty()) {
+      model_of_tasks = &member;
+    }
   }
   return refused;
 }
 
-void throw_other_topology(const std::string& other_instance, const Settings& settings) {
+void throw_other_topology(const std::string& other_instance,
+                          const std::map<std::string, Report>& reports, const Settings& settings) {
+  if (const auto other = reports.find(other_instance);
+      other != reports.end() && other->second.build.version != settings.application_version) {
+    throw TopologyError(fmt::format(
+        "this instance cannot join application '{}': instance {} has application.version '{}', "
+        "whose tasks have other topics or stores.\n"
+        "Two versions can overlap only if their tasks match; `weir check-upgrade` tells how they "
+        "differ. Stop all old instances before starting a new one.",
+        settings.application_id, other_instance, other->second.build.version));
+  }
   throw TopologyError(fmt::format(
       "this instance cannot join application '{}': instance {} has the same application.version, "
       "but another topology.\n"

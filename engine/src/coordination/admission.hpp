@@ -15,13 +15,16 @@ namespace weir {
 
 Build build_of(const Graph& graph, const Settings& settings);
 
-// The members whose topology is not that of their version, each with a member that has it. A
-// version's topology is that of a member with tasks, so a newcomer never drives out those at work.
+// The members whose topology is not that of their version, or whose tasks are not the group's, each
+// with a member that it differs from. Members with tasks set the standard, so a newcomer never
+// drives out those at work.
 std::map<std::string, std::string> misfits(const std::set<std::string>& members,
                                            const std::map<std::string, Report>& reports,
                                            std::span<const Grant> grants,
                                            const std::string& leader);
 
-[[noreturn]] void throw_other_topology(const std::string& other_instance, const Settings& settings);
+[[noreturn]] void throw_other_topology(const std::string& other_instance,
+                                       const std::map<std::string, Report>& reports,
+                                       const Settings& settings);
 
 }  // namespace weir

@@ -107,7 +107,8 @@ Progress Leader::plan() {
   const std::span<const Grant> grants = plan_ ? plan_->grants : std::span<const Grant>();
   auto refused = misfits(members_, feed_.reports(), grants, instance_name_);
   // Its plan would have the wrong tasks.
-  if (refused.contains(instance_name_)) throw_other_topology(refused.at(instance_name_), settings_);
+  if (refused.contains(instance_name_))
+    throw_other_topology(refused.at(instance_name_), feed_.reports(), settings_);
 
   const Situation now = situation(refused);
   if (const std::optional<std::string> worker = next_to_fence(now)) {

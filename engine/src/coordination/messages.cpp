@@ -25,7 +25,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tenure, task, epoch)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Standby, task, instance)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Whereabouts, disk, endpoint)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reservation, task, disk, until)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Build, version, topology)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerReport, name, transactional, granted, released)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Advance::Input, cluster_id, ends)
 
@@ -71,6 +70,18 @@ void from_json(const json& in, Plan& plan) {
   get_if_there(in, "standbys", plan.standbys);
   get_if_there(in, "instances", plan.instances);
   get_if_there(in, "reservations", plan.reservations);
+}
+
+void to_json(json& out, const Build& build) {
+  out["version"] = build.version;
+  out["topology"] = build.topology;
+  put_unless_empty(out, "tasks", build.tasks);
+}
+
+void from_json(const json& in, Build& build) {
+  in.at("version").get_to(build.version);
+  in.at("topology").get_to(build.topology);
+  get_if_there(in, "tasks", build.tasks);
 }
 
 void to_json(json& out, const Report& report) {

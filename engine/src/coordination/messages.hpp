@@ -96,6 +96,8 @@ struct Build {
   std::string version;
   // A hash of the topology's description; empty if that is unknown.
   std::string topology;
+  // The same of just the topics and stores of each task.
+  std::string tasks;
 
   bool operator==(const Build&) const = default;
 };

@@ -166,7 +166,7 @@ Progress Coordinator::follow_group() {
 
   if (const auto& plan = feed_.plan(); plan && state_ == State::running) {
     if (const auto refused = plan->refused.find(name_); refused != plan->refused.end())
-      throw_other_topology(refused->second, settings_);
+      throw_other_topology(refused->second, feed_.reports(), settings_);
   }
   GroupView group = member_->view();
   const bool new_generation = group.generation != group_.generation;
