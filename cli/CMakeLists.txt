@@ -9,11 +9,19 @@ add_library(weir_main STATIC
   src/reset.cpp
   src/run.cpp
   src/subject.cpp)
+set(description_tools
+  src/check_upgrade.cpp
+  src/description.cpp
+  src/upgrade/footprint.cpp
+  src/upgrade/store_changes.cpp
+  src/upgrade/topic_changes.cpp)
+target_sources(weir_main PRIVATE ${description_tools})
 weir_compile_options(weir_main)
 target_include_directories(weir_main PRIVATE src)
 target_link_libraries(weir_main PUBLIC weir_search weir_engine PRIVATE weir_search_internal CLI11::CLI11)
 # Parsing arguments takes no time to run, and long to optimize.
-set_source_files_properties(src/main.cpp src/describe.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(src/main.cpp src/describe.cpp ${description_tools}
+                            PROPERTIES COMPILE_OPTIONS -O0)
 if(WEIR_HAS_KAFKA)
   target_compile_definitions(weir_main PRIVATE WEIR_HAS_KAFKA)
   set(broker_tools

@@ -118,6 +118,7 @@ weir_library(weir_core
   src/topology/describe.cpp
   src/topology/graph.cpp
   src/topology/layout.cpp
+  src/topology/lint.cpp
   src/topology/node_order.cpp
   src/topology/partition_counts.cpp
   src/topology/store_definitions.cpp)

@@ -45,7 +45,8 @@ if(TARGET weir::fuzz)
     gallery/exhibit.cpp
     gallery/keys.cpp
     gallery/order.cpp
-    gallery/state.cpp)
+    gallery/state.cpp
+    gallery/upgrade.cpp)
   weir_compile_options(weir-gallery)
   target_compile_options(weir-gallery PRIVATE -Og)
   target_link_libraries(weir-gallery PRIVATE weir::fuzz weir::main)

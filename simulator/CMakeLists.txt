@@ -18,6 +18,7 @@ weir_library(weir_simulator
   src/cluster/journal.cpp
   src/cluster/life.cpp
   src/cluster/recorder.cpp
+  src/cluster/releases.cpp
   src/cluster/retention.cpp
   src/cluster/services.cpp
   src/cluster/wrapped_serdes.cpp

@@ -22,11 +22,13 @@ weir_library(weir_testdriver
   src/properties/order_independent.cpp
   src/properties/outputs.cpp
   src/properties/property.cpp
+  src/properties/releases.cpp
   src/properties/replay.cpp
   src/properties/restore.cpp
   src/properties/result_deadline.cpp
   src/properties/serde_watch.cpp
   src/properties/store_content.cpp
   src/properties/suppress.cpp
+  src/properties/translated_journal.cpp
   USES weir_simulator)
 add_library(weir::testdriver ALIAS weir_testdriver)

@@ -91,6 +91,7 @@ int explore(const ExploreArguments& arguments);
 
 int run(const Subject& subject, const std::string& brokers, const std::optional<std::string>& http);
 int describe(const Subject& subject, const std::string& format);
+int check_upgrade(const std::string& old_file, const std::string& new_file, bool json);
 int list(bool json);
 
 }  // namespace weir::cli

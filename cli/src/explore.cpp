@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "commands.hpp"
+#include "description.hpp"
 #include "json_output.hpp"
 #include "properties/property.hpp"
 #include "scenario/registry.hpp"
@@ -49,8 +50,25 @@ decltype(Search::inputs) inputs_of(const Subject& subject, const Scenario& base)
                   subject.topology));
 }
 
+// A search drops upgrade steps too, and with them the topics that only a later topology has.
+Scenario first_release(const Subject& subject) {
+  Scenario whole = load(subject, Steps::read);
+  const auto upgrades = [](const Step& step) {
+    return std::holds_alternative<step::Upgrade>(step.action);
+  };
+  if (std::ranges::none_of(whole.steps, upgrades)) return whole;
+  Scenario first = load(subject, Steps::left_out);
+  const std::vector<std::string> sources = external_sources(first.topology().graph());
+  std::vector<InputRecord> records = produced_records(whole);
+  std::erase_if(records, [&](const InputRecord& record) {
+    return std::ranges::count(sources, record.topic) == 0;
+  });
+  first.steps.push_back({step::Produce{std::move(records)}});
+  return first;
+}
+
 Search search_for(const ExploreArguments& arguments) {
-  Search search{.base = load(arguments.subject, Steps::read)};
+  Search search{.base = first_release(arguments.subject)};
   Scenario& base = search.base;
   search.inputs = inputs_of(arguments.subject, base);
   search.seed = arguments.seed.value_or(base.seed);
@@ -75,7 +93,7 @@ Search search_for(const ExploreArguments& arguments) {
   return search;
 }
 
-nlohmann::json summary_of(const SearchResult& result) {
+nlohmann::json summary_of(const SearchResult& result, const Scenario& base) {
   const Coverage& coverage = result.coverage;
   nlohmann::json faults;
   for (std::size_t kind = 0; kind < fault_kind_count; ++kind)
@@ -93,6 +111,7 @@ nlohmann::json summary_of(const SearchResult& result) {
         {"joins_matched", coverage.joins_matched},
         {"restores", coverage.restores},
         {"restores_interrupted", coverage.restores_interrupted}}},
+      {"lint", lint_of(base)},
       {"runs_with_warnings", coverage.runs_with_warnings}};
   if (!result.finding) summary["never_reached"] = result.never_reached;
   if (result.interrupted_by != 0) summary["interrupted"] = true;
@@ -112,7 +131,7 @@ void report_failure(const SearchResult& result, const Finding& finding,
                failure_report(finding), path);
     return;
   }
-  nlohmann::json summary = summary_of(result);
+  nlohmann::json summary = summary_of(result, scenario);
   summary.update({{"property", failure.property},
                   {"message", failure.message},
                   {"failed_run", finding.run},
@@ -126,14 +145,15 @@ void report_failure(const SearchResult& result, const Finding& finding,
 }  // namespace
 
 int explore(const ExploreArguments& arguments) {
-  const SearchResult result = weir::explore(search_for(arguments));
+  const Search search = search_for(arguments);
+  const SearchResult result = weir::explore(search);
   if (result.finding) {
     report_failure(result, *result.finding, arguments);
     return exit_failed;
   }
   const bool interrupted = result.interrupted_by != 0;
   if (arguments.json) {
-    print_json(summary_of(result));
+    print_json(summary_of(result, search.base));
   } else {
     fmt::print("{}{}\n", coverage_report(result),
                interrupted ? "Interrupted. All properties held so far." : "All properties held.");

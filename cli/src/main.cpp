@@ -163,6 +163,15 @@ int dispatch(int argc, char** argv) {
   CLI::App* list_command = app.add_subcommand("list", "List the registered topologies");
   list_command->add_flag("--json", json, "Print one JSON object for each");
 
+  std::string old_file;
+  std::string new_file;
+  CLI::App* upgrade_command = app.add_subcommand(
+      "check-upgrade", "Tell whether a new topology would lose the state of an old one");
+  upgrade_command->footer("Each file is a scenario, or the output of `describe --format json`.");
+  upgrade_command->add_option("old", old_file, "What runs now")->type_name("FILE")->required();
+  upgrade_command->add_option("new", new_file, "What is to run")->type_name("FILE")->required();
+  upgrade_command->add_flag("--json", json, "Print the result as one JSON object");
+
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
@@ -174,6 +183,7 @@ int dispatch(int argc, char** argv) {
   if (*reset_command) return reset(reset_arguments);
   if (*instance_command) return replay_instance();
   if (*describe_command) return describe(subject, format);
+  if (*upgrade_command) return check_upgrade(old_file, new_file, json);
   if (*list_command) return list(json);
   std::fputs(app.help().c_str(), stderr);
   return exit_wrong_input;

@@ -75,8 +75,10 @@ int replay_file(const std::string& file, const ReplayArguments& arguments,
                       .dropped = cluster.journal().committed_drops(),
                       .drops = report_drops(cluster, scenario_printer())};
   result.warnings.insert(result.warnings.end(), run->warnings().begin(), run->warnings().end());
-  for (const std::string& topic : output_topics(cluster.layout()))
-    result.outputs[topic] = run->visible(topic);
+  for (const sim::Site& release : cluster.releases()) {
+    for (const std::string& topic : output_topics(release.layout))
+      result.outputs[topic] = run->visible(topic);
+  }
   return print_result(result, scenario, arguments.json);
 }
 

@@ -1,5 +1,5 @@
 # The weir command as its users meet it, apart from production mode.
-foreach(module arguments describe explore replay)
+foreach(module arguments check_upgrade describe explore lint replay upgrade)
   add_test(NAME weir_cli_${module}_test COMMAND python3 -B -m unittest -v test_${module}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(weir_cli_${module}_test PROPERTIES

@@ -32,6 +32,9 @@ PROPERTIES = {
     "double-charge": "effects_once",
 }
 
+# No search shows it, but `check-upgrade` and an upgrade step do.
+UPGRADE = "shifted-store"
+
 
 class Gallery:
     def __init__(self, binary, folder):
@@ -84,6 +87,24 @@ class Gallery:
         size = found["steps"] + found["counterexample_records"]
         return found["failed_run"], size, self.shows_plainly(found, seed)
 
+    def describe(self, name):
+        path = self.folder / f"{name}.json"
+        command = [self.binary, "describe", "--topology", name, "--format", "json"]
+        path.write_bytes(subprocess.run(command, capture_output=True, check=True).stdout)
+        return path
+
+    def upgrade(self, name, harmless):
+        before = f"{UPGRADE}-before"
+        checked = self.run("check-upgrade", self.describe(before), self.describe(name))[0]
+        visit = {"produce": {"topic": "visits", "key": "ada", "value": "/"}}
+        count = {"expect": {"topic": "visit-counts", "table": {"ada": 2 if harmless else 1}}}
+        steps = [visit, {"upgrade": {"topology": name}}, visit, count]
+        path = self.folder / "upgrade.json"
+        path.write_text(json.dumps({"format": 1, "topology": before, "steps": steps}))
+        replayed = self.run("replay", path)[0]
+        if checked["passed"] != harmless or not replayed["passed"]:
+            self.complaints.append(f"{name}: {checked['changes']}, {replayed.get('message')}")
+
     def row(self, name, seeds, mended_runs):
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             caught = list(filter(None, pool.map(lambda seed: self.catch(name, seed), range(seeds))))
@@ -113,8 +134,10 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         gallery = Gallery(asked.binary, folder)
         shown = {entry["name"].removesuffix("-mended") for entry in gallery.run("list")}
-        if shown != set(PROPERTIES):
-            sys.exit(f"the gallery and this script differ in {sorted(shown ^ set(PROPERTIES))}")
+        if differing := shown ^ {*PROPERTIES, UPGRADE, f"{UPGRADE}-before"}:
+            sys.exit(f"the gallery and this script differ in {sorted(differing)}")
+        gallery.upgrade(UPGRADE, harmless=False)
+        gallery.upgrade(f"{UPGRADE}-mended", harmless=True)
         print("| Name | Fails | Runs to find: median | most | Size | A plain test sees it |")
         print("| --- | --- | --- | --- | --- | --- |")
         for name in asked.names or PROPERTIES:

@@ -179,11 +179,12 @@ class FailureTest(ReplayCase):
         self.assertEqual([fits(keys) for keys in ("adbc", "badc", "abcd")], [True, False, False])
 
     def test_steps_that_cannot_be_done_are_named_and_other_files_still_run(self) -> None:
-        steps = [PRODUCE, {"compact": {}}, {"advance": {"by": "2d"}}]
+        upgrade = {"upgrade": {"topology": [{"op": "stream", "topic": "in"}]}}
+        steps = [PRODUCE, {"compact": {}}, {"advance": {"by": "2d"}}, upgrade]
         status, (refused, played) = self.replay(self.write(*steps, name="a"), self.write(PRODUCE))
         self.assertEqual(status, 2)
         named = re.findall(r"steps\[(\d)\]: (\w+)", refused["error"])
-        self.assertEqual(named, [("1", "compact"), ("2", "advance")])
+        self.assertEqual(named, [("1", "compact"), ("2", "advance"), ("3", "upgrade")])
         self.assertTrue(played["passed"])
 
     def test_ctrl_c_cleans_up_even_a_frozen_instance(self) -> None:

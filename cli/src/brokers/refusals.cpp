@@ -67,6 +67,9 @@ struct Judge {
   Refusal operator()(const step::Run& /*step*/) const {
     return refuse("run", "only the simulator has turns to count");
   }
+  Refusal operator()(const step::Upgrade& /*step*/) const {
+    return refuse("upgrade", "only the simulator has it");
+  }
   template <class Other>
   Refusal operator()(const Other& /*step*/) const {
     return std::nullopt;

@@ -62,7 +62,8 @@ void keep_null_keys_for_left_joins(std::vector<NodeSpec>& nodes) {
 
 std::string detail::GraphBuilder::name(std::string_view prefix, const std::string& given) {
   const int index = next_index_++;
-  return given.empty() ? fmt::format("{}-{:010}", prefix, index) : given;
+  if (!given.empty()) return given;
+  return generated_names_.emplace_back(fmt::format("{}-{:010}", prefix, index));
 }
 
 std::string detail::GraphBuilder::store_name(std::string_view prefix, const std::string& given) {
@@ -91,6 +92,9 @@ StoreId detail::GraphBuilder::add_store(StoreSpec store) {
         "two stores are named '{}', so they would share one changelog; rename one", store.name));
   }
   require_serdes(fmt::format("store '{}'", store.name), store.key, store.value);
+  store.unnamed = store.unnamed || std::ranges::any_of(generated_names_, [&](const auto& name) {
+                    return store.name.starts_with(name);
+                  });
   graph_.stores.push_back(std::move(store));
   return graph_.stores.size() - 1;
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "topology/graph.hpp"
 
@@ -50,6 +51,7 @@ class GraphBuilder {
   Graph graph_;
   std::map<NodeId, StoreSpec> offered_stores_;
   int next_index_ = 0;
+  std::vector<std::string> generated_names_;
 };
 
 }  // namespace weir::detail

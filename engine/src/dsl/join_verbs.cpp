@@ -125,7 +125,8 @@ Flow add_stream_join(const Flow& left, const Flow& right, const Joining& joining
                                            .kind = StoreKind::unmatched,
                                            .key = raw,
                                            .value = raw,
-                                           .cached = false})};
+                                           .cached = false,
+                                           .unnamed = as.store.empty()})};
   }
   const NodeId left_join = append(stored[0], std::move(from_left)).node;
   NodeSpec from_right{.name = as.name.empty() ? generated[1] : as.name + suffixes[1],

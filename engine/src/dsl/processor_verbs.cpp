@@ -81,6 +81,7 @@ Flow add_processor(const Flow& from, const Processing& processing, bool changes_
           : processing.name;
   Flow flow = from;
   flow.node = add_processor_node(*from.builder, name, {from.node}, processing);
+  from.builder->node(flow.node).changes_key = changes_key;
   flow.rekeyed = from.rekeyed || changes_key;
   return flow;
 }

@@ -33,10 +33,11 @@ std::string_view prefix_of(Verb verb) {
 }  // namespace
 
 Flow add_transform(const Flow& from, Verb verb, Transform transform, const std::string& name) {
+  const bool changes_key = verb == Verb::map || verb == Verb::flat_map || verb == Verb::select_key;
   Flow flow = append(from, {.name = from.builder->name(prefix_of(verb), name),
+                            .changes_key = changes_key,
                             .make = transform_operator(std::move(transform))});
-  flow.rekeyed =
-      flow.rekeyed || verb == Verb::map || verb == Verb::flat_map || verb == Verb::select_key;
+  flow.rekeyed = flow.rekeyed || changes_key;
   return flow;
 }
 

@@ -82,7 +82,8 @@ Flow add_suppress(const Flow& from, const Suppressed& how) {
                          .key = from.key,
                          .value = from.value,
                          .windows = rules.time_limit ? std::nullopt : from.windows,
-                         .holds_for = rules.time_limit.value_or(Duration(0))});
+                         .holds_for = rules.time_limit.value_or(Duration(0)),
+                         .unbounded = !rules.max_records && !rules.max_bytes});
   builder.require_old_values(from.node);
   return append(from, {.name = name,
                        .kind = NodeKind::suppress,

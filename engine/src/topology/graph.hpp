@@ -61,6 +61,10 @@ struct StoreSpec {
   std::string global_topic;
   bool read_by_processors = false;
   bool written_by_processors = false;
+  // Its name has a number in it that shifts when a node is added before it.
+  bool unnamed = false;
+  // A suppress buffer with no limit on its records or bytes.
+  bool unbounded = false;
 
   const TimeWindows& time_windows() const {
     if (!windows) throw Error("store '" + name + "' has no windows");
@@ -110,6 +114,8 @@ struct NodeSpec {
   std::optional<std::int32_t> partitions;
   // On a source: its records go before others with the same timestamp.
   bool feeds_table = false;
+  // It may give its records other keys.
+  bool changes_key = false;
   // On a left join, and on the repartition filters before it.
   bool keeps_null_keys = false;
   // On the nodes of a join at which two records meet.

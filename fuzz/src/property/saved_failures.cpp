@@ -42,6 +42,8 @@ Scenario load_saved(const fs::path& file, const Search& search) {
     scenario.checks.require.push_back(Property::deterministic);
   variation.adopt_partitions(scenario, saved);
   for (Step& step : scenario.steps) {
+    if (std::holds_alternative<step::Upgrade>(step.action))
+      throw Error(fmt::format("{}: a saved failure cannot have an upgrade step", file.string()));
     if (auto* produce = std::get_if<step::Produce>(&step.action))
       fit_partitions(produce->records, scenario);
   }

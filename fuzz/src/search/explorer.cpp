@@ -10,6 +10,7 @@
 #include "search/fault_schedule.hpp"
 #include "search/progress.hpp"
 #include "search/reductions.hpp"
+#include "topology/lint.hpp"
 
 namespace weir {
 namespace {
@@ -49,6 +50,8 @@ class Explorer {
         layout_(layout_for(variation_.typical(), search.base.topology())) {}
 
   SearchResult run() {
+    fmt::print(stderr, "{}",
+               lint_text(lint(layout_.graph(), search_.base.checks.waive_key_ownership)));
     const Sweep swept = sweep(
         search_.effort, search_.stage, [this](std::int64_t number) { return play(number); },
         [this](std::int64_t done) { show_progress(done); });

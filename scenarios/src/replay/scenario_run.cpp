@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "properties/checkers.hpp"
+#include "properties/releases.hpp"
 #include "scenario/record_json.hpp"
 
 namespace weir {
@@ -68,11 +69,13 @@ ScenarioRun::ScenarioRun(const Scenario& scenario, const RunOptions& options)
 void ScenarioRun::apply(const Step& step, std::size_t index) {
   index_ = index;
   guarded([&] { std::visit([this](const auto& action) { perform(action); }, step.action); });
+  settled_ = false;
   if (step.settle) settle();
 }
 
 void ScenarioRun::settle() {
   guarded([this] { cluster_.settle(); });
+  settled_ = true;
 }
 
 void ScenarioRun::require_faults_fired() { fail_if_armed(std::nullopt); }
@@ -85,8 +88,8 @@ void ScenarioRun::check_properties() {
 
 void ScenarioRun::judge() {
   const Evidence evidence = evidence_from(cluster_, scenario_printer(), scenario_.checks);
-  Findings findings = weir::check_properties(evidence);
-  warnings_ = findings.warnings();
+  Findings findings = check_cluster(cluster_, scenario_printer(), scenario_.checks);
+  warnings_.insert(warnings_.end(), findings.warnings().begin(), findings.warnings().end());
   fail_on(findings);
   // The input has not all been processed, so the results say nothing.
   if (shut_down_) {
@@ -95,18 +98,39 @@ void ScenarioRun::judge() {
   }
   if (!cluster_.any_live() && !cluster_.journal().inputs.empty())
     warnings_.emplace_back("no instance runs at the end, so the input may not all have been read");
-  if (!failure_ && asks_for(scenario_.checks, Property::order_independent)) {
+  if (!failure_ && !cluster_.upgraded() &&
+      asks_for(scenario_.checks, Property::order_independent)) {
     check_order_independent(cluster_, evidence, findings);
     fail_on(findings);
   }
   if (!failure_ && options_.invariant) failure_ = options_.invariant(cluster_);
-  if (!failure_ && asks_for(scenario_.checks, Property::result_deadline)) {
+  if (!failure_ && !cluster_.upgraded() && asks_for(scenario_.checks, Property::result_deadline)) {
     for (const auto& [name, topic] : scenario_.topics)
       visible_before_deadline_.emplace(name, visible(name).size());
     begun_ = false;
     check_result_deadline(cluster_, scenario_printer(), scenario_.checks, findings);
     fail_on(findings);
   }
+}
+
+// The last chance to replay the old topology's work, and to see its stores.
+void ScenarioRun::judge_before_upgrade() {
+  if (!settled_) {
+    warnings_.push_back(fmt::format(
+        "steps[{}]: the cluster has not settled before this upgrade, so the results up to it are "
+        "not compared with a replay",
+        index_.value_or(0)));
+    return;
+  }
+  Findings findings = check_cluster(cluster_, scenario_printer(), scenario_.checks);
+  if (!findings.violation() && !shut_down_ && !cluster_.upgraded()) {
+    if (asks_for(scenario_.checks, Property::order_independent)) {
+      check_order_independent(
+          cluster_, evidence_from(cluster_, scenario_printer(), scenario_.checks), findings);
+    }
+    warnings_.insert(warnings_.end(), findings.warnings().begin(), findings.warnings().end());
+  }
+  fail_on(findings);
 }
 
 void ScenarioRun::fail_on(const Findings& findings) {
@@ -170,6 +194,16 @@ void ScenarioRun::perform(const step::Start& start) {
   cluster_.start(start.instance);
 }
 
+void ScenarioRun::perform(const step::Upgrade& upgrade) {
+  judge_before_upgrade();
+  if (failure_) return;
+  try {
+    cluster_.upgrade(upgrade.how);
+  } catch (const TopologyError& error) {
+    throw sim::InvalidStep(error.what());
+  }
+}
+
 void ScenarioRun::perform(const step::ExpectRecords& expected) {
   const std::vector<SeenRecord> seen =
       read_topic(cluster_, expected.topic, expected_up_to_[expected.topic]);
@@ -223,7 +257,9 @@ void ScenarioRun::notice_stopped_instances() {
       // The topology asked for this.
       shut_down_ = fmt::format("an instance shut down: {}", error.what());
     } catch (const TopologyError& error) {
-      throw ScenarioError(error.what());
+      if (!cluster_.upgraded()) throw ScenarioError(error.what());
+      // It does not fit what the release before has left, which is what an upgrade is to find out.
+      fail(not_live("upgrade", fmt::format("instance {} stopped: {}", instance, error.what())));
     } catch (const std::exception& error) {
       if (auto own = options_.thrown_assertion ? options_.thrown_assertion(error) : std::nullopt)
         fail(std::move(*own));

@@ -82,6 +82,7 @@ class ScenarioRun {
   void perform(const step::Resume& resume);
   void perform(const step::Reconnect& reconnect);
   void perform(const step::Start& start);
+  void perform(const step::Upgrade& upgrade);
   void perform(const step::ExpectRecords& expected);
   void perform(const step::ExpectTable& expected);
   void perform(const step::ExpectStore& expected);
@@ -90,6 +91,7 @@ class ScenarioRun {
   void expect(std::string_view subject, const std::optional<std::string>& difference);
   void fail_on(const Findings& findings);
   void judge();
+  void judge_before_upgrade();
   bool fail_if_armed(std::optional<int> instance);
   void notice_stopped_instances();
 
@@ -98,6 +100,8 @@ class ScenarioRun {
   bool begun_ = false;
   sim::Cluster cluster_;
   std::optional<std::size_t> index_;
+  // No step has been taken since it last settled.
+  bool settled_ = true;
   std::map<std::string, std::vector<Offset>> expected_up_to_;
   std::optional<Failure> failure_;
   std::optional<std::string> shut_down_;

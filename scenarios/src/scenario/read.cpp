@@ -180,6 +180,38 @@ StepContext context_for(const Graph& graph, const Topics& topics,
   return context;
 }
 
+// A topic keeps the format of the first topology that has it, and stays usable after the last.
+step::Upgrade change_topology(const Field& source, const Topics& declared, Scenario& scenario,
+                              StepContext& context) {
+  Scenario next;
+  const Topology topology = read_topology(source, declared, {}, next);
+  scenario.topics.merge(topics_of(topology.graph(), scenario.config, declared));
+  StepContext changed = context_for(topology.graph(), scenario.topics, {});
+  context.sources.merge(changed.sources);
+  context.topics = std::move(changed.topics);
+  context.stores = std::move(changed.stores);
+  for (const auto waived : {&Checks::waive_key_ownership, &Checks::waive_serde}) {
+    for (const std::string& name : next.checks.*waived) {
+      if (std::ranges::count(scenario.checks.*waived, name) == 0)
+        (scenario.checks.*waived).push_back(name);
+    }
+  }
+  if (source.is_string()) return {.how = {next.topology}, .name = source.string()};
+  return {.how = {next.topology}, .nodes = compact_text(source.json())};
+}
+
+// `topics` can also declare those that only a later topology has.
+Topics topics_with_upgrades(const Field& root, const Topics& declared, Scenario scenario) {
+  const std::optional<Field> steps = root.find("steps");
+  if (!steps || !steps->is_list()) return scenario.topics;
+  StepContext ignored;
+  for (const Field& step : steps->items()) {
+    if (const auto upgrade = step.is_object() ? step.find("upgrade") : std::nullopt)
+      change_topology(upgrade->at("topology"), declared, scenario, ignored);
+  }
+  return scenario.topics;
+}
+
 Scenario read_document(const Field& root, const std::filesystem::path& base_directory, Steps steps,
                        const TopologyFactory& known) {
   // A newer format explains unknown fields, so it is reported before them.
@@ -202,13 +234,16 @@ Scenario read_document(const Field& root, const std::filesystem::path& base_dire
   const Topology topology = read_topology(root.at("topology"), declared, known, scenario);
   read_checks(root, topology.graph(), scenario.checks);
   scenario.topics = topics_of(topology.graph(), scenario.config, declared);
-  if (topics) refuse_unused_topics(*topics, scenario.topics);
+  if (topics) refuse_unused_topics(*topics, topics_with_upgrades(root, declared, scenario));
 
   if (steps == Steps::read) {
     // Without steps, the command line may still add to the config.
     if (const auto config = root.find("config")) refuse_contradictions(*config, scenario.config);
-    scenario.steps = read_steps(root.at("steps"),
-                                context_for(topology.graph(), scenario.topics, base_directory));
+    StepContext context = context_for(topology.graph(), scenario.topics, base_directory);
+    context.change_topology = [&](const Field& source) {
+      return change_topology(source, declared, scenario, context);
+    };
+    scenario.steps = read_steps(root.at("steps"), context);
   }
   return scenario;
 }

@@ -90,6 +90,15 @@ Action read_run(const Field& body, const StepContext& /*context*/) {
   return step::Run{body.at("events").integer(0)};
 }
 
+Action read_upgrade(const Field& body, const StepContext& context) {
+  body.allow_only({"topology", "version", "rolling", "instance"});
+  step::Upgrade upgrade = context.change_topology(body.at("topology"));
+  if (const auto version = body.find("version")) upgrade.how.version = version->topic_name();
+  if (const auto rolling = body.find("rolling")) upgrade.how.rolling = rolling->boolean();
+  if (body.find("instance")) upgrade.how.instance = read_instance(body);
+  return upgrade;
+}
+
 Action read_expect(const Field& body, const StepContext& context) {
   body.allow_only({"topic", "records", "order", "table"});
   const RecordHome home = find_home(body.at("topic"), "input or output topic", context.topics);
@@ -159,6 +168,7 @@ constexpr auto verbs = std::to_array<Verb>({
     {"fail_effect", without_context<read_fail_effect>},
     {"rewind", read_rewind},
     {"run", read_run},
+    {"upgrade", read_upgrade},
     {"expect", read_expect},
     {"expect_store", read_expect_store},
     {"expect_dropped", read_expect_dropped},

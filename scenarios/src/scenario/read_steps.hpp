@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -17,6 +18,8 @@ struct StepContext {
   SourceTopics sources;
   std::map<std::string, RecordHome> topics;
   std::map<std::string, RecordHome> stores;
+  // Reads an upgrade's topology, and makes the context that of the steps after it.
+  std::function<step::Upgrade(const Field& topology)> change_topology;
 };
 
 // Throws ScenarioError.

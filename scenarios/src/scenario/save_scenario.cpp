@@ -39,16 +39,20 @@ std::optional<Action> as_action(const Step& step, const Scenario& /*scenario*/) 
 Scenario scenario_of(const detail::Driver& driver, const std::string& topology) {
   const sim::Cluster& cluster = driver.cluster();
   Scenario scenario = scenario_for({.name = topology,
-                                    .topology = cluster.topology(),
+                                    .topology = cluster.options().topology,
                                     .config = driver.options().config,
                                     .checks = driver.options().checks,
                                     .producers = driver.options().producers});
   scenario.instances = driver.options().instances;
   scenario.seed = driver.options().seed;
 
-  for (const TopicLayout& topic : cluster.layout().topics()) {
-    if (topic.role == TopicRole::external)
-      scenario.topics.at(topic.name).partitions = topic.partitions;
+  for (const sim::Site& release : cluster.releases()) {
+    if (release.release > 0)
+      scenario.topics.merge(scenario_for({.topology = release.topology}).topics);
+    for (const TopicLayout& topic : release.layout.topics()) {
+      if (topic.role == TopicRole::external)
+        scenario.topics.at(topic.name).partitions = topic.partitions;
+    }
   }
   for (const detail::Driver::Entry& entry : driver.story()) {
     std::optional<Action> action =
@@ -68,7 +72,7 @@ void save_scenario(const TopologyTestDriver& driver, const std::string& topology
                    const std::string& path) {
   const std::string text = write_scenario(scenario_of(driver.driver(), topology));
   // Whatever is beyond the format's limits must show now, and not at the replay.
-  parse_scenario(text, {}, driver.driver().cluster().topology());
+  parse_scenario(text, {}, driver.driver().cluster().options().topology);
   std::ofstream file(path, std::ios::binary);
   file << text;
   file.close();

@@ -145,6 +145,16 @@ class ActionWriter {
   Members operator()(const step::Run& run) const {
     return verb("run", Members().add_number("events", run.events));
   }
+  Members operator()(const step::Upgrade& upgrade) const {
+    if (upgrade.name.empty() && upgrade.nodes.empty())
+      throw ScenarioError("an upgrade can be saved only with the .name of its topology");
+    Members body;
+    body.add("topology", upgrade.nodes.empty() ? compact_text(upgrade.name) : upgrade.nodes);
+    if (const auto& version = upgrade.how.version) body.add_string("version", *version);
+    if (upgrade.how.rolling) body.add("rolling", "true");
+    if (const auto instance = upgrade.how.instance) body.add_number("instance", *instance);
+    return verb("upgrade", body);
+  }
   Members operator()(const step::ExpectRecords& expect) const {
     Members body;
     body.add_string("topic", expect.topic);

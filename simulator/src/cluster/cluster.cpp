@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "coordination/advance_request.hpp"
-#include "topology/describe.hpp"
 
 namespace weir::sim {
 namespace {
@@ -18,15 +17,6 @@ Settings settings_of(const ClusterOptions& options) {
   Config config = options.config;
   if (!config.properties().contains("application.id")) config.set("application.id", "app");
   return Settings::from(config);
-}
-
-Layout layout_of(const ClusterOptions& options) {
-  const Topology topology = options.topology();
-  std::map<std::string, std::int32_t> partitions = options.partitions;
-  const Settings settings = settings_of(options);
-  for (const std::string& topic : external_topics(topology.graph(), settings.errors))
-    partitions.emplace(topic, 1);
-  return {topology, settings.application_id, partitions, settings.errors};
 }
 
 std::string_view in_words(Host::State state) {
@@ -73,22 +63,8 @@ Cluster::Cluster(const ClusterOptions& options)
       logger_(scheduler_.trace()),
       broker_(scheduler_),
       services_(journal_, scheduler_.trace()),
-      producer_(broker_, options.producers),
-      layout_(layout_of(options)),
-      site_{options.topology,
-            settings_of(options),
-            layout_,
-            describe_text(layout_.graph()),
-            broker_,
-            services_,
-            journal_,
-            logger_,
-            options.decorate_log,
-            options.listeners} {
-  for (const TopicLayout& topic : layout_.topics()) {
-    if (topic.role != TopicRole::external) continue;
-    throw_if_refused(broker_.topics.create({topic.name, topic.partitions}), "set up the cluster");
-  }
+      producer_(broker_, options.producers) {
+  add_release(options.topology, settings_of(options), 1);
 }
 
 void Cluster::produce(const InputRecord& input) {
@@ -119,7 +95,7 @@ void Cluster::advance_stream_time(Timestamp to) {
   WriteListener nobody;
   Client client(broker_, nobody);
   VirtualClock clock(scheduler_);
-  TopicSetup setup(site_.topology(), site_.settings, client, clock, logger_);
+  TopicSetup setup(topology()(), settings(), client, clock, logger_);
   begin_wait();
   while (!setup.done()) {
     if (setup.step() != Progress::worked) take_turn();
@@ -140,8 +116,8 @@ void Cluster::outage(Duration period) {
 void Cluster::slow_down(const std::string& topic, std::optional<std::int32_t> partition,
                         Duration period) {
   require_short(period);
-  const auto found = std::ranges::find(layout_.topics(), topic, &TopicLayout::name);
-  if (found == layout_.topics().end())
+  const auto found = std::ranges::find(layout().topics(), topic, &TopicLayout::name);
+  if (found == layout().topics().end())
     throw InvalidStep("the topology has no topic '" + topic + "'");
   if (partition && (*partition < 0 || *partition >= found->partitions))
     throw InvalidStep(fmt::format("topic '{}' has no partition {}", topic, *partition));
@@ -161,16 +137,16 @@ void Cluster::rewind(const std::string& topic) {
                     number, in_words(each.state())));
   }
   std::vector<TopicPartition> inputs;
-  for (const TaskId task : layout_.tasks()) {
-    for (const NodeId source : layout_.inputs(task)) {
-      const NodeSpec& node = layout_.graph().nodes[source];
+  for (const TaskId task : layout().tasks()) {
+    for (const NodeId source : layout().inputs(task)) {
+      const NodeSpec& node = layout().graph().nodes[source];
       if (!node.repartition && (topic.empty() || topic == node.topic))
-        inputs.push_back(layout_.input_partition(task, source));
+        inputs.push_back(layout().input_partition(task, source));
     }
   }
   if (inputs.empty()) throw InvalidStep("no task has topic '" + topic + "' as an input");
 
-  const std::string& group = layout_.application_id();
+  const std::string& group = layout().application_id();
   const auto is_held = [&](const TopicPartition& input) {
     return broker_.offsets.is_pending(group, input);
   };
@@ -211,7 +187,7 @@ void Cluster::inject(int instance, const Fault& fault) {
   require(allows(instance, fault), instance, verb_for(fault.kind));
   require_short(fault.silence);
   if (fault.strikes_brokers() && !fault.waits()) {
-    strike_brokers(site_, fault.kind);
+    strike_brokers(sites_.back(), fault.kind);
   } else {
     host(instance).inject(fault);
   }
@@ -288,7 +264,7 @@ bool Cluster::any_live() const {
 
 bool Cluster::clock_makes_work() const {
   return settings().idle_advance ||
-         std::ranges::count(layout_.graph().nodes, NodeKind::processor, &NodeSpec::kind) > 0;
+         std::ranges::count(layout().graph().nodes, NodeKind::processor, &NodeSpec::kind) > 0;
 }
 
 std::vector<const Instance*> Cluster::live_instances() const {
@@ -323,7 +299,7 @@ std::set<TaskId> Cluster::idling_tasks() const {
 }
 
 bool Cluster::idles_for_now(std::size_t waits_so_far) const {
-  return waits_so_far < layout_.graph().nodes.size() &&
+  return waits_so_far < layout().graph().nodes.size() &&
          settings().max_task_idle <= std::chrono::hours(1) && !idling_tasks().empty();
 }
 
@@ -337,7 +313,7 @@ std::vector<const GlobalStores*> Cluster::global_stores() const {
 
 Host& Cluster::host(int instance) {
   if (const auto found = hosts_.find(instance); found != hosts_.end()) return found->second;
-  return hosts_.try_emplace(instance, instance, site_, options_.disks()).first->second;
+  return hosts_.try_emplace(instance, instance, sites_.back(), options_.disks()).first->second;
 }
 
 void Cluster::require(bool allowed, int instance, std::string_view verb) const {
@@ -350,8 +326,8 @@ void Cluster::require(bool allowed, int instance, std::string_view verb) const {
 // record.
 void Cluster::begin_wait() {
   clock_moves_ = 0;
-  const std::uint64_t parts = layout_.tasks().size() + (hosts_.size() * settings().workers);
-  const std::uint64_t per_byte = 4 * layout_.graph().nodes.size();
+  const std::uint64_t parts = layout().tasks().size() + (hosts_.size() * settings().workers);
+  const std::uint64_t per_byte = 4 * layout().graph().nodes.size();
   turn_limit_ = scheduler_.turns() + 500'000 + (200 * parts * parts) +
                 (per_byte * static_cast<std::uint64_t>(producer_.bytes()));
   record_limit_ = broker_.topics.records_written() + (turn_limit_ - scheduler_.turns());

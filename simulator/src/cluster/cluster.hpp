@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <memory>
 #include <set>
@@ -9,6 +10,7 @@
 
 #include "cluster/foreign_producer.hpp"
 #include "cluster/host.hpp"
+#include "cluster/upgrade.hpp"
 #include "weir/config.hpp"
 #include "weir/input.hpp"
 
@@ -70,6 +72,9 @@ class Cluster {
   // As a query would. Nothing happens to an instance that is down.
   void ask_for_lease(int instance);
   void skew_clock(int instance, Duration by) { host(instance).skew_clock(by); }
+  // Restarts the running instances on the same log and disks, and waits for each to stop. The
+  // others get the release when they next start.
+  void upgrade(const Upgrade& upgrade);
 
   // Runs until every live instance is idle and has committed. Throws Livelock.
   void settle();
@@ -103,9 +108,12 @@ class Cluster {
   std::vector<const GlobalStores*> global_stores() const;
 
   const ClusterOptions& options() const { return options_; }
-  const Settings& settings() const { return site_.settings; }
-  const Layout& layout() const { return layout_; }
-  const TopologyFactory& topology() const { return site_.topology; }
+  // The first, and one for each upgrade. The three below are of the last.
+  const std::deque<Site>& releases() const { return sites_; }
+  bool upgraded() const { return sites_.size() > 1; }
+  const Settings& settings() const { return sites_.back().settings; }
+  const Layout& layout() const { return sites_.back().layout; }
+  const TopologyFactory& topology() const { return sites_.back().topology; }
   const Broker& broker() const { return broker_; }
   Broker& broker() { return broker_; }
   const Journal& journal() const { return journal_; }
@@ -124,6 +132,8 @@ class Cluster {
     std::vector<std::string> warnings;
   };
 
+  void add_release(const TopologyFactory& factory, const Settings& with, std::int32_t partitions);
+  void restart_together(const std::vector<int>& instances);
   Host& host(int instance);
   std::vector<const OwnedTask*> owned_tasks() const;
   void require(bool allowed, int instance, std::string_view verb) const;
@@ -140,8 +150,8 @@ class Cluster {
   Journal journal_;
   Services services_;
   ForeignProducer producer_;
-  Layout layout_;
-  Site site_;
+  std::deque<Layout> layouts_;
+  std::deque<Site> sites_;
   std::map<int, Host> hosts_;
 
   // All input so far has been dealt with.

@@ -58,7 +58,7 @@ Host::State Host::state() const {
 void Host::start() {
   scheduler().trace().tell("instance {} starts", number_);
   error_ = nullptr;
-  life_ = std::make_unique<Life>(number_, site_, *disk_, clock_, static_cast<Traps&>(*this));
+  life_ = std::make_unique<Life>(number_, *installed_, *disk_, clock_, static_cast<Traps&>(*this));
   hung_until_.assign(steps_.size(), no_timestamp);
   post_all();
 }
@@ -220,7 +220,7 @@ bool Host::is_excused(const std::exception_ptr& error) const {
 
 void Host::strike(const Fault& fault) {
   if (fault.strikes_brokers()) {
-    strike_brokers(site_, fault.kind);
+    strike_brokers(*installed_, fault.kind);
     return;
   }
   const auto tell = [&](std::string_view what, std::string_view more = "") {

@@ -26,6 +26,10 @@ class Host : private Traps {
   std::exception_ptr error() const { return error_; }
   const std::vector<Fault>& armed() const { return armed_; }
   Timestamp paused_at() const { return paused_at_; }
+  // That of its instance, or of its next one when it is down.
+  std::size_t release() const { return life_ ? life_->record.release : installed_->release; }
+  // For its next start.
+  void install(Site& release) { installed_ = &release; }
 
   // Each of these expects a state in which it makes sense.
   void start();
@@ -55,6 +59,7 @@ class Host : private Traps {
 
   int number_;
   Site& site_;
+  Site* installed_ = &site_;
   std::unique_ptr<Disk> disk_;
   VirtualClock clock_;
   std::vector<Fault> armed_;

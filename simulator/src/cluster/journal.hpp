@@ -80,6 +80,8 @@ struct Attempt {
   std::size_t ended_as = 0;
   const Verdict* transaction = nullptr;
   bool offsets_committed = false;
+  // Its nodes, stores and tasks are those of this one of Cluster::releases().
+  std::size_t release = 0;
 
   // As the brokers have it, whatever the engine was told.
   bool committed() const {
@@ -133,10 +135,12 @@ struct Journal {
   std::deque<Page> pages;
   std::deque<Call> calls;
   std::deque<Input> inputs;
-  // By node, partition and offset, so that each counts once however many instances read it.
+  // The latest release.
+  std::size_t release = 0;
+  // By its node, partition and offset, so that each counts once however many instances read it.
   std::map<std::tuple<NodeId, std::int32_t, Offset>, DropReason> global_drops;
-  // By task and source: the offsets that auto.offset.reset=latest has passed over.
-  std::multimap<std::pair<TaskId, NodeId>, OffsetRange> passed_over;
+  // The offsets that auto.offset.reset=latest has passed over.
+  std::multimap<TopicPartition, OffsetRange> passed_over;
   std::multimap<TopicPartition, Rewind> rewinds;
   std::size_t attempts_ended = 0;
   std::map<TaskId, std::int64_t> latest_epochs;

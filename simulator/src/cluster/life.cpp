@@ -57,7 +57,8 @@ Thread::Thread(Site& site, ProcessRecord& process, Traps& traps)
 
 Life::Life(int number, Site& site, Disk& disk, Clock& clock, Traps& traps)
     : record{.instance = number,
-             .listeners = site.listeners ? site.listeners(number) : Listeners()},
+             .listeners = site.listeners ? site.listeners(number) : Listeners(),
+             .release = site.release},
       storage(with_troubles(
           disk.mount(),
           {[&traps] { return traps.spring(Fault::Kind::fill_disk, std::nullopt).has_value(); },

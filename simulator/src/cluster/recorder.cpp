@@ -33,7 +33,7 @@ void Recorder::passed_over(TaskId task, NodeId source, Offset from, Offset to) {
       broker_.offsets.fetch(layout_.application_id(), input);
   const bool could_go_on = committed && committed->offset >= broker_.topics.at(input).start();
   if (could_go_on && !journal_.overwritten.contains(task)) return;
-  journal_.passed_over.emplace(std::pair(task, source), OffsetRange{from, to});
+  journal_.passed_over.emplace(input, OffsetRange{from, to});
 }
 
 void Recorder::restoring(TaskId task, const RestoreProgress& progress) {
@@ -102,7 +102,7 @@ void Recorder::global_read(TaskId task, StoreId store, BytesView key,
 
 void Recorder::dropped_from_global(NodeId node, DropReason reason, std::int32_t partition,
                                    Offset offset) {
-  if (process_.has_other_topology) return;
+  if (process_.has_other_topology || process_.release != journal_.release) return;
   trace_.note("node {} drops a record: {}", layout_.graph().nodes[node].name, to_string(reason));
   journal_.global_drops.emplace(std::tuple(node, partition, offset), reason);
 }
@@ -215,6 +215,7 @@ Attempt& Recorder::attempt() {
   if (attempt_ == nullptr) {
     attempt_ = &journal_.attempts.emplace_back(
         Attempt{.tag = journal_.attempts.size() + 1, .instance = instance_, .epochs = epochs_});
+    attempt_->release = process_.release;
   }
   return *attempt_;
 }

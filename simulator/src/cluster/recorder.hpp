@@ -14,7 +14,7 @@
 
 namespace weir::sim {
 
-// The journal can hold the work of only one topology.
+// The journal can hold the work of only one topology for each release.
 [[noreturn]] void throw_unsteady_factory();
 
 class Recorder;
@@ -29,6 +29,7 @@ struct ProcessRecord {
   std::set<TaskId> restoring;
   // That of the strand which is in a step, or null.
   Recorder* stepping = nullptr;
+  std::size_t release = 0;
 };
 
 // Writes one strand's work into the journal. The engine says what it did; its clients say where one

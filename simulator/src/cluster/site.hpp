@@ -17,7 +17,7 @@ namespace weir::sim {
 // do not.
 using LogDecorator = std::function<std::unique_ptr<Log>(Log&)>;
 
-// What all hosts of a cluster share.
+// What all hosts share that run one release of the application.
 struct Site {
   TopologyFactory topology;
   Settings settings;
@@ -31,6 +31,8 @@ struct Site {
   LogDecorator decorate_log;
   // By instance.
   std::function<Listeners(int)> listeners;
+  // Counts the upgrades before it.
+  std::size_t release = 0;
 };
 
 }  // namespace weir::sim

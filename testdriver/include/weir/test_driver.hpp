@@ -124,6 +124,17 @@ struct When {
   FaultPoint at = FaultPoint::now;
 };
 
+struct Upgrade {
+  // The new application.version. Only instances of two versions can have two topologies at once.
+  std::optional<std::string> version;
+  // One instance after another. Otherwise all stop before any starts.
+  bool rolling = false;
+  // Just this one, which is started if it is down. The others keep what they run.
+  std::optional<int> instance;
+  // For save_scenario: the name that the new topology is registered under.
+  std::string name;
+};
+
 // Any number of instances, with each step of a scenario file as a method. A step that makes no
 // sense, such as starting an instance that runs, throws Error. <weir/save_scenario.hpp> writes what
 // it did.
@@ -171,6 +182,10 @@ class ClusterDriver : public TopologyTestDriver {
   // Sets the committed offsets of an input, or of all, back to the start, and keeps all state. No
   // instance may be running.
   void rewind(const std::string& topic = {});
+
+  // Restarts the running instances with another topology, on the same log and disks. From then on,
+  // input(), output() and store() go by its topics, stores and serdes.
+  void upgrade(const TopologyFactory& topology, const Upgrade& how = {});
 
   // The cluster settles only after all of `steps`, and nothing runs between them but in run().
   void without_settling(const std::function<void()>& steps);

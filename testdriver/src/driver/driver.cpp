@@ -7,6 +7,7 @@
 
 #include "driver/plain_printer.hpp"
 #include "properties/checkers.hpp"
+#include "properties/releases.hpp"
 
 namespace weir::detail {
 namespace {
@@ -29,6 +30,14 @@ sim::ClusterOptions cluster_options(const TopologyFactory& topology, const Drive
     if (count < 1) throw Error(fmt::format("topic '{}' cannot have {} partitions", topic, count));
   }
   return cluster;
+}
+
+// All that a cluster at rest shows as it is.
+Findings judge(const sim::Cluster& cluster, const Checks& checks) {
+  Findings findings = check_cluster(cluster, plain_printer(), checks);
+  if (!findings.violation() && !cluster.upgraded() && asks_for(checks, Property::order_independent))
+    check_order_independent(cluster, evidence_from(cluster, plain_printer(), checks), findings);
+  return findings;
 }
 
 void perform_deed(sim::Cluster& cluster, const Driver::Deed& deed, std::size_t label) {
@@ -115,12 +124,12 @@ std::optional<std::string> Driver::violation() const {
       return fmt::format("liveness: instance {} stopped: {}", instance, error.what());
     }
   }
-  const Evidence evidence = evidence_from(cluster_, plain_printer(), options_.checks);
-  Findings findings = check_properties(evidence);
+  if (const std::optional<Violation> early = violation_before_upgrades())
+    return fmt::format("{}: before the upgrade, {}", to_string(early->property), early->message);
+  Findings findings = judge(cluster_, options_.checks);
   const auto is_due = [&](Property property) {
     return !findings.violation() && asks_for(options_.checks, property);
   };
-  if (is_due(Property::order_independent)) check_order_independent(cluster_, evidence, findings);
   if (is_due(Property::deterministic) || is_due(Property::result_deadline))
     check_second_run(findings);
   const std::optional<Violation>& found = findings.violation();
@@ -128,17 +137,37 @@ std::optional<std::string> Driver::violation() const {
   return fmt::format("{}: {}", to_string(found->property), found->message);
 }
 
-// The test may go on with its own cluster, so that must be left as it is.
-void Driver::check_second_run(Findings& findings) const {
-  sim::Cluster again(cluster_.options());
+void Driver::repeat_story(sim::Cluster& again, std::size_t deeds) const {
   start_instances(again, options_.instances);
-  for (std::size_t index = 0; index < story_.size(); ++index) {
+  for (std::size_t index = 0; index < deeds; ++index) {
     perform_deed(again, story_[index].deed, index);
     if (story_[index].settle) again.settle();
   }
+}
+
+// On a second cluster, so that upgrade() itself calls none of the topology's functions again.
+std::optional<Violation> Driver::violation_before_upgrades() const {
+  for (std::size_t index = 1; index < story_.size(); ++index) {
+    if (!std::holds_alternative<step::Upgrade>(story_[index].deed) || !story_[index - 1].settle)
+      continue;
+    sim::Cluster again(cluster_.options());
+    repeat_story(again, index);
+    // The upgrade may be the mend for what stopped an instance.
+    if (std::ranges::any_of(again.hosts(),
+                            [](const auto& entry) { return !!entry.second.error(); }))
+      continue;
+    if (std::optional<Violation> found = judge(again, options_.checks).violation()) return found;
+  }
+  return std::nullopt;
+}
+
+// The test may go on with its own cluster, so that must be left as it is.
+void Driver::check_second_run(Findings& findings) const {
+  sim::Cluster again(cluster_.options());
+  repeat_story(again, story_.size());
   if (again.trace_hash() != cluster_.trace_hash())
     findings.fail({Property::deterministic, "trace", std::string(two_runs_differ)});
-  if (asks_for(options_.checks, Property::result_deadline))
+  if (asks_for(options_.checks, Property::result_deadline) && !again.upgraded())
     check_result_deadline(again, plain_printer(), options_.checks, findings);
 }
 

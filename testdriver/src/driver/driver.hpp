@@ -46,6 +46,8 @@ class Driver {
 
  private:
   void settle();
+  void repeat_story(sim::Cluster& again, std::size_t deeds) const;
+  std::optional<Violation> violation_before_upgrades() const;
   void check_second_run(Findings& findings) const;
   void throw_new_error();
 

@@ -5,9 +5,11 @@
 #include "runtime/drop_report.hpp"
 
 namespace weir {
+namespace {
 
-std::vector<std::string> report_drops(const sim::Cluster& cluster, const Printer& print) {
-  const Layout& layout = cluster.layout();
+std::vector<std::string> drops_of(const sim::Cluster& cluster, const sim::Site& release,
+                                  const Printer& print) {
+  const Layout& layout = release.layout;
   const std::vector<NodeSpec>& nodes = layout.graph().nodes;
   DropReport report(layout.graph(), [&](const TopicPartition& partition, Offset offset) {
     NodeId source = 0;
@@ -18,8 +20,9 @@ std::vector<std::string> report_drops(const sim::Cluster& cluster, const Printer
     return fmt::format(", with key {}", print.key(record.key, nodes[source].key->format()));
   });
 
-  for_each_committed(cluster.journal(), [&](const sim::Attempt&, const sim::Happening& done) {
+  for_each_committed(cluster.journal(), [&](const sim::Attempt& by, const sim::Happening& done) {
     using enum sim::Happening::Kind;
+    if (by.release != release.release) return;
     if (done.kind == consumed) report.consumed(done.task, done.subject, done.number);
     if (done.kind == time_reached) report.time_reached(done.task, done.subject, done.number);
     if (done.kind == dropped) report.dropped(done.task, done.subject, done.reason, done.number);
@@ -29,11 +32,22 @@ std::vector<std::string> report_drops(const sim::Cluster& cluster, const Printer
     report.record_reached(done.task, done.subject, done.number, done.has_key,
                           origin.offset < 0 ? Origin() : origin);
   });
+  if (release.release != cluster.journal().release) return report.lines();
   for (const auto& [place, reason] : cluster.journal().global_drops) {
     const auto& [node, partition, offset] = place;
     report.dropped_from_global(node, reason, partition, offset);
   }
   return report.lines();
+}
+
+}  // namespace
+
+std::vector<std::string> report_drops(const sim::Cluster& cluster, const Printer& print) {
+  std::vector<std::string> lines;
+  for (const sim::Site& release : cluster.releases()) {
+    for (std::string& line : drops_of(cluster, release, print)) lines.push_back(std::move(line));
+  }
+  return lines;
 }
 
 }  // namespace weir

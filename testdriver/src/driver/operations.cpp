@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "properties/checkers.hpp"
+#include "properties/releases.hpp"
 #include "properties/store_content.hpp"
 #include "state/join_buffer.hpp"
 
@@ -76,6 +76,10 @@ void perform(Cluster& cluster, const step::Run& run, std::size_t /*label*/) {
   cluster.run(run.events);
 }
 
+void perform(Cluster& cluster, const step::Upgrade& upgrade, std::size_t /*label*/) {
+  cluster.upgrade(upgrade.how);
+}
+
 std::vector<SeenRecord> read_topic(const Cluster& cluster, const std::string& topic,
                                    std::vector<Offset>& from) {
   const sim::Topic* found = cluster.broker().topics.find(topic);
@@ -103,7 +107,7 @@ std::vector<PlacedRecord> read_store(const Cluster& cluster, const std::string& 
   const Layout& layout = cluster.layout();
   const std::optional<StoreId> id = layout.graph().store_named(store);
   if (!id) throw sim::InvalidStep("there is no store '" + store + "'");
-  const Evidence evidence = evidence_from(cluster, {});
+  const Evidence evidence = evidence_of(cluster, cluster.releases().back(), cluster.journal(), {});
 
   std::vector<PlacedRecord> entries;
   const auto add = [&](StoreContent content, std::int32_t partition) {

@@ -28,6 +28,7 @@ void perform(sim::Cluster& cluster, const step::Slow& slow, std::size_t label);
 void perform(sim::Cluster& cluster, const step::FailEffect& fail, std::size_t label);
 void perform(sim::Cluster& cluster, const step::Rewind& rewind, std::size_t label);
 void perform(sim::Cluster& cluster, const step::Run& run, std::size_t label);
+void perform(sim::Cluster& cluster, const step::Upgrade& upgrade, std::size_t label);
 
 struct PlacedRecord {
   Record record;

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "cluster/upgrade.hpp"
 #include "kernel/fault.hpp"
 #include "weir/input.hpp"
 
@@ -63,9 +64,15 @@ struct Rewind {
 struct Run {
   std::int64_t events = 0;
 };
+struct Upgrade {
+  sim::Upgrade how;
+  // What a file says for the topology: a registered name, or else the JSON of inline nodes.
+  std::string name;
+  std::string nodes;
+};
 
 template <class... More>
 using AnyOr = std::variant<Produce, Advance, AdvanceStreamTime, Inject, Resume, Reconnect, Start,
-                           SkewClock, Outage, Slow, FailEffect, Rewind, Run, More...>;
+                           SkewClock, Outage, Slow, FailEffect, Rewind, Run, Upgrade, More...>;
 
 }  // namespace weir::step

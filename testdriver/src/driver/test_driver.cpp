@@ -153,6 +153,12 @@ void ClusterDriver::slow(const std::string& topic, Duration period,
 
 void ClusterDriver::rewind(const std::string& topic) { driver().take(step::Rewind{topic}); }
 
+void ClusterDriver::upgrade(const TopologyFactory& topology, const Upgrade& how) {
+  if (how.instance.value_or(0) < 0) throw Error("instances are numbered from 0");
+  driver().take(step::Upgrade{
+      {topology, how.version, how.rolling, how.instance, driver().options().partitions}, how.name});
+}
+
 void ClusterDriver::run(std::int64_t events) {
   if (events > 0) driver().take(step::Run{events});
 }
@@ -165,9 +171,10 @@ int ClusterDriver::owner_of(const std::string& topic, std::int32_t partition) co
   const sim::Cluster& cluster = driver().cluster();
   for (const auto& [number, host] : cluster.hosts()) {
     if (host.state() != sim::Host::State::running) continue;
+    const Layout& layout = cluster.releases()[host.release()].layout;
     for (const OwnedTask* owned : host.instance()->tasks()) {
       const auto reads = [&, task = owned->tenure().task](NodeId source) {
-        return cluster.layout().input_partition(task, source) == TopicPartition{topic, partition};
+        return layout.input_partition(task, source) == TopicPartition{topic, partition};
       };
       if (std::ranges::any_of(owned->task().inputs(), reads)) return number;
     }

@@ -14,13 +14,13 @@ struct Taken {
   Offset offset = 0;
 };
 
-std::vector<Offset> offered_to(const Evidence& evidence, NodeId source, const Consumption& input) {
+std::vector<Offset> offered_to(const Evidence& evidence, const Consumption& input) {
   std::vector<Offset> offered;
   const sim::Partition& log = evidence.broker.topics.at(input.partition);
   for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
     if (log.at(offset).committed()) offered.push_back(offset);
   }
-  const auto [first, last] = evidence.journal.passed_over.equal_range({input.task, source});
+  const auto [first, last] = evidence.journal.passed_over.equal_range(input.partition);
   for (auto passed = first; passed != last; ++passed) {
     std::erase_if(offered, [&](Offset offset) {
       return offset >= passed->second.start && offset < passed->second.end &&
@@ -52,7 +52,7 @@ std::vector<Consumption> consumption_of(const Evidence& evidence) {
         Consumption input{.task = task, .partition = partition, .committed = committed};
         for (; next != taken.end() && next->ended_as <= attempts_ended; ++next)
           input.consumed.push_back(next->offset);
-        input.offered = offered_to(evidence, source, input);
+        input.offered = offered_to(evidence, input);
         inputs.push_back(std::move(input));
       };
       const auto [first, last] = evidence.journal.rewinds.equal_range(partition);

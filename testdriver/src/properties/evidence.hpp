@@ -41,6 +41,8 @@ struct Evidence {
   std::vector<const Shelves*> shelves;
   std::size_t standby_replicas = 0;
   Checks checks;
+  // Several releases have shared the work, so no one topology can do it again.
+  bool upgraded = false;
 };
 
 struct Violation {

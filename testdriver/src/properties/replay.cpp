@@ -202,6 +202,7 @@ class Replay {
 
 void replay_committed_work(const Evidence& evidence, std::optional<Property> compare_as,
                            Findings& findings) {
+  if (evidence.upgraded) return;
   const Layout layout = fresh_layout(evidence, findings);
   if (!compare_as) {
     try {

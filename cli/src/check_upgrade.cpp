@@ -1,0 +1,58 @@
+#include <algorithm>
+
+#include "commands.hpp"
+#include "json_output.hpp"
+#include "upgrade/changes.hpp"
+
+namespace weir::cli {
+namespace {
+
+std::vector<std::string> blind_spots(const Footprint& before, const Footprint& after) {
+  std::vector<std::string> spots{
+      "what functions and serdes do, such as a change of a JSON type's fields; an upgrade step "
+      "tests that"};
+  if (!before.knows_partitions || !after.knows_partitions) {
+    spots.emplace_back(
+        "the partitions of the inputs, which only a scenario file, or a description of one, gives");
+  }
+  return spots;
+}
+
+}  // namespace
+
+int check_upgrade(const std::string& old_file, const std::string& new_file, bool json) {
+  const Footprint before = read_footprint(old_file);
+  const Footprint after = read_footprint(new_file);
+  Changes changes;
+  compare_stores(before, after, changes);
+  compare_topics(before, after, changes);
+  std::ranges::stable_sort(changes, std::greater(), &Change::harm);
+  const bool passed = std::ranges::count(changes, Harm::loss, &Change::harm) == 0;
+  const bool rolling = tasks_match(before, after);
+
+  if (json) {
+    nlohmann::json listed = nlohmann::json::array();
+    for (const Change& change : changes) {
+      listed.push_back({{"kind", change.kind},
+                        {"name", change.name},
+                        {"loses_state", change.harm == Harm::loss},
+                        {"message", change.message}});
+    }
+    print_json({{"passed", passed},
+                {"tasks_match", rolling},
+                {"changes", listed},
+                {"not_checked", blind_spots(before, after)}});
+  } else {
+    for (const Change& change : changes)
+      fmt::print("{}: {}\n", change.harm == Harm::loss ? "loss" : "warning", change.message);
+    for (const std::string& spot : blind_spots(before, after))
+      fmt::print("not checked: {}\n", spot);
+    fmt::print("{} {}\n", passed ? "No state would be lost." : "State would be lost.",
+               rolling
+                   ? "The tasks match, so the two can overlap as different application.versions."
+                   : "The tasks differ, so all old instances must stop before a new one starts.");
+  }
+  return passed ? exit_held : exit_failed;
+}
+
+}  // namespace weir::cli

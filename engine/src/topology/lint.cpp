@@ -1,0 +1,130 @@
+#include "topology/lint.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+
+namespace weir {
+namespace {
+
+void lint_store(const StoreSpec& store, std::vector<Lint>& found) {
+  // It is built from its topic, whatever its name.
+  if (!store.global_topic.empty()) return;
+  const auto add = [&](const char* rule, std::string_view what) {
+    found.push_back({rule, store.name, fmt::format("store '{}' {}", store.name, what)});
+  };
+  if (store.unnamed) {
+    add("unnamed_store",
+        "has a generated name, which changes when a node is added before it, and then its state "
+        "is left behind. Name it.");
+  }
+  if (!store.logged) {
+    add("unlogged_store",
+        "has no changelog, so it starts empty when its task moves or its disk is lost. Log it, "
+        "unless no result depends on it.");
+  }
+  if (store.unbounded) {
+    add("unbounded_suppress",
+        "is a suppress buffer with no bound, so it grows with the number of keys until memory "
+        "runs out. Give it max_records or max_bytes.");
+  }
+}
+
+// The DSL repartitions by itself before aggregations and joins, but never before a processor.
+void lint_key_changes(const Graph& graph, std::span<const std::string> spread_stores,
+                      std::vector<Lint>& found) {
+  // By node, the last one before it in its task that may have changed the key.
+  std::vector<const NodeSpec*> changer(graph.nodes.size());
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const NodeSpec& node = graph.nodes[id];
+    for (const NodeId parent : node.parents) {
+      if (changer[id] != nullptr) break;
+      changer[id] = graph.nodes[parent].changes_key ? &graph.nodes[parent] : changer[parent];
+    }
+    if (node.kind != NodeKind::processor || changer[id] == nullptr) continue;
+    const auto store = std::ranges::find_if(node.stores, [&](StoreId each) {
+      return std::ranges::count(spread_stores, graph.stores[each].name) == 0;
+    });
+    if (store == node.stores.end()) continue;
+    found.push_back(
+        {"key_change_without_repartition", node.name,
+         fmt::format("processor '{}' has store '{}' and follows '{}', which may change the key, so "
+                     "one key's records can reach several tasks. Add a repartition between them.",
+                     node.name, graph.stores[*store].name, changer[id]->name)});
+  }
+}
+
+// By input topic, the topics that its records can be written to with no other input between.
+using TopicEdges = std::map<std::string, std::set<std::string>>;
+
+TopicEdges topic_edges(const Graph& graph) {
+  std::vector<std::set<std::string>> origins(graph.nodes.size());
+  TopicEdges edges;
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const NodeSpec& node = graph.nodes[id];
+    if (node.kind == NodeKind::source) {
+      // A repartition's sink stands just before its source.
+      origins[id] = node.repartition ? origins[id - 1] : std::set{node.topic};
+    }
+    for (const NodeId parent : node.parents)
+      origins[id].insert(origins[parent].begin(), origins[parent].end());
+    if (node.kind != NodeKind::sink || node.repartition) continue;
+    for (const std::string& origin : origins[id]) edges[origin].insert(node.topic);
+  }
+  return edges;
+}
+
+// A shortest way from `start` back to it, with both ends.
+std::optional<std::vector<std::string>> cycle_from(const std::string& start,
+                                                   const TopicEdges& edges) {
+  std::set<std::string> seen;
+  for (std::deque<std::vector<std::string>> ways{{start}}; !ways.empty(); ways.pop_front()) {
+    const auto next = edges.find(ways.front().back());
+    if (next == edges.end()) continue;
+    for (const std::string& topic : next->second) {
+      if (!seen.insert(topic).second) continue;
+      std::vector<std::string> longer = ways.front();
+      longer.push_back(topic);
+      if (topic == start) return longer;
+      ways.push_back(std::move(longer));
+    }
+  }
+  return std::nullopt;
+}
+
+void lint_cycles(const Graph& graph, std::vector<Lint>& found) {
+  const TopicEdges edges = topic_edges(graph);
+  std::set<std::string> told;
+  for (const auto& [topic, written] : edges) {
+    const auto cycle = told.contains(topic) ? std::nullopt : cycle_from(topic, edges);
+    if (!cycle) continue;
+    told.insert(cycle->begin(), cycle->end());
+    found.push_back({"topic_cycle", topic,
+                     fmt::format("records of topic '{}' can come back to it ({}), and may go round "
+                                 "for ever. Make sure that a filter ends the cycle.",
+                                 topic, fmt::join(*cycle, " -> "))});
+  }
+}
+
+}  // namespace
+
+std::vector<Lint> lint(const Graph& graph, std::span<const std::string> spread_stores) {
+  std::vector<Lint> found;
+  for (const StoreSpec& store : graph.stores) lint_store(store, found);
+  lint_key_changes(graph, spread_stores, found);
+  lint_cycles(graph, found);
+  return found;
+}
+
+std::string lint_text(std::span<const Lint> found) {
+  std::string text;
+  for (const Lint& each : found) text += fmt::format("lint: {}: {}\n", each.rule, each.message);
+  return text;
+}
+
+}  // namespace weir

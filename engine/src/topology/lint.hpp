@@ -1,0 +1,25 @@
+// What can be told from a topology alone to be a likely mistake.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "topology/graph.hpp"
+
+namespace weir {
+
+struct Lint {
+  std::string rule;
+  // A store, a processor or a topic.
+  std::string name;
+  std::string message;
+};
+
+// The keys of `spread_stores` are meant to be in several tasks.
+std::vector<Lint> lint(const Graph& graph, std::span<const std::string> spread_stores = {});
+
+// One line each.
+std::string lint_text(std::span<const Lint> found);
+
+}  // namespace weir

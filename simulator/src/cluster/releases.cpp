@@ -1,0 +1,122 @@
+// The part of Cluster that puts releases of the application onto it.
+#include <algorithm>
+
+#include "cluster/cluster.hpp"
+#include "coordination/admission.hpp"
+#include "topology/describe.hpp"
+
+namespace weir::sim {
+namespace {
+
+// The node of `to` that does the same for the same global store's topic.
+std::optional<NodeId> global_counterpart(const Graph& from, NodeId node, const Graph& to) {
+  const auto topic_of = [](const Graph& graph, NodeId id) {
+    return graph.nodes[graph.sources_of(id).front()].topic;
+  };
+  for (NodeId id = 0; id < to.nodes.size(); ++id) {
+    if (to.nodes[id].global && to.nodes[id].kind == from.nodes[node].kind &&
+        topic_of(to, id) == topic_of(from, node))
+      return id;
+  }
+  return std::nullopt;
+}
+
+void carry_global_drops(Journal& journal, const Graph& from, const Graph& to) {
+  for (const auto& [place, reason] : std::exchange(journal.global_drops, {})) {
+    const auto& [node, partition, offset] = place;
+    if (const std::optional<NodeId> same = global_counterpart(from, node, to))
+      journal.global_drops.emplace(std::tuple(*same, partition, offset), reason);
+  }
+}
+
+// A former owner's writes are noticed by the number of its task, which may now mean another.
+void carry_overwritten(Journal& journal, const Layout& to, bool zombies_remain) {
+  const std::set<TaskId> before = journal.overwritten;
+  for (const TaskId task : to.tasks()) {
+    if (zombies_remain || std::ranges::count(before, task.partition, &TaskId::partition) > 0)
+      journal.overwritten.insert(task);
+  }
+}
+
+bool is_out_of_reach(const Host& host) {
+  return host.state() == Host::State::paused || host.state() == Host::State::disconnected;
+}
+
+}  // namespace
+
+void Cluster::add_release(const TopologyFactory& factory, const Settings& with,
+                          std::int32_t partitions) {
+  const Topology built = factory();
+  std::map<std::string, std::int32_t> counts = options_.partitions;
+  for (const std::string& name : external_topics(built.graph(), with.errors)) {
+    const Topic* existing = broker_.topics.find(name);
+    counts.emplace(name, existing != nullptr
+                             ? static_cast<std::int32_t>(existing->partitions.size())
+                             : partitions);
+  }
+  const Layout& laid_out = layouts_.emplace_back(built, with.application_id, counts, with.errors);
+  journal_.release = sites_.size();
+  sites_.push_back({factory, with, laid_out, describe_text(laid_out.graph()), broker_, services_,
+                    journal_, logger_, options_.decorate_log, options_.listeners, sites_.size()});
+  for (const TopicLayout& topic : laid_out.topics()) {
+    if (topic.role != TopicRole::external || broker_.topics.find(topic.name) != nullptr) continue;
+    throw_if_refused(broker_.topics.create({topic.name, topic.partitions}), "set up the cluster");
+  }
+}
+
+void Cluster::upgrade(const Upgrade& upgrade) {
+  if (const std::optional<int> instance = upgrade.instance) {
+    require(state(*instance) == Host::State::running || state(*instance) == Host::State::down,
+            *instance, "be upgraded");
+  }
+  const Site& old = sites_.back();
+  Settings next = old.settings;
+  next.application_version = upgrade.version.value_or(next.application_version);
+  add_release(upgrade.topology, next, upgrade.partitions);
+  scheduler_.trace().tell("release {} of the topology is deployed", sites_.size());
+
+  carry_global_drops(journal_, old.layout.graph(), layout().graph());
+  if (!next.exactly_once &&
+      build_of(old.layout.graph(), next).tasks != build_of(layout().graph(), next).tasks) {
+    carry_overwritten(journal_, layout(), std::ranges::any_of(hosts_, [](const auto& entry) {
+                        return is_out_of_reach(entry.second);
+                      }));
+  }
+
+  std::vector<int> running;
+  for (auto& [number, each] : hosts_) {
+    if (number != upgrade.instance.value_or(number)) continue;
+    each.install(sites_.back());
+    if (each.state() == Host::State::running) running.push_back(number);
+  }
+  if (upgrade.instance && running.empty()) start(*upgrade.instance);
+  if (!upgrade.rolling) {
+    restart_together(running);
+    return;
+  }
+  for (const int instance : running) {
+    // An armed fault may have got to it first.
+    if (state(instance) != Host::State::running) continue;
+    restart_together({instance});
+    if (instance == running.back()) return;
+    settle();
+    // As a deploy halts when a new instance does not come up.
+    if (host(instance).error()) return;
+  }
+}
+
+void Cluster::restart_together(const std::vector<int>& instances) {
+  for (const int instance : instances) stop(instance);
+  const auto is_stopping = [this](int instance) {
+    return state(instance) == Host::State::stopping;
+  };
+  begin_wait();
+  while (std::ranges::any_of(instances, is_stopping) && take_turn_towards_rest()) {
+  }
+  for (const int instance : instances) {
+    // A start would forget the error that it stopped with.
+    if (state(instance) == Host::State::down && !host(instance).error()) host(instance).start();
+  }
+}
+
+}  // namespace weir::sim

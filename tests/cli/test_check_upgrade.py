@@ -1,0 +1,157 @@
+"""`weir check-upgrade`."""
+
+import json
+from typing import Any
+
+from command_case import FAILED, HELD, CommandCase
+from nodes import FILTER, OTHER, OUT, STREAM, Node, counting, final_counts, tumbling
+
+GENERATED = "KSTREAM-AGGREGATE-STATE-STORE-0000000001"
+NAMED = counting(store="counts")
+Found = set[tuple[str, str]]
+
+
+def first_format(store: Node | None = None, subtopology: int = 0) -> dict[str, Any]:
+    """A description with only the fields that format 1 has always had."""
+    serdes = {"key": {"encoding": "string"}, "value": {"encoding": "json"}}
+    source = {"name": "source", "kind": "source", "topic": "in", "repartition": False, **serdes}
+    counts = {"name": "counts", "kind": "key_value", "logged": True, "persistent": True}
+    ours = {
+        "global": False,
+        "nodes": [
+            {**source, "children": ["count"]},
+            {"name": "count", "kind": "aggregate", "children": [], "stores": ["counts"]},
+        ],
+        "stores": [{**counts, **serdes, "value": {"encoding": "long"}, **(store or {})}],
+    }
+    other = {**source, "name": "other", "topic": "other", "children": []}
+    before = [{"global": False, "nodes": [other], "stores": []}] * subtopology
+    return {"format": 1, "subtopologies": [*before, ours]}
+
+
+class CheckUpgradeTest(CommandCase):
+    def file(self, name: str, content: Any) -> str:
+        if isinstance(content, list):
+            content = {"topology": content}
+        return self.write(name, json.dumps({"format": 1, **content}))
+
+    def check(self, old: Any, new: Any, losses: Found, warnings: Found | None = None) -> Any:
+        files = [self.file("old.json", old), self.file("new.json", new)]
+        (result,) = self.weir_json(FAILED if losses else HELD, "check-upgrade", *files)
+        self.assertEqual(result["passed"], not losses)
+        for loses, expected in [(True, losses), (False, warnings)]:
+            found = {(c["kind"], c["name"]) for c in result["changes"] if c["loses_state"] == loses}
+            if expected is not None:
+                self.assertEqual(found, expected)
+        return result
+
+    def described(self, *subject: str) -> Any:
+        return json.loads(self.weir(HELD, "describe", *subject, "--format", "json").stdout)
+
+    def test_each_example_can_follow_itself(self) -> None:
+        for example in self.weir_json(HELD, "list"):
+            saved = self.described("--topology", example["name"])
+            self.assertTrue(self.check(saved, saved, set(), set())["tasks_match"])
+
+    def test_a_new_node_orphans_an_unnamed_store_but_not_a_named_one(self) -> None:
+        result = self.check(counting(), counting(FILTER), {("orphaned_store", GENERATED)})
+        self.assertFalse(result["tasks_match"])
+        text = self.weir(FAILED, "check-upgrade", "old.json", "new.json").stdout
+        self.assertIn(f"{GENERATED}-changelog", text)
+        self.assertIn("If 'KSTREAM-AGGREGATE-STATE-STORE-0000000002' is the same store", text)
+        result = self.check(NAMED, counting(FILTER, store="counts"), set(), set())
+        self.assertTrue(result["tasks_match"])
+
+    def test_a_generated_name_that_passes_to_another_node_is_a_loss(self) -> None:
+        def branches(*topics: str) -> list[Node]:
+            count = {"op": "aggregate", "fn": "count"}
+            return [node for topic in topics for node in [{**STREAM, "topic": topic}, count]]
+
+        second = "KSTREAM-AGGREGATE-STATE-STORE-0000000004"
+        self.check(
+            branches("a", "b"), branches("b", "a"), {("inputs", GENERATED), ("inputs", second)}
+        )
+
+    def test_a_renamed_repartition_takes_its_records_and_the_stream_time_with_it(self) -> None:
+        shuffle = {"op": "repartition"}
+        old = counting(shuffle, store="counts", window=tumbling(10))
+        new = counting(FILTER, shuffle, store="counts", window=tumbling(10))
+        topic = "KSTREAM-REPARTITION-0000000001-repartition"
+        self.check(old, new, {("orphaned_topic", topic), ("stream_time", "counts")})
+
+    def test_windows(self) -> None:
+        def windowed(window: Node) -> list[Node]:
+            return counting(store="counts", window=window)
+
+        old = windowed(tumbling(10, grace=5))
+        window = {("window", "counts")}
+        self.check(old, windowed(tumbling(20, grace=5)), window, {("serde", "out")})
+        self.check(old, windowed({"type": "hopping", "size": 10, "advance": 5}), window)
+        self.check(old, windowed(tumbling(10, grace=9)), set(), window)
+        self.check(old, windowed(tumbling(10)), set(), window)
+        self.check(old, NAMED, {("store_kind", "counts")})
+        kept = windowed(tumbling(10, grace=5, retention=99))
+        self.check(old, kept, set(), {("retention", "counts")})
+        self.check(kept, old, {("retention", "counts")})
+        self.check(
+            final_counts(window=tumbling(10)),
+            final_counts(window=tumbling(20)),
+            {("window", "counts"), ("window", "held")},
+        )
+
+    def test_serdes(self) -> None:
+        self.check(NAMED, counting(store="counts", fn="sum"), {("serde", "counts")})
+        as_long = {"topology": NAMED, "topics": {"out": {"value": "long"}}}
+        self.check(NAMED, as_long, set(), {("serde", "out")})
+
+    def test_partitions_matter_where_there_is_state(self) -> None:
+        def with_three(topology: list[Node]) -> dict[str, Any]:
+            return {"topology": topology, "topics": {"in": {"partitions": 3}}}
+
+        self.check(NAMED, with_three(NAMED), {("partitions", "counts")}, {("partitions", "in")})
+        self.check([STREAM], with_three([STREAM]), set(), {("partitions", "in")})
+        saved = self.described(self.file("three.json", with_three(NAMED)))
+        self.check(saved, NAMED, {("partitions", "counts")})
+        fixed = [counting({"op": "repartition", "partitions": n}, store="counts") for n in (2, 4)]
+        topic = "KSTREAM-REPARTITION-0000000001-repartition"
+        self.check(fixed[0], with_three(fixed[0]), set(), {("partitions", "in")})
+        self.check(fixed[0], fixed[1], {("partitions", "counts"), ("partitions", topic)})
+
+    def test_a_store_that_moves_is_lost_only_without_a_changelog(self) -> None:
+        moved = ("moved_store", "counts")
+        result = self.check(NAMED, OTHER + NAMED, set(), {moved, ("inputs", "other")})
+        self.assertFalse(result["tasks_match"])
+        unlogged = {"logged": False}
+        self.check(first_format(unlogged), first_format(unlogged, subtopology=1), {moved})
+
+    def test_logging_cannot_be_switched_either_way(self) -> None:
+        unlogged = first_format({"logged": False})
+        self.check(first_format(), unlogged, {("logging", "counts")})
+        self.check(unlogged, first_format(), {("logging", "counts")})
+        self.check(first_format(), first_format({"persistent": False}), set(), set())
+
+    def test_a_table_can_gain_a_history_but_not_lose_it(self) -> None:
+        table = {"op": "table", "topic": "in", "store": "rows"}
+        versioned = [{**table, "history": 99}, *OUT]
+        self.check([table, *OUT], versioned, set(), {("store_kind", "rows")})
+        self.check(versioned, [table, *OUT], {("store_kind", "rows")})
+
+    def test_another_application_id_orphans_everything(self) -> None:
+        old, new = ({"topology": NAMED, "config": {"application.id": name}} for name in "ab")
+        self.check(old, new, {("application_id", "a")})
+
+    def test_an_early_description_is_read_and_its_gaps_are_named(self) -> None:
+        result = self.check(first_format(), NAMED, set(), set())
+        self.assertIn("the partitions of the inputs", result["not_checked"][-1])
+
+    def test_wrong_input_is_refused_with_its_place(self) -> None:
+        good = self.file("good.json", NAMED)
+        self.assert_refused(["check-upgrade", good], "new")
+        self.assert_refused(["check-upgrade", good, "absent.json"], "absent.json")
+        for content, phrase in [
+            ({}, "neither a scenario"),
+            ({"subtopologies": []}, "at least one topic"),
+            ({**first_format(), "format": 2}, "format 2 is newer"),
+            (first_format({"logged": "yes"}), "subtopologies[0].stores[0].logged"),
+        ]:
+            self.assert_refused(["check-upgrade", self.file("bad.json", content), good], phrase)

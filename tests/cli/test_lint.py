@@ -1,0 +1,53 @@
+"""Lint, in `weir describe` and `weir explore`. The rules for processors are tested in C++."""
+
+import json
+
+from command_case import HELD, CommandCase, produce
+from nodes import STREAM, Node, counting, final_counts, tumbling
+
+GENERATED = "KSTREAM-AGGREGATE-STATE-STORE-0000000001"
+
+
+class LintTest(CommandCase):
+    def lint(self, topology: list[Node]) -> list[tuple[str, str]]:
+        output = self.weir(HELD, "describe", self.scenario(topology=topology), "--format", "json")
+        return [(each["rule"], each["name"]) for each in json.loads(output.stdout)["lint"]]
+
+    def test_a_store_is_unnamed_only_if_its_name_was_generated(self) -> None:
+        self.assertEqual(self.lint(counting()), [("unnamed_store", GENERATED)])
+        self.assertEqual(self.lint(counting(store="counts")), [])
+        self.assertEqual(self.lint(counting(store=GENERATED)), [])
+
+    def test_all_three_stores_of_an_outer_join_need_a_name(self) -> None:
+        join = {"op": "join", "with": "right", "type": "outer", "window": {"before": 5}}
+        sources: list[Node] = [{"op": "stream", "topic": "right", "id": "right"}, STREAM]
+        self.assertEqual([rule for rule, _ in self.lint([*sources, join])], ["unnamed_store"] * 3)
+        self.assertEqual(self.lint([*sources, {**join, "store": "pairs"}]), [])
+
+    def test_a_global_table_needs_neither_a_name_nor_a_changelog(self) -> None:
+        self.assertEqual(self.lint([{"op": "global_table", "topic": "rows"}, STREAM]), [])
+
+    def test_a_suppress_buffer_needs_a_bound(self) -> None:
+        window = tumbling(10)
+        self.assertEqual(self.lint(final_counts(window=window)), [("unbounded_suppress", "held")])
+        self.assertEqual(self.lint(final_counts(window=window, max_records=9)), [])
+
+    def test_a_cycle_is_followed_through_repartitions_and_other_topics(self) -> None:
+        chain: list[Node] = [STREAM, {"op": "repartition"}, {"op": "to", "topic": "mid"}]
+        chain.append({"op": "stream", "topic": "mid"})
+        self.assertEqual(self.lint([*chain, {"op": "to", "topic": "out"}]), [])
+        self.assertEqual(self.lint([*chain, {"op": "to", "topic": "in"}]), [("topic_cycle", "in")])
+
+    def test_text_and_mermaid_have_it_on_standard_error_only(self) -> None:
+        for style in ["text", "mermaid"]:
+            done = self.weir(
+                HELD, "describe", self.scenario(topology=counting()), "--format", style
+            )
+            self.assertNotIn("lint", done.stdout)
+            self.assertIn(f"lint: unnamed_store: store '{GENERATED}'", done.stderr)
+
+    def test_a_search_tells_it_once_and_still_holds(self) -> None:
+        file = self.scenario(produce("a", 1), topology=counting())
+        done = self.weir(HELD, "explore", file, "--runs", 4, "--jobs", 2, "--json")
+        self.assertEqual(done.stderr.count("lint: unnamed_store"), 1)
+        self.assertEqual([each["name"] for each in json.loads(done.stdout)["lint"]], [GENERATED])

@@ -1,0 +1,154 @@
+"""The `upgrade` step of scenario files."""
+
+import itertools
+from typing import Any
+
+from command_case import FAILED, HELD, CommandCase, produce
+from nodes import FILTER, OTHER, Node, counting, final_counts, tumbling
+
+NAMED = counting(store="counts")
+FILTERED = counting(FILTER, store="counts")
+GUARANTEES = ["exactly_once_v2", "at_least_once"]
+KEYS = "abcdef"
+
+
+def upgrade(topology: list[Node], **fields: object) -> dict[str, Any]:
+    return {"upgrade": {"topology": topology, **fields}}
+
+
+def one_of_each(value: int = 1, **fields: object) -> dict[str, Any]:
+    return {"produce": [{"topic": "in", "key": key, "value": value} for key in KEYS], **fields}
+
+
+def table(**counts: int) -> dict[str, Any]:
+    return {"expect": {"topic": "out", "table": counts}}
+
+
+class UpgradeTest(CommandCase):
+    def replay(self, status: int, *steps: object, **fields: Any) -> Any:
+        (result,) = self.weir_json(status, "replay", self.scenario(*steps, **fields))
+        return result
+
+    def on_clusters(self, status: int, *steps: object, **fields: Any) -> list[Any]:
+        """On three instances, under both guarantees and several seeds."""
+        results = []
+        for guarantee, seed in itertools.product(GUARANTEES, range(4)):
+            config = {"processing.guarantee": guarantee, "num.standby.replicas": seed % 2}
+            cluster = {"instances": 3, "topics": {"in": {"partitions": 3}}, "config": config}
+            results.append(self.replay(status, *steps, seed=seed, **cluster, **fields))
+        return results
+
+    def test_a_named_store_goes_on_under_the_new_code(self) -> None:
+        for how in [{}, {"rolling": True, "version": "2"}]:
+            self.on_clusters(
+                HELD,
+                one_of_each(0),
+                one_of_each(settle=False),
+                {"run": {"events": 20}, "settle": False},
+                upgrade(FILTERED, **how),
+                one_of_each(0),
+                one_of_each(),
+                table(**dict.fromkeys(KEYS, 3)),
+                require=["deterministic"],
+            )
+
+    def test_an_unnamed_store_starts_again(self) -> None:
+        steps = [produce("a", 1), produce("a", 2), upgrade(counting(FILTER)), produce("a", 3)]
+        self.replay(HELD, *steps, table(a=1), topology=counting())
+
+    def test_new_code_that_cannot_read_old_bytes_fails(self) -> None:
+        sums = counting(store="counts", fn="sum")
+        result = self.replay(
+            FAILED, produce("a", 1), upgrade(NAMED), produce("a", 2), topology=sums
+        )
+        self.assertEqual(result["property"], "liveness")
+        self.assertIn("a number of 8 bytes was expected", result["message"])
+
+    def test_two_versions_work_side_by_side(self) -> None:
+        step = upgrade(FILTERED, instance=1, version="2")
+        for result in self.on_clusters(HELD, one_of_each(), step, one_of_each(0)):
+            counts = {record["key"]: record["value"] for record in result["outputs"]["out"]}
+            self.assertEqual(set(counts.values()), {1, 2})
+
+    def test_an_overlap_needs_another_version_and_the_same_tasks(self) -> None:
+        for step, phrase in [
+            (upgrade(FILTERED, rolling=True), "the same application.version"),
+            (upgrade(OTHER + NAMED, rolling=True, version="2"), "only if their tasks match"),
+            (upgrade(counting(store="new"), rolling=True, version="2"), "only if their tasks"),
+        ]:
+            for result in self.on_clusters(FAILED, one_of_each(), step):
+                self.assertEqual(result["property"], "liveness")
+                self.assertIn(phrase, result["message"])
+
+    def test_windows_keep_their_state_and_time_in_another_sub_topology(self) -> None:
+        old = final_counts(window=tumbling(10))
+        final = [{"key": "a", "window": [0, 10], "value": 1}]
+        final.append({"key": "a", "window": [10, 20], "value": 2})
+        results = self.on_clusters(
+            HELD,
+            produce("a", 1),
+            produce("a", 12),
+            upgrade(OTHER + final_counts(FILTER, window=tumbling(10))),
+            produce("a", 2),
+            produce("a", 13),
+            {"produce": {"topic": "other", "key": "k", "value": 7}},
+            {"advance_stream_time": {"to": 20}},
+            {"expect": {"topic": "out", "records": final}},
+            {"expect_dropped": {"count": 1}},
+            topology=old,
+        )
+        self.assertEqual([record["value"] for record in results[0]["outputs"]["copy"]], [7])
+
+    def test_a_longer_grace_reopens_a_window_and_is_no_failure(self) -> None:
+        def holding(grace: int) -> list[Node]:
+            return final_counts(window=tumbling(10, grace=grace, retention=99))
+
+        steps = [produce("a", 1), produce("a", 12), upgrade(holding(5)), produce("a", 2)]
+        result = self.replay(HELD, *steps, produce("a", 15), topology=holding(0))
+        self.assertEqual([record["value"] for record in result["outputs"]["out"]], [1, 2])
+
+    def test_keys_that_change_their_task_are_found_after_the_upgrade(self) -> None:
+        def to(partition: int) -> dict[str, Any]:
+            return {"produce": {"topic": "in", "key": "a", "value": 1, "partition": partition}}
+
+        steps = [to(0), upgrade(OTHER + FILTERED), to(1)]
+        result = self.replay(FAILED, *steps, topics={"in": {"partitions": 2}})
+        self.assertEqual(result["property"], "key_ownership")
+
+    def test_the_results_before_the_upgrade_are_judged(self) -> None:
+        crash = {"crash": {"instance": 0, "at": "before_commit"}}
+        steps = [crash, produce("a", 1), {"start": {"instance": 0}}, upgrade(FILTERED)]
+        result = self.replay(FAILED, *steps, require=["exactly_once"])
+        self.assertEqual(result["property"], "exactly_once")
+
+    def test_an_internal_topic_with_other_partitions_stops_the_new_version(self) -> None:
+        old, new = (counting({"op": "repartition", "partitions": n}, store="s") for n in (2, 3))
+        result = self.replay(FAILED, produce("a", 1), upgrade(new), topology=old)
+        self.assertIn("has 2 partitions, but the topology needs 3", result["message"])
+
+    def test_an_instance_that_is_down_gets_the_new_code_when_it_starts(self) -> None:
+        steps = [one_of_each(), {"crash": {"instance": 0}}, upgrade(FILTERED), one_of_each(0)]
+        self.replay(HELD, *steps, {"start": {"instance": 0}}, table(**dict.fromkeys(KEYS, 1)))
+
+    def test_what_cannot_be_judged_is_named(self) -> None:
+        result = self.replay(HELD, produce("a", 1), upgrade(FILTERED), require=["result_deadline"])
+        self.assertIn("result_deadline is not checked after an upgrade", result["warnings"])
+
+    def test_steps_go_by_the_topology_of_their_time(self) -> None:
+        step = upgrade(OTHER + counting(store="new"))
+        early = {"produce": {"topic": "other", "value": 1}}
+        self.assert_refused(["replay", self.scenario(early, step)], "steps[0]", "'other'")
+        gone = {"expect_store": {"store": "counts", "entries": []}}
+        self.assert_refused(["replay", self.scenario(step, gone)], "steps[1]", "no store 'counts'")
+        file = self.scenario(step, early, produce("a", 1), topics={"other": {"partitions": 2}})
+        self.weir(HELD, "replay", file)
+        self.weir(HELD, "describe", file)
+        self.weir(HELD, "explore", file, "--runs", 5)
+
+    def test_a_wrong_step_is_refused_with_its_place(self) -> None:
+        for step, phrase in [
+            ({"upgrade": {}}, "steps[0].upgrade: the required field 'topology'"),
+            (upgrade([{"op": "to"}]), "steps[0].upgrade.topology[0]"),
+            (upgrade(NAMED, roling=True), "Did you mean 'rolling'?"),
+        ]:
+            self.assert_refused(["replay", self.scenario(step)], phrase)

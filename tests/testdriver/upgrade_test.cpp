@@ -1,0 +1,118 @@
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <weir/registry.hpp>
+#include <weir/save_scenario.hpp>
+#include <weir/streams.hpp>
+#include <weir/test_driver.hpp>
+
+#include "replay/scenario_run.hpp"
+#include "scenario/read.hpp"
+#include "topology/lint.hpp"
+
+namespace weir {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using Text = std::string;
+using Counts = KeyValueStoreSpec<Text, std::int64_t>;
+
+const Counts counts{.name = "counts"};
+
+// Counts in steps of `step`; with 0, in a member instead of its store.
+class Counter : public ValueProcessor<Text, Text, std::int64_t> {
+ public:
+  explicit Counter(std::int64_t step) : step_(step) {}
+
+ private:
+  void init(Context& context) override { counts_ = context.store(counts); }
+  void process(const Record& record, Context& context) override {
+    const std::int64_t count = step_ == 0 ? ++seen_ : counts_.get(record.key).value_or(0) + step_;
+    counts_.put(record.key, count);
+    context.forward(count);
+  }
+  std::int64_t step_;
+  std::int64_t seen_ = 0;
+  KeyValueStore<Text, std::int64_t> counts_;
+};
+
+using Lines = KStream<Text, Text>;
+
+TopologyFactory counting(std::int64_t step, const Counts& store = counts,
+                         Lines (*before)(const Lines&) = nullptr) {
+  return [=] {
+    StreamsBuilder builder;
+    const Lines in = builder.stream<Text, Text>("in");
+    (before != nullptr ? before(in) : in)
+        .process_values([step] { return Counter(step); }, {.stores = {store}})
+        .to("out");
+    return builder.build();
+  };
+}
+
+const Registration by_ten({.name = "by-ten", .topology = counting(10)});
+
+DriverOptions two_instances() {
+  return {.partitions = 2, .instances = 2, .config = {{"processing.guarantee", "exactly_once_v2"}}};
+}
+
+TEST(Upgrade, RollsOverTheOldStateAndIsSavedAsAFileThatReplays) {
+  ClusterDriver cluster(counting(1), two_instances());
+  const auto in = cluster.input<Text, Text>("in");
+  in.pipe("a", "v");
+  cluster.upgrade(counting(10), {.version = "2", .rolling = true, .name = "by-ten"});
+  in.pipe("a", "v");
+  EXPECT_EQ((cluster.store<Text, std::int64_t>("counts").get("a")), 11);
+  EXPECT_EQ((cluster.output<Text, std::int64_t>("out").read().size()), 2);
+  EXPECT_EQ(cluster.violation(), std::nullopt);
+
+  const std::string path = testing::TempDir() + "weir-upgrade-test.json";
+  save_scenario(cluster, "by-one", path);
+  const Scenario saved = read_scenario(path, counting(1));
+  std::filesystem::remove(path);
+  const auto run = run_scenario(saved);
+  EXPECT_EQ(run->failure().value_or(Failure()).message, "");
+  EXPECT_EQ(run->cluster().trace_hash(), detail::cluster_of(cluster.driver()).trace_hash());
+}
+
+TEST(Upgrade, DoesNotHideWhatTheOldTopologyDidWrong) {
+  ClusterDriver cluster(counting(0), two_instances());
+  const auto in = cluster.input<Text, Text>("in");
+  in.pipe("a", "v");
+  cluster.crash(cluster.owner_of("in", partition_for("a", 2)));
+  in.pipe("a", "v");
+  cluster.upgrade(counting(1));
+  EXPECT_THAT(cluster.violation().value_or(""), HasSubstr("exactly_once: before the upgrade"));
+}
+
+std::vector<Text> rules_broken(const TopologyFactory& factory,
+                               const std::vector<Text>& waived = {}) {
+  const Topology topology = factory();
+  std::vector<Text> rules;
+  for (const Lint& each : lint(topology.graph(), waived)) rules.push_back(each.rule);
+  return rules;
+}
+
+Lines rekeyed(const Lines& in) {
+  return in.select_key([](const Text& value) { return value; }).filter([](const Text& value) {
+    return !value.empty();
+  });
+}
+
+TEST(Lint, FindsAnUnloggedStore) {
+  EXPECT_THAT(rules_broken(counting(1)), ElementsAre());
+  EXPECT_THAT(rules_broken(counting(1, {.name = "counts", .logged = false})),
+              ElementsAre("unlogged_store"));
+}
+
+TEST(Lint, FindsANewKeyBeforeAStoreUnlessItIsRepartitionedOrWaived) {
+  EXPECT_THAT(rules_broken(counting(1, counts, rekeyed)),
+              ElementsAre("key_change_without_repartition"));
+  EXPECT_THAT(rules_broken(counting(1, counts, rekeyed), {"counts"}), ElementsAre());
+  const auto repartitioned = [](const Lines& in) { return rekeyed(in).repartition(); };
+  EXPECT_THAT(rules_broken(counting(1, counts, repartitioned)), ElementsAre());
+}
+
+}  // namespace
+}  // namespace weir
