@@ -45,11 +45,17 @@ void check_release(const sim::Cluster& cluster, const sim::Site& release, const 
   if (&release != &cluster.releases().back()) checks.state.clear();
   const sim::Journal journal = journal_in_terms_of(cluster, release);
   Evidence evidence = evidence_of(cluster, release, journal, print, checks);
-  if (evidence.any_live && live_releases(cluster).size() > 1) {
-    check_shared_liveness(cluster, evidence, findings);
-    if (findings.violation()) return;
-    evidence.any_live = false;
-  }
+  if (evidence.any_live) check_shared_liveness(cluster, evidence, findings);
+  if (findings.violation()) return;
+  // That is done, and would miss the tasks that are left out from here on.
+  evidence.any_live = false;
+  // Disks and brokers have each let windows expire by another release's retention or time.
+  std::erase_if(evidence.running, [&](const Task* task) {
+    return std::ranges::any_of(task->stores(), [&](const auto& store) {
+      return store->spec().kind == StoreKind::window &&
+             !is_steady(cluster, release.layout, store->id());
+    });
+  });
   const Findings found = check_properties(evidence);
   if (const std::optional<Violation>& violation = found.violation()) findings.fail(*violation);
   for (const std::string& warning : found.warnings()) {

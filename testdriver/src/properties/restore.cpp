@@ -13,8 +13,6 @@ void check_store(const Evidence& evidence, TaskId task, const StateStore& store,
                  Findings& findings) {
   const StoreContent live = content_of(store);
   for (const Compaction compaction : {Compaction::undone, Compaction::kept}) {
-    // A longer retention does not bring back what the brokers have deleted under a shorter one.
-    if (evidence.upgraded && compaction == Compaction::undone) continue;
     const StoreContent rebuilt = rebuild(evidence, task, store.id(), store.time(), compaction);
     const auto differs = first_difference(live, rebuilt, store.spec(), evidence.print);
     if (!differs) continue;
@@ -41,8 +39,8 @@ void check_shelf(const Evidence& evidence, const Task& owner, const Shelf::Conte
   for (const auto& copy : copies) {
     if (!copy->spec().logged) continue;
     copy->start();
-    const StoreContent rebuilt = rebuild(evidence, owner.id(), copy->id(), copy->time(),
-                                         evidence.upgraded ? Compaction::kept : Compaction::undone);
+    const StoreContent rebuilt =
+        rebuild(evidence, owner.id(), copy->id(), copy->time(), Compaction::undone);
     const auto differs = first_difference(content_of(*copy), rebuilt, copy->spec(), evidence.print);
     if (!differs) continue;
     findings.fail_unless_overwritten(

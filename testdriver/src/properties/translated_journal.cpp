@@ -28,21 +28,7 @@ auto meaning_of(const Layout& layout, StoreId id) {
   const TimeWindows windows = store.windows.value_or(TimeWindows(Duration(1)));
   return std::tuple(store.kind, store.key->format(), store.written_by_processors, inputs,
                     store.windows.has_value(), windows.kind(), windows.size(), windows.advance(),
-                    windows.grace());
-}
-
-// False also if a release in between lacks it, and so has dropped its stream time.
-bool is_steady(const sim::Cluster& cluster, const Layout& layout, StoreId id) {
-  const StoreSpec& store = layout.graph().stores[id];
-  if (!store.global_topic.empty()) return false;
-  std::vector<std::size_t> having;
-  for (const sim::Site& release : cluster.releases()) {
-    const std::optional<StoreId> same = release.layout.graph().store_named(store.name);
-    if (!same) continue;
-    if (meaning_of(release.layout, *same) != meaning_of(layout, id)) return false;
-    having.push_back(release.release);
-  }
-  return having.back() - having.front() + 1 == having.size();
+                    windows.grace(), windows.retention());
 }
 
 class Translator {
@@ -86,6 +72,19 @@ class Translator {
 };
 
 }  // namespace
+
+bool is_steady(const sim::Cluster& cluster, const Layout& layout, StoreId id) {
+  const StoreSpec& store = layout.graph().stores[id];
+  if (!store.global_topic.empty()) return false;
+  std::vector<std::size_t> having;
+  for (const sim::Site& release : cluster.releases()) {
+    const std::optional<StoreId> same = release.layout.graph().store_named(store.name);
+    if (!same) continue;
+    if (meaning_of(release.layout, *same) != meaning_of(layout, id)) return false;
+    having.push_back(release.release);
+  }
+  return having.back() - having.front() + 1 == having.size();
+}
 
 sim::Journal journal_in_terms_of(const sim::Cluster& cluster, const sim::Site& release) {
   const Translator translator(cluster, release.layout);

@@ -4,9 +4,13 @@
 
 namespace weir {
 
+// Whether the store means the same in every release that has it. It does not if one in between
+// lacks it, and so has dropped its stream time.
+bool is_steady(const sim::Cluster& cluster, const Layout& layout, StoreId id);
+
 // The work of all releases, as if `release` had done it: what was read from its inputs, and what
-// happened at those of its stores that mean the same in every release that has them. Checkers can
-// follow these across an upgrade. The rest is left out, so it is of no use for a replay.
+// happened at its steady stores. Checkers can follow these across an upgrade. The rest is left out,
+// so it is of no use for a replay.
 sim::Journal journal_in_terms_of(const sim::Cluster& cluster, const sim::Site& release);
 
 }  // namespace weir
