@@ -35,6 +35,7 @@ struct Subject {
 
 enum class Steps : bool { left_out, read };
 Scenario load(const Subject& subject, Steps steps);
+bool has_upgrade(const Scenario& scenario);
 // Lays the subject's properties file and -X settings over `config`.
 void apply_settings(const Subject& subject, Config& config);
 // With bootstrap.servers and application.id set, as `run` and `reset` must agree on them.
@@ -136,6 +137,7 @@ int explore(const ExploreArguments& arguments);
 
 int run(const Subject& subject, const std::string& brokers, const std::optional<std::string>& http);
 int describe(const Subject& subject, const std::string& format);
+int check_upgrade(const std::string& old_file, const std::string& new_file, bool json);
 int list(bool json);
 
 }  // namespace weir::cli

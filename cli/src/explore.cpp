@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "commands.hpp"
+#include "description.hpp"
 #include "json_output.hpp"
 #include "properties/property.hpp"
 #include "report/reports.hpp"
@@ -51,8 +52,23 @@ decltype(Search::inputs) inputs_of(const Subject& subject, const Scenario& base)
                   subject.topology));
 }
 
+// A search drops upgrade steps too, and with them the topics that only a later topology has.
+Scenario first_release(const Subject& subject) {
+  Scenario whole = load(subject, Steps::read);
+  if (!has_upgrade(whole)) return whole;
+  Scenario first = load(subject, Steps::left_out);
+  const std::vector<std::string> sources = external_sources(first.topology().graph());
+  std::vector<InputRecord> records = produced_records(whole);
+  std::erase_if(records, [&](const InputRecord& record) {
+    return std::ranges::count(sources, record.topic) == 0;
+  });
+  first.inheritance = whole.inheritance;
+  first.steps.push_back({step::Produce{std::move(records)}});
+  return first;
+}
+
 Search search_for(const ExploreArguments& arguments) {
-  Search search{.base = load(arguments.subject, Steps::read)};
+  Search search{.base = first_release(arguments.subject)};
   Scenario& base = search.base;
   // The search moves the clock as it sees fit.
   base.pace = false;
@@ -79,7 +95,7 @@ Search search_for(const ExploreArguments& arguments) {
   return search;
 }
 
-nlohmann::json summary_of(const SearchResult& result) {
+nlohmann::json summary_of(const SearchResult& result, const Scenario& base) {
   const Coverage& coverage = result.coverage;
   nlohmann::json faults;
   for (std::size_t kind = 0; kind < fault_kind_count; ++kind)
@@ -97,6 +113,7 @@ nlohmann::json summary_of(const SearchResult& result) {
         {"joins_matched", coverage.joins_matched},
         {"restores", coverage.restores},
         {"restores_interrupted", coverage.restores_interrupted}}},
+      {"lint", lint_of(base)},
       {"runs_with_warnings", coverage.runs_with_warnings}};
   if (!result.finding) summary["never_reached"] = result.never_reached;
   if (result.interrupted_by != 0) summary["interrupted"] = true;
@@ -117,7 +134,7 @@ std::string report_failure(const SearchResult& result, const Finding& finding,
                failure_report(finding), path);
     return path;
   }
-  nlohmann::json summary = summary_of(result);
+  nlohmann::json summary = summary_of(result, scenario);
   summary.update({{"property", failure.property},
                   {"message", failure.message},
                   {"failed_run", finding.run},
@@ -155,10 +172,11 @@ Section passed_section(const Search& search, const SearchResult& result, bool wi
   return section;
 }
 
-int print_passed(const SearchResult& result, const ExploreArguments& arguments) {
+int print_passed(const Search& search, const SearchResult& result,
+                 const ExploreArguments& arguments) {
   const bool interrupted = result.interrupted_by != 0;
   if (arguments.json) {
-    print_json(summary_of(result));
+    print_json(summary_of(result, search.base));
   } else {
     fmt::print("{}{}\n", coverage_report(result),
                interrupted ? "Interrupted. All properties held so far." : "All properties held.");
@@ -182,7 +200,7 @@ int explore(const ExploreArguments& arguments) {
       const std::string path = report_failure(result, *result.finding, arguments);
       section = failed_section(*result.finding, path, reports.wants_page());
     } else {
-      status = print_passed(result, arguments);
+      status = print_passed(search, result, arguments);
       section = passed_section(search, result, reports.wants_page());
     }
     section.heading.remarks.push_back(coverage_report(result));

@@ -61,7 +61,12 @@ int replay_file(const std::string& file, const ReplayArguments& arguments, RunOp
                 Section& section) {
   const Scenario scenario = scenario_in(file, arguments);
   Chronicle chronicle;
-  if (arguments.reports.page || !arguments.explain.empty()) options.follower = &chronicle;
+  // A chronicle knows the nodes of one topology.
+  const bool upgrades = has_upgrade(scenario);
+  if (upgrades && !arguments.explain.empty())
+    throw UsageError(file + ": --explain cannot follow a record through an upgrade step");
+  if (!upgrades && (arguments.reports.page || !arguments.explain.empty()))
+    options.follower = &chronicle;
   if (!arguments.no_fork) watch_for_saved_hang(scenario);
   std::unique_ptr<ScenarioRun> run;
   try {
@@ -85,13 +90,16 @@ int replay_file(const std::string& file, const ReplayArguments& arguments, RunOp
                       .dropped = cluster.journal().committed_drops(),
                       .drops = report_drops(cluster, scenario_printer())};
   result.warnings.insert(result.warnings.end(), run->warnings().begin(), run->warnings().end());
-  for (const std::string& topic : output_topics(cluster.layout()))
-    result.outputs[topic] = run->visible(topic);
+  for (const sim::Site& release : cluster.releases()) {
+    for (const std::string& topic : output_topics(release.layout))
+      result.outputs[topic] = run->visible(topic);
+  }
 
   section.heading.failure = result.failure;
   std::vector<std::string>& remarks = section.heading.remarks = result.drops;
   remarks.insert(remarks.begin(), scenario.name + (scenario.name.empty() ? "" : "; ") + result.how);
   for (const std::string& warning : result.warnings) remarks.push_back("warning: " + warning);
+  if (upgrades) remarks.emplace_back("A run with an upgrade step is not drawn.");
   if (options.follower != nullptr) {
     const Paths paths(chronicle, scenario);
     for (const std::string& key : arguments.explain)

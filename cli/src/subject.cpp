@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
 
 #include "commands.hpp"
@@ -23,6 +24,12 @@ Scenario load(const Subject& subject, Steps steps) {
   }
   apply_settings(subject, scenario.config);
   return scenario;
+}
+
+bool has_upgrade(const Scenario& scenario) {
+  return std::ranges::any_of(scenario.steps, [](const Step& step) {
+    return std::holds_alternative<step::Upgrade>(step.action);
+  });
 }
 
 void apply_settings(const Subject& subject, Config& config) {

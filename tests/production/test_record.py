@@ -305,7 +305,8 @@ class RecordTest(InlineCase, Tools):
             f"application.id={self.application}",
         ]
         self.assertIn(
-            "locked by a running", self.weir("dump", *subject, "--store", "counts", *on_disk, status=1)
+            "locked by a running",
+            self.weir("dump", *subject, "--store", "counts", *on_disk, status=1),
         )
         self.assertEqual(instance.terminate(), 0)
 

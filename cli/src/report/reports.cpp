@@ -74,6 +74,7 @@ std::string follow_apart(const std::function<Scenario()>& scenario, const RunOpt
   std::uint64_t last = 0;
   const auto follow = [&](const ToParent& parent) {
     const Scenario own = scenario();
+    if (has_upgrade(own)) return;
     watch_for_saved_hang(own);
     Chronicle chronicle;
     chronicle.on_news = [&] {
