@@ -42,26 +42,24 @@ class RecordingsTest(CommandCase):
             b'"key":null,"payload":null}',
         ]
         (self.directory / "k.gz").write_bytes(gzip.compress(b"\r\n".join(lines)))
-        file = self.scenario({"produce_file": {"path": "k.gz", "topic": "in"}}, topology=COPY)
+        topics = {"in": {"key": "base64"}, "out": {"key": "base64"}}
+        produce = {"produce_file": {"path": "k.gz", "topic": "in"}}
+        file = self.scenario(produce, topology=COPY, topics=topics)
         first, second = self.outputs(file)["out"]
-        self.assertEqual(
-            (first["key"], first["value"], first["ts"]), ({"base64": "AP8="}, {"n": 1}, 5)
-        )
+        self.assertEqual((first["key"], first["value"], first["ts"]), ("AP8=", {"n": 1}, 5))
         self.assertEqual(first["headers"], [["a", "1"], ["b", None]])
         self.assertEqual((second["key"], second["value"]), (None, None))
         file = self.scenario({"produce_file": {"path": "k.gz"}}, topology=COPY)
         self.assertIn("k.gz:1: topic: the topology does not read topic 'prod'", self.refusal(file))
 
     def test_the_spelling_of_json_is_kept_until_its_value_is_edited(self):
-        for value, expected in [({"a": 1}, '{ "a":1 }'), ({"a": 2}, '{"a":2}')]:
-            record = {"topic": "in", "value": value, "value_text": '{ "a":1 }'}
-            expect = {"expect": {"topic": "in", "records": [{"value": value}]}}
-            self.outputs(self.scenario({"produce": record}, expect, topology=COPY))
-            # The output is shown as a string, and so with its very bytes.
-            record = {"topic": "in", "key": value, "key_text": '{ "a":1 }'}
-            topics = {"in": {"key": "json"}, "out": {"key": "string"}}
-            copied = self.outputs(self.scenario({"produce": record}, topology=COPY, topics=topics))
-            self.assertEqual(copied["out"][0]["key"], expected)
+        # word-count splits the very bytes.
+        for value, words in [({"n": 100.0}, ["1e2", "n"]), ({"n": 7}, ["7", "n"])]:
+            record = {"topic": "text-lines", "value": value, "value_text": '{ "n":1e2 }'}
+            topics = {"text-lines": {"value": "json"}}
+            file = self.scenario({"produce": record}, topology="word-count", topics=topics)
+            (counts,) = self.outputs(file).values()
+            self.assertEqual(sorted(each["key"] for each in counts), words)
 
     def test_expectations_can_be_in_files(self):
         produce = {"produce": [{"topic": "in", "key": "a", "value": value} for value in (1, 2)]}

@@ -152,3 +152,9 @@ class UpgradeTest(CommandCase):
             (upgrade(NAMED, roling=True), "Did you mean 'rolling'?"),
         ]:
             self.assert_refused(["replay", self.scenario(step)], phrase)
+
+    def test_a_report_leaves_such_a_run_out_and_explain_refuses_it(self) -> None:
+        file = self.scenario(one_of_each(), upgrade(FILTERED), topology=NAMED)
+        self.weir(HELD, "replay", file, "--report", "r.html")
+        self.assertIn("is not drawn", (self.directory / "r.html").read_text())
+        self.assert_refused(["replay", file, "--explain", "a"], "through an upgrade step")

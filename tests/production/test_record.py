@@ -141,7 +141,7 @@ class RecordTest(InlineCase, Tools):
             ],
         )
         self.assertEqual(self.recording()["config"], {"application.id": self.application})
-        self.assertEqual(len(self.replay()["outputs"][self.output]), 4)
+        self.assertIn("its key cannot be decoded", self.replay(status=1)["message"])
         self.assertEqual(self.cluster.committed_offsets(self.input), [0, 0])
         self.assertEqual(self.cluster.members(self.application), [])
 
