@@ -13,6 +13,7 @@ dependencies:
   - zlib=1.3
   - gtest=1.17
   - gmock=1.17
+  - benchmark=1.9
   - rapidcheck=2023.4.13
   - nlohmann_json=3.12
   - cli11=2.7

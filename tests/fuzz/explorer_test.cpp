@@ -225,7 +225,7 @@ TEST(Explorer, ADoubleCountShrinksToOneRecordAndOneCrash) {
       EXPECT_THAT(produced_records(small), SizeIs(1)) << verdict(result);
       const Scenario saved = parse_scenario(write_scenario(small), ".");
       EXPECT_THAT(run_scenario(saved)->failure(),
-                  Optional(Field(&Failure::property, "exactly_once")));
+                  Optional(testing::Field(&Failure::property, "exactly_once")));
     }
   }
 }
@@ -270,7 +270,7 @@ TEST(Explorer, AFunctionThatNeverReturnsStillLeavesAScenario) {
   ASSERT_TRUE(result.finding);
   EXPECT_EQ(result.finding->counterexample.failure.property, "hang");
   EXPECT_THAT(produced_records(result.finding->counterexample.scenario),
-              ElementsAre(Field(&InputRecord::value, "endless")));
+              ElementsAre(testing::Field(&InputRecord::value, "endless")));
 }
 
 TEST(Explorer, JoinedTopicsVaryTogetherAndKeepToAFixedRepartition) {
