@@ -16,6 +16,8 @@ weir_library(weir_search
   src/search/variation.cpp
   USES weir_scenarios)
 
+add_subdirectory(targets)
+
 if(NOT TARGET rapidcheck OR NOT TARGET GTest::gtest)
   message(NOTICE "weir::fuzz (property tests) is left out: it needs RapidCheck and GoogleTest.")
   return()

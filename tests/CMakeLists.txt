@@ -91,6 +91,7 @@ set_tests_properties(gallery_test PROPERTIES TIMEOUT 900)
 # Only that each still fits the source; scripts/mutations runs them.
 add_test(NAME mutations_apply_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/mutations/mutations.py --check)
+weir_test(fuzz_targets_test fuzz/targets_test.cpp LINK weir_fuzz_targets)
 weir_test(explorer_test fuzz/explorer_test.cpp LINK weir_search_internal weir_examples)
 add_test(NAME random_topologies_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/random_topologies.py $<TARGET_FILE:weir> 40)
