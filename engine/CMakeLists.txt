@@ -23,6 +23,7 @@ weir_library(weir_core
   src/coordination/idle_watch.cpp
   src/coordination/leader.cpp
   src/coordination/lease.cpp
+  src/coordination/message_writer.cpp
   src/coordination/messages.cpp
   src/coordination/publisher.cpp
   src/coordination/purger.cpp

@@ -123,6 +123,27 @@ TEST(StoredFormats, ControlMessagesOfFormatOneAreRead) {
   }
 }
 
+TEST(StoredFormats, ControlMessagesAreReadAsTheyWereWritten) {
+  const std::string odd = "\"{[\\\n\xc3\xa9[";
+  const Tenure tenure{{1, 2}, 3};
+  const Plan plan{4,
+                  {{tenure, "a", true, false, odd}, {tenure, "b", false, true}},
+                  {{odd, "c"}, {"d", "e"}},
+                  {{{0, 1}, "f"}},
+                  {{"g", {"h", "i"}}},
+                  {{{0, 2}, "j", -5}}};
+  const Report report{{{"a", true, {tenure, tenure}, {}}, {"b", false, {}, {tenure}}},
+                      {{0, 1}},
+                      {odd, "c", "d"},
+                      {"e", "f"},
+                      {{0, 2}},
+                      {{0, 3}, {0, 4}}};
+  const Advance advance{9, {{"s", {"x", {}}}, {"t", {"y", {5, 0}}}}, true};
+  for (const Plan& each : {plan, Plan()}) EXPECT_EQ(decode_plan(encode(each)), each);
+  for (const Report& each : {report, Report()}) EXPECT_EQ(decode_report(encode(each)), each);
+  for (const Advance& each : {advance, Advance()}) EXPECT_EQ(decode_advance(encode(each)), each);
+}
+
 TEST(Changelogs, HaveKafkaStreamsNamesAndBytes) {
   sim::Cluster cluster({.topology = final_counts, .config = {{"statestore.cache.max.bytes", "0"}}});
   cluster.start(0);

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <unordered_map>
 
+#include "coordination/message_format.hpp"
 #include "support/numbers.hpp"
 #include "weir/errors.hpp"
 
@@ -13,8 +15,6 @@ using nlohmann::json;
 
 // nlohmann/json finds these by argument-dependent look-up, so they must be in this namespace.
 // NOLINTBEGIN(misc-use-internal-linkage)
-void to_json(json& out, const TaskId& task) { out = to_string(task); }
-
 void from_json(const json& in, TaskId& task) {
   const std::optional<TaskId> parsed = parse_task_id(in.get_ref<const std::string&>());
   if (!parsed) throw SerdeError(in.dump() + " is not a task");
@@ -29,21 +29,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerReport, name, transactional, granted, r
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Advance::Input, cluster_id, ends)
 
 template <class Field>
-void put_unless_empty(json& out, const char* name, const Field& field) {
-  if (field != Field()) out[name] = field;
-}
-
-template <class Field>
 void get_if_there(const json& in, const char* name, Field& field) {
   if (const auto found = in.find(name); found != in.end()) found->get_to(field);
-}
-
-void to_json(json& out, const Grant& grant) {
-  out["tenure"] = grant.tenure;
-  out["worker"] = grant.worker;
-  out["transactional"] = grant.transactional;
-  out["revoked"] = grant.revoked;
-  put_unless_empty(out, "successor", grant.successor);
 }
 
 void from_json(const json& in, Grant& grant) {
@@ -52,15 +39,6 @@ void from_json(const json& in, Grant& grant) {
   in.at("transactional").get_to(grant.transactional);
   in.at("revoked").get_to(grant.revoked);
   get_if_there(in, "successor", grant.successor);
-}
-
-void to_json(json& out, const Plan& plan) {
-  out["version"] = plan.version;
-  out["grants"] = plan.grants;
-  put_unless_empty(out, "refused", plan.refused);
-  put_unless_empty(out, "standbys", plan.standbys);
-  put_unless_empty(out, "instances", plan.instances);
-  put_unless_empty(out, "reservations", plan.reservations);
 }
 
 void from_json(const json& in, Plan& plan) {
@@ -72,25 +50,10 @@ void from_json(const json& in, Plan& plan) {
   get_if_there(in, "reservations", plan.reservations);
 }
 
-void to_json(json& out, const Build& build) {
-  out["version"] = build.version;
-  out["topology"] = build.topology;
-  put_unless_empty(out, "tasks", build.tasks);
-}
-
 void from_json(const json& in, Build& build) {
   in.at("version").get_to(build.version);
   in.at("topology").get_to(build.topology);
   get_if_there(in, "tasks", build.tasks);
-}
-
-void to_json(json& out, const Report& report) {
-  out["workers"] = report.workers;
-  out["stored"] = report.stored;
-  put_unless_empty(out, "build", report.build);
-  put_unless_empty(out, "whereabouts", report.whereabouts);
-  put_unless_empty(out, "caught_up", report.caught_up);
-  put_unless_empty(out, "unavailable", report.unavailable);
 }
 
 void from_json(const json& in, Report& report) {
@@ -102,11 +65,6 @@ void from_json(const json& in, Report& report) {
   get_if_there(in, "unavailable", report.unavailable);
 }
 
-void to_json(json& out, const Advance& advance) {
-  out = {{"time", advance.time}, {"inputs", advance.inputs}};
-  if (advance.idle) out["idle"] = true;
-}
-
 void from_json(const json& in, Advance& advance) {
   in.at("time").get_to(advance.time);
   in.at("inputs").get_to(advance.inputs);
@@ -116,20 +74,13 @@ void from_json(const json& in, Advance& advance) {
 
 namespace {
 
-constexpr std::int64_t format_version = 1;
-
-Bytes encode_message(json message) {
-  message["format"] = format_version;
-  return message.dump();
-}
-
 template <class Message>
 Message decode_message(BytesView bytes, std::string_view what) {
   try {
     const json message = json::parse(bytes);
-    if (const auto format = message.at("format").get<std::int64_t>(); format > format_version) {
+    if (const auto format = message.at("format").get<std::int64_t>(); format > message_format) {
       throw Error(fmt::format("{} has format {}, and this Weir reads up to format {}", what, format,
-                              format_version));
+                              message_format));
     }
     return message.get<Message>();
   } catch (const json::exception& error) {
@@ -137,14 +88,28 @@ Message decode_message(BytesView bytes, std::string_view what) {
   }
 }
 
+// In a simulation all instances read each message on one thread, and again after each restart.
+// Parsing it every time would be a quarter of the run.
+template <class Message>
+Message decode_once(BytesView bytes, std::string_view what) {
+  constexpr std::size_t most_bytes = 128 << 10;
+  thread_local std::unordered_map<Bytes, Message> known;
+  thread_local std::size_t known_bytes = 0;
+  Bytes text(bytes);
+  if (const auto found = known.find(text); found != known.end()) return found->second;
+  Message message = decode_message<Message>(bytes, what);
+  if (known_bytes > most_bytes) {
+    known.clear();
+    known_bytes = 0;
+  }
+  known_bytes += bytes.size();
+  return known.emplace(std::move(text), std::move(message)).first->second;
+}
+
 }  // namespace
 
-Bytes encode(const Plan& plan) { return encode_message(plan); }
-Bytes encode(const Report& report) { return encode_message(report); }
-Bytes encode(const Advance& advance) { return encode_message(advance); }
-
-Plan decode_plan(BytesView bytes) { return decode_message<Plan>(bytes, "the plan"); }
-Report decode_report(BytesView bytes) { return decode_message<Report>(bytes, "a report"); }
+Plan decode_plan(BytesView bytes) { return decode_once<Plan>(bytes, "the plan"); }
+Report decode_report(BytesView bytes) { return decode_once<Report>(bytes, "a report"); }
 Advance decode_advance(BytesView bytes) { return decode_message<Advance>(bytes, "an advance"); }
 
 std::string instance_of(std::string_view worker) {
