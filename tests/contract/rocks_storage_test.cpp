@@ -7,6 +7,8 @@
 
 #include <csignal>
 #include <fstream>
+#include <map>
+#include <random>
 
 #include "contract/scratch_directory.hpp"
 
@@ -167,6 +169,54 @@ TEST_F(RocksStorage, OneBudgetBoundsAllDatabasesEvenIdleOnes) {
   EXPECT_GT(storage->memory_bytes(), budget / 4);
   EXPECT_GT(databases.front()->approximate_bytes("", "z"), 0U);
   EXPECT_GT(storage->disk_bytes(), 0U);
+}
+
+// Two sorted runs, as from two stores, which are large enough for a budget of 4 MiB to load in
+// bulk.
+WriteBatch large_batch(std::mt19937& random, std::map<Bytes, Bytes>& model) {
+  WriteBatch batch;
+  for (int run = 0; run < 2; ++run) {
+    for (auto key = 1'000 + (random() % 8); key < 9'000; key += random() % 8) {
+      const Bytes name = std::to_string(key);
+      if (random() % 4 == 0) {
+        batch.push_back({Mutation::Kind::erase, name});
+        model.erase(name);
+      } else {
+        model[name] = std::to_string(random()) + Bytes(20, 'x');
+        batch.push_back({Mutation::Kind::put, name, model[name]});
+      }
+    }
+  }
+  return batch;
+}
+
+TEST_F(RocksStorage, LargeBatchesKeepTheirOrderAmongSmallOnes) {
+  const auto storage = open_rocks_storage(directory(), 4 << 20);
+  auto database = storage->open("db");
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
+  std::map<Bytes, Bytes> model;
+  database->write(large_batch(random, model));
+  ASSERT_EQ(fs::file_size(file_named(".log")), 0U) << "it was not loaded in bulk";
+  // As after a crash in the middle of that load.
+  fs::create_hard_link(file_named(".sst"), directory() / "db" / "bulk-load");
+
+  for (int round = 0; round < 12; ++round) {
+    for (int count = 0; count < 50; ++count) {
+      const Bytes key = std::to_string(1'000 + (random() % 8'000));
+      put(*database, key);
+      model[key] = "value";
+    }
+    if (round % 3 != 2) database->write(large_batch(random, model));
+    if (round % 4 == 3) {
+      database.reset();
+      database = storage->open("db");
+    }
+    for (int key = 1'000; key < 9'000; ++key) {
+      Bytes value;
+      ASSERT_EQ(database->get(std::to_string(key), value), model.contains(std::to_string(key)));
+      ASSERT_TRUE(value.empty() || value == model[std::to_string(key)]) << round << ' ' << key;
+    }
+  }
 }
 
 TEST_F(RocksStorage, AMissingTableIsCorruption) {

@@ -3,6 +3,7 @@
 #include <rocksdb/cache.h>
 #include <rocksdb/convenience.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 #include <rocksdb/version.h>
 #include <rocksdb/write_buffer_manager.h>
@@ -11,6 +12,7 @@
 #endif
 
 #include <algorithm>
+#include <ranges>
 
 namespace weir::rocks {
 namespace {
@@ -45,7 +47,7 @@ std::uint64_t memtable_bytes(rocksdb::DB* database) {
 }  // namespace
 
 MemoryBudget::MemoryBudget(std::size_t bytes)
-    : cache_(rocksdb::NewLRUCache(bytes, shard_bits(bytes))) {
+    : bytes_(bytes), cache_(rocksdb::NewLRUCache(bytes, shard_bits(bytes))) {
   rocksdb::BlockBasedTableOptions tables;
   tables.block_cache = cache_;
   tables.filter_policy.reset(rocksdb::NewBloomFilterPolicy(bloom_bits_per_key));
@@ -61,9 +63,11 @@ MemoryBudget::MemoryBudget(std::size_t bytes)
   options_.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
 
   options_.write_buffer_size = std::min(largest_memtable, bytes / 8);
-  options_.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(bytes / 2, cache_);
+  options_.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(bytes / 3, cache_);
   options_.memtable_whole_key_filtering = true;
   options_.memtable_prefix_bloom_size_ratio = 0.02;
+  // Batches are sorted, so the search for each key's place can start at the last one's.
+  options_.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewCappedPrefixTransform(0));
 
   // An instance holds a database for each task, so what each costs while idle must be small.
   options_.arena_block_size = mebibyte / 16;
@@ -76,7 +80,35 @@ MemoryBudget::MemoryBudget(std::size_t bytes)
   options_.stats_persist_period_sec = 0;
 }
 
-std::size_t MemoryBudget::used() const { return cache_->GetUsage(); }
+Guarded<RowCache>& MemoryBudget::add(rocksdb::DB& database) {
+  const auto databases = databases_.lock();
+  const auto charge = [this](std::ptrdiff_t bytes) { charge_rows(bytes); };
+  Guarded<RowCache>& rows = databases->try_emplace(&database, RowCache(charge)).first->second;
+  share_out_rows(*databases);
+  return rows;
+}
+
+void MemoryBudget::remove(rocksdb::DB& database) {
+  const auto databases = databases_.lock();
+  databases->at(&database).lock()->clear();
+  databases->erase(&database);
+  share_out_rows(*databases);
+}
+
+void MemoryBudget::share_out_rows(Databases& databases) const {
+  for (auto& [database, rows] : databases) rows.lock()->limit_to(bytes_ / 3 / databases.size());
+}
+
+void MemoryBudget::charge_rows(std::ptrdiff_t bytes) {
+  const auto total = row_bytes_.lock();
+  *total += static_cast<std::size_t>(bytes);
+  cache_->SetCapacity(bytes_ - *total);
+}
+
+std::size_t MemoryBudget::used() const {
+  const auto rows = row_bytes_.lock();
+  return cache_->GetUsage() + *rows;
+}
 
 void MemoryBudget::push_back() {
   const rocksdb::WriteBufferManager& memtables = *options_.write_buffer_manager;
@@ -87,7 +119,7 @@ void MemoryBudget::push_back() {
   if (!flushing) flushing.lock();
   const auto databases = databases_.lock();
   while (memtables.memory_usage() > memtables.buffer_size()) {
-    rocksdb::DB* const fullest = std::ranges::max(*databases, {}, memtable_bytes);
+    rocksdb::DB* const fullest = std::ranges::max(std::views::keys(*databases), {}, memtable_bytes);
     const std::size_t before = memtables.memory_usage();
     // A failure shows at that database's next write. Even an empty memtable takes some memory.
     if (!fullest->Flush(rocksdb::FlushOptions()).ok() || memtables.memory_usage() >= before) return;

@@ -3,23 +3,26 @@
 #include <rocksdb/db.h>
 
 #include <cstddef>
+#include <map>
 #include <memory>
-#include <set>
 
+#include "rocksdb/row_cache.hpp"
 #include "support/guarded.hpp"
 
 namespace weir::rocks {
 
-// One bound on the memory of any number of databases. Blocks, indexes and filters share one cache,
-// and memtables are charged to it, up to half of it. Safe from any thread.
+// One bound on the memory of any number of databases. Memtables may take a third, and so may the
+// row caches, in equal shares. Blocks, indexes and filters have what those leave. Safe from any
+// thread.
 class MemoryBudget {
  public:
   explicit MemoryBudget(std::size_t bytes);
 
   // For each database that is to be under the budget.
   const rocksdb::Options& options() const { return options_; }
-  void add(rocksdb::DB& database) { databases_.lock()->insert(&database); }
-  void remove(rocksdb::DB& database) { databases_.lock()->erase(&database); }
+  // Gives the database's row cache, which lasts until remove().
+  Guarded<RowCache>& add(rocksdb::DB& database);
+  void remove(rocksdb::DB& database);
 
   // After a write: waits until the memtables are within their share. RocksDB by itself flushes only
   // a database that is being written, and its stall would wait for ever on the idle ones.
@@ -27,10 +30,17 @@ class MemoryBudget {
   std::size_t used() const;
 
  private:
+  using Databases = std::map<rocksdb::DB*, Guarded<RowCache>>;
+
+  void share_out_rows(Databases& databases) const;
+  void charge_rows(std::ptrdiff_t bytes);
+
+  const std::size_t bytes_;
   std::shared_ptr<rocksdb::Cache> cache_;
   rocksdb::Options options_;
+  Guarded<std::size_t> row_bytes_{0};
   std::mutex flush_mutex_;
-  Guarded<std::set<rocksdb::DB*>> databases_;
+  Guarded<Databases> databases_;
 };
 
 }  // namespace weir::rocks

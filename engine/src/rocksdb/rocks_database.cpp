@@ -6,9 +6,12 @@
 #include <rocksdb/write_batch.h>
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 #include <fstream>
 #include <utility>
+
+#include "rocksdb/bulk_load.hpp"
 
 namespace weir::rocks {
 namespace {
@@ -90,9 +93,11 @@ class RocksDatabase final : public Database {
  public:
   RocksDatabase(std::unique_ptr<rocksdb::DB> db, MemoryBudget& budget,
                 std::function<void()> on_close)
-      : db_(std::move(db)), path_(db_->GetName()), budget_(budget), on_close_(std::move(on_close)) {
-    budget_.add(*db_);
-  }
+      : db_(std::move(db)),
+        path_(db_->GetName()),
+        budget_(budget),
+        rows_(budget.add(*db_)),
+        on_close_(std::move(on_close)) {}
 
   ~RocksDatabase() override {
     budget_.remove(*db_);
@@ -104,9 +109,12 @@ class RocksDatabase final : public Database {
   RocksDatabase& operator=(const RocksDatabase&) = delete;
 
   bool get(BytesView key, Bytes& value) override {
+    was_read_.store(true, std::memory_order_relaxed);
+    if (get_cached(key, value)) return true;
     const rocksdb::Status status = db_->Get(read_options_, key, &value);
     if (status.IsNotFound()) return false;
     check(status, "read", path_);
+    rows_.lock()->put(key, value, true);
     return true;
   }
 
@@ -115,10 +123,12 @@ class RocksDatabase final : public Database {
   }
 
   void write(const WriteBatch& batch) override {
-    rocksdb::WriteBatch encoded;
-    for (const Mutation& mutation : batch) check(append(encoded, mutation), "write to", path_);
-    // By default a write reaches the write-ahead log and the kernel, but not yet the disk.
-    check(db_->Write(rocksdb::WriteOptions(), &encoded), "write to", path_);
+    const std::optional<rocksdb::Status> loaded = try_bulk_load(*db_, budget_.options(), batch);
+    const rocksdb::Status status = loaded ? *loaded : write_to_memtable(batch);
+    if (!status.ok()) rows_.lock()->clear();
+    check(status, "write to", path_);
+    // Rows that are only ever written or scanned, as in a restore, would fill the cache in vain.
+    write_to_cache(batch, was_read_.exchange(false) && !loaded);
     budget_.push_back();
   }
 
@@ -135,9 +145,39 @@ class RocksDatabase final : public Database {
   }
 
  private:
+  bool get_cached(BytesView key, Bytes& value) {
+    const auto rows = rows_.lock();
+    const std::optional<BytesView> cached = rows->find(key);
+    if (cached) value = *cached;
+    return cached.has_value();
+  }
+
+  rocksdb::Status write_to_memtable(const WriteBatch& batch) {
+    rocksdb::WriteBatch encoded;
+    for (const Mutation& mutation : batch) check(append(encoded, mutation), "write to", path_);
+    // By default a write reaches the write-ahead log and the kernel, but not yet the disk.
+    return db_->Write(rocksdb::WriteOptions(), &encoded);
+  }
+
+  void write_to_cache(const WriteBatch& batch, bool admit) {
+    const auto rows = rows_.lock();
+    for (const auto& [kind, key, operand] : batch) {
+      if (kind == Mutation::Kind::put) {
+        rows->put(key, operand, admit);
+      } else if (kind == Mutation::Kind::erase) {
+        rows->erase(key);
+      } else {
+        rows->erase_range(key, operand);
+      }
+    }
+  }
+
   std::unique_ptr<rocksdb::DB> db_;
   const std::string path_;
   MemoryBudget& budget_;
+  Guarded<RowCache>& rows_;
+  // Since the last write.
+  std::atomic<bool> was_read_ = false;
   const rocksdb::ReadOptions read_options_;
   std::function<void()> on_close_;
 };

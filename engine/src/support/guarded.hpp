@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <utility>
 
 namespace weir {
 
@@ -18,6 +19,9 @@ class Guarded {
     std::scoped_lock<std::mutex> lock_;
     T& value_;
   };
+
+  Guarded() = default;
+  explicit Guarded(T value) : value_(std::move(value)) {}
 
   Locked lock() const { return {mutex_, value_}; }
 
