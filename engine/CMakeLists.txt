@@ -100,8 +100,10 @@ weir_library(weir_core
   src/runtime/worker.cpp
   src/state/committed_values.cpp
   src/state/join_buffer.cpp
+  src/state/key_filter.cpp
   src/state/local_store.cpp
   src/state/memory_database.cpp
+  src/state/pending_writes.cpp
   src/state/record_cache.cpp
   src/state/row_store.cpp
   src/state/state_store.cpp

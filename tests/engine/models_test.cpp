@@ -6,7 +6,9 @@
 
 #include "disk/disk.hpp"
 #include "runtime/advance_tracker.hpp"
+#include "state/key_filter.hpp"
 #include "state/local_store.hpp"
+#include "support/hash_index.hpp"
 #include "weir/random.hpp"
 
 namespace weir {
@@ -48,6 +50,62 @@ TEST(LocalStore, ActsAsAMapAndKeepsUndrainedWritesOffTheDisk) {
     std::vector<std::pair<const Bytes, Bytes>> listed;
     store->for_each([&](BytesView k, BytesView v) { listed.emplace_back(k, v); });
     ASSERT_TRUE(std::ranges::equal(listed, model)) << "after operation " << i;
+  }
+}
+
+TEST(PendingWrites, AreDrainedInKeyOrderHoweverLateTheKeysDiffer) {
+  Random random(4);
+  PendingWrites pending("s");
+  for (int round = 0; round < 40; ++round) {
+    std::map<Bytes, Bytes> model;
+    for (int i = 0; i < 100; ++i) {
+      Bytes key(static_cast<std::size_t>(round / 2), 'p');
+      for (std::size_t parts = random.below(5); parts > 0; --parts)
+        key.append(random.below(9), random.pick(std::string("\0a\xff", 3)));
+      pending.put(key, model["s" + key] = std::to_string(i));
+    }
+    WriteBatch batch;
+    pending.drain_into(batch);
+    ASSERT_TRUE(std::ranges::equal(batch, model, [](const Mutation& write, const auto& row) {
+      return write.key == row.first && write.operand == row.second;
+    })) << round;
+  }
+}
+
+TEST(HashIndex, FindsJustItsEntriesWhenHashesCrowdAroundItsEnd) {
+  const auto hash_of = [](int entry) {
+    return 0xfffffff8U + static_cast<std::uint32_t>(entry % 7);
+  };
+  HashIndex<int> index;
+  std::set<int> model;
+  Random random(5);
+  for (int step = 0; step < 3000; ++step) {
+    const auto entry = static_cast<int>(random.below(60));
+    if (model.insert(entry).second) {
+      index.insert(hash_of(entry), entry);
+    } else {
+      index.erase(hash_of(entry), entry);
+      model.erase(entry);
+    }
+    for (int asked = 0; asked < 60; ++asked) {
+      const int* found = index.find(hash_of(asked), [&](int other) { return other == asked; });
+      ASSERT_EQ(found != nullptr, model.contains(asked)) << step;
+    }
+  }
+}
+
+TEST(KeyFilter, KnowsEveryKeyThatItGotAndRulesOutMostOthers) {
+  KeyFilter filter;
+  int added = 0;
+  for (const int count : {10, 10'000, 300'000, 2'000'000}) {
+    for (; added < count; ++added) filter.add(std::to_string(2 * added));
+    int mistaken = 0;
+    for (int key = 0; key < count; key += 1 + (count / 10'000)) {
+      ASSERT_TRUE(filter.may_contain(std::to_string(2 * key))) << key;
+      mistaken += filter.may_contain(std::to_string((2 * key) + 1)) ? 1 : 0;
+    }
+    EXPECT_TRUE(count == 2'000'000 ? mistaken > 9'000 : mistaken <= std::min(count, 10'000) / 20)
+        << mistaken << " with " << count;
   }
 }
 

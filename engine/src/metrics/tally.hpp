@@ -15,9 +15,10 @@
 
 namespace weir {
 
+// One thread at a time writes it, so adding needs no locked instruction.
 class Count {
  public:
-  void add(std::int64_t amount = 1) { value_.fetch_add(amount, std::memory_order_relaxed); }
+  void add(std::int64_t amount = 1) { set(get() + amount); }
   void set(std::int64_t value) { value_.store(value, std::memory_order_relaxed); }
   std::int64_t get() const { return value_.load(std::memory_order_relaxed); }
 

@@ -49,7 +49,8 @@ void ChangelogReader::aim(StateStore& store, Offset from, OffsetRange range, boo
 std::int64_t ChangelogReader::read() {
   if (!progress_.standby && has_reached_end()) return 0;
   std::int64_t applied = 0;
-  for (int count = 0; count < records_per_step && store_->uncommitted_bytes() < bytes_per_step;
+  const std::size_t byte_limit = store_->uncommitted_bytes() + bytes_per_step;
+  for (int count = 0; count < records_per_step && store_->uncommitted_bytes() < byte_limit;
        ++count) {
     const ReadState state = reader_->next();
     overtaken_ = overtaken_ || state == ReadState::out_of_range;

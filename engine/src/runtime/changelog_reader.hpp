@@ -28,7 +28,6 @@ class ChangelogReader {
   void aim(StateStore& store, Offset from, OffsetRange range, bool standby);
   // Returns how many records it applied.
   std::int64_t read();
-  // Once what was read is on disk.
   void announce();
   void suspend();
 

@@ -39,7 +39,7 @@ void Replica::serve(Depot::Ticket ticket) {
   result_.disk->shelf().lock()->standby = is_standby();
 }
 
-Progress Replica::step() {
+Progress Replica::step(std::size_t buffer_bytes) {
   switch (state_) {
     case State::fetching_offsets:
       return fetch_offsets();
@@ -48,9 +48,9 @@ Progress Replica::step() {
     case State::following:
       // Before any more is read: after a long freeze, deletes may be gone from what lies ahead.
       if (ports_.clock.steady() >= next_round_at_) return fetch_offsets();
-      return read();
+      return read(buffer_bytes);
     case State::reading:
-      return read();
+      return read(buffer_bytes);
     case State::restored:
       break;
   }
@@ -96,6 +96,7 @@ Progress Replica::fetch_ends() {
 
   // Made anew, as a store that is rebuilt must remember nothing.
   stores_.clear();
+  held_records_ = 0;
   times_ = {};
   stores_ = make_stores(task_, layout_, result_.disk->home(), times_, no_cache_, nobody_);
   times_.load(result_.metadata);
@@ -109,7 +110,7 @@ Progress Replica::fetch_ends() {
   return Progress::worked;
 }
 
-Progress Replica::read() {
+Progress Replica::read(std::size_t buffer_bytes) {
   const auto any = [&](const auto& holds) {
     return std::ranges::any_of(changelogs_, [&](const auto& entry) { return holds(entry.second); });
   };
@@ -134,7 +135,11 @@ Progress Replica::read() {
   judge_lag();
   if (!moved) return Progress::idle;
 
-  result_.disk->persist(stores_, result_.metadata);
+  held_records_ += applied;
+  if (!holds_back(buffer_bytes)) {
+    result_.disk->persist(stores_, result_.metadata);
+    held_records_ = 0;
+  }
   result_.records += applied;
   for (auto& [store, changelog] : changelogs_) changelog.announce();
   if (applied == 0) return Progress::worked;
@@ -142,6 +147,20 @@ Progress Replica::read() {
     next_round_at_ = std::min(next_round_at_, after(round_began_at_, shortest_pause));
   ports_.observer.reached(Milestone::during_restore);
   return Progress::worked;
+}
+
+// A large batch costs the disk far less for each key. Records are held only while even more are to
+// come, so none is held at the end, and the shortest changelog takes the same path as the longest.
+bool Replica::holds_back(std::size_t buffer_bytes) const {
+  std::size_t bytes = 0;
+  for (const auto& store : stores_) bytes += store->uncommitted_bytes();
+  return !is_standby() && bytes < buffer_bytes && held_records_ < lag();
+}
+
+Offset Replica::lag() const {
+  Offset lag = 0;
+  for (const auto& [store, changelog] : changelogs_) lag += changelog.lag();
+  return lag;
 }
 
 void Replica::end_round() {
@@ -159,9 +178,7 @@ void Replica::end_round() {
 
 // Each change costs a report, so one that has caught up may fall twice as far behind.
 void Replica::judge_lag() {
-  Offset lag = 0;
-  for (const auto& [store, changelog] : changelogs_) lag += changelog.lag();
-  caught_up_ = (caught_up_ ? lag / 2 : lag) <= settings_.acceptable_lag;
+  caught_up_ = (caught_up_ ? lag() / 2 : lag()) <= settings_.acceptable_lag;
 }
 
 RestoredTask Replica::hand_over() {

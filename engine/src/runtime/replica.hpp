@@ -25,7 +25,8 @@ class Replica {
   // Begins a round for that order, or with 0 as a standby.
   void serve(Depot::Ticket ticket);
 
-  Progress step();
+  // It may hold that many bytes back from the disk.
+  Progress step(std::size_t buffer_bytes);
   // By the steady clock.
   Timestamp deadline() const { return state_ == State::following ? next_round_at_ : never; }
   bool asks_brokers() const { return state_ <= State::fetching_ends; }
@@ -44,7 +45,9 @@ class Replica {
   Progress fetch_offsets();
   bool load_offsets();
   Progress fetch_ends();
-  Progress read();
+  Progress read(std::size_t buffer_bytes);
+  bool holds_back(std::size_t buffer_bytes) const;
+  Offset lag() const;
   void end_round();
   void judge_lag();
 
@@ -67,6 +70,8 @@ class Replica {
   Depot::Ticket ticket_ = 0;
   State state_ = State::fetching_offsets;
   bool caught_up_ = false;
+  // Records that are applied, and not on the disk yet.
+  std::int64_t held_records_ = 0;
   // When the ends were asked for, by the wall clock and by the steady one.
   Timestamp ends_as_of_ = 0;
   Timestamp round_began_at_ = 0;

@@ -138,7 +138,7 @@ Progress Restorer::step_replicas(bool ordered) {
 Progress Restorer::step_replica(TaskId task) {
   Replica& replica = replicas_.at(task);
   try {
-    if (!replica.restored()) return replica.step();
+    if (!replica.restored()) return replica.step(settings_.uncommitted_bytes / replicas_.size());
     depot_.fill(task, replica.ticket(), replica.hand_over());
   } catch (const CorruptStorage& error) {
     // Opening it again rebuilds it.

@@ -10,13 +10,11 @@ constexpr BytesView escaped_zero("\0\xff", 2);
 constexpr BytesView end_of_escaped_key("\0\x01", 2);
 
 inline void append_escaped(BytesView key, Bytes& out) {
-  for (const char byte : key) {
-    if (byte == '\0') {
-      out += escaped_zero;
-    } else {
-      out += byte;
-    }
+  for (std::size_t zero = key.find('\0'); zero != BytesView::npos; zero = key.find('\0')) {
+    out.append(key.substr(0, zero)).append(escaped_zero);
+    key.remove_prefix(zero + 1);
   }
+  out += key;
   out += end_of_escaped_key;
 }
 

@@ -2,11 +2,10 @@
 
 #include <cstddef>
 #include <functional>
-#include <map>
 #include <optional>
 #include <string>
 
-#include "ports/storage.hpp"
+#include "state/pending_writes.hpp"
 
 namespace weir {
 
@@ -14,21 +13,29 @@ namespace weir {
 // their commit, so the disk never holds what the log may yet abort.
 class LocalStore {
  public:
+  using Visit = std::function<bool(BytesView key, BytesView value)>;
+
   // Its keys in the database are "<name>\0<key>".
   LocalStore(Database& database, const std::string& name);
 
   bool get(BytesView key, Bytes& value);
   // A null value erases the key.
-  void put(BytesView key, std::optional<BytesView> value);
+  void put(BytesView key, std::optional<BytesView> value) { pending_.put(key, value); }
   // In key order, with the writes in memory.
   void for_each(const std::function<void(BytesView key, BytesView value)>& visit) const;
 
   // The same from `from` up to, but not including, `to`, for as long as `visit` returns true.
-  void scan(BytesView from, std::optional<BytesView> to,
-            const std::function<bool(BytesView key, BytesView value)>& visit) const;
+  // It must not write.
+  void scan(BytesView from, std::optional<BytesView> to, const Visit& visit) const;
+  // The same for a range in which the database is known to have nothing.
+  void scan_pending(BytesView from, BytesView to, const Visit& visit) const;
 
-  std::size_t pending_bytes() const { return pending_bytes_; }
-  void drain_into(WriteBatch& batch);
+  std::size_t pending_bytes() const { return pending_.bytes(); }
+  void drain_into(WriteBatch& batch) { pending_.drain_into(batch); }
+  // Of a write that was drained.
+  BytesView key_in(const Mutation& write) const {
+    return BytesView(write.key).substr(prefix_.size());
+  }
   Mutation erase_range(BytesView from, BytesView to) const;
   Mutation erase_all() const;
   std::uint64_t approximate_bytes() const {
@@ -41,8 +48,7 @@ class LocalStore {
   Database& database_;
   Bytes prefix_;
   Bytes scratch_key_;
-  std::map<Bytes, std::optional<Bytes>, std::less<>> pending_;
-  std::size_t pending_bytes_ = 0;
+  PendingWrites pending_;
 };
 
 }  // namespace weir

@@ -21,18 +21,23 @@ RecordCache::~RecordCache() {
   for (const Entry& entry : clean_) budget_.used -= entry.bytes;
 }
 
+const RecordCache::Entries::iterator* RecordCache::find(BytesView key, std::uint32_t hash) const {
+  return index_.find(hash, [&](Entries::iterator entry) { return entry->key == key; });
+}
+
 const RecordCache::Entry* RecordCache::find(BytesView key) const {
-  const auto found = index_.find(key);
-  return found == index_.end() ? nullptr : &*found->second;
+  const Entries::iterator* found = index_.size() == 0 ? nullptr : find(key, index_hash(key));
+  return found == nullptr ? nullptr : &**found;
 }
 
 void RecordCache::put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                       const Origin& origin) {
-  if (const auto found = index_.find(key); found != index_.end()) {
-    dirty_.splice(dirty_.end(), found->second->dirty ? dirty_ : clean_, found->second);
+  const std::uint32_t hash = index_hash(key);
+  if (const Entries::iterator* found = find(key, hash)) {
+    dirty_.splice(dirty_.end(), (*found)->dirty ? dirty_ : clean_, *found);
   } else {
-    dirty_.push_back({.key = Bytes(key)});
-    index_.emplace(dirty_.back().key, std::prev(dirty_.end()));
+    dirty_.push_back({.key = Bytes(key), .hash = hash});
+    index_.insert(hash, std::prev(dirty_.end()));
   }
   Entry& entry = dirty_.back();
   entry.value = value;
@@ -57,7 +62,7 @@ void RecordCache::flush(const std::function<void(const Entry&)>& write) {
 void RecordCache::shrink() {
   while (budget_.exceeded() && !clean_.empty()) {
     budget_.used -= clean_.front().bytes;
-    index_.erase(clean_.front().key);
+    index_.erase(clean_.front().hash, clean_.begin());
     clean_.pop_front();
   }
 }

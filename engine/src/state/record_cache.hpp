@@ -5,9 +5,9 @@
 #include <list>
 #include <optional>
 #include <string_view>
-#include <unordered_map>
 
 #include "state/origin.hpp"
+#include "support/hash_index.hpp"
 
 namespace weir {
 
@@ -30,6 +30,7 @@ class RecordCache {
     Origin origin;
     Headers headers;
     bool dirty = true;
+    std::uint32_t hash = 0;
     std::size_t bytes = 0;
   };
 
@@ -53,12 +54,13 @@ class RecordCache {
  private:
   using Entries = std::list<Entry>;
 
+  const Entries::iterator* find(BytesView key, std::uint32_t hash) const;
+
   CacheBudget& budget_;
   // Both are in order of last write.
   Entries dirty_;
   Entries clean_;
-  // For look-ups only: its order differs between standard libraries.
-  std::unordered_map<BytesView, Entries::iterator> index_;
+  HashIndex<Entries::iterator> index_;
 };
 
 }  // namespace weir

@@ -9,14 +9,14 @@ namespace {
 
 constexpr std::size_t page_rows = 128;
 
+}  // namespace
+
 // On disk a row is its timestamp, then its value.
-Row parse_row(BytesView bytes) {
+Row RowStore::parse_row(BytesView bytes) {
   BinaryReader reader(bytes);
   const auto timestamp = reader.get<Timestamp>();
   return {reader.rest(), timestamp};
 }
-
-}  // namespace
 
 RowStore::RowStore(const StoreContext& context)
     : StateStore(context), cache_(context.cache_budget) {}

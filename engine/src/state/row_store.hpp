@@ -63,6 +63,8 @@ class RowStore : public StateStore {
   std::vector<Record> entries() const override;
 
  protected:
+  static Row parse_row(BytesView bytes);
+
   // A table's key is also its key on disk and in the changelog, unless a subclass says otherwise.
   virtual BytesView to_local(BytesView key, Bytes& /*scratch*/) const { return key; }
   virtual Bytes from_local(BytesView key) const { return Bytes(key); }

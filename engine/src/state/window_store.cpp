@@ -68,7 +68,7 @@ void WindowStore::on_put(BytesView key, bool has_value) {
   // A null is a result like any other, but in a join it is no record.
   if (has_value || windows_.kind() != detail::WindowKind::join) advance_to(time_in(key));
   const std::int64_t segment = time_in(key) / segment_length_;
-  segments_.insert(segment);
+  if (segments_.insert(segment).second) keys_on_disk_.try_emplace(segment);
   // A join stores even a record that has expired.
   first_kept_segment_ = std::min(first_kept_segment_, segment);
   if (Bytes scratch; cached()) cached_keys_.emplace(to_local(key, scratch));
@@ -86,21 +86,35 @@ std::vector<Record> WindowStore::fetch(BytesView record_key, Timestamp from, Tim
        segment != segments_.end() && *segment <= to / segment_length_; ++segment) {
     Bytes low = segment_prefix(*segment);
     append_escaped(record_key, low);
+    const auto filter = keys_on_disk_.find(*segment);
+    const bool on_disk = filter == keys_on_disk_.end() || filter->second.may_contain(low);
     Bytes high = low;
     put_int(low, from);
     put_int(high, static_cast<std::uint64_t>(to) + 1);
     if (low >= high) break;
 
-    std::set<Bytes> keys(cached_keys_.lower_bound(low), cached_keys_.lower_bound(high));
-    local().scan(low, high, [&](BytesView key, BytesView /*value*/) {
-      keys.emplace(key);
+    const std::size_t first = rows.size();
+    const auto add = [&](BytesView local_key, BytesView bytes) {
+      const Row row = parse_row(bytes);
+      if (!cached_keys_.contains(local_key))
+        rows.push_back({from_local(local_key), Bytes(row.value), row.timestamp});
       return true;
-    });
-    for (const Bytes& local_key : keys) {
-      Bytes key = from_local(local_key);
+    };
+    if (on_disk) {
+      local().scan(low, high, add);
+    } else {
+      local().scan_pending(low, high, add);
+    }
+    const std::size_t first_cached = rows.size();
+    for (auto cached = cached_keys_.lower_bound(low);
+         cached != cached_keys_.end() && *cached < high; ++cached) {
+      Bytes key = from_local(*cached);
       if (const std::optional<Row> row = get(key))
         rows.push_back({std::move(key), Bytes(row->value), row->timestamp});
     }
+    std::ranges::inplace_merge(rows.begin() + static_cast<std::ptrdiff_t>(first),
+                               rows.begin() + static_cast<std::ptrdiff_t>(first_cached), rows.end(),
+                               {}, &Record::key);
   }
   return rows;
 }
@@ -142,13 +156,25 @@ std::vector<detail::StoredRow> WindowStore::scan(const detail::RowQuery& query,
 }
 
 void WindowStore::drain_into(WriteBatch& batch) {
+  const std::size_t others = batch.size();
   RowStore::drain_into(batch);
+  if (!keys_on_disk_.empty()) note_keys_on_disk(std::span(batch).subspan(others));
   const std::int64_t first_needed = first_unexpired() / segment_length_;
   if (first_needed <= first_kept_segment_) return;
   batch.push_back(
       local().erase_range(segment_prefix(first_kept_segment_), segment_prefix(first_needed)));
   segments_.erase(segments_.begin(), segments_.lower_bound(first_needed));
+  keys_on_disk_.erase(keys_on_disk_.begin(), keys_on_disk_.lower_bound(first_needed));
   first_kept_segment_ = first_needed;
+}
+
+void WindowStore::note_keys_on_disk(std::span<const Mutation> writes) {
+  for (const Mutation& write : writes) {
+    BytesView key = local().key_in(write);
+    key.remove_suffix(tail_size_);
+    const auto filter = keys_on_disk_.find(BinaryReader(key).get<std::int64_t>());
+    if (filter != keys_on_disk_.end()) filter->second.add(key);
+  }
 }
 
 // A local key is: segment, escaped key, tail.

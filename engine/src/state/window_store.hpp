@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <set>
 #include <vector>
 
+#include "state/key_filter.hpp"
 #include "state/row_store.hpp"
 
 namespace weir {
@@ -47,6 +49,7 @@ class WindowStore final : public RowStore {
   bool is_scanned() const {
     return windows_.kind() != detail::WindowKind::aligned || spec().read_by_processors;
   }
+  void note_keys_on_disk(std::span<const Mutation> writes);
   Timestamp time_in(BytesView key) const;
   Timestamp first_unexpired() const;
 
@@ -62,7 +65,10 @@ class WindowStore final : public RowStore {
   // Only if is_scanned(): the segments that have rows, and the local keys of the rows that are only
   // in the cache.
   std::set<std::int64_t> segments_;
-  std::set<Bytes> cached_keys_;
+  std::set<Bytes, std::less<>> cached_keys_;
+  // For the segments that were begun since start(): the record keys that have rows on the disk.
+  // RocksDB's own filters are no help to a scan.
+  std::map<std::int64_t, KeyFilter> keys_on_disk_;
 };
 
 }  // namespace weir

@@ -1,6 +1,7 @@
 // Big-endian integers and length-prefixed byte strings, as Kafka Streams writes them.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -12,9 +13,11 @@ namespace weir {
 
 template <class Int>
 void put_int(Bytes& out, Int value) {
-  for (std::size_t i = sizeof(Int); i-- > 0;) {
-    out.push_back(static_cast<char>(static_cast<std::uint64_t>(value) >> (8 * i)));
-  }
+  std::array<char, sizeof(Int)> bytes{};
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < sizeof(Int); ++i)
+    bytes[sizeof(Int) - 1 - i] = static_cast<char>(static_cast<std::uint64_t>(value) >> (8 * i));
+  out.append(bytes.data(), bytes.size());
 }
 
 // An i32 length, -1 for null, then the bytes.
@@ -38,7 +41,10 @@ class BinaryReader {
   template <class Int>
   Int get() {
     std::uint64_t value = 0;
-    for (const char byte : take(sizeof(Int))) value = value << 8 | static_cast<std::uint8_t>(byte);
+    const BytesView bytes = take(sizeof(Int));
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < sizeof(Int); ++i)
+      value = value << 8 | static_cast<std::uint8_t>(bytes[i]);
     return static_cast<Int>(value);
   }
 

@@ -1,0 +1,101 @@
+#include "state/pending_writes.hpp"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "support/binary.hpp"
+
+namespace weir {
+namespace {
+
+// Roughly what a write costs beyond its bytes. A constant, so that commits fall alike with every
+// standard library.
+constexpr std::size_t write_overhead = 96;
+
+// The start of a key as numbers, so that sorting seldom has to fetch the key itself.
+struct SortKey {
+  SortKey(BytesView key, std::uint32_t number) : write(number) {
+    std::array<char, 2 * sizeof(std::uint64_t)> padded{};
+    key.copy(padded.data(), padded.size());
+    BinaryReader reader({padded.data(), padded.size()});
+    high = reader.get<std::uint64_t>();
+    low = reader.get<std::uint64_t>();
+  }
+
+  std::uint64_t high;
+  std::uint64_t low;
+  std::uint32_t write;
+};
+
+std::size_t common_prefix_size(const WriteBatch& writes) {
+  BytesView common = writes.front().key;
+  for (const Mutation& write : writes) {
+    while (!write.key.starts_with(common)) common.remove_suffix(1);
+  }
+  return common.size();
+}
+
+}  // namespace
+
+const std::uint32_t* PendingWrites::find(BytesView key, std::uint32_t hash) const {
+  return index_.find(hash, [&](std::uint32_t write) { return key_of(write) == key; });
+}
+
+std::optional<std::uint32_t> PendingWrites::find(BytesView key) const {
+  const std::uint32_t* write = writes_.empty() ? nullptr : find(key, index_hash(key));
+  return write == nullptr ? std::nullopt : std::optional(*write);
+}
+
+const PendingWrites::Sorted& PendingWrites::sorted() const {
+  while (sorted_.size() < writes_.size())
+    sorted_.insert(static_cast<std::uint32_t>(sorted_.size()));
+  return sorted_;
+}
+
+void PendingWrites::put(BytesView key, std::optional<BytesView> value) {
+  const Mutation::Kind kind = value ? Mutation::Kind::put : Mutation::Kind::erase;
+  const BytesView operand = value.value_or("");
+  bytes_ += operand.size();
+  const std::uint32_t hash = index_hash(key);
+  if (const std::uint32_t* known = find(key, hash)) {
+    Mutation& write = writes_[*known];
+    bytes_ -= write.operand.size();
+    write.kind = kind;
+    write.operand = operand;
+    return;
+  }
+  Mutation write{kind, {}, Bytes(operand)};
+  write.key.reserve(prefix_.size() + key.size());
+  write.key.append(prefix_).append(key);
+  bytes_ += key.size() + write_overhead;
+  writes_.push_back(std::move(write));
+  index_.insert(hash, static_cast<std::uint32_t>(writes_.size() - 1));
+}
+
+void PendingWrites::drain_into(WriteBatch& batch) {
+  const std::size_t count = writes_.size();
+  if (count > 0) move_sorted_into(batch);
+  writes_.clear();
+  if (writes_.capacity() > 4 * count) writes_.shrink_to_fit();
+  index_.clear();
+  sorted_.clear();
+  bytes_ = 0;
+}
+
+void PendingWrites::move_sorted_into(WriteBatch& batch) {
+  const std::size_t common = common_prefix_size(writes_);
+  std::vector<SortKey> order;
+  order.reserve(writes_.size());
+  for (std::uint32_t write = 0; write < writes_.size(); ++write)
+    order.emplace_back(BytesView(writes_[write].key).substr(common), write);
+  std::ranges::sort(order, [this](const SortKey& a, const SortKey& b) {
+    if (a.high != b.high) return a.high < b.high;
+    return a.low != b.low ? a.low < b.low : writes_[a.write].key < writes_[b.write].key;
+  });
+  // With room for the checkpoint and the expiry that follow.
+  batch.reserve(batch.size() + order.size() + 2);
+  for (const SortKey& next : order) batch.push_back(std::move(writes_[next.write]));
+}
+
+}  // namespace weir
