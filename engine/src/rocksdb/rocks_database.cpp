@@ -109,7 +109,7 @@ class RocksDatabase final : public Database {
   RocksDatabase& operator=(const RocksDatabase&) = delete;
 
   bool get(BytesView key, Bytes& value) override {
-    was_read_.store(true, std::memory_order_relaxed);
+    reads_.fetch_add(1, std::memory_order_relaxed);
     if (get_cached(key, value)) return true;
     const rocksdb::Status status = db_->Get(read_options_, key, &value);
     if (status.IsNotFound()) return false;
@@ -127,8 +127,8 @@ class RocksDatabase final : public Database {
     const rocksdb::Status status = loaded ? *loaded : write_to_memtable(batch);
     if (!status.ok()) rows_.lock()->clear();
     check(status, "write to", path_);
-    // Rows that are only ever written or scanned, as in a restore, would fill the cache in vain.
-    write_to_cache(batch, was_read_.exchange(false) && !loaded);
+    // Rows that are mostly just written or scanned, as in a restore, would fill the cache in vain.
+    write_to_cache(batch, 2 * reads_.exchange(0) >= batch.size());
     budget_.push_back();
   }
 
@@ -177,7 +177,7 @@ class RocksDatabase final : public Database {
   MemoryBudget& budget_;
   Guarded<RowCache>& rows_;
   // Since the last write.
-  std::atomic<bool> was_read_ = false;
+  std::atomic<std::size_t> reads_ = 0;
   const rocksdb::ReadOptions read_options_;
   std::function<void()> on_close_;
 };

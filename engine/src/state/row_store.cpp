@@ -119,7 +119,8 @@ std::vector<Record> RowStore::entries() const {
 }
 
 std::optional<Row> RowStore::read(BytesView key) {
-  if (!local().get(to_local(key, scratch_key_), row_read_)) return std::nullopt;
+  const BytesView local_key = to_local(key, scratch_key_);
+  if (!may_have(local_key) || !local().get(local_key, row_read_)) return std::nullopt;
   return parse_row(row_read_);
 }
 

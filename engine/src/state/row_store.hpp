@@ -72,6 +72,9 @@ class RowStore : public StateStore {
   virtual BytesView from_changelog(BytesView key) const { return key; }
   virtual bool expired(BytesView /*key*/) const { return false; }
 
+  // False if it is known without looking that there is no such row behind the cache.
+  virtual bool may_have(BytesView /*local_key*/) const { return true; }
+
   // Where the rows' local keys end, in a store that keeps more than rows.
   virtual std::optional<BytesView> end_of_rows() const { return std::nullopt; }
 

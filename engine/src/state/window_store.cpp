@@ -47,7 +47,7 @@ std::string WindowStore::layout() const {
 }
 
 void WindowStore::start() {
-  if (is_scanned()) prepare_scans();
+  prepare_scans();
   if (windows_.kind() == detail::WindowKind::join)
     resume_sequence(context().committed.value("sequence:" + spec().name), local());
 }
@@ -64,14 +64,28 @@ void WindowStore::prepare_scans() {
 }
 
 void WindowStore::on_put(BytesView key, bool has_value) {
+  const std::int64_t segment = time_in(key) / segment_length_;
+  if (segments_.insert(segment).second) filters_.try_emplace(segment);
   if (!is_scanned()) return;
   // A null is a result like any other, but in a join it is no record.
   if (has_value || windows_.kind() != detail::WindowKind::join) advance_to(time_in(key));
-  const std::int64_t segment = time_in(key) / segment_length_;
-  if (segments_.insert(segment).second) keys_on_disk_.try_emplace(segment);
   // A join stores even a record that has expired.
   first_kept_segment_ = std::min(first_kept_segment_, segment);
   if (Bytes scratch; cached()) cached_keys_.emplace(to_local(key, scratch));
+}
+
+void WindowStore::write_locally(BytesView key, std::optional<BytesView> value,
+                                Timestamp timestamp) {
+  RowStore::write_locally(key, value, timestamp);
+  if (is_scanned()) return;
+  const auto filter = filters_.find(time_in(key) / segment_length_);
+  if (filter != filters_.end()) filter->second.add(to_local(key, filtered_key_));
+}
+
+bool WindowStore::may_have(BytesView local_key) const {
+  if (is_scanned()) return true;
+  const auto filter = filters_.find(BinaryReader(local_key).get<std::int64_t>());
+  return filter == filters_.end() || filter->second.may_contain(local_key);
 }
 
 void WindowStore::flush_cache() {
@@ -86,8 +100,8 @@ std::vector<Record> WindowStore::fetch(BytesView record_key, Timestamp from, Tim
        segment != segments_.end() && *segment <= to / segment_length_; ++segment) {
     Bytes low = segment_prefix(*segment);
     append_escaped(record_key, low);
-    const auto filter = keys_on_disk_.find(*segment);
-    const bool on_disk = filter == keys_on_disk_.end() || filter->second.may_contain(low);
+    const auto filter = filters_.find(*segment);
+    const bool on_disk = filter == filters_.end() || filter->second.may_contain(low);
     Bytes high = low;
     put_int(low, from);
     put_int(high, static_cast<std::uint64_t>(to) + 1);
@@ -158,13 +172,13 @@ std::vector<detail::StoredRow> WindowStore::scan(const detail::RowQuery& query,
 void WindowStore::drain_into(WriteBatch& batch) {
   const std::size_t others = batch.size();
   RowStore::drain_into(batch);
-  if (!keys_on_disk_.empty()) note_keys_on_disk(std::span(batch).subspan(others));
+  if (is_scanned()) note_keys_on_disk(std::span(batch).subspan(others));
   const std::int64_t first_needed = first_unexpired() / segment_length_;
   if (first_needed <= first_kept_segment_) return;
   batch.push_back(
       local().erase_range(segment_prefix(first_kept_segment_), segment_prefix(first_needed)));
   segments_.erase(segments_.begin(), segments_.lower_bound(first_needed));
-  keys_on_disk_.erase(keys_on_disk_.begin(), keys_on_disk_.lower_bound(first_needed));
+  filters_.erase(filters_.begin(), filters_.lower_bound(first_needed));
   first_kept_segment_ = first_needed;
 }
 
@@ -172,8 +186,8 @@ void WindowStore::note_keys_on_disk(std::span<const Mutation> writes) {
   for (const Mutation& write : writes) {
     BytesView key = local().key_in(write);
     key.remove_suffix(tail_size_);
-    const auto filter = keys_on_disk_.find(BinaryReader(key).get<std::int64_t>());
-    if (filter != keys_on_disk_.end()) filter->second.add(key);
+    const auto filter = filters_.find(BinaryReader(key).get<std::int64_t>());
+    if (filter != filters_.end()) filter->second.add(key);
   }
 }
 

@@ -44,7 +44,10 @@ class WindowStore final : public RowStore {
   BytesView from_changelog(BytesView key) const override;
   bool expired(BytesView key) const override { return time_in(key) < first_unexpired(); }
 
+  bool may_have(BytesView local_key) const override;
+
   void on_put(BytesView key, bool has_value) override;
+  void write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp) override;
 
   bool is_scanned() const {
     return windows_.kind() != detail::WindowKind::aligned || spec().read_by_processors;
@@ -62,13 +65,15 @@ class WindowStore final : public RowStore {
   // offsets, and the records that are read again must still find their windows.
   Timestamp& time_;
   std::int64_t first_kept_segment_ = 0;
-  // Only if is_scanned(): the segments that have rows, and the local keys of the rows that are only
-  // in the cache.
+  // Those that have rows.
   std::set<std::int64_t> segments_;
+  // Only if is_scanned(): the local keys of the rows that are only in the cache.
   std::set<Bytes, std::less<>> cached_keys_;
-  // For the segments that were begun since start(): the record keys that have rows on the disk.
-  // RocksDB's own filters are no help to a scan.
-  std::map<std::int64_t, KeyFilter> keys_on_disk_;
+  // For the segments that were begun since start(), so that asking for what is not there seldom
+  // costs a read. If is_scanned(), each has the record keys that are on the disk; otherwise the
+  // local keys of all rows that have left the cache.
+  std::map<std::int64_t, KeyFilter> filters_;
+  Bytes filtered_key_;
 };
 
 }  // namespace weir
