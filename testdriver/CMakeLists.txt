@@ -26,6 +26,7 @@ weir_library(weir_testdriver
   src/properties/replay.cpp
   src/properties/restore.cpp
   src/properties/result_deadline.cpp
+  src/properties/revived_rows.cpp
   src/properties/serde_watch.cpp
   src/properties/store_content.cpp
   src/properties/suppress.cpp

@@ -94,7 +94,9 @@ add_test(NAME mutations_apply_test
 weir_test(explorer_test fuzz/explorer_test.cpp LINK weir_search_internal weir_examples)
 add_test(NAME random_topologies_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/random_topologies.py $<TARGET_FILE:weir> 40)
-set_tests_properties(random_topologies_test PROPERTIES TIMEOUT 900)
+add_test(NAME random_upgrades_test
+         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/random_upgrades.py $<TARGET_FILE:weir> 200)
+set_tests_properties(random_topologies_test random_upgrades_test PROPERTIES TIMEOUT 900)
 weir_test(replay_test scenarios/replay/replay_test.cpp scenarios/replay/save_test.cpp
           LINK weir_scenarios_internal weir_examples)
 if(WEIR_HAS_ROCKSDB)

@@ -107,6 +107,30 @@ class UpgradeTest(CommandCase):
         result = self.replay(HELD, *steps, produce("a", 15), topology=holding(0))
         self.assertEqual([record["value"] for record in result["outputs"]["out"]], [1, 2])
 
+    def test_windows_that_come_back_may_be_gone_from_the_brokers_or_from_a_disk(self) -> None:
+        def keeping(retention: int, **fields: object) -> list[Node]:
+            return counting(store="counts", window=tumbling(10, retention=retention), **fields)
+
+        expire = {"delete_expired": {}}
+        moved = [{"op": "stream", "topic": "other"}, *keeping(20)[1:]]
+        for old, steps in [
+            (keeping(20), [expire, upgrade(keeping(99))]),
+            (keeping(99), [upgrade(keeping(20), instance=2, version="2"), expire]),
+            (keeping(20), [upgrade(moved)]),
+            (keeping(20), [expire, upgrade(keeping(20, emit="on_close"))]),
+        ]:
+            with self.subTest(steps):
+                fill = [produce("a", 1), produce("a", 20)]
+                self.replay(HELD, *fill, *steps, topology=old, instances=3)
+
+    def test_a_longer_retention_brings_back_what_the_changelog_still_has(self) -> None:
+        old, new = (counting(store="counts", window=tumbling(10, retention=n)) for n in (20, 99))
+        entries = [{"window": [0, 10]}, {"window": [50, 60]}]
+        expect = {"expect_store": {"store": "counts", "entries": entries}}
+        self.on_clusters(
+            HELD, produce("a", 1), produce("a", 50), upgrade(new), expect, topology=old
+        )
+
     def test_keys_that_change_their_task_are_found_after_the_upgrade(self) -> None:
         def to(partition: int) -> dict[str, Any]:
             return {"produce": {"topic": "in", "key": "a", "value": 1, "partition": partition}}

@@ -191,7 +191,8 @@ TEST_F(Properties, AProcessThatDiesStillLeavesAScenario) {
     const PropertyResult result = search_afresh();
     ASSERT_EQ(result.failed, "crash");
     EXPECT_THAT(result.report, AllOf(HasSubstr(words), HasSubstr("reads in/0 at offset 0")));
-    EXPECT_THAT(produced_records(saved(result)), ElementsAre(testing::Field(&InputRecord::value, "bad")));
+    EXPECT_THAT(produced_records(saved(result)),
+                ElementsAre(testing::Field(&InputRecord::value, "bad")));
     EXPECT_EQ(search(test_).runs, 0);
   }
 }

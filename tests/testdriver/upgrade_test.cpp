@@ -6,6 +6,7 @@
 #include <weir/streams.hpp>
 #include <weir/test_driver.hpp>
 
+#include "properties/releases.hpp"
 #include "replay/scenario_run.hpp"
 #include "scenario/read.hpp"
 #include "topology/lint.hpp"
@@ -55,6 +56,46 @@ const Registration by_ten({.name = "by-ten", .topology = counting(10)});
 
 DriverOptions two_instances() {
   return {.partitions = 2, .instances = 2, .config = {{"processing.guarantee", "exactly_once_v2"}}};
+}
+
+TopologyFactory windows_kept_for(Duration retention) {
+  return [=] {
+    StreamsBuilder builder;
+    const auto keys = builder.stream<Text, Text>("in").group_by_key();
+    keys.windowed_by(tumbling(Duration(10)).retention(retention)).count("windows");
+    keys.count("totals");
+    return builder.build();
+  };
+}
+
+// What is found if a changelog has a count that the store lacks, after window [0, 10) has expired,
+// has been deleted, and has come back.
+std::string verdict_on_stray_row(const std::string& store, const Bytes& key) {
+  sim::Cluster cluster(sim::ClusterOptions{.topology = windows_kept_for(Duration(20))});
+  cluster.start(0);
+  for (const Timestamp time : {1, 15, 25}) cluster.produce({"in", "a", "v", time});
+  cluster.settle();
+  cluster.inject(0, {.kind = sim::Fault::Kind::delete_expired});
+  cluster.upgrade({.topology = windows_kept_for(Duration(99))});
+  cluster.settle();
+  cluster.broker()
+      .topics.find(TopicPartition{"app-" + store + "-changelog", 0})
+      ->append({key, default_serde<std::int64_t>().serialize(7), 25}, nullptr, 0);
+  const auto plain = [](std::optional<BytesView> bytes, const Format&) {
+    return testing::PrintToString(bytes);
+  };
+  return check_cluster(cluster, {plain, plain}, {}).violation().value_or(Violation()).message;
+}
+
+TEST(Upgrade, RestorePassesOverOnlyTheWindowsThatHaveComeBack) {
+  const auto window_at = [](Timestamp start) {
+    return windowed_serde(default_serde<Text>(), Duration(10))
+               .serialize({"a", {start, start + 10}}) +
+           std::string(4, '\0');
+  };
+  EXPECT_EQ(verdict_on_stray_row("windows", window_at(0)), "");
+  EXPECT_THAT(verdict_on_stray_row("windows", window_at(10)), HasSubstr("store 'windows' has"));
+  EXPECT_THAT(verdict_on_stray_row("totals", "a"), HasSubstr("store 'totals' has"));
 }
 
 TEST(Upgrade, RollsOverTheOldStateAndIsSavedAsAFileThatReplays) {

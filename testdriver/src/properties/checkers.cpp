@@ -38,7 +38,8 @@ Findings check_properties(const Evidence& evidence) {
   // Exactly once is at least once.
   if (!evidence.transactional) check_at_least_once(evidence, findings);
   check_key_ownership(evidence, findings);
-  check_restore(evidence, findings);
+  // After an upgrade that takes all releases, and so is up to check_cluster.
+  if (!evidence.upgraded) check_restore(evidence, findings);
   // These follow each operator's time from its very first record.
   if (!evidence.journal.inheritance) {
     check_grace(evidence, findings);

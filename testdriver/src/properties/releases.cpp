@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "properties/checkers.hpp"
+#include "properties/restore.hpp"
+#include "properties/revived_rows.hpp"
 #include "properties/translated_journal.hpp"
 
 namespace weir {
@@ -45,18 +47,16 @@ void check_release(const sim::Cluster& cluster, const sim::Site& release, const 
   if (&release != &cluster.releases().back()) checks.state.clear();
   const sim::Journal journal = journal_in_terms_of(cluster, release);
   Evidence evidence = evidence_of(cluster, release, journal, print, checks);
-  if (evidence.any_live) check_shared_liveness(cluster, evidence, findings);
-  if (findings.violation()) return;
-  // That is done, and would miss the tasks that are left out from here on.
-  evidence.any_live = false;
-  // Disks and brokers have each let windows expire by another release's retention or time.
-  std::erase_if(evidence.running, [&](const Task* task) {
-    return std::ranges::any_of(task->stores(), [&](const auto& store) {
-      return store->spec().kind == StoreKind::window &&
-             !is_steady(cluster, release.layout, store->id());
-    });
-  });
-  const Findings found = check_properties(evidence);
+  if (evidence.any_live && live_releases(cluster).size() > 1) {
+    check_shared_liveness(cluster, evidence, findings);
+    if (findings.violation()) return;
+    evidence.any_live = false;
+  }
+  Findings found = check_properties(evidence);
+  const auto revived = [&](TaskId task, StoreId store) {
+    return revived_rows(cluster, release.layout, task, store);
+  };
+  if (!found.violation()) check_restore_but_for(revived, evidence, found);
   if (const std::optional<Violation>& violation = found.violation()) findings.fail(*violation);
   for (const std::string& warning : found.warnings()) {
     if (std::ranges::count(findings.warnings(), warning) == 0) findings.warn(warning);

@@ -1,3 +1,5 @@
+#include "properties/restore.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,11 +11,17 @@
 namespace weir {
 namespace {
 
+StoreContent without(const std::set<Bytes>& keys, StoreContent content) {
+  for (const Bytes& key : keys) content.erase(key);
+  return content;
+}
+
 void check_store(const Evidence& evidence, TaskId task, const StateStore& store,
-                 Findings& findings) {
-  const StoreContent live = content_of(store);
+                 const std::set<Bytes>& excused, Findings& findings) {
+  const StoreContent live = without(excused, content_of(store));
   for (const Compaction compaction : {Compaction::undone, Compaction::kept}) {
-    const StoreContent rebuilt = rebuild(evidence, task, store.id(), store.time(), compaction);
+    const StoreContent rebuilt =
+        without(excused, rebuild(evidence, task, store.id(), store.time(), compaction));
     const auto differs = first_difference(live, rebuilt, store.spec(), evidence.print);
     if (!differs) continue;
     findings.fail_unless_overwritten(
@@ -27,7 +35,7 @@ void check_store(const Evidence& evidence, TaskId task, const StateStore& store,
 // What a query would read there. Only the task's times tell which windows have expired, and a
 // standby's can be older, so both sides are cut at the owner's.
 void check_shelf(const Evidence& evidence, const Task& owner, const Shelf::Contents& shelved,
-                 Findings& findings) {
+                 const ExcusedRows& excused, Findings& findings) {
   TaskTally uncounted(evidence.layout.graph());
   CommittedValues times;
   CacheBudget no_cache;
@@ -39,9 +47,11 @@ void check_shelf(const Evidence& evidence, const Task& owner, const Shelf::Conte
   for (const auto& copy : copies) {
     if (!copy->spec().logged) continue;
     copy->start();
+    const std::set<Bytes> keys = excused(owner.id(), copy->id());
     const StoreContent rebuilt =
-        rebuild(evidence, owner.id(), copy->id(), copy->time(), Compaction::undone);
-    const auto differs = first_difference(content_of(*copy), rebuilt, copy->spec(), evidence.print);
+        without(keys, rebuild(evidence, owner.id(), copy->id(), copy->time(), Compaction::undone));
+    const auto differs =
+        first_difference(without(keys, content_of(*copy)), rebuilt, copy->spec(), evidence.print);
     if (!differs) continue;
     findings.fail_unless_overwritten(
         owner.id(),
@@ -107,13 +117,20 @@ void check_global_table(const Evidence& evidence, const NodeSpec& source, const 
 }  // namespace
 
 void check_restore(const Evidence& evidence, Findings& findings) {
+  check_restore_but_for([](TaskId, StoreId) { return std::set<Bytes>(); }, evidence, findings);
+}
+
+void check_restore_but_for(const ExcusedRows& excused, const Evidence& evidence,
+                           Findings& findings) {
   for (const Task* task : evidence.running) {
     for (const auto& store : task->stores()) {
-      if (store->spec().logged) check_store(evidence, task->id(), *store, findings);
+      if (store->spec().logged)
+        check_store(evidence, task->id(), *store, excused(task->id(), store->id()), findings);
     }
     for (const Shelves* shelves : evidence.shelves) {
       const auto shelved = shelves->at(task->id()).lock();
-      if (shelved->standby || shelved->epoch) check_shelf(evidence, *task, *shelved, findings);
+      if (shelved->standby || shelved->epoch)
+        check_shelf(evidence, *task, *shelved, excused, findings);
     }
   }
   for (const NodeSpec& node : evidence.layout.graph().nodes) {

@@ -61,6 +61,15 @@ StoreContent content_of(const StateStore& store) {
   return content;
 }
 
+Bytes row_key_in(const Record& change, const StoreSpec& store) {
+  Bytes key = change.key.value_or("");
+  if (store.kind != StoreKind::window) return key;
+  const detail::WindowKind kind = store.time_windows().kind();
+  if (kind != detail::WindowKind::session && kind != detail::WindowKind::join)
+    key.resize(key.size() - sizeof(std::int32_t));
+  return key;
+}
+
 StoreContent rebuild(const Evidence& evidence, TaskId task, StoreId store, Timestamp time,
                      Compaction compaction) {
   const StoreSpec& spec = evidence.layout.graph().stores[store];
@@ -75,11 +84,8 @@ StoreContent rebuild(const Evidence& evidence, TaskId task, StoreId store, Times
     const sim::LogEntry& entry = log.at(offset);
     const bool gone = entry.compacted || offset < log.start();
     if (!entry.committed() || (gone && compaction == Compaction::kept)) continue;
-    Bytes key = entry.record.key.value_or("");
+    const Bytes key = row_key_in(entry.record, spec);
     if (spec.kind == StoreKind::window) {
-      const detail::WindowKind kind = spec.time_windows().kind();
-      if (kind != detail::WindowKind::session && kind != detail::WindowKind::join)
-        key.resize(key.size() - sizeof(std::int32_t));
       const Duration retention = spec.time_windows().expires_after();
       if (retention != Duration::max() &&
           time - row_time_in(key, spec.time_windows()) >= retention.count())

@@ -13,6 +13,9 @@ using StoreContent = std::map<Bytes, Record>;
 
 StoreContent content_of(const StateStore& store);
 
+// The key of the row that a record of the store's changelog writes.
+Bytes row_key_in(const Record& change, const StoreSpec& store);
+
 enum class Compaction : bool { undone, kept };
 
 // What the committed records of a changelog amount to, worked out without the store's code. `time`
