@@ -58,3 +58,13 @@ class JunitTest(CommandCase):
                 self.assert_refused(["replay", file, flag, path], flag)
         self.assert_refused(["replay", file, "--junit", "x", "--report", "./x"], "in use")
         self.weir(HELD, "replay", file)
+
+    def test_only_an_earlier_report_is_written_over(self) -> None:
+        records = self.write("in.jsonl", '{"key": "a", "value": 1}')
+        file = self.scenario({"produce_file": {"path": records, "topic": "in"}})
+        other = self.scenario(name="other.json")
+        for flag in ["--junit", "--report"]:
+            self.assert_refused(["replay", flag, other, file], flag, "would be lost")
+            self.assert_refused(["explore", file, flag, records], flag, "would be lost")
+            for _ in range(2):
+                self.weir(HELD, "replay", file, other, flag, "result")

@@ -29,11 +29,23 @@ bool is_same_file(const std::string& a, const std::string& b) {
   return !error && first == fs::weakly_canonical(fs::absolute(b, error), error);
 }
 
+// As when the flag's own argument is forgotten, and it takes the first of the scenarios.
+bool holds_other_data(const std::string& path) {
+  char first = '<';
+  if (std::error_code ignored; fs::is_regular_file(path, ignored)) std::ifstream(path) >> first;
+  return first != '<';
+}
+
 // Empties it, so that a command that is killed leaves no earlier result to pass for its own.
 void claim(std::string_view flag, const std::string& path, const std::vector<std::string>& others) {
   for (const std::string& other : others) {
     if (!other.empty() && is_same_file(path, other))
       throw UsageError(fmt::format("{}: '{}' is in use by this command already", flag, path));
+  }
+  if (holds_other_data(path)) {
+    throw UsageError(fmt::format(
+        "{}: '{}' holds something that is no report, and would be lost; name another file", flag,
+        path));
   }
   std::error_code ignored;
   fs::create_directories(fs::path(path).parent_path(), ignored);
