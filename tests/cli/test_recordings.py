@@ -52,6 +52,19 @@ class RecordingsTest(CommandCase):
         file = self.scenario({"produce_file": {"path": "k.gz"}}, topology=COPY)
         self.assertIn("k.gz:1: topic: the topology does not read topic 'prod'", self.refusal(file))
 
+    def test_a_file_that_is_not_one_record_a_line_is_told_so(self):
+        record = {"key": "a", "value": 1}
+        line = json.dumps(record)
+        for text, words in [
+            (json.dumps([record], indent=2), "whole on a line of its own"),
+            (json.dumps(record, indent=2), "whole on a line of its own"),
+            (f"{line}\r{line}\r", "not in CR alone"),
+            (f"// all of it\r{line}\r{line}\r", "not in CR alone"),
+        ]:
+            with self.subTest(text):
+                produce = {"produce_file": {"path": self.write("f.jsonl", text), "topic": "in"}}
+                self.assertIn(words, self.refusal(self.scenario(produce)))
+
     def test_the_spelling_of_json_is_kept_until_its_value_is_edited(self):
         # word-count splits the very bytes.
         for value, words in [({"n": 100.0}, ["1e2", "n"]), ({"n": 7}, ["7", "n"])]:

@@ -72,11 +72,26 @@ Bytes read_header_text(const Field& text) {
   return is_raw_bytes(text) ? encoded(text.at("base64"), Encoding::base64) : text.string();
 }
 
+bool has_inner_return(std::string_view line) {
+  return line.find_first_not_of(" \t\r", line.find('\r', line.find_first_not_of(" \t\r"))) !=
+         std::string_view::npos;
+}
+
 bool holds_no_record(std::string_view line) {
   constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
   if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   const std::size_t start = line.find_first_not_of(" \t\r");
-  return start == std::string_view::npos || line.substr(start).starts_with("//");
+  if (start == std::string_view::npos) return true;
+  // Where lines end in CR alone, a comment would take the whole file with it.
+  return line.substr(start).starts_with("//") && !has_inner_return(line);
+}
+
+// For a line that is no JSON because of how its file is laid out.
+std::string_view layout_advice(std::string_view line, const JsonSyntaxError& error) {
+  if (has_inner_return(line)) return ". Lines must end in LF or CRLF, and not in CR alone";
+  if (error.column() > line.size())
+    return ". Each record must be whole on a line of its own, with no list around them";
+  return "";
 }
 
 void for_each_line(const Field& path, const std::filesystem::path& base_directory,
@@ -89,14 +104,20 @@ void for_each_line(const Field& path, const std::filesystem::path& base_director
                                       ? path.path().substr(0, path.path().rfind('.'))
                                       : path.path());
   std::size_t line_number = 0;
+  std::string_view advice;
   try {
     InputFile input(file);
     for (line_number = 1; const auto line = input.read_line(max_line_bytes); ++line_number) {
-      if (!holds_no_record(*line)) read(*line);
+      try {
+        if (!holds_no_record(*line)) read(*line);
+      } catch (const JsonSyntaxError& error) {
+        advice = layout_advice(*line, error);
+        throw;
+      }
     }
   } catch (const JsonSyntaxError& error) {
-    holder.fail(
-        fmt::format("{}:{}:{}: {}", file.string(), line_number, error.column(), error.what()));
+    holder.fail(fmt::format("{}:{}:{}: {}{}", file.string(), line_number, error.column(),
+                            error.what(), advice));
   } catch (const ScenarioError& error) {
     const std::string line = line_number == 0 ? "" : fmt::format(":{}", line_number);
     holder.fail(fmt::format("{}{}: {}", file.string(), line, error.what()));
