@@ -50,6 +50,10 @@ class LoneStore {
     for (Record& entry : store_->entries()) {
       if (spec.kind == StoreKind::join_buffer)
         entry.key = JoinBuffer::record_key(entry.key.value_or(""));
+      // A time, which the entry has anyway, and a sequence number follow the record's key.
+      if (entry.key && spec.kind == StoreKind::window &&
+          spec.time_windows().kind() == detail::WindowKind::join)
+        entry.key->resize(entry.key->size() - sizeof(Timestamp) - sizeof(std::int32_t));
       nlohmann::json line =
           record_to_json(entry.view(), {spec.key->format(), spec.value->format()});
       if (spec.global_topic.empty()) line["partition"] = partition_;
@@ -158,7 +162,14 @@ void dump_changelog(const Topology& topology, StoreId id, const Settings& settin
     const auto database = make_memory_database();
     LoneStore store(task, id, layout.store(id), *database, metadata);
     for (LogReader reader(connection, {{partition, range}}); reader.next();) {
-      if (reader.record().key) store->restore(reader.record());
+      try {
+        if (reader.record().key) store->restore(reader.record());
+      } catch (const SerdeError& error) {
+        throw UsageError(fmt::format(
+            "the record at offset {} of topic '{}', partition {}, does not belong in this "
+            "topology's store '{}': {}",
+            reader.record().offset, topic, partition.partition, spec.name, error.what()));
+      }
     }
     WriteBatch batch;
     store->drain_into(batch);

@@ -65,6 +65,10 @@ class Cluster:
             self._admin.delete_topics([name])[name].result()
         wait_until(lambda: name not in self.partition_counts(), f"topic {name} is gone")
 
+    def delete_before(self, topic: str, offset: int) -> None:
+        for future in self._admin.delete_records([TopicPartition(topic, 0, offset)]).values():
+            future.result()
+
     def topic_config(self, name: str) -> dict[str, str]:
         resource = ConfigResource("topic", name)
         entries = self._admin.describe_configs([resource])[resource].result()

@@ -246,6 +246,85 @@ class RecordTest(InlineCase, Tools):
         self.record(subject, *masks, env={"WEIR_MASK_SECRET": "another"})
         self.assertNotEqual(self.recorded(), masked)
 
+    def test_a_mask_says_where_it_falls_short(self):
+        self.create_topics(partitions=2)
+        values = [b'{"email": "ada@x"}', b"undecodable"]
+        self.cluster.produce(self.input, [Record(b'"ada"', value, 1) for value in values])
+        (file,) = self.scenario()
+        scenario = json.loads(Path(file).read_text())
+        for encodings, rule, words in [
+            ({"value": "string"}, "value/email", f"has NOT masked topic '{self.input}'"),
+            ({"value": "base64"}, "value/email", f"has NOT masked topic '{self.input}'"),
+            ({}, "value/emial", "has masked nothing"),
+            ({"key": "json"}, "key", "hash to other partitions"),
+        ]:
+            with self.subTest(encodings):
+                Path(file).write_text(json.dumps({**scenario, "topics": {self.input: encodings}}))
+                self.assertIn(words, self.record([file], "--mask", rule))
+
+    def test_side_files_are_a_recordings_own_and_earlier_ones_are_named(self):
+        self.create_topics()
+        self.fill(*((f"k{time}", time) for time in range(1, 1201)))
+        command = ["record", *self.scenario(), *self.on_cluster(), "--out"]
+        self.weir(*command, "r.1")
+        self.weir(*command, "r.2", "--from-offset", 100)
+        outputs = json.loads(self.weir("replay", "r.1", "--json"))["outputs"]
+        self.assertEqual(len(outputs[self.output]), 1200)
+        said = self.weir(*command, "r.1", "--to-offset", 5, "--mask", "key")
+        self.assertIn("r.1.input.jsonl.gz is left from an earlier recording", said)
+
+    def test_outputs_are_expected_as_far_as_their_topic_keeps_them(self):
+        self.create_topic(self.input)
+        config = {"message.timestamp.type": "LogAppendTime", "cleanup.policy": "delete"}
+        self.create_topic(self.output, config=config)
+        subject = self.scenario()
+        self.fill(("a", 1), ("a", 2))
+        self.run_to_the_end(subject, self.input)
+        for flags in ([], ["--from-offset", 2], ["--to-time", 1], ["--max-bytes", 1]):
+            with self.subTest(flags):
+                self.record(subject, "--outputs", *flags)
+                self.assertTrue(self.replay()["passed"])
+
+        self.cluster.delete_before(self.output, 1)
+        self.assertIn("have been deleted", self.record(subject, "--outputs"))
+
+    def test_a_compacted_output_is_compared_as_a_table(self):
+        self.create_topic(self.input)
+        self.create_topic(self.output, config={"cleanup.policy": "compact"})
+        self.fill(("a", 1), ("a", 2))
+        self.run_to_the_end(self.scenario(), self.input)
+        self.assertIn("as a table", self.record(self.scenario(), "--outputs"))
+        self.assertTrue(self.replay()["passed"])
+
+    def test_unread_records_of_a_repartition_topic_are_named(self):
+        self.create_topics()
+        subject = self.scenario({"op": "select_key", "key": "$value"}, *COUNT)
+        self.fill(("a", 1))
+        self.run_to_the_end(subject, self.input)
+        self.assertNotIn("repartition", self.record(subject, "--from-committed"))
+        self.cluster.produce(f"{self.application}-counts-repartition", [Record(b"a", b"{", 2)])
+        self.assertIn("its repartition topics", self.record(subject, "--from-committed"))
+
+    def test_dump_gives_a_joins_records_their_keys(self):
+        self.create_topics()
+        self.fill(("a", 1), ("a", 1))
+        subject = self.scenario(
+            {"op": "map_values", "value": 2, "id": "right"},
+            {"op": "map_values", "value": 3},
+            {"op": "join", "with": "right", "window": {"before": 5}, "store": "j"},
+        )
+        self.run_to_the_end(subject, self.input)
+        lines = self.weir("dump", *subject, "--store", "j-this-join-store", *self.on_cluster())
+        record = {"key": "a", "value": 3, "ts": 1, "partition": 0}
+        self.assertEqual(list(map(json.loads, lines.splitlines())), [record, record])
+
+    def test_dump_names_the_record_that_does_not_fit_the_store(self):
+        self.create_topics()
+        self.fill(("a", 1))
+        self.run_to_the_end(self.scenario(*COUNT), self.input)
+        dump = ["dump", *self.scenario(*FINAL_COUNT), "--store", "counts", *self.on_cluster()]
+        self.assertIn("the record at offset 0 of topic", self.weir(*dump, status=2))
+
     def test_a_wrong_call_says_why_and_spoils_no_earlier_recording(self):
         subject = self.scenario(*COUNT)
         (self.directory / "r.json").write_text("earlier")
@@ -263,10 +342,16 @@ class RecordTest(InlineCase, Tools):
         ]:
             with self.subTest(flags):
                 self.assertIn(words, self.record(subject, *flags, status=2))
-        for out, words in [(subject[0], "would be lost"), ("no/r.json", "cannot be written")]:
-            self.assertIn(
-                words, self.weir("record", *subject, *self.on_cluster(), "--out", out, status=2)
-            )
+        (self.directory / "p.properties").write_text("")
+        os.mkfifo(self.directory / "pipe")
+        command = ["record", *subject, *self.on_cluster(), "--config", "p.properties", "--out"]
+        for out, words in [
+            (subject[0], "would be lost"),
+            ("p.properties", "would be lost"),
+            ("pipe", "no regular file"),
+            ("no/r.json", "cannot be written"),
+        ]:
+            self.assertIn(words, self.weir(*command, out, status=2))
         self.assertEqual((self.directory / "r.json").read_text(), "earlier")
         self.assertEqual(list(self.directory.glob("*.part")), [])
 

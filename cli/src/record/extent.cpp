@@ -72,13 +72,21 @@ bool has_unread_records(Connection& connection, OffsetRanges ranges,
 void look_at_application(Connection& connection, const Deployment& deployment, const Topics& topics,
                          Extent& extent) {
   extent.committed = deployment.committed();
+  bool on_its_way = false;
+  bool moves = false;
   for (int look = 0; look < most_looks && !extent.at_rest; ++look) {
     extent.outputs = readable_ranges(connection, topics.outputs);
     extent.changelogs = readable_ranges(connection, topics.changelogs);
-    const bool on_its_way = has_unread_records(
-        connection, readable_ranges(connection, topics.repartitions), extent.committed);
+    on_its_way = has_unread_records(connection, readable_ranges(connection, topics.repartitions),
+                                    extent.committed);
     const Deployment::Committed before = std::exchange(extent.committed, deployment.committed());
+    moves = moves || before != extent.committed;
     extent.at_rest = !on_its_way && before == extent.committed;
+  }
+  if (on_its_way && !moves && !extent.committed.empty()) {
+    extent.notes.emplace_back(
+        "the application has not read all that it has written to its repartition topics, and those "
+        "are not recorded; if it is stuck there, start from before its committed offsets");
   }
 }
 

@@ -20,8 +20,9 @@ constexpr std::size_t most_held_bytes = std::size_t{1} << 20;
 DraftFile::DraftFile(std::filesystem::path path)
     : path_(std::move(path)), draft_(path_.string() + ".part") {
   std::error_code ignored;
-  if (path_.filename().empty() || std::filesystem::is_directory(path_, ignored))
-    throw UsageError(fmt::format("'{}' cannot be written: it is no file's name", path_.string()));
+  // A device or a pipe would be replaced, and not written to.
+  if (path_.filename().empty() || (exists(path_, ignored) && !is_regular_file(path_, ignored)))
+    throw UsageError(fmt::format("'{}' cannot be written: it is no regular file", path_.string()));
   file_ = gzopen(draft_.c_str(), path_.extension() == ".gz" ? "wb1" : "wbT");
   if (file_ == nullptr) fail();
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <random>
@@ -51,6 +52,11 @@ bool mask_strings(json& value, const Pseudonyms& pseudonym) {
   return masked;
 }
 
+bool may_hide_fields(BytesView bytes, Encoding encoding) {
+  return encoding == Encoding::base64 ||
+         (encoding == Encoding::string && bytes.find_first_of("{[") != BytesView::npos);
+}
+
 bool mask_part(std::optional<Bytes>& bytes, Encoding encoding, const std::string& rule,
                const std::string& topic, const Pseudonyms& pseudonym) {
   const json::json_pointer pointer = pointer_in(rule);
@@ -75,9 +81,9 @@ bool mask_part(std::optional<Bytes>& bytes, Encoding encoding, const std::string
       if (masked) bytes = compact_text(value);
       return masked;
     } catch (const SerdeError&) {
-      // It may hold anything, and has to stay undecodable.
+      // It may hold anything, and has to stay undecodable. That shows no field to be spelled right.
       bytes = "undecodable-" + pseudonym(*bytes);
-      return true;
+      return pointer.empty();
     }
   }
   bytes = pseudonym(*bytes);
@@ -106,11 +112,13 @@ void Masker::keep_partitions_of(const Layout& layout) {
   std::vector<std::int32_t> counts;
   counts.reserve(layout.topics().size());
   for (const TopicLayout& topic : layout.topics()) counts.push_back(topic.partitions);
+  is_partitioned_ = std::ranges::any_of(counts, [](std::int32_t count) { return count > 1; });
   pseudonyms_.emplace(secret(), counts);
 }
 
 void Masker::apply(InputRecord& record) {
   if (!pseudonyms_) return;
+  const Pseudonyms& pseudonym = *pseudonyms_;
   Bytes windows;
   const std::vector<Duration>& sizes = scenario_.topics.at(record.topic).format.key.window_sizes;
   if (record.key) {
@@ -121,21 +129,36 @@ void Masker::apply(InputRecord& record) {
   }
 
   InputRecord masked = record;
-  if (own_) own_(masked, *pseudonyms_);
+  if (own_) own_(masked, pseudonym);
   masked.topic = record.topic;
-  for (Rule& rule : rules_) rule.used = apply(rule.text, masked, *pseudonyms_) || rule.used;
+  for (Rule& rule : rules_) rule.used = apply(rule.text, masked, pseudonym) || rule.used;
   record.key = masked.key ? std::optional(*masked.key + windows) : std::nullopt;
   record.value = std::move(masked.value);
   record.headers = std::move(masked.headers);
 }
 
-bool Masker::apply(const std::string& rule, InputRecord& record,
-                   const Pseudonyms& pseudonym) const {
-  const RecordFormat& format = scenario_.topics.at(record.topic).format;
-  if (rule.starts_with("key"))
-    return mask_part(record.key, format.key.encoding, rule, record.topic, pseudonym);
-  if (rule.starts_with("value"))
-    return mask_part(record.value, format.value.encoding, rule, record.topic, pseudonym);
+bool Masker::apply(const std::string& rule, InputRecord& record, const Pseudonyms& pseudonym) {
+  if (!rule.starts_with(header_prefix)) {
+    const bool is_key = rule.starts_with("key");
+    const RecordFormat& format = scenario_.topics.at(record.topic).format;
+    const Encoding encoding = (is_key ? format.key : format.value).encoding;
+    std::optional<Bytes>& bytes = is_key ? record.key : record.value;
+    // Another topic may have the field, so the rule would seem to work.
+    if (bytes && !pointer_in(rule).empty() && may_hide_fields(*bytes, encoding)) {
+      caveats_.insert(
+          fmt::format("--mask {} has NOT masked topic '{}', which is not read as JSON there; a "
+                      "topology's own .mask can",
+                      rule, record.topic));
+    }
+    const bool masked = mask_part(bytes, encoding, rule, record.topic, pseudonym);
+    if (masked && is_key && encoding == Encoding::json && is_partitioned_) {
+      caveats_.insert(fmt::format(
+          "the keys of '{}' are JSON, so once masked they hash to other partitions; a join with a "
+          "repartitioned stream may not match",
+          record.topic));
+    }
+    return masked;
+  }
   bool masked = false;
   for (Header& header : record.headers) {
     if (!header.value || header.name != rule.substr(header_prefix.size())) continue;
@@ -145,12 +168,13 @@ bool Masker::apply(const std::string& rule, InputRecord& record,
   return masked;
 }
 
-std::vector<std::string> Masker::unused_rules() const {
-  std::vector<std::string> unused;
+std::vector<std::string> Masker::notes() const {
+  std::vector<std::string> notes(caveats_.begin(), caveats_.end());
   for (const Rule& rule : rules_) {
-    if (!rule.used) unused.push_back(rule.text);
+    if (!rule.used)
+      notes.push_back(fmt::format("--mask {} has masked nothing; is it spelled right?", rule.text));
   }
-  return unused;
+  return notes;
 }
 
 }  // namespace weir::cli

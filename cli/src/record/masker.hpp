@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,8 +21,8 @@ class Masker {
   // Before the first record.
   void keep_partitions_of(const Layout& layout);
   void apply(InputRecord& record);
-  // Those that met nothing, and so may be misspelled.
-  std::vector<std::string> unused_rules() const;
+  // Where the rules have done less than their user may think.
+  std::vector<std::string> notes() const;
 
  private:
   struct Rule {
@@ -29,12 +30,14 @@ class Masker {
     bool used = false;
   };
 
-  bool apply(const std::string& rule, InputRecord& record, const Pseudonyms& pseudonym) const;
+  bool apply(const std::string& rule, InputRecord& record, const Pseudonyms& pseudonym);
 
   const Scenario& scenario_;
   Mask own_;
   std::vector<Rule> rules_;
   std::optional<Pseudonyms> pseudonyms_;
+  bool is_partitioned_ = false;
+  std::set<std::string> caveats_;
 };
 
 }  // namespace weir::cli

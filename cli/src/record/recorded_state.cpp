@@ -94,7 +94,7 @@ std::string record_state(Connection& connection, const Deployment& deployment, c
                 ? "the state is exact: the whole changelogs, and the times committed with the "
                   "offsets where the input starts."
                 : "the state is nearly exact: it is that of the last commit, but the application "
-                  "was at work, so some records may count twice or not at all.") +
+                  "had work under way, so some records may count twice or not at all.") +
            unlogged;
   }
   OffsetRanges earlier = extent.changelogs;

@@ -67,6 +67,24 @@ bool has_only_last_values(const Graph& graph, const std::string& topic) {
   return false;
 }
 
+// Empty if the brokers will not tell: that takes DescribeConfigs, which a recording can do without.
+TopicConfig config_of(Connection& connection, const std::string& topic) {
+  return connection.ask([&] {
+    Result<TopicConfig> config = connection.admin().topic_config(topic);
+    return config.status.outcome == Outcome::refused ? Result<TopicConfig>() : config;
+  });
+}
+
+bool is_compacted(TopicConfig config) {
+  return config["cleanup.policy"].find("compact") != std::string::npos;
+}
+
+// Only .json is dropped, or `incident.1` and `incident.2` would share their side files.
+fs::path side_file(fs::path scenario, const std::string& part) {
+  if (scenario.extension() == ".json") scenario.replace_extension();
+  return scenario += "." + part + ".jsonl.gz";
+}
+
 class Recording {
  public:
   Recording(const Scenario& application, const RecordArguments& arguments)
@@ -98,8 +116,7 @@ class Recording {
       notes_.emplace_back(
           "the input does not start at offset 0, and the stores start empty; --state seeds them");
     }
-    for (const std::string& rule : masker_.unused_rules())
-      notes_.push_back(fmt::format("--mask {} has masked nothing; is it spelled right?", rule));
+    for (std::string& note : masker_.notes()) notes_.push_back(std::move(note));
     publish();
   }
 
@@ -124,7 +141,22 @@ class Recording {
   }
 
   LineSink& new_sink(const std::string& part) {
-    return sinks_.emplace_back(fs::path(arguments_.out).replace_extension(part + ".jsonl.gz"));
+    return sinks_.emplace_back(side_file(arguments_.out, part));
+  }
+
+  // They may hold what this recording has masked.
+  void note_earlier_side_files() {
+    std::vector<std::string> parts{"tables", "input", "state"};
+    for (const auto& [name, topic] : scenario_.topics) parts.push_back("expected." + name);
+    for (const std::string& part : parts) {
+      const fs::path file = side_file(arguments_.out, part);
+      const auto is_it = [&](const LineSink& sink) {
+        return sink.spilled() && sink.file_name() == file.filename();
+      };
+      if (std::error_code ignored; exists(file, ignored) && std::ranges::none_of(sinks_, is_it))
+        fmt::print("note: {} is left from an earlier recording, and is no part of this one\n",
+                   file.string());
+    }
   }
 
   InputRecord masked(const LogReader& reader) {
@@ -177,7 +209,10 @@ class Recording {
   void add_outputs(Connection& connection, const Layout& layout, const Extent& extent) {
     OffsetRanges ranges = extent.outputs;
     const bool ends_early = extent.ends_early || is_cut_short_;
-    if (times_ && (extent.starts_late || ends_early)) {
+    if (!times_ && (extent.starts_late || ends_early)) {
+      // What the topics hold came of records outside the range.
+      for (auto& [partition, range] : ranges) range.start = range.end;
+    } else if (extent.starts_late || ends_early) {
       narrow_to_times(
           connection, ranges, extent.starts_late ? std::optional(times_->first) : std::nullopt,
           ends_early ? std::optional(after(times_->second, Duration(1))) : std::nullopt);
@@ -189,15 +224,27 @@ class Recording {
     }
     std::map<std::string, OffsetRanges> by_topic;
     for (const auto& [partition, range] : ranges) by_topic[partition.topic][partition] = range;
-    for (const auto& [topic, own] : by_topic) add_output(connection, layout, topic, own);
+    for (const auto& [topic, own] : by_topic) {
+      add_output(connection, layout, topic, own);
+      if (std::ranges::any_of(own, [&](const auto& each) {
+            const Offset first_left = extent.outputs.at(each.first).start;
+            return times_ && first_left > 0 && each.second.start == first_left;
+          })) {
+        notes_.push_back(fmt::format(
+            "the oldest records of '{}' have been deleted, so a replay may give more", topic));
+      }
+    }
   }
 
   void add_output(Connection& connection, const Layout& layout, const std::string& topic,
                   const OffsetRanges& ranges) {
     const RecordFormat& format = scenario_.topics.at(topic).format;
-    const bool as_table = settings_.cache_bytes > 0 && has_only_last_values(layout.graph(), topic);
-    // A processor may stamp a result with the wall clock.
+    TopicConfig config = config_of(connection, topic);
+    const bool as_table = is_compacted(config) || (settings_.cache_bytes > 0 &&
+                                                   has_only_last_values(layout.graph(), topic));
+    // The brokers, or a processor, may stamp a result with the wall clock.
     const bool has_own_times =
+        config["message.timestamp.type"] == "LogAppendTime" ||
         std::ranges::count(layout.graph().nodes, NodeKind::processor, &NodeSpec::kind) > 0;
     LineSink& sink = new_sink("expected." + topic);
     std::map<std::string, nlohmann::json> table;
@@ -257,6 +304,7 @@ class Recording {
       if (sink.spilled()) fmt::print("beside it: {}\n", sink.file_name());
     }
     for (const std::string& note : notes_) fmt::print("note: {}\n", note);
+    note_earlier_side_files();
   }
 
   const RecordArguments& arguments_;
