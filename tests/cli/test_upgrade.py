@@ -154,6 +154,22 @@ class UpgradeTest(CommandCase):
         steps = [one_of_each(), {"crash": {"instance": 0}}, upgrade(FILTERED), one_of_each(0)]
         self.replay(HELD, *steps, {"start": {"instance": 0}}, table(**dict.fromkeys(KEYS, 1)))
 
+    def test_an_input_that_is_read_again_does_not_bring_its_old_stream_time_back(self) -> None:
+        window = {"type": "tumbling", "size": 10}
+        count = [
+            {"op": "aggregate", "fn": "count", "store": "w", "window": window, "emit": "on_close"},
+            {"op": "to_stream"},
+            {"op": "to", "topic": "out"},
+        ]
+        alone = [{"op": "stream", "topic": "a"}]
+        both = [{"op": "stream", "topic": "b", "id": "b"}, *alone, {"op": "merge", "with": "b"}]
+
+        def at(time: int) -> dict:
+            return {"produce": {"topic": "a", "key": "k", "value": 1, "ts": time}}
+
+        steps = [at(1), upgrade(alone + count), at(56), upgrade(both + count), at(2), at(70)]
+        self.replay(both + count, *steps, {"expect_dropped": {"count": 1}})
+
     def test_what_cannot_be_judged_is_named(self) -> None:
         result = self.replay(HELD, produce("a", 1), upgrade(FILTERED), require=["result_deadline"])
         self.assertIn("result_deadline is not checked after an upgrade", result["warnings"])

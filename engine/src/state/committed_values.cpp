@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "ports/log.hpp"
 #include "support/base64.hpp"
@@ -28,6 +29,16 @@ std::string short_name(std::string_view name) {
   Bytes bytes;
   put_int(bytes, hash.value());
   return "~" + to_base64(BytesView(bytes).substr(2));
+}
+
+bool has_own_values(const OffsetMetadata& input) {
+  const auto version = input.values.find(std::string(format_name));
+  if (version != input.values.end() && version->second > format_version) {
+    throw Error(fmt::format(
+        "the committed offsets have metadata of format {}, and this Weir reads up to format {}",
+        version->second, format_version));
+  }
+  return version != input.values.end();
 }
 
 }  // namespace
@@ -78,28 +89,32 @@ Timestamp& CommittedValues::clock(std::string_view name) {
   return clock.value;
 }
 
+// A commit gives all of a task's inputs the same values. But after an upgrade the inputs may have
+// been in other tasks, or not read for a while, so each clock takes its latest time, and all else
+// comes from the commit that had got furthest.
 void CommittedValues::load(std::span<const OffsetMetadata> inputs) {
   Timestamp partitions_time = no_timestamp;
+  const OffsetMetadata* newest = nullptr;
+  std::map<std::string, Timestamp> clocks;
   for (const OffsetMetadata& input : inputs) {
     partitions_time = std::max(partitions_time, input.partition_time);
-    const auto version = input.values.find(std::string(format_name));
-    if (version == input.values.end()) continue;
-    if (version->second > format_version) {
-      throw Error(fmt::format(
-          "the committed offsets have metadata of format {}, and this Weir reads up to format {}",
-          version->second, format_version));
+    if (!has_own_values(input)) continue;
+    if (newest == nullptr) newest = &input;
+    for (const auto& [name, entry] : entries_) {
+      const auto saved = input.values.find(name);
+      if (!entry.is_clock || saved == input.values.end()) continue;
+      Timestamp& time = clocks.try_emplace(name, no_timestamp).first->second;
+      if (saved->second > std::exchange(time, std::max(time, saved->second))) newest = &input;
     }
-    // Every commit gives all of a task's inputs the same values.
-    loaded_ = input.values;
-    for (auto& [name, entry] : entries_) {
-      if (const auto saved = input.values.find(name); saved != input.values.end()) {
-        entry.value = entry.is_clock ? std::max(saved->second, no_timestamp) : saved->second;
-      }
-    }
-    return;
   }
+  if (newest != nullptr) loaded_ = newest->values;
+  for (const auto& [name, time] : clocks) loaded_[name] = time;
   for (auto& [name, entry] : entries_) {
-    if (entry.is_clock) entry.value = partitions_time;
+    if (newest == nullptr) {
+      if (entry.is_clock) entry.value = partitions_time;
+    } else if (const auto saved = loaded_.find(name); saved != loaded_.end()) {
+      entry.value = saved->second;
+    }
   }
 }
 
