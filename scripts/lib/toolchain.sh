@@ -67,7 +67,8 @@ use_toolchain() {
   else
     apt_install g++ cmake ninja-build ccache pkg-config librdkafka-dev librocksdb-dev \
       libgtest-dev libgmock-dev librapidcheck-dev nlohmann-json3-dev libcli11-dev libfmt-dev \
-      zlib1g-dev libprotobuf-dev libcpp-httplib-dev prometheus-cpp-dev libsqlite3-dev
+      zlib1g-dev libprotobuf-dev libcpp-httplib-dev prometheus-cpp-dev libsqlite3-dev \
+      libbenchmark-dev
   fi
   # Relative paths let every checkout share one cache.
   export CCACHE_DIR=${CCACHE_DIR:-$WEIR_CACHE/ccache} CCACHE_BASEDIR=$WEIR_ROOT CCACHE_NOHASHDIR=1
