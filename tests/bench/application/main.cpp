@@ -16,6 +16,10 @@ Config config_of(const Job& job) {
   return config;
 }
 
+void log_trouble(LogLevel level, std::string_view message) {
+  if (level != LogLevel::info) fmt::print(stderr, "{}\n", message);
+}
+
 void announce_state(ApplicationState /*from*/, ApplicationState to) {
   if (to == ApplicationState::running) announce("running");
 }
@@ -34,6 +38,6 @@ int main() {
   const Job job = read_job();
   Countdown calls(job);
   weir::Application application(build_workload(job, calls), config_of(job),
-                                {.state = announce_state, .restore = announce_restore});
+                                {.log = log_trouble, .state = announce_state, .restore = announce_restore});
   run_until_told([&] { application.run(); }, [&] { application.stop(); });
 }

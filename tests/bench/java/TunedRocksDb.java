@@ -6,10 +6,15 @@ import org.rocksdb.Cache;
 import org.rocksdb.Filter;
 import org.rocksdb.LRUCache;
 import org.rocksdb.Options;
+import org.rocksdb.RocksDB;
 import org.rocksdb.WriteBufferManager;
 
 /** Gives all stores one memory budget, of the size of Weir's default, and bloom filters. */
 public final class TunedRocksDb implements RocksDBConfigSetter {
+  static {
+    RocksDB.loadLibrary();
+  }
+
   private static final long BUDGET = 256L << 20;
   private static final Cache CACHE = new LRUCache(BUDGET);
   private static final WriteBufferManager MEMTABLES = new WriteBufferManager(BUDGET / 2, CACHE);
