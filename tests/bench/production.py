@@ -36,7 +36,7 @@ def _take_turns(
     for _ in range(session.runs):
         weir.append(backlog.weir_pass())
         if jvm:
-            peer.append(backlog.run_pass(jvm))
+            peer.append(backlog.warm_pass(jvm))
     return weir, peer
 
 
@@ -52,7 +52,7 @@ def _stateless(session: Session) -> Iterator[Row]:
             if needs_loop:
                 loop.append(backlog.cold_pass(application.copy_loop()))
             if jvm:
-                peer.append(backlog.run_pass(jvm))
+                peer.append(backlog.warm_pass(jvm))
     yield _throughput_row("stateless", weir, peer)
     yield Row("production/copy-loop", UNIT, rates(weir), rates(loop), goal=0.8)
 
@@ -66,17 +66,17 @@ def _word_count(session: Session) -> Iterator[Row]:
 
 def _windowed(session: Session) -> Iterator[Row]:
     backlog = Backlog(session, WINDOWED)
-    weir, peer, first_passes = [], [], []
-    for _ in range(session.runs):
-        weir.append(backlog.weir_pass())
-        if session.weir_only:
-            continue
-        # Memory is that of a new JVM's first pass, so that no earlier pass adds to it.
-        with launched(application.peer()) as jvm:
+    first_passes = []
+    with ExitStack() as stack:
+        jvm = None if session.weir_only else stack.enter_context(launched(application.peer()))
+        if jvm:
             first_passes.append(backlog.run_pass(jvm, warm_up=True))
-            if session.wants("production/windowed"):
-                peer.append(backlog.run_pass(jvm))
+        needs_jvm = session.wants("production/windowed")
+        weir, peer = _take_turns(session, backlog, jvm if needs_jvm else None)
     yield _throughput_row("windowed", weir, peer)
+    # Memory is that of a new JVM's first pass, so that no earlier pass adds to it.
+    if jvm and session.wants("production/memory"):
+        first_passes += [backlog.cold_pass(application.peer()) for _ in range(session.runs - 1)]
     peaks = ([each.peak_mebibytes for each in side] for side in (weir, first_passes))
     yield Row("production/memory", "MiB", *peaks, goal=4)
 
@@ -105,7 +105,7 @@ def _join(session: Session) -> Iterator[Row]:
             weir, peer = _take_turns(session, backlog, jvm)
             yield _throughput_row("join", weir, peer)
         else:
-            peer = [backlog.run_pass(jvm)] if jvm else []
+            peer = [backlog.warm_pass(jvm)] if jvm else []
         if session.wants("production/latency"):
             yield _latency(session, jvm, _latency_rate(peer))
 
