@@ -41,10 +41,10 @@ class Workload:
         return {"bench.table": _provide(session, "rows", self.keys, self.keys)}
 
 
-STATELESS = Workload("stateless", "events", 6_000_000, 100_000)
-WORD_COUNT = Workload("word-count", "lines", 400_000, 50_000, calls=10)
+STATELESS = Workload("stateless", "events", 5_000_000, 100_000)
+WORD_COUNT = Workload("word-count", "lines", 300_000, 50_000, calls=10)
 WINDOWED = Workload("windowed", "events", 1_500_000, 1_000_000)
-JOIN = Workload("join", "events", 2_000_000, 250_000, has_table=True)
+JOIN = Workload("join", "events", 1_000_000, 250_000, has_table=True)
 
 
 def _provide(session: Session, dataset: str, records: int, keys: int) -> str:

@@ -37,7 +37,8 @@ int main() {
   using namespace weir::bench;
   const Job job = read_job();
   Countdown calls(job);
-  weir::Application application(build_workload(job, calls), config_of(job),
-                                {.log = log_trouble, .state = announce_state, .restore = announce_restore});
+  weir::Application application(
+      build_workload(job, calls), config_of(job),
+      {.log = log_trouble, .state = announce_state, .restore = announce_restore});
   run_until_told([&] { application.run(); }, [&] { application.stop(); });
 }

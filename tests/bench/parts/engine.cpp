@@ -59,11 +59,10 @@ void backlog(benchmark::State& state, const Text& workload, Dataset dataset) {
                 {"bench.output", "out"},
                 {"bench.calls", "0"}};
   Countdown calls(job);
-  const Topology topology = build_workload(job, calls);
   const auto rows = generated(row, {size.keys, size.keys});
   const auto records = generated(dataset, size);
   for ([[maybe_unused]] const auto iteration : state) {
-    const ClusterDriver driver([&] { return topology; });
+    const ClusterDriver driver([&] { return build_workload(job, calls); });
     if (workload == "join") driver.input<Text, Text>("table").pipe_all(rows);
     driver.input<Text, Text>("in").pipe_all(records);
   }
