@@ -8,6 +8,7 @@ if(WEIR_HAS_KAFKA)
     ${CMAKE_CURRENT_LIST_DIR}/consumer.cpp
     ${CMAKE_CURRENT_LIST_DIR}/deliveries.cpp
     ${CMAKE_CURRENT_LIST_DIR}/error_classes.cpp
+    ${CMAKE_CURRENT_LIST_DIR}/fetched.cpp
     ${CMAKE_CURRENT_LIST_DIR}/group_member.cpp
     ${CMAKE_CURRENT_LIST_DIR}/kafka_log.cpp
     ${CMAKE_CURRENT_LIST_DIR}/log_sink.cpp

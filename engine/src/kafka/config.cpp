@@ -152,9 +152,10 @@ std::vector<std::string> secrets_of(const KafkaSettings& settings) {
 ClientConfig consumer_config(const KafkaSettings& settings, const std::string& name) {
   ClientConfig config =
       layered(RD_KAFKA_CONSUMER, name,
-              {// Each partition has a queue of its own, so these bounds apply to each.
-               {"queued.min.messages", "20000"},
-               {"queued.max.messages.kbytes", "4096"},
+              {// Each partition has a queue of its own, so these bounds apply to each. Its reader
+               // holds as much again.
+               {"queued.min.messages", "5000"},
+               {"queued.max.messages.kbytes", "2048"},
                {"fetch.queue.backoff.ms", "5"},
                // A new reader, a drained queue and `caught_up` all wait for the fetch in flight.
                {"fetch.wait.max.ms", "25"},
@@ -168,6 +169,9 @@ ClientConfig producer_config(const KafkaSettings& settings, const ProducerOption
   ClientConfig config =
       layered(RD_KAFKA_PRODUCER, options.name,
               {{"queue.buffering.max.kbytes", "65536"},
+               // librdkafka spins through the last millisecond of each wait. A transaction's
+               // records are of no use before its commit, which does not wait.
+               {"linger.ms", options.transactional ? "25" : "5"},
                // A transaction that follows closely on another is told to try again.
                {"retry.backoff.ms", "10"},
                // How long a missing topic may take to show. It is below the usual transaction

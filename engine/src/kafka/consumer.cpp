@@ -11,8 +11,8 @@
 
 #include "kafka/client.hpp"
 #include "kafka/error_classes.hpp"
+#include "kafka/fetched.hpp"
 #include "kafka/handles.hpp"
-#include "kafka/record_codec.hpp"
 #include "kafka/topic_probe.hpp"
 #include "weir/errors.hpp"
 
@@ -63,19 +63,20 @@ class KafkaReader final : public PartitionReader {
   ReadState next() override {
     while (idle_state_ != ReadState::out_of_range) {
       if (!refusal_.empty()) throw Error(refusal_);
-      message_.reset(rd_kafka_consume_queue(queue_.get(), 0));
-      if (!message_) {
-        if (probe_) note_probe(probe_->poll());
-        break;
-      }
-      if (message_->err == RD_KAFKA_RESP_ERR_NO_ERROR) {
+      const Fetched::Next next = fetched_.next(queue_.get());
+      if (const auto* record = std::get_if<const RecordView*>(&next)) {
         probe_.reset();
-        record_ = decode(*message_, headers_);
+        record_ = **record;
         position_ = record_.offset + 1;
         idle_state_ = ReadState::waiting;
         return ReadState::record;
       }
-      note_event(*message_);
+      if (std::holds_alternative<std::monostate>(next)) {
+        if (idle_state_ == ReadState::caught_up) fetched_.shrink();
+        if (probe_) note_probe(probe_->poll());
+        break;
+      }
+      note_event(*std::get<const Fetched::Event*>(next));
     }
     return idle_state_;
   }
@@ -101,18 +102,18 @@ class KafkaReader final : public PartitionReader {
     if (!fetching_) throw Error(describe(rd_kafka_err2str(rd_kafka_last_error())));
   }
 
-  void note_event(const rd_kafka_message_t& event) {
-    if (event.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+  void note_event(const Fetched::Event& event) {
+    if (event.code == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
       probe_.reset();
       position_ = std::max(position_, event.offset);
       idle_state_ = ReadState::caught_up;
-    } else if (is_out_of_range(event.err)) {
+    } else if (is_out_of_range(event.code)) {
       idle_state_ = ReadState::out_of_range;
-    } else if (is_permanent(event.err) || is_unreadable_batch(event.err)) {
-      refusal_ = describe(rd_kafka_message_errstr(&event));
+    } else if (is_permanent(event.code) || is_unreadable_batch(event.code)) {
+      refusal_ = describe(event.text);
     } else {
       // librdkafka keeps trying. The state stays, since it would not repeat the same end-of-log.
-      client_.warn(describe(rd_kafka_message_errstr(&event)));
+      client_.warn(describe(event.text));
     }
   }
 
@@ -138,8 +139,7 @@ class KafkaReader final : public PartitionReader {
   // Dropped once a fetch has been answered.
   std::optional<TopicProbe> probe_;
 
-  MessagePtr message_;
-  Headers headers_;
+  Fetched fetched_;
   RecordView record_;
   Offset position_;
   // What next() answers when the queue is empty.

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <librdkafka/rdkafka.h>
+
+#include <cstddef>
+#include <exception>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "ports/record.hpp"
+
+namespace weir::kafka {
+
+// What a partition's queue has delivered, in order. It empties the queue in one call and copies the
+// records, which is much cheaper than the locks and clock readings of asking for each.
+class Fetched {
+ public:
+  // The end of the log, or a failure.
+  struct Event {
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+    Offset offset = 0;
+    std::string text;
+  };
+  // Nothing if there is no more just now.
+  using Next = std::variant<std::monostate, const RecordView*, const Event*>;
+
+  // Never blocks. What it gives lasts until the next call.
+  Next next(rd_kafka_queue_t* queue);
+  // Gives back the memory that a backlog took. Only when next() has given nothing.
+  void shrink();
+
+ private:
+  // Its key, value and headers follow those of the item before it. A size of -1 is null.
+  struct Item {
+    std::ptrdiff_t key_size = -1;
+    std::ptrdiff_t value_size = -1;
+    std::size_t header_count = 0;
+    Timestamp timestamp = no_timestamp;
+    Offset offset = 0;
+    bool is_event = false;
+  };
+  struct Position {
+    std::size_t item = 0;
+    std::size_t byte = 0;
+    std::size_t header = 0;
+    std::size_t event = 0;
+  };
+
+  void refill(rd_kafka_queue_t* queue);
+  void add(const rd_kafka_message_t& message);
+  std::ptrdiff_t add(std::optional<BytesView> bytes);
+  std::optional<BytesView> take(std::ptrdiff_t size);
+
+  std::vector<Item> items_;
+  Bytes bytes_;
+  Headers headers_;
+  std::vector<Event> events_;
+  Position read_;
+  RecordView record_;
+  Headers scratch_;
+  // An exception cannot pass through librdkafka. Records are missing after one, so it is final.
+  std::exception_ptr failure_;
+};
+
+}  // namespace weir::kafka
