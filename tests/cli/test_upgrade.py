@@ -168,7 +168,7 @@ class UpgradeTest(CommandCase):
             return {"produce": {"topic": "a", "key": "k", "value": 1, "ts": time}}
 
         steps = [at(1), upgrade(alone + count), at(56), upgrade(both + count), at(2), at(70)]
-        self.replay(both + count, *steps, {"expect_dropped": {"count": 1}})
+        self.replay(HELD, *steps, {"expect_dropped": {"count": 1}}, topology=both + count)
 
     def test_what_cannot_be_judged_is_named(self) -> None:
         result = self.replay(HELD, produce("a", 1), upgrade(FILTERED), require=["result_deadline"])
