@@ -97,7 +97,7 @@ Message decode_once(BytesView bytes, std::string_view what) {
   thread_local std::size_t known_bytes = 0;
   Bytes text(bytes);
   if (const auto found = known.find(text); found != known.end()) return found->second;
-  Message message = decode_message<Message>(bytes, what);
+  auto message = decode_message<Message>(bytes, what);
   if (known_bytes > most_bytes) {
     known.clear();
     known_bytes = 0;

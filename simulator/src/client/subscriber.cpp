@@ -211,12 +211,13 @@ class SimulatedSubscriber final : public Subscriber {
 
   void send_commit() {
     if (!request_) return;
+    const Request request = *request_;
     // librdkafka either holds it until there is a coordinator, or has sent it and times out.
     if (!connection_.reachable() && scheduler_.random().one_in(2)) {
       connection_.broker.changed.wait(send_commit_);
       return;
     }
-    const Request request = *std::exchange(request_, {});
+    request_.reset();
     if (!connection_.reachable()) {
       answer(Connection::unreachable());
     } else if (!group_.accepts_commit(request.member_id, request.generation)) {

@@ -43,7 +43,7 @@ class LoopCluster {
 
   LoopSite& site() { return site_; }
   const LoopSite& site() const { return site_; }
-  std::vector<plain::Message> messages(const std::string& topic) const;
+  std::vector<plain::Message> messages(const std::string& name) const;
 
  private:
   class Visitor;

@@ -28,8 +28,7 @@ LoopProcess::LoopProcess(LoopSite& site, std::string name, Thread& thread)
       thread_(thread),
       client_(site.broker, *this, default_max_record_bytes, &thread),
       turn_(site.scheduler, &client_.process(), [this] { take_turn(); }),
-      busy_at_(site.scheduler.now()),
-      dozing_from_(never) {}
+      busy_at_(site.scheduler.now()) {}
 
 std::unique_ptr<Subscriber> LoopProcess::subscribe(const Subscription& subscription) {
   site_.groups.insert(subscription.group);

@@ -8,6 +8,7 @@
 #include "client/client.hpp"
 #include "loops/loop_site.hpp"
 #include "ports/surroundings.hpp"
+#include "support/time.hpp"
 
 namespace weir::sim {
 
@@ -73,7 +74,7 @@ class LoopProcess final : public Surroundings, Clock, Entropy, WriteListener {
   std::int64_t chores_ = 0;
   bool chore_counted_ = false;
   Duration dozed_{0};
-  Timestamp dozing_from_;
+  Timestamp dozing_from_ = never;
 };
 
 }  // namespace weir::sim
