@@ -1,9 +1,7 @@
 # A main() with all the commands, for whichever topologies the program registers.
 add_library(weir_main STATIC
-  src/describe.cpp
   src/dump.cpp
   src/explore.cpp
-  src/main.cpp
   src/record.cpp
   src/replay.cpp
   src/replay_on_brokers.cpp
@@ -11,23 +9,30 @@ add_library(weir_main STATIC
   src/reset.cpp
   src/run.cpp
   src/subject.cpp)
-set(description_tools
+add_library(weir::main ALIAS weir_main)
+
+# Code that reads arguments or waits for brokers: it takes no time to run, and long to optimize.
+add_library(weir_main_unoptimized OBJECT
+  src/arguments.cpp
   src/check_upgrade.cpp
+  src/describe.cpp
   src/description.cpp
+  src/main.cpp
+  src/terminal.cpp
   src/upgrade/footprint.cpp
   src/upgrade/store_changes.cpp
   src/upgrade/topic_changes.cpp)
-target_sources(weir_main PRIVATE ${description_tools})
-weir_compile_options(weir_main)
-target_include_directories(weir_main PRIVATE src)
-target_link_libraries(weir_main PUBLIC weir_search weir_engine PRIVATE weir_search_internal CLI11::CLI11)
-# Parsing arguments takes no time to run, and long to optimize.
-set_source_files_properties(src/main.cpp src/describe.cpp ${description_tools}
-                            PROPERTIES COMPILE_OPTIONS -O0)
+target_compile_options(weir_main_unoptimized PRIVATE -O0)
+target_sources(weir_main PRIVATE $<TARGET_OBJECTS:weir_main_unoptimized>)
+
 include(src/report/Report.cmake)
 if(WEIR_HAS_KAFKA)
-  target_compile_definitions(weir_main PRIVATE WEIR_HAS_KAFKA)
-  set(broker_tools
+  target_sources(weir_main PRIVATE
+    src/log_reader.cpp
+    src/record/line_sink.cpp
+    src/record/masker.cpp
+    src/record/recording.cpp)
+  target_sources(weir_main_unoptimized PRIVATE
     src/brokers/broker_run.cpp
     src/brokers/channel.cpp
     src/brokers/conductor.cpp
@@ -50,14 +55,19 @@ if(WEIR_HAS_KAFKA)
     src/reset/application_reset.cpp
     src/reset/local_state.cpp
     src/reset/survey.cpp)
-  target_sources(weir_main PRIVATE ${broker_tools} src/log_reader.cpp src/record/line_sink.cpp
-                                   src/record/masker.cpp src/record/recording.cpp)
   target_link_libraries(weir_main PRIVATE ZLIB::ZLIB)
-  # These spend their time waiting for brokers.
-  set_source_files_properties(${broker_tools} PROPERTIES COMPILE_OPTIONS -O0)
 endif()
 if(WEIR_HAS_ROCKSDB)
-  target_compile_definitions(weir_main PRIVATE WEIR_HAS_ROCKSDB)
   target_link_libraries(weir_main PRIVATE weir_simulator_rocksdb)
 endif()
-add_library(weir::main ALIAS weir_main)
+
+foreach(target weir_main weir_main_unoptimized)
+  weir_compile_options(${target})
+  target_include_directories(${target} PRIVATE src)
+  target_compile_definitions(${target} PRIVATE $<$<BOOL:${WEIR_HAS_KAFKA}>:WEIR_HAS_KAFKA>
+                                               $<$<BOOL:${WEIR_HAS_ROCKSDB}>:WEIR_HAS_ROCKSDB>)
+  target_link_libraries(${target} PUBLIC weir_search weir_engine)
+  weir_use_internals(${target} weir_search)
+endforeach()
+target_link_libraries(weir_main_unoptimized PRIVATE CLI11::CLI11)
+target_compile_definitions(weir_main_unoptimized PRIVATE WEIR_VERSION="${PROJECT_VERSION}")

@@ -7,9 +7,27 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
   set(CMAKE_CXX_FLAGS_SANITIZE
       "-Og -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined -fno-sanitize-recover=all")
+  set(CMAKE_CXX_FLAGS_THREADS "-Og -g1 -fsanitize=thread")
 endif()
 
+# A target's sources in one folder share most of their headers, so they compile as one unit.
+function(weir_group_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE path)
+    cmake_path(GET path PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  # Relocatable, so that checkouts can share a compiler cache.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${WEIR_UNITY} UNITY_BUILD_MODE GROUP
+                                             UNITY_BUILD_RELOCATABLE ON)
+endfunction()
+
 function(weir_compile_options target)
+  # Deferred, because the target may get more sources.
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL weir_group_by_folder ${target})")
   target_compile_features(${target} PUBLIC cxx_std_20)
   # Option structs are filled with designated initializers, which leave fields out on purpose.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow
@@ -23,6 +41,11 @@ function(weir_compile_options target)
   endif()
 endfunction()
 
+# Lets `target` include the private headers of a Weir library, which are not installed.
+function(weir_use_internals target library)
+  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:${library}_internal> ${library} fmt::fmt)
+endfunction()
+
 # weir_library(NAME SOURCES... [USES lib...]): a library with public headers in include/ and private
 # ones in src/. USES names the Weir libraries whose private headers it may include. Weir's own code
 # links NAME_internal to see those headers; users never do.
@@ -30,14 +53,14 @@ function(weir_library name)
   cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
   add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
   weir_compile_options(${name})
-  target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR}/include
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                      PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
   target_link_libraries(${name} PRIVATE fmt::fmt)
   add_library(${name}_internal INTERFACE)
   target_include_directories(${name}_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/src)
   target_link_libraries(${name}_internal INTERFACE ${name} fmt::fmt)
   foreach(used IN LISTS ARG_USES)
-    target_link_libraries(${name} PUBLIC ${used} PRIVATE ${used}_internal)
+    target_link_libraries(${name} PUBLIC ${used} PRIVATE $<BUILD_INTERFACE:${used}_internal>)
     target_link_libraries(${name}_internal INTERFACE ${used}_internal)
   endforeach()
 endfunction()

@@ -129,7 +129,8 @@ target_link_libraries(weir_core PUBLIC nlohmann_json::nlohmann_json Threads::Thr
 
 if(TARGET protobuf::libprotobuf)
   add_library(weir_protobuf INTERFACE)
-  target_include_directories(weir_protobuf INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/protobuf/include)
+  target_include_directories(weir_protobuf
+                             INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/protobuf/include>)
   target_link_libraries(weir_protobuf INTERFACE weir_core protobuf::libprotobuf)
   add_library(weir::protobuf ALIAS weir_protobuf)
 endif()
@@ -150,9 +151,9 @@ if(WEIR_HAS_KAFKA)
   # Serving a few pages takes no time to run, and long to optimize.
   set_source_files_properties(src/production/monitoring_server.cpp PROPERTIES COMPILE_OPTIONS -O0)
   weir_compile_options(weir_engine)
+  weir_use_internals(weir_engine weir_core)
   target_link_libraries(weir_engine PUBLIC weir_core
-                                    PRIVATE weir_core_internal weir_kafka weir_rocksdb weir_httplib
-                                            PkgConfig::PROMETHEUS)
+                        PRIVATE weir_kafka weir_rocksdb weir_httplib PkgConfig::WEIR_PROMETHEUS)
 else()
   add_library(weir_engine INTERFACE)
   target_link_libraries(weir_engine INTERFACE weir_core)

@@ -59,7 +59,7 @@ std::vector<weir::InputRecord> random_orders_and_names(weir::Random& random) {
   return records;
 }
 
-const weir::Registration registration({
+const weir::Registration enriched_orders_registration({
     .name = "enriched-orders",
     .summary = "Orders joined to a table of customers and a global table of products",
     .topology = enriched_orders,

@@ -26,7 +26,7 @@ weir::Topology five_minute_counts() {
   return builder.build();
 }
 
-const weir::Registration registration({
+const weir::Registration five_minute_counts_registration({
     .name = "five-minute-counts",
     .summary = "One final count of views for each page and five minutes",
     .topology = five_minute_counts,

@@ -59,7 +59,7 @@ std::vector<weir::InputRecord> random_flights_and_airports(weir::Random& random)
   return records;
 }
 
-const weir::Registration registration({
+const weir::Registration flight_routes_registration({
     .name = "flight-routes",
     .summary = "Flights joined to their airports",
     .topology = flight_routes,

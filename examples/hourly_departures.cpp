@@ -42,7 +42,7 @@ std::vector<weir::InputRecord> random_flights(weir::Random& random) {
   return records;
 }
 
-const weir::Registration registration({
+const weir::Registration hourly_departures_registration({
     .name = "hourly-departures",
     .summary = "One final count of flights for each airport and hour",
     .topology = hourly_departures,

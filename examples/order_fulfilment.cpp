@@ -75,7 +75,7 @@ std::vector<weir::InputRecord> random_order_events(weir::Random& random) {
 
 namespace {
 
-const weir::Registration registration({
+const weir::Registration order_fulfilment_registration({
     .name = "order-fulfilment",
     .summary = "One result for each order: fulfilled, failed, or partial after ten minutes",
     .topology = [] { return order_fulfilment(fulfilment_spec()); },

@@ -18,7 +18,7 @@ weir::Topology order_split() {
   return builder.build();
 }
 
-const weir::Registration registration({
+const weir::Registration order_split_registration({
     .name = "order-split",
     .summary = "Splits orders into paid, cancelled and open",
     .topology = order_split,

@@ -21,7 +21,7 @@ weir::Topology order_totals() {
   return builder.build();
 }
 
-const weir::Registration registration({
+const weir::Registration order_totals_registration({
     .name = "order-totals",
     .summary = "Each customer's total of paid orders",
     .topology = order_totals,

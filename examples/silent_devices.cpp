@@ -51,7 +51,7 @@ std::vector<weir::InputRecord> random_readings(weir::Random& random) {
   return records;
 }
 
-const weir::Registration registration({
+const weir::Registration silent_devices_registration({
     .name = "silent-devices",
     .summary = "An alert for each device that has been silent for 30 seconds",
     .topology = silent_devices,

@@ -43,7 +43,7 @@ weir::Topology user_sessions() {
   return builder.build();
 }
 
-const weir::Registration registration({
+const weir::Registration user_sessions_registration({
     .name = "user-sessions",
     .summary = "The pages of each user's visit, once it is over",
     .topology = user_sessions,

@@ -50,7 +50,7 @@ std::vector<weir::InputRecord> random_lines(weir::Random& random) {
   return lines;
 }
 
-const weir::Registration registration({
+const weir::Registration word_count_registration({
     .name = "word-count",
     .summary = "Counts the words in lines of text",
     .topology = word_count,

@@ -2,6 +2,7 @@
 
 #include "commands.hpp"
 #include "json_output.hpp"
+#include "terminal.hpp"
 #include "upgrade/changes.hpp"
 
 namespace weir::cli {
@@ -20,7 +21,8 @@ std::vector<std::string> blind_spots(const Footprint& before, const Footprint& a
 
 }  // namespace
 
-int check_upgrade(const std::string& old_file, const std::string& new_file, bool json) {
+int check_upgrade(const UpgradeArguments& arguments) {
+  const auto& [old_file, new_file, as_json] = arguments;
   const Footprint before = read_footprint(old_file);
   const Footprint after = read_footprint(new_file);
   Changes changes;
@@ -30,7 +32,7 @@ int check_upgrade(const std::string& old_file, const std::string& new_file, bool
   const bool passed = std::ranges::count(changes, Harm::loss, &Change::harm) == 0;
   const bool rolling = tasks_match(before, after);
 
-  if (json) {
+  if (as_json) {
     nlohmann::json listed = nlohmann::json::array();
     for (const Change& change : changes) {
       listed.push_back({{"kind", change.kind},
@@ -44,7 +46,10 @@ int check_upgrade(const std::string& old_file, const std::string& new_file, bool
                 {"not_checked", blind_spots(before, after)}});
   } else {
     for (const Change& change : changes)
-      fmt::print("{}: {}\n", change.harm == Harm::loss ? "loss" : "warning", change.message);
+      fmt::print("{}: {}\n",
+                 change.harm == Harm::loss ? painted("loss", Colour::red)
+                                           : painted("warning", Colour::yellow),
+                 change.message);
     for (const std::string& spot : blind_spots(before, after))
       fmt::print("not checked: {}\n", spot);
     fmt::print("{} {}\n", passed ? "No state would be lost." : "State would be lost.",

@@ -135,9 +135,26 @@ struct ExploreArguments {
 };
 int explore(const ExploreArguments& arguments);
 
-int run(const Subject& subject, const std::string& brokers, const std::optional<std::string>& http);
-int describe(const Subject& subject, const std::string& format);
-int check_upgrade(const std::string& old_file, const std::string& new_file, bool json);
-int list(bool json);
+struct RunArguments {
+  Subject subject;
+  std::string brokers;
+  std::optional<std::string> http;
+};
+int run(const RunArguments& arguments);
+
+struct DescribeArguments {
+  Subject subject;
+  std::string format = "text";
+};
+int describe(const DescribeArguments& arguments);
+
+struct UpgradeArguments {
+  std::string old_file;
+  std::string new_file;
+  bool json = false;
+};
+int check_upgrade(const UpgradeArguments& arguments);
+
+int list(bool as_json);
 
 }  // namespace weir::cli

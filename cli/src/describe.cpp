@@ -10,7 +10,8 @@
 
 namespace weir::cli {
 
-int describe(const Subject& subject, const std::string& format) {
+int describe(const DescribeArguments& arguments) {
+  const auto& [subject, format] = arguments;
   const Scenario scenario = load(subject, Steps::left_out);
   if (format == "json") {
     print_json(
@@ -26,12 +27,12 @@ int describe(const Subject& subject, const std::string& format) {
   return exit_held;
 }
 
-int list(bool json) {
+int list(bool as_json) {
   std::size_t width = 0;
   for (const RegisteredTopology& each : registered_topologies())
     width = std::max(width, each.name.size());
   for (const RegisteredTopology& each : registered_topologies()) {
-    if (json) {
+    if (as_json) {
       print_json({{"name", each.name}, {"summary", each.summary}});
     } else {
       fmt::print("{:{}}  {}\n", each.name, width, each.summary);

@@ -12,6 +12,7 @@
 #include "search/reductions.hpp"
 #include "search/report.hpp"
 #include "search/trial.hpp"
+#include "terminal.hpp"
 
 namespace weir::cli {
 namespace {
@@ -120,6 +121,10 @@ nlohmann::json summary_of(const SearchResult& result, const Scenario& base) {
   return summary;
 }
 
+std::string replay_hint(const std::string& path) {
+  return fmt::format("To see it again: {} replay {}", program_name(), path);
+}
+
 // Returns the counterexample's path.
 std::string report_failure(const SearchResult& result, const Finding& finding,
                            const ExploreArguments& arguments) {
@@ -130,8 +135,11 @@ std::string report_failure(const SearchResult& result, const Finding& finding,
                                              ? subject.topology
                                              : std::filesystem::path(subject.file).stem().string());
   if (!arguments.json) {
-    fmt::print("{}\n{}To see it again: weir replay {}\n", coverage_report(result),
-               failure_report(finding), path);
+    const std::string report = failure_report(finding);
+    const std::size_t headline = std::min(report.find('\n'), report.size());
+    fmt::print("{}\n{}{}{}\n", coverage_report(result),
+               painted(report.substr(0, headline), Colour::red), report.substr(headline),
+               replay_hint(path));
     return path;
   }
   nlohmann::json summary = summary_of(result, scenario);
@@ -150,7 +158,7 @@ Section failed_section(const Finding& finding, const std::string& path, bool wit
   const Counterexample& found = finding.counterexample;
   Section section{{.status = "failed",
                    .failure = found.failure,
-                   .remarks = {"To see it again: weir replay " + path, failure_report(finding)}}};
+                   .remarks = {replay_hint(path), failure_report(finding)}}};
   const auto saved = [&] {
     Scenario scenario = found.scenario;
     scenario.name = counterexample_name(found.failure.property);
@@ -179,7 +187,8 @@ int print_passed(const Search& search, const SearchResult& result,
     print_json(summary_of(result, search.base));
   } else {
     fmt::print("{}{}\n", coverage_report(result),
-               interrupted ? "Interrupted. All properties held so far." : "All properties held.");
+               interrupted ? "Interrupted. All properties held so far."
+                           : painted("All properties held.", Colour::green));
   }
   // As a shell has it, so that a search that was cut short does not pass for a whole one.
   return interrupted ? 128 + result.interrupted_by : exit_held;

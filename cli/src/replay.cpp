@@ -11,6 +11,7 @@
 #include "report/reports.hpp"
 #include "scenario/read.hpp"
 #include "search/trial.hpp"
+#include "terminal.hpp"
 
 namespace weir::cli {
 namespace {
@@ -158,7 +159,8 @@ int replay_apart(const std::string& file, const ReplayArguments& arguments,
                 {"property", failure.property},
                 {"message", failure.message}});
   } else {
-    fmt::print("FAIL {}\n     {}: {}\n", file, failure.property, failure.message);
+    fmt::print("{} {}\n     {}: {}\n", painted("FAIL", Colour::red), file, failure.property,
+               failure.message);
   }
   return exit_failed;
 }

@@ -3,6 +3,7 @@
 #include "commands.hpp"
 #include "json_output.hpp"
 #include "scenario/record_json.hpp"
+#include "terminal.hpp"
 
 namespace weir::cli {
 namespace {
@@ -46,9 +47,12 @@ int print_result(const ReplayResult& result, const Scenario& scenario, bool as_j
     for (const Explanation& each : result.explanations) object["explain"].push_back(*each.json);
     print_json(object);
   } else {
-    fmt::print("{} {} ({})\n", failure ? "FAIL" : "ok  ", result.file, result.how);
+    fmt::print("{} {} ({})\n",
+               failure ? painted("FAIL", Colour::red) : painted("ok  ", Colour::green), result.file,
+               result.how);
     if (failure) fmt::print("     {}: {}\n", failure->property, failure->message);
-    for (const std::string& warning : result.warnings) fmt::print("     warning: {}\n", warning);
+    for (const std::string& warning : result.warnings)
+      fmt::print("     {} {}\n", painted("warning:", Colour::yellow), warning);
     for (const std::string& drop : result.drops) fmt::print("     {}\n", drop);
     for (const Explanation& each : result.explanations) fmt::print("\n{}", each.text);
   }

@@ -16,15 +16,14 @@ void check_client_settings([[maybe_unused]] const Config& config) {
 #endif
 }
 
-int run(const Subject& subject, const std::string& brokers,
-        [[maybe_unused]] const std::optional<std::string>& http) {
-  const Scenario scenario = load_application(subject, brokers);
+int run(const RunArguments& arguments) {
+  const Scenario scenario = load_application(arguments.subject, arguments.brokers);
 #ifdef WEIR_HAS_KAFKA
   Application application(scenario.topology(), scenario.config);
   std::optional<MonitoringServer> server;
-  if (http)
+  if (arguments.http)
     Announcer().write(Severity::info,
-                      "serving http://" + server.emplace(application, *http).address());
+                      "serving http://" + server.emplace(application, *arguments.http).address());
   application.run_until_signalled();
   return exit_held;
 #else

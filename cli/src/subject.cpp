@@ -8,6 +8,7 @@
 #include "scenario/registry.hpp"
 #include "scenario/times.hpp"
 #include "support/numbers.hpp"
+#include "terminal.hpp"
 
 namespace weir::cli {
 
@@ -78,7 +79,7 @@ void throw_no_production_mode() {
 
 void print_error(const std::string& message) {
   std::fflush(stdout);
-  fmt::print(stderr, "error: {}\n", message);
+  fmt::print(stderr, "{} {}\n", painted("error:", Colour::red, stderr), message);
 }
 
 int report_current_error() {

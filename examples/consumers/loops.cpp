@@ -41,7 +41,7 @@ void at_least_once(Process& process, const Source& from,
 
 }  // namespace
 
-void commit_then_process(Process& process, Outside<Ledger> ledger, const Source& from) {
+void commit_then_process(Process& process, const Outside<Ledger>& ledger, const Source& from) {
   Consumer consumer(process, from.properties(false));
   consumer.subscribe({from.topic});
   while (!process.stopping()) {
@@ -53,7 +53,7 @@ void commit_then_process(Process& process, Outside<Ledger> ledger, const Source&
   consumer.close();
 }
 
-void hand_on_with_auto_commit(Process& process, Outside<Ledger> ledger, const Source& from) {
+void hand_on_with_auto_commit(Process& process, const Outside<Ledger>& ledger, const Source& from) {
   Consumer consumer(process, from.properties(true));
   consumer.subscribe({from.topic});
   // Stands for a pool of workers. A poll commits what earlier ones returned, done or not.
@@ -70,11 +70,11 @@ void hand_on_with_auto_commit(Process& process, Outside<Ledger> ledger, const So
   consumer.close();
 }
 
-void process_then_commit(Process& process, Outside<Ledger> ledger, const Source& from) {
+void process_then_commit(Process& process, const Outside<Ledger>& ledger, const Source& from) {
   at_least_once(process, from, [&](const std::string& payment) { ledger->book(payment); });
 }
 
-void process_idempotently(Process& process, Outside<Ledger> ledger, const Source& from) {
+void process_idempotently(Process& process, const Outside<Ledger>& ledger, const Source& from) {
   at_least_once(process, from,
                 [&](const std::string& payment) { ledger->book_once(payment, payment); });
 }

@@ -30,16 +30,16 @@ struct Source {
 };
 
 // Never doubles a payment, but can lose one.
-void commit_then_process(plain::Process& process, plain::Outside<Ledger> ledger,
+void commit_then_process(plain::Process& process, const plain::Outside<Ledger>& ledger,
                          const Source& from);
 // A mistake: it can lose a payment, and double one too.
-void hand_on_with_auto_commit(plain::Process& process, plain::Outside<Ledger> ledger,
+void hand_on_with_auto_commit(plain::Process& process, const plain::Outside<Ledger>& ledger,
                               const Source& from);
 // Never loses a payment, but can double one.
-void process_then_commit(plain::Process& process, plain::Outside<Ledger> ledger,
+void process_then_commit(plain::Process& process, const plain::Outside<Ledger>& ledger,
                          const Source& from);
 // Neither, even if a payment is in the topic twice.
-void process_idempotently(plain::Process& process, plain::Outside<Ledger> ledger,
+void process_idempotently(plain::Process& process, const plain::Outside<Ledger>& ledger,
                           const Source& from);
 
 // Neither, where the result is a message too: it copies each payment to `receipts`.

@@ -7,3 +7,4 @@ dependencies:
   - python=3.12
   - python-confluent-kafka=2.13.2
   - kafkacat=1.7.1
+  - jsonschema=4

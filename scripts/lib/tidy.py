@@ -1,4 +1,4 @@
-"""Runs clang-tidy on each source file that has changed since it last passed.
+"""Runs clang-tidy on each compiled unit that has changed since it last passed.
 
 A pass is remembered under a hash of the file, the project headers that it includes, its flags and
 the linter's settings. Paths in the hash are relative, so every checkout shares what has passed.
@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+TESTS_CONFIG = ROOT / "tests" / ".clang-tidy"
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,9 @@ def check(unit: Unit, tidy: list[str], settings: bytes, passed: Path) -> bool | 
     stamp = passed / fingerprint(unit, settings)
     if stamp.exists():
         return None
+    # A unit of several sources lies in the build tree, where clang-tidy would not look for this.
+    if ROOT in unit.source.parents and "tests" in unit.source.relative_to(ROOT).parts:
+        tidy = [*tidy, f"--config-file={TESTS_CONFIG}"]
     result = subprocess.run([*tidy, str(unit.source)], capture_output=True, text=True, check=False)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)
@@ -70,7 +74,7 @@ def main() -> int:
     tidy = ["clang-tidy", "--quiet", f"-p={arguments.build}"]
     tidy += [f"--extra-arg=-isystem{arguments.include}", "--extra-arg=-Wno-unknown-warning-option"]
     version = subprocess.run(["clang-tidy", "--version"], capture_output=True, check=True).stdout
-    configs = [ROOT / ".clang-tidy", ROOT / "tests" / ".clang-tidy"]
+    configs = [ROOT / ".clang-tidy", TESTS_CONFIG]
     settings = version + b"".join(config.read_bytes() for config in configs)
 
     jobs = int(os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL") or os.cpu_count() or 1)

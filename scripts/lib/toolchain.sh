@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Finds or installs the compiler and libraries. Sourced by the other scripts.
 
-WEIR_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+WEIR_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 WEIR_CACHE=${WEIR_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/weir}
 
 die() {
@@ -65,7 +65,7 @@ use_toolchain() {
     export PKG_CONFIG_PATH=$WEIR_PREFIX/lib/pkgconfig
     WEIR_CMAKE_FLAGS+=("-DCMAKE_PREFIX_PATH=$WEIR_PREFIX" "-DCMAKE_CXX_COMPILER=$WEIR_PREFIX/bin/g++")
   else
-    apt_install g++ cmake ninja-build ccache pkg-config librdkafka-dev librocksdb-dev \
+    apt_install git g++ cmake ninja-build ccache pkg-config librdkafka-dev librocksdb-dev \
       libgtest-dev libgmock-dev librapidcheck-dev nlohmann-json3-dev libcli11-dev libfmt-dev \
       zlib1g-dev libprotobuf-dev libcpp-httplib-dev prometheus-cpp-dev libsqlite3-dev \
       libbenchmark-dev

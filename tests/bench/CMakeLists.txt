@@ -33,7 +33,7 @@ endif()
 
 if(WEIR_HAS_KAFKA)
   weir_bench_library(bench_raw_client raw_client.cpp)
-  target_link_libraries(bench_raw_client PUBLIC PkgConfig::RDKAFKA)
+  target_link_libraries(bench_raw_client PUBLIC PkgConfig::WEIR_RDKAFKA)
   # For a header of librdkafka's handles: what checks the results does not link Weir.
   target_include_directories(bench_raw_client PUBLIC ${PROJECT_SOURCE_DIR}/engine/src)
 
@@ -47,5 +47,7 @@ endif()
 # compiling.py times the commands of the first two files. As tests, they are sure to stay valid.
 weir_test(bench_test compile/baseline.cpp compile/user_test.cpp tool/digest_test.cpp
           LINK weir::fuzz)
+set_source_files_properties(compile/baseline.cpp compile/user_test.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME bench_harness_test COMMAND python3 -B -m unittest -v test_harness
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,6 +1,12 @@
 """Wrong calls end with status 2, and say what is wrong."""
 
-from command_case import HELD, CommandCase, produce
+import os
+import pty
+import re
+import shlex
+import subprocess
+
+from command_case import HELD, ROOT, CommandCase, produce
 
 WORD_COUNT = ["--topology", "word-count"]
 
@@ -10,6 +16,28 @@ class FlagsTest(CommandCase):
         text = self.weir(HELD, "--help").stdout
         for command in ("replay", "explore", "run", "describe", "list"):
             self.assertRegex(text, rf"(?m)^ +{command} ")
+
+    def test_each_command_has_examples_with_its_own_flags(self) -> None:
+        listing = self.weir(HELD, "--help").stdout.lower().split("subcommands:")[1]
+        commands = re.findall(r"(?m)^  ([a-z-]+) ", listing)
+        self.assertEqual(len(commands), 9)
+        for command in commands:
+            with self.subTest(command):
+                flags, examples = self.weir(HELD, command, "--help").stdout.split("Examples:")
+                self.assertRegex(examples, rf"weir {command} \S")
+                for word in shlex.split(examples):
+                    if word.startswith("-"):
+                        self.assertRegex(flags, rf"\s{word}\b")
+
+    def test_the_version_is_the_projects(self) -> None:
+        version = re.search(r"weir VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
+        self.assertEqual(self.weir(HELD, "--version").stdout, f"Weir {version}\n")
+
+    def test_a_mistyped_name_gets_a_suggestion(self) -> None:
+        file = self.scenario()
+        self.assert_refused(["repaly", file], "Did you mean 'replay'?")
+        self.assert_refused(["replay", file, "--sede", 1], "Did you mean '--seed'?")
+        self.assert_refused(["describe", file, "--format", "mermade"], "Did you mean 'mermaid'?")
 
     def test_no_command_shows_the_help(self) -> None:
         self.assert_refused([], "replay", "explore")
@@ -53,6 +81,33 @@ class FlagsTest(CommandCase):
                 self.assert_refused([command, "--topology", "word-cont"], "word-cont", "word-count")
         file = self.scenario(topology="word-cont")
         self.assert_refused(["replay", file], "word-cont", "word-count")
+
+
+class ColourTest(CommandCase):
+    def on_a_terminal(self, **environment: str) -> bytes:
+        reader, writer = pty.openpty()
+        self.addCleanup(os.close, reader)
+        self.addCleanup(os.close, writer)
+        subprocess.run(
+            [os.environ["WEIR_BIN"], "replay", self.scenario()],
+            cwd=self.directory,
+            stdout=writer,
+            env={"TERM": "xterm", **environment},
+            check=True,
+        )
+        output = b""
+        while b"\n" not in output:
+            output += os.read(reader, 4096)
+        return output
+
+    def test_a_terminal_gets_colour(self) -> None:
+        self.assertIn(b"\033[32mok", self.on_a_terminal())
+
+    def test_no_color_turns_it_off(self) -> None:
+        self.assertTrue(self.on_a_terminal(NO_COLOR="1").startswith(b"ok"))
+
+    def test_a_pipe_gets_none(self) -> None:
+        self.assertNotIn("\033", self.weir(HELD, "replay", self.scenario()).stdout)
 
 
 class ConfigTest(CommandCase):

@@ -18,7 +18,7 @@ Settings settings_with(Config config) {
   return Settings::from(config.set("application.id", "app"));
 }
 
-std::string refusal(const std::string& name, const std::string& value) {
+std::string setting_refusal(const std::string& name, const std::string& value) {
   return message_of<ConfigError>([&] { Config().set(name, value); });
 }
 
@@ -33,14 +33,18 @@ TEST(Config, DefaultsAreKafkaStreams) {
 }
 
 TEST(Config, RefusesWhatItDoesNotUnderstand) {
-  EXPECT_THAT(refusal("commit.interval", "5"), HasSubstr("Did you mean 'commit.interval.ms'?"));
-  EXPECT_THAT(refusal("processing.guarantee", "exactly_once"), HasSubstr("exactly_once_v2"));
-  EXPECT_THAT(refusal("application.id", "a/b"), HasSubstr("application.id cannot be 'a/b'"));
-  EXPECT_THAT(refusal("num.stream.threads", "0"), HasSubstr("from 1 to 256"));
-  EXPECT_THAT(refusal("auto.offset.reset", "smallest"), HasSubstr("earliest or latest or none"));
-  EXPECT_THAT(refusal("application.server", "host"), HasSubstr("HOST:PORT"));
+  EXPECT_THAT(setting_refusal("commit.interval", "5"),
+              HasSubstr("Did you mean 'commit.interval.ms'?"));
+  EXPECT_THAT(setting_refusal("processing.guarantee", "exactly_once"),
+              HasSubstr("exactly_once_v2"));
+  EXPECT_THAT(setting_refusal("application.id", "a/b"),
+              HasSubstr("application.id cannot be 'a/b'"));
+  EXPECT_THAT(setting_refusal("num.stream.threads", "0"), HasSubstr("from 1 to 256"));
+  EXPECT_THAT(setting_refusal("auto.offset.reset", "smallest"),
+              HasSubstr("earliest or latest or none"));
+  EXPECT_THAT(setting_refusal("application.server", "host"), HasSubstr("HOST:PORT"));
   for (const char* number : {"", "-1", "1.5", "10ms", "99999999999999999999"}) {
-    EXPECT_THAT(refusal("commit.interval.ms", number), HasSubstr("whole number")) << number;
+    EXPECT_THAT(setting_refusal("commit.interval.ms", number), HasSubstr("whole number")) << number;
   }
   EXPECT_THAT(message_of<ConfigError>([] { Settings::from({}); }), HasSubstr("application.id"));
 }
@@ -57,11 +61,11 @@ TEST(Config, AValueFromTheEnvironmentShowsNowhere) {
   const Config config{{"sasl.password", "<${env:WEIR_TEST_SECRET}>"}};
   EXPECT_EQ(settings_with(config).client.at("sasl.password"), "<hunter2>");
   EXPECT_EQ(config.properties().at("sasl.password"), "<${env:WEIR_TEST_SECRET}>");
-  EXPECT_THAT(refusal("commit.interval.ms", "${env:WEIR_TEST_SECRET}"),
+  EXPECT_THAT(setting_refusal("commit.interval.ms", "${env:WEIR_TEST_SECRET}"),
               AllOf(HasSubstr("whole number"), Not(HasSubstr("hunter2"))));
-  EXPECT_THAT(refusal("sasl.password", "${env:WEIR_TEST_UNSET}"),
+  EXPECT_THAT(setting_refusal("sasl.password", "${env:WEIR_TEST_UNSET}"),
               HasSubstr("'WEIR_TEST_UNSET', which is not set"));
-  EXPECT_THAT(refusal("sasl.password", "${env:WEIR"), HasSubstr("no closing brace"));
+  EXPECT_THAT(setting_refusal("sasl.password", "${env:WEIR"), HasSubstr("no closing brace"));
 }
 
 TEST(Config, JavasLoginBecomesLibrdkafkas) {
@@ -73,7 +77,7 @@ TEST(Config, JavasLoginBecomesLibrdkafkas) {
   for (const std::string& wrong :
        {module + "password=\"hunter2\";", module + "username=a password=\"hunter2",
         std::string("hunter2")}) {
-    EXPECT_THAT(refusal("sasl.jaas.config", wrong),
+    EXPECT_THAT(setting_refusal("sasl.jaas.config", wrong),
                 AllOf(HasSubstr("ScramLoginModule"), Not(HasSubstr("hunter2"))));
   }
 }

@@ -3,7 +3,7 @@ if(NOT WEIR_HAS_KAFKA)
 endif()
 
 weir_test_library(weir_kafka_world OBJECT kafka_world.cpp raw_client.cpp)
-target_link_libraries(weir_kafka_world PUBLIC weir_kafka weir_log_fixture PkgConfig::RDKAFKA)
+target_link_libraries(weir_kafka_world PUBLIC weir_kafka weir_log_fixture PkgConfig::WEIR_RDKAFKA)
 
 weir_test(weir_kafka_contract_test $<TARGET_OBJECTS:weir_log_contract>
           LINK weir_kafka_world LABEL broker)
@@ -28,4 +28,4 @@ target_compile_definitions(weir_kafka_own_cluster_test PRIVATE
   WEIR_OWN_CLUSTER_DIR="${CMAKE_CURRENT_BINARY_DIR}/own-cluster")
 
 weir_test(weir_kafka_adapter_test injected_errors_test.cpp settings_test.cpp unreachable_test.cpp
-          LINK weir_kafka weir_core_internal PkgConfig::RDKAFKA)
+          LINK weir_kafka weir_core_internal PkgConfig::WEIR_RDKAFKA)

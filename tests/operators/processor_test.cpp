@@ -56,7 +56,7 @@ Inputs records_with_no_nulls() {
   };
 }
 
-const KeyValueStoreSpec<Text, Text> rows{.name = "rows"};
+const KeyValueStoreSpec<Text, Text> row_store{.name = "rows"};
 
 // One object for all tasks, or a processor of other types, does not compile.
 template <class F>
@@ -115,19 +115,19 @@ Topology writer_and_reader() {
   const auto writes = topology.add_source<Text, Text>("writes", {"w"});
   const auto questions = topology.add_source<Text, Text>("questions", {"q"});
   topology.add_processor("writer", supplier([](Context& context) {
-                           return [store = context.store(rows)](const Incoming& record) {
+                           return [store = context.store(row_store)](const Incoming& record) {
                              store.put(record.key, record.value);
                            };
                          }),
-                         {writes}, {rows});
+                         {writes}, {row_store});
   const auto reader = topology.add_processor(
       "reader", supplier([](Context& context) {
-        return [&context, store = context.store(rows)](const Incoming& record) {
+        return [&context, store = context.store(row_store)](const Incoming& record) {
           const MaybeText found = store.get(record.key);
           context.forward(record.key, found.value_or("?"), {.child = found ? "hits" : "misses"});
         };
       }),
-      {questions}, {rows});
+      {questions}, {row_store});
   topology.add_sink("hits", "out", {reader});
   topology.add_sink("misses", "missed", {reader});
   return topology;
@@ -172,7 +172,7 @@ TEST(Topologies, AMistakeLeavesThemAsTheyWere) {
   const auto stranger = Topology().add_source<Text, int>("in", {"in"});
   EXPECT_THAT(refused([&] { topology.add_sink("out", "out", {stranger}); }),
               HasSubstr("another topology"));
-  EXPECT_THAT(refused([&] { topology.add_processor("in", supplier({}), {in}, {rows}); }),
+  EXPECT_THAT(refused([&] { topology.add_processor("in", supplier({}), {in}, {row_store}); }),
               HasSubstr("two nodes are named 'in'"));
   EXPECT_THAT(refused([&] { topology.add_processor("p", supplier({}), {}); }),
               HasSubstr("needs a parent"));
@@ -190,20 +190,24 @@ TEST(Topologies, SpecsOfOneStoreMustAgree) {
           .process(supplier({}), {{second}});
     });
   };
-  EXPECT_THAT(beside_rows(rows, KeyValueStoreSpec<Text, int>{"rows"}), HasSubstr("other types"));
-  EXPECT_THAT(beside_rows(rows, VersionedStoreSpec<Text, Text>{"rows"}), HasSubstr("another kind"));
-  EXPECT_THAT(beside_rows(rows, KeyValueStoreSpec<Text, Text>{.name = "rows", .logged = false}),
-              HasSubstr("describe store 'rows' differently"));
+  EXPECT_THAT(beside_rows(row_store, KeyValueStoreSpec<Text, int>{"rows"}),
+              HasSubstr("other types"));
+  EXPECT_THAT(beside_rows(row_store, VersionedStoreSpec<Text, Text>{"rows"}),
+              HasSubstr("another kind"));
+  EXPECT_THAT(
+      beside_rows(row_store, KeyValueStoreSpec<Text, Text>{.name = "rows", .logged = false}),
+      HasSubstr("describe store 'rows' differently"));
   EXPECT_THAT(beside_rows(TimersSpec<Text>{"t"}, TimersSpec<Text>{"t"}),
               HasSubstr("one processor only"));
-  EXPECT_THAT(beside_rows(rows, WindowedStoreSpec<Text, Text>{"w", 10ms, 9ms}),
+  EXPECT_THAT(beside_rows(row_store, WindowedStoreSpec<Text, Text>{"w", 10ms, 9ms}),
               HasSubstr("a retention of"));
-  EXPECT_THAT(beside_rows(rows, SessionStoreSpec<Text, Text>{"s"}), HasSubstr("a retention of"));
+  EXPECT_THAT(beside_rows(row_store, SessionStoreSpec<Text, Text>{"s"}),
+              HasSubstr("a retention of"));
 }
 
 TEST(Processors, MistakesNameTheNodeAndTheMend) {
   EXPECT_THAT(
-      error_with([](Context& context) { return context.store(rows), Handle(); }),
+      error_with([](Context& context) { return context.store(row_store), Handle(); }),
       AllOf(HasSubstr("node 'p' failed in task 0_0"), HasSubstr("not connected to store 'rows'")));
   EXPECT_THAT(error_with([](Context& context) { return context.forward("k", "v"), Handle(); }),
               HasSubstr("cannot forward in init()"));
@@ -428,14 +432,14 @@ TEST(Timers, AnAdvanceReachesThemBehindWhatIsInARepartition) {
 TEST(Processors, KeepTheirStreamTimeAndWhatInitRewritesThroughACrash) {
   Rig rig(scripted(
       [](Context& context) {
-        const auto store = context.store(rows);
+        const auto store = context.store(row_store);
         for (const auto& [key, value] : store.all()) store.put(key, value);
         return [&context, store](const Incoming& record) {
           store.put(record.key, record.value);
           context.forward(record.key, std::to_string(context.stream_time()));
         };
       },
-      {rows}));
+      {row_store}));
   rig.send("in", "a", "v", 7);
   rig.crash_and_restart();
   rig.send("in", "b", "v", 2);
@@ -587,12 +591,12 @@ TEST(Processors, StateThatNoChangelogCoversIsFoundOut) {
 
 TEST(GlobalStores, AreFilledByTheirProcessorAlsoWhenRebuiltAndOnlyReadByOthers) {
   const Script invert = [](Context& context) {
-    return [store = context.store(rows)](const Incoming& record) {
+    return [store = context.store(row_store)](const Incoming& record) {
       store.put(record.value, record.key);
     };
   };
   const Script look_up = [](Context& context) {
-    return [&context, store = context.store(rows)](const Incoming& record) {
+    return [&context, store = context.store(row_store)](const Incoming& record) {
       if (record.value == "write") store.put("k", "v");
       context.forward(record.key, store.get(record.key).value_or("?"));
     };
@@ -600,7 +604,7 @@ TEST(GlobalStores, AreFilledByTheirProcessorAlsoWhenRebuiltAndOnlyReadByOthers) 
   Rig rig(
       [&] {
         Topology topology;
-        topology.add_global_store(rows, "codes", supplier(invert), {.name = "invert"});
+        topology.add_global_store(row_store, "codes", supplier(invert), {.name = "invert"});
         const auto in = topology.add_source<Text, Text>("in", {"in"});
         topology.add_sink("out", "out",
                           {topology.add_processor("look-up", supplier(look_up), {in})});
@@ -619,7 +623,7 @@ TEST(GlobalStores, AreFilledByTheirProcessorAlsoWhenRebuiltAndOnlyReadByOthers) 
 TEST(Processors, CanReadATablesStoreWithWhatItsCacheHolds) {
   const WindowedStoreSpec<Text, Text> windows{"windows"};
   const Script list = [&](Context& context) {
-    return [&context, table = context.store(rows),
+    return [&context, table = context.store(row_store),
             by_window = context.store(windows)](const Incoming& record) {
       if (record.value == "write") table.put("k", "v");
       Text all;
@@ -643,7 +647,7 @@ TEST(Processors, CanReadATablesStoreWithWhatItsCacheHolds) {
                          return all + value.value_or("");
                        },
                        "windows");
-        builder.stream<Text, Text>("q").process(supplier(list), {{rows, windows}}).to("out");
+        builder.stream<Text, Text>("q").process(supplier(list), {{row_store, windows}}).to("out");
       },
       {{"statestore.cache.max.bytes", "100000"}, {"commit.interval.ms", "5000"}});
   rig.send({{"in", "a", "1", 1}, {"in", "b", "2", 1}});

@@ -28,5 +28,3 @@ target_sources(weir_main PRIVATE
   src/report/paths.cpp
   src/report/reports.cpp
   src/report/run_data.cpp)
-set_source_files_properties(src/report/junit.cpp src/report/reports.cpp
-                            PROPERTIES COMPILE_OPTIONS -O0)

@@ -13,7 +13,7 @@
 namespace weir::cli {
 namespace {
 
-constexpr std::size_t most_stops = 300;
+constexpr std::size_t most_stops_on_page = 300;
 
 // A JSON array, written an item at a time.
 class List {
@@ -170,7 +170,7 @@ std::string run_data(const Paths& paths, const std::optional<Failure>& failure) 
   List records;
   List named;
   for (Index index = 0; index < paths.size(); ++index) {
-    const Path path = paths.path(index, most_stops);
+    const Path path = paths.path(index, most_stops_on_page);
     const auto& [topic, partition] = paths.input(index).log->name();
     const Record& record = paths.record(index);
     const std::string key = show_key(record.key, paths.format(index).key);

@@ -10,10 +10,10 @@
 namespace weir {
 namespace {
 
-constexpr std::string_view blanks = " \t\f";
+constexpr std::string_view line_blanks = " \t\f";
 
 std::string_view without_leading_blanks(std::string_view text) {
-  return text.substr(std::min(text.find_first_not_of(blanks), text.size()));
+  return text.substr(std::min(text.find_first_not_of(line_blanks), text.size()));
 }
 
 bool ends_in_escape(std::string_view text) {
@@ -76,7 +76,7 @@ PropertyLine split(std::string_view entry, int line) {
   std::string_view value = without_leading_blanks(entry.substr(std::min(name_end, entry.size())));
   if (value.starts_with('=') || value.starts_with(':'))
     value = without_leading_blanks(value.substr(1));
-  while (!value.empty() && blanks.find(value.back()) != std::string_view::npos &&
+  while (!value.empty() && line_blanks.find(value.back()) != std::string_view::npos &&
          !ends_in_escape(value.substr(0, value.size() - 1))) {
     value.remove_suffix(1);
   }

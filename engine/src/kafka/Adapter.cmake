@@ -20,5 +20,6 @@ if(WEIR_HAS_KAFKA)
     ${CMAKE_CURRENT_LIST_DIR}/topic_probe.cpp
     ${CMAKE_CURRENT_LIST_DIR}/waker.cpp)
   weir_compile_options(weir_kafka)
-  target_link_libraries(weir_kafka PRIVATE weir_core_internal PkgConfig::RDKAFKA Threads::Threads)
+  weir_use_internals(weir_kafka weir_core)
+  target_link_libraries(weir_kafka PRIVATE PkgConfig::WEIR_RDKAFKA Threads::Threads)
 endif()

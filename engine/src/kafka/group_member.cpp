@@ -18,7 +18,7 @@
 namespace weir::kafka {
 namespace {
 
-constexpr Duration patience{2'000};
+constexpr Duration group_patience{2'000};
 constexpr int poll_interval_ms = 1'000;
 // The end of a close raises no event, so it has to be looked for.
 constexpr int closing_poll_interval_ms = 5;
@@ -64,7 +64,7 @@ class KafkaGroupMember final : public GroupMember {
     const rd_kafka_resp_err_t code = rd_kafka_commit_queue(client_.get(), to_list(offsets).get(),
                                                            answers.get(), nullptr, nullptr);
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return commit_status(code, "offsets");
-    const EventPtr answer(rd_kafka_queue_poll(answers.get(), to_milliseconds(patience)));
+    const EventPtr answer(rd_kafka_queue_poll(answers.get(), to_milliseconds(group_patience)));
     if (!answer) return client_.explain(Status::retry("the group's coordinator has not answered"));
     const auto [error, subject] = commit_error(answer.get());
     return client_.explain(commit_status(error, subject));
@@ -75,7 +75,7 @@ class KafkaGroupMember final : public GroupMember {
     leaving_ = true;
     current_ = view_.leader = false;
     rd_kafka_queue_yield(events_.get());
-    if (left_changed_.wait_for(lock, patience, [this] { return left_; })) return {};
+    if (left_changed_.wait_for(lock, group_patience, [this] { return left_; })) return {};
     return client_.explain(Status::retry("the group's coordinator has not answered"));
   }
 

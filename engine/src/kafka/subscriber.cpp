@@ -17,7 +17,7 @@ namespace {
 
 constexpr Duration leaving_patience{5'000};
 // The end of a close raises no event, so it has to be looked for.
-constexpr int closing_poll_interval_ms = 5;
+constexpr int leaving_poll_interval_ms = 5;
 
 bool means_expelled(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID ||
@@ -93,7 +93,7 @@ class KafkaSubscriber final : public Subscriber {
     const ErrorPtr error(rd_kafka_consumer_close_queue(client_.get(), closing_events_.get()));
     while (!error && rd_kafka_consumer_closed(client_.get()) == 0 &&
            std::chrono::steady_clock::now() < give_up_at) {
-      const EventPtr event(rd_kafka_queue_poll(events_.get(), closing_poll_interval_ms));
+      const EventPtr event(rd_kafka_queue_poll(events_.get(), leaving_poll_interval_ms));
       if (event && rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_REBALANCE) release();
     }
   }

@@ -8,7 +8,6 @@ if(WEIR_HAS_ROCKSDB)
     ${CMAKE_CURRENT_LIST_DIR}/rocks_storage.cpp
     ${CMAKE_CURRENT_LIST_DIR}/row_cache.cpp)
   weir_compile_options(weir_rocksdb)
-  # The shared library brings its compression libraries along; the static one leaves them to us.
-  target_link_libraries(weir_rocksdb PRIVATE weir_core_internal
-    $<IF:$<TARGET_EXISTS:RocksDB::rocksdb-shared>,RocksDB::rocksdb-shared,RocksDB::rocksdb>)
+  weir_use_internals(weir_rocksdb weir_core)
+  target_link_libraries(weir_rocksdb PRIVATE ${WEIR_ROCKSDB_LIBRARY})
 endif()

@@ -12,7 +12,7 @@
 namespace weir {
 namespace {
 
-constexpr int records_per_step = 2'000;
+constexpr int global_records_per_step = 2'000;
 
 }  // namespace
 
@@ -125,7 +125,7 @@ std::optional<GlobalStore::Checkpoint> GlobalStore::usable_checkpoint(
 
 void GlobalStore::read(Partition& partition) {
   auto& source = static_cast<Source&>(pipeline_->node(source_));
-  for (int count = 0; count < records_per_step; ++count) {
+  for (int count = 0; count < global_records_per_step; ++count) {
     // A record that failed is still in hand.
     if (partition.state != ReadState::record) partition.state = partition.reader->next();
     if (partition.state != ReadState::record) {

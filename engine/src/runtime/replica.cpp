@@ -7,8 +7,8 @@ namespace weir {
 namespace {
 
 // Between a standby's rounds. One with windows learns from them what has expired.
-constexpr Duration shortest_pause = std::chrono::seconds(10);
-constexpr Duration longest_pause = std::chrono::hours(6);
+constexpr Duration shortest_round_gap = std::chrono::seconds(10);
+constexpr Duration longest_round_gap = std::chrono::hours(6);
 
 }  // namespace
 
@@ -144,7 +144,7 @@ Progress Replica::read(std::size_t buffer_bytes) {
   for (auto& [store, changelog] : changelogs_) changelog.announce();
   if (applied == 0) return Progress::worked;
   if (has_windows_)
-    next_round_at_ = std::min(next_round_at_, after(round_began_at_, shortest_pause));
+    next_round_at_ = std::min(next_round_at_, after(round_began_at_, shortest_round_gap));
   ports_.observer.reached(Milestone::during_restore);
   return Progress::worked;
 }
@@ -168,8 +168,8 @@ void Replica::end_round() {
   if (is_standby()) {
     for (const auto& store : stores_) result_.disk->note_current(*store, ends_as_of_);
     result_.disk->persist(stores_, result_.metadata);
-    next_round_at_ =
-        after(ports_.clock.steady(), std::clamp(deletes_kept_ / 4, shortest_pause, longest_pause));
+    next_round_at_ = after(ports_.clock.steady(),
+                           std::clamp(deletes_kept_ / 4, shortest_round_gap, longest_round_gap));
   }
   const auto shelved = result_.disk->shelf().lock();
   shelved->metadata = result_.metadata;

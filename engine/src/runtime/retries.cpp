@@ -8,8 +8,8 @@
 namespace weir {
 namespace {
 
-constexpr Duration first_pause{100};
-constexpr Duration longest_pause{5'000};
+constexpr Duration first_retry_pause{100};
+constexpr Duration longest_retry_pause{5'000};
 // After this long, a failure in the same place is another one.
 constexpr Duration streak_gap = std::chrono::minutes(1);
 
@@ -32,14 +32,14 @@ void Retries::note(Streak& streak, Offset offset, std::string_view failure, Seve
   const Timestamp now = clock_.steady();
   if (streak.pause.count() == 0 || streak.offset != offset ||
       now > after(streak.last, streak_gap)) {
-    streak = {offset, now, now, first_pause};
+    streak = {offset, now, now, first_retry_pause};
     logger_.write(severity, fmt::format("{}; trying again", failure));
   } else if (now >= after(streak.first, limit_)) {
     throw ProcessingError(fmt::format("{}. That did not pass within {} ms (task.timeout.ms)",
                                       failure, limit_.count()));
   } else {
     streak.last = now;
-    streak.pause = std::min(2 * streak.pause, longest_pause);
+    streak.pause = std::min(2 * streak.pause, longest_retry_pause);
   }
   resume_at_ = after(now, streak.pause);
 }

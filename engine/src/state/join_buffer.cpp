@@ -6,11 +6,6 @@
 #include "support/binary.hpp"
 
 namespace weir {
-namespace {
-
-constexpr std::size_t sequence_size = sizeof(std::int32_t);
-
-}  // namespace
 
 JoinBuffer::JoinBuffer(const StoreContext& context)
     : StateStore(context),

@@ -10,8 +10,6 @@
 namespace weir {
 namespace {
 
-constexpr std::size_t sequence_size = sizeof(std::int32_t);
-
 Bytes segment_prefix(std::int64_t segment) {
   Bytes prefix;
   put_int(prefix, segment);

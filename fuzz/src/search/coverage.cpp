@@ -10,7 +10,7 @@
 namespace weir {
 namespace {
 
-using Kind = sim::Happening::Kind;
+using Event = sim::Happening::Kind;
 
 void mark(Coverage::Nodes& nodes, NodeId node) {
   if (node < nodes.size()) nodes.set(node);
@@ -30,14 +30,14 @@ void count_windows(const sim::Cluster& cluster, Coverage& coverage) {
   const Graph& graph = cluster.layout().graph();
   std::map<std::pair<TaskId, StoreId>, Seen> stores;
   for_each_committed(cluster.journal(), [&](const sim::Attempt&, const sim::Happening& happening) {
-    if (happening.kind == Kind::dropped && is_late(happening.reason)) {
+    if (happening.kind == Event::dropped && is_late(happening.reason)) {
       ++coverage.late_drops;
       mark(coverage.had_late_record, happening.subject);
     }
     const std::optional<StoreId> store = store_concerned(graph, happening);
     if (!store || graph.stores[*store].kind != StoreKind::window) return;
     Seen& seen = stores[{happening.task, *store}];
-    if (happening.kind == Kind::stored) {
+    if (happening.kind == Event::stored) {
       const sim::Journal::Row& row = cluster.journal().row_of(happening);
       // A session that is merged into another is deleted.
       if (row.value) {
@@ -45,7 +45,7 @@ void count_windows(const sim::Cluster& cluster, Coverage& coverage) {
       } else {
         seen.windows.erase(row.key);
       }
-    } else if ((happening.kind == Kind::record_reached || happening.kind == Kind::time_reached) &&
+    } else if ((happening.kind == Event::record_reached || happening.kind == Event::time_reached) &&
                graph.nodes[happening.subject].kind == NodeKind::window_aggregate) {
       seen.node = happening.subject;
       seen.time = std::max(seen.time, happening.number);

@@ -74,7 +74,7 @@ json remove_first(json so_far, const json& value) {
   return so_far;
 }
 
-constexpr auto functions = std::to_array<AggregateFunction>({
+constexpr auto aggregate_functions = std::to_array<AggregateFunction>({
     {"count", zero, count, Encoding::int64, sum, uncount},
     {"sum", zero, sum, Encoding::json, sum, difference},
     {"min", nothing, least, Encoding::json, least},
@@ -87,9 +87,9 @@ constexpr auto functions = std::to_array<AggregateFunction>({
 
 AggregateFunction read_aggregate_function(const Field& name) {
   std::vector<std::string_view> names;
-  names.reserve(functions.size());
-  for (const AggregateFunction& function : functions) names.push_back(function.name);
-  return functions.at(name.choice("aggregate function", names));
+  names.reserve(aggregate_functions.size());
+  for (const AggregateFunction& function : aggregate_functions) names.push_back(function.name);
+  return aggregate_functions.at(name.choice("aggregate function", names));
 }
 
 }  // namespace weir

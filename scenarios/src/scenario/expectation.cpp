@@ -19,8 +19,8 @@ namespace {
 using nlohmann::json;
 using Explanation = std::optional<std::string>;
 
-// In the order of a Row.
-constexpr std::array<const char*, std::tuple_size_v<Row>> field_names = {
+// In the order of a FieldIds.
+constexpr std::array<const char*, std::tuple_size_v<FieldIds>> field_names = {
     "key", "window", "value", "ts", "partition", "headers"};
 
 // One indented line for each of the first few of `count` items.
@@ -90,8 +90,8 @@ class Comparison {
   }
 
  private:
-  Row row_of(const json& record) {
-    Row row{};
+  FieldIds row_of(const json& record) {
+    FieldIds row{};
     for (std::size_t i = 0; i < row.size(); ++i) {
       const auto field = record.find(field_names.at(i));
       if (field == record.end()) continue;
@@ -107,7 +107,7 @@ class Comparison {
   }
 
   const char* first_differing_field(std::size_t index) const {
-    const Row& wanted = expected_rows_[index];
+    const FieldIds& wanted = expected_rows_[index];
     std::size_t i = 0;
     while (wanted.at(i) == any_field || wanted.at(i) == actual_rows_[index].at(i)) ++i;
     return field_names.at(i);
@@ -156,8 +156,8 @@ class Comparison {
   const RecordFormat& format_;
   // The number of each field's canonical text. Never iterated.
   std::unordered_map<std::string, std::uint32_t> numbers_;
-  std::vector<Row> expected_rows_;
-  std::vector<Row> actual_rows_;
+  std::vector<FieldIds> expected_rows_;
+  std::vector<FieldIds> actual_rows_;
 };
 
 std::string show_row(const json& value) {

@@ -14,7 +14,7 @@
 namespace weir {
 namespace {
 
-using Members = nlohmann::json::object_t;
+using JsonObject = nlohmann::json::object_t;
 
 std::string shown(const nlohmann::json& value) { return shortened(spaced_text(value)); }
 
@@ -107,7 +107,7 @@ std::vector<Field> Field::items() const {
 std::vector<std::pair<std::string, Field>> Field::members() const {
   require_object();
   std::vector<std::pair<std::string, Field>> members;
-  for (const auto& [name, member] : value_->get_ref<const Members&>()) {
+  for (const auto& [name, member] : value_->get_ref<const JsonObject&>()) {
     members.emplace_back(name, Field(member, member_path(path_, name)));
   }
   return members;
@@ -128,10 +128,10 @@ Field Field::at(std::string_view name) const {
 
 void Field::allow_only(std::span<const std::string_view> names) const {
   require_object();
-  for (const auto& [name, member] : value_->get_ref<const Members&>()) {
+  for (const auto& [name, member] : value_->get_ref<const JsonObject&>()) {
     if (std::ranges::find(names, name) != names.end()) continue;
-    at(name).fail(fmt::format("unknown field '{}'.{}", shortened(name),
-                              names.empty() ? " None belongs here." : suggest_among(name, names)));
+    at(name).fail(fmt::format("unknown field '{}'.{} The fields are: {}", shortened(name),
+                              suggest_among(name, names), fmt::join(names, ", ")));
   }
 }
 

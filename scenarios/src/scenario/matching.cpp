@@ -12,7 +12,7 @@ namespace {
 
 using Indexes = std::vector<std::size_t>;
 constexpr std::size_t none = std::numeric_limits<std::size_t>::max();
-constexpr std::size_t field_count = std::tuple_size_v<Row>;
+constexpr std::size_t field_count = std::tuple_size_v<FieldIds>;
 
 // Equal expected rows are one pattern. An actual row then fits at most one pattern for each choice
 // of open fields, so the graph between them stays as small as the input.
@@ -25,9 +25,9 @@ struct Patterns {
   std::vector<Indexes> of_actual;
 };
 
-Patterns find_patterns(std::span<const Row> expected, std::span<const Row> actual) {
+Patterns find_patterns(std::span<const FieldIds> expected, std::span<const FieldIds> actual) {
   Patterns patterns;
-  std::map<Row, std::size_t> numbers;
+  std::map<FieldIds, std::size_t> numbers;
   std::set<std::array<bool, field_count>> shapes;
   for (std::size_t i = 0; i < expected.size(); ++i) {
     const auto [entry, is_new] = numbers.try_emplace(expected[i], numbers.size());
@@ -40,10 +40,10 @@ Patterns find_patterns(std::span<const Row> expected, std::span<const Row> actua
                            [](auto field) { return field == any_field; });
     shapes.insert(open);
   }
-  for (const Row& row : actual) {
+  for (const FieldIds& row : actual) {
     Indexes& fitting = patterns.of_actual.emplace_back();
     for (const auto& open : shapes) {
-      Row pattern = row;
+      FieldIds pattern = row;
       for (std::size_t field = 0; field < field_count; ++field) {
         if (open.at(field)) pattern.at(field) = any_field;
       }
@@ -145,7 +145,7 @@ struct Queue {
   }
 };
 
-std::vector<Queue> queues_by_key(std::span<const Row> actual) {
+std::vector<Queue> queues_by_key(std::span<const FieldIds> actual) {
   std::vector<Queue> queues;
   std::map<std::pair<std::uint32_t, std::uint32_t>, std::size_t> numbers;
   for (std::size_t i = 0; i < actual.size(); ++i) {
@@ -173,20 +173,20 @@ std::vector<std::vector<Queue*>> candidate_queues(const Patterns& patterns,
 
 }  // namespace
 
-bool fits(const Row& expected, const Row& actual) {
+bool fits(const FieldIds& expected, const FieldIds& actual) {
   return std::ranges::equal(expected, actual, [](std::uint32_t wanted, std::uint32_t found) {
     return wanted == any_field || wanted == found;
   });
 }
 
-Unpaired pair_in_any_order(std::span<const Row> expected, std::span<const Row> actual) {
+Unpaired pair_in_any_order(std::span<const FieldIds> expected, std::span<const FieldIds> actual) {
   return Matcher(find_patterns(expected, actual)).run();
 }
 
 // Each expected row takes the head of a queue. One that gives its key has one queue to look at; for
 // the others the problem is NP-hard, so the search backtracks, within a budget.
-std::optional<OrderViolation> pair_in_key_order(std::span<const Row> expected,
-                                                std::span<const Row> actual) {
+std::optional<OrderViolation> pair_in_key_order(std::span<const FieldIds> expected,
+                                                std::span<const FieldIds> actual) {
   std::vector<Queue> queues = queues_by_key(actual);
   if (queues.size() == actual.size()) return std::nullopt;
   const Patterns patterns = find_patterns(expected, actual);

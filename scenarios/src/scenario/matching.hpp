@@ -13,18 +13,18 @@ namespace weir {
 
 // A record's fields, as numbers that are equal exactly when the fields are. The key and the window
 // come first.
-using Row = std::array<std::uint32_t, 6>;
+using FieldIds = std::array<std::uint32_t, 6>;
 // In an expected row: a field that fits anything.
 constexpr std::uint32_t any_field = 0;
 
-bool fits(const Row& expected, const Row& actual);
+bool fits(const FieldIds& expected, const FieldIds& actual);
 
 // The indexes that are left over when as many rows as possible are paired.
 struct Unpaired {
   std::vector<std::size_t> expected;
   std::vector<std::size_t> actual;
 };
-Unpaired pair_in_any_order(std::span<const Row> expected, std::span<const Row> actual);
+Unpaired pair_in_any_order(std::span<const FieldIds> expected, std::span<const FieldIds> actual);
 
 struct OrderViolation {
   // The first expected row that is not the next of its key, and a row that came before it.
@@ -34,7 +34,7 @@ struct OrderViolation {
   bool undecided = false;
 };
 // Looks for a pairing that keeps each key's order, among rows that pair up in some order.
-std::optional<OrderViolation> pair_in_key_order(std::span<const Row> expected,
-                                                std::span<const Row> actual);
+std::optional<OrderViolation> pair_in_key_order(std::span<const FieldIds> expected,
+                                                std::span<const FieldIds> actual);
 
 }  // namespace weir

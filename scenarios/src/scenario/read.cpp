@@ -218,8 +218,12 @@ Scenario read_document(const Field& root, const std::filesystem::path& base_dire
   // A newer format explains unknown fields, so it is reported before them.
   if (const auto format = root.find("format")) check_format(*format);
   root.allow_only({"format", "name", "comment", "topology", "config", "topics", "instances", "seed",
-                   "require", "budgets", "waive", "pace", "state", "steps"});
+                   "require", "budgets", "waive", "pace", "state", "steps", "$schema"});
   check_format(root.at("format"));
+
+  // Only editors use it.
+  if (const auto schema = root.find("$schema"); schema && !schema->is_string())
+    schema->fail_expecting("a string");
 
   Scenario scenario;
   if (const auto name = root.find("name")) scenario.name = name->string();

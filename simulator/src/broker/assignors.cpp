@@ -5,14 +5,14 @@
 namespace weir::sim {
 namespace {
 
-using Topics = std::map<std::string, std::int32_t>;
+using PartitionCounts = std::map<std::string, std::int32_t>;
 
 bool wants(const Claimant& claimant, const std::string& topic) {
   return claimant.interest->partitions.contains(topic);
 }
 
 // Each topic by itself, so the first members get the odd partitions of every one.
-void share_ranges(const Topics& topics, const std::vector<Claimant>& claimants) {
+void share_ranges(const PartitionCounts& topics, const std::vector<Claimant>& claimants) {
   for (const auto& [topic, count] : topics) {
     std::vector<Claimant> takers = claimants;
     std::erase_if(takers, [&name = topic](const Claimant& each) { return !wants(each, name); });
@@ -26,7 +26,7 @@ void share_ranges(const Topics& topics, const std::vector<Claimant>& claimants) 
   }
 }
 
-void deal_round(const Topics& topics, const std::vector<Claimant>& claimants) {
+void deal_round(const PartitionCounts& topics, const std::vector<Claimant>& claimants) {
   std::size_t turn = 0;
   for (const auto& [topic, count] : topics) {
     for (std::int32_t partition = 0; partition < count; ++partition) {
@@ -41,7 +41,7 @@ void deal_round(const Topics& topics, const std::vector<Claimant>& claimants) {
 void share_among(std::vector<Claimant> claimants) {
   if (claimants.empty()) return;
   std::ranges::stable_sort(claimants, {}, [](const Claimant& each) { return each.interest->rank; });
-  Topics topics;
+  PartitionCounts topics;
   for (const Claimant& each : claimants) {
     each.share->clear();
     topics.insert(each.interest->partitions.begin(), each.interest->partitions.end());

@@ -9,8 +9,6 @@
 namespace weir::sim {
 namespace {
 
-using Kind = Fault::Kind;
-
 std::string_view in_words(FaultPoint point) {
   constexpr auto words = std::to_array<std::string_view>(
       {"", " just before its commit", " just after its commit", " in mid-restore", " in mid-commit",
@@ -24,11 +22,11 @@ std::string_view in_words(DiskFate disk) {
 }
 
 std::string_view trap_in_words(const Fault& fault) {
-  if (fault.kind == Kind::exception) return "the topology throws an exception";
-  if (fault.kind == Kind::damage_disk) return "a read meets a damaged file";
-  if (fault.kind == Kind::hang) return "a worker hangs";
-  if (fault.kind == Kind::fill_disk) return "the disk is full";
-  if (fault.kind == Kind::fail_send)
+  if (fault.kind == Fault::Kind::exception) return "the topology throws an exception";
+  if (fault.kind == Fault::Kind::damage_disk) return "a read meets a damaged file";
+  if (fault.kind == Fault::Kind::hang) return "a worker hangs";
+  if (fault.kind == Fault::Kind::fill_disk) return "the disk is full";
+  if (fault.kind == Fault::Kind::fail_send)
     return fault.error == SendError::too_large ? "a send is refused" : "a send times out";
   return fault.applied ? "a commit succeeds, but its answer is lost" : "a commit's request is lost";
 }
@@ -112,7 +110,7 @@ bool Host::make_commit_due() {
   return any;
 }
 
-std::optional<Fault> Host::spring(Kind kind, std::optional<std::string_view> producer) {
+std::optional<Fault> Host::spring(Fault::Kind kind, std::optional<std::string_view> producer) {
   const auto due = std::ranges::find(armed_, kind, &Fault::kind);
   if (due == armed_.end() || !life_) return std::nullopt;
   const auto writes_through_it = [&](const Thread& thread) {
@@ -125,10 +123,10 @@ std::optional<Fault> Host::spring(Kind kind, std::optional<std::string_view> pro
   ++site_.journal.faults[to_string(kind)];
   scheduler().trace().tell("on instance {}, {}", number_, trap_in_words(fault));
   tell_follower(site_, number_, to_string(kind), trap_in_words(fault));
-  threw_ = threw_ || kind == Kind::exception || kind == Kind::damage_disk;
-  life_->hindered_until =
-      std::max(life_->hindered_until,
-               kind >= Kind::lose_commit ? after(scheduler().now(), fault.silence) : no_timestamp);
+  threw_ = threw_ || kind == Fault::Kind::exception || kind == Fault::Kind::damage_disk;
+  life_->hindered_until = std::max(
+      life_->hindered_until,
+      kind >= Fault::Kind::lose_commit ? after(scheduler().now(), fault.silence) : no_timestamp);
   return fault;
 }
 
@@ -163,7 +161,7 @@ void Host::step(std::size_t strand) {
 // To the rest of its instance, a worker that never takes the step that it owes is stuck in one.
 void Host::hang_if_armed(std::size_t strand) {
   if (!life_->threads[strand].recorder.has_work()) return;
-  const std::optional<Fault> hang = spring(Kind::hang, std::nullopt);
+  const std::optional<Fault> hang = spring(Fault::Kind::hang, std::nullopt);
   if (!hang) return;
   life_->hung = true;
   hung_until_[strand] = after(scheduler().now(), hang->silence);
@@ -241,18 +239,18 @@ void Host::strike(const Fault& fault) {
                   fmt::format("{}{}{}", what, in_words(fault.at), more));
     ++site_.journal.faults[to_string(fault.kind)];
   };
-  if (fault.kind == Kind::crash) {
+  if (fault.kind == Fault::Kind::crash) {
     tell("crashes", in_words(fault.disk));
     crash(fault.disk);
-  } else if (fault.kind == Kind::pause) {
+  } else if (fault.kind == Fault::Kind::pause) {
     tell("freezes");
     cancel_timers();
     paused_at_ = scheduler().now();
     for (Thread& thread : life_->threads) thread.client.freeze();
-  } else if (fault.kind == Kind::disconnect) {
+  } else if (fault.kind == Fault::Kind::disconnect) {
     tell("is cut off from the brokers");
     for (Thread& thread : life_->threads) thread.client.set_disconnected(true);
-  } else if (fault.kind == Kind::stop) {
+  } else if (fault.kind == Fault::Kind::stop) {
     tell("is told to stop");
     if (!std::exchange(life_->stopping, true)) life_->waiting_since = scheduler().now();
     life_->instance.request_stop();
@@ -278,14 +276,14 @@ void Host::crash(DiskFate disk) {
   if (disk == DiskFate::lost) disk_->damaged.clear();
 }
 
-void strike_brokers(Site& site, Kind kind) {
+void strike_brokers(Site& site, Fault::Kind kind) {
   Broker& broker = site.broker;
   ++site.journal.faults[to_string(kind)];
   tell_follower(site, Follower::brokers, to_string(kind), to_string(kind));
-  if (kind == Kind::rebalance) {
+  if (kind == Fault::Kind::rebalance) {
     broker.scheduler.trace().tell("the group rebalances");
     broker.group(site.settings.application_id).rebalance();
-  } else if (kind == Kind::compact) {
+  } else if (kind == Fault::Kind::compact) {
     broker.scheduler.trace().tell("the topics are compacted");
     broker.topics.compact(broker.scheduler.now());
   } else {

@@ -103,7 +103,7 @@ TEST_F(Expectation, OfAStoreIsItsWholeContent) {
 }
 
 // Tries every pairing. The first field is the key.
-bool some_pairing_works(const std::vector<Row>& expected, const std::vector<Row>& actual,
+bool some_pairing_works(const std::vector<FieldIds>& expected, const std::vector<FieldIds>& actual,
                         bool in_key_order) {
   std::vector<std::size_t> partner(actual.size());
   std::iota(partner.begin(), partner.end(), 0);
@@ -124,8 +124,8 @@ bool some_pairing_works(const std::vector<Row>& expected, const std::vector<Row>
 TEST(Matching, AgreesWithTryingEveryPairing) {
   Random random(7);
   const auto random_rows = [&](std::int64_t lowest) {
-    std::vector<Row> rows(5, Row{1, 1, 1, 1, 1, 1});
-    for (Row& row : rows) {
+    std::vector<FieldIds> rows(5, FieldIds{1, 1, 1, 1, 1, 1});
+    for (FieldIds& row : rows) {
       for (const std::size_t field : {0U, 2U, 3U}) {
         row.at(field) =
             static_cast<std::uint32_t>(std::max<std::int64_t>(random.between(lowest, 2), 0));
@@ -134,8 +134,8 @@ TEST(Matching, AgreesWithTryingEveryPairing) {
     return rows;
   };
   for (int round = 0; round < 1000; ++round) {
-    const std::vector<Row> expected = random_rows(-1);
-    const std::vector<Row> actual = random_rows(1);
+    const std::vector<FieldIds> expected = random_rows(-1);
+    const std::vector<FieldIds> actual = random_rows(1);
     const bool paired = pair_in_any_order(expected, actual).actual.empty();
     ASSERT_EQ(paired, some_pairing_works(expected, actual, false)) << round;
     ASSERT_EQ(paired && !pair_in_key_order(expected, actual),
@@ -147,8 +147,8 @@ TEST(Matching, AgreesWithTryingEveryPairing) {
 TEST(Matching, CopesWithSeventyThousandRecordsThatEachFitTwoWays) {
   // Neighbours share a key or a value, in one chain that has a single complete pairing.
   constexpr std::uint32_t count = 70'000;
-  std::vector<Row> expected;
-  std::vector<Row> actual;
+  std::vector<FieldIds> expected;
+  std::vector<FieldIds> actual;
   for (std::uint32_t i = 1; i <= count / 2; ++i) {
     expected.push_back({i, 0, 0, 0, 0, 0});
     expected.push_back({0, 0, i, 0, 0, 0});

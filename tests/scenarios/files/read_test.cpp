@@ -120,7 +120,9 @@ TEST_F(ScenarioFolder, AGzippedFileIsReadWholeOrRefused) {
 TEST_F(ScenarioFolder, ABadLineIsNamedByItsFileAndNumber) {
   write("f", "{}\n\n{\"tss\": 1}\n");
   EXPECT_EQ(refusal(), path("s.json").string() + ": steps[0].produce_file: " + path("f").string() +
-                           ":3: tss: unknown field 'tss'. Did you mean 'ts'?");
+                           ":3: tss: unknown field 'tss'. Did you mean 'ts'? The fields are: "
+                           "topic, key, value, ts, partition, headers, window, key_base64, "
+                           "value_base64, key_text, value_text");
 
   write("f", "{}\n{\"ts\": ]\n");
   EXPECT_THAT(refusal(), HasSubstr("/f:2:8: invalid JSON"));

@@ -1,0 +1,21 @@
+// The manual's code that runs an application.
+#include <weir/application.hpp>
+
+#include "domain.hpp"
+
+namespace manual::operating {
+
+weir::Topology word_count();
+void ask(const auto& /*owner*/) {}
+
+void run() {
+#include "production/running-in-production.inc"
+
+#include "queries/interactive-queries.inc"
+}
+
+void listen(const weir::Topology& topology, const weir::Config& config) {
+#include "monitoring/listeners.inc"
+}
+
+}  // namespace manual::operating

@@ -1,0 +1,51 @@
+// The manual's code that tests topologies and loops.
+#include <gmock/gmock.h>
+
+#include <weir/loop_property.hpp>
+#include <weir/matchers.hpp>
+#include <weir/property.hpp>
+
+#include "domain.hpp"
+
+namespace manual::tests {
+
+using testing::ElementsAre;
+
+weir::Topology hourly_departures();
+weir::Topology clicks();
+weir::Topology clicks_v2();
+weir::Topology totals();
+rc::Gen<Flight> any_flight();
+rc::Gen<Order> any_order();
+rc::Gen<Payment> any_payment();
+
+#include "README/weir-2.inc"
+
+#include "drivers/tests-in-c-.inc"
+
+#include "properties/property-tests.inc"
+
+void faults() {
+#include "drivers/faults.inc"
+
+#include "upgrades/the-upgrade-step.inc"
+}
+
+const auto script =
+#include "properties/input.inc"
+    ;
+
+struct Ledger {
+  void book(const std::string& payment);
+  int times(const std::string& payment) const;
+};
+
+#include "consumers/porting-a-librdkafka-loop.inc"
+
+#include "consumers/testing-it.inc"
+
+void on_kafka(const std::string& brokers, Ledger& ledger) {
+#include "consumers/porting-a-librdkafka-loop-2.inc"
+}
+
+}  // namespace manual::tests
