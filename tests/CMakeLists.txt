@@ -54,6 +54,7 @@ weir_test(engine_test
   engine/runtime_test.cpp
   engine/windows_test.cpp
   LINK weir_test_support)
+add_test(NAME unique_types_test COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/engine/unique_types.py)
 weir_test_library(weir_test_faults STATIC support/faults.cpp)
 target_link_libraries(weir_test_faults PUBLIC weir_test_support weir_search_internal)
 weir_test(runtime_test

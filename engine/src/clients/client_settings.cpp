@@ -75,9 +75,9 @@ class Reader {
   const Properties& properties_;
 };
 
-Subscription read_subscription(const Reader& read, const std::string& process_name) {
+GroupSubscription read_subscription(const Reader& read, const std::string& process_name) {
   // The bounds are librdkafka's, so that no test passes on what it refuses.
-  Subscription subscription{
+  GroupSubscription subscription{
       .group = read.text("group.id"),
       .client_id = read.text("client.id", process_name),
       .strategy = read.choice<Strategy>("partition.assignment.strategy",

@@ -13,7 +13,7 @@ enum class Reset : std::uint8_t { earliest, latest, none };
 
 struct ConsumerSettings {
   // Its topics are left empty.
-  Subscription subscription;
+  GroupSubscription subscription;
   bool auto_commit = true;
   Duration auto_commit_interval{5'000};
   Reset reset = Reset::latest;

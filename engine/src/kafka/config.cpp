@@ -193,7 +193,8 @@ ClientConfig producer_config(const KafkaSettings& settings, const ProducerOption
   return config;
 }
 
-ClientConfig subscriber_config(const KafkaSettings& settings, const Subscription& subscription) {
+ClientConfig subscriber_config(const KafkaSettings& settings,
+                               const GroupSubscription& subscription) {
   ClientConfig config = layered(RD_KAFKA_CONSUMER, subscription.client_id,
                                 {// A topic that was missing is noticed this often.
                                  {"topic.metadata.refresh.interval.ms", "3000"}},

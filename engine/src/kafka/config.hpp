@@ -30,7 +30,8 @@ std::vector<std::string> secrets_of(const KafkaSettings& settings);
 ClientConfig consumer_config(const KafkaSettings& settings, const std::string& name);
 ClientConfig producer_config(const KafkaSettings& settings, const ProducerOptions& options);
 ClientConfig member_config(const KafkaSettings& settings, const GroupOptions& options);
-ClientConfig subscriber_config(const KafkaSettings& settings, const Subscription& subscription);
+ClientConfig subscriber_config(const KafkaSettings& settings,
+                               const GroupSubscription& subscription);
 ClientConfig admin_config(const KafkaSettings& settings);
 // For asking about `group` without joining it.
 ClientConfig group_admin_config(const KafkaSettings& settings, const std::string& group);

@@ -72,7 +72,7 @@ class Connection final : public KafkaLog {
     return kafka::join_group(settings_, options, sink_, waker_);
   }
 
-  std::unique_ptr<Subscriber> subscribe(const Subscription& subscription) override {
+  std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) override {
     return kafka::subscribe(settings_, subscription, sink_, waker_);
   }
 

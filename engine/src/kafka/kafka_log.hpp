@@ -28,7 +28,7 @@ class KafkaLog : public Log, public Wakeup {
   // Also safe from a signal handler.
   void wake() override = 0;
 
-  virtual std::unique_ptr<Subscriber> subscribe(const Subscription& subscription) = 0;
+  virtual std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) = 0;
 
   // A connection for another thread, which must not outlive this one.
   virtual std::unique_ptr<KafkaLog> another() const = 0;

@@ -28,7 +28,7 @@ bool means_expelled(rd_kafka_resp_err_t code) {
 
 class KafkaSubscriber final : public Subscriber {
  public:
-  KafkaSubscriber(const ClientConfig& config, const Subscription& subscription,
+  KafkaSubscriber(const ClientConfig& config, const GroupSubscription& subscription,
                   std::shared_ptr<LogSink> sink, const Waker& waker)
       : group_(subscription.group),
         waker_(waker),
@@ -157,7 +157,7 @@ class KafkaSubscriber final : public Subscriber {
 }  // namespace
 
 std::unique_ptr<Subscriber> subscribe(const KafkaSettings& settings,
-                                      const Subscription& subscription,
+                                      const GroupSubscription& subscription,
                                       std::shared_ptr<LogSink> sink, const Waker& waker) {
   return std::make_unique<KafkaSubscriber>(subscriber_config(settings, subscription), subscription,
                                            std::move(sink), waker);

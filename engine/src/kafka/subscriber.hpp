@@ -10,7 +10,7 @@
 namespace weir::kafka {
 
 std::unique_ptr<Subscriber> subscribe(const KafkaSettings& settings,
-                                      const Subscription& subscription,
+                                      const GroupSubscription& subscription,
                                       std::shared_ptr<LogSink> sink, const Waker& waker);
 
 }  // namespace weir::kafka

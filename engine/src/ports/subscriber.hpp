@@ -15,7 +15,7 @@ namespace weir {
 // Both are eager: each rebalance takes every partition from every member first.
 enum class Strategy : std::uint8_t { range, roundrobin };
 
-struct Subscription {
+struct GroupSubscription {
   std::string group;
   std::string client_id;
   std::vector<std::string> topics;

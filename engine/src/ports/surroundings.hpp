@@ -25,7 +25,7 @@ class Surroundings {
   virtual Log& log() = 0;
   virtual Clock& clock() = 0;
   virtual Entropy& entropy() = 0;
-  virtual std::unique_ptr<Subscriber> subscribe(const Subscription& subscription) = 0;
+  virtual std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) = 0;
 
   // Comes before each call of the user's that reaches outside. Like a wait, it need not return.
   virtual void before_call(std::string_view name) = 0;

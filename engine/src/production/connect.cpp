@@ -22,7 +22,7 @@ class RealSurroundings final : public Surroundings {
   Log& log() override { return *log_; }
   Clock& clock() override { return clock_; }
   Entropy& entropy() override { return entropy_; }
-  std::unique_ptr<Subscriber> subscribe(const Subscription& subscription) override {
+  std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) override {
     return log_->subscribe(subscription);
   }
 

@@ -9,7 +9,7 @@
 namespace weir::sim {
 namespace {
 
-Interest interest_in(Broker& broker, const Subscription& subscription) {
+Interest interest_in(Broker& broker, const GroupSubscription& subscription) {
   Interest interest{.strategy = subscription.strategy};
   for (const std::string& name : subscription.topics) {
     const Topic* topic = broker.topics.find(name);
@@ -30,7 +30,7 @@ std::string listed(const std::vector<TopicPartition>& partitions) {
 // Learns of the group's doings only at its heartbeats, so it can go on reading what it has lost.
 class SimulatedSubscriber final : public Subscriber {
  public:
-  SimulatedSubscriber(Connection& connection, std::string owner, Subscription subscription,
+  SimulatedSubscriber(Connection& connection, std::string owner, GroupSubscription subscription,
                       std::function<Duration()> excused)
       : connection_(connection),
         scheduler_(connection.scheduler()),
@@ -260,7 +260,7 @@ class SimulatedSubscriber final : public Subscriber {
   Connection& connection_;
   Scheduler& scheduler_;
   std::string owner_;
-  Subscription subscription_;
+  GroupSubscription subscription_;
   std::function<Duration()> excused_;
   Interest interest_;
   Group& group_;
@@ -302,7 +302,7 @@ Status check_known(Topics& topics, std::span<const CommittedOffset> offsets) {
 }
 
 std::unique_ptr<Subscriber> make_subscriber(Connection& connection, std::string owner,
-                                            const Subscription& subscription,
+                                            const GroupSubscription& subscription,
                                             std::function<Duration()> excused) {
   return std::make_unique<SimulatedSubscriber>(connection, std::move(owner), subscription,
                                                std::move(excused));

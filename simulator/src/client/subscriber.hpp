@@ -17,7 +17,7 @@ Status check_known(Topics& topics, std::span<const CommittedOffset> offsets);
 // `owner` is how the story names it. `excused` gives the time so far that is not to count towards
 // max.poll.interval.ms. Throws Error for a topic that does not exist.
 std::unique_ptr<Subscriber> make_subscriber(Connection& connection, std::string owner,
-                                            const Subscription& subscription,
+                                            const GroupSubscription& subscription,
                                             std::function<Duration()> excused);
 
 }  // namespace weir::sim

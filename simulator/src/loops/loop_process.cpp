@@ -30,7 +30,7 @@ LoopProcess::LoopProcess(LoopSite& site, std::string name, Thread& thread)
       turn_(site.scheduler, &client_.process(), [this] { take_turn(); }),
       busy_at_(site.scheduler.now()) {}
 
-std::unique_ptr<Subscriber> LoopProcess::subscribe(const Subscription& subscription) {
+std::unique_ptr<Subscriber> LoopProcess::subscribe(const GroupSubscription& subscription) {
   site_.groups.insert(subscription.group);
   site_.joins_until = after(site_.scheduler.now(), longest_first_join);
   site_.longest_timeout = std::max(site_.longest_timeout, subscription.max_poll_interval);

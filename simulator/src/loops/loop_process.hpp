@@ -33,7 +33,7 @@ class LoopProcess final : public Surroundings, Clock, Entropy, WriteListener {
   Log& log() override { return client_; }
   Clock& clock() override { return *this; }
   Entropy& entropy() override { return *this; }
-  std::unique_ptr<Subscriber> subscribe(const Subscription& subscription) override;
+  std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) override;
   void before_call(std::string_view name) override;
   void wait(Duration timeout) override;
   void idle(Duration timeout) override;
