@@ -1,6 +1,7 @@
 # A main() with all the commands, for whichever topologies the program registers.
 add_library(weir_main STATIC
   src/dump.cpp
+  src/errors.cpp
   src/explore.cpp
   src/record.cpp
   src/replay.cpp

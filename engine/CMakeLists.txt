@@ -76,6 +76,7 @@ weir_library(weir_core
   src/runtime/board.cpp
   src/runtime/changelog_reader.cpp
   src/runtime/changelog_rounds.cpp
+  src/runtime/checkpoint.cpp
   src/runtime/collector.cpp
   src/runtime/commit.cpp
   src/runtime/coordinator.cpp

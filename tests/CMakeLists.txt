@@ -73,6 +73,7 @@ weir_test(operators_test
   operators/serdes_test.cpp
   operators/stores_test.cpp
   operators/tables_test.cpp
+  operators/timers_test.cpp
   operators/topics_test.cpp
   LINK weir_test_faults)
 # Protobuf's headers lay its types out differently under ASan than its library does.

@@ -48,6 +48,8 @@ Timestamp time_in(std::string_view flag, const std::string& text);
 // than production. It checks nothing in a program that was built without librdkafka.
 void check_client_settings(const Config& config);
 
+// Inside a catch block: puts the file's name before the message of an error of Weir's.
+[[noreturn]] void rethrow_naming(const std::string& file);
 // Inside a catch block: prints the error, and returns the exit status that it calls for.
 int report_current_error();
 void print_error(const std::string& message);

@@ -5,11 +5,11 @@
 #include <nlohmann/json.hpp>
 
 #include "commands.hpp"
-#include "runtime/task_disk.hpp"
+#include "runtime/checkpoint.hpp"
 #include "scenario/record_json.hpp"
 #include "state/join_buffer.hpp"
+#include "state/lone_store.hpp"
 #include "state/memory_database.hpp"
-#include "support/names.hpp"
 #include "support/numbers.hpp"
 #ifdef WEIR_HAS_KAFKA
 #include "deployment.hpp"
@@ -23,52 +23,26 @@ namespace {
 
 StoreId find_store(const Graph& graph, const std::string& name) {
   if (const std::optional<StoreId> id = graph.store_named(name)) return *id;
-  std::vector<std::string> names;
-  names.reserve(graph.stores.size());
-  for (const StoreSpec& store : graph.stores) names.push_back(store.name);
-  throw UsageError(fmt::format("the topology has no store '{}'.{}", name, suggest(name, names)));
+  throw UsageError(graph.no_such_store(name));
 }
 
 #ifdef WEIR_HAS_KAFKA
 
-// One task's copy of a store, outside any task.
-class LoneStore {
- public:
-  LoneStore(TaskId task, StoreId id, const StoreSpec& spec, Database& database,
-            std::span<const OffsetMetadata> metadata = {})
-      : partition_(task.partition) {
-    times_.load(metadata);
-    store_ = make_store({task, id, spec, database, times_, no_cache_, nobody_, tally_});
+void print_entries(StateStore& store, std::int32_t partition) {
+  const StoreSpec& spec = store.spec();
+  store.start();
+  for (Record& entry : store.entries()) {
+    if (spec.kind == StoreKind::join_buffer)
+      entry.key = JoinBuffer::record_key(entry.key.value_or(""));
+    // A time, which the entry has anyway, and a sequence number follow the record's key.
+    if (entry.key && spec.kind == StoreKind::window &&
+        spec.time_windows().kind() == detail::WindowKind::join)
+      entry.key->resize(entry.key->size() - sizeof(Timestamp) - sizeof(std::int32_t));
+    nlohmann::json line = record_to_json(entry.view(), {spec.key->format(), spec.value->format()});
+    if (spec.global_topic.empty()) line["partition"] = partition;
+    fmt::print("{}\n", record_text(line));
   }
-
-  StateStore* operator->() { return store_.get(); }
-  StateStore& operator*() { return *store_; }
-
-  void print() {
-    const StoreSpec& spec = store_->spec();
-    store_->start();
-    for (Record& entry : store_->entries()) {
-      if (spec.kind == StoreKind::join_buffer)
-        entry.key = JoinBuffer::record_key(entry.key.value_or(""));
-      // A time, which the entry has anyway, and a sequence number follow the record's key.
-      if (entry.key && spec.kind == StoreKind::window &&
-          spec.time_windows().kind() == detail::WindowKind::join)
-        entry.key->resize(entry.key->size() - sizeof(Timestamp) - sizeof(std::int32_t));
-      nlohmann::json line =
-          record_to_json(entry.view(), {spec.key->format(), spec.value->format()});
-      if (spec.global_topic.empty()) line["partition"] = partition_;
-      fmt::print("{}\n", record_text(line));
-    }
-  }
-
- private:
-  std::int32_t partition_;
-  CommittedValues times_;
-  CacheBudget no_cache_;
-  Observer nobody_;
-  StoreTally tally_;
-  std::unique_ptr<StateStore> store_;
-};
+}
 
 std::int32_t subtopology_with(const Graph& graph, StoreId store) {
   const auto holds = [&](const Subtopology& each) {
@@ -111,15 +85,15 @@ void dump_directory(const Graph& graph, StoreId id, const Settings& settings,
   bool found = false;
   for (const auto& [partition, name] : databases) {
     const auto database = storage->open(name);
-    LoneStore store({subtopology, partition}, id, spec, *database);
+    const LoneStore store({subtopology, partition}, id, spec, *database);
     Bytes checkpoint;
-    if (!database->get(checkpoint_key(*store), checkpoint)) continue;
-    BinaryReader reader(checkpoint);
-    read_checkpoint_version(reader, *store);
-    if (spec.global_topic.empty() && reader.blob() != store->layout())
+    if (!database->get(checkpoint_key(spec.name), checkpoint)) continue;
+    if (!spec.global_topic.empty())
+      GlobalCheckpoint::decode(checkpoint, spec.name);  // Refuses a newer format.
+    else if (TaskCheckpoint::decode(checkpoint, spec.name).layout != store->layout())
       throw UsageError(fmt::format(
           "store '{}' was written with another kind or retention than this topology's", spec.name));
-    store.print();
+    print_entries(*store, partition);
     found = true;
   }
   if (!found) {
@@ -160,7 +134,7 @@ void dump_changelog(const Topology& topology, StoreId id, const Settings& settin
             OffsetMetadata::decode(found->second.metadata).value_or(OffsetMetadata()));
     }
     const auto database = make_memory_database();
-    LoneStore store(task, id, layout.store(id), *database, metadata);
+    const LoneStore store(task, id, layout.store(id), *database, metadata);
     for (LogReader reader(connection, {{partition, range}}); reader.next();) {
       try {
         if (reader.record().key) store->restore(reader.record());
@@ -174,7 +148,7 @@ void dump_changelog(const Topology& topology, StoreId id, const Settings& settin
     WriteBatch batch;
     store->drain_into(batch);
     database->write(batch);
-    store.print();
+    print_entries(*store, partition.partition);
   }
 }
 

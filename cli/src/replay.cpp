@@ -73,12 +73,8 @@ int replay_file(const std::string& file, const ReplayArguments& arguments, RunOp
   try {
     check_client_settings(scenario.config);
     run = run_scenario(scenario, options);
-  } catch (const ConfigError& error) {
-    throw ScenarioError(file + ": " + error.what());
-  } catch (const TopologyError& error) {
-    throw ScenarioError(file + ": " + error.what());
-  } catch (const ScenarioError& error) {
-    throw ScenarioError(file + ": " + error.what());
+  } catch (const Error&) {
+    rethrow_naming(file);
   }
 
   const sim::Cluster& cluster = run->cluster();

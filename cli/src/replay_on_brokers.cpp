@@ -63,16 +63,8 @@ int replay_on_brokers(const std::string& file, const ReplayArguments& arguments,
     // A file takes seconds, so each result is shown as it comes.
     std::fflush(stdout);
     return status;
-  } catch (const ConfigError& error) {
-    throw ScenarioError(file + ": " + error.what());
-  } catch (const TopologyError& error) {
-    throw ScenarioError(file + ": " + error.what());
-  } catch (const ScenarioError& error) {
-    throw ScenarioError(file + ": " + error.what());
-  } catch (const UsageError&) {
-    throw;
-  } catch (const Error& error) {
-    throw Error(file + ": " + error.what());
+  } catch (const Error&) {
+    rethrow_naming(file);
   }
 }
 

@@ -1,14 +1,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdio>
 
 #include "commands.hpp"
 #include "scenario/read.hpp"
 #include "scenario/registry.hpp"
 #include "scenario/times.hpp"
 #include "support/numbers.hpp"
-#include "terminal.hpp"
 
 namespace weir::cli {
 
@@ -68,33 +66,6 @@ Timestamp time_in(std::string_view flag, const std::string& text) {
     return time;
   } catch (const ScenarioError& error) {
     throw UsageError(fmt::format("{}: {}", flag, error.what()));
-  }
-}
-
-void throw_no_production_mode() {
-  throw UsageError(
-      "this program was built without production mode, which needs librdkafka 2.12.1 or later and "
-      "RocksDB");
-}
-
-void print_error(const std::string& message) {
-  std::fflush(stdout);
-  fmt::print(stderr, "{} {}\n", painted("error:", Colour::red, stderr), message);
-}
-
-int report_current_error() {
-  try {
-    throw;
-  } catch (const std::exception& error) {
-    print_error(error.what());
-    const bool wrong_input = dynamic_cast<const UsageError*>(&error) != nullptr ||
-                             dynamic_cast<const ScenarioError*>(&error) != nullptr ||
-                             dynamic_cast<const ConfigError*>(&error) != nullptr ||
-                             dynamic_cast<const TopologyError*>(&error) != nullptr;
-    return wrong_input ? exit_wrong_input : exit_failed;
-  } catch (...) {
-    print_error("something was thrown that is no std::exception");
-    return exit_failed;
   }
 }
 

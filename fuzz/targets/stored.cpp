@@ -8,6 +8,7 @@
 #include "operators/advance_marker.hpp"
 #include "operators/foreign_key_messages.hpp"
 #include "operators/operator.hpp"
+#include "runtime/checkpoint.hpp"
 #include "scenario/read.hpp"
 #include "state/memory_database.hpp"
 #include "state/state_store.hpp"
@@ -105,6 +106,8 @@ std::vector<Decoder> all_decoders() {
     if (node.kind != NodeKind::source || !node.repartition) continue;
     decoders.emplace_back([codec = node.value](BytesView bytes) { Coder(codec).decode(bytes); });
   }
+  decoders.emplace_back([](BytesView bytes) { TaskCheckpoint::decode(bytes, "store"); });
+  decoders.emplace_back([](BytesView bytes) { GlobalCheckpoint::decode(bytes, "store"); });
   return decoders;
 }
 

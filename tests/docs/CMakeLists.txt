@@ -35,9 +35,9 @@ set(sources operating.cpp testing.cpp topologies.cpp)
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/*.md ${PROJECT_SOURCE_DIR}/README.md)
 # tutorial.py holds that page's code to the starter project, which is compiled below.
 list(FILTER pages EXCLUDE REGEX "/tutorial.md$")
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} ${sources})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages} ${sources} readme.cpp)
 set(includers "")
-foreach(source IN LISTS sources)
+foreach(source IN LISTS sources ITEMS readme.cpp)
   file(READ ${source} text)
   string(APPEND includers "${text}")
 endforeach()
@@ -51,6 +51,15 @@ weir_compile_options(docs_code)
 target_compile_options(docs_code PRIVATE -O0 -Wno-unused -Wno-unused-parameter -Wno-shadow)
 target_include_directories(docs_code PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(docs_code PRIVATE weir::fuzz GTest::gmock $<TARGET_NAME_IF_EXISTS:weir_protobuf>)
+
+add_executable(readme_test readme.cpp)
+weir_compile_options(readme_test)
+target_compile_options(readme_test PRIVATE -O0)
+target_include_directories(readme_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(readme_test PRIVATE weir::fuzz GTest::gtest_main)
+add_test(NAME readme_test COMMAND readme_test)
+set_tests_properties(readme_test PROPERTIES PASS_REGULAR_EXPRESSION
+  "exactly_once FAILED: store 'departures' has 2 for key .*, but processing each record once gives 1")
 
 add_test(NAME docs_links_test COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/links.py)
 

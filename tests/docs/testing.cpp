@@ -11,15 +11,11 @@ namespace manual::tests {
 
 using testing::ElementsAre;
 
-weir::Topology hourly_departures();
 weir::Topology clicks();
 weir::Topology clicks_v2();
 weir::Topology totals();
-rc::Gen<Flight> any_flight();
 rc::Gen<Order> any_order();
 rc::Gen<Payment> any_payment();
-
-#include "README/weir-2.inc"
 
 #include "drivers/tests-in-c-.inc"
 

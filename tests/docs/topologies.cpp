@@ -17,8 +17,6 @@
 
 namespace manual::building {
 
-#include "README/weir.inc"
-
 weir::Serde<Order> order_serde();
 Order merge_orders(const Order& first, const Order& second);
 struct Bank {

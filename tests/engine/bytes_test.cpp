@@ -7,6 +7,7 @@
 
 #include "coordination/messages.hpp"
 #include "operators/advance_marker.hpp"
+#include "runtime/checkpoint.hpp"
 #include "state/committed_values.hpp"
 #include "support/bytes.hpp"
 #include "support/errors.hpp"
@@ -168,6 +169,15 @@ TEST(Changelogs, HaveKafkaStreamsNamesAndBytes) {
       records_in(cluster, "app-final-store-changelog"),
       ElementsAre(_, Record{window, held, 0, {{"v", "\3"}}}, _, Record{window, std::nullopt, 0}));
   EXPECT_THAT(records_in(cluster, "out"), ElementsAre(Record{window, two, 3, {{"h", "x"}}}));
+}
+
+TEST(LocalState, AGlobalStoresCheckpointHasFormatOne) {
+  const Bytes bytes =
+      hex("00000001 00000002 6964 0000000000000005 0000000000000007 0000000000000100");
+  EXPECT_EQ((GlobalCheckpoint{"id", 5, {7, 256}}.encode()), bytes);
+  EXPECT_THAT(GlobalCheckpoint::decode(bytes, "rates"), FieldsAre("id", 5, ElementsAre(7, 256)));
+  EXPECT_THAT(message_of<Error>([] { GlobalCheckpoint::decode(hex("00000002"), "rates"); }),
+              HasSubstr("store 'rates' has format 2"));
 }
 
 TEST(LocalState, HasFormatOne) {

@@ -150,9 +150,7 @@ void BrokerRun::perform(const step::ExpectStore& expected) {
 }
 
 void BrokerRun::perform(const step::ExpectDropped& expected) {
-  if (fleet_.dropped() == expected.count) return;
-  expect("dropped records",
-         fmt::format("expected {}, but there are {}", expected.count, fleet_.dropped()));
+  expect("dropped records", check_dropped(expected, fleet_.dropped()));
 }
 
 void BrokerRun::expect(std::string_view subject,

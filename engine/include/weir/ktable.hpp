@@ -13,11 +13,6 @@ namespace weir {
 template <class K, class V>
 class KStream;
 
-template <class K>
-inline constexpr bool is_windowed = false;
-template <class K>
-inline constexpr bool is_windowed<Windowed<K>> = true;
-
 // The latest value of each key. A null value deletes its key; functions are never called for one.
 template <class K, class V>
 class KTable {

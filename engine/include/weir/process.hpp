@@ -34,7 +34,7 @@ class Outside;
 // It and its clients are for one thread, and it must outlive them.
 class Process {
  public:
-  // For Weir itself; see connect().
+  // For Weir's own use; see connect().
   explicit Process(std::unique_ptr<Surroundings> surroundings);
   ~Process();
   Process(const Process&) = delete;

@@ -38,8 +38,8 @@ class TopologyNode {
 //
 //   weir::Topology topology;
 //   const auto orders = topology.add_source<std::string, Order>("orders", {"orders"});
-//   const auto first = topology.add_processor("first", [] { return FirstOnly(); }, {orders},
-//   {seen}); topology.add_sink("out", "first-orders", {first});
+//   const auto first = topology.add_processor("first", make_first_only, {orders}, {seen});
+//   topology.add_sink("out", "first-orders", {first});
 //
 // A mistake throws TopologyError, and leaves the topology as it was. Copies are cheap, and adding
 // to one leaves the others alone.

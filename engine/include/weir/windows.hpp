@@ -16,7 +16,7 @@ struct Window {
   Timestamp start = 0;
   Timestamp end = 0;
 
-  // The end stops at the largest Timestamp.
+  // For Weir's own use. The end stops at the largest Timestamp.
   static Window starting_at(Timestamp start, Duration size);
 
   auto operator<=>(const Window&) const = default;

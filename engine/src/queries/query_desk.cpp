@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "operators/operator.hpp"
-#include "support/names.hpp"
+#include "state/lone_store.hpp"
 #include "weir/queries.hpp"
 
 namespace weir {
@@ -51,13 +51,7 @@ void sort_rows(std::vector<detail::StoredRow>& rows, const StoreSpec& store) {
 StoreId QueryDesk::find_store(const detail::Query& query) const {
   const Graph& graph = layout_.graph();
   const std::optional<StoreId> id = graph.store_named(query.store);
-  if (!id) {
-    std::vector<std::string> names;
-    names.reserve(graph.stores.size());
-    for (const StoreSpec& store : graph.stores) names.push_back(store.name);
-    throw Error(
-        fmt::format("the topology has no store '{}'.{}", query.store, suggest(query.store, names)));
-  }
+  if (!id) throw Error(graph.no_such_store(query.store));
   const StoreSpec& store = graph.stores[*id];
   const std::optional<Shape> shape = shape_of(store);
   if (!shape) {
@@ -171,14 +165,8 @@ void QueryDesk::read_task(TaskId task, const Target& target, const detail::Query
   do {
     const auto shelved = shelves_.at(task).lock();
     admit(task, target, *shelved, query.options.stale);
-    CommittedValues times;
-    CacheBudget no_cache;
-    Observer nobody;
-    StoreTally uncounted;
-    const std::unique_ptr<StateStore> opened =
-        make_store({task, target.store, spec, *(spec.persistent ? shelved->disk : shelved->memory),
-                    times, no_cache, nobody, uncounted});
-    times.load(shelved->metadata);
+    const LoneStore opened(task, target.store, spec,
+                           *(spec.persistent ? shelved->disk : shelved->memory), shelved->metadata);
     auto& store = static_cast<RowStore&>(*opened);
 
     if (query.shape == Shape::rows && query.key != nullptr && query.last_key == nullptr) {

@@ -7,7 +7,6 @@
 #include "operators/source.hpp"
 #include "runtime/task_disk.hpp"
 #include "state/memory_database.hpp"
-#include "support/binary.hpp"
 
 namespace weir {
 namespace {
@@ -80,9 +79,10 @@ Progress GlobalStore::open() {
       Pipeline::Surroundings{
           layout_, {&database_, *memory_, tally_}, no_cache_, *this, *this, *this},
       uncommitted_);
-  std::optional<Checkpoint> saved = usable_checkpoint(ranges.value);
+  std::optional<GlobalCheckpoint> saved = usable_checkpoint(ranges.value);
   if (!saved) {
-    rows().database().write({rows().erase_all(), {Mutation::Kind::erase, checkpoint_key(rows())}});
+    rows().database().write(
+        {rows().erase_all(), {Mutation::Kind::erase, checkpoint_key(rows().spec().name)}});
     saved = {.current_at = ports_.clock.wall()};
     for (const OffsetRange& range : ranges.value) saved->offsets.push_back(range.start);
   }
@@ -95,27 +95,24 @@ Progress GlobalStore::open() {
   return Progress::worked;
 }
 
-std::optional<GlobalStore::Checkpoint> GlobalStore::usable_checkpoint(
+std::optional<GlobalCheckpoint> GlobalStore::usable_checkpoint(
     std::span<const OffsetRange> ranges) const {
   Bytes bytes;
-  if (!rows().database().get(checkpoint_key(rows()), bytes)) return std::nullopt;
-  BinaryReader reader(bytes);
-  read_checkpoint_version(reader, rows());
+  if (!rows().database().get(checkpoint_key(rows().spec().name), bytes)) return std::nullopt;
+  auto saved = GlobalCheckpoint::decode(bytes, rows().spec().name);
   const auto rebuild = [&](std::string_view why) {
     ports_.logger.write(Severity::warning, fmt::format("rebuilding global store '{}', because {}",
                                                        rows().spec().name, why));
     return std::nullopt;
   };
-  if (reader.blob() != topic_.cluster_id) return rebuild("its data is from another topic");
-  Checkpoint saved{.current_at = reader.get<Timestamp>()};
+  if (saved.topic_id != topic_.cluster_id) return rebuild("its data is from another topic");
   bool behind = false;
-  for (const OffsetRange& range : ranges) {
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
     // A partition may have been added since.
-    const Offset offset = reader.rest().empty() ? range.start : reader.get<Offset>();
-    if (offset < range.start || offset > range.end)
+    if (i == saved.offsets.size()) saved.offsets.push_back(ranges[i].start);
+    if (saved.offsets[i] < ranges[i].start || saved.offsets[i] > ranges[i].end)
       return rebuild("its topic no longer has the records that it lacks");
-    behind = behind || offset < range.end;
-    saved.offsets.push_back(offset);
+    behind = behind || saved.offsets[i] < ranges[i].end;
   }
   if (behind && topic_.tombstone_retention &&
       after(saved.current_at, *topic_.tombstone_retention) < ports_.clock.wall())
@@ -145,14 +142,11 @@ void GlobalStore::persist() {
   if (std::ranges::count(partitions_, ReadState::caught_up, &Partition::state) ==
       std::ssize(partitions_))
     current_at_ = ports_.clock.wall();
-  Bytes checkpoint;
-  put_int(checkpoint, checkpoint_version);
-  put_blob(checkpoint, topic_.cluster_id);
-  put_int(checkpoint, current_at_);
-  for (const Partition& partition : partitions_) put_int(checkpoint, partition.next);
+  GlobalCheckpoint checkpoint{.topic_id = topic_.cluster_id, .current_at = current_at_};
+  for (const Partition& partition : partitions_) checkpoint.offsets.push_back(partition.next);
   WriteBatch batch;
   rows().drain_into(batch);
-  batch.push_back({Mutation::Kind::put, checkpoint_key(rows()), std::move(checkpoint)});
+  batch.push_back({Mutation::Kind::put, checkpoint_key(rows().spec().name), checkpoint.encode()});
   rows().database().write(batch);
 }
 

@@ -7,6 +7,7 @@
 
 #include "config/settings.hpp"
 #include "queries/shelf.hpp"
+#include "runtime/checkpoint.hpp"
 #include "runtime/pipeline.hpp"
 #include "runtime/retries.hpp"
 #include "state/row_store.hpp"
@@ -39,15 +40,10 @@ class GlobalStore final : private Outbox, private Observer, private Outside {
     ReadState state = ReadState::waiting;
   };
 
-  struct Checkpoint {
-    Timestamp current_at = 0;
-    std::vector<Offset> offsets;
-  };
-
   Progress open();
   Progress read_all();
   // Nothing if there is no local data that can be caught up.
-  std::optional<Checkpoint> usable_checkpoint(std::span<const OffsetRange> ranges) const;
+  std::optional<GlobalCheckpoint> usable_checkpoint(std::span<const OffsetRange> ranges) const;
   void read(Partition& partition);
   void persist();
 

@@ -9,17 +9,6 @@
 
 namespace weir {
 
-// No store's name is empty, so no store's data begins with a zero byte.
-Bytes checkpoint_key(const StateStore& store) { return '\0' + store.spec().name; }
-
-void read_checkpoint_version(BinaryReader& reader, const StateStore& store) {
-  if (const auto version = reader.get<std::int32_t>(); version > checkpoint_version) {
-    throw StorageError(fmt::format(
-        "the local state of store '{}' has format {}, and this Weir reads up to format {}",
-        store.spec().name, version, checkpoint_version));
-  }
-}
-
 std::unique_ptr<Database> open_or_rebuild(const std::string& name, const Ports& ports) {
   try {
     return ports.storage.open(name);
@@ -52,13 +41,15 @@ TaskDisk::~TaskDisk() {
 }
 
 Offset TaskDisk::resume_from(const StateStore& store, OffsetRange changelog) {
-  Checkpoint& checkpoint = checkpoints_[store.id()];
-  if (const std::optional<Checkpoint> saved = read_checkpoint(store)) {
-    const std::string why = why_unusable(*saved, store, changelog);
+  TaskCheckpoint& checkpoint = checkpoints_[store.id()];
+  const Bytes key = checkpoint_key(store.spec().name);
+  if (Bytes bytes; store.database().get(key, bytes)) {
+    const auto saved = TaskCheckpoint::decode(bytes, store.spec().name);
+    const std::string why = why_unusable(saved, store, changelog);
     if (why.empty()) {
-      checkpoint = *saved;
+      checkpoint = saved;
       checkpoint.changelog_id = changelog_id(store);
-      note_offset(store, std::max(saved->offset, changelog.start), false);
+      note_offset(store, std::max(saved.offset, changelog.start), false);
       return checkpoint.offset;
     }
     ports_.logger.write(Severity::warning,
@@ -66,7 +57,7 @@ Offset TaskDisk::resume_from(const StateStore& store, OffsetRange changelog) {
                                     to_string(task_), store.spec().name, why));
     const auto shelved = shelf_.lock();
     shelved->readable = false;
-    store.database().write({store.erase_all(), {Mutation::Kind::erase, checkpoint_key(store)}});
+    store.database().write({store.erase_all(), {Mutation::Kind::erase, key}});
   }
   checkpoint = {.layout = store.layout(),
                 .changelog_id = changelog_id(store),
@@ -80,7 +71,7 @@ std::string TaskDisk::changelog_id(const StateStore& store) const {
                              : "unlogged";
 }
 
-std::string TaskDisk::why_unusable(const Checkpoint& saved, const StateStore& store,
+std::string TaskDisk::why_unusable(const TaskCheckpoint& saved, const StateStore& store,
                                    OffsetRange range) const {
   if (saved.layout != store.layout()) return "its kind or retention has changed";
   if (!store.spec().logged) return {};
@@ -101,7 +92,7 @@ std::string TaskDisk::why_unusable(const Checkpoint& saved, const StateStore& st
 }
 
 void TaskDisk::note_offset(const StateStore& store, Offset offset, bool marker_follows) {
-  Checkpoint& checkpoint = checkpoints_[store.id()];
+  TaskCheckpoint& checkpoint = checkpoints_[store.id()];
   if (offset == checkpoint.offset) return;
   checkpoint.offset = offset;
   Count& end = store.tally().changelog_end;
@@ -119,7 +110,8 @@ void TaskDisk::persist(Stores stores, std::vector<OffsetMetadata> committed_with
   for (const auto& store : stores) {
     WriteBatch& batch = store->spec().persistent ? on_disk : in_memory;
     store->drain_into(batch);
-    batch.push_back(checkpoint_mutation(*store));
+    batch.push_back({Mutation::Kind::put, checkpoint_key(store->spec().name),
+                     checkpoints_.at(store->id()).encode()});
   }
   const auto shelved = shelf_.lock();
   if (database_) database_->write(on_disk);
@@ -129,30 +121,6 @@ void TaskDisk::persist(Stores stores, std::vector<OffsetMetadata> committed_with
 
 void TaskDisk::sync() {
   if (database_) database_->sync();
-}
-
-std::optional<TaskDisk::Checkpoint> TaskDisk::read_checkpoint(const StateStore& store) {
-  Bytes bytes;
-  if (!store.database().get(checkpoint_key(store), bytes)) return std::nullopt;
-  BinaryReader reader(bytes);
-  read_checkpoint_version(reader, store);
-  return Checkpoint{.layout = std::string(reader.blob().value_or("")),
-                    .changelog_id = std::string(reader.blob().value_or("")),
-                    .offset = reader.get<Offset>(),
-                    .current_at = reader.get<Timestamp>(),
-                    .marker_follows = reader.get<std::uint8_t>() != 0};
-}
-
-Mutation TaskDisk::checkpoint_mutation(const StateStore& store) {
-  const Checkpoint& checkpoint = checkpoints_.at(store.id());
-  Bytes bytes;
-  put_int(bytes, checkpoint_version);
-  put_blob(bytes, checkpoint.layout);
-  put_blob(bytes, checkpoint.changelog_id);
-  put_int(bytes, checkpoint.offset);
-  put_int(bytes, checkpoint.current_at);
-  put_int<std::uint8_t>(bytes, checkpoint.marker_follows ? 1 : 0);
-  return {Mutation::Kind::put, checkpoint_key(store), std::move(bytes)};
 }
 
 }  // namespace weir

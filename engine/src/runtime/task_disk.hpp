@@ -2,22 +2,16 @@
 
 #include <map>
 #include <memory>
-#include <optional>
 #include <span>
 
 #include "ports/ports.hpp"
 #include "queries/shelf.hpp"
+#include "runtime/checkpoint.hpp"
 #include "runtime/pipeline.hpp"
-#include "support/binary.hpp"
 #include "topology/layout.hpp"
 
 namespace weir {
 
-// What tasks' and global stores' checkpoints have in common.
-constexpr std::int32_t checkpoint_version = 1;
-Bytes checkpoint_key(const StateStore& store);
-// Throws StorageError if a newer Weir wrote it.
-void read_checkpoint_version(BinaryReader& reader, const StateStore& store);
 // A database that is damaged gives way to an empty one.
 std::unique_ptr<Database> open_or_rebuild(const std::string& name, const Ports& ports);
 
@@ -49,20 +43,8 @@ class TaskDisk {
   void sync();
 
  private:
-  struct Checkpoint {
-    std::string layout;
-    std::string changelog_id;
-    Offset offset = 0;
-    // When, by the wall clock, the data last had the whole changelog.
-    Timestamp current_at = 0;
-    // The record before `offset` ended a transaction, so `offset` itself holds no data.
-    bool marker_follows = false;
-  };
-
-  std::optional<Checkpoint> read_checkpoint(const StateStore& store);
   std::string changelog_id(const StateStore& store) const;
-  Mutation checkpoint_mutation(const StateStore& store);
-  std::string why_unusable(const Checkpoint& saved, const StateStore& store,
+  std::string why_unusable(const TaskCheckpoint& saved, const StateStore& store,
                            OffsetRange range) const;
 
   TaskId task_;
@@ -72,7 +54,7 @@ class TaskDisk {
   TaskTally& tally_;
   std::unique_ptr<Database> database_;
   std::unique_ptr<Database> memory_;
-  std::map<StoreId, Checkpoint> checkpoints_;
+  std::map<StoreId, TaskCheckpoint> checkpoints_;
 };
 
 }  // namespace weir

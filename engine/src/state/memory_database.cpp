@@ -1,31 +1,9 @@
 #include "state/memory_database.hpp"
 
-#include <functional>
-#include <map>
+#include "state/map_cursor.hpp"
 
 namespace weir {
 namespace {
-
-using Entries = std::map<Bytes, Bytes, std::less<>>;
-
-class MemoryCursor final : public Cursor {
- public:
-  MemoryCursor(Entries::const_iterator first, Entries::const_iterator end)
-      : next_(first), end_(end) {}
-
-  bool next() override {
-    if (next_ == end_) return false;
-    current_ = next_++;
-    return true;
-  }
-  BytesView key() const override { return current_->first; }
-  BytesView value() const override { return current_->second; }
-
- private:
-  Entries::const_iterator current_;
-  Entries::const_iterator next_;
-  Entries::const_iterator end_;
-};
 
 class MemoryDatabase final : public Database {
  public:
@@ -36,8 +14,7 @@ class MemoryDatabase final : public Database {
   }
 
   std::unique_ptr<Cursor> scan(BytesView from, BytesView to) override {
-    return std::make_unique<MemoryCursor>(entries_.lower_bound(from),
-                                          entries_.lower_bound(std::max(from, to)));
+    return std::make_unique<MapCursor>(entries_, from, to);
   }
 
   void write(const WriteBatch& batch) override {
@@ -55,7 +32,7 @@ class MemoryDatabase final : public Database {
   void sync() override {}
 
  private:
-  Entries entries_;
+  MapCursor::Entries entries_;
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/names.hpp"
+
 namespace weir {
 
 std::vector<NodeId> detail::Graph::sources_of(NodeId node) const {
@@ -26,6 +28,17 @@ std::optional<StoreId> detail::Graph::store_named(std::string_view name) const {
   const auto found = std::ranges::find(stores, name, &StoreSpec::name);
   if (found == stores.end()) return std::nullopt;
   return static_cast<StoreId>(found - stores.begin());
+}
+
+std::vector<std::string> detail::Graph::store_names() const {
+  std::vector<std::string> names;
+  names.reserve(stores.size());
+  for (const StoreSpec& store : stores) names.push_back(store.name);
+  return names;
+}
+
+std::string detail::Graph::no_such_store(const std::string& name) const {
+  return "the topology has no store '" + name + "'." + suggest(name, store_names());
 }
 
 std::vector<StoreId> detail::Graph::stores_behind(NodeId table) const {

@@ -166,6 +166,9 @@ struct Graph {
   // The sources from which records reach `node`, sorted.
   std::vector<NodeId> sources_of(NodeId node) const;
   std::optional<StoreId> store_named(std::string_view name) const;
+  std::vector<std::string> store_names() const;
+  // The message for a name that store_named() does not know.
+  std::string no_such_store(const std::string& name) const;
   // A processor can also be connected to a store only to read it.
   bool writes(NodeId node, StoreId store) const;
   // The stores that a look-up in `table` reads.

@@ -6,7 +6,7 @@
 //         .inputs = {{"payments"}},
 //         .invariant = [](const weir::plain::ClusterView& cluster, Ledger& ledger) {
 //           for (const auto& paid : cluster.messages("payments"))
-//           EXPECT_TRUE(ledger.has(*paid.value));
+//             EXPECT_TRUE(ledger.has(*paid.value));
 //         },
 //     });
 //   }

@@ -110,6 +110,11 @@ struct TopicSerdes {
 TopicSerdes read_topic(const Field& name, const DeclaredTopics& topics);
 
 template <class K>
+inline constexpr bool is_windowed = false;
+template <class K>
+inline constexpr bool is_windowed<Windowed<K>> = true;
+
+template <class K>
 Serde<K> in_windows(const Serde<Json>& inner, std::span<const Duration> sizes) {
   if constexpr (is_windowed<K>) {
     return windowed_serde(in_windows<decltype(K::key)>(inner, sizes.first(sizes.size() - 1)),

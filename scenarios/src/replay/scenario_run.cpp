@@ -240,9 +240,7 @@ void ScenarioRun::perform(const step::ExpectStore& expected) {
 }
 
 void ScenarioRun::perform(const step::ExpectDropped& expected) {
-  const std::int64_t dropped = cluster_.journal().committed_drops();
-  if (dropped == expected.count) return;
-  expect("dropped records", fmt::format("expected {}, but there are {}", expected.count, dropped));
+  expect("dropped records", check_dropped(expected, cluster_.journal().committed_drops()));
 }
 
 void ScenarioRun::expect(std::string_view subject, const std::optional<std::string>& difference) {

@@ -210,4 +210,9 @@ Explanation check_entries(const step::ExpectStore& expect, std::span<const SeenR
   return Comparison("entries", *expect.entries, seen, format).in_any_order();
 }
 
+Explanation check_dropped(const step::ExpectDropped& expect, std::int64_t dropped) {
+  if (dropped == expect.count) return std::nullopt;
+  return fmt::format("expected {}, but there are {}", expect.count, dropped);
+}
+
 }  // namespace weir

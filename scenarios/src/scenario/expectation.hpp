@@ -26,4 +26,6 @@ std::optional<std::string> check_entries(const step::ExpectStore& expect,
                                          std::span<const SeenRecord> seen,
                                          const RecordFormat& format);
 
+std::optional<std::string> check_dropped(const step::ExpectDropped& expect, std::int64_t dropped);
+
 }  // namespace weir

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "disk/disk.hpp"
+#include "state/map_cursor.hpp"
 
 namespace weir::sim {
 namespace {
@@ -12,12 +13,11 @@ namespace {
 // The operating system writes its cache back in the end, asked or not.
 constexpr std::size_t max_unsynced_batches = 32;
 
-using Entries = std::map<Bytes, Bytes, std::less<>>;
 // The values that a batch replaced, in the order that it did so.
 using Undo = std::vector<std::pair<Bytes, std::optional<Bytes>>>;
 
 struct Files {
-  Entries entries;
+  MapCursor::Entries entries;
   std::deque<Undo> unsynced;
   bool open = false;
 
@@ -60,25 +60,6 @@ struct Platter {
   bool cut = false;
 };
 
-class MemoryCursor final : public Cursor {
- public:
-  MemoryCursor(const Entries& entries, BytesView from, BytesView to)
-      : next_(entries.lower_bound(from)), end_(to <= from ? next_ : entries.lower_bound(to)) {}
-
-  bool next() override {
-    if (next_ == end_) return false;
-    current_ = next_++;
-    return true;
-  }
-  BytesView key() const override { return current_->first; }
-  BytesView value() const override { return current_->second; }
-
- private:
-  Entries::const_iterator next_;
-  Entries::const_iterator end_;
-  Entries::const_iterator current_;
-};
-
 class MemoryDatabase final : public Database {
  public:
   MemoryDatabase(const Platter& platter, Files& files) : platter_(platter), files_(files) {
@@ -95,7 +76,7 @@ class MemoryDatabase final : public Database {
   }
 
   std::unique_ptr<Cursor> scan(BytesView from, BytesView to) override {
-    return std::make_unique<MemoryCursor>(files_.entries, from, to);
+    return std::make_unique<MapCursor>(files_.entries, from, to);
   }
 
   void write(const WriteBatch& batch) override {

@@ -1,9 +1,9 @@
 // Poll loops on a simulated cluster, for tests that are written by hand:
 //
 //   weir::plain::Driver driver({.partitions = {{"payments", 2}}});
-//   driver.start("ledger", [&](weir::plain::Process& process) { book(process,
-//   process.outside(ledger)); }); driver.inject({.kind = weir::plain::Fault::Kind::crash, .instance
-//   = 0, .after = 1}); driver.produce({{.topic = "payments", .key = "ada", .value = "p1"}});
+//   driver.start("ledger", book_payments);
+//   driver.inject({.kind = weir::plain::Fault::Kind::crash, .instance = 0, .after = 1});
+//   driver.produce({{.topic = "payments", .key = "ada", .value = "p1"}});
 //   driver.finish();
 #pragma once
 
@@ -28,7 +28,7 @@ namespace weir::plain {
 // What can be read of a simulated cluster.
 class ClusterView {
  public:
-  // For Weir itself.
+  // For Weir's own use.
   explicit ClusterView(const sim::LoopCluster& cluster) : cluster_(&cluster) {}
 
   // Those that a consumer would get, in the order written.

@@ -33,9 +33,7 @@ bool asks_for(const Checks& checks, Property property) {
 }
 
 void require_fit(const Checks& checks, const Graph& graph) {
-  std::vector<std::string> names;
-  names.reserve(graph.stores.size());
-  for (const StoreSpec& store : graph.stores) names.push_back(store.name);
+  std::vector<std::string> names = graph.store_names();
 
   bool negative = is_negative(checks.partition_lag) || is_negative(checks.result_delay) ||
                   is_negative(checks.effect_repeats);
