@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from typing import Any
 
-from command_case import FLIGHTS, HELD, ROOT, CommandCase
+from command_case import FAILED, FLIGHTS, HELD, ROOT, CommandCase
 from stories import (
     CRASH_BEFORE_COMMIT,
     EXACTLY_ONCE,
@@ -150,6 +150,30 @@ class WayTest(ExplainCase):
         self.assertEqual([each["work"] for each in writes], ["rolled_back", "committed"])
         [result] = self.explain("a", *CRASH_BEFORE_COMMIT)
         self.assertIn("readers see it", stops(result, "written")[0]["text"])
+
+    def test_a_record_that_stops_the_application(self) -> None:
+        throwing = [SOURCE, {"op": "flat_map_values", "values": "$value"}, SINK]
+        for fields, node, cause in [
+            ({"topology": throwing}, "KSTREAM-FLATMAPVALUES", "array"),
+            ({"topology": [SOURCE, SINK]}, "KSTREAM-SOURCE", "no timestamp"),
+        ]:
+            bad = {**record("a", 1), **({"ts": None} if "SOURCE" in node else {})}
+            file = self.scenario(send(bad), **fields)
+            [result] = self.weir_json(FAILED, "replay", file, "--explain", "a")
+            [explained] = result["explain"][0]["records"]
+            [stop] = stops(explained, "failed")
+            self.assertEqual(explained["outcome"], "failed")
+            self.assertIn(node, stop["node"])
+            self.assertIn(cause, stop["text"])
+
+    def test_a_record_too_late_for_its_partner_is_told_from_one_that_came_first(self) -> None:
+        other = {"op": "stream", "topic": "other", "id": "other"}
+        join = {"op": "join", "with": "other", "window": {"before": 10}}
+        late = {**record("a", 2), "topic": "other"}
+        steps = [send(record("a", 1)), send(record("b", 100)), send(late)]
+        first, second = self.explain("a", *steps, topology=[other, SOURCE, join, SINK])
+        self.assertIn("no partner so far", stops(first, "stopped")[0]["text"])
+        self.assertEqual(moved(stops(second, "stopped")[0]), (100, "b", 1))
 
     def test_a_record_that_nobody_read(self) -> None:
         [result] = self.explain("a", {"stop": {"instance": 0}}, send(record("a", 1)))

@@ -91,6 +91,13 @@ void Chronicle::failed(std::string_view cause) {
   if (attempt_ != nullptr) add({.kind = Kind::failed, .number = std::ssize(causes) - 1});
 }
 
+void Chronicle::halted(int instance, TaskId task, NodeId node, const Origin& origin,
+                       std::string_view cause) {
+  const TopicPartition partition{std::string(origin.topic), origin.partition};
+  halts[{partition, origin.offset}] = {instance, task, node, std::string(cause)};
+  heard();
+}
+
 std::uint32_t Chronicle::tick() {
   ++moments;
   if (clock.empty() || clock.back().second != cluster_->now())

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -54,6 +55,13 @@ class Chronicle final : public sim::Follower {
     TaskId task;
     TaskPhase phase = TaskPhase::opened;
   };
+  // A node threw for a record, and the task could not go on.
+  struct Halt {
+    int instance = 0;
+    TaskId task;
+    NodeId node = 0;
+    std::string cause;
+  };
   struct Span {
     std::uint32_t from = 0;
     // 0 while it is under way.
@@ -65,6 +73,8 @@ class Chronicle final : public sim::Follower {
 
   std::deque<Event> events;
   std::vector<std::string> causes;
+  // The last for each record of the log, however often it was tried.
+  std::map<std::pair<TopicPartition, Offset>, Halt> halts;
   std::vector<Incident> incidents;
   std::vector<TaskMove> moves;
   // As Journal::attempts.
@@ -89,6 +99,8 @@ class Chronicle final : public sim::Follower {
   void written(NodeId sink, std::int32_t partition, const RecordView& record) override;
   void matched(NodeId node) override;
   void failed(std::string_view cause) override;
+  void halted(int instance, TaskId task, NodeId node, const Origin& origin,
+              std::string_view cause) override;
 
   std::uint32_t tick();
   void add(Event event);

@@ -102,9 +102,9 @@ json stop_as_json(const Paths& paths, const Stop& stop, const std::string& words
                  {"outcome", stop.outcome},
                  {"work", name_of(stop.fate)},
                  {"text", words}};
-  if (stop.event != nullptr) {
-    object["instance"] = stop.event->attempt->instance;
-    object["task"] = to_string(stop.event->what().task);
+  if (stop.task) {
+    object["instance"] = stop.instance;
+    object["task"] = to_string(*stop.task);
   }
   if (!stop.reason.empty()) object["reason"] = stop.reason;
   if (stop.window) object["window"] = {stop.window->start, stop.window->end};
@@ -116,10 +116,9 @@ json stop_as_json(const Paths& paths, const Stop& stop, const std::string& words
 }
 
 std::string work_in_words(const Stop& stop) {
-  if (stop.event == nullptr) return "outside the tasks";
+  if (!stop.task) return "outside the tasks";
   constexpr auto fates = std::to_array({"committed", "ROLLED BACK", "NOT COMMITTED"});
-  return fmt::format("instance {}, task {}, {}", stop.event->attempt->instance,
-                     to_string(stop.event->what().task),
+  return fmt::format("instance {}, task {}, {}", stop.instance, to_string(*stop.task),
                      fates.at(static_cast<std::size_t>(stop.fate)));
 }
 

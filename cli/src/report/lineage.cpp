@@ -116,6 +116,7 @@ class Tracer {
     if (clock_of(graph_, node) == node) return;
     desk_->joining = node;
     move_time(node, {event_->number, hop(index).record});
+    hop(index).clock = desk_->clocks[clock_of(graph_, node)];
   }
 
   // Forwarding is depth-first, so a record comes from the parent that was at work last.

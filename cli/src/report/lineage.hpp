@@ -48,8 +48,9 @@ struct Hop {
   bool departure = false;
   // The input record that gave it its timestamp.
   Index record = none;
-  // Of a departure: the node's time, and the row that left.
+  // The node's time, at a departure and in a join of two streams.
   StreamTime clock;
+  // The row that left, at a departure.
   Index row = none;
   std::vector<Deed> deeds;
   Index first_child = none;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "scenario/record_json.hpp"
+#include "support/time.hpp"
 
 namespace weir::cli {
 namespace {
@@ -53,6 +54,13 @@ class Walk {
   void read(Lineage::Place place, int depth) {
     const auto [first, end] = lineage_.reads.equal_range(place);
     for (auto each = first; each != end; ++each) visit(each->second, depth);
+    const auto& halts = paths_.chronicle().halts;
+    const auto found = halts.find({place.first->name(), place.second});
+    if (found == halts.end()) return;
+    const Chronicle::Halt& halt = found->second;
+    say(path_.stops.emplace_back(
+            Stop{halt.node, depth, "failed", halt.instance, halt.task, Fate::uncommitted}),
+        "fails on it: {}", halt.cause);
   }
 
   void visit(Index index, int depth) {
@@ -62,6 +70,9 @@ class Walk {
     const NodeSpec& node = graph_.nodes[hop.node];
     if (node.kind == NodeKind::source) {
       say(add(hop, depth, "read"), "reads it, with time {}", to_string(hop.event->number));
+    } else if (hop.deeds.empty() && hop.first_child == none &&
+               clock_of(graph_, hop.node) != hop.node && hop.event->fate() == Fate::committed) {
+      unmatched(hop, depth);
     } else if (hop.deeds.empty()) {
       const bool passed = hop.first_child != none;
       say(add(hop, depth, passed ? "passed" : "stopped"),
@@ -91,6 +102,18 @@ class Walk {
     const int forks = hop.first_child == hop.last_child ? 0 : 1;
     for (Index child = hop.first_child; child != none; child = lineage_.hop(child).next_sibling)
       visit(child, depth + forks);
+  }
+
+  // In a join of two streams.
+  void unmatched(const Hop& hop, int depth) {
+    Stop& stop = add(hop, depth, "stopped");
+    const StoreSpec& others = *store_of(graph_, graph_.nodes[hop.node].looks_up.front());
+    if (after(hop.event->number, others.time_windows().grace()) >= hop.clock.time) {
+      say(stop, "finds no partner so far; a later one has their result on its own path");
+      return;
+    }
+    say(stop, "finds no partner, and is later than the grace, so some may have expired");
+    say_time(stop, "; stream time was", hop.clock);
   }
 
   // A record misses its windows from the earliest on, and `nth` counts them.
@@ -200,7 +223,7 @@ class Walk {
     if (stop.fate != Fate::committed && entry.committed())
       say(stop, "; with no transaction, readers see it all the same");
     if (graph_.nodes[hop.node].repartition && !lineage_.reads.contains(stop.written) &&
-        entry.committed())
+        !paths_.chronicle().halts.contains({log.name(), deed.detail}) && entry.committed())
       say(stop, "; no task has read it");
     read({&log, deed.detail}, depth);
   }
@@ -239,6 +262,7 @@ class Walk {
       if (any(outcome)) return outcome;
     }
     if (any("global")) return "stored";
+    if (std::ranges::count(path_.stops, "failed", &Stop::outcome) > 0) return "failed";
     return path_.stops.empty() ? "unread" : "uncommitted";
   }
 
@@ -253,7 +277,9 @@ class Walk {
 
   // The reference lasts until the next call.
   Stop& add(const Hop& hop, int depth, std::string_view outcome) {
-    return path_.stops.emplace_back(Stop{hop.node, depth, outcome, hop.event, hop.event->fate()});
+    return path_.stops.emplace_back(Stop{hop.node, depth, outcome, hop.event->attempt->instance,
+                                         hop.event->what().task, hop.event->fate(),
+                                         hop.event->moment});
   }
 
   const Paths& paths_;

@@ -17,11 +17,15 @@ struct Stop {
   NodeId node = 0;
   // How many times the path has forked before it.
   int depth = 0;
-  // read, passed, stopped, dropped, diverted, stored, held, released, matched, written or global.
+  // read, passed, stopped, dropped, diverted, stored, held, released, matched, written, failed or
+  // global.
   std::string_view outcome;
-  // Null where no task was at work.
-  const Chronicle::Event* event = nullptr;
+  int instance = -1;
+  // Empty where no task was at work.
+  std::optional<TaskId> task;
   Fate fate = Fate::committed;
+  // 0 if the chronicle has no event for it.
+  std::uint32_t moment = 0;
   // Each {} stands for the next argument, and each {r} for the input record that it numbers. So
   // no content of a record is in the pattern itself.
   std::string pattern;
@@ -40,7 +44,7 @@ struct Path {
   // There were more than were asked for.
   bool cut = false;
   // The first of these that it met in committed work: dropped, diverted, held, written (to an
-  // output), stopped, stored. Or else uncommitted or unread.
+  // output), stopped, stored. Or else failed, uncommitted or unread.
   std::string_view verdict;
 };
 

@@ -141,10 +141,9 @@ std::string timeline_of(const Paths& paths) {
 std::string shape_of(const Path& path) {
   std::string shape = fmt::format("{}|{}", path.verdict, path.cut ? "cut" : "");
   for (const Stop& stop : path.stops) {
-    const bool in_task = stop.event != nullptr;
     shape += fmt::format("\n{}|{}|{}|{}|{}|{}|{}", stop.node, stop.depth, stop.outcome,
-                         name_of(stop.fate), in_task ? stop.event->attempt->instance : -1,
-                         in_task ? to_string(stop.event->what().task) : "", stop.pattern);
+                         name_of(stop.fate), stop.instance, stop.task ? to_string(*stop.task) : "",
+                         stop.pattern);
   }
   return shape;
 }
@@ -175,7 +174,7 @@ std::string run_data(const Paths& paths, const std::optional<Failure>& failure) 
     const Record& record = paths.record(index);
     const std::string key = show_key(record.key, paths.format(index).key);
     if (is_named(path, key, failure)) named.add("{}", index);
-    const bool was_read = !path.stops.empty() && path.stops.front().event != nullptr;
+    const bool was_read = !path.stops.empty() && path.stops.front().moment != 0;
     // In this order, so that the texts are numbered alike with every compiler.
     std::vector<std::size_t> row{shapes.number(shape_of(path)),
                                  texts.number(key),
@@ -183,7 +182,7 @@ std::string run_data(const Paths& paths, const std::optional<Failure>& failure) 
                                  texts.number(std::to_string(paths.event_time(index))),
                                  texts.number(fmt::format("{}/{}", topic, partition)),
                                  static_cast<std::size_t>(paths.input(index).offset),
-                                 was_read ? path.stops.front().event->moment : 0};
+                                 was_read ? path.stops.front().moment : 0};
     for (const Stop& stop : path.stops) {
       for (const std::string& argument : stop.arguments) row.push_back(texts.number(argument));
     }

@@ -113,6 +113,7 @@ void Operator::fail(const Origin& origin) const {
       (policy.processing != OnError::fail || policy.production != OnError::fail))
     cause += " (no handler can skip a change of a table here, as later results would be wrong)";
   context_.tally.nodes[context_.id].errors.add();
+  context_.observer.halted(context_.task, context_.id, origin, cause);
   const std::string place =
       origin.topic.empty()
           ? fmt::format("in task {}, with no record in hand", to_string(context_.task))

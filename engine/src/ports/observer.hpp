@@ -139,6 +139,9 @@ class Observer {
                        Timestamp /*stream_time*/) {}
   // The cause of the drop that comes next.
   virtual void failed(NodeId /*node*/, DropReason /*reason*/, std::string_view /*cause*/) {}
+  // A node has thrown, and no handler lets the task go on.
+  virtual void halted(TaskId /*task*/, NodeId /*node*/, const Origin& /*origin*/,
+                      std::string_view /*cause*/) {}
   // A join has found a partner.
   virtual void matched(NodeId /*node*/) {}
   // A row or a held result was written or taken out again, under the table's serialized key.

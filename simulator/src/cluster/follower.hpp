@@ -32,6 +32,9 @@ class Follower {
   virtual void written(NodeId sink, std::int32_t partition, const RecordView& record) = 0;
   virtual void matched(NodeId node) = 0;
   virtual void failed(std::string_view cause) = 0;
+  // This may come before the task's first happening, since a record is decoded ahead of its turn.
+  virtual void halted(int instance, TaskId task, NodeId node, const Origin& origin,
+                      std::string_view cause) = 0;
 };
 
 }  // namespace weir::sim

@@ -158,6 +158,10 @@ void Recorder::failed(NodeId /*node*/, DropReason /*reason*/, std::string_view c
   if (journal_.follower != nullptr) journal_.follower->failed(cause);
 }
 
+void Recorder::halted(TaskId task, NodeId node, const Origin& origin, std::string_view cause) {
+  if (journal_.follower != nullptr) journal_.follower->halted(instance_, task, node, origin, cause);
+}
+
 void Recorder::matched(NodeId node) {
   ++journal_.matches[node];
   if (journal_.follower != nullptr) journal_.follower->matched(node);

@@ -83,6 +83,7 @@ class Recorder final : public Observer, public WriteListener, public Effects {
   void visited(TaskId task, NodeId node, Timestamp timestamp, const Origin& origin) override;
   void written(TaskId task, NodeId sink, std::int32_t partition, const RecordView& record) override;
   void failed(NodeId node, DropReason reason, std::string_view cause) override;
+  void halted(TaskId task, NodeId node, const Origin& origin, std::string_view cause) override;
   void matched(NodeId node) override;
   void stored(TaskId task, StoreId store, BytesView key, std::optional<BytesView> value) override;
   void released(TaskId task, StoreId store, BytesView key, std::optional<BytesView> value) override;

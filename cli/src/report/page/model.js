@@ -11,7 +11,7 @@ function element(tag, className, ...children) {
 
 const COLOURS = {
   written: "#2166b5", stored: "#4aa3a2", stopped: "#9aa5b1", unread: "#d0d6dd",
-  uncommitted: "#8e44ad", held: "#e0a020", diverted: "#e8710a", dropped: "#c62828",
+  uncommitted: "#8e44ad", held: "#e0a020", diverted: "#e8710a", dropped: "#c62828", failed: "#5d1010",
 };
 const FATES = { committed: "committed", rolled_back: "rolled back", uncommitted: "not committed" };
 
