@@ -30,14 +30,14 @@ gzFile open(const std::filesystem::path& path) {
 InputFile::InputFile(const std::filesystem::path& path) : file_(open(path), &gzclose) {
   std::error_code ignored;
   if (is_directory(path, ignored)) throw ScenarioError("is a directory, not a file");
+  if (is_regular_file(path, ignored)) size_on_disk_ = file_size(path, ignored);
 }
 
 std::string InputFile::read_all(std::size_t max_bytes) {
-  while (read_more()) {
-    if (buffer_.size() > max_bytes) {
+  do {
+    if (std::max<std::uintmax_t>(size_on_disk_, buffer_.size()) > max_bytes)
       throw ScenarioError(fmt::format("is larger than the limit of {} MiB", max_bytes >> 20));
-    }
-  }
+  } while (read_more());
   return std::exchange(buffer_, {});
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -25,6 +26,7 @@ class InputFile {
   bool read_more();
 
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::uintmax_t size_on_disk_ = 0;
   std::string buffer_;
   std::size_t consumed_ = 0;
 };

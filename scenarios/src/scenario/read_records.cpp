@@ -83,7 +83,12 @@ bool holds_no_record(std::string_view line) {
   const std::size_t start = line.find_first_not_of(" \t\r");
   if (start == std::string_view::npos) return true;
   // Where lines end in CR alone, a comment would take the whole file with it.
-  return line.substr(start).starts_with("//") && !has_inner_return(line);
+  if (has_inner_return(line)) return false;
+  const std::string_view text = line.substr(start, line.find_last_not_of(" \t\r") + 1 - start);
+  const bool block_comment =
+      text.starts_with("/*") && text.ends_with("*/") && text.find("*/", 2) == text.size() - 2;
+  // kcat's notice, in a file that has its standard error too.
+  return block_comment || text.starts_with("//") || text.starts_with("% Reached end of topic");
 }
 
 // For a line that is no JSON because of how its file is laid out.

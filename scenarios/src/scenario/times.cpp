@@ -33,6 +33,11 @@ class Scanner {
     rest_.remove_prefix(1);
     return true;
   }
+  bool skip_word(std::string_view word) {
+    if (!rest_.starts_with(word)) return false;
+    rest_.remove_prefix(word.size());
+    return true;
+  }
   void expect(std::string_view any_of) {
     if (!skip(any_of)) refuse();
   }
@@ -116,23 +121,29 @@ chrono::sys_days scan_date(Scanner& text) {
   return checked_date(year, month, text.number_of_width(2));
 }
 
-// As in mail and HTTP: Wed, 31 Jan 2001.
-chrono::sys_days scan_date_in_words(Scanner& text) {
+int scan_month(Scanner& text) {
   constexpr std::string_view months = "JanFebMarAprMayJunJulAugSepOctNovDec";
-  constexpr std::string_view weekdays = "SunMonTueWedThuFriSat";
-  const bool has_weekday = text.rest().find(", ") == 3;
-  const std::string_view weekday = has_weekday ? text.take(5).substr(0, 3) : "";
-  const int day = std::stoi(std::string(text.digits(2)));
-  text.expect(" ");
   const std::size_t month = months.find(text.take(3));
   if (month == std::string_view::npos || month % 3 != 0) text.refuse();
-  text.expect(" ");
-  const chrono::sys_days date =
-      checked_date(text.number_of_width(4), static_cast<int>(month / 3) + 1, day);
-  if (has_weekday &&
+  return static_cast<int>(month / 3) + 1;
+}
+
+chrono::sys_days on_weekday(chrono::sys_days date, std::string_view weekday) {
+  constexpr std::string_view weekdays = "SunMonTueWedThuFriSat";
+  if (!weekday.empty() &&
       weekday != weekdays.substr(std::size_t{3} * chrono::weekday(date).c_encoding(), 3))
     throw ScenarioError("that date is on another day of the week");
   return date;
+}
+
+// As in mail and HTTP, Wed, 31 Jan 2001; or in access logs, 31/Jan/2001.
+chrono::sys_days scan_date_in_words(Scanner& text) {
+  const std::string_view weekday = text.rest().find(", ") == 3 ? text.take(5).substr(0, 3) : "";
+  const int day = std::stoi(std::string(text.digits(2)));
+  text.expect(" /-");
+  const int month = scan_month(text);
+  text.expect(" /-");
+  return on_weekday(checked_date(text.number_of_width(4), month, day), weekday);
 }
 
 Duration scan_time_of_day(Scanner& text) {
@@ -143,7 +154,8 @@ Duration scan_time_of_day(Scanner& text) {
   Duration fraction{0};
   if (separated ? text.skip(":") : text.rest().find_first_of("0123456789") == 0) {
     second = text.number_of_width(2);
-    if (text.skip(".,")) fraction = fraction_of(chrono::seconds(1), text.digits());
+    // As Kafka's clients do, this leaves out what is finer than a millisecond.
+    if (text.skip(".,")) fraction = fraction_of(chrono::seconds(1), text.digits().substr(0, 3));
   }
   if (hour > 23 || minute > 59 || second > 59) throw ScenarioError("there is no such time of day");
   return chrono::hours(hour) + chrono::minutes(minute) + chrono::seconds(second) + fraction;
@@ -153,10 +165,7 @@ Duration scan_offset(Scanner& text) {
   if (text.rest().empty()) throw ScenarioError("it has no zone: add Z, or an offset like +02:00");
   text.skip(" ");
   if (text.skip("Zz")) return Duration(0);
-  if (text.rest().starts_with("UTC") || text.rest().starts_with("GMT")) {
-    text.take(3);
-    if (text.rest().empty()) return Duration(0);
-  }
+  if ((text.skip_word("UTC") || text.skip_word("GMT")) && text.rest().empty()) return Duration(0);
   if (text.rest().find_first_of("+-") != 0)
     throw ScenarioError("its zone is not clear: write Z, UTC, or an offset like +02:00");
   const bool west = text.rest().starts_with('-');
@@ -168,31 +177,64 @@ Duration scan_offset(Scanner& text) {
   return west ? -offset : offset;
 }
 
+Duration scan_utc_time_of_day(Scanner text) {
+  const Duration local = scan_time_of_day(text);
+  const Duration offset = scan_offset(text);
+  // Java and Go add the zone's name, of which the offset has said all that matters.
+  const std::string_view name = text.rest();
+  const bool named =
+      (name.starts_with('[') && name.ends_with(']')) ||
+      (name.size() > 3 && name.starts_with(' ') &&
+       name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ", 1) == std::string_view::npos);
+  if (!name.empty() && !named) text.refuse();
+  return local - offset;
+}
+
+// As `date` and Java's Date print it: Wed Jan 31 05:30:00 UTC 2001.
+Duration scan_time_with_year_last(Scanner text) {
+  const std::string_view weekday = text.take(4).substr(0, 3);
+  const int month = scan_month(text);
+  text.expect(" ");
+  text.skip(" ");
+  const int day = std::stoi(std::string(text.digits(2)));
+  text.expect(" ");
+  const Duration time = scan_utc_time_of_day({text.take(text.rest().rfind(' ')), time_shape});
+  text.expect(" ");
+  const chrono::sys_days date = checked_date(text.number_of_width(4), month, day);
+  if (!text.rest().empty()) text.refuse();
+  return on_weekday(date, weekday).time_since_epoch() + time;
+}
+
+Duration scan_time_with_date_first(Scanner text, bool starts_with_a_year) {
+  const chrono::sys_days date = (starts_with_a_year ? scan_date : scan_date_in_words)(text);
+  if (text.rest().empty())
+    throw ScenarioError(
+        R"(it has no time of day and no zone: write ISO 8601 like "2001-01-01T00:00:00Z")");
+  text.expect("Tt :");
+  return date.time_since_epoch() + scan_utc_time_of_day(text);
+}
+
 }  // namespace
 
 Duration parse_duration(std::string_view text) { return scan_duration({text, duration_shape}); }
 
 Timestamp parse_time(std::string_view text) {
-  Scanner scanner(text, time_shape);
+  const Scanner scanner(text, time_shape);
   const std::size_t digits = text.find_first_not_of("0123456789");
   const char after_digits = digits < text.size() ? text[digits] : '\0';
   const bool starts_with_a_year =
       digits == 4 ? after_digits == '-' || after_digits == '/' : digits == 8 && after_digits == 'T';
   if (digits > 0 && digits <= 2 && std::ranges::count(text, after_digits) == 2 &&
+      text.find_first_of("0123456789", digits) == digits + 1 &&
       std::string_view("/.-").find(after_digits) != std::string_view::npos)
     throw ScenarioError(
         R"(its day and month could be either way round: write it like "2001-01-31T05:30:00Z")");
   if (!starts_with_a_year && text.find(':') == std::string_view::npos)
     return scan_duration(scanner).count();
 
-  Duration time = (starts_with_a_year ? scan_date : scan_date_in_words)(scanner).time_since_epoch();
-  if (scanner.rest().empty())
-    throw ScenarioError(
-        R"(it has no time of day and no zone: write ISO 8601 like "2001-01-01T00:00:00Z")");
-  scanner.expect("Tt ");
-  time += scan_time_of_day(scanner);
-  time -= scan_offset(scanner);
-  if (!scanner.rest().empty()) scanner.refuse();
+  const Duration time = digits == 0 && text.find(' ') == 3
+                            ? scan_time_with_year_last(scanner)
+                            : scan_time_with_date_first(scanner, starts_with_a_year);
   if (time.count() < 0) throw ScenarioError("it is before 1970, and times cannot be negative");
   return time.count();
 }

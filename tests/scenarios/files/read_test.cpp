@@ -96,8 +96,10 @@ class ScenarioFolder : public testing::Test {
 };
 
 TEST_F(ScenarioFolder, RecordsComeFromAFileBesideTheScenario) {
-  write("f",
-        "\xef\xbb\xbf{\"key\": \"a\"}\r\n\r\n  // note\n{\"topic\": \"in\", \"value\": [1, 2]}");
+  write(
+      "f",
+      "\xef\xbb\xbf{\"key\": \"a\"}\r\n\r\n  // note\n/* more */\r\n% Reached end of topic in [0]\n"
+      "{\"topic\": \"in\", \"value\": [1, 2]}");
 
   EXPECT_THAT(produced(read_scenario(path("s.json"))),
               ElementsAre(InputRecord{.topic = "in", .key = "a"},
