@@ -298,6 +298,7 @@ std::string complaint(const CLI::App& app, const CLI::ParseError& error) {
       return fmt::format("unknown flag '{}'.{}{}", flag, suggest(flag, names), help);
     }
     if (!chosen.empty()) continue;
+    if (word == "help") return "there is no command 'help'." + help;
     for (const CLI::App* each : app.get_subcommands({})) {
       if (!each->get_group().empty()) names.push_back(each->get_name());
     }

@@ -19,6 +19,13 @@ std::vector<std::string> blind_spots(const Footprint& before, const Footprint& a
   return spots;
 }
 
+std::string_view overlap_in_words(bool passed, bool tasks_match) {
+  if (!tasks_match)
+    return "The tasks differ, so all old instances must stop before a new one starts.";
+  return passed ? "The tasks match, so the two can overlap as different application.versions."
+                : "The tasks match, so a new instance would not be refused.";
+}
+
 }  // namespace
 
 int check_upgrade(const UpgradeArguments& arguments) {
@@ -53,9 +60,7 @@ int check_upgrade(const UpgradeArguments& arguments) {
     for (const std::string& spot : blind_spots(before, after))
       fmt::print("not checked: {}\n", spot);
     fmt::print("{} {}\n", passed ? "No state would be lost." : "State would be lost.",
-               rolling
-                   ? "The tasks match, so the two can overlap as different application.versions."
-                   : "The tasks differ, so all old instances must stop before a new one starts.");
+               overlap_in_words(passed, rolling));
   }
   return passed ? exit_held : exit_failed;
 }

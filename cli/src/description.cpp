@@ -69,6 +69,8 @@ json to_json(const StoreSpec& store) {
         {"retention", store.windows->retention().count()}};
     if (described["window"]["type"] == "hopping")
       described["window"]["advance"] = store.windows->advance().count();
+    if (store.kind == StoreKind::window && described["window"]["type"] == "join")
+      described["window"]["before"] = store.before.count();
   }
   return described;
 }

@@ -99,6 +99,35 @@ class CheckUpgradeTest(CommandCase):
             {("window", "counts"), ("window", "held")},
         )
 
+    def test_an_explicit_retention_counts_even_if_it_follows_the_grace(self) -> None:
+        old = counting(store="counts", window=tumbling(10, grace=50, retention=200))
+        new = counting(store="counts", window=tumbling(10, retention=150))
+        self.check(old, new, {("retention", "counts")})
+
+    def test_results_that_wait_for_the_close_can_be_lost(self) -> None:
+        def emitting(emit: str, grace: int) -> list[Node]:
+            return counting(store="counts", window=tumbling(10, grace=grace), emit=emit)
+
+        window = {("window", "counts")}
+        self.check(emitting("on_close", 5), emitting("on_close", 0), window)
+        self.check(emitting("on_close", 5), emitting("on_update", 5), window)
+        self.check(emitting("on_close", 5), emitting("on_close", 9), set(), window)
+        self.check(emitting("on_update", 5), emitting("on_close", 0), set(), window)
+
+    def test_a_joins_sides_and_reach(self) -> None:
+        def joining(left: str, right: str, before: int, after: int) -> list[Node]:
+            sources: list[Node] = [{**STREAM, "topic": topic, "id": topic} for topic in "ab"]
+            window = {"before": before, "after": after}
+            return [
+                *sources,
+                {"op": "join", "from": left, "with": right, "window": window, "store": "j"},
+            ]
+
+        stores = ["j-this-join-store", "j-other-join-store"]
+        old = joining("a", "b", 10, 0)
+        self.check(old, joining("a", "b", 0, 10), set(), {("window", each) for each in stores})
+        self.check(old, joining("b", "a", 10, 0), {("inputs", each) for each in stores})
+
     def test_serdes(self) -> None:
         self.check(NAMED, counting(store="counts", fn="sum"), {("serde", "counts")})
         as_long = {"topology": NAMED, "topics": {"out": {"value": "long"}}}

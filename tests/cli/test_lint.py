@@ -32,6 +32,11 @@ class LintTest(CommandCase):
         self.assertEqual(self.lint(final_counts(window=window)), [("unbounded_suppress", "held")])
         self.assertEqual(self.lint(final_counts(window=window, max_records=9)), [])
 
+    def test_an_advance_with_its_unit_forgotten(self) -> None:
+        for advance, found in [(1, [("many_windows", "counts")]), ("1m", [])]:
+            window = {"type": "hopping", "size": "1d", "advance": advance}
+            self.assertEqual(self.lint(counting(store="counts", window=window)), found)
+
     def test_a_cycle_is_followed_through_repartitions_and_other_topics(self) -> None:
         chain: list[Node] = [STREAM, {"op": "repartition"}, {"op": "to", "topic": "mid"}]
         chain.append({"op": "stream", "topic": "mid"})

@@ -44,8 +44,12 @@ Footprint::Serde read_serde(const Field& field) {
 
 Footprint::Window read_window(const Field& field) {
   const std::int64_t size = field.at("size").integer(0);
-  return {field.at("type").string(), size, number_in(field, "advance").value_or(size),
-          field.at("grace").integer(0), field.at("retention").integer(0)};
+  return {field.at("type").string(),
+          size,
+          number_in(field, "advance").value_or(size),
+          field.at("grace").integer(0),
+          field.at("retention").integer(0),
+          number_in(field, "before")};
 }
 
 Footprint::Store read_store(const Field& field, std::size_t subtopology) {

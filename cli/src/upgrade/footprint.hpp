@@ -25,6 +25,8 @@ struct Footprint {
     std::int64_t advance = 0;
     std::int64_t grace = 0;
     std::int64_t retention = 0;
+    // Of a join's size, the part before the left record.
+    std::optional<std::int64_t> before;
   };
 
   struct Store {

@@ -18,9 +18,19 @@ bool overlap(const std::set<std::string>& first, const std::set<std::string>& se
 std::string in_words(const std::optional<Window>& window) {
   if (!window) return "no windows";
   if (window->type == "session") return fmt::format("sessions with a gap of {} ms", window->size);
+  if (window->before) {
+    return fmt::format("join windows of {} ms before and {} ms after", *window->before,
+                       window->size - *window->before);
+  }
   const std::string every =
       window->type == "hopping" ? fmt::format(" every {} ms", window->advance) : "";
   return fmt::format("{} windows of {} ms{}", window->type, window->size, every);
+}
+
+// Then it follows the size and the grace, and says nothing new.
+bool has_least_retention(const Window& window) {
+  return window.retention - window.grace - window.size <=
+         (window.type == "sliding" ? window.size : 0);
 }
 
 // Any restart empties the others, and a global store is built from its topic.
@@ -113,7 +123,8 @@ class Comparison {
     }
     const Window& was = *was_.window;
     const Window& is = *is_.window;
-    const bool same = was.type == is.type && was.size == is.size && was.advance == is.advance;
+    const bool same = was.type == is.type && was.size == is.size && was.advance == is.advance &&
+                      (!was.before || !is.before || was.before == is.before);
     // The rows of these two do not depend on the size.
     const bool rows_fit = was.type == is.type && (is.type == "session" || is.type == "join");
     if (!same && !rows_fit) {
@@ -135,14 +146,26 @@ class Comparison {
                           ? "Windows that had closed can reopen, and give a second final result."
                           : "Open windows close sooner."));
     }
-    // By default the retention follows the size and the grace, and then says nothing new.
-    const bool follows = was.retention - was.grace - was.size == is.retention - is.grace - is.size;
-    if (was_.kind == "window" && (!follows || !was_.logged))
+    if (was_.kind != "window") return;
+    if (!has_least_retention(was) || !has_least_retention(is) || !was_.logged)
       compare_span("retention", was.retention, is.retention);
-    if (was_.kind == "window" && !was_.emit.empty() && !is_.emit.empty() && was_.emit != is_.emit) {
+    compare_results(is.grace < was.grace || is.size < was.size);
+  }
+
+  // Nothing records which results have been sent: a task takes those of all closed windows for
+  // sent.
+  void compare_results(bool close_sooner) {
+    if (was_.emit == "on_close" && is_.emit == "on_update") {
+      add(Harm::loss, "window",
+          "emits on_update instead of on_close, so a window that is open would send no result "
+          "unless it gets another record.");
+    } else if (was_.emit == "on_update" && is_.emit == "on_close") {
       add(Harm::warning, "window",
-          fmt::format("emits {} instead of {}, also for the windows that are open.", is_.emit,
-                      was_.emit));
+          "emits on_close instead of on_update, also for the windows that are open.");
+    } else if (was_.emit == "on_close" && close_sooner) {
+      add(Harm::loss, "window",
+          "emits on_close, and would send no result for a window that is open under the old "
+          "settings and closed under the new.");
     }
   }
 
@@ -191,8 +214,23 @@ class Comparison {
                                 : "It has no changelog, and starts empty."));
   }
 
+  bool changes_sides() const {
+    const auto is_of_join = [](const Store& store) {
+      return store.window && store.window->type == "join";
+    };
+    return is_of_join(was_) && !overlap(was_.origins, is_.origins) &&
+           std::ranges::any_of(old_home_.stores, [&](const std::string& name) {
+             const Store& other = before_.stores.at(name);
+             return is_of_join(other) && other.origins == is_.origins;
+           });
+  }
+
   void compare_inputs() {
-    if (was_.origins != is_.origins) {
+    if (was_.origins != is_.origins && changes_sides()) {
+      add(Harm::loss, "inputs",
+          "goes to the other side of its join, so records of one input would be joined with each "
+          "other.");
+    } else if (was_.origins != is_.origins) {
       const bool taken = was_.unnamed && !overlap(was_.origins, is_.origins);
       add(taken ? Harm::loss : Harm::warning, "inputs",
           fmt::format("is fed from {} instead of {}.{}", fmt::join(is_.origins, ", "),

@@ -100,6 +100,7 @@ Flow add_stream_join(const Flow& left, const Flow& right, const Joining& joining
                                          .key = key,
                                          .value = inputs.at(side).value,
                                          .windows = kept,
+                                         .before = windows.before,
                                          .cached = false,
                                          .logs_headers = true});
     stored.at(side) = append(inputs.at(side), {.name = windowed.at(side),

@@ -46,6 +46,8 @@ struct StoreSpec {
   detail::CodecPtr inner_key;
   // Set for a window store, and for a suppress buffer that waits for windows to close.
   std::optional<TimeWindows> windows;
+  // Of a side of a stream-stream join: JoinWindows::before, which is a part of its windows' size.
+  Duration before{0};
   // Of a versioned store.
   Duration history{0};
   // Of a buffer that lets its records go once stream time is this far past them.

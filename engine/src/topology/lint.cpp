@@ -12,6 +12,9 @@
 namespace weir {
 namespace {
 
+// Enough for a day that advances by the minute.
+constexpr std::int64_t most_windows_for_a_record = 2'000;
+
 void lint_store(const StoreSpec& store, std::vector<Lint>& found) {
   // It is built from its topic, whatever its name.
   if (!store.global_topic.empty()) return;
@@ -27,6 +30,15 @@ void lint_store(const StoreSpec& store, std::vector<Lint>& found) {
     add("unlogged_store",
         "has no changelog, so it starts empty when its task moves or its disk is lost. Log it, "
         "unless no result depends on it.");
+  }
+  if (store.kind == StoreKind::window &&
+      store.time_windows().kind() == detail::WindowKind::aligned) {
+    const std::int64_t each = store.time_windows().size() / store.time_windows().advance();
+    if (each > most_windows_for_a_record) {
+      add("many_windows", fmt::format("puts each record in {} windows. Check the unit of their "
+                                      "advance, or use sliding windows.",
+                                      each));
+    }
   }
   if (store.unbounded) {
     add("unbounded_suppress",
