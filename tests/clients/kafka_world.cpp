@@ -15,13 +15,14 @@ class KafkaWorld final : public World {
   std::string new_topic(std::int32_t partitions) override {
     const std::string name = log_world_->unique_name("topic");
     const TopicPartition last{name, partitions - 1};
+    Status status;
     for (const Duration limit = log_world_->now() + Duration(60'000); log_world_->now() < limit;
          log_world_->pass_time()) {
-      if (admin_.create_topic({.name = name, .partitions = partitions}).ok() &&
-          admin_.offset_ranges({&last, 1}).ok())
-        return name;
+      status = admin_.create_topic({.name = name, .partitions = partitions});
+      if (status.ok()) status = admin_.offset_ranges({&last, 1}).status;
+      if (status.ok()) return name;
     }
-    throw std::runtime_error("the topic was not made");
+    throw std::runtime_error("the topic was not made: " + status.message);
   }
 
   std::string new_name() override { return log_world_->unique_name("name"); }

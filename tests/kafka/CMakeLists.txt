@@ -13,7 +13,7 @@ weir_compile_options(weir_frozen_process)
 target_include_directories(weir_frozen_process PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(weir_frozen_process PRIVATE weir_kafka weir_core_internal)
 
-weir_test(weir_kafka_broker_test broker_test.cpp frozen_process_test.cpp
+weir_test(weir_kafka_broker_test admin_channel_test.cpp broker_test.cpp frozen_process_test.cpp
           LINK weir_kafka_world weir_simulator_internal LABEL broker)
 add_dependencies(weir_kafka_broker_test weir_frozen_process)
 target_compile_definitions(weir_kafka_broker_test PRIVATE

@@ -15,6 +15,7 @@ constexpr int request_patience_ms = 2'000;
 constexpr int answer_margin_ms = 200;
 // Whatever the failure, a client that has had nothing else for so long may be its cause.
 constexpr std::chrono::seconds failing_before_reconnecting{4};
+constexpr int time_outs_before_reconnecting = 3;
 
 using OptionsPtr = Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy>;
 
@@ -35,28 +36,34 @@ Status AdminChannel::request(std::string_view purpose, rd_kafka_admin_op_t opera
   const std::optional<Failure> failure = exchange(operation, send, read);
   last_error_ = failure ? failure->code : RD_KAFKA_RESP_ERR_NO_ERROR;
   if (!failure) {
-    failing_since_.reset();
+    failing_since_.erase(operation);
     return client_->explain({});
   }
 
   Status status = client_->explain(
       request_failure(failure->code, fmt::format("cannot {}: {}", purpose, failure->cause)));
-  const auto now = std::chrono::steady_clock::now();
-  if (!failing_since_) failing_since_ = now;
-  const bool keeps_failing =
-      status.outcome == Outcome::retry && now - *failing_since_ >= failing_before_reconnecting;
+  const bool stuck = status.outcome == Outcome::retry && seems_stuck(operation, failure->code);
   // The caller only tries again, so nobody else would say what it waits for.
-  if (keeps_failing) {
+  if (stuck) {
     client_->warn(status.message);
-    failing_since_.reset();
+    failing_since_.clear();
   }
-  if (keeps_failing || shows_stale_routing(failure->code)) client_.reset();
+  if (stuck || shows_stale_routing(failure->code)) client_.reset();
   return status;
+}
+
+// Other requests can succeed all the while: a client may be unable to find one topic's leaders.
+bool AdminChannel::seems_stuck(rd_kafka_admin_op_t operation, rd_kafka_resp_err_t code) {
+  const auto now = std::chrono::steady_clock::now();
+  const auto since = failing_since_.try_emplace(operation, now).first->second;
+  if (code == RD_KAFKA_RESP_ERR__TIMED_OUT) ++time_outs_;
+  return now - since >= failing_before_reconnecting || time_outs_ >= time_outs_before_reconnecting;
 }
 
 const Client& AdminChannel::client() {
   if (!client_) {
     client_ = std::make_unique<Client>(config_, sink_);
+    time_outs_ = 0;
     if (const QueuePtr group_events{rd_kafka_queue_get_consumer(client_->get())}) {
       client_->serve_in_background(group_events.get());
     }

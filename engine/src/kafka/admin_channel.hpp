@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -36,6 +37,7 @@ class AdminChannel {
   rd_kafka_resp_err_t last_error() const { return last_error_; }
 
  private:
+  bool seems_stuck(rd_kafka_admin_op_t operation, rd_kafka_resp_err_t code);
   const Client& client();
   std::optional<Failure> exchange(rd_kafka_admin_op_t operation, const Send& send,
                                   const Read& read);
@@ -43,7 +45,9 @@ class AdminChannel {
   ClientConfig config_;
   std::shared_ptr<LogSink> sink_;
   std::unique_ptr<Client> client_;
-  std::optional<std::chrono::steady_clock::time_point> failing_since_;
+  std::map<rd_kafka_admin_op_t, std::chrono::steady_clock::time_point> failing_since_;
+  // Of the present client.
+  int time_outs_ = 0;
   rd_kafka_resp_err_t last_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;
 };
 
