@@ -10,7 +10,7 @@ namespace {
 using namespace testing;
 using namespace testing_support;
 
-constexpr TimeDomain stream_time = TimeDomain::stream_time;
+constexpr TimeDomain on_stream_time = TimeDomain::stream_time;
 
 void pipe(TopologyTestDriver& driver, const Text& key, const Text& event, Duration time = 0ms) {
   driver.input<Text, Text>("in").pipe(key, event, time);
@@ -34,7 +34,7 @@ TEST(Condition, CountsTypesMarkersAndPredicatesCompose) {
 
 TEST(Aggregator, RefusesASpecThatCannotWorkAndSaysWhy) {
   const auto refusal = [](const std::function<void(Letters&)>& spoil) {
-    Letters spec = letters(stream_time);
+    Letters spec = letters(on_stream_time);
     spoil(spec);
     return message_of<TopologyError>([&] { topology_of(spec)(); });
   };
@@ -51,7 +51,7 @@ TEST(Aggregator, RefusesASpecThatCannotWorkAndSaysWhy) {
 
 TEST(Aggregator, RefusesInputsWhoseKeysWouldNeverMeet) {
   StreamsBuilder builder;
-  tell(aggregator(builder.stream<Text, Text>({"in", "more"}), letters(stream_time)));
+  tell(aggregator(builder.stream<Text, Text>({"in", "more"}), letters(on_stream_time)));
   EXPECT_THAT(message_of<TopologyError>([&] {
                 TopologyTestDriver(builder.build(), {.topic_partitions = {{"more", 2}}});
               }),
@@ -59,12 +59,12 @@ TEST(Aggregator, RefusesInputsWhoseKeysWouldNeverMeet) {
 }
 
 TEST(Aggregator, RepartitionsOnlyIfTheKeyHasChanged) {
-  EXPECT_THAT(topology_of(letters(stream_time))().describe(), Not(HasSubstr("repartition")));
+  EXPECT_THAT(topology_of(letters(on_stream_time))().describe(), Not(HasSubstr("repartition")));
 
   StreamsBuilder builder;
   tell(
       aggregator(builder.stream<Text, Text>("in").select_key([](const Text&) { return Text("k"); }),
-                 letters(stream_time)));
+                 letters(on_stream_time)));
   TopologyTestDriver driver(builder.build(), {.partitions = 2});
   driver.input<Text, Text>("in").pipe_all({{"p", "a1", 0, {}, 0}});
   driver.input<Text, Text>("in").pipe_all({{"q", "b2", 0, {}, 1}});
@@ -72,12 +72,12 @@ TEST(Aggregator, RepartitionsOnlyIfTheKeyHasChanged) {
 }
 
 TEST(Aggregator, LeavesNullsOutAndCountsThem) {
-  TopologyTestDriver by_own_key(topology_of(letters(stream_time)));
+  TopologyTestDriver by_own_key(topology_of(letters(on_stream_time)));
   StreamsBuilder builder;
   const auto key_of = [](const Text& event) {
     return event == "b9" ? std::nullopt : std::optional<Text>("k");
   };
-  tell(aggregator(builder.stream<Text, Text>("in"), key_of, letters(stream_time)));
+  tell(aggregator(builder.stream<Text, Text>("in"), key_of, letters(on_stream_time)));
   TopologyTestDriver by_other_key(builder.build());
   for (TopologyTestDriver* driver : {&by_own_key, &by_other_key})
     driver->input<Text, Text>("in").pipe_all(
@@ -90,7 +90,7 @@ TEST(Aggregator, LeavesNullsOutAndCountsThem) {
 }
 
 TEST(Aggregator, AFailureGoesBeforeCompletion) {
-  Letters spec = letters(stream_time);
+  Letters spec = letters(on_stream_time);
   spec.complete_when = OfLetters::count(2);
   TopologyTestDriver driver(topology_of(spec));
   pipe(driver, "k", "a1");
@@ -101,7 +101,7 @@ TEST(Aggregator, AFailureGoesBeforeCompletion) {
 
 TEST(Aggregator, TellsDuplicatesFromStragglers) {
   for (const Stragglers stragglers : {Stragglers::drop, Stragglers::correct}) {
-    Letters spec = letters(stream_time);
+    Letters spec = letters(on_stream_time);
     spec.stragglers = stragglers;
     TopologyTestDriver driver(topology_of(spec));
     for (const char* event : {"a1", "a1", "b2", "a1", "b2", "x3", "x3"}) pipe(driver, "k", event);
@@ -118,7 +118,7 @@ TEST(Aggregator, TellsDuplicatesFromStragglers) {
 }
 
 TEST(Aggregator, AnEventWithNoIdIsNeverADuplicate) {
-  TopologyTestDriver driver(topology_of(letters(stream_time)));
+  TopologyTestDriver driver(topology_of(letters(on_stream_time)));
   pipe(driver, "k", "a");
   pipe(driver, "k", "a");
   EXPECT_THAT(told(driver), ElementsAre("k update open a", "k update open aa"));
@@ -127,7 +127,7 @@ TEST(Aggregator, AnEventWithNoIdIsNeverADuplicate) {
 TEST(Aggregator, StreamTimeCountsFromTheEarliestOrTheLatestTimestamp) {
   for (const auto& [since, due] :
        {std::pair(Since::first_event, 70s), std::pair(Since::last_event, 90s)}) {
-    Letters spec = letters(stream_time);
+    Letters spec = letters(on_stream_time);
     spec.timeout.since = since;
     TopologyTestDriver driver(topology_of(spec));
     pipe(driver, "k", "a1", 20s);
@@ -166,7 +166,7 @@ TEST(Aggregator, TheWallClockCountsFromTheFirstOrTheLastArrival) {
 }
 
 TEST(Aggregator, AResultHasTheHeadersOfTheEventLastAdded) {
-  Letters spec = letters(stream_time);
+  Letters spec = letters(on_stream_time);
   spec.stragglers = Stragglers::correct;
   TopologyTestDriver driver(topology_of(spec));
   const auto in = driver.input<Text, Text>("in");
@@ -183,13 +183,13 @@ TEST(Aggregator, AResultHasTheHeadersOfTheEventLastAdded) {
 }
 
 TEST(Aggregator, ForgetsAClosedGroupAfterItsRetentionAndNoSooner) {
-  for (const TimeDomain clock : {stream_time, TimeDomain::wall_clock}) {
-    Letters spec = letters(stream_time);
+  for (const TimeDomain clock : {on_stream_time, TimeDomain::wall_clock}) {
+    Letters spec = letters(on_stream_time);
     spec.retention.clock = clock;
     TopologyTestDriver driver(topology_of(spec));
     const auto move_to = [&](Duration time) {
-      clock == stream_time ? driver.advance_stream_time(time)
-                           : driver.advance_wall_clock(time - Duration(driver.wall_clock()));
+      clock == on_stream_time ? driver.advance_stream_time(time)
+                              : driver.advance_wall_clock(time - Duration(driver.wall_clock()));
     };
     pipe(driver, "k", "x1");
     move_to(1h - 1ms);
@@ -206,7 +206,7 @@ TEST(Aggregator, ForgetsAClosedGroupAfterItsRetentionAndNoSooner) {
 }
 
 TEST(Aggregator, BoundsAGroupAndItsCorrections) {
-  Letters spec = letters(stream_time);
+  Letters spec = letters(on_stream_time);
   spec.max_events = 2;
   spec.stragglers = Stragglers::correct;
   TopologyTestDriver driver(topology_of(spec));
@@ -228,7 +228,7 @@ TEST(Aggregator, BoundsAGroupAndItsCorrections) {
 }
 
 TEST(Aggregator, AnEventThatIsSkippedLeavesNoTrace) {
-  Letters spec = letters(stream_time);
+  Letters spec = letters(on_stream_time);
   spec.fail_when = OfLetters::holds([](const Text& all) -> bool {
     if (all.ends_with("c1")) throw std::runtime_error("no c");
     return false;
@@ -240,7 +240,7 @@ TEST(Aggregator, AnEventThatIsSkippedLeavesNoTrace) {
 }
 
 TEST(Aggregator, TheOpenGroupsAreCountedWhereTheirTasksRun) {
-  ClusterDriver cluster(topology_of(letters(stream_time)), {.partitions = 2});
+  ClusterDriver cluster(topology_of(letters(on_stream_time)), {.partitions = 2});
   for (const char* key : {"k", "l", "m", "n", "o", "p"}) pipe(cluster, key, "a1");
   pipe(cluster, "k", "b2");
   const Text open = "aggregator_open_groups";
@@ -257,7 +257,7 @@ TEST(Aggregator, TheOpenGroupsAreCountedWhereTheirTasksRun) {
 }
 
 TEST(Aggregator, StoresTheDocumentedBytes) {
-  TopologyTestDriver driver(topology_of(letters(stream_time)));
+  TopologyTestDriver driver(topology_of(letters(on_stream_time)));
   const auto row = [&] { return driver.store<Text, Bytes>("letters-groups").get("k"); };
   driver.input<Text, Text>("in").pipe("k", "a1", 5, {{"h", "v"}});
   EXPECT_EQ(row(), hex("01 00 0000000000000001 0000000000000000 0000000000000005 0000000000000005"

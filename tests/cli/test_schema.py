@@ -112,7 +112,7 @@ def uses_of_rules(value, schema, path=()):
 
 
 def spoiled(document, path):
-    """Returns a copy with an unknown field in the object at the path, or an unknown choice there."""
+    """A copy with an unknown field in the object at the path, or an unknown choice there."""
     holder = [copy.deepcopy(document)]
     parent, last = holder, 0
     for step in path:

@@ -17,11 +17,12 @@ def types_in(file):
             namespaces.append(opened[1])
         elif line.startswith("}  // namespace"):
             namespaces.pop()
-        elif defined := re.match(
-            r"(?:struct|class|enum class) (\w+)(?: final)?(?: : [^;]*)? \{", line
+        elif "" not in namespaces and (
+            defined := re.match(
+                r"(?:struct|class|enum class) (\w+)(?: final)?(?: : [^;]*)? \{", line
+            )
         ):
-            if "" not in namespaces:
-                yield "::".join([*namespaces, defined[1]])
+            yield "::".join([*namespaces, defined[1]])
 
 
 homes = defaultdict(set)

@@ -15,7 +15,7 @@ namespace {
 
 using nlohmann::json;
 
-constexpr std::size_t most_stops = 2'000;
+constexpr std::size_t most_stops_shown = 2'000;
 
 // Compares keys as people write them, whatever their encoding.
 class KeyTest {
@@ -53,7 +53,7 @@ std::vector<Index> records_behind(const Paths& paths, KeyTest& wanted) {
   std::map<Lineage::Place, bool> known;
   std::vector<Index> records;
   for (Index record = 0; record < paths.size(); ++record) {
-    for (const Stop& stop : paths.path(record, most_stops).stops) {
+    for (const Stop& stop : paths.path(record, most_stops_shown).stops) {
       const auto& [log, offset] = stop.written;
       if (log == nullptr) continue;
       const auto [answer, fresh] = known.try_emplace(stop.written);
@@ -131,7 +131,7 @@ std::string printable(std::string text) {
 }
 
 json explain_record(const Paths& paths, Index index, std::string& text) {
-  const Path path = paths.path(index, most_stops);
+  const Path path = paths.path(index, most_stops_shown);
   json record = record_as_json(paths, index);
   record.update({{"outcome", path.verdict}, {"path", json::array()}});
   text += fmt::format("\n{}: {}\n", record_in_words(paths, index), path.verdict);

@@ -9,8 +9,6 @@
 
 namespace weir {
 
-using State = sim::Host::State;
-
 Rehearsal::Rehearsal(Scenario base, RehearsalOptions options)
     : scenario_(std::move(base)), options_(std::move(options)) {
   scenario_.steps.clear();
@@ -23,10 +21,10 @@ void Rehearsal::attempt(Step step) {
 }
 
 void Rehearsal::revive(int instance, bool settle) {
-  const State state = cluster().state(instance);
-  if (state == State::down) take({step::Start{instance}, settle});
-  if (state == State::paused) take({step::Resume{instance}, settle});
-  if (state == State::disconnected) take({step::Reconnect{instance}, settle});
+  const sim::Host::State state = cluster().state(instance);
+  if (state == sim::Host::State::down) take({step::Start{instance}, settle});
+  if (state == sim::Host::State::paused) take({step::Resume{instance}, settle});
+  if (state == sim::Host::State::disconnected) take({step::Reconnect{instance}, settle});
 }
 
 void Rehearsal::finish() {
@@ -53,18 +51,21 @@ void Rehearsal::check_repeatable() {
 }
 
 bool Rehearsal::makes_sense(const Action& action) const {
-  const auto is = [&](int instance, State state) { return cluster().state(instance) == state; };
+  const auto is = [&](int instance, sim::Host::State state) {
+    return cluster().state(instance) == state;
+  };
   if (const auto* inject = std::get_if<step::Inject>(&action)) {
     const sim::Fault& fault = inject->fault;
     return cluster().allows(inject->instance, fault) &&
-           (fault.waits() || fault.strikes_brokers() || !is(inject->instance, State::down));
+           (fault.waits() || fault.strikes_brokers() ||
+            !is(inject->instance, sim::Host::State::down));
   }
   if (const auto* resume = std::get_if<step::Resume>(&action))
-    return is(resume->instance, State::paused);
+    return is(resume->instance, sim::Host::State::paused);
   if (const auto* reconnect = std::get_if<step::Reconnect>(&action))
-    return is(reconnect->instance, State::disconnected);
+    return is(reconnect->instance, sim::Host::State::disconnected);
   if (const auto* start = std::get_if<step::Start>(&action))
-    return is(start->instance, State::down);
+    return is(start->instance, sim::Host::State::down);
   if (const auto* produce = std::get_if<step::Produce>(&action)) return !produce->records.empty();
   if (const auto* slow = std::get_if<step::Slow>(&action)) {
     const auto topic = scenario_.topics.find(slow->topic);
