@@ -49,13 +49,14 @@ Order in_key_order(const WriteBatch& batch) {
   return order;
 }
 
-rocksdb::Status write_table(const Order& order, const rocksdb::Options& options,
-                            const std::string& file) {
+rocksdb::Status write_table(const Order& order, rocksdb::Options options, const std::string& file) {
   // One that a crash has left may be a second name of a table in use, and must not be overwritten.
   std::error_code error;
   std::filesystem::remove(file, error);
   if (error) return rocksdb::Status::IOError(file, error.message());
 
+  // The writer would compress as for the last level, but the file mostly lands in the first.
+  options.compression_per_level.resize(1);
   rocksdb::SstFileWriter writer(rocksdb::EnvOptions(), options, nullptr,
                                 /*invalidate_page_cache=*/false);
   rocksdb::Status status = writer.Open(file);

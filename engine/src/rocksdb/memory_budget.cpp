@@ -21,6 +21,7 @@ constexpr std::size_t mebibyte = std::size_t{1} << 20;
 constexpr std::size_t largest_memtable = 16 * mebibyte;
 constexpr std::size_t smallest_shard = 32 * mebibyte;
 constexpr int most_shard_bits = 6;
+constexpr int files_per_compaction = 8;
 constexpr double bloom_bits_per_key = 10;
 
 rocksdb::CompressionType fastest_compression() {
@@ -58,7 +59,10 @@ MemoryBudget::MemoryBudget(std::size_t bytes)
 
   options_.create_if_missing = true;
   options_.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
-  options_.compression = fastest_compression();
+  // Files of the first level are soon rewritten, so compressing them would be wasted.
+  options_.compression_per_level = {rocksdb::kNoCompression, fastest_compression()};
+  // Each compaction rewrites the level below too. Bloom filters keep the extra files cheap to read.
+  options_.level0_file_num_compaction_trigger = files_per_compaction;
   // Recovery stops at the first damaged batch, so what survives has no hole.
   options_.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
 
