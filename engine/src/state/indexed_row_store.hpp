@@ -2,6 +2,7 @@
 
 #include "state/row_store.hpp"
 #include "state/time_index.hpp"
+#include "weir/errors.hpp"
 
 namespace weir {
 
@@ -17,7 +18,10 @@ class IndexedRowStore : public RowStore {
   BytesView to_local(BytesView key, Bytes& scratch) const override {
     return scratch.assign(1, '\0').append(key);
   }
-  Bytes from_local(BytesView key) const override { return Bytes(key.substr(1)); }
+  Bytes from_local(BytesView key) const override {
+    if (key.empty()) throw SerdeError("a key on disk is empty");
+    return Bytes(key.substr(1));
+  }
   std::optional<BytesView> end_of_rows() const override { return "\1"; }
 
  private:

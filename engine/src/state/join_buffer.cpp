@@ -13,8 +13,11 @@ JoinBuffer::JoinBuffer(const StoreContext& context)
       sequence_(context.committed.value("sequence:" + context.spec.name)) {}
 
 BytesView JoinBuffer::record_key(BytesView changelog_key) {
+  constexpr std::size_t head_size = 1 + sizeof(Timestamp);
+  if (changelog_key.size() < head_size + sequence_size || changelog_key.front() != '\0')
+    throw SerdeError("its key is not that of a join's buffer");
   changelog_key.remove_suffix(sequence_size);
-  return changelog_key.substr(1 + sizeof(Timestamp));
+  return changelog_key.substr(head_size);
 }
 
 void JoinBuffer::start() { resume_sequence(sequence_, local()); }
@@ -41,9 +44,8 @@ std::optional<std::pair<Bytes, HeldUpdate>> JoinBuffer::release_up_to(Timestamp 
 
 void JoinBuffer::restore(const RecordView& record) {
   const BytesView key = record.key.value_or("");
-  if (key.size() < 1 + sizeof(Timestamp) + sequence_size || key.front() != '\0')
-    throw SerdeError("its key is not that of a join's buffer");
   // Bytes that cannot be read must not reach the disk, where they would fail every start.
+  record_key(key);
   if (record.value) HeldUpdate::decode(*record.value);
   local().put(key, record.value);
 }

@@ -15,6 +15,7 @@ inline constexpr std::size_t sequence_size = sizeof(std::int32_t);
 inline void resume_sequence(std::int64_t& sequence, const LocalStore& store) {
   if (sequence != -1) return;
   store.for_each([&](BytesView key, BytesView /*value*/) {
+    if (key.size() < sequence_size) throw SerdeError("a key on disk has no sequence number");
     const BytesView tail = key.substr(key.size() - sequence_size);
     sequence = std::max<std::int64_t>(sequence, BinaryReader(tail).get<std::int32_t>());
   });

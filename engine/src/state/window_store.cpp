@@ -201,6 +201,7 @@ Bytes WindowStore::from_local(BytesView key) const {
   BinaryReader reader(key);
   reader.take(sizeof(std::int64_t));
   Bytes table_key = read_escaped(reader);
+  if (reader.rest().size() != tail_size_) throw SerdeError("a key on disk is not a window's");
   return table_key.append(reader.rest());
 }
 
