@@ -98,9 +98,11 @@ add_test(NAME mutations_apply_test
 weir_test(fuzz_targets_test fuzz/targets_test.cpp LINK weir_fuzz_targets)
 weir_test(explorer_test fuzz/explorer_test.cpp LINK weir_search_internal weir_examples)
 add_test(NAME random_topologies_test
-         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/random_topologies.py $<TARGET_FILE:weir> 40)
+         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/random_topologies.py $<TARGET_FILE:weir>
+                 $<IF:$<CONFIG:Sanitize>,10,40>)
 add_test(NAME random_upgrades_test
-         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/random_upgrades.py $<TARGET_FILE:weir> 200)
+         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/random_upgrades.py $<TARGET_FILE:weir>
+                 $<IF:$<CONFIG:Sanitize>,50,200>)
 set_tests_properties(random_topologies_test random_upgrades_test PROPERTIES TIMEOUT 900)
 weir_test(replay_test scenarios/replay/replay_test.cpp scenarios/replay/save_test.cpp
           LINK weir_scenarios_internal weir_examples)

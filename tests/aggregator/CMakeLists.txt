@@ -6,6 +6,10 @@ target_link_libraries(weir_open_groups PUBLIC weir_core_internal)
 
 weir_test(aggregator_test aggregator_test.cpp backlog_test.cpp cost_test.cpp fulfilment_test.cpp
           LINK weir_open_groups weir_fuzz_internal weir_examples)
+if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+  # Shrinking these takes many minutes there. The release build does it.
+  set_tests_properties(aggregator_test PROPERTIES ENVIRONMENT GTEST_FILTER=-OrderFulfilmentMistake.*)
+endif()
 
 if(WEIR_HAS_ROCKSDB)
   add_executable(aggregator_bench timeout_bench.cpp)

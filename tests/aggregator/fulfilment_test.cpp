@@ -8,6 +8,7 @@
 #include "order_fulfilment.hpp"
 #include "replay/scenario_run.hpp"
 #include "scenario/read.hpp"
+#include "support/share.hpp"
 #include "weir/property.hpp"
 
 namespace weir {
@@ -125,7 +126,8 @@ PropertyTest property(const FulfilmentSpec& spec, const char* guarantee,
           .inputs = {orders},
           .config = {{"processing.guarantee", guarantee}},
           .invariant = invariant,
-          .final_wait = 11min};
+          .final_wait = 11min,
+          .runs = 200 / testing_support::share};
 }
 
 TEST(OrderFulfilment, EachOrderEndsExactlyOnce) {

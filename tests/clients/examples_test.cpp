@@ -47,7 +47,7 @@ LedgerTest test_of(decltype(process_then_commit)* loop, decltype(none_lost)* inv
 }
 
 TEST(CommitThenProcess, NeverDoubles) {
-  plain::expect_holds(test_of(commit_then_process, none_doubled));
+  plain::expect_none_found(test_of(commit_then_process, none_doubled));
 }
 
 TEST(CommitThenProcess, CanLose) {
@@ -68,11 +68,11 @@ TEST(HandOnWithAutoCommit, CanDouble) {
 TEST(HandOnWithAutoCommit, LosesNothingUnlessAProcessIsKilled) {
   LedgerTest test = test_of(hand_on_with_auto_commit, none_lost);
   test.without = {"crash"};
-  plain::expect_holds(test);
+  plain::expect_none_found(test);
 }
 
 TEST(ProcessThenCommit, NeverLoses) {
-  plain::expect_holds(test_of(process_then_commit, none_lost));
+  plain::expect_none_found(test_of(process_then_commit, none_lost));
 }
 
 TEST(ProcessThenCommit, CanDouble) {
@@ -83,18 +83,18 @@ TEST(ProcessThenCommit, CanDouble) {
 TEST(ProcessThenCommit, DoublesNothingInCleanStopsAndRebalances) {
   LedgerTest test = test_of(process_then_commit, each_once);
   test.without = {"crash", "pause", "hang", "disconnect", "lose_commit", "outage"};
-  plain::expect_holds(test);
+  plain::expect_none_found(test);
 }
 
 TEST(ProcessIdempotently, NeitherLosesNorDoubles) {
   LedgerTest test = test_of(process_idempotently, each_once);
   test.inputs = {{.topic = "payments", .duplicates = true}};
   test.absences = true;
-  plain::expect_holds(test);
+  plain::expect_none_found(test);
 }
 
 TEST(OffsetsInSqlite, NeitherLosesNorDoubles) {
-  plain::expect_holds<DatabaseFile>({
+  plain::expect_none_found<DatabaseFile>({
       .services = {{"ledger",
                     [](Process& process, const Outside<DatabaseFile>& file) {
                       keep_offsets_in_sqlite(process, file->path(), {});
@@ -108,7 +108,7 @@ TEST(OffsetsInSqlite, NeitherLosesNorDoubles) {
 }
 
 TEST(CopyInTransactions, NeitherLosesNorDoubles) {
-  plain::expect_holds<MemoryLedger>({
+  plain::expect_none_found<MemoryLedger>({
       .services = {{"copier", [](Process& process,
                                  const auto&) { copy_in_transactions(process, {}, "receipts"); }}},
       .inputs = {{"payments"}},
@@ -130,7 +130,7 @@ LedgerTest only_absences(const std::string& reset, decltype(none_lost)* invarian
 TEST(LongAbsence, UnderEarliestNeverLoses) {
   LedgerTest test = only_absences("earliest", none_lost);
   test.without.clear();
-  plain::expect_holds(test);
+  plain::expect_none_found(test);
 }
 
 TEST(LongAbsence, UnderEarliestDoubles) {
@@ -139,7 +139,7 @@ TEST(LongAbsence, UnderEarliestDoubles) {
 }
 
 TEST(LongAbsence, UnderLatestNeverDoubles) {
-  plain::expect_holds(only_absences("latest", none_doubled));
+  plain::expect_none_found(only_absences("latest", none_doubled));
 }
 
 TEST(LongAbsence, UnderLatestLoses) {
@@ -163,7 +163,7 @@ TEST(LongAbsence, UnderNoneNeverGoesWrongInSilence) {
       ledger->book("alarm");
     }
   };
-  plain::expect_holds(test);
+  plain::expect_none_found(test);
 }
 
 }  // namespace

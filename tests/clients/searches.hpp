@@ -5,11 +5,20 @@
 #include <fstream>
 #include <iostream>
 #include <nlohmann/json.hpp>
+#include <source_location>
 
 #include "contract/scratch_directory.hpp"
+#include "support/share.hpp"
 #include "weir/loop_property.hpp"
 
 namespace weir::plain {
+
+template <class Store>
+void expect_none_found(PropertyTest<Store> test,
+                       std::source_location where = std::source_location::current()) {
+  test.runs /= testing_support::share;
+  expect_holds(test, where);
+}
 
 // Expects the search to fail in that way, in at most 8 steps, and the saved file to do so again.
 template <class Store>

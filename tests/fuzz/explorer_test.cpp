@@ -12,19 +12,14 @@
 #include "search/fault_schedule.hpp"
 #include "search/reductions.hpp"
 #include "search/report.hpp"
+#include "support/share.hpp"
 #include "weir/streams.hpp"
 
 namespace weir {
 namespace {
 
 using namespace testing;
-
-// Under the sanitizers a run or a fork takes thirty times as long. The release build does them all.
-#ifdef __SANITIZE_ADDRESS__
-constexpr std::int64_t share = 8;
-#else
-constexpr std::int64_t share = 1;
-#endif
+using testing_support::share;
 
 Search search_of(const RegisteredTopology& registered, const char* guarantee, std::int64_t runs) {
   Search search{

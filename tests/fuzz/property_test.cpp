@@ -12,6 +12,7 @@
 #include "scenario/read.hpp"
 #include "search/reductions.hpp"
 #include "support/errors.hpp"
+#include "support/share.hpp"
 #include "support/topologies.hpp"
 
 namespace weir {
@@ -282,7 +283,7 @@ TEST_F(Properties, AtLeastOnceLosesNoWorkThatABufferOrATimerHandsToAStore) {
   test_.config = {};
   test_.invariant = expect_each_key_in_store_done;
   test_.close_windows = true;
-  test_.runs = 300;
+  test_.runs = 300 / testing_support::share;
   for (const auto& build : topologies) {
     test_.topology = [&] {
       StreamsBuilder builder;

@@ -8,6 +8,7 @@
 #include "scenario/read.hpp"
 #include "scenario/registry.hpp"
 #include "search/fault_schedule.hpp"
+#include "support/share.hpp"
 
 namespace weir::testing_support {
 
@@ -22,7 +23,7 @@ Text first_failure(const FaultTest& test) {
     topic.partitions = test.partitions.contains(name) ? test.partitions.at(name) : 3;
 
   const char* asked = std::getenv("WEIR_FAULT_RUNS");
-  const std::uint64_t runs = asked == nullptr ? test.runs : std::stoull(asked);
+  const std::uint64_t runs = asked == nullptr ? test.runs / share : std::stoull(asked);
   for (base.seed = 0; base.seed < runs && !::testing::Test::HasFailure(); ++base.seed) {
     SCOPED_TRACE("seed " + std::to_string(base.seed));
     Random random(base.seed);
