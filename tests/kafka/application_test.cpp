@@ -74,7 +74,15 @@ class ApplicationTest : public LogFixture {
   }
   std::filesystem::path state() const { return scratch_.path() / id_; }
 
+  // A thread that was left behind must end when it comes back, and let go of the topology.
+  void TearDown() override {
+    gate->count_down();
+    eventually("the threads that were left behind have ended",
+               [&] { return gate.use_count() == 1; });
+  }
+
   const TopicPartition input = new_topic(2);
+  const std::shared_ptr<std::latch> gate = std::make_shared<std::latch>(1);
 
  private:
   Text id_ = name("app");
@@ -165,12 +173,9 @@ TEST_F(ApplicationTest, StateThatTurnsOutDamagedWhileItRunsIsRebuilt) {
   }
 }
 
-// It outlives the test, as the thread that waits for it may.
-std::shared_ptr<std::latch> gate() { return std::make_shared<std::latch>(1); }
-
 TEST_F(ApplicationTest, AHungWorkerIsLeftBehind) {
   append(input, {record_of("v")});
-  Running running(counts([never_opened = gate()] { never_opened->wait(); }),
+  Running running(counts([shut = gate] { shut->wait(); }),
                   config({{"max.poll.interval.ms", "5000"}}));
   EXPECT_THAT(running.error(), HasSubstr("worker 0 has been in one step for 5000 ms"));
   EXPECT_EQ(running.application.state(), ApplicationState::failed);
@@ -179,10 +184,9 @@ TEST_F(ApplicationTest, AHungWorkerIsLeftBehind) {
 
 TEST_F(ApplicationTest, AHungGlobalStoreIsLeftBehind) {
   append(input, {record_of("v")});
-  const auto never_opened = gate();
   const Serde<Text> blocking([](const Text& text, Bytes& out) { out += text; },
-                             [never_opened](BytesView bytes) {
-                               never_opened->wait();
+                             [shut = gate](BytesView bytes) {
+                               shut->wait();
                                return Text(bytes);
                              });
   StreamsBuilder builder;
@@ -207,10 +211,10 @@ TEST_F(ApplicationTest, TheStateListenerCanQuery) {
 
 TEST_F(ApplicationTest, AStopKeepsItsDeadline) {
   append(input, {record_of("v")});
-  const auto entered = gate();
-  Running running(counts([entered, never_opened = gate()] {
+  const auto entered = std::make_shared<std::latch>(1);
+  Running running(counts([entered, shut = gate] {
                     entered->count_down();
-                    never_opened->wait();
+                    shut->wait();
                   }),
                   config({{"shutdown.timeout.ms", "100"}}));
   entered->wait();

@@ -84,7 +84,11 @@ Events events(const std::string& topic, rc::Gen<K> keys, rc::Gen<V> values,
 
 // `write` is called for each run, and draws with RapidCheck's `*generator`. Its records keep their
 // order, keys and times; shrinking only leaves some out.
-inline Events scripted(std::function<void(Script&)> write) { return {.script = std::move(write)}; }
+inline Events scripted(std::function<void(Script&)> write) {
+  Events events;
+  events.script = std::move(write);
+  return events;
+}
 
 // Keys that read well in a report: the prefix and a number below a thousand.
 rc::Gen<std::string> names(const std::string& prefix = "k");
