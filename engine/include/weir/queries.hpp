@@ -63,7 +63,13 @@ class StoreView {
   // For Weir's own use.
   StoreView(std::shared_ptr<QuerySource> source, Query::Shape shape, const std::string& store,
             const QueryOptions& options)
-      : source_(std::move(source)), query_{shape, store, &typeid(K), &typeid(V), options} {}
+      : source_(std::move(source)) {
+    query_.shape = shape;
+    query_.store = store;
+    query_.key_type = &typeid(K);
+    query_.value_type = &typeid(V);
+    query_.options = options;
+  }
 
  protected:
   Query about(const K* key, const K* last_key = nullptr, Timestamp earliest = 0,

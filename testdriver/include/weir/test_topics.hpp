@@ -172,8 +172,9 @@ class TestInput {
   // For what no serde would write.
   void pipe_bytes(std::optional<Bytes> key, std::optional<Bytes> value,
                   std::optional<TestTime> timestamp = {}) const {
-    detail::produce(*driver_,
-                    {{codecs_.topic, std::move(key), std::move(value), detail::millis(timestamp)}});
+    detail::produce(
+        *driver_,
+        {{codecs_.topic, std::move(key), std::move(value), detail::millis(timestamp), {}, {}}});
   }
 
   // For Weir's own use.
