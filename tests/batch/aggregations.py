@@ -1,0 +1,164 @@
+"""The definitions of a stream's aggregations, with and without windows."""
+
+from dataclasses import replace
+
+from expressions import evaluate
+from feed import CLOSING_TIME, Feed
+from relations import (
+    AnyOrder,
+    Json,
+    Key,
+    Node,
+    Record,
+    Row,
+    Stream,
+    Table,
+    by_key,
+    in_arrival_order,
+    last_to_arrive,
+    origins_of,
+    plain_key,
+    require,
+)
+from streams import map_stream, partitioned_by_key
+
+# Records by windowed key.
+Groups = dict[Key, list[Record]]
+
+STARTS_AT_NULL = ("min", "max", "last")
+
+
+def fold(function: str, values: list[Json]) -> Json:
+    """The aggregate of `values`, which are in order of arrival if that matters."""
+    if function == "count":
+        return len(values)
+    if function == "sum":
+        return sum(value for value in values if isinstance(value, int))
+    if function == "list":
+        return [value for value in values if value is not None]
+    ranked = [(isinstance(v, str), v) for v in values if isinstance(v, int | str)]
+    return {"min": min, "max": max}[function](ranked)[1] if ranked else None
+
+
+def row_of(function: str, records: list[Record], table: Table, is_session: bool) -> Row:
+    values = [record.value for record in records]
+    present = [record for record in records if record.value is not None]
+    ordered = in_arrival_order(present) if function in ("last", "list") else None
+    if is_session and ordered and ordered != sorted(ordered, key=lambda record: record.ts):
+        # Sessions that merge are put together in the order of their times.
+        ordered = None
+    if function == "last":
+        require(ordered is not None or not is_session, "the last of merged sessions")
+        value = last_to_arrive(present).value if present else None
+    elif function == "list" and ordered is None:
+        value = AnyOrder(fold(function, values))
+        table.opaque = True
+    else:
+        value = fold(function, values if ordered is None else [r.value for r in ordered])
+    # While the aggregate is null there is no row to remember a timestamp.
+    forgets = function in STARTS_AT_NULL and any(not isinstance(v, int) for v in values)
+    ts = None if forgets else max(record.ts for record in records)
+    return Row(value, ts, table.origins[plain_key(records[0].key)])
+
+
+def hopping_windows(window: Json, records: list[Record], feed: Feed) -> Groups:
+    size, grace = window["size"], window.get("grace", 0)
+    advance = window.get("advance", size)
+    groups: Groups = {}
+    for record in records:
+        if record.key is None:
+            continue
+        least, most = feed.stream_time_bounds(record, records)
+        for start in range(max(0, record.ts - size + 1), record.ts + 1):
+            closes_at = start + size + grace
+            if start % advance == 0 and least < closes_at:
+                require(most < closes_at, "a window may have closed")
+                groups.setdefault((record.key, start, start + size), []).append(record)
+    return groups
+
+
+def session_windows(window: Json, records: list[Record], feed: Feed) -> Groups:
+    require(feed.grace_needed(records) <= window.get("grace", 0), "a record may be late")
+    groups: Groups = {}
+    for key, of_key in by_key(records).items():
+        runs: list[list[Record]] = []
+        for record in sorted(of_key, key=lambda record: record.ts):
+            if not runs or record.ts - runs[-1][-1].ts > window["gap"]:
+                runs.append([])
+            runs[-1].append(record)
+        groups.update({(key, run[0].ts, run[-1].ts): run for run in runs})
+    return groups
+
+
+def sliding_starts(times: list[int], size: int) -> set[int]:
+    ending_at_a_record = {max(0, time - size) for time in times}
+    return ending_at_a_record | {t + 1 for t in times if any(t < u <= t + 1 + size for u in times)}
+
+
+def sliding_windows(window: Json, records: list[Record], feed: Feed) -> tuple[Groups, Groups]:
+    """The windows that on-time records call for, and those that only late ones do."""
+    size, grace = window["size"], window.get("grace", 0)
+    required: Groups = {}
+    optional: Groups = {}
+    for key, of_key in by_key(records).items():
+        arrivals = [(record, *feed.stream_time_bounds(record, records)) for record in of_key]
+        on_time = sliding_starts([r.ts for r, _, most in arrivals if r.ts >= most - grace], size)
+        for start in sorted(sliding_starts([record.ts for record in of_key], size)):
+            end = start + size
+            for record, least, most in arrivals:
+                if start <= record.ts <= end and least <= end + grace:
+                    require(most <= end + grace, "a window may have closed")
+                    groups = required if start in on_time else optional
+                    groups.setdefault((key, start, end), []).append(record)
+    return required, optional
+
+
+def grouped(node: Node, stream: Stream, feed: Feed) -> Stream:
+    if "by" in node:
+        stream = map_stream(node["by"], "$value", stream)
+    return partitioned_by_key(stream, feed)
+
+
+def aggregate(node: Node, stream: Stream, feed: Feed) -> Table:
+    function, window = node["fn"], node.get("window")
+    stream = grouped(node, stream, feed)
+    records = [
+        r._replace(value=None if r.value is None else evaluate(node.get("of", "$value"), *r[:2]))
+        for r in stream.records
+        if window or r.value is not None
+    ]
+    table = Table(rows={}, origins=origins_of(records), windows=stream.windows)
+    kind = window["type"] if window else None
+    optional: Groups = {}
+    if not window:
+        groups = by_key(records)
+    elif kind == "sliding":
+        groups, optional = sliding_windows(window, records, feed)
+    elif kind == "session":
+        nullable = function in STARTS_AT_NULL
+        require(
+            not nullable or all(fold("max", [r.value]) is not None for r in records),
+            "a null result deletes its session",
+        )
+        groups = session_windows(window, records, feed)
+    else:
+        groups = hopping_windows(window, records, feed)
+
+    for rows, members in ((table.rows, groups), (table.optional_rows, optional)):
+        for key, of_key in members.items():
+            row = row_of(function, of_key, table, kind == "session")
+            if row.value is not None:
+                rows[key] = row
+    if not window:
+        return table
+    require(len(stream.windows) < 2, "a key has at most two windows")
+    on_close = node.get("emit") == "on_close"
+    return replace(
+        table,
+        windows=(*stream.windows, (window["type"], window.get("size", 0))),
+        closes=True,
+        expires=window.get("retention", 0) <= 2 * CLOSING_TIME,
+        delay=CLOSING_TIME if on_close else 0,
+        sent_once=on_close,
+        sends_deletes=not on_close,
+    )

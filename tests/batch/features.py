@@ -1,0 +1,65 @@
+"""Names what a case has in it, so that a run can show what it has covered."""
+
+from evaluator import Evaluator
+from relations import Json, Node, Stream, Table
+
+
+def join_name(node: Node, evaluator: Evaluator) -> str:
+    left, right = (evaluator.result(node[side]) for side in ("from", "with"))
+    if not isinstance(right, Table):
+        shifted = min(node["window"]["before"], node["window"]["after"]) < 0
+        return "shifted stream join" if shifted else "stream join"
+    if isinstance(left, Table):
+        return "foreign-key join" if "on" in node else "table join"
+    if right.is_global:
+        return "global join"
+    if "grace" in node:
+        return "stream-table join with grace"
+    return "stream-table join" if right.history is None else "versioned stream-table join"
+
+
+def operator_name(node: Node, evaluator: Evaluator) -> str:
+    op: str = node["op"]
+    on_table = "from" in node and isinstance(evaluator.result(node["from"]), Table)
+    if op == "join":
+        return join_name(node, evaluator)
+    if op == "aggregate" and "window" in node:
+        return f"{node['window']['type']} {node.get('emit', 'on_update')}"
+    if op == "aggregate" and on_table:
+        return "regrouping"
+    if op == "suppress":
+        return f"suppress {node['until']}"
+    if "history" in node:
+        return "versioned table"
+    return f"table {op}" if on_table and op != "to_stream" else op
+
+
+def features_of(case: Json, evaluator: Evaluator) -> dict[str, bool]:
+    """Each feature, and whether it had results: an operator its own, the rest the case's."""
+    nodes = evaluator.nodes
+
+    def has_results(name: str) -> bool:
+        result = evaluator.result(name)
+        if isinstance(result, Stream):
+            return bool(result.records)
+        return bool(result.rows) if isinstance(result, Table) else has_results(nodes[name]["from"])
+
+    features: dict[str, bool] = {}
+    for name, node in nodes.items():
+        names = [operator_name(node, evaluator)]
+        if "with" in node:
+            left, right = (evaluator.upstream(node[side]) for side in ("from", "with"))
+            names += ["diamond"] if any(shared in right for shared in left) else []
+        for feature in names:
+            features[feature] = features.get(feature, False) or has_results(name)
+
+    cache = case["config"].get("statestore.cache.max.bytes")
+    conditions = {
+        "cache off": cache == 0,
+        "tiny cache": bool(cache),
+        "partitions": evaluator.feed.partitions > 1,
+        "instances": case["instances"] > 1,
+        "backlog": any(len(step.get("produce", [])) > 1 for step in case["steps"]),
+        **{verb: any(verb in s for s in case["steps"]) for verb in ("crash", "stop", "compact")},
+    }
+    return features | {name: features["to"] for name, holds in conditions.items() if holds}
