@@ -21,12 +21,38 @@ void from_json(const json& in, TaskId& task) {
   task = *parsed;
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tenure, task, epoch)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Standby, task, instance)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Whereabouts, disk, endpoint)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reservation, task, disk, until)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerReport, name, transactional, granted, released)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Advance::Input, cluster_id, ends)
+void from_json(const json& in, Tenure& tenure) {
+  in.at("task").get_to(tenure.task);
+  in.at("epoch").get_to(tenure.epoch);
+}
+
+void from_json(const json& in, Standby& standby) {
+  in.at("task").get_to(standby.task);
+  in.at("instance").get_to(standby.instance);
+}
+
+void from_json(const json& in, Whereabouts& whereabouts) {
+  in.at("disk").get_to(whereabouts.disk);
+  in.at("endpoint").get_to(whereabouts.endpoint);
+}
+
+void from_json(const json& in, Reservation& reservation) {
+  in.at("task").get_to(reservation.task);
+  in.at("disk").get_to(reservation.disk);
+  in.at("until").get_to(reservation.until);
+}
+
+void from_json(const json& in, WorkerReport& report) {
+  in.at("name").get_to(report.name);
+  in.at("transactional").get_to(report.transactional);
+  in.at("granted").get_to(report.granted);
+  in.at("released").get_to(report.released);
+}
+
+void from_json(const json& in, Advance::Input& input) {
+  in.at("cluster_id").get_to(input.cluster_id);
+  in.at("ends").get_to(input.ends);
+}
 
 template <class Field>
 void get_if_there(const json& in, const char* name, Field& field) {
