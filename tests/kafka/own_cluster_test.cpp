@@ -2,6 +2,9 @@
 #include <fmt/format.h>
 
 #include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <memory>
 
 #include "contract/log_fixture.hpp"
 #include "kafka/kafka_world.hpp"
@@ -24,6 +27,18 @@ class FrozenBroker {
   FrozenBroker(const FrozenBroker&) = delete;
   FrozenBroker& operator=(const FrozenBroker&) = delete;
 
+  bool has_stopped() const {
+    for (const auto& thread :
+         std::filesystem::directory_iterator(fmt::format("/proc/{}/task", pid_))) {
+      std::ifstream status(thread.path() / "status");
+      std::string line;
+      while (std::getline(status, line)) {
+        if (line.starts_with("State:") && !line.ends_with("(stopped)")) return false;
+      }
+    }
+    return true;
+  }
+
  private:
   pid_t pid_ = read_cluster_file<pid_t>("broker-1/pid");
 };
@@ -37,6 +52,14 @@ class OwnCluster : public LogFixture {
         short_offset_retention));
   }
   static void TearDownTestSuite() { stop_own_cluster(); }
+
+  // kill() only wakes one thread, which then stops the others. Until it gets a processor they go on
+  // serving, and on a busy machine that is long enough for a whole commit.
+  std::unique_ptr<FrozenBroker> freeze_broker() {
+    auto frozen = std::make_unique<FrozenBroker>();
+    eventually("every thread of the broker has stopped", [&] { return frozen->has_stopped(); });
+    return frozen;
+  }
 };
 
 TEST_F(OwnCluster, OnlyOffsetsThatAreCommittedAgainOutlastTheirRetention) {
@@ -101,7 +124,7 @@ TEST_F(OwnCluster, CallsToAFrozenBrokerAnswerRetryAndFinishOnceItThaws) {
   send(*committer, committing, {"committed"});
   flush(*committer);
   {
-    const FrozenBroker frozen;
+    const auto frozen = freeze_broker();
     const auto retry = AllOf(Is(Outcome::retry), Says("127.0.0.1"));
     EXPECT_THAT(committer->commit(), retry);
     EXPECT_THAT(offset_sender->send_offsets({group}, {&offset, 1}), retry);
@@ -130,7 +153,7 @@ TEST_F(OwnCluster, AnOutageThatOutlastsATransactionFailsItWhileAPlainProducerWai
   send(*producer, timed, {"before"});
   flush(*producer);
   {
-    const FrozenBroker frozen;
+    const auto frozen = freeze_broker();
     send(*producer, timed, {"during"});
     send(*appender, plain, {"during"});
     EXPECT_THAT(try_flush(*producer), Is(Outcome::abortable));
