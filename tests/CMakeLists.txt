@@ -1,10 +1,10 @@
 find_package(GTest 1.12 CONFIG REQUIRED)
 find_package(rapidcheck CONFIG REQUIRED)
 
-# weir_test(NAME SOURCES... LINK lib... [LABEL label]): a GoogleTest binary, run by CTest as one test.
-# The label "broker" marks those that need a real cluster in WEIR_TEST_BROKERS.
+# weir_test(NAME SOURCES... LINK lib... [LABEL label...]): a GoogleTest binary, run by CTest as one test.
+# CONTRIBUTING.md explains the labels.
 function(weir_test name)
-  cmake_parse_arguments(ARG "" "LABEL" "LINK" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "LABEL;LINK" ${ARGN})
   add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
   weir_compile_options(${name})
   # Test bodies gain nothing from the optimizer, which would double their build time.
@@ -13,6 +13,9 @@ function(weir_test name)
   target_link_libraries(${name} PRIVATE ${ARG_LINK} GTest::gmock GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABEL}" TIMEOUT 900)
+  if(CMAKE_BUILD_TYPE STREQUAL "Sanitize" AND ARG_LABEL MATCHES "full|search")
+    set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
 endfunction()
 
 # Code that several test binaries share.
@@ -30,6 +33,7 @@ add_subdirectory(aggregator)
 add_subdirectory(clients)
 add_subdirectory(scenarios/files)
 add_subdirectory(cli)
+add_subdirectory(mutations)
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
   add_subdirectory(docs)
   add_subdirectory(bench)
@@ -90,19 +94,17 @@ weir_test(property_test fuzz/events_test.cpp fuzz/property_test.cpp
           LINK weir_fuzz_internal weir_test_support)
 add_test(NAME gallery_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/gallery.py $<TARGET_FILE:weir-gallery>
-                 --seeds $<IF:$<CONFIG:Sanitize>,1,3> --mended-runs $<IF:$<CONFIG:Sanitize>,30,300>)
-set_tests_properties(gallery_test PROPERTIES TIMEOUT 900)
-# Only that each still fits the source; scripts/mutations runs them.
-add_test(NAME mutations_apply_test
-         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/mutations/mutations.py --check)
+                 --seeds 3 --mended-runs 300)
+set_tests_properties(gallery_test PROPERTIES LABELS search TIMEOUT 900)
+set_target_properties(weir-gallery PROPERTIES EXCLUDE_FROM_ALL $<CONFIG:Sanitize>)
 weir_test(fuzz_targets_test fuzz/targets_test.cpp LINK weir_fuzz_targets)
 weir_test(explorer_test fuzz/explorer_test.cpp LINK weir_search_internal weir_examples)
 add_test(NAME random_topologies_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/random_topologies.py $<TARGET_FILE:weir>
                  $<IF:$<CONFIG:Sanitize>,10,40>)
 add_test(NAME random_upgrades_test
-         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/random_upgrades.py $<TARGET_FILE:weir>
-                 $<IF:$<CONFIG:Sanitize>,50,200>)
+         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/random_upgrades.py $<TARGET_FILE:weir> 200)
+set_tests_properties(random_upgrades_test PROPERTIES LABELS search)
 set_tests_properties(random_topologies_test random_upgrades_test PROPERTIES TIMEOUT 900)
 weir_test(replay_test scenarios/replay/replay_test.cpp scenarios/replay/save_test.cpp
           LINK weir_scenarios_internal weir_examples)

@@ -4,6 +4,9 @@
 WEIR_ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
 WEIR_CACHE=${WEIR_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/weir}
 
+# shellcheck source=scripts/lib/debian.sh
+source "$WEIR_ROOT/scripts/lib/debian.sh"
+
 die() {
   echo "error: $*" >&2
   exit 1
@@ -15,44 +18,28 @@ conda_tool() {
   command -v micromamba || command -v mamba || command -v conda
 }
 
-# conda_env FILE: prints the prefix of the environment that FILE lists, creating it on first use.
-conda_env() {
-  local file=$1 tool prefix
-  tool=$(conda_tool) || die "micromamba, mamba or conda is needed to install $file"
-  prefix=$WEIR_CACHE/env-$(sha256sum <"$file" | cut -c1-12)
-  mkdir -p "$WEIR_CACHE"
+# fill_once FOLDER NOTICE COMMAND...: runs the command, unless it has filled that folder before.
+fill_once() {
+  mkdir -p "${1%/*}"
   (
     flock 9
-    [[ ! -e $prefix/.complete ]] || exit 0
-    echo "Installing the packages of ${file#"$WEIR_ROOT"/} into $prefix" >&2
-    rm -rf "$prefix"
-    local -a packages
-    mapfile -t packages < <(sed -n '/^dependencies:/,$s/^ *- *//p' "$file")
-    "$tool" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-      "${packages[@]}" >&2 || exit 1
-    touch "$prefix/.complete"
-  ) 9>"$prefix.lock" || die "could not install the packages of $file"
-  echo "$prefix"
+    [[ ! -e $1/.complete ]] || exit 0
+    echo "$2" >&2
+    rm -rf "$1"
+    "${@:3}" >&2 && touch "$1/.complete"
+  ) 9>"$1.lock"
 }
 
-# apt_install PACKAGE...: installs those that are missing, or says how to.
-apt_install() {
-  command -v dpkg-query >/dev/null ||
-    die "put micromamba, mamba or conda on PATH, or install your system's equivalents of: $*"
-  local package missing=() sudo=()
-  for package in "$@"; do
-    [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *' installed' ]] ||
-      missing+=("$package")
-  done
-  ((${#missing[@]})) || return 0
-  if ((EUID != 0)); then
-    sudo -n true 2>/dev/null || die "system packages are missing; run: sudo apt-get install ${missing[*]}"
-    sudo=(sudo)
-  fi
-  echo "Installing ${missing[*]}" >&2
-  "${sudo[@]}" apt-get update -qq >&2
-  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+# conda_env FILE: prints the prefix of the environment that FILE lists, creating it on first use.
+conda_env() {
+  local file=$1 tool prefix packages
+  tool=$(conda_tool) || die "micromamba, mamba or conda is needed to install $file"
+  prefix=$WEIR_CACHE/env-$(sha256sum <"$file" | cut -c1-12)
+  mapfile -t packages < <(sed -n '/^dependencies:/,$s/^ *- *//p' "$file")
+  fill_once "$prefix" "Installing the packages of ${file#"$WEIR_ROOT"/} into $prefix" \
+    "$tool" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
+    "${packages[@]}" || die "could not install the packages of $file"
+  echo "$prefix"
 }
 
 # Puts the toolchain on PATH, and sets WEIR_CMAKE_FLAGS and WEIR_PREFIX (empty for the system's).
@@ -65,11 +52,28 @@ use_toolchain() {
     export PKG_CONFIG_PATH=$WEIR_PREFIX/lib/pkgconfig
     WEIR_CMAKE_FLAGS+=("-DCMAKE_PREFIX_PATH=$WEIR_PREFIX" "-DCMAKE_CXX_COMPILER=$WEIR_PREFIX/bin/g++")
   else
-    apt_install git g++ cmake ninja-build ccache pkg-config librdkafka-dev librocksdb-dev \
-      libgtest-dev libgmock-dev librapidcheck-dev nlohmann-json3-dev libcli11-dev libfmt-dev \
-      zlib1g-dev libprotobuf-dev libcpp-httplib-dev prometheus-cpp-dev libsqlite3-dev \
-      libbenchmark-dev
+    use_packages "${BUILD_PACKAGES[@]}"
+    [[ -z $UNPACKED ]] || WEIR_CMAKE_FLAGS+=("-DCMAKE_PREFIX_PATH=$UNPACKED/usr")
   fi
   # Relative paths let every checkout share one cache.
   export CCACHE_DIR=${CCACHE_DIR:-$WEIR_CACHE/ccache} CCACHE_BASEDIR=$WEIR_ROOT CCACHE_NOHASHDIR=1
+}
+
+# Puts the Python of the tests, its modules and kcat on PATH.
+use_test_tools() {
+  local prefix=/usr
+  if conda_tool >/dev/null; then
+    prefix=$(conda_env "$WEIR_ROOT/scripts/lib/test-environment.yml") || exit 1
+  fi
+  export PATH=$prefix/bin:$PATH
+  [[ $prefix != /usr ]] || use_packages "${TEST_PACKAGES[@]}"
+}
+
+# build_dir FLAVOUR: each toolchain has build trees of its own.
+build_dir() {
+  if conda_tool >/dev/null; then
+    echo "$WEIR_ROOT/build/conda-$1"
+  else
+    echo "$WEIR_ROOT/build/system-$1"
+  fi
 }

@@ -12,7 +12,7 @@ if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
 endif()
 
 if(WEIR_HAS_ROCKSDB)
-  add_executable(aggregator_bench timeout_bench.cpp)
+  add_executable(aggregator_bench EXCLUDE_FROM_ALL timeout_bench.cpp)
   weir_compile_options(aggregator_bench)
   target_link_libraries(aggregator_bench PRIVATE weir_open_groups weir_rocksdb)
 endif()

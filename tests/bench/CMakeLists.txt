@@ -1,13 +1,19 @@
 # The programs behind scripts/bench. docs/performance.md has the method.
+add_custom_target(weir_benchmarks)
+if(TARGET aggregator_bench)
+  add_dependencies(weir_benchmarks aggregator_bench)
+endif()
+
 function(weir_bench_program name)
   cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
-  add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
+  add_executable(${name} EXCLUDE_FROM_ALL ${ARG_UNPARSED_ARGUMENTS})
   weir_compile_options(${name})
   target_link_libraries(${name} PRIVATE ${ARG_LINK} fmt::fmt Threads::Threads)
+  add_dependencies(weir_benchmarks ${name})
 endfunction()
 
 function(weir_bench_library name)
-  add_library(${name} STATIC ${ARGN})
+  add_library(${name} STATIC EXCLUDE_FROM_ALL ${ARGN})
   weir_compile_options(${name})
   target_link_libraries(${name} PRIVATE fmt::fmt)
 endfunction()

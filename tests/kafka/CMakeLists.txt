@@ -19,10 +19,11 @@ add_dependencies(weir_kafka_broker_test weir_frozen_process)
 target_compile_definitions(weir_kafka_broker_test PRIVATE
   WEIR_FROZEN_PROCESS="$<TARGET_FILE:weir_frozen_process>")
 
-weir_test(weir_application_test application_test.cpp LINK weir_kafka_world weir::engine LABEL broker)
+weir_test(weir_application_test application_test.cpp LINK weir_kafka_world weir::engine
+          LABEL broker threads)
 
 # This one runs scripts/kafka itself, for a broker that freezes, checks ACLs and forgets offsets.
-weir_test(weir_kafka_own_cluster_test own_cluster_test.cpp LINK weir_kafka_world LABEL broker)
+weir_test(weir_kafka_own_cluster_test own_cluster_test.cpp LINK weir_kafka_world LABEL broker full)
 target_compile_definitions(weir_kafka_own_cluster_test PRIVATE
   WEIR_KAFKA_SCRIPT="${PROJECT_SOURCE_DIR}/scripts/kafka"
   WEIR_OWN_CLUSTER_DIR="${CMAKE_CURRENT_BINARY_DIR}/own-cluster")

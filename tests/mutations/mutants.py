@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from judges import Batch, Search
+
 
 @dataclass(frozen=True)
 class Edit:
@@ -17,6 +19,7 @@ class Mutant:
     name: str
     mistake: str
     edits: tuple[Edit, ...]
+    judge: Search | Batch = Search()
 
 
 def before(file: str, old: str, added: str) -> Edit:
@@ -48,8 +51,12 @@ def reopening_at(offsets: str) -> tuple[Edit, ...]:
 
 
 # The rows that each store has written, for as long as its task's state is open on the instance.
+# It is guarded, since the files of a folder compile as one unit.
 OUTLIVING_CACHES = (
+    "#ifndef OUTLIVING_CACHES\n"
+    "#define OUTLIVING_CACHES\n"
     "inline std::map<const StoreTally*, std::map<Bytes, Record, std::less<>>> outliving;\n"
+    "#endif\n"
 )
 
 COMMIT_TIMES_OUT = '    start_over("a commit got no answer'
@@ -260,6 +267,18 @@ MUTANTS = (
                 "if (entry.value != -1 && !entry.is_clock)",
             ),
         ),
+    ),
+    Mutant(
+        "join-sequence-restarts",
+        "A stream join's sequence number starts over, so a record can overwrite its twin",
+        (Edit("operators/stream_join.cpp", "std::int64_t& sequence_;", "std::int64_t sequence_;"),),
+        Search(first="stream-join"),
+    ),
+    Mutant(
+        "buffer-sequence-restarts",
+        "The same in the buffer of a join's grace period",
+        (Edit("state/join_buffer.cpp", "resume_sequence(sequence_, local());", "sequence_ = 0;"),),
+        Search(first="buffered-join"),
     ),
     Mutant(
         "changelogs-in-any-order",

@@ -14,6 +14,9 @@ foreach(module fatal_errors flights inline_topology monitoring query_server reco
   weir_production_test(${module} broker)
 endforeach()
 weir_production_test(no_broker "")
+foreach(module fatal_errors monitoring query_server tables word_count)
+  set_property(TEST weir_production_${module}_test APPEND PROPERTY LABELS threads)
+endforeach()
 # The example's topics have fixed names.
 set_tests_properties(weir_production_word_count_test weir_production_query_server_test
                      PROPERTIES RESOURCE_LOCK word_count_topics)

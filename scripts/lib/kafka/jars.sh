@@ -7,20 +7,20 @@ MAVEN_DEPENDENCY_PLUGIN=org.apache.maven.plugins:maven-dependency-plugin:3.8.1
 has_java() {
   local major
   major=$(java -version 2>&1 | sed -n 's/.* version "\([0-9]*\).*/\1/p')
-  ((${major:-0} >= 17))
+  ((${major:-0} >= 17)) && command -v javac >/dev/null && command -v mvn >/dev/null
 }
 
 # Puts Java 17 or later and Maven on PATH.
 use_java() {
-  if has_java && command -v mvn >/dev/null; then return; fi
+  if has_java; then return; fi
   if conda_tool >/dev/null; then
     local prefix
     prefix=$(conda_env "$WEIR_ROOT/scripts/lib/kafka/java.yml") || exit 1
     export JAVA_HOME=$prefix/lib/jvm PATH=$prefix/lib/jvm/bin:$prefix/bin:$PATH
   else
-    apt_install default-jdk-headless maven
+    use_packages "${JAVA_PACKAGES[@]}"
   fi
-  has_java || die "Kafka needs Java 17 or later; put one first on PATH"
+  has_java || die "Kafka needs a JDK, 17 or later; put one first on PATH"
 }
 
 # Calls use_java and sets KAFKA_CLASSPATH to the broker and its tools.
@@ -33,18 +33,11 @@ use_jars_of() {
   use_java
   local pom=$1 jars
   jars=$WEIR_CACHE/kafka-$KAFKA_VERSION-$(sha256sum <"$pom" | cut -c1-12)
-  mkdir -p "$WEIR_CACHE"
-  (
-    flock 9
-    [[ ! -e $jars/.complete ]] || exit 0
-    echo "Fetching Apache Kafka $KAFKA_VERSION into $jars" >&2
-    rm -rf "$jars"
-    MAVEN_OPTS="${MAVEN_OPTS:-} -Djansi.noreset=true" \
-      mvn --quiet --batch-mode --file "$pom" "-Dkafka.version=$KAFKA_VERSION" \
-      "$MAVEN_DEPENDENCY_PLUGIN:copy-dependencies" -DincludeScope=runtime \
-      "-DoutputDirectory=$jars" >&2 || exit 1
-    touch "$jars/.complete"
-  ) 9>"$jars.lock" || die "could not fetch Apache Kafka $KAFKA_VERSION from Maven Central"
+  fill_once "$jars" "Fetching Apache Kafka $KAFKA_VERSION into $jars" \
+    env MAVEN_OPTS="${MAVEN_OPTS:-} -Djansi.noreset=true" \
+    mvn --quiet --batch-mode --file "$pom" "-Dkafka.version=$KAFKA_VERSION" \
+    "$MAVEN_DEPENDENCY_PLUGIN:copy-dependencies" -DincludeScope=runtime "-DoutputDirectory=$jars" ||
+    die "could not fetch Apache Kafka $KAFKA_VERSION from Maven Central"
   KAFKA_CLASSPATH="$jars/*"
 }
 
