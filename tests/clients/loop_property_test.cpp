@@ -141,7 +141,7 @@ TEST(LoopSearch, RefusesATestOrASavedFileThatIsWrong) {
 // Every verb of the format, which later releases must go on reading.
 TEST(LoopSearch, RunsASavedFileOfFormatOne) {
   PropertyTest<MemoryLedger> test = consuming([](auto&, auto&, auto&, auto&) {});
-  test.folder = "tests/clients/format-1";
+  test.folder = "tests/release/0.1.0/loop-verbs";
   test.invariant = [](const ClusterView& cluster, auto&) {
     FAIL() << cluster.messages("payments").size() << " messages";
   };
