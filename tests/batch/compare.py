@@ -93,11 +93,12 @@ def compare_stream(records: list[Record], outputs: list[Json]) -> Difference | N
         for record in records
     ]
 
-    def difference(kind: str, message: str) -> Difference:
+    def difference(kind: str, message: str, lost: int | None = None) -> Difference:
         wanted = [{**key_fields(r.key), "value": r.value, "ts": r.ts} for r in records]
-        for fields, record in zip(wanted, records, strict=True):
-            if len(record.headers) == 1:
-                fields["headers"] = headers_field(record.headers)
+        for index, record in enumerate(records):
+            # A file can name only one of the headers that would be right.
+            if len(record.headers) == 1 or (kind == "headers" and index == lost):
+                wanted[index]["headers"] = headers_field(record.headers)
         return Difference(kind, message, {"records": wanted, "order": "any"})
 
     if len(outputs) != len(records):
@@ -108,7 +109,7 @@ def compare_stream(records: list[Record], outputs: list[Json]) -> Difference | N
         if lost is not None:
             key, value, ts, headers, *_ = records[lost]
             wanted = f"{compact(value)} at {ts}, with the headers of one of {sorted(headers)}"
-            return difference(kind, f"{key_text(key)} should have a record {wanted}")
+            return difference(kind, f"{key_text(key)} should have a record {wanted}", lost)
         tolerated.pop()
     return None
 

@@ -82,8 +82,8 @@ class Lookup:
             self.certain = advances + [r.arrival for r in joinable]
 
     def follows(self, write: Record) -> bool:
-        return write.arrival.precedes(self.arrival) or all(
-            write.arrival.precedes(release) for release in self.possible
+        return write.arrival.precedes(self.arrival, table_first=True) or all(
+            write.arrival.precedes(release, table_first=True) for release in self.possible
         )
 
     def precedes(self, write: Record) -> bool:

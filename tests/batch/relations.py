@@ -34,18 +34,23 @@ class Arrival(NamedTuple):
     # Records that took one path of partitions keep the order of their input offsets.
     path: object = None
     offset: int = 0
-    # Its place among a task's inputs, if its round is one backlog in timestamp order.
+    # If its round is one backlog in timestamp order, its place among a task's inputs: the input
+    # record's timestamp, then 0 for a table's topic and 1 for a stream's.
     priority: tuple[int, int] | None = None
 
-    def precedes(self, other: "Arrival") -> bool:
-        """True only if it does in every legal schedule."""
+    def precedes(self, other: "Arrival", table_first: bool = False) -> bool:
+        """True only if it does in every legal schedule. A join takes its table first on a tie."""
         if self.last_round < other.first_round:
             return True
         if other.last_round < self.first_round:
             return False
         if self.path is not None and self.path == other.path:
             return self.offset < other.offset
-        return bool(self.priority and other.priority and self.priority < other.priority)
+        if not self.priority or not other.priority:
+            return False
+        return (
+            self.priority < other.priority if table_first else self.priority[0] < other.priority[0]
+        )
 
 
 class Record(NamedTuple):
