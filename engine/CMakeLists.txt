@@ -100,6 +100,7 @@ weir_library(weir_core
   src/runtime/watchdog.cpp
   src/runtime/worker.cpp
   src/state/committed_values.cpp
+  src/state/empty_ranges.cpp
   src/state/join_buffer.cpp
   src/state/key_filter.cpp
   src/state/local_store.cpp

@@ -1,72 +1,17 @@
 #include <gtest/gtest.h>
 
-#include <map>
 #include <set>
 
 #include "aggregator/open_groups.hpp"
 #include "state/time_index.hpp"
+#include "support/counting_disk.hpp"
 #include "weir/random.hpp"
 
 namespace weir {
 namespace {
 
+using testing_support::CountingDisk;
 using testing_support::OpenGroups;
-
-// Counts each key that is looked at. Like RocksDB, it has to step over the deleted ones.
-class CountingDisk final : public Database {
- public:
-  std::int64_t looks = 0;
-
-  bool get(BytesView key, Bytes& value) override {
-    ++looks;
-    const auto found = entries_.find(key);
-    if (found == entries_.end() || !found->second) return false;
-    value = found->second.value_or("");
-    return true;
-  }
-  std::unique_ptr<Cursor> scan(BytesView from, BytesView to) override {
-    return std::make_unique<Walk>(entries_.lower_bound(from), entries_.lower_bound(to), looks);
-  }
-  void write(const WriteBatch& batch) override {
-    for (const Mutation& change : batch) {
-      entries_[change.key] =
-          change.kind == Mutation::Kind::put ? std::optional(change.operand) : std::nullopt;
-    }
-  }
-  void sync() override {}
-
- private:
-  using Entries = std::map<Bytes, std::optional<Bytes>, std::less<>>;
-
-  class Walk final : public Cursor {
-   public:
-    Walk(Entries::iterator first, Entries::iterator end, std::int64_t& looks)
-        : next_(first), end_(end), looks_(looks) {}
-    bool next() override {
-      for (; next_ != end_; ++next_) {
-        ++looks_;
-        if (const auto& [key, value] = *next_; value) {
-          key_ = key;
-          value_ = *value;
-          ++next_;
-          return true;
-        }
-      }
-      return false;
-    }
-    BytesView key() const override { return key_; }
-    BytesView value() const override { return value_; }
-
-   private:
-    Entries::iterator next_;
-    Entries::iterator end_;
-    std::int64_t& looks_;
-    BytesView key_;
-    BytesView value_;
-  };
-
-  Entries entries_;
-};
 
 constexpr int times = 1000;
 

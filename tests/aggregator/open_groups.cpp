@@ -25,21 +25,18 @@ Topology timing_out(TimeDomain clock, Duration after) {
 }  // namespace
 
 OpenGroups::OpenGroups(Database& disk, TimeDomain clock, std::int64_t groups)
-    : disk_(disk),
-      layout_(timing_out(clock, Duration(groups)), "app", {{"in", 1}, {"out", 1}}),
-      tally_(layout_.graph()),
-      task_({}, {layout_, {&disk_, *memory_, tally_}, no_cache_, *this, nobody_, *this}) {
-  task_.start();
+    : lone_(timing_out(clock, Duration(groups)), {{"in", 1}, {"out", 1}}, disk) {
   for (std::int64_t group = 0; group < 2 * groups; ++group) turn_over();
 }
 
 void OpenGroups::check() {
-  if (task_.first_due_after_backlog() > now_) return;
-  if (const auto alarm = task_.next_alarm(now_)) task_.ring(alarm->node, alarm->alarm, now_);
+  if (lone_.task().first_due_after_backlog() > lone_.now) return;
+  if (const auto alarm = lone_.task().next_alarm(lone_.now))
+    lone_.task().ring(alarm->node, alarm->alarm, lone_.now);
 }
 
 void OpenGroups::turn_over() {
-  add(++now_);
+  add(++lone_.now);
   check();
 }
 
@@ -48,18 +45,8 @@ void OpenGroups::add_ancient() { add(0); }
 void OpenGroups::add(Timestamp timestamp) {
   // Scattered, as ids are.
   const std::string key = std::to_string(static_cast<std::uint64_t>(offset_) * 0x9e3779b97f4a7c15);
-  task_.consume(0, Record{key, "event", timestamp}.view(offset_));
-  if (++offset_ % records_per_commit == 0) commit();
-}
-
-void OpenGroups::commit() {
-  task_.prepare_commit();
-  WriteBatch batch;
-  for (const auto& store : task_.stores()) {
-    store->take_changelog();
-    store->drain_into(batch);
-  }
-  disk_.write(batch);
+  lone_.task().consume(0, Record{key, "event", timestamp}.view(offset_));
+  if (++offset_ % records_per_commit == 0) lone_.commit();
 }
 
 }  // namespace weir::testing_support

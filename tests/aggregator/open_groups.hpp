@@ -2,15 +2,14 @@
 
 #include <cstdint>
 
-#include "runtime/task.hpp"
-#include "state/memory_database.hpp"
+#include "support/lone_task.hpp"
 #include "weir/processor.hpp"
 
 namespace weir::testing_support {
 
 // One task of an Aggregator, outside any cluster, with a steady number of open groups. A group
 // opens each millisecond, and none completes.
-class OpenGroups : private Outbox, private Outside {
+class OpenGroups {
  public:
   // As many groups again have timed out already, so their deletes lie at the head of the index.
   OpenGroups(Database& disk, TimeDomain clock, std::int64_t groups);
@@ -21,31 +20,32 @@ class OpenGroups : private Outbox, private Outside {
   void turn_over();
   // On stream time: opens a group that is older than all the deleted ones, and so is due at once.
   void add_ancient();
-  std::int64_t timeouts() const { return timeouts_; }
+  std::int64_t timeouts() const { return lone_.results; }
 
  private:
   void add(Timestamp timestamp);
-  void commit();
 
-  void send(TopicId, std::int32_t, const RecordView&) override { ++timeouts_; }
-  Timestamp wall_clock() override { return now_; }
-  std::optional<detail::StoredRow> global_row(StoreId, BytesView) override { return {}; }
-  std::vector<detail::StoredRow> global_rows(StoreId, const detail::RowQuery&,
-                                             detail::ScanCursor&) override {
-    return {};
-  }
-  std::any call(const detail::EffectCall&) override { return {}; }
-
-  Database& disk_;
-  std::unique_ptr<Database> memory_ = make_memory_database();
-  Layout layout_;
-  TaskTally tally_;
-  CacheBudget no_cache_;
-  Observer nobody_;
-  Task task_;
-  Timestamp now_ = 0;
+  LoneTask lone_;
   Offset offset_ = 0;
-  std::int64_t timeouts_ = 0;
 };
+}
+std::vector<detail::StoredRow> global_rows(StoreId, const detail::RowQuery&,
+                                           detail::ScanCursor&) override {
+  return {};
+}
+std::any call(const detail::EffectCall&) override { return {}; }
+
+Database & disk_;
+std::unique_ptr<Database> memory_ = make_memory_database();
+Layout layout_;
+TaskTally tally_;
+CacheBudget no_cache_;
+Observer nobody_;
+Task task_;
+Timestamp now_ = 0;
+Offset offset_ = 0;
+std::int64_t timeouts_ = 0;
+}
+;
 
 }  // namespace weir::testing_support

@@ -63,6 +63,17 @@ class RocksStorage : public testing::Test {
 // fork.
 using RocksStorageDeathTest = RocksStorage;
 
+TEST_F(RocksStorage, ACursorTellsHowManyTombstonesItPassed) {
+  const auto storage = open();
+  const auto database = storage->open("db");
+  for (const char* key : {"a", "b", "c", "d", "e"}) put(*database, key);
+  for (const char* key : {"a", "b", "e"}) database->write({{Mutation::Kind::erase, key}});
+  const auto cursor = database->scan("a", "z");
+  std::vector<std::size_t> passed;
+  for (bool more = true; more; passed.push_back(cursor->tombstones_passed())) more = cursor->next();
+  EXPECT_THAT(passed, ElementsAre(2, 0, 1));
+}
+
 TEST_F(RocksStorageDeathTest, AKilledProcessKeepsItsWritesAndLosesItsLock) {
   const auto write_and_die = [&] {
     const auto storage = open();

@@ -8,6 +8,7 @@
 #include "runtime/advance_tracker.hpp"
 #include "state/key_filter.hpp"
 #include "state/local_store.hpp"
+#include "support/counting_disk.hpp"
 #include "support/hash_index.hpp"
 #include "weir/random.hpp"
 
@@ -50,6 +51,44 @@ TEST(LocalStore, ActsAsAMapAndKeepsUndrainedWritesOffTheDisk) {
     std::vector<std::pair<const Bytes, Bytes>> listed;
     store->for_each([&](BytesView k, BytesView v) { listed.emplace_back(k, v); });
     ASSERT_TRUE(std::ranges::equal(listed, model)) << "after operation " << i;
+  }
+}
+
+// Deletes come in runs, so that scans learn ranges that are empty, and later writes fall into them.
+TEST(LocalStore, ScansFindEveryRowAmongTombstones) {
+  testing_support::CountingDisk disk;
+  LocalStore store(disk, "s");
+  std::map<Bytes, Bytes> model;
+  Random random(2);
+  const auto key_of = [](std::int64_t number) { return std::to_string(1000 + number); };
+  for (int i = 0; i < 4000; ++i) {
+    const std::int64_t first = random.between(0, 200);
+    if (random.one_in(6)) {
+      for (std::int64_t gone = first + random.between(0, 30); gone >= first; --gone) {
+        store.put(key_of(gone), std::nullopt);
+        model.erase(key_of(gone));
+      }
+    } else {
+      store.put(key_of(first), model[key_of(first)] = std::to_string(i));
+    }
+    if (random.one_in(10)) {
+      WriteBatch batch;
+      store.drain_into(batch);
+      disk.write(batch);
+    }
+
+    const std::int64_t from = random.between(0, 200);
+    const Bytes to = key_of(from + random.between(0, 100));
+    const std::size_t most = 1 + random.below(30);
+    std::vector<std::pair<Bytes, Bytes>> expected(model.lower_bound(key_of(from)),
+                                                  model.lower_bound(to));
+    expected.resize(std::min(most, expected.size()));
+    std::vector<std::pair<Bytes, Bytes>> listed;
+    store.scan(key_of(from), to, [&](BytesView key, BytesView value) {
+      listed.emplace_back(key, value);
+      return listed.size() < most;
+    });
+    ASSERT_EQ(listed, expected) << "after operation " << i;
   }
 }
 

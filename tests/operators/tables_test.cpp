@@ -29,11 +29,6 @@ TEST(VersionedTables, AStreamMeetsTheRowOfItsOwnTime) {
   rig.crash_and_restart();
   for (const Timestamp time : {1, 3, 4, 7, 9}) rig.send("in", "k", "v", time);
   EXPECT_THAT(rig.take(), ElementsAre("k=v,-@1", "k=v,a!@3", "k=v,b!@4", "k=v,-@7", "k=v,c!@9"));
-  EXPECT_EQ(rig.cluster()
-                .broker()
-                .topics.find("app-rows-store-changelog")
-                ->config.at("min.compaction.lag.ms"),
-            "86400010");
 }
 
 TEST(VersionedTables, AnOlderUpdateShowsInAStreamButChangesNoJoinOrGroup) {

@@ -61,8 +61,6 @@ class TablesTest(InlineCase):
         self.cluster.produce(self.rows, [record("x", "older still", 4), record("y", "too", 10)])
         self.start(scenario, state="another disk")
         self.wait_for_table({"a": ["x", "new"], "b": ["y", "too"]})
-        config = self.cluster.topic_config(f"{self.application}-rows-changelog")
-        self.assertEqual(config["min.compaction.lag.ms"], str(25 * 3_600_000))
 
     def test_an_idle_input_closes_its_window_across_a_repartition(self) -> None:
         window = {"type": "tumbling", "size": "2s"}

@@ -142,6 +142,11 @@ class Tracer {
     const StoreSpec* store = store_of(graph_, node);
     if (store == nullptr) return;
     if (store->kind == StoreKind::join_buffer) {
+      // The table can have a record let go before its time.
+      const auto& held = desk_->buffered[node];
+      if (!held.empty() && same_origin(*hop(held.begin()->second).event, *event_) &&
+          !desk_->unbuffered.contains({node, event_->place, event_->offset}))
+        unbuffer_first(node);
       const auto found = desk_->unbuffered.extract({node, event_->place, event_->offset});
       const Index last = find_or_none(desk_->arrived, node);
       const bool direct = last != none && same_origin(*hop(last).event, *event_);
@@ -197,13 +202,20 @@ class Tracer {
     }
     const auto buffer = desk_->buffered.find(node);
     if (buffer == desk_->buffered.end()) return;
-    while (!buffer->second.empty() && buffer->second.begin()->first <= clock.time) {
-      Hop& held = hop(buffer->second.extract(buffer->second.begin()).mapped());
-      const Index departure =
-          add({.node = node, .departure = true, .record = held.record, .clock = clock});
-      held.deeds.front().onward = departure;
-      desk_->unbuffered[{node, held.event->place, held.event->offset}] = departure;
-    }
+    while (!buffer->second.empty() && buffer->second.begin()->first <= clock.time)
+      unbuffer_first(node);
+  }
+
+  void unbuffer_first(NodeId node) {
+    auto& buffer = desk_->buffered[node];
+    const Index index = buffer.extract(buffer.begin()).mapped();
+    const Index departure = add({.node = node,
+                                 .departure = true,
+                                 .record = hop(index).record,
+                                 .clock = desk_->clocks[node]});
+    Hop& held = hop(index);
+    held.deeds.front().onward = departure;
+    desk_->unbuffered[{node, held.event->place, held.event->offset}] = departure;
   }
 
   void note_drop(const sim::Happening& what) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <nlohmann/json.hpp>
 
 #include "description.hpp"
@@ -18,9 +19,10 @@ std::string text_in(const Field& object, std::string_view name) {
   return field ? field->string() : "";
 }
 
-std::optional<std::int64_t> number_in(const Field& object, std::string_view name) {
+std::optional<std::int64_t> number_in(const Field& object, std::string_view name,
+                                      std::int64_t least = 0) {
   const std::optional<Field> field = object.find(name);
-  return field ? std::optional(field->integer(0)) : std::nullopt;
+  return field ? std::optional(field->integer(least)) : std::nullopt;
 }
 
 std::vector<Field> items_in(const Field& object, std::string_view name) {
@@ -49,7 +51,7 @@ Footprint::Window read_window(const Field& field) {
           number_in(field, "advance").value_or(size),
           field.at("grace").integer(0),
           field.at("retention").integer(0),
-          number_in(field, "before")};
+          number_in(field, "before", size - std::numeric_limits<std::int64_t>::max())};
 }
 
 Footprint::Store read_store(const Field& field, std::size_t subtopology) {

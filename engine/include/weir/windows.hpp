@@ -48,7 +48,7 @@ class TimeWindows {
   // How far stream time may pass a window's end before the window closes. The default is none.
   [[nodiscard]] TimeWindows grace(Duration period) const;
   // How long the store keeps a window: at least, and by default, size plus grace, with a sliding
-  // window's size taken twice.
+  // window's size taken twice. A window is always kept while a record that is not late needs it.
   [[nodiscard]] TimeWindows retention(Duration period) const;
 
   [[nodiscard]] TimeWindows emit(EmitStrategy when) const;
@@ -64,6 +64,9 @@ class TimeWindows {
   detail::WindowKind kind() const { return kind_; }
   // The size as Format has it.
   Duration key_size() const { return kind_ == detail::WindowKind::session ? variable_size : size_; }
+  bool has_chosen_retention() const { return retention_.has_value(); }
+  // Its rows expire at the retention to the millisecond, since no operator needs them longer.
+  [[nodiscard]] TimeWindows for_processor() const;
   // How far behind its store's time a row is forgotten.
   Duration expires_after() const;
   // A window has closed once its end is at most this.
@@ -74,6 +77,7 @@ class TimeWindows {
 
   detail::WindowKind kind_ = detail::WindowKind::aligned;
   EmitStrategy emit_ = EmitStrategy::on_update;
+  bool for_processor_ = false;
   Duration size_;
   Duration advance_;
   Duration grace_{0};
@@ -114,7 +118,8 @@ class SessionWindows {
 
 inline SessionWindows session(Duration gap) { return SessionWindows(gap); }
 
-// Two records are joined if left - before <= right <= left + after, by their timestamps.
+// Two records are joined if left - before <= right <= left + after, by their timestamps. One of the
+// two may be negative, which shifts the window: {-5s, 20s} is from 5 to 20 s after the left record.
 struct JoinWindows {
   Duration before{0};
   Duration after = before;

@@ -29,6 +29,7 @@ Flow add_aggregating_node(const std::shared_ptr<GraphBuilder>& builder, NodeSpec
     store.kind = StoreKind::window;
     store.inner_key = aggregation.key;
     store.windows = windows;
+    store.logs_headers = windows->emit() == EmitStrategy::on_close;
     node.kind = NodeKind::window_aggregate;
     // A session starts from those that it merges, which are no old value.
     const bool sessions = windows->kind() == WindowKind::session;

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "dsl/nodes.hpp"
@@ -7,6 +8,24 @@
 #include "support/time.hpp"
 
 namespace weir::detail {
+namespace {
+
+TimeWindows windows_of_join_stores(const JoinWindows& windows) {
+  const auto [shorter, longer] = std::minmax(windows.before, windows.after);
+  if (longer.count() < 0 || shorter < -longer) {
+    throw TopologyError(
+        fmt::format("a join's window of {} ms before and {} ms after ends before it starts.\nOne "
+                    "of the two may "
+                    "be negative, but their sum may not.",
+                    windows.before.count(), windows.after.count()));
+  }
+  const TimeWindows kept =
+      TimeWindows(WindowKind::join, saturating_sum(shorter, longer)).grace(windows.grace);
+  // A shifted window reaches further from its record than it is long.
+  return shorter.count() < 0 ? kept.retention(saturating_sum(longer, windows.grace)) : kept;
+}
+
+}  // namespace
 
 Flow add_stream_table_join(const Flow& stream, const Flow& table, const Joining& joining,
                            std::optional<Duration> grace, const TableStore& as) {
@@ -61,8 +80,7 @@ Flow add_global_join(const Flow& stream, const Flow& table, Compute selector,
 Flow add_stream_join(const Flow& left, const Flow& right, const Joining& joining,
                      const JoinWindows& windows, const TableStore& as) {
   require_one_builder(left, right);
-  if (windows.before.count() < 0 || windows.after.count() < 0)
-    throw TopologyError("a join's window cannot reach back or ahead by a negative time");
+  const TimeWindows kept = windows_of_join_stores(windows);
   GraphBuilder& builder = *left.builder;
   const auto suffixed = [](const std::string& name, std::string_view suffix) {
     return name.empty() ? name : name + std::string(suffix);
@@ -87,9 +105,6 @@ Flow add_stream_join(const Flow& left, const Flow& right, const Joining& joining
   builder.require_copartitioning(merge_name, inputs[0].node, inputs[1].node, false);
 
   const CodecPtr key = left.key ? left.key : right.key;
-  const TimeWindows kept =
-      TimeWindows(WindowKind::join, saturating_sum(windows.before, windows.after))
-          .grace(windows.grace);
   std::array<Flow, 2> stored;
   std::array<StoreId, 2> stores{};
   for (std::size_t side = 0; side < 2; ++side) {
@@ -169,19 +184,20 @@ Flow add_table_join(const Flow& left, const Flow& right, const Joining& joining,
                                                   const void* left_value, Slot& slot) {
     joiner(key, left_value, right_value, slot);
   };
-  const Flow from_left = append(
-      left,
-      {.name = left_name,
-       .kind = NodeKind::join,
-       .looks_up = {right.node},
-       .finds_partners = true,
-       .make = table_join_operator({joining.joiner, joining.make_slot, left_alone, right_alone})});
+  const Flow from_left =
+      append(left, {.name = left_name,
+                    .kind = NodeKind::join,
+                    .looks_up = {right.node},
+                    .finds_partners = true,
+                    .make = table_join_operator(
+                        {joining.joiner, joining.make_slot, true, left_alone, right_alone})});
   const Flow from_right = append(
-      right, {.name = right_name,
-              .kind = NodeKind::join,
-              .looks_up = {left.node},
-              .finds_partners = true,
-              .make = table_join_operator({reversed, joining.make_slot, right_alone, left_alone})});
+      right,
+      {.name = right_name,
+       .kind = NodeKind::join,
+       .looks_up = {left.node},
+       .finds_partners = true,
+       .make = table_join_operator({reversed, joining.make_slot, false, right_alone, left_alone})});
 
   Flow joined{.builder = left.builder,
               .key = left.key ? left.key : right.key,

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "support/binary.hpp"
 #include "support/time.hpp"
 
@@ -58,9 +60,17 @@ TimeWindows TimeWindows::emit(EmitStrategy when) const {
 
 Duration TimeWindows::retention() const { return retention_.value_or(least_retention()); }
 
-// A session is still open in the moment that its retention ends, and its result is yet to be sent.
+TimeWindows TimeWindows::for_processor() const {
+  TimeWindows changed = *this;
+  changed.for_processor_ = true;
+  return changed;
+}
+
+// Sliding, session and join windows include their end, so a row is still needed in the millisecond
+// in which the least retention is over.
 Duration TimeWindows::expires_after() const {
-  return saturating_sum(retention(), Duration(emit_ == EmitStrategy::on_close ? 1 : 0));
+  if (kind_ == detail::WindowKind::aligned || for_processor_) return retention();
+  return std::max(retention(), saturating_sum(least_retention(), Duration(1)));
 }
 
 // A new sliding window starts as a copy of one that can begin a whole size before it.

@@ -90,6 +90,7 @@ class StoredFilter final : public StoredTable {
 
  private:
   void process(const Message& message) override {
+    if (drop_if_outdated(message)) return;
     const BytesView key = encode_key(message).value_or("");
     Message filtered = message;
     if (message.value != nullptr && !predicate_(message.key, message.value))
@@ -112,6 +113,7 @@ class StoredMap final : public StoredTable {
 
  private:
   void process(const Message& message) override {
+    if (drop_if_outdated(message)) return;
     mapped_->clear();
     if (message.value != nullptr) mapper_(message.key, message.value, *mapped_);
     Message mapped = message;

@@ -1,7 +1,6 @@
 #include "operators/foreign_key_join.hpp"
 
 #include <algorithm>
-#include <tuple>
 
 #include "operators/foreign_key_messages.hpp"
 #include "operators/operator.hpp"
@@ -130,7 +129,7 @@ class Register final : public ForeignKeyNode {
     }
     const auto& subscription = *static_cast<const Subscription*>(message.value);
     if (const std::optional<BytesView> key = foreign_key.encode(message.key)) {
-      std::ignore = subscriptions().put(
+      subscriptions().put(
           subscribers_prefix(*key) + subscription.primary_key,
           subscription.subscribes() ? std::optional(subscription.encode()) : std::nullopt,
           message.timestamp, *message.origin);
@@ -142,7 +141,9 @@ class Register final : public ForeignKeyNode {
 class Reply final : public ForeignKeyNode {
  public:
   Reply(const OperatorContext& context, const ForeignKeyJoin& shared)
-      : ForeignKeyNode(context, shared), rows_(view_of(context.spec.looks_up.front())) {}
+      : ForeignKeyNode(context, shared), rows_(view_of(context.spec.looks_up.front())) {
+    retain_windows_of(context.spec.looks_up.front());
+  }
 
  private:
   void process(const Message& message) override {
@@ -182,7 +183,9 @@ class Resolve final : public ForeignKeyNode {
   Resolve(const OperatorContext& context, const ForeignKeyJoin& shared)
       : ForeignKeyNode(context, shared),
         rows_(view_of(context.spec.looks_up.front())),
-        result_(shared.joining.make_slot()) {}
+        result_(shared.joining.make_slot()) {
+    retain_windows_of(context.spec.looks_up.front());
+  }
 
  private:
   void process(const Message& message) override {

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <set>
 
-#include "operators/operator.hpp"
 #include "operators/operators.hpp"
+#include "operators/table_watchers.hpp"
 #include "state/join_buffer.hpp"
 
 namespace weir {
@@ -57,8 +57,9 @@ class StreamTableJoin : public LookupJoin {
   std::unique_ptr<TableView> table_;
 };
 
-// Holds each record until the stream's own time is a grace period past it.
-class PatientJoin final : public StreamTableJoin {
+// Holds each record until the stream's own time is a grace period past it, or until the table is
+// about to forget the version that it needs.
+class PatientJoin final : public StreamTableJoin, private TableWatcher {
  public:
   PatientJoin(const OperatorContext& context, const detail::Joining& joining, Duration grace)
       : StreamTableJoin(context, joining),
@@ -66,9 +67,19 @@ class PatientJoin final : public StreamTableJoin {
         buffer_(static_cast<JoinBuffer&>(*context.store)),
         stream_time_(context.committed.clock("time:" + buffer_.spec().name)),
         key_(buffer_.spec().key),
-        value_(buffer_.spec().value) {}
+        value_(buffer_.spec().value) {
+    const NodeId table =
+        context.layout.graph().tables_behind(context.spec.looks_up.front()).front();
+    history_ = store_of(table)->spec().history;
+    context.shared.nodes[table]->add_watcher(*this);
+  }
 
  private:
+  // The table takes no write that is older than its history, so these records have their answer.
+  void before_update(const void* /*key*/, Timestamp timestamp, const Origin& /*origin*/) override {
+    release_up_to(timestamp - history_.count() - 1);
+  }
+
   void process(const Message& message) override {
     if (!admits(message.key, message)) return;
     const std::optional<BytesView> key = key_.encode(message.key);
@@ -90,7 +101,11 @@ class PatientJoin final : public StreamTableJoin {
 
   void on_advance(Timestamp time) override {
     stream_time_ = std::max(stream_time_, time);
-    while (const auto due = buffer_.release_up_to(stream_time_ - grace_.count())) {
+    release_up_to(stream_time_ - grace_.count());
+  }
+
+  void release_up_to(Timestamp limit) {
+    while (const auto due = buffer_.release_up_to(limit)) {
       const HeldUpdate& held = due->second;
       // A cache downstream keeps the origin, so its topic must outlive the record.
       const Origin origin{*topics_.insert(held.topic).first, held.partition, held.offset,
@@ -107,6 +122,7 @@ class PatientJoin final : public StreamTableJoin {
   }
 
   Duration grace_;
+  Duration history_{0};
   JoinBuffer& buffer_;
   Timestamp& stream_time_;
   Coder key_;

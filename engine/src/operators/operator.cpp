@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <new>
 
-#include "state/state_store.hpp"
+#include "state/window_store.hpp"
 
 namespace weir {
 
@@ -48,6 +49,22 @@ void Operator::advance(Timestamp time) {
 std::unique_ptr<TableView> Operator::make_view() const {
   throw TopologyError(
       fmt::format("node '{}' is looked up in, but gives no table", context_.spec.name));
+}
+
+Timestamp Operator::first_window_end_to_come() const {
+  Timestamp first = context_.spec.parents.empty() ? no_timestamp : never;
+  for (const NodeId parent : context_.spec.parents)
+    first = std::min(first, context_.shared.nodes[parent]->first_window_end_to_come());
+  return first;
+}
+
+void Operator::retain_windows_of(NodeId table) const {
+  for (const StoreId store : context_.layout.graph().stores_behind(table)) {
+    if (context_.layout.store(store).kind != StoreKind::window) continue;
+    static_cast<WindowStore*>(context_.shared.stores[store])->retain_for_join([this] {
+      return first_window_end_to_come();
+    });
+  }
 }
 
 void Operator::note_lateness(Timestamp stream_time, Timestamp timestamp) const {

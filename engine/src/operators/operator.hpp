@@ -19,6 +19,7 @@ namespace weir {
 
 class Operator;
 class StateStore;
+class TableWatcher;
 
 // A record on its way through a task. The pointers last only for the call that passes it.
 struct Message {
@@ -160,6 +161,11 @@ class Operator {
 
   // Only for a node that gives a table.
   virtual std::unique_ptr<TableView> make_view() const;
+  // Only for a node that keeps a table in its store.
+  virtual void add_watcher(TableWatcher& /*watcher*/) {}
+  // For a node with windowed keys, once the caches are flushed: no window that ends before this
+  // gets another update. It is no_timestamp if any may.
+  virtual Timestamp first_window_end_to_come() const;
 
  protected:
   virtual void process(const Message& message) = 0;
@@ -179,6 +185,8 @@ class Operator {
   std::unique_ptr<TableView> view_of(NodeId table) const {
     return context_.shared.nodes[table]->make_view();
   }
+  // Has `table` keep each window for as long as this node may get an update of it.
+  void retain_windows_of(NodeId table) const;
   StateStore* store_of(NodeId node) const { return context_.shared.nodes[node]->context_.store; }
   // `stream_time` is given if that is why.
   void drop(DropReason reason, Timestamp stream_time = no_timestamp) const {

@@ -68,6 +68,8 @@ struct TableJoinSide {
   // Takes this side's value first.
   detail::Join joiner;
   detail::MakeSlot make_slot = nullptr;
+  // The right side's node comes just after the left's.
+  bool left = false;
   // Whether a row of this side, or of the other, has a result with no partner.
   bool this_alone = false;
   bool other_alone = false;

@@ -17,16 +17,16 @@ class SessionAggregation final : public WindowAggregation {
   void aggregate(BytesView key, const Message& message) override {
     const Timestamp time = message.timestamp;
     const Duration gap = windows().size();
-    std::vector<Record> near =
-        store().fetch(key, std::max(time - gap.count(), first_retained_end()), never);
-    std::erase_if(
-        near, [&](const Record& session) { return window_in(session).start > after(time, gap); });
+    const std::vector<Record> near = store().fetch(
+        key, std::max(time - gap.count(), first_retained_end()), never,
+        [&](BytesView row_key) { return bounds_of(row_key).start <= after(time, gap); });
 
     const Window alone{time, time};
     Window merged = alone;
-    for (const Record& session : near)
-      merged = {std::min(merged.start, window_in(session).start),
-                std::max(merged.end, window_in(session).end)};
+    for (const Record& session : near) {
+      const Window bounds = bounds_of(key_of(session));
+      merged = {std::min(merged.start, bounds.start), std::max(merged.end, bounds.end)};
+    }
     if (is_closed(merged)) {
       miss_window();
       return;
@@ -37,33 +37,39 @@ class SessionAggregation final : public WindowAggregation {
     Origin origin = *message.origin;
     origin.headers = {};
     const Message cause{.timestamp = time, .origin = &origin};
-    const auto combine = [&](detail::Slot& row) {
-      for (const Record& session : near)
-        functions().merger(message.key, merged_value_.decode(session.value), row);
-      functions().aggregator(message.key, message.value, row);
-    };
-    if (merged == alone) {
-      fold_afresh(open_row(key, merged), cause, std::nullopt, combine);
-      return;
-    }
     // Worked out before the old sessions go, so that a record that fails and is skipped loses none.
     result_.slot().clear();
-    combine(result_.slot());
+    for (const Record& session : near) {
+      if (!store().is_private(key_of(session)))
+        functions().merger(message.key, merged_value_.decode(session.value), result_.slot());
+    }
+    functions().aggregator(message.key, message.value, result_.slot());
     const std::optional<BytesView> result = result_.encode(result_.slot().get());
-    for (const Record& session : near) replace(session.view().key.value_or(""), cause);
-    fold_afresh(open_row(key, merged), cause, std::nullopt, [&](detail::Slot& row) {
-      if (result) store().spec().value->decode(*result, row, {});
-    });
+
+    for (const Record& session : near) {
+      if (store().is_private(key_of(session))) {
+        store().put(key_of(session), std::nullopt, time, origin);
+      } else if (merged != alone) {
+        delete_row(key_of(session), cause);
+      }
+    }
+    const Bytes row_key = open_row(key, merged);
+    fold_afresh(row_key, cause, result, [](const detail::Slot&) {});
+    // A session whose aggregate is null has no row, but later records still extend it.
+    if (!result) store().put(store().twin_of(row_key), "", time, origin);
   }
 
-  // The store can keep a session past its retention to send its result, but no record joins it.
-  Timestamp first_retained_end() {
-    return std::max<Timestamp>(store().time(), 0) - windows().retention().count() + 1;
+  // The store can keep a session longer for a join, but no record is added to it.
+  Timestamp first_retained_end() const {
+    const Duration kept = windows().expires_after();
+    return kept.count() == never ? 0 : stream_time() - kept.count() + 1;
   }
 
   Timestamp store_time_at(Timestamp time) const override { return time; }
-  Window window_in(const Record& session) const {
-    return window_of(session.view().key.value_or(""));
+  static BytesView key_of(const Record& session) { return session.view().key.value_or(""); }
+  Window bounds_of(BytesView row_key) const {
+    const Window window = window_of(row_key);
+    return {window.start, window.end < 0 ? ~window.end : window.end};
   }
 
   Coder merged_value_;

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <tuple>
-
 #include "state/row_store.hpp"
 #include "weir/stores.hpp"
 
@@ -77,7 +75,7 @@ class OwnAccess final : public Access {
       const std::optional<Row> row = rows_.get_as_of(row_key, time);
       if (bytes == (row ? std::optional(row->value) : std::nullopt)) return true;
     }
-    std::ignore = rows_.put(row_key, bytes, time, {});
+    rows_.put(row_key, bytes, time, {});
     return true;
   }
 

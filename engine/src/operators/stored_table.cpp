@@ -8,14 +8,14 @@ namespace weir {
 StoredTable::StoredTable(const OperatorContext& context, detail::Initialize initializer)
     : Operator(context),
       rows_(static_cast<RowStore&>(*context.store)),
+      watchers_(rows_.spec()),
       key_(rows_.spec().key),
       value_(rows_.spec().value),
       old_value_(rows_.spec().value),
       initializer_(std::move(initializer)),
       start_is_old_value_(context.spec.sends_old_values && !rows_.cached() &&
                           !context.layout.graph().old_values_are_read(context.id)) {
-  rows_.on_flush([this](const RowStore::Update& update) { forward_flushed(update); },
-                 context.spec.sends_old_values);
+  rows_.on_flush([this](const RecordCache::Entry& update) { forward_flushed(update); });
 }
 
 std::unique_ptr<TableView> StoredTable::make_view() const {
@@ -48,25 +48,42 @@ const void* StoredTable::old_value_of(const std::optional<Row>& row) {
 }
 
 void StoredTable::write(BytesView row_key, Message update) {
+  const std::optional<BytesView> value = value_.encode(update.value);
+  if (rows_.cached()) {
+    rows_.put(row_key, value, update.timestamp, *update.origin);
+    return;
+  }
   const auto standing = rows_.spec().kind == StoreKind::versioned
                             ? rows_.standing(row_key, update.timestamp)
                             : RowStore::Standing::latest;
-  if (!rows_.put(row_key, value_.encode(update.value), update.timestamp, *update.origin)) return;
+  if (update.key == nullptr) update.key = key_.decode(row_key);
+  watchers_.before_update(row_key, update.timestamp, *update.origin);
+  rows_.put(row_key, value, update.timestamp, *update.origin);
   if (standing == RowStore::Standing::expired) {
     drop(DropReason::expired);
-    return;
+  } else {
+    update.outdated = standing == RowStore::Standing::outdated;
+    publish(row_key, update);
   }
-  update.outdated = standing == RowStore::Standing::outdated;
-  if (update.key == nullptr) update.key = key_.decode(row_key);
-  publish(row_key, update);
+  watchers_.after_update(*update.origin);
 }
 
-void StoredTable::forward_flushed(const RowStore::Update& update) {
+void StoredTable::forward_flushed(const RecordCache::Entry& update) {
+  // Deleting a key that nobody downstream has heard of is no news.
+  if (!update.value && !rows_.get_flushed_even_expired(update.key)) return;
+  if (rows_.is_private(update.key)) {
+    rows_.write_flushed(update);
+    return;
+  }
   try {
-    const void* old_value =
-        context().spec.sends_old_values ? old_value_.decode(update.old_value) : nullptr;
+    watchers_.before_update(update.key, update.timestamp, update.origin);
+    const std::optional<Row> old =
+        context().spec.sends_old_values ? rows_.get_flushed_even_expired(update.key) : std::nullopt;
+    const void* old_value = old ? old_value_.decode(old->value) : nullptr;
+    rows_.write_flushed(update);
     publish(update.key, {key_.decode(update.key), value_.decode(update.value), old_value,
                          update.timestamp, &update.origin});
+    watchers_.after_update(update.origin);
   } catch (...) {
     fail(update.origin);
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "operators/operator.hpp"
+#include "operators/table_watchers.hpp"
 #include "state/row_store.hpp"
 #include "weir/detail/flow.hpp"
 
@@ -13,6 +13,7 @@ namespace weir {
 class StoredTable : public Operator {
  public:
   std::unique_ptr<TableView> make_view() const override;
+  void add_watcher(TableWatcher& watcher) override { watchers_.add(watcher); }
 
  protected:
   explicit StoredTable(const OperatorContext& context, detail::Initialize initializer = {});
@@ -34,6 +35,13 @@ class StoredTable : public Operator {
   void replace(BytesView row_key, Message message);
 
   bool has_row(BytesView row_key) { return rows_.get(row_key).has_value(); }
+  // A store with no versions would take a versioned table's older version for the row.
+  bool drop_if_outdated(const Message& update) const {
+    const bool drops = update.outdated && rows_.spec().kind != StoreKind::versioned;
+    if (drops) drop(DropReason::outdated);
+    return drops;
+  }
+  TableWatchers& watchers() { return watchers_; }
   // Null for a null key.
   std::optional<BytesView> encode_key(const Message& message) { return key_.encode(message.key); }
 
@@ -56,9 +64,10 @@ class StoredTable : public Operator {
   const void* value_or_initial(std::optional<BytesView> value);
   const void* old_value_of(const std::optional<Row>& row);
   void write(BytesView row_key, Message update);
-  void forward_flushed(const RowStore::Update& update);
+  void forward_flushed(const RecordCache::Entry& update);
 
   RowStore& rows_;
+  TableWatchers watchers_;
   Coder key_;
   Coder value_;
   Coder old_value_;

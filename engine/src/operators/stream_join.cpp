@@ -1,7 +1,6 @@
 // A stream-stream join. Each side has a node that stores its records, and one that looks for their
 // partners in the other side's store; a last node merges the results.
 #include <algorithm>
-#include <tuple>
 
 #include "operators/operator.hpp"
 #include "operators/operators.hpp"
@@ -12,6 +11,11 @@
 
 namespace weir {
 namespace {
+
+// For a time that is not negative, and a duration of either sign. Stops at `never`.
+Timestamp shifted(Timestamp time, Duration by) {
+  return by.count() < 0 ? time + by.count() : after(time, by);
+}
 
 class JoinWindow final : public Operator {
  public:
@@ -34,8 +38,7 @@ class JoinWindow final : public Operator {
     Bytes row_key(*key);
     put_int(row_key, message.timestamp);
     put_int(row_key, static_cast<std::int32_t>(sequence_));
-    std::ignore =
-        store_.put(row_key, value_.encode(message.value), message.timestamp, *message.origin);
+    store_.put(row_key, value_.encode(message.value), message.timestamp, *message.origin);
     if (message.value != nullptr && is_too_old_to_keep(message.timestamp))
       drop(DropReason::window_closed, store_.time());
   }
@@ -89,16 +92,21 @@ class JoinResults : public Operator {
              .origin = own.origin});
   }
 
-  void send_overdue(UnmatchedStore& unmatched, const Origin& origin) {
-    const auto limit = [&](Duration reach) {
-      return time_ - saturating_sum(reach, join_.windows.grace).count();
-    };
-    while (const auto due = unmatched.take_before(limit(join_.windows.after),
-                                                  limit(join_.windows.before), time_)) {
-      for (const Bytes& value : due->values) {
+  // A record of that side with a timestamp below this can get no partner that is not late.
+  Timestamp first_waiting(bool left) const {
+    const Duration reach = left ? join_.windows.after : join_.windows.before;
+    return shifted(time_, -saturating_sum(reach, join_.windows.grace));
+  }
+
+  void send_overdue(UnmatchedStore& unmatched, const Origin& cause) {
+    while (const auto due =
+               unmatched.take_before(first_waiting(true), first_waiting(false), time_)) {
+      for (const UnmatchedStore::Item& item : due->items) {
+        Origin origin = cause;
+        origin.headers = item.headers;
         send(due->place.left,
              {.key = or_fail(origin, [&] { return waiting_key_.decode(due->place.key); }),
-              .value = decode(due->place.left, value, origin),
+              .value = decode(due->place.left, item.value, origin),
               .timestamp = due->place.timestamp,
               .origin = &origin},
              nullptr);
@@ -134,6 +142,7 @@ class JoinSide final : public JoinResults {
   void process(const Message& message) override {
     const bool alone = left_ ? join().left_alone : join().right_alone;
     move_time_to(message.timestamp);
+    if (unmatched_ != nullptr) send_overdue(*unmatched_, *message.origin);
     const std::optional<BytesView> key = key_.encode(message.key);
     if (!key && message.value != nullptr && alone) {
       send(left_, message, nullptr);
@@ -143,13 +152,11 @@ class JoinSide final : public JoinResults {
       drop(key ? DropReason::null_value : DropReason::null_key);
       return;
     }
-    if (unmatched_ != nullptr && message.timestamp == time())
-      send_overdue(*unmatched_, *message.origin);
 
     const JoinWindows& windows = join().windows;
-    const Timestamp to = after(message.timestamp, left_ ? windows.after : windows.before);
-    const std::vector<Record> partners = others_.fetch(
-        *key, message.timestamp - (left_ ? windows.before : windows.after).count(), to);
+    const std::vector<Record> partners =
+        others_.fetch(*key, shifted(message.timestamp, -(left_ ? windows.before : windows.after)),
+                      shifted(message.timestamp, left_ ? windows.after : windows.before));
     for (const Record& partner : partners) {
       note_match();
       if (unmatched_ != nullptr)
@@ -159,11 +166,14 @@ class JoinSide final : public JoinResults {
       send(left_, pair, decode(!left_, partner.view().value.value_or(""), *message.origin));
     }
     if (!partners.empty() || !alone) return;
-    if (to < time()) {
+    if (message.timestamp < first_waiting(left_)) {
       send(left_, message, nullptr);
     } else {
-      unmatched_->add({message.timestamp, left_, Bytes(*key)},
-                      value_.encode(message.value).value_or(""), message.timestamp);
+      const std::span<const Header> headers = message.origin->headers;
+      unmatched_->add(
+          {message.timestamp, left_, Bytes(*key)},
+          {Bytes(value_.encode(message.value).value_or("")), {headers.begin(), headers.end()}},
+          message.timestamp);
     }
   }
 

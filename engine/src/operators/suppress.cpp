@@ -4,6 +4,7 @@
 
 #include "operators/function_view.hpp"
 #include "operators/operators.hpp"
+#include "operators/table_watchers.hpp"
 #include "state/suppress_buffer.hpp"
 #include "support/time.hpp"
 
@@ -18,7 +19,7 @@ class Suppress final : public Operator {
       : Operator(context),
         how_(how),
         buffer_(static_cast<SuppressBuffer&>(*context.store)),
-
+        watchers_(buffer_.spec()),
         stream_time_(context.committed.clock("time:" + buffer_.spec().name)),
         key_(buffer_.spec().key),
         value_(buffer_.spec().value),
@@ -33,6 +34,14 @@ class Suppress final : public Operator {
       return held == nullptr ? rows->get(key, {})
                              : TableView::Found{values.decode(held->prior_value)};
     });
+  }
+
+  void add_watcher(TableWatcher& watcher) override { watchers_.add(watcher); }
+
+  // A buffer time is a window's end, or a timestamp in that window.
+  Timestamp first_window_end_to_come() const override {
+    const auto first = buffer_.first();
+    return std::min(first ? first->first : never, Operator::first_window_end_to_come());
   }
 
  private:
@@ -67,8 +76,7 @@ class Suppress final : public Operator {
                       "and is set to shut down then",
                       context().spec.name, buffer_.size(), buffer_.bytes()));
     }
-    while (full()) {
-      if (const auto oldest = buffer_.release_up_to(never)) emit(oldest->first, oldest->second);
+    while (full() && release_first(never)) {
     }
   }
 
@@ -77,29 +85,38 @@ class Suppress final : public Operator {
     const Timestamp limit = how_.time_limit
                                 ? stream_time_ - how_.time_limit->count()
                                 : buffer_.spec().time_windows().last_closed_end(stream_time_);
-    while (const auto due = buffer_.release_up_to(limit)) {
-      // Nothing was ever sent for a window, so there is nothing to delete.
-      if (due->second.value || how_.time_limit) emit(due->first, due->second);
+    while (release_first(limit)) {
     }
   }
 
-  void emit(BytesView key, const HeldUpdate& update) {
+  // False if no update has a buffer time of at most `limit`.
+  bool release_first(Timestamp limit) {
+    const auto first = buffer_.first();
+    if (!first || first->first > limit) return false;
+    or_fail({}, [&] { watchers_.before_update(first->second, first->first, {}); });
+    const auto [key, update] = buffer_.release_first();
     // A cache downstream keeps the origin, so its topic must outlive the update.
     const Origin origin{*topics_.insert(update.topic).first, update.partition, update.offset,
                         update.headers};
     try {
-      const void* old_value =
-          context().spec.sends_old_values ? old_value_.decode(update.old_value) : nullptr;
-      forward(
-          {key_.decode(key), value_.decode(update.value), old_value, update.timestamp, &origin});
+      // Nothing was ever sent for a window, so there is nothing to delete.
+      if (update.value || how_.time_limit) {
+        // Downstream has seen none of the values that were held.
+        const void* old_value =
+            context().spec.sends_old_values ? old_value_.decode(update.prior_value) : nullptr;
+        forward(
+            {key_.decode(key), value_.decode(update.value), old_value, update.timestamp, &origin});
+      }
+      watchers_.after_update(origin);
     } catch (...) {
       fail(origin);
     }
+    return true;
   }
 
   const detail::Suppression& how_;
   SuppressBuffer& buffer_;
-
+  TableWatchers watchers_;
   Timestamp& stream_time_;
   Coder key_;
   Coder value_;

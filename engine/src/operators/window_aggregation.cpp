@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "operators/function_view.hpp"
+
 namespace weir {
 
 WindowAggregation::WindowAggregation(const OperatorContext& context,
@@ -25,6 +27,20 @@ void WindowAggregation::start() {
         detail::split_windowed_key(row.view().key.value_or(""), windows_.key_size());
     if (!is_closed(window)) open_row(key, window);
   }
+}
+
+// With results sent on close, another table sees only those that have been sent.
+std::unique_ptr<TableView> WindowAggregation::make_view() const {
+  if (windows_.emit() != EmitStrategy::on_close) return StoredTable::make_view();
+  return view_from([this, rows = StoredTable::make_view(), keys = Coder(store_.spec().key)](
+                       const void* key, Lookup how) mutable {
+    if (!how.through_cache && !has_sent(keys.encode(key).value_or(""))) return TableView::Found();
+    return rows->get(key, {.through_cache = true});
+  });
+}
+
+Timestamp WindowAggregation::first_window_end_to_come() const {
+  return std::max<Timestamp>(after(last_closed_end(), Duration(1)), 0);
 }
 
 void WindowAggregation::process(const Message& message) {
@@ -60,6 +76,20 @@ Bytes WindowAggregation::open_row(BytesView key, Window window) {
   return row_key;
 }
 
+void WindowAggregation::delete_row(BytesView row_key, const Message& cause) {
+  replace(row_key, cause);
+  if (!open_.empty()) open_.erase(as_open_window(row_key));
+}
+
+WindowAggregation::OpenWindow WindowAggregation::as_open_window(BytesView row_key) const {
+  const auto [key, window] = detail::split_windowed_key(row_key, windows_.key_size());
+  return {window.end, window.start, Bytes(key)};
+}
+
+bool WindowAggregation::has_sent(BytesView row_key) const {
+  return is_closed(window_of(row_key)) && !open_.contains(as_open_window(row_key));
+}
+
 void WindowAggregation::miss_window() {
   missed_ = true;
   drop(diverts_late() ? DropReason::diverted_as_late : DropReason::window_closed, stream_time_);
@@ -70,37 +100,36 @@ bool WindowAggregation::drop_if_closed(Window window) {
   return is_closed(window);
 }
 
-void WindowAggregation::add_to(BytesView key, Window window, const Message& message) {
-  if (drop_if_closed(window)) return;
-  fold(open_row(key, window), message,
-       [&](detail::Slot& row) { functions_.aggregator(message.key, message.value, row); });
-}
-
-void WindowAggregation::create(BytesView key, Window window, const Message& message,
-                               std::optional<BytesView> seed) {
-  if (drop_if_closed(window)) return;
-  fold_afresh(open_row(key, window), message, seed,
-              [&](detail::Slot& row) { functions_.aggregator(message.key, message.value, row); });
-}
-
 void WindowAggregation::publish(BytesView row_key, const Message& update) {
   if (windows_.emit() == EmitStrategy::on_update) forward(result(row_key, update));
 }
 
-// One record can both close a window and make it expire, so this reads past expiry.
 void WindowAggregation::send_closed(const Origin& origin) {
   while (!open_.empty() && is_closed({.end = std::get<0>(*open_.begin())})) {
-    auto [end, start, row_key] = std::move(open_.extract(open_.begin()).value());
+    auto [end, start, row_key] = *open_.begin();
     detail::append_window({start, end}, windows_.key_size(), row_key);
-    const std::optional<Row> row = store_.get_even_expired(row_key);
-    if (!row) continue;
-    forward(or_fail(origin, [&, &key = row_key] {
-      return result(key, {.key = closed_key_.decode(key),
-                          .value = closed_value_.decode(row->value),
-                          .timestamp = row->timestamp,
-                          .origin = &origin});
+    or_fail(origin,
+            [&, &key = row_key, last = end] { watchers().before_update(key, last, origin); });
+    open_.erase(open_.begin());
+    send_final(row_key, origin);
+  }
+}
+
+// One record can both close a window and make it expire, so this reads past expiry.
+void WindowAggregation::send_final(BytesView row_key, const Origin& cause) {
+  // The record that closed the window is no part of it, and may have another key.
+  const Headers headers = store_.headers_of(row_key);
+  Origin origin = cause;
+  origin.headers = headers;
+  if (const std::optional<Row> row = store_.get_even_expired(row_key)) {
+    forward(or_fail(origin, [&] {
+      return result(row_key, {.key = closed_key_.decode(row_key),
+                              .value = closed_value_.decode(row->value),
+                              .timestamp = row->timestamp,
+                              .origin = &origin});
     }));
   }
+  watchers().after_update(origin);
 }
 
 Message WindowAggregation::result(BytesView row_key, Message message) const {
@@ -123,7 +152,10 @@ class AlignedAggregation final : public WindowAggregation {
     store().advance_to(last);
     const std::int64_t reach = windows().size().count() - 1 - (message.timestamp - last);
     for (std::int64_t back = std::min(reach, last) / advance; back >= 0; --back) {
-      add_to(key, Window::starting_at(last - (back * advance), windows().size()), message);
+      const Window window = Window::starting_at(last - (back * advance), windows().size());
+      if (drop_if_closed(window)) continue;
+      fold(open_row(key, window), message,
+           [&](detail::Slot& row) { functions().aggregator(message.key, message.value, row); });
     }
   }
 

@@ -15,6 +15,8 @@ namespace weir {
 class WindowAggregation : public StoredTable {
  public:
   void start() override;
+  std::unique_ptr<TableView> make_view() const override;
+  Timestamp first_window_end_to_come() const override;
 
  protected:
   WindowAggregation(const OperatorContext& context, const WindowFunctions& functions);
@@ -24,9 +26,9 @@ class WindowAggregation : public StoredTable {
   // The store's time once stream time is `time`, as a record with that timestamp would leave it.
   virtual Timestamp store_time_at(Timestamp time) const = 0;
 
-  bool is_closed(Window window) const {
-    return window.end <= windows_.last_closed_end(stream_time_);
-  }
+  Timestamp stream_time() const { return stream_time_; }
+  Timestamp last_closed_end() const { return windows_.last_closed_end(stream_time_); }
+  bool is_closed(Window window) const { return window.end <= last_closed_end(); }
   Window window_of(BytesView row_key) const {
     return detail::split_windowed_key(row_key, windows_.key_size()).second;
   }
@@ -34,10 +36,9 @@ class WindowAggregation : public StoredTable {
   void miss_window();
   // The row key of a window that is about to be written.
   Bytes open_row(BytesView key, Window window);
-  // Adds the record to the window or, if that has closed, drops it there.
-  void add_to(BytesView key, Window window, const Message& message);
-  // The same for a window that starts afresh: from `seed`, or else from the initializer.
-  void create(BytesView key, Window window, const Message& message, std::optional<BytesView> seed);
+  void delete_row(BytesView row_key, const Message& cause);
+  // Counts the record as too late for the window, if that has closed.
+  bool drop_if_closed(Window window);
   void publish(BytesView row_key, const Message& update) override;
 
   const WindowFunctions& functions() const { return functions_; }
@@ -45,9 +46,14 @@ class WindowAggregation : public StoredTable {
   WindowStore& store() { return store_; }
 
  private:
+  // Its end, start and key.
+  using OpenWindow = std::tuple<Timestamp, Timestamp, Bytes>;
+
   void process(const Message& message) final;
   void on_advance(Timestamp time) final;
-  bool drop_if_closed(Window window);
+  OpenWindow as_open_window(BytesView row_key) const;
+  bool has_sent(BytesView row_key) const;
+  void send_final(BytesView row_key, const Origin& cause);
   void send_closed(const Origin& origin);
   Message result(BytesView row_key, Message message) const;
 
@@ -59,8 +65,8 @@ class WindowAggregation : public StoredTable {
   Coder closed_key_;
   Coder closed_value_;
   bool missed_ = false;
-  // Only when results are sent on close: the open windows, by end, start and key.
-  std::set<std::tuple<Timestamp, Timestamp, Bytes>> open_;
+  // Only when results are sent on close: the windows that are yet to be sent.
+  std::set<OpenWindow> open_;
 };
 
 std::unique_ptr<Operator> make_sliding_aggregation(const OperatorContext& context,

@@ -45,6 +45,8 @@ class Cursor {
   // Valid until the following next().
   virtual BytesView key() const = 0;
   virtual BytesView value() const = 0;
+  // How many tombstones the last next() stepped over.
+  virtual std::size_t tombstones_passed() const { return 0; }
 };
 
 class Database {

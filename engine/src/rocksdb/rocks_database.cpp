@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 #include <rocksdb/db.h>
+#include <rocksdb/perf_context.h>
+#include <rocksdb/perf_level.h>
 #include <rocksdb/version.h>
 #include <rocksdb/write_batch.h>
 
@@ -46,19 +48,28 @@ std::unique_ptr<rocksdb::DB> open_files(const rocksdb::Options& options, const s
 class RocksCursor final : public Cursor {
  public:
   RocksCursor(rocksdb::DB& db, BytesView from, BytesView to)
-      : path_(db.GetName()), end_(std::max(from, to)), end_slice_(end_) {
+      : path_(db.GetName()), from_(from), end_(std::max(from, to)), end_slice_(end_) {
     rocksdb::ReadOptions options;
     // Checked by RocksDB, the bound keeps it from wading through deleted keys beyond the range.
     options.iterate_upper_bound = &end_slice_;
     iterator_.reset(db.NewIterator(options));
-    iterator_->Seek(from);
   }
 
   RocksCursor(const RocksCursor&) = delete;
   RocksCursor& operator=(const RocksCursor&) = delete;
 
   bool next() override {
-    if (std::exchange(started_, true) && iterator_->Valid()) iterator_->Next();
+    // RocksDB counts for each thread, and only on request.
+    const rocksdb::PerfLevel level = rocksdb::GetPerfLevel();
+    rocksdb::SetPerfLevel(rocksdb::PerfLevel::kEnableCount);
+    const std::uint64_t before = rocksdb::get_perf_context()->internal_delete_skipped_count;
+    if (!std::exchange(started_, true)) {
+      iterator_->Seek(from_);
+    } else if (iterator_->Valid()) {
+      iterator_->Next();
+    }
+    tombstones_ = rocksdb::get_perf_context()->internal_delete_skipped_count - before;
+    rocksdb::SetPerfLevel(level);
     if (iterator_->Valid()) return true;
     check(iterator_->status(), "read", path_);
     return false;
@@ -66,13 +77,16 @@ class RocksCursor final : public Cursor {
 
   BytesView key() const override { return iterator_->key().ToStringView(); }
   BytesView value() const override { return iterator_->value().ToStringView(); }
+  std::size_t tombstones_passed() const override { return tombstones_; }
 
  private:
   const std::string& path_;
+  const Bytes from_;
   const Bytes end_;
   const rocksdb::Slice end_slice_;
   std::unique_ptr<rocksdb::Iterator> iterator_;
   bool started_ = false;
+  std::size_t tombstones_ = 0;
 };
 
 rocksdb::Status append(rocksdb::WriteBatch& batch, const Mutation& mutation) {

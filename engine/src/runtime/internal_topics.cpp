@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
-
 #include "support/numbers.hpp"
 #include "support/time.hpp"
 
@@ -74,11 +72,6 @@ TopicSpec internal_topic_spec(const Layout& layout, const TopicLayout& topic,
     config.insert(*replicas);
   if (window_store != nullptr) {
     config["retention.ms"] = window_changelog_retention(*window_store, settings);
-  }
-  // Compaction would leave a key only its last write, which need not even be its latest version.
-  if (topic.store && layout.store(*topic.store).kind == StoreKind::versioned) {
-    const Duration lag = saturating_sum(layout.store(*topic.store).history, std::chrono::days(1));
-    config["min.compaction.lag.ms"] = std::to_string(lag.count());
   }
   return {topic.name, topic.partitions, settings.replication_factor, std::move(config)};
 }

@@ -1,5 +1,7 @@
 #include "state/local_store.hpp"
 
+#include <utility>
+
 namespace weir {
 
 LocalStore::LocalStore(Database& database, const std::string& name)
@@ -21,34 +23,72 @@ void LocalStore::for_each(const std::function<void(BytesView, BytesView)>& visit
   });
 }
 
-void LocalStore::scan(BytesView from, std::optional<BytesView> to, const Visit& visit) const {
-  if (to && from >= *to) return;
-  const PendingWrites::Sorted& writes = pending_.sorted();
-  auto pending = writes.lower_bound(from);
-  const auto end = to ? writes.lower_bound(*to) : writes.end();
-  const auto cursor =
-      database_.scan(Bytes(prefix_).append(from), to ? Bytes(prefix_).append(*to) : end_of_keys());
-  for (bool on_disk = cursor->next(); on_disk || pending != end;) {
-    const BytesView disk_key = on_disk ? cursor->key().substr(prefix_.size()) : BytesView();
-    if (pending != end && (!on_disk || pending_.key_of(*pending) <= disk_key)) {
-      const BytesView key = pending_.key_of(*pending);
-      const std::optional<BytesView> value = pending_.value_of(*pending++);
-      if (on_disk && key == disk_key) on_disk = cursor->next();
-      if (value && !visit(key, *value)) return;
-    } else {
-      if (!visit(disk_key, cursor->value())) return;
-      on_disk = cursor->next();
-    }
-  }
-}
+// Merges the pending writes with the disk's rows, and notes the long runs of tombstones between
+// them. A key whose rows keep being replaced would otherwise cost more at each scan.
+class LocalStore::Scan {
+ public:
+  Scan(const LocalStore& store, BytesView from, bool with_disk, const Visit& visit)
+      : store_(store), with_disk_(with_disk), visit_(visit), gap_from_(from) {}
 
-void LocalStore::scan_pending(BytesView from, BytesView to, const Visit& visit) const {
-  const PendingWrites::Sorted& writes = pending_.sorted();
-  for (auto write = writes.lower_bound(from); write != writes.end() && pending_.key_of(*write) < to;
-       ++write) {
-    const std::optional<BytesView> value = pending_.value_of(*write);
-    if (value && !visit(pending_.key_of(*write), *value)) return;
+  // False once the visitor has had enough.
+  bool read(BytesView from, std::optional<BytesView> to) {
+    if (to && from >= *to) return true;
+    const PendingWrites& writes = store_.pending_;
+    auto pending = writes.sorted().lower_bound(from);
+    const auto end = to ? writes.sorted().lower_bound(*to) : writes.sorted().end();
+    const Bytes& prefix = store_.prefix_;
+    const std::unique_ptr<Cursor> disk =
+        with_disk_ ? store_.database_.scan(Bytes(prefix).append(from),
+                                           to ? Bytes(prefix).append(*to) : store_.end_of_keys())
+                   : nullptr;
+
+    for (bool on_disk = disk && disk->next(); on_disk || pending != end;) {
+      const BytesView disk_key = on_disk ? disk->key().substr(prefix.size()) : BytesView();
+      const bool is_pending = pending != end && (!on_disk || writes.key_of(*pending) <= disk_key);
+      const BytesView key = is_pending ? writes.key_of(*pending) : disk_key;
+      const std::optional<BytesView> value =
+          is_pending ? writes.value_of(*pending++) : std::optional(disk->value());
+      tombstones_ += (value ? 0 : 1) + (disk ? disk->tombstones_passed() : 0);
+      if (value) {
+        end_gap(key);
+        gap_from_.assign(key).push_back('\0');
+        if (!visit_(key, *value)) return false;
+      }
+      if (on_disk && key == disk_key) on_disk = disk->next();
+    }
+    if (disk) tombstones_ += disk->tombstones_passed();
+    return true;
   }
+
+  // The gap now has a range in it that was known already, and is to be merged with that.
+  void jump() { tombstones_ = long_run; }
+
+  void end_gap(BytesView key) {
+    if (std::exchange(tombstones_, 0) >= long_run) store_.empty_.add(gap_from_, key);
+  }
+
+ private:
+  static constexpr std::size_t long_run = 8;
+
+  const LocalStore& store_;
+  bool with_disk_;
+  const Visit& visit_;
+  // Just after the last row that was visited.
+  Bytes gap_from_;
+  std::size_t tombstones_ = 0;
+};
+
+void LocalStore::scan(BytesView from, std::optional<BytesView> to, bool with_disk,
+                      const Visit& visit) const {
+  Scan scan(*this, from, with_disk, visit);
+  Bytes after_jump;
+  while (std::optional<EmptyRanges::Range> empty = empty_.first_ending_after(from)) {
+    if (to && empty->from >= *to) break;
+    if (!scan.read(from, empty->from)) return;
+    scan.jump();
+    from = after_jump = std::move(empty->to);
+  }
+  if (scan.read(from, to) && to) scan.end_gap(*to);
 }
 
 Mutation LocalStore::erase_range(BytesView from, BytesView to) const {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "state/empty_ranges.hpp"
 #include "state/pending_writes.hpp"
 
 namespace weir {
@@ -20,15 +21,22 @@ class LocalStore {
 
   bool get(BytesView key, Bytes& value);
   // A null value erases the key.
-  void put(BytesView key, std::optional<BytesView> value) { pending_.put(key, value); }
+  void put(BytesView key, std::optional<BytesView> value) {
+    if (value) empty_.exclude(key);
+    pending_.put(key, value);
+  }
   // In key order, with the writes in memory.
   void for_each(const std::function<void(BytesView key, BytesView value)>& visit) const;
 
   // The same from `from` up to, but not including, `to`, for as long as `visit` returns true.
   // It must not write.
-  void scan(BytesView from, std::optional<BytesView> to, const Visit& visit) const;
+  void scan(BytesView from, std::optional<BytesView> to, const Visit& visit) const {
+    scan(from, to, true, visit);
+  }
   // The same for a range in which the database is known to have nothing.
-  void scan_pending(BytesView from, BytesView to, const Visit& visit) const;
+  void scan_pending(BytesView from, BytesView to, const Visit& visit) const {
+    scan(from, to, false, visit);
+  }
 
   std::size_t pending_bytes() const { return pending_.bytes(); }
   void drain_into(WriteBatch& batch) { pending_.drain_into(batch); }
@@ -43,12 +51,16 @@ class LocalStore {
   }
 
  private:
+  class Scan;
+
+  void scan(BytesView from, std::optional<BytesView> to, bool with_disk, const Visit& visit) const;
   Bytes end_of_keys() const;
 
   Database& database_;
   Bytes prefix_;
   Bytes scratch_key_;
   PendingWrites pending_;
+  mutable EmptyRanges empty_;
 };
 
 }  // namespace weir

@@ -21,11 +21,6 @@ Row RowStore::parse_row(BytesView bytes) {
 RowStore::RowStore(const StoreContext& context)
     : StateStore(context), cache_(context.cache_budget) {}
 
-void RowStore::on_flush(std::function<void(const Update&)> listener, bool with_old_values) {
-  listener_ = std::move(listener);
-  with_old_values_ = with_old_values;
-}
-
 std::optional<Row> RowStore::get_even_expired(BytesView key) {
   const RecordCache::Entry* cached = cache_.find(key);
   if (cached == nullptr) return read(key);
@@ -69,37 +64,20 @@ std::vector<detail::StoredRow> RowStore::read_page(detail::ScanCursor& cursor,
 
   std::vector<detail::StoredRow> rows;
   for (auto& [local_key, row] : page) {
-    if (!expired(row.key)) rows.push_back(std::move(row));
+    if (!expired(row.key) && !is_private(row.key)) rows.push_back(std::move(row));
   }
   return rows;
 }
 
-bool RowStore::put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
+void RowStore::put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                    const Origin& origin) {
-  context().observer.stored(context().task, id(), key, value);
+  if (!is_private(key)) context().observer.stored(context().task, id(), key, value);
   on_put(key, value.has_value());
   if (cached()) {
     cache_.put(key, value, timestamp, origin);
-    return false;
+  } else {
+    write(key, value, timestamp, origin.headers);
   }
-
-  write(key, value, timestamp, spec().logs_headers ? origin.headers : std::span<const Header>());
-  return true;
-}
-
-void RowStore::flush_cache() {
-  cache_.flush([this](const RecordCache::Entry& entry) {
-    const std::optional<Row> old =
-        with_old_values_ || !entry.value ? read(entry.key) : std::nullopt;
-    // Deleting a key that nobody downstream has heard of is no news.
-    if (!entry.value && !old) return;
-    write(entry.key, entry.value, entry.timestamp);
-    listener_({.key = entry.key,
-               .value = entry.value,
-               .old_value = old ? std::optional(old->value) : std::nullopt,
-               .timestamp = entry.timestamp,
-               .origin = entry.origin});
-  });
 }
 
 void RowStore::restore(const RecordView& record) {
@@ -112,7 +90,8 @@ std::vector<Record> RowStore::entries() const {
   local().scan({}, end_of_rows(), [&](BytesView local_key, BytesView bytes) {
     Bytes key = from_local(local_key);
     const Row row = parse_row(bytes);
-    if (!expired(key)) entries.push_back({std::move(key), Bytes(row.value), row.timestamp});
+    if (!expired(key) && !is_private(key))
+      entries.push_back({std::move(key), Bytes(row.value), row.timestamp});
     return true;
   });
   return entries;
@@ -136,6 +115,7 @@ void RowStore::write_locally(BytesView key, std::optional<BytesView> value, Time
 void RowStore::write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                      std::span<const Header> headers) {
   write_locally(key, value, timestamp);
+  if (!spec().logs_headers) headers = {};
   log({to_changelog(key),
        std::optional<Bytes>(value),
        timestamp,

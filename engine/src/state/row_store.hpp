@@ -16,22 +16,18 @@ struct Row {
 // A table's rows, each with a timestamp, behind a record cache.
 class RowStore : public StateStore {
  public:
-  struct Update {
-    BytesView key;
-    std::optional<BytesView> value;
-    // Looked up only for a listener that asked, and for a delete.
-    std::optional<BytesView> old_value;
-    Timestamp timestamp = no_timestamp;
-    const Origin& origin;
-  };
-
   // What a write would be to its key.
   enum class Standing : std::uint8_t { latest, outdated, expired };
 
   explicit RowStore(const StoreContext& context);
 
-  // `listener` gets each update that leaves the cache.
-  void on_flush(std::function<void(const Update&)> listener, bool with_old_values);
+  // `listener` gets each update that leaves the cache, and calls write_flushed() if it is to count.
+  void on_flush(std::function<void(const RecordCache::Entry&)> listener) {
+    listener_ = std::move(listener);
+  }
+  void write_flushed(const RecordCache::Entry& entry) {
+    write(entry.key, entry.value, entry.timestamp, entry.headers);
+  }
 
   bool cached() const { return spec().cached && cache_.enabled(); }
   // The row's bytes last until the next call of a method.
@@ -41,6 +37,7 @@ class RowStore : public StateStore {
   std::optional<Row> get_even_expired(BytesView key);
   // As if the cache were not there.
   std::optional<Row> get_flushed(BytesView key) { return expired(key) ? std::nullopt : read(key); }
+  std::optional<Row> get_flushed_even_expired(BytesView key) { return read(key); }
   // Only a versioned store knows the past.
   virtual std::optional<Row> get_as_of(BytesView key, Timestamp /*time*/) { return get(key); }
   // In place of start(), for a store that is only read.
@@ -49,16 +46,18 @@ class RowStore : public StateStore {
   virtual std::vector<detail::StoredRow> scan(const detail::RowQuery& query,
                                               detail::ScanCursor& cursor);
 
+  // A row that its operator keeps for itself. It is no part of the table.
+  virtual bool is_private(BytesView /*key*/) const { return false; }
   virtual Standing standing(BytesView key, Timestamp /*timestamp*/) {
     return expired(key) ? Standing::expired : Standing::latest;
   }
-  // True if the update took effect at once, the cache being off; the caller then forwards it.
-  [[nodiscard]] bool put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
-                         const Origin& origin);
+  // Unless cached(), it takes effect at once, and no listener hears of it.
+  void put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
+           const Origin& origin);
 
   std::string layout() const override { return "rows"; }
   void restore(const RecordView& record) override;
-  void flush_cache() override;
+  void flush_cache() override { cache_.flush(listener_); }
   void shrink_cache() override { cache_.shrink(); }
   std::vector<Record> entries() const override;
 
@@ -80,8 +79,13 @@ class RowStore : public StateStore {
 
   // Called for each put(), before it takes effect.
   virtual void on_put(BytesView /*key*/, bool /*has_value*/) {}
-  // Called for each write that leaves the cache, and for each that is restored.
+  // Called for each write that leaves the cache.
+  virtual void write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
+                     std::span<const Header> headers);
+  // Called for each of those, and for each that is restored.
   virtual void write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp);
+
+  const RecordCache& cache() const { return cache_; }
 
   // The rows among the next few local keys from the cursor's position up to `end`, which can be
   // none.
@@ -90,12 +94,9 @@ class RowStore : public StateStore {
 
  private:
   std::optional<Row> read(BytesView key);
-  void write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
-             std::span<const Header> headers = {});
 
   RecordCache cache_;
-  std::function<void(const Update&)> listener_;
-  bool with_old_values_ = false;
+  std::function<void(const RecordCache::Entry&)> listener_;
   Bytes scratch_key_;
   Bytes row_read_;
   Bytes row_written_;

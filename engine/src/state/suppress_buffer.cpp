@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "support/binary.hpp"
+#include "state/stored_headers.hpp"
 
 namespace weir {
 namespace {
@@ -32,11 +32,7 @@ Bytes HeldUpdate::encode() const {
   put_int(bytes, offset);
   put_blob(bytes, topic);
   put_int(bytes, partition);
-  put_int(bytes, static_cast<std::int32_t>(headers.size()));
-  for (const Header& header : headers) {
-    put_blob(bytes, header.name);
-    put_blob(bytes, header.value);
-  }
+  put_headers(bytes, headers);
   put_blob(bytes, prior_value);
   if (old_value && old_value == prior_value) {
     put_int(bytes, same_as_prior);
@@ -55,10 +51,7 @@ HeldUpdate HeldUpdate::decode(BytesView bytes) {
   update.offset = reader.get<Offset>();
   update.topic = reader.blob().value_or("");
   update.partition = reader.get<std::int32_t>();
-  for (auto count = reader.get<std::int32_t>(); count > 0; --count) {
-    std::string name(reader.blob().value_or(""));
-    update.headers.push_back({std::move(name), owned(reader.blob())});
-  }
+  update.headers = read_headers(reader);
   update.prior_value = reader.blob();
   const auto old_length = reader.get<std::int32_t>();
   update.old_value =
@@ -83,14 +76,18 @@ void SuppressBuffer::hold(BytesView key, HeldUpdate update) {
   }
 }
 
-std::optional<std::pair<Bytes, HeldUpdate>> SuppressBuffer::release_up_to(Timestamp limit) {
-  if (by_time_.empty() || by_time_.begin()->first > limit) return std::nullopt;
+std::optional<std::pair<Timestamp, BytesView>> SuppressBuffer::first() const {
+  if (by_time_.empty()) return std::nullopt;
+  return *by_time_.begin();
+}
+
+std::pair<Bytes, HeldUpdate> SuppressBuffer::release_first() {
   auto first = held_.extract(held_.find(by_time_.begin()->second));
   by_time_.erase(by_time_.begin());
   bytes_ -= size_of(first.key(), first.mapped());
   mark_changed(first.key());
   context().observer.released(context().task, id(), first.key(), first.mapped().value);
-  return std::pair(std::move(first.key()), std::move(first.mapped()));
+  return {std::move(first.key()), std::move(first.mapped())};
 }
 
 const HeldUpdate* SuppressBuffer::find(BytesView key) const {

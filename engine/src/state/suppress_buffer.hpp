@@ -40,8 +40,9 @@ class SuppressBuffer final : public StateStore {
 
   // A key that is held already keeps its buffer time and prior value.
   void hold(BytesView key, HeldUpdate update);
-  // Takes out the first update, if its buffer time is at most `limit`.
-  std::optional<std::pair<Bytes, HeldUpdate>> release_up_to(Timestamp limit);
+  // The buffer time and key of the first update, if there is any.
+  std::optional<std::pair<Timestamp, BytesView>> first() const;
+  std::pair<Bytes, HeldUpdate> release_first();
 
   // Null if the key is not held.
   const HeldUpdate* find(BytesView key) const;

@@ -1,7 +1,5 @@
 #include "state/timer_store.hpp"
 
-#include <tuple>
-
 #include "support/binary.hpp"
 
 namespace weir {
@@ -24,7 +22,7 @@ void TimerStore::set(BytesView key, std::optional<Timestamp> time, Timestamp now
   if (due(key) == time) return;
   std::optional<Bytes> value;
   if (time) put_int(value.emplace(), *time);
-  std::ignore = put(key, value, now, {});
+  put(key, value, now, {});
 }
 
 std::int64_t TimerStore::size() {

@@ -10,23 +10,30 @@
 namespace weir {
 
 // The records of a left or outer join that still wait for a partner, in Kafka Streams' layout: a
-// row lists the values with one timestamp, side and key. Their keys are also in memory, by side.
+// row lists the values with one timestamp, side and key. Weir adds their headers after the list.
+// A row is written whole at each change, so a long list goes on in further rows.
 class UnmatchedStore final : public RowStore {
  public:
   struct Place {
     Timestamp timestamp = 0;
     bool left = false;
     Bytes key;
+
+    auto operator<=>(const Place&) const = default;
+  };
+  struct Item {
+    Bytes value;
+    Headers headers;
   };
   struct Waiting {
     Place place;
-    std::vector<Bytes> values;
+    std::vector<Item> items;
   };
 
   using RowStore::RowStore;
 
   // `now` is the timestamp of the record that causes the write.
-  void add(const Place& place, BytesView value, Timestamp now);
+  void add(const Place& place, Item item, Timestamp now);
   void remove(const Place& place, Timestamp now);
   // Takes out the first row, by time, side and key, whose timestamp is below its side's limit.
   std::optional<Waiting> take_before(Timestamp left_limit, Timestamp right_limit, Timestamp now);
@@ -35,9 +42,13 @@ class UnmatchedStore final : public RowStore {
   void start() override;
 
  private:
-  void write(const Bytes& key, std::optional<BytesView> list, Timestamp now);
+  // A place, and the number of one of its rows.
+  using RowId = std::pair<Place, std::int32_t>;
 
-  std::array<std::set<Bytes>, 2> keys_;
+  std::set<RowId>& rows_of(bool left) { return rows_.at(left ? 1 : 0); }
+
+  // By side.
+  std::array<std::set<RowId>, 2> rows_;
 };
 
 }  // namespace weir

@@ -18,6 +18,20 @@ Bytes past_key(BytesView key, Timestamp timestamp) {
 
 Bytes end_of_past(BytesView key) { return past_key(key, -1); }
 
+Timestamp time_of_past(BytesView local_key) {
+  return never -
+         BinaryReader(local_key.substr(local_key.size() - sizeof(Timestamp))).get<Timestamp>();
+}
+
+// No text begins with 0xff.
+constexpr BytesView past_in_changelog = "\xffweir.past.version\xff";
+
+Bytes changelog_key_of_past(BytesView key, Timestamp timestamp) {
+  Bytes bytes(past_in_changelog);
+  put_int(bytes, timestamp);
+  return bytes.append(key);
+}
+
 }  // namespace
 
 std::string VersionStore::layout() const {
@@ -28,7 +42,7 @@ std::optional<Row> VersionStore::get_as_of(BytesView key, Timestamp time) {
   if (const std::optional<Row> latest = get(key); latest && latest->timestamp <= time)
     return latest;
   if (time < horizon()) return std::nullopt;
-  std::optional<PastVersion> past = find_past(key, time);
+  std::optional<Version> past = find_past(key, time);
   if (!past || !past->value) return std::nullopt;
   found_ = std::move(*past->value);
   return Row{found_, past->timestamp};
@@ -39,31 +53,65 @@ RowStore::Standing VersionStore::standing(BytesView key, Timestamp timestamp) {
   Timestamp latest = no_timestamp;
   if (const std::optional<Row> row = get(key)) {
     latest = row->timestamp;
-  } else if (const std::optional<PastVersion> deleted = find_past(key, never)) {
+  } else if (const std::optional<Version> deleted = find_past(key, never)) {
     latest = deleted->timestamp;
   }
   return timestamp < latest ? Standing::outdated : Standing::latest;
 }
 
-void VersionStore::write_locally(BytesView key, std::optional<BytesView> value,
-                                 Timestamp timestamp) {
+void VersionStore::write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
+                         std::span<const Header> /*headers*/) {
+  if (key.starts_with(past_in_changelog))
+    throw SerdeError("its key begins with the bytes that mark past versions in a changelog");
+  apply(key, value, timestamp, Logging::on);
+}
+
+void VersionStore::restore(const RecordView& record) {
+  const BytesView key = record.key.value_or("");
+  if (!key.starts_with(past_in_changelog)) {
+    apply(key, record.value, record.timestamp, Logging::off);
+    return;
+  }
+  BinaryReader reader(key.substr(past_in_changelog.size()));
+  const auto timestamp = reader.get<Timestamp>();
+  if (timestamp < 0) throw SerdeError("it is a past version with a negative timestamp");
+  if (!record.value) {
+    local().put(past_key(reader.rest(), timestamp), std::nullopt);
+    return;
+  }
+  BinaryReader version(*record.value);
+  const bool has_value = version.get<std::uint8_t>() != 0;
+  keep_past(reader.rest(), has_value ? std::optional(version.rest()) : std::nullopt, timestamp,
+            Logging::off);
+  index().add(timestamp, reader.rest());
+  // The delete that set the store's time may have left no other trace.
+  advance_to(timestamp, Logging::off);
+}
+
+void VersionStore::apply(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
+                         Logging logging) {
   const Standing place = standing(key, timestamp);
   if (place == Standing::expired) return;
   if (place == Standing::latest) {
     if (const std::optional<Row> row = get(key); row && row->timestamp < timestamp)
-      keep_past(key, row->value, row->timestamp);
-    RowStore::write_locally(key, value, timestamp);
+      keep_past(key, row->value, row->timestamp, logging);
+    write_locally(key, value, timestamp);
+    if (logging == Logging::on) log({Bytes(key), std::optional<Bytes>(value), timestamp});
   }
-  if (place == Standing::outdated || !value) keep_past(key, value, timestamp);
+  if (place == Standing::outdated || !value) keep_past(key, value, timestamp, logging);
   index().add(timestamp, key);
+  advance_to(timestamp, logging);
+}
 
-  if (timestamp - spec().history.count() <= horizon()) return;
-  Bytes time;
-  put_int(time, timestamp);
-  local().put(time_key, time);
+void VersionStore::advance_to(Timestamp time, Logging logging) {
+  const Timestamp first_kept = time - spec().history.count();
+  if (first_kept <= horizon()) return;
+  Bytes bytes;
+  put_int(bytes, time);
+  local().put(time_key, bytes);
   while (const std::optional<TimeIndex::Entry> version = index().first()) {
-    if (version->time >= timestamp - spec().history.count()) break;
-    forget_what_precedes(*version);
+    if (version->time >= first_kept) break;
+    forget_what_precedes(*version, time, logging);
   }
 }
 
@@ -73,32 +121,39 @@ Timestamp VersionStore::horizon() {
                                      : 0;
 }
 
-std::optional<VersionStore::PastVersion> VersionStore::find_past(BytesView key,
-                                                                 Timestamp time) const {
-  std::optional<PastVersion> found;
+std::optional<VersionStore::Version> VersionStore::find_past(BytesView key, Timestamp time) const {
+  std::optional<Version> found;
   local().scan(past_key(key, time), end_of_past(key), [&](BytesView local_key, BytesView bytes) {
-    BinaryReader tail(local_key.substr(local_key.size() - sizeof(Timestamp)));
-    found = {never - tail.get<Timestamp>(),
+    found = {time_of_past(local_key),
              bytes.empty() ? std::nullopt : std::optional<Bytes>(bytes.substr(1))};
     return false;
   });
   return found;
 }
 
-// A delete has no bytes, and a value has one before its own.
-void VersionStore::keep_past(BytesView key, std::optional<BytesView> value, Timestamp timestamp) {
-  local().put(past_key(key, timestamp), value ? Bytes("\1").append(*value) : Bytes());
+// A value has the byte 1 before it. A delete is the byte 0 in the changelog, and nothing on disk.
+void VersionStore::keep_past(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
+                             Logging logging) {
+  const Bytes bytes = value ? Bytes("\1").append(*value) : Bytes();
+  local().put(past_key(key, timestamp), bytes);
+  if (logging == Logging::on)
+    log({changelog_key_of_past(key, timestamp), value ? bytes : Bytes(1, '\0'), timestamp});
 }
 
 // A delete that has left the history says no more than having no version does.
-void VersionStore::forget_what_precedes(const TimeIndex::Entry& version) {
+void VersionStore::forget_what_precedes(const TimeIndex::Entry& version, Timestamp now,
+                                        Logging logging) {
   const Bytes own = past_key(version.key, version.time);
   std::vector<Bytes> unreachable;
   local().scan(own, end_of_past(version.key), [&](BytesView local_key, BytesView bytes) {
     if (local_key != own || bytes.empty()) unreachable.emplace_back(local_key);
     return true;
   });
-  for (const Bytes& local_key : unreachable) local().put(local_key, std::nullopt);
+  for (const Bytes& local_key : unreachable) {
+    local().put(local_key, std::nullopt);
+    if (logging == Logging::on)
+      log({changelog_key_of_past(version.key, time_of_past(local_key)), std::nullopt, now});
+  }
   index().remove(version.time, version.key);
 }
 

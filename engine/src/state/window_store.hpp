@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
 #include <vector>
@@ -17,23 +18,38 @@ namespace weir {
 //
 // On disk they are grouped into segments of time, so that expiry is one range delete. Expiry writes
 // no tombstones: the changelog's retention does that job.
+//
+// Sliding windows and sessions depend on their neighbours, so one that is no row of the table may
+// have to be remembered. That is a private row, whose key has the complement of its time.
 class WindowStore final : public RowStore {
  public:
   explicit WindowStore(const StoreContext& context);
 
   // Rows whose time is a whole retention period before this one expire.
-  void advance_to(Timestamp time) { time_ = std::max(time_, time); }
+  void advance_to(Timestamp time);
+  // Keeps the windows that a join may still look up. `first_end` gives the least end among them, or
+  // no_timestamp if it may be any; only a retention that the user has set overrules that.
+  void retain_for_join(std::function<Timestamp()> first_end);
+
   // One key's unexpired rows with times from `from` to `to`, both included, in order of their
-  // tails.
-  std::vector<Record> fetch(BytesView record_key, Timestamp from, Timestamp to);
+  // tails, up to the first whose key `wanted` refuses.
+  std::vector<Record> fetch(BytesView record_key, Timestamp from, Timestamp to,
+                            const std::function<bool(BytesView)>& wanted = {});
+  // Only if results are sent on close: the headers of the row's last record.
+  Headers headers_of(BytesView key);
+  bool is_private(BytesView key) const override;
+  // The private key for a row's key, and the other way round.
+  Bytes twin_of(BytesView key) const;
 
   std::vector<detail::StoredRow> scan(const detail::RowQuery& query,
                                       detail::ScanCursor& cursor) override;
 
   std::string layout() const override;
+  void restore(const RecordView& record) override;
   void start() override;
   void prepare_scans() override;
   void flush_cache() override;
+  void prepare_commit() override;
   void drain_into(WriteBatch& batch) override;
   Timestamp time() const override { return time_; }
 
@@ -45,13 +61,25 @@ class WindowStore final : public RowStore {
   bool expired(BytesView key) const override { return time_in(key) < first_unexpired(); }
 
   bool may_have(BytesView local_key) const override;
+  std::optional<BytesView> end_of_rows() const override;
 
   void on_put(BytesView key, bool has_value) override;
+  void write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
+             std::span<const Header> headers) override;
   void write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp) override;
 
+  bool has_private_rows() const {
+    return windows_.kind() == detail::WindowKind::sliding ||
+           windows_.kind() == detail::WindowKind::session;
+  }
   bool is_scanned() const {
     return windows_.kind() != detail::WindowKind::aligned || spec().read_by_processors;
   }
+  bool fetch_from_segment(std::int64_t segment, BytesView record_key, Timestamp from, Timestamp to,
+                          const std::function<bool(Bytes, Row)>& visit);
+  void keep_headers(BytesView key, std::span<const Header> headers);
+  bool has_headers();
+  Bytes headers_key(BytesView key) const;
   void note_keys_on_disk(std::span<const Mutation> writes);
   Timestamp time_in(BytesView key) const;
   Timestamp first_unexpired() const;
@@ -64,10 +92,15 @@ class WindowStore final : public RowStore {
   // Committed, and never moved by restoring: under at-least-once the changelog can be ahead of the
   // offsets, and the records that are read again must still find their windows.
   Timestamp& time_;
+  std::vector<std::function<Timestamp()>> joins_;
+  // What the time would be without those.
+  Timestamp unretained_time_ = no_timestamp;
+  // Whether any row has headers beside it; unknown until it matters.
+  std::optional<bool> has_headers_;
   std::int64_t first_kept_segment_ = 0;
   // Those that have rows.
   std::set<std::int64_t> segments_;
-  // Only if is_scanned(): the local keys of the rows that are only in the cache.
+  // Only if is_scanned(): the local keys of the rows whose value is only in the cache.
   std::set<Bytes, std::less<>> cached_keys_;
   // For the segments that were begun since start(), so that asking for what is not there seldom
   // costs a read. If is_scanned(), each has the record keys that are on the disk; otherwise the

@@ -41,17 +41,24 @@ std::string detail::Graph::no_such_store(const std::string& name) const {
   return "the topology has no store '" + name + "'." + suggest(name, store_names());
 }
 
-std::vector<StoreId> detail::Graph::stores_behind(NodeId table) const {
+std::vector<NodeId> detail::Graph::tables_behind(NodeId table) const {
   std::vector<bool> asked(table + 1);
   asked[table] = true;
-  std::vector<StoreId> found;
+  std::vector<NodeId> found;
   for (NodeId id = table + 1; id-- > 0;) {
     if (!asked[id]) continue;
-    found.insert(found.end(), nodes[id].stores.begin(), nodes[id].stores.end());
+    if (!nodes[id].stores.empty()) found.push_back(id);
     // Suppress knows only the rows that it holds back.
     if (!nodes[id].stores.empty() && nodes[id].kind != NodeKind::suppress) continue;
     for (const NodeId parent : nodes[id].parents) asked[parent] = true;
   }
+  return found;
+}
+
+std::vector<StoreId> detail::Graph::stores_behind(NodeId table) const {
+  std::vector<StoreId> found;
+  for (const NodeId id : tables_behind(table))
+    found.insert(found.end(), nodes[id].stores.begin(), nodes[id].stores.end());
   return found;
 }
 

@@ -173,7 +173,8 @@ struct Graph {
   std::string no_such_store(const std::string& name) const;
   // A processor can also be connected to a store only to read it.
   bool writes(NodeId node, StoreId store) const;
-  // The stores that a look-up in `table` reads.
+  // The nodes whose stores a look-up in `table` reads, and those stores.
+  std::vector<NodeId> tables_behind(NodeId table) const;
   std::vector<StoreId> stores_behind(NodeId table) const;
   // Whether the old values of `table` go further than into the changelogs of suppress buffers.
   bool old_values_are_read(NodeId table) const;

@@ -48,6 +48,7 @@ StoreSpec store_from(const detail::StoreDefinition& definition) {
   }
   if (store.windows) {
     store.kind = StoreKind::window;
+    store.windows = store.windows->for_processor();
     store.inner_key = definition.key;
   }
   return store;

@@ -48,8 +48,8 @@ Output join_streams(const Output& input, JoinKind kind, const JoinWindows& windo
 
 JoinWindows read_join_windows(const Field& window) {
   window.allow_only({"before", "after", "grace"});
-  JoinWindows windows{.before = window.at("before").duration()};
-  if (const auto after = window.find("after")) windows.after = after->duration();
+  JoinWindows windows{.before = window.at("before").signed_duration()};
+  if (const auto after = window.find("after")) windows.after = after->signed_duration();
   if (const auto grace = window.find("grace")) windows.grace = grace->duration();
   return windows;
 }

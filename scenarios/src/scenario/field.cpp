@@ -86,6 +86,13 @@ Duration Field::duration() const {
   return Duration(*number);
 }
 
+Duration Field::signed_duration() const {
+  if (value_->is_number()) return Duration(integer(-std::numeric_limits<std::int64_t>::max()));
+  if (!is_string() || !string().starts_with('-')) return duration();
+  const nlohmann::json size = string().substr(1);
+  return -Field(size, path()).duration();
+}
+
 std::size_t Field::choice(std::string_view what, std::span<const std::string_view> names) const {
   const std::string& name = string();
   const auto found = std::ranges::find(names, name);

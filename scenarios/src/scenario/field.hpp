@@ -47,6 +47,8 @@ class Field {
                        std::int64_t max = std::numeric_limits<std::int64_t>::max()) const;
   Timestamp time() const;
   Duration duration() const;
+  // It may have a minus sign.
+  Duration signed_duration() const;
 
   // The index of this string in `names`. `what` says what they name.
   std::size_t choice(std::string_view what, std::span<const std::string_view> names) const;

@@ -1,6 +1,6 @@
 #include "scenario/read_faults.hpp"
 
-#include <nlohmann/json.hpp>
+#include <chrono>
 
 #include "scenario/limits.hpp"
 #include "scenario/spellings.hpp"
@@ -68,14 +68,9 @@ step::Inject read_fault(const Field& body, Kind kind) {
 step::SkewClock read_skew_clock(const Field& body) {
   body.allow_only({"instance", "by"});
   const Field by = body.at("by");
-  if (by.json().is_number()) {
-    const std::int64_t most = sim::longest_fault.count();
-    return {read_instance(body), Duration(by.integer(-most, most))};
-  }
-  if (!by.is_string() || !by.string().starts_with('-'))
-    return {read_instance(body), read_period(by)};
-  const nlohmann::json size = by.string().substr(1);
-  return {read_instance(body), -read_period(Field(size, by.path()))};
+  const Duration skew = by.signed_duration();
+  if (std::chrono::abs(skew) > sim::longest_fault) by.fail("a clock can be off by at most a day");
+  return {read_instance(body), skew};
 }
 
 step::Outage read_outage(const Field& body) {

@@ -119,8 +119,8 @@ const Partition& Topics::at(const TopicPartition& partition) const {
 
 void Topics::compact(Timestamp now) {
   for (auto& [name, topic] : topics_) {
-    // A lag counts from records' timestamps, which have nothing to do with the virtual clock.
-    if (!topic.compacted || topic.config.contains("min.compaction.lag.ms")) continue;
+    // A compaction lag counts from records' timestamps, so it does not protect old events.
+    if (!topic.compacted) continue;
     const Duration tombstone_retention(
         std::max<std::int64_t>(number_in(topic.config, "delete.retention.ms").value_or(0), 0));
     for (Partition& partition : topic.partitions) partition.compact(now, tombstone_retention);

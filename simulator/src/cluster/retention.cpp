@@ -20,7 +20,9 @@ Timestamp committed_time(const Broker& broker, const Layout& layout, TaskId task
 // A session's end, or any other window's start.
 Timestamp time_in(BytesView key, const TimeWindows& windows) {
   const std::size_t tail = windows.kind() == detail::WindowKind::session ? 16 : 12;
-  return BinaryReader(key.substr(key.size() - tail)).get<Timestamp>();
+  const auto time = BinaryReader(key.substr(key.size() - tail)).get<Timestamp>();
+  // A window that its aggregation keeps for itself has the complement of its time.
+  return time < 0 ? ~time : time;
 }
 
 void cut_head(Partition& log, const TimeWindows& windows, Timestamp store_time) {

@@ -37,12 +37,15 @@ constexpr const char* one_record = R"({"produce": {"topic": "in", "key": "a", "v
 
 // Makes an expectation untrue; false for any other step.
 bool falsify(Action& action) {
-  const auto changed = [](const JsonPtr& list) {
+  const auto other_than = [](const json& value) {
+    return value.is_number() ? json(value.get<std::int64_t>() + 1) : json::array({value});
+  };
+  const auto changed = [&](const JsonPtr& list) {
     json records = *list;
     if (records.empty()) {
       records.push_back(json::object());
     } else {
-      records.back()["value"] = records.back()["value"].get<std::int64_t>() + 1;
+      records.back()["value"] = other_than(records.back()["value"]);
     }
     return std::make_shared<const json>(std::move(records));
   };
@@ -54,7 +57,7 @@ bool falsify(Action& action) {
     ++dropped->count;
   } else if (auto* table = std::get_if<step::ExpectTable>(&action)) {
     json rows = *table->table;
-    rows.front() = rows.front().get<std::int64_t>() + 1;
+    rows.front() = other_than(rows.front());
     table->table = std::make_shared<const json>(std::move(rows));
   } else {
     return false;

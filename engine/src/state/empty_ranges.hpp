@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "weir/types.hpp"
+
+namespace weir {
+
+// Ranges of keys that are known to have no rows. A scan jumps over them, where it would otherwise
+// step over each tombstone again. It is only a cache, and forgets everything when it is full.
+class EmptyRanges {
+ public:
+  // From `from` up to, but not including, `to`.
+  struct Range {
+    Bytes from;
+    Bytes to;
+  };
+
+  void add(BytesView from, BytesView to);
+  // `key` has a row now.
+  void exclude(BytesView key);
+  std::optional<Range> first_ending_after(BytesView key) const;
+
+ private:
+  // Each range's start, by its end. No two overlap.
+  std::map<Bytes, Bytes, std::less<>> starts_;
+};
+
+}  // namespace weir

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+
+#include "ports/storage.hpp"
+
+namespace weir::testing_support {
+
+// Counts each key that is looked at. Like RocksDB, it has to step over the deleted ones.
+class CountingDisk final : public Database {
+ public:
+  std::int64_t looks = 0;
+
+  bool get(BytesView key, Bytes& value) override {
+    ++looks;
+    const auto found = entries_.find(key);
+    if (found == entries_.end() || !found->second) return false;
+    value = found->second.value_or("");
+    return true;
+  }
+  std::unique_ptr<Cursor> scan(BytesView from, BytesView to) override {
+    return std::make_unique<Walk>(entries_.lower_bound(from), entries_.lower_bound(to), looks);
+  }
+  void write(const WriteBatch& batch) override {
+    for (const Mutation& change : batch) {
+      if (change.kind == Mutation::Kind::erase_range) {
+        entries_.erase(entries_.lower_bound(change.key), entries_.lower_bound(change.operand));
+        continue;
+      }
+      entries_[change.key] =
+          change.kind == Mutation::Kind::put ? std::optional(change.operand) : std::nullopt;
+    }
+  }
+  void sync() override {}
+
+ private:
+  using Entries = std::map<Bytes, std::optional<Bytes>, std::less<>>;
+
+  class Walk final : public Cursor {
+   public:
+    Walk(Entries::iterator first, Entries::iterator end, std::int64_t& looks)
+        : next_(first), end_(end), looks_(looks) {}
+    bool next() override {
+      for (tombstones_ = 0; next_ != end_; ++next_, ++tombstones_) {
+        ++looks_;
+        if (const auto& [key, value] = *next_; value) {
+          key_ = key;
+          value_ = *value;
+          ++next_;
+          return true;
+        }
+      }
+      return false;
+    }
+    BytesView key() const override { return key_; }
+    BytesView value() const override { return value_; }
+    std::size_t tombstones_passed() const override { return tombstones_; }
+
+   private:
+    Entries::iterator next_;
+    Entries::iterator end_;
+    std::int64_t& looks_;
+    BytesView key_;
+    BytesView value_;
+    std::size_t tombstones_ = 0;
+  };
+
+  Entries entries_;
+};
+
+}  // namespace weir::testing_support

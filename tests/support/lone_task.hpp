@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/task.hpp"
+#include "state/memory_database.hpp"
+
+namespace weir::testing_support {
+
+// The first task of a topology, outside any cluster. Each commit is written straight to `disk`.
+class LoneTask : private Outbox, private Outside {
+ public:
+  LoneTask(const Topology& topology, const std::map<std::string, std::int32_t>& partitions,
+           Database& disk, std::size_t cache_bytes = 0)
+      : disk_(disk),
+        layout_(topology, "app", partitions),
+        tally_(layout_.graph()),
+        cache_{.limit = cache_bytes},
+        task_({}, {layout_, {&disk_, *memory_, tally_}, cache_, *this, nobody_, *this}) {
+    task_.start();
+  }
+
+  Task& task() { return task_; }
+  const Layout& layout() const { return layout_; }
+
+  void commit() {
+    task_.prepare_commit();
+    WriteBatch batch;
+    for (const auto& store : task_.stores()) {
+      for (const Record& record : store->take_changelog())
+        logged_bytes += static_cast<std::int64_t>(payload_size(record.view()));
+      store->drain_into(batch);
+    }
+    disk_.write(batch);
+  }
+
+  // The wall clock.
+  Timestamp now = 0;
+  std::int64_t results = 0;
+  std::int64_t logged_bytes = 0;
+
+ private:
+  void send(TopicId, std::int32_t, const RecordView&) override { ++results; }
+  Timestamp wall_clock() override { return now; }
+  std::optional<detail::StoredRow> global_row(StoreId, BytesView) override { return {}; }
+  std::vector<detail::StoredRow> global_rows(StoreId, const detail::RowQuery&,
+                                             detail::ScanCursor&) override {
+    return {};
+  }
+  std::any call(const detail::EffectCall&) override { return {}; }
+
+  Database& disk_;
+  std::unique_ptr<Database> memory_ = make_memory_database();
+  Layout layout_;
+  TaskTally tally_;
+  CacheBudget cache_;
+  Observer nobody_;
+  Task task_;
+};
+
+}  // namespace weir::testing_support
