@@ -34,6 +34,7 @@ weir_library(weir_core
   src/dsl/graph_builder.cpp
   src/dsl/join_verbs.cpp
   src/dsl/nodes.cpp
+  src/dsl/number_text.cpp
   src/dsl/options.cpp
   src/dsl/processor_verbs.cpp
   src/dsl/schema_registry.cpp

@@ -16,6 +16,7 @@ weir_library(weir_scenarios
   src/scenario/json_text.cpp
   src/scenario/json_value.cpp
   src/scenario/kcat_lines.cpp
+  src/scenario/limits.cpp
   src/scenario/masking.cpp
   src/scenario/matching.cpp
   src/scenario/read.cpp

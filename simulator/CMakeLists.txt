@@ -22,6 +22,7 @@ weir_library(weir_simulator
   src/cluster/releases.cpp
   src/cluster/retention.cpp
   src/cluster/services.cpp
+  src/cluster/workload.cpp
   src/cluster/wrapped_serdes.cpp
   src/disk/failing_storage.cpp
   src/disk/memory_disk.cpp

@@ -55,11 +55,15 @@ weir_test(engine_test
   engine/config_test.cpp
   engine/dsl_test.cpp
   engine/error_classes_test.cpp
+  engine/json_serde_test.cpp
   engine/models_test.cpp
+  engine/narrowing_test.cpp
   engine/runtime_test.cpp
   engine/windows_test.cpp
   LINK weir_test_support)
 add_test(NAME unique_types_test COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/engine/unique_types.py)
+add_test(NAME narrowing_verbs_test
+         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/engine/narrowing_verbs.py ${CMAKE_CXX_COMPILER})
 weir_test_library(weir_test_faults STATIC support/faults.cpp)
 target_link_libraries(weir_test_faults PUBLIC weir_test_support weir_search_internal)
 weir_test(runtime_test

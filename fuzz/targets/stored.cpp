@@ -91,7 +91,9 @@ std::vector<Decoder> all_decoders() {
       Subscription::decode,
       SubscriptionReply::decode,
       detail::GroupRow::decode,
-      [](BytesView bytes) { detail::split_schema_frame(bytes, true); },
+      [](BytesView bytes) {
+        detail::skip_message_indexes(detail::split_schema_frame(bytes).second, {0}, false);
+      },
       [](BytesView bytes) { detail::split_windowed_key(bytes, Duration(10)); },
       [](BytesView bytes) { detail::split_windowed_key(bytes, variable_size); }};
 

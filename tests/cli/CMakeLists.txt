@@ -1,11 +1,12 @@
 # The weir command as its users meet it, apart from production mode.
-foreach(module arguments check_upgrade describe explain explore junit lint recordings replay
-               schema upgrade)
+foreach(module arguments check_upgrade describe explain explore junit limits lint numbers
+               recordings replay schema upgrade)
   add_test(NAME weir_cli_${module}_test COMMAND python3 -B -m unittest -v test_${module}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(weir_cli_${module}_test PROPERTIES
     ENVIRONMENT "WEIR_BIN=$<TARGET_FILE:weir>" TIMEOUT 900)
 endforeach()
+set_tests_properties(weir_cli_limits_test PROPERTIES LABELS search)
 
 if(NOT CMAKE_BUILD_TYPE STREQUAL "Sanitize")
   add_test(NAME weir_cli_report_test COMMAND python3 -B -m unittest -v test_report

@@ -33,7 +33,7 @@ class LintTest(CommandCase):
         self.assertEqual(self.lint(final_counts(window=window, max_records=9)), [])
 
     def test_an_advance_with_its_unit_forgotten(self) -> None:
-        for advance, found in [(1, [("many_windows", "counts")]), ("1m", [])]:
+        for advance, found in [("1s", [("many_windows", "counts")]), ("1m", [])]:
             window = {"type": "hopping", "size": "1d", "advance": advance}
             self.assertEqual(self.lint(counting(store="counts", window=window)), found)
 

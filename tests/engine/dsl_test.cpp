@@ -326,6 +326,7 @@ TEST(Dsl, MistakesAreRefusedWithTheirCause) {
   EXPECT_THAT(refusal([&](StreamsBuilder& b) { in(b).to_table().suppress(until_window_closes()); }),
               HasSubstr("windowed_by"));
   EXPECT_THAT(refusal([](auto&) { hopping(1s, 2s); }), HasSubstr("advance"));
+  EXPECT_THAT(refusal([](auto&) { hopping(200'001ms, 2ms); }), HasSubstr("limit of 100000"));
   EXPECT_THAT(refusal([](auto&) { tumbling(0ms); }), HasSubstr("at least 1 ms"));
   EXPECT_THAT(refusal([](auto&) { (void)tumbling(1s).grace(-1ms); }), HasSubstr("negative"));
   EXPECT_THAT(refusal([](auto&) { (void)tumbling(1s).retention(1s).grace(1ms); }),

@@ -1,6 +1,7 @@
 #include "weir/protobuf.hpp"
 
 #include <gmock/gmock.h>
+#include <google/protobuf/descriptor.pb.h>
 #include <google/protobuf/struct.pb.h>
 #include <google/protobuf/timestamp.pb.h>
 
@@ -52,6 +53,40 @@ TEST(Protobuf, FollowsTheSchemaRegistrysFrame) {
   const Bytes framed = hex("000000000900") + one_fifty;
   EXPECT_EQ(serde.deserialize(framed).seconds(), 150);
   EXPECT_EQ(serde.serialize(serde.deserialize(framed)), framed);
+}
+
+template <class T>
+Serde<T> framed(SchemaLookup<T> lookup = {}) {
+  lookup.id_for_writing = [](const SerdeContext&) { return 9; };
+  return schema_registry_serde(protobuf_serde<T>(), lookup);
+}
+
+// In struct.proto, Struct comes first and Value second. In descriptor.proto, ExtensionRange is the
+// first message in the third.
+TEST(Protobuf, TakesMessageIndexesFromTheDescriptor) {
+  using google::protobuf::DescriptorProto;
+  EXPECT_EQ(framed<google::protobuf::Struct>().serialize({}), hex("000000000900"));
+  EXPECT_EQ(framed<google::protobuf::Value>().serialize({}), hex("00000000090202"));
+  EXPECT_EQ(framed<DescriptorProto::ExtensionRange>().serialize({}), hex("0000000009040400"));
+}
+
+TEST(Protobuf, RefusesAnotherMessageOfTheSchema) {
+  const Bytes second = hex("00000000090202") + one_fifty;
+  for (const auto& serde : {framed<Instant>(), framed<Instant>({.message_indexes = {{0}}})}) {
+    EXPECT_THAT([&] { serde.deserialize(second); },
+                testing::ThrowsMessage<SerdeError>(testing::HasSubstr("are [1], not [0]")));
+    // The long way to write {0}.
+    EXPECT_EQ(serde.deserialize(hex("00000000090200") + one_fifty).seconds(), 150);
+  }
+  const auto moved =
+      framed<Instant>({.message_indexes_for = [](std::int32_t) { return std::vector{1}; }});
+  EXPECT_EQ(moved.deserialize(second).seconds(), 150);
+}
+
+TEST(Protobuf, ReadsAValueThatWasStoredWithNoIndexes) {
+  const Bytes stored = hex("0000000009") + one_fifty;
+  EXPECT_EQ(framed<Instant>().deserialize(stored).seconds(), 150);
+  EXPECT_THROW(framed<Instant>().deserialize(stored, {.is_key = true}), SerdeError);
 }
 
 }  // namespace

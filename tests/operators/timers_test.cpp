@@ -109,6 +109,36 @@ TEST(Timers, OnTheWallClockFireOnAQuietInputAndAfterAnOutage) {
   EXPECT_THAT(rig.take(), ElementsAre("b=due@2000"));
 }
 
+TEST(Timers, VeryManyAreNoLivelock) {
+  constexpr int count = 520'000;
+  const TimersSpec<Text> spec{"many", TimeDomain::wall_clock};
+  const Script script = [spec](Context& context) {
+    const auto timers = context.timers(
+        spec, [&context](const Text& key, Timestamp) { context.forward(key, "due"); });
+    return [timers](const Incoming&) {
+      for (int key = 0; key < count; ++key) timers.set(std::to_string(key), 500);
+    };
+  };
+  Rig rig(scripted(script, {spec}));
+  rig.send("in", "k", "v", 0);
+  rig.wait(1s);
+  EXPECT_EQ(rig.take().size(), count);
+}
+
+TEST(Timers, TwoThatSetEachOtherForNowAreALivelock) {
+  const TimersSpec<Text> spec{"endless", TimeDomain::wall_clock};
+  const Script script = [spec](Context& context) {
+    const auto timers = std::make_shared<Timers<Text>>();
+    *timers = context.timers(spec, [self = timers.get()](const Text& key, Timestamp due) {
+      self->set(key == "a" ? "b" : "a", due);
+    });
+    return [timers](const Incoming&) { timers->set("a", 0); };
+  };
+  Rig rig(scripted(script, {spec}));
+  EXPECT_THAT([&] { rig.send("in", "k", "v", 0); },
+              testing::ThrowsMessage<sim::Livelock>(testing::HasSubstr("always due")));
+}
+
 // Reports a key that is "placed", and gets nothing else within 10 ms.
 void report_overdue(const KStream<Text, Text>& orders) {
   const TimersSpec<Text> spec{"deadlines"};

@@ -9,7 +9,6 @@
 
 #include "commands.hpp"
 #include "scenario/json_text.hpp"
-#include "scenario/json_value.hpp"
 #include "scenario/registry.hpp"
 
 namespace weir::cli {
@@ -74,11 +73,12 @@ bool mask_part(std::optional<Bytes>& bytes, Encoding encoding, const std::string
   }
   if (encoding == Encoding::json) {
     try {
-      json value = parse_record_json(*bytes);
+      json value = parse_keeping_digits(*bytes);
       if (!value.contains(pointer)) return false;
-      if (value[pointer].is_number() && rule != "value") throw refuse("a number");
+      const bool is_number = value[pointer].is_number() || value[pointer].is_binary();
+      if (is_number && rule != "value") throw refuse("a number");
       const bool masked = mask_strings(value[pointer], pseudonym);
-      if (masked) bytes = compact_text(value);
+      if (masked) bytes = text_keeping_digits(value);
       return masked;
     } catch (const SerdeError&) {
       // It may hold anything, and has to stay undecodable. That shows no field to be spelled right.

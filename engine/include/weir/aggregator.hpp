@@ -15,6 +15,7 @@
 //   results.timeouts().to("some-quotes");
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -31,6 +32,25 @@
 
 namespace weir {
 
+namespace detail {
+
+template <class A, class E>
+class Combine : public std::function<void(A&, const E&)> {
+  using Function = std::function<void(A&, const E&)>;
+
+ public:
+  Combine() = default;
+  template <std::convertible_to<Function> F>
+  Combine(F combine) : Function(std::move(combine)) {
+    static_assert(!CombineNarrows<F, A, E>,
+                  "A parameter of `combine` is narrower than what it is given, which would be cut "
+                  "on the way in. Declare it as (A& value, const E& event), with the types of the "
+                  "AggregatorSpec<E, A>.");
+  }
+};
+
+}  // namespace detail
+
 // For events of type E, which are combined into an A. `name`, `combine`, `timeout` and `retention`
 // are required.
 template <class E, class A>
@@ -38,7 +58,8 @@ struct AggregatorSpec {
   // Begins the names of its nodes, stores and topics.
   std::string name;
   A initial{};
-  std::function<void(A& value, const E& event)> combine;
+  // A std::function<void(A& value, const E& event)>.
+  detail::Combine<A, E> combine;
   // An event whose id its group has had is a duplicate. One with no id, or an empty one, never is.
   std::function<std::string(const E&)> event_id;
   // For Condition::all_of() and marker().

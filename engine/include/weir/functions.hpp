@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "weir/detail/erased.hpp"
+#include "weir/detail/narrowing.hpp"
 
 namespace weir {
 
@@ -133,6 +134,13 @@ Compute erase_mapper(F mapper) {
 
 template <class V, class F>
 Compute erase_reducer(F reducer) {
+  static_assert(!ReducerNarrowsResult<F, V>,
+                "This reducer returns a wider type than the values have, so each result would be "
+                "cut. Widen the values with map_values() first, or use aggregate(). If the cut is "
+                "meant, give the reducer the values' type as its return type.");
+  static_assert(!ReducerNarrowsArgument<F, V>,
+                "A parameter of this reducer is narrower than the values, so they would be cut on "
+                "the way in. Declare both parameters with the values' type, or as auto.");
   return [reducer = std::move(reducer)](const void* /*key*/, const void* value, Slot& slot) {
     auto& result = TypedSlot<Plain<V>>::in(slot);
     const V& next = Nullability<V>::restore(value, Part::value);
@@ -140,8 +148,28 @@ Compute erase_reducer(F reducer) {
   };
 }
 
+// For an aggregator, an adder, a subtractor or, with V = A, a merger.
+template <class F, class K, class V, class A>
+constexpr void refuse_narrowing() {
+  static_assert(
+      !AggregatorNarrowsResult<F, K, V, A>,
+      "The aggregate has the type that the initializer returns (or that cogroup<A> names), "
+      "and this function returns a wider one, so each result would be cut. Write the "
+      "wider type in the initializer: [] { return 0.0; } or [] { return std::int64_t{0}; }. "
+      "If the cut is meant, give the function the aggregate's type as its return type.");
+  static_assert(
+      !AggregatorNarrowsAggregate<F, K, V, A>,
+      "This function's parameter for the aggregate cannot hold all that the initializer's "
+      "type can. Give both the same type, or declare the parameter as auto.");
+  static_assert(
+      !AggregatorNarrowsValue<F, K, V, A>,
+      "This function's parameter for the value is narrower than the values, so they would "
+      "be cut on the way in. Declare it with the values' type, or as auto.");
+}
+
 template <class K, class V, class A, class I, class F>
 Compute erase_aggregator(I initializer, F aggregator) {
+  refuse_narrowing<F, K, V, A>();
   return [initializer = std::move(initializer), aggregator = std::move(aggregator)](
              const void* key, const void* value, Slot& slot) {
     auto& result = TypedSlot<Plain<A>>::in(slot);

@@ -48,6 +48,7 @@ Initialize erase_initializer(I initializer) {
 // `merger` takes the key and the results of an earlier and a later session.
 template <class K, class A, class I, class M>
 Compute erase_merger(I initializer, M merger) {
+  refuse_narrowing<M, K, A, A>();
   return erase_aggregator<K, A, A>(
       std::move(initializer),
       [merger = std::move(merger)](const K& key, const A& later, const A& earlier) {

@@ -3,9 +3,14 @@
 // defined, so that every file sees the same default.
 #pragma once
 
+#include <cmath>
+#include <cstddef>
 #include <nlohmann/json.hpp>
 #include <type_traits>
+#include <utility>
 
+#include "weir/detail/json_numbers.hpp"
+#include "weir/detail/json_reader.hpp"
 #include "weir/serde.hpp"
 
 namespace weir {
@@ -14,22 +19,62 @@ template <class T>
 concept JsonConvertible = std::is_constructible_v<nlohmann::json, const T&> &&
                           requires(const nlohmann::json& document) { document.template get<T>(); };
 
+namespace detail {
+
+// JSON has no spelling for NaN or an infinity, and the library would write null.
+inline void require_writable(const nlohmann::json& document, const nlohmann::json& part,
+                             std::size_t depth) {
+  if (part.is_number_float() && !std::isfinite(part.get<double>())) {
+    throw SerdeError(at_json_path(document, part, "JSON cannot hold NaN or an infinity"));
+  }
+  if (!part.is_structured()) return;
+  if (depth == max_json_nesting) throw SerdeError(nested_too_deeply(max_json_nesting));
+  for (const nlohmann::json& child : part) require_writable(document, child, depth + 1);
+}
+
+inline void append_json(const nlohmann::json& document, Bytes& out) {
+  require_writable(document, document, 0);
+  out += document.dump();
+}
+
+template <class T>
+T read_json(BytesView bytes) {
+  if constexpr (std::is_same_v<T, nlohmann::json>) {
+    return parse_json(bytes).document;
+  } else {
+    ParsedJson parsed = parse_json(bytes, {.may_round = true});
+    T value = std::as_const(parsed.document).template get<T>();
+    require_numbers_kept(
+        parsed, [&] { return nlohmann::json(std::as_const(value)); },
+        [](const nlohmann::json& document) { return nlohmann::json(document.get<T>()); });
+    return value;
+  }
+}
+
+}  // namespace detail
+
+// Throws SerdeError for a number that its field cannot hold, for NaN and infinities, and for more
+// than 512 levels of nesting. Reading calls to_json too, to see what has become of the numbers.
 template <JsonConvertible T>
 Serde<T> json_serde() {
   return {[](const T& value, Bytes& out) {
             try {
-              out += nlohmann::json(value).dump();
+              // A nlohmann::json is not copied, which one that is too deep would not survive.
+              if constexpr (std::is_same_v<T, nlohmann::json>) {
+                detail::append_json(value, out);
+              } else {
+                detail::append_json(nlohmann::json(value), out);
+              }
             } catch (const nlohmann::json::exception& error) {
               throw SerdeError(error.what());
             }
           },
           [](BytesView bytes) -> T {
             try {
-              if constexpr (std::is_same_v<T, nlohmann::json>) {
-                return nlohmann::json::parse(bytes);
-              } else {
-                return nlohmann::json::parse(bytes).template get<T>();
-              }
+              return detail::read_json<T>(bytes);
+            } catch (const detail::InvalidJson& error) {
+              // A dead letter names the exception's type.
+              throw SerdeError(error.what());
             } catch (const nlohmann::json::exception& error) {
               throw SerdeError(error.what());
             }

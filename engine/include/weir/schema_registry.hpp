@@ -23,32 +23,61 @@ struct SchemaLookup {
   // The serde that reads the payloads of that schema. If this is left out, one reads them all.
   std::function<Serde<T>(std::int32_t id, const SerdeContext& context)> reader_for;
   // Only for Protobuf: the message's index in its file, then in each message that it is nested in.
-  // {0} is the first.
+  // {0} is the first. By default they come from T's descriptor, if it has one. A record with other
+  // indexes holds another type of message, and is refused.
   std::optional<std::vector<std::int32_t>> message_indexes;
+  // For reading, if the message has another place in some of the schemas.
+  std::function<std::vector<std::int32_t>(std::int32_t id)> message_indexes_for;
 };
 
 namespace detail {
 
 void append_schema_frame(std::int32_t id, const std::optional<std::vector<std::int32_t>>& indexes,
                          Bytes& out);
-// Gives the id and the payload.
-std::pair<std::int32_t, BytesView> split_schema_frame(BytesView bytes, bool has_indexes);
+// Gives the id and what follows it.
+std::pair<std::int32_t, BytesView> split_schema_frame(BytesView bytes);
+// Gives the payload. Throws SerdeError unless the indexes before it are `expected`, or there are
+// none and they `may_be_missing`.
+BytesView skip_message_indexes(BytesView bytes, const std::vector<std::int32_t>& expected,
+                               bool may_be_missing);
+
+// Nothing unless T is a Protobuf message with a descriptor, and `payload` writes it in binary.
+template <class T>
+std::optional<std::vector<std::int32_t>> declared_message_indexes(const Serde<T>& payload) {
+  if constexpr (requires { T::descriptor()->containing_type()->index(); }) {
+    if (payload.format().encoding == Encoding::base64) {
+      std::vector<std::int32_t> indexes;
+      for (const auto* type = T::descriptor(); type != nullptr; type = type->containing_type())
+        indexes.insert(indexes.begin(), type->index());
+      return indexes;
+    }
+  }
+  return std::nullopt;
+}
 
 }  // namespace detail
 
 template <class T>
 Serde<T> schema_registry_serde(const Serde<T>& payload, const SchemaLookup<T>& lookup) {
   if (!payload) throw SerdeError("schema_registry_serde needs a serde for the payload");
-  return {[payload, lookup](const T& value, Bytes& out, const SerdeContext& context) {
+  const auto indexes =
+      lookup.message_indexes ? lookup.message_indexes : detail::declared_message_indexes(payload);
+  return {[payload, lookup, indexes](const T& value, Bytes& out, const SerdeContext& context) {
             if (!lookup.id_for_writing)
               throw SerdeError("writing needs SchemaLookup::id_for_writing");
-            detail::append_schema_frame(lookup.id_for_writing(context), lookup.message_indexes,
-                                        out);
+            detail::append_schema_frame(lookup.id_for_writing(context), indexes, out);
             payload.codec()->encode(&value, out, context);
           },
-          [payload, lookup](BytesView bytes, const SerdeContext& context) {
-            const auto [id, rest] =
-                detail::split_schema_frame(bytes, lookup.message_indexes.has_value());
+          [payload, lookup, indexes](BytesView bytes, const SerdeContext& context) {
+            auto [id, rest] = detail::split_schema_frame(bytes);
+            // Weir 0.1.0 stored no indexes unless it was given them. Such a key would not equal
+            // itself once written again.
+            const bool may_be_missing = !lookup.message_indexes && !context.is_key;
+            if (lookup.message_indexes_for) {
+              rest = detail::skip_message_indexes(rest, lookup.message_indexes_for(id), false);
+            } else if (indexes) {
+              rest = detail::skip_message_indexes(rest, *indexes, may_be_missing);
+            }
             return (lookup.reader_for ? lookup.reader_for(id, context) : payload)
                 .deserialize(rest, context);
           }};

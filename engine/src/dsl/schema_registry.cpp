@@ -1,5 +1,8 @@
 #include "weir/schema_registry.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include "support/varint.hpp"
 
 namespace weir::detail {
@@ -16,15 +19,33 @@ void append_schema_frame(std::int32_t id, const std::optional<std::vector<std::i
   for (const std::int32_t index : *indexes) put_varint(out, index);
 }
 
-std::pair<std::int32_t, BytesView> split_schema_frame(BytesView bytes, bool has_indexes) {
+std::pair<std::int32_t, BytesView> split_schema_frame(BytesView bytes) {
   if (bytes.size() < 5 || bytes.front() != '\0')
     throw SerdeError("the bytes do not begin with the schema registry's zero byte and schema id");
   BinaryReader reader(bytes.substr(1));
   const auto id = reader.get<std::int32_t>();
-  std::int32_t count = has_indexes ? get_varint(reader) : 0;
-  if (count < 0) throw SerdeError("the list of message indexes has a negative length");
-  for (; count > 0; --count) get_varint(reader);
   return {id, reader.rest()};
+}
+
+BytesView skip_message_indexes(BytesView bytes, const std::vector<std::int32_t>& expected,
+                               bool may_be_missing) {
+  // A message begins with a tag, which is at least 8. A list of up to three indexes begins lower.
+  const bool may_be_message = bytes.empty() || static_cast<std::uint8_t>(bytes.front()) >= 8;
+  if (may_be_missing && may_be_message && expected.size() <= 3) return bytes;
+
+  BinaryReader reader(bytes);
+  std::int32_t count = get_varint(reader);
+  constexpr std::int32_t deepest_message = 100;
+  if (count < 0 || count > deepest_message)
+    throw SerdeError("the schema's id is not followed by a list of message indexes");
+  std::vector<std::int32_t> found(count == 0 ? 1 : 0, 0);
+  for (; count > 0; --count) found.push_back(get_varint(reader));
+  if (found != (expected.empty() ? std::vector{0} : expected)) {
+    throw SerdeError(fmt::format(
+        "the record is another type of Protobuf message: its message indexes are [{}], not [{}]",
+        fmt::join(found, ", "), fmt::join(expected, ", ")));
+  }
+  return reader.rest();
 }
 
 }  // namespace weir::detail

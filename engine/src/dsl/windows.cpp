@@ -21,6 +21,15 @@ TimeWindows::TimeWindows(Duration size, Duration advance) : size_(size), advance
         fmt::format("a window's advance must be from 1 ms to its size ({} ms), not {} ms",
                     size.count(), advance.count()));
   }
+  constexpr std::int64_t most_windows = 100'000;
+  if (const std::int64_t windows = ((size.count() - 1) / advance.count()) + 1;
+      windows > most_windows) {
+    throw TopologyError(
+        fmt::format("a size of {} ms and an advance of {} ms put each record in {} windows, more "
+                    "than the limit "
+                    "of {}. Check the unit of the advance, or use sliding windows",
+                    size.count(), advance.count(), windows, most_windows));
+  }
 }
 
 TimeWindows TimeWindows::grace(Duration period) const {

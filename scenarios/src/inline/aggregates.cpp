@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <nlohmann/json.hpp>
 #include <utility>
 #include <vector>
@@ -62,14 +61,15 @@ json append_all(json earlier, const json& later) {
 json uncount(json so_far, const json& /*value*/) { return sum(std::move(so_far), -1); }
 
 json difference(json so_far, const json& value) {
-  if (!value.is_number()) return so_far;
-  const bool exact = value.is_number_integer() && std::abs(value.get<double>()) < 0x1p63;
-  return sum(std::move(so_far),
-             exact ? json(-value.get<std::int64_t>()) : json(-value.get<double>()));
+  json rest = subtract_numbers(so_far, value);
+  return rest.is_null() ? std::move(so_far) : std::move(rest);
 }
 
 json remove_first(json so_far, const json& value) {
-  const auto item = std::find(so_far.begin(), so_far.end(), value);
+  // The library's == rounds an integer to compare it with a double.
+  const auto item = std::find_if(so_far.begin(), so_far.end(), [&](const json& each) {
+    return each == value && canonical_text(each) == canonical_text(value);
+  });
   if (item != so_far.end()) so_far.erase(item);
   return so_far;
 }

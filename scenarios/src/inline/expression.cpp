@@ -12,38 +12,66 @@
 #include <vector>
 
 #include "scenario/json_value.hpp"
+#include "scenario/limits.hpp"
 
 namespace weir {
 namespace {
 
 using nlohmann::json;
 
+[[noreturn]] void throw_too_large() {
+  throw ScenarioError(fmt::format("a value has grown past the limit of {} MiB in memory{}",
+                                  size_limits().computed_bytes >> 20, how_to_raise));
+}
+
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_letter(char c) { return is_upper(c) || (c >= 'a' && c <= 'z'); }
 
-std::optional<std::int64_t> integer_in(const json& value) {
-  return value.is_number_integer() ? as_int64(value) : std::nullopt;
+__extension__ using Int128 = __int128;
+
+std::optional<Int128> integer_in(const json& value) {
+  if (value.is_number_unsigned()) return value.get<std::uint64_t>();
+  if (value.is_number_integer()) return value.get<std::int64_t>();
+  return std::nullopt;
+}
+
+// Exact if it fits 64 bits.
+json number_for(Int128 whole) {
+  if (whole < std::numeric_limits<std::int64_t>::min() ||
+      whole > std::numeric_limits<std::uint64_t>::max())
+    return static_cast<double>(whole);
+  return whole < 0 ? json(static_cast<std::int64_t>(whole))
+                   : json(static_cast<std::uint64_t>(whole));
 }
 
 json finite_or_null(double number) { return std::isfinite(number) ? json(number) : json(); }
+
+json with_multiple(const json& a, int sign, const json& b) {
+  if (!a.is_number() || !b.is_number()) return nullptr;
+  const std::optional<Int128> x = integer_in(a);
+  const std::optional<Int128> y = integer_in(b);
+  if (x && y) return number_for(*x + (sign * *y));
+  return finite_or_null(a.get<double>() + (sign * b.get<double>()));
+}
 
 json equal(const json& a, const json& b) { return canonical_text(a) == canonical_text(b); }
 json unequal(const json& a, const json& b) { return canonical_text(a) != canonical_text(b); }
 json less(const json& a, const json& b) { return std::is_lt(compare_scalars(a, b)); }
 json greater(const json& a, const json& b) { return std::is_gt(compare_scalars(a, b)); }
-json concatenate(const json& a, const json& b) { return plain_text(a) + plain_text(b); }
+json concatenate(const json& a, const json& b) {
+  return of_bounded_size(plain_text(a) + plain_text(b));
+}
 json negate(const json& value) { return !is_truthy(value); }
 
 // With the sign of the dividend, as in C++ and Java.
 json modulo(const json& a, const json& b) {
   if (!a.is_number() || !b.is_number()) return nullptr;
-  const std::optional<std::int64_t> dividend = integer_in(a);
-  const std::optional<std::int64_t> divisor = integer_in(b);
+  const std::optional<Int128> dividend = integer_in(a);
+  const std::optional<Int128> divisor = integer_in(b);
   if (!dividend || !divisor) return finite_or_null(std::fmod(a.get<double>(), b.get<double>()));
   if (*divisor == 0) return nullptr;
-  // The smallest int64 divided by -1 would overflow.
-  return *divisor == -1 ? 0 : *dividend % *divisor;
+  return number_for(*dividend % *divisor);
 }
 
 json words_of(const json& text) {
@@ -55,6 +83,7 @@ json words_of(const json& text) {
       word += is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
     } else if (!word.empty()) {
       words.push_back(std::exchange(word, {}));
+      if (words.size() > size_limits().record_values) throw_too_large();
     }
   }
   if (!word.empty()) words.push_back(word);
@@ -189,13 +218,12 @@ bool is_truthy(const json& value) {
   return value.is_boolean() ? value.get<bool>() : !value.is_null();
 }
 
-json add_numbers(const json& a, const json& b) {
-  if (!a.is_number() || !b.is_number()) return nullptr;
-  using Limits = std::numeric_limits<std::int64_t>;
-  const std::optional<std::int64_t> x = integer_in(a);
-  const std::optional<std::int64_t> y = integer_in(b);
-  if (x && y && (*y < 0 ? *x >= Limits::min() - *y : *x <= Limits::max() - *y)) return *x + *y;
-  return finite_or_null(a.get<double>() + b.get<double>());
+json of_bounded_size(json value) {
+  if (weight_of(value) > size_limits().computed_bytes) throw_too_large();
+  return value;
 }
+
+json add_numbers(const json& a, const json& b) { return with_multiple(a, 1, b); }
+json subtract_numbers(const json& a, const json& b) { return with_multiple(a, -1, b); }
 
 }  // namespace weir

@@ -21,5 +21,9 @@ bool is_truthy(const nlohmann::json& value);
 // Exact while both numbers and their sum are int64s, and otherwise a sum of doubles. Null if either
 // is no number, or if the sum is too large even for a double.
 nlohmann::json add_numbers(const nlohmann::json& a, const nlohmann::json& b);
+nlohmann::json subtract_numbers(const nlohmann::json& a, const nlohmann::json& b);
+
+// For a value that is made of others, and so can double at each node. Throws ScenarioError.
+nlohmann::json of_bounded_size(nlohmann::json value);
 
 }  // namespace weir

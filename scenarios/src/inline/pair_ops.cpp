@@ -10,7 +10,9 @@ namespace {
 enum class JoinKind : std::uint8_t { inner, left, outer };
 constexpr auto join_kinds = std::to_array<std::string_view>({"inner", "left", "outer"});
 
-Json pair_of(const Json& left, const Json& right) { return Json::array({left, right}); }
+Json pair_of(const Json& left, const Json& right) {
+  return of_bounded_size(Json::array({left, right}));
+}
 
 const Output& partner_of(const Output& input) {
   if (input.partner->window_sizes != input.window_sizes)

@@ -8,6 +8,7 @@
 #include "properties/checkers.hpp"
 #include "properties/releases.hpp"
 #include "replay/pacing.hpp"
+#include "scenario/limits.hpp"
 #include "scenario/record_json.hpp"
 
 namespace weir {
@@ -21,6 +22,10 @@ sim::ClusterOptions cluster_options(const Scenario& scenario, const RunOptions& 
                               .disks = options.disks,
                               .trace = options.trace};
   cluster.inheritance = scenario.inheritance;
+  cluster.limits = {size_limits().run_bytes, scenario.held_bytes, size_limits().visits};
+  // That check keeps a third cluster beside the two runs'.
+  if (asks_for(scenario.checks, Property::order_independent))
+    cluster.limits.bytes -= cluster.limits.bytes / 3;
   for (const auto& [name, topic] : scenario.topics) {
     cluster.partitions[name] = topic.partitions;
     cluster.producers[name] = topic.producer;
@@ -44,6 +49,11 @@ std::string gist_of(std::string_view message) {
   return gist;
 }
 
+// An inline node has refused a value for its size.
+bool is_past_a_limit(const std::exception& error) {
+  return std::string_view(error.what()).find(how_to_raise) != std::string_view::npos;
+}
+
 Failure not_live(std::string kind, std::string message) {
   return {std::string(to_string(Property::liveness)), std::move(kind), std::move(message)};
 }
@@ -57,6 +67,9 @@ void ScenarioRun::guarded(Work work) {
     work();
   } catch (const sim::Livelock& error) {
     fail(not_live("livelock", error.what()));
+  } catch (const sim::RunTooLarge& error) {
+    throw ScenarioError(
+        fmt::format("steps[{}]: {}{}", index_.value_or(0), error.what(), how_to_raise));
   } catch (const sim::InvalidStep& error) {
     throw ScenarioError(fmt::format("steps[{}]: {}", index_.value_or(0), error.what()));
   }
@@ -271,6 +284,7 @@ void ScenarioRun::notice_stopped_instances() {
       // It does not fit what the release before has left, which is what an upgrade is to find out.
       fail(not_live("upgrade", fmt::format("instance {} stopped: {}", instance, error.what())));
     } catch (const std::exception& error) {
+      if (is_past_a_limit(error)) throw ScenarioError(error.what());
       if (auto own = options_.thrown_assertion ? options_.thrown_assertion(error) : std::nullopt)
         fail(std::move(*own));
       fail(not_live(gist_of(error.what()),

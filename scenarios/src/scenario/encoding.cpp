@@ -75,6 +75,8 @@ void encode_json(const json& value, Encoding encoding, Bytes& out) {
       break;
     case Encoding::float64:
       if (!value.is_number()) throw_misfit(value, encoding, "a number");
+      if (std::is_neq(compare_scalars(value, value.get<double>())))
+        throw_misfit(value, encoding, "a whole number beyond 2^53 only if it need not be rounded");
       put_int(out, std::bit_cast<std::uint64_t>(value.get<double>()));
       break;
     case Encoding::base64: {

@@ -25,7 +25,7 @@ const std::string& one_of(const Field& name, std::string_view what,
 
 class Reader {
  public:
-  explicit Reader(const Graph& graph) {
+  Reader(const Graph& graph, RecordCount& count) : count_(count) {
     for (const StoreSpec& store : graph.stores) {
       if (store.logged && store.global_topic.empty()) stores_.push_back(store.name);
     }
@@ -55,10 +55,12 @@ class Reader {
     Record record{read_key(entry, {}), read_value(entry, {}), entry.at("ts").time()};
     if (!record.key) entry.fail("a changelog's record needs a key");
     if (const auto headers = entry.find("headers")) record.headers = read_headers(*headers);
+    count_.add_state(record.key, record.value, record.headers);
     result.changelogs[{one_of(entry.at("store"), "logged store", stores_), partition_in(entry)}]
         .push_back(std::move(record));
   }
 
+  RecordCount& count_;
   std::vector<std::string> stores_;
   std::vector<std::string> sources_;
 };
@@ -66,8 +68,8 @@ class Reader {
 }  // namespace
 
 sim::Inheritance read_inheritance(const Field& state, const Graph& graph,
-                                  const std::filesystem::path& base_directory) {
-  Reader reader(graph);
+                                  const std::filesystem::path& base_directory, RecordCount& count) {
+  Reader reader(graph, count);
   if (state.is_string()) {
     read_lines_at(state, base_directory, [&](const Field& entry) { reader.read(entry); });
   } else {

@@ -8,6 +8,7 @@
 #include <system_error>
 #include <utility>
 
+#include "scenario/limits.hpp"
 #include "scenario/scenario.hpp"
 
 namespace weir {
@@ -36,7 +37,8 @@ InputFile::InputFile(const std::filesystem::path& path) : file_(open(path), &gzc
 std::string InputFile::read_all(std::size_t max_bytes) {
   do {
     if (std::max<std::uintmax_t>(size_on_disk_, buffer_.size()) > max_bytes)
-      throw ScenarioError(fmt::format("is larger than the limit of {} MiB", max_bytes >> 20));
+      throw ScenarioError(
+          fmt::format("is larger than the limit of {} MiB{}", max_bytes >> 20, how_to_raise));
   } while (read_more());
   return std::exchange(buffer_, {});
 }
@@ -47,8 +49,8 @@ std::optional<std::string_view> InputFile::read_line(std::size_t max_bytes) {
     buffer_.erase(0, std::exchange(consumed_, 0));
     const std::size_t searched = buffer_.size();
     if (searched > max_bytes) {
-      throw ScenarioError(
-          fmt::format("a line is longer than the limit of {} MiB", max_bytes >> 20));
+      throw ScenarioError(fmt::format("a line is longer than the limit of {} MiB{}",
+                                      max_bytes >> 20, how_to_raise));
     }
     if (!read_more()) {
       if (buffer_.empty()) return std::nullopt;

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "ports/record.hpp"
+#include "scenario/json_text.hpp"
 #include "scenario/json_value.hpp"
 
 namespace weir {
@@ -81,16 +82,14 @@ InputRecord read_kcat_record(const Field& line, const SourceTopics& sources,
 
 std::optional<InputRecord> read_binary_kcat_line(std::string_view line, const SourceTopics& sources,
                                                  const std::string& default_topic) {
-  // Its strings hold no more than bytes, so deeper nesting is no line of kcat's.
-  const auto shallow = [](int depth, nlohmann::json::parse_event_t /*event*/,
-                          nlohmann::json& /*value*/) {
-    if (depth > 2) throw ScenarioError("this line is neither JSON nor from kcat");
-    return true;
-  };
   if (!line.starts_with(R"({"topic":)") || line.find(R"(,"payload":)") == std::string_view::npos)
     return std::nullopt;
-  const nlohmann::json parsed = nlohmann::json::parse(widened(line), shallow, false);
-  if (parsed.is_discarded()) return std::nullopt;
+  nlohmann::json parsed;
+  try {
+    parsed = parse_record_json(widened(line));
+  } catch (const SerdeError&) {
+    return std::nullopt;
+  }
   return read_line(Field(parsed), sources, default_topic, narrowed);
 }
 

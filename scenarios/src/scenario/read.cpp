@@ -245,15 +245,18 @@ Scenario read_document(const Field& root, const std::filesystem::path& base_dire
   if (steps == Steps::read) {
     // Without steps, the command line may still add to the config.
     if (const auto config = root.find("config")) refuse_contradictions(*config, scenario.config);
+    RecordCount count;
     if (const auto state = root.find("state")) {
       scenario.inheritance = std::make_shared<const sim::Inheritance>(
-          read_inheritance(*state, topology.graph(), base_directory));
+          read_inheritance(*state, topology.graph(), base_directory, count));
     }
     StepContext context = context_for(topology.graph(), scenario.topics, base_directory);
     context.change_topology = [&](const Field& source) {
       return change_topology(source, declared, scenario, context);
     };
+    context.count = &count;
     scenario.steps = read_steps(root.at("steps"), context);
+    scenario.held_bytes = count.held_bytes();
   }
   return scenario;
 }
@@ -271,7 +274,8 @@ Scenario read_file(const std::filesystem::path& file, Steps steps, const Topolog
 void read_json_file(const std::filesystem::path& file,
                     const std::function<void(const Field&)>& read) {
   try {
-    const nlohmann::json document = parse_file_json(InputFile(file).read_all(max_scenario_bytes));
+    const nlohmann::json document =
+        parse_file_json(InputFile(file).read_all(size_limits().scenario_bytes));
     read(Field(document));
   } catch (const JsonSyntaxError& error) {
     throw ScenarioError(

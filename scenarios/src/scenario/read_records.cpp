@@ -112,7 +112,8 @@ void for_each_line(const Field& path, const std::filesystem::path& base_director
   std::string_view advice;
   try {
     InputFile input(file);
-    for (line_number = 1; const auto line = input.read_line(max_line_bytes); ++line_number) {
+    for (line_number = 1; const auto line = input.read_line(size_limits().line_bytes);
+         ++line_number) {
       try {
         if (!holds_no_record(*line)) read(*line);
       } catch (const JsonSyntaxError& error) {
@@ -129,6 +130,15 @@ void for_each_line(const Field& path, const std::filesystem::path& base_director
   }
 }
 
+// Files may have the nearest double beside a text that has more digits.
+bool spells(const std::string& text, BytesView bytes) {
+  try {
+    return canonical_text(parse_rounding(text)) == canonical_text(parse_record_json(bytes));
+  } catch (const SerdeError&) {
+    return false;
+  }
+}
+
 // JSON as its producer spelled it. If the part has been edited since, that counts.
 std::optional<Bytes> as_spelled(const Field& record, std::string_view name,
                                 std::optional<Bytes> bytes, const Format& format) {
@@ -136,8 +146,7 @@ std::optional<Bytes> as_spelled(const Field& record, std::string_view name,
   if (!text) return bytes;
   if (format != Format{Encoding::json} || !bytes)
     text->fail("this only says how JSON beside it is spelled");
-  return value_to_json(text->string(), format) == value_to_json(bytes, format) ? text->string()
-                                                                               : *bytes;
+  return spells(text->string(), *bytes) ? text->string() : *bytes;
 }
 
 // Refuses what no bytes of this format could be shown as, and so could never be matched.
@@ -264,17 +273,17 @@ InputRecord read_input_record(const Field& record, const SourceTopics& sources,
 void read_lines_at(const Field& path, const std::filesystem::path& base_directory,
                    const std::function<void(const Field&)>& read) {
   for_each_line(path, base_directory,
-                [&](std::string_view line) { read(Field(parse_file_json(line))); });
+                [&](std::string_view line) { read(Field(parse_line_json(line))); });
 }
 
 std::vector<InputRecord> read_record_file(const Field& path,
                                           const std::filesystem::path& base_directory,
                                           const SourceTopics& sources,
-                                          const std::string& default_topic) {
+                                          const std::string& default_topic, RecordCount& count) {
   std::vector<InputRecord> records;
   for_each_line(path, base_directory, [&](std::string_view line) {
     try {
-      const json parsed = parse_file_json(line);
+      const json parsed = parse_line_json(line);
       const Field record(parsed);
       records.push_back((is_from_kcat(record) ? read_kcat_record : read_input_record)(
           record, sources, default_topic));
@@ -283,24 +292,28 @@ std::vector<InputRecord> read_record_file(const Field& path,
       if (!binary) throw;
       records.push_back(std::move(*binary));
     }
+    count.add_input(records.back().key, records.back().value, records.back().headers);
   });
+  records.shrink_to_fit();
   return records;
 }
 
 JsonPtr read_expected_file(const Field& path, const std::filesystem::path& base_directory,
-                           const RecordHome& home) {
+                           const RecordHome& home, RecordCount& count) {
   json expected = json::array();
   read_lines_at(path, base_directory, [&](const Field& record) {
     expected.push_back(read_expected_record(record, home));
+    count.add_expected(expected.back());
   });
   return std::make_shared<const json>(std::move(expected));
 }
 
 JsonPtr read_expected_table_file(const Field& path, const std::filesystem::path& base_directory,
-                                 const RecordHome& home) {
+                                 const RecordHome& home, RecordCount& count) {
   json table = json::object();
   read_lines_at(path, base_directory, [&](const Field& record) {
     const json expected = read_expected_record(record, home);
+    count.add_expected(expected);
     const Field key = record.at("key");
     const std::optional<Bytes> bytes =
         is_raw_bytes(key) && home.format.key.encoding != Encoding::json
@@ -312,17 +325,20 @@ JsonPtr read_expected_table_file(const Field& path, const std::filesystem::path&
   return std::make_shared<const json>(std::move(table));
 }
 
-JsonPtr read_expected_records(const Field& records, const RecordHome& home) {
+JsonPtr read_expected_records(const Field& records, const RecordHome& home, RecordCount& count) {
   json expected = json::array();
-  for (const Field& record : records.items())
+  for (const Field& record : records.items()) {
     expected.push_back(read_expected_record(record, home));
+    count.add_expected(expected.back());
+  }
   return std::make_shared<const json>(std::move(expected));
 }
 
-JsonPtr read_expected_table(const Field& table, const Format& value_format) {
+JsonPtr read_expected_table(const Field& table, const Format& value_format, RecordCount& count) {
   json expected = json::object();
   for (const auto& [key, value] : table.members()) {
     expected[key] = read_expected_part(value, value_format.encoding, value_format.window_sizes);
+    count.add_expected(expected[key]);
   }
   return std::make_shared<const json>(std::move(expected));
 }

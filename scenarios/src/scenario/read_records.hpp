@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "scenario/field.hpp"
+#include "scenario/limits.hpp"
 #include "scenario/scenario.hpp"
 
 namespace weir {
@@ -34,7 +35,7 @@ void read_lines_at(const Field& path, const std::filesystem::path& base_director
 std::vector<InputRecord> read_record_file(const Field& path,
                                           const std::filesystem::path& base_directory,
                                           const SourceTopics& sources,
-                                          const std::string& default_topic);
+                                          const std::string& default_topic, RecordCount& count);
 
 // The bytes of a record's "key" and "window", or of its "key_base64"; and likewise of its value.
 std::optional<Bytes> read_key(const Field& record, const Format& format);
@@ -49,12 +50,12 @@ struct RecordHome {
 };
 
 // Checks the records, and spells their fields as record_to_json() does.
-JsonPtr read_expected_records(const Field& records, const RecordHome& home);
-JsonPtr read_expected_table(const Field& table, const Format& value_format);
+JsonPtr read_expected_records(const Field& records, const RecordHome& home, RecordCount& count);
+JsonPtr read_expected_table(const Field& table, const Format& value_format, RecordCount& count);
 // The same from files of one record a line. A table has each key's last value.
 JsonPtr read_expected_file(const Field& path, const std::filesystem::path& base_directory,
-                           const RecordHome& home);
+                           const RecordHome& home, RecordCount& count);
 JsonPtr read_expected_table_file(const Field& path, const std::filesystem::path& base_directory,
-                                 const RecordHome& home);
+                                 const RecordHome& home, RecordCount& count);
 
 }  // namespace weir

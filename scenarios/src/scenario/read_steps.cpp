@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <nlohmann/json.hpp>
 
 #include "scenario/json_value.hpp"
 #include "scenario/read_faults.hpp"
@@ -26,7 +27,9 @@ Action read_produce(const Field& body, const StepContext& context) {
   if (!body.is_list() && !body.is_object()) body.fail_expecting("a record or a list of records");
   step::Produce produce;
   for (const Field& record : body.is_list() ? body.items() : std::vector{body}) {
-    produce.records.push_back(read_input_record(record, context.sources));
+    const InputRecord& input =
+        produce.records.emplace_back(read_input_record(record, context.sources));
+    context.count->add_input(input.key, input.value, input.headers);
   }
   return produce;
 }
@@ -41,8 +44,8 @@ Action read_produce_file(const Field& body, const StepContext& context) {
   body.allow_only({"path", "topic"});
   const std::optional<Field> topic = body.find("topic");
   const std::string default_topic = topic ? read_source_name(*topic, context.sources) : "";
-  return step::Produce{
-      read_record_file(body.at("path"), context.base_directory, context.sources, default_topic)};
+  return step::Produce{read_record_file(body.at("path"), context.base_directory, context.sources,
+                                        default_topic, *context.count)};
 }
 
 Action read_advance(const Field& body, const StepContext& /*context*/) {
@@ -103,13 +106,13 @@ Action read_expect(const Field& body, const StepContext& context) {
   if (table || table_file) {
     if (order) order->fail("a table has no order");
     return step::ExpectTable{
-        home.topic,
-        table ? read_expected_table(*table, home.format.value)
-              : read_expected_table_file(body.at("table_file"), context.base_directory, home)};
+        home.topic, table ? read_expected_table(*table, home.format.value, *context.count)
+                          : read_expected_table_file(body.at("table_file"), context.base_directory,
+                                                     home, *context.count)};
   }
-  step::ExpectRecords expect{home.topic,
-                             file ? read_expected_file(*file, context.base_directory, home)
-                                  : read_expected_records(body.at("records"), home)};
+  step::ExpectRecords expect{
+      home.topic, file ? read_expected_file(*file, context.base_directory, home, *context.count)
+                       : read_expected_records(body.at("records"), home, *context.count)};
   if (order) expect.order = static_cast<step::Order>(order->choice("order", order_names));
   return expect;
 }
@@ -118,7 +121,8 @@ Action read_expect_store(const Field& body, const StepContext& context) {
   body.allow_only({"store", "entries"});
   const Field store = body.at("store");
   const RecordHome home = find_home(store, "store", context.stores);
-  return step::ExpectStore{store.string(), read_expected_records(body.at("entries"), home)};
+  return step::ExpectStore{store.string(),
+                           read_expected_records(body.at("entries"), home, *context.count)};
 }
 
 Action read_expect_dropped(const Field& body, const StepContext& /*context*/) {
@@ -193,6 +197,9 @@ const Verb& find_verb(const Field& step) {
 }  // namespace
 
 std::vector<Step> read_steps(const Field& steps, const StepContext& context) {
+  if (steps.is_list() && steps.json().size() > size_limits().steps)
+    steps.fail(
+        fmt::format("there are more than the limit of {}{}", size_limits().steps, how_to_raise));
   std::vector<Step> result;
   for (const Field& field : steps.items()) {
     const Verb& verb = find_verb(field);

@@ -20,6 +20,7 @@ struct StepContext {
   std::map<std::string, RecordHome> stores;
   // Reads an upgrade's topology, and makes the context that of the steps after it.
   std::function<step::Upgrade(const Field& topology)> change_topology;
+  RecordCount* count = nullptr;
 };
 
 // Throws ScenarioError.

@@ -98,6 +98,8 @@ struct Scenario {
   bool pace = false;
   std::shared_ptr<const sim::Inheritance> inheritance;
   std::vector<Step> steps;
+  // About the memory for its state and its expected records, which counts toward a run's limit.
+  std::size_t held_bytes = 0;
 };
 
 }  // namespace weir

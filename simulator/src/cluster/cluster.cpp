@@ -65,6 +65,7 @@ Cluster::Cluster(const ClusterOptions& options)
       broker_(scheduler_),
       services_(journal_, scheduler_.trace()),
       producer_(broker_, options.producers) {
+  journal_.workload.limit(options.limits);
   add_release(options.topology, settings_of(options), 1);
   journal_.inheritance = options.inheritance;
   if (options.inheritance) bequeath(*options.inheritance, layout(), settings(), broker_);
@@ -73,11 +74,14 @@ Cluster::Cluster(const ClusterOptions& options)
 void Cluster::produce(const InputRecord& input) {
   const Partition& log = producer_.append(input);
   journal_.inputs.push_back({&log, log.high_watermark() - 1, std::exchange(at_rest_, false)});
+  journal_.workload.produced(log.at(log.high_watermark() - 1).record.view());
 }
 
 void Cluster::produce_aborted(std::span<const InputRecord> inputs) {
   ++journal_.faults["aborted_input"];
   producer_.append_aborted(inputs);
+  for (const InputRecord& input : inputs)
+    journal_.workload.produced({.key = input.key, .value = input.value, .headers = input.headers});
 }
 
 void Cluster::advance(Duration by) {
@@ -325,22 +329,21 @@ void Cluster::require(bool allowed, int instance, std::string_view verb) const {
       fmt::format("instance {} cannot {}: it is {}", instance, verb, in_words(state(instance))));
 }
 
-// Far more than any topology needs that comes to an end, even if each byte of input became a
-// record.
+// Far more than a rebalance and a restore take, and than a cycle that comes to an end, even if each
+// byte of input became a record.
 void Cluster::begin_wait() {
   clock_moves_ = 0;
   const std::uint64_t parts = layout().tasks().size() + (hosts_.size() * settings().workers);
   const std::uint64_t per_byte = 4 * layout().graph().nodes.size();
-  turn_limit_ = scheduler_.turns() + 500'000 + (200 * parts * parts) +
-                (per_byte * static_cast<std::uint64_t>(producer_.bytes()));
-  record_limit_ = broker_.topics.records_written() + (turn_limit_ - scheduler_.turns());
+  journal_.workload.begin_wait(scheduler_.turns(),
+                               500'000 + (200 * parts * parts) + broker_.topics.records_written() +
+                                   (per_byte * static_cast<std::uint64_t>(producer_.bytes())));
 }
 
 bool Cluster::take_turn() {
-  if (scheduler_.turns() > turn_limit_ || broker_.topics.records_written() > record_limit_) {
-    throw Livelock("the cluster never comes to rest; does the topology feed its own input?");
-  }
-  return scheduler_.run_one();
+  const bool taken = scheduler_.run_one();
+  journal_.workload.check(scheduler_.turns());
+  return taken;
 }
 
 bool Cluster::make_commits_due() {

@@ -16,12 +16,6 @@
 
 namespace weir::sim {
 
-// The cluster keeps busy without end.
-class Livelock : public Error {
- public:
-  using Error::Error;
-};
-
 struct ClusterOptions {
   TopologyFactory topology;
   // application.id defaults to "app".
@@ -38,6 +32,7 @@ struct ClusterOptions {
   // For the state and the restores of an instance, by its number.
   std::function<Listeners(int)> listeners;
   std::shared_ptr<const Inheritance> inheritance;
+  RunLimits limits;
 };
 
 // An application on a simulated Kafka: any number of instances, each running the real engine.
@@ -77,7 +72,7 @@ class Cluster {
   // others get the release when they next start.
   void upgrade(const Upgrade& upgrade);
 
-  // Runs until every live instance is idle and has committed. Throws Livelock.
+  // Runs until every live instance is idle and has committed. Throws Livelock or RunTooLarge.
   void settle();
   // Takes up to `turns` steps towards that, during which commit intervals may fall due at any
   // point.
@@ -92,7 +87,10 @@ class Cluster {
   std::vector<Unfired> unfired(std::optional<int> instance = {}) const;
   void disarm();
   // Before any instance starts. Null ends it.
-  void follow(Follower* follower) { journal_.follower = follower; }
+  void follow(Follower* follower) {
+    journal_.follower = follower;
+    journal_.workload.set_followed(follower != nullptr);
+  }
 
   Host::State state(int instance) const;
   const std::map<int, Host>& hosts() const { return hosts_; }
@@ -159,8 +157,6 @@ class Cluster {
 
   // All input so far has been dealt with.
   bool at_rest_ = true;
-  std::uint64_t turn_limit_ = 0;
-  std::uint64_t record_limit_ = 0;
   int clock_moves_ = 0;
 };
 

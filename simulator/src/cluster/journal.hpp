@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "broker/partition.hpp"
+#include "cluster/workload.hpp"
 #include "ports/observer.hpp"
 #include "topology/layout.hpp"
 
@@ -163,6 +164,8 @@ struct Journal {
   std::map<NodeId, std::int64_t> matches;
   std::int64_t restores = 0;
   std::int64_t restores_interrupted = 0;
+
+  Workload workload;
 
   // Null but for a report.
   Follower* follower = nullptr;

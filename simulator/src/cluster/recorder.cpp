@@ -104,6 +104,8 @@ void Recorder::clock_read(TaskId task, Timestamp wall_clock) {
 void Recorder::global_read(TaskId task, StoreId store, BytesView key,
                            std::span<const detail::StoredRow> rows,
                            const detail::ScanCursor& cursor) {
+  for (const detail::StoredRow& row : rows)
+    journal_.workload.copied(row.key.size() + row.value.size());
   add({.kind = Kind::global_read, .task = task, .number = std::ssize(journal_.pages)});
   journal_.pages.push_back({store, Bytes(key), {rows.begin(), rows.end()}, cursor});
 }
@@ -146,15 +148,20 @@ void Recorder::dropped(TaskId task, NodeId node, DropReason reason, Timestamp st
 }
 
 void Recorder::visited(TaskId /*task*/, NodeId node, Timestamp timestamp, const Origin& origin) {
+  journal_.workload.visited(node);
   if (journal_.follower != nullptr) journal_.follower->visited(node, timestamp, origin);
 }
 
 void Recorder::written(TaskId /*task*/, NodeId sink, std::int32_t partition,
                        const RecordView& record) {
+  journal_.workload.written(process_.release, sink, record);
   if (journal_.follower != nullptr) journal_.follower->written(sink, partition, record);
 }
 
 void Recorder::failed(NodeId /*node*/, DropReason /*reason*/, std::string_view cause) {
+  constexpr std::size_t dead_letter_bytes = 1000;
+  if (!layout_.errors().dead_letter_topic.empty())
+    journal_.workload.copied(dead_letter_bytes + cause.size());
   if (journal_.follower != nullptr) journal_.follower->failed(cause);
 }
 
@@ -246,6 +253,7 @@ Attempt& Recorder::attempt() {
     attempt_ = &journal_.attempts.emplace_back(
         Attempt{.tag = journal_.attempts.size() + 1, .instance = instance_, .epochs = epochs_});
     attempt_->release = process_.release;
+    journal_.workload.attempted();
   }
   return *attempt_;
 }
@@ -264,6 +272,7 @@ bool Recorder::has_work() const {
 }
 
 void Recorder::add(const Happening& happening) {
+  journal_.workload.happened(process_.release, happening);
   trace_.mix(happening.kind, happening.subject, happening.number);
   attempt().happenings.push_back(happening);
   if (journal_.follower != nullptr) journal_.follower->happened(*attempt_);
@@ -271,6 +280,7 @@ void Recorder::add(const Happening& happening) {
 
 void Recorder::add_row(Kind kind, TaskId task, StoreId store, BytesView key,
                        std::optional<BytesView> value) {
+  journal_.workload.stored(key.size() + value.value_or("").size());
   add({.kind = kind, .task = task, .subject = store, .number = std::ssize(journal_.rows)});
   journal_.rows.push_back({Bytes(key), std::optional<Bytes>(value)});
 }

@@ -45,7 +45,7 @@ class Recorder final : public Observer, public WriteListener, public Effects {
         trace_(broker.scheduler.trace()),
         process_(process),
         instance_(process.instance) {
-    follows_records = journal.follower != nullptr;
+    follows_records = true;
   }
 
   // The name of the producer that its tasks write through.

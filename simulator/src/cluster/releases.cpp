@@ -56,6 +56,7 @@ void Cluster::add_release(const TopologyFactory& factory, const Settings& with,
   }
   const Layout& laid_out = layouts_.emplace_back(built, with.application_id, counts, with.errors);
   journal_.release = sites_.size();
+  journal_.workload.add_release(laid_out);
   sites_.push_back({factory, with, laid_out, describe_text(laid_out.graph()), broker_, services_,
                     journal_, logger_, options_.decorate_log, options_.listeners, sites_.size()});
   for (const TopicLayout& topic : laid_out.topics()) {

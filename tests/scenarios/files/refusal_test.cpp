@@ -22,7 +22,7 @@ TEST(Refusal, OfTheDocument) {
   expect_refusals(std::identity(), {
     {"{\n  \"format\": 1,\n}", "3:1: invalid JSON: unexpected '}'"},
     {"{} x", "1:4: invalid JSON"},
-    {"[1e999]", "1:6: invalid JSON: a number is too large"},
+    {"[1e999]", "1:6: [0]: a number is too large"},
     {"[]", "expected an object, but found []"},
     {"{}", "the required field 'format' is missing"},
     {R"({"format": 2, "novelty": 1})", "format: format 2 is newer than this Weir, which reads format 1"},

@@ -95,11 +95,9 @@ TEST(Encodings, GiveTheBytesOfJavasSerdes) {
 
 TEST(Encodings, RefuseWhatTheyCannotHold) {
   const std::vector<Encoded> cases = {
-      {Encoding::int32, "2147483648"},
-      {Encoding::int64, "9223372036854775808"},
-      {Encoding::int64, "-9223372036854775809"},
-      {Encoding::int64, "1.5"},
-      {Encoding::float64, R"("1")"},
+      {Encoding::int32, "2147483648"}, {Encoding::int64, "9223372036854775808"},
+      {Encoding::int64, "-9.3e18"},    {Encoding::float64, "9007199254740993"},
+      {Encoding::int64, "1.5"},        {Encoding::float64, R"("1")"},
       {Encoding::base64, R"("a b")"},
   };
   for (const Encoded& each : cases) {
@@ -138,6 +136,13 @@ TEST(ShownRecords, HaveTheirWindowsAndHeaders) {
   EXPECT_EQ(
       record_text(record_to_json({outer_key, "1", 7}, {twice, {Encoding::json}})),
       R"({"key": {"key": "a", "window": [20, 30]}, "window": [0, 100], "value": 1, "ts": 7})");
+}
+
+TEST(JsonText, AnEditLeavesTheDigitsOfOtherNumbers) {
+  nlohmann::json record =
+      parse_keeping_digits(R"({"id": [123456789012345678901, 2], "name": "a"})");
+  record["name"] = "b";
+  EXPECT_EQ(text_keeping_digits(record), R"({"id":[123456789012345678901,2],"name":"b"})");
 }
 
 }  // namespace
