@@ -121,25 +121,20 @@ def grouped(node: Node, stream: Stream, feed: Feed) -> Stream:
 
 def aggregate(node: Node, stream: Stream, feed: Feed) -> Table:
     function, window = node["fn"], node.get("window")
+    kind = window["type"] if window else None
     stream = grouped(node, stream, feed)
     records = [
         r._replace(value=None if r.value is None else evaluate(node.get("of", "$value"), *r[:2]))
         for r in stream.records
-        if window or r.value is not None
+        if r.value is not None or kind not in (None, "sliding")
     ]
     table = Table(rows={}, origins=origins_of(records), windows=stream.windows)
-    kind = window["type"] if window else None
     optional: Groups = {}
     if not window:
         groups = by_key(records)
     elif kind == "sliding":
         groups, optional = sliding_windows(window, records, feed)
     elif kind == "session":
-        nullable = function in STARTS_AT_NULL
-        require(
-            not nullable or all(fold("max", [r.value]) is not None for r in records),
-            "a null result deletes its session",
-        )
         groups = session_windows(window, records, feed)
     else:
         groups = hopping_windows(window, records, feed)
@@ -157,7 +152,6 @@ def aggregate(node: Node, stream: Stream, feed: Feed) -> Table:
         table,
         windows=(*stream.windows, (window["type"], window.get("size", 0))),
         closes=True,
-        expires=window.get("retention", 0) <= 2 * CLOSING_TIME,
         delay=CLOSING_TIME if on_close else 0,
         sent_once=on_close,
         sends_deletes=not on_close,

@@ -25,7 +25,7 @@ SOURCES = (
     ("stream", "table", "table"),
 )
 # Keeps joins of joins quick to run and to read.
-MOST_RESULTS = 60
+MOST_RESULTS = 100
 
 
 def random_source(random: Random, kind: str, topic: str) -> Node:

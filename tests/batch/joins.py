@@ -71,6 +71,7 @@ class Lookup:
 
     def __init__(self, record: Record, grace: int | None, stream: list[Record], feed: Feed) -> None:
         self.arrival = record.arrival
+        self.waits = grace is not None
         # The first of the certain arrivals releases the record, unless a possible one has.
         self.certain = self.possible = [record.arrival]
         if grace is not None:
@@ -96,8 +97,13 @@ def value_written(table: Table, key: Key, record: Record, lookup: Lookup) -> Jso
     """The value that a lookup finds in a table whose writes are known."""
     writes = [write for write in table.writes or [] if not lookup.precedes(write)]
     if table.history is not None:
-        newest = max((w.ts for w in writes if w.partition == record.partition), default=0)
-        require(record.ts >= newest - table.history, "a record may be older than the history")
+        writes = [write for write in writes if write.partition == record.partition]
+        for index, write in enumerate(writes):
+            if record.ts < write.ts - table.history:
+                # A record that is waiting looks its row up before this write takes it away.
+                require(lookup.waits and record.arrival.precedes(write.arrival), "it may be late")
+                writes = writes[:index]
+                break
         writes = [write for write in writes if write.ts <= record.ts]
     writes = [write for write in writes if write.key == key]
     if not writes:
@@ -139,9 +145,8 @@ def join_stream_with_table(
 
 def joined_table(left: Table, right: Table, origins: dict[Key, Headers]) -> Table:
     """The join's result, as yet with no rows."""
-    for side in (left, right):
-        require_definite(side)
-        require(not side.expires, "a window may have expired when it is looked up")
+    require_definite(left)
+    require_definite(right)
     return Table(
         rows={},
         origins=origins,

@@ -3,7 +3,7 @@
 from random import Random
 
 from aggregations import grouped
-from feed import CLOSING_TIME, Feed
+from feed import Feed
 from relations import Json, Node, Relation, Stream, Table
 from streams import partitioned_by_key
 
@@ -90,8 +90,8 @@ class RandomNodes:
         window["grace"] = (
             self.random.randint(0, needed) if with_late_records else self.grace(needed)
         )
-        if self.chance(0.2):
-            window["retention"] = 10 * CLOSING_TIME
+        if self.chance(0.1):
+            window["retention"] = 2 * size + window["grace"] + self.random.choice((1, 100_000))
         if self.chance(0.25):
             node["emit"] = "on_close"
         return {**node, "window": window}

@@ -18,8 +18,8 @@ def random_records(random: Random, sources: list[Node], partitions: int) -> list
     distinct_values = random.random() < 0.5
     time = random.choice(START_TIMES)
     records = []
-    for number in range(random.randint(3, 9) + 2 * len(sources)):
-        source = random.choice(sources)
+    for _ in range(random.randint(3, 9) + 2 * len(sources)):
+        source, number = random.choice(sources), len(records)
         time += random.choice(strides)
         lag = random.randint(0, disorder) if random.random() < 0.5 else 0
         value = random.randrange(4) + (4 * number if distinct_values else 0)
@@ -34,6 +34,10 @@ def random_records(random: Random, sources: list[Node], partitions: int) -> list
         if source["op"] != "global_table" and random.random() < nulls / 3:
             record.update(key=None, partition=random.randrange(partitions))
         records.append(record)
+        if source["op"] == "stream" and number < 20 and random.random() < 0.003:
+            # A burst with one key and time, too long for a join to keep in one row.
+            burst = range(number + 1, number + random.choice((32, 33, 40, 70)))
+            records += [{**record, "value": n, "headers": [["record", str(n)]]} for n in burst]
     return records
 
 

@@ -102,8 +102,6 @@ class Table(Relation):
     is_global: bool = False
     # How far stream time must pass the input before no update is held back any more.
     delay: int = 0
-    # Its rows are looked up in a window store that may have let them expire.
-    expires: bool = False
     # It is a windowed aggregation, or a view of one, so its windows close.
     closes: bool = False
     sent_once: bool = False

@@ -59,7 +59,7 @@ def source_table(records: list[Record], history: int | None) -> Table:
 def to_table(source: Stream | Updates) -> Table:
     if isinstance(source, Stream):
         return replace(table_of(source.records), windows=source.windows, opaque=source.opaque)
-    return replace(source.table, immediate=False, expires=False, closes=False)
+    return replace(source.table, immediate=False, closes=False)
 
 
 def to_stream(table: Table, feed: Feed) -> Stream | Updates:
@@ -93,9 +93,6 @@ def view(node: Node, table: Table) -> Table:
     expression = node.get("where", node.get("value"))
     require(table.empty_group is None or not reads(expression, "$key"), "a group may be empty")
     writes = table.writes and [w._replace(value=apply(w.key, w.value)) for w in table.writes]
-    if "store" in node and table.history is not None:
-        # Its own store keeps no history, so it is a plain table of the updates.
-        return replace(table_of(writes or []), immediate=False)
     rows = apply_all(table.rows)
     return replace(
         table,
@@ -104,7 +101,7 @@ def view(node: Node, table: Table) -> Table:
         empty_group=apply(None, table.empty_group),
         writes=writes,
         immediate=table.immediate and "store" not in node,
-        expires=table.expires and "store" not in node,
+        history=None if "store" in node else table.history,
         sends_deletes=table.sends_deletes or len(rows) < len(table.rows),
     )
 

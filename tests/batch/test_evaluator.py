@@ -110,6 +110,12 @@ class StreamTableJoins(unittest.TestCase):
         rounds = *at(5, 6), ("t", "a", "x", 4), *at(7), ("t", "a", "y", 5)
         self.assertEqual(self.found([VERSIONED], *rounds, grace=2), ["x", "y", "y"])
 
+    def test_a_waiting_record_looks_up_before_its_version_leaves_the_history(self):
+        rounds = *at(5), ("t", "a", "x", 5), ("t", "b", "z", 16), ("t", "a", "y", 6)
+        self.assertEqual(self.found([VERSIONED], *rounds, grace=2), ["x"])
+        with self.assertRaises(Undefined):
+            self.found([VERSIONED], ("t", "b", "z", 16), *at(5), grace=2)
+
     def test_in_a_backlog_the_table_goes_first_on_a_tie(self):
         self.assertEqual(self.found([TABLE], [*at(4, 5), ("t", "a", "x", 5)]), [None, "x"])
 
