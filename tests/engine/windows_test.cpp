@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "state/suppress_buffer.hpp"
-#include "support/topologies.hpp"
+#include "support/rig.hpp"
 
 namespace weir {
 namespace {
@@ -50,7 +50,7 @@ void expect_results(const std::function<void(StreamsBuilder&)>& build,
       times[i] = random.between(0, 50);
       cluster.produce(
           {two_inputs && i % 2 == 1 ? "right" : "in", "k", std::to_string(times[i]), times[i]});
-      // Two inputs are merged by timestamp, and the model goes by arrival.
+      // Two inputs would be merged by timestamp.
       if (two_inputs) cluster.settle();
       if (i % 4 != 3) continue;
       cluster.settle();
@@ -139,29 +139,22 @@ TEST(StreamJoin, AnOuterOneSendsEachPairAndEachLoneRecord) {
   expect_results(build, [](const Times& times) {
     Results results;
     std::set<std::size_t> matched;
-    std::set<std::size_t> matched_on_arrival;
     for (std::size_t left = 0; left < times.size(); left += 2) {
       for (std::size_t right = 1; right < times.size(); right += 2) {
         if (times[right] < times[left] - 2 || times[right] > times[left] + 5) continue;
         results.insert(shown(times[left], times[right]));
         matched.insert({left, right});
-        matched_on_arrival.insert(std::max(left, right));
       }
     }
-    Timestamp stream_time = 0;
     for (std::size_t i = 0; i < times.size(); ++i) {
-      stream_time = std::max(stream_time, times[i]);
-      // As in Kafka Streams, a record that comes after its window does not wait out the grace
-      // period.
-      const bool waits = times[i] + (i % 2 == 0 ? 5 : 2) >= stream_time;
-      if (!(waits ? matched : matched_on_arrival).contains(i))
+      if (!matched.contains(i))
         results.insert(i % 2 == 0 ? shown(times[i], -1) : shown(-1, times[i]));
     }
     return results;
   });
 }
 
-// The tests from here on are of corners where Kafka Streams 4.4.0 decides what is right.
+// The tests from here on are of corners that the definitions leave open.
 struct Outcome {
   std::vector<Record> records;
   std::int64_t drops = 0;
@@ -203,18 +196,28 @@ std::vector<Text> counts_on_close(const Windows& windows, const Inputs& inputs) 
   return counts;
 }
 
-TEST(Windows, ARecordThatMissedItsLeftSlidingOneCanGetNoRightOne) {
+TEST(Windows, ARecordThatMissedItsLeftSlidingOneStillGetsItsRightOne) {
   const Inputs inputs{{"b", 51}, {"b", 49}, {"a", 58}, {"b", 54}, {"b", 60}, {"z", 66}};
   EXPECT_THAT(counts_on_close(sliding(10ms), inputs),
-              ElementsAre("b41..51:2", "a48..58:1", "b50..60:3", "b52..62:2"));
+              ElementsAre("b41..51:2", "a48..58:1", "b50..60:3", "b52..62:2", "b55..65:1"));
 }
 
-TEST(Windows, NoRecordJoinsASessionPastItsRetention) {
-  const Inputs inputs{{"a", 0}, {"c", 10}, {"a", 10}, {"b", 48}};
-  EXPECT_THAT(counts_on_close(session(10ms), inputs),
-              ElementsAre("a0..0:1", "a10..10:1", "c10..10:1"));
-  EXPECT_THAT(counts_on_close(session(10ms).retention(11ms), inputs),
+TEST(Windows, ARecordJoinsASessionUntilThatCloses) {
+  EXPECT_THAT(counts_on_close(session(10ms), {{"a", 0}, {"c", 10}, {"a", 10}, {"b", 48}}),
               ElementsAre("a0..10:2", "c10..10:1"));
+  EXPECT_THAT(counts_on_close(session(10ms), {{"a", 0}, {"c", 11}, {"a", 10}, {"b", 48}}),
+              ElementsAre("a0..0:1", "a10..10:1", "c11..11:1"));
+}
+
+TEST(StreamJoin, AWindowThatEndsBeforeItStartsIsRefused) {
+  for (const JoinWindows& windows :
+       {JoinWindows{-1ms}, {-5ms, 4ms}, {4ms, -5ms}, {Duration::min()}}) {
+    EXPECT_THAT(refusal([&](StreamsBuilder& builder) {
+                  const auto stream = builder.stream<Text, Text>("in");
+                  stream.join(stream, std::plus<>(), windows).to("out");
+                }),
+                testing::HasSubstr("ends before it starts"));
+  }
 }
 
 TEST(StreamJoin, CountsADropOnceARecordsWholeSegmentHasExpired) {

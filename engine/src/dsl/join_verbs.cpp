@@ -22,7 +22,8 @@ TimeWindows windows_of_join_stores(const JoinWindows& windows) {
   const TimeWindows kept =
       TimeWindows(WindowKind::join, saturating_sum(shorter, longer)).grace(windows.grace);
   // A shifted window reaches further from its record than it is long.
-  return shorter.count() < 0 ? kept.retention(saturating_sum(longer, windows.grace)) : kept;
+  if (shorter.count() >= 0) return kept;
+  return kept.retention(TimeWindows(WindowKind::join, longer).grace(windows.grace).expires_after());
 }
 
 }  // namespace

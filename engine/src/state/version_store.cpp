@@ -75,17 +75,28 @@ void VersionStore::restore(const RecordView& record) {
   BinaryReader reader(key.substr(past_in_changelog.size()));
   const auto timestamp = reader.get<Timestamp>();
   if (timestamp < 0) throw SerdeError("it is a past version with a negative timestamp");
-  if (!record.value) {
-    local().put(past_key(reader.rest(), timestamp), std::nullopt);
+  restore_past(reader.rest(), timestamp, record.value);
+}
+
+void VersionStore::restore_past(BytesView key, Timestamp timestamp,
+                                std::optional<BytesView> logged) {
+  std::optional<BytesView> value;
+  if (logged && BinaryReader(*logged).get<std::uint8_t>() != 0) value = logged->substr(1);
+  // The row is from before a write that compaction has taken, and must not become this version.
+  if (has_row_at(key, timestamp)) write_locally(key, value, timestamp);
+  if (!logged) {
+    local().put(past_key(key, timestamp), std::nullopt);
     return;
   }
-  BinaryReader version(*record.value);
-  const bool has_value = version.get<std::uint8_t>() != 0;
-  keep_past(reader.rest(), has_value ? std::optional(version.rest()) : std::nullopt, timestamp,
-            Logging::off);
-  index().add(timestamp, reader.rest());
+  keep_past(key, value, timestamp, Logging::off);
+  index().add(timestamp, key);
   // The delete that set the store's time may have left no other trace.
   advance_to(timestamp, Logging::off);
+}
+
+bool VersionStore::has_row_at(BytesView key, Timestamp timestamp) {
+  const std::optional<Row> row = get(key);
+  return row && row->timestamp == timestamp;
 }
 
 void VersionStore::apply(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
@@ -150,6 +161,8 @@ void VersionStore::forget_what_precedes(const TimeIndex::Entry& version, Timesta
     return true;
   });
   for (const Bytes& local_key : unreachable) {
+    // A restore would take that tombstone for the row's.
+    if (local_key == own && has_row_at(version.key, version.time)) continue;
     local().put(local_key, std::nullopt);
     if (logging == Logging::on)
       log({changelog_key_of_past(version.key, time_of_past(local_key)), std::nullopt, now});

@@ -35,6 +35,8 @@ class VersionStore final : public IndexedRowStore {
   void write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
              std::span<const Header> headers) override;
   void apply(BytesView key, std::optional<BytesView> value, Timestamp timestamp, Logging logging);
+  void restore_past(BytesView key, Timestamp timestamp, std::optional<BytesView> logged);
+  bool has_row_at(BytesView key, Timestamp timestamp);
   void advance_to(Timestamp time, Logging logging);
   // The least timestamp that is still inside the history.
   Timestamp horizon();
