@@ -17,7 +17,7 @@ def random_records(random: Random, sources: list[Node], partitions: int) -> list
     nulls = random.choice((0, 0, 0.1, 0.25))
     distinct_values = random.random() < 0.5
     time = random.choice(START_TIMES)
-    records = []
+    records: list[Json] = []
     for _ in range(random.randint(3, 9) + 2 * len(sources)):
         source, number = random.choice(sources), len(records)
         time += random.choice(strides)
