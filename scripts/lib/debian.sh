@@ -43,15 +43,19 @@ require_obtainable() {
 }
 
 # install_packages PACKAGE...
-install_packages() {
+install_packages() (
   local sudo=()
   ((EUID == 0)) || sudo=(sudo)
+  # Stages that run side by side take turns, which apt-get update would not.
+  mkdir -p "$WEIR_CACHE"
+  exec 9>"$WEIR_CACHE/apt.lock"
+  flock 9
   echo "Installing $*" >&2
   # A source that cannot be reached may not be one that these come from.
-  "${sudo[@]}" apt-get update -qq >&2 || true
+  "${sudo[@]}" apt-get update -qq >&2 9>&- || true
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-    -o DPkg::Lock::Timeout=600 "$@" >&2 || die "could not install $*"
-}
+    -o DPkg::Lock::Timeout=600 "$@" >&2 9>&-
+)
 
 # unpack_packages ROOT PACKAGE...: unpacks them, and what they need and the system lacks, under ROOT.
 unpack_packages() {
@@ -91,11 +95,9 @@ unpacked_root() {
   echo "$root"
 }
 
-# library_path ROOT
+# library_path ROOT: every folder with a shared library, since some packages have private ones.
 library_path() {
-  local triplet
-  triplet=$(uname -m)-linux-gnu
-  echo "$1/usr/lib/$triplet:$1/lib/$triplet:$1/usr/lib"
+  find "$1" -name 'lib*.so*' -printf '%h\n' | sort -u | paste -sd :
 }
 
 # use_packages PACKAGE...: installs those that are missing. Without root it unpacks them in the cache,
@@ -107,15 +109,16 @@ use_packages() {
   mapfile -t missing < <(missing_packages "$@")
   ((${#missing[@]})) || return 0
   if can_install; then
-    install_packages "${missing[@]}"
+    install_packages "${missing[@]}" || die "could not install ${missing[*]}"
     return
   fi
   UNPACKED=$(unpacked_root "${missing[@]}") || exit 1
   libraries=$(library_path "$UNPACKED")
+  libraries=${libraries:-$UNPACKED/usr/lib}
   export PATH=$UNPACKED/usr/bin:$PATH
   export LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
   export PYTHONPATH=$UNPACKED/usr/lib/python3/dist-packages${PYTHONPATH:+:$PYTHONPATH}
-  export PKG_CONFIG_PATH=${PKG_CONFIG_PATH:+$PKG_CONFIG_PATH:}${libraries%%:*}/pkgconfig
+  export PKG_CONFIG_PATH=${PKG_CONFIG_PATH:+$PKG_CONFIG_PATH:}${libraries//:/\/pkgconfig:}/pkgconfig
   # The older kind of run path also serves the libraries' own libraries, so programs run in any shell.
   export LDFLAGS="${LDFLAGS:-} -Wl,--disable-new-dtags,-rpath,$libraries"
 }
