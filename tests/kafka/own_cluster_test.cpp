@@ -117,6 +117,9 @@ TEST_F(OwnCluster, CallsToAFrozenBrokerAnswerRetryAndFinishOnceItThaws) {
   const TopicPartition plain{committing.topic, 1};
   const CommittedOffset offset{committing, 3};
   const std::string group = name("group");
+  // This waits for a new cluster to create its offsets topic. A producer gives up looking for the
+  // group's coordinator after half a second, and then waits for its transaction to time out.
+  ASSERT_EQ(committed(group, committing), std::nullopt);
   const auto committer = transactional_producer();
   const auto offset_sender = transactional_producer();
   auto doomed = transactional_producer();
