@@ -9,6 +9,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 TARGET = "weir-subjects"
+# With access to private members, a mutant seldom has to edit a header.
+MUTANT_FLAGS = ("-O0", "-w", "-fno-access-control")
 
 
 class CannotJudge(Exception):
@@ -87,7 +89,7 @@ class Build:
                 in_copy(Path(source).read_text() if is_unity else f'#include "{source}"')
             )
             objects.append(f"{unit}.o")
-            self._run([*map(in_copy, flags), "-O0", "-w", str(unit), "-o", objects[-1]])
+            self._run([*map(in_copy, flags), *MUTANT_FLAGS, str(unit), "-o", objects[-1]])
 
         # The objects come before the archives, so the linker leaves the members that they replace.
         program = scratch / "weir"

@@ -26,37 +26,41 @@ def before(file: str, old: str, added: str) -> Edit:
     return Edit(file, old, added + old)
 
 
+def shared_by_files(name: str, declaration: str) -> str:
+    """Guarded, since the files of a folder compile as one unit."""
+    return f"#ifndef HAS_{name}\n#define HAS_{name}\ninline {declaration} {name};\n#endif\n"
+
+
 def reopening_at(offsets: str) -> tuple[Edit, ...]:
-    """Gives TaskSet a remember(), after which tasks reopen at `offsets` and not at the log's."""
+    """Gives Worker a remember(), after which tasks reopen at `offsets` and not at the log's."""
+    kept = shared_by_files("kept", "std::map<void*, std::map<TaskId, std::vector<Offset>>>")
     return (
         before(
-            "runtime/owned_task.hpp",
-            "  void finish_commit(",
-            "std::vector<Offset> place() const {\n"
-            f"  return running() ? {offsets} : std::vector<Offset>();\n"
+            "runtime/worker.cpp",
+            "Worker::Worker(",
+            f"{kept}void remember(TaskSet& set) {{\n"
+            "  for (auto& [id, task] : set.tasks_)\n"
+            f"    kept[&set][id] = task->running() ? task->{offsets} : std::vector<Offset>();\n"
             "}\n",
         ),
-        before(
-            "runtime/task_set.hpp",
-            "  void close(TaskId task);",
-            "std::map<TaskId, std::vector<Offset>> kept;\n"
-            "void remember() { for (auto& [id, task] : tasks_) kept[id] = task->place(); }\n",
+        before("runtime/task_set.cpp", "TaskSet::TaskSet(", kept),
+        Edit(
+            "runtime/task_set.cpp",
+            "settings.workers} {}",
+            "settings.workers} { kept.erase(this); }",
         ),
         before(
             "runtime/task_set.cpp",
             "    const OwnedTask::Shared shared{",
-            "std::ranges::copy(std::exchange(kept[id], {}), claim.restored->offsets.begin());\n",
+            "std::ranges::copy(std::exchange(kept[this][id], {}),\n"
+            "                  claim.restored->offsets.begin());\n",
         ),
     )
 
 
 # The rows that each store has written, for as long as its task's state is open on the instance.
-# It is guarded, since the files of a folder compile as one unit.
-OUTLIVING_CACHES = (
-    "#ifndef OUTLIVING_CACHES\n"
-    "#define OUTLIVING_CACHES\n"
-    "inline std::map<const StoreTally*, std::map<Bytes, Record, std::less<>>> outliving;\n"
-    "#endif\n"
+OUTLIVING_CACHES = shared_by_files(
+    "outliving", "std::map<const StoreTally*, std::map<Bytes, Record, std::less<>>>"
 )
 
 COMMIT_TIMES_OUT = '    start_over("a commit got no answer'
@@ -123,9 +127,10 @@ MUTANTS = (
             ),
             before(
                 "state/row_store.cpp",
-                "    write(entry.key, entry.value, entry.timestamp);",
-                "if (outliving.contains(&tally()))\n"
-                "  outliving[&tally()][entry.key] = {{}, entry.value, entry.timestamp};\n",
+                "  if (!spec().logs_headers)",
+                "if (cached() && outliving.contains(&tally()))\n"
+                "  outliving[&tally()][Bytes(key)] =\n"
+                "      {{}, std::optional<Bytes>(value), timestamp};\n",
             ),
             before(
                 "state/row_store.cpp",
@@ -138,6 +143,7 @@ MUTANTS = (
                 "}\n",
             ),
         ),
+        Search(first="cogroup"),
     ),
     Mutant(
         "revocation-commits-one",
@@ -163,7 +169,7 @@ MUTANTS = (
         "A task is rolled back but its input is not rewound (KAFKA-10247)",
         (
             *reopening_at("next_offsets()"),
-            before("runtime/worker.cpp", "  // The grants stand,", "tasks_.remember();\n"),
+            before("runtime/worker.cpp", "  // The grants stand,", "remember(tasks_);\n"),
         ),
     ),
     Mutant(
@@ -195,7 +201,7 @@ MUTANTS = (
             before(
                 "runtime/worker.cpp",
                 COMMIT_TIMES_OUT,
-                "if (commit_->past_return()) tasks_.remember();\n",
+                "if (commit_->past_return()) remember(tasks_);\n",
             ),
         ),
     ),
