@@ -87,6 +87,8 @@ class Evaluator:
                 return aggregations.aggregate(node, stream, self.feed)
             case "to", _:
                 return stream
+            case "merge", _ if node["with"] == node["from"]:
+                return stream
             case "merge", Stream() as right:
                 return streams.merge(stream, right)
             case "join", Stream() as right if "window" in node:

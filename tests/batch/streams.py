@@ -32,8 +32,6 @@ def map_stream(key: Json, value: Json, stream: Stream) -> Stream:
 
 
 def merge(a: Stream, b: Stream) -> Stream:
-    if a is b:
-        return a
     require(a.windows == b.windows, "the keys differ in type")
     # Copies, so that a record that comes by both sides is two.
     records = a.records + [record._replace() for record in b.records]

@@ -36,6 +36,13 @@ def join(other, kind="inner", **fields):
     return {"op": "join", "with": other, "type": kind, **fields}
 
 
+class Merges(unittest.TestCase):
+    def test_only_the_very_same_stream_is_not_doubled(self):
+        merge = {"op": "merge", "with": "s"}
+        self.assertEqual(len(result_of([STREAM, merge], *at(1)).records), 1)
+        self.assertEqual(len(result_of([STREAM, merge, merge], *at(1)).records), 2)
+
+
 class Windows(unittest.TestCase):
     def test_a_tumbling_window_closes_when_stream_time_reaches_its_end_and_grace(self):
         found = windows(*at(1, 6, 2, 7, 3), type="tumbling", size=5, grace=2)
