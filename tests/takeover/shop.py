@@ -30,7 +30,7 @@ Results = dict[str, Counter[Record]]
 def topology(topics: dict[str, str]) -> list[object]:
     """All stores but one, and the repartition topic, have generated names."""
     visit = {"type": "tumbling", "size": 30 * SECOND, "grace": 15 * SECOND}
-    settlement = {"before": 20 * SECOND, "grace": 60 * SECOND}
+    settlement = {"before": 45 * SECOND, "grace": 60 * SECOND}
     return [
         {"op": "stream", "topic": topics["views"], "id": "views"},
         {"op": "aggregate", "fn": "count", "by": "$value"},
@@ -69,9 +69,9 @@ def make_round(number: int) -> Round:
         "views": [
             record(user, f"page{chance.randrange(12)}", at) for user, at in scatter(45, 18, 35)
         ],
-        # None of these misses the join's, after which Kafka Streams' results depend on its bugs.
+        # None of these comes after its own window, where Kafka Streams' results depend on its bugs.
         side: [
-            record(user, f"{side}-{number}-{at - START}", at) for user, at in scatter(60, 36, 25)
+            record(user, f"{side}-{number}-{at - START}", at) for user, at in scatter(60, 72, 25)
         ],
     }
 
