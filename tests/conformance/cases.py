@@ -8,6 +8,8 @@ from topologies import TopologyGenerator
 SOURCE_OPS = ("stream", "table", "global_table")
 # Kafka Streams keeps windows in segments of at least a minute.
 JUST_BEFORE_A_NEW_SEGMENT = 59_980
+# The test driver of Kafka Streams runs with these, and writes no commit markers.
+CONFIG = {"statestore.cache.max.bytes": 0, "processing.guarantee": "at_least_once"}
 HEADERS = ([["h", "1"]], [["h", "2"], ["h", None]], [["trace", ""], ["h", "é"]])
 
 
@@ -15,7 +17,7 @@ def make_case(nodes, records):
     return {
         "format": 1,
         "topology": nodes,
-        "config": {"statestore.cache.max.bytes": 0},
+        "config": CONFIG,
         "steps": [{"produce": record} for record in records],
     }
 

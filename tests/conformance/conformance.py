@@ -33,9 +33,9 @@ def smallest(engines, case, kind):
 
 
 def save(engines, case, path):
-    difference, mends = judge(engines, case)
-    kafka, weir = engines.run(case, mends)
-    words = difference.words + (f" (with the mends {', '.join(mends)})" if mends else "")
+    difference, rules = judge(engines, case)
+    kafka, weir = engines.run(case, rules)
+    words = difference.words + (f" (under the rules {', '.join(rules)})" if rules else "")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(case_text(case, words), encoding="utf-8")
     outcomes = json.dumps({"kafka_streams": kafka, "weir": weir}, indent=1)
@@ -50,7 +50,7 @@ def compare(engines, cases, folder):
         verdict = judge(engines, case)
         verdicts[verdict.word] += 1
         if verdict.difference is None:
-            rules.update(verdict.mends)
+            rules.update(verdict.rules)
             continue
         if verdicts["differ"] <= MOST_CASES_TO_SHRINK:
             case = smallest(engines, case, verdict.difference.kind)

@@ -1,40 +1,73 @@
 """Decides whether a case that differs does so only by bugs of Kafka Streams that Weir lacks."""
 
+from functools import cache
 from typing import NamedTuple
 
 import model
-from comparison import Difference, first_difference, first_difference_from_model
+from cases import make_case, records_of
+from changelogs import TRANSLATIONS, Malformed
+from comparison import Difference, both_ran, first_difference, first_difference_from_model
+from forks import unaffected_parts
 
 
 class Verdict(NamedTuple):
     difference: Difference | None = None
-    # The mends of java/Mend.java that Kafka Streams ran with. A known case needs each of them.
-    mends: tuple = ()
+    # The mends, translations and forks that were used. A known case needs each of them.
+    rules: tuple = ()
 
     @property
     def word(self):
         if self.difference:
             return "differ"
-        return "known" if self.mends else "same"
+        return "known" if self.rules else "same"
 
 
 def judge(engines, case):
-    kafka, weir = engines.run(case)
+    run = cache(lambda mends: engines.run(case, mends))
+    kafka, weir = run(())
     difference = first_difference(kafka, weir)
-    if difference is None or not kafka.get("mends"):
+    if difference is None or not both_ran(kafka, weir):
         return Verdict(difference)
-
     mends = tuple(kafka["mends"])
-    kafka, weir = engines.run(case, mends)
-    difference = first_difference(kafka, weir) or first_difference_from_model(
+
+    def difference_under(rules):
+        return compare(case, rules, *run(tuple(mend for mend in mends if mend in rules)))
+
+    kafka, weir = run(mends)
+    # A fork compares the least, so it is the first to be done without.
+    rules = (*dict.fromkeys(fork["rule"] for fork in kafka["forks"]), *TRANSLATIONS, *mends)
+    difference = difference_under(rules) or first_difference_from_model(
         model.run(case, kafka["feedback"]), weir
     )
-    return Verdict(difference, mends if difference else needed(engines, case, mends))
+    if difference:
+        return Verdict(difference, rules)
+
+    needed = needed_rules(rules, mends, difference_under)
+    if steps := [fork["step"] for fork in kafka["forks"] if fork["rule"] in needed]:
+        # Only the total of drops is known, so the steps before the fork are run by themselves.
+        start = make_case(case["topology"], records_of(case)[: min(steps)])
+        difference = compare(start, TRANSLATIONS, *engines.run(start, mends))
+    return Verdict(difference, rules if difference else needed)
 
 
-def needed(engines, case, mends):
-    for mend in mends:
-        others = tuple(each for each in mends if each != mend)
-        if others and first_difference(*engines.run(case, others)) is None:
-            mends = others
-    return mends
+def compare(case, rules, kafka, weir):
+    """The first difference that the translations and forks among `rules` leave."""
+    try:
+        for name, translate in TRANSLATIONS.items():
+            if name in rules:
+                kafka, weir = translate(case, kafka, weir)
+    except Malformed as error:
+        return Difference("internal", str(error))
+    if forks := [fork for fork in kafka["forks"] if fork["rule"] in rules]:
+        kafka, weir = unaffected_parts(forks, kafka, weir)
+    return first_difference(kafka, weir)
+
+
+def needed_rules(rules, mends, difference_under):
+    # Each other choice of mends costs a run, and many cases need none.
+    groups = [(rule,) for rule in rules if rule not in mends] + [mends] + [(m,) for m in mends]
+    for group in groups:
+        others = tuple(rule for rule in rules if rule not in group)
+        if others != rules and difference_under(others) is None:
+            rules = others
+    return rules

@@ -193,13 +193,12 @@ class VersionedTableTest(ModelTest):
         records = [left("a", 1, 20), left("a", 2, 10), left("b", 3, 9)]
         self.check([self.VERSIONED, TO_STREAM], records, [(0, "a", 1, 20), (1, "a", 2, 10)], 1)
 
-    def test_an_older_version_is_not_aggregated_unless_a_store_ends_versioning(self):
+    def test_an_older_version_is_not_aggregated_and_a_plain_store_drops_it(self):
         total = [aggregate("sum", by="all"), TO_STREAM]
         records = [left("a", 1, 5), left("a", 2, 4)]
         view = {"op": "map_values", "value": "$value"}
         self.check([self.VERSIONED, view, *total], records, [(0, "all", 1, 5)])
-        expected = [(0, "all", 1, 5), (1, "all", 2, 5)]
-        self.check([self.VERSIONED, view | {"store": "s"}, *total], records, expected)
+        self.check([self.VERSIONED, view | {"store": "s"}, *total], records, [(0, "all", 1, 5)], 1)
 
     def test_a_table_join_counts_an_older_version_as_dropped(self):
         nodes = [RIGHT_TABLE, self.VERSIONED, join("left"), TO_STREAM]
@@ -249,10 +248,10 @@ class WindowTest(ModelTest):
         expected += [(2, first, None, 0), (2, second, None, 10)]
         self.check(nodes, records, [*expected, (2, session_key("a", 0, 10), ["y", "x", "z"], 10)])
 
-    def test_retention_can_hide_an_open_session(self):
+    def test_a_session_is_kept_for_as_long_as_it_is_open(self):
         nodes = [STREAM, windowed("count", "session", gap=5), TO_STREAM]
         outcome = run(nodes, [left("a", 1, 0), left("b", 1, 5), left("a", 1, 5)])
-        self.assertEqual(results(outcome)[2:], [(2, session_key("a", 5, 5), 1, 5)])
+        self.assertEqual(results(outcome)[3:], [(2, session_key("a", 0, 5), 2, 5)])
 
     def test_sliding_windows_start_and_end_at_records(self):
         nodes = [STREAM, windowed("sum", "sliding", size=10, grace=50), TO_STREAM]
@@ -278,10 +277,15 @@ class JoinTest(ModelTest):
     def test_an_unmatched_record_waits_unless_it_is_late_or_has_no_key(self):
         nodes = [RIGHT_STREAM, STREAM, join("outer", window={"before": 2, "grace": 3})]
         records = [left("a", 1, 0), right("b", 2, 0), left("c", 3, 5), right("c", 4, 6)]
-        records += [left("d", 5, 3), left(None, 6, 6), left("e", None, 6)]
+        records += [left("d", 5, 0), left(None, 6, 6), left("f", 7, 1), left("e", None, 7)]
         expected = [(3, "b", [None, 2], 0), (3, "a", [1, None], 0), (3, "c", [3, 4], 6)]
-        expected += [(4, "d", [5, None], 3), (5, None, [6, None], 6)]
+        expected += [(4, "d", [5, None], 0), (5, None, [6, None], 6), (7, "f", [7, None], 1)]
         self.check(nodes, records, expected, dropped=1)
+
+    def test_a_shifted_window_leaves_out_the_records_own_time(self):
+        nodes = [RIGHT_STREAM, STREAM, join("inner", window={"before": -2, "after": 3})]
+        records = [left("a", 0, 10), left("b", 0, 13), *(right("a", ts, ts) for ts in (11, 13, 14))]
+        self.check(nodes, records, [(3, "a", [0, 13], 13)])
 
     def test_a_record_whose_whole_segment_has_expired_is_a_drop(self):
         nodes = [RIGHT_STREAM, STREAM, join("inner", window={"before": 5})]
@@ -353,13 +357,24 @@ class DeliberateDifferenceTest(ModelTest):
         expected = [(0, "all", 1, 10), (1, "all", 2, 12), (1, "all", 3, 12)]
         self.check(nodes, [left("a", 1, 10), left("a", 1, 12)], expected)
 
-    def test_a_stored_join_takes_old_values_from_its_store(self):
-        nodes = [TABLE | {"id": "right"}, join("inner", store="s"), *self.COUNT_ROWS]
-        self.check(nodes, [left("a", 1, 0)], [(0, "all", 1, 0), (0, "all", 1, 0)])
+    def test_a_self_join_sends_one_change_for_each_update(self):
+        nodes = [TABLE | {"id": "right"}, join("inner"), *self.COUNT_ROWS]
+        records = [left("a", value, 0) for value in (1, 2, None)]
+        self.check(nodes, records, [(0, "all", 1, 0), (1, "all", 1, 0), (2, "all", 0, 0)])
 
     def test_a_join_sees_the_update_that_suppress_is_sending(self):
         nodes = [TABLE, wait(0, id="right"), join("inner"), TO_STREAM]
-        self.check(nodes, [left("a", 1, 0)], [(0, "a", [1, 1], 0)] * 2)
+        self.check(nodes, [left("a", 1, 0)], [(0, "a", [1, 1], 0)])
+
+    def test_the_old_value_behind_suppress_is_the_one_last_sent(self):
+        nodes = [TABLE, wait(5), aggregate("sum", by="all"), TO_STREAM]
+        records = [left("a", 1, 0), left("a", 2, 5), left("a", 4, 6), left("a", 8, 11)]
+        self.check(nodes, records, [(1, "all", 2, 5), (3, "all", 8, 11)])
+
+    def test_a_late_record_counts_in_a_sliding_window_that_is_made_later(self):
+        nodes = [STREAM, windowed("sum", "sliding", size=5), TO_STREAM]
+        outcome = run(nodes, [left("b", 1, 20), left("a", 2, 17), left("a", 4, 21)])
+        self.assertEqual(results(outcome)[-1], (2, time_key("a", 16), 6, 21))
 
     def test_suppress_holds_a_window_for_as_long_as_it_is_open(self):
         sliding = [STREAM, windowed("count", "sliding", size=5), FINAL, TO_STREAM]

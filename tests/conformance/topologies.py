@@ -208,6 +208,10 @@ class TopologyGenerator:
     def stream_stream_join(self, flow):
         window = {"before": self.pick(0, 2, 5, 10), "grace": self.pick(0, 0, 5, 100)}
         window |= self.maybe(0.5, after=self.pick(0, 2, 5, 10))
+        if self.chance(0.2):
+            shift = self.pick(1, 2, 5)
+            near, far = self.random.sample(("before", "after"), 2)
+            window |= {near: -shift, far: shift + self.pick(0, 2, 5)}
         other = self.second_input(is_table=False)
         return self.join(flow, other.id, ("inner", "left", "outer"), {"window": window})
 

@@ -1,3 +1,4 @@
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.function.BiFunction;
 import org.apache.kafka.streams.kstream.GlobalKTable;
@@ -30,9 +31,13 @@ record Join(Fields node, Flow left, Flow right) {
 
   private KStream<Object, Object> streams() {
     Fields window = node.object("window");
+    Duration before = window.duration("before");
+    Duration after = window.has("after") ? window.duration("after") : before;
+    // Each call checks that the window does not end before it starts.
     JoinWindows windows =
-        JoinWindows.ofTimeDifferenceAndGrace(window.duration("before"), window.duration("grace"));
-    if (window.has("after")) windows = windows.after(window.duration("after"));
+        JoinWindows.ofTimeDifferenceAndGrace(before.abs(), window.duration("grace"))
+            .before(before)
+            .after(after);
     StreamJoined<Object, Object, Object> how =
         StreamJoined.with(left.key(), left.value(), right.value());
     if (node.has("store")) how = how.withStoreName(node.text("store"));

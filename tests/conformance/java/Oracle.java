@@ -77,7 +77,9 @@ public final class Oracle {
   private void drive(TopologyTestDriver driver, Fields scenario) {
     Set<String> internalTopics = DriverInternals.internalTopics(driver);
     outcome.put("internal_topics", internalTopics);
-    outcome.put("mends", Mend.apply(scenario.list("mends"), DriverInternals.nodes(driver)));
+    List<RunningNode> nodes = DriverInternals.nodes(driver);
+    outcome.put("forks", Forks.watch(nodes, this::currentStep));
+    outcome.put("mends", Mend.apply(scenario.list("mends"), nodes));
     outcome.put("dropped", 0);
     outcome.put("topics", topics);
     DriverInternals.watchReads(

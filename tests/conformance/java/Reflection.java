@@ -6,6 +6,7 @@ import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.apache.kafka.streams.processor.StateStore;
 
 /** Reaches private members. One that is missing is an Error, so that it ends the whole run. */
 final class Reflection {
@@ -45,14 +46,32 @@ final class Reflection {
 
   /** Diverts the calls of `methodName` that `owner` makes on its field of an interface type. */
   static void intercept(Object owner, String name, String methodName, Interceptor interceptor) {
-    Object target = get(owner, name);
     Class<?> type = field(owner, name).getType();
+    set(owner, name, proxy(type, get(owner, name), methodName, interceptor));
+  }
+
+  /** Passes all calls on to `target`, and those of `methodName` through `interceptor`. */
+  static Object proxy(Class<?> type, Object target, String methodName, Interceptor interceptor) {
     InvocationHandler handler =
         (proxy, method, arguments) ->
             method.getName().equals(methodName)
                 ? interceptor.call(arguments, changed -> invoke(target, method, changed))
                 : invoke(target, method, arguments);
-    set(owner, name, Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler));
+    return Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, handler);
+  }
+
+  /** `owner`, and then each store that the one before it wraps or adapts. */
+  static Stream<Object> storeLayers(Object owner) {
+    return Stream.iterate(owner, layer -> layer != null, Reflection::storeWithin);
+  }
+
+  private static Object storeWithin(Object owner) {
+    return classesOf(owner)
+        .flatMap(type -> Arrays.stream(type.getDeclaredFields()))
+        .filter(each -> StateStore.class.isAssignableFrom(each.getType()))
+        .findFirst()
+        .<Object>map(each -> get(owner, each.getName()))
+        .orElse(null);
   }
 
   private static Object invoke(Object owner, Method method, Object[] arguments) {

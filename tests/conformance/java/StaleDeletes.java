@@ -42,9 +42,8 @@ record StaleDeletes(RunningNode resolver, RunningNode subscriber) {
 
     ForeignKeyExtractor<Object, Object, ?> on = subscriber.ofSupplier("foreignKeyExtractor");
     if (row == null || on.extract(record.key(), row) == null) return;
-    context.setCurrentNode(subscriber.node());
-    Reflection.call(subscriber.node(), "process", record.withValue(new Change<>(row, null)));
-    context.setCurrentNode(resolver.node());
+    Record<?, ?> again = record.withValue(new Change<>(row, null));
+    subscriber.actOutOfTurn(context, () -> Reflection.call(subscriber.node(), "process", again));
   }
 
   private long[] hashOf(Object row) {

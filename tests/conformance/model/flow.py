@@ -38,6 +38,10 @@ class Flow:
         for reader in self.readers:
             reader(record)
 
+    def upstream(self):
+        """This op, and all whose records reach it without crossing a topic."""
+        return {self}.union(*(flow.upstream() for flow in self.inputs))
+
     def drop(self):
         self.world.dropped += 1
 
@@ -61,6 +65,9 @@ class InternalTopic(Source):
     def __init__(self, world, topic):
         super().__init__(world, topic)
         self.unread = world.unread[topic] = deque()
+
+    def upstream(self):
+        return {self}
 
     def write(self, record):
         self.unread.append(record)

@@ -21,6 +21,9 @@ class LookupJoin(Flow):
         self.read(stream, self.process)
         if self.is_left:
             self.want_null_keys()
+        if "grace" in node:
+            (versions,) = table.tables_looked_up()
+            versions.watchers.append(lambda write: self.release(write.ts - versions.history - 1))
 
     def table_key(self, record):
         if "on" not in self.node:
@@ -39,7 +42,10 @@ class LookupJoin(Flow):
         self.time = max(self.time, record.ts)
         self.waiting.append(record)
         self.waiting.sort(key=lambda each: (each.ts, key_bytes(each.key)))
-        while self.waiting and self.waiting[0].ts + self.node["grace"] <= self.time:
+        self.release(self.time - self.node["grace"])
+
+    def release(self, last_ts):
+        while self.waiting and self.waiting[0].ts <= last_ts:
             self.join(self.waiting.pop(0))
 
     def join(self, record):
@@ -62,9 +68,9 @@ class Side:
     def pair(self, mine, theirs):
         return [mine, theirs] if self.is_left else [theirs, mine]
 
-    def retained(self, retention):
+    def retained(self, kept_for):
         newest = max((record.ts for record in self.records), default=-1)
-        kept = [record for record in self.records if record.ts > newest - retention]
+        kept = [record for record in self.records if record.ts >= newest - kept_for]
         return sorted(kept, key=lambda record: record.ts)
 
     def is_in_expired_segment(self, record, retention):
@@ -80,7 +86,10 @@ class WindowedJoin(Flow):
         self.grace = window.get("grace", 0)
         self.left = Side(True, kind != "inner", window.get("after", window["before"]))
         self.right = Side(False, kind == "outer", window["before"])
-        self.retention = self.left.reach + self.right.reach + self.grace
+        shorter, longer = sorted((self.left.reach, self.right.reach))
+        # How far behind the newest record of its side a record is still found.
+        self.kept_for = max(shorter, 0) + longer + self.grace
+        self.retention = self.kept_for + (1 if shorter < 0 else 0)
         self.time = -1
         self.read(left, lambda record: self.process(record, self.left, self.right))
         self.read(right, lambda record: self.process(record, self.right, self.left))
@@ -89,13 +98,12 @@ class WindowedJoin(Flow):
 
     def process(self, record, side, other):
         self.time = max(self.time, record.ts)
+        self.send_due()
         if record.value is None or (record.key is None and not side.is_preserved):
             self.drop()
         elif record.key is None:
             self.send_alone(record, side)
         else:
-            if record.ts == self.time:
-                self.send_due(record)
             self.match(record, side, other)
             side.records.append(record)
             if side.is_in_expired_segment(record, self.retention):
@@ -104,7 +112,7 @@ class WindowedJoin(Flow):
     def match(self, record, side, other):
         partners = [
             each
-            for each in other.retained(self.retention)
+            for each in other.retained(self.kept_for)
             if each.key == record.key and -other.reach <= each.ts - record.ts <= side.reach
         ]
         matched = {(each.key, each.ts) for each in partners}
@@ -113,12 +121,12 @@ class WindowedJoin(Flow):
             pair = side.pair(record.value, partner.value)
             self.send(record.but(value=pair, ts=max(record.ts, partner.ts)))
         if side.is_preserved and not partners:
-            if record.ts + side.reach < self.time:
+            if record.ts + side.reach + self.grace < self.time:
                 self.send_alone(record, side)
             else:
                 side.unmatched.append(record)
 
-    def send_due(self, trigger):
+    def send_due(self):
         due = []
         for side in (self.right, self.left):
             oldest_open = self.time - side.reach - self.grace
@@ -126,7 +134,7 @@ class WindowedJoin(Flow):
             side.unmatched = [each for each in side.unmatched if each.ts >= oldest_open]
         due.sort(key=lambda entry: (entry[0].ts, entry[1].is_left, key_bytes(entry[0].key)))
         for record, side in due:
-            self.send_alone(record.but(headers=trigger.headers), side)
+            self.send_alone(record, side)
 
     def send_alone(self, record, side):
         self.send(record.but(value=side.pair(record.value, None)))

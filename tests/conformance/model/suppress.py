@@ -45,10 +45,16 @@ class Suppress(Table):
                 self.release(key)
 
     def release(self, key):
-        update = self.held.pop(key).last_update
-        # Nobody has seen a final result that is deleted.
-        if update.value is not None or not self.is_final:
-            self.send(update)
+        held = self.held[key]
+        update = held.last_update.but(old=held.prior)
+        with self.changing(update):
+            del self.held[key]
+            # Nobody has seen a final result that is deleted.
+            if update.value is not None or not self.is_final:
+                self.send(update)
+
+    def tables_looked_up(self):
+        return {self} | self.parent.tables_looked_up()
 
     def row(self, key, as_of=None):
         if key not in self.held:

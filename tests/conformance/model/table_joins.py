@@ -27,6 +27,10 @@ class TableJoin(Table):
         right.request_lookups()
         self.read(left, lambda record: self.process(record, right, self.pair))
         self.read(right, lambda record: self.process(record, left, lambda a, b: self.pair(b, a)))
+        # For each key that a table behind both sides is updating, the timestamps that have come.
+        self.under_way = {}
+        for table in self.tables_of_sides() & left.upstream() & right.upstream():
+            table.watchers.append(self.await_both_sides)
 
     def pair(self, left, right):
         return joined(self.kind, left, right)
@@ -34,19 +38,47 @@ class TableJoin(Table):
     def process(self, record, other_table, pair):
         if not record.is_latest:
             return self.drop()
+        if record.key in self.under_way:
+            return self.under_way[record.key].append(record.ts)
         other = other_table.row(record.key)
         new, old = pair(record.value, other.value), pair(record.old, other.value)
         if other.value is None and new is None and old is None:
             return
-        update = record.but(value=new, old=old, ts=max(record.ts, other.ts))
-        self.send(self.store(update) if self.has_store else update)
+        self.publish(record.but(value=new, old=old, ts=max(record.ts, other.ts)))
+
+    def await_both_sides(self, record):
+        key = record.key
+        if key in self.under_way:
+            return None
+        old = self.row_of_sides(key).value
+        self.under_way[key] = []
+
+        def send_one_change():
+            times, new = self.under_way.pop(key), self.row_of_sides(key)
+            if times and (old is not None or new.value is not None):
+                self.publish(Record(key, new.value, max(new.ts, *times), record.headers, old))
+
+        return send_one_change
+
+    def publish(self, update):
+        if self.has_store:
+            self.update(update)
+        else:
+            self.send(update)
+
+    def row_of_sides(self, key):
+        left, right = self.left.row(key), self.right.row(key)
+        return Row(self.pair(left.value, right.value), max(left.ts, right.ts))
 
     def row(self, key, as_of=None):
-        if self.has_store:
-            return super().row(key)
-        left, right = self.left.row(key), self.right.row(key)
-        value = self.pair(left.value, right.value)
-        return NO_ROW if value is None else Row(value, max(left.ts, right.ts))
+        row = super().row(key) if self.has_store else self.row_of_sides(key)
+        return NO_ROW if row.value is None else row
+
+    def tables_of_sides(self):
+        return self.left.tables_looked_up() | self.right.tables_looked_up()
+
+    def tables_looked_up(self):
+        return {self} if self.has_store else self.tables_of_sides()
 
     def request_old_values(self, insist):
         self.left.request_old_values(insist=True)

@@ -1,5 +1,7 @@
 """Tables, and the ops that take one row at a time."""
 
+from contextlib import contextmanager
+
 from .expressions import evaluate, holds
 from .flow import Flow
 from .records import NO_ROW, Row
@@ -19,6 +21,19 @@ class Table(Flow):
     def __init__(self, world):
         super().__init__(world)
         self.rows = {}
+        # Each gets an update before it is made, and may return what to do once it has been sent.
+        self.watchers = []
+
+    @contextmanager
+    def changing(self, record):
+        endings = [watcher(record) for watcher in self.watchers]
+        yield
+        for ending in filter(None, endings):
+            ending()
+
+    def tables_looked_up(self):
+        """Those whose own rows answer a look-up here."""
+        return {self}
 
     def row(self, key, as_of=None):
         return self.rows.get(key, NO_ROW)
@@ -31,7 +46,8 @@ class Table(Flow):
         return record.but(old=old.value, is_latest=True)
 
     def update(self, record):
-        self.send(self.store(record))
+        with self.changing(record):
+            self.send(self.store(record))
 
     def request_old_values(self, insist):
         """Whether they are granted. Only one who insists can make a source keep a store."""
@@ -79,6 +95,10 @@ class VersionedTable(SourceTable):
         self.versions = {}
 
     def update(self, record):
+        with self.changing(record):
+            self.add_version(record)
+
+    def add_version(self, record):
         if record.ts < self.time - self.history:
             return self.drop()
         self.time = max(self.time, record.ts)
@@ -120,10 +140,16 @@ class MappedTable(Table):
     def process(self, record):
         key = record.key
         update = record.but(value=self.mapped(key, record.value), old=self.mapped(key, record.old))
-        if self.has_store:
-            update = self.store(update)
-        if self.is_worth_sending(update):
-            self.send(update)
+        if self.has_store and not record.is_latest:
+            return self.drop()
+        with self.changing(record):
+            if self.has_store:
+                update = self.store(update)
+            if self.is_worth_sending(update):
+                self.send(update)
+
+    def tables_looked_up(self):
+        return {self} if self.has_store else self.parent.tables_looked_up()
 
     def is_worth_sending(self, update):
         return True
