@@ -4,11 +4,11 @@
 
 #include <nlohmann/json.hpp>
 
+#include "scenario/json_value.hpp"
+
 namespace weir::cli {
 
 // One object on one line. Messages and file names need not be UTF-8, so bad bytes are replaced.
-inline void print_json(const nlohmann::json& object) {
-  fmt::print("{}\n", object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
-}
+inline void print_json(const nlohmann::json& object) { fmt::print("{}\n", compact_text(object)); }
 
 }  // namespace weir::cli

@@ -1,7 +1,12 @@
 #include "replay_result.hpp"
 
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <utility>
+
 #include "commands.hpp"
-#include "json_output.hpp"
+#include "scenario/json_value.hpp"
 #include "scenario/record_json.hpp"
 #include "terminal.hpp"
 
@@ -10,16 +15,23 @@ namespace {
 
 using nlohmann::json;
 
-json outputs_of(const ReplayResult& result, const Scenario& scenario) {
-  json outputs = json::object();
+// Adds "outputs" a record at a time, as a document of them all would need more memory than the run.
+void print_with_outputs(const json& object, const ReplayResult& result, const Scenario& scenario) {
+  std::string fields = compact_text(object);
+  fields.back() = ',';
+  fmt::print(R"({}"outputs":{{)", fields);
+  const char* before_topic = "";
   for (const auto& [topic, visible] : result.outputs) {
-    json& records = outputs[topic] = json::array();
+    fmt::print("{}{}:[", std::exchange(before_topic, ","), compact_text(topic));
+    const char* before_record = "";
     for (const SeenRecord& seen : visible) {
-      records.push_back(record_to_json(seen.record, scenario.topics.at(topic).format));
-      records.back()["partition"] = seen.partition;
+      json record = record_to_json(seen.record, scenario.topics.at(topic).format);
+      record["partition"] = seen.partition;
+      fmt::print("{}{}", std::exchange(before_record, ","), compact_text(record));
     }
+    fmt::print("]");
   }
-  return outputs;
+  fmt::print("}}}}\n");
 }
 
 }  // namespace
@@ -36,16 +48,13 @@ std::set<std::string> output_topics(const Layout& layout) {
 int print_result(const ReplayResult& result, const Scenario& scenario, bool as_json) {
   const std::optional<Failure>& failure = result.failure;
   if (as_json) {
-    json object = {{"file", result.file},
-                   {"passed", !failure},
-                   {"dropped", result.dropped},
-                   {"outputs", outputs_of(result, scenario)}};
+    json object = {{"file", result.file}, {"passed", !failure}, {"dropped", result.dropped}};
     if (result.trace_hash) object["trace_hash"] = *result.trace_hash;
     if (failure) object.update({{"property", failure->property}, {"message", failure->message}});
     if (!result.warnings.empty()) object["warnings"] = result.warnings;
     if (!result.drops.empty()) object["drops"] = result.drops;
     for (const Explanation& each : result.explanations) object["explain"].push_back(*each.json);
-    print_json(object);
+    print_with_outputs(object, result, scenario);
   } else {
     fmt::print("{} {} ({})\n",
                failure ? painted("FAIL", Colour::red) : painted("ok  ", Colour::green), result.file,

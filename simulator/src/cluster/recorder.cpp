@@ -259,6 +259,7 @@ Attempt& Recorder::attempt() {
 }
 
 void Recorder::end_attempt() {
+  if (attempt_ != nullptr) attempt_->happenings.shrink_to_fit();
   if (attempt_ != nullptr) attempt_->ended_as = ++journal_.attempts_ended;
   if (attempt_ != nullptr && journal_.follower != nullptr) journal_.follower->ended(*attempt_);
   attempt_ = nullptr;
@@ -280,7 +281,7 @@ void Recorder::add(const Happening& happening) {
 
 void Recorder::add_row(Kind kind, TaskId task, StoreId store, BytesView key,
                        std::optional<BytesView> value) {
-  journal_.workload.stored(key.size() + value.value_or("").size());
+  journal_.workload.stored(layout_.store(store), key, value);
   add({.kind = kind, .task = task, .subject = store, .number = std::ssize(journal_.rows)});
   journal_.rows.push_back({Bytes(key), std::optional<Bytes>(value)});
 }

@@ -7,6 +7,7 @@
 
 #include "cluster/journal.hpp"
 #include "ports/storage.hpp"
+#include "support/hash.hpp"
 
 namespace weir::sim {
 namespace {
@@ -16,11 +17,15 @@ namespace {
 namespace cost {
 constexpr std::uint64_t input = 420;
 constexpr std::uint64_t input_byte = 3;
-constexpr std::uint64_t output = 350;
+constexpr std::uint64_t output = 500;
 constexpr std::uint64_t output_byte = 2;
 constexpr std::uint64_t header_bytes = 80;
-constexpr std::uint64_t row = 900;
-constexpr std::uint64_t row_byte = 8;
+constexpr std::uint64_t write = 500;
+constexpr std::uint64_t write_byte = 4;
+// The first write of a key also makes a row, and its entries in the store's indexes.
+constexpr std::uint64_t plain_row = 100;
+constexpr std::uint64_t window_row = 700;
+constexpr std::uint64_t indexed_row = 1400;
 constexpr std::uint64_t happening = 140;
 constexpr std::uint64_t attempt = 2000;
 constexpr std::uint64_t followed_event = 180;
@@ -31,6 +36,13 @@ std::uint64_t cost_of(const RecordView& record, std::uint64_t each, std::uint64_
   for (const Header& header : record.headers)
     bytes += cost::header_bytes + header.name.size() + (header.value ? header.value->size() : 0);
   return each + (bytes * each_byte);
+}
+
+std::uint64_t cost_of_row(const StoreSpec& store) {
+  if (store.kind == StoreKind::key_value) return cost::plain_row;
+  const bool aligned =
+      store.kind == StoreKind::window && store.time_windows().kind() == detail::WindowKind::aligned;
+  return aligned ? cost::window_row : cost::indexed_row;
 }
 
 // The nodes that a record at `start` can lead to, through topics too.
@@ -122,9 +134,14 @@ void Workload::written(std::size_t release, NodeId sink, const RecordView& recor
   spend(cost_of(record, cost::output, cost::output_byte * (followed_ ? 2 : 1)));
 }
 
-void Workload::stored(std::size_t bytes) {
+void Workload::stored(const StoreSpec& store, BytesView key, std::optional<BytesView> value) {
   count_work();
-  spend(cost::row + (bytes * cost::row_byte));
+  const std::uint64_t bytes = (key.size() + value.value_or("").size()) * cost::write_byte;
+  StableHash row;
+  row.add(store.name);
+  row.add(key);
+  const bool is_new = rows_.insert(row.value()).second;
+  spend(cost::write + bytes + (is_new ? cost_of_row(store) + bytes : 0));
 }
 
 void Workload::copied(std::size_t bytes) { spend(cost::output + (bytes * cost::output_byte)); }

@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <unordered_set>
 #include <vector>
 
 #include "ports/record.hpp"
@@ -53,7 +54,7 @@ class Workload {
   void happened(std::size_t release, const Happening& happening);
   void visited(NodeId node);
   void written(std::size_t release, NodeId sink, const RecordView& record);
-  void stored(std::size_t bytes);
+  void stored(const StoreSpec& store, BytesView key, std::optional<BytesView> value);
   // Into the journal or the log, in some other way.
   void copied(std::size_t bytes);
   void attempted();
@@ -73,6 +74,8 @@ class Workload {
   bool followed_ = false;
   std::uint64_t bytes_ = 0;
   std::uint64_t visits_of_record_ = 0;
+  // A hash of each store and key that has been written. Never iterated.
+  std::unordered_set<std::uint64_t> rows_;
   std::optional<std::string> too_large_;
 
   // By release and node: the sources and sinks by which a topic's records can come back to it.
