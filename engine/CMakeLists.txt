@@ -76,7 +76,6 @@ weir_library(weir_core
   src/runtime/backlog_watch.cpp
   src/runtime/board.cpp
   src/runtime/changelog_reader.cpp
-  src/runtime/changelog_rounds.cpp
   src/runtime/checkpoint.cpp
   src/runtime/collector.cpp
   src/runtime/commit.cpp

@@ -18,6 +18,12 @@ target_link_libraries(weir_examples PUBLIC weir_scenarios)
 add_executable(weir)
 target_link_libraries(weir PRIVATE weir_examples weir::main)
 
+# A program of its own, since one of its topologies is meant to fail.
+add_executable(weir-demo demo/record_delays.cpp)
+weir_compile_options(weir-demo)
+target_compile_options(weir-demo PRIVATE -Og)
+target_link_libraries(weir-demo PRIVATE weir::main)
+
 if(WEIR_HAS_KAFKA)
   add_executable(weir-word-count-server query_server/word_count_server.cpp)
   weir_compile_options(weir-word-count-server)

@@ -20,7 +20,7 @@ weir::Topology five_minute_counts() {
       .windowed_by(weir::tumbling(5min).grace(1min))
       .divert_late([](const auto& late) { late.to("late-views"); })
       .count("views")
-      .suppress(weir::until_window_closes().named("final"))
+      .suppress(weir::until_window_closes().named("final").max_records(100'000))
       .to_stream()
       .to("five-minute-counts");
   return builder.build();

@@ -57,7 +57,7 @@ weir::Topology hourly_departures() {
       .group_by_key()
       .windowed_by(weir::tumbling(1h).grace(30min))
       .count("departures")
-      .suppress(weir::until_window_closes())
+      .suppress(weir::until_window_closes().named("final").max_records(100'000))
       .to_stream()
       .to("hourly-departures");
   return builder.build();

@@ -202,8 +202,7 @@ Command add_dump(CLI::App& app, DumpArguments& arguments) {
 Command add_explore(CLI::App& app, ExploreArguments& arguments) {
   CLI::App* command = add_command(
       app, "explore", "Search for a fault schedule that breaks a property, and shrink it",
-      {"--topology word-count -X processing.guarantee=exactly_once_v2",
-       "incident.json --time 5m --jobs 2"});
+      {"--topology word-count --runs 5000", "incident.json --time 5m --jobs 2"});
   add_subject(*command, arguments.subject);
   add_settings(*command, arguments.subject);
   add_number<std::int64_t>(*command, "--runs", arguments.runs, 1, max_runs,

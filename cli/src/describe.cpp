@@ -21,8 +21,9 @@ int describe(const DescribeArguments& arguments) {
     fmt::print("{}",
                format == "mermaid" ? describe_mermaid(topology.graph()) : topology.describe());
     std::fflush(stdout);
-    fmt::print(stderr, "{}",
-               lint_text(lint(topology.graph(), scenario.checks.waive_key_ownership)));
+    fmt::print(
+        stderr, "{}",
+        lint_text(lint(topology.graph(), scenario.config, scenario.checks.waive_key_ownership)));
   }
   return exit_held;
 }

@@ -113,7 +113,8 @@ json partitions_of(const Scenario& scenario, const Graph& graph) {
 json lint_of(const Scenario& scenario) {
   const Topology topology = scenario.topology();
   json found = json::array();
-  for (const Lint& each : lint(topology.graph(), scenario.checks.waive_key_ownership))
+  for (const Lint& each :
+       lint(topology.graph(), scenario.config, scenario.checks.waive_key_ownership))
     found.push_back({{"rule", each.rule}, {"name", each.name}, {"message", each.message}});
   return found;
 }

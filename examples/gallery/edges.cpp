@@ -16,7 +16,7 @@ const Shown quiet_partition({
               .group_by_key()
               .windowed_by(weir::tumbling(1min).grace(10s))
               .count("per-minute")
-              .suppress(weir::until_window_closes().named("final"))
+              .suppress(weir::until_window_closes().named("final").max_records(100'000))
               .to_stream()
               .to("visits-per-minute");
         },

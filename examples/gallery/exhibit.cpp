@@ -3,7 +3,7 @@
 namespace gallery {
 
 Shown::Shown(const Exhibit& exhibit) {
-  weir::Config config{{"processing.guarantee", "exactly_once_v2"}};
+  weir::Config config;
   for (const bool mended : {false, true}) {
     for (const auto& [name, value] : (mended ? exhibit.mended_config : exhibit.config).properties())
       config.set(name, value);

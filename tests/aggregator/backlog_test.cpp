@@ -86,8 +86,6 @@ TEST(WallClockTimeout, WaitsForAFrozenInstanceAndItsSuccessor) {
       {{"num.standby.replicas", "1"}}, 3);
 }
 
-// At-least-once fences nobody, so it may repeat a result when it is back. Nothing is purged here,
-// or that repeat could lack the answer, which its successor has read.
 TEST(WallClockTimeout, AnInstanceThatIsCutOffHoldsItsOwnAndLetsTheClusterRest) {
   for_each_cluster(
       [](ClusterDriver& cluster, int) {
@@ -95,10 +93,9 @@ TEST(WallClockTimeout, AnInstanceThatIsCutOffHoldsItsOwnAndLetsTheClusterRest) {
         answer(cluster);
         cluster.advance_wall_clock(2min);
         cluster.reconnect(0);
-        const std::vector<Text> lines = told(cluster);
-        EXPECT_THAT(std::set(lines.begin(), lines.end()), only_the_forgotten_timed_out());
+        EXPECT_THAT(told(cluster), only_the_forgotten_timed_out());
       },
-      {{"repartition.purge.interval.ms", "86400000"}}, 2);
+      {}, 2);
 }
 
 TEST(WallClockTimeout, FiresThoughTheInputIsNeverReadToItsEnd) {

@@ -8,6 +8,7 @@ import subprocess
 from pathlib import Path
 
 from command_case import FAILED, HELD, CommandCase, produce
+from nodes import counting
 
 EXAMPLES = ("word-count", "hourly-departures")
 AT_LEAST_ONCE = ("-X", "processing.guarantee=at_least_once")
@@ -97,6 +98,27 @@ class CounterexampleTest(CommandCase):
                 (replayed,) = self.weir_json(FAILED, "replay", file)
                 self.assertEqual(replayed["property"], "exactly_once")
                 self.assertEqual(replayed["message"], result["message"])
+
+    def test_a_counterexample_names_the_default_guarantee_too(self) -> None:
+        file = self.scenario(
+            produce("a", 1), budgets={"state": {"n": {"entries": 0}}}, topology=counting(store="n")
+        )
+        (result,) = self.weir_json(FAILED, "explore", file, "--runs", 5)
+        saved = json.loads((self.directory / result["counterexample"]).read_text())
+        self.assertEqual(saved["config"]["processing.guarantee"], "exactly_once_v2")
+
+    def test_one_that_was_saved_with_no_guarantee_was_found_under_at_least_once(self) -> None:
+        steps = (
+            {"crash": {"instance": 0, "at": "before_commit"}},
+            produce("a", 1),
+            {"start": {"instance": 0}},
+        )
+        fields = {"topology": counting(store="n"), "require": ["exactly_once"]}
+        self.weir(HELD, "replay", self.scenario(*steps, **fields))
+        saved = json.loads((self.directory / self.scenario(*steps, **fields)).read_text())
+        saved["name"] = "a counterexample to exactly_once"
+        (result,) = self.weir_json(FAILED, "replay", self.write("saved.json", json.dumps(saved)))
+        self.assertEqual(result["property"], "exactly_once")
 
     def test_two_jobs_find_what_one_finds(self) -> None:
         def counterexample(seed: int, jobs: int) -> str:

@@ -9,8 +9,9 @@ GENERATED = "KSTREAM-AGGREGATE-STATE-STORE-0000000001"
 
 
 class LintTest(CommandCase):
-    def lint(self, topology: list[Node]) -> list[tuple[str, str]]:
-        output = self.weir(HELD, "describe", self.scenario(topology=topology), "--format", "json")
+    def lint(self, topology: list[Node], **fields: object) -> list[tuple[str, str]]:
+        file = self.scenario(topology=topology, **fields)
+        output = self.weir(HELD, "describe", file, "--format", "json")
         return [(each["rule"], each["name"]) for each in json.loads(output.stdout)["lint"]]
 
     def test_a_store_is_unnamed_only_if_its_name_was_generated(self) -> None:
@@ -42,6 +43,25 @@ class LintTest(CommandCase):
         chain.append({"op": "stream", "topic": "mid"})
         self.assertEqual(self.lint([*chain, {"op": "to", "topic": "out"}]), [])
         self.assertEqual(self.lint([*chain, {"op": "to", "topic": "in"}]), [("topic_cycle", "in")])
+
+    def test_a_regrouping_and_a_foreign_key_join_need_exactly_once(self) -> None:
+        left = {"op": "table", "topic": "in", "store": "left"}
+        right = {"op": "table", "topic": "right", "store": "right", "id": "right"}
+        regroup = {"op": "aggregate", "fn": "count", "by": "$value", "store": "n"}
+        join = {"op": "join", "with": "right", "store": "pairs"}
+        for topology, count in [
+            ([left, regroup], 1),
+            ([right, left, {**join, "on": "$value"}], 1),
+            ([right, left, join], 0),
+            (counting(store="counts"), 0),
+        ]:
+            chosen = self.lint(topology, config={"processing.guarantee": "at_least_once"})
+            more = [each for each in chosen if each not in self.lint(topology)]
+            self.assertEqual([rule for rule, _ in more], ["needs_exactly_once"] * count)
+
+    def test_no_example_has_any(self) -> None:
+        for example in self.weir_json(HELD, "list"):
+            self.assertEqual(self.weir(HELD, "describe", "--topology", example["name"]).stderr, "")
 
     def test_text_and_mermaid_have_it_on_standard_error_only(self) -> None:
         for style in ["text", "mermaid"]:

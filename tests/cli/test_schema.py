@@ -51,6 +51,7 @@ RARE = {
         {"reconnect": {"instance": 0}},
         {"disconnect": {"instance": 0}},
         {"expire_transaction": {"instance": 0}},
+        {"slow_work": {"per_input": "50ms", "per_output": 5, "after": 2, "records": 9}},
         {"skew_clock": {"instance": 0, "by": "-1s"}},
         {"compact": {}},
         {"delete_expired": {}},

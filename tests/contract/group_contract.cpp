@@ -10,10 +10,6 @@ using testing::IsEmpty;
 
 class GroupContract : public LogFixture {
  protected:
-  Status try_member_commit(GroupMember& member, const CommittedOffset& offset) {
-    return until_done([&] { return member.commit({&offset, 1}); });
-  }
-
   const GroupOptions group_ = new_group(2s);
 };
 
@@ -86,28 +82,14 @@ TEST_F(GroupContract, ANameCanStandTwice) {
   EXPECT_NE(first->view().member_id, second->view().member_id);
 }
 
-TEST_F(GroupContract, AMemberCommitsAnyPartitionAndNothingByItself) {
+TEST_F(GroupContract, AMemberCommitsNothingByItself) {
   const TopicPartition election{group_.election_topic, 0};
   append(election, {record_of("never read")});
-  const CommittedOffset offset{new_topic(), 5, std::string(4096, 'm')};
-  const auto member = join(group_, "ada");
-
-  EXPECT_THAT(try_member_commit(*member, offset), IsOk());
-  EXPECT_THAT(try_member_commit(*member, {offset.partition, 6, std::string(4097, 'm')}),
-              Is(Outcome::refused));
-  must([&] { return member->leave(); });
-  EXPECT_EQ(committed(group_.group, offset.partition), offset);
-  EXPECT_EQ(committed(group_.group, election), std::nullopt);
-}
-
-TEST_F(GroupContract, AMemberThatLeftCannotCommit) {
-  const CommittedOffset offset{new_topic(), 5};
   const auto member = join(group_, "ada");
   await_leadership(*member);
-  must([&] { return member->leave(); });
 
-  EXPECT_THAT(member->commit({&offset, 1}), Is(Outcome::retry));
-  EXPECT_EQ(committed(group_.group, offset.partition), std::nullopt);
+  must([&] { return member->leave(); });
+  EXPECT_EQ(committed(group_.group, election), std::nullopt);
 }
 
 TEST_F(GroupContract, ATransactionCommitsOffsetsToALiveGroupWithoutBeingAMember) {
@@ -142,10 +124,9 @@ TEST_F(GroupContract, ARebalanceHoldsUpMembersButNotTransactions) {
   EXPECT_FALSE(describe(stalled).stable);
   EXPECT_EQ(bob->view().generation, 0);
   EXPECT_FALSE(bob->view().leader);
-  EXPECT_THAT(bob->commit({&offset, 1}), Is(Outcome::retry));
 }
 
-TEST_F(GroupContract, AMemberNeitherLeadsNorCommitsOnceItKnowsOfARebalance) {
+TEST_F(GroupContract, AMemberStopsLeadingOnceItKnowsOfARebalance) {
   const GroupOptions stalled = new_group(5min);
   auto ada = join(stalled, "ada");
   auto bob = join(stalled, "bob");
@@ -160,8 +141,6 @@ TEST_F(GroupContract, AMemberNeitherLeadsNorCommitsOnceItKnowsOfARebalance) {
   const auto cy = join(stalled, "cy");
   eventually("the leader steps down", [&] { return !leader->view().leader; });
   EXPECT_EQ(leader->view().generation, generation);
-  const CommittedOffset offset{new_topic(), 5};
-  EXPECT_THAT(leader->commit({&offset, 1}), Is(Outcome::retry));
 }
 
 }  // namespace

@@ -59,12 +59,16 @@ target_include_directories(readme_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(readme_test PRIVATE weir::fuzz GTest::gtest_main)
 add_test(NAME readme_test COMMAND readme_test)
 set_tests_properties(readme_test PROPERTIES PASS_REGULAR_EXPRESSION
-  "exactly_once FAILED: store 'departures' has 2 for key .*, but processing each record once gives 1")
+  "exactly_once FAILED: topic 'record-delays', partition 0, has .*, which no committed work accounts for"
+  FAIL_REGULAR_EXPRESSION "lint: ")
 
 add_test(NAME docs_links_test COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/links.py)
 
 set(CMAKE_CXX_STANDARD 20)
 add_subdirectory(${PROJECT_SOURCE_DIR}/examples/starter starter)
+add_test(NAME starter_lint_test COMMAND payments describe --topology payments)
+add_test(NAME demo_lint_test COMMAND weir-demo describe --topology record-delays-fixed)
+set_tests_properties(starter_lint_test demo_lint_test PROPERTIES FAIL_REGULAR_EXPRESSION "lint: ")
 if(WEIR_HAS_KAFKA AND WEIR_INSTALL)
   add_test(NAME tutorial_test COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/tutorial.py)
   # It builds in this tree, and starts a broker of its own.

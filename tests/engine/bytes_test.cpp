@@ -212,7 +212,7 @@ TEST(LocalState, HasFormatOne) {
     Bytes checkpoint;
     ASSERT_TRUE(database->get(hex("00") + "windows", checkpoint));
     EXPECT_THAT(checkpoint, StartsWith(hex("00000001 0000000a") + "windows/15"));
-    EXPECT_THAT(checkpoint, EndsWith(hex("0000000000000002 0000000000000000 00")));
+    EXPECT_THAT(checkpoint, EndsWith(hex("0000000000000002 0000000000000000 01")));
     database->write({{Mutation::Kind::put, hex("00") + "windows", hex("00000002")}});
   }
   cluster.start(0);

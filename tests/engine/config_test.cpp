@@ -22,14 +22,15 @@ std::string setting_refusal(const std::string& name, const std::string& value) {
   return message_of<ConfigError>([&] { Config().set(name, value); });
 }
 
-TEST(Config, DefaultsAreKafkaStreams) {
+TEST(Config, TheDefaultIsExactlyOnce) {
   const Settings plain = settings_with({});
-  EXPECT_FALSE(plain.exactly_once);
-  EXPECT_EQ(plain.commit_interval, 30s);
+  EXPECT_TRUE(plain.exactly_once);
+  EXPECT_EQ(plain.commit_interval, 100ms);
+  EXPECT_EQ(plain.transaction_timeout, 10s);
   EXPECT_EQ(plain.cache_bytes, 10U << 20);
-  const Settings exact = settings_with({{"processing.guarantee", "exactly_once_v2"}});
-  EXPECT_EQ(exact.commit_interval, 100ms);
-  EXPECT_EQ(exact.transaction_timeout, 10s);
+  const Settings chosen = settings_with({{"processing.guarantee", "at_least_once"}});
+  EXPECT_FALSE(chosen.exactly_once);
+  EXPECT_EQ(chosen.commit_interval, 100ms);
 }
 
 TEST(Config, RefusesWhatItDoesNotUnderstand) {

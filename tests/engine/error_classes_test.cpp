@@ -147,7 +147,12 @@ void expect_recovery(Trouble trouble, const Config& config) {
 TEST(ErrorClasses, AbortableRollsEveryTaskBack) {
   expect_recovery(Trouble::abortable, exactly_once());
 }
-TEST(ErrorClasses, AFailedSendLosesNothingAtLeastOnce) { expect_recovery(Trouble::abortable, {}); }
+TEST(ErrorClasses, AFailedSendLosesNothingAtLeastOnce) {
+  expect_recovery(Trouble::abortable, at_least_once());
+}
+TEST(ErrorClasses, AFencedCommitLosesNothingAtLeastOnce) {
+  expect_recovery(Trouble::fenced_after_commit, at_least_once());
+}
 TEST(ErrorClasses, FencedMeansANewProducer) { expect_recovery(Trouble::fenced, exactly_once()); }
 TEST(ErrorClasses, AFencedCommitMayHaveHappened) {
   expect_recovery(Trouble::fenced_after_commit, exactly_once());

@@ -60,7 +60,6 @@ class ApplicationTest : public LogFixture {
     return Config(more)
         .set("application.id", id_)
         .set("bootstrap.servers", test_brokers())
-        .set("processing.guarantee", "exactly_once_v2")
         .set("startup.timeout.ms", "60000")
         .set("state.dir", scratch_.path());
   }
@@ -220,6 +219,34 @@ TEST_F(ApplicationTest, AStopKeepsItsDeadline) {
   entered->wait();
   running.application.stop();
   EXPECT_THAT(running.error(), HasSubstr("shutdown.timeout.ms"));
+}
+
+// Together they take three times as long as a transaction may.
+TEST_F(ApplicationTest, SlowRecordsAllCommitOnceWithDefaultSettings) {
+  constexpr int count = 600;
+  std::vector<Record> records;
+  std::vector<Text> values;
+  for (int number = 0; number < count; ++number)
+    records.push_back(record_of(values.emplace_back(std::to_string(number))));
+  append(input, records);
+  const TopicPartition output = new_topic();
+  std::atomic<int> calls = 0;
+  StreamsBuilder builder;
+  builder.stream<Text, Text>(input.topic)
+      .peek([&calls](const Text&, const Text&) {
+        ++calls;
+        std::this_thread::sleep_for(50ms);
+      })
+      .to(output.topic);
+
+  const Config defaults = config();
+  const Running running(builder.build(), defaults);
+  const Text& group = defaults.properties().at("application.id");
+  eventually(
+      "all are committed",
+      [&] { return committed(group, input).value_or(CommittedOffset()).offset == count; }, 3min);
+  EXPECT_EQ(read_all(output).values(), values);
+  EXPECT_EQ(calls, count);
 }
 
 TEST(PrometheusText, GroupsSeriesAndEscapes) {

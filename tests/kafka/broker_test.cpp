@@ -21,7 +21,7 @@ class Broker : public LogFixture {
   KafkaLog& connect() { return dynamic_cast<KafkaLog&>(world().connect()); }
 };
 
-TEST_F(Broker, APlainCommitByANonMemberIsRefusedWhileAMembersSucceeds) {
+TEST_F(Broker, APlainCommitByANonMemberIsRefused) {
   const GroupOptions group = new_group();
   const CommittedOffset offset{new_topic(), 5};
   const auto member = join(group, "ada");
@@ -30,9 +30,6 @@ TEST_F(Broker, APlainCommitByANonMemberIsRefusedWhileAMembersSucceeds) {
   const RawClient outsider(test_brokers(), {{"group.id", group.group}});
   EXPECT_EQ(outsider.commit(offset.partition, 4), RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID);
   EXPECT_EQ(committed(group.group, offset.partition), std::nullopt);
-
-  must([&] { return member->commit({&offset, 1}); });
-  EXPECT_EQ(committed(group.group, offset.partition), offset);
 }
 
 TEST_F(Broker, TheSimulatorPlacesKeysAsEachOfLibrdkafkasPartitionersDoes) {

@@ -237,16 +237,6 @@ TEST_F(InjectedErrors, AnUnauthorizedMemberThrows) {
               ThrowsMessage<Error>(AllOf(HasSubstr("'group'"), HasSubstr("authorization"))));
 }
 
-TEST_F(InjectedErrors, AMembersCommitIsRefusedOnlyWhenNoRepeatCanHelp) {
-  const auto member = join();
-  poll_until(*log_, [&] { return member->view().leader; });
-
-  fail_next(Request::offset_commit, RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED);
-  EXPECT_THAT(member->commit({&offset_, 1}), AllOf(Is(Outcome::refused), Says("orders")));
-  fail_next(Request::offset_commit, RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS);
-  EXPECT_THAT(member->commit({&offset_, 1}), Is(Outcome::retry));
-}
-
 TEST_F(InjectedErrors, AMemberCanLeaveAfterLosingItsCoordinator) {
   const auto member = join();
   poll_until(*log_, [&] { return member->view().leader; });

@@ -66,20 +66,19 @@ TEST_F(OwnCluster, OnlyOffsetsThatAreCommittedAgainOutlastTheirRetention) {
   const GroupOptions group = new_group();
   const auto member = join(group, "ada");
   await_leadership(*member);
-  const std::string source = new_topic(3).topic;
-  const CommittedOffset by_transaction{{source, 0}, 7, "times"};
-  const CommittedOffset by_member{{source, 1}, 8, "times"};
-  const CommittedOffset neglected{{source, 2}, 9, "times"};
+  const std::string source = new_topic(2).topic;
+  const CommittedOffset renewed{{source, 0}, 7, "times"};
+  const CommittedOffset neglected{{source, 1}, 9, "times"};
 
   const auto producer = transactional_producer();
   const auto commit_idle_sources = [&] {
-    send_offset(*producer, group.group, by_transaction);
+    send_offset(*producer, group.group, renewed);
     commit(*producer);
-    must([&] { return member->commit({&by_member, 1}); });
   };
   commit_idle_sources();
-  // The youngest of the three, so that the others would expire no later.
-  must([&] { return member->commit({&neglected, 1}); });
+  // The younger of the two, so that the other would expire no later.
+  send_offset(*producer, group.group, neglected);
+  commit(*producer);
 
   const Duration halfway = world().now() + 30s;
   eventually("half the retention has passed", [&] { return world().now() >= halfway; }, 1min);
@@ -89,8 +88,7 @@ TEST_F(OwnCluster, OnlyOffsetsThatAreCommittedAgainOutlastTheirRetention) {
       "the neglected offset expires",
       [&] { return !committed(group.group, neglected.partition).has_value(); }, 1min);
 
-  EXPECT_EQ(committed(group.group, by_transaction.partition), by_transaction);
-  EXPECT_EQ(committed(group.group, by_member.partition), by_member);
+  EXPECT_EQ(committed(group.group, renewed.partition), renewed);
   EXPECT_TRUE(member->view().leader);
 }
 

@@ -84,11 +84,9 @@ TEST_F(Unreachable, AReaderWaitsAndKeepsItsPartitionToItself) {
 
 TEST_F(Unreachable, AMemberNeverJoinsAndCanStillLeave) {
   const auto member = log_->join_group({"group", "ada", "election"});
-  const CommittedOffset offset{partition_, 1};
   poll_until(*log_, [&] { return !logger_.lines().empty(); });
 
   EXPECT_EQ(member->view().generation, 0);
-  EXPECT_THAT(member->commit({&offset, 1}), retry_with_the_cause());
   EXPECT_THAT(poll_until_done(*log_, [&] { return member->leave(); }), IsOk());
 }
 

@@ -156,9 +156,7 @@ MUTANTS = (
                 "  give_up_at_ = after(ports_.clock.steady(), settings_.task_timeout);\n"
                 "  commit_ = std::make_unique<Commit>(\n"
                 "      std::vector{tasks_.find(grant.tenure)},\n"
-                "      Commit::Channels{settings_.application_id, *producer_, *collector_,\n"
-                "          ports_.observer,\n"
-                "          settings_.exactly_once ? nullptr : bulletin_->member});\n"
+                "      Commit::Channels{settings_, *producer_, *collector_, ports_.observer});\n"
                 "  return Progress::worked;\n"
                 "}",
             ),
@@ -189,7 +187,7 @@ MUTANTS = (
                 "runtime/worker.cpp",
                 COMMIT_TIMES_OUT,
                 "if (commit_->past_return())\n"
-                "  for (OwnedTask* task : tasks_.needing_commit()) task->finish_commit(true);\n",
+                "  for (OwnedTask* task : tasks_.needing_commit()) task->finish_commit();\n",
             ),
         ),
     ),
@@ -209,10 +207,8 @@ MUTANTS = (
         "purge-past-commit",
         "A repartition topic is purged past the committed offset (KAFKA-17635)",
         (
-            Edit(
-                "runtime/worker.cpp",
-                "nullptr : bulletin_->member});",
-                "nullptr : bulletin_->member});\nnote_purgeable();",
+            before(
+                "runtime/worker.cpp", "  note_work_since(commit_began_at_);", "note_purgeable();\n"
             ),
         ),
     ),
@@ -287,11 +283,42 @@ MUTANTS = (
         Search(first="buffered-join"),
     ),
     Mutant(
-        "changelogs-in-any-order",
-        "Under at-least-once, a buffer's changelog gets ahead of the store that it feeds",
+        "outputs-before-changelogs",
+        "Under at-least-once, outputs are committed without the changelog records behind them",
         (
             Edit(
-                "runtime/commit.cpp", "changelogs_(channels.member == nullptr)", "changelogs_(true)"
+                "runtime/commit.cpp",
+                "  for (OwnedTask* task : tasks_) task->send_changelogs();",
+                "if (channels_.settings.exactly_once)\n"
+                "  for (OwnedTask* task : tasks_) task->send_changelogs();",
+            ),
+            before(
+                "runtime/commit.cpp",
+                "      return enter(Phase::committing_offsets,",
+                "for (OwnedTask* task : tasks_) task->send_changelogs();\n",
+            ),
+        ),
+    ),
+    Mutant(
+        "unfenced-former-owner",
+        "Under at-least-once, a former owner can still write",
+        (
+            Edit(
+                "runtime/worker.cpp",
+                ".transactional = true}",
+                ".transactional = settings_.exactly_once}",
+            ),
+        ),
+    ),
+    Mutant(
+        "slow-batch",
+        "A batch of slow records outlasts its transaction, at every try",
+        (
+            Edit("runtime/task_set.cpp", "    return now >= end_;", "    return end_ < 0;"),
+            Edit(
+                "runtime/worker.cpp",
+                "  hold_outputs_until_ = after(now, output_hold);",
+                "static_cast<void>(output_hold);",
             ),
         ),
     ),

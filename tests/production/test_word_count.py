@@ -66,20 +66,18 @@ class WordCountTest(BrokerCase):
         self.assert_each_word_counted_once()
 
     def test_at_least_once_loses_nothing_to_sigkill(self) -> None:
-        at_least_once = {"processing.guarantee": "at_least_once", "commit.interval.ms": 100}
+        at_least_once = {"processing.guarantee": "at_least_once"}
         first = self.join("only", at_least_once)
         self.feed()
         self.wait_until_counted()
         self.assertEqual(first.terminate(), 0, first.log())
-        offsets = self.cluster.committed_offsets(INPUT)
 
-        # With a cache, the counts of these words are nowhere but in memory at the kill.
+        # With a cache, the counts of the last words are nowhere but in memory at the kill.
         cached = {**at_least_once, **holding_work(), "statestore.cache.max.bytes": 1 << 20}
         victim = self.join("only", cached)
         self.feed()
         self.wait_until_repartitioned()
         victim.kill()
-        self.assertEqual(self.cluster.committed_offsets(INPUT), offsets)
         self.assertTrue(self.words_not_counted())
 
         successor = self.join("only", at_least_once)

@@ -179,10 +179,11 @@ TEST(Listeners, HearOfEachStateAndOfARestoresProgress) {
   cluster.settle();
 
   EXPECT_THAT(states, ElementsAre(rebalancing, running, stopping, stopped));
+  // Three rows, and the marker of their transaction.
   EXPECT_THAT(progress.front(),
-              FieldsAre(Phase::started, false, "counts", "app-counts-changelog", 0, 0, 3, 0));
+              FieldsAre(Phase::started, false, "counts", "app-counts-changelog", 0, 0, 4, 0));
   EXPECT_EQ(progress.at(1).phase, Phase::applied);
-  EXPECT_THAT(progress.back(), FieldsAre(Phase::finished, false, "counts", _, 0, 3, 3, 3));
+  EXPECT_THAT(progress.back(), FieldsAre(Phase::finished, false, "counts", _, 0, 4, 4, 3));
 }
 
 }  // namespace

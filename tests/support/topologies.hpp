@@ -22,6 +22,11 @@ inline const Config& exactly_once() {
   return config;
 }
 
+inline const Config& at_least_once() {
+  static const Config config{{"processing.guarantee", "at_least_once"}};
+  return config;
+}
+
 // What a read_committed consumer has had or can get, partition by partition.
 std::vector<Record> records_in(const sim::Cluster& cluster, const std::string& topic);
 // Why the instance stopped; empty if not for an error.

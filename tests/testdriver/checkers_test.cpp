@@ -38,10 +38,10 @@ class Checkers : public Test {
     };
     Evidence real = evidence_from(*cluster_, {plain, plain});
     const Evidence evidence{real.layout,          real.topology,    real.broker,   journal_,
-                            real.transactional,   real.cache_bytes, real.any_live, real.running,
+                            real.exactly_once,    real.cache_bytes, real.any_live, real.running,
                             real.globals,         real.idling,      real.print,    real.shelves,
                             real.standby_replicas};
-    Findings findings(journal_);
+    Findings findings;
     check(evidence, findings);
     if (const auto& violation = findings.violation())
       return std::string(to_string(violation->property)) + ": " + violation->message;
@@ -105,24 +105,18 @@ TEST_F(Checkers, ExactlyOnceAndRestoreSeeAWrongChangelog) {
   EXPECT_THAT(verdict(check_restore), StartsWith("restore: store 'windows' has"));
 }
 
-TEST_F(Checkers, AFormerOwnersLateWriteOnlyWarns) {
-  append("app-windows-changelog", stray_window_row());
-  journal_.overwritten.insert({0, 0});
-  EXPECT_EQ(verdict(check_restore), "warning");
-}
-
 TEST_F(Checkers, AtLeastOnceSeesWritesAheadOfTheirOutputs) {
-  run({});
+  run(at_least_once());
   sim::Attempt& attempt = attempt_with_output();
   attempt.outputs.landed = 0;
   EXPECT_THAT(verdict(check_at_least_once),
               HasSubstr("got offsets into the log, but only 0 of the 1 outputs"));
-  attempt.offsets_committed = false;
+  attempt.transaction = nullptr;
   EXPECT_THAT(verdict(check_at_least_once), HasSubstr("got changelog records into the log"));
 }
 
 TEST_F(Checkers, AtLeastOnceSeesASkippedInput) {
-  run({});
+  run(at_least_once());
   first(Kind::consumed, 1).discarded = true;
   EXPECT_THAT(verdict(check_at_least_once),
               HasSubstr("offset 1 of topic 'in', partition 0, was never consumed"));
@@ -194,16 +188,12 @@ TEST_F(Checkers, SuppressSeesAMissingResult) {
   EXPECT_THAT(verdict(check_suppress), HasSubstr("never sent the result"));
 }
 
-TEST_F(Checkers, AtLeastOnceSeesAStoreAheadOfOneThatItFeeds) {
-  run({});
-  const Graph& graph = cluster_->layout().graph();
-  auto& writes = attempt_with_output().changelog_of;
-  sim::Attempt::Writes& upstream = writes.at(*graph.store_named("windows"));
-  --upstream.landed;
-  EXPECT_EQ(verdict(check_at_least_once), "held");
-  ++upstream.landed;
-  --writes.at(*graph.store_named("final-store")).landed;
-  EXPECT_THAT(verdict(check_at_least_once), HasSubstr("of store 'final-store', which that feeds"));
+TEST_F(Checkers, AtLeastOnceSeesAPartOfACommitsChangelogRecords) {
+  run(at_least_once());
+  sim::Attempt& attempt = attempt_with_output();
+  attempt.transaction = nullptr;
+  --attempt.changelogs.landed;
+  EXPECT_THAT(verdict(check_at_least_once), HasSubstr("got changelog records into the log, but"));
 }
 
 Topology global_join() {

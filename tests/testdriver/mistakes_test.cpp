@@ -230,7 +230,8 @@ TEST(Deterministic, SeesACounterThatOutlivesTheRun) {
   });
   // After a repeat, no replay is compared, so only a second run can tell.
   const auto after_a_repeat = [](const TopologyFactory& topology) {
-    ClusterDriver cluster(topology, {.checks = {.require = {Property::deterministic}}});
+    ClusterDriver cluster(
+        topology, {.config = at_least_once(), .checks = {.require = {Property::deterministic}}});
     cluster.crash(0, {FaultPoint::before_commit});
     cluster.input<Text, Text>("in").pipe("k", "v");
     cluster.start(0);

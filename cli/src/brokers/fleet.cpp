@@ -159,9 +159,8 @@ void Fleet::note_ending(int instance, const Ending& ending) {
   using enum Ending::Kind;
   Member& member = members_[instance];
   member.process.reset();
-  // As in the simulator: a freeze, or a rebalance without transactions, can use up a stop's time.
-  const bool hindered = member.paused_in || !space_.settings().exactly_once;
-  if (ending.kind == clean || (ending.kind == shutdown_timeout && hindered)) return;
+  // As in the simulator: a freeze can use up a stop's time.
+  if (ending.kind == clean || (ending.kind == shutdown_timeout && member.paused_in)) return;
   if (ending.kind == misfit) throw TopologyError(ending.message);
   if (ending.kind != buffer_full) {
     throw ReplayFailure("liveness",

@@ -58,6 +58,9 @@ struct Judge {
   Refusal operator()(const step::Slow& /*step*/) const {
     return refuse("slow", "the brokers are not Weir's to slow down");
   }
+  Refusal operator()(const step::SlowWork& /*step*/) const {
+    return refuse("slow_work", "work takes the time that it takes");
+  }
   Refusal operator()(const step::FailEffect& /*step*/) const {
     return refuse("fail_effect", "only the simulator can spoil a single call");
   }

@@ -58,22 +58,6 @@ class RenamedProducer final : public ForwardingProducer {
   const Renamer& rename_;
 };
 
-class RenamedMember final : public GroupMember {
- public:
-  RenamedMember(std::unique_ptr<GroupMember> inner, const Renamer& rename)
-      : inner_(std::move(inner)), rename_(rename) {}
-
-  GroupView view() override { return inner_->view(); }
-  Status commit(std::span<const CommittedOffset> offsets) override {
-    return inner_->commit(rename_(offsets));
-  }
-  Status leave() override { return inner_->leave(); }
-
- private:
-  std::unique_ptr<GroupMember> inner_;
-  const Renamer& rename_;
-};
-
 class RenamedAdmin final : public Admin {
  public:
   RenamedAdmin(Admin& inner, const Renamer& rename) : inner_(inner), rename_(rename) {}
@@ -144,7 +128,7 @@ class RenamedLog final : public Log {
     GroupOptions renamed = options;
     renamed.group = rename_(options.group);
     renamed.election_topic = rename_(options.election_topic);
-    return std::make_unique<RenamedMember>(inner_.join_group(renamed), rename_);
+    return inner_.join_group(renamed);
   }
 
  private:

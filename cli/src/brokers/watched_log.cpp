@@ -98,9 +98,6 @@ class WatchedMember final : public GroupMember {
     watch_.generation = view.generation;
     return view;
   }
-  Status commit(std::span<const CommittedOffset> offsets) override {
-    return inner_->commit(offsets);
-  }
   Status leave() override { return inner_->leave(); }
 
  private:

@@ -99,6 +99,10 @@ std::string step_in_words(const Action& action) {
     return fmt::format("the brokers go down for {} ms", outage->period.count());
   if (const auto* slow = std::get_if<step::Slow>(&action))
     return fmt::format("{} is slow for {} ms", slow->topic, slow->period.count());
+  if (const auto* cost = std::get_if<step::SlowWork>(&action)) {
+    return fmt::format("each input takes {} ms, and each output {} ms", cost->per_input.count(),
+                       cost->per_output.count());
+  }
   return {};
 }
 

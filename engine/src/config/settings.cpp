@@ -23,6 +23,8 @@ namespace {
 constexpr std::int64_t int32_max = std::numeric_limits<std::int32_t>::max();
 // A broker's default transaction.max.timeout.ms.
 constexpr Duration longest_transaction{900'000};
+// Under at-least-once.
+constexpr Duration longest_output_delay{100};
 
 struct Value {
   const std::string& name;
@@ -75,7 +77,6 @@ struct Value {
 
 // Settings, and those of them whose defaults depend on others.
 struct Draft : Settings {
-  std::optional<Duration> given_commit_interval;
   std::optional<Duration> given_transaction_timeout;
   std::optional<Duration> given_shutdown_timeout;
   std::optional<Duration> given_query_lease;
@@ -89,10 +90,7 @@ struct Rule {
 };
 
 void set_guarantee(Draft& draft, const Value& value) {
-  draft.exactly_once = value.text == "exactly_once_v2";
-  if (!draft.exactly_once && value.text != "at_least_once") {
-    value.reject("it must be at_least_once or exactly_once_v2");
-  }
+  draft.exactly_once = value.choice({guarantee_name(false), guarantee_name(true)}) == 1;
 }
 
 template <OnError ErrorPolicy::* handler>
@@ -180,7 +178,7 @@ constexpr auto rules = std::to_array<Rule>({
     {"state.dir", [](Draft& d, const Value& v) { d.state_dir = v.not_empty(); }},
     {"application.version",
      [](Draft& d, const Value& v) { d.application_version = v.topic_name(); }},
-    {"processing.guarantee", set_guarantee},
+    {guarantee_property, set_guarantee},
     {"default.deserialization.exception.handler", set_handler<&ErrorPolicy::deserialization>},
     {"deserialization.exception.handler", set_handler<&ErrorPolicy::deserialization>},
     {"processing.exception.handler", set_handler<&ErrorPolicy::processing>},
@@ -194,7 +192,7 @@ constexpr auto rules = std::to_array<Rule>({
      }},
     {"max.poll.interval.ms", set_longest_step},
     {"consumer.max.poll.interval.ms", set_longest_step},
-    {"commit.interval.ms", [](Draft& d, const Value& v) { d.given_commit_interval = v.millis(0); }},
+    {"commit.interval.ms", [](Draft& d, const Value& v) { d.commit_interval = v.millis(0); }},
     {"transaction.timeout.ms", set_transaction},
     {"producer.transaction.timeout.ms", set_transaction},
     {"session.timeout.ms", set_session},
@@ -308,6 +306,13 @@ void check_property(const std::string& name, const std::string& value) {
   apply(scratch, {name, value});
 }
 
+bool is_exactly_once(const Config& config) {
+  Draft draft;
+  const auto given = config.properties().find(guarantee_property);
+  if (given != config.properties().end()) set_guarantee(draft, {given->first, given->second});
+  return draft.exactly_once;
+}
+
 ErrorPolicy error_policy_of(Config config) {
   return Settings::from(config.set("application.id", "app")).errors;
 }
@@ -317,14 +322,14 @@ Settings Settings::from(const Config& config) {
   for (const auto& [name, value] : config.properties()) apply(draft, {name, value});
   if (draft.application_id.empty()) throw ConfigError("application.id is not set");
   if (draft.client_id.empty()) draft.client_id = draft.application_id;
-  draft.commit_interval =
-      draft.given_commit_interval.value_or(Duration(draft.exactly_once ? 100 : 30'000));
   draft.transaction_timeout = draft.given_transaction_timeout.value_or(Duration(10'000));
-  // Under at-least-once, the last commit may have to wait for a dead member's session to expire.
   draft.shutdown_timeout =
       draft.given_shutdown_timeout.value_or(draft.session_timeout + Duration(20'000));
   draft.query_lease = draft.given_query_lease.value_or(draft.session_timeout);
   if (draft.exactly_once) fit_commits_into_transactions(draft);
+  draft.transaction_interval = draft.exactly_once
+                                   ? draft.commit_interval
+                                   : std::min(draft.commit_interval, longest_output_delay);
   settle_dead_letters(draft);
   return static_cast<const Settings&>(draft);
 }

@@ -16,13 +16,19 @@ enum class OffsetReset : std::uint8_t;
 
 using Properties = std::map<std::string, std::string>;
 
+constexpr const char* guarantee_property = "processing.guarantee";
+
+constexpr const char* guarantee_name(bool exactly_once) {
+  return exactly_once ? "exactly_once_v2" : "at_least_once";
+}
+
 // A Config with its defaults filled in, in the types that the engine uses.
 struct Settings {
   std::string application_id;
   std::string application_version;
   std::string client_id;
   std::string state_dir;
-  bool exactly_once = false;
+  bool exactly_once = true;
   ErrorPolicy errors;
   // A worker that fails or hangs gives up its work, and the instance goes on.
   bool replaces_workers = false;
@@ -38,7 +44,9 @@ struct Settings {
   std::string endpoint;
   Duration query_lease{0};
 
-  Duration commit_interval{0};
+  Duration commit_interval{100};
+  // How long an output may wait for its commit. At-least-once keeps that short at any interval.
+  Duration transaction_interval{0};
   Duration transaction_timeout{0};
   Duration session_timeout{10'000};
   Duration task_timeout{300'000};
@@ -72,7 +80,8 @@ struct Settings {
   static Settings from(const Config& config);
 };
 
-// The config need not be complete.
+// The config need not be complete, for these two.
+bool is_exactly_once(const Config& config);
 ErrorPolicy error_policy_of(Config config);
 
 // Throws ConfigError unless `name` is known and `value` suits it.

@@ -24,7 +24,8 @@ struct Grant {
   Tenure tenure;
   // The name of the worker's producer.
   std::string worker;
-  // Whether that producer can be fenced, and so must be before the task is taken from it.
+  // Whether that producer can be fenced, and so must be before the task is taken from it. Only
+  // those of version 0.1.0 under at-least-once cannot.
   bool transactional = false;
   // The worker is asked to commit, close and release the task. This is never taken back.
   bool revoked = false;

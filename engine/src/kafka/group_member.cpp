@@ -55,39 +55,16 @@ class KafkaGroupMember final : public GroupMember {
     return view_;
   }
 
-  Status commit(std::span<const CommittedOffset> offsets) override {
-    if (Status status = check_committable(offsets); !status.ok()) return status;
-    if (Status status = check_membership(); !status.ok() || offsets.empty()) return status;
-
-    // A queue for each commit, so that a late answer cannot pass for the next one's.
-    const QueuePtr answers(rd_kafka_queue_new(client_.get()));
-    const rd_kafka_resp_err_t code = rd_kafka_commit_queue(client_.get(), to_list(offsets).get(),
-                                                           answers.get(), nullptr, nullptr);
-    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) return commit_status(code, "offsets");
-    const EventPtr answer(rd_kafka_queue_poll(answers.get(), to_milliseconds(group_patience)));
-    if (!answer) return client_.explain(Status::retry("the group's coordinator has not answered"));
-    const auto [error, subject] = commit_error(answer.get());
-    return client_.explain(commit_status(error, subject));
-  }
-
   Status leave() override {
     std::unique_lock lock(mutex_);
     leaving_ = true;
-    current_ = view_.leader = false;
+    view_.leader = false;
     rd_kafka_queue_yield(events_.get());
     if (left_changed_.wait_for(lock, group_patience, [this] { return left_; })) return {};
     return client_.explain(Status::retry("the group's coordinator has not answered"));
   }
 
  private:
-  // Without this, librdkafka would commit as nobody, which a group with no members accepts.
-  Status check_membership() {
-    const std::scoped_lock lock(mutex_);
-    if (!refusal_.empty()) return Status::refused(refusal_);
-    if (current_) return {};
-    return client_.explain(Status::retry(fmt::format("not a current member of '{}'", group_)));
-  }
-
   void serve_events() {
     while (!stopping_ && !leaving_) serve_one_event(poll_interval_ms);
     if (stopping_) return;
@@ -120,7 +97,7 @@ class KafkaGroupMember final : public GroupMember {
   void begin_rebalance() {
     {
       const std::scoped_lock lock(mutex_);
-      current_ = view_.leader = false;
+      view_.leader = false;
     }
     // Only now may the group go on to elect another leader.
     rd_kafka_assign(client_.get(), nullptr);
@@ -136,7 +113,6 @@ class KafkaGroupMember final : public GroupMember {
     if (leaving_) return;
     view_ = {
         .generation = view_.generation + 1, .member_id = std::move(member_id), .leader = elected};
-    current_ = true;
     waker_.wake();
   }
 
@@ -169,8 +145,6 @@ class KafkaGroupMember final : public GroupMember {
 
   std::mutex mutex_;
   GroupView view_;
-  // Whether the last rebalance that this member knows of is complete.
-  bool current_ = false;
   std::string refusal_;
   bool left_ = false;
   std::condition_variable left_changed_;

@@ -146,8 +146,6 @@ class GroupMember {
   virtual ~GroupMember() = default;
   // Never blocks. Throws Error when joining is refused for good.
   virtual GroupView view() = 0;
-  // A commit outside any transaction, for any partitions. `retry` while this is no current member.
-  virtual Status commit(std::span<const CommittedOffset> offsets) = 0;
   // Tells the group, so that it need not wait for the session to time out; destruction does not.
   // Also ok when no coordinator was there to be told.
   virtual Status leave() = 0;

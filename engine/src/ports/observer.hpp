@@ -83,8 +83,8 @@ enum class Milestone : std::uint8_t {
   after_commit,
   // Changelog records were applied, and the task does not run yet.
   during_restore,
-  // The transaction's end is asked for and not yet answered. Without transactions, the outputs are
-  // in the log and the changelogs on their way.
+  // The transaction's end is asked for and not yet answered. Under at-least-once, the outputs and
+  // changelogs are on their way.
   during_commit,
   // A task is to move, and its owner has not released it yet.
   during_handover,

@@ -105,8 +105,7 @@ std::shared_ptr<Runner::Run> Runner::begin_run() {
   announcer_.write(
       Severity::info,
       fmt::format("starting application '{}' ({}), with its state in {}", settings_.application_id,
-                  settings_.exactly_once ? "exactly_once_v2" : "at_least_once",
-                  directory.string()));
+                  guarantee_name(settings_.exactly_once), directory.string()));
   if (!topology_.graph().stores.empty() && is_temporary(directory)) {
     announcer_.write(Severity::warning,
                      "state.dir is in a temporary directory. If the system empties that, all state "

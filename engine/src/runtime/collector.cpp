@@ -5,6 +5,17 @@
 #include "support/time.hpp"
 
 namespace weir {
+namespace {
+
+std::size_t footprint_of(const RecordView& record) {
+  constexpr std::size_t overhead = 128;
+  std::size_t bytes = overhead + record.key.value_or("").size() + record.value.value_or("").size();
+  for (const Header& header : record.headers)
+    bytes += header.name.size() + (header.value ? header.value->size() : 0);
+  return bytes;
+}
+
+}  // namespace
 
 Collector::Collector(Producer& producer, const Layout& layout, Clock& clock, Logger& logger)
     : producer_(producer),
@@ -15,11 +26,13 @@ Collector::Collector(Producer& producer, const Layout& layout, Clock& clock, Log
 
 void Collector::send(TopicId topic, std::int32_t partition, const RecordView& record) {
   if (!failure_.ok()) return;
+  has_sent_ = true;
   RecordView stamped = record;
   if (stamped.timestamp < 0) stamped.timestamp = clock_.wall();
   warn_if_too_old(topic, stamped.timestamp);
-  if (!backlog_.empty() || !offer(topic, partition, stamped)) {
+  if (holding_ || !backlog_.empty() || !offer(topic, partition, stamped)) {
     backlog_.push_back({topic, partition, Record::copy_of(stamped)});
+    backlog_bytes_ += footprint_of(stamped);
   }
 }
 
@@ -29,6 +42,7 @@ Status Collector::drain() {
     if (!offer(first.topic, first.partition, first.record.view())) {
       return Status::retry("the producer's queue is full");
     }
+    backlog_bytes_ -= footprint_of(first.record.view());
     backlog_.pop_front();
   }
   return failure_;
@@ -36,6 +50,8 @@ Status Collector::drain() {
 
 void Collector::forget() {
   backlog_.clear();
+  backlog_bytes_ = 0;
+  has_sent_ = false;
   failure_ = {};
 }
 

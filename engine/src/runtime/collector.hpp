@@ -17,11 +17,17 @@ class Collector final : public Outbox {
 
   void send(TopicId topic, std::int32_t partition, const RecordView& record) override;
 
-  // All that was sent is with the producer. Otherwise no more should be processed until drain() is
-  // ok.
-  bool clear() const { return backlog_.empty() && failure_.ok(); }
+  // While it holds, records stay here until drain(). They open no transaction, which could time
+  // out.
+  void hold(bool holding) { holding_ = holding; }
+  std::size_t backlog_bytes() const { return backlog_bytes_; }
+
+  // All that was sent is held, or with the producer. Otherwise no more should be processed until
+  // drain() is ok.
+  bool clear() const { return (holding_ || backlog_.empty()) && failure_.ok(); }
   Status drain();
-  // After an abort.
+  // Whether anything was sent since forget(), which follows each commit and abort.
+  bool has_sent() const { return has_sent_; }
   void forget();
 
   std::optional<Offset> acknowledged_end(TopicId topic, std::int32_t partition);
@@ -48,6 +54,9 @@ class Collector final : public Outbox {
   Logger& logger_;
   std::vector<Route> routes_;
   std::deque<Waiting> backlog_;
+  std::size_t backlog_bytes_ = 0;
+  bool holding_ = false;
+  bool has_sent_ = false;
   Status failure_;
 };
 

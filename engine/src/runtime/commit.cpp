@@ -1,39 +1,37 @@
 #include "runtime/commit.hpp"
 
+#include <tuple>
+
 namespace weir {
 
 Commit::Commit(std::vector<OwnedTask*> tasks, const Channels& channels)
-    : tasks_(std::move(tasks)),
-      channels_(channels),
-      changelogs_(channels.member == nullptr),
-      phase_(channels.member != nullptr ? Phase::flushing_outputs : Phase::sending_changelogs) {
+    : tasks_(std::move(tasks)), channels_(channels) {
+  // Flushing a cache runs the user's code for each key, and cannot be cut short.
+  channels_.collector.hold(true);
   for (OwnedTask* task : tasks_) {
     if (task->has_work_in_hand()) tasks_with_work_.push_back(task->tenure().task);
     task->begin_commit(offsets_);
-    task->take_changelogs(changelogs_);
   }
 }
 
 Status Commit::step() {
   switch (phase_) {
-    case Phase::flushing_outputs:
-      return enter(Phase::sending_changelogs, flush());
-    case Phase::sending_changelogs:
-      send_changelogs();
-      return enter(Phase::flushing_changelogs, {});
-    case Phase::flushing_changelogs:
-      return enter(changelogs_.empty() ? Phase::sending_offsets : Phase::sending_changelogs,
-                   flush());
+    case Phase::sending_results:
+      return enter(Phase::flushing_results, send_results());
+    case Phase::flushing_results:
+      return enter(
+          channels_.settings.exactly_once ? Phase::sending_offsets : Phase::committing_results,
+          flush());
+    case Phase::committing_results:
+      return enter(Phase::sending_offsets, channels_.producer.commit());
     case Phase::sending_offsets:
-      if (channels_.member != nullptr) {
-        return enter(Phase::persisting, channels_.member->commit(offsets_));
-      }
-      return enter(Phase::committing_transaction,
-                   channels_.producer.send_offsets({channels_.group}, offsets_));
-    case Phase::committing_transaction:
-      return commit_transaction();
+      return enter(Phase::committing_offsets,
+                   channels_.producer.send_offsets({channels_.settings.application_id}, offsets_));
+    case Phase::committing_offsets:
+      return commit_offsets();
     case Phase::persisting:
-      for (OwnedTask* task : tasks_) task->finish_commit(channels_.member == nullptr);
+      for (OwnedTask* task : tasks_) task->finish_commit();
+      channels_.collector.forget();
       return enter(Phase::done, {});
     case Phase::done:
       break;
@@ -41,10 +39,13 @@ Status Commit::step() {
   return {};
 }
 
-void Commit::send_changelogs() {
-  for (const auto& [topic, partition, records] : changelogs_.take_next()) {
-    for (const Record& record : records) channels_.collector.send(topic, partition, record.view());
-  }
+Status Commit::send_results() {
+  channels_.collector.hold(false);
+  // flush() meets a full queue or a failure again.
+  std::ignore = channels_.collector.drain();
+  for (OwnedTask* task : tasks_) task->send_changelogs();
+  if (!channels_.settings.exactly_once) reach(Milestone::during_commit);
+  return {};
 }
 
 Status Commit::flush() {
@@ -52,9 +53,10 @@ Status Commit::flush() {
   return drained.ok() ? channels_.producer.flush() : drained;
 }
 
-Status Commit::commit_transaction() {
+Status Commit::commit_offsets() {
   Status status = channels_.producer.commit();
-  if (status.outcome == Outcome::retry) reach(Milestone::during_commit);
+  if (status.outcome == Outcome::retry && channels_.settings.exactly_once)
+    reach(Milestone::during_commit);
   return enter(Phase::persisting, std::move(status));
 }
 
@@ -65,8 +67,6 @@ void Commit::reach(Milestone milestone) const {
 Status Commit::enter(Phase next, Status status) {
   if (!status.ok()) return status;
   phase_ = next;
-  if (next == Phase::flushing_changelogs && channels_.member != nullptr)
-    reach(Milestone::during_commit);
   if (next == Phase::sending_offsets) reach(Milestone::before_commit);
   if (next == Phase::persisting) reach(Milestone::after_commit);
   return status;

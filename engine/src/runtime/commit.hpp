@@ -11,18 +11,16 @@ namespace weir {
 // One commit of a worker's tasks, with one effect on the outside in each step. Nothing may be
 // processed until it is done; after an answer other than ok or `retry`, its tasks must be dropped.
 //
-// With transactions all of it counts or none. Without, each phase is acknowledged before the next
-// starts: outputs, changelogs, offsets. A changelog that got ahead of its outputs would record that
-// suppress had sent a result which never arrived.
+// Every write is in a transaction, so that a former owner can be fenced. Under exactly-once, one
+// holds the results and the offsets. Under at-least-once the offsets follow in a second one, and a
+// crash between the two repeats the work.
 class Commit {
  public:
   struct Channels {
-    const std::string& group;
+    const Settings& settings;
     Producer& producer;
     Collector& collector;
     Observer& observer;
-    // Null under exactly-once, where the offsets go into the transaction.
-    GroupMember* member;
   };
 
   Commit(std::vector<OwnedTask*> tasks, const Channels& channels);
@@ -33,31 +31,33 @@ class Commit {
   const std::vector<CommittedOffset>& offsets() const { return offsets_; }
   bool done() const { return phase_ == Phase::done; }
   // The transaction is out of the worker's hands, and cannot be aborted.
-  bool past_return() const { return phase_ >= Phase::committing_transaction; }
+  bool past_return() const {
+    return phase_ == Phase::committing_results || phase_ >= Phase::committing_offsets;
+  }
 
  private:
   enum class Phase : std::uint8_t {
-    flushing_outputs,
-    sending_changelogs,
-    flushing_changelogs,
+    sending_results,
+    flushing_results,
+    // Only under at-least-once.
+    committing_results,
     sending_offsets,
-    committing_transaction,
+    committing_offsets,
     persisting,
     done,
   };
 
-  void send_changelogs();
+  Status send_results();
   Status flush();
-  Status commit_transaction();
+  Status commit_offsets();
   void reach(Milestone milestone) const;
   Status enter(Phase next, Status status);
 
   std::vector<OwnedTask*> tasks_;
   Channels channels_;
-  ChangelogRounds changelogs_;
   std::vector<CommittedOffset> offsets_;
   std::vector<TaskId> tasks_with_work_;
-  Phase phase_;
+  Phase phase_ = Phase::sending_results;
 };
 
 }  // namespace weir

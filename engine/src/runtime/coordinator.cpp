@@ -173,8 +173,6 @@ Progress Coordinator::follow_group() {
   // An instance that was expelled may have been away for longer than its report is kept.
   if (!group_.member_id.empty() && group.member_id != group_.member_id) reporter_.repeat();
   group_ = std::move(group);
-  // Without transactions, their commits and their standing go by the membership.
-  if (new_generation) board_.wake_all_but_coordinator();
 
   if (leader_ && (new_generation || !group_.leader || leader_->deposed())) leader_.reset();
   if (!leader_ && group_.leader && state_ == State::running)

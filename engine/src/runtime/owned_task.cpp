@@ -121,22 +121,24 @@ void OwnedTask::begin_commit(std::vector<CommittedOffset>& offsets) {
   }
 }
 
-void OwnedTask::take_changelogs(ChangelogRounds& rounds) {
+void OwnedTask::send_changelogs() {
   for (const auto& store : task_.stores()) {
-    std::vector<Record> records = store->take_changelog();
+    const std::vector<Record> records = store->take_changelog();
     if (records.empty()) continue;
     logged_.push_back(store.get());
-    rounds.add(shared_.layout, tenure_.task, store->id(), std::move(records));
+    const TopicId topic = shared_.layout.changelog_of(store->id());
+    for (const Record& record : records)
+      shared_.collector.send(topic, tenure_.task.partition, record.view());
   }
 }
 
-void OwnedTask::finish_commit(bool transactional) {
+void OwnedTask::finish_commit() {
   // Only for stores written now: the producer also remembers offsets of aborted records, and of
   // earlier tenures.
   for (const StateStore* store : logged_) {
     const auto end = shared_.collector.acknowledged_end(shared_.layout.changelog_of(store->id()),
                                                         tenure_.task.partition);
-    if (end) disk_.note_offset(*store, *end, transactional);
+    if (end) disk_.note_offset(*store, *end, true);
   }
   logged_.clear();
   for (const auto& store : task_.stores()) disk_.note_current(*store, shared_.ports.clock.wall());

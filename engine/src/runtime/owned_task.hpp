@@ -6,7 +6,6 @@
 
 #include "config/settings.hpp"
 #include "runtime/backlog_watch.hpp"
-#include "runtime/changelog_rounds.hpp"
 #include "runtime/collector.hpp"
 #include "runtime/depot.hpp"
 #include "runtime/global_stores.hpp"
@@ -70,8 +69,8 @@ class OwnedTask {
 
   // A commit calls these in turn.
   void begin_commit(std::vector<CommittedOffset>& offsets);
-  void take_changelogs(ChangelogRounds& rounds);
-  void finish_commit(bool transactional);
+  void send_changelogs();
+  void finish_commit();
 
  private:
   Progress start();

@@ -2,10 +2,40 @@
 
 #include <algorithm>
 
+#include "support/time.hpp"
+
 namespace weir {
 namespace {
 
 constexpr int records_per_turn = 500;
+
+// Tells when a batch has had its time. It reads the clock after each slow record, and after only
+// every few fast ones.
+class BatchTimer {
+ public:
+  BatchTimer(Clock& clock, Duration limit)
+      : clock_(clock), last_read_(clock.steady()), end_(after(last_read_, limit)) {}
+
+  // To be called after each record.
+  bool expired() {
+    if (++unread_ < stride_) return false;
+    const Timestamp now = clock_.steady();
+    stride_ = now == last_read_ ? std::min(2 * stride_, longest_stride) : 1;
+    unread_ = 0;
+    last_read_ = now;
+    return now >= end_;
+  }
+
+ private:
+  // So many records can pass unnoticed when they turn slow.
+  static constexpr int longest_stride = 8;
+
+  Clock& clock_;
+  Timestamp last_read_;
+  Timestamp end_;
+  int stride_ = 1;
+  int unread_ = 0;
+};
 
 }  // namespace
 
@@ -84,7 +114,7 @@ Progress TaskSet::prepare(OwnedTask& task) {
   return progress;
 }
 
-Progress TaskSet::step(Collector& collector) {
+Progress TaskSet::step(Collector& collector, Duration time_limit) {
   if (open_one(collector)) return Progress::worked;
   Progress progress = Progress::idle;
   auto next = tasks_.upper_bound(last_turn_);
@@ -93,7 +123,7 @@ Progress TaskSet::step(Collector& collector) {
     OwnedTask& task = *next->second;
     // Once one call has had to wait, the others likely would too, and each can take seconds.
     if (!task.ready() && progress == Progress::blocked) continue;
-    const Progress turn = task.ready() ? process_batch(task, collector) : prepare(task);
+    const Progress turn = task.ready() ? process_batch(task, collector, time_limit) : prepare(task);
     if (turn != Progress::idle) last_turn_ = next->first;
     if (turn == Progress::worked) return turn;
     progress = std::max(progress, turn);
@@ -101,14 +131,15 @@ Progress TaskSet::step(Collector& collector) {
   return progress;
 }
 
-Progress TaskSet::process_batch(OwnedTask& task, const Collector& collector) {
+Progress TaskSet::process_batch(OwnedTask& task, const Collector& collector, Duration time_limit) {
   const std::int64_t work_before = uncommitted_work_;
   const auto repeat = [&](const auto& do_one) {
+    BatchTimer timer(shared_.ports.clock, time_limit);
     for (int count = 0;
          count < records_per_turn && collector.clear() && !has_done_enough() && do_one(); ++count) {
       ++uncommitted_work_;
       if (cache_budget_.exceeded()) make_room_in_caches(task.task());
-      if (task.task().commit_requested()) break;
+      if (task.task().commit_requested() || timer.expired()) break;
     }
   };
   // Only what is due already: a callback that outlasts its interval would always be due again.

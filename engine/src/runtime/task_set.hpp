@@ -47,8 +47,9 @@ class TaskSet {
   // The same, and their databases are closed, so that a damaged one is rebuilt.
   void discard_all();
 
-  // Lets the next task that has something to do open, prepare, or process a batch.
-  Progress step(Collector& collector);
+  // Lets the next task that has something to do open, prepare, or process a batch. A batch ends
+  // once its alarms, and then its records, have each had `time_limit`.
+  Progress step(Collector& collector, Duration time_limit);
 
   // The first of the tasks'.
   Timestamp deadline() const;
@@ -77,7 +78,7 @@ class TaskSet {
 
   bool open_one(Collector& collector);
   Progress prepare(OwnedTask& task);
-  Progress process_batch(OwnedTask& task, const Collector& collector);
+  Progress process_batch(OwnedTask& task, const Collector& collector, Duration time_limit);
   bool has_done_enough() const {
     return work_per_commit_ && uncommitted_work_ >= *work_per_commit_;
   }

@@ -12,6 +12,12 @@ namespace {
 // commit even while it is alive.
 constexpr Duration offset_renewal_interval = std::chrono::hours(1);
 
+// The least keeps commit.interval.ms=0 from costing a commit for each millisecond of work.
+constexpr Duration shortest_batch{10};
+constexpr Duration longest_batch{100};
+// Long enough for work that lost its transaction to be restored and tried again.
+constexpr Duration output_hold = std::chrono::minutes(10);
+
 }  // namespace
 
 ShutdownTimeout::ShutdownTimeout(const Settings& settings)
@@ -138,10 +144,8 @@ Progress Worker::start() {
     return Progress::worked;
   }
   if (!producer_) {
-    report_ = {.name = fmt::format("{}-{}", name_, ++incarnation_),
-               .transactional = settings_.exactly_once};
-    producer_ = ports_.log.make_producer(
-        {report_.name, settings_.exactly_once, settings_.transaction_timeout});
+    report_ = {.name = fmt::format("{}-{}", name_, ++incarnation_), .transactional = true};
+    producer_ = ports_.log.make_producer({report_.name, true, settings_.transaction_timeout});
     collector_ = std::make_unique<Collector>(*producer_, layout_, ports_.clock, ports_.logger);
   }
   const Status status = producer_->init();
@@ -167,14 +171,49 @@ Progress Worker::run() {
   }
   if (follow_plan() == Progress::worked) return Progress::worked;
   if (commit_is_due()) return begin_commit();
+  collector_->hold(ports_.clock.steady() < hold_outputs_until_);
   if (!collector_->clear()) {
     const Status status = collector_->drain();
     return status.ok() ? Progress::worked : recover(status);
   }
-  if (retries_.paused()) return Progress::idle;
-  const Progress progress = tasks_.step(*collector_);
+  return retries_.paused() ? Progress::idle : process();
+}
+
+Progress Worker::process() {
+  const Timestamp began_at = ports_.clock.steady();
+  const Duration until_due = std::min(Duration(commit_at_ - began_at), settings_.commit_interval);
+  const Progress progress =
+      tasks_.step(*collector_, std::clamp(until_due, shortest_batch, longest_batch));
+  note_work_since(began_at);
+  schedule_commit(began_at);
+  if (collector_->has_sent())
+    commit_at_ = std::min(commit_at_, after(began_at, settings_.transaction_interval));
   // Passing a marker is no work, but it does call for a commit, and so for a deadline.
   return commit_is_due() ? Progress::worked : progress;
+}
+
+// One record, callback or cache flush can outlast a transaction, and would do so at every try. So
+// after a step that came near to that, no transaction is open while the user's code runs.
+void Worker::note_work_since(Timestamp began_at) {
+  const Timestamp now = ports_.clock.steady();
+  const Duration spare = settings_.transaction_timeout - settings_.transaction_interval;
+  if (Duration(now - began_at) <= spare / 4) return;
+  if (now >= hold_outputs_until_) {
+    ports_.logger.write(
+        Severity::info,
+        fmt::format("worker {} took {} ms over one step, and transaction.timeout.ms is {}. For a "
+                    "while it keeps its outputs in memory until each commit.",
+                    report_.name, now - began_at, settings_.transaction_timeout.count()));
+  }
+  hold_outputs_until_ = after(now, output_hold);
+}
+
+void Worker::schedule_commit(Timestamp work_began_at) {
+  if (commit_at_ != never || !tasks_.need_commit()) return;
+  const Duration interval = settings_.commit_interval;
+  commit_at_ = interval.count() == 0
+                   ? work_began_at
+                   : after(work_began_at - (work_began_at % interval.count()), interval);
 }
 
 bool Worker::commit_is_due() {
@@ -183,29 +222,26 @@ bool Worker::commit_is_due() {
     renew_offsets_at_ = after(now, offset_renewal_interval);
     for (const auto& [id, task] : tasks_.all()) task->renew_offsets();
   }
-  if (commit_at_ == never) {
-    if (!tasks_.need_commit()) return false;
-    const Duration interval = settings_.commit_interval;
-    commit_at_ = interval.count() == 0 ? now : after(now - (now % interval.count()), interval);
-  }
+  schedule_commit(now);
+  if (commit_at_ == never) return false;
   const std::size_t uncommitted = tasks_.uncommitted_bytes();
   tally_.uncommitted_bytes.set(static_cast<std::int64_t>(uncommitted));
   tally_.cache_bytes.set(static_cast<std::int64_t>(tasks_.cached_bytes()));
   return now >= commit_at_ || tasks_.commit_requested() ||
-         uncommitted > settings_.uncommitted_bytes / settings_.workers;
+         uncommitted + collector_->backlog_bytes() >
+             settings_.uncommitted_bytes / settings_.workers;
 }
 
 // All tasks that have anything to commit go together, since they share one transaction.
 Progress Worker::begin_commit() {
   commit_at_ = never;
-  commit_began_at_ = ports_.clock.steady();
-  give_up_at_ = after(ports_.clock.steady(), settings_.task_timeout);
   std::vector<OwnedTask*> tasks = tasks_.needing_commit();
   if (tasks.empty()) return Progress::worked;
+  commit_began_at_ = ports_.clock.steady();
   commit_ = std::make_unique<Commit>(
-      std::move(tasks),
-      Commit::Channels{settings_.application_id, *producer_, *collector_, ports_.observer,
-                       settings_.exactly_once ? nullptr : bulletin_->member});
+      std::move(tasks), Commit::Channels{settings_, *producer_, *collector_, ports_.observer});
+  note_work_since(commit_began_at_);
+  give_up_at_ = after(ports_.clock.steady(), settings_.task_timeout);
   return Progress::worked;
 }
 
@@ -273,7 +309,6 @@ void Worker::start_over(std::string_view why) {
   drop_work();
   collector_.reset();
   producer_.reset();
-  member_id_.clear();
   state_ = State::starting;
 }
 
@@ -285,14 +320,7 @@ void Worker::drop_work() {
   followed_.reset();
 }
 
-bool Worker::was_given_up() {
-  // Nothing fences a producer without transactions, so being expelled from the group must do.
-  if (!settings_.exactly_once && bulletin_->member != nullptr) {
-    const std::string member_id = bulletin_->member->view().member_id;
-    if (member_id_.empty()) member_id_ = member_id;
-    if (member_id != member_id_) return true;
-  }
-
+bool Worker::was_given_up() const {
   const std::shared_ptr<const Plan>& plan = bulletin_->plan;
   if (followed_ == plan) return false;
   const auto is_granted = [&](const Tenure& tenure) {

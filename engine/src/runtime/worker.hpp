@@ -60,9 +60,12 @@ class Worker final : public Strand {
   Progress continue_commit();
   Progress begin_commit();
   void note_purgeable() const;
+  void schedule_commit(Timestamp work_began_at);
   bool commit_is_due();
+  Progress process();
+  void note_work_since(Timestamp began_at);
 
-  bool was_given_up();
+  bool was_given_up() const;
   Progress follow_plan();
   bool is_reported() const;
   void tell_standing();
@@ -84,7 +87,6 @@ class Worker final : public Strand {
   bool stopping_ = false;
   bool abandoned_ = false;
   int incarnation_ = 0;
-  std::string member_id_;
   WorkerReport report_;
   // What follow_plan() last found nothing to do for.
   std::optional<std::shared_ptr<const Plan>> followed_;
@@ -100,6 +102,8 @@ class Worker final : public Strand {
 
   Timestamp commit_at_ = never;
   Timestamp commit_began_at_ = 0;
+  // Until then, outputs wait in the collector for their commit.
+  Timestamp hold_outputs_until_ = no_timestamp;
   Timestamp renew_offsets_at_;
   // When the commit or abort under way is given up.
   Timestamp give_up_at_ = never;

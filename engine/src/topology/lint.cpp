@@ -9,6 +9,8 @@
 #include <optional>
 #include <set>
 
+#include "config/settings.hpp"
+
 namespace weir {
 namespace {
 
@@ -71,6 +73,26 @@ void lint_key_changes(const Graph& graph, std::span<const std::string> spread_st
   }
 }
 
+// Both send a table's changes on as steps, which are right only if each is taken once. Each has one
+// store among the nodes that carry those.
+void lint_repeated_changes(const Graph& graph, std::vector<Lint>& found) {
+  for (const NodeSpec& node : graph.nodes) {
+    if (!node.carries_changes || node.stores.empty()) continue;
+    const std::string& store = graph.stores[node.stores.front()].name;
+    const std::string_view harm =
+        node.kind == NodeKind::aggregate
+            ? "aggregates a regrouped table. Under at_least_once, a crash can add or subtract a "
+              "row "
+              "twice"
+            : "belongs to a foreign-key join. Under at_least_once, a crash can make it act on "
+              "changes out of order";
+    found.push_back({"needs_exactly_once", store,
+                     fmt::format("store '{}' {}, and no later record need put that right. Set "
+                                 "processing.guarantee to exactly_once_v2.",
+                                 store, harm)});
+  }
+}
+
 // By input topic, the topics that its records can be written to with no other input between.
 using TopicEdges = std::map<std::string, std::set<std::string>>;
 
@@ -125,11 +147,13 @@ void lint_cycles(const Graph& graph, std::vector<Lint>& found) {
 
 }  // namespace
 
-std::vector<Lint> lint(const Graph& graph, std::span<const std::string> spread_stores) {
+std::vector<Lint> lint(const Graph& graph, const Config& config,
+                       std::span<const std::string> spread_stores) {
   std::vector<Lint> found;
   for (const StoreSpec& store : graph.stores) lint_store(store, found);
   lint_key_changes(graph, spread_stores, found);
   lint_cycles(graph, found);
+  if (!is_exactly_once(config)) lint_repeated_changes(graph, found);
   return found;
 }
 

@@ -1,4 +1,4 @@
-// What can be told from a topology alone to be a likely mistake.
+// What can be told from a topology and its config to be a likely mistake.
 #pragma once
 
 #include <span>
@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "topology/graph.hpp"
+#include "weir/config.hpp"
 
 namespace weir {
 
@@ -17,7 +18,8 @@ struct Lint {
 };
 
 // The keys of `spread_stores` are meant to be in several tasks.
-std::vector<Lint> lint(const Graph& graph, std::span<const std::string> spread_stores = {});
+std::vector<Lint> lint(const Graph& graph, const Config& config,
+                       std::span<const std::string> spread_stores = {});
 
 // One line each.
 std::string lint_text(std::span<const Lint> found);

@@ -4,7 +4,6 @@
 //     weir::expect_holds({
 //         .topology = order_totals,
 //         .inputs = {weir::events("orders", weir::names(), any_order())},
-//         .config = {{"processing.guarantee", "exactly_once_v2"}},
 //     });
 //   }
 //

@@ -138,7 +138,7 @@ Coverage coverage_of(const Rehearsal& rehearsal) {
 }
 
 std::vector<std::string> never_reached(const Coverage& coverage, const Layout& layout,
-                                       bool transactional, Moves without) {
+                                       Moves without) {
   std::vector<std::string> gaps;
   add_for_nodes(coverage, layout.graph(), gaps);
   if (coverage.restores_interrupted == 0 &&
@@ -146,7 +146,7 @@ std::vector<std::string> never_reached(const Coverage& coverage, const Layout& l
     gaps.emplace_back(coverage.restores == 0 ? "no store was ever restored"
                                              : "no restore was ever interrupted");
   }
-  without |= idle_moves(layout, transactional, coverage.effect_calls > 0);
+  without |= idle_moves(layout, coverage.effect_calls > 0);
   if (without[index_of(Move::crash)])
     without.set(index_of(Move::lost_disk)).set(index_of(Move::unsynced_lost));
   std::vector<std::string_view> unfired;

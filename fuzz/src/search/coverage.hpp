@@ -42,6 +42,6 @@ Coverage coverage_of(const Rehearsal& rehearsal);
 
 // A sentence for each thing that could have happened to this topology, and never did.
 std::vector<std::string> never_reached(const Coverage& coverage, const Layout& layout,
-                                       bool transactional, Moves without);
+                                       Moves without);
 
 }  // namespace weir

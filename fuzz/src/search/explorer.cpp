@@ -51,16 +51,14 @@ class Explorer {
 
   SearchResult run() {
     fmt::print(stderr, "{}",
-               lint_text(lint(layout_.graph(), search_.base.checks.waive_key_ownership)));
+               lint_text(lint(layout_.graph(), search_.base.config,
+                              search_.base.checks.waive_key_ownership)));
     const Sweep swept = sweep(
         search_.effort, search_.stage, [this](std::int64_t number) { return play(number); },
         [this](std::int64_t done) { show_progress(done); });
     SearchResult result{.coverage = swept.coverage};
     if (swept.first.number) result.finding = pursue(*swept.first.number, swept.first.failure);
-    Config config = search_.base.config;
-    result.never_reached = never_reached(
-        result.coverage, layout_, Settings::from(config.set("application.id", "app")).exactly_once,
-        search_.without);
+    result.never_reached = never_reached(result.coverage, layout_, search_.without);
     if (asks_for(search_.base.checks, Property::effects_once) && result.coverage.effect_calls == 0)
       result.never_reached.emplace_back(
           "no weir::Effect was ever called, so effects_once saw nothing");

@@ -115,8 +115,7 @@ class Schedule {
   }
 
   void make_move() {
-    const Moves usable = on_ & ~idle_moves(cluster_.layout(), cluster_.settings().exactly_once,
-                                           !cluster_.journal().calls.empty());
+    const Moves usable = on_ & ~idle_moves(cluster_.layout(), !cluster_.journal().calls.empty());
     std::vector<Move> moves;
     for (std::size_t index = 0; index < usable.size(); ++index) {
       const auto move = static_cast<Move>(index);
@@ -162,6 +161,8 @@ class Schedule {
       case Move::fail_effect:
         return add(
             step::FailEffect{"", random_.one_in(2) ? EffectError::failed : EffectError::timed_out});
+      case Move::slow_work:
+        return slow_work();
       case Move::slow:
         return slow_down();
       case Move::skew_clock:
@@ -234,6 +235,23 @@ class Schedule {
     if (!random_.one_in(3)) slow.partition = static_cast<std::int32_t>(random_.below(count));
     slow.period = any_period();
     add_unsettled(slow);
+  }
+
+  // A few slow records outlast a transaction, and so do the outputs of one cache flush.
+  void slow_work() {
+    step::SlowWork cost{random_.pick(std::array<Duration, 4>{0ms, 50ms, 1s, 3s})};
+    if (cluster_.clock_makes_work()) {
+      // Or the work that the clock makes would move the clock, and the cluster would never rest.
+      cost.records = random_.between(1, 16);
+    } else if (random_.one_in(2)) {
+      cost.per_output = random_.pick(std::array<Duration, 2>{50ms, 2s});
+    }
+    if (random_.one_in(3)) cost.after = random_.between(1, 16);
+    // Not even a flush of all the input may look like a hang.
+    const Duration most = cluster_.settings().longest_step / (2 * std::ssize(all_records_) + 8);
+    cost.per_input = std::min(cost.per_input, most);
+    cost.per_output = std::min(cost.per_output, most);
+    add(cost);
   }
 
   void produce_aborted() {

@@ -24,7 +24,7 @@ Moves moves_named(const std::vector<std::string>& names) {
   return moves;
 }
 
-Moves idle_moves(const Layout& layout, bool transactional, bool has_effects) {
+Moves idle_moves(const Layout& layout, bool has_effects) {
   const std::vector<StoreSpec>& stores = layout.graph().stores;
   const auto has_windows = [](const StoreSpec& store) {
     return store.logged && store.kind == StoreKind::window;
@@ -33,7 +33,6 @@ Moves idle_moves(const Layout& layout, bool transactional, bool has_effects) {
       std::ranges::count(layout.topics(), TopicRole::changelog, &TopicLayout::role) > 0 ||
       std::ranges::count(layout.graph().nodes, NodeKind::sink, &NodeSpec::kind) > 0;
   Moves idle;
-  idle[index_of(Move::expire_transaction)] = !transactional;
   idle[index_of(Move::delete_expired)] = std::ranges::none_of(stores, has_windows);
   idle[index_of(Move::fill_disk)] = idle[index_of(Move::damage_disk)] =
       std::ranges::none_of(stores, &StoreSpec::persistent);

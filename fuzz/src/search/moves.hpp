@@ -30,6 +30,7 @@ enum class Move : std::uint8_t {
   hang,
   outage,
   fail_effect,
+  slow_work,
   // A healthy cluster has these too.
   slow,
   skew_clock,
@@ -59,6 +60,7 @@ constexpr auto move_names = std::to_array<std::string_view>({"crash",
                                                              "hang",
                                                              "outage",
                                                              "fail_effect",
+                                                             "slow_work",
                                                              "slow",
                                                              "skew_clock",
                                                              "aborted_input",
@@ -76,6 +78,6 @@ Moves moves_named(const std::vector<std::string>& names);
 
 class Layout;
 // Those that can do nothing to this topology.
-Moves idle_moves(const Layout& layout, bool transactional, bool has_effects);
+Moves idle_moves(const Layout& layout, bool has_effects);
 
 }  // namespace weir

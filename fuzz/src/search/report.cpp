@@ -18,18 +18,13 @@ std::string counted(std::int64_t count, std::string_view what) {
   return fmt::format("{} {}{}", count, what, count == 1 ? "" : "s");
 }
 
-bool is_transactional(const Scenario& scenario) {
-  Config config = scenario.config;
-  return Settings::from(config.set("application.id", "app")).exactly_once;
-}
-
 std::string_view advice_for(const Counterexample& found) {
   const std::optional<Property> property = property_named(found.failure.property);
   if (!property) return {};
   switch (*property) {
     case Property::exactly_once:
     case Property::at_least_once:
-      return is_transactional(found.scenario) || property == Property::at_least_once
+      return is_exactly_once(found.scenario.config) || property == Property::at_least_once
                  ? "Whatever decides a result must be in a store with a changelog: not in a "
                    "member, "
                    "a captured or static variable, or the system's clock."
@@ -103,10 +98,8 @@ std::string coverage_report(const SearchResult& result) {
   if (result.finding) return text;
   for (const std::string& gap : result.never_reached) text += fmt::format("warning: {}\n", gap);
   if (coverage.runs_with_warnings > 0) {
-    text += fmt::format(
-        "warning: {} could not be judged in full, as when a former owner's late write changes "
-        "state, which at_least_once cannot prevent\n",
-        counted(coverage.runs_with_warnings, "run"));
+    text += fmt::format("warning: {} ended with a warning, and may not have been judged in full\n",
+                        counted(coverage.runs_with_warnings, "run"));
   }
   return text;
 }

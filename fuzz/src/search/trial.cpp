@@ -184,7 +184,7 @@ void watch_for_saved_hang(const Scenario& scenario) {
 }
 
 std::string counterexample_name(const std::string& property) {
-  return "a counterexample to " + property;
+  return counterexample_prefix + property;
 }
 
 Failure failure_from(const Death& death) {

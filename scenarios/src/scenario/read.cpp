@@ -229,6 +229,11 @@ Scenario read_document(const Field& root, const std::filesystem::path& base_dire
   if (const auto name = root.find("name")) scenario.name = name->string();
   if (const auto comment = root.find("comment")) scenario.comment = comment->string();
   if (const auto config = root.find("config")) scenario.config = read_config(*config);
+  // Only version 0.1.0 saved failures with no guarantee, and its default was at-least-once.
+  if (scenario.name.starts_with(counterexample_prefix) &&
+      !scenario.config.properties().contains(guarantee_property)) {
+    scenario.config.set(guarantee_property, guarantee_name(false));
+  }
   if (const auto instances = root.find("instances")) {
     scenario.instances = static_cast<int>(instances->integer(0, max_instances));
   }

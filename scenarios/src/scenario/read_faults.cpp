@@ -86,6 +86,16 @@ step::Slow read_slow(const Field& body) {
   return slow;
 }
 
+step::SlowWork read_slow_work(const Field& body) {
+  body.allow_only({"per_input", "per_output", "after", "records"});
+  step::SlowWork cost;
+  if (const auto period = body.find("per_input")) cost.per_input = read_period(*period);
+  if (const auto period = body.find("per_output")) cost.per_output = read_period(*period);
+  if (const auto after = body.find("after")) cost.after = after->integer(0);
+  if (const auto records = body.find("records")) cost.records = records->integer(1);
+  return cost;
+}
+
 step::FailEffect read_fail_effect(const Field& body) {
   body.allow_only({"name", "error"});
   step::FailEffect fail;

@@ -167,6 +167,7 @@ constexpr auto verbs = std::to_array<Verb>({
     {"skew_clock", without_context<read_skew_clock>},
     {"outage", without_context<read_outage>},
     {"slow", without_context<read_slow>},
+    {"slow_work", without_context<read_slow_work>},
     {"fail_effect", without_context<read_fail_effect>},
     {"rewind", read_rewind},
     {"run", read_run},

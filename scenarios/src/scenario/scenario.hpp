@@ -81,6 +81,9 @@ struct ScenarioTopic {
   ProducerKind producer = ProducerKind::java;
 };
 
+// How the name of a saved failure begins.
+constexpr const char* counterexample_prefix = "a counterexample to ";
+
 struct Scenario {
   std::string name;
   std::string comment;

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
+#include "config/settings.hpp"
 #include "scenario/field.hpp"
 #include "scenario/inherited_state.hpp"
 #include "scenario/json_value.hpp"
@@ -119,6 +120,14 @@ class ActionWriter {
     body.add_string("topic", slow.topic);
     if (slow.partition) body.add_number("partition", *slow.partition);
     return verb("slow", body.add_number("for", slow.period.count()));
+  }
+  Members operator()(const step::SlowWork& cost) const {
+    Members body;
+    if (cost.per_input.count() > 0) body.add_number("per_input", cost.per_input.count());
+    if (cost.per_output.count() > 0) body.add_number("per_output", cost.per_output.count());
+    if (cost.after > 0) body.add_number("after", cost.after);
+    if (cost.records) body.add_number("records", *cost.records);
+    return verb("slow_work", body);
   }
   Members operator()(const step::FailEffect& fail) const {
     Members body;
@@ -252,9 +261,10 @@ Members scenario_head(const Scenario& scenario) {
   if (!scenario.name.empty()) file.add_string("name", scenario.name);
   if (!scenario.comment.empty()) file.add_string("comment", scenario.comment);
   file.add("topology", topology_text(*scenario.topology_source));
-  if (const auto& properties = scenario.config.properties(); !properties.empty()) {
-    file.add("config", spaced_text(properties));
-  }
+  // What happens in a saved run must not depend on the default.
+  Properties properties = scenario.config.properties();
+  properties.emplace(guarantee_property, guarantee_name(Settings().exactly_once));
+  file.add("config", spaced_text(properties));
   if (const Members topics = declared_topics(scenario.topics); !topics.empty()) {
     file.add("topics", topics.on_one_line());
   }

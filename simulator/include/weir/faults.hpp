@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+
+#include "weir/types.hpp"
 
 namespace weir {
 
@@ -22,5 +25,17 @@ enum class SendError : std::uint8_t { timed_out, too_large };
 
 // A call that fails has no effect. One that times out has had it.
 enum class EffectError : std::uint8_t { failed, timed_out };
+
+// The virtual time that a worker spends on each record. By default, work takes none.
+struct SlowWork {
+  // For a record that a task reads.
+  Duration per_input{0};
+  // For one that a sink makes, be it for an input, a timer or a cache's flush.
+  Duration per_output{0};
+  // So many inputs are read first, at no cost.
+  std::int64_t after = 0;
+  // Work is free again once so many slow inputs have been read.
+  std::optional<std::int64_t> records;
+};
 
 }  // namespace weir

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "broker/broker.hpp"
@@ -16,12 +16,11 @@ class WriteListener {
   virtual ~WriteListener() = default;
   virtual WriteTag sent(const std::string& /*producer*/, const std::string& /*topic*/) { return 0; }
   virtual void landed(WriteTag /*tag*/, const TopicPartition& /*partition*/) {}
-  // What the producer sent since its last commit or abort shares the fate of `transaction`.
+  // The work since the producer's last offsets or abort shares the fate of `transaction`, which
+  // holds offsets.
   virtual void commit_requested(const std::string& /*producer*/, const Verdict* /*transaction*/) {}
   // The producer aborted, or is gone.
   virtual void gave_up(const std::string& /*producer*/) {}
-  // Outside a transaction.
-  virtual void offsets_committed(std::span<const CommittedOffset> /*offsets*/) {}
 };
 
 // Says which of a process's calls are to go wrong.
@@ -52,7 +51,10 @@ struct Connection {
   bool cut = false;
   // The process runs on, with no network.
   bool disconnected = false;
+  // Slow work puts the thread ahead of the scheduler's clock, which then has to catch up.
+  Timestamp busy_until = no_timestamp;
 
+  Timestamp thread_time() const { return std::max(scheduler().now(), busy_until); }
   Scheduler& scheduler() const { return broker.scheduler; }
   bool reachable() const { return !cut && !disconnected && !broker.down(); }
   // If not, `again` is posted once that may have changed.

@@ -1,5 +1,4 @@
 #include "client/client.hpp"
-#include "support/time.hpp"
 
 namespace weir::sim {
 namespace {
@@ -12,9 +11,7 @@ class SimulatedMember final : public GroupMember {
         options_(std::move(options)),
         group_(connection.broker.group(options_.group)),
         poll_(connection.scheduler(), &connection.process, [this] { poll(); }),
-        heartbeats_(connection.scheduler(), nullptr, [this] { follow_vitals(); }),
-        answer_(connection.scheduler(), &connection.process,
-                [this] { connection_.broker.changed.notify(); }) {
+        heartbeats_(connection.scheduler(), nullptr, [this] { follow_vitals(); }) {
     poll_.post();
     connection_.vitals.wait(heartbeats_);
   }
@@ -23,25 +20,6 @@ class SimulatedMember final : public GroupMember {
   SimulatedMember& operator=(const SimulatedMember&) = delete;
 
   GroupView view() override { return view_; }
-
-  Status commit(std::span<const CommittedOffset> offsets) override {
-    if (!connection_.reachable()) return Connection::unreachable();
-    if (connection_.scheduler().now() < silent_until_) return no_answer();
-    // librdkafka holds commits back from the moment that it learns of a rebalance.
-    if (rebalancing_ || !group_.accepts_commit(member_id_, group_generation_)) {
-      return Status::retry("this is not a member of the group's current generation");
-    }
-    if (Status status = OffsetStore::check(offsets); !status.ok()) return status;
-    const std::optional<Fault> lost = connection_.spring(Fault::Kind::lose_commit);
-    if (!lost || lost->applied) {
-      connection_.broker.offsets.commit(options_.group, offsets);
-      connection_.listener.offsets_committed(offsets);
-    }
-    if (!lost) return {};
-    silent_until_ = after(connection_.scheduler().now(), lost->silence);
-    answer_.post_at(silent_until_, TimerKind::timeout);
-    return no_answer();
-  }
 
   Status leave() override {
     if (connection_.cut) return Connection::unreachable();
@@ -52,22 +30,17 @@ class SimulatedMember final : public GroupMember {
   }
 
  private:
-  static Status no_answer() { return Status::retry("the commit has had no answer"); }
-
   void poll() {
     if (left_ || !connection_.reachable_for(poll_)) return;
     group_.news().wait(poll_);
     if (!group_.has(member_id_)) {
       view_.leader = false;
-      rebalancing_ = true;
       member_id_ = group_.join(options_.name, options_.session_timeout);
     } else if (group_.awaits(member_id_)) {
       view_.leader = false;
-      rebalancing_ = true;
       group_.rejoin(member_id_);
     } else if (group_.stable() && group_generation_ != group_.generation()) {
       group_generation_ = group_.generation();
-      rebalancing_ = false;
       view_ = {view_.generation + 1, member_id_, group_.leads(member_id_)};
     } else {
       return;
@@ -91,12 +64,9 @@ class SimulatedMember final : public GroupMember {
   std::string member_id_;
   std::int64_t group_generation_ = -1;
   GroupView view_;
-  bool rebalancing_ = true;
   bool left_ = false;
   Event poll_;
   Event heartbeats_;
-  Timestamp silent_until_ = 0;
-  Event answer_;
 };
 
 }  // namespace

@@ -68,7 +68,7 @@ class SimulatedProducer final : public Producer {
     if (queued_ >= queue_limit) return Status::retry("the queue is full");
 
     Queue& queue = queues_[{topic, partition}];
-    if (queued_ == 0) waiting_since_ = broker_.scheduler.now();
+    if (queued_ == 0) waiting_since_ = connection_.thread_time();
     if (queue.records.empty()) {
       queue.partition = {name, partition};
       busy_.push_back(&queue);
@@ -105,6 +105,7 @@ class SimulatedProducer final : public Producer {
       return failure_;
     }
     broker_.offsets.stage(token.group, offsets, transaction_);
+    holds_offsets_ = true;
     return {};
   }
 
@@ -115,7 +116,7 @@ class SimulatedProducer final : public Producer {
       return {};
     }
     if (ending_ == Verdict::open) {
-      connection_.listener.commit_requested(options_.name, transaction_);
+      if (holds_offsets_) connection_.listener.commit_requested(options_.name, transaction_);
       ending_ = Verdict::committed;
       end_transaction_.post();
     }
@@ -173,6 +174,11 @@ class SimulatedProducer final : public Producer {
 
   void deliver() {
     if (busy_.empty()) return;
+    // Slow work came before the first of them.
+    if (broker_.scheduler.now() < waiting_since_) {
+      deliver_.post_at(waiting_since_, TimerKind::timeout);
+      return;
+    }
     if (!connection_.reachable_for(deliver_)) {
       wait_for_brokers();
       return;
@@ -259,6 +265,7 @@ class SimulatedProducer final : public Producer {
     Status status = held_answer_ ? *held_answer_ : broker_.transactions.end(epoch_, ending_);
     held_answer_.reset();
     transaction_ = nullptr;
+    holds_offsets_ = false;
     if (!status.ok()) fail(std::move(status));
     connection_.news.notify();
   }
@@ -304,6 +311,7 @@ class SimulatedProducer final : public Producer {
   // The transaction that the brokers know of, and how the caller has asked for it to end.
   const Verdict* transaction_ = nullptr;
   Verdict ending_ = Verdict::open;
+  bool holds_offsets_ = false;
   // For a commit whose request or answer was lost.
   Timestamp silent_until_ = 0;
   std::optional<Status> held_answer_;

@@ -136,6 +136,18 @@ void Cluster::slow_down(const std::string& topic, std::optional<std::int32_t> pa
   }
 }
 
+void Cluster::slow_work(const SlowWork& cost) {
+  require_short(cost.per_input);
+  require_short(cost.per_output);
+  if (cost.after < 0 || cost.records.value_or(1) < 1)
+    throw InvalidStep("slow work needs an `after` of at least 0, and `records` of at least 1");
+  ++journal_.faults["slow_work"];
+  scheduler_.trace().tell("{}each input takes {} ms of work, and each output {} ms",
+                          cost.after > 0 ? fmt::format("after {} more records, ", cost.after) : "",
+                          cost.per_input.count(), cost.per_output.count());
+  journal_.slow_work = cost;
+}
+
 void Cluster::rewind(const std::string& topic) {
   for (const auto& [number, each] : hosts_) {
     if (each.state() == Host::State::down) continue;

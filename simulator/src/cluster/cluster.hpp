@@ -53,6 +53,8 @@ class Cluster {
   void outage(Duration period);
   // With no partition, all of the topic's.
   void slow_down(const std::string& topic, std::optional<std::int32_t> partition, Duration period);
+  // On every instance, until it is set anew.
+  void slow_work(const SlowWork& cost);
   // With no topic, all external inputs. Waits for the transactions that hold their offsets.
   void rewind(const std::string& topic);
   void fail_effect(Services::Mishap mishap) { services_.arm(std::move(mishap)); }

@@ -63,7 +63,7 @@ void Host::start() {
   tell_follower(site_, number_, "start", "starts");
   error_ = nullptr;
   life_ = std::make_unique<Life>(number_, *installed_, *disk_, clock_, static_cast<Traps&>(*this));
-  hung_until_.assign(steps_.size(), no_timestamp);
+  life_->record.spend = [this](Duration cost) { spend(cost); };
   post_all();
 }
 
@@ -102,8 +102,7 @@ bool Host::make_commit_due() {
   if (!life_ || life_->stopping || state() == State::paused) return false;
   bool any = false;
   for (std::size_t strand = first_worker_strand; strand < steps_.size(); ++strand) {
-    if (scheduler().now() < hung_until_[strand] || !life_->instance.request_commit(strand))
-      continue;
+    if (scheduler().now() < busy_until(strand) || !life_->instance.request_commit(strand)) continue;
     steps_[strand].post();
     any = true;
   }
@@ -132,14 +131,16 @@ std::optional<Fault> Host::spring(Fault::Kind kind, std::optional<std::string_vi
 
 void Host::step(std::size_t strand) {
   if (!life_ || state() == State::paused) return;
-  if (scheduler().now() < hung_until_[strand]) {
-    steps_[strand].post_at(hung_until_[strand], TimerKind::timeout);
+  if (scheduler().now() < busy_until(strand)) {
+    steps_[strand].post_at(busy_until(strand), TimerKind::timeout);
     return;
   }
   Recorder& recorder = life_->threads[strand].recorder;
   life_->record.stepping = &recorder;
+  stepping_ = strand;
   const Progress progress = life_->instance.step(strand);
   life_->record.stepping = nullptr;
+  clock_.run_ahead_to(no_timestamp);
   // A function that catches the exception does what no replay would, so that must not be committed.
   const bool mended =
       strand == restorer_strand || (strand >= first_worker_strand && !recorder.has_tasks());
@@ -158,13 +159,26 @@ void Host::step(std::size_t strand) {
   }
 }
 
+// The step ends at once, and its strand then waits for the rest of the world to get to its time.
+void Host::spend(Duration cost) {
+  const Timestamp until = after(clock_.steady(), cost);
+  clock_.run_ahead_to(until);
+  busy_until(stepping_) = until;
+  // Whether a stop or the watchdog runs out of patience is then up to the cost that was chosen.
+  const Duration step_took(until - scheduler().now());
+  if (step_took > site_.settings.shutdown_timeout / 4)
+    life_->hindered_until = std::max(life_->hindered_until, until);
+  if (step_took > site_.settings.longest_step / 2) life_->hung = true;
+  steps_[coordinator_strand].post();
+}
+
 // To the rest of its instance, a worker that never takes the step that it owes is stuck in one.
 void Host::hang_if_armed(std::size_t strand) {
   if (!life_->threads[strand].recorder.has_work()) return;
   const std::optional<Fault> hang = spring(Fault::Kind::hang, std::nullopt);
   if (!hang) return;
   life_->hung = true;
-  hung_until_[strand] = after(scheduler().now(), hang->silence);
+  busy_until(strand) = after(std::max(scheduler().now(), busy_until(strand)), hang->silence);
   // A real coordinator never sleeps for long.
   steps_[coordinator_strand].post();
 }
@@ -213,9 +227,7 @@ bool Host::is_excused(const std::exception_ptr& error) const {
   try {
     if (error) std::rethrow_exception(error);
   } catch (const ShutdownTimeout&) {
-    // A rebalance holds back commits that are in no transaction.
-    return hindered || (!site_.settings.exactly_once &&
-                        !site_.broker.group(site_.settings.application_id).stable());
+    return hindered;
   } catch (const WorkerHung&) {
     return life_->hung;
   } catch (const StartupTimeout&) {

@@ -45,7 +45,11 @@ class Host : private Traps {
 
  private:
   std::optional<Fault> spring(Fault::Kind kind, std::optional<std::string_view> producer) override;
+  Timestamp& busy_until(std::size_t strand) {
+    return life_->threads[strand].client.connection().busy_until;
+  }
   void step(std::size_t strand);
+  void spend(Duration cost);
   void strike_at(Milestone milestone);
   void hang_if_armed(std::size_t strand);
   void await_news(std::size_t strand, Progress progress);
@@ -67,9 +71,9 @@ class Host : private Traps {
   std::exception_ptr error_;
   Timestamp paused_at_ = 0;
   bool threw_ = false;
+  std::size_t stepping_ = 0;
   // By strand. They are the host's, not the process's, since a step can end the process.
   std::deque<Event> steps_;
-  std::vector<Timestamp> hung_until_;
 };
 
 // For a fault that strikes_brokers().

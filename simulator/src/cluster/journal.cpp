@@ -25,8 +25,8 @@ std::int64_t Journal::committed_drops() const {
 }
 
 bool Journal::may_repeat() const {
-  return !overwritten.empty() || std::ranges::any_of(attempts, [](const Attempt& attempt) {
-    return !attempt.committed() && attempt.outputs.landed + attempt.changelogs.landed > 0;
+  return std::ranges::any_of(attempts, [](const Attempt& attempt) {
+    return !attempt.committed() && attempt.outputs.visible() + attempt.changelogs.visible() > 0;
   });
 }
 

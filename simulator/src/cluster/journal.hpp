@@ -7,7 +7,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <set>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -16,6 +15,7 @@
 #include "cluster/workload.hpp"
 #include "ports/observer.hpp"
 #include "topology/layout.hpp"
+#include "weir/faults.hpp"
 
 namespace weir::sim {
 
@@ -61,36 +61,37 @@ struct Happening {
   bool is_answer() const { return !drives() && kind <= Kind::effect_called; }
 };
 
-// What a worker did from one commit or abort to the next.
+// What a worker did from one commit of offsets, or abort, to the next.
 struct Attempt {
   struct Writes {
     std::int64_t sent = 0;
     std::int64_t landed = 0;
+    // The one that they landed in, if any.
+    const Verdict* transaction = nullptr;
 
-    bool all_landed() const { return landed == sent; }
+    // To a reader under read_committed.
+    std::int64_t visible() const {
+      return transaction == nullptr || *transaction == Verdict::committed ? landed : 0;
+    }
+    bool all_visible() const { return visible() == sent; }
   };
 
   // The tag of its records in the log.
   WriteTag tag = 0;
   int instance = 0;
   std::vector<Happening> happenings;
-  // The grant under which it had each task.
-  std::map<TaskId, std::int64_t> epochs;
   Writes outputs;
   Writes changelogs;
-  std::map<StoreId, Writes> changelog_of;
 
   // Counts attempts in the order that they ended; 0 while it is under way.
   std::size_t ended_as = 0;
+  // The one with its offsets.
   const Verdict* transaction = nullptr;
-  bool offsets_committed = false;
   // Its nodes, stores and tasks are those of this one of Cluster::releases().
   std::size_t release = 0;
 
   // As the brokers have it, whatever the engine was told.
-  bool committed() const {
-    return offsets_committed || (transaction != nullptr && *transaction == Verdict::committed);
-  }
+  bool committed() const { return transaction != nullptr && *transaction == Verdict::committed; }
 };
 
 struct Inheritance;
@@ -135,6 +136,14 @@ struct Journal {
     std::size_t attempts_ended = 0;
   };
 
+  // A record from a worker that still ran a task which another had opened since.
+  struct StaleWrite {
+    int instance = 0;
+    TaskId task;
+    TopicPartition partition;
+    Offset offset = 0;
+  };
+
   // What the work began with; null for nothing.
   std::shared_ptr<const Inheritance> inheritance;
   // The attempt with tag t is at t - 1.
@@ -152,9 +161,9 @@ struct Journal {
   std::multimap<TopicPartition, Rewind> rewinds;
   std::size_t attempts_ended = 0;
   std::map<TaskId, std::int64_t> latest_epochs;
-  // Tasks whose changelog or offsets a former owner wrote after a later one had begun. Only
-  // transactions can prevent that.
-  std::set<TaskId> overwritten;
+  std::vector<StaleWrite> stale_writes;
+  // What work costs from now on.
+  SlowWork slow_work;
   // The latest stream time that was asked for from outside.
   Timestamp advanced_to = no_timestamp;
   bool any_task_advanced = false;
@@ -177,7 +186,7 @@ struct Journal {
   // in.
   std::vector<const Attempt*> ended() const;
   std::int64_t committed_drops() const;
-  // Without transactions: whether any half-done work is in the log.
+  // Whether any results are visible whose offsets were not committed.
   bool may_repeat() const;
 };
 

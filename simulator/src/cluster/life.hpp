@@ -15,13 +15,16 @@ namespace weir::sim {
 class VirtualClock final : public Clock {
  public:
   explicit VirtualClock(const Scheduler& scheduler) : scheduler_(scheduler) {}
-  Timestamp wall() override { return std::max<Timestamp>(scheduler_.now() + skew_.count(), 0); }
-  Timestamp steady() override { return scheduler_.now(); }
+  Timestamp wall() override { return std::max<Timestamp>(steady() + skew_.count(), 0); }
+  Timestamp steady() override { return std::max(scheduler_.now(), ahead_at_); }
   void set_skew(Duration skew) { skew_ = skew; }
+  // For the strand which is in a step: how far its work has taken it.
+  void run_ahead_to(Timestamp time) { ahead_at_ = time; }
 
  private:
   const Scheduler& scheduler_;
   Duration skew_{0};
+  Timestamp ahead_at_ = no_timestamp;
 };
 
 class SeededEntropy final : public Entropy {

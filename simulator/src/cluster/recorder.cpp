@@ -22,7 +22,6 @@ void Recorder::task_opened(TaskId task, const std::string& worker, std::int64_t 
   if (journal_.follower != nullptr) journal_.follower->task_moved(instance_, task, Phase::opened);
   worker_ = worker;
   epochs_[task] = epoch;
-  if (attempt_ != nullptr) attempt_->epochs[task] = epoch;
   journal_.latest_epochs[task] = std::max(journal_.latest_epochs[task], epoch);
 }
 
@@ -35,8 +34,7 @@ void Recorder::passed_over(TaskId task, NodeId source, Offset from, Offset to) {
   const TopicPartition input = layout_.input_partition(task, source);
   const std::optional<CommittedOffset> committed =
       broker_.offsets.fetch(layout_.application_id(), input);
-  const bool could_go_on = committed && committed->offset >= broker_.topics.at(input).start();
-  if (could_go_on && !journal_.overwritten.contains(task)) return;
+  if (committed && committed->offset >= broker_.topics.at(input).start()) return;
   journal_.passed_over.emplace(input, OffsetRange{from, to});
 }
 
@@ -77,6 +75,13 @@ void Recorder::consumed(TaskId task, NodeId source, Offset offset) {
   trace_.tell("instance {} reads {}/{} at offset {}", instance_,
               layout_.topic(layout_.topic_of(source)).name, task.partition, offset);
   add({.kind = Kind::consumed, .task = task, .subject = source, .number = offset});
+  SlowWork& cost = journal_.slow_work;
+  spend(cost.per_input);
+  if (cost.after > 0) {
+    --cost.after;
+  } else if (cost.records && --*cost.records == 0) {
+    cost = {};
+  }
 }
 
 void Recorder::advance_requested(TaskId task, Timestamp time) {
@@ -156,6 +161,11 @@ void Recorder::written(TaskId /*task*/, NodeId sink, std::int32_t partition,
                        const RecordView& record) {
   journal_.workload.written(process_.release, sink, record);
   if (journal_.follower != nullptr) journal_.follower->written(sink, partition, record);
+  spend(journal_.slow_work.per_output);
+}
+
+void Recorder::spend(Duration cost) {
+  if (cost.count() > 0 && journal_.slow_work.after == 0) process_.spend(cost);
 }
 
 void Recorder::failed(NodeId /*node*/, DropReason /*reason*/, std::string_view cause) {
@@ -192,24 +202,20 @@ std::any Recorder::call(TaskId task, const detail::EffectCall& effect) {
 WriteTag Recorder::sent(const std::string& producer, const std::string& topic) {
   if (producer != worker_) return 0;
   Attempt& current = attempt();
-  const TopicLayout* changelog = changelog_named(topic);
-  ++(changelog != nullptr ? current.changelogs : current.outputs).sent;
-  if (changelog != nullptr) ++current.changelog_of[changelog->store.value_or(0)].sent;
+  ++writes_to(topic, current).sent;
   return current.tag;
 }
 
 void Recorder::landed(WriteTag tag, const TopicPartition& partition) {
   if (tag == 0) return;
-  Attempt& by = journal_.attempts[tag - 1];
-  const TopicLayout* changelog = changelog_named(partition.topic);
-  ++(changelog != nullptr ? by.changelogs : by.outputs).landed;
-  if (changelog == nullptr) return;
-  ++by.changelog_of[changelog->store.value_or(0)].landed;
-  for (const auto& [task, epoch] : by.epochs) {
-    if (task.partition == partition.partition &&
-        std::ranges::count(layout_.subtopology(task).stores, changelog->store) > 0) {
-      note_write(by, task);
-    }
+  const Partition& log = broker_.topics.at(partition);
+  const Offset offset = log.high_watermark() - 1;
+  Attempt::Writes& writes = writes_to(partition.topic, journal_.attempts[tag - 1]);
+  ++writes.landed;
+  writes.transaction = log.at(offset).transaction;
+  for (const auto& [task, epoch] : epochs_) {
+    if (epoch < journal_.latest_epochs.at(task))
+      journal_.stale_writes.push_back({instance_, task, partition, offset});
   }
 }
 
@@ -231,27 +237,10 @@ void Recorder::gave_up(const std::string& producer) {
   end_attempt();
 }
 
-void Recorder::offsets_committed(std::span<const CommittedOffset> offsets) {
-  // A worker commits through the group member, which is the coordinator's.
-  if (process_.stepping != this) {
-    process_.stepping->offsets_committed(offsets);
-    return;
-  }
-  if (has_work()) trace_.tell("instance {} commits its offsets", instance_);
-  Attempt& current = attempt();
-  current.offsets_committed = true;
-  for (const auto& [task, epoch] : current.epochs) {
-    const TopicPartition input = layout_.input_partition(task, layout_.inputs(task).front());
-    if (std::ranges::count(offsets, input, &CommittedOffset::partition) > 0)
-      note_write(current, task);
-  }
-  end_attempt();
-}
-
 Attempt& Recorder::attempt() {
   if (attempt_ == nullptr) {
     attempt_ = &journal_.attempts.emplace_back(
-        Attempt{.tag = journal_.attempts.size() + 1, .instance = instance_, .epochs = epochs_});
+        Attempt{.tag = journal_.attempts.size() + 1, .instance = instance_});
     attempt_->release = process_.release;
     journal_.workload.attempted();
   }
@@ -286,15 +275,11 @@ void Recorder::add_row(Kind kind, TaskId task, StoreId store, BytesView key,
   journal_.rows.push_back({Bytes(key), std::optional<Bytes>(value)});
 }
 
-const TopicLayout* Recorder::changelog_named(const std::string& topic) const {
-  const auto found = std::ranges::find_if(layout_.topics(), [&](const TopicLayout& candidate) {
+Attempt::Writes& Recorder::writes_to(const std::string& topic, Attempt& by) const {
+  const auto is_its_changelog = [&](const TopicLayout& candidate) {
     return candidate.role == TopicRole::changelog && candidate.name == topic;
-  });
-  return found == layout_.topics().end() ? nullptr : &*found;
-}
-
-void Recorder::note_write(const Attempt& by, TaskId task) {
-  if (by.epochs.at(task) < journal_.latest_epochs.at(task)) journal_.overwritten.insert(task);
+  };
+  return std::ranges::any_of(layout_.topics(), is_its_changelog) ? by.changelogs : by.outputs;
 }
 
 }  // namespace weir::sim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -30,6 +31,8 @@ struct ProcessRecord {
   // That of the strand which is in a step, or null.
   Recorder* stepping = nullptr;
   std::size_t release = 0;
+  // Keeps the strand which is in a step busy for that long.
+  std::function<void(Duration)> spend;
 };
 
 // Writes one strand's work into the journal. The engine says what it did; its clients say where one
@@ -94,7 +97,6 @@ class Recorder final : public Observer, public WriteListener, public Effects {
   void landed(WriteTag tag, const TopicPartition& partition) override;
   void commit_requested(const std::string& producer, const Verdict* transaction) override;
   void gave_up(const std::string& producer) override;
-  void offsets_committed(std::span<const CommittedOffset> offsets) override;
 
  private:
   Attempt& attempt();
@@ -103,8 +105,8 @@ class Recorder final : public Observer, public WriteListener, public Effects {
   void add(const Happening& happening);
   void add_row(Happening::Kind kind, TaskId task, StoreId store, BytesView key,
                std::optional<BytesView> value);
-  const TopicLayout* changelog_named(const std::string& topic) const;
-  void note_write(const Attempt& by, TaskId task);
+  Attempt::Writes& writes_to(const std::string& topic, Attempt& by) const;
+  void spend(Duration cost);
 
   Journal& journal_;
   const Layout& layout_;

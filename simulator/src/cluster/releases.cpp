@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "cluster/cluster.hpp"
-#include "coordination/admission.hpp"
 #include "topology/describe.hpp"
 
 namespace weir::sim {
@@ -27,19 +26,6 @@ void carry_global_drops(Journal& journal, const Graph& from, const Graph& to) {
     if (const std::optional<NodeId> same = global_counterpart(from, node, to))
       journal.global_drops.emplace(std::tuple(*same, partition, offset), reason);
   }
-}
-
-// A former owner's writes are noticed by the number of its task, which may now mean another.
-void carry_overwritten(Journal& journal, const Layout& to, bool zombies_remain) {
-  const std::set<TaskId> before = journal.overwritten;
-  for (const TaskId task : to.tasks()) {
-    if (zombies_remain || std::ranges::count(before, task.partition, &TaskId::partition) > 0)
-      journal.overwritten.insert(task);
-  }
-}
-
-bool is_out_of_reach(const Host& host) {
-  return host.state() == Host::State::paused || host.state() == Host::State::disconnected;
 }
 
 }  // namespace
@@ -77,12 +63,6 @@ void Cluster::upgrade(const Upgrade& upgrade) {
   scheduler_.trace().tell("release {} of the topology is deployed", sites_.size());
 
   carry_global_drops(journal_, old.layout.graph(), layout().graph());
-  if (!next.exactly_once &&
-      build_of(old.layout.graph(), next).tasks != build_of(layout().graph(), next).tasks) {
-    carry_overwritten(journal_, layout(), std::ranges::any_of(hosts_, [](const auto& entry) {
-                        return is_out_of_reach(entry.second);
-                      }));
-  }
 
   std::vector<int> running;
   for (auto& [number, each] : hosts_) {

@@ -29,7 +29,7 @@ class Signal {
 
 // Decides, from one seed, the order of all that happens, and keeps the virtual clock.
 //
-// Work takes no virtual time. Instead each event that is posted waits a random number of turns,
+// An event takes no virtual time. Instead each event that is posted waits a random number of turns,
 // mostly few and now and then very many, so that any message can be overtaken by a long run of
 // others. The clock moves only when it is told to.
 class Scheduler {

@@ -178,6 +178,8 @@ class ClusterDriver : public TopologyTestDriver {
   void outage(Duration period);
   // Fetches bring nothing from the topic, or from one partition of it.
   void slow(const std::string& topic, Duration period, std::optional<std::int32_t> partition = {});
+  // From now on, records take that much virtual time on every instance.
+  void slow_work(const SlowWork& cost);
 
   // Sets the committed offsets of an input, or of all, back to the start, and keeps all state. No
   // instance may be running.

@@ -52,6 +52,10 @@ void perform(Cluster& cluster, const step::Start& start, std::size_t /*label*/) 
   cluster.start(start.instance);
 }
 
+void perform(Cluster& cluster, const step::SlowWork& cost, std::size_t /*label*/) {
+  cluster.slow_work(cost);
+}
+
 void perform(Cluster& cluster, const step::SkewClock& skew, std::size_t /*label*/) {
   cluster.skew_clock(skew.instance, skew.by);
 }

@@ -22,6 +22,7 @@ void perform(sim::Cluster& cluster, const step::Inject& inject, std::size_t labe
 void perform(sim::Cluster& cluster, const step::Resume& resume, std::size_t label);
 void perform(sim::Cluster& cluster, const step::Reconnect& reconnect, std::size_t label);
 void perform(sim::Cluster& cluster, const step::Start& start, std::size_t label);
+void perform(sim::Cluster& cluster, const step::SlowWork& cost, std::size_t label);
 void perform(sim::Cluster& cluster, const step::SkewClock& skew, std::size_t label);
 void perform(sim::Cluster& cluster, const step::Outage& outage, std::size_t label);
 void perform(sim::Cluster& cluster, const step::Slow& slow, std::size_t label);

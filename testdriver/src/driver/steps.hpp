@@ -51,6 +51,7 @@ struct Slow {
   std::optional<std::int32_t> partition;
   Duration period{0};
 };
+using weir::SlowWork;
 struct FailEffect {
   // Empty for any.
   std::string name;
@@ -72,7 +73,8 @@ struct Upgrade {
 };
 
 template <class... More>
-using AnyOr = std::variant<Produce, Advance, AdvanceStreamTime, Inject, Resume, Reconnect, Start,
-                           SkewClock, Outage, Slow, FailEffect, Rewind, Run, Upgrade, More...>;
+using AnyOr =
+    std::variant<Produce, Advance, AdvanceStreamTime, Inject, Resume, Reconnect, Start, SkewClock,
+                 Outage, Slow, SlowWork, FailEffect, Rewind, Run, Upgrade, More...>;
 
 }  // namespace weir::step

@@ -150,6 +150,7 @@ void ClusterDriver::slow(const std::string& topic, Duration period,
                          std::optional<std::int32_t> partition) {
   driver().take(step::Slow{topic, partition, period});
 }
+void ClusterDriver::slow_work(const SlowWork& cost) { driver().take(cost); }
 
 void ClusterDriver::rewind(const std::string& topic) { driver().take(step::Rewind{topic}); }
 

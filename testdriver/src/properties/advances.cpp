@@ -59,11 +59,11 @@ void check_advances_not_early(const Evidence& evidence, Findings& findings) {
       note_marker(log.at(happening.number).record, happening.subject, told[task]);
     } else if (happening.kind == Kind::time_reached &&
                happening.number > agreed_time(layout, task, happening.subject, told[task])) {
-      findings.fail_unless_overwritten(
-          task, {Property::grace, "early advance",
-                 fmt::format("task {} advanced to {} before all of its inputs had, so records on "
-                             "their way could be dropped",
-                             to_string(task), happening.number)});
+      findings.fail(
+          {Property::grace, "early advance",
+           fmt::format("task {} advanced to {} before all of its inputs had, so records on "
+                       "their way could be dropped",
+                       to_string(task), happening.number)});
     }
   });
 }

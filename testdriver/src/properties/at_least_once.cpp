@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "properties/checkers.hpp"
 #include "properties/consumption.hpp"
@@ -14,50 +13,29 @@ void check_order_of_writes(const sim::Attempt& attempt, Findings& findings) {
                         std::string_view what) {
     findings.fail(
         {Property::at_least_once, "order",
-         fmt::format("instance {} got {} into the log, but only {} of the {} {} behind them",
-                     attempt.instance, ahead, lost.landed, lost.sent, what)});
+         fmt::format("instance {} got {} into the log, but only {} of the {} {} of that work",
+                     attempt.instance, ahead, lost.visible(), lost.sent, what)});
   };
-  if (attempt.committed() && !attempt.outputs.all_landed()) {
-    fail("offsets", attempt.outputs, "outputs");
-  } else if (attempt.committed() && !attempt.changelogs.all_landed()) {
-    fail("offsets", attempt.changelogs, "changelog records");
-  } else if (attempt.changelogs.landed > 0 && !attempt.outputs.all_landed()) {
-    fail("changelog records", attempt.outputs, "outputs");
-  }
+  // With only a part of them, a buffer can let go of work that never reached the next store, and
+  // an output can stand that no repeat takes back.
+  std::string_view ahead;
+  if (attempt.outputs.visible() > 0) ahead = "outputs";
+  if (attempt.changelogs.visible() > 0) ahead = "changelog records";
+  if (attempt.committed()) ahead = "offsets";
+  if (ahead.empty()) return;
+  if (!attempt.outputs.all_visible()) fail(ahead, attempt.outputs, "outputs");
+  if (!attempt.changelogs.all_visible()) fail(ahead, attempt.changelogs, "changelog records");
 }
 
-// Stores that several nodes write have no one place in the order.
-std::optional<NodeId> only_writer(const Graph& graph, StoreId store) {
-  std::vector<NodeId> writers;
-  for (NodeId node = 0; node < graph.nodes.size(); ++node) {
-    if (graph.writes(node, store)) writers.push_back(node);
-  }
-  return writers.size() == 1 ? std::optional(writers.front()) : std::nullopt;
-}
-
-bool is_fed_from(const Graph& graph, NodeId node, StoreId store) {
-  std::set<NodeId> upstream(graph.nodes[node].parents.begin(), graph.nodes[node].parents.end());
-  while (!upstream.empty()) {
-    const NodeId next = upstream.extract(std::prev(upstream.end())).value();
-    if (graph.writes(next, store)) return true;
-    upstream.insert(graph.nodes[next].parents.begin(), graph.nodes[next].parents.end());
-  }
-  return false;
-}
-
-void check_order_of_stores(const Graph& graph, const sim::Attempt& attempt, Findings& findings) {
-  for (const auto& [behind, lost] : attempt.changelog_of) {
-    const std::optional<NodeId> writer =
-        lost.all_landed() ? std::nullopt : only_writer(graph, behind);
-    for (const auto& [ahead, writes] : attempt.changelog_of) {
-      if (!writer || writes.landed == 0 || !is_fed_from(graph, *writer, ahead)) continue;
-      findings.fail(
-          {Property::at_least_once, "order of stores",
-           fmt::format("instance {} got changelog records of store '{}' into the log, but "
-                       "only {} of the {} of store '{}', which that feeds",
-                       attempt.instance, graph.stores[ahead].name, lost.landed, lost.sent,
-                       graph.stores[behind].name)});
-    }
+// Such a record comes from old state, and no input is read again to put it right.
+void check_no_stale_writes(const Evidence& evidence, Findings& findings) {
+  for (const auto& [instance, task, partition, offset] : evidence.journal.stale_writes) {
+    if (!evidence.broker.topics.at(partition).at(offset).committed()) continue;
+    findings.fail({Property::at_least_once, "former owner",
+                   fmt::format("instance {} wrote offset {} of {}, after its task {} had moved, so "
+                               "the next owner's writes can be lost",
+                               instance, offset, to_string(partition), to_string(task))});
+    return;
   }
 }
 
@@ -78,10 +56,9 @@ void check_none_skipped(Consumption input, Findings& findings) {
 }  // namespace
 
 void check_at_least_once(const Evidence& evidence, Findings& findings) {
-  for (const sim::Attempt& attempt : evidence.journal.attempts) {
+  check_no_stale_writes(evidence, findings);
+  for (const sim::Attempt& attempt : evidence.journal.attempts)
     check_order_of_writes(attempt, findings);
-    check_order_of_stores(evidence.layout.graph(), attempt, findings);
-  }
   for (Consumption& input : consumption_of(evidence))
     check_none_skipped(std::move(input), findings);
   if (findings.violation()) return;

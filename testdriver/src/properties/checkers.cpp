@@ -13,7 +13,7 @@ Evidence evidence_from(const sim::Cluster& cluster, Printer print, const Checks&
           .topology = cluster.topology(),
           .broker = cluster.broker(),
           .journal = cluster.journal(),
-          .transactional = cluster.settings().exactly_once,
+          .exactly_once = cluster.settings().exactly_once,
           .cache_bytes = cluster.settings().cache_bytes,
           .any_live = cluster.any_live(),
           .running = cluster.running_tasks(),
@@ -28,15 +28,15 @@ Evidence evidence_from(const sim::Cluster& cluster, Printer print, const Checks&
 
 Findings check_properties(const Evidence& evidence) {
   const auto wanted = [&](Property property) { return asks_for(evidence.checks, property); };
-  Findings findings(evidence.journal);
+  Findings findings;
   // The others take it that the work is done.
   check_liveness(evidence, findings);
   if (findings.violation()) return findings;
 
-  if (evidence.transactional || wanted(Property::exactly_once))
+  if (evidence.exactly_once || wanted(Property::exactly_once))
     check_exactly_once(evidence, findings);
   // Exactly once is at least once.
-  if (!evidence.transactional) check_at_least_once(evidence, findings);
+  if (!evidence.exactly_once) check_at_least_once(evidence, findings);
   check_key_ownership(evidence, findings);
   // After an upgrade that takes all releases, and so is up to check_cluster.
   if (!evidence.upgraded) check_restore(evidence, findings);

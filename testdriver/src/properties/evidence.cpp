@@ -1,7 +1,5 @@
 #include "properties/evidence.hpp"
 
-#include <fmt/format.h>
-
 #include <limits>
 
 #include "support/binary.hpp"
@@ -10,17 +8,6 @@ namespace weir {
 
 void Findings::fail(Violation violation) {
   if (!violation_) violation_ = std::move(violation);
-}
-
-void Findings::fail_unless_overwritten(TaskId task, Violation violation) {
-  if (!journal_.overwritten.contains(task)) {
-    fail(std::move(violation));
-  } else if (warned_.emplace(task, violation.property).second) {
-    warnings_.push_back(fmt::format(
-        "{}: {} (a former owner of task {} wrote after the hand-over, which at_least_once cannot "
-        "prevent)",
-        to_string(violation.property), violation.message, to_string(task)));
-  }
 }
 
 std::optional<StoreId> store_concerned(const Graph& graph, const sim::Happening& happening) {

@@ -28,7 +28,7 @@ struct Evidence {
   const TopologyFactory& topology;
   const sim::Broker& broker;
   const sim::Journal& journal;
-  bool transactional = false;
+  bool exactly_once = false;
   std::size_t cache_bytes = 0;
   // Whether any instance is live, and the tasks that those are running.
   bool any_live = false;
@@ -56,23 +56,15 @@ struct Violation {
 // it.
 class Findings {
  public:
-  explicit Findings(const sim::Journal& journal) : journal_(journal) {}
-
   void fail(Violation violation);
-  // The same, unless a former owner wrote over the task. At-least-once fences nobody, so it
-  // promises nothing then, and the violation is only a warning.
-  void fail_unless_overwritten(TaskId task, Violation violation);
-
   void warn(std::string message) { warnings_.push_back(std::move(message)); }
 
   const std::optional<Violation>& violation() const { return violation_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
-  const sim::Journal& journal_;
   std::optional<Violation> violation_;
   std::vector<std::string> warnings_;
-  std::set<std::pair<TaskId, Property>> warned_;
 };
 
 // Calls `visit(attempt, happening)` for all committed work, for each task in the order that it was

@@ -18,8 +18,8 @@ bool has_failed(const sim::Happening& happening) {
 // Follows one task's copy of a tumbling or hopping aggregation, with a clock of its own.
 class WindowWatch {
  public:
-  WindowWatch(const Evidence& evidence, Findings& findings, TaskId task, const StoreSpec& store)
-      : journal_(evidence.journal), findings_(findings), task_(task), store_(store) {}
+  WindowWatch(const Evidence& evidence, Findings& findings, const StoreSpec& store)
+      : journal_(evidence.journal), findings_(findings), store_(store) {}
 
   void see(const sim::Happening& happening) {
     if (happening.kind == Kind::record_reached) {
@@ -70,8 +70,7 @@ class WindowWatch {
   }
 
   void fail(std::string kind, std::string_view what) {
-    findings_.fail_unless_overwritten(
-        task_,
+    findings_.fail(
         {Property::grace, std::move(kind),
          fmt::format("in store '{}', a record with timestamp {} {}: stream time was {}, and the "
                      "window starts at {}, lasts {} ms and has {} ms of grace",
@@ -81,7 +80,6 @@ class WindowWatch {
 
   const sim::Journal& journal_;
   Findings& findings_;
-  TaskId task_;
   const StoreSpec& store_;
   Timestamp time_ = no_timestamp;
   Timestamp time_before_ = no_timestamp;
@@ -94,8 +92,8 @@ class WindowWatch {
 // it judges each write and each drop, and that every record leads to one.
 class DataWindowWatch {
  public:
-  DataWindowWatch(const Evidence& evidence, Findings& findings, TaskId task, const StoreSpec& store)
-      : journal_(evidence.journal), findings_(findings), task_(task), store_(store) {}
+  DataWindowWatch(const Evidence& evidence, Findings& findings, const StoreSpec& store)
+      : journal_(evidence.journal), findings_(findings), store_(store) {}
 
   void see(const sim::Happening& happening) {
     const TimeWindows& windows = store_.time_windows();
@@ -132,15 +130,13 @@ class DataWindowWatch {
 
  private:
   void fail(std::string kind, std::string_view what) {
-    findings_.fail_unless_overwritten(
-        task_, {Property::grace, std::move(kind),
-                fmt::format("in store '{}', a record with timestamp {} {}: stream time was {}",
-                            store_.name, record_time_, what, time_)});
+    findings_.fail({Property::grace, std::move(kind),
+                    fmt::format("in store '{}', a record with timestamp {} {}: stream time was {}",
+                                store_.name, record_time_, what, time_)});
   }
 
   const sim::Journal& journal_;
   Findings& findings_;
-  TaskId task_;
   const StoreSpec& store_;
   Timestamp time_ = no_timestamp;
   Timestamp record_time_ = 0;
@@ -158,9 +154,7 @@ void watch_stores(const Evidence& evidence, Findings& findings,
         graph.stores[*store].written_by_processors ||
         std::ranges::count(kinds, graph.stores[*store].time_windows().kind()) == 0)
       return;
-    watches
-        .try_emplace({happening.task, *store}, evidence, findings, happening.task,
-                     graph.stores[*store])
+    watches.try_emplace({happening.task, *store}, evidence, findings, graph.stores[*store])
         .first->second.see(happening);
   });
   for (auto& [id, watch] : watches) watch.finish();

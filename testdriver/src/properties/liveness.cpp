@@ -55,10 +55,9 @@ void check_lag(const Evidence& evidence, TaskId task, Findings& findings) {
     const Offset done = committed ? committed->offset : 0;
     const Offset end = evidence.broker.topics.at(input).high_watermark();
     if (done == end) continue;
-    findings.fail_unless_overwritten(
-        task, {Property::liveness, "lag",
-               fmt::format("the cluster is at rest, and {}, is committed up to offset {} of {}",
-                           to_string(input), done, end)});
+    findings.fail({Property::liveness, "lag",
+                   fmt::format("the cluster is at rest, and {}, is committed up to offset {} of {}",
+                               to_string(input), done, end)});
   }
 }
 
@@ -91,10 +90,9 @@ void check_advances(const Evidence& evidence, Findings& findings) {
              std::ranges::find_first_of(sources, inputs) == sources.end();
     };
     if (std::ranges::all_of(evidence.layout.subtopology(task).nodes, done)) continue;
-    findings.fail_unless_overwritten(
-        task, {Property::liveness, "advance",
-               fmt::format("the advance of stream time to {} never reached task {}",
-                           evidence.journal.advanced_to, to_string(task))});
+    findings.fail({Property::liveness, "advance",
+                   fmt::format("the advance of stream time to {} never reached task {}",
+                               evidence.journal.advanced_to, to_string(task))});
   }
 }
 

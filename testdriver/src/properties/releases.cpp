@@ -71,7 +71,7 @@ Evidence evidence_of(const sim::Cluster& cluster, const sim::Site& release,
                     .topology = release.topology,
                     .broker = cluster.broker(),
                     .journal = journal,
-                    .transactional = release.settings.exactly_once,
+                    .exactly_once = release.settings.exactly_once,
                     .cache_bytes = release.settings.cache_bytes,
                     .print = std::move(print),
                     .standby_replicas = release.settings.standby_replicas,
@@ -87,7 +87,7 @@ Evidence evidence_of(const sim::Cluster& cluster, const sim::Site& release,
 
 Findings check_cluster(const sim::Cluster& cluster, const Printer& print, const Checks& checks) {
   if (!cluster.upgraded()) return check_properties(evidence_from(cluster, print, checks));
-  Findings findings(cluster.journal());
+  Findings findings;
   // One that never ran may not even fit the topics.
   std::set<std::size_t> ran = live_releases(cluster);
   for (const sim::Attempt& attempt : cluster.journal().attempts) ran.insert(attempt.release);

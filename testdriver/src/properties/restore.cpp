@@ -24,11 +24,11 @@ void check_store(const Evidence& evidence, TaskId task, const StateStore& store,
         without(excused, rebuild(evidence, task, store.id(), store.time(), compaction));
     const auto differs = first_difference(live, rebuilt, store.spec(), evidence.print);
     if (!differs) continue;
-    findings.fail_unless_overwritten(
-        task, {Property::restore, "content",
-               fmt::format("store '{}' has {} for key {}, but its {}changelog gives {}",
-                           store.spec().name, differs->first, differs->key,
-                           compaction == Compaction::kept ? "compacted " : "", differs->second)});
+    findings.fail(
+        {Property::restore, "content",
+         fmt::format("store '{}' has {} for key {}, but its {}changelog gives {}",
+                     store.spec().name, differs->first, differs->key,
+                     compaction == Compaction::kept ? "compacted " : "", differs->second)});
   }
 }
 
@@ -53,12 +53,10 @@ void check_shelf(const Evidence& evidence, const Task& owner, const Shelf::Conte
     const auto differs =
         first_difference(without(keys, content_of(*copy)), rebuilt, copy->spec(), evidence.print);
     if (!differs) continue;
-    findings.fail_unless_overwritten(
-        owner.id(),
-        {Property::restore, shelved.standby ? "standby" : "queries",
-         fmt::format("{} of store '{}' has {} for key {}, but its changelog gives {}",
-                     shelved.standby ? "a standby" : "the committed copy", copy->spec().name,
-                     differs->first, differs->key, differs->second)});
+    findings.fail({Property::restore, shelved.standby ? "standby" : "queries",
+                   fmt::format("{} of store '{}' has {} for key {}, but its changelog gives {}",
+                               shelved.standby ? "a standby" : "the committed copy",
+                               copy->spec().name, differs->first, differs->key, differs->second)});
   }
 }
 

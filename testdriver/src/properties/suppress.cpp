@@ -14,8 +14,8 @@ using Kind = sim::Happening::Kind;
 // Follows one task's copy of a suppress node, with a clock and a buffer of its own.
 class SuppressWatch {
  public:
-  SuppressWatch(const Evidence& evidence, Findings& findings, TaskId task, const StoreSpec& store)
-      : evidence_(evidence), findings_(findings), task_(task), store_(store) {}
+  SuppressWatch(const Evidence& evidence, Findings& findings, const StoreSpec& store)
+      : evidence_(evidence), findings_(findings), store_(store) {}
 
   void see_committed(const sim::Happening& happening) {
     if (happening.kind == Kind::record_left) {
@@ -34,7 +34,7 @@ class SuppressWatch {
     }
   }
 
-  // Without transactions, a result stays out even if its attempt never commits.
+  // Under at-least-once, a result stays out even if its attempt never commits.
   void see_delivered(const sim::Journal::Row& row) { released_.insert(row.key); }
 
   void finish() {
@@ -50,7 +50,7 @@ class SuppressWatch {
     const bool first = released_.insert(row.key).second;
     if (row.value) unsent_ = &row;
     // At-least-once may repeat a result, and may restore an update that was never committed.
-    if (!evidence_.transactional) return;
+    if (!evidence_.exactly_once) return;
     // A session that has been sent can still be merged away, and that delete is swallowed.
     if (!first && row.value) fail("twice", &row, "sent a second result");
     const auto latest = latest_.find(row.key);
@@ -72,8 +72,7 @@ class SuppressWatch {
   void fail(std::string kind, const sim::Journal::Row* row, std::string_view what) {
     const std::string key =
         row == nullptr ? "" : " for " + evidence_.print.key(row->key, store_.key->format());
-    findings_.fail_unless_overwritten(
-        task_,
+    findings_.fail(
         {Property::suppress, std::move(kind),
          fmt::format("suppress with store '{}' {}{}: its stream time was {}, with {} ms of grace",
                      store_.name, what, key, time_, store_.time_windows().grace().count())});
@@ -81,7 +80,6 @@ class SuppressWatch {
 
   const Evidence& evidence_;
   Findings& findings_;
-  TaskId task_;
   const StoreSpec& store_;
   Timestamp time_ = no_timestamp;
   std::map<BytesView, const sim::Journal::Row*> latest_;
@@ -99,7 +97,7 @@ void check_suppress(const Evidence& evidence, Findings& findings) {
     return graph.stores[store].kind == StoreKind::suppress_buffer && graph.stores[store].windows;
   };
   const auto watch_of = [&](TaskId task, StoreId store) -> SuppressWatch& {
-    return watches.try_emplace({task, store}, evidence, findings, task, graph.stores[store])
+    return watches.try_emplace({task, store}, evidence, findings, graph.stores[store])
         .first->second;
   };
 
@@ -110,7 +108,7 @@ void check_suppress(const Evidence& evidence, Findings& findings) {
     }
   });
   for (const sim::Attempt& attempt : evidence.journal.attempts) {
-    if (evidence.transactional || !attempt.outputs.all_landed()) continue;
+    if (evidence.exactly_once || !attempt.outputs.all_visible()) continue;
     for (const sim::Happening& happening : attempt.happenings) {
       if (happening.kind != Kind::released || !awaits_windows(happening.subject)) continue;
       watch_of(happening.task, happening.subject).see_delivered(evidence.journal.row_of(happening));

@@ -98,8 +98,6 @@ sim::Journal journal_in_terms_of(const sim::Cluster& cluster, const sim::Site& r
       if (const auto translated = translator.translate(from, happening))
         attempt.happenings.push_back(*translated);
     }
-    // The order of its changelog writes is judged by its own topology.
-    if (attempt.release != release.release) attempt.changelog_of.clear();
   }
   return journal;
 }

@@ -84,8 +84,8 @@ class LockstepRun {
       if (!is_sink && !is_internal(topic)) continue;
       const sim::Partition& log = cluster_.broker().topics.at({topic.name, 0});
       std::vector<json>& records = written_[topic.name];
-      for (Offset offset = std::ssize(records); offset < log.high_watermark(); ++offset) {
-        records.push_back(record_json(log.at(offset).record, step));
+      for (Offset& offset = read_to_[topic.name]; offset < log.high_watermark(); ++offset) {
+        if (log.at(offset).committed()) records.push_back(record_json(log.at(offset).record, step));
       }
     }
   }
@@ -107,6 +107,7 @@ class LockstepRun {
   }
 
   std::map<std::string, std::vector<json>> written_;
+  std::map<std::string, Offset> read_to_;
   std::int64_t dropped_ = 0;
   HeldRecords held_;
   sim::Cluster cluster_;

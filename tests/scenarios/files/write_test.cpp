@@ -56,6 +56,7 @@ TEST(WriteScenario, GivesBackAFileThatUsesEveryField) {
     {"lose_commit": {"instance": 1, "applied": false, "for": 7}},
     {"outage": {"for": 8}},
     {"slow": {"topic": "in", "partition": 2, "for": 9}},
+    {"slow_work": {"per_input": 50, "per_output": 5, "after": 2, "records": 9}},
     {"skew_clock": {"instance": 1, "by": -5}},
     {"fail_effect": {"name": "charge", "error": "timed_out"}},
     {"produce_aborted": {"topic": "in", "key": 1, "value": 1}},

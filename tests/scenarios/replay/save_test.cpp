@@ -35,6 +35,7 @@ void take_every_kind_of_step(ClusterDriver& cluster) {
   cluster.compact();
   cluster.delete_expired();
   cluster.skew_clock(1, -2s);
+  cluster.slow_work({.per_input = 5ms});
   cluster.disconnect(0);
   cluster.lose_commit(1, {.applied = false, .silence = 3s});
   cluster.fail_send(1);
