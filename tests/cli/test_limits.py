@@ -74,7 +74,7 @@ class PastALimit(LimitCase):
 
     def test_a_chain_of_flat_maps_even_if_errors_are_skipped(self) -> None:
         chain = [SOURCE, *[fan_out(100)] * 6]
-        config = {"processing.exception.handler": "continue"}
+        config = {"processing.exception.handler": "skip"}
         self.refused("limit of 1200 MiB", keys(1), topology=[*chain, SINK], config=config)
         nothing = {"op": "filter", "where": False}
         self.refused("limit of 10000000 visits", keys(1), topology=[*chain, nothing, SINK])

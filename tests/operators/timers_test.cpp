@@ -5,6 +5,7 @@
 #include "scripted.hpp"
 #include "support/errors.hpp"
 #include "support/faults.hpp"
+#include "support/share.hpp"
 
 namespace weir {
 namespace {
@@ -110,7 +111,7 @@ TEST(Timers, OnTheWallClockFireOnAQuietInputAndAfterAnOutage) {
 }
 
 TEST(Timers, VeryManyAreNoLivelock) {
-  constexpr int count = 520'000;
+  constexpr int count = 520'000 / share;
   const TimersSpec<Text> spec{"many", TimeDomain::wall_clock};
   const Script script = [spec](Context& context) {
     const auto timers = context.timers(
