@@ -3,6 +3,7 @@
 from typing import Any
 
 EXACTLY_ONCE = {"processing.guarantee": "exactly_once_v2"}
+AT_LEAST_ONCE = {"processing.guarantee": "at_least_once"}
 SOURCE = {"op": "stream", "topic": "in"}
 TO_OUT = [{"op": "to_stream"}, {"op": "to", "topic": "out"}]
 TUMBLING = {"type": "tumbling", "size": 10, "grace": 5}

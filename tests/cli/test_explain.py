@@ -6,6 +6,7 @@ from typing import Any
 
 from command_case import FAILED, FLIGHTS, HELD, ROOT, CommandCase
 from stories import (
+    AT_LEAST_ONCE,
     CRASH_BEFORE_COMMIT,
     EXACTLY_ONCE,
     FINAL_COUNTS,
@@ -148,7 +149,7 @@ class WayTest(ExplainCase):
         [result] = self.explain("a", *CRASH_BEFORE_COMMIT, config=EXACTLY_ONCE)
         writes = stops(result, "written")
         self.assertEqual([each["work"] for each in writes], ["rolled_back", "committed"])
-        [result] = self.explain("a", *CRASH_BEFORE_COMMIT)
+        [result] = self.explain("a", *CRASH_BEFORE_COMMIT, config=AT_LEAST_ONCE)
         self.assertIn("readers see it", stops(result, "written")[0]["text"])
 
     def test_a_record_that_stops_the_application(self) -> None:

@@ -4,6 +4,7 @@ import json
 import xml.etree.ElementTree as ElementTree
 
 from command_case import FAILED, HELD, WRONG_INPUT, CommandCase, produce
+from stories import AT_LEAST_ONCE
 
 WRONG = {"expect": {"topic": "out", "records": []}}
 
@@ -39,7 +40,7 @@ class JunitTest(CommandCase):
         self.assertIn('<&"]]>\\u0001\\u001b\ufffd', passed.find("system-out").text)
 
     def test_a_search_is_one_case(self) -> None:
-        file = self.scenario(produce("a", 1), produce("a", 2))
+        file = self.scenario(produce("a", 1), produce("a", 2), config=AT_LEAST_ONCE)
         self.assertEqual(self.suite(HELD, "explore", file, "--runs", 5).get("failures"), "0")
         [case] = self.suite(FAILED, "explore", file, "--require", "exactly_once")
         self.assertEqual(case.find("failure").get("type"), "exactly_once")

@@ -8,6 +8,7 @@ import json
 import os
 
 from command_case import FAILED, HELD, WRONG_INPUT, CommandCase
+from stories import AT_LEAST_ONCE
 
 COPY = [{"op": "stream", "topic": "in"}, {"op": "to", "topic": "out"}]
 
@@ -90,7 +91,7 @@ class RecordingsTest(CommandCase):
     def test_a_state_is_what_the_stores_begin_with_and_stays_in_a_counterexample(self):
         row = {"store": "counts", "partition": 0, "key": "YQ==", "value": "AAAAAAAAACk=", "ts": 1}
         produce = {"produce": {"topic": "in", "key": "a", "value": 1, "ts": 2}}
-        file = self.scenario(produce, state=[row])
+        file = self.scenario(produce, state=[row], config=AT_LEAST_ONCE)
         self.assertEqual(self.outputs(file)["out"][0]["value"], 42)
         found = self.weir(FAILED, "explore", file, "--require", "exactly_once", "--json").stdout
         saved = json.loads((self.directory / json.loads(found)["counterexample"]).read_text())

@@ -4,7 +4,15 @@ import json
 
 from browser import Browser
 from command_case import FAILED, HELD, WRONG_INPUT, CommandCase
-from stories import CRASH_BEFORE_COMMIT, EXACTLY_ONCE, FINAL_COUNTS, LATE, record, send
+from stories import (
+    AT_LEAST_ONCE,
+    CRASH_BEFORE_COMMIT,
+    EXACTLY_ONCE,
+    FINAL_COUNTS,
+    LATE,
+    record,
+    send,
+)
 
 RED, GREEN, PURPLE, AMBER = [198, 40, 40], [35, 121, 74], [142, 68, 173], [224, 160, 32]
 LAST_PIXEL = """((id, colour) => {
@@ -81,7 +89,7 @@ class ReportTest(CommandCase):
         self.assertIn("writes", self.text("#path .committed"))
 
     def test_a_counterexample_is_shown_with_its_failure(self) -> None:
-        file = self.scenario(*LATE)
+        file = self.scenario(*LATE, config=AT_LEAST_ONCE)
         self.open(FAILED, "explore", file, "--require", "exactly_once")
         [saved] = (self.directory / "counterexamples").iterdir()
         message = json.loads(saved.read_text())["comment"]

@@ -5,6 +5,7 @@ from typing import Any
 
 from command_case import FAILED, HELD, CommandCase, produce
 from nodes import FILTER, OTHER, Node, counting, final_counts, tumbling
+from stories import AT_LEAST_ONCE
 
 NAMED = counting(store="counts")
 FILTERED = counting(FILTER, store="counts")
@@ -142,7 +143,7 @@ class UpgradeTest(CommandCase):
     def test_the_results_before_the_upgrade_are_judged(self) -> None:
         crash = {"crash": {"instance": 0, "at": "before_commit"}}
         steps = [crash, produce("a", 1), {"start": {"instance": 0}}, upgrade(FILTERED)]
-        result = self.replay(FAILED, *steps, require=["exactly_once"])
+        result = self.replay(FAILED, *steps, require=["exactly_once"], config=AT_LEAST_ONCE)
         self.assertEqual(result["property"], "exactly_once")
 
     def test_an_internal_topic_with_other_partitions_stops_the_new_version(self) -> None:

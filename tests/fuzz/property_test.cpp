@@ -85,7 +85,7 @@ TEST_F(Properties, ACorrectTopologyAgreesWithItsModelAndTheReportSaysWhatWasCove
 
 TEST_F(Properties, AModelCatchesADoubleCountWhichThenRunsFirstUntilItIsMended) {
   test_.invariant = expect_each_record_counted_once;
-  test_.config = {};
+  test_.config = at_least_once();
   const PropertyResult found = search(test_);
   ASSERT_EQ(found.failed, "invariant");
   EXPECT_THAT(found.report, AllOf(HasSubstr("property_test.cpp:"), HasSubstr("Which is: { (\"k"),
@@ -156,7 +156,7 @@ TEST_F(Properties, ShrinkingKeepsToTheAssertionThatFailed) {
 }
 
 TEST_F(Properties, ShrinkingKeepsToWhatTheTestDeclares) {
-  test_.config = {};
+  test_.config = at_least_once();
   test_.invariant = expect_each_record_counted_once;
   test_.partitions = {{"in", 3}};
   test_.without = {"crash"};
@@ -203,7 +203,7 @@ TEST_F(Properties, StateInAStaticIsNoticedUnderEitherGuarantee) {
     static std::set<Text> seen;
     return seen.insert(value).second ? "new" : "known";
   });
-  for (const Config& config : {Config(), exactly_once()}) {
+  for (const Config& config : {at_least_once(), exactly_once()}) {
     test_.config = config;
     const PropertyResult result = search_afresh();
     ASSERT_THAT(result.failed, AnyOf("deterministic", "exactly_once", "at_least_once"));
@@ -280,7 +280,7 @@ TEST_F(Properties, AtLeastOnceLosesNoWorkThatABufferOrATimerHandsToAStore) {
         builder.stream<Text, Text>("in").process([] { return Delay(); },
                                                  {.stores = {waiting, done, delays}});
       }};
-  test_.config = {};
+  test_.config = at_least_once();
   test_.invariant = expect_each_key_in_store_done;
   test_.close_windows = true;
   test_.runs = 300 / testing_support::share;

@@ -139,7 +139,11 @@ class AgreementTest(ReplayCase):
             topology=[COUNT[0], {**COUNT[1], "by": "$value"}, *COUNT[2:]],
             topics={"in": {"partitions": 2}},
             instances=2,
-            config={"num.stream.threads": 2, "num.standby.replicas": 1},
+            config={
+                "processing.guarantee": "at_least_once",
+                "num.stream.threads": 2,
+                "num.standby.replicas": 1,
+            },
         )
         self.assert_agrees(file, self.replay(file)[1][0])
 

@@ -144,14 +144,16 @@ TEST(ClusterDriver, AClosedWindowStaysClosedAfterItsOwnerCrashes) {
 }
 
 TEST(ClusterDriver, ACrashBeforeTheCommitCountsTwiceOnlyAtLeastOnce) {
-  for (const bool transactional : {true, false}) {
-    ClusterDriver cluster(clicks, {.config = transactional ? exactly_once : Config()});
+  for (const bool by_default : {true, false}) {
+    ClusterDriver cluster(
+        clicks,
+        {.config = by_default ? Config() : Config{{"processing.guarantee", "at_least_once"}}});
     cluster.crash(0, {.at = FaultPoint::before_commit});
     EXPECT_THAT(cluster.violation(), Optional(HasSubstr("the crash of instance 0 is still armed")));
     cluster.input<Text, Click>("clicks").pipe("ada", Click{"/"}, 1s);
     EXPECT_THROW(cluster.owner_of("clicks", 0), Error);
     cluster.start(0);
-    EXPECT_THAT((cluster.output<Text, Click>("copies").read()), SizeIs(transactional ? 1 : 2));
+    EXPECT_THAT((cluster.output<Text, Click>("copies").read()), SizeIs(by_default ? 1 : 2));
     EXPECT_THAT(cluster, HoldsProperties());
     EXPECT_THAT(message_of<Error>([&] { cluster.start(0); }), HasSubstr("it is running"));
   }

@@ -67,7 +67,7 @@ TEST(Serde, SeesAValueThatDoesNotComeBackUnlessThatIsWaived) {
                            [](BytesView bytes) { return Text(bytes); });
     builder.stream<Text, Text>("in").to("out", {.value_serde = clip});
   });
-  for (const Config& config : {Config(), exactly_once()}) {
+  for (const Config& config : {at_least_once(), exactly_once()}) {
     EXPECT_EQ(verdict(clipping, {.config = config}, {{"k", "abc"}}), "held");
     EXPECT_THAT(verdict(clipping, {.config = config}, {{"k", "abcd"}}),
                 StartsWith("serde: the value serde of topic 'out' writes"));

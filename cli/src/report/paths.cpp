@@ -221,7 +221,7 @@ class Walk {
         show_value(entry.record.value, format.value), topic, to_string(deed.partition),
         to_string(deed.detail));
     if (stop.fate != Fate::committed && entry.committed())
-      say(stop, "; with no transaction, readers see it all the same");
+      say(stop, "; under at-least-once, readers see it all the same");
     if (graph_.nodes[hop.node].repartition && !lineage_.reads.contains(stop.written) &&
         !paths_.chronicle().halts.contains({log.name(), deed.detail}) && entry.committed())
       say(stop, "; no task has read it");
