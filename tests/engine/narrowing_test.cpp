@@ -25,8 +25,11 @@ constexpr bool refused_reducer(const F& /*reducer*/) {
   return ReducerNarrowsResult<F, V> || ReducerNarrowsArgument<F, V>;
 }
 
-constexpr auto add = [](const auto&, const auto& value, auto sum) { return sum + value; };
+constexpr auto add = [](const auto&, const auto& value, const auto& sum) { return sum + value; };
 static_assert(refused<double, int>(add));
+static_assert(refused<double, double>([](const Key&, double value, int sum) {
+  return sum + value;
+}));
 static_assert(refused<Long, int>(add));
 static_assert(refused<double, float>(add));
 static_assert(refused<double, Long>(add));
@@ -37,7 +40,7 @@ static_assert(!refused<Long, double>(add));
 static_assert(!refused<Key, Key>(add));
 
 template <class V, class A, class Result = A>
-constexpr auto typed = [](const Key&, const V&, A sum) { return Result(sum); };
+constexpr auto typed = [](const Key&, const V&, const A& sum) -> Result { return sum; };
 static_assert(refused<double, int>(typed<double, double>));
 static_assert(refused<double, double>(typed<int, double>));
 static_assert(refused<Long, Long>(typed<int, Long>));
