@@ -71,7 +71,10 @@ MemoryBudget::MemoryBudget(std::size_t bytes)
   options_.memtable_whole_key_filtering = true;
   options_.memtable_prefix_bloom_size_ratio = 0.02;
   // Batches are sorted, so the search for each key's place can start at the last one's.
+  // Older releases use the hint for DeleteRange's skip list too, which corrupts the memtable.
+#if ROCKSDB_MAJOR >= 10
   options_.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewCappedPrefixTransform(0));
+#endif
 
   // An instance holds a database for each task, so what each costs while idle must be small.
   options_.arena_block_size = mebibyte / 16;
