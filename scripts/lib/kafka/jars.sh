@@ -36,6 +36,7 @@ use_jars_of() {
   fill_once "$jars" "Fetching Apache Kafka $KAFKA_VERSION into $jars" \
     env MAVEN_OPTS="${MAVEN_OPTS:-} -Djansi.noreset=true" \
     mvn --quiet --batch-mode --file "$pom" "-Dkafka.version=$KAFKA_VERSION" \
+    "-Dmaven.repo.local=$WEIR_CACHE/maven" \
     "$MAVEN_DEPENDENCY_PLUGIN:copy-dependencies" -DincludeScope=runtime "-DoutputDirectory=$jars" ||
     die "could not fetch Apache Kafka $KAFKA_VERSION from Maven Central"
   KAFKA_CLASSPATH="$jars/*"
