@@ -52,7 +52,7 @@ std::unique_ptr<TableView> Operator::make_view() const {
 }
 
 Timestamp Operator::first_window_end_to_come() const {
-  Timestamp first = context_.spec.parents.empty() ? no_timestamp : never;
+  Timestamp first = context_.spec.parents.empty() ? 0 : never;
   for (const NodeId parent : context_.spec.parents)
     first = std::min(first, context_.shared.nodes[parent]->first_window_end_to_come());
   return first;

@@ -164,7 +164,7 @@ class Operator {
   // Only for a node that keeps a table in its store.
   virtual void add_watcher(TableWatcher& /*watcher*/) {}
   // For a node with windowed keys, once the caches are flushed: no window that ends before this
-  // gets another update. It is no_timestamp if any may.
+  // gets another update.
   virtual Timestamp first_window_end_to_come() const;
 
  protected:

@@ -217,6 +217,7 @@ void Task::flush_caches() {
   do {
     for (const auto& store : stores()) store->flush_cache();
   } while (ring_stream_time_alarms());
+  for (const auto& store : stores()) store->on_all_caches_flushed();
 }
 
 void Task::shrink_caches() {

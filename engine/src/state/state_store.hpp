@@ -49,6 +49,8 @@ class StateStore {
   virtual void start() {}
 
   virtual void flush_cache() {}
+  // No store of the task has an update left in its cache.
+  virtual void on_all_caches_flushed() {}
   virtual void shrink_cache() {}
   // The last chance to log() before a commit.
   virtual void prepare_commit() {}

@@ -85,23 +85,23 @@ void WindowStore::on_put(BytesView key, bool has_value) {
 }
 
 void WindowStore::advance_to(Timestamp time) {
-  Timestamp& moved = joins_.empty() ? time_ : unretained_time_;
-  moved = std::max(moved, time);
+  if (joins_.empty()) time_ = std::max(time_, time);
 }
 
 void WindowStore::retain_for_join(std::function<Timestamp()> first_end) {
   joins_.push_back(std::move(first_end));
+  stream_time_ = &context().committed.clock("time:" + spec().name);
 }
 
 // Only now is no update waiting in a cache on its way to a join.
-void WindowStore::prepare_commit() {
-  Timestamp time = unretained_time_;
+void WindowStore::on_all_caches_flushed() {
+  if (joins_.empty()) return;
   const std::int64_t size =
       windows_.kind() == detail::WindowKind::session ? 0 : windows_.size().count();
+  Timestamp time = *stream_time_;
   for (const auto& first_end : joins_) {
-    const Timestamp end = first_end();
-    if (end == no_timestamp && windows_.has_chosen_retention()) continue;
-    time = std::min(time, after(std::max<Timestamp>(end - size, 0) - 1, windows_.expires_after()));
+    const Timestamp first_kept = std::max<Timestamp>(first_end() - size, 0);
+    time = std::min(time, after(first_kept - 1, windows_.expires_after()));
   }
   time_ = std::max(time_, time);
 }

@@ -27,8 +27,8 @@ class WindowStore final : public RowStore {
 
   // Rows whose time is a whole retention period before this one expire.
   void advance_to(Timestamp time);
-  // Keeps the windows that a join may still look up. `first_end` gives the least end among them, or
-  // no_timestamp if it may be any; only a retention that the user has set overrules that.
+  // Keeps an aggregation's windows while a join may still look them up. `first_end` gives the least
+  // end among those.
   void retain_for_join(std::function<Timestamp()> first_end);
 
   // One key's unexpired rows with times from `from` to `to`, both included, in order of their
@@ -49,7 +49,7 @@ class WindowStore final : public RowStore {
   void start() override;
   void prepare_scans() override;
   void flush_cache() override;
-  void prepare_commit() override;
+  void on_all_caches_flushed() override;
   void drain_into(WriteBatch& batch) override;
   Timestamp time() const override { return time_; }
 
@@ -93,8 +93,8 @@ class WindowStore final : public RowStore {
   // offsets, and the records that are read again must still find their windows.
   Timestamp& time_;
   std::vector<std::function<Timestamp()>> joins_;
-  // What the time would be without those.
-  Timestamp unretained_time_ = no_timestamp;
+  // Only if there are any: the aggregation's.
+  const Timestamp* stream_time_ = nullptr;
   // Whether any row has headers beside it; unknown until it matters.
   std::optional<bool> has_headers_;
   std::int64_t first_kept_segment_ = 0;
