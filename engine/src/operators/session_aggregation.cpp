@@ -54,7 +54,9 @@ class SessionAggregation final : public WindowAggregation {
       }
     }
     const Bytes row_key = open_row(key, merged);
-    fold_afresh(row_key, cause, result, [](const detail::Slot&) {});
+    fold_afresh(row_key, cause, std::nullopt, [&](detail::Slot& row) {
+      if (result) store().spec().value->decode(*result, row, {});
+    });
     // A session whose aggregate is null has no row, but later records still extend it.
     if (!result) store().put(store().twin_of(row_key), "", time, origin);
   }
