@@ -1,29 +1,8 @@
 """Mistakes that stream engines have made, each as edits to a copy of Weir's engine."""
 
-from dataclasses import dataclass
-
-from judges import Batch, Search
-
-
-@dataclass(frozen=True)
-class Edit:
-    """Replaces the one place in engine/src/FILE that has `old`."""
-
-    file: str
-    old: str
-    new: str
-
-
-@dataclass(frozen=True)
-class Mutant:
-    name: str
-    mistake: str
-    edits: tuple[Edit, ...]
-    judge: Search | Batch = Search()
-
-
-def before(file: str, old: str, added: str) -> Edit:
-    return Edit(file, old, added + old)
+from edits import Edit, Mutant, before
+from judges import Search
+from wrong_results import WRONG_RESULTS
 
 
 def shared_by_files(name: str, declaration: str) -> str:
@@ -354,4 +333,5 @@ MUTANTS = (
             ),
         ),
     ),
+    *WRONG_RESULTS,
 )

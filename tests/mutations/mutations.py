@@ -11,8 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from building import ROOT, Build, CannotJudge
+from edits import Mutant
 from judges import Trial
-from mutants import MUTANTS, Mutant
+from mutants import MUTANTS
 
 
 def mutated(mutant: Mutant) -> dict[Path, str]:
