@@ -86,7 +86,14 @@ TEST(Protobuf, RefusesAnotherMessageOfTheSchema) {
 TEST(Protobuf, ReadsAValueThatWasStoredWithNoIndexes) {
   const Bytes stored = hex("0000000009") + one_fifty;
   EXPECT_EQ(framed<Instant>().deserialize(stored).seconds(), 150);
-  EXPECT_THROW(framed<Instant>().deserialize(stored, {.is_key = true}), SerdeError);
+}
+
+TEST(Protobuf, AKeyHasIndexesOnlyIfTheyAreGiven) {
+  const Bytes stored = hex("0000000009") + one_fifty;
+  const SerdeContext key{.is_key = true};
+  EXPECT_EQ(framed<Instant>().serialize(framed<Instant>().deserialize(stored, key), key), stored);
+  EXPECT_THROW(framed<Instant>().deserialize(hex("00000000090202") + one_fifty, key), SerdeError);
+  EXPECT_EQ(framed<Instant>({.message_indexes = {{0}}}).serialize({}, key), hex("000000000900"));
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 // caller.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -23,8 +24,8 @@ struct SchemaLookup {
   // The serde that reads the payloads of that schema. If this is left out, one reads them all.
   std::function<Serde<T>(std::int32_t id, const SerdeContext& context)> reader_for;
   // Only for Protobuf: the message's index in its file, then in each message that it is nested in.
-  // {0} is the first. By default they come from T's descriptor, if it has one. A record with other
-  // indexes holds another type of message, and is refused.
+  // {0} is the first. By default a value's come from T's descriptor, and a key has none. A record
+  // with other indexes holds another type of message, and is refused.
   std::optional<std::vector<std::int32_t>> message_indexes;
   // For reading, if the message has another place in some of the schemas.
   std::function<std::vector<std::int32_t>(std::int32_t id)> message_indexes_for;
@@ -60,23 +61,24 @@ std::optional<std::vector<std::int32_t>> declared_message_indexes(const Serde<T>
 template <class T>
 Serde<T> schema_registry_serde(const Serde<T>& payload, const SchemaLookup<T>& lookup) {
   if (!payload) throw SerdeError("schema_registry_serde needs a serde for the payload");
-  const auto indexes =
-      lookup.message_indexes ? lookup.message_indexes : detail::declared_message_indexes(payload);
+  // A key is found by its bytes, so a stored one must never gain indexes that nobody asked for.
+  const std::array indexes{
+      lookup.message_indexes ? lookup.message_indexes : detail::declared_message_indexes(payload),
+      lookup.message_indexes};
   return {[payload, lookup, indexes](const T& value, Bytes& out, const SerdeContext& context) {
             if (!lookup.id_for_writing)
               throw SerdeError("writing needs SchemaLookup::id_for_writing");
-            detail::append_schema_frame(lookup.id_for_writing(context), indexes, out);
+            detail::append_schema_frame(lookup.id_for_writing(context),
+                                        indexes.at(context.is_key ? 1 : 0), out);
             payload.codec()->encode(&value, out, context);
           },
           [payload, lookup, indexes](BytesView bytes, const SerdeContext& context) {
             auto [id, rest] = detail::split_schema_frame(bytes);
-            // Weir 0.1.0 stored no indexes unless it was given them. Such a key would not equal
-            // itself once written again.
-            const bool may_be_missing = !lookup.message_indexes && !context.is_key;
             if (lookup.message_indexes_for) {
               rest = detail::skip_message_indexes(rest, lookup.message_indexes_for(id), false);
-            } else if (indexes) {
-              rest = detail::skip_message_indexes(rest, *indexes, may_be_missing);
+            } else if (const auto& expected = indexes.at(context.is_key ? 1 : 0)) {
+              // Weir 0.1.0 stored no indexes unless it was given them.
+              rest = detail::skip_message_indexes(rest, *expected, !lookup.message_indexes);
             }
             return (lookup.reader_for ? lookup.reader_for(id, context) : payload)
                 .deserialize(rest, context);
