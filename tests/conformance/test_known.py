@@ -171,6 +171,9 @@ class MendTest(RuleTest):
         inputs += records(("a", 2, 12), topic="right") + records(("b", 0, 12))
         expected = {"kafka": [], "weir": [[0, 1]], "also": ["past_versions"]}
         self.check("grace_past_history", nodes, inputs, **expected)
+        # Twice, before the stream's time has reached the grace period.
+        inputs = records(("a", 0, 0)) + records(("a", 1, 20), topic="right")
+        self.assertEqual(judge(engines, make_case(nodes, inputs * 2)).word, "known")
 
     def test_suppress_sends_two_final_results_for_a_window(self):
         window = {"type": "sliding", "size": 5}

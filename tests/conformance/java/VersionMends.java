@@ -71,6 +71,8 @@ final class VersionMends {
                   buffer.evictWhile(
                       () -> true, held -> Reflection.call(join.processor(), "emit", held)));
           Reflection.set(buffer, "gracePeriod", grace);
+          // After an early release its hint at the oldest record could fall below 0, and hide all.
+          Reflection.set(buffer, "minValid", false);
         });
   }
 
