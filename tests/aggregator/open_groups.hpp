@@ -28,24 +28,5 @@ class OpenGroups {
   LoneTask lone_;
   Offset offset_ = 0;
 };
-}
-std::vector<detail::StoredRow> global_rows(StoreId, const detail::RowQuery&,
-                                           detail::ScanCursor&) override {
-  return {};
-}
-std::any call(const detail::EffectCall&) override { return {}; }
-
-Database & disk_;
-std::unique_ptr<Database> memory_ = make_memory_database();
-Layout layout_;
-TaskTally tally_;
-CacheBudget no_cache_;
-Observer nobody_;
-Task task_;
-Timestamp now_ = 0;
-Offset offset_ = 0;
-std::int64_t timeouts_ = 0;
-}
-;
 
 }  // namespace weir::testing_support
