@@ -64,7 +64,6 @@ class TimeWindows {
   detail::WindowKind kind() const { return kind_; }
   // The size as Format has it.
   Duration key_size() const { return kind_ == detail::WindowKind::session ? variable_size : size_; }
-  bool has_chosen_retention() const { return retention_.has_value(); }
   // Its rows expire at the retention to the millisecond, since no operator needs them longer.
   [[nodiscard]] TimeWindows for_processor() const;
   // How far behind its store's time a row is forgotten.
