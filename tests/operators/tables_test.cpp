@@ -59,6 +59,24 @@ TEST(VersionedTables, ADeleteThatIsTooOldChangesNothingAlsoAfterARestore) {
   EXPECT_THAT(rig.take(), ElementsAre("k=v,a@12", "k=v,a@12"));
 }
 
+TEST(WindowedTables, OnlyOneThatIsJoinedHasAChangelogThatKeepsAll) {
+  Rig rig([](StreamsBuilder& builder) {
+    const auto windows = builder.stream<Text, Text>("in").group_by_key().windowed_by(tumbling(5ms));
+    windows.count("alone");
+    windows.count("left").join(windows.count("right"), std::plus<>());
+  });
+  const auto retention_of = [&](const Text& store) {
+    return rig.cluster()
+        .broker()
+        .topics.find("app-" + store + "-changelog")
+        ->config.at("retention.ms");
+  };
+  rig.send("in", "k", "v");
+  EXPECT_EQ(retention_of("alone"), "86400005");
+  EXPECT_EQ(retention_of("left"), "-1");
+  EXPECT_EQ(retention_of("right"), "-1");
+}
+
 TEST(VersionedTables, WhatTheyCannotDoIsRefused) {
   EXPECT_THAT(refusal([](StreamsBuilder& b) { versioned(b).suppress(until_time_limit(1ms)); }),
               HasSubstr("would lose versions"));

@@ -100,8 +100,8 @@ void Operator::skip(DropReason reason, const Origin& origin, const Mishap& misha
   const Layout& layout = context_.layout;
   if (handler_for(reason, layout.errors()) != OnError::dead_letter) return;
   const Origin* in_hand = context_.shared.input_origin;
-  const bool has_input =
-      in_hand != nullptr && in_hand->offset == origin.offset && in_hand->topic == origin.topic;
+  const bool has_input = in_hand != nullptr && !origin.only_released &&
+                         in_hand->offset == origin.offset && in_hand->topic == origin.topic;
   const Record letter = dead_letter(has_input ? context_.shared.input : nullptr, origin,
                                     context_.spec.name, mishap, layout.errors().max_record_bytes);
   const TopicId topic = layout.dead_letter_topic();

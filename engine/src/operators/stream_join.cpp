@@ -104,6 +104,7 @@ class JoinResults : public Operator {
       for (const UnmatchedStore::Item& item : due->items) {
         Origin origin = cause;
         origin.headers = item.headers;
+        origin.only_released = true;
         send(due->place.left,
              {.key = or_fail(origin, [&] { return waiting_key_.decode(due->place.key); }),
               .value = decode(due->place.left, item.value, origin),

@@ -121,6 +121,7 @@ void WindowAggregation::send_final(BytesView row_key, const Origin& cause) {
   const Headers headers = store_.headers_of(row_key);
   Origin origin = cause;
   origin.headers = headers;
+  origin.only_released = true;
   if (const std::optional<Row> row = store_.get_even_expired(row_key)) {
     forward(or_fail(origin, [&] {
       return result(row_key, {.key = closed_key_.decode(row_key),

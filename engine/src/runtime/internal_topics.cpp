@@ -24,7 +24,7 @@ const StoreSpec* window_store_of(const Graph& graph, const TopicLayout& topic) {
 // topic.retention.ms may lengthen this, but not cut it below what the store needs.
 std::string window_changelog_retention(const StoreSpec& store, const Settings& settings) {
   const std::optional<Duration> asked = duration_in(settings.topic, "retention.ms");
-  if (!settings.additional_window_retention ||
+  if (store.joined_by_table || !settings.additional_window_retention ||
       (settings.topic.contains("retention.ms") && !asked)) {
     return "-1";
   }
@@ -103,7 +103,13 @@ void adopt_config(const Graph& graph, TopicLayout& topic, const TopicConfig& con
   }
   if (!topic.retention) return;
   if (const StoreSpec* store = window_store_of(graph, topic)) {
-    if (*topic.retention < store->time_windows().retention()) {
+    if (store->joined_by_table) {
+      logger.write(Severity::warning,
+                   fmt::format("changelog '{}' keeps records for {} ms, but a join can keep its "
+                               "store's windows for longer; a restore could lose some. Set the "
+                               "topic's retention.ms to -1.",
+                               topic.name, topic.retention->count()));
+    } else if (*topic.retention < store->time_windows().retention()) {
       logger.write(
           Severity::warning,
           fmt::format("changelog '{}' keeps records for {} ms, but its store keeps windows for "

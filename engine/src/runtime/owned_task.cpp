@@ -107,6 +107,7 @@ Timestamp OwnedTask::deadline() const {
 bool OwnedTask::needs_commit() const {
   if (!running()) return false;
   if (work_in_hand_ || renew_ || jumped_) return true;
+  if (std::ranges::any_of(task_.stores(), &StateStore::wants_commit)) return true;
   for (std::size_t input = 0; input < committed_.size(); ++input) {
     if (inputs_.next_offset(input) != committed_[input]) return true;
   }

@@ -14,6 +14,8 @@ struct Origin {
   std::int32_t partition = -1;
   Offset offset = -1;
   std::span<const Header> headers;
+  // The record only released the result, which is made of others.
+  bool only_released = false;
 };
 
 }  // namespace weir

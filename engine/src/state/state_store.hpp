@@ -52,6 +52,8 @@ class StateStore {
   // No store of the task has an update left in its cache.
   virtual void on_all_caches_flushed() {}
   virtual void shrink_cache() {}
+  // It has more to log, with or without input.
+  virtual bool wants_commit() const { return false; }
   // The last chance to log() before a commit.
   virtual void prepare_commit() {}
   // The changelog records since the last call. One with no timestamp is due the wall clock's.

@@ -1,5 +1,8 @@
 #include "state/version_store.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "state/escaped_key.hpp"
 #include "support/time.hpp"
 
@@ -32,7 +35,19 @@ Bytes changelog_key_of_past(BytesView key, Timestamp timestamp) {
   return bytes.append(key);
 }
 
+// On a key's latest version that is logged again, however old it is by then.
+Header latest_header() { return {"weir.latest", Bytes()}; }
+
+// A value has the byte 1 before it, and a delete is nothing.
+std::optional<BytesView> value_of_past(BytesView bytes) {
+  return bytes.empty() ? std::nullopt : std::optional(bytes.substr(1));
+}
+
 }  // namespace
+
+VersionStore::VersionStore(const StoreContext& context)
+    : IndexedRowStore(context),
+      compactable_(context.committed.value("compactable:" + context.spec.name)) {}
 
 std::string VersionStore::layout() const {
   return "versions/" + std::to_string(spec().history.count());
@@ -63,13 +78,15 @@ void VersionStore::write(BytesView key, std::optional<BytesView> value, Timestam
                          std::span<const Header> /*headers*/) {
   if (key.starts_with(past_in_changelog))
     throw SerdeError("its key begins with the bytes that mark past versions in a changelog");
-  apply(key, value, timestamp, Logging::on);
+  apply(key, value, timestamp, standing(key, timestamp), Logging::on);
 }
 
 void VersionStore::restore(const RecordView& record) {
   const BytesView key = record.key.value_or("");
   if (!key.starts_with(past_in_changelog)) {
-    apply(key, record.value, record.timestamp, Logging::off);
+    const bool latest = std::ranges::count(record.headers, latest_header()) > 0;
+    apply(key, record.value, record.timestamp,
+          latest ? Standing::latest : standing(key, record.timestamp), Logging::off);
     return;
   }
   BinaryReader reader(key.substr(past_in_changelog.size()));
@@ -94,14 +111,53 @@ void VersionStore::restore_past(BytesView key, Timestamp timestamp,
   advance_to(timestamp, Logging::off);
 }
 
+void VersionStore::start() {
+  if (compactable_ == 1 || !spec().logged) return;
+  local().scan({}, std::nullopt, [&](BytesView, BytesView) {
+    log_again_from_.emplace();
+    return false;
+  });
+  if (!log_again_from_) compactable_ = 1;
+}
+
+void VersionStore::prepare_commit() {
+  if (!log_again_from_) return;
+  constexpr std::size_t bytes_per_commit = 1 << 20;
+  const std::size_t enough = uncommitted_bytes() + bytes_per_commit;
+  const Bytes from = *std::exchange(log_again_from_, std::nullopt);
+  local().scan(from, time_key, [&](BytesView local_key, BytesView bytes) {
+    if (uncommitted_bytes() >= enough) {
+      log_again_from_ = local_key;
+      return false;
+    }
+    log_again(local_key, bytes);
+    return true;
+  });
+  if (!log_again_from_) compactable_ = 1;
+}
+
+void VersionStore::log_again(BytesView local_key, BytesView bytes) {
+  if (local_key.starts_with('\0')) {
+    const Row row = parse_row(bytes);
+    log({from_local(local_key), Bytes(row.value), row.timestamp, {latest_header()}});
+  } else if (local_key.starts_with('\2')) {
+    BinaryReader reader(local_key.substr(1));
+    const Bytes key = read_escaped(reader);
+    const Timestamp timestamp = time_of_past(local_key);
+    if (has_row_at(key, timestamp)) return;
+    if (!get(key) && find_past(key, never).value_or(Version()).timestamp == timestamp)
+      log({key, std::nullopt, timestamp, {latest_header()}});
+    log_past(key, value_of_past(bytes), timestamp);
+  }
+}
+
 bool VersionStore::has_row_at(BytesView key, Timestamp timestamp) {
   const std::optional<Row> row = get(key);
   return row && row->timestamp == timestamp;
 }
 
 void VersionStore::apply(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
-                         Logging logging) {
-  const Standing place = standing(key, timestamp);
+                         Standing place, Logging logging) {
   if (place == Standing::expired) return;
   if (place == Standing::latest) {
     if (const std::optional<Row> row = get(key); row && row->timestamp < timestamp)
@@ -135,20 +191,21 @@ Timestamp VersionStore::horizon() {
 std::optional<VersionStore::Version> VersionStore::find_past(BytesView key, Timestamp time) const {
   std::optional<Version> found;
   local().scan(past_key(key, time), end_of_past(key), [&](BytesView local_key, BytesView bytes) {
-    found = {time_of_past(local_key),
-             bytes.empty() ? std::nullopt : std::optional<Bytes>(bytes.substr(1))};
+    found = {time_of_past(local_key), std::optional<Bytes>(value_of_past(bytes))};
     return false;
   });
   return found;
 }
 
-// A value has the byte 1 before it. A delete is the byte 0 in the changelog, and nothing on disk.
 void VersionStore::keep_past(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                              Logging logging) {
-  const Bytes bytes = value ? Bytes("\1").append(*value) : Bytes();
-  local().put(past_key(key, timestamp), bytes);
-  if (logging == Logging::on)
-    log({changelog_key_of_past(key, timestamp), value ? bytes : Bytes(1, '\0'), timestamp});
+  local().put(past_key(key, timestamp), value ? Bytes("\1").append(*value) : Bytes());
+  if (logging == Logging::on) log_past(key, value, timestamp);
+}
+
+void VersionStore::log_past(BytesView key, std::optional<BytesView> value, Timestamp timestamp) {
+  log({changelog_key_of_past(key, timestamp),
+       Bytes(1, value ? '\1' : '\0').append(value.value_or("")), timestamp});
 }
 
 // A delete that has left the history says no more than having no version does.

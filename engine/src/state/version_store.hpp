@@ -10,18 +10,22 @@ namespace weir {
 // Compaction leaves a changelog only each key's last record. So only a key's latest version is
 // logged under that key, and each past version under a key of its own.
 //
-// The store's time is the latest timestamp written. Kafka Streams logs every write under its key,
-// even one that it turns away, so that time is kept with the data, and a restore turns the same
-// writes away again.
+// Kafka Streams and Weir 0.1.0 log every write under its key, even one that they turn away. A
+// restore turns the same writes away again, by the store's time: the latest timestamp written,
+// which is kept with the data. A store that was logged so is then logged again, a part with each
+// commit.
 class VersionStore final : public IndexedRowStore {
  public:
-  explicit VersionStore(const StoreContext& context) : IndexedRowStore(context) {}
+  explicit VersionStore(const StoreContext& context);
 
   std::optional<Row> get_as_of(BytesView key, Timestamp time) override;
   Standing standing(BytesView key, Timestamp timestamp) override;
 
   std::string layout() const override;
   void restore(const RecordView& record) override;
+  void start() override;
+  bool wants_commit() const override { return log_again_from_.has_value(); }
+  void prepare_commit() override;
 
  private:
   struct Version {
@@ -34,7 +38,10 @@ class VersionStore final : public IndexedRowStore {
 
   void write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
              std::span<const Header> headers) override;
-  void apply(BytesView key, std::optional<BytesView> value, Timestamp timestamp, Logging logging);
+  void apply(BytesView key, std::optional<BytesView> value, Timestamp timestamp, Standing place,
+             Logging logging);
+  void log_again(BytesView local_key, BytesView bytes);
+  void log_past(BytesView key, std::optional<BytesView> value, Timestamp timestamp);
   void restore_past(BytesView key, Timestamp timestamp, std::optional<BytesView> logged);
   bool has_row_at(BytesView key, Timestamp timestamp);
   void advance_to(Timestamp time, Logging logging);
@@ -47,6 +54,10 @@ class VersionStore final : public IndexedRowStore {
   void forget_what_precedes(const TimeIndex::Entry& version, Timestamp now, Logging logging);
 
   Bytes found_;
+  // Committed: 1 once compaction can take nothing from the changelog that the store needs.
+  std::int64_t& compactable_;
+  // Until then, a local key.
+  std::optional<Bytes> log_again_from_;
 };
 
 }  // namespace weir

@@ -33,9 +33,12 @@ class LatestVersions {
  public:
   explicit LatestVersions(Duration history) : history_(history) {}
 
-  bool admit(const Bytes& key, Timestamp timestamp) {
+  bool admit(const Bytes& key, const Record& write) {
+    const Timestamp timestamp = write.timestamp;
     time_ = std::max(time_, timestamp);
-    if (time_ - timestamp > history_.count() || timestamp < latest_[key]) return false;
+    const bool logged_again = std::ranges::count(write.headers, "weir.latest", &Header::name) > 0;
+    if (!logged_again && (time_ - timestamp > history_.count() || timestamp < latest_[key]))
+      return false;
     latest_[key] = timestamp;
     return true;
   }
@@ -94,7 +97,7 @@ StoreContent rebuild(const Evidence& evidence, TaskId task, StoreId store, Times
           time - row_time_in(key, spec.time_windows()) >= retention.count())
         continue;
     }
-    if (spec.kind == StoreKind::versioned && !versions.admit(key, entry.record.timestamp)) continue;
+    if (spec.kind == StoreKind::versioned && !versions.admit(key, entry.record)) continue;
     if (!entry.record.value) {
       content.erase(key);
     } else if (spec.kind == StoreKind::suppress_buffer || spec.kind == StoreKind::join_buffer) {
