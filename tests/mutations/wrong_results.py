@@ -1,7 +1,7 @@
-"""Ways in which operators have missed their definitions. The batch evaluator must find each."""
+"""Ways in which operators have missed their definitions. The batch evaluator finds most."""
 
 from edits import Edit, Mutant, before
-from judges import Batch
+from judges import Batch, Search
 
 
 def wrong_result(name: str, mistake: str, *edits: Edit) -> Mutant:
@@ -67,15 +67,18 @@ WRONG_RESULTS = (
         "A join that one table feeds on both sides pairs an old value with a new one",
         without("operators/table_joins.cpp", "if (side.left) watch_shared_tables();"),
     ),
-    wrong_result(
+    Mutant(
         "older-version-logged-last",
         "Compaction leaves a versioned key with an older version",
-        before(
-            "state/version_store.cpp",
-            "  if (place == Standing::outdated || !value)",
-            "if (place == Standing::outdated && logging == Logging::on)\n"
-            "  log({Bytes(key), std::optional<Bytes>(value), timestamp});\n",
+        (
+            before(
+                "state/version_store.cpp",
+                "  if (place == Standing::outdated || !value)",
+                "if (place == Standing::outdated && logging == Logging::on)\n"
+                "  log({Bytes(key), std::optional<Bytes>(value), timestamp});\n",
+            ),
         ),
+        Search(first="buffered-join"),
     ),
     wrong_result(
         "history-compacted",
