@@ -18,8 +18,8 @@ SOURCES = (
     *2 * [("table",)],
     *2 * [("table", "table")],
     *3 * [("stream", "table")],
-    ("stream", "versioned"),
-    ("stream", "versioned"),
+    ("versioned",),
+    *3 * [("stream", "versioned")],
     ("stream", "global_table"),
     ("stream", "stream", "table"),
     ("stream", "table", "table"),
@@ -82,6 +82,9 @@ class Topology:
             return self.add({"op": "to_table"}, name)
         if source.empty_group is not None and make.chance(0.7):
             return self.add({"op": "filter", "where": {"ne": ["$value", source.empty_group]}}, name)
+        if source.history is not None and make.chance(0.2):
+            view = self.random.choice((make.filter, make.map_values))(source)
+            return self.add({**view, "store": f"plain-{len(self.nodes)}"}, name)
         if make.chance(0.4 if source.sent_once else 0.08):
             return self.add({"op": "to_stream"}, name)
         operators = (make.filter, make.map_values, *2 * (make.suppress, make.regroup))

@@ -61,7 +61,7 @@ def random_restart(random: Random, instances: int, at_rest: bool) -> list[Json]:
     crash = {"crash": {**instance, "disk": down}}
     steps: list[Json] = [{"stop": instance} if down == "stop" else crash]
     if at_rest and instances == 1 and random.random() < 0.15:
-        # Past the compaction lag of versioned stores, and the life of tombstones.
+        # Past the life of tombstones.
         steps.append({"advance": {"by": "26h"}})
     for cleaning in ("compact", "delete_expired"):
         if at_rest and random.random() < 0.5:

@@ -79,7 +79,7 @@ class Search:
 class Batch:
     """The batch evaluator on random cases, up to the first that differs."""
 
-    cases: int = 2000
+    cases: int = 6000
     seed: int = 1
 
     def trials(self, weir: Path) -> Iterator[Trial]:
