@@ -22,6 +22,8 @@ def random_records(random: Random, sources: list[Node], partitions: int) -> list
         source, number = random.choice(sources), len(records)
         time += random.choice(strides)
         lag = random.randint(0, disorder) if random.random() < 0.5 else 0
+        if "history" in source and random.random() < 0.25:
+            lag = random.randint(1, 8)
         value = random.randrange(4) + (4 * number if distinct_values else 0)
         deletes = nulls if source["op"] == "stream" else 0.1 + nulls
         record: Json = {
