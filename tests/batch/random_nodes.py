@@ -72,6 +72,9 @@ class RandomNodes:
         node: Node = {"op": "aggregate", "fn": self.random.choice(functions)}
         if node["fn"] != "count" and (number := self.number(stream)) != "$value":
             node["of"] = number
+        if node["fn"] in ("min", "max", "last") and self.chance(0.5):
+            # Even numbers become null, so that some windows' aggregates are.
+            node["of"] = {"add": [number, {"mod": [0, {"mod": [number, 2]}]}]}
         if self.chance(0.7 if stream.windows else 0.2):
             node["by"] = self.key(stream)
         return node
