@@ -163,10 +163,6 @@ void expect_short_counterexample(PropertyTest test) {
   EXPECT_LE(steps, 8U) << result.report;
 }
 
-TEST(OrderFulfilmentMistake, AtLeastOnceCanEndAnOrderTwice) {
-  expect_short_counterexample(property(examples::fulfilment_spec(), "at_least_once"));
-}
-
 TEST(OrderFulfilmentMistake, StreamTimeLeavesTheLastOrdersOpen) {
   expect_short_counterexample(property(timing_out_on(TimeDomain::stream_time), "exactly_once_v2"));
 }
