@@ -30,7 +30,7 @@ def evaluate(expression: Json, key: Key, value: Json) -> Json:
     if operator == "add":
         return a + b if numbers else None
     if operator == "mod":
-        return a % b if numbers else None
+        return a % b if numbers and b else None
     raise ValueError(f"unknown operator '{operator}'")
 
 
