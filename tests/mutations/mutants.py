@@ -300,6 +300,7 @@ MUTANTS = (
                 "static_cast<void>(output_hold);",
             ),
         ),
+        Search(first="word-count"),
     ),
     Mutant(
         "no-fence",

@@ -1,8 +1,9 @@
 // A user's function may throw and have its record skipped, so each event's are called before its
 // first write.
 //
-// Under at-least-once a crash can leave a group's timers ahead of its row, or behind. So the row
-// decides: a timer that fires is checked against it, and each event sets the timers again.
+// In state that 0.1.0 wrote under at-least-once, a group's timers can be ahead of its row, or
+// behind. So the row decides: a timer that fires is checked against it, and each event sets the
+// timers again.
 #include <algorithm>
 #include <utility>
 

@@ -66,6 +66,8 @@ class SimulatedConsumer final : public Consumer {
   void close(Reader* reader) { std::erase(readers_, reader); }
   void fetch_soon() { fetch_.post(); }
   bool small_batches() const { return small_batches_; }
+  // Fetching runs ahead of a slow thread, which therefore always finds its whole backlog.
+  bool feeds_slow_thread() const { return connection_.busy_until != no_timestamp; }
 
  private:
   void fetch() {
@@ -114,6 +116,7 @@ bool Reader::fetch(Broker& broker, Event& again) {
     Random& random = broker.scheduler.random();
     Offset end = random.one_in(2) ? stable_end : random.between(fetched_to_ + 1, stable_end);
     if (consumer_.small_batches()) end = fetched_to_ + 1 + ((end - fetched_to_) / 8);
+    if (consumer_.feeds_slow_thread()) end = stable_end;
     // A broker sends whole batches, so a fetch cannot end in a gap.
     while (end < stable_end && partition->at(end - 1).compacted) ++end;
     for (; fetched_to_ < end && fetched_.size() < prefetch_limit; ++fetched_to_) {
