@@ -77,9 +77,14 @@ TEST(WriteScenario, GivesBackAFileThatUsesEveryField) {
   EXPECT_EQ(write_scenario(parse(text)), text);
 }
 
-TEST(WriteScenario, LeavesOutDefaults) {
-  EXPECT_EQ(write_scenario(scenario_for(find_topology("word-count"))),
-            "{\n  \"format\": 1,\n  \"topology\": \"word-count\",\n  \"steps\": []\n}\n");
+TEST(WriteScenario, LeavesOutDefaultsButNamesTheGuarantee) {
+  EXPECT_EQ(write_scenario(scenario_for(find_topology("word-count"))), R"({
+  "format": 1,
+  "topology": "word-count",
+  "config": {"processing.guarantee": "exactly_once_v2"},
+  "steps": []
+}
+)");
 }
 
 std::vector<InputRecord> written_and_read(Scenario scenario,
