@@ -106,6 +106,12 @@ class MendTest(RuleTest):
             nodes = [TABLE, {"op": "join", "with": "in"} | store, COUNT_ROWS, *TABLE_SINK]
             self.check("shared_table_join", nodes, inputs, kafka=[1, 2], weir=[1, 0])
 
+    def test_a_self_join_behind_suppress_keeps_the_held_records_offset(self):
+        suppress = {"op": "suppress", "until": "time_limit", "wait": 5}
+        nodes = [TABLE, suppress | {"id": "held"}, {"op": "join", "with": "held"}, suppress]
+        case = make_case(nodes, records(("a", 1, 0), ("b", 2, 9)))
+        self.assertEqual(judge(engines, case).word, "known")
+
     def test_a_value_that_suppress_held_back_is_subtracted(self):
         suppress = {"op": "suppress", "until": "time_limit", "wait": 5}
         nodes = [TABLE, suppress, COUNT_ROWS, *TABLE_SINK]

@@ -8,6 +8,7 @@ import org.apache.kafka.streams.kstream.internals.KTableValueGetter;
 import org.apache.kafka.streams.processor.api.Record;
 import org.apache.kafka.streams.processor.internals.InternalProcessorContext;
 import org.apache.kafka.streams.state.ValueTimestampHeaders;
+import org.apache.kafka.streams.state.internals.TimeOrderedKeyValueBuffer.Eviction;
 
 /**
  * The mend for a table join that one stored table feeds on both sides. While an update of that
@@ -37,8 +38,7 @@ final class SharedTables {
     join.right.aroundEachRecord(join::receive);
     for (RunningNode table : join.tables()) {
       if (table.isSuppress()) {
-        table.aroundEachEviction(
-            (leaving, send) -> join.update(leaving.key(), leaving.recordContext().headers(), send));
+        table.aroundEachEviction(join::release);
       } else {
         table.aroundEachRecord(
             (record, process) -> join.update(record.key(), record.headers(), process));
@@ -59,6 +59,15 @@ final class SharedTables {
     } else {
       asUsual.run();
     }
+  }
+
+  /** The change comes from the held record, and not from the one that released it. */
+  private void release(Eviction<Object, ?> leaving, Runnable send) {
+    InternalProcessorContext<?, ?> context = left.get("context");
+    var releasing = context.recordContext();
+    context.setRecordContext(leaving.recordContext());
+    update(leaving.key(), leaving.recordContext().headers(), send);
+    context.setRecordContext(releasing);
   }
 
   private void update(Object key, Headers headers, Runnable asUsual) {
