@@ -140,7 +140,10 @@ class RecordTest(InlineCase, Tools):
                 {**place, "key": "", "value": "text", "ts": 40, "partition": 0},
             ],
         )
-        self.assertEqual(self.recording()["config"], {"application.id": self.application})
+        self.assertEqual(
+            self.recording()["config"],
+            {"application.id": self.application, "processing.guarantee": "exactly_once_v2"},
+        )
         self.assertIn("its key cannot be decoded", self.replay(status=1)["message"])
         self.assertEqual(self.cluster.committed_offsets(self.input), [0, 0])
         self.assertEqual(self.cluster.members(self.application), [])

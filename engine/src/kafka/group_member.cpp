@@ -11,6 +11,7 @@
 #include "kafka/client.hpp"
 #include "kafka/config.hpp"
 #include "kafka/error_classes.hpp"
+#include "kafka/group_leaver.hpp"
 #include "kafka/handles.hpp"
 #include "kafka/offset_lists.hpp"
 #include "weir/errors.hpp"
@@ -20,8 +21,6 @@ namespace {
 
 constexpr Duration group_patience{2'000};
 constexpr int poll_interval_ms = 1'000;
-// The end of a close raises no event, so it has to be looked for.
-constexpr int closing_poll_interval_ms = 5;
 
 class KafkaGroupMember final : public GroupMember {
  public:
@@ -66,22 +65,17 @@ class KafkaGroupMember final : public GroupMember {
 
  private:
   void serve_events() {
-    while (!stopping_ && !leaving_) serve_one_event(poll_interval_ms);
-    if (stopping_) return;
-
-    // This fails only after a fatal error, which has ended the membership anyway.
-    const ErrorPtr error(rd_kafka_consumer_close_queue(client_.get(), closing_events_.get()));
-    while (!error && rd_kafka_consumer_closed(client_.get()) == 0) {
-      if (stopping_) return;
-      serve_one_event(closing_poll_interval_ms);
-    }
+    while (!stopping_ && !leaving_) serve_one_event();
+    const auto is_stopping = [this]() -> bool { return stopping_; };
+    if (stopping_ || !leave_group(client_.get(), events_.get(), closing_events_.get(), is_stopping))
+      return;
     const std::scoped_lock lock(mutex_);
     left_ = true;
     left_changed_.notify_all();
   }
 
-  void serve_one_event(int timeout_ms) {
-    const EventPtr event(rd_kafka_queue_poll(events_.get(), timeout_ms));
+  void serve_one_event() {
+    const EventPtr event(rd_kafka_queue_poll(events_.get(), poll_interval_ms));
     if (!event) return;
     if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR) {
       note_error(event.get());

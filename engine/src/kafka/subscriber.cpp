@@ -8,6 +8,7 @@
 
 #include "kafka/client.hpp"
 #include "kafka/error_classes.hpp"
+#include "kafka/group_leaver.hpp"
 #include "kafka/handles.hpp"
 #include "kafka/offset_lists.hpp"
 #include "weir/errors.hpp"
@@ -17,7 +18,6 @@ namespace {
 
 constexpr Duration leaving_patience{5'000};
 // The end of a close raises no event, so it has to be looked for.
-constexpr int leaving_poll_interval_ms = 5;
 
 bool means_expelled(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID ||
@@ -89,13 +89,8 @@ class KafkaSubscriber final : public Subscriber {
 
   void leave() override {
     const auto give_up_at = std::chrono::steady_clock::now() + leaving_patience;
-    // This fails only after a fatal error, which has ended the membership anyway.
-    const ErrorPtr error(rd_kafka_consumer_close_queue(client_.get(), closing_events_.get()));
-    while (!error && rd_kafka_consumer_closed(client_.get()) == 0 &&
-           std::chrono::steady_clock::now() < give_up_at) {
-      const EventPtr event(rd_kafka_queue_poll(events_.get(), leaving_poll_interval_ms));
-      if (event && rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_REBALANCE) release();
-    }
+    leave_group(client_.get(), events_.get(), closing_events_.get(),
+                [&] { return std::chrono::steady_clock::now() >= give_up_at; });
   }
 
   // A revocation that was already waiting is never marked as lost, but the member's id goes.

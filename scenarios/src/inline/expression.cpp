@@ -38,8 +38,8 @@ std::optional<Int128> integer_in(const json& value) {
 
 // Exact if it fits 64 bits.
 json number_for(Int128 whole) {
-  if (whole < std::numeric_limits<std::int64_t>::min() ||
-      whole > std::numeric_limits<std::uint64_t>::max())
+  constexpr Int128 most = std::numeric_limits<std::uint64_t>::max();
+  if (whole < std::numeric_limits<std::int64_t>::min() || whole > most)
     return static_cast<double>(whole);
   return whole < 0 ? json(static_cast<std::int64_t>(whole))
                    : json(static_cast<std::uint64_t>(whole));
