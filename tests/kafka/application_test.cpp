@@ -226,6 +226,7 @@ TEST_F(ApplicationTest, SlowRecordsAllCommitOnceWithDefaultSettings) {
   constexpr int count = 600;
   std::vector<Record> records;
   std::vector<Text> values;
+  records.reserve(count);
   for (int number = 0; number < count; ++number)
     records.push_back(record_of(values.emplace_back(std::to_string(number))));
   append(input, records);
