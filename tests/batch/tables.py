@@ -93,16 +93,17 @@ def view(node: Node, table: Table) -> Table:
     expression = node.get("where", node.get("value"))
     require(table.empty_group is None or not reads(expression, "$key"), "a group may be empty")
     writes = table.writes and [w._replace(value=apply(w.key, w.value)) for w in table.writes]
-    rows = apply_all(table.rows)
+    rows, optional_rows = apply_all(table.rows), apply_all(table.optional_rows)
     return replace(
         table,
         rows=rows,
-        optional_rows=apply_all(table.optional_rows),
+        optional_rows=optional_rows,
         empty_group=apply(None, table.empty_group),
         writes=writes,
         immediate=table.immediate and "store" not in node,
         history=None if "store" in node else table.history,
-        sends_deletes=table.sends_deletes or len(rows) < len(table.rows),
+        sends_deletes=table.sends_deletes
+        or len(rows) + len(optional_rows) < len(table.rows) + len(table.optional_rows),
     )
 
 

@@ -76,7 +76,7 @@ class Build:
             path.write_text(text)
 
         def in_copy(text: str) -> str:
-            return re.sub(f"{re.escape(str(ROOT))}(?!/build/)", lambda _: str(copy), text)
+            return re.sub(rf"{re.escape(str(ROOT))}(?![\w.-]|/build/)", lambda _: str(copy), text)
 
         stale = [name for name, files in self.inputs.items() if files & changed.keys()]
         objects = []

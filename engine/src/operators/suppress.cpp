@@ -5,11 +5,20 @@
 #include "operators/function_view.hpp"
 #include "operators/operators.hpp"
 #include "operators/table_watchers.hpp"
+#include "state/row_store.hpp"
 #include "state/suppress_buffer.hpp"
 #include "support/time.hpp"
 
 namespace weir {
 namespace {
+
+bool has_cached_update(RowStore& rows, BytesView key) {
+  const auto copy_of = [](const std::optional<Row>& row) {
+    return row ? std::pair(Bytes(row->value), row->timestamp) : std::pair(Bytes(), no_timestamp);
+  };
+  const auto newest = copy_of(rows.get(key));
+  return newest != copy_of(rows.get_flushed(key));
+}
 
 // Holds each key's latest update until this node's own stream time closes its window, or passes its
 // time limit.
@@ -23,7 +32,9 @@ class Suppress final : public Operator {
         stream_time_(context.committed.clock("time:" + buffer_.spec().name)),
         key_(buffer_.spec().key),
         value_(buffer_.spec().value),
-        old_value_(buffer_.spec().value) {}
+        old_value_(buffer_.spec().value) {
+    if (!how.time_limit) find_delays_upstream();
+  }
 
   // A look-up sees what has been let through, not what is held.
   std::unique_ptr<TableView> make_view() const override {
@@ -45,6 +56,39 @@ class Suppress final : public Operator {
   }
 
  private:
+  // A store between the aggregation and this node.
+  struct Delay {
+    StateStore* store;
+    Coder key;
+  };
+
+  // A suppress with a time limit lets later updates overtake a window's last one, and so does a
+  // cache behind it.
+  void find_delays_upstream() {
+    const std::vector<NodeSpec>& nodes = context().layout.graph().nodes;
+    std::size_t up_to_time_limit = 0;
+    for (NodeId id = context().spec.parents.front(); nodes[id].kind != NodeKind::window_aggregate;
+         id = nodes[id].parents.front()) {
+      StateStore* store = store_of(id);
+      if (store == nullptr) continue;
+      delays_.push_back({store, Coder(store->spec().key)});
+      if (nodes[id].kind == NodeKind::suppress && !store->spec().windows)
+        up_to_time_limit = delays_.size();
+    }
+    while (delays_.size() > up_to_time_limit) delays_.pop_back();
+  }
+
+  bool awaits_update(BytesView held_key) {
+    if (delays_.empty() || !buffer_.find(held_key)->value) return false;
+    const void* key = key_.decode(held_key);
+    return std::ranges::any_of(delays_, [&](Delay& delay) {
+      const BytesView bytes = delay.key.encode(key).value_or("");
+      if (delay.store->spec().kind == StoreKind::suppress_buffer)
+        return static_cast<SuppressBuffer*>(delay.store)->find(bytes) != nullptr;
+      return has_cached_update(*static_cast<RowStore*>(delay.store), bytes);
+    });
+  }
+
   void process(const Message& message) override {
     const BytesView key = key_.encode(message.key).value_or("");
     const Origin& origin = *message.origin;
@@ -93,6 +137,10 @@ class Suppress final : public Operator {
   bool release_first(Timestamp limit) {
     const auto first = buffer_.first();
     if (!first || first->first > limit) return false;
+    if (or_fail({}, [&] { return awaits_update(first->second); })) {
+      buffer_.set_first_aside();
+      return true;
+    }
     or_fail({}, [&] { watchers_.before_update(first->second, first->first, {}); });
     const auto [key, update] = buffer_.release_first();
     // A cache downstream keeps the origin, so its topic must outlive the update.
@@ -121,6 +169,7 @@ class Suppress final : public Operator {
   Coder key_;
   Coder value_;
   Coder old_value_;
+  std::vector<Delay> delays_;
   std::set<std::string> topics_;
 };
 

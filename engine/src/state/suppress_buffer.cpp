@@ -69,6 +69,7 @@ void SuppressBuffer::hold(BytesView key, HeldUpdate update) {
     update.buffer_time = held->second.buffer_time;
     update.prior_value = std::move(held->second.prior_value);
     held->second = std::move(update);
+    by_time_.emplace(held->second.buffer_time, held->first);
     bytes_ += size_of(key, held->second);
   } else {
     update.prior_value = update.old_value;

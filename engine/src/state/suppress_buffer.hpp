@@ -43,6 +43,8 @@ class SuppressBuffer final : public StateStore {
   // The buffer time and key of the first update, if there is any.
   std::optional<std::pair<Timestamp, BytesView>> first() const;
   std::pair<Bytes, HeldUpdate> release_first();
+  // Keeps the first update out of the order until its key is held again.
+  void set_first_aside() { by_time_.erase(by_time_.begin()); }
 
   // Null if the key is not held.
   const HeldUpdate* find(BytesView key) const;

@@ -22,6 +22,24 @@ std::vector<std::string> external(const Graph& graph, bool sinks_too) {
   return {names.begin(), names.end()};
 }
 
+// A source can feed a table, and also be the stream of a join with another. This counts the sources
+// of the tables that it meets in that way, and of those that they meet.
+std::size_t tables_ahead_of(const Graph& graph, NodeId source) {
+  std::vector<NodeId> reached{source};
+  for (std::size_t next = 0; next < reached.size(); ++next) {
+    for (const NodeSpec& join : graph.nodes) {
+      if (join.kind != NodeKind::join || join.looks_up.empty() ||
+          std::ranges::count(graph.sources_of(join.parents.front()), reached[next]) == 0)
+        continue;
+      for (const NodeId table : graph.sources_of(join.looks_up.front())) {
+        if (graph.nodes[table].feeds_table && std::ranges::count(reached, table) == 0)
+          reached.push_back(table);
+      }
+    }
+  }
+  return reached.size() - 1;
+}
+
 }  // namespace
 
 std::vector<std::string> external_topics(const Graph& graph, const ErrorPolicy& errors) {
@@ -137,8 +155,12 @@ std::vector<NodeId> Layout::inputs(TaskId task) const {
   std::vector<NodeId> sources = subtopology(task).sources;
   std::erase_if(
       sources, [&](NodeId source) { return task.partition >= topic(topic_of(source)).partitions; });
-  std::ranges::stable_partition(sources,
-                                [&](NodeId source) { return graph().nodes[source].feeds_table; });
+  const auto streams = std::ranges::stable_partition(
+      sources, [&](NodeId source) { return graph().nodes[source].feeds_table; });
+  if (streams.begin() - sources.begin() > 1) {
+    std::ranges::stable_sort(sources.begin(), streams.begin(), {},
+                             [&](NodeId source) { return tables_ahead_of(graph(), source); });
+  }
   return sources;
 }
 

@@ -37,10 +37,12 @@ class SuppressWatch {
   // Under at-least-once, a result stays out even if its attempt never commits.
   void see_delivered(const sim::Journal::Row& row) { released_.insert(row.key); }
 
-  void finish() {
+  // `delayed` has the keys whose last update a suppress with a time limit still holds.
+  void finish(const std::set<BytesView>& delayed) {
     require_sent();
     for (const auto& [key, row] : latest_) {
-      if (closed(*row) && !released_.contains(key)) fail("missing", row, "never sent the result");
+      if (closed(*row) && !released_.contains(key) && !delayed.contains(key))
+        fail("missing", row, "never sent the result");
     }
   }
 
@@ -88,11 +90,22 @@ class SuppressWatch {
   const sim::Journal::Row* unsent_ = nullptr;
 };
 
+// Those between a suppress buffer and its aggregation.
+std::vector<StoreId> stores_upstream_of(const Graph& graph, StoreId buffer) {
+  std::vector<StoreId> stores;
+  const NodeSpec* node = &*std::ranges::find(graph.nodes, std::vector{buffer}, &NodeSpec::stores);
+  for (node = &graph.nodes[node->parents.front()]; node->kind != NodeKind::window_aggregate;
+       node = &graph.nodes[node->parents.front()])
+    stores.insert(stores.end(), node->stores.begin(), node->stores.end());
+  return stores;
+}
+
 }  // namespace
 
 void check_suppress(const Evidence& evidence, Findings& findings) {
   const Graph& graph = evidence.layout.graph();
   std::map<std::pair<TaskId, StoreId>, SuppressWatch> watches;
+  std::map<std::pair<TaskId, StoreId>, std::set<BytesView>> held_for_a_time;
   const auto awaits_windows = [&](StoreId store) {
     return graph.stores[store].kind == StoreKind::suppress_buffer && graph.stores[store].windows;
   };
@@ -105,6 +118,10 @@ void check_suppress(const Evidence& evidence, Findings& findings) {
     const std::optional<StoreId> store = store_concerned(graph, happening);
     if (store && awaits_windows(*store)) {
       watch_of(happening.task, *store).see_committed(happening);
+    } else if (store && graph.stores[*store].kind == StoreKind::suppress_buffer) {
+      std::set<BytesView>& held = held_for_a_time[{happening.task, *store}];
+      if (happening.kind == Kind::stored) held.insert(evidence.journal.row_of(happening).key);
+      if (happening.kind == Kind::released) held.erase(evidence.journal.row_of(happening).key);
     }
   });
   for (const sim::Attempt& attempt : evidence.journal.attempts) {
@@ -114,7 +131,14 @@ void check_suppress(const Evidence& evidence, Findings& findings) {
       watch_of(happening.task, happening.subject).see_delivered(evidence.journal.row_of(happening));
     }
   }
-  for (auto& [id, watch] : watches) watch.finish();
+  for (auto& [id, watch] : watches) {
+    std::set<BytesView> delayed;
+    for (const StoreId store : stores_upstream_of(graph, id.second)) {
+      const std::set<BytesView>& held = held_for_a_time[{id.first, store}];
+      delayed.insert(held.begin(), held.end());
+    }
+    watch.finish(delayed);
+  }
 }
 
 }  // namespace weir
