@@ -148,7 +148,7 @@ def unmatched_items(value):
 
 def private_windows(_, kafka, weir):
     # A node's first fork comes first, and leaves no private row for its second.
-    for fork in kafka["forks"]:
+    for fork in (fork for fork in kafka["forks"] if fork["window"] != "none"):
         for store in stores_of(kafka["describe"], fork["node"]):
             weir = changed(weir, f"app-{store}-changelog", without_private_rows, fork)
     return kafka, weir

@@ -333,6 +333,16 @@ class ForkTest(RuleTest):
         inputs = records(("b", 1, 10), ("a", False, 10), ("a", 3, 12))
         self.check("null_aggregate", windows, inputs, kafka=[1, None, 3], weir=[1, None, 3, 3])
 
+    def test_a_final_result_comes_while_a_time_limit_holds_the_last_update(self):
+        limit = {"op": "suppress", "until": "time_limit", "wait": 4}
+        final = {"op": "suppress", "until": "window_closes"}
+        count = COUNT | {"window": {"type": "hopping", "size": 10, "advance": 5}}
+        inputs = records(("a", 1, 0), ("b", 1, 6), ("a", 1, 9), ("b", 1, 10), ("c", 1, 14))
+        case = make_case([STREAM, count, limit, final, *TABLE_SINK], inputs)
+        self.assertEqual([results(outcome) for outcome in engines.run(case)], [[1, 1, 2], [1, 2]])
+        self.assertEqual(judge(engines, case), Verdict(rules=("early_final_result",)))
+        self.assert_shows(Spoiled(delay_last_result), case, "model, sink")
+
     def test_downstream_goes_through_topics_and_look_ups_but_not_back(self):
         sliding = COUNT | {"window": {"type": "sliding", "size": 5}, "store": "s"}
         rows = COUNT_ROWS | {"id": "rows", "store": "rows"}

@@ -37,12 +37,22 @@ class Suppress(Table):
         first = self.held.get(record.key, Held(self.due(record), record.old, record))
         self.held[record.key] = first._replace(last_update=record)
         for key in sorted(self.held, key=lambda key: (self.held[key].due, key_bytes(key))):
-            if self.held[key].due <= self.time:
+            if self.held[key].due <= self.time and not self.awaits_update(key):
                 self.release(key)
             elif len(self.held) > self.node.get("max_records", inf):
                 if self.is_final or self.node.get("when_full") == "shut_down":
                     raise Stopped("a suppress buffer is full")
                 self.release(key)
+
+    def awaits_update(self, key):
+        """Whether a time limit upstream still holds a later update of this window."""
+        if not self.is_final or self.held[key].last_update.value is None:
+            return False
+        table = self
+        while table := getattr(table, "parent", None):
+            if isinstance(table, Suppress) and not table.is_final and key in table.held:
+                return True
+        return False
 
     def release(self, key):
         held = self.held[key]
