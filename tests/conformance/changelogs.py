@@ -70,7 +70,7 @@ def as_past_version(write):
 
 
 def without_forgetting(records, history):
-    """Leaves out the tombstones of past versions that no look-up within the history can find."""
+    """Leaves out the tombstones of past versions that no lookup within the history can find."""
     time, written, past = 0, set(), {}
     for record in records:
         key, ts = b64decode(record["key"]), record["ts"]

@@ -24,9 +24,9 @@ class Engines(ExitStack):
         process = subprocess.Popen(command, stdin=pipe, stdout=pipe, encoding="utf-8")
         return self.enter_context(process)
 
-    def run(self, case, mends=()):
-        """The outcomes of Kafka Streams, with these of its bugs mended, and of Weir."""
-        kafka = ask(self.oracle, case | {"mends": mends})
+    def run(self, case, fixes=()):
+        """The outcomes of Kafka Streams, with these of its bugs fixed, and of Weir."""
+        kafka = ask(self.oracle, case | {"fixes": fixes})
         return kafka, ask(self.runner, {"scenario": case, "feedback": kafka["feedback"]})
 
 

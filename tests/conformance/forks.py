@@ -1,4 +1,4 @@
-"""The rules for bugs that only another operator could mend.
+"""The rules for bugs that only another operator could fix.
 
 java/Forks.java reports the node and the step at which Kafka Streams first meets one. What is
 downstream of that node, from that step on, is left to the model.
@@ -17,7 +17,7 @@ def stores_of(describe, node):
 
 
 def topics_downstream(describe, node):
-    """Those that a change in what `node` does can reach, by records or through look-ups."""
+    """Those that a change in what `node` does can reach, by records or through lookups."""
     reaches, users = defaultdict(list), defaultdict(list)
     for kind, name, names, children in NODE.findall(describe):
         reaches[name] += children.split(", ")

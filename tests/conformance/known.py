@@ -12,7 +12,7 @@ from forks import unaffected_parts
 
 class Verdict(NamedTuple):
     difference: Difference | None = None
-    # The mends, translations and forks that were used. A known case needs each of them.
+    # The fixes, translations and forks that were used. A known case needs each of them.
     rules: tuple = ()
 
     @property
@@ -23,30 +23,30 @@ class Verdict(NamedTuple):
 
 
 def judge(engines, case):
-    run = cache(lambda mends: engines.run(case, mends))
+    run = cache(lambda fixes: engines.run(case, fixes))
     kafka, weir = run(())
     difference = first_difference(kafka, weir)
     if difference is None or not both_ran(kafka, weir):
         return Verdict(difference)
-    mends = tuple(kafka["mends"])
+    fixes = tuple(kafka["fixes"])
 
     def difference_under(rules):
-        return compare(case, rules, *run(tuple(mend for mend in mends if mend in rules)))
+        return compare(case, rules, *run(tuple(fix for fix in fixes if fix in rules)))
 
-    kafka, weir = run(mends)
+    kafka, weir = run(fixes)
     # A fork compares the least, so it is the first to be done without.
-    rules = (*dict.fromkeys(fork["rule"] for fork in kafka["forks"]), *TRANSLATIONS, *mends)
+    rules = (*dict.fromkeys(fork["rule"] for fork in kafka["forks"]), *TRANSLATIONS, *fixes)
     difference = difference_under(rules) or first_difference_from_model(
         model.run(case, kafka["feedback"]), weir
     )
     if difference:
         return Verdict(difference, rules)
 
-    needed = needed_rules(rules, mends, difference_under)
+    needed = needed_rules(rules, fixes, difference_under)
     if steps := [fork["step"] for fork in kafka["forks"] if fork["rule"] in needed]:
         # Only the total of drops is known, so the steps before the fork are run by themselves.
         start = make_case(case["topology"], records_of(case)[: min(steps)])
-        difference = compare(start, TRANSLATIONS, *engines.run(start, mends))
+        difference = compare(start, TRANSLATIONS, *engines.run(start, fixes))
     return Verdict(difference, rules if difference else needed)
 
 
@@ -63,9 +63,9 @@ def compare(case, rules, kafka, weir):
     return first_difference(kafka, weir)
 
 
-def needed_rules(rules, mends, difference_under):
-    # Each other choice of mends costs a run, and many cases need none.
-    groups = [(rule,) for rule in rules if rule not in mends] + [mends] + [(m,) for m in mends]
+def needed_rules(rules, fixes, difference_under):
+    # Each other choice of fixes costs a run, and many cases need none.
+    groups = [(rule,) for rule in rules if rule not in fixes] + [fixes] + [(fix,) for fix in fixes]
     for group in groups:
         others = tuple(rule for rule in rules if rule not in group)
         if others != rules and difference_under(others) is None:

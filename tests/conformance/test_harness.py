@@ -93,8 +93,8 @@ class ComparisonTest(unittest.TestCase):
 class LosesKeyY:
     """Engines of which Weir has a bug."""
 
-    def run(self, case, mends=()):
-        kafka, weir = engines.run(case, mends)
+    def run(self, case, fixes=()):
+        kafka, weir = engines.run(case, fixes)
         for name, records in weir.get("topics", {}).items():
             if name == "out":
                 records[:] = [record for record in records if b64decode(record["key"]) != b"y"]
@@ -121,7 +121,7 @@ class GeneratorTest(unittest.TestCase):
             ops |= {node["op"] for node in case["topology"]}
             with self.subTest(seed=seed):
                 self.assertLessEqual(len(case["topology"]), MAX_NODES)
-                mended = case | {"mends": ["grace_null_key"]}
-                if error := ask(engines.oracle, mended).get("error"):
+                fixed = case | {"fixes": ["grace_null_key"]}
+                if error := ask(engines.oracle, fixed).get("error"):
                     self.assertIn("buffer exceeded its max capacity", error)
         self.assertEqual(len(ops), 16, ops)

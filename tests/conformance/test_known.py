@@ -56,8 +56,8 @@ class Spoiled:
     def __init__(self, spoil, *, in_both=False):
         self.spoil, self.in_both = spoil, in_both
 
-    def run(self, case, mends=()):
-        kafka, weir = engines.run(case, mends)
+    def run(self, case, fixes=()):
+        kafka, weir = engines.run(case, fixes)
         for outcome in (kafka, weir) if self.in_both else (weir,):
             self.spoil(outcome)
         return kafka, weir
@@ -80,7 +80,7 @@ class RuleTest(unittest.TestCase):
         self.assertEqual(judge(spoiled, case).difference.kind, kind)
 
 
-class MendTest(RuleTest):
+class FixTest(RuleTest):
     def check(self, rule, nodes, inputs, *, kafka, weir, seen=results, also=()):
         case = make_case(nodes, inputs)
         self.assertEqual([seen(outcome) for outcome in engines.run(case)], [kafka, weir])
@@ -192,7 +192,7 @@ class MendTest(RuleTest):
         suppress = {"id": "held", "op": "suppress", "until": "time_limit", "wait": 0}
         nodes = [TABLE, suppress, {"op": "to_stream"}, {"op": "join", "with": "held"}, SINK]
         inputs = records(("a", 1, 1), ("a", 2, 2))
-        self.check("suppress_look_up", nodes, inputs, kafka=[[2, 1]], weir=[[1, 1], [2, 2]])
+        self.check("suppress_lookup", nodes, inputs, kafka=[[2, 1]], weir=[[1, 1], [2, 2]])
 
     def test_emit_on_close_loses_a_window(self):
         window = {"type": "tumbling", "size": 10}
@@ -232,7 +232,7 @@ class MendTest(RuleTest):
     def test_a_case_that_agrees_needs_no_rule(self):
         nodes = [STREAM, COUNT | {"window": {"type": "tumbling", "size": 10}, "emit": "on_close"}]
         case = make_case(nodes + TABLE_SINK, records(("a", 1, 1), ("a", 1, 10)))
-        self.assertEqual(engines.run(case)[0]["mends"], ["on_close_expiry", "on_close_headers"])
+        self.assertEqual(engines.run(case)[0]["fixes"], ["on_close_expiry", "on_close_headers"])
         self.assertEqual(judge(engines, case).word, "same")
 
     def test_a_stored_join_silences_a_filter_before_it_in_both(self):
@@ -246,8 +246,8 @@ class MendTest(RuleTest):
         sessions = COUNT | {"window": {"type": "session", "gap": 2}, "emit": "on_close"}
         inputs = records(("a", 1, 1), ("a", 1, 1), ("b", 1, 50))
         case = make_case([STREAM, sessions, COUNT_ROWS, *TABLE_SINK], inputs)
-        mends = ("session_old_value", "on_close_expiry")
-        self.assertIsNone(first_difference(*engines.run(case, mends)))
+        fixes = ("session_old_value", "on_close_expiry")
+        self.assertIsNone(first_difference(*engines.run(case, fixes)))
 
 
 class TranslationTest(RuleTest):
@@ -343,12 +343,12 @@ class ForkTest(RuleTest):
         self.assertEqual(judge(engines, case), Verdict(rules=("early_final_result",)))
         self.assert_shows(Spoiled(delay_last_result), case, "model, sink")
 
-    def test_downstream_goes_through_topics_and_look_ups_but_not_back(self):
+    def test_downstream_goes_through_topics_and_lookups_but_not_back(self):
         sliding = COUNT | {"window": {"type": "sliding", "size": 5}, "store": "s"}
         rows = COUNT_ROWS | {"id": "rows", "store": "rows"}
         both = {"op": "join", "with": "right", "store": "both"}
-        look_up = {"op": "join", "from": "in", "with": "rows"}
-        nodes = [RIGHT_TABLE | {"store": "right"}, STREAM, sliding, rows, both, look_up, SINK]
+        lookup = {"op": "join", "from": "in", "with": "rows"}
+        nodes = [RIGHT_TABLE | {"store": "right"}, STREAM, sliding, rows, both, lookup, SINK]
         kafka, _ = engines.run(make_case(nodes, records(("a", 1, 20), ("a", 1, 17))))
         (fork,) = kafka["forks"]
         self.assertEqual(fork["step"], 1)

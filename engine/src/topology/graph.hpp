@@ -175,7 +175,7 @@ struct Graph {
   std::string no_such_store(const std::string& name) const;
   // A processor can also be connected to a store only to read it.
   bool writes(NodeId node, StoreId store) const;
-  // The nodes whose stores a look-up in `table` reads, and those stores.
+  // The nodes whose stores a lookup in `table` reads, and those stores.
   std::vector<NodeId> tables_behind(NodeId table) const;
   std::vector<StoreId> stores_behind(NodeId table) const;
   // Whether the old values of `table` go further than into the changelogs of suppress buffers.

@@ -9,7 +9,7 @@ import org.apache.kafka.streams.kstream.internals.Change;
 import org.apache.kafka.streams.state.internals.TimeOrderedKeyValueBuffer;
 
 /**
- * Notes where a node first meets a bug that no mend takes out: the rule, the node and the
+ * Notes where a node first meets a bug that no fix takes out: the rule, the node and the
  * step. It changes nothing.
  */
 record Forks(List<Map<String, Object>> found, IntSupplier currentStep) {

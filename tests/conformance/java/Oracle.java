@@ -79,7 +79,7 @@ public final class Oracle {
     outcome.put("internal_topics", internalTopics);
     List<RunningNode> nodes = DriverInternals.nodes(driver);
     outcome.put("forks", Forks.watch(nodes, this::currentStep));
-    outcome.put("mends", Mend.apply(scenario.list("mends"), nodes));
+    outcome.put("fixes", Fix.apply(scenario.list("fixes"), nodes));
     outcome.put("dropped", 0);
     outcome.put("topics", topics);
     DriverInternals.watchReads(

@@ -11,7 +11,7 @@ import org.apache.kafka.streams.state.ValueTimestampHeaders;
 import org.apache.kafka.streams.state.internals.TimeOrderedKeyValueBuffer.Eviction;
 
 /**
- * The mend for a table join that one stored table feeds on both sides. While an update of that
+ * The fix for a table join that one stored table feeds on both sides. While an update of that
  * table is under way, the sides ignore its key. The join's row is looked up before and after.
  */
 final class SharedTables {
@@ -32,7 +32,7 @@ final class SharedTables {
     return node.is("KTableKTableJoinMerger") && !new SharedTables(node).tables().isEmpty();
   }
 
-  static void mend(RunningNode merger) {
+  static void fix(RunningNode merger) {
     SharedTables join = new SharedTables(merger);
     join.left.aroundEachRecord(join::receive);
     join.right.aroundEachRecord(join::receive);

@@ -10,7 +10,7 @@ import org.apache.kafka.streams.state.ValueTimestampHeaders;
 import org.apache.kafka.streams.state.internals.Murmur3;
 
 /**
- * The mend for an inner foreign-key join: a stale reply that deletes the result still does so, and
+ * The fix for an inner foreign-key join: a stale reply that deletes the result still does so, and
  * the present left row subscribes again.
  */
 record StaleDeletes(RunningNode resolver, RunningNode subscriber) {
@@ -18,7 +18,7 @@ record StaleDeletes(RunningNode resolver, RunningNode subscriber) {
     return node.is("ResponseJoinProcessorSupplier") && !node.<Boolean>ofSupplier("leftJoin");
   }
 
-  static void mend(RunningNode resolver) {
+  static void fix(RunningNode resolver) {
     String topic = resolver.get("valueHashSerdePseudoTopic");
     RunningNode subscriber =
         resolver.all().stream()

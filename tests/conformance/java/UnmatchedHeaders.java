@@ -10,19 +10,19 @@ import org.apache.kafka.streams.processor.api.Record;
 import org.apache.kafka.streams.state.KeyValueStore;
 import org.apache.kafka.streams.state.internals.TimestampedKeyAndJoinSide;
 
-/** The mend for a left or outer stream-stream join: a record that waits keeps its headers. */
+/** The fix for a left or outer stream-stream join: a record that waits keeps its headers. */
 final class UnmatchedHeaders {
   private final Map<Object, Queue<Headers>> waiting = new HashMap<>();
   private Headers inHand;
 
   static boolean fits(RunningNode node) {
-    return node.is("KStreamKStreamJoinLeftSide") && StreamJoinMends.keepsUnmatched(node);
+    return node.is("KStreamKStreamJoinLeftSide") && StreamJoinFixes.keepsUnmatched(node);
   }
 
-  static void mend(RunningNode left) {
+  static void fix(RunningNode left) {
     Object tracker = left.get("sharedTimeTracker");
     left.all().stream()
-        .filter(node -> StreamJoinMends.isSide(node) && node.get("sharedTimeTracker") == tracker)
+        .filter(node -> StreamJoinFixes.isSide(node) && node.get("sharedTimeTracker") == tracker)
         .forEach(new UnmatchedHeaders()::watch);
   }
 

@@ -32,7 +32,7 @@ class Table(Flow):
             ending()
 
     def tables_looked_up(self):
-        """Those whose own rows answer a look-up here."""
+        """Those whose own rows answer a lookup here."""
         return {self}
 
     def row(self, key, as_of=None):

@@ -11,9 +11,9 @@ import org.apache.kafka.streams.processor.internals.InternalProcessorContext;
 import org.apache.kafka.streams.state.AggregationWithHeaders;
 import org.apache.kafka.streams.state.SessionStore;
 
-/** The mends for a stream's aggregations, and for the stores of windows. */
-final class WindowMends {
-  private WindowMends() {}
+/** The fixes for a stream's aggregations, and for the stores of windows. */
+final class WindowFixes {
+  private WindowFixes() {}
 
   static boolean sendsInitialValueToAReader(RunningNode node) {
     return node.is(RunningNode.BY_KEY, RunningNode.ALIGNED, RunningNode.SLIDING)
@@ -48,12 +48,12 @@ final class WindowMends {
     // The store for sliding windows that are sent on close has that millisecond already.
     return node.is(RunningNode.SESSIONS)
         || node.is(RunningNode.SLIDING) && !node.emitsOnClose()
-        || StreamJoinMends.isSide(node);
+        || StreamJoinFixes.isSide(node);
   }
 
   static void keepOneMillisecondMore(RunningNode node) {
-    if (StreamJoinMends.isSide(node)) {
-      keepAtLeast(node.get("otherWindowStore"), StreamJoinMends.leastRetention(node) + 1);
+    if (StreamJoinFixes.isSide(node)) {
+      keepAtLeast(node.get("otherWindowStore"), StreamJoinFixes.leastRetention(node) + 1);
     } else if (node.ofSupplier("windows") instanceof SlidingWindows windows) {
       long least = 2 * windows.timeDifferenceMs() + windows.gracePeriodMs();
       keepAtLeast(node.get("windowStore"), least + 1);
@@ -62,7 +62,7 @@ final class WindowMends {
     }
   }
 
-  /** Makes look-ups in `store` reach this far back. Returns its innermost layer. */
+  /** Makes lookups in `store` reach this far back. Returns its innermost layer. */
   static Object keepAtLeast(Object store, long retention) {
     Object rows = Reflection.storeLayers(store).reduce((outer, inner) -> inner).orElseThrow();
     long present = Reflection.get(rows, "retentionPeriod");

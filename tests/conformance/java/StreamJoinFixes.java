@@ -2,9 +2,9 @@ import java.util.Iterator;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 
-/** The mends for a stream-stream join. Each is made to the nodes that look for partners. */
-final class StreamJoinMends {
-  private StreamJoinMends() {}
+/** The fixes for a stream-stream join. Each is made to the nodes that look for partners. */
+final class StreamJoinFixes {
+  private StreamJoinFixes() {}
 
   static boolean isSide(RunningNode node) {
     return node.is("KStreamKStreamJoinLeftSide", "KStreamKStreamJoinRightSide");
@@ -20,7 +20,7 @@ final class StreamJoinMends {
 
   static void keepForTheWholeReach(RunningNode side) {
     long retention = Math.max(before(side), after(side)) + grace(side) + 1;
-    Object rows = WindowMends.keepAtLeast(side.get("otherWindowStore"), retention);
+    Object rows = WindowFixes.keepAtLeast(side.get("otherWindowStore"), retention);
     Reflection.set(Reflection.get(rows, "segments"), "retentionPeriod", retention);
   }
 

@@ -7,9 +7,9 @@ import org.apache.kafka.streams.processor.internals.StateManager;
 import org.apache.kafka.streams.state.ValueTimestampHeaders;
 import org.apache.kafka.streams.state.internals.TimeOrderedKeyValueBuffer;
 
-/** The mends for suppress. */
-final class SuppressMends {
-  private SuppressMends() {}
+/** The fixes for suppress. */
+final class SuppressFixes {
+  private SuppressFixes() {}
 
   static boolean holdsInclusiveWindows(RunningNode node) {
     // Only a suppression that waits for windows to close drops tombstones.
@@ -52,7 +52,7 @@ final class SuppressMends {
     Object buffer = stores.store(node.get("storeName"));
     Map<Bytes, ?> held = Reflection.get(buffer, "index");
     Serde<Object> keys = Reflection.get(buffer, "keySerde");
-    // Here, and not as the update leaves the buffer, so that other mends still find the key.
+    // Here, and not as the update leaves the buffer, so that other fixes still find the key.
     Reflection.intercept(
         node.processor(),
         "internalProcessorContext",

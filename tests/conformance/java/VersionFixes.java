@@ -7,9 +7,9 @@ import org.apache.kafka.streams.state.VersionedBytesStore;
 import org.apache.kafka.streams.state.internals.KeyValueStoreWrapper;
 import org.apache.kafka.streams.state.internals.TimeOrderedKeyValueBuffer;
 
-/** The mends for versioned tables, and for what reads them. */
-final class VersionMends {
-  private VersionMends() {}
+/** The fixes for versioned tables, and for what reads them. */
+final class VersionFixes {
+  private VersionFixes() {}
 
   /** The second write goes beneath the changelog, finds no value, and so leaves a version. */
   static void writeOverwritingTombstoneTwice(RunningNode table) {
