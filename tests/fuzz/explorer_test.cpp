@@ -268,6 +268,27 @@ TEST(Explorer, AFunctionThatNeverReturnsStillLeavesAScenario) {
               ElementsAre(testing::Field(&InputRecord::value, "endless")));
 }
 
+TEST(Explorer, ALivelockShrinksToTheRecordThatGoesRound) {
+  const auto topology = [] {
+    StreamsBuilder builder;
+    builder.stream<std::string, std::string>("in")
+        .filter([](const std::string&, const std::string& value) { return value == "again"; })
+        .to("in");
+    return builder.build();
+  };
+  const auto inputs = [](Random&) {
+    std::vector<InputRecord> records(20, {"in", "k", "once", 1});
+    records[12].value = "again";
+    return records;
+  };
+  const SearchResult result =
+      explore(search_of({"cycle", "", topology, inputs}, "exactly_once_v2", 1));
+  ASSERT_TRUE(result.finding);
+  EXPECT_EQ(result.finding->counterexample.failure.kind, "livelock");
+  EXPECT_THAT(produced_records(result.finding->counterexample.scenario),
+              ElementsAre(testing::Field(&InputRecord::value, "again")));
+}
+
 TEST(Explorer, JoinedTopicsVaryTogetherAndKeepToAFixedRepartition) {
   const auto counts_with = [](const std::string& repartition) {
     const Scenario base = parse_scenario(

@@ -45,7 +45,10 @@ class Shrinker {
         stage_(std::move(stage)),
         how_(how),
         keyed_topics_(topics_that_repeat_keys(best())) {
+    // These two take seconds to be sure of, so candidates are judged sooner. The caller confirms
+    // the result with the usual limits.
     if (best_.failure.property == "hang") stage_.patience = std::min(stage_.patience, 500ms);
+    if (best_.failure.kind == "livelock") stage_.rehearsal.run.livelock_threshold = 10'000;
   }
 
   // It ends, since the weight only ever falls.

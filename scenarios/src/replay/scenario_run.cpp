@@ -22,7 +22,8 @@ sim::ClusterOptions cluster_options(const Scenario& scenario, const RunOptions& 
                               .disks = options.disks,
                               .trace = options.trace};
   cluster.inheritance = scenario.inheritance;
-  cluster.limits = {size_limits().run_bytes, scenario.held_bytes, size_limits().visits};
+  cluster.limits = {size_limits().run_bytes, scenario.held_bytes, size_limits().visits,
+                    options.livelock_threshold};
   // That check keeps a third cluster beside the two runs'.
   if (asks_for(scenario.checks, Property::order_independent))
     cluster.limits.bytes -= cluster.limits.bytes / 3;

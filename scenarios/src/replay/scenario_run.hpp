@@ -40,6 +40,7 @@ struct RunOptions {
   std::function<std::optional<Failure>(const std::exception&)> thrown_assertion;
   // Hears the run itself, and none of those that a check makes.
   sim::Follower* follower = nullptr;
+  std::uint64_t livelock_threshold = sim::RunLimits().livelock_threshold;
 };
 
 // One scenario on one simulated cluster, a step at a time. Once it has failed, it does nothing

@@ -348,7 +348,7 @@ void Cluster::begin_wait() {
   const std::uint64_t parts = layout().tasks().size() + (hosts_.size() * settings().workers);
   const std::uint64_t per_byte = 4 * layout().graph().nodes.size();
   journal_.workload.begin_wait(scheduler_.turns(),
-                               500'000 + (200 * parts * parts) + broker_.topics.records_written() +
+                               (200 * parts * parts) + broker_.topics.records_written() +
                                    (per_byte * static_cast<std::uint64_t>(producer_.bytes())));
 }
 

@@ -148,7 +148,8 @@ void Workload::copied(std::size_t bytes) { spend(cost::output + (bytes * cost::o
 
 void Workload::attempted() { bytes_ += cost::attempt; }
 
-void Workload::begin_wait(std::uint64_t turn, std::uint64_t allowance) {
+void Workload::begin_wait(std::uint64_t turn, std::uint64_t extra_turns) {
+  const std::uint64_t allowance = limits_.livelock_threshold + extra_turns;
   wait_ = {.allowance = allowance, .last_turn = turn + allowance, .first_work_before = first_work_};
 }
 

@@ -37,6 +37,8 @@ struct RunLimits {
   std::uint64_t bytes_held = 0;
   // How often one record, with all that is made of it, may reach a node.
   std::uint64_t visits = std::numeric_limits<std::uint64_t>::max();
+  // How many turns or records without progress make a livelock. A large run gets more.
+  std::uint64_t livelock_threshold = 500'000;
 };
 
 class Workload {
@@ -59,8 +61,9 @@ class Workload {
   void copied(std::size_t bytes);
   void attempted();
 
-  // Something is waited for that takes at most `allowance` turns, beside the work on new records.
-  void begin_wait(std::uint64_t turn, std::uint64_t allowance);
+  // Begins a wait that may take the livelock threshold and `extra_turns`, beside the work on new
+  // records.
+  void begin_wait(std::uint64_t turn, std::uint64_t extra_turns);
   // Between two turns. Throws Livelock or RunTooLarge.
   void check(std::uint64_t turn);
 
