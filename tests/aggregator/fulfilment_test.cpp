@@ -113,8 +113,7 @@ void each_order_ends_once(const FinishedRun& run) {
   EXPECT_EQ(endings.size(), sent.size());
 }
 
-PropertyTest property(const FulfilmentSpec& spec, const char* guarantee,
-                      void (*invariant)(const FinishedRun&) = each_order_ends_once) {
+PropertyTest property(const FulfilmentSpec& spec, const char* guarantee) {
   const Events orders = scripted([](Script& script) {
     Random random(*rc::gen::resize(100, rc::gen::arbitrary<std::uint64_t>()));
     for (const InputRecord& record : examples::random_order_events(random)) {
@@ -125,7 +124,7 @@ PropertyTest property(const FulfilmentSpec& spec, const char* guarantee,
   return {.topology = [spec] { return examples::order_fulfilment(spec); },
           .inputs = {orders},
           .config = {{"processing.guarantee", guarantee}},
-          .invariant = invariant,
+          .invariant = each_order_ends_once,
           .final_wait = 11min,
           .runs = 200 / testing_support::share};
 }
@@ -141,14 +140,9 @@ TEST(OrderFulfilment, EachOrderEndsExactlyOnceOnStreamTimeOnceThatMoves) {
   expect_holds(test);
 }
 
-TEST(OrderFulfilment, EachOrderEndsAtLeastOnce) {
-  PropertyTest test =
-      property(examples::fulfilment_spec(), "at_least_once", [](const FinishedRun& run) {
-        const auto endings = results_in(run, {"orders-finalized", "order-timeouts"});
-        for (const auto& [order, steps] : steps_sent(run))
-          EXPECT_TRUE(endings.contains(order)) << order;
-      });
-  expect_holds(test);
+// Outputs and state are committed together, so the events' ids absorb input that is read again.
+TEST(OrderFulfilment, EachOrderEndsExactlyOnceUnderAtLeastOnceToo) {
+  expect_holds(property(examples::fulfilment_spec(), "at_least_once"));
 }
 
 void expect_short_counterexample(PropertyTest test) {
