@@ -76,6 +76,23 @@ TEST_F(AdminContract, SettingsIncludeTheDefaults) {
   EXPECT_THAT(config_of(new_topic(1, chosen).topic), testing::IsSupersetOf(chosen));
 }
 
+TEST_F(AdminContract, AlteringOneSettingLeavesTheOthers) {
+  const std::string topic =
+      new_topic(1, {{"cleanup.policy", "compact,delete"}, {"retention.ms", "12345678"}}).topic;
+  const auto try_alter = [&](const TopicConfig& changes) {
+    return until_done([&] { return admin().alter_topic_config(topic, changes); });
+  };
+  EXPECT_THAT(try_alter({{"retention.ms", "soon"}}), Is(Outcome::refused));
+  EXPECT_THAT(try_alter({{"retention.mss", "1"}}), AllOf(Is(Outcome::refused), Says("mss")));
+  EXPECT_THAT(config_of(topic), Contains(Pair("retention.ms", "12345678")));
+
+  EXPECT_THAT(try_alter({{"retention.ms", "-1"}}), IsOk());
+  eventually("the change shows", [&] { return config_of(topic).at("retention.ms") == "-1"; });
+  EXPECT_THAT(config_of(topic), Contains(Pair("cleanup.policy", "compact,delete")));
+  EXPECT_THAT(admin().alter_topic_config(name("missing"), {{"retention.ms", "1"}}),
+              Is(Outcome::retry));
+}
+
 TEST_F(AdminContract, CreatingATopicThatExistsChangesNothing) {
   const std::string topic = new_topic(2).topic;
   const TopicInfo before = info_of(topic);

@@ -53,6 +53,22 @@ class InternalTopicsTest(InlineCase):
         self.assert_fails(instance, 2, f"'{changelog}' has 2 partitions", "needs 3")
         self.assertEqual(self.internal_topics(), {"totals-changelog": 2})
 
+    def test_a_changelog_that_is_shorter_than_its_stores_retention_is_lengthened(self) -> None:
+        self.assert_retention_becomes(HOUR, HOUR + HOUR // 2 + DAY, HOURLY_COUNT)
+
+    def test_a_changelog_that_is_long_enough_is_left_alone(self) -> None:
+        self.assert_retention_becomes(2 * HOUR, 2 * HOUR, HOURLY_COUNT)
+
+    def test_a_joined_tables_changelog_stops_being_deleted_by_time(self) -> None:
+        self.assert_retention_becomes(
+            7 * DAY,
+            -1,
+            {"op": "filter", "where": True, "id": "in"},
+            {**HOURLY_COUNT, "store": "other", "id": "other"},
+            {**HOURLY_COUNT, "from": "in"},
+            {"op": "join", "with": "other"},
+        )
+
     def test_a_missing_input_is_named_and_not_created(self) -> None:
         self.create_topic(self.output)
         self.assert_refused_without("input", self.input)
@@ -82,6 +98,20 @@ class InternalTopicsTest(InlineCase):
             for name, partitions in self.cluster.partition_counts().items()
             if name.startswith(prefix)
         }
+
+    def assert_retention_becomes(self, before: int, after: int, *nodes: object) -> None:
+        self.create_topics()
+        changelog = f"{self.application}-hourly-changelog"
+        others = {"cleanup.policy": "compact,delete", "segment.bytes": "2097152"}
+        self.create_topic(changelog, 1, {**others, "retention.ms": str(before)})
+        instance = self.start(self.scenario(*nodes, TO_STREAM))
+        instance.wait_for_log("is running")
+        self.assertEqual("it is now set to" in instance.log(), before != after, instance.log())
+        wanted = {**others, "retention.ms": str(after)}
+        self.wait_until(
+            lambda: wanted.items() <= self.cluster.topic_config(changelog).items(),
+            f"the changelog has {wanted}",
+        )
 
     def assert_refused_without(self, role: str, topic: str) -> None:
         instance = self.start(self.scenario(COUNT, TO_STREAM))

@@ -101,6 +101,28 @@ class SecurityTest(BrokerCase):
         self.assertEqual(instance.terminate(), 0, instance.log())
         self.assertEqual(len(self.cluster.read(self.repartition)), self.words_fed.total())
 
+    def test_alter_configs_is_needed_only_to_raise_a_changelogs_retention(self) -> None:
+        changelog = f"{self.application}-hourly-changelog"
+        self.create_topic(
+            changelog, PARTITIONS, {"cleanup.policy": "compact,delete", "retention.ms": "60000"}
+        )
+        hours = {"type": "tumbling", "size": "1h"}
+        topology = [
+            {"op": "stream", "topic": INPUT},
+            {"op": "aggregate", "fn": "count", "store": "hourly", "window": hours},
+        ]
+        scenario = self.directory / "scenario.json"
+        scenario.write_text(json.dumps({"format": 1, "topology": topology, "steps": []}))
+        subject = [str(scenario)]
+
+        self.broker.allow_only(self.user, self.basic_acls())
+        command = f"--alter --topic {changelog} --add-config retention.ms={25 * 3_600_000}"
+        self.assert_fails(self.start_as_user({}, subject), 1, DENIED, command)
+
+        altering = Acl("topic", changelog, "literal", "AlterConfigs")
+        self.broker.allow_only(self.user, [*self.basic_acls(), altering])
+        self.start_as_user({}, subject).wait_for_log("is running")
+
     def test_a_global_table_and_dead_letters(self) -> None:
         table, dead_letters = "prices", "dead-letters"
         self.create_topic(table, config={"cleanup.policy": "compact"})

@@ -73,6 +73,9 @@ class RenamedAdmin final : public Admin {
   Result<TopicConfig> topic_config(const std::string& name) override {
     return inner_.topic_config(rename_(name));
   }
+  Status alter_topic_config(const std::string& name, const TopicConfig& changes) override {
+    return inner_.alter_topic_config(rename_(name), changes);
+  }
   // To the brokers, a scenario's records are from 1970, or from far in the future.
   Status create_topic(const TopicSpec& spec) override {
     TopicSpec renamed = spec;

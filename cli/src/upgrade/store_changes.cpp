@@ -180,7 +180,7 @@ class Comparison {
       add(Harm::loss, "retention", change + "What is older would be deleted.");
     } else {
       add(Harm::warning, "retention",
-          change + "It is rebuilt from its changelog, whose topic keeps its old settings.");
+          change + "It is rebuilt from its changelog, which may have lost what had expired.");
     }
   }
 

@@ -36,6 +36,11 @@ MaybeFailure failure_of(const rd_kafka_error_t* error) {
   return failure_of(rd_kafka_error_code(error), rd_kafka_error_string(error));
 }
 
+MaybeFailure failure_of(const rd_kafka_ConfigResource_t& resource) {
+  return failure_of(rd_kafka_ConfigResource_error(&resource),
+                    rd_kafka_ConfigResource_error_string(&resource));
+}
+
 Failure failure_of(const rd_kafka_topic_partition_t& entry) {
   return {entry.err,
           fmt::format("{}[{}]: {}", entry.topic, entry.partition, rd_kafka_err2str(entry.err))};
@@ -57,15 +62,19 @@ MaybeFailure read_topics(rd_kafka_event_t* answer, TopicInfos& topics) {
 
 MaybeFailure read_config(rd_kafka_event_t* answer, TopicConfig& config) {
   for (const auto* resource : items_of(rd_kafka_DescribeConfigs_result_resources, answer)) {
-    if (MaybeFailure failure = failure_of(rd_kafka_ConfigResource_error(resource),
-                                          rd_kafka_ConfigResource_error_string(resource))) {
-      return failure;
-    }
+    if (MaybeFailure failure = failure_of(*resource)) return failure;
     for (const auto* entry : items_of(rd_kafka_ConfigResource_configs, resource)) {
       if (const char* const value = rd_kafka_ConfigEntry_value(entry)) {
         config[rd_kafka_ConfigEntry_name(entry)] = value;
       }
     }
+  }
+  return std::nullopt;
+}
+
+MaybeFailure read_alteration(rd_kafka_event_t* answer) {
+  for (const auto* resource : items_of(rd_kafka_IncrementalAlterConfigs_result_resources, answer)) {
+    if (MaybeFailure failure = failure_of(*resource)) return failure;
   }
   return std::nullopt;
 }
@@ -170,6 +179,25 @@ class KafkaAdmin final : public Admin {
         },
         [&](auto* answer) { return read_config(answer, result.value); });
     return result;
+  }
+
+  Status alter_topic_config(const std::string& name, const TopicConfig& changes) override {
+    const ConfigResourcePtr topic(
+        rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, name.c_str()));
+    if (!topic) return Status::refused("a topic's name cannot be empty");
+    for (const auto& [key, value] : changes) {
+      const ErrorPtr unused(rd_kafka_ConfigResource_add_incremental_config(
+          topic.get(), key.c_str(), RD_KAFKA_ALTER_CONFIG_OP_TYPE_SET, value.c_str()));
+    }
+    return cluster_.request(
+        fmt::format("change the settings of topic '{}'", name),
+        RD_KAFKA_ADMIN_OP_INCREMENTALALTERCONFIGS,
+        [&](auto* client, auto* options, auto* answers) {
+          std::array resources{topic.get()};
+          rd_kafka_IncrementalAlterConfigs(client, resources.data(), resources.size(), options,
+                                           answers);
+        },
+        read_alteration);
   }
 
   Status create_topic(const TopicSpec& spec) override {

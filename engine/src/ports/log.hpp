@@ -191,6 +191,8 @@ class Admin {
   // The settings in force, defaults included: at least cleanup.policy, retention.ms and
   // delete.retention.ms.
   virtual Result<TopicConfig> topic_config(const std::string& name) = 0;
+  // Sets these, and leaves the topic's other settings as they are. It may take a moment to show.
+  virtual Status alter_topic_config(const std::string& name, const TopicConfig& changes) = 0;
   // Also ok when the topic exists, whatever its settings. It may take a moment to show.
   virtual Status create_topic(const TopicSpec& spec) = 0;
   virtual Result<std::vector<OffsetRange>> offset_ranges(

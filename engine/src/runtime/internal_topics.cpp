@@ -16,6 +16,16 @@ std::optional<Duration> duration_in(const TopicConfig& config, const std::string
   return millis < 0 ? std::nullopt : std::optional(Duration(millis));
 }
 
+std::string cleanup_policy_in(const TopicConfig& config) {
+  return config.contains("cleanup.policy") ? config.at("cleanup.policy") : "";
+}
+
+// Nothing if brokers never delete by time.
+std::optional<Duration> retention_in(const TopicConfig& config) {
+  if (cleanup_policy_in(config).find("delete") == std::string::npos) return std::nullopt;
+  return duration_in(config, "retention.ms");
+}
+
 const StoreSpec* window_store_of(const Graph& graph, const TopicLayout& topic) {
   if (!topic.store || graph.stores[*topic.store].kind != StoreKind::window) return nullptr;
   return &graph.stores[*topic.store];
@@ -85,39 +95,31 @@ void check_partitions(const TopicLayout& topic, std::int32_t actual) {
       topic.name, actual, topic.partitions));
 }
 
-void adopt_config(const Graph& graph, TopicLayout& topic, const TopicConfig& config,
-                  Logger& logger) {
-  const std::string policy = config.contains("cleanup.policy") ? config.at("cleanup.policy") : "";
+TopicConfig config_corrections(const Graph& graph, const TopicLayout& topic,
+                               const TopicConfig& config, const Settings& settings) {
+  const StoreSpec* store = window_store_of(graph, topic);
+  const std::optional<Duration> retention = retention_in(config);
+  if (store == nullptr || !retention) return {};
+  if (!store->joined_by_table && *retention >= store->time_windows().retention()) return {};
+  return {{"retention.ms", window_changelog_retention(*store, settings)}};
+}
+
+void adopt_config(const Graph& graph, TopicLayout& topic, const TopicConfig& config) {
+  const std::string policy = cleanup_policy_in(config);
   const bool compacts = policy.find("compact") != std::string::npos;
-  if (policy.find("delete") != std::string::npos)
-    topic.retention = duration_in(config, "retention.ms");
+  topic.retention = retention_in(config);
   if (compacts) topic.tombstone_retention = duration_in(config, "delete.retention.ms");
 
-  const auto refuse = [&](std::string_view consequence, std::string_view mend) {
+  const auto refuse = [&](std::string_view consequence, std::string_view fix) {
     throw TopologyError(
         fmt::format("the internal topic '{}' has cleanup.policy={}, so {}.\nSet {}.", topic.name,
-                    policy, consequence, mend));
+                    policy, consequence, fix));
   };
   if (compacts && topic.role == TopicRole::repartition) {
     refuse("records could be removed before they are read", "cleanup.policy=delete");
   }
-  if (!topic.retention) return;
-  if (const StoreSpec* store = window_store_of(graph, topic)) {
-    if (store->joined_by_table) {
-      logger.write(Severity::warning,
-                   fmt::format("changelog '{}' keeps records for {} ms, but a join can keep its "
-                               "store's windows for longer; a restore could lose some. Set the "
-                               "topic's retention.ms to -1.",
-                               topic.name, topic.retention->count()));
-    } else if (*topic.retention < store->time_windows().retention()) {
-      logger.write(
-          Severity::warning,
-          fmt::format("changelog '{}' keeps records for {} ms, but its store keeps windows for "
-                      "{} ms; a restore could lose some. Raise the topic's retention.ms.",
-                      topic.name, topic.retention->count(),
-                      store->time_windows().retention().count()));
-    }
-  } else if (topic.role == TopicRole::changelog || topic.role == TopicRole::plan) {
+  if (!topic.retention || window_store_of(graph, topic) != nullptr) return;
+  if (topic.role == TopicRole::changelog || topic.role == TopicRole::plan) {
     refuse(fmt::format("what is not written for {} ms would be lost", topic.retention->count()),
            "cleanup.policy=compact");
   }

@@ -113,12 +113,33 @@ Status TopicSetup::create() {
   return {};
 }
 
+Status TopicSetup::correct_config(const TopicLayout& topic, TopicConfig& config) {
+  for (const auto& [name, value] : config_corrections(layout_->graph(), topic, config, settings_)) {
+    const std::string danger =
+        fmt::format("'{}' has {}={}, so brokers could delete windows that its store keeps",
+                    topic.name, name, config[name]);
+    Status status = admin_.alter_topic_config(topic.name, {{name, value}});
+    if (status.outcome == Outcome::refused) {
+      status.message += fmt::format(
+          "\nChangelog {}. Grant AlterConfigs on it, or run:\n  kafka-configs.sh "
+          "--bootstrap-server "
+          "BROKER --alter --topic {} --add-config {}={}",
+          danger, topic.name, name, value);
+    }
+    if (!status.ok()) return status;
+    logger_.write(Severity::info, fmt::format("changelog {}; it is now set to {}", danger, value));
+    config[name] = value;
+  }
+  return {};
+}
+
 Status TopicSetup::check() {
   TopicLayout& topic = layout_->topic(next_to_check_);
   if (topic.role != TopicRole::external || topic.global) {
-    const auto config = admin_.topic_config(topic.name);
+    auto config = admin_.topic_config(topic.name);
     if (!config.ok()) return config.status;
-    adopt_config(layout_->graph(), topic, config.value, logger_);
+    if (Status status = correct_config(topic, config.value); !status.ok()) return status;
+    adopt_config(layout_->graph(), topic, config.value);
   }
   if (++next_to_check_ == layout_->topics().size()) state_ = State::done;
   return {};

@@ -40,6 +40,7 @@ class TopicSetup {
   Status find_internal();
   Status create();
   Status check();
+  Status correct_config(const TopicLayout& topic, TopicConfig& config);
 
   Topology topology_;
   const Settings& settings_;

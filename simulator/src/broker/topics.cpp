@@ -54,6 +54,25 @@ std::optional<std::int64_t> number_in(const TopicConfig& config, const std::stri
 
 }  // namespace
 
+std::string Topic::configure(TopicConfig changes) {
+  for (const auto& [name, value] : changes) {
+    if (std::ranges::count(known_settings(), name) == 0)
+      return fmt::format("unknown topic setting '{}'.{}", name, suggest(name, known_settings()));
+  }
+  changes.insert(config.begin(), config.end());
+  changes.insert({{"cleanup.policy", "delete"},
+                  {"retention.ms", "-1"},
+                  {"delete.retention.ms", "86400000"},
+                  {"max.message.bytes", "1048588"}});
+  for (const char* name : {"retention.ms", "delete.retention.ms", "max.message.bytes"}) {
+    if (!number_in(changes, name)) return fmt::format("{} is not a number", name);
+  }
+  config = std::move(changes);
+  compacted = config.at("cleanup.policy").find("compact") != std::string::npos;
+  max_record_bytes = static_cast<std::size_t>(number_in(config, "max.message.bytes").value_or(0));
+  return {};
+}
+
 Status Topics::create(const TopicSpec& spec) {
   if (topics_.contains(spec.name)) return {};
   const auto refuse = [&](std::string_view why) {
@@ -62,26 +81,11 @@ Status Topics::create(const TopicSpec& spec) {
   if (const std::string why = why_not_a_topic_name(spec.name); !why.empty()) return refuse(why);
   if (spec.partitions < 1) return refuse("it needs at least one partition");
 
-  for (const auto& [name, value] : spec.config) {
-    if (std::ranges::count(known_settings(), name) > 0) continue;
-    return refuse(
-        fmt::format("unknown topic setting '{}'.{}", name, suggest(name, known_settings())));
-  }
-  TopicConfig config = spec.config;
-  config.insert({{"cleanup.policy", "delete"},
-                 {"retention.ms", "-1"},
-                 {"delete.retention.ms", "86400000"},
-                 {"max.message.bytes", "1048588"}});
-  for (const char* name : {"retention.ms", "delete.retention.ms", "max.message.bytes"}) {
-    if (!number_in(config, name)) return refuse(fmt::format("{} is not a number", name));
-  }
+  Topic configured;
+  if (const std::string why = configured.configure(spec.config); !why.empty()) return refuse(why);
 
-  Topic& topic = topics_[spec.name];
+  Topic& topic = topics_.emplace(spec.name, std::move(configured)).first->second;
   topic.id = fmt::format("topic-{}", topics_.size() + removed_.size());
-  topic.compacted = config.at("cleanup.policy").find("compact") != std::string::npos;
-  topic.max_record_bytes =
-      static_cast<std::size_t>(number_in(config, "max.message.bytes").value_or(0));
-  topic.config = std::move(config);
   for (std::int32_t partition = 0; partition < spec.partitions; ++partition) {
     topic.partitions.emplace_back(TopicPartition{spec.name, partition}, records_written_);
   }

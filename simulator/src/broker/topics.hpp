@@ -10,6 +10,9 @@
 namespace weir::sim {
 
 struct Topic {
+  // Applies all of `changes`, or none and returns why.
+  std::string configure(TopicConfig changes);
+
   std::string id;
   // With a broker's defaults filled in.
   TopicConfig config;

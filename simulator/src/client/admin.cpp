@@ -32,6 +32,16 @@ class SimulatedAdmin final : public Admin {
     return {.value = topic->config};
   }
 
+  Status alter_topic_config(const std::string& name, const TopicConfig& changes) override {
+    if (!connection_.reachable()) return Connection::unreachable();
+    Topic* topic = broker_.topics.find(name);
+    if (topic == nullptr) return unknown({name, 0});
+    broker_.scheduler.trace().note("topic {} gets other settings", name);
+    if (const std::string why = topic->configure(changes); !why.empty())
+      return Status::refused(fmt::format("topic '{}' cannot be changed: {}", name, why));
+    return {};
+  }
+
   Status create_topic(const TopicSpec& spec) override {
     if (!connection_.reachable()) return Connection::unreachable();
     broker_.scheduler.trace().note("topic {} is asked for, with {} partitions", spec.name,
