@@ -11,6 +11,7 @@
 #include <random>
 
 #include "contract/scratch_directory.hpp"
+#include "rocksdb/small_ranges.hpp"
 
 namespace weir::contract {
 namespace {
@@ -72,6 +73,32 @@ TEST_F(RocksStorage, ACursorTellsHowManyTombstonesItPassed) {
   std::vector<std::size_t> passed;
   for (bool more = true; more; passed.push_back(cursor->tombstones_passed())) more = cursor->next();
   EXPECT_THAT(passed, ElementsAre(2, 0, 1));
+}
+
+// With a range tombstone for each commit, every read would cost more than the last.
+TEST_F(RocksStorage, OnlyALargeRangeGetsARangeTombstone) {
+  const auto storage = open();
+  const auto database = storage->open("db");
+  const Mutation range{Mutation::Kind::erase_range, "a", "b"};
+  const auto kinds_written = [&] {
+    std::vector<Mutation::Kind> kinds;
+    for (const Mutation& each :
+         rocks::expand_small_ranges({range}, *database).value_or(WriteBatch()))
+      kinds.push_back(each.kind);
+    return kinds;
+  };
+  for (const char* key : {"a1", "a2", "b"}) put(*database, key);
+  EXPECT_THAT(kinds_written(), ElementsAre(Mutation::Kind::erase, Mutation::Kind::erase));
+
+  database->write({range});
+  {
+    const auto cursor = database->scan("a", "c");
+    ASSERT_TRUE(cursor->next());
+    EXPECT_EQ(cursor->tombstones_passed(), 2U);
+  }
+
+  for (int row = 0; row < 2000; ++row) put(*database, "a" + std::to_string(row));
+  EXPECT_THAT(kinds_written(), ElementsAre(Mutation::Kind::erase_range));
 }
 
 TEST_F(RocksStorageDeathTest, AKilledProcessKeepsItsWritesAndLosesItsLock) {

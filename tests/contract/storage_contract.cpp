@@ -117,6 +117,24 @@ TEST_F(StorageContract, ABatchAppliesInOrder) {
   EXPECT_THAT(scan(database()), ElementsAre(Pair("b", "new"), Pair("e", "back")));
 }
 
+TEST_F(StorageContract, ARangeOfAnySizeIsErasedForReadsScansAndRestarts) {
+  for (const int rows : {0, 1, 999, 1000, 1001, 5000}) {
+    SCOPED_TRACE(rows);
+    WriteBatch fill{put("a", "before"), put("c", "after")};
+    for (int row = 0; row < rows; ++row) fill.push_back(put("b" + std::to_string(row), "old"));
+    database().write(fill);
+    ASSERT_EQ(get(database(), "b0").has_value(), rows > 0);
+
+    database().write({put("b-", "unwritten"), erase_range("b", "c"), put("b7", "new")});
+    const Entries left{{"a", "before"}, {"b7", "new"}, {"c", "after"}};
+    EXPECT_EQ(get(database(), "b0"), std::nullopt);
+    EXPECT_EQ(scan(database()), left);
+    restart();
+    EXPECT_EQ(scan(database()), left);
+    database().write({erase("b7")});
+  }
+}
+
 TEST_F(StorageContract, WritesOutliveTheProcessSyncedOrNot) {
   database().write({put("synced", "1")});
   database().sync();

@@ -6,7 +6,8 @@ if(WEIR_HAS_ROCKSDB)
     ${CMAKE_CURRENT_LIST_DIR}/memory_budget.cpp
     ${CMAKE_CURRENT_LIST_DIR}/rocks_database.cpp
     ${CMAKE_CURRENT_LIST_DIR}/rocks_storage.cpp
-    ${CMAKE_CURRENT_LIST_DIR}/row_cache.cpp)
+    ${CMAKE_CURRENT_LIST_DIR}/row_cache.cpp
+    ${CMAKE_CURRENT_LIST_DIR}/small_ranges.cpp)
   weir_compile_options(weir_rocksdb)
   weir_use_internals(weir_rocksdb weir_core)
   target_link_libraries(weir_rocksdb PRIVATE ${WEIR_ROCKSDB_LIBRARY})

@@ -14,6 +14,7 @@
 #include <utility>
 
 #include "rocksdb/bulk_load.hpp"
+#include "rocksdb/small_ranges.hpp"
 
 namespace weir::rocks {
 namespace {
@@ -96,9 +97,7 @@ rocksdb::Status append(rocksdb::WriteBatch& batch, const Mutation& mutation) {
     case Mutation::Kind::erase:
       return batch.Delete(mutation.key);
     case Mutation::Kind::erase_range:
-      // RocksDB fails a write midway if a range ends before it starts.
-      if (mutation.key < mutation.operand) return batch.DeleteRange(mutation.key, mutation.operand);
-      break;
+      return batch.DeleteRange(mutation.key, mutation.operand);
   }
   return rocksdb::Status::OK();
 }
@@ -136,7 +135,9 @@ class RocksDatabase final : public Database {
     return std::make_unique<RocksCursor>(*db_, from, to);
   }
 
-  void write(const WriteBatch& batch) override {
+  void write(const WriteBatch& asked) override {
+    const std::optional<WriteBatch> expanded = expand_small_ranges(asked, *this);
+    const WriteBatch& batch = expanded ? *expanded : asked;
     const std::optional<rocksdb::Status> loaded = try_bulk_load(*db_, budget_.options(), batch);
     const rocksdb::Status status = loaded ? *loaded : write_to_memtable(batch);
     if (!status.ok()) rows_.lock()->clear();
