@@ -36,23 +36,33 @@ std::optional<Int128> integer_in(const json& value) {
   return std::nullopt;
 }
 
-// Exact if it fits 64 bits.
 json number_for(Int128 whole) {
   constexpr Int128 most = std::numeric_limits<std::uint64_t>::max();
   if (whole < std::numeric_limits<std::int64_t>::min() || whole > most)
-    return static_cast<double>(whole);
+    throw ScenarioError(fmt::format("the sum {} does not fit a 64-bit integer", whole));
   return whole < 0 ? json(static_cast<std::int64_t>(whole))
                    : json(static_cast<std::uint64_t>(whole));
 }
 
-json finite_or_null(double number) { return std::isfinite(number) ? json(number) : json(); }
+double as_double(const json& number) {
+  const auto converted = number.get<double>();
+  if (const std::optional<Int128> whole = integer_in(number);
+      whole && *whole != static_cast<Int128>(converted)) {
+    throw ScenarioError(
+        fmt::format("the integer {} meets a double, and would be rounded to one", *whole));
+  }
+  return converted;
+}
 
 json with_multiple(const json& a, int sign, const json& b) {
   if (!a.is_number() || !b.is_number()) return nullptr;
   const std::optional<Int128> x = integer_in(a);
   const std::optional<Int128> y = integer_in(b);
   if (x && y) return number_for(*x + (sign * *y));
-  return finite_or_null(a.get<double>() + (sign * b.get<double>()));
+  const double total = as_double(a) + (sign * as_double(b));
+  if (std::isfinite(total)) return total;
+  throw ScenarioError(
+      fmt::format("the sum of {} and {} does not fit a double", as_double(a), sign * as_double(b)));
 }
 
 json equal(const json& a, const json& b) { return canonical_text(a) == canonical_text(b); }
@@ -66,11 +76,10 @@ json negate(const json& value) { return !is_truthy(value); }
 
 // With the sign of the dividend, as in C++ and Java.
 json modulo(const json& a, const json& b) {
-  if (!a.is_number() || !b.is_number()) return nullptr;
+  if (!a.is_number() || !b.is_number() || b == 0) return nullptr;
   const std::optional<Int128> dividend = integer_in(a);
   const std::optional<Int128> divisor = integer_in(b);
-  if (!dividend || !divisor) return finite_or_null(std::fmod(a.get<double>(), b.get<double>()));
-  if (*divisor == 0) return nullptr;
+  if (!dividend || !divisor) return std::fmod(as_double(a), as_double(b));
   return number_for(*dividend % *divisor);
 }
 

@@ -8,7 +8,7 @@
 
 namespace weir {
 
-// Gives a result for any key and value, and never throws.
+// Throws ScenarioError only for a result that is too large.
 using Expression =
     std::function<nlohmann::json(const nlohmann::json& key, const nlohmann::json& value)>;
 
@@ -18,8 +18,8 @@ Expression read_expression(const Field& source);
 // Anything but false and null.
 bool is_truthy(const nlohmann::json& value);
 
-// Exact while both numbers and their sum are int64s, and otherwise a sum of doubles. Null if either
-// is no number, or if the sum is too large even for a double.
+// Exact for two integers, and otherwise a sum of doubles. Null if either is no number. Throws
+// ScenarioError if the sum does not fit, or an integer would be rounded.
 nlohmann::json add_numbers(const nlohmann::json& a, const nlohmann::json& b);
 nlohmann::json subtract_numbers(const nlohmann::json& a, const nlohmann::json& b);
 

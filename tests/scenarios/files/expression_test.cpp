@@ -59,16 +59,14 @@ TEST(Expression, ComparesNumbersByValue) {
   });
 }
 
-TEST(Expression, HasAResultForAnyArithmetic) {
+TEST(Expression, IsExactForIntegers) {
   expect_results({
       {R"({"add": [9223372036854775806, 1]})", "9223372036854775807"},
       {R"({"add": [9223372036854775807, 1]})", "9223372036854775808"},
       {R"({"add": [18446744073709551615, -2]})", "18446744073709551613"},
-      {R"({"add": [18446744073709551615, 1]})", "1.8446744073709552e+19"},
       {R"({"mod": [18446744073709551615, 10]})", "5"},
-      {R"({"add": [-9223372036854775808, -1]})", "-9.223372036854776e+18"},
+      {R"({"add": [9007199254740992, 2.0]})", "9.007199254740994e+15"},
       {R"({"add": [1, 0.5]})", "1.5"},
-      {R"({"add": [1e308, 1e308]})", "null"},
       {R"({"add": [1, "1"]})", "null"},
       {R"({"mod": [-7, 2]})", "-1"},
       {R"({"mod": [7.5, 2]})", "1.5"},
@@ -76,6 +74,26 @@ TEST(Expression, HasAResultForAnyArithmetic) {
       {R"({"mod": [7, 0.0]})", "null"},
       {R"({"mod": [-9223372036854775808, -1]})", "0"},
   });
+}
+
+TEST(Expression, RefusesANumberThatItWouldChange) {
+  for (const auto& [source, cause] : std::vector<std::pair<const char*, const char*>>{
+           {R"({"add": [18446744073709551615, 1]})", "18446744073709551616 does not fit"},
+           {R"({"add": [-9223372036854775808, -1]})", "-9223372036854775809 does not fit"},
+           {R"({"add": [1e308, 1e308]})", "does not fit a double"},
+           {R"({"add": [0.5, 18446744073709551615]})", "18446744073709551615 meets a double"},
+           {R"({"mod": [9007199254740993, 2.0]})", "9007199254740993 meets a double"}}) {
+    const Expression expression = read_expression(Field(parse_file_json(source)));
+    EXPECT_THAT([&] { expression("k", nullptr); },
+                testing::ThrowsMessage<ScenarioError>(testing::HasSubstr(cause)));
+  }
+}
+
+// If it were skipped or rounded, taking the row out again would leave a wrong sum.
+TEST(AggregateFunctions, ASumThatDoesNotFitIsRefused) {
+  const AggregateFunction sum = read_aggregate_function(Field(json("sum")));
+  EXPECT_THROW(sum.add(1e308, 1e308), ScenarioError);
+  EXPECT_THROW(sum.add(parse_file_json("18446744073709551615"), 5), ScenarioError);
 }
 
 TEST(Expression, WorksOnText) {
