@@ -17,7 +17,6 @@ namespace weir::kafka {
 namespace {
 
 constexpr Duration leaving_patience{5'000};
-// The end of a close raises no event, so it has to be looked for.
 
 bool means_expelled(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID ||
@@ -31,6 +30,7 @@ class KafkaSubscriber final : public Subscriber {
   KafkaSubscriber(const ClientConfig& config, const GroupSubscription& subscription,
                   std::shared_ptr<LogSink> sink, const Waker& waker)
       : group_(subscription.group),
+        max_poll_interval_(subscription.max_poll_interval),
         waker_(waker),
         client_(config, std::move(sink)),
         answers_(rd_kafka_queue_new(client_.get())),
@@ -56,14 +56,9 @@ class KafkaSubscriber final : public Subscriber {
   KafkaSubscriber& operator=(const KafkaSubscriber&) = delete;
 
   std::optional<GroupChange> next_change() override {
-    while (refusal_.empty()) {
-      const EventPtr event(rd_kafka_queue_poll(events_.get(), 0));
-      if (!event) return std::nullopt;
-      if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_REBALANCE)
-        return change_in(event.get());
-      if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR) note_error(event.get());
-    }
-    throw Error(refusal_);
+    std::optional<GroupChange> change = read_change();
+    last_poll_ = std::chrono::steady_clock::now();
+    return change;
   }
 
   void release() override { rd_kafka_assign(client_.get(), nullptr); }
@@ -93,12 +88,25 @@ class KafkaSubscriber final : public Subscriber {
                 [&] { return std::chrono::steady_clock::now() >= give_up_at; });
   }
 
-  // A revocation that was already waiting is never marked as lost, but the member's id goes.
+  // A revocation that was already waiting is never marked as lost, but the member's id goes. And
+  // the broker can expel a member for a late poll before librdkafka's own timer has noticed it.
   bool is_lost() const override {
-    return rd_kafka_assignment_lost(client_.get()) != 0 || client_.member_id() != member_id_;
+    return rd_kafka_assignment_lost(client_.get()) != 0 || client_.member_id() != member_id_ ||
+           std::chrono::steady_clock::now() - last_poll_ > max_poll_interval_;
   }
 
  private:
+  std::optional<GroupChange> read_change() {
+    while (refusal_.empty()) {
+      const EventPtr event(rd_kafka_queue_poll(events_.get(), 0));
+      if (!event) return std::nullopt;
+      if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_REBALANCE)
+        return change_in(event.get());
+      if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR) note_error(event.get());
+    }
+    throw Error(refusal_);
+  }
+
   GroupChange change_in(rd_kafka_event_t* event) {
     if (rd_kafka_event_error(event) != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS)
       return {.kind = is_lost() ? GroupChange::Kind::lost : GroupChange::Kind::revoked};
@@ -137,6 +145,8 @@ class KafkaSubscriber final : public Subscriber {
   }
 
   const std::string group_;
+  const Duration max_poll_interval_;
+  std::chrono::steady_clock::time_point last_poll_ = std::chrono::steady_clock::now();
   const Waker& waker_;
   Client client_;
   QueuePtr answers_;
