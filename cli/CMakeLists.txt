@@ -32,6 +32,7 @@ if(WEIR_HAS_KAFKA)
     src/log_reader.cpp
     src/record/line_sink.cpp
     src/record/masker.cpp
+    src/record/number_pseudonyms.cpp
     src/record/recording.cpp)
   target_sources(weir_main_unoptimized PRIVATE
     src/brokers/broker_run.cpp

@@ -14,6 +14,7 @@ weir_library(weir_core
   src/clients/producer.cpp
   src/config/config.cpp
   src/config/properties_file.cpp
+  src/config/saved_properties.cpp
   src/config/settings.cpp
   src/config/values.cpp
   src/coordination/admission.cpp
@@ -119,6 +120,8 @@ weir_library(weir_core
   src/support/crc32.cpp
   src/support/murmur3.cpp
   src/support/names.cpp
+  src/support/private_files.cpp
+  src/support/redaction.cpp
   src/topology/bound_codec.cpp
   src/topology/describe.cpp
   src/topology/graph.cpp

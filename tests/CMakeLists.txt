@@ -54,11 +54,13 @@ target_link_libraries(weir_test_support PUBLIC weir_testdriver_internal)
 weir_test(engine_test
   engine/bytes_test.cpp
   engine/config_test.cpp
+  engine/dead_letter_test.cpp
   engine/dsl_test.cpp
   engine/error_classes_test.cpp
   engine/json_serde_test.cpp
   engine/models_test.cpp
   engine/narrowing_test.cpp
+  engine/redaction_test.cpp
   engine/runtime_test.cpp
   engine/windows_test.cpp
   LINK weir_test_support)

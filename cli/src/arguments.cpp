@@ -172,7 +172,8 @@ Command add_record(CLI::App& app, RecordArguments& arguments) {
                     "Have replays move the wall clock along with the records' times");
   command
       ->add_option("--mask", arguments.masks,
-                   "Put pseudonyms in: key, value, value/user/email or header:NAME")
+                   "Put pseudonyms in: key, value, value/user/email or header:NAME; "
+                   "TOPIC=PART for one topic")
       ->type_name("PART")
       ->allow_extra_args(false);
   command->get_option("--from-committed")->excludes("--from-offset", "--from-time", "--outputs");
@@ -189,8 +190,10 @@ Command add_dump(CLI::App& app, DumpArguments& arguments) {
   command->add_option("--brokers", arguments.brokers, "Read its changelog from this cluster")
       ->type_name("HOST:PORT");
   command
-      ->add_option("--state-dir", arguments.state_dir,
-                   "Read the state directory of an instance that has stopped")
+      ->add_option(
+          "--state-dir", arguments.state_dir,
+          "Read the state directory of an instance that has stopped; with no cluster given, "
+          "that of state.dir")
       ->type_name("DIR")
       ->excludes("--brokers");
   add_number<std::int32_t>(*command, "--partition", arguments.partition, 0,

@@ -52,15 +52,19 @@ std::int32_t subtopology_with(const Graph& graph, StoreId store) {
                                    graph.subtopologies.begin());
 }
 
-// The state.dir itself, or the application's folder in it.
+// `given` is a state.dir, or the application's folder in one. Without it, the settings say where.
 std::filesystem::path application_folder(Settings settings, const std::string& given) {
-  settings.state_dir = given;
-  for (const std::filesystem::path& folder :
-       {state_directory(settings), std::filesystem::path(given)}) {
+  if (!given.empty()) settings.state_dir = given;
+  std::vector<std::filesystem::path> folders{state_directory(settings)};
+  if (!given.empty()) folders.emplace_back(given);
+  if (const auto former = former_state_directory(settings)) folders.push_back(*former);
+  for (const std::filesystem::path& folder : folders) {
     if (std::error_code ignored; exists(folder / ".identity", ignored)) return folder;
   }
-  throw UsageError(
-      fmt::format("'{}' holds no state of application '{}'", given, settings.application_id));
+  throw UsageError(fmt::format(
+      "'{}' holds no state of application '{}' that this user can read; name another folder with "
+      "--state-dir, or read the changelog with --brokers",
+      given.empty() ? folders.front().parent_path().string() : given, settings.application_id));
 }
 
 void dump_directory(const Graph& graph, StoreId id, const Settings& settings,
@@ -69,7 +73,8 @@ void dump_directory(const Graph& graph, StoreId id, const Settings& settings,
   if (!spec.persistent)
     throw UsageError(
         fmt::format("store '{}' is kept in memory; --brokers reads its changelog", spec.name));
-  const auto storage = open_rocks_storage(application_folder(settings, arguments.state_dir));
+  const std::filesystem::path folder = application_folder(settings, arguments.state_dir);
+  const auto storage = open_rocks_storage(folder);
   const std::int32_t subtopology = subtopology_with(graph, id);
   const std::string prefix = fmt::format("{}_", subtopology);
   std::map<std::int32_t, std::string> databases;
@@ -99,7 +104,7 @@ void dump_directory(const Graph& graph, StoreId id, const Settings& settings,
   if (!found) {
     throw UsageError(fmt::format(
         "'{}' has no {}copy of store '{}'; another instance may, and --brokers reads them all",
-        arguments.state_dir, arguments.partition ? "such " : "", spec.name));
+        folder.string(), arguments.partition ? "such " : "", spec.name));
   }
 }
 
@@ -157,7 +162,10 @@ void dump_changelog(const Topology& topology, StoreId id, const Settings& settin
 }  // namespace
 
 int dump(const DumpArguments& arguments) {
-  const bool from_disk = !arguments.state_dir.empty();
+  const bool from_disk =
+      !arguments.state_dir.empty() ||
+      (arguments.brokers.empty() &&
+       !load(arguments.subject, Steps::left_out).config.properties().contains("bootstrap.servers"));
   // No broker is asked about a directory.
   const Scenario scenario =
       load_application(arguments.subject, from_disk ? "unused" : arguments.brokers);

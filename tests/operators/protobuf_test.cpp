@@ -96,5 +96,32 @@ TEST(Protobuf, AKeyHasIndexesOnlyIfTheyAreGiven) {
   EXPECT_EQ(framed<Instant>({.message_indexes = {{0}}}).serialize({}, key), hex("000000000900"));
 }
 
+// As a message of the lite runtime, it has no descriptor.
+struct Lite {
+  Bytes SerializePartialAsString() const { return one_fifty; }
+};
+
+TEST(Protobuf, IsNotWrittenForOtherClientsWithoutIndexes) {
+  const SerdeContext key{.topic = "orders", .is_key = true};
+  const auto refused = testing::ThrowsMessage<SerdeError>(testing::HasSubstr("message_indexes"));
+  EXPECT_THAT([&] { framed<Instant>().serialize({}, key); }, refused);
+  const Serde<Lite> lite = schema_registry_serde<Lite>(
+      {[](const Lite& message, Bytes& out) { out += message.SerializePartialAsString(); },
+       [](BytesView) { return Lite(); }},
+      {.id_for_writing = [](const SerdeContext&) { return 9; }});
+  EXPECT_THAT([&] { lite.serialize({}, {.topic = "orders"}); }, refused);
+
+  EXPECT_EQ(framed<Instant>({.allow_missing_indexes = true}).serialize({}, key), hex("0000000009"));
+  EXPECT_EQ(framed<Instant>().serialize({}, {.topic = "app-sums-changelog", .is_key = true}),
+            hex("0000000009"));
+}
+
+TEST(Protobuf, IsWrittenWithTheIndexesOfItsSchemasId) {
+  const auto moved =
+      framed<Instant>({.message_indexes_for = [](std::int32_t) { return std::vector{1}; }});
+  EXPECT_EQ(moved.serialize({}), hex("00000000090202"));
+  EXPECT_EQ(moved.serialize({}, {.topic = "orders", .is_key = true}), hex("00000000090202"));
+}
+
 }  // namespace
 }  // namespace weir

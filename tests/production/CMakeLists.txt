@@ -9,8 +9,8 @@ function(weir_production_test module label)
     LABELS "${label}" TIMEOUT 900)
 endfunction()
 
-foreach(module fatal_errors flights inline_topology monitoring query_server record replay_on_brokers
-               reset tables topics word_count)
+foreach(module fatal_errors flights inline_topology masks monitoring query_server record
+               replay_on_brokers reset state_directory tables topics word_count)
   weir_production_test(${module} broker)
 endforeach()
 weir_production_test(no_broker "")

@@ -226,10 +226,10 @@ class RecordTest(InlineCase, Tools):
             ],
         )
         self.run_to_the_end(subject, self.input)
-        masks = ["--outputs", "--mask", "key", "--mask", "value/to", "--mask", "header:absent"]
+        masks = ["--outputs", "--mask", "key", "--mask", "value/to"]
         secret = {"WEIR_MASK_SECRET": "one"}
 
-        self.assertIn("header:absent has masked nothing", self.record(subject, *masks, env=secret))
+        self.record(subject, *masks, env=secret)
         self.assertNotIn("person", (self.directory / "r.json").read_text())
         masked = self.recorded()
         self.assertTrue(all(each["key"] == each["value"]["to"] for each in masked))
@@ -249,21 +249,14 @@ class RecordTest(InlineCase, Tools):
         self.record(subject, *masks, env={"WEIR_MASK_SECRET": "another"})
         self.assertNotEqual(self.recorded(), masked)
 
-    def test_a_mask_says_where_it_falls_short(self):
+    def test_a_mask_says_that_json_keys_move(self):
         self.create_topics(partitions=2)
         values = [b'{"email": "ada@x"}', b"undecodable"]
         self.cluster.produce(self.input, [Record(b'"ada"', value, 1) for value in values])
         (file,) = self.scenario()
         scenario = json.loads(Path(file).read_text())
-        for encodings, rule, words in [
-            ({"value": "string"}, "value/email", f"has NOT masked topic '{self.input}'"),
-            ({"value": "base64"}, "value/email", f"has NOT masked topic '{self.input}'"),
-            ({}, "value/emial", "has masked nothing"),
-            ({"key": "json"}, "key", "hash to other partitions"),
-        ]:
-            with self.subTest(encodings):
-                Path(file).write_text(json.dumps({**scenario, "topics": {self.input: encodings}}))
-                self.assertIn(words, self.record([file], "--mask", rule))
+        Path(file).write_text(json.dumps({**scenario, "topics": {self.input: {"key": "json"}}}))
+        self.assertIn("hash to other partitions", self.record([file], "--mask", "key"))
 
     def test_side_files_are_a_recordings_own_and_earlier_ones_are_named(self):
         self.create_topics()
@@ -336,7 +329,7 @@ class RecordTest(InlineCase, Tools):
         self.cluster.produce(self.input, [Record(b"a", b'{"id": 7}', 1)])
         for flags, words in [
             (["--mask", "email"], "not 'email'"),
-            (["--mask", "value/id"], "has a number there"),
+            (["--mask", "value/id/part"], "has a number in place of"),
             (["--mask", "value", "--mask", "value/id"], "overlap"),
             (["--mask", "key", "--state"], "cannot go with a mask"),
             (["--state"], "has committed no offset"),

@@ -1,10 +1,12 @@
 """Today's build takes over an application that a release left with its work half done."""
 
 import json
+import os
 import re
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import stories
 from instance import Instance
@@ -28,7 +30,7 @@ class StateTest(unittest.TestCase):
         self.addCleanup(self.cluster.delete_topics)
         return self.cluster.load(release)
 
-    def carry_on(self, expected):
+    def carry_on(self, expected, with_state_dir=True):
         """Checks the results, and returns the stores that took records from their changelogs."""
         last_plan = self.plan_version()
         plans = len(self.cluster.read(f"{PREFIX}weir-plan"))
@@ -36,7 +38,8 @@ class StateTest(unittest.TestCase):
         instance = Instance(
             ["--topology", "every-store", "--http", http],
             self.cluster.address,
-            {"application.id": APPLICATION, "state.dir": self.state, "commit.interval.ms": 100},
+            {"application.id": APPLICATION, "commit.interval.ms": 100}
+            | ({"state.dir": self.state} if with_state_dir else {}),
             self.state.with_name("log"),
         )
         self.addCleanup(instance.close)
@@ -70,6 +73,18 @@ class StateTest(unittest.TestCase):
                 self.cluster.delete_before(f"{PREFIX}names", end)
                 self.assertEqual(self.carry_on(stories.RESULTS), REBUILT[release.name])
             self.doCleanups()
+
+    def test_carries_on_from_the_default_place_of_the_first_release(self):
+        release = RELEASES[0]
+        ids = self.load(release)
+        tmp = self.state.with_name("tmp")
+        load_state(release, tmp / "weir", ids)
+        (end,) = self.cluster.end_offsets(f"{PREFIX}names")
+        self.cluster.delete_before(f"{PREFIX}names", end)
+        with mock.patch.dict(os.environ, TMPDIR=str(tmp), XDG_STATE_HOME=str(self.state)):
+            rebuilt = self.carry_on(stories.RESULTS, with_state_dir=False)
+        self.assertEqual(rebuilt, REBUILT[release.name])
+        self.assertEqual(list((tmp / "weir").iterdir()), [])
 
     def test_carries_on_from_the_changelogs(self):
         for release in RELEASES:

@@ -14,7 +14,11 @@ Launch launch_for(const Scenario& scenario, const ScratchSpace& space, bool trac
   const Scenario without_steps{.topology_source = scenario.topology_source,
                                .config = scenario.config,
                                .topics = scenario.topics};
-  return {.scenario = write_scenario(without_steps), .prefix = space.prefix(), .trace = trace};
+  Launch launch{
+      .scenario = write_scenario(without_steps), .prefix = space.prefix(), .trace = trace};
+  for (const auto& [name, value] : scenario.config.properties())
+    launch.config.push_back({name, value});
+  return launch;
 }
 
 PlacedRecord record_of(const StoreEntry& entry) {

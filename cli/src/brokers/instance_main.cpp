@@ -21,8 +21,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Settings settings_for(const Scenario& scenario, const Launch& launch) {
-  Settings settings = Settings::from(scenario.config);
+Settings settings_for(const Launch& launch) {
+  Config config;
+  for (const auto& [name, value] : launch.config) config.set(name, value);
+  Settings settings = Settings::from(config);
   settings.state_dir = launch.state_dir;
   // The replay says when an interval is over. One of 0 has no length to count.
   if (settings.commit_interval.count() > 0) settings.commit_interval = std::chrono::days(36'500);
@@ -87,8 +89,7 @@ Ending ending_of_current_error() {
   const Topology topology = scenario.topology();
   std::shared_ptr<Runner> runner;
   Pacer pacer(topology.graph(), launch.prefix, parent, [&runner] { runner->stop(); });
-  runner = std::make_shared<Runner>(topology, settings_for(scenario, launch), listeners_for(launch),
-                                    &pacer);
+  runner = std::make_shared<Runner>(topology, settings_for(launch), listeners_for(launch), &pacer);
   pacer.obey(launch.orders);
   std::thread([&] { serve(parent, pacer); }).detach();
   try {

@@ -48,17 +48,26 @@ struct Orders {
   auto fields() { return std::tie(serial, pace, wall_clock, ends, armed, stop, store_to_read); }
 };
 
+struct Setting {
+  std::string name;
+  std::string value;
+
+  auto fields() { return std::tie(name, value); }
+};
+
 // The first message to a process.
 struct Launch {
   int number = 0;
   // A scenario file with no steps.
   std::string scenario;
+  // All of its config, of which the file lacks the cluster's address and credentials.
+  std::vector<Setting> config;
   std::string prefix;
   std::string state_dir;
   bool trace = false;
   Orders orders;
 
-  auto fields() { return std::tie(number, scenario, prefix, state_dir, trace, orders); }
+  auto fields() { return std::tie(number, scenario, config, prefix, state_dir, trace, orders); }
 };
 
 struct StoreEntry {

@@ -8,6 +8,7 @@
 #include "commands.hpp"
 #include "production/system.hpp"
 #include "runtime/topic_setup.hpp"
+#include "support/private_files.hpp"
 
 namespace weir::cli {
 namespace {
@@ -67,8 +68,9 @@ void ScratchSpace::create() {
 void ScratchSpace::create_folder() {
   const fs::path base =
       settings_.state_dir.empty() ? fs::temp_directory_path() : fs::path(settings_.state_dir);
-  folder_ = base / (prefix_ + "state");
-  fs::create_directories(folder_);
+  const fs::path folder = base / (prefix_ + "state");
+  claim_private_folder(folder);
+  folder_ = folder;
 }
 
 void ScratchSpace::create_external_topics() {

@@ -1,6 +1,7 @@
 #include "record/line_sink.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include <cerrno>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "commands.hpp"
+#include "support/private_files.hpp"
 
 namespace weir::cli {
 namespace {
@@ -23,7 +25,14 @@ DraftFile::DraftFile(std::filesystem::path path)
   // A device or a pipe would be replaced, and not written to.
   if (path_.filename().empty() || (exists(path_, ignored) && !is_regular_file(path_, ignored)))
     throw UsageError(fmt::format("'{}' cannot be written: it is no regular file", path_.string()));
-  file_ = gzopen(draft_.c_str(), path_.extension() == ".gz" ? "wb1" : "wbT");
+  try {
+    require_own(path_);
+    const int draft = open_private_file(draft_);
+    file_ = gzdopen(draft, path_.extension() == ".gz" ? "wb1" : "wbT");
+    if (file_ == nullptr) ::close(draft);
+  } catch (const FileError& error) {
+    throw UsageError(error.what());
+  }
   if (file_ == nullptr) fail();
 }
 

@@ -8,15 +8,21 @@
 #include <random>
 
 #include "commands.hpp"
+#include "scenario/encoding.hpp"
 #include "scenario/json_text.hpp"
 #include "scenario/registry.hpp"
+#include "support/names.hpp"
+#include "support/numbers.hpp"
+#include "weir/detail/redaction.hpp"
 
 namespace weir::cli {
 namespace {
 
 using nlohmann::json;
 
-constexpr std::string_view header_prefix = "header:";
+// Shorter ones are equal by chance, as a count is to an age.
+constexpr std::size_t shortest_telling_text = 3;
+constexpr std::size_t shortest_telling_number = 6;
 
 std::string secret() {
   const char* given = std::getenv("WEIR_MASK_SECRET");  // NOLINT(concurrency-mt-unsafe)
@@ -25,85 +31,80 @@ std::string secret() {
   return fmt::format("{:x} {:x} {:x} {:x}", device(), device(), device(), device());
 }
 
-// Where "value/a/b" or "key" points, inside the part that it names.
-json::json_pointer pointer_in(const std::string& rule) {
-  return json::json_pointer(rule.substr(std::min(rule.find('/'), rule.size())));
+// Nothing if it is no JSON pointer.
+std::optional<std::vector<std::string>> steps_of_pointer(std::string_view text) try {
+  std::vector<std::string> steps;
+  for (json::json_pointer rest{std::string(text)}; !rest.empty(); rest.pop_back())
+    steps.insert(steps.begin(), rest.back());
+  return steps;
+} catch (const json::exception&) {
+  return std::nullopt;
 }
 
-void check_rule(const std::string& rule) {
-  if (rule.starts_with(header_prefix) && rule.size() > header_prefix.size()) return;
-  const std::string part = rule.substr(0, rule.find('/'));
-  try {
-    pointer_in(rule);
-    if (part == "key" || part == "value") return;
-  } catch (const json::exception&) {  // NOLINT(bugprone-empty-catch): the advice below fits it too
-  }
-  throw UsageError(fmt::format(
-      "--mask takes key, value, a field such as value/user/email, or header:NAME; not '{}'", rule));
+bool is_any_number(const json& value) { return value.is_number() || value.is_binary(); }
+
+bool has_clear_field(const json& node, const std::string& name,
+                     const std::set<const json*>& masked) {
+  if (!node.is_structured() || masked.contains(&node)) return false;
+  if (const auto field = node.find(name);
+      field != node.end() && !field->is_null() && !masked.contains(&*field))
+    return true;
+  return std::any_of(node.begin(), node.end(),
+                     [&](const json& child) { return has_clear_field(child, name, masked); });
 }
 
-// Numbers and the like are left, as a pseudonym in their place would not decode.
-bool mask_strings(json& value, const Pseudonyms& pseudonym) {
-  if (value.is_string()) value = pseudonym(value.get_ref<const std::string&>());
-  bool masked = value.is_string();
-  if (!value.is_structured()) return masked;
-  for (json& part : value) masked = mask_strings(part, pseudonym) || masked;
-  return masked;
-}
-
-bool may_hide_fields(BytesView bytes, Encoding encoding) {
-  return encoding == Encoding::base64 ||
-         (encoding == Encoding::string && bytes.find_first_of("{[") != BytesView::npos);
-}
-
-bool mask_part(std::optional<Bytes>& bytes, Encoding encoding, const std::string& rule,
-               const std::string& topic, const Pseudonyms& pseudonym) {
-  const json::json_pointer pointer = pointer_in(rule);
-  if (!bytes || (encoding != Encoding::json && !pointer.empty())) return false;
-  const auto refuse = [&](std::string_view what) {
-    return UsageError(fmt::format(
-        "--mask {}: topic '{}' has {} there, which only a topology's own .mask can replace", rule,
-        topic, what));
-  };
-  if (encoding == Encoding::base64) throw refuse("bytes of a serde of its own");
-  // A count, for one, is no secret, and a rule is for all topics. But a number can be an id.
-  if (encoding != Encoding::json && encoding != Encoding::string) {
-    if (rule == "key") throw refuse("a number");
-    return false;
-  }
-  if (encoding == Encoding::json) {
-    try {
-      json value = parse_keeping_digits(*bytes);
-      if (!value.contains(pointer)) return false;
-      const bool is_number = value[pointer].is_number() || value[pointer].is_binary();
-      if (is_number && rule != "value") throw refuse("a number");
-      const bool masked = mask_strings(value[pointer], pseudonym);
-      if (masked) bytes = text_keeping_digits(value);
-      return masked;
-    } catch (const SerdeError&) {
-      // It may hold anything, and has to stay undecodable. That shows no field to be spelled right.
-      bytes = "undecodable-" + pseudonym(*bytes);
-      return pointer.empty();
-    }
-  }
-  bytes = pseudonym(*bytes);
-  return true;
+// A double that JSON cannot hold, or bytes of the wrong length, are no number.
+std::optional<json> number_in_bytes(BytesView bytes, Encoding encoding) try {
+  return std::make_optional<json>(decode_json(bytes, encoding));
+} catch (const SerdeError&) {
+  return std::nullopt;
 }
 
 }  // namespace
 
-Masker::Masker(const Scenario& scenario, const std::vector<std::string>& rules)
-    : scenario_(scenario) {
+Masker::Rule Masker::parse_rule(const std::string& text) {
+  constexpr std::string_view header_prefix = "header:";
+  Rule rule{.text = text};
+  std::string_view rest = text;
+  if (const std::size_t equals = text.find('=');
+      equals != std::string::npos && why_not_a_topic_name(text.substr(0, equals)).empty()) {
+    rule.topic = text.substr(0, equals);
+    rest.remove_prefix(equals + 1);
+  }
+  if (rest.starts_with(header_prefix) && rest != header_prefix) {
+    rule.part = Part::header;
+    rule.path.emplace_back(rest.substr(header_prefix.size()));
+    return rule;
+  }
+  const std::string_view part = rest.substr(0, rest.find('/'));
+  const auto path = steps_of_pointer(rest.substr(part.size()));
+  if (!path || (part != "key" && part != "value")) {
+    throw UsageError(
+        fmt::format("--mask takes key, value, a field such as value/user/email, or header:NAME, "
+                    "each perhaps after TOPIC=; not '{}'",
+                    text));
+  }
+  rule.part = part == "key" ? Part::key : Part::value;
+  rule.path = *path;
+  return rule;
+}
+
+Masker::Masker(const Scenario& scenario, const std::vector<std::string>& rules, bool checks_outputs)
+    : scenario_(scenario), checks_outputs_(checks_outputs) {
   if (scenario.topology_source->is_string())
     own_ = find_topology(scenario.topology_source->get<std::string>()).mask;
-  for (const std::string& rule : rules) {
-    check_rule(rule);
-    // A pseudonym of a pseudonym would match no other.
+  for (const std::string& text : rules) {
+    Rule rule = parse_rule(text);
+    if (!rule.topic.empty() && !scenario.topics.contains(rule.topic))
+      throw UsageError(fmt::format("--mask {}: the topology has no topic '{}'", text, rule.topic));
+    // The narrower one suggests that less is masked than is.
     for (const Rule& earlier : rules_) {
-      if ((rule + '/').starts_with(earlier.text + '/') || earlier.text.starts_with(rule + '/'))
-        throw UsageError(fmt::format("--mask {} and --mask {} overlap", earlier.text, rule));
+      const auto [own, other] = std::ranges::mismatch(rule.path, earlier.path);
+      if (rule.topic == earlier.topic && rule.part == earlier.part &&
+          (own == rule.path.end() || other == earlier.path.end()))
+        throw UsageError(fmt::format("--mask {} and --mask {} overlap", earlier.text, text));
     }
-    rules_.push_back({rule});
+    rules_.push_back(std::move(rule));
   }
 }
 
@@ -113,68 +114,256 @@ void Masker::keep_partitions_of(const Layout& layout) {
   counts.reserve(layout.topics().size());
   for (const TopicLayout& topic : layout.topics()) counts.push_back(topic.partitions);
   is_partitioned_ = std::ranges::any_of(counts, [](std::int32_t count) { return count > 1; });
-  pseudonyms_.emplace(secret(), counts);
+  const std::string key = secret();
+  pseudonyms_.emplace(key, counts);
+  numbers_.emplace(key);
 }
 
-void Masker::apply(InputRecord& record) {
+void Masker::apply(InputRecord& record, Side side, Offset offset) {
   if (!pseudonyms_) return;
-  const Pseudonyms& pseudonym = *pseudonyms_;
+  topic_ = record.topic;
+  side_ = side;
+  position_ = fmt::format("the record at offset {} of topic '{}', partition {}", offset, topic_,
+                          record.partition.value_or(0));
+  const RecordFormat& format = scenario_.topics.at(topic_).format;
   Bytes windows;
-  const std::vector<Duration>& sizes = scenario_.topics.at(record.topic).format.key.window_sizes;
   if (record.key) {
     std::size_t length = 0;
-    for (const Duration size : sizes) length += size == variable_size ? 16 : 8;
+    for (const Duration size : format.key.window_sizes) length += size == variable_size ? 16 : 8;
     if (length <= record.key->size()) windows = record.key->substr(record.key->size() - length);
     record.key->resize(record.key->size() - windows.size());
   }
 
   InputRecord masked = record;
-  if (own_) own_(masked, pseudonym);
-  masked.topic = record.topic;
-  for (Rule& rule : rules_) rule.used = apply(rule.text, masked, pseudonym) || rule.used;
+  if (own_) own_(masked, *pseudonyms_);
+  if (masked.key) mask_part(*masked.key, Part::key, format.key.encoding);
+  if (masked.value) mask_part(*masked.value, Part::value, format.value.encoding);
+  mask_headers(masked.headers);
   record.key = masked.key ? std::optional(*masked.key + windows) : std::nullopt;
   record.value = std::move(masked.value);
   record.headers = std::move(masked.headers);
 }
 
-bool Masker::apply(const std::string& rule, InputRecord& record, const Pseudonyms& pseudonym) {
-  if (!rule.starts_with(header_prefix)) {
-    const bool is_key = rule.starts_with("key");
-    const RecordFormat& format = scenario_.topics.at(record.topic).format;
-    const Encoding encoding = (is_key ? format.key : format.value).encoding;
-    std::optional<Bytes>& bytes = is_key ? record.key : record.value;
-    // Another topic may have the field, so the rule would seem to work.
-    if (bytes && !pointer_in(rule).empty() && may_hide_fields(*bytes, encoding)) {
-      caveats_.insert(
-          fmt::format("--mask {} has NOT masked topic '{}', which is not read as JSON there; a "
-                      "topology's own .mask can",
-                      rule, record.topic));
-    }
-    const bool masked = mask_part(bytes, encoding, rule, record.topic, pseudonym);
-    if (masked && is_key && encoding == Encoding::json && is_partitioned_) {
-      caveats_.insert(fmt::format(
-          "the keys of '{}' are JSON, so once masked they hash to other partitions; a join with a "
-          "repartitioned stream may not match",
-          record.topic));
-    }
-    return masked;
+void Masker::require_rules_used() const {
+  for (const Rule& rule : rules_) {
+    if (rule.used) continue;
+    throw UsageError(fmt::format(
+        "--mask {} matches no record; is it spelled right? Nothing was written.", rule.text));
   }
-  bool masked = false;
-  for (Header& header : record.headers) {
-    if (!header.value || header.name != rule.substr(header_prefix.size())) continue;
-    header.value = pseudonym(*header.value);
-    masked = true;
-  }
-  return masked;
 }
 
-std::vector<std::string> Masker::notes() const {
-  std::vector<std::string> notes(caveats_.begin(), caveats_.end());
-  for (const Rule& rule : rules_) {
-    if (!rule.used)
-      notes.push_back(fmt::format("--mask {} has masked nothing; is it spelled right?", rule.text));
+Masker::Rules Masker::rules_for(Part part) {
+  Rules found;
+  for (Rule& rule : rules_) {
+    if (rule.part == part && (rule.topic.empty() || rule.topic == topic_)) found.push_back(&rule);
   }
-  return notes;
+  return found;
+}
+
+void Masker::refuse(const Rule& rule, const std::string& why) const {
+  throw UsageError(
+      fmt::format("--mask {} cannot be applied to {}: {}. Nothing was written. TOPIC=PART is a "
+                  "rule for one topic, and a topology's own .mask can replace anything.",
+                  rule.text, position_, why));
+}
+
+void Masker::mask_headers(Headers& headers) {
+  const Rules rules = rules_for(Part::header);
+  for (Header& header : headers) {
+    bool is_named = false;
+    for (Rule* rule : rules) {
+      if (rule->path.front() == header.name) rule->used = is_named = true;
+    }
+    if (!header.value) continue;
+    if (is_named) {
+      header.value = mask_text(*header.value);
+    } else {
+      require_no_original(*header.value,
+                          fmt::format("header:{}", detail::shown_field_name(header.name)));
+    }
+  }
+}
+
+void Masker::mask_part(Bytes& bytes, Part part, Encoding encoding) {
+  const Rules rules = rules_for(part);
+  if (rules.empty() && (side_ == Side::input || originals_.empty())) return;
+  if (encoding == Encoding::json) {
+    mask_json(bytes, part, rules);
+    return;
+  }
+  if (encoding == Encoding::base64 && !rules.empty())
+    refuse(*rules.front(), "it has bytes of a serde of its own there");
+
+  const bool is_text = encoding == Encoding::string || encoding == Encoding::base64;
+  std::optional<json> number = is_text ? std::nullopt : number_in_bytes(bytes, encoding);
+  bool is_masked = false;
+  for (Rule* rule : rules) {
+    if (rule->path.empty()) rule->used = is_masked = true;
+  }
+  if (!is_masked) {
+    // A result is often a bare number or word, which is checked against the input instead.
+    const bool may_have_fields = is_text && bytes.find_first_of("{[") != Bytes::npos;
+    if (!rules.empty() && (side_ == Side::input || may_have_fields))
+      refuse(*rules.front(), "it is not read as JSON there");
+    const std::string place = part == Part::key ? "key" : "value";
+    number ? require_no_originals(*number, {}, place) : require_no_original(bytes, place);
+  } else if (number) {
+    mask_all(*number);
+    bytes.clear();
+    encode_json(*number, encoding, bytes);
+    if (part == Part::key) note_moved_keys();
+  } else {
+    bytes = mask_text(bytes);
+  }
+}
+
+void Masker::mask_json(Bytes& bytes, Part part, const Rules& rules) {
+  const std::string place = part == Part::key ? "key" : "value";
+  json document;
+  try {
+    document = parse_keeping_digits(bytes);
+  } catch (const SerdeError&) {
+    if (rules.empty()) {
+      require_no_original(bytes, place);
+      return;
+    }
+    // It may hold anything, and has to stay undecodable. That shows no field to be spelled right.
+    bytes = "undecodable-" + mask_text(bytes);
+    for (Rule* rule : rules) rule->used = rule->used || rule->path.empty();
+    return;
+  }
+
+  Places places;
+  const bool is_all_masked =
+      std::ranges::any_of(rules, [](const Rule* rule) { return rule->path.empty(); });
+  const bool is_bare_result = side_ == Side::output && !document.is_structured() &&
+                              !(document.is_string() && bytes.find_first_of("{[") != Bytes::npos);
+  Rules missed;
+  for (Rule* rule : rules) {
+    if (!rule->path.empty() && !document.is_structured() && (is_all_masked || is_bare_result))
+      continue;
+    if (find_places(document, *rule, 0, places)) {
+      rule->used = true;
+    } else {
+      missed.push_back(rule);
+    }
+  }
+  // A field may be optional, but one that has only moved must not slip through.
+  for (const Rule* rule : missed) {
+    if (has_clear_field(document, rule->path.back(), places))
+      refuse(*rule, fmt::format("its '{}' is in another place, which needs a rule of its own",
+                                rule->path.back()));
+  }
+  require_no_originals(document, places, place);
+  if (places.empty()) return;
+  mask_places(document, places);
+  bytes = text_keeping_digits(document);
+  if (part == Part::key) note_moved_keys();
+}
+
+// Whether it has found any.
+bool Masker::find_places(const json& node, const Rule& rule, std::size_t step,
+                         Places& places) const {
+  if (step == rule.path.size()) {
+    places.insert(&node);
+    return true;
+  }
+  if (node.is_null()) return false;
+  const std::string& name = rule.path[step];
+  if (node.is_object()) {
+    const auto field = node.find(name);
+    return field != node.end() && find_places(*field, rule, step + 1, places);
+  }
+  if (!node.is_array()) {
+    refuse(rule, fmt::format("it has a {} in place of the object with '{}'",
+                             is_any_number(node) ? "number" : node.type_name(), name));
+  }
+  if (const auto index = parse_integer<std::size_t>(name))
+    return *index < node.size() && find_places(node[*index], rule, step + 1, places);
+  bool found = false;
+  for (const json& item : node) found = find_places(item, rule, step, places) || found;
+  return found;
+}
+
+void Masker::mask_places(json& node, const Places& places) {
+  if (places.contains(&node)) {
+    mask_all(node);
+  } else if (node.is_structured()) {
+    for (json& child : node) mask_places(child, places);
+  }
+}
+
+void Masker::mask_all(json& node) {
+  if (node.is_string()) {
+    node = mask_text(node.get_ref<const std::string&>());
+  } else if (node.is_boolean()) {
+    node = false;
+  } else if (is_any_number(node) && numbers_) {
+    if (const std::string text = text_keeping_digits(node); text.size() >= shortest_telling_number)
+      remember(text);
+    node = (*numbers_)(node);
+    if (side_ == Side::output) {
+      caveats_.insert(fmt::format(
+          "numbers in '{}' are masked, so those that the topology computes will not match",
+          topic_));
+    }
+  } else if (node.is_array()) {
+    for (json& item : node) mask_all(item);
+  } else if (node.is_object() && pseudonyms_) {
+    json renamed = json::object();
+    for (auto& [name, member] : node.get_ref<json::object_t&>()) {
+      mask_all(member);
+      // An output may well have a field of the same name.
+      if (detail::shown_field_name(name) != name) remember(name);
+      renamed[(*pseudonyms_)(name)] = std::move(member);
+    }
+    node = std::move(renamed);
+  }
+}
+
+std::string Masker::mask_text(const std::string& text) {
+  remember(text);
+  return pseudonyms_ ? (*pseudonyms_)(text) : "";
+}
+
+void Masker::note_moved_keys() {
+  if (!is_partitioned_) return;
+  caveats_.insert(
+      fmt::format("the keys of '{}' are no strings, so once masked they hash to other partitions; "
+                  "a join with a repartitioned stream may not match",
+                  topic_));
+}
+
+void Masker::remember(BytesView original) {
+  if (checks_outputs_ && side_ == Side::input && original.size() >= shortest_telling_text)
+    originals_.insert(std::hash<BytesView>()(original));
+}
+
+void Masker::require_no_original(BytesView text, const std::string& place) const {
+  if (side_ == Side::input || !originals_.contains(std::hash<BytesView>()(text))) return;
+  throw UsageError(
+      fmt::format("{0} has at {1} what is masked in the input. Nothing was written. Add --mask "
+                  "{2}={1}",
+                  position_, place, topic_));
+}
+
+void Masker::require_no_originals(const json& node, const Places& masked,
+                                  const std::string& place) const {
+  if (side_ == Side::input || masked.contains(&node)) return;
+  if (node.is_string()) require_no_original(node.get_ref<const std::string&>(), place);
+  if (is_any_number(node)) {
+    if (const std::string text = text_keeping_digits(node); text.size() >= shortest_telling_number)
+      require_no_original(text, place);
+  }
+  if (node.is_array()) {
+    for (const json& item : node) require_no_originals(item, masked, place);
+  }
+  if (!node.is_object()) return;
+  for (const auto& [name, member] : node.get_ref<const json::object_t&>()) {
+    const std::string_view shown = detail::shown_field_name(name);
+    if (shown != name) require_no_original(name, place);
+    require_no_originals(member, masked, shown == name ? place + '/' + name : place);
+  }
 }
 
 }  // namespace weir::cli

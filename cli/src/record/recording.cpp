@@ -26,7 +26,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Those that can decide a result. The others are of the cluster or the machine, and may be secret.
+// Those that can decide a result. A replay has one instance, which reads all that was recorded.
 constexpr auto kept_properties = std::to_array<std::string_view>(
     {"application.id", "processing.guarantee", "commit.interval.ms", "cache.max.bytes.buffering",
      "statestore.cache.max.bytes", "statestore.uncommitted.max.bytes", "max.task.idle.ms",
@@ -91,7 +91,7 @@ class Recording {
       : arguments_(arguments),
         settings_(Settings::from(application.config)),
         scenario_(application),
-        masker_(scenario_, arguments.masks),
+        masker_(scenario_, arguments.masks, arguments.outputs),
         file_(arguments.out) {
     check_range(arguments);
     if (arguments.state && masker_.masks())
@@ -116,6 +116,7 @@ class Recording {
       notes_.emplace_back(
           "the input does not start at offset 0, and the stores start empty; --state seeds them");
     }
+    masker_.require_rules_used();
     for (std::string& note : masker_.notes()) notes_.push_back(std::move(note));
     publish();
   }
@@ -159,7 +160,7 @@ class Recording {
     }
   }
 
-  InputRecord masked(const LogReader& reader) {
+  InputRecord masked(const LogReader& reader, Masker::Side side) {
     auto [key, value, timestamp, headers] = Record::copy_of(reader.record());
     InputRecord record{reader.partition().topic,
                        std::move(key),
@@ -167,7 +168,7 @@ class Recording {
                        std::max(timestamp, no_timestamp),
                        reader.partition().partition,
                        std::move(headers)};
-    masker_.apply(record);
+    masker_.apply(record, side, reader.record().offset);
     return record;
   }
 
@@ -192,7 +193,7 @@ class Recording {
       const Timestamp time = std::max<Timestamp>(reader.record().timestamp, 0);
       times_ =
           times_ ? std::pair(times_->first, std::max(times_->second, time)) : std::pair(time, time);
-      sink.add(input_record_text(masked(reader), scenario_.topics));
+      sink.add(input_record_text(masked(reader, Masker::Side::input), scenario_.topics));
       show_progress(part, sink);
     }
     if (sink.count() > 0 || part == "input")
@@ -249,7 +250,7 @@ class Recording {
     LineSink& sink = new_sink("expected." + topic);
     std::map<std::string, nlohmann::json> table;
     for (LogReader reader(connection, ranges); reader.next();) {
-      const InputRecord record = masked(reader);
+      const InputRecord record = masked(reader, Masker::Side::output);
       nlohmann::json expected = record_to_json(
           {record.key, record.value, reader.record().timestamp, record.headers}, format);
       if (has_own_times || as_table || reader.record().timestamp < 0) expected.erase("ts");

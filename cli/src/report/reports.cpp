@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
@@ -11,15 +10,18 @@
 #include "process/shared_memory.hpp"
 #include "report/paths.hpp"
 #include "search/trial.hpp"
+#include "support/private_files.hpp"
 
 namespace weir::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void throw_unwritable(std::string_view flag, const std::string& path) {
-  throw UsageError(fmt::format("{}: '{}' cannot be written: {}", flag, path,
-                               std::generic_category().message(errno)));
+void save(std::string_view flag, const std::string& path, const std::string& text) try {
+  make_private_folders(fs::path(path).parent_path());
+  write_private_file(path, text);
+} catch (const FileError& error) {
+  throw UsageError(fmt::format("{}: {}", flag, error.what()));
 }
 
 bool is_same_file(const std::string& a, const std::string& b) {
@@ -47,14 +49,7 @@ void claim(std::string_view flag, const std::string& path, const std::vector<std
         "{}: '{}' holds something that is no report, and would be lost; name another file", flag,
         path));
   }
-  std::error_code ignored;
-  fs::create_directories(fs::path(path).parent_path(), ignored);
-  if (!std::ofstream(path)) throw_unwritable(flag, path);
-}
-
-void save(std::string_view flag, const std::string& path, const std::string& text) {
-  std::ofstream file(path, std::ios::binary);
-  if (!(file << text << std::flush)) throw_unwritable(flag, path);
+  save(flag, path, "");
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <list>
 
 #include "production/state_directory.hpp"
 #include "reset/local_state.hpp"
@@ -12,7 +13,28 @@
 namespace weir::cli {
 namespace {
 
-void print_actions(const Survey& found, const LocalState& state) {
+using LocalStates = std::list<LocalState>;
+
+LocalStates local_states(const Settings& settings) {
+  LocalStates states;
+  states.emplace_back(state_directory(settings));
+  // The next start would otherwise move it in.
+  if (const auto former = former_state_directory(settings)) states.emplace_back(*former);
+  return states;
+}
+
+void print_action(const LocalState& state) {
+  const std::string directory = state.directory().string();
+  if (state.is_ours()) {
+    fmt::print("  delete the state directory {}\n", directory);
+  } else if (std::filesystem::exists(state.directory())) {
+    fmt::print("note: no instance has kept its state in {}; it stays\n", directory);
+  } else {
+    fmt::print("note: this machine has no state directory {}\n", directory);
+  }
+}
+
+void print_actions(const Survey& found, const LocalStates& states) {
   for (const std::string& worker : found.workers)
     fmt::print("  fence worker {}, aborting any transaction that it left open\n", worker);
   for (const auto& [partition, offset, reason] : found.rewinds) {
@@ -24,14 +46,7 @@ void print_actions(const Survey& found, const LocalState& state) {
         std::ranges::count(found.internal_inputs, topic, &TopicPartition::topic) > 0;
     fmt::print("  delete topic {}{}\n", topic, is_read ? ", and the group's offsets for it" : "");
   }
-  const std::string directory = state.directory().string();
-  if (state.is_ours()) {
-    fmt::print("  delete the state directory {}\n", directory);
-  } else if (std::filesystem::exists(state.directory())) {
-    fmt::print("note: no instance has kept its state in {}; it stays\n", directory);
-  } else {
-    fmt::print("note: this machine has no state directory {}\n", directory);
-  }
+  for (const LocalState& state : states) print_action(state);
   for (const std::string& note : found.notes) fmt::print("note: {}\n", note);
   std::fflush(stdout);
 }
@@ -61,14 +76,16 @@ void rewind(Connection& connection, const Settings& settings, const std::vector<
 
 // The offsets go before the topics, as the brokers refuse them if an instance has joined since.
 void carry_out(Connection& connection, const Settings& settings, const Survey& found,
-               const LocalState& state) {
+               const LocalStates& states) {
   for (const std::string& worker : found.workers) fence(connection, worker);
   rewind(connection, settings, found.rewinds);
   connection.insist([&] {
     return connection.maintenance().delete_offsets(settings.application_id, found.internal_inputs);
   });
   connection.delete_topics(found.internal_topics);
-  if (state.is_ours()) state.remove();
+  for (const LocalState& state : states) {
+    if (state.is_ours()) state.remove();
+  }
 }
 
 }  // namespace
@@ -77,19 +94,19 @@ void reset_application(const Topology& topology, const Settings& settings,
                        const Destination& destination, bool execute) {
   Connection connection(settings);
   require_stopped(connection, settings);
-  const LocalState state(state_directory(settings));
+  const LocalStates states = local_states(settings);
   const Survey found = survey(connection, topology, settings, destination);
 
   if (!execute) {
     fmt::print("A reset of application '{}' would:\n", settings.application_id);
-    print_actions(found, state);
+    print_actions(found, states);
     fmt::print("This was a dry run, and changed nothing. Add --execute to do it.\n");
     return;
   }
   fmt::print("Resetting application '{}':\n", settings.application_id);
-  print_actions(found, state);
+  print_actions(found, states);
   try {
-    carry_out(connection, settings, found, state);
+    carry_out(connection, settings, found, states);
   } catch (const std::exception& error) {
     throw Error(
         fmt::format("{}\nThe reset is not complete. Run it again before you start the application.",

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ports/storage.hpp"
+#include "support/private_files.hpp"
 
 namespace weir::cli {
 namespace {
@@ -15,9 +16,13 @@ constexpr const char* lock_file = ".lock";
 }  // namespace
 
 LocalState::LocalState(fs::path directory) : directory_(std::move(directory)) {
-  if (!fs::exists(directory_ / lock_file)) return;
   try {
+    require_own(directory_);
+    if (!fs::exists(directory_ / lock_file)) return;
     lock_.emplace(directory_);
+  } catch (const FileError& error) {
+    throw Error(std::string(error.what()) +
+                "\nRun the reset as the application's user. Nothing was changed.");
   } catch (const StorageError& error) {
     throw Error(std::string(error.what()) + "\nA reset needs that lock, so nothing was changed.");
   }

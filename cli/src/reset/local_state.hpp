@@ -10,7 +10,7 @@ namespace weir::cli {
 // An application's state directory on this machine, locked for as long as this lives.
 class LocalState {
  public:
-  // Creates nothing. Throws Error if an instance has the directory.
+  // Creates nothing. Throws Error if an instance has the directory, or it is another user's.
   explicit LocalState(std::filesystem::path directory);
 
   const std::filesystem::path& directory() const { return directory_; }

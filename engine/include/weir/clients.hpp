@@ -1,6 +1,6 @@
 // A plain consumer and producer, for a service that is a poll loop and not a topology. They behave
-// as Java's do. A wrong property throws ConfigError, a call out of place Error, and all that the
-// cluster causes a ClientError.
+// as Java's do, but by default skip no message. A wrong property throws ConfigError, a call out of
+// place Error, and all that the cluster causes a ClientError.
 #pragma once
 
 #include <cstdint>
@@ -32,7 +32,8 @@ class CommitFailed : public ClientError {
  public:
   using ClientError::ClientError;
 };
-// Under auto.offset.reset=none, a partition has no committed offset, or one outside its log.
+// A partition's position is outside its log, and auto.offset.reset is not set or is none. Under
+// none, also if it has no committed offset.
 class NoOffset : public ClientError {
  public:
   NoOffset(const std::string& what, std::vector<TopicPartition> without)
@@ -136,7 +137,8 @@ class Consumer {
 class Producer {
  public:
   Producer(Process& process, const Properties& properties);
-  // Does not flush.
+  // Without transactions it flushes, for at most max.block.ms, and logs what may be lost. Only
+  // flush() can throw that.
   ~Producer();
   Producer(const Producer&) = delete;
   Producer& operator=(const Producer&) = delete;

@@ -66,7 +66,7 @@ Serde<T> json_serde() {
                 detail::append_json(nlohmann::json(value), out);
               }
             } catch (const nlohmann::json::exception& error) {
-              throw SerdeError(error.what());
+              throw SerdeError(detail::without_quoted_input(error.what()));
             }
           },
           [](BytesView bytes) -> T {
@@ -74,9 +74,9 @@ Serde<T> json_serde() {
               return detail::read_json<T>(bytes);
             } catch (const detail::InvalidJson& error) {
               // A dead letter names the exception's type.
-              throw SerdeError(error.what());
+              throw SerdeError(error.with_position());
             } catch (const nlohmann::json::exception& error) {
-              throw SerdeError(error.what());
+              throw SerdeError(detail::without_quoted_input(error.what()));
             }
           },
           {.encoding = Encoding::json}};

@@ -24,11 +24,15 @@ struct SchemaLookup {
   // The serde that reads the payloads of that schema. If this is left out, one reads them all.
   std::function<Serde<T>(std::int32_t id, const SerdeContext& context)> reader_for;
   // Only for Protobuf: the message's index in its file, then in each message that it is nested in.
-  // {0} is the first. By default a value's come from T's descriptor, and a key has none. A record
-  // with other indexes holds another type of message, and is refused.
+  // {0} is the first. By default a value's come from T's descriptor. For a key or a lite message
+  // they must be given, unless only Weir's internal topics hold it. A record with other indexes
+  // holds another type of message, and is refused.
   std::optional<std::vector<std::int32_t>> message_indexes;
-  // For reading, if the message has another place in some of the schemas.
+  // The same, if the message has another place in some of the schemas.
   std::function<std::vector<std::int32_t>(std::int32_t id)> message_indexes_for;
+  // Lets a Protobuf key or lite message go to any topic without indexes. Other clients cannot read
+  // it, but keys that were written so keep their bytes, and so their partitions and state.
+  bool allow_missing_indexes = false;
 };
 
 namespace detail {
@@ -42,11 +46,20 @@ std::pair<std::int32_t, BytesView> split_schema_frame(BytesView bytes);
 BytesView skip_message_indexes(BytesView bytes, const std::vector<std::int32_t>& expected,
                                bool may_be_missing);
 
+// Throws SerdeError if other clients may read what is written there.
+void require_indexes_unneeded(const SerdeContext& context);
+
+template <class T>
+bool writes_protobuf(const Serde<T>& payload) {
+  constexpr bool is_message = requires(const T& message) { message.SerializePartialAsString(); };
+  return is_message && payload.format().encoding == Encoding::base64;
+}
+
 // Nothing unless T is a Protobuf message with a descriptor, and `payload` writes it in binary.
 template <class T>
 std::optional<std::vector<std::int32_t>> declared_message_indexes(const Serde<T>& payload) {
   if constexpr (requires { T::descriptor()->containing_type()->index(); }) {
-    if (payload.format().encoding == Encoding::base64) {
+    if (writes_protobuf(payload)) {
       std::vector<std::int32_t> indexes;
       for (const auto* type = T::descriptor(); type != nullptr; type = type->containing_type())
         indexes.insert(indexes.begin(), type->index());
@@ -68,8 +81,15 @@ Serde<T> schema_registry_serde(const Serde<T>& payload, const SchemaLookup<T>& l
   return {[payload, lookup, indexes](const T& value, Bytes& out, const SerdeContext& context) {
             if (!lookup.id_for_writing)
               throw SerdeError("writing needs SchemaLookup::id_for_writing");
-            detail::append_schema_frame(lookup.id_for_writing(context),
-                                        indexes.at(context.is_key ? 1 : 0), out);
+            const std::int32_t id = lookup.id_for_writing(context);
+            const auto& fixed = indexes.at(context.is_key ? 1 : 0);
+            if (lookup.message_indexes_for) {
+              detail::append_schema_frame(id, lookup.message_indexes_for(id), out);
+            } else {
+              if (!fixed && detail::writes_protobuf(payload) && !lookup.allow_missing_indexes)
+                detail::require_indexes_unneeded(context);
+              detail::append_schema_frame(id, fixed, out);
+            }
             payload.codec()->encode(&value, out, context);
           },
           [payload, lookup, indexes](BytesView bytes, const SerdeContext& context) {

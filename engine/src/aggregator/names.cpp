@@ -17,7 +17,7 @@ constexpr auto statuses =
 template <class Enum>
 Enum named(std::string_view name, std::span<const std::string_view> names, std::string_view what) {
   const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw SerdeError(fmt::format("'{}' is no {}", name, what));
+  if (found == names.end()) throw SerdeError(fmt::format("a string is no {}", what));
   return static_cast<Enum>(found - names.begin());
 }
 

@@ -100,19 +100,22 @@ GroupSubscription read_subscription(const Reader& read, const std::string& proce
 ConsumerSettings consumer_settings(const Properties& properties, const std::string& process_name) {
   const Reader read("consumer", properties, consumer_names);
   read.choice<bool>("isolation.level", {{"read_committed", true}});
+  const auto reset = read.choice<Reset>("auto.offset.reset", {{"earliest", Reset::earliest},
+                                                              {"latest", Reset::latest},
+                                                              {"none", Reset::none},
+                                                              // librdkafka's spellings.
+                                                              {"largest", Reset::latest},
+                                                              {"end", Reset::latest},
+                                                              {"smallest", Reset::earliest},
+                                                              {"beginning", Reset::earliest},
+                                                              {"error", Reset::none}});
   return {
       .subscription = read_subscription(read, process_name),
       .auto_commit = read.choice<bool>("enable.auto.commit", {{"true", true}, {"false", false}}),
       .auto_commit_interval = Duration(read.number("auto.commit.interval.ms", 5'000, 0)),
-      .reset = read.choice<Reset>("auto.offset.reset", {{"latest", Reset::latest},
-                                                        {"earliest", Reset::earliest},
-                                                        {"none", Reset::none},
-                                                        // librdkafka's spellings.
-                                                        {"largest", Reset::latest},
-                                                        {"end", Reset::latest},
-                                                        {"smallest", Reset::earliest},
-                                                        {"beginning", Reset::earliest},
-                                                        {"error", Reset::none}}),
+      .without_offset = reset,
+      // Only the user can choose to skip a gap.
+      .out_of_range = properties.contains("auto.offset.reset") ? reset : Reset::none,
       .max_poll_records = static_cast<std::size_t>(read.number("max.poll.records", 500, 1)),
       .call_timeout = Duration(read.number("default.api.timeout.ms", 60'000, 1))};
 }

@@ -16,7 +16,9 @@ struct ConsumerSettings {
   GroupSubscription subscription;
   bool auto_commit = true;
   Duration auto_commit_interval{5'000};
-  Reset reset = Reset::latest;
+  // For a partition with no committed offset, and for one whose position is outside its log.
+  Reset without_offset = Reset::earliest;
+  Reset out_of_range = Reset::none;
   std::size_t max_poll_records = 500;
   Duration call_timeout{60'000};
 };

@@ -6,6 +6,24 @@
 #include <ranges>
 
 namespace weir::plain {
+namespace {
+
+std::string gap_in_words(const std::string& group, const TopicPartition& partition, Offset position,
+                         const OffsetRange& log) {
+  const std::string place = fmt::format("group '{}' is at offset {} of {}/{}", group, position,
+                                        partition.topic, partition.partition);
+  if (position < log.start) {
+    return fmt::format("{}, whose log starts at {}: offsets {} to {} were deleted unread.", place,
+                       log.start, position, log.start - 1);
+  }
+  return fmt::format(
+      "{}, whose log starts at {} and ends at {}: the log was truncated or made again, or never "
+      "had "
+      "that offset.",
+      place, log.start, log.end);
+}
+
+}  // namespace
 
 Cursors::Cursors(Surroundings& surroundings, const ConsumerSettings& settings)
     : surroundings_(surroundings),
@@ -63,17 +81,36 @@ bool Cursors::all_located() const {
   return std::ranges::all_of(cursors_, [](const auto& each) { return bool{each.second.reader}; });
 }
 
-Cursors::Origin Cursors::fallback() const {
-  if (settings_.reset == Reset::none) return Origin::nowhere;
-  return settings_.reset == Reset::earliest ? Origin::beginning : Origin::end;
+void Cursors::reset(Cursor& cursor, Reset how, std::string complaint) {
+  cursor.origin = how == Reset::earliest ? Origin::beginning : Origin::end;
+  if (how == Reset::none) cursor.origin = Origin::nowhere;
+  cursor.complaint = std::move(complaint);
 }
 
 Status Cursors::locate() {
   Status first_failure = locate_committed();
+  if (Status status = locate_outside(); first_failure.ok()) first_failure = std::move(status);
   for (const Origin edge : {Origin::beginning, Origin::end}) {
     if (Status status = locate_edge(edge); first_failure.ok()) first_failure = std::move(status);
   }
   return first_failure;
+}
+
+Status Cursors::locate_outside() {
+  const Partitions asked = waiting_for(Origin::outside);
+  if (asked.empty()) return {};
+  auto ranges = surroundings_.log().admin().offset_ranges(asked);
+  if (!ranges.ok()) return std::move(ranges.status);
+  for (std::size_t i = 0; i < asked.size(); ++i) {
+    Cursor& cursor = at(asked[i]);
+    const std::string gap =
+        gap_in_words(settings_.subscription.group, asked[i], cursor.lost_position, ranges.value[i]);
+    if (settings_.out_of_range != Reset::none)
+      surroundings_.warn(gap + " It goes on where auto.offset.reset says.");
+    reset(cursor, settings_.out_of_range,
+          gap + " To go on, seek, or set auto.offset.reset to earliest or latest.");
+  }
+  return {};
 }
 
 Status Cursors::locate_committed() {
@@ -85,7 +122,11 @@ Status Cursors::locate_committed() {
     if (const std::optional<CommittedOffset>& committed = found.value[i]) {
       seek(asked[i], committed->offset);
     } else {
-      at(asked[i]).origin = fallback();
+      reset(
+          at(asked[i]), settings_.without_offset,
+          fmt::format("group '{}' has no offset for {}/{}, and auto.offset.reset is none. It never "
+                      "committed one, or was away for longer than the brokers keep offsets.",
+                      settings_.subscription.group, asked[i].topic, asked[i].partition));
     }
   }
   return {};
@@ -105,12 +146,9 @@ void Cursors::require_origins(const TopicPartition* only) const {
   Partitions adrift = waiting_for(Origin::nowhere);
   if (only != nullptr) std::erase_if(adrift, [&](const auto& each) { return each != *only; });
   if (adrift.empty()) return;
-  const std::string what = fmt::format(
-      "group '{}' has no offset inside the log of {}/{}, and auto.offset.reset is none. It never "
-      "committed one, was away for longer than the brokers keep offsets, or fell behind the "
-      "topic's "
-      "retention.",
-      settings_.subscription.group, adrift.front().topic, adrift.front().partition);
+  std::string what;
+  for (const TopicPartition& partition : adrift)
+    what += (what.empty() ? "" : "\n") + cursors_.at(partition).complaint;
   throw NoOffset(what, std::move(adrift));
 }
 
@@ -152,7 +190,10 @@ void Cursors::take_from(const TopicPartition& partition, Cursor& cursor,
                         std::vector<Message>& messages) {
   while (cursor.reader && !cursor.paused && messages.size() < settings_.max_poll_records) {
     const ReadState state = cursor.reader->next();
-    if (state == ReadState::out_of_range) seek({partition}, fallback());
+    if (state == ReadState::out_of_range) {
+      cursor.lost_position = cursor.reader->position();
+      seek({partition}, Origin::outside);
+    }
     if (state != ReadState::record) return;
     const RecordView& record = cursor.reader->record();
     messages.push_back({.topic = partition.topic,

@@ -16,7 +16,7 @@ namespace weir::plain {
 class Cursors {
  public:
   // Where a partition is to be read from, once the brokers have said what offset that is.
-  enum class Origin : std::uint8_t { committed, beginning, end, nowhere };
+  enum class Origin : std::uint8_t { committed, beginning, end, outside, nowhere };
 
   Cursors(Surroundings& surroundings, const ConsumerSettings& settings);
 
@@ -46,11 +46,16 @@ class Cursors {
     // Null until it is located.
     std::unique_ptr<PartitionReader> reader;
     bool paused = false;
+    // The position at which it was found to be `outside` its log.
+    Offset lost_position = 0;
+    // Why it has `nowhere` to start.
+    std::string complaint;
   };
 
   Cursor& at(const TopicPartition& partition);
   Partitions waiting_for(Origin origin) const;
-  Origin fallback() const;
+  static void reset(Cursor& cursor, Reset how, std::string complaint);
+  Status locate_outside();
   Status locate_committed();
   Status locate_edge(Origin edge);
   void take_from(const TopicPartition& partition, Cursor& cursor, std::vector<Message>& messages);

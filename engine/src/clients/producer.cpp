@@ -1,5 +1,8 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <deque>
+#include <set>
 #include <utility>
 
 #include "clients/consumer_impl.hpp"
@@ -14,11 +17,20 @@ class Producer::Impl {
   Impl(Surroundings& surroundings, const Properties& properties)
       : surroundings_(surroundings),
         settings_(producer_settings(properties, surroundings.name())),
-        producer_(surroundings.log().make_producer(settings_.options)),
         keyless_turn_(surroundings.entropy().next()) {
     surroundings_.before_call("Producer()");
-    persist("start the producer", [&] { return producer_->init(); });
+    add_sender();
   }
+
+  ~Impl() {
+    try {
+      leave_nothing_untold();
+    } catch (const std::exception& error) {
+      surroundings_.warn(fmt::format("a producer was destroyed, and {}", error.what()));
+    }
+  }
+  Impl(const Impl&) = delete;
+  Impl& operator=(const Impl&) = delete;
 
   void send(const Message& message) {
     surroundings_.before_call("send()");
@@ -36,10 +48,8 @@ class Producer::Impl {
 
   void flush() {
     surroundings_.before_call("flush()");
-    persist("flush", [&] { return despite_earlier_failure([&] { return producer_->flush(); }); });
-    if (!undelivered_.empty())
-      throw SendFailed("messages since the last flush may be lost: " +
-                       std::exchange(undelivered_, {}));
+    persist("flush", [&] { return flush_senders(); });
+    if (!undelivered_.empty()) throw SendFailed(std::exchange(undelivered_, {}));
   }
 
   void begin_transaction() {
@@ -59,7 +69,7 @@ class Producer::Impl {
     const std::optional<GroupToken>& token = consumer.token();
     const std::vector<CommittedOffset> list = to_commit(offsets);
     persist("send the offsets", [&] {
-      return token ? producer_->send_offsets(*token, list)
+      return token ? transactional().send_offsets(*token, list)
                    : Status::abortable("the consumer is not a member of its group now");
     });
   }
@@ -68,7 +78,7 @@ class Producer::Impl {
     surroundings_.before_call("commit_transaction()");
     if (state_ != State::committing) require_state(State::open, "commit_transaction()");
     state_ = State::committing;
-    persist("commit the transaction", [&] { return producer_->commit(); });
+    persist("commit the transaction", [&] { return transactional().commit(); });
     state_ = State::between;
   }
 
@@ -77,14 +87,24 @@ class Producer::Impl {
     if (state_ != State::failed && state_ != State::aborting)
       require_state(State::open, "abort_transaction()");
     state_ = State::aborting;
-    persist("abort the transaction", [&] { return producer_->abort(); });
+    persist("abort the transaction", [&] { return transactional().abort(); });
     state_ = State::between;
   }
 
  private:
   enum class State : std::uint8_t { between, open, failed, committing, aborting, dead };
 
+  // A failed message takes with it all that its client has queued. So without transactions, each
+  // topic has a client of its own.
+  struct Sender {
+    std::unique_ptr<weir::Producer> client;
+    // Since the last flush.
+    std::int64_t messages = 0;
+    std::set<std::string> topics;
+  };
+
   struct Topic {
+    Sender* sender = nullptr;
     TopicHandle handle{};
     std::int32_t partitions = 0;
     Timestamp stale_at = 0;
@@ -92,6 +112,63 @@ class Producer::Impl {
 
   // As Java's metadata.max.age.ms.
   static constexpr Duration metadata_life{300'000};
+
+  // Each has threads and connections, so further topics share them.
+  static constexpr std::size_t most_senders = 16;
+
+  weir::Producer& transactional() { return *senders_.front().client; }
+
+  void add_sender() {
+    auto client = surroundings_.log().make_producer(settings_.options);
+    persist("start the producer", [&] { return client->init(); });
+    senders_.push_back({.client = std::move(client)});
+  }
+
+  Sender& sender_for_new_topic() {
+    if (settings_.options.transactional) return senders_.front();
+    const std::size_t index = topics_with_senders_ % most_senders;
+    if (index == senders_.size()) add_sender();
+    ++topics_with_senders_;
+    return senders_[index];
+  }
+
+  static std::string unflushed_of(const Sender& sender) {
+    return fmt::format("messages since the last flush may be lost, of the {} for '{}'",
+                       sender.messages, fmt::join(sender.topics, "', '"));
+  }
+
+  static void forget_unflushed(Sender& sender) {
+    sender.messages = 0;
+    sender.topics.clear();
+  }
+
+  Status flush_senders() {
+    Status first_failure;
+    for (Sender& sender : senders_) {
+      Status status = despite_earlier_failure(sender, [&] { return sender.client->flush(); });
+      if (status.ok()) forget_unflushed(sender);
+      if (first_failure.ok()) first_failure = std::move(status);
+    }
+    return first_failure;
+  }
+
+  void leave_nothing_untold() {
+    if (settings_.options.transactional) {
+      if (state_ == State::open)
+        surroundings_.warn("a producer was destroyed inside a transaction, which will be aborted");
+      return;
+    }
+    const auto has_unflushed = [](const Sender& sender) { return sender.messages > 0; };
+    if (std::ranges::none_of(senders_, has_unflushed)) return;
+    surroundings_.before_call("~Producer()");
+    const Status status =
+        Deadline(surroundings_, settings_.call_timeout).persist([&] { return flush_senders(); });
+    for (const Sender& sender : senders_) {
+      if (!has_unflushed(sender)) continue;
+      surroundings_.warn(fmt::format("a producer was destroyed, and {}: {}", unflushed_of(sender),
+                                     status.message));
+    }
+  }
 
   void require_state(State wanted, std::string_view call) const {
     if (!settings_.options.transactional)
@@ -133,19 +210,22 @@ class Producer::Impl {
     throw SendFailed(failure_ = why);
   }
 
-  // Without transactions, an earlier message's failure is kept for flush() to tell, and is not
-  // taken for this call's.
+  // Without transactions, an earlier message's failure is logged, is kept for flush() to tell, and
+  // is not taken for this call's.
   template <class Call>
-  Status despite_earlier_failure(Call call) {
+  Status despite_earlier_failure(Sender& sender, Call call) {
     Status status = call();
     const auto has_failed = [](const Status& answer) {
       return answer.outcome == Outcome::abortable || answer.outcome == Outcome::refused;
     };
     if (settings_.options.transactional || !has_failed(status)) return status;
-    const Status earlier = producer_->flush();
+    const Status earlier = sender.client->flush();
     if (!has_failed(earlier)) return status;
-    if (undelivered_.empty()) undelivered_ = earlier.message;
-    if (Status cleared = producer_->abort(); !cleared.ok()) return cleared;
+    const std::string loss = fmt::format("{}: {}", unflushed_of(sender), earlier.message);
+    surroundings_.warn(loss);
+    if (undelivered_.empty()) undelivered_ = loss;
+    forget_unflushed(sender);
+    if (Status cleared = sender.client->abort(); !cleared.ok()) return cleared;
     return call();
   }
 
@@ -155,15 +235,18 @@ class Producer::Impl {
     const std::int32_t partition = partition_of(message, topic.partitions);
     const Timestamp time = message.timestamp < 0 ? surroundings_.clock().wall() : message.timestamp;
     const RecordView record{message.key, message.value, time, message.headers};
+    Sender& sender = *topic.sender;
     persist("send", [&] {
       return despite_earlier_failure(
-          [&] { return producer_->send(topic.handle, partition, record); });
+          sender, [&] { return sender.client->send(topic.handle, partition, record); });
     });
+    ++sender.messages;
+    sender.topics.insert(message.topic);
   }
 
   const Topic& find_topic(const std::string& name) {
     Topic& topic = topics_[name];
-    if (topic.partitions > 0 && surroundings_.clock().steady() < topic.stale_at) return topic;
+    if (topic.sender != nullptr && surroundings_.clock().steady() < topic.stale_at) return topic;
     if (const std::string flaw = why_not_a_topic_name(name); !flaw.empty())
       throw Error(fmt::format("cannot send to '{}': {}", name, flaw));
     Deadline deadline(surroundings_, topic.partitions > 0 ? Duration(0) : settings_.call_timeout);
@@ -175,7 +258,8 @@ class Producer::Impl {
       return Status();
     });
     if (topic.partitions == 0) deadline.require(status, fmt::format("send to '{}'", name));
-    topic.handle = producer_->topic(name);
+    if (topic.sender == nullptr) topic.sender = &sender_for_new_topic();
+    topic.handle = topic.sender->client->topic(name);
     topic.stale_at = after(surroundings_.clock().steady(), metadata_life);
     return topic;
   }
@@ -193,7 +277,8 @@ class Producer::Impl {
 
   Surroundings& surroundings_;
   ProducerSettings settings_;
-  std::unique_ptr<weir::Producer> producer_;
+  std::deque<Sender> senders_;
+  std::size_t topics_with_senders_ = 0;
   std::map<std::string, Topic> topics_;
   std::uint64_t keyless_turn_;
   State state_ = State::between;

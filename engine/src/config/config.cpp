@@ -13,6 +13,17 @@
 #include "weir/errors.hpp"
 
 namespace weir {
+namespace {
+
+// If not, it may be a line of a key or a password whose line before lacks its backslash.
+bool is_spelled_like_property(const PropertyLine& property) {
+  const bool is_plain = property.name.find_first_not_of(
+                            "abcdefghijklmnopqrstuvwxyz0123456789._-") == std::string::npos;
+  const bool has_dot = property.name.find('.') != std::string::npos;
+  return property.value.empty() ? is_plain && has_dot : is_plain || has_dot;
+}
+
+}  // namespace
 
 Config::Config(std::initializer_list<std::pair<std::string, std::string>> properties) {
   for (const auto& [name, value] : properties) set(name, value);
@@ -39,7 +50,12 @@ Config& Config::load(const std::string& path) {
     try {
       loaded.set(property.name, property.value);
     } catch (const ConfigError& error) {
-      throw ConfigError(fmt::format("{}:{}: {}", path, property.line, error.what()));
+      throw ConfigError(fmt::format(
+          "{}:{}: {}", path, property.line,
+          is_spelled_like_property(property)
+              ? error.what()
+              : "this line sets no known property. It is not shown, as it may be part of a secret. "
+                "A value goes on in the next line only after a backslash."));
     }
   }
   return *this = std::move(loaded);

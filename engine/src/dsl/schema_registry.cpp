@@ -19,6 +19,21 @@ void append_schema_frame(std::int32_t id, const std::optional<std::vector<std::i
   for (const std::int32_t index : *indexes) put_varint(out, index);
 }
 
+void require_indexes_unneeded(const SerdeContext& context) {
+  const std::string_view topic = context.topic;
+  const auto has = [&](std::string_view part) { return topic.find(part) != std::string::npos; };
+  const bool is_of_foreign_key_join =
+      topic.ends_with("-topic") && (has("-subscription-") || has("-FK-JOIN-SUBSCRIPTION-"));
+  if (topic.empty() || topic.ends_with("-changelog") || topic.ends_with("-repartition") ||
+      is_of_foreign_key_join)
+    return;
+  throw SerdeError(fmt::format(
+      "a Protobuf {} for topic '{}' needs SchemaLookup::message_indexes, or other clients would "
+      "misread it; {{0}} is the first message of a schema. If keys were written without them and "
+      "must keep their bytes, set allow_missing_indexes instead.",
+      context.is_key ? "key" : "value", topic));
+}
+
 std::pair<std::int32_t, BytesView> split_schema_frame(BytesView bytes) {
   if (bytes.size() < 5 || bytes.front() != '\0')
     throw SerdeError("the bytes do not begin with the schema registry's zero byte and schema id");

@@ -1,8 +1,14 @@
 #include "operators/dead_letter.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
 #include <typeinfo>
+#include <vector>
 
 #include "support/names.hpp"
+#include "weir/detail/redaction.hpp"
 
 namespace weir {
 namespace {
@@ -26,33 +32,86 @@ Headers cause_in_headers(const Origin& origin, std::string_view node, const Mish
   return headers;
 }
 
+std::size_t header_size(const Header& header) {
+  constexpr std::size_t lengths = 10;
+  return lengths + header.name.size() + (header.value ? header.value->size() : 0);
+}
+
+using LetterParts = std::vector<std::string_view>;
+
+Header truncation_header(const LetterParts& parts) {
+  return {std::string(header_prefix) + "truncated", fmt::format("{}", fmt::join(parts, ","))};
+}
+
+// Makes the key, the headers and the value take no more than `room`, and gives those that it cut.
+// No part is left in its place shortened, where it could pass for a whole one.
+LetterParts cut_to_fit(Record& letter, std::size_t room) {
+  LetterParts cut;
+  const auto take = [&room](std::size_t size) {
+    const bool fits = size <= room;
+    if (fits) room -= size;
+    return fits;
+  };
+  if (letter.key && !take(letter.key->size())) {
+    letter.key.reset();
+    cut.emplace_back("key");
+  }
+  Headers kept;
+  for (Header& header : letter.headers) {
+    if (take(header_size(header))) kept.push_back(std::move(header));
+  }
+  if (kept.size() < letter.headers.size()) cut.emplace_back("headers");
+  letter.headers = std::move(kept);
+  if (letter.value && letter.value->size() > room) {
+    Header start{std::string(header_prefix) + "value_start"};
+    if (take(header_size(start))) {
+      start.value = letter.value->substr(0, room);
+      letter.headers.push_back(std::move(start));
+    }
+    letter.value.reset();
+    cut.emplace_back("value");
+  }
+  return cut;
+}
+
 }  // namespace
 
-Mishap Mishap::of(const std::exception& error) { return {name_of(typeid(error)), error.what()}; }
+Mishap Mishap::of(const std::exception& error) {
+  return {name_of(typeid(error)), detail::without_quoted_input(error.what())};
+}
 
 std::size_t size_on_the_wire(const RecordView& record) {
   constexpr std::size_t batch_and_record = 100;
-  constexpr std::size_t per_header = 10;
   std::size_t size = batch_and_record + payload_size(record);
-  for (const Header& header : record.headers)
-    size += per_header + header.name.size() + (header.value ? header.value->size() : 0);
+  for (const Header& header : record.headers) size += header_size(header);
   return size;
 }
 
 Record dead_letter(const RecordView* input, const Origin& origin, std::string_view node,
                    const Mishap& mishap, std::size_t max_bytes) {
-  const Headers cause = cause_in_headers(origin, node, mishap, max_bytes / 8);
-  if (input == nullptr) return {.headers = cause};
-  Record letter = Record::copy_of(*input);
+  const std::size_t longest = max_bytes / 10;
+  const Headers cause = cause_in_headers(origin, node, mishap, longest);
+  Record letter = input != nullptr ? Record::copy_of(*input) : Record();
   // The wall clock's, since retention could take an old record before anyone has seen it.
   letter.timestamp = no_timestamp;
   std::erase_if(letter.headers,
                 [](const Header& header) { return header.name.starts_with(header_prefix); });
-  letter.headers.insert(letter.headers.end(), cause.begin(), cause.end());
-  if (size_on_the_wire(letter.view()) <= max_bytes) return letter;
 
-  letter = {.key = std::move(letter.key), .headers = cause};
-  if (size_on_the_wire(letter.view()) > max_bytes) letter.key.reset();
+  LetterParts cut;
+  if (input == nullptr && !origin.topic.empty()) cut = {"key", "headers", "value"};
+  const bool has_long_message = mishap.message.size() > longest;
+  std::size_t added = 0;
+  for (const Header& header : cause) added += header_size(header);
+  const std::size_t note = header_size(truncation_header({"key", "headers", "value", "message"}));
+  if (input != nullptr &&
+      size_on_the_wire(letter.view()) + added + (has_long_message ? note : 0) > max_bytes) {
+    const std::size_t taken = size_on_the_wire(Record().view()) + added + note;
+    cut = cut_to_fit(letter, max_bytes - std::min(taken, max_bytes));
+  }
+  if (has_long_message) cut.emplace_back("message");
+
+  letter.headers.insert(letter.headers.end(), cause.begin(), cause.end());
+  if (!cut.empty()) letter.headers.push_back(truncation_header(cut));
   return letter;
 }
 

@@ -6,6 +6,7 @@
 #include <new>
 
 #include "state/window_store.hpp"
+#include "weir/detail/redaction.hpp"
 
 namespace weir {
 
@@ -125,6 +126,7 @@ void Operator::fail(const Origin& origin) const {
     cause = error.what();
   } catch (...) {  // NOLINT(bugprone-empty-catch): `cause` says so already
   }
+  cause = detail::without_quoted_input(cause);
   const ErrorPolicy& policy = context_.layout.errors();
   if (!passing && !may_skip() &&
       (policy.processing != OnError::fail || policy.production != OnError::fail))

@@ -25,6 +25,8 @@ class Surroundings {
   virtual Log& log() = 0;
   virtual Clock& clock() = 0;
   virtual Entropy& entropy() = 0;
+  // For a loss that no call is there to throw for.
+  virtual void warn(std::string_view message) = 0;
   virtual std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) = 0;
 
   // Comes before each call of the user's that reaches outside. Like a wait, it need not return.

@@ -22,6 +22,7 @@ class RealSurroundings final : public Surroundings {
   Log& log() override { return *log_; }
   Clock& clock() override { return clock_; }
   Entropy& entropy() override { return entropy_; }
+  void warn(std::string_view message) override { logger_.write(Severity::warning, message); }
   std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) override {
     return log_->subscribe(subscription);
   }

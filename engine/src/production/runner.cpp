@@ -34,7 +34,7 @@ KafkaSettings kafka_settings(const Settings& settings) {
 struct Runner::Run {
   explicit Run(std::shared_ptr<Runner> owner)
       : runner(std::move(owner)),
-        storage(open_rocks_storage(state_directory(runner->settings_),
+        storage(open_rocks_storage(prepare_state_directory(runner->settings_, runner->announcer_),
                                    runner->settings_.rocksdb_bytes)),
         instance(runner->topology_, runner->settings_, make_ports()) {}
 

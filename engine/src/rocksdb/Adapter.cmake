@@ -4,6 +4,8 @@ if(WEIR_HAS_ROCKSDB)
     ${CMAKE_CURRENT_LIST_DIR}/bulk_load.cpp
     ${CMAKE_CURRENT_LIST_DIR}/directory_lock.cpp
     ${CMAKE_CURRENT_LIST_DIR}/memory_budget.cpp
+    ${CMAKE_CURRENT_LIST_DIR}/open_files.cpp
+    ${CMAKE_CURRENT_LIST_DIR}/private_env.cpp
     ${CMAKE_CURRENT_LIST_DIR}/rocks_database.cpp
     ${CMAKE_CURRENT_LIST_DIR}/rocks_storage.cpp
     ${CMAKE_CURRENT_LIST_DIR}/row_cache.cpp

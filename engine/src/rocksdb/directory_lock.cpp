@@ -13,7 +13,8 @@
 namespace weir::rocks {
 
 DirectoryLock::DirectoryLock(const std::filesystem::path& directory)
-    : file_(::open((directory / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644)) {
+    : file_(
+          ::open((directory / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600)) {
   if (file_ >= 0 && ::flock(file_, LOCK_EX | LOCK_NB) == 0) return;
   const int cause = errno;
   if (file_ >= 0) ::close(file_);

@@ -14,6 +14,9 @@
 #include <algorithm>
 #include <ranges>
 
+#include "rocksdb/open_files.hpp"
+#include "rocksdb/private_env.hpp"
+
 namespace weir::rocks {
 namespace {
 
@@ -48,7 +51,10 @@ std::uint64_t memtable_bytes(rocksdb::DB* database) {
 }  // namespace
 
 MemoryBudget::MemoryBudget(std::size_t bytes)
-    : bytes_(bytes), cache_(rocksdb::NewLRUCache(bytes, shard_bits(bytes))) {
+    : bytes_(bytes),
+      env_(make_private_env()),
+      open_files_(open_files_each(1)),
+      cache_(rocksdb::NewLRUCache(bytes, shard_bits(bytes))) {
   rocksdb::BlockBasedTableOptions tables;
   tables.block_cache = cache_;
   tables.filter_policy.reset(rocksdb::NewBloomFilterPolicy(bloom_bits_per_key));
@@ -57,6 +63,7 @@ MemoryBudget::MemoryBudget(std::size_t bytes)
   tables.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
   tables.partition_filters = true;
 
+  options_.env = env_.get();
   options_.create_if_missing = true;
   options_.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
   // Files of the first level are soon rewritten, so compressing them would be wasted.
@@ -80,6 +87,8 @@ MemoryBudget::MemoryBudget(std::size_t bytes)
   options_.arena_block_size = mebibyte / 16;
   options_.allow_fallocate = false;
   options_.max_file_opening_threads = 1;
+  // Each shard rounds its part of max_open_files up.
+  options_.table_cache_numshardbits = 1;
   options_.info_log_level = rocksdb::InfoLogLevel::WARN_LEVEL;
   options_.max_log_file_size = mebibyte;
   options_.keep_log_file_num = 2;
@@ -87,11 +96,18 @@ MemoryBudget::MemoryBudget(std::size_t bytes)
   options_.stats_persist_period_sec = 0;
 }
 
+rocksdb::Options MemoryBudget::options() const {
+  rocksdb::Options options = options_;
+  options.max_open_files = open_files_;
+  return options;
+}
+
 Guarded<RowCache>& MemoryBudget::add(rocksdb::DB& database) {
   const auto databases = databases_.lock();
   const auto charge = [this](std::ptrdiff_t bytes) { charge_rows(bytes); };
   Guarded<RowCache>& rows = databases->try_emplace(&database, RowCache(charge)).first->second;
   share_out_rows(*databases);
+  share_out_files(*databases);
   return rows;
 }
 
@@ -104,6 +120,17 @@ void MemoryBudget::remove(rocksdb::DB& database) {
 
 void MemoryBudget::share_out_rows(Databases& databases) const {
   for (auto& [database, rows] : databases) rows.lock()->limit_to(bytes_ / 3 / databases.size());
+}
+
+// The share never grows again, since each change writes a file in every database.
+void MemoryBudget::share_out_files(Databases& databases) {
+  open_files_ = std::min<int>(open_files_, open_files_each(databases.size()));
+  for (rocksdb::DB* database : std::views::keys(databases)) {
+    if (database->GetDBOptions().max_open_files == open_files_) continue;
+    // A failure shows at that database's next write.
+    database->SetDBOptions({{"max_open_files", std::to_string(open_files_)}})
+        .PermitUncheckedError();
+  }
 }
 
 void MemoryBudget::charge_rows(std::ptrdiff_t bytes) {

@@ -2,6 +2,7 @@
 
 #include <rocksdb/db.h>
 
+#include <atomic>
 #include <cstddef>
 #include <map>
 #include <memory>
@@ -12,14 +13,14 @@
 namespace weir::rocks {
 
 // One bound on the memory of any number of databases. Memtables may take a third, and so may the
-// row caches, in equal shares. Blocks, indexes and filters have what those leave. Safe from any
-// thread.
+// row caches, in equal shares. Blocks, indexes and filters have what those leave. They share the
+// limit on open files too. Safe from any thread.
 class MemoryBudget {
  public:
   explicit MemoryBudget(std::size_t bytes);
 
   // For each database that is to be under the budget.
-  const rocksdb::Options& options() const { return options_; }
+  rocksdb::Options options() const;
   // Gives the database's row cache, which lasts until remove().
   Guarded<RowCache>& add(rocksdb::DB& database);
   void remove(rocksdb::DB& database);
@@ -33,9 +34,12 @@ class MemoryBudget {
   using Databases = std::map<rocksdb::DB*, Guarded<RowCache>>;
 
   void share_out_rows(Databases& databases) const;
+  void share_out_files(Databases& databases);
   void charge_rows(std::ptrdiff_t bytes);
 
   const std::size_t bytes_;
+  const std::unique_ptr<rocksdb::Env> env_;
+  std::atomic<int> open_files_;
   std::shared_ptr<rocksdb::Cache> cache_;
   rocksdb::Options options_;
   Guarded<std::size_t> row_bytes_{0};

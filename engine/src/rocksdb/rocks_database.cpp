@@ -10,11 +10,13 @@
 #include <algorithm>
 #include <atomic>
 #include <filesystem>
-#include <fstream>
+#include <system_error>
 #include <utility>
 
 #include "rocksdb/bulk_load.hpp"
+#include "rocksdb/open_files.hpp"
 #include "rocksdb/small_ranges.hpp"
+#include "support/private_files.hpp"
 
 namespace weir::rocks {
 namespace {
@@ -26,8 +28,15 @@ void check(const rocksdb::Status& status, std::string_view action, const std::st
   if (status.ok()) return;
   const std::string message =
       fmt::format("cannot {} the database {}: {}", action, path, status.ToString());
+  // RocksDB has no code for this, and can report it as damage.
+  if (message.find(std::make_error_code(std::errc::too_many_files_open).message()) !=
+      std::string::npos)
+    throw StorageError(message + ". " + open_file_advice());
   if (!status.IsCorruption()) throw StorageError(message);
-  std::ofstream(damage_mark(path)) << message << '\n';
+  try {
+    write_private_file(damage_mark(path), message + '\n');
+  } catch (const FileError&) {  // NOLINT(bugprone-empty-catch): the damage is then found again
+  }
   throw CorruptStorage(message);
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <filesystem>
 #include <fstream>
 #include <set>
@@ -11,8 +10,10 @@
 #include <utility>
 
 #include "rocksdb/directory_lock.hpp"
+#include "rocksdb/open_files.hpp"
 #include "rocksdb/rocks_database.hpp"
 #include "support/names.hpp"
+#include "support/private_files.hpp"
 
 namespace weir {
 namespace rocks {
@@ -62,9 +63,11 @@ class Directory final : public RocksStorage {
         budget_(memory_budget),
         identity_(read_identity(identity_file())) {
     empty_trash();
+    make_contents_private();
   }
 
   std::unique_ptr<Database> open(const std::string& name) override {
+    require_open_files_for(open_names_.lock()->size() + 1);
     auto database = open_database(budget_, path_of_closed(name, "open").string(),
                                   [this, name] { open_names_.lock()->erase(name); });
     open_names_.lock()->insert(name);
@@ -99,9 +102,11 @@ class Directory final : public RocksStorage {
   std::string identity(const std::string& proposal) override {
     const std::scoped_lock lock(mutex_);
     if (!identity_.empty()) return identity_;
-    if (!(std::ofstream(identity_file()) << directory_format << ' ' << proposal << '\n'
-                                         << std::flush))
-      check({errno, std::generic_category()}, "write", identity_file());
+    try {
+      write_private_file(identity_file(), fmt::format("{} {}\n", directory_format, proposal));
+    } catch (const FileError& error) {
+      throw StorageError(error.what());
+    }
     return identity_ = proposal;
   }
 
@@ -137,6 +142,19 @@ class Directory final : public RocksStorage {
     return directory_ / name;
   }
 
+  // An earlier release or a volume's driver may have opened them. What is not Weir's is left alone.
+  void make_contents_private() {
+    make_private(directory_ / ".lock");
+    make_private(identity_file());
+    for (const std::string& name : list()) {
+      make_private(directory_ / name);
+      std::error_code error;
+      for (fs::directory_iterator file(directory_ / name, error), end; !error && file != end;
+           file.increment(error))
+        make_private(file->path());
+    }
+  }
+
   fs::path trash() const { return directory_ / ".trash"; }
 
   void empty_trash() const {
@@ -159,9 +177,15 @@ class Directory final : public RocksStorage {
 
 std::unique_ptr<RocksStorage> open_rocks_storage(const std::string& directory,
                                                  std::size_t memory_budget) {
-  std::error_code error;
-  std::filesystem::create_directories(directory, error);
-  rocks::check(error, "create the state directory", directory);
+  rocks::raise_open_file_limit();
+  try {
+    claim_private_folder(directory);
+  } catch (const FileError& error) {
+    throw StorageError(
+        fmt::format("cannot create the state directory: {}. Set state.dir to a place where this "
+                    "user can have a folder of its own.",
+                    error.what()));
+  }
   return std::make_unique<rocks::Directory>(directory, memory_budget);
 }
 

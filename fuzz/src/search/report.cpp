@@ -4,12 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <fstream>
 
 #include "properties/property.hpp"
 #include "scenario/write.hpp"
 #include "search/reductions.hpp"
 #include "support/hash.hpp"
+#include "support/private_files.hpp"
 
 namespace weir {
 namespace {
@@ -148,12 +148,12 @@ std::filesystem::path save_failure(const Failure& failure, const std::string& te
   std::filesystem::path path =
       folder / fmt::format("{}{}{}-{:08x}.json", stem, stem.empty() ? "" : "-", failure.property,
                            hash.value() >> 32);
-  std::error_code ignored;
-  std::filesystem::create_directories(folder, ignored);
-  std::ofstream file(path, std::ios::binary);
-  if (!(file << text << std::flush)) {
-    throw ScenarioError(fmt::format("{} cannot be written. {} failed: {}\n{}", path.string(),
-                                    failure.property, failure.message, text));
+  try {
+    make_private_folders(folder);
+    write_private_file(path, text);
+  } catch (const FileError& error) {
+    throw ScenarioError(fmt::format("{}. {} failed: {}\n{}", error.what(), failure.property,
+                                    failure.message, text));
   }
   return path;
 }

@@ -39,7 +39,7 @@ std::optional<Int128> integer_in(const json& value) {
 json number_for(Int128 whole) {
   constexpr Int128 most = std::numeric_limits<std::uint64_t>::max();
   if (whole < std::numeric_limits<std::int64_t>::min() || whole > most)
-    throw ScenarioError(fmt::format("the sum {} does not fit a 64-bit integer", whole));
+    throw ScenarioError("a sum does not fit a 64-bit integer");
   return whole < 0 ? json(static_cast<std::int64_t>(whole))
                    : json(static_cast<std::uint64_t>(whole));
 }
@@ -48,8 +48,7 @@ double as_double(const json& number) {
   const auto converted = number.get<double>();
   if (const std::optional<Int128> whole = integer_in(number);
       whole && *whole != static_cast<Int128>(converted)) {
-    throw ScenarioError(
-        fmt::format("the integer {} meets a double, and would be rounded to one", *whole));
+    throw ScenarioError("an integer beyond 2^53 meets a double, and would be rounded to one");
   }
   return converted;
 }
@@ -61,8 +60,7 @@ json with_multiple(const json& a, int sign, const json& b) {
   if (x && y) return number_for(*x + (sign * *y));
   const double total = as_double(a) + (sign * as_double(b));
   if (std::isfinite(total)) return total;
-  throw ScenarioError(
-      fmt::format("the sum of {} and {} does not fit a double", as_double(a), sign * as_double(b)));
+  throw ScenarioError("a sum does not fit a double");
 }
 
 json equal(const json& a, const json& b) { return canonical_text(a) == canonical_text(b); }

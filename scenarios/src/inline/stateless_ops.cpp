@@ -36,8 +36,8 @@ AddNode with_new_key(Call call) {
 Json::array_t elements_of(Json list, const std::string& place) {
   if (list.is_null()) return {};
   if (!list.is_array()) {
-    throw Error(fmt::format("{} must give an array or null, but gave {}", place,
-                            shortened(spaced_text(list))));
+    throw Error(
+        fmt::format("{} must give an array or null, but gave a JSON {}", place, list.type_name()));
   }
   return std::move(list.get_ref<Json::array_t&>());
 }

@@ -42,9 +42,8 @@ bool is_utf8(BytesView bytes) {
 }
 
 [[noreturn]] void throw_misfit(const json& value, Encoding encoding, std::string_view holds) {
-  throw SerdeError(fmt::format("{} does not fit the encoding '{}', which holds {}",
-                               shortened(spaced_text(value)), spelling_of(encoding, encoding_names),
-                               holds));
+  throw Misfit(value.type_name(), fmt::format("does not fit the encoding '{}', which holds {}",
+                                              spelling_of(encoding, encoding_names), holds));
 }
 
 template <class Int>

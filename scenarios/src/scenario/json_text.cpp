@@ -26,6 +26,7 @@ json parse_from_file(std::string_view text, std::size_t max_values) {
   try {
     return parse(text, {.comments = true,
                         .repeated_fields = false,
+                        .shows_all_names = true,
                         .max_nesting = max_file_nesting,
                         .max_values = max_values})
         .document;
@@ -39,7 +40,7 @@ detail::ParsedJson parse_from_record(std::string_view text, bool may_round) {
   try {
     return parse(text, {.may_round = may_round, .max_values = size_limits().record_values});
   } catch (const detail::InvalidJson& error) {
-    throw SerdeError(error.what());
+    throw SerdeError(error.with_position());
   }
 }
 

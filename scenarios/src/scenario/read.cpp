@@ -43,7 +43,10 @@ Config read_config(const Field& properties) {
   Config config;
   for (const auto& [name, value] : properties.members()) {
     if (value.is_null() || value.is_list() || value.is_object()) {
-      value.fail_expecting("a string, a number, true or false");
+      // It is not quoted, as it may be a credential.
+      value.fail(
+          fmt::format("expected a string, a number, true or false, but found {}",
+                      value.is_null() ? "null" : (value.is_list() ? "a list" : "an object")));
     }
     try {
       config.set(name, value.is_string() ? value.string() : canonical_text(value.json()));

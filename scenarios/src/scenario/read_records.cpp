@@ -29,8 +29,8 @@ Bytes encoded(const Field& value, Encoding encoding) {
     Bytes bytes;
     encode_json(value.json(), encoding, bytes);
     return bytes;
-  } catch (const SerdeError& error) {
-    value.fail(error.what());
+  } catch (const Misfit& misfit) {
+    value.fail(shortened(spaced_text(value.json())) + ' ' + misfit.complaint);
   }
 }
 

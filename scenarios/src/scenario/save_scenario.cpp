@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "driver/driver.hpp"
 #include "scenario/read.hpp"
 #include "scenario/record_json.hpp"
 #include "scenario/write.hpp"
+#include "support/private_files.hpp"
 
 namespace weir {
 namespace {
@@ -73,10 +73,11 @@ void save_scenario(const TopologyTestDriver& driver, const std::string& topology
   const std::string text = write_scenario(scenario_of(driver.driver(), topology));
   // Whatever is beyond the format's limits must show now, and not at the replay.
   parse_scenario(text, {}, driver.driver().cluster().options().topology);
-  std::ofstream file(path, std::ios::binary);
-  file << text;
-  file.close();
-  if (!file) throw Error(fmt::format("cannot write the scenario to '{}'", path));
+  try {
+    write_private_file(path, text);
+  } catch (const FileError& error) {
+    throw Error(fmt::format("cannot write the scenario: {}", error.what()));
+  }
 }
 
 }  // namespace weir

@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
+#include "config/saved_properties.hpp"
 #include "config/settings.hpp"
 #include "scenario/field.hpp"
 #include "scenario/inherited_state.hpp"
@@ -262,7 +263,7 @@ Members scenario_head(const Scenario& scenario) {
   if (!scenario.comment.empty()) file.add_string("comment", scenario.comment);
   file.add("topology", topology_text(*scenario.topology_source));
   // What happens in a saved run must not depend on the default.
-  Properties properties = scenario.config.properties();
+  Properties properties = saved_properties(scenario.config);
   properties.emplace(guarantee_property, guarantee_name(Settings().exactly_once));
   file.add("config", spaced_text(properties));
   if (const Members topics = declared_topics(scenario.topics); !topics.empty()) {

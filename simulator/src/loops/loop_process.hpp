@@ -33,6 +33,9 @@ class LoopProcess final : public Surroundings, Clock, Entropy, WriteListener {
   Log& log() override { return client_; }
   Clock& clock() override { return *this; }
   Entropy& entropy() override { return *this; }
+  void warn(std::string_view message) override {
+    site_.scheduler.trace().tell("{} warns: {}", name_, message);
+  }
   std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) override;
   void before_call(std::string_view name) override;
   void wait(Duration timeout) override;

@@ -78,11 +78,11 @@ TEST(Expression, IsExactForIntegers) {
 
 TEST(Expression, RefusesANumberThatItWouldChange) {
   for (const auto& [source, cause] : std::vector<std::pair<const char*, const char*>>{
-           {R"({"add": [18446744073709551615, 1]})", "18446744073709551616 does not fit"},
-           {R"({"add": [-9223372036854775808, -1]})", "-9223372036854775809 does not fit"},
+           {R"({"add": [18446744073709551615, 1]})", "a sum does not fit a 64-bit"},
+           {R"({"add": [-9223372036854775808, -1]})", "a sum does not fit a 64-bit"},
            {R"({"add": [1e308, 1e308]})", "does not fit a double"},
-           {R"({"add": [0.5, 18446744073709551615]})", "18446744073709551615 meets a double"},
-           {R"({"mod": [9007199254740993, 2.0]})", "9007199254740993 meets a double"}}) {
+           {R"({"add": [0.5, 18446744073709551615]})", "2^53 meets a double"},
+           {R"({"mod": [9007199254740993, 2.0]})", "2^53 meets a double"}}) {
     const Expression expression = read_expression(Field(parse_file_json(source)));
     EXPECT_THAT([&] { expression("k", nullptr); },
                 testing::ThrowsMessage<ScenarioError>(testing::HasSubstr(cause)));

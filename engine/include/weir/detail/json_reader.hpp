@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "weir/detail/number_text.hpp"
+#include "weir/detail/redaction.hpp"
 #include "weir/errors.hpp"
 
 namespace weir::detail {
@@ -28,6 +29,8 @@ struct JsonDialect {
   bool repeated_fields = true;
   // A number that would be rounded is refused, unless this is set.
   bool may_round = false;
+  // Errors show every member's name, as they may for a file but not for a record.
+  bool shows_all_names = false;
   std::size_t max_nesting = max_json_nesting;
   std::size_t max_values = std::numeric_limits<std::size_t>::max();
 };
@@ -37,6 +40,11 @@ class InvalidJson : public SerdeError {
   // `at` is given for an error in the text itself.
   explicit InvalidJson(const std::string& message, std::optional<std::size_t> at = {})
       : SerdeError(message), offset(at) {}
+
+  // For a record, which has no lines.
+  std::string with_position() const {
+    return offset ? std::string(what()) + ", at byte " + std::to_string(*offset) : what();
+  }
 
   std::optional<std::size_t> offset;
 };
@@ -55,15 +63,17 @@ struct ParsedJson {
 
 // The path of `part`, such as items[3].price. Empty for the document itself.
 inline std::optional<std::string> json_path(const nlohmann::json& document,
-                                            const nlohmann::json& part) {
+                                            const nlohmann::json& part, bool shows_all_names) {
   if (&document == &part) return "";
   if (!document.is_structured()) return std::nullopt;
   std::size_t index = 0;
   for (auto child = document.begin(); child != document.end(); ++child, ++index) {
-    const std::optional<std::string> rest = json_path(*child, part);
+    const std::optional<std::string> rest = json_path(*child, part, shows_all_names);
     if (!rest) continue;
-    const std::string step =
-        document.is_object() ? child.key().substr(0, 200) : '[' + std::to_string(index) + ']';
+    std::string step = '[' + std::to_string(index) + ']';
+    if (document.is_object())
+      step =
+          shows_all_names ? child.key().substr(0, 200) : std::string(shown_field_name(child.key()));
     return step + (rest->empty() || child->is_array() ? "" : ".") + *rest;
   }
   return std::nullopt;
@@ -71,8 +81,8 @@ inline std::optional<std::string> json_path(const nlohmann::json& document,
 
 // `cause`, after the path of `part` if it has one.
 inline std::string at_json_path(const nlohmann::json& document, const nlohmann::json& part,
-                                const std::string& cause) {
-  const std::string path = json_path(document, part).value_or("");
+                                const std::string& cause, bool shows_all_names = false) {
+  const std::string path = json_path(document, part, shows_all_names).value_or("");
   return path.empty() ? cause : path + ": " + cause;
 }
 
@@ -129,7 +139,8 @@ class JsonBuilder {
     const std::size_t offset = bytes_read == 0 ? 0 : bytes_read - 1;
     if (error.id == number_overflow) {
       throw InvalidJson(
-          at_json_path(result_.document, next_place(), "a number is too large for a double"),
+          at_json_path(result_.document, next_place(), "a number is too large for a double",
+                       dialect_.shows_all_names),
           offset);
     }
     const std::string_view message = error.what();
@@ -186,7 +197,7 @@ class JsonBuilder {
   }
 
   [[noreturn]] void fail(const Json& part, const std::string& cause) const {
-    throw InvalidJson(at_json_path(result_.document, part, cause));
+    throw InvalidJson(at_json_path(result_.document, part, cause, dialect_.shows_all_names));
   }
 
   JsonDialect dialect_;
