@@ -82,6 +82,7 @@ class MaskTest(InlineCase, Tools):
             ({"user": ["ada@x"]}, "a string in place of the object"),
             (json.dumps({"user": {"email": "ada@x"}}), "a string in place of the object"),
             ({"payload": {"user": {"email": "ada@x"}}}, "another place"),
+            ({"user": [{"email": "ada@x"}, {"old": {"email": "ada@x"}}]}, "another place"),
         ]
         for number, (shape, words) in enumerate(shapes):
             self.fill({"user": {"email": "ada@x"}}, shape)

@@ -193,7 +193,7 @@ class OpenFilesTest(StateCase):
         self.cluster.produce(self.input, [Record(key, b"1", 1, at) for key, at in keys * 2])
         http = free_address()
         self.subject += ["--http", http]
-        instance = self.launch(kind=limited("-Sn 1024"))
+        instance = self.launch(kind=limited("-n 2048 && ulimit -Sn 1024"))
 
         def counts():
             self.assertTrue(instance.running(), instance.log())
@@ -204,6 +204,10 @@ class OpenFilesTest(StateCase):
         # Its socket's number is beyond what select() takes.
         self.assertEqual(get(http, "/health/live")[0], 200)
         self.assertEqual(instance.terminate(), 0, instance.log())
+        # The first to open has had its share cut too, to the least that RocksDB takes.
+        for task in range(self.partitions):
+            options = max((self.default / f"0_{task}").glob("OPTIONS-*"))
+            self.assertIn("max_open_files=20\n", options.read_text())
 
     def test_a_hard_limit_that_is_too_low_is_named(self):
         instance = self.launch(kind=limited("-n 512"))

@@ -238,19 +238,19 @@ void Masker::mask_json(Bytes& bytes, Part part, const Rules& rules) {
       std::ranges::any_of(rules, [](const Rule* rule) { return rule->path.empty(); });
   const bool is_bare_result = side_ == Side::output && !document.is_structured() &&
                               !(document.is_string() && bytes.find_first_of("{[") != Bytes::npos);
-  Rules missed;
+  std::vector<Miss> misses;
   for (Rule* rule : rules) {
     if (!rule->path.empty() && !document.is_structured() && (is_all_masked || is_bare_result))
       continue;
-    if (find_places(document, *rule, 0, places)) {
+    if (find_places(document, *rule, 0, places, misses)) {
       rule->used = true;
     } else {
-      missed.push_back(rule);
+      misses.push_back({rule, &document});
     }
   }
   // A field may be optional, but one that has only moved must not slip through.
-  for (const Rule* rule : missed) {
-    if (has_clear_field(document, rule->path.back(), places))
+  for (const auto& [rule, node] : misses) {
+    if (has_clear_field(*node, rule->path.back(), places))
       refuse(*rule, fmt::format("its '{}' is in another place, which needs a rule of its own",
                                 rule->path.back()));
   }
@@ -262,8 +262,8 @@ void Masker::mask_json(Bytes& bytes, Part part, const Rules& rules) {
 }
 
 // Whether it has found any.
-bool Masker::find_places(const json& node, const Rule& rule, std::size_t step,
-                         Places& places) const {
+bool Masker::find_places(const json& node, const Rule& rule, std::size_t step, Places& places,
+                         std::vector<Miss>& misses) const {
   if (step == rule.path.size()) {
     places.insert(&node);
     return true;
@@ -272,16 +272,22 @@ bool Masker::find_places(const json& node, const Rule& rule, std::size_t step,
   const std::string& name = rule.path[step];
   if (node.is_object()) {
     const auto field = node.find(name);
-    return field != node.end() && find_places(*field, rule, step + 1, places);
+    return field != node.end() && find_places(*field, rule, step + 1, places, misses);
   }
   if (!node.is_array()) {
     refuse(rule, fmt::format("it has a {} in place of the object with '{}'",
                              is_any_number(node) ? "number" : node.type_name(), name));
   }
   if (const auto index = parse_integer<std::size_t>(name))
-    return *index < node.size() && find_places(node[*index], rule, step + 1, places);
+    return *index < node.size() && find_places(node[*index], rule, step + 1, places, misses);
   bool found = false;
-  for (const json& item : node) found = find_places(item, rule, step, places) || found;
+  for (const json& item : node) {
+    if (find_places(item, rule, step, places, misses)) {
+      found = true;
+    } else {
+      misses.push_back({&rule, &item});
+    }
+  }
   return found;
 }
 

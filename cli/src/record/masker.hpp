@@ -47,6 +47,11 @@ class Masker {
   };
   using Rules = std::vector<Rule*>;
   using Places = std::set<const nlohmann::json*>;
+  // A document, or an item of an array, that lacks a rule's field.
+  struct Miss {
+    const Rule* rule = nullptr;
+    const nlohmann::json* node = nullptr;
+  };
 
   static Rule parse_rule(const std::string& text);
   Rules rules_for(Part part);
@@ -55,8 +60,8 @@ class Masker {
   void mask_headers(Headers& headers);
   void mask_part(Bytes& bytes, Part part, Encoding encoding);
   void mask_json(Bytes& bytes, Part part, const Rules& rules);
-  bool find_places(const nlohmann::json& node, const Rule& rule, std::size_t step,
-                   Places& places) const;
+  bool find_places(const nlohmann::json& node, const Rule& rule, std::size_t step, Places& places,
+                   std::vector<Miss>& misses) const;
   void mask_places(nlohmann::json& node, const Places& places);
   void mask_all(nlohmann::json& node);
   std::string mask_text(const std::string& text);
