@@ -115,8 +115,8 @@ void Masker::keep_partitions_of(const Layout& layout) {
   for (const TopicLayout& topic : layout.topics()) counts.push_back(topic.partitions);
   is_partitioned_ = std::ranges::any_of(counts, [](std::int32_t count) { return count > 1; });
   const std::string key = secret();
-  pseudonyms_.emplace(key, counts);
-  numbers_.emplace(key);
+  pseudonyms_ = std::make_unique<Pseudonyms>(key, counts);
+  numbers_ = std::make_unique<NumberPseudonyms>(key);
 }
 
 void Masker::apply(InputRecord& record, Side side, Offset offset) {
@@ -174,12 +174,12 @@ void Masker::mask_headers(Headers& headers) {
     for (Rule* rule : rules) {
       if (rule->path.front() == header.name) rule->used = is_named = true;
     }
-    if (!header.value) continue;
+    std::optional<Bytes>& value = header.value;
+    if (!value) continue;
     if (is_named) {
-      header.value = mask_text(*header.value);
+      value = mask_text(*value);
     } else {
-      require_no_original(*header.value,
-                          fmt::format("header:{}", detail::shown_field_name(header.name)));
+      require_no_original(*value, fmt::format("header:{}", detail::shown_field_name(header.name)));
     }
   }
 }
@@ -237,7 +237,7 @@ void Masker::mask_json(Bytes& bytes, Part part, const Rules& rules) {
   const bool is_all_masked =
       std::ranges::any_of(rules, [](const Rule* rule) { return rule->path.empty(); });
   const bool is_bare_result = side_ == Side::output && !document.is_structured() &&
-                              !(document.is_string() && bytes.find_first_of("{[") != Bytes::npos);
+                              bytes.find_first_of("{[") == Bytes::npos;
   std::vector<Miss> misses;
   for (Rule* rule : rules) {
     if (!rule->path.empty() && !document.is_structured() && (is_all_masked || is_bare_result))
@@ -304,7 +304,7 @@ void Masker::mask_all(json& node) {
     node = mask_text(node.get_ref<const std::string&>());
   } else if (node.is_boolean()) {
     node = false;
-  } else if (is_any_number(node) && numbers_) {
+  } else if (is_any_number(node)) {
     if (const std::string text = text_keeping_digits(node); text.size() >= shortest_telling_number)
       remember(text);
     node = (*numbers_)(node);
@@ -315,7 +315,7 @@ void Masker::mask_all(json& node) {
     }
   } else if (node.is_array()) {
     for (json& item : node) mask_all(item);
-  } else if (node.is_object() && pseudonyms_) {
+  } else if (node.is_object()) {
     json renamed = json::object();
     for (auto& [name, member] : node.get_ref<json::object_t&>()) {
       mask_all(member);
@@ -329,7 +329,7 @@ void Masker::mask_all(json& node) {
 
 std::string Masker::mask_text(const std::string& text) {
   remember(text);
-  return pseudonyms_ ? (*pseudonyms_)(text) : "";
+  return (*pseudonyms_)(text);
 }
 
 void Masker::note_moved_keys() {
@@ -368,7 +368,7 @@ void Masker::require_no_originals(const json& node, const Places& masked,
   for (const auto& [name, member] : node.get_ref<const json::object_t&>()) {
     const std::string_view shown = detail::shown_field_name(name);
     if (shown != name) require_no_original(name, place);
-    require_no_originals(member, masked, shown == name ? place + '/' + name : place);
+    require_no_originals(member, masked, shown == name ? fmt::format("{}/{}", place, name) : place);
   }
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <nlohmann/json_fwd.hpp>
-#include <optional>
 #include <set>
 #include <string>
 #include <unordered_set>
@@ -76,8 +76,8 @@ class Masker {
   bool checks_outputs_;
   Mask own_;
   std::vector<Rule> rules_;
-  std::optional<Pseudonyms> pseudonyms_;
-  std::optional<NumberPseudonyms> numbers_;
+  std::unique_ptr<Pseudonyms> pseudonyms_;
+  std::unique_ptr<NumberPseudonyms> numbers_;
   bool is_partitioned_ = false;
   std::set<std::string> caveats_;
   // Hashes of what was masked in the input, which an output may have under another name.

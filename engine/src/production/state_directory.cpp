@@ -96,7 +96,7 @@ fs::path state_directory(const Settings& settings) {
 std::optional<fs::path> former_state_directory(const Settings& settings) {
   if (!settings.state_dir.empty()) return std::nullopt;
   std::error_code error;
-  const fs::path former = fs::temp_directory_path(error) / "weir" / settings.application_id;
+  fs::path former = fs::temp_directory_path(error) / "weir" / settings.application_id;
   if (error || !fs::is_directory(former, error) ||
       fs::equivalent(former, state_directory(settings), error))
     return std::nullopt;
