@@ -20,9 +20,7 @@ add_library(weir_main_unoptimized OBJECT
   src/description.cpp
   src/main.cpp
   src/terminal.cpp
-  src/upgrade/footprint.cpp
-  src/upgrade/store_changes.cpp
-  src/upgrade/topic_changes.cpp)
+  src/read_footprint.cpp)
 target_compile_options(weir_main_unoptimized PRIVATE -O0)
 target_sources(weir_main PRIVATE $<TARGET_OBJECTS:weir_main_unoptimized>)
 

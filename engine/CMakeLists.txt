@@ -71,11 +71,13 @@ weir_library(weir_core
   src/operators/table_aggregate.cpp
   src/operators/table_joins.cpp
   src/operators/window_aggregation.cpp
+  src/operators/write_limits.cpp
   src/ports/status.cpp
   src/queries/query_desk.cpp
   src/runtime/advance_tracker.cpp
   src/runtime/backlog_watch.cpp
   src/runtime/board.cpp
+  src/runtime/changelog_extent.cpp
   src/runtime/changelog_reader.cpp
   src/runtime/checkpoint.cpp
   src/runtime/collector.cpp
@@ -86,18 +88,23 @@ weir_library(weir_core
   src/runtime/global_store.cpp
   src/runtime/global_stores.cpp
   src/runtime/instance.cpp
+  src/runtime/latest_writes.cpp
   src/runtime/internal_topics.cpp
   src/runtime/leftovers.cpp
+  src/runtime/offsets_copy.cpp
   src/runtime/owned_task.cpp
   src/runtime/pipeline.cpp
+  src/runtime/positions.cpp
   src/runtime/replica.cpp
   src/runtime/restorer.cpp
   src/runtime/retries.cpp
+  src/runtime/state_check.cpp
   src/runtime/task.cpp
   src/runtime/task_disk.cpp
   src/runtime/task_inputs.cpp
   src/runtime/task_set.cpp
   src/runtime/topic_setup.cpp
+  src/runtime/topic_watch.cpp
   src/runtime/watchdog.cpp
   src/runtime/worker.cpp
   src/state/committed_values.cpp
@@ -129,7 +136,11 @@ weir_library(weir_core
   src/topology/lint.cpp
   src/topology/node_order.cpp
   src/topology/partition_counts.cpp
-  src/topology/store_definitions.cpp)
+  src/topology/store_definitions.cpp
+  src/upgrade/footprint.cpp
+  src/upgrade/manifest.cpp
+  src/upgrade/store_changes.cpp
+  src/upgrade/topic_changes.cpp)
 target_link_libraries(weir_core PUBLIC nlohmann_json::nlohmann_json Threads::Threads PRIVATE ZLIB::ZLIB)
 
 if(TARGET protobuf::libprotobuf)

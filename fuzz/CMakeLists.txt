@@ -12,6 +12,7 @@ weir_library(weir_search
   src/search/rehearsal.cpp
   src/search/report.cpp
   src/search/shrinker.cpp
+  src/search/survivable.cpp
   src/search/trial.cpp
   src/search/variation.cpp
   USES weir_scenarios)

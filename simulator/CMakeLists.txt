@@ -18,9 +18,10 @@ weir_library(weir_simulator
   src/cluster/inheritance.cpp
   src/cluster/journal.cpp
   src/cluster/life.cpp
+  src/cluster/operations.cpp
   src/cluster/recorder.cpp
   src/cluster/releases.cpp
-  src/cluster/retention.cpp
+  
   src/cluster/services.cpp
   src/cluster/workload.cpp
   src/cluster/wrapped_serdes.cpp

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "commands.hpp"
+#include "description.hpp"
 #include "json_output.hpp"
 #include "terminal.hpp"
 #include "upgrade/changes.hpp"

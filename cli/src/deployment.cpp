@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "commands.hpp"
+#include "upgrade/manifest.hpp"
 
 namespace weir::cli {
 namespace {
@@ -29,6 +30,26 @@ Deployment::Deployment(Connection& connection, const Topology& topology, const S
   names.reserve(layout_.topics().size());
   for (const TopicLayout& topic : layout_.topics()) names.push_back(topic.name);
   existing_ = connection.ask([&] { return connection.admin().describe_topics(names); });
+}
+
+OffsetRanges Deployment::changelog_ranges(const std::vector<TopicPartition>& changelogs) const {
+  OffsetRanges ranges = readable_ranges(connection_, changelogs);
+  if (ranges.empty()) return ranges;
+  Manifest manifest;
+  const std::vector<TopicPartition> topic = partitions(layout_.control(TopicRole::manifest).topic);
+  for (LogReader reader(connection_, readable_ranges(connection_, topic)); reader.next();) {
+    if (reader.record().key == manifest_key)
+      manifest = decode_manifest(reader.record().value.value_or(""));
+  }
+  for (auto& [partition, range] : ranges) {
+    const auto changelog = std::ranges::find(layout_.topics(), partition.topic, &TopicLayout::name);
+    const std::vector<Offset>& starts =
+        manifest.generations[layout_.store(changelog->store.value_or(0)).name].starts;
+    if (partition.partition >= std::ssize(starts)) continue;
+    range.start =
+        std::clamp(starts[static_cast<std::size_t>(partition.partition)], range.start, range.end);
+  }
+  return ranges;
 }
 
 std::vector<TopicPartition> Deployment::partitions(const std::string& topic) const {

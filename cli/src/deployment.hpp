@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "connection.hpp"
+#include "log_reader.hpp"
 #include "topology/layout.hpp"
 #include "weir/topology.hpp"
 
@@ -25,6 +25,8 @@ class Deployment {
   std::vector<TopicPartition> partitions(const std::string& topic) const;
   // Of all that tasks read, repartition topics too. Those with no offset are left out.
   Committed committed() const;
+  // As readable_ranges(), without what a store has left there before it started empty.
+  OffsetRanges changelog_ranges(const std::vector<TopicPartition>& changelogs) const;
 
  private:
   Connection& connection_;

@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "scenario/spellings.hpp"
-#include "support/names.hpp"
 #include "topology/layout.hpp"
 #include "topology/lint.hpp"
 #include "topology/partition_counts.hpp"
@@ -17,8 +16,6 @@ using nlohmann::json;
 constexpr std::array node_kinds = {
     "source", "sink", "stateless", "aggregate",   "window_aggregate", "suppress",
     "table",  "join", "processor", "topics_read", "topics_written",   "cogroup_input"};
-// In the order of WindowKind.
-constexpr std::array window_kinds = {"hopping", "sliding", "session", "join", "free"};
 
 json to_json(const Format& format) {
   json described = {{"encoding", spelling_of(format.encoding, encoding_names)}};
@@ -43,34 +40,27 @@ json to_json(const Graph& graph, const NodeSpec& node) {
   return described;
 }
 
-json to_json(const StoreSpec& store) {
-  json described = {{"name", store.name},
-                    {"kind", store_kinds.at(static_cast<std::size_t>(store.kind))},
-                    {"key", to_json(store.key->format())},
-                    {"value", to_json(store.value->format())}};
-  described.update({{"logged", store.logged}, {"persistent", store.persistent}});
-  described.update({{"unnamed", store.unnamed},
-                    {"key_type", name_of(store.key->type())},
-                    {"value_type", name_of(store.value->type())}});
-  if (store.kind == StoreKind::join_buffer ||
-      (store.kind == StoreKind::suppress_buffer && !store.windows))
-    described["holds_for"] = store.holds_for.count();
-  if (store.kind == StoreKind::versioned) described["history"] = store.history.count();
-  if (store.windows) {
-    described["emit"] = store.windows->emit() == EmitStrategy::on_close ? "on_close" : "on_update";
-    described["window"] = {
-        {"type", store.windows->kind() == detail::WindowKind::aligned &&
-                         store.windows->advance() == store.windows->size()
-                     ? "tumbling"
-                     : window_kinds.at(static_cast<std::size_t>(store.windows->kind()))},
-
-        {"size", store.windows->size().count()},
-        {"grace", store.windows->grace().count()},
-        {"retention", store.windows->retention().count()}};
-    if (described["window"]["type"] == "hopping")
-      described["window"]["advance"] = store.windows->advance().count();
-    if (store.kind == StoreKind::window && described["window"]["type"] == "join")
-      described["window"]["before"] = store.before.count();
+json to_json(const StoreSpec& spec) {
+  const Footprint::Store store = footprint_of(spec);
+  json described = {{"name", spec.name},
+                    {"kind", store.kind},
+                    {"key", to_json(spec.key->format())},
+                    {"value", to_json(spec.value->format())},
+                    {"logged", store.logged},
+                    {"persistent", store.persistent},
+                    {"unnamed", store.unnamed},
+                    {"key_type", store.key_type},
+                    {"value_type", store.value_type}};
+  if (store.holds_for) described["holds_for"] = *store.holds_for;
+  if (store.history) described["history"] = *store.history;
+  if (const auto& window = store.window) {
+    described["emit"] = store.emit;
+    described["window"] = {{"type", window->type},
+                           {"size", window->size},
+                           {"grace", window->grace},
+                           {"retention", window->retention}};
+    if (window->type == "hopping") described["window"]["advance"] = window->advance;
+    if (window->before) described["window"]["before"] = *window->before;
   }
   return described;
 }

@@ -128,7 +128,7 @@ void dump_changelog(const Topology& topology, StoreId id, const Settings& settin
 
   // Their times say which windows have expired.
   const Deployment::Committed committed = deployment.committed();
-  for (const auto& [partition, range] : readable_ranges(connection, partitions)) {
+  for (const auto& [partition, range] : deployment.changelog_ranges(partitions)) {
     if (partition.partition != arguments.partition.value_or(partition.partition)) continue;
     const TaskId task{subtopology_with(layout.graph(), id), partition.partition};
     std::vector<OffsetMetadata> metadata;

@@ -8,7 +8,8 @@ Destination destination_of(const ResetArguments& arguments) {
   using enum Destination::Kind;
   if (arguments.to_offset) return {offset, *arguments.to_offset};
   if (arguments.to_time) return {time, time_in("--to-time", *arguments.to_time)};
-  return {arguments.to_latest ? latest : earliest};
+  if (arguments.to_latest) return {latest};
+  return {.kind = earliest, .is_default = !arguments.to_earliest};
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "commands.hpp"
+#include "config/settings.hpp"
 #include "scenario/read.hpp"
 #include "scenario/registry.hpp"
 #include "scenario/times.hpp"
@@ -33,6 +34,7 @@ bool has_upgrade(const Scenario& scenario) {
 
 void apply_settings(const Subject& subject, Config& config) {
   if (!subject.config_file.empty()) config.load(subject.config_file);
+  PropertyList overrides;
   for (const std::string& property : subject.properties) {
     const std::size_t equals = property.find('=');
     if (equals == std::string::npos) {
@@ -41,8 +43,9 @@ void apply_settings(const Subject& subject, Config& config) {
           property.substr(0, property.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789._"));
       throw UsageError(fmt::format("-X takes name=value, and '{}' has no '='", name));
     }
-    config.set(property.substr(0, equals), property.substr(equals + 1));
+    overrides.emplace_back(property.substr(0, equals), property.substr(equals + 1));
   }
+  override_with(config, overrides);
 }
 
 Scenario load_application(const Subject& subject, const std::string& brokers) {

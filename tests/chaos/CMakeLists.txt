@@ -14,7 +14,9 @@ foreach(part failover memory faults)
   weir_chaos_test(${part} ${PROJECT_SOURCE_DIR}/scripts/chaos ${part} --short --dir ${scratch})
 endforeach()
 set_property(TEST chaos_faults_test APPEND PROPERTY LABELS threads)
-weir_chaos_test(broker_restart python3 -B -m unittest -v test_broker_restart)
+foreach(module broker_damage broker_restart)
+  weir_chaos_test(${module} python3 -B -m unittest -v test_${module})
+endforeach()
 
 add_test(NAME chaos_judge_test COMMAND python3 -B -m unittest -v test_judge test_schedule
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})

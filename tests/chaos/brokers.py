@@ -2,13 +2,16 @@
 
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
 SCRIPT = Path(__file__).resolve().parents[2] / "scripts/kafka"
 ENVIRONMENT = {
     # A dead broker's partitions get new leaders after this, instead of after nine seconds.
-    "WEIR_KAFKA_PROPERTIES": "broker.session.timeout.ms=4000 broker.heartbeat.interval.ms=500",
+    # Topics get one replica unless they ask for more, which is Kafka's default.
+    "WEIR_KAFKA_PROPERTIES": "broker.session.timeout.ms=4000 broker.heartbeat.interval.ms=500 "
+    "default.replication.factor=1",
     # The optimizing compiler costs a short-lived broker more time than it saves.
     "JDK_JAVA_OPTIONS": "-XX:TieredStopAtLevel=1",
 }
@@ -35,6 +38,13 @@ class Brokers:
     def revive(self) -> None:
         self._script("revive", self.dead)
         self.dead = None
+
+    def send(self, node: int, number: signal.Signals) -> None:
+        os.kill(int((self._directory / f"broker-{node}/pid").read_text()), number)
+
+    def first_segment(self, topic: str) -> Path:
+        """Of partition 0, on broker 1."""
+        return self._directory / "broker-1/data" / f"{topic}-0" / f"{0:020}.log"
 
     def copy_logs(self, target: Path) -> None:
         for log in self._directory.glob("broker-*/log*"):

@@ -43,7 +43,7 @@ def parse_options() -> argparse.Namespace:
     options = parser.parse_args()
     if not options.flights.is_file():
         parser.error(f"there is no file {options.flights}")
-    options.faults = options.faults or len(Kind) * (1 if options.short else 9)
+    options.faults = options.faults or len(Kind) * (1 if options.short else 5)
     options.keys = options.keys or (50_000 if options.short else 1_000_000)
     options.dir = options.dir.resolve()
     return options

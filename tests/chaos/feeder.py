@@ -3,6 +3,7 @@
 import itertools
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from cluster import Record
 from group import Group
@@ -20,6 +21,7 @@ class Feeder:
         self._cluster = Group("feeder")
         self._error: Exception | None = None
         self._stopping = threading.Event()
+        self._feeding = threading.Lock()
         self._thread = threading.Thread(target=self._flow, daemon=True)
 
     def feed(self, count: int) -> None:
@@ -30,6 +32,12 @@ class Feeder:
 
     def start(self) -> None:
         self._thread.start()
+
+    @contextmanager
+    def paused(self) -> Iterator[Group]:
+        """Gives the client through which its topic must be changed."""
+        with self._feeding:
+            yield self._cluster
 
     def check(self) -> None:
         if self._error:
@@ -48,6 +56,7 @@ class Feeder:
     def _flow(self) -> None:
         try:
             while not self._stopping.wait(TICK_SECONDS):
-                self.feed(self._per_tick)
+                with self._feeding:
+                    self.feed(self._per_tick)
         except Exception as error:
             self._error = error

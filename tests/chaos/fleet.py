@@ -5,6 +5,7 @@ import shutil
 import signal
 import time
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from group import Group
@@ -15,7 +16,9 @@ from schedule import Fault, Kind
 
 
 class Application(NamedTuple):
-    topology: str
+    name: str
+    # The arguments that name its topology.
+    subject: Sequence[str]
     settings: Settings
     group: Group
     # Its input, and then its repartition topics.
@@ -64,6 +67,10 @@ class Fleet:
                 self._start(host)
             case Kind.SCALE_DOWN:
                 self._stop(host)
+            case Kind.DELETE_OFFSETS:
+                self.settle()
+                self._delete_offsets()
+                return "all groups"
         return host
 
     def settle(self) -> None:
@@ -80,9 +87,19 @@ class Fleet:
         for host in list(self._hosts):
             self._stop(host)
 
+    def _delete_offsets(self) -> None:
+        """As when they expire, during a stop."""
+        hosts = list(self._hosts)
+        self.stop()
+        for each in self._applications:
+            self._rig.wait_until(partial(each.group.is_empty, each.name), "the group is empty")
+            each.group.delete_group(each.name)
+        for host in hosts:
+            self._start(host)
+
     def _start(self, host: str) -> None:
         self._hosts[host] = [
-            self._rig.start(each.topology, host, ["--topology", each.topology], each.settings)
+            self._rig.start(each.name, host, each.subject, each.settings)
             for each in self._applications
         ]
 

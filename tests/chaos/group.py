@@ -3,6 +3,7 @@
 import subprocess
 
 from cluster import Cluster
+from confluent_kafka.admin import AdminClient
 from waiting import DEADLINE_SECONDS
 
 # A question to a broker that has died gets no answer, so it is given up early and asked again.
@@ -32,6 +33,11 @@ class Group(Cluster):
     def partition_counts(self) -> dict[str, int]:
         topics = self._admin.list_topics(timeout=PATIENCE_SECONDS).topics
         return {name: len(topic.partitions) for name, topic in topics.items()}
+
+    def is_empty(self, group: str) -> bool:
+        # One that has seen the group's coordinator die can wait for it in vain ever after.
+        self._admin = AdminClient({"bootstrap.servers": self.address, "log_level": 3})
+        return not self.members(group)
 
     def has_committed(self, topic: str, offsets: list[int]) -> bool:
         pairs = zip(self.committed_offsets(topic), offsets, strict=True)

@@ -4,7 +4,7 @@ import itertools
 import random
 import time
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from cluster import Record
 from departures_model import HOUR
@@ -16,6 +16,13 @@ def text_lines(seed: int, partitions: int) -> Iterator[Record]:
     for number in itertools.count():
         text = f"Every common{draw.randrange(50)}, rare{draw.randrange(5000)} only{number}"
         yield Record(None, text.encode(), int(time.time() * 1000), number % partitions)
+
+
+def serial_numbers(partitions: Callable[[], int]) -> Iterator[Record]:
+    """Over however many partitions there are by then."""
+    for number in itertools.count():
+        text = str(number).encode()
+        yield Record(text, text, int(time.time() * 1000), number % partitions())
 
 
 def repeated_flights(flights: Sequence[Record], partitions: int) -> Iterator[Record]:

@@ -65,6 +65,12 @@ def judge_words(lines: Iterable[Record], output: Iterable[Record]) -> Verdict:
     return judge_counts(Counter(words), counts)
 
 
+def judge_copies(records: Iterable[Record], output: Iterable[Record]) -> Verdict:
+    """For records with keys of their own, each of which must come out once."""
+    keys = Counter(each.key or b"" for each in records)
+    return judge_counts(keys, ((each.key or b"", 1) for each in output))
+
+
 def judge_departures(flights: Sequence[Record], output: Iterable[Record]) -> Verdict:
     """Each closed window must have one result, with its count and its time. Counts in flights."""
     wanted: dict[tuple[str, int], Result] = {}

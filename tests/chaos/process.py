@@ -45,11 +45,6 @@ class Process(Instance):
             text = response.read().decode()
         return sum(map(float, re.findall(rf"^{name}(?:{{.*}})? (\S+)", text, re.MULTILINE)))
 
-    def peak_memory(self) -> int:
-        """The most bytes that it has had resident."""
-        status = Path(f"/proc/{self._process.pid}/status").read_text()
-        return int(re.findall(r"VmHWM:\s*(\d+) kB", status)[0]) * 1024
-
     def _failure(self, what: str) -> AssertionError:
         tail = "\n".join(self.log().splitlines()[-10:])
         return AssertionError(f"{self.name} {what}, with status {self.exit_status()}:\n{tail}")

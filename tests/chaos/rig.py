@@ -20,7 +20,8 @@ from process import Process
 from waiting import wait_until
 
 ROOT = Path(__file__).resolve().parents[2]
-SESSION_SECONDS = 3
+# The least that brokers allow.
+SESSION_SECONDS = 6
 DEFAULTS = {
     "processing.guarantee": "exactly_once_v2",
     "num.stream.threads": 2,
@@ -64,7 +65,6 @@ class Rig:
         own = {
             "application.id": application,
             "state.dir": self._directory / "state" / f"{application}-{disk}",
-            "replication.factor": self.brokers.count,
         }
         log = self._directory / f"{len(self.processes):03}-{application}-{disk}.log"
         settings = {**DEFAULTS, **own, **settings, **self._overrides}

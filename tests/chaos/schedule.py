@@ -12,6 +12,11 @@ class Kind(enum.Enum):
     BROKER = "broker killed"
     SCALE_UP = "scale up"
     SCALE_DOWN = "scale down"
+    DELETE_OFFSETS = "offsets deleted"
+    DELETE_RECORDS = "records deleted"
+    RECREATE = "input re-created"
+    GROW = "partitions added"
+    CONFIGURE = "output reconfigured"
 
 
 class Fault(NamedTuple):

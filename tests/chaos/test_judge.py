@@ -8,12 +8,19 @@ import unittest
 from cluster import Record
 from departures_model import HOUR
 from inputs import repeated_flights
-from judge import Verdict, judge_departures, judge_words
+from judge import Verdict, judge_copies, judge_departures, judge_words
 from test_flights import EXAMPLE, expected_results, read_flights
 
 
 def totals(verdict: Verdict) -> tuple[int, int]:
     return verdict.lost, verdict.duplicated
+
+
+class CopiesTest(unittest.TestCase):
+    def test_finds_a_lost_record_beside_a_doubled_one(self) -> None:
+        a, b = (Record(key, key, 1) for key in (b"a", b"b"))
+        self.assertEqual(totals(judge_copies([a, b], [b, a])), (0, 0))
+        self.assertEqual(totals(judge_copies([a, b], [a, a])), (1, 1))
 
 
 class WordsTest(unittest.TestCase):

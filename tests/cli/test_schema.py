@@ -146,6 +146,9 @@ class SchemaTest(CommandCase):
                     self.assertFalse(VALIDATOR.is_valid(wrong))
                     file = self.write("wrong.json", json.dumps(wrong))
                     refusal = self.weir(WRONG_INPUT, "replay", file).stderr
+                    if rule.get("properties") == {}:
+                        self.assertIn(f"'{UNKNOWN}'. There are none.", refusal)
+                        continue
                     known = re.search(rf"'{UNKNOWN}'.* The (?:fields|choices) are: (.*)", refusal)
                     self.assertIsNotNone(known, refusal)
                     self.assertCountEqual(

@@ -1,6 +1,7 @@
 """The `upgrade` step of scenario files."""
 
 import itertools
+import json
 from typing import Any
 
 from command_case import FAILED, HELD, CommandCase, produce
@@ -11,6 +12,7 @@ NAMED = counting(store="counts")
 FILTERED = counting(FILTER, store="counts")
 GUARANTEES = ["exactly_once_v2", "at_least_once"]
 KEYS = "abcdef"
+ROLLING_WITH_LOSS = {"rolling": True, "version": "2", "accept_state_loss": ["counts"]}
 
 
 def upgrade(topology: list[Node], **fields: object) -> dict[str, Any]:
@@ -53,17 +55,46 @@ class UpgradeTest(CommandCase):
                 require=["deterministic"],
             )
 
-    def test_an_unnamed_store_starts_again(self) -> None:
-        steps = [produce("a", 1), produce("a", 2), upgrade(counting(FILTER)), produce("a", 3)]
-        self.replay(HELD, *steps, table(a=1), topology=counting())
+    def test_an_unnamed_store_starts_again_only_if_that_is_accepted(self) -> None:
+        before, after = [produce("a", 1), produce("a", 2)], [produce("a", 3), table(a=1)]
+        name = "KSTREAM-AGGREGATE-STATE-STORE-0000000001"
+        result = self.replay(FAILED, *before, upgrade(counting(FILTER)), topology=counting())
+        self.assertIn(f"accept.state.loss={name}", result["message"])
+        step = upgrade(counting(FILTER), accept_state_loss=[name])
+        self.replay(HELD, *before, step, *after, topology=counting())
 
     def test_new_code_that_cannot_read_old_bytes_fails(self) -> None:
         sums = counting(store="counts", fn="sum")
-        result = self.replay(
-            FAILED, produce("a", 1), upgrade(NAMED), produce("a", 2), topology=sums
-        )
+        result = self.replay(FAILED, produce("a", 1), upgrade(NAMED), topology=sums)
         self.assertEqual(result["property"], "liveness")
-        self.assertIn("a number of 8 bytes was expected", result["message"])
+        self.assertIn("changes its value serde from json to long", result["message"])
+
+    def test_a_store_cannot_start_empty_while_old_instances_write_it(self) -> None:
+        step = upgrade(counting(store="counts", fn="sum"), accept_state_loss=["counts"])
+        self.on_clusters(HELD, one_of_each(), step, one_of_each(5), table(**dict.fromkeys(KEYS, 5)))
+        step["upgrade"] |= {"rolling": True, "version": "2"}
+        for result in self.on_clusters(FAILED, one_of_each(), step):
+            self.assertIn("Stop them first", result["message"])
+
+    def test_a_start_is_refused_just_where_check_upgrade_finds_a_loss(self) -> None:
+        windows = [tumbling(10), tumbling(20), tumbling(10, grace=5), tumbling(10, retention=99)]
+        topologies = [NAMED, FILTERED, OTHER + NAMED, counting(store="counts", fn="sum")]
+        topologies += [counting(), counting(FILTER), final_counts(window=tumbling(10))]
+        topologies += [counting(store="counts", window=window) for window in windows]
+        topologies.append(counting(store="counts", window=tumbling(10), emit="on_close"))
+        files = [
+            self.write(f"{number}.json", json.dumps({"format": 1, "topology": nodes, "steps": []}))
+            for number, nodes in enumerate(topologies)
+        ]
+        verdicts = set()
+        for (old, old_file), (new, new_file) in itertools.permutations(
+            zip(topologies, files, strict=True), 2
+        ):
+            with self.subTest(old=old, new=new):
+                status = self.weir((HELD, FAILED), "check-upgrade", old_file, new_file).returncode
+                self.replay(status, produce("a", 1), upgrade(new), topology=old)
+                verdicts.add(status)
+        self.assertEqual(verdicts, {HELD, FAILED})
 
     def test_two_versions_work_side_by_side(self) -> None:
         step = upgrade(FILTERED, instance=1, version="2")
@@ -75,7 +106,7 @@ class UpgradeTest(CommandCase):
         for step, phrase in [
             (upgrade(FILTERED, rolling=True), "the same application.version"),
             (upgrade(OTHER + NAMED, rolling=True, version="2"), "only if their tasks match"),
-            (upgrade(counting(store="new"), rolling=True, version="2"), "only if their tasks"),
+            (upgrade(counting(store="new"), **ROLLING_WITH_LOSS), "only if their tasks"),
         ]:
             for result in self.on_clusters(FAILED, one_of_each(), step):
                 self.assertEqual(result["property"], "liveness")
@@ -122,7 +153,8 @@ class UpgradeTest(CommandCase):
         ]:
             with self.subTest(steps):
                 fill = [produce("a", 1), produce("a", 20)]
-                self.replay(HELD, *fill, *steps, topology=old, instances=3)
+                config = {"accept.state.loss": "counts"}
+                self.replay(HELD, *fill, *steps, topology=old, instances=3, config=config)
 
     def test_a_longer_retention_brings_back_what_the_changelog_still_has(self) -> None:
         old, new = (counting(store="counts", window=tumbling(10, retention=n)) for n in (20, 99))

@@ -18,7 +18,9 @@ class KafkaWorld final : public World {
     Status status;
     for (const Duration limit = log_world_->now() + Duration(60'000); log_world_->now() < limit;
          log_world_->pass_time()) {
-      status = admin_.create_topic({.name = name, .partitions = partitions});
+      // Some tests' records are from 1970.
+      status = admin_.create_topic(
+          {.name = name, .partitions = partitions, .config = {{"retention.ms", "-1"}}});
       if (status.ok()) status = admin_.offset_ranges({&last, 1}).status;
       if (status.ok()) return name;
     }

@@ -5,6 +5,7 @@ weir_test_library(weir_log_contract OBJECT
   admin_contract.cpp
   fencing_contract.cpp
   group_contract.cpp
+  operations_contract.cpp
   record_contract.cpp
   transaction_contract.cpp)
 target_link_libraries(weir_log_contract PUBLIC weir_log_fixture)

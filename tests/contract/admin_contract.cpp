@@ -10,7 +10,6 @@ using testing::ElementsAre;
 using testing::Field;
 using testing::FieldsAre;
 using testing::IsEmpty;
-using testing::Key;
 using testing::Pair;
 
 class AdminContract : public LogFixture {
@@ -68,9 +67,17 @@ TEST_F(AdminContract, AskingAboutNothingGivesNothing) {
 }
 
 TEST_F(AdminContract, SettingsIncludeTheDefaults) {
-  EXPECT_THAT(config_of(new_topic().topic),
-              AllOf(Contains(Pair("cleanup.policy", "delete")), Contains(Key("retention.ms")),
-                    Contains(Pair("delete.retention.ms", "86400000"))));
+  const std::string plain = name("plain");
+  ASSERT_THAT(try_create({.name = plain}), IsOk());
+  EXPECT_THAT(config_of(plain), testing::IsSupersetOf(TopicConfig{
+                                    {"cleanup.policy", "delete"},
+                                    {"retention.ms", "604800000"},
+                                    {"retention.bytes", "-1"},
+                                    {"delete.retention.ms", "86400000"},
+                                    {"max.message.bytes", "1048588"},
+                                    {"message.timestamp.type", "CreateTime"},
+                                    {"message.timestamp.after.max.ms", "3600000"},
+                                    {"message.timestamp.before.max.ms", "9223372036854775807"}}));
 
   const TopicConfig chosen{{"cleanup.policy", "compact,delete"}, {"retention.ms", "12345678"}};
   EXPECT_THAT(config_of(new_topic(1, chosen).topic), testing::IsSupersetOf(chosen));
@@ -98,13 +105,14 @@ TEST_F(AdminContract, CreatingATopicThatExistsChangesNothing) {
   const TopicInfo before = info_of(topic);
 
   EXPECT_THAT(try_create({topic, 5, -1, {{"cleanup.policy", "compact"}}}), IsOk());
-  EXPECT_THAT(info_of(topic), FieldsAre(2, before.id));
+  EXPECT_THAT(info_of(topic), FieldsAre(2, before.id, 1));
   EXPECT_THAT(config_of(topic), Contains(Pair("cleanup.policy", "delete")));
 }
 
 TEST_F(AdminContract, AnImpossibleTopicIsRefused) {
   EXPECT_THAT(try_create({.name = "no spaces"}), AllOf(Is(Outcome::refused), Says("no spaces")));
   EXPECT_THAT(try_create({.name = name("topic"), .partitions = 0}), Is(Outcome::refused));
+  EXPECT_THAT(try_create({name("topic"), 1, 999}), AllOf(Is(Outcome::refused), Says("999")));
 }
 
 TEST_F(AdminContract, ARecreatedTopicHasAnotherIdAndStartsEmpty) {

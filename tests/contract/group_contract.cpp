@@ -10,7 +10,7 @@ using testing::IsEmpty;
 
 class GroupContract : public LogFixture {
  protected:
-  const GroupOptions group_ = new_group(2s);
+  const GroupOptions group_ = new_group();
 };
 
 TEST_F(GroupContract, AGroupThatNobodyJoinedIsStableAndEmpty) {

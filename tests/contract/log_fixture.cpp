@@ -44,7 +44,9 @@ Status LogFixture::until_done(const std::function<Status()>& call) {
 void LogFixture::must(const std::function<Status()>& call) { require_ok(until_done(call)); }
 
 TopicPartition LogFixture::new_topic(std::int32_t partitions, const TopicConfig& config) {
-  const TopicSpec spec{.name = name("topic"), .partitions = partitions, .config = config};
+  TopicSpec spec{.name = name("topic"), .partitions = partitions, .config = config};
+  // By default, brokers would delete the suite's old records at once.
+  spec.config.emplace("retention.ms", "-1");
   must([&] { return admin().create_topic(spec); });
   eventually("the topic shows", [&] { return topic_exists(spec.name); });
   for (std::int32_t partition = 0; partition < partitions; ++partition) {

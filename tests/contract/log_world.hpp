@@ -18,6 +18,8 @@ class LogWorld {
   virtual void pass_time() = 0;
   // The steady clock that pass_time() moves and that time-outs go by.
   virtual Duration now() = 0;
+  // The brokers' own.
+  virtual Timestamp wall_clock() = 0;
   // A name for a topic, group or producer that the cluster has never seen.
   virtual std::string unique_name(const std::string& prefix) = 0;
 
@@ -26,6 +28,9 @@ class LogWorld {
   virtual void compact(const std::string& topic) = 0;
   virtual void delete_records_before(const TopicPartition& partition, Offset offset) = 0;
   virtual void delete_topic(const std::string& topic) = 0;
+  virtual void add_partitions(const std::string& topic, std::int32_t total) = 0;
+  virtual void delete_group(const std::string& group) = 0;
+  virtual void apply_retention() = 0;
 };
 
 // Supplied by each test binary, and called once for each test.

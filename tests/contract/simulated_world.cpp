@@ -12,7 +12,10 @@ namespace {
 class SimulatedLogWorld final : public LogWorld {
  public:
   // Each repeat of the suite has another schedule.
-  explicit SimulatedLogWorld(std::uint64_t seed) : scheduler_(seed), broker_(scheduler_) {}
+  explicit SimulatedLogWorld(std::uint64_t seed) : scheduler_(seed), broker_(scheduler_) {
+    // The suite's records are old, as they are to a real broker.
+    scheduler_.move_clock_to(Duration(std::chrono::years(50)).count());
+  }
 
   Log& connect() override { return clients_.emplace_back(broker_, nobody_); }
 
@@ -23,6 +26,7 @@ class SimulatedLogWorld final : public LogWorld {
   }
 
   Duration now() override { return Duration(scheduler_.now()); }
+  Timestamp wall_clock() override { return scheduler_.now(); }
   std::string unique_name(const std::string& prefix) override {
     return prefix + "-" + std::to_string(++names_);
   }
@@ -31,7 +35,12 @@ class SimulatedLogWorld final : public LogWorld {
   void delete_records_before(const TopicPartition& partition, Offset offset) override {
     broker_.topics.find(partition)->delete_before(offset);
   }
-  void delete_topic(const std::string& topic) override { broker_.topics.remove(topic); }
+  void delete_topic(const std::string& topic) override { broker_.delete_topic(topic); }
+  void add_partitions(const std::string& topic, std::int32_t total) override {
+    broker_.topics.add_partitions(topic, total);
+  }
+  void delete_group(const std::string& group) override { broker_.delete_offsets(group); }
+  void apply_retention() override { broker_.topics.apply_retention(scheduler_.now()); }
 
  private:
   sim::Scheduler scheduler_;

@@ -8,10 +8,12 @@
 #include "coordination/messages.hpp"
 #include "operators/advance_marker.hpp"
 #include "runtime/checkpoint.hpp"
+#include "runtime/offsets_copy.hpp"
 #include "state/committed_values.hpp"
 #include "support/bytes.hpp"
 #include "support/errors.hpp"
 #include "support/topologies.hpp"
+#include "upgrade/manifest.hpp"
 
 namespace weir {
 namespace {
@@ -143,6 +145,32 @@ TEST(StoredFormats, ControlMessagesAreReadAsTheyWereWritten) {
   for (const Plan& each : {plan, Plan()}) EXPECT_EQ(decode_plan(encode(each)), each);
   for (const Report& each : {report, Report()}) EXPECT_EQ(decode_report(encode(each)), each);
   for (const Advance& each : {advance, Advance()}) EXPECT_EQ(decode_advance(encode(each)), each);
+}
+
+TEST(StoredFormats, ACopyOfAnOffsetHasFormatOne) {
+  const Record copy = OffsetsCopy::record_of({{"in", 2}, 258, "text"});
+  EXPECT_EQ(copy.key, hex("00000002") + "in" + hex("00000002"));
+  EXPECT_EQ(copy.value, hex("01 00000000 00000102") + "text");
+}
+
+TEST(StoredFormats, AManifestOfFormatOneIsRead) {
+  const Manifest manifest = decode_manifest(R"({"format": 1,
+      "subtopologies": [{"global": false, "inputs": ["in"], "stores": ["s"], "tasks": 2}],
+      "stores": {"s": {"kind": "window", "subtopology": 0, "logged": true, "origins": ["in"],
+                       "key": {"encoding": "string", "window_sizes": [10]},
+                       "window": {"type": "tumbling", "size": 10, "grace": 5, "retention": 15}}},
+      "inputs": {"in": {"partitions": 2}}, "topic_ids": {"app-s-changelog": "id"},
+      "generations": {"s": {"number": 1, "starts": [4, 0]}}, "first_partitions": {"in": 1}})");
+  const Footprint::Store& store = manifest.footprint.stores.at("s");
+  EXPECT_EQ(store.key.encoding, "string");
+  EXPECT_THAT(store.window, Optional(Field(&Footprint::Window::grace, 5)));
+  EXPECT_EQ(manifest.footprint.home_of(store).tasks, 2);
+  EXPECT_THAT(manifest.topic_ids, ElementsAre(Pair("app-s-changelog", "id")));
+  EXPECT_THAT(manifest.generations.at("s"), FieldsAre(1, ElementsAre(4, 0)));
+  EXPECT_EQ(manifest.first_partitions.at("in"), 1);
+  EXPECT_EQ(encode(decode_manifest(encode(manifest))), encode(manifest));
+  EXPECT_THAT(message_of<Error>([] { decode_manifest(R"({"format": 2})"); }),
+              HasSubstr("format 2"));
 }
 
 TEST(Changelogs, HaveKafkaStreamsNamesAndBytes) {

@@ -109,6 +109,17 @@ TEST(Config, PrefixesChooseTheClient) {
   EXPECT_EQ(settings.session_timeout, 7s);
 }
 
+TEST(Config, OfTwoNamesThePrefixedCountsUnlessTheOtherIsSetLater) {
+  for (Config config :
+       {Config{{"consumer.session.timeout.ms", "7000"}, {"session.timeout.ms", "8000"}},
+        Config{{"session.timeout.ms", "8000"}, {"consumer.session.timeout.ms", "7000"}}}) {
+    EXPECT_EQ(settings_with(config).session_timeout, 7s);
+    EXPECT_EQ(settings_with(config.set("session.timeout.ms", "9000")).session_timeout, 9s);
+  }
+  Config file{{"statestore.cache.max.bytes", "1000"}};
+  EXPECT_EQ(settings_with(file.set("cache.max.bytes.buffering", "0")).cache_bytes, 0);
+}
+
 TEST(PropertiesFile, ReadsWhatJavaReadsAndWhatEditorsSave) {
   const auto properties = parse_properties(
       "\xef\xbb\xbf# comment\r\n\r\n a = 1 \r\nb:two words\n! comment \\\nc 3\nd=x,\\\n   "

@@ -13,7 +13,7 @@ Record letter_for(const std::optional<Record>& input, const std::string& message
   const RecordView view = input ? input->view() : RecordView();
   Record letter = dead_letter(input ? &view : nullptr, {.topic = "in", .partition = 0, .offset = 7},
                               "node", {"Error", message}, limit);
-  EXPECT_LE(size_on_the_wire(letter.view()), limit);
+  EXPECT_LE(batch_size(letter.view()), limit);
   return letter;
 }
 

@@ -35,22 +35,31 @@ std::string error_with_existing(const TopicSpec& topic) {
   return error_of(cluster, 0);
 }
 
-TopicConfig window_changelog_with(const Config& config) {
+// The window starts that are left in the changelog, after a record in each of ten windows.
+std::set<Timestamp> windows_logged_with(const Config& config) {
   sim::Cluster cluster({.topology = final_counts, .config = config});
   cluster.start(0);
+  for (Timestamp time = 0; time < 100; time += 10) produce(cluster, "a", time);
+  cluster.advance(24h * 30);
+  cluster.inject(0, {sim::Fault::Kind::delete_expired});
   cluster.settle();
-  return cluster.broker().topics.find("app-windows-changelog")->config;
+  const sim::Partition& log = cluster.broker().topics.at({"app-windows-changelog", 0});
+  std::set<Timestamp> times;
+  for (Offset offset = log.start(); offset < log.high_watermark(); ++offset) {
+    if (log.at(offset).committed()) times.insert(log.at(offset).record.timestamp);
+  }
+  return times;
 }
 
-TEST(InternalTopics, AWindowChangelogOutlivesItsWindowsByADay) {
-  EXPECT_THAT(window_changelog_with({}), IsSupersetOf({Pair("cleanup.policy", "compact,delete"),
-                                                       Pair("retention.ms", "86400015")}));
-  EXPECT_EQ(window_changelog_with({{"topic.retention.ms", "5"}}).at("retention.ms"), "86400015");
-  EXPECT_EQ(window_changelog_with({{"topic.retention.ms", "-1"}}).at("retention.ms"), "-1");
-  EXPECT_EQ(window_changelog_with(
-                {{"windowstore.changelog.additional.retention.ms", "9223372036854775807"}})
-                .at("retention.ms"),
-            "9223372036854775807");
+// The store keeps windows for 15 ms.
+TEST(InternalTopics, AWindowChangelogLosesOnlyWhatHasExpiredInStreamTime) {
+  const char* const longer = "windowstore.changelog.additional.retention.ms";
+  EXPECT_THAT(windows_logged_with({}), ElementsAre(80, 90));
+  EXPECT_THAT(windows_logged_with({{"topic.retention.ms", "5"}}), ElementsAre(80, 90));
+  EXPECT_THAT(windows_logged_with({{longer, "20"}}), ElementsAre(60, 70, 80, 90));
+  EXPECT_THAT(windows_logged_with({{longer, "-1"}}), SizeIs(10));
+  EXPECT_THAT(windows_logged_with({{longer, "9223372036854775807"}}), SizeIs(10));
+  EXPECT_THAT(windows_logged_with({{"topic.retention.ms", "-1"}}), SizeIs(10));
 }
 
 TEST(InternalTopics, OneThatWouldLoseStateIsRefused) {
@@ -59,21 +68,6 @@ TEST(InternalTopics, OneThatWouldLoseStateIsRefused) {
   EXPECT_THAT(error_with_existing({"app-counts-changelog", 2, 1, {{"retention.ms", "1000"}}}),
               HasSubstr("cleanup.policy=compact"));
   EXPECT_EQ(error_with_existing({"app-counts-changelog", 2, 1, {{"retention.ms", "-1"}}}), "");
-}
-
-TEST(InternalTopics, RecordsOlderThanAChangelogsRetentionGiveOneWarning) {
-  sim::Cluster cluster({.topology = final_counts});
-  cluster.advance(48h);
-  cluster.start(0);
-  produce(cluster, "a", Duration(47h).count());
-  EXPECT_THAT(cluster.warnings(), IsEmpty());
-
-  sim::Cluster replaying({.topology = final_counts});
-  replaying.advance(48h);
-  replaying.start(0);
-  produce(replaying, "a", 1);
-  produce(replaying, "b", 2);
-  EXPECT_THAT(replaying.warnings(), ElementsAre(HasSubstr("'app-windows-changelog' gets records")));
 }
 
 TEST(InternalTopics, AnUnknownSettingIsRefusedAsABrokerWould) {
@@ -149,13 +143,14 @@ TEST(Restoring, ALongAbsenceCostsNothingIfOnlyAMarkerWasMissed) {
 }
 
 TEST(Restoring, LocalStateOfAnEarlierChangelogIsNotUsed) {
-  sim::Cluster cluster({.topology = counts});
+  sim::Cluster cluster({.topology = counts, .config = {{"accept.state.loss", "counts"}}});
   cluster.start(0);
   produce(cluster, "a");
   restart(cluster, [&] {
     sim::Topics& topics = cluster.broker().topics;
     topics.remove("app-counts-changelog");
-    ASSERT_TRUE(topics.create({"app-counts-changelog"}).ok());
+    ASSERT_TRUE(
+        topics.create({"app-counts-changelog", 1, 1, {{"cleanup.policy", "compact"}}}).ok());
     // As long as the first, so that only the topic's id tells them apart.
     cluster.produce({"app-counts-changelog", "b", default_serde<std::int64_t>().serialize(7), 1});
   });
@@ -173,8 +168,8 @@ TEST(Restoring, AForeignChangelogRecordIsNamed) {
   EXPECT_THAT(error_of(cluster, 0), HasSubstr("offset 0 of topic 'app-windows-changelog'"));
 }
 
-TEST(Inputs, AnOffsetThatIsGoneMeansTheEarliestWithAWarning) {
-  sim::Cluster cluster({.topology = counts});
+TEST(Inputs, AGapThatTheUserAcceptsIsPassedWithAWarning) {
+  sim::Cluster cluster({.topology = counts, .config = {{"auto.offset.reset", "earliest"}}});
   cluster.start(0);
   produce(cluster, "a");
   for (int i = 0; i < 3; ++i) cluster.produce({"in", "a", "v", 1});
@@ -182,6 +177,22 @@ TEST(Inputs, AnOffsetThatIsGoneMeansTheEarliestWithAWarning) {
   cluster.settle();
   EXPECT_EQ(last_count(cluster), 2);
   EXPECT_THAT(cluster.warnings(), ElementsAre(HasSubstr("no longer offset 1")));
+}
+
+TEST(Inputs, AFormerOwnerTakesNoDeletionBehindTheNextForAGap) {
+  for (std::uint64_t seed = 0; seed < 30; ++seed) {
+    sim::Cluster cluster({.topology = counts, .seed = seed});
+    cluster.start(0);
+    cluster.settle();
+    cluster.inject(0, {sim::Fault::Kind::pause});
+    cluster.start(1);
+    produce(cluster, "a");
+    cluster.operate({.kind = sim::Operation::Kind::delete_records, .topic = "in", .offset = 1});
+    cluster.resume(0);
+    produce(cluster, "a");
+    EXPECT_EQ(error_of(cluster, 0), "");
+    EXPECT_EQ(last_count(cluster), 2);
+  }
 }
 
 TEST(Inputs, AnAdvanceMeansNothingToALaterTopicOfTheSameName) {

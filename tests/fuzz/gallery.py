@@ -97,8 +97,13 @@ class Gallery:
         before = f"{UPGRADE}-before"
         checked = self.run("check-upgrade", self.describe(before), self.describe(name))[0]
         visit = {"produce": {"topic": "visits", "key": "ada", "value": "/"}}
-        count = {"expect": {"topic": "visit-counts", "table": {"ada": 2 if harmless else 1}}}
-        steps = [visit, {"upgrade": {"topology": name}}, visit, count]
+        count = {"expect": {"topic": "visit-counts", "table": {"ada": 2}}}
+        refusal = {"expect_stop": {"message": "would be orphaned"}}
+        steps = [
+            visit,
+            {"upgrade": {"topology": name}},
+            *([visit, count] if harmless else [refusal]),
+        ]
         path = self.folder / "upgrade.json"
         path.write_text(json.dumps({"format": 1, "topology": before, "steps": steps}))
         replayed = self.run("replay", path)[0]

@@ -33,6 +33,11 @@ def random_release(draw, kind):
     }
 
 
+def shape_of(release):
+    window = release["window"]
+    return window.get("size")
+
+
 def topology_of(release):
     first, *others = release["inputs"]
     nodes = [{"op": "stream", "topic": topic, "id": topic} for topic in [*others, first]]
@@ -70,7 +75,9 @@ def scenario_of(seed):
             versions += 1
             step = {"topology": topology_of(release), "version": str(versions)}
             same_tasks = all(before[each] == release[each] for each in ("inputs", "windowed"))
-            how = draw.choice([{}, {"rolling": True}, instance]) if same_tasks else {}
+            # A store that must start empty cannot share its changelog with older instances.
+            may_overlap = same_tasks and shape_of(before) == shape_of(release)
+            how = draw.choice([{}, {"rolling": True}, instance]) if may_overlap else {}
             steps.append({"upgrade": step | how})
         elif move == "crash":
             steps.append({"crash": instance | {"disk": draw.choice(["kept", "lost"])}})
@@ -91,6 +98,7 @@ def scenario_of(seed):
         "config": {
             "processing.guarantee": draw.choice(["exactly_once_v2", "at_least_once"]),
             "num.standby.replicas": draw.choice([0, 1]),
+            "accept.state.loss": "windows,windows-this-join-store,windows-other-join-store",
         },
         "steps": steps,
     }

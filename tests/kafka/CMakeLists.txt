@@ -28,5 +28,6 @@ target_compile_definitions(weir_kafka_own_cluster_test PRIVATE
   WEIR_KAFKA_SCRIPT="${PROJECT_SOURCE_DIR}/scripts/kafka"
   WEIR_OWN_CLUSTER_DIR="${CMAKE_CURRENT_BINARY_DIR}/own-cluster")
 
-weir_test(weir_kafka_adapter_test injected_errors_test.cpp settings_test.cpp unreachable_test.cpp
+weir_test(weir_kafka_adapter_test fetch_size_test.cpp injected_errors_test.cpp settings_test.cpp
+          unreachable_test.cpp
           LINK weir_kafka weir_core_internal PkgConfig::WEIR_RDKAFKA)

@@ -19,7 +19,7 @@ constexpr int exit_on_surprise = 100;
 void freeze() { std::raise(SIGSTOP); }
 
 Outcome run_member(KafkaLog& log, const std::string& group, const std::string& election_topic) {
-  const auto member = log.join_group({group, "sleeper", election_topic, Duration(2'000)});
+  const auto member = log.join_group({group, "sleeper", election_topic, Duration(6'000)});
   GroupView before;
   poll_until(log, [&] { return (before = member->view()).leader; });
   freeze();

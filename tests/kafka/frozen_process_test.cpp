@@ -89,7 +89,7 @@ INSTANTIATE_TEST_SUITE_P(At, FrozenWorker,
 using FrozenMember = LogFixture;
 
 TEST_F(FrozenMember, IsExpelledAndComesBackUnderAnotherId) {
-  const GroupOptions group = new_group(2s);
+  const GroupOptions group = new_group();
   FrozenProcess sleeper({"member", group.group, group.election_topic});
   const auto successor = join(group, "successor");
   await_leadership(*successor);

@@ -38,6 +38,11 @@ class KafkaWorld final : public LogWorld {
         std::chrono::steady_clock::now().time_since_epoch());
   }
 
+  Timestamp wall_clock() override {
+    return std::chrono::duration_cast<Duration>(std::chrono::system_clock::now().time_since_epoch())
+        .count();
+  }
+
   std::string unique_name(const std::string& prefix) override {
     return fmt::format("{}-{:08x}{:08x}", prefix, entropy_(), entropy_());
   }
@@ -50,6 +55,12 @@ class KafkaWorld final : public LogWorld {
   }
 
   void delete_topic(const std::string& topic) override { RawClient(brokers_).delete_topic(topic); }
+  void add_partitions(const std::string& topic, std::int32_t total) override {
+    RawClient(brokers_).add_partitions(topic, total);
+  }
+  void delete_group(const std::string& group) override { RawClient(brokers_).delete_group(group); }
+  // A broker does that by itself, once a second.
+  void apply_retention() override {}
 
  private:
   const std::string brokers_ = test_brokers();

@@ -64,6 +64,24 @@ void RawClient::delete_topic(const std::string& topic) const {
   await_answer(answers);
 }
 
+void RawClient::add_partitions(const std::string& topic, std::int32_t total) const {
+  const kafka::Owned<rd_kafka_NewPartitions_t, rd_kafka_NewPartitions_destroy> request(
+      rd_kafka_NewPartitions_new(topic.c_str(), static_cast<std::size_t>(total), nullptr, 0));
+  const kafka::QueuePtr answers(rd_kafka_queue_new(get()));
+  std::array requests{request.get()};
+  rd_kafka_CreatePartitions(get(), requests.data(), requests.size(), nullptr, answers.get());
+  await_answer(answers);
+}
+
+void RawClient::delete_group(const std::string& group) const {
+  const kafka::Owned<rd_kafka_DeleteGroup_t, rd_kafka_DeleteGroup_destroy> request(
+      rd_kafka_DeleteGroup_new(group.c_str()));
+  const kafka::QueuePtr answers(rd_kafka_queue_new(get()));
+  std::array requests{request.get()};
+  rd_kafka_DeleteGroups(get(), requests.data(), requests.size(), nullptr, answers.get());
+  await_answer(answers);
+}
+
 void RawClient::allow_only(const std::string& principal, rd_kafka_AclOperation_t operation,
                            const std::string& topic) const {
   const kafka::Owned<rd_kafka_AclBinding_t, rd_kafka_AclBinding_destroy> request(

@@ -19,6 +19,8 @@ class RawClient {
 
   void delete_records_before(const TopicPartition& partition, Offset offset) const;
   void delete_topic(const std::string& topic) const;
+  void add_partitions(const std::string& topic, std::int32_t total) const;
+  void delete_group(const std::string& group) const;
   // Gives `principal` one right on `topic`. From then on nobody has any other right on it.
   void allow_only(const std::string& principal, rd_kafka_AclOperation_t operation,
                   const std::string& topic) const;

@@ -51,8 +51,8 @@ MUTANTS = (
         (
             Edit(
                 "runtime/owned_task.cpp",
-                "  task_.prepare_commit();",
-                "  task_.prepare_commit();\n  disk_.persist(task_.stores(), {});",
+                "task_.prepare_commit();",
+                "task_.prepare_commit(); disk_.persist(task_.stores(), {});",
             ),
         ),
     ),
@@ -200,7 +200,11 @@ MUTANTS = (
                 "    ++applied;",
                 "    ++applied;\n    progress_.position = record.offset + 1;",
             ),
-            Edit("runtime/changelog_reader.cpp", "  progress_.position = reader_->position();", ""),
+            Edit(
+                "runtime/changelog_reader.cpp",
+                "  progress_.position = std::max(progress_.position, reader_->position());",
+                "",
+            ),
         ),
     ),
     Mutant(
@@ -321,16 +325,6 @@ MUTANTS = (
                 "runtime/changelog_reader.cpp",
                 "    overtaken_ = overtaken_ ||",
                 "if (state == ReadState::caught_up) end_ = std::min(end_, reader_->position());\n",
-            ),
-            Edit(
-                "runtime/replica.cpp",
-                "changelog.position() != before ||",
-                "changelog.position() != before || reached != changelog.has_reached_end() ||",
-            ),
-            before(
-                "runtime/replica.cpp",
-                "    applied += changelog.read();",
-                "const bool reached = changelog.has_reached_end();\n",
             ),
         ),
     ),

@@ -59,22 +59,27 @@ TEST(VersionedTables, ADeleteThatIsTooOldChangesNothingAlsoAfterARestore) {
   EXPECT_THAT(rig.take(), ElementsAre("k=v,a@12", "k=v,a@12"));
 }
 
-TEST(WindowedTables, OnlyOneThatIsJoinedHasAChangelogThatKeepsAll) {
+TEST(WindowedTables, AJoinedOnesChangelogKeepsWhatTheOtherSideCanStillUpdate) {
   Rig rig([](StreamsBuilder& builder) {
-    const auto windows = builder.stream<Text, Text>("in").group_by_key().windowed_by(tumbling(5ms));
+    const auto windows_of = [&](const char* topic) {
+      return builder.stream<Text, Text>(topic).group_by_key().windowed_by(tumbling(5ms));
+    };
+    const auto windows = windows_of("in");
     windows.count("alone");
-    windows.count("left").join(windows.count("right"), std::plus<>());
+    windows.count("left").join(windows_of("rows").count("right"), std::plus<>());
   });
-  const auto retention_of = [&](const Text& store) {
-    return rig.cluster()
-        .broker()
-        .topics.find("app-" + store + "-changelog")
-        ->config.at("retention.ms");
+  const auto start_of = [&](const Text& store) {
+    return rig.cluster().broker().topics.at({"app-" + store + "-changelog", 0}).start();
   };
-  rig.send("in", "k", "v");
-  EXPECT_EQ(retention_of("alone"), "86400005");
-  EXPECT_EQ(retention_of("left"), "-1");
-  EXPECT_EQ(retention_of("right"), "-1");
+  rig.send("in", "k", "v", 1);
+  rig.send("in", "k", "v", 100);
+  rig.wait(1min);
+  EXPECT_GT(start_of("alone"), 0);
+  EXPECT_EQ(start_of("left"), 0);
+  rig.send("rows", "k", "v", 100);
+  rig.send("in", "k", "v", 101);
+  rig.wait(1min);
+  EXPECT_GT(start_of("left"), 0);
 }
 
 TEST(VersionedTables, WhatTheyCannotDoIsRefused) {

@@ -9,12 +9,13 @@ function(weir_production_test module label)
     LABELS "${label}" TIMEOUT 900)
 endfunction()
 
-foreach(module fatal_errors flights inline_topology masks monitoring query_server record
-               replay_on_brokers reset state_directory tables topics word_count)
+foreach(module fatal_errors flights inline_topology lost_offsets lost_state masks monitoring
+               query_server record record_limits replay_on_brokers reset state_directory tables
+               topic_changes topics word_count)
   weir_production_test(${module} broker)
 endforeach()
 weir_production_test(no_broker "")
-foreach(module fatal_errors monitoring query_server tables word_count)
+foreach(module fatal_errors monitoring query_server tables topic_changes word_count)
   set_property(TEST weir_production_${module}_test APPEND PROPERTY LABELS threads)
 endforeach()
 # The example's topics have fixed names.

@@ -1,5 +1,6 @@
 """The broker in WEIR_TEST_BROKERS, seen through clients that share no code with Weir's engine."""
 
+import ctypes
 import io
 import os
 import shutil
@@ -8,7 +9,14 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from confluent_kafka import Consumer, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions, NewTopic
+from confluent_kafka.admin import (
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    NewPartitions,
+    NewTopic,
+)
 from waiting import DEADLINE_SECONDS, wait_until
 
 
@@ -31,12 +39,17 @@ class Cluster:
         self._kcat = kcat
         common = {"bootstrap.servers": self.address, "log_level": 3}
         self._admin = AdminClient(common)
-        self._producer = Producer({**common, "enable.idempotence": True})
+        self._producer_settings = {**common, "enable.idempotence": True}
+        self.renew_producer()
         # These only ask for offsets, and never join the group.
         self._consumers = {
             isolation: Consumer({**common, "group.id": group, "isolation.level": isolation})
             for isolation in ("read_committed", "read_uncommitted")
         }
+
+    def renew_producer(self) -> None:
+        """The old one would go by what it knew of a topic."""
+        self._producer = Producer(self._producer_settings)
 
     def close(self) -> None:
         for consumer in self._consumers.values():
@@ -47,14 +60,35 @@ class Cluster:
         topics = self._admin.list_topics(timeout=DEADLINE_SECONDS).topics
         return {name: len(topic.partitions) for name, topic in topics.items()}
 
-    def create_topic(self, name: str, partitions: int, config: Mapping[str, str]) -> None:
-        topic = NewTopic(name, partitions, config={"retention.ms": "-1", **config})
+    def create_topic(
+        self, name: str, partitions: int, config: Mapping[str, str], replicas: int = -1
+    ) -> None:
+        # Tests' records carry old timestamps, which retention by time would delete at once.
+        topic = NewTopic(name, partitions, replicas, config={"retention.ms": "-1", **config})
         self._admin.create_topics([topic])[name].result()
         wait_until(lambda: name in self.partition_counts(), f"topic {name} shows")
 
     def grow_topic(self, name: str, partitions: int) -> None:
         self._admin.create_partitions([NewPartitions(name, partitions)])[name].result()
         wait_until(lambda: self.partition_counts()[name] == partitions, f"topic {name} has grown")
+        self.renew_producer()
+
+    def configure_topic(self, name: str, config: Mapping[str, str]) -> None:
+        entries = [
+            ConfigEntry(key, value, incremental_operation=AlterConfigOpType.SET)
+            for key, value in config.items()
+        ]
+        resource = ConfigResource("topic", name, incremental_configs=entries)
+        self._admin.incremental_alter_configs([resource])[resource].result()
+        wait_until(lambda: config.items() <= self.topic_config(name).items(), f"{name} has changed")
+
+    def replicas(self, topic: str) -> int:
+        partitions = self._admin.list_topics(timeout=DEADLINE_SECONDS).topics[topic].partitions
+        return min(len(partition.replicas) for partition in partitions.values())
+
+    def delete_group(self, group: str) -> None:
+        """With its offsets. It must have no members."""
+        self._admin.delete_consumer_groups([group])[group].result()
 
     def members(self, group: str) -> list[str]:
         found = self._admin.describe_consumer_groups([group])[group].result()
@@ -64,9 +98,13 @@ class Cluster:
         if name in self.partition_counts():
             self._admin.delete_topics([name])[name].result()
         wait_until(lambda: name not in self.partition_counts(), f"topic {name} is gone")
+        self.renew_producer()
 
-    def delete_before(self, topic: str, offset: int) -> None:
-        for future in self._admin.delete_records([TopicPartition(topic, 0, offset)]).values():
+    def delete_before(self, topic: str, offset: int, partition: int = 0) -> None:
+        before = [TopicPartition(topic, partition, offset)]
+        # This client's delete_records releases the list, though it does not own it.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(before))
+        for future in self._admin.delete_records(before).values():
             future.result()
 
     def topic_config(self, name: str) -> dict[str, str]:
@@ -120,6 +158,10 @@ class Cluster:
             consumer.get_watermark_offsets(partition, timeout=DEADLINE_SECONDS)[1]
             for partition in self._partitions(topic)
         ]
+
+    def start_offset(self, topic: str) -> int:
+        consumer, partition = self._consumers["read_uncommitted"], TopicPartition(topic, 0)
+        return int(consumer.get_watermark_offsets(partition, timeout=DEADLINE_SECONDS)[0])
 
     def has_open_transaction(self, topic: str) -> bool:
         written = self.end_offsets(topic)

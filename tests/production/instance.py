@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 import signal
 import subprocess
 import time
@@ -50,6 +51,11 @@ class Instance:
         )
         if self.log().count(text) < times:
             raise AssertionError(f"weir ended without logging '{text}':\n{self.log()}")
+
+    def peak_memory(self) -> int:
+        """The most bytes that it has had resident."""
+        status = Path(f"/proc/{self._process.pid}/status").read_text()
+        return int(re.findall(r"VmHWM:\s*(\d+) kB", status)[0]) * 1024
 
     def exit_status(self) -> int:
         return self._process.wait(DEADLINE_SECONDS)

@@ -5,11 +5,15 @@ import unittest
 import uuid
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar
 
 from instance import Instance, Settings
 
 
 class RunCase(unittest.TestCase):
+    # The shortest session that brokers allow, for the tests that wait one out.
+    base_settings: ClassVar[Settings] = {"session.timeout.ms": 6000}
+
     def setUp(self) -> None:
         directory = tempfile.TemporaryDirectory(prefix="weir-test-")
         self.addCleanup(directory.cleanup)
@@ -21,10 +25,9 @@ class RunCase(unittest.TestCase):
         self, brokers: str, subject: Sequence[str], settings: Settings, state: str = "state"
     ) -> Instance:
         defaults = {
+            **self.base_settings,
             "application.id": self.application,
             "state.dir": self.directory / state,
-            "processing.guarantee": "exactly_once_v2",
-            "session.timeout.ms": 3000,
         }
         log = self.directory / f"instance-{len(self.instances)}.log"
         instance = Instance(subject, brokers, {**defaults, **settings}, log)

@@ -76,8 +76,7 @@ class FlightsTest(BrokerCase):
         self.assertEqual(len(results), len(expected))
 
     def start_departures(self, settings: Settings) -> Instance:
-        keep_old_records = {"windowstore.changelog.additional.retention.ms": -1}
-        return self.start(["--topology", "hourly-departures"], {**keep_old_records, **settings})
+        return self.start(["--topology", "hourly-departures"], settings)
 
     def process_and_commit(self, flights: list[Record]) -> Instance:
         instance = self.start_departures({})

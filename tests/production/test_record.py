@@ -25,7 +25,6 @@ FINAL_COUNT = (
     {"op": "suppress", "until": "window_closes", "store": "held"},
     {"op": "to_stream"},
 )
-OLD_RECORDS = {"windowstore.changelog.additional.retention.ms": -1}
 
 
 class Tools(BrokerCase):
@@ -60,7 +59,7 @@ class Tools(BrokerCase):
         return json.loads(self.weir("replay", "r.json", "--json", status=status))
 
     def run_to_the_end(self, subject, topic):
-        instance = self.start(subject, OLD_RECORDS)
+        instance = self.start(subject)
         self.wait_until_committed(topic)
         for name in self.cluster.partition_counts():
             if name.startswith(self.application) and name.endswith("-repartition"):
@@ -377,7 +376,7 @@ class RecordTest(InlineCase, Tools):
         subject = self.scenario(*FINAL_COUNT)
         self.fill(("a", 1), ("a", 101), ("a", 102))
         self.fill(("b", 103), partition=1)
-        instance = self.start(subject, OLD_RECORDS)
+        instance = self.start(subject)
         self.wait_until_committed(self.input)
         on_disk = [
             "--state-dir",

@@ -54,7 +54,7 @@ def last_values(result: Json) -> Json:
 class ReplayCase(BrokerCase):
     def command(self, *files: Path) -> list[str]:
         command = [os.environ["WEIR_BIN"], "replay", "--json", "--brokers", self.cluster.address]
-        command += ["-X", "session.timeout.ms=3000", "-X", f"state.dir={self.directory / 'state'}"]
+        command += ["-X", "session.timeout.ms=6000", "-X", f"state.dir={self.directory / 'state'}"]
         return [*command, *map(str, files)]
 
     def replay(self, *files: Path) -> tuple[int, list[Json]]:

@@ -73,7 +73,7 @@ class ResetTest(ResetCase):
 
         dry = self.reset()
         self.assertEqual(self.snapshot(), before)
-        self.assertEqual(len(internal), 5)
+        self.assertEqual(len(internal), 7)
         for topic in internal:
             self.assertIn(f"delete topic {topic}", dry)
         self.assertIn(f"set {self.input}[0] to offset 0", dry)
@@ -149,6 +149,33 @@ class ResetTest(ResetCase):
         self.assertIn(f"set {self.input}[2]", self.reset("--execute"))
         self.run_until(2)
         self.assertEqual(self.counts(), [1, 1])
+
+    def test_a_topic_that_it_writes_and_reads_does_not_double_the_results(self) -> None:
+        between = f"between-{self.application}"
+        self.create_topic(between)
+        self.subject = self.scenario(
+            {"op": "to", "topic": between}, {"op": "stream", "topic": between}, *COUNT_WORDS
+        )
+        self.produce(1, 2)
+        self.run_until(2)
+        self.reset("--execute")
+        self.cluster.produce(self.input, [Record(b"key", b'"last"', 3)])
+        self.launch()
+        self.wait_until(
+            lambda: self.cluster.read(self.output)[-1].key == b"last", "the last word is counted"
+        )
+        self.assertEqual(self.counts(), [1, 2, 1, 2, 1])
+
+    def test_a_topic_that_takes_its_own_retries_needs_a_flag(self) -> None:
+        self.subject = self.scenario(
+            {"op": "filter", "where": {"eq": ["$value", "retry"]}},
+            {"op": "map_values", "value": "done"},
+            {"op": "to", "topic": self.input},
+            {"op": "stream", "topic": f"other-{self.application}"},
+        )
+        self.produce(1, 2)
+        self.assertIn("cannot tell them apart", self.reset("--execute", status=1))
+        self.assertIn(f"set {self.input}[0] to offset 0", self.reset("--to-earliest"))
 
     def test_inputs_that_no_longer_fit_a_join_or_do_not_exist(self) -> None:
         table, missing = f"table-{self.application}", f"missing-{self.application}"

@@ -73,7 +73,8 @@ class PinnedCluster(Cluster):
 
     def unread_topics(self) -> set[str] | None:
         """Those that tasks have not committed to the end, or None if they grew meanwhile."""
-        not_inputs = ("-changelog", "-plan", "-reports", "-advances", "-names", "-results")
+        control = ("-plan", "-reports", "-advances", "-offsets", "-manifest")
+        not_inputs = (*control, "-changelog", "-names", "-results")
         inputs = [name for name in self.topics() if not name.endswith(not_inputs)]
         ends = {name: self.end_offsets(name) for name in inputs}
         unread = {name for name in inputs if self.committed_offsets(name) != ends[name]}

@@ -55,7 +55,7 @@ class SecurityTest(BrokerCase):
                 self.assertEqual(leaks, [])
 
     def test_the_listed_acls_are_enough(self) -> None:
-        purging = documented_acls({"<repartition>": self.repartition})
+        purging = documented_acls({"<purged>": self.repartition})
         self.broker.allow_only(self.user, self.basic_acls() + purging)
         settings = {"sasl.password": "${env:KAFKA_PASSWORD}", "repartition.purge.interval.ms": 200}
 
@@ -101,7 +101,7 @@ class SecurityTest(BrokerCase):
         self.assertEqual(instance.terminate(), 0, instance.log())
         self.assertEqual(len(self.cluster.read(self.repartition)), self.words_fed.total())
 
-    def test_alter_configs_is_needed_only_to_raise_a_changelogs_retention(self) -> None:
+    def test_alter_configs_is_needed_only_to_end_a_changelogs_retention(self) -> None:
         changelog = f"{self.application}-hourly-changelog"
         self.create_topic(
             changelog, PARTITIONS, {"cleanup.policy": "compact,delete", "retention.ms": "60000"}
@@ -116,12 +116,20 @@ class SecurityTest(BrokerCase):
         subject = [str(scenario)]
 
         self.broker.allow_only(self.user, self.basic_acls())
-        command = f"--alter --topic {changelog} --add-config retention.ms={25 * 3_600_000}"
+        command = f"--alter --topic {changelog} --add-config retention.ms=-1"
         self.assert_fails(self.start_as_user({}, subject), 1, DENIED, command)
 
         altering = Acl("topic", changelog, "literal", "AlterConfigs")
         self.broker.allow_only(self.user, [*self.basic_acls(), altering])
         self.start_as_user({}, subject).wait_for_log("is running")
+
+    def test_records_fit_the_limit_of_an_output_whose_settings_cannot_be_read(self) -> None:
+        self.cluster.configure_topic(OUTPUT, {"max.message.bytes": "200"})
+        self.broker.allow_only(self.user, self.basic_acls())
+        self.start_as_user({})
+        self.count_more()
+        expected = {word: list(range(1, total + 1)) for word, total in self.words_fed.items()}
+        self.assertEqual(self.counts_written(), expected)
 
     def test_a_global_table_and_dead_letters(self) -> None:
         table, dead_letters = "prices", "dead-letters"

@@ -12,7 +12,8 @@ class LoneTask : private Outbox, private Outside {
  public:
   LoneTask(const Topology& topology, const std::map<std::string, std::int32_t>& partitions,
            Database& disk, std::size_t cache_bytes = 0)
-      : disk_(disk),
+      : Outbox(Layout(topology, "app", partitions)),
+        disk_(disk),
         layout_(topology, "app", partitions),
         tally_(layout_.graph()),
         cache_{.limit = cache_bytes},

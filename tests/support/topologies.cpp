@@ -22,12 +22,17 @@ Topology final_counts() {
 }
 
 std::vector<Record> records_in(const sim::Cluster& cluster, const std::string& topic) {
-  std::vector<Record> records;
-  for (const sim::Partition& partition : cluster.broker().topics.find(topic)->partitions) {
-    for (Offset offset = 0; offset < partition.last_stable_offset(); ++offset) {
-      if (partition.at(offset).committed()) records.push_back(partition.at(offset).record);
+  std::vector<const sim::LogEntry*> entries;
+  for (const sim::Partition* log : cluster.broker().topics.history(topic)) {
+    for (Offset offset = 0; offset < log->last_stable_offset(); ++offset) {
+      if (log->at(offset).committed()) entries.push_back(&log->at(offset));
     }
   }
+  // A key moves when its topic gains partitions.
+  std::ranges::sort(entries, {}, &sim::LogEntry::written_as);
+  std::vector<Record> records;
+  records.reserve(entries.size());
+  for (const sim::LogEntry* entry : entries) records.push_back(entry->record);
   return records;
 }
 

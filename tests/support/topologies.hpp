@@ -27,7 +27,7 @@ inline const Config& at_least_once() {
   return config;
 }
 
-// What a read_committed consumer has had or can get, partition by partition.
+// What a read_committed consumer has had or can get, in the order of writing.
 std::vector<Record> records_in(const sim::Cluster& cluster, const std::string& topic);
 // Why the instance stopped; empty if not for an error.
 std::string error_of(const sim::Cluster& cluster, int instance);

@@ -91,7 +91,8 @@ class TakeoverTest(RunCase):
 
         self.assert_as_unbroken(self.finish(weir))
         added = set(self.shop.internal_topics("")) - set(javas_topics)
-        controls = {f"{self.application}-weir-{name}" for name in ("advances", "plan", "reports")}
+        names = ("advances", "manifest", "offsets", "plan", "reports")
+        controls = {f"{self.application}-weir-{name}" for name in names}
         self.assertEqual(added, controls)
 
     def test_at_least_once_after_a_start_that_came_too_early(self) -> None:
@@ -105,10 +106,14 @@ class TakeoverTest(RunCase):
 
     def test_every_output_needs_the_changelogs(self) -> None:
         self.stop_in_mid_stream(self.run_java(EXACTLY_ONCE))
+        stores = []
         for topic in self.shop.internal_topics("-changelog"):
             self.shop.cluster.delete_topic(topic)
+            stores.append(topic.removeprefix(f"{self.application}-").removesuffix("-changelog"))
+        self.assert_fails(self.start_weir(EXACTLY_ONCE), 2, "would start empty", *stores)
 
-        results = self.finish(self.take_over(EXACTLY_ONCE))
+        accepting = {**EXACTLY_ONCE, "accept.state.loss": ",".join(stores)}
+        results = self.finish(self.take_over(accepting))
         for name in OUTPUTS:
             self.assertTrue(self.expected[name] - results[name], f"nothing is missing from {name}")
 

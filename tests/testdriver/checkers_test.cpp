@@ -95,7 +95,9 @@ TEST_F(Checkers, ExactlyOnceSeesAZombiesOutput) {
 }
 
 TEST_F(Checkers, ExactlyOnceSeesAMissingOutput) {
-  cluster_->broker().topics.remove("out");
+  std::uint64_t written = 0;
+  sim::Partition unseen({"out", 0}, written);
+  cluster_->broker().topics.find(unseen.name())->truncate(0, unseen);
   EXPECT_THAT(verdict(check_exactly_once), HasSubstr("topic 'out', partition 0, lacks"));
 }
 

@@ -40,6 +40,26 @@ Topology clicks() {
 
 const Config exactly_once{{"processing.guarantee", "exactly_once_v2"}};
 
+TEST(ClusterDriver, RehearsesWhatIsDoneToTopics) {
+  ClusterDriver cluster(clicks, {.topic_configs = {{"copies", {{"max.message.bytes", "200"}}}}});
+  const auto in = cluster.input<Text, Click>("clicks");
+  in.pipe("ada", Click{"/"});
+  cluster.delete_offsets();
+  cluster.delete_records("clicks", 0, 1);
+  cluster.recreate_topic("clicks");
+  cluster.add_partitions("by-page", 3);
+  in.pipe("ada", Click{"/"});
+  EXPECT_EQ((cluster.output<Text, std::int64_t>("by-page").table()), (Counts{{"/", 2}}));
+  EXPECT_THAT(cluster, HoldsProperties());
+
+  const Click large{Text(200, 'x')};
+  EXPECT_THAT(message_of<Error>([&] { in.pipe("ada", large); }), HasSubstr("max.message.bytes"));
+  cluster.configure_topic("copies", {{"max.message.bytes", "1000"}});
+  cluster.start(0);
+  EXPECT_THAT(cluster, HoldsProperties());
+  EXPECT_THAT(message_of<Error>([&] { cluster.truncate("clicks", 0, 1); }), HasSubstr("truncated"));
+}
+
 TEST(TopologyTestDriver, PipesAndReadsWithTheTopologysSerdes) {
   TopologyTestDriver driver(clicks, {.partitions = 3});
   const auto in = driver.input<Text, Click>("clicks");

@@ -289,7 +289,11 @@ TEST(Joining, IsRefusedToAnInstanceThatBuiltItsNodesInAnotherOrder) {
     std::vector<Text> topics{"in", "other"};
     const TopologyFactory topology = built([&](StreamsBuilder& builder) {
       for (const Text& topic : topics)
-        builder.stream<Text, Text>(topic).group_by_key().count().to_stream().to(topic + "-counts");
+        builder.stream<Text, Text>(topic)
+            .group_by_key()
+            .count({.store = topic})
+            .to_stream()
+            .to(topic + "-counts");
     });
     ClusterDriver cluster(topology, {.config = exactly_once(), .seed = seed});
     std::ranges::reverse(topics);

@@ -76,6 +76,7 @@ std::string verdict_on_stray_row(const std::string& store, const Bytes& key) {
   for (const Timestamp time : {1, 15, 25}) cluster.produce({"in", "a", "v", time});
   cluster.settle();
   cluster.inject(0, {.kind = sim::Fault::Kind::delete_expired});
+  cluster.settle();
   cluster.upgrade({.topology = windows_kept_for(Duration(99))});
   cluster.settle();
   cluster.broker()

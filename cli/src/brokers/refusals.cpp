@@ -30,6 +30,8 @@ Refusal refusal_of(const sim::Fault& fault, const Settings& settings) {
     return refuse(verb, "brokers time a transaction out only when its time is up");
   if (fault.kind == Kind::rebalance && fault.waits())
     return refuse("rebalance at a point", "it takes longer than an instance stays there");
+  if (fault.in_flight != InFlight::any)
+    return refuse("crash with in_flight", "the network decides that");
   if (fault.disk == DiskFate::unsynced_lost)
     return refuse("crash with unsynced_lost", "killing a process loses no write");
   if (fault.at == FaultPoint::during_commit && settings.exactly_once)
@@ -63,6 +65,12 @@ struct Judge {
   }
   Refusal operator()(const step::FailEffect& /*step*/) const {
     return refuse("fail_effect", "only the simulator can spoil a single call");
+  }
+  Refusal operator()(const step::Operation& operation) const {
+    return refuse(to_string(operation.kind), "only the simulator has it");
+  }
+  Refusal operator()(const step::ExpectStop& /*step*/) const {
+    return refuse("expect_stop", "only the simulator has it");
   }
   Refusal operator()(const step::Rewind& /*step*/) const {
     return refuse("rewind", "only the simulator has it");

@@ -62,6 +62,8 @@ class RenamedAdmin final : public Admin {
  public:
   RenamedAdmin(Admin& inner, const Renamer& rename) : inner_(inner), rename_(rename) {}
 
+  bool refresh_due() override { return inner_.refresh_due(); }
+
   Result<std::map<std::string, TopicInfo>> describe_topics(
       std::span<const std::string> names) override {
     const auto found = inner_.describe_topics(rename_(names));
@@ -76,24 +78,24 @@ class RenamedAdmin final : public Admin {
   Status alter_topic_config(const std::string& name, const TopicConfig& changes) override {
     return inner_.alter_topic_config(rename_(name), changes);
   }
-  // To the brokers, a scenario's records are from 1970, or from far in the future.
+  // Brokers compact only when a scenario could not tell.
   Status create_topic(const TopicSpec& spec) override {
     TopicSpec renamed = spec;
     renamed.name = rename_(spec.name);
-    renamed.config["retention.ms"] = "-1";
-    renamed.config["message.timestamp.type"] = "CreateTime";
-    for (const char* limit : {"min.compaction.lag.ms", "max.compaction.lag.ms",
-                              "message.timestamp.before.max.ms", "message.timestamp.after.max.ms"})
-      renamed.config[limit] = std::to_string(never);
+    for (const char* lag : {"min.compaction.lag.ms", "max.compaction.lag.ms"})
+      renamed.config[lag] = std::to_string(never);
+    // To the brokers, the instances' clocks are in 1970.
+    if (spec.name.ends_with("-weir-reports")) renamed.config["retention.ms"] = "-1";
     return inner_.create_topic(renamed);
   }
   Result<std::vector<OffsetRange>> offset_ranges(
       std::span<const TopicPartition> partitions) override {
     return inner_.offset_ranges(rename_(partitions));
   }
-  Result<std::vector<std::optional<CommittedOffset>>> committed_offsets(
-      const std::string& group, std::span<const TopicPartition> partitions) override {
-    auto result = inner_.committed_offsets(rename_(group), rename_(partitions));
+  Result<std::vector<std::optional<CommittedOffset>>> fetch_offsets(
+      const std::string& group, std::span<const TopicPartition> partitions,
+      PendingOffsets pending) override {
+    auto result = inner_.fetch_offsets(rename_(group), rename_(partitions), pending);
     for (std::optional<CommittedOffset>& committed : result.value) {
       if (committed) committed->partition.topic.erase(0, rename_.prefix.size());
     }

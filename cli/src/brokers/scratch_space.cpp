@@ -4,11 +4,13 @@
 
 #include <algorithm>
 
+#include "broker/topics.hpp"
 #include "brokers/renamed_log.hpp"
 #include "commands.hpp"
 #include "production/system.hpp"
 #include "runtime/topic_setup.hpp"
 #include "support/private_files.hpp"
+#include "support/time.hpp"
 
 namespace weir::cli {
 namespace {
@@ -34,6 +36,7 @@ ScratchSpace::ScratchSpace(const Scenario& scenario, const Settings& settings)
       prefix_(fmt::format("weir-replay-{:016x}-", SystemEntropy().next())),
       connection_(settings),
       log_(make_renamed_log(connection_.log(), prefix_)) {
+  for (const auto& [name, topic] : scenario.topics) topic_configs_[name] = topic.config;
   for (const TopicLayout& topic : layout_.topics())
     std::ranges::move(partitions_of(topic.name, topic.partitions), std::back_inserter(partitions_));
 }
@@ -81,8 +84,12 @@ void ScratchSpace::create_external_topics() {
   may_have_topics_ = true;
   for (const TopicLayout& topic : layout_.topics()) {
     if (topic.role != TopicRole::external) continue;
-    const TopicSpec spec{
-        topic.name, topic.partitions, settings_.replication_factor, {{"cleanup.policy", "delete"}}};
+    TopicSpec spec = sim::test_topic(topic.name, topic.partitions, topic_configs_[topic.name]);
+    spec.replication_factor = settings_.replication_factor;
+    // As in the simulator, whatever this cluster's defaults are.
+    spec.config.insert({{"cleanup.policy", "delete"},
+                        {"message.timestamp.type", "CreateTime"},
+                        {"message.timestamp.before.max.ms", std::to_string(never)}});
     connection_.insist([&] { return admin.create_topic(spec); });
   }
   connection_.insist([&] {

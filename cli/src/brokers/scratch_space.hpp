@@ -45,6 +45,7 @@ class ScratchSpace {
   Layout layout_;
   std::string prefix_;
   std::vector<TopicPartition> partitions_;
+  std::map<std::string, TopicConfig> topic_configs_;
   Connection connection_;
   std::unique_ptr<Log> log_;
   std::filesystem::path folder_;

@@ -76,7 +76,7 @@ void look_at_application(Connection& connection, const Deployment& deployment, c
   bool moves = false;
   for (int look = 0; look < most_looks && !extent.at_rest; ++look) {
     extent.outputs = readable_ranges(connection, topics.outputs);
-    extent.changelogs = readable_ranges(connection, topics.changelogs);
+    extent.changelogs = deployment.changelog_ranges(topics.changelogs);
     on_its_way = has_unread_records(connection, readable_ranges(connection, topics.repartitions),
                                     extent.committed);
     const Deployment::Committed before = std::exchange(extent.committed, deployment.committed());
@@ -129,9 +129,10 @@ Extent find_extent(Connection& connection, const Deployment& deployment,
   const bool follows_application = arguments.outputs || arguments.state || arguments.from_committed;
   if (follows_application) look_at_application(connection, deployment, topics, extent);
   if (follows_application && extent.committed.empty()) {
-    const std::string lack =
-        fmt::format("application '{}' has committed no offset; is -X application.id=... missing?",
-                    deployment.layout().application_id());
+    const std::string lack = fmt::format(
+        "application '{}' has committed no offset; is -X application.id=... missing? If its "
+        "offsets have expired, start it first.",
+        deployment.layout().application_id());
     if (arguments.state) throw UsageError(lack);
     extent.notes.push_back(lack);
   }

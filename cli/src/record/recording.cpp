@@ -13,7 +13,6 @@
 #include "record/masker.hpp"
 #include "record/recorded_state.hpp"
 
-#include "operators/dead_letter.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/members.hpp"
 #include "scenario/record_json.hpp"
@@ -181,7 +180,7 @@ class Recording {
   void add_inputs(Connection& connection, const OffsetRanges& ranges, const std::string& part) {
     LineSink& sink = new_sink(part);
     for (LogReader reader(connection, ranges); !is_cut_short_ && reader.next();) {
-      bytes_ += static_cast<std::int64_t>(size_on_the_wire(reader.record()));
+      bytes_ += static_cast<std::int64_t>(batch_size(reader.record()));
       if (bytes_ > arguments_.max_bytes || ++records_ > arguments_.max_records) {
         is_cut_short_ = true;
         notes_.push_back(fmt::format(

@@ -108,7 +108,11 @@ class Tracer {
     desk_->arrived[node] = desk_->sending[node] = index;
     if (parent != none) adopt(parent, index);
     if (graph_.nodes[node].kind == NodeKind::source) {
-      const Lineage::Place place{partition(node, event_->what().task.partition), event_->offset};
+      const sim::Happening& read = event_->what();
+      const sim::Partition* log = partition(node, read.task.partition);
+      if (read.entry != nullptr)
+        log = &cluster_.broker().topics.holder_of(log->name(), event_->offset, *read.entry);
+      const Lineage::Place place{log, event_->offset};
       lineage_.reads.emplace(place, index);
       if (const auto root = roots_.find(place); root != roots_.end())
         hop(index).record = root->second;

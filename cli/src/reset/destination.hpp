@@ -11,6 +11,7 @@ struct Destination {
   Kind kind = Kind::earliest;
   // The offset or the time.
   std::int64_t value = 0;
+  bool is_default = false;
 };
 
 }  // namespace weir::cli

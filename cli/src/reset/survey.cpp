@@ -8,6 +8,7 @@
 
 #include "coordination/messages.hpp"
 #include "topology/layout.hpp"
+#include "upgrade/footprint.hpp"
 
 namespace weir::cli {
 namespace {
@@ -21,13 +22,38 @@ Layout layout_for_names(const Topology& topology, const Settings& settings) {
           settings.application_id, partitions, settings.errors};
 }
 
-// A global store's topic has no offsets in the group.
-std::set<std::string> group_inputs(const Layout& layout) {
-  std::set<std::string> inputs;
-  for (const TaskId task : layout.tasks()) {
-    for (const NodeId source : layout.inputs(task)) inputs.insert(layout.topic_name_of(source));
+// The topics whose records the topology turns into those of `topic`, in any number of hops.
+std::set<std::string> upstream_of(const std::string& topic, const Graph& graph) {
+  const std::vector<std::set<std::string>> origins = origins_of(graph);
+  std::set<std::string> upstream;
+  for (bool grew = true; grew;) {
+    const std::size_t known = upstream.size();
+    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+      const NodeSpec& node = graph.nodes[id];
+      if (node.kind == NodeKind::sink && (node.topic == topic || upstream.contains(node.topic)))
+        upstream.insert(origins[id].begin(), origins[id].end());
+    }
+    grew = upstream.size() > known;
   }
-  return inputs;
+  return upstream;
+}
+
+// A loop that no input leads to is fed by other producers, whose records will not come again.
+bool is_written_again(const TopicLayout& topic, const Layout& layout,
+                      const Destination& destination) {
+  if (!topic.written) return false;
+  const std::set<std::string> upstream = upstream_of(topic.name, layout.graph());
+  const auto leads_to_it = [&](const TopicLayout& other) {
+    return !other.written && upstream.contains(other.name);
+  };
+  if (!upstream.contains(topic.name) || std::ranges::any_of(layout.topics(), leads_to_it))
+    return true;
+  if (!destination.is_default) return false;
+  throw Error(fmt::format(
+      "topic '{}' has both input and records that the topology has fed back, and a reset cannot "
+      "tell them apart, so nothing was changed.\nChoose --to-earliest, which reads both again, or "
+      "--to-latest, --to-offset or --to-time.",
+      topic.name));
 }
 
 Rewind choose(const TopicPartition& partition, OffsetRange range, const Destination& destination,
@@ -151,27 +177,33 @@ Survey survey(Connection& connection, const Topology& topology, const Settings& 
   names.reserve(layout.topics().size());
   for (const TopicLayout& topic : layout.topics()) names.push_back(topic.name);
   const auto existing = connection.ask([&] { return connection.admin().describe_topics(names); });
-  const std::set<std::string> read = group_inputs(layout);
 
   Survey found;
   std::vector<TopicPartition> inputs;
+  std::vector<TopicPartition> fed_back;
   for (const TopicLayout& topic : layout.topics()) {
     const bool external = topic.role == TopicRole::external;
     const auto info = existing.find(topic.name);
     if (info == existing.end()) {
-      if (external && read.contains(topic.name))
+      if (external && topic.read)
         found.notes.push_back(fmt::format("input topic '{}' does not exist", topic.name));
       continue;
     }
     if (!external) found.internal_topics.push_back(topic.name);
-    if (read.contains(topic.name)) {
+    if (topic.read) {
+      std::vector<TopicPartition>* list = &found.internal_inputs;
+      if (external) list = is_written_again(topic, layout, destination) ? &fed_back : &inputs;
       std::ranges::move(partitions_of(topic.name, info->second.partitions),
-                        std::back_inserter(external ? inputs : found.internal_inputs));
+                        std::back_inserter(*list));
     }
     if (topic.role == TopicRole::plan)
       found.workers = transactional_workers(connection, layout.control(TopicRole::plan));
   }
   found.rewinds = choose_offsets(connection, inputs, destination);
+  for (Rewind& rewind : choose_offsets(connection, fed_back, {Destination::Kind::latest})) {
+    rewind.reason = "its end, as the topology writes this topic and will write its records again";
+    found.rewinds.push_back(std::move(rewind));
+  }
   note_what_stays(connection, layout, found);
   return found;
 }

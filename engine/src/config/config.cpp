@@ -26,11 +26,12 @@ bool is_spelled_like_property(const PropertyLine& property) {
 }  // namespace
 
 Config::Config(std::initializer_list<std::pair<std::string, std::string>> properties) {
-  for (const auto& [name, value] : properties) set(name, value);
+  override_with(*this, properties);
 }
 
 Config& Config::set(const std::string& name, const std::string& value) {
   check_property(name, value);
+  for (const std::string_view other : synonyms_of(name)) properties_.erase(std::string(other));
   properties_[name] = value;
   return *this;
 }
@@ -45,10 +46,11 @@ Config& Config::load(const std::string& path) {
   std::ostringstream text;
   text << file.rdbuf();
 
-  Config loaded = *this;
+  PropertyList loaded;
   for (const PropertyLine& property : parse_properties(text.str(), path)) {
     try {
-      loaded.set(property.name, property.value);
+      check_property(property.name, property.value);
+      loaded.emplace_back(property.name, property.value);
     } catch (const ConfigError& error) {
       throw ConfigError(fmt::format(
           "{}:{}: {}", path, property.line,
@@ -58,7 +60,8 @@ Config& Config::load(const std::string& path) {
                 "A value goes on in the next line only after a backslash."));
     }
   }
-  return *this = std::move(loaded);
+  override_with(*this, loaded);
+  return *this;
 }
 
 }  // namespace weir

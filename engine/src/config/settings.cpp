@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include <sstream>
 #include "config/values.hpp"
 #include "support/address.hpp"
 #include "support/names.hpp"
@@ -80,6 +81,7 @@ struct Draft : Settings {
   std::optional<Duration> given_transaction_timeout;
   std::optional<Duration> given_shutdown_timeout;
   std::optional<Duration> given_query_lease;
+  Duration topic_retention{0};
   // The handlers that were given as a Java class that carries on.
   std::vector<OnError ErrorPolicy::*> continuing;
 };
@@ -117,8 +119,7 @@ void set_offset_reset(Draft& draft, const Value& value) {
 void set_longest_step(Draft& draft, const Value& value) { draft.longest_step = value.millis(5000); }
 
 void set_max_record(Draft& draft, const Value& value) {
-  draft.errors.max_record_bytes = value.count(1000, 1'000'000'000);
-  draft.producer["message.max.bytes"] = value.text;
+  draft.max_record_bytes = value.count(1000, 1'000'000'000);
 }
 
 void set_endpoint(Draft& draft, const Value& value) {
@@ -140,7 +141,18 @@ void set_login(Draft& draft, const Value& value) {
 
 void set_additional_retention(Draft& draft, const Value& value) {
   const Duration period = value.millis(-1);
-  draft.additional_window_retention = period.count() < 0 ? std::nullopt : std::optional(period);
+  draft.additional_window_retention = period.count() < 0 ? Duration::max() : period;
+}
+
+void set_accepted_losses(Draft& draft, const Value& value) {
+  std::string names = value.text;
+  std::ranges::replace(names, ',', ' ');
+  std::istringstream words(names);
+  for (std::string name; words >> name;) {
+    if (!why_not_a_topic_name(name).empty())
+      value.reject("it must be names of stores or repartition topics, with commas between them");
+    draft.accepted_losses.insert(name);
+  }
 }
 
 void set_idle_advance(Draft& draft, const Value& value) {
@@ -165,11 +177,13 @@ void set_transaction(Draft& draft, const Value& value) {
 }
 
 void set_topic_retention(Draft& draft, const Value& value) {
-  draft.topic["retention.ms"] = std::to_string(value.integer(-1));
+  draft.topic_retention = value.millis(-1);
 }
 
 void to_client(Draft& draft, const Value& value) { draft.client[value.name] = value.not_empty(); }
-void to_consumer(Draft& draft, const Value& value) { draft.consumer[value.name] = value.text; }
+void set_heartbeat(Draft& draft, const Value& value) {
+  draft.consumer["heartbeat.interval.ms"] = std::to_string(value.integer(1, 3'600'000));
+}
 void to_producer(Draft& draft, const Value& value) { draft.producer[value.name] = value.text; }
 
 constexpr auto rules = std::to_array<Rule>({
@@ -226,16 +240,33 @@ constexpr auto rules = std::to_array<Rule>({
     {"sasl.jaas.config", set_login},
     {"max.task.idle.ms", [](Draft& d, const Value& v) { d.max_task_idle = v.millis(-1); }},
     {"idle.advance.ms", set_idle_advance},
+    {accepted_losses_property, set_accepted_losses},
     {"auto.offset.reset", set_offset_reset},
     {"consumer.auto.offset.reset", set_offset_reset},
     {"topology.optimization", [](Draft&, const Value& v) { v.only("none"); }},
     {"bootstrap.servers", to_client},
     {"security.protocol", to_client},
-    {"heartbeat.interval.ms", to_consumer},
+    {"heartbeat.interval.ms", set_heartbeat},
+    {"consumer.heartbeat.interval.ms", set_heartbeat},
     {"producer.message.max.bytes", set_max_record},
     {"linger.ms", to_producer},
     {"batch.size", to_producer},
     {"compression.type", to_producer},
+});
+
+// As in Kafka Streams, a client's prefix goes before none, and a new name before an old one.
+constexpr auto synonyms = std::to_array<std::array<std::string_view, 2>>({
+    {"statestore.cache.max.bytes", "cache.max.bytes.buffering"},
+    {"deserialization.exception.handler", "default.deserialization.exception.handler"},
+    {"production.exception.handler", "default.production.exception.handler"},
+    {"consumer.auto.offset.reset", "auto.offset.reset"},
+    {"consumer.heartbeat.interval.ms", "heartbeat.interval.ms"},
+    {"consumer.max.poll.interval.ms", "max.poll.interval.ms"},
+    {"consumer.session.timeout.ms", "session.timeout.ms"},
+    {"producer.batch.size", "batch.size"},
+    {"producer.compression.type", "compression.type"},
+    {"producer.linger.ms", "linger.ms"},
+    {"producer.transaction.timeout.ms", "transaction.timeout.ms"},
 });
 
 void apply(Draft& draft, const Value& value) {
@@ -279,6 +310,14 @@ void fit_commits_into_transactions(Draft& draft) {
   }
 }
 
+void require_heartbeats_within_session(const Draft& draft) {
+  const auto given = draft.consumer.find("heartbeat.interval.ms");
+  if (given == draft.consumer.end() || Duration(std::stoll(given->second)) < draft.session_timeout)
+    return;
+  throw ConfigError(fmt::format("heartbeat.interval.ms ({}) must be below session.timeout.ms ({})",
+                                given->second, draft.session_timeout.count()));
+}
+
 // As in Kafka Streams, a handler that carries on also writes to the topic, if there is one.
 void settle_dead_letters(Draft& draft) {
   ErrorPolicy& errors = draft.errors;
@@ -306,6 +345,24 @@ void check_property(const std::string& name, const std::string& value) {
   apply(scratch, {name, value});
 }
 
+std::span<const std::string_view> synonyms_of(std::string_view name) {
+  for (const auto& names : synonyms) {
+    if (std::ranges::count(names, name) > 0) return names;
+  }
+  return {};
+}
+
+void override_with(Config& config, const PropertyList& properties) {
+  Config changed = config;
+  for (const bool goes_first : {false, true}) {
+    for (const auto& [name, value] : properties) {
+      const auto names = synonyms_of(name);
+      if (goes_first == (!names.empty() && names.front() == name)) changed.set(name, value);
+    }
+  }
+  config = std::move(changed);
+}
+
 bool is_exactly_once(const Config& config) {
   Draft draft;
   const auto given = config.properties().find(guarantee_property);
@@ -330,6 +387,12 @@ Settings Settings::from(const Config& config) {
   draft.transaction_interval = draft.exactly_once
                                    ? draft.commit_interval
                                    : std::min(draft.commit_interval, longest_output_delay);
+  // Brokers delete nothing by time, so this can only ask Weir to keep windows for longer.
+  draft.additional_window_retention =
+      draft.topic_retention.count() < 0
+          ? Duration::max()
+          : std::max(draft.additional_window_retention, draft.topic_retention);
+  require_heartbeats_within_session(draft);
   settle_dead_letters(draft);
   return static_cast<const Settings&>(draft);
 }

@@ -4,7 +4,12 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
+#include <span>
 #include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "topology/error_policy.hpp"
 #include "weir/config.hpp"
@@ -17,6 +22,7 @@ enum class OffsetReset : std::uint8_t;
 using Properties = std::map<std::string, std::string>;
 
 constexpr const char* guarantee_property = "processing.guarantee";
+constexpr const char* accepted_losses_property = "accept.state.loss";
 
 constexpr const char* guarantee_name(bool exactly_once) {
   return exactly_once ? "exactly_once_v2" : "at_least_once";
@@ -32,8 +38,10 @@ struct Settings {
   ErrorPolicy errors;
   // A worker that fails or hangs gives up its work, and the instance goes on.
   bool replaces_workers = false;
-  // The first is `earliest`.
-  OffsetReset offset_reset{};
+  // Unless it is set, a new input is read from its start, and a gap in one stops the instance.
+  std::optional<OffsetReset> offset_reset;
+  // accept.state.loss: stores and repartition topics, by the topology's names for them.
+  std::set<std::string> accepted_losses;
 
   std::size_t workers = 1;
   std::size_t standby_replicas = 0;
@@ -65,8 +73,10 @@ struct Settings {
   std::size_t rocksdb_bytes = 268'435'456;
 
   std::int32_t replication_factor = -1;
-  // Empty is "for ever".
-  std::optional<Duration> additional_window_retention = Duration(86'400'000);
+  // How much longer than its store a changelog keeps a window, in stream time.
+  Duration additional_window_retention{0};
+  // producer.message.max.bytes.
+  std::optional<std::size_t> max_record_bytes;
   // For repartition topics and changelogs.
   Properties topic;
 
@@ -86,5 +96,13 @@ ErrorPolicy error_policy_of(Config config);
 
 // Throws ConfigError unless `name` is known and `value` suits it.
 void check_property(const std::string& name, const std::string& value);
+
+// All names of the setting that `name` is one of, each going before the next; or none.
+std::span<const std::string_view> synonyms_of(std::string_view name);
+
+using PropertyList = std::vector<std::pair<std::string, std::string>>;
+// Sets properties that come from one place, such as a file. They override what `config` has under
+// any name, and among themselves the name that goes first counts.
+void override_with(Config& config, const PropertyList& properties);
 
 }  // namespace weir

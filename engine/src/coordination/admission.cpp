@@ -77,14 +77,14 @@ std::map<std::string, std::string> misfits(const std::set<std::string>& members,
 
 void throw_other_topology(const std::string& other_instance,
                           const std::map<std::string, Report>& reports, const Settings& settings) {
-  if (const auto other = reports.find(other_instance);
-      other != reports.end() && other->second.build.version != settings.application_version) {
+  if (const std::string& version = reports.at(other_instance).build.version;
+      version != settings.application_version) {
     throw TopologyError(fmt::format(
         "this instance cannot join application '{}': instance {} has application.version '{}', "
         "whose tasks have other topics or stores.\n"
         "Two versions can overlap only if their tasks match; `weir check-upgrade` tells how they "
         "differ. Stop all old instances before starting a new one.",
-        settings.application_id, other_instance, other->second.build.version));
+        settings.application_id, other_instance, version));
   }
   throw TopologyError(fmt::format(
       "this instance cannot join application '{}': instance {} has the same application.version, "

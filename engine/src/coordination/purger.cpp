@@ -11,6 +11,11 @@ void Purger::note(const std::map<TopicPartition, Offset>& committed) {
   if (due_at_ == never && !pending_.empty()) due_at_ = after(ports_.clock.steady(), interval_);
 }
 
+bool Purger::make_due() {
+  if (!pending_.empty()) due_at_ = ports_.clock.steady();
+  return !pending_.empty();
+}
+
 Progress Purger::step() {
   if (ports_.clock.steady() < due_at_) return Progress::idle;
   const Status status = ports_.log.admin().delete_records(std::exchange(pending_, {}));
@@ -18,8 +23,9 @@ Progress Purger::step() {
   // Nothing waits for a purge, so one that fails is left to the next commit's.
   if (!status.ok()) noted_.clear();
   if (status.outcome == Outcome::refused && !std::exchange(warned_, true)) {
-    ports_.logger.write(Severity::warning,
-                        "the repartition topics will grow without end: " + status.message);
+    ports_.logger.write(
+        Severity::warning,
+        "repartition topics and window changelogs will grow without end: " + status.message);
   }
   return Progress::worked;
 }

@@ -8,7 +8,8 @@
 
 namespace weir {
 
-// Deletes what has been processed from the repartition topics, which no retention clears.
+// Deletes what has been processed from the repartition topics, and expired windows from their
+// changelogs. No retention clears either.
 class Purger {
  public:
   Purger(const Ports& ports, Duration interval) : ports_(ports), interval_(interval) {}
@@ -16,6 +17,8 @@ class Purger {
   // These offsets must be committed, or a task that goes back would find its input gone.
   void note(const std::map<TopicPartition, Offset>& committed);
   Progress step();
+  // False if there is nothing to delete.
+  bool make_due();
   // By the steady clock.
   Timestamp deadline() const { return due_at_; }
 

@@ -17,8 +17,8 @@ Flow add_foreign_key_join(const Flow& left, const Flow& right, Compute selector,
   }
   builder.require_old_values(left.node);
   builder.require_old_values(right.node);
-  builder.require_rows_for_table(left.node);
-  builder.require_rows_for_table(right.node);
+  builder.require_rows(left.node);
+  builder.require_rows(right.node);
 
   const auto name = [&](std::string_view prefix, const char* suffix) {
     return builder.name(prefix, as.name.empty() ? "" : as.name + suffix);

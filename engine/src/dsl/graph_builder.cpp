@@ -137,11 +137,6 @@ bool detail::GraphBuilder::has_rows(NodeId table) const {
 
 void detail::GraphBuilder::require_rows(NodeId table) { materialize(table, true); }
 
-void detail::GraphBuilder::require_rows_for_table(NodeId table) {
-  require_rows(table);
-  for (const StoreId id : graph_.stores_behind(table)) store(id).joined_by_table = true;
-}
-
 void detail::GraphBuilder::require_old_values(NodeId table) {
   for (const NodeId id : materialize(table, false)) graph_.nodes[id].sends_old_values = true;
 }

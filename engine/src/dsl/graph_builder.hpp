@@ -35,8 +35,6 @@ class GraphBuilder {
   bool has_rows(NodeId table) const;
   // Makes sure that rows can be looked up in `table`.
   void require_rows(NodeId table);
-  // The same, for a join with another table.
-  void require_rows_for_table(NodeId table);
   // Makes `table`, and the tables that it is derived from, pass on previous values.
   void require_old_values(NodeId table);
   // Makes the records that reach the two nodes meet by key; on a tie, those of a table come before

@@ -177,8 +177,8 @@ Flow add_table_join(const Flow& left, const Flow& right, const Joining& joining,
   const bool right_alone = joining.type == JoinType::outer;
   if (left_alone) builder.require_old_values(left.node);
   if (right_alone) builder.require_old_values(right.node);
-  builder.require_rows_for_table(left.node);
-  builder.require_rows_for_table(right.node);
+  builder.require_rows(left.node);
+  builder.require_rows(right.node);
   builder.require_copartitioning(name, left.node, right.node, false);
 
   const Join reversed = [joiner = joining.joiner](const void* key, const void* right_value,

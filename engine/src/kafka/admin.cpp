@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <limits>
 #include <set>
 #include <utility>
 
@@ -26,6 +28,8 @@ using DeletionPtr = Owned<rd_kafka_DeleteRecords_t, rd_kafka_DeleteRecords_destr
 using NewTopicPtr = Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy>;
 using OffsetQueryPtr =
     Owned<rd_kafka_ListConsumerGroupOffsets_t, rd_kafka_ListConsumerGroupOffsets_destroy>;
+
+constexpr std::chrono::seconds refresh_interval{5};
 
 MaybeFailure failure_of(rd_kafka_resp_err_t code, const char* detail) {
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return std::nullopt;
@@ -54,8 +58,13 @@ MaybeFailure read_topics(rd_kafka_event_t* answer, TopicInfos& topics) {
       return Failure{failure->code, fmt::format("'{}': {}", name, failure->cause)};
     }
     const auto partitions = items_of(rd_kafka_TopicDescription_partitions, topic);
+    std::size_t replicas = std::numeric_limits<std::int32_t>::max();
+    for (const auto* partition : partitions)
+      replicas =
+          std::min(replicas, items_of(rd_kafka_TopicPartitionInfo_replicas, partition).size());
     topics[name] = {.partitions = static_cast<std::int32_t>(partitions.size()),
-                    .id = rd_kafka_Uuid_base64str(rd_kafka_TopicDescription_topic_id(topic))};
+                    .id = rd_kafka_Uuid_base64str(rd_kafka_TopicDescription_topic_id(topic)),
+                    .replicas = static_cast<std::int32_t>(replicas)};
   }
   return std::nullopt;
 }
@@ -146,6 +155,14 @@ class KafkaAdmin final : public Admin {
   KafkaAdmin(const KafkaSettings& settings, std::shared_ptr<LogSink> sink)
       : settings_(settings), sink_(std::move(sink)), cluster_(admin_config(settings), sink_) {}
 
+  // Brokers announce no change, so all that a client can do is to keep asking.
+  bool refresh_due() override {
+    const auto now = std::chrono::steady_clock::now();
+    if (now < refreshed_at_ + refresh_interval) return false;
+    refreshed_at_ = now;
+    return true;
+  }
+
   Result<TopicInfos> describe_topics(std::span<const std::string> names) override {
     Result<TopicInfos> result;
     if (names.empty()) return result;
@@ -234,8 +251,9 @@ class KafkaAdmin final : public Admin {
     return result;
   }
 
-  Result<std::vector<std::optional<CommittedOffset>>> committed_offsets(
-      const std::string& group, std::span<const TopicPartition> partitions) override {
+  Result<std::vector<std::optional<CommittedOffset>>> fetch_offsets(
+      const std::string& group, std::span<const TopicPartition> partitions,
+      PendingOffsets pending) override {
     if (partitions.empty()) return {};
     const OffsetQueryPtr query(rd_kafka_ListConsumerGroupOffsets_new(
         group.c_str(), to_list(partitions, RD_KAFKA_OFFSET_INVALID).get()));
@@ -246,7 +264,8 @@ class KafkaAdmin final : public Admin {
         fmt::format("read the offsets of group '{}'", group),
         RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS,
         [&](auto* client, auto* options, auto* answers) {
-          const ErrorPtr unused(rd_kafka_AdminOptions_set_require_stable_offsets(options, 1));
+          const ErrorPtr unused(rd_kafka_AdminOptions_set_require_stable_offsets(
+              options, pending == PendingOffsets::await ? 1 : 0));
           std::array queries{query.get()};
           rd_kafka_ListConsumerGroupOffsets(client, queries.data(), queries.size(), options,
                                             answers);
@@ -311,6 +330,7 @@ class KafkaAdmin final : public Admin {
   std::shared_ptr<LogSink> sink_;
   AdminChannel cluster_;
   std::map<std::string, AdminChannel> groups_;
+  std::chrono::steady_clock::time_point refreshed_at_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include <memory>
 #include <string_view>
 
+#include "support/numbers.hpp"
 #include "weir/errors.hpp"
 
 namespace weir::kafka {
@@ -51,7 +52,7 @@ constexpr auto reserved_properties = std::to_array<Reserved>({
     {"group.protocol", runs_group, "classic"},
     {"group.protocol.type", runs_group, "consumer"},
     {"group.remote.assignor", runs_group},
-    {"heartbeat.interval.ms", runs_group},
+
     {"isolation.level", "aborted records must stay hidden", "read_committed"},
     {"log.queue", needs_events, "false"},
     {"max.poll.interval.ms", runs_group},
@@ -102,6 +103,15 @@ std::string to_text(Duration time) { return std::to_string(time.count()); }
 
 void add(ClientConfig& config, Entries entries) {
   config.properties.insert(config.properties.end(), entries);
+}
+
+// The one that counts.
+std::optional<std::string> value_in(const ClientConfig& config, std::string_view key) {
+  std::optional<std::string> found;
+  for (const auto& [name, value] : config.properties) {
+    if (name == key) found = value;
+  }
+  return found;
 }
 
 ClientConfig layered(rd_kafka_type_t type, const std::string& name, Entries defaults,
@@ -155,20 +165,39 @@ ClientConfig consumer_config(const KafkaSettings& settings, const std::string& n
               {// Each partition has a queue of its own, so these bounds apply to each. Its reader
                // holds as much again.
                {"queued.min.messages", "5000"},
-               {"queued.max.messages.kbytes", "2048"},
+               {"queued.max.messages.kbytes", "512"},
+
+               // A flipped bit would otherwise be read as data.
+               {"check.crcs", "true"},
                {"fetch.queue.backoff.ms", "5"},
                // A new reader, a drained queue and `caught_up` all wait for the fetch in flight.
                {"fetch.wait.max.ms", "25"},
                {"fetch.error.backoff.ms", "100"}},
               settings.common, settings.consumer);
+  // It would follow the queue's bound, and must not be below message.max.bytes.
+  if (!value_in(config, "fetch.max.bytes") && !value_in(config, "message.max.bytes"))
+    add(config, {{"fetch.max.bytes", "2097152"}});
   add(config, {{"enable.partition.eof", "true"}, {"auto.offset.reset", "error"}});
   return config;
+}
+
+bool sets_fetch_size(const ClientConfig& consumer) {
+  return value_in(consumer, "max.partition.fetch.bytes") ||
+         value_in(consumer, "fetch.message.max.bytes");
+}
+
+ClientConfig with_fetch_size(ClientConfig consumer, std::size_t bytes) {
+  if (!sets_fetch_size(consumer))
+    add(consumer, {{"max.partition.fetch.bytes", std::to_string(bytes)}});
+  return consumer;
 }
 
 ClientConfig producer_config(const KafkaSettings& settings, const ProducerOptions& options) {
   ClientConfig config =
       layered(RD_KAFKA_PRODUCER, options.name,
-              {{"queue.buffering.max.kbytes", "65536"},
+              {{"queue.buffering.max.kbytes",
+                std::to_string(std::max<std::size_t>(65536, options.max_record_bytes >> 9))},
+               {"message.max.bytes", std::to_string(options.max_record_bytes)},
                // librdkafka spins through the last millisecond of each wait. A transaction's
                // records are of no use before its commit, which does not wait.
                {"linger.ms", options.transactional ? "25" : "5"},
@@ -179,6 +208,10 @@ ClientConfig producer_config(const KafkaSettings& settings, const ProducerOption
                {"topic.metadata.propagation.max.ms", "5000"}},
               settings.common, settings.producer);
   add(config, {{"enable.idempotence", "true"}, {"acks", "all"}});
+  // librdkafka never splits a batch that a broker finds too large.
+  const std::string batch_bytes = value_in(config, "batch.size").value_or("1000000");
+  if (parse_integer<std::size_t>(batch_bytes) > options.max_batch_bytes)
+    add(config, {{"batch.size", std::to_string(options.max_batch_bytes)}});
   if (!options.transactional) {
     add(config, {{"message.timeout.ms", "0"}});
     return config;
@@ -195,16 +228,17 @@ ClientConfig producer_config(const KafkaSettings& settings, const ProducerOption
 
 ClientConfig subscriber_config(const KafkaSettings& settings,
                                const GroupSubscription& subscription) {
-  ClientConfig config = layered(RD_KAFKA_CONSUMER, subscription.client_id,
-                                {// A topic that was missing is noticed this often.
-                                 {"topic.metadata.refresh.interval.ms", "3000"}},
-                                settings.common, settings.consumer);
   const Duration session = subscription.session_timeout;
+  ClientConfig config =
+      layered(RD_KAFKA_CONSUMER, subscription.client_id,
+              {// A topic that was missing is noticed this often.
+               {"topic.metadata.refresh.interval.ms", "3000"},
+               {"heartbeat.interval.ms", to_text(std::clamp<Duration>(session / 4, 1ms, 1s))}},
+              settings.common, settings.consumer);
   add(config, {{"group.id", subscription.group},
                {"partition.assignment.strategy",
                 subscription.strategy == Strategy::range ? "range" : "roundrobin"},
                {"session.timeout.ms", to_text(session)},
-               {"heartbeat.interval.ms", to_text(std::clamp<Duration>(session / 4, 1ms, 1s))},
                {"max.poll.interval.ms", to_text(subscription.max_poll_interval)}});
   return config;
 }

@@ -28,6 +28,9 @@ void require_contract_kept(const KafkaSettings& settings);
 std::vector<std::string> secrets_of(const KafkaSettings& settings);
 
 ClientConfig consumer_config(const KafkaSettings& settings, const std::string& name);
+// Whether the user has set how much is fetched from a partition at once. That then stays.
+bool sets_fetch_size(const ClientConfig& consumer);
+ClientConfig with_fetch_size(ClientConfig consumer, std::size_t bytes);
 ClientConfig producer_config(const KafkaSettings& settings, const ProducerOptions& options);
 ClientConfig member_config(const KafkaSettings& settings, const GroupOptions& options);
 ClientConfig subscriber_config(const KafkaSettings& settings,

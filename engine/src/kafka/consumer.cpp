@@ -11,6 +11,7 @@
 
 #include "kafka/client.hpp"
 #include "kafka/error_classes.hpp"
+#include "kafka/fetch_size.hpp"
 #include "kafka/fetched.hpp"
 #include "kafka/handles.hpp"
 #include "kafka/topic_probe.hpp"
@@ -29,41 +30,96 @@ bool is_unreadable_batch(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR__BAD_MSG || code == RD_KAFKA_RESP_ERR__BAD_COMPRESSION;
 }
 
+std::string describe(const TopicPartition& partition, std::string_view cause) {
+  return fmt::format("cannot read {}[{}]: {}", partition.topic, partition.partition, cause);
+}
+
+// The size of a fetch is fixed for a librdkafka client, so there is one for each size in use.
+class Clients {
+ public:
+  Clients(ClientConfig config, std::shared_ptr<LogSink> sink)
+      : config_(std::move(config)), sink_(std::move(sink)), smallest_(at(0)) {}
+
+  std::shared_ptr<const Client> at(std::size_t level) {
+    if (sets_fetch_size(config_)) level = 0;
+    std::shared_ptr<const Client> client = by_level_.at(level).lock();
+    if (client) return client;
+    client =
+        std::make_shared<const Client>(with_fetch_size(config_, FetchSize::sizes.at(level)), sink_);
+    by_level_.at(level) = client;
+    return client;
+  }
+
+ private:
+  ClientConfig config_;
+  std::shared_ptr<LogSink> sink_;
+  std::array<std::weak_ptr<const Client>, FetchSize::sizes.size()> by_level_;
+  std::shared_ptr<const Client> smallest_;
+};
+
+// Has a client fetch one partition for as long as it lives. The queue is its own: its length
+// throttles only this partition, and what it has prefetched ends with it.
+class Fetcher {
+ public:
+  Fetcher(std::shared_ptr<const Client> client, const Waker& waker, const TopicPartition& partition,
+          Offset from)
+      : client_(std::move(client)),
+        topic_(rd_kafka_topic_new(client_->get(), partition.topic.c_str(), nullptr)),
+        queue_(rd_kafka_queue_new(client_->get())),
+        partition_(partition.partition) {
+    waker.watch(queue_.get());
+    if (topic_ && rd_kafka_consume_start_queue(topic_.get(), partition_, from, queue_.get()) == 0)
+      return;
+    Waker::unwatch(queue_.get());
+    throw Error(describe(partition, rd_kafka_err2str(rd_kafka_last_error())));
+  }
+
+  ~Fetcher() {
+    rd_kafka_consume_stop(topic_.get(), partition_);
+    Waker::unwatch(queue_.get());
+  }
+  Fetcher(const Fetcher&) = delete;
+  Fetcher& operator=(const Fetcher&) = delete;
+
+  const Client& client() const { return *client_; }
+  rd_kafka_queue_t* queue() const { return queue_.get(); }
+
+ private:
+  std::shared_ptr<const Client> client_;
+  TopicPtr topic_;
+  QueuePtr queue_;
+  std::int32_t partition_;
+};
+
 class KafkaReader final : public PartitionReader {
  public:
-  KafkaReader(const Client& client, const Waker& waker, std::set<TopicPartition>& open_partitions,
+  KafkaReader(Clients& clients, const Waker& waker, std::set<TopicPartition>& open_partitions,
               TopicPartition partition, Offset from)
-      : client_(client),
+      : clients_(clients),
+        waker_(waker),
         open_partitions_(open_partitions),
         partition_(std::move(partition)),
-        topic_(rd_kafka_topic_new(client.get(), partition_.topic.c_str(), nullptr)),
-        queue_(rd_kafka_queue_new(client.get())),
-        probe_(std::in_place, client.get(), partition_.topic),
         position_(from) {
-    if (!topic_) throw Error(describe(rd_kafka_err2str(rd_kafka_last_error())));
-    if (open_partitions_.contains(partition_)) throw Error(describe("it has a reader already"));
+    if (open_partitions_.contains(partition_))
+      throw Error(describe(partition_, "it has a reader already"));
     if (from < 0) {
       // To librdkafka these are requests for the start or the end.
       idle_state_ = ReadState::out_of_range;
     } else {
-      start_fetching(waker);
+      fetcher_ = std::make_unique<Fetcher>(clients_.at(0), waker_, partition_, from);
+      probe_.emplace(fetcher_->client().get(), partition_.topic);
     }
     open_partitions_.insert(partition_);
   }
 
-  ~KafkaReader() override {
-    if (fetching_) rd_kafka_consume_stop(topic_.get(), partition_.partition);
-    Waker::unwatch(queue_.get());
-    open_partitions_.erase(partition_);
-  }
-
+  ~KafkaReader() override { open_partitions_.erase(partition_); }
   KafkaReader(const KafkaReader&) = delete;
   KafkaReader& operator=(const KafkaReader&) = delete;
 
   ReadState next() override {
     while (idle_state_ != ReadState::out_of_range) {
       if (!refusal_.empty()) throw Error(refusal_);
-      const Fetched::Next next = fetched_.next(queue_.get());
+      const Fetched::Next next = fetched_.next();
       if (const auto* record = std::get_if<const RecordView*>(&next)) {
         probe_.reset();
         record_ = **record;
@@ -72,6 +128,7 @@ class KafkaReader final : public PartitionReader {
         return ReadState::record;
       }
       if (std::holds_alternative<std::monostate>(next)) {
+        if (refill()) continue;
         if (idle_state_ == ReadState::caught_up) fetched_.shrink();
         if (probe_) note_probe(probe_->poll());
         break;
@@ -87,19 +144,31 @@ class KafkaReader final : public PartitionReader {
   Offset end() const override {
     std::int64_t low = -1;
     std::int64_t high = -1;
-    rd_kafka_get_watermark_offsets(client_.get(), partition_.topic.c_str(), partition_.partition,
-                                   &low, &high);
-    return std::max<Offset>(high, -1);
+    if (fetcher_) {
+      rd_kafka_get_watermark_offsets(fetcher_->client().get(), partition_.topic.c_str(),
+                                     partition_.partition, &low, &high);
+    }
+    return std::max<Offset>(high, earlier_end_);
   }
 
  private:
-  // The queue is this reader's alone: its length throttles only this partition, and what it has
-  // prefetched ends with it.
-  void start_fetching(const Waker& waker) {
-    waker.watch(queue_.get());
-    fetching_ = rd_kafka_consume_start_queue(topic_.get(), partition_.partition, position_,
-                                             queue_.get()) == 0;
-    if (!fetching_) throw Error(describe(rd_kafka_err2str(rd_kafka_last_error())));
+  bool refill() {
+    if (std::exchange(refilled_, false) && idle_state_ != ReadState::caught_up) adapt_fetch_size();
+    return refilled_ = fetched_.refill(fetcher_->queue());
+  }
+
+  // Once all that the last refill brought has been read.
+  void adapt_fetch_size() {
+    const std::size_t level = fetch_size_.level();
+    fetch_size_.note(fetched_.count(), fetched_.bytes(),
+                     static_cast<std::size_t>(std::max<Offset>(end() - position_, 0)));
+    if (fetch_size_.level() == level) return;
+    std::shared_ptr<const Client> client = clients_.at(fetch_size_.level());
+    if (client.get() == &fetcher_->client()) return;
+    earlier_end_ = end();
+    probe_.reset();
+    fetcher_.reset();
+    fetcher_ = std::make_unique<Fetcher>(std::move(client), waker_, partition_, position_);
   }
 
   void note_event(const Fetched::Event& event) {
@@ -110,32 +179,32 @@ class KafkaReader final : public PartitionReader {
     } else if (is_out_of_range(event.code)) {
       idle_state_ = ReadState::out_of_range;
     } else if (is_permanent(event.code) || is_unreadable_batch(event.code)) {
-      refusal_ = describe(event.text);
+      refusal_ = describe(partition_, event.text);
     } else {
       // librdkafka keeps trying. The state stays, since it would not repeat the same end-of-log.
-      client_.warn(describe(event.text));
+      fetcher_->client().warn(describe(partition_, event.text));
     }
   }
 
   void note_probe(rd_kafka_resp_err_t code) {
     if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
     if (is_permanent(code)) {
-      refusal_ = describe(rd_kafka_err2str(code));
+      refusal_ = describe(partition_, rd_kafka_err2str(code));
       throw Error(refusal_);
     }
-    client_.warn(describe(rd_kafka_err2str(code)));
+    fetcher_->client().warn(describe(partition_, rd_kafka_err2str(code)));
   }
 
-  std::string describe(std::string_view cause) const {
-    return fmt::format("cannot read {}[{}]: {}", partition_.topic, partition_.partition, cause);
-  }
-
-  const Client& client_;
+  Clients& clients_;
+  const Waker& waker_;
   std::set<TopicPartition>& open_partitions_;
   TopicPartition partition_;
-  TopicPtr topic_;
-  QueuePtr queue_;
-  bool fetching_ = false;
+  // Null for an offset that no log has.
+  std::unique_ptr<Fetcher> fetcher_;
+  FetchSize fetch_size_;
+  bool refilled_ = false;
+  // As the fetcher before this one saw it.
+  Offset earlier_end_ = -1;
   // Dropped once a fetch has been answered.
   std::optional<TopicProbe> probe_;
 
@@ -150,14 +219,14 @@ class KafkaReader final : public PartitionReader {
 class KafkaConsumer final : public Consumer {
  public:
   KafkaConsumer(const ClientConfig& config, std::shared_ptr<LogSink> sink, const Waker& waker)
-      : client_(config, std::move(sink)), waker_(waker) {}
+      : clients_(config, std::move(sink)), waker_(waker) {}
 
   std::unique_ptr<PartitionReader> open(const TopicPartition& partition, Offset from) override {
-    return std::make_unique<KafkaReader>(client_, waker_, open_partitions_, partition, from);
+    return std::make_unique<KafkaReader>(clients_, waker_, open_partitions_, partition, from);
   }
 
  private:
-  Client client_;
+  Clients clients_;
   const Waker& waker_;
   std::set<TopicPartition> open_partitions_;
 };

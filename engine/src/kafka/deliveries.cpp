@@ -32,8 +32,7 @@ void Deliveries::note(rd_kafka_event_t* reports) {
   }
   if (last == nullptr) return;
   const std::scoped_lock lock(mutex_);
-  Offset& end = ends_[{rd_kafka_topic_name(last->rkt), last->partition}];
-  end = std::max(end, last->offset + 1);
+  ends_[{rd_kafka_topic_name(last->rkt), last->partition}] = last->offset + 1;
 }
 
 void Deliveries::note_failure(const rd_kafka_message_t& report) {

@@ -57,7 +57,10 @@ Status request_failure(rd_kafka_resp_err_t code, std::string message) {
 Status lost_work(rd_kafka_resp_err_t code, std::string message) {
   // librdkafka has already waited for a missing topic to show before it gives up on it.
   const bool hopeless = is_permanent(code) || is_missing_partition(code);
-  return {hopeless ? Outcome::refused : Outcome::abortable, std::move(message)};
+  const bool over_topic_limit = code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
+                                code == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE ||
+                                code == RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP;
+  return {hopeless ? Outcome::refused : Outcome::abortable, std::move(message), over_topic_limit};
 }
 
 Status producer_death(rd_kafka_resp_err_t code, std::string message) {

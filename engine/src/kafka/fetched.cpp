@@ -7,8 +7,7 @@
 
 namespace weir::kafka {
 
-Fetched::Next Fetched::next(rd_kafka_queue_t* queue) {
-  if (read_.item == items_.size()) refill(queue);
+Fetched::Next Fetched::next() {
   if (failure_) std::rethrow_exception(failure_);
   if (read_.item == items_.size()) return {};
   const Item& item = items_[read_.item++];
@@ -17,7 +16,8 @@ Fetched::Next Fetched::next(rd_kafka_queue_t* queue) {
              .value = take(item.value_size),
              .timestamp = item.timestamp,
              .headers = std::span(headers_).subspan(read_.header, item.header_count),
-             .offset = item.offset};
+             .offset = item.offset,
+             .leader_epoch = item.leader_epoch};
   read_.header += item.header_count;
   return &record_;
 }
@@ -31,10 +31,11 @@ void Fetched::shrink() {
   read_ = {};
 }
 
-void Fetched::refill(rd_kafka_queue_t* queue) {
+bool Fetched::refill(rd_kafka_queue_t* queue) {
   // A join asks its idle input once for each record of the other.
-  if (rd_kafka_queue_length(queue) == 0) return;
+  if (rd_kafka_queue_length(queue) == 0) return false;
   items_.clear();
+  header_bytes_ = 0;
   bytes_.clear();
   headers_.clear();
   events_.clear();
@@ -48,6 +49,7 @@ void Fetched::refill(rd_kafka_queue_t* queue) {
     }
   };
   rd_kafka_consume_callback_queue(queue, 0, on_message, this);
+  return true;
 }
 
 void Fetched::add(const rd_kafka_message_t& message) {
@@ -61,7 +63,10 @@ void Fetched::add(const rd_kafka_message_t& message) {
                     .value_size = add(record.value),
                     .header_count = scratch_.size(),
                     .timestamp = record.timestamp,
-                    .offset = record.offset});
+                    .offset = record.offset,
+                    .leader_epoch = record.leader_epoch});
+  for (const Header& header : scratch_)
+    header_bytes_ += header.name.size() + (header.value ? header.value->size() : 0);
   std::ranges::move(scratch_, std::back_inserter(headers_));
 }
 

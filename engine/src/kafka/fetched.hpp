@@ -25,8 +25,13 @@ class Fetched {
   // Nothing if there is no more just now.
   using Next = std::variant<std::monostate, const RecordView*, const Event*>;
 
-  // Never blocks. What it gives lasts until the next call.
-  Next next(rd_kafka_queue_t* queue);
+  // What it gives lasts until the next refill().
+  Next next();
+  // Only when next() has given nothing. Never blocks; false if the queue is empty.
+  bool refill(rd_kafka_queue_t* queue);
+  // Of what the last refill() took.
+  std::size_t count() const { return items_.size(); }
+  std::size_t bytes() const { return bytes_.size() + header_bytes_; }
   // Gives back the memory that a backlog took. Only when next() has given nothing.
   void shrink();
 
@@ -38,6 +43,7 @@ class Fetched {
     std::size_t header_count = 0;
     Timestamp timestamp = no_timestamp;
     Offset offset = 0;
+    std::int32_t leader_epoch = -1;
     bool is_event = false;
   };
   struct Position {
@@ -47,7 +53,6 @@ class Fetched {
     std::size_t event = 0;
   };
 
-  void refill(rd_kafka_queue_t* queue);
   void add(const rd_kafka_message_t& message);
   std::ptrdiff_t add(std::optional<BytesView> bytes);
   std::optional<BytesView> take(std::ptrdiff_t size);
@@ -55,6 +60,7 @@ class Fetched {
   std::vector<Item> items_;
   Bytes bytes_;
   Headers headers_;
+  std::size_t header_bytes_ = 0;
   std::vector<Event> events_;
   Position read_;
   RecordView record_;

@@ -82,7 +82,8 @@ RecordView decode(const rd_kafka_message_t& message, Headers& headers) {
           .value = view_of(message.payload, message.len),
           .timestamp = timestamp,
           .headers = headers,
-          .offset = message.offset};
+          .offset = message.offset,
+          .leader_epoch = rd_kafka_message_leader_epoch(&message)};
 }
 
 }  // namespace weir::kafka

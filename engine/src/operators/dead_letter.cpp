@@ -80,13 +80,6 @@ Mishap Mishap::of(const std::exception& error) {
   return {name_of(typeid(error)), detail::without_quoted_input(error.what())};
 }
 
-std::size_t size_on_the_wire(const RecordView& record) {
-  constexpr std::size_t batch_and_record = 100;
-  std::size_t size = batch_and_record + payload_size(record);
-  for (const Header& header : record.headers) size += header_size(header);
-  return size;
-}
-
 Record dead_letter(const RecordView* input, const Origin& origin, std::string_view node,
                    const Mishap& mishap, std::size_t max_bytes) {
   const std::size_t longest = max_bytes / 10;
@@ -100,12 +93,13 @@ Record dead_letter(const RecordView* input, const Origin& origin, std::string_vi
   LetterParts cut;
   if (input == nullptr && !origin.topic.empty()) cut = {"key", "headers", "value"};
   const bool has_long_message = mishap.message.size() > longest;
-  std::size_t added = 0;
+  // The lengths of the record, its key, its value and its list of headers can each grow.
+  std::size_t added = 16;
   for (const Header& header : cause) added += header_size(header);
   const std::size_t note = header_size(truncation_header({"key", "headers", "value", "message"}));
   if (input != nullptr &&
-      size_on_the_wire(letter.view()) + added + (has_long_message ? note : 0) > max_bytes) {
-    const std::size_t taken = size_on_the_wire(Record().view()) + added + note;
+      batch_size(letter.view()) + added + (has_long_message ? note : 0) > max_bytes) {
+    const std::size_t taken = batch_size(Record().view()) + added + note;
     cut = cut_to_fit(letter, max_bytes - std::min(taken, max_bytes));
   }
   if (has_long_message) cut.emplace_back("message");

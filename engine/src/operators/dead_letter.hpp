@@ -18,9 +18,6 @@ struct Mishap {
   static Mishap of(const std::exception& error);
 };
 
-// No less than a producer counts for the record, in a batch of its own.
-std::size_t size_on_the_wire(const RecordView& record);
-
 // `input` is null if the record at `origin` is no longer at hand. What does not fit into
 // `max_bytes` is left out, and a header names the parts that are not whole.
 Record dead_letter(const RecordView* input, const Origin& origin, std::string_view node,

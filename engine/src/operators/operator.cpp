@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <new>
 
+#include "operators/write_limits.hpp"
 #include "state/window_store.hpp"
 #include "weir/detail/redaction.hpp"
 
@@ -76,9 +77,7 @@ bool Operator::may_skip() const { return !context_.layout.graph().needs_every_ch
 
 void Operator::fail_or_skip(const Origin& origin, Timestamp stream_time) const {
   const ErrorPolicy& policy = context_.layout.errors();
-  const bool writing = context_.spec.kind == NodeKind::sink;
-  if ((writing ? policy.production : policy.processing) == OnError::fail || !may_skip())
-    fail(origin);
+  bool writing = context_.spec.kind == NodeKind::sink;
   Mishap mishap{"unknown", "it threw something that is no std::exception"};
   try {
     throw;
@@ -86,8 +85,11 @@ void Operator::fail_or_skip(const Origin& origin, Timestamp stream_time) const {
     if (is_any_of<ProcessingError, RetryableError, StorageError, Runaway, std::bad_alloc>(error))
       fail(origin);
     mishap = Mishap::of(error);
+    writing = writing || is_any_of<UnwritableRecord>(error);
   } catch (...) {  // NOLINT(bugprone-empty-catch): `mishap` says so already
   }
+  if ((writing ? policy.production : policy.processing) == OnError::fail || !may_skip())
+    fail(origin);
   skip(writing ? DropReason::unwritable : DropReason::processing_failed, origin, mishap,
        stream_time);
 }
@@ -103,11 +105,12 @@ void Operator::skip(DropReason reason, const Origin& origin, const Mishap& misha
   const Origin* in_hand = context_.shared.input_origin;
   const bool has_input = in_hand != nullptr && !origin.only_released &&
                          in_hand->offset == origin.offset && in_hand->topic == origin.topic;
-  const Record letter = dead_letter(has_input ? context_.shared.input : nullptr, origin,
-                                    context_.spec.name, mishap, layout.errors().max_record_bytes);
   const TopicId topic = layout.dead_letter_topic();
-  context_.outbox.send(topic, context_.task.partition % layout.topic(topic).partitions,
-                       letter.view());
+  const TopicState& state = context_.outbox.state_of(topic);
+  const Record letter =
+      dead_letter(has_input ? context_.shared.input : nullptr, origin, context_.spec.name, mishap,
+                  std::min(state.max_record_bytes, state.max_batch_bytes));
+  context_.outbox.send(topic, context_.task.partition % state.partitions, letter.view());
 }
 
 void Operator::fail(const Origin& origin) const {

@@ -13,6 +13,7 @@
 #include "state/origin.hpp"
 #include "support/time.hpp"
 #include "topology/layout.hpp"
+#include "topology/topic_state.hpp"
 #include "weir/detail/erased.hpp"
 
 namespace weir {
@@ -36,9 +37,20 @@ struct Message {
 // Where a task's sinks write.
 class Outbox {
  public:
+  explicit Outbox(WriteRules rules) : rules_(std::move(rules)) {}
+  explicit Outbox(const Layout& layout)
+      : rules_{std::make_shared<const TopicStates>(initial_states(layout))} {}
   virtual ~Outbox() = default;
   // Copies the record. One with no timestamp is due the wall clock's.
   virtual void send(TopicId topic, std::int32_t partition, const RecordView& record) = 0;
+
+  const WriteRules& rules() const { return rules_; }
+  const TopicState& state_of(TopicId topic) const { return (*rules_.topics)[topic]; }
+  // Only between transactions.
+  void set_rules(WriteRules rules) { rules_ = std::move(rules); }
+
+ private:
+  WriteRules rules_;
 };
 
 struct Lookup {

@@ -45,6 +45,7 @@ class SessionAggregation final : public WindowAggregation {
     }
     functions().aggregator(message.key, message.value, result_.slot());
     const std::optional<BytesView> result = result_.encode(result_.slot().get());
+    store().require_loggable({key, result, time}, 2 * sizeof(Timestamp));
 
     for (const Record& session : near) {
       if (store().is_private(key_of(session))) {

@@ -6,6 +6,7 @@
 #include "operators/advance_marker.hpp"
 #include "operators/operator.hpp"
 #include "operators/operators.hpp"
+#include "operators/write_limits.hpp"
 
 namespace weir {
 namespace {
@@ -16,7 +17,7 @@ class Sink final : public Operator {
       : Operator(context),
         topic_(context.layout.topic_of(context.id)),
         name_(context.layout.topic(topic_).name),
-        partitions_(context.layout.topic(topic_).partitions),
+
         window_sizes_(context.spec.key->format().window_sizes),
         key_(context.spec.key),
         value_(context.spec.value) {}
@@ -31,7 +32,8 @@ class Sink final : public Operator {
                       .headers = headers};
     if (!added.empty()) record.headers = added = replacing(headers, added);
 
-    require_fit(record);
+    require_writable(context().layout, context().outbox.rules(), context().outside, topic_,
+                     batch_size(record), record.timestamp);
     if (!context().spec.partitioner) {
       send(partition_of(record.key, *message.origin), record);
       return;
@@ -41,15 +43,7 @@ class Sink final : public Operator {
     for (const std::int32_t partition : chosen_) send(partition, record);
   }
 
-  // For a handler's sake: when the producer refuses a record, the task has long moved on.
-  void require_fit(const RecordView& record) const {
-    const ErrorPolicy& policy = context().layout.errors();
-    if (policy.production == OnError::fail || size_on_the_wire(record) <= policy.max_record_bytes)
-      return;
-    throw Error(fmt::format(
-        "a record for topic '{}' is too large, at {} bytes (producer.message.max.bytes is {})",
-        name_, size_on_the_wire(record), policy.max_record_bytes));
-  }
+  std::int32_t partitions() const { return context().outbox.state_of(topic_).partitions; }
 
   void send(std::int32_t partition, const RecordView& record) const {
     NodeTally& tally = context().tally.nodes[context().id];
@@ -71,20 +65,20 @@ class Sink final : public Operator {
 
   void choose_partitions(const Message& message) {
     chosen_.clear();
-    context().spec.partitioner(message.key, message.value, partitions_, chosen_);
+    context().spec.partitioner(message.key, message.value, partitions(), chosen_);
     std::ranges::sort(chosen_);
     chosen_.erase(std::ranges::unique(chosen_).begin(), chosen_.end());
     for (const std::int32_t partition : chosen_) {
-      if (partition >= 0 && partition < partitions_) continue;
+      if (partition >= 0 && partition < partitions()) continue;
       throw Error(fmt::format("the partitioner chose partition {}, but topic '{}' has 0 to {}",
-                              partition, name_, partitions_ - 1));
+                              partition, name_, partitions() - 1));
     }
   }
 
   void on_advance(Timestamp time) override {
     if (!context().spec.repartition) return;
     const Record marker = AdvanceMarker{context().task.partition, time}.to_record();
-    for (std::int32_t partition = 0; partition < partitions_; ++partition) {
+    for (std::int32_t partition = 0; partition < partitions(); ++partition) {
       context().outbox.send(topic_, partition, marker.view());
     }
   }
@@ -93,18 +87,18 @@ class Sink final : public Operator {
     // Null keys are spread by their input's place, so that a retry puts them where they were.
     if (!key) {
       return static_cast<std::int32_t>(
-          (context().task.partition + std::max<Offset>(origin.offset, 0)) % partitions_);
+          (context().task.partition + std::max<Offset>(origin.offset, 0)) % partitions());
     }
     // All windows of a key go to one partition.
     if (!context().spec.repartition && !window_sizes_.empty())
       key = detail::split_windowed_key(*key, window_sizes_.back()).first;
 
-    return partition_for(key.value_or(""), partitions_);
+    return partition_for(key.value_or(""), partitions());
   }
 
   TopicId topic_;
   const std::string& name_;
-  std::int32_t partitions_;
+
   const std::vector<Duration>& window_sizes_;
   Coder key_;
   Coder value_;

@@ -84,6 +84,9 @@ struct ProducerOptions {
   std::string name;
   bool transactional = false;
   Duration transaction_timeout{10'000};
+  // By batch_size(). A record that is larger than a batch may be goes alone.
+  std::size_t max_record_bytes = default_max_message_bytes;
+  std::size_t max_batch_bytes = default_max_message_bytes;
 };
 
 // An idempotent producer: each partition gets what was sent to it in order, and once. After
@@ -165,6 +168,8 @@ struct TopicInfo {
   std::int32_t partitions = 0;
   // Differs between topics that had the same name at different times.
   std::string id;
+  // The fewest that any of its partitions has.
+  std::int32_t replicas = 1;
 };
 
 struct OffsetRange {
@@ -180,11 +185,18 @@ struct GroupDescription {
   std::vector<std::string> members;
 };
 
+// What a fetch of offsets does about those that an open transaction holds.
+enum class PendingOffsets : bool { await, ignore };
+
 // Answers are ok, `retry` or `refused`. Lists come back in the order asked. Asking for the settings
 // or the offset range of a topic that does not exist gives `retry`, as it may be about to show.
 class Admin {
  public:
   virtual ~Admin() = default;
+  // When to ask about topics and offsets again. True once within a few seconds after anyone has
+  // changed a topic or deleted offsets, or the brokers have gone out of reach, and perhaps at other
+  // times. Never blocks.
+  virtual bool refresh_due() = 0;
   // Topics that do not exist are left out, and are never created by asking.
   virtual Result<std::map<std::string, TopicInfo>> describe_topics(
       std::span<const std::string> names) = 0;
@@ -198,8 +210,13 @@ class Admin {
   virtual Result<std::vector<OffsetRange>> offset_ranges(
       std::span<const TopicPartition> partitions) = 0;
   // `retry` while a transaction holds an offset for one of the partitions.
-  virtual Result<std::vector<std::optional<CommittedOffset>>> committed_offsets(
-      const std::string& group, std::span<const TopicPartition> partitions) = 0;
+  Result<std::vector<std::optional<CommittedOffset>>> committed_offsets(
+      const std::string& group, std::span<const TopicPartition> partitions) {
+    return fetch_offsets(group, partitions, PendingOffsets::await);
+  }
+  virtual Result<std::vector<std::optional<CommittedOffset>>> fetch_offsets(
+      const std::string& group, std::span<const TopicPartition> partitions,
+      PendingOffsets pending) = 0;
   virtual Result<GroupDescription> describe_group(const std::string& group) = 0;
 
   // Deletes each partition's records below its offset, which must not be past its end.

@@ -90,6 +90,8 @@ enum class Milestone : std::uint8_t {
   during_handover,
 };
 
+struct WriteRules;
+
 class Observer {
  public:
   virtual ~Observer() = default;
@@ -111,6 +113,8 @@ class Observer {
   virtual void caches_flushed(TaskId /*task*/) {}
   virtual void alarm_rang(TaskId /*task*/, NodeId /*node*/, std::size_t /*alarm*/,
                           Timestamp /*wall_clock*/) {}
+  // What the worker's writes go by until its next commit or abort.
+  virtual void rules_set(const WriteRules& /*rules*/) {}
   // And the answers that it got from outside meanwhile.
   virtual void clock_read(TaskId /*task*/, Timestamp /*wall_clock*/) {}
   virtual void global_read(TaskId /*task*/, StoreId /*store*/, BytesView /*key*/,

@@ -25,6 +25,8 @@ struct [[nodiscard]] Status {
   Outcome outcome = Outcome::ok;
   // Empty when ok; otherwise the cause, in words for an operator.
   std::string message;
+  // With `refused`: a broker found a batch too large, or a timestamp out of bounds.
+  bool over_topic_limit = false;
 
   bool ok() const { return outcome == Outcome::ok; }
 

@@ -32,11 +32,11 @@ KafkaSettings kafka_settings(const Settings& settings) {
 }
 
 struct Runner::Run {
-  explicit Run(std::shared_ptr<Runner> owner)
+  Run(std::shared_ptr<Runner> owner, ApplicationState first_state)
       : runner(std::move(owner)),
         storage(open_rocks_storage(prepare_state_directory(runner->settings_, runner->announcer_),
                                    runner->settings_.rocksdb_bytes)),
-        instance(runner->topology_, runner->settings_, make_ports()) {}
+        instance(runner->topology_, runner->settings_, make_ports(), first_state) {}
 
   std::vector<Ports> make_ports() {
     std::vector<Ports> ports;
@@ -89,11 +89,11 @@ Runner::Runner(Topology topology, Settings settings, Listeners listeners, Superv
       announcer_(std::move(listeners)),
       log_(connect_to_kafka(kafka_settings(settings_), announcer_)) {}
 
-std::shared_ptr<Runner::Run> Runner::begin_run() {
+std::shared_ptr<Runner::Run> Runner::begin_run(ApplicationState first_state) {
   if (*current_.lock()) throw Error("the application is running already");
   std::shared_ptr<Run> run;
   try {
-    run = std::make_shared<Run>(shared_from_this());
+    run = std::make_shared<Run>(shared_from_this(), first_state);
   } catch (...) {
     announcer_.announce(resting_state_.exchange(ApplicationState::failed),
                         ApplicationState::failed);
@@ -115,7 +115,13 @@ std::shared_ptr<Runner::Run> Runner::begin_run() {
 }
 
 void Runner::run() {
-  const std::shared_ptr<Run> run = begin_run();
+  for (auto state = ApplicationState::created; run_instance(state);)
+    state = ApplicationState::rebalancing;
+  announcer_.write(Severity::info, "stopped cleanly");
+}
+
+bool Runner::run_instance(ApplicationState first_state) {
+  const std::shared_ptr<Run> run = begin_run(first_state);
   Instance& instance = run->instance;
   std::vector<std::thread> threads;
   try {
@@ -137,12 +143,14 @@ void Runner::run() {
       run->observers[strand].log_totals();
     }
   }
-  resting_state_ = instance.error() ? ApplicationState::failed : ApplicationState::stopped;
+  resting_state_ =
+      instance.needs_successor() ? ApplicationState::rebalancing : ApplicationState::stopped;
+  if (instance.error()) resting_state_ = ApplicationState::failed;
   current_.lock()->reset();
   // A query that is under way would keep the state directory locked.
   while (!left_any_behind && run.use_count() > 1) std::this_thread::sleep_for(short_poll);
   if (instance.error()) std::rethrow_exception(instance.error());
-  announcer_.write(Severity::info, "stopped cleanly");
+  return instance.needs_successor();
 }
 
 // The coordinator runs the global stores' functions, and nothing else watches it. As with the
@@ -156,6 +164,7 @@ void Runner::watch_over(Run& run) {
       announcer_.announce(change->first, state);
       continue;
     }
+    if (run.instance.needs_successor()) return;
     const Timestamp began_at = run.instance.coordinating_since();
     const bool is_same_step =
         began_at != never && began_at == std::exchange(step_began_at, began_at);

@@ -40,10 +40,12 @@ class Runner final : public detail::QuerySource, public std::enable_shared_from_
   std::vector<StoreLocation> locate(const detail::Query& query) override;
 
  private:
-  // One call of run().
+  // One instance, with its ports.
   struct Run;
 
-  std::shared_ptr<Run> begin_run();
+  std::shared_ptr<Run> begin_run(ApplicationState first_state);
+  // True if another must follow it.
+  bool run_instance(ApplicationState first_state);
   // Until the instance has stopped.
   void watch_over(Run& run);
   // Throws StoreUnavailable if there is none.

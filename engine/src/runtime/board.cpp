@@ -63,6 +63,12 @@ void Board::ask_for_lease(Timestamp now) {
   wake(coordinator_strand);
 }
 
+std::uint64_t Board::ask_to_check_topics() {
+  const std::uint64_t number = ++topic_checks_asked_;
+  wake(coordinator_strand);
+  return number;
+}
+
 void Board::fail() {
   if (const auto first = failure_.lock(); !*first) *first = std::current_exception();
   wake(coordinator_strand);

@@ -13,6 +13,7 @@
 #include "ports/ports.hpp"
 #include "runtime/strand.hpp"
 #include "support/guarded.hpp"
+#include "topology/topic_state.hpp"
 
 namespace weir {
 
@@ -25,6 +26,11 @@ struct Bulletin {
   Offset advances_read_to = -1;
   // The instance's report as the log has it, or null.
   std::shared_ptr<const Report> reported;
+  std::shared_ptr<const TopicStates> topics;
+  // The last of Board::ask_to_check_topics()'s numbers that `topics` answers.
+  std::uint64_t topics_checked = 0;
+  // Grows when offsets are found to have gone from the group.
+  std::uint64_t offset_losses = 0;
   // Null until the instance has joined.
   GroupMember* member = nullptr;
   bool globals_ready = false;
@@ -52,7 +58,7 @@ struct WorkerStanding {
 struct Notes {
   std::vector<WorkerStanding> workers;
   std::vector<TaskId> caught_up;
-  // The committed offsets of repartition topics.
+  // Below these offsets, repartition topics and changelogs are no longer needed.
   std::map<TopicPartition, Offset> purgeable;
 };
 
@@ -84,6 +90,10 @@ class Board {
   void ask_for_lease(Timestamp now);
   Timestamp lease_wanted_until() const { return lease_wanted_until_; }
 
+  // For a worker that has seen a sign that a topic has changed. Returns the request's number.
+  std::uint64_t ask_to_check_topics();
+  std::uint64_t topic_checks_asked() const { return topic_checks_asked_; }
+
   // Inside a catch block. The first failure is the instance's.
   void fail();
   std::exception_ptr failure() const { return *failure_.lock(); }
@@ -102,6 +112,7 @@ class Board {
   Guarded<Notes> notes_;
   std::atomic<bool> notes_changed_ = false;
   std::atomic<Timestamp> lease_wanted_until_ = no_timestamp;
+  std::atomic<std::uint64_t> topic_checks_asked_ = 0;
   Guarded<std::exception_ptr> failure_;
 };
 

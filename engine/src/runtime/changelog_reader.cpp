@@ -25,14 +25,15 @@ ChangelogReader::ChangelogReader(TaskId task, StoreId store, const Layout& layou
                 .partition = task.partition} {}
 
 void ChangelogReader::aim(StateStore& store, Offset from, OffsetRange range, bool standby) {
-  if (from != progress_.position || overtaken_) {
+  if (from != progress_.position || overtaken_ || looking_back_) {
     reader_.reset();
     suspend();
   }
   if (standby != progress_.standby) suspend();
   store_ = &store;
   end_ = range.end;
-  overtaken_ = at_log_end_ = false;
+  overtaken_ = at_log_end_ = looking_back_ = false;
+  expected_from_.reset();
   progress_.standby = standby;
   progress_.position = from;
   progress_.end = range.end;
@@ -46,6 +47,14 @@ void ChangelogReader::aim(StateStore& store, Offset from, OffsetRange range, boo
   announce();
 }
 
+void ChangelogReader::expect_record_from(Offset offset) {
+  expected_from_ = offset;
+  looking_back_ = offset < progress_.position;
+  if (!looking_back_) return;
+  reader_.reset();
+  reader_ = consumer_.open(partition_, offset);
+}
+
 std::int64_t ChangelogReader::read() {
   if (!progress_.standby && has_reached_end()) return 0;
   std::int64_t applied = 0;
@@ -57,7 +66,8 @@ std::int64_t ChangelogReader::read() {
     at_log_end_ = state == ReadState::caught_up;
     if (state != ReadState::record) break;
     const RecordView& record = reader_->record();
-    if (!record.key) continue;
+    if (expected_from_ && record.offset >= *expected_from_) expected_from_.reset();
+    if (!record.key || record.offset < progress_.position) continue;
     try {
       store_->restore(record);
     } catch (const SerdeError& error) {
@@ -70,7 +80,8 @@ std::int64_t ChangelogReader::read() {
     ++applied;
   }
   // By position, never by the last record: the tail may be a marker, aborted, or compacted away.
-  progress_.position = reader_->position();
+  looking_back_ = reader_->position() < progress_.position;
+  progress_.position = std::max(progress_.position, reader_->position());
   progress_.end =
       std::max({progress_.end, progress_.position, progress_.standby ? reader_->end() : 0});
   progress_.records += applied;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 
 #include "runtime/task_disk.hpp"
 
@@ -15,7 +16,8 @@ class ChangelogReader {
 
   const TopicPartition& partition() const { return partition_; }
   Offset position() const { return progress_.position; }
-  bool has_reached_end() const { return progress_.position >= end_; }
+  bool has_reached_end() const { return progress_.position >= end_ && !looking_back_; }
+  bool at_stable_end() const { return at_log_end_; }
   // How many offsets it is known to lack.
   Offset lag() const {
     return at_log_end_ && has_reached_end() ? 0 : progress_.end - progress_.position;
@@ -26,6 +28,10 @@ class ChangelogReader {
   // The end of `range` is the high watermark: markers reach partitions at different times, so the
   // last stable offset could pair new offsets with old state. A standby reads on past it.
   void aim(StateStore& store, Offset from, OffsetRange range, bool standby);
+  // After aim(): it must meet a record at or past that offset, though the store may have it
+  // already.
+  void expect_record_from(Offset offset);
+  bool misses_record() const { return expected_from_.has_value(); }
   // Returns how many records it applied.
   std::int64_t read();
   void announce();
@@ -43,6 +49,9 @@ class ChangelogReader {
   Offset end_ = 0;
   bool at_log_end_ = false;
   bool overtaken_ = false;
+  std::optional<Offset> expected_from_;
+  // The reader is still before progress_.position.
+  bool looking_back_ = false;
   RestoreProgress progress_;
   // Whether the observer has heard that it started, and then that it finished.
   bool started_ = false;

@@ -1,9 +1,5 @@
 #include "runtime/collector.hpp"
 
-#include <fmt/format.h>
-
-#include "support/time.hpp"
-
 namespace weir {
 namespace {
 
@@ -17,19 +13,19 @@ std::size_t footprint_of(const RecordView& record) {
 
 }  // namespace
 
-Collector::Collector(Producer& producer, const Layout& layout, Clock& clock, Logger& logger)
-    : producer_(producer),
+Collector::Collector(Producer& producer, const Layout& layout, Clock& clock, WriteRules rules)
+    : Outbox(std::move(rules)),
+      producer_(producer),
       layout_(layout),
       clock_(clock),
-      logger_(logger),
-      routes_(layout.topics().size()) {}
+      handles_(layout.topics().size()) {}
 
 void Collector::send(TopicId topic, std::int32_t partition, const RecordView& record) {
   if (!failure_.ok()) return;
   has_sent_ = true;
   RecordView stamped = record;
   if (stamped.timestamp < 0) stamped.timestamp = clock_.wall();
-  warn_if_too_old(topic, stamped.timestamp);
+
   if (holding_ || !backlog_.empty() || !offer(topic, partition, stamped)) {
     backlog_.push_back({topic, partition, Record::copy_of(stamped)});
     backlog_bytes_ += footprint_of(stamped);
@@ -60,7 +56,7 @@ std::optional<Offset> Collector::acknowledged_end(TopicId topic, std::int32_t pa
 }
 
 TopicHandle Collector::handle_of(TopicId topic) {
-  std::optional<TopicHandle>& handle = routes_[topic].handle;
+  std::optional<TopicHandle>& handle = handles_[topic];
   if (!handle) handle = producer_.topic(layout_.topic(topic).name);
   return *handle;
 }
@@ -71,24 +67,6 @@ bool Collector::offer(TopicId topic, std::int32_t partition, const RecordView& r
   if (status.outcome == Outcome::retry) return false;
   if (!status.ok()) failure_ = std::move(status);
   return true;
-}
-
-// Brokers count retention from a record's own timestamp, so replayed history can vanish at once.
-void Collector::warn_if_too_old(TopicId topic, Timestamp timestamp) {
-  const TopicLayout& layout = layout_.topic(topic);
-  if (layout.role != TopicRole::changelog || !layout.retention ||
-      routes_[topic].warned_of_retention || after(timestamp, *layout.retention) >= clock_.wall()) {
-    return;
-  }
-  routes_[topic].warned_of_retention = true;
-  logger_.write(
-      Severity::warning,
-      fmt::format(
-          "changelog '{}' gets records (timestamp {}) that are older than its retention of {} "
-          "ms. The broker may delete them at once, and a restore would then lose open "
-          "windows. Raise the topic's retention.ms; for a new application, set "
-          "windowstore.changelog.additional.retention.ms (-1 keeps all).",
-          layout.name, timestamp, layout.retention->count()));
 }
 
 }  // namespace weir

@@ -13,7 +13,7 @@ namespace weir {
 // cannot take yet is kept here in order, and a failure is kept until it is asked for.
 class Collector final : public Outbox {
  public:
-  Collector(Producer& producer, const Layout& layout, Clock& clock, Logger& logger);
+  Collector(Producer& producer, const Layout& layout, Clock& clock, WriteRules rules);
 
   void send(TopicId topic, std::int32_t partition, const RecordView& record) override;
 
@@ -33,10 +33,6 @@ class Collector final : public Outbox {
   std::optional<Offset> acknowledged_end(TopicId topic, std::int32_t partition);
 
  private:
-  struct Route {
-    std::optional<TopicHandle> handle;
-    bool warned_of_retention = false;
-  };
   struct Waiting {
     TopicId topic = 0;
     std::int32_t partition = 0;
@@ -46,13 +42,11 @@ class Collector final : public Outbox {
   TopicHandle handle_of(TopicId topic);
   // False if the record must be offered again.
   bool offer(TopicId topic, std::int32_t partition, const RecordView& record);
-  void warn_if_too_old(TopicId topic, Timestamp timestamp);
 
   Producer& producer_;
   const Layout& layout_;
   Clock& clock_;
-  Logger& logger_;
-  std::vector<Route> routes_;
+  std::vector<std::optional<TopicHandle>> handles_;
   std::deque<Waiting> backlog_;
   std::size_t backlog_bytes_ = 0;
   bool holding_ = false;

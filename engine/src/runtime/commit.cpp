@@ -4,20 +4,22 @@
 
 namespace weir {
 
-Commit::Commit(std::vector<OwnedTask*> tasks, const Channels& channels)
-    : tasks_(std::move(tasks)), channels_(channels) {
+Commit::Commit(std::vector<OwnedTask*> tasks, Channels channels)
+    : tasks_(std::move(tasks)), channels_(std::move(channels)) {
   // Flushing a cache runs the user's code for each key, and cannot be cut short.
   channels_.collector.hold(true);
   for (OwnedTask* task : tasks_) {
     if (task->has_work_in_hand()) tasks_with_work_.push_back(task->tenure().task);
-    task->begin_commit(offsets_);
+    task->begin_commit();
   }
 }
 
 Status Commit::step() {
   switch (phase_) {
     case Phase::sending_results:
-      return enter(Phase::flushing_results, send_results());
+      return enter(Phase::checking_topics, send_results());
+    case Phase::checking_topics:
+      return enter(Phase::flushing_results, channels_.check_topics());
     case Phase::flushing_results:
       return enter(
           channels_.settings.exactly_once ? Phase::sending_offsets : Phase::committing_results,
@@ -25,8 +27,9 @@ Status Commit::step() {
     case Phase::committing_results:
       return enter(Phase::sending_offsets, channels_.producer.commit());
     case Phase::sending_offsets:
-      return enter(Phase::committing_offsets,
-                   channels_.producer.send_offsets({channels_.settings.application_id}, offsets_));
+      return enter(Phase::flushing_offsets, send_offsets());
+    case Phase::flushing_offsets:
+      return enter(Phase::committing_offsets, flush());
     case Phase::committing_offsets:
       return commit_offsets();
     case Phase::persisting:
@@ -51,6 +54,16 @@ Status Commit::send_results() {
 Status Commit::flush() {
   const Status drained = channels_.collector.drain();
   return drained.ok() ? channels_.producer.flush() : drained;
+}
+
+Status Commit::send_offsets() {
+  if (offsets_.empty()) {
+    for (OwnedTask* task : tasks_) task->copy_offsets(offsets_);
+  }
+  const Status drained = channels_.collector.drain();
+  return drained.ok()
+             ? channels_.producer.send_offsets({channels_.settings.application_id}, offsets_)
+             : drained;
 }
 
 Status Commit::commit_offsets() {

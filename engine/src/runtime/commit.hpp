@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -21,14 +22,16 @@ class Commit {
     Producer& producer;
     Collector& collector;
     Observer& observer;
+    // Not ok if a topic is no longer what the work took it for.
+    std::function<Status()> check_topics;
   };
 
-  Commit(std::vector<OwnedTask*> tasks, const Channels& channels);
+  Commit(std::vector<OwnedTask*> tasks, Channels channels);
 
   Status step();
   // The tasks that have more to commit than offsets.
   const std::vector<TaskId>& tasks_with_work() const { return tasks_with_work_; }
-  const std::vector<CommittedOffset>& offsets() const { return offsets_; }
+  const std::vector<OwnedTask*>& tasks() const { return tasks_; }
   bool done() const { return phase_ == Phase::done; }
   // The transaction is out of the worker's hands, and cannot be aborted.
   bool past_return() const {
@@ -38,10 +41,12 @@ class Commit {
  private:
   enum class Phase : std::uint8_t {
     sending_results,
+    checking_topics,
     flushing_results,
     // Only under at-least-once.
     committing_results,
     sending_offsets,
+    flushing_offsets,
     committing_offsets,
     persisting,
     done,
@@ -49,6 +54,7 @@ class Commit {
 
   Status send_results();
   Status flush();
+  Status send_offsets();
   Status commit_offsets();
   void reach(Milestone milestone) const;
   Status enter(Phase next, Status status);

@@ -9,24 +9,30 @@
 
 namespace weir {
 
-Coordinator::Coordinator(const Layout& layout, const Settings& settings, const Ports& ports,
+Coordinator::Coordinator(const TopicSetup& setup, const Settings& settings, const Ports& ports,
                          Board& board, GlobalStores& globals, std::span<WorkerTally> tallies,
                          std::string name)
-    : layout_(layout),
+    : layout_(setup.layout()),
       settings_(settings),
       ports_(ports),
       board_(board),
       globals_(globals),
       tallies_(tallies),
       name_(std::move(name)),
-      own_{.build = build_of(layout.graph(), settings),
+      own_{.build = build_of(layout_.graph(), settings),
            .whereabouts = {ports.storage.identity(name_), settings.endpoint}},
-      feed_(layout, ports, name_),
-      reporter_(layout, ports, name_),
-      lease_(layout, ports, feed_, settings.query_lease),
+      feed_(layout_, ports, name_),
+      reporter_(layout_, ports, name_),
+      lease_(layout_, ports, feed_, settings.query_lease),
       purger_(ports, settings.purge_interval),
+      topics_(layout_, settings, ports, setup.states()),
+      manifest_(ports.log, ports.clock, name_ + "-manifest", layout_.control(TopicRole::manifest)),
       watchdog_(board.pulses(), ports.clock, settings.longest_step),
-      evicted_(settings.workers) {}
+      evicted_(settings.workers) {
+  if (const auto& manifest = setup.unrecorded_manifest())
+    manifest_.publish(manifest_key, *manifest);
+  post_bulletin();
+}
 
 Progress Coordinator::step() {
   if (!bulletin_.abandoning && board_.failure()) {
@@ -48,8 +54,8 @@ Progress Coordinator::step() {
 Timestamp Coordinator::deadline() const {
   if (state_ != State::running)
     return std::min(give_up_at_ == never ? bulletin_.stop_by : give_up_at_, watchdog_.deadline());
-  return std::min({reporter_.deadline(), globals_.retry_at(), lease_.deadline(), purger_.deadline(),
-                   watchdog_.deadline(), leader_ ? leader_->deadline() : never,
+  return std::min({reporter_.deadline(), globals_.deadline(), topics_.deadline(), lease_.deadline(),
+                   purger_.deadline(), watchdog_.deadline(), leader_ ? leader_->deadline() : never,
                    idle_watch_ ? idle_watch_->deadline() : never});
 }
 
@@ -70,7 +76,7 @@ void Coordinator::request_stop() {
 
 // The parts take turns, so that a step has at most one of their effects on the outside.
 Progress Coordinator::run() {
-  constexpr unsigned part_count = 5;
+  constexpr unsigned part_count = 7;
   Progress progress = feed_.step();
   progress = std::max(progress, globals_.step());
   read_notes();
@@ -97,9 +103,29 @@ Progress Coordinator::take_turn(unsigned turn) {
       return lease_.step();
     case 3:
       return purger_.step();
+    case 4:
+      return watch_topics();
+    case 5:
+      return record_manifest();
     default:
       return idle_watch_ ? idle_watch_->step() : Progress::idle;
   }
+}
+
+Progress Coordinator::watch_topics() {
+  const Progress progress = topics_.step(board_.topic_checks_asked());
+  if (progress != Progress::worked) return progress;
+  globals_.follow(*topics_.states());
+  if (const std::optional<std::string>& misfit = topics_.misfit()) {
+    ports_.logger.write(Severity::info, *misfit + ", so this instance sets up again");
+    request_stop();
+  }
+  return progress;
+}
+
+Progress Coordinator::record_manifest() {
+  const bool admitted = feed_.plan() && feed_.plan()->instances.contains(name_);
+  return admitted ? manifest_.step() : Progress::idle;
 }
 
 void Coordinator::read_notes() {
@@ -165,7 +191,9 @@ Progress Coordinator::follow_group() {
   }
 
   if (const auto& plan = feed_.plan(); plan && state_ == State::running) {
-    if (const auto refused = plan->refused.find(name_); refused != plan->refused.end())
+    // The other's report says how the two differ, and may be read after the plan.
+    if (const auto refused = plan->refused.find(name_);
+        refused != plan->refused.end() && feed_.reports().contains(refused->second))
       throw_other_topology(refused->second, feed_.reports(), settings_);
   }
   GroupView group = member_->view();
@@ -187,7 +215,11 @@ Progress Coordinator::follow_group() {
 }
 
 void Coordinator::post_bulletin() {
-  if (std::exchange(bulletin_.plan, feed_.plan()) != feed_.plan()) settled_ = runs_all_granted();
+  if (manifest_.done() && std::exchange(bulletin_.plan, feed_.plan()) != feed_.plan())
+    settled_ = runs_all_granted();
+  bulletin_.topics = topics_.states();
+  bulletin_.topics_checked = topics_.answered();
+  bulletin_.offset_losses = topics_.offset_losses();
   bulletin_.advances = feed_.advances();
   bulletin_.advances_read_to = feed_.position(TopicRole::advances);
   bulletin_.reported = reporter_.acknowledged();
@@ -199,7 +231,7 @@ void Coordinator::post_bulletin() {
 
 bool Coordinator::runs_all_granted() const {
   const std::shared_ptr<const Plan>& plan = feed_.plan();
-  if (!plan || !plan->instances.contains(name_)) return false;
+  if (!plan || !plan->instances.contains(name_) || !manifest_.done()) return false;
   return std::ranges::all_of(plan->grants, [&](const Grant& grant) {
     const auto runs_it = [&](const WorkerStanding& worker) {
       return std::ranges::binary_search(worker.running, grant.tenure);

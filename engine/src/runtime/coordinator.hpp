@@ -12,6 +12,8 @@
 #include "coordination/purger.hpp"
 #include "coordination/reporter.hpp"
 #include "runtime/global_stores.hpp"
+#include "runtime/topic_setup.hpp"
+#include "runtime/topic_watch.hpp"
 #include "runtime/watchdog.hpp"
 
 namespace weir {
@@ -23,7 +25,7 @@ constexpr Duration longest_call{3'000};
 // group and leads it if it is elected, and watches over the other strands.
 class Coordinator final : public Strand {
  public:
-  Coordinator(const Layout& layout, const Settings& settings, const Ports& ports, Board& board,
+  Coordinator(const TopicSetup& setup, const Settings& settings, const Ports& ports, Board& board,
               GlobalStores& globals, std::span<WorkerTally> tallies, std::string name);
 
   Progress step() override;
@@ -34,8 +36,11 @@ class Coordinator final : public Strand {
   // Has the workers commit and close their tasks, and then leaves the group.
   void request_stop();
   bool stopping() const { return state_ == State::stopping; }
-  // Every task that the plan grants here runs.
-  bool settled() const { return settled_; }
+  // It stops because its tasks no longer fit the topics.
+  bool must_set_up_again() const { return topics_.misfit().has_value(); }
+  // Every task that the plan grants here runs, and nothing that they need is missing.
+  bool settled() const { return settled_ && !topics_.waits() && globals_.ready(); }
+  bool request_purge() { return state_ == State::running && purger_.make_due(); }
   bool any_strand_hangs() const { return watchdog_.any_hangs(); }
 
  private:
@@ -45,6 +50,8 @@ class Coordinator final : public Strand {
   Progress take_turn(unsigned turn);
   Progress stop();
   Progress follow_group();
+  Progress watch_topics();
+  Progress record_manifest();
   void read_notes();
   void deal_with_hangs();
   void update_report();
@@ -66,6 +73,9 @@ class Coordinator final : public Strand {
   Reporter reporter_;
   Lease lease_;
   Purger purger_;
+  TopicWatch topics_;
+  // No plan reaches the workers until it is done.
+  Publisher manifest_;
   Watchdog watchdog_;
   std::unique_ptr<GroupMember> member_;
   GroupView group_;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/board.hpp"
+#include "runtime/changelog_extent.hpp"
 #include "runtime/task_disk.hpp"
 
 namespace weir {
@@ -15,9 +16,11 @@ namespace weir {
 struct RestoredTask {
   std::unique_ptr<TaskDisk> disk;
   // These three go by input.
-  std::vector<std::optional<Offset>> offsets;
+  std::vector<InputPosition> positions;
   std::vector<OffsetMetadata> metadata;
   std::vector<OffsetRange> ranges;
+  // Of the stores that are logged.
+  std::map<StoreId, RestoredChangelog> changelogs;
   Offset advances_end = 0;
   std::int64_t records = 0;
 };

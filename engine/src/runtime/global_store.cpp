@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <queue>
 
 #include "operators/source.hpp"
 #include "runtime/task_disk.hpp"
@@ -11,14 +12,15 @@
 namespace weir {
 namespace {
 
-constexpr int global_records_per_step = 2'000;
+constexpr int global_records_per_step = 4'000;
 
 }  // namespace
 
 GlobalStore::GlobalStore(std::int32_t subtopology, const Layout& layout, const Ports& ports,
                          Consumer& consumer, Database& database, const Settings& settings,
                          const Shelf& shelf)
-    : task_{.subtopology = subtopology},
+    : Outbox(layout),
+      task_{.subtopology = subtopology},
       layout_(layout),
       ports_(ports),
       consumer_(consumer),
@@ -26,12 +28,28 @@ GlobalStore::GlobalStore(std::int32_t subtopology, const Layout& layout, const P
       source_(layout.subtopology(task_).sources.front()),
       store_(layout.subtopology(task_).stores.front()),
       topic_(layout.topic(layout.topic_of(source_))),
+      topic_state_(state_of(layout.topic_of(source_))),
       shelf_(shelf),
       tally_(shelf.tally(layout.graph())),
-      retries_(settings.task_timeout, ports.clock, ports.logger) {}
+      retries_(settings.task_timeout, ports.clock, ports.logger),
+      wait_(ports.clock, ports.logger) {}
+
+void GlobalStore::follow(const TopicStates& topics) {
+  const TopicState& now = topics[layout_.topic_of(source_)];
+  if (now.id != topic_state_.id || now.partitions != topic_state_.partitions) close();
+  topic_state_ = now;
+}
+
+void GlobalStore::close() {
+  partitions_.clear();
+  ready_ = shelf_.lock()->readable = false;
+}
 
 Progress GlobalStore::step() {
-  if (retries_.paused()) return Progress::idle;
+  if (retries_.paused() || topic_state_.missing) {
+    wait_.end();
+    return Progress::idle;
+  }
   try {
     return partitions_.empty() ? open() : read_all();
   } catch (const PassingFailure& failure) {
@@ -41,29 +59,48 @@ Progress GlobalStore::step() {
 }
 
 Progress GlobalStore::read_all() {
-  const auto shelved = shelf_.lock();
-  bool moved = false;
-  for (reading_ = 0; reading_ < std::ssize(partitions_); ++reading_) {
-    Partition& partition = partitions_[static_cast<std::size_t>(reading_)];
-    const Offset before = partition.next;
-    read(partition);
-    moved = moved || partition.next != before;
-    if (partition.state != ReadState::out_of_range) continue;
-    partitions_.clear();
-    ready_ = shelved->readable = false;
+  if (std::ranges::count(partitions_, ReadState::out_of_range, &Partition::state) > 0) {
+    diverged_ = true;
+    close();
     return Progress::worked;
   }
+  const auto shelved = shelf_.lock();
+  const auto read_so_far = [this] {
+    Offset sum = 0;
+    for (const Partition& partition : partitions_) sum += partition.next;
+    return sum;
+  };
+  const Offset before = read_so_far();
+  const bool applied = read();
+  const bool moved = applied || read_so_far() != before;
   if (moved) persist();
-  shelved->readable = std::ranges::all_of(
-      partitions_, [](const Partition& partition) { return partition.next >= partition.ready_at; });
+  shelved->readable = !is_behind();
   const bool was_ready = ready_.exchange(shelved->readable);
-  return moved || shelved->readable != was_ready ? Progress::worked : Progress::idle;
+  if (moved || shelved->readable != was_ready ||
+      std::ranges::count(partitions_, ReadState::out_of_range, &Partition::state) > 0) {
+    wait_.end();
+    return Progress::worked;
+  }
+  if (const auto awaited = std::ranges::find_if(partitions_, &Partition::holds_others_back);
+      awaited != partitions_.end()) {
+    wait_.waiting([&] {
+      const auto number = static_cast<std::int32_t>(awaited - partitions_.begin());
+      return fmt::format(
+          "global store '{}' waits for {}", rows().spec().name,
+          awaited_in({topic_.name, number}, awaited->next, awaited->state == ReadState::caught_up));
+    });
+  }
+  return Progress::idle;
+}
+
+bool GlobalStore::is_behind() const {
+  return std::ranges::any_of(partitions_, &Partition::is_behind);
 }
 
 Progress GlobalStore::open() {
   std::vector<TopicPartition> names;
-  names.reserve(static_cast<std::size_t>(topic_.partitions));
-  for (std::int32_t partition = 0; partition < topic_.partitions; ++partition)
+  names.reserve(static_cast<std::size_t>(topic_state_.partitions));
+  for (std::int32_t partition = 0; partition < topic_state_.partitions; ++partition)
     names.push_back({topic_.name, partition});
   const auto ranges = ports_.log.admin().offset_ranges(names);
   if (!succeeded(ranges.status, "find the ends of a global store's topic"))
@@ -79,19 +116,25 @@ Progress GlobalStore::open() {
       Pipeline::Surroundings{
           layout_, {&database_, *memory_, tally_}, no_cache_, *this, *this, *this},
       uncommitted_);
+  latest_writes_.emplace(rows().database(), rows().spec().name);
   std::optional<GlobalCheckpoint> saved = usable_checkpoint(ranges.value);
   if (!saved) {
-    rows().database().write(
-        {rows().erase_all(), {Mutation::Kind::erase, checkpoint_key(rows().spec().name)}});
+    rows().database().write({rows().erase_all(),
+                             latest_writes_->erase_all(),
+                             {Mutation::Kind::erase, checkpoint_key(rows().spec().name)}});
     saved = {.current_at = ports_.clock.wall()};
     for (const OffsetRange& range : ranges.value) saved->offsets.push_back(range.start);
   }
   pipeline_->start();
+  diverged_ = false;
   current_at_ = saved->current_at;
   for (std::size_t i = 0; i < names.size(); ++i) {
     partitions_.push_back(
         {saved->offsets[i], ranges.value[i].end, consumer_.open(names[i], saved->offsets[i])});
   }
+  // A processor that fills a store gets every record.
+  if (names.size() == 1 || rows().spec().written_by_processors || !is_behind())
+    latest_writes_.reset();
   return Progress::worked;
 }
 
@@ -105,7 +148,8 @@ std::optional<GlobalCheckpoint> GlobalStore::usable_checkpoint(
                                                        rows().spec().name, why));
     return std::nullopt;
   };
-  if (saved.topic_id != topic_.cluster_id) return rebuild("its data is from another topic");
+  if (saved.topic_id != topic_id()) return rebuild("its data is from another topic");
+  if (diverged_) return rebuild("its topic has lost records");
   bool behind = false;
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     // A partition may have been added since.
@@ -120,32 +164,59 @@ std::optional<GlobalCheckpoint> GlobalStore::usable_checkpoint(
   return saved;
 }
 
-void GlobalStore::read(Partition& partition) {
+void GlobalStore::refill(Partition& partition) {
+  // A record that failed, or that waits for its turn, is still in hand.
+  if (partition.state == ReadState::record) return;
+  partition.state = partition.reader->next();
+  partition.next = partition.state == ReadState::record ? partition.reader->record().offset
+                                                        : partition.reader->position();
+}
+
+// In order of their timestamps, since a key can have moved to another partition.
+bool GlobalStore::read() {
+  using Head = std::pair<Timestamp, std::int32_t>;
+  std::priority_queue<Head, std::vector<Head>, std::greater<>> heads;
+  bool held_back = false;
+  const auto look_at = [&](std::int32_t number) {
+    Partition& partition = partitions_[static_cast<std::size_t>(number)];
+    refill(partition);
+    if (partition.state == ReadState::record)
+      heads.emplace(partition.reader->record().timestamp, number);
+    held_back = held_back || partition.holds_others_back();
+  };
+  for (std::int32_t number = 0; number < std::ssize(partitions_); ++number) look_at(number);
+
   auto& source = static_cast<Source&>(pipeline_->node(source_));
-  for (int count = 0; count < global_records_per_step; ++count) {
-    // A record that failed is still in hand.
-    if (partition.state != ReadState::record) partition.state = partition.reader->next();
-    if (partition.state != ReadState::record) {
-      partition.next = partition.reader->position();
-      return;
-    }
+  int count = 0;
+  for (; count < global_records_per_step && !held_back && !heads.empty(); ++count) {
+    reading_ = heads.top().second;
+    heads.pop();
+    Partition& partition = partitions_[static_cast<std::size_t>(reading_)];
     const RecordView& record = partition.reader->record();
-    partition.next = record.offset;
-    source.read(record, reading_, no_timestamp);
-    source.deliver(record);
-    partition.next = record.offset + 1;
+    if (!latest_writes_ || latest_writes_->admit(record, reading_)) {
+      source.read(record, reading_, no_timestamp);
+      source.deliver(record);
+    }
     partition.state = ReadState::waiting;
+    look_at(reading_);
   }
+  return count > 0;
 }
 
 void GlobalStore::persist() {
   if (std::ranges::count(partitions_, ReadState::caught_up, &Partition::state) ==
       std::ssize(partitions_))
     current_at_ = ports_.clock.wall();
-  GlobalCheckpoint checkpoint{.topic_id = topic_.cluster_id, .current_at = current_at_};
+  GlobalCheckpoint checkpoint{.topic_id = topic_id(), .current_at = current_at_};
   for (const Partition& partition : partitions_) checkpoint.offsets.push_back(partition.next);
   WriteBatch batch;
   rows().drain_into(batch);
+  if (latest_writes_ && is_behind()) {
+    latest_writes_->drain_into(batch);
+  } else if (latest_writes_) {
+    batch.push_back(latest_writes_->erase_all());
+    latest_writes_.reset();
+  }
   batch.push_back({Mutation::Kind::put, checkpoint_key(rows().spec().name), checkpoint.encode()});
   rows().database().write(batch);
 }

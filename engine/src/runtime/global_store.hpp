@@ -8,8 +8,10 @@
 #include "config/settings.hpp"
 #include "queries/shelf.hpp"
 #include "runtime/checkpoint.hpp"
+#include "runtime/latest_writes.hpp"
 #include "runtime/pipeline.hpp"
 #include "runtime/retries.hpp"
+#include "runtime/wait_notice.hpp"
 #include "state/row_store.hpp"
 #include "support/progress.hpp"
 
@@ -26,11 +28,15 @@ class GlobalStore final : private Outbox, private Observer, private Outside {
   StoreId id() const { return store_; }
   const Shelf& shelf() const { return shelf_; }
   Progress step();
+  // If the topic has been made anew or has more partitions, the store is not ready until it has
+  // caught up.
+  void follow(const TopicStates& topics);
   // It has all that its topic held when reading began.
   bool ready() const { return ready_; }
   // Once it is ready.
   RowStore& rows() const { return static_cast<RowStore&>(*pipeline_->stores().front()); }
   const Retries& retries() const { return retries_; }
+  const WaitNotice& wait() const { return wait_; }
 
  private:
   struct Partition {
@@ -38,14 +44,22 @@ class GlobalStore final : private Outbox, private Observer, private Outside {
     Offset ready_at = 0;
     std::unique_ptr<PartitionReader> reader;
     ReadState state = ReadState::waiting;
+
+    bool is_behind() const { return next < ready_at; }
+    bool holds_others_back() const { return is_behind() && state != ReadState::record; }
   };
 
   Progress open();
   Progress read_all();
+  bool is_behind() const;
   // Nothing if there is no local data that can be caught up.
   std::optional<GlobalCheckpoint> usable_checkpoint(std::span<const OffsetRange> ranges) const;
-  void read(Partition& partition);
+  // False if it applied no record.
+  bool read();
+  static void refill(Partition& partition);
+  void close();
   void persist();
+  std::string topic_id() const { return layout_.in_generation(store_, topic_state_.id); }
 
   void send(TopicId /*topic*/, std::int32_t /*partition*/, const RecordView& /*record*/) override {}
   void failed(NodeId node, DropReason reason, std::string_view cause) override {
@@ -73,15 +87,21 @@ class GlobalStore final : private Outbox, private Observer, private Outside {
   NodeId source_;
   StoreId store_;
   const TopicLayout& topic_;
+  TopicState topic_state_;
+  // A reader has gone out of range, so the data may have what the topic has not.
+  bool diverged_ = false;
   const Shelf& shelf_;
   TaskTally& tally_;
   std::unique_ptr<Database> memory_;
   Retries retries_;
+  WaitNotice wait_;
   CacheBudget no_cache_;
   CommittedValues uncommitted_;
 
   std::unique_ptr<Pipeline> pipeline_;
   std::vector<Partition> partitions_;
+  // While a table catches up with several partitions.
+  std::optional<LatestWrites> latest_writes_;
   std::int32_t reading_ = 0;
   // When, by the wall clock, the data last had the whole topic.
   Timestamp current_at_ = 0;

@@ -40,6 +40,16 @@ Progress GlobalStores::step() {
   return progress;
 }
 
+void GlobalStores::follow(const TopicStates& topics) {
+  for (const auto& store : stores_) store->follow(topics);
+}
+
+Timestamp GlobalStores::deadline() const {
+  Timestamp first = retry_at();
+  for (const auto& store : stores_) first = std::min(first, store->wait().deadline());
+  return first;
+}
+
 bool GlobalStores::ready() const { return std::ranges::all_of(stores_, &GlobalStore::ready); }
 
 Timestamp GlobalStores::retry_at() const {

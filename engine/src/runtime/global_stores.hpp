@@ -15,9 +15,12 @@ class GlobalStores {
                const Settings& settings, const Shelves& shelves);
 
   Progress step();
+  void follow(const TopicStates& topics);
   bool ready() const;
   // By the steady clock, when a failed record is tried again; `never` if there is none.
   Timestamp retry_at() const;
+  // The same, or sooner to log what a store waits for.
+  Timestamp deadline() const;
   const Shelf& shelf(StoreId store) const { return find(store).shelf(); }
   // With its shelf locked. Throws RetryableError while the store is being built.
   RowStore& rows(StoreId store) const;

@@ -27,28 +27,33 @@ std::string_view to_string(ApplicationState state) {
   return names.at(static_cast<std::size_t>(state));
 }
 
-Instance::Parts::Parts(const Layout& layout, const Settings& settings, std::span<const Ports> ports,
-                       Board& board, const std::string& name)
-    : shelves(shelves_for(layout)),
+Instance::Parts::Parts(const TopicSetup& setup, const Settings& settings,
+                       std::span<const Ports> ports, Board& board, const std::string& name)
+    : shelves(shelves_for(setup.layout())),
       tallies(settings.workers),
-      globals(layout, ports[coordinator_strand], name, settings, shelves),
+      globals(setup.layout(), ports[coordinator_strand], name, settings, shelves),
       depot(board),
-      desk(layout, shelves, board, ports[coordinator_strand].clock, name),
-      coordinator(layout, settings, ports[coordinator_strand], board, globals, tallies, name),
-      restorer(layout, settings, ports[restorer_strand], board, depot, shelves, name) {
+      desk(setup.layout(), shelves, board, ports[coordinator_strand].clock, name),
+      coordinator(setup, settings, ports[coordinator_strand], board, globals, tallies, name),
+      restorer(setup.layout(), settings, ports[restorer_strand], board, depot, shelves, name) {
   for (std::size_t number = 0; number < settings.workers; ++number) {
-    workers.emplace_back(number, Worker::Shared{layout, settings, board, depot, globals, name},
+    workers.emplace_back(number,
+                         Worker::Shared{setup.layout(), settings, board, depot, globals, name},
                          ports[first_worker_strand + number], tallies[number]);
   }
 }
 
-Instance::Instance(Topology topology, Settings settings, std::vector<Ports> ports)
+Instance::Instance(Topology topology, Settings settings, std::vector<Ports> ports,
+                   ApplicationState first_state)
     : settings_(std::move(settings)),
       ports_(std::move(ports)),
       name_(fmt::format("{}-{:016x}", settings_.application_id, ports_.front().entropy.next())),
       board_(ports_),
       setup_(std::move(topology), settings_, ports_.front().log, ports_.front().clock,
-             ports_.front().logger) {}
+             ports_.front().logger),
+      state_(first_state) {
+  if (first_state == ApplicationState::rebalancing) setup_.never_give_up();
+}
 
 Strand* Instance::find(std::size_t strand) const {
   if (!set_up_) return nullptr;
@@ -89,15 +94,19 @@ Progress Instance::step(std::size_t strand) {
 Progress Instance::set_up() {
   if (stop_requested_) return Progress::worked;
   if (!setup_.done()) return setup_.step();
-  parts_ = std::make_unique<Parts>(setup_.layout(), settings_, ports_, board_, name_);
+  parts_ = std::make_unique<Parts>(setup_, settings_, ports_, board_, name_);
   set_up_ = true;
   board_.wake_all_but_coordinator();
   return Progress::worked;
 }
 
 void Instance::update_state() {
-  ApplicationState next = ApplicationState::created;
-  if (stopped(coordinator_strand)) {
+  ApplicationState next = state_;
+  const bool sets_up_again =
+      parts_ && parts_->coordinator.must_set_up_again() && !stop_requested_ && !error();
+  if (sets_up_again) {
+    next = ApplicationState::rebalancing;
+  } else if (stopped(coordinator_strand)) {
     next = error() ? ApplicationState::failed : ApplicationState::stopped;
   } else if (parts_ && parts_->coordinator.stopping()) {
     next = ApplicationState::stopping;
@@ -107,6 +116,7 @@ void Instance::update_state() {
   }
   any_hangs_ = parts_ && parts_->coordinator.any_strand_hangs();
   enter(next);
+  if (sets_up_again && stopped(coordinator_strand)) needs_successor_ = true;
 }
 
 void Instance::enter(ApplicationState next) {

@@ -25,8 +25,10 @@ inline std::size_t strand_count(const Settings& settings) {
 // tidies nothing up, like a crash.
 class Instance {
  public:
-  // Takes the ports of each strand.
-  Instance(Topology topology, Settings settings, std::vector<Ports> ports);
+  // Takes the ports of each strand. One that follows another which needs_successor() begins as
+  // `rebalancing`.
+  Instance(Topology topology, Settings settings, std::vector<Ports> ports,
+           ApplicationState first_state = ApplicationState::created);
 
   // These are as for a Strand, and for that strand's thread. A step does not throw: an error stops
   // the instance, and is kept.
@@ -37,13 +39,18 @@ class Instance {
   // Makes a worker's commit interval due. False if there is nothing to commit, or that is under
   // way.
   bool request_commit(std::size_t strand);
+  // For the coordinator's thread. Makes the purge interval due; false if there is nothing to purge.
+  bool request_purge() { return parts_ && parts_->coordinator.request_purge(); }
   // For the coordinator's thread. Commits, closes the tasks and leaves the group, within
   // shutdown.timeout.ms.
   void request_stop();
 
   // These are safe from any thread.
   bool stopped(std::size_t strand) { return board_.pulses()[strand].stopped; }
-  bool stopped() const { return state_ >= ApplicationState::stopped; }
+  bool stopped() const { return state_ >= ApplicationState::stopped || needs_successor_; }
+  // It has stopped cleanly, since its tasks no longer fit the topics. A new instance is to take its
+  // place in the same process.
+  bool needs_successor() const { return needs_successor_; }
   // Once the instance has stopped: whether the strand was given up on.
   bool hangs(std::size_t strand) {
     return (set_up_ || strand == coordinator_strand) && !stopped(strand);
@@ -70,7 +77,7 @@ class Instance {
 
  private:
   struct Parts {
-    Parts(const Layout& layout, const Settings& settings, std::span<const Ports> ports,
+    Parts(const TopicSetup& setup, const Settings& settings, std::span<const Ports> ports,
           Board& board, const std::string& name);
 
     Shelves shelves;
@@ -99,7 +106,8 @@ class Instance {
   // Other threads may use `parts_` from then on.
   std::atomic<bool> set_up_ = false;
   bool stop_requested_ = false;
-  std::atomic<ApplicationState> state_ = ApplicationState::created;
+  std::atomic<ApplicationState> state_;
+  std::atomic<bool> needs_successor_ = false;
   std::atomic<bool> any_hangs_ = false;
   std::atomic<Timestamp> coordinating_since_ = never;
 };

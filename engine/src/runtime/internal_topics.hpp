@@ -2,22 +2,41 @@
 #pragma once
 
 #include "config/settings.hpp"
+#include "ports/environment.hpp"
 #include "ports/log.hpp"
 #include "topology/layout.hpp"
 
 namespace weir {
 
+// What internal topics take after, as they hold what comes of the external ones' records.
+struct TopicModel {
+  // The most among the inputs.
+  std::int32_t replicas = 1;
+  // The most that any external topic is known to take.
+  std::optional<std::size_t> max_message_bytes;
+};
+
 TopicSpec internal_topic_spec(const Layout& layout, const TopicLayout& topic,
-                              const Settings& settings);
+                              const Settings& settings, const TopicModel& model = {});
 
-// Throws TopologyError unless the topic on the cluster has the partitions that the topology needs.
-void check_partitions(const TopicLayout& topic, std::int32_t actual);
+// Throws WouldLoseState for a topic that one lost disk would destroy, and not the inputs.
+void check_replicas(const TopicLayout& topic, std::int32_t replicas, const Settings& settings,
+                    const TopicModel& model);
 
-// The settings that an existing topic needs, so that brokers delete no window that its store keeps.
-TopicConfig config_corrections(const Graph& graph, const TopicLayout& topic,
-                               const TopicConfig& config, const Settings& settings);
+// Reads a topic's settings; an output's are empty if that is denied. It corrects a window
+// changelog's retention, and throws WouldLoseState for any other setting of an internal topic that
+// would lose data.
+Result<TopicConfig> safe_settings(Admin& admin, Logger& logger, const Layout& layout,
+                                  const TopicLayout& topic);
 
-// Notes the topic's retention. Throws TopologyError for a setting that would lose data.
-void adopt_config(const Graph& graph, TopicLayout& topic, const TopicConfig& config);
+// Lifts the limits on timestamps, which are the records' own. Without the right to, they stay.
+Status lift_timestamp_limits(Admin& admin, const TopicLayout& topic, const Settings& settings,
+                             TopicConfig& config);
+
+// Notes what an internal or a global topic's cleanup means for its readers.
+void adopt_cleanup(TopicLayout& topic, const TopicConfig& config);
+
+// `config` is empty for a topic whose settings cannot be read.
+void adopt_limits(TopicState& state, const TopicConfig& config, const Settings& settings);
 
 }  // namespace weir

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include "runtime/offsets_copy.hpp"
 
 namespace weir {
 
@@ -17,12 +18,10 @@ OwnedTask::OwnedTask(Tenure tenure, const RestoredTask& restored, const Shared& 
       inputs_(task_, shared.layout, shared.settings, shared.consumer, shared.ports),
       backlog_(tenure.task, shared.layout, inputs_, shared.ports),
       retries_(shared.settings.task_timeout, shared.ports.clock, shared.ports.logger) {
-  for (std::size_t input = 0; input < restored.offsets.size(); ++input) {
-    inputs_.resume_at(input, restored.offsets[input]);
-    has_offsets_ = has_offsets_ || restored.offsets[input];
-  }
+  for (std::size_t input = 0; input < restored.positions.size(); ++input)
+    inputs_.resume_at(input, restored.positions[input]);
   task_.load(restored.metadata);
-  jumped_ = inputs_.open(restored.ranges);
+  must_commit_ = inputs_.open(restored.ranges);
   committed_ = next_offsets();
   // Past the end, the place is one in an earlier topic of that name.
   if (task_.next_advance() > restored.advances_end) task_.next_advance() = 0;
@@ -39,6 +38,13 @@ Progress OwnedTask::start() {
   if (!shared_.globals.ready()) return Progress::idle;
 
   task_.start();
+  for (const auto& store : task_.stores()) {
+    if (!store->spec().logged) continue;
+    const StoreId id = store->id();
+    changelogs_.try_emplace(id, *store, restored_.changelogs.at(id),
+                            shared_.layout.topic(shared_.layout.changelog_of(id)),
+                            shared_.settings);
+  }
   // A processor may write to its stores in init().
   work_in_hand_ = task_.uncommitted_bytes() > 0;
   shared_.ports.logger.write(Severity::info,
@@ -46,15 +52,24 @@ Progress OwnedTask::start() {
                                          to_string(tenure_.task), restored_.records));
   running_ = true;
   disk_.shelf().lock()->epoch = tenure_.epoch;
-  // Nothing says how old the offsets are.
+  // Nothing says how old the offsets are. An input with none gets one, so that a later gap shows.
   renew_offsets();
   return Progress::worked;
 }
 
 Progress OwnedTask::reopen_inputs() {
+  if (must_commit_) return Progress::idle;
   const auto ranges = shared_.ports.log.admin().offset_ranges(inputs_.partitions());
   if (!succeeded(ranges.status, "find the start of an input")) return Progress::blocked;
-  jumped_ = inputs_.open(ranges.value) || jumped_;
+  if (has_moved()) {
+    if (!inputs_.overtaken_by_retention(ranges.value))
+      throw InputTruncated(
+          fmt::format("an input of task {} has been truncated", to_string(tenure_.task)));
+    // Those records cannot be read again, and the gap may stop the instance.
+    must_commit_ = true;
+    return Progress::worked;
+  }
+  must_commit_ = inputs_.open(ranges.value);
   backlog_.forget_ends();
   return Progress::worked;
 }
@@ -68,7 +83,7 @@ bool OwnedTask::ring_one(Timestamp due_by) {
 }
 
 bool OwnedTask::process_one() {
-  if (jumped_ || retries_.paused() || !shared_.globals.ready()) return false;
+  if (must_commit_ || retries_.paused() || !shared_.globals.ready()) return false;
   try {
     const bool fed = inputs_.feed_one(*shared_.bulletin->advances);
     work_in_hand_ = work_in_hand_ || fed;
@@ -106,7 +121,7 @@ Timestamp OwnedTask::deadline() const {
 // Offsets that only passed markers are committed too, or lag would never show as zero.
 bool OwnedTask::needs_commit() const {
   if (!running()) return false;
-  if (work_in_hand_ || renew_ || jumped_) return true;
+  if (work_in_hand_ || renew_ || must_commit_) return true;
   if (std::ranges::any_of(task_.stores(), &StateStore::wants_commit)) return true;
   for (std::size_t input = 0; input < committed_.size(); ++input) {
     if (inputs_.next_offset(input) != committed_[input]) return true;
@@ -114,41 +129,72 @@ bool OwnedTask::needs_commit() const {
   return false;
 }
 
-void OwnedTask::begin_commit(std::vector<CommittedOffset>& offsets) {
-  task_.prepare_commit();
-  for (std::size_t input = 0; input < committed_.size(); ++input) {
-    offsets.push_back(
-        {inputs_.partitions()[input], inputs_.next_offset(input), task_.metadata(input).encode()});
-  }
-}
+void OwnedTask::begin_commit() { task_.prepare_commit(); }
 
 void OwnedTask::send_changelogs() {
   for (const auto& store : task_.stores()) {
     const std::vector<Record> records = store->take_changelog();
     if (records.empty()) continue;
-    logged_.push_back(store.get());
+    changelogs_.at(store->id()).note_sent(records);
     const TopicId topic = shared_.layout.changelog_of(store->id());
     for (const Record& record : records)
       shared_.collector.send(topic, tenure_.task.partition, record.view());
   }
 }
 
-void OwnedTask::finish_commit() {
-  // Only for stores written now: the producer also remembers offsets of aborted records, and of
-  // earlier tenures.
-  for (const StateStore* store : logged_) {
-    const auto end = shared_.collector.acknowledged_end(shared_.layout.changelog_of(store->id()),
-                                                        tenure_.task.partition);
-    if (end) disk_.note_offset(*store, *end, true);
+void OwnedTask::copy_offsets(std::vector<CommittedOffset>& offsets) {
+  const Layout& layout = shared_.layout;
+  OffsetMetadata of_stores;
+  for (const auto& store : task_.stores()) {
+    if (!store->spec().logged) continue;
+    ChangelogExtent& changelog = changelogs_.at(store->id());
+    // Only for stores written now: the producer also remembers offsets of aborted records, and of
+    // earlier owners of the task.
+    if (changelog.awaits_acknowledgement()) {
+      changelog.note_acknowledged(shared_.collector.acknowledged_end(
+          layout.changelog_of(store->id()), tenure_.task.partition));
+    }
+    write_bounds(changelog.bounds_to_commit(), layout, store->id(), of_stores);
   }
-  logged_.clear();
-  for (const auto& store : task_.stores()) disk_.note_current(*store, shared_.ports.clock.wall());
+  for (std::size_t input = 0; input < committed_.size(); ++input) {
+    OffsetMetadata metadata = task_.metadata(input);
+    metadata.positions = of_stores.positions;
+    write_position(inputs_.position(input), inputs_.topic(input), metadata);
+    CommittedOffset offset{inputs_.partitions()[input], inputs_.next_offset(input),
+                           metadata.encode()};
+    shared_.collector.send(layout.control_topic(TopicRole::offsets), 0,
+                           OffsetsCopy::record_of(offset).view());
+    // The next owner then finds the positions in the copy.
+    if (offset.metadata.size() > max_offset_metadata)
+      offset.metadata = task_.metadata(input).encode();
+    offsets.push_back(std::move(offset));
+  }
+}
+
+void OwnedTask::add_purgeable(std::map<TopicPartition, Offset>& offsets) const {
+  for (std::size_t input = 0; input < committed_.size(); ++input) {
+    if (inputs_.topic(input).role == TopicRole::repartition && committed_[input] > 0)
+      offsets[inputs_.partitions()[input]] = committed_[input];
+  }
+  for (const auto& [store, changelog] : changelogs_) {
+    if (const std::optional<Offset> start = changelog.purgeable())
+      offsets[shared_.layout.changelog_partition(tenure_.task, store)] = *start;
+  }
+}
+
+void OwnedTask::finish_commit() {
+  for (const auto& store : task_.stores()) {
+    if (store->spec().logged) {
+      if (const std::optional<Offset> end = changelogs_.at(store->id()).take_new_end())
+        disk_.note_offset(*store, *end, true);
+    }
+    disk_.note_current(*store, shared_.ports.clock.wall());
+  }
   disk_.persist(task_.stores(), {task_.metadata(0)});
   committed_ = next_offsets();
-  has_offsets_ = true;
   work_in_hand_ = false;
   renew_ = false;
-  jumped_ = false;
+  must_commit_ = false;
 }
 
 std::vector<Offset> OwnedTask::next_offsets() const {

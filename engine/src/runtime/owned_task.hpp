@@ -14,6 +14,12 @@
 
 namespace weir {
 
+// Work since the last commit rests on records that the log may no longer have.
+class InputTruncated : public Error {
+ public:
+  using Error::Error;
+};
+
 // A task in a worker's hands, from when its state is restored to its close. Destroying it drops all
 // that is uncommitted.
 class OwnedTask {
@@ -61,21 +67,26 @@ class OwnedTask {
   bool has_work_in_hand() const { return work_in_hand_; }
   bool needs_commit() const;
   // A commit must not wait for its interval.
-  bool commit_requested() { return jumped_ || task_.commit_requested(); }
+  bool commit_requested() { return must_commit_ || task_.commit_requested(); }
   TaskTally& tally() const { return disk_.home().tally; }
   void tally_lag() const { inputs_.tally_lag(tally()); }
   // Has the next commit write the offsets again, lest the broker let them expire.
-  void renew_offsets() { renew_ = has_offsets_; }
+  void renew_offsets() { renew_ = true; }
 
   // A commit calls these in turn.
-  void begin_commit(std::vector<CommittedOffset>& offsets);
+  void begin_commit();
   void send_changelogs();
+  // Once those are acknowledged. It sends the offsets' copies, and adds the offsets themselves.
+  void copy_offsets(std::vector<CommittedOffset>& offsets);
   void finish_commit();
+  // Afterwards: below which offsets its repartition topics and changelogs can be deleted.
+  void add_purgeable(std::map<TopicPartition, Offset>& offsets) const;
 
  private:
   Progress start();
   Progress reopen_inputs();
   std::vector<Offset> next_offsets() const;
+  bool has_moved() const { return next_offsets() != committed_; }
 
   Tenure tenure_;
   Shared shared_;
@@ -88,13 +99,13 @@ class OwnedTask {
   Retries retries_;
 
   bool running_ = false;
-  // An input has jumped to its end. That is committed before anything is processed, or a crash
-  // would make it jump again, over records that it should have had.
-  bool jumped_ = false;
+  // Nothing is processed until the next commit. After a jump to an input's end, a crash would make
+  // it jump again, over records that it should have had.
+  bool must_commit_ = false;
   // For each input, where another owner would start.
   std::vector<Offset> committed_;
-  bool has_offsets_ = false;
-  std::vector<const StateStore*> logged_;
+  // Of the stores that are logged, once it runs.
+  std::map<StoreId, ChangelogExtent> changelogs_;
   bool work_in_hand_ = false;
   bool renew_ = false;
 };

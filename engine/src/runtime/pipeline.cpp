@@ -1,21 +1,33 @@
 #include "runtime/pipeline.hpp"
+#include "operators/write_limits.hpp"
 
 namespace weir {
 
 Stores make_stores(TaskId task, const Layout& layout, const StoreHome& home,
-                   CommittedValues& committed, CacheBudget& cache_budget, Observer& observer) {
+                   CommittedValues& committed, CacheBudget& cache_budget, Observer& observer,
+                   const ChangelogCheck& check) {
   Stores stores;
   for (const StoreId store : layout.subtopology(task).stores) {
     const StoreSpec& spec = layout.store(store);
-    stores.push_back(make_store({task, store, spec, spec.persistent ? *home.disk : home.memory,
-                                 committed, cache_budget, observer, home.tally.stores[store]}));
+    StoreContext context{
+        task,      store,        spec,     spec.persistent ? *home.disk : home.memory,
+        committed, cache_budget, observer, home.tally.stores[store]};
+    if (check && spec.logged)
+      context.check_changelog = std::bind_front(check, layout.changelog_of(store));
+    stores.push_back(make_store(context));
   }
   return stores;
 }
 
 Pipeline::Pipeline(TaskId id, const Surroundings& surroundings, CommittedValues& committed)
     : stores_(make_stores(id, surroundings.layout, surroundings.home, committed,
-                          surroundings.cache_budget, surroundings.observer)) {
+                          surroundings.cache_budget, surroundings.observer,
+                          [&layout = surroundings.layout, &outbox = surroundings.outbox,
+                           &outside = surroundings.outside](TopicId changelog, std::size_t size,
+                                                            Timestamp timestamp) {
+                            require_writable(layout, outbox.rules(), outside, changelog, size,
+                                             timestamp);
+                          })) {
   const Layout& layout = surroundings.layout;
   shared_.nodes.resize(layout.graph().nodes.size());
   shared_.stores.resize(layout.graph().stores.size());

@@ -19,9 +19,12 @@ struct StoreHome {
 
 using Stores = std::vector<std::unique_ptr<StateStore>>;
 
+using ChangelogCheck = std::function<void(TopicId, std::size_t, Timestamp)>;
+
 // In the order of the graph.
 Stores make_stores(TaskId task, const Layout& layout, const StoreHome& home,
-                   CommittedValues& committed, CacheBudget& cache_budget, Observer& observer);
+                   CommittedValues& committed, CacheBudget& cache_budget, Observer& observer,
+                   const ChangelogCheck& check = {});
 
 // One copy of a sub-topology's operators and stores, wired together.
 class Pipeline {

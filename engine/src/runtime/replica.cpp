@@ -1,5 +1,6 @@
 #include "runtime/replica.hpp"
 
+#include <fmt/format.h>
 #include <algorithm>
 #include <chrono>
 
@@ -13,11 +14,14 @@ constexpr Duration longest_round_gap = std::chrono::hours(6);
 }  // namespace
 
 Replica::Replica(TaskId task, std::unique_ptr<TaskDisk> disk, const Layout& layout,
-                 const Settings& settings, const Ports& ports, Consumer& consumer)
+                 const Settings& settings, const Ports& ports, Consumer& consumer,
+                 OffsetsCopy& copy)
     : task_(task),
       layout_(layout),
       settings_(settings),
       ports_(ports),
+      copy_(copy),
+      wait_(ports.clock, ports.logger),
       result_{.disk = std::move(disk)} {
   for (const NodeId source : layout.inputs(task))
     inputs_.push_back(layout.input_partition(task, source));
@@ -35,16 +39,48 @@ Replica::Replica(TaskId task, std::unique_ptr<TaskDisk> disk, const Layout& layo
 void Replica::serve(Depot::Ticket ticket) {
   ticket_ = ticket;
   state_ = State::fetching_offsets;
+  wait_.end();
   result_.records = 0;
   result_.disk->shelf().lock()->standby = is_standby();
 }
 
 Progress Replica::step(std::size_t buffer_bytes) {
+  Progress progress = Progress::worked;
+  try {
+    progress = advance(buffer_bytes);
+  } catch (const WouldLoseState& loss) {
+    // If the task has moved on, its next owner may have deleted windows since the offsets came.
+    if (std::exchange(suspected_loss_, loss.what()) == loss.what()) throw;
+    state_ = State::fetching_offsets;
+  }
+  if (progress == Progress::worked || is_standby()) {
+    wait_.end();
+  } else {
+    wait_.waiting(
+        [this] { return fmt::format("task {} waits for {}", to_string(task_), awaited()); });
+  }
+  return progress;
+}
+
+std::string Replica::awaited() const {
+  if (state_ == State::fetching_offsets)
+    return "its committed offsets, which an open transaction may hold: " + obstacle_;
+  if (state_ == State::fetching_ends) return "the ends of its topics: " + obstacle_;
+  for (const auto& [store, changelog] : changelogs_) {
+    if (state_ == State::reading && !changelog.has_reached_end())
+      return awaited_in(changelog.partition(), changelog.position(), changelog.at_stable_end());
+  }
+  return awaited_in(copy_.topic(), copy_.position(), copy_.at_stable_end());
+}
+
+Progress Replica::advance(std::size_t buffer_bytes) {
   switch (state_) {
     case State::fetching_offsets:
       return fetch_offsets();
     case State::fetching_ends:
       return fetch_ends();
+    case State::reading_copy:
+      return read_copy();
     case State::following:
       // Before any more is read: after a long freeze, deletes may be gone from what lies ahead.
       if (ports_.clock.steady() >= next_round_at_) return fetch_offsets();
@@ -67,14 +103,14 @@ Progress Replica::fetch_offsets() {
 }
 
 bool Replica::load_offsets() {
-  const auto offsets = ports_.log.admin().committed_offsets(layout_.application_id(), inputs_);
+  auto offsets = ports_.log.admin().committed_offsets(layout_.application_id(), inputs_);
+  obstacle_ = offsets.status.message;
   if (!succeeded(offsets.status, "fetch the committed offsets")) return false;
-  result_.offsets.clear();
-  result_.metadata.clear();
-  for (const std::optional<CommittedOffset>& committed : offsets.value) {
-    result_.offsets.push_back(committed ? std::optional(committed->offset) : std::nullopt);
-    result_.metadata.push_back(
-        OffsetMetadata::decode(committed ? committed->metadata : "").value_or(OffsetMetadata()));
+  group_offsets_ = std::move(offsets.value);
+  for (std::size_t input = 0; is_standby() && input < inputs_.size(); ++input) {
+    result_.metadata.resize(inputs_.size());
+    const std::string text = group_offsets_[input].value_or(CommittedOffset()).metadata;
+    result_.metadata[input] = OffsetMetadata::decode(text).value_or(OffsetMetadata());
   }
   return true;
 }
@@ -82,18 +118,55 @@ bool Replica::load_offsets() {
 Progress Replica::fetch_ends() {
   std::vector<TopicPartition> partitions = inputs_;
   partitions.push_back(layout_.control(TopicRole::advances));
+  partitions.push_back(copy_.topic());
   for (const auto& [store, changelog] : changelogs_) partitions.push_back(changelog.partition());
   ends_as_of_ = ports_.clock.wall();
   round_began_at_ = ports_.clock.steady();
   const auto ranges = ports_.log.admin().offset_ranges(partitions);
+  obstacle_ = ranges.status.message;
   if (!succeeded(ranges.status, "find the ends of a task's topics")) return Progress::blocked;
 
   auto range = ranges.value.begin() + std::ssize(inputs_);
   result_.ranges.assign(ranges.value.begin(), range);
   result_.advances_end = range++->end;
-  std::map<StoreId, OffsetRange> range_of;
-  for (const auto& [store, changelog] : changelogs_) range_of[store] = *range++;
+  copy_range_ = *range++;
+  for (const auto& [store, changelog] : changelogs_) changelog_ranges_[store] = *range++;
+  if (is_standby() || std::ranges::all_of(group_offsets_, is_complete)) {
+    begin_reading();
+  } else {
+    state_ = State::reading_copy;
+  }
+  return Progress::worked;
+}
 
+Progress Replica::read_copy() {
+  if (copy_.position() < copy_range_.end) return copy_.read(copy_range_);
+  begin_reading();
+  return Progress::worked;
+}
+
+void Replica::take_last_commit() {
+  result_.positions.clear();
+  result_.metadata.clear();
+  for (const NodeId source : layout_.inputs(task_)) {
+    const std::size_t input = result_.positions.size();
+    const std::optional<CommittedOffset>& of_group = group_offsets_[input];
+    LastCommit last =
+        last_commit(of_group, is_complete(of_group) ? std::nullopt : copy_.find(inputs_[input]),
+                    layout_.topic(layout_.topic_of(source)));
+    result_.positions.push_back(last.position);
+    result_.metadata.push_back(std::move(last.metadata));
+  }
+  // All are checked before any local data is erased.
+  for (const auto& [store, range] : changelog_ranges_) {
+    result_.changelogs[store] =
+        check_changelog(task_, store, range, read_bounds(result_.metadata, layout_, store), layout_,
+                        settings_, ports_.logger);
+  }
+}
+
+void Replica::begin_reading() {
+  if (!is_standby()) take_last_commit();
   // Made anew, as a store that is rebuilt must remember nothing.
   stores_.clear();
   held_records_ = 0;
@@ -101,13 +174,22 @@ Progress Replica::fetch_ends() {
   stores_ = make_stores(task_, layout_, result_.disk->home(), times_, no_cache_, nobody_);
   times_.load(result_.metadata);
   for (const auto& store : stores_) {
-    const Offset from = result_.disk->resume_from(*store, range_of[store->id()]);
-    if (store->spec().logged)
-      changelogs_.at(store->id()).aim(*store, from, range_of[store->id()], is_standby());
+    const StoreId id = store->id();
+    if (!store->spec().logged) {
+      result_.disk->resume_from(*store, {}, true);
+      continue;
+    }
+    OffsetRange range = changelog_ranges_.at(id);
+    range.start = std::clamp(layout_.first_offset(task_, id), range.start, range.end);
+    const bool whole = is_standby() || result_.changelogs.at(id).vouched_for;
+    changelogs_.at(id).aim(*store, result_.disk->resume_from(*store, range, whole), range,
+                           is_standby());
+    if (is_standby()) continue;
+    if (const std::optional<Offset> last = result_.changelogs.at(id).last_record)
+      changelogs_.at(id).expect_record_from(*last);
   }
   judge_lag();
   state_ = State::reading;
-  return Progress::worked;
 }
 
 Progress Replica::read(std::size_t buffer_bytes) {
@@ -128,9 +210,11 @@ Progress Replica::read(std::size_t buffer_bytes) {
     if (!store->spec().logged) continue;
     ChangelogReader& changelog = changelogs_.at(store->id());
     const Offset before = changelog.position();
+    const bool was_at_end = changelog.has_reached_end();
     applied += changelog.read();
     result_.disk->note_offset(*store, changelog.position(), false);
-    moved = moved || changelog.position() != before || changelog.overtaken();
+    moved = moved || changelog.position() != before || changelog.has_reached_end() != was_at_end ||
+            changelog.overtaken();
   }
   judge_lag();
   if (!moved) return Progress::idle;
@@ -164,6 +248,12 @@ Offset Replica::lag() const {
 }
 
 void Replica::end_round() {
+  for (const auto& [store, changelog] : changelogs_) {
+    if (changelog.misses_record()) {
+      note_hidden_truncation(task_, store, result_.changelogs.at(store), layout_, settings_,
+                             ports_.logger);
+    }
+  }
   state_ = is_standby() ? State::following : State::restored;
   if (is_standby()) {
     for (const auto& store : stores_) result_.disk->note_current(*store, ends_as_of_);

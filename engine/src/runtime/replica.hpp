@@ -7,6 +7,8 @@
 #include "config/settings.hpp"
 #include "runtime/changelog_reader.hpp"
 #include "runtime/depot.hpp"
+#include "runtime/offsets_copy.hpp"
+#include "runtime/wait_notice.hpp"
 
 namespace weir {
 
@@ -19,7 +21,7 @@ namespace weir {
 class Replica {
  public:
   Replica(TaskId task, std::unique_ptr<TaskDisk> disk, const Layout& layout,
-          const Settings& settings, const Ports& ports, Consumer& consumer);
+          const Settings& settings, const Ports& ports, Consumer& consumer, OffsetsCopy& copy);
 
   Depot::Ticket ticket() const { return ticket_; }
   // Begins a round for that order, or with 0 as a standby.
@@ -28,7 +30,9 @@ class Replica {
   // It may hold that many bytes back from the disk.
   Progress step(std::size_t buffer_bytes);
   // By the steady clock.
-  Timestamp deadline() const { return state_ == State::following ? next_round_at_ : never; }
+  Timestamp deadline() const {
+    return state_ == State::following ? next_round_at_ : wait_.deadline();
+  }
   bool asks_brokers() const { return state_ <= State::fetching_ends; }
   // Within acceptable.recovery.lag.
   bool caught_up() const { return caught_up_; }
@@ -39,12 +43,24 @@ class Replica {
   void close();
 
  private:
-  enum class State : std::uint8_t { fetching_offsets, fetching_ends, reading, following, restored };
+  enum class State : std::uint8_t {
+    fetching_offsets,
+    fetching_ends,
+    reading_copy,
+    reading,
+    following,
+    restored
+  };
 
   bool is_standby() const { return ticket_ == 0; }
+  Progress advance(std::size_t buffer_bytes);
+  std::string awaited() const;
   Progress fetch_offsets();
   bool load_offsets();
   Progress fetch_ends();
+  Progress read_copy();
+  void take_last_commit();
+  void begin_reading();
   Progress read(std::size_t buffer_bytes);
   bool holds_back(std::size_t buffer_bytes) const;
   Offset lag() const;
@@ -55,7 +71,17 @@ class Replica {
   const Layout& layout_;
   const Settings& settings_;
   Ports ports_;
+  OffsetsCopy& copy_;
+  WaitNotice wait_;
+  // Why the last call to the brokers must be repeated.
+  std::string obstacle_;
+  // It stops the instance once two rounds have found it.
+  std::string suspected_loss_;
   std::vector<TopicPartition> inputs_;
+  // These three are of the round under way.
+  std::vector<std::optional<CommittedOffset>> group_offsets_;
+  OffsetRange copy_range_;
+  std::map<StoreId, OffsetRange> changelog_ranges_;
   bool has_windows_ = false;
   // The least time for which any of the changelogs keeps a delete.
   Duration deletes_kept_ = Duration::max();

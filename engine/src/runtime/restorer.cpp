@@ -14,6 +14,7 @@ Restorer::Restorer(const Layout& layout, const Settings& settings, const Ports& 
       shelves_(shelves),
       instance_name_(std::move(instance_name)),
       consumer_(ports.log.make_consumer(instance_name_ + "-restore")),
+      offsets_copy_(layout.control(TopicRole::offsets), *consumer_),
       leftovers_(ports, settings.cleanup_delay) {}
 
 Progress Restorer::step() {
@@ -109,7 +110,9 @@ bool Restorer::arrange(TaskId task, const Depot::Entry& entry) {
   if (needed) {
     std::unique_ptr<TaskDisk> disk = depot_.take_back(task);
     if (!disk) disk = std::make_unique<TaskDisk>(task, layout_, ports_, shelves_.at(task));
-    replicas_.try_emplace(task, task, std::move(disk), layout_, settings_, ports_, *consumer_)
+    replicas_
+        .try_emplace(task, task, std::move(disk), layout_, settings_, ports_, *consumer_,
+                     offsets_copy_)
         .first->second.serve(entry.ticket);
     return true;
   }

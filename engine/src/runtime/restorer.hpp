@@ -42,6 +42,7 @@ class Restorer final : public Strand {
   const Shelves& shelves_;
   std::string instance_name_;
   std::unique_ptr<Consumer> consumer_;
+  OffsetsCopy offsets_copy_;
   Leftovers leftovers_;
 
   std::shared_ptr<const Plan> plan_;

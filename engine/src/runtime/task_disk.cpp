@@ -40,21 +40,26 @@ TaskDisk::~TaskDisk() {
   *shelved = {.tally = std::move(shelved->tally)};
 }
 
-Offset TaskDisk::resume_from(const StateStore& store, OffsetRange changelog) {
+Offset TaskDisk::resume_from(const StateStore& store, OffsetRange changelog, bool whole) {
   TaskCheckpoint& checkpoint = checkpoints_[store.id()];
   const Bytes key = checkpoint_key(store.spec().name);
   if (Bytes bytes; store.database().get(key, bytes)) {
     const auto saved = TaskCheckpoint::decode(bytes, store.spec().name);
     const std::string why = why_unusable(saved, store, changelog);
-    if (why.empty()) {
+    // All that it has is then expired or deleted.
+    const bool outdated = whole && saved.offset + (saved.marker_follows ? 1 : 0) < changelog.start;
+    if (why.empty() && !outdated) {
       checkpoint = saved;
       checkpoint.changelog_id = changelog_id(store);
       note_offset(store, std::max(saved.offset, changelog.start), false);
       return checkpoint.offset;
     }
-    ports_.logger.write(Severity::warning,
-                        fmt::format("task {}: rebuilding store '{}' from its changelog, because {}",
-                                    to_string(task_), store.spec().name, why));
+    if (!why.empty()) {
+      ports_.logger.write(
+          Severity::warning,
+          fmt::format("task {}: rebuilding store '{}' from its changelog, because {}",
+                      to_string(task_), store.spec().name, why));
+    }
     const auto shelved = shelf_.lock();
     shelved->readable = false;
     store.database().write({store.erase_all(), {Mutation::Kind::erase, key}});
@@ -67,22 +72,23 @@ Offset TaskDisk::resume_from(const StateStore& store, OffsetRange changelog) {
 }
 
 std::string TaskDisk::changelog_id(const StateStore& store) const {
-  return store.spec().logged ? layout_.topic(layout_.changelog_of(store.id())).cluster_id
-                             : "unlogged";
+  return layout_.in_generation(
+      store.id(), store.spec().logged ? layout_.topic(layout_.changelog_of(store.id())).cluster_id
+                                      : "unlogged");
 }
 
 std::string TaskDisk::why_unusable(const TaskCheckpoint& saved, const StateStore& store,
                                    OffsetRange range) const {
   if (saved.layout != store.layout()) return "its kind or retention has changed";
-  if (!store.spec().logged) return {};
-  const TopicLayout& changelog = layout_.topic(layout_.changelog_of(store.id()));
-  if (saved.changelog_id != changelog.cluster_id)
-    return "its data is from another topic of that name";
-  if (saved.offset > range.end) return "the changelog is shorter than its data";
-  // What retention took from a window store's changelog has expired in the store too.
-  if (saved.offset < range.start && store.spec().kind != StoreKind::window) {
-    return "the part of the changelog that it lacks is gone";
+  if (!store.spec().logged) {
+    const bool replaced =
+        layout_.generation(store.id()).number > 0 && saved.changelog_id != changelog_id(store);
+    return replaced ? "its data is of an earlier store of that name" : "";
   }
+  const TopicLayout& changelog = layout_.topic(layout_.changelog_of(store.id()));
+  if (saved.changelog_id != changelog_id(store))
+    return "its data is from another topic or store of that name";
+  if (saved.offset > range.end) return "the changelog is shorter than its data";
   const bool behind = saved.offset + (saved.marker_follows ? 1 : 0) < range.end;
   if (behind && changelog.tombstone_retention &&
       after(saved.current_at, *changelog.tombstone_retention) < ports_.clock.wall()) {

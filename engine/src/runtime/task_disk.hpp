@@ -32,8 +32,9 @@ class TaskDisk {
   const Shelf& shelf() const { return shelf_; }
 
   // Where restoring `store` starts. If its local data cannot be caught up, that is erased first.
-  // One that is not logged has an empty range.
-  Offset resume_from(const StateStore& store, OffsetRange changelog);
+  // One that is not logged has an empty range. `whole` says that what is gone from the changelog's
+  // head is of no use.
+  Offset resume_from(const StateStore& store, OffsetRange changelog, bool whole);
   // The store's data, with what it has in memory, reflects its changelog below `offset`.
   void note_offset(const StateStore& store, Offset offset, bool marker_follows);
   // The store has all that its changelog held at that time by the wall clock.

@@ -1,15 +1,18 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
 #include <memory>
-#include <string>
+#include <optional>
 #include <vector>
 
 #include "config/settings.hpp"
-#include "ports/ports.hpp"
+#include "coordination/publisher.hpp"
+#include "ports/environment.hpp"
+#include "ports/log.hpp"
+#include "runtime/internal_topics.hpp"
+#include "runtime/wait_notice.hpp"
 #include "support/progress.hpp"
-#include "topology/layout.hpp"
+#include "topology/topic_state.hpp"
+#include "upgrade/manifest.hpp"
 #include "weir/topology.hpp"
 
 namespace weir {
@@ -20,39 +23,86 @@ class StartupTimeout : public Error {
   using Error::Error;
 };
 
-// Finds a topology's topics on the cluster, creates the internal ones that are missing, and checks
-// those that exist. Throws TopologyError for a topic that does not fit, and StartupTimeout.
+// Finds a topology's topics on the cluster, checks that the application's state fits it, creates
+// the internal topics that are missing, and checks those that exist. Throws TopologyError and
+// StartupTimeout.
 class TopicSetup {
  public:
   TopicSetup(Topology topology, const Settings& settings, Log& log, Clock& clock, Logger& logger);
 
+  // For an application that has been running: its settings are right, and the brokers will be back.
+  void never_give_up() { gives_up_ = false; }
+
   Progress step();
-  Timestamp deadline() const { return give_up_at_; }
+  Timestamp deadline() const;
   bool done() const { return state_ == State::done; }
-  // Once done().
+
+  // These are for once it is done().
   const Layout& layout() const { return *layout_; }
+  const TopicStates& states() const { return states_; }
+  // The manifest, if the cluster has another. It must be written before any work, but not by an
+  // instance that the others will refuse.
+  const std::optional<Bytes>& unrecorded_manifest() const { return unrecorded_; }
 
  private:
-  enum class State : std::uint8_t { finding_external, finding_internal, creating, checking, done };
+  enum class State : std::uint8_t {
+    finding_external,
+    finding_internal,
+    reading_manifest,
+    checking_state,
+    sizing,
+    creating,
+    finding_created,
+    checking_settings,
+    recording,
+    done,
+  };
 
   Status advance();
+  void start_over();
   Status find_external();
   Status find_internal();
+  Status describe_internal();
+  void lay_out_topics();
+  Status read_manifest();
+  Status check_state();
+  Status size_after_external();
   Status create();
-  Status check();
-  Status correct_config(const TopicLayout& topic, TopicConfig& config);
+  Status find_created();
+  Status check_settings();
+  void complete_manifest();
 
   Topology topology_;
   const Settings& settings_;
+  Log& log_;
   Admin& admin_;
   Clock& clock_;
   Logger& logger_;
   State state_ = State::finding_external;
-  Timestamp give_up_at_;
+  bool gives_up_ = true;
+  Timestamp tried_at_;
+  // Since the last answer.
+  Duration waited_{0};
+  WaitNotice silence_;
+  std::map<std::string, TopicInfo> existing_;
   std::unique_ptr<Layout> layout_;
+  TopicStates states_;
+  TopicModel model_;
   std::vector<TopicId> to_create_;
-  bool created_ = false;
-  TopicId next_to_check_ = 0;
+  // In the two states that go through the topics one by one.
+  TopicId next_topic_ = 0;
+
+  std::unique_ptr<Consumer> consumer_;
+  std::unique_ptr<PartitionReader> reader_;
+  Offset manifest_end_ = 0;
+  // Empty if the cluster has none.
+  Bytes recorded_;
+  // Another instance can be setting up meanwhile, so a refusal counts only when it comes again.
+  bool refused_once_ = false;
+  Manifest manifest_;
+  bool has_new_generation_ = false;
+  std::optional<Bytes> unrecorded_;
+  std::optional<Publisher> publisher_;
 };
 
 }  // namespace weir

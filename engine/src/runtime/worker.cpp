@@ -17,6 +17,9 @@ constexpr Duration shortest_batch{10};
 constexpr Duration longest_batch{100};
 // Long enough for work that lost its transaction to be restored and tried again.
 constexpr Duration output_hold = std::chrono::minutes(10);
+// Three steps lead from the default to batches of one record.
+constexpr std::size_t batch_divisor = 32;
+constexpr std::size_t smallest_batch = 64;
 
 }  // namespace
 
@@ -35,6 +38,7 @@ Worker::Worker(std::size_t number, const Shared& shared, const Ports& ports, Wor
       tally_(tally),
       name_(fmt::format("{}-{}", shared.instance_name, number)),
       bulletin_(board_.bulletin()),
+      topics_(bulletin_->topics),
       tasks_({layout_, settings_, ports, bulletin_, shared.globals, shared.depot,
               first_worker_strand + number},
              name_),
@@ -83,6 +87,15 @@ Progress Worker::run_and_recover() {
     return run();
   } catch (const PassingFailure& failure) {
     retries_.note(failure);
+  } catch (const InputTruncated& error) {
+    return recover(Status::abortable(error.what()));
+  } catch (const InputGap& gap) {
+    if (is_first_sight_of(gap))
+      return recover(Status::abortable("an input no longer has the records at its position"));
+    const Status status = check_topics();
+    if (status.ok()) throw;
+    throw_if_refused(status, "describe the topics");
+    return recover(Status::abortable(status.message));
   } catch (const BufferFull&) {
     throw;
   } catch (const ProcessingError& error) {
@@ -99,9 +112,18 @@ Progress Worker::run_and_recover() {
   return recover(Status::abortable("a record is to be tried again"));
 }
 
+// A worker that has lost a task unawares is behind the next owner, whose input may be deleted. A
+// gap is real only if the last commit, fetched afresh, leads to it again.
+bool Worker::is_first_sight_of(const InputGap& gap) {
+  const auto* deleted = dynamic_cast<const DeletedInput*>(&gap);
+  return deleted != nullptr &&
+         std::exchange(gaps_seen_[deleted->partition], deleted->offset) != deleted->offset;
+}
+
 Timestamp Worker::deadline() const {
   if (commit_ || state_ == State::aborting) return std::min(give_up_at_, bulletin_->stop_by);
   if (state_ != State::running) return never;
+  if (bulletin_->topics_checked < awaited_check_) return bulletin_->stop_by;
   return std::min(
       {commit_at_, renew_offsets_at_, retries_.deadline(), tasks_.deadline(), bulletin_->stop_by});
 }
@@ -145,8 +167,11 @@ Progress Worker::start() {
   }
   if (!producer_) {
     report_ = {.name = fmt::format("{}-{}", name_, ++incarnation_), .transactional = true};
-    producer_ = ports_.log.make_producer({report_.name, true, settings_.transaction_timeout});
-    collector_ = std::make_unique<Collector>(*producer_, layout_, ports_.clock, ports_.logger);
+    topics_ = bulletin_->topics;
+    producer_options_ = producer_options();
+    producer_ = ports_.log.make_producer(producer_options_);
+    collector_ = std::make_unique<Collector>(*producer_, layout_, ports_.clock, WriteRules());
+    set_rules();
   }
   const Status status = producer_->init();
   if (succeeded(status, "start a producer")) {
@@ -155,6 +180,70 @@ Progress Worker::start() {
   }
   if (status.outcome != Outcome::retry) start_over(status.message);
   return Progress::blocked;
+}
+
+ProducerOptions Worker::producer_options() const {
+  ProducerOptions options{report_.name, true, settings_.transaction_timeout};
+  options.max_batch_bytes = batch_limit_;
+  for (const TopicState& topic : *topics_) {
+    options.max_record_bytes = std::max(options.max_record_bytes, topic.max_record_bytes);
+    options.max_batch_bytes = std::min(options.max_batch_bytes, topic.max_batch_bytes);
+  }
+  return options;
+}
+
+void Worker::set_rules() {
+  collector_->set_rules({topics_, ports_.clock.wall()});
+  ports_.observer.rules_set(collector_->rules());
+}
+
+Progress Worker::follow_topics() {
+  const std::shared_ptr<const TopicStates> before = std::exchange(topics_, bulletin_->topics);
+  for (TopicId id = 0; id < before->size(); ++id) {
+    const TopicState& was = (*before)[id];
+    const TopicState& is = (*topics_)[id];
+    if (!layout_.topic(id).written || (was.id == is.id && was.partitions == is.partitions))
+      continue;
+    // librdkafka would go by what it knew of the topic for minutes yet.
+    start_over(fmt::format("topic '{}' has changed", layout_.topic(id).name));
+    return Progress::worked;
+  }
+  batch_limit_ = default_max_message_bytes;
+  const ProducerOptions needed = producer_options();
+  if (needed.max_record_bytes > producer_options_.max_record_bytes ||
+      needed.max_batch_bytes < producer_options_.max_batch_bytes) {
+    start_over("a topic's max.message.bytes has changed");
+    return Progress::worked;
+  }
+  return recover(Status::abortable("a topic has changed"));
+}
+
+// librdkafka goes on at the old offset in a topic that has been made anew, and knows nothing of
+// which partition a key belongs in. So no work is committed before this has held after it.
+Status Worker::check_topics() {
+  std::vector<std::string> names;
+  for (const TopicLayout& topic : layout_.topics()) {
+    if (topic.role == TopicRole::external) names.push_back(topic.name);
+  }
+  const auto found = ports_.log.admin().describe_topics(names);
+  if (!found.ok()) return found.status;
+  // The layout has the external topics first.
+  for (TopicId id = 0; id < names.size(); ++id) {
+    const TopicState& known = (*topics_)[id];
+    const auto now = found.value.find(names[id]);
+    if (known.missing || (now != found.value.end() && now->second.id == known.id &&
+                          now->second.partitions == known.partitions))
+      continue;
+    awaited_check_ = board_.ask_to_check_topics();
+    return Status::abortable(fmt::format("topic '{}' has changed", names[id]));
+  }
+  return {};
+}
+
+bool Worker::has_all_inputs(TaskId task) const {
+  return std::ranges::none_of(layout_.inputs(task), [&](NodeId source) {
+    return (*topics_)[layout_.topic_of(source)].missing;
+  });
 }
 
 Progress Worker::run() {
@@ -169,6 +258,8 @@ Progress Worker::run() {
     state_ = State::stopped;
     return Progress::worked;
   }
+  if (bulletin_->topics_checked < awaited_check_) return Progress::idle;
+  if (topics_ != bulletin_->topics) return follow_topics();
   if (follow_plan() == Progress::worked) return Progress::worked;
   if (commit_is_due()) return begin_commit();
   collector_->hold(ports_.clock.steady() < hold_outputs_until_);
@@ -218,7 +309,8 @@ void Worker::schedule_commit(Timestamp work_began_at) {
 
 bool Worker::commit_is_due() {
   const Timestamp now = ports_.clock.steady();
-  if (now >= renew_offsets_at_) {
+  if (now >= renew_offsets_at_ || offset_losses_ != bulletin_->offset_losses) {
+    offset_losses_ = bulletin_->offset_losses;
     renew_offsets_at_ = after(now, offset_renewal_interval);
     for (const auto& [id, task] : tasks_.all()) task->renew_offsets();
   }
@@ -239,7 +331,8 @@ Progress Worker::begin_commit() {
   if (tasks.empty()) return Progress::worked;
   commit_began_at_ = ports_.clock.steady();
   commit_ = std::make_unique<Commit>(
-      std::move(tasks), Commit::Channels{settings_, *producer_, *collector_, ports_.observer});
+      std::move(tasks), Commit::Channels{settings_, *producer_, *collector_, ports_.observer,
+                                         [this] { return check_topics(); }});
   note_work_since(commit_began_at_);
   give_up_at_ = after(ports_.clock.steady(), settings_.task_timeout);
   return Progress::worked;
@@ -258,6 +351,7 @@ Progress Worker::continue_commit() {
   tasks_.note_commit();
   note_purgeable();
   commit_.reset();
+  set_rules();
   tally_.commits.add(ports_.clock.steady() - commit_began_at_);
   tally_.uncommitted_bytes.set(0);
   return Progress::worked;
@@ -265,11 +359,7 @@ Progress Worker::continue_commit() {
 
 void Worker::note_purgeable() const {
   std::map<TopicPartition, Offset> offsets;
-  for (const CommittedOffset& committed : commit_->offsets()) {
-    const auto topic =
-        std::ranges::find(layout_.topics(), committed.partition.topic, &TopicLayout::name);
-    if (topic->role == TopicRole::repartition) offsets[committed.partition] = committed.offset;
-  }
+  for (const OwnedTask* task : commit_->tasks()) task->add_purgeable(offsets);
   board_.note_purgeable(offsets);
 }
 
@@ -277,6 +367,7 @@ Progress Worker::abort() {
   const Status status = producer_->abort();
   if (status.ok()) {
     collector_->forget();
+    set_rules();
     state_ = stopping_ ? State::stopped : State::running;
     return Progress::worked;
   }
@@ -288,6 +379,21 @@ Progress Worker::abort() {
 }
 
 Progress Worker::recover(const Status& status) {
+  if (status.over_topic_limit) {
+    if (producer_options_.max_batch_bytes <= smallest_batch) {
+      throw Error(fmt::format(
+          "cannot write the results: {}.\nA record is beyond the topic's max.message.bytes, or its "
+          "message.timestamp.before.max.ms or after.max.ms. With DescribeConfigs on the topic and "
+          "no "
+          "compression, Weir names the record, and production.exception.handler gets it.",
+          status.message));
+    }
+    // The limit may be new, or only the batch too large.
+    awaited_check_ = board_.ask_to_check_topics();
+    batch_limit_ = std::max<std::size_t>(producer_options_.max_batch_bytes / batch_divisor, 1);
+    start_over(status.message);
+    return Progress::worked;
+  }
   throw_if_refused(status, "write the results");
   if (status.outcome == Outcome::retry) return Progress::blocked;
   if (status.outcome == Outcome::fenced) {
@@ -363,13 +469,9 @@ Progress Worker::follow_plan() {
   if (!to_order.empty() && !is_reported()) return Progress::idle;
 
   for (const Tenure tenure : to_order) {
-    if (!std::ranges::binary_search(layout_.tasks(), tenure.task)) {
-      throw TopologyError(fmt::format(
-          "the leader granted task {}, which this instance does not have. Another instance of "
-          "application '{}' runs a different topology, or an input has gained partitions.",
-          to_string(tenure.task), settings_.application_id));
-    }
-    tasks_.order(tenure, report_.name);
+    // The leader can be the first to learn of an added partition.
+    if (std::ranges::binary_search(layout_.tasks(), tenure.task) && has_all_inputs(tenure.task))
+      tasks_.order(tenure, report_.name);
   }
   followed_ = plan;
   return Progress::idle;

@@ -52,6 +52,7 @@ class Worker final : public Strand {
   Progress advance();
   Progress start();
   Progress run_and_recover();
+  bool is_first_sight_of(const InputGap& gap);
   Progress run();
   Progress abort();
   // Stops without committing.
@@ -60,6 +61,11 @@ class Worker final : public Strand {
   Progress continue_commit();
   Progress begin_commit();
   void note_purgeable() const;
+  void set_rules();
+  Progress follow_topics();
+  Status check_topics();
+  bool has_all_inputs(TaskId task) const;
+  ProducerOptions producer_options() const;
   void schedule_commit(Timestamp work_began_at);
   bool commit_is_due();
   Progress process();
@@ -94,6 +100,14 @@ class Worker final : public Strand {
   std::optional<WorkerReport> told_report_;
   std::uint64_t told_changes_ = 0;
 
+  // What its tasks go by. It does no work until the coordinator has answered `awaited_check_`.
+  std::shared_ptr<const TopicStates> topics_;
+  std::uint64_t awaited_check_ = 0;
+  std::uint64_t offset_losses_ = 0;
+  std::map<TopicPartition, std::optional<Offset>> gaps_seen_;
+  // Falls each time that a broker refuses a batch, as a topic's limit may not be known.
+  std::size_t batch_limit_ = default_max_message_bytes;
+  ProducerOptions producer_options_;
   std::unique_ptr<Producer> producer_;
   std::unique_ptr<Collector> collector_;
   TaskSet tasks_;

@@ -22,14 +22,8 @@ static_assert(13 + entry_bytes(format_name.size()) +
                   (CommittedValues::capacity * entry_bytes(short_name_size)) <=
               max_offset_metadata / 4 * 3);
 
-// Store names are long, and the metadata is not. No store's name can begin with '~'.
-std::string short_name(std::string_view name) {
-  StableHash hash;
-  hash.add(name);
-  Bytes bytes;
-  put_int(bytes, hash.value());
-  return "~" + to_base64(BytesView(bytes).substr(2));
-}
+// No store's name can begin with '~'.
+std::string short_name(std::string_view name) { return "~" + abbreviation_of(name); }
 
 bool has_own_values(const OffsetMetadata& input) {
   const auto version = input.values.find(std::string(format_name));
@@ -43,14 +37,25 @@ bool has_own_values(const OffsetMetadata& input) {
 
 }  // namespace
 
+std::string abbreviation_of(std::string_view name) {
+  StableHash hash;
+  hash.add(name);
+  Bytes bytes;
+  put_int(bytes, hash.value());
+  return to_base64(BytesView(bytes).substr(2));
+}
+
 std::string OffsetMetadata::encode() const {
   Bytes bytes;
   put_int<std::int8_t>(bytes, 2);
   put_int(bytes, partition_time);
-  if (!values.empty()) put_int(bytes, static_cast<std::int32_t>(values.size()));
-  for (const auto& [name, value] : values) {
-    put_blob(bytes, name);
-    put_int(bytes, value);
+  if (const std::size_t count = values.size() + positions.size(); count > 0)
+    put_int(bytes, static_cast<std::int32_t>(count));
+  for (const auto* pairs : {&values, &positions}) {
+    for (const auto& [name, value] : *pairs) {
+      put_blob(bytes, name);
+      put_int(bytes, value);
+    }
   }
   return to_base64(bytes);
 }
@@ -66,7 +71,8 @@ std::optional<OffsetMetadata> OffsetMetadata::decode(std::string_view text) {
     if (version == 1 || reader.rest().empty()) return metadata;
     for (auto count = reader.get<std::int32_t>(); count > 0; --count) {
       const std::string name(reader.blob().value_or(""));
-      metadata.values[name] = reader.get<std::int64_t>();
+      (name.starts_with('#') ? metadata.positions : metadata.values)[name] =
+          reader.get<std::int64_t>();
     }
     return metadata;
   } catch (const SerdeError&) {

@@ -16,6 +16,9 @@ namespace weir {
 struct OffsetMetadata {
   Timestamp partition_time = no_timestamp;
   std::map<std::string, std::int64_t> values;
+  // These are about the topics as they are on one cluster, and no result depends on them. Their
+  // names begin with '#'.
+  std::map<std::string, std::int64_t> positions;
 
   bool operator==(const OffsetMetadata&) const = default;
 
@@ -23,6 +26,9 @@ struct OffsetMetadata {
   // Nothing if some other tool wrote the text.
   static std::optional<OffsetMetadata> decode(std::string_view text);
 };
+
+// Eight characters that stand for a name in the metadata, where room is short.
+std::string abbreviation_of(std::string_view name);
 
 // The numbers that decide a task's results and live in no store, such as each operator's stream
 // time. They are committed with its offsets. Held only in memory, they would start from nothing

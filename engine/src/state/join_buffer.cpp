@@ -27,6 +27,7 @@ void JoinBuffer::hold(BytesView key, const HeldUpdate& record) {
   Bytes numbered(key);
   put_int(numbered, static_cast<std::int32_t>(sequence_));
   Bytes value = record.encode();
+  require_loggable({numbered, value}, 1 + sizeof(Timestamp));
   records_.add(record.timestamp, numbered, value);
   log({records_.local_key(record.timestamp, numbered), std::move(value)});
 }

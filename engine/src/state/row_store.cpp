@@ -71,6 +71,9 @@ std::vector<detail::StoredRow> RowStore::read_page(detail::ScanCursor& cursor,
 
 void RowStore::put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                    const Origin& origin) {
+  require_loggable(
+      {key, value, timestamp, spec().logs_headers ? origin.headers : std::span<const Header>()},
+      changelog_overhead());
   if (!is_private(key)) context().observer.stored(context().task, id(), key, value);
   on_put(key, value.has_value());
   if (cached()) {

@@ -67,6 +67,8 @@ class RowStore : public StateStore {
   // A table's key is also its key on disk and in the changelog, unless a subclass says otherwise.
   virtual BytesView to_local(BytesView key, Bytes& /*scratch*/) const { return key; }
   virtual Bytes from_local(BytesView key) const { return Bytes(key); }
+  // The most by which a changelog record is longer than its key and value.
+  virtual std::size_t changelog_overhead() const { return 0; }
   virtual Bytes to_changelog(BytesView key) const { return Bytes(key); }
   virtual BytesView from_changelog(BytesView key) const { return key; }
   virtual bool expired(BytesView /*key*/) const { return false; }

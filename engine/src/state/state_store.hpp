@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -24,6 +25,9 @@ struct StoreContext {
   CacheBudget& cache_budget;
   Observer& observer;
   StoreTally& tally;
+  // Throws if the changelog would refuse a record of that batch_size() and timestamp. Empty where
+  // the store is only restored or read.
+  std::function<void(std::size_t, Timestamp)> check_changelog;
 };
 
 // One task's copy of a store, as its task sees it. Each write goes two ways, and both wait for the
@@ -56,6 +60,11 @@ class StateStore {
   virtual bool wants_commit() const { return false; }
   // The last chance to log() before a commit.
   virtual void prepare_commit() {}
+  // Before a write changes anything. Its changelog record has `more_bytes` besides these.
+  void require_loggable(const RecordView& record, std::size_t more_bytes = 0) const {
+    if (context_.check_changelog)
+      context_.check_changelog(batch_size(record) + more_bytes, record.timestamp);
+  }
   // The changelog records since the last call. One with no timestamp is due the wall clock's.
   std::vector<Record> take_changelog();
   // Only for writes that are committed.

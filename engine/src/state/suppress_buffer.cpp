@@ -62,6 +62,13 @@ HeldUpdate HeldUpdate::decode(BytesView bytes) {
 }
 
 void SuppressBuffer::hold(BytesView key, HeldUpdate update) {
+  const HeldUpdate* earlier = find(key);
+  const std::optional<Bytes>& prior = earlier != nullptr ? earlier->prior_value : update.old_value;
+  constexpr std::size_t lengths = 48;
+  require_loggable({.key = key, .value = update.value, .headers = update.headers},
+                   lengths + (8 * update.headers.size()) + update.topic.size() + size_of(prior) +
+                       (update.old_value == prior ? 0 : size_of(update.old_value)));
+
   context().observer.stored(context().task, id(), key, update.value);
   if (mark_changed(key)) changed_bytes_ += key.size() + size_of(update.value);
   if (const auto held = held_.find(key); held != held_.end()) {

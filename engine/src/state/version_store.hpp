@@ -28,6 +28,9 @@ class VersionStore final : public IndexedRowStore {
   void prepare_commit() override;
 
  private:
+  // A past version has a prefix and its timestamp in its key, and a byte before its value.
+  std::size_t changelog_overhead() const override { return 32; }
+
   struct Version {
     Timestamp timestamp = 0;
     // Null for a delete.

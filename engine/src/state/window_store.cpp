@@ -332,6 +332,11 @@ Timestamp WindowStore::time_in(BytesView key) const {
   return is_private(key) ? ~time : time;
 }
 
+Timestamp WindowStore::latest_time() const {
+  if (segments_.empty()) return time_;
+  return after(*segments_.rbegin() * segment_length_, Duration(segment_length_ - 1));
+}
+
 Timestamp WindowStore::first_unexpired() const {
   const std::int64_t retention = windows_.expires_after().count();
   return time_ < retention || retention == never ? 0 : after(time_ - retention, Duration(1));

@@ -17,7 +17,7 @@ namespace weir {
 // timestamp, then a sequence number.
 //
 // On disk they are grouped into segments of time, so that expiry is one range delete. Expiry writes
-// no tombstones: the changelog's retention does that job.
+// no tombstones: the head of the changelog is deleted instead.
 //
 // Sliding windows and sessions depend on their neighbours, so one that is no row of the table may
 // have to be remembered. That is a private row, whose key has the complement of its time.
@@ -41,6 +41,14 @@ class WindowStore final : public RowStore {
   // The private key for a row's key, and the other way round.
   Bytes twin_of(BytesView key) const;
 
+  // The time that a changelog record's row expires by. No row of the store has a later one than
+  // latest_time(), and those before first_unexpired() have expired.
+  Timestamp time_of(const Record& logged) const {
+    return time_in(from_changelog(logged.view().key.value_or("")));
+  }
+  Timestamp latest_time() const;
+  Timestamp first_unexpired() const;
+
   std::vector<detail::StoredRow> scan(const detail::RowQuery& query,
                                       detail::ScanCursor& cursor) override;
 
@@ -56,6 +64,7 @@ class WindowStore final : public RowStore {
  private:
   BytesView to_local(BytesView key, Bytes& scratch) const override;
   Bytes from_local(BytesView key) const override;
+  std::size_t changelog_overhead() const override { return changelog_padding_; }
   Bytes to_changelog(BytesView key) const override;
   BytesView from_changelog(BytesView key) const override;
   bool expired(BytesView key) const override { return time_in(key) < first_unexpired(); }
@@ -82,7 +91,6 @@ class WindowStore final : public RowStore {
   Bytes headers_key(BytesView key) const;
   void note_keys_on_disk(std::span<const Mutation> writes);
   Timestamp time_in(BytesView key) const;
-  Timestamp first_unexpired() const;
 
   TimeWindows windows_;
   std::size_t tail_size_;

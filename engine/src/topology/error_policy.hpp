@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <string>
 
@@ -15,8 +14,6 @@ struct ErrorPolicy {
   OnError production = OnError::fail;
   // Empty if no handler needs it.
   std::string dead_letter_topic;
-  // librdkafka's message.max.bytes.
-  std::size_t max_record_bytes = 1'000'000;
 };
 
 }  // namespace weir

@@ -62,8 +62,6 @@ struct StoreSpec {
   // Every instance has all of it, and builds it from this topic.
   std::string global_topic;
   bool read_by_processors = false;
-  // Another table is joined with it, which can keep its windows past their retention.
-  bool joined_by_table = false;
   bool written_by_processors = false;
   // Its name has a number in it that shifts when a node is added before it.
   bool unnamed = false;

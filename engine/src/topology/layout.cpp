@@ -8,6 +8,7 @@
 #include "support/names.hpp"
 #include "topology/bound_codec.hpp"
 #include "topology/partition_counts.hpp"
+#include "topology/topic_state.hpp"
 #include "weir/topology.hpp"
 
 namespace weir {
@@ -59,7 +60,8 @@ Layout::Layout(const Topology& topology, std::string application_id,
       errors_(std::move(errors)),
       node_topics_(graph().nodes.size()),
       changelogs_(graph().stores.size()),
-      stores_(graph().stores) {
+      stores_(graph().stores),
+      generations_(stores_.size()) {
   for (StoreId id = 0; id < stores_.size(); ++id) {
     stores_[id].key = in_store(id, detail::Part::key, stores_[id].key);
     stores_[id].value = in_store(id, detail::Part::value, stores_[id].value);
@@ -71,7 +73,9 @@ Layout::Layout(const Topology& topology, std::string application_id,
         errors_.dead_letter_topic));
   }
   for (const std::string& name : external_topics(graph(), errors_)) {
-    topics_.push_back({.name = name, .partitions = partitions.at(name)});
+    topics_.push_back({.name = name,
+                       .partitions = partitions.at(name),
+                       .written = name == errors_.dead_letter_topic});
   }
   const std::vector<std::int32_t> counts = source_partitions(graph(), partitions);
   for (NodeId id = 0; id < graph().nodes.size(); ++id) lay_out_topic(id, counts);
@@ -80,6 +84,8 @@ Layout::Layout(const Topology& topology, std::string application_id,
   add_internal({.name = "weir-plan", .role = TopicRole::plan});
   add_internal({.name = "weir-reports", .role = TopicRole::reports});
   add_internal({.name = "weir-advances", .role = TopicRole::advances});
+  add_internal({.name = "weir-offsets", .role = TopicRole::offsets});
+  add_internal({.name = "weir-manifest", .role = TopicRole::manifest});
 }
 
 detail::CodecPtr Layout::in_store(StoreId id, detail::Part part, detail::CodecPtr codec) const {
@@ -94,7 +100,12 @@ void Layout::lay_out_topic(NodeId id, const std::vector<std::int32_t>& counts) {
   if (node.topic.empty()) return;
   if (!node.repartition || node.kind == NodeKind::source) {
     node_topics_[id] = find(node.repartition ? application_id_ + "-" + node.topic : node.topic);
-    if (node.global) topics_[node_topics_[id]].global = true;
+    TopicLayout& topic = topics_[node_topics_[id]];
+    if (node.kind == NodeKind::sink) {
+      topic.written = true;
+    } else {
+      (node.global ? topic.global : topic.read) = true;
+    }
     return;
   }
   std::int32_t writers = 0;
@@ -147,8 +158,18 @@ TopicId Layout::find(const std::string& name) const {
                               topics_.begin());
 }
 
-TopicPartition Layout::control(TopicRole role) const {
-  return {std::ranges::find(topics_, role, &TopicLayout::role)->name, 0};
+TopicId Layout::control_topic(TopicRole role) const {
+  return static_cast<TopicId>(std::ranges::find(topics_, role, &TopicLayout::role) -
+                              topics_.begin());
+}
+
+Offset Layout::first_offset(TaskId task, StoreId id) const {
+  const std::vector<Offset>& starts = generation(id).starts;
+  return task.partition < std::ssize(starts) ? starts[static_cast<std::size_t>(task.partition)] : 0;
+}
+
+std::string Layout::in_generation(StoreId id, const std::string& name) const {
+  return generation(id).number == 0 ? name : fmt::format("{}#{}", name, generation(id).number);
 }
 
 std::vector<NodeId> Layout::inputs(TaskId task) const {
@@ -170,6 +191,37 @@ TopicPartition Layout::input_partition(TaskId task, NodeId source) const {
 
 TopicPartition Layout::changelog_partition(TaskId task, StoreId store) const {
   return {topic(changelog_of(store)).name, task.partition};
+}
+
+std::vector<TopicPartition> Layout::input_partitions() const {
+  std::vector<TopicPartition> partitions;
+  for (const TaskId task : tasks_) {
+    for (const NodeId source : inputs(task)) partitions.push_back(input_partition(task, source));
+  }
+  return partitions;
+}
+
+Layout lay_out(const Topology& topology, const std::string& application_id,
+               const std::map<std::string, std::int32_t>& partitions, const ErrorPolicy& errors) {
+  const auto is_global = [](const StoreSpec& store) { return !store.global_topic.empty(); };
+  if (!std::ranges::all_of(topology.graph().stores, is_global))
+    return {topology, application_id, partitions, errors};
+  const auto keep_partitions = [&](Graph& graph) {
+    for (NodeSpec& node : graph.nodes) {
+      if (node.kind != NodeKind::sink || !node.repartition || node.partitions) continue;
+      const auto existing = partitions.find(application_id + "-" + node.topic);
+      if (existing != partitions.end()) node.partitions = existing->second;
+    }
+  };
+  return {topology.edited(keep_partitions), application_id, partitions, errors};
+}
+
+TopicStates initial_states(const Layout& layout) {
+  TopicStates states;
+  states.reserve(layout.topics().size());
+  for (const TopicLayout& topic : layout.topics())
+    states.push_back({.id = topic.cluster_id, .partitions = topic.partitions});
+  return states;
 }
 
 }  // namespace weir

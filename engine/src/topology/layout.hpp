@@ -20,7 +20,17 @@ class Topology;
 // An index into Layout::topics().
 using TopicId = std::size_t;
 
-enum class TopicRole : std::uint8_t { external, repartition, changelog, plan, reports, advances };
+enum class TopicRole : std::uint8_t {
+  external,
+  repartition,
+  changelog,
+  // The control topics.
+  plan,
+  reports,
+  advances,
+  offsets,
+  manifest,
+};
 
 struct TopicLayout {
   std::string name;
@@ -32,11 +42,25 @@ struct TopicLayout {
   std::int32_t writers = 0;
   // A global store is built from it.
   bool global = false;
+  // Tasks read it, or write to it.
+  bool read = false;
+  bool written = true;
 
   // What the cluster says, once the topics have been set up. An empty duration is "for ever".
   std::string cluster_id;
-  std::optional<Duration> retention;
   std::optional<Duration> tombstone_retention;
+  // Its cleanup.policy lets Weir delete records.
+  bool purgeable = false;
+  // Of an input: how many partitions it had when the application first read it.
+  std::int32_t first_partitions = 0;
+};
+
+// Sets a store's state apart from what an earlier store of its name has left.
+struct StoreGeneration {
+  std::int64_t number = 0;
+  // By partition, where its records begin in the changelog; none for all of it.
+  std::vector<Offset> starts;
+  bool operator==(const StoreGeneration&) const = default;
 };
 
 // The topics that a topology reads and writes under their own names: sorted, each once.
@@ -69,8 +93,19 @@ class Layout {
   const StoreSpec& store(StoreId id) const { return stores_[id]; }
   // The same for another serde whose bytes go into that store.
   detail::CodecPtr in_store(StoreId id, detail::Part part, detail::CodecPtr codec) const;
-  // The one partition of the plan, reports or advances topic.
-  TopicPartition control(TopicRole role) const;
+  const StoreGeneration& generation(StoreId id) const { return generations_[id]; }
+  StoreGeneration& generation(StoreId id) { return generations_[id]; }
+  // Where the records of that generation begin in the task's changelog.
+  Offset first_offset(TaskId task, StoreId id) const;
+  // `name`, made particular to the store's generation.
+  std::string in_generation(StoreId id, const std::string& name) const;
+  // A control topic, and its one partition.
+  TopicId control_topic(TopicRole role) const;
+  TopicPartition control(TopicRole role) const { return {topic(control_topic(role)).name, 0}; }
+  // Without "<application.id>-".
+  std::string short_name(const TopicLayout& internal) const {
+    return internal.name.substr(application_id_.size() + 1);
+  }
 
   // Sorted.
   const std::vector<TaskId>& tasks() const { return tasks_; }
@@ -82,6 +117,8 @@ class Layout {
   std::vector<NodeId> inputs(TaskId task) const;
   TopicPartition input_partition(TaskId task, NodeId source) const;
   TopicPartition changelog_partition(TaskId task, StoreId store) const;
+  // Those of all tasks.
+  std::vector<TopicPartition> input_partitions() const;
 
  private:
   TopicId add_internal(TopicLayout topic);
@@ -96,7 +133,13 @@ class Layout {
   std::vector<TopicId> node_topics_;
   std::vector<TopicId> changelogs_;
   std::vector<StoreSpec> stores_;
+  std::vector<StoreGeneration> generations_;
   std::vector<TaskId> tasks_;
 };
+
+// Takes the partitions of the topics that exist, the external ones among them. With no store, no
+// key is tied to a partition, so repartition topics keep the partitions that they have.
+Layout lay_out(const Topology& topology, const std::string& application_id,
+               const std::map<std::string, std::int32_t>& partitions, const ErrorPolicy& errors);
 
 }  // namespace weir

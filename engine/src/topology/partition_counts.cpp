@@ -53,12 +53,15 @@ void make_equal(const Graph& graph, const Copartitioning& group, Counts& counts)
           : std::ranges::max(group.sources, {}, [&](NodeId source) { return counts[source]; });
   for (const NodeId source : group.sources) {
     if (is_fixed(graph, source) && counts[source] != counts[model]) {
-      throw TopologyError(fmt::format(
-          "join '{0}': topic '{1}' has {2} partitions but '{3}' has {4}.\n"
-          "Equal keys would reach different tasks and never meet.\n"
-          "Read '{3}' as a stream and repartition it to {2} partitions before the join.",
-          group.join, graph.nodes[model].topic, counts[model], graph.nodes[source].topic,
-          counts[source]));
+      throw TopologyError(
+          fmt::format("join '{0}': topic '{1}' has {2} partitions but '{3}' has {4}.\n"
+                      "Equal keys would reach different tasks and never meet.\n"
+                      "Read '{3}' as a stream and repartition it to {2} partitions before the "
+                      "join. If a topic has "
+                      "gained partitions since the application last ran, compute the state again "
+                      "with `weir reset`.",
+                      group.join, graph.nodes[model].topic, counts[model],
+                      graph.nodes[source].topic, counts[source]));
     }
     counts[source] = counts[model];
   }

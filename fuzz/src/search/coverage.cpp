@@ -70,7 +70,7 @@ void mark_topics(const sim::Cluster& cluster, Coverage& coverage) {
   const std::vector<NodeSpec>& nodes = cluster.layout().graph().nodes;
   for (NodeId id = 0; id < nodes.size(); ++id) {
     if (!is_edge(nodes[id])) continue;
-    for (const sim::Partition& log : cluster.broker().topics.find(nodes[id].topic)->partitions) {
+    for (const sim::Partition& log : cluster.broker().topics.latest(nodes[id].topic)->partitions) {
       if (log.high_watermark() > 0) mark(coverage.reached, id);
     }
   }

@@ -58,7 +58,7 @@ class Explorer {
         [this](std::int64_t done) { show_progress(done); });
     SearchResult result{.coverage = swept.coverage};
     if (swept.first.number) result.finding = pursue(*swept.first.number, swept.first.failure);
-    result.never_reached = never_reached(result.coverage, layout_, search_.without);
+    result.never_reached = never_reached(result.coverage, layout_, without());
     if (asks_for(search_.base.checks, Property::effects_once) && result.coverage.effect_calls == 0)
       result.never_reached.emplace_back(
           "no weir::Effect was ever called, so effects_once saw nothing");
@@ -73,6 +73,14 @@ class Explorer {
   }
 
  private:
+  // Partitions are added only if the test has left all of their numbers open.
+  Moves without() const {
+    Moves moves = search_.without;
+    if (search_.freedom.partitions.size() < search_.base.topics.size())
+      moves.set(index_of(Move::add_partitions));
+    return moves;
+  }
+
   // Depends on nothing but the search and the number, so any process can do it, and do it again.
   Play play(std::int64_t number) const {
     return [this, number](const RehearsalOptions& options) {
@@ -83,7 +91,7 @@ class Explorer {
       require_sound(records, layout_.graph());
       fit_partitions(records, base);
       auto rehearsal = std::make_unique<Rehearsal>(std::move(base), options);
-      play_fault_schedule(*rehearsal, records, random, search_.without);
+      play_fault_schedule(*rehearsal, records, random, without());
       rehearsal->finish();
       if (is_run_twice(number)) rehearsal->check_repeatable();
       return rehearsal;

@@ -5,12 +5,14 @@
 #include <chrono>
 
 #include "scenario/limits.hpp"
+#include "search/survivable.hpp"
 
 namespace weir {
 namespace {
 
 using namespace std::chrono_literals;
 using Kind = sim::Fault::Kind;
+using Operation = sim::Operation::Kind;
 using State = sim::Host::State;
 
 // How often each is drawn, among those that are switched on. A disk's fate comes with a crash.
@@ -31,6 +33,8 @@ constexpr std::size_t weight_of(Move move) {
     case Move::aborted_input:
     case Move::advance_stream_time:
     case Move::outage:
+    case Move::delete_records:
+    case Move::configure_topic:
       return 1;
     default:
       return 2;
@@ -163,6 +167,16 @@ class Schedule {
             step::FailEffect{"", random_.one_in(2) ? EffectError::failed : EffectError::timed_out});
       case Move::slow_work:
         return slow_work();
+      case Move::delete_offsets:
+        return lose_offsets();
+      case Move::delete_records:
+        return operate(Operation::delete_records);
+      case Move::recreate_topic:
+        return operate(Operation::recreate_topic);
+      case Move::add_partitions:
+        return operate(Operation::add_partitions);
+      case Move::configure_topic:
+        return operate(Operation::configure_topic);
       case Move::slow:
         return slow_down();
       case Move::skew_clock:
@@ -197,6 +211,9 @@ class Schedule {
     fault.at =
         random_.pick(std::array{now, now, now, before_commit, before_commit, during_commit,
                                 after_commit, during_restore, during_restore, during_handover});
+    // At the other points, no transaction is open.
+    if (fault.kind == Kind::expire_transaction)
+      fault.at = random_.pick(std::array{now, before_commit, before_commit, during_commit});
     const int instance = fault.strikes_brokers() && !fault.waits() ? 0 : busy_instance();
     if (fault.at == during_restore && is_on(Move::crash) && !random_.one_in(3)) {
       add_unsettled(step::Inject{instance, any_crash()});
@@ -226,6 +243,42 @@ class Schedule {
 
   void add_instance() {
     if (instances_ < max_instances) add(step::Start{instances_++});
+  }
+
+  // They are deleted, or expire while the application is stopped.
+  void lose_offsets() {
+    if (random_.one_in(2)) strike_all();
+    if (cluster_.any_live() || cluster_.clock_makes_work() || random_.one_in(2)) {
+      add(step::Operation{Operation::delete_offsets});
+    } else {
+      add(step::Advance{std::chrono::days(8)});
+    }
+  }
+
+  void operate(Operation kind) {
+    const TopicLayout& topic = *random_.pick(topics_open_to(kind, cluster_.layout()));
+    step::Operation operation{kind, topic.name};
+    if (kind == Operation::add_partitions) {
+      operation.partitions = topic.partitions + static_cast<std::int32_t>(random_.between(1, 2));
+    } else if (kind == Operation::configure_topic) {
+      // Neither can refuse a record that the test's own settings let through.
+      operation.config = {{"retention.ms", "0"}};
+      if (!rehearsal_.scenario().topics.contains(topic.name) ||
+          rehearsal_.scenario().topics.at(topic.name).config.empty())
+        operation.config["max.message.bytes"] = "2097152";
+    } else if (kind == Operation::delete_records) {
+      operation.partition = static_cast<std::int32_t>(random_.between(0, topic.partitions - 1));
+      operation.offset =
+          cluster_.broker()
+              .offsets
+              .last_committed(cluster_.layout().application_id(), {topic.name, operation.partition})
+              .value_or(CommittedOffset())
+              .offset;
+    }
+    // An input can be replaced only once all of it has been read.
+    if (topic.read && kind != Operation::delete_records)
+      rehearsal_.attempt({.action = step::Run{1}});
+    add(std::move(operation));
   }
 
   void slow_down() {
@@ -268,12 +321,11 @@ class Schedule {
       add(step::AdvanceStreamTime{*time});
   }
 
-  // Up to past the day for which compaction keeps tombstones, but never the week after which a
-  // stopped application loses its offsets: that would be no fault of the topology.
+  // Up to past the day for which compaction keeps tombstones.
   void advance_clock() {
     const Duration by =
         random_.pick(std::array<Duration, 8>{50ms, 100ms, 1s, 9s, 31s, 31s, 61min, 25h});
-    if (Duration(cluster_.now()) + by >= 72h) return;
+
     if (cluster_.clock_makes_work()) {
       advance_while_cheap(by);
     } else {

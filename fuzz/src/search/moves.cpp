@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "search/survivable.hpp"
 #include "topology/layout.hpp"
 
 namespace weir {
@@ -21,6 +22,11 @@ Moves moves_named(const std::vector<std::string>& names) {
   }
   // It loses what is not logged, as that does.
   if (moves[index_of(Move::lost_disk)]) moves.set(index_of(Move::damage_disk));
+  // These restart instances, or send them back to their last commit.
+  if (moves[index_of(Move::stop)] || moves[index_of(Move::fail_send)]) {
+    for (const Move move : {Move::recreate_topic, Move::add_partitions, Move::configure_topic})
+      moves.set(index_of(move));
+  }
   return moves;
 }
 
@@ -38,6 +44,12 @@ Moves idle_moves(const Layout& layout, bool has_effects) {
       std::ranges::none_of(stores, &StoreSpec::persistent);
   idle[index_of(Move::exception)] = idle[index_of(Move::fail_send)] = !writes;
   idle[index_of(Move::fail_effect)] = !has_effects;
+  for (const auto& [move, kind] :
+       {std::pair(Move::recreate_topic, sim::Operation::Kind::recreate_topic),
+        {Move::add_partitions, sim::Operation::Kind::add_partitions},
+        {Move::configure_topic, sim::Operation::Kind::configure_topic}}) {
+    idle[index_of(move)] = topics_open_to(kind, layout).empty();
+  }
   return idle;
 }
 

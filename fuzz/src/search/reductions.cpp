@@ -41,7 +41,9 @@ void for_each_time(AnyScenario& scenario, Visit visit) {
 // A crash is the fault that everyone knows, and a named point says more than a count of turns.
 std::uint64_t oddity_of(const Step& step) {
   std::uint64_t oddity = step.settle ? 0 : 1;
-  if (std::holds_alternative<step::Run>(step.action)) oddity += 6;
+  if (std::holds_alternative<step::Run>(step.action) ||
+      std::holds_alternative<step::Operation>(step.action))
+    oddity += 6;
   const auto* inject = std::get_if<step::Inject>(&step.action);
   if (inject == nullptr) return oddity;
   const sim::Fault& fault = inject->fault;

@@ -5,6 +5,7 @@
 
 #include "properties/event_times.hpp"
 #include "properties/property.hpp"
+#include "search/survivable.hpp"
 #include "support/time.hpp"
 
 namespace weir {
@@ -67,6 +68,8 @@ bool Rehearsal::makes_sense(const Action& action) const {
   if (const auto* start = std::get_if<step::Start>(&action))
     return is(start->instance, sim::Host::State::down);
   if (const auto* produce = std::get_if<step::Produce>(&action)) return !produce->records.empty();
+  if (const auto* operation = std::get_if<step::Operation>(&action))
+    return is_survivable(*operation, cluster());
   if (const auto* slow = std::get_if<step::Slow>(&action)) {
     const auto topic = scenario_.topics.find(slow->topic);
     return topic != scenario_.topics.end() && slow->partition < topic->second.partitions;

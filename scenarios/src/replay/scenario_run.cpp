@@ -30,6 +30,7 @@ sim::ClusterOptions cluster_options(const Scenario& scenario, const RunOptions& 
   for (const auto& [name, topic] : scenario.topics) {
     cluster.partitions[name] = topic.partitions;
     cluster.producers[name] = topic.producer;
+    cluster.topic_configs[name] = topic.config;
   }
   if (options.story) {
     cluster.story = [&begun, story = options.story](std::string_view line) {
@@ -120,7 +121,7 @@ void ScenarioRun::judge() {
     warnings_.push_back(*shut_down_);
     return;
   }
-  if (!cluster_.any_live() && !cluster_.journal().inputs.empty())
+  if (!cluster_.any_live() && !cluster_.journal().inputs.empty() && expected_errors_.empty())
     warnings_.emplace_back("no instance runs at the end, so the input may not all have been read");
   if (!failure_ && !cluster_.upgraded() &&
       asks_for(scenario_.checks, Property::order_independent)) {
@@ -168,7 +169,7 @@ void ScenarioRun::fail(Failure failure) {
 }
 
 std::vector<SeenRecord> ScenarioRun::visible(const std::string& topic) const {
-  std::vector<Offset> from;
+  ReadPosition from;
   std::vector<SeenRecord> records = read_topic(cluster_, topic, from);
   if (visible_before_deadline_.contains(topic)) records.resize(visible_before_deadline_.at(topic));
   return records;
@@ -238,7 +239,7 @@ void ScenarioRun::perform(const step::ExpectRecords& expected) {
 }
 
 void ScenarioRun::perform(const step::ExpectTable& expected) {
-  std::vector<Offset>& from = expected_up_to_[expected.topic] = {};
+  ReadPosition& from = expected_up_to_[expected.topic] = {};
   expect("topic '" + expected.topic + "'",
          check_table(expected, read_topic(cluster_, expected.topic, from),
                      scenario_.topics.at(expected.topic).format));
@@ -257,6 +258,28 @@ void ScenarioRun::perform(const step::ExpectDropped& expected) {
   expect("dropped records", check_dropped(expected, cluster_.journal().committed_drops()));
 }
 
+void ScenarioRun::perform(const step::ExpectStop& expected) {
+  bool any = false;
+  for (const auto& [instance, host] : cluster_.hosts()) {
+    if (!is_unexpected(host.error())) continue;
+    any = true;
+    expected_errors_.push_back(host.error());
+    try {
+      std::rethrow_exception(host.error());
+    } catch (const std::exception& error) {
+      if (std::string_view(error.what()).find(expected.message) != std::string_view::npos) continue;
+      expect(fmt::format("instance {}", instance),
+             fmt::format("expected a stop with '{}', but its error is: {}", expected.message,
+                         error.what()));
+    }
+  }
+  if (!any) expect("the instances", "expected a stop, but none has stopped on an error");
+}
+
+bool ScenarioRun::is_unexpected(const std::exception_ptr& error) const {
+  return error && std::ranges::count(expected_errors_, error) == 0;
+}
+
 void ScenarioRun::expect(std::string_view subject, const std::optional<std::string>& difference) {
   if (!difference) return;
   fail({"expectation", "",
@@ -273,16 +296,21 @@ bool ScenarioRun::fail_if_armed(std::optional<int> instance) {
 
 // An error that stops one instance would stop each next owner of its task too.
 void ScenarioRun::notice_stopped_instances() {
+  const std::size_t next = index_ ? *index_ + 1 : 0;
+  if (next < scenario_.steps.size() &&
+      std::holds_alternative<step::ExpectStop>(scenario_.steps[next].action))
+    return;
   for (const auto& [instance, host] : cluster_.hosts()) {
-    if (!host.error()) continue;
+    if (!is_unexpected(host.error())) continue;
     try {
       std::rethrow_exception(host.error());
     } catch (const BufferFull& error) {
       // The topology asked for this.
       shut_down_ = fmt::format("an instance shut down: {}", error.what());
     } catch (const TopologyError& error) {
-      if (!cluster_.upgraded()) throw ScenarioError(error.what());
-      // It does not fit what the release before has left, which is what an upgrade is to find out.
+      if (!cluster_.upgraded() && !cluster_.journal().topics_changed)
+        throw ScenarioError(error.what());
+      // It does not fit what the steps have left, which is what they are to find out.
       fail(not_live("upgrade", fmt::format("instance {} stopped: {}", instance, error.what())));
     } catch (const std::exception& error) {
       if (is_past_a_limit(error)) throw ScenarioError(error.what());

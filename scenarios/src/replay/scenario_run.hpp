@@ -90,6 +90,7 @@ class ScenarioRun {
   void perform(const step::ExpectTable& expected);
   void perform(const step::ExpectStore& expected);
   void perform(const step::ExpectDropped& expected);
+  void perform(const step::ExpectStop& expected);
 
   void expect(std::string_view subject, const std::optional<std::string>& difference);
   void fail_on(const Findings& findings);
@@ -97,6 +98,7 @@ class ScenarioRun {
   void judge_before_upgrade();
   bool fail_if_armed(std::optional<int> instance);
   void notice_stopped_instances();
+  bool is_unexpected(const std::exception_ptr& error) const;
 
   const Scenario& scenario_;
   RunOptions options_;
@@ -105,7 +107,9 @@ class ScenarioRun {
   std::optional<std::size_t> index_;
   // No step has been taken since it last settled.
   bool settled_ = true;
-  std::map<std::string, std::vector<Offset>> expected_up_to_;
+  std::map<std::string, ReadPosition> expected_up_to_;
+  // The errors that an expect_stop has accounted for.
+  std::vector<std::exception_ptr> expected_errors_;
   std::optional<Failure> failure_;
   std::optional<std::string> shut_down_;
   std::vector<std::string> warnings_;

@@ -137,6 +137,8 @@ void Field::allow_only(std::span<const std::string_view> names) const {
   require_object();
   for (const auto& [name, member] : value_->get_ref<const JsonObject&>()) {
     if (std::ranges::find(names, name) != names.end()) continue;
+    if (names.empty())
+      at(name).fail(fmt::format("unknown field '{}'. There are none.", shortened(name)));
     at(name).fail(fmt::format("unknown field '{}'.{} The fields are: {}", shortened(name),
                               suggest_among(name, names), fmt::join(names, ", ")));
   }

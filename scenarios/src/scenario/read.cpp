@@ -17,6 +17,7 @@
 #include "scenario/json_value.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/read_checks.hpp"
+#include "scenario/read_faults.hpp"
 #include "scenario/read_steps.hpp"
 #include "scenario/registry.hpp"
 #include "scenario/spellings.hpp"
@@ -40,20 +41,16 @@ void check_format(const Field& format) {
 }
 
 Config read_config(const Field& properties) {
-  Config config;
-  for (const auto& [name, value] : properties.members()) {
-    if (value.is_null() || value.is_list() || value.is_object()) {
-      // It is not quoted, as it may be a credential.
-      value.fail(
-          fmt::format("expected a string, a number, true or false, but found {}",
-                      value.is_null() ? "null" : (value.is_list() ? "a list" : "an object")));
-    }
+  const Properties read = read_settings(properties);
+  for (const auto& [name, value] : read) {
     try {
-      config.set(name, value.is_string() ? value.string() : canonical_text(value.json()));
+      check_property(name, value);
     } catch (const ConfigError& error) {
-      value.fail(error.what());
+      properties.at(name).fail(error.what());
     }
   }
+  Config config;
+  override_with(config, {read.begin(), read.end()});
   return config;
 }
 
@@ -73,13 +70,14 @@ std::optional<Encoding> read_encoding(const std::optional<Field>& name) {
 Topics read_declared_topics(const Field& topics) {
   Topics declared;
   for (const auto& [name, fields] : topics.members()) {
-    fields.allow_only({"partitions", "key", "value", "producer"});
+    fields.allow_only({"partitions", "key", "value", "producer", "config"});
     ScenarioTopic& topic = declared[name];
     if (const auto partitions = fields.find("partitions")) {
       topic.partitions = static_cast<std::int32_t>(partitions->integer(1, max_partitions));
     }
     topic.declared_key = read_encoding(fields.find("key"));
     topic.declared_value = read_encoding(fields.find("value"));
+    if (const auto config = fields.find("config")) topic.config = read_topic_config(*config);
     if (const auto producer = fields.find("producer"))
       topic.producer = static_cast<ProducerKind>(producer->choice("producer", producer_names));
   }
@@ -261,6 +259,11 @@ Scenario read_document(const Field& root, const std::filesystem::path& base_dire
     StepContext context = context_for(topology.graph(), scenario.topics, base_directory);
     context.change_topology = [&](const Field& source) {
       return change_topology(source, declared, scenario, context);
+    };
+    context.grow_topic = [&](const std::string& topic, std::int32_t partitions) {
+      const auto grow = [&](std::int32_t& held) { held = std::max(held, partitions); };
+      if (context.sources.contains(topic)) grow(context.sources.at(topic).partitions);
+      if (context.topics.contains(topic)) grow(context.topics.at(topic).partitions);
     };
     context.count = &count;
     scenario.steps = read_steps(root.at("steps"), context);

@@ -2,6 +2,9 @@
 
 #include <chrono>
 
+#include <fmt/format.h>
+#include "broker/topics.hpp"
+#include "scenario/json_text.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/spellings.hpp"
 #include "weir/test_driver.hpp"
@@ -24,7 +27,7 @@ Duration read_period(const Field& period) {
 
 void allow_fields_of(const Field& body, const sim::Fault& fault) {
   if (fault.kind == Kind::crash) {
-    body.allow_only({"instance", "at", "disk"});
+    body.allow_only({"instance", "at", "disk", "in_flight"});
   } else if (fault.kind == Kind::exception) {
     body.allow_only({"instance", "after"});
   } else if (fault.kind == Kind::fill_disk || fault.kind == Kind::damage_disk) {
@@ -51,6 +54,7 @@ step::Inject read_fault(const Field& body, Kind kind) {
   allow_fields_of(body, fault);
   read_choice(body, "at", "fault point", fault_point_names, fault.at);
   read_choice(body, "disk", "disk fate", disk_fate_names, fault.disk);
+  read_choice(body, "in_flight", "fate of requests", in_flight_names, fault.in_flight);
   read_choice(body, "error", "error", send_error_names, fault.error);
   if (const auto after = body.find("after")) fault.after = after->integer(0);
   if (const auto applied = body.find("applied")) fault.applied = applied->boolean();
@@ -63,6 +67,54 @@ step::Inject read_fault(const Field& body, Kind kind) {
   if (const auto instance = body.find("instance"))
     instance->fail("this strikes the brokers, so an instance is named only with a point in 'at'");
   return {0, fault};
+}
+
+std::map<std::string, std::string> read_settings(const Field& settings) {
+  std::map<std::string, std::string> read;
+  for (const auto& [name, value] : settings.members()) {
+    if (value.is_null() || value.is_list() || value.is_object()) {
+      // It is not quoted, as it may be a credential.
+      value.fail(
+          fmt::format("expected a string, a number, true or false, but found {}",
+                      value.is_null() ? "null" : (value.is_list() ? "a list" : "an object")));
+    }
+    read[name] = value.is_string() ? value.string() : canonical_text(value.json());
+  }
+  return read;
+}
+
+TopicConfig read_topic_config(const Field& settings) {
+  TopicConfig config = read_settings(settings);
+  if (const std::string why = sim::Topic().configure(config); !why.empty()) settings.fail(why);
+  return config;
+}
+
+step::Operation read_operation(const Field& body, step::Operation::Kind kind) {
+  using enum step::Operation::Kind;
+  step::Operation operation{kind};
+  const std::string_view offset = offset_field_of(kind);
+  if (kind == delete_offsets) {
+    body.allow_only({});
+    return operation;
+  }
+  if (kind == delete_topic) {
+    body.allow_only({"topic"});
+  } else if (kind == configure_topic) {
+    body.allow_only({"topic", "config"});
+    operation.config = read_topic_config(body.at("config"));
+  } else if (offset.empty()) {
+    body.allow_only({"topic", "partitions"});
+    if (kind == add_partitions || body.find("partitions"))
+      operation.partitions =
+          static_cast<std::int32_t>(body.at("partitions").integer(1, max_partitions));
+  } else {
+    body.allow_only({"topic", "partition", offset});
+    operation.offset = body.at(offset).integer(0);
+    if (const auto partition = body.find("partition"))
+      operation.partition = static_cast<std::int32_t>(partition->integer(0, max_partitions - 1));
+  }
+  operation.topic = body.at("topic").topic_name();
+  return operation;
 }
 
 step::SkewClock read_skew_clock(const Field& body) {

@@ -63,6 +63,13 @@ Action read_fault_step(const Field& body, const StepContext& /*context*/) {
   return read_fault(body, kind);
 }
 
+template <sim::Operation::Kind kind>
+Action read_operation_step(const Field& body, const StepContext& context) {
+  step::Operation operation = read_operation(body, kind);
+  context.grow_topic(operation.topic, operation.partitions);
+  return operation;
+}
+
 template <auto read>
 Action without_context(const Field& body, const StepContext& /*context*/) {
   return read(body);
@@ -86,11 +93,15 @@ Action read_run(const Field& body, const StepContext& /*context*/) {
 }
 
 Action read_upgrade(const Field& body, const StepContext& context) {
-  body.allow_only({"topology", "version", "rolling", "instance"});
+  body.allow_only({"topology", "version", "rolling", "instance", "accept_state_loss"});
   step::Upgrade upgrade = context.change_topology(body.at("topology"));
   if (const auto version = body.find("version")) upgrade.how.version = version->topic_name();
   if (const auto rolling = body.find("rolling")) upgrade.how.rolling = rolling->boolean();
   if (body.find("instance")) upgrade.how.instance = read_instance(body);
+  if (const auto names = body.find("accept_state_loss")) {
+    std::vector<std::string>& accepted = upgrade.how.accept_state_loss.emplace();
+    for (const Field& name : names->items()) accepted.push_back(name.topic_name());
+  }
   return upgrade;
 }
 
@@ -130,6 +141,11 @@ Action read_expect_dropped(const Field& body, const StepContext& /*context*/) {
   return step::ExpectDropped{body.at("count").integer(0)};
 }
 
+Action read_expect_stop(const Field& body, const StepContext& /*context*/) {
+  body.allow_only({"message"});
+  return step::ExpectStop{body.at("message").string()};
+}
+
 struct Verb {
   std::string_view name;
   Action (*read)(const Field& body, const StepContext& context);
@@ -140,6 +156,12 @@ using Kind = sim::Fault::Kind;
 template <Kind kind>
 // NOLINTNEXTLINE(modernize-avoid-c-style-cast): it takes a substituted enumerator for a cast
 constexpr Verb fault_verb{to_string(kind), read_fault_step<kind>};
+
+using Operation = sim::Operation::Kind;
+
+template <Operation kind>
+// NOLINTNEXTLINE(modernize-avoid-c-style-cast): as above
+constexpr Verb operation_verb{to_string(kind), read_operation_step<kind>};
 
 constexpr auto verbs = std::to_array<Verb>({
     {"produce", read_produce},
@@ -169,12 +191,21 @@ constexpr auto verbs = std::to_array<Verb>({
     {"slow", without_context<read_slow>},
     {"slow_work", without_context<read_slow_work>},
     {"fail_effect", without_context<read_fail_effect>},
+    operation_verb<Operation::add_partitions>,
+    operation_verb<Operation::delete_topic>,
+    operation_verb<Operation::recreate_topic>,
+    operation_verb<Operation::configure_topic>,
+    operation_verb<Operation::delete_records>,
+    operation_verb<Operation::truncate>,
+    operation_verb<Operation::corrupt>,
+    operation_verb<Operation::delete_offsets>,
     {"rewind", read_rewind},
     {"run", read_run},
     {"upgrade", read_upgrade},
     {"expect", read_expect},
     {"expect_store", read_expect_store},
     {"expect_dropped", read_expect_dropped},
+    {"expect_stop", read_expect_stop},
 });
 
 const Verb& find_verb(const Field& step) {

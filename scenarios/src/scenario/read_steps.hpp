@@ -20,6 +20,8 @@ struct StepContext {
   std::map<std::string, RecordHome> stores;
   // Reads an upgrade's topology, and makes the context that of the steps after it.
   std::function<step::Upgrade(const Field& topology)> change_topology;
+  // Lets the steps after this one name that many of its partitions.
+  std::function<void(const std::string& topic, std::int32_t partitions)> grow_topic;
   RecordCount* count = nullptr;
 };
 

@@ -50,8 +50,9 @@ Scenario scenario_of(const detail::Driver& driver, const std::string& topology) 
     if (release.release > 0)
       scenario.topics.merge(scenario_for({.topology = release.topology}).topics);
     for (const TopicLayout& topic : release.layout.topics()) {
-      if (topic.role == TopicRole::external)
-        scenario.topics.at(topic.name).partitions = topic.partitions;
+      if (topic.role != TopicRole::external) continue;
+      scenario.topics.at(topic.name).partitions = cluster.first_partitions(topic.name);
+      scenario.topics.at(topic.name).config = cluster.options().topic_configs.at(topic.name);
     }
   }
   for (const detail::Driver::Entry& entry : driver.story()) {

@@ -60,10 +60,15 @@ struct ExpectDropped {
   std::int64_t count = 0;
 };
 
+// The step before it has stopped an instance, with an error that has this text in it.
+struct ExpectStop {
+  std::string message;
+};
+
 }  // namespace step
 
-using Action =
-    step::AnyOr<step::ExpectRecords, step::ExpectTable, step::ExpectStore, step::ExpectDropped>;
+using Action = step::AnyOr<step::ExpectRecords, step::ExpectTable, step::ExpectStore,
+                           step::ExpectDropped, step::ExpectStop>;
 
 struct Step {
   Action action;
@@ -79,6 +84,7 @@ struct ScenarioTopic {
   std::optional<Encoding> declared_key;
   std::optional<Encoding> declared_value;
   ProducerKind producer = ProducerKind::java;
+  TopicConfig config;
 };
 
 // How the name of a saved failure begins.

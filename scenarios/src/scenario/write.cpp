@@ -92,6 +92,8 @@ class ActionWriter {
       body.add_string("at", spelling_of(fault.at, fault_point_names));
     if (fault.disk != DiskFate::kept)
       body.add_string("disk", spelling_of(fault.disk, disk_fate_names));
+    if (fault.in_flight != InFlight::any)
+      body.add_string("in_flight", spelling_of(fault.in_flight, in_flight_names));
     if (fault.after > 0) body.add_number("after", fault.after);
     if (fault.kind == sim::Fault::Kind::fail_send)
       body.add_string("error", spelling_of(fault.error, send_error_names));
@@ -136,6 +138,18 @@ class ActionWriter {
     return verb("fail_effect",
                 body.add_string("error", spelling_of(fail.error, effect_error_names)));
   }
+  Members operator()(const step::Operation& operation) const {
+    Members body;
+    if (!operation.topic.empty()) body.add_string("topic", operation.topic);
+    if (operation.partitions > 0) body.add_number("partitions", operation.partitions);
+    if (operation.partition > 0) body.add_number("partition", operation.partition);
+    if (const std::string_view offset = offset_field_of(operation.kind); !offset.empty())
+      body.add_number(offset, operation.offset);
+    if (operation.kind == step::Operation::Kind::configure_topic)
+      body.add("config", spaced_text(operation.config));
+    return verb(to_string(operation.kind), body);
+  }
+
   Members operator()(const step::Rewind& rewind) const {
     Members body;
     if (!rewind.topic.empty()) body.add_string("topic", rewind.topic);
@@ -152,6 +166,8 @@ class ActionWriter {
     if (const auto& version = upgrade.how.version) body.add_string("version", *version);
     if (upgrade.how.rolling) body.add("rolling", "true");
     if (const auto instance = upgrade.how.instance) body.add_number("instance", *instance);
+    if (const auto& names = upgrade.how.accept_state_loss)
+      body.add("accept_state_loss", spaced_text(*names));
     return verb("upgrade", body);
   }
   Members operator()(const step::ExpectRecords& expect) const {
@@ -172,6 +188,10 @@ class ActionWriter {
     body.add_string("store", expect.store).add("entries", expected_list(*expect.entries));
     return verb("expect_store", body);
   }
+  Members operator()(const step::ExpectStop& expect) const {
+    return verb("expect_stop", Members().add_string("message", expect.message));
+  }
+
   Members operator()(const step::ExpectDropped& expect) const {
     return verb("expect_dropped", Members().add_number("count", expect.count));
   }
@@ -217,6 +237,7 @@ Members declared_topics(const Topics& topics) {
     }
     if (topic.producer != ProducerKind::java)
       fields.add_string("producer", spelling_of(topic.producer, producer_names));
+    if (!topic.config.empty()) fields.add("config", spaced_text(topic.config));
     if (!fields.empty()) declared.add(name, fields.on_one_line());
   }
   return declared;

@@ -20,6 +20,10 @@ enum class FaultPoint : std::uint8_t {
 // What a crash leaves of the state directory. `unsynced_lost` is a power failure.
 enum class DiskFate : std::uint8_t { kept, lost, unsynced_lost };
 
+// What becomes of the batches and the commit that a process had sent when it crashed. With `any`,
+// the seed decides.
+enum class InFlight : std::uint8_t { any, lands, lost };
+
 // A send that timed out may have reached the log. One that is too large stops the instance.
 enum class SendError : std::uint8_t { timed_out, too_large };
 

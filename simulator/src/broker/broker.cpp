@@ -11,12 +11,25 @@ Broker::Broker(Scheduler& events)
     : scheduler(events),
       offsets(events),
       transactions(events, process_, offsets, changed),
+      late_requests(events, process_),
       come_back_(events, nullptr, [this] { come_back(); }),
       end_delays_(events, nullptr, [this] { end_delays(); }) {}
+
+void Broker::delete_topic(const std::string& name) {
+  topics.remove(name);
+  offsets.forget_topic(name);
+  changed.notify();
+}
+
+void Broker::delete_offsets(const std::string& group) {
+  offsets.delete_group(group);
+  topics.note_change();
+}
 
 void Broker::go_down(Duration period) {
   scheduler.trace().tell("the brokers go down for {} ms", period.count());
   process_.freeze();
+  topics.changed().notify();
   down_until_ = std::max(down_until_, after(scheduler.now(), period));
   come_back_.post_at(down_until_, TimerKind::timeout);
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "broker/group.hpp"
+#include "broker/late_requests.hpp"
 #include "broker/offset_store.hpp"
 #include "broker/topics.hpp"
 #include "broker/transactions.hpp"
@@ -18,6 +19,9 @@ class Broker {
   Group& group(const std::string& name) {
     return groups_.try_emplace(name, name, scheduler, process_, changed, offsets).first->second;
   }
+
+  void delete_topic(const std::string& name);
+  void delete_offsets(const std::string& group);
 
   // Nothing is answered, and no session runs out, until it is over.
   void go_down(Duration period);
@@ -40,6 +44,7 @@ class Broker {
   Topics topics;
   OffsetStore offsets;
   Transactions transactions;
+  LateRequests late_requests;
 
  private:
   void come_back();

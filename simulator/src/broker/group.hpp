@@ -20,6 +20,12 @@ class Group {
   Group(std::string name, Scheduler& scheduler, Process& broker, Signal& changed,
         OffsetStore& offsets);
 
+  static constexpr const char* session_timeouts =
+      "by default, a broker takes a session.timeout.ms from 6 s to 30 minutes";
+  static bool takes_session_timeout(Duration timeout) {
+    return timeout >= std::chrono::seconds(6) && timeout <= std::chrono::minutes(30);
+  }
+
   // Returns the new member's id. Only a member with an `interest` is given partitions.
   std::string join(const std::string& name, Duration session_timeout,
                    std::optional<Interest> interest = {});

@@ -52,11 +52,25 @@ std::optional<CommittedOffset> OffsetStore::fetch(const std::string& group,
   return found->second.offset;
 }
 
+std::optional<CommittedOffset> OffsetStore::last_committed(const std::string& group,
+                                                           const TopicPartition& partition) const {
+  const auto found = stored_.find({group, partition});
+  return found == stored_.end() ? std::nullopt : std::optional(found->second.offset);
+}
+
+void OffsetStore::delete_group(const std::string& group) {
+  for (auto& [key, stored] : stored_) stored.gone = stored.gone || key.first == group;
+}
+
+void OffsetStore::forget_topic(const std::string& topic) {
+  std::erase_if(stored_, [&](const auto& entry) { return entry.first.second.topic == topic; });
+  std::erase_if(staged_,
+                [&](const Staged& staged) { return staged.offset.partition.topic == topic; });
+}
+
 void OffsetStore::set_subscribed(const std::string& group, std::set<std::string> topics) {
-  std::erase_if(stored_, [&](const auto& entry) {
-    return entry.first.first == group && has_expired(group, entry.second);
-  });
   for (auto& [key, stored] : stored_) {
+    stored.gone = has_expired(key.first, stored);
     if (key.first == group && topics.empty() && is_subscribed(group, stored))
       stored.kept_since = scheduler_.now();
   }
@@ -69,7 +83,8 @@ bool OffsetStore::is_subscribed(const std::string& group, const Stored& stored) 
 }
 
 bool OffsetStore::has_expired(const std::string& group, const Stored& stored) const {
-  return !is_subscribed(group, stored) && after(stored.kept_since, retention_) <= scheduler_.now();
+  return stored.gone || (!is_subscribed(group, stored) &&
+                         after(stored.kept_since, retention_) <= scheduler_.now());
 }
 
 }  // namespace weir::sim

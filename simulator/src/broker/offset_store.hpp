@@ -38,11 +38,19 @@ class OffsetStore {
 
   std::optional<CommittedOffset> fetch(const std::string& group,
                                        const TopicPartition& partition) const;
+  // For the checkers: the same, though it has expired or been deleted since.
+  std::optional<CommittedOffset> last_committed(const std::string& group,
+                                                const TopicPartition& partition) const;
+
+  void delete_group(const std::string& group);
+  // As a topic's deletion does, in every group.
+  void forget_topic(const std::string& topic);
 
  private:
   struct Stored {
     CommittedOffset offset;
     Timestamp kept_since = 0;
+    bool gone = false;
   };
   struct Staged {
     std::string group;

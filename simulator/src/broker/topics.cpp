@@ -6,9 +6,13 @@
 
 #include "support/names.hpp"
 #include "support/numbers.hpp"
+#include "support/time.hpp"
 
 namespace weir::sim {
 namespace {
+
+// As many as any application is likely to want replicas.
+constexpr std::int32_t broker_count = 9;
 
 // The settings that a topic of Kafka 4 can have.
 const std::vector<std::string>& known_settings() {
@@ -61,16 +65,57 @@ std::string Topic::configure(TopicConfig changes) {
   }
   changes.insert(config.begin(), config.end());
   changes.insert({{"cleanup.policy", "delete"},
-                  {"retention.ms", "-1"},
+                  {"retention.ms", "604800000"},
+                  {"retention.bytes", "-1"},
                   {"delete.retention.ms", "86400000"},
-                  {"max.message.bytes", "1048588"}});
-  for (const char* name : {"retention.ms", "delete.retention.ms", "max.message.bytes"}) {
+                  {"max.message.bytes", std::to_string(default_max_message_bytes)},
+                  {"message.timestamp.type", "CreateTime"},
+                  {"message.timestamp.after.max.ms", "3600000"},
+                  {"message.timestamp.before.max.ms", std::to_string(never)}});
+  for (const auto& [name, least] : {std::pair("retention.ms", -1),
+                                    {"retention.bytes", -1},
+                                    {"delete.retention.ms", 0},
+                                    {"max.message.bytes", 0},
+                                    {"message.timestamp.after.max.ms", 0},
+                                    {"message.timestamp.before.max.ms", 0}}) {
     if (!number_in(changes, name)) return fmt::format("{} is not a number", name);
+    if (number_in(changes, name) < least) return fmt::format("{} must be at least {}", name, least);
   }
+  const std::string& times = changes.at("message.timestamp.type");
+  if (times != "CreateTime" && times != "LogAppendTime")
+    return "message.timestamp.type must be CreateTime or LogAppendTime";
+  const std::string& policy = changes.at("cleanup.policy");
+  const bool compacts = policy.find("compact") != std::string::npos;
+  const bool has_delete = policy.find("delete") != std::string::npos;
+  if (!compacts && !has_delete) return "cleanup.policy must be compact, delete or compact,delete";
+
+  compacted = compacts;
+  deletes = has_delete;
+  stamps_records = times == "LogAppendTime";
   config = std::move(changes);
-  compacted = config.at("cleanup.policy").find("compact") != std::string::npos;
-  max_record_bytes = static_cast<std::size_t>(number_in(config, "max.message.bytes").value_or(0));
+  max_batch_bytes = static_cast<std::size_t>(number_in(config, "max.message.bytes").value_or(0));
+  max_ahead = Duration(number_in(config, "message.timestamp.after.max.ms").value_or(0));
+  max_behind = Duration(number_in(config, "message.timestamp.before.max.ms").value_or(0));
   return {};
+}
+
+Status Topic::admit(std::span<const Record> batch, Timestamp now) const {
+  std::size_t bytes = batch_header_bytes;
+  for (const Record& record : batch) {
+    bytes += batch_size(record.view()) - batch_header_bytes;
+    if (compacted && !record.key) return Status::refused("has no key, and the topic is compacted");
+    if (!stamps_records &&
+        (record.timestamp > after(now, max_ahead) || after(record.timestamp, max_behind) < now))
+      return {Outcome::refused, "has a timestamp that is out of range", true};
+  }
+  if (bytes <= max_batch_bytes) return {};
+  return {Outcome::refused, fmt::format("is too large, in a batch of {} bytes", bytes), true};
+}
+
+TopicSpec test_topic(const std::string& name, std::int32_t partitions, TopicConfig config) {
+  config.insert(
+      {{"retention.ms", "-1"}, {"message.timestamp.after.max.ms", std::to_string(never)}});
+  return {.name = name, .partitions = partitions, .config = std::move(config)};
 }
 
 Status Topics::create(const TopicSpec& spec) {
@@ -80,12 +125,18 @@ Status Topics::create(const TopicSpec& spec) {
   };
   if (const std::string why = why_not_a_topic_name(spec.name); !why.empty()) return refuse(why);
   if (spec.partitions < 1) return refuse("it needs at least one partition");
+  if (spec.replication_factor > broker_count) {
+    return refuse(fmt::format("its replication factor of {} is above the number of brokers, {}",
+                              spec.replication_factor, broker_count));
+  }
+  if (latest(spec.name) != nullptr) note_change();
 
   Topic configured;
   if (const std::string why = configured.configure(spec.config); !why.empty()) return refuse(why);
 
   Topic& topic = topics_.emplace(spec.name, std::move(configured)).first->second;
   topic.id = fmt::format("topic-{}", topics_.size() + removed_.size());
+  topic.replicas = std::max(spec.replication_factor, 1);
   for (std::int32_t partition = 0; partition < spec.partitions; ++partition) {
     topic.partitions.emplace_back(TopicPartition{spec.name, partition}, records_written_);
   }
@@ -93,9 +144,35 @@ Status Topics::create(const TopicSpec& spec) {
 }
 
 void Topics::remove(const std::string& name) {
-  removed_.push_back(topics_.extract(name));
-  if (!removed_.back()) return;
-  for (Partition& partition : removed_.back().mapped().partitions) partition.grown().notify();
+  if (!topics_.contains(name)) return;
+  for (Partition& partition : removed_.emplace_back(topics_.extract(name)).mapped().partitions) {
+    retired_.push_back(&partition);
+    partition.grown().notify();
+  }
+  note_change();
+}
+
+Status Topics::configure(const std::string& name, const TopicConfig& changes) {
+  if (const std::string why = topics_.at(name).configure(changes); !why.empty())
+    return Status::refused(fmt::format("topic '{}' cannot be changed: {}", name, why));
+  note_change();
+  return {};
+}
+
+void Topics::add_partitions(const std::string& name, std::int32_t count) {
+  std::deque<Partition>& partitions = topics_.at(name).partitions;
+  while (std::ssize(partitions) < count) {
+    partitions.emplace_back(TopicPartition{name, static_cast<std::int32_t>(partitions.size())},
+                            records_written_);
+  }
+  note_change();
+}
+
+const Partition& Topics::truncate(const TopicPartition& partition, Offset end) {
+  Partition& lost = truncated_.emplace_back(partition, records_written_);
+  find(partition)->truncate(end, lost);
+  retired_.push_back(&lost);
+  return lost;
 }
 
 Topic* Topics::find(const std::string& name) {
@@ -117,8 +194,56 @@ Partition* Topics::find(const TopicPartition& partition) {
   return &topic->partitions[static_cast<std::size_t>(partition.partition)];
 }
 
+const Topic* Topics::latest(const std::string& name) const {
+  const Topic* found = find(name);
+  for (auto gone = removed_.rbegin(); found == nullptr && gone != removed_.rend(); ++gone) {
+    if (gone->key() == name) found = &gone->mapped();
+  }
+  return found;
+}
+
 const Partition& Topics::at(const TopicPartition& partition) const {
-  return topics_.at(partition.topic).partitions.at(static_cast<std::size_t>(partition.partition));
+  const Topic* topic = find(partition.topic);
+  if (topic != nullptr && partition.partition < std::ssize(topic->partitions))
+    return topic->partitions[static_cast<std::size_t>(partition.partition)];
+  const std::vector<const Partition*> logs = history(partition);
+  return *logs.at(logs.size() - 1);
+}
+
+std::vector<const Partition*> Topics::history(const std::string& topic) const {
+  std::vector<const Partition*> logs = retired_;
+  std::erase_if(logs, [&](const Partition* log) { return log->name().topic != topic; });
+  if (const Topic* existing = find(topic)) {
+    for (const Partition& log : existing->partitions) logs.push_back(&log);
+  }
+  return logs;
+}
+
+std::vector<const Partition*> Topics::history(const TopicPartition& partition) const {
+  std::vector<const Partition*> logs = history(partition.topic);
+  std::erase_if(logs,
+                [&](const Partition* log) { return log->name().partition != partition.partition; });
+  return logs;
+}
+
+const Partition& Topics::holder_of(const TopicPartition& partition, Offset offset,
+                                   const LogEntry& entry) const {
+  for (const Partition* log : retired_) {
+    if (log->holds(offset, entry)) return *log;
+  }
+  return at(partition);
+}
+
+void Topics::apply_retention(Timestamp now) {
+  for (auto& [name, topic] : topics_) {
+    if (!topic.deletes) continue;
+    const std::int64_t age = number_in(topic.config, "retention.ms").value_or(-1);
+    const std::int64_t bytes = number_in(topic.config, "retention.bytes").value_or(-1);
+    for (Partition& partition : topic.partitions) {
+      partition.apply_retention(now, age < 0 ? std::nullopt : std::optional(Duration(age)),
+                                bytes < 0 ? std::nullopt : std::optional(bytes));
+    }
+  }
 }
 
 void Topics::compact(Timestamp now) {

@@ -98,7 +98,7 @@ void Transactions::write_marker(Holder& holder) {
   if (Partition* partition = holder.unmarked.back()) {
     scheduler_.trace().note("a marker of {} reaches {}/{}", holder.id, partition->name().topic,
                             partition->name().partition);
-    partition->append_marker(holder.verdict);
+    partition->append_marker(holder.verdict, scheduler_.now());
   } else {
     offsets_.mark(holder.verdict);
     changed_.notify();

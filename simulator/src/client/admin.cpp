@@ -1,7 +1,10 @@
 #include "client/client.hpp"
+#include "support/time.hpp"
 
 namespace weir::sim {
 namespace {
+
+constexpr Duration refresh_interval{5'000};
 
 Status unknown(const TopicPartition& partition) {
   return Status::retry(
@@ -11,7 +14,21 @@ Status unknown(const TopicPartition& partition) {
 class SimulatedAdmin final : public Admin {
  public:
   explicit SimulatedAdmin(Connection& connection)
-      : connection_(connection), broker_(connection.broker) {}
+      : connection_(connection),
+        broker_(connection.broker),
+        changes_seen_(broker_.topics.changes()),
+        look_(broker_.scheduler, &connection.process, [this] { look_for_changes(); }),
+        refresh_(broker_.scheduler, &connection.process, [this] { announce_refresh(); }) {}
+
+  // A real client asks every few seconds. Only the times that find a change are simulated.
+  bool refresh_due() override {
+    if (!std::exchange(due_, false)) {
+      look_for_changes();
+      return false;
+    }
+    changes_seen_ = broker_.topics.changes();
+    return true;
+  }
 
   Result<std::map<std::string, TopicInfo>> describe_topics(
       std::span<const std::string> names) override {
@@ -19,7 +36,8 @@ class SimulatedAdmin final : public Admin {
     std::map<std::string, TopicInfo> found;
     for (const std::string& name : names) {
       if (const Topic* topic = broker_.topics.find(name)) {
-        found[name] = {static_cast<std::int32_t>(topic->partitions.size()), topic->id};
+        found[name] = {static_cast<std::int32_t>(topic->partitions.size()), topic->id,
+                       topic->replicas};
       }
     }
     return {.value = std::move(found)};
@@ -34,12 +52,9 @@ class SimulatedAdmin final : public Admin {
 
   Status alter_topic_config(const std::string& name, const TopicConfig& changes) override {
     if (!connection_.reachable()) return Connection::unreachable();
-    Topic* topic = broker_.topics.find(name);
-    if (topic == nullptr) return unknown({name, 0});
+    if (broker_.topics.find(name) == nullptr) return unknown({name, 0});
     broker_.scheduler.trace().note("topic {} gets other settings", name);
-    if (const std::string why = topic->configure(changes); !why.empty())
-      return Status::refused(fmt::format("topic '{}' cannot be changed: {}", name, why));
-    return {};
+    return broker_.topics.configure(name, changes);
   }
 
   Status create_topic(const TopicSpec& spec) override {
@@ -62,12 +77,13 @@ class SimulatedAdmin final : public Admin {
     return {.value = std::move(ranges)};
   }
 
-  Result<std::vector<std::optional<CommittedOffset>>> committed_offsets(
-      const std::string& group, std::span<const TopicPartition> partitions) override {
+  Result<std::vector<std::optional<CommittedOffset>>> fetch_offsets(
+      const std::string& group, std::span<const TopicPartition> partitions,
+      PendingOffsets pending) override {
     if (!connection_.reachable()) return {Connection::unreachable()};
     std::vector<std::optional<CommittedOffset>> offsets;
     for (const TopicPartition& partition : partitions) {
-      if (broker_.offsets.is_pending(group, partition)) {
+      if (pending == PendingOffsets::await && broker_.offsets.is_pending(group, partition)) {
         return {Status::retry("a transaction holds an offset of '" + partition.topic + "'")};
       }
       offsets.push_back(broker_.offsets.fetch(group, partition));
@@ -85,6 +101,8 @@ class SimulatedAdmin final : public Admin {
     for (const auto& [name, offset] : before) {
       Partition* partition = broker_.topics.find(name);
       if (partition == nullptr) return unknown(name);
+      if (!broker_.topics.find(name.topic)->deletes)
+        return Status::refused(fmt::format("the cleanup.policy of '{}' has no delete", name.topic));
       if (offset > partition->high_watermark()) return Status::retry("the offset is out of range");
       broker_.scheduler.trace().note("{}/{} is deleted up to offset {}", name.topic, name.partition,
                                      offset);
@@ -94,8 +112,34 @@ class SimulatedAdmin final : public Admin {
   }
 
  private:
+  void look_for_changes() {
+    const bool changed = changes_seen_ != broker_.topics.changes();
+    if (!changed && connection_.reachable()) {
+      broker_.topics.changed().wait(look_);
+      connection_.vitals.wait(look_);
+      return;
+    }
+    if (refresh_at_ == never)
+      refresh_at_ =
+          broker_.scheduler.now() + broker_.scheduler.random().between(0, refresh_interval.count());
+    // No run waits just to notice that it is cut off.
+    refresh_.post_at(refresh_at_, changed ? TimerKind::timeout : TimerKind::recurring);
+    if (!changed) broker_.topics.changed().wait(look_);
+  }
+
+  void announce_refresh() {
+    refresh_at_ = never;
+    due_ = true;
+    connection_.news.notify();
+  }
+
   Connection& connection_;
   Broker& broker_;
+  std::uint64_t changes_seen_;
+  Timestamp refresh_at_ = never;
+  bool due_ = false;
+  Event look_;
+  Event refresh_;
 };
 
 }  // namespace

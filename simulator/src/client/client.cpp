@@ -2,8 +2,8 @@
 
 namespace weir::sim {
 
-Client::Client(Broker& broker, WriteListener& listener, std::size_t max_record_bytes, Traps* traps)
-    : connection_{broker, listener, max_record_bytes, traps}, admin_(make_admin(connection_)) {}
+Client::Client(Broker& broker, WriteListener& listener, Traps* traps)
+    : connection_{broker, listener, traps}, admin_(make_admin(connection_)) {}
 
 std::unique_ptr<Consumer> Client::make_consumer(const std::string& /*name*/) {
   return sim::make_consumer(connection_);
@@ -33,7 +33,10 @@ void Client::set_disconnected(bool disconnected) {
   connection_.broker.changed.notify();
 }
 
-void Client::cut() {
+void Client::cut(InFlight fate) {
+  if (connection_.reachable() && !connection_.process.frozen()) {
+    for (Sender* sender : connection_.senders) sender->leave_in_flight(fate);
+  }
   connection_.cut = true;
   freeze();
 }

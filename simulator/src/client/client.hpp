@@ -12,8 +12,7 @@ namespace weir::sim {
 // The log port for one thread of a simulated process.
 class Client final : public Log, public Wakeup {
  public:
-  Client(Broker& broker, WriteListener& listener,
-         std::size_t max_record_bytes = default_max_record_bytes, Traps* traps = nullptr);
+  Client(Broker& broker, WriteListener& listener, Traps* traps = nullptr);
 
   Admin& admin() override { return *admin_; }
   std::unique_ptr<Consumer> make_consumer(const std::string& name) override;
@@ -29,8 +28,8 @@ class Client final : public Log, public Wakeup {
   // As by SIGSTOP and SIGCONT.
   void freeze();
   void thaw();
-  // As by SIGKILL: whatever its destructors try, nothing more gets out.
-  void cut();
+  // As by SIGKILL: whatever its destructors try, nothing more gets out. What is out may still land.
+  void cut(InFlight fate = InFlight::any);
   void set_disconnected(bool disconnected);
   bool disconnected() const { return connection_.disconnected; }
 

@@ -21,6 +21,9 @@ class WriteListener {
   virtual void commit_requested(const std::string& /*producer*/, const Verdict* /*transaction*/) {}
   // The producer aborted, or is gone.
   virtual void gave_up(const std::string& /*producer*/) {}
+
+  // What each partition's reader has returned last.
+  std::map<TopicPartition, const LogEntry*> last_read;
 };
 
 // Says which of a process's calls are to go wrong.
@@ -32,15 +35,19 @@ class Traps {
                                       std::optional<std::string_view> producer) = 0;
 };
 
-// librdkafka's message.max.bytes.
-constexpr std::size_t default_max_record_bytes = 1'000'000;
+// A client that can have requests on their way when its process dies.
+class Sender {
+ public:
+  virtual ~Sender() = default;
+  virtual void leave_in_flight(InFlight fate) = 0;
+};
 
 // What the clients of one thread share.
 struct Connection {
   Broker& broker;
   WriteListener& listener;
-  std::size_t max_record_bytes;
   Traps* traps;
+  std::vector<Sender*> senders;
   Process process;
   // Notified when a client has news for whoever uses it.
   Signal news;

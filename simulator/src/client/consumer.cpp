@@ -13,8 +13,12 @@ class SimulatedConsumer;
 
 class Reader final : public PartitionReader {
  public:
-  Reader(SimulatedConsumer& consumer, TopicPartition name, Offset from)
-      : consumer_(consumer), name_(std::move(name)), position_(from), fetched_to_(from) {}
+  Reader(SimulatedConsumer& consumer, TopicPartition name, Offset from, const LogEntry*& last_read)
+      : consumer_(consumer),
+        name_(std::move(name)),
+        last_read_(last_read),
+        position_(from),
+        fetched_to_(from) {}
   ~Reader() override;
   Reader(const Reader&) = delete;
   Reader& operator=(const Reader&) = delete;
@@ -31,10 +35,14 @@ class Reader final : public PartitionReader {
  private:
   SimulatedConsumer& consumer_;
   TopicPartition name_;
+  const LogEntry*& last_read_;
+  // The log, and the leader epoch, of the last record that was fetched.
+  const Partition* fetched_from_ = nullptr;
+  std::int32_t epoch_ = -1;
   Offset position_;
   Offset fetched_to_;
   Offset end_ = -1;
-  std::deque<std::pair<Offset, const Record*>> fetched_;
+  std::deque<std::pair<Offset, const LogEntry*>> fetched_;
   // What next() says when `fetched_` is empty.
   ReadState drained_state_ = ReadState::waiting;
   RecordView record_;
@@ -57,7 +65,8 @@ class SimulatedConsumer final : public Consumer {
       throw Error(fmt::format("topic '{}', partition {}, has a reader already", partition.topic,
                               partition.partition));
     }
-    auto reader = std::make_unique<Reader>(*this, partition, from);
+    auto reader =
+        std::make_unique<Reader>(*this, partition, from, connection_.listener.last_read[partition]);
     readers_.push_back(reader.get());
     fetch_.post();
     return reader;
@@ -91,7 +100,14 @@ ReadState Reader::next() {
     return drained_state_;
   }
   if (fetched_.size() == prefetch_limit) consumer_.fetch_soon();
-  record_ = fetched_.front().second->view(fetched_.front().first);
+  const auto [offset, entry] = fetched_.front();
+  if (entry->corrupt) {
+    throw Error(fmt::format("cannot read {}[{}]: the batch at offset {} fails its CRC check",
+                            name_.topic, name_.partition, offset));
+  }
+  last_read_ = entry;
+  record_ = entry->record.view(offset);
+  record_.leader_epoch = entry->leader_epoch;
   fetched_.pop_front();
   position_ = record_.offset + 1;
   return ReadState::record;
@@ -104,7 +120,10 @@ bool Reader::fetch(Broker& broker, Event& again) {
     return false;
   }
   if (drained_state_ == ReadState::out_of_range || fetched_.size() >= prefetch_limit) return false;
-  if (fetched_to_ < partition->start() || fetched_to_ > partition->high_watermark()) {
+  // As in librdkafka, a topic that is made anew is read on at the old offset.
+  if (std::exchange(fetched_from_, partition) != partition) epoch_ = -1;
+  if (fetched_to_ < partition->start() || fetched_to_ > partition->high_watermark() ||
+      partition->has_diverged(fetched_to_, epoch_)) {
     drained_state_ = ReadState::out_of_range;
     return true;
   }
@@ -121,7 +140,8 @@ bool Reader::fetch(Broker& broker, Event& again) {
     while (end < stable_end && partition->at(end - 1).compacted) ++end;
     for (; fetched_to_ < end && fetched_.size() < prefetch_limit; ++fetched_to_) {
       const LogEntry& entry = partition->at(fetched_to_);
-      if (entry.committed() && !entry.compacted) fetched_.emplace_back(fetched_to_, &entry.record);
+      epoch_ = entry.leader_epoch;
+      if (entry.committed() && !entry.compacted) fetched_.emplace_back(fetched_to_, &entry);
     }
   }
   if (fetched_to_ < stable_end) {

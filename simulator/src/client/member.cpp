@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "client/client.hpp"
 
 namespace weir::sim {
@@ -19,7 +21,12 @@ class SimulatedMember final : public GroupMember {
   SimulatedMember(const SimulatedMember&) = delete;
   SimulatedMember& operator=(const SimulatedMember&) = delete;
 
-  GroupView view() override { return view_; }
+  GroupView view() override {
+    if (!Group::takes_session_timeout(options_.session_timeout))
+      throw Error(
+          fmt::format("cannot join group '{}': {}", options_.group, Group::session_timeouts));
+    return view_;
+  }
 
   Status leave() override {
     if (connection_.cut) return Connection::unreachable();

@@ -12,28 +12,23 @@ namespace {
 // librdkafka's queue.buffering.max.messages.
 constexpr std::size_t queue_limit = 100'000;
 
-std::size_t wire_size(const RecordView& record) {
-  constexpr std::size_t framing = 36;
-  std::size_t size = framing + record.key.value_or("").size() + record.value.value_or("").size();
-  for (const Header& header : record.headers) {
-    size += header.name.size() + (header.value ? header.value->size() : 0);
-  }
-  return size;
-}
-
 // Records wait in a queue for each partition, and land in batches of any size and in any order of
-// partitions. A crash loses those that have not landed.
-class SimulatedProducer final : public Producer {
+// partitions. Those that were in flight can land after a crash, or after an earlier batch has
+// failed.
+class SimulatedProducer final : public Producer, private Sender {
  public:
   SimulatedProducer(Connection& connection, ProducerOptions options)
       : connection_(connection),
         broker_(connection.broker),
         options_(std::move(options)),
         deliver_(broker_.scheduler, &connection.process, [this] { deliver(); }),
-        end_transaction_(broker_.scheduler, &connection.process, [this] { end_transaction(); }) {}
+        end_transaction_(broker_.scheduler, &connection.process, [this] { end_transaction(); }) {
+    connection_.senders.push_back(this);
+  }
   // A leader's try at fencing a worker of its own instance has that worker's name. Until it has
   // succeeded, the worker can still commit.
   ~SimulatedProducer() override {
+    std::erase(connection_.senders, static_cast<Sender*>(this));
     if (initialised_) connection_.listener.gave_up(options_.name);
   }
   SimulatedProducer(const SimulatedProducer&) = delete;
@@ -64,7 +59,13 @@ class SimulatedProducer final : public Producer {
     if (std::ranges::count(record.headers, "weir.zero", &Header::name) > 0) {
       return refuse(name, "has the header weir.zero, which is reserved");
     }
-    if (wire_size(record) > connection_.max_record_bytes) return refuse(name, too_large(record));
+    if (batch_size(record) > options_.max_record_bytes)
+      return refuse(name, fmt::format("is too large, at {} bytes", batch_size(record)));
+    if (const Topic* found = broker_.topics.find(name);
+        found != nullptr &&
+        partition >=
+            known_partitions_.try_emplace(topic, std::ssize(found->partitions)).first->second)
+      return refuse(name, "has no such topic or partition to go to");
     if (queued_ >= queue_limit) return Status::retry("the queue is full");
 
     Queue& queue = queues_[{topic, partition}];
@@ -152,10 +153,6 @@ class SimulatedProducer final : public Producer {
   static Status refuse(const std::string& topic, std::string_view why) {
     return Status::refused(fmt::format("a record for topic '{}' {}", topic, why));
   }
-  static std::string too_large(const RecordView& record) {
-    return fmt::format("is too large, at {} bytes", wire_size(record));
-  }
-
   Status usable() const {
     if (connection_.cut) return Connection::unreachable();
     if (!failure_.ok()) return failure_;
@@ -222,33 +219,92 @@ class SimulatedProducer final : public Producer {
     }
     // It may be the answer that was lost.
     if (broker_.scheduler.random().one_in(2)) land_batch(queue, partition);
-    if (failure_.ok()) fail(Status::abortable("a record timed out"));
+    if (!failure_.ok()) return;
+    // Only this partition's later batches wait for it.
+    queue.records.clear();
+    leave_in_flight(InFlight::any);
+    fail(Status::abortable("a record timed out"));
+  }
+
+  void leave_in_flight(InFlight fate) override {
+    Random& random = broker_.scheduler.random();
+    const auto lands = [&] {
+      return fate == InFlight::any ? random.one_in(2) : fate == InFlight::lands;
+    };
+    // Slow work has not made them yet.
+    if (broker_.scheduler.now() < waiting_since_) return;
+    for (Queue* queue : busy_) {
+      // A transaction that no broker knows of yet dies with its producer.
+      if (queue->records.empty() || (options_.transactional && transaction_ == nullptr) || !lands())
+        continue;
+      broker_.late_requests.add([&broker = broker_, name = queue->partition, epoch = epoch_,
+                                 transaction = transaction_,
+                                 batch = take_batch(*queue, queue->records.size())] {
+        land_late(broker, name, batch.records, epoch, transaction);
+      });
+    }
+    if (transaction_ == nullptr || ending_ != Verdict::committed || held_answer_ ||
+        broker_.scheduler.now() < silent_until_ || !lands())
+      return;
+    broker_.late_requests.add([&broker = broker_, epoch = epoch_] {
+      std::ignore = broker.transactions.end(epoch, Verdict::committed);
+    });
+  }
+
+  static void land_late(Broker& broker, const TopicPartition& name, std::span<const Record> batch,
+                        const Epoch& epoch, const Verdict* transaction) {
+    Partition* partition = broker.topics.find(name);
+    const Timestamp now = broker.scheduler.now();
+    if (partition == nullptr || !broker.topics.find(name.topic)->admit(batch, now).ok()) return;
+    if (transaction != nullptr &&
+        (*transaction != Verdict::open || !broker.transactions.enlist(epoch, partition).ok()))
+      return;
+    broker.scheduler.trace().tell("{} records that were in flight reach {}/{}", batch.size(),
+                                  name.topic, name.partition);
+    for (const Record& record : batch)
+      partition->append(record, transaction, 0, broker.topics.find(name.topic)->append_time(now));
+  }
+
+  struct Batch {
+    std::vector<Record> records;
+    std::vector<WriteTag> tags;
+  };
+
+  Batch take_batch(Queue& queue, std::size_t most_records) {
+    Batch batch;
+    for (std::size_t bytes = batch_header_bytes; batch.records.size() < most_records; --queued_) {
+      bytes += batch_size(queue.records.front().record.view()) - batch_header_bytes;
+      if (!batch.records.empty() && bytes > options_.max_batch_bytes) break;
+      batch.records.push_back(std::move(queue.records.front().record));
+      batch.tags.push_back(queue.records.front().tag);
+      queue.records.pop_front();
+    }
+    return batch;
   }
 
   void land_batch(Queue& queue, Partition& partition) {
     Random& random = broker_.scheduler.random();
     const Topic& topic = *broker_.topics.find(queue.partition.topic);
-    const std::size_t count =
-        random.one_in(2) ? queue.records.size() : 1 + random.below(queue.records.size());
+    Batch batch = take_batch(
+        queue, random.one_in(2) ? queue.records.size() : 1 + random.below(queue.records.size()));
+    const Timestamp now = broker_.scheduler.now();
+    if (Status verdict = topic.admit(batch.records, now); !verdict.ok()) {
+      verdict.message = refuse(queue.partition.topic, verdict.message).message;
+      fail(std::move(verdict));
+      return;
+    }
     Trace& trace = broker_.scheduler.trace();
-    trace.note("{} writes {} records to {}/{} at offset {}", options_.name, count,
+    trace.note("{} writes {} records to {}/{} at offset {}", options_.name, batch.records.size(),
                queue.partition.topic, queue.partition.partition, partition.high_watermark());
-    for (std::size_t i = 0; i < count; ++i) {
-      auto [record, tag] = std::move(queue.records.front());
-      if (wire_size(record.view()) > topic.max_record_bytes) {
-        fail(refuse(queue.partition.topic, too_large(record.view())));
-        return;
-      }
-      if (topic.compacted && !record.key) {
-        fail(refuse(queue.partition.topic, "has no key, and the topic is compacted"));
-        return;
-      }
+    for (std::size_t i = 0; i < batch.records.size(); ++i) {
+      Record& record = batch.records[i];
+
       const RecordView view = record.view();
       trace.mix(view.key.value_or("null"), view.value.value_or("null"), view.timestamp);
-      queue.records.pop_front();
-      --queued_;
-      queue.acknowledged_end = partition.append(std::move(record), transaction_, tag) + 1;
-      connection_.listener.landed(tag, queue.partition);
+      queue.acknowledged_end =
+          partition.append(std::move(record), transaction_, batch.tags[i], topic.append_time(now)) +
+          1;
+      connection_.listener.landed(batch.tags[i], queue.partition);
     }
   }
 
@@ -302,6 +358,8 @@ class SimulatedProducer final : public Producer {
   Status failure_;
 
   std::vector<std::string> topics_;
+  // As at its first record for each topic. librdkafka looks again only after five minutes.
+  std::map<TopicHandle, std::ptrdiff_t> known_partitions_;
   std::map<std::pair<TopicHandle, std::int32_t>, Queue> queues_;
   // The queues that are not empty.
   std::vector<Queue*> busy_;

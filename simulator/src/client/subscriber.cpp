@@ -141,8 +141,8 @@ class SimulatedSubscriber final : public Subscriber {
 
   std::string_view objection_to_joining() const {
     using namespace std::chrono_literals;
-    if (subscription_.session_timeout < 6s || subscription_.session_timeout > 30min)
-      return "by default, a broker takes a session.timeout.ms from 6 s to 30 minutes";
+    if (!Group::takes_session_timeout(subscription_.session_timeout))
+      return Group::session_timeouts;
     if (!group_.admits(subscription_.strategy))
       return "its members have another partition.assignment.strategy";
     return {};

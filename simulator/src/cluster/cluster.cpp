@@ -174,7 +174,7 @@ void Cluster::rewind(const std::string& topic) {
     if (!take_turn()) scheduler_.move_clock_to(scheduler_.next_timer().value_or(now() + 1));
   }
   for (const TopicPartition& input : inputs) {
-    std::optional<CommittedOffset> committed = broker_.offsets.fetch(group, input);
+    std::optional<CommittedOffset> committed = broker_.offsets.last_committed(group, input);
     if (!committed) continue;
     journal_.rewinds.emplace(input, Journal::Rewind{committed->offset, journal_.attempts_ended});
     committed->offset = broker_.topics.at(input).start();
@@ -259,6 +259,7 @@ void Cluster::settle() {
   while (take_turn_towards_rest()) {
   }
   at_rest_ = at_rest_ || any_live();
+  settled_at_turn_ = scheduler_.turns();
 }
 
 void Cluster::run(std::int64_t turns) {

@@ -10,6 +10,7 @@
 
 #include "cluster/foreign_producer.hpp"
 #include "cluster/host.hpp"
+#include "cluster/operation.hpp"
 #include "cluster/upgrade.hpp"
 #include "weir/config.hpp"
 #include "weir/input.hpp"
@@ -33,6 +34,8 @@ struct ClusterOptions {
   std::function<Listeners(int)> listeners;
   std::shared_ptr<const Inheritance> inheritance;
   RunLimits limits;
+  // For the topology's own topics.
+  std::map<std::string, TopicConfig> topic_configs;
 };
 
 // An application on a simulated Kafka: any number of instances, each running the real engine.
@@ -55,6 +58,7 @@ class Cluster {
   void slow_down(const std::string& topic, std::optional<std::int32_t> partition, Duration period);
   // On every instance, until it is set anew.
   void slow_work(const SlowWork& cost);
+  void operate(const Operation& operation);
   // With no topic, all external inputs. Waits for the transactions that hold their offsets.
   void rewind(const std::string& topic);
   void fail_effect(Services::Mishap mishap) { services_.arm(std::move(mishap)); }
@@ -97,6 +101,10 @@ class Cluster {
   Host::State state(int instance) const;
   const std::map<int, Host>& hosts() const { return hosts_; }
   bool any_live() const;
+  // Nothing has happened or been asked for since it last settled.
+  bool is_at_rest() const {
+    return !scheduler_.has_ready() && scheduler_.turns() == settled_at_turn_;
+  }
   // Whether the passing of time alone can keep instances busy, as with a punctuation.
   bool clock_makes_work() const;
   // The copies of tasks that live instances are running.
@@ -117,6 +125,10 @@ class Cluster {
   const Settings& settings() const { return sites_.back().settings; }
   const Layout& layout() const { return sites_.back().layout; }
   const TopologyFactory& topology() const { return sites_.back().topology; }
+  // What one of the topology's own topics was created with.
+  std::int32_t first_partitions(const std::string& topic) const {
+    return first_partitions_.at(topic);
+  }
   const Broker& broker() const { return broker_; }
   Broker& broker() { return broker_; }
   const Journal& journal() const { return journal_; }
@@ -137,6 +149,9 @@ class Cluster {
 
   void add_release(const TopologyFactory& factory, const Settings& with, std::int32_t partitions);
   void restart_together(const std::vector<int>& instances);
+  void require_topic(const Operation& operation) const;
+  void truncate(const Partition& log, Offset end);
+  void lay_out_again();
   Host& host(int instance);
   std::vector<const OwnedTask*> owned_tasks() const;
   void require(bool allowed, int instance, std::string_view verb) const;
@@ -153,13 +168,19 @@ class Cluster {
   Journal journal_;
   Services services_;
   ForeignProducer producer_;
+  // These three go by release.
+  std::deque<Topology> topologies_;
   std::deque<Layout> layouts_;
   std::deque<Site> sites_;
+  // Others may still point into their graphs.
+  std::vector<Layout> former_layouts_;
+  std::map<std::string, std::int32_t> first_partitions_;
   std::map<int, Host> hosts_;
 
   // All input so far has been dealt with.
   bool at_rest_ = true;
   int clock_moves_ = 0;
+  std::uint64_t settled_at_turn_ = 0;
 };
 
 }  // namespace weir::sim

@@ -15,7 +15,11 @@ std::int32_t partition_by(ProducerKind producer, BytesView key, std::int32_t par
 
 Partition& ForeignProducer::append(const InputRecord& input, const Verdict* transaction) {
   Topic* topic = broker_.topics.find(input.topic);
-  if (topic == nullptr) throw InvalidStep("the topology has no topic '" + input.topic + "'");
+  if (topic == nullptr)
+    throw InvalidStep(fmt::format(broker_.topics.latest(input.topic) != nullptr
+                                      ? fmt::runtime("topic '{}' has been deleted")
+                                      : fmt::runtime("the topology has no topic '{}'"),
+                                  input.topic));
   const auto count = static_cast<std::int32_t>(topic->partitions.size());
   const ProducerKind kind =
       kinds_.contains(input.topic) ? kinds_.at(input.topic) : ProducerKind::java;
@@ -33,12 +37,13 @@ Partition& ForeignProducer::append(const InputRecord& input, const Verdict* tran
   }
   Record record{input.key, input.value, input.timestamp.value_or(broker_.scheduler.now()),
                 input.headers};
+
   const RecordView view = record.view();
   broker_.scheduler.trace().mix(partition, view.key.value_or("null"), view.value.value_or("null"),
                                 view.timestamp);
   bytes_ += 1 + std::ssize(view.key.value_or("")) + std::ssize(view.value.value_or(""));
   Partition& log = topic->partitions[static_cast<std::size_t>(partition)];
-  log.append(std::move(record), transaction, 0);
+  log.append(std::move(record), transaction, 0, topic->append_time(broker_.scheduler.now()));
   return log;
 }
 
@@ -49,7 +54,7 @@ void ForeignProducer::append_aborted(std::span<const InputRecord> inputs) {
     Partition* log = &append(input, &aborted);
     if (std::ranges::count(written, log) == 0) written.push_back(log);
   }
-  for (Partition* log : written) log->append_marker(&aborted);
+  for (Partition* log : written) log->append_marker(&aborted, broker_.scheduler.now());
 }
 
 }  // namespace weir::sim

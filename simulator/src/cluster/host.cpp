@@ -4,7 +4,6 @@
 
 #include "cluster/fault_point.hpp"
 #include "cluster/follower.hpp"
-#include "cluster/retention.hpp"
 
 namespace weir::sim {
 namespace {
@@ -62,7 +61,13 @@ void Host::start() {
   scheduler().trace().tell("instance {} starts", number_);
   tell_follower(site_, number_, "start", "starts");
   error_ = nullptr;
-  life_ = std::make_unique<Life>(number_, *installed_, *disk_, clock_, static_cast<Traps&>(*this));
+  running_ = installed_;
+  begin_life(ApplicationState::created);
+}
+
+void Host::begin_life(ApplicationState first_state) {
+  life_ = std::make_unique<Life>(number_, *running_, *disk_, clock_, static_cast<Traps&>(*this),
+                                 first_state);
   life_->record.spend = [this](Duration cost) { spend(cost); };
   post_all();
 }
@@ -109,6 +114,10 @@ bool Host::make_commit_due() {
   return any;
 }
 
+void Host::make_purge_due() {
+  if (life_ && life_->instance.request_purge()) steps_[coordinator_strand].post();
+}
+
 std::optional<Fault> Host::spring(Fault::Kind kind, std::optional<std::string_view> producer) {
   const auto due = std::ranges::find(armed_, kind, &Fault::kind);
   if (due == armed_.end() || !life_) return std::nullopt;
@@ -149,7 +158,15 @@ void Host::step(std::size_t strand) {
     strike_at(*milestone);
   if (!life_ || state() == State::paused) return;
 
-  if (life_->instance.stopped()) {
+  if (life_->instance.needs_successor()) {
+    scheduler().trace().tell("instance {} sets up again", number_);
+    const bool disconnected = life_->disconnected();
+    for (Thread& thread : life_->threads) thread.client.cut();
+    life_.reset();
+    cancel_timers();
+    begin_life(ApplicationState::rebalancing);
+    for (Thread& thread : life_->threads) thread.client.set_disconnected(disconnected);
+  } else if (life_->instance.stopped()) {
     exit();
   } else if (progress == Progress::worked) {
     hang_if_armed(strand);
@@ -253,7 +270,7 @@ void Host::strike(const Fault& fault) {
   };
   if (fault.kind == Fault::Kind::crash) {
     tell("crashes", in_words(fault.disk));
-    crash(fault.disk);
+    crash(fault.disk, fault.in_flight);
   } else if (fault.kind == Fault::Kind::pause) {
     tell("freezes");
     cancel_timers();
@@ -275,12 +292,12 @@ void Host::strike(const Fault& fault) {
   }
 }
 
-void Host::crash(DiskFate disk) {
+void Host::crash(DiskFate disk, InFlight in_flight) {
   if (disk != DiskFate::kept)
     ++site_.journal.faults[disk == DiskFate::lost ? "lost_disk" : "unsynced_lost"];
   cancel_timers();
   if (life_) {
-    for (Thread& thread : life_->threads) thread.client.cut();
+    for (Thread& thread : life_->threads) thread.client.cut(in_flight);
   }
   disk_->cut();
   life_.reset();
@@ -299,8 +316,9 @@ void strike_brokers(Site& site, Fault::Kind kind) {
     broker.scheduler.trace().tell("the topics are compacted");
     broker.topics.compact(broker.scheduler.now());
   } else {
-    broker.scheduler.trace().tell("retention deletes expired windows from the changelogs");
-    delete_expired(broker, site.layout);
+    broker.scheduler.trace().tell("brokers apply retention, and instances purge what has expired");
+    broker.topics.apply_retention(broker.scheduler.now());
+    site.make_purges_due();
   }
 }
 

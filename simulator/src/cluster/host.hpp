@@ -42,6 +42,7 @@ class Host : private Traps {
 
   // True if that gave the instance something to do.
   bool make_commit_due();
+  void make_purge_due();
 
  private:
   std::optional<Fault> spring(Fault::Kind kind, std::optional<std::string_view> producer) override;
@@ -58,12 +59,14 @@ class Host : private Traps {
   void exit();
   bool is_excused(const std::exception_ptr& error) const;
   void strike(const Fault& fault);
-  void crash(DiskFate disk);
+  void crash(DiskFate disk, InFlight in_flight);
+  void begin_life(ApplicationState first_state);
   Scheduler& scheduler() const { return site_.broker.scheduler; }
 
   int number_;
   Site& site_;
   Site* installed_ = &site_;
+  Site* running_ = &site_;
   std::unique_ptr<Disk> disk_;
   VirtualClock clock_;
   std::vector<Fault> armed_;

@@ -1,6 +1,9 @@
 #include "cluster/inheritance.hpp"
 
 #include "runtime/internal_topics.hpp"
+#include "runtime/offsets_copy.hpp"
+#include "state/committed_values.hpp"
+#include "upgrade/manifest.hpp"
 
 namespace weir::sim {
 
@@ -18,23 +21,35 @@ std::string Inheritance::metadata_of(const Layout& layout, TaskId task, NodeId s
 
 void bequeath(const Inheritance& inheritance, const Layout& layout, const Settings& settings,
               Broker& broker) {
+  for (const TopicLayout& topic : layout.topics()) {
+    if (topic.role != TopicRole::changelog && topic.role != TopicRole::offsets &&
+        topic.role != TopicRole::manifest)
+      continue;
+    if (const Status made = broker.topics.create(internal_topic_spec(layout, topic, settings));
+        !made.ok())
+      throw ConfigError(made.message);
+  }
+  broker.topics.find(layout.control(TopicRole::manifest))
+      ->append({manifest_key, encode(Manifest{footprint_of(layout)})}, nullptr, 0);
   std::size_t placed = 0;
   for (const TaskId task : layout.tasks()) {
     for (const StoreId store : layout.subtopology(task).stores) {
       const std::vector<Record>& records = inheritance.changelog_of(layout, task, store);
       if (records.empty()) continue;
-      const TopicLayout& topic = layout.topic(layout.changelog_of(store));
-      if (const Status made = broker.topics.create(internal_topic_spec(layout, topic, settings));
-          !made.ok())
-        throw ConfigError(made.message);
       Partition& log = *broker.topics.find(layout.changelog_partition(task, store));
       for (const Record& record : records) log.append(record, nullptr, 0);
       ++placed;
     }
     for (const NodeId source : layout.inputs(task)) {
-      const CommittedOffset start{layout.input_partition(task, source), 0,
-                                  inheritance.metadata_of(layout, task, source)};
-      if (!start.metadata.empty()) broker.offsets.commit(layout.application_id(), {&start, 1});
+      OffsetMetadata metadata =
+          OffsetMetadata::decode(inheritance.metadata_of(layout, task, source))
+              .value_or(OffsetMetadata());
+      // They are of the cluster that the state was taken from.
+      metadata.positions.clear();
+      const CommittedOffset start{layout.input_partition(task, source), 0, metadata.encode()};
+      broker.offsets.commit(layout.application_id(), {&start, 1});
+      broker.topics.find(layout.control(TopicRole::offsets))
+          ->append(OffsetsCopy::record_of(start), nullptr, 0);
     }
   }
   if (placed < inheritance.changelogs.size())

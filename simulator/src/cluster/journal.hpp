@@ -15,6 +15,7 @@
 #include "cluster/workload.hpp"
 #include "ports/observer.hpp"
 #include "topology/layout.hpp"
+#include "topology/topic_state.hpp"
 #include "weir/faults.hpp"
 
 namespace weir::sim {
@@ -55,6 +56,8 @@ struct Happening {
   // For `record_reached`: the input record that it stems from, in the task's partition.
   TopicId origin_topic = 0;
   Offset origin_offset = -1;
+  // For `consumed`. Its log may have been deleted or truncated since.
+  const LogEntry* entry = nullptr;
 
   // It is something that was done to the task, and not something that came of that.
   bool drives() const { return kind <= Kind::alarm_rang; }
@@ -89,6 +92,8 @@ struct Attempt {
   const Verdict* transaction = nullptr;
   // Its nodes, stores and tasks are those of this one of Cluster::releases().
   std::size_t release = 0;
+
+  WriteRules rules;
 
   // As the brokers have it, whatever the engine was told.
   bool committed() const { return transaction != nullptr && *transaction == Verdict::committed; }
@@ -156,7 +161,8 @@ struct Journal {
   std::size_t release = 0;
   // By its node, partition and offset, so that each counts once however many instances read it.
   std::map<std::tuple<NodeId, std::int32_t, Offset>, DropReason> global_drops;
-  // The offsets that auto.offset.reset=latest has passed over.
+  // The offsets that were gone before an input was first read, or that auto.offset.reset has passed
+  // over.
   std::multimap<TopicPartition, OffsetRange> passed_over;
   std::multimap<TopicPartition, Rewind> rewinds;
   std::size_t attempts_ended = 0;
@@ -167,6 +173,9 @@ struct Journal {
   // The latest stream time that was asked for from outside.
   Timestamp advanced_to = no_timestamp;
   bool any_task_advanced = false;
+  // False once a change of partitions has given past work another meaning.
+  bool replayable = true;
+  bool topics_changed = false;
 
   // What the run has covered, whether or not it was committed.
   std::map<std::string_view, std::int64_t> faults;

@@ -43,19 +43,21 @@ std::vector<Ports> start_threads(Life& life, Site& site, Clock& clock, Traps& tr
 }
 
 // In this order, as the arguments of a call have none.
-Instance start_instance(Life& life, Site& site, Clock& clock, Traps& traps) {
+Instance start_instance(Life& life, Site& site, Clock& clock, Traps& traps,
+                        ApplicationState first_state) {
   Topology topology = build_topology(site, life.record, traps);
-  return {std::move(topology), site.settings, start_threads(life, site, clock, traps)};
+  return {std::move(topology), site.settings, start_threads(life, site, clock, traps), first_state};
 }
 
 }  // namespace
 
 Thread::Thread(Site& site, ProcessRecord& process, Traps& traps)
-    : recorder(site.journal, site.layout, site.services, site.broker, process),
-      client(site.broker, recorder, site.settings.errors.max_record_bytes, &traps),
+    : recorder(site.journal, site.layout, site.settings, site.services, site.broker, process),
+      client(site.broker, recorder, &traps),
       decorated(site.decorate_log ? site.decorate_log(client) : nullptr) {}
 
-Life::Life(int number, Site& site, Disk& disk, Clock& clock, Traps& traps)
+Life::Life(int number, Site& site, Disk& disk, Clock& clock, Traps& traps,
+           ApplicationState first_state)
     : record{.instance = number,
              .listeners = site.listeners ? site.listeners(number) : Listeners(),
              .release = site.release},
@@ -69,7 +71,7 @@ Life::Life(int number, Site& site, Disk& disk, Clock& clock, Traps& traps)
            },
            disk.damaged})),
       entropy(site.broker.scheduler.random()),
-      instance(start_instance(*this, site, clock, traps)),
+      instance(start_instance(*this, site, clock, traps, first_state)),
       waiting_since(site.broker.scheduler.now()) {}
 
 }  // namespace weir::sim

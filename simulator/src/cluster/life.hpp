@@ -47,7 +47,8 @@ struct Thread {
 
 // One process, from its start to its exit or death: the engine, and all the ports around it.
 struct Life {
-  Life(int number, Site& site, Disk& disk, Clock& clock, Traps& traps);
+  Life(int number, Site& site, Disk& disk, Clock& clock, Traps& traps,
+       ApplicationState first_state);
 
   bool frozen() { return threads.front().client.process().frozen(); }
   bool disconnected() const { return threads.front().client.disconnected(); }

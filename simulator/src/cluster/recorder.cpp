@@ -30,11 +30,16 @@ void Recorder::state_changed(ApplicationState from, ApplicationState to) {
 }
 
 void Recorder::passed_over(TaskId task, NodeId source, Offset from, Offset to) {
-  // The engine's word is taken only if the brokers have no offset that it could have gone on from.
+  // The engine's word is taken only if it had no offset to go on from, or the user asked for this.
   const TopicPartition input = layout_.input_partition(task, source);
+  const NodeSpec& node = layout_.graph().nodes[source];
+  const bool allowed = node.repartition ? settings_.accepted_losses.contains(node.topic)
+                                        : node.offset_reset || settings_.offset_reset;
   const std::optional<CommittedOffset> committed =
-      broker_.offsets.fetch(layout_.application_id(), input);
-  if (committed && committed->offset >= broker_.topics.at(input).start()) return;
+      broker_.offsets.last_committed(layout_.application_id(), input);
+  const Partition& log = broker_.topics.at(input);
+  if (!committed ? !allowed && to > log.start() : !allowed || committed->offset >= log.start())
+    return;
   journal_.passed_over.emplace(input, OffsetRange{from, to});
 }
 
@@ -74,7 +79,11 @@ void Recorder::started(TaskId task) {
 void Recorder::consumed(TaskId task, NodeId source, Offset offset) {
   trace_.tell("instance {} reads {}/{} at offset {}", instance_,
               layout_.topic(layout_.topic_of(source)).name, task.partition, offset);
-  add({.kind = Kind::consumed, .task = task, .subject = source, .number = offset});
+  add({.kind = Kind::consumed,
+       .task = task,
+       .subject = source,
+       .number = offset,
+       .entry = last_read.at(layout_.input_partition(task, source))});
   SlowWork& cost = journal_.slow_work;
   spend(cost.per_input);
   if (cost.after > 0) {
@@ -100,6 +109,11 @@ void Recorder::alarm_rang(TaskId task, NodeId node, std::size_t alarm, Timestamp
        .subject = node,
        .number = wall_clock,
        .alarm = alarm});
+}
+
+void Recorder::rules_set(const WriteRules& rules) {
+  rules_ = rules;
+  if (attempt_ != nullptr) attempt_->rules = rules;
 }
 
 void Recorder::clock_read(TaskId task, Timestamp wall_clock) {
@@ -200,7 +214,8 @@ std::any Recorder::call(TaskId task, const detail::EffectCall& effect) {
 }
 
 WriteTag Recorder::sent(const std::string& producer, const std::string& topic) {
-  if (producer != worker_) return 0;
+  // The copy of the offsets shares their fate, and is no result.
+  if (producer != worker_ || topic == offsets_topic_) return 0;
   Attempt& current = attempt();
   ++writes_to(topic, current).sent;
   return current.tag;
@@ -242,6 +257,7 @@ Attempt& Recorder::attempt() {
     attempt_ = &journal_.attempts.emplace_back(
         Attempt{.tag = journal_.attempts.size() + 1, .instance = instance_});
     attempt_->release = process_.release;
+    attempt_->rules = rules_;
     journal_.workload.attempted();
   }
   return *attempt_;

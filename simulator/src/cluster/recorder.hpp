@@ -10,6 +10,7 @@
 #include "client/connection.hpp"
 #include "cluster/journal.hpp"
 #include "cluster/services.hpp"
+#include "config/settings.hpp"
 #include "ports/environment.hpp"
 #include "topology/layout.hpp"
 
@@ -39,10 +40,11 @@ struct ProcessRecord {
 // attempt ends and what became of it.
 class Recorder final : public Observer, public WriteListener, public Effects {
  public:
-  Recorder(Journal& journal, const Layout& layout, Services& services, Broker& broker,
-           ProcessRecord& process)
+  Recorder(Journal& journal, const Layout& layout, const Settings& settings, Services& services,
+           Broker& broker, ProcessRecord& process)
       : journal_(journal),
         layout_(layout),
+        settings_(settings),
         services_(services),
         broker_(broker),
         trace_(broker.scheduler.trace()),
@@ -72,6 +74,7 @@ class Recorder final : public Observer, public WriteListener, public Effects {
   void advance_requested(TaskId task, Timestamp time) override;
   void caches_flushed(TaskId task) override;
   void alarm_rang(TaskId task, NodeId node, std::size_t alarm, Timestamp wall_clock) override;
+  void rules_set(const WriteRules& rules) override;
   void clock_read(TaskId task, Timestamp wall_clock) override;
   void global_read(TaskId task, StoreId store, BytesView key,
                    std::span<const detail::StoredRow> rows,
@@ -110,12 +113,15 @@ class Recorder final : public Observer, public WriteListener, public Effects {
 
   Journal& journal_;
   const Layout& layout_;
+  const Settings& settings_;
   Services& services_;
   const Broker& broker_;
   Trace& trace_;
   ProcessRecord& process_;
   int instance_;
+  std::string offsets_topic_ = layout_.control(TopicRole::offsets).topic;
   std::string worker_;
+  WriteRules rules_;
   std::map<TaskId, std::int64_t> epochs_;
 
   Attempt* attempt_ = nullptr;

@@ -32,22 +32,31 @@ void carry_global_drops(Journal& journal, const Graph& from, const Graph& to) {
 
 void Cluster::add_release(const TopologyFactory& factory, const Settings& with,
                           std::int32_t partitions) {
-  const Topology built = factory();
+  const Topology& built = topologies_.emplace_back(factory());
   std::map<std::string, std::int32_t> counts = options_.partitions;
-  for (const std::string& name : external_topics(built.graph(), with.errors)) {
-    const Topic* existing = broker_.topics.find(name);
-    counts.emplace(name, existing != nullptr
-                             ? static_cast<std::int32_t>(existing->partitions.size())
-                             : partitions);
+  for (const std::string& name : external_topics(built.graph(), with.errors))
+    counts.emplace(name, partitions);
+  for (const Layout& earlier : layouts_) {
+    for (const TopicLayout& topic : earlier.topics()) {
+      if (const Topic* existing = broker_.topics.latest(topic.name))
+        counts[topic.name] = static_cast<std::int32_t>(existing->partitions.size());
+    }
   }
-  const Layout& laid_out = layouts_.emplace_back(built, with.application_id, counts, with.errors);
+  const Layout& laid_out =
+      layouts_.emplace_back(lay_out(built, with.application_id, counts, with.errors));
   journal_.release = sites_.size();
   journal_.workload.add_release(laid_out);
   sites_.push_back({factory, with, laid_out, describe_text(laid_out.graph()), broker_, services_,
-                    journal_, logger_, options_.decorate_log, options_.listeners, sites_.size()});
+                    journal_, logger_, options_.decorate_log, options_.listeners, sites_.size(),
+                    [this] {
+                      for (auto& [number, each] : hosts_) each.make_purge_due();
+                    }});
   for (const TopicLayout& topic : laid_out.topics()) {
-    if (topic.role != TopicRole::external || broker_.topics.find(topic.name) != nullptr) continue;
-    throw_if_refused(broker_.topics.create({topic.name, topic.partitions}), "set up the cluster");
+    if (topic.role != TopicRole::external || broker_.topics.latest(topic.name) != nullptr) continue;
+    first_partitions_[topic.name] = topic.partitions;
+    const Status made = broker_.topics.create(
+        test_topic(topic.name, topic.partitions, options_.topic_configs[topic.name]));
+    if (!made.ok()) throw ConfigError(made.message);
   }
 }
 
@@ -59,6 +68,8 @@ void Cluster::upgrade(const Upgrade& upgrade) {
   const Site& old = sites_.back();
   Settings next = old.settings;
   next.application_version = upgrade.version.value_or(next.application_version);
+  if (const auto& names = upgrade.accept_state_loss)
+    next.accepted_losses = {names->begin(), names->end()};
   add_release(upgrade.topology, next, upgrade.partitions);
   scheduler_.trace().tell("release {} of the topology is deployed", sites_.size());
 

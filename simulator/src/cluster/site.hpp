@@ -33,6 +33,8 @@ struct Site {
   std::function<Listeners(int)> listeners;
   // Counts the upgrades before it.
   std::size_t release = 0;
+  // On every instance.
+  std::function<void()> make_purges_due;
 };
 
 }  // namespace weir::sim

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "weir/topology.hpp"
 
@@ -19,6 +20,8 @@ struct Upgrade {
   std::optional<int> instance;
   // Of each new input and output topic that the cluster's options do not name.
   std::int32_t partitions = 1;
+  // Its accept.state.loss; by default, that of the release before.
+  std::optional<std::vector<std::string>> accept_state_loss;
 };
 
 }  // namespace weir::sim

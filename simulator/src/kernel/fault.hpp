@@ -34,6 +34,7 @@ struct Fault {
   Kind kind = Kind::crash;
   FaultPoint at = FaultPoint::now;
   DiskFate disk = DiskFate::kept;
+  InFlight in_flight = InFlight::any;
   SendError error = SendError::timed_out;
   // For an exception: how many calls go well first.
   std::int64_t after = 0;

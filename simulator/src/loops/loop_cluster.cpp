@@ -53,7 +53,7 @@ LoopCluster::LoopCluster(const std::map<std::string, std::int32_t>& partitions,
   if (offset_retention.count() <= 0) throw Error("the offset retention must be above 0");
   site_.broker.offsets.set_retention(offset_retention);
   for (const auto& [name, count] : partitions) {
-    const Status made = site_.broker.topics.create({.name = name, .partitions = count});
+    const Status made = site_.broker.topics.create(test_topic(name, count));
     if (!made.ok()) throw Error(fmt::format("topic '{}' cannot be made: {}", name, made.message));
   }
 }

@@ -26,7 +26,7 @@ LoopProcess::LoopProcess(LoopSite& site, std::string name, Thread& thread)
     : site_(site),
       name_(std::move(name)),
       thread_(thread),
-      client_(site.broker, *this, default_max_record_bytes, &thread),
+      client_(site.broker, *this, &thread),
       turn_(site.scheduler, &client_.process(), [this] { take_turn(); }),
       busy_at_(site.scheduler.now()) {}
 

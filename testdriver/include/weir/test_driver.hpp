@@ -41,6 +41,9 @@ struct DriverOptions {
   Checks checks;
   // Whose partitioner places the keys of an input topic; Java's by default.
   std::map<std::string, ProducerKind> producers;
+  // Kafka's topic settings, by input or output. Retention and the limits on timestamps are off
+  // unless they are set here.
+  std::map<std::string, std::map<std::string, std::string>> topic_configs;
 };
 
 // One instance that never fails. Unless the config sizes the record cache, it is off, so that every
@@ -110,6 +113,7 @@ class TopologyTestDriver {
 struct Crash {
   FaultPoint at = FaultPoint::now;
   DiskFate disk = DiskFate::kept;
+  InFlight in_flight = InFlight::any;
 };
 
 struct LostCommit {
@@ -133,6 +137,8 @@ struct Upgrade {
   std::optional<int> instance;
   // For save_scenario: the name that the new topology is registered under.
   std::string name;
+  // The new accept.state.loss; by default, the one before.
+  std::optional<std::vector<std::string>> accept_state_loss;
 };
 
 // Any number of instances, with each step of a scenario file as a method. A step that makes no
@@ -172,7 +178,8 @@ class ClusterDriver : public TopologyTestDriver {
 
   void rebalance(const When& when = {});
   void compact(const When& when = {});
-  // Retention takes the windows that have expired from their changelogs.
+  // Brokers delete what is past each topic's retention.ms or retention.bytes, and instances purge
+  // expired windows from their changelogs.
   void delete_expired(const When& when = {});
   // Settling waits these two out, so use them in without_settling().
   void outage(Duration period);
@@ -180,6 +187,18 @@ class ClusterDriver : public TopologyTestDriver {
   void slow(const std::string& topic, Duration period, std::optional<std::int32_t> partition = {});
   // From now on, records take that much virtual time on every instance.
   void slow_work(const SlowWork& cost);
+
+  // What operators do, and brokers on a bad day. An internal topic goes by its full name.
+  void add_partitions(const std::string& topic, std::int32_t total);
+  void delete_topic(const std::string& topic);
+  // Deletes it unless that is done, and makes it again, by default with as many partitions.
+  void recreate_topic(const std::string& topic, std::optional<std::int32_t> partitions = {});
+  void configure_topic(const std::string& topic, const std::map<std::string, std::string>& config);
+  void delete_records(const std::string& topic, std::int32_t partition, std::int64_t before);
+  // As after an unclean election: the records from that offset on are lost.
+  void truncate(const std::string& topic, std::int32_t partition, std::int64_t to);
+  void corrupt(const std::string& topic, std::int32_t partition, std::int64_t offset);
+  void delete_offsets();
 
   // Sets the committed offsets of an input, or of all, back to the start, and keeps all state. No
   // instance may be running.

@@ -16,6 +16,7 @@ sim::ClusterOptions cluster_options(const TopologyFactory& topology, const Drive
   if (options.instances < 0) throw Error("a driver cannot have a negative number of instances");
   sim::ClusterOptions cluster{topology, options.config, options.topic_partitions, options.seed};
   cluster.producers = options.producers;
+  cluster.topic_configs = options.topic_configs;
   const Topology built = topology();
   require_fit(options.checks, built.graph());
   require_fit(options.producers, built.graph());
@@ -28,6 +29,11 @@ sim::ClusterOptions cluster_options(const TopologyFactory& topology, const Drive
       throw Error(fmt::format(
           "topic_partitions names '{}', which the topology neither reads nor writes", topic));
     if (count < 1) throw Error(fmt::format("topic '{}' cannot have {} partitions", topic, count));
+  }
+  for (const auto& [topic, config] : options.topic_configs) {
+    if (std::ranges::count(topics, topic) == 0)
+      throw Error(fmt::format(
+          "topic_configs names '{}', which the topology neither reads nor writes", topic));
   }
   return cluster;
 }

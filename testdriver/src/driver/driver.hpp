@@ -54,7 +54,7 @@ class Driver {
   DriverOptions options_;
   sim::Cluster cluster_;
   std::vector<Entry> story_;
-  std::map<std::string, std::vector<Offset>> read_up_to_;
+  std::map<std::string, ReadPosition> read_up_to_;
   std::map<int, std::exception_ptr> thrown_;
   bool settling_ = true;
 };

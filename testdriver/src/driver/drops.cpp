@@ -16,6 +16,8 @@ std::vector<std::string> drops_of(const sim::Cluster& cluster, const sim::Site& 
     while (nodes[source].kind != NodeKind::source ||
            layout.topic_name_of(source) != partition.topic)
       ++source;
+    // Which record had that offset is not known once the log has been replaced.
+    if (cluster.broker().topics.history(partition).size() > 1) return std::string();
     const Record& record = cluster.broker().topics.at(partition).at(offset).record;
     return fmt::format(", with key {}", print.key(record.key, nodes[source].key->format()));
   });

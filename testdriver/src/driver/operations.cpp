@@ -72,6 +72,10 @@ void perform(Cluster& cluster, const step::FailEffect& fail, std::size_t label) 
   cluster.fail_effect({fail.name, fail.error, label});
 }
 
+void perform(Cluster& cluster, const step::Operation& operation, std::size_t /*label*/) {
+  cluster.operate(operation);
+}
+
 void perform(Cluster& cluster, const step::Rewind& rewind, std::size_t /*label*/) {
   cluster.rewind(rewind.topic);
 }
@@ -85,19 +89,22 @@ void perform(Cluster& cluster, const step::Upgrade& upgrade, std::size_t /*label
 }
 
 std::vector<SeenRecord> read_topic(const Cluster& cluster, const std::string& topic,
-                                   std::vector<Offset>& from) {
-  const sim::Topic* found = cluster.broker().topics.find(topic);
-  // An internal topic that no instance has made yet.
-  if (found == nullptr) return {};
-  const std::deque<sim::Partition>& partitions = found->partitions;
-  from.resize(partitions.size());
+                                   ReadPosition& from) {
+  const std::vector<const sim::Partition*> logs = cluster.broker().topics.history(topic);
+  const sim::Topic* existing = cluster.broker().topics.find(topic);
+  // After a deletion or a truncation, only the order of writing tells what is new.
+  const bool replaced = existing == nullptr || logs.size() > existing->partitions.size();
+  ReadPosition before = from;
   std::vector<std::pair<std::uint64_t, SeenRecord>> written;
-  for (std::size_t i = 0; i < partitions.size(); ++i) {
-    for (Offset& offset = from[i]; offset < partitions[i].last_stable_offset(); ++offset) {
-      const sim::LogEntry& entry = partitions[i].at(offset);
-      if (!entry.committed()) continue;
-      written.emplace_back(entry.written_as,
-                           SeenRecord{entry.record.view(offset), static_cast<std::int32_t>(i)});
+  for (const sim::Partition* log : logs) {
+    const std::int32_t partition = log->name().partition;
+    auto& [next, last_written] = from[partition];
+    if (replaced) next = 0;
+    for (Offset& offset = next; offset < log->last_stable_offset(); ++offset) {
+      const sim::LogEntry& entry = log->at(offset);
+      if (!entry.committed() || entry.written_as <= before[partition].second) continue;
+      last_written = std::max(last_written, entry.written_as);
+      written.emplace_back(entry.written_as, SeenRecord{entry.record.view(offset), partition});
     }
   }
   std::ranges::sort(written, {}, [](const auto& entry) { return entry.first; });

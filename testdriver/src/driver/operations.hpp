@@ -27,6 +27,7 @@ void perform(sim::Cluster& cluster, const step::SkewClock& skew, std::size_t lab
 void perform(sim::Cluster& cluster, const step::Outage& outage, std::size_t label);
 void perform(sim::Cluster& cluster, const step::Slow& slow, std::size_t label);
 void perform(sim::Cluster& cluster, const step::FailEffect& fail, std::size_t label);
+void perform(sim::Cluster& cluster, const step::Operation& operation, std::size_t label);
 void perform(sim::Cluster& cluster, const step::Rewind& rewind, std::size_t label);
 void perform(sim::Cluster& cluster, const step::Run& run, std::size_t label);
 void perform(sim::Cluster& cluster, const step::Upgrade& upgrade, std::size_t label);
@@ -36,10 +37,13 @@ struct PlacedRecord {
   std::int32_t partition = 0;
 };
 
-// What a read_committed reader gets, in the order written. It lasts as long as the cluster. `from`,
-// an offset for each partition, moves past it.
+// By partition: the next offset, and LogEntry::written_as of the last record.
+using ReadPosition = std::map<std::int32_t, std::pair<Offset, std::uint64_t>>;
+
+// What a read_committed reader that kept up would have got, in the order written. It lasts as long
+// as the cluster. `from` moves past it.
 std::vector<SeenRecord> read_topic(const sim::Cluster& cluster, const std::string& topic,
-                                   std::vector<Offset>& from);
+                                   ReadPosition& from);
 // The unexpired content of all partitions. Throws InvalidStep for a store that cannot be read.
 std::vector<PlacedRecord> read_store(const sim::Cluster& cluster, const std::string& store);
 

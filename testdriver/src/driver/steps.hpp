@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "cluster/operation.hpp"
 #include "cluster/upgrade.hpp"
 #include "kernel/fault.hpp"
 #include "weir/input.hpp"
@@ -51,6 +52,7 @@ struct Slow {
   std::optional<std::int32_t> partition;
   Duration period{0};
 };
+using sim::Operation;
 using weir::SlowWork;
 struct FailEffect {
   // Empty for any.
@@ -75,6 +77,6 @@ struct Upgrade {
 template <class... More>
 using AnyOr =
     std::variant<Produce, Advance, AdvanceStreamTime, Inject, Resume, Reconnect, Start, SkewClock,
-                 Outage, Slow, SlowWork, FailEffect, Rewind, Run, Upgrade, More...>;
+                 Outage, Slow, SlowWork, FailEffect, Operation, Rewind, Run, Upgrade, More...>;
 
 }  // namespace weir::step

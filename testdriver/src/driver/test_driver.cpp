@@ -12,6 +12,7 @@ namespace weir {
 namespace {
 
 using Kind = sim::Fault::Kind;
+using sim::Operation;
 
 DriverOptions with_one_instance(DriverOptions options) {
   if (options.instances != 1)
@@ -93,7 +94,7 @@ std::vector<Metric> TopologyTestDriver::metrics(int instance) const {
 std::optional<std::string> TopologyTestDriver::violation() const { return driver_->violation(); }
 
 void ClusterDriver::crash(int instance, const Crash& how) {
-  driver().take(step::Inject{instance, {Kind::crash, how.at, how.disk}});
+  driver().take(step::Inject{instance, {Kind::crash, how.at, how.disk, how.in_flight}});
 }
 void ClusterDriver::pause(int instance, FaultPoint at) {
   driver().take(step::Inject{instance, {Kind::pause, at}});
@@ -152,12 +153,41 @@ void ClusterDriver::slow(const std::string& topic, Duration period,
 }
 void ClusterDriver::slow_work(const SlowWork& cost) { driver().take(cost); }
 
+void ClusterDriver::add_partitions(const std::string& topic, std::int32_t total) {
+  driver().take(Operation{Operation::Kind::add_partitions, topic, total});
+}
+void ClusterDriver::delete_topic(const std::string& topic) {
+  driver().take(Operation{Operation::Kind::delete_topic, topic});
+}
+void ClusterDriver::recreate_topic(const std::string& topic,
+                                   std::optional<std::int32_t> partitions) {
+  if (partitions.value_or(1) < 1) throw Error("a topic needs at least one partition");
+  driver().take(Operation{Operation::Kind::recreate_topic, topic, partitions.value_or(0)});
+}
+void ClusterDriver::configure_topic(const std::string& topic,
+                                    const std::map<std::string, std::string>& config) {
+  driver().take(
+      Operation{.kind = Operation::Kind::configure_topic, .topic = topic, .config = config});
+}
+void ClusterDriver::delete_records(const std::string& topic, std::int32_t partition,
+                                   Offset before) {
+  driver().take(Operation{Operation::Kind::delete_records, topic, 0, partition, before});
+}
+void ClusterDriver::truncate(const std::string& topic, std::int32_t partition, std::int64_t to) {
+  driver().take(Operation{Operation::Kind::truncate, topic, 0, partition, to});
+}
+void ClusterDriver::corrupt(const std::string& topic, std::int32_t partition, std::int64_t offset) {
+  driver().take(Operation{Operation::Kind::corrupt, topic, 0, partition, offset});
+}
+void ClusterDriver::delete_offsets() { driver().take(Operation{Operation::Kind::delete_offsets}); }
+
 void ClusterDriver::rewind(const std::string& topic) { driver().take(step::Rewind{topic}); }
 
 void ClusterDriver::upgrade(const TopologyFactory& topology, const Upgrade& how) {
   if (how.instance.value_or(0) < 0) throw Error("instances are numbered from 0");
-  driver().take(step::Upgrade{
-      {topology, how.version, how.rolling, how.instance, driver().options().partitions}, how.name});
+  driver().take(step::Upgrade{{topology, how.version, how.rolling, how.instance,
+                               driver().options().partitions, how.accept_state_loss},
+                              how.name});
 }
 
 void ClusterDriver::run(std::int64_t events) {

@@ -97,7 +97,8 @@ Codecs codecs_for(const Layout& layout, Place place, const std::string& name, Co
 void produce(Driver& driver, std::vector<InputRecord> records, bool aborted) {
   // Checked first, so that a list is written whole or not at all.
   for (const InputRecord& record : records) {
-    const auto count = std::ssize(driver.cluster().broker().topics.find(record.topic)->partitions);
+    const auto count =
+        std::ssize(driver.cluster().broker().topics.latest(record.topic)->partitions);
     if (record.partition && (*record.partition < 0 || *record.partition >= count))
       throw Error(fmt::format("topic '{}' has no partition {}", record.topic, *record.partition));
   }
@@ -109,7 +110,7 @@ std::vector<RawRecord> read_new(Driver& driver, const std::string& topic) {
 }
 
 std::vector<RawRecord> read_all(const sim::Cluster& cluster, const std::string& topic) {
-  std::vector<Offset> from;
+  ReadPosition from;
   return copies_of(read_topic(cluster, topic, from));
 }
 

@@ -54,9 +54,7 @@ void check_advances_not_early(const Evidence& evidence, Findings& findings) {
       told[task].requested = std::max(told[task].requested, happening.number);
     } else if (happening.kind == Kind::consumed &&
                layout.graph().nodes[happening.subject].repartition) {
-      const sim::Partition& log =
-          evidence.broker.topics.at(layout.input_partition(task, happening.subject));
-      note_marker(log.at(happening.number).record, happening.subject, told[task]);
+      note_marker(happening.entry->record, happening.subject, told[task]);
     } else if (happening.kind == Kind::time_reached &&
                happening.number > agreed_time(layout, task, happening.subject, told[task])) {
       findings.fail(

@@ -43,7 +43,7 @@ Findings check_properties(const Evidence& evidence) {
   // These follow each operator's time from its very first record.
   if (!evidence.journal.inheritance) {
     check_grace(evidence, findings);
-    check_advances_not_early(evidence, findings);
+    if (evidence.journal.replayable) check_advances_not_early(evidence, findings);
     check_suppress(evidence, findings);
   }
   check_bounded_state(evidence, findings);

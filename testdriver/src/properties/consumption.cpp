@@ -12,11 +12,12 @@ struct Taken {
   // Of its attempt.
   std::size_t ended_as = 0;
   Offset offset = 0;
+  const sim::LogEntry* entry = nullptr;
 };
 
-std::vector<Offset> offered_to(const Evidence& evidence, const Consumption& input) {
+std::vector<Offset> offered_to(const Evidence& evidence, const Consumption& input,
+                               const sim::Partition& log) {
   std::vector<Offset> offered;
-  const sim::Partition& log = evidence.broker.topics.at(input.partition);
   for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
     if (log.at(offset).committed()) offered.push_back(offset);
   }
@@ -30,35 +31,54 @@ std::vector<Offset> offered_to(const Evidence& evidence, const Consumption& inpu
   return offered;
 }
 
+// If the application has not gone on since, its committed offset is of records that are lost.
+void stop_at_truncation(Consumption& input, const sim::Partition& log) {
+  const std::optional<Offset> end = log.truncated_to();
+  if (end && input.committed > end && (input.consumed.empty() || input.consumed.back() < end))
+    input.committed = end;
+}
+
 }  // namespace
 
 std::vector<Consumption> consumption_of(const Evidence& evidence) {
   std::map<std::pair<TaskId, NodeId>, std::vector<Taken>> consumed;
-  for_each_committed(
-      evidence.journal, [&](const sim::Attempt& by, const sim::Happening& happening) {
-        if (happening.kind != sim::Happening::Kind::consumed) return;
-        consumed[{happening.task, happening.subject}].push_back({by.ended_as, happening.number});
-      });
+  for_each_committed(evidence.journal,
+                     [&](const sim::Attempt& by, const sim::Happening& happening) {
+                       if (happening.kind != sim::Happening::Kind::consumed) return;
+                       consumed[{happening.task, happening.subject}].push_back(
+                           {by.ended_as, happening.number, happening.entry});
+                     });
 
   std::vector<Consumption> inputs;
   for (const TaskId task : evidence.layout.tasks()) {
     for (const NodeId source : evidence.layout.inputs(task)) {
       const TopicPartition partition = evidence.layout.input_partition(task, source);
-      // No instance ever got as far as creating it.
-      if (evidence.broker.topics.find(partition.topic) == nullptr) continue;
       const std::vector<Taken>& taken = consumed[{task, source}];
       auto next = taken.begin();
       const auto add_pass = [&](std::size_t attempts_ended, std::optional<Offset> committed) {
-        Consumption input{.task = task, .partition = partition, .committed = committed};
-        for (; next != taken.end() && next->ended_as <= attempts_ended; ++next)
-          input.consumed.push_back(next->offset);
-        input.offered = offered_to(evidence, input);
-        inputs.push_back(std::move(input));
+        const auto from = next;
+        while (next != taken.end() && next->ended_as <= attempts_ended) ++next;
+        // There is none if no instance ever got as far as creating it.
+        const std::vector<const sim::Partition*> logs = evidence.broker.topics.history(partition);
+        for (const sim::Partition* log : logs) {
+          Consumption input{.task = task, .partition = partition};
+          for (const Taken& each : std::span(from, next)) {
+            if (logs.size() == 1 || log->holds(each.offset, *each.entry))
+              input.consumed.push_back(each.offset);
+          }
+          // A pass that ended before the topic was made anew has had nothing of this log.
+          const bool is_last = attempts_ended == evidence.journal.attempts_ended;
+          if (log == logs.back() && (is_last || logs.size() == 1)) input.committed = committed;
+          if (!evidence.any_live) stop_at_truncation(input, *log);
+          input.offered = offered_to(evidence, input, *log);
+          inputs.push_back(std::move(input));
+        }
       };
       const auto [first, last] = evidence.journal.rewinds.equal_range(partition);
       for (auto rewind = first; rewind != last; ++rewind)
         add_pass(rewind->second.attempts_ended, rewind->second.from);
-      const auto now = evidence.broker.offsets.fetch(evidence.layout.application_id(), partition);
+      const auto now =
+          evidence.broker.offsets.last_committed(evidence.layout.application_id(), partition);
       add_pass(evidence.journal.attempts_ended, now ? std::optional(now->offset) : std::nullopt);
     }
   }

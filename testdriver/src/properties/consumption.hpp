@@ -18,7 +18,8 @@ struct Consumption {
   std::optional<Offset> committed;
 };
 
-// A partition that was rewound has one for each pass.
+// A partition has one for each pass after a rewind, and for each log that a deletion or a
+// truncation has left.
 std::vector<Consumption> consumption_of(const Evidence& evidence);
 
 std::string to_string(const TopicPartition& partition);

@@ -36,8 +36,8 @@ Timestamp latest_input_time(const sim::Cluster& cluster) {
   for (const TaskId task : layout.tasks()) {
     for (const NodeId source : layout.inputs(task)) {
       if (layout.graph().nodes[source].repartition) continue;
-      const auto committed = cluster.broker().offsets.fetch(layout.application_id(),
-                                                            layout.input_partition(task, source));
+      const auto committed = cluster.broker().offsets.last_committed(
+          layout.application_id(), layout.input_partition(task, source));
       if (const auto metadata = OffsetMetadata::decode(committed ? committed->metadata : ""))
         latest = std::max(latest, metadata->partition_time);
     }

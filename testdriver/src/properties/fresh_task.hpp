@@ -20,11 +20,13 @@ class FreshTask : private Outbox {
   };
 
   FreshTask(TaskId id, const Layout& layout, std::size_t cache_bytes)
-      : tally_(layout.graph()),
+      : Outbox(layout),
+        tally_(layout.graph()),
         budget_{.limit = cache_bytes},
         task_(id,
               {layout, {database_.get(), *database_, tally_}, budget_, *this, nobody_, answers_}) {}
 
+  using Outbox::set_rules;
   Task& task() { return task_; }
   std::vector<Output> take_outputs() { return std::exchange(outputs_, {}); }
 

@@ -36,7 +36,8 @@ void check_standbys(const Evidence& evidence, Findings& findings) {
 }
 
 bool is_drained(const Evidence& evidence, const TopicPartition& input) {
-  const auto committed = evidence.broker.offsets.fetch(evidence.layout.application_id(), input);
+  const auto committed =
+      evidence.broker.offsets.last_committed(evidence.layout.application_id(), input);
   return (committed ? committed->offset : 0) == evidence.broker.topics.at(input).high_watermark();
 }
 
@@ -51,7 +52,8 @@ bool may_idle(const Evidence& evidence, TaskId task) {
 void check_lag(const Evidence& evidence, TaskId task, Findings& findings) {
   for (const NodeId source : evidence.layout.inputs(task)) {
     const TopicPartition input = evidence.layout.input_partition(task, source);
-    const auto committed = evidence.broker.offsets.fetch(evidence.layout.application_id(), input);
+    const auto committed =
+        evidence.broker.offsets.last_committed(evidence.layout.application_id(), input);
     const Offset done = committed ? committed->offset : 0;
     const Offset end = evidence.broker.topics.at(input).high_watermark();
     if (done == end) continue;
@@ -99,7 +101,11 @@ void check_advances(const Evidence& evidence, Findings& findings) {
 }  // namespace
 
 void check_liveness(const Evidence& evidence, Findings& findings) {
-  if (!evidence.any_live) return;
+  // Instances wait for a topic that has been deleted.
+  const auto is_deleted = [&](const TopicLayout& topic) {
+    return topic.role == TopicRole::external && evidence.broker.topics.find(topic.name) == nullptr;
+  };
+  if (!evidence.any_live || std::ranges::any_of(evidence.layout.topics(), is_deleted)) return;
   check_owners(evidence, findings);
   if (findings.violation()) return;
   check_standbys(evidence, findings);

@@ -101,7 +101,8 @@ class Comparison {
 
     std::vector<const sim::Partition*> order;
     for (const Input& input : cluster_.journal().inputs) {
-      if (std::ranges::count(order, input.log) == 0) order.push_back(input.log);
+      if (std::ranges::count(order, input.log->name(), &sim::Partition::name) == 0)
+        order.push_back(input.log);
     }
     compare_by_partition(order, *expected);
     std::ranges::reverse(order);
@@ -120,7 +121,7 @@ class Comparison {
     for (const auto& stretch : stretches_of(cluster_, evidence_.checks.partition_lag)) {
       for (const sim::Partition* log : order) {
         std::ranges::copy_if(stretch, std::back_inserter(batches.emplace_back()),
-                             [&](const Input& input) { return input.log == log; });
+                             [&](const Input& input) { return input.log->name() == log->name(); });
       }
     }
     std::vector<std::string> names;
@@ -142,6 +143,14 @@ class Comparison {
                                     std::string_view when) {
     const sim::ClusterOptions& like = cluster_.options();
     sim::ClusterOptions options{like.topology, config, like.partitions, like.seed};
+    // The input may have gone to partitions that were added.
+    for (const TopicLayout& topic : cluster_.layout().topics()) {
+      if (topic.role == TopicRole::external) options.partitions[topic.name] = topic.partitions;
+    }
+    for (const Input& input : cluster_.journal().inputs) {
+      std::int32_t& count = options.partitions[input.log->name().topic];
+      count = std::max(count, input.log->name().partition + 1);
+    }
     if (like.story) options.story = [this](std::string_view line) { story_.emplace_back(line); };
     sim::Cluster cluster(options);
     cluster.start(0);

@@ -11,7 +11,7 @@ std::vector<Output> outputs_of(const sim::Cluster& cluster) {
   for (const NodeSpec& node : cluster.layout().graph().nodes) {
     if (node.kind != NodeKind::sink || node.repartition || !topics.insert(node.topic).second)
       continue;
-    for (const sim::Partition& log : cluster.broker().topics.find(node.topic)->partitions) {
+    for (const sim::Partition& log : cluster.broker().topics.latest(node.topic)->partitions) {
       for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
         const sim::LogEntry& entry = log.at(offset);
         if (entry.committed() && entry.tag != 0) outputs.push_back({&node, &entry});

@@ -83,7 +83,7 @@ class Replay {
       // Whatever is still cached was committed without being logged, and must show as missing.
       fresh.task().flush_caches();
       for (const auto& store : fresh.task().stores()) {
-        if (!store->spec().logged) continue;
+        if (!store->spec().logged || stopped_at_truncation(task, store->id())) continue;
         const StoreSpec& spec = store->spec();
         const auto differs = first_difference(
             readable(rebuild(evidence_, task, store->id(), store->time(), Compaction::undone),
@@ -97,20 +97,20 @@ class Replay {
   }
 
   void compare_outputs() {
-    std::map<Batch, std::vector<const Record*>> visible = visible_outputs();
+    std::map<Batch, std::vector<const sim::LogEntry*>> visible = visible_outputs();
     for (const auto& [batch, records] : expected_) visible.try_emplace(batch);
     for (const auto& [batch, records] : visible) {
       const std::vector<Record>& expected = expected_[batch];
-      const auto [got, wanted] = std::ranges::mismatch(records, expected, same_record);
       const TopicId topic = std::get<0>(batch);
+      const auto [got, wanted] = std::ranges::mismatch(records, expected, same_record);
       const std::string where =
           to_string(TopicPartition{layout_.topic(topic).name, std::get<1>(batch)});
       if (got != records.end() && wanted != expected.end()) {
         fail(fmt::format("{}, has {}, where processing each record once gives {}", where,
-                         in_words(topic, **got), in_words(topic, *wanted)));
+                         in_words(topic, (*got)->record), in_words(topic, *wanted)));
       } else if (got != records.end()) {
         fail(fmt::format("{}, has {}, which no committed work accounts for", where,
-                         in_words(topic, **got)));
+                         in_words(topic, (*got)->record)));
       } else if (wanted != expected.end()) {
         fail(fmt::format("{}, lacks {}, though its input was committed", where,
                          in_words(topic, *wanted)));
@@ -123,6 +123,13 @@ class Replay {
     const sim::Happening* done = nullptr;
     sim::WriteTag attempt = 0;
   };
+
+  // The brokers have lost that state, and the application has rightly not gone on.
+  bool stopped_at_truncation(TaskId task, StoreId store) const {
+    const TopicPartition changelog = layout_.changelog_partition(task, store);
+    return !evidence_.any_live && evidence_.broker.topics.latest(changelog.topic) != nullptr &&
+           evidence_.broker.topics.at(changelog).truncated_to();
+  }
 
   void inherit(Task& task) const {
     const sim::Inheritance* inheritance = evidence_.journal.inheritance.get();
@@ -144,14 +151,17 @@ class Replay {
     }
   }
 
-  static bool same_record(const Record* got, const Record& wanted) {
-    return got->key == wanted.key && got->value == wanted.value && got->headers == wanted.headers &&
-           (wanted.timestamp == no_timestamp || got->timestamp == wanted.timestamp);
+  static bool same_record(const sim::LogEntry* entry, const Record& wanted) {
+    const Record& got = entry->record;
+    return got.key == wanted.key && got.value == wanted.value && got.headers == wanted.headers &&
+           (wanted.timestamp == no_timestamp || entry->stamped ||
+            got.timestamp == wanted.timestamp);
   }
 
   void repeat(const Call& call) {
     if (call.done == nullptr) return;
     FreshTask& fresh = tasks_.at(call.done->task);
+    fresh.set_rules(evidence_.journal.attempts[call.attempt - 1].rules);
     repeat(*call.done, fresh.task());
     fresh.answers().end_call();
     for (auto& [topic, partition, record] : fresh.take_outputs())
@@ -161,10 +171,9 @@ class Replay {
   void repeat(const sim::Happening& done, Task& task) {
     if (done.kind == Kind::consumed) {
       const auto input = std::ranges::find(task.inputs(), done.subject) - task.inputs().begin();
-      const sim::Partition& log =
-          evidence_.broker.topics.at(layout_.input_partition(task.id(), done.subject));
+
       patiently<UnreadRecord>([&] {
-        task.consume(static_cast<std::size_t>(input), log.at(done.number).record.view(done.number));
+        task.consume(static_cast<std::size_t>(input), done.entry->record.view(done.number));
       });
     } else if (done.kind == Kind::advance_requested) {
       task.request_advance(done.number);
@@ -178,19 +187,22 @@ class Replay {
     }
   }
 
-  std::map<Batch, std::vector<const Record*>> visible_outputs() const {
-    std::map<Batch, std::vector<const Record*>> visible;
+  std::map<Batch, std::vector<const sim::LogEntry*>> visible_outputs() const {
+    std::map<Batch, std::vector<const sim::LogEntry*>> visible;
     for (TopicId id = 0; id < layout_.topics().size(); ++id) {
-      const sim::Topic* topic = evidence_.broker.topics.find(layout_.topic(id).name);
+      const sim::Topic* topic = evidence_.broker.topics.latest(layout_.topic(id).name);
       if (topic == nullptr || layout_.topic(id).role == TopicRole::changelog) continue;
-      for (const sim::Partition& log : topic->partitions) {
-        for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
-          const sim::LogEntry& entry = log.at(offset);
-          if (entry.tag == 0 || !entry.committed()) continue;
-          visible[{id, log.name().partition, entry.tag}].push_back(&entry.record);
+      for (const sim::Partition* log : evidence_.broker.topics.history(layout_.topic(id).name)) {
+        for (Offset offset = 0; offset < log->high_watermark(); ++offset) {
+          const sim::LogEntry& entry = log->at(offset);
+          if (entry.tag != 0 && entry.committed())
+            visible[{id, log->name().partition, entry.tag}].push_back(&entry);
         }
       }
     }
+    // A truncation can split an attempt's records between two logs.
+    for (auto& [batch, entries] : visible)
+      std::ranges::sort(entries, {}, &sim::LogEntry::written_as);
     return visible;
   }
 
@@ -224,6 +236,11 @@ class Replay {
 void replay_committed_work(const Evidence& evidence, std::optional<Property> compare_as,
                            Findings& findings) {
   if (evidence.upgraded) return;
+  if (!evidence.journal.replayable) {
+    findings.warn(
+        "the results were not compared with a replay, as an input's partitions have changed");
+    return;
+  }
   const Layout layout = fresh_layout(evidence, findings);
   if (!compare_as) {
     try {

@@ -96,7 +96,7 @@ void check_global_table(const Evidence& evidence, const NodeSpec& source, const 
                         Findings& findings) {
   const StoreSpec& spec = store.spec();
   Candidates candidates =
-      last_values(*evidence.broker.topics.find(spec.global_topic), source, spec);
+      last_values(*evidence.broker.topics.latest(spec.global_topic), source, spec);
   const StoreContent live = content_of(store);
   for (const auto& [key, row] : live) candidates.try_emplace(key);
   for (const auto& [key, by_partition] : candidates) {
@@ -133,9 +133,11 @@ void check_restore_but_for(const ExcusedRows& excused, const Evidence& evidence,
   }
   for (const NodeSpec& node : evidence.layout.graph().nodes) {
     if (!node.global || node.kind != NodeKind::table) continue;
-    for (const GlobalStores* globals : evidence.globals)
+    for (const GlobalStores* globals : evidence.globals) {
+      if (!globals->ready()) continue;
       check_global_table(evidence, evidence.layout.graph().nodes[node.parents.front()],
                          globals->rows(node.stores.front()), findings);
+    }
   }
 }
 

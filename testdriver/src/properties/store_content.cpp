@@ -6,6 +6,7 @@
 
 #include "properties/fresh_task.hpp"
 #include "support/binary.hpp"
+#include "upgrade/manifest.hpp"
 
 namespace weir {
 namespace {
@@ -49,6 +50,19 @@ class LatestVersions {
   std::map<Bytes, Timestamp> latest_;
 };
 
+// A store that an upgrade has emptied has left its earlier records in its changelog.
+Offset first_offset_of(const Evidence& evidence, TaskId task, const StoreSpec& store) {
+  if (!evidence.upgraded) return 0;
+  const sim::Partition& log =
+      evidence.broker.topics.at(evidence.layout.control(TopicRole::manifest));
+  if (log.high_watermark() == 0) return 0;
+  const std::vector<Offset> starts =
+      decode_manifest(log.at(log.high_watermark() - 1).record.value.value_or(""))
+          .generations[store.name]
+          .starts;
+  return task.partition < std::ssize(starts) ? starts[static_cast<std::size_t>(task.partition)] : 0;
+}
+
 const StateStore& store_in(const Task& task, StoreId store) {
   return **std::ranges::find(task.stores(), store, [](const auto& each) { return each->id(); });
 }
@@ -79,11 +93,12 @@ StoreContent rebuild(const Evidence& evidence, TaskId task, StoreId store, Times
   StoreContent content;
   if (!spec.logged) return content;
   const TopicPartition changelog = evidence.layout.changelog_partition(task, store);
-  if (evidence.broker.topics.find(changelog.topic) == nullptr) return content;
+  if (evidence.broker.topics.latest(changelog.topic) == nullptr) return content;
   const sim::Partition& log = evidence.broker.topics.at(changelog);
 
   LatestVersions versions(spec.history);
-  for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
+  for (Offset offset = first_offset_of(evidence, task, spec); offset < log.high_watermark();
+       ++offset) {
     const sim::LogEntry& entry = log.at(offset);
     const bool gone = entry.compacted || offset < log.start();
     if (!entry.committed() || (gone && compaction == Compaction::kept)) continue;
@@ -133,7 +148,7 @@ StoreContent current_content(const Evidence& evidence, TaskId task, StoreId stor
   FreshTask fresh(task, evidence.layout, 0);
   std::vector<OffsetMetadata> metadata;
   for (const NodeId source : fresh.task().inputs()) {
-    const auto committed = evidence.broker.offsets.fetch(
+    const auto committed = evidence.broker.offsets.last_committed(
         evidence.layout.application_id(), evidence.layout.input_partition(task, source));
     metadata.push_back(
         OffsetMetadata::decode(committed ? committed->metadata : "").value_or(OffsetMetadata()));

@@ -55,6 +55,8 @@ bool falsify(Action& action) {
     store->entries = changed(store->entries);
   } else if (auto* dropped = std::get_if<step::ExpectDropped>(&action)) {
     ++dropped->count;
+  } else if (auto* stop = std::get_if<step::ExpectStop>(&action)) {
+    stop->message += " and more";
   } else if (auto* table = std::get_if<step::ExpectTable>(&action)) {
     json rows = *table->table;
     rows.front() = other_than(rows.front());

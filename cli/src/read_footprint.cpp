@@ -1,4 +1,4 @@
-#include "upgrade/footprint.hpp"
+// Reads what a topology leaves on brokers and disks from its description.
 
 #include <fmt/format.h>
 

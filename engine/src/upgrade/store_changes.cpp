@@ -5,7 +5,7 @@
 
 #include "upgrade/changes.hpp"
 
-namespace weir::cli {
+namespace weir {
 namespace {
 
 using Store = Footprint::Store;
@@ -45,6 +45,7 @@ class Comparison {
              Changes& changes)
       : name_(name),
         before_(before),
+        after_(after),
         was_(before.stores.at(name)),
         is_(after.stores.at(name)),
         old_home_(before.home_of(was_)),
@@ -53,9 +54,9 @@ class Comparison {
 
   void run() {
     if (old_home_.global != new_home_.global) {
-      add(Harm::loss, "store_kind",
-          new_home_.global ? "becomes global, so its present state would be orphaned."
-                           : "is no longer global, and starts empty.");
+      add_misfit("store_kind", new_home_.global
+                                   ? "becomes global, so its present state would be orphaned."
+                                   : "is no longer global, and starts empty.");
       return;
     }
     if (compare_kind()) compare_serdes(compare_windows());
@@ -74,6 +75,11 @@ class Comparison {
         {at_stake ? harm : Harm::warning, kind, name_, fmt::format("store '{}' {}", name_, what)});
   }
 
+  void add_misfit(const char* kind, std::string_view what) {
+    add(Harm::loss, kind, what);
+    changes_.back().needs_empty_store = true;
+  }
+
   // False if there is no more to say about its bytes.
   bool compare_kind() {
     if (was_.kind == is_.kind) return true;
@@ -84,6 +90,7 @@ class Comparison {
                     rebuilt
                         ? "It is rebuilt from its changelog, with the history that is left there."
                         : "Its old state would be misread; give the new store another name."));
+    changes_.back().needs_empty_store = !rebuilt;
     return rebuilt;
   }
 
@@ -92,7 +99,7 @@ class Comparison {
     if (!same_windows) old_key.window_sizes = is_.key.window_sizes;
     const std::string how = serde_changes(old_key, is_.key, was_.value, is_.value);
     if (!how.empty()) {
-      add(Harm::loss, "serde", fmt::format("changes its {}. Its old bytes would be misread.", how));
+      add_misfit("serde", fmt::format("changes its {}. Its old bytes would be misread.", how));
       return;
     }
     const auto compare_type = [&](std::string_view part, const auto& was, const auto& is) {
@@ -118,7 +125,7 @@ class Comparison {
         fmt::format("goes from {} to {}.", in_words(was_.window), in_words(is_.window));
     if (!was_.window || !is_.window) {
       if (!was_.window && !is_.window) return true;
-      add(Harm::loss, "window", change + " What it holds would be let go at the wrong times.");
+      add_misfit("window", change + " What it holds would be let go at the wrong times.");
       return false;
     }
     const Window& was = *was_.window;
@@ -128,7 +135,8 @@ class Comparison {
     // The rows of these two do not depend on the size.
     const bool rows_fit = was.type == is.type && (is.type == "session" || is.type == "join");
     if (!same && !rows_fit) {
-      add(Harm::loss, "window",
+      add_misfit(
+          "window",
           change + " Old windows would be taken for new ones; give the new store another name.");
       return false;
     }
@@ -191,8 +199,7 @@ class Comparison {
                       "be orphaned, and its state would last only as long as its disk.",
                       name_));
     } else if (!was_.logged && is_.logged) {
-      add(Harm::loss, "logging",
-          "becomes logged, so it is rebuilt from a changelog that is empty.");
+      add_misfit("logging", "becomes logged, so it is rebuilt from a changelog that is empty.");
     } else if (!was_.logged && was_.persistent && !is_.persistent) {
       add(Harm::loss, "logging", "moves into memory, and has no changelog to be rebuilt from.");
     }
@@ -205,6 +212,8 @@ class Comparison {
               "goes from {} to {} partitions, so keys would no longer meet their state.{}",
               *old_home_.tasks, *new_home_.tasks,
               was_.logged && is_.logged ? " Instances refuse to start on its changelog." : ""));
+    } else {
+      compare_input_partitions();
     }
     if (was_.subtopology == is_.subtopology) return;
     add(was_.logged ? Harm::warning : Harm::loss, "moved_store",
@@ -212,6 +221,18 @@ class Comparison {
                     was_.subtopology, is_.subtopology,
                     was_.logged ? "It is restored from its changelog."
                                 : "It has no changelog, and starts empty."));
+  }
+
+  // The smaller of two inputs can grow, and leave the number of tasks as it is.
+  void compare_input_partitions() {
+    for (const std::string& name : old_home_.inputs) {
+      if (!new_home_.inputs.contains(name) || !before_.inputs.contains(name)) continue;
+      const auto& was = before_.inputs.at(name).partitions;
+      const auto& is = after_.inputs.at(name).partitions;
+      if (!was || !is || *was == *is) continue;
+      add(Harm::loss, "partitions",
+          fmt::format("is fed by '{}', whose keys would no longer meet their state.", name));
+    }
   }
 
   bool changes_sides() const {
@@ -227,7 +248,8 @@ class Comparison {
 
   void compare_inputs() {
     if (was_.origins != is_.origins && changes_sides()) {
-      add(Harm::loss, "inputs",
+      add_misfit(
+          "inputs",
           "goes to the other side of its join, so records of one input would be joined with each "
           "other.");
     } else if (was_.origins != is_.origins) {
@@ -238,6 +260,7 @@ class Comparison {
                       taken ? " Its generated name has passed to another node, which would take "
                               "over its state."
                             : ""));
+      changes_.back().needs_empty_store = taken;
     }
     if (old_home_.inputs == new_home_.inputs) return;
     if (!old_home_.tasks || !new_home_.tasks) {
@@ -268,6 +291,7 @@ class Comparison {
 
   const std::string& name_;
   const Footprint& before_;
+  const Footprint& after_;
   const Store& was_;
   const Store& is_;
   const Footprint::Subtopology& old_home_;
@@ -318,4 +342,4 @@ void compare_stores(const Footprint& before, const Footprint& after, Changes& ch
   }
 }
 
-}  // namespace weir::cli
+}  // namespace weir

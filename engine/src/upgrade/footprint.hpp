@@ -1,14 +1,20 @@
-// What a topology leaves on brokers and disks, as far as its description tells.
+// What a topology leaves on brokers and disks.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
-namespace weir::cli {
+#include "topology/graph.hpp"
+
+namespace weir {
+
+class Layout;
 
 // What is optional or can be empty here is missing from some descriptions.
 struct Footprint {
@@ -75,7 +81,18 @@ struct Footprint {
   const Subtopology& home_of(const Store& store) const { return subtopologies[store.subtopology]; }
 };
 
-// From a saved description or a scenario file. Throws ScenarioError.
-Footprint read_footprint(const std::string& file);
+Footprint footprint_of(const Layout& layout);
 
-}  // namespace weir::cli
+// By node, the input topics whose records can reach it.
+std::vector<std::set<std::string>> origins_of(const Graph& graph);
+
+// In the order of Encoding, and of StoreKind.
+constexpr auto encoding_names =
+    std::to_array<std::string_view>({"string", "json", "int", "long", "double", "base64"});
+constexpr auto store_kinds = std::to_array<std::string_view>(
+    {"key_value", "window", "suppress_buffer", "unmatched", "versioned", "join_buffer", "timers"});
+
+// Without what only the whole topology tells: its sub-topology and its origins.
+Footprint::Store footprint_of(const StoreSpec& store);
+
+}  // namespace weir

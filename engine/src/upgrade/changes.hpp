@@ -6,7 +6,7 @@
 
 #include "upgrade/footprint.hpp"
 
-namespace weir::cli {
+namespace weir {
 
 enum class Harm : bool { warning, loss };
 
@@ -16,6 +16,8 @@ struct Change {
   // Of the store, topic or node.
   std::string name;
   std::string message;
+  // The store could not go on with what it has.
+  bool needs_empty_store = false;
 };
 
 using Changes = std::vector<Change>;
@@ -30,4 +32,4 @@ bool tasks_match(const Footprint& before, const Footprint& after);
 std::string serde_changes(const Footprint::Serde& old_key, const Footprint::Serde& new_key,
                           const Footprint::Serde& old_value, const Footprint::Serde& new_value);
 
-}  // namespace weir::cli
+}  // namespace weir

@@ -5,7 +5,7 @@
 
 #include "upgrade/changes.hpp"
 
-namespace weir::cli {
+namespace weir {
 namespace {
 
 using Topic = Footprint::Topic;
@@ -139,4 +139,4 @@ bool tasks_match(const Footprint& before, const Footprint& after) {
   return tasks_of(before) == tasks_of(after);
 }
 
-}  // namespace weir::cli
+}  // namespace weir

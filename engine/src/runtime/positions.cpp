@@ -1,0 +1,127 @@
+#include "runtime/positions.hpp"
+
+#include "support/hash.hpp"
+
+namespace weir {
+namespace {
+
+constexpr const char* topic_id = "#topic";
+// The offset that the next two were committed with. A tool can move that, and keep the metadata.
+constexpr const char* next_offset = "#next";
+constexpr const char* last_offset = "#last";
+constexpr const char* last_hash = "#hash";
+
+// Each is followed by the store's name.
+constexpr const char* changelog_start = "#s";
+constexpr const char* changelog_end = "#e";
+constexpr const char* last_is_tombstone = "#d";
+constexpr const char* cut_offset = "#c";
+constexpr const char* cut_time = "#t";
+
+std::int64_t hash_of(const TopicLayout& topic) {
+  StableHash hash;
+  hash.add(topic.cluster_id);
+  return static_cast<std::int64_t>(hash.value());
+}
+
+std::string key_of(const Layout& layout, StoreId store) {
+  return abbreviation_of(layout.in_generation(store, layout.store(store).name));
+}
+
+std::optional<std::int64_t> find(const OffsetMetadata& metadata, const std::string& name) {
+  const auto found = metadata.positions.find(name);
+  return found == metadata.positions.end() ? std::nullopt : std::optional(found->second);
+}
+
+// Tools erase the metadata when they move an offset. The changelogs are as they were, and so is
+// stream time, unless the records that moved it are to be read again.
+OffsetMetadata after_move(OffsetMetadata copied, bool rewound) {
+  for (const char* name : {topic_id, next_offset}) copied.positions.erase(name);
+  return rewound ? OffsetMetadata{.positions = std::move(copied.positions)} : copied;
+}
+
+OffsetMetadata metadata_of(const CommittedOffset& of_group,
+                           const std::optional<CommittedOffset>& copy) {
+  const std::optional<OffsetMetadata> own = OffsetMetadata::decode(of_group.metadata);
+  const std::optional<OffsetMetadata> copied =
+      copy ? OffsetMetadata::decode(copy->metadata) : std::nullopt;
+  if (!copy || !copied) return own.value_or(OffsetMetadata());
+  if (!own) return after_move(*copied, of_group.offset < copy->offset);
+  // If the two differ, Kafka Streams or an earlier Weir has committed since.
+  const bool same_commit = of_group.offset == copy->offset && own->values == copied->values;
+  return own->positions.empty() && same_commit ? *copied : *own;
+}
+
+}  // namespace
+
+// The leader's epoch changes with any truncation. The rest is for brokers that keep none.
+RecordPrint RecordPrint::of(const RecordView& record) {
+  StableHash hash;
+  hash.add(static_cast<std::uint64_t>(record.leader_epoch));
+  hash.add(static_cast<std::uint64_t>(record.timestamp));
+  hash.add(static_cast<std::uint64_t>(payload_size(record)));
+  return {record.offset, static_cast<std::int64_t>(hash.value())};
+}
+
+void write_position(const InputPosition& position, const TopicLayout& topic,
+                    OffsetMetadata& metadata) {
+  metadata.positions[topic_id] = hash_of(topic);
+  if (!position.last) return;
+  metadata.positions[next_offset] = position.next.value_or(0);
+  metadata.positions[last_offset] = position.last->offset;
+  metadata.positions[last_hash] = position.last->hash;
+}
+
+void write_bounds(const ChangelogBounds& bounds, const Layout& layout, StoreId store,
+                  OffsetMetadata& metadata) {
+  const std::string key = key_of(layout, store);
+  metadata.positions[changelog_end + key] = bounds.end;
+  if (bounds.start > 0) metadata.positions[changelog_start + key] = bounds.start;
+  if (bounds.ends_in_tombstone) metadata.positions[last_is_tombstone + key] = 1;
+  if (!bounds.next_cut) return;
+  metadata.positions[cut_offset + key] = bounds.next_cut->offset;
+  metadata.positions[cut_time + key] = bounds.next_cut->time;
+}
+
+std::optional<ChangelogBounds> read_bounds(std::span<const OffsetMetadata> inputs,
+                                           const Layout& layout, StoreId store) {
+  const std::string key = key_of(layout, store);
+  std::optional<ChangelogBounds> latest;
+  for (const OffsetMetadata& input : inputs) {
+    const std::optional<Offset> end = find(input, changelog_end + key);
+    if (!end) continue;
+    ChangelogBounds bounds{find(input, changelog_start + key).value_or(0), *end};
+    bounds.ends_in_tombstone = find(input, last_is_tombstone + key).has_value();
+    if (const std::optional<Offset> cut = find(input, cut_offset + key))
+      bounds.next_cut = {*cut, find(input, cut_time + key).value_or(0)};
+    if (!latest || std::pair(bounds.end, bounds.start) > std::pair(latest->end, latest->start))
+      latest = bounds;
+  }
+  return latest;
+}
+
+bool is_complete(const std::optional<CommittedOffset>& of_group) {
+  return of_group &&
+         !OffsetMetadata::decode(of_group->metadata).value_or(OffsetMetadata()).positions.empty();
+}
+
+LastCommit last_commit(const std::optional<CommittedOffset>& of_group,
+                       const std::optional<CommittedOffset>& copy, const TopicLayout& topic) {
+  LastCommit last;
+  if (of_group) {
+    last = {{of_group->offset}, metadata_of(*of_group, copy)};
+  } else if (copy) {
+    last = {{copy->offset}, OffsetMetadata::decode(copy->metadata).value_or(OffsetMetadata())};
+  }
+  const OffsetMetadata& metadata = last.metadata;
+  InputPosition& position = last.position;
+  if (find(metadata, topic_id).value_or(hash_of(topic)) != hash_of(topic)) {
+    position.topic = of_group ? InputPosition::Topic::foreign : InputPosition::Topic::deleted;
+  } else if (position.next && find(metadata, next_offset) == position.next) {
+    position.last = {find(metadata, last_offset).value_or(0),
+                     find(metadata, last_hash).value_or(0)};
+  }
+  return last;
+}
+
+}  // namespace weir

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "kernel/scheduler.hpp"
+
+namespace weir::sim {
+
+// Requests that are on their way, though whoever sent them has died or given up. Each arrives in a
+// turn of its own, in the order sent.
+class LateRequests {
+ public:
+  LateRequests(Scheduler& scheduler, Process& broker)
+      : arrive_(scheduler, &broker, [this] { arrive(); }) {}
+
+  void add(std::function<void()> request) {
+    requests_.push_back(std::move(request));
+    arrive_.post();
+  }
+
+ private:
+  void arrive() {
+    requests_.front()();
+    requests_.pop_front();
+    if (!requests_.empty()) arrive_.post();
+  }
+
+  std::deque<std::function<void()>> requests_;
+  Event arrive_;
+};
+
+}  // namespace weir::sim
