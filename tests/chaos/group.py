@@ -3,6 +3,7 @@
 import subprocess
 
 from cluster import Cluster
+from confluent_kafka import KafkaError, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient
 from waiting import DEADLINE_SECONDS
 
@@ -60,3 +61,10 @@ class Group(Cluster):
         """Over every partition of every topic."""
         topics = self._admin.list_topics(timeout=PATIENCE_SECONDS).topics.values()
         return min(len(each.isrs) for topic in topics for each in topic.partitions.values())
+
+    def _partitions(self, topic: str) -> list[TopicPartition]:
+        try:
+            return super()._partitions(topic)
+        except KeyError:
+            # One broker can know of a new topic before another does.
+            raise KafkaException(KafkaError(KafkaError.UNKNOWN_TOPIC_OR_PART)) from None

@@ -31,8 +31,8 @@ def reopening_at(offsets: str) -> tuple[Edit, ...]:
         before(
             "runtime/task_set.cpp",
             "    const OwnedTask::Shared shared{",
-            "std::ranges::copy(std::exchange(kept[this][id], {}),\n"
-            "                  claim.restored->offsets.begin());\n",
+            "auto position = claim.restored->positions.begin();\n"
+            "for (Offset next : std::exchange(kept[this][id], {})) *position++ = {next};\n",
         ),
     )
 
