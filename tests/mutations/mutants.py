@@ -189,6 +189,12 @@ MUTANTS = (
             before(
                 "runtime/worker.cpp", "  note_work_since(commit_began_at_);", "note_purgeable();\n"
             ),
+            Edit(
+                "runtime/owned_task.cpp",
+                "]] = committed_[input];",
+                "]] = inputs_.next_offset(input);",
+            ),
+            Edit("runtime/owned_task.cpp", " && committed_[input] > 0", ""),
         ),
     ),
     Mutant(
