@@ -14,6 +14,10 @@ foreach(module fatal_errors flights inline_topology lost_offsets lost_state mask
                topic_changes topics word_count)
   weir_production_test(${module} broker)
 endforeach()
+# ASan holds freed memory back.
+if(NOT CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+  weir_production_test(compressed_backlog broker)
+endif()
 weir_production_test(no_broker "")
 foreach(module fatal_errors monitoring query_server tables topic_changes word_count)
   set_property(TEST weir_production_${module}_test APPEND PROPERTY LABELS threads)

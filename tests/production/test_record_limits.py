@@ -1,8 +1,7 @@
-"""Records at brokers' limits on size and time, and backlogs that are tightly compressed."""
+"""Records at brokers' limits on size and time."""
 
 import json
 
-from cluster import Record
 from confluent_kafka import Producer
 from defaults_case import COUNT, DAY, TO_STREAM, DefaultsCase, now
 from waiting import DEADLINE_SECONDS
@@ -75,24 +74,3 @@ class FutureTimestampTest(DefaultsCase):
         self.assert_fails(instance, 1, "KSTREAM-SINK", "offset 1", "message.timestamp.after.max.ms")
         self.run_to_the_end(self.scenario(), {"production.exception.handler": "skip"})
         self.assertEqual(self.values(), ["a", "c"])
-
-
-class CompressedBacklogTest(LimitsCase):
-    PARTITIONS = 16
-
-    def test_zstd_stays_within_the_documented_bound(self):
-        self.create_topics(self.PARTITIONS)
-        scenario = self.scenario({"op": "filter", "where": False})
-        self.cluster.produce(self.input, [Record(b"k", b"1", now())])
-        idle = self.start(scenario)
-        self.wait_until_committed(self.input)
-        baseline = idle.peak_memory()
-        self.assertEqual(idle.terminate(), 0, idle.log())
-
-        # 48 MB to a partition, in batches of 1 MB that take under 1 KB each.
-        self.send_text(
-            20_000, 2400 * self.PARTITIONS, self.PARTITIONS, **{"compression.type": "zstd"}
-        )
-        busy = self.start(scenario)
-        self.wait_until_committed(self.input)
-        self.assertLess(busy.peak_memory() - baseline, self.PARTITIONS * 4 * MIB)
