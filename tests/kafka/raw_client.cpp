@@ -19,7 +19,11 @@ kafka::PartitionListPtr list_of(const TopicPartition& partition, Offset offset) 
   return list;
 }
 
-void await_answer(const kafka::QueuePtr& answers) {
+// Sends one admin request, and waits for its answer.
+template <class Send, class Request>
+void call_admin(rd_kafka_t* client, Send send, Request* request) {
+  const kafka::QueuePtr answers(rd_kafka_queue_new(client));
+  send(client, &request, 1, nullptr, answers.get());
   const kafka::EventPtr answer(rd_kafka_queue_poll(answers.get(), timeout_ms));
   check(answer ? rd_kafka_event_error(answer.get()) : RD_KAFKA_RESP_ERR__TIMED_OUT);
 }
@@ -49,37 +53,25 @@ RawClient::RawClient(const std::string& brokers, std::map<std::string, std::stri
 void RawClient::delete_records_before(const TopicPartition& partition, Offset offset) const {
   const kafka::Owned<rd_kafka_DeleteRecords_t, rd_kafka_DeleteRecords_destroy> request(
       rd_kafka_DeleteRecords_new(list_of(partition, offset).get()));
-  const kafka::QueuePtr answers(rd_kafka_queue_new(get()));
-  std::array requests{request.get()};
-  rd_kafka_DeleteRecords(get(), requests.data(), requests.size(), nullptr, answers.get());
-  await_answer(answers);
+  call_admin(get(), rd_kafka_DeleteRecords, request.get());
 }
 
 void RawClient::delete_topic(const std::string& topic) const {
   const kafka::Owned<rd_kafka_DeleteTopic_t, rd_kafka_DeleteTopic_destroy> request(
       rd_kafka_DeleteTopic_new(topic.c_str()));
-  const kafka::QueuePtr answers(rd_kafka_queue_new(get()));
-  std::array requests{request.get()};
-  rd_kafka_DeleteTopics(get(), requests.data(), requests.size(), nullptr, answers.get());
-  await_answer(answers);
+  call_admin(get(), rd_kafka_DeleteTopics, request.get());
 }
 
 void RawClient::add_partitions(const std::string& topic, std::int32_t total) const {
   const kafka::Owned<rd_kafka_NewPartitions_t, rd_kafka_NewPartitions_destroy> request(
       rd_kafka_NewPartitions_new(topic.c_str(), static_cast<std::size_t>(total), nullptr, 0));
-  const kafka::QueuePtr answers(rd_kafka_queue_new(get()));
-  std::array requests{request.get()};
-  rd_kafka_CreatePartitions(get(), requests.data(), requests.size(), nullptr, answers.get());
-  await_answer(answers);
+  call_admin(get(), rd_kafka_CreatePartitions, request.get());
 }
 
 void RawClient::delete_group(const std::string& group) const {
   const kafka::Owned<rd_kafka_DeleteGroup_t, rd_kafka_DeleteGroup_destroy> request(
       rd_kafka_DeleteGroup_new(group.c_str()));
-  const kafka::QueuePtr answers(rd_kafka_queue_new(get()));
-  std::array requests{request.get()};
-  rd_kafka_DeleteGroups(get(), requests.data(), requests.size(), nullptr, answers.get());
-  await_answer(answers);
+  call_admin(get(), rd_kafka_DeleteGroups, request.get());
 }
 
 void RawClient::allow_only(const std::string& principal, rd_kafka_AclOperation_t operation,
@@ -88,10 +80,7 @@ void RawClient::allow_only(const std::string& principal, rd_kafka_AclOperation_t
       rd_kafka_AclBinding_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str(),
                               RD_KAFKA_RESOURCE_PATTERN_LITERAL, principal.c_str(), "*", operation,
                               RD_KAFKA_ACL_PERMISSION_TYPE_ALLOW, nullptr, 0));
-  const kafka::QueuePtr answers(rd_kafka_queue_new(get()));
-  std::array requests{request.get()};
-  rd_kafka_CreateAcls(get(), requests.data(), requests.size(), nullptr, answers.get());
-  await_answer(answers);
+  call_admin(get(), rd_kafka_CreateAcls, request.get());
 }
 
 rd_kafka_resp_err_t RawClient::commit(const TopicPartition& partition, Offset offset) const {
