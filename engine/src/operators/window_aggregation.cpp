@@ -152,7 +152,9 @@ class AlignedAggregation final : public WindowAggregation {
     const Timestamp last = store_time_at(message.timestamp);
     store().advance_to(last);
     const std::int64_t reach = windows().size().count() - 1 - (message.timestamp - last);
-    for (std::int64_t back = std::min(reach, last) / advance; back >= 0; --back) {
+    const std::int64_t earliest = std::min(reach, last) / advance;
+    const std::int64_t latest = store().spec().regroups_windows ? earliest : 0;
+    for (std::int64_t back = earliest; back >= latest; --back) {
       const Window window = Window::starting_at(last - (back * advance), windows().size());
       if (drop_if_closed(window)) continue;
       fold(open_row(key, window), message,

@@ -46,6 +46,9 @@ struct StoreSpec {
   detail::CodecPtr inner_key;
   // Set for a window store, and for a suppress buffer that waits for windows to close.
   std::optional<TimeWindows> windows;
+  // Its records are the results of windows, each stamped with its window's last millisecond. They
+  // count in that window alone, however many others overlap it.
+  bool regroups_windows = false;
   // Of a side of a stream-stream join: JoinWindows::before, which is a part of its windows' size.
   Duration before{0};
   // Of a versioned store.

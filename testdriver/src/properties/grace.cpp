@@ -59,6 +59,7 @@ class WindowWatch {
     const std::int64_t advance = windows.advance().count();
     for (Timestamp start = record_time_ / advance * advance;
          start >= 0 && record_time_ - start < windows.size().count(); start -= advance) {
+      if (store_.regroups_windows) awaited_.clear();
       awaited_.push_back(start);
     }
   }
