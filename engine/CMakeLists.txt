@@ -47,7 +47,6 @@ weir_library(weir_core
   src/dsl/windows.cpp
   src/metrics/engine_metrics.cpp
   src/metrics/own_metrics.cpp
-  src/operators/advance_marker.cpp
   src/operators/aggregate.cpp
   src/operators/alarms.cpp
   src/operators/cogroup.cpp
@@ -59,6 +58,7 @@ weir_library(weir_core
   src/operators/operator.cpp
   src/operators/outside.cpp
   src/operators/processor_node.cpp
+  src/operators/repartition_records.cpp
   src/operators/session_aggregation.cpp
   src/operators/sink.cpp
   src/operators/sliding_aggregation.cpp
@@ -87,9 +87,11 @@ weir_library(weir_core
   src/runtime/drop_report.cpp
   src/runtime/global_store.cpp
   src/runtime/global_stores.cpp
+  src/runtime/input_scheduler.cpp
+  src/runtime/input_survey.cpp
   src/runtime/instance.cpp
-  src/runtime/latest_writes.cpp
   src/runtime/internal_topics.cpp
+  src/runtime/latest_writes.cpp
   src/runtime/leftovers.cpp
   src/runtime/offsets_copy.cpp
   src/runtime/owned_task.cpp
@@ -103,10 +105,12 @@ weir_library(weir_core
   src/runtime/task_disk.cpp
   src/runtime/task_inputs.cpp
   src/runtime/task_set.cpp
+  src/runtime/time_limit.cpp
   src/runtime/topic_setup.cpp
   src/runtime/topic_watch.cpp
   src/runtime/watchdog.cpp
   src/runtime/worker.cpp
+  src/runtime/writer_queues.cpp
   src/state/committed_values.cpp
   src/state/empty_ranges.cpp
   src/state/join_buffer.cpp
@@ -137,6 +141,7 @@ weir_library(weir_core
   src/topology/node_order.cpp
   src/topology/partition_counts.cpp
   src/topology/store_definitions.cpp
+  src/topology/time_order.cpp
   src/upgrade/footprint.cpp
   src/upgrade/manifest.cpp
   src/upgrade/store_changes.cpp

@@ -9,6 +9,7 @@ weir_library(weir_testdriver
   src/properties/advances.cpp
   src/properties/answers.cpp
   src/properties/at_least_once.cpp
+  src/properties/backlog.cpp
   src/properties/bounded_state.cpp
   src/properties/checkers.cpp
   src/properties/consumption.cpp

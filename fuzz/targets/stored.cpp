@@ -5,9 +5,9 @@
 
 #include "aggregator/group_row.hpp"
 #include "coordination/messages.hpp"
-#include "operators/advance_marker.hpp"
 #include "operators/foreign_key_messages.hpp"
 #include "operators/operator.hpp"
+#include "operators/repartition_records.hpp"
 #include "runtime/checkpoint.hpp"
 #include "scenario/read.hpp"
 #include "state/memory_database.hpp"
@@ -75,9 +75,9 @@ void load_metadata(BytesView text) {
 }
 
 void read_marker(BytesView bytes) {
-  Record record = AdvanceMarker().to_record();
+  Record record = TimeMarker().to_record();
   record.headers.front().value = bytes;
-  AdvanceMarker::from(record.view());
+  TimeMarker::from(record.view());
 }
 
 // The inputs that are kept name these by their places, so add to the end.

@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "coordination/messages.hpp"
-#include "operators/advance_marker.hpp"
+#include "operators/repartition_records.hpp"
 #include "runtime/checkpoint.hpp"
 #include "runtime/offsets_copy.hpp"
 #include "state/committed_values.hpp"
@@ -90,8 +90,7 @@ TEST(StoredFormats, ANewerOneIsRefusedByName) {
               HasSubstr("format 2"));
   EXPECT_THAT(message_of<Error>([] { decode_plan(R"({"format": 2})"); }), HasSubstr("format 2"));
   const Record marker{.headers = {{"weir.advance", hex("02")}}};
-  EXPECT_THAT(message_of<Error>([&] { AdvanceMarker::from(marker.view()); }),
-              HasSubstr("format 2"));
+  EXPECT_THAT(message_of<Error>([&] { TimeMarker::from(marker.view()); }), HasSubstr("format 2"));
 }
 
 TEST(StoredFormats, ControlMessagesOfFormatOneAreRead) {
@@ -118,7 +117,7 @@ TEST(StoredFormats, ControlMessagesOfFormatOneAreRead) {
   EXPECT_EQ(
       decode_advance(R"({"format":1,"time":9,"inputs":{"t":{"cluster_id":"x","ends":[5,0]}}})"),
       (Advance{9, {{"t", {"x", {5, 0}}}}}));
-  EXPECT_THAT((AdvanceMarker{2, 9}.to_record().headers),
+  EXPECT_THAT((TimeMarker{2, 9}.to_record().headers),
               ElementsAre(Header{"weir.advance", hex("01 00000002 0000000000000009")}));
   for (const char* foreign :
        {"", "[]", R"({"format":1})", R"({"format":1,"workers":[],"stored":["x"]})"}) {

@@ -151,7 +151,8 @@ Reason Conductor::unrest(Pace pace) {
   }
   for (const Fleet::Member* member : fleet_.live()) {
     // With work in hand, it may be waiting for just that commit.
-    if (member->standing.holds_timers && !needs_commit()) return "a timer waits for the backlog";
+    if (member->standing.waits && needs_commit()) continue;
+    if (member->standing.waits) return "a task waits for older input";
     for (const auto& [topic, partition, position] : member->standing.readers) {
       if (position < stable.at({topic, partition}))
         return fmt::format("{}/{} has not been read to its end", topic, partition);

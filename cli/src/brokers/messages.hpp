@@ -91,14 +91,14 @@ struct Standing {
   std::int64_t generation = 0;
   std::vector<Tenure> running;
   bool needs_commit = false;
-  bool holds_timers = false;
+  bool waits = false;
   Timestamp next_alarm = never;
   // Where each open reader stands, or -1 for one that has not caught up.
   std::vector<LogPlace> readers;
   std::vector<StoreEntry> entries;
 
   auto fields() {
-    return std::tie(serial, idle, activity, name, generation, running, needs_commit, holds_timers,
+    return std::tie(serial, idle, activity, name, generation, running, needs_commit, waits,
                     next_alarm, readers, entries);
   }
 };

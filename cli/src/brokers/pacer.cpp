@@ -31,7 +31,7 @@ void add_tasks(const Instance& instance, std::optional<StoreId> wanted, Standing
     if (!owned->running()) continue;
     standing.running.push_back(owned->tenure());
     standing.needs_commit = standing.needs_commit || owned->needs_commit();
-    standing.holds_timers = standing.holds_timers || owned->holds_timers();
+    standing.waits = standing.waits || owned->waits_for_input();
     // Those that are held are overdue, and would have the clock creep on.
     if (const auto alarm = owned->task().next_alarm(owned->holds_timers() ? no_timestamp : never))
       standing.next_alarm = std::min(standing.next_alarm, alarm->due);

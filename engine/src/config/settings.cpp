@@ -219,6 +219,7 @@ constexpr auto rules = std::to_array<Rule>({
     {"statestore.cache.max.bytes", set_cache},
     {"statestore.uncommitted.max.bytes",
      [](Draft& d, const Value& v) { d.uncommitted_bytes = v.bytes(); }},
+    {"input.buffer.max.bytes", [](Draft& d, const Value& v) { d.input_buffer_bytes = v.bytes(); }},
     {"replication.factor", set_replication},
     {"windowstore.changelog.additional.retention.ms", set_additional_retention},
     {"topic.retention.ms", set_topic_retention},

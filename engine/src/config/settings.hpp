@@ -70,6 +70,7 @@ struct Settings {
 
   std::size_t cache_bytes = 10'485'760;
   std::size_t uncommitted_bytes = 67'108'864;
+  std::size_t input_buffer_bytes = 67'108'864;
   std::size_t rocksdb_bytes = 268'435'456;
 
   std::int32_t replication_factor = -1;

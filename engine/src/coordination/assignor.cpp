@@ -70,6 +70,8 @@ class Assignor {
     plan.standbys = place_standbys(situation_, plan.grants, current_.standbys);
     for (const auto& [name, report] : situation_.instances)
       plan.instances[name] = report.whereabouts;
+    plan.reads_writers = std::ranges::all_of(
+        situation_.instances, [](const auto& instance) { return instance.second.reads_writers; });
     return plan;
   }
 

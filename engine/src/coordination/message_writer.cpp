@@ -48,6 +48,7 @@ class Writer {
     member("format", message_format);
     member("grants", plan.grants);
     unless_empty("instances", plan.instances);
+    unless_empty("reads_writers", plan.reads_writers);
     unless_empty("refused", plan.refused);
     unless_empty("reservations", plan.reservations);
     unless_empty("standbys", plan.standbys);
@@ -68,6 +69,7 @@ class Writer {
     unless_empty("build", report.build);
     unless_empty("caught_up", report.caught_up);
     member("format", message_format);
+    unless_empty("reads_writers", report.reads_writers);
     member("stored", report.stored);
     unless_empty("unavailable", report.unavailable);
     unless_empty("whereabouts", report.whereabouts);

@@ -74,6 +74,7 @@ void from_json(const json& in, Plan& plan) {
   get_if_there(in, "standbys", plan.standbys);
   get_if_there(in, "instances", plan.instances);
   get_if_there(in, "reservations", plan.reservations);
+  get_if_there(in, "reads_writers", plan.reads_writers);
 }
 
 void from_json(const json& in, Build& build) {
@@ -89,6 +90,7 @@ void from_json(const json& in, Report& report) {
   get_if_there(in, "whereabouts", report.whereabouts);
   get_if_there(in, "caught_up", report.caught_up);
   get_if_there(in, "unavailable", report.unavailable);
+  get_if_there(in, "reads_writers", report.reads_writers);
 }
 
 void from_json(const json& in, Advance& advance) {

@@ -75,6 +75,8 @@ struct Plan {
   std::vector<Standby> standbys;
   std::map<std::string, Whereabouts> instances;
   std::vector<Reservation> reservations;
+  // All instances do, so repartitions can be merged by writer.
+  bool reads_writers = false;
 
   bool operator==(const Plan&) const = default;
 };
@@ -114,6 +116,8 @@ struct Report {
   std::vector<TaskId> caught_up;
   // Tasks whose state a hung worker holds, so that no other worker there can open them.
   std::vector<TaskId> unavailable;
+  // It knows the header that names a record's writer. Version 0.1.0 would pass it on as the user's.
+  bool reads_writers = false;
 
   bool operator==(const Report&) const = default;
 };

@@ -84,6 +84,7 @@ struct TaskTally {
   std::vector<NodeTally> nodes;
   std::vector<StoreTally> stores;
   Count last_restore_millis;
+  Guarded<std::optional<TaskId>> held_back_by;
 };
 
 struct WorkerTally {
@@ -91,6 +92,7 @@ struct WorkerTally {
   Count rollbacks;
   Count failures;
   Count cache_bytes;
+  Count input_buffer_bytes;
   Count uncommitted_bytes;
 };
 

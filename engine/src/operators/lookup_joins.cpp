@@ -3,6 +3,7 @@
 #include <set>
 
 #include "operators/operators.hpp"
+#include "operators/stream_time.hpp"
 #include "operators/table_watchers.hpp"
 #include "state/join_buffer.hpp"
 
@@ -65,7 +66,7 @@ class PatientJoin final : public StreamTableJoin, private TableWatcher {
       : StreamTableJoin(context, joining),
         grace_(grace),
         buffer_(static_cast<JoinBuffer&>(*context.store)),
-        stream_time_(context.committed.clock("time:" + buffer_.spec().name)),
+        stream_time_(context, buffer_.spec().name),
         key_(buffer_.spec().key),
         value_(buffer_.spec().value) {
     const NodeId table =
@@ -84,7 +85,7 @@ class PatientJoin final : public StreamTableJoin, private TableWatcher {
     if (!admits(message.key, message)) return;
     const std::optional<BytesView> key = key_.encode(message.key);
     // No row can come for a null key, so there is nothing to wait for.
-    if (!key || message.timestamp < stream_time_ - grace_.count()) {
+    if (!key || message.timestamp < stream_time_.now() - grace_.count()) {
       look_up(message);
       return;
     }
@@ -96,13 +97,16 @@ class PatientJoin final : public StreamTableJoin, private TableWatcher {
                         .partition = origin.partition,
                         .offset = origin.offset,
                         .headers = Headers(origin.headers.begin(), origin.headers.end())});
-    on_advance(message.timestamp);
+    stream_time_.note_record(message.timestamp);
+    release_up_to(stream_time_.now() - grace_.count());
   }
 
   void on_advance(Timestamp time) override {
-    stream_time_ = std::max(stream_time_, time);
-    release_up_to(stream_time_ - grace_.count());
+    stream_time_.advance(time);
+    release_up_to(stream_time_.now() - grace_.count());
   }
+
+  Holding holding() const override { return {buffer_.first_timestamp().value_or(never)}; }
 
   void release_up_to(Timestamp limit) {
     while (const auto due = buffer_.release_up_to(limit)) {
@@ -124,7 +128,7 @@ class PatientJoin final : public StreamTableJoin, private TableWatcher {
   Duration grace_;
   Duration history_{0};
   JoinBuffer& buffer_;
-  Timestamp& stream_time_;
+  StreamTime stream_time_;
   Coder key_;
   Coder value_;
   std::set<std::string> topics_;

@@ -48,6 +48,36 @@ void Operator::advance(Timestamp time) {
   }
 }
 
+void Operator::set_limit(Timestamp limit) const {
+  if (std::exchange(context_.shared.time_limits[context_.id], limit) != limit)
+    context_.observer.limit_reached(context_.task, context_.id, limit);
+}
+
+void Operator::follow_limit(Timestamp limit) {
+  set_limit(limit);
+  try {
+    on_advance(no_timestamp);
+  } catch (...) {
+    fail({});
+  }
+}
+
+Holding Operator::holding_upstream() const {
+  Holding all;
+  std::vector<bool> upstream(context_.id + 1);
+  upstream[context_.id] = true;
+  for (NodeId id = context_.id + 1; id-- > 0;) {
+    if (!upstream[id]) continue;
+    const Operator& node = *context_.shared.nodes[id];
+    for (const NodeId parent : node.context_.spec.parents) upstream[parent] = true;
+    const Holding own = node.holding();
+    all = {std::min(all.first_held, own.first_held),
+           std::min(all.first_possible, own.first_possible),
+           std::min(all.last_timestamp, own.last_timestamp)};
+  }
+  return all;
+}
+
 std::unique_ptr<TableView> Operator::make_view() const {
   throw TopologyError(
       fmt::format("node '{}' is looked up in, but gives no table", context_.spec.name));

@@ -81,10 +81,22 @@ struct TaskState {
   std::vector<StateStore*> stores;
   // The latest timestamp among the records that it has read; kept only for processors.
   Timestamp record_time = no_timestamp;
+  // By NodeId: how far records can move its stream time. See TimeOrder::node_limits().
+  std::vector<Timestamp> time_limits;
   bool commit_requested = false;
   // The input record that is on its way through the task, and its place; or null.
   const RecordView* input = nullptr;
   const Origin* input_origin = nullptr;
+};
+
+// What operators can still send with timestamps behind their input's.
+struct Holding {
+  // The least timestamp of the results that they hold back.
+  Timestamp first_held = never;
+  // The same for those that records which are on time may yet begin.
+  Timestamp first_possible = never;
+  // The last that a processor has sent, as it can choose any.
+  Timestamp last_timestamp = never;
 };
 
 struct OperatorContext {
@@ -170,6 +182,12 @@ class Operator {
   // Stream time has reached `time` with no record. A task tells its nodes in the order of the
   // graph.
   void advance(Timestamp time);
+  void set_limit(Timestamp limit) const;
+  // The task has raised a limit of stream time, and this node's is now `limit`. It tells all of its
+  // nodes, in the same order.
+  void follow_limit(Timestamp limit);
+  // Of all nodes upstream in this task.
+  Holding holding_upstream() const;
 
   // Only for a node that gives a table.
   virtual std::unique_ptr<TableView> make_view() const;
@@ -181,7 +199,9 @@ class Operator {
 
  protected:
   virtual void process(const Message& message) = 0;
+  // It gets no_timestamp if only a limit has moved.
   virtual void on_advance(Timestamp /*time*/) {}
+  virtual Holding holding() const { return {}; }
 
   void forward(const Message& message) const {
     if (context_.store != nullptr) context_.observer.record_left(context_.task, context_.id);

@@ -98,6 +98,11 @@ bool ProcessorNode::has_timer_due() const {
   return next && next->time <= stream_time();
 }
 
+Holding ProcessorNode::holding() const {
+  const std::optional<Due> next = next_due(TimeDomain::stream_time, only_timers);
+  return {.first_held = next ? next->time : never, .last_timestamp = last_sent_};
+}
+
 void ProcessorNode::fire_timers(Timestamp time) {
   while (const std::optional<Due> next = next_due(TimeDomain::stream_time, only_timers)) {
     if (next->time > std::min(time, stream_time())) break;
@@ -117,6 +122,7 @@ void ProcessorNode::send(const void* key, const void* value, const detail::Forwa
   if (message.timestamp < 0)
     throw Error(
         fmt::format("a record cannot be forwarded with the timestamp {}", message.timestamp));
+  last_sent_ = message.timestamp;
   if (how.child.empty()) {
     forward(message);
     return;

@@ -44,6 +44,7 @@ class ProcessorNode final : public Operator, private detail::ProcessorHost {
  private:
   void process(const Message& message) override;
   void on_advance(Timestamp /*time*/) override { catch_up_with_stream_time(); }
+  Holding holding() const override;
 
   void send(const void* key, const void* value, const detail::Forwarding& how) override;
   const void* current_key() const override;
@@ -57,7 +58,8 @@ class ProcessorNode final : public Operator, private detail::ProcessorHost {
                              const std::string& help) override;
   // An advance counts only once it has reached this node, behind all the records before it.
   Timestamp stream_time() const override {
-    return std::max(context().shared.record_time, advanced_to_);
+    const TaskState& task = context().shared;
+    return std::max(std::min(task.record_time, task.time_limits[id()]), advanced_to_);
   }
   Timestamp wall_clock() override { return context().outside.wall_clock(); }
   void request_commit() override { context().shared.commit_requested = true; }
@@ -73,6 +75,7 @@ class ProcessorNode final : public Operator, private detail::ProcessorHost {
   const detail::Processing& processing_;
   bool started_ = false;
   Timestamp advanced_to_ = no_timestamp;
+  Timestamp last_sent_ = no_timestamp;
   Alarm::Occasion in_hand_;
   // Null unless a record is in hand.
   const Origin* origin_ = nullptr;

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "operators/advance_marker.hpp"
 #include "operators/operator.hpp"
 #include "operators/operators.hpp"
+#include "operators/repartition_records.hpp"
 #include "operators/write_limits.hpp"
 
 namespace weir {
@@ -20,7 +20,11 @@ class Sink final : public Operator {
 
         window_sizes_(context.spec.key->format().window_sizes),
         key_(context.spec.key),
-        value_(context.spec.value) {}
+        value_(context.spec.value) {
+    if (context.spec.repartition && context.layout.order().is_merged(context.id + 1) &&
+        context.layout.topic(topic_).writers > 1)
+      writer_header_ = WriterHeader(name_).of(context.task.partition);
+  }
 
  private:
   void process(const Message& message) override {
@@ -31,6 +35,11 @@ class Sink final : public Operator {
                       .timestamp = message.timestamp,
                       .headers = headers};
     if (!added.empty()) record.headers = added = replacing(headers, added);
+    if (writer_header_ && context().outbox.rules().names_writers) {
+      with_writer_.assign(record.headers.begin(), record.headers.end());
+      with_writer_.push_back(*writer_header_);
+      record.headers = with_writer_;
+    }
 
     require_writable(context().layout, context().outbox.rules(), context().outside, topic_,
                      batch_size(record), record.timestamp);
@@ -76,8 +85,11 @@ class Sink final : public Operator {
   }
 
   void on_advance(Timestamp time) override {
-    if (!context().spec.repartition) return;
-    const Record marker = AdvanceMarker{context().task.partition, time}.to_record();
+    if (!context().spec.repartition || time == no_timestamp) return;
+    // A result that is still held would be late behind the advance.
+    const Record marker =
+        TimeMarker{context().task.partition, std::min(time, holding_upstream().first_held)}
+            .to_record();
     for (std::int32_t partition = 0; partition < partitions(); ++partition) {
       context().outbox.send(topic_, partition, marker.view());
     }
@@ -103,6 +115,8 @@ class Sink final : public Operator {
   Coder key_;
   Coder value_;
   std::vector<std::int32_t> chosen_;
+  std::optional<Header> writer_header_;
+  Headers with_writer_;
 };
 
 // Its children are the sinks of its topics.

@@ -4,6 +4,7 @@
 
 #include "operators/operator.hpp"
 #include "operators/operators.hpp"
+#include "operators/stream_time.hpp"
 #include "state/unmatched_store.hpp"
 #include "state/window_store.hpp"
 #include "support/binary.hpp"
@@ -64,15 +65,14 @@ class JoinResults : public Operator {
   JoinResults(const OperatorContext& context, const StreamJoin& join)
       : Operator(context),
         join_(join),
-        time_(context.committed.clock("time:" + context.layout.store(join.left).name)),
+        time_(context, context.layout.store(join.left).name),
         waiting_key_(context.layout.store(join.left).key),
         left_(context.layout.store(join.left).value),
         right_(context.layout.store(join.right).value),
         result_(join.make_slot()) {}
 
   const StreamJoin& join() const { return join_; }
-  Timestamp time() const { return time_; }
-  void move_time_to(Timestamp time) { time_ = std::max(time_, time); }
+  StreamTime& time() { return time_; }
   const void* decode(bool left, BytesView value, const Origin& origin) {
     return or_fail(origin, [&] { return (left ? left_ : right_).decode(value); });
   }
@@ -95,12 +95,12 @@ class JoinResults : public Operator {
   // A record of that side with a timestamp below this can get no partner that is not late.
   Timestamp first_waiting(bool left) const {
     const Duration reach = left ? join_.windows.after : join_.windows.before;
-    return shifted(time_, -saturating_sum(reach, join_.windows.grace));
+    return shifted(time_.now(), -saturating_sum(reach, join_.windows.grace));
   }
 
   void send_overdue(UnmatchedStore& unmatched, const Origin& cause) {
     while (const auto due =
-               unmatched.take_before(first_waiting(true), first_waiting(false), time_)) {
+               unmatched.take_before(first_waiting(true), first_waiting(false), time_.now())) {
       for (const UnmatchedStore::Item& item : due->items) {
         Origin origin = cause;
         origin.headers = item.headers;
@@ -117,8 +117,8 @@ class JoinResults : public Operator {
 
  private:
   const StreamJoin& join_;
-  // The latest timestamp on either side.
-  Timestamp& time_;
+  // One for both sides.
+  StreamTime time_;
   Coder waiting_key_;
   Coder left_;
   Coder right_;
@@ -142,7 +142,7 @@ class JoinSide final : public JoinResults {
  private:
   void process(const Message& message) override {
     const bool alone = left_ ? join().left_alone : join().right_alone;
-    move_time_to(message.timestamp);
+    time().note_record(message.timestamp);
     if (unmatched_ != nullptr) send_overdue(*unmatched_, *message.origin);
     const std::optional<BytesView> key = key_.encode(message.key);
     if (!key && message.value != nullptr && alone) {
@@ -195,10 +195,17 @@ class JoinMerge final : public JoinResults {
  private:
   void process(const Message& message) override { forward(message); }
 
-  void on_advance(Timestamp time) override {
-    move_time_to(time);
-    if (join().left_alone)
-      send_overdue(static_cast<UnmatchedStore&>(*store_of(context().spec.parents.front())), {});
+  void on_advance(Timestamp to) override {
+    time().advance(to);
+    if (join().left_alone) send_overdue(unmatched(), {});
+  }
+
+  Holding holding() const override {
+    return {join().left_alone ? unmatched().first_timestamp() : never};
+  }
+
+  UnmatchedStore& unmatched() const {
+    return static_cast<UnmatchedStore&>(*store_of(context().spec.parents.front()));
   }
 };
 

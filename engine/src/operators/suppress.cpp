@@ -4,6 +4,7 @@
 
 #include "operators/function_view.hpp"
 #include "operators/operators.hpp"
+#include "operators/stream_time.hpp"
 #include "operators/table_watchers.hpp"
 #include "state/row_store.hpp"
 #include "state/suppress_buffer.hpp"
@@ -29,7 +30,7 @@ class Suppress final : public Operator {
         how_(how),
         buffer_(static_cast<SuppressBuffer&>(*context.store)),
         watchers_(buffer_.spec()),
-        stream_time_(context.committed.clock("time:" + buffer_.spec().name)),
+        stream_time_(context, buffer_.spec().name),
         key_(buffer_.spec().key),
         value_(buffer_.spec().value),
         old_value_(buffer_.spec().value) {
@@ -100,7 +101,8 @@ class Suppress final : public Operator {
                        .partition = origin.partition,
                        .offset = origin.offset,
                        .headers = Headers(origin.headers.begin(), origin.headers.end())});
-    on_advance(message.timestamp);
+    stream_time_.note_record(message.timestamp);
+    release_due();
     enforce_bounds();
   }
 
@@ -125,10 +127,21 @@ class Suppress final : public Operator {
   }
 
   void on_advance(Timestamp time) override {
-    stream_time_ = std::max(stream_time_, time);
-    const Timestamp limit = how_.time_limit
-                                ? stream_time_ - how_.time_limit->count()
-                                : buffer_.spec().time_windows().last_closed_end(stream_time_);
+    stream_time_.advance(time);
+    release_due();
+  }
+
+  Holding holding() const override {
+    const auto first = buffer_.first();
+    if (how_.time_limit) return {first ? first->first : never};
+    const Timestamp open = first_open_timestamp(buffer_.spec().time_windows(), stream_time_.now());
+    return {first ? open : never, open};
+  }
+
+  void release_due() {
+    const Timestamp now = stream_time_.now();
+    const Timestamp limit = how_.time_limit ? now - how_.time_limit->count()
+                                            : buffer_.spec().time_windows().last_closed_end(now);
     while (release_first(limit)) {
     }
   }
@@ -165,7 +178,7 @@ class Suppress final : public Operator {
   const detail::Suppression& how_;
   SuppressBuffer& buffer_;
   TableWatchers watchers_;
-  Timestamp& stream_time_;
+  StreamTime stream_time_;
   Coder key_;
   Coder value_;
   Coder old_value_;

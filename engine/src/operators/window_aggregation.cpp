@@ -12,8 +12,7 @@ WindowAggregation::WindowAggregation(const OperatorContext& context,
       functions_(functions),
       store_(static_cast<WindowStore&>(*context.store)),
       windows_(store_.spec().time_windows()),
-      // Named after the store, since a node's generated name shifts more easily.
-      stream_time_(context.committed.clock("time:" + store_.spec().name)),
+      stream_time_(context, store_.spec().name),
       inner_key_(context.layout.in_store(store_.id(), detail::Part::key, store_.spec().inner_key)),
       closed_key_(store_.spec().key),
       closed_value_(store_.spec().value) {}
@@ -49,14 +48,14 @@ void WindowAggregation::process(const Message& message) {
     drop(key ? DropReason::null_value : DropReason::null_key);
     return;
   }
-  stream_time_ = std::max(stream_time_, message.timestamp);
-  note_lateness(stream_time_, message.timestamp);
+  stream_time_.note_record(message.timestamp);
+  note_lateness(stream_time(), message.timestamp);
   missed_ = false;
   try {
     aggregate(*key, message);
   } catch (...) {
     // The windows that its time has closed must still be sent.
-    fail_or_skip(*message.origin, stream_time_);
+    fail_or_skip(*message.origin, stream_time());
   }
   if (missed_) forward_late(message);
   send_closed(*message.origin);
@@ -64,9 +63,15 @@ void WindowAggregation::process(const Message& message) {
 
 void WindowAggregation::on_advance(Timestamp time) {
   StoredTable::on_advance(time);
-  stream_time_ = std::max(stream_time_, time);
-  store_.advance_to(store_time_at(time));
+  stream_time_.advance(time);
+  if (stream_time() >= 0) store_.advance_to(store_time_at(stream_time()));
   send_closed({});
+}
+
+Holding WindowAggregation::holding() const {
+  if (windows_.emit() != EmitStrategy::on_close) return {};
+  const Timestamp first = first_open_timestamp(windows_, stream_time());
+  return {open_.empty() ? never : first, first};
 }
 
 Bytes WindowAggregation::open_row(BytesView key, Window window) {
@@ -92,7 +97,7 @@ bool WindowAggregation::has_sent(BytesView row_key) const {
 
 void WindowAggregation::miss_window() {
   missed_ = true;
-  drop(diverts_late() ? DropReason::diverted_as_late : DropReason::window_closed, stream_time_);
+  drop(diverts_late() ? DropReason::diverted_as_late : DropReason::window_closed, stream_time());
 }
 
 bool WindowAggregation::drop_if_closed(Window window) {

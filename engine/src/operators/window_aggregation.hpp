@@ -6,6 +6,7 @@
 
 #include "operators/operators.hpp"
 #include "operators/stored_table.hpp"
+#include "operators/stream_time.hpp"
 #include "state/window_store.hpp"
 
 namespace weir {
@@ -26,8 +27,8 @@ class WindowAggregation : public StoredTable {
   // The store's time once stream time is `time`, as a record with that timestamp would leave it.
   virtual Timestamp store_time_at(Timestamp time) const = 0;
 
-  Timestamp stream_time() const { return stream_time_; }
-  Timestamp last_closed_end() const { return windows_.last_closed_end(stream_time_); }
+  Timestamp stream_time() const { return stream_time_.now(); }
+  Timestamp last_closed_end() const { return windows_.last_closed_end(stream_time()); }
   bool is_closed(Window window) const { return window.end <= last_closed_end(); }
   Window window_of(BytesView row_key) const {
     return detail::split_windowed_key(row_key, windows_.key_size()).second;
@@ -51,6 +52,7 @@ class WindowAggregation : public StoredTable {
 
   void process(const Message& message) final;
   void on_advance(Timestamp time) final;
+  Holding holding() const final;
   OpenWindow as_open_window(BytesView row_key) const;
   bool has_sent(BytesView row_key) const;
   void send_final(BytesView row_key, const Origin& cause);
@@ -60,7 +62,7 @@ class WindowAggregation : public StoredTable {
   const WindowFunctions& functions_;
   WindowStore& store_;
   TimeWindows windows_;
-  Timestamp& stream_time_;
+  StreamTime stream_time_;
   Coder inner_key_;
   Coder closed_key_;
   Coder closed_value_;

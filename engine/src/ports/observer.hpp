@@ -105,11 +105,14 @@ class Observer {
   // auto.offset.reset=latest has passed over the offsets from `from` up to `to`.
   virtual void passed_over(TaskId /*task*/, NodeId /*source*/, Offset /*from*/, Offset /*to*/) {}
   virtual void task_closed(TaskId /*task*/) {}
+  // The task has begun to wait for one upstream that has older input to read, or waits no more.
+  virtual void held_back(TaskId /*task*/, std::optional<TaskId> /*by*/) {}
 
   // All that drives a task. Doing the same to a fresh task gives the same results.
   virtual void started(TaskId /*task*/) {}
   virtual void consumed(TaskId /*task*/, NodeId /*source*/, Offset /*offset*/) {}
   virtual void advance_requested(TaskId /*task*/, Timestamp /*time*/) {}
+  virtual void limit_raised(TaskId /*task*/, NodeId /*source*/, Timestamp /*limit*/) {}
   virtual void caches_flushed(TaskId /*task*/) {}
   virtual void alarm_rang(TaskId /*task*/, NodeId /*node*/, std::size_t /*alarm*/,
                           Timestamp /*wall_clock*/) {}
@@ -138,6 +141,8 @@ class Observer {
                               bool /*has_key*/, const Origin& /*origin*/) {}
   virtual void record_left(TaskId /*task*/, NodeId /*node*/) {}
   virtual void time_reached(TaskId /*task*/, NodeId /*node*/, Timestamp /*time*/) {}
+  // The node's stream time may now follow its records up to `limit`.
+  virtual void limit_reached(TaskId /*task*/, NodeId /*node*/, Timestamp /*limit*/) {}
   // With the node's stream time if the record came too late for that, or else no_timestamp.
   virtual void dropped(TaskId /*task*/, NodeId /*node*/, DropReason /*reason*/,
                        Timestamp /*stream_time*/) {}

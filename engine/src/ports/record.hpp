@@ -29,6 +29,15 @@ inline std::size_t payload_size(const RecordView& record) {
   return record.key.value_or("").size() + record.value.value_or("").size();
 }
 
+// About what a copy of the record takes in a queue.
+inline std::size_t footprint_of(const RecordView& record) {
+  constexpr std::size_t overhead = 200;
+  std::size_t bytes = overhead + payload_size(record);
+  for (const Header& header : record.headers)
+    bytes += sizeof(Header) + header.name.size() + (header.value ? header.value->size() : 0);
+  return bytes;
+}
+
 constexpr std::size_t batch_header_bytes = 61;
 
 // The bytes of an uncompressed batch with just this record, which is what max.message.bytes limits.

@@ -16,6 +16,7 @@ namespace weir {
 namespace {
 
 constexpr Duration retry_backoff{20};
+constexpr Duration poll_interval{10};
 // Also how soon the watchdog looks when nothing else happens.
 constexpr Duration longest_sleep{500};
 // The first query after a quiet time has to wait for the lease.
@@ -66,9 +67,10 @@ struct Runner::Run {
                                     : instance.step(strand);
       if (progress == Progress::worked) continue;
       const Duration until_deadline(instance.deadline(strand) - runner->clock_.steady());
+      const Duration longest = instance.polls(strand) ? poll_interval : longest_sleep;
       log_of(strand).wait(progress == Progress::blocked
                               ? retry_backoff
-                              : std::clamp(until_deadline, Duration(1), longest_sleep));
+                              : std::clamp(until_deadline, Duration(1), longest));
     }
   }
 

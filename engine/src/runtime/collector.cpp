@@ -1,17 +1,6 @@
 #include "runtime/collector.hpp"
 
 namespace weir {
-namespace {
-
-std::size_t footprint_of(const RecordView& record) {
-  constexpr std::size_t overhead = 128;
-  std::size_t bytes = overhead + record.key.value_or("").size() + record.value.value_or("").size();
-  for (const Header& header : record.headers)
-    bytes += header.name.size() + (header.value ? header.value->size() : 0);
-  return bytes;
-}
-
-}  // namespace
 
 Collector::Collector(Producer& producer, const Layout& layout, Clock& clock, WriteRules rules)
     : Outbox(std::move(rules)),

@@ -15,8 +15,10 @@ OwnedTask::OwnedTask(Tenure tenure, const RestoredTask& restored, const Shared& 
       outside_(tenure.task, shared.globals, shared.ports),
       task_(tenure.task, {shared.layout, disk_.home(), shared.cache_budget, shared.collector,
                           shared.ports.observer, outside_}),
-      inputs_(task_, shared.layout, shared.settings, shared.consumer, shared.ports),
-      backlog_(tenure.task, shared.layout, inputs_, shared.ports),
+      inputs_(task_, shared.layout, shared.settings, shared.consumer, shared.survey,
+              shared.input_buffer, shared.ports),
+      scheduler_(task_, inputs_, shared.layout, shared.settings, shared.survey, shared.ports.clock),
+      backlog_(inputs_, shared.survey, shared.ports.clock),
       retries_(shared.settings.task_timeout, shared.ports.clock, shared.ports.logger) {
   for (std::size_t input = 0; input < restored.positions.size(); ++input)
     inputs_.resume_at(input, restored.positions[input]);
@@ -27,7 +29,10 @@ OwnedTask::OwnedTask(Tenure tenure, const RestoredTask& restored, const Shared& 
   if (task_.next_advance() > restored.advances_end) task_.next_advance() = 0;
 }
 
-OwnedTask::~OwnedTask() { disk_.shelf().lock()->epoch.reset(); }
+OwnedTask::~OwnedTask() {
+  disk_.shelf().lock()->epoch.reset();
+  tally().held_back_by.lock()->reset();
+}
 
 Progress OwnedTask::prepare() { return running_ ? reopen_inputs() : start(); }
 
@@ -38,6 +43,7 @@ Progress OwnedTask::start() {
   if (!shared_.globals.ready()) return Progress::idle;
 
   task_.start();
+  scheduler_.start();
   for (const auto& store : task_.stores()) {
     if (!store->spec().logged) continue;
     const StoreId id = store->id();
@@ -70,7 +76,6 @@ Progress OwnedTask::reopen_inputs() {
     return Progress::worked;
   }
   must_commit_ = inputs_.open(ranges.value);
-  backlog_.forget_ends();
   return Progress::worked;
 }
 
@@ -82,16 +87,40 @@ bool OwnedTask::ring_one(Timestamp due_by) {
   return true;
 }
 
-bool OwnedTask::process_one() {
-  if (must_commit_ || retries_.paused() || !shared_.globals.ready()) return false;
+bool OwnedTask::may_process() {
+  return !must_commit_ && !retries_.paused() && shared_.globals.ready();
+}
+
+InputScheduler::Fed OwnedTask::process_one() {
+  using Fed = InputScheduler::Fed;
+  if (!may_process()) return Fed::nothing;
   try {
-    const bool fed = inputs_.feed_one(*shared_.bulletin->advances);
-    work_in_hand_ = work_in_hand_ || fed;
+    const Fed fed = scheduler_.feed_one(*shared_.bulletin->advances);
+    work_in_hand_ = work_in_hand_ || fed == Fed::task;
     return fed;
   } catch (const UnreadRecord& failure) {
     retries_.note(failure);
-    return false;
+    return Fed::nothing;
   }
+}
+
+bool OwnedTask::end_batch() {
+  using Fed = InputScheduler::Fed;
+  const Fed fed = may_process() && ready() ? scheduler_.raise_limits() : Fed::nothing;
+  work_in_hand_ = work_in_hand_ || fed == Fed::task;
+  inputs_.tally_lag(tally());
+  if (scheduler_.held_back_by() != held_back_by_) note_held_back(scheduler_.held_back_by());
+  return watch_backlog() || fed != Fed::nothing;
+}
+
+void OwnedTask::note_held_back(std::optional<TaskId> by) {
+  *tally().held_back_by.lock() = held_back_by_ = by;
+  shared_.ports.observer.held_back(tenure_.task, by);
+}
+
+SurveyNumber OwnedTask::wanted_survey() const {
+  if (!ready() || !shared_.globals.ready()) return 0;
+  return std::max(scheduler_.wanted_survey(), backlog_.wanted_survey());
 }
 
 bool OwnedTask::watch_backlog() {
@@ -108,8 +137,7 @@ bool OwnedTask::watch_backlog() {
 
 Timestamp OwnedTask::deadline() const {
   if (!ready() || !shared_.globals.ready()) return never;
-  Timestamp first = std::min(retries_.deadline(), inputs_.held_until().value_or(never));
-  if (backlog_.holds_timers()) first = std::min(first, backlog_.deadline());
+  Timestamp first = std::min(retries_.deadline(), scheduler_.held_until().value_or(never));
   if (const auto alarm = task_.next_alarm(backlog_.holds_timers() ? backlog_.read_to() : never)) {
     Clock& clock = shared_.ports.clock;
     first = std::min(
@@ -129,7 +157,32 @@ bool OwnedTask::needs_commit() const {
   return false;
 }
 
-void OwnedTask::begin_commit() { task_.prepare_commit(); }
+void OwnedTask::begin_commit() {
+  task_.prepare_commit();
+  send_watermarks();
+}
+
+void OwnedTask::send_watermarks() {
+  const Layout& layout = shared_.layout;
+  const TaskId task = tenure_.task;
+  for (const NodeId sink : layout.subtopology(task).sinks) {
+    if (!layout.graph().nodes[sink].repartition || !layout.order().is_merged(sink + 1)) continue;
+    const TopicLayout& topic = layout.topic(layout.topic_of(sink));
+    if (task.partition >= topic.writers) continue;
+    const Watermark watermark = scheduler_.watermark_for(sink);
+    const auto sent = watermarks_.find(sink);
+    // An earlier owner's may say that results are held.
+    const bool is_news = sent != watermarks_.end() ? sent->second != watermark
+                                                   : watermark != Watermark() ||
+                                                         (layout.order().carries_holds(sink + 1) &&
+                                                          (work_in_hand_ || has_moved()));
+    if (!is_news) continue;
+    watermarks_[sink] = watermark;
+    const Record marker = TimeMarker{.writer = task.partition, .watermark = watermark}.to_record();
+    for (std::int32_t partition = 0; partition < topic.partitions; ++partition)
+      shared_.collector.send(layout.topic_of(sink), partition, marker.view());
+  }
+}
 
 void OwnedTask::send_changelogs() {
   for (const auto& store : task_.stores()) {
@@ -165,8 +218,10 @@ void OwnedTask::copy_offsets(std::vector<CommittedOffset>& offsets) {
     shared_.collector.send(layout.control_topic(TopicRole::offsets), 0,
                            OffsetsCopy::record_of(offset).view());
     // The next owner then finds the positions in the copy.
-    if (offset.metadata.size() > max_offset_metadata)
-      offset.metadata = task_.metadata(input).encode();
+    if (offset.metadata.size() > max_offset_metadata) {
+      metadata.positions.clear();
+      offset.metadata = metadata.encode();
+    }
     offsets.push_back(std::move(offset));
   }
 }

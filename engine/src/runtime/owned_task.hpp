@@ -9,8 +9,7 @@
 #include "runtime/collector.hpp"
 #include "runtime/depot.hpp"
 #include "runtime/global_stores.hpp"
-#include "runtime/task.hpp"
-#include "runtime/task_inputs.hpp"
+#include "runtime/input_scheduler.hpp"
 
 namespace weir {
 
@@ -32,6 +31,8 @@ class OwnedTask {
     const std::shared_ptr<const Bulletin>& bulletin;
     const GlobalStores& globals;
     Consumer& consumer;
+    const InputSurvey& survey;
+    InputBuffer& input_buffer;
     CacheBudget& cache_budget;
     Collector& collector;
   };
@@ -47,21 +48,29 @@ class OwnedTask {
   const Task& task() const { return task_; }
   bool running() const { return running_; }
 
-  // Until it is ready(), a task needs prepare() instead of the three after it.
+  // Until it is ready(), a task needs prepare() instead of those after it.
   bool ready() const { return running() && !inputs_.needs_opening(); }
   Progress prepare();
   // These are false if there was nothing to do.
   bool ring_one(Timestamp due_by);
-  bool process_one();
-  bool watch_backlog();
+  InputScheduler::Fed process_one();
+  void begin_batch() { scheduler_.forget_wants(); }
+  bool end_batch();
+
+  // The survey that it wants news of, or 0.
+  SurveyNumber wanted_survey() const;
+  TaskInputs& inputs() { return inputs_; }
+  std::optional<TaskId> held_back_by() const { return held_back_by_; }
 
   // By the steady clock: when there will be something to do even if nothing arrives.
   Timestamp deadline() const;
   Timestamp retry_at() const { return retries_.deadline(); }
   // A timer is due, and waits for the backlog.
   bool holds_timers() const { return backlog_.holds_timers(); }
+  // That, or a record or stream time waits for older input.
+  bool waits_for_input() const { return holds_timers() || scheduler_.waits(); }
   // It has a record, and waits out max.task.idle.ms for another input's.
-  bool idling() const { return inputs_.held_until().has_value(); }
+  bool idling() const { return scheduler_.held_until().has_value(); }
 
   // Records, advances or alarms were processed since the last commit.
   bool has_work_in_hand() const { return work_in_hand_; }
@@ -69,7 +78,6 @@ class OwnedTask {
   // A commit must not wait for its interval.
   bool commit_requested() { return must_commit_ || task_.commit_requested(); }
   TaskTally& tally() const { return disk_.home().tally; }
-  void tally_lag() const { inputs_.tally_lag(tally()); }
   // Has the next commit write the offsets again, lest the broker let them expire.
   void renew_offsets() { renew_ = true; }
 
@@ -85,6 +93,10 @@ class OwnedTask {
  private:
   Progress start();
   Progress reopen_inputs();
+  bool may_process();
+  bool watch_backlog();
+  void note_held_back(std::optional<TaskId> by);
+  void send_watermarks();
   std::vector<Offset> next_offsets() const;
   bool has_moved() const { return next_offsets() != committed_; }
 
@@ -95,6 +107,7 @@ class OwnedTask {
   ObservedOutside outside_;
   Task task_;
   TaskInputs inputs_;
+  InputScheduler scheduler_;
   BacklogWatch backlog_;
   Retries retries_;
 
@@ -106,6 +119,9 @@ class OwnedTask {
   std::vector<Offset> committed_;
   // Of the stores that are logged, once it runs.
   std::map<StoreId, ChangelogExtent> changelogs_;
+  // By sink: the last that this owner has sent.
+  std::map<NodeId, Watermark> watermarks_;
+  std::optional<TaskId> held_back_by_;
   bool work_in_hand_ = false;
   bool renew_ = false;
 };

@@ -30,6 +30,7 @@ Pipeline::Pipeline(TaskId id, const Surroundings& surroundings, CommittedValues&
                           })) {
   const Layout& layout = surroundings.layout;
   shared_.nodes.resize(layout.graph().nodes.size());
+  shared_.time_limits.resize(layout.graph().nodes.size(), never);
   shared_.stores.resize(layout.graph().stores.size());
   for (const auto& store : stores_) shared_.stores[store->id()] = store.get();
 

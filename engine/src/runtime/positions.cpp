@@ -1,5 +1,8 @@
 #include "runtime/positions.hpp"
 
+#include <algorithm>
+#include <charconv>
+
 #include "support/hash.hpp"
 
 namespace weir {
@@ -10,6 +13,12 @@ constexpr const char* topic_id = "#topic";
 constexpr const char* next_offset = "#next";
 constexpr const char* last_offset = "#last";
 constexpr const char* last_hash = "#hash";
+// Only while records wait below the furthest that was consumed.
+constexpr const char* read_offset = "#read";
+constexpr const char* writer_count = "#writers";
+// Each is followed by a writer's number.
+constexpr std::string_view waiting_offset = "#W";
+constexpr std::string_view held_time = "#H";
 
 // Each is followed by the store's name.
 constexpr const char* changelog_start = "#s";
@@ -31,6 +40,24 @@ std::string key_of(const Layout& layout, StoreId store) {
 std::optional<std::int64_t> find(const OffsetMetadata& metadata, const std::string& name) {
   const auto found = metadata.positions.find(name);
   return found == metadata.positions.end() ? std::nullopt : std::optional(found->second);
+}
+
+void write_by_writer(std::string_view prefix, const std::map<std::int32_t, std::int64_t>& values,
+                     OffsetMetadata& metadata) {
+  for (const auto& [writer, value] : values)
+    metadata.positions[std::string(prefix) + std::to_string(writer)] = value;
+}
+
+std::map<std::int32_t, std::int64_t> read_by_writer(std::string_view prefix,
+                                                    const OffsetMetadata& metadata) {
+  std::map<std::int32_t, std::int64_t> values;
+  for (const auto& [name, value] : metadata.positions) {
+    if (!name.starts_with(prefix)) continue;
+    std::int32_t writer = 0;
+    std::from_chars(name.data() + prefix.size(), name.data() + name.size(), writer);
+    values[writer] = value;
+  }
+  return values;
 }
 
 // Tools erase the metadata when they move an offset. The changelogs are as they were, and so is
@@ -63,13 +90,25 @@ RecordPrint RecordPrint::of(const RecordView& record) {
   return {record.offset, static_cast<std::int64_t>(hash.value())};
 }
 
+Offset InputPosition::first_unprocessed() const {
+  Offset first = next.value_or(0);
+  for (const auto& [writer, offset] : waiting) first = std::min(first, offset);
+  return first;
+}
+
 void write_position(const InputPosition& position, const TopicLayout& topic,
                     OffsetMetadata& metadata) {
   metadata.positions[topic_id] = hash_of(topic);
+  write_by_writer(held_time, position.held, metadata);
   if (!position.last) return;
-  metadata.positions[next_offset] = position.next.value_or(0);
+  metadata.positions[next_offset] = position.first_unprocessed();
   metadata.positions[last_offset] = position.last->offset;
   metadata.positions[last_hash] = position.last->hash;
+  if (position.waiting.empty()) return;
+  metadata.positions[read_offset] = position.next.value_or(0);
+  metadata.positions[writer_count] = position.writers;
+  write_by_writer(waiting_offset, position.waiting, metadata);
+  require_reader_of_waiting_records(metadata);
 }
 
 void write_bounds(const ChangelogBounds& bounds, const Layout& layout, StoreId store,
@@ -120,7 +159,12 @@ LastCommit last_commit(const std::optional<CommittedOffset>& of_group,
   } else if (position.next && find(metadata, next_offset) == position.next) {
     position.last = {find(metadata, last_offset).value_or(0),
                      find(metadata, last_hash).value_or(0)};
+    position.next = find(metadata, read_offset).value_or(*position.next);
+    position.writers = static_cast<std::int32_t>(find(metadata, writer_count).value_or(0));
+    position.waiting = read_by_writer(waiting_offset, metadata);
   }
+  if (position.topic == InputPosition::Topic::this_one)
+    position.held = read_by_writer(held_time, metadata);
   return last;
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 
@@ -28,9 +29,19 @@ struct InputPosition {
 
   // Nothing if the partition has never been read.
   std::optional<Offset> next;
-  // The last record that was consumed.
+  // The furthest record that was consumed.
   std::optional<RecordPrint> last;
   Topic topic = Topic::this_one;
+
+  // In a repartition topic, by writer: from where its records below `next` still wait for their
+  // turn. The number `writers` stands for all others.
+  std::map<std::int32_t, Offset> waiting;
+  std::int32_t writers = 0;
+  // By writer, from its last watermark.
+  std::map<std::int32_t, Timestamp> held;
+
+  // What to commit: the first offset that the task has not had.
+  Offset first_unprocessed() const;
 };
 
 // The changelog's records below `offset` are all of windows with this time or an earlier one.

@@ -20,7 +20,7 @@ class Strand {
   virtual Timestamp deadline() const = 0;
   // Some work of its own waits for a time to come.
   virtual bool waits() const = 0;
-  // It looks again at its deadline whether others have done their work.
+  // It waits for others to commit, which nothing tells it of. So step it again soon, though idle.
   virtual bool polls() const { return false; }
   virtual bool stopped() const = 0;
 };

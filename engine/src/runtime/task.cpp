@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "operators/advance_marker.hpp"
 #include "operators/processor_node.hpp"
 #include "support/time.hpp"
 
@@ -39,6 +38,9 @@ Task::Task(TaskId id, const Surroundings& surroundings)
     if (!spec.repartition) continue;
     const auto writers = static_cast<std::size_t>(layout_.topic(layout_.topic_of(source)).writers);
     input.markers = std::make_unique<AdvanceTracker>(spec.topic, writers, committed_);
+    input.writer_header.emplace(layout_.topic_name_of(source));
+    if (!layout_.order().limited_inputs(source).empty())
+      input.time_limit = &committed_.value("limit:" + spec.topic);
   }
   require_room_for_committed_values();
 }
@@ -64,6 +66,11 @@ void Task::start() {
   const EffectScope effects(outside_);
   if (record_time_ != nullptr) pipeline_.shared().record_time = *record_time_;
   tell_processors(advanced_times());
+  const TimeOrder& order = layout_.order();
+  for (const NodeId node : layout_.subtopology(id_).nodes)
+    pipeline_.node(node).set_limit(least_limit(order.node_limits(node)));
+  for (const auto& store : stores())
+    store->limit_time(least_limit(order.store_limits(store->id())));
   pipeline_.start();
   require_room_for_committed_values();
 }
@@ -110,21 +117,27 @@ void Task::tell_processors(const std::vector<Timestamp>& advanced) {
 
 // A timer or a window that fails has no record in hand, but is tried again with what set it off. It
 // must be known by that, or other work of the task would pass for its success.
-void Task::consume(std::size_t input, const RecordView& record) {
+template <class Work>
+void Task::on_behalf_of(const Origin& cause, const Work& work) {
   try {
-    take_in(input, record);
+    work();
   } catch (const PassingFailure& failure) {
     if (failure.offset() >= 0) throw;
-    throw PassingFailure(failure.what(), id_,
-                         {layout_.topic_name_of(inputs_[input]), id_.partition, record.offset});
+    throw PassingFailure(failure.what(), id_, cause);
   }
+}
+
+void Task::consume(std::size_t input, const RecordView& record) {
+  const std::optional<WriterHeader>& header = input_states_[input].writer_header;
+  on_behalf_of({layout_.topic_name_of(inputs_[input]), id_.partition, record.offset},
+               [&] { take_in(input, header ? header->remove_from(record) : record); });
 }
 
 void Task::take_in(std::size_t input, const RecordView& record) {
   Input& state = input_states_[input];
-  if (const auto marker = state.markers ? AdvanceMarker::from(record) : std::nullopt) {
+  if (const auto marker = state.markers ? TimeMarker::from(record) : std::nullopt) {
     observer_.consumed(id_, inputs_[input], record.offset);
-    advance(*state.markers, static_cast<std::size_t>(marker->writer), marker->time);
+    advance(*state.markers, static_cast<std::size_t>(marker->writer), marker->advance);
     return;
   }
   const Timestamp time = read(state, record);
@@ -169,13 +182,37 @@ void Task::ring(NodeId node, std::size_t alarm, Timestamp wall_clock) {
 
 void Task::request_advance(Timestamp time) {
   observer_.advance_requested(id_, time);
-  try {
-    advance(requested_, 0, time);
-  } catch (const PassingFailure& failure) {
-    if (failure.offset() >= 0) throw;
-    throw PassingFailure(failure.what(), id_,
-                         {layout_.control(TopicRole::advances).topic, 0, time});
+  on_behalf_of({layout_.control(TopicRole::advances).topic, 0, time},
+               [&] { advance(requested_, 0, time); });
+}
+
+void Task::raise_time_limit(std::size_t input, Timestamp limit) {
+  observer_.limit_raised(id_, inputs_[input], limit);
+  const EffectScope effects(outside_);
+  *input_states_[input].time_limit = limit;
+  on_behalf_of({layout_.topic_name_of(inputs_[input]), id_.partition, limit},
+               [&] { follow_limits(); });
+}
+
+// Node by node, so that what one still has in its cache, or lets go now, is on time at the next.
+void Task::follow_limits() {
+  const TimeOrder& order = layout_.order();
+  for (const NodeId node : layout_.subtopology(id_).nodes)
+    pipeline_.node(node).follow_limit(least_limit(order.node_limits(node)));
+  for (const auto& store : stores())
+    store->limit_time(least_limit(order.store_limits(store->id())));
+}
+
+Timestamp Task::time_limit(std::size_t input) const {
+  return std::max(*input_states_[input].time_limit, input_states_[input].markers->minimum());
+}
+
+Timestamp Task::least_limit(const std::vector<NodeId>& sources) const {
+  Timestamp least = never;
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    if (std::ranges::count(sources, inputs_[i]) > 0) least = std::min(least, time_limit(i));
   }
+  return least;
 }
 
 void Task::advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time) {
@@ -189,6 +226,8 @@ void Task::advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time) 
   for (const NodeId node : layout_.subtopology(id_).nodes) {
     if (reached[node] > before[node]) pipeline_.node(node).advance(reached[node]);
   }
+  const auto has_limit = [](const Input& input) { return input.time_limit != nullptr; };
+  if (std::ranges::any_of(input_states_, has_limit)) follow_limits();
 }
 
 // Node by node, not for the whole task: a sub-topology can read a repartition topic that it writes,

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "operators/repartition_records.hpp"
 #include "operators/source.hpp"
 #include "runtime/advance_tracker.hpp"
 #include "runtime/pipeline.hpp"
@@ -49,6 +50,11 @@ class Task {
   void request_advance(Timestamp time);
   // Where the task stands in that topic; it is committed like an input's offset.
   Offset& next_advance() { return next_advance_; }
+  // For a repartition that limits stream time: it brings nothing older than `limit` any more.
+  void raise_time_limit(std::size_t input, Timestamp limit);
+  Timestamp time_limit(std::size_t input) const;
+  Timestamp partition_time(std::size_t input) const { return input_states_[input].partition_time; }
+  Holding holding_before(NodeId sink) const { return pipeline_.node(sink).holding_upstream(); }
 
   // Without the timers that wait for a backlog later than that.
   std::optional<WallAlarm> next_alarm(Timestamp backlog_read_to = never) const;
@@ -75,6 +81,9 @@ class Task {
     std::optional<std::pair<Offset, Timestamp>> read;
     // Only for a repartition topic.
     std::unique_ptr<AdvanceTracker> markers;
+    std::optional<WriterHeader> writer_header;
+    // Only if it limits stream time.
+    Timestamp* time_limit = nullptr;
   };
 
   void require_room_for_committed_values() const;
@@ -86,6 +95,11 @@ class Task {
   void tell_processors(const std::vector<Timestamp>& advanced);
   bool ring_stream_time_alarms();
   void advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time);
+  void follow_limits();
+  Timestamp least_limit(const std::vector<NodeId>& sources) const;
+  // Runs `work`, which has no record in hand, and names `cause` if it fails in a way that passes.
+  template <class Work>
+  void on_behalf_of(const Origin& cause, const Work& work);
   // By NodeId, the least time that the node's inputs have been advanced to.
   std::vector<Timestamp> advanced_times() const;
 

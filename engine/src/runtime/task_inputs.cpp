@@ -10,13 +10,15 @@
 namespace weir {
 
 TaskInputs::TaskInputs(Task& task, const Layout& layout, const Settings& settings,
-                       Consumer& consumer, const Ports& ports)
+                       Consumer& consumer, const InputSurvey& survey, InputBuffer& buffer,
+                       const Ports& ports)
     : task_(task),
       layout_(layout),
       settings_(settings),
       consumer_(consumer),
-      ports_(ports),
-      max_idle_(settings.max_task_idle) {
+      survey_(survey),
+      buffer_(buffer),
+      ports_(ports) {
   for (const NodeId source : task.inputs()) {
     const NodeSpec& spec = layout.graph().nodes[source];
     partitions_.push_back(layout.input_partition(task.id(), source));
@@ -46,7 +48,7 @@ bool TaskInputs::open(std::span<const OffsetRange> ranges) {
     const OffsetRange range = ranges[i];
     const bool is_new = !position.next || position.topic == InputPosition::Topic::deleted;
     if (is_new || position.topic == InputPosition::Topic::foreign || next_offset(i) < range.start ||
-        next_offset(i) > range.end) {
+        position.next > range.end) {
       const std::optional<Offset> from =
           is_new ? start_of_new_input(i, range) : start_after_gap(i, range);
       if (!from) {
@@ -57,13 +59,15 @@ bool TaskInputs::open(std::span<const OffsetRange> ranges) {
                                     *from);
       }
       jumped = jumped || !from;
-      position = {from.value_or(range.end)};
+      position = {.next = from.value_or(range.end), .held = std::move(position.held)};
     }
     input.verifying = position.last && position.last->offset >= range.start;
     input.end = range.end;
     input.reader = consumer_.open(
         partitions_[i], input.verifying && position.last ? position.last->offset : next_offset(i));
     input.state = ReadState::waiting;
+    input.ends = {};
+    input.known_ends.clear();
   }
   return jumped;
 }
@@ -141,31 +145,146 @@ void TaskInputs::pass_gap(std::size_t input, Offset next, OffsetRange range,
 }
 
 void TaskInputs::tally_lag(TaskTally& tally) const {
+  for (std::size_t i = 0; i < inputs_.size(); ++i)
+    tally.nodes[task_.inputs()[i]].lag.set(
+        std::max<Offset>(known_end(inputs_[i]) - next_offset(i), 0));
+}
+
+Offset TaskInputs::known_end(const Input& input) {
+  return input.reader ? std::max({input.end, input.reader->end(), input.reader->position()})
+                      : input.end;
+}
+
+InputPosition TaskInputs::position(std::size_t input) const {
+  return queues(input) != nullptr ? queues(input)->position() : inputs_[input].position;
+}
+
+Offset TaskInputs::next_offset(std::size_t input) const {
+  const WriterQueues* merged = queues(input);
+  return merged != nullptr ? merged->next_offset(merged->hindmost())
+                           : inputs_[input].position.first_unprocessed();
+}
+
+bool TaskInputs::refill(std::size_t number) {
+  Input& input = inputs_[number];
+  if (input.queues && input.state == ReadState::out_of_range) close(input);
+  if (input.queues)
+    return input.queues->first() == nullptr && read_for(number, input.queues->hindmost());
+  if (!input.reader || input.state == ReadState::record) return false;
+  input.state = input.reader->next();
+  if (input.verifying) verify(input);
+  if (input.state == ReadState::out_of_range) close(input);
+  if (input.verifying || !input.reader) return false;
+
+  const bool has_record = input.state == ReadState::record;
+  const Offset at = has_record ? input.reader->record().offset : input.reader->position();
+  // Records can also wait from before an upgrade that has made the merge needless.
+  if (!layout_.order().is_merged(task_.inputs()[number]) && input.position.waiting.empty()) {
+    input.position.next = at;
+    return false;
+  }
+  input.queues = std::make_unique<WriterQueues>(*input.topic, input.position, at, buffer_);
+  if (has_record) input.queues->add(input.reader->record());
+  return true;
+}
+
+void TaskInputs::close(Input& input) {
+  if (input.queues) input.position = input.queues->position();
+  input.queues.reset();
+  input.reader.reset();
+  input.suspect = true;
+}
+
+bool TaskInputs::read_for(std::size_t number, std::size_t queue) {
+  constexpr int most_records = 64;
+  Input& input = inputs_[number];
+  WriterQueues& queues = *input.queues;
+  for (int count = 0; count < most_records; ++count) {
+    if (const std::optional<Offset> offset = queues.seek_for(queue)) {
+      input.end = known_end(input);
+      input.reader.reset();
+      input.reader = consumer_.open(partitions_[number], *offset);
+    }
+    input.state = input.reader->next();
+    if (input.state == ReadState::out_of_range) break;
+    if (input.state == ReadState::record) {
+      queues.add(input.reader->record());
+      if (!queues.is_empty(queue)) break;
+    } else if (!queues.note_no_record(input.reader->position(),
+                                      input.state == ReadState::caught_up)) {
+      return count > 0;
+    }
+  }
+  return true;
+}
+
+std::optional<TaskInputs::Head> TaskInputs::head(std::size_t number) {
+  Input& input = inputs_[number];
+  if (!input.queues) {
+    if (input.state != ReadState::record) return std::nullopt;
+    return Head{input.reader->record().offset, &input.reader->record()};
+  }
+  const WriterQueues::Item* item = input.queues->first();
+  if (item == nullptr) return std::nullopt;
+  input.first_queued = item->record.view(item->print.offset);
+  return Head{item->print.offset, item->watermark ? nullptr : &input.first_queued};
+}
+
+Timestamp TaskInputs::time_of(std::size_t input, const Head& head) const {
+  return queues(input) != nullptr ? queues(input)->first()->time
+                                  : task_.time_of(input, *head.record);
+}
+
+void TaskInputs::pop(std::size_t number) {
+  Input& input = inputs_[number];
+  if (input.queues) {
+    input.queues->pop_first();
+    return;
+  }
+  input.position.last = RecordPrint::of(input.reader->record());
+  input.position.next = input.reader->record().offset + 1;
+  input.state = ReadState::waiting;
+}
+
+bool TaskInputs::is_caught_up(std::size_t input) const {
+  return inputs_[input].state == ReadState::caught_up;
+}
+
+void TaskInputs::before_survey() {
+  constexpr std::size_t most_ends = 16;
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    const Input& input = inputs_[i];
-    const Offset end = std::max(input.end, input.reader ? input.reader->end() : 0);
-    tally.nodes[task_.inputs()[i]].lag.set(std::max<Offset>(end - next_offset(i), 0));
+    auto& known = inputs_[i].known_ends;
+    if (!has_more_than_surveyed(i)) continue;
+    std::erase_if(known, [&](const auto& noted) { return noted.second <= next_offset(i); });
+    if (known.size() == most_ends) known.pop_back();
+    known.emplace_back(survey_.next(), known_end(inputs_[i]));
   }
 }
 
-void TaskInputs::refill(Input& input) {
-  if (!input.reader || input.state == ReadState::record) return;
-  input.state = input.reader->next();
-  if (input.verifying) verify(input);
-  if (!input.verifying) {
-    input.position.next =
-        input.state == ReadState::record ? input.reader->record().offset : input.reader->position();
+void TaskInputs::after_survey() {
+  last_survey_ = survey_.latest();
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const NodeId source = task_.inputs()[i];
+    const Offset end = survey_.end_of(source, task_.id().partition);
+    inputs_[i].ends.add(survey_.written_through(source), end);
+    WriterQueues* merged = queues(i);
+    for (std::size_t writer = 0; merged != nullptr && writer < merged->writers(); ++writer) {
+      merged->ends_of(writer).add(
+          survey_.written_through(source, static_cast<std::int32_t>(writer)), end);
+    }
   }
-  if (input.state == ReadState::out_of_range) {
-    input.reader.reset();
-    input.suspect = true;
+}
+
+SurveyNumber TaskInputs::first_survey_after(std::size_t input, Offset offset) const {
+  for (const auto& [survey, end] : inputs_[input].known_ends) {
+    if (offset < end) return survey;
   }
-  // An input that stays idle costs one wait, not one for each record of the others.
-  if (input.state != ReadState::caught_up || max_idle_.count() <= 0) {
-    input.awaited_until.reset();
-  } else if (!input.awaited_until) {
-    input.awaited_until = after(ports_.clock.steady(), max_idle_);
-  }
+  return survey_.next();
+}
+
+bool TaskInputs::has_more_than_surveyed(std::size_t number) const {
+  const Input& input = inputs_[number];
+  return input.known_ends.empty() || input.known_ends.back().second < known_end(input);
 }
 
 // A log that was truncated may have grown past the position again. Compaction can have taken the
@@ -186,73 +305,6 @@ void TaskInputs::verify(Input& input) {
       "there now.\nChoose where to go on with `kafka-consumer-groups.sh --reset-offsets`, or start "
       "afresh with `weir reset`.",
       name_of(input), next));
-}
-
-bool TaskInputs::feed_one(const Advances& advances) {
-  held_until_.reset();
-  for (Input& input : inputs_) refill(input);
-
-  auto pending = advances.lower_bound(task_.next_advance());
-  for (; pending != advances.end() && !concerns_task(pending->second); ++pending) {
-    task_.next_advance() = pending->first + 1;
-  }
-  const Advance* advance = pending == advances.end() ? nullptr : &pending->second;
-
-  // The head with the least timestamp goes first, so an input with records on the way is waited
-  // for.
-  Input* first = nullptr;
-  Timestamp first_time = never;
-  Timestamp awaited_until = no_timestamp;
-  bool advance_is_due = advance != nullptr;
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    Input& input = inputs_[i];
-    if (advance != nullptr && input.topic->role == TopicRole::external) {
-      if (has_reached(input, *advance) && !input.verifying) continue;
-      advance_is_due = false;
-    }
-    if (input.state != ReadState::record) {
-      if (input.state != ReadState::caught_up && max_idle_.count() >= 0) return false;
-      awaited_until = std::max(awaited_until, input.awaited_until.value_or(no_timestamp));
-      continue;
-    }
-    const Timestamp time = task_.time_of(i, input.reader->record());
-    if (first == nullptr || time < first_time) {
-      first = &input;
-      first_time = time;
-    }
-  }
-
-  if (advance_is_due) {
-    task_.next_advance() = pending->first + 1;
-    task_.request_advance(advance->time);
-    return true;
-  }
-  if (first == nullptr) return false;
-  if (awaited_until != no_timestamp && ports_.clock.steady() < awaited_until) {
-    held_until_ = awaited_until;
-    return false;
-  }
-  task_.consume(static_cast<std::size_t>(first - inputs_.data()), first->reader->record());
-  first->position.last = RecordPrint::of(first->reader->record());
-  first->position.next = first->reader->record().offset + 1;
-  first->state = ReadState::waiting;
-  return true;
-}
-
-// A task that reads only repartition topics hears of an advance through their markers.
-bool TaskInputs::concerns_task(const Advance& advance) const {
-  return std::ranges::any_of(inputs_, [&](const Input& input) {
-    const auto named = advance.inputs.find(input.topic->name);
-    return named != advance.inputs.end() && named->second.cluster_id == input.topic->cluster_id;
-  });
-}
-
-bool TaskInputs::has_reached(const Input& input, const Advance& advance) const {
-  const auto named = advance.inputs.find(input.topic->name);
-  const auto partition = static_cast<std::size_t>(task_.id().partition);
-  return named == advance.inputs.end() || named->second.cluster_id != input.topic->cluster_id ||
-         partition >= named->second.ends.size() ||
-         input.position.next >= named->second.ends[partition];
 }
 
 }  // namespace weir

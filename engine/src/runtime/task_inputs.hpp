@@ -7,10 +7,9 @@
 #include <vector>
 
 #include "config/settings.hpp"
-#include "coordination/messages.hpp"
 #include "ports/ports.hpp"
-#include "runtime/positions.hpp"
 #include "runtime/task.hpp"
+#include "runtime/writer_queues.hpp"
 
 namespace weir {
 
@@ -31,17 +30,24 @@ class DeletedInput : public InputGap {
   Offset offset;
 };
 
-// Reads a task's input partitions and the advances of stream time, and feeds them to it in order.
+// Reads a task's input partitions, and knows where the task stands in each.
 class TaskInputs {
  public:
+  // What is next in an input.
+  struct Head {
+    Offset offset = 0;
+    // Null for a watermark.
+    const RecordView* record = nullptr;
+  };
+
   TaskInputs(Task& task, const Layout& layout, const Settings& settings, Consumer& consumer,
-             const Ports& ports);
+             const InputSurvey& survey, InputBuffer& buffer, const Ports& ports);
 
   const std::vector<TopicPartition>& partitions() const { return partitions_; }
   void resume_at(std::size_t input, const InputPosition& position) {
     inputs_[input].position = position;
   }
-  const InputPosition& position(std::size_t input) const { return inputs_[input].position; }
+  InputPosition position(std::size_t input) const;
   const TopicLayout& topic(std::size_t input) const { return *inputs_[input].topic; }
 
   // Some partition has no reader, as at first, or after its position fell out of the log.
@@ -49,16 +55,35 @@ class TaskInputs {
   // Whether that is so only because records were deleted before they were read.
   bool overtaken_by_retention(std::span<const OffsetRange> ranges) const;
   // Takes a range for each of partitions(). True if that made an input jump to its end. This and
-  // feed_one() throw InputGap.
+  // refill() throw InputGap.
   [[nodiscard]] bool open(std::span<const OffsetRange> ranges);
   void tally_lag(TaskTally& tally) const;
 
-  // Gives the task its next record or advance. False if there is none yet.
-  bool feed_one(const Advances& advances);
-  // By the steady clock, until when the last feed_one() held a record back for an idle input.
-  std::optional<Timestamp> held_until() const { return held_until_; }
+  // Reads on if the input has no head. These two are true if they read any of a repartition's.
+  bool refill(std::size_t input);
+  bool read_for(std::size_t input, std::size_t queue);
+  std::optional<Head> head(std::size_t input);
+  Timestamp time_of(std::size_t input, const Head& head) const;
+  void pop(std::size_t input);
+  bool is_caught_up(std::size_t input) const;
+  bool is_verifying(std::size_t input) const { return inputs_[input].verifying; }
+  // Null unless the input is merged by writer, and being read.
+  WriterQueues* queues(std::size_t input) const { return inputs_[input].queues.get(); }
   // What to commit: the first offset that the task has not had, past any markers.
-  Offset next_offset(std::size_t input) const { return inputs_[input].position.next.value_or(0); }
+  Offset next_offset(std::size_t input) const;
+
+  // Around a survey of this task.
+  void before_survey();
+  void after_survey();
+  SurveyNumber last_survey() const { return last_survey_; }
+  // The first that began when the record at `offset` was in the log, which may be yet to come.
+  SurveyNumber first_survey_after(std::size_t input, Offset offset) const;
+  bool has_more_than_surveyed(std::size_t input) const;
+  // The latest survey whose input has all come to this partition, or to the task from there.
+  SurveyNumber surveyed_through(std::size_t input) const { return inputs_[input].ends.latest(); }
+  SurveyNumber processed_through(std::size_t input) {
+    return inputs_[input].ends.passed_by(next_offset(input));
+  }
 
  private:
   struct Input {
@@ -74,8 +99,12 @@ class TaskInputs {
     bool suspect = false;
     std::unique_ptr<PartitionReader> reader;
     ReadState state = ReadState::waiting;
-    // While it is caught up: until when the others wait for it.
-    std::optional<Timestamp> awaited_until;
+    // While there are any, they have the position.
+    std::unique_ptr<WriterQueues> queues;
+    RecordView first_queued;
+    SurveyedEnds ends;
+    // The end that the reader knew of before each survey.
+    std::vector<std::pair<SurveyNumber, Offset>> known_ends;
   };
 
   std::optional<Offset> start_of_new_input(std::size_t input, OffsetRange range) const;
@@ -83,19 +112,18 @@ class TaskInputs {
   // Logs it, or throws InputGap if the settings do not allow going on.
   void pass_gap(std::size_t input, Offset next, OffsetRange range, std::string_view to) const;
   std::string name_of(const Input& input) const;
-  void refill(Input& input);
   void verify(Input& input);
-  bool concerns_task(const Advance& advance) const;
-  // Whether the input has been read up to the place that `advance` follows.
-  bool has_reached(const Input& input, const Advance& advance) const;
+  void close(Input& input);
+  static Offset known_end(const Input& input);
 
   Task& task_;
   const Layout& layout_;
   const Settings& settings_;
   Consumer& consumer_;
+  const InputSurvey& survey_;
+  InputBuffer& buffer_;
   Ports ports_;
-  Duration max_idle_;
-  std::optional<Timestamp> held_until_;
+  SurveyNumber last_survey_ = 0;
   std::vector<TopicPartition> partitions_;
   std::vector<Input> inputs_;
 };

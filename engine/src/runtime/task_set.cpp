@@ -42,6 +42,8 @@ class BatchTimer {
 TaskSet::TaskSet(const Shared& shared, const std::string& client_name)
     : shared_(shared),
       consumer_(shared.ports.log.make_consumer(client_name + "-inputs")),
+      survey_(shared.layout, shared.ports, shared.settings.commit_interval),
+      input_buffer_{.limit = shared.settings.input_buffer_bytes / shared.settings.workers},
       // Rounded up, since no cache at all behaves otherwise than a small one.
       cache_budget_{.limit = (shared.settings.cache_bytes + shared.settings.workers - 1) /
                              shared.settings.workers} {}
@@ -68,9 +70,9 @@ bool TaskSet::open_one(Collector& collector) {
     if (claim.restored) continue;
     claim.restored = shared_.depot.collect(id, claim.ticket);
     if (!claim.restored) continue;
-    const OwnedTask::Shared shared{shared_.layout,   shared_.settings, shared_.ports,
-                                   shared_.bulletin, shared_.globals,  *consumer_,
-                                   cache_budget_,    collector};
+    const OwnedTask::Shared shared{
+        shared_.layout, shared_.settings, shared_.ports, shared_.bulletin, shared_.globals,
+        *consumer_,     survey_,          input_buffer_, cache_budget_,    collector};
     tasks_.emplace(id, std::make_unique<OwnedTask>(claim.tenure, *claim.restored, shared));
     ++changes_;
     return true;
@@ -116,6 +118,29 @@ Progress TaskSet::prepare(OwnedTask& task) {
 
 Progress TaskSet::step(Collector& collector, Duration time_limit) {
   if (open_one(collector)) return Progress::worked;
+  std::set<TaskId> asking;
+  for (const auto& [id, task] : tasks_) {
+    if (task->wanted_survey() > 0 && survey_.is_due()) asking.insert(id);
+  }
+  const bool answered = asking.empty() || take_survey(asking);
+  const Progress progress = take_turn(collector, time_limit);
+  if (!answered) return std::max(progress, Progress::blocked);
+  // A question that has just been put gets another answer only once something has changed.
+  const bool has_new_question = std::ranges::any_of(tasks_, [&](const auto& entry) {
+    const SurveyNumber wanted = entry.second->wanted_survey();
+    return wanted > (asking.contains(entry.first) ? survey_.latest() : 0);
+  });
+  return has_new_question && survey_.is_due() ? Progress::worked : progress;
+}
+
+bool TaskSet::take_survey(const std::set<TaskId>& asking) {
+  for (const TaskId id : asking) tasks_.at(id)->inputs().before_survey();
+  if (!survey_.take(asking)) return false;
+  for (const TaskId id : asking) tasks_.at(id)->inputs().after_survey();
+  return true;
+}
+
+Progress TaskSet::take_turn(Collector& collector, Duration time_limit) {
   Progress progress = Progress::idle;
   auto next = tasks_.upper_bound(last_turn_);
   for (std::size_t tried = 0; tried < tasks_.size(); ++tried, ++next) {
@@ -132,24 +157,28 @@ Progress TaskSet::step(Collector& collector, Duration time_limit) {
 }
 
 Progress TaskSet::process_batch(OwnedTask& task, const Collector& collector, Duration time_limit) {
-  const std::int64_t work_before = uncommitted_work_;
+  using Fed = InputScheduler::Fed;
+  bool moved = false;
   const auto repeat = [&](const auto& do_one) {
     BatchTimer timer(shared_.ports.clock, time_limit);
-    for (int count = 0;
-         count < records_per_turn && collector.clear() && !has_done_enough() && do_one(); ++count) {
-      ++uncommitted_work_;
+    for (int count = 0; count < records_per_turn && collector.clear() && !has_done_enough();) {
+      const Fed fed = do_one();
+      if (fed == Fed::nothing) break;
+      moved = true;
+      if (fed == Fed::task) {
+        ++count;
+        ++uncommitted_work_;
+      }
       if (cache_budget_.exceeded()) make_room_in_caches(task.task());
       if (task.task().commit_requested() || timer.expired()) break;
     }
   };
+  task.begin_batch();
   // Only what is due already: a callback that outlasts its interval would always be due again.
   const Timestamp now = shared_.ports.clock.wall();
-  repeat([&] { return task.ring_one(now); });
+  repeat([&] { return task.ring_one(now) ? Fed::task : Fed::nothing; });
   repeat([&] { return task.process_one(); });
-  task.tally_lag();
-  const bool backlog_moved = task.watch_backlog();
-  return uncommitted_work_ > work_before || backlog_moved || !task.ready() ? Progress::worked
-                                                                           : Progress::idle;
+  return task.end_batch() || moved || !task.ready() ? Progress::worked : Progress::idle;
 }
 
 // Forgetting clean entries changes no result, so that goes first.
@@ -172,9 +201,9 @@ Timestamp TaskSet::retry_at() const {
   return first;
 }
 
-bool TaskSet::hold_timers() const {
+bool TaskSet::want_survey() const {
   return std::ranges::any_of(tasks_,
-                             [](const auto& entry) { return entry.second->holds_timers(); });
+                             [](const auto& entry) { return entry.second->wanted_survey() > 0; });
 }
 
 void TaskSet::commit_sooner() {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -54,7 +55,7 @@ class TaskSet {
   // The first of the tasks'.
   Timestamp deadline() const;
   Timestamp retry_at() const;
-  bool hold_timers() const;
+  bool want_survey() const;
 
   // A failure that passes has cost all the work since the last commit. Commits then come sooner
   // than it did, and further apart with each that succeeds, or a backlog would never get through.
@@ -66,6 +67,7 @@ class TaskSet {
   std::vector<OwnedTask*> needing_commit() const;
   std::size_t uncommitted_bytes() const;
   std::size_t cached_bytes() const { return cache_budget_.used; }
+  std::size_t buffered_bytes() const { return input_buffer_.used; }
 
  private:
   struct Claim {
@@ -77,6 +79,8 @@ class TaskSet {
   };
 
   bool open_one(Collector& collector);
+  bool take_survey(const std::set<TaskId>& asking);
+  Progress take_turn(Collector& collector, Duration time_limit);
   Progress prepare(OwnedTask& task);
   Progress process_batch(OwnedTask& task, const Collector& collector, Duration time_limit);
   bool has_done_enough() const {
@@ -86,6 +90,8 @@ class TaskSet {
 
   Shared shared_;
   std::unique_ptr<Consumer> consumer_;
+  InputSurvey survey_;
+  InputBuffer input_buffer_;
   CacheBudget cache_budget_;
   std::map<TaskId, Claim> claims_;
   Tasks tasks_;

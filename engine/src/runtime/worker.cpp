@@ -193,7 +193,8 @@ ProducerOptions Worker::producer_options() const {
 }
 
 void Worker::set_rules() {
-  collector_->set_rules({topics_, ports_.clock.wall()});
+  const bool names_writers = bulletin_->plan && bulletin_->plan->reads_writers;
+  collector_->set_rules({topics_, ports_.clock.wall(), names_writers});
   ports_.observer.rules_set(collector_->rules());
 }
 
@@ -319,6 +320,7 @@ bool Worker::commit_is_due() {
   const std::size_t uncommitted = tasks_.uncommitted_bytes();
   tally_.uncommitted_bytes.set(static_cast<std::int64_t>(uncommitted));
   tally_.cache_bytes.set(static_cast<std::int64_t>(tasks_.cached_bytes()));
+  tally_.input_buffer_bytes.set(static_cast<std::int64_t>(tasks_.buffered_bytes()));
   return now >= commit_at_ || tasks_.commit_requested() ||
          uncommitted + collector_->backlog_bytes() >
              settings_.uncommitted_bytes / settings_.workers;
@@ -443,6 +445,9 @@ bool Worker::was_given_up() const {
 Progress Worker::follow_plan() {
   const std::shared_ptr<const Plan>& plan = bulletin_->plan;
   if (!plan || followed_ == plan) return Progress::idle;
+  // Work that is under way keeps its rules until its commit.
+  if (plan->reads_writers != collector_->rules().names_writers && !tasks_.need_commit())
+    set_rules();
 
   WorkerReport report{.name = report_.name, .transactional = report_.transactional};
   std::vector<Tenure> to_order;

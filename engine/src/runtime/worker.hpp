@@ -39,7 +39,7 @@ class Worker final : public Strand {
   Progress step() override;
   Timestamp deadline() const override;
   bool waits() const override;
-  bool polls() const override { return !stopping_ && tasks_.hold_timers(); }
+  bool polls() const override { return tasks_.want_survey(); }
   bool stopped() const override { return state_ == State::stopped; }
 
   const TaskSet& tasks() const { return tasks_; }

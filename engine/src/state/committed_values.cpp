@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::string_view format_name = "weir";
 constexpr std::int64_t format_version = 1;
+constexpr std::int64_t format_with_waiting_records = 2;
 constexpr std::size_t short_name_size = 9;
 
 constexpr std::size_t entry_bytes(std::size_t name_size) { return 4 + name_size + 8; }
@@ -27,10 +28,10 @@ std::string short_name(std::string_view name) { return "~" + abbreviation_of(nam
 
 bool has_own_values(const OffsetMetadata& input) {
   const auto version = input.values.find(std::string(format_name));
-  if (version != input.values.end() && version->second > format_version) {
+  if (version != input.values.end() && version->second > format_with_waiting_records) {
     throw Error(fmt::format(
         "the committed offsets have metadata of format {}, and this Weir reads up to format {}",
-        version->second, format_version));
+        version->second, format_with_waiting_records));
   }
   return version != input.values.end();
 }
@@ -43,6 +44,10 @@ std::string abbreviation_of(std::string_view name) {
   Bytes bytes;
   put_int(bytes, hash.value());
   return to_base64(BytesView(bytes).substr(2));
+}
+
+void require_reader_of_waiting_records(OffsetMetadata& metadata) {
+  metadata.values[std::string(format_name)] = format_with_waiting_records;
 }
 
 std::string OffsetMetadata::encode() const {

@@ -27,6 +27,9 @@ struct OffsetMetadata {
   static std::optional<OffsetMetadata> decode(std::string_view text);
 };
 
+// Has a release stop that would take the offset for all there is to know, and so repeat records.
+void require_reader_of_waiting_records(OffsetMetadata& metadata);
+
 // Eight characters that stand for a name in the metadata, where room is short.
 std::string abbreviation_of(std::string_view name);
 

@@ -20,6 +20,7 @@ class JoinBuffer final : public StateStore {
   void hold(BytesView key, const HeldUpdate& record);
   // Takes out the first record with its key, if its timestamp is at most `limit`.
   std::optional<std::pair<Bytes, HeldUpdate>> release_up_to(Timestamp limit);
+  std::optional<Timestamp> first_timestamp() { return records_.first_time(); }
 
   std::string layout() const override { return "join-buffer"; }
   void restore(const RecordView& record) override;

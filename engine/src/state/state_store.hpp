@@ -78,6 +78,8 @@ class StateStore {
   virtual std::vector<Record> entries() const = 0;
   // The time that a window store's retention counts back from.
   virtual Timestamp time() const { return no_timestamp; }
+  // Writes move that no further than `limit`.
+  virtual void limit_time(Timestamp /*limit*/) {}
 
  protected:
   const StoreContext& context() const { return context_; }

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "state/stored_headers.hpp"
+#include "support/time.hpp"
 
 namespace weir {
 namespace {
@@ -107,6 +108,14 @@ std::optional<UnmatchedStore::Waiting> UnmatchedStore::take_before(Timestamp lef
   Waiting waiting{std::move(id.first), items_in(get(key))};
   put(key, std::nullopt, now, {});
   return waiting;
+}
+
+Timestamp UnmatchedStore::first_timestamp() const {
+  Timestamp first = never;
+  for (const std::set<RowId>& rows : rows_) {
+    if (!rows.empty()) first = std::min(first, rows.begin()->first.timestamp);
+  }
+  return first;
 }
 
 void UnmatchedStore::start() {

@@ -85,7 +85,7 @@ void WindowStore::on_put(BytesView key, bool has_value) {
 }
 
 void WindowStore::advance_to(Timestamp time) {
-  if (joins_.empty()) time_ = std::max(time_, time);
+  if (joins_.empty()) time_ = std::max(time_, std::min(time, time_limit_));
 }
 
 void WindowStore::retain_for_join(std::function<Timestamp()> first_end) {

@@ -9,6 +9,7 @@
 
 #include "state/key_filter.hpp"
 #include "state/row_store.hpp"
+#include "support/time.hpp"
 
 namespace weir {
 
@@ -60,6 +61,7 @@ class WindowStore final : public RowStore {
   void on_all_caches_flushed() override;
   void drain_into(WriteBatch& batch) override;
   Timestamp time() const override { return time_; }
+  void limit_time(Timestamp limit) override { time_limit_ = limit; }
 
  private:
   BytesView to_local(BytesView key, Bytes& scratch) const override;
@@ -100,6 +102,7 @@ class WindowStore final : public RowStore {
   // Committed, and never moved by restoring: under at-least-once the changelog can be ahead of the
   // offsets, and the records that are read again must still find their windows.
   Timestamp& time_;
+  Timestamp time_limit_ = never;
   std::vector<std::function<Timestamp()>> joins_;
   // Only if there are any: the aggregation's.
   const Timestamp* stream_time_ = nullptr;

@@ -81,6 +81,11 @@ Layout::Layout(const Topology& topology, std::string application_id,
   for (NodeId id = 0; id < graph().nodes.size(); ++id) lay_out_topic(id, counts);
   for (std::int32_t index = 0; index < std::ssize(graph().subtopologies); ++index)
     lay_out_tasks(index, counts);
+  std::vector<std::int32_t> writers(graph().nodes.size());
+  for (NodeId id = 0; id < writers.size(); ++id) {
+    if (graph().nodes[id].repartition) writers[id] = topic(topic_of(id)).writers;
+  }
+  order_ = TimeOrder(graph(), writers);
   add_internal({.name = "weir-plan", .role = TopicRole::plan});
   add_internal({.name = "weir-reports", .role = TopicRole::reports});
   add_internal({.name = "weir-advances", .role = TopicRole::advances});

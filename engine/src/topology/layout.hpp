@@ -12,6 +12,7 @@
 #include "topology/error_policy.hpp"
 #include "topology/graph.hpp"
 #include "topology/task_id.hpp"
+#include "topology/time_order.hpp"
 
 namespace weir {
 
@@ -77,6 +78,7 @@ class Layout {
   const Graph& graph() const { return *graph_; }
   const std::string& application_id() const { return application_id_; }
 
+  const TimeOrder& order() const { return order_; }
   const ErrorPolicy& errors() const { return errors_; }
   // If errors() names one.
   TopicId dead_letter_topic() const { return find(errors_.dead_letter_topic); }
@@ -135,6 +137,7 @@ class Layout {
   std::vector<StoreSpec> stores_;
   std::vector<StoreGeneration> generations_;
   std::vector<TaskId> tasks_;
+  TimeOrder order_;
 };
 
 // Takes the partitions of the topics that exist, the external ones among them. With no store, no

@@ -38,6 +38,8 @@ struct WriteRules {
   std::shared_ptr<const TopicStates> topics;
   // A time that the wall clock has reached, so that few timestamps call for reading it.
   Timestamp as_of = 0;
+  // Records of a merged repartition say which task wrote them.
+  bool names_writers = false;
 };
 
 // With the layout's partitions, and a broker's default size limit.

@@ -22,8 +22,13 @@ class WriteListener {
   // The producer aborted, or is gone.
   virtual void gave_up(const std::string& /*producer*/) {}
 
-  // What each partition's reader has returned last.
-  std::map<TopicPartition, const LogEntry*> last_read;
+  // What each partition's reader has returned last, and from which log.
+  struct Read {
+    const Partition* log = nullptr;
+    const LogEntry* entry = nullptr;
+    Offset offset = -1;
+  };
+  std::map<TopicPartition, Read> last_read;
 };
 
 // Says which of a process's calls are to go wrong.

@@ -13,7 +13,8 @@ class SimulatedConsumer;
 
 class Reader final : public PartitionReader {
  public:
-  Reader(SimulatedConsumer& consumer, TopicPartition name, Offset from, const LogEntry*& last_read)
+  Reader(SimulatedConsumer& consumer, TopicPartition name, Offset from,
+         WriteListener::Read& last_read)
       : consumer_(consumer),
         name_(std::move(name)),
         last_read_(last_read),
@@ -35,7 +36,7 @@ class Reader final : public PartitionReader {
  private:
   SimulatedConsumer& consumer_;
   TopicPartition name_;
-  const LogEntry*& last_read_;
+  WriteListener::Read& last_read_;
   // The log, and the leader epoch, of the last record that was fetched.
   const Partition* fetched_from_ = nullptr;
   std::int32_t epoch_ = -1;
@@ -105,7 +106,7 @@ ReadState Reader::next() {
     throw Error(fmt::format("cannot read {}[{}]: the batch at offset {} fails its CRC check",
                             name_.topic, name_.partition, offset));
   }
-  last_read_ = entry;
+  last_read_ = {fetched_from_, entry, offset};
   record_ = entry->record.view(offset);
   record_.leader_epoch = entry->leader_epoch;
   fetched_.pop_front();

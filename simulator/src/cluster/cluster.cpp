@@ -73,7 +73,8 @@ Cluster::Cluster(const ClusterOptions& options)
 
 void Cluster::produce(const InputRecord& input) {
   const Partition& log = producer_.append(input);
-  journal_.inputs.push_back({&log, log.high_watermark() - 1, std::exchange(at_rest_, false)});
+  journal_.inputs.push_back(
+      {&log, log.high_watermark() - 1, std::exchange(at_rest_, false), scheduler_.turns()});
   journal_.workload.produced(log.at(log.high_watermark() - 1).record.view());
 }
 

@@ -211,7 +211,8 @@ void Host::strike_at(Milestone milestone) {
 void Host::await_news(std::size_t strand, Progress progress) {
   Event& step = steps_[strand];
   life_->threads[strand].client.news().wait(step);
-  if (progress == Progress::blocked) site_.broker.changed.wait(step);
+  if (progress == Progress::blocked || life_->instance.polls(strand))
+    site_.broker.changed.wait(step);
   const Timestamp deadline = life_->instance.deadline(strand);
   if (deadline == never) {
     step.cancel_timer();
@@ -219,10 +220,8 @@ void Host::await_news(std::size_t strand, Progress progress) {
     // One that it cannot act on hides the later ones, which a real process would poll for.
     scheduler().clock_moved().wait(step);
   } else {
-    // One that is cut off would ask in vain for ever.
-    const bool awaited =
-        life_->instance.waits(strand) || (life_->instance.polls(strand) && !life_->disconnected());
-    step.post_at(deadline, awaited ? TimerKind::timeout : TimerKind::recurring);
+    step.post_at(deadline,
+                 life_->instance.waits(strand) ? TimerKind::timeout : TimerKind::recurring);
   }
 }
 

@@ -28,6 +28,7 @@ struct Happening {
     started,
     consumed,
     advance_requested,
+    limit_raised,
     caches_flushed,
     alarm_rang,
     clock_read,
@@ -36,6 +37,7 @@ struct Happening {
     record_reached,
     record_left,
     time_reached,
+    limit_reached,
     dropped,
     stored,
     released,
@@ -133,6 +135,8 @@ struct Journal {
     Offset offset = 0;
     // All earlier ones had been dealt with when it came.
     bool after_rest = false;
+    // The scheduler's. No instance can tell in what order those of one turn came.
+    std::uint64_t turn = 0;
   };
 
   // A committed offset was set back to the start of its partition.

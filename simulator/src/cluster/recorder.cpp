@@ -79,11 +79,13 @@ void Recorder::started(TaskId task) {
 void Recorder::consumed(TaskId task, NodeId source, Offset offset) {
   trace_.tell("instance {} reads {}/{} at offset {}", instance_,
               layout_.topic(layout_.topic_of(source)).name, task.partition, offset);
+  // A repartition's record may have waited in the task while others were read.
+  const Read& last = last_read.at(layout_.input_partition(task, source));
   add({.kind = Kind::consumed,
        .task = task,
        .subject = source,
        .number = offset,
-       .entry = last_read.at(layout_.input_partition(task, source))});
+       .entry = last.offset == offset ? last.entry : &last.log->at(offset)});
   SlowWork& cost = journal_.slow_work;
   spend(cost.per_input);
   if (cost.after > 0) {
@@ -97,6 +99,12 @@ void Recorder::advance_requested(TaskId task, Timestamp time) {
   trace_.tell("task {}_{} is asked to advance to {}", task.subtopology, task.partition, time);
   journal_.any_task_advanced = true;
   add({.kind = Kind::advance_requested, .task = task, .number = time});
+}
+
+void Recorder::limit_raised(TaskId task, NodeId source, Timestamp limit) {
+  trace_.note("in task {}, {} lets stream time go up to {}", to_string(task),
+              layout_.topic_name_of(source), limit);
+  add({.kind = Kind::limit_raised, .task = task, .subject = source, .number = limit});
 }
 
 void Recorder::caches_flushed(TaskId task) { add({.kind = Kind::caches_flushed, .task = task}); }
@@ -155,6 +163,10 @@ void Recorder::record_left(TaskId task, NodeId node) {
 
 void Recorder::time_reached(TaskId task, NodeId node, Timestamp time) {
   add({.kind = Kind::time_reached, .task = task, .subject = node, .number = time});
+}
+
+void Recorder::limit_reached(TaskId task, NodeId node, Timestamp limit) {
+  add({.kind = Kind::limit_reached, .task = task, .subject = node, .number = limit});
 }
 
 void Recorder::dropped(TaskId task, NodeId node, DropReason reason, Timestamp stream_time) {

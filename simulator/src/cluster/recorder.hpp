@@ -72,6 +72,7 @@ class Recorder final : public Observer, public WriteListener, public Effects {
   void started(TaskId task) override;
   void consumed(TaskId task, NodeId source, Offset offset) override;
   void advance_requested(TaskId task, Timestamp time) override;
+  void limit_raised(TaskId task, NodeId source, Timestamp limit) override;
   void caches_flushed(TaskId task) override;
   void alarm_rang(TaskId task, NodeId node, std::size_t alarm, Timestamp wall_clock) override;
   void rules_set(const WriteRules& rules) override;
@@ -85,6 +86,7 @@ class Recorder final : public Observer, public WriteListener, public Effects {
                       const Origin& origin) override;
   void record_left(TaskId task, NodeId node) override;
   void time_reached(TaskId task, NodeId node, Timestamp time) override;
+  void limit_reached(TaskId task, NodeId node, Timestamp limit) override;
   void dropped(TaskId task, NodeId node, DropReason reason, Timestamp stream_time) override;
   void visited(TaskId task, NodeId node, Timestamp timestamp, const Origin& origin) override;
   void written(TaskId task, NodeId sink, std::int32_t partition, const RecordView& record) override;

@@ -107,11 +107,13 @@ void Workload::happened(std::size_t release, const Happening& happening) {
 }
 
 void Workload::consumed(std::size_t release, const Happening& read) {
-  Offset& next = next_unread_[{release, read.task, read.subject}];
-  repeating_ = read.number < next;
+  std::vector<bool>& had = consumed_[{release, read.task, read.subject}];
+  const auto offset = static_cast<std::size_t>(read.number);
+  had.resize(std::max(had.size(), offset + 1));
+  repeating_ = had[offset];
   count_work();
   if (repeating_) return;
-  next = read.number + 1;
+  had[offset] = true;
   wait_.has_read_new_record = true;
   if (on_cycle_[release][read.subject]) ++wait_.fed_back;
 }

@@ -83,7 +83,8 @@ class Workload {
 
   // By release and node: the sources and sinks by which a topic's records can come back to it.
   std::vector<std::vector<bool>> on_cycle_;
-  std::map<std::tuple<std::size_t, TaskId, NodeId>, Offset> next_unread_;
+  // By offset.
+  std::map<std::tuple<std::size_t, TaskId, NodeId>, std::vector<bool>> consumed_;
   std::uint64_t inputs_ = 0;
   // Records read, written and stored, but not those of a record that had been read before.
   std::uint64_t first_work_ = 0;

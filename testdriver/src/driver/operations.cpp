@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "operators/repartition_records.hpp"
 #include "properties/releases.hpp"
 #include "properties/store_content.hpp"
 #include "state/join_buffer.hpp"
@@ -94,6 +95,12 @@ std::vector<SeenRecord> read_topic(const Cluster& cluster, const std::string& to
   const sim::Topic* existing = cluster.broker().topics.find(topic);
   // After a deletion or a truncation, only the order of writing tells what is new.
   const bool replaced = existing == nullptr || logs.size() > existing->partitions.size();
+  // What Weir adds to a repartition topic is not the user's to expect.
+  const bool is_repartition =
+      std::ranges::any_of(cluster.layout().topics(), [&](const TopicLayout& each) {
+        return each.name == topic && each.role == TopicRole::repartition;
+      });
+  const WriterHeader header(topic);
   ReadPosition before = from;
   std::vector<std::pair<std::uint64_t, SeenRecord>> written;
   for (const sim::Partition* log : logs) {
@@ -104,7 +111,9 @@ std::vector<SeenRecord> read_topic(const Cluster& cluster, const std::string& to
       const sim::LogEntry& entry = log->at(offset);
       if (!entry.committed() || entry.written_as <= before[partition].second) continue;
       last_written = std::max(last_written, entry.written_as);
-      written.emplace_back(entry.written_as, SeenRecord{entry.record.view(offset), partition});
+      const RecordView record = entry.record.view(offset);
+      if (is_repartition && TimeMarker::from(record)) continue;
+      written.emplace_back(entry.written_as, SeenRecord{header.remove_from(record), partition});
     }
   }
   std::ranges::sort(written, {}, [](const auto& entry) { return entry.first; });

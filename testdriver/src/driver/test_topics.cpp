@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "driver/driver.hpp"
-#include "operators/advance_marker.hpp"
 #include "support/names.hpp"
 
 namespace weir::detail {
@@ -49,8 +48,6 @@ std::vector<RawRecord> copies_of(const std::vector<SeenRecord>& seen) {
   std::vector<RawRecord> records;
   records.reserve(seen.size());
   for (const SeenRecord& each : seen) {
-    // Weir's own, in a repartition topic.
-    if (AdvanceMarker::from(each.record)) continue;
     Record copy = Record::copy_of(each.record);
     records.push_back({std::move(copy.key), std::move(copy.value), copy.timestamp,
                        std::move(copy.headers), each.partition});

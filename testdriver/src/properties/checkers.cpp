@@ -23,7 +23,8 @@ Evidence evidence_from(const sim::Cluster& cluster, Printer print, const Checks&
           .print = std::move(print),
           .shelves = std::move(shelves),
           .standby_replicas = cluster.settings().standby_replicas,
-          .checks = checks};
+          .checks = checks,
+          .waits_for_inputs = cluster.settings().max_task_idle.count() >= 0};
 }
 
 Findings check_properties(const Evidence& evidence) {
@@ -44,6 +45,7 @@ Findings check_properties(const Evidence& evidence) {
   if (!evidence.journal.inheritance) {
     check_grace(evidence, findings);
     if (evidence.journal.replayable) check_advances_not_early(evidence, findings);
+    check_backlog_on_time(evidence, findings);
     check_suppress(evidence, findings);
   }
   check_bounded_state(evidence, findings);

@@ -24,7 +24,9 @@ void check_at_least_once(const Evidence& evidence, Findings& findings);
 void check_restore(const Evidence& evidence, Findings& findings);
 // A record misses its window if and only if the operator's own time had closed it.
 void check_grace(const Evidence& evidence, Findings& findings);
-// The other half of `grace`: an advance moves a task's time only once each of its inputs has passed
+// Also `grace`: behind a repartition, no partition's backlog makes another's records late.
+void check_backlog_on_time(const Evidence& evidence, Findings& findings);
+// And an advance moves a task's time only once each of its inputs has passed
 // it.
 void check_advances_not_early(const Evidence& evidence, Findings& findings);
 // One result for each window, never early, and none missing.

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "operators/repartition_records.hpp"
+
 namespace weir {
 namespace {
 
@@ -16,10 +18,11 @@ struct Taken {
 };
 
 std::vector<Offset> offered_to(const Evidence& evidence, const Consumption& input,
-                               const sim::Partition& log) {
+                               const TopicLayout& topic, const sim::Partition& log) {
   std::vector<Offset> offered;
   for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
-    if (log.at(offset).committed()) offered.push_back(offset);
+    if (log.at(offset).committed() && !is_watermark(topic, log.at(offset).record))
+      offered.push_back(offset);
   }
   const auto [first, last] = evidence.journal.passed_over.equal_range(input.partition);
   for (auto passed = first; passed != last; ++passed) {
@@ -38,7 +41,44 @@ void stop_at_truncation(Consumption& input, const sim::Partition& log) {
     input.committed = end;
 }
 
+// Only each writer's own records have an order, if the writers are named.
+std::vector<Consumption> split_by_writer(const Consumption& input, const sim::Partition& log) {
+  const WriterHeader header(input.partition.topic);
+  const auto is_named = [&](Offset offset) {
+    return header.writer_of(log.at(offset).record.view()).has_value();
+  };
+  const auto is_marker = [&](Offset offset) {
+    return TimeMarker::from(log.at(offset).record.view()).has_value();
+  };
+  if (std::ranges::none_of(input.offered, is_named) &&
+      !std::ranges::all_of(input.offered, is_marker))
+    return {input};
+  std::map<std::optional<std::int32_t>, Consumption> parts;
+  const auto part_of = [&](Offset offset) -> Consumption& {
+    const RecordView record = log.at(offset).record.view();
+    const std::optional<TimeMarker> marker = TimeMarker::from(record);
+    return parts
+        .try_emplace(marker ? marker->writer : header.writer_of(record),
+                     Consumption{.task = input.task,
+                                 .partition = input.partition,
+                                 .committed = input.committed,
+                                 .of_one_writer = true})
+        .first->second;
+  };
+  for (const Offset offset : input.offered) part_of(offset).offered.push_back(offset);
+  for (const Offset offset : input.consumed) part_of(offset).consumed.push_back(offset);
+  std::vector<Consumption> all;
+  all.reserve(parts.size());
+  for (auto& [writer, part] : parts) all.push_back(std::move(part));
+  return all;
+}
+
 }  // namespace
+
+bool is_watermark(const TopicLayout& topic, const Record& record) {
+  return topic.role == TopicRole::repartition &&
+         TimeMarker::from(record.view()).value_or(TimeMarker()).watermark;
+}
 
 std::vector<Consumption> consumption_of(const Evidence& evidence) {
   std::map<std::pair<TaskId, NodeId>, std::vector<Taken>> consumed;
@@ -70,8 +110,13 @@ std::vector<Consumption> consumption_of(const Evidence& evidence) {
           const bool is_last = attempts_ended == evidence.journal.attempts_ended;
           if (log == logs.back() && (is_last || logs.size() == 1)) input.committed = committed;
           if (!evidence.any_live) stop_at_truncation(input, *log);
-          input.offered = offered_to(evidence, input, *log);
-          inputs.push_back(std::move(input));
+          const TopicLayout& topic = evidence.layout.topic(evidence.layout.topic_of(source));
+          input.offered = offered_to(evidence, input, topic, *log);
+          if (topic.role == TopicRole::repartition) {
+            std::ranges::move(split_by_writer(input, *log), std::back_inserter(inputs));
+          } else {
+            inputs.push_back(std::move(input));
+          }
         }
       };
       const auto [first, last] = evidence.journal.rewinds.equal_range(partition);

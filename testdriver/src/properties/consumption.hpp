@@ -16,7 +16,12 @@ struct Consumption {
   // In the order that they were consumed, repeats and all.
   std::vector<Offset> consumed;
   std::optional<Offset> committed;
+  // It has just the records of one writer of a repartition, and another's can keep the offset back.
+  bool of_one_writer = false;
 };
+
+// The task is not given those.
+bool is_watermark(const TopicLayout& topic, const Record& record);
 
 // A partition has one for each pass after a rewind, and for each log that a deletion or a
 // truncation has left.

@@ -1,6 +1,7 @@
 #include "properties/event_times.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace weir {
 namespace {
@@ -45,11 +46,20 @@ Timestamp latest_input_time(const sim::Cluster& cluster) {
   return latest;
 }
 
-std::vector<Timestamp> event_time_after_each_input(const sim::Cluster& cluster) {
+std::vector<Timestamp> event_times(const Graph& graph, const sim::Journal& journal) {
   std::vector<Timestamp> times;
+  std::map<TopicPartition, Timestamp> partition_times;
+  for (const Input& input : journal.inputs) {
+    Timestamp& so_far = partition_times.try_emplace(input.log->name(), no_timestamp).first->second;
+    so_far = std::max(so_far, times.emplace_back(event_time(graph, input, so_far)));
+  }
+  return times;
+}
+
+std::vector<Timestamp> event_time_after_each_input(const sim::Cluster& cluster) {
+  std::vector<Timestamp> times = event_times(cluster.layout().graph(), cluster.journal());
   Timestamp now = 0;
-  for (const Input& input : cluster.journal().inputs)
-    times.push_back(now = std::max(now, event_time(cluster.layout().graph(), input, now)));
+  for (Timestamp& time : times) time = now = std::max(now, time);
   return times;
 }
 

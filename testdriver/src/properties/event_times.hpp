@@ -9,7 +9,9 @@ namespace weir {
 
 // The latest among the input that has been committed.
 Timestamp latest_input_time(const sim::Cluster& cluster);
-// For each of the journal's inputs, the latest up to it.
+// Of each of the journal's inputs.
+std::vector<Timestamp> event_times(const Graph& graph, const sim::Journal& journal);
+// For each of them, the latest up to it.
 std::vector<Timestamp> event_time_after_each_input(const sim::Cluster& cluster);
 
 }  // namespace weir

@@ -43,6 +43,8 @@ struct Evidence {
   Checks checks;
   // Several releases have shared the work, so no one topology can do it again.
   bool upgraded = false;
+  // max.task.idle.ms is not -1.
+  bool waits_for_inputs = true;
 };
 
 struct Violation {

@@ -25,7 +25,7 @@ void check_consumed_once(const Consumption& input, Findings& findings) {
     }
   } else if (input.committed && offered != input.offered.end() && *offered < *input.committed) {
     fail(*offered, "was never consumed, though the committed offset is past it");
-  } else if (input.committed && !input.consumed.empty() &&
+  } else if (input.committed && !input.consumed.empty() && !input.of_one_writer &&
              input.consumed.back() >= *input.committed) {
     fail(input.consumed.back(), "was consumed, but the committed offset is not past it");
   }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "properties/checkers.hpp"
+#include "properties/node_clock.hpp"
 
 namespace weir {
 namespace {
@@ -22,15 +23,14 @@ class WindowWatch {
       : journal_(evidence.journal), findings_(findings), store_(store) {}
 
   void see(const sim::Happening& happening) {
+    if (time_.see(happening)) return;
     if (happening.kind == Kind::record_reached) {
       finish();
       if (!happening.has_key) return;
       record_time_ = happening.number;
       time_before_ = time_;
       list_windows();
-      time_ = std::max(time_, happening.number);
-    } else if (happening.kind == Kind::time_reached) {
-      time_ = std::max(time_, happening.number);
+      time_.see_record(happening.number);
     } else if (happening.kind == Kind::stored) {
       if (awaited_.empty() ||
           window_in(journal_.row_of(happening).key, store_.time_windows()).start != start()) {
@@ -67,7 +67,7 @@ class WindowWatch {
   Timestamp start() const { return awaited_.empty() ? no_timestamp : awaited_.back(); }
   bool closed() const {
     return window_is_closed(window_from(start(), store_.time_windows()), store_.time_windows(),
-                            time_);
+                            time_.now());
   }
 
   void fail(std::string kind, std::string_view what) {
@@ -75,15 +75,15 @@ class WindowWatch {
         {Property::grace, std::move(kind),
          fmt::format("in store '{}', a record with timestamp {} {}: stream time was {}, and the "
                      "window starts at {}, lasts {} ms and has {} ms of grace",
-                     store_.name, record_time_, what, time_, start(),
+                     store_.name, record_time_, what, time_.now(), start(),
                      store_.time_windows().size().count(), store_.time_windows().grace().count())});
   }
 
   const sim::Journal& journal_;
   Findings& findings_;
   const StoreSpec& store_;
-  Timestamp time_ = no_timestamp;
-  Timestamp time_before_ = no_timestamp;
+  NodeClock time_;
+  NodeClock time_before_;
   Timestamp record_time_ = 0;
   // The starts of the windows in which the last record's fate is not known yet, the earliest last.
   std::vector<Timestamp> awaited_;
@@ -97,29 +97,27 @@ class DataWindowWatch {
       : journal_(evidence.journal), findings_(findings), store_(store) {}
 
   void see(const sim::Happening& happening) {
+    if (time_.see(happening)) return;
     const TimeWindows& windows = store_.time_windows();
     if (happening.kind == Kind::record_reached) {
       finish();
       record_time_ = happening.number;
       awaiting_ = true;
-    } else if (happening.kind == Kind::time_reached) {
-      time_ = std::max(time_, happening.number);
     } else if (happening.kind == Kind::dropped && happening.reason != DropReason::window_closed &&
                happening.reason != DropReason::diverted_as_late) {
       awaiting_ = false;
-      if (has_failed(happening) && happening.number != no_timestamp)
-        time_ = std::max(time_, record_time_);
+      if (has_failed(happening) && happening.number != no_timestamp) time_.see_record(record_time_);
     } else if (happening.kind == Kind::dropped || happening.kind == Kind::stored) {
       awaiting_ = false;
-      time_ = std::max(time_, record_time_);
+      time_.see_record(record_time_);
       if (happening.kind == Kind::dropped) {
         // No window that holds the record can end before it.
-        if (!window_is_closed({record_time_, record_time_}, windows, time_))
+        if (!window_is_closed({record_time_, record_time_}, windows, time_.now()))
           fail("dropped early", "was dropped, though all its windows were open");
         return;
       }
       const sim::Journal::Row& row = journal_.row_of(happening);
-      if (row.value && window_is_closed(window_in(row.key, windows), windows, time_))
+      if (row.value && window_is_closed(window_in(row.key, windows), windows, time_.now()))
         fail("accepted late", "changed a window that had closed");
     }
   }
@@ -133,13 +131,13 @@ class DataWindowWatch {
   void fail(std::string kind, std::string_view what) {
     findings_.fail({Property::grace, std::move(kind),
                     fmt::format("in store '{}', a record with timestamp {} {}: stream time was {}",
-                                store_.name, record_time_, what, time_)});
+                                store_.name, record_time_, what, time_.now())});
   }
 
   const sim::Journal& journal_;
   Findings& findings_;
   const StoreSpec& store_;
-  Timestamp time_ = no_timestamp;
+  NodeClock time_;
   Timestamp record_time_ = 0;
   bool awaiting_ = false;
 };

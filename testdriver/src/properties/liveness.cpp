@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
+#include "operators/repartition_records.hpp"
 #include "properties/checkers.hpp"
 #include "properties/consumption.hpp"
 
@@ -41,12 +43,87 @@ bool is_drained(const Evidence& evidence, const TopicPartition& input) {
   return (committed ? committed->offset : 0) == evidence.broker.topics.at(input).high_watermark();
 }
 
-// The configuration asks for this wait, but only for the sake of an input that has nothing.
-bool may_idle(const Evidence& evidence, TaskId task) {
-  return evidence.idling.contains(task) &&
-         std::ranges::any_of(evidence.layout.inputs(task), [&](NodeId source) {
-           return is_drained(evidence, evidence.layout.input_partition(task, source));
-         });
+// The configuration asks for this wait, but only for the sake of an input that has nothing. Tasks
+// downstream wait with it.
+std::set<TaskId> tasks_that_may_idle(const Evidence& evidence) {
+  const Layout& layout = evidence.layout;
+  std::set<TaskId> idle;
+  std::set<NodeId> unread;
+  const auto has_nothing = [&](TaskId task, NodeId source) {
+    return layout.graph().nodes[source].repartition ||
+           is_drained(evidence, layout.input_partition(task, source));
+  };
+  const auto is_held_up = [&](NodeId source) {
+    return std::ranges::any_of(sources_upstream(layout.graph(), source),
+                               [&](NodeId upstream) { return unread.contains(upstream); });
+  };
+  for (std::size_t known = 1; !evidence.idling.empty() && known != idle.size() + unread.size();) {
+    known = idle.size() + unread.size();
+    for (const TaskId task : layout.tasks()) {
+      const std::vector<NodeId> inputs = layout.inputs(task);
+      const bool idles = evidence.idling.contains(task) &&
+                         std::ranges::any_of(inputs, std::bind_front(has_nothing, task));
+      if (!idles && std::ranges::none_of(inputs, is_held_up)) continue;
+      idle.insert(task);
+      unread.insert(inputs.begin(), inputs.end());
+    }
+  }
+  return idle;
+}
+
+// The least of `value` among the last markers of a repartition's writers that have one.
+template <class Value>
+Timestamp least_in_last_markers(const Evidence& evidence, TaskId task, NodeId source,
+                                const Value& value) {
+  std::map<std::int32_t, Timestamp> last;
+  const sim::Partition& log =
+      evidence.broker.topics.at(evidence.layout.input_partition(task, source));
+  for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
+    if (!log.at(offset).committed()) continue;
+    const std::optional<TimeMarker> marker = TimeMarker::from(log.at(offset).record.view());
+    if (const std::optional<Timestamp> time = marker ? value(*marker) : std::nullopt)
+      last[marker->writer] = *time;
+  }
+  Timestamp least = never;
+  for (const auto& [writer, time] : last) least = std::min(least, time);
+  return least;
+}
+
+// With nothing left to read, only a result that is held upstream can keep stream time back.
+void check_limits(const Evidence& evidence, Findings& findings) {
+  if (std::ranges::none_of(evidence.layout.graph().nodes, &NodeSpec::repartition) ||
+      evidence.upgraded || evidence.journal.topics_changed || !evidence.journal.rewinds.empty())
+    return;
+  const auto held = [](const TimeMarker& marker) {
+    return marker.watermark ? std::optional(marker.watermark->held) : std::nullopt;
+  };
+  // One more than the latest timestamp that each input has had, where no extractor changes it.
+  std::map<std::pair<TaskId, NodeId>, Timestamp> latest;
+  for_each_committed(evidence.journal, [&](const sim::Attempt&, const sim::Happening& happening) {
+    if (happening.kind != sim::Happening::Kind::consumed) return;
+    const Record& record = happening.entry->record;
+    if (evidence.layout.graph().nodes[happening.subject].extractor ||
+        (!record.key && !record.value))
+      return;
+    Timestamp& time = latest[{happening.task, happening.subject}];
+    time = std::max(time, after(record.timestamp, Duration(1)));
+  });
+  for (const Task* task : evidence.running) {
+    const std::vector<NodeId>& inputs = task->inputs();
+    for (std::size_t input = 0; input < inputs.size(); ++input) {
+      const std::vector<NodeId>& movers = evidence.layout.order().limited_inputs(inputs[input]);
+      if (movers.empty()) continue;
+      Timestamp due = no_timestamp;
+      for (const NodeId mover : movers) due = std::max(due, latest[{task->id(), mover}] - 1);
+      due = std::min(due, least_in_last_markers(evidence, task->id(), inputs[input], held));
+      if (task->time_limit(input) >= due) continue;
+      findings.fail({Property::liveness, "stream time",
+                     fmt::format("the cluster is at rest, and topic '{}' keeps the stream time of "
+                                 "task {} at {}, short of {}",
+                                 evidence.layout.topic_name_of(inputs[input]),
+                                 to_string(task->id()), task->time_limit(input), due)});
+    }
+  }
 }
 
 void check_lag(const Evidence& evidence, TaskId task, Findings& findings) {
@@ -84,10 +161,28 @@ void check_advances(const Evidence& evidence, Findings& findings) {
       advanced.emplace(happening.task, happening.subject);
     }
   });
+  const Graph& graph = evidence.layout.graph();
+  const auto advance = [](const TimeMarker& marker) {
+    return marker.watermark ? std::nullopt : std::optional(marker.advance);
+  };
+  std::vector<bool> behind_holder(graph.nodes.size());
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const NodeSpec& spec = graph.nodes[id];
+    behind_holder[id] = holds_results(graph, id) || (spec.kind == NodeKind::source &&
+                                                     spec.repartition && behind_holder[id - 1]);
+    for (const NodeId parent : spec.parents)
+      behind_holder[id] = behind_holder[id] || behind_holder[parent];
+  }
   for (const TaskId task : evidence.layout.tasks()) {
     const std::vector<NodeId> inputs = evidence.layout.inputs(task);
+    // It crosses a repartition only as far as the results that are still held.
+    const auto is_stopped_upstream = [&](NodeId source) {
+      return behind_holder[source] &&
+             least_in_last_markers(evidence, task, source, advance) < evidence.journal.advanced_to;
+    };
+    if (std::ranges::any_of(inputs, is_stopped_upstream)) continue;
     const auto done = [&](NodeId node) {
-      const std::vector<NodeId> sources = evidence.layout.graph().sources_of(node);
+      const std::vector<NodeId> sources = graph.sources_of(node);
       return advanced.contains({task, node}) ||
              std::ranges::find_first_of(sources, inputs) == sources.end();
     };
@@ -114,11 +209,14 @@ void check_liveness(const Evidence& evidence, Findings& findings) {
         {Property::liveness, "global store",
          "the cluster is at rest, and an instance has not finished reading a global store"});
   }
+  const std::set<TaskId> idle = tasks_that_may_idle(evidence);
   for (const TaskId task : evidence.layout.tasks()) {
-    if (!may_idle(evidence, task)) check_lag(evidence, task, findings);
+    if (!idle.contains(task)) check_lag(evidence, task, findings);
   }
   check_writes_ended(evidence, findings);
-  if (evidence.idling.empty()) check_advances(evidence, findings);
+  if (!evidence.idling.empty() || findings.violation()) return;
+  check_advances(evidence, findings);
+  check_limits(evidence, findings);
 }
 
 }  // namespace weir

@@ -1,5 +1,6 @@
-// The run's input goes through healthy clusters again: one record at a time with no cache, and then
-// a partition at a time, in two opposite orders. So each pair of partitions is tried both ways.
+// The run's input goes through healthy clusters again: one record at a time with no cache; a
+// partition at a time, in two opposite orders, so that each pair is tried both ways; and all at
+// once.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -107,6 +108,11 @@ class Comparison {
     compare_by_partition(order, *expected);
     std::ranges::reverse(order);
     if (order.size() > 1) compare_by_partition(order, *expected);
+    // An outage makes a backlog however little the producers trail each other.
+    const std::deque<Input>& all = cluster_.journal().inputs;
+    if (order.size() > 1 || evidence_.checks.partition_lag)
+      compare_batches({{all.begin(), all.end()}}, *expected,
+                      "when all of the input is one backlog");
     if (is_comparable(cluster_, evidence_.checks.partition_lag))
       compare(*expected, last_values(cluster_), "in this run");
   }
@@ -116,7 +122,6 @@ class Comparison {
 
   void compare_by_partition(std::span<const sim::Partition* const> order,
                             const LastValues& expected) {
-    if (findings_.violation()) return;
     Batches batches;
     for (const auto& stretch : stretches_of(cluster_, evidence_.checks.partition_lag)) {
       for (const sim::Partition* log : order) {
@@ -131,6 +136,12 @@ class Comparison {
         order.size() == 1
             ? "when several records are read between two commits"
             : fmt::format("when the partitions are read in the order {}", fmt::join(names, ", "));
+    compare_batches(batches, expected, words);
+  }
+
+  void compare_batches(const Batches& batches, const LastValues& expected,
+                       const std::string& words) {
+    if (findings_.violation()) return;
     if (const auto actual = results(batches, cluster_.options().config, words))
       compare(expected, *actual, words);
     if (!findings_.violation() || !cluster_.options().story) return;
@@ -157,7 +168,7 @@ class Comparison {
     cluster.settle();
     story_.clear();
     for (const std::vector<Input>& batch : batches) {
-      for (const auto& [log, offset, after_rest] : batch) {
+      for (const auto& [log, offset, after_rest, turn] : batch) {
         const Record& record = log->at(offset).record;
         cluster.produce({log->name().topic, record.key, record.value, record.timestamp,
                          log->name().partition, record.headers});

@@ -169,12 +169,14 @@ class Replay {
   }
 
   void repeat(const sim::Happening& done, Task& task) {
+    const auto input = [&] {
+      return static_cast<std::size_t>(std::ranges::find(task.inputs(), done.subject) -
+                                      task.inputs().begin());
+    };
     if (done.kind == Kind::consumed) {
-      const auto input = std::ranges::find(task.inputs(), done.subject) - task.inputs().begin();
-
-      patiently<UnreadRecord>([&] {
-        task.consume(static_cast<std::size_t>(input), done.entry->record.view(done.number));
-      });
+      patiently<UnreadRecord>([&] { task.consume(input(), done.entry->record.view(done.number)); });
+    } else if (done.kind == Kind::limit_raised) {
+      task.raise_time_limit(input(), done.number);
     } else if (done.kind == Kind::advance_requested) {
       task.request_advance(done.number);
     } else if (done.kind == Kind::caches_flushed) {
@@ -195,7 +197,7 @@ class Replay {
       for (const sim::Partition* log : evidence_.broker.topics.history(layout_.topic(id).name)) {
         for (Offset offset = 0; offset < log->high_watermark(); ++offset) {
           const sim::LogEntry& entry = log->at(offset);
-          if (entry.tag != 0 && entry.committed())
+          if (entry.tag != 0 && entry.committed() && !is_watermark(layout_.topic(id), entry.record))
             visible[{id, log->name().partition, entry.tag}].push_back(&entry);
         }
       }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "properties/checkers.hpp"
+#include "properties/node_clock.hpp"
 
 namespace weir {
 namespace {
@@ -24,8 +25,9 @@ class SuppressWatch {
       return;
     }
     require_sent();
-    if (happening.kind == Kind::record_reached || happening.kind == Kind::time_reached) {
-      time_ = std::max(time_, happening.number);
+    time_.see(happening);
+    if (happening.kind == Kind::record_reached) {
+      time_.see_record(happening.number);
     } else if (happening.kind == Kind::stored) {
       const sim::Journal::Row& row = evidence_.journal.row_of(happening);
       latest_[row.key] = &row;
@@ -68,7 +70,7 @@ class SuppressWatch {
 
   bool closed(const sim::Journal::Row& row) const {
     return window_is_closed(window_in(row.key, store_.time_windows()), store_.time_windows(),
-                            time_);
+                            time_.now());
   }
 
   void fail(std::string kind, const sim::Journal::Row* row, std::string_view what) {
@@ -77,13 +79,13 @@ class SuppressWatch {
     findings_.fail(
         {Property::suppress, std::move(kind),
          fmt::format("suppress with store '{}' {}{}: its stream time was {}, with {} ms of grace",
-                     store_.name, what, key, time_, store_.time_windows().grace().count())});
+                     store_.name, what, key, time_.now(), store_.time_windows().grace().count())});
   }
 
   const Evidence& evidence_;
   Findings& findings_;
   const StoreSpec& store_;
-  Timestamp time_ = no_timestamp;
+  NodeClock time_;
   std::map<BytesView, const sim::Journal::Row*> latest_;
   std::set<BytesView> released_;
   // Taken out of the buffer, and not yet seen to leave the node.

@@ -28,7 +28,7 @@ auto meaning_of(const Layout& layout, StoreId id) {
   const TimeWindows windows = store.windows.value_or(TimeWindows(Duration(1)));
   return std::tuple(store.kind, store.key->format(), store.written_by_processors, inputs,
                     store.windows.has_value(), windows.kind(), windows.size(), windows.advance(),
-                    windows.grace(), windows.retention());
+                    windows.grace(), windows.retention(), layout.order().store_limits(id).empty());
 }
 
 class Translator {

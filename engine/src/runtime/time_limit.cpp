@@ -1,0 +1,33 @@
+#include "runtime/time_limit.hpp"
+
+namespace weir {
+
+void TimeLimit::note(Timestamp time, SurveyNumber survey) {
+  if (survey <= goal_.survey) {
+    goal_.time = std::max(goal_.time, time);
+  } else if (time > wanted()) {
+    next_goal_ = {time, std::max(survey, next_goal_.survey)};
+  }
+}
+
+TimeLimit::Finding TimeLimit::find(WriterQueues& queues) {
+  for (Timestamp allowed = no_timestamp;; goal_ = std::exchange(next_goal_, {})) {
+    Finding finding{.survey = goal_.survey};
+    bool reached = true;
+    for (std::size_t writer = 0; writer < queues.writers(); ++writer) {
+      const Watermark& watermark = queues.watermark_of(writer);
+      Timestamp time = watermark.complete;
+      if (queues.ends_of(writer).passed_by(queues.next_offset(writer)) >= goal_.survey)
+        time = std::max(time, goal_.time);
+      reached = reached && time >= goal_.time;
+      if (!finding.awaited && time < std::min(wanted(), watermark.held) && time < goal_.time)
+        finding.awaited = writer;
+      finding.limit = std::min({finding.limit, time, watermark.held});
+    }
+    finding.limit = allowed = std::max(allowed, finding.limit);
+    if (next_goal_.time <= goal_.time) next_goal_ = {};
+    if (next_goal_.survey == 0 || (!reached && finding.awaited)) return finding;
+  }
+}
+
+}  // namespace weir

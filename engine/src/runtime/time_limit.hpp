@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+
+#include "runtime/writer_queues.hpp"
+
+namespace weir {
+
+// Works out how far stream time may go, given what one repartition can still bring. A writer allows
+// what its watermark says. One that is caught up allows all that the task has had, up to the first
+// result that it holds.
+class TimeLimit {
+ public:
+  struct Finding {
+    Timestamp limit = never;
+    // A writer that would allow more if it had got through that survey's input.
+    std::optional<std::size_t> awaited;
+    SurveyNumber survey = 0;
+  };
+
+  // The task has had a record with that time, which was in the log before that survey.
+  void note(Timestamp time, SurveyNumber survey);
+  Finding find(WriterQueues& queues);
+  // The latest time that the task has had.
+  Timestamp wanted() const { return std::max(goal_.time, next_goal_.time); }
+
+ private:
+  struct Goal {
+    Timestamp time = no_timestamp;
+    SurveyNumber survey = 0;
+  };
+
+  // It stays as it is until it is reached, or a busy input would move it on for ever.
+  Goal goal_;
+  Goal next_goal_;
+};
+
+}  // namespace weir

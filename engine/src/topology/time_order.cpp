@@ -1,0 +1,237 @@
+#include "topology/time_order.hpp"
+
+#include <algorithm>
+#include <map>
+#include <ranges>
+#include <tuple>
+
+namespace weir {
+namespace {
+
+bool has(const std::vector<NodeId>& nodes, NodeId node) {
+  return std::ranges::count(nodes, node) > 0;
+}
+
+void add_all(std::vector<NodeId>& to, const std::vector<NodeId>& more) {
+  for (const NodeId node : more) {
+    if (!has(to, node)) to.push_back(node);
+  }
+}
+
+bool has_store(const Graph& graph, NodeId node, StoreKind kind) {
+  return std::ranges::any_of(graph.nodes[node].stores,
+                             [&](StoreId store) { return graph.stores[store].kind == kind; });
+}
+
+bool is_stream_join_side(const Graph& graph, NodeId node) {
+  const std::vector<NodeId>& others = graph.nodes[node].looks_up;
+  return !others.empty() && graph.nodes[others.front()].kind == NodeKind::join &&
+         has_store(graph, others.front(), StoreKind::window) &&
+         graph.stores[graph.nodes[others.front()].stores.front()].time_windows().kind() ==
+             detail::WindowKind::join;
+}
+
+bool has_stream_time(const Graph& graph, NodeId node) {
+  const NodeSpec& spec = graph.nodes[node];
+  return spec.kind == NodeKind::window_aggregate || spec.kind == NodeKind::suppress ||
+         spec.kind == NodeKind::processor || has_store(graph, node, StoreKind::join_buffer) ||
+         is_stream_join_side(graph, node) ||
+         // The node that merges a join's results shares the time of its sides.
+         (spec.parents.size() == 2 && is_stream_join_side(graph, spec.parents.front()));
+}
+
+// Which sources cannot go on before which others have. No source may come to wait for what it has
+// yet to send through a repartition: each of its records would take a round trip, or wait for ever.
+class WaitGraph {
+ public:
+  explicit WaitGraph(const Graph& graph) {
+    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+      if (graph.nodes[id].kind != NodeKind::source) continue;
+      awaited_[id] = {id};
+      for (const NodeId upstream : sources_upstream(graph, id)) {
+        through_topics_.emplace_back(id, upstream);
+        add(id, upstream);
+      }
+    }
+  }
+
+  bool try_add(NodeId source, NodeId other) {
+    const bool closes_cycle = std::ranges::any_of(through_topics_, [&](const auto& edge) {
+      return awaited_[other].contains(edge.first) && awaited_[edge.second].contains(source);
+    });
+    if (!closes_cycle) add(source, other);
+    return !closes_cycle;
+  }
+
+ private:
+  void add(NodeId source, NodeId other) {
+    if (awaited_[source].contains(other)) return;
+    const std::set<NodeId> further = awaited_[other];
+    for (auto& [each, awaited] : awaited_) {
+      if (awaited.contains(source)) awaited.insert(further.begin(), further.end());
+    }
+  }
+
+  // At any distance.
+  std::map<NodeId, std::set<NodeId>> awaited_;
+  std::vector<std::pair<NodeId, NodeId>> through_topics_;
+};
+
+}  // namespace
+
+bool holds_results(const Graph& graph, NodeId node) {
+  const NodeSpec& spec = graph.nodes[node];
+  if (spec.kind == NodeKind::window_aggregate)
+    return graph.stores[spec.stores.front()].time_windows().emit() == EmitStrategy::on_close;
+  return spec.kind == NodeKind::suppress || has_store(graph, node, StoreKind::unmatched) ||
+         has_store(graph, node, StoreKind::join_buffer) ||
+         has_store(graph, node, StoreKind::timers);
+}
+
+class TimeOrder::Analysis {
+ public:
+  Analysis(TimeOrder& order, const Graph& graph) : order_(order), graph_(graph) {
+    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+      const NodeSpec& spec = graph.nodes[id];
+      std::vector<NodeId> feeds;
+      if (spec.kind == NodeKind::source) feeds = {id};
+      for (const NodeId parent : spec.parents) add_all(feeds, feeds_[parent]);
+      if (has_stream_time(graph, id)) {
+        for (const NodeId other : spec.looks_up) add_all(feeds, feeds_[other]);
+      }
+      feeds_.push_back(std::move(feeds));
+    }
+    for (const Subtopology& part : graph.subtopologies) {
+      for (const NodeId id : part.nodes) part_of_[id] = &part;
+    }
+  }
+
+  // With one partition all the way, Kafka Streams decides what is late, held results too.
+  void choose_merged(const std::vector<std::int32_t>& writers) {
+    std::vector<bool> parallel(graph_.nodes.size());
+    std::vector<bool> behind_holder(graph_.nodes.size());
+    std::vector<bool> mixed(graph_.nodes.size());
+    for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
+      const bool reads_repartition = is_repartition_source(id);
+      parallel[id] = writers[id] > 1;
+      behind_holder[id] = holds_results(graph_, id);
+      mixed[id] = reads_repartition && !wait_for_each_other(graph_.sources_of(id - 1));
+      for (const NodeId from : reads_repartition ? std::vector{id - 1} : graph_.nodes[id].parents) {
+        parallel[id] = parallel[id] || parallel[from];
+        behind_holder[id] = behind_holder[id] || behind_holder[from];
+        mixed[id] = mixed[id] || mixed[from];
+      }
+    }
+    std::vector<bool> needs_order(graph_.nodes.size());
+    for (NodeId id = graph_.nodes.size(); id-- > 0;) {
+      const NodeSpec& spec = graph_.nodes[id];
+      needs_order[id] = needs_order[id] || has_stream_time(graph_, id) || !spec.looks_up.empty() ||
+                        has_store(graph_, id, StoreKind::versioned);
+      if (is_repartition_source(id)) {
+        const bool has_others = part_of_.at(id)->sources.size() > 1;
+        Node& node = order_.nodes_[id];
+        node.merged = has_others || (needs_order[id] && (parallel[id] || mixed[id]));
+        node.mixed = node.merged && mixed[id];
+        node.holds = node.merged && parallel[id] && behind_holder[id];
+        needs_order[id - 1] = needs_order[id] || has_others;
+        if (node.merged) verify(part_of_.at(id)->sources);
+        if (needs_order[id - 1]) verify(graph_.sources_of(id - 1));
+      }
+      for (const NodeId parent : spec.parents)
+        needs_order[parent] = needs_order[parent] || needs_order[id];
+    }
+  }
+
+  // Where a cycle rules some waits out, those that decide results are kept.
+  void choose_waits() {
+    std::set<std::pair<NodeId, NodeId>> meeting;
+    for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
+      const std::vector<NodeId> sources = sources_that_meet_at(id);
+      for (const NodeId source : sources) {
+        for (const NodeId other : sources) meeting.emplace(source, other);
+      }
+    }
+    std::set<std::tuple<bool, bool, NodeId, NodeId>> wishes;
+    for (const Subtopology& part : graph_.subtopologies) {
+      for (const NodeId source : part.sources) {
+        for (const NodeId other : part.sources) {
+          wishes.emplace(!meeting.contains({source, other}), graph_.nodes[other].repartition,
+                         source, other);
+        }
+      }
+    }
+    WaitGraph waits(graph_);
+    for (const auto& [apart, for_repartition, source, other] : wishes) {
+      if (!waits.try_add(source, other)) order_.no_wait_.emplace(source, other);
+    }
+  }
+
+  void choose_limits() {
+    for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
+      const NodeSpec& spec = graph_.nodes[id];
+      if (spec.kind == NodeKind::sink && spec.repartition && !order_.is_in_order(id + 1)) {
+        for (const NodeId source : graph_.sources_of(id)) {
+          if (!order_.is_in_order(source)) add_all(order_.nodes_[source].limited, {source});
+        }
+      }
+      if (!has_stream_time(graph_, id) || spec.global) continue;
+      const std::vector<NodeId> movers = sources_that_meet_at(id);
+      std::vector<NodeId>& limits = order_.nodes_[id].limits;
+      for (const NodeId source : feeds_[id]) {
+        const auto runs_ahead = [&](NodeId mover) { return !order_.waits_for(mover, source); };
+        if (!order_.is_merged(source) ||
+            (order_.is_in_order(source) && std::ranges::none_of(movers, runs_ahead)))
+          continue;
+        limits.push_back(source);
+        add_all(order_.nodes_[source].limited, movers);
+      }
+      for (const StoreId store : spec.stores) add_all(order_.stores_[store], limits);
+      if (is_stream_join_side(graph_, id))
+        add_all(order_.stores_[graph_.nodes[spec.looks_up.front()].stores.front()], limits);
+    }
+  }
+
+ private:
+  bool is_repartition_source(NodeId id) const {
+    return graph_.nodes[id].kind == NodeKind::source && graph_.nodes[id].repartition;
+  }
+
+  bool wait_for_each_other(const std::vector<NodeId>& sources) const {
+    return std::ranges::none_of(order_.no_wait_, [&](const auto& pair) {
+      return has(sources, pair.first) && has(sources, pair.second);
+    });
+  }
+
+  void verify(const std::vector<NodeId>& sources) {
+    for (const NodeId source : sources)
+      order_.nodes_[source].verified = order_.nodes_[source].verified || sources.size() > 1;
+  }
+
+  // Those whose order among each other the node's results depend on.
+  std::vector<NodeId> sources_that_meet_at(NodeId id) const {
+    const NodeSpec& spec = graph_.nodes[id];
+    // A processor's stream time is that of its whole task.
+    if (spec.kind == NodeKind::processor) return part_of_.at(id)->sources;
+    if (!has_stream_time(graph_, id) && spec.looks_up.empty()) return {};
+    std::vector<NodeId> sources = feeds_[id];
+    for (const NodeId table : spec.looks_up) add_all(sources, feeds_[table]);
+    return sources;
+  }
+
+  TimeOrder& order_;
+  const Graph& graph_;
+  // By NodeId: the sources whose records reach it, or a join with stream time before it.
+  std::vector<std::vector<NodeId>> feeds_;
+  std::map<NodeId, const Subtopology*> part_of_;
+};
+
+TimeOrder::TimeOrder(const Graph& graph, const std::vector<std::int32_t>& writers)
+    : nodes_(graph.nodes.size()), stores_(graph.stores.size()) {
+  if (std::ranges::none_of(graph.nodes, &NodeSpec::repartition)) return;
+  Analysis analysis(*this, graph);
+  analysis.choose_waits();
+  analysis.choose_merged(writers);
+  analysis.choose_limits();
+}
+
+}  // namespace weir

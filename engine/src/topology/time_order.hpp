@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "topology/graph.hpp"
+
+namespace weir {
+
+// Where a topology needs its records in order of time behind a repartition, and what can wait for
+// what. It follows from the graph and the numbers of partitions, so all instances agree on it.
+class TimeOrder {
+ public:
+  TimeOrder() = default;
+  // `writers` is by NodeId: for a repartition's source, how many tasks write its topic.
+  TimeOrder(const Graph& graph, const std::vector<std::int32_t>& writers);
+
+  // These take a source. Its task merges the records of the topic's writers by timestamp, and the
+  // writers send watermarks.
+  bool is_merged(NodeId source) const { return nodes_[source].merged; }
+  // Operators upstream hold results back, and the watermarks say from when.
+  bool carries_holds(NodeId source) const { return nodes_[source].holds; }
+  // Each writer sends its records in the order of their input: nothing upstream holds any back, or
+  // mixes inputs that do not wait for each other.
+  bool is_in_order(NodeId source) const { return !nodes_[source].holds && !nodes_[source].mixed; }
+  // The inputs whose records move the stream time that `source` limits. None if it has no limit.
+  const std::vector<NodeId>& limited_inputs(NodeId source) const { return nodes_[source].limited; }
+  // Its task asks the brokers before it takes this input to be caught up.
+  bool is_verified(NodeId source) const { return nodes_[source].verified; }
+  // Whether a record of one input waits for older ones of another input of its task. It does not
+  // where those may depend on it, as in a foreign-key join.
+  bool waits_for(NodeId source, NodeId other) const { return !no_wait_.contains({source, other}); }
+
+  // The repartitions that can still bring records older than those that the node has had. Its
+  // stream time, or the store's retention, keeps within their limits.
+  const std::vector<NodeId>& node_limits(NodeId node) const { return nodes_[node].limits; }
+  const std::vector<NodeId>& store_limits(StoreId store) const { return stores_[store]; }
+
+ private:
+  struct Node {
+    bool merged = false;
+    bool holds = false;
+    bool mixed = false;
+    bool verified = false;
+    std::vector<NodeId> limited;
+    std::vector<NodeId> limits;
+  };
+  class Analysis;
+
+  std::vector<Node> nodes_;
+  std::vector<std::vector<NodeId>> stores_;
+  std::set<std::pair<NodeId, NodeId>> no_wait_;
+};
+
+// The sources that feed a repartition's source, one step upstream.
+inline std::vector<NodeId> sources_upstream(const Graph& graph, NodeId source) {
+  // A repartition's sink stands just before its source.
+  return graph.nodes[source].repartition ? graph.sources_of(source - 1) : std::vector<NodeId>();
+}
+
+// Whether the node can send a result long after the records that it came of.
+bool holds_results(const Graph& graph, NodeId node);
+
+}  // namespace weir
