@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "operators/repartition_records.hpp"
+
 namespace weir::conformance {
 namespace {
 
@@ -19,7 +21,8 @@ class HeldProducer final : public Producer {
   Status send(TopicHandle topic, std::int32_t partition, const RecordView& record) override {
     const auto queue = held_.find(names_.at(topic));
     if (queue == held_.end()) return real_->send(topic, partition, record);
-    queue->second.push_back(Record::copy_of(record));
+    // Kafka Streams has no watermarks, and with nothing in the log no task needs them.
+    if (!TimeMarker::from(record)) queue->second.push_back(Record::copy_of(record));
     return {};
   }
 
