@@ -72,12 +72,14 @@ target_link_libraries(weir_test_faults PUBLIC weir_test_support weir_search_inte
 weir_test(runtime_test
   runtime/assignor_test.cpp
   runtime/at_least_once_test.cpp
+  runtime/backlog_test.cpp
   runtime/errors_test.cpp
   runtime/metrics_test.cpp
   runtime/offsets_test.cpp
   runtime/queries_test.cpp
   runtime/scaling_test.cpp
   runtime/slow_work_test.cpp
+  runtime/writer_queues_test.cpp
   LINK weir_test_faults)
 
 weir_test(operators_test

@@ -38,6 +38,18 @@ class LintTest(CommandCase):
             window = {"type": "hopping", "size": "1d", "advance": advance}
             self.assertEqual(self.lint(counting(store="counts", window=window)), found)
 
+    def test_a_stream_cannot_wait_for_a_table_that_it_feeds(self) -> None:
+        events: Node = {**STREAM, "id": "events"}
+        rekeyed: list[Node] = [{"op": "select_key", "key": "$value"}]
+        rekeyed.append({"op": "to_table", "store": "rows", "id": "rows"})
+        join: Node = {"op": "join", "with": "rows"}
+        found = self.lint([events, *rekeyed, {**join, "from": "events"}])
+        self.assertEqual([rule for rule, _ in found], ["lookup_in_own_table"])
+        repartition: Node = {"op": "repartition", "from": "events"}
+        self.assertEqual(self.lint([events, *rekeyed, repartition, join]), [])
+        table: Node = {"op": "to_table", "store": "latest", "from": "events"}
+        self.assertEqual(self.lint([events, *rekeyed, table, join]), [])
+
     def test_a_cycle_is_followed_through_repartitions_and_other_topics(self) -> None:
         chain: list[Node] = [STREAM, {"op": "repartition"}, {"op": "to", "topic": "mid"}]
         chain.append({"op": "stream", "topic": "mid"})

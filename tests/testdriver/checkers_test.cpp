@@ -169,6 +169,30 @@ TEST_F(Checkers, GraceSeesTimeRunAheadOfAnAdvance) {
               HasSubstr("advanced to 40 before all of its inputs had"));
 }
 
+TEST_F(Checkers, GraceSeesOnePartitionsBacklogOvertakeAnothers) {
+  const auto rekeyed = [] {
+    StreamsBuilder builder;
+    builder.stream<std::string, std::string>("in")
+        .group_by([](const std::string& value) { return value; })
+        .windowed_by(tumbling(10ms))
+        .count("windows");
+    return builder.build();
+  };
+  cluster_.emplace(sim::ClusterOptions{rekeyed, exactly_once(), {{"in", 2}}});
+  cluster_->start(0);
+  for (const auto& [partition, time] : {std::pair{0, 15}, {1, 2}}) {
+    cluster_->produce({"in", "k", "v", time, partition});
+    cluster_->settle();
+  }
+  journal_ = cluster_->journal();
+  ASSERT_EQ(journal_.committed_drops(), 1);
+  // Its producer really was late.
+  EXPECT_EQ(verdict(check_backlog_on_time), "held");
+  journal_.inputs[1].turn = journal_.inputs[0].turn;
+  EXPECT_THAT(verdict(check_backlog_on_time),
+              HasSubstr("timestamp 2 was late, as stream time was 15"));
+}
+
 TEST_F(Checkers, SuppressSeesAnEarlyResult) {
   for (sim::Happening& happening : attempt_with_output().happenings) {
     if (happening.kind == Kind::record_reached) happening.number = 14;

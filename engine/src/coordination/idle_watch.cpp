@@ -23,7 +23,7 @@ IdleWatch::IdleWatch(const Layout& layout, const Ports& ports, const std::string
   for (const TaskId task : layout.tasks()) {
     for (const NodeId source : layout.inputs(task)) {
       partitions_.push_back(layout.input_partition(task, source));
-      inputs_.push_back({&layout.topic(layout.topic_of(source))});
+      inputs_.push_back({&layout.topic(layout.topic_of(source)), layout.order().is_merged(source)});
     }
   }
 }
@@ -61,13 +61,17 @@ bool IdleWatch::look(Timestamp now) {
     Input& input = inputs_[i];
     const OffsetRange range = ranges.value[i];
     const CommittedOffset done = committed.value[i].value_or(CommittedOffset());
-    if (std::max(done.offset, range.start) < range.end) {
+    const Timestamp time =
+        OffsetMetadata::decode(done.metadata).value_or(OffsetMetadata()).partition_time;
+    // Watermarks keep coming to a repartition's partition that gets no records.
+    if (!input.merged && std::max(done.offset, range.start) < range.end) {
       input.quiet_since = never;
-    } else if (input.end != range.end || input.quiet_since == never) {
+    } else if ((input.merged ? input.time != time : input.end != range.end) ||
+               input.quiet_since == never) {
       input.quiet_since = now;
     }
     input.end = range.end;
-    input.time = OffsetMetadata::decode(done.metadata).value_or(OffsetMetadata()).partition_time;
+    input.time = time;
   }
   return true;
 }

@@ -28,6 +28,7 @@ class IdleWatch {
  private:
   struct Input {
     const TopicLayout* topic = nullptr;
+    bool merged = false;
     Offset end = 0;
     Timestamp time = no_timestamp;
     // Since when it has been seen committed up to this end.

@@ -37,8 +37,9 @@ void InputScheduler::start() {
   }
 }
 
-void InputScheduler::forget_wants() {
+void InputScheduler::begin_batch() {
   waits_ = false;
+  relies_on_surveys_ = false;
   wanted_survey_ = 0;
   held_back_by_.reset();
 }
@@ -161,8 +162,9 @@ bool InputScheduler::has_nothing_older(std::size_t input, std::size_t other) {
            ((other == input && queues->keeps_log_order()) || has_passed(other, needed, survey));
   }
   // A reader learns of new records only with a fetch, and that can be slow.
-  if (task_.partition_time(other) >= needed || inputs_.processed_through(other) >= survey)
-    return true;
+  if (task_.partition_time(other) >= needed) return true;
+  relies_on_surveys_ = true;
+  if (inputs_.processed_through(other) >= survey) return true;
   if (inputs_.surveyed_through(other) < survey) wanted_survey_ = std::max(wanted_survey_, survey);
   return false;
 }
@@ -179,9 +181,8 @@ bool InputScheduler::has_passed(std::size_t input, Timestamp time, SurveyNumber 
     const Offset next = queues.next_offset(writer);
     if (queues.ends_of(writer).passed_by(next) < survey) {
       if (!awaited || next < queues.next_offset(*awaited)) awaited = writer;
-    } else if (inputs_.has_more_than_surveyed(input)) {
-      // It will likely be asked for again, and the answer can be on its way meanwhile.
-      wanted_survey_ = std::max(wanted_survey_, survey_.next());
+    } else {
+      relies_on_surveys_ = true;
     }
   }
   if (awaited) await_writer(input, *awaited, survey);
@@ -250,10 +251,13 @@ void InputScheduler::feed(std::size_t input) {
   inputs_.pop(input);
 }
 
-InputScheduler::Fed InputScheduler::raise_limits() {
+InputScheduler::Fed InputScheduler::end_batch() {
   has_read_ = false;
   bool raised = false;
   for (std::size_t input = 0; input < states_.size(); ++input) {
+    // The next records will need a survey too, and its answer can be on its way meanwhile.
+    if (relies_on_surveys_ && inputs_.has_more_than_surveyed(input))
+      wanted_survey_ = survey_.next();
     std::optional<TimeLimit>& limit = states_[input].limit;
     WriterQueues* queues = inputs_.queues(input);
     if (!limit || queues == nullptr) continue;

@@ -29,19 +29,19 @@ class InputScheduler {
 
   // Once the task has its committed times.
   void start();
+  void begin_batch();
   // These two throw InputGap.
   Fed feed_one(const Advances& advances);
-  // After a batch: lets stream time catch up where it is limited.
-  Fed raise_limits();
+  // Lets stream time catch up where it is limited.
+  Fed end_batch();
 
   // By the steady clock, until when the last feed_one() held a record back for an idle input.
   std::optional<Timestamp> held_until() const { return held_until_; }
-  // The survey that it has wanted news of since forget_wants(), or 0.
+  // The survey that it has wanted news of in this batch, or 0.
   SurveyNumber wanted_survey() const { return wanted_survey_; }
   // The task upstream that a survey has shown to be the reason.
   std::optional<TaskId> held_back_by() const { return held_back_by_; }
   bool waits() const { return waits_; }
-  void forget_wants();
 
   // For a sink of a merged repartition, once the caches are flushed.
   Watermark watermark_for(NodeId sink) const;
@@ -92,6 +92,7 @@ class InputScheduler {
   bool has_read_ = false;
   std::optional<Timestamp> held_until_;
   bool waits_ = false;
+  bool relies_on_surveys_ = false;
   SurveyNumber wanted_survey_ = 0;
   std::optional<TaskId> held_back_by_;
 };

@@ -106,7 +106,7 @@ InputScheduler::Fed OwnedTask::process_one() {
 
 bool OwnedTask::end_batch() {
   using Fed = InputScheduler::Fed;
-  const Fed fed = may_process() && ready() ? scheduler_.raise_limits() : Fed::nothing;
+  const Fed fed = may_process() && ready() ? scheduler_.end_batch() : Fed::nothing;
   work_in_hand_ = work_in_hand_ || fed == Fed::task;
   inputs_.tally_lag(tally());
   if (scheduler_.held_back_by() != held_back_by_) note_held_back(scheduler_.held_back_by());

@@ -54,7 +54,7 @@ class OwnedTask {
   // These are false if there was nothing to do.
   bool ring_one(Timestamp due_by);
   InputScheduler::Fed process_one();
-  void begin_batch() { scheduler_.forget_wants(); }
+  void begin_batch() { scheduler_.begin_batch(); }
   bool end_batch();
 
   // The survey that it wants news of, or 0.

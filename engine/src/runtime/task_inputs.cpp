@@ -284,7 +284,8 @@ SurveyNumber TaskInputs::first_survey_after(std::size_t input, Offset offset) co
 
 bool TaskInputs::has_more_than_surveyed(std::size_t number) const {
   const Input& input = inputs_[number];
-  return input.known_ends.empty() || input.known_ends.back().second < known_end(input);
+  const Offset surveyed = input.known_ends.empty() ? 0 : input.known_ends.back().second;
+  return std::max(surveyed, next_offset(number)) < known_end(input);
 }
 
 // A log that was truncated may have grown past the position again. Compaction can have taken the

@@ -10,6 +10,7 @@
 #include <set>
 
 #include "config/settings.hpp"
+#include "topology/time_order.hpp"
 
 namespace weir {
 namespace {
@@ -93,6 +94,31 @@ void lint_repeated_changes(const Graph& graph, std::vector<Lint>& found) {
   }
 }
 
+void lint_lookups(const Graph& graph, std::vector<Lint>& found) {
+  const TimeOrder order(graph, std::vector<std::int32_t>(graph.nodes.size()));
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const NodeSpec& join = graph.nodes[id];
+    if (join.looks_up.empty() || !join.stores.empty()) continue;
+    // In a join of two streams or two tables, the other side looks this one up when it comes.
+    const auto looks_back = [&](const NodeSpec& other) {
+      return !other.looks_up.empty() && other.looks_up.front() == join.parents.front();
+    };
+    if (std::ranges::any_of(graph.nodes, looks_back)) continue;
+    bool overtakes = false;
+    for (const NodeId stream : graph.sources_of(id)) {
+      for (const NodeId table : graph.sources_of(join.looks_up.front()))
+        overtakes = overtakes || !order.waits_for(stream, table);
+    }
+    if (!overtakes || join.carries_changes) continue;
+    found.push_back(
+        {"lookup_in_own_table", join.name,
+         fmt::format("join '{}' looks rows up in a table that its own stream feeds through a "
+                     "repartition, so it cannot wait for them. Add a repartition to the stream "
+                     "before the join.",
+                     join.name)});
+  }
+}
+
 // By input topic, the topics that its records can be written to with no other input between.
 using TopicEdges = std::map<std::string, std::set<std::string>>;
 
@@ -153,6 +179,7 @@ std::vector<Lint> lint(const Graph& graph, const Config& config,
   for (const StoreSpec& store : graph.stores) lint_store(store, found);
   lint_key_changes(graph, spread_stores, found);
   lint_cycles(graph, found);
+  lint_lookups(graph, found);
   if (!is_exactly_once(config)) lint_repeated_changes(graph, found);
   return found;
 }
