@@ -82,6 +82,7 @@ weir_test(runtime_test
 
 weir_test(operators_test
   operators/cogroup_test.cpp
+  operators/group_by_window_test.cpp
   operators/hot_key_test.cpp
   operators/late_and_quiet_test.cpp
   operators/processor_test.cpp

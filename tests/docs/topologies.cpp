@@ -29,6 +29,8 @@ void dsl(weir::StreamsBuilder& builder, const Orders& views, const Orders& order
 
 #include "topologies/serdes.inc"
 
+#include "topologies/grouping-by-window.inc"
+
 #include "topologies/late-records.inc"
 
 #include "topologies/outside-effects.inc"

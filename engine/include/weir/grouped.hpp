@@ -151,6 +151,23 @@ class TimeWindowedKStream : public detail::Aggregations<K, V, Windowed<K>> {
       : detail::Aggregations<K, V, Windowed<K>>(std::move(flow), windows) {}
 };
 
+// The final results of windows, from KTable::group_by_window(). Has count, reduce and aggregate,
+// with one result for each new key and window. The windows keep their bounds, and have no grace.
+template <class K, class V>
+class WindowGroupedKTable : public detail::Aggregations<K, V, Windowed<K>> {
+ public:
+  // The default is on_update, whatever the table before it emits.
+  [[nodiscard]] WindowGroupedKTable emit(EmitStrategy when) const {
+    detail::Flow flow = this->flow();
+    if (flow.windows) flow.windows = flow.windows->emit(when);
+    return WindowGroupedKTable(flow);
+  }
+
+  // For Weir's own use.
+  explicit WindowGroupedKTable(const detail::Flow& grouped)
+      : detail::Aggregations<K, V, Windowed<K>>(grouped, grouped.windows) {}
+};
+
 // Has count, reduce and aggregate, with one result for each session. When a record joins sessions,
 // each of them is deleted, and the merged one takes their place.
 template <class K, class V>

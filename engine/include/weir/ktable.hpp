@@ -12,6 +12,8 @@ namespace weir {
 
 template <class K, class V>
 class KStream;
+template <class K, class V>
+class WindowGroupedKTable;
 
 // The latest value of each key. A null value deletes its key; functions are never called for one.
 template <class K, class V>
@@ -66,6 +68,32 @@ class KTable {
         },
         detail::codec_or(with.key_serde, detail::default_codec<NewKey>()),
         detail::codec_or(with.value_serde, detail::default_codec<NewValue>()), with.name));
+  }
+
+  // For the results of tumbling or hopping windows: groups them by their window and by the key that
+  // `selector` returns. Each row counts once, with its final value, so a table that sends every
+  // update is suppressed first. A name in `with` also names that buffer, "<name>-final-store".
+  template <RecordFunction<K, V> F>
+  WindowGroupedKTable<Result<F>, V> group_by_window(F selector,
+                                                    const Grouped<Result<F>, V>& with = {}) const {
+    static_assert(
+        requires(const K& key) { Window(key.window); },
+        "group_by_window() needs a table with Windowed keys. Add windowed_by(...) before the "
+        "aggregation, or use group_by().");
+    using NewKey = Result<F>;
+    detail::Flow flow = flow_;
+    flow.value = detail::codec_or(with.value_serde, flow_.value);
+    return WindowGroupedKTable<NewKey, V>(detail::add_window_grouping(
+        flow, {.selector = detail::erase_mapper<K, V, NewKey>(std::move(selector)),
+               .make_slot = &detail::TypedSlot<NewKey>::make,
+               .window_of = [](const void* key) { return static_cast<const K*>(key)->window; },
+               .key = detail::codec_or(with.key_serde, detail::default_codec<NewKey>()),
+               .name = with.name}));
+  }
+  // The same with one group for each window, whose key is "all".
+  WindowGroupedKTable<std::string, V> group_by_window(
+      const Grouped<std::string, V>& with = {}) const {
+    return group_by_window([](const V& /*value*/) { return std::string("all"); }, with);
   }
 
   // Joins rows with equal keys; an update on either side updates the result, which is stored only

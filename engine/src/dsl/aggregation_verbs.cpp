@@ -56,6 +56,7 @@ Flow add_aggregation(const Flow& from, const Aggregation& aggregation) {
   const Flow input = partitioned(from, aggregation, store);
   Flow table = add_aggregating_node(from.builder, {.name = name, .parents = {input.node}}, store,
                                     aggregation);
+  builder.store(builder.node(table.node).stores.front()).regroups_windows = from.regroups_windows;
   if (aggregation.on_late) {
     aggregation.on_late(
         append({from.builder, table.node, input.key, input.value},

@@ -22,6 +22,33 @@ Flow add_derived_table(const Flow& from, std::string_view prefix, const TableSto
   return append(table, std::move(node));
 }
 
+const TimeWindows& windows_to_group_by(const Flow& table, const std::string& name) {
+  if (!table.windows) {
+    throw TopologyError(fmt::format(
+        "group_by_window '{}' cannot tell when its table's windows close, as that table does not "
+        "come from a windowed aggregation.\nCall it behind the aggregation, with only filter, "
+        "map_values and suppress between. In place of a join, cogroup the streams.",
+        name));
+  }
+  if (table.windows->kind() != WindowKind::aligned) {
+    throw TopologyError(fmt::format(
+        "group_by_window '{}' follows {} windows, whose bounds differ from key to key.\nUse "
+        "tumbling or hopping windows, or send the final results through to_stream() and group_by() "
+        "into windows of their own.",
+        name, table.windows->kind() == WindowKind::session ? "session" : "sliding"));
+  }
+  return *table.windows;
+}
+
+// For a table that comes from a windowed aggregation.
+bool sends_only_final_results(const Graph& graph, NodeId table) {
+  for (const NodeSpec* node = &graph.nodes[table];; node = &graph.nodes[node->parents.front()]) {
+    if (node->kind == NodeKind::suppress && graph.stores[node->stores.front()].windows) return true;
+    if (node->kind == NodeKind::window_aggregate)
+      return graph.stores[node->stores.front()].time_windows().emit() == EmitStrategy::on_close;
+  }
+}
+
 }  // namespace
 
 Flow add_table_source(const std::shared_ptr<GraphBuilder>& builder, const Reading& reading,
@@ -139,6 +166,27 @@ Flow add_table_aggregation(const Flow& grouped, const Aggregation& aggregation) 
   for (NodeId id = changes.node - 1; id <= table.node; ++id)
     builder.node(id).carries_changes = true;
   return table;
+}
+
+Flow add_window_grouping(const Flow& from, const WindowGrouping& grouping) {
+  const std::string name = from.builder->name("KTABLE-SELECT", grouping.name);
+  const TimeWindows& windows = windows_to_group_by(from, name);
+  const Flow results = sends_only_final_results(from.builder->graph(), from.node)
+                           ? from
+                           : add_suppress(from, until_window_closes().named(name + "-final"));
+  const Flow grouped = append(results, {.name = name,
+                                        .changes_key = true,
+                                        .ignores_old_values = true,
+                                        .make = window_grouping_operator(grouping, windows)});
+  return {.builder = from.builder,
+          .node = grouped.node,
+          .key = grouping.key,
+          .value = from.value,
+          .rekeyed = true,
+          // The results have waited out their grace already.
+          .windows = hopping(windows.size(), windows.advance()),
+          .group_name = grouping.name,
+          .regroups_windows = true};
 }
 
 Flow add_to_stream(const Flow& from, const std::string& name) {

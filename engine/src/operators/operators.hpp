@@ -42,6 +42,10 @@ OperatorFactory table_grouping_operator(detail::Transform selector, detail::Code
 OperatorFactory table_aggregate_operator(detail::Compute adder, detail::Compute subtractor,
                                          detail::CodecPtr value);
 
+// Gives each final result of `windows` its new key, and its window's last millisecond as its time.
+OperatorFactory window_grouping_operator(detail::WindowGrouping grouping,
+                                         const TimeWindows& windows);
+
 // With a grace period, the node's store is its buffer.
 OperatorFactory stream_table_join_operator(detail::Joining joining, std::optional<Duration> grace);
 OperatorFactory global_join_operator(detail::Joining joining, detail::Compute selector,

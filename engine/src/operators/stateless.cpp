@@ -64,6 +64,41 @@ class ToStream final : public Operator {
   }
 };
 
+// The aggregation behind it knows a result's window by the timestamp: it is the first window that
+// contains it.
+class GroupByWindow final : public Operator {
+ public:
+  GroupByWindow(const OperatorContext& context, const detail::WindowGrouping& grouping,
+                const TimeWindows& windows)
+      : Operator(context), grouping_(grouping), windows_(windows), key_(grouping.make_slot()) {}
+
+ private:
+  void process(const Message& result) override {
+    // A filter makes a delete of a result that it rejects.
+    if (result.value == nullptr) return;
+    const Window window = grouping_.window_of(result.key);
+    if (ends_with_previous(window)) {
+      drop(DropReason::window_closed, never);
+      return;
+    }
+    grouping_.selector(result.key, result.value, *key_);
+    forward({.key = key_->get(),
+             .value = result.value,
+             .timestamp = window.end - 1,
+             .origin = result.origin});
+  }
+
+  // Ends stop at the largest timestamp. Such a result would be counted in the wrong window.
+  bool ends_with_previous(Window window) const {
+    const Timestamp previous = window.start - windows_.advance().count();
+    return previous >= 0 && Window::starting_at(previous, windows_.size()).end == window.end;
+  }
+
+  const detail::WindowGrouping& grouping_;
+  const TimeWindows& windows_;
+  std::unique_ptr<detail::Slot> key_;
+};
+
 class Split final : public Operator {
  public:
   using Operator::Operator;
@@ -99,6 +134,13 @@ OperatorFactory pass_operator() {
 
 OperatorFactory to_stream_operator() {
   return [](const OperatorContext& context) { return std::make_unique<ToStream>(context); };
+}
+
+OperatorFactory window_grouping_operator(detail::WindowGrouping grouping,
+                                         const TimeWindows& windows) {
+  return [grouping = std::move(grouping), windows](const OperatorContext& context) {
+    return std::make_unique<GroupByWindow>(context, grouping, windows);
+  };
 }
 
 OperatorFactory split_operator() {

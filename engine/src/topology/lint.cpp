@@ -33,7 +33,7 @@ void lint_store(const StoreSpec& store, std::vector<Lint>& found) {
         "has no changelog, so it starts empty when its task moves or its disk is lost. Log it, "
         "unless no result depends on it.");
   }
-  if (store.kind == StoreKind::window &&
+  if (store.kind == StoreKind::window && !store.regroups_windows &&
       store.time_windows().kind() == detail::WindowKind::aligned) {
     const std::int64_t each = store.time_windows().size() / store.time_windows().advance();
     if (each > most_windows_for_a_record) {
@@ -44,8 +44,9 @@ void lint_store(const StoreSpec& store, std::vector<Lint>& found) {
   }
   if (store.unbounded) {
     add("unbounded_suppress",
-        "is a suppress buffer with no bound, so it grows with the number of keys until memory "
-        "runs out. Give it max_records or max_bytes.");
+        fmt::format("is a suppress buffer with no bound, so it grows with the number of keys until "
+                    "memory runs out. Give it max_records or max_bytes{}.",
+                    store.windows ? ", or have the aggregation emit on_close in its place" : ""));
   }
 }
 

@@ -94,7 +94,8 @@ void add_for_nodes(const Coverage& coverage, const Graph& graph, std::vector<std
     if (node.kind != NodeKind::window_aggregate) continue;
     const std::string& store = graph.stores[node.stores.front()].name;
     if (!reached) add(fmt::format("no window of '{}' ever closed", store));
-    if (!coverage.had_late_record[id])
+    // No input can make a window's final result late for that same window.
+    if (!coverage.had_late_record[id] && !graph.stores[node.stores.front()].regroups_windows)
       add(fmt::format("no record ever came too late for a window of '{}'", store));
   }
 }

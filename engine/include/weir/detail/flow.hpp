@@ -32,6 +32,8 @@ struct Flow {
   std::string group_name;
   // Set on a table whose rows come from a versioned store.
   std::optional<Duration> history;
+  // Set on the final results of `windows`, once they are grouped by window.
+  bool regroups_windows = false;
 };
 
 enum class Verb : std::uint8_t {
@@ -118,6 +120,16 @@ struct CogroupInput {
   Compute aggregator;
 };
 
+// How group_by_window() gives a window's result its new key.
+struct WindowGrouping {
+  Compute selector;
+  MakeSlot make_slot = nullptr;
+  Window (*window_of)(const void* key) = nullptr;
+  // Of the new key.
+  CodecPtr key;
+  std::string name;
+};
+
 Flow add_source(const std::shared_ptr<GraphBuilder>& builder, const Reading& reading);
 // The result keeps the codecs of `from`; the caller replaces those of the types that changed.
 Flow add_transform(const Flow& from, Verb verb, Transform transform, const std::string& name);
@@ -143,6 +155,8 @@ Flow add_to_table(const Flow& from, const TableStore& as);
 Flow add_table_grouping(const Flow& from, Transform selector, CodecPtr key, CodecPtr value,
                         const std::string& name);
 Flow add_table_aggregation(const Flow& grouped, const Aggregation& aggregation);
+// The result has the windows to aggregate in.
+Flow add_window_grouping(const Flow& from, const WindowGrouping& grouping);
 // In these two, `from` already has the codecs of the result.
 Flow add_table_filter(const Flow& from, Predicate predicate, const TableStore& as);
 Flow add_table_map(const Flow& from, Compute mapper, MakeSlot make_slot, const TableStore& as);
