@@ -44,8 +44,16 @@ class Aggregate {
       : function_(read_aggregate_function(node.at("fn"))), store_(read_store_name(node)) {
     if (const auto of = node.find("of")) of_ = read_expression(*of);
     if (const auto by = node.find("by")) by_ = read_key_expression(*by);
-    if (const auto window = node.find("window")) windows_ = read_windows(*window);
+    if (const auto window = node.find("window")) {
+      same_windows_ = window->is_string();
+      if (same_windows_) {
+        if (window->string() != "same") window->fail_expecting("an object or \"same\"");
+      } else {
+        windows_ = read_windows(*window);
+      }
+    }
     if (const auto late = node.find("late_to")) {
+      if (same_windows_) late->fail("late records are diverted at the aggregate before this one");
       if (!windows_) late->fail("a record can be late only for a window");
       late_to_ = read_topic(*late, topics);
     }
@@ -53,15 +61,17 @@ class Aggregate {
       if (emit->choice("emit strategy",
                        std::to_array<std::string_view>({"on_update", "on_close"})) == 0)
         return;
-      if (windows_) {
-        windows_ = windows_->emit(EmitStrategy::on_close);
-      } else {
-        emit->fail("only a window can close");
-      }
+      if (!windows_ && !same_windows_) emit->fail("only a window can close");
+      emit_ = EmitStrategy::on_close;
+      if (windows_) windows_ = windows_->emit(emit_);
     }
   }
 
   Output operator()(StreamsBuilder& /*builder*/, const Output& input) const {
+    if (same_windows_) {
+      return std::visit([&](const auto& table) { return regroup_windows(table, input); },
+                        input.table());
+    }
     if (input.is_table()) {
       return std::visit([&](const auto& table) { return regroup(table); }, input.table());
     }
@@ -87,7 +97,8 @@ class Aggregate {
   Output regroup(const Table<K>& table) const {
     if (!by_ || windows_ || function_.subtract == nullptr) {
       throw TopologyError(
-          "aggregating a table takes 'by', no window, and one of count, sum and list");
+          "aggregating a table takes 'by', no window, and one of count, sum and list; or, for "
+          "the results of windows, \"window\": \"same\"");
     }
     const auto selector = [by = *by_](const K& key, const Json& value) {
       return std::pair(by(key, value), value);
@@ -95,6 +106,20 @@ class Aggregate {
     return Output().with(table.group_by(selector, {.key_serde = key_serde_for(Encoding::string)})
                              .aggregate(function_.initial, applied<Json>(function_.add),
                                         applied<Json>(function_.subtract), stored<Json>()));
+  }
+
+  template <class K>
+  Output regroup_windows(const Table<K>& table, const Output& input) const {
+    if constexpr (is_windowed<K>) {
+      const auto selector = [by = by_](const K& key, const Json& value) {
+        return by ? (*by)(key, value) : Json("all");
+      };
+      return Output{.window_sizes = {input.window_sizes.back()}}.with(
+          fold<Json>(table.group_by_window(selector, {.key_serde = key_serde_for(Encoding::string)})
+                         .emit(emit_)));
+    } else {
+      throw TopologyError("the window 'same' needs an aggregate with a window before it");
+    }
   }
 
   template <class K>
@@ -148,6 +173,9 @@ class Aggregate {
   Expression of_;
   std::optional<Evaluate> by_;
   std::optional<TimeWindows> windows_;
+  // It aggregates a table's results in the windows that they have.
+  bool same_windows_ = false;
+  EmitStrategy emit_ = EmitStrategy::on_update;
   std::optional<TopicSerdes> late_to_;
 };
 
