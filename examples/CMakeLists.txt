@@ -4,6 +4,8 @@ add_library(weir_examples OBJECT
   five_minute_counts.cpp
   flight_routes.cpp
   hourly_departures.cpp
+  nexmark.cpp
+  nexmark_events.cpp
   order_fulfilment.cpp
   order_split.cpp
   order_totals.cpp

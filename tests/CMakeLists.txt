@@ -111,6 +111,8 @@ set_tests_properties(gallery_test PROPERTIES LABELS search TIMEOUT 900)
 set_target_properties(weir-gallery PROPERTIES EXCLUDE_FROM_ALL $<CONFIG:Sanitize>)
 weir_test(fuzz_targets_test fuzz/targets_test.cpp LINK weir_fuzz_targets)
 weir_test(explorer_test fuzz/explorer_test.cpp LINK weir_search_internal weir_examples)
+weir_test(nexmark_test examples/nexmark_models.cpp examples/nexmark_test.cpp
+          LINK weir::fuzz weir_examples)
 add_test(NAME random_topologies_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/random_topologies.py $<TARGET_FILE:weir>
                  $<IF:$<CONFIG:Sanitize>,10,40>)
