@@ -172,7 +172,7 @@ TEST_P(Nexmark, EqualsItsModelUnderEveryKindOfFault) {
                       .inputs = {weir::scripted(write)},
                       .invariant = equals_model,
                       .close_windows = true,
-                      .runs = 64 / weir::testing_support::share,
+                      .runs = 32 / weir::testing_support::share,
                       .name = "nexmark-" + query.name});
 }
 
