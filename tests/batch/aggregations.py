@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from expressions import evaluate
-from feed import CLOSING_TIME, Feed
+from feed import CLOSING_TIME, Feed, StreamTime
 from relations import (
     AnyOrder,
     Json,
@@ -19,6 +19,7 @@ from relations import (
     origins_of,
     plain_key,
     require,
+    unmerged,
 )
 from streams import map_stream, partitioned_by_key
 
@@ -61,26 +62,38 @@ def row_of(function: str, records: list[Record], table: Table, is_session: bool)
     return Row(value, ts, table.origins[plain_key(records[0].key)])
 
 
-def hopping_windows(window: Json, records: list[Record], feed: Feed) -> Groups:
+def hopping_starts(window: Json, ts: int) -> range:
+    advance = window.get("advance", window["size"])
+    first = max(0, ts - window["size"] + 1)
+    return range(first + -first % advance, ts + 1, advance)
+
+
+def hopping_grace_needed(window: Json, time: StreamTime) -> int:
+    """A record is on time for all of its windows if it is for the first."""
+    ends = ((hopping_starts(window, ts)[0] + window["size"], t) for ts, t in time.worst_cases())
+    return int(max([0, *(most + 1 - end for end, most in ends)]))
+
+
+def hopping_windows(window: Json, time: StreamTime) -> Groups:
     size, grace = window["size"], window.get("grace", 0)
-    advance = window.get("advance", size)
     groups: Groups = {}
-    for record in records:
+    for record in time.records:
         if record.key is None:
             continue
-        least, most = feed.stream_time_bounds(record, records)
-        for start in range(max(0, record.ts - size + 1), record.ts + 1):
+        most = time.most(record)
+        for start in hopping_starts(window, record.ts):
             closes_at = start + size + grace
-            if start % advance == 0 and least < closes_at:
-                require(most < closes_at, "a window may have closed")
+            if most < closes_at:
                 groups.setdefault((record.key, start, start + size), []).append(record)
+            else:
+                require(time.least(record) >= closes_at, "a window may have closed")
     return groups
 
 
-def session_windows(window: Json, records: list[Record], feed: Feed) -> Groups:
-    require(feed.grace_needed(records) <= window.get("grace", 0), "a record may be late")
+def session_windows(window: Json, time: StreamTime) -> Groups:
+    require(time.grace_needed() <= window.get("grace", 0), "a record may be late")
     groups: Groups = {}
-    for key, of_key in by_key(records).items():
+    for key, of_key in by_key(time.records).items():
         runs: list[list[Record]] = []
         for record in sorted(of_key, key=lambda record: record.ts):
             if not runs or record.ts - runs[-1][-1].ts > window["gap"]:
@@ -95,22 +108,48 @@ def sliding_starts(times: list[int], size: int) -> set[int]:
     return ending_at_a_record | {t + 1 for t in times if any(t < u <= t + 1 + size for u in times)}
 
 
-def sliding_windows(window: Json, records: list[Record], feed: Feed) -> tuple[Groups, Groups]:
+def sliding_windows(window: Json, time: StreamTime) -> tuple[Groups, Groups]:
     """The windows that on-time records call for, and those that only late ones do."""
     size, grace = window["size"], window.get("grace", 0)
     required: Groups = {}
     optional: Groups = {}
-    for key, of_key in by_key(records).items():
-        arrivals = [(record, *feed.stream_time_bounds(record, records)) for record in of_key]
-        on_time = sliding_starts([r.ts for r, _, most in arrivals if r.ts >= most - grace], size)
+    for key, of_key in by_key(time.records).items():
+        arrivals = [(record, time.most(record)) for record in of_key]
+        on_time = sliding_starts([r.ts for r, most in arrivals if r.ts >= most - grace], size)
         for start in sorted(sliding_starts([record.ts for record in of_key], size)):
             end = start + size
-            for record, least, most in arrivals:
-                if start <= record.ts <= end and least <= end + grace:
-                    require(most <= end + grace, "a window may have closed")
+            for record, most in arrivals:
+                if not start <= record.ts <= end:
+                    continue
+                if most <= end + grace:
                     groups = required if start in on_time else optional
                     groups.setdefault((key, start, end), []).append(record)
+                else:
+                    require(time.least(record) > end + grace, "a window may have closed")
     return required, optional
+
+
+def with_openers(groups: Groups, records: list[Record]) -> Groups:
+    """A sliding window can be opened by a record that lies just before it."""
+    at: Groups = {}
+    for record in records:
+        at.setdefault((record.key, record.ts), []).append(record)
+    return {key: members + at.get((key[0], key[1] - 1), []) for key, members in groups.items()}
+
+
+def running_totals(function: str, groups: Groups) -> list[Record] | None:
+    """Each update of a count or a sum, if the order of every key's records is defined."""
+    if function not in ("count", "sum"):
+        return None
+    updates = []
+    for of_key in groups.values():
+        if (ordered := in_arrival_order(of_key)) is None:
+            return None
+        total = 0
+        for record in ordered:
+            total += fold(function, [record.value])
+            updates.append(record._replace(value=total))
+    return updates
 
 
 def grouped(node: Node, stream: Stream, feed: Feed) -> Stream:
@@ -129,15 +168,19 @@ def aggregate(node: Node, stream: Stream, feed: Feed) -> Table:
         if r.value is not None or kind not in (None, "sliding")
     ]
     table = Table(rows={}, origins=origins_of(records), windows=stream.windows)
+    time = StreamTime(records, feed)
     optional: Groups = {}
     if not window:
-        groups = by_key(records)
+        groups = by_key(unmerged(records))
+        table.visible_writes = running_totals(function, by_key(records))
     elif kind == "sliding":
-        groups, optional = sliding_windows(window, records, feed)
+        groups, optional = sliding_windows(window, time)
+        table.has_late_records = time.grace_needed() > window.get("grace", 0)
     elif kind == "session":
-        groups = session_windows(window, records, feed)
+        groups = session_windows(window, time)
     else:
-        groups = hopping_windows(window, records, feed)
+        groups = hopping_windows(window, time)
+        table.has_late_records = hopping_grace_needed(window, time) > window.get("grace", 0)
 
     for rows, members in ((table.rows, groups), (table.optional_rows, optional)):
         for key, of_key in members.items():
@@ -151,6 +194,7 @@ def aggregate(node: Node, stream: Stream, feed: Feed) -> Table:
     return replace(
         table,
         windows=(*stream.windows, (window["type"], window.get("size", 0))),
+        members=with_openers(groups, records) if kind == "sliding" else groups,
         closes=True,
         delay=CLOSING_TIME if on_close else 0,
         sent_once=on_close,

@@ -6,6 +6,7 @@ import os
 import shutil
 import sys
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,11 +14,12 @@ from multiprocessing import Pool
 from pathlib import Path
 from random import Random
 
+from backlogs import random_backlog_case
 from compare import Difference, compare
 from evaluator import Evaluator, evaluator_of
 from features import features_of, operator_name
 from generator import random_case
-from relations import Json, Relation, Undefined
+from relations import Json, Undefined
 from replay import replay
 from shrink import shrink
 
@@ -25,6 +27,7 @@ CASES_PER_PROCESS = 100
 
 # A case's number, the case, and how it differs.
 Failure = tuple[int, Json, Difference]
+Generator = Callable[[Random], Json]
 
 
 @dataclass
@@ -41,22 +44,31 @@ class Totals:
         self.with_results += other.with_results
 
 
-def defined_case(seed: int, number: int) -> tuple[Json, Evaluator]:
+def defined_evaluator(case: Json) -> Evaluator:
+    """Raises Undefined unless the definitions fix the case's result."""
+    evaluator = evaluator_of(case)
+    evaluator.outputs()
+    return evaluator
+
+
+def defined_case(generate: Generator, seed: int, number: int) -> tuple[Json, Evaluator]:
     random = Random(f"{seed}/{number}")
     while True:
         with suppress(Undefined):
-            case = random_case(random)
-            evaluator = evaluator_of(case)
-            evaluator.outputs()
-            return case, evaluator
+            case = generate(random)
+            return case, defined_evaluator(case)
 
 
-def run_cases(weir: str, seed: int, numbers: range) -> Totals:
-    cases = [defined_case(seed, number) for number in numbers]
+def difference_of(evaluator: Evaluator, line: Json) -> Difference | None:
+    return compare(evaluator.outputs(), line, evaluator.has_late_records())
+
+
+def run_cases(weir: str, generate: Generator, seed: int, numbers: range) -> Totals:
+    cases = [defined_case(generate, seed, number) for number in numbers]
     lines = replay(weir, [case for case, _ in cases])
     totals = Totals(compared=len(cases))
     for number, (case, evaluator), line in zip(numbers, cases, lines, strict=True):
-        if difference := compare(evaluator.outputs(), line):
+        if difference := difference_of(evaluator, line):
             totals.failures.append((number, case, difference))
         features = features_of(case, evaluator)
         totals.cases.update(features.keys())
@@ -65,12 +77,12 @@ def run_cases(weir: str, seed: int, numbers: range) -> Totals:
 
 
 def judge(weir: str, cases: list[Json]) -> list[Difference | None]:
-    expected: dict[int, dict[str, Relation]] = {}
+    defined: dict[int, Evaluator] = {}
     for index, case in enumerate(cases):
         with suppress(Undefined):
-            expected[index] = evaluator_of(case).outputs()
-    lines = dict(zip(expected, replay(weir, [cases[index] for index in expected]), strict=True))
-    return [compare(expected[i], lines[i]) if i in lines else None for i in range(len(cases))]
+            defined[index] = defined_evaluator(case)
+    lines = dict(zip(defined, replay(weir, [cases[index] for index in defined]), strict=True))
+    return [difference_of(defined[i], lines[i]) if i in lines else None for i in range(len(cases))]
 
 
 def scenario_text(case: Json, difference: Difference) -> str:
@@ -103,6 +115,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("weir", help="the weir command to judge")
     parser.add_argument("cases", type=int)
     parser.add_argument("seed", type=int, nargs="?", default=1)
+    parser.add_argument(
+        "--backlog", action="store_true", help="long backlogs through repartitions, with faults"
+    )
     parser.add_argument("--jobs", type=int, default=os.cpu_count() or 1, help="processes to use")
     parser.add_argument("--out", type=Path, default="counterexamples", help="where cases are saved")
     parser.add_argument("--save", type=int, default=10, help="how many to shrink and save")
@@ -119,12 +134,13 @@ def main() -> int:
     arguments = parse_arguments()
     weir, seed, numbers = arguments.weir, arguments.seed, range(arguments.cases)
     slices = [numbers[i : i + CASES_PER_PROCESS] for i in numbers[::CASES_PER_PROCESS]]
+    run = partial(run_cases, weir, random_backlog_case if arguments.backlog else random_case, seed)
     totals = Totals()
     with Pool(arguments.jobs) as pool:
         # Slices go out a few at a time, so that stopping early leaves no work half done.
         at_once = arguments.jobs if arguments.fail_fast else len(slices)
         for start in range(0, len(slices), at_once):
-            for part in pool.imap(partial(run_cases, weir, seed), slices[start : start + at_once]):
+            for part in pool.imap(run, slices[start : start + at_once]):
                 totals.add(part)
             if totals.failures:
                 break

@@ -19,9 +19,12 @@ from relations import (
     Updates,
 )
 
+# The reasons for a drop that mean that a record was late.
+LATE = ("window closed", "older than its store keeps")
+
 
 class Difference(NamedTuple):
-    # "value", "repeated", "timestamp", "headers", "refused", "crash", or a property's name.
+    # "value", "repeated", "timestamp", "headers", "late", "refused", "crash", or a property.
     kind: str
     message: str
     # The fields of an `expect` step that the wrong output fails.
@@ -160,7 +163,9 @@ def compare_table(table: Table, outputs: list[Json]) -> Difference | None:
     return None
 
 
-def compare(expected: dict[str, Relation], replay: Json) -> Difference | None:
+def compare(
+    expected: dict[str, Relation], replay: Json, has_late_records: bool = False
+) -> Difference | None:
     """`replay` is a line of `weir replay --json`."""
     if "error" in replay:
         return Difference("refused", replay["error"])
@@ -176,4 +181,8 @@ def compare(expected: dict[str, Relation], replay: Json) -> Difference | None:
         if found:
             expect = {"topic": topic, **found.expect}
             return Difference(found.kind, f"In {topic}, {found.message}.", expect)
+    # A later operator can hide a lost record from the outputs.
+    for drop in [] if has_late_records else replay.get("drops", []):
+        if any(reason in drop for reason in LATE):
+            return Difference("late", f"No record is late, but {drop}")
     return None

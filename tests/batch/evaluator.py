@@ -11,18 +11,16 @@ import joins
 import streams
 import tables
 from feed import CLOSING_TIME, Feed, rounds_of
+from layout import Layout, inputs_of
 from relations import Json, Node, Relation, Stream, Table, Undefined, Updates, require
 
 EXPRESSION_FIELDS = ("where", "value", "values", "key", "on", "fn")
 
 
-def inputs_of(node: Node) -> list[str]:
-    return [node[field] for field in ("from", "with") if field in node]
-
-
 class Evaluator:
-    def __init__(self, feed: Feed, nodes: dict[str, Node]) -> None:
+    def __init__(self, feed: Feed, nodes: dict[str, Node], layout: Layout) -> None:
         self.feed = feed
+        self.layout = layout
         self.nodes = nodes
         self._results: dict[str, Relation] = {}
         self._earlier: dict[int, Evaluator] = {}
@@ -37,6 +35,10 @@ class Evaluator:
         sinks = [node for node in self.nodes.values() if node["op"] == "to"]
         require(sinks, "there is no output")
         return {node["topic"]: self.result(node["id"]) for node in sinks}
+
+    def has_late_records(self) -> bool:
+        results = map(self.result, self.nodes)
+        return any(isinstance(result, Table) and result.has_late_records for result in results)
 
     def add(self, node: Node, result: Relation) -> None:
         self.nodes[node["id"]] = node
@@ -56,6 +58,9 @@ class Evaluator:
             return source if node["op"] == "to" else tables.to_table(source)
         raise Undefined("only the last update of each key is defined")
 
+    def _trails(self, name: str) -> bool:
+        return name in self.layout.behind_repartition and self.layout.holds_stream_time_back
+
     def _source(self, node: Node) -> Relation:
         records = self.feed.topics.get(node["topic"], [])
         if node["op"] == "stream":
@@ -63,11 +68,12 @@ class Evaluator:
         if node["op"] == "table":
             return tables.source_table(records, node.get("history"))
         # No task reads a global table, so its timestamps give it no place among a task's inputs.
-        unranked = [r._replace(arrival=r.arrival._replace(priority=None)) for r in records]
+        unranked = [r._replace(arrival=r.arrival._replace(racing=True)) for r in records]
         return replace(tables.table_of(unranked), is_global=True)
 
     def _on_stream(self, node: Node, stream: Stream) -> Relation:
         other = self.result(node["with"]) if "with" in node else None
+        feed = self.feed.trailing() if self._trails(node["id"]) else self.feed
         match node["op"], other:
             case "filter", _:
                 return streams.filter_stream(node, stream)
@@ -80,11 +86,11 @@ class Evaluator:
             case "repartition", _:
                 keyed = all(record.key is not None for record in stream.records)
                 require(keyed, "whether a null key is dropped depends on the nodes that follow")
-                return streams.repartition(stream, self.feed)
+                return streams.repartition(stream, feed)
             case "to_table", _:
-                return tables.to_table(streams.partitioned_by_key(stream, self.feed))
+                return tables.to_table(streams.partitioned_by_key(stream, feed, into_table=True))
             case "aggregate", _:
-                return aggregations.aggregate(node, stream, self.feed)
+                return aggregations.aggregate(node, stream, feed)
             case "to", _:
                 return stream
             case "merge", _ if node["with"] == node["from"]:
@@ -92,10 +98,10 @@ class Evaluator:
             case "merge", Stream() as right:
                 return streams.merge(stream, right)
             case "join", Stream() as right if "window" in node:
-                return joins.join_streams(node, stream, right, self.feed)
+                return joins.join_streams(node, stream, right, feed)
             case "join", Table() as table if "window" not in node:
                 return joins.join_stream_with_table(
-                    node, stream, table, lambda n: self._table_before(node["with"], n), self.feed
+                    node, stream, table, lambda n: self._table_before(node["with"], n), feed
                 )
         raise Undefined(f"a stream has no such {node['op']}")
 
@@ -129,22 +135,27 @@ class Evaluator:
             require(round_number not in rounds, "a record races with its row")
         require(not any("window" in n or "grace" in n for n in upstream), "a row may be held")
         if round_number not in self._earlier:
-            self._earlier[round_number] = Evaluator(self.feed.before(round_number), self.nodes)
+            feed = self.feed.before(round_number)
+            self._earlier[round_number] = Evaluator(feed, self.nodes, self.layout)
         earlier = self._earlier[round_number]
         table = earlier.result(name)
         assert isinstance(table, Table)
-        require(not table.delay or earlier.feed.is_flushed(topics, table.delay), "a row is held")
+        if table.delay:
+            released = not self._trails(name) and earlier.feed.is_flushed(topics, table.delay)
+            require(released, "a row is held")
         return table
 
 
-def feed_of(scenario: Json) -> Feed:
+def feed_of(scenario: Json, layout: Layout) -> Feed:
     partitions = max((t["partitions"] for t in scenario.get("topics", {}).values()), default=1)
     table_topics = {node["topic"] for node in scenario["topology"] if node["op"] == "table"}
-    feed = Feed(rounds_of(scenario), partitions, table_topics)
+    feed = Feed(rounds_of(scenario), partitions, table_topics, layout.has_cycle)
     closed = feed.advances and feed.is_flushed(set(feed.topics), CLOSING_TIME)
     require(closed, "stream time is not advanced at the end")
     return feed
 
 
 def evaluator_of(scenario: Json) -> Evaluator:
-    return Evaluator(feed_of(scenario), {node["id"]: node for node in scenario["topology"]})
+    nodes = scenario["topology"]
+    layout = Layout(nodes)
+    return Evaluator(feed_of(scenario, layout), {node["id"]: node for node in nodes}, layout)

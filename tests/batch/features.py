@@ -1,7 +1,10 @@
 """Names what a case has in it, so that a run can show what it has covered."""
 
 from evaluator import Evaluator
+from layout import holds_results
 from relations import Json, Node, Stream, Table
+
+FAULTS = ("crash", "stop", "pause", "rebalance", "slow")
 
 
 def join_name(node: Node, evaluator: Evaluator) -> str:
@@ -44,6 +47,9 @@ def features_of(case: Json, evaluator: Evaluator) -> dict[str, bool]:
             return bool(result.records)
         return bool(result.rows) if isinstance(result, Table) else has_results(nodes[name]["from"])
 
+    def is_held(name: str) -> bool:
+        return any(map(holds_results, evaluator.upstream(name)))
+
     features: dict[str, bool] = {}
     for name, node in nodes.items():
         names = [operator_name(node, evaluator)]
@@ -54,12 +60,24 @@ def features_of(case: Json, evaluator: Evaluator) -> dict[str, bool]:
             features[feature] = features.get(feature, False) or has_results(name)
 
     cache = case["config"].get("statestore.cache.max.bytes")
+    layout, steps = evaluator.layout, case["steps"]
+    started = {step["start"]["instance"] for step in steps if "start" in step}
+    instances = len(started.union(range(case["instances"])))
     conditions = {
         "cache off": cache == 0,
         "tiny cache": bool(cache),
-        "partitions": evaluator.feed.partitions > 1,
-        "instances": case["instances"] > 1,
-        "backlog": any(len(step.get("produce", [])) > 1 for step in case["steps"]),
-        **{verb: any(verb in s for s in case["steps"]) for verb in ("crash", "stop", "compact")},
+        "tiny input buffer": "input.buffer.max.bytes" in case["config"],
+        f"partitions: {evaluator.feed.partitions}": True,
+        f"instances: {instances}": True,
+        f"repartitions: {len(layout.repartitions)}": True,
+        "repartition cycle": layout.has_cycle,
+        "repartition of held results": any(is_held(writer) for writer, _ in layout.repartitions),
+        "backlog": any(len(step.get("produce", [])) > 1 for step in steps),
+        "backlog before the start": case["instances"] == 0,
+        "late records": evaluator.has_late_records(),
+        "fault: any": any(fault in step for step in steps for fault in FAULTS),
+        **{f"fault: {fault}": any(fault in step for step in steps) for fault in FAULTS},
+        **{f"fault: crash, {s['crash']['disk']}": True for s in steps if "crash" in s},
+        "compact": any("compact" in step for step in steps),
     }
     return features | {name: features["to"] for name, holds in conditions.items() if holds}

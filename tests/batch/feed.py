@@ -1,6 +1,9 @@
 """Reads a scenario's steps: which records each topic gets, and what is known of their order."""
 
+from collections.abc import Iterator
+from copy import copy
 from functools import cache
+from math import inf
 
 from relations import Arrival, Json, Key, Record, plain_key, require
 
@@ -34,9 +37,9 @@ def rounds_of(scenario: Json) -> list[list[Json]]:
     running = set(range(scenario.get("instances", 1)))
     rounds: list[list[Json]] = [[]]
     for step in scenario["steps"]:
-        if "start" in step:
-            running.add(step["start"]["instance"])
-        elif fault := step.get("crash") or step.get("stop"):
+        if back := step.get("start") or step.get("resume"):
+            running.add(back["instance"])
+        elif fault := step.get("crash") or step.get("stop") or step.get("pause"):
             running.discard(fault["instance"])
         elif "advance_stream_time" in step:
             require(running, "nobody is there to advance stream time")
@@ -50,36 +53,64 @@ def rounds_of(scenario: Json) -> list[list[Json]]:
 
 
 class Feed:
-    def __init__(self, rounds: list[list[Json]], partitions: int, table_topics: set[str]) -> None:
+    def __init__(
+        self, rounds: list[list[Json]], partitions: int, table_topics: set[str], has_cycle: bool
+    ) -> None:
         self.rounds = rounds
         self.partitions = partitions
         self.table_topics = table_topics
+        self.has_cycle = has_cycle
+        # Whether the node that asks may have less stream time than its records and advances give.
+        self.trails = False
         self.topics: dict[str, list[Record]] = {}
         # The round and the time of each advance of stream time.
         self.advances: list[tuple[int, int]] = []
+        self._backlogs = 0
+        # The largest timestamp so far in each input partition.
+        self._ceilings: dict[tuple[str, int], int] = {}
         for number, steps in enumerate(rounds):
             batches = [step["produce"] for step in steps if "produce" in step]
             times = [s["advance_stream_time"]["to"] for s in steps if "advance_stream_time" in s]
             require(not (batches and times), "an advance races with input")
             self.advances += [(number, time) for time in times]
-            for batch in batches:
-                self._add(batch, number, alone=len(batches) == 1)
+            self._add_round(batches, number)
 
-    def _add(self, batch: list[Json], round_number: int, alone: bool) -> None:
-        times = [record["ts"] for record in batch]
-        in_order = alone and times == sorted(times)
-        for record in batch:
-            topic, key, ts = record["topic"], record["key"], record["ts"]
-            records = self.topics.setdefault(topic, [])
-            partition = record["partition"] if key is None else partition_for(key, self.partitions)
-            priority = (ts, int(topic not in self.table_topics)) if in_order else None
-            path = (topic, partition)
-            arrival = Arrival(round_number, round_number, path, len(records), priority)
-            headers = frozenset([record_number(record["headers"])])
-            records.append(Record(key, record["value"], ts, headers, partition, arrival))
+    def _add_round(self, batches: list[list[Json]], number: int) -> None:
+        latest: dict[tuple[str, int], int] = {}
+        for batch in batches:
+            self._backlogs += 1
+            for record in batch:
+                topic, key, ts = record["topic"], record["key"], record["ts"]
+                records = self.topics.setdefault(topic, [])
+                place = record["partition"] if key is None else partition_for(key, self.partitions)
+                path = (topic, place)
+                latest[path] = max(ts, latest.get(path, 0))
+                self._ceilings[path] = max(ts, self._ceilings.get(path, 0))
+                arrival = Arrival(
+                    number,
+                    number,
+                    path,
+                    len(records),
+                    backlog=self._backlogs,
+                    earliest=ts,
+                    latest=latest[path],
+                    ceiling=self._ceilings[path],
+                    is_table_input=topic in self.table_topics,
+                )
+                headers = frozenset([record_number(record["headers"])])
+                records.append(Record(key, record["value"], ts, headers, place, arrival))
 
     def before(self, round_number: int) -> "Feed":
-        return Feed(self.rounds[:round_number], self.partitions, self.table_topics)
+        return Feed(self.rounds[:round_number], self.partitions, self.table_topics, self.has_cycle)
+
+    def trailing(self) -> "Feed":
+        feed = copy(self)
+        feed.trails = True
+        return feed
+
+    def certain_advances(self) -> list[tuple[int, int]]:
+        """Those that are sure to reach the node. After the last, nothing is held any more."""
+        return self.advances[-1:] if self.trails else self.advances
 
     def is_flushed(self, topics: set[str], delay: int) -> bool:
         """Whether stream time was advanced `delay` past those topics' records, after the last."""
@@ -89,32 +120,62 @@ class Feed:
             for number, time in self.advances
         )
 
-    def held(self, since_round: int) -> Arrival:
+    def held(self, since: Arrival) -> Arrival:
         """A result that is held back may come at any moment up to the last advance."""
-        return Arrival(since_round, len(self.rounds))
+        return since._replace(last_round=len(self.rounds), path=None, latest=inf, overtaken=True)
 
     def advanced_before(self, round_number: int) -> int:
         """The last advance does not count: what it releases goes ahead of it."""
         return max((t for number, t in self.advances[:-1] if number < round_number), default=0)
 
-    def stream_time_bounds(self, record: Record, records: list[Record]) -> tuple[int, int]:
-        """The least and the most that a node's stream time can be once it has seen `record`."""
-        arrival = record.arrival
-        least = max(record.ts, self.advanced_before(arrival.first_round))
-        most = max(record.ts, self.advanced_before(arrival.last_round))
-        for other in records:
-            if other.ts <= least or not may_share_task(record, other):
-                continue
-            if not arrival.precedes(other.arrival):
-                most = max(most, other.ts)
-            if other.key is not None and other.arrival.precedes(arrival):
-                least = other.ts
-        return least, most
 
-    def grace_needed(self, records: list[Record]) -> int:
+class StreamTime:
+    """What a node's stream time can be once it has seen one of its records."""
+
+    def __init__(self, records: list[Record], feed: Feed) -> None:
+        self.records = records
+        self.feed = feed
+        # By partition and backlog, latest first, so that a search can stop early.
+        self._groups: dict[tuple[int | None, int], list[Record]] = {}
+        for record in sorted(records, key=lambda record: -record.ts):
+            self._groups.setdefault((record.partition, record.arrival.backlog), []).append(record)
+
+    def least(self, record: Record) -> int:
+        if self.feed.trails:
+            return record.ts
+        least = max(record.ts, self.feed.advanced_before(record.arrival.first_round))
+        for other in self.records:
+            counts = other.ts > least and other.key is not None and may_share_task(record, other)
+            if counts and other.arrival.precedes(record.arrival):
+                least = other.ts
+        return least
+
+    def most(self, record: Record) -> int:
+        arrival = record.arrival
+        # Behind a repartition, a result that is held upstream stops even an advance.
+        meets = arrival.last_round if arrival.overtaken else arrival.first_round
+        most = max(record.ts, self.feed.advanced_before(meets))
+        for group in self._groups.values():
+            if not may_share_task(record, group[0]):
+                continue
+            in_full = arrival.overtaken or group[0].arrival.backlog < arrival.backlog
+            ceiling = inf if in_full else arrival.ceiling
+            for other in group:
+                if other.ts <= most:
+                    break
+                # A result can have an earlier backlog's timestamp, and so a turn before its time.
+                time = other.ts if other.arrival.earliest <= ceiling else int(ceiling)
+                if time > most and not arrival.precedes(other.arrival):
+                    most = time
+        return most
+
+    def worst_cases(self) -> Iterator[tuple[int, int]]:
+        """The timestamp of each record that has a key, and the most stream time that it meets."""
+        return ((r.ts, self.most(r)) for r in self.records if r.key is not None)
+
+    def grace_needed(self) -> int:
         """The least grace with which all are on time in every schedule."""
-        keyed = (record for record in records if record.key is not None)
-        return max((self.stream_time_bounds(r, records)[1] - r.ts for r in keyed), default=0)
+        return max((most - ts for ts, most in self.worst_cases()), default=0)
 
 
 def may_share_task(a: Record, b: Record) -> bool:

@@ -7,7 +7,8 @@ evaluator can give a result for. Weir has no say in it.
 from contextlib import suppress
 from random import Random
 
-from evaluator import evaluator_of, inputs_of
+from evaluator import evaluator_of
+from layout import inputs_of
 from random_nodes import RandomNodes, values_of
 from random_steps import random_steps
 from relations import Json, Node, Relation, Stream, Table, Undefined, require
@@ -24,8 +25,6 @@ SOURCES = (
     ("stream", "stream", "table"),
     ("stream", "table", "table"),
 )
-# Keeps joins of joins quick to run and to read.
-MOST_RESULTS = 100
 
 
 def random_source(random: Random, kind: str, topic: str) -> Node:
@@ -39,11 +38,15 @@ def random_source(random: Random, kind: str, topic: str) -> Node:
 
 
 class Topology:
+    late_share = 0.3
+    # Keeps joins of joins quick to run and to read.
+    most_results = 100
+
     def __init__(self, random: Random, scenario: Json) -> None:
         self.random = random
         self.evaluator = evaluator_of(scenario)
         self.nodes = self.evaluator.nodes
-        self.make = RandomNodes(random, self.evaluator.feed)
+        self.make = RandomNodes(random, self.evaluator.feed, self.late_share)
 
     def add(self, node: Node, source: str) -> str:
         name = f"n{len(self.nodes)}"
@@ -52,7 +55,7 @@ class Topology:
             node["store"] = f"{name}-store"
         result = self.evaluator.evaluate(node)
         size = len(values_of(result))
-        require(size <= MOST_RESULTS, "too many results")
+        require(size <= self.most_results, "too many results")
         if not size and node["op"] not in ("to", "to_stream"):
             require(self.make.chance(0.25), "most nodes should have results")
         self.evaluator.add(node, result)
@@ -124,6 +127,9 @@ class Topology:
                 wanted -= 1
             if not wanted:
                 break
+        self.add_sinks(tip)
+
+    def add_sinks(self, tip: str) -> None:
         # A second reader of a node shows a wrong result that the nodes behind it would hide.
         used = [node["id"] for node in self.evaluator.upstream(tip) if "from" in node]
         inner = [name for name in dict.fromkeys(used[1:]) if self.make.chance(0.15)]
@@ -152,22 +158,26 @@ def without_unused(scenario: Json) -> Json:
     return {**scenario, "topology": nodes, "topics": settings, "steps": steps}
 
 
-def random_case(random: Random) -> Json:
-    sources = [random_source(random, op, f"in{i}") for i, op in enumerate(random.choice(SOURCES))]
-    partitions = random.choice((1, 1, 1, 1, 2, 3))
-    instances = 2 if random.random() < (0.4 if partitions > 1 else 0.05) else 1
+def random_cluster(random: Random, sources: list[Node], partitions: int) -> Json:
+    """A scenario that lacks its instances and its steps."""
     config: Json = {"processing.guarantee": "exactly_once_v2"}
     if (cache := random.choice((None, None, 0, 0, 1, 150, 400))) is not None:
         config["statestore.cache.max.bytes"] = cache
-    scenario = {
+    return {
         "format": 1,
         "topology": sources,
         "config": config,
         "topics": {source["topic"]: {"partitions": partitions} for source in sources},
-        "instances": instances,
         "seed": random.randrange(1000),
-        "steps": random_steps(random, sources, partitions, instances),
     }
+
+
+def random_case(random: Random) -> Json:
+    sources = [random_source(random, op, f"in{i}") for i, op in enumerate(random.choice(SOURCES))]
+    partitions = random.choice((1, 1, 1, 1, 2, 3))
+    instances = 2 if random.random() < (0.4 if partitions > 1 else 0.05) else 1
+    scenario = random_cluster(random, sources, partitions)
+    scenario.update(instances=instances, steps=random_steps(random, sources, partitions, instances))
     topology = Topology(random, scenario)
     topology.grow()
     return without_unused({**scenario, "topology": list(topology.nodes.values())})

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from expressions import new_key
-from feed import Feed
+from feed import Feed, StreamTime
 from relations import (
     Arrival,
     Headers,
@@ -15,6 +15,7 @@ from relations import (
     Row,
     Stream,
     Table,
+    later,
     require,
 )
 from streams import partitioned_by_key
@@ -24,27 +25,20 @@ from tables import current_write, possible_keys, require_definite
 TableBefore = Callable[[int], Table]
 
 
-def later(a: Arrival, b: Arrival) -> Arrival:
-    if a == b or a.precedes(b):
-        return b
-    if b.precedes(a):
-        return a
-    return Arrival(max(a.first_round, b.first_round), max(a.last_round, b.last_round))
-
-
 def join_streams(node: Node, left: Stream, right: Stream, feed: Feed) -> Stream:
     require(left.windows == right.windows, "the keys differ in type")
     window, kind = node["window"], node.get("type", "inner")
     before, after = window["before"], window.get("after", window["before"])
     sides = [partitioned_by_key(side, feed).records for side in (left, right)]
-    require(feed.grace_needed(sides[0] + sides[1]) <= window.get("grace", 0), "may be late")
+    time = StreamTime(sides[0] + sides[1], feed)
+    require(time.grace_needed() <= window.get("grace", 0), "a record may be late")
     lefts, rights = ([r for r in side if r.value is not None] for side in sides)
 
     def partners(a: Record, b: Record) -> bool:
         return a.key is not None and a.key == b.key and a.ts - before <= b.ts <= a.ts + after
 
     def alone(record: Record, value: Json) -> Record:
-        return record._replace(value=value, arrival=feed.held(record.arrival.first_round))
+        return record._replace(value=value, arrival=feed.held(record.arrival))
 
     results = [
         a._replace(
@@ -76,11 +70,12 @@ class Lookup:
         self.certain = self.possible = [record.arrival]
         if grace is not None:
             due = record.ts + grace
-            advances = [Arrival(number, number) for number, time in feed.advances if time >= due]
             passing = [r for r in stream if r.ts >= due and r.partition in (record.partition, None)]
             joinable = [r for r in passing if r.key is not None and r.value is not None]
-            self.possible = advances + [r.arrival for r in passing]
-            self.certain = advances + [r.arrival for r in joinable]
+            self.possible = [Arrival(n, n) for n, time in feed.advances if time >= due]
+            self.possible += [r.arrival for r in passing]
+            self.certain = [Arrival(n, n) for n, time in feed.certain_advances() if time >= due]
+            self.certain += [] if feed.trails else [r.arrival for r in joinable]
 
     def follows(self, write: Record) -> bool:
         return write.arrival.precedes(self.arrival, table_first=True) or all(
@@ -95,7 +90,9 @@ class Lookup:
 
 def value_written(table: Table, key: Key, record: Record, lookup: Lookup) -> Json:
     """The value that a lookup finds in a table whose writes are known."""
-    writes = [write for write in table.writes or [] if not lookup.precedes(write)]
+    # A versioned table's history goes by the writes of every key.
+    writes = [w for w in table.visible_writes or [] if table.history is not None or w.key == key]
+    writes = [write for write in writes if not lookup.precedes(write)]
     if table.history is not None:
         writes = [write for write in writes if write.partition == record.partition]
         for index, write in enumerate(writes):
@@ -129,7 +126,7 @@ def join_stream_with_table(
         arrival = record.arrival
         if key is None:
             found = None
-        elif table.immediate:
+        elif table.visible_writes is not None:
             found = value_written(table, key, record, Lookup(record, grace, stream.records, feed))
         else:
             require(arrival.first_round == arrival.last_round, "a held record races with its row")
@@ -138,7 +135,7 @@ def join_stream_with_table(
             require(not earlier.opaque, "the order of a list is not defined")
             found = earlier.rows[key].value if key in earlier.rows else None
         if found is not None or node.get("type") == "left":
-            arrival = arrival if grace is None else feed.held(arrival.first_round)
+            arrival = arrival if grace is None else feed.held(arrival)
             results.append(record._replace(value=[record.value, found], arrival=arrival))
     return replace(stream, records=results, opaque=stream.opaque or table.opaque)
 

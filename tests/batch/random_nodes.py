@@ -2,8 +2,8 @@
 
 from random import Random
 
-from aggregations import grouped
-from feed import Feed
+from aggregations import grouped, hopping_grace_needed
+from feed import Feed, StreamTime
 from relations import Json, Node, Relation, Stream, Table
 from streams import partitioned_by_key
 
@@ -15,8 +15,10 @@ def values_of(relation: Relation) -> list[Json]:
 
 
 class RandomNodes:
-    def __init__(self, random: Random, feed: Feed) -> None:
+    def __init__(self, random: Random, feed: Feed, late_share: float) -> None:
         self.random = random
+        # How many windows get too little grace on purpose.
+        self.late_share = late_share
         self.feed = feed
 
     def chance(self, probability: float) -> bool:
@@ -88,8 +90,10 @@ class RandomNodes:
             window["advance"] = self.random.randint(1, size)
         if kind == "sliding" and self.chance(0.08):
             window["size"] = 0
-        needed = self.feed.grace_needed(grouped(node, stream, self.feed).records)
-        with_late_records = kind != "session" and self.chance(0.3)
+        time = StreamTime(grouped(node, stream, self.feed).records, self.feed)
+        aligned = kind in ("tumbling", "hopping")
+        needed = hopping_grace_needed(window, time) if aligned else time.grace_needed()
+        with_late_records = kind != "session" and self.chance(self.late_share)
         window["grace"] = (
             self.random.randint(0, needed) if with_late_records else self.grace(needed)
         )
@@ -133,5 +137,5 @@ class RandomNodes:
             shift = self.random.randint(1, 3)
             before, after = self.random.choice(((-shift, after + shift), (before + shift, -shift)))
         records = [r for side in (left, right) for r in partitioned_by_key(side, self.feed).records]
-        grace = self.grace(self.feed.grace_needed(records))
+        grace = self.grace(StreamTime(records, self.feed).grace_needed())
         return {"before": before, "after": after, "grace": grace}

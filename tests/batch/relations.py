@@ -1,6 +1,7 @@
 """What a node of a topology gives: a stream's records, or a table's final rows."""
 
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any, NamedTuple
 
 Json = Any
@@ -34,9 +35,20 @@ class Arrival(NamedTuple):
     # Records that took one path of partitions keep the order of their input offsets.
     path: object = None
     offset: int = 0
-    # If its round is one backlog in timestamp order, its place among a task's inputs: the input
-    # record's timestamp, then 0 for a table's topic and 1 for a stream's.
-    priority: tuple[int, int] | None = None
+    # The number of the `produce` step that it stems from.
+    backlog: int = 0
+    # Tasks merge their inputs by timestamp. It takes its turn between these two: its input
+    # record's own, and the largest up to that record in its partition and round.
+    earliest: int = 0
+    latest: float = inf
+    # The most stream time that it can meet from its own backlog, or from a later one.
+    ceiling: float = inf
+    is_table_input: bool = False
+    repartitioned: bool = False
+    # It was held, and nothing keeps the next operator's stream time from running on meanwhile.
+    overtaken: bool = False
+    # It has no turn in the merge.
+    racing: bool = False
 
     def precedes(self, other: "Arrival", table_first: bool = False) -> bool:
         """True only if it does in every legal schedule. A join takes its table first on a tie."""
@@ -46,11 +58,31 @@ class Arrival(NamedTuple):
             return False
         if self.path is not None and self.path == other.path:
             return self.offset < other.offset
-        if not self.priority or not other.priority:
+        if self.racing or other.racing or self.backlog > other.backlog:
             return False
-        return (
-            self.priority < other.priority if table_first else self.priority[0] < other.priority[0]
-        )
+        if table_first and self.is_table_input and not other.is_table_input:
+            return self.latest <= other.earliest
+        return self.latest < other.earliest
+
+
+def later(a: Arrival, b: Arrival) -> Arrival:
+    """The arrival of a result that takes both."""
+    if a == b or a.precedes(b):
+        return b._replace(ceiling=max(a.ceiling, b.ceiling))
+    if b.precedes(a):
+        return later(b, a)
+    backlog, earliest = max((a.backlog, a.earliest), (b.backlog, b.earliest))
+    return Arrival(
+        max(a.first_round, b.first_round),
+        max(a.last_round, b.last_round),
+        backlog=backlog,
+        earliest=earliest,
+        latest=max(a.latest, b.latest),
+        ceiling=max(a.ceiling, b.ceiling),
+        repartitioned=a.repartitioned or b.repartitioned,
+        overtaken=a.overtaken or b.overtaken,
+        racing=a.racing or b.racing,
+    )
 
 
 class Record(NamedTuple):
@@ -96,8 +128,14 @@ class Table(Relation):
     empty_group: Json = None
     # All its updates, if it is a topic or a stream taken as a table, or a view of one.
     writes: list[Record] | None = None
-    # A lookup sees each of `writes` as soon as it arrives.
-    immediate: bool = False
+    # The updates that a lookup sees, if it sees each as soon as it arrives.
+    visible_writes: list[Record] | None = None
+    # For each window, the records that it waits for before it can be sent.
+    members: dict[Key, list[Record]] = field(default_factory=dict)
+    # Its rows are these only for a stream's lookup, which has the task merge by timestamp.
+    only_for_lookups: bool = False
+    # A record may have been dropped as late on its way into this table.
+    has_late_records: bool = False
     history: int | None = None
     is_global: bool = False
     # How far stream time must pass the input before no update is held back any more.
@@ -143,10 +181,18 @@ def origins_of(records: list[Record]) -> dict[Key, Headers]:
     return origins
 
 
+def unmerged(records: list[Record]) -> list[Record]:
+    """For a node that does not go by time, whose task need not merge a repartition's writers."""
+    return [
+        r._replace(arrival=r.arrival._replace(racing=True)) if r.arrival.repartitioned else r
+        for r in records
+    ]
+
+
 def in_arrival_order(records: list[Record]) -> list[Record] | None:
     """None if that order is not defined."""
     ordered = sorted(
-        records, key=lambda r: (r.arrival.first_round, r.arrival.priority or (), r.arrival.offset)
+        records, key=lambda r: (r.arrival.first_round, r.arrival.latest, r.arrival.offset)
     )
     pairs = zip(ordered, ordered[1:], strict=False)
     return ordered if all(a.arrival.precedes(b.arrival) for a, b in pairs) else None

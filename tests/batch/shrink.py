@@ -5,8 +5,8 @@ from copy import deepcopy
 from itertools import islice
 
 from compare import Difference
-from evaluator import inputs_of
 from generator import without_unused
+from layout import inputs_of
 from relations import Json
 
 # Gives each case's difference, or None if it has none or its result is not defined.
@@ -55,7 +55,11 @@ def fewer_steps(case: Json) -> Iterator[Json]:
             yield {**case, "steps": without(steps, index, count)}
     for index, step in enumerate(steps):
         batch = step.get("produce", [])
-        changes = [[{**step, "produce": without(batch, i)}] for i in range(len(batch))]
+        changes = [
+            [{**step, "produce": without(batch, start, count)}]
+            for count in (64, 16, 4, 1)
+            for start in range(0, len(batch), count)
+        ]
         if len(batch) > 1:
             changes.append([{"produce": [record]} for record in batch])
         if "produce" in step and "settle" in step:
@@ -65,7 +69,7 @@ def fewer_steps(case: Json) -> Iterator[Json]:
 
 
 def plainer_cluster(case: Json) -> Iterator[Json]:
-    if case["instances"] > 1:
+    if case["instances"] != 1:
         yield {**case, "instances": 1}
     if any(topic["partitions"] > 1 for topic in case["topics"].values()):
         single = deepcopy({**case, "topics": {}})
@@ -73,8 +77,8 @@ def plainer_cluster(case: Json) -> Iterator[Json]:
             if "partition" in record:
                 record["partition"] = 0
         yield single
-    if len(case["config"]) > 1:
-        yield {**case, "config": {"processing.guarantee": case["config"]["processing.guarantee"]}}
+    for name in sorted(case["config"].keys() - {"processing.guarantee"}):
+        yield {**case, "config": {k: v for k, v in case["config"].items() if k != name}}
 
 
 def plainer_nodes(case: Json) -> Iterator[Json]:

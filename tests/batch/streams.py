@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from expressions import accepts, evaluate, new_key
-from feed import Feed, partition_for
-from relations import Json, Node, Record, Stream, require
+from feed import Feed, may_share_task, partition_for
+from relations import Arrival, Json, Node, Record, Stream, require
 
 
 def filter_stream(node: Node, stream: Stream) -> Stream:
@@ -38,21 +38,45 @@ def merge(a: Stream, b: Stream) -> Stream:
     return replace(a, records=records, rekeyed=a.rekeyed or b.rekeyed, opaque=a.opaque or b.opaque)
 
 
-def repartition(stream: Stream, feed: Feed) -> Stream:
-    """Keeps only the order of records that come from one partition."""
+def delayed_by(record: Record, early: list[Record]) -> Arrival:
+    """Its writer's order is kept, so it waits behind a result with an earlier backlog's time."""
+    arrival = record.arrival
+    ahead = [
+        other.ts
+        for other in early
+        if other.arrival.first_round == arrival.first_round
+        and may_share_task(record, other)
+        and not arrival.precedes(other.arrival)
+    ]
+    time = max([record.ts, *ahead])
+    if time <= arrival.latest and time <= arrival.ceiling:
+        return arrival
+    return arrival._replace(latest=max(arrival.latest, time), ceiling=max(arrival.ceiling, time))
+
+
+def repartition(stream: Stream, feed: Feed, into_table: bool = False) -> Stream:
+    """Each task that writes to it is read like an input partition."""
     require(not stream.windows, "the partition of a windowed key is not modelled")
     topic = object()
+    early = [r for r in stream.records if r.arrival.earliest < r.ts]
 
     def moved(record: Record) -> Record:
-        known = record.arrival.path is not None and record.partition is not None
-        path = (topic, record.arrival.path, record.partition) if known else None
+        arrival = delayed_by(record, early)
+        known = arrival.path is not None and record.partition is not None
         return record._replace(
             partition=None if record.key is None else partition_for(record.key, feed.partitions),
-            arrival=record.arrival._replace(path=path, priority=None),
+            arrival=arrival._replace(
+                path=(topic, arrival.path, record.partition) if known else None,
+                earliest=record.ts,
+                is_table_input=into_table,
+                repartitioned=True,
+                overtaken=arrival.overtaken and feed.partitions == 1,
+                racing=arrival.racing or feed.has_cycle,
+            ),
         )
 
     return replace(stream, records=[moved(record) for record in stream.records], rekeyed=False)
 
 
-def partitioned_by_key(stream: Stream, feed: Feed) -> Stream:
-    return repartition(stream, feed) if stream.rekeyed else stream
+def partitioned_by_key(stream: Stream, feed: Feed, into_table: bool = False) -> Stream:
+    return repartition(stream, feed, into_table) if stream.rekeyed else stream

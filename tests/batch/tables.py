@@ -1,6 +1,7 @@
 """The definitions of tables, and of the operators that take one table."""
 
 from dataclasses import replace
+from functools import reduce
 
 from aggregations import fold
 from expressions import accepts, evaluate, new_key, reads
@@ -8,6 +9,7 @@ from feed import CLOSING_TIME, Feed, partition_for
 from relations import (
     NO_HEADERS,
     AnyOrder,
+    Arrival,
     Headers,
     Json,
     Key,
@@ -16,12 +18,15 @@ from relations import (
     Row,
     Stream,
     Table,
+    Undefined,
     Updates,
     by_key,
     last_to_arrive,
+    later,
     origins_of,
     plain_key,
     require,
+    unmerged,
 )
 
 
@@ -41,7 +46,7 @@ def table_of(writes: list[Record], history: int | None = None) -> Table:
         if write.value is not None:
             rows[key] = Row(write.value, write.ts, write.headers)
     origins = origins_of(writes)
-    return Table(rows=rows, origins=origins, writes=writes, immediate=True, history=history)
+    return Table(rows=rows, origins=origins, writes=writes, visible_writes=writes, history=history)
 
 
 def source_table(records: list[Record], history: int | None) -> Table:
@@ -53,25 +58,36 @@ def source_table(records: list[Record], history: int | None) -> Table:
         for index, write in enumerate(keyed)
         if all(w.ts - history <= write.ts for w in keyed[:index] if w.partition == write.partition)
     ]
-    return table_of(recent, history)
+    return replace(table_of(recent, history), has_late_records=len(recent) < len(keyed))
 
 
 def to_table(source: Stream | Updates) -> Table:
-    if isinstance(source, Stream):
-        return replace(table_of(source.records), windows=source.windows, opaque=source.opaque)
-    return replace(source.table, immediate=False, closes=False)
+    if isinstance(source, Updates):
+        return replace(source.table, visible_writes=None, closes=False)
+    table = replace(table_of(source.records), windows=source.windows, opaque=source.opaque)
+    try:
+        table_of(unmerged(source.records))
+    except Undefined:
+        table.only_for_lookups = True
+    return table
 
 
 def to_stream(table: Table, feed: Feed) -> Stream | Updates:
+    require(not table.only_for_lookups, "no record of a key is the last in every schedule")
     if table.history is not None:
         return Stream(records=table.writes or [])
+    if not table.sent_once or table.sends_deletes:
+        return Updates(table=table, windows=table.windows, opaque=table.opaque)
+
+    def arrival_of(key: Key) -> Arrival:
+        return feed.held(reduce(later, (member.arrival for member in table.members[key])))
+
     records = [
-        Record(key, value, ts, headers, partition_for(key, feed.partitions), feed.held(0))
+        Record(key, value, ts, headers, partition_for(key, feed.partitions), arrival_of(key))
         for key, (value, ts, headers) in table.rows.items()
         if ts is not None
     ]
-    exact = len(records) == len(table.rows) and not table.optional_rows
-    if exact and table.sent_once and not table.sends_deletes:
+    if len(records) == len(table.rows) and not table.optional_rows:
         return Stream(records=records, windows=table.windows, opaque=table.opaque)
     return Updates(table=table, windows=table.windows, opaque=table.opaque)
 
@@ -90,17 +106,19 @@ def view(node: Node, table: Table) -> Table:
         mapped = {key: row._replace(value=apply(key, row.value)) for key, row in rows.items()}
         return {key: row for key, row in mapped.items() if row.value is not None}
 
+    def apply_each(writes: list[Record] | None) -> list[Record] | None:
+        return writes and [write._replace(value=apply(write.key, write.value)) for write in writes]
+
     expression = node.get("where", node.get("value"))
     require(table.empty_group is None or not reads(expression, "$key"), "a group may be empty")
-    writes = table.writes and [w._replace(value=apply(w.key, w.value)) for w in table.writes]
     rows, optional_rows = apply_all(table.rows), apply_all(table.optional_rows)
     return replace(
         table,
         rows=rows,
         optional_rows=optional_rows,
         empty_group=apply(None, table.empty_group),
-        writes=writes,
-        immediate=table.immediate and "store" not in node,
+        writes=apply_each(table.writes),
+        visible_writes=None if "store" in node else apply_each(table.visible_writes),
         history=None if "store" in node else table.history,
         sends_deletes=table.sends_deletes
         or len(rows) + len(optional_rows) < len(table.rows) + len(table.optional_rows),
@@ -110,13 +128,14 @@ def view(node: Node, table: Table) -> Table:
 def suppress(node: Node, table: Table) -> Table:
     require(table.history is None, "a versioned table cannot be suppressed")
     if node["until"] == "time_limit":
-        return replace(table, immediate=False, delay=table.delay + node["wait"] + 1)
+        return replace(table, visible_writes=None, delay=table.delay + node["wait"] + 1)
     require(table.closes, "only a windowed aggregation has windows that close")
     return replace(table, delay=CLOSING_TIME, sent_once=True, sends_deletes=False)
 
 
 def require_definite(table: Table) -> None:
     require(table.empty_group is None and not table.optional_rows, "a row may be there or not")
+    require(not table.only_for_lookups, "no record of a key is the last in every schedule")
 
 
 def possible_keys(expression: Json, table: Table, key: Key) -> set[Key] | None:

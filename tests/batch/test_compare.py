@@ -4,6 +4,7 @@ import unittest
 
 from batch import defined_case
 from compare import Difference, compare
+from generator import random_case
 from shrink import records_of, shrink
 
 from examples import result_of, source
@@ -59,6 +60,17 @@ class Comparison(unittest.TestCase):
         self.assertIsNone(verdict(table, final, output("a", 1, 20, window=[19, 22])))
         self.assertEqual(verdict(table, final, output("a", 2, 20, window=[19, 22])), "value")
 
+    def test_a_late_drop_is_a_difference_unless_a_record_is_late(self) -> None:
+        def kind(reason: str, has_late_records: bool) -> str | None:
+            drops = [f"node 'n' dropped 1 record in all: {reason}"]
+            found = compare({}, {"passed": True, "outputs": {}, "drops": drops}, has_late_records)
+            return found.kind if found else None
+
+        self.assertEqual(kind("window closed", False), "late")
+        self.assertEqual(kind("older than its store keeps", False), "late")
+        self.assertIsNone(kind("window closed", True))
+        self.assertIsNone(kind("null key", False))
+
     def test_a_failed_property_and_a_refusal_are_differences(self):
         failed = {"passed": False, "property": "restore", "message": "a store differs"}
         self.assertEqual(compare({}, failed).kind, "restore")
@@ -67,7 +79,7 @@ class Comparison(unittest.TestCase):
 
 class Shrinking(unittest.TestCase):
     def test_only_the_record_that_matters_is_left(self):
-        case, _ = defined_case(1, 0)
+        case, _ = defined_case(random_case, 1, 0)
         culprit = records_of(case)[1]["headers"]
         difference = Difference("value", "made up")
 
