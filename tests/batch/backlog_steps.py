@@ -62,6 +62,9 @@ class Cluster:
     def bring_back(self, instance: int) -> Json:
         return {self.down.pop(instance): {"instance": instance}}
 
+    def some_work(self, most_events: int) -> Json:
+        return {"run": {"events": self.random.randint(1, most_events)}}
+
     def slow_partition(self) -> Json:
         topic, partition = self.random.choice(self.topics), self.random.randrange(self.partitions)
         duration = self.random.choice(("300ms", "2s", "20s"))
@@ -86,7 +89,7 @@ class Cluster:
         """Those steps, then faults at up to `events` turns apart. Only the last step settles."""
         steps = list(first)
         for _ in range(faults):
-            steps += [{"run": {"events": self.random.randint(1, events)}}, self.fault()]
+            steps += [self.some_work(events), self.fault()]
         for instance in list(self.down):
             # Others stay away until the rest have taken their work over.
             if len(self.down) == self.instances or self.random.random() < 0.5:
@@ -106,12 +109,19 @@ def backlog_steps(
         cluster.down = dict.fromkeys(range(instances), "start")
     faults = random.choice(((0,), (0, 1), (1, 1, 2), (1, 2, 3)))
     steps: list[Json] = [unsettled(SLOW_WORK)] if random.random() < 0.3 else []
-    for backlog in random_backlogs(random, records, partitions):
+    backlogs = random_backlogs(random, records, partitions)
+    for backlog in backlogs:
         first = [cluster.slow_partition()] if random.random() < 0.15 else []
         first.append({"produce": backlog})
         first += map(cluster.bring_back, list(cluster.down))
-        steps += cluster.round(first, random.choice(faults), events=20 + 2 * len(backlog))
-        if random.random() < 0.15:
+        events = 20 + 2 * len(backlog)
+        reading = cluster.round(first, random.choice(faults), events)
+        if backlog is not backlogs[-1] and not for_lookups and random.random() < 0.3:
+            # The next backlog comes while this one is being read.
+            steps += map(unsettled, [*reading, cluster.some_work(events)])
+            continue
+        steps += reading
+        if random.random() < 0.25:
             time = max(record["ts"] for record in backlog) + random.choice((0, 0, 1, 2))
             steps.append({"advance_stream_time": {"to": time}})
     closing = {"advance_stream_time": {"to": max(r["ts"] for r in records) + CLOSING_TIME}}
