@@ -9,9 +9,9 @@ function(weir_production_test module label)
     LABELS "${label}" TIMEOUT 900)
 endfunction()
 
-foreach(module fatal_errors flights inline_topology lost_offsets lost_state masks monitoring
-               query_server record record_limits replay_on_brokers reset state_directory tables
-               topic_changes topics word_count)
+foreach(module arrivals fatal_errors flights inline_topology lost_offsets lost_state masks
+               monitoring query_server record record_limits replay_on_brokers reset state_directory
+               tables topic_changes topics word_count)
   weir_production_test(${module} broker)
 endforeach()
 # ASan holds freed memory back.

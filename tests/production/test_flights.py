@@ -34,9 +34,15 @@ def expected_results(flights: list[Record]) -> list[Result]:
     return final_results(((flight.key or b"").decode(), flight.timestamp) for flight in flights)
 
 
+def decode_key(record: Record) -> tuple[str, int]:
+    """The airport, and the start of the window."""
+    assert record.key is not None
+    return record.key[:-8].decode(), int.from_bytes(record.key[-8:], "big")
+
+
 def decode(record: Record) -> Result:
-    assert record.key is not None and record.value is not None
-    airport, start = record.key[:-8].decode(), int.from_bytes(record.key[-8:], "big")
+    assert record.value is not None
+    airport, start = decode_key(record)
     return Result(start, airport, int.from_bytes(record.value, "big"), record.timestamp)
 
 
