@@ -69,6 +69,15 @@ use_test_tools() {
   [[ $prefix != /usr ]] || use_packages "${TEST_PACKAGES[@]}"
 }
 
+# Builds the weir command and exports its path as WEIR_BIN, unless that is set.
+use_weir() {
+  if [[ -z ${WEIR_BIN:-} ]]; then
+    "$WEIR_ROOT/scripts/build" weir >&2
+    export WEIR_BIN=$WEIR_ROOT/build/release/bin/weir
+  fi
+  command -v "$WEIR_BIN" >/dev/null || die "WEIR_BIN is '$WEIR_BIN', which is not a program"
+}
+
 # build_dir FLAVOUR: each toolchain has build trees of its own.
 build_dir() {
   if conda_tool >/dev/null; then

@@ -47,6 +47,11 @@ class StreamsApplication:
         if self._process.wait(DEADLINE_SECONDS) != 0:
             raise AssertionError(f"Java did not stop cleanly:\n{self.log()}")
 
+    def kill(self) -> None:
+        if self._process.poll() is not None:
+            raise AssertionError(f"Java ended before SIGKILL:\n{self.log()}")
+        self.close()
+
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
