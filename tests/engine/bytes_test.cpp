@@ -86,8 +86,8 @@ TEST(CommittedValues, AFullSetFitsTheBrokersLimit) {
 
 TEST(StoredFormats, ANewerOneIsRefusedByName) {
   EXPECT_THAT(message_of<Error>(
-                  [] { CommittedValues().load(std::vector<OffsetMetadata>{{1, {{"weir", 2}}}}); }),
-              HasSubstr("format 2"));
+                  [] { CommittedValues().load(std::vector<OffsetMetadata>{{1, {{"weir", 3}}}}); }),
+              HasSubstr("format 3"));
   EXPECT_THAT(message_of<Error>([] { decode_plan(R"({"format": 2})"); }), HasSubstr("format 2"));
   const Record marker{.headers = {{"weir.advance", hex("02")}}};
   EXPECT_THAT(message_of<Error>([&] { TimeMarker::from(marker.view()); }), HasSubstr("format 2"));
@@ -119,6 +119,12 @@ TEST(StoredFormats, ControlMessagesOfFormatOneAreRead) {
       (Advance{9, {{"t", {"x", {5, 0}}}}}));
   EXPECT_THAT((TimeMarker{2, 9}.to_record().headers),
               ElementsAre(Header{"weir.advance", hex("01 00000002 0000000000000009")}));
+  EXPECT_THAT(
+      (TimeMarker{.writer = 2, .watermark = Watermark{9, 8, 7}}.to_record().headers),
+      ElementsAre(Header{"weir.advance", hex("01 00000002 ffffffffffffffff 0000000000000009 "
+                                             "0000000000000008 0000000000000007")}));
+  // FNV-1a's published hash of "a" is af63dc4c8601ec8c.
+  EXPECT_EQ(WriterHeader("a").of(2), (Header{"weir.writer", hex("8601ec8c 00000002")}));
   for (const char* foreign :
        {"", "[]", R"({"format":1})", R"({"format":1,"workers":[],"stored":["x"]})"}) {
     EXPECT_THROW(decode_report(foreign), SerdeError) << foreign;

@@ -106,6 +106,25 @@ TEST(GroupByWindow, CanFollowItself) {
   EXPECT_THAT(rig.take(), ElementsAre("all 0-10=2@9", "all 5-15=1@14"));
 }
 
+TEST(GroupByWindow, ClosesAWindowAsSoonAsEveryTaskHas) {
+  for (const std::int32_t partitions : {1, 2}) {
+    const TopologyTestDriver driver(topology_of([](StreamsBuilder& builder) {
+                                      totals_of(counts_in(builder, hopping(10ms, 5ms)))
+                                          .suppress(until_window_closes())
+                                          .to_stream()
+                                          .to("out");
+                                    }),
+                                    {.partitions = partitions});
+    const auto in = driver.input<Text, Text>("in");
+    const auto out = driver.output<Windowed<Text>, std::int64_t>("out");
+    in.pipe_all({{"a", "", 1, {}, 0}, {"b", "", 2, {}, partitions - 1}, {"a", "", 9, {}, 0}});
+    if (partitions > 1) in.pipe_all({{"a", "", 12, {}, 0}});
+    EXPECT_THAT(out.table(), IsEmpty());
+    in.pipe_all({{"b", "", 10, {}, partitions - 1}});
+    EXPECT_THAT(out.table(), ElementsAre(Pair(Windowed<Text>{"all", {0, 10}}, 3)));
+  }
+}
+
 TEST(GroupByWindow, ForgetsWindowsThatHaveClosed) {
   TopologyTestDriver driver(topology_of([](StreamsBuilder& builder) {
     totals_of(counts_in(builder, tumbling(10ms).retention(1h)));

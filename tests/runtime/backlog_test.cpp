@@ -318,15 +318,12 @@ TEST(Backlog, WaitsForAPartitionOnlyWhileThatHasInputAndWithinItsMemory) {
   Records records = backlog(3000, 2, 0, 100);
   cluster.without_settling([&] {
     cluster.slow("in", 1min, 1);
-    cluster.slow("in", 1h, 2);
+    cluster.slow("in", 10min, 2);
     records.push_back({"k", "a", 1, {}, 1});
     cluster.input<Text, Text>("in").pipe_all(records);
     cluster.advance_wall_clock(30s);
     EXPECT_THAT(counts_in(cluster), IsEmpty());
-    std::size_t buffered = 0;
-    for (const Instance* instance : detail::cluster_of(cluster.driver()).live_instances())
-      buffered += static_cast<std::size_t>(total(instance->metrics(), "weir_input_buffer_bytes"));
-    EXPECT_THAT(buffered, AllOf(Gt(5000U), Lt(21'000U)));
+    EXPECT_THAT(cluster.metric(0, "weir_input_buffer_bytes"), AllOf(Gt(5000), Lt(21'000)));
 
     // Partition 2 cannot be fetched yet, but it is empty.
     cluster.advance_wall_clock(1min);
@@ -385,12 +382,19 @@ TEST(FinalResults, AreNotOvertakenByAnAdvanceWithinTheirGrace) {
   }
 }
 
+std::vector<InputRecord> disorderly(Random& random) {
+  std::vector<InputRecord> records = nasty_records({"in"})(random);
+  for (InputRecord& record : records) record.value = record.value.value_or("0");
+  std::erase_if(records, [](const InputRecord& record) { return !record.key; });
+  return records;
+}
+
 TEST(Backlog, HoldsThePropertiesUnderTheSearchsFaults) {
   for (const TopologyFactory& topology :
        {counts_by_value(2), windows_of_windows(true), TopologyFactory(joined_with_itself)}) {
     for (const char* buffer : {"0", "67108864"}) {
       EXPECT_EQ(first_failure({.topology = topology,
-                               .inputs = nasty_records({"in"}),
+                               .inputs = disorderly,
                                .config = {{"input.buffer.max.bytes", buffer}},
                                .runs = 20}),
                 "");

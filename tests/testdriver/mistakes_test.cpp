@@ -107,10 +107,28 @@ TEST(OrderIndependent, SeesAReducerThatGoesByArrival) {
   EXPECT_EQ(verdict(regrouped(std::plus<>()), {.partitions = 2}, records), "held");
 }
 
+TopologyFactory counted_by_second(const Consumed<Text, Text>& consumed = {}) {
+  return built([=](StreamsBuilder& builder) {
+    builder.stream<Text, Text>("in", consumed)
+        .group_by([](const Text&) { return Text("all"); })
+        .windowed_by(tumbling(1s))
+        .count()
+        .to_stream()
+        .to("out");
+  });
+}
+
+TEST(OrderIndependent, TriesABacklogHoweverLittleTheProducersTrail) {
+  const DriverOptions asked{.partitions = 2, .checks = {.partition_lag = 0ms}};
+  const Records records{{"a", "x", 0, {}, 0}, {"b", "y", 5000, {}, 1}};
+  EXPECT_THAT(verdict(regrouped(std::plus<>()), asked, records),
+              HasSubstr(R"("yx" when all of the input is one backlog, fetched in the order in/1)"));
+}
+
 TEST(OrderIndependent, LetsNoPartitionTrailByMoreThanItsBudget) {
   const Records records{{"a", "x", 0, {}, 0}, {"b", "y", 5000, {}, 1}};
   const auto with_lag = [&](Duration lag) {
-    return verdict(regrouped(std::plus<>()), {.partitions = 2, .checks = {.partition_lag = lag}},
+    return verdict(counted_by_second(), {.partitions = 2, .checks = {.partition_lag = lag}},
                    records);
   };
   EXPECT_EQ(with_lag(4999ms), "held");
@@ -118,15 +136,8 @@ TEST(OrderIndependent, LetsNoPartitionTrailByMoreThanItsBudget) {
 }
 
 TEST(OrderIndependent, MeasuresTheLagByExtractedTimes) {
-  const TopologyFactory topology = built([](StreamsBuilder& builder) {
-    builder
-        .stream<Text, Text>(
-            "in", {.timestamp = [](const Text& time) { return Timestamp{std::stoll(time)}; }})
-        .group_by([](const Text&) { return Text("all"); })
-        .reduce(std::plus<>())
-        .to_stream()
-        .to("out");
-  });
+  const TopologyFactory topology = counted_by_second(
+      {.timestamp = [](const Text& time) { return Timestamp{std::stoll(time)}; }});
   const DriverOptions asked{.partitions = 2, .checks = {.partition_lag = 5s}};
   EXPECT_EQ(verdict(topology, asked, {{"a", "0", 0, {}, 0}, {"b", "5001", 0, {}, 1}}), "held");
   EXPECT_NE(verdict(topology, asked, {{"a", "0", 0, {}, 0}, {"b", "5000", 9000, {}, 1}}), "held");

@@ -40,7 +40,13 @@ const TimeWindows& windows_to_group_by(const Flow& table, const std::string& nam
   return *table.windows;
 }
 
-// For a table that comes from a windowed aggregation.
+// These two take a table that comes from a windowed aggregation.
+bool is_grouped_by_window(const Graph& graph, NodeId table) {
+  while (graph.nodes[table].kind != NodeKind::window_aggregate)
+    table = graph.nodes[table].parents.front();
+  return graph.stores[graph.nodes[table].stores.front()].regroups_windows;
+}
+
 bool sends_only_final_results(const Graph& graph, NodeId table) {
   for (const NodeSpec* node = &graph.nodes[table];; node = &graph.nodes[node->parents.front()]) {
     if (node->kind == NodeKind::suppress && graph.stores[node->stores.front()].windows) return true;
@@ -103,14 +109,15 @@ Flow add_suppress(const Flow& from, const Suppressed& how) {
   // Kafka Streams cannot name this store alone, so later nodes keep the index that they have there.
   const std::string usual_store =
       builder.store_name("KTABLE-SUPPRESS", rules.name.empty() ? "" : rules.name + "-store");
-  const StoreId store =
-      builder.add_store({.name = rules.store.empty() ? usual_store : rules.store,
-                         .kind = StoreKind::suppress_buffer,
-                         .key = from.key,
-                         .value = from.value,
-                         .windows = rules.time_limit ? std::nullopt : from.windows,
-                         .holds_for = rules.time_limit.value_or(Duration(0)),
-                         .unbounded = !rules.max_records && !rules.max_bytes});
+  const StoreId store = builder.add_store(
+      {.name = rules.store.empty() ? usual_store : rules.store,
+       .kind = StoreKind::suppress_buffer,
+       .key = from.key,
+       .value = from.value,
+       .windows = rules.time_limit ? std::nullopt : from.windows,
+       .regroups_windows = !rules.time_limit && is_grouped_by_window(builder.graph(), from.node),
+       .holds_for = rules.time_limit.value_or(Duration(0)),
+       .unbounded = !rules.max_records && !rules.max_bytes});
   builder.require_old_values(from.node);
   return append(from, {.name = name,
                        .kind = NodeKind::suppress,

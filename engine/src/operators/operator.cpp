@@ -64,13 +64,14 @@ void Operator::follow_limit(Timestamp limit) {
 
 Holding Operator::holding_upstream() const {
   Holding all;
-  std::vector<bool> upstream(context_.id + 1);
-  upstream[context_.id] = true;
-  for (NodeId id = context_.id + 1; id-- > 0;) {
+  std::vector<bool> upstream(context_.id);
+  for (const NodeId parent : context_.spec.parents) upstream[parent] = true;
+  for (NodeId id = context_.id; id-- > 0;) {
     if (!upstream[id]) continue;
     const Operator& node = *context_.shared.nodes[id];
-    for (const NodeId parent : node.context_.spec.parents) upstream[parent] = true;
     const Holding own = node.holding();
+    for (const NodeId parent : node.context_.spec.parents)
+      upstream[parent] = upstream[parent] || !own.restamps;
     all = {std::min(all.first_held, own.first_held),
            std::min(all.first_possible, own.first_possible),
            std::min(all.last_timestamp, own.last_timestamp)};

@@ -97,6 +97,8 @@ struct Holding {
   Timestamp first_possible = never;
   // The last that a processor has sent, as it can choose any.
   Timestamp last_timestamp = never;
+  // The node gives what it passes on new timestamps, and answers for those upstream.
+  bool restamps = false;
 };
 
 struct OperatorContext {

@@ -88,6 +88,13 @@ class GroupByWindow final : public Operator {
              .origin = result.origin});
   }
 
+  Holding holding() const override {
+    const Timestamp first = std::max<Timestamp>(first_window_end_to_come() - 1, 0);
+    return {.first_held = holding_upstream().first_held == never ? never : first,
+            .first_possible = first,
+            .restamps = true};
+  }
+
   // Ends stop at the largest timestamp. Such a result would be counted in the wrong window.
   bool ends_with_previous(Window window) const {
     const Timestamp previous = window.start - windows_.advance().count();

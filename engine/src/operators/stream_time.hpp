@@ -4,6 +4,7 @@
 #include <string>
 
 #include "operators/operator.hpp"
+#include "state/state_store.hpp"
 
 namespace weir {
 
@@ -16,7 +17,8 @@ class StreamTime {
         largest_(context.layout.order().node_limits(context.id).empty()
                      ? time_
                      : context.committed.clock("largest:" + store)),
-        limit_(context.shared.time_limits[context.id]) {}
+        limit_(context.shared.time_limits[context.id]),
+        follows_limit_(context.store != nullptr && context.store->spec().regroups_windows) {}
 
   Timestamp now() const { return time_; }
 
@@ -26,12 +28,15 @@ class StreamTime {
   }
 
   // For Operator::on_advance(). No limit holds an advance, as it comes behind all that is older.
-  void advance(Timestamp time) { time_ = std::max({time_, time, std::min(largest_, limit_)}); }
+  void advance(Timestamp time) {
+    time_ = std::max({time_, time, follows_limit_ ? limit_ : std::min(largest_, limit_)});
+  }
 
  private:
   Timestamp& time_;
   Timestamp& largest_;
   const Timestamp& limit_;
+  bool follows_limit_;
 };
 
 // The least timestamp that the result of a window can have, if that is not closed at `stream_time`.

@@ -316,11 +316,11 @@ bool Worker::commit_is_due() {
     for (const auto& [id, task] : tasks_.all()) task->renew_offsets();
   }
   schedule_commit(now);
+  tally_.input_buffer_bytes.set(static_cast<std::int64_t>(tasks_.buffered_bytes()));
   if (commit_at_ == never) return false;
   const std::size_t uncommitted = tasks_.uncommitted_bytes();
   tally_.uncommitted_bytes.set(static_cast<std::int64_t>(uncommitted));
   tally_.cache_bytes.set(static_cast<std::int64_t>(tasks_.cached_bytes()));
-  tally_.input_buffer_bytes.set(static_cast<std::int64_t>(tasks_.buffered_bytes()));
   return now >= commit_at_ || tasks_.commit_requested() ||
          uncommitted + collector_->backlog_bytes() >
              settings_.uncommitted_bytes / settings_.workers;

@@ -47,7 +47,8 @@ struct StoreSpec {
   // Set for a window store, and for a suppress buffer that waits for windows to close.
   std::optional<TimeWindows> windows;
   // Its records are the results of windows, each stamped with its window's last millisecond. They
-  // count in that window alone, however many others overlap it.
+  // count in that window alone, however many others overlap it, and it closes as soon as it has
+  // closed in all tasks upstream. A suppress buffer behind such a store has this too.
   bool regroups_windows = false;
   // Of a side of a stream-stream join: JoinWindows::before, which is a part of its windows' size.
   Duration before{0};

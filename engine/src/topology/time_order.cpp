@@ -113,7 +113,7 @@ class TimeOrder::Analysis {
     std::vector<bool> mixed(graph_.nodes.size());
     for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
       const bool reads_repartition = is_repartition_source(id);
-      parallel[id] = writers[id] > 1;
+      parallel[id] = writers[id] > 1 || (reads_repartition && regroups_windows(id));
       behind_holder[id] = holds_results(graph_, id);
       mixed[id] = reads_repartition && !wait_for_each_other(graph_.sources_of(id - 1));
       for (const NodeId from : reads_repartition ? std::vector{id - 1} : graph_.nodes[id].parents) {
@@ -194,6 +194,14 @@ class TimeOrder::Analysis {
  private:
   bool is_repartition_source(NodeId id) const {
     return graph_.nodes[id].kind == NodeKind::source && graph_.nodes[id].repartition;
+  }
+
+  // Kafka Streams has no such operator to agree with.
+  bool regroups_windows(NodeId source) const {
+    return std::ranges::any_of(graph_.nodes[source].children, [&](NodeId child) {
+      const std::vector<StoreId>& stores = graph_.nodes[child].stores;
+      return !stores.empty() && graph_.stores[stores.front()].regroups_windows;
+    });
   }
 
   bool wait_for_each_other(const std::vector<NodeId>& sources) const {

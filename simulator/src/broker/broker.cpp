@@ -51,7 +51,16 @@ void Broker::slow_down(const TopicPartition& partition, Duration period) {
   end_delays();
 }
 
+void Broker::withhold(const TopicPartition& partition, bool withheld) {
+  if (withheld) {
+    withheld_.insert(partition);
+  } else if (withheld_.erase(partition) > 0) {
+    changed.notify();
+  }
+}
+
 bool Broker::is_slow(const TopicPartition& partition) const {
+  if (withheld_.contains(partition)) return true;
   return slow_until_.contains(partition);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "broker/group.hpp"
@@ -31,6 +32,8 @@ class Broker {
 
   // Fetches bring nothing from the partition meanwhile, as when its leader is overloaded.
   void slow_down(const TopicPartition& partition, Duration period);
+  // The same until it is called again with false.
+  void withhold(const TopicPartition& partition, bool withheld);
   bool is_slow(const TopicPartition& partition) const;
 
  private:
@@ -53,6 +56,7 @@ class Broker {
   std::map<std::string, Group> groups_;
   Timestamp down_until_ = no_timestamp;
   std::map<TopicPartition, Timestamp> slow_until_;
+  std::set<TopicPartition> withheld_;
   Event come_back_;
   Event end_delays_;
 };

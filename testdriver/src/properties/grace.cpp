@@ -20,7 +20,7 @@ bool has_failed(const sim::Happening& happening) {
 class WindowWatch {
  public:
   WindowWatch(const Evidence& evidence, Findings& findings, const StoreSpec& store)
-      : journal_(evidence.journal), findings_(findings), store_(store) {}
+      : journal_(evidence.journal), findings_(findings), store_(store), time_(store) {}
 
   void see(const sim::Happening& happening) {
     if (time_.see(happening)) return;
@@ -94,7 +94,7 @@ class WindowWatch {
 class DataWindowWatch {
  public:
   DataWindowWatch(const Evidence& evidence, Findings& findings, const StoreSpec& store)
-      : journal_(evidence.journal), findings_(findings), store_(store) {}
+      : journal_(evidence.journal), findings_(findings), store_(store), time_(store) {}
 
   void see(const sim::Happening& happening) {
     if (time_.see(happening)) return;

@@ -9,6 +9,11 @@ namespace weir {
 // What an operator's stream time should be, by what has happened to it.
 class NodeClock {
  public:
+  NodeClock() = default;
+  // Windows that are regrouped close with no later record.
+  explicit NodeClock(const StoreSpec& store)
+      : largest_(store.regroups_windows ? never : no_timestamp) {}
+
   Timestamp now() const { return time_; }
 
   void see_record(Timestamp timestamp) {

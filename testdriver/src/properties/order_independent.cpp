@@ -1,6 +1,7 @@
-// The run's input goes through healthy clusters again: one record at a time with no cache; a
-// partition at a time, in two opposite orders, so that each pair is tried both ways; and all at
-// once.
+// The run's input goes through healthy clusters again: one record at a time with no cache, and then
+// a partition at a time, in two opposite orders. So each pair of partitions is tried both ways.
+// Each order is tried as producers that trail each other, and as one backlog that is fetched that
+// way.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -18,6 +19,11 @@ namespace {
 using Input = sim::Journal::Input;
 // Each is dealt with before the next one comes.
 using Batches = std::vector<std::vector<Input>>;
+struct Feed {
+  Batches batches;
+  // If any: there is one batch, which is in the log before the start, and is fetched in this order.
+  std::span<const sim::Partition* const> backlog_order;
+};
 // By topic and key.
 using LastValues = std::map<std::pair<std::string, Bytes>, Bytes>;
 
@@ -97,7 +103,7 @@ class Comparison {
     for (const Input& input : cluster_.journal().inputs) singly.push_back({input});
     Config uncached = cluster_.options().config;
     uncached.set("statestore.cache.max.bytes", "0");
-    const std::optional<LastValues> expected = results(singly, uncached, one_at_a_time);
+    const std::optional<LastValues> expected = results({singly}, uncached, one_at_a_time);
     if (!expected) return;
 
     std::vector<const sim::Partition*> order;
@@ -108,11 +114,6 @@ class Comparison {
     compare_by_partition(order, *expected);
     std::ranges::reverse(order);
     if (order.size() > 1) compare_by_partition(order, *expected);
-    // An outage makes a backlog however little the producers trail each other.
-    const std::deque<Input>& all = cluster_.journal().inputs;
-    if (order.size() > 1 || evidence_.checks.partition_lag)
-      compare_batches({{all.begin(), all.end()}}, *expected,
-                      "when all of the input is one backlog");
     if (is_comparable(cluster_, evidence_.checks.partition_lag))
       compare(*expected, last_values(cluster_), "in this run");
   }
@@ -136,22 +137,53 @@ class Comparison {
         order.size() == 1
             ? "when several records are read between two commits"
             : fmt::format("when the partitions are read in the order {}", fmt::join(names, ", "));
-    compare_batches(batches, expected, words);
+    compare_feed({batches}, expected, words);
+    // An outage makes a backlog however little the producers trail each other.
+    const std::deque<Input>& all = cluster_.journal().inputs;
+    compare_feed({{{all.begin(), all.end()}}, order}, expected,
+                 fmt::format("when all of the input is one backlog, fetched in the order {}",
+                             fmt::join(names, ", ")));
   }
 
-  void compare_batches(const Batches& batches, const LastValues& expected,
-                       const std::string& words) {
+  void compare_feed(const Feed& feed, const LastValues& expected, const std::string& words) {
     if (findings_.violation()) return;
-    if (const auto actual = results(batches, cluster_.options().config, words))
+    if (const auto actual = results(feed, cluster_.options().config, words))
       compare(expected, *actual, words);
     if (!findings_.violation() || !cluster_.options().story) return;
     cluster_.options().story("then the same input again, " + words + ":");
     for (const std::string& line : story_) cluster_.options().story("  " + line);
   }
 
+  void play(const Feed& feed, sim::Cluster& cluster) {
+    if (feed.backlog_order.empty()) {
+      cluster.start(0);
+      cluster.settle();
+    }
+    story_.clear();
+    for (const std::vector<Input>& batch : feed.batches) {
+      for (const Input& input : batch) {
+        const Record& record = input.log->at(input.offset).record;
+        cluster.produce({input.log->name().topic, record.key, record.value, record.timestamp,
+                         input.log->name().partition, record.headers});
+      }
+      cluster.settle();
+    }
+    if (feed.backlog_order.empty()) return;
+    for (const sim::Partition* log : feed.backlog_order) {
+      // No task starts before the global stores are full.
+      const auto& topics = cluster.layout().topics();
+      const auto topic = std::ranges::find(topics, log->name().topic, &TopicLayout::name);
+      cluster.broker().withhold(log->name(), topic != topics.end() && !topic->global);
+    }
+    cluster.start(0);
+    for (const sim::Partition* log : feed.backlog_order) {
+      cluster.broker().withhold(log->name(), false);
+      cluster.settle();
+    }
+  }
+
   // Nothing if the instance stopped.
-  std::optional<LastValues> results(const Batches& batches, const Config& config,
-                                    std::string_view when) {
+  std::optional<LastValues> results(const Feed& feed, const Config& config, std::string_view when) {
     const sim::ClusterOptions& like = cluster_.options();
     sim::ClusterOptions options{like.topology, config, like.partitions, like.seed};
     // The input may have gone to partitions that were added.
@@ -164,17 +196,7 @@ class Comparison {
     }
     if (like.story) options.story = [this](std::string_view line) { story_.emplace_back(line); };
     sim::Cluster cluster(options);
-    cluster.start(0);
-    cluster.settle();
-    story_.clear();
-    for (const std::vector<Input>& batch : batches) {
-      for (const auto& [log, offset, after_rest, turn] : batch) {
-        const Record& record = log->at(offset).record;
-        cluster.produce({log->name().topic, record.key, record.value, record.timestamp,
-                         log->name().partition, record.headers});
-      }
-      cluster.settle();
-    }
+    play(feed, cluster);
     for (std::size_t round = 0; cluster.idles_for_now(round); ++round) {
       cluster.advance(cluster.settings().max_task_idle);
       cluster.settle();

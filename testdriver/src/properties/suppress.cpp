@@ -16,7 +16,7 @@ using Kind = sim::Happening::Kind;
 class SuppressWatch {
  public:
   SuppressWatch(const Evidence& evidence, Findings& findings, const StoreSpec& store)
-      : evidence_(evidence), findings_(findings), store_(store) {}
+      : evidence_(evidence), findings_(findings), store_(store), time_(store) {}
 
   void see_committed(const sim::Happening& happening) {
     if (happening.kind == Kind::record_left) {
