@@ -59,21 +59,6 @@ const Shown latest_wins({
     .checks = in_any_order,
 });
 
-const Shown short_grace({
-    .name = "short-grace",
-    .mistake = "Short grace behind a repartition, so that records on time become late",
-    .build =
-        [](weir::StreamsBuilder& builder, bool mended) {
-          payments_by_customer(builder)
-              .windowed_by(weir::tumbling(1min).grace(mended ? 5min : 1s))
-              .count("per-minute")
-              .to_stream()
-              .to("payments-per-minute");
-        },
-    .inputs = {payments({.disorder = 0ms})},
-    .checks = {.partition_lag = 5min},
-});
-
 const Shown overtaken_table({
     .name = "overtaken-table",
     .mistake = "A stream overtakes its table",

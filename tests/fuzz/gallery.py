@@ -24,7 +24,6 @@ PROPERTIES = {
     "foreign-partitioner": "key_ownership",
     "unstable-key": "serde",
     "latest-wins": "order_independent",
-    "short-grace": "order_independent",
     "quiet-partition": "result_deadline",
     "overtaken-table": "order_independent",
     "tombstone": "liveness",
