@@ -1,4 +1,5 @@
 #include <cmath>
+#include <set>
 
 #include "runtime/support.hpp"
 #include "support/errors.hpp"
@@ -84,6 +85,104 @@ TEST(Metrics, ShowSlowCommitsAndRollbacks) {
   cluster.send("a");
   EXPECT_EQ(cluster.metric(0, "weir_rollbacks_total"), 1);
 }
+
+// The first sub-topology has a store to restore, and the last has windows. Its second input
+// gives it records to wait with, even if none gets through the repartitions.
+TopologyFactory windows_behind(int repartitions) {
+  return [repartitions] {
+    StreamsBuilder builder;
+    auto stream = builder.stream<Text, Text>("in");
+    stream.group_by_key().count("counts");
+    for (int count = 0; count < repartitions; ++count) stream = stream.repartition();
+    stream.merge(builder.stream<Text, Text>("other"))
+        .group_by_key()
+        .windowed_by(tumbling(1min))
+        .count("windows");
+    return builder.build();
+  };
+}
+
+class HeldBack : public TestWithParam<int> {
+ protected:
+  // Enough keys for every task downstream to get some.
+  void send_to(std::int32_t partition, Duration time, const Text& topic = "in") const {
+    for (int key = 0; key < 8; ++key) {
+      cluster_.input<Text, Text>(topic).pipe_all(
+          {{.key = topic + std::to_string((8 * partition) + key),
+            .value = "v",
+            .timestamp = time,
+            .partition = partition}});
+    }
+  }
+  void send_to_all_but_in_1(Duration time) const {
+    send_to(0, time);
+    for (const std::int32_t partition : {0, 1}) send_to(partition, time, "other");
+  }
+  // The upstream tasks that an instance's tasks with windows name.
+  std::set<Text> named_by(int instance) const {
+    std::set<Text> tasks;
+    for (const Metric& metric : cluster_.metrics(instance)) {
+      if (metric.name == "weir_task_held_back" && metric.value == 1 &&
+          metric.labels.at("task").starts_with(std::to_string(GetParam())))
+        tasks.insert(metric.labels.at("upstream_task"));
+    }
+    return tasks;
+  }
+
+  Counting cluster_{2, 2, {}, 0, windows_behind(GetParam())};
+};
+
+TEST_P(HeldBack, NamesATaskThatIsDownUntilAnotherInstanceHasIt) {
+  const int down = cluster_.owner_of("in", 1);
+  const int alive = 1 - down;
+  cluster_.without_settling([&] {
+    cluster_.crash(down);
+    send_to(1, 1s);
+    send_to_all_but_in_1(2s);
+    cluster_.advance_wall_clock(3s);
+    EXPECT_THAT(named_by(alive), ElementsAre("0_1"));
+    send_to(0, 3s);
+    cluster_.advance_wall_clock(1s);
+    EXPECT_GT(cluster_.metric(alive, "weir_input_buffer_bytes"), 0);
+  });
+  EXPECT_EQ(cluster_.metric(alive, "weir_task_held_back"), 0);
+  EXPECT_EQ(cluster_.metric(alive, "weir_input_buffer_bytes"), 0);
+}
+
+TEST_P(HeldBack, NamesATaskThatRestores) {
+  send_to(1, 0s);
+  const int leaving = cluster_.owner_of("in", 1);
+  cluster_.without_settling([&] {
+    cluster_.slow("app-counts-changelog", 1min, 1);
+    cluster_.stop(leaving);
+    cluster_.advance_wall_clock(10s);
+    send_to(1, 1s);
+    send_to_all_but_in_1(2s);
+    cluster_.advance_wall_clock(3s);
+    EXPECT_GT(cluster_.metric(1 - leaving, "weir_restore_remaining", {{"task", "0_1"}}), 0);
+    EXPECT_THAT(named_by(1 - leaving), ElementsAre("0_1"));
+  });
+  EXPECT_EQ(cluster_.metric(1 - leaving, "weir_task_held_back"), 0);
+}
+
+TEST_P(HeldBack, NamesNoTaskWhosePartitionIsEmptyOrCaughtUp) {
+  for (const Duration time : {2s, 4s}) {
+    const double before = cluster_.metric(0, "weir_input_records_total");
+    cluster_.without_settling([&] {
+      cluster_.slow("in", 1min, 1);
+      send_to_all_but_in_1(time);
+      cluster_.advance_wall_clock(3s);
+      for (const int instance : {0, 1}) {
+        EXPECT_THAT(named_by(instance), IsEmpty());
+        EXPECT_EQ(cluster_.metric(instance, "weir_input_lag"), 0);
+      }
+      EXPECT_GT(cluster_.metric(0, "weir_input_records_total"), before);
+    });
+    send_to(1, time + 1s);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Repartitions, HeldBack, Values(1, 2));
 
 TEST(OwnMetrics, HandlesOfOneNameShareAValue) {
   Counter("test_seen_total", "", {{"kind", "a"}}).add(2);

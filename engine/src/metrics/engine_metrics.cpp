@@ -151,6 +151,10 @@ void add_task_metrics(const Layout& layout, TaskId task, Shelf& shelf,
   }
   if (subtopology.global) return;
   all.gauge("weir_task_running", "1 while the task runs on this instance", active);
+  if (const std::optional<TaskId> upstream = *tally.held_back_by.lock(); upstream && active) {
+    all.with("upstream_task", to_string(*upstream))
+        .gauge("weir_task_held_back", "1 while the task waits for that task to read its input", 1);
+  }
   all.gauge("weir_restore_duration_seconds",
             "How long the task last took from its grant to its start",
             Series::in_seconds(tally.last_restore_millis.get()));
@@ -166,6 +170,8 @@ void add_worker_metrics(std::size_t worker, const WorkerTally& tally,
               tally.rollbacks);
   all.counter("weir_worker_failures_total", "Times that the worker failed or hung", tally.failures);
   all.gauge("weir_cache_bytes", "In the record caches", tally.cache_bytes.get());
+  all.gauge("weir_input_buffer_bytes", "Records of repartition topics that wait for their turn",
+            tally.input_buffer_bytes.get());
   all.gauge("weir_uncommitted_bytes", "Store writes that wait for a commit",
             tally.uncommitted_bytes.get());
 }
