@@ -28,12 +28,18 @@ void DropReport::time_reached(TaskId task, NodeId node, Timestamp time) {
     mover = {.time = time, .instead = "an advance of stream time"};
 }
 
+// By task, as the stores of a stream-stream join have a limit that no node is told of.
+void DropReport::limit_reached(TaskId task, NodeId /*node*/, Timestamp /*limit*/) {
+  limited_.insert(task);
+}
+
 void DropReport::dropped(TaskId task, NodeId node, DropReason reason, Timestamp stream_time) {
   if (reason == DropReason::diverted_as_late) return;
   if (stream_time != no_timestamp && reason != DropReason::processing_failed) {
     Mover& mover = movers_[{task, node}];
-    if (mover.time != stream_time)
+    if (limited_.contains(task) ? mover.time < stream_time : mover.time != stream_time)
       mover = {.time = stream_time, .instead = "a record from before this instance had the task"};
+    if (std::exchange(mover.reached, stream_time) != stream_time) mover.made_late = 0;
     std::optional<Mover>& worst = tallies_[{node, reason}].worst;
     if (++mover.made_late > (worst ? worst->made_late : 0)) worst = mover;
   }
@@ -76,7 +82,9 @@ std::string DropReport::line(Cause cause, std::string_view when) const {
   if (!tally.last_failure.empty()) text += ". The last failure: " + tally.last_failure;
   if (tally.worst) {
     text += fmt::format(". For {} of them, stream time had been moved to {} by {}",
-                        tally.worst->made_late, tally.worst->time, in_words(*tally.worst));
+                        tally.worst->made_late, tally.worst->reached, in_words(*tally.worst));
+    if (tally.worst->reached < tally.worst->time)
+      text += ", as far as the watermarks of upstream tasks allowed";
   }
   return text;
 }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -26,6 +27,7 @@ class DropReport : public Observer {
   void record_reached(TaskId task, NodeId node, Timestamp timestamp, bool has_key,
                       const Origin& origin) override;
   void time_reached(TaskId task, NodeId node, Timestamp time) override;
+  void limit_reached(TaskId task, NodeId node, Timestamp limit) override;
   void dropped(TaskId task, NodeId node, DropReason reason, Timestamp stream_time) override;
   void failed(NodeId node, DropReason reason, std::string_view cause) override;
   void dropped_from_global(NodeId node, DropReason reason, std::int32_t partition,
@@ -48,6 +50,8 @@ class DropReport : public Observer {
     std::string_view instead;
     TopicPartition partition;
     Offset offset = -1;
+    // Stream time at the last drop. Watermarks can keep it short of `time`.
+    Timestamp reached = no_timestamp;
     std::int64_t made_late = 0;
   };
   struct Tally {
@@ -66,6 +70,8 @@ class DropReport : public Observer {
   Describe describe_;
   Offset last_consumed_ = -1;
   std::map<std::pair<TaskId, NodeId>, Mover> movers_;
+  // The tasks in which watermarks limit stream time.
+  std::set<TaskId> limited_;
   std::map<Cause, Tally> tallies_;
 };
 

@@ -27,6 +27,7 @@ std::vector<std::string> drops_of(const sim::Cluster& cluster, const sim::Site& 
     if (by.release != release.release) return;
     if (done.kind == consumed) report.consumed(done.task, done.subject, done.number);
     if (done.kind == time_reached) report.time_reached(done.task, done.subject, done.number);
+    if (done.kind == limit_reached) report.limit_reached(done.task, done.subject, done.number);
     if (done.kind == dropped) report.dropped(done.task, done.subject, done.reason, done.number);
     if (done.kind != record_reached) return;
     const Origin origin{layout.topic(done.origin_topic).name, done.task.partition,
