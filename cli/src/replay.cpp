@@ -98,6 +98,7 @@ int replay_file(const std::string& file, const ReplayArguments& arguments, RunOp
   for (const std::string& warning : result.warnings) remarks.push_back("warning: " + warning);
   if (upgrades) remarks.emplace_back("A run with an upgrade step is not drawn.");
   if (options.follower != nullptr) {
+    std::ranges::move(chronicle.waits.lines(), std::back_inserter(remarks));
     const Paths paths(chronicle, scenario);
     for (const std::string& key : arguments.explain)
       result.explanations.push_back(explain(paths, key));

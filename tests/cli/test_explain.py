@@ -208,6 +208,216 @@ class WayTest(ExplainCase):
         self.assertEqual(followed, self.weir_json(HELD, "replay", *corpus))
 
 
+def said(explained: Any) -> str:
+    return "\n".join(stop["text"] for stop in explained["path"])
+
+
+def row(key: str, ts: int, value: object = 7, **more: object) -> dict[str, Any]:
+    return {**record(key, ts, value, "other"), **more}
+
+
+class MissedJoinTest(ExplainCase):
+    TABLE = {"op": "table", "topic": "other", "store": "rows", "id": "rows"}
+    GLOBAL = {**TABLE, "op": "global_table"}
+    VERSIONED = {**TABLE, "history": 100}
+    STREAM = {"op": "stream", "topic": "other", "id": "rows"}
+
+    def joined(self, other: list[Any], *records: object, **join: object) -> list[Any]:
+        """The paths of the stream's records with the key a. Each record is a step."""
+        topology = [*other, SOURCE, {"op": "join", "with": "rows", **join}, SINK]
+        found = self.explain("a", *map(send, records), topology=topology)
+        return [each for each in found if each["topic"] == "in"]
+
+    def test_a_row_that_came_later(self) -> None:
+        for table in [self.TABLE, self.GLOBAL, self.VERSIONED]:
+            early, found = self.joined(
+                [table], record("a", 1), row("b", 2), row("a", 5), record("a", 6)
+            )
+            [miss] = stops(early, "stopped")
+            self.assertEqual(
+                miss["text"],
+                'finds no row for key "a" in rows, and passes nothing on; a row for that key '
+                'came later: "a" = 7 with time 5 (other/0, offset 1)',
+            )
+            self.assertEqual(miss["came_later"]["offset"], 1)
+            self.assertNotIn("no row", said(found))
+
+    def test_a_row_that_never_came_and_one_that_was_deleted(self) -> None:
+        for table in [self.TABLE, self.GLOBAL, self.VERSIONED]:
+            [alone] = self.joined([table], row("b", 0), record("a", 1), type="left")
+            self.assertIn("joins it with null; no row for that key ever came", said(alone))
+            self.assertEqual(alone["outcome"], "written")
+            [alone] = self.joined([table], row("a", 0), row("a", 1, None), record("a", 2))
+            self.assertIn('the row had been deleted: "a" = null with time 1', said(alone))
+
+    def test_a_global_join_names_the_key_that_it_looked_up(self) -> None:
+        [early] = self.joined(
+            [self.GLOBAL], row("a", 0), record("a", 1, "x"), row("x", 2), on="$value"
+        )
+        self.assertRegex(said(early), 'no row for key "x".*came later: "x" = 7')
+
+    def test_a_row_that_the_join_does_not_see(self) -> None:
+        [old] = self.joined([self.VERSIONED], row("a", 9), row("a", 5), record("a", 1))
+        self.assertIn('first version is newer than this record: "a" = 7 with time 5', said(old))
+        small = {"op": "filter", "where": {"lt": ["$value", 5]}, "id": "rows"}
+        [hidden] = self.joined([{**self.TABLE, "id": "all"}, small], row("a", 0), record("a", 1))
+        self.assertIn("is filtered out", said(hidden))
+
+    def test_a_row_in_another_partition(self) -> None:
+        topology = [self.TABLE, SOURCE, {"op": "join", "with": "rows"}, SINK]
+        steps = [send(row("a", 0, partition=1)), send({**record("a", 1), "partition": 0})]
+        topics = {"in": {"partitions": 2}, "other": {"partitions": 2}}
+        waive = {"key_ownership": ["rows"]}
+        _, missed = self.explain("a", *steps, topology=topology, topics=topics, waive=waive)
+        self.assertIn('went to another task: "a" = 7 with time 0 (other/1', said(missed))
+
+    def test_with_grace_each_released_record_has_its_own_answer(self) -> None:
+        records = [record("a", 1), record("a", 4), row("a", 3), record("a", 50), row("a", 60)]
+        missed, found, waiting = self.joined([self.VERSIONED], *records, grace=10)
+        self.assertRegex(said(missed), "releases it.*\nfinds no row.*first version is newer")
+        self.assertEqual([len(stops(each, "matched")) for each in (found, waiting)], [1, 0])
+
+    def test_a_table_that_moves_on_releases_a_record_early(self) -> None:
+        [early] = self.joined([self.VERSIONED], record("a", 1), row("a", 500), grace=10)
+        self.assertRegex(said(early), "about to forget.*\nfinds no row.*came later")
+
+    def test_partners_in_a_stream(self) -> None:
+        window = {"before": 10, "after": 3}
+        for records, phrase in [
+            ([row("a", 23)], 'a partner came later, and has their result on its own path: "a"'),
+            ([row("a", 24), row("a", 1)], 'outside the window: "a" = 7 with time 24'),
+            ([row("b", 20)], "no partner ever came"),
+            ([record("b", 900), row("a", 10)], 'came later, but too late: "a" = 7 with time 10'),
+        ]:
+            [first] = self.joined([self.STREAM], record("a", 20), *records, window=window)
+            self.assertIn(phrase, said(first))
+        records = [row("a", 20), row("b", 900), record("a", 20)]
+        [late] = self.joined([self.STREAM], *records, window=window, type="left")
+        self.assertRegex(said(late), "joined with null.*an earlier partner had expired")
+
+
+def at(partition: int, key: str, ts: int) -> dict[str, Any]:
+    return {**record(key, ts, "x"), "partition": partition}
+
+
+def hasty(*steps: dict[str, Any]) -> list[dict[str, Any]]:
+    return [{**step, "settle": False} for step in steps]
+
+
+class HeldBackTest(ExplainCase):
+    FIELDS: dict[str, Any] = {
+        "topology": [SOURCE, count(by="$value"), *TO_OUT],
+        "topics": {"in": {"partitions": 2}},
+        "config": EXACTLY_ONCE,
+    }
+    BOTH = send(at(1, "b", 1), at(0, "a", 2))
+    SLOW = hasty({"slow": {"topic": "in", "partition": 1, "for": "5s"}}, BOTH)
+
+    def test_a_wait_for_a_slow_partition(self) -> None:
+        steps = [*self.SLOW, {"advance": {"by": "9s"}}, send(at(0, "a", 3))]
+        first, second = self.explain("a", *steps, **self.FIELDS)
+        [wait] = stops(first, "waited")
+        self.assertEqual((first["outcome"], wait["waits_for"]), ("written", "0_1"))
+        self.assertRegex(
+            wait["text"],
+            r"^is held back for \d{4} ms: it waits for task 0_1, which is behind on in/1; "
+            "in/1 is slow$",
+        )
+        [cause] = self.explain("b", *steps, **self.FIELDS)
+        self.assertEqual(stops(second, "waited") + stops(cause, "waited"), [])
+
+    def test_a_wait_that_lasts_when_an_expectation_fails(self) -> None:
+        expect = {"expect": {"topic": "out", "table": {"x@[0, 10)": 2}}}
+        file = self.scenario(*self.SLOW, *hasty({"advance": {"by": "1s"}}, expect), **self.FIELDS)
+        [result] = self.weir_json(FAILED, "replay", file, "--explain", "a", "--report", "r.html")
+        [explained] = result["explain"]
+        [waiting] = explained["records"]
+        self.assertEqual((waiting["outcome"], waiting["path"][-1]["reason"]), ("held", "held back"))
+        self.assertIn("waits for task 0_1", waiting["path"][-1]["text"])
+        self.assertIn("waits for task 0_1", explained["held_back"][0])
+        self.assertIn(explained["held_back"][0][:40], (self.directory / "r.html").read_text())
+
+    def test_the_state_of_the_upstream_instance(self) -> None:
+        # One of the two has the upstream task, and not the task that waits.
+        for fault, phrase in [("crash", "down"), ("pause", "paused"), ("disconnect", "cut off")]:
+            texts = ""
+            for instance, a, b in [(0, 0, 1), (0, 1, 0), (1, 0, 1), (1, 1, 0)]:
+                steps = hasty({fault: {"instance": instance}}, send(at(b, "b", 1), at(a, "a", 2)))
+                steps = [send(at(0, "first", 0)), *steps, {"advance": {"by": "1s"}}]
+                [result] = self.explain("a", *steps, instances=2, **self.FIELDS)
+                self.assertNotIn(f"instance {1 - instance} is {phrase}", said(result))
+                texts += said(result)
+            self.assertRegex(texts, f"waits for task 0_.*; instance . is {phrase}")
+
+    def test_waits_for_a_healthy_task_are_not_told(self) -> None:
+        for seed in range(10):
+            steps = [
+                *hasty(self.BOTH, {"advance": {"by": "1s"}}),
+                send(at(0, "a", 4), at(1, "a", 3)),
+            ]
+            for each in self.explain("a", *steps, seed=seed, instances=2, **self.FIELDS):
+                self.assertNotIn("held back", said(each))
+
+
+class LimitedTimeTest(ExplainCase):
+    """Final counts by key go on to windows by value. Task 0_1 still has window [20, 30) open."""
+
+    REKEYED = [
+        SOURCE,
+        count(),
+        SUPPRESS,
+        {"op": "to_stream"},
+        {"op": "select_key", "key": "$value"},
+    ]
+    SECOND = count({"type": "tumbling", "size": 10}, by="$value", store="second", emit="on_close")
+    FIELDS: dict[str, Any] = {
+        "topology": [SOURCE, count(), SUPPRESS, {"op": "to_stream"}, SECOND, *TO_OUT],
+        "topics": {"in": {"partitions": 2}},
+        "config": EXACTLY_ONCE,
+    }
+    STEPS = [
+        send(at(1, "b", 25)),
+        *[send(at(0, *each)) for each in [("a", 1), ("c", 41), ("d", 60)]],
+    ]
+
+    def with_other_input(self, topology: list[Any]) -> dict[str, Any]:
+        topics = {"in": {"partitions": 2}, "other": {"partitions": 2}}
+        return {**self.FIELDS, "topology": topology, "topics": topics}
+
+    def test_stream_time_stops_short_of_the_latest_record(self) -> None:
+        [first] = self.explain("a", *self.STEPS, **self.FIELDS)
+        release = stops(first, "released")[-1]
+        self.assertEqual(moved(release)[:2], (20, "c"))
+        self.assertIn("as far as the watermarks of upstream tasks allowed", release["text"])
+        self.assertEqual(first["outcome"], "written")
+
+    def test_a_raised_limit_releases_a_result(self) -> None:
+        [held] = self.explain("b", *self.STEPS, **self.FIELDS)
+        [free] = self.explain("b", *self.STEPS, send(at(1, "e", 70)), **self.FIELDS)
+        self.assertEqual((held["outcome"], free["outcome"]), ("held", "written"))
+        self.assertEqual(moved(stops(free, "released")[-1])[:2], (41, "c"))
+
+    def test_a_raised_limit_releases_a_record_with_no_partner(self) -> None:
+        other = {"op": "stream", "topic": "other", "id": "other"}
+        join = {"op": "join", "with": "other", "type": "left", "window": {"before": 3}}
+        topology = [other, *self.REKEYED, join, SINK]
+        [first] = self.explain("a", *self.STEPS, **self.with_other_input(topology))
+        self.assertEqual(moved(stops(first, "released")[-1])[:2], (20, "c"))
+        self.assertIn("[1, null] to out", stops(first, "written")[-1]["text"])
+
+    def test_a_drop_names_the_record_that_stream_time_follows(self) -> None:
+        merge = {"op": "merge", "with": "direct"}
+        direct = {"op": "stream", "topic": "other", "id": "direct"}
+        topology = [direct, *self.REKEYED, merge, self.SECOND, *TO_OUT]
+        steps = [*self.STEPS, send(row("late", 2, 1, partition=0))]
+        file = self.scenario(*steps, **self.with_other_input(topology))
+        [result] = self.weir_json(HELD, "replay", file, "--explain", "late")
+        [drop] = stops(result["explain"][0]["records"][0], "dropped")
+        self.assertEqual(moved(drop)[:2], (20, "c"))
+        [line] = result["drops"]
+        self.assertRegex(line, "moved to 20 by the record at offset .*as far as the watermarks")
+
+
 class KeyTest(ExplainCase):
     def test_a_key_that_is_not_there(self) -> None:
         file = self.scenario(send(record("alice", 1), record("bob", 1)))

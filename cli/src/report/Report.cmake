@@ -24,7 +24,9 @@ target_sources(weir_main PRIVATE
   src/report/explanation.cpp
   src/report/junit.cpp
   src/report/lineage.cpp
+  src/report/lookups.cpp
   src/report/page.cpp
   src/report/paths.cpp
   src/report/reports.cpp
-  src/report/run_data.cpp)
+  src/report/run_data.cpp
+  src/report/waits.cpp)

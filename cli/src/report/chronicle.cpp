@@ -31,8 +31,18 @@ std::int64_t fingerprint(const RecordView& record) {
   return static_cast<std::int64_t>(hash.value());
 }
 
+std::uint32_t Chronicle::arrival_of(std::size_t input) const {
+  return input < arrivals_.size() ? arrivals_[input] : moments;
+}
+
+Timestamp Chronicle::time_at(std::uint32_t moment) const {
+  const auto next = std::ranges::upper_bound(clock, moment, {}, [](auto at) { return at.first; });
+  return next == clock.begin() ? 0 : std::prev(next)->second;
+}
+
 void Chronicle::attached(const sim::Cluster& cluster) {
   cluster_ = &cluster;
+  waits.attach(cluster);
   heard();
 }
 
@@ -42,12 +52,19 @@ void Chronicle::step_began(std::size_t /*index*/) {
 }
 
 void Chronicle::befell(int instance, std::string_view kind, std::string_view words) {
+  waits.note_incident(instance, kind);
   incidents.push_back({tick(), instance, std::string(kind), std::string(words)});
   heard();
 }
 
 void Chronicle::task_moved(int instance, TaskId task, TaskPhase phase) {
+  waits.note_move(instance, task, phase);
   moves.push_back({tick(), instance, task, phase});
+  heard();
+}
+
+void Chronicle::held_back(int instance, TaskId task, std::optional<TaskId> by) {
+  waits.note_held_back(instance, task, by, moments);
   heard();
 }
 
@@ -56,7 +73,7 @@ void Chronicle::happened(const sim::Attempt& attempt) {
   attempt_ = &attempt;
   const sim::Happening::Kind kind = attempt.happenings.back().kind;
   if (attempts.size() < attempt.tag) attempts.resize(attempt.tag);
-  if (kind == consumed || kind == advance_requested || kind == alarm_rang) {
+  if (kind == consumed || kind == advance_requested || kind == limit_raised || kind == alarm_rang) {
     tick();
     if (Span& span = attempts[attempt.tag - 1]; span.from == 0) span.from = moments;
   }
@@ -99,7 +116,9 @@ void Chronicle::halted(int instance, TaskId task, NodeId node, const Origin& ori
 }
 
 std::uint32_t Chronicle::tick() {
+  arrivals_.resize(cluster_->journal().inputs.size(), moments);
   ++moments;
+  waits.refresh(moments);
   if (clock.empty() || clock.back().second != cluster_->now())
     clock.emplace_back(moments, cluster_->now());
   return moments;

@@ -10,6 +10,7 @@
 
 #include "cluster/cluster.hpp"
 #include "cluster/follower.hpp"
+#include "report/waits.hpp"
 
 namespace weir::cli {
 
@@ -84,15 +85,20 @@ class Chronicle final : public sim::Follower {
   // The first moment of each wall-clock time.
   std::vector<std::pair<std::uint32_t, Timestamp>> clock;
   std::uint32_t moments = 0;
+  WaitLog waits;
 
   // It must outlive all use of the chronicle.
   const sim::Cluster& cluster() const { return *cluster_; }
+  // The last moment before one of Journal::inputs was in the log.
+  std::uint32_t arrival_of(std::size_t input) const;
+  Timestamp time_at(std::uint32_t moment) const;
 
  private:
   void attached(const sim::Cluster& cluster) override;
   void step_began(std::size_t index) override;
   void befell(int instance, std::string_view kind, std::string_view words) override;
   void task_moved(int instance, TaskId task, TaskPhase phase) override;
+  void held_back(int instance, TaskId task, std::optional<TaskId> by) override;
   void happened(const sim::Attempt& attempt) override;
   void ended(const sim::Attempt& attempt) override;
   void visited(NodeId node, Timestamp timestamp, const Origin& origin) override;
@@ -108,6 +114,7 @@ class Chronicle final : public sim::Follower {
 
   const sim::Cluster* cluster_ = nullptr;
   const sim::Attempt* attempt_ = nullptr;
+  std::vector<std::uint32_t> arrivals_;
 };
 
 }  // namespace weir::cli

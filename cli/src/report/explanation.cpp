@@ -112,6 +112,8 @@ json stop_as_json(const Paths& paths, const Stop& stop, const std::string& words
   if (stop.clock.time != no_timestamp) object["stream_time"] = stop.clock.time;
   if (stop.clock.mover >= 0) object["moved_by"] = record_as_json(paths, stop.clock.mover);
   if (stop.clock.mover == StreamTime::advance) object["moved_by"] = "advance";
+  if (stop.waits_for) object["waits_for"] = to_string(*stop.waits_for);
+  if (stop.came_later != none) object["came_later"] = record_as_json(paths, stop.came_later);
   return object;
 }
 
@@ -137,8 +139,11 @@ json explain_record(const Paths& paths, Index index, std::string& text) {
   text += fmt::format("\n{}: {}\n", record_in_words(paths, index), path.verdict);
   if (path.stops.empty()) text += "  no task has read it\n";
   std::string work;
+  std::string_view last;
   for (const Stop& stop : path.stops) {
-    if (std::exchange(work, work_in_words(stop)) != work_in_words(stop) || stop.outcome == "read")
+    const bool begins = std::exchange(last, stop.outcome) != "waited" &&
+                        (stop.outcome == "read" || stop.outcome == "waited");
+    if (std::exchange(work, work_in_words(stop)) != work_in_words(stop) || begins)
       text += fmt::format("  {}:\n", work);
     const std::string words = stop_in_words(paths, stop);
     text += fmt::format("    {:{}}{} {}\n", "", 2 * stop.depth, paths.graph().nodes[stop.node].name,
@@ -173,6 +178,10 @@ Explanation explain(const Paths& paths, const std::string& key) {
   }
   object["message"] = text;
   text += '\n';
+  for (const std::string& line : paths.chronicle().waits.lines()) {
+    object["held_back"].push_back(line);
+    text += line + '\n';
+  }
   for (const Index index : records) object["records"].push_back(explain_record(paths, index, text));
   return {printable(std::move(text)), std::make_shared<const json>(std::move(object))};
 }

@@ -24,9 +24,16 @@ struct Pending {
   Turn turn;
 };
 
+// A node's stream time follows the largest timestamp, as far as its limit allows.
+struct NodeTime {
+  StreamTime now;
+  StreamTime largest;
+  Timestamp limit = never;
+};
+
 // What is known of one task. Work that is not committed has one of its own, which goes with it.
 struct Desk {
-  std::map<NodeId, StreamTime> clocks;
+  std::map<NodeId, NodeTime> clocks;
   // By node: its latest record, and the hop that its children get theirs from.
   std::map<NodeId, Index> arrived;
   std::map<NodeId, Index> sending;
@@ -40,6 +47,8 @@ struct Desk {
   // The node that has just said that a row leaves, and the join that is at work.
   std::optional<NodeId> leaving;
   NodeId joining = 0;
+  // A join with a buffer has found a row, and the record that leaves next is the one it is for.
+  bool found_row = false;
 };
 
 Index find_or_none(const std::map<NodeId, Index>& hops, NodeId node) {
@@ -82,6 +91,10 @@ class Tracer {
     if (event.kind == Event::Kind::visited) visited();
     if (event.kind == Event::Kind::written) written();
     if (event.kind != Event::Kind::matched) return;
+    if (has_join_buffer(event.node) && !graph_.nodes[event.node].children.empty()) {
+      desk_->found_row = true;
+      return;
+    }
     desk_->sending[event.node] = find_or_none(desk_->arrived, event.node);
     note(event.node, {.kind = Deed::Kind::matched});
   }
@@ -96,17 +109,27 @@ class Tracer {
       desk_->joining = what.subject;
       move_time(what.subject, {what.number, StreamTime::advance});
     }
+    if (what.kind == limit_reached) {
+      desk_->joining = what.subject;
+      raise_limit(what.subject, what.number);
+    }
+    if (what.kind == global_read) note_global_lookup(what.number);
     if (what.kind == dropped) note_drop(what);
     if (what.kind == stored) note_row(what.subject, what.number);
     if (what.kind == released) note_release(what.subject, what.number);
+    if (what.kind == stored || what.kind == released) rows_ = what.number + 1;
   }
 
   void visited() {
     const NodeId node = event_->node;
     const Index parent = graph_.nodes[node].kind == NodeKind::source ? none : parent_of(node);
-    const Index index = add({.node = node, .record = parent == none ? none : hop(parent).record});
+    const Index index = add({.node = node,
+                             .record = parent == none ? none : hop(parent).record,
+                             .timestamp = event_->number});
     desk_->arrived[node] = desk_->sending[node] = index;
     if (parent != none) adopt(parent, index);
+    if (parent != none && !graph_.nodes[hop(parent).node].changes_key)
+      hop(index).key = hop(parent).key;
     if (graph_.nodes[node].kind == NodeKind::source) {
       const sim::Happening& read = event_->what();
       const sim::Partition* log = partition(node, read.task.partition);
@@ -114,13 +137,15 @@ class Tracer {
         log = &cluster_.broker().topics.holder_of(log->name(), event_->offset, *read.entry);
       const Lineage::Place place{log, event_->offset};
       lineage_.reads.emplace(place, index);
+      if (const std::optional<Bytes>& key = log->at(event_->offset).record.key)
+        hop(index).key = {&*key, node};
       if (const auto root = roots_.find(place); root != roots_.end())
         hop(index).record = root->second;
     }
     if (clock_of(graph_, node) == node) return;
     desk_->joining = node;
-    move_time(node, {event_->number, hop(index).record});
-    hop(index).clock = desk_->clocks[clock_of(graph_, node)];
+    note_timestamp(node, {event_->number, hop(index).record});
+    hop(index).clock = time_of(node);
   }
 
   // Forwarding is depth-first, so a record comes from the parent that was at work last.
@@ -156,6 +181,8 @@ class Tracer {
       const bool direct = last != none && same_origin(*hop(last).event, *event_);
       desk_->sending[node] = direct ? last : none;
       if (found) desk_->sending[node] = found.mapped();
+      if (std::exchange(desk_->found_row, false) && desk_->sending[node] != none)
+        hop(desk_->sending[node]).deeds.push_back({.kind = Deed::Kind::matched});
       return;
     }
     if (!is_table(node)) return;
@@ -165,7 +192,7 @@ class Tracer {
         {id, on_close ? no_timestamp : event_->place, on_close ? 0 : event_->offset, 0, {}});
     bool found = first != desk_->turns.end() && std::get<0>(*first) == id;
     if (found && on_close) {
-      found = closing_time(store->time_windows(), std::get<1>(*first)) <= desk_->clocks[node].time;
+      found = closing_time(store->time_windows(), std::get<1>(*first)) <= time_of(node).time;
     } else if (found) {
       found = std::get<1>(*first) == event_->place && std::get<2>(*first) == event_->offset;
     }
@@ -186,21 +213,56 @@ class Tracer {
     const Timestamp timestamp = hop(index).event->number;
     if (store->kind == StoreKind::join_buffer) {
       const Timestamp until = after(timestamp, store->holds_for);
-      if (until >= desk_->clocks[node].time) {
+      if (until >= time_of(node).time) {
         note(node, {.kind = Deed::Kind::held, .until = until});
         desk_->buffered[node].emplace(until, index);
       }
     }
-    move_time(node, {timestamp, hop(index).record});
+    if (store->kind == StoreKind::versioned) unbuffer_before_update(node, timestamp);
+    note_timestamp(node, {timestamp, hop(index).record});
+  }
+
+  // A join lets a record go early when the table is about to forget the version that it needs.
+  void unbuffer_before_update(NodeId table, Timestamp timestamp) {
+    const Timestamp first_kept = timestamp - store_of(graph_, table)->history.count();
+    for (const auto& [join, buffer] : desk_->buffered) {
+      if (graph_.tables_behind(graph_.nodes[join].looks_up.front()).front() != table) continue;
+      while (!buffer.empty() && hop(buffer.begin()->second).event->number < first_kept)
+        unbuffer_first(join);
+    }
+  }
+
+  void note_timestamp(NodeId node, StreamTime record) {
+    StreamTime& largest = desk_->clocks[clock_of(graph_, node)].largest;
+    if (record.time > largest.time) largest = record;
+    follow_largest(node);
+  }
+
+  void raise_limit(NodeId node, Timestamp limit) {
+    desk_->clocks[node].limit = limit;
+    if (clock_of(graph_, node) == node) {
+      follow_largest(node);
+      return;
+    }
+    // A side of a stream-stream join shares its limit with the store that it looks in.
+    raise_limit(graph_.nodes[node].looks_up.front(), limit);
+  }
+
+  void follow_largest(NodeId node) {
+    const NodeTime& clock = desk_->clocks[clock_of(graph_, node)];
+    move_time(node, {std::min(clock.largest.time, clock.limit), clock.largest.mover,
+                     clock.limit < clock.largest.time});
   }
 
   void move_time(NodeId node, StreamTime to) {
     node = clock_of(graph_, node);
-    StreamTime& clock = desk_->clocks[node];
+    StreamTime& clock = desk_->clocks[node].now;
     if (to.time > clock.time) {
       clock = to;
       if (desk_ == committed_) {
-        const Index arrived = to.mover == StreamTime::advance ? event_->offset : to.mover;
+        const bool by_record = to.mover != StreamTime::advance &&
+                               event_->what().kind != sim::Happening::Kind::limit_reached;
+        const Index arrived = by_record ? to.mover : event_->offset;
         lineage_.clocks[{event_->what().task, node}].emplace_back(arrived, to);
       }
     }
@@ -216,15 +278,25 @@ class Tracer {
     const Index departure = add({.node = node,
                                  .departure = true,
                                  .record = hop(index).record,
-                                 .clock = desk_->clocks[node]});
+                                 .clock = time_of(node),
+                                 .key = hop(index).key,
+                                 .timestamp = hop(index).timestamp});
     Hop& held = hop(index);
     held.deeds.front().onward = departure;
     desk_->unbuffered[{node, held.event->place, held.event->offset}] = departure;
   }
 
+  // Processors read global stores too. A join does so before it passes anything on.
+  void note_global_lookup(Index page) {
+    if (lineage_.hops.empty() || previous_ != lineage_.hops.back().event) return;
+    lineage_.hops.back().page = page;
+    lineage_.hops.back().updates_before = event_->offset;
+  }
+
   void note_drop(const sim::Happening& what) {
+    desk_->found_row = false;
     Deed deed{.kind = Deed::Kind::dropped, .reason = what.reason, .clock = {what.number}};
-    if (const StreamTime& clock = desk_->clocks[what.subject]; clock.time == what.number)
+    if (const StreamTime& clock = time_of(what.subject); clock.time == what.number)
       deed.clock = clock;
     if (previous_->kind == Event::Kind::failed) deed.detail = previous_->number;
     const Index index = find_or_none(desk_->arrived, what.subject);
@@ -327,6 +399,7 @@ class Tracer {
     const Bytes& key = journal_.rows[static_cast<std::size_t>(row)].key;
     const Index departure = depart(*node, id, key);
     hop(departure).row = row;
+    hop(departure).key = {&key, *node};
     const auto earlier = committed_->pending.find({id, key});
     if (desk_ == committed_ || earlier == committed_->pending.end()) return;
     for (const auto& waiter : earlier->second.waiters) {
@@ -338,13 +411,16 @@ class Tracer {
   }
 
   Index depart(NodeId node, StoreId id, const Bytes& key) {
-    const Index index =
-        add({.node = node, .departure = true, .clock = desk_->clocks[clock_of(graph_, node)]});
+    const Index index = add({.node = node, .departure = true, .clock = time_of(node)});
     desk_->sending[node] = index;
     const auto found = desk_->pending.extract({id, key});
     if (!found) return index;
     desk_->turns.erase(found.mapped().turn);
-    hop(index).row = found.mapped().row;
+    const Index row = hop(index).row = found.mapped().row;
+    // What has no row is one record of a join.
+    hop(index).key = row == none
+                         ? hop(found.mapped().waiters.front().first).key
+                         : KeyBytes{&journal_.rows[static_cast<std::size_t>(row)].key, node};
     Timestamp latest = no_timestamp;
     for (const auto& waiter : found.mapped().waiters) {
       deed_of(waiter).onward = index;
@@ -376,6 +452,11 @@ class Tracer {
     note(event_->node, deed);
   }
 
+  const StreamTime& time_of(NodeId node) { return desk_->clocks[clock_of(graph_, node)].now; }
+  bool has_join_buffer(NodeId node) const {
+    const StoreSpec* store = store_of(graph_, node);
+    return store != nullptr && store->kind == StoreKind::join_buffer;
+  }
   bool aggregates(NodeId node) const {
     const NodeKind kind = graph_.nodes[node].kind;
     return kind == NodeKind::aggregate || kind == NodeKind::window_aggregate;
@@ -403,6 +484,8 @@ class Tracer {
   }
   Index add(Hop added) {
     added.event = event_;
+    added.index = std::ssize(lineage_.hops);
+    added.updates_before = rows_;
     lineage_.hops.push_back(std::move(added));
     return std::ssize(lineage_.hops) - 1;
   }
@@ -427,6 +510,7 @@ class Tracer {
   std::map<std::pair<sim::WriteTag, TaskId>, Desk> desks_;
   Desk* desk_ = nullptr;
   Desk* committed_ = nullptr;
+  Index rows_ = 0;
   const Event* event_ = nullptr;
   const Event* previous_ = nullptr;
 };
@@ -440,6 +524,15 @@ NodeId clock_of(const Graph& graph, NodeId node) {
   const bool of_streams =
       other != nullptr && other->windows && other->windows->kind() == WindowKind::join;
   return of_streams ? spec.children.front() : node;
+}
+
+bool is_lookup_join(const Graph& graph, NodeId node) {
+  const NodeSpec& spec = graph.nodes[node];
+  if (!spec.finds_partners || spec.carries_changes || clock_of(graph, node) != node) return false;
+  // The two sides of a join of tables meet in the table that they give.
+  return std::ranges::none_of(spec.children, [&](NodeId child) {
+    return graph.nodes[child].kind == NodeKind::table && graph.nodes[child].parents.size() == 2;
+  });
 }
 
 const StoreSpec* store_of(const Graph& graph, NodeId node) {

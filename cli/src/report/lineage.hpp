@@ -22,6 +22,15 @@ struct StreamTime {
 
   Timestamp time = no_timestamp;
   Index mover = none;
+  // The watermarks of upstream tasks keep it short of the mover's timestamp.
+  bool limited = false;
+};
+
+// A serialized key, in the format of a source's topic or of another node's store.
+struct KeyBytes {
+  // Null if it is null, or not known.
+  const Bytes* bytes = nullptr;
+  NodeId node = 0;
 };
 
 // What a node did with a record, besides passing it on.
@@ -44,6 +53,8 @@ struct Deed {
 // A record at a node; or a departure, which is what a store lets go for any number of records.
 struct Hop {
   const Chronicle::Event* event = nullptr;
+  // Its own, which counts in order of time.
+  Index index = none;
   NodeId node = 0;
   bool departure = false;
   // The input record that gave it its timestamp.
@@ -52,6 +63,13 @@ struct Hop {
   StreamTime clock;
   // The row that left, at a departure.
   Index row = none;
+  KeyBytes key;
+  // At a departure from a join's buffer, that of the record that was held.
+  Timestamp timestamp = no_timestamp;
+  // How many of Journal::rows had been written. For a lookup in a global table, how many input
+  // records had arrived, and its place in Journal::pages.
+  Index updates_before = 0;
+  Index page = none;
   std::vector<Deed> deeds;
   Index first_child = none;
   Index last_child = none;
@@ -73,6 +91,8 @@ struct Lineage {
 
 // Both sides of a stream-stream join go by the time of the node that merges them.
 NodeId clock_of(const Graph& graph, NodeId node);
+// Whether it looks a stream's records up in a table or a global table.
+bool is_lookup_join(const Graph& graph, NodeId node);
 // The one that the node writes, or null. A processor's stores are its own business.
 const StoreSpec* store_of(const Graph& graph, NodeId node);
 // The stream time at which a window with this end closes.

@@ -25,6 +25,14 @@ void say_time(Stop& stop, std::string_view lead, StreamTime clock) {
   say(stop, " {}", to_string(clock.time));
   if (clock.mover >= 0) say(stop, ", moved there by {r}", to_string(clock.mover));
   if (clock.mover == StreamTime::advance) say(stop, ", moved there by an advance of stream time");
+  if (clock.limited) say(stop, ", as far as the watermarks of upstream tasks allowed");
+}
+
+// `record` is none for what a processor made by itself.
+void say_record(Stop& stop, std::string_view lead, std::optional<Index> record) {
+  if (!record) return;
+  say(stop, lead);
+  if (*record != none) say(stop, ": {r}", to_string(*record));
 }
 
 std::string_view why_nothing_left(const NodeSpec& node, Fate fate) {
@@ -43,7 +51,8 @@ class Walk {
   Walk(const Paths& paths, Index record, std::size_t most)
       : paths_(paths), lineage_(paths.lineage()), graph_(paths.graph()), most_(most) {
     const sim::Journal::Input& input = paths.input(record);
-    read({input.log, input.offset}, 0);
+    read({input.log, input.offset}, paths.chronicle().arrival_of(static_cast<std::size_t>(record)),
+         0);
     note_global_stores(input);
     path_.verdict = verdict();
   }
@@ -51,9 +60,17 @@ class Walk {
   Path result() && { return std::move(path_); }
 
  private:
-  void read(Lineage::Place place, int depth) {
+  // It is in the log since the moment `since`.
+  void read(Lineage::Place place, std::uint32_t since, int depth) {
+    bool unread = place.first->at(place.second).committed();
     const auto [first, end] = lineage_.reads.equal_range(place);
-    for (auto each = first; each != end; ++each) visit(each->second, depth);
+    for (auto each = first; each != end; ++each) {
+      const Hop& hop = lineage_.hop(each->second);
+      waited(hop, std::exchange(since, hop.event->moment), depth);
+      visit(each->second, depth);
+      unread = unread && hop.event->fate() == Fate::rolled_back;
+    }
+    if (unread) still_waits(place.first->name(), since, depth);
     const auto& halts = paths_.chronicle().halts;
     const auto found = halts.find({place.first->name(), place.second});
     if (found == halts.end()) return;
@@ -63,6 +80,35 @@ class Walk {
         "fails on it: {}", halt.cause);
   }
 
+  WaitLog::Instant instant(std::uint32_t moment) const {
+    return {moment, paths_.chronicle().time_at(moment)};
+  }
+
+  void waited(const Hop& read, std::uint32_t since, int depth) {
+    for (const WaitLog::Delay& delay : paths_.chronicle().waits.delays(
+             read.event->what().task, instant(since), instant(read.event->moment)))
+      say_delay(add(read, depth, "waited"), delay);
+  }
+
+  void still_waits(const TopicPartition& partition, std::uint32_t since, int depth) {
+    const Layout& layout = paths_.cluster().layout();
+    const WaitLog& waits = paths_.chronicle().waits;
+    for (const auto& [task, instance] : waits.held_back_now()) {
+      for (const NodeId source : layout.inputs(task)) {
+        if (layout.input_partition(task, source) != partition) continue;
+        Stop& stop = path_.stops.emplace_back(Stop{source, depth, "held", instance, task});
+        stop.reason = "held back";
+        say_delay(stop, waits.lasting_delay(task, instant(since)));
+      }
+    }
+  }
+
+  void say_delay(Stop& stop, const WaitLog::Delay& delay) const {
+    stop.waits_for = delay.by;
+    say(stop, stop.outcome == "held" ? "has not read it, and is still {}" : "is {}",
+        paths_.chronicle().waits.in_words(delay));
+  }
+
   void visit(Index index, int depth) {
     if (path_.stops.size() >= most_) path_.cut = true;
     if (path_.cut || !seen_.insert(index).second) return;
@@ -70,9 +116,10 @@ class Walk {
     const NodeSpec& node = graph_.nodes[hop.node];
     if (node.kind == NodeKind::source) {
       say(add(hop, depth, "read"), "reads it, with time {}", to_string(hop.event->number));
-    } else if (hop.deeds.empty() && hop.first_child == none &&
-               clock_of(graph_, hop.node) != hop.node && hop.event->fate() == Fate::committed) {
+    } else if (found_nothing(hop) && clock_of(graph_, hop.node) != hop.node) {
       unmatched(hop, depth);
+    } else if (found_nothing(hop) && is_lookup_join(graph_, hop.node)) {
+      missed_row(hop, depth);
     } else if (hop.deeds.empty()) {
       const bool passed = hop.first_child != none;
       say(add(hop, depth, passed ? "passed" : "stopped"),
@@ -104,16 +151,58 @@ class Walk {
       visit(child, depth + forks);
   }
 
+  // In work that is not committed, the joiner may have thrown, or ended the process.
+  static bool found_nothing(const Hop& hop) {
+    return hop.deeds.empty() && hop.event->fate() == Fate::committed;
+  }
+
+  Stop& add_miss(const Hop& hop, int depth) {
+    return add(hop, depth, hop.first_child == none ? "stopped" : "passed");
+  }
+
+  void missed_row(const Hop& hop, int depth) {
+    using enum MissingRow::Before;
+    Stop& stop = add_miss(hop, depth);
+    const std::optional<MissingRow> miss = paths_.lookups().missing_row(hop);
+    say(stop, "finds no row");
+    if (miss) say(stop, " for key {} in {}", miss->key, miss->store);
+    say(stop, hop.first_child == none ? ", and passes nothing on" : ", and joins it with null");
+    if (!miss) return;
+    constexpr auto befores = std::to_array<std::string_view>(
+        {"", "; the row had been deleted", "; the row's first version is newer than this record",
+         "; a row had come, but is filtered out or has expired",
+         "; a row was in the log, but this instance had not read it yet",
+         "; a row for that key went to another task"});
+    if (miss->before != nothing)
+      say_record(stop, befores.at(static_cast<std::size_t>(miss->before)), miss->earlier);
+    say_record(stop, "; a row for that key came later", miss->later);
+    stop.came_later = miss->later.value_or(none);
+    if (miss->before == nothing && !miss->later) say(stop, "; no row for that key ever came");
+  }
+
+  void say_partners(Stop& stop, const Hop& hop) const {
+    const std::optional<MissingPartner> miss = paths_.lookups().missing_partner(hop);
+    if (!miss) return;
+    say_record(stop, "; an earlier partner had expired", miss->expired);
+    say_record(stop,
+               miss->later_joins ? "; a partner came later, and has their result on its own path"
+                                 : "; a partner came later, but too late",
+               miss->later);
+    stop.came_later = miss->later.value_or(none);
+    if (miss->expired || miss->later) return;
+    say(stop, "; no partner ever came");
+    say_record(stop, "; the nearest record with that key is outside the window", miss->nearest);
+  }
+
   // In a join of two streams.
   void unmatched(const Hop& hop, int depth) {
-    Stop& stop = add(hop, depth, "stopped");
+    Stop& stop = add_miss(hop, depth);
     const StoreSpec& others = *store_of(graph_, graph_.nodes[hop.node].looks_up.front());
-    if (after(hop.event->number, others.time_windows().grace()) >= hop.clock.time) {
-      say(stop, "finds no partner so far; a later one has their result on its own path");
-      return;
-    }
-    say(stop, "finds no partner, and is later than the grace, so some may have expired");
-    say_time(stop, "; stream time was", hop.clock);
+    const bool late = after(hop.event->number, others.time_windows().grace()) < hop.clock.time;
+    say(stop, late ? "finds no partner, and is later than the grace" : "finds no partner so far");
+    if (hop.first_child != none) say(stop, "; it is joined with null");
+    if (late) say_time(stop, "; stream time was", hop.clock);
+    say_partners(stop, hop);
   }
 
   // A record misses its windows from the earliest on, and `nth` counts them.
@@ -195,12 +284,22 @@ class Walk {
       say(stop, "releases ");
       if (onward.row == none) say(stop, "it");
       if (onward.row != none) say_row(stop, onward.row);
-      if (onward.clock.time < deed.until) say(stop, " early, as the buffer is full");
+      const bool looks_up = is_lookup_join(graph_, hop.node);
+      if (onward.clock.time < deed.until) {
+        say(stop, looks_up ? " early, as the table is about to forget its version"
+                           : " early, as the buffer is full");
+      }
       if (deed.until == no_timestamp) say(stop, " with no partner");
       say_time(stop, "; stream time was", onward.clock);
-      if (onward.first_child == none && graph_.nodes[hop.node].finds_partners)
+      if (deed.until == no_timestamp && stop.fate == Fate::committed) say_partners(stop, hop);
+      if (looks_up && found_nothing(onward)) {
+        missed_row(onward, depth);
+      } else if (looks_up && !onward.deeds.empty()) {
+        say(add(onward, depth, "matched"), "joins it with 1 partner");
+      } else if (onward.first_child == none && graph_.nodes[hop.node].finds_partners) {
         say(add(onward, depth, "stopped"),
             why_nothing_left(graph_.nodes[hop.node], onward.event->fate()));
+      }
     }
     descend(onward, depth);
   }
@@ -225,7 +324,7 @@ class Walk {
     if (graph_.nodes[hop.node].repartition && !lineage_.reads.contains(stop.written) &&
         !paths_.chronicle().halts.contains({log.name(), deed.detail}) && entry.committed())
       say(stop, "; no task has read it");
-    read({&log, deed.detail}, depth);
+    read({&log, deed.detail}, hop.event->moment, depth);
   }
 
   // Every instance fills these for itself, outside any task.

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "report/lineage.hpp"
+#include "report/lookups.hpp"
 #include "scenario/scenario.hpp"
 
 namespace weir::cli {
@@ -17,8 +18,8 @@ struct Stop {
   NodeId node = 0;
   // How many times the path has forked before it.
   int depth = 0;
-  // read, passed, stopped, dropped, diverted, stored, held, released, matched, written, failed or
-  // global.
+  // read, passed, stopped, dropped, diverted, stored, held, waited, released, matched, written,
+  // failed or global.
   std::string_view outcome;
   int instance = -1;
   // Empty where no task was at work.
@@ -35,6 +36,10 @@ struct Stop {
   StreamTime clock;
   Timestamp until = no_timestamp;
   std::optional<Window> window;
+  // The upstream task that held its task back.
+  std::optional<TaskId> waits_for;
+  // For a join that found nothing: the row or partner that came later.
+  Index came_later = none;
   // The record that a sink wrote.
   Lineage::Place written{};
 };
@@ -52,7 +57,10 @@ class Paths {
  public:
   // Both must outlive it.
   Paths(const Chronicle& chronicle, const Scenario& scenario)
-      : chronicle_(chronicle), scenario_(scenario), lineage_(trace_lineage(chronicle)) {}
+      : chronicle_(chronicle),
+        scenario_(scenario),
+        lineage_(trace_lineage(chronicle)),
+        lookups_(*this) {}
 
   Index size() const { return std::ssize(cluster().journal().inputs); }
   const sim::Journal::Input& input(Index record) const {
@@ -75,11 +83,14 @@ class Paths {
   const Graph& graph() const { return cluster().layout().graph(); }
   const Scenario& scenario() const { return scenario_; }
   const Lineage& lineage() const { return lineage_; }
+  const Lookups& lookups() const { return lookups_; }
 
  private:
   const Chronicle& chronicle_;
   const Scenario& scenario_;
   Lineage lineage_;
+  // Last, as it is made from the others.
+  Lookups lookups_;
 };
 
 }  // namespace weir::cli

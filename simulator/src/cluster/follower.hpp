@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include "cluster/journal.hpp"
@@ -23,6 +24,7 @@ class Follower {
   // `kind` is "start", "resume", "reconnect", "exit" or a fault's name.
   virtual void befell(int instance, std::string_view kind, std::string_view words) = 0;
   virtual void task_moved(int instance, TaskId task, TaskPhase phase) = 0;
+  virtual void held_back(int instance, TaskId task, std::optional<TaskId> by) = 0;
 
   // Of the attempt's last happening.
   virtual void happened(const Attempt& attempt) = 0;

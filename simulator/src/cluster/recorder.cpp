@@ -69,6 +69,10 @@ void Recorder::task_closed(TaskId task) {
   }
 }
 
+void Recorder::held_back(TaskId task, std::optional<TaskId> by) {
+  if (journal_.follower != nullptr) journal_.follower->held_back(instance_, task, by);
+}
+
 void Recorder::started(TaskId task) {
   process_.restoring.erase(task);
   trace_.tell("instance {} starts task {}", instance_, to_string(task));

@@ -69,6 +69,7 @@ class Recorder final : public Observer, public WriteListener, public Effects {
   void restoring(TaskId task, const RestoreProgress& progress) override;
   void passed_over(TaskId task, NodeId source, Offset from, Offset to) override;
   void task_closed(TaskId task) override;
+  void held_back(TaskId task, std::optional<TaskId> by) override;
   void started(TaskId task) override;
   void consumed(TaskId task, NodeId source, Offset offset) override;
   void advance_requested(TaskId task, Timestamp time) override;

@@ -63,11 +63,13 @@ function showPath(run, index, onChoice) {
   panel.replaceChildren(element("p", "", `${run.describe(index)}: ${run.shape(index).outcome}`));
   const link = (other) =>
     Object.assign(element("button", "", run.describe(other)), { onclick: () => onChoice(other) });
-  let [work, list] = ["", null];
+  let [work, list, last] = ["", null, ""];
   for (const stop of stops) {
     const own = stop.task
       ? `instance ${stop.instance}, task ${stop.task}, ${FATES[stop.fate]}` : "outside the tasks";
-    if (own !== work || stop.outcome === "read") {
+    const begins = last !== "waited" && ["read", "waited"].includes(stop.outcome);
+    last = stop.outcome;
+    if (own !== work || begins) {
       [work, list] = [own, element("ol", stop.fate)];
       panel.append(element("h3", "", work), list);
     }
