@@ -10,6 +10,9 @@ from stories import (
     EXACTLY_ONCE,
     FINAL_COUNTS,
     LATE,
+    SOURCE,
+    TO_OUT,
+    count,
     record,
     send,
 )
@@ -71,6 +74,16 @@ class ReportTest(CommandCase):
         self.assertIn("store counts", self.text("#graph .dropped"))
         self.page.click("#path button")
         self.assertEqual(self.text("#path p"), '"b" = 1 with time 17 (in/0, offset 1): held')
+
+    def test_a_wait_is_on_the_path_before_the_read(self) -> None:
+        slow = {"slow": {"topic": "in", "partition": 1, "for": "5s"}, "settle": False}
+        both = send(*[{**record(key, 1), "partition": part} for part, key in enumerate("ab")])
+        topology = [SOURCE, count(by="$value"), *TO_OUT]
+        fields = {"topology": topology, "topics": {"in": {"partitions": 2}}, "config": EXACTLY_ONCE}
+        self.open(HELD, "replay", self.scenario(slow, both, **fields))
+        self.page.click("#records tr")
+        self.assertIn("waits for task 0_1", self.text("#path .waited"))
+        self.assertEqual(len(self.page.texts("#path h3")), 2)
 
     def test_the_timeline_has_transactions_a_crash_and_a_restore(self) -> None:
         file = self.scenario(send(record("b", 0)), *CRASH_BEFORE_COMMIT, config=EXACTLY_ONCE)
