@@ -81,12 +81,13 @@ class Batch:
 
     cases: int = 6000
     seed: int = 1
+    flags: tuple[str, ...] = ()
 
     def trials(self, weir: Path) -> Iterator[Trial]:
         yield self
 
     def failure(self, weir: Path, out: Path) -> str | None:
-        program = (sys.executable, "-B", ROOT / "tests/batch/batch.py")
+        program = (sys.executable, "-B", ROOT / "tests/batch/batch.py", *self.flags)
         done = run(*program, weir, self.cases, self.seed, "--fail-fast", "--jobs=1", "--save=0")
         if done.returncode == 0:
             return None

@@ -334,5 +334,17 @@ MUTANTS = (
             ),
         ),
     ),
+    Mutant(
+        "backlog-overtakes",
+        "A repartition's reader does not wait for a task upstream that has older input",
+        (Edit("runtime/input_scheduler.cpp", "  return !awaited;", "  return true;"),),
+        Search(first="nexmark-q11"),
+    ),
+    Mutant(
+        "waiting-records-repeat",
+        "A commit forgets which of a repartition's records went ahead of their turn",
+        (Edit("runtime/positions.cpp", "  if (position.waiting.empty()) return;", "  return;"),),
+        Search(first="nexmark-q11"),
+    ),
     *WRONG_RESULTS,
 )

@@ -18,6 +18,12 @@ def expiring_early(kind: str) -> Edit:
 
 
 WRONG_RESULTS = (
+    Mutant(
+        "held-result-is-late",
+        "Stream time behind a repartition passes a result that is still held upstream",
+        (without("runtime/input_scheduler.cpp", "watermark.held = holding.first_held;"),),
+        Batch(flags=("--backlog",)),
+    ),
     wrong_result(
         "join-expires-early",
         "A stream join forgets a record a millisecond too soon",

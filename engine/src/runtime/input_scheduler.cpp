@@ -25,7 +25,7 @@ InputScheduler::InputScheduler(Task& task, TaskInputs& inputs, const Layout& lay
       if (std::ranges::count(order.limited_inputs(sources[other]), source) > 0)
         input.moves.push_back(other);
     }
-    if (!order.limited_inputs(source).empty()) input.limit.emplace();
+    input.has_limit = !order.limited_inputs(source).empty();
   }
 }
 
@@ -33,7 +33,7 @@ InputScheduler::InputScheduler(Task& task, TaskInputs& inputs, const Layout& lay
 void InputScheduler::start() {
   for (std::size_t input = 0; input < states_.size(); ++input) {
     for (const std::size_t limited : states_[input].moves)
-      states_[limited].limit->note(task_.partition_time(input), survey_.next());
+      states_[limited].limit.note(task_.partition_time(input), survey_.next());
   }
 }
 
@@ -62,7 +62,7 @@ InputScheduler::Fed InputScheduler::feed_one(const Advances& advances) {
   for (const bool parked : {false, true}) {
     while (const std::optional<std::size_t> input = all_fetched ? oldest(parked) : std::nullopt) {
       if (may_go(*input)) {
-        const bool is_record = states_[*input].head->record != nullptr;
+        const bool is_record = states_[*input].head.record != nullptr;
         feed(*input);
         return is_record ? Fed::task : Fed::reading;
       }
@@ -96,7 +96,7 @@ bool InputScheduler::find_heads(const Advance* advance) {
     input.head = inputs_.head(i);
     const bool caught_up = !input.head && inputs_.is_caught_up(i);
     // An input that stays idle costs one wait, not one for each record of the others.
-    if (input.head ? input.head->record != nullptr : !caught_up && !inputs_.queues(i)) {
+    if (input.head ? input.head.record != nullptr : !caught_up && !inputs_.queues(i)) {
       input.awaited_until.reset();
     } else if (caught_up && max_idle_.count() > 0 && !input.awaited_until) {
       input.awaited_until = after(clock_.steady(), max_idle_);
@@ -112,7 +112,7 @@ std::optional<std::size_t> InputScheduler::oldest(bool parked) const {
   for (std::size_t i = 0; i < states_.size(); ++i) {
     const Input& input = states_[i];
     if (!input.head || input.blocked || input.parked != parked) continue;
-    const Timestamp time = inputs_.time_of(i, *input.head);
+    const Timestamp time = inputs_.time_of(i, input.head);
     if (!found || time < first) {
       found = i;
       first = time;
@@ -134,7 +134,7 @@ bool InputScheduler::may_go(std::size_t input) {
     const Input& each = states_[other];
     if (!state.waits_for[other] || each.parked) continue;
     if (!has_nothing_older(input, other)) return false;
-    if (!each.head && state.head->record != nullptr)
+    if (!each.head && state.head.record != nullptr)
       awaited_until = std::max(awaited_until, each.awaited_until.value_or(no_timestamp));
   }
   if (awaited_until != no_timestamp && clock_.steady() < awaited_until) {
@@ -150,7 +150,7 @@ bool InputScheduler::has_nothing_older(std::size_t input, std::size_t other) {
   const Input& state = states_[other];
   const bool merged = order.is_merged(state.source);
   if (!merged && (state.head || !order.is_verified(state.source))) return true;
-  const TaskInputs::Head& head = *states_[input].head;
+  const TaskInputs::Head& head = states_[input].head;
   const Timestamp time = inputs_.time_of(input, head);
   if (time < 0) return true;
   // The earlier input goes first on a tie.
@@ -208,17 +208,17 @@ void InputScheduler::await_writer(std::size_t input, std::size_t writer, SurveyN
 // Kafka Streams. False until a survey has shown whether that is so.
 bool InputScheduler::raise_limits_for_first_record(std::size_t input) {
   const Input& state = states_[input];
-  if (state.moves.empty() || state.head->record == nullptr) return true;
-  const Timestamp time = inputs_.time_of(input, *state.head);
+  if (state.moves.empty() || state.head.record == nullptr) return true;
+  const Timestamp time = inputs_.time_of(input, state.head);
   for (const std::size_t limited : state.moves) {
     const Input& cycle = states_[limited];
     WriterQueues* queues = inputs_.queues(limited);
     if (queues == nullptr || !layout_.order().is_in_order(cycle.source) ||
-        time <= task_.time_limit(limited) || cycle.limit->wanted() > task_.time_limit(limited))
+        time <= task_.time_limit(limited) || cycle.limit.wanted() > task_.time_limit(limited))
       continue;
     if (!state.waits_for[limited]) {
       if (inputs_.last_survey() <
-          std::max(survey_.latest(), inputs_.first_survey_after(input, state.head->offset))) {
+          std::max(survey_.latest(), inputs_.first_survey_after(input, state.head.offset))) {
         wanted_survey_ = survey_.next();
         return false;
       }
@@ -240,10 +240,10 @@ bool InputScheduler::is_drained(std::size_t repartition) const {
 
 void InputScheduler::feed(std::size_t input) {
   Input& state = states_[input];
-  const Timestamp time = inputs_.time_of(input, *state.head);
-  if (state.head->record != nullptr) task_.consume(input, *state.head->record);
+  const Timestamp time = inputs_.time_of(input, state.head);
+  if (state.head.record != nullptr) task_.consume(input, state.head.record);
   for (const std::size_t limited : state.moves)
-    states_[limited].limit->note(time, inputs_.first_survey_after(input, state.head->offset));
+    states_[limited].limit.note(time, inputs_.first_survey_after(input, state.head.offset));
   if (time >= 0) {
     state.time = time;
     state.turn = ++turns_;
@@ -258,10 +258,9 @@ InputScheduler::Fed InputScheduler::end_batch() {
     // The next records will need a survey too, and its answer can be on its way meanwhile.
     if (relies_on_surveys_ && inputs_.has_more_than_surveyed(input))
       wanted_survey_ = survey_.next();
-    std::optional<TimeLimit>& limit = states_[input].limit;
     WriterQueues* queues = inputs_.queues(input);
-    if (!limit || queues == nullptr) continue;
-    const TimeLimit::Finding finding = limit->find(*queues);
+    if (!states_[input].has_limit || queues == nullptr) continue;
+    const TimeLimit::Finding finding = states_[input].limit.find(*queues);
     if (finding.limit > task_.time_limit(input)) {
       task_.raise_time_limit(input, finding.limit);
       raised = true;

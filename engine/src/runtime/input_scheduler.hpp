@@ -53,7 +53,8 @@ class InputScheduler {
     std::vector<bool> waits_for;
     // The inputs whose limits its records call for.
     std::vector<std::size_t> moves;
-    std::optional<TimeLimit> limit;
+    bool has_limit = false;
+    TimeLimit limit;
     // Of the last item that was fed, and its place among all that the task was fed.
     Timestamp time = no_timestamp;
     std::int64_t turn = 0;
@@ -61,7 +62,7 @@ class InputScheduler {
     std::optional<Timestamp> awaited_until;
 
     // For one call of feed_one().
-    std::optional<TaskInputs::Head> head;
+    TaskInputs::Head head;
     // It has reached the place of the next advance.
     bool parked = false;
     bool blocked = false;

@@ -165,26 +165,25 @@ Offset TaskInputs::next_offset(std::size_t input) const {
                            : inputs_[input].position.first_unprocessed();
 }
 
-bool TaskInputs::refill(std::size_t number) {
-  Input& input = inputs_[number];
-  if (input.queues && input.state == ReadState::out_of_range) close(input);
-  if (input.queues)
-    return input.queues->first() == nullptr && read_for(number, input.queues->hindmost());
-  if (!input.reader || input.state == ReadState::record) return false;
-  input.state = input.reader->next();
-  if (input.verifying) verify(input);
-  if (input.state == ReadState::out_of_range) close(input);
-  if (input.verifying || !input.reader) return false;
+bool TaskInputs::refill(std::size_t input) {
+  Input& own = inputs_[input];
+  if (own.queues && own.state == ReadState::out_of_range) close(own);
+  if (own.queues) return own.queues->first() == nullptr && read_for(input, own.queues->hindmost());
+  if (!own.reader || own.state == ReadState::record) return false;
+  own.state = own.reader->next();
+  if (own.verifying) verify(own);
+  if (own.state == ReadState::out_of_range) close(own);
+  if (own.verifying || !own.reader) return false;
 
-  const bool has_record = input.state == ReadState::record;
-  const Offset at = has_record ? input.reader->record().offset : input.reader->position();
+  const bool has_record = own.state == ReadState::record;
+  const Offset at = has_record ? own.reader->record().offset : own.reader->position();
   // Records can also wait from before an upgrade that has made the merge needless.
-  if (!layout_.order().is_merged(task_.inputs()[number]) && input.position.waiting.empty()) {
-    input.position.next = at;
+  if (!layout_.order().is_merged(task_.inputs()[input]) && own.position.waiting.empty()) {
+    own.position.next = at;
     return false;
   }
-  input.queues = std::make_unique<WriterQueues>(*input.topic, input.position, at, buffer_);
-  if (has_record) input.queues->add(input.reader->record());
+  own.queues = std::make_unique<WriterQueues>(*own.topic, own.position, at, buffer_);
+  if (has_record) own.queues->add(own.reader->record());
   return true;
 }
 
@@ -195,39 +194,38 @@ void TaskInputs::close(Input& input) {
   input.suspect = true;
 }
 
-bool TaskInputs::read_for(std::size_t number, std::size_t queue) {
+bool TaskInputs::read_for(std::size_t input, std::size_t queue) {
   constexpr int most_records = 64;
-  Input& input = inputs_[number];
-  WriterQueues& queues = *input.queues;
+  Input& own = inputs_[input];
+  WriterQueues& queues = *own.queues;
   for (int count = 0; count < most_records; ++count) {
     if (const std::optional<Offset> offset = queues.seek_for(queue)) {
-      input.end = known_end(input);
-      input.reader.reset();
-      input.reader = consumer_.open(partitions_[number], *offset);
+      own.end = known_end(own);
+      own.reader.reset();
+      own.reader = consumer_.open(partitions_[input], *offset);
     }
-    input.state = input.reader->next();
-    if (input.state == ReadState::out_of_range) break;
-    if (input.state == ReadState::record) {
-      queues.add(input.reader->record());
+    own.state = own.reader->next();
+    if (own.state == ReadState::out_of_range) break;
+    if (own.state == ReadState::record) {
+      queues.add(own.reader->record());
       if (!queues.is_empty(queue)) break;
-    } else if (!queues.note_no_record(input.reader->position(),
-                                      input.state == ReadState::caught_up)) {
+    } else if (!queues.note_no_record(own.reader->position(), own.state == ReadState::caught_up)) {
       return count > 0;
     }
   }
   return true;
 }
 
-std::optional<TaskInputs::Head> TaskInputs::head(std::size_t number) {
-  Input& input = inputs_[number];
-  if (!input.queues) {
-    if (input.state != ReadState::record) return std::nullopt;
-    return Head{input.reader->record().offset, &input.reader->record()};
+TaskInputs::Head TaskInputs::head(std::size_t input) {
+  Input& own = inputs_[input];
+  if (!own.queues) {
+    if (own.state != ReadState::record) return {};
+    return {own.reader->record().offset, &own.reader->record()};
   }
-  const WriterQueues::Item* item = input.queues->first();
-  if (item == nullptr) return std::nullopt;
-  input.first_queued = item->record.view(item->print.offset);
-  return Head{item->print.offset, item->watermark ? nullptr : &input.first_queued};
+  const WriterQueues::Item* item = own.queues->first();
+  if (item == nullptr) return {};
+  own.first_queued = item->record.view(item->print.offset);
+  return {item->print.offset, item->watermark ? nullptr : &own.first_queued};
 }
 
 Timestamp TaskInputs::time_of(std::size_t input, const Head& head) const {
@@ -235,15 +233,15 @@ Timestamp TaskInputs::time_of(std::size_t input, const Head& head) const {
                                   : task_.time_of(input, *head.record);
 }
 
-void TaskInputs::pop(std::size_t number) {
-  Input& input = inputs_[number];
-  if (input.queues) {
-    input.queues->pop_first();
+void TaskInputs::pop(std::size_t input) {
+  Input& own = inputs_[input];
+  if (own.queues) {
+    own.queues->pop_first();
     return;
   }
-  input.position.last = RecordPrint::of(input.reader->record());
-  input.position.next = input.reader->record().offset + 1;
-  input.state = ReadState::waiting;
+  own.position.last = RecordPrint::of(own.reader->record());
+  own.position.next = own.reader->record().offset + 1;
+  own.state = ReadState::waiting;
 }
 
 bool TaskInputs::is_caught_up(std::size_t input) const {
@@ -282,10 +280,10 @@ SurveyNumber TaskInputs::first_survey_after(std::size_t input, Offset offset) co
   return survey_.next();
 }
 
-bool TaskInputs::has_more_than_surveyed(std::size_t number) const {
-  const Input& input = inputs_[number];
-  const Offset surveyed = input.known_ends.empty() ? 0 : input.known_ends.back().second;
-  return std::max(surveyed, next_offset(number)) < known_end(input);
+bool TaskInputs::has_more_than_surveyed(std::size_t input) const {
+  const Input& own = inputs_[input];
+  const Offset surveyed = own.known_ends.empty() ? 0 : own.known_ends.back().second;
+  return std::max(surveyed, next_offset(input)) < known_end(own);
 }
 
 // A log that was truncated may have grown past the position again. Compaction can have taken the

@@ -35,9 +35,11 @@ class TaskInputs {
  public:
   // What is next in an input.
   struct Head {
-    Offset offset = 0;
+    Offset offset = -1;
     // Null for a watermark.
     const RecordView* record = nullptr;
+
+    explicit operator bool() const { return offset >= 0; }
   };
 
   TaskInputs(Task& task, const Layout& layout, const Settings& settings, Consumer& consumer,
@@ -62,7 +64,7 @@ class TaskInputs {
   // Reads on if the input has no head. These two are true if they read any of a repartition's.
   bool refill(std::size_t input);
   bool read_for(std::size_t input, std::size_t queue);
-  std::optional<Head> head(std::size_t input);
+  Head head(std::size_t input);
   Timestamp time_of(std::size_t input, const Head& head) const;
   void pop(std::size_t input);
   bool is_caught_up(std::size_t input) const;
