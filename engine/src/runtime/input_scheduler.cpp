@@ -241,7 +241,7 @@ bool InputScheduler::is_drained(std::size_t repartition) const {
 void InputScheduler::feed(std::size_t input) {
   Input& state = states_[input];
   const Timestamp time = inputs_.time_of(input, state.head);
-  if (state.head.record != nullptr) task_.consume(input, state.head.record);
+  if (state.head.record != nullptr) task_.consume(input, *state.head.record);
   for (const std::size_t limited : state.moves)
     states_[limited].limit.note(time, inputs_.first_survey_after(input, state.head.offset));
   if (time >= 0) {
