@@ -44,11 +44,18 @@ class LintTest(CommandCase):
         rekeyed.append({"op": "to_table", "store": "rows", "id": "rows"})
         join: Node = {"op": "join", "with": "rows"}
         found = self.lint([events, *rekeyed, {**join, "from": "events"}])
-        self.assertEqual([rule for rule, _ in found], ["lookup_in_own_table"])
+        self.assertEqual([rule for rule, _ in found], ["lookup_in_cycle"])
         repartition: Node = {"op": "repartition", "from": "events"}
         self.assertEqual(self.lint([events, *rekeyed, repartition, join]), [])
         table: Node = {"op": "to_table", "store": "latest", "from": "events"}
         self.assertEqual(self.lint([events, *rekeyed, table, join]), [])
+
+    def test_a_table_cannot_wait_for_a_stream_that_has_looked_it_up(self) -> None:
+        join: Node = {"op": "join", "with": "users"}
+        twice: list[Node] = [STREAM, join, {"op": "select_key", "key": "$value/0"}, join]
+        users: Node = {"op": "table", "topic": "users", "store": "users", "id": "users"}
+        self.assertEqual([rule for rule, _ in self.lint([users, *twice])], ["lookup_in_cycle"])
+        self.assertEqual(self.lint([{**users, "history": 5}, *twice]), [])
 
     def test_a_cycle_is_followed_through_repartitions_and_other_topics(self) -> None:
         chain: list[Node] = [STREAM, {"op": "repartition"}, {"op": "to", "topic": "mid"}]

@@ -245,7 +245,7 @@ void InputScheduler::feed(std::size_t input) {
   for (const std::size_t limited : state.moves)
     states_[limited].limit.note(time, inputs_.first_survey_after(input, state.head.offset));
   if (time >= 0) {
-    state.time = time;
+    state.time = time_ = time;
     state.turn = ++turns_;
   }
   inputs_.pop(input);

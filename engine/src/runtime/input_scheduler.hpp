@@ -43,6 +43,8 @@ class InputScheduler {
   std::optional<TaskId> held_back_by() const { return held_back_by_; }
   bool waits() const { return waits_; }
 
+  // Of the last item that it fed.
+  Timestamp time() const { return time_; }
   // For a sink of a merged repartition, once the caches are flushed.
   Watermark watermark_for(NodeId sink) const;
 
@@ -88,6 +90,7 @@ class InputScheduler {
   Clock& clock_;
   Duration max_idle_;
   std::vector<Input> states_;
+  Timestamp time_ = no_timestamp;
   std::int64_t turns_ = 0;
   // Whether the call under way has read anything.
   bool has_read_ = false;

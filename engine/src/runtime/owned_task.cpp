@@ -22,6 +22,12 @@ OwnedTask::OwnedTask(Tenure tenure, const RestoredTask& restored, const Shared& 
       retries_(shared.settings.task_timeout, shared.ports.clock, shared.ports.logger) {
   for (std::size_t input = 0; input < restored.positions.size(); ++input)
     inputs_.resume_at(input, restored.positions[input]);
+  const Layout& layout = shared.layout;
+  for (const NodeId sink : layout.subtopology(tenure.task).sinks) {
+    if (layout.graph().nodes[sink].repartition && layout.order().is_merged(sink + 1) &&
+        tenure.task.partition < layout.topic(layout.topic_of(sink)).writers)
+      merged_sinks_.push_back(sink);
+  }
   task_.load(restored.metadata);
   must_commit_ = inputs_.open(restored.ranges);
   committed_ = next_offsets();
@@ -165,10 +171,8 @@ void OwnedTask::begin_commit() {
 void OwnedTask::send_watermarks() {
   const Layout& layout = shared_.layout;
   const TaskId task = tenure_.task;
-  for (const NodeId sink : layout.subtopology(task).sinks) {
-    if (!layout.graph().nodes[sink].repartition || !layout.order().is_merged(sink + 1)) continue;
+  for (const NodeId sink : merged_sinks_) {
     const TopicLayout& topic = layout.topic(layout.topic_of(sink));
-    if (task.partition >= topic.writers) continue;
     const Watermark watermark = scheduler_.watermark_for(sink);
     const auto sent = watermarks_.find(sink);
     // An earlier owner's may say that results are held.

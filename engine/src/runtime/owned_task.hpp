@@ -59,6 +59,8 @@ class OwnedTask {
 
   // The survey that it wants news of, or 0.
   SurveyNumber wanted_survey() const;
+  bool writes_merged() const { return !merged_sinks_.empty(); }
+  Timestamp input_time() const { return scheduler_.time(); }
   TaskInputs& inputs() { return inputs_; }
   std::optional<TaskId> held_back_by() const { return held_back_by_; }
 
@@ -119,6 +121,8 @@ class OwnedTask {
   std::vector<Offset> committed_;
   // Of the stores that are logged, once it runs.
   std::map<StoreId, ChangelogExtent> changelogs_;
+  // Its sinks of repartitions that are merged by writer.
+  std::vector<NodeId> merged_sinks_;
   // By sink: the last that this owner has sent.
   std::map<NodeId, Watermark> watermarks_;
   std::optional<TaskId> held_back_by_;

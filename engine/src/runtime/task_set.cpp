@@ -107,6 +107,7 @@ void TaskSet::discard_all() {
 }
 
 Progress TaskSet::prepare(OwnedTask& task) {
+  claims_.at(task.tenure().task).has_backlog = false;
   if (task.running()) return task.prepare();
   const Progress progress = task.prepare();
   if (!task.running()) return progress;
@@ -148,6 +149,10 @@ Progress TaskSet::take_turn(Collector& collector, Duration time_limit) {
     OwnedTask& task = *next->second;
     // Once one call has had to wait, the others likely would too, and each can take seconds.
     if (!task.ready() && progress == Progress::blocked) continue;
+    if (task.ready() && lets_others_catch_up(next->first)) {
+      progress = Progress::worked;
+      continue;
+    }
     const Progress turn = task.ready() ? process_batch(task, collector, time_limit) : prepare(task);
     if (turn != Progress::idle) last_turn_ = next->first;
     if (turn == Progress::worked) return turn;
@@ -156,12 +161,31 @@ Progress TaskSet::take_turn(Collector& collector, Duration time_limit) {
   return progress;
 }
 
+// What a task sends ahead of the other writers of a repartition must wait downstream, or be fetched
+// twice. It still gets a share of the turns, for its other outputs and its timers.
+bool TaskSet::lets_others_catch_up(TaskId id) {
+  constexpr std::int64_t least_share = 16;
+  const OwnedTask& task = *tasks_.at(id);
+  if (!task.writes_merged()) return false;
+  std::int64_t siblings = 0;
+  bool is_ahead = false;
+  for (auto other = tasks_.lower_bound({id.subtopology, 0});
+       other != tasks_.end() && other->first.subtopology == id.subtopology; ++other, ++siblings) {
+    is_ahead = is_ahead || (claims_.at(other->first).has_backlog &&
+                            other->second->input_time() < task.input_time());
+  }
+  std::int64_t& skipped = claims_.at(id).turns_skipped;
+  skipped = is_ahead && skipped < least_share * siblings ? skipped + 1 : 0;
+  return skipped > 0;
+}
+
 Progress TaskSet::process_batch(OwnedTask& task, const Collector& collector, Duration time_limit) {
   using Fed = InputScheduler::Fed;
   bool moved = false;
   const auto repeat = [&](const auto& do_one) {
     BatchTimer timer(shared_.ports.clock, time_limit);
-    for (int count = 0; count < records_per_turn && collector.clear() && !has_done_enough();) {
+    int count = 0;
+    while (count < records_per_turn && collector.clear() && !has_done_enough()) {
       const Fed fed = do_one();
       if (fed == Fed::nothing) break;
       moved = true;
@@ -172,12 +196,13 @@ Progress TaskSet::process_batch(OwnedTask& task, const Collector& collector, Dur
       if (cache_budget_.exceeded()) make_room_in_caches(task.task());
       if (task.task().commit_requested() || timer.expired()) break;
     }
+    return count == records_per_turn;
   };
   task.begin_batch();
   // Only what is due already: a callback that outlasts its interval would always be due again.
   const Timestamp now = shared_.ports.clock.wall();
   repeat([&] { return task.ring_one(now) ? Fed::task : Fed::nothing; });
-  repeat([&] { return task.process_one(); });
+  claims_.at(task.tenure().task).has_backlog = repeat([&] { return task.process_one(); });
   return task.end_batch() || moved || !task.ready() ? Progress::worked : Progress::idle;
 }
 

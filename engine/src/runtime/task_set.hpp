@@ -76,12 +76,16 @@ class TaskSet {
     // By the steady clock.
     Timestamp ordered_at = 0;
     std::optional<RestoredTask> restored;
+    // Its last batch was full.
+    bool has_backlog = false;
+    std::int64_t turns_skipped = 0;
   };
 
   bool open_one(Collector& collector);
   bool take_survey(const std::set<TaskId>& asking);
   Progress take_turn(Collector& collector, Duration time_limit);
   Progress prepare(OwnedTask& task);
+  bool lets_others_catch_up(TaskId id);
   Progress process_batch(OwnedTask& task, const Collector& collector, Duration time_limit);
   bool has_done_enough() const {
     return work_per_commit_ && uncommitted_work_ >= *work_per_commit_;

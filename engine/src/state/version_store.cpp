@@ -47,6 +47,7 @@ std::optional<BytesView> value_of_past(BytesView bytes) {
 
 VersionStore::VersionStore(const StoreContext& context)
     : IndexedRowStore(context),
+      time_limit_(context.spec.has_time_limit ? no_timestamp : never),
       compactable_(context.committed.value("compactable:" + context.spec.name)) {}
 
 std::string VersionStore::layout() const {
@@ -56,7 +57,7 @@ std::string VersionStore::layout() const {
 std::optional<Row> VersionStore::get_as_of(BytesView key, Timestamp time) {
   if (const std::optional<Row> latest = get(key); latest && latest->timestamp <= time)
     return latest;
-  if (time < horizon()) return std::nullopt;
+  if (time < first_kept()) return std::nullopt;
   std::optional<Version> past = find_past(key, time);
   if (!past || !past->value) return std::nullopt;
   found_ = std::move(*past->value);
@@ -171,15 +172,19 @@ void VersionStore::apply(BytesView key, std::optional<BytesView> value, Timestam
 }
 
 void VersionStore::advance_to(Timestamp time, Logging logging) {
-  const Timestamp first_kept = time - spec().history.count();
-  if (first_kept <= horizon()) return;
+  if (time - spec().history.count() <= horizon()) return;
   Bytes bytes;
   put_int(bytes, time);
   local().put(time_key, bytes);
+  const Timestamp kept_from = std::min(time, time_limit_) - spec().history.count();
   while (const std::optional<TimeIndex::Entry> version = index().first()) {
-    if (version->time >= first_kept) break;
+    if (version->time >= kept_from) break;
     forget_what_precedes(*version, time, logging);
   }
+}
+
+Timestamp VersionStore::first_kept() {
+  return std::min(horizon(), time_limit_ - spec().history.count());
 }
 
 Timestamp VersionStore::horizon() {

@@ -26,6 +26,7 @@ class VersionStore final : public IndexedRowStore {
   void start() override;
   bool wants_commit() const override { return log_again_from_.has_value(); }
   void prepare_commit() override;
+  void limit_time(Timestamp limit) override { time_limit_ = limit; }
 
  private:
   // A past version has a prefix and its timestamp in its key, and a byte before its value.
@@ -50,6 +51,8 @@ class VersionStore final : public IndexedRowStore {
   void advance_to(Timestamp time, Logging logging);
   // The least timestamp that is still inside the history.
   Timestamp horizon();
+  // The same for lookups, which can be further behind than writes may be.
+  Timestamp first_kept();
   // The last that is not after `time`.
   std::optional<Version> find_past(BytesView key, Timestamp time) const;
   void keep_past(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
@@ -57,6 +60,8 @@ class VersionStore final : public IndexedRowStore {
   void forget_what_precedes(const TimeIndex::Entry& version, Timestamp now, Logging logging);
 
   Bytes found_;
+  // A restore does not know it, and forgets only what the changelog says.
+  Timestamp time_limit_;
   // Committed: 1 once compaction can take nothing from the changelog that the store needs.
   std::int64_t& compactable_;
   // Until then, a local key.

@@ -59,6 +59,8 @@ struct StoreSpec {
 
   // Off where nobody downstream waits for the writes, as in a join's stores.
   bool cached = true;
+  // Set by the layout: a repartition decides how much of the past it must keep.
+  bool has_time_limit = false;
   bool persistent = true;
   bool logged = true;
   // Its changelog's records have the headers of those that caused them.

@@ -81,11 +81,15 @@ Layout::Layout(const Topology& topology, std::string application_id,
   for (NodeId id = 0; id < graph().nodes.size(); ++id) lay_out_topic(id, counts);
   for (std::int32_t index = 0; index < std::ssize(graph().subtopologies); ++index)
     lay_out_tasks(index, counts);
-  std::vector<std::int32_t> writers(graph().nodes.size());
-  for (NodeId id = 0; id < writers.size(); ++id) {
-    if (graph().nodes[id].repartition) writers[id] = topic(topic_of(id)).writers;
+  std::vector<bool> is_shared(graph().nodes.size());
+  for (NodeId id = 0; id < is_shared.size(); ++id) {
+    if (graph().nodes[id].repartition)
+      is_shared[id] = std::max(topic(topic_of(id)).writers, topic(topic_of(id)).partitions) > 1;
   }
-  order_ = TimeOrder(graph(), writers);
+  order_ = TimeOrder(graph(), is_shared);
+  for (const StoreId id : stores_that_cannot_cache(graph())) stores_[id].cached = false;
+  for (StoreId id = 0; id < stores_.size(); ++id)
+    stores_[id].has_time_limit = !order_.store_limits(id).empty();
   add_internal({.name = "weir-plan", .role = TopicRole::plan});
   add_internal({.name = "weir-reports", .role = TopicRole::reports});
   add_internal({.name = "weir-advances", .role = TopicRole::advances});

@@ -96,27 +96,33 @@ void lint_repeated_changes(const Graph& graph, std::vector<Lint>& found) {
 }
 
 void lint_lookups(const Graph& graph, std::vector<Lint>& found) {
-  const TimeOrder order(graph, std::vector<std::int32_t>(graph.nodes.size()));
+  const TimeOrder order(graph, std::vector<bool>(graph.nodes.size()));
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    if (!is_stream_table_join(graph, id)) continue;
     const NodeSpec& join = graph.nodes[id];
-    if (join.looks_up.empty() || !join.stores.empty()) continue;
-    // In a join of two streams or two tables, the other side looks this one up when it comes.
-    const auto looks_back = [&](const NodeSpec& other) {
-      return !other.looks_up.empty() && other.looks_up.front() == join.parents.front();
-    };
-    if (std::ranges::any_of(graph.nodes, looks_back)) continue;
-    bool overtakes = false;
+    bool stream_runs_ahead = false;
+    bool table_runs_ahead = false;
     for (const NodeId stream : graph.sources_of(id)) {
-      for (const NodeId table : graph.sources_of(join.looks_up.front()))
-        overtakes = overtakes || !order.waits_for(stream, table);
+      for (const NodeId table : graph.sources_of(join.looks_up.front())) {
+        stream_runs_ahead = stream_runs_ahead || !order.waits_for(stream, table);
+        table_runs_ahead = table_runs_ahead || !order.waits_for(table, stream);
+      }
     }
-    if (!overtakes || join.carries_changes) continue;
-    found.push_back(
-        {"lookup_in_own_table", join.name,
-         fmt::format("join '{}' looks rows up in a table that its own stream feeds through a "
-                     "repartition, so it cannot wait for them. Add a repartition to the stream "
-                     "before the join.",
-                     join.name)});
+    const auto is_versioned = [&](StoreId store) {
+      return graph.stores[store].kind == StoreKind::versioned;
+    };
+    std::string_view harm;
+    if (stream_runs_ahead && join.stores.empty()) {
+      harm = "miss older rows. Add a repartition to the stream just before the join";
+    } else if (table_runs_ahead &&
+               std::ranges::none_of(graph.stores_behind(join.looks_up.front()), is_versioned)) {
+      harm = "meet newer rows. Give the table a history";
+    }
+    if (harm.empty()) continue;
+    found.push_back({"lookup_in_cycle", join.name,
+                     fmt::format("the task of join '{}' reads a repartition that it feeds itself, "
+                                 "and cannot wait for that. In a backlog, a record can {}.",
+                                 join.name, harm)});
   }
 }
 

@@ -88,6 +88,54 @@ bool holds_results(const Graph& graph, NodeId node) {
          has_store(graph, node, StoreKind::timers);
 }
 
+bool is_stream_table_join(const Graph& graph, NodeId node) {
+  const NodeSpec& join = graph.nodes[node];
+  if (join.looks_up.empty() || join.carries_changes || graph.nodes[join.looks_up.front()].global)
+    return false;
+  // In a join of two streams or two tables, the other side looks this one up.
+  return std::ranges::none_of(graph.nodes, [&](const NodeSpec& other) {
+    return !other.looks_up.empty() && other.looks_up.front() == join.parents.front();
+  });
+}
+
+std::vector<StoreId> stores_that_cannot_cache(const Graph& graph) {
+  // By NodeId: its records reach an operator at which they can be late, or meet a table's row.
+  std::vector<bool> goes_by_time(graph.nodes.size());
+  // Its updates must go on at once, to keep their place among those of another way in the task.
+  std::vector<bool> keeps_place(graph.nodes.size());
+  // Each of its updates must go on at once, to a table that a stream looks up.
+  std::vector<bool> feeds_lookup(graph.nodes.size());
+  std::vector<StoreId> stores;
+  for (NodeId id = graph.nodes.size(); id-- > 0;) {
+    const NodeSpec& spec = graph.nodes[id];
+    // These two delay results on purpose, whatever a cache does before them.
+    if (spec.kind == NodeKind::suppress) continue;
+    if (spec.kind == NodeKind::window_aggregate && holds_results(graph, id))
+      keeps_place[id] = feeds_lookup[id] = false;
+    if (keeps_place[id] || feeds_lookup[id]) add_all(stores, spec.stores);
+    const bool looks_up = is_stream_table_join(graph, id);
+    // The join reads through the caches of these tables themselves.
+    for (const NodeId table :
+         looks_up ? graph.tables_behind(spec.looks_up.front()) : std::vector<NodeId>()) {
+      if (graph.nodes[table].kind == NodeKind::suppress) continue;
+      for (const NodeId parent : graph.nodes[table].parents) feeds_lookup[parent] = true;
+    }
+    goes_by_time[id] = goes_by_time[id] || looks_up || has_store(graph, id, StoreKind::versioned) ||
+                       has_stream_time(graph, id);
+    for (const NodeId parent : spec.parents) {
+      goes_by_time[parent] = goes_by_time[parent] || goes_by_time[id];
+      feeds_lookup[parent] = feeds_lookup[parent] || feeds_lookup[id];
+      keeps_place[parent] = keeps_place[parent] || keeps_place[id] || looks_up ||
+                            (goes_by_time[id] && spec.parents.size() > 1);
+    }
+    if (spec.kind == NodeKind::source && spec.repartition) {
+      goes_by_time[id - 1] = goes_by_time[id];
+      feeds_lookup[id - 1] = feeds_lookup[id];
+    }
+  }
+  return stores;
+}
+
 class TimeOrder::Analysis {
  public:
   Analysis(TimeOrder& order, const Graph& graph) : order_(order), graph_(graph) {
@@ -107,13 +155,13 @@ class TimeOrder::Analysis {
   }
 
   // With one partition all the way, Kafka Streams decides what is late, held results too.
-  void choose_merged(const std::vector<std::int32_t>& writers) {
+  void choose_merged(const std::vector<bool>& is_shared) {
     std::vector<bool> parallel(graph_.nodes.size());
     std::vector<bool> behind_holder(graph_.nodes.size());
     std::vector<bool> mixed(graph_.nodes.size());
     for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
       const bool reads_repartition = is_repartition_source(id);
-      parallel[id] = writers[id] > 1 || (reads_repartition && regroups_windows(id));
+      parallel[id] = is_shared[id] || (reads_repartition && regroups_windows(id));
       behind_holder[id] = holds_results(graph_, id);
       mixed[id] = reads_repartition && !wait_for_each_other(graph_.sources_of(id - 1));
       for (const NodeId from : reads_repartition ? std::vector{id - 1} : graph_.nodes[id].parents) {
@@ -142,26 +190,33 @@ class TimeOrder::Analysis {
     }
   }
 
-  // Where a cycle rules some waits out, those that decide results are kept.
+  // Where a cycle rules some waits out, those that decide results are kept, and first of all a
+  // stream's wait for its table.
   void choose_waits() {
+    std::set<std::pair<NodeId, NodeId>> looking_up;
     std::set<std::pair<NodeId, NodeId>> meeting;
     for (NodeId id = 0; id < graph_.nodes.size(); ++id) {
       const std::vector<NodeId> sources = sources_that_meet_at(id);
       for (const NodeId source : sources) {
         for (const NodeId other : sources) meeting.emplace(source, other);
       }
+      if (!is_stream_table_join(graph_, id)) continue;
+      for (const NodeId stream : graph_.sources_of(id)) {
+        for (const NodeId table : graph_.sources_of(graph_.nodes[id].looks_up.front()))
+          looking_up.emplace(stream, table);
+      }
     }
-    std::set<std::tuple<bool, bool, NodeId, NodeId>> wishes;
+    std::set<std::tuple<bool, bool, bool, NodeId, NodeId>> wishes;
     for (const Subtopology& part : graph_.subtopologies) {
       for (const NodeId source : part.sources) {
         for (const NodeId other : part.sources) {
-          wishes.emplace(!meeting.contains({source, other}), graph_.nodes[other].repartition,
-                         source, other);
+          wishes.emplace(!looking_up.contains({source, other}), !meeting.contains({source, other}),
+                         graph_.nodes[other].repartition, source, other);
         }
       }
     }
     WaitGraph waits(graph_);
-    for (const auto& [apart, for_repartition, source, other] : wishes) {
+    for (const auto& [no_lookup, apart, for_repartition, source, other] : wishes) {
       if (!waits.try_add(source, other)) order_.no_wait_.emplace(source, other);
     }
   }
@@ -174,17 +229,10 @@ class TimeOrder::Analysis {
           if (!order_.is_in_order(source)) add_all(order_.nodes_[source].limited, {source});
         }
       }
+      if (is_stream_table_join(graph_, id)) limit_history(id);
       if (!has_stream_time(graph_, id) || spec.global) continue;
-      const std::vector<NodeId> movers = sources_that_meet_at(id);
-      std::vector<NodeId>& limits = order_.nodes_[id].limits;
-      for (const NodeId source : feeds_[id]) {
-        const auto runs_ahead = [&](NodeId mover) { return !order_.waits_for(mover, source); };
-        if (!order_.is_merged(source) ||
-            (order_.is_in_order(source) && std::ranges::none_of(movers, runs_ahead)))
-          continue;
-        limits.push_back(source);
-        add_all(order_.nodes_[source].limited, movers);
-      }
+      const std::vector<NodeId>& limits = order_.nodes_[id].limits =
+          limits_among(feeds_[id], sources_that_meet_at(id));
       for (const StoreId store : spec.stores) add_all(order_.stores_[store], limits);
       if (is_stream_join_side(graph_, id))
         add_all(order_.stores_[graph_.nodes[spec.looks_up.front()].stores.front()], limits);
@@ -194,6 +242,29 @@ class TimeOrder::Analysis {
  private:
   bool is_repartition_source(NodeId id) const {
     return graph_.nodes[id].kind == NodeKind::source && graph_.nodes[id].repartition;
+  }
+
+  // Those of the sources whose records can come behind later ones of the `movers`.
+  std::vector<NodeId> limits_among(const std::vector<NodeId>& sources,
+                                   const std::vector<NodeId>& movers) {
+    std::vector<NodeId> limits;
+    for (const NodeId source : sources) {
+      const auto runs_ahead = [&](NodeId mover) { return !order_.waits_for(mover, source); };
+      if (!order_.is_merged(source) ||
+          (order_.is_in_order(source) && std::ranges::none_of(movers, runs_ahead)))
+        continue;
+      limits.push_back(source);
+      add_all(order_.nodes_[source].limited, movers);
+    }
+    return limits;
+  }
+
+  void limit_history(NodeId join) {
+    for (const StoreId store : graph_.stores_behind(graph_.nodes[join].looks_up.front())) {
+      if (graph_.stores[store].kind != StoreKind::versioned) continue;
+      add_all(order_.stores_[store],
+              limits_among(graph_.sources_of(join), sources_that_meet_at(join)));
+    }
   }
 
   // Kafka Streams has no such operator to agree with.
@@ -233,12 +304,12 @@ class TimeOrder::Analysis {
   std::map<NodeId, const Subtopology*> part_of_;
 };
 
-TimeOrder::TimeOrder(const Graph& graph, const std::vector<std::int32_t>& writers)
+TimeOrder::TimeOrder(const Graph& graph, const std::vector<bool>& is_shared)
     : nodes_(graph.nodes.size()), stores_(graph.stores.size()) {
   if (std::ranges::none_of(graph.nodes, &NodeSpec::repartition)) return;
   Analysis analysis(*this, graph);
   analysis.choose_waits();
-  analysis.choose_merged(writers);
+  analysis.choose_merged(is_shared);
   analysis.choose_limits();
 }
 

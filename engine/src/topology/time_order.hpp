@@ -14,8 +14,8 @@ namespace weir {
 class TimeOrder {
  public:
   TimeOrder() = default;
-  // `writers` is by NodeId: for a repartition's source, how many tasks write its topic.
-  TimeOrder(const Graph& graph, const std::vector<std::int32_t>& writers);
+  // `is_shared` is by NodeId: for a repartition's source, whether several tasks write or read it.
+  TimeOrder(const Graph& graph, const std::vector<bool>& is_shared);
 
   // These take a source. Its task merges the records of the topic's writers by timestamp, and the
   // writers send watermarks.
@@ -59,6 +59,13 @@ inline std::vector<NodeId> sources_upstream(const Graph& graph, NodeId source) {
   // A repartition's sink stands just before its source.
   return graph.nodes[source].repartition ? graph.sources_of(source - 1) : std::vector<NodeId>();
 }
+
+// Whether the node joins a stream's records with the rows that a task's table has at the time.
+bool is_stream_table_join(const Graph& graph, NodeId node);
+
+// A cache delays updates until the commit, and folds them. These stores get none, as a result would
+// then depend on how much input came between two commits.
+std::vector<StoreId> stores_that_cannot_cache(const Graph& graph);
 
 // Whether the node can send a result long after the records that it came of.
 bool holds_results(const Graph& graph, NodeId node);

@@ -77,7 +77,8 @@ std::vector<bool> keeps_time(const Layout& layout) {
       parallel[id] = parallel[id] || parallel[from];
     }
     if (!is_source || !spec.repartition) continue;
-    parallel[id] = parallel[id] || layout.topic(layout.topic_of(id)).writers > 1;
+    const TopicLayout& topic = layout.topic(layout.topic_of(id));
+    parallel[id] = parallel[id] || topic.writers > 1 || topic.partitions > 1;
     if (delays[id] && !parallel[id]) keeps[id] = false;
     delays[id] = false;
   }
