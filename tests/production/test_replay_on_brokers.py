@@ -18,7 +18,7 @@ Json = dict[str, Any]
 ROOT = Path(__file__).parents[2]
 FOLDERS = [ROOT / "examples/scenarios", ROOT / "scenarios/corpus"]
 # Raise it as files are added.
-PLAYABLE = 26
+PLAYABLE = 38
 FILES_AT_ONCE = 4
 FILE_DEADLINE_SECONDS = 400
 SEEDS = range(12)
@@ -32,8 +32,13 @@ COUNT = [
 PRODUCE = {"produce": {"topic": "in", "key": "a", "value": 1}}
 
 
-def simulate(file: Path, seed: int) -> Json:
-    command = [os.environ["WEIR_BIN"], "replay", "--json", "--seed", str(seed), str(file)]
+def has_several_subtopologies(file: Path) -> bool:
+    command = [os.environ["WEIR_BIN"], "describe", str(file)]
+    return subprocess.run(command, capture_output=True, text=True).stdout.count("Sub-topology") > 1
+
+
+def simulate(file: Path, seed: int, *flags: str) -> Json:
+    command = [os.environ["WEIR_BIN"], "replay", "--json", "--seed", str(seed), *flags, str(file)]
     result: Json = json.loads(subprocess.run(command, capture_output=True).stdout)
     return result
 
@@ -75,6 +80,10 @@ class ReplayCase(BrokerCase):
         simulated = [simulate(file, seed) for seed in SEEDS]
         self.assertTrue(real["passed"], real)
         self.assertTrue(all(each["passed"] for each in simulated))
+        # A task that waits for one upstream can commit meanwhile, and so flush its caches sooner.
+        if has_several_subtopologies(file):
+            uncached = simulate(file, 0, "-X", "statestore.cache.max.bytes=0")
+            simulated.append(uncached)
         for view in (by_key, last_values, lambda result: result["dropped"]):
             if all(view(each) == view(simulated[0]) for each in simulated):
                 self.assertEqual(view(real), view(simulated[0]))

@@ -135,7 +135,7 @@ class Suppress final : public Operator {
     const auto first = buffer_.first();
     if (how_.time_limit) return {first ? first->first : never};
     const Timestamp open = first_open_timestamp(buffer_.spec().time_windows(), stream_time_.now());
-    return {first ? open : never, open};
+    return {buffer_.size() > 0 ? open : never, open};
   }
 
   void release_due() {

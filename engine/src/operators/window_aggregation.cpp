@@ -71,7 +71,13 @@ void WindowAggregation::on_advance(Timestamp time) {
 Holding WindowAggregation::holding() const {
   if (windows_.emit() != EmitStrategy::on_close) return {};
   const Timestamp first = first_open_timestamp(windows_, stream_time());
-  return {open_.empty() ? never : first, first};
+  // A window whose aggregate is null has nothing to send, and a restart forgets it.
+  const auto has_result = [&](const OpenWindow& window) {
+    auto [end, start, row_key] = window;
+    detail::append_window({start, end}, windows_.key_size(), row_key);
+    return store_.get_even_expired(row_key).has_value();
+  };
+  return {std::ranges::any_of(open_, has_result) ? first : never, first};
 }
 
 Bytes WindowAggregation::open_row(BytesView key, Window window) {

@@ -65,11 +65,14 @@ std::vector<bool> keeps_time(const Layout& layout) {
     const StoreSpec* store = windows_of(graph, id);
     const bool is_source = spec.kind == NodeKind::source;
     // A session's delete has its old timestamp, and so can a foreign-key join's second request.
-    keeps[id] = spec.kind != NodeKind::processor && !spec.takes_late &&
-                !(store != nullptr && store->time_windows().kind() == detail::WindowKind::session &&
-                  store->time_windows().emit() == EmitStrategy::on_update) &&
-                !(spec.kind == NodeKind::join && spec.carries_changes) &&
-                !(is_source && !spec.repartition && layout.topic(layout.topic_of(id)).written);
+    const bool deletes_sessions = store != nullptr &&
+                                  store->time_windows().kind() == detail::WindowKind::session &&
+                                  store->time_windows().emit() == EmitStrategy::on_update;
+    const bool joins_by_foreign_key = spec.kind == NodeKind::join && spec.carries_changes;
+    const bool reads_own_output =
+        is_source && !spec.repartition && layout.topic(layout.topic_of(id)).written;
+    keeps[id] = spec.kind != NodeKind::processor && !spec.takes_late && !deletes_sessions &&
+                !joins_by_foreign_key && !reads_own_output;
     delays[id] = holds_results(graph, id);
     for (const NodeId from : is_source&& spec.repartition ? std::vector{id - 1} : spec.parents) {
       keeps[id] = keeps[id] && keeps[from];
@@ -136,7 +139,7 @@ void check_backlog_on_time(const Evidence& evidence, Findings& findings) {
                                             happening.reason == DropReason::diverted_as_late);
     const bool is_record = happening.kind == Kind::record_reached;
     const auto node = watched.find(happening.subject);
-    if (node == watched.end() || !(is_drop || is_record || happening.kind == Kind::limit_reached))
+    if (node == watched.end() || (!is_drop && !is_record && happening.kind != Kind::limit_reached))
       return;
     Watch& watch = watches[{happening.task, node->second}];
     // Advances are left out: they make records late on request.
