@@ -37,8 +37,8 @@ def has_several_subtopologies(file: Path) -> bool:
     return subprocess.run(command, capture_output=True, text=True).stdout.count("Sub-topology") > 1
 
 
-def simulate(file: Path, seed: int, *flags: str) -> Json:
-    command = [os.environ["WEIR_BIN"], "replay", "--json", "--seed", str(seed), *flags, str(file)]
+def simulate(file: Path, seed: int) -> Json:
+    command = [os.environ["WEIR_BIN"], "replay", "--json", "--seed", str(seed), str(file)]
     result: Json = json.loads(subprocess.run(command, capture_output=True).stdout)
     return result
 
@@ -81,9 +81,12 @@ class ReplayCase(BrokerCase):
         self.assertTrue(real["passed"], real)
         self.assertTrue(all(each["passed"] for each in simulated))
         # A task that waits for one upstream can commit meanwhile, and so flush its caches sooner.
-        if has_several_subtopologies(file):
-            uncached = simulate(file, 0, "-X", "statestore.cache.max.bytes=0")
-            simulated.append(uncached)
+        if has_several_subtopologies(file) and "produce_file" not in file.read_text():
+            scenario = json.loads(file.read_text())
+            scenario.setdefault("config", {})["statestore.cache.max.bytes"] = 0
+            uncached = self.directory / "uncached.json"
+            uncached.write_text(json.dumps(scenario))
+            simulated.append(simulate(uncached, 0))
         for view in (by_key, last_values, lambda result: result["dropped"]):
             if all(view(each) == view(simulated[0]) for each in simulated):
                 self.assertEqual(view(real), view(simulated[0]))

@@ -61,8 +61,10 @@ bool InputSurvey::take(const std::set<TaskId>& tasks) {
   const Timestamp began_at = ports_.clock.steady();
   const bool answered = ask({places.begin(), places.end()}, upstream);
   const Timestamp now = ports_.clock.steady();
-  // A twentieth of the worker's time, or up to a fifth to keep up with the commits.
-  const Duration cost(now - began_at);
+  // A twentieth of the worker's time, or up to a fifth to keep up with the commits. One slow answer
+  // says nothing of the next.
+  const Duration took(now - began_at);
+  const Duration cost = std::min(took, std::exchange(last_cost_, took));
   const Duration pause = std::clamp(commit_interval_ / 4, 4 * cost, 19 * cost);
   due_at_ = after(now, std::min<Duration>(pause * (1 + (stalls_ / 16)), std::chrono::seconds(2)));
   if (!answered) return false;
@@ -95,7 +97,10 @@ bool InputSurvey::ask(const std::vector<Place>& all, const std::vector<Place>& u
   ++stalls_;
   for (std::size_t i = 0; i < upstream.size(); ++i) {
     const Offset offset = committed.value[i].value_or(CommittedOffset()).offset;
-    if (std::exchange(at(upstream[i]).committed, offset) != offset) stalls_ = 0;
+    Partition& partition = at(upstream[i]);
+    if (std::exchange(partition.committed, offset) == offset) continue;
+    partition.commit_seen_in = next();
+    stalls_ = 0;
   }
   return ask_for_ends(all, true);
 }
@@ -144,6 +149,14 @@ SurveyNumber InputSurvey::written_through(NodeId source, std::int32_t writer) co
       through = std::min(through, partition->committed_through);
   }
   return through;
+}
+
+bool InputSurvey::has_committed_since(NodeId source, std::int32_t writer,
+                                      SurveyNumber survey) const {
+  return std::ranges::any_of(sources_.at(source).upstream, [&](NodeId input) {
+    const Partition* partition = find(input, writer);
+    return partition != nullptr && partition->commit_seen_in > survey;
+  });
 }
 
 TaskId InputSurvey::task_behind(NodeId source, std::int32_t writer, SurveyNumber survey) const {

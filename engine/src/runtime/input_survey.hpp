@@ -54,6 +54,8 @@ class InputSurvey {
   // the tasks that write it.
   SurveyNumber written_through(NodeId source) const;
   SurveyNumber written_through(NodeId source, std::int32_t writer) const;
+  // Whether any survey after that one has found a new commit of the writer's.
+  bool has_committed_since(NodeId source, std::int32_t writer, SurveyNumber survey) const;
   // The task furthest upstream that keeps `writer` from getting through that survey's input.
   TaskId task_behind(NodeId source, std::int32_t writer, SurveyNumber survey) const;
   // Nothing is on its way to the source, and nothing more will come but from the reader's own
@@ -65,6 +67,7 @@ class InputSurvey {
   struct Partition {
     OffsetRange range;
     Offset committed = 0;
+    SurveyNumber commit_seen_in = 0;
     SurveyedEnds ends;
     SurveyNumber committed_through = 0;
   };
@@ -89,6 +92,7 @@ class InputSurvey {
   SurveyNumber latest_ = 0;
   // By the steady clock.
   Timestamp due_at_ = no_timestamp;
+  Duration last_cost_{0};
   // Surveys in a row that found no new commit.
   std::int64_t stalls_ = 0;
 };

@@ -68,6 +68,7 @@ bool TaskInputs::open(std::span<const OffsetRange> ranges) {
     input.state = ReadState::waiting;
     input.ends = {};
     input.known_ends.clear();
+    input.writer_ends.clear();
   }
   return jumped;
 }
@@ -260,15 +261,21 @@ void TaskInputs::before_survey() {
 }
 
 void TaskInputs::after_survey() {
-  last_survey_ = survey_.latest();
+  const SurveyNumber previous = std::exchange(last_survey_, survey_.latest());
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     const NodeId source = task_.inputs()[i];
     const Offset end = survey_.end_of(source, task_.id().partition);
     inputs_[i].ends.add(survey_.written_through(source), end);
     WriterQueues* merged = queues(i);
-    for (std::size_t writer = 0; merged != nullptr && writer < merged->writers(); ++writer) {
-      merged->ends_of(writer).add(
-          survey_.written_through(source, static_cast<std::int32_t>(writer)), end);
+    if (merged == nullptr) continue;
+    std::vector<Offset>& ends = inputs_[i].writer_ends;
+    ends.resize(merged->writers(), end);
+    for (std::size_t queue = 0; queue < ends.size(); ++queue) {
+      const auto writer = static_cast<std::int32_t>(queue);
+      // The present end may be behind other writers' open transactions.
+      if (survey_.has_committed_since(source, writer, previous) || ends[queue] > end)
+        ends[queue] = end;
+      merged->ends_of(queue).add(survey_.written_through(source, writer), ends[queue]);
     }
   }
 }

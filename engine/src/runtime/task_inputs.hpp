@@ -105,6 +105,8 @@ class TaskInputs {
     std::unique_ptr<WriterQueues> queues;
     RecordView first_queued;
     SurveyedEnds ends;
+    // By writer: an end from after its last commit.
+    std::vector<Offset> writer_ends;
     // The end that the reader knew of before each survey.
     std::vector<std::pair<SurveyNumber, Offset>> known_ends;
   };
