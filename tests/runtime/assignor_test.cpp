@@ -89,6 +89,18 @@ class Crew {
   int lives_ = 0;
 };
 
+TEST(Assignor, HasWritersNamedOnlyOnceEveryInstanceKnowsTheHeader) {
+  Crew crew(2);
+  crew.join("new");
+  crew.join("old");
+  crew.now.instances["new"].reads_writers = true;
+  crew.converge();
+  EXPECT_FALSE(crew.plan.reads_writers);
+  crew.now.instances.erase("old");
+  crew.converge();
+  EXPECT_TRUE(decode_plan(encode(crew.plan)).reads_writers);
+}
+
 TEST(Assignor, BalancesWithTheFewestMoves) {
   Random random(4);
   for (int task_count = 1; task_count <= 20; ++task_count) {
