@@ -73,7 +73,7 @@ void Chronicle::happened(const sim::Attempt& attempt) {
   attempt_ = &attempt;
   const sim::Happening::Kind kind = attempt.happenings.back().kind;
   if (attempts.size() < attempt.tag) attempts.resize(attempt.tag);
-  if (kind == consumed || kind == advance_requested || kind == limit_raised || kind == alarm_rang) {
+  if (kind == consumed || kind == advance_requested || kind == limit_set || kind == alarm_rang) {
     tick();
     if (Span& span = attempts[attempt.tag - 1]; span.from == 0) span.from = moments;
   }

@@ -185,7 +185,7 @@ class Operator {
   // graph.
   void advance(Timestamp time);
   void set_limit(Timestamp limit) const;
-  // The task has raised a limit of stream time, and this node's is now `limit`. It tells all of its
+  // The task has moved a limit of stream time, and this node's is now `limit`. It tells all of its
   // nodes, in the same order.
   void follow_limit(Timestamp limit);
   // Of all nodes upstream in this task.

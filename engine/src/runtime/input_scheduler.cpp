@@ -62,9 +62,7 @@ InputScheduler::Fed InputScheduler::feed_one(const Advances& advances) {
   for (const bool parked : {false, true}) {
     while (const std::optional<std::size_t> input = all_fetched ? oldest(parked) : std::nullopt) {
       if (may_go(*input)) {
-        const bool is_record = states_[*input].head.record != nullptr;
-        feed(*input);
-        return is_record ? Fed::task : Fed::reading;
+        return feed(*input);
       }
       if (has_read_) return Fed::reading;
       waits_ = true;
@@ -151,25 +149,22 @@ bool InputScheduler::has_nothing_older(std::size_t input, std::size_t other) {
   const bool merged = order.is_merged(state.source);
   if (!merged && (state.head || !order.is_verified(state.source))) return true;
   const TaskInputs::Head& head = states_[input].head;
-  const Timestamp time = inputs_.time_of(input, head);
-  if (time < 0) return true;
-  // The earlier input goes first on a tie.
-  const Timestamp needed = other < input ? after(time, Duration(1)) : time;
+  if (inputs_.time_of(input, head) < 0) return true;
   const SurveyNumber survey = inputs_.first_survey_after(input, head.offset);
   if (merged) {
     const WriterQueues* queues = inputs_.queues(other);
     return queues != nullptr &&
-           ((other == input && queues->keeps_log_order()) || has_passed(other, needed, survey));
+           ((other == input && queues->keeps_log_order()) || has_no_unknown_head(other, survey));
   }
   // A reader learns of new records only with a fetch, and that can be slow.
-  if (task_.partition_time(other) >= needed) return true;
   relies_on_surveys_ = true;
   if (inputs_.processed_through(other) >= survey) return true;
   if (inputs_.surveyed_through(other) < survey) wanted_survey_ = std::max(wanted_survey_, survey);
   return false;
 }
 
-bool InputScheduler::has_passed(std::size_t input, Timestamp time, SurveyNumber survey) {
+// What a writer has sent before is no guide, as its next backlog can begin at an earlier time.
+bool InputScheduler::has_no_unknown_head(std::size_t input, SurveyNumber survey) {
   WriterQueues& queues = *inputs_.queues(input);
   if (const std::optional<std::size_t> queue = queues.unread_unknown()) {
     has_read_ = inputs_.read_for(input, *queue) || has_read_;
@@ -177,7 +172,7 @@ bool InputScheduler::has_passed(std::size_t input, Timestamp time, SurveyNumber 
   }
   std::optional<std::size_t> awaited;
   for (std::size_t writer = 0; writer < queues.writers(); ++writer) {
-    if (!queues.is_empty(writer) || queues.time_of(writer) >= time) continue;
+    if (!queues.is_empty(writer)) continue;
     const Offset next = queues.next_offset(writer);
     if (queues.ends_of(writer).passed_by(next) < survey) {
       if (!awaited || next < queues.next_offset(*awaited)) awaited = writer;
@@ -224,7 +219,7 @@ bool InputScheduler::raise_limits_for_first_record(std::size_t input) {
       }
       if (!is_drained(limited)) continue;
     }
-    task_.raise_time_limit(limited, time);
+    task_.set_time_limit(limited, time);
   }
   return true;
 }
@@ -238,7 +233,7 @@ bool InputScheduler::is_drained(std::size_t repartition) const {
          survey_.is_drained_upstream(source, task_.id(), processed);
 }
 
-void InputScheduler::feed(std::size_t input) {
+InputScheduler::Fed InputScheduler::feed(std::size_t input) {
   Input& state = states_[input];
   const Timestamp time = inputs_.time_of(input, state.head);
   if (state.head.record != nullptr) task_.consume(input, *state.head.record);
@@ -248,7 +243,13 @@ void InputScheduler::feed(std::size_t input) {
     state.time = time_ = time;
     state.turn = ++turns_;
   }
+  // A writer that was quiet may now hold an older result than the limit has allowed for.
+  const WriterQueues::Item* item = state.has_limit ? inputs_.queues(input)->first() : nullptr;
+  const Timestamp held = item != nullptr && item->watermark ? item->watermark->held : never;
+  const bool lowers = held != never && held < task_.time_limit(input);
+  if (lowers) task_.set_time_limit(input, held);
   inputs_.pop(input);
+  return lowers || state.head.record != nullptr ? Fed::task : Fed::reading;
 }
 
 InputScheduler::Fed InputScheduler::end_batch() {
@@ -262,7 +263,7 @@ InputScheduler::Fed InputScheduler::end_batch() {
     if (!states_[input].has_limit || queues == nullptr) continue;
     const TimeLimit::Finding finding = states_[input].limit.find(*queues);
     if (finding.limit > task_.time_limit(input)) {
-      task_.raise_time_limit(input, finding.limit);
+      task_.set_time_limit(input, finding.limit);
       raised = true;
     }
     if (finding.awaited) await_writer(input, *finding.awaited, finding.survey);

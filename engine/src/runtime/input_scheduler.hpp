@@ -13,7 +13,7 @@ namespace weir {
 // Decides what a task gets next: the oldest record of its inputs, or an advance of stream time.
 //
 // Each writer of a repartition topic counts as an input. One that has nothing here is waited for
-// until its watermark has passed the record, or a survey shows that it had nothing older left to
+// until it has a later record or watermark, or a survey shows that it had nothing older left to
 // read. So a backlog comes in the order in which one task would have read all of it.
 class InputScheduler {
  public:
@@ -74,11 +74,11 @@ class InputScheduler {
   std::optional<std::size_t> oldest(bool parked) const;
   bool may_go(std::size_t input);
   bool has_nothing_older(std::size_t input, std::size_t other);
-  bool has_passed(std::size_t input, Timestamp time, SurveyNumber survey);
+  bool has_no_unknown_head(std::size_t input, SurveyNumber survey);
   void await_writer(std::size_t input, std::size_t writer, SurveyNumber survey);
   bool raise_limits_for_first_record(std::size_t input);
   bool is_drained(std::size_t repartition) const;
-  void feed(std::size_t input);
+  Fed feed(std::size_t input);
 
   const Advance* next_advance(const Advances& advances);
   bool has_reached(std::size_t input, const Advance& advance) const;

@@ -186,8 +186,8 @@ void Task::request_advance(Timestamp time) {
                [&] { advance(requested_, 0, time); });
 }
 
-void Task::raise_time_limit(std::size_t input, Timestamp limit) {
-  observer_.limit_raised(id_, inputs_[input], limit);
+void Task::set_time_limit(std::size_t input, Timestamp limit) {
+  observer_.limit_set(id_, inputs_[input], limit);
   const EffectScope effects(outside_);
   *input_states_[input].time_limit = limit;
   on_behalf_of({layout_.topic_name_of(inputs_[input]), id_.partition, limit},

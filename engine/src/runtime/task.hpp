@@ -50,8 +50,9 @@ class Task {
   void request_advance(Timestamp time);
   // Where the task stands in that topic; it is committed like an input's offset.
   Offset& next_advance() { return next_advance_; }
-  // For a repartition that limits stream time: it brings nothing older than `limit` any more.
-  void raise_time_limit(std::size_t input, Timestamp limit);
+  // For a repartition that limits stream time: it has nothing older than `limit` to bring. Stream
+  // time stays where it is if that falls.
+  void set_time_limit(std::size_t input, Timestamp limit);
   Timestamp time_limit(std::size_t input) const;
   Timestamp partition_time(std::size_t input) const { return input_states_[input].partition_time; }
   Holding holding_before(NodeId sink) const { return pipeline_.node(sink).holding_upstream(); }

@@ -1,6 +1,7 @@
 #include "runtime/writer_queues.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace weir {
 
@@ -35,7 +36,9 @@ const WriterQueues::Item* WriterQueues::first() {
   if (first_ == nullptr) {
     const bool by_time = !keeps_log_order();
     const auto place = [&](const Queue& queue) {
-      return std::pair(by_time ? queue.items.front().time : 0, queue.items.front().print.offset);
+      const Item& head = queue.items.front();
+      // A watermark stays until the others' records of its own time have gone.
+      return std::tuple(by_time ? head.time : 0, by_time && head.watermark, head.print.offset);
     };
     for (Queue& queue : queues_) {
       if (!queue.items.empty() && (first_ == nullptr || place(queue) < place(*first_)))
@@ -49,7 +52,6 @@ void WriterQueues::pop_first() {
   const Item& item = *first();
   Queue& queue = *std::exchange(first_, nullptr);
   if (item.watermark) queue.watermark = *item.watermark;
-  if (item.watermark || item.time != no_timestamp) queue.time = item.time;
   if (item.print.offset >= next_) {
     next_ = item.print.offset + 1;
     last_ = item.print;

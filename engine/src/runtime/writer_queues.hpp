@@ -53,9 +53,7 @@ class WriterQueues {
 
   std::size_t writers() const { return writers_; }
   bool is_empty(std::size_t queue) const { return queues_[queue].items.empty(); }
-  // The time of the last item that left the queue.
-  Timestamp time_of(std::size_t writer) const { return queues_[writer].time; }
-  // The last that left it.
+  // The last that left the queue.
   const Watermark& watermark_of(std::size_t writer) const { return queues_[writer].watermark; }
   SurveyedEnds& ends_of(std::size_t writer) { return queues_[writer].ends; }
   // All of the queue's items below this offset have left it.
@@ -78,7 +76,6 @@ class WriterQueues {
     // It has had its items below this. While it is open, also those below the reader.
     Offset read_to = 0;
     bool open = false;
-    Timestamp time = no_timestamp;
     Watermark watermark;
     SurveyedEnds ends;
   };

@@ -28,7 +28,7 @@ struct Happening {
     started,
     consumed,
     advance_requested,
-    limit_raised,
+    limit_set,
     caches_flushed,
     alarm_rang,
     clock_read,
