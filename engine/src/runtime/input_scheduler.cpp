@@ -13,7 +13,9 @@ InputScheduler::InputScheduler(Task& task, TaskInputs& inputs, const Layout& lay
       layout_(layout),
       survey_(survey),
       clock_(clock),
-      max_idle_(settings.max_task_idle) {
+      max_idle_(settings.max_task_idle),
+      regroups_windows_(std::ranges::any_of(
+          task.stores(), [](const auto& store) { return store->spec().regroups_windows; })) {
   const TimeOrder& order = layout.order();
   const std::vector<NodeId>& sources = task.inputs();
   for (const NodeId source : sources) {
@@ -237,8 +239,10 @@ InputScheduler::Fed InputScheduler::feed(std::size_t input) {
   Input& state = states_[input];
   const Timestamp time = inputs_.time_of(input, state.head);
   if (state.head.record != nullptr) task_.consume(input, *state.head.record);
-  for (const std::size_t limited : state.moves)
+  for (const std::size_t limited : state.moves) {
+    if (state.head.record == nullptr && !regroups_windows_) break;
     states_[limited].limit.note(time, inputs_.first_survey_after(input, state.head.offset));
+  }
   if (time >= 0) {
     state.time = time_ = time;
     state.turn = ++turns_;

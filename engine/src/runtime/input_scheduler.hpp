@@ -89,6 +89,8 @@ class InputScheduler {
   const InputSurvey& survey_;
   Clock& clock_;
   Duration max_idle_;
+  // Such windows close by watermarks alone.
+  bool regroups_windows_;
   std::vector<Input> states_;
   Timestamp time_ = no_timestamp;
   std::int64_t turns_ = 0;

@@ -11,12 +11,18 @@ void TimeLimit::note(Timestamp time, SurveyNumber survey) {
 }
 
 TimeLimit::Finding TimeLimit::find(WriterQueues& queues) {
+  vouched_.resize(queues.writers());
+  for (std::size_t writer = 0; writer < vouched_.size(); ++writer) {
+    const Watermark& watermark = queues.watermark_of(writer);
+    if (watermark != vouched_[writer].watermark)
+      vouched_[writer] = {watermark, std::min(watermark.complete, wanted())};
+  }
   for (Timestamp allowed = no_timestamp;; goal_ = std::exchange(next_goal_, {})) {
     Finding finding{.survey = goal_.survey};
     bool reached = true;
     for (std::size_t writer = 0; writer < queues.writers(); ++writer) {
       const Watermark& watermark = queues.watermark_of(writer);
-      Timestamp time = watermark.complete;
+      Timestamp time = vouched_[writer].time;
       if (queues.ends_of(writer).passed_by(queues.next_offset(writer)) >= goal_.survey)
         time = std::max(time, goal_.time);
       reached = reached && time >= goal_.time;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <optional>
+#include <vector>
 
 #include "runtime/writer_queues.hpp"
 
@@ -20,7 +21,8 @@ class TimeLimit {
     SurveyNumber survey = 0;
   };
 
-  // The task has had a record with that time, which was in the log before that survey.
+  // The task has had a record with that time, which was in the log before that survey. The limit
+  // passes no time that has not been noted.
   void note(Timestamp time, SurveyNumber survey);
   Finding find(WriterQueues& queues);
   // The latest time that the task has had.
@@ -35,6 +37,15 @@ class TimeLimit {
   // It stays as it is until it is reached, or a busy input would move it on for ever.
   Goal goal_;
   Goal next_goal_;
+
+  // A watermark says nothing of a backlog that begins after it, so it counts only for the records
+  // that the task had when it came.
+  struct Vouched {
+    Watermark watermark;
+    Timestamp time = no_timestamp;
+  };
+  // By writer.
+  std::vector<Vouched> vouched_;
 };
 
 }  // namespace weir
