@@ -119,6 +119,7 @@ weir_library(weir_core
   src/state/memory_database.cpp
   src/state/pending_writes.cpp
   src/state/record_cache.cpp
+  src/state/rewindable_store.cpp
   src/state/row_store.cpp
   src/state/state_store.cpp
   src/state/suppress_buffer.cpp

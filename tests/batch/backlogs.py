@@ -33,6 +33,8 @@ PLANS = (
     ("stream", "repartition", "lookup"),
     *2 * [("stream", "lookup", "window")],
     *2 * [("stream", "versioned_lookup", "window")],
+    *2 * [("stream", "repeated_lookup")],
+    ("stream", "repeated_lookup", "window"),
     ("stream", "window", "regroup"),
     ("stream", "window", "foreign_key_join"),
     ("table", "regroup"),
@@ -44,6 +46,7 @@ OTHER_INPUTS = {
     "merge": ("stream",),
     "lookup": ("stream", "stream", "stream", "table"),
     "versioned_lookup": ("versioned",),
+    "repeated_lookup": ("table", "table", "table", "versioned"),
     "foreign_key_join": ("table",),
 }
 MOST_REPARTITIONS = 3
@@ -127,6 +130,12 @@ class Stages(Topology):
         return self.join(name, other)
 
     versioned_lookup = lookup
+
+    def repeated_lookup(self, name: str, table: str) -> str:
+        """The table's task reads the repartitions that it writes."""
+        for _ in range(self.random.choice((1, 1, 2))):
+            name = self.rekey(self.join(name, table))
+        return self.join(name, table)
 
     def regroup(self, name: str) -> str:
         return self.add(self.make.regroup(self.table(name)), name)

@@ -149,7 +149,7 @@ class Evaluator:
 def feed_of(scenario: Json, layout: Layout) -> Feed:
     partitions = max((t["partitions"] for t in scenario.get("topics", {}).values()), default=1)
     table_topics = {node["topic"] for node in scenario["topology"] if node["op"] == "table"}
-    feed = Feed(rounds_of(scenario), partitions, table_topics, layout.has_cycle)
+    feed = Feed(rounds_of(scenario), partitions, table_topics, layout)
     closed = feed.advances and feed.is_flushed(set(feed.topics), CLOSING_TIME)
     require(closed, "stream time is not advanced at the end")
     return feed

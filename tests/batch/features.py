@@ -71,6 +71,7 @@ def features_of(case: Json, evaluator: Evaluator) -> dict[str, bool]:
         f"instances: {instances}": True,
         f"repartitions: {len(layout.repartitions)}": True,
         "repartition cycle": layout.has_cycle,
+        "repartition cycle of lookups": layout.has_cycle and layout.only_looks_up,
         "repartition of held results": any(is_held(writer) for writer, _ in layout.repartitions),
         "backlog": any(len(step.get("produce", [])) > 1 for step in steps),
         "backlog before the start": case["instances"] == 0,

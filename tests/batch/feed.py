@@ -5,6 +5,7 @@ from copy import copy
 from functools import cache
 from math import inf
 
+from layout import Layout
 from relations import Arrival, Json, Key, Record, plain_key, require
 
 # The last advance goes this far past the input, which is more than all windows and waits together.
@@ -54,12 +55,12 @@ def rounds_of(scenario: Json) -> list[list[Json]]:
 
 class Feed:
     def __init__(
-        self, rounds: list[list[Json]], partitions: int, table_topics: set[str], has_cycle: bool
+        self, rounds: list[list[Json]], partitions: int, table_topics: set[str], layout: Layout
     ) -> None:
         self.rounds = rounds
         self.partitions = partitions
         self.table_topics = table_topics
-        self.has_cycle = has_cycle
+        self.layout = layout
         # Whether the node that asks may have less stream time than its records and advances give.
         self.trails = False
         self.topics: dict[str, list[Record]] = {}
@@ -101,7 +102,18 @@ class Feed:
                 records.append(Record(key, record["value"], ts, headers, place, arrival))
 
     def before(self, round_number: int) -> "Feed":
-        return Feed(self.rounds[:round_number], self.partitions, self.table_topics, self.has_cycle)
+        return Feed(self.rounds[:round_number], self.partitions, self.table_topics, self.layout)
+
+    def races_in_cycle(self, record: Record) -> bool:
+        """Whether a record loses its turn at a repartition.
+
+        A table that it looks up again is as of its time, unless the task was past that before.
+        """
+        if not self.layout.has_cycle or not self.layout.only_looks_up:
+            return self.layout.has_cycle
+        backlog = record.arrival.backlog
+        earlier = [r.ts for rs in self.topics.values() for r in rs if r.arrival.backlog < backlog]
+        return record.ts < max([self.advanced_before(record.arrival.first_round), *earlier])
 
     def trailing(self) -> "Feed":
         feed = copy(self)

@@ -4,6 +4,8 @@ from functools import cached_property
 
 from relations import Node
 
+STATELESS = ("filter", "map", "map_values", "flat_map_values", "select_key", "repartition")
+
 
 def inputs_of(node: Node) -> list[str]:
     return [node[field] for field in ("from", "with") if field in node]
@@ -59,6 +61,25 @@ class Layout:
         for _ in self.repartitions:
             edges |= {(a, d) for a, b in edges for c, d in edges if b == c}
         return self._has_foreign_key_join or any(a == b for a, b in edges)
+
+    @cached_property
+    def only_looks_up(self) -> bool:
+        """Whether all that meets in a task is one stream and the source tables that it looks up."""
+
+        def is_plain_stream(node: Node) -> bool:
+            if "from" not in node:
+                return bool(node["op"] == "stream")
+            table = self._nodes[node["with"]]["op"] if "with" in node else None
+            looks_up = node["op"] == "join" and table == "table" and "grace" not in node
+            source = self._nodes[node["from"]]
+            return (looks_up or node["op"] in STATELESS) and is_plain_stream(source)
+
+        nodes = self._nodes.values()
+        return (
+            sum(node["op"] == "stream" for node in nodes) == 1
+            and all(is_plain_stream(node) for node in nodes if "with" in node)
+            and all(self._nodes[node["from"]]["op"] != "table" for node in nodes if "from" in node)
+        )
 
     @cached_property
     def holds_stream_time_back(self) -> bool:

@@ -71,7 +71,7 @@ def repartition(stream: Stream, feed: Feed, into_table: bool = False) -> Stream:
                 is_table_input=into_table,
                 repartitioned=True,
                 overtaken=arrival.overtaken and feed.partitions == 1,
-                racing=arrival.racing or feed.has_cycle,
+                racing=arrival.racing or feed.races_in_cycle(record),
             ),
         )
 

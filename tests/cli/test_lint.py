@@ -50,12 +50,21 @@ class LintTest(CommandCase):
         table: Node = {"op": "to_table", "store": "latest", "from": "events"}
         self.assertEqual(self.lint([events, *rekeyed, table, join]), [])
 
-    def test_a_table_cannot_wait_for_a_stream_that_has_looked_it_up(self) -> None:
+    def test_a_table_can_run_ahead_only_of_results_that_are_held(self) -> None:
         join: Node = {"op": "join", "with": "users"}
-        twice: list[Node] = [STREAM, join, {"op": "select_key", "key": "$value/0"}, join]
         users: Node = {"op": "table", "topic": "users", "store": "users", "id": "users"}
-        self.assertEqual([rule for rule, _ in self.lint([users, *twice])], ["lookup_in_cycle"])
-        self.assertEqual(self.lint([{**users, "history": 5}, *twice]), [])
+        again: list[Node] = [{"op": "select_key", "key": "$value"}, join]
+        self.assertEqual(self.lint([users, STREAM, join, *again]), [])
+        count: Node = {"op": "aggregate", "fn": "count", "store": "n", "window": tumbling(10)}
+        held: list[Node] = [
+            STREAM,
+            join,
+            {**count, "emit": "on_close"},
+            {"op": "to_stream"},
+            *again,
+        ]
+        self.assertEqual([rule for rule, _ in self.lint([users, *held])], ["lookup_in_cycle"])
+        self.assertEqual(self.lint([{**users, "history": 5}, *held]), [])
 
     def test_a_cycle_is_followed_through_repartitions_and_other_topics(self) -> None:
         chain: list[Node] = [STREAM, {"op": "repartition"}, {"op": "to", "topic": "mid"}]

@@ -24,6 +24,12 @@ WRONG_RESULTS = (
         (without("runtime/input_scheduler.cpp", "watermark.held = holding.first_held;"),),
         Batch(flags=("--backlog",)),
     ),
+    Mutant(
+        "table-runs-ahead",
+        "A stream's second lookup in a table finds rows that are newer than its record",
+        (without("runtime/task.cpp", "found.read = time"),),
+        Batch(flags=("--backlog",)),
+    ),
     wrong_result(
         "join-expires-early",
         "A stream join forgets a record a millisecond too soon",

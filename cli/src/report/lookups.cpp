@@ -114,7 +114,10 @@ MissingRow Lookups::search(NodeId table, const KeyBytes& key, const Hop& lookup)
 
   const bool global = paths_.graph().nodes[table].global;
   const bool versioned = store.kind == StoreKind::versioned;
-  const Timestamp as_of = versioned ? lookup.timestamp : never;
+  const bool rewinds =
+      store.kind == StoreKind::key_value &&
+      paths_.cluster().layout().store(paths_.graph().nodes[table].stores.front()).has_time_limit;
+  const Timestamp as_of = versioned || rewinds ? lookup.timestamp : never;
   const Update* current = nullptr;
   const Update* first_newer = nullptr;
   const Update* elsewhere = nullptr;

@@ -248,7 +248,8 @@ InputScheduler::Fed InputScheduler::feed(std::size_t input) {
     state.turn = ++turns_;
   }
   // A writer that was quiet may now hold an older result than the limit has allowed for.
-  const WriterQueues::Item* item = state.has_limit ? inputs_.queues(input)->first() : nullptr;
+  WriterQueues* queues = state.has_limit ? inputs_.queues(input) : nullptr;
+  const WriterQueues::Item* item = queues != nullptr ? queues->first() : nullptr;
   const Timestamp held = item != nullptr && item->watermark ? item->watermark->held : never;
   const bool lowers = held != never && held < task_.time_limit(input);
   if (lowers) task_.set_time_limit(input, held);
@@ -263,17 +264,30 @@ InputScheduler::Fed InputScheduler::end_batch() {
     // The next records will need a survey too, and its answer can be on its way meanwhile.
     if (relies_on_surveys_ && inputs_.has_more_than_surveyed(input))
       wanted_survey_ = survey_.next();
-    WriterQueues* queues = inputs_.queues(input);
-    if (!states_[input].has_limit || queues == nullptr) continue;
-    const TimeLimit::Finding finding = states_[input].limit.find(*queues);
-    if (finding.limit > task_.time_limit(input)) {
-      task_.set_time_limit(input, finding.limit);
-      raised = true;
-    }
-    if (finding.awaited) await_writer(input, *finding.awaited, finding.survey);
+    if (states_[input].has_limit) raised = raise_limit(input) || raised;
   }
   if (raised) return Fed::task;
   return has_read_ ? Fed::reading : Fed::nothing;
+}
+
+bool InputScheduler::raise_limit(std::size_t input) {
+  Input& state = states_[input];
+  WriterQueues* queues = inputs_.queues(input);
+  if (queues == nullptr && layout_.order().is_merged(state.source)) return false;
+  const TimeLimit::Finding finding =
+      queues != nullptr
+          ? state.limit.find(*queues)
+          : state.limit.find(task_.partition_time(input), inputs_.processed_through(input));
+  const bool rises = finding.limit > task_.time_limit(input);
+  if (rises) task_.set_time_limit(input, finding.limit);
+  if (finding.awaited && queues != nullptr) {
+    await_writer(input, *finding.awaited, finding.survey);
+  } else if (finding.awaited) {
+    waits_ = true;
+    if (inputs_.surveyed_through(input) < finding.survey)
+      wanted_survey_ = std::max(wanted_survey_, finding.survey);
+  }
+  return rises;
 }
 
 Watermark InputScheduler::watermark_for(NodeId sink) const {

@@ -77,6 +77,7 @@ class InputScheduler {
   bool has_no_unknown_head(std::size_t input, SurveyNumber survey);
   void await_writer(std::size_t input, std::size_t writer, SurveyNumber survey);
   bool raise_limits_for_first_record(std::size_t input);
+  bool raise_limit(std::size_t input);
   bool is_drained(std::size_t repartition) const;
   Fed feed(std::size_t input);
 

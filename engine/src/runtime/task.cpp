@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "operators/processor_node.hpp"
+#include "state/rewindable_store.hpp"
 #include "support/time.hpp"
 
 namespace weir {
@@ -26,7 +27,10 @@ Task::Task(TaskId id, const Surroundings& surroundings)
                             [&](NodeId parent) -> bool { return behind_cache[parent]; }) ||
         std::ranges::any_of(spec.stores,
                             [&](StoreId store) { return layout_.store(store).cached; });
-    if (spec.kind != NodeKind::processor) continue;
+    if (spec.kind != NodeKind::processor) {
+      if (!spec.stores.empty()) keep_undo_log(node, surroundings.outbox);
+      continue;
+    }
     processors_.push_back(static_cast<ProcessorNode*>(&pipeline_.node(node)));
     record_time_ = &committed_.clock("time:");
     cache_feeds_processor_ = cache_feeds_processor_ || behind_cache[node];
@@ -35,12 +39,12 @@ Task::Task(TaskId id, const Surroundings& surroundings)
     const NodeSpec& spec = layout_.graph().nodes[source];
     Input& input = input_states_.emplace_back(
         Input{static_cast<Source*>(&pipeline_.node(source)), static_cast<bool>(spec.extractor)});
+    if (!layout_.order().limited_inputs(source).empty())
+      input.time_limit = &committed_.value("limit:" + spec.topic);
     if (!spec.repartition) continue;
     const auto writers = static_cast<std::size_t>(layout_.topic(layout_.topic_of(source)).writers);
     input.markers = std::make_unique<AdvanceTracker>(spec.topic, writers, committed_);
     input.writer_header.emplace(layout_.topic_name_of(source));
-    if (!layout_.order().limited_inputs(source).empty())
-      input.time_limit = &committed_.value("limit:" + spec.topic);
   }
   require_room_for_committed_values();
 }
@@ -53,6 +57,28 @@ void Task::require_room_for_committed_values() const {
       "behind "
       "a repartition.",
       id_.subtopology, committed_.size(), CommittedValues::capacity));
+}
+
+void Task::keep_undo_log(NodeId table, const Outbox& outbox) {
+  const StoreId store = layout_.graph().nodes[table].stores.front();
+  if (layout_.store(store).kind != StoreKind::key_value || !layout_.store(store).has_time_limit)
+    return;
+  const auto times = [this, &outbox, writers = layout_.graph().sources_of(table),
+                      &readers = layout_.order().store_limits(store)] {
+    RewindableStore::Times found;
+    const Origin* in_hand = pipeline_.shared().input_origin;
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      const Timestamp time = input_states_[i].partition_time;
+      // An instance that does not know the writers' header would take the undo log for rows.
+      if (outbox.rules().names_writers && std::ranges::count(writers, inputs_[i]) > 0)
+        found.written = std::max(found.written, time);
+      if (in_hand != nullptr && std::ranges::count(readers, inputs_[i]) > 0 &&
+          in_hand->topic == layout_.topic_name_of(inputs_[i]))
+        found.read = time;
+    }
+    return found;
+  };
+  static_cast<RewindableStore*>(pipeline_.shared().stores[store])->follow(times);
 }
 
 void Task::load(std::span<const OffsetMetadata> metadata) {
@@ -204,7 +230,7 @@ void Task::follow_limits() {
 }
 
 Timestamp Task::time_limit(std::size_t input) const {
-  return std::max(*input_states_[input].time_limit, input_states_[input].markers->minimum());
+  return std::max(*input_states_[input].time_limit, advanced_time(input));
 }
 
 Timestamp Task::least_limit(const std::vector<NodeId>& sources) const {
@@ -230,14 +256,15 @@ void Task::advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time) 
   if (std::ranges::any_of(input_states_, has_limit)) follow_limits();
 }
 
+Timestamp Task::advanced_time(std::size_t input) const {
+  return (input_states_[input].markers ? *input_states_[input].markers : requested_).minimum();
+}
+
 // Node by node, not for the whole task: a sub-topology can read a repartition topic that it writes,
 // and would then wait for its own markers.
 std::vector<Timestamp> Task::advanced_times() const {
   std::vector<Timestamp> times(layout_.graph().nodes.size(), never);
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    times[inputs_[i]] =
-        (input_states_[i].markers ? *input_states_[i].markers : requested_).minimum();
-  }
+  for (std::size_t i = 0; i < inputs_.size(); ++i) times[inputs_[i]] = advanced_time(i);
   for (const NodeId node : layout_.subtopology(id_).nodes) {
     const NodeSpec& spec = layout_.graph().nodes[node];
     for (const NodeId parent : spec.parents) times[node] = std::min(times[node], times[parent]);

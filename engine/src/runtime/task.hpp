@@ -88,6 +88,7 @@ class Task {
   };
 
   void require_room_for_committed_values() const;
+  void keep_undo_log(NodeId table, const Outbox& outbox);
   void take_in(std::size_t input, const RecordView& record);
   Timestamp read(Input& input, const RecordView& record);
   static void raise_time(Input& input, Timestamp time);
@@ -101,6 +102,7 @@ class Task {
   // Runs `work`, which has no record in hand, and names `cause` if it fails in a way that passes.
   template <class Work>
   void on_behalf_of(const Origin& cause, const Work& work);
+  Timestamp advanced_time(std::size_t input) const;
   // By NodeId, the least time that the node's inputs have been advanced to.
   std::vector<Timestamp> advanced_times() const;
 

@@ -36,4 +36,13 @@ TimeLimit::Finding TimeLimit::find(WriterQueues& queues) {
   }
 }
 
+TimeLimit::Finding TimeLimit::find(Timestamp partition_time, SurveyNumber processed) {
+  for (Timestamp allowed = std::min(partition_time, wanted());;
+       goal_ = std::exchange(next_goal_, {})) {
+    if (processed >= goal_.survey) allowed = std::max(allowed, goal_.time);
+    if (allowed < goal_.time) return {.limit = allowed, .awaited = 0, .survey = goal_.survey};
+    if (next_goal_.time <= goal_.time) return {.limit = allowed};
+  }
+}
+
 }  // namespace weir

@@ -9,9 +9,9 @@
 
 namespace weir {
 
-// Works out how far stream time may go, given what one repartition can still bring. A writer allows
-// what its watermark says. One that is caught up allows all that the task has had, up to the first
-// result that it holds.
+// Works out how far stream time may go, given what one input can still bring. A repartition's
+// writer allows what its watermark says. One that is caught up allows all that the task has had, up
+// to the first result that it holds.
 class TimeLimit {
  public:
   struct Finding {
@@ -25,6 +25,9 @@ class TimeLimit {
   // passes no time that has not been noted.
   void note(Timestamp time, SurveyNumber survey);
   Finding find(WriterQueues& queues);
+  // For a topic that is no repartition, of which the task has had all up to that survey. It counts
+  // as writer 0.
+  Finding find(Timestamp partition_time, SurveyNumber processed);
   // The latest time that the task has had.
   Timestamp wanted() const { return std::max(goal_.time, next_goal_.time); }
 

@@ -38,7 +38,7 @@ class RowStore : public StateStore {
   // As if the cache were not there.
   std::optional<Row> get_flushed(BytesView key) { return expired(key) ? std::nullopt : read(key); }
   std::optional<Row> get_flushed_even_expired(BytesView key) { return read(key); }
-  // Only a versioned store knows the past.
+  // For a stream's lookup. Only a versioned store goes by `time`.
   virtual std::optional<Row> get_as_of(BytesView key, Timestamp /*time*/) { return get(key); }
   // In place of start(), for a store that is only read.
   virtual void prepare_scans() {}

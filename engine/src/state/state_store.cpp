@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "state/join_buffer.hpp"
-#include "state/row_store.hpp"
+#include "state/rewindable_store.hpp"
 #include "state/suppress_buffer.hpp"
 #include "state/timer_store.hpp"
 #include "state/unmatched_store.hpp"
@@ -44,7 +44,7 @@ std::unique_ptr<StateStore> make_store(const StoreContext& context) {
     case StoreKind::key_value:
       break;
   }
-  return std::make_unique<RowStore>(context);
+  return std::make_unique<RewindableStore>(context);
 }
 
 }  // namespace weir

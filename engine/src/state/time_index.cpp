@@ -7,7 +7,7 @@
 namespace weir {
 
 Bytes TimeIndex::local_key(Timestamp time, BytesView key) const {
-  Bytes bytes(1, prefix_);
+  Bytes bytes = prefix_;
   put_int(bytes, time);
   return bytes.append(key);
 }
@@ -33,13 +33,13 @@ void TimeIndex::remove(Timestamp time, BytesView key) {
 std::optional<Timestamp> TimeIndex::first_time() {
   const Bytes* first = find_first();
   if (first == nullptr) return std::nullopt;
-  return BinaryReader(BytesView(*first).substr(1)).get<Timestamp>();
+  return BinaryReader(BytesView(*first).substr(prefix_.size())).get<Timestamp>();
 }
 
 std::optional<TimeIndex::Entry> TimeIndex::first() {
   const Bytes* first = find_first();
   if (first == nullptr) return std::nullopt;
-  BinaryReader reader(BytesView(*first).substr(1));
+  BinaryReader reader(BytesView(*first).substr(prefix_.size()));
   return Entry{reader.get<Timestamp>(), Bytes(reader.rest())};
 }
 
@@ -48,7 +48,9 @@ const Bytes* TimeIndex::find_first() {
   if (state_ == Floor::unchecked) {
     state_ = Floor::above_all;
     const Bytes from = floor_;
-    local_.scan(from, Bytes(1, static_cast<char>(prefix_ + 1)), [&](BytesView key, BytesView) {
+    Bytes end = prefix_;
+    ++end.back();
+    local_.scan(from, end, [&](BytesView key, BytesView) {
       floor_ = key;
       state_ = Floor::is_first;
       return false;

@@ -8,7 +8,7 @@
 
 namespace weir {
 
-// Entries of a LocalStore in order of time, then key. Their local keys are: a prefix byte, the
+// Entries of a LocalStore in order of time, then key. Their local keys are: a prefix, the
 // time, the key. Finding the first costs no scan past those that were removed.
 class TimeIndex {
  public:
@@ -17,7 +17,10 @@ class TimeIndex {
     Bytes key;
   };
 
-  TimeIndex(LocalStore& local, char prefix) : local_(local), prefix_(prefix), floor_(1, prefix) {}
+  // The prefix must not end in 0xff.
+  TimeIndex(LocalStore& local, const Bytes& prefix)
+      : local_(local), prefix_(prefix), floor_(prefix) {}
+  TimeIndex(LocalStore& local, char prefix) : TimeIndex(local, Bytes(1, prefix)) {}
 
   // `time` must not be negative.
   Bytes local_key(Timestamp time, BytesView key) const;
@@ -31,7 +34,7 @@ class TimeIndex {
   const Bytes* find_first();
 
   LocalStore& local_;
-  char prefix_;
+  Bytes prefix_;
   // The entries below the floor. Lowering it for one that is soon gone would have the next scan
   // step over all the deleted ones again.
   std::set<Bytes> early_;

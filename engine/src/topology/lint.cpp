@@ -95,28 +95,35 @@ void lint_repeated_changes(const Graph& graph, std::vector<Lint>& found) {
   }
 }
 
+// Whether a table that the join looks up can have rows which it cannot hide from older records.
+bool meets_newer_rows(const Graph& graph, const TimeOrder& order, NodeId join) {
+  for (const NodeId table : graph.tables_behind(graph.nodes[join].looks_up.front())) {
+    const std::vector<NodeId>& limits = order.store_limits(graph.nodes[table].stores.front());
+    for (const NodeId stream : graph.sources_of(join)) {
+      const auto waits = [&](NodeId source) { return order.waits_for(source, stream); };
+      if (std::ranges::count(limits, stream) == 0 &&
+          !std::ranges::all_of(graph.sources_of(table), waits))
+        return true;
+    }
+  }
+  return false;
+}
+
 void lint_lookups(const Graph& graph, std::vector<Lint>& found) {
-  const TimeOrder order(graph, std::vector<bool>(graph.nodes.size()));
+  const TimeOrder order(graph, std::vector<bool>(graph.nodes.size(), true));
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     if (!is_stream_table_join(graph, id)) continue;
     const NodeSpec& join = graph.nodes[id];
     bool stream_runs_ahead = false;
-    bool table_runs_ahead = false;
     for (const NodeId stream : graph.sources_of(id)) {
-      for (const NodeId table : graph.sources_of(join.looks_up.front())) {
+      for (const NodeId table : graph.sources_of(join.looks_up.front()))
         stream_runs_ahead = stream_runs_ahead || !order.waits_for(stream, table);
-        table_runs_ahead = table_runs_ahead || !order.waits_for(table, stream);
-      }
     }
-    const auto is_versioned = [&](StoreId store) {
-      return graph.stores[store].kind == StoreKind::versioned;
-    };
     std::string_view harm;
     if (stream_runs_ahead && join.stores.empty()) {
       harm = "miss older rows. Add a repartition to the stream just before the join";
-    } else if (table_runs_ahead &&
-               std::ranges::none_of(graph.stores_behind(join.looks_up.front()), is_versioned)) {
-      harm = "meet newer rows. Give the table a history";
+    } else if (meets_newer_rows(graph, order, id)) {
+      harm = "meet newer rows. Look them up in a table with a history";
     }
     if (harm.empty()) continue;
     found.push_back({"lookup_in_cycle", join.name,

@@ -229,11 +229,17 @@ class TimeOrder::Analysis {
           if (!order_.is_in_order(source)) add_all(order_.nodes_[source].limited, {source});
         }
       }
-      if (is_stream_table_join(graph_, id)) limit_history(id);
+      if (is_stream_table_join(graph_, id)) {
+        limit_history(id);
+        limit_undo_logs(id);
+      }
       if (!has_stream_time(graph_, id) || spec.global) continue;
       const std::vector<NodeId>& limits = order_.nodes_[id].limits =
           limits_among(feeds_[id], sources_that_meet_at(id));
-      for (const StoreId store : spec.stores) add_all(order_.stores_[store], limits);
+      for (const StoreId store : spec.stores) {
+        if (graph_.stores[store].kind != StoreKind::key_value)
+          add_all(order_.stores_[store], limits);
+      }
       if (is_stream_join_side(graph_, id))
         add_all(order_.stores_[graph_.nodes[spec.looks_up.front()].stores.front()], limits);
     }
@@ -250,9 +256,7 @@ class TimeOrder::Analysis {
     std::vector<NodeId> limits;
     for (const NodeId source : sources) {
       const auto runs_ahead = [&](NodeId mover) { return !order_.waits_for(mover, source); };
-      if (!order_.is_merged(source) ||
-          (order_.is_in_order(source) && std::ranges::none_of(movers, runs_ahead)))
-        continue;
+      if (order_.is_in_order(source) && std::ranges::none_of(movers, runs_ahead)) continue;
       limits.push_back(source);
       add_all(order_.nodes_[source].limited, movers);
     }
@@ -264,6 +268,24 @@ class TimeOrder::Analysis {
       if (graph_.stores[store].kind != StoreKind::versioned) continue;
       add_all(order_.stores_[store],
               limits_among(graph_.sources_of(join), sources_that_meet_at(join)));
+    }
+  }
+
+  // See RewindableStore. An undo log serves where both sides come in order of time, and only the
+  // table's wait for the stream is missing.
+  void limit_undo_logs(NodeId join) {
+    const std::vector<NodeId> tables = graph_.tables_behind(graph_.nodes[join].looks_up.front());
+    const auto holds = [&](NodeId table) { return graph_.nodes[table].kind == NodeKind::suppress; };
+    if (std::ranges::any_of(tables, holds)) return;
+    std::vector<NodeId> streams = graph_.sources_of(join);
+    std::erase_if(streams, [&](NodeId stream) { return !order_.is_in_order(stream); });
+    for (const NodeId table : tables) {
+      const StoreId store = graph_.nodes[table].stores.front();
+      const std::vector<NodeId> writers = graph_.sources_of(table);
+      if (graph_.stores[store].kind != StoreKind::key_value ||
+          graph_.stores[store].written_by_processors || !wait_for_each_other(writers))
+        continue;
+      add_all(order_.stores_[store], limits_among(streams, writers));
     }
   }
 

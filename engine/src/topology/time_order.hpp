@@ -33,8 +33,8 @@ class TimeOrder {
   // where those may depend on it, as in a foreign-key join.
   bool waits_for(NodeId source, NodeId other) const { return !no_wait_.contains({source, other}); }
 
-  // The repartitions that can still bring records older than those that the node has had. Its
-  // stream time, or the store's retention, keeps within their limits.
+  // The inputs that can still bring records older than those that the node has had. Its
+  // stream time, or the store's retention or undo log, keeps within their limits.
   const std::vector<NodeId>& node_limits(NodeId node) const { return nodes_[node].limits; }
   const std::vector<NodeId>& store_limits(StoreId store) const { return stores_[store]; }
 

@@ -103,7 +103,9 @@ StoreContent rebuild(const Evidence& evidence, TaskId task, StoreId store, Times
     const bool gone = entry.compacted || offset < log.start();
     if (!entry.committed() || (gone && compaction == Compaction::kept)) continue;
     const Bytes key = row_key_in(entry.record, spec);
-    // Neither a past version nor a window that its aggregation keeps for itself is a row.
+    // A past version, an undo log's entry and a window that its aggregation keeps for itself are no
+    // rows.
+    if (spec.kind == StoreKind::key_value && key.starts_with("\xffweir.undo.log\xff")) continue;
     if (spec.kind == StoreKind::versioned && key.starts_with("\xffweir.past.version\xff")) continue;
     if (spec.kind == StoreKind::window) {
       if (row_time_in(key, spec.time_windows()) < 0) continue;
