@@ -24,6 +24,8 @@ target_sources(weir_main PRIVATE
   src/report/explanation.cpp
   src/report/junit.cpp
   src/report/lineage.cpp
+  src/report/lineage_rows.cpp
+  src/report/lineage_time.cpp
   src/report/lookups.cpp
   src/report/page.cpp
   src/report/paths.cpp
