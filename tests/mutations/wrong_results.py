@@ -27,7 +27,13 @@ WRONG_RESULTS = (
     Mutant(
         "table-runs-ahead",
         "A stream's second lookup in a table finds rows that are newer than its record",
-        (without("runtime/task.cpp", "found.read = time"),),
+        (
+            Edit(
+                "operators/stored_table.cpp",
+                "std::max(turn, how.record_time)",
+                "std::max(turn, never)",
+            ),
+        ),
         Batch(flags=("--backlog",)),
     ),
     wrong_result(

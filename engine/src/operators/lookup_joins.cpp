@@ -45,9 +45,10 @@ class StreamTableJoin : public LookupJoin {
 
  protected:
   void look_up(const Message& message) {
-    join(message, message.key == nullptr
-                      ? nullptr
-                      : table_->get(message.key, {true, message.timestamp}).value);
+    join(message,
+         message.key == nullptr
+             ? nullptr
+             : table_->get(message.key, {true, message.timestamp, message.timestamp}).value);
   }
 
  private:

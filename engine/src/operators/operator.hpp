@@ -59,6 +59,8 @@ struct Lookup {
   bool through_cache = false;
   // Only a versioned table knows the past.
   Timestamp as_of = never;
+  // Of a stream's record, for a table that has run ahead of it.
+  Timestamp record_time = never;
 };
 
 // Looks rows up in a table. Each reader has its own, so that what it finds outlasts other look-ups.
@@ -87,6 +89,9 @@ struct TaskState {
   // The input record that is on its way through the task, and its place; or null.
   const RecordView* input = nullptr;
   const Origin* input_origin = nullptr;
+  // Its source, and the time of its partition with it.
+  NodeId input_source = 0;
+  Timestamp input_time = no_timestamp;
 };
 
 // What operators can still send with timestamps behind their input's.

@@ -19,13 +19,24 @@ StoredTable::StoredTable(const OperatorContext& context, detail::Initialize init
 }
 
 std::unique_ptr<TableView> StoredTable::make_view() const {
-  return view_from([&rows = rows_, keys = Coder(rows_.spec().key),
-                    values = Coder(rows_.spec().value)](const void* key, Lookup how) mutable {
-    const BytesView bytes = keys.encode(key).value_or("");
-    const std::optional<Row> row =
-        how.through_cache ? rows.get_as_of(bytes, how.as_of) : rows.get_flushed(bytes);
+  return view_from([this, keys = Coder(rows_.spec().key), values = Coder(rows_.spec().value)](
+                       const void* key, Lookup how) mutable {
+    const std::optional<Row> row = look_up(keys.encode(key).value_or(""), how);
     return row ? TableView::Found{values.decode(row->value), row->timestamp} : TableView::Found();
   });
+}
+
+std::optional<Row> StoredTable::look_up(BytesView row_key, Lookup how) const {
+  if (!how.through_cache) return rows_.get_flushed(row_key);
+  const TaskState& task = context().shared;
+  const TimeOrder& order = context().layout.order();
+  const bool by_version = rows_.spec().kind == StoreKind::versioned && how.as_of != never;
+  if (by_version || task.input == nullptr || order.carries_holds(task.input_source) ||
+      std::ranges::count(order.store_limits(rows_.id()), task.input_source) == 0)
+    return rows_.get_as_of(row_key, how.as_of);
+  // In a merge, a record that is behind a later one of its input has its turn after that.
+  const Timestamp turn = order.is_in_order(task.input_source) ? task.input_time : no_timestamp;
+  return rows_.get_rewound(row_key, std::max(turn, how.record_time));
 }
 
 void StoredTable::replace(BytesView row_key, Message message) {

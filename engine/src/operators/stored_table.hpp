@@ -61,6 +61,7 @@ class StoredTable : public Operator {
     const Timestamp timestamp = std::max(message.timestamp, row ? row->timestamp : no_timestamp);
     write(row_key, {nullptr, value_.slot().get(), old_value, timestamp, message.origin});
   }
+  std::optional<Row> look_up(BytesView row_key, Lookup how) const;
   const void* value_or_initial(std::optional<BytesView> value);
   const void* old_value_of(const std::optional<Row>& row);
   void write(BytesView row_key, Message update);

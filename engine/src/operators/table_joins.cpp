@@ -42,8 +42,9 @@ class TableJoin final : public Operator, private TableWatcher {
                       others = view_of(context().spec.looks_up.front()),
                       slot = side_.make_slot()](const void* key, Lookup how) {
       // A join's result has no versions, whatever its sides have.
-      const TableView::Found own = these->get(key, {how.through_cache});
-      const TableView::Found other = others->get(key, {how.through_cache});
+      how.as_of = never;
+      const TableView::Found own = these->get(key, how);
+      const TableView::Found other = others->get(key, how);
       const void* value = join(key, own.value, other.value, *slot);
       return value == nullptr ? TableView::Found()
                               : TableView::Found{value, std::max(own.timestamp, other.timestamp)};

@@ -209,8 +209,7 @@ bool InputScheduler::raise_limits_for_first_record(std::size_t input) {
   const Timestamp time = inputs_.time_of(input, state.head);
   for (const std::size_t limited : state.moves) {
     const Input& cycle = states_[limited];
-    WriterQueues* queues = inputs_.queues(limited);
-    if (queues == nullptr || !layout_.order().is_in_order(cycle.source) ||
+    if (is_unopened(limited) || !layout_.order().is_in_order(cycle.source) ||
         time <= task_.time_limit(limited) || cycle.limit.wanted() > task_.time_limit(limited))
       continue;
     if (!state.waits_for[limited]) {
@@ -219,19 +218,26 @@ bool InputScheduler::raise_limits_for_first_record(std::size_t input) {
         wanted_survey_ = survey_.next();
         return false;
       }
-      if (!is_drained(limited)) continue;
+      if (!is_drained(limited, input)) continue;
     }
     task_.set_time_limit(limited, time);
   }
   return true;
 }
 
-bool InputScheduler::is_drained(std::size_t repartition) const {
+bool InputScheduler::is_unopened(std::size_t input) const {
+  return layout_.order().is_merged(states_[input].source) && inputs_.queues(input) == nullptr;
+}
+
+bool InputScheduler::is_drained(std::size_t limited, std::size_t mover) const {
+  // What is left of an input that the mover waits for is no older than its record.
   std::map<NodeId, Offset> processed;
-  for (std::size_t input = 0; input < states_.size(); ++input)
-    processed[states_[input].source] = inputs_.next_offset(input);
-  const NodeId source = states_[repartition].source;
-  return processed.at(source) >= survey_.end_of(source, task_.id().partition) &&
+  for (std::size_t input = 0; input < states_.size(); ++input) {
+    if (states_[mover].waits_for[input])
+      processed[states_[input].source] = inputs_.next_offset(input);
+  }
+  const NodeId source = states_[limited].source;
+  return inputs_.next_offset(limited) >= survey_.end_of(source, task_.id().partition) &&
          survey_.is_drained_upstream(source, task_.id(), processed);
 }
 
@@ -272,8 +278,8 @@ InputScheduler::Fed InputScheduler::end_batch() {
 
 bool InputScheduler::raise_limit(std::size_t input) {
   Input& state = states_[input];
+  if (is_unopened(input)) return false;
   WriterQueues* queues = inputs_.queues(input);
-  if (queues == nullptr && layout_.order().is_merged(state.source)) return false;
   const TimeLimit::Finding finding =
       queues != nullptr
           ? state.limit.find(*queues)

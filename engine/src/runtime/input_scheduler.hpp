@@ -78,7 +78,8 @@ class InputScheduler {
   void await_writer(std::size_t input, std::size_t writer, SurveyNumber survey);
   bool raise_limits_for_first_record(std::size_t input);
   bool raise_limit(std::size_t input);
-  bool is_drained(std::size_t repartition) const;
+  bool is_unopened(std::size_t input) const;
+  bool is_drained(std::size_t limited, std::size_t mover) const;
   Fed feed(std::size_t input);
 
   const Advance* next_advance(const Advances& advances);

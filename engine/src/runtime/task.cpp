@@ -63,22 +63,15 @@ void Task::keep_undo_log(NodeId table, const Outbox& outbox) {
   const StoreId store = layout_.graph().nodes[table].stores.front();
   if (layout_.store(store).kind != StoreKind::key_value || !layout_.store(store).has_time_limit)
     return;
-  const auto times = [this, &outbox, writers = layout_.graph().sources_of(table),
-                      &readers = layout_.order().store_limits(store)] {
-    RewindableStore::Times found;
-    const Origin* in_hand = pipeline_.shared().input_origin;
+  const auto write_time = [this, &outbox, writers = layout_.graph().sources_of(table)] {
+    Timestamp time = no_timestamp;
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
-      const Timestamp time = input_states_[i].partition_time;
-      // An instance that does not know the writers' header would take the undo log for rows.
-      if (outbox.rules().names_writers && std::ranges::count(writers, inputs_[i]) > 0)
-        found.written = std::max(found.written, time);
-      if (in_hand != nullptr && std::ranges::count(readers, inputs_[i]) > 0 &&
-          in_hand->topic == layout_.topic_name_of(inputs_[i]))
-        found.read = time;
+      if (std::ranges::count(writers, inputs_[i]) > 0) time = std::max(time, partition_time(i));
     }
-    return found;
+    // An instance that does not know the writers' header would take the undo log for rows.
+    return outbox.rules().names_writers ? time : no_timestamp;
   };
-  static_cast<RewindableStore*>(pipeline_.shared().stores[store])->follow(times);
+  static_cast<RewindableStore*>(pipeline_.shared().stores[store])->keep_undo_log(write_time);
 }
 
 void Task::load(std::span<const OffsetMetadata> metadata) {
@@ -171,6 +164,8 @@ void Task::take_in(std::size_t input, const RecordView& record) {
   const EffectScope effects(outside_);
   raise_time(state, time);
   move_processors_to(time);
+  pipeline_.shared().input_source = inputs_[input];
+  pipeline_.shared().input_time = state.partition_time;
   state.source->deliver(record);
   ring_stream_time_alarms();
 }

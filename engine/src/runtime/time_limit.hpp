@@ -25,8 +25,8 @@ class TimeLimit {
   // passes no time that has not been noted.
   void note(Timestamp time, SurveyNumber survey);
   Finding find(WriterQueues& queues);
-  // For a topic that is no repartition, of which the task has had all up to that survey. It counts
-  // as writer 0.
+  // For a topic that is no repartition, which counts as writer 0. `processed` is the latest survey
+  // whose end of that topic the task has reached.
   Finding find(Timestamp partition_time, SurveyNumber processed);
   // The latest time that the task has had.
   Timestamp wanted() const { return std::max(goal_.time, next_goal_.time); }

@@ -25,15 +25,15 @@ Bytes entry_key(BytesView key, Timestamp time) {
 RewindableStore::RewindableStore(const StoreContext& context)
     : RowStore(context), index_(local(), Bytes(index_prefix)) {}
 
-bool RewindableStore::is_private(BytesView key) const { return key.starts_with(private_prefix); }
+bool RewindableStore::is_undo_key(BytesView key) { return key.starts_with(private_prefix); }
 
 std::size_t RewindableStore::changelog_overhead() const {
-  return times_ ? entry_prefix.size() + sizeof(std::int32_t) + sizeof(Timestamp) + 1 : 0;
+  return write_time_ ? entry_prefix.size() + sizeof(std::int32_t) + sizeof(Timestamp) + 1 : 0;
 }
 
-// The first write that is ahead of the reader has replaced what that is due.
-std::optional<Row> RewindableStore::get_as_of(BytesView key, Timestamp /*time*/) {
-  const Timestamp read = times_ ? std::max(times_().read, limit_) : never;
+// The first write after that time replaced the value that the lookup should see.
+std::optional<Row> RewindableStore::get_rewound(BytesView key, Timestamp time) {
+  const Timestamp read = std::max(time, limit_);
   found_.clear();
   if (read != never && index_.first_time()) {
     local().scan(entry_key(key, read + 1), entry_key(key, never) + '\0',
@@ -50,7 +50,7 @@ std::optional<Row> RewindableStore::get_as_of(BytesView key, Timestamp /*time*/)
 void RewindableStore::on_put(BytesView key, bool /*has_value*/) {
   if (is_private(key))
     throw SerdeError("its key begins with the bytes that mark a table's undo log");
-  const Timestamp time = times_ ? times_().written : no_timestamp;
+  const Timestamp time = write_time_ ? write_time_() : no_timestamp;
   if (time <= limit_) return;
   const Bytes entry = entry_key(key, time);
   if (get_flushed(entry)) return;

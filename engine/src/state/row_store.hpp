@@ -38,8 +38,10 @@ class RowStore : public StateStore {
   // As if the cache were not there.
   std::optional<Row> get_flushed(BytesView key) { return expired(key) ? std::nullopt : read(key); }
   std::optional<Row> get_flushed_even_expired(BytesView key) { return read(key); }
-  // For a stream's lookup. Only a versioned store goes by `time`.
+  // Only a versioned store knows the past.
   virtual std::optional<Row> get_as_of(BytesView key, Timestamp /*time*/) { return get(key); }
+  // The latest row, leaving out the writes that are ahead of both `time` and the time limit.
+  virtual std::optional<Row> get_rewound(BytesView key, Timestamp /*time*/) { return get(key); }
   // In place of start(), for a store that is only read.
   virtual void prepare_scans() {}
   // The next few rows, or none at the end.

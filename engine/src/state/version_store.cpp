@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "state/escaped_key.hpp"
+#include "state/rewindable_store.hpp"
 #include "support/time.hpp"
 
 namespace weir {
@@ -64,6 +65,10 @@ std::optional<Row> VersionStore::get_as_of(BytesView key, Timestamp time) {
   return Row{found_, past->timestamp};
 }
 
+std::optional<Row> VersionStore::get_rewound(BytesView key, Timestamp time) {
+  return get_as_of(key, std::max(time, time_limit_));
+}
+
 RowStore::Standing VersionStore::standing(BytesView key, Timestamp timestamp) {
   if (timestamp < horizon()) return Standing::expired;
   Timestamp latest = no_timestamp;
@@ -77,13 +82,15 @@ RowStore::Standing VersionStore::standing(BytesView key, Timestamp timestamp) {
 
 void VersionStore::write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                          std::span<const Header> /*headers*/) {
-  if (key.starts_with(past_in_changelog))
+  if (key.starts_with(past_in_changelog) || RewindableStore::is_undo_key(key))
     throw SerdeError("its key begins with the bytes that mark past versions in a changelog");
   apply(key, value, timestamp, standing(key, timestamp), Logging::on);
 }
 
 void VersionStore::restore(const RecordView& record) {
   const BytesView key = record.key.value_or("");
+  // From before an upgrade gave the table a history.
+  if (RewindableStore::is_undo_key(key)) return;
   if (!key.starts_with(past_in_changelog)) {
     const bool latest = std::ranges::count(record.headers, latest_header()) > 0;
     apply(key, record.value, record.timestamp,

@@ -19,6 +19,7 @@ class VersionStore final : public IndexedRowStore {
   explicit VersionStore(const StoreContext& context);
 
   std::optional<Row> get_as_of(BytesView key, Timestamp time) override;
+  std::optional<Row> get_rewound(BytesView key, Timestamp time) override;
   Standing standing(BytesView key, Timestamp timestamp) override;
 
   std::string layout() const override;

@@ -271,14 +271,14 @@ class TimeOrder::Analysis {
     }
   }
 
-  // See RewindableStore. An undo log serves where both sides come in order of time, and only the
-  // table's wait for the stream is missing.
+  // See RewindableStore. A result that was held back meets the table as it is on release, so
+  // no undo log is kept for those.
   void limit_undo_logs(NodeId join) {
     const std::vector<NodeId> tables = graph_.tables_behind(graph_.nodes[join].looks_up.front());
     const auto holds = [&](NodeId table) { return graph_.nodes[table].kind == NodeKind::suppress; };
     if (std::ranges::any_of(tables, holds)) return;
     std::vector<NodeId> streams = graph_.sources_of(join);
-    std::erase_if(streams, [&](NodeId stream) { return !order_.is_in_order(stream); });
+    std::erase_if(streams, [&](NodeId stream) { return order_.carries_holds(stream); });
     for (const NodeId table : tables) {
       const StoreId store = graph_.nodes[table].stores.front();
       const std::vector<NodeId> writers = graph_.sources_of(table);

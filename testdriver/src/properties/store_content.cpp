@@ -105,7 +105,7 @@ StoreContent rebuild(const Evidence& evidence, TaskId task, StoreId store, Times
     const Bytes key = row_key_in(entry.record, spec);
     // A past version, an undo log's entry and a window that its aggregation keeps for itself are no
     // rows.
-    if (spec.kind == StoreKind::key_value && key.starts_with("\xffweir.undo.log\xff")) continue;
+    if (key.starts_with("\xffweir.undo.log\xff")) continue;
     if (spec.kind == StoreKind::versioned && key.starts_with("\xffweir.past.version\xff")) continue;
     if (spec.kind == StoreKind::window) {
       if (row_time_in(key, spec.time_windows()) < 0) continue;
