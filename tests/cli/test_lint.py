@@ -50,6 +50,18 @@ class LintTest(CommandCase):
         table: Node = {"op": "to_table", "store": "latest", "from": "events"}
         self.assertEqual(self.lint([events, *rekeyed, table, join]), [])
 
+    def test_a_table_made_of_both_sides_of_a_cycle_can_trail(self) -> None:
+        source: list[Node] = [{**STREAM, "id": "events"}, {"op": "repartition", "id": "again"}]
+        rest: list[Node] = [
+            {"op": "merge", "with": "again"},
+            {"op": "aggregate", "fn": "count", "by": "$value", "store": "n", "id": "n"},
+            {"op": "stream", "topic": "other"},
+            {"op": "join", "with": "n"},
+        ]
+        found = self.lint([*source, {"op": "filter", "where": True, "from": "events"}, *rest])
+        self.assertEqual([rule for rule, _ in found], ["lookup_in_cycle"])
+        self.assertEqual(self.lint([*source, {"op": "repartition", "from": "events"}, *rest]), [])
+
     def test_a_table_can_run_ahead_only_of_results_that_are_held(self) -> None:
         join: Node = {"op": "join", "with": "users"}
         users: Node = {"op": "table", "topic": "users", "store": "users", "id": "users"}

@@ -85,7 +85,8 @@ TEST(UndoLog, WorksBehindViewsAndJoinsOfTables) {
   const auto views = [](StreamsBuilder& builder) {
     const auto table = rows(builder);
     return table.filter([](const Text& value) { return value[0] != 'a'; })
-        .join(table.map_values(by_value), std::plus<Text>());
+        .join(table.map_values(by_value),
+              [](const Text& row, const Text& key) { return row + key; });
   };
   expect_rows_as_of_their_time(views, [](const std::vector<Text>& values) {
     return values.back()[0] == 'a' ? "none" : values.back() + values.back()[0];

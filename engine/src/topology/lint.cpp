@@ -119,17 +119,22 @@ void lint_lookups(const Graph& graph, std::vector<Lint>& found) {
       for (const NodeId table : graph.sources_of(join.looks_up.front()))
         stream_runs_ahead = stream_runs_ahead || !order.waits_for(stream, table);
     }
+    const auto is_mixed = [&](NodeId source) { return order.is_mixed(source); };
     std::string_view harm;
     if (stream_runs_ahead && join.stores.empty()) {
       harm = "miss older rows. Add a repartition to the stream just before the join";
+    } else if (join.stores.empty() &&
+               std::ranges::any_of(graph.sources_of(join.looks_up.front()), is_mixed)) {
+      harm = "miss older rows. Repartition all inputs of the table before they meet";
     } else if (meets_newer_rows(graph, order, id)) {
       harm = "meet newer rows. Look them up in a table with a history";
     }
     if (harm.empty()) continue;
-    found.push_back({"lookup_in_cycle", join.name,
-                     fmt::format("the task of join '{}' reads a repartition that it feeds itself, "
-                                 "and cannot wait for that. In a backlog, a record can {}.",
-                                 join.name, harm)});
+    found.push_back(
+        {"lookup_in_cycle", join.name,
+         fmt::format("join '{}' depends on a task that reads a repartition which it feeds itself, "
+                     "and cannot wait for that. In a backlog, a record can {}.",
+                     join.name, harm)});
   }
 }
 

@@ -180,6 +180,7 @@ class TimeOrder::Analysis {
         Node& node = order_.nodes_[id];
         node.merged = has_others || (needs_order[id] && (parallel[id] || mixed[id]));
         node.mixed = node.merged && mixed[id];
+        node.behind_holder = behind_holder[id];
         node.holds = node.merged && parallel[id] && behind_holder[id];
         needs_order[id - 1] = needs_order[id] || has_others;
         if (node.merged) verify(part_of_.at(id)->sources);
@@ -278,7 +279,7 @@ class TimeOrder::Analysis {
     const auto holds = [&](NodeId table) { return graph_.nodes[table].kind == NodeKind::suppress; };
     if (std::ranges::any_of(tables, holds)) return;
     std::vector<NodeId> streams = graph_.sources_of(join);
-    std::erase_if(streams, [&](NodeId stream) { return order_.carries_holds(stream); });
+    std::erase_if(streams, [&](NodeId stream) { return order_.is_behind_holder(stream); });
     for (const NodeId table : tables) {
       const StoreId store = graph_.nodes[table].stores.front();
       const std::vector<NodeId> writers = graph_.sources_of(table);

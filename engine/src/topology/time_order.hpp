@@ -20,11 +20,14 @@ class TimeOrder {
   // These take a source. Its task merges the records of the topic's writers by timestamp, and the
   // writers send watermarks.
   bool is_merged(NodeId source) const { return nodes_[source].merged; }
-  // Operators upstream hold results back, and the watermarks say from when.
+  // Operators upstream hold results back.
+  bool is_behind_holder(NodeId source) const { return nodes_[source].behind_holder; }
+  // They do, and the watermarks say from when.
   bool carries_holds(NodeId source) const { return nodes_[source].holds; }
-  // Each writer sends its records in the order of their input: nothing upstream holds any back, or
-  // mixes inputs that do not wait for each other.
-  bool is_in_order(NodeId source) const { return !nodes_[source].holds && !nodes_[source].mixed; }
+  // Something upstream mixes inputs that do not wait for each other.
+  bool is_mixed(NodeId source) const { return nodes_[source].mixed; }
+  // Each writer sends its records in the order of their input.
+  bool is_in_order(NodeId source) const { return !carries_holds(source) && !is_mixed(source); }
   // The inputs whose records move the stream time that `source` limits. None if it has no limit.
   const std::vector<NodeId>& limited_inputs(NodeId source) const { return nodes_[source].limited; }
   // Its task asks the brokers before it takes this input to be caught up.
@@ -41,6 +44,7 @@ class TimeOrder {
  private:
   struct Node {
     bool merged = false;
+    bool behind_holder = false;
     bool holds = false;
     bool mixed = false;
     bool verified = false;
