@@ -209,10 +209,11 @@ bool InputScheduler::raise_limits_for_first_record(std::size_t input) {
   const Timestamp time = inputs_.time_of(input, state.head);
   for (const std::size_t limited : state.moves) {
     const Input& cycle = states_[limited];
-    if (is_unopened(limited) || !layout_.order().is_in_order(cycle.source) ||
+    if (is_unopened(limited) || layout_.order().carries_holds(cycle.source) ||
         time <= task_.time_limit(limited) || cycle.limit.wanted() > task_.time_limit(limited))
       continue;
-    if (!state.waits_for[limited]) {
+    if (!brings_nothing_older(limited, input)) {
+      if (limited == input) continue;
       if (inputs_.last_survey() <
           std::max(survey_.latest(), inputs_.first_survey_after(input, state.head.offset))) {
         wanted_survey_ = survey_.next();
@@ -229,11 +230,14 @@ bool InputScheduler::is_unopened(std::size_t input) const {
   return layout_.order().is_merged(states_[input].source) && inputs_.queues(input) == nullptr;
 }
 
+bool InputScheduler::brings_nothing_older(std::size_t input, std::size_t mover) const {
+  return states_[mover].waits_for[input] && layout_.order().is_in_order(states_[input].source);
+}
+
 bool InputScheduler::is_drained(std::size_t limited, std::size_t mover) const {
-  // What is left of an input that the mover waits for is no older than its record.
   std::map<NodeId, Offset> processed;
   for (std::size_t input = 0; input < states_.size(); ++input) {
-    if (states_[mover].waits_for[input])
+    if (brings_nothing_older(input, mover))
       processed[states_[input].source] = inputs_.next_offset(input);
   }
   const NodeId source = states_[limited].source;

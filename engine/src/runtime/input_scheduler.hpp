@@ -79,6 +79,8 @@ class InputScheduler {
   bool raise_limits_for_first_record(std::size_t input);
   bool raise_limit(std::size_t input);
   bool is_unopened(std::size_t input) const;
+  // Once the mover's record may go.
+  bool brings_nothing_older(std::size_t input, std::size_t mover) const;
   bool is_drained(std::size_t limited, std::size_t mover) const;
   Fed feed(std::size_t input);
 

@@ -183,8 +183,7 @@ bool InputSurvey::is_drained_upstream(NodeId source, TaskId reader,
     left.insert(input.upstream.begin(), input.upstream.end());
     for (std::int32_t number = 0; number < std::ssize(input.partitions); ++number) {
       const Partition& partition = input.partitions[static_cast<std::size_t>(number)];
-      const bool is_own = input.upstream.empty() && processed.contains(id) &&
-                          TaskId{input.subtopology, number} == reader;
+      const bool is_own = processed.contains(id) && TaskId{input.subtopology, number} == reader;
       if (std::max(partition.committed, partition.range.start) <
           (is_own ? processed.at(id) : partition.range.end))
         return false;

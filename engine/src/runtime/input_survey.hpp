@@ -59,7 +59,7 @@ class InputSurvey {
   // The task furthest upstream that keeps `writer` from getting through that survey's input.
   TaskId task_behind(NodeId source, std::int32_t writer, SurveyNumber survey) const;
   // Nothing is on its way to the source, and nothing more will come but from the reader's own
-  // external inputs that are in `processed`, which has its offsets in them.
+  // inputs that are in `processed`, which has its offsets in them.
   bool is_drained_upstream(NodeId source, TaskId reader,
                            const std::map<NodeId, Offset>& processed) const;
 

@@ -260,8 +260,19 @@ class TimeOrder::Analysis {
       if (order_.is_in_order(source) && std::ranges::none_of(movers, runs_ahead)) continue;
       limits.push_back(source);
       add_all(order_.nodes_[source].limited, movers);
+      // The limit then rises as a record sets out, and not only when all that came of it is back.
+      if (order_.is_mixed(source) && !order_.carries_holds(source))
+        add_all(order_.nodes_[source].limited, upstream_in_task(source));
     }
     return limits;
+  }
+
+  std::vector<NodeId> upstream_in_task(NodeId source) const {
+    std::vector<NodeId> found{source};
+    for (std::size_t next = 0; next < found.size(); ++next)
+      add_all(found, sources_upstream(graph_, found[next]));
+    std::erase_if(found, [&](NodeId each) { return part_of_.at(each) != part_of_.at(source); });
+    return found;
   }
 
   void limit_history(NodeId join) {
