@@ -12,7 +12,6 @@ from comparison import show_record
 from forks import stores_of
 
 PAST_VERSION = b"\xffweir.past.version\xff"
-UNDO_LOG = b"\xffweir.undo.log\xff"
 FULL_ROW = 32
 
 
@@ -172,32 +171,4 @@ def without_private_rows(records, fork):
         require(record["step"] >= fork["step"], record, "before any late record or null aggregate")
 
 
-def undo_log(_, kafka, weir):
-    for topic in weir["topics"]:
-        if topic.endswith("-changelog"):
-            weir = changed(weir, topic, without_undo_log)
-    return kafka, weir
-
-
-def without_undo_log(records):
-    rows, entries = {}, {}
-    for record in records:
-        key = b64decode(record["key"])
-        value = None if record["value"] is None else b64decode(record["value"])
-        if not key.startswith(UNDO_LOG):
-            rows[key] = value
-            yield record
-        elif value is None:
-            require(entries.pop(key, None), record, "which deletes no entry of the undo log")
-        else:
-            row = rows.get(key[len(UNDO_LOG) + 4 : -8])
-            replaced = b"\0" if row is None else b"\1" + row
-            require(value == replaced, record, "which is not the row that is replaced")
-            entries[key] = record
-    for record in entries.values():
-        require(False, record, "which is never deleted")
-
-
-TRANSLATIONS = {
-    rule.__name__: rule for rule in (past_versions, unmatched_lists, private_windows, undo_log)
-}
+TRANSLATIONS = {rule.__name__: rule for rule in (past_versions, unmatched_lists, private_windows)}

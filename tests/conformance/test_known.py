@@ -298,14 +298,6 @@ class TranslationTest(RuleTest):
             # Nothing calls for one so early.
             self.assert_shows(changing("app-s-changelog", -1, step=0), case, "internal")
 
-    def test_undo_log(self):
-        rows = [{"op": "select_key", "key": {"concat": ["$key", "x"]}}]
-        rows.append({"op": "to_table", "store": "s", "id": "rows"})
-        lookup = [COUNT | {"by": "$key"}, {"op": "to_stream"}, {"op": "join", "with": "rows"}]
-        case = make_case([STREAM, *rows, *lookup, SINK], records(("a", 1, 2), ("a", 2, 3)))
-        written = self.check("undo_log", case, "app-s-changelog", range(6))
-        self.assertEqual([record["value"] is None for record in written], [False, False, True] * 2)
-
 
 class ForkTest(RuleTest):
     def check(self, rule, aggregate, inputs, *, kafka, weir):

@@ -32,7 +32,7 @@ std::optional<Row> StoredTable::look_up(BytesView row_key, Lookup how) const {
   const TimeOrder& order = context().layout.order();
   const bool by_version = rows_.spec().kind == StoreKind::versioned && how.as_of != never;
   if (by_version || task.input == nullptr || order.is_behind_holder(task.input_source) ||
-      std::ranges::count(order.store_limits(rows_.id()), task.input_source) == 0)
+      !order.keeps_past_for(rows_.id(), task.input_source))
     return rows_.get_as_of(row_key, how.as_of);
   // In a merge, a record that is behind a later one of its input has its turn after that.
   const Timestamp turn = order.is_in_order(task.input_source) ? task.input_time : no_timestamp;

@@ -112,7 +112,7 @@ class Observer {
   virtual void started(TaskId /*task*/) {}
   virtual void consumed(TaskId /*task*/, NodeId /*source*/, Offset /*offset*/) {}
   virtual void advance_requested(TaskId /*task*/, Timestamp /*time*/) {}
-  virtual void limit_set(TaskId /*task*/, NodeId /*source*/, Timestamp /*limit*/) {}
+  virtual void limit_set(TaskId /*task*/, LimitId /*limit*/, Timestamp /*time*/) {}
   virtual void caches_flushed(TaskId /*task*/) {}
   virtual void alarm_rang(TaskId /*task*/, NodeId /*node*/, std::size_t /*alarm*/,
                           Timestamp /*wall_clock*/) {}

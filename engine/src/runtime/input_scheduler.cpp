@@ -20,22 +20,28 @@ InputScheduler::InputScheduler(Task& task, TaskInputs& inputs, const Layout& lay
   const std::vector<NodeId>& sources = task.inputs();
   for (const NodeId source : sources) {
     Input& input = states_.emplace_back(Input{source});
-    for (std::size_t other = 0; other < sources.size(); ++other) {
-      input.waits_for.push_back(
-          sources[other] == source ||
-          (max_idle_.count() >= 0 && order.waits_for(source, sources[other])));
-      if (std::ranges::count(order.limited_inputs(sources[other]), source) > 0)
-        input.moves.push_back(other);
+    for (const NodeId other : sources)
+      input.waits_for.push_back(other == source ||
+                                (max_idle_.count() >= 0 && order.waits_for(source, other)));
+  }
+  const auto input_of = [&](NodeId source) {
+    return static_cast<std::size_t>(std::ranges::find(sources, source) - sources.begin());
+  };
+  for (const LimitId id : task.limits()) {
+    for (const NodeId mover : order.limits()[id].movers) {
+      // A global table's source is no input.
+      if (input_of(mover) < states_.size())
+        states_[input_of(mover)].moves.push_back(limits_.size());
     }
-    input.has_limit = !order.limited_inputs(source).empty();
+    limits_.push_back({id, input_of(order.limits()[id].source)});
   }
 }
 
 // The last owner may have had records that stream time has not caught up with.
 void InputScheduler::start() {
   for (std::size_t input = 0; input < states_.size(); ++input) {
-    for (const std::size_t limited : states_[input].moves)
-      states_[limited].limit.note(task_.partition_time(input), survey_.next());
+    for (const std::size_t limit : states_[input].moves)
+      limits_[limit].finder.note(task_.partition_time(input), survey_.next());
   }
 }
 
@@ -207,10 +213,10 @@ bool InputScheduler::raise_limits_for_first_record(std::size_t input) {
   const Input& state = states_[input];
   if (state.moves.empty() || state.head.record == nullptr) return true;
   const Timestamp time = inputs_.time_of(input, state.head);
-  for (const std::size_t limited : state.moves) {
-    const Input& cycle = states_[limited];
-    if (is_unopened(limited) || layout_.order().carries_holds(cycle.source) ||
-        time <= task_.time_limit(limited) || cycle.limit.wanted() > task_.time_limit(limited))
+  for (const std::size_t index : state.moves) {
+    const auto& [id, limited, finder] = limits_[index];
+    if (is_unopened(limited) || layout_.order().carries_holds(states_[limited].source) ||
+        time <= task_.time_limit(id) || finder.wanted() > task_.time_limit(id))
       continue;
     if (!brings_nothing_older(limited, input)) {
       if (limited == input) continue;
@@ -221,7 +227,7 @@ bool InputScheduler::raise_limits_for_first_record(std::size_t input) {
       }
       if (!is_drained(limited, input)) continue;
     }
-    task_.set_time_limit(limited, time);
+    task_.set_time_limit(id, time);
   }
   return true;
 }
@@ -249,22 +255,32 @@ InputScheduler::Fed InputScheduler::feed(std::size_t input) {
   Input& state = states_[input];
   const Timestamp time = inputs_.time_of(input, state.head);
   if (state.head.record != nullptr) task_.consume(input, *state.head.record);
-  for (const std::size_t limited : state.moves) {
+  for (const std::size_t limit : state.moves) {
     if (state.head.record == nullptr && !regroups_windows_) break;
-    states_[limited].limit.note(time, inputs_.first_survey_after(input, state.head.offset));
+    limits_[limit].finder.note(time, inputs_.first_survey_after(input, state.head.offset));
   }
   if (time >= 0) {
     state.time = time_ = time;
     state.turn = ++turns_;
   }
-  // A writer that was quiet may now hold an older result than the limit has allowed for.
-  WriterQueues* queues = state.has_limit ? inputs_.queues(input) : nullptr;
-  const WriterQueues::Item* item = queues != nullptr ? queues->first() : nullptr;
-  const Timestamp held = item != nullptr && item->watermark ? item->watermark->held : never;
-  const bool lowers = held != never && held < task_.time_limit(input);
-  if (lowers) task_.set_time_limit(input, held);
+  const bool lowered = !limits_.empty() && lower_limits_for_held(input);
   inputs_.pop(input);
-  return lowers || state.head.record != nullptr ? Fed::task : Fed::reading;
+  return lowered || state.head.record != nullptr ? Fed::task : Fed::reading;
+}
+
+// A writer that was quiet may now hold an older result than the limits have allowed for.
+bool InputScheduler::lower_limits_for_held(std::size_t input) {
+  WriterQueues* queues = inputs_.queues(input);
+  const WriterQueues::Item* item = queues != nullptr ? queues->first() : nullptr;
+  if (item == nullptr || !item->watermark) return false;
+  const Timestamp held = item->watermark->held;
+  bool lowered = false;
+  for (const Limit& limit : limits_) {
+    if (limit.input != input || held >= task_.time_limit(limit.id)) continue;
+    task_.set_time_limit(limit.id, held);
+    lowered = true;
+  }
+  return lowered;
 }
 
 InputScheduler::Fed InputScheduler::end_batch() {
@@ -274,22 +290,22 @@ InputScheduler::Fed InputScheduler::end_batch() {
     // The next records will need a survey too, and its answer can be on its way meanwhile.
     if (relies_on_surveys_ && inputs_.has_more_than_surveyed(input))
       wanted_survey_ = survey_.next();
-    if (states_[input].has_limit) raised = raise_limit(input) || raised;
   }
+  for (Limit& limit : limits_) raised = raise_limit(limit) || raised;
   if (raised) return Fed::task;
   return has_read_ ? Fed::reading : Fed::nothing;
 }
 
-bool InputScheduler::raise_limit(std::size_t input) {
-  Input& state = states_[input];
+bool InputScheduler::raise_limit(Limit& limit) {
+  const std::size_t input = limit.input;
   if (is_unopened(input)) return false;
   WriterQueues* queues = inputs_.queues(input);
   const TimeLimit::Finding finding =
       queues != nullptr
-          ? state.limit.find(*queues)
-          : state.limit.find(task_.partition_time(input), inputs_.processed_through(input));
-  const bool rises = finding.limit > task_.time_limit(input);
-  if (rises) task_.set_time_limit(input, finding.limit);
+          ? limit.finder.find(*queues)
+          : limit.finder.find(task_.partition_time(input), inputs_.processed_through(input));
+  const bool rises = finding.limit > task_.time_limit(limit.id);
+  if (rises) task_.set_time_limit(limit.id, finding.limit);
   if (finding.awaited && queues != nullptr) {
     await_writer(input, *finding.awaited, finding.survey);
   } else if (finding.awaited) {
@@ -321,7 +337,10 @@ Watermark InputScheduler::watermark_for(NodeId sink) const {
   }
   for (const std::size_t input : feeding) {
     if (layout_.order().is_in_order(states_[input].source)) continue;
-    watermark.complete = std::min(watermark.complete, task_.time_limit(input));
+    for (const Limit& limit : limits_) {
+      if (limit.input == input && !layout_.order().limits()[limit.id].for_lookups)
+        watermark.complete = std::min(watermark.complete, task_.time_limit(limit.id));
+    }
     for (const auto& [writer, held] : inputs_.position(input).held)
       watermark.held = std::min(watermark.held, held);
   }

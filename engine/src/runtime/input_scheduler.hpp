@@ -53,10 +53,8 @@ class InputScheduler {
     NodeId source = 0;
     // By input.
     std::vector<bool> waits_for;
-    // The inputs whose limits its records call for.
+    // Indexes into limits_: those that its records call for.
     std::vector<std::size_t> moves;
-    bool has_limit = false;
-    TimeLimit limit;
     // Of the last item that was fed, and its place among all that the task was fed.
     Timestamp time = no_timestamp;
     std::int64_t turn = 0;
@@ -70,6 +68,12 @@ class InputScheduler {
     bool blocked = false;
   };
 
+  struct Limit {
+    LimitId id = 0;
+    std::size_t input = 0;
+    TimeLimit finder;
+  };
+
   bool find_heads(const Advance* advance);
   std::optional<std::size_t> oldest(bool parked) const;
   bool may_go(std::size_t input);
@@ -77,7 +81,8 @@ class InputScheduler {
   bool has_no_unknown_head(std::size_t input, SurveyNumber survey);
   void await_writer(std::size_t input, std::size_t writer, SurveyNumber survey);
   bool raise_limits_for_first_record(std::size_t input);
-  bool raise_limit(std::size_t input);
+  bool raise_limit(Limit& limit);
+  bool lower_limits_for_held(std::size_t input);
   bool is_unopened(std::size_t input) const;
   // Once the mover's record may go.
   bool brings_nothing_older(std::size_t input, std::size_t mover) const;
@@ -96,6 +101,7 @@ class InputScheduler {
   // Such windows close by watermarks alone.
   bool regroups_windows_;
   std::vector<Input> states_;
+  std::vector<Limit> limits_;
   Timestamp time_ = no_timestamp;
   std::int64_t turns_ = 0;
   // Whether the call under way has read anything.

@@ -39,8 +39,12 @@ Task::Task(TaskId id, const Surroundings& surroundings)
     const NodeSpec& spec = layout_.graph().nodes[source];
     Input& input = input_states_.emplace_back(
         Input{static_cast<Source*>(&pipeline_.node(source)), static_cast<bool>(spec.extractor)});
-    if (!layout_.order().limited_inputs(source).empty())
-      input.time_limit = &committed_.value("limit:" + spec.topic);
+    const std::vector<TimeOrder::Limit>& all = layout_.order().limits();
+    for (LimitId limit = 0; limit < all.size(); ++limit) {
+      if (all[limit].source != source) continue;
+      const std::string name = (all[limit].for_lookups ? "lookups:" : "limit:") + spec.topic;
+      limits_[limit] = {input_states_.size() - 1, &committed_.value(name)};
+    }
     if (!spec.repartition) continue;
     const auto writers = static_cast<std::size_t>(layout_.topic(layout_.topic_of(source)).writers);
     input.markers = std::make_unique<AdvanceTracker>(spec.topic, writers, committed_);
@@ -207,11 +211,18 @@ void Task::request_advance(Timestamp time) {
                [&] { advance(requested_, 0, time); });
 }
 
-void Task::set_time_limit(std::size_t input, Timestamp limit) {
-  observer_.limit_set(id_, inputs_[input], limit);
+std::vector<LimitId> Task::limits() const {
+  std::vector<LimitId> ids;
+  ids.reserve(limits_.size());
+  for (const auto& [id, limit] : limits_) ids.push_back(id);
+  return ids;
+}
+
+void Task::set_time_limit(LimitId limit, Timestamp time) {
+  observer_.limit_set(id_, limit, time);
   const EffectScope effects(outside_);
-  *input_states_[input].time_limit = limit;
-  on_behalf_of({layout_.topic_name_of(inputs_[input]), id_.partition, limit},
+  *limits_.at(limit).time = time;
+  on_behalf_of({layout_.topic_name_of(inputs_[limits_.at(limit).input]), id_.partition, time},
                [&] { follow_limits(); });
 }
 
@@ -224,15 +235,14 @@ void Task::follow_limits() {
     store->limit_time(least_limit(order.store_limits(store->id())));
 }
 
-Timestamp Task::time_limit(std::size_t input) const {
-  return std::max(*input_states_[input].time_limit, advanced_time(input));
+Timestamp Task::time_limit(LimitId limit) const {
+  const Limit& own = limits_.at(limit);
+  return std::max(*own.time, advanced_time(own.input));
 }
 
-Timestamp Task::least_limit(const std::vector<NodeId>& sources) const {
+Timestamp Task::least_limit(const std::vector<LimitId>& limits) const {
   Timestamp least = never;
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    if (std::ranges::count(sources, inputs_[i]) > 0) least = std::min(least, time_limit(i));
-  }
+  for (const LimitId limit : limits) least = std::min(least, time_limit(limit));
   return least;
 }
 
@@ -247,8 +257,7 @@ void Task::advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time) 
   for (const NodeId node : layout_.subtopology(id_).nodes) {
     if (reached[node] > before[node]) pipeline_.node(node).advance(reached[node]);
   }
-  const auto has_limit = [](const Input& input) { return input.time_limit != nullptr; };
-  if (std::ranges::any_of(input_states_, has_limit)) follow_limits();
+  if (!limits_.empty()) follow_limits();
 }
 
 Timestamp Task::advanced_time(std::size_t input) const {

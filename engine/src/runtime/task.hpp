@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -50,10 +51,12 @@ class Task {
   void request_advance(Timestamp time);
   // Where the task stands in that topic; it is committed like an input's offset.
   Offset& next_advance() { return next_advance_; }
-  // For a repartition that limits stream time: it has nothing older than `limit` to bring. Stream
-  // time stays where it is if that falls.
-  void set_time_limit(std::size_t input, Timestamp limit);
-  Timestamp time_limit(std::size_t input) const;
+  // Those of its inputs.
+  std::vector<LimitId> limits() const;
+  // The limit's source has nothing older than `time` to bring. Stream time catches up that far with
+  // the records that the task has had.
+  void set_time_limit(LimitId limit, Timestamp time);
+  Timestamp time_limit(LimitId limit) const;
   Timestamp partition_time(std::size_t input) const { return input_states_[input].partition_time; }
   Holding holding_before(NodeId sink) const { return pipeline_.node(sink).holding_upstream(); }
 
@@ -83,8 +86,10 @@ class Task {
     // Only for a repartition topic.
     std::unique_ptr<AdvanceTracker> markers;
     std::optional<WriterHeader> writer_header;
-    // Only if it limits stream time.
-    Timestamp* time_limit = nullptr;
+  };
+  struct Limit {
+    std::size_t input = 0;
+    Timestamp* time = nullptr;
   };
 
   void require_room_for_committed_values() const;
@@ -98,7 +103,7 @@ class Task {
   bool ring_stream_time_alarms();
   void advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time);
   void follow_limits();
-  Timestamp least_limit(const std::vector<NodeId>& sources) const;
+  Timestamp least_limit(const std::vector<LimitId>& limits) const;
   // Runs `work`, which has no record in hand, and names `cause` if it fails in a way that passes.
   template <class Work>
   void on_behalf_of(const Origin& cause, const Work& work);
@@ -121,6 +126,7 @@ class Task {
   Timestamp* record_time_ = nullptr;
   bool cache_feeds_processor_ = false;
   std::vector<Input> input_states_;
+  std::map<LimitId, Limit> limits_;
 };
 
 }  // namespace weir

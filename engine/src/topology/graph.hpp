@@ -25,6 +25,8 @@ using OperatorFactory = std::function<std::unique_ptr<Operator>(const OperatorCo
 // Indexes into Graph::nodes and Graph::stores.
 using NodeId = std::size_t;
 using StoreId = std::size_t;
+// An index into TimeOrder::limits().
+using LimitId = std::size_t;
 
 enum class StoreKind : std::uint8_t {
   key_value,

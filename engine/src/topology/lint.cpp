@@ -98,10 +98,10 @@ void lint_repeated_changes(const Graph& graph, std::vector<Lint>& found) {
 // Whether a table that the join looks up can have rows which it cannot hide from older records.
 bool meets_newer_rows(const Graph& graph, const TimeOrder& order, NodeId join) {
   for (const NodeId table : graph.tables_behind(graph.nodes[join].looks_up.front())) {
-    const std::vector<NodeId>& limits = order.store_limits(graph.nodes[table].stores.front());
+    const StoreId store = graph.nodes[table].stores.front();
     for (const NodeId stream : graph.sources_of(join)) {
       const auto waits = [&](NodeId source) { return order.waits_for(source, stream); };
-      if (std::ranges::count(limits, stream) == 0 &&
+      if (!order.keeps_past_for(store, stream) &&
           !std::ranges::all_of(graph.sources_of(table), waits))
         return true;
     }

@@ -180,6 +180,7 @@ class TimeOrder::Analysis {
         Node& node = order_.nodes_[id];
         node.merged = has_others || (needs_order[id] && (parallel[id] || mixed[id]));
         node.mixed = node.merged && mixed[id];
+        node.parallel = parallel[id];
         node.behind_holder = behind_holder[id];
         node.holds = node.merged && parallel[id] && behind_holder[id];
         needs_order[id - 1] = needs_order[id] || has_others;
@@ -227,7 +228,7 @@ class TimeOrder::Analysis {
       const NodeSpec& spec = graph_.nodes[id];
       if (spec.kind == NodeKind::sink && spec.repartition && !order_.is_in_order(id + 1)) {
         for (const NodeId source : graph_.sources_of(id)) {
-          if (!order_.is_in_order(source)) add_all(order_.nodes_[source].limited, {source});
+          if (!order_.is_in_order(source)) add_limit({source, false, {source}});
         }
       }
       if (is_stream_table_join(graph_, id)) {
@@ -235,8 +236,8 @@ class TimeOrder::Analysis {
         limit_undo_logs(id);
       }
       if (!has_stream_time(graph_, id) || spec.global) continue;
-      const std::vector<NodeId>& limits = order_.nodes_[id].limits =
-          limits_among(feeds_[id], sources_that_meet_at(id));
+      const std::vector<LimitId>& limits = order_.nodes_[id].limits =
+          limits_among(feeds_[id], sources_that_meet_at(id), false);
       for (const StoreId store : spec.stores) {
         if (graph_.stores[store].kind != StoreKind::key_value)
           add_all(order_.stores_[store], limits);
@@ -251,18 +252,28 @@ class TimeOrder::Analysis {
     return graph_.nodes[id].kind == NodeKind::source && graph_.nodes[id].repartition;
   }
 
-  // Those of the sources whose records can come behind later ones of the `movers`.
-  std::vector<NodeId> limits_among(const std::vector<NodeId>& sources,
-                                   const std::vector<NodeId>& movers) {
-    std::vector<NodeId> limits;
+  LimitId add_limit(const Limit& wanted) {
+    std::vector<Limit>& limits = order_.limits_;
+    const auto is_same = [&](const Limit& limit) {
+      return limit.source == wanted.source && limit.for_lookups == wanted.for_lookups;
+    };
+    const auto id = static_cast<LimitId>(std::ranges::find_if(limits, is_same) - limits.begin());
+    if (id == limits.size()) limits.push_back(wanted);
+    add_all(limits[id].movers, wanted.movers);
+    return id;
+  }
+
+  // For those of the sources whose records can come behind later ones of the `movers`.
+  std::vector<LimitId> limits_among(const std::vector<NodeId>& sources,
+                                    const std::vector<NodeId>& movers, bool for_lookups) {
+    std::vector<LimitId> limits;
     for (const NodeId source : sources) {
       const auto runs_ahead = [&](NodeId mover) { return !order_.waits_for(mover, source); };
       if (order_.is_in_order(source) && std::ranges::none_of(movers, runs_ahead)) continue;
-      limits.push_back(source);
-      add_all(order_.nodes_[source].limited, movers);
-      // The limit then rises as a record sets out, and not only when all that came of it is back.
-      if (order_.is_mixed(source) && !order_.carries_holds(source))
-        add_all(order_.nodes_[source].limited, upstream_in_task(source));
+      limits.push_back(add_limit({source, for_lookups, movers}));
+      // As in Kafka Streams, time then moves as a record sets out, not when its results are back.
+      if (order_.is_mixed(source) && !order_.nodes_[source].parallel)
+        add_limit({source, for_lookups, upstream_in_task(source)});
     }
     return limits;
   }
@@ -279,7 +290,7 @@ class TimeOrder::Analysis {
     for (const StoreId store : graph_.stores_behind(graph_.nodes[join].looks_up.front())) {
       if (graph_.stores[store].kind != StoreKind::versioned) continue;
       add_all(order_.stores_[store],
-              limits_among(graph_.sources_of(join), sources_that_meet_at(join)));
+              limits_among(graph_.sources_of(join), sources_that_meet_at(join), true));
     }
   }
 
@@ -297,7 +308,7 @@ class TimeOrder::Analysis {
       if (graph_.stores[store].kind != StoreKind::key_value ||
           graph_.stores[store].written_by_processors || !wait_for_each_other(writers))
         continue;
-      add_all(order_.stores_[store], limits_among(streams, writers));
+      add_all(order_.stores_[store], limits_among(streams, writers, true));
     }
   }
 
@@ -345,6 +356,12 @@ TimeOrder::TimeOrder(const Graph& graph, const std::vector<bool>& is_shared)
   analysis.choose_waits();
   analysis.choose_merged(is_shared);
   analysis.choose_limits();
+}
+
+bool TimeOrder::keeps_past_for(StoreId store, NodeId source) const {
+  return std::ranges::any_of(stores_[store], [&](LimitId id) {
+    return limits_[id].for_lookups && limits_[id].source == source;
+  });
 }
 
 }  // namespace weir

@@ -13,6 +13,14 @@ namespace weir {
 // what. It follows from the graph and the numbers of partitions, so all instances agree on it.
 class TimeOrder {
  public:
+  // A time below which a source has nothing more to bring. It follows the records of its movers, so
+  // lookups have their own: a table's records must not let a window's stream time go.
+  struct Limit {
+    NodeId source = 0;
+    bool for_lookups = false;
+    std::vector<NodeId> movers;
+  };
+
   TimeOrder() = default;
   // `is_shared` is by NodeId: for a repartition's source, whether several tasks write or read it.
   TimeOrder(const Graph& graph, const std::vector<bool>& is_shared);
@@ -28,33 +36,34 @@ class TimeOrder {
   bool is_mixed(NodeId source) const { return nodes_[source].mixed; }
   // Each writer sends its records in the order of their input.
   bool is_in_order(NodeId source) const { return !carries_holds(source) && !is_mixed(source); }
-  // The inputs whose records move the stream time that `source` limits. None if it has no limit.
-  const std::vector<NodeId>& limited_inputs(NodeId source) const { return nodes_[source].limited; }
   // Its task asks the brokers before it takes this input to be caught up.
   bool is_verified(NodeId source) const { return nodes_[source].verified; }
   // Whether a record of one input waits for older ones of another input of its task. It does not
   // where those may depend on it, as in a foreign-key join.
   bool waits_for(NodeId source, NodeId other) const { return !no_wait_.contains({source, other}); }
 
-  // The inputs that can still bring records older than those that the node has had. Its
-  // stream time, or the store's retention or undo log, keeps within their limits.
-  const std::vector<NodeId>& node_limits(NodeId node) const { return nodes_[node].limits; }
-  const std::vector<NodeId>& store_limits(StoreId store) const { return stores_[store]; }
+  const std::vector<Limit>& limits() const { return limits_; }
+  // Those of the inputs that can still bring records older than the node has had. Its stream time,
+  // or the store's retention or undo log, keeps within them.
+  const std::vector<LimitId>& node_limits(NodeId node) const { return nodes_[node].limits; }
+  const std::vector<LimitId>& store_limits(StoreId store) const { return stores_[store]; }
+  bool keeps_past_for(StoreId store, NodeId source) const;
 
  private:
   struct Node {
     bool merged = false;
+    bool parallel = false;
     bool behind_holder = false;
     bool holds = false;
     bool mixed = false;
     bool verified = false;
-    std::vector<NodeId> limited;
-    std::vector<NodeId> limits;
+    std::vector<LimitId> limits;
   };
   class Analysis;
 
   std::vector<Node> nodes_;
-  std::vector<std::vector<NodeId>> stores_;
+  std::vector<Limit> limits_;
+  std::vector<std::vector<LimitId>> stores_;
   std::set<std::pair<NodeId, NodeId>> no_wait_;
 };
 

@@ -49,7 +49,7 @@ struct Happening {
   bool has_key = false;
   DropReason reason = DropReason::null_key;
   TaskId task;
-  // A node; for `stored` and `released`, a store.
+  // A node; for `stored` and `released`, a store; for `limit_set`, a limit.
   std::size_t subject = 0;
   // An offset or a time; for `stored` and `released`, an index into Journal::rows; for
   // `global_read` and `effect_called`, one into Journal::pages and Journal::calls.

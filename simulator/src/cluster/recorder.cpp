@@ -105,10 +105,12 @@ void Recorder::advance_requested(TaskId task, Timestamp time) {
   add({.kind = Kind::advance_requested, .task = task, .number = time});
 }
 
-void Recorder::limit_set(TaskId task, NodeId source, Timestamp limit) {
-  trace_.note("in task {}, {} lets stream time go up to {}", to_string(task),
-              layout_.topic_name_of(source), limit);
-  add({.kind = Kind::limit_set, .task = task, .subject = source, .number = limit});
+void Recorder::limit_set(TaskId task, LimitId limit, Timestamp time) {
+  const TimeOrder::Limit& which = layout_.order().limits()[limit];
+  trace_.note("in task {}, {} lets {} go up to {}", to_string(task),
+              layout_.topic_name_of(which.source), which.for_lookups ? "lookups" : "stream time",
+              time);
+  add({.kind = Kind::limit_set, .task = task, .subject = limit, .number = time});
 }
 
 void Recorder::caches_flushed(TaskId task) { add({.kind = Kind::caches_flushed, .task = task}); }

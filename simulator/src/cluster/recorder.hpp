@@ -73,7 +73,7 @@ class Recorder final : public Observer, public WriteListener, public Effects {
   void started(TaskId task) override;
   void consumed(TaskId task, NodeId source, Offset offset) override;
   void advance_requested(TaskId task, Timestamp time) override;
-  void limit_set(TaskId task, NodeId source, Timestamp limit) override;
+  void limit_set(TaskId task, LimitId limit, Timestamp time) override;
   void caches_flushed(TaskId task) override;
   void alarm_rang(TaskId task, NodeId node, std::size_t alarm, Timestamp wall_clock) override;
   void rules_set(const WriteRules& rules) override;

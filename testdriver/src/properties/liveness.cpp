@@ -109,19 +109,17 @@ void check_limits(const Evidence& evidence, Findings& findings) {
     time = std::max(time, after(record.timestamp, Duration(1)));
   });
   for (const Task* task : evidence.running) {
-    const std::vector<NodeId>& inputs = task->inputs();
-    for (std::size_t input = 0; input < inputs.size(); ++input) {
-      const std::vector<NodeId>& movers = evidence.layout.order().limited_inputs(inputs[input]);
-      if (movers.empty()) continue;
+    for (const LimitId limit : task->limits()) {
+      const auto& [source, for_lookups, movers] = evidence.layout.order().limits()[limit];
       Timestamp due = no_timestamp;
       for (const NodeId mover : movers) due = std::max(due, latest[{task->id(), mover}] - 1);
-      due = std::min(due, least_in_last_markers(evidence, task->id(), inputs[input], held));
-      if (task->time_limit(input) >= due) continue;
+      due = std::min(due, least_in_last_markers(evidence, task->id(), source, held));
+      if (task->time_limit(limit) >= due) continue;
       findings.fail({Property::liveness, "stream time",
                      fmt::format("the cluster is at rest, and topic '{}' keeps the stream time of "
                                  "task {} at {}, short of {}",
-                                 evidence.layout.topic_name_of(inputs[input]),
-                                 to_string(task->id()), task->time_limit(input), due)});
+                                 evidence.layout.topic_name_of(source), to_string(task->id()),
+                                 task->time_limit(limit), due)});
     }
   }
 }

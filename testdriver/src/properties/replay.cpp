@@ -176,7 +176,7 @@ class Replay {
     if (done.kind == Kind::consumed) {
       patiently<UnreadRecord>([&] { task.consume(input(), done.entry->record.view(done.number)); });
     } else if (done.kind == Kind::limit_set) {
-      task.set_time_limit(input(), done.number);
+      task.set_time_limit(done.subject, done.number);
     } else if (done.kind == Kind::advance_requested) {
       task.request_advance(done.number);
     } else if (done.kind == Kind::caches_flushed) {
