@@ -8,6 +8,7 @@
 #include "properties/checkers.hpp"
 #include "properties/releases.hpp"
 #include "replay/pacing.hpp"
+#include "runtime/state_loss.hpp"
 #include "scenario/limits.hpp"
 #include "scenario/record_json.hpp"
 
@@ -308,7 +309,9 @@ void ScenarioRun::notice_stopped_instances() {
       // The topology asked for this.
       shut_down_ = fmt::format("an instance shut down: {}", error.what());
     } catch (const TopologyError& error) {
-      if (!cluster_.upgraded() && !cluster_.journal().topics_changed)
+      // State that is lost in a run is a finding, and no fault of the file.
+      const bool loses_state = dynamic_cast<const WouldLoseState*>(&error) != nullptr;
+      if (!loses_state && !cluster_.upgraded() && !cluster_.journal().topics_changed)
         throw ScenarioError(error.what());
       // It does not fit what the steps have left, which is what they are to find out.
       fail(not_live("upgrade", fmt::format("instance {} stopped: {}", instance, error.what())));
