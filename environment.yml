@@ -17,7 +17,10 @@ dependencies:
   - rapidcheck=2023.4.13
   - nlohmann_json=3.12
   - cli11=2.7
-  - fmt=12.2
+  - fmt=12.1
+  - spdlog=1.17
+  - libabseil=20260526
+  - libboost-devel=1.91
   - libprotobuf=7.35
   - cpp-httplib=0.43
   - prometheus-cpp=1.3

@@ -24,7 +24,7 @@ endfunction()
 
 weir_install_part(simulation weir_core weir_simulator weir_testdriver weir_scenarios weir_search)
 weir_install_part(programs weir_engine weir_main weir_kafka weir_rocksdb weir_simulator_rocksdb
-                  weir_httplib)
+                  weir_httplib weir_admin weir_broker_replay weir_record)
 weir_install_part(fuzz weir_fuzz)
 weir_install_part(protobuf weir_protobuf)
 

@@ -10,13 +10,16 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_CXX_FLAGS_THREADS "-Og -g1 -fsanitize=thread")
 endif()
 
-# A target's sources in one folder share most of their headers, so they compile as one unit.
+# A target's sources in one folder, with its subfolders under src/, share most of their headers, so
+# they compile as one unit.
 function(weir_group_by_folder target)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "\\.cpp$")
   foreach(source IN LISTS sources)
     cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE path)
     cmake_path(GET path PARENT_PATH folder)
+    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
+    string(REGEX REPLACE "(/src/[^/]+)/.*" "\\1" folder "${folder}")
     cmake_path(GET folder FILENAME group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
@@ -46,12 +49,30 @@ function(weir_use_internals target library)
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:${library}_internal> ${library} fmt::fmt)
 endfunction()
 
-# weir_library(NAME SOURCES... [USES lib...]): a library with public headers in include/ and private
+# weir_add_folders(TARGET FOLDER...): adds the sources of these folders under src/, without subfolders.
+function(weir_add_folders target)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB sources CONFIGURE_DEPENDS src/${folder}/*.cpp)
+    target_sources(${target} PRIVATE ${sources})
+  endforeach()
+endfunction()
+
+# weir_part(NAME FOLDER... USES lib): more of a library, for folders that need what not every build has.
+function(weir_part name)
+  cmake_parse_arguments(ARG "" USES "" ${ARGN})
+  add_library(${name} STATIC)
+  weir_add_folders(${name} ${ARG_UNPARSED_ARGUMENTS})
+  weir_compile_options(${name})
+  weir_use_internals(${name} ${ARG_USES})
+endfunction()
+
+# weir_library(NAME FOLDER... [USES lib...]): a library with public headers in include/ and private
 # ones in src/. USES names the Weir libraries whose private headers it may include. Weir's own code
 # links NAME_internal to see those headers; users never do.
 function(weir_library name)
   cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
-  add_library(${name} STATIC ${ARG_UNPARSED_ARGUMENTS})
+  add_library(${name} STATIC)
+  weir_add_folders(${name} ${ARG_UNPARSED_ARGUMENTS})
   weir_compile_options(${name})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
                                      PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)

@@ -1,35 +1,15 @@
-weir_library(weir_scenarios
-  src/inline/aggregates.cpp
-  src/inline/expression.cpp
-  src/inline/pair_ops.cpp
-  src/inline/serdes.cpp
-  src/inline/stateful_ops.cpp
-  src/inline/stateless_ops.cpp
-  src/inline/topology.cpp
-  src/replay/pacing.cpp
-  src/replay/scenario_run.cpp
-  src/scenario/encoding.cpp
-  src/scenario/expectation.cpp
-  src/scenario/field.cpp
-  src/scenario/inherited_state.cpp
-  src/scenario/input_file.cpp
-  src/scenario/json_text.cpp
-  src/scenario/json_value.cpp
-  src/scenario/kcat_lines.cpp
-  src/scenario/limits.cpp
-  src/scenario/masking.cpp
-  src/scenario/matching.cpp
-  src/scenario/read.cpp
-  src/scenario/read_checks.cpp
-  src/scenario/read_faults.cpp
-  src/scenario/read_records.cpp
-  src/scenario/read_steps.cpp
-  src/scenario/record_json.cpp
-  src/scenario/registry.cpp
-  src/scenario/save_scenario.cpp
-  src/scenario/times.cpp
-  src/scenario/write.cpp
-  src/scenario/write_checks.cpp
-  USES weir_testdriver)
+weir_library(weir_scenarios document records expect inline format description run report
+             USES weir_testdriver)
 target_link_libraries(weir_scenarios PRIVATE ZLIB::ZLIB)
 add_library(weir::scenarios ALIAS weir_scenarios)
+include(src/report/page/Embed.cmake)
+
+if(WEIR_HAS_KAFKA)
+  # It waits for brokers, so it gains nothing from the optimizer.
+  weir_part(weir_broker_replay brokers/instance brokers USES weir_scenarios)
+  target_compile_options(weir_broker_replay PRIVATE -O0)
+  target_link_libraries(weir_broker_replay PRIVATE weir_admin)
+
+  weir_part(weir_record record USES weir_scenarios)
+  target_link_libraries(weir_record PRIVATE weir_admin ZLIB::ZLIB)
+endif()

@@ -64,7 +64,7 @@ weir_test(engine_test
   engine/runtime_test.cpp
   engine/windows_test.cpp
   LINK weir_test_support)
-add_test(NAME unique_types_test COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/engine/unique_types.py)
+add_test(NAME layout_test COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/layout/test_layout.py)
 add_test(NAME narrowing_verbs_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/engine/narrowing_verbs.py ${CMAKE_CXX_COMPILER})
 weir_test_library(weir_test_faults STATIC support/faults.cpp)

@@ -8,11 +8,12 @@
 #include <limits>
 #include <memory>
 
+#include "base/names.hpp"
+#include "base/numbers.hpp"
+#include "brokers/instance/instance_main.hpp"
 #include "commands.hpp"
-#include "scenario/limits.hpp"
+#include "document/limits.hpp"
 #include "search/jobs.hpp"
-#include "support/names.hpp"
-#include "support/numbers.hpp"
 #include "terminal.hpp"
 
 namespace weir::cli {
@@ -208,17 +209,17 @@ Command add_explore(CLI::App& app, ExploreArguments& arguments) {
       {"--topology word-count --runs 5000", "incident.json --time 5m --jobs 2"});
   add_subject(*command, arguments.subject);
   add_settings(*command, arguments.subject);
-  add_number<std::int64_t>(*command, "--runs", arguments.runs, 1, max_runs,
+  add_number<std::int64_t>(*command, "--runs", arguments.runs, 1, searching::max_runs,
                            "How many schedules to try (default: 1000, or all that --time allows)");
   command->add_option("--time", arguments.time, "Stop searching after this long, such as 30s or 5m")
       ->type_name("DURATION");
   add_seed(*command, arguments.seed);
-  add_number(*command, "--jobs", arguments.jobs, 1, max_jobs,
+  add_number(*command, "--jobs", arguments.jobs, 1, searching::max_jobs,
              "Processes to search in (default: 1)");
-  add_number<int>(*command, "--instances", arguments.instances, 1, max_instances,
+  add_number<int>(*command, "--instances", arguments.instances, 1, document::max_instances,
                   "Instances at the start (default: the file's, or drawn for each run)");
   add_number<std::int32_t>(
-      *command, "--partitions", arguments.partitions, 1, max_partitions,
+      *command, "--partitions", arguments.partitions, 1, document::max_partitions,
       "Partitions of every topic (default: the file's, or drawn for each run)");
   command
       ->add_option("--require", arguments.require,
@@ -345,7 +346,7 @@ std::function<int()> parse_arguments(int argc, char** argv) {
       add_list(app, all->list_as_json),
       add_check_upgrade(app, all->upgrade),
       // An empty group hides it.
-      {app.add_subcommand(replay_instance_command)->group(""), replay_instance}};
+      {app.add_subcommand(brokers::replay_instance_command)->group(""), replay_instance}};
   app.footer(
       "Each command has its own --help, with examples.\n"
       "Exit status: 0 if all held, 1 for a failure, 2 for a wrong call or input.");

@@ -1,15 +1,16 @@
 #include <algorithm>
 
 #include "commands.hpp"
-#include "description.hpp"
+#include "coordination/upgrade/changes.hpp"
+#include "description/description.hpp"
 #include "json_output.hpp"
 #include "terminal.hpp"
-#include "upgrade/changes.hpp"
 
 namespace weir::cli {
 namespace {
 
-std::vector<std::string> blind_spots(const Footprint& before, const Footprint& after) {
+std::vector<std::string> blind_spots(const coordination::Footprint& before,
+                                     const coordination::Footprint& after) {
   std::vector<std::string> spots{
       "what functions and serdes do, such as a change of a JSON type's fields; an upgrade step "
       "tests that"};
@@ -31,21 +32,22 @@ std::string_view overlap_in_words(bool passed, bool tasks_match) {
 
 int check_upgrade(const UpgradeArguments& arguments) {
   const auto& [old_file, new_file, as_json] = arguments;
-  const Footprint before = read_footprint(old_file);
-  const Footprint after = read_footprint(new_file);
-  Changes changes;
-  compare_stores(before, after, changes);
-  compare_topics(before, after, changes);
-  std::ranges::stable_sort(changes, std::greater(), &Change::harm);
-  const bool passed = std::ranges::count(changes, Harm::loss, &Change::harm) == 0;
+  const coordination::Footprint before = description::read_footprint(old_file);
+  const coordination::Footprint after = description::read_footprint(new_file);
+  coordination::Changes changes;
+  coordination::compare_stores(before, after, changes);
+  coordination::compare_topics(before, after, changes);
+  std::ranges::stable_sort(changes, std::greater(), &coordination::Change::harm);
+  const bool passed =
+      std::ranges::count(changes, coordination::Harm::loss, &coordination::Change::harm) == 0;
   const bool rolling = tasks_match(before, after);
 
   if (as_json) {
     nlohmann::json listed = nlohmann::json::array();
-    for (const Change& change : changes) {
+    for (const coordination::Change& change : changes) {
       listed.push_back({{"kind", change.kind},
                         {"name", change.name},
-                        {"loses_state", change.harm == Harm::loss},
+                        {"loses_state", change.harm == coordination::Harm::loss},
                         {"message", change.message}});
     }
     print_json({{"passed", passed},
@@ -53,10 +55,10 @@ int check_upgrade(const UpgradeArguments& arguments) {
                 {"changes", listed},
                 {"not_checked", blind_spots(before, after)}});
   } else {
-    for (const Change& change : changes)
+    for (const coordination::Change& change : changes)
       fmt::print("{}: {}\n",
-                 change.harm == Harm::loss ? painted("loss", Colour::red)
-                                           : painted("warning", Colour::yellow),
+                 change.harm == coordination::Harm::loss ? painted("loss", Colour::red)
+                                                         : painted("warning", Colour::yellow),
                  change.message);
     for (const std::string& spot : blind_spots(before, after))
       fmt::print("not checked: {}\n", spot);

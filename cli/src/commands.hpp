@@ -2,27 +2,21 @@
 #pragma once
 
 #include <cstdint>
-#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "scenario/scenario.hpp"
-
-namespace weir {
-struct Failure;
-}  // namespace weir
+#include "base/usage_error.hpp"
+#include "document/times.hpp"
+#include "format/scenario.hpp"
+#include "record/request.hpp"
+#include "run/failure.hpp"
 
 namespace weir::cli {
 
 constexpr int exit_held = 0;
 constexpr int exit_failed = 1;
 constexpr int exit_wrong_input = 2;
-
-class UsageError : public Error {
- public:
-  using Error::Error;
-};
 
 // A scenario file or a registered topology, with settings laid over it.
 struct Subject {
@@ -34,15 +28,13 @@ struct Subject {
 };
 
 enum class Steps : bool { left_out, read };
-Scenario load(const Subject& subject, Steps steps);
-bool has_upgrade(const Scenario& scenario);
+format::Scenario load(const Subject& subject, Steps steps);
+bool has_upgrade(const format::Scenario& scenario);
 // Lays the subject's properties file and -X settings over `config`.
 void apply_settings(const Subject& subject, Config& config);
 // With bootstrap.servers and application.id set, as `run` and `reset` must agree on them.
-Scenario load_application(const Subject& subject, const std::string& brokers);
+format::Scenario load_application(const Subject& subject, const std::string& brokers);
 [[noreturn]] void throw_no_production_mode();
-// Milliseconds, or as in a scenario file. Throws UsageError, naming the flag.
-Timestamp time_in(std::string_view flag, const std::string& text);
 
 // Throws ConfigError for a property that librdkafka would refuse, so that a simulation is no kinder
 // than production. It checks nothing in a program that was built without librdkafka.
@@ -77,9 +69,7 @@ struct ReplayArguments {
 int replay(const ReplayArguments& arguments);
 // One file of a replay with `brokers`. It sets `failure` if the scenario fails.
 int replay_on_brokers(const std::string& file, const ReplayArguments& arguments,
-                      std::optional<Failure>& failure);
-// The hidden command that such a replay starts for each instance.
-constexpr const char* replay_instance_command = "replay-instance";
+                      std::optional<run::Failure>& failure);
 int replay_instance();
 
 struct ResetArguments {
@@ -94,21 +84,9 @@ struct ResetArguments {
 };
 int reset(const ResetArguments& arguments);
 
-struct RecordArguments {
+struct RecordArguments : record::Request {
   Subject subject;
   std::string brokers;
-  std::string out;
-  std::optional<std::int64_t> from_offset;
-  std::optional<std::int64_t> to_offset;
-  std::optional<std::string> from_time;
-  std::optional<std::string> to_time;
-  bool from_committed = false;
-  std::int64_t max_bytes = std::int64_t{256} << 20;
-  std::int64_t max_records = std::numeric_limits<std::int64_t>::max();
-  bool outputs = false;
-  bool state = false;
-  bool pace = false;
-  std::vector<std::string> masks;
 };
 int record(const RecordArguments& arguments);
 

@@ -3,19 +3,20 @@
 #include <algorithm>
 
 #include "commands.hpp"
-#include "description.hpp"
+#include "description/description.hpp"
+#include "format/registry.hpp"
 #include "json_output.hpp"
-#include "scenario/registry.hpp"
 #include "topology/lint.hpp"
 
 namespace weir::cli {
 
 int describe(const DescribeArguments& arguments) {
   const auto& [subject, format] = arguments;
-  const Scenario scenario = load(subject, Steps::left_out);
+  const format::Scenario scenario = load(subject, Steps::left_out);
   if (format == "json") {
-    print_json(
-        description_of(scenario, subject.file.empty() ? Partitions::unknown : Partitions::known));
+    print_json(description::description_of(scenario, subject.file.empty()
+                                                         ? description::Partitions::unknown
+                                                         : description::Partitions::known));
   } else {
     const Topology topology = scenario.topology();
     fmt::print("{}",
@@ -30,9 +31,9 @@ int describe(const DescribeArguments& arguments) {
 
 int list(bool as_json) {
   std::size_t width = 0;
-  for (const RegisteredTopology& each : registered_topologies())
+  for (const RegisteredTopology& each : format::registered_topologies())
     width = std::max(width, each.name.size());
-  for (const RegisteredTopology& each : registered_topologies()) {
+  for (const RegisteredTopology& each : format::registered_topologies()) {
     if (as_json) {
       print_json({{"name", each.name}, {"summary", each.summary}});
     } else {

@@ -4,18 +4,18 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "base/numbers.hpp"
 #include "commands.hpp"
-#include "runtime/checkpoint.hpp"
-#include "scenario/record_json.hpp"
-#include "state/join_buffer.hpp"
-#include "state/lone_store.hpp"
+#include "records/record_json.hpp"
+#include "restore/checkpoint.hpp"
 #include "state/memory_database.hpp"
-#include "support/numbers.hpp"
+#include "state/stores/join_buffer.hpp"
+#include "state/stores/lone_store.hpp"
 #ifdef WEIR_HAS_KAFKA
-#include "deployment.hpp"
-#include "log_reader.hpp"
+#include "adapters/rocksdb/rocks_storage.hpp"
+#include "admin/deployment.hpp"
+#include "admin/log_reader.hpp"
 #include "production/state_directory.hpp"
-#include "rocksdb/rocks_storage.hpp"
 #endif
 
 namespace weir::cli {
@@ -28,19 +28,20 @@ StoreId find_store(const Graph& graph, const std::string& name) {
 
 #ifdef WEIR_HAS_KAFKA
 
-void print_entries(StateStore& store, std::int32_t partition) {
+void print_entries(state::StateStore& store, std::int32_t partition) {
   const StoreSpec& spec = store.spec();
   store.start();
   for (Record& entry : store.entries()) {
     if (spec.kind == StoreKind::join_buffer)
-      entry.key = JoinBuffer::record_key(entry.key.value_or(""));
+      entry.key = state::JoinBuffer::record_key(entry.key.value_or(""));
     // A time, which the entry has anyway, and a sequence number follow the record's key.
     if (entry.key && spec.kind == StoreKind::window &&
         spec.time_windows().kind() == detail::WindowKind::join)
       entry.key->resize(entry.key->size() - sizeof(Timestamp) - sizeof(std::int32_t));
-    nlohmann::json line = record_to_json(entry.view(), {spec.key->format(), spec.value->format()});
+    nlohmann::json line =
+        records::record_to_json(entry.view(), {spec.key->format(), spec.value->format()});
     if (spec.global_topic.empty()) line["partition"] = partition;
-    fmt::print("{}\n", record_text(line));
+    fmt::print("{}\n", records::record_text(line));
   }
 }
 
@@ -53,11 +54,11 @@ std::int32_t subtopology_with(const Graph& graph, StoreId store) {
 }
 
 // `given` is a state.dir, or the application's folder in one. Without it, the settings say where.
-std::filesystem::path application_folder(Settings settings, const std::string& given) {
+std::filesystem::path application_folder(config::Settings settings, const std::string& given) {
   if (!given.empty()) settings.state_dir = given;
-  std::vector<std::filesystem::path> folders{state_directory(settings)};
+  std::vector<std::filesystem::path> folders{production::state_directory(settings)};
   if (!given.empty()) folders.emplace_back(given);
-  if (const auto former = former_state_directory(settings)) folders.push_back(*former);
+  if (const auto former = production::former_state_directory(settings)) folders.push_back(*former);
   for (const std::filesystem::path& folder : folders) {
     if (std::error_code ignored; exists(folder / ".identity", ignored)) return folder;
   }
@@ -67,14 +68,14 @@ std::filesystem::path application_folder(Settings settings, const std::string& g
       given.empty() ? folders.front().parent_path().string() : given, settings.application_id));
 }
 
-void dump_directory(const Graph& graph, StoreId id, const Settings& settings,
+void dump_directory(const Graph& graph, StoreId id, const config::Settings& settings,
                     const DumpArguments& arguments) {
   const StoreSpec& spec = graph.stores[id];
   if (!spec.persistent)
     throw UsageError(
         fmt::format("store '{}' is kept in memory; --brokers reads its changelog", spec.name));
   const std::filesystem::path folder = application_folder(settings, arguments.state_dir);
-  const auto storage = open_rocks_storage(folder);
+  const auto storage = rocks::open_rocks_storage(folder);
   const std::int32_t subtopology = subtopology_with(graph, id);
   const std::string prefix = fmt::format("{}_", subtopology);
   std::map<std::int32_t, std::string> databases;
@@ -90,12 +91,12 @@ void dump_directory(const Graph& graph, StoreId id, const Settings& settings,
   bool found = false;
   for (const auto& [partition, name] : databases) {
     const auto database = storage->open(name);
-    const LoneStore store({subtopology, partition}, id, spec, *database);
+    const state::LoneStore store({subtopology, partition}, id, spec, *database);
     Bytes checkpoint;
-    if (!database->get(checkpoint_key(spec.name), checkpoint)) continue;
+    if (!database->get(restore::checkpoint_key(spec.name), checkpoint)) continue;
     if (!spec.global_topic.empty())
-      GlobalCheckpoint::decode(checkpoint, spec.name);  // Refuses a newer format.
-    else if (TaskCheckpoint::decode(checkpoint, spec.name).layout != store->layout())
+      restore::GlobalCheckpoint::decode(checkpoint, spec.name);  // Refuses a newer format.
+    else if (restore::TaskCheckpoint::decode(checkpoint, spec.name).layout != store->layout())
       throw UsageError(fmt::format(
           "store '{}' was written with another kind or retention than this topology's", spec.name));
     print_entries(*store, partition);
@@ -108,14 +109,14 @@ void dump_directory(const Graph& graph, StoreId id, const Settings& settings,
   }
 }
 
-void dump_changelog(const Topology& topology, StoreId id, const Settings& settings,
+void dump_changelog(const Topology& topology, StoreId id, const config::Settings& settings,
                     const DumpArguments& arguments) {
   const StoreSpec& spec = topology.graph().stores[id];
   if (!spec.logged || !spec.global_topic.empty())
     throw UsageError(fmt::format(
         "store '{}' has no changelog; --state-dir reads an instance's copy", spec.name));
-  Connection connection(settings);
-  const Deployment deployment(connection, topology, settings);
+  admin::Connection connection(settings);
+  const admin::Deployment deployment(connection, topology, settings);
   const Layout& layout = deployment.layout();
   const std::string& topic = layout.topic(layout.changelog_of(id)).name;
   const std::vector<TopicPartition> partitions = deployment.partitions(topic);
@@ -127,20 +128,20 @@ void dump_changelog(const Topology& topology, StoreId id, const Settings& settin
         fmt::format("store '{}' has the partitions 0 to {}", spec.name, partitions.size() - 1));
 
   // Their times say which windows have expired.
-  const Deployment::Committed committed = deployment.committed();
+  const admin::Deployment::Committed committed = deployment.committed();
   for (const auto& [partition, range] : deployment.changelog_ranges(partitions)) {
     if (partition.partition != arguments.partition.value_or(partition.partition)) continue;
     const TaskId task{subtopology_with(layout.graph(), id), partition.partition};
-    std::vector<OffsetMetadata> metadata;
+    std::vector<state::OffsetMetadata> metadata;
     for (const NodeId source : layout.inputs(task)) {
       const auto found = committed.find(layout.input_partition(task, source));
       if (found != committed.end())
-        metadata.push_back(
-            OffsetMetadata::decode(found->second.metadata).value_or(OffsetMetadata()));
+        metadata.push_back(state::OffsetMetadata::decode(found->second.metadata)
+                               .value_or(state::OffsetMetadata()));
     }
-    const auto database = make_memory_database();
-    const LoneStore store(task, id, layout.store(id), *database, metadata);
-    for (LogReader reader(connection, {{partition, range}}); reader.next();) {
+    const auto database = state::make_memory_database();
+    const state::LoneStore store(task, id, layout.store(id), *database, metadata);
+    for (admin::LogReader reader(connection, {{partition, range}}); reader.next();) {
       try {
         if (reader.record().key) store->restore(reader.record());
       } catch (const SerdeError& error) {
@@ -167,12 +168,12 @@ int dump(const DumpArguments& arguments) {
       (arguments.brokers.empty() &&
        !load(arguments.subject, Steps::left_out).config.properties().contains("bootstrap.servers"));
   // No broker is asked about a directory.
-  const Scenario scenario =
+  const format::Scenario scenario =
       load_application(arguments.subject, from_disk ? "unused" : arguments.brokers);
   const Topology topology = scenario.topology();
   [[maybe_unused]] const StoreId id = find_store(topology.graph(), arguments.store);
 #ifdef WEIR_HAS_KAFKA
-  const Settings settings = Settings::from(scenario.config);
+  const config::Settings settings = config::Settings::from(scenario.config);
   from_disk ? dump_directory(topology.graph(), id, settings, arguments)
             : dump_changelog(topology, id, settings, arguments);
   return exit_held;

@@ -11,11 +11,11 @@ void rethrow_naming(const std::string& file) {
   try {
     throw;
   } catch (const ConfigError& error) {
-    throw ScenarioError(file + ": " + error.what());
+    throw document::ScenarioError(file + ": " + error.what());
   } catch (const TopologyError& error) {
-    throw ScenarioError(file + ": " + error.what());
-  } catch (const ScenarioError& error) {
-    throw ScenarioError(file + ": " + error.what());
+    throw document::ScenarioError(file + ": " + error.what());
+  } catch (const document::ScenarioError& error) {
+    throw document::ScenarioError(file + ": " + error.what());
   } catch (const UsageError&) {
     throw;
   } catch (const Error& error) {
@@ -40,7 +40,7 @@ int report_current_error() {
   } catch (const std::exception& error) {
     print_error(error.what());
     const bool wrong_input = dynamic_cast<const UsageError*>(&error) != nullptr ||
-                             dynamic_cast<const ScenarioError*>(&error) != nullptr ||
+                             dynamic_cast<const document::ScenarioError*>(&error) != nullptr ||
                              dynamic_cast<const ConfigError*>(&error) != nullptr ||
                              dynamic_cast<const TopologyError*>(&error) != nullptr;
     return wrong_input ? exit_wrong_input : exit_failed;

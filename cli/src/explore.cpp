@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "checkers/evidence/property.hpp"
 #include "commands.hpp"
-#include "description.hpp"
+#include "description/description.hpp"
+#include "format/registry.hpp"
 #include "json_output.hpp"
-#include "properties/property.hpp"
-#include "report/reports.hpp"
-#include "scenario/registry.hpp"
-#include "search/reductions.hpp"
-#include "search/report.hpp"
-#include "search/trial.hpp"
+#include "process/trial.hpp"
+#include "reports.hpp"
+#include "search/search_report.hpp"
+#include "shrink/reductions.hpp"
 #include "terminal.hpp"
 
 namespace weir::cli {
@@ -26,26 +26,28 @@ auto for_flag(std::string_view flag, Work work) {
   }
 }
 
-void add_required(Scenario& scenario, const std::vector<std::string>& names) {
+void add_required(format::Scenario& scenario, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
-    const std::optional<Property> property = property_named(name);
+    const std::optional<Property> property = checkers::property_named(name);
     if (!property) {
       throw Error(fmt::format("there is no property '{}'. The properties are {}.", name,
-                              fmt::join(property_names, ", ")));
+                              fmt::join(checkers::property_names, ", ")));
     }
-    if (!asks_for(scenario.checks, *property)) scenario.checks.require.push_back(*property);
+    if (!checkers::asks_for(scenario.checks, *property))
+      scenario.checks.require.push_back(*property);
   }
-  require_fit(scenario.checks, scenario.topology().graph());
+  checkers::require_fit(scenario.checks, scenario.topology().graph());
 }
 
-decltype(Search::inputs) inputs_of(const Subject& subject, const Scenario& base) {
+decltype(searching::Search::inputs) inputs_of(const Subject& subject,
+                                              const format::Scenario& base) {
   if (subject.topology.empty()) {
-    std::vector<InputRecord> records = produced_records(base);
+    std::vector<InputRecord> records = format::produced_records(base);
     if (records.empty())
       throw UsageError(subject.file + " produces no records, so there is nothing to explore");
     return [records = std::move(records)](Random&) { return records; };
   }
-  const RegisteredTopology& registered = find_topology(subject.topology);
+  const RegisteredTopology& registered = format::find_topology(subject.topology);
   if (registered.inputs) return registered.inputs;
   throw UsageError(
       fmt::format("topology '{}' was registered with no .inputs; add them, or explore "
@@ -54,37 +56,38 @@ decltype(Search::inputs) inputs_of(const Subject& subject, const Scenario& base)
 }
 
 // A search drops upgrade steps too, and with them the topics that only a later topology has.
-Scenario first_release(const Subject& subject) {
-  Scenario whole = load(subject, Steps::read);
+format::Scenario first_release(const Subject& subject) {
+  format::Scenario whole = load(subject, Steps::read);
   if (!has_upgrade(whole)) return whole;
-  Scenario first = load(subject, Steps::left_out);
+  format::Scenario first = load(subject, Steps::left_out);
   const std::vector<std::string> sources = external_sources(first.topology().graph());
-  std::vector<InputRecord> records = produced_records(whole);
+  std::vector<InputRecord> records = format::produced_records(whole);
   std::erase_if(records, [&](const InputRecord& record) {
     return std::ranges::count(sources, record.topic) == 0;
   });
-  first.inheritance = whole.inheritance;
+  first.initial_state = whole.initial_state;
   first.steps.push_back({step::Produce{std::move(records)}});
   return first;
 }
 
-Search search_for(const ExploreArguments& arguments) {
-  Search search{.base = first_release(arguments.subject)};
-  Scenario& base = search.base;
+searching::Search search_for(const ExploreArguments& arguments) {
+  searching::Search search{.base = first_release(arguments.subject)};
+  format::Scenario& base = search.base;
   // The search moves the clock as it sees fit.
   base.pace = false;
   search.inputs = inputs_of(arguments.subject, base);
   search.seed = arguments.seed.value_or(base.seed);
-  search.without = for_flag("--without", [&] { return moves_named(arguments.without); });
+  search.without = for_flag("--without", [&] { return searching::moves_named(arguments.without); });
   for_flag("--require", [&] { add_required(base, arguments.require); });
   check_client_settings(base.config);
 
   if (const std::optional<std::string>& time = arguments.time)
-    search.effort = {max_runs, for_flag("--time", [&] { return parse_time_budget(*time); })};
+    search.effort = {searching::max_runs,
+                     for_flag("--time", [&] { return searching::parse_time_budget(*time); })};
   search.effort.runs = arguments.runs.value_or(search.effort.runs);
   search.effort.jobs = arguments.jobs;
 
-  if (!arguments.subject.topology.empty()) search.freedom = full_freedom(base);
+  if (!arguments.subject.topology.empty()) search.freedom = searching::full_freedom(base);
   if (arguments.instances) {
     base.instances = *arguments.instances;
     search.freedom.instances = false;
@@ -96,11 +99,11 @@ Search search_for(const ExploreArguments& arguments) {
   return search;
 }
 
-nlohmann::json summary_of(const SearchResult& result, const Scenario& base) {
-  const Coverage& coverage = result.coverage;
+nlohmann::json summary_of(const searching::SearchResult& result, const format::Scenario& base) {
+  const searching::Coverage& coverage = result.coverage;
   nlohmann::json faults;
-  for (std::size_t kind = 0; kind < fault_kind_count; ++kind)
-    faults[std::string(move_names.at(kind))] = coverage.faults.at(kind);
+  for (std::size_t kind = 0; kind < searching::fault_kind_count; ++kind)
+    faults[std::string(searching::move_names.at(kind))] = coverage.faults.at(kind);
   nlohmann::json summary = {
       {"passed", !result.finding},
       {"runs", coverage.runs},
@@ -114,7 +117,7 @@ nlohmann::json summary_of(const SearchResult& result, const Scenario& base) {
         {"joins_matched", coverage.joins_matched},
         {"restores", coverage.restores},
         {"restores_interrupted", coverage.restores_interrupted}}},
-      {"lint", lint_of(base)},
+      {"lint", description::lint_of(base)},
       {"runs_with_warnings", coverage.runs_with_warnings}};
   if (!result.finding) summary["never_reached"] = result.never_reached;
   if (result.interrupted_by != 0) summary["interrupted"] = true;
@@ -126,18 +129,18 @@ std::string replay_hint(const std::string& path) {
 }
 
 // Returns the counterexample's path.
-std::string report_failure(const SearchResult& result, const Finding& finding,
+std::string report_failure(const searching::SearchResult& result, const searching::Finding& finding,
                            const ExploreArguments& arguments) {
   const auto& [scenario, failure] = finding.counterexample;
   const Subject& subject = arguments.subject;
-  std::string path = save_counterexample(finding.counterexample, arguments.out,
-                                         subject.file.empty()
-                                             ? subject.topology
-                                             : std::filesystem::path(subject.file).stem().string());
+  std::string path = searching::save_counterexample(
+      finding.counterexample, arguments.out,
+      subject.file.empty() ? subject.topology
+                           : std::filesystem::path(subject.file).stem().string());
   if (!arguments.json) {
-    const std::string report = failure_report(finding);
+    const std::string report = searching::failure_report(finding);
     const std::size_t headline = std::min(report.find('\n'), report.size());
-    fmt::print("{}\n{}{}{}\n", coverage_report(result),
+    fmt::print("{}\n{}{}{}\n", searching::coverage_report(result),
                painted(report.substr(0, headline), Colour::red), report.substr(headline),
                replay_hint(path));
     return path;
@@ -148,20 +151,21 @@ std::string report_failure(const SearchResult& result, const Finding& finding,
                   {"failed_run", finding.run},
                   {"counterexample", path},
                   {"steps", scenario.steps.size()},
-                  {"counterexample_records", record_count(scenario)},
+                  {"counterexample_records", format::record_count(scenario)},
                   {"story", finding.telling.story}});
   print_json(summary);
   return path;
 }
 
-Section failed_section(const Finding& finding, const std::string& path, bool with_run) {
-  const Counterexample& found = finding.counterexample;
-  Section section{{.status = "failed",
-                   .failure = found.failure,
-                   .remarks = {replay_hint(path), failure_report(finding)}}};
+report::Section failed_section(const searching::Finding& finding, const std::string& path,
+                               bool with_run) {
+  const shrink::Counterexample& found = finding.counterexample;
+  report::Section section{{.status = "failed",
+                           .failure = found.failure,
+                           .remarks = {replay_hint(path), searching::failure_report(finding)}}};
   const auto saved = [&] {
-    Scenario scenario = found.scenario;
-    scenario.name = counterexample_name(found.failure.property);
+    format::Scenario scenario = found.scenario;
+    scenario.name = process::counterexample_name(found.failure.property);
     return scenario;
   };
   if (with_run) section.run = follow_apart(saved, {});
@@ -169,24 +173,25 @@ Section failed_section(const Finding& finding, const std::string& path, bool wit
 }
 
 // With no failure to show, a page has the search's first run.
-Section passed_section(const Search& search, const SearchResult& result, bool with_run) {
+report::Section passed_section(const searching::Search& search,
+                               const searching::SearchResult& result, bool with_run) {
   const bool interrupted = result.interrupted_by != 0;
-  Section section{{.status = interrupted ? "interrupted" : "passed"}};
+  report::Section section{{.status = interrupted ? "interrupted" : "passed"}};
   if (!with_run || interrupted) return section;
-  if (const std::optional<Scenario> first = scenario_of_run(search, 0)) {
+  if (const std::optional<format::Scenario> first = searching::scenario_of_run(search, 0)) {
     section.heading.remarks = {"All properties held. The page shows the first of the runs."};
     section.run = follow_apart([&] { return *first; }, {});
   }
   return section;
 }
 
-int print_passed(const Search& search, const SearchResult& result,
+int print_passed(const searching::Search& search, const searching::SearchResult& result,
                  const ExploreArguments& arguments) {
   const bool interrupted = result.interrupted_by != 0;
   if (arguments.json) {
     print_json(summary_of(result, search.base));
   } else {
-    fmt::print("{}{}\n", coverage_report(result),
+    fmt::print("{}{}\n", searching::coverage_report(result),
                interrupted ? "Interrupted. All properties held so far."
                            : painted("All properties held.", Colour::green));
   }
@@ -200,11 +205,11 @@ int explore(const ExploreArguments& arguments) {
   const Subject& subject = arguments.subject;
   const std::string title = subject.file + subject.topology;
   Reports reports(arguments.reports, "weir.explore", {subject.file, subject.config_file});
-  Section section;
+  report::Section section;
   int status = exit_failed;
   try {
-    const Search search = search_for(arguments);
-    const SearchResult result = weir::explore(search);
+    const searching::Search search = search_for(arguments);
+    const searching::SearchResult result = weir::searching::explore(search);
     if (result.finding) {
       const std::string path = report_failure(result, *result.finding, arguments);
       section = failed_section(*result.finding, path, reports.wants_page());
@@ -212,10 +217,10 @@ int explore(const ExploreArguments& arguments) {
       status = print_passed(search, result, arguments);
       section = passed_section(search, result, reports.wants_page());
     }
-    section.heading.remarks.push_back(coverage_report(result));
+    section.heading.remarks.push_back(searching::coverage_report(result));
   } catch (const std::exception& error) {
     status = report_current_error();
-    section = {{.status = "error", .failure = Failure{"error", "", error.what()}}};
+    section = {{.status = "error", .failure = run::Failure{"error", "", error.what()}}};
   }
   section.heading.title = title;
   reports.add(std::move(section));

@@ -4,11 +4,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "scenario/json_value.hpp"
+#include "document/json_value.hpp"
 
 namespace weir::cli {
 
 // One object on one line. Messages and file names need not be UTF-8, so bad bytes are replaced.
-inline void print_json(const nlohmann::json& object) { fmt::print("{}\n", compact_text(object)); }
+inline void print_json(const nlohmann::json& object) {
+  fmt::print("{}\n", document::compact_text(object));
+}
 
 }  // namespace weir::cli

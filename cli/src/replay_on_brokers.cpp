@@ -5,28 +5,29 @@
 #include <cstdio>
 
 #include "brokers/broker_run.hpp"
-#include "brokers/instance_main.hpp"
+#include "brokers/instance/instance_main.hpp"
 #include "brokers/refusals.hpp"
-#include "process/interruption.hpp"
-#include "scenario/read.hpp"
+#include "format/read.hpp"
+#include "kernel/interruption.hpp"
+#include "print_result.hpp"
 
 namespace weir::cli {
 namespace {
 
-int play(const std::string& file, Scenario& scenario, const ReplayArguments& arguments,
-         std::optional<Failure>& failure) {
+int play(const std::string& file, format::Scenario& scenario, const ReplayArguments& arguments,
+         std::optional<run::Failure>& failure) {
   Config& config = scenario.config;
   if (!config.properties().contains("application.id")) config.set("application.id", "app");
-  const Settings own = Settings::from(config);
+  const config::Settings own = config::Settings::from(config);
   apply_settings(arguments.overrides, config);
   config.set("bootstrap.servers", arguments.brokers.value_or(""));
-  const Settings settings = Settings::from(config);
-  require_playable_on_brokers(scenario, settings);
+  const config::Settings settings = config::Settings::from(config);
+  brokers::require_playable_on_brokers(scenario, settings);
 
-  ScratchSpace space(scenario, settings);
+  brokers::ScratchSpace space(scenario, settings);
   space.create();
-  BrokerRun run(scenario, own, space, arguments.trace);
-  ReplayResult result = run.play();
+  brokers::BrokerRun run(scenario, own, space, arguments.trace);
+  report::ReplayResult result = run.play();
   result.file = file;
   failure = result.failure;
   result.how = "on " + arguments.brokers.value_or("");
@@ -38,14 +39,14 @@ template <class Work>
 int deferring_signals(const Work& work) {
   int signal = 0;
   {
-    const Interruption interruption;
+    const kernel::Interruption interruption;
     try {
       const int status = work();
-      if (Interruption::signal() == 0) return status;
+      if (kernel::Interruption::signal() == 0) return status;
     } catch (const std::exception&) {
-      if (Interruption::signal() == 0) throw;
+      if (kernel::Interruption::signal() == 0) throw;
     }
-    signal = Interruption::signal();
+    signal = kernel::Interruption::signal();
   }
   std::fflush(stdout);
   std::signal(signal, SIG_DFL);
@@ -56,8 +57,8 @@ int deferring_signals(const Work& work) {
 }  // namespace
 
 int replay_on_brokers(const std::string& file, const ReplayArguments& arguments,
-                      std::optional<Failure>& failure) {
-  Scenario scenario = read_scenario(file);
+                      std::optional<run::Failure>& failure) {
+  format::Scenario scenario = format::read_scenario(file);
   try {
     const int status = deferring_signals([&] { return play(file, scenario, arguments, failure); });
     // A file takes seconds, so each result is shown as it comes.
@@ -68,7 +69,7 @@ int replay_on_brokers(const std::string& file, const ReplayArguments& arguments,
   }
 }
 
-int replay_instance() { live_as_instance(); }
+int replay_instance() { brokers::live_as_instance(); }
 
 }  // namespace weir::cli
 
@@ -77,7 +78,7 @@ int replay_instance() { live_as_instance(); }
 namespace weir::cli {
 
 int replay_on_brokers(const std::string& /*file*/, const ReplayArguments& /*arguments*/,
-                      std::optional<Failure>& /*failure*/) {
+                      std::optional<run::Failure>& /*failure*/) {
   throw_no_production_mode();
 }
 

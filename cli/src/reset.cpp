@@ -1,13 +1,13 @@
+#include "admin/application_reset.hpp"
 #include "commands.hpp"
-#include "reset/application_reset.hpp"
 
 namespace weir::cli {
 namespace {
 
-Destination destination_of(const ResetArguments& arguments) {
-  using enum Destination::Kind;
+admin::Destination destination_of(const ResetArguments& arguments) {
+  using enum admin::Destination::Kind;
   if (arguments.to_offset) return {offset, *arguments.to_offset};
-  if (arguments.to_time) return {time, time_in("--to-time", *arguments.to_time)};
+  if (arguments.to_time) return {time, document::time_in("--to-time", *arguments.to_time)};
   if (arguments.to_latest) return {latest};
   return {.kind = earliest, .is_default = !arguments.to_earliest};
 }
@@ -15,11 +15,11 @@ Destination destination_of(const ResetArguments& arguments) {
 }  // namespace
 
 int reset(const ResetArguments& arguments) {
-  [[maybe_unused]] const Destination destination = destination_of(arguments);
-  const Scenario scenario = load_application(arguments.subject, arguments.brokers);
+  [[maybe_unused]] const admin::Destination destination = destination_of(arguments);
+  const format::Scenario scenario = load_application(arguments.subject, arguments.brokers);
 #ifdef WEIR_HAS_KAFKA
-  reset_application(scenario.topology(), Settings::from(scenario.config), destination,
-                    arguments.execute);
+  admin::reset_application(scenario.topology(), config::Settings::from(scenario.config),
+                           destination, arguments.execute);
   return exit_held;
 #else
   throw_no_production_mode();

@@ -1,8 +1,8 @@
 #include "commands.hpp"
 
 #ifdef WEIR_HAS_KAFKA
+#include "adapters/kafka/kafka_log.hpp"
 #include "config/settings.hpp"
-#include "kafka/kafka_log.hpp"
 #include "production/system.hpp"
 #include "weir/monitoring.hpp"
 #endif
@@ -11,19 +11,21 @@ namespace weir::cli {
 
 void check_client_settings([[maybe_unused]] const Config& config) {
 #ifdef WEIR_HAS_KAFKA
-  const Settings settings = Settings::from(Config(config).set("application.id", "app"));
-  check_kafka_properties({settings.client, settings.consumer, settings.producer, settings.admin});
+  const config::Settings settings =
+      config::Settings::from(Config(config).set("application.id", "app"));
+  kafka::check_kafka_properties(
+      {settings.client, settings.consumer, settings.producer, settings.admin});
 #endif
 }
 
 int run(const RunArguments& arguments) {
-  const Scenario scenario = load_application(arguments.subject, arguments.brokers);
+  const format::Scenario scenario = load_application(arguments.subject, arguments.brokers);
 #ifdef WEIR_HAS_KAFKA
   Application application(scenario.topology(), scenario.config);
   std::optional<MonitoringServer> server;
   if (arguments.http)
-    Announcer().write(Severity::info,
-                      "serving http://" + server.emplace(application, *arguments.http).address());
+    production::Announcer().write(
+        Severity::info, "serving http://" + server.emplace(application, *arguments.http).address());
   application.run_until_signalled();
   return exit_held;
 #else

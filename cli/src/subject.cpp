@@ -2,39 +2,39 @@
 
 #include <algorithm>
 
+#include "base/numbers.hpp"
 #include "commands.hpp"
 #include "config/settings.hpp"
-#include "scenario/read.hpp"
-#include "scenario/registry.hpp"
-#include "scenario/times.hpp"
-#include "support/numbers.hpp"
+#include "document/times.hpp"
+#include "format/read.hpp"
+#include "format/registry.hpp"
 
 namespace weir::cli {
 
-Scenario load(const Subject& subject, Steps steps) {
+format::Scenario load(const Subject& subject, Steps steps) {
   if (subject.file.empty() == subject.topology.empty()) {
     throw UsageError("give either a scenario file or --topology NAME");
   }
-  Scenario scenario;
+  format::Scenario scenario;
   if (subject.file.empty()) {
-    scenario = scenario_for(find_topology(subject.topology));
+    scenario = format::scenario_for(format::find_topology(subject.topology));
   } else {
-    scenario = steps == Steps::read ? read_scenario(subject.file)
-                                    : read_scenario_without_steps(subject.file);
+    scenario = steps == Steps::read ? format::read_scenario(subject.file)
+                                    : format::read_scenario_without_steps(subject.file);
   }
   apply_settings(subject, scenario.config);
   return scenario;
 }
 
-bool has_upgrade(const Scenario& scenario) {
-  return std::ranges::any_of(scenario.steps, [](const Step& step) {
+bool has_upgrade(const format::Scenario& scenario) {
+  return std::ranges::any_of(scenario.steps, [](const format::Step& step) {
     return std::holds_alternative<step::Upgrade>(step.action);
   });
 }
 
 void apply_settings(const Subject& subject, Config& config) {
   if (!subject.config_file.empty()) config.load(subject.config_file);
-  PropertyList overrides;
+  config::PropertyList overrides;
   for (const std::string& property : subject.properties) {
     const std::size_t equals = property.find('=');
     if (equals == std::string::npos) {
@@ -45,11 +45,11 @@ void apply_settings(const Subject& subject, Config& config) {
     }
     overrides.emplace_back(property.substr(0, equals), property.substr(equals + 1));
   }
-  override_with(config, overrides);
+  config::override_with(config, overrides);
 }
 
-Scenario load_application(const Subject& subject, const std::string& brokers) {
-  Scenario scenario = load(subject, Steps::left_out);
+format::Scenario load_application(const Subject& subject, const std::string& brokers) {
+  format::Scenario scenario = load(subject, Steps::left_out);
   Config& config = scenario.config;
   if (!brokers.empty()) config.set("bootstrap.servers", brokers);
   if (!config.properties().contains("bootstrap.servers")) {
@@ -59,17 +59,6 @@ Scenario load_application(const Subject& subject, const std::string& brokers) {
     config.set("application.id", subject.topology.empty() ? "app" : subject.topology);
   }
   return scenario;
-}
-
-Timestamp time_in(std::string_view flag, const std::string& text) {
-  try {
-    const std::optional<Timestamp> millis = parse_integer<Timestamp>(text);
-    const Timestamp time = millis ? *millis : parse_time(text);
-    if (time < 0) throw ScenarioError("a time cannot be negative");
-    return time;
-  } catch (const ScenarioError& error) {
-    throw UsageError(fmt::format("{}: {}", flag, error.what()));
-  }
 }
 
 }  // namespace weir::cli

@@ -6,8 +6,8 @@
 
 #include "config/properties_file.hpp"
 #include "config/settings.hpp"
-#include "scenario/read.hpp"
-#include "scenario/write.hpp"
+#include "format/read.hpp"
+#include "format/write.hpp"
 #include "targets.hpp"
 
 namespace weir::targets {
@@ -44,20 +44,20 @@ void scenario(BytesView input) {
         << input.substr(std::min(text.size() + 1, input.size()));
   std::string written;
   try {
-    written = write_scenario(parse_scenario(text, scratch.path));
+    written = format::write_scenario(format::parse_scenario(text, scratch.path));
   } catch (const Error&) {
     return;
   }
-  if (write_scenario(parse_scenario(written, {})) != written)
+  if (format::write_scenario(format::parse_scenario(written, {})) != written)
     throw std::logic_error("a scenario changes when it is written and read again:\n" + written);
 }
 
 void properties(BytesView input) {
   try {
     Config config{{"application.id", "app"}};
-    for (const PropertyLine& line : parse_properties(input, "input"))
+    for (const config::PropertyLine& line : config::parse_properties(input, "input"))
       config.set(line.name, line.value);
-    Settings::from(config);
+    config::Settings::from(config);
   } catch (const ConfigError&) {
     return;
   }

@@ -3,16 +3,17 @@
 #include <functional>
 #include <vector>
 
-#include "aggregator/group_row.hpp"
-#include "coordination/messages.hpp"
-#include "operators/foreign_key_messages.hpp"
+#include "base/binary.hpp"
+#include "dsl/aggregator/group_row.hpp"
+#include "format/read.hpp"
+#include "operators/joins/foreign_key_messages.hpp"
 #include "operators/operator.hpp"
 #include "operators/repartition_records.hpp"
-#include "runtime/checkpoint.hpp"
-#include "scenario/read.hpp"
+#include "restore/checkpoint.hpp"
+#include "shared/control_messages.hpp"
 #include "state/memory_database.hpp"
 #include "state/state_store.hpp"
-#include "support/binary.hpp"
+#include "state/stores/make_store.hpp"
 #include "targets.hpp"
 #include "weir/schema_registry.hpp"
 
@@ -46,12 +47,12 @@ std::optional<BytesView> take_part(BinaryReader& reader) {
 enum class Medium : bool { changelog, disk };
 
 void fill_store(const StoreSpec& spec, Medium medium, BytesView bytes) {
-  const auto database = make_memory_database();
-  CommittedValues times;
-  CacheBudget no_cache;
+  const auto database = state::make_memory_database();
+  state::CommittedValues times;
+  state::CacheBudget no_cache;
   Observer nobody;
-  StoreTally tally;
-  const auto store = make_store({{}, 0, spec, *database, times, no_cache, nobody, tally});
+  metrics::StoreMetrics metrics;
+  const auto store = state::make_store({{}, 0, spec, *database, times, no_cache, nobody, metrics});
   const Headers version{{"v", "\3"}};
   WriteBatch batch;
   for (BinaryReader reader(bytes); !reader.rest().empty();) {
@@ -71,25 +72,26 @@ void fill_store(const StoreSpec& spec, Medium medium, BytesView bytes) {
 }
 
 void load_metadata(BytesView text) {
-  if (const auto metadata = OffsetMetadata::decode(text)) CommittedValues().load({&*metadata, 1});
+  if (const auto metadata = state::OffsetMetadata::decode(text))
+    state::CommittedValues().load({&*metadata, 1});
 }
 
 void read_marker(BytesView bytes) {
-  Record record = TimeMarker().to_record();
+  Record record = operators::TimeMarker().to_record();
   record.headers.front().value = bytes;
-  TimeMarker::from(record.view());
+  operators::TimeMarker::from(record.view());
 }
 
 // The inputs that are kept name these by their places, so add to the end.
 std::vector<Decoder> all_decoders() {
   std::vector<Decoder> decoders{
-      decode_plan,
-      decode_report,
-      decode_advance,
+      shared::decode_plan,
+      shared::decode_report,
+      shared::decode_advance,
       load_metadata,
       read_marker,
-      Subscription::decode,
-      SubscriptionReply::decode,
+      operators::Subscription::decode,
+      operators::SubscriptionReply::decode,
       detail::GroupRow::decode,
       [](BytesView bytes) {
         detail::skip_message_indexes(detail::split_schema_frame(bytes).second, {0}, false);
@@ -97,7 +99,7 @@ std::vector<Decoder> all_decoders() {
       [](BytesView bytes) { detail::split_windowed_key(bytes, Duration(10)); },
       [](BytesView bytes) { detail::split_windowed_key(bytes, variable_size); }};
 
-  const Topology topology = parse_scenario(every_kind, {}).topology();
+  const Topology topology = format::parse_scenario(every_kind, {}).topology();
   std::vector<StoreSpec> stores = topology.graph().stores;
   stores.push_back({"timers", StoreKind::timers, stores.front().key, stores.front().value});
   for (const StoreSpec& spec : stores) {
@@ -106,10 +108,11 @@ std::vector<Decoder> all_decoders() {
   }
   for (const NodeSpec& node : topology.graph().nodes) {
     if (node.kind != NodeKind::source || !node.repartition) continue;
-    decoders.emplace_back([codec = node.value](BytesView bytes) { Coder(codec).decode(bytes); });
+    decoders.emplace_back(
+        [codec = node.value](BytesView bytes) { operators::Coder(codec).decode(bytes); });
   }
-  decoders.emplace_back([](BytesView bytes) { TaskCheckpoint::decode(bytes, "store"); });
-  decoders.emplace_back([](BytesView bytes) { GlobalCheckpoint::decode(bytes, "store"); });
+  decoders.emplace_back([](BytesView bytes) { restore::TaskCheckpoint::decode(bytes, "store"); });
+  decoders.emplace_back([](BytesView bytes) { restore::GlobalCheckpoint::decode(bytes, "store"); });
   return decoders;
 }
 

@@ -1,5 +1,5 @@
-#include "aggregator/group_row.hpp"
 #include "aggregator/support.hpp"
+#include "dsl/aggregator/group_row.hpp"
 #include "ports/storage.hpp"
 #include "support/bytes.hpp"
 #include "support/errors.hpp"

@@ -1,6 +1,6 @@
-// Time-outs on the wall clock, which must neither overtake the backlog nor wait for lag to be zero.
+// Timeouts on the wall clock, which must neither overtake the backlog nor wait for lag to be zero.
 #include "aggregator/support.hpp"
-#include "driver/driver.hpp"
+#include "cluster/driver.hpp"
 #include "support/errors.hpp"
 
 namespace weir {
@@ -71,7 +71,7 @@ TEST(WallClockTimeout, WaitsAfterAnOutageOfTheBrokers) {
 }
 
 // The owner of the answer's partition freezes with it in hand: under exactly-once, in an open
-// transaction. Its tasks move to their standbys only after the time-out is due.
+// transaction. Its tasks move to their standbys only after the timeout is due.
 TEST(WallClockTimeout, WaitsForAFrozenInstanceAndItsSuccessor) {
   for_each_cluster(
       [](ClusterDriver& cluster, int) {

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "aggregator/open_groups.hpp"
-#include "state/time_index.hpp"
+#include "state/stores/time_index.hpp"
 #include "support/counting_disk.hpp"
 #include "weir/random.hpp"
 
@@ -47,8 +47,8 @@ TEST(AggregatorCost, AnOverdueGroupDoesNotLeadBackThroughTheDeletedTimers) {
 TEST(TimeIndex, HasTheFirstEntryOfASortedSet) {
   Random random(1);
   CountingDisk disk;
-  LocalStore local(disk, "store");
-  TimeIndex index(local, '\1');
+  state::LocalStore local(disk, "store");
+  state::TimeIndex index(local, '\1');
   std::set<std::pair<Timestamp, Bytes>> model;
   for (int step = 0; step < 20'000; ++step) {
     if (model.empty() || random.one_in(4) == (step / 2000 % 2 == 1)) {

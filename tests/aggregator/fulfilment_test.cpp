@@ -5,9 +5,9 @@
 #include <iostream>
 
 #include "aggregator/support.hpp"
+#include "format/read.hpp"
 #include "order_fulfilment.hpp"
-#include "replay/scenario_run.hpp"
-#include "scenario/read.hpp"
+#include "run/scenario_run.hpp"
 #include "support/share.hpp"
 #include "weir/property.hpp"
 
@@ -41,9 +41,9 @@ TEST(OrderFulfilment, ScenariosHoldWhateverTheSeed) {
   for (const auto& file : std::filesystem::directory_iterator("examples/scenarios")) {
     if (!file.path().filename().string().starts_with("order-fulfilment")) continue;
     ++files;
-    Scenario scenario = read_scenario(file);
+    format::Scenario scenario = format::read_scenario(file);
     for (scenario.seed = 0; scenario.seed < seeds(); ++scenario.seed) {
-      const std::optional<Failure> failure = run_scenario(scenario)->failure();
+      const std::optional<run::Failure> failure = run::run_scenario(scenario)->failure();
       ASSERT_EQ(failure ? failure->message : "held", "held") << file << ", seed " << scenario.seed;
     }
   }

@@ -32,7 +32,7 @@ OpenGroups::OpenGroups(Database& disk, TimeDomain clock, std::int64_t groups)
 void OpenGroups::check() {
   if (lone_.task().first_due_after_backlog() > lone_.now) return;
   if (const auto alarm = lone_.task().next_alarm(lone_.now))
-    lone_.task().ring(alarm->node, alarm->alarm, lone_.now);
+    lone_.task().fire(alarm->node, alarm->alarm, lone_.now);
 }
 
 void OpenGroups::turn_over() {

@@ -14,7 +14,7 @@ class OpenGroups {
   // As many groups again have timed out already, so their deletes lie at the head of the index.
   OpenGroups(Database& disk, TimeDomain clock, std::int64_t groups);
 
-  // Looks for a time-out on the wall clock, as a worker does between batches, and fires it.
+  // Looks for a timeout on the wall clock, as a worker does between batches, and fires it.
   void check();
   // Opens a group, which makes the oldest time out.
   void turn_over();

@@ -1,5 +1,5 @@
 // usage: aggregator_bench NEW-DIRECTORY
-// Times an Aggregator's time-outs on RocksDB, with few and with many open groups.
+// Times an Aggregator's timeouts on RocksDB, with few and with many open groups.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,8 +9,8 @@
 #include <ctime>
 #include <filesystem>
 
+#include "adapters/rocksdb/rocks_storage.hpp"
 #include "aggregator/open_groups.hpp"
-#include "rocksdb/rocks_storage.hpp"
 
 namespace {
 
@@ -35,7 +35,7 @@ double nanoseconds_each(OpenGroups& groups, void (OpenGroups::*action)(), int ti
 }
 
 void measure(const std::string& directory, TimeDomain clock, std::int64_t open) {
-  const auto storage = weir::open_rocks_storage(directory);
+  const auto storage = weir::rocks::open_rocks_storage(directory);
   const auto disk = storage->open("0_0");
   OpenGroups groups(*disk, clock, open);
   const auto report = [&](std::string_view what, void (OpenGroups::*action)(), int times) {

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "kafka/handles.hpp"
+#include "adapters/kafka/rdkafka/handles.hpp"
 
 namespace weir::bench {
 

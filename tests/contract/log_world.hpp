@@ -14,9 +14,9 @@ class LogWorld {
 
   // A new process's connection. It lives as long as the world.
   virtual Log& connect() = 0;
-  // Lets a little happen: some milliseconds' worth of deliveries and time-outs.
+  // Lets a little happen: some milliseconds' worth of deliveries and timeouts.
   virtual void pass_time() = 0;
-  // The steady clock that pass_time() moves and that time-outs go by.
+  // The steady clock that pass_time() moves and that timeouts go by.
   virtual Duration now() = 0;
   // The brokers' own.
   virtual Timestamp wall_clock() = 0;

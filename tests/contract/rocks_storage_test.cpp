@@ -1,5 +1,5 @@
 // What only real files and processes can show.
-#include "rocksdb/rocks_storage.hpp"
+#include "adapters/rocksdb/rocks_storage.hpp"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -10,8 +10,8 @@
 #include <map>
 #include <random>
 
+#include "adapters/rocksdb/small_ranges.hpp"
 #include "contract/scratch_directory.hpp"
-#include "rocksdb/small_ranges.hpp"
 
 namespace weir::contract {
 namespace {
@@ -33,7 +33,7 @@ bool has(Database& database, BytesView key) {
 class RocksStorage : public testing::Test {
  protected:
   const fs::path& directory() const { return directory_; }
-  std::unique_ptr<Storage> open() const { return open_rocks_storage(directory_); }
+  std::unique_ptr<Storage> open() const { return rocks::open_rocks_storage(directory_); }
 
   // Reopening turns the write-ahead log into a table file.
   void make_database_with_a_table() const {
@@ -192,7 +192,7 @@ TEST_F(RocksStorage, ADirectoryOfANewerFormatIsRefusedByName) {
 
 TEST_F(RocksStorage, OneBudgetBoundsAllDatabasesEvenIdleOnes) {
   constexpr std::size_t budget = 8 << 20;
-  const auto storage = open_rocks_storage(directory(), budget);
+  const auto storage = rocks::open_rocks_storage(directory(), budget);
   std::vector<std::unique_ptr<Database>> databases;
   // Each takes less than a memtable, and then stays idle.
   for (int number = 0; number < 32; ++number) {
@@ -229,7 +229,7 @@ WriteBatch large_batch(std::mt19937& random, std::map<Bytes, Bytes>& model) {
 }
 
 TEST_F(RocksStorage, LargeBatchesKeepTheirOrderAmongSmallOnes) {
-  const auto storage = open_rocks_storage(directory(), 4 << 20);
+  const auto storage = rocks::open_rocks_storage(directory(), 4 << 20);
   auto database = storage->open("db");
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
   std::map<Bytes, Bytes> model;

@@ -1,13 +1,13 @@
+#include "adapters/rocksdb/rocks_storage.hpp"
 #include "contract/scratch_directory.hpp"
 #include "contract/storage_world.hpp"
-#include "rocksdb/rocks_storage.hpp"
 
 namespace weir::contract {
 namespace {
 
 class RocksWorld final : public StorageWorld {
  public:
-  std::unique_ptr<Storage> open() override { return open_rocks_storage(directory_.path()); }
+  std::unique_ptr<Storage> open() override { return rocks::open_rocks_storage(directory_.path()); }
 
  private:
   ScratchDirectory directory_;

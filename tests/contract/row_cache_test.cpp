@@ -1,4 +1,4 @@
-#include "rocksdb/row_cache.hpp"
+#include "adapters/rocksdb/row_cache.hpp"
 
 #include <gtest/gtest.h>
 

@@ -43,10 +43,10 @@ class SimulatedLogWorld final : public LogWorld {
   void apply_retention() override { broker_.topics.apply_retention(scheduler_.now()); }
 
  private:
-  sim::Scheduler scheduler_;
-  sim::Broker broker_;
-  sim::WriteListener nobody_;
-  std::deque<sim::Client> clients_;
+  kernel::Scheduler scheduler_;
+  broker::Broker broker_;
+  client::WriteListener nobody_;
+  std::deque<client::Client> clients_;
   int names_ = 0;
 };
 
@@ -55,7 +55,7 @@ class SimulatedStorageWorld final : public StorageWorld {
   std::unique_ptr<Storage> open() override { return disk_->mount(); }
 
  private:
-  std::unique_ptr<sim::Disk> disk_ = sim::make_memory_disk();
+  std::unique_ptr<disk::Disk> disk_ = disk::make_memory_disk();
 };
 
 }  // namespace

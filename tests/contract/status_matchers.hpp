@@ -5,7 +5,7 @@
 #include <ostream>
 #include <string>
 
-#include "ports/status.hpp"
+#include "base/status.hpp"
 
 namespace weir {
 

@@ -5,15 +5,15 @@
 #include <cmath>
 #include <limits>
 
-#include "coordination/messages.hpp"
+#include "coordination/upgrade/manifest.hpp"
 #include "operators/repartition_records.hpp"
-#include "runtime/checkpoint.hpp"
-#include "runtime/offsets_copy.hpp"
+#include "restore/checkpoint.hpp"
+#include "restore/offsets_copy.hpp"
+#include "shared/control_messages.hpp"
 #include "state/committed_values.hpp"
 #include "support/bytes.hpp"
 #include "support/errors.hpp"
 #include "support/topologies.hpp"
-#include "upgrade/manifest.hpp"
 
 namespace weir {
 namespace {
@@ -51,135 +51,151 @@ TEST(Partitioner, IsJavasMurmur2) {
 }
 
 TEST(OffsetMetadata, HasJavasLayout) {
-  EXPECT_EQ(OffsetMetadata{.partition_time = 1000}.encode(), "AgAAAAAAAAPo");
+  EXPECT_EQ(state::OffsetMetadata{.partition_time = 1000}.encode(), "AgAAAAAAAAPo");
   // 02, the time, one entry, "s", 7.
-  const OffsetMetadata with_map{1000, {{"s", 7}}};
+  const state::OffsetMetadata with_map{1000, {{"s", 7}}};
   EXPECT_EQ(with_map.encode(), "AgAAAAAAAAPoAAAAAQAAAAFzAAAAAAAAAAc=");
-  EXPECT_EQ(OffsetMetadata::decode(with_map.encode()), with_map);
-  EXPECT_EQ(OffsetMetadata::decode("AQAAAAAAAAPo"), OffsetMetadata{.partition_time = 1000});
+  EXPECT_EQ(state::OffsetMetadata::decode(with_map.encode()), with_map);
+  EXPECT_EQ(state::OffsetMetadata::decode("AQAAAAAAAAPo"),
+            state::OffsetMetadata{.partition_time = 1000});
   for (const char* foreign : {"", "not base64!", "AgAA", "CQAAAAAAAAPo", "AgAAAAAAAAPof////w=="}) {
-    EXPECT_EQ(OffsetMetadata::decode(foreign), std::nullopt) << foreign;
+    EXPECT_EQ(state::OffsetMetadata::decode(foreign), std::nullopt) << foreign;
   }
 }
 
 TEST(CommittedValues, KeepTheirStoredNames) {
-  CommittedValues values;
+  state::CommittedValues values;
   values.clock("foobar") = 5;
   // The low six bytes of the published FNV-1a hash of "foobar", 85944171f73967e8.
   EXPECT_THAT(values.save(), ElementsAre(Pair("weir", 1), Pair("~QXH3OWfo", 5)));
 }
 
 TEST(CommittedValues, ClocksStartAtThePartitionsTimeAfterKafkaStreams) {
-  CommittedValues values;
+  state::CommittedValues values;
   const Timestamp& clock = values.clock("time");
   const std::int64_t& other = values.value("other");
-  values.load(std::vector<OffsetMetadata>{{40}, {70, {{"store", 3}}}});
+  values.load(std::vector<state::OffsetMetadata>{{40}, {70, {{"store", 3}}}});
   EXPECT_EQ(clock, 70);
   EXPECT_EQ(other, -1);
 }
 
 TEST(CommittedValues, AFullSetFitsTheBrokersLimit) {
-  CommittedValues values;
-  for (std::size_t i = 0; i < CommittedValues::capacity; ++i) values.value(std::to_string(i)) = 1;
-  EXPECT_LE((OffsetMetadata{1, values.save()}.encode().size()), 4096U);
+  state::CommittedValues values;
+  for (std::size_t i = 0; i < state::CommittedValues::capacity; ++i)
+    values.value(std::to_string(i)) = 1;
+  EXPECT_LE((state::OffsetMetadata{1, values.save()}.encode().size()), 4096U);
 }
 
 TEST(StoredFormats, ANewerOneIsRefusedByName) {
-  EXPECT_THAT(message_of<Error>(
-                  [] { CommittedValues().load(std::vector<OffsetMetadata>{{1, {{"weir", 3}}}}); }),
-              HasSubstr("format 3"));
-  EXPECT_THAT(message_of<Error>([] { decode_plan(R"({"format": 2})"); }), HasSubstr("format 2"));
+  EXPECT_THAT(
+      message_of<Error>([] {
+        state::CommittedValues().load(std::vector<state::OffsetMetadata>{{1, {{"weir", 3}}}});
+      }),
+      HasSubstr("format 3"));
+  EXPECT_THAT(message_of<Error>([] { shared::decode_plan(R"({"format": 2})"); }),
+              HasSubstr("format 2"));
   const Record marker{.headers = {{"weir.advance", hex("02")}}};
-  EXPECT_THAT(message_of<Error>([&] { TimeMarker::from(marker.view()); }), HasSubstr("format 2"));
+  EXPECT_THAT(message_of<Error>([&] { operators::TimeMarker::from(marker.view()); }),
+              HasSubstr("format 2"));
 }
 
 TEST(StoredFormats, ControlMessagesOfFormatOneAreRead) {
-  EXPECT_EQ(decode_plan(R"({"format":1,"version":4,"grants":[{"tenure":{"task":"1_2","epoch":3},
-                            "worker":"w","transactional":true,"revoked":false}]})"),
-            (Plan{4, {{{{1, 2}, 3}, "w", true, false}}}));
   EXPECT_EQ(
-      decode_report(R"({"format":1,"stored":["0_1"],"workers":[{"name":"w","transactional":false,
+      shared::decode_plan(R"({"format":1,"version":4,"grants":[{"tenure":{"task":"1_2","epoch":3},
+                            "worker":"w","transactional":true,"revoked":false}]})"),
+      (shared::Plan{4, {{{{1, 2}, 3}, "w", true, false}}}));
+  EXPECT_EQ(shared::decode_report(
+                R"({"format":1,"stored":["0_1"],"workers":[{"name":"w","transactional":false,
                               "granted":[{"task":"0_1","epoch":2}],"released":[]}]})"),
-      (Report{{{"w", false, {{{0, 1}, 2}}, {}}}, {{0, 1}}}));
-  EXPECT_EQ(decode_plan(R"({"format":1,"version":4,"grants":[{"tenure":{"task":"1_2","epoch":3},
+            (shared::Report{{{"w", false, {{{0, 1}, 2}}, {}}}, {{0, 1}}}));
+  EXPECT_EQ(
+      shared::decode_plan(R"({"format":1,"version":4,"grants":[{"tenure":{"task":"1_2","epoch":3},
       "worker":"a-0-1","transactional":true,"revoked":false,"successor":"b-0-1"}],
       "standbys":[{"task":"1_2","instance":"b"}],"instances":{"a":{"disk":"d","endpoint":"h:1"}},
       "reservations":[{"task":"0_0","disk":"e","until":9}]})"),
-            (Plan{4,
-                  {{{{1, 2}, 3}, "a-0-1", true, false, "b-0-1"}},
-                  {},
-                  {{{1, 2}, "b"}},
-                  {{"a", {"d", "h:1"}}},
-                  {{{0, 0}, "e", 9}}}));
-  EXPECT_EQ(decode_report(R"({"format":1,"stored":[],"workers":[],"caught_up":["0_1"],
-      "unavailable":["0_2"],"whereabouts":{"disk":"d","endpoint":""}})"),
-            (Report{.whereabouts = {"d", ""}, .caught_up = {{0, 1}}, .unavailable = {{0, 2}}}));
+      (shared::Plan{4,
+                    {{{{1, 2}, 3}, "a-0-1", true, false, "b-0-1"}},
+                    {},
+                    {{{1, 2}, "b"}},
+                    {{"a", {"d", "h:1"}}},
+                    {{{0, 0}, "e", 9}}}));
   EXPECT_EQ(
-      decode_advance(R"({"format":1,"time":9,"inputs":{"t":{"cluster_id":"x","ends":[5,0]}}})"),
-      (Advance{9, {{"t", {"x", {5, 0}}}}}));
-  EXPECT_THAT((TimeMarker{2, 9}.to_record().headers),
+      shared::decode_report(R"({"format":1,"stored":[],"workers":[],"caught_up":["0_1"],
+      "unavailable":["0_2"],"whereabouts":{"disk":"d","endpoint":""}})"),
+      (shared::Report{.location = {"d", ""}, .caught_up = {{0, 1}}, .unavailable = {{0, 2}}}));
+  EXPECT_EQ(shared::decode_advance(
+                R"({"format":1,"time":9,"inputs":{"t":{"cluster_id":"x","ends":[5,0]}}})"),
+            (shared::Advance{9, {{"t", {"x", {5, 0}}}}}));
+  EXPECT_THAT((operators::TimeMarker{2, 9}.to_record().headers),
               ElementsAre(Header{"weir.advance", hex("01 00000002 0000000000000009")}));
   EXPECT_THAT(
-      (TimeMarker{.writer = 2, .watermark = Watermark{9, 8, 7}}.to_record().headers),
+      (operators::TimeMarker{.writer = 2, .watermark = operators::Watermark{9, 8, 7}}
+           .to_record()
+           .headers),
       ElementsAre(Header{"weir.advance", hex("01 00000002 ffffffffffffffff 0000000000000009 "
                                              "0000000000000008 0000000000000007")}));
   // FNV-1a's published hash of "a" is af63dc4c8601ec8c.
-  EXPECT_EQ(WriterHeader("a").of(2), (Header{"weir.writer", hex("8601ec8c 00000002")}));
+  EXPECT_EQ(operators::WriterHeader("a").of(2), (Header{"weir.writer", hex("8601ec8c 00000002")}));
   for (const char* foreign :
        {"", "[]", R"({"format":1})", R"({"format":1,"workers":[],"stored":["x"]})"}) {
-    EXPECT_THROW(decode_report(foreign), SerdeError) << foreign;
+    EXPECT_THROW(shared::decode_report(foreign), SerdeError) << foreign;
   }
 }
 
 TEST(StoredFormats, ControlMessagesAreReadAsTheyWereWritten) {
   const std::string odd = "\"{[\\\n\xc3\xa9[";
-  const Tenure tenure{{1, 2}, 3};
-  const Plan plan{4,
-                  {{tenure, "a", true, false, odd}, {tenure, "b", false, true}},
-                  {{odd, "c"}, {"d", "e"}},
-                  {{{0, 1}, "f"}},
-                  {{"g", {"h", "i"}}},
-                  {{{0, 2}, "j", -5}}};
-  const Report report{{{"a", true, {tenure, tenure}, {}}, {"b", false, {}, {tenure}}},
-                      {{0, 1}},
-                      {odd, "c", "d"},
-                      {"e", "f"},
-                      {{0, 2}},
-                      {{0, 3}, {0, 4}}};
-  const Advance advance{9, {{"s", {"x", {}}}, {"t", {"y", {5, 0}}}}, true};
-  for (const Plan& each : {plan, Plan()}) EXPECT_EQ(decode_plan(encode(each)), each);
-  for (const Report& each : {report, Report()}) EXPECT_EQ(decode_report(encode(each)), each);
-  for (const Advance& each : {advance, Advance()}) EXPECT_EQ(decode_advance(encode(each)), each);
+  const shared::TaskEpoch task_epoch{{1, 2}, 3};
+  const shared::Plan plan{4,
+                          {{task_epoch, "a", true, false, odd}, {task_epoch, "b", false, true}},
+                          {{odd, "c"}, {"d", "e"}},
+                          {{{0, 1}, "f"}},
+                          {{"g", {"h", "i"}}},
+                          {{{0, 2}, "j", -5}}};
+  const shared::Report report{
+      {{"a", true, {task_epoch, task_epoch}, {}}, {"b", false, {}, {task_epoch}}},
+      {{0, 1}},
+      {odd, "c", "d"},
+      {"e", "f"},
+      {{0, 2}},
+      {{0, 3}, {0, 4}}};
+  const shared::Advance advance{9, {{"s", {"x", {}}}, {"t", {"y", {5, 0}}}}, true};
+  for (const shared::Plan& each : {plan, shared::Plan()})
+    EXPECT_EQ(shared::decode_plan(encode(each)), each);
+  for (const shared::Report& each : {report, shared::Report()})
+    EXPECT_EQ(shared::decode_report(encode(each)), each);
+  for (const shared::Advance& each : {advance, shared::Advance()})
+    EXPECT_EQ(shared::decode_advance(encode(each)), each);
 }
 
 TEST(StoredFormats, ACopyOfAnOffsetHasFormatOne) {
-  const Record copy = OffsetsCopy::record_of({{"in", 2}, 258, "text"});
+  const Record copy = restore::OffsetsCopy::record_of({{"in", 2}, 258, "text"});
   EXPECT_EQ(copy.key, hex("00000002") + "in" + hex("00000002"));
   EXPECT_EQ(copy.value, hex("01 00000000 00000102") + "text");
 }
 
 TEST(StoredFormats, AManifestOfFormatOneIsRead) {
-  const Manifest manifest = decode_manifest(R"({"format": 1,
+  const coordination::Manifest manifest = coordination::decode_manifest(R"({"format": 1,
       "subtopologies": [{"global": false, "inputs": ["in"], "stores": ["s"], "tasks": 2}],
       "stores": {"s": {"kind": "window", "subtopology": 0, "logged": true, "origins": ["in"],
                        "key": {"encoding": "string", "window_sizes": [10]},
                        "window": {"type": "tumbling", "size": 10, "grace": 5, "retention": 15}}},
       "inputs": {"in": {"partitions": 2}}, "topic_ids": {"app-s-changelog": "id"},
       "generations": {"s": {"number": 1, "starts": [4, 0]}}, "first_partitions": {"in": 1}})");
-  const Footprint::Store& store = manifest.footprint.stores.at("s");
+  const coordination::Footprint::Store& store = manifest.footprint.stores.at("s");
   EXPECT_EQ(store.key.encoding, "string");
-  EXPECT_THAT(store.window, Optional(Field(&Footprint::Window::grace, 5)));
+  EXPECT_THAT(store.window, Optional(Field(&coordination::Footprint::Window::grace, 5)));
   EXPECT_EQ(manifest.footprint.home_of(store).tasks, 2);
   EXPECT_THAT(manifest.topic_ids, ElementsAre(Pair("app-s-changelog", "id")));
   EXPECT_THAT(manifest.generations.at("s"), FieldsAre(1, ElementsAre(4, 0)));
   EXPECT_EQ(manifest.first_partitions.at("in"), 1);
-  EXPECT_EQ(encode(decode_manifest(encode(manifest))), encode(manifest));
-  EXPECT_THAT(message_of<Error>([] { decode_manifest(R"({"format": 2})"); }),
+  EXPECT_EQ(encode(coordination::decode_manifest(encode(manifest))), encode(manifest));
+  EXPECT_THAT(message_of<Error>([] { coordination::decode_manifest(R"({"format": 2})"); }),
               HasSubstr("format 2"));
 }
 
 TEST(Changelogs, HaveKafkaStreamsNamesAndBytes) {
-  sim::Cluster cluster({.topology = final_counts, .config = {{"statestore.cache.max.bytes", "0"}}});
+  topologies::Cluster cluster(
+      {.topology = final_counts, .config = {{"statestore.cache.max.bytes", "0"}}});
   cluster.start(0);
   for (const auto& [key, time] : {std::pair{"k", 3}, {"k", 2}, {"z", 15}}) {
     cluster.produce({"in", key, "v", time, 0, {{"h", "x"}}});
@@ -207,22 +223,24 @@ TEST(Changelogs, HaveKafkaStreamsNamesAndBytes) {
 TEST(LocalState, AGlobalStoresCheckpointHasFormatOne) {
   const Bytes bytes =
       hex("00000001 00000002 6964 0000000000000005 0000000000000007 0000000000000100");
-  EXPECT_EQ((GlobalCheckpoint{"id", 5, {7, 256}}.encode()), bytes);
-  EXPECT_THAT(GlobalCheckpoint::decode(bytes, "rates"), FieldsAre("id", 5, ElementsAre(7, 256)));
-  EXPECT_THAT(message_of<Error>([] { GlobalCheckpoint::decode(hex("00000002"), "rates"); }),
-              HasSubstr("store 'rates' has format 2"));
+  EXPECT_EQ((restore::GlobalCheckpoint{"id", 5, {7, 256}}.encode()), bytes);
+  EXPECT_THAT(restore::GlobalCheckpoint::decode(bytes, "rates"),
+              FieldsAre("id", 5, ElementsAre(7, 256)));
+  EXPECT_THAT(
+      message_of<Error>([] { restore::GlobalCheckpoint::decode(hex("00000002"), "rates"); }),
+      HasSubstr("store 'rates' has format 2"));
 }
 
 TEST(LocalState, HasFormatOne) {
   // The cluster's disk, seen from outside.
-  struct SharedDisk : sim::Disk {
-    explicit SharedDisk(sim::Disk& real) : disk(real) {}
+  struct SharedDisk : disk::Disk {
+    explicit SharedDisk(disk::Disk& real) : disk(real) {}
     std::unique_ptr<Storage> mount() override { return disk.mount(); }
     void suffer(DiskFate /*fate*/, Random& /*random*/) override {}
-    sim::Disk& disk;
+    disk::Disk& disk;
   };
-  const auto disk = sim::make_memory_disk();
-  sim::Cluster cluster(
+  const auto disk = disk::make_memory_disk();
+  topologies::Cluster cluster(
       {.topology = final_counts, .disks = [&] { return std::make_unique<SharedDisk>(*disk); }});
   cluster.start(0);
   cluster.produce({"in", "old", "v", 1});

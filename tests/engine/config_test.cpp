@@ -14,8 +14,8 @@ using namespace std::chrono_literals;
 using namespace testing;
 using testing_support::message_of;
 
-Settings settings_with(Config config) {
-  return Settings::from(config.set("application.id", "app"));
+config::Settings settings_with(Config config) {
+  return config::Settings::from(config.set("application.id", "app"));
 }
 
 std::string setting_refusal(const std::string& name, const std::string& value) {
@@ -23,12 +23,12 @@ std::string setting_refusal(const std::string& name, const std::string& value) {
 }
 
 TEST(Config, TheDefaultIsExactlyOnce) {
-  const Settings plain = settings_with({});
+  const config::Settings plain = settings_with({});
   EXPECT_TRUE(plain.exactly_once);
   EXPECT_EQ(plain.commit_interval, 100ms);
   EXPECT_EQ(plain.transaction_timeout, 10s);
   EXPECT_EQ(plain.cache_bytes, 10U << 20);
-  const Settings chosen = settings_with({{"processing.guarantee", "at_least_once"}});
+  const config::Settings chosen = settings_with({{"processing.guarantee", "at_least_once"}});
   EXPECT_FALSE(chosen.exactly_once);
   EXPECT_EQ(chosen.commit_interval, 100ms);
 }
@@ -47,7 +47,8 @@ TEST(Config, RefusesWhatItDoesNotUnderstand) {
   for (const char* number : {"", "-1", "1.5", "10ms", "99999999999999999999"}) {
     EXPECT_THAT(setting_refusal("commit.interval.ms", number), HasSubstr("whole number")) << number;
   }
-  EXPECT_THAT(message_of<ConfigError>([] { Settings::from({}); }), HasSubstr("application.id"));
+  EXPECT_THAT(message_of<ConfigError>([] { config::Settings::from({}); }),
+              HasSubstr("application.id"));
 }
 
 TEST(Config, ATransactionOutlastsItsCommitInterval) {
@@ -88,9 +89,9 @@ TEST(Config, DeadLettersNeedAHandlerAndATopic) {
   const std::string java =
       "org.apache.kafka.streams.errors.LogAndContinueProcessingExceptionHandler";
   EXPECT_EQ(settings_with({{"processing.exception.handler", java}}).errors.processing,
-            OnError::skip);
+            config::OnError::skip);
   EXPECT_EQ(settings_with({{"processing.exception.handler", java}, {topic, "t"}}).errors.processing,
-            OnError::dead_letter);
+            config::OnError::dead_letter);
   EXPECT_THAT(message_of<ConfigError>(
                   [] { settings_with({{"production.exception.handler", "dead_letter"}}); }),
               HasSubstr(topic));
@@ -99,10 +100,10 @@ TEST(Config, DeadLettersNeedAHandlerAndATopic) {
 }
 
 TEST(Config, PrefixesChooseTheClient) {
-  const Settings settings = settings_with({{"sasl.username", "u"},
-                                           {"producer.linger.ms", "1"},
-                                           {"topic.segment.ms", "2"},
-                                           {"consumer.session.timeout.ms", "7000"}});
+  const config::Settings settings = settings_with({{"sasl.username", "u"},
+                                                   {"producer.linger.ms", "1"},
+                                                   {"topic.segment.ms", "2"},
+                                                   {"consumer.session.timeout.ms", "7000"}});
   EXPECT_THAT(settings.client, ElementsAre(Pair("sasl.username", "u")));
   EXPECT_THAT(settings.producer, ElementsAre(Pair("linger.ms", "1")));
   EXPECT_THAT(settings.topic, ElementsAre(Pair("segment.ms", "2")));
@@ -121,7 +122,7 @@ TEST(Config, OfTwoNamesThePrefixedCountsUnlessTheOtherIsSetLater) {
 }
 
 TEST(PropertiesFile, ReadsWhatJavaReadsAndWhatEditorsSave) {
-  const auto properties = parse_properties(
+  const auto properties = config::parse_properties(
       "\xef\xbb\xbf# comment\r\n\r\n a = 1 \r\nb:two words\n! comment \\\nc 3\nd=x,\\\n   "
       "y\ne\\=f=\\u00e9\\t\\\\\ng",
       "f");
@@ -131,9 +132,9 @@ TEST(PropertiesFile, ReadsWhatJavaReadsAndWhatEditorsSave) {
 }
 
 TEST(PropertiesFile, NamesTheLineOfAMistake) {
-  EXPECT_THAT(message_of<ConfigError>([] { parse_properties("a=1\nb=C:\\users", "f"); }),
+  EXPECT_THAT(message_of<ConfigError>([] { config::parse_properties("a=1\nb=C:\\users", "f"); }),
               StartsWith("f:2: "));
-  EXPECT_THAT(message_of<ConfigError>([] { parse_properties({"a\0=\0", 4}, "f"); }),
+  EXPECT_THAT(message_of<ConfigError>([] { config::parse_properties({"a\0=\0", 4}, "f"); }),
               HasSubstr("UTF-16"));
   EXPECT_THAT(message_of<ConfigError>([] { Config().load("no/such.properties"); }),
               HasSubstr("No such file"));

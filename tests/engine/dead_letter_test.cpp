@@ -11,8 +11,9 @@ constexpr std::size_t limit = 2'000;
 
 Record letter_for(const std::optional<Record>& input, const std::string& message = "it is wrong") {
   const RecordView view = input ? input->view() : RecordView();
-  Record letter = dead_letter(input ? &view : nullptr, {.topic = "in", .partition = 0, .offset = 7},
-                              "node", {"Error", message}, limit);
+  Record letter =
+      operators::dead_letter(input ? &view : nullptr, {.topic = "in", .partition = 0, .offset = 7},
+                             "node", {"Error", message}, limit);
   EXPECT_LE(batch_size(letter.view()), limit);
   return letter;
 }

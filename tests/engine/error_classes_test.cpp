@@ -1,7 +1,7 @@
 // The engine's answer to each class of producer error, met at any call.
 #include <gmock/gmock.h>
 
-#include "properties/checkers.hpp"
+#include "checkers/checkers.hpp"
 #include "support/topologies.hpp"
 
 namespace weir {
@@ -112,7 +112,7 @@ void expect_recovery(Trouble trouble, const Config& config) {
   for (std::uint64_t seed = 0; seed < 25; ++seed) {
     SCOPED_TRACE(seed);
     Script script{trouble, Random(seed)};
-    sim::Cluster cluster(
+    topologies::Cluster cluster(
         {.topology = final_counts,
          .config = config,
          .partitions = {{"in", 3}},
@@ -130,7 +130,8 @@ void expect_recovery(Trouble trouble, const Config& config) {
     cluster.settle();
 
     ASSERT_EQ(error_of(cluster, 0) + error_of(cluster, 1), "");
-    const Findings findings = check_properties(evidence_from(cluster, {plain, plain}));
+    const checkers::Findings findings =
+        checkers::check_properties(checkers::evidence_from(cluster, {plain, plain}));
     ASSERT_FALSE(findings.violation()) << findings.violation()->message;
     std::int64_t total = 0;
     for (const Record& result : records_in(cluster, "out"))

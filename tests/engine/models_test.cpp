@@ -4,24 +4,24 @@
 #include <algorithm>
 #include <map>
 
+#include "base/hash_index.hpp"
 #include "disk/disk.hpp"
-#include "runtime/advance_tracker.hpp"
-#include "state/key_filter.hpp"
 #include "state/local_store.hpp"
+#include "state/stores/key_filter.hpp"
 #include "support/counting_disk.hpp"
-#include "support/hash_index.hpp"
+#include "task/advance_tracker.hpp"
 #include "weir/random.hpp"
 
 namespace weir {
 namespace {
 
 TEST(LocalStore, ActsAsAMapAndKeepsUndrainedWritesOffTheDisk) {
-  const auto disk = sim::make_memory_disk();
+  const auto disk = disk::make_memory_disk();
   const auto storage = disk->mount();
   const auto database = storage->open("db");
-  auto store = std::make_unique<LocalStore>(*database, "s");
+  auto store = std::make_unique<state::LocalStore>(*database, "s");
   // Its neighbour's name begins like its own.
-  LocalStore neighbour(*database, "s2");
+  state::LocalStore neighbour(*database, "s2");
   std::map<Bytes, Bytes> model;
   std::map<Bytes, Bytes> committed;
 
@@ -43,7 +43,7 @@ TEST(LocalStore, ActsAsAMapAndKeepsUndrainedWritesOffTheDisk) {
       committed = model;
       ASSERT_EQ(store->pending_bytes(), 0U);
     } else {
-      store = std::make_unique<LocalStore>(*database, "s");
+      store = std::make_unique<state::LocalStore>(*database, "s");
       model = committed;
     }
     Bytes value;
@@ -57,7 +57,7 @@ TEST(LocalStore, ActsAsAMapAndKeepsUndrainedWritesOffTheDisk) {
 // Deletes come in runs, so that scans learn ranges that are empty, and later writes fall into them.
 TEST(LocalStore, ScansFindEveryRowAmongTombstones) {
   testing_support::CountingDisk disk;
-  LocalStore store(disk, "s");
+  state::LocalStore store(disk, "s");
   std::map<Bytes, Bytes> model;
   Random random(2);
   const auto key_of = [](std::int64_t number) { return std::to_string(1000 + number); };
@@ -94,7 +94,7 @@ TEST(LocalStore, ScansFindEveryRowAmongTombstones) {
 
 TEST(PendingWrites, AreDrainedInKeyOrderHoweverLateTheKeysDiffer) {
   Random random(4);
-  PendingWrites pending("s");
+  state::PendingWrites pending("s");
   for (int round = 0; round < 40; ++round) {
     std::map<Bytes, Bytes> model;
     for (int i = 0; i < 100; ++i) {
@@ -134,7 +134,7 @@ TEST(HashIndex, FindsJustItsEntriesWhenHashesCrowdAroundItsEnd) {
 }
 
 TEST(KeyFilter, KnowsEveryKeyThatItGotAndRulesOutMostOthers) {
-  KeyFilter filter;
+  state::KeyFilter filter;
   int added = 0;
   for (const int count : {10, 10'000, 300'000, 2'000'000}) {
     for (; added < count; ++added) filter.add(std::to_string(2 * added));
@@ -153,12 +153,12 @@ TEST(KeyFilter, KnowsEveryKeyThatItGotAndRulesOutMostOthers) {
 void check_tracker(std::size_t senders, Timestamp last_time, bool exact, Random& random) {
   std::vector<Timestamp> times(senders, 0);
   Timestamp reported = 0;
-  OffsetMetadata saved;
+  state::OffsetMetadata saved;
   while (std::ranges::min(times) < last_time) {
     const std::size_t sender = random.below(senders);
     times[sender] = std::min(times[sender] + random.between(1, 2), last_time);
-    CommittedValues values;
-    AdvanceTracker tracker("t", senders, values);
+    state::CommittedValues values;
+    task::AdvanceTracker tracker("t", senders, values);
     values.load({&saved, 1});
     reported = tracker.reach(sender, times[sender]).value_or(reported);
     saved.values = values.save();

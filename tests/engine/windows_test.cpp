@@ -5,7 +5,7 @@
 #include <set>
 #include <tuple>
 
-#include "state/suppress_buffer.hpp"
+#include "state/stores/suppress_buffer.hpp"
 #include "support/rig.hpp"
 
 namespace weir {
@@ -42,7 +42,7 @@ void expect_results(const std::function<void(StreamsBuilder&)>& build,
       build(builder);
       return builder.build();
     };
-    sim::Cluster cluster({.topology = topology, .config = config, .seed = seed});
+    topologies::Cluster cluster({.topology = topology, .config = config, .seed = seed});
     const bool two_inputs = cluster.broker().topics.find("right") != nullptr;
     cluster.start(0);
     Times times(12);
@@ -169,7 +169,8 @@ Outcome run(const std::function<void(StreamsBuilder&)>& build, const Inputs& inp
     build(builder);
     return builder.build();
   };
-  sim::Cluster cluster({.topology = topology, .config = {{"statestore.cache.max.bytes", "0"}}});
+  topologies::Cluster cluster(
+      {.topology = topology, .config = {{"statestore.cache.max.bytes", "0"}}});
   cluster.start(0);
   for (const auto& [key, time] : inputs) {
     cluster.produce({"in", key, "v", time});
@@ -258,7 +259,7 @@ TEST(Suppress, LogsAnInitialValueOnlyIfNobodyReadsIt) {
     };
     const Outcome outcome =
         run(build, {{"a", 0}}, "app-KTABLE-SUPPRESS-STATE-STORE-0000000004-changelog");
-    return HeldUpdate::decode(*outcome.records.at(0).value).prior_value;
+    return state::HeldUpdate::decode(*outcome.records.at(0).value).prior_value;
   };
   EXPECT_EQ(first_prior_value(false), "initial");
   EXPECT_EQ(first_prior_value(true), std::nullopt);

@@ -6,12 +6,12 @@
 #include <cstdlib>
 #include <set>
 
-#include "scenario/read.hpp"
-#include "scenario/registry.hpp"
-#include "scenario/write.hpp"
+#include "format/read.hpp"
+#include "format/registry.hpp"
+#include "format/write.hpp"
 #include "search/fault_schedule.hpp"
-#include "search/reductions.hpp"
-#include "search/report.hpp"
+#include "search/search_report.hpp"
+#include "shrink/reductions.hpp"
 #include "support/share.hpp"
 #include "weir/streams.hpp"
 
@@ -21,23 +21,27 @@ namespace {
 using namespace testing;
 using testing_support::share;
 
-Search search_of(const RegisteredTopology& registered, const char* guarantee, std::int64_t runs) {
-  Search search{
-      .base = scenario_for(registered), .inputs = registered.inputs, .effort = {.runs = runs}};
+searching::Search search_of(const RegisteredTopology& registered, const char* guarantee,
+                            std::int64_t runs) {
+  searching::Search search{.base = format::scenario_for(registered),
+                           .inputs = registered.inputs,
+                           .effort = {.runs = runs}};
   search.base.config.set("processing.guarantee", guarantee);
-  search.freedom = full_freedom(search.base);
+  search.freedom = searching::full_freedom(search.base);
   return search;
 }
 
-std::string verdict(const SearchResult& result) {
+std::string verdict(const searching::SearchResult& result) {
   if (!result.finding) return "held";
-  return failure_report(*result.finding) + write_scenario(result.finding->counterexample.scenario);
+  return searching::failure_report(*result.finding) +
+         format::write_scenario(result.finding->counterexample.scenario);
 }
 
 TEST(Explorer, TheExamplesHoldUnderEveryKindOfFault) {
-  for (const RegisteredTopology& example : registered_topologies()) {
+  for (const RegisteredTopology& example : format::registered_topologies()) {
     for (const char* guarantee : {"exactly_once_v2", "at_least_once"}) {
-      const SearchResult result = explore(search_of(example, guarantee, 200 / share));
+      const searching::SearchResult result =
+          searching::explore(search_of(example, guarantee, 200 / share));
       EXPECT_EQ(verdict(result), "held") << example.name;
       if (share > 1) continue;
       EXPECT_THAT(result.never_reached, IsEmpty()) << example.name;
@@ -174,18 +178,19 @@ void expect_all_hold(std::string (*nodes)(Random&), std::vector<InputRecord> (*i
   const char* asked = std::getenv("WEIR_RANDOM_TOPOLOGIES");
   for (std::uint64_t seed = 0; seed < (asked == nullptr ? 30 : std::stoull(asked)); ++seed) {
     Random random(seed);
-    Search search{.base = parse_scenario(
-                      R"({"format": 1, "steps": [], "topology": [)" + nodes(random) + "]}", "."),
-                  .inputs = inputs,
-                  .freedom = {.config = true},
-                  .effort = {.runs = 8},
-                  .seed = seed};
+    searching::Search search{
+        .base = format::parse_scenario(
+            R"({"format": 1, "steps": [], "topology": [)" + nodes(random) + "]}", "."),
+        .inputs = inputs,
+        .freedom = {.config = true},
+        .effort = {.runs = 8},
+        .seed = seed};
     search.base.config.set("processing.guarantee",
                            seed % 2 == 0 ? "exactly_once_v2" : "at_least_once");
     search.base.instances = static_cast<int>(random.between(1, 3));
     const auto partitions = static_cast<std::int32_t>(random.between(1, 3));
     for (auto& [name, topic] : search.base.topics) topic.partitions = partitions;
-    ASSERT_EQ(verdict(explore(search)), "held") << "seed " << seed;
+    ASSERT_EQ(verdict(searching::explore(search)), "held") << "seed " << seed;
   }
 }
 
@@ -193,34 +198,36 @@ TEST(Explorer, RandomAggregationsHold) { expect_all_hold(random_nodes, nasty_rec
 TEST(Explorer, RandomJoinsHold) { expect_all_hold(random_joins, nasty_records_of_all_topics); }
 
 TEST(Explorer, ASavedScheduleReplaysTurnForTurn) {
-  const Search search = search_of(find_topology("word-count"), "exactly_once_v2", 0);
+  const searching::Search search =
+      search_of(format::find_topology("word-count"), "exactly_once_v2", 0);
   for (std::uint64_t seed = 0; seed < 200 / share; ++seed) {
     Random random(seed);
-    Rehearsal rehearsal(Variation(search.base, search.freedom).draw(random));
+    process::TrialRun trial_run(searching::Variation(search.base, search.freedom).draw(random));
     const std::vector<InputRecord> records = search.inputs(random);
-    play_fault_schedule(rehearsal, records, random);
-    rehearsal.finish();
-    EXPECT_EQ(produced_records(rehearsal.scenario()), records);
-    const Scenario saved = parse_scenario(write_scenario(rehearsal.scenario()), ".");
-    const auto replayed = run_scenario(saved);
+    searching::play_fault_schedule(trial_run, records, random);
+    trial_run.finish();
+    EXPECT_EQ(format::produced_records(trial_run.scenario()), records);
+    const format::Scenario saved =
+        format::parse_scenario(format::write_scenario(trial_run.scenario()), ".");
+    const auto replayed = run::run_scenario(saved);
     EXPECT_FALSE(replayed->failure());
-    EXPECT_EQ(replayed->cluster().trace_hash(), rehearsal.cluster().trace_hash()) << seed;
+    EXPECT_EQ(replayed->cluster().trace_hash(), trial_run.cluster().trace_hash()) << seed;
   }
 }
 
 TEST(Explorer, ADoubleCountShrinksToOneRecordAndOneCrash) {
   for (const char* name : {"word-count", "hourly-departures"}) {
-    Search search = search_of(find_topology(name), "at_least_once", 100);
+    searching::Search search = search_of(format::find_topology(name), "at_least_once", 100);
     search.base.checks.require = {Property::exactly_once};
     for (search.seed = 0; search.seed < 8 / share; ++search.seed) {
-      const SearchResult result = explore(search);
+      const searching::SearchResult result = searching::explore(search);
       ASSERT_TRUE(result.finding) << name << ", seed " << search.seed;
-      const Scenario& small = result.finding->counterexample.scenario;
+      const format::Scenario& small = result.finding->counterexample.scenario;
       EXPECT_THAT(small.steps, SizeIs(Le(3))) << verdict(result);
-      EXPECT_THAT(produced_records(small), SizeIs(1)) << verdict(result);
-      const Scenario saved = parse_scenario(write_scenario(small), ".");
-      EXPECT_THAT(run_scenario(saved)->failure(),
-                  Optional(testing::Field(&Failure::property, "exactly_once")));
+      EXPECT_THAT(format::produced_records(small), SizeIs(1)) << verdict(result);
+      const format::Scenario saved = format::parse_scenario(format::write_scenario(small), ".");
+      EXPECT_THAT(run::run_scenario(saved)->failure(),
+                  Optional(testing::Field(&run::Failure::property, "exactly_once")));
     }
   }
 }
@@ -239,7 +246,7 @@ RegisteredTopology numbering_with(const std::function<std::shared_ptr<std::int64
 }
 
 TEST(Explorer, FindsStateThatAFunctionKeepsToItself) {
-  const SearchResult result = explore(search_of(
+  const searching::SearchResult result = searching::explore(search_of(
       numbering_with([] { return std::make_shared<std::int64_t>(); }), "exactly_once_v2", 100));
   ASSERT_TRUE(result.finding);
   EXPECT_EQ(result.finding->counterexample.failure.property, "exactly_once");
@@ -259,12 +266,12 @@ TEST(Explorer, AFunctionThatNeverReturnsStillLeavesAScenario) {
   const auto inputs = [](Random&) {
     return std::vector<InputRecord>{{"in", "k", "v", 1}, {"in", "k", "endless", 1}};
   };
-  Search search = search_of({"stuck", "", topology, inputs}, "at_least_once", 1);
+  searching::Search search = search_of({"stuck", "", topology, inputs}, "at_least_once", 1);
   search.stage.patience = std::chrono::milliseconds(200);
-  const SearchResult result = explore(search);
+  const searching::SearchResult result = searching::explore(search);
   ASSERT_TRUE(result.finding);
   EXPECT_EQ(result.finding->counterexample.failure.property, "hang");
-  EXPECT_THAT(produced_records(result.finding->counterexample.scenario),
+  EXPECT_THAT(format::produced_records(result.finding->counterexample.scenario),
               ElementsAre(testing::Field(&InputRecord::value, "endless")));
 }
 
@@ -281,26 +288,26 @@ TEST(Explorer, ALivelockShrinksToTheRecordThatGoesRound) {
     records[12].value = "again";
     return records;
   };
-  const SearchResult result =
-      explore(search_of({"cycle", "", topology, inputs}, "exactly_once_v2", 1));
+  const searching::SearchResult result =
+      searching::explore(search_of({"cycle", "", topology, inputs}, "exactly_once_v2", 1));
   ASSERT_TRUE(result.finding);
   EXPECT_EQ(result.finding->counterexample.failure.kind, "livelock");
-  EXPECT_THAT(produced_records(result.finding->counterexample.scenario),
+  EXPECT_THAT(format::produced_records(result.finding->counterexample.scenario),
               ElementsAre(testing::Field(&InputRecord::value, "again")));
 }
 
 TEST(Explorer, JoinedTopicsVaryTogetherAndKeepToAFixedRepartition) {
   const auto counts_with = [](const std::string& repartition) {
-    const Scenario base = parse_scenario(
+    const format::Scenario base = format::parse_scenario(
         R"({"format": 1, "steps": [], "topology": [
         {"op": "table", "topic": "rows", "id": "t"}, {"op": "stream", "topic": "in"},)" +
             repartition + R"({"op": "join", "with": "t"}, {"op": "to", "topic": "out"}]})",
         ".");
-    const Variation variation(base, full_freedom(base));
+    const searching::Variation variation(base, searching::full_freedom(base));
     std::set<std::pair<int, int>> counts;
     Random random(0);
     for (int run = 0; run < 100; ++run) {
-      const Scenario drawn = variation.draw(random);
+      const format::Scenario drawn = variation.draw(random);
       counts.emplace(drawn.topics.at("in").partitions, drawn.topics.at("rows").partitions);
     }
     return counts;

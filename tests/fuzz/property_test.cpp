@@ -9,8 +9,8 @@
 #include <weir/property.hpp>
 
 #include "contract/scratch_directory.hpp"
-#include "scenario/read.hpp"
-#include "search/reductions.hpp"
+#include "format/read.hpp"
+#include "shrink/reductions.hpp"
 #include "support/errors.hpp"
 #include "support/share.hpp"
 #include "support/topologies.hpp"
@@ -60,8 +60,8 @@ class Properties : public Test {
     std::filesystem::remove_all(test_.folder);
     return search(test_);
   }
-  Scenario saved(const PropertyResult& result) const {
-    return read_scenario(result.counterexample, test_.topology);
+  format::Scenario saved(const PropertyResult& result) const {
+    return format::read_scenario(result.counterexample, test_.topology);
   }
 
   contract::ScratchDirectory scratch_;
@@ -90,7 +90,7 @@ TEST_F(Properties, AModelCatchesADoubleCountWhichThenRunsFirstUntilItIsMended) {
   ASSERT_EQ(found.failed, "invariant");
   EXPECT_THAT(found.report, AllOf(HasSubstr("property_test.cpp:"), HasSubstr("Which is: { (\"k"),
                                   HasSubstr("crashes just before its commit")));
-  EXPECT_EQ(record_count(saved(found)), 1);
+  EXPECT_EQ(format::record_count(saved(found)), 1);
   EXPECT_THAT(saved(found).steps, SizeIs(3));
 
   test_.seed = 1;
@@ -119,11 +119,11 @@ TEST_F(Properties, EachKindOfAssertionCountsAndShrinksToTheSameRecords) {
     const PropertyResult result = search_afresh();
     ASSERT_EQ(result.failed, "invariant");
     EXPECT_THAT(result.report, HasSubstr(words));
-    const Scenario scenario = saved(result);
+    const format::Scenario scenario = saved(result);
     EXPECT_THAT(scenario.steps, SizeIs(1));
-    EXPECT_EQ(record_count(scenario), 3);
-    EXPECT_THAT(keys_of(scenario), SizeIs(1));
-    EXPECT_THAT(times_of(scenario), Each(Le(2)));
+    EXPECT_EQ(format::record_count(scenario), 3);
+    EXPECT_THAT(shrink::keys_of(scenario), SizeIs(1));
+    EXPECT_THAT(shrink::times_of(scenario), Each(Le(2)));
     EXPECT_EQ(scenario.instances, 1);
     EXPECT_EQ(scenario.topics.at("in").partitions, 1);
   }
@@ -140,7 +140,7 @@ TEST_F(Properties, AnAssertionInTheTopologyCounts) {
     const PropertyResult result = search_afresh();
     ASSERT_EQ(result.failed, "invariant") << result.report;
     EXPECT_THAT(result.report, HasSubstr("property_test.cpp:"));
-    EXPECT_EQ(record_count(saved(result)), 1);
+    EXPECT_EQ(format::record_count(saved(result)), 1);
   }
 }
 
@@ -152,7 +152,7 @@ TEST_F(Properties, ShrinkingKeepsToTheAssertionThatFailed) {
   };
   const PropertyResult result = search(test_);
   EXPECT_THAT(result.report, HasSubstr("many"));
-  EXPECT_EQ(record_count(saved(result)), 12);
+  EXPECT_EQ(format::record_count(saved(result)), 12);
 }
 
 TEST_F(Properties, ShrinkingKeepsToWhatTheTestDeclares) {
@@ -172,7 +172,7 @@ TEST_F(Properties, ShrinkingKeepsToWhatTheTestDeclares) {
     for (const auto& record : run.input<Text, Text>("in")) times.insert(record.timestamp);
     EXPECT_LT(times.size(), 9);
   };
-  EXPECT_THAT(keys_of(saved(search_afresh())), SizeIs(9));
+  EXPECT_THAT(shrink::keys_of(saved(search_afresh())), SizeIs(9));
 }
 
 TEST_F(Properties, AProcessThatDiesStillLeavesAScenario) {
@@ -192,7 +192,7 @@ TEST_F(Properties, AProcessThatDiesStillLeavesAScenario) {
     const PropertyResult result = search_afresh();
     ASSERT_EQ(result.failed, "crash");
     EXPECT_THAT(result.report, AllOf(HasSubstr(words), HasSubstr("reads in/0 at offset 0")));
-    EXPECT_THAT(produced_records(saved(result)),
+    EXPECT_THAT(format::produced_records(saved(result)),
                 ElementsAre(testing::Field(&InputRecord::value, "bad")));
     EXPECT_EQ(search(test_).runs, 0);
   }
@@ -208,7 +208,7 @@ TEST_F(Properties, StateInAStaticIsNoticedUnderEitherGuarantee) {
     const PropertyResult result = search_afresh();
     ASSERT_THAT(result.failed, AnyOf("deterministic", "exactly_once", "at_least_once"));
     EXPECT_THAT(result.report, HasSubstr("look for a static variable"));
-    EXPECT_EQ(record_count(saved(result)), 1);
+    EXPECT_EQ(format::record_count(saved(result)), 1);
     EXPECT_EQ(search(test_).runs, 0);
   }
 }

@@ -1,9 +1,9 @@
-#include "kafka/admin_channel.hpp"
+#include "adapters/kafka/admin_channel.hpp"
 
 #include <set>
 
+#include "adapters/kafka/rdkafka/config.hpp"
 #include "contract/log_fixture.hpp"
-#include "kafka/config.hpp"
 #include "kafka/kafka_world.hpp"
 
 namespace weir::contract {

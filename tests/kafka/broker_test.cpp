@@ -1,9 +1,9 @@
 // What a real broker shows of the adapter, beyond the contract that the simulator shares.
-#include "cluster/foreign_producer.hpp"
 #include "contract/log_fixture.hpp"
 #include "kafka/kafka_world.hpp"
 #include "kafka/raw_client.hpp"
 #include "weir/errors.hpp"
+#include "world/foreign_producer.hpp"
 
 namespace weir::contract {
 namespace {
@@ -13,12 +13,12 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::ThrowsMessage;
 
-// A wait() that nothing ends would outlast the time-out of the whole test program.
+// A wait() that nothing ends would outlast the timeout of the whole test program.
 constexpr Duration forever = 24h;
 
 class Broker : public LogFixture {
  protected:
-  KafkaLog& connect() { return dynamic_cast<KafkaLog&>(world().connect()); }
+  kafka::KafkaLog& connect() { return dynamic_cast<kafka::KafkaLog&>(world().connect()); }
 };
 
 TEST_F(Broker, APlainCommitByANonMemberIsRefused) {
@@ -43,7 +43,7 @@ TEST_F(Broker, TheSimulatorPlacesKeysAsEachOfLibrdkafkasPartitionersDoes) {
     std::size_t found = 0;
     for (std::int32_t partition = 0; partition < 7; ++partition) {
       for (const Record& record : read_all({topic, partition}).records) {
-        EXPECT_EQ(sim::partition_by(kind, *record.key, 7), partition);
+        EXPECT_EQ(world::partition_by(kind, *record.key, 7), partition);
         ++found;
       }
     }
@@ -162,7 +162,7 @@ TEST_F(Broker, AMemberWaitsForItsElectionTopicAndDoesNotCreateIt) {
 
 TEST_F(Broker, ARecordEndsTheWait) {
   const TopicPartition partition = new_topic();
-  KafkaLog& sleeper = connect();
+  kafka::KafkaLog& sleeper = connect();
   const auto consumer = sleeper.make_consumer(name("reader"));
   const auto reader = consumer->open(partition, 0);
   while (reader->next() != ReadState::caught_up) sleeper.wait(forever);
@@ -179,7 +179,7 @@ TEST_F(Broker, ARecordEndsTheWait) {
 TEST_F(Broker, AnElectionEndsTheWait) {
   GroupOptions group = new_group();
   group.name = "ada";
-  KafkaLog& sleeper = connect();
+  kafka::KafkaLog& sleeper = connect();
   const auto member = sleeper.join_group(group);
 
   int wakings = 0;

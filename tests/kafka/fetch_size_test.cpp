@@ -1,4 +1,4 @@
-#include "kafka/fetch_size.hpp"
+#include "adapters/kafka/fetch_size.hpp"
 
 #include <gtest/gtest.h>
 

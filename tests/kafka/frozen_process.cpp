@@ -18,7 +18,8 @@ constexpr int exit_on_surprise = 100;
 
 void freeze() { std::raise(SIGSTOP); }
 
-Outcome run_member(KafkaLog& log, const std::string& group, const std::string& election_topic) {
+Outcome run_member(kafka::KafkaLog& log, const std::string& group,
+                   const std::string& election_topic) {
   const auto member = log.join_group({group, "sleeper", election_topic, Duration(6'000)});
   GroupView before;
   poll_until(log, [&] { return (before = member->view()).leader; });
@@ -30,9 +31,9 @@ Outcome run_member(KafkaLog& log, const std::string& group, const std::string& e
   return poll_until_done(log, [&] { return member->leave(); }).outcome;
 }
 
-Outcome run_worker(KafkaLog& log, const std::string& point, const std::string& id,
+Outcome run_worker(kafka::KafkaLog& log, const std::string& point, const std::string& id,
                    const std::string& topic, const std::string& group) {
-  // A time-out that never comes, so that only the fence can end the transaction.
+  // A timeout that never comes, so that only the fence can end the transaction.
   const auto producer = log.make_producer({id, true, std::chrono::minutes(10)});
   const auto send = [&] {
     return producer->send(producer->topic(topic), 0, {.value = "zombie", .timestamp = 1});
@@ -63,7 +64,7 @@ Outcome run_worker(KafkaLog& log, const std::string& point, const std::string& i
 
 Outcome run(const std::vector<std::string>& arguments) {
   RecordingLogger logger;
-  const auto log = connect_to_kafka(settings_for(arguments.at(0)), logger);
+  const auto log = kafka::connect_to_kafka(settings_for(arguments.at(0)), logger);
   if (arguments.at(1) == "member") return run_member(*log, arguments.at(2), arguments.at(3));
   return run_worker(*log, arguments.at(1), arguments.at(2), arguments.at(3), arguments.at(4));
 }

@@ -68,7 +68,7 @@ TEST_P(FrozenWorker, CommitsNothingOnceFenced) {
   transactional_producer(id);
   RecordProperty("fence_ms", static_cast<int>((world().now() - before_fence).count()));
 
-  // The successor need not wait for the zombie or for its transaction's time-out.
+  // The successor need not wait for the zombie or for its transaction's timeout.
   EXPECT_EQ(committed(group, output), std::nullopt);
   EXPECT_THAT(read_all(output).values(), IsEmpty());
   const auto successor = transactional_producer();

@@ -4,8 +4,8 @@
 #include <librdkafka/rdkafka.h>
 #include <librdkafka/rdkafka_mock.h>
 
+#include "adapters/kafka/rdkafka/handles.hpp"
 #include "contract/status_matchers.hpp"
-#include "kafka/handles.hpp"
 #include "kafka/kafka_world.hpp"
 #include "kafka/polling.hpp"
 #include "weir/errors.hpp"
@@ -94,8 +94,8 @@ class InjectedErrors : public testing::Test {
   kafka::Owned<rd_kafka_mock_cluster_t, rd_kafka_mock_cluster_destroy> mock_{
       rd_kafka_mock_cluster_new(host_.get(), 1)};
   RecordingLogger logger_;
-  std::unique_ptr<KafkaLog> log_ =
-      connect_to_kafka(settings_for(rd_kafka_mock_cluster_bootstraps(mock())), logger_);
+  std::unique_ptr<kafka::KafkaLog> log_ =
+      kafka::connect_to_kafka(settings_for(rd_kafka_mock_cluster_bootstraps(mock())), logger_);
   std::unique_ptr<Producer> producer_;
   const CommittedOffset offset_{{"orders", 0}, 1};
 };

@@ -28,7 +28,7 @@ class KafkaWorld final : public LogWorld {
   }
 
   Log& connect() override {
-    return *connections_.emplace_back(connect_to_kafka(settings_for(brokers_), logger_));
+    return *connections_.emplace_back(kafka::connect_to_kafka(settings_for(brokers_), logger_));
   }
 
   void pass_time() override { connections_.front()->wait(10ms); }
@@ -66,7 +66,7 @@ class KafkaWorld final : public LogWorld {
   const std::string brokers_ = test_brokers();
   std::random_device entropy_;
   RecordingLogger logger_;
-  std::vector<std::unique_ptr<KafkaLog>> connections_;
+  std::vector<std::unique_ptr<kafka::KafkaLog>> connections_;
 };
 
 }  // namespace

@@ -5,14 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "kafka/kafka_log.hpp"
+#include "adapters/kafka/kafka_log.hpp"
 
 namespace weir::contract {
 
 // Throws if WEIR_TEST_BROKERS is not set: a test that needs a broker never passes without one.
 std::string test_brokers();
 
-inline KafkaSettings settings_for(const std::string& brokers) {
+inline kafka::KafkaSettings settings_for(const std::string& brokers) {
   return {.common = {{"bootstrap.servers", brokers}}};
 }
 

@@ -5,11 +5,11 @@
 #include <functional>
 #include <stdexcept>
 
-#include "kafka/kafka_log.hpp"
+#include "adapters/kafka/kafka_log.hpp"
 
 namespace weir::contract {
 
-inline void poll_until(KafkaLog& log, const std::function<bool()>& condition) {
+inline void poll_until(kafka::KafkaLog& log, const std::function<bool()>& condition) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
   while (!condition()) {
     if (std::chrono::steady_clock::now() > deadline) throw std::runtime_error("gave up waiting");
@@ -18,7 +18,7 @@ inline void poll_until(KafkaLog& log, const std::function<bool()>& condition) {
 }
 
 // Repeats `call` while it answers `retry`.
-inline Status poll_until_done(KafkaLog& log, const std::function<Status()>& call) {
+inline Status poll_until_done(kafka::KafkaLog& log, const std::function<Status()>& call) {
   Status status;
   poll_until(log, [&] { return (status = call()).outcome != Outcome::retry; });
   return status;

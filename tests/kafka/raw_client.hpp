@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "kafka/handles.hpp"
-#include "ports/record.hpp"
+#include "adapters/kafka/rdkafka/handles.hpp"
+#include "base/record.hpp"
 
 namespace weir::contract {
 

@@ -15,18 +15,18 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::ThrowsMessage;
 
-using Section = std::map<std::string, std::string> KafkaSettings::*;
+using Section = std::map<std::string, std::string> kafka::KafkaSettings::*;
 
 class Settings : public testing::Test {
  protected:
   auto connecting_with(Section section, const std::string& key, const std::string& value) {
-    KafkaSettings settings = settings_;
+    kafka::KafkaSettings settings = settings_;
     (settings.*section)[key] = value;
-    return [this, settings] { connect_to_kafka(settings, logger_); };
+    return [this, settings] { kafka::connect_to_kafka(settings, logger_); };
   }
 
   ClosedPort port_;
-  KafkaSettings settings_ = settings_for(port_.address());
+  kafka::KafkaSettings settings_ = settings_for(port_.address());
   RecordingLogger logger_;
 };
 
@@ -46,8 +46,8 @@ TEST_F(Settings, ThoseThatWouldBreakTheContractOrAreUnknownAreRefusedByName) {
                                                  {"transactional.id", "mine"},
                                                  {"no.such.property", "1"},
                                                  {"fetch.min.bytes", "many"}};
-  for (const Section section : {&KafkaSettings::common, &KafkaSettings::consumer,
-                                &KafkaSettings::producer, &KafkaSettings::admin}) {
+  for (const Section section : {&kafka::KafkaSettings::common, &kafka::KafkaSettings::consumer,
+                                &kafka::KafkaSettings::producer, &kafka::KafkaSettings::admin}) {
     for (const auto& [key, value] : wrong) {
       EXPECT_THAT(connecting_with(section, key, value),
                   ThrowsMessage<ConfigError>(HasSubstr("'" + key + "'")));
@@ -56,12 +56,12 @@ TEST_F(Settings, ThoseThatWouldBreakTheContractOrAreUnknownAreRefusedByName) {
 }
 
 TEST_F(Settings, OneThatClashesWithIdempotenceIsRefusedAtOnce) {
-  EXPECT_THAT(connecting_with(&KafkaSettings::producer, "max.in.flight", "6"),
+  EXPECT_THAT(connecting_with(&kafka::KafkaSettings::producer, "max.in.flight", "6"),
               ThrowsMessage<ConfigError>(HasSubstr("max.in.flight")));
 }
 
 TEST_F(Settings, BrokersAreRequired) {
-  EXPECT_THAT(connecting_with(&KafkaSettings::common, "bootstrap.servers", ""),
+  EXPECT_THAT(connecting_with(&kafka::KafkaSettings::common, "bootstrap.servers", ""),
               ThrowsMessage<ConfigError>(HasSubstr("bootstrap.servers")));
 }
 
@@ -70,7 +70,7 @@ TEST_F(Settings, TuningAndRepeatsOfWeirsOwnValuesAreTaken) {
   settings_.producer = {{"acks", "all"}, {"linger.ms", "20"}, {"compression.type", "lz4"}};
   settings_.consumer = {{"isolation.level", "read_committed"}, {"fetch.wait.max.ms", "100"}};
 
-  const auto log = connect_to_kafka(settings_, logger_);
+  const auto log = kafka::connect_to_kafka(settings_, logger_);
   EXPECT_NO_THROW(log->make_producer({.name = "worker", .transactional = true}));
 }
 
@@ -82,7 +82,7 @@ TEST_F(Settings, SecretsStayOutOfTheLog) {
                            {"sasl.password", "hunter2"},
                            {"client.rack", "rack-hunter2"},
                            {"debug", "all"}});
-  connect_to_kafka(settings_, logger_)->make_consumer("reader");
+  kafka::connect_to_kafka(settings_, logger_)->make_consumer("reader");
 
   EXPECT_THAT(logger_.lines(),
               AllOf(Contains(HasSubstr("rack-[redacted]")), Each(Not(HasSubstr("hunter2")))));

@@ -28,10 +28,10 @@ class Unreachable : public testing::Test {
 
   ClosedPort port_;
   RecordingLogger logger_;
-  const std::unique_ptr<KafkaLog> log_ =
-      connect_to_kafka({.common = {{"bootstrap.servers", port_.address()}},
-                        .producer = {{"queue.buffering.max.messages", "2"}}},
-                       logger_);
+  const std::unique_ptr<kafka::KafkaLog> log_ =
+      kafka::connect_to_kafka({.common = {{"bootstrap.servers", port_.address()}},
+                               .producer = {{"queue.buffering.max.messages", "2"}}},
+                              logger_);
   const TopicPartition partition_{"topic", 0};
 };
 

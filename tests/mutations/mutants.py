@@ -15,21 +15,21 @@ def reopening_at(offsets: str) -> tuple[Edit, ...]:
     kept = shared_by_files("kept", "std::map<void*, std::map<TaskId, std::vector<Offset>>>")
     return (
         before(
-            "runtime/worker.cpp",
+            "worker/worker.cpp",
             "Worker::Worker(",
             f"{kept}void remember(TaskSet& set) {{\n"
             "  for (auto& [id, task] : set.tasks_)\n"
             f"    kept[&set][id] = task->running() ? task->{offsets} : std::vector<Offset>();\n"
             "}\n",
         ),
-        before("runtime/task_set.cpp", "TaskSet::TaskSet(", kept),
+        before("worker/task_set.cpp", "TaskSet::TaskSet(", kept),
         Edit(
-            "runtime/task_set.cpp",
+            "worker/task_set.cpp",
             "settings.workers} {}",
             "settings.workers} { kept.erase(this); }",
         ),
         before(
-            "runtime/task_set.cpp",
+            "worker/task_set.cpp",
             "    const OwnedTask::Shared shared{",
             "auto position = claim.restored->positions.begin();\n"
             "for (Offset next : std::exchange(kept[this][id], {})) *position++ = {next};\n",
@@ -50,7 +50,7 @@ MUTANTS = (
         "Uncommitted writes survive on local disk (KAFKA-7192)",
         (
             Edit(
-                "runtime/owned_task.cpp",
+                "worker/owned_task.cpp",
                 "task_.prepare_commit();",
                 "task_.prepare_commit(); disk_.persist(task_.stores(), {});",
             ),
@@ -61,12 +61,12 @@ MUTANTS = (
         "Closing during a restore records offsets that were not restored (KAFKA-16017)",
         (
             before(
-                "runtime/replica.cpp",
+                "restore/task_restore.cpp",
                 "  ticket_ = ticket;",
                 "if (ticket_ != 0 && state_ == State::reading) close();\n",
             ),
             Edit(
-                "runtime/replica.cpp",
+                "restore/task_restore.cpp",
                 "void Replica::close() {",
                 "void Replica::close() {\n"
                 "for (const auto& store : stores_) {\n"
@@ -83,21 +83,21 @@ MUTANTS = (
         "The cache survives a change from active to standby and back (KAFKA-14172)",
         (
             before("state/row_store.cpp", "RowStore::RowStore(", OUTLIVING_CACHES),
-            before("runtime/task_disk.cpp", "TaskDisk::TaskDisk(", OUTLIVING_CACHES),
-            before("runtime/task_set.cpp", "TaskSet::TaskSet(", OUTLIVING_CACHES),
+            before("restore/task_disk.cpp", "TaskDisk::TaskDisk(", OUTLIVING_CACHES),
+            before("worker/task_set.cpp", "TaskSet::TaskSet(", OUTLIVING_CACHES),
             before(
-                "runtime/task_disk.cpp",
+                "restore/task_disk.cpp",
                 "  shelved->disk = database_.get();",
                 "for (const StoreTally& store : tally_.stores) outliving[&store];\n",
             ),
             before(
-                "runtime/task_disk.cpp",
+                "restore/task_disk.cpp",
                 "  *shelved = {",
                 "for (const StoreTally& store : tally_.stores) outliving.erase(&store);\n",
             ),
             # A rollback empties it, so that only a clean change of role can show the mistake.
             before(
-                "runtime/task_set.cpp",
+                "worker/task_set.cpp",
                 "  while (!claims_.empty())",
                 "for (auto& [id, task] : tasks_) {\n"
                 "  for (const StoreTally& store : task->tally().stores)\n"
@@ -129,7 +129,7 @@ MUTANTS = (
         "A revocation commits without every task's offsets (KAFKA-18943)",
         (
             Edit(
-                "runtime/worker.cpp",
+                "worker/worker.cpp",
                 "if (task != nullptr && task->needs_commit()) return begin_commit();",
                 "if (task != nullptr && task->needs_commit()) {\n"
                 "  give_up_at_ = after(ports_.clock.steady(), settings_.task_timeout);\n"
@@ -146,24 +146,20 @@ MUTANTS = (
         "A task is rolled back but its input is not rewound (KAFKA-10247)",
         (
             *reopening_at("next_offsets()"),
-            before("runtime/worker.cpp", "  // The grants stand,", "remember(tasks_);\n"),
+            before("worker/worker.cpp", "  // The grants stand,", "remember(tasks_);\n"),
         ),
     ),
     Mutant(
         "punctuation-uncommitted",
         "No commit when only a punctuator wrote (KAFKA-14294)",
-        (
-            Edit(
-                "runtime/owned_task.cpp", "  work_in_hand_ = true;\n  task_.ring(", "  task_.ring("
-            ),
-        ),
+        (Edit("worker/owned_task.cpp", "  work_in_hand_ = true;\n  task_.ring(", "  task_.ring("),),
     ),
     Mutant(
         "timeout-means-done",
         "A timed-out commit is taken to have succeeded (KAFKA-9274)",
         (
             before(
-                "runtime/worker.cpp",
+                "worker/worker.cpp",
                 COMMIT_TIMES_OUT,
                 "if (commit_->past_return())\n"
                 "  for (OwnedTask* task : tasks_.needing_commit()) task->finish_commit();\n",
@@ -176,7 +172,7 @@ MUTANTS = (
         (
             *reopening_at("committed_"),
             before(
-                "runtime/worker.cpp",
+                "worker/worker.cpp",
                 COMMIT_TIMES_OUT,
                 "if (commit_->past_return()) remember(tasks_);\n",
             ),
@@ -187,14 +183,14 @@ MUTANTS = (
         "A repartition topic is purged past the committed offset (KAFKA-17635)",
         (
             before(
-                "runtime/worker.cpp", "  note_work_since(commit_began_at_);", "note_purgeable();\n"
+                "worker/worker.cpp", "  note_work_since(commit_began_at_);", "note_purgeable();\n"
             ),
             Edit(
-                "runtime/owned_task.cpp",
+                "worker/owned_task.cpp",
                 "]] = committed_[input];",
                 "]] = inputs_.next_offset(input);",
             ),
-            Edit("runtime/owned_task.cpp", " && committed_[input] > 0", ""),
+            Edit("worker/owned_task.cpp", " && committed_[input] > 0", ""),
         ),
     ),
     Mutant(
@@ -202,12 +198,12 @@ MUTANTS = (
         "Restore waits for a data record at the last offset (KAFKA-6190)",
         (
             Edit(
-                "runtime/changelog_reader.cpp",
+                "restore/changelog_reader.cpp",
                 "    ++applied;",
                 "    ++applied;\n    progress_.position = record.offset + 1;",
             ),
             Edit(
-                "runtime/changelog_reader.cpp",
+                "restore/changelog_reader.cpp",
                 "  progress_.position = std::max(progress_.position, reader_->position());",
                 "",
             ),
@@ -229,7 +225,7 @@ MUTANTS = (
         "Stores flush out of topology order (KAFKA-8204)",
         (
             Edit(
-                "runtime/task.cpp",
+                "task/task.cpp",
                 "  do {\n    for (const auto& store : stores()) store->flush_cache();",
                 "  do {\n    for (auto i = stores().size(); i-- > 0;) stores()[i]->flush_cache();",
             ),
@@ -240,7 +236,7 @@ MUTANTS = (
         "The suppress buffer restores wrong times (KAFKA-7895)",
         (
             Edit(
-                "state/suppress_buffer.cpp",
+                "state/stores/suppress_buffer.cpp",
                 "insert(key, HeldUpdate::decode(bytes));",
                 "HeldUpdate held = HeldUpdate::decode(bytes);\n"
                 "held.buffer_time = held.timestamp;\n"
@@ -262,13 +258,25 @@ MUTANTS = (
     Mutant(
         "join-sequence-restarts",
         "A stream join's sequence number starts over, so a record can overwrite its twin",
-        (Edit("operators/stream_join.cpp", "std::int64_t& sequence_;", "std::int64_t sequence_;"),),
+        (
+            Edit(
+                "operators/joins/stream_join.cpp",
+                "std::int64_t& sequence_;",
+                "std::int64_t sequence_;",
+            ),
+        ),
         Search(first="stream-join"),
     ),
     Mutant(
         "buffer-sequence-restarts",
         "The same in the buffer of a join's grace period",
-        (Edit("state/join_buffer.cpp", "resume_sequence(sequence_, local());", "sequence_ = 0;"),),
+        (
+            Edit(
+                "state/stores/join_buffer.cpp",
+                "resume_sequence(sequence_, local());",
+                "sequence_ = 0;",
+            ),
+        ),
         Search(first="buffered-join"),
     ),
     Mutant(
@@ -276,13 +284,13 @@ MUTANTS = (
         "Under at-least-once, outputs are committed without the changelog records behind them",
         (
             Edit(
-                "runtime/commit.cpp",
+                "worker/commit.cpp",
                 "  for (OwnedTask* task : tasks_) task->send_changelogs();",
                 "if (channels_.settings.exactly_once)\n"
                 "  for (OwnedTask* task : tasks_) task->send_changelogs();",
             ),
             before(
-                "runtime/commit.cpp",
+                "worker/commit.cpp",
                 "      return enter(Phase::committing_offsets,",
                 "for (OwnedTask* task : tasks_) task->send_changelogs();\n",
             ),
@@ -293,7 +301,7 @@ MUTANTS = (
         "Under at-least-once, a former owner can still write",
         (
             Edit(
-                "runtime/worker.cpp",
+                "worker/worker.cpp",
                 ".transactional = true}",
                 ".transactional = settings_.exactly_once}",
             ),
@@ -303,9 +311,9 @@ MUTANTS = (
         "slow-batch",
         "A batch of slow records outlasts its transaction, at every try",
         (
-            Edit("runtime/task_set.cpp", "    return now >= end_;", "    return end_ < 0;"),
+            Edit("worker/task_set.cpp", "    return now >= end_;", "    return end_ < 0;"),
             Edit(
-                "runtime/worker.cpp",
+                "worker/worker.cpp",
                 "  hold_outputs_until_ = after(now, output_hold);",
                 "static_cast<void>(output_hold);",
             ),
@@ -328,7 +336,7 @@ MUTANTS = (
         "Restore stops at the last stable offset instead of the high watermark",
         (
             before(
-                "runtime/changelog_reader.cpp",
+                "restore/changelog_reader.cpp",
                 "    overtaken_ = overtaken_ ||",
                 "if (state == ReadState::caught_up) end_ = std::min(end_, reader_->position());\n",
             ),
@@ -337,13 +345,13 @@ MUTANTS = (
     Mutant(
         "backlog-overtakes",
         "A repartition's reader does not wait for a task upstream that has older input",
-        (Edit("runtime/input_scheduler.cpp", "  return !awaited;", "  return true;"),),
+        (Edit("worker/input_scheduler.cpp", "  return !awaited;", "  return true;"),),
         Search(first="nexmark-q11"),
     ),
     Mutant(
         "waiting-records-repeat",
         "A commit forgets which of a repartition's records went ahead of their turn",
-        (Edit("runtime/positions.cpp", "  if (position.waiting.empty()) return;", "  return;"),),
+        (Edit("restore/positions.cpp", "  if (position.waiting.empty()) return;", "  return;"),),
         Search(first="nexmark-q11"),
     ),
     *WRONG_RESULTS,

@@ -21,7 +21,7 @@ WRONG_RESULTS = (
     Mutant(
         "held-result-is-late",
         "Stream time behind a repartition passes a result that is still held upstream",
-        (without("runtime/input_scheduler.cpp", "watermark.held = holding.first_held;"),),
+        (without("worker/input_scheduler.cpp", "watermark.held = holding.first_held;"),),
         Batch(flags=("--backlog",)),
     ),
     Mutant(
@@ -59,18 +59,20 @@ WRONG_RESULTS = (
     wrong_result(
         "joined-window-expires",
         "A window expires before a table join has looked it up",
-        without("state/window_store.cpp", "joins_.push_back(std::move(first_end));"),
+        without("state/stores/window_store.cpp", "joins_.push_back(std::move(first_end));"),
     ),
     wrong_result(
         "held-record-loses-version",
         "A table forgets a version while a join's buffer holds a record that needs it",
-        without("operators/lookup_joins.cpp", "context.shared.nodes[table]->add_watcher(*this);"),
+        without(
+            "operators/joins/lookup_joins.cpp", "context.shared.nodes[table]->add_watcher(*this);"
+        ),
     ),
     wrong_result(
         "unmatched-skips-grace",
         "A record that comes after its own window is sent as unmatched at once",
         Edit(
-            "operators/stream_join.cpp",
+            "operators/joins/stream_join.cpp",
             "message.timestamp < first_waiting(left_)",
             "message.timestamp - windows.grace.count() < first_waiting(left_)",
         ),
@@ -78,19 +80,23 @@ WRONG_RESULTS = (
     wrong_result(
         "suppress-old-value",
         "Suppress sends the old value of its last update, which was never sent",
-        Edit("operators/suppress.cpp", "decode(update.prior_value)", "decode(update.old_value)"),
+        Edit(
+            "operators/aggregations/suppress.cpp",
+            "decode(update.prior_value)",
+            "decode(update.old_value)",
+        ),
     ),
     wrong_result(
         "self-join-old-value",
         "A join that one table feeds on both sides pairs an old value with a new one",
-        without("operators/table_joins.cpp", "if (side.left) watch_shared_tables();"),
+        without("operators/joins/table_joins.cpp", "if (side.left) watch_shared_tables();"),
     ),
     Mutant(
         "older-version-logged-last",
         "Compaction leaves a versioned key with an older version",
         (
             before(
-                "state/version_store.cpp",
+                "state/stores/version_store.cpp",
                 "  if (place == Standing::outdated || !value)",
                 "if (place == Standing::outdated && logging == Logging::on)\n"
                 "  log({Bytes(key), std::optional<Bytes>(value), timestamp});\n",
@@ -102,7 +108,7 @@ WRONG_RESULTS = (
         "history-compacted",
         "Compaction takes a versioned key's past versions",
         Edit(
-            "state/version_store.cpp",
+            "state/stores/version_store.cpp",
             "keep_past(key, row->value, row->timestamp, logging);",
             "keep_past(key, row->value, row->timestamp, Logging::off);",
         ),
@@ -124,29 +130,35 @@ WRONG_RESULTS = (
     wrong_result(
         "unmatched-headers",
         "An unmatched record has the headers of the one that closed its window",
-        without("operators/stream_join.cpp", "origin.headers = item.headers;"),
+        without("operators/joins/stream_join.cpp", "origin.headers = item.headers;"),
     ),
     wrong_result(
         "on-close-headers",
         "A window that is sent on close has the headers of the record that closed it",
-        without("operators/window_aggregation.cpp", "origin.headers = headers;"),
+        without("operators/aggregations/window_aggregation.cpp", "origin.headers = headers;"),
     ),
     wrong_result(
         "late-record-misses-later-windows",
         "A record whose own sliding window has closed is missing from later ones",
         without(
-            "operators/sliding_aggregation.cpp",
+            "operators/aggregations/sliding_aggregation.cpp",
             "if (arrival.late) keep_for_later_windows(arrival);",
         ),
     ),
     wrong_result(
         "null-window-forgotten",
         "A sliding window whose aggregate is null is forgotten",
-        Edit("operators/sliding_aggregation.cpp", "if (is_null) keep", "if (false) keep"),
+        Edit(
+            "operators/aggregations/sliding_aggregation.cpp", "if (is_null) keep", "if (false) keep"
+        ),
     ),
     wrong_result(
         "null-session-forgotten",
         "A session whose aggregate is null is forgotten",
-        Edit("operators/session_aggregation.cpp", "if (!result) store()", "if (false) store()"),
+        Edit(
+            "operators/aggregations/session_aggregation.cpp",
+            "if (!result) store()",
+            "if (false) store()",
+        ),
     ),
 )

@@ -50,7 +50,8 @@ TEST(LateRecords, OneThatMissesSomeWindowsStillCountsInTheRest) {
 }
 
 TEST(LateRecords, UnderFaultsEachRecordIsEitherCountedOrDiverted) {
-  const auto check = [](const sim::Cluster& cluster, const std::vector<InputRecord>& records) {
+  const auto check = [](const topologies::Cluster& cluster,
+                        const std::vector<InputRecord>& records) {
     auto accounted = std::ssize(records_in(cluster, "late"));
     for (const auto& [window, count] : table_in(cluster, "out"))
       accounted += default_serde<std::int64_t>().deserialize(count);
@@ -142,7 +143,7 @@ TEST(IdleAdvance, LeavesOneRecordInItsTopicAfterCompaction) {
   rig.advance_stream_time(3);
   rig.wait(5min);
   rig.cluster().compact();
-  const sim::Partition& log = rig.cluster().broker().topics.at({"app-weir-advances", 0});
+  const broker::Partition& log = rig.cluster().broker().topics.at({"app-weir-advances", 0});
   std::vector<MaybeText> kept;
   for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
     if (!log.at(offset).compacted) kept.push_back(log.at(offset).record.key);
@@ -153,7 +154,7 @@ TEST(IdleAdvance, LeavesOneRecordInItsTopicAfterCompaction) {
 
 TEST(IdleAdvance, HoldsUnderFaults) {
   int with_results = 0;
-  const auto count = [&](const sim::Cluster& cluster, const std::vector<InputRecord>&) {
+  const auto count = [&](const topologies::Cluster& cluster, const std::vector<InputRecord>&) {
     with_results += records_in(cluster, "out").empty() ? 0 : 1;
   };
   const Inputs near_the_end_of_a_minute = [](Random& random) {

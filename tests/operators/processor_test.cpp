@@ -323,7 +323,7 @@ TEST(GlobalStores, AreFilledByTheirProcessorAlsoWhenRebuiltAndOnlyReadByOthers) 
         topology.add_global_store(row_store, "codes", supplier(invert), {.name = "invert"});
         const auto in = topology.add_source<Text, Text>("in", {"in"});
         topology.add_sink("out", "out",
-                          {topology.add_processor("look-up", supplier(look_up), {in})});
+                          {topology.add_processor("lookup", supplier(look_up), {in})});
         return topology;
       },
       {}, {{"codes", 2}});

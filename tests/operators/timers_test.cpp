@@ -42,14 +42,14 @@ TEST(Punctuation, OnStreamTimeIsNeitherRepeatedNorRevivedByACrash) {
 }
 
 TEST(Punctuation, AVeryFrequentOneIsNoLivelockWhileATimeOutIsWaitedOut) {
-  sim::Cluster cluster(
+  topologies::Cluster cluster(
       {topology_of(scripted(ticking(1ms, TimeDomain::wall_clock))),
        {{"processing.guarantee", "exactly_once_v2"}, {"session.timeout.ms", "60000"}},
        {{"in", 2}}});
   cluster.start(0);
   cluster.start(1);
   cluster.settle();
-  cluster.inject(1, {.kind = sim::Fault::Kind::crash});
+  cluster.inject(1, {.kind = faults::Fault::Kind::crash});
   cluster.settle();
   EXPECT_GT(cluster.turns(), 600'000);
   EXPECT_THAT(cluster.running_tasks(), SizeIs(2));
@@ -65,7 +65,7 @@ TEST(Punctuation, OnTheWallClockIsCommittedWithNoInput) {
 
 // Each record sets its key's timer to its value, or cancels it.
 Wiring time_outs(TimeDomain domain) {
-  const TimersSpec<Text> spec{"time-outs", domain};
+  const TimersSpec<Text> spec{"timeouts", domain};
   return scripted(
       [=](Context& context) {
         const Timers<Text> timers = context.timers(
@@ -137,7 +137,7 @@ TEST(Timers, TwoThatSetEachOtherForNowAreALivelock) {
   };
   Rig rig(scripted(script, {spec}));
   EXPECT_THAT([&] { rig.send("in", "k", "v", 0); },
-              testing::ThrowsMessage<sim::Livelock>(testing::HasSubstr("always due")));
+              testing::ThrowsMessage<journal::Livelock>(testing::HasSubstr("always due")));
 }
 
 // Reports a key that is "placed", and gets nothing else within 10 ms.
@@ -219,7 +219,7 @@ TEST(Timers, AnAdvanceReachesThemBehindWhatIsInARepartition) {
     report_overdue(
         builder.stream<Text, Text>("in").repartition().merge(builder.stream<Text, Text>("other")));
   });
-  sim::Cluster cluster({topology, exactly_once()});
+  topologies::Cluster cluster({topology, exactly_once()});
   for (const InputRecord& record :
        {InputRecord{"in", "a", "placed", 0}, {"in", "b", "placed", 1}, {"in", "a", "paid", 5}})
     cluster.produce(record);

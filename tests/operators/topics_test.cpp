@@ -110,7 +110,7 @@ TEST(Extractors, HoldUnderFaults) {
 
 std::vector<std::int32_t> partitions_with_records(Rig& rig, const Text& topic) {
   std::vector<std::int32_t> found;
-  for (const sim::Partition& log : rig.cluster().broker().topics.find(topic)->partitions) {
+  for (const broker::Partition& log : rig.cluster().broker().topics.find(topic)->partitions) {
     for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
       if (log.at(offset).committed()) found.push_back(log.name().partition);
     }
@@ -188,7 +188,7 @@ TEST(MaxTaskIdle, AnInputThatStaysEmptyCostsOneWait) {
 int joins_found(const char* max_idle) {
   int found = 0;
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
-    sim::Cluster cluster({topology_of(enrich), {{"max.task.idle.ms", max_idle}}, {}, seed});
+    topologies::Cluster cluster({topology_of(enrich), {{"max.task.idle.ms", max_idle}}, {}, seed});
     for (Timestamp time = 0; time < 20; ++time) cluster.produce({"rows", "other", "x", time});
     cluster.produce({"rows", "k", "1", 20});
     cluster.produce({"in", "k", "v", 21});

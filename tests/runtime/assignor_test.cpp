@@ -14,17 +14,19 @@ using namespace testing;
 // Instances that do as the plan says. Each is named as its disk is.
 class Crew {
  public:
-  explicit Crew(int task_count, Statefulness state = Statefulness::logged) {
+  explicit Crew(int task_count,
+                coordination::Statefulness state = coordination::Statefulness::logged) {
     for (int i = 0; i < task_count; ++i) now.tasks[{i % 2, i / 2}] = state;
     now.max_warmups = 2;
   }
 
-  Situation now;
-  Plan plan;
+  coordination::Situation now;
+  shared::Plan plan;
   bool standbys_catch_up = true;
 
   void join(const std::string& name, int workers = 1, std::vector<TaskId> stored = {}) {
-    Report& report = now.instances[name] = {.stored = std::move(stored), .whereabouts = {name}};
+    shared::Report& report =
+        now.instances[name] = {.stored = std::move(stored), .location = {name}};
     for (int i = 0; i < workers; ++i)
       report.workers.push_back({name + "-" + std::to_string(i) + "-" + std::to_string(++lives_)});
   }
@@ -33,8 +35,8 @@ class Crew {
   int converge() {
     int moves = 0;
     for (int round = 0; round < 100; ++round) {
-      Plan next = assign(now, plan, plan.version + 1);
-      for (const Grant& old : plan.grants) expect_safe(old, next);
+      shared::Plan next = coordination::assign(now, plan, plan.version + 1);
+      for (const shared::Grant& old : plan.grants) expect_safe(old, next);
       ++plan.version;
       if (next == plan) return moves;
       plan = std::move(next);
@@ -45,20 +47,21 @@ class Crew {
   }
 
   std::string owner(TaskId task) const {
-    const auto grant =
-        std::ranges::find(plan.grants, task, [](const Grant& each) { return each.tenure.task; });
-    return grant == plan.grants.end() ? "" : instance_of(grant->worker);
+    const auto grant = std::ranges::find(
+        plan.grants, task, [](const shared::Grant& each) { return each.task_epoch.task; });
+    return grant == plan.grants.end() ? "" : shared::instance_of(grant->worker);
   }
   int load(const std::string& worker_or_instance) const {
-    return static_cast<int>(std::ranges::count_if(plan.grants, [&](const Grant& grant) {
-      return grant.worker == worker_or_instance || instance_of(grant.worker) == worker_or_instance;
+    return static_cast<int>(std::ranges::count_if(plan.grants, [&](const shared::Grant& grant) {
+      return grant.worker == worker_or_instance ||
+             shared::instance_of(grant.worker) == worker_or_instance;
     }));
   }
 
  private:
-  WorkerReport* worker(const std::string& name) {
+  shared::WorkerReport* worker(const std::string& name) {
     for (auto& [instance, report] : now.instances) {
-      const auto found = std::ranges::find(report.workers, name, &WorkerReport::name);
+      const auto found = std::ranges::find(report.workers, name, &shared::WorkerReport::name);
       if (found != report.workers.end()) return &*found;
     }
     return nullptr;
@@ -66,22 +69,22 @@ class Crew {
 
   int obey() {
     int released = 0;
-    for (const Grant& grant : plan.grants) {
+    for (const shared::Grant& grant : plan.grants) {
       if (!grant.revoked) continue;
-      worker(grant.worker)->released.push_back(grant.tenure);
+      worker(grant.worker)->released.push_back(grant.task_epoch);
       ++released;
     }
     for (auto& [name, report] : now.instances) report.caught_up.clear();
-    for (const Standby& standby : plan.standbys) {
+    for (const shared::Standby& standby : plan.standbys) {
       EXPECT_NE(standby.instance, owner(standby.task));
       if (standbys_catch_up) now.instances.at(standby.instance).caught_up.push_back(standby.task);
     }
     return released;
   }
 
-  void expect_safe(const Grant& old, const Plan& next) {
+  void expect_safe(const shared::Grant& old, const shared::Plan& next) {
     if (worker(old.worker) == nullptr || old.revoked) return;
-    const auto same = std::ranges::find(next.grants, old.tenure, &Grant::tenure);
+    const auto same = std::ranges::find(next.grants, old.task_epoch, &shared::Grant::task_epoch);
     EXPECT_TRUE(same != next.grants.end() && same->worker == old.worker)
         << "a task moved without a release";
   }
@@ -98,7 +101,7 @@ TEST(Assignor, HasWritersNamedOnlyOnceEveryInstanceKnowsTheHeader) {
   EXPECT_FALSE(crew.plan.reads_writers);
   crew.now.instances.erase("old");
   crew.converge();
-  EXPECT_TRUE(decode_plan(encode(crew.plan)).reads_writers);
+  EXPECT_TRUE(shared::decode_plan(shared::encode(crew.plan)).reads_writers);
 }
 
 TEST(Assignor, BalancesWithTheFewestMoves) {
@@ -137,7 +140,8 @@ TEST(Assignor, AnyMixOfThreadsAndStandbysEndsBalanced) {
 
       std::vector<int> loads;
       for (const auto& [instance, report] : crew.now.instances) {
-        for (const WorkerReport& worker : report.workers) loads.push_back(crew.load(worker.name));
+        for (const shared::WorkerReport& worker : report.workers)
+          loads.push_back(crew.load(worker.name));
       }
       ASSERT_EQ(std::ssize(crew.plan.grants), task_count);
       EXPECT_LE(std::ranges::max(loads) - std::ranges::min(loads), 1);
@@ -181,17 +185,17 @@ TEST(Assignor, ATaskStaysUntilItsSuccessorIsWarm) {
   crew.standbys_catch_up = false;
   crew.join("b");
   EXPECT_EQ(crew.converge(), 0);
-  EXPECT_THAT(crew.plan.standbys,
-              ElementsAre(Field(&Standby::instance, "b"), Field(&Standby::instance, "b")));
+  EXPECT_THAT(crew.plan.standbys, ElementsAre(Field(&shared::Standby::instance, "b"),
+                                              Field(&shared::Standby::instance, "b")));
 
   crew.now.instances.erase("b");
   EXPECT_EQ(crew.converge(), 0);
   EXPECT_THAT(crew.plan.standbys, IsEmpty());
-  EXPECT_THAT(crew.plan.grants, Each(Field(&Grant::successor, "")));
+  EXPECT_THAT(crew.plan.grants, Each(Field(&shared::Grant::successor, "")));
 }
 
 TEST(Assignor, AStatelessTaskNeedsNoWarmUpAndWaitsForNobody) {
-  Crew crew(2, Statefulness::stateless);
+  Crew crew(2, coordination::Statefulness::stateless);
   crew.now.restart_delay = Duration(100);
   crew.standbys_catch_up = false;
   crew.join("a");
@@ -210,13 +214,14 @@ TEST(Assignor, AFailedTaskGoesToItsStandbyWhateverTheLoads) {
     crew.join(name);
     crew.converge();
   }
-  const Plan before = crew.plan;
+  const shared::Plan before = crew.plan;
   crew.now.instances.erase("a");
-  const Plan after = assign(crew.now, before, before.version + 1);
+  const shared::Plan after = coordination::assign(crew.now, before, before.version + 1);
   for (std::size_t i = 0; i < before.grants.size(); ++i) {
-    if (instance_of(before.grants[i].worker) != "a") continue;
-    EXPECT_THAT(before.standbys, Contains(Standby{before.grants[i].tenure.task,
-                                                  instance_of(after.grants[i].worker)}));
+    if (shared::instance_of(before.grants[i].worker) != "a") continue;
+    EXPECT_THAT(before.standbys,
+                Contains(shared::Standby{before.grants[i].task_epoch.task,
+                                         shared::instance_of(after.grants[i].worker)}));
   }
 }
 

@@ -1,14 +1,14 @@
 // At-least-once may repeat work, but never loses any.
 #include <fmt/format.h>
 
-#include "properties/checkers.hpp"
+#include "checkers/checkers.hpp"
 #include "runtime/support.hpp"
 
 namespace weir {
 namespace {
 
 using namespace testing_support;
-using Kind = sim::Fault::Kind;
+using Kind = faults::Fault::Kind;
 
 // Fences the offsets but not the records, like a plain producer beside a group member's commits.
 class UnfencedProducer final : public Producer {
@@ -71,8 +71,9 @@ struct Aftermath {
 
 // Instance 0 is held up with the first of six records, and comes back when instance 1 has counted
 // five. Then it takes the task back, and counts the last.
-Aftermath count_six(const sim::Fault& fault, std::uint64_t seed, sim::LogDecorator decorate = {}) {
-  sim::Cluster cluster(
+Aftermath count_six(const faults::Fault& fault, std::uint64_t seed,
+                    topologies::LogDecorator decorate = {}) {
+  topologies::Cluster cluster(
       {.topology = counts,
        .config = with(at_least_once(), {{"uncaught.exception.handler", "replace_thread"}}),
        .seed = seed,
@@ -105,19 +106,20 @@ Aftermath count_six(const sim::Fault& fault, std::uint64_t seed, sim::LogDecorat
   const auto plain = [](std::optional<BytesView> bytes, const Format&) {
     return testing::PrintToString(bytes);
   };
-  const auto found = check_properties(evidence_from(cluster, {plain, plain})).violation();
+  const auto found =
+      checkers::check_properties(checkers::evidence_from(cluster, {plain, plain})).violation();
   return {last_in("out"), last_in("app-counts-changelog"),
-          found ? fmt::format("{}: {}", to_string(found->property), found->message) : ""};
+          found ? fmt::format("{}: {}", checkers::to_string(found->property), found->message) : ""};
 }
 
 TEST(AtLeastOnce, AFormerOwnerLosesNoCount) {
   using enum FaultPoint;
-  std::vector<sim::Fault> faults{{.kind = Kind::hang, .silence = 6min}};
+  std::vector<faults::Fault> faults{{.kind = Kind::hang, .silence = 6min}};
   for (const FaultPoint at : {now, during_commit, before_commit, after_commit}) {
     faults.push_back({Kind::pause, at});
     faults.push_back({Kind::disconnect, at});
   }
-  for (const sim::Fault& fault : faults) {
+  for (const faults::Fault& fault : faults) {
     for (std::uint64_t seed = 0; seed < 40; ++seed) {
       SCOPED_TRACE(fmt::format("{} at {}, seed {}", to_string(fault.kind),
                                static_cast<int>(fault.at), seed));
@@ -143,9 +145,10 @@ TEST(AtLeastOnce, ThePropertyFailsWheneverAnUnfencedOwnerLosesACount) {
 }
 
 TEST(AtLeastOnce, OutputsDoNotWaitForALongCommitInterval) {
-  sim::Cluster cluster({.topology = counts,
-                        .config = with(at_least_once(), {{"commit.interval.ms", "30000"},
-                                                         {"statestore.cache.max.bytes", "0"}})});
+  topologies::Cluster cluster(
+      {.topology = counts,
+       .config = with(at_least_once(),
+                      {{"commit.interval.ms", "30000"}, {"statestore.cache.max.bytes", "0"}})});
   cluster.start(0);
   cluster.settle();
   cluster.produce({"in", "a", "v", 0});

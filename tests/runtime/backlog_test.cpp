@@ -2,7 +2,7 @@
 #include <map>
 #include <set>
 
-#include "driver/driver.hpp"
+#include "cluster/driver.hpp"
 #include "operators/repartition_records.hpp"
 #include "runtime/backlogs.hpp"
 #include "support/faults.hpp"
@@ -186,14 +186,14 @@ struct Written {
 
 Written written_to(const ClusterDriver& cluster, const Text& topic) {
   Written written;
-  const sim::Broker& broker = detail::cluster_of(cluster.driver()).broker();
-  for (const sim::Partition* log : broker.topics.history(topic)) {
+  const broker::Broker& broker = detail::cluster_of(cluster.driver()).broker();
+  for (const broker::Partition* log : broker.topics.history(topic)) {
     for (Offset offset = 0; offset < log->high_watermark(); ++offset) {
-      const sim::LogEntry& entry = log->at(offset);
+      const broker::LogEntry& entry = log->at(offset);
       if (entry.marker) {
         ++written.commits;
       } else {
-        ++(TimeMarker::from(entry.record.view()) ? written.watermarks : written.records);
+        ++(operators::TimeMarker::from(entry.record.view()) ? written.watermarks : written.records);
       }
     }
   }
@@ -242,8 +242,8 @@ TEST(Backlog, ARepartitionThatNeedsNoOrderIsAsInKafkaStreams) {
   };
   Counting cluster(3, 1, {}, 0, topology);
   cluster.input<Text, Text>("in").pipe_all(backlog(20, 3, 0));
-  const sim::Broker& broker = detail::cluster_of(cluster.driver()).broker();
-  for (const sim::Partition* log : broker.topics.history("app-in-by-value-repartition")) {
+  const broker::Broker& broker = detail::cluster_of(cluster.driver()).broker();
+  for (const broker::Partition* log : broker.topics.history("app-in-by-value-repartition")) {
     for (Offset offset = 0; offset < log->high_watermark(); ++offset)
       EXPECT_THAT(log->at(offset).record.headers, IsEmpty());
   }

@@ -177,9 +177,9 @@ TEST(Queries, NeverSeeWhatIsUncommittedOrOlderThanTheLease) {
         1, 2,
         {{"statestore.cache.max.bytes", "0"}, {"num.standby.replicas", std::to_string(seed % 2)}},
         seed);
-    const sim::Cluster& inside = detail::cluster_of(cluster.driver());
+    const topologies::Cluster& inside = detail::cluster_of(cluster.driver());
     const auto committed = [&] {
-      const sim::Partition& log = inside.broker().topics.at({"out", 0});
+      const broker::Partition& log = inside.broker().topics.at({"out", 0});
       std::int64_t count = 0;
       for (Offset offset = 0; offset < log.high_watermark(); ++offset)
         count += log.at(offset).committed() ? 1 : 0;
@@ -203,10 +203,11 @@ TEST(Queries, NeverSeeWhatIsUncommittedOrOlderThanTheLease) {
       for (int round = 0; round < 60; ++round) {
         cluster.send("a");
         const int victim = static_cast<int>(random.below(2));
-        const sim::Host::State state = inside.state(victim);
-        if (state == sim::Host::State::running && random.one_in(6)) {
+        const topologies::Host::State state = inside.state(victim);
+        if (state == topologies::Host::State::running && random.one_in(6)) {
           random.one_in(2) ? cluster.expire_transaction(victim) : cluster.disconnect(victim);
-        } else if (state == sim::Host::State::disconnected && (random.one_in(8) || round > 50)) {
+        } else if (state == topologies::Host::State::disconnected &&
+                   (random.one_in(8) || round > 50)) {
           cluster.reconnect(victim);
         }
         if (random.one_in(3)) cluster.advance_wall_clock(4s);

@@ -31,10 +31,10 @@ TEST(Scaling, SpareInstancesWaitAndTakeOver) {
 
 TEST(Scaling, TasksThatStayAreNeverClosed) {
   std::vector<Text> lines;
-  sim::Cluster cluster({.topology = counts,
-                        .config = exactly_once(),
-                        .partitions = {{"in", 6}},
-                        .trace = [&](std::string_view line) { lines.emplace_back(line); }});
+  topologies::Cluster cluster({.topology = counts,
+                               .config = exactly_once(),
+                               .partitions = {{"in", 6}},
+                               .trace = [&](std::string_view line) { lines.emplace_back(line); }});
   cluster.start(0);
   cluster.settle();
   cluster.start(1);
@@ -139,7 +139,7 @@ TEST(Restart, TasksMoveOnceTheDelayIsOver) {
   Counting cluster(2, 2, {{"scheduled.rebalance.max.delay.ms", "60000"}});
   cluster.crash(0);
   EXPECT_EQ(cluster.tasks_on(1), 2);
-  // The session's time-out, and then the delay.
+  // The session's timeout, and then the delay.
   EXPECT_EQ(cluster.wall_clock(), 70'000);
 }
 
@@ -168,7 +168,7 @@ TEST(Listeners, HearOfEachStateAndOfARestoresProgress) {
         .state = [&](ApplicationState /*from*/, ApplicationState to) { states.push_back(to); },
         .restore = [&](const RestoreProgress& now) { progress.push_back(now); }};
   };
-  sim::Cluster cluster({.topology = counts, .listeners = listeners});
+  topologies::Cluster cluster({.topology = counts, .listeners = listeners});
   cluster.start(0);
   for (const char* key : {"a", "b", "c"}) cluster.produce({"in", key, "v", 1});
   cluster.settle();

@@ -1,7 +1,7 @@
 // A table that is looked up before and behind a repartition runs ahead of the second lookup.
 #include <map>
 
-#include "driver/driver.hpp"
+#include "cluster/driver.hpp"
 #include "runtime/backlogs.hpp"
 #include "support/faults.hpp"
 
@@ -169,10 +169,10 @@ TEST(Backlog, AStreamThatWaitsForARepartitionIsNotLateForItsPartners) {
 // The entries that a restore would find.
 std::set<Bytes> undo_log_of(const ClusterDriver& cluster) {
   std::set<Bytes> keys;
-  const sim::Broker& broker = detail::cluster_of(cluster.driver()).broker();
-  for (const sim::Partition* log : broker.topics.history("app-rows-changelog")) {
+  const broker::Broker& broker = detail::cluster_of(cluster.driver()).broker();
+  for (const broker::Partition* log : broker.topics.history("app-rows-changelog")) {
     for (Offset offset = 0; offset < log->high_watermark(); ++offset) {
-      const sim::LogEntry& entry = log->at(offset);
+      const broker::LogEntry& entry = log->at(offset);
       const Bytes key = entry.record.key.value_or("");
       if (!entry.committed() || !key.starts_with("\xffweir.undo.log\xff")) continue;
       if (entry.record.value) {

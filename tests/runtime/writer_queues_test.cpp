@@ -1,4 +1,4 @@
-#include "runtime/writer_queues.hpp"
+#include "worker/writer_queues.hpp"
 
 #include <gmock/gmock.h>
 
@@ -20,23 +20,25 @@ class Merge {
 
   void write(std::int32_t writer, Timestamp time) {
     Record& record = log_.emplace_back(Record{"k", "v", time});
-    if (writer != unknown) record.headers = {WriterHeader("t").of(writer)};
+    if (writer != unknown) record.headers = {operators::WriterHeader("t").of(writer)};
   }
 
   // Through the bytes of a commit, as a next owner would.
   void restart(std::int32_t writers) {
-    const InputPosition position = queues_ ? queues_->position() : InputPosition{0};
-    OffsetMetadata metadata;
-    write_position(position, topic_, metadata);
+    const restore::InputPosition position =
+        queues_ ? queues_->position() : restore::InputPosition{0};
+    state::OffsetMetadata metadata;
+    restore::write_position(position, topic_, metadata);
     const CommittedOffset offset{{}, position.first_unprocessed(), metadata.encode()};
-    const InputPosition restored = last_commit(offset, std::nullopt, topic_).position;
+    const restore::InputPosition restored =
+        restore::last_commit(offset, std::nullopt, topic_).position;
     topic_.writers = writers;
     reader_ = restored.next.value_or(0);
     queues_.emplace(topic_, restored, reader_, buffer_);
   }
 
   std::optional<Offset> take() {
-    WriterQueues& queues = queues_.value();
+    worker::WriterQueues& queues = queues_.value();
     while (const std::optional<std::size_t> queue = unread(queues)) {
       reader_ = queues.seek_for(*queue).value_or(reader_);
       if (reader_ == std::ssize(log_)) {
@@ -58,7 +60,7 @@ class Merge {
   std::size_t reads = 0;
 
  private:
-  std::optional<std::size_t> unread(const WriterQueues& queues) const {
+  std::optional<std::size_t> unread(const worker::WriterQueues& queues) const {
     if (const std::optional<std::size_t> queue = queues.unread_unknown()) return queue;
     for (std::size_t writer = 0; writer < queues.writers(); ++writer) {
       if (queues.is_empty(writer) && queues.next_offset(writer) < std::ssize(log_)) return writer;
@@ -67,10 +69,10 @@ class Merge {
   }
 
   TopicLayout topic_;
-  InputBuffer buffer_;
+  worker::InputBuffer buffer_;
   std::vector<Record> log_;
   Offset reader_ = 0;
-  std::optional<WriterQueues> queues_;
+  std::optional<worker::WriterQueues> queues_;
 };
 
 std::vector<Offset> take_all(Merge& merge) {
@@ -147,12 +149,12 @@ TEST(WriterQueues, RepeatNothingWhenWritersAreAddedOrGone) {
 }
 
 TEST(WriterQueues, ACommitWithRecordsWaitingHasAFormatThatStopsOlderReleases) {
-  OffsetMetadata metadata{.values = {{"weir", 1}}};
-  InputPosition position{.next = 5, .last = RecordPrint{4, 0}};
-  write_position(position, {}, metadata);
+  state::OffsetMetadata metadata{.values = {{"weir", 1}}};
+  restore::InputPosition position{.next = 5, .last = restore::RecordPrint{4, 0}};
+  restore::write_position(position, {}, metadata);
   EXPECT_EQ(metadata.values.at("weir"), 1);
   position.waiting = {{0, 2}};
-  write_position(position, {}, metadata);
+  restore::write_position(position, {}, metadata);
   EXPECT_EQ(metadata.values.at("weir"), 2);
   EXPECT_THAT(metadata.positions,
               IsSupersetOf({Pair("#next", 2), Pair("#read", 5), Pair("#W0", 2)}));

@@ -4,13 +4,13 @@
 
 #include <set>
 
-namespace weir::sim {
+namespace weir::disk {
 namespace {
 
 // Writes batch i as {"key" = i, "i" = ""}, syncs after the second of five, and crashes. Returns the
 // value that is left, after checking that it agrees with the other keys.
 std::string after_crash(DiskFate fate, std::uint64_t seed) {
-  const auto disk = make_memory_disk();
+  const auto disk = disk::make_memory_disk();
   {
     const auto storage = disk->mount();
     const auto database = storage->open("db");
@@ -49,4 +49,4 @@ TEST(SimulatedDisk, APowerFailureTakesWholeBatchesBackToTheLastSync) {
 }
 
 }  // namespace
-}  // namespace weir::sim
+}  // namespace weir::disk

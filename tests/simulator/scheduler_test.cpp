@@ -6,10 +6,10 @@
 
 #include "client/client.hpp"
 
-namespace weir::sim {
+namespace weir::kernel {
 namespace {
 
-void drain(Scheduler& scheduler) {
+void drain(kernel::Scheduler& scheduler) {
   while (scheduler.run_one()) {
   }
 }
@@ -24,12 +24,12 @@ TEST(Random, IsSplitMix64) {
 TEST(Scheduler, SeedsReachEveryOrder) {
   std::set<std::string> orders;
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
-    Scheduler scheduler(seed);
+    kernel::Scheduler scheduler(seed);
     std::string order;
-    Event a(scheduler, nullptr, [&] { order += 'a'; });
-    Event b(scheduler, nullptr, [&] { order += 'b'; });
-    Event c(scheduler, nullptr, [&] { order += 'c'; });
-    for (Event* event : {&a, &b, &c, &a}) event->post();
+    kernel::Event a(scheduler, nullptr, [&] { order += 'a'; });
+    kernel::Event b(scheduler, nullptr, [&] { order += 'b'; });
+    kernel::Event c(scheduler, nullptr, [&] { order += 'c'; });
+    for (kernel::Event* event : {&a, &b, &c, &a}) event->post();
     drain(scheduler);
     orders.insert(order);
   }
@@ -37,11 +37,11 @@ TEST(Scheduler, SeedsReachEveryOrder) {
 }
 
 TEST(Scheduler, AFrozenProcessesEventsWaitForItToThaw) {
-  Scheduler scheduler(0);
-  Process process;
+  kernel::Scheduler scheduler(0);
+  kernel::Process process;
   int runs = 0;
-  Event event(scheduler, &process, [&] { ++runs; });
-  event.post_at(5, TimerKind::timeout);
+  kernel::Event event(scheduler, &process, [&] { ++runs; });
+  event.post_at(5, kernel::TimerKind::timeout);
   process.freeze();
   scheduler.move_clock_to(9);
   drain(scheduler);
@@ -55,11 +55,11 @@ TEST(Scheduler, AFrozenProcessesEventsWaitForItToThaw) {
 TEST(SimulatedBroker, OneCommitsMarkersReachPartitionsInAnyOrder) {
   std::set<std::pair<Offset, Offset>> seen;
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
-    Scheduler scheduler(seed);
-    Broker broker(scheduler);
+    kernel::Scheduler scheduler(seed);
+    broker::Broker broker(scheduler);
     ASSERT_TRUE(broker.topics.create({"t", 2}).ok());
-    WriteListener nobody;
-    Client client(broker, nobody);
+    client::WriteListener nobody;
+    client::Client client(broker, nobody);
     const auto producer = client.make_producer({"p", true});
     ASSERT_TRUE(producer->init().ok());
     for (const int partition : {0, 1})
@@ -74,4 +74,4 @@ TEST(SimulatedBroker, OneCommitsMarkersReachPartitionsInAnyOrder) {
 }
 
 }  // namespace
-}  // namespace weir::sim
+}  // namespace weir::kernel

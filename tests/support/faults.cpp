@@ -5,18 +5,18 @@
 #include <array>
 #include <cstdlib>
 
-#include "scenario/read.hpp"
-#include "scenario/registry.hpp"
+#include "format/read.hpp"
+#include "format/registry.hpp"
 #include "search/fault_schedule.hpp"
 #include "support/share.hpp"
 
 namespace weir::testing_support {
 
 Text first_failure(const FaultTest& test) {
-  Scenario base = scenario_for({.name = "under-test",
-                                .topology = test.topology,
-                                .config = test.config,
-                                .checks = test.checks});
+  format::Scenario base = format::scenario_for({.name = "under-test",
+                                                .topology = test.topology,
+                                                .config = test.config,
+                                                .checks = test.checks});
   base.instances = 3;
   base.config = exactly_once();
   for (auto& [name, topic] : base.topics)
@@ -32,13 +32,13 @@ Text first_failure(const FaultTest& test) {
     base.config.set("num.standby.replicas", random.one_in(4) ? "1" : "0");
     for (const auto& [name, value] : test.config.properties()) base.config.set(name, value);
     const std::vector<InputRecord> records = test.inputs(random);
-    Rehearsal rehearsal(base);
-    play_fault_schedule(rehearsal, records, random);
-    rehearsal.finish();
-    if (const std::optional<Failure>& failure = rehearsal.run().failure())
+    process::TrialRun trial_run(base);
+    searching::play_fault_schedule(trial_run, records, random);
+    trial_run.finish();
+    if (const std::optional<run::Failure>& failure = trial_run.run().failure())
       return failure->property + ": " + failure->message + ", with seed " +
              std::to_string(base.seed);
-    if (test.check) test.check(rehearsal.cluster(), records);
+    if (test.check) test.check(trial_run.cluster(), records);
   }
   return {};
 }

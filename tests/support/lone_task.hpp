@@ -2,26 +2,26 @@
 
 #include <cstdint>
 
-#include "runtime/task.hpp"
 #include "state/memory_database.hpp"
+#include "task/task.hpp"
 
 namespace weir::testing_support {
 
 // The first task of a topology, outside any cluster. Each commit is written straight to `disk`.
-class LoneTask : private Outbox, private Outside {
+class LoneTask : private operators::Outbox, private operators::Outside {
  public:
   LoneTask(const Topology& topology, const std::map<std::string, std::int32_t>& partitions,
            Database& disk, std::size_t cache_bytes = 0)
-      : Outbox(Layout(topology, "app", partitions)),
+      : operators::Outbox(Layout(topology, "app", partitions)),
         disk_(disk),
         layout_(topology, "app", partitions),
-        tally_(layout_.graph()),
+        metrics_(layout_.graph()),
         cache_{.limit = cache_bytes},
-        task_({}, {layout_, {&disk_, *memory_, tally_}, cache_, *this, nobody_, *this}) {
+        task_({}, {layout_, {&disk_, *memory_, metrics_}, cache_, *this, nobody_, *this}) {
     task_.start();
   }
 
-  Task& task() { return task_; }
+  task::Task& task() { return task_; }
   const Layout& layout() const { return layout_; }
 
   void commit() {
@@ -51,12 +51,12 @@ class LoneTask : private Outbox, private Outside {
   std::any call(const detail::EffectCall&) override { return {}; }
 
   Database& disk_;
-  std::unique_ptr<Database> memory_ = make_memory_database();
+  std::unique_ptr<Database> memory_ = state::make_memory_database();
   Layout layout_;
-  TaskTally tally_;
-  CacheBudget cache_;
+  metrics::TaskMetrics metrics_;
+  state::CacheBudget cache_;
   Observer nobody_;
-  Task task_;
+  task::Task task_;
 };
 
 }  // namespace weir::testing_support

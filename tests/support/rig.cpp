@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "properties/checkers.hpp"
+#include "checkers/checkers.hpp"
 #include "support/errors.hpp"
 
 namespace weir::testing_support {
@@ -65,14 +65,14 @@ void Rig::advance_stream_time(Timestamp to) {
 }
 
 void Rig::crash_and_restart(DiskFate disk) {
-  cluster_.inject(0, {.kind = sim::Fault::Kind::crash, .disk = disk});
+  cluster_.inject(0, {.kind = faults::Fault::Kind::crash, .disk = disk});
   cluster_.start(0);
   cluster_.settle();
 }
 
 std::vector<Text> Rig::take(const Text& topic) {
   std::vector<Text> shown;
-  for (const sim::Partition& log : cluster_.broker().topics.find(topic)->partitions) {
+  for (const broker::Partition& log : cluster_.broker().topics.find(topic)->partitions) {
     for (Offset& offset = taken_[log.name()]; offset < log.last_stable_offset(); ++offset) {
       const Record& record = log.at(offset).record;
       if (!log.at(offset).committed()) continue;
@@ -90,14 +90,14 @@ Text Rig::error() {
 }
 
 Text Rig::violation() {
-  const Findings findings =
-      check_properties(evidence_from(cluster_, {as_it_is, as_it_is}, checks_));
-  const std::optional<Violation>& found = findings.violation();
+  const checkers::Findings findings =
+      checkers::check_properties(checkers::evidence_from(cluster_, {as_it_is, as_it_is}, checks_));
+  const std::optional<checkers::Violation>& found = findings.violation();
   judged_ = judged_ || found.has_value();
-  return found ? Text(to_string(found->property)) + ": " + found->message : "";
+  return found ? Text(checkers::to_string(found->property)) + ": " + found->message : "";
 }
 
-std::map<Text, Text> table_in(const sim::Cluster& cluster, const Text& topic) {
+std::map<Text, Text> table_in(const topologies::Cluster& cluster, const Text& topic) {
   std::map<Text, Text> table;
   for (const Record& record : records_in(cluster, topic)) {
     if (record.value) {

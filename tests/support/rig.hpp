@@ -49,17 +49,17 @@ class Rig {
   Text error();
   // The first property that fails, or nothing.
   Text violation();
-  sim::Cluster& cluster() { return cluster_; }
+  topologies::Cluster& cluster() { return cluster_; }
   Checks& checks() { return checks_; }
 
  private:
-  sim::Cluster cluster_;
+  topologies::Cluster cluster_;
   std::map<TopicPartition, Offset> taken_;
   Checks checks_;
   bool judged_ = false;
 };
 
 // The last value of each key that is not deleted.
-std::map<Text, Text> table_in(const sim::Cluster& cluster, const Text& topic);
+std::map<Text, Text> table_in(const topologies::Cluster& cluster, const Text& topic);
 
 }  // namespace weir::testing_support

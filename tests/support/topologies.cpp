@@ -21,22 +21,22 @@ Topology final_counts() {
   return builder.build();
 }
 
-std::vector<Record> records_in(const sim::Cluster& cluster, const std::string& topic) {
-  std::vector<const sim::LogEntry*> entries;
-  for (const sim::Partition* log : cluster.broker().topics.history(topic)) {
+std::vector<Record> records_in(const topologies::Cluster& cluster, const std::string& topic) {
+  std::vector<const broker::LogEntry*> entries;
+  for (const broker::Partition* log : cluster.broker().topics.history(topic)) {
     for (Offset offset = 0; offset < log->last_stable_offset(); ++offset) {
       if (log->at(offset).committed()) entries.push_back(&log->at(offset));
     }
   }
   // A key moves when its topic gains partitions.
-  std::ranges::sort(entries, {}, &sim::LogEntry::written_as);
+  std::ranges::sort(entries, {}, &broker::LogEntry::written_as);
   std::vector<Record> records;
   records.reserve(entries.size());
-  for (const sim::LogEntry* entry : entries) records.push_back(entry->record);
+  for (const broker::LogEntry* entry : entries) records.push_back(entry->record);
   return records;
 }
 
-std::string error_of(const sim::Cluster& cluster, int instance) {
+std::string error_of(const topologies::Cluster& cluster, int instance) {
   try {
     if (const auto error = cluster.hosts().at(instance).error()) std::rethrow_exception(error);
   } catch (const std::exception& error) {

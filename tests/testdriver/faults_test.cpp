@@ -3,7 +3,7 @@
 #include <weir/matchers.hpp>
 #include <weir/streams.hpp>
 
-#include "driver/driver.hpp"
+#include "cluster/driver.hpp"
 #include "support/errors.hpp"
 #include "support/topologies.hpp"
 
@@ -14,7 +14,7 @@ using namespace testing;
 using namespace testing_support;
 using Text = std::string;
 using Counts = std::map<Text, std::int64_t>;
-using State = sim::Host::State;
+using State = topologies::Host::State;
 
 class Faults : public TestWithParam<std::uint64_t> {
  protected:
@@ -22,7 +22,7 @@ class Faults : public TestWithParam<std::uint64_t> {
 
   void pipe(const Text& key = "a") { cluster_.input<Text, Text>("in").pipe(key, "v", 1); }
   Counts counted() { return cluster_.output<Text, std::int64_t>("out").table(); }
-  const sim::Cluster& inside() const { return cluster_.driver().cluster(); }
+  const topologies::Cluster& inside() const { return cluster_.driver().cluster(); }
   // With markers, and with what was aborted.
   Offset written() const { return inside().broker().topics.at({"out", 0}).high_watermark(); }
 
@@ -134,13 +134,13 @@ TEST_P(Faults, CompactionCanStrikeInMidRestore) {
 }
 
 TEST(Journal, AFenceThatNeverHappenedGivesUpNoWork) {
-  struct Listener : sim::WriteListener {
+  struct Listener : client::WriteListener {
     void gave_up(const std::string& /*producer*/) override { ++times; }
     int times = 0;
   } listener;
-  sim::Scheduler scheduler(0);
-  sim::Broker broker(scheduler);
-  sim::Client client(broker, listener);
+  kernel::Scheduler scheduler(0);
+  broker::Broker broker(scheduler);
+  client::Client client(broker, listener);
   client.make_producer({.name = "worker", .transactional = true});
   EXPECT_EQ(listener.times, 0);
   EXPECT_TRUE(client.make_producer({.name = "worker", .transactional = true})->init().ok());

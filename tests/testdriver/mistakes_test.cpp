@@ -201,7 +201,7 @@ TEST(ResultDeadline, SeesAWindowThatOnlyAnotherPartitionHasPassed) {
   EXPECT_EQ(verdict(final_counts, options, records), "held");
 }
 
-const Effect<Text, Text> look_up({.name = "look-up",
+const Effect<Text, Text> look_up({.name = "lookup",
                                   .perform = std::identity(),
                                   .stand_in = std::identity()});
 const KeyValueStoreSpec<Text, Text> latest{.name = "latest"};

@@ -6,9 +6,9 @@
 #include <weir/streams.hpp>
 #include <weir/test_driver.hpp>
 
-#include "properties/releases.hpp"
-#include "replay/scenario_run.hpp"
-#include "scenario/read.hpp"
+#include "checkers/releases.hpp"
+#include "format/read.hpp"
+#include "run/scenario_run.hpp"
 #include "topology/lint.hpp"
 
 namespace weir {
@@ -71,11 +71,12 @@ TopologyFactory windows_kept_for(Duration retention) {
 // What is found if a changelog has a count that the store lacks, after window [0, 10) has expired,
 // has been deleted, and has come back.
 std::string verdict_on_stray_row(const std::string& store, const Bytes& key) {
-  sim::Cluster cluster(sim::ClusterOptions{.topology = windows_kept_for(Duration(20))});
+  topologies::Cluster cluster(
+      topologies::ClusterOptions{.topology = windows_kept_for(Duration(20))});
   cluster.start(0);
   for (const Timestamp time : {1, 15, 25}) cluster.produce({"in", "a", "v", time});
   cluster.settle();
-  cluster.inject(0, {.kind = sim::Fault::Kind::delete_expired});
+  cluster.inject(0, {.kind = faults::Fault::Kind::delete_expired});
   cluster.settle();
   cluster.upgrade({.topology = windows_kept_for(Duration(99))});
   cluster.settle();
@@ -85,7 +86,10 @@ std::string verdict_on_stray_row(const std::string& store, const Bytes& key) {
   const auto plain = [](std::optional<BytesView> bytes, const Format&) {
     return testing::PrintToString(bytes);
   };
-  return check_cluster(cluster, {plain, plain}, {}).violation().value_or(Violation()).message;
+  return checkers::check_cluster(cluster, {plain, plain}, {})
+      .violation()
+      .value_or(checkers::Violation())
+      .message;
 }
 
 TEST(Upgrade, RestorePassesOverOnlyTheWindowsThatHaveComeBack) {
@@ -111,10 +115,10 @@ TEST(Upgrade, RollsOverTheOldStateAndIsSavedAsAFileThatReplays) {
 
   const std::string path = testing::TempDir() + "weir-upgrade-test.json";
   save_scenario(cluster, "by-one", path);
-  const Scenario saved = read_scenario(path, counting(1));
+  const format::Scenario saved = format::read_scenario(path, counting(1));
   std::filesystem::remove(path);
-  const auto run = run_scenario(saved);
-  EXPECT_EQ(run->failure().value_or(Failure()).message, "");
+  const auto run = run::run_scenario(saved);
+  EXPECT_EQ(run->failure().value_or(run::Failure()).message, "");
   EXPECT_EQ(run->cluster().trace_hash(), detail::cluster_of(cluster.driver()).trace_hash());
 }
 

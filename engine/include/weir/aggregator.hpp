@@ -200,12 +200,12 @@ class AggregatorProcessor final : public ValueProcessor<OrNull<K>, OrNull<E>, Ag
   std::function<void(const K&, Timestamp)> callback_for(GroupTimer timer) {
     return [this, timer](const K& key, Timestamp due) {
       Handle group(*this, key, nullptr);
-      keeper_->ring(group, timer, due);
+      keeper_->fire(group, timer, due);
       count_open();
     };
   }
 
-  // Each open group has a time-out, so this is right after a restart too.
+  // Each open group has a timeout, so this is right after a restart too.
   void count_open() const { keeper_->note_open(timeouts_.size()); }
 
   std::shared_ptr<const Plan> plan_;

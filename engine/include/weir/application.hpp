@@ -12,8 +12,6 @@
 
 namespace weir {
 
-class Runner;
-
 // Runs a topology on a Kafka cluster, with its state in RocksDB. Start more processes with the same
 // application.id to share the work. All but run() is safe from any thread.
 //
@@ -52,6 +50,7 @@ class Application {
   Queries queries() const;
 
  private:
+  struct Runner;
   std::shared_ptr<Runner> runner_;
 };
 

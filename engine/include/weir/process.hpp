@@ -20,8 +20,8 @@
 
 #include "weir/types.hpp"
 
-namespace weir {
-class Surroundings;
+namespace weir::detail {
+class LoopEnvironment;
 }
 
 namespace weir::plain {
@@ -35,7 +35,7 @@ class Outside;
 class Process {
  public:
   // For Weir's own use; see connect().
-  explicit Process(std::unique_ptr<Surroundings> surroundings);
+  explicit Process(std::unique_ptr<weir::detail::LoopEnvironment> environment);
   ~Process();
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
@@ -78,7 +78,7 @@ class Process {
   void before_outside_call();
   void at_death(std::function<void()> close);
 
-  std::unique_ptr<Surroundings> surroundings_;
+  std::unique_ptr<weir::detail::LoopEnvironment> environment_;
 };
 
 // A pointer to something outside the process. In the simulator a fault can strike before each `->`,

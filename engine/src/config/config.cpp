@@ -16,7 +16,7 @@ namespace weir {
 namespace {
 
 // If not, it may be a line of a key or a password whose line before lacks its backslash.
-bool is_spelled_like_property(const PropertyLine& property) {
+bool is_spelled_like_property(const config::PropertyLine& property) {
   const bool is_plain = property.name.find_first_not_of(
                             "abcdefghijklmnopqrstuvwxyz0123456789._-") == std::string::npos;
   const bool has_dot = property.name.find('.') != std::string::npos;
@@ -26,12 +26,13 @@ bool is_spelled_like_property(const PropertyLine& property) {
 }  // namespace
 
 Config::Config(std::initializer_list<std::pair<std::string, std::string>> properties) {
-  override_with(*this, properties);
+  config::override_with(*this, properties);
 }
 
 Config& Config::set(const std::string& name, const std::string& value) {
-  check_property(name, value);
-  for (const std::string_view other : synonyms_of(name)) properties_.erase(std::string(other));
+  config::check_property(name, value);
+  for (const std::string_view other : config::synonyms_of(name))
+    properties_.erase(std::string(other));
   properties_[name] = value;
   return *this;
 }
@@ -46,10 +47,10 @@ Config& Config::load(const std::string& path) {
   std::ostringstream text;
   text << file.rdbuf();
 
-  PropertyList loaded;
-  for (const PropertyLine& property : parse_properties(text.str(), path)) {
+  config::PropertyList loaded;
+  for (const config::PropertyLine& property : config::parse_properties(text.str(), path)) {
     try {
-      check_property(property.name, property.value);
+      config::check_property(property.name, property.value);
       loaded.emplace_back(property.name, property.value);
     } catch (const ConfigError& error) {
       throw ConfigError(fmt::format(
@@ -60,7 +61,7 @@ Config& Config::load(const std::string& path) {
                 "A value goes on in the next line only after a backslash."));
     }
   }
-  override_with(*this, loaded);
+  config::override_with(*this, loaded);
   return *this;
 }
 

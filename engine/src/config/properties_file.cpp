@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "support/numbers.hpp"
+#include "base/numbers.hpp"
 #include "weir/errors.hpp"
 
-namespace weir {
+namespace weir::config {
 namespace {
 
 constexpr std::string_view line_blanks = " \t\f";
@@ -109,4 +109,4 @@ std::vector<PropertyLine> parse_properties(std::string_view text, const std::str
   return properties;
 }
 
-}  // namespace weir
+}  // namespace weir::config

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace weir {
+namespace weir::config {
 
 struct PropertyLine {
   int line = 0;
@@ -16,4 +16,4 @@ struct PropertyLine {
 // blanks after a value, which are never meant. Throws ConfigError, naming `path` and the line.
 std::vector<PropertyLine> parse_properties(std::string_view text, const std::string& path);
 
-}  // namespace weir
+}  // namespace weir::config

@@ -4,7 +4,7 @@
 #include <array>
 #include <string_view>
 
-namespace weir {
+namespace weir::config {
 namespace {
 
 // Under these, Config takes any name. Every other name is one of Weir's own settings.
@@ -58,4 +58,4 @@ std::map<std::string, std::string> saved_properties(const Config& config) {
   return saved;
 }
 
-}  // namespace weir
+}  // namespace weir::config

@@ -10,15 +10,15 @@
 #include <vector>
 
 #include <sstream>
+#include "base/address.hpp"
+#include "base/names.hpp"
+#include "base/numbers.hpp"
+#include "base/time.hpp"
 #include "config/values.hpp"
-#include "support/address.hpp"
-#include "support/names.hpp"
-#include "support/numbers.hpp"
-#include "support/time.hpp"
 #include "weir/errors.hpp"
 #include "weir/options.hpp"
 
-namespace weir {
+namespace weir::config {
 namespace {
 
 constexpr std::int64_t int32_max = std::numeric_limits<std::int32_t>::max();
@@ -398,4 +398,4 @@ Settings Settings::from(const Config& config) {
   return static_cast<const Settings&>(draft);
 }
 
-}  // namespace weir
+}  // namespace weir::config

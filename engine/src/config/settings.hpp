@@ -11,13 +11,15 @@
 #include <utility>
 #include <vector>
 
-#include "topology/error_policy.hpp"
+#include "config/error_policy.hpp"
 #include "weir/config.hpp"
 #include "weir/types.hpp"
 
 namespace weir {
-
 enum class OffsetReset : std::uint8_t;
+}
+
+namespace weir::config {
 
 using Properties = std::map<std::string, std::string>;
 
@@ -106,4 +108,4 @@ using PropertyList = std::vector<std::pair<std::string, std::string>>;
 // any name, and among themselves the name that goes first counts.
 void override_with(Config& config, const PropertyList& properties);
 
-}  // namespace weir
+}  // namespace weir::config

@@ -7,7 +7,7 @@
 
 #include "weir/errors.hpp"
 
-namespace weir {
+namespace weir::config {
 namespace {
 
 constexpr std::string_view blanks = " \t\r\n";
@@ -81,4 +81,4 @@ std::optional<Login> login_in(const std::string& jaas) {
   return Login{options["username"], options["password"]};
 }
 
-}  // namespace weir
+}  // namespace weir::config

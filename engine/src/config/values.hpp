@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace weir {
+namespace weir::config {
 
 // With each ${env:NAME} replaced. Throws ConfigError, naming `property`, for one that is not set.
 std::string with_environment(const std::string& property, const std::string& value);
@@ -17,4 +17,4 @@ struct Login {
 // From a sasl.jaas.config for Kafka's PLAIN or SCRAM module.
 std::optional<Login> login_in(const std::string& jaas);
 
-}  // namespace weir
+}  // namespace weir::config

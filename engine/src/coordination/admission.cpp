@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "support/hash.hpp"
+#include "base/hash.hpp"
 #include "topology/describe.hpp"
 
-namespace weir {
+namespace weir::coordination {
 namespace {
 
 std::string hash_of(std::string_view text) {
@@ -35,18 +35,20 @@ std::string describe_tasks(const Graph& graph) {
 
 }  // namespace
 
-Build build_of(const Graph& graph, const Settings& settings) {
+shared::Build build_of(const Graph& graph, const config::Settings& settings) {
   return {settings.application_version, hash_of(describe_text(graph)),
           hash_of(describe_tasks(graph))};
 }
 
-std::map<std::string, std::string> misfits(const std::set<std::string>& members,
-                                           const std::map<std::string, Report>& reports,
-                                           std::span<const Grant> grants,
-                                           const std::string& leader) {
+std::map<std::string, std::string> mismatches(const std::set<std::string>& members,
+                                              const std::map<std::string, shared::Report>& reports,
+                                              std::span<const shared::Grant> grants,
+                                              const std::string& leader) {
   const auto rank = [&](const std::string& member) {
     // A worker's name begins with its instance's.
-    const auto is_its = [&](const Grant& grant) { return grant.worker.starts_with(member); };
+    const auto is_its = [&](const shared::Grant& grant) {
+      return grant.worker.starts_with(member);
+    };
     return std::pair(std::ranges::none_of(grants, is_its), member != leader);
   };
   std::vector<std::string> by_seniority(members.begin(), members.end());
@@ -59,7 +61,7 @@ std::map<std::string, std::string> misfits(const std::set<std::string>& members,
   for (const std::string& member : by_seniority) {
     const auto report = reports.find(member);
     if (report == reports.end() || report->second.build.topology.empty()) continue;
-    const Build& build = report->second.build;
+    const shared::Build& build = report->second.build;
     if (model_of_tasks != nullptr && !build.tasks.empty() &&
         reports.at(*model_of_tasks).build.tasks != build.tasks) {
       refused[member] = *model_of_tasks;
@@ -76,7 +78,8 @@ std::map<std::string, std::string> misfits(const std::set<std::string>& members,
 }
 
 void throw_other_topology(const std::string& other_instance,
-                          const std::map<std::string, Report>& reports, const Settings& settings) {
+                          const std::map<std::string, shared::Report>& reports,
+                          const config::Settings& settings) {
   if (const std::string& version = reports.at(other_instance).build.version;
       version != settings.application_version) {
     throw TopologyError(fmt::format(
@@ -95,4 +98,4 @@ void throw_other_topology(const std::string& other_instance,
       settings.application_id, other_instance));
 }
 
-}  // namespace weir
+}  // namespace weir::coordination

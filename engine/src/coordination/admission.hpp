@@ -8,23 +8,23 @@
 #include <string>
 
 #include "config/settings.hpp"
-#include "coordination/messages.hpp"
+#include "shared/control_messages.hpp"
 #include "topology/graph.hpp"
 
-namespace weir {
+namespace weir::coordination {
 
-Build build_of(const Graph& graph, const Settings& settings);
+shared::Build build_of(const Graph& graph, const config::Settings& settings);
 
 // The members whose topology is not that of their version, or whose tasks are not the group's, each
 // with a member that it differs from. Members with tasks set the standard, so a newcomer never
 // drives out those at work.
-std::map<std::string, std::string> misfits(const std::set<std::string>& members,
-                                           const std::map<std::string, Report>& reports,
-                                           std::span<const Grant> grants,
-                                           const std::string& leader);
+std::map<std::string, std::string> mismatches(const std::set<std::string>& members,
+                                              const std::map<std::string, shared::Report>& reports,
+                                              std::span<const shared::Grant> grants,
+                                              const std::string& leader);
 
 [[noreturn]] void throw_other_topology(const std::string& other_instance,
-                                       const std::map<std::string, Report>& reports,
-                                       const Settings& settings);
+                                       const std::map<std::string, shared::Report>& reports,
+                                       const config::Settings& settings);
 
-}  // namespace weir
+}  // namespace weir::coordination

@@ -1,8 +1,8 @@
 #include "coordination/advance_request.hpp"
 
-#include "coordination/messages.hpp"
+#include "shared/control_messages.hpp"
 
-namespace weir {
+namespace weir::coordination {
 
 AdvanceRequest::AdvanceRequest(const Layout& layout, Log& log, Clock& clock, Timestamp time)
     : layout_(layout),
@@ -16,7 +16,7 @@ AdvanceRequest::AdvanceRequest(const Layout& layout, Log& log, Clock& clock, Tim
 Progress AdvanceRequest::step() {
   if (published_) return publisher_.step();
 
-  Advance advance{.time = time_};
+  shared::Advance advance{.time = time_};
   std::vector<TopicPartition> partitions;
   for (const TaskId task : layout_.tasks()) {
     for (const NodeId source : layout_.inputs(task)) {
@@ -33,9 +33,9 @@ Progress AdvanceRequest::step() {
     advance.inputs[partitions[i].topic].ends.push_back(ranges.value[i].end);
   }
   // The topic is compacted, and each time is to be kept.
-  publisher_.publish(std::to_string(time_), encode(advance));
+  publisher_.publish(std::to_string(time_), shared::encode(advance));
   published_ = true;
   return Progress::worked;
 }
 
-}  // namespace weir
+}  // namespace weir::coordination

@@ -2,10 +2,10 @@
 
 #include <string>
 
-#include "coordination/publisher.hpp"
+#include "coordination/topics/publisher.hpp"
 #include "topology/layout.hpp"
 
-namespace weir {
+namespace weir::coordination {
 
 // Asks every task of an application to move its stream time, after the input that is in the log
 // now. It needs no running instance, only the topics.
@@ -24,4 +24,4 @@ class AdvanceRequest {
   bool published_ = false;
 };
 
-}  // namespace weir
+}  // namespace weir::coordination

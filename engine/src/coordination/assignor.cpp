@@ -6,17 +6,17 @@
 #include <tuple>
 #include <utility>
 
+#include "base/time.hpp"
 #include "coordination/standby_placement.hpp"
-#include "support/time.hpp"
 
-namespace weir {
+namespace weir::coordination {
 namespace {
 
 // A live worker.
 struct Seat {
   const std::string& instance;
-  const Report& report;
-  const WorkerReport& worker;
+  const shared::Report& report;
+  const shared::WorkerReport& worker;
   // The tasks that it is to have once all moves are done.
   std::set<TaskId> tasks;
   std::map<std::int32_t, int> per_subtopology;
@@ -31,7 +31,7 @@ struct Placement {
   Seat* owner = nullptr;
   Seat* home = nullptr;
   // Nothing if the grant is to be new.
-  std::optional<Grant> grant;
+  std::optional<shared::Grant> grant;
   // The disk of its last owner, if that one did not release it.
   std::string lost_from;
   std::optional<Timestamp> reserved_until;
@@ -42,18 +42,19 @@ enum class Warmth : std::uint8_t { caught_up, following, stored, cold };
 
 class Assignor {
  public:
-  Assignor(const Situation& situation, const Plan& current)
+  Assignor(const Situation& situation, const shared::Plan& current)
       : situation_(situation), current_(current) {
     for (const auto& [name, report] : situation.instances) {
-      for (const WorkerReport& worker : report.workers) seats_.push_back({name, report, worker});
+      for (const shared::WorkerReport& worker : report.workers)
+        seats_.push_back({name, report, worker});
     }
     for (const auto& [task, state] : situation.tasks) placements_[task];
   }
 
-  Plan assign(std::int64_t version) {
-    Plan plan{.version = version};
-    for (const Grant& grant : current_.grants) carry_over(grant, plan);
-    for (const Reservation& reservation : current_.reservations) carry_over(reservation);
+  shared::Plan assign(std::int64_t version) {
+    shared::Plan plan{.version = version};
+    for (const shared::Grant& grant : current_.grants) carry_over(grant, plan);
+    for (const shared::Reservation& reservation : current_.reservations) carry_over(reservation);
     for (auto& [task, placement] : placements_) {
       if (placement.owner == nullptr) fail_over(task, placement);
     }
@@ -66,10 +67,9 @@ class Assignor {
     }
 
     for (const auto& [task, placement] : placements_) write(task, placement, plan);
-    std::ranges::sort(plan.grants, {}, &Grant::tenure);
+    std::ranges::sort(plan.grants, {}, &shared::Grant::task_epoch);
     plan.standbys = place_standbys(situation_, plan.grants, current_.standbys);
-    for (const auto& [name, report] : situation_.instances)
-      plan.instances[name] = report.whereabouts;
+    for (const auto& [name, report] : situation_.instances) plan.instances[name] = report.location;
     plan.reads_writers = std::ranges::all_of(
         situation_.instances, [](const auto& instance) { return instance.second.reads_writers; });
     return plan;
@@ -93,18 +93,18 @@ class Assignor {
   }
 
   Warmth warmth(const Seat& seat, TaskId task) const {
-    if (std::ranges::binary_search(current_.standbys, Standby{task, seat.instance})) {
+    if (std::ranges::binary_search(current_.standbys, shared::Standby{task, seat.instance})) {
       return std::ranges::binary_search(seat.report.caught_up, task) ? Warmth::caught_up
                                                                      : Warmth::following;
     }
     return std::ranges::binary_search(seat.report.stored, task) ? Warmth::stored : Warmth::cold;
   }
 
-  void carry_over(const Grant& grant, Plan& plan) {
-    const TaskId task = grant.tenure.task;
+  void carry_over(const shared::Grant& grant, shared::Plan& plan) {
+    const TaskId task = grant.task_epoch.task;
     Seat* owner = seat_of(grant.worker);
     const bool released =
-        owner != nullptr && std::ranges::count(owner->worker.released, grant.tenure) > 0;
+        owner != nullptr && std::ranges::count(owner->worker.released, grant.task_epoch) > 0;
     if (!placements_.contains(task)) {
       // It is of another version's topology.
       if (owner != nullptr && !released) plan.grants.emplace_back(grant).revoked = true;
@@ -114,7 +114,7 @@ class Assignor {
     Seat* successor = seat_of(grant.successor);
     if (successor != nullptr && !successor->can_open(task)) successor = nullptr;
     if (owner == nullptr) {
-      const auto instance = current_.instances.find(instance_of(grant.worker));
+      const auto instance = current_.instances.find(shared::instance_of(grant.worker));
       if (instance != current_.instances.end()) placement.lost_from = instance->second.disk;
     } else if (released) {
       placement.owner = successor;
@@ -126,7 +126,7 @@ class Assignor {
     }
   }
 
-  void carry_over(const Reservation& reservation) {
+  void carry_over(const shared::Reservation& reservation) {
     const auto placement = placements_.find(reservation.task);
     if (placement == placements_.end()) return;
     placement->second.lost_from = reservation.disk;
@@ -156,7 +156,7 @@ class Assignor {
       return placement.owner != nullptr;
     };
     const auto is_back = [&](const Seat& seat) {
-      return !placement.lost_from.empty() && seat.report.whereabouts.disk == placement.lost_from;
+      return !placement.lost_from.empty() && seat.report.location.disk == placement.lost_from;
     };
     if (take([&](Seat& seat) { return is_back(seat) && warmth(seat, task) != Warmth::cold; }) ||
         take([&](Seat& seat) { return warmth(seat, task) == Warmth::caught_up; }) || take(is_back))
@@ -233,7 +233,7 @@ class Assignor {
            warmth(seat, task) == Warmth::caught_up;
   }
 
-  void write(TaskId task, const Placement& placement, Plan& plan) const {
+  void write(TaskId task, const Placement& placement, shared::Plan& plan) const {
     if (placement.reserved_until) {
       plan.reservations.push_back({task, placement.lost_from, *placement.reserved_until});
       return;
@@ -242,23 +242,23 @@ class Assignor {
     const bool ready = home != nullptr && is_ready(*home, task);
     const Seat* owner = ready && !placement.grant ? home : placement.owner;
     if (owner == nullptr) return;
-    Grant grant = placement.grant.value_or(
-        Grant{{task, plan.version}, owner->worker.name, owner->worker.transactional});
+    shared::Grant grant = placement.grant.value_or(
+        shared::Grant{{task, plan.version}, owner->worker.name, owner->worker.transactional});
     grant.revoked = grant.revoked || (ready && home != owner);
     grant.successor = home != nullptr && (home != owner || grant.revoked) ? home->worker.name : "";
     plan.grants.push_back(std::move(grant));
   }
 
   const Situation& situation_;
-  const Plan& current_;
+  const shared::Plan& current_;
   std::vector<Seat> seats_;
   std::map<TaskId, Placement> placements_;
 };
 
 }  // namespace
 
-Plan assign(const Situation& situation, const Plan& current, std::int64_t version) {
+shared::Plan assign(const Situation& situation, const shared::Plan& current, std::int64_t version) {
   return Assignor(situation, current).assign(version);
 }
 
-}  // namespace weir
+}  // namespace weir::coordination

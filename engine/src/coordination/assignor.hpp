@@ -5,9 +5,9 @@
 #include <map>
 #include <string>
 
-#include "coordination/messages.hpp"
+#include "shared/control_messages.hpp"
 
-namespace weir {
+namespace weir::coordination {
 
 enum class Statefulness : std::uint8_t { stateless, unlogged, logged };
 
@@ -16,7 +16,7 @@ struct Situation {
   std::map<TaskId, Statefulness> tasks;
   // The instances that are alive, with those of their workers that are. All other owners must have
   // been fenced.
-  std::map<std::string, Report> instances;
+  std::map<std::string, shared::Report> instances;
   std::size_t standby_replicas = 0;
   std::size_t max_warmups = 0;
   Duration restart_delay{0};
@@ -29,6 +29,6 @@ struct Situation {
 // brought to at most one apart, with as few moves as that takes. A task that is to move names its
 // successor, is revoked once that one's instance has warmed up, and is granted anew once it has
 // been released.
-Plan assign(const Situation& situation, const Plan& current, std::int64_t version);
+shared::Plan assign(const Situation& situation, const shared::Plan& current, std::int64_t version);
 
-}  // namespace weir
+}  // namespace weir::coordination

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace weir {
+namespace weir::coordination {
 namespace {
 
 constexpr int records_per_step = 1000;
@@ -23,7 +23,7 @@ Progress ControlFeed::step() {
   for (Topic& topic : topics_) {
     const Progress turn = topic.reader ? read(topic) : open(topic);
     if (turn == Progress::worked && topic.role == TopicRole::advances)
-      shared_advances_ = std::make_shared<const Advances>(advances_);
+      shared_advances_ = std::make_shared<const shared::Advances>(advances_);
     progress = std::max(progress, turn);
   }
   return progress;
@@ -69,15 +69,15 @@ Progress ControlFeed::read(Topic& topic) {
 void ControlFeed::apply(TopicRole role, const RecordView& record) {
   const BytesView value = record.value.value_or("");
   if (role == TopicRole::plan) {
-    plan_ = std::make_shared<const Plan>(decode_plan(value));
+    plan_ = std::make_shared<const shared::Plan>(shared::decode_plan(value));
   } else if (role == TopicRole::advances) {
-    Advance advance = decode_advance(value);
+    shared::Advance advance = shared::decode_advance(value);
     if (advance.idle) std::erase_if(advances_, [](const auto& entry) { return entry.second.idle; });
     advances_.insert_or_assign(record.offset, std::move(advance));
   } else {
-    reports_.insert_or_assign(std::string(record.key.value_or("")), decode_report(value));
+    reports_.insert_or_assign(std::string(record.key.value_or("")), shared::decode_report(value));
   }
   ++changes_;
 }
 
-}  // namespace weir
+}  // namespace weir::coordination

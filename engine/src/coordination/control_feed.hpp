@@ -6,12 +6,12 @@
 #include <optional>
 #include <string>
 
-#include "coordination/messages.hpp"
+#include "base/progress.hpp"
 #include "ports/ports.hpp"
-#include "support/progress.hpp"
+#include "shared/control_messages.hpp"
 #include "topology/layout.hpp"
 
-namespace weir {
+namespace weir::coordination {
 
 // An instance's copy of the three control topics, which it reads from their start.
 class ControlFeed {
@@ -21,10 +21,10 @@ class ControlFeed {
   Progress step();
 
   // Null until one has been read.
-  const std::shared_ptr<const Plan>& plan() const { return plan_; }
+  const std::shared_ptr<const shared::Plan>& plan() const { return plan_; }
   // By instance, dead ones included.
-  const std::map<std::string, Report>& reports() const { return reports_; }
-  const std::shared_ptr<const Advances>& advances() const { return shared_advances_; }
+  const std::map<std::string, shared::Report>& reports() const { return reports_; }
+  const std::shared_ptr<const shared::Advances>& advances() const { return shared_advances_; }
   // How far that topic has been read; -1 until reading has begun.
   Offset position(TopicRole topic) const;
 
@@ -46,12 +46,13 @@ class ControlFeed {
   Ports ports_;
   std::unique_ptr<Consumer> consumer_;
   std::array<Topic, 3> topics_;
-  std::shared_ptr<const Plan> plan_;
-  std::map<std::string, Report> reports_;
-  Advances advances_;
-  // A copy that never changes, for other strands.
-  std::shared_ptr<const Advances> shared_advances_ = std::make_shared<const Advances>();
+  std::shared_ptr<const shared::Plan> plan_;
+  std::map<std::string, shared::Report> reports_;
+  shared::Advances advances_;
+  // A copy that never changes, for other actors.
+  std::shared_ptr<const shared::Advances> shared_advances_ =
+      std::make_shared<const shared::Advances>();
   std::uint64_t changes_ = 0;
 };
 
-}  // namespace weir
+}  // namespace weir::coordination

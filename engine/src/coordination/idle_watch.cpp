@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "coordination/messages.hpp"
+#include "shared/control_messages.hpp"
 #include "state/committed_values.hpp"
 
-namespace weir {
+namespace weir::coordination {
 namespace {
 
 constexpr int looks_per_period = 4;
@@ -38,13 +38,13 @@ Progress IdleWatch::step() {
   const std::optional<Timestamp> time = time_to_advance_to(now);
   if (!time || *time <= advanced_to_) return Progress::worked;
   // Tasks are sorted, so each topic's partitions come in order.
-  Advance advance{.time = *time, .idle = true};
+  shared::Advance advance{.time = *time, .idle = true};
   for (const Input& input : inputs_) {
     if (input.topic->role != TopicRole::external) continue;
     advance.inputs[input.topic->name].cluster_id = input.topic->cluster_id;
     advance.inputs[input.topic->name].ends.push_back(input.end);
   }
-  publisher_.publish("idle", encode(advance));
+  publisher_.publish("idle", shared::encode(advance));
   advanced_to_ = *time;
   advanced_at_ = now;
   return Progress::worked;
@@ -61,8 +61,9 @@ bool IdleWatch::look(Timestamp now) {
     Input& input = inputs_[i];
     const OffsetRange range = ranges.value[i];
     const CommittedOffset done = committed.value[i].value_or(CommittedOffset());
-    const Timestamp time =
-        OffsetMetadata::decode(done.metadata).value_or(OffsetMetadata()).partition_time;
+    const Timestamp time = state::OffsetMetadata::decode(done.metadata)
+                               .value_or(state::OffsetMetadata())
+                               .partition_time;
     // Watermarks keep coming to a repartition's partition that gets no records.
     if (!input.merged && std::max(done.offset, range.start) < range.end) {
       input.quiet_since = never;
@@ -98,4 +99,4 @@ std::optional<Timestamp> IdleWatch::time_to_advance_to(Timestamp now) const {
   return after(latest, Duration(now - standing_since));
 }
 
-}  // namespace weir
+}  // namespace weir::coordination

@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "coordination/publisher.hpp"
-#include "support/time.hpp"
+#include "base/time.hpp"
+#include "coordination/topics/publisher.hpp"
 #include "topology/layout.hpp"
 
-namespace weir {
+namespace weir::coordination {
 
 // Asks for advances of stream time while some input partition is idle: all of it is committed, and
 // it has got nothing for a whole period.
@@ -50,4 +50,4 @@ class IdleWatch {
   std::optional<Timestamp> advanced_at_;
 };
 
-}  // namespace weir
+}  // namespace weir::coordination

@@ -7,11 +7,11 @@
 
 #include "coordination/admission.hpp"
 
-namespace weir {
+namespace weir::coordination {
 
 namespace {
 
-bool says_the_same(Plan next, const Plan& last) {
+bool says_the_same(shared::Plan next, const shared::Plan& last) {
   next.version = last.version;
   return next == last;
 }
@@ -25,7 +25,7 @@ Statefulness statefulness_of(const Layout& layout, TaskId task) {
 
 }  // namespace
 
-Leader::Leader(const Layout& layout, const Settings& settings, const Ports& ports,
+Leader::Leader(const Layout& layout, const config::Settings& settings, const Ports& ports,
                const ControlFeed& feed, std::string instance_name)
     : layout_(layout),
       settings_(settings),
@@ -104,8 +104,9 @@ Progress Leader::plan() {
     return Progress::worked;
   }
 
-  const std::span<const Grant> grants = plan_ ? plan_->grants : std::span<const Grant>();
-  auto refused = misfits(members_, feed_.reports(), grants, instance_name_);
+  const std::span<const shared::Grant> grants =
+      plan_ ? plan_->grants : std::span<const shared::Grant>();
+  auto refused = mismatches(members_, feed_.reports(), grants, instance_name_);
   // Its plan would have the wrong tasks.
   if (refused.contains(instance_name_))
     throw_other_topology(refused.at(instance_name_), feed_.reports(), settings_);
@@ -118,16 +119,16 @@ Progress Leader::plan() {
   }
 
   planned_at_changes_ = feed_.changes();
-  Plan next = assign(now, plan_.value_or(Plan()), next_version());
+  shared::Plan next = assign(now, plan_.value_or(shared::Plan()), next_version());
   next.refused = std::move(refused);
   replan_at_ = never;
-  for (const Reservation& reservation : next.reservations) {
+  for (const shared::Reservation& reservation : next.reservations) {
     replan_at_ = std::min(
         replan_at_, after(ports_.clock.steady(), Duration(reservation.until - now.wall_clock)));
   }
   if (plan_ && says_the_same(next, *plan_)) return Progress::idle;
 
-  next_plan_ = {.key = "plan", .value = encode(next), .timestamp = ports_.clock.wall()};
+  next_plan_ = {.key = "plan", .value = shared::encode(next), .timestamp = ports_.clock.wall()};
   plan_ = std::move(next);
   state_ = State::sending_plan;
   return Progress::worked;
@@ -154,9 +155,10 @@ Situation Leader::situation(const std::map<std::string, std::string>& refused) c
   for (const std::string& member : members_) {
     const auto found = feed_.reports().find(member);
     if (found == feed_.reports().end() || refused.contains(member)) continue;
-    Report& report = now.instances[member] = found->second;
-    std::erase_if(report.workers,
-                  [&](const WorkerReport& worker) { return fenced_.contains(worker.name); });
+    shared::Report& report = now.instances[member] = found->second;
+    std::erase_if(report.workers, [&](const shared::WorkerReport& worker) {
+      return fenced_.contains(worker.name);
+    });
     std::ranges::sort(report.stored);
   }
   return now;
@@ -164,18 +166,18 @@ Situation Leader::situation(const std::map<std::string, std::string>& refused) c
 
 std::optional<std::string> Leader::next_to_fence(const Situation& situation) const {
   if (plan_) {
-    for (const Grant& grant : plan_->grants) {
-      const auto instance = situation.instances.find(instance_of(grant.worker));
-      const bool alive =
-          instance != situation.instances.end() &&
-          std::ranges::count(instance->second.workers, grant.worker, &WorkerReport::name) > 0;
+    for (const shared::Grant& grant : plan_->grants) {
+      const auto instance = situation.instances.find(shared::instance_of(grant.worker));
+      const bool alive = instance != situation.instances.end() &&
+                         std::ranges::count(instance->second.workers, grant.worker,
+                                            &shared::WorkerReport::name) > 0;
       if (grant.transactional && !alive && !fenced_.contains(grant.worker)) return grant.worker;
     }
     return std::nullopt;
   }
   // No plan, yet someone has tasks: the plan was lost, and with it who may commit.
   for (const auto& [instance, report] : feed_.reports()) {
-    for (const WorkerReport& worker : report.workers) {
+    for (const shared::WorkerReport& worker : report.workers) {
       if (worker.transactional && !worker.granted.empty() && !fenced_.contains(worker.name)) {
         return worker.name;
       }
@@ -188,11 +190,12 @@ std::int64_t Leader::next_version() const {
   if (plan_) return plan_->version + 1;
   std::int64_t highest = 0;
   for (const auto& [instance, report] : feed_.reports()) {
-    for (const WorkerReport& worker : report.workers) {
-      for (const Tenure& tenure : worker.granted) highest = std::max(highest, tenure.epoch);
+    for (const shared::WorkerReport& worker : report.workers) {
+      for (const shared::TaskEpoch& task_epoch : worker.granted)
+        highest = std::max(highest, task_epoch.epoch);
     }
   }
   return highest + 1;
 }
 
-}  // namespace weir
+}  // namespace weir::coordination

@@ -7,12 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "base/time.hpp"
 #include "config/settings.hpp"
 #include "coordination/assignor.hpp"
 #include "coordination/control_feed.hpp"
-#include "support/time.hpp"
 
-namespace weir {
+namespace weir::coordination {
 
 // Plans who owns which task, for one generation of the consumer group.
 //
@@ -21,7 +21,7 @@ namespace weir {
 // never gives a task two owners that can commit.
 class Leader {
  public:
-  Leader(const Layout& layout, const Settings& settings, const Ports& ports,
+  Leader(const Layout& layout, const config::Settings& settings, const Ports& ports,
          const ControlFeed& feed, std::string instance_name);
 
   Progress step();
@@ -56,7 +56,7 @@ class Leader {
   std::int64_t next_version() const;
 
   const Layout& layout_;
-  const Settings& settings_;
+  const config::Settings& settings_;
   Ports ports_;
   const ControlFeed& feed_;
   std::string instance_name_;
@@ -66,7 +66,7 @@ class Leader {
   std::set<std::string> members_;
   std::vector<OffsetRange> ends_;
   // The last plan in the log, which the feed may not have yet.
-  std::optional<Plan> plan_;
+  std::optional<shared::Plan> plan_;
   std::optional<std::uint64_t> planned_at_changes_;
   Timestamp replan_at_ = never;
 
@@ -76,4 +76,4 @@ class Leader {
   Record next_plan_;
 };
 
-}  // namespace weir
+}  // namespace weir::coordination

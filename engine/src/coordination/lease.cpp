@@ -1,6 +1,6 @@
 #include "coordination/lease.hpp"
 
-namespace weir {
+namespace weir::coordination {
 
 Progress Lease::step() {
   if (question_) {
@@ -22,4 +22,4 @@ Progress Lease::step() {
   return Progress::worked;
 }
 
-}  // namespace weir
+}  // namespace weir::coordination

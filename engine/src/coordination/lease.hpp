@@ -2,10 +2,10 @@
 
 #include <optional>
 
+#include "base/time.hpp"
 #include "coordination/control_feed.hpp"
-#include "support/time.hpp"
 
-namespace weir {
+namespace weir::coordination {
 
 // Bounds how long an instance that is frozen or cut off answers queries for tasks that have moved.
 //
@@ -38,4 +38,4 @@ class Lease {
   std::optional<Question> question_;
 };
 
-}  // namespace weir
+}  // namespace weir::coordination

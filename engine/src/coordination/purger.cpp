@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace weir {
+namespace weir::coordination {
 
 void Purger::note(const std::map<TopicPartition, Offset>& committed) {
   for (const auto& [partition, offset] : committed) {
@@ -30,4 +30,4 @@ Progress Purger::step() {
   return Progress::worked;
 }
 
-}  // namespace weir
+}  // namespace weir::coordination

@@ -2,11 +2,11 @@
 
 #include <map>
 
+#include "base/progress.hpp"
+#include "base/time.hpp"
 #include "ports/ports.hpp"
-#include "support/progress.hpp"
-#include "support/time.hpp"
 
-namespace weir {
+namespace weir::coordination {
 
 // Deletes what has been processed from the repartition topics, and expired windows from their
 // changelogs. No retention clears either.
@@ -31,4 +31,4 @@ class Purger {
   bool warned_ = false;
 };
 
-}  // namespace weir
+}  // namespace weir::coordination

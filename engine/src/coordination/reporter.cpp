@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace weir {
+namespace weir::coordination {
 namespace {
 
 // Retention clears away the reports of dead instances, so live ones must renew theirs.
@@ -16,8 +16,9 @@ Reporter::Reporter(const Layout& layout, const Ports& ports, std::string instanc
       publisher_(ports.log, ports.clock, instance_name_ + "-reports",
                  layout.control(TopicRole::reports)) {}
 
-void Reporter::update(Report report) {
-  if (!wanted_ || *wanted_ != report) wanted_ = std::make_shared<const Report>(std::move(report));
+void Reporter::update(shared::Report report) {
+  if (!wanted_ || *wanted_ != report)
+    wanted_ = std::make_shared<const shared::Report>(std::move(report));
 }
 
 Progress Reporter::step() {
@@ -29,14 +30,14 @@ Progress Reporter::step() {
   const Timestamp now = ports_.clock.steady();
   if (!wanted_ || (sent_ == wanted_ && now < repeat_at_)) return Progress::idle;
 
-  Report report = *wanted_;
+  shared::Report report = *wanted_;
   for (const std::string& database : ports_.storage.list()) {
-    if (const auto task = parse_task_id(database)) report.stored.push_back(*task);
+    if (const auto task = shared::parse_task_id(database)) report.stored.push_back(*task);
   }
-  publisher_.publish(instance_name_, encode(report));
+  publisher_.publish(instance_name_, shared::encode(report));
   sent_ = wanted_;
   repeat_at_ = after(now, renewal_interval);
   return Progress::worked;
 }
 
-}  // namespace weir
+}  // namespace weir::coordination

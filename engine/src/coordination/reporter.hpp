@@ -3,12 +3,12 @@
 #include <memory>
 #include <string>
 
-#include "coordination/messages.hpp"
-#include "coordination/publisher.hpp"
-#include "support/time.hpp"
+#include "base/time.hpp"
+#include "coordination/topics/publisher.hpp"
+#include "shared/control_messages.hpp"
 #include "topology/layout.hpp"
 
-namespace weir {
+namespace weir::coordination {
 
 // Keeps the instance's report in the log up to date.
 class Reporter {
@@ -16,23 +16,23 @@ class Reporter {
   Reporter(const Layout& layout, const Ports& ports, std::string instance_name);
 
   // It adds the tasks that are on disk by itself.
-  void update(Report report);
+  void update(shared::Report report);
   Progress step();
   // Writes the report again even if nothing has changed, in case its topic was lost.
   void repeat() { repeat_at_ = 0; }
 
   // The last one that is in the log, or null.
-  const std::shared_ptr<const Report>& acknowledged() const { return acknowledged_; }
+  const std::shared_ptr<const shared::Report>& acknowledged() const { return acknowledged_; }
   Timestamp deadline() const { return repeat_at_; }
 
  private:
   Ports ports_;
   std::string instance_name_;
   Publisher publisher_;
-  std::shared_ptr<const Report> wanted_;
-  std::shared_ptr<const Report> sent_;
-  std::shared_ptr<const Report> acknowledged_;
+  std::shared_ptr<const shared::Report> wanted_;
+  std::shared_ptr<const shared::Report> sent_;
+  std::shared_ptr<const shared::Report> acknowledged_;
   Timestamp repeat_at_ = never;
 };
 
-}  // namespace weir
+}  // namespace weir::coordination

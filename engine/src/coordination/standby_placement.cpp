@@ -4,26 +4,26 @@
 #include <set>
 #include <tuple>
 
-namespace weir {
+namespace weir::coordination {
 namespace {
 
 class StandbyPlacement {
  public:
-  StandbyPlacement(const Situation& situation, std::span<const Grant> grants,
-                   std::span<const Standby> current)
+  StandbyPlacement(const Situation& situation, std::span<const shared::Grant> grants,
+                   std::span<const shared::Standby> current)
       : situation_(situation), current_(current.begin(), current.end()) {
-    for (const Grant& grant : grants) grants_[grant.tenure.task] = &grant;
-    for (const Standby& standby : current) ++loads_[standby.instance];
+    for (const shared::Grant& grant : grants) grants_[grant.task_epoch.task] = &grant;
+    for (const shared::Standby& standby : current) ++loads_[standby.instance];
   }
 
-  std::vector<Standby> place() {
-    std::vector<Standby> warmups;
+  std::vector<shared::Standby> place() {
+    std::vector<shared::Standby> warmups;
     for (const auto& [task, state] : situation_.tasks) {
       if (state != Statefulness::logged) continue;
-      const Grant* grant = grants_[task];
-      const std::string owner = grant == nullptr ? "" : instance_of(grant->worker);
-      const std::string next = grant == nullptr ? "" : instance_of(grant->successor);
-      place_replicas(task, owner, next);
+      const shared::Grant* grant = grants_[task];
+      const std::string owner = grant == nullptr ? "" : shared::instance_of(grant->worker);
+      const std::string next = grant == nullptr ? "" : shared::instance_of(grant->successor);
+      place_copies(task, owner, next);
       if (next.empty() || next == owner || placed_.contains({task, next})) continue;
       if (!grant->revoked) {
         warmups.push_back({task, next});
@@ -31,15 +31,15 @@ class StandbyPlacement {
         placed_.insert({task, next});
       }
     }
-    std::ranges::stable_partition(warmups,
-                                  [&](const Standby& one) { return current_.contains(one); });
+    std::ranges::stable_partition(
+        warmups, [&](const shared::Standby& one) { return current_.contains(one); });
     warmups.resize(std::min(warmups.size(), situation_.max_warmups));
     placed_.insert(warmups.begin(), warmups.end());
     return {placed_.begin(), placed_.end()};
   }
 
  private:
-  void place_replicas(TaskId task, const std::string& owner, const std::string& next) {
+  void place_copies(TaskId task, const std::string& owner, const std::string& next) {
     if (situation_.standby_replicas == 0) return;
     // The next owner's copy will soon be no standby, so one that is elsewhere is worth more.
     std::vector<std::tuple<bool, bool, bool, int, std::string>> candidates;
@@ -52,24 +52,25 @@ class StandbyPlacement {
     std::ranges::sort(candidates);
     candidates.resize(std::min(candidates.size(), situation_.standby_replicas));
     for (const auto& candidate : candidates) {
-      const Standby standby{task, std::get<std::string>(candidate)};
+      const shared::Standby standby{task, std::get<std::string>(candidate)};
       if (!current_.contains(standby)) ++loads_[standby.instance];
       placed_.insert(standby);
     }
   }
 
   const Situation& situation_;
-  std::set<Standby> current_;
-  std::map<TaskId, const Grant*> grants_;
+  std::set<shared::Standby> current_;
+  std::map<TaskId, const shared::Grant*> grants_;
   std::map<std::string, int> loads_;
-  std::set<Standby> placed_;
+  std::set<shared::Standby> placed_;
 };
 
 }  // namespace
 
-std::vector<Standby> place_standbys(const Situation& situation, std::span<const Grant> grants,
-                                    std::span<const Standby> current) {
+std::vector<shared::Standby> place_standbys(const Situation& situation,
+                                            std::span<const shared::Grant> grants,
+                                            std::span<const shared::Standby> current) {
   return StandbyPlacement(situation, grants, current).place();
 }
 
-}  // namespace weir
+}  // namespace weir::coordination

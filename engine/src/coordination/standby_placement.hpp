@@ -5,10 +5,11 @@
 
 #include "coordination/assignor.hpp"
 
-namespace weir {
+namespace weir::coordination {
 
 // The standbys and warm-ups that go with `grants`. None moves while it is of use where it is.
-std::vector<Standby> place_standbys(const Situation& situation, std::span<const Grant> grants,
-                                    std::span<const Standby> current);
+std::vector<shared::Standby> place_standbys(const Situation& situation,
+                                            std::span<const shared::Grant> grants,
+                                            std::span<const shared::Standby> current);
 
-}  // namespace weir
+}  // namespace weir::coordination

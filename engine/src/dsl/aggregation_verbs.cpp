@@ -33,12 +33,12 @@ Flow add_aggregating_node(const std::shared_ptr<GraphBuilder>& builder, NodeSpec
     node.kind = NodeKind::window_aggregate;
     // A session starts from those that it merges, which are no old value.
     const bool sessions = windows->kind() == WindowKind::session;
-    node.make = window_aggregate_operator(
+    node.make = operators::window_aggregate_operator(
         {aggregation.aggregator, sessions ? nullptr : aggregation.initializer, aggregation.merger},
         windows->kind());
   } else {
     node.kind = NodeKind::aggregate;
-    node.make = aggregate_operator(aggregation.aggregator, aggregation.initializer);
+    node.make = operators::aggregate_operator(aggregation.aggregator, aggregation.initializer);
   }
   node.stores = {builder->add_store(std::move(store))};
   table.node = builder->add_node(std::move(node));
@@ -60,7 +60,7 @@ Flow add_aggregation(const Flow& from, const Aggregation& aggregation) {
   if (aggregation.on_late) {
     aggregation.on_late(
         append({from.builder, table.node, input.key, input.value},
-               {.name = name + "-late", .takes_late = true, .make = pass_operator()}));
+               {.name = name + "-late", .takes_late = true, .make = operators::pass_operator()}));
   }
   return table;
 }
@@ -88,7 +88,7 @@ Flow add_cogroup(const std::vector<CogroupInput>& inputs, const Aggregation& agg
         append(flows[i],
                {.name = name("COGROUPKSTREAM-AGGREGATE", fmt::format("-cogroup-agg-{}", i)),
                 .kind = NodeKind::cogroup_input,
-                .make = cogroup_input_operator(inputs[i].aggregator, aggregates_nulls)})
+                .make = operators::cogroup_input_operator(inputs[i].aggregator, aggregates_nulls)})
             .node);
   }
   merge.name = name("COGROUPKSTREAM-MERGE", "-cogroup-merge");
@@ -96,7 +96,7 @@ Flow add_cogroup(const std::vector<CogroupInput>& inputs, const Aggregation& agg
     builder->require_copartitioning(merge.name, flows.front().node, flows[i].node, false);
 
   Aggregation of_all = aggregation;
-  of_all.aggregator = cogroup_aggregator();
+  of_all.aggregator = operators::cogroup_aggregator();
   return add_aggregating_node(builder, std::move(merge), store, of_all);
 }
 

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "dsl/nodes.hpp"
-#include "operators/foreign_key_join.hpp"
+#include "operators/joins/foreign_key_join.hpp"
 #include "operators/operators.hpp"
 
 namespace weir::detail {
@@ -23,23 +23,24 @@ Flow add_foreign_key_join(const Flow& left, const Flow& right, Compute selector,
   const auto name = [&](std::string_view prefix, const char* suffix) {
     return builder.name(prefix, as.name.empty() ? "" : as.name + suffix);
   };
-  const auto join = std::make_shared<ForeignKeyJoin>(
-      ForeignKeyJoin{joining, std::move(selector), left.key, left.value, right.key, right.value});
-  const auto step = [&](ForeignKeyStep which, std::string_view prefix, const char* suffix) {
+  const auto join = std::make_shared<operators::ForeignKeyJoin>(operators::ForeignKeyJoin{
+      joining, std::move(selector), left.key, left.value, right.key, right.value});
+  const auto step = [&](operators::ForeignKeyStep which, std::string_view prefix,
+                        const char* suffix) {
     return NodeSpec{.name = name(fmt::format("KTABLE-FK-JOIN-SUBSCRIPTION-{}", prefix), suffix),
                     .kind = NodeKind::join,
-                    .make = foreign_key_operator(which, join)};
+                    .make = operators::foreign_key_operator(which, join)};
   };
 
   join->subscription_topic =
       name("KTABLE-FK-JOIN-SUBSCRIPTION-REGISTRATION", "-subscription-registration") + "-topic";
-  join->subscriber = append(left, step(ForeignKeyStep::subscribe, "REGISTRATION",
+  join->subscriber = append(left, step(operators::ForeignKeyStep::subscribe, "REGISTRATION",
                                        "-subscription-registration-processor"))
                          .node;
   std::string sink = name("KTABLE-SINK", "-subscription-registration-sink");
   const Flow subscriptions = through_topic(
-      {left.builder, join->subscriber, right.key, subscription_codec()}, join->subscription_topic,
-      sink, name("KTABLE-SOURCE", "-subscription-registration-source"));
+      {left.builder, join->subscriber, right.key, operators::subscription_codec()},
+      join->subscription_topic, sink, name("KTABLE-SOURCE", "-subscription-registration-source"));
 
   const CodecPtr raw = default_codec<std::vector<std::byte>>();
   join->subscriptions = builder.add_store(
@@ -49,27 +50,30 @@ Flow add_foreign_key_join(const Flow& left, const Flow& right, Compute selector,
        .cached = false,
        .logs_headers = true});
   NodeSpec registering =
-      step(ForeignKeyStep::register_subscription, "PROCESSOR", "-subscription-receive");
+      step(operators::ForeignKeyStep::register_subscription, "PROCESSOR", "-subscription-receive");
   registering.stores = {join->subscriptions};
   const Flow registered = append(subscriptions, std::move(registering));
-  NodeSpec replying = step(ForeignKeyStep::reply, "PROCESSOR", "-subscription-join-foreign");
+  NodeSpec replying =
+      step(operators::ForeignKeyStep::reply, "PROCESSOR", "-subscription-join-foreign");
   replying.looks_up = {right.node};
   const NodeId first_replies = append(registered, std::move(replying)).node;
-  NodeSpec notifying = step(ForeignKeyStep::notify, "PROCESSOR", "-foreign-join-subscription");
+  NodeSpec notifying =
+      step(operators::ForeignKeyStep::notify, "PROCESSOR", "-foreign-join-subscription");
   notifying.looks_up = {registered.node};
   const NodeId later_replies = append(right, std::move(notifying)).node;
 
   join->reply_topic =
       name("KTABLE-FK-JOIN-SUBSCRIPTION-RESPONSE", "-subscription-response") + "-topic";
   sink = name("KTABLE-SINK", "-subscription-response-sink");
-  const Flow replies = through_topic(
-      {left.builder, first_replies, left.key, reply_codec()}, join->reply_topic, sink,
-      name("KTABLE-SOURCE", "-subscription-response-source"), {.partitioner = reply_partitioner()});
+  const Flow replies =
+      through_topic({left.builder, first_replies, left.key, operators::reply_codec()},
+                    join->reply_topic, sink, name("KTABLE-SOURCE", "-subscription-response-source"),
+                    {.partitioner = operators::reply_partitioner()});
   // A repartition's sink stands just before its source.
   builder.node(replies.node - 1).parents.push_back(later_replies);
   builder.node(later_replies).children.push_back(replies.node - 1);
 
-  NodeSpec resolving = step(ForeignKeyStep::resolve, "RESPONSE-RESOLVER-PROCESSOR",
+  NodeSpec resolving = step(operators::ForeignKeyStep::resolve, "RESPONSE-RESOLVER-PROCESSOR",
                             "-subscription-response-resolver");
   resolving.looks_up = {left.node};
   resolving.finds_partners = true;

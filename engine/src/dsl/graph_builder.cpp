@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "support/names.hpp"
+#include "base/names.hpp"
 
 namespace weir {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/time.hpp"
 #include "dsl/nodes.hpp"
 #include "operators/operators.hpp"
-#include "support/time.hpp"
 
 namespace weir::detail {
 namespace {
@@ -43,7 +43,7 @@ Flow add_stream_table_join(const Flow& stream, const Flow& table, const Joining&
                 .looks_up = {table.node},
                 .keeps_null_keys = left,
                 .finds_partners = true,
-                .make = stream_table_join_operator(joining, grace)};
+                .make = operators::stream_table_join_operator(joining, grace)};
   if (grace) {
     if (grace->count() < 0 || !table.history || *table.history < *grace) {
       throw TopologyError(fmt::format(
@@ -68,12 +68,13 @@ Flow add_global_join(const Flow& stream, const Flow& table, Compute selector,
                      const Joining& joining, const std::string& name) {
   require_one_builder(stream, table);
   const StoreId store = stream.builder->node(table.node).stores.front();
-  Flow joined = append(stream, {.name = stream.builder->name("KSTREAM-LEFTJOIN", name),
-                                .kind = NodeKind::join,
-                                .looks_up = {table.node},
-                                .keeps_null_keys = joining.type == JoinType::left,
-                                .finds_partners = true,
-                                .make = global_join_operator(joining, std::move(selector), store)});
+  Flow joined = append(
+      stream, {.name = stream.builder->name("KSTREAM-LEFTJOIN", name),
+               .kind = NodeKind::join,
+               .looks_up = {table.node},
+               .keeps_null_keys = joining.type == JoinType::left,
+               .finds_partners = true,
+               .make = operators::global_join_operator(joining, std::move(selector), store)});
   joined.value = joining.result;
   return joined;
 }
@@ -122,17 +123,17 @@ Flow add_stream_join(const Flow& left, const Flow& right, const Joining& joining
     stored.at(side) = append(inputs.at(side), {.name = windowed.at(side),
                                                .kind = NodeKind::join,
                                                .stores = {stores.at(side)},
-                                               .make = join_window_operator()});
+                                               .make = operators::join_window_operator()});
   }
 
-  const auto join = std::make_shared<const StreamJoin>(StreamJoin{
+  const auto join = std::make_shared<const operators::StreamJoin>(operators::StreamJoin{
       joining.joiner, joining.make_slot, windows, stores[0], stores[1], keeps_left, outer});
   NodeSpec from_left{.name = as.name.empty() ? generated[0] : as.name + suffixes[0],
                      .kind = NodeKind::join,
                      .looks_up = {stored[1].node},
                      .keeps_null_keys = keeps_left,
                      .finds_partners = true,
-                     .make = stream_join_operator(join, true)};
+                     .make = operators::stream_join_operator(join, true)};
   if (keeps_left) {
     const std::string name =
         as.store.empty() ? "KSTREAM-OUTERSHARED-" + generated[0].substr(generated[0].size() - 10)
@@ -151,12 +152,12 @@ Flow add_stream_join(const Flow& left, const Flow& right, const Joining& joining
                       .looks_up = {stored[0].node},
                       .keeps_null_keys = keeps_left,
                       .finds_partners = true,
-                      .make = stream_join_operator(join, false)};
+                      .make = operators::stream_join_operator(join, false)};
   if (keeps_left) from_right.looks_up.push_back(left_join);
   const NodeId right_join = append(stored[1], std::move(from_right)).node;
   const NodeId merge = builder.add_node({.name = merge_name,
                                          .parents = {left_join, right_join},
-                                         .make = stream_join_merge_operator(join)});
+                                         .make = operators::stream_join_merge_operator(join)});
   return {.builder = left.builder, .node = merge, .key = key, .value = joining.result};
 }
 
@@ -190,15 +191,15 @@ Flow add_table_join(const Flow& left, const Flow& right, const Joining& joining,
                     .kind = NodeKind::join,
                     .looks_up = {right.node},
                     .finds_partners = true,
-                    .make = table_join_operator(
+                    .make = operators::table_join_operator(
                         {joining.joiner, joining.make_slot, true, left_alone, right_alone})});
-  const Flow from_right = append(
-      right,
-      {.name = right_name,
-       .kind = NodeKind::join,
-       .looks_up = {left.node},
-       .finds_partners = true,
-       .make = table_join_operator({reversed, joining.make_slot, false, right_alone, left_alone})});
+  const Flow from_right =
+      append(right, {.name = right_name,
+                     .kind = NodeKind::join,
+                     .looks_up = {left.node},
+                     .finds_partners = true,
+                     .make = operators::table_join_operator(
+                         {reversed, joining.make_slot, false, right_alone, left_alone})});
 
   Flow joined{.builder = left.builder,
               .key = left.key ? left.key : right.key,
@@ -207,7 +208,7 @@ Flow add_table_join(const Flow& left, const Flow& right, const Joining& joining,
   NodeSpec merge{.name = name,
                  .kind = NodeKind::table,
                  .parents = {from_left.node, from_right.node},
-                 .make = table_operator()};
+                 .make = operators::table_operator()};
   if (as.asked_for()) merge.stores = {builder.add_store(row_store(store, joined, as))};
   joined.node = builder.add_node(std::move(merge));
   return joined;

@@ -27,8 +27,9 @@ StoreSpec row_store(std::string name, const Flow& table, const TableStore& as) {
 }
 
 Flow add_table(const Flow& stream, std::string name, std::string store, const TableStore& as) {
-  Flow table =
-      append(stream, {.name = std::move(name), .kind = NodeKind::table, .make = table_operator()});
+  Flow table = append(
+      stream,
+      {.name = std::move(name), .kind = NodeKind::table, .make = operators::table_operator()});
   table.history = as.history;
   table.builder->offer_store(table.node, row_store(std::move(store), table, as));
   if (as.asked_for()) table.builder->require_rows(table.node);
@@ -50,14 +51,14 @@ Flow through_topic(Flow flow, const std::string& topic, std::string sink_name,
                 .value = flow.value,
                 .partitioner = placement.partitioner,
                 .partitions = placement.partitions,
-                .make = sink_operator()});
+                .make = operators::sink_operator()});
   flow.node = flow.builder->add_node({.name = std::move(source_name),
                                       .kind = NodeKind::source,
                                       .topic = topic,
                                       .repartition = true,
                                       .key = flow.key,
                                       .value = flow.value,
-                                      .make = source_operator()});
+                                      .make = operators::source_operator()});
   return flow;
 }
 
@@ -87,8 +88,9 @@ Flow repartition(Flow flow, const std::string& base, const Placement& placement)
     return flow;
   }
 
-  return through_topic(append(flow, {.name = filter_name, .make = repartition_filter_operator()}),
-                       topic, sink_name, source_name, placement);
+  return through_topic(
+      append(flow, {.name = filter_name, .make = operators::repartition_filter_operator()}), topic,
+      sink_name, source_name, placement);
 }
 
 void require_one_builder(const Flow& first, const Flow& second) {

@@ -60,7 +60,7 @@ NodeId add_processor_node(GraphBuilder& builder, const std::string& name,
   NodeSpec node{.name = name,
                 .kind = NodeKind::processor,
                 .parents = std::move(parents),
-                .make = processor_operator(processing)};
+                .make = operators::processor_operator(processing)};
   for (const StoreDefinition& definition : processing.stores) {
     const std::optional<StoreId> known = builder.graph().store_named(definition.name);
     if (known && std::ranges::count(node.stores, *known) > 0)
@@ -93,7 +93,7 @@ void add_global_store(const std::shared_ptr<GraphBuilder>& builder, const Readin
                   .kind = NodeKind::processor,
                   .stores = {add_global(*builder, store_from(processing.stores.front()), reading)},
                   .global = true,
-                  .make = processor_operator(processing)});
+                  .make = operators::processor_operator(processing)});
 }
 
 Flow add_global_table(const std::shared_ptr<GraphBuilder>& builder, const Reading& reading,
@@ -108,7 +108,7 @@ Flow add_global_table(const std::shared_ptr<GraphBuilder>& builder, const Readin
                          .kind = NodeKind::table,
                          .stores = {add_global(*builder, row_store(store, source, as), reading)},
                          .global = true,
-                         .make = table_operator()});
+                         .make = operators::table_operator()});
 }
 
 }  // namespace weir::detail

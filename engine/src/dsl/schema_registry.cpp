@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "support/varint.hpp"
+#include "base/varint.hpp"
 
 namespace weir::detail {
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cmath>
 
-#include "support/binary.hpp"
+#include "base/binary.hpp"
 
 namespace weir {
 

@@ -36,7 +36,7 @@ Flow add_transform(const Flow& from, Verb verb, Transform transform, const std::
   const bool changes_key = verb == Verb::map || verb == Verb::flat_map || verb == Verb::select_key;
   Flow flow = append(from, {.name = from.builder->name(prefix_of(verb), name),
                             .changes_key = changes_key,
-                            .make = transform_operator(std::move(transform))});
+                            .make = operators::transform_operator(std::move(transform))});
   flow.rekeyed = flow.rekeyed || changes_key;
   return flow;
 }
@@ -45,7 +45,7 @@ Flow add_merge(const Flow& first, const Flow& second, const std::string& name) {
   require_one_builder(first, second);
   NodeSpec node{.name = first.builder->name("KSTREAM-MERGE", name),
                 .parents = {first.node},
-                .make = pass_operator()};
+                .make = operators::pass_operator()};
   if (second.node != first.node) node.parents.push_back(second.node);
   const auto common = [](const CodecPtr& a, const CodecPtr& b) {
     return a && b && a->format() == b->format() ? a : nullptr;
@@ -65,8 +65,8 @@ Flow add_repartition(const Flow& from, std::optional<std::int32_t> partitions,
 }
 
 Flow add_split(const Flow& from, const std::string& name) {
-  return append(from,
-                {.name = from.builder->name("KSTREAM-BRANCH", name), .make = split_operator()});
+  return append(from, {.name = from.builder->name("KSTREAM-BRANCH", name),
+                       .make = operators::split_operator()});
 }
 
 Flow add_branch(const Flow& split, Predicate predicate, const std::string& name) {
@@ -80,7 +80,7 @@ Flow add_branch(const Flow& split, Predicate predicate, const std::string& name)
       name.empty() ? std::to_string(predicate ? parent.children.size() + 1 : 0) : name;
   return append(split, {.name = builder.name("KSTREAM-BRANCHCHILD", parent.name + suffix),
                         .accepts = std::move(predicate),
-                        .make = pass_operator()});
+                        .make = operators::pass_operator()});
 }
 
 }  // namespace weir::detail

@@ -74,9 +74,9 @@ Flow add_to_table(const Flow& from, const TableStore& as) {
 }
 
 Flow add_table_filter(const Flow& from, Predicate predicate, const TableStore& as) {
-  Flow filtered =
-      add_derived_table(from, "KTABLE-FILTER", as,
-                        table_filter_operator(std::move(predicate), from.history.has_value()));
+  Flow filtered = add_derived_table(
+      from, "KTABLE-FILTER", as,
+      operators::table_filter_operator(std::move(predicate), from.history.has_value()));
   // Old values spare it from repeating deletes, but are not worth a store.
   if (from.builder->has_rows(from.node)) {
     from.builder->require_old_values(from.node);
@@ -87,7 +87,7 @@ Flow add_table_filter(const Flow& from, Predicate predicate, const TableStore& a
 
 Flow add_table_map(const Flow& from, Compute mapper, MakeSlot make_slot, const TableStore& as) {
   return add_derived_table(from, "KTABLE-MAPVALUES", as,
-                           table_map_operator(std::move(mapper), make_slot));
+                           operators::table_map_operator(std::move(mapper), make_slot));
 }
 
 Flow add_suppress(const Flow& from, const Suppressed& how) {
@@ -122,7 +122,7 @@ Flow add_suppress(const Flow& from, const Suppressed& how) {
   return append(from, {.name = name,
                        .kind = NodeKind::suppress,
                        .stores = {store},
-                       .make = suppress_operator(rules)});
+                       .make = operators::suppress_operator(rules)});
 }
 
 Flow add_table_grouping(const Flow& from, Transform selector, CodecPtr key, CodecPtr value,
@@ -134,8 +134,9 @@ Flow add_table_grouping(const Flow& from, Transform selector, CodecPtr key, Code
                     node_name, key ? "value" : "key"));
   }
   from.builder->require_old_values(from.node);
-  const Flow grouped = append(
-      from, {.name = node_name, .make = table_grouping_operator(std::move(selector), key, value)});
+  const Flow grouped =
+      append(from, {.name = node_name,
+                    .make = operators::table_grouping_operator(std::move(selector), key, value)});
   return {.builder = from.builder,
           .node = grouped.node,
           .key = std::move(key),
@@ -155,7 +156,7 @@ Flow add_table_aggregation(const Flow& grouped, const Aggregation& aggregation) 
   const std::string source_name = part_name("KSTREAM-SOURCE", "-source");
 
   Flow changes = grouped;
-  changes.value = change_codec();
+  changes.value = operators::change_codec();
   const std::string base = grouped.group_name.empty() ? store_name : grouped.group_name;
   changes = through_topic(changes, base + "-repartition", sink_name, source_name);
   Flow table{.builder = grouped.builder,
@@ -166,7 +167,7 @@ Flow add_table_aggregation(const Flow& grouped, const Aggregation& aggregation) 
   table.node = append(changes, {.name = builder.name(prefix, aggregation.as.name),
                                 .kind = NodeKind::aggregate,
                                 .stores = {store},
-                                .make = table_aggregate_operator(
+                                .make = operators::table_aggregate_operator(
                                     aggregation.aggregator, aggregation.subtractor, grouped.value)})
                    .node;
   // From the repartition's sink on.
@@ -181,10 +182,11 @@ Flow add_window_grouping(const Flow& from, const WindowGrouping& grouping) {
   const Flow results = sends_only_final_results(from.builder->graph(), from.node)
                            ? from
                            : add_suppress(from, until_window_closes().named(name + "-final"));
-  const Flow grouped = append(results, {.name = name,
-                                        .changes_key = true,
-                                        .ignores_old_values = true,
-                                        .make = window_grouping_operator(grouping, windows)});
+  const Flow grouped =
+      append(results, {.name = name,
+                       .changes_key = true,
+                       .ignores_old_values = true,
+                       .make = operators::window_grouping_operator(grouping, windows)});
   return {.builder = from.builder,
           .node = grouped.node,
           .key = grouping.key,
@@ -199,7 +201,7 @@ Flow add_window_grouping(const Flow& from, const WindowGrouping& grouping) {
 Flow add_to_stream(const Flow& from, const std::string& name) {
   Flow stream = append(from, {.name = from.builder->name("KTABLE-TOSTREAM", name),
                               .ignores_old_values = true,
-                              .make = to_stream_operator()});
+                              .make = operators::to_stream_operator()});
   stream.windows.reset();
   stream.history.reset();
   return stream;

@@ -27,7 +27,7 @@ NodeSpec source_node(std::string name, const std::string& topic, const Reading& 
           .value = reading.value,
           .extractor = reading.extractor,
           .offset_reset = reading.offset_reset,
-          .make = source_operator()};
+          .make = operators::source_operator()};
 }
 
 // A task reads a partition once, so streams of one topic share the first one's source.
@@ -71,7 +71,8 @@ Flow add_source(const std::shared_ptr<GraphBuilder>& builder, const Reading& rea
     return {builder, id, builder->node(id).key, builder->node(id).value};
   }
 
-  NodeSpec gathered{.name = name, .kind = NodeKind::topics_read, .make = pass_operator()};
+  NodeSpec gathered{
+      .name = name, .kind = NodeKind::topics_read, .make = operators::pass_operator()};
   for (const std::string& topic : reading.topics) require_unread(*builder, topic);
   for (const std::string& topic : reading.topics) {
     NodeSpec source =
@@ -90,7 +91,7 @@ void add_sink_nodes(GraphBuilder& builder, const std::string& name, std::vector<
     parents = {builder.add_node({.name = name,
                                  .kind = NodeKind::topics_written,
                                  .parents = parents,
-                                 .make = topic_choice_operator(writing.chooser)})};
+                                 .make = operators::topic_choice_operator(writing.chooser)})};
   }
   for (std::size_t i = 0; i < writing.topics.size(); ++i) {
     builder.add_node({.name = chosen ? fmt::format("{}.{}", name, i) : name,
@@ -101,7 +102,7 @@ void add_sink_nodes(GraphBuilder& builder, const std::string& name, std::vector<
                       .value = value,
                       .partitioner = writing.partitioner,
                       .hidden = chosen,
-                      .make = sink_operator()});
+                      .make = operators::sink_operator()});
   }
 }
 

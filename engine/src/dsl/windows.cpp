@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "support/binary.hpp"
-#include "support/time.hpp"
+#include "base/binary.hpp"
+#include "base/time.hpp"
 
 namespace weir {
 

@@ -7,16 +7,16 @@
 
 #include "weir/metrics.hpp"
 
-namespace weir {
-
-struct detail::MetricCell {
+struct weir::detail::MetricCell {
   std::atomic<double> value = 0;
   // Of a histogram.
   std::vector<double> bounds;
   std::vector<std::atomic<std::uint64_t>> counts;
 };
 
+namespace weir::metrics {
+
 // For a metric whose cells are kept elsewhere. Throws Error, as making a Counter does.
 void reserve_metric_name(Metric::Kind kind, const std::string& name, const std::string& help);
 
-}  // namespace weir
+}  // namespace weir::metrics

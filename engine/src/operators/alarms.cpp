@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "support/time.hpp"
+#include "base/time.hpp"
 
-namespace weir {
+namespace weir::operators {
 
 Punctuator::Punctuator(TimeDomain domain, Duration interval, Timestamp origin, Timestamp* last,
                        std::function<void(Timestamp)> callback)
@@ -23,7 +23,7 @@ std::optional<Timestamp> Punctuator::due() {
   return next == never ? std::nullopt : std::optional(next);
 }
 
-void Punctuator::ring(Timestamp now, Occasion& in_hand) {
+void Punctuator::fire(Timestamp now, Occasion& in_hand) {
   last_ = std::max(last_, now);
   in_hand = {now};
   callback_(now);
@@ -31,8 +31,8 @@ void Punctuator::ring(Timestamp now, Occasion& in_hand) {
 
 void Punctuator::cancel() { last_ = never; }
 
-KeyTimers::KeyTimers(TimeDomain domain, bool after_backlog, TimerStore& store, const Timestamp& now,
-                     bool keys_are_records_keys,
+KeyTimers::KeyTimers(TimeDomain domain, bool after_backlog, state::TimerStore& store,
+                     const Timestamp& now, bool keys_are_records_keys,
                      std::function<void(const void*, Timestamp)> callback)
     : Alarm(domain),
       after_backlog_(after_backlog),
@@ -45,8 +45,8 @@ KeyTimers::KeyTimers(TimeDomain domain, bool after_backlog, TimerStore& store, c
 
 std::optional<Timestamp> KeyTimers::due() { return store_.first_due(); }
 
-void KeyTimers::ring(Timestamp /*now*/, Occasion& in_hand) {
-  const std::optional<TimeIndex::Entry> timer = store_.first();
+void KeyTimers::fire(Timestamp /*now*/, Occasion& in_hand) {
+  const std::optional<state::TimeIndex::Entry> timer = store_.first();
   if (!timer) return;
   constexpr int most_repeats = 100'000;
   if (repeats_ >= most_repeats) {
@@ -79,4 +79,4 @@ std::optional<Timestamp> KeyTimers::due(const void* key) {
   return store_.due(key_.encode(key).value_or(""));
 }
 
-}  // namespace weir
+}  // namespace weir::operators

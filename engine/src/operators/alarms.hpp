@@ -5,10 +5,10 @@
 #include <optional>
 
 #include "operators/operator.hpp"
-#include "state/timer_store.hpp"
+#include "state/stores/timer_store.hpp"
 #include "weir/detail/processing.hpp"
 
-namespace weir {
+namespace weir::operators {
 
 class Alarm {
  public:
@@ -30,7 +30,7 @@ class Alarm {
   // Nothing if it is not set.
   virtual std::optional<Timestamp> due() = 0;
   // Sets `in_hand`, and calls back once, whether it is due or not.
-  virtual void ring(Timestamp now, Occasion& in_hand) = 0;
+  virtual void fire(Timestamp now, Occasion& in_hand) = 0;
 
  private:
   TimeDomain domain_;
@@ -38,13 +38,13 @@ class Alarm {
 
 class Punctuator final : public Alarm {
  public:
-  // Intervals count from `origin`. `last` keeps when it last rang, or -1; if it is null, that
+  // Intervals count from `origin`. `last` keeps when it last fired, or -1; if it is null, that
   // counts as having been at the origin.
   Punctuator(TimeDomain domain, Duration interval, Timestamp origin, Timestamp* last,
              std::function<void(Timestamp)> callback);
 
   std::optional<Timestamp> due() override;
-  void ring(Timestamp now, Occasion& in_hand) override;
+  void fire(Timestamp now, Occasion& in_hand) override;
   void cancel();
 
  private:
@@ -58,14 +58,14 @@ class Punctuator final : public Alarm {
 class KeyTimers final : public Alarm, public detail::TimerAccess {
  public:
   // `now` is the timestamp of the record in hand.
-  KeyTimers(TimeDomain domain, bool after_backlog, TimerStore& store, const Timestamp& now,
+  KeyTimers(TimeDomain domain, bool after_backlog, state::TimerStore& store, const Timestamp& now,
             bool keys_are_records_keys,
             std::function<void(const void* key, Timestamp due)> callback);
 
   bool is_timer() const override { return true; }
   bool waits_for_backlog() const override { return after_backlog_; }
   std::optional<Timestamp> due() override;
-  void ring(Timestamp now, Occasion& in_hand) override;
+  void fire(Timestamp now, Occasion& in_hand) override;
 
   void set(const void* key, std::optional<Timestamp> due) override;
   std::optional<Timestamp> due(const void* key) override;
@@ -73,7 +73,7 @@ class KeyTimers final : public Alarm, public detail::TimerAccess {
 
  private:
   bool after_backlog_;
-  TimerStore& store_;
+  state::TimerStore& store_;
   const Timestamp& now_;
   bool keys_are_records_keys_;
   std::function<void(const void*, Timestamp)> callback_;
@@ -83,4 +83,4 @@ class KeyTimers final : public Alarm, public detail::TimerAccess {
   int repeats_ = 0;
 };
 
-}  // namespace weir
+}  // namespace weir::operators

@@ -7,23 +7,23 @@
 #include <typeinfo>
 #include <vector>
 
-#include "support/names.hpp"
+#include "base/names.hpp"
 #include "weir/detail/redaction.hpp"
 
-namespace weir {
+namespace weir::operators {
 namespace {
 
 // Kafka Streams' names.
 constexpr std::string_view header_prefix = "__streams.errors.";
 
-Headers cause_in_headers(const Origin& origin, std::string_view node, const Mishap& mishap,
+Headers cause_in_headers(const Origin& origin, std::string_view node, const EffectFault& fault,
                          std::size_t longest) {
   Headers headers;
   const auto add = [&](std::string_view name, std::string_view value) {
     headers.push_back({std::string(header_prefix).append(name), Bytes(value.substr(0, longest))});
   };
-  add("exception", mishap.type);
-  add("message", mishap.message);
+  add("exception", fault.type);
+  add("message", fault.message);
   add("node", node);
   if (origin.topic.empty()) return headers;
   add("topic", origin.topic);
@@ -76,14 +76,14 @@ LetterParts cut_to_fit(Record& letter, std::size_t room) {
 
 }  // namespace
 
-Mishap Mishap::of(const std::exception& error) {
+EffectFault EffectFault::of(const std::exception& error) {
   return {name_of(typeid(error)), detail::without_quoted_input(error.what())};
 }
 
 Record dead_letter(const RecordView* input, const Origin& origin, std::string_view node,
-                   const Mishap& mishap, std::size_t max_bytes) {
+                   const EffectFault& fault, std::size_t max_bytes) {
   const std::size_t longest = max_bytes / 10;
-  const Headers cause = cause_in_headers(origin, node, mishap, longest);
+  const Headers cause = cause_in_headers(origin, node, fault, longest);
   Record letter = input != nullptr ? Record::copy_of(*input) : Record();
   // The wall clock's, since retention could take an old record before anyone has seen it.
   letter.timestamp = no_timestamp;
@@ -92,7 +92,7 @@ Record dead_letter(const RecordView* input, const Origin& origin, std::string_vi
 
   LetterParts cut;
   if (input == nullptr && !origin.topic.empty()) cut = {"key", "headers", "value"};
-  const bool has_long_message = mishap.message.size() > longest;
+  const bool has_long_message = fault.message.size() > longest;
   // The lengths of the record, its key, its value and its list of headers can each grow.
   std::size_t added = 16;
   for (const Header& header : cause) added += header_size(header);
@@ -109,4 +109,4 @@ Record dead_letter(const RecordView* input, const Origin& origin, std::string_vi
   return letter;
 }
 
-}  // namespace weir
+}  // namespace weir::operators

@@ -5,22 +5,22 @@
 #include <string>
 #include <string_view>
 
-#include "ports/record.hpp"
-#include "state/origin.hpp"
+#include "base/origin.hpp"
+#include "base/record.hpp"
 
-namespace weir {
+namespace weir::operators {
 
 // What is kept of an exception.
-struct Mishap {
+struct EffectFault {
   std::string type;
   std::string message;
 
-  static Mishap of(const std::exception& error);
+  static EffectFault of(const std::exception& error);
 };
 
 // `input` is null if the record at `origin` is no longer at hand. What does not fit into
 // `max_bytes` is left out, and a header names the parts that are not whole.
 Record dead_letter(const RecordView* input, const Origin& origin, std::string_view node,
-                   const Mishap& mishap, std::size_t max_bytes);
+                   const EffectFault& fault, std::size_t max_bytes);
 
-}  // namespace weir
+}  // namespace weir::operators

@@ -1,10 +1,10 @@
-// A table's filter and map_values. With no store, a look-up applies the function to the parent's
+// A table's filter and map_values. With no store, a lookup applies the function to the parent's
 // row again.
 #include "operators/function_view.hpp"
 #include "operators/operators.hpp"
 #include "operators/stored_table.hpp"
 
-namespace weir {
+namespace weir::operators {
 namespace {
 
 class TableFilter final : public Operator {
@@ -144,4 +144,4 @@ OperatorFactory table_map_operator(detail::Compute mapper, detail::MakeSlot make
   };
 }
 
-}  // namespace weir
+}  // namespace weir::operators

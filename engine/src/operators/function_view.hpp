@@ -5,7 +5,7 @@
 
 #include "operators/operator.hpp"
 
-namespace weir {
+namespace weir::operators {
 
 // A TableView from a function of the key and the Lookup, which may own other views and scratch
 // space.
@@ -22,4 +22,4 @@ std::unique_ptr<TableView> view_from(Get get) {
   return std::make_unique<View>(std::move(get));
 }
 
-}  // namespace weir
+}  // namespace weir::operators

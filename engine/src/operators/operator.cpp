@@ -6,10 +6,10 @@
 #include <new>
 
 #include "operators/write_limits.hpp"
-#include "state/window_store.hpp"
+#include "state/stores/window_store.hpp"
 #include "weir/detail/redaction.hpp"
 
-namespace weir {
+namespace weir::operators {
 
 namespace {
 
@@ -18,7 +18,7 @@ bool is_any_of(const std::exception& error) {
   return ((dynamic_cast<const Kinds*>(&error) != nullptr) || ...);
 }
 
-OnError handler_for(DropReason reason, const ErrorPolicy& policy) {
+config::OnError handler_for(DropReason reason, const config::ErrorPolicy& policy) {
   if (reason == DropReason::undecodable) return policy.deserialization;
   return reason == DropReason::unwritable ? policy.production : policy.processing;
 }
@@ -94,52 +94,52 @@ Timestamp Operator::first_window_end_to_come() const {
 void Operator::retain_windows_of(NodeId table) const {
   for (const StoreId store : context_.layout.graph().stores_behind(table)) {
     if (context_.layout.store(store).kind != StoreKind::window) continue;
-    static_cast<WindowStore*>(context_.shared.stores[store])->retain_for_join([this] {
+    static_cast<state::WindowStore*>(context_.shared.stores[store])->retain_for_join([this] {
       return first_window_end_to_come();
     });
   }
 }
 
 void Operator::note_lateness(Timestamp stream_time, Timestamp timestamp) const {
-  context_.store->tally().lateness.add(stream_time - timestamp);
+  context_.store->metrics().lateness.add(stream_time - timestamp);
 }
 
 bool Operator::may_skip() const { return !context_.layout.graph().needs_every_change(context_.id); }
 
 void Operator::fail_or_skip(const Origin& origin, Timestamp stream_time) const {
-  const ErrorPolicy& policy = context_.layout.errors();
+  const config::ErrorPolicy& policy = context_.layout.errors();
   bool writing = context_.spec.kind == NodeKind::sink;
-  Mishap mishap{"unknown", "it threw something that is no std::exception"};
+  EffectFault fault{"unknown", "it threw something that is no std::exception"};
   try {
     throw;
   } catch (const std::exception& error) {
     if (is_any_of<ProcessingError, RetryableError, StorageError, Runaway, std::bad_alloc>(error))
       fail(origin);
-    mishap = Mishap::of(error);
+    fault = EffectFault::of(error);
     writing = writing || is_any_of<UnwritableRecord>(error);
   } catch (...) {  // NOLINT(bugprone-empty-catch): `mishap` says so already
   }
-  if ((writing ? policy.production : policy.processing) == OnError::fail || !may_skip())
+  if ((writing ? policy.production : policy.processing) == config::OnError::fail || !may_skip())
     fail(origin);
-  skip(writing ? DropReason::unwritable : DropReason::processing_failed, origin, mishap,
+  skip(writing ? DropReason::unwritable : DropReason::processing_failed, origin, fault,
        stream_time);
 }
 
-void Operator::skip(DropReason reason, const Origin& origin, const Mishap& mishap,
+void Operator::skip(DropReason reason, const Origin& origin, const EffectFault& fault,
                     Timestamp stream_time) const {
-  context_.tally.nodes[context_.id].errors.add();
-  context_.observer.failed(context_.id, reason, mishap.message);
+  context_.metrics.nodes[context_.id].errors.add();
+  context_.observer.failed(context_.id, reason, fault.message);
   drop(reason, stream_time);
 
   const Layout& layout = context_.layout;
-  if (handler_for(reason, layout.errors()) != OnError::dead_letter) return;
+  if (handler_for(reason, layout.errors()) != config::OnError::dead_letter) return;
   const Origin* in_hand = context_.shared.input_origin;
   const bool has_input = in_hand != nullptr && !origin.only_released &&
                          in_hand->offset == origin.offset && in_hand->topic == origin.topic;
   const TopicId topic = layout.dead_letter_topic();
   const TopicState& state = context_.outbox.state_of(topic);
   const Record letter =
-      dead_letter(has_input ? context_.shared.input : nullptr, origin, context_.spec.name, mishap,
+      dead_letter(has_input ? context_.shared.input : nullptr, origin, context_.spec.name, fault,
                   std::min(state.max_record_bytes, state.max_batch_bytes));
   context_.outbox.send(topic, context_.task.partition % state.partitions, letter.view());
 }
@@ -161,11 +161,11 @@ void Operator::fail(const Origin& origin) const {
   } catch (...) {  // NOLINT(bugprone-empty-catch): `cause` says so already
   }
   cause = detail::without_quoted_input(cause);
-  const ErrorPolicy& policy = context_.layout.errors();
+  const config::ErrorPolicy& policy = context_.layout.errors();
   if (!passing && !may_skip() &&
-      (policy.processing != OnError::fail || policy.production != OnError::fail))
+      (policy.processing != config::OnError::fail || policy.production != config::OnError::fail))
     cause += " (no handler can skip a change of a table here, as later results would be wrong)";
-  context_.tally.nodes[context_.id].errors.add();
+  context_.metrics.nodes[context_.id].errors.add();
   context_.observer.halted(context_.task, context_.id, origin, cause);
   const std::string place =
       origin.topic.empty()
@@ -179,4 +179,4 @@ void Operator::fail(const Origin& origin) const {
   std::throw_with_nested(ProcessingError(message));
 }
 
-}  // namespace weir
+}  // namespace weir::operators

@@ -5,21 +5,24 @@
 #include <optional>
 #include <vector>
 
-#include "metrics/tally.hpp"
+#include "base/origin.hpp"
+#include "base/time.hpp"
+#include "metrics/counters.hpp"
 #include "operators/dead_letter.hpp"
 #include "operators/outside.hpp"
 #include "ports/observer.hpp"
+#include "ports/topic_state.hpp"
 #include "state/committed_values.hpp"
-#include "state/origin.hpp"
-#include "support/time.hpp"
 #include "topology/layout.hpp"
-#include "topology/topic_state.hpp"
 #include "weir/detail/erased.hpp"
 
-namespace weir {
+namespace weir::state {
+class StateStore;
+}  // namespace weir::state
+
+namespace weir::operators {
 
 class Operator;
-class StateStore;
 class TableWatcher;
 
 // A record on its way through a task. The pointers last only for the call that passes it.
@@ -63,7 +66,7 @@ struct Lookup {
   Timestamp record_time = never;
 };
 
-// Looks rows up in a table. Each reader has its own, so that what it finds outlasts other look-ups.
+// Looks rows up in a table. Each reader has its own, so that what it finds outlasts other lookups.
 class TableView {
  public:
   struct Found {
@@ -80,7 +83,7 @@ class TableView {
 struct TaskState {
   // By NodeId and StoreId. While nodes are being made, those before the new one are there.
   std::vector<Operator*> nodes;
-  std::vector<StateStore*> stores;
+  std::vector<state::StateStore*> stores;
   // The latest timestamp among the records that it has read; kept only for processors.
   Timestamp record_time = no_timestamp;
   // By NodeId: how far records can move its stream time. See TimeOrder::node_limits().
@@ -112,16 +115,16 @@ struct OperatorContext {
   const NodeSpec& spec;
   const Layout& layout;
   // The first of spec.stores, or null. A processor has null.
-  StateStore* store;
-  CommittedValues& committed;
+  state::StateStore* store;
+  state::CommittedValues& committed;
   Outbox& outbox;
   Observer& observer;
   Outside& outside;
   TaskState& shared;
-  TaskTally& tally;
+  metrics::TaskMetrics& metrics;
 
   void drop(DropReason reason, Timestamp stream_time = no_timestamp) const {
-    tally.nodes[id].drops[static_cast<std::size_t>(reason)].add();
+    metrics.nodes[id].drops[static_cast<std::size_t>(reason)].add();
     observer.dropped(task, id, reason, stream_time);
   }
 };
@@ -226,7 +229,9 @@ class Operator {
   }
   // Has `table` keep each window for as long as this node may get an update of it.
   void retain_windows_of(NodeId table) const;
-  StateStore* store_of(NodeId node) const { return context_.shared.nodes[node]->context_.store; }
+  state::StateStore* store_of(NodeId node) const {
+    return context_.shared.nodes[node]->context_.store;
+  }
   // `stream_time` is given if that is why.
   void drop(DropReason reason, Timestamp stream_time = no_timestamp) const {
     context_.drop(reason, stream_time);
@@ -240,7 +245,7 @@ class Operator {
   // `stream_time` is given by a node whose time the record has moved.
   void fail_or_skip(const Origin& origin, Timestamp stream_time = no_timestamp) const;
   bool may_skip() const;
-  void skip(DropReason reason, const Origin& origin, const Mishap& mishap,
+  void skip(DropReason reason, const Origin& origin, const EffectFault& fault,
             Timestamp stream_time = no_timestamp) const;
   // For reading back what a store holds of earlier records, which is not this record's to skip.
   template <class Read>
@@ -296,4 +301,4 @@ class Coder {
   Bytes bytes_;
 };
 
-}  // namespace weir
+}  // namespace weir::operators

@@ -4,7 +4,7 @@
 #include "topology/graph.hpp"
 #include "weir/detail/flow.hpp"
 
-namespace weir {
+namespace weir::operators {
 
 OperatorFactory source_operator();
 OperatorFactory sink_operator();
@@ -80,4 +80,4 @@ struct TableJoinSide {
 };
 OperatorFactory table_join_operator(TableJoinSide side);
 
-}  // namespace weir
+}  // namespace weir::operators

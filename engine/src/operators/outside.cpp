@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace weir {
+namespace weir::operators {
 namespace {
 
 thread_local Outside* current = nullptr;
@@ -15,12 +15,12 @@ EffectScope::EffectScope(Outside& outside) : enclosing_(std::exchange(current, &
 
 EffectScope::~EffectScope() { current = enclosing_; }
 
-std::any detail::call_effect(const EffectCall& effect) {
-  if (current != nullptr) return current->call(effect);
+}  // namespace weir::operators
+
+std::any weir::detail::call_effect(const EffectCall& effect) {
+  if (operators::current != nullptr) return operators::current->call(effect);
   throw Error(
       fmt::format("effect '{}' can be called only by a task's functions and processors, and not "
                   "while a record is being read, for a global store or on another thread",
                   effect.name));
 }
-
-}  // namespace weir

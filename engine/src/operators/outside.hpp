@@ -7,7 +7,7 @@
 #include "weir/detail/effect_call.hpp"
 #include "weir/detail/rows.hpp"
 
-namespace weir {
+namespace weir::operators {
 
 // All that a task can reach besides its inputs and its own stores. Given the same answers, it gives
 // the same results.
@@ -35,4 +35,4 @@ class EffectScope {
   Outside* enclosing_;
 };
 
-}  // namespace weir
+}  // namespace weir::operators

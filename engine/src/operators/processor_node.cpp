@@ -7,7 +7,7 @@
 #include "operators/store_access.hpp"
 #include "topology/store_definitions.hpp"
 
-namespace weir {
+namespace weir::operators {
 namespace {
 
 constexpr auto any_alarm = [](const Alarm&, Timestamp) { return true; };
@@ -73,24 +73,24 @@ std::optional<ProcessorNode::Due> ProcessorNode::next_after_backlog() const {
                   [](const Alarm& alarm, Timestamp) { return alarm.waits_for_backlog(); });
 }
 
-void ProcessorNode::ring(std::size_t alarm, Timestamp now) {
+void ProcessorNode::fire(std::size_t alarm, Timestamp now) {
   try {
     if (alarm >= alarms_.size())
       throw Runaway("init() did not ask for the same punctuations and timers at each start");
-    alarms_[alarm]->ring(now, in_hand_);
+    alarms_[alarm]->fire(now, in_hand_);
   } catch (...) {
     fail_or_skip({});
   }
 }
 
 bool ProcessorNode::catch_up_with_stream_time() {
-  bool rang = false;
+  bool fired = false;
   while (const std::optional<Due> next = next_due(TimeDomain::stream_time, any_alarm)) {
     if (next->time > stream_time()) break;
-    ring(next->alarm, stream_time());
-    rang = true;
+    fire(next->alarm, stream_time());
+    fired = true;
   }
-  return rang;
+  return fired;
 }
 
 bool ProcessorNode::has_timer_due() const {
@@ -106,7 +106,7 @@ Holding ProcessorNode::holding() const {
 void ProcessorNode::fire_timers(Timestamp time) {
   while (const std::optional<Due> next = next_due(TimeDomain::stream_time, only_timers)) {
     if (next->time > std::min(time, stream_time())) break;
-    ring(next->alarm, stream_time());
+    fire(next->alarm, stream_time());
   }
 }
 
@@ -191,8 +191,9 @@ detail::TimerAccess& ProcessorNode::timers(const detail::StoreDefinition& defini
   }
   timer_stores_.push_back(id);
   auto timers = std::make_unique<KeyTimers>(
-      domain, definition.after_backlog, static_cast<TimerStore&>(*context().shared.stores[id]),
-      in_hand_.timestamp, *definition.key_type == *processing_.key_type, std::move(callback));
+      domain, definition.after_backlog,
+      static_cast<state::TimerStore&>(*context().shared.stores[id]), in_hand_.timestamp,
+      *definition.key_type == *processing_.key_type, std::move(callback));
   detail::TimerAccess& access = *timers;
   alarms_.push_back(std::move(timers));
   return access;
@@ -205,7 +206,7 @@ std::size_t ProcessorNode::schedule(Duration interval, TimeDomain domain,
     throw Error(
         fmt::format("a punctuation's interval must be at least 1 ms, not {}", interval.count()));
   const bool on_stream_time = domain == TimeDomain::stream_time;
-  // Committed, or each restart would ring it again for the same interval.
+  // Committed, or each restart would fire it again for the same interval.
   Timestamp* last =
       on_stream_time
           ? &context().committed.value(fmt::format("punctuation:{}:{}:{}", context().spec.name,
@@ -218,9 +219,9 @@ std::size_t ProcessorNode::schedule(Duration interval, TimeDomain domain,
 
 detail::MetricCell& ProcessorNode::metric(Metric::Kind kind, const std::string& name,
                                           const std::string& help) {
-  reserve_metric_name(kind, name, help);
-  const auto own = context().tally.nodes[id()].own.lock();
-  ProcessorMetric& metric = (*own)[name];
+  metrics::reserve_metric_name(kind, name, help);
+  const auto own = context().metrics.nodes[id()].own.lock();
+  metrics::ProcessorMetric& metric = (*own)[name];
   metric.kind = kind;
   metric.help = help;
   return metric.cell;
@@ -230,4 +231,4 @@ void ProcessorNode::cancel(std::size_t schedule) {
   static_cast<Punctuator&>(*alarms_[schedule]).cancel();
 }
 
-}  // namespace weir
+}  // namespace weir::operators

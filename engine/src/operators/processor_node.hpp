@@ -10,7 +10,7 @@
 #include "operators/operator.hpp"
 #include "weir/detail/processing.hpp"
 
-namespace weir {
+namespace weir::operators {
 
 OperatorFactory processor_operator(detail::Processing processing);
 
@@ -32,13 +32,13 @@ class ProcessorNode final : public Operator, private detail::ProcessorHost {
   // On the wall clock. The first leaves out the timers that wait for a backlog later than that.
   std::optional<Due> next_free(Timestamp backlog_read_to) const;
   std::optional<Due> next_after_backlog() const;
-  void ring(std::size_t alarm, Timestamp now);
+  void fire(std::size_t alarm, Timestamp now);
   // Rings all that stream time has made due. False if there was none.
   bool catch_up_with_stream_time();
   bool has_timer_due() const;
   // Those of them that are due by `time`.
   void fire_timers(Timestamp time);
-  // How far advances have brought this node. It rings nothing.
+  // How far advances have brought this node. It fires nothing.
   void note_advance(Timestamp time) { advanced_to_ = time; }
 
  private:
@@ -86,4 +86,4 @@ class ProcessorNode final : public Operator, private detail::ProcessorHost {
   std::unique_ptr<detail::HostedProcessor> processor_;
 };
 
-}  // namespace weir
+}  // namespace weir::operators

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "support/binary.hpp"
-#include "support/hash.hpp"
+#include "base/binary.hpp"
+#include "base/hash.hpp"
 
-namespace weir {
+namespace weir::operators {
 namespace {
 
 constexpr std::string_view marker_header = "weir.advance";
@@ -68,4 +68,4 @@ RecordView WriterHeader::remove_from(RecordView record) const {
   return record;
 }
 
-}  // namespace weir
+}  // namespace weir::operators

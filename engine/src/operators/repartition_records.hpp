@@ -6,10 +6,10 @@
 #include <optional>
 #include <string_view>
 
-#include "ports/record.hpp"
-#include "support/time.hpp"
+#include "base/record.hpp"
+#include "base/time.hpp"
 
-namespace weir {
+namespace weir::operators {
 
 // How far a writer has got. Records that are out of order in their input can be older than it says.
 struct Watermark {
@@ -49,4 +49,4 @@ class WriterHeader {
   Bytes topic_hash_;
 };
 
-}  // namespace weir
+}  // namespace weir::operators

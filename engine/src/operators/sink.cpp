@@ -8,7 +8,7 @@
 #include "operators/repartition_records.hpp"
 #include "operators/write_limits.hpp"
 
-namespace weir {
+namespace weir::operators {
 namespace {
 
 class Sink final : public Operator {
@@ -55,9 +55,9 @@ class Sink final : public Operator {
   std::int32_t partitions() const { return context().outbox.state_of(topic_).partitions; }
 
   void send(std::int32_t partition, const RecordView& record) const {
-    NodeTally& tally = context().tally.nodes[context().id];
-    tally.records.add();
-    tally.bytes.add(static_cast<std::int64_t>(payload_size(record)));
+    metrics::NodeMetrics& metrics = context().metrics.nodes[context().id];
+    metrics.records.add();
+    metrics.bytes.add(static_cast<std::int64_t>(payload_size(record)));
     if (context().observer.follows_records)
       context().observer.written(context().task, context().id, partition, record);
     context().outbox.send(topic_, partition, record);
@@ -155,4 +155,4 @@ OperatorFactory topic_choice_operator(detail::ChooseTopic chooser) {
   };
 }
 
-}  // namespace weir
+}  // namespace weir::operators

@@ -6,7 +6,7 @@
 
 #include "operators/operators.hpp"
 
-namespace weir {
+namespace weir::operators {
 namespace {
 
 const void* decode(Coder& coder, std::optional<BytesView> bytes, const SerdeContext& context) {
@@ -65,8 +65,9 @@ Timestamp Source::read(const RecordView& record, std::int32_t partition,
   } catch (const std::bad_alloc&) {
     fail(origin_);
   } catch (const std::exception& error) {
-    if (context().layout.errors().deserialization == OnError::fail || !may_skip()) fail(origin_);
-    undecodable_ = Mishap::of(error);
+    if (context().layout.errors().deserialization == config::OnError::fail || !may_skip())
+      fail(origin_);
+    undecodable_ = EffectFault::of(error);
     // It moves no clock.
     return no_timestamp;
   } catch (...) {
@@ -88,9 +89,9 @@ void Source::decode_message(const RecordView& record) {
 
 void Source::deliver(const RecordView& record) {
   origin_.headers = record.headers;
-  NodeTally& tally = context().tally.nodes[context().id];
-  tally.records.add();
-  tally.bytes.add(static_cast<std::int64_t>(payload_size(record)));
+  metrics::NodeMetrics& metrics = context().metrics.nodes[context().id];
+  metrics.records.add();
+  metrics.bytes.add(static_cast<std::int64_t>(payload_size(record)));
 
   if (context().observer.follows_records)
     context().observer.visited(context().task, context().id,
@@ -109,4 +110,4 @@ OperatorFactory source_operator() {
   return [](const OperatorContext& context) { return std::make_unique<Source>(context); };
 }
 
-}  // namespace weir
+}  // namespace weir::operators

@@ -2,7 +2,7 @@
 
 #include "operators/operator.hpp"
 
-namespace weir {
+namespace weir::operators {
 
 // Where a task's input records are decoded.
 class Source final : public Operator {
@@ -24,7 +24,7 @@ class Source final : public Operator {
   Origin origin_;
   Message message_;
   // Why the record that was read last is to be skipped, if it is.
-  std::optional<Mishap> undecodable_;
+  std::optional<EffectFault> undecodable_;
 };
 
-}  // namespace weir
+}  // namespace weir::operators

@@ -1,7 +1,7 @@
 #include "operators/operator.hpp"
 #include "operators/operators.hpp"
 
-namespace weir {
+namespace weir::operators {
 namespace {
 
 // Each operator here refers to the function in its factory, which lives as long as the graph.
@@ -154,4 +154,4 @@ OperatorFactory split_operator() {
   return [](const OperatorContext& context) { return std::make_unique<Split>(context); };
 }
 
-}  // namespace weir
+}  // namespace weir::operators

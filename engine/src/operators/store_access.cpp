@@ -5,7 +5,7 @@
 #include "state/row_store.hpp"
 #include "weir/stores.hpp"
 
-namespace weir {
+namespace weir::operators {
 namespace {
 
 using detail::StoredRow;
@@ -40,11 +40,11 @@ class OwnAccess final : public Access {
   OwnAccess(const OperatorContext& context, StoreId store, const Timestamp& now)
       : Access(context, store),
         context_(context),
-        rows_(static_cast<RowStore&>(*context.shared.stores[store])),
+        rows_(static_cast<state::RowStore&>(*context.shared.stores[store])),
         now_(now) {}
 
   std::optional<StoredRow> get(BytesView row_key, Timestamp as_of) override {
-    const std::optional<Row> row = rows_.get_as_of(row_key, as_of);
+    const std::optional<state::Row> row = rows_.get_as_of(row_key, as_of);
     if (!row) return std::nullopt;
     return StoredRow{.value = Bytes(row->value), .timestamp = row->timestamp};
   }
@@ -64,7 +64,7 @@ class OwnAccess final : public Access {
     }
     const bool in_init = now_ == no_timestamp;
     const Timestamp time = timestamp.value_or(in_init ? window.start : now_);
-    if (rows_.standing(row_key, time) == RowStore::Standing::expired) {
+    if (rows_.standing(row_key, time) == state::RowStore::Standing::expired) {
       // A window that has expired is as good as erased.
       if (!in_init && (value != nullptr || !spec().windows)) context_.drop(DropReason::expired);
       return false;
@@ -72,7 +72,7 @@ class OwnAccess final : public Access {
     const std::optional<BytesView> bytes = encode_value(value);
     if (in_init) {
       // What changes nothing must leave no trace of how often the task has started.
-      const std::optional<Row> row = rows_.get_as_of(row_key, time);
+      const std::optional<state::Row> row = rows_.get_as_of(row_key, time);
       if (bytes == (row ? std::optional(row->value) : std::nullopt)) return true;
     }
     rows_.put(row_key, bytes, time, {});
@@ -85,7 +85,7 @@ class OwnAccess final : public Access {
 
  private:
   const OperatorContext& context_;
-  RowStore& rows_;
+  state::RowStore& rows_;
   const Timestamp& now_;
 };
 
@@ -119,15 +119,19 @@ std::unique_ptr<detail::StoreAccess> make_store_access(const OperatorContext& co
   return std::make_unique<OwnAccess>(context, store, now);
 }
 
-void detail::throw_unset_handle() {
+}  // namespace weir::operators
+
+namespace weir::detail {
+
+void throw_unset_handle() {
   throw Error("a store or its timers are used before they were taken from the context, in init()");
 }
 
-std::optional<Bytes> detail::end_of_prefix(Bytes prefix) {
+std::optional<Bytes> end_of_prefix(Bytes prefix) {
   while (prefix.ends_with('\xff')) prefix.pop_back();
   if (prefix.empty()) return std::nullopt;
   prefix.back() = static_cast<char>(static_cast<std::uint8_t>(prefix.back()) + 1);
   return prefix;
 }
 
-}  // namespace weir
+}  // namespace weir::detail

@@ -3,11 +3,11 @@
 #include "operators/function_view.hpp"
 #include "operators/operators.hpp"
 
-namespace weir {
+namespace weir::operators {
 
 StoredTable::StoredTable(const OperatorContext& context, detail::Initialize initializer)
     : Operator(context),
-      rows_(static_cast<RowStore&>(*context.store)),
+      rows_(static_cast<state::RowStore&>(*context.store)),
       watchers_(rows_.spec()),
       key_(rows_.spec().key),
       value_(rows_.spec().value),
@@ -15,18 +15,18 @@ StoredTable::StoredTable(const OperatorContext& context, detail::Initialize init
       initializer_(std::move(initializer)),
       start_is_old_value_(context.spec.sends_old_values && !rows_.cached() &&
                           !context.layout.graph().old_values_are_read(context.id)) {
-  rows_.on_flush([this](const RecordCache::Entry& update) { forward_flushed(update); });
+  rows_.on_flush([this](const state::RecordCache::Entry& update) { forward_flushed(update); });
 }
 
 std::unique_ptr<TableView> StoredTable::make_view() const {
   return view_from([this, keys = Coder(rows_.spec().key), values = Coder(rows_.spec().value)](
                        const void* key, Lookup how) mutable {
-    const std::optional<Row> row = look_up(keys.encode(key).value_or(""), how);
+    const std::optional<state::Row> row = look_up(keys.encode(key).value_or(""), how);
     return row ? TableView::Found{values.decode(row->value), row->timestamp} : TableView::Found();
   });
 }
 
-std::optional<Row> StoredTable::look_up(BytesView row_key, Lookup how) const {
+std::optional<state::Row> StoredTable::look_up(BytesView row_key, Lookup how) const {
   if (!how.through_cache) return rows_.get_flushed(row_key);
   const TaskState& task = context().shared;
   const TimeOrder& order = context().layout.order();
@@ -53,7 +53,7 @@ const void* StoredTable::value_or_initial(std::optional<BytesView> value) {
 }
 
 // With the cache on, the old value is the one that is in the store at the flush.
-const void* StoredTable::old_value_of(const std::optional<Row>& row) {
+const void* StoredTable::old_value_of(const std::optional<state::Row>& row) {
   return row && context().spec.sends_old_values && !rows_.cached() ? old_value_.decode(row->value)
                                                                    : nullptr;
 }
@@ -66,20 +66,20 @@ void StoredTable::write(BytesView row_key, Message update) {
   }
   const auto standing = rows_.spec().kind == StoreKind::versioned
                             ? rows_.standing(row_key, update.timestamp)
-                            : RowStore::Standing::latest;
+                            : state::RowStore::Standing::latest;
   if (update.key == nullptr) update.key = key_.decode(row_key);
   watchers_.before_update(row_key, update.timestamp, *update.origin);
   rows_.put(row_key, value, update.timestamp, *update.origin);
-  if (standing == RowStore::Standing::expired) {
+  if (standing == state::RowStore::Standing::expired) {
     drop(DropReason::expired);
   } else {
-    update.outdated = standing == RowStore::Standing::outdated;
+    update.outdated = standing == state::RowStore::Standing::outdated;
     publish(row_key, update);
   }
   watchers_.after_update(*update.origin);
 }
 
-void StoredTable::forward_flushed(const RecordCache::Entry& update) {
+void StoredTable::forward_flushed(const state::RecordCache::Entry& update) {
   // Deleting a key that nobody downstream has heard of is no news.
   if (!update.value && !rows_.get_flushed_even_expired(update.key)) return;
   if (rows_.is_private(update.key)) {
@@ -88,7 +88,7 @@ void StoredTable::forward_flushed(const RecordCache::Entry& update) {
   }
   try {
     watchers_.before_update(update.key, update.timestamp, update.origin);
-    const std::optional<Row> old =
+    const std::optional<state::Row> old =
         context().spec.sends_old_values ? rows_.get_flushed_even_expired(update.key) : std::nullopt;
     const void* old_value = old ? old_value_.decode(old->value) : nullptr;
     rows_.write_flushed(update);
@@ -145,4 +145,4 @@ OperatorFactory table_operator() {
   };
 }
 
-}  // namespace weir
+}  // namespace weir::operators

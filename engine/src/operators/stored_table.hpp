@@ -6,7 +6,7 @@
 #include "state/row_store.hpp"
 #include "weir/detail/flow.hpp"
 
-namespace weir {
+namespace weir::operators {
 
 // A table whose rows are in the node's store. It forwards each row's updates as they leave the
 // cache.
@@ -22,7 +22,7 @@ class StoredTable : public Operator {
   // never falls.
   template <class Change>
   void fold(BytesView row_key, const Message& message, const Change& change) {
-    const std::optional<Row> row = rows_.get(row_key);
+    const std::optional<state::Row> row = rows_.get(row_key);
     fold_from(row ? std::optional(row->value) : std::nullopt, row_key, row, message, change);
   }
   // The same, but the slot has `seed`, whatever the row's value is.
@@ -53,21 +53,22 @@ class StoredTable : public Operator {
 
  private:
   template <class Change>
-  void fold_from(std::optional<BytesView> start, BytesView row_key, const std::optional<Row>& row,
-                 const Message& message, const Change& change) {
+  void fold_from(std::optional<BytesView> start, BytesView row_key,
+                 const std::optional<state::Row>& row, const Message& message,
+                 const Change& change) {
     const void* old_value = start_is_old_value_ ? value_or_initial(start) : old_value_of(row);
     value_.decode(start);
     change(value_.slot());
     const Timestamp timestamp = std::max(message.timestamp, row ? row->timestamp : no_timestamp);
     write(row_key, {nullptr, value_.slot().get(), old_value, timestamp, message.origin});
   }
-  std::optional<Row> look_up(BytesView row_key, Lookup how) const;
+  std::optional<state::Row> look_up(BytesView row_key, Lookup how) const;
   const void* value_or_initial(std::optional<BytesView> value);
-  const void* old_value_of(const std::optional<Row>& row);
+  const void* old_value_of(const std::optional<state::Row>& row);
   void write(BytesView row_key, Message update);
-  void forward_flushed(const RecordCache::Entry& update);
+  void forward_flushed(const state::RecordCache::Entry& update);
 
-  RowStore& rows_;
+  state::RowStore& rows_;
   TableWatchers watchers_;
   Coder key_;
   Coder value_;
@@ -78,4 +79,4 @@ class StoredTable : public Operator {
   bool start_is_old_value_;
 };
 
-}  // namespace weir
+}  // namespace weir::operators

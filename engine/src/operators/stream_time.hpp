@@ -6,7 +6,7 @@
 #include "operators/operator.hpp"
 #include "state/state_store.hpp"
 
-namespace weir {
+namespace weir::operators {
 
 // An operator's stream time: the largest timestamp that has reached it, as far as its limit allows.
 // It is committed under the name of a store, since a node's generated name shifts more easily.
@@ -50,4 +50,4 @@ inline Timestamp first_open_timestamp(const TimeWindows& windows, Timestamp stre
   return after(start, Duration((advance - (start % advance)) % advance));
 }
 
-}  // namespace weir
+}  // namespace weir::operators

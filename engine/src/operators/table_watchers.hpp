@@ -5,7 +5,7 @@
 
 #include "operators/operator.hpp"
 
-namespace weir {
+namespace weir::operators {
 
 // A join that must act at the edges of an update of a table that it looks rows up in.
 class TableWatcher {
@@ -39,4 +39,4 @@ class TableWatchers {
   Coder key_;
 };
 
-}  // namespace weir
+}  // namespace weir::operators

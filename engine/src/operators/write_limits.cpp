@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "support/time.hpp"
+#include "base/time.hpp"
 
-namespace weir {
+namespace weir::operators {
 
 void require_writable(const Layout& layout, const WriteRules& rules, Outside& outside,
                       TopicId topic, std::size_t size, Timestamp timestamp) {
@@ -30,4 +30,4 @@ void require_writable(const Layout& layout, const WriteRules& rules, Outside& ou
       ahead ? "after" : "before", (ahead ? limits.max_ahead : limits.max_behind).count()));
 }
 
-}  // namespace weir
+}  // namespace weir::operators

@@ -6,7 +6,7 @@
 
 #include "operators/operator.hpp"
 
-namespace weir {
+namespace weir::operators {
 
 // It goes to the production exception handler, whichever node throws it.
 class UnwritableRecord : public Error {
@@ -18,4 +18,4 @@ class UnwritableRecord : public Error {
 void require_writable(const Layout& layout, const WriteRules& rules, Outside& outside,
                       TopicId topic, std::size_t size, Timestamp timestamp);
 
-}  // namespace weir
+}  // namespace weir::operators

@@ -4,18 +4,18 @@
 #include <cstdint>
 #include <string_view>
 
-#include "topology/task_id.hpp"
+#include "base/ids.hpp"
 #include "weir/detail/effect_call.hpp"
 #include "weir/types.hpp"
 
-namespace weir {
+namespace weir::inline ports {
 
 class Clock {
  public:
   virtual ~Clock() = default;
   // The time of day, which may jump.
   virtual Timestamp wall() = 0;
-  // Milliseconds from any origin, never going back. For intervals and time-outs.
+  // Milliseconds from any origin, never going back. For intervals and timeouts.
   virtual Timestamp steady() = 0;
 };
 
@@ -32,7 +32,7 @@ class Effects {
   virtual std::any call(TaskId task, const detail::EffectCall& effect) = 0;
 };
 
-// Has a strand stepped again soon. Safe from any thread.
+// Has a actor stepped again soon. Safe from any thread.
 class Wakeup {
  public:
   virtual ~Wakeup() = default;
@@ -49,4 +49,4 @@ class Logger {
   virtual void write(Severity severity, std::string_view message) = 0;
 };
 
-}  // namespace weir
+}  // namespace weir::inline ports

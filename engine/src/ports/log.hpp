@@ -14,10 +14,10 @@
 #include <string>
 #include <vector>
 
-#include "ports/record.hpp"
-#include "ports/status.hpp"
+#include "base/record.hpp"
+#include "base/status.hpp"
 
-namespace weir {
+namespace weir::inline ports {
 
 struct CommittedOffset {
   TopicPartition partition;
@@ -233,4 +233,4 @@ class Log {
   virtual std::unique_ptr<GroupMember> join_group(const GroupOptions& options) = 0;
 };
 
-}  // namespace weir
+}  // namespace weir::inline ports

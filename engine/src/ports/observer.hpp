@@ -8,14 +8,14 @@
 #include <string>
 #include <string_view>
 
-#include "ports/record.hpp"
-#include "state/origin.hpp"
-#include "topology/graph.hpp"
-#include "topology/task_id.hpp"
+#include "base/ids.hpp"
+#include "base/origin.hpp"
+#include "base/record.hpp"
+#include "ports/topic_state.hpp"
 #include "weir/detail/rows.hpp"
 #include "weir/listeners.hpp"
 
-namespace weir {
+namespace weir::inline ports {
 
 enum class DropReason : std::uint8_t {
   null_key,
@@ -90,8 +90,6 @@ enum class Milestone : std::uint8_t {
   during_handover,
 };
 
-struct WriteRules;
-
 class Observer {
  public:
   virtual ~Observer() = default;
@@ -114,8 +112,8 @@ class Observer {
   virtual void advance_requested(TaskId /*task*/, Timestamp /*time*/) {}
   virtual void limit_set(TaskId /*task*/, LimitId /*limit*/, Timestamp /*time*/) {}
   virtual void caches_flushed(TaskId /*task*/) {}
-  virtual void alarm_rang(TaskId /*task*/, NodeId /*node*/, std::size_t /*alarm*/,
-                          Timestamp /*wall_clock*/) {}
+  virtual void alarm_fired(TaskId /*task*/, NodeId /*node*/, std::size_t /*alarm*/,
+                           Timestamp /*wall_clock*/) {}
   // What the worker's writes go by until its next commit or abort.
   virtual void rules_set(const WriteRules& /*rules*/) {}
   // And the answers that it got from outside meanwhile.
@@ -160,4 +158,4 @@ class Observer {
                         std::optional<BytesView> /*value*/) {}
 };
 
-}  // namespace weir
+}  // namespace weir::inline ports

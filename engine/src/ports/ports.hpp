@@ -5,10 +5,10 @@
 #include "ports/observer.hpp"
 #include "ports/storage.hpp"
 
-namespace weir {
+namespace weir::inline ports {
 
-// Everything outside one strand of an instance. The engine never asks which world stands behind
-// these. The log, the observer and the wakeup are the strand's own.
+// Everything outside one actor of an instance. The engine never asks which world stands behind
+// these. The log, the observer and the wakeup are the actor's own.
 struct Ports {
   Log& log;
   Storage& storage;
@@ -20,4 +20,4 @@ struct Ports {
   Wakeup& wakeup;
 };
 
-}  // namespace weir
+}  // namespace weir::inline ports

@@ -13,7 +13,7 @@
 #include "weir/errors.hpp"
 #include "weir/types.hpp"
 
-namespace weir {
+namespace weir::inline ports {
 
 class StorageError : public Error {
  public:
@@ -80,4 +80,4 @@ class Storage {
   virtual std::string identity(const std::string& proposal) = 0;
 };
 
-}  // namespace weir
+}  // namespace weir::inline ports

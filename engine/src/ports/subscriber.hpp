@@ -10,7 +10,7 @@
 
 #include "ports/log.hpp"
 
-namespace weir {
+namespace weir::inline ports {
 
 // Both are eager: each rebalance takes every partition from every member first.
 enum class Strategy : std::uint8_t { range, roundrobin };
@@ -55,4 +55,4 @@ class Subscriber {
   virtual void leave() = 0;
 };
 
-}  // namespace weir
+}  // namespace weir::inline ports

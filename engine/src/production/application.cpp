@@ -36,8 +36,12 @@ class StopOnSignal {
 
 }  // namespace
 
+struct Application::Runner : production::Runner {
+  using production::Runner::Runner;
+};
+
 Application::Application(Topology topology, const Config& config, Listeners listeners)
-    : runner_(std::make_shared<Runner>(std::move(topology), Settings::from(config),
+    : runner_(std::make_shared<Runner>(std::move(topology), config::Settings::from(config),
                                        std::move(listeners))) {}
 
 Application::~Application() { runner_->close(); }

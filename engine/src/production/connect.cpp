@@ -3,9 +3,9 @@
 
 #include <atomic>
 
-#include "clients/client_settings.hpp"
-#include "kafka/kafka_log.hpp"
-#include "ports/surroundings.hpp"
+#include "adapters/kafka/kafka_log.hpp"
+#include "plain/client_settings.hpp"
+#include "ports/loop_environment.hpp"
 #include "production/system.hpp"
 #include "weir/errors.hpp"
 #include "weir/process.hpp"
@@ -13,10 +13,10 @@
 namespace weir::plain {
 namespace {
 
-class RealSurroundings final : public Surroundings {
+class RealEnvironment final : public detail::LoopEnvironment {
  public:
-  RealSurroundings(std::string name, const Properties& properties)
-      : name_(std::move(name)), log_(connect_to_kafka({.common = properties}, logger_)) {}
+  RealEnvironment(std::string name, const Properties& properties)
+      : name_(std::move(name)), log_(kafka::connect_to_kafka({.common = properties}, logger_)) {}
 
   const std::string& name() const override { return name_; }
   Log& log() override { return *log_; }
@@ -41,10 +41,10 @@ class RealSurroundings final : public Surroundings {
 
  private:
   std::string name_;
-  Announcer logger_;
-  SystemClock clock_;
-  SystemEntropy entropy_;
-  std::unique_ptr<KafkaLog> log_;
+  production::Announcer logger_;
+  production::SystemClock clock_;
+  production::SystemEntropy entropy_;
+  std::unique_ptr<kafka::KafkaLog> log_;
   std::atomic<bool> stopping_ = false;
 };
 
@@ -58,7 +58,7 @@ std::unique_ptr<Process> connect(const std::string& name, const Properties& prop
         "'{}' goes to the Consumer or Producer, where the simulator sees it too, not to connect()",
         key));
   }
-  return std::make_unique<Process>(std::make_unique<RealSurroundings>(name, properties));
+  return std::make_unique<Process>(std::make_unique<RealEnvironment>(name, properties));
 }
 
 }  // namespace weir::plain

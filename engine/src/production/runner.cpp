@@ -6,13 +6,13 @@
 #include <deque>
 #include <thread>
 
+#include "adapters/rocksdb/rocks_storage.hpp"
 #include "coordination/advance_request.hpp"
+#include "instance/instance.hpp"
 #include "production/state_directory.hpp"
-#include "rocksdb/rocks_storage.hpp"
-#include "runtime/instance.hpp"
 #include "weir/queries.hpp"
 
-namespace weir {
+namespace weir::production {
 namespace {
 
 constexpr Duration retry_backoff{20};
@@ -26,7 +26,7 @@ constexpr Duration supervision_interval{100};
 
 }  // namespace
 
-KafkaSettings kafka_settings(const Settings& settings) {
+kafka::KafkaSettings kafka_settings(const config::Settings& settings) {
   if (!settings.client.contains("bootstrap.servers"))
     throw ConfigError("bootstrap.servers is not set");
   return {settings.client, settings.consumer, settings.producer, settings.admin};
@@ -35,61 +35,64 @@ KafkaSettings kafka_settings(const Settings& settings) {
 struct Runner::Run {
   Run(std::shared_ptr<Runner> owner, ApplicationState first_state)
       : runner(std::move(owner)),
-        storage(open_rocks_storage(prepare_state_directory(runner->settings_, runner->announcer_),
-                                   runner->settings_.rocksdb_bytes)),
+        storage(rocks::open_rocks_storage(
+            prepare_state_directory(runner->settings_, runner->announcer_),
+            runner->settings_.rocksdb_bytes)),
         instance(runner->topology_, runner->settings_, make_ports(), first_state) {}
 
   std::vector<Ports> make_ports() {
     std::vector<Ports> ports;
-    for (std::size_t strand = 0; strand < strand_count(runner->settings_); ++strand) {
-      if (strand != coordinator_strand) other_logs.push_back(runner->log_->another());
-      const bool is_one_of_many = strand >= first_worker_strand && runner->settings_.workers > 1;
+    for (std::size_t actor = 0; actor < instance::actor_count(runner->settings_); ++actor) {
+      if (actor != shared::coordinator_actor) other_logs.push_back(runner->log_->another());
+      const bool is_one_of_many =
+          actor >= shared::first_worker_actor && runner->settings_.workers > 1;
       observers.emplace_back(
           runner->topology_.graph(), runner->announcer_, states,
-          is_one_of_many ? fmt::format("worker {}: ", strand - first_worker_strand) : "");
-      const Ports real{log_of(strand), *storage,           runner->clock_,   entropy,
-                       effects,        runner->announcer_, observers.back(), log_of(strand)};
-      ports.push_back(runner->supervisor_ != nullptr ? runner->supervisor_->equip(strand, real)
+          is_one_of_many ? fmt::format("worker {}: ", actor - shared::first_worker_actor) : "");
+      const Ports real{log_of(actor), *storage,           runner->clock_,   entropy,
+                       effects,       runner->announcer_, observers.back(), log_of(actor)};
+      ports.push_back(runner->supervisor_ != nullptr ? runner->supervisor_->equip(actor, real)
                                                      : real);
     }
     return ports;
   }
 
-  KafkaLog& log_of(std::size_t strand) const {
-    return strand == coordinator_strand ? *runner->log_ : *other_logs[strand - 1];
+  kafka::KafkaLog& log_of(std::size_t actor) const {
+    return actor == shared::coordinator_actor ? *runner->log_ : *other_logs[actor - 1];
   }
 
-  void drive(std::size_t strand) {
-    while (!instance.stopped(strand) && !instance.stopped()) {
-      if (strand == coordinator_strand && runner->stop_requested_) instance.request_stop();
+  void drive(std::size_t actor) {
+    while (!instance.stopped(actor) && !instance.stopped()) {
+      if (actor == shared::coordinator_actor && runner->stop_requested_) instance.request_stop();
       const Progress progress = runner->supervisor_ != nullptr
-                                    ? runner->supervisor_->step(instance, strand)
-                                    : instance.step(strand);
+                                    ? runner->supervisor_->step(instance, actor)
+                                    : instance.step(actor);
       if (progress == Progress::worked) continue;
-      const Duration until_deadline(instance.deadline(strand) - runner->clock_.steady());
-      const Duration longest = instance.polls(strand) ? poll_interval : longest_sleep;
-      log_of(strand).wait(progress == Progress::blocked
-                              ? retry_backoff
-                              : std::clamp(until_deadline, Duration(1), longest));
+      const Duration until_deadline(instance.deadline(actor) - runner->clock_.steady());
+      const Duration longest = instance.polls(actor) ? poll_interval : longest_sleep;
+      log_of(actor).wait(progress == Progress::blocked
+                             ? retry_backoff
+                             : std::clamp(until_deadline, Duration(1), longest));
     }
   }
 
   const std::shared_ptr<Runner> runner;
-  const std::unique_ptr<RocksStorage> storage;
+  const std::unique_ptr<rocks::RocksStorage> storage;
   SystemEntropy entropy;
   RealEffects effects;
-  std::vector<std::unique_ptr<KafkaLog>> other_logs;
+  std::vector<std::unique_ptr<kafka::KafkaLog>> other_logs;
   StateQueue states;
-  std::deque<StrandLog> observers;
-  Instance instance;
+  std::deque<ActorLog> observers;
+  instance::Instance instance;
 };
 
-Runner::Runner(Topology topology, Settings settings, Listeners listeners, Supervisor* supervisor)
+Runner::Runner(Topology topology, config::Settings settings, Listeners listeners,
+               Supervisor* supervisor)
     : topology_(std::move(topology)),
       settings_(std::move(settings)),
       supervisor_(supervisor),
       announcer_(std::move(listeners)),
-      log_(connect_to_kafka(kafka_settings(settings_), announcer_)) {}
+      log_(kafka::connect_to_kafka(kafka_settings(settings_), announcer_)) {}
 
 std::shared_ptr<Runner::Run> Runner::begin_run(ApplicationState first_state) {
   if (*current_.lock()) throw Error("the application is running already");
@@ -107,7 +110,7 @@ std::shared_ptr<Runner::Run> Runner::begin_run(ApplicationState first_state) {
   announcer_.write(
       Severity::info,
       fmt::format("starting application '{}' ({}), with its state in {}", settings_.application_id,
-                  guarantee_name(settings_.exactly_once), directory.string()));
+                  config::guarantee_name(settings_.exactly_once), directory.string()));
   if (!topology_.graph().stores.empty() && is_temporary(directory)) {
     announcer_.write(Severity::warning,
                      "state.dir is in a temporary directory. If the system empties that, all state "
@@ -124,25 +127,25 @@ void Runner::run() {
 
 bool Runner::run_instance(ApplicationState first_state) {
   const std::shared_ptr<Run> run = begin_run(first_state);
-  Instance& instance = run->instance;
+  instance::Instance& instance = run->instance;
   std::vector<std::thread> threads;
   try {
-    for (std::size_t strand = 0; strand < strand_count(settings_); ++strand)
-      threads.emplace_back([run, strand] { run->drive(strand); });
+    for (std::size_t actor = 0; actor < instance::actor_count(settings_); ++actor)
+      threads.emplace_back([run, actor] { run->drive(actor); });
   } catch (const std::system_error&) {
     instance.give_up();
   }
   watch_over(*run);
 
   bool left_any_behind = false;
-  for (std::size_t strand = 0; strand < threads.size(); ++strand) {
-    run->log_of(strand).wake();
-    if (instance.hangs(strand)) {
-      threads[strand].detach();
+  for (std::size_t actor = 0; actor < threads.size(); ++actor) {
+    run->log_of(actor).wake();
+    if (instance.hangs(actor)) {
+      threads[actor].detach();
       left_any_behind = true;
     } else {
-      threads[strand].join();
-      run->observers[strand].log_totals();
+      threads[actor].join();
+      run->observers[actor].log_totals();
     }
   }
   resting_state_ =
@@ -171,15 +174,16 @@ void Runner::watch_over(Run& run) {
     const bool is_same_step =
         began_at != never && began_at == std::exchange(step_began_at, began_at);
     stuck_for = is_same_step ? stuck_for + supervision_interval : Duration(0);
-    const Duration stop_limit = saturating_sum(settings_.shutdown_timeout, longest_call);
+    const Duration stop_limit =
+        saturating_sum(settings_.shutdown_timeout, coordination::longest_call);
     try {
       if (stuck_for >= settings_.longest_step || (stop_requested_ && stuck_for >= stop_limit)) {
-        throw WorkerHung(
+        throw coordination::WorkerHung(
             fmt::format("the thread that coordinates has been in one step for {} ms. Does a "
                         "function of a global store, or the log listener, block?",
                         stuck_for.count()));
       }
-    } catch (const WorkerHung&) {
+    } catch (const coordination::WorkerHung&) {
       run.instance.give_up();
     }
   }
@@ -193,12 +197,12 @@ void Runner::stop() noexcept {
 void Runner::advance_stream_time(Timestamp time) {
   // A connection of its own, since run() may be using the other on another thread.
   const auto log = log_->another();
-  TopicSetup setup(topology_, settings_, *log, clock_, announcer_);
+  coordination::TopicSetup setup(topology_, settings_, *log, clock_, announcer_);
   while (!setup.done()) {
     if (setup.step() != Progress::worked) log->wait(retry_backoff);
   }
 
-  AdvanceRequest request(setup.layout(), *log, clock_, time);
+  coordination::AdvanceRequest request(setup.layout(), *log, clock_, time);
   const Timestamp give_up_at = after(clock_.steady(), settings_.startup_timeout);
   while (!request.done()) {
     if (request.step() == Progress::worked) continue;
@@ -256,4 +260,4 @@ std::vector<StoreLocation> Runner::locate(const detail::Query& query) {
   return run_to_query()->instance.queries().locate(query);
 }
 
-}  // namespace weir
+}  // namespace weir::production

@@ -4,26 +4,26 @@
 #include <memory>
 #include <vector>
 
+#include "adapters/kafka/kafka_log.hpp"
+#include "base/guarded.hpp"
 #include "config/settings.hpp"
-#include "kafka/kafka_log.hpp"
 #include "production/supervisor.hpp"
 #include "production/system.hpp"
-#include "support/guarded.hpp"
 #include "weir/detail/query.hpp"
 #include "weir/metrics.hpp"
 #include "weir/topology.hpp"
 
-namespace weir {
+namespace weir::production {
 
 // Throws ConfigError if they name no broker.
-KafkaSettings kafka_settings(const Settings& settings);
+kafka::KafkaSettings kafka_settings(const config::Settings& settings);
 
-// Runs an instance on real ports, with a thread for each strand. What an Application's methods say
+// Runs an instance on real ports, with a thread for each actor. What an Application's methods say
 // holds for these. It is shared with query handles, and with any thread that is left behind.
-class Runner final : public detail::QuerySource, public std::enable_shared_from_this<Runner> {
+class Runner : public detail::QuerySource, public std::enable_shared_from_this<Runner> {
  public:
   // A `supervisor` must outlive it.
-  Runner(Topology topology, Settings settings, Listeners listeners,
+  Runner(Topology topology, config::Settings settings, Listeners listeners,
          Supervisor* supervisor = nullptr);
 
   void run();
@@ -52,16 +52,16 @@ class Runner final : public detail::QuerySource, public std::enable_shared_from_
   std::shared_ptr<Run> run_to_query() const;
 
   const Topology topology_;
-  const Settings settings_;
+  const config::Settings settings_;
   Supervisor* const supervisor_;
   SystemClock clock_;
   Announcer announcer_;
   // The coordinator's.
-  const std::unique_ptr<KafkaLog> log_;
+  const std::unique_ptr<kafka::KafkaLog> log_;
   std::atomic<bool> stop_requested_ = false;
   Guarded<std::shared_ptr<Run>> current_;
   // While there is no run.
   std::atomic<ApplicationState> resting_state_ = ApplicationState::created;
 };
 
-}  // namespace weir
+}  // namespace weir::production

@@ -9,11 +9,11 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "adapters/rocksdb/directory_lock.hpp"
+#include "base/private_files.hpp"
 #include "ports/storage.hpp"
-#include "rocksdb/directory_lock.hpp"
-#include "support/private_files.hpp"
 
-namespace weir {
+namespace weir::production {
 
 namespace fs = std::filesystem;
 
@@ -87,13 +87,13 @@ void take_over_state(const fs::path& former, const fs::path& directory, Logger& 
 
 }  // namespace
 
-fs::path state_directory(const Settings& settings) {
+fs::path state_directory(const config::Settings& settings) {
   const fs::path base =
       settings.state_dir.empty() ? default_state_dir() : fs::path(settings.state_dir);
   return base / settings.application_id;
 }
 
-std::optional<fs::path> former_state_directory(const Settings& settings) {
+std::optional<fs::path> former_state_directory(const config::Settings& settings) {
   if (!settings.state_dir.empty()) return std::nullopt;
   std::error_code error;
   fs::path former = fs::temp_directory_path(error) / "weir" / settings.application_id;
@@ -109,7 +109,7 @@ std::optional<fs::path> former_state_directory(const Settings& settings) {
   return former;
 }
 
-fs::path prepare_state_directory(const Settings& settings, Logger& logger) {
+fs::path prepare_state_directory(const config::Settings& settings, Logger& logger) {
   fs::path directory = state_directory(settings);
   if (!settings.state_dir.empty()) return directory;
   try {
@@ -134,4 +134,4 @@ bool is_temporary(const fs::path& directory) {
   });
 }
 
-}  // namespace weir
+}  // namespace weir::production

@@ -9,7 +9,7 @@
 #include <ctime>
 #include <random>
 
-namespace weir {
+namespace weir::production {
 namespace {
 
 template <class SourceClock>
@@ -82,13 +82,13 @@ std::optional<StateQueue::Change> StateQueue::pop(Duration timeout) {
   return change;
 }
 
-void StrandLog::counted(Cause cause, std::int64_t count) {
+void ActorLog::counted(Cause cause, std::int64_t count) {
   while (count % 10 == 0) count /= 10;
   if (count == 1) announcer_.write(Severity::warning, prefix_ + line(cause, "so far"));
 }
 
-void StrandLog::log_totals() const {
+void ActorLog::log_totals() const {
   for (const std::string& total : lines()) announcer_.write(Severity::warning, prefix_ + total);
 }
 
-}  // namespace weir
+}  // namespace weir::production

@@ -7,10 +7,10 @@
 #include <deque>
 #include <mutex>
 
+#include "instance/drop_report.hpp"
 #include "ports/environment.hpp"
-#include "runtime/drop_report.hpp"
 
-namespace weir {
+namespace weir::production {
 
 class SystemClock final : public Clock {
  public:
@@ -65,13 +65,16 @@ class RealEffects final : public Effects {
   }
 };
 
-// One strand's observer. It logs each count of dropped records when that reaches 1, 10, 100 and so
+// One actor's observer. It logs each count of dropped records when that reaches 1, 10, 100 and so
 // on.
-class StrandLog : public DropReport {
+class ActorLog : public instance::DropReport {
  public:
   // `prefix` tells its counts from those of other workers.
-  StrandLog(const Graph& graph, Announcer& announcer, StateQueue& states, std::string prefix)
-      : DropReport(graph), announcer_(announcer), states_(states), prefix_(std::move(prefix)) {}
+  ActorLog(const Graph& graph, Announcer& announcer, StateQueue& states, std::string prefix)
+      : instance::DropReport(graph),
+        announcer_(announcer),
+        states_(states),
+        prefix_(std::move(prefix)) {}
 
   void state_changed(ApplicationState from, ApplicationState to) override {
     states_.push({from, to});
@@ -89,4 +92,4 @@ class StrandLog : public DropReport {
   std::string prefix_;
 };
 
-}  // namespace weir
+}  // namespace weir::production

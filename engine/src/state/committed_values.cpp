@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/base64.hpp"
+#include "base/binary.hpp"
+#include "base/hash.hpp"
 #include "ports/log.hpp"
-#include "support/base64.hpp"
-#include "support/binary.hpp"
-#include "support/hash.hpp"
 
-namespace weir {
+namespace weir::state {
 namespace {
 
 constexpr std::string_view format_name = "weir";
@@ -137,4 +137,4 @@ std::map<std::string, std::int64_t> CommittedValues::save() const {
   return values;
 }
 
-}  // namespace weir
+}  // namespace weir::state

@@ -8,9 +8,9 @@
 #include <string>
 #include <string_view>
 
-#include "ports/record.hpp"
+#include "base/record.hpp"
 
-namespace weir {
+namespace weir::state {
 
 // The metadata of one committed offset, in the layout of Kafka Streams' TopicPartitionMetadata.
 struct OffsetMetadata {
@@ -65,4 +65,4 @@ class CommittedValues {
   std::map<std::string, std::int64_t> loaded_;
 };
 
-}  // namespace weir
+}  // namespace weir::state

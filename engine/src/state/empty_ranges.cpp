@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace weir {
+namespace weir::state {
 namespace {
 
 constexpr std::size_t most_empty_ranges = 32'768;
@@ -35,4 +35,4 @@ std::optional<EmptyRanges::Range> EmptyRanges::first_ending_after(BytesView key)
   return Range{found->second, found->first};
 }
 
-}  // namespace weir
+}  // namespace weir::state

@@ -6,7 +6,7 @@
 
 #include "weir/types.hpp"
 
-namespace weir {
+namespace weir::state {
 
 // Ranges of keys that are known to have no rows. A scan jumps over them, where it would otherwise
 // step over each tombstone again. It is only a cache, and forgets everything when it is full.
@@ -28,4 +28,4 @@ class EmptyRanges {
   std::map<Bytes, Bytes, std::less<>> starts_;
 };
 
-}  // namespace weir
+}  // namespace weir::state

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace weir {
+namespace weir::state {
 
 LocalStore::LocalStore(Database& database, const std::string& name)
     : database_(database), prefix_(name + '\0'), pending_(prefix_) {}
@@ -105,4 +105,4 @@ Bytes LocalStore::end_of_keys() const {
   return end;
 }
 
-}  // namespace weir
+}  // namespace weir::state

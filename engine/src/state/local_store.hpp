@@ -8,7 +8,7 @@
 #include "state/empty_ranges.hpp"
 #include "state/pending_writes.hpp"
 
-namespace weir {
+namespace weir::state {
 
 // One store's share of its task's database. Writes stay in memory until they are drained, after
 // their commit, so the disk never holds what the log may yet abort.
@@ -63,4 +63,4 @@ class LocalStore {
   mutable EmptyRanges empty_;
 };
 
-}  // namespace weir
+}  // namespace weir::state

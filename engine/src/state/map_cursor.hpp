@@ -5,7 +5,7 @@
 
 #include "ports/storage.hpp"
 
-namespace weir {
+namespace weir::state {
 
 // A scan of a database that is kept in a map.
 class MapCursor final : public Cursor {
@@ -29,4 +29,4 @@ class MapCursor final : public Cursor {
   Entries::const_iterator current_;
 };
 
-}  // namespace weir
+}  // namespace weir::state

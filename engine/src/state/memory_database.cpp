@@ -2,7 +2,7 @@
 
 #include "state/map_cursor.hpp"
 
-namespace weir {
+namespace weir::state {
 namespace {
 
 class MemoryDatabase final : public Database {
@@ -39,4 +39,4 @@ class MemoryDatabase final : public Database {
 
 std::unique_ptr<Database> make_memory_database() { return std::make_unique<MemoryDatabase>(); }
 
-}  // namespace weir
+}  // namespace weir::state

@@ -4,9 +4,9 @@
 
 #include "ports/storage.hpp"
 
-namespace weir {
+namespace weir::state {
 
 // For stores that are not persistent. It is gone with its task.
 std::unique_ptr<Database> make_memory_database();
 
-}  // namespace weir
+}  // namespace weir::state

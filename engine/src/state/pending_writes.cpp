@@ -4,9 +4,9 @@
 #include <array>
 #include <vector>
 
-#include "support/binary.hpp"
+#include "base/binary.hpp"
 
-namespace weir {
+namespace weir::state {
 namespace {
 
 // Roughly what a write costs beyond its bytes. A constant, so that commits fall alike with every
@@ -98,4 +98,4 @@ void PendingWrites::move_sorted_into(WriteBatch& batch) {
   for (const SortKey& next : order) batch.push_back(std::move(writes_[next.write]));
 }
 
-}  // namespace weir
+}  // namespace weir::state

@@ -5,10 +5,10 @@
 #include <optional>
 #include <set>
 
+#include "base/hash_index.hpp"
 #include "ports/storage.hpp"
-#include "support/hash_index.hpp"
 
-namespace weir {
+namespace weir::state {
 
 // Each key's last write since a drain. Most stores are never scanned, so the keys are put in order
 // only when someone asks.
@@ -59,4 +59,4 @@ class PendingWrites {
   std::size_t bytes_ = 0;
 };
 
-}  // namespace weir
+}  // namespace weir::state

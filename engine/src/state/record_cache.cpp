@@ -1,6 +1,6 @@
 #include "state/record_cache.hpp"
 
-namespace weir {
+namespace weir::state {
 namespace {
 
 // A constant, so that evictions fall alike with every standard library.
@@ -67,4 +67,4 @@ void RecordCache::shrink() {
   }
 }
 
-}  // namespace weir
+}  // namespace weir::state

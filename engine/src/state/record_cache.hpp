@@ -6,10 +6,10 @@
 #include <optional>
 #include <string_view>
 
-#include "state/origin.hpp"
-#include "support/hash_index.hpp"
+#include "base/hash_index.hpp"
+#include "base/origin.hpp"
 
-namespace weir {
+namespace weir::state {
 
 // What all caches of a worker may hold together. A limit of 0 switches them off.
 struct CacheBudget {
@@ -63,4 +63,4 @@ class RecordCache {
   HashIndex<Entries::iterator> index_;
 };
 
-}  // namespace weir
+}  // namespace weir::state

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "support/binary.hpp"
+#include "base/binary.hpp"
 
-namespace weir {
+namespace weir::state {
 namespace {
 
 constexpr std::size_t page_rows = 128;
@@ -125,4 +125,4 @@ void RowStore::write(BytesView key, std::optional<BytesView> value, Timestamp ti
        {headers.begin(), headers.end()}});
 }
 
-}  // namespace weir
+}  // namespace weir::state

@@ -6,7 +6,7 @@
 
 #include "state/state_store.hpp"
 
-namespace weir {
+namespace weir::state {
 
 struct Row {
   BytesView value;
@@ -106,4 +106,4 @@ class RowStore : public StateStore {
   Bytes row_written_;
 };
 
-}  // namespace weir
+}  // namespace weir::state

@@ -6,15 +6,15 @@
 #include <string>
 #include <vector>
 
-#include "metrics/tally.hpp"
+#include "base/record.hpp"
+#include "metrics/counters.hpp"
 #include "ports/observer.hpp"
-#include "ports/record.hpp"
 #include "state/committed_values.hpp"
 #include "state/local_store.hpp"
 #include "state/record_cache.hpp"
 #include "topology/graph.hpp"
 
-namespace weir {
+namespace weir::state {
 
 struct StoreContext {
   TaskId task;
@@ -24,7 +24,7 @@ struct StoreContext {
   CommittedValues& committed;
   CacheBudget& cache_budget;
   Observer& observer;
-  StoreTally& tally;
+  metrics::StoreMetrics& metrics;
   // Throws if the changelog would refuse a record of that batch_size() and timestamp. Empty where
   // the store is only restored or read.
   std::function<void(std::size_t, Timestamp)> check_changelog;
@@ -43,7 +43,7 @@ class StateStore {
   StoreId id() const { return context_.id; }
   const StoreSpec& spec() const { return context_.spec; }
   Database& database() const { return context_.database; }
-  StoreTally& tally() const { return context_.tally; }
+  metrics::StoreMetrics& metrics() const { return context_.metrics; }
 
   // Says how the local bytes are arranged. Local data of another layout is rebuilt.
   virtual std::string layout() const = 0;
@@ -94,6 +94,4 @@ class StateStore {
   std::size_t changelog_bytes_ = 0;
 };
 
-std::unique_ptr<StateStore> make_store(const StoreContext& context);
-
-}  // namespace weir
+}  // namespace weir::state

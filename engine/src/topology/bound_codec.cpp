@@ -2,7 +2,7 @@
 
 #include "topology/codec_wrapper.hpp"
 
-namespace weir {
+namespace weir::inline topology {
 namespace {
 
 class BoundCodec final : public CodecWrapper {
@@ -30,4 +30,4 @@ detail::CodecPtr bound_to(std::string topic, detail::Part part, detail::CodecPtr
   return std::make_shared<const BoundCodec>(std::move(topic), part, std::move(codec));
 }
 
-}  // namespace weir
+}  // namespace weir::inline topology

@@ -4,10 +4,10 @@
 
 #include "weir/detail/erased.hpp"
 
-namespace weir {
+namespace weir::inline topology {
 
 // For bytes that are no record of their own, as in a store: the serde is told `topic`, and sees no
 // headers.
 detail::CodecPtr bound_to(std::string topic, detail::Part part, detail::CodecPtr codec);
 
-}  // namespace weir
+}  // namespace weir::inline topology

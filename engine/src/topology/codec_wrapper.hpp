@@ -4,7 +4,7 @@
 
 #include "weir/detail/erased.hpp"
 
-namespace weir {
+namespace weir::inline topology {
 
 // A base for a codec that does something around another.
 class CodecWrapper : public detail::Codec {
@@ -28,4 +28,4 @@ class CodecWrapper : public detail::Codec {
   detail::CodecPtr codec_;
 };
 
-}  // namespace weir
+}  // namespace weir::inline topology

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "support/java_hash_order.hpp"
+#include "base/java_hash_order.hpp"
 #include "topology/node_order.hpp"
 
-namespace weir {
+namespace weir::inline topology {
 namespace {
 
 std::string names_of(const Graph& graph, const std::vector<NodeId>& nodes) {
@@ -120,4 +120,4 @@ std::string describe_mermaid(const Graph& graph) {
   return text;
 }
 
-}  // namespace weir
+}  // namespace weir::inline topology

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "support/names.hpp"
+#include "base/names.hpp"
 
-namespace weir {
+namespace weir::detail {
 
-std::vector<NodeId> detail::Graph::sources_of(NodeId node) const {
+std::vector<NodeId> Graph::sources_of(NodeId node) const {
   std::vector<bool> reaches(node + 1);
   reaches[node] = true;
   std::vector<NodeId> sources;
@@ -19,29 +19,29 @@ std::vector<NodeId> detail::Graph::sources_of(NodeId node) const {
   return sources;
 }
 
-bool detail::Graph::writes(NodeId node, StoreId store) const {
+bool Graph::writes(NodeId node, StoreId store) const {
   return std::ranges::count(nodes[node].stores, store) > 0 &&
          (nodes[node].kind != NodeKind::processor || stores[store].written_by_processors);
 }
 
-std::optional<StoreId> detail::Graph::store_named(std::string_view name) const {
+std::optional<StoreId> Graph::store_named(std::string_view name) const {
   const auto found = std::ranges::find(stores, name, &StoreSpec::name);
   if (found == stores.end()) return std::nullopt;
   return static_cast<StoreId>(found - stores.begin());
 }
 
-std::vector<std::string> detail::Graph::store_names() const {
+std::vector<std::string> Graph::store_names() const {
   std::vector<std::string> names;
   names.reserve(stores.size());
   for (const StoreSpec& store : stores) names.push_back(store.name);
   return names;
 }
 
-std::string detail::Graph::no_such_store(const std::string& name) const {
+std::string Graph::no_such_store(const std::string& name) const {
   return "the topology has no store '" + name + "'." + suggest(name, store_names());
 }
 
-std::vector<NodeId> detail::Graph::tables_behind(NodeId table) const {
+std::vector<NodeId> Graph::tables_behind(NodeId table) const {
   std::vector<bool> asked(table + 1);
   asked[table] = true;
   std::vector<NodeId> found;
@@ -55,14 +55,14 @@ std::vector<NodeId> detail::Graph::tables_behind(NodeId table) const {
   return found;
 }
 
-std::vector<StoreId> detail::Graph::stores_behind(NodeId table) const {
+std::vector<StoreId> Graph::stores_behind(NodeId table) const {
   std::vector<StoreId> found;
   for (const NodeId id : tables_behind(table))
     found.insert(found.end(), nodes[id].stores.begin(), nodes[id].stores.end());
   return found;
 }
 
-bool detail::Graph::old_values_are_read(NodeId table) const {
+bool Graph::old_values_are_read(NodeId table) const {
   return std::ranges::any_of(nodes[table].children, [this](NodeId child) {
     if (nodes[child].kind != NodeKind::suppress)
       return !nodes[child].ignores_old_values && !nodes[child].takes_late;
@@ -80,4 +80,4 @@ bool Graph::needs_every_change(NodeId node) const {
           std::ranges::any_of(nodes[node].parents, sends_old_values));
 }
 
-}  // namespace weir
+}  // namespace weir::detail

@@ -10,23 +10,21 @@
 #include <string_view>
 #include <vector>
 
+#include "base/ids.hpp"
 #include "weir/detail/erased.hpp"
 #include "weir/options.hpp"
 #include "weir/windows.hpp"
 
-namespace weir {
-
+namespace weir::operators {
 class Operator;
 struct OperatorContext;
+}  // namespace weir::operators
+
+namespace weir::inline topology {
 
 // Makes one task's copy of a node.
-using OperatorFactory = std::function<std::unique_ptr<Operator>(const OperatorContext&)>;
-
-// Indexes into Graph::nodes and Graph::stores.
-using NodeId = std::size_t;
-using StoreId = std::size_t;
-// An index into TimeOrder::limits().
-using LimitId = std::size_t;
+using OperatorFactory =
+    std::function<std::unique_ptr<operators::Operator>(const operators::OperatorContext&)>;
 
 enum class StoreKind : std::uint8_t {
   key_value,
@@ -153,7 +151,7 @@ struct Copartitioning {
   std::vector<NodeId> sources;
 };
 
-// Nodes that are joined by edges, stores or look-ups, and so run in one task. Lists are in the
+// Nodes that are joined by edges, stores or lookups, and so run in one task. Lists are in the
 // order of the graph.
 struct Subtopology {
   std::vector<NodeId> nodes;
@@ -164,7 +162,10 @@ struct Subtopology {
   bool global = false;
 };
 
-namespace detail {
+}  // namespace weir::inline topology
+
+// Not in weir::topology, since the public weir/topology.hpp names it.
+namespace weir::detail {
 
 struct Graph {
   // Every node comes after its parents.
@@ -191,8 +192,8 @@ struct Graph {
   bool needs_every_change(NodeId node) const;
 };
 
-}  // namespace detail
+}  // namespace weir::detail
 
-using Graph = detail::Graph;
-
-}  // namespace weir
+namespace weir {
+using detail::Graph;
+}

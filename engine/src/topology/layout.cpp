@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <set>
 
-#include "support/names.hpp"
+#include "base/names.hpp"
+#include "ports/topic_state.hpp"
 #include "topology/bound_codec.hpp"
 #include "topology/partition_counts.hpp"
-#include "topology/topic_state.hpp"
 #include "weir/topology.hpp"
 
-namespace weir {
+namespace weir::inline topology {
 namespace {
 
 std::vector<std::string> external(const Graph& graph, bool sinks_too) {
@@ -43,7 +43,7 @@ std::size_t tables_ahead_of(const Graph& graph, NodeId source) {
 
 }  // namespace
 
-std::vector<std::string> external_topics(const Graph& graph, const ErrorPolicy& errors) {
+std::vector<std::string> external_topics(const Graph& graph, const config::ErrorPolicy& errors) {
   std::vector<std::string> names = external(graph, true);
   const std::string& dead_letters = errors.dead_letter_topic;
   if (!dead_letters.empty() && !std::ranges::binary_search(names, dead_letters))
@@ -54,7 +54,7 @@ std::vector<std::string> external_topics(const Graph& graph, const ErrorPolicy& 
 std::vector<std::string> external_sources(const Graph& graph) { return external(graph, false); }
 
 Layout::Layout(const Topology& topology, std::string application_id,
-               const std::map<std::string, std::int32_t>& partitions, ErrorPolicy errors)
+               const std::map<std::string, std::int32_t>& partitions, config::ErrorPolicy errors)
     : graph_(topology.shared_graph()),
       application_id_(std::move(application_id)),
       errors_(std::move(errors)),
@@ -211,7 +211,8 @@ std::vector<TopicPartition> Layout::input_partitions() const {
 }
 
 Layout lay_out(const Topology& topology, const std::string& application_id,
-               const std::map<std::string, std::int32_t>& partitions, const ErrorPolicy& errors) {
+               const std::map<std::string, std::int32_t>& partitions,
+               const config::ErrorPolicy& errors) {
   const auto is_global = [](const StoreSpec& store) { return !store.global_topic.empty(); };
   if (!std::ranges::all_of(topology.graph().stores, is_global))
     return {topology, application_id, partitions, errors};
@@ -233,4 +234,4 @@ TopicStates initial_states(const Layout& layout) {
   return states;
 }
 
-}  // namespace weir
+}  // namespace weir::inline topology

@@ -8,18 +8,18 @@
 #include <string>
 #include <vector>
 
-#include "ports/record.hpp"
-#include "topology/error_policy.hpp"
+#include "base/ids.hpp"
+#include "base/record.hpp"
+#include "config/error_policy.hpp"
+#include "ports/topic_state.hpp"
 #include "topology/graph.hpp"
-#include "topology/task_id.hpp"
 #include "topology/time_order.hpp"
 
 namespace weir {
-
 class Topology;
+}
 
-// An index into Layout::topics().
-using TopicId = std::size_t;
+namespace weir::inline topology {
 
 enum class TopicRole : std::uint8_t {
   external,
@@ -65,7 +65,8 @@ struct StoreGeneration {
 };
 
 // The topics that a topology reads and writes under their own names: sorted, each once.
-std::vector<std::string> external_topics(const Graph& graph, const ErrorPolicy& errors = {});
+std::vector<std::string> external_topics(const Graph& graph,
+                                         const config::ErrorPolicy& errors = {});
 std::vector<std::string> external_sources(const Graph& graph);
 
 // A topology laid onto a cluster: its topics with their full names and partitions, and its tasks.
@@ -73,13 +74,13 @@ class Layout {
  public:
   // `partitions` must have each of external_topics(). Throws TopologyError.
   Layout(const Topology& topology, std::string application_id,
-         const std::map<std::string, std::int32_t>& partitions, ErrorPolicy errors = {});
+         const std::map<std::string, std::int32_t>& partitions, config::ErrorPolicy errors = {});
 
   const Graph& graph() const { return *graph_; }
   const std::string& application_id() const { return application_id_; }
 
   const TimeOrder& order() const { return order_; }
-  const ErrorPolicy& errors() const { return errors_; }
+  const config::ErrorPolicy& errors() const { return errors_; }
   // If errors() names one.
   TopicId dead_letter_topic() const { return find(errors_.dead_letter_topic); }
 
@@ -130,7 +131,7 @@ class Layout {
 
   std::shared_ptr<const Graph> graph_;
   std::string application_id_;
-  ErrorPolicy errors_;
+  config::ErrorPolicy errors_;
   std::vector<TopicLayout> topics_;
   std::vector<TopicId> node_topics_;
   std::vector<TopicId> changelogs_;
@@ -143,6 +144,10 @@ class Layout {
 // Takes the partitions of the topics that exist, the external ones among them. With no store, no
 // key is tied to a partition, so repartition topics keep the partitions that they have.
 Layout lay_out(const Topology& topology, const std::string& application_id,
-               const std::map<std::string, std::int32_t>& partitions, const ErrorPolicy& errors);
+               const std::map<std::string, std::int32_t>& partitions,
+               const config::ErrorPolicy& errors);
 
-}  // namespace weir
+// With the layout's partitions, and a broker's default size limit.
+TopicStates initial_states(const Layout& layout);
+
+}  // namespace weir::inline topology

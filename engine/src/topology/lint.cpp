@@ -12,7 +12,7 @@
 #include "config/settings.hpp"
 #include "topology/time_order.hpp"
 
-namespace weir {
+namespace weir::inline topology {
 namespace {
 
 // Enough for a day that advances by the minute.
@@ -199,7 +199,7 @@ std::vector<Lint> lint(const Graph& graph, const Config& config,
   lint_key_changes(graph, spread_stores, found);
   lint_cycles(graph, found);
   lint_lookups(graph, found);
-  if (!is_exactly_once(config)) lint_repeated_changes(graph, found);
+  if (!config::is_exactly_once(config)) lint_repeated_changes(graph, found);
   return found;
 }
 
@@ -209,4 +209,4 @@ std::string lint_text(std::span<const Lint> found) {
   return text;
 }
 
-}  // namespace weir
+}  // namespace weir::inline topology

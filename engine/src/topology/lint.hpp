@@ -8,7 +8,7 @@
 #include "topology/graph.hpp"
 #include "weir/config.hpp"
 
-namespace weir {
+namespace weir::inline topology {
 
 struct Lint {
   std::string rule;
@@ -24,4 +24,4 @@ std::vector<Lint> lint(const Graph& graph, const Config& config,
 // One line each.
 std::string lint_text(std::span<const Lint> found);
 
-}  // namespace weir
+}  // namespace weir::inline topology

@@ -7,9 +7,9 @@
 #include <memory>
 #include <utility>
 
-#include "support/java_hash_order.hpp"
+#include "base/java_hash_order.hpp"
 
-namespace weir {
+namespace weir::inline topology {
 namespace {
 
 // A red-black tree, like Java's TreeSet. The order changes between insertions, which std::set
@@ -125,4 +125,4 @@ bool NodeOrder::before(NodeId a, NodeId b) const {
   return graph_.nodes[a].name < graph_.nodes[b].name;
 }
 
-}  // namespace weir
+}  // namespace weir::inline topology

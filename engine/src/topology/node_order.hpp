@@ -5,7 +5,7 @@
 
 #include "topology/graph.hpp"
 
-namespace weir {
+namespace weir::inline topology {
 
 // The order in which Kafka Streams' describe() lists nodes: one with more behind it first, and
 // equals by name. It sorts a node's neighbours while it is still adding up those sizes, so the same
@@ -30,4 +30,4 @@ class NodeOrder {
   std::vector<std::vector<NodeId>> parents_;
 };
 
-}  // namespace weir
+}  // namespace weir::inline topology

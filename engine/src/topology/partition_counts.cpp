@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace weir {
+namespace weir::inline topology {
 namespace {
 
 using Counts = std::vector<std::int32_t>;
@@ -80,4 +80,4 @@ Counts source_partitions(const Graph& graph, const std::map<std::string, std::in
   return counts;
 }
 
-}  // namespace weir
+}  // namespace weir::inline topology

@@ -7,7 +7,7 @@
 
 #include "topology/graph.hpp"
 
-namespace weir {
+namespace weir::inline topology {
 
 // By NodeId, the partitions of each source's topic, given those of the external ones. A repartition
 // topic has its explicit count, or that of the topics that it is joined with, or else the largest
@@ -16,4 +16,4 @@ namespace weir {
 std::vector<std::int32_t> source_partitions(const Graph& graph,
                                             const std::map<std::string, std::int32_t>& external);
 
-}  // namespace weir
+}  // namespace weir::inline topology

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace weir {
+namespace weir::inline topology {
 namespace {
 
 using Kind = detail::StoreDefinition::Kind;
@@ -66,4 +66,4 @@ void require_fit(const detail::StoreDefinition& definition, const StoreSpec& sto
                                                     : "as another kind of store"));
 }
 
-}  // namespace weir
+}  // namespace weir::inline topology

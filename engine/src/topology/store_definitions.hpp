@@ -4,11 +4,11 @@
 #include "topology/graph.hpp"
 #include "weir/detail/processing.hpp"
 
-namespace weir {
+namespace weir::inline topology {
 
 // Throws TopologyError for wrong durations.
 StoreSpec store_from(const detail::StoreDefinition& definition);
 // Throws TopologyError unless the store has the definition's kind and types.
 void require_fit(const detail::StoreDefinition& definition, const StoreSpec& store);
 
-}  // namespace weir
+}  // namespace weir::inline topology

@@ -5,7 +5,7 @@
 #include <ranges>
 #include <tuple>
 
-namespace weir {
+namespace weir::inline topology {
 namespace {
 
 bool has(const std::vector<NodeId>& nodes, NodeId node) {
@@ -364,4 +364,4 @@ bool TimeOrder::keeps_past_for(StoreId store, NodeId source) const {
   });
 }
 
-}  // namespace weir
+}  // namespace weir::inline topology

@@ -7,7 +7,7 @@
 
 #include "topology/graph.hpp"
 
-namespace weir {
+namespace weir::inline topology {
 
 // Where a topology needs its records in order of time behind a repartition, and what can wait for
 // what. It follows from the graph and the numbers of partitions, so all instances agree on it.
@@ -83,4 +83,4 @@ std::vector<StoreId> stores_that_cannot_cache(const Graph& graph);
 // Whether the node can send a result long after the records that it came of.
 bool holds_results(const Graph& graph, NodeId node);
 
-}  // namespace weir
+}  // namespace weir::inline topology

@@ -40,7 +40,7 @@ struct PropertyTest {
   std::function<void(const FinishedRun&)> invariant;
   // Moves stream time past every window at the end of each run, so that all final results are out.
   bool close_windows = false;
-  // Lets the wall clock run on at the end of each run, so that time-outs have fired.
+  // Lets the wall clock run on at the end of each run, so that timeouts have fired.
   Duration final_wait{0};
 
   // The search picks what these two leave open.

@@ -6,16 +6,16 @@
 #include <algorithm>
 #include <set>
 
+#include "base/names.hpp"
+#include "document/limits.hpp"
+#include "gtest/effort.hpp"
+#include "gtest/running_test.hpp"
+#include "gtest/saved_failures.hpp"
+#include "kernel/interruption.hpp"
+#include "kernel/shared_memory.hpp"
 #include "loops/loop_schedule.hpp"
 #include "loops/loop_shrinker.hpp"
-#include "process/interruption.hpp"
-#include "process/shared_memory.hpp"
-#include "property/effort.hpp"
-#include "property/running_test.hpp"
-#include "property/saved_failures.hpp"
-#include "scenario/limits.hpp"
-#include "search/report.hpp"
-#include "support/names.hpp"
+#include "search/search_report.hpp"
 
 namespace weir::plain::detail {
 namespace {
@@ -29,7 +29,7 @@ constexpr std::int64_t runs_per_child = 1'000;
 void check_topic(const std::string& name, std::int32_t partitions) {
   if (const std::string flaw = why_not_a_topic_name(name); !flaw.empty())
     throw Error(fmt::format("'{}' cannot be a topic: {}", name, flaw));
-  if (partitions < 1 || partitions > max_partitions)
+  if (partitions < 1 || partitions > document::max_partitions)
     throw Error(fmt::format("topic '{}' cannot have {} partitions", name, partitions));
 }
 
@@ -41,9 +41,10 @@ void check(const LoopTest& test) {
     if (service.name.empty() || !service.loop) throw Error("a service needs a name and a loop");
     if (!names.insert(service.name).second)
       throw Error(fmt::format("two services are called '{}'", service.name));
-    const int most = std::min(service.instances.value_or(4), max_instances + 1);
-    if (instances += most; most < 1 || instances > max_instances)
-      throw Error(fmt::format("a service needs an instance, and all can have {}", max_instances));
+    const int most = std::min(service.instances.value_or(4), document::max_instances + 1);
+    if (instances += most; most < 1 || instances > document::max_instances)
+      throw Error(
+          fmt::format("a service needs an instance, and all can have {}", document::max_instances));
   }
   for (const Input& input : test.inputs) {
     check_topic(input.topic, 1);
@@ -74,7 +75,7 @@ LoopScenario load_saved(const fs::path& file, const LoopTest& test) {
   }
 }
 
-std::string failure_report(const Failure& failure, const std::vector<std::string>& story) {
+std::string failure_report(const run::Failure& failure, const std::vector<std::string>& story) {
   std::vector<std::string> lines;
   for (auto line = story.begin(); line != story.end();) {
     const auto end =
@@ -83,7 +84,7 @@ std::string failure_report(const Failure& failure, const std::vector<std::string
     line = end;
   }
   return fmt::format("{} FAILED: {}\n\nWhat happens:\n{}", failure.property, failure.message,
-                     listed(lines, 45));
+                     searching::listed(lines, 45));
 }
 
 std::string coverage_report(const LoopCoverage& coverage, const LoopTest& test,
@@ -91,8 +92,8 @@ std::string coverage_report(const LoopCoverage& coverage, const LoopTest& test,
   std::vector<std::string> faults;
   std::string warnings;
   for (const Fault::Kind kind : allowed_faults(test)) {
-    const std::string_view name = sim::loop_fault_names.at(sim::index_of(kind));
-    const std::int64_t count = coverage.faults.at(sim::index_of(kind));
+    const std::string_view name = loops::loop_fault_names.at(loops::index_of(kind));
+    const std::int64_t count = coverage.faults.at(loops::index_of(kind));
     faults.push_back(fmt::format("{} {}", name, count));
     // Not every loop sends or commits.
     if (count == 0 && kind != Fault::Kind::fail_send && kind != Fault::Kind::lose_commit)
@@ -112,14 +113,14 @@ class LoopSearch {
  public:
   LoopSearch(const LoopTest& test, const std::source_location& where)
       : test_(test),
-        seed_(seed_asked_for(test.seed)),
-        folder_(folder_for(test.folder, take_name(seed_), where)),
-        effort_(effort_asked_for(test.runs)),
+        seed_(gtest::seed_asked_for(test.seed)),
+        folder_(gtest::folder_for(test.folder, gtest::take_name(seed_), where)),
+        effort_(gtest::effort_asked_for(test.runs)),
         judge_(test) {}
 
   PropertyResult run() {
     if (std::optional<PropertyResult> relapse = first_relapse()) return *relapse;
-    const FirstFailure found = sweep();
+    const searching::FirstFailure found = sweep();
     PropertyResult result{.runs = coverage_.runs};
     if (found.number) {
       pursue(*found.number, found.failure, result);
@@ -132,9 +133,9 @@ class LoopSearch {
 
  private:
   std::optional<PropertyResult> first_relapse() {
-    for (const fs::path& file : saved_in(folder_)) {
+    for (const fs::path& file : gtest::saved_in(folder_)) {
       const LoopScenario scenario = load_saved(file, test_);
-      if (from_environment("WEIR_DEBUG")) judge_.play(scenario, false, coverage_);
+      if (gtest::from_environment("WEIR_DEBUG")) judge_.play(scenario, false, coverage_);
       const LoopTrial trial = judge_.try_alone(scenario, true, true);
       if (!trial.failure) continue;
       return PropertyResult{
@@ -146,20 +147,22 @@ class LoopSearch {
     return std::nullopt;
   }
 
-  FirstFailure sweep() {
-    const auto by_job = share_with_children<std::array<LoopCoverage, max_jobs>>();
-    FirstFailure found;
+  searching::FirstFailure sweep() {
+    const auto by_job =
+        kernel::share_with_children<std::array<LoopCoverage, searching::max_jobs>>();
+    searching::FirstFailure found;
     for (std::int64_t first = 0; first < effort_.runs && !found.number;) {
-      Effort part = effort_;
+      searching::Effort part = effort_;
       part.runs = std::min(effort_.runs - first, runs_per_child * effort_.jobs);
       if (part.time) *part.time -= std::chrono::duration_cast<Duration>(Steady::now() - start_);
-      if (first > 0 && (Interruption::signal() != 0 || (part.time && part.time->count() <= 0)))
+      if (first > 0 &&
+          (kernel::Interruption::signal() != 0 || (part.time && part.time->count() <= 0)))
         break;
-      found = find_first_failure(
+      found = searching::find_first_failure(
           part, [this] { judge_.prepare(); },
           [&](std::int64_t in_part, std::size_t job) {
             const std::int64_t number = first + in_part;
-            allow_processor_time(loop_patience);
+            kernel::allow_processor_time(loop_patience);
             return judge_.play(schedule_loops(test_, seed_, number), number < 5 || number % 50 == 0,
                                by_job->at(job));
           },
@@ -171,20 +174,20 @@ class LoopSearch {
     return found;
   }
 
-  void pursue(std::int64_t number, const Failure& swept, PropertyResult& result) {
+  void pursue(std::int64_t number, const run::Failure& swept, PropertyResult& result) {
     const LoopScenario failing = schedule_loops(test_, seed_, number);
     // A failure that needs the runs before it comes of what they left behind, and cannot be shrunk.
-    const std::optional<Failure> alone = judge_.try_alone(failing, true).failure;
+    const std::optional<run::Failure> alone = judge_.try_alone(failing, true).failure;
     LoopScenario shrunk = alone ? shrink_loops(test_, judge_, failing, *alone) : failing;
     const LoopTrial told = judge_.try_alone(shrunk, true, true);
-    const Failure failure = told.failure.value_or(alone.value_or(Failure{
+    const run::Failure failure = told.failure.value_or(alone.value_or(run::Failure{
         "deterministic", "",
         fmt::format("a run fails after others, but not alone: look for a static variable. {}: {}",
                     swept.property, swept.message)}));
     shrunk.comment = failure.message;
     result.failed = failure.property;
     result.counterexample =
-        save_failure(failure, write_loop_scenario(shrunk), folder_, "").string();
+        searching::save_failure(failure, write_loop_scenario(shrunk), folder_, "").string();
     result.report = fmt::format(
         "{}\nFound in run {}. Shrunk from {} to {} steps, and from {} to {} records.\nThe seed was "
         "{}. Saved, to be run first from now on: {}\n",
@@ -195,7 +198,7 @@ class LoopSearch {
   const LoopTest& test_;
   std::uint64_t seed_;
   fs::path folder_;
-  Effort effort_;
+  searching::Effort effort_;
   LoopJudge judge_;
   LoopCoverage coverage_;
   Steady::time_point start_ = Steady::now();
@@ -205,11 +208,11 @@ class LoopSearch {
 
 PropertyResult search(const LoopTest& test, const std::source_location& where) {
   check(test);
-  std::optional<Interruption> interruption(std::in_place);
+  std::optional<kernel::Interruption> interruption(std::in_place);
   PropertyResult result = LoopSearch(test, where).run();
-  const int signal = Interruption::signal();
+  const int signal = kernel::Interruption::signal();
   interruption.reset();
-  if (signal != 0) pass_on(signal, result);
+  if (signal != 0) gtest::pass_on(signal, result);
   return result;
 }
 

@@ -5,7 +5,7 @@
 
 #include "loops/loop_cluster.hpp"
 #include "loops/loop_schedule.hpp"
-#include "search/trial.hpp"
+#include "process/trial.hpp"
 
 namespace weir {
 namespace {
@@ -15,7 +15,7 @@ using plain::detail::LoopTest;
 constexpr char story_tag = 'y';
 
 void set_up(const LoopTest& test, const LoopScenario& scenario, void* store,
-            sim::LoopCluster& cluster) {
+            loops::LoopCluster& cluster) {
   for (const std::string& group : test.known_groups) {
     for (const plain::Input& input : test.inputs) {
       for (std::int32_t partition = 0; partition < scenario.partitions.at(input.topic); ++partition)
@@ -30,7 +30,7 @@ void set_up(const LoopTest& test, const LoopScenario& scenario, void* store,
   }
 }
 
-void take(const LoopStep& step, sim::LoopCluster& cluster) {
+void take(const LoopStep& step, loops::LoopCluster& cluster) {
   if (const auto* produce = std::get_if<step::Produce>(&step.action)) {
     cluster.produce(produce->records, produce->aborted);
   } else if (const auto* advance = std::get_if<step::Advance>(&step.action)) {
@@ -41,16 +41,16 @@ void take(const LoopStep& step, sim::LoopCluster& cluster) {
   if (step.settle) cluster.advance({});
 }
 
-std::optional<Failure> run_steps(const LoopScenario& scenario, sim::LoopCluster& cluster) {
+std::optional<run::Failure> run_steps(const LoopScenario& scenario, loops::LoopCluster& cluster) {
   try {
     for (const LoopStep& step : scenario.steps) take(step, cluster);
     cluster.finish();
     return std::nullopt;
-  } catch (const sim::NeverRests& error) {
-    return Failure{"liveness", "", error.what()};
+  } catch (const loops::NeverRests& error) {
+    return run::Failure{"liveness", "", error.what()};
   } catch (const std::exception& error) {
-    return Failure{"exception", typeid(error).name(),
-                   fmt::format("a loop throws: {}", error.what())};
+    return run::Failure{"exception", typeid(error).name(),
+                        fmt::format("a loop throws: {}", error.what())};
   }
 }
 
@@ -65,54 +65,56 @@ LoopCoverage& LoopCoverage::operator+=(const LoopCoverage& other) {
   return *this;
 }
 
-std::optional<Failure> LoopJudge::play_once(const LoopScenario& scenario, LoopCoverage& coverage,
-                                            sim::Trace::Reader story, std::uint64_t& hash) {
+std::optional<run::Failure> LoopJudge::play_once(const LoopScenario& scenario,
+                                                 LoopCoverage& coverage,
+                                                 kernel::Trace::Reader story, std::uint64_t& hash) {
   const std::shared_ptr<void> store = test_.make_store();
-  sim::LoopCluster cluster(scenario.partitions, loop_offset_retention, scenario.seed,
-                           {.story = std::move(story)});
+  loops::LoopCluster cluster(scenario.partitions, loop_offset_retention, scenario.seed,
+                             {.story = std::move(story)});
   set_up(test_, scenario, store.get(), cluster);
-  std::optional<Failure> failure;
+  std::optional<run::Failure> failure;
   // A loop can assert too.
-  const std::optional<Failure> asserted = assertions_.check([&] {
+  const std::optional<run::Failure> asserted = assertions_.check([&] {
     failure = run_steps(scenario, cluster);
     if (!failure && test_.invariant) test_.invariant(plain::ClusterView(cluster), store.get());
   });
 
-  const sim::LoopSite& site = cluster.site();
+  const loops::LoopSite& site = cluster.site();
 
   coverage += {0, record_count(scenario), site.batches, std::ssize(site.errors), site.struck};
   hash = site.scheduler.trace().hash();
   return asserted ? asserted : failure;
 }
 
-std::optional<Failure> LoopJudge::play(const LoopScenario& scenario, bool twice,
-                                       LoopCoverage& coverage, sim::Trace::Reader story) {
+std::optional<run::Failure> LoopJudge::play(const LoopScenario& scenario, bool twice,
+                                            LoopCoverage& coverage, kernel::Trace::Reader story) {
   ++coverage.runs;
   std::uint64_t first = 0;
-  std::optional<Failure> failure = play_once(scenario, coverage, std::move(story), first);
+  std::optional<run::Failure> failure = play_once(scenario, coverage, std::move(story), first);
   if (failure || !twice) return failure;
   LoopCoverage ignored;
   std::uint64_t second = 0;
   if (!play_once(scenario, ignored, {}, second) && second == first) return std::nullopt;
-  return Failure{"deterministic", "",
-                 "a second run goes differently: look for a static variable, the system's clock or "
-                 "a random number"};
+  return run::Failure{
+      "deterministic", "",
+      "a second run goes differently: look for a static variable, the system's clock or "
+      "a random number"};
 }
 
 LoopTrial LoopJudge::try_alone(const LoopScenario& scenario, bool twice, bool with_story) {
   const auto child =
-      run_to_end([this] { prepare(); },
-                 [&](const ToParent& parent) {
-                   allow_processor_time(loop_patience);
-                   sim::Trace::Reader story;
-                   if (with_story)
-                     story = [&](std::string_view line) { parent.send(story_tag, line); };
-                   LoopCoverage ignored;
-                   send_failure(play(scenario, twice, ignored, story), parent);
-                 });
+      process::run_to_end([this] { prepare(); },
+                          [&](const kernel::ToParent& parent) {
+                            kernel::allow_processor_time(loop_patience);
+                            kernel::Trace::Reader story;
+                            if (with_story)
+                              story = [&](std::string_view line) { parent.send(story_tag, line); };
+                            LoopCoverage ignored;
+                            process::send_failure(play(scenario, twice, ignored, story), parent);
+                          });
   if (!child) return {};
-  LoopTrial trial{failure_of(*child)};
-  for (const Child::Message& message : child->messages()) {
+  LoopTrial trial{process::failure_of(*child)};
+  for (const kernel::Child::Message& message : child->messages()) {
     if (message.tag == story_tag) trial.story.push_back(message.text);
   }
   return trial;

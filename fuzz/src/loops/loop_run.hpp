@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "gtest/assertions.hpp"
 #include "loops/loop_scenario.hpp"
 #include "loops/loop_site.hpp"
-#include "property/assertions.hpp"
 #include "weir/loop_property.hpp"
 
 namespace weir {
@@ -23,13 +23,13 @@ struct LoopCoverage {
   // Polls that gave messages.
   std::int64_t batches = 0;
   std::int64_t errors = 0;
-  std::array<std::int64_t, sim::loop_fault_names.size()> faults{};
+  std::array<std::int64_t, loops::loop_fault_names.size()> faults{};
 
   LoopCoverage& operator+=(const LoopCoverage& other);
 };
 
 struct LoopTrial {
-  std::optional<Failure> failure;
+  std::optional<run::Failure> failure;
   std::vector<std::string> story;
 };
 
@@ -41,17 +41,17 @@ class LoopJudge {
   // First, in a child process.
   void prepare() { assertions_.intercept(); }
   // In this process. `twice` also checks that a second run goes the same way.
-  std::optional<Failure> play(const LoopScenario& scenario, bool twice, LoopCoverage& coverage,
-                              sim::Trace::Reader story = {});
+  std::optional<run::Failure> play(const LoopScenario& scenario, bool twice, LoopCoverage& coverage,
+                                   kernel::Trace::Reader story = {});
   // In a process of its own. No failure if Ctrl-C cut it short.
   LoopTrial try_alone(const LoopScenario& scenario, bool twice, bool with_story = false);
 
  private:
-  std::optional<Failure> play_once(const LoopScenario& scenario, LoopCoverage& coverage,
-                                   sim::Trace::Reader story, std::uint64_t& hash);
+  std::optional<run::Failure> play_once(const LoopScenario& scenario, LoopCoverage& coverage,
+                                        kernel::Trace::Reader story, std::uint64_t& hash);
 
   const plain::detail::LoopTest& test_;
-  Assertions assertions_;
+  gtest::Assertions assertions_;
 };
 
 }  // namespace weir

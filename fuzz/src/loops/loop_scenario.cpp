@@ -5,39 +5,42 @@
 
 #include "loops/loop_site.hpp"
 
-#include "scenario/limits.hpp"
-#include "scenario/members.hpp"
-#include "scenario/read.hpp"
-#include "scenario/read_records.hpp"
-#include "scenario/write.hpp"
+#include "document/limits.hpp"
+#include "document/members.hpp"
+#include "format/read.hpp"
+#include "format/write.hpp"
+#include "records/read_records.hpp"
 
 namespace weir {
 namespace {
 
 constexpr std::int64_t loop_format = 1;
 
-SourceTopics topics_of(const LoopScenario& scenario) {
+records::SourceTopics topics_of(const LoopScenario& scenario) {
   const Format text{Encoding::string};
-  SourceTopics topics;
+  records::SourceTopics topics;
   for (const auto& [name, count] : scenario.partitions)
     topics[name] = {.partitions = count, .format = {text, text}};
   return topics;
 }
 
-Members members_of(const LoopStep& step, const SourceTopics& topics) {
+document::Members members_of(const LoopStep& step, const records::SourceTopics& topics) {
   if (const auto* produce = std::get_if<step::Produce>(&step.action))
-    return write_produce(*produce, topics);
+    return format::write_produce(*produce, topics);
   if (const auto* advance = std::get_if<step::Advance>(&step.action))
-    return Members().add("advance", Members().add_number("by", advance->by.count()).on_one_line());
+    return document::Members().add(
+        "advance", document::Members().add_number("by", advance->by.count()).on_one_line());
   const auto& fault = std::get<plain::Fault>(step.action);
-  Members body;
+  document::Members body;
   body.add_number("instance", fault.instance);
   if (fault.after) body.add_number("after", *fault.after);
   if (fault.period.count() > 0) body.add_number("for", fault.period.count());
-  return Members().add(sim::loop_fault_names.at(sim::index_of(fault.kind)), body.on_one_line());
+  return document::Members().add(loops::loop_fault_names.at(loops::index_of(fault.kind)),
+                                 body.on_one_line());
 }
 
-plain::Fault read_fault(std::size_t kind, const Field& body, const LoopScenario& scenario) {
+plain::Fault read_fault(std::size_t kind, const document::Field& body,
+                        const LoopScenario& scenario) {
   body.allow_only({"instance", "after", "for"});
   plain::Fault fault{.kind = static_cast<plain::Fault::Kind>(kind)};
   if (const auto instance = body.find("instance"))
@@ -50,8 +53,9 @@ plain::Fault read_fault(std::size_t kind, const Field& body, const LoopScenario&
   return fault;
 }
 
-LoopStep read_step(const Field& field, const LoopScenario& scenario) {
-  std::vector<std::string_view> names(sim::loop_fault_names.begin(), sim::loop_fault_names.end());
+LoopStep read_step(const document::Field& field, const LoopScenario& scenario) {
+  std::vector<std::string_view> names(loops::loop_fault_names.begin(),
+                                      loops::loop_fault_names.end());
   names.insert(names.end(), {"produce", "produce_aborted", "advance", "settle", "comment"});
   field.allow_only(names);
   auto verbs = field.members();
@@ -69,9 +73,9 @@ LoopStep read_step(const Field& field, const LoopScenario& scenario) {
     step.action = step::Advance{by};
   } else if (verb.starts_with("produce")) {
     step::Produce produce{.aborted = verb != "produce"};
-    const SourceTopics topics = topics_of(scenario);
-    for (const Field& record : body.is_list() ? body.items() : std::vector{body})
-      produce.records.push_back(read_input_record(record, topics));
+    const records::SourceTopics topics = topics_of(scenario);
+    for (const document::Field& record : body.is_list() ? body.items() : std::vector{body})
+      produce.records.push_back(records::read_input_record(record, topics));
     step.action = std::move(produce);
   } else {
     const auto kind = std::ranges::find(names, verb) - names.begin();
@@ -80,7 +84,7 @@ LoopStep read_step(const Field& field, const LoopScenario& scenario) {
   return step;
 }
 
-LoopScenario read_document(const Field& root) {
+LoopScenario read_document(const document::Field& root) {
   if (const std::int64_t format = root.at("loop_format").integer(1); format > loop_format) {
     root.at("loop_format")
         .fail(
@@ -91,13 +95,14 @@ LoopScenario read_document(const Field& root) {
   if (const auto comment = root.find("comment")) scenario.comment = comment->string();
   if (const auto seed = root.find("seed"))
     scenario.seed = static_cast<std::uint64_t>(seed->integer(0));
-  for (const Field& service : root.at("instances").items())
+  for (const document::Field& service : root.at("instances").items())
     scenario.instances.push_back(service.string());
-  if (scenario.instances.empty() || std::ssize(scenario.instances) > max_instances)
-    root.at("instances").fail(fmt::format("there can be from 1 to {}", max_instances));
+  if (scenario.instances.empty() || std::ssize(scenario.instances) > document::max_instances)
+    root.at("instances").fail(fmt::format("there can be from 1 to {}", document::max_instances));
   for (const auto& [topic, count] : root.at("partitions").members())
-    scenario.partitions[topic] = static_cast<std::int32_t>(count.integer(1, max_partitions));
-  for (const Field& step : root.at("steps").items())
+    scenario.partitions[topic] =
+        static_cast<std::int32_t>(count.integer(1, document::max_partitions));
+  for (const document::Field& step : root.at("steps").items())
     scenario.steps.push_back(read_step(step, scenario));
   return scenario;
 }
@@ -126,26 +131,27 @@ LoopScenario with_partitions(LoopScenario scenario, const std::string& topic, st
 }
 
 std::string write_loop_scenario(const LoopScenario& scenario) {
-  const SourceTopics topics = topics_of(scenario);
+  const records::SourceTopics topics = topics_of(scenario);
   std::vector<std::string> steps;
   for (const LoopStep& step : scenario.steps) {
-    Members members = members_of(step, topics);
+    document::Members members = members_of(step, topics);
     if (!step.settle) members.add("settle", "false");
     steps.push_back(members.on_one_line());
   }
-  Members file;
+  document::Members file;
   file.add_number("loop_format", loop_format);
   if (!scenario.comment.empty()) file.add_string("comment", scenario.comment);
   return file.add_number("seed", scenario.seed)
-      .add("instances", spaced_text(scenario.instances))
-      .add("partitions", spaced_text(scenario.partitions))
-      .add("steps", list_of_lines(steps, "  "))
+      .add("instances", document::spaced_text(scenario.instances))
+      .add("partitions", document::spaced_text(scenario.partitions))
+      .add("steps", document::list_of_lines(steps, "  "))
       .as_document();
 }
 
 LoopScenario read_loop_scenario(const std::filesystem::path& file) {
   LoopScenario scenario;
-  read_json_file(file, [&](const Field& root) { scenario = read_document(root); });
+  format::read_json_file(file,
+                         [&](const document::Field& root) { scenario = read_document(root); });
   return scenario;
 }
 

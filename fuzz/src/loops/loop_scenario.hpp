@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "driver/steps.hpp"
+#include "cluster/steps.hpp"
 #include "weir/loop_faults.hpp"
 
 namespace weir {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/names.hpp"
 #include "client/subscriber.hpp"
 #include "loops/loop_site.hpp"
-#include "support/names.hpp"
 
 namespace weir {
 namespace {
@@ -29,7 +29,7 @@ class Schedule {
       }
     }
     // Otherwise the first records are there before any consumer.
-    if (random_.one_in(2)) add(step::Advance{sim::longest_first_join});
+    if (random_.one_in(2)) add(step::Advance{client::longest_first_join});
 
     const std::vector<InputRecord> records = make_records();
     const std::size_t longest_slice = 1 + random_.below(std::max<std::size_t>(records.size(), 1));
@@ -90,7 +90,7 @@ class Schedule {
     return records;
   }
 
-  // The loops choose their own time-outs, so every order of size is as likely, up to 17 minutes.
+  // The loops choose their own timeouts, so every order of size is as likely, up to 17 minutes.
   Duration any_period() {
     const std::int64_t most = std::int64_t{1} << random_.between(4, 20);
     return Duration(random_.between(most / 2, most));
@@ -125,7 +125,8 @@ class Schedule {
 }  // namespace
 
 std::vector<Kind> allowed_faults(const LoopTest& test) {
-  const std::vector<std::string> names(sim::loop_fault_names.begin(), sim::loop_fault_names.end());
+  const std::vector<std::string> names(loops::loop_fault_names.begin(),
+                                       loops::loop_fault_names.end());
   for (const std::string& name : test.without) {
     if (std::ranges::count(names, name) == 0)
       throw Error(fmt::format("there is no fault '{}'.{}", name, suggest(name, names)));

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "kernel/interruption.hpp"
 #include "loops/loop_schedule.hpp"
-#include "process/interruption.hpp"
 
 namespace weir {
 namespace {
@@ -21,7 +21,8 @@ constexpr std::int64_t earliest_calls = 8;
 
 class Shrinker {
  public:
-  Shrinker(const LoopTest& test, LoopJudge& judge, LoopScenario failing, const Failure& failure)
+  Shrinker(const LoopTest& test, LoopJudge& judge, LoopScenario failing,
+           const run::Failure& failure)
       : test_(test),
         judge_(judge),
         best_(std::move(failing)),
@@ -46,7 +47,7 @@ class Shrinker {
 
  private:
   bool fails(const LoopScenario& candidate) {
-    if (trials_left_ <= 0 || Interruption::signal() != 0) return false;
+    if (trials_left_ <= 0 || kernel::Interruption::signal() != 0) return false;
     --trials_left_;
     const auto failure = judge_.try_alone(candidate, failure_.property == "deterministic").failure;
     if (!failure || failure->property != failure_.property || failure->kind != failure_.kind)
@@ -178,7 +179,7 @@ class Shrinker {
   const LoopTest& test_;
   LoopJudge& judge_;
   LoopScenario best_;
-  const Failure& failure_;
+  const run::Failure& failure_;
   int trials_left_;
   bool progress_ = false;
   bool moves_faults_ = false;
@@ -187,7 +188,7 @@ class Shrinker {
 }  // namespace
 
 LoopScenario shrink_loops(const LoopTest& test, LoopJudge& judge, LoopScenario failing,
-                          const Failure& failure) {
+                          const run::Failure& failure) {
   return Shrinker(test, judge, std::move(failing), failure).shrink();
 }
 

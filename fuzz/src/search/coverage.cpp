@@ -7,10 +7,10 @@
 #include <map>
 #include <set>
 
-namespace weir {
+namespace weir::searching {
 namespace {
 
-using Event = sim::Happening::Kind;
+using Event = journal::TaskEvent::Kind;
 
 void mark(Coverage::Nodes& nodes, NodeId node) {
   if (node < nodes.size()) nodes.set(node);
@@ -21,7 +21,7 @@ bool is_late(DropReason reason) {
          reason == DropReason::expired;
 }
 
-void count_windows(const sim::Cluster& cluster, Coverage& coverage) {
+void count_windows(const topologies::Cluster& cluster, Coverage& coverage) {
   struct Seen {
     NodeId node = 0;
     Timestamp time = no_timestamp;
@@ -29,33 +29,35 @@ void count_windows(const sim::Cluster& cluster, Coverage& coverage) {
   };
   const Graph& graph = cluster.layout().graph();
   std::map<std::pair<TaskId, StoreId>, Seen> stores;
-  for_each_committed(cluster.journal(), [&](const sim::Attempt&, const sim::Happening& happening) {
-    if (happening.kind == Event::dropped && is_late(happening.reason)) {
-      ++coverage.late_drops;
-      mark(coverage.had_late_record, happening.subject);
-    }
-    const std::optional<StoreId> store = store_concerned(graph, happening);
-    if (!store || graph.stores[*store].kind != StoreKind::window) return;
-    Seen& seen = stores[{happening.task, *store}];
-    if (happening.kind == Event::stored) {
-      const sim::Journal::Row& row = cluster.journal().row_of(happening);
-      // A session that is merged into another is deleted.
-      if (row.value) {
-        seen.windows.insert(row.key);
-      } else {
-        seen.windows.erase(row.key);
-      }
-    } else if ((happening.kind == Event::record_reached || happening.kind == Event::time_reached) &&
-               graph.nodes[happening.subject].kind == NodeKind::window_aggregate) {
-      seen.node = happening.subject;
-      seen.time = std::max(seen.time, happening.number);
-    }
-  });
+  checkers::for_each_committed(
+      cluster.journal(), [&](const journal::Attempt&, const journal::TaskEvent& event) {
+        if (event.kind == Event::dropped && is_late(event.reason)) {
+          ++coverage.late_drops;
+          mark(coverage.had_late_record, event.subject);
+        }
+        const std::optional<StoreId> store = checkers::store_concerned(graph, event);
+        if (!store || graph.stores[*store].kind != StoreKind::window) return;
+        Seen& seen = stores[{event.task, *store}];
+        if (event.kind == Event::stored) {
+          const journal::Journal::Row& row = cluster.journal().row_of(event);
+          // A session that is merged into another is deleted.
+          if (row.value) {
+            seen.windows.insert(row.key);
+          } else {
+            seen.windows.erase(row.key);
+          }
+        } else if ((event.kind == Event::record_reached || event.kind == Event::time_reached) &&
+                   graph.nodes[event.subject].kind == NodeKind::window_aggregate) {
+          seen.node = event.subject;
+          seen.time = std::max(seen.time, event.number);
+        }
+      });
   for (const auto& [place, seen] : stores) {
     if (seen.time == no_timestamp) continue;
     const TimeWindows& windows = graph.stores[place.second].time_windows();
     for (const BytesView key : seen.windows) {
-      if (!window_is_closed(window_in(key, windows), windows, seen.time)) continue;
+      if (!checkers::window_is_closed(checkers::window_in(key, windows), windows, seen.time))
+        continue;
       ++coverage.windows_closed;
       mark(coverage.reached, seen.node);
     }
@@ -66,11 +68,12 @@ bool is_edge(const NodeSpec& node) {
   return (node.kind == NodeKind::source || node.kind == NodeKind::sink) && !node.repartition;
 }
 
-void mark_topics(const sim::Cluster& cluster, Coverage& coverage) {
+void mark_topics(const topologies::Cluster& cluster, Coverage& coverage) {
   const std::vector<NodeSpec>& nodes = cluster.layout().graph().nodes;
   for (NodeId id = 0; id < nodes.size(); ++id) {
     if (!is_edge(nodes[id])) continue;
-    for (const sim::Partition& log : cluster.broker().topics.latest(nodes[id].topic)->partitions) {
+    for (const broker::Partition& log :
+         cluster.broker().topics.latest(nodes[id].topic)->partitions) {
       if (log.high_watermark() > 0) mark(coverage.reached, id);
     }
   }
@@ -115,13 +118,13 @@ Coverage& Coverage::operator+=(const Coverage& other) {
   return *this;
 }
 
-Coverage coverage_of(const Rehearsal& rehearsal) {
-  const sim::Cluster& cluster = rehearsal.cluster();
-  const sim::Journal& journal = cluster.journal();
+Coverage coverage_of(const process::TrialRun& trial_run) {
+  const topologies::Cluster& cluster = trial_run.cluster();
+  const journal::Journal& journal = cluster.journal();
   Coverage coverage{.runs = 1,
                     .records = std::ssize(journal.inputs),
                     .virtual_millis = cluster.now(),
-                    .runs_with_warnings = rehearsal.run().warnings().empty() ? 0 : 1,
+                    .runs_with_warnings = trial_run.run().warnings().empty() ? 0 : 1,
                     .restores = journal.restores,
                     .restores_interrupted = journal.restores_interrupted,
                     .effect_calls = std::ssize(journal.calls)};
@@ -159,4 +162,4 @@ std::vector<std::string> never_reached(const Coverage& coverage, const Layout& l
   return gaps;
 }
 
-}  // namespace weir
+}  // namespace weir::searching

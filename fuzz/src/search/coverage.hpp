@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "process/trial_run.hpp"
 #include "search/moves.hpp"
-#include "search/rehearsal.hpp"
 
-namespace weir {
+namespace weir::searching {
 
 // Plain numbers, so that child processes can add to them in shared memory.
 struct Coverage {
@@ -38,10 +38,10 @@ struct Coverage {
   Coverage& operator+=(const Coverage& other);
 };
 
-Coverage coverage_of(const Rehearsal& rehearsal);
+Coverage coverage_of(const process::TrialRun& trial_run);
 
 // A sentence for each thing that could have happened to this topology, and never did.
 std::vector<std::string> never_reached(const Coverage& coverage, const Layout& layout,
                                        Moves without);
 
-}  // namespace weir
+}  // namespace weir::searching

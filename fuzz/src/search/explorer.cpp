@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <chrono>
 
-#include "process/interruption.hpp"
-#include "properties/property.hpp"
+#include "checkers/evidence/property.hpp"
+#include "kernel/interruption.hpp"
+#include "kernel/progress_line.hpp"
 #include "search/fault_schedule.hpp"
-#include "search/progress.hpp"
-#include "search/reductions.hpp"
+#include "shrink/reductions.hpp"
 #include "topology/lint.hpp"
 
-namespace weir {
+namespace weir::searching {
 namespace {
 
 using Steady = std::chrono::steady_clock;
@@ -28,17 +28,17 @@ void require_sound(const std::vector<InputRecord>& records, const Graph& graph) 
   const std::vector<std::string> sources = external_sources(graph);
   for (const InputRecord& record : records) {
     if (std::ranges::count(sources, record.topic) == 0) {
-      throw ScenarioError(fmt::format(
+      throw document::ScenarioError(fmt::format(
           "a record was generated for '{}', which the topology does not read", record.topic));
     }
     if (record.timestamp.value_or(0) < 0 || record.partition.value_or(0) < 0) {
-      throw ScenarioError(fmt::format(
+      throw document::ScenarioError(fmt::format(
           "a record with a negative timestamp or partition was generated for '{}'", record.topic));
     }
   }
 }
 
-bool is_same(const std::optional<Failure>& told, const Failure& found) {
+bool is_same(const std::optional<run::Failure>& told, const run::Failure& found) {
   return told && told->property == found.property;
 }
 
@@ -59,17 +59,18 @@ class Explorer {
     SearchResult result{.coverage = swept.coverage};
     if (swept.first.number) result.finding = pursue(*swept.first.number, swept.first.failure);
     result.never_reached = never_reached(result.coverage, layout_, without());
-    if (asks_for(search_.base.checks, Property::effects_once) && result.coverage.effect_calls == 0)
+    if (checkers::asks_for(search_.base.checks, Property::effects_once) &&
+        result.coverage.effect_calls == 0)
       result.never_reached.emplace_back(
           "no weir::Effect was ever called, so effects_once saw nothing");
     result.seconds = seconds_since(start_);
-    result.interrupted_by = Interruption::signal();
+    result.interrupted_by = kernel::Interruption::signal();
     return result;
   }
 
-  Trial try_run(std::int64_t number) const {
-    return try_alone(search_.base, search_.stage, play(number),
-                     [](const std::optional<Failure>&) { return true; });
+  process::Trial try_run(std::int64_t number) const {
+    return process::try_alone(search_.base, search_.stage, play(number),
+                              [](const std::optional<run::Failure>&) { return true; });
   }
 
  private:
@@ -82,19 +83,19 @@ class Explorer {
   }
 
   // Depends on nothing but the search and the number, so any process can do it, and do it again.
-  Play play(std::int64_t number) const {
-    return [this, number](const RehearsalOptions& options) {
+  process::Play play(std::int64_t number) const {
+    return [this, number](const process::TrialRunOptions& options) {
       Random random(Random(search_.seed).next() ^
                     Random(~static_cast<std::uint64_t>(number)).next());
-      Scenario base = variation_.draw(random);
+      format::Scenario base = variation_.draw(random);
       std::vector<InputRecord> records = search_.inputs(random);
       require_sound(records, layout_.graph());
-      fit_partitions(records, base);
-      auto rehearsal = std::make_unique<Rehearsal>(std::move(base), options);
-      play_fault_schedule(*rehearsal, records, random, without());
-      rehearsal->finish();
-      if (is_run_twice(number)) rehearsal->check_repeatable();
-      return rehearsal;
+      format::fit_partitions(records, base);
+      auto trial_run = std::make_unique<process::TrialRun>(std::move(base), options);
+      play_fault_schedule(*trial_run, records, random, without());
+      trial_run->finish();
+      if (is_run_twice(number)) trial_run->check_repeatable();
+      return trial_run;
     };
   }
 
@@ -106,42 +107,43 @@ class Explorer {
                     static_cast<double>(done) / seconds));
   }
 
-  Finding pursue(std::int64_t number, const Failure& seen) {
-    Trial alone = try_run(number);
+  Finding pursue(std::int64_t number, const run::Failure& seen) {
+    process::Trial alone = try_run(number);
     if (!alone.scenario) {
       throw Error(fmt::format("run {} failed, and could not be done again to save it. {}: {}",
                               number + 1, seen.property, seen.message));
     }
     Finding finding{.run = number + 1,
                     .steps_before_shrinking = alone.scenario->steps.size(),
-                    .records_before_shrinking = record_count(*alone.scenario)};
+                    .records_before_shrinking = format::record_count(*alone.scenario)};
     if (!alone.failure) return unsteady(std::move(finding), std::move(*alone.scenario), seen);
 
-    const Counterexample whole{std::move(*alone.scenario), std::move(*alone.failure)};
-    const Shrinking how{
+    const shrink::Counterexample whole{std::move(*alone.scenario), std::move(*alone.failure)};
+    const shrink::Shrinking how{
         variation_.open_keys(), search_.reshapes_input, search_.keeps_partitions, search_.without,
-        [&](const Scenario& best) {
+        [&](const format::Scenario& best) {
           progress_.show(fmt::format("run {} failed; shrunk to {} steps and {} records so far",
-                                     number + 1, best.steps.size(), record_count(best)));
+                                     number + 1, best.steps.size(), format::record_count(best)));
         }};
-    for (const Counterexample& found : {shrink(whole, search_.stage, how), whole}) {
-      const std::optional<Telling> telling = tell_alone(found.scenario, search_.stage);
+    for (const shrink::Counterexample& found : {shrink::shrink(whole, search_.stage, how), whole}) {
+      const std::optional<process::Telling> telling =
+          process::tell_alone(found.scenario, search_.stage);
       if (telling && !is_same(telling->failure, found.failure)) continue;
       finding.counterexample = found;
-      finding.telling = telling.value_or(Telling());
+      finding.telling = telling.value_or(process::Telling());
       return finding;
     }
     return unsteady(std::move(finding), whole.scenario, whole.failure);
   }
 
   // For a failure that a new process does not meet again.
-  Finding unsteady(Finding finding, Scenario scenario, const Failure& seen) const {
-    if (!asks_for(scenario.checks, Property::deterministic))
+  Finding unsteady(Finding finding, format::Scenario scenario, const run::Failure& seen) const {
+    if (!checkers::asks_for(scenario.checks, Property::deterministic))
       scenario.checks.require.push_back(Property::deterministic);
-    finding.telling = tell_alone(scenario, search_.stage).value_or(Telling());
+    finding.telling = process::tell_alone(scenario, search_.stage).value_or(process::Telling());
     finding.counterexample = {
         std::move(scenario),
-        {std::string(to_string(Property::deterministic)), "process",
+        {std::string(checkers::to_string(Property::deterministic)), "process",
          fmt::format("run {} failed once, but not when it was done again in a new process, so its "
                      "scenario may pass. Does a function keep state in a static variable, or read "
                      "a clock or randomness? The failure was {}: {}",
@@ -150,16 +152,16 @@ class Explorer {
   }
 
   const Search& search_;
-  const Interruption interruption_;
+  const kernel::Interruption interruption_;
   const Steady::time_point start_ = Steady::now();
   Variation variation_;
   Layout layout_;
-  ProgressLine progress_;
+  kernel::ProgressLine progress_;
 };
 
 }  // namespace
 
-Freedom full_freedom(const Scenario& base) {
+Freedom full_freedom(const format::Scenario& base) {
   Freedom freedom{.config = true, .instances = true};
   for (const auto& [name, topic] : base.topics) freedom.partitions.insert(name);
   return freedom;
@@ -167,8 +169,8 @@ Freedom full_freedom(const Scenario& base) {
 
 SearchResult explore(const Search& search) { return Explorer(search).run(); }
 
-std::optional<Scenario> scenario_of_run(const Search& search, std::int64_t number) {
+std::optional<format::Scenario> scenario_of_run(const Search& search, std::int64_t number) {
   return Explorer(search).try_run(number).scenario;
 }
 
-}  // namespace weir
+}  // namespace weir::searching

@@ -7,21 +7,21 @@
 #include <vector>
 
 #include "search/jobs.hpp"
-#include "search/shrinker.hpp"
 #include "search/variation.hpp"
+#include "shrink/shrinker.hpp"
 #include "weir/random.hpp"
 
-namespace weir {
+namespace weir::searching {
 
 struct Search {
   // Gives the topology, config, topics, instances and checks. Its steps are ignored.
-  Scenario base;
+  format::Scenario base;
   std::function<std::vector<InputRecord>(Random&)> inputs;
   Freedom freedom;
   Moves without;
   Effort effort;
   std::uint64_t seed = 0;
-  Stage stage;
+  process::Stage stage;
   // Whether shrinking may give records other keys and times.
   bool reshapes_input = true;
   // Whether the counterexample must have the partitions that it was found with.
@@ -29,11 +29,11 @@ struct Search {
 };
 
 // Leaves the cache, the commit interval, the instances and all partitions to the search.
-Freedom full_freedom(const Scenario& base);
+Freedom full_freedom(const format::Scenario& base);
 
 struct Finding {
-  Counterexample counterexample;
-  Telling telling;
+  shrink::Counterexample counterexample;
+  process::Telling telling;
   // Counted from 1.
   std::int64_t run = 0;
   std::size_t steps_before_shrinking = 0;
@@ -54,6 +54,6 @@ struct SearchResult {
 // factory, none of the user's code runs in this process.
 SearchResult explore(const Search& search);
 // What the run with this number, counted from 0, does. Nothing if Ctrl-C cut it short.
-std::optional<Scenario> scenario_of_run(const Search& search, std::int64_t number);
+std::optional<format::Scenario> scenario_of_run(const Search& search, std::int64_t number);
 
-}  // namespace weir
+}  // namespace weir::searching

@@ -4,16 +4,16 @@
 #include <array>
 #include <chrono>
 
-#include "scenario/limits.hpp"
-#include "search/survivable.hpp"
+#include "document/limits.hpp"
+#include "process/survivable.hpp"
 
-namespace weir {
+namespace weir::searching {
 namespace {
 
 using namespace std::chrono_literals;
-using Kind = sim::Fault::Kind;
-using Operation = sim::Operation::Kind;
-using State = sim::Host::State;
+using Kind = faults::Fault::Kind;
+using Operation = faults::Operation::Kind;
+using State = topologies::Host::State;
 
 // How often each is drawn, among those that are switched on. A disk's fate comes with a crash.
 constexpr std::size_t weight_of(Move move) {
@@ -43,11 +43,11 @@ constexpr std::size_t weight_of(Move move) {
 
 class Schedule {
  public:
-  Schedule(Rehearsal& rehearsal, Random& random, Moves without)
-      : rehearsal_(rehearsal),
-        cluster_(rehearsal.cluster()),
+  Schedule(process::TrialRun& trial_run, Random& random, Moves without)
+      : trial_run_(trial_run),
+        cluster_(trial_run.cluster()),
         random_(random),
-        instances_(std::max(rehearsal.scenario().instances, 1)) {
+        instances_(std::max(trial_run.scenario().instances, 1)) {
     const bool healthy = random_.one_in(10);
     const std::size_t quarters_on = 1 + random_.below(3);
     for (std::size_t move = 0; move < on_.size(); ++move) {
@@ -85,14 +85,14 @@ class Schedule {
  private:
   bool is_on(Move move) const { return on_[index_of(move)]; }
 
-  void add(Action action) {
-    rehearsal_.attempt({.action = std::move(action), .settle = random_.one_in(4)});
+  void add(format::Action action) {
+    trial_run_.attempt({.action = std::move(action), .settle = random_.one_in(4)});
   }
-  void add_unsettled(Action action) {
-    rehearsal_.attempt({.action = std::move(action), .settle = false});
+  void add_unsettled(format::Action action) {
+    trial_run_.attempt({.action = std::move(action), .settle = false});
   }
 
-  // Stretches of every order of size: a commit takes tens of turns, and a hand-over hundreds.
+  // Stretches of every order of size: a commit takes tens of turns, and a handoff hundreds.
   void let_run() {
     const std::int64_t longest = std::int64_t{4} << random_.below(8);
     add_unsettled(step::Run{random_.between(1, longest)});
@@ -112,7 +112,7 @@ class Schedule {
     return !cluster_.hosts().at(instance).instance()->tasks().empty();
   }
 
-  // With a punctuation that rings each second, minutes would take all of a search's time.
+  // With a punctuation that fires each second, minutes would take all of a search's time.
   Duration any_period() {
     return random_.pick(
         std::array<Duration, 4>{100ms, 2s, 20s, cluster_.clock_makes_work() ? 12s : 6min});
@@ -196,17 +196,17 @@ class Schedule {
     }
   }
 
-  sim::Fault any_crash() {
+  faults::Fault any_crash() {
     std::vector fates{DiskFate::kept};
     if (is_on(Move::lost_disk)) fates.push_back(DiskFate::lost);
     if (is_on(Move::unsynced_lost)) fates.push_back(DiskFate::unsynced_lost);
     return {.kind = Kind::crash, .disk = random_.pick(fates)};
   }
 
-  void set_trap(const sim::Fault& fault) { add(step::Inject{busy_instance(), fault}); }
+  void set_trap(const faults::Fault& fault) { add(step::Inject{busy_instance(), fault}); }
 
-  // Commits come by themselves. A restore or a hand-over has to be brought about.
-  void aim(sim::Fault fault) {
+  // Commits come by themselves. A restore or a handoff has to be brought about.
+  void aim(faults::Fault fault) {
     using enum FaultPoint;
     fault.at =
         random_.pick(std::array{now, now, now, before_commit, before_commit, during_commit,
@@ -230,7 +230,7 @@ class Schedule {
       add_unsettled(step::Inject{0, {Kind::rebalance}});
       if (is_on(Move::stop) && random_.one_in(3))
         add_unsettled(step::Inject{any_instance(), {Kind::stop}});
-      rehearsal_.revive(any_instance(), false);
+      trial_run_.revive(any_instance(), false);
       let_run();
     }
   }
@@ -242,7 +242,7 @@ class Schedule {
   }
 
   void add_instance() {
-    if (instances_ < max_instances) add(step::Start{instances_++});
+    if (instances_ < document::max_instances) add(step::Start{instances_++});
   }
 
   // They are deleted, or expire while the application is stopped.
@@ -256,15 +256,15 @@ class Schedule {
   }
 
   void operate(Operation kind) {
-    const TopicLayout& topic = *random_.pick(topics_open_to(kind, cluster_.layout()));
+    const TopicLayout& topic = *random_.pick(process::topics_open_to(kind, cluster_.layout()));
     step::Operation operation{kind, topic.name};
     if (kind == Operation::add_partitions) {
       operation.partitions = topic.partitions + static_cast<std::int32_t>(random_.between(1, 2));
     } else if (kind == Operation::configure_topic) {
       // Neither can refuse a record that the test's own settings let through.
       operation.config = {{"retention.ms", "0"}};
-      if (!rehearsal_.scenario().topics.contains(topic.name) ||
-          rehearsal_.scenario().topics.at(topic.name).config.empty())
+      if (!trial_run_.scenario().topics.contains(topic.name) ||
+          trial_run_.scenario().topics.at(topic.name).config.empty())
         operation.config["max.message.bytes"] = "2097152";
     } else if (kind == Operation::delete_records) {
       operation.partition = static_cast<std::int32_t>(random_.between(0, topic.partitions - 1));
@@ -277,14 +277,14 @@ class Schedule {
     }
     // An input can be replaced only once all of it has been read.
     if (topic.read && kind != Operation::delete_records)
-      rehearsal_.attempt({.action = step::Run{1}});
+      trial_run_.attempt({.action = step::Run{1}});
     add(std::move(operation));
   }
 
   void slow_down() {
     step::Slow slow{random_.pick(external_sources(cluster_.layout().graph()))};
     const auto count =
-        static_cast<std::size_t>(rehearsal_.scenario().topics.at(slow.topic).partitions);
+        static_cast<std::size_t>(trial_run_.scenario().topics.at(slow.topic).partitions);
     if (!random_.one_in(3)) slow.partition = static_cast<std::int32_t>(random_.below(count));
     slow.period = any_period();
     add_unsettled(slow);
@@ -347,12 +347,12 @@ class Schedule {
       const State state = cluster_.state(instance);
       if (state == State::running || state == State::stopping || random_.one_in(left)) continue;
       if (random_.one_in(2)) let_run();
-      rehearsal_.revive(instance, random_.one_in(4));
+      trial_run_.revive(instance, random_.one_in(4));
     }
   }
 
-  Rehearsal& rehearsal_;
-  const sim::Cluster& cluster_;
+  process::TrialRun& trial_run_;
+  const topologies::Cluster& cluster_;
   Random& random_;
   int instances_;
   Moves on_;
@@ -362,9 +362,9 @@ class Schedule {
 
 }  // namespace
 
-void play_fault_schedule(Rehearsal& rehearsal, std::span<const InputRecord> records, Random& random,
-                         Moves without) {
-  Schedule(rehearsal, random, without).play(records);
+void play_fault_schedule(process::TrialRun& trial_run, std::span<const InputRecord> records,
+                         Random& random, Moves without) {
+  Schedule(trial_run, random, without).play(records);
 }
 
-}  // namespace weir
+}  // namespace weir::searching

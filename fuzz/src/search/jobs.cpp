@@ -7,18 +7,18 @@
 
 #include <vector>
 
-#include "process/interruption.hpp"
-#include "process/shared_memory.hpp"
-#include "scenario/times.hpp"
+#include "document/times.hpp"
+#include "kernel/interruption.hpp"
+#include "kernel/shared_memory.hpp"
 
-namespace weir {
+namespace weir::searching {
 namespace {
 
 using namespace std::chrono_literals;
 using Steady = std::chrono::steady_clock;
 
 // Lives in memory that the processes share.
-struct JobBoard {
+struct JobQueue {
   std::atomic<std::int64_t> next = 0;
   std::atomic<std::int64_t> done = 0;
   // No run from this number on is begun.
@@ -33,22 +33,24 @@ struct JobBoard {
 };
 static_assert(std::atomic<std::int64_t>::is_always_lock_free);
 
-std::optional<Failure> play_once(const NumberedRun& run, std::int64_t number, std::size_t job) {
+std::optional<run::Failure> play_once(const NumberedRun& run, std::int64_t number,
+                                      std::size_t job) {
   try {
     return run(number, job);
   } catch (const std::exception& error) {
-    return Failure{"error", "", error.what()};
+    return run::Failure{"error", "", error.what()};
   }
 }
 
-void work(JobBoard& board, std::size_t job, const NumberedRun& run, const ToParent& parent) {
-  std::int64_t& number = board.current.at(job);
-  while ((number = board.next++) < board.end) {
-    const std::optional<Failure> failure = play_once(run, number, job);
-    ++board.done;
+void work(JobQueue& queue, std::size_t job, const NumberedRun& run,
+          const kernel::ToParent& parent) {
+  std::int64_t& number = queue.current.at(job);
+  while ((number = queue.next++) < queue.end) {
+    const std::optional<run::Failure> failure = play_once(run, number, job);
+    ++queue.done;
     if (!failure) continue;
-    board.end_at(number);
-    send_failure(failure, parent);
+    queue.end_at(number);
+    process::send_failure(failure, parent);
     return;
   }
 }
@@ -57,7 +59,7 @@ void work(JobBoard& board, std::size_t job, const NumberedRun& run, const ToPare
 
 std::chrono::milliseconds parse_time_budget(std::string_view text) {
   const bool has_unit = text.find_first_not_of("0123456789.") != std::string_view::npos;
-  const Duration budget = parse_duration(std::string(text) + (has_unit ? "" : "s"));
+  const Duration budget = document::parse_duration(std::string(text) + (has_unit ? "" : "s"));
   if (budget.count() <= 0) throw Error("a time budget must be above 0");
   return budget;
 }
@@ -65,57 +67,58 @@ std::chrono::milliseconds parse_time_budget(std::string_view text) {
 FirstFailure find_first_failure(const Effort& effort, const std::function<void()>& prepare,
                                 const NumberedRun& run,
                                 const std::function<void(std::int64_t)>& progress) {
-  const auto board = share_with_children<JobBoard>();
-  board->end = effort.runs;
-  std::vector<std::unique_ptr<Child>> owned;
-  std::vector<Child*> children;
+  const auto queue = kernel::share_with_children<JobQueue>();
+  queue->end = effort.runs;
+  std::vector<std::unique_ptr<kernel::Child>> owned;
+  std::vector<kernel::Child*> children;
   while (std::ssize(children) < std::clamp(effort.jobs, 1, max_jobs)) {
-    owned.push_back(std::make_unique<Child>(
-        [&](const ToParent& parent) {
+    owned.push_back(std::make_unique<kernel::Child>(
+        [&](const kernel::ToParent& parent) {
           if (prepare) prepare();
-          work(*board, children.size(), run, parent);
+          work(*queue, children.size(), run, parent);
         },
-        Child::Voice::muted));
+        kernel::Child::Voice::muted));
     children.push_back(owned.back().get());
   }
 
   FirstFailure result;
   const auto start = Steady::now();
-  for (auto calm_at = start; !std::ranges::all_of(children, &Child::ended);) {
-    Child::listen(children, 50ms);
-    if (Interruption::signal() == 0) calm_at = Steady::now();
+  for (auto calm_at = start; !std::ranges::all_of(children, &kernel::Child::ended);) {
+    kernel::Child::listen(children, 50ms);
+    if (kernel::Interruption::signal() == 0) calm_at = Steady::now();
     if (Steady::now() - calm_at > 1s) break;
     const bool out_of_time = effort.time && std::chrono::duration_cast<std::chrono::milliseconds>(
                                                 Steady::now() - start) >= *effort.time;
     // However short the time, the first run is done.
-    if (Interruption::signal() != 0 || out_of_time) board->end_at(1);
+    if (kernel::Interruption::signal() != 0 || out_of_time) queue->end_at(1);
     for (std::size_t i = 0; i < children.size(); ++i) {
-      const std::optional<Failure> failure = failure_of(*children[i]);
-      const std::int64_t number = board->current.at(i);
+      const std::optional<run::Failure> failure = process::failure_of(*children[i]);
+      const std::int64_t number = queue->current.at(i);
       if (!failure || number >= result.number.value_or(effort.runs)) continue;
-      board->end_at(number);
+      queue->end_at(number);
       result = {number, *failure};
     }
-    progress(board->done);
+    progress(queue->done);
   }
   return result;
 }
 
-Sweep sweep(const Effort& effort, const Stage& stage, const std::function<Play(std::int64_t)>& run,
+Sweep sweep(const Effort& effort, const process::Stage& stage,
+            const std::function<process::Play(std::int64_t)>& run,
             const std::function<void(std::int64_t)>& progress) {
-  const auto by_job = share_with_children<std::array<Coverage, max_jobs>>();
+  const auto by_job = kernel::share_with_children<std::array<Coverage, max_jobs>>();
   const auto play = [&](std::int64_t number, std::size_t job) {
     // Counted first, since the process may not live through it.
     ++by_job->at(job).runs;
-    const std::unique_ptr<Rehearsal> rehearsal = run(number)(watched(stage));
-    Coverage covered = coverage_of(*rehearsal);
+    const std::unique_ptr<process::TrialRun> trial_run = run(number)(process::watched(stage));
+    Coverage covered = coverage_of(*trial_run);
     covered.runs = 0;
     by_job->at(job) += covered;
-    return rehearsal->run().failure();
+    return trial_run->run().failure();
   };
   Sweep result{.first = find_first_failure(effort, stage.prepare, play, progress)};
   for (const Coverage& coverage : *by_job) result.coverage += coverage;
   return result;
 }
 
-}  // namespace weir
+}  // namespace weir::searching

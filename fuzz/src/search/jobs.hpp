@@ -6,10 +6,10 @@
 #include <optional>
 #include <string_view>
 
+#include "process/trial.hpp"
 #include "search/coverage.hpp"
-#include "search/trial.hpp"
 
-namespace weir {
+namespace weir::searching {
 
 constexpr int max_jobs = 256;
 constexpr std::int64_t max_runs = 1'000'000'000;
@@ -27,10 +27,11 @@ std::chrono::milliseconds parse_time_budget(std::string_view text);
 struct FirstFailure {
   // The least number whose run failed, threw or ended its process.
   std::optional<std::int64_t> number;
-  Failure failure;
+  run::Failure failure;
 };
 
-using NumberedRun = std::function<std::optional<Failure>(std::int64_t number, std::size_t job)>;
+using NumberedRun =
+    std::function<std::optional<run::Failure>(std::int64_t number, std::size_t job)>;
 
 // Plays the runs from number 0 on in child processes, until one fails or Ctrl-C comes. `progress`
 // hears how many are done, a few times a second.
@@ -44,8 +45,8 @@ struct Sweep {
 };
 
 // The same, for rehearsals of a topology.
-Sweep sweep(const Effort& effort, const Stage& stage,
-            const std::function<Play(std::int64_t number)>& run,
+Sweep sweep(const Effort& effort, const process::Stage& stage,
+            const std::function<process::Play(std::int64_t number)>& run,
             const std::function<void(std::int64_t done)>& progress);
 
-}  // namespace weir
+}  // namespace weir::searching

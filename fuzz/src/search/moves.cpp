@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "search/survivable.hpp"
+#include "process/survivable.hpp"
 #include "topology/layout.hpp"
 
-namespace weir {
+namespace weir::searching {
 
 Moves moves_named(const std::vector<std::string>& names) {
   Moves moves;
@@ -45,12 +45,12 @@ Moves idle_moves(const Layout& layout, bool has_effects) {
   idle[index_of(Move::exception)] = idle[index_of(Move::fail_send)] = !writes;
   idle[index_of(Move::fail_effect)] = !has_effects;
   for (const auto& [move, kind] :
-       {std::pair(Move::recreate_topic, sim::Operation::Kind::recreate_topic),
-        {Move::add_partitions, sim::Operation::Kind::add_partitions},
-        {Move::configure_topic, sim::Operation::Kind::configure_topic}}) {
-    idle[index_of(move)] = topics_open_to(kind, layout).empty();
+       {std::pair(Move::recreate_topic, faults::Operation::Kind::recreate_topic),
+        {Move::add_partitions, faults::Operation::Kind::add_partitions},
+        {Move::configure_topic, faults::Operation::Kind::configure_topic}}) {
+    idle[index_of(move)] = process::topics_open_to(kind, layout).empty();
   }
   return idle;
 }
 
-}  // namespace weir
+}  // namespace weir::searching

@@ -9,7 +9,9 @@
 #include <string_view>
 #include <vector>
 
-namespace weir {
+#include "topology/layout.hpp"
+
+namespace weir::searching {
 
 enum class Move : std::uint8_t {
   crash,
@@ -86,8 +88,7 @@ using Moves = std::bitset<move_names.size()>;
 // Throws Error for a name that there is not.
 Moves moves_named(const std::vector<std::string>& names);
 
-class Layout;
 // Those that can do nothing to this topology.
 Moves idle_moves(const Layout& layout, bool has_effects);
 
-}  // namespace weir
+}  // namespace weir::searching

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace weir {
+namespace weir::searching {
 namespace {
 
 struct OpenSetting {
@@ -27,7 +27,7 @@ constexpr auto open_settings = std::to_array<OpenSetting>({
 
 });
 
-bool suits(const Scenario& scenario, const Topology& topology) {
+bool suits(const format::Scenario& scenario, const Topology& topology) {
   try {
     layout_for(scenario, topology);
     return true;
@@ -38,7 +38,7 @@ bool suits(const Scenario& scenario, const Topology& topology) {
 
 }  // namespace
 
-Variation::Variation(Scenario base, Freedom freedom)
+Variation::Variation(format::Scenario base, Freedom freedom)
     : base_(std::move(base)), freedom_(std::move(freedom)) {
   base_.steps.clear();
   const Topology topology = base_.topology();
@@ -63,8 +63,8 @@ Variation::Variation(Scenario base, Freedom freedom)
   layout_for(base_, topology);
 }
 
-Scenario Variation::draw(Random& random) const {
-  Scenario scenario = base_;
+format::Scenario Variation::draw(Random& random) const {
+  format::Scenario scenario = base_;
   scenario.seed = random.next() >> 33;
   for (const std::string& key : open_keys()) {
     const OpenSetting& setting = *std::ranges::find_if(
@@ -94,7 +94,7 @@ std::vector<std::string> Variation::open_keys() const {
   return keys;
 }
 
-void Variation::adopt_partitions(Scenario& scenario, const Scenario& other) const {
+void Variation::adopt_partitions(format::Scenario& scenario, const format::Scenario& other) const {
   const std::int32_t count = inputs_.empty() ? 0 : other.topics.at(*inputs_.begin()).partitions;
   if (std::ranges::count(input_counts_, count) > 0) set_partitions(scenario, count);
   for (const std::string& topic : freedom_.partitions) {
@@ -103,22 +103,14 @@ void Variation::adopt_partitions(Scenario& scenario, const Scenario& other) cons
   }
 }
 
-void Variation::set_partitions(Scenario& scenario, std::int32_t count) const {
+void Variation::set_partitions(format::Scenario& scenario, std::int32_t count) const {
   for (const std::string& topic : freedom_.partitions) scenario.topics.at(topic).partitions = count;
 }
 
-void fit_partitions(std::vector<InputRecord>& records, const Scenario& scenario) {
-  for (InputRecord& record : records) {
-    const auto topic = scenario.topics.find(record.topic);
-    if (record.partition && topic != scenario.topics.end())
-      *record.partition %= topic->second.partitions;
-  }
-}
-
-Layout layout_for(const Scenario& scenario, const Topology& topology) {
+Layout layout_for(const format::Scenario& scenario, const Topology& topology) {
   std::map<std::string, std::int32_t> partitions;
   for (const auto& [name, topic] : scenario.topics) partitions[name] = topic.partitions;
   return {topology, "app", partitions};
 }
 
-}  // namespace weir
+}  // namespace weir::searching

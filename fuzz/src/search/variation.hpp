@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "scenario/scenario.hpp"
+#include "format/scenario.hpp"
 #include "topology/layout.hpp"
 #include "weir/random.hpp"
 
-namespace weir {
+namespace weir::searching {
 
 // What a search may choose anew for each run. The rest is as its base scenario has it.
 struct Freedom {
@@ -24,20 +24,20 @@ struct Freedom {
 class Variation {
  public:
   // Throws TopologyError if no numbers of partitions suit the topology.
-  Variation(Scenario base, Freedom freedom);
+  Variation(format::Scenario base, Freedom freedom);
 
-  Scenario draw(Random& random) const;
+  format::Scenario draw(Random& random) const;
   // The base, with the numbers of partitions that most runs have.
-  const Scenario& typical() const { return base_; }
+  const format::Scenario& typical() const { return base_; }
   // The config keys that draw() may set.
   std::vector<std::string> open_keys() const;
   // Takes over those of `other`'s counts that draw() could have chosen.
-  void adopt_partitions(Scenario& scenario, const Scenario& other) const;
+  void adopt_partitions(format::Scenario& scenario, const format::Scenario& other) const;
 
  private:
-  void set_partitions(Scenario& scenario, std::int32_t count) const;
+  void set_partitions(format::Scenario& scenario, std::int32_t count) const;
 
-  Scenario base_;
+  format::Scenario base_;
   Freedom freedom_;
   // The topics that tasks read. All have the same count: two that a processor or a merge brings
   // together would otherwise fail for no fault of the topology.
@@ -45,9 +45,6 @@ class Variation {
   std::vector<std::int32_t> input_counts_;
 };
 
-// Folds the partitions that records name into those that their topics have.
-void fit_partitions(std::vector<InputRecord>& records, const Scenario& scenario);
+Layout layout_for(const format::Scenario& scenario, const Topology& topology);
 
-Layout layout_for(const Scenario& scenario, const Topology& topology);
-
-}  // namespace weir
+}  // namespace weir::searching

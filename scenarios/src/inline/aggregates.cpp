@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "document/json_value.hpp"
 #include "inline/expression.hpp"
-#include "scenario/json_value.hpp"
 
-namespace weir {
+namespace weir::inlined {
 namespace {
 
 using nlohmann::json;
@@ -29,7 +29,7 @@ json count(json so_far, const json& /*value*/) { return sum(std::move(so_far), 1
 json extreme(json so_far, const json& value, std::partial_ordering wanted) {
   if (!value.is_number() && !value.is_string()) return so_far;
   const std::partial_ordering order = value.is_string() == so_far.is_string()
-                                          ? compare_scalars(value, so_far)
+                                          ? document::compare_scalars(value, so_far)
                                           : value.is_string() <=> so_far.is_string();
   if (so_far.is_null() || order == wanted) return value;
   return so_far;
@@ -68,7 +68,7 @@ json difference(json so_far, const json& value) {
 json remove_first(json so_far, const json& value) {
   // The library's == rounds an integer to compare it with a double.
   const auto item = std::find_if(so_far.begin(), so_far.end(), [&](const json& each) {
-    return each == value && canonical_text(each) == canonical_text(value);
+    return each == value && document::canonical_text(each) == document::canonical_text(value);
   });
   if (item != so_far.end()) so_far.erase(item);
   return so_far;
@@ -85,11 +85,11 @@ constexpr auto aggregate_functions = std::to_array<AggregateFunction>({
 
 }  // namespace
 
-AggregateFunction read_aggregate_function(const Field& name) {
+AggregateFunction read_aggregate_function(const document::Field& name) {
   std::vector<std::string_view> names;
   names.reserve(aggregate_functions.size());
   for (const AggregateFunction& function : aggregate_functions) names.push_back(function.name);
   return aggregate_functions.at(name.choice("aggregate function", names));
 }
 
-}  // namespace weir
+}  // namespace weir::inlined

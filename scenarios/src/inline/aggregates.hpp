@@ -4,10 +4,10 @@
 #include <nlohmann/json_fwd.hpp>
 #include <string_view>
 
-#include "scenario/field.hpp"
+#include "document/field.hpp"
 #include "weir/format.hpp"
 
-namespace weir {
+namespace weir::inlined {
 
 struct AggregateFunction {
   std::string_view name;
@@ -23,6 +23,6 @@ struct AggregateFunction {
 };
 
 // Throws ScenarioError.
-AggregateFunction read_aggregate_function(const Field& name);
+AggregateFunction read_aggregate_function(const document::Field& name);
 
-}  // namespace weir
+}  // namespace weir::inlined

@@ -11,17 +11,18 @@
 #include <utility>
 #include <vector>
 
-#include "scenario/json_value.hpp"
-#include "scenario/limits.hpp"
+#include "document/json_value.hpp"
+#include "document/limits.hpp"
 
-namespace weir {
+namespace weir::inlined {
 namespace {
 
 using nlohmann::json;
 
 [[noreturn]] void throw_too_large() {
-  throw ScenarioError(fmt::format("a value has grown past the limit of {} MiB in memory{}",
-                                  size_limits().computed_bytes >> 20, how_to_raise));
+  throw document::ScenarioError(
+      fmt::format("a value has grown past the limit of {} MiB in memory{}",
+                  document::size_limits().computed_bytes >> 20, document::how_to_raise));
 }
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -39,7 +40,7 @@ std::optional<Int128> integer_in(const json& value) {
 json number_for(Int128 whole) {
   constexpr Int128 most = std::numeric_limits<std::uint64_t>::max();
   if (whole < std::numeric_limits<std::int64_t>::min() || whole > most)
-    throw ScenarioError("a sum does not fit a 64-bit integer");
+    throw document::ScenarioError("a sum does not fit a 64-bit integer");
   return whole < 0 ? json(static_cast<std::int64_t>(whole))
                    : json(static_cast<std::uint64_t>(whole));
 }
@@ -48,7 +49,8 @@ double as_double(const json& number) {
   const auto converted = number.get<double>();
   if (const std::optional<Int128> whole = integer_in(number);
       whole && *whole != static_cast<Int128>(converted)) {
-    throw ScenarioError("an integer beyond 2^53 meets a double, and would be rounded to one");
+    throw document::ScenarioError(
+        "an integer beyond 2^53 meets a double, and would be rounded to one");
   }
   return converted;
 }
@@ -60,15 +62,19 @@ json with_multiple(const json& a, int sign, const json& b) {
   if (x && y) return number_for(*x + (sign * *y));
   const double total = as_double(a) + (sign * as_double(b));
   if (std::isfinite(total)) return total;
-  throw ScenarioError("a sum does not fit a double");
+  throw document::ScenarioError("a sum does not fit a double");
 }
 
-json equal(const json& a, const json& b) { return canonical_text(a) == canonical_text(b); }
-json unequal(const json& a, const json& b) { return canonical_text(a) != canonical_text(b); }
-json less(const json& a, const json& b) { return std::is_lt(compare_scalars(a, b)); }
-json greater(const json& a, const json& b) { return std::is_gt(compare_scalars(a, b)); }
+json equal(const json& a, const json& b) {
+  return document::canonical_text(a) == document::canonical_text(b);
+}
+json unequal(const json& a, const json& b) {
+  return document::canonical_text(a) != document::canonical_text(b);
+}
+json less(const json& a, const json& b) { return std::is_lt(document::compare_scalars(a, b)); }
+json greater(const json& a, const json& b) { return std::is_gt(document::compare_scalars(a, b)); }
 json concatenate(const json& a, const json& b) {
-  return of_bounded_size(plain_text(a) + plain_text(b));
+  return of_bounded_size(document::plain_text(a) + document::plain_text(b));
 }
 json negate(const json& value) { return !is_truthy(value); }
 
@@ -90,29 +96,29 @@ json words_of(const json& text) {
       word += is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
     } else if (!word.empty()) {
       words.push_back(std::exchange(word, {}));
-      if (words.size() > size_limits().record_values) throw_too_large();
+      if (words.size() > document::size_limits().record_values) throw_too_large();
     }
   }
   if (!word.empty()) words.push_back(word);
   return words;
 }
 
-Expression read_constant(const Field& source) {
+Expression read_constant(const document::Field& source) {
   return
       [constant = source.copy()](const json& /*key*/, const json& /*value*/) { return *constant; };
 }
 
 template <json (*apply)(const json&)>
-Expression read_unary(const Field& source) {
+Expression read_unary(const document::Field& source) {
   return [operand = read_expression(source)](const json& key, const json& value) {
     return apply(operand(key, value));
   };
 }
 
 template <json (*apply)(const json&, const json&)>
-Expression read_binary(const Field& source) {
+Expression read_binary(const document::Field& source) {
   if (!source.is_list() || source.json().size() != 2) source.fail_expecting("a list of 2 operands");
-  const std::vector<Field> operands = source.items();
+  const std::vector<document::Field> operands = source.items();
   Expression left = read_expression(operands[0]);
   Expression right = read_expression(operands[1]);
   return [left = std::move(left), right = std::move(right)](const json& key, const json& value) {
@@ -122,7 +128,7 @@ Expression read_binary(const Field& source) {
 
 struct Function {
   std::string_view name;
-  Expression (*read)(const Field& operands);
+  Expression (*read)(const document::Field& operands);
 };
 
 constexpr auto functions = std::to_array<Function>({
@@ -139,7 +145,7 @@ constexpr auto functions = std::to_array<Function>({
 });
 
 // The unescaped steps of a JSON pointer (RFC 6901).
-std::vector<std::string> read_pointer(const Field& source, std::string_view pointer) {
+std::vector<std::string> read_pointer(const document::Field& source, std::string_view pointer) {
   std::vector<std::string> steps;
   for (std::size_t i = 0; i < pointer.size(); ++i) {
     if (pointer[i] == '/') {
@@ -166,13 +172,13 @@ const json* child_of(const json& parent, const std::string& step) {
   return parent.is_array() && is_index && index < parent.size() ? &parent[index] : nullptr;
 }
 
-bool is_reference(const Field& source) {
+bool is_reference(const document::Field& source) {
   if (!source.is_string()) return false;
   const std::string& text = source.string();
   return text.size() > 1 && text[0] == '$' && is_letter(text[1]);
 }
 
-Expression read_reference(const Field& source) {
+Expression read_reference(const document::Field& source) {
   constexpr auto roots = std::to_array<std::string_view>({"$key", "$value"});
   const std::string_view text = source.string();
   if (text == "$key") return [](const json& key, const json& /*value*/) { return key; };
@@ -180,7 +186,8 @@ Expression read_reference(const Field& source) {
   if (root != "$value") {
     source.fail(fmt::format(R"(unknown reference '{}'.{} A field is "$value/name", and text is )"
                             R"({{"literal": "$..."}})",
-                            shortened(source.string()), suggest_among(root, roots)));
+                            document::shortened(source.string()),
+                            document::suggest_among(root, roots)));
   }
   return [steps = read_pointer(source, text.substr(root.size()))](const json& /*key*/,
                                                                   const json& value) {
@@ -193,12 +200,12 @@ Expression read_reference(const Field& source) {
   };
 }
 
-Expression read_object(const Field& source) {
-  const std::vector<std::pair<std::string, Field>> members = source.members();
+Expression read_object(const document::Field& source) {
+  const std::vector<std::pair<std::string, document::Field>> members = source.members();
   std::vector<std::string_view> names;
   for (const Function& function : functions) {
     names.push_back(function.name);
-    const std::optional<Field> operands = source.find(function.name);
+    const std::optional<document::Field> operands = source.find(function.name);
     if (!operands) continue;
     if (members.size() > 1) operands->fail("an operator must be the only field of its object");
     return function.read(*operands);
@@ -208,7 +215,7 @@ Expression read_object(const Field& source) {
     const auto& [name, operands] = members.front();
     if (operands.is_list() || operands.is_object() || is_reference(operands)) {
       source.fail(fmt::format(R"(unknown operator '{}'.{} A constant is {{"literal": ...}})",
-                              shortened(name), suggest_among(name, names)));
+                              document::shortened(name), document::suggest_among(name, names)));
     }
   }
   return read_constant(source);
@@ -216,7 +223,7 @@ Expression read_object(const Field& source) {
 
 }  // namespace
 
-Expression read_expression(const Field& source) {
+Expression read_expression(const document::Field& source) {
   if (is_reference(source)) return read_reference(source);
   return source.is_object() ? read_object(source) : read_constant(source);
 }
@@ -226,11 +233,11 @@ bool is_truthy(const json& value) {
 }
 
 json of_bounded_size(json value) {
-  if (weight_of(value) > size_limits().computed_bytes) throw_too_large();
+  if (document::weight_of(value) > document::size_limits().computed_bytes) throw_too_large();
   return value;
 }
 
 json add_numbers(const json& a, const json& b) { return with_multiple(a, 1, b); }
 json subtract_numbers(const json& a, const json& b) { return with_multiple(a, -1, b); }
 
-}  // namespace weir
+}  // namespace weir::inlined

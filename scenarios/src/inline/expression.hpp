@@ -4,16 +4,16 @@
 #include <functional>
 #include <nlohmann/json_fwd.hpp>
 
-#include "scenario/field.hpp"
+#include "document/field.hpp"
 
-namespace weir {
+namespace weir::inlined {
 
 // Throws ScenarioError only for a result that is too large.
 using Expression =
     std::function<nlohmann::json(const nlohmann::json& key, const nlohmann::json& value)>;
 
 // Throws ScenarioError.
-Expression read_expression(const Field& source);
+Expression read_expression(const document::Field& source);
 
 // Anything but false and null.
 bool is_truthy(const nlohmann::json& value);
@@ -26,4 +26,4 @@ nlohmann::json subtract_numbers(const nlohmann::json& a, const nlohmann::json& b
 // For a value that is made of others, and so can double at each node. Throws ScenarioError.
 nlohmann::json of_bounded_size(nlohmann::json value);
 
-}  // namespace weir
+}  // namespace weir::inlined

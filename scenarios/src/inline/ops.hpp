@@ -9,13 +9,14 @@
 #include <variant>
 #include <vector>
 
+#include "document/field.hpp"
 #include "inline/expression.hpp"
 #include "inline/serdes.hpp"
-#include "scenario/field.hpp"
+#include "records/topic.hpp"
 #include "weir/json.hpp"
 #include "weir/streams.hpp"
 
-namespace weir::ops {
+namespace weir::inlined {
 
 using Json = nlohmann::json;
 
@@ -63,25 +64,25 @@ struct Output {
 // Makes one node's DSL calls. A node is read once, but added for each start of an instance.
 using AddNode = std::function<Output(StreamsBuilder& builder, const Output& input)>;
 
-using DeclaredTopics = std::map<std::string, ScenarioTopic>;
+using DeclaredTopics = std::map<std::string, records::ScenarioTopic>;
 
-AddNode read_stream(const Field& node, const DeclaredTopics& topics);
-AddNode read_filter(const Field& node, const DeclaredTopics& topics);
-AddNode read_map_values(const Field& node, const DeclaredTopics& topics);
-AddNode read_select_key(const Field& node, const DeclaredTopics& topics);
-AddNode read_map(const Field& node, const DeclaredTopics& topics);
-AddNode read_flat_map_values(const Field& node, const DeclaredTopics& topics);
-AddNode read_to_stream(const Field& node, const DeclaredTopics& topics);
-AddNode read_to(const Field& node, const DeclaredTopics& topics);
+AddNode read_stream(const document::Field& node, const DeclaredTopics& topics);
+AddNode read_filter(const document::Field& node, const DeclaredTopics& topics);
+AddNode read_map_values(const document::Field& node, const DeclaredTopics& topics);
+AddNode read_select_key(const document::Field& node, const DeclaredTopics& topics);
+AddNode read_map(const document::Field& node, const DeclaredTopics& topics);
+AddNode read_flat_map_values(const document::Field& node, const DeclaredTopics& topics);
+AddNode read_to_stream(const document::Field& node, const DeclaredTopics& topics);
+AddNode read_to(const document::Field& node, const DeclaredTopics& topics);
 
-AddNode read_table(const Field& node, const DeclaredTopics& topics);
-AddNode read_global_table(const Field& node, const DeclaredTopics& topics);
-AddNode read_repartition(const Field& node, const DeclaredTopics& topics);
-AddNode read_to_table(const Field& node, const DeclaredTopics& topics);
-AddNode read_merge(const Field& node, const DeclaredTopics& topics);
-AddNode read_join(const Field& node, const DeclaredTopics& topics);
-AddNode read_aggregate(const Field& node, const DeclaredTopics& topics);
-AddNode read_suppress(const Field& node, const DeclaredTopics& topics);
+AddNode read_table(const document::Field& node, const DeclaredTopics& topics);
+AddNode read_global_table(const document::Field& node, const DeclaredTopics& topics);
+AddNode read_repartition(const document::Field& node, const DeclaredTopics& topics);
+AddNode read_to_table(const document::Field& node, const DeclaredTopics& topics);
+AddNode read_merge(const document::Field& node, const DeclaredTopics& topics);
+AddNode read_join(const document::Field& node, const DeclaredTopics& topics);
+AddNode read_aggregate(const document::Field& node, const DeclaredTopics& topics);
+AddNode read_suppress(const document::Field& node, const DeclaredTopics& topics);
 
 // What "$key" means: the key without its windows.
 inline const Json& inner_key(const Json& key) { return key; }
@@ -107,7 +108,7 @@ struct TopicSerdes {
   Serde<Json> value;
 };
 
-TopicSerdes read_topic(const Field& name, const DeclaredTopics& topics);
+TopicSerdes read_topic(const document::Field& name, const DeclaredTopics& topics);
 
 template <class K>
 inline constexpr bool is_windowed = false;
@@ -131,7 +132,7 @@ void write(const Stream<K>& stream, const TopicSerdes& to, std::span<const Durat
 }
 
 // Empty if the node names no store.
-std::string read_store_name(const Field& node);
+std::string read_store_name(const document::Field& node);
 
 // The serde for a key that an expression made; otherwise none, since the key came with one.
 template <class K>
@@ -143,6 +144,6 @@ Serde<K> new_key_serde(const Output& records) {
 }
 
 // An expression whose result is used as a key.
-Evaluate read_key_expression(const Field& source);
+Evaluate read_key_expression(const document::Field& source);
 
-}  // namespace weir::ops
+}  // namespace weir::inlined

@@ -3,7 +3,7 @@
 
 #include "inline/ops.hpp"
 
-namespace weir::ops {
+namespace weir::inlined {
 namespace {
 
 // In the order of their names.
@@ -48,7 +48,7 @@ Output join_streams(const Output& input, JoinKind kind, const JoinWindows& windo
       input.stream());
 }
 
-JoinWindows read_join_windows(const Field& window) {
+JoinWindows read_join_windows(const document::Field& window) {
   window.allow_only({"before", "after", "grace"});
   JoinWindows windows{.before = window.at("before").signed_duration()};
   if (const auto after = window.find("after")) windows.after = after->signed_duration();
@@ -94,7 +94,7 @@ Output join_by_foreign_key(const Output& input, JoinKind kind, const Evaluate& o
 
 class JoinNode {
  public:
-  explicit JoinNode(const Field& node) : store_(read_store_name(node)) {
+  explicit JoinNode(const document::Field& node) : store_(read_store_name(node)) {
     if (const auto type = node.find("type"))
       kind_ = static_cast<JoinKind>(type->choice("join type", join_kinds));
     if (const auto window = node.find("window")) windows_ = read_join_windows(*window);
@@ -139,7 +139,7 @@ class JoinNode {
 
 }  // namespace
 
-AddNode read_merge(const Field& node, const DeclaredTopics& /*topics*/) {
+AddNode read_merge(const document::Field& node, const DeclaredTopics& /*topics*/) {
   node.at("with");
   return [](StreamsBuilder& /*builder*/, const Output& input) {
     const Output& other = partner_of(input);
@@ -153,9 +153,9 @@ AddNode read_merge(const Field& node, const DeclaredTopics& /*topics*/) {
   };
 }
 
-AddNode read_join(const Field& node, const DeclaredTopics& /*topics*/) {
+AddNode read_join(const document::Field& node, const DeclaredTopics& /*topics*/) {
   node.at("with");
   return JoinNode(node);
 }
 
-}  // namespace weir::ops
+}  // namespace weir::inlined

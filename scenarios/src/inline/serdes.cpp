@@ -2,18 +2,18 @@
 
 #include <utility>
 
-#include "scenario/encoding.hpp"
-#include "scenario/json_text.hpp"
-#include "scenario/json_value.hpp"
+#include "document/json_text.hpp"
+#include "document/json_value.hpp"
+#include "records/encoding.hpp"
 
-namespace weir {
+namespace weir::inlined {
 namespace {
 
 using nlohmann::json;
 
 Serde<json> serde_for(Encoding encoding, Serde<json>::Serializer serializer) {
   return {std::move(serializer),
-          [encoding](BytesView bytes) { return decode_json(bytes, encoding); },
+          [encoding](BytesView bytes) { return records::decode_json(bytes, encoding); },
           {.encoding = encoding}};
 }
 
@@ -21,7 +21,7 @@ Serde<json> serde_for(Encoding encoding, Serde<json>::Serializer serializer) {
 json number_in(const json& key) {
   if (!key.is_string()) return key;
   try {
-    return parse_record_json(key.get_ref<const std::string&>());
+    return document::parse_record_json(key.get_ref<const std::string&>());
   } catch (const SerdeError&) {
     return key;
   }
@@ -31,10 +31,12 @@ json number_in(const json& key) {
 
 Serde<json> value_serde_for(Encoding encoding) {
   if (encoding == Encoding::string) {
-    return serde_for(encoding, [](const json& value, Bytes& out) { out += plain_text(value); });
+    return serde_for(encoding,
+                     [](const json& value, Bytes& out) { out += document::plain_text(value); });
   }
-  return serde_for(
-      encoding, [encoding](const json& value, Bytes& out) { encode_json(value, encoding, out); });
+  return serde_for(encoding, [encoding](const json& value, Bytes& out) {
+    records::encode_json(value, encoding, out);
+  });
 }
 
 Serde<json> key_serde_for(Encoding encoding) {
@@ -42,10 +44,12 @@ Serde<json> key_serde_for(Encoding encoding) {
       encoding == Encoding::int32 || encoding == Encoding::int64 || encoding == Encoding::float64;
   if (!numeric) return value_serde_for(encoding);
   return serde_for(encoding, [encoding](const json& key, Bytes& out) {
-    encode_json(number_in(key), encoding, out);
+    records::encode_json(number_in(key), encoding, out);
   });
 }
 
-json new_key(const json& result) { return result.is_null() ? result : json(plain_text(result)); }
+json new_key(const json& result) {
+  return result.is_null() ? result : json(document::plain_text(result));
+}
 
-}  // namespace weir
+}  // namespace weir::inlined

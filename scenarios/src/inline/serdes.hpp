@@ -4,7 +4,7 @@
 #include "weir/json.hpp"
 #include "weir/serde.hpp"
 
-namespace weir {
+namespace weir::inlined {
 
 // The string encoding writes any other value as its compact JSON.
 Serde<nlohmann::json> value_serde_for(Encoding encoding);
@@ -15,4 +15,4 @@ Serde<nlohmann::json> key_serde_for(Encoding encoding);
 // What an expression's result becomes as a key: its text, unless it is null.
 nlohmann::json new_key(const nlohmann::json& result);
 
-}  // namespace weir
+}  // namespace weir::inlined

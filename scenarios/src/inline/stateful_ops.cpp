@@ -6,10 +6,10 @@
 #include "inline/ops.hpp"
 #include "inline/serdes.hpp"
 
-namespace weir::ops {
+namespace weir::inlined {
 namespace {
 
-TimeWindows read_shape(const Field& window) {
+TimeWindows read_shape(const document::Field& window) {
   constexpr auto types =
       std::to_array<std::string_view>({"tumbling", "hopping", "sliding", "session"});
   // A misspelt "type" is better reported as such than as a missing one.
@@ -27,7 +27,7 @@ TimeWindows read_shape(const Field& window) {
   return type == "sliding" ? sliding(size) : tumbling(size);
 }
 
-TimeWindows read_windows(const Field& window) {
+TimeWindows read_windows(const document::Field& window) {
   try {
     TimeWindows windows = read_shape(window);
     if (const auto grace = window.find("grace")) windows = windows.grace(grace->duration());
@@ -40,7 +40,7 @@ TimeWindows read_windows(const Field& window) {
 
 class Aggregate {
  public:
-  Aggregate(const Field& node, const DeclaredTopics& topics)
+  Aggregate(const document::Field& node, const DeclaredTopics& topics)
       : function_(read_aggregate_function(node.at("fn"))), store_(read_store_name(node)) {
     if (const auto of = node.find("of")) of_ = read_expression(*of);
     if (const auto by = node.find("by")) by_ = read_key_expression(*by);
@@ -181,16 +181,16 @@ class Aggregate {
 
 }  // namespace
 
-AddNode read_aggregate(const Field& node, const DeclaredTopics& topics) {
+AddNode read_aggregate(const document::Field& node, const DeclaredTopics& topics) {
   return Aggregate(node, topics);
 }
 
-std::string read_store_name(const Field& node) {
-  const std::optional<Field> store = node.find("store");
+std::string read_store_name(const document::Field& node) {
+  const std::optional<document::Field> store = node.find("store");
   return store ? store->topic_name() : "";
 }
 
-AddNode read_suppress(const Field& node, const DeclaredTopics& /*topics*/) {
+AddNode read_suppress(const document::Field& node, const DeclaredTopics& /*topics*/) {
   const bool timed =
       node.at("until").choice(
           "suppression", std::to_array<std::string_view>({"window_closes", "time_limit"})) == 1;
@@ -216,4 +216,4 @@ AddNode read_suppress(const Field& node, const DeclaredTopics& /*topics*/) {
   };
 }
 
-}  // namespace weir::ops
+}  // namespace weir::inlined

@@ -1,16 +1,16 @@
 #include <fmt/format.h>
 
+#include "document/json_value.hpp"
+#include "document/limits.hpp"
 #include "inline/ops.hpp"
 #include "inline/serdes.hpp"
-#include "scenario/json_value.hpp"
-#include "scenario/limits.hpp"
 
-namespace weir::ops {
+namespace weir::inlined {
 namespace {
 
 // For an op that streams and tables both have. On a table it can have a store.
 template <class Call>
-AddNode on_stream_or_table(const Field& node, Call call) {
+AddNode on_stream_or_table(const document::Field& node, Call call) {
   return [call = std::move(call), store = read_store_name(node)](StreamsBuilder& /*builder*/,
                                                                  const Output& input) {
     if (input.is_table()) {
@@ -44,21 +44,22 @@ Json::array_t elements_of(Json list, const std::string& place) {
 
 }  // namespace
 
-TopicSerdes read_topic(const Field& name, const DeclaredTopics& topics) {
+TopicSerdes read_topic(const document::Field& name, const DeclaredTopics& topics) {
   const auto declared = topics.find(name.topic_name());
-  const ScenarioTopic topic = declared == topics.end() ? ScenarioTopic() : declared->second;
+  const records::ScenarioTopic topic =
+      declared == topics.end() ? records::ScenarioTopic() : declared->second;
   return {.topic = name.topic_name(),
           .key = key_serde_for(topic.declared_key.value_or(Encoding::string)),
           .value = value_serde_for(topic.declared_value.value_or(Encoding::json))};
 }
 
-Evaluate read_key_expression(const Field& source) {
+Evaluate read_key_expression(const document::Field& source) {
   return {[expression = read_expression(source)](const Json& key, const Json& value) {
     return new_key(expression(key, value));
   }};
 }
 
-AddNode read_stream(const Field& node, const DeclaredTopics& topics) {
+AddNode read_stream(const document::Field& node, const DeclaredTopics& topics) {
   return [from = read_topic(node.at("topic"), topics)](StreamsBuilder& builder,
                                                        const Output& /*input*/) {
     return Output().with(
@@ -66,7 +67,7 @@ AddNode read_stream(const Field& node, const DeclaredTopics& topics) {
   };
 }
 
-AddNode read_table(const Field& node, const DeclaredTopics& topics) {
+AddNode read_table(const document::Field& node, const DeclaredTopics& topics) {
   const TopicSerdes from = read_topic(node.at("topic"), topics);
   Materialized<Json, Json> as{.store = read_store_name(node)};
   if (const auto history = node.find("history")) {
@@ -80,7 +81,7 @@ AddNode read_table(const Field& node, const DeclaredTopics& topics) {
   };
 }
 
-AddNode read_global_table(const Field& node, const DeclaredTopics& topics) {
+AddNode read_global_table(const document::Field& node, const DeclaredTopics& topics) {
   return [from = read_topic(node.at("topic"), topics), store = read_store_name(node)](
              StreamsBuilder& builder, const Output& /*input*/) {
     return Output{builder.global_table<Json, Json>(
@@ -88,10 +89,10 @@ AddNode read_global_table(const Field& node, const DeclaredTopics& topics) {
   };
 }
 
-AddNode read_repartition(const Field& node, const DeclaredTopics& /*topics*/) {
+AddNode read_repartition(const document::Field& node, const DeclaredTopics& /*topics*/) {
   std::optional<std::int32_t> partitions;
   if (const auto count = node.find("partitions"))
-    partitions = static_cast<std::int32_t>(count->integer(1, max_partitions));
+    partitions = static_cast<std::int32_t>(count->integer(1, document::max_partitions));
   return [partitions](StreamsBuilder& /*builder*/, const Output& input) {
     return std::visit(
         [&]<class K>(const Stream<K>& stream) {
@@ -102,7 +103,7 @@ AddNode read_repartition(const Field& node, const DeclaredTopics& /*topics*/) {
   };
 }
 
-AddNode read_to_table(const Field& node, const DeclaredTopics& /*topics*/) {
+AddNode read_to_table(const document::Field& node, const DeclaredTopics& /*topics*/) {
   return [store = read_store_name(node)](StreamsBuilder& /*builder*/, const Output& input) {
     return std::visit(
         [&]<class K>(const Stream<K>& stream) {
@@ -113,7 +114,7 @@ AddNode read_to_table(const Field& node, const DeclaredTopics& /*topics*/) {
   };
 }
 
-AddNode read_filter(const Field& node, const DeclaredTopics& /*topics*/) {
+AddNode read_filter(const document::Field& node, const DeclaredTopics& /*topics*/) {
   const Evaluate where{read_expression(node.at("where"))};
   const auto keep = [where](const auto& key, const Json& value) {
     return is_truthy(where(key, value));
@@ -122,19 +123,19 @@ AddNode read_filter(const Field& node, const DeclaredTopics& /*topics*/) {
       node, [keep](const auto& records, const auto&... as) { return records.filter(keep, as...); });
 }
 
-AddNode read_map_values(const Field& node, const DeclaredTopics& /*topics*/) {
+AddNode read_map_values(const document::Field& node, const DeclaredTopics& /*topics*/) {
   const Evaluate mapper{read_expression(node.at("value"))};
   return on_stream_or_table(node, [mapper](const auto& records, const auto&... as) {
     return records.map_values(mapper, as...);
   });
 }
 
-AddNode read_select_key(const Field& node, const DeclaredTopics& /*topics*/) {
+AddNode read_select_key(const document::Field& node, const DeclaredTopics& /*topics*/) {
   const Evaluate selector = read_key_expression(node.at("key"));
   return with_new_key([selector](const auto& stream) { return stream.select_key(selector); });
 }
 
-AddNode read_map(const Field& node, const DeclaredTopics& /*topics*/) {
+AddNode read_map(const document::Field& node, const DeclaredTopics& /*topics*/) {
   const Evaluate key_of = read_key_expression(node.at("key"));
   const Evaluate value_of{read_expression(node.at("value"))};
   const auto mapper = [key_of, value_of](const auto& key, const Json& value) {
@@ -143,8 +144,8 @@ AddNode read_map(const Field& node, const DeclaredTopics& /*topics*/) {
   return with_new_key([mapper](const auto& stream) { return stream.map(mapper); });
 }
 
-AddNode read_flat_map_values(const Field& node, const DeclaredTopics& /*topics*/) {
-  const Field source = node.at("values");
+AddNode read_flat_map_values(const document::Field& node, const DeclaredTopics& /*topics*/) {
+  const document::Field source = node.at("values");
   const auto mapper = [values = Evaluate{read_expression(source)}, place = source.path()](
                           const auto& key, const Json& value) {
     return elements_of(values(key, value), place);
@@ -156,14 +157,14 @@ AddNode read_flat_map_values(const Field& node, const DeclaredTopics& /*topics*/
   };
 }
 
-AddNode read_to_stream(const Field& /*node*/, const DeclaredTopics& /*topics*/) {
+AddNode read_to_stream(const document::Field& /*node*/, const DeclaredTopics& /*topics*/) {
   return [](StreamsBuilder& /*builder*/, const Output& input) {
     return std::visit([&](const auto& table) { return input.with(table.to_stream()); },
                       input.table());
   };
 }
 
-AddNode read_to(const Field& node, const DeclaredTopics& topics) {
+AddNode read_to(const document::Field& node, const DeclaredTopics& topics) {
   return [to = read_topic(node.at("topic"), topics)](StreamsBuilder& /*builder*/,
                                                      const Output& input) {
     std::visit([&](const auto& stream) { write(stream, to, input.window_sizes); }, input.stream());
@@ -171,4 +172,4 @@ AddNode read_to(const Field& node, const DeclaredTopics& topics) {
   };
 }
 
-}  // namespace weir::ops
+}  // namespace weir::inlined

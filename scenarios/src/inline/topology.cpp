@@ -6,13 +6,12 @@
 #include <optional>
 #include <vector>
 
+#include "base/names.hpp"
+#include "document/json_value.hpp"
+#include "document/limits.hpp"
 #include "inline/ops.hpp"
-#include "scenario/json_value.hpp"
-#include "scenario/limits.hpp"
-#include "support/names.hpp"
 
-namespace weir {
-namespace ops {
+namespace weir::inlined {
 
 namespace {
 
@@ -35,15 +34,13 @@ const AnyTable& Output::table() const {
   return std::get<AnyTable>(records);
 }
 
-}  // namespace ops
-
 namespace {
 
 enum class Role : std::uint8_t { source, processor, sink };
 
 struct Op {
   std::string_view name;
-  ops::AddNode (*read)(const Field& node, const ops::DeclaredTopics& topics);
+  AddNode (*read)(const document::Field& node, const DeclaredTopics& topics);
   // Besides those that every node has.
   std::vector<std::string_view> fields;
   Role role = Role::processor;
@@ -51,28 +48,28 @@ struct Op {
 
 const std::vector<Op>& known_ops() {
   static const std::vector<Op> known = {
-      {"stream", ops::read_stream, {"topic"}, Role::source},
-      {"table", ops::read_table, {"topic", "history", "store"}, Role::source},
-      {"global_table", ops::read_global_table, {"topic", "store"}, Role::source},
-      {"merge", ops::read_merge, {"with"}},
-      {"repartition", ops::read_repartition, {"partitions"}},
-      {"to_table", ops::read_to_table, {"store"}},
-      {"join", ops::read_join, {"with", "type", "window", "on", "grace", "store"}},
-      {"filter", ops::read_filter, {"where", "store"}},
-      {"map_values", ops::read_map_values, {"value", "store"}},
-      {"select_key", ops::read_select_key, {"key"}},
-      {"map", ops::read_map, {"key", "value"}},
-      {"flat_map_values", ops::read_flat_map_values, {"values"}},
-      {"aggregate", ops::read_aggregate, {"fn", "of", "by", "window", "emit", "store", "late_to"}},
-      {"suppress", ops::read_suppress, {"until", "wait", "max_records", "when_full", "store"}},
-      {"to_stream", ops::read_to_stream, {}},
-      {"to", ops::read_to, {"topic"}, Role::sink},
+      {"stream", read_stream, {"topic"}, Role::source},
+      {"table", read_table, {"topic", "history", "store"}, Role::source},
+      {"global_table", read_global_table, {"topic", "store"}, Role::source},
+      {"merge", read_merge, {"with"}},
+      {"repartition", read_repartition, {"partitions"}},
+      {"to_table", read_to_table, {"store"}},
+      {"join", read_join, {"with", "type", "window", "on", "grace", "store"}},
+      {"filter", read_filter, {"where", "store"}},
+      {"map_values", read_map_values, {"value", "store"}},
+      {"select_key", read_select_key, {"key"}},
+      {"map", read_map, {"key", "value"}},
+      {"flat_map_values", read_flat_map_values, {"values"}},
+      {"aggregate", read_aggregate, {"fn", "of", "by", "window", "emit", "store", "late_to"}},
+      {"suppress", read_suppress, {"until", "wait", "max_records", "when_full", "store"}},
+      {"to_stream", read_to_stream, {}},
+      {"to", read_to, {"topic"}, Role::sink},
   };
   return known;
 }
 
 // Also refuses the fields that the op does not have.
-const Op& read_op(const Field& node) {
+const Op& read_op(const document::Field& node) {
   std::vector<std::string_view> names;
   std::vector<std::string_view> fields = {"op", "id", "from", "comment"};
   if (!node.find("op")) {
@@ -95,23 +92,23 @@ struct Node {
   // An index of an earlier node; none for a source.
   std::optional<std::size_t> input;
   std::optional<std::size_t> partner;
-  ops::AddNode add;
+  AddNode add;
 };
 
-std::size_t find_node(const Field& id, const std::vector<Node>& earlier) {
+std::size_t find_node(const document::Field& id, const std::vector<Node>& earlier) {
   std::vector<std::string> ids;
   for (std::size_t i = 0; i < earlier.size(); ++i) {
     const std::optional<std::string>& known = earlier[i].id;
     if (known == id.string()) return i;
     if (known) ids.push_back(*known);
   }
-  id.fail(fmt::format("no earlier node has the id '{}'.{}", shortened(id.string()),
+  id.fail(fmt::format("no earlier node has the id '{}'.{}", document::shortened(id.string()),
                       suggest(id.string(), ids)));
 }
 
-std::optional<std::size_t> read_input(const Field& node, Role role,
+std::optional<std::size_t> read_input(const document::Field& node, Role role,
                                       const std::vector<Node>& earlier) {
-  const std::optional<Field> from = node.find("from");
+  const std::optional<document::Field> from = node.find("from");
   if (role == Role::source) {
     if (from) from->fail("a source reads a topic, not another node");
     return std::nullopt;
@@ -125,8 +122,8 @@ std::optional<std::size_t> read_input(const Field& node, Role role,
   return input;
 }
 
-Node read_node(const Field& field, const std::vector<Node>& earlier,
-               const ops::DeclaredTopics& topics) {
+Node read_node(const document::Field& field, const std::vector<Node>& earlier,
+               const DeclaredTopics& topics) {
   const Op& op = read_op(field);
   Node node{.path = field.path(), .role = op.role, .input = read_input(field, op.role, earlier)};
   if (const auto comment = field.find("comment"); comment && !comment->is_string()) {
@@ -135,7 +132,8 @@ Node read_node(const Field& field, const std::vector<Node>& earlier,
   if (const auto id = field.find("id")) {
     node.id = id->string();
     if (const auto twin = std::ranges::find(earlier, node.id, &Node::id); twin != earlier.end()) {
-      id->fail(fmt::format("{} already has the id '{}'", twin->path, shortened(id->string())));
+      id->fail(
+          fmt::format("{} already has the id '{}'", twin->path, document::shortened(id->string())));
     }
   }
   if (const auto with = field.find("with")) {
@@ -151,32 +149,32 @@ Topology build(const std::vector<Node>& nodes, std::string_view path) {
   std::string_view place;
   try {
     StreamsBuilder builder;
-    std::vector<ops::Output> outputs;
+    std::vector<Output> outputs;
     for (const Node& node : nodes) {
       place = node.path;
-      ops::Output input = node.input ? outputs[*node.input] : ops::Output();
+      Output input = node.input ? outputs[*node.input] : Output();
       if (node.partner) input.partner = &outputs[*node.partner];
       outputs.push_back(node.add(builder, input));
     }
     place = path;
     return builder.build();
   } catch (const TopologyError& error) {
-    throw ScenarioError(fmt::format("{}: {}", place, error.what()));
+    throw document::ScenarioError(fmt::format("{}: {}", place, error.what()));
   }
 }
 
 }  // namespace
 
-TopologyFactory read_inline_topology(const Field& nodes, const ops::DeclaredTopics& topics) {
-  const std::vector<Field> fields = nodes.items();
-  if (fields.empty() || fields.size() > max_inline_nodes) {
-    nodes.fail(fmt::format("an inline topology has from 1 to {} nodes, not {}", max_inline_nodes,
-                           fields.size()));
+TopologyFactory read_inline_topology(const document::Field& nodes, const DeclaredTopics& topics) {
+  const std::vector<document::Field> fields = nodes.items();
+  if (fields.empty() || fields.size() > document::max_inline_nodes) {
+    nodes.fail(fmt::format("an inline topology has from 1 to {} nodes, not {}",
+                           document::max_inline_nodes, fields.size()));
   }
   std::vector<Node> read;
   read.reserve(fields.size());
-  for (const Field& field : fields) read.push_back(read_node(field, read, topics));
+  for (const document::Field& field : fields) read.push_back(read_node(field, read, topics));
   return [read = std::move(read), path = nodes.path()] { return build(read, path); };
 }
 
-}  // namespace weir
+}  // namespace weir::inlined

@@ -4,15 +4,15 @@
 #include <map>
 #include <string>
 
-#include "scenario/field.hpp"
-#include "scenario/scenario.hpp"
+#include "document/field.hpp"
+#include "records/topic.hpp"
 #include "weir/topology.hpp"
 
-namespace weir {
+namespace weir::inlined {
 
 // Sources and sinks use the encodings that `topics` declares. Throws ScenarioError, and so does the
 // factory if the nodes do not fit together. The factory does not refer to the document.
-TopologyFactory read_inline_topology(const Field& nodes,
-                                     const std::map<std::string, ScenarioTopic>& topics);
+TopologyFactory read_inline_topology(const document::Field& nodes,
+                                     const std::map<std::string, records::ScenarioTopic>& topics);
 
-}  // namespace weir
+}  // namespace weir::inlined

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace weir::sim {
+namespace weir::broker {
 namespace {
 
 using PartitionCounts = std::map<std::string, std::int32_t>;
@@ -53,4 +53,4 @@ void share_among(std::vector<Claimant> claimants) {
   }
 }
 
-}  // namespace weir::sim
+}  // namespace weir::broker

@@ -8,7 +8,7 @@
 
 #include "ports/subscriber.hpp"
 
-namespace weir::sim {
+namespace weir::broker {
 
 // What a member of a group asks for.
 struct Interest {
@@ -27,4 +27,4 @@ struct Claimant {
 // Replaces each one's share. They all have the same strategy.
 void share_among(std::vector<Claimant> claimants);
 
-}  // namespace weir::sim
+}  // namespace weir::broker

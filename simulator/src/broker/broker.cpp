@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <ranges>
 
-#include "support/time.hpp"
+#include "base/time.hpp"
 
-namespace weir::sim {
+namespace weir::broker {
 
-Broker::Broker(Scheduler& events)
+Broker::Broker(kernel::Scheduler& events)
     : scheduler(events),
       offsets(events),
       transactions(events, process_, offsets, changed),
@@ -31,14 +31,14 @@ void Broker::go_down(Duration period) {
   process_.freeze();
   topics.changed().notify();
   down_until_ = std::max(down_until_, after(scheduler.now(), period));
-  come_back_.post_at(down_until_, TimerKind::timeout);
+  come_back_.post_at(down_until_, kernel::TimerKind::timeout);
 }
 
 void Broker::come_back() {
   if (scheduler.now() < down_until_) return;
   scheduler.trace().tell("the brokers are back");
   process_.thaw();
-  // A client that has had no answer for its session time-out joins again.
+  // A client that has had no answer for its session timeout joins again.
   for (auto& [name, each] : groups_) {
     if (scheduler.random().one_in(2)) each.rebalance();
   }
@@ -68,7 +68,8 @@ void Broker::end_delays() {
   const auto is_over = [&](const auto& entry) { return entry.second <= scheduler.now(); };
   if (std::erase_if(slow_until_, is_over) > 0) changed.notify();
   if (!slow_until_.empty())
-    end_delays_.post_at(std::ranges::min(std::views::values(slow_until_)), TimerKind::timeout);
+    end_delays_.post_at(std::ranges::min(std::views::values(slow_until_)),
+                        kernel::TimerKind::timeout);
 }
 
-}  // namespace weir::sim
+}  // namespace weir::broker

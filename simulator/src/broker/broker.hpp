@@ -10,12 +10,12 @@
 #include "broker/topics.hpp"
 #include "broker/transactions.hpp"
 
-namespace weir::sim {
+namespace weir::broker {
 
 // A whole Kafka cluster. It knows nothing of Weir's engine.
 class Broker {
  public:
-  explicit Broker(Scheduler& events);
+  explicit Broker(kernel::Scheduler& events);
 
   Group& group(const std::string& name) {
     return groups_.try_emplace(name, name, scheduler, process_, changed, offsets).first->second;
@@ -38,12 +38,12 @@ class Broker {
 
  private:
   // First, since the coordinators' events belong to it.
-  Process process_;
+  kernel::Process process_;
 
  public:
-  Scheduler& scheduler;
+  kernel::Scheduler& scheduler;
   // Notified when a call that was answered `retry` may now succeed.
-  Signal changed;
+  kernel::Signal changed;
   Topics topics;
   OffsetStore offsets;
   Transactions transactions;
@@ -57,8 +57,8 @@ class Broker {
   Timestamp down_until_ = no_timestamp;
   std::map<TopicPartition, Timestamp> slow_until_;
   std::set<TopicPartition> withheld_;
-  Event come_back_;
-  Event end_delays_;
+  kernel::Event come_back_;
+  kernel::Event end_delays_;
 };
 
-}  // namespace weir::sim
+}  // namespace weir::broker

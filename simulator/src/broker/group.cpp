@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "support/time.hpp"
+#include "base/time.hpp"
 
-namespace weir::sim {
+namespace weir::broker {
 
-Group::Group(std::string name, Scheduler& scheduler, Process& broker, Signal& changed,
-             OffsetStore& offsets)
+Group::Group(std::string name, kernel::Scheduler& scheduler, kernel::Process& broker,
+             kernel::Signal& changed, OffsetStore& offsets)
     : name_(std::move(name)),
       scheduler_(scheduler),
       changed_(changed),
@@ -121,7 +121,7 @@ void Group::expire_sessions() {
     ++member;
   }
   if (next) {
-    expiry_.post_at(*next, TimerKind::timeout);
+    expiry_.post_at(*next, kernel::TimerKind::timeout);
   } else {
     expiry_.cancel_timer();
   }
@@ -132,4 +132,4 @@ void Group::announce() {
   changed_.notify();
 }
 
-}  // namespace weir::sim
+}  // namespace weir::broker

@@ -9,16 +9,16 @@
 #include "broker/offset_store.hpp"
 #include "kernel/scheduler.hpp"
 
-namespace weir::sim {
+namespace weir::broker {
 
 // A classic consumer group, as its coordinator sees it. Any change starts a rebalance, which ends
-// only when every member has joined again or has been silent for its session time-out.
+// only when every member has joined again or has been silent for its session timeout.
 //
 // Heartbeats are not sent one by one: a member counts as heard from until it is said to be silent.
 class Group {
  public:
-  Group(std::string name, Scheduler& scheduler, Process& broker, Signal& changed,
-        OffsetStore& offsets);
+  Group(std::string name, kernel::Scheduler& scheduler, kernel::Process& broker,
+        kernel::Signal& changed, OffsetStore& offsets);
 
   static constexpr const char* session_timeouts =
       "by default, a broker takes a session.timeout.ms from 6 s to 30 minutes";
@@ -54,7 +54,7 @@ class Group {
   GroupDescription describe() const;
 
   // Notified when members have something to learn.
-  Signal& news() { return news_; }
+  kernel::Signal& news() { return news_; }
 
  private:
   enum class State : std::uint8_t { stable, awaiting_members, awaiting_assignment };
@@ -73,16 +73,16 @@ class Group {
   void announce();
 
   std::string name_;
-  Scheduler& scheduler_;
-  Signal& changed_;
+  kernel::Scheduler& scheduler_;
+  kernel::Signal& changed_;
   OffsetStore& offsets_;
-  Signal news_;
+  kernel::Signal news_;
   State state_ = State::stable;
   std::int64_t generation_ = 0;
   std::int64_t members_ever_ = 0;
   std::map<std::string, Member> members_;
-  Event rebalance_;
-  Event expiry_;
+  kernel::Event rebalance_;
+  kernel::Event expiry_;
 };
 
-}  // namespace weir::sim
+}  // namespace weir::broker

@@ -5,13 +5,13 @@
 
 #include "kernel/scheduler.hpp"
 
-namespace weir::sim {
+namespace weir::broker {
 
 // Requests that are on their way, though whoever sent them has died or given up. Each arrives in a
 // turn of its own, in the order sent.
 class LateRequests {
  public:
-  LateRequests(Scheduler& scheduler, Process& broker)
+  LateRequests(kernel::Scheduler& scheduler, kernel::Process& broker)
       : arrive_(scheduler, &broker, [this] { arrive(); }) {}
 
   void add(std::function<void()> request) {
@@ -27,7 +27,7 @@ class LateRequests {
   }
 
   std::deque<std::function<void()>> requests_;
-  Event arrive_;
+  kernel::Event arrive_;
 };
 
-}  // namespace weir::sim
+}  // namespace weir::broker

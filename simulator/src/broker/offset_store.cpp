@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "support/time.hpp"
+#include "base/time.hpp"
 
-namespace weir::sim {
+namespace weir::broker {
 
 Status OffsetStore::check(std::span<const CommittedOffset> offsets) {
   for (const CommittedOffset& offset : offsets) {
@@ -87,4 +87,4 @@ bool OffsetStore::has_expired(const std::string& group, const Stored& stored) co
                          after(stored.kept_since, retention_) <= scheduler_.now());
 }
 
-}  // namespace weir::sim
+}  // namespace weir::broker

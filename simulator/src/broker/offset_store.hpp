@@ -12,12 +12,12 @@
 
 #include "broker/partition.hpp"
 
-namespace weir::sim {
+namespace weir::broker {
 
 // The consumer groups' offsets: the __consumer_offsets topic, which takes markers like any other.
 class OffsetStore {
  public:
-  explicit OffsetStore(Scheduler& scheduler) : scheduler_(scheduler) {}
+  explicit OffsetStore(kernel::Scheduler& scheduler) : scheduler_(scheduler) {}
 
   // Refused if any metadata is too long.
   static Status check(std::span<const CommittedOffset> offsets);
@@ -61,11 +61,11 @@ class OffsetStore {
   bool is_subscribed(const std::string& group, const Stored& stored) const;
   bool has_expired(const std::string& group, const Stored& stored) const;
 
-  Scheduler& scheduler_;
+  kernel::Scheduler& scheduler_;
   Duration retention_ = std::chrono::days(7);
   std::map<std::string, std::set<std::string>> subscribed_;
   std::map<std::pair<std::string, TopicPartition>, Stored> stored_;
   std::vector<Staged> staged_;
 };
 
-}  // namespace weir::sim
+}  // namespace weir::broker

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "support/time.hpp"
+#include "base/time.hpp"
 
-namespace weir::sim {
+namespace weir::broker {
 
 Offset Partition::last_stable_offset() const {
   return unmarked_.empty() ? high_watermark() : unmarked_.begin()->first;
@@ -93,4 +93,4 @@ void Partition::compact(Timestamp now, Duration tombstone_retention) {
   }
 }
 
-}  // namespace weir::sim
+}  // namespace weir::broker

@@ -9,7 +9,7 @@
 #include "kernel/scheduler.hpp"
 #include "ports/log.hpp"
 
-namespace weir::sim {
+namespace weir::broker {
 
 // How a transaction ended. Its records point here, and it lives as long as the brokers.
 enum class Verdict : std::uint8_t { open, committed, aborted };
@@ -81,7 +81,7 @@ class Partition {
   bool has_diverged(Offset position, std::int32_t epoch) const;
 
   // Notified when the last stable offset may have moved.
-  Signal& grown() { return grown_; }
+  kernel::Signal& grown() { return grown_; }
 
  private:
   TopicPartition name_;
@@ -92,7 +92,7 @@ class Partition {
   std::deque<LogEntry> entries_;
   // Transactions with no marker here yet, by their first offset.
   std::map<Offset, const Verdict*> unmarked_;
-  Signal grown_;
+  kernel::Signal grown_;
 };
 
-}  // namespace weir::sim
+}  // namespace weir::broker

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "support/names.hpp"
-#include "support/numbers.hpp"
-#include "support/time.hpp"
+#include "base/names.hpp"
+#include "base/numbers.hpp"
+#include "base/time.hpp"
 
-namespace weir::sim {
+namespace weir::broker {
 namespace {
 
 // As many as any application is likely to want replicas.
@@ -256,4 +256,4 @@ void Topics::compact(Timestamp now) {
   }
 }
 
-}  // namespace weir::sim
+}  // namespace weir::broker

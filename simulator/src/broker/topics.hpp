@@ -7,7 +7,7 @@
 
 #include "broker/partition.hpp"
 
-namespace weir::sim {
+namespace weir::broker {
 
 struct Topic {
   // Applies all of `changes`, or none and returns why.
@@ -69,7 +69,7 @@ class Topics {
 
   // Grows with each change that a client learns of only by asking.
   std::uint64_t changes() const { return changes_; }
-  Signal& changed() { return changed_; }
+  kernel::Signal& changed() { return changed_; }
   void note_change() {
     ++changes_;
     changed_.notify();
@@ -85,7 +85,7 @@ class Topics {
   std::vector<const Partition*> retired_;
   std::uint64_t records_written_ = 0;
   std::uint64_t changes_ = 0;
-  Signal changed_;
+  kernel::Signal changed_;
 };
 
-}  // namespace weir::sim
+}  // namespace weir::broker

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "support/time.hpp"
+#include "base/time.hpp"
 
-namespace weir::sim {
+namespace weir::broker {
 namespace {
 
-// A broker's defaults: the longest time-out that it accepts, and how often it looks for overdue
+// A broker's defaults: the longest timeout that it accepts, and how often it looks for overdue
 // ones.
 constexpr Duration longest_timeout{900'000};
 constexpr Duration sweep_interval{10'000};
@@ -56,7 +56,7 @@ Result<const Verdict*> Transactions::enlist(const Epoch& epoch, Partition* parti
     holder.verdict = &verdicts_.emplace_back(Verdict::open);
     const Timestamp overdue_at = after(scheduler_.now(), holder.timeout);
     holder.times_out_at = after(overdue_at - (overdue_at % sweep_interval.count()), sweep_interval);
-    holder.time_out.post_at(holder.times_out_at, TimerKind::timeout);
+    holder.time_out.post_at(holder.times_out_at, kernel::TimerKind::timeout);
   }
   if (std::ranges::count(holder.unmarked, partition) == 0) holder.unmarked.push_back(partition);
   return {.value = holder.verdict};
@@ -112,4 +112,4 @@ void Transactions::write_marker(Holder& holder) {
   changed_.notify();
 }
 
-}  // namespace weir::sim
+}  // namespace weir::broker

@@ -10,7 +10,7 @@
 #include "broker/offset_store.hpp"
 #include "broker/partition.hpp"
 
-namespace weir::sim {
+namespace weir::broker {
 
 // A producer's claim to a transactional id.
 struct Epoch {
@@ -22,7 +22,8 @@ struct Epoch {
 // the partitions one by one. Until the last has, its id answers `retry` to everything.
 class Transactions {
  public:
-  Transactions(Scheduler& scheduler, Process& broker, OffsetStore& offsets, Signal& changed)
+  Transactions(kernel::Scheduler& scheduler, kernel::Process& broker, OffsetStore& offsets,
+               kernel::Signal& changed)
       : scheduler_(scheduler), broker_(broker), offsets_(offsets), changed_(changed) {}
 
   // Fences the id's earlier holders, and aborts what they had open.
@@ -44,8 +45,8 @@ class Transactions {
     Verdict* verdict = nullptr;
     std::vector<Partition*> unmarked;
     Timestamp times_out_at = 0;
-    Event write_marker;
-    Event time_out;
+    kernel::Event write_marker;
+    kernel::Event time_out;
   };
 
   static Status check(const Holder& holder, const Epoch& epoch);
@@ -53,12 +54,12 @@ class Transactions {
   void fence(Holder& holder);
   void write_marker(Holder& holder);
 
-  Scheduler& scheduler_;
-  Process& broker_;
+  kernel::Scheduler& scheduler_;
+  kernel::Process& broker_;
   OffsetStore& offsets_;
-  Signal& changed_;
+  kernel::Signal& changed_;
   std::deque<Verdict> verdicts_;
   std::map<std::string, Holder> holders_;
 };
 
-}  // namespace weir::sim
+}  // namespace weir::broker

@@ -1,7 +1,7 @@
+#include "base/time.hpp"
 #include "client/client.hpp"
-#include "support/time.hpp"
 
-namespace weir::sim {
+namespace weir::client {
 namespace {
 
 constexpr Duration refresh_interval{5'000};
@@ -35,7 +35,7 @@ class SimulatedAdmin final : public Admin {
     if (!connection_.reachable()) return {Connection::unreachable()};
     std::map<std::string, TopicInfo> found;
     for (const std::string& name : names) {
-      if (const Topic* topic = broker_.topics.find(name)) {
+      if (const broker::Topic* topic = broker_.topics.find(name)) {
         found[name] = {static_cast<std::int32_t>(topic->partitions.size()), topic->id,
                        topic->replicas};
       }
@@ -45,7 +45,7 @@ class SimulatedAdmin final : public Admin {
 
   Result<TopicConfig> topic_config(const std::string& name) override {
     if (!connection_.reachable()) return {Connection::unreachable()};
-    const Topic* topic = broker_.topics.find(name);
+    const broker::Topic* topic = broker_.topics.find(name);
     if (topic == nullptr) return {unknown({name, 0})};
     return {.value = topic->config};
   }
@@ -70,7 +70,7 @@ class SimulatedAdmin final : public Admin {
     if (!connection_.reachable()) return {Connection::unreachable()};
     std::vector<OffsetRange> ranges;
     for (const TopicPartition& name : partitions) {
-      const Partition* partition = broker_.topics.find(name);
+      const broker::Partition* partition = broker_.topics.find(name);
       if (partition == nullptr) return {unknown(name)};
       ranges.push_back({partition->start(), partition->high_watermark()});
     }
@@ -99,7 +99,7 @@ class SimulatedAdmin final : public Admin {
   Status delete_records(const std::map<TopicPartition, Offset>& before) override {
     if (!connection_.reachable()) return Connection::unreachable();
     for (const auto& [name, offset] : before) {
-      Partition* partition = broker_.topics.find(name);
+      broker::Partition* partition = broker_.topics.find(name);
       if (partition == nullptr) return unknown(name);
       if (!broker_.topics.find(name.topic)->deletes)
         return Status::refused(fmt::format("the cleanup.policy of '{}' has no delete", name.topic));
@@ -123,7 +123,8 @@ class SimulatedAdmin final : public Admin {
       refresh_at_ =
           broker_.scheduler.now() + broker_.scheduler.random().between(0, refresh_interval.count());
     // No run waits just to notice that it is cut off.
-    refresh_.post_at(refresh_at_, changed ? TimerKind::timeout : TimerKind::recurring);
+    refresh_.post_at(refresh_at_,
+                     changed ? kernel::TimerKind::timeout : kernel::TimerKind::recurring);
     if (!changed) broker_.topics.changed().wait(look_);
   }
 
@@ -134,12 +135,12 @@ class SimulatedAdmin final : public Admin {
   }
 
   Connection& connection_;
-  Broker& broker_;
+  broker::Broker& broker_;
   std::uint64_t changes_seen_;
   Timestamp refresh_at_ = never;
   bool due_ = false;
-  Event look_;
-  Event refresh_;
+  kernel::Event look_;
+  kernel::Event refresh_;
 };
 
 }  // namespace
@@ -148,4 +149,4 @@ std::unique_ptr<Admin> make_admin(Connection& connection) {
   return std::make_unique<SimulatedAdmin>(connection);
 }
 
-}  // namespace weir::sim
+}  // namespace weir::client

@@ -1,16 +1,16 @@
 #include "client/client.hpp"
 
-namespace weir::sim {
+namespace weir::client {
 
-Client::Client(Broker& broker, WriteListener& listener, Traps* traps)
+Client::Client(broker::Broker& broker, WriteListener& listener, Traps* traps)
     : connection_{broker, listener, traps}, admin_(make_admin(connection_)) {}
 
 std::unique_ptr<Consumer> Client::make_consumer(const std::string& /*name*/) {
-  return sim::make_consumer(connection_);
+  return client::make_consumer(connection_);
 }
 
 std::unique_ptr<Producer> Client::make_producer(const ProducerOptions& options) {
-  return sim::make_producer(connection_, options);
+  return client::make_producer(connection_, options);
 }
 
 std::unique_ptr<GroupMember> Client::join_group(const GroupOptions& options) {
@@ -41,4 +41,4 @@ void Client::cut(InFlight fate) {
   freeze();
 }
 
-}  // namespace weir::sim
+}  // namespace weir::client

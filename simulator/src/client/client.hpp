@@ -7,12 +7,12 @@
 #include "client/connection.hpp"
 #include "ports/environment.hpp"
 
-namespace weir::sim {
+namespace weir::client {
 
 // The log port for one thread of a simulated process.
 class Client final : public Log, public Wakeup {
  public:
-  Client(Broker& broker, WriteListener& listener, Traps* traps = nullptr);
+  Client(broker::Broker& broker, WriteListener& listener, Traps* traps = nullptr);
 
   Admin& admin() override { return *admin_; }
   std::unique_ptr<Consumer> make_consumer(const std::string& name) override;
@@ -22,8 +22,8 @@ class Client final : public Log, public Wakeup {
   void wake() override { connection_.news.notify(); }
 
   Connection& connection() { return connection_; }
-  Process& process() { return connection_.process; }
-  Signal& news() { return connection_.news; }
+  kernel::Process& process() { return connection_.process; }
+  kernel::Signal& news() { return connection_.news; }
 
   // As by SIGSTOP and SIGCONT.
   void freeze();
@@ -43,4 +43,4 @@ std::unique_ptr<Consumer> make_consumer(Connection& connection);
 std::unique_ptr<Producer> make_producer(Connection& connection, const ProducerOptions& options);
 std::unique_ptr<GroupMember> make_member(Connection& connection, const GroupOptions& options);
 
-}  // namespace weir::sim
+}  // namespace weir::client

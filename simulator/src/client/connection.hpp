@@ -6,26 +6,29 @@
 #include <string>
 
 #include "broker/broker.hpp"
-#include "kernel/fault.hpp"
+#include "faults/fault.hpp"
 
-namespace weir::sim {
+namespace weir::client {
 
 // Hears what becomes of one process's writes, as the log sees it and whatever the engine believes.
 class WriteListener {
  public:
   virtual ~WriteListener() = default;
-  virtual WriteTag sent(const std::string& /*producer*/, const std::string& /*topic*/) { return 0; }
-  virtual void landed(WriteTag /*tag*/, const TopicPartition& /*partition*/) {}
+  virtual broker::WriteTag sent(const std::string& /*producer*/, const std::string& /*topic*/) {
+    return 0;
+  }
+  virtual void landed(broker::WriteTag /*tag*/, const TopicPartition& /*partition*/) {}
   // The work since the producer's last offsets or abort shares the fate of `transaction`, which
   // holds offsets.
-  virtual void commit_requested(const std::string& /*producer*/, const Verdict* /*transaction*/) {}
+  virtual void commit_requested(const std::string& /*producer*/,
+                                const broker::Verdict* /*transaction*/) {}
   // The producer aborted, or is gone.
   virtual void gave_up(const std::string& /*producer*/) {}
 
   // What each partition's reader has returned last, and from which log.
   struct Read {
-    const Partition* log = nullptr;
-    const LogEntry* entry = nullptr;
+    const broker::Partition* log = nullptr;
+    const broker::LogEntry* entry = nullptr;
     Offset offset = -1;
   };
   std::map<TopicPartition, Read> last_read;
@@ -36,8 +39,8 @@ class Traps {
  public:
   virtual ~Traps() = default;
   // The fault of that kind which was waiting for a call by `producer`. It is then used up.
-  virtual std::optional<Fault> spring(Fault::Kind kind,
-                                      std::optional<std::string_view> producer) = 0;
+  virtual std::optional<faults::Fault> spring(faults::Fault::Kind kind,
+                                              std::optional<std::string_view> producer) = 0;
 };
 
 // A client that can have requests on their way when its process dies.
@@ -49,16 +52,16 @@ class Sender {
 
 // What the clients of one thread share.
 struct Connection {
-  Broker& broker;
+  broker::Broker& broker;
   WriteListener& listener;
   Traps* traps;
   std::vector<Sender*> senders;
-  Process process;
+  kernel::Process process;
   // Notified when a client has news for whoever uses it.
-  Signal news;
+  kernel::Signal news;
   // Notified when the process freezes, thaws, dies, or loses or regains the network, as its
   // heartbeats would show.
-  Signal vitals;
+  kernel::Signal vitals;
   // After a crash, no call reaches the brokers.
   bool cut = false;
   // The process runs on, with no network.
@@ -67,18 +70,18 @@ struct Connection {
   Timestamp busy_until = no_timestamp;
 
   Timestamp thread_time() const { return std::max(scheduler().now(), busy_until); }
-  Scheduler& scheduler() const { return broker.scheduler; }
+  kernel::Scheduler& scheduler() const { return broker.scheduler; }
   bool reachable() const { return !cut && !disconnected && !broker.down(); }
   // If not, `again` is posted once that may have changed.
-  bool reachable_for(Event& again) const {
+  bool reachable_for(kernel::Event& again) const {
     if (!reachable()) broker.changed.wait(again);
     return reachable();
   }
-  std::optional<Fault> spring(Fault::Kind kind,
-                              std::optional<std::string_view> producer = {}) const {
+  std::optional<faults::Fault> spring(faults::Fault::Kind kind,
+                                      std::optional<std::string_view> producer = {}) const {
     return traps == nullptr ? std::nullopt : traps->spring(kind, producer);
   }
   static Status unreachable() { return Status::retry("no broker can be reached"); }
 };
 
-}  // namespace weir::sim
+}  // namespace weir::client

@@ -4,7 +4,7 @@
 #include "client/client.hpp"
 #include "weir/errors.hpp"
 
-namespace weir::sim {
+namespace weir::client {
 namespace {
 
 constexpr std::size_t prefetch_limit = 2000;
@@ -31,19 +31,19 @@ class Reader final : public PartitionReader {
 
   const TopicPartition& name() const { return name_; }
   // True if it brought news.
-  bool fetch(Broker& broker, Event& again);
+  bool fetch(broker::Broker& broker, kernel::Event& again);
 
  private:
   SimulatedConsumer& consumer_;
   TopicPartition name_;
   WriteListener::Read& last_read_;
   // The log, and the leader epoch, of the last record that was fetched.
-  const Partition* fetched_from_ = nullptr;
+  const broker::Partition* fetched_from_ = nullptr;
   std::int32_t epoch_ = -1;
   Offset position_;
   Offset fetched_to_;
   Offset end_ = -1;
-  std::deque<std::pair<Offset, const LogEntry*>> fetched_;
+  std::deque<std::pair<Offset, const broker::LogEntry*>> fetched_;
   // What next() says when `fetched_` is empty.
   ReadState drained_state_ = ReadState::waiting;
   RecordView record_;
@@ -89,7 +89,7 @@ class SimulatedConsumer final : public Consumer {
 
   Connection& connection_;
   std::vector<Reader*> readers_;
-  Event fetch_;
+  kernel::Event fetch_;
   bool small_batches_ = false;
 };
 
@@ -114,8 +114,8 @@ ReadState Reader::next() {
   return ReadState::record;
 }
 
-bool Reader::fetch(Broker& broker, Event& again) {
-  Partition* partition = broker.topics.find(name_);
+bool Reader::fetch(broker::Broker& broker, kernel::Event& again) {
+  broker::Partition* partition = broker.topics.find(name_);
   if (partition == nullptr || broker.is_slow(name_)) {
     broker.changed.wait(again);
     return false;
@@ -140,7 +140,7 @@ bool Reader::fetch(Broker& broker, Event& again) {
     // A broker sends whole batches, so a fetch cannot end in a gap.
     while (end < stable_end && partition->at(end - 1).compacted) ++end;
     for (; fetched_to_ < end && fetched_.size() < prefetch_limit; ++fetched_to_) {
-      const LogEntry& entry = partition->at(fetched_to_);
+      const broker::LogEntry& entry = partition->at(fetched_to_);
       epoch_ = entry.leader_epoch;
       if (entry.committed() && !entry.compacted) fetched_.emplace_back(fetched_to_, &entry);
     }
@@ -161,4 +161,4 @@ std::unique_ptr<Consumer> make_consumer(Connection& connection) {
   return std::make_unique<SimulatedConsumer>(connection);
 }
 
-}  // namespace weir::sim
+}  // namespace weir::client

@@ -2,7 +2,7 @@
 
 #include "client/client.hpp"
 
-namespace weir::sim {
+namespace weir::client {
 namespace {
 
 // Learns of the group's doings only when its own turn comes, so its view can be out of date.
@@ -22,9 +22,9 @@ class SimulatedMember final : public GroupMember {
   SimulatedMember& operator=(const SimulatedMember&) = delete;
 
   GroupView view() override {
-    if (!Group::takes_session_timeout(options_.session_timeout))
-      throw Error(
-          fmt::format("cannot join group '{}': {}", options_.group, Group::session_timeouts));
+    if (!broker::Group::takes_session_timeout(options_.session_timeout))
+      throw Error(fmt::format("cannot join group '{}': {}", options_.group,
+                              broker::Group::session_timeouts));
     return view_;
   }
 
@@ -67,13 +67,13 @@ class SimulatedMember final : public GroupMember {
 
   Connection& connection_;
   GroupOptions options_;
-  Group& group_;
+  broker::Group& group_;
   std::string member_id_;
   std::int64_t group_generation_ = -1;
   GroupView view_;
   bool left_ = false;
-  Event poll_;
-  Event heartbeats_;
+  kernel::Event poll_;
+  kernel::Event heartbeats_;
 };
 
 }  // namespace
@@ -82,4 +82,4 @@ std::unique_ptr<GroupMember> make_member(Connection& connection, const GroupOpti
   return std::make_unique<SimulatedMember>(connection, options);
 }
 
-}  // namespace weir::sim
+}  // namespace weir::client

@@ -2,11 +2,11 @@
 #include <deque>
 #include <map>
 
+#include "base/time.hpp"
 #include "client/client.hpp"
 #include "client/subscriber.hpp"
-#include "support/time.hpp"
 
-namespace weir::sim {
+namespace weir::client {
 namespace {
 
 // librdkafka's queue.buffering.max.messages.
@@ -61,7 +61,7 @@ class SimulatedProducer final : public Producer, private Sender {
     }
     if (batch_size(record) > options_.max_record_bytes)
       return refuse(name, fmt::format("is too large, at {} bytes", batch_size(record)));
-    if (const Topic* found = broker_.topics.find(name);
+    if (const broker::Topic* found = broker_.topics.find(name);
         found != nullptr &&
         partition >=
             known_partitions_.try_emplace(topic, std::ssize(found->partitions)).first->second)
@@ -94,7 +94,7 @@ class SimulatedProducer final : public Producer, private Sender {
     if (Status status = usable(); !status.ok()) return status;
     if (!options_.transactional) return Status::refused("this producer has no transactions");
     if (offsets.empty()) return {};
-    if (Status status = OffsetStore::check(offsets); !status.ok()) return status;
+    if (Status status = broker::OffsetStore::check(offsets); !status.ok()) return status;
     if (!connection_.reachable()) return Connection::unreachable();
     if (Status known = check_known(broker_.topics, offsets);
         !token.member_id.empty() && !known.ok())
@@ -113,12 +113,12 @@ class SimulatedProducer final : public Producer, private Sender {
   Status commit() override {
     if (Status status = flush(); !status.ok()) return status;
     if (transaction_ == nullptr) {
-      ending_ = Verdict::open;
+      ending_ = broker::Verdict::open;
       return {};
     }
-    if (ending_ == Verdict::open) {
+    if (ending_ == broker::Verdict::open) {
       if (holds_offsets_) connection_.listener.commit_requested(options_.name, transaction_);
-      ending_ = Verdict::committed;
+      ending_ = broker::Verdict::committed;
       end_transaction_.post();
     }
     return Status::retry("the commit is on its way");
@@ -126,15 +126,16 @@ class SimulatedProducer final : public Producer, private Sender {
 
   Status abort() override {
     if (failure_.outcome == Outcome::fenced) return failure_;
-    if (ending_ == Verdict::committed) return Status::fenced("abort() was called during a commit");
+    if (ending_ == broker::Verdict::committed)
+      return Status::fenced("abort() was called during a commit");
     drop_queued();
     connection_.listener.gave_up(options_.name);
     if (transaction_ == nullptr) {
-      ending_ = Verdict::open;
+      ending_ = broker::Verdict::open;
       failure_ = {};
       return {};
     }
-    ending_ = Verdict::aborted;
+    ending_ = broker::Verdict::aborted;
     end_transaction_.post();
     return Status::retry("the abort is on its way");
   }
@@ -142,7 +143,7 @@ class SimulatedProducer final : public Producer, private Sender {
  private:
   struct Queued {
     Record record;
-    WriteTag tag = 0;
+    broker::WriteTag tag = 0;
   };
   struct Queue {
     TopicPartition partition;
@@ -157,12 +158,12 @@ class SimulatedProducer final : public Producer, private Sender {
     if (connection_.cut) return Connection::unreachable();
     if (!failure_.ok()) return failure_;
     if (!initialised_) return Status::fenced("the producer was used before init()");
-    if (ending_ != Verdict::open)
+    if (ending_ != broker::Verdict::open)
       return Status::fenced("the producer was used while a transaction was ending");
     return {};
   }
 
-  Status enlist(Partition* partition) {
+  Status enlist(broker::Partition* partition) {
     auto enlisted = broker_.transactions.enlist(epoch_, partition);
     if (enlisted.ok()) transaction_ = enlisted.value;
     if (enlisted.status.outcome == Outcome::fenced) fail(enlisted.status);
@@ -173,7 +174,7 @@ class SimulatedProducer final : public Producer, private Sender {
     if (busy_.empty()) return;
     // Slow work came before the first of them.
     if (broker_.scheduler.now() < waiting_since_) {
-      deliver_.post_at(waiting_since_, TimerKind::timeout);
+      deliver_.post_at(waiting_since_, kernel::TimerKind::timeout);
       return;
     }
     if (!connection_.reachable_for(deliver_)) {
@@ -182,7 +183,7 @@ class SimulatedProducer final : public Producer, private Sender {
     }
     std::swap(busy_[broker_.scheduler.random().below(busy_.size())], busy_.back());
     Queue& queue = *busy_.back();
-    Partition* partition = broker_.topics.find(queue.partition);
+    broker::Partition* partition = broker_.topics.find(queue.partition);
     if (partition == nullptr) {
       fail(refuse(queue.partition.topic, "has no such topic or partition to go to"));
       return;
@@ -191,7 +192,7 @@ class SimulatedProducer final : public Producer, private Sender {
       broker_.changed.wait(deliver_);
       return;
     }
-    if (const auto fault = connection_.spring(Fault::Kind::fail_send, options_.name)) {
+    if (const auto fault = connection_.spring(faults::Fault::Kind::fail_send, options_.name)) {
       spoil_batch(queue, *partition, fault->error);
       return;
     }
@@ -206,15 +207,15 @@ class SimulatedProducer final : public Producer, private Sender {
     if (!options_.transactional) return;
     const Timestamp limit = after(waiting_since_, options_.transaction_timeout);
     if (broker_.scheduler.now() < limit) {
-      deliver_.post_at(limit, TimerKind::recurring);
+      deliver_.post_at(limit, kernel::TimerKind::recurring);
     } else {
       fail(Status::abortable("a record timed out, as no broker could be reached"));
     }
   }
 
-  void spoil_batch(Queue& queue, Partition& partition, SendError error) {
+  void spoil_batch(Queue& queue, broker::Partition& partition, SendError error) {
     if (error == SendError::too_large) {
-      fail(refuse(queue.partition.topic, fmt::format("is too large {}", injected_mark)));
+      fail(refuse(queue.partition.topic, fmt::format("is too large {}", faults::injected_mark)));
       return;
     }
     // It may be the answer that was lost.
@@ -243,21 +244,22 @@ class SimulatedProducer final : public Producer, private Sender {
         land_late(broker, name, batch.records, epoch, transaction);
       });
     }
-    if (transaction_ == nullptr || ending_ != Verdict::committed || held_answer_ ||
+    if (transaction_ == nullptr || ending_ != broker::Verdict::committed || held_answer_ ||
         broker_.scheduler.now() < silent_until_ || !lands())
       return;
     broker_.late_requests.add([&broker = broker_, epoch = epoch_] {
-      std::ignore = broker.transactions.end(epoch, Verdict::committed);
+      std::ignore = broker.transactions.end(epoch, broker::Verdict::committed);
     });
   }
 
-  static void land_late(Broker& broker, const TopicPartition& name, std::span<const Record> batch,
-                        const Epoch& epoch, const Verdict* transaction) {
-    Partition* partition = broker.topics.find(name);
+  static void land_late(broker::Broker& broker, const TopicPartition& name,
+                        std::span<const Record> batch, const broker::Epoch& epoch,
+                        const broker::Verdict* transaction) {
+    broker::Partition* partition = broker.topics.find(name);
     const Timestamp now = broker.scheduler.now();
     if (partition == nullptr || !broker.topics.find(name.topic)->admit(batch, now).ok()) return;
-    if (transaction != nullptr &&
-        (*transaction != Verdict::open || !broker.transactions.enlist(epoch, partition).ok()))
+    if (transaction != nullptr && (*transaction != broker::Verdict::open ||
+                                   !broker.transactions.enlist(epoch, partition).ok()))
       return;
     broker.scheduler.trace().tell("{} records that were in flight reach {}/{}", batch.size(),
                                   name.topic, name.partition);
@@ -267,7 +269,7 @@ class SimulatedProducer final : public Producer, private Sender {
 
   struct Batch {
     std::vector<Record> records;
-    std::vector<WriteTag> tags;
+    std::vector<broker::WriteTag> tags;
   };
 
   Batch take_batch(Queue& queue, std::size_t most_records) {
@@ -282,9 +284,9 @@ class SimulatedProducer final : public Producer, private Sender {
     return batch;
   }
 
-  void land_batch(Queue& queue, Partition& partition) {
+  void land_batch(Queue& queue, broker::Partition& partition) {
     Random& random = broker_.scheduler.random();
-    const Topic& topic = *broker_.topics.find(queue.partition.topic);
+    const broker::Topic& topic = *broker_.topics.find(queue.partition.topic);
     Batch batch = take_batch(
         queue, random.one_in(2) ? queue.records.size() : 1 + random.below(queue.records.size()));
     const Timestamp now = broker_.scheduler.now();
@@ -293,7 +295,7 @@ class SimulatedProducer final : public Producer, private Sender {
       fail(std::move(verdict));
       return;
     }
-    Trace& trace = broker_.scheduler.trace();
+    kernel::Trace& trace = broker_.scheduler.trace();
     trace.note("{} writes {} records to {}/{} at offset {}", options_.name, batch.records.size(),
                queue.partition.topic, queue.partition.partition, partition.high_watermark());
     for (std::size_t i = 0; i < batch.records.size(); ++i) {
@@ -309,11 +311,11 @@ class SimulatedProducer final : public Producer, private Sender {
   }
 
   void end_transaction() {
-    if (transaction_ == nullptr || ending_ == Verdict::open) return;
-    Scheduler& scheduler = broker_.scheduler;
+    if (transaction_ == nullptr || ending_ == broker::Verdict::open) return;
+    kernel::Scheduler& scheduler = broker_.scheduler;
     if (scheduler.now() < silent_until_ || !connection_.reachable_for(end_transaction_)) return;
-    if (ending_ == Verdict::committed && !held_answer_) {
-      if (const auto lost = connection_.spring(Fault::Kind::lose_commit, options_.name)) {
+    if (ending_ == broker::Verdict::committed && !held_answer_) {
+      if (const auto lost = connection_.spring(faults::Fault::Kind::lose_commit, options_.name)) {
         lose_commit(*lost);
         return;
       }
@@ -326,8 +328,8 @@ class SimulatedProducer final : public Producer, private Sender {
     connection_.news.notify();
   }
 
-  void lose_commit(const Fault& fault) {
-    Scheduler& scheduler = broker_.scheduler;
+  void lose_commit(const faults::Fault& fault) {
+    kernel::Scheduler& scheduler = broker_.scheduler;
     if (fault.applied) {
       held_answer_ = broker_.transactions.end(epoch_, ending_);
       // A client that has waited this long may give up for good, whatever the outcome was.
@@ -335,7 +337,7 @@ class SimulatedProducer final : public Producer, private Sender {
         held_answer_ = Status::fenced("the outcome of its last commit is unknown");
     }
     silent_until_ = after(scheduler.now(), fault.silence);
-    end_transaction_.post_at(silent_until_, TimerKind::timeout);
+    end_transaction_.post_at(silent_until_, kernel::TimerKind::timeout);
   }
 
   void fail(Status status) {
@@ -351,10 +353,10 @@ class SimulatedProducer final : public Producer, private Sender {
   }
 
   Connection& connection_;
-  Broker& broker_;
+  broker::Broker& broker_;
   ProducerOptions options_;
   bool initialised_ = false;
-  Epoch epoch_;
+  broker::Epoch epoch_;
   Status failure_;
 
   std::vector<std::string> topics_;
@@ -367,15 +369,15 @@ class SimulatedProducer final : public Producer, private Sender {
   Timestamp waiting_since_ = 0;
 
   // The transaction that the brokers know of, and how the caller has asked for it to end.
-  const Verdict* transaction_ = nullptr;
-  Verdict ending_ = Verdict::open;
+  const broker::Verdict* transaction_ = nullptr;
+  broker::Verdict ending_ = broker::Verdict::open;
   bool holds_offsets_ = false;
   // For a commit whose request or answer was lost.
   Timestamp silent_until_ = 0;
   std::optional<Status> held_answer_;
 
-  Event deliver_;
-  Event end_transaction_;
+  kernel::Event deliver_;
+  kernel::Event end_transaction_;
 };
 
 }  // namespace
@@ -384,4 +386,4 @@ std::unique_ptr<Producer> make_producer(Connection& connection, const ProducerOp
   return std::make_unique<SimulatedProducer>(connection, options);
 }
 
-}  // namespace weir::sim
+}  // namespace weir::client

@@ -3,16 +3,16 @@
 #include <deque>
 #include <utility>
 
-#include "support/time.hpp"
+#include "base/time.hpp"
 #include "weir/errors.hpp"
 
-namespace weir::sim {
+namespace weir::client {
 namespace {
 
-Interest interest_in(Broker& broker, const GroupSubscription& subscription) {
-  Interest interest{.strategy = subscription.strategy};
+broker::Interest interest_in(broker::Broker& broker, const GroupSubscription& subscription) {
+  broker::Interest interest{.strategy = subscription.strategy};
   for (const std::string& name : subscription.topics) {
-    const Topic* topic = broker.topics.find(name);
+    const broker::Topic* topic = broker.topics.find(name);
     if (topic == nullptr)
       throw Error(fmt::format("the simulated cluster has no topic '{}' to subscribe to", name));
     interest.partitions[name] = static_cast<std::int32_t>(topic->partitions.size());
@@ -100,7 +100,7 @@ class SimulatedSubscriber final : public Subscriber {
     std::int64_t generation = 0;
   };
 
-  Trace& trace() { return scheduler_.trace(); }
+  kernel::Trace& trace() { return scheduler_.trace(); }
   Timestamp working_time() const { return scheduler_.now() - excused_().count(); }
 
   void heartbeat() {
@@ -127,7 +127,7 @@ class SimulatedSubscriber final : public Subscriber {
   void join() {
     if (!polling_) return;
     if (scheduler_.now() < joins_at_) {
-      heartbeat_.post_at(joins_at_, TimerKind::timeout);
+      heartbeat_.post_at(joins_at_, kernel::TimerKind::timeout);
       return;
     }
     if (const std::string_view objection = objection_to_joining(); !objection.empty()) {
@@ -141,8 +141,8 @@ class SimulatedSubscriber final : public Subscriber {
 
   std::string_view objection_to_joining() const {
     using namespace std::chrono_literals;
-    if (!Group::takes_session_timeout(subscription_.session_timeout))
-      return Group::session_timeouts;
+    if (!broker::Group::takes_session_timeout(subscription_.session_timeout))
+      return broker::Group::session_timeouts;
     if (!group_.admits(subscription_.strategy))
       return "its members have another partition.assignment.strategy";
     return {};
@@ -170,7 +170,7 @@ class SimulatedSubscriber final : public Subscriber {
     if (!unreachable_since_) unreachable_since_ = scheduler_.now();
     const Timestamp expiry = after(*unreachable_since_, subscription_.session_timeout);
     if (scheduler_.now() < expiry) {
-      heartbeat_.post_at(expiry, TimerKind::recurring);
+      heartbeat_.post_at(expiry, kernel::TimerKind::recurring);
       return;
     }
     quit_group();
@@ -200,7 +200,7 @@ class SimulatedSubscriber final : public Subscriber {
     if (left_) return;
     const Duration left = subscription_.max_poll_interval - Duration(working_time() - polled_at_);
     if (left.count() > 0) {
-      poll_check_.post_at(after(scheduler_.now(), left), TimerKind::recurring);
+      poll_check_.post_at(after(scheduler_.now(), left), kernel::TimerKind::recurring);
       return;
     }
     trace().tell("{} has not polled for max.poll.interval.ms, and leaves its group", owner_);
@@ -228,7 +228,8 @@ class SimulatedSubscriber final : public Subscriber {
     } else if (Status known = check_known(connection_.broker.topics, request.offsets);
                !known.ok()) {
       answer(std::move(known));
-    } else if (const std::optional<Fault> lost = connection_.spring(Fault::Kind::lose_commit)) {
+    } else if (const std::optional<faults::Fault> lost =
+                   connection_.spring(faults::Fault::Kind::lose_commit)) {
       if (lost->applied) store(request.offsets);
       answer(Status::retry("the commit has had no answer"), lost->silence);
     } else {
@@ -238,7 +239,7 @@ class SimulatedSubscriber final : public Subscriber {
   }
 
   void store(const std::vector<CommittedOffset>& offsets) {
-    OffsetStore& stored = connection_.broker.offsets;
+    broker::OffsetStore& stored = connection_.broker.offsets;
     for (const CommittedOffset& offset : offsets) {
       if (stored.fetch(subscription_.group, offset.partition) == offset) continue;
       trace().tell("{} commits offset {} of {}/{}", owner_, offset.offset, offset.partition.topic,
@@ -249,7 +250,7 @@ class SimulatedSubscriber final : public Subscriber {
 
   void answer(Status status, Duration delay = {}) {
     coming_answer_ = std::move(status);
-    receive_answer_.post_at(after(scheduler_.now(), delay), TimerKind::timeout);
+    receive_answer_.post_at(after(scheduler_.now(), delay), kernel::TimerKind::timeout);
   }
 
   void receive_answer() {
@@ -258,12 +259,12 @@ class SimulatedSubscriber final : public Subscriber {
   }
 
   Connection& connection_;
-  Scheduler& scheduler_;
+  kernel::Scheduler& scheduler_;
   std::string owner_;
   GroupSubscription subscription_;
   std::function<Duration()> excused_;
-  Interest interest_;
-  Group& group_;
+  broker::Interest interest_;
+  broker::Group& group_;
 
   // Empty while it is no member.
   std::string member_id_;
@@ -283,16 +284,16 @@ class SimulatedSubscriber final : public Subscriber {
   std::optional<Status> coming_answer_;
   std::optional<Status> answer_;
 
-  Event heartbeat_;
-  Event vitals_;
-  Event poll_check_;
-  Event send_commit_;
-  Event receive_answer_;
+  kernel::Event heartbeat_;
+  kernel::Event vitals_;
+  kernel::Event poll_check_;
+  kernel::Event send_commit_;
+  kernel::Event receive_answer_;
 };
 
 }  // namespace
 
-Status check_known(Topics& topics, std::span<const CommittedOffset> offsets) {
+Status check_known(broker::Topics& topics, std::span<const CommittedOffset> offsets) {
   for (const CommittedOffset& offset : offsets) {
     if (topics.find(offset.partition) != nullptr) continue;
     return Status::refused(fmt::format("there is no partition {}/{}", offset.partition.topic,
@@ -308,4 +309,4 @@ std::unique_ptr<Subscriber> make_subscriber(Connection& connection, std::string 
                                                std::move(excused));
 }
 
-}  // namespace weir::sim
+}  // namespace weir::client

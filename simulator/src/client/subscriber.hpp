@@ -6,13 +6,13 @@
 #include "client/connection.hpp"
 #include "ports/subscriber.hpp"
 
-namespace weir::sim {
+namespace weir::client {
 
 // A broker's group.initial.rebalance.delay.ms.
 constexpr Duration longest_first_join{3'000};
 
 // Refuses the offsets of a partition that there is not.
-Status check_known(Topics& topics, std::span<const CommittedOffset> offsets);
+Status check_known(broker::Topics& topics, std::span<const CommittedOffset> offsets);
 
 // `owner` is how the story names it. `excused` gives the time so far that is not to count towards
 // max.poll.interval.ms. Throws Error for a topic that does not exist.
@@ -20,4 +20,4 @@ std::unique_ptr<Subscriber> make_subscriber(Connection& connection, std::string 
                                             const GroupSubscription& subscription,
                                             std::function<Duration()> excused);
 
-}  // namespace weir::sim
+}  // namespace weir::client

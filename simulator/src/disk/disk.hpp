@@ -9,7 +9,7 @@
 #include "weir/faults.hpp"
 #include "weir/random.hpp"
 
-namespace weir::sim {
+namespace weir::disk {
 
 // An instance's state directory, which outlives the instance.
 class Disk {
@@ -34,4 +34,4 @@ std::unique_ptr<Disk> make_memory_disk();
 // RocksDB in a temporary directory; it never loses unsynced writes. Link weir_simulator_rocksdb.
 std::unique_ptr<Disk> make_rocks_disk();
 
-}  // namespace weir::sim
+}  // namespace weir::disk

@@ -4,13 +4,13 @@
 
 #include <utility>
 
-#include "kernel/fault.hpp"
+#include "faults/fault.hpp"
 
-namespace weir::sim {
+namespace weir::disk {
 namespace {
 
 [[noreturn]] void throw_damaged(const std::string& name) {
-  throw CorruptStorage(fmt::format("the database {} is damaged {}", name, injected_mark));
+  throw CorruptStorage(fmt::format("the database {} is damaged {}", name, faults::injected_mark));
 }
 
 class FailingStorage final : public Storage {
@@ -62,7 +62,8 @@ class FailingStorage final : public Storage {
 
   void require_space() {
     full_ = full_ || troubles_.fills_up();
-    if (full_) throw StorageError(fmt::format("no space left on the device {}", injected_mark));
+    if (full_)
+      throw StorageError(fmt::format("no space left on the device {}", faults::injected_mark));
   }
 
   void require_whole(const std::string& name) {
@@ -81,4 +82,4 @@ std::unique_ptr<Storage> with_troubles(std::unique_ptr<Storage> storage, DiskTro
   return std::make_unique<FailingStorage>(std::move(storage), std::move(troubles));
 }
 
-}  // namespace weir::sim
+}  // namespace weir::disk

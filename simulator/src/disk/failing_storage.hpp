@@ -7,7 +7,7 @@
 
 #include "ports/storage.hpp"
 
-namespace weir::sim {
+namespace weir::disk {
 
 struct DiskTroubles {
   // Asked before each write. From the first yes on, all writes fail and change nothing.
@@ -20,4 +20,4 @@ struct DiskTroubles {
 
 std::unique_ptr<Storage> with_troubles(std::unique_ptr<Storage> storage, DiskTroubles troubles);
 
-}  // namespace weir::sim
+}  // namespace weir::disk

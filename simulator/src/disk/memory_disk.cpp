@@ -7,7 +7,7 @@
 #include "disk/disk.hpp"
 #include "state/map_cursor.hpp"
 
-namespace weir::sim {
+namespace weir::disk {
 namespace {
 
 // The operating system writes its cache back in the end, asked or not.
@@ -17,7 +17,7 @@ constexpr std::size_t max_unsynced_batches = 32;
 using Undo = std::vector<std::pair<Bytes, std::optional<Bytes>>>;
 
 struct Files {
-  MapCursor::Entries entries;
+  state::MapCursor::Entries entries;
   std::deque<Undo> unsynced;
   bool open = false;
 
@@ -76,7 +76,7 @@ class MemoryDatabase final : public Database {
   }
 
   std::unique_ptr<Cursor> scan(BytesView from, BytesView to) override {
-    return std::make_unique<MapCursor>(files_.entries, from, to);
+    return std::make_unique<state::MapCursor>(files_.entries, from, to);
   }
 
   void write(const WriteBatch& batch) override {
@@ -164,4 +164,4 @@ class MemoryDisk final : public Disk {
 
 std::unique_ptr<Disk> make_memory_disk() { return std::make_unique<MemoryDisk>(); }
 
-}  // namespace weir::sim
+}  // namespace weir::disk

@@ -20,7 +20,7 @@ extern "C" {
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
-namespace weir::sim {
+namespace weir::kernel {
 namespace {
 
 // As much as a thread has. Only the pages that are touched cost anything.
@@ -100,4 +100,4 @@ void Fiber::swap_exceptions() {
   std::swap(*reinterpret_cast<Exceptions*>(abi::__cxa_get_globals()), exceptions_);
 }
 
-}  // namespace weir::sim
+}  // namespace weir::kernel

@@ -6,7 +6,7 @@
 #include <exception>
 #include <functional>
 
-namespace weir::sim {
+namespace weir::kernel {
 
 // Runs blocking code on a stack of its own, a piece at a time, in the caller's thread. Destroying
 // one that has not finished runs nothing more of it, not even a destructor: what it allocated is
@@ -49,4 +49,4 @@ class Fiber {
   std::exception_ptr thrown_;
 };
 
-}  // namespace weir::sim
+}  // namespace weir::kernel

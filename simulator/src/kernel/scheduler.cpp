@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace weir::sim {
+namespace weir::kernel {
 
 Scheduler::Scheduler(std::uint64_t seed, Trace::Readers readers)
     : random_(seed), trace_(std::move(readers)) {}
@@ -108,4 +108,4 @@ void Event::run() {
   }
 }
 
-}  // namespace weir::sim
+}  // namespace weir::kernel

@@ -12,7 +12,7 @@
 #include "weir/random.hpp"
 #include "weir/types.hpp"
 
-namespace weir::sim {
+namespace weir::kernel {
 
 class Event;
 
@@ -122,4 +122,4 @@ class Event {
   std::int64_t slowness_ = 1;
 };
 
-}  // namespace weir::sim
+}  // namespace weir::kernel

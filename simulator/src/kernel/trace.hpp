@@ -7,9 +7,9 @@
 #include <string_view>
 #include <type_traits>
 
-#include "support/hash.hpp"
+#include "base/hash.hpp"
 
-namespace weir::sim {
+namespace weir::kernel {
 
 // All that happens in a simulation. It is always hashed, and put into words only if someone reads
 // it.
@@ -62,4 +62,4 @@ class Trace {
   StableHash hash_;
 };
 
-}  // namespace weir::sim
+}  // namespace weir::kernel

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "support/time.hpp"
+#include "base/time.hpp"
 
-namespace weir::sim {
+namespace weir::loops {
 namespace {
 
 using Kind = plain::Fault::Kind;
 
-// For what follows a time-out: the broker's sweep, a rebalance, a poll that had overrun.
+// For what follows a timeout: the broker's sweep, a rebalance, a poll that had overrun.
 constexpr Duration quiet_period = std::chrono::minutes(5);
 
 // A loop may poll a message again and again until that is due.
@@ -34,8 +34,8 @@ class LoopCluster::Visitor final : public LoopProcess::Thread {
   void go_on() override { woken_ = true; }
   void reach(std::string_view /*call*/) override {}
   bool may_doze() const override { return false; }
-  std::optional<Fault> spring(Fault::Kind /*kind*/,
-                              std::optional<std::string_view> /*producer*/) override {
+  std::optional<faults::Fault> spring(faults::Fault::Kind /*kind*/,
+                                      std::optional<std::string_view> /*producer*/) override {
     return std::nullopt;
   }
 
@@ -48,12 +48,13 @@ class LoopCluster::Visitor final : public LoopProcess::Thread {
 };
 
 LoopCluster::LoopCluster(const std::map<std::string, std::int32_t>& partitions,
-                         Duration offset_retention, std::uint64_t seed, Trace::Readers readers)
+                         Duration offset_retention, std::uint64_t seed,
+                         kernel::Trace::Readers readers)
     : site_(seed, std::move(readers)), input_(site_.broker, {}) {
   if (offset_retention.count() <= 0) throw Error("the offset retention must be above 0");
   site_.broker.offsets.set_retention(offset_retention);
   for (const auto& [name, count] : partitions) {
-    const Status made = site_.broker.topics.create(test_topic(name, count));
+    const Status made = site_.broker.topics.create(broker::test_topic(name, count));
     if (!made.ok()) throw Error(fmt::format("topic '{}' cannot be made: {}", name, made.message));
   }
 }
@@ -77,7 +78,8 @@ plain::Process& LoopCluster::connect() {
 void LoopCluster::produce(std::span<const InputRecord> records, bool aborted) {
   for (const InputRecord& record : records) {
     if (site_.broker.topics.find(record.topic) == nullptr)
-      throw InvalidStep(fmt::format("the simulated cluster has no topic '{}'", record.topic));
+      throw world::InvalidStep(
+          fmt::format("the simulated cluster has no topic '{}'", record.topic));
   }
   if (aborted) {
     site_.scheduler.trace().tell("a producer aborts {} messages", records.size());
@@ -85,7 +87,7 @@ void LoopCluster::produce(std::span<const InputRecord> records, bool aborted) {
     return;
   }
   for (const InputRecord& record : records) {
-    const Partition& log = input_.append(record);
+    const broker::Partition& log = input_.append(record);
     site_.scheduler.trace().tell("{}/{} gets {:.60} = {:.60}, at offset {}", record.topic,
                                  log.name().partition, record.key.value_or("null"),
                                  record.value.value_or("null"), log.high_watermark() - 1);
@@ -94,24 +96,24 @@ void LoopCluster::produce(std::span<const InputRecord> records, bool aborted) {
 
 void LoopCluster::inject(const plain::Fault& fault) {
   if (fault.period.count() < 0 || fault.after.value_or(0) < 0)
-    throw InvalidStep("a fault's period and count of calls cannot be negative");
+    throw world::InvalidStep("a fault's period and count of calls cannot be negative");
   const bool can_last = fault.kind == Kind::crash || fault.kind == Kind::stop ||
                         fault.kind == Kind::pause || fault.kind == Kind::disconnect;
   if (fault.period > std::chrono::years(1) && !(can_last && fault.period == plain::Fault::forever))
-    throw InvalidStep(
+    throw world::InvalidStep(
         "a fault lasts up to a year; a crash, stop, pause or disconnect, for ever too");
   if (!fault.after && (fault.kind == Kind::outage || fault.kind == Kind::rebalance)) {
     strike(fault);
     return;
   }
   if (fault.instance < 0 || fault.instance >= std::ssize(hosts_))
-    throw InvalidStep(fmt::format("there is no instance {}", fault.instance));
+    throw world::InvalidStep(fmt::format("there is no instance {}", fault.instance));
   hosts_[static_cast<std::size_t>(fault.instance)]->inject(fault);
 }
 
 void LoopCluster::strike(const plain::Fault& fault) {
   ++site_.struck.at(index_of(fault.kind));
-  Trace& trace = site_.scheduler.trace();
+  kernel::Trace& trace = site_.scheduler.trace();
   if (fault.kind == Kind::outage) {
     site_.broker.go_down(fault.period);
     site_.stay_faulty_until(site_.broker.down_until());
@@ -149,7 +151,7 @@ bool LoopCluster::run_next_timer(Timestamp limit) {
 }
 
 void LoopCluster::advance(Duration period) {
-  if (period.count() < 0) throw InvalidStep("the clock cannot go back");
+  if (period.count() < 0) throw world::InvalidStep("the clock cannot go back");
   if (period.count() > 0) site_.scheduler.trace().tell("{} ms pass", period.count());
   const Timestamp end = after(site_.scheduler.now(), period);
   do {
@@ -193,12 +195,12 @@ void LoopCluster::finish() {
 }
 
 std::vector<plain::Message> LoopCluster::messages(const std::string& name) const {
-  const Topic* topic = site_.broker.topics.find(name);
+  const broker::Topic* topic = site_.broker.topics.find(name);
   if (topic == nullptr) throw Error(fmt::format("the simulated cluster has no topic '{}'", name));
   std::map<std::uint64_t, plain::Message> written;
-  for (const Partition& log : topic->partitions) {
+  for (const broker::Partition& log : topic->partitions) {
     for (Offset offset = log.start(); offset < log.last_stable_offset(); ++offset) {
-      const LogEntry& entry = log.at(offset);
+      const broker::LogEntry& entry = log.at(offset);
       if (!entry.committed()) continue;
       const auto& [key, value, timestamp, headers] = entry.record;
       written[entry.written_as] = {name,      key,     value, log.name().partition,
@@ -211,4 +213,4 @@ std::vector<plain::Message> LoopCluster::messages(const std::string& name) const
   return messages;
 }
 
-}  // namespace weir::sim
+}  // namespace weir::loops

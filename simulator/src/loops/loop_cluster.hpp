@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "cluster/foreign_producer.hpp"
 #include "loops/loop_host.hpp"
 #include "weir/clients.hpp"
+#include "world/foreign_producer.hpp"
 
-namespace weir::sim {
+namespace weir::loops {
 
 // The loops would go on working, or running, for ever.
 class NeverRests : public Error {
@@ -22,7 +22,7 @@ class NeverRests : public Error {
 class LoopCluster {
  public:
   LoopCluster(const std::map<std::string, std::int32_t>& partitions, Duration offset_retention,
-              std::uint64_t seed, Trace::Readers readers = {});
+              std::uint64_t seed, kernel::Trace::Readers readers = {});
   ~LoopCluster();
   LoopCluster(const LoopCluster&) = delete;
   LoopCluster& operator=(const LoopCluster&) = delete;
@@ -36,7 +36,7 @@ class LoopCluster {
 
   // Runs all that comes due; with 0, all that needs no time.
   void advance(Duration period);
-  // Runs until every fault and time-out is over, and the loops have been idle for some minutes.
+  // Runs until every fault and timeout is over, and the loops have been idle for some minutes.
   void rest();
   // Forgets the faults that have not struck, rests, and stops every loop.
   void finish();
@@ -55,9 +55,9 @@ class LoopCluster {
   bool run_next_timer(Timestamp limit);
 
   LoopSite site_;
-  ForeignProducer input_;
+  world::ForeignProducer input_;
   std::vector<std::unique_ptr<LoopHost>> hosts_;
   std::vector<std::unique_ptr<Visitor>> visitors_;
 };
 
-}  // namespace weir::sim
+}  // namespace weir::loops

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "support/time.hpp"
+#include "base/time.hpp"
 #include "weir/clients.hpp"
 
-namespace weir::sim {
+namespace weir::loops {
 namespace {
 
 using Kind = plain::Fault::Kind;
@@ -49,7 +49,7 @@ void LoopHost::start() {
   life_ = life.get();
   plain::Process& process = *lives_.emplace_back(std::make_unique<plain::Process>(std::move(life)));
   // A copy, so that what a mutable loop captured dies with the process.
-  fiber_ = std::make_unique<Fiber>([loop = loop_, &process] { loop(process); });
+  fiber_ = std::make_unique<kernel::Fiber>([loop = loop_, &process] { loop(process); });
   life_->start();
 }
 
@@ -80,7 +80,7 @@ void LoopHost::end_life(std::optional<Duration> down_for) {
   if (!down_for) return;
   starts_at_ = std::max(starts_at_, after(site_.scheduler.now(), *down_for));
   site_.stay_busy_until(starts_at_);
-  if (starts_at_ != never) start_.post_at(starts_at_, TimerKind::timeout);
+  if (starts_at_ != never) start_.post_at(starts_at_, kernel::TimerKind::timeout);
 }
 
 void LoopHost::stay_away_until(Timestamp time) {
@@ -93,7 +93,7 @@ void LoopHost::stay_away_until(Timestamp time) {
   } else if (starts_at_ == never) {
     start_.cancel_timer();
   } else if (will_start) {
-    start_.post_at(starts_at_, TimerKind::timeout);
+    start_.post_at(starts_at_, kernel::TimerKind::timeout);
   }
 }
 
@@ -134,9 +134,9 @@ void LoopHost::strike(const plain::Fault& fault, std::string_view call) {
                                fault.period.count());
   const Timestamp end = after(site_.scheduler.now(), fault.period);
   site_.stay_faulty_until(end);
-  const auto last_until_end = [end](Timestamp& until, Event& ending) {
+  const auto last_until_end = [end](Timestamp& until, kernel::Event& ending) {
     until = std::max(until, end);
-    until == never ? ending.cancel_timer() : ending.post_at(until, TimerKind::timeout);
+    until == never ? ending.cancel_timer() : ending.post_at(until, kernel::TimerKind::timeout);
   };
   if (fault.kind == Kind::crash) {
     end_life(fault.period);
@@ -154,14 +154,15 @@ void LoopHost::strike(const plain::Fault& fault, std::string_view call) {
   }
 }
 
-std::optional<Fault> LoopHost::spring(Fault::Kind kind,
-                                      std::optional<std::string_view> /*producer*/) {
-  const Kind wanted = kind == Fault::Kind::lose_commit ? Kind::lose_commit : Kind::fail_send;
+std::optional<faults::Fault> LoopHost::spring(faults::Fault::Kind kind,
+                                              std::optional<std::string_view> /*producer*/) {
+  const Kind wanted =
+      kind == faults::Fault::Kind::lose_commit ? Kind::lose_commit : Kind::fail_send;
   const auto trap = std::ranges::find_if(armed_, [&](const plain::Fault& fault) {
     return fault.kind == wanted && fault.after.value_or(0) == 0;
   });
   if (trap == armed_.end()) return std::nullopt;
-  const Fault sprung{
+  const faults::Fault sprung{
       .kind = kind, .applied = site_.scheduler.random().one_in(2), .silence = trap->period};
   armed_.erase(trap);
   site_.stay_faulty_until(after(site_.scheduler.now(), sprung.silence));
@@ -173,4 +174,4 @@ std::optional<Fault> LoopHost::spring(Fault::Kind kind,
   return sprung;
 }
 
-}  // namespace weir::sim
+}  // namespace weir::loops

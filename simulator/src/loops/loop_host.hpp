@@ -9,7 +9,7 @@
 #include "loops/loop_process.hpp"
 #include "weir/process.hpp"
 
-namespace weir::sim {
+namespace weir::loops {
 
 using Loop = std::function<void(plain::Process&)>;
 
@@ -36,7 +36,8 @@ class LoopHost final : LoopProcess::Thread {
   void go_on() override;
   void reach(std::string_view call) override;
   bool may_doze() const override { return true; }
-  std::optional<Fault> spring(Fault::Kind kind, std::optional<std::string_view> producer) override;
+  std::optional<faults::Fault> spring(faults::Fault::Kind kind,
+                                      std::optional<std::string_view> producer) override;
 
   void start();
   void strike(const plain::Fault& fault, std::string_view call);
@@ -52,7 +53,7 @@ class LoopHost final : LoopProcess::Thread {
   // The dead are kept, since the clients that a crash has leaked still point to them.
   std::vector<std::unique_ptr<plain::Process>> lives_;
   LoopProcess* life_ = nullptr;
-  std::unique_ptr<Fiber> fiber_;
+  std::unique_ptr<kernel::Fiber> fiber_;
 
   std::vector<plain::Fault> armed_;
   // Once it has done as it was asked, and stopped.
@@ -60,9 +61,9 @@ class LoopHost final : LoopProcess::Thread {
   Timestamp starts_at_ = 0;
   Timestamp frozen_until_ = 0;
   Timestamp disconnected_until_ = 0;
-  Event start_;
-  Event thaw_;
-  Event reconnect_;
+  kernel::Event start_;
+  kernel::Event thaw_;
+  kernel::Event reconnect_;
 };
 
-}  // namespace weir::sim
+}  // namespace weir::loops

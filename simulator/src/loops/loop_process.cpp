@@ -4,10 +4,10 @@
 #include <ranges>
 #include <utility>
 
+#include "base/time.hpp"
 #include "client/subscriber.hpp"
-#include "support/time.hpp"
 
-namespace weir::sim {
+namespace weir::loops {
 namespace {
 
 using namespace std::chrono_literals;
@@ -32,9 +32,10 @@ LoopProcess::LoopProcess(LoopSite& site, std::string name, Thread& thread)
 
 std::unique_ptr<Subscriber> LoopProcess::subscribe(const GroupSubscription& subscription) {
   site_.groups.insert(subscription.group);
-  site_.joins_until = after(site_.scheduler.now(), longest_first_join);
+  site_.joins_until = after(site_.scheduler.now(), client::longest_first_join);
   site_.longest_timeout = std::max(site_.longest_timeout, subscription.max_poll_interval);
-  return make_subscriber(client_.connection(), name_, subscription, [this] { return dozed(); });
+  return client::make_subscriber(client_.connection(), name_, subscription,
+                                 [this] { return dozed(); });
 }
 
 void LoopProcess::before_call(std::string_view name) {
@@ -45,7 +46,7 @@ void LoopProcess::before_call(std::string_view name) {
   next_call_ = name;
   turn_.post();
   thread_.block();
-  Trace& trace = site_.scheduler.trace();
+  kernel::Trace& trace = site_.scheduler.trace();
   // Polls and commits are told by what comes of them, as most bring nothing.
   if (name == poll_call || name == "commit_sync()" || name == "commit_async()") {
     trace.note("{} calls {}", name_, name);
@@ -61,7 +62,7 @@ void LoopProcess::take_turn() {
     // To be taken again at the thaw.
     turn_.post();
   } else if (site_.scheduler.now() < hung_until_) {
-    turn_.post_at(hung_until_, TimerKind::timeout);
+    turn_.post_at(hung_until_, kernel::TimerKind::timeout);
   } else {
     thread_.go_on();
   }
@@ -70,7 +71,7 @@ void LoopProcess::take_turn() {
 void LoopProcess::wait(Duration timeout) {
   calls_without_waiting_ = 0;
   chore_counted_ = false;
-  turn_.post_at(after(site_.scheduler.now(), std::max(timeout, 1ms)), TimerKind::recurring);
+  turn_.post_at(after(site_.scheduler.now(), std::max(timeout, 1ms)), kernel::TimerKind::recurring);
   client_.news().wait(turn_);
   site_.broker.changed.wait(turn_);
   thread_.block();
@@ -100,7 +101,7 @@ void LoopProcess::delivered(const TopicPartition& partition, Offset first, Offse
   note_chore();
 }
 
-void LoopProcess::landed(WriteTag /*tag*/, const TopicPartition& partition) {
+void LoopProcess::landed(broker::WriteTag /*tag*/, const TopicPartition& partition) {
   site_.scheduler.trace().tell("a message of {} reaches {}/{}", name_, partition.topic,
                                partition.partition);
   note_chore();
@@ -129,4 +130,4 @@ void LoopProcess::die() {
   for (const auto& close : std::views::reverse(std::exchange(closers_, {}))) close();
 }
 
-}  // namespace weir::sim
+}  // namespace weir::loops

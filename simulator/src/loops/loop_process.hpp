@@ -5,18 +5,18 @@
 #include <string>
 #include <vector>
 
+#include "base/time.hpp"
 #include "client/client.hpp"
 #include "loops/loop_site.hpp"
-#include "ports/surroundings.hpp"
-#include "support/time.hpp"
+#include "ports/loop_environment.hpp"
 
-namespace weir::sim {
+namespace weir::loops {
 
 // One life of a poll loop, as its clients see the world. Each call and each wait gives up the turn.
-class LoopProcess final : public Surroundings, Clock, Entropy, WriteListener {
+class LoopProcess final : public detail::LoopEnvironment, Clock, Entropy, client::WriteListener {
  public:
   // The thread that the loop runs on.
-  class Thread : public Traps {
+  class Thread : public client::Traps {
    public:
     // Called by the loop. It returns after go_on().
     virtual void block() = 0;
@@ -45,7 +45,7 @@ class LoopProcess final : public Surroundings, Clock, Entropy, WriteListener {
   void stop() override;
   bool stopping() const override { return stopping_; }
 
-  Client& client() { return client_; }
+  client::Client& client() { return client_; }
   void start() { turn_.post(); }
   void hang(Duration period);
   // Nothing more gets out, and what it had open is closed.
@@ -55,7 +55,7 @@ class LoopProcess final : public Surroundings, Clock, Entropy, WriteListener {
   Timestamp wall() override { return site_.scheduler.now(); }
   Timestamp steady() override { return site_.scheduler.now(); }
   std::uint64_t next() override { return site_.scheduler.random().next(); }
-  void landed(WriteTag tag, const TopicPartition& partition) override;
+  void landed(broker::WriteTag tag, const TopicPartition& partition) override;
 
   void take_turn();
   void note_chore();
@@ -64,8 +64,8 @@ class LoopProcess final : public Surroundings, Clock, Entropy, WriteListener {
   LoopSite& site_;
   std::string name_;
   Thread& thread_;
-  Client client_;
-  Event turn_;
+  client::Client client_;
+  kernel::Event turn_;
   std::vector<std::function<void()>> closers_;
   bool stopping_ = false;
   Timestamp hung_until_ = 0;
@@ -80,4 +80,4 @@ class LoopProcess final : public Surroundings, Clock, Entropy, WriteListener {
   Timestamp dozing_from_ = never;
 };
 
-}  // namespace weir::sim
+}  // namespace weir::loops

@@ -8,11 +8,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/time.hpp"
 #include "broker/broker.hpp"
-#include "support/time.hpp"
 #include "weir/loop_faults.hpp"
 
-namespace weir::sim {
+namespace weir::loops {
 
 // In the order of plain::Fault::Kind. They are the verbs of saved files too.
 constexpr auto loop_fault_names =
@@ -23,7 +23,8 @@ constexpr std::size_t index_of(plain::Fault::Kind kind) { return static_cast<std
 
 // What the poll loops of one simulation share.
 struct LoopSite {
-  LoopSite(std::uint64_t seed, Trace::Readers readers) : scheduler(seed, std::move(readers)) {}
+  LoopSite(std::uint64_t seed, kernel::Trace::Readers readers)
+      : scheduler(seed, std::move(readers)) {}
 
   void stay_busy_until(Timestamp time) {
     if (time != never) busy_until = std::max(busy_until, time);
@@ -34,8 +35,8 @@ struct LoopSite {
     if (time != never) faulty_until = std::max(faulty_until, time);
   }
 
-  Scheduler scheduler;
-  Broker broker{scheduler};
+  kernel::Scheduler scheduler;
+  broker::Broker broker{scheduler};
   std::set<std::string> groups;
 
   // When a loop last did some work, or when the last fault will be over.
@@ -53,4 +54,4 @@ struct LoopSite {
   std::array<std::int64_t, loop_fault_names.size()> struck{};
 };
 
-}  // namespace weir::sim
+}  // namespace weir::loops

@@ -57,7 +57,7 @@ class FinishedRun {
   }
 
   // For Weir's own use.
-  explicit FinishedRun(const sim::Cluster& cluster) : cluster_(cluster) {}
+  explicit FinishedRun(const topologies::Cluster& cluster) : cluster_(cluster) {}
 
  private:
   template <class K, class V>
@@ -66,7 +66,7 @@ class FinishedRun {
     return detail::codecs_for(detail::layout_of(cluster_), place, name, with);
   }
 
-  const sim::Cluster& cluster_;
+  const topologies::Cluster& cluster_;
 };
 
 }  // namespace weir

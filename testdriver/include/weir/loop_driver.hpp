@@ -19,7 +19,7 @@
 #include "weir/input.hpp"
 #include "weir/loop_faults.hpp"
 
-namespace weir::sim {
+namespace weir::loops {
 class LoopCluster;
 }
 
@@ -29,7 +29,7 @@ namespace weir::plain {
 class ClusterView {
  public:
   // For Weir's own use.
-  explicit ClusterView(const sim::LoopCluster& cluster) : cluster_(&cluster) {}
+  explicit ClusterView(const loops::LoopCluster& cluster) : cluster_(&cluster) {}
 
   // Those that a consumer would get, in the order written.
   std::vector<Message> messages(const std::string& topic) const;
@@ -38,7 +38,7 @@ class ClusterView {
   const std::vector<std::string>& errors() const;
 
  private:
-  const sim::LoopCluster* cluster_;
+  const loops::LoopCluster* cluster_;
 };
 
 // Each call runs all that needs no time to pass. A loop's exception comes out of the call that ran
@@ -76,9 +76,9 @@ class Driver : public ClusterView {
   void finish();
 
  private:
-  explicit Driver(std::unique_ptr<sim::LoopCluster> cluster);
+  explicit Driver(std::unique_ptr<loops::LoopCluster> cluster);
 
-  std::unique_ptr<sim::LoopCluster> owned_;
+  std::unique_ptr<loops::LoopCluster> owned_;
 };
 
 }  // namespace weir::plain

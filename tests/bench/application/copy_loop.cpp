@@ -3,10 +3,10 @@
 #include <atomic>
 #include <chrono>
 
+#include "adapters/kafka/rdkafka/config.hpp"
 #include "bench/application/job.hpp"
 #include "bench/raw_client.hpp"
 #include "bench/terms.hpp"
-#include "kafka/config.hpp"
 
 namespace weir::bench {
 namespace {
@@ -15,7 +15,7 @@ using Clock = std::chrono::steady_clock;
 
 class CopyLoop {
  public:
-  CopyLoop(const Job& job, const KafkaSettings& settings)
+  CopyLoop(const Job& job, const kafka::KafkaSettings& settings)
       : group_(job.at("application.id")),
         commit_interval_(std::stoi(job.at("commit.interval.ms"))),
         calls_(job),

@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
+#include "adapters/rocksdb/rocks_storage.hpp"
 #include "bench/tool/datasets.hpp"
-#include "rocksdb/rocks_storage.hpp"
 
 namespace weir::bench {
 namespace {
@@ -37,7 +37,7 @@ class ScratchDatabase {
  private:
   std::filesystem::path directory_ =
       std::filesystem::temp_directory_path() / ("weir-bench-" + std::to_string(getpid()));
-  std::unique_ptr<Storage> storage_ = open_rocks_storage(directory_);
+  std::unique_ptr<Storage> storage_ = rocks::open_rocks_storage(directory_);
   std::unique_ptr<Database> database_ = storage_->open("0_0");
   Generated record_;
   std::int64_t written_ = 0;

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
-#include "replay/scenario_run.hpp"
-#include "scenario/read.hpp"
+#include "format/read.hpp"
+#include "run/scenario_run.hpp"
 #include "weir/streams.hpp"
 #include "weir/test_driver.hpp"
 
@@ -42,9 +42,9 @@ std::int64_t drive(bool in_memory, int records, int keys) {
 }
 
 // The scenario's own expectations check its results.
-std::int64_t replay(Scenario& scenario) {
+std::int64_t replay(format::Scenario& scenario) {
   ++scenario.seed;
-  const auto run = run_scenario(scenario);
+  const auto run = run::run_scenario(scenario);
   if (const auto& failure = run->failure()) {
     throw std::runtime_error(
         fmt::format("seed {}: {}: {}", scenario.seed, failure->property, failure->message));
@@ -54,7 +54,7 @@ std::int64_t replay(Scenario& scenario) {
 
 Test test_named(const std::vector<std::string>& words) {
   if (words.size() == 2 && words[0] == "scenario")
-    return [scenario = read_scenario(words[1])]() mutable { return replay(scenario); };
+    return [scenario = format::read_scenario(words[1])]() mutable { return replay(scenario); };
   if (words.size() == 3 && (words[0] == "in-memory" || words[0] == "default"))
     return std::bind_front(drive, words[0] == "in-memory", std::stoi(words[1]),
                            std::stoi(words[2]));

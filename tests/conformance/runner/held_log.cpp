@@ -22,7 +22,7 @@ class HeldProducer final : public Producer {
     const auto queue = held_.find(names_.at(topic));
     if (queue == held_.end()) return real_->send(topic, partition, record);
     // Kafka Streams has no watermarks, and with nothing in the log no task needs them.
-    if (!TimeMarker::from(record)) queue->second.push_back(Record::copy_of(record));
+    if (!operators::TimeMarker::from(record)) queue->second.push_back(Record::copy_of(record));
     return {};
   }
 

@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "cluster/cluster.hpp"
+#include "base/base64.hpp"
+#include "format/read.hpp"
 #include "held_log.hpp"
-#include "scenario/read.hpp"
-#include "support/base64.hpp"
+#include "topologies/cluster.hpp"
 
 namespace weir::conformance {
 namespace {
@@ -40,7 +40,7 @@ bool is_internal(const TopicLayout& topic) {
 // One instance that gets one record at a time and commits it, as TopologyTestDriver does.
 class LockstepRun {
  public:
-  explicit LockstepRun(const Scenario& scenario)
+  explicit LockstepRun(const format::Scenario& scenario)
       : cluster_({.topology = scenario.topology,
                   .config = scenario.config,
                   .seed = scenario.seed,
@@ -82,7 +82,7 @@ class LockstepRun {
       const bool is_sink =
           topic.role == TopicRole::external && std::ranges::count(sources, topic.name) == 0;
       if (!is_sink && !is_internal(topic)) continue;
-      const sim::Partition& log = cluster_.broker().topics.at({topic.name, 0});
+      const broker::Partition& log = cluster_.broker().topics.at({topic.name, 0});
       std::vector<json>& records = written_[topic.name];
       for (Offset& offset = read_to_[topic.name]; offset < log.high_watermark(); ++offset) {
         if (log.at(offset).committed()) records.push_back(record_json(log.at(offset).record, step));
@@ -110,12 +110,12 @@ class LockstepRun {
   std::map<std::string, Offset> read_to_;
   std::int64_t dropped_ = 0;
   HeldRecords held_;
-  sim::Cluster cluster_;
+  topologies::Cluster cluster_;
 };
 
-std::vector<InputRecord> inputs_of(const Scenario& scenario) {
+std::vector<InputRecord> inputs_of(const format::Scenario& scenario) {
   std::vector<InputRecord> inputs;
-  for (const Step& step : scenario.steps) {
+  for (const format::Step& step : scenario.steps) {
     const std::vector<InputRecord>& records = std::get<step::Produce>(step.action).records;
     inputs.insert(inputs.end(), records.begin(), records.end());
   }
@@ -123,7 +123,7 @@ std::vector<InputRecord> inputs_of(const Scenario& scenario) {
 }
 
 // After an error, the outcome is that of the steps before it.
-json run_inputs(const Scenario& scenario, const json& feedback) {
+json run_inputs(const format::Scenario& scenario, const json& feedback) {
   LockstepRun run(scenario);
   const std::vector<InputRecord> inputs = inputs_of(scenario);
   for (std::size_t step = 0; step < inputs.size(); ++step) {
@@ -140,7 +140,8 @@ json run_inputs(const Scenario& scenario, const json& feedback) {
 
 json run_case(const json& request) {
   try {
-    return run_inputs(parse_scenario(request.at("scenario").dump(), "."), request.at("feedback"));
+    return run_inputs(format::parse_scenario(request.at("scenario").dump(), "."),
+                      request.at("feedback"));
   } catch (const std::exception& error) {
     return {{"error", error.what()}, {"stopped_at", nullptr}};
   }

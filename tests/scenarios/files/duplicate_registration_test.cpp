@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "scenario/registry.hpp"
+#include "format/registry.hpp"
 #include "weir/streams.hpp"
 
 namespace weir {
@@ -15,11 +15,12 @@ const Registration second({.name = "twin", .topology = empty_topology});
 TEST(Registry, ReportsMistakesWhenAskedAndNotBeforeMain) {
   using testing::HasSubstr;
   using testing::ThrowsMessage;
-  EXPECT_THAT([] { find_topology("twin"); },
+  EXPECT_THAT([] { format::find_topology("twin"); },
               ThrowsMessage<Error>(HasSubstr("two topologies are registered as 'twin'")));
 
   const Registration nameless({.topology = empty_topology});
-  EXPECT_THAT([] { registered_topologies(); }, ThrowsMessage<Error>(HasSubstr("with no name")));
+  EXPECT_THAT([] { format::registered_topologies(); },
+              ThrowsMessage<Error>(HasSubstr("with no name")));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <set>
 
-#include "scenario/registry.hpp"
+#include "format/registry.hpp"
 #include "scenarios/files/support.hpp"
 #include "weir/streams.hpp"
 
@@ -20,23 +20,25 @@ const Registration windowed_input({.name = "windowed-input", .topology = [] {
 
 TEST(Registry, IsSortedByName) {
   std::vector<std::string> names;
-  for (const RegisteredTopology& entry : registered_topologies()) names.push_back(entry.name);
+  for (const RegisteredTopology& entry : format::registered_topologies())
+    names.push_back(entry.name);
   EXPECT_THAT(names, testing::IsSupersetOf({"hourly-departures", "windowed-input", "word-count"}));
   EXPECT_TRUE(std::ranges::is_sorted(names));
 }
 
 TEST(RegisteredTopology, GivesItsTopicsTheFormatsOfItsSerdes) {
-  const Scenario scenario = scenario_for(find_topology("hourly-departures"));
+  const format::Scenario scenario =
+      format::scenario_for(format::find_topology("hourly-departures"));
 
   EXPECT_EQ(scenario.topics.at("flights").format.value, Format{Encoding::json});
   EXPECT_EQ(scenario.topics.at("hourly-departures").format.key, (Format{Encoding::string, {1h}}));
   EXPECT_EQ(scenario.topics.at("hourly-departures").format.value, Format{Encoding::int64});
-  EXPECT_EQ(scenario_for(find_topology("word-count")).topics.size(), 2);
+  EXPECT_EQ(format::scenario_for(format::find_topology("word-count")).topics.size(), 2);
 }
 
 TEST(RegisteredTopology, WithWindowedInputTakesWindows) {
   const auto key_of = [](const std::string& fields) {
-    const Scenario scenario = parse(
+    const format::Scenario scenario = parse(
         R"({"format": 1, "topology": "windowed-input", "steps": [{"produce": {"topic": "in", )" +
         fields + "}}]}");
     return std::get<step::Produce>(scenario.steps.at(0).action).records.at(0).key;
@@ -53,8 +55,8 @@ TEST(Examples, GenerateInputFromTheSeedAlone) {
     for (std::uint64_t seed = 0; seed < 100; ++seed) {
       Random first(seed);
       Random second(seed);
-      const std::vector<InputRecord> records = find_topology(name).inputs(first);
-      ASSERT_TRUE(records == find_topology(name).inputs(second));
+      const std::vector<InputRecord> records = format::find_topology(name).inputs(first);
+      ASSERT_TRUE(records == format::find_topology(name).inputs(second));
       ASSERT_THAT(records.size(), testing::AllOf(testing::Ge(5), testing::Le(60)));
     }
   }
@@ -66,7 +68,7 @@ TEST(Examples, GenerateFlightsThatAreTiedLateAndOnBoundaries) {
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
     Random random(seed);
     Timestamp newest = 0;
-    for (const InputRecord& record : find_topology("hourly-departures").inputs(random)) {
+    for (const InputRecord& record : format::find_topology("hourly-departures").inputs(random)) {
       const Timestamp time = record.timestamp.value_or(0);
       const Timestamp end = time - (time % hour) + hour;
       if (time == newest) kinds.insert("tie");
@@ -81,7 +83,8 @@ TEST(Examples, GenerateFlightsThatAreTiedLateAndOnBoundaries) {
 
 TEST(Examples, FlightScenariosHoldTheExcerpt) {
   for (const char* file : {"exactly-once.json", "at-least-once.json"}) {
-    const Scenario scenario = read_scenario(std::filesystem::path("examples/flights") / file);
+    const format::Scenario scenario =
+        format::read_scenario(std::filesystem::path("examples/flights") / file);
     const auto& records = std::get<step::Produce>(scenario.steps.at(0).action).records;
     ASSERT_EQ(records.size(), 2000);
     EXPECT_EQ(

@@ -1,9 +1,9 @@
-#include "scenario/expectation.hpp"
+#include "expect/expectation.hpp"
 
 #include <algorithm>
 #include <numeric>
 
-#include "scenario/matching.hpp"
+#include "expect/matching.hpp"
 #include "scenarios/files/support.hpp"
 #include "weir/random.hpp"
 
@@ -16,13 +16,14 @@ using testing::HasSubstr;
 class Expectation : public testing::Test {
  protected:
   std::string check(const std::string& fields) const {
-    const Scenario scenario =
+    const format::Scenario scenario =
         parse(scenario_with_step(R"({"expect": {"topic": "out", )" + fields + "}}"));
-    const Action& action = scenario.steps.at(0).action;
-    const RecordFormat& format = scenario.topics.at("out").format;
+    const format::Action& action = scenario.steps.at(0).action;
+    const records::RecordFormat& format = scenario.topics.at("out").format;
     const auto* table = std::get_if<step::ExpectTable>(&action);
-    return (table != nullptr ? check_table(*table, seen_, format)
-                             : check_records(std::get<step::ExpectRecords>(action), seen_, format))
+    return (table != nullptr
+                ? expect::check_table(*table, seen_, format)
+                : expect::check_records(std::get<step::ExpectRecords>(action), seen_, format))
         .value_or("holds");
   }
   std::string check(const std::string& order, const std::string& records) const {
@@ -33,10 +34,10 @@ class Expectation : public testing::Test {
   const Bytes b0_ = "b" + hex("0000000000000000");
   const Bytes a10_ = "a" + hex("000000000000000a");
   const Headers headers_ = {{"h", "v"}};
-  const std::vector<SeenRecord> seen_ = {{{a0_, "1", 1, headers_}},
-                                         {{b0_, std::nullopt, 2}},
-                                         {{a0_, "2", 3}},
-                                         {{a10_, "9007199254740993", 14}}};
+  const std::vector<cluster::SeenRecord> seen_ = {{{a0_, "1", 1, headers_}},
+                                                  {{b0_, std::nullopt, 2}},
+                                                  {{a0_, "2", 3}},
+                                                  {{a10_, "9007199254740993", 14}}};
 };
 
 TEST_F(Expectation, ComparesOnlyTheFieldsGiven) {
@@ -89,28 +90,28 @@ TEST_F(Expectation, OfATableIsTheLastValueOfEachKey) {
 }
 
 TEST_F(Expectation, OfAStoreIsItsWholeContent) {
-  const Scenario scenario = parse(scenario_with_step(R"({"expect_store": {"store": "counts",
+  const format::Scenario scenario = parse(scenario_with_step(R"({"expect_store": {"store": "counts",
       "entries": [{"key": "b", "value": 1}, {"key": "a", "window": [0, 10]}]}})"));
   const auto& expect = std::get<step::ExpectStore>(scenario.steps.at(0).action);
-  const RecordFormat format{{Encoding::string, {Duration(10)}}, {Encoding::int64}};
+  const records::RecordFormat format{{Encoding::string, {Duration(10)}}, {Encoding::int64}};
   const Bytes one = hex("0000000000000001");
-  std::vector<SeenRecord> entries = {{{a0_, one}}, {{b0_, one}}};
-  EXPECT_EQ(check_entries(expect, entries, format), std::nullopt);
+  std::vector<cluster::SeenRecord> entries = {{{a0_, one}}, {{b0_, one}}};
+  EXPECT_EQ(expect::check_entries(expect, entries, format), std::nullopt);
 
   entries.push_back({{a10_, one}});
-  EXPECT_THAT(check_entries(expect, entries, format).value_or(""),
+  EXPECT_THAT(expect::check_entries(expect, entries, format).value_or(""),
               HasSubstr(R"(unexpected: {"key": "a", "window": [10, 20], "value": 1)"));
 }
 
 // Tries every pairing. The first field is the key.
-bool some_pairing_works(const std::vector<FieldIds>& expected, const std::vector<FieldIds>& actual,
-                        bool in_key_order) {
+bool some_pairing_works(const std::vector<expect::FieldIds>& expected,
+                        const std::vector<expect::FieldIds>& actual, bool in_key_order) {
   std::vector<std::size_t> partner(actual.size());
   std::iota(partner.begin(), partner.end(), 0);
   for (bool more = true; more; more = std::ranges::next_permutation(partner).found) {
     bool works = true;
     for (std::size_t i = 0; i < partner.size(); ++i) {
-      works = works && fits(expected[i], actual[partner[i]]);
+      works = works && expect::fits(expected[i], actual[partner[i]]);
       for (std::size_t j = 0; in_key_order && j < i; ++j) {
         works =
             works && (actual[partner[j]][0] != actual[partner[i]][0] || partner[j] < partner[i]);
@@ -124,8 +125,8 @@ bool some_pairing_works(const std::vector<FieldIds>& expected, const std::vector
 TEST(Matching, AgreesWithTryingEveryPairing) {
   Random random(7);
   const auto random_rows = [&](std::int64_t lowest) {
-    std::vector<FieldIds> rows(5, FieldIds{1, 1, 1, 1, 1, 1});
-    for (FieldIds& row : rows) {
+    std::vector<expect::FieldIds> rows(5, expect::FieldIds{1, 1, 1, 1, 1, 1});
+    for (expect::FieldIds& row : rows) {
       for (const std::size_t field : {0U, 2U, 3U}) {
         row.at(field) =
             static_cast<std::uint32_t>(std::max<std::int64_t>(random.between(lowest, 2), 0));
@@ -134,11 +135,11 @@ TEST(Matching, AgreesWithTryingEveryPairing) {
     return rows;
   };
   for (int round = 0; round < 1000; ++round) {
-    const std::vector<FieldIds> expected = random_rows(-1);
-    const std::vector<FieldIds> actual = random_rows(1);
-    const bool paired = pair_in_any_order(expected, actual).actual.empty();
+    const std::vector<expect::FieldIds> expected = random_rows(-1);
+    const std::vector<expect::FieldIds> actual = random_rows(1);
+    const bool paired = expect::pair_in_any_order(expected, actual).actual.empty();
     ASSERT_EQ(paired, some_pairing_works(expected, actual, false)) << round;
-    ASSERT_EQ(paired && !pair_in_key_order(expected, actual),
+    ASSERT_EQ(paired && !expect::pair_in_key_order(expected, actual),
               some_pairing_works(expected, actual, true))
         << round;
   }
@@ -147,19 +148,19 @@ TEST(Matching, AgreesWithTryingEveryPairing) {
 TEST(Matching, CopesWithSeventyThousandRecordsThatEachFitTwoWays) {
   // Neighbours share a key or a value, in one chain that has a single complete pairing.
   constexpr std::uint32_t count = 70'000;
-  std::vector<FieldIds> expected;
-  std::vector<FieldIds> actual;
+  std::vector<expect::FieldIds> expected;
+  std::vector<expect::FieldIds> actual;
   for (std::uint32_t i = 1; i <= count / 2; ++i) {
     expected.push_back({i, 0, 0, 0, 0, 0});
     expected.push_back({0, 0, i, 0, 0, 0});
     actual.push_back({i, 1, i + 1, 1, 1, 1});
     actual.push_back({i, 1, i, 1, 1, 1});
   }
-  EXPECT_TRUE(pair_in_any_order(expected, actual).expected.empty());
+  EXPECT_TRUE(expect::pair_in_any_order(expected, actual).expected.empty());
   std::ranges::reverse(actual);
-  EXPECT_TRUE(pair_in_any_order(expected, actual).expected.empty());
+  EXPECT_TRUE(expect::pair_in_any_order(expected, actual).expected.empty());
   actual.pop_back();
-  EXPECT_EQ(pair_in_any_order(expected, actual).expected.size(), 1);
+  EXPECT_EQ(expect::pair_in_any_order(expected, actual).expected.size(), 1);
 }
 
 }  // namespace

@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "document/json_text.hpp"
+#include "document/json_value.hpp"
 #include "inline/aggregates.hpp"
-#include "scenario/json_text.hpp"
-#include "scenario/json_value.hpp"
 #include "scenarios/files/support.hpp"
 
 namespace weir {
@@ -14,10 +14,11 @@ using nlohmann::json;
 
 // Each case is an expression and its result, for the key "k" and the value below.
 void expect_results(std::initializer_list<std::pair<const char*, const char*>> cases) {
-  const json value = parse_file_json(R"({"n": 7, "list": [10, 20], "a/b~": 1, "": 2})");
+  const json value = document::parse_file_json(R"({"n": 7, "list": [10, 20], "a/b~": 1, "": 2})");
   for (const auto& [source, result] : cases) {
-    const Expression expression = read_expression(Field(parse_file_json(source)));
-    EXPECT_EQ(spaced_text(expression("k", value)), result) << source;
+    const inlined::Expression expression =
+        inlined::read_expression(document::Field(document::parse_file_json(source)));
+    EXPECT_EQ(document::spaced_text(expression("k", value)), result) << source;
   }
 }
 
@@ -83,17 +84,20 @@ TEST(Expression, RefusesANumberThatItWouldChange) {
            {R"({"add": [1e308, 1e308]})", "does not fit a double"},
            {R"({"add": [0.5, 18446744073709551615]})", "2^53 meets a double"},
            {R"({"mod": [9007199254740993, 2.0]})", "2^53 meets a double"}}) {
-    const Expression expression = read_expression(Field(parse_file_json(source)));
+    const inlined::Expression expression =
+        inlined::read_expression(document::Field(document::parse_file_json(source)));
     EXPECT_THAT([&] { expression("k", nullptr); },
-                testing::ThrowsMessage<ScenarioError>(testing::HasSubstr(cause)));
+                testing::ThrowsMessage<document::ScenarioError>(testing::HasSubstr(cause)));
   }
 }
 
 // If it were skipped or rounded, taking the row out again would leave a wrong sum.
 TEST(AggregateFunctions, ASumThatDoesNotFitIsRefused) {
-  const AggregateFunction sum = read_aggregate_function(Field(json("sum")));
-  EXPECT_THROW(sum.add(1e308, 1e308), ScenarioError);
-  EXPECT_THROW(sum.add(parse_file_json("18446744073709551615"), 5), ScenarioError);
+  const inlined::AggregateFunction sum =
+      inlined::read_aggregate_function(document::Field(json("sum")));
+  EXPECT_THROW(sum.add(1e308, 1e308), document::ScenarioError);
+  EXPECT_THROW(sum.add(document::parse_file_json("18446744073709551615"), 5),
+               document::ScenarioError);
 }
 
 TEST(Expression, WorksOnText) {
@@ -106,16 +110,17 @@ TEST(Expression, WorksOnText) {
 }
 
 TEST(AggregateFunctions, TakeAnyValues) {
-  const json values = parse_file_json(R"([null, 2, "b", -1.5, [0], "a", null])");
+  const json values = document::parse_file_json(R"([null, 2, "b", -1.5, [0], "a", null])");
   const std::vector<std::pair<const char*, const char*>> cases = {
       {"count", "7"},    {"sum", "0.5"},     {"min", "-1.5"},
       {"max", R"("b")"}, {"last", R"("a")"}, {"list", R"([2, "b", -1.5, [0], "a"])"},
   };
   for (const auto& [name, expected] : cases) {
-    const AggregateFunction function = read_aggregate_function(Field(json(name)));
+    const inlined::AggregateFunction function =
+        inlined::read_aggregate_function(document::Field(json(name)));
     json result = function.initial();
     for (const json& value : values) result = function.add(result, value);
-    EXPECT_EQ(spaced_text(result), expected) << name;
+    EXPECT_EQ(document::spaced_text(result), expected) << name;
   }
 }
 

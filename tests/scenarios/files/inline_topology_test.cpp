@@ -14,7 +14,7 @@ const std::string windowed_count =
          {"op": "to_stream"})";
 
 TEST(InlineTopology, HasKafkaStreamsNames) {
-  const Scenario scenario = parse(scenario_with_nodes(source + R"(,
+  const format::Scenario scenario = parse(scenario_with_nodes(source + R"(,
       {"op": "flat_map_values", "values": {"words": "$value"}},
       {"op": "aggregate", "fn": "count", "by": "$value", "store": "counts"},
       {"op": "to_stream"},
@@ -52,7 +52,7 @@ TEST(InlineTopology, HasKafkaStreamsNames) {
 }
 
 TEST(InlineTopology, GivesANodeSeveralReaders) {
-  const Scenario scenario = parse(scenario_with_nodes(source + R"(,
+  const format::Scenario scenario = parse(scenario_with_nodes(source + R"(,
       {"id": "sums", "op": "aggregate", "fn": "sum", "window": {"type": "tumbling", "size": 5}},
       {"op": "filter", "where": true},
       {"op": "map_values", "value": 1},
@@ -66,7 +66,7 @@ TEST(InlineTopology, GivesANodeSeveralReaders) {
 }
 
 TEST(InlineTopology, StoresASourcesKeysAsTheyCameAndNewKeysAsStrings) {
-  const Scenario scenario = parse(scenario_with_nodes(
+  const format::Scenario scenario = parse(scenario_with_nodes(
       R"({"id": "s", "op": "stream", "topic": "in"}, {"op": "aggregate", "fn": "count"},
          {"op": "map", "from": "s", "key": "$value", "value": 1}, {"op": "filter", "where": true},
          {"op": "aggregate", "fn": "list"})",
@@ -84,7 +84,7 @@ TEST(InlineTopology, StoresASourcesKeysAsTheyCameAndNewKeysAsStrings) {
 
 TEST(InlineTopology, KeepsUpToTwoWindowsInAKey) {
   const auto windows_after = [](const std::string& nodes) {
-    const Scenario scenario =
+    const format::Scenario scenario =
         parse(scenario_with_nodes(source + nodes + R"(, {"op": "to", "topic": "out"})"));
     return scenario.topics.at("out").format.key.window_sizes.size();
   };
@@ -98,12 +98,15 @@ TEST(InlineTopology, KeepsUpToTwoWindowsInAKey) {
 }
 
 TEST(InlineTopology, WritesNewKeysInAnyEncodingThatCanHoldThem) {
-  EXPECT_TRUE(new_key(nullptr).is_null());
-  EXPECT_EQ(key_serde_for(Encoding::string).serialize(new_key("a")), "a");
-  EXPECT_EQ(key_serde_for(Encoding::string).serialize(new_key({1, "a"})), R"([1,"a"])");
-  EXPECT_EQ(key_serde_for(Encoding::int32).serialize(new_key(7)), hex("00000007"));
-  EXPECT_THROW(key_serde_for(Encoding::int32).serialize(new_key("a")), SerdeError);
-  EXPECT_EQ(value_serde_for(Encoding::string).serialize(7), "7");
+  EXPECT_TRUE(inlined::new_key(nullptr).is_null());
+  EXPECT_EQ(inlined::key_serde_for(Encoding::string).serialize(inlined::new_key("a")), "a");
+  EXPECT_EQ(inlined::key_serde_for(Encoding::string).serialize(inlined::new_key({1, "a"})),
+            R"([1,"a"])");
+  EXPECT_EQ(inlined::key_serde_for(Encoding::int32).serialize(inlined::new_key(7)),
+            hex("00000007"));
+  EXPECT_THROW(inlined::key_serde_for(Encoding::int32).serialize(inlined::new_key("a")),
+               SerdeError);
+  EXPECT_EQ(inlined::value_serde_for(Encoding::string).serialize(7), "7");
 }
 
 }  // namespace

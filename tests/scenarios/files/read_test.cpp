@@ -14,12 +14,12 @@ using testing::EndsWith;
 using testing::HasSubstr;
 using testing::Pair;
 
-const std::vector<InputRecord>& produced(const Scenario& scenario) {
+const std::vector<InputRecord>& produced(const format::Scenario& scenario) {
   return std::get<step::Produce>(scenario.steps.at(0).action).records;
 }
 
 TEST(ReadScenario, FillsInTheDefaults) {
-  const Scenario scenario = parse(scenario_with_step(R"({"produce": {"topic": "in"}})"));
+  const format::Scenario scenario = parse(scenario_with_step(R"({"produce": {"topic": "in"}})"));
 
   EXPECT_EQ(scenario.instances, 1);
   EXPECT_EQ(scenario.seed, 0);
@@ -34,7 +34,7 @@ TEST(ReadScenario, FillsInTheDefaults) {
 }
 
 TEST(ReadScenario, TakesConfigValuesOfAnyScalarType) {
-  const Scenario scenario = parse(counting_scenario(R"("steps": [], "config": {
+  const format::Scenario scenario = parse(counting_scenario(R"("steps": [], "config": {
       "application.id": true, "commit.interval.ms": 1e3, "statestore.cache.max.bytes": 0})"));
 
   EXPECT_THAT(scenario.config.properties(),
@@ -43,7 +43,7 @@ TEST(ReadScenario, TakesConfigValuesOfAnyScalarType) {
 }
 
 TEST(ReadScenario, TurnsRecordsIntoBytesOfTheDeclaredEncodings) {
-  const Scenario scenario = parse(counting_scenario(R"(
+  const format::Scenario scenario = parse(counting_scenario(R"(
       "topics": {"in": {"partitions": 3, "key": "int", "value": "string"}},
       "steps": [{"produce": [{"topic": "in", "key": 258, "value": "", "ts": "1970-01-01T00:00:01Z",
                               "partition": 2, "headers": [["h", "v"], ["h", null]]}]}])"));
@@ -54,12 +54,12 @@ TEST(ReadScenario, TurnsRecordsIntoBytesOfTheDeclaredEncodings) {
 }
 
 TEST(ReadScenario, ReadsAFaultsPointAndDisk) {
-  const Scenario scenario = parse(scenario_with_step(
+  const format::Scenario scenario = parse(scenario_with_step(
       R"({"crash": {"instance": 63, "at": "after_commit", "disk": "unsynced_lost"}})"));
 
   const auto& crash = std::get<step::Inject>(scenario.steps.at(0).action);
   EXPECT_EQ(crash.instance, 63);
-  EXPECT_EQ(crash.fault.kind, sim::Fault::Kind::crash);
+  EXPECT_EQ(crash.fault.kind, faults::Fault::Kind::crash);
   EXPECT_EQ(crash.fault.at, FaultPoint::after_commit);
   EXPECT_EQ(crash.fault.disk, DiskFate::unsynced_lost);
 }
@@ -87,7 +87,7 @@ class ScenarioFolder : public testing::Test {
     gzclose(file);
   }
   std::string refusal(const std::string& name = "s.json") const {
-    return refusal_of([&] { read_scenario(path(name)); });
+    return refusal_of([&] { format::read_scenario(path(name)); });
   }
 
  private:
@@ -101,7 +101,7 @@ TEST_F(ScenarioFolder, RecordsComeFromAFileBesideTheScenario) {
       "\xef\xbb\xbf{\"key\": \"a\"}\r\n\r\n  // note\n/* more */\r\n% Reached end of topic in [0]\n"
       "{\"topic\": \"in\", \"value\": [1, 2]}");
 
-  EXPECT_THAT(produced(read_scenario(path("s.json"))),
+  EXPECT_THAT(produced(format::read_scenario(path("s.json"))),
               ElementsAre(InputRecord{.topic = "in", .key = "a"},
                           InputRecord{.topic = "in", .value = "[1,2]"}));
 }
@@ -111,7 +111,7 @@ TEST_F(ScenarioFolder, AGzippedFileIsReadWholeOrRefused) {
   for (int i = 0; i < 20'000; ++i) lines += R"({"ts": )" + std::to_string(i) + "}\n";
   write_gzip("f", lines);
 
-  const Scenario scenario = read_scenario(path("s.json"));
+  const format::Scenario scenario = format::read_scenario(path("s.json"));
   ASSERT_EQ(produced(scenario).size(), 20'000);
   EXPECT_EQ(produced(scenario).back().timestamp, 19'999);
 
@@ -140,10 +140,10 @@ TEST_F(ScenarioFolder, WhatCannotBeReadIsNamed) {
 }
 
 TEST_F(ScenarioFolder, ReadingWithoutStepsNeedsNeitherThemNorTheirFiles) {
-  EXPECT_TRUE(read_scenario_without_steps(path("s.json")).steps.empty());
+  EXPECT_TRUE(format::read_scenario_without_steps(path("s.json")).steps.empty());
 
   write("s.json", counting_scenario(R"("name": "no steps")"));
-  EXPECT_EQ(read_scenario_without_steps(path("s.json")).name, "no steps");
+  EXPECT_EQ(format::read_scenario_without_steps(path("s.json")).name, "no steps");
 }
 
 }  // namespace

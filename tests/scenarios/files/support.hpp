@@ -6,7 +6,7 @@
 #include <functional>
 #include <string>
 
-#include "scenario/read.hpp"
+#include "format/read.hpp"
 
 namespace weir {
 
@@ -28,13 +28,13 @@ inline std::string scenario_with_nodes(const std::string& nodes, const std::stri
   return R"({"format": 1, "steps": [], "topics": )" + topics + R"(, "topology": [)" + nodes + "]}";
 }
 
-inline Scenario parse(const std::string& text) { return parse_scenario(text, "."); }
+inline format::Scenario parse(const std::string& text) { return format::parse_scenario(text, "."); }
 
 // The message of the ScenarioError that `attempt` throws.
 inline std::string refusal_of(const std::function<void()>& attempt) {
   try {
     attempt();
-  } catch (const ScenarioError& error) {
+  } catch (const document::ScenarioError& error) {
     return error.what();
   }
   return "(accepted)";

@@ -1,10 +1,10 @@
 #include <nlohmann/json.hpp>
 
-#include "scenario/encoding.hpp"
-#include "scenario/json_text.hpp"
-#include "scenario/json_value.hpp"
-#include "scenario/record_json.hpp"
-#include "scenario/times.hpp"
+#include "document/json_text.hpp"
+#include "document/json_value.hpp"
+#include "document/times.hpp"
+#include "records/encoding.hpp"
+#include "records/record_json.hpp"
 #include "scenarios/files/support.hpp"
 
 namespace weir {
@@ -36,7 +36,7 @@ TEST(Times, AreReadInEverySpelling) {
       {"2000-12-31T21:30:00.25-0800", 978'327'000'250},
       {"2000-02-29T01:00:00.001000+01", 951'782'400'001},
   };
-  for (const auto& [text, time] : cases) EXPECT_EQ(parse_time(text), time) << text;
+  for (const auto& [text, time] : cases) EXPECT_EQ(document::parse_time(text), time) << text;
 }
 
 TEST(Times, AreRefusedWithTheReason) {
@@ -62,7 +62,8 @@ TEST(Times, AreRefusedWithTheReason) {
       {"1970-01-01T00:00:00+00:01", "before 1970"},
   };
   for (const auto& refused : cases) {
-    EXPECT_THAT(refusal_of([&] { parse_time(refused.first); }), testing::HasSubstr(refused.second))
+    EXPECT_THAT(refusal_of([&] { document::parse_time(refused.first); }),
+                testing::HasSubstr(refused.second))
         << refused.first;
   }
 }
@@ -87,9 +88,10 @@ TEST(Encodings, GiveTheBytesOfJavasSerdes) {
   };
   for (const Encoded& each : cases) {
     Bytes bytes;
-    encode_json(parse_file_json(each.json), each.encoding, bytes);
+    records::encode_json(document::parse_file_json(each.json), each.encoding, bytes);
     EXPECT_EQ(bytes, hex(each.hex)) << each.json;
-    EXPECT_EQ(compact_text(decode_json(hex(each.hex), each.encoding)), each.json);
+    EXPECT_EQ(document::compact_text(records::decode_json(hex(each.hex), each.encoding)),
+              each.json);
   }
 }
 
@@ -102,7 +104,8 @@ TEST(Encodings, RefuseWhatTheyCannotHold) {
   };
   for (const Encoded& each : cases) {
     Bytes bytes;
-    EXPECT_THROW(encode_json(parse_file_json(each.json), each.encoding, bytes), SerdeError)
+    EXPECT_THROW(records::encode_json(document::parse_file_json(each.json), each.encoding, bytes),
+                 SerdeError)
         << each.json;
   }
 }
@@ -117,8 +120,8 @@ TEST(ShownRecords, FallBackToBase64) {
       {Encoding::float64, R"({"base64": "f/gAAAAAAAA="})", "7ff8000000000000"},
   };
   for (const Encoded& each : cases)
-    EXPECT_EQ(show_value(hex(each.hex), {each.encoding}), each.json);
-  EXPECT_EQ(show_key("a", {Encoding::string, {Duration(10)}}), R"({"base64": "YQ=="})");
+    EXPECT_EQ(records::show_value(hex(each.hex), {each.encoding}), each.json);
+  EXPECT_EQ(records::show_key("a", {Encoding::string, {Duration(10)}}), R"({"base64": "YQ=="})");
 }
 
 TEST(ShownRecords, HaveTheirWindowsAndHeaders) {
@@ -128,21 +131,22 @@ TEST(ShownRecords, HaveTheirWindowsAndHeaders) {
   const Bytes outer_key = key + hex("0000000000000000");
   const Headers headers = {{"h", "v"}, {"n", std::nullopt}};
 
-  EXPECT_EQ(show_key(key, once), R"("a"@[20, 30))");
-  EXPECT_EQ(table_key(outer_key, twice), "a@[20, 30)@[0, 100)");
+  EXPECT_EQ(records::show_key(key, once), R"("a"@[20, 30))");
+  EXPECT_EQ(records::table_key(outer_key, twice), "a@[20, 30)@[0, 100)");
   EXPECT_EQ(
-      record_text(record_to_json({key, std::nullopt, 7, headers}, {once, {}})),
+      records::record_text(records::record_to_json({key, std::nullopt, 7, headers}, {once, {}})),
       R"({"key": "a", "window": [20, 30], "value": null, "ts": 7, "headers": [["h", "v"], ["n", null]]})");
   EXPECT_EQ(
-      record_text(record_to_json({outer_key, "1", 7}, {twice, {Encoding::json}})),
+      records::record_text(records::record_to_json({outer_key, "1", 7}, {twice, {Encoding::json}})),
       R"({"key": {"key": "a", "window": [20, 30]}, "window": [0, 100], "value": 1, "ts": 7})");
 }
 
 TEST(JsonText, AnEditLeavesTheDigitsOfOtherNumbers) {
   nlohmann::json record =
-      parse_keeping_digits(R"({"id": [123456789012345678901, 2], "name": "a"})");
+      document::parse_keeping_digits(R"({"id": [123456789012345678901, 2], "name": "a"})");
   record["name"] = "b";
-  EXPECT_EQ(text_keeping_digits(record), R"({"id":[123456789012345678901,2],"name":"b"})");
+  EXPECT_EQ(document::text_keeping_digits(record),
+            R"({"id":[123456789012345678901,2],"name":"b"})");
 }
 
 }  // namespace

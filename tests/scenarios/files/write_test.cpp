@@ -1,6 +1,6 @@
-#include "scenario/write.hpp"
+#include "format/write.hpp"
 
-#include "scenario/registry.hpp"
+#include "format/registry.hpp"
 #include "scenarios/files/support.hpp"
 #include "weir/random.hpp"
 
@@ -74,11 +74,11 @@ TEST(WriteScenario, GivesBackAFileThatUsesEveryField) {
   ]
 }
 )";
-  EXPECT_EQ(write_scenario(parse(text)), text);
+  EXPECT_EQ(format::write_scenario(parse(text)), text);
 }
 
 TEST(WriteScenario, LeavesOutDefaultsButNamesTheGuarantee) {
-  EXPECT_EQ(write_scenario(scenario_for(find_topology("word-count"))), R"({
+  EXPECT_EQ(format::write_scenario(format::scenario_for(format::find_topology("word-count"))), R"({
   "format": 1,
   "topology": "word-count",
   "config": {"processing.guarantee": "exactly_once_v2"},
@@ -87,10 +87,11 @@ TEST(WriteScenario, LeavesOutDefaultsButNamesTheGuarantee) {
 )");
 }
 
-std::vector<InputRecord> written_and_read(Scenario scenario,
+std::vector<InputRecord> written_and_read(format::Scenario scenario,
                                           const std::vector<InputRecord>& records) {
   scenario.steps = {{.action = step::Produce{records}}};
-  return std::get<step::Produce>(parse(write_scenario(scenario)).steps.at(0).action).records;
+  return std::get<step::Produce>(parse(format::write_scenario(scenario)).steps.at(0).action)
+      .records;
 }
 
 TEST(WriteScenario, KeepsAnyBytesInAnyEncoding) {
@@ -118,14 +119,14 @@ TEST(WriteScenario, KeepsAnyBytesInAnyEncoding) {
 
   for (const std::string encoding : {"string", "json", "int", "long", "double", "base64"}) {
     const std::string topics = R"({"in": {"key": ")" + encoding + R"("}})";
-    const Scenario scenario =
+    const format::Scenario scenario =
         parse(scenario_with_nodes(R"({"op": "stream", "topic": "in"})", topics));
     EXPECT_TRUE(written_and_read(scenario, records) == records) << encoding;
   }
 }
 
 TEST(WriteScenario, RefusesARecordThatCouldNotBeReadBack) {
-  const Scenario scenario = parse(scenario_with_step(""));
+  const format::Scenario scenario = parse(scenario_with_step(""));
   EXPECT_EQ(refusal_of([&] { written_and_read(scenario, {{.topic = "in", .timestamp = -2}}); }),
             "a record of topic 'in' has the negative timestamp -2");
   const std::vector<InputRecord> untimed{{.topic = "in", .timestamp = -1}};

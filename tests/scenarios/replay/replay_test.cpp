@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "replay/scenario_run.hpp"
-#include "scenario/read.hpp"
+#include "format/read.hpp"
+#include "run/scenario_run.hpp"
 #include "support/errors.hpp"
 #include "weir/serde.hpp"
 
@@ -21,26 +21,27 @@ std::vector<std::filesystem::path> corpus() {
   return files;
 }
 
-std::string verdict(const Scenario& scenario, const RunOptions& options = {}) {
-  const std::optional<Failure> failure = run_scenario(scenario, options)->failure();
+std::string verdict(const format::Scenario& scenario, const run::RunOptions& options = {}) {
+  const std::optional<run::Failure> failure = run::run_scenario(scenario, options)->failure();
   return failure ? failure->property + ": " + failure->message : "held";
 }
 
 std::string verdict_of(const std::string& nodes, const std::string& steps) {
-  return verdict(parse_scenario(R"({"format": 1, "topology": [{"op": "stream", "topic": "in"}, )" +
-                                    nodes + R"(], "steps": [)" + steps + "]}",
-                                "."));
+  return verdict(
+      format::parse_scenario(R"({"format": 1, "topology": [{"op": "stream", "topic": "in"}, )" +
+                                 nodes + R"(], "steps": [)" + steps + "]}",
+                             "."));
 }
 
 constexpr const char* copy = R"({"op": "to", "topic": "out"})";
 constexpr const char* one_record = R"({"produce": {"topic": "in", "key": "a", "value": 1}})";
 
 // Makes an expectation untrue; false for any other step.
-bool falsify(Action& action) {
+bool falsify(format::Action& action) {
   const auto other_than = [](const json& value) {
     return value.is_number() ? json(value.get<std::int64_t>() + 1) : json::array({value});
   };
-  const auto changed = [&](const JsonPtr& list) {
+  const auto changed = [&](const document::JsonPtr& list) {
     json records = *list;
     if (records.empty()) {
       records.push_back(json::object());
@@ -69,7 +70,7 @@ bool falsify(Action& action) {
 
 TEST(Corpus, HoldsWhateverTheSeed) {
   for (const auto& file : corpus()) {
-    Scenario scenario = read_scenario(file);
+    format::Scenario scenario = format::read_scenario(file);
     for (scenario.seed = 0; scenario.seed < 30; ++scenario.seed) {
       ASSERT_EQ(verdict(scenario), "held") << file << ", seed " << scenario.seed;
     }
@@ -80,7 +81,7 @@ TEST(Examples, ScenariosHoldWhateverTheSeed) {
   int files = 0;
   for (const auto& file : std::filesystem::directory_iterator("examples/scenarios")) {
     ++files;
-    Scenario scenario = read_scenario(file);
+    format::Scenario scenario = format::read_scenario(file);
     for (scenario.seed = 0; scenario.seed < 10; ++scenario.seed) {
       ASSERT_EQ(verdict(scenario), "held") << file << ", seed " << scenario.seed;
     }
@@ -90,9 +91,9 @@ TEST(Examples, ScenariosHoldWhateverTheSeed) {
 
 TEST(Corpus, EachExpectationCanFail) {
   for (const auto& file : corpus()) {
-    const Scenario original = read_scenario(file);
+    const format::Scenario original = format::read_scenario(file);
     for (std::size_t index = 0; index < original.steps.size(); ++index) {
-      Scenario scenario = original;
+      format::Scenario scenario = original;
       if (!falsify(scenario.steps[index].action)) continue;
       EXPECT_THAT(verdict(scenario),
                   StartsWith("expectation: steps[" + std::to_string(index) + "]"))
@@ -104,7 +105,8 @@ TEST(Corpus, EachExpectationCanFail) {
 #ifdef WEIR_HAS_ROCKSDB
 TEST(Corpus, HoldsOnRocksDb) {
   for (const auto& file : corpus()) {
-    EXPECT_EQ(verdict(read_scenario(file), {.disks = sim::make_rocks_disk}), "held") << file;
+    EXPECT_EQ(verdict(format::read_scenario(file), {.disks = disk::make_rocks_disk}), "held")
+        << file;
   }
 }
 #endif
@@ -112,7 +114,7 @@ TEST(Corpus, HoldsOnRocksDb) {
 // The figures were worked out from the window rules; examples/flights/README.md has them.
 TEST(Flights, GiveTheKnownFiguresWithAnyCacheAndThroughCrashes) {
   for (const char* cache : {"0", "1024", "10485760"}) {
-    Scenario scenario = read_scenario("examples/flights/exactly-once.json");
+    format::Scenario scenario = format::read_scenario("examples/flights/exactly-once.json");
     for (auto& [name, topic] : scenario.topics) topic.partitions = 1;
     scenario.instances = 1;
     scenario.config.set("statestore.cache.max.bytes", cache);
@@ -122,7 +124,7 @@ TEST(Flights, GiveTheKnownFiguresWithAnyCacheAndThroughCrashes) {
     for (std::ptrdiff_t slice = 0; slice < 4; ++slice) {
       scenario.steps.push_back(
           {step::Inject{0,
-                        {sim::Fault::Kind::crash,
+                        {faults::Fault::Kind::crash,
                          slice % 2 == 0 ? FaultPoint::before_commit : FaultPoint::after_commit,
                          slice < 2 ? DiskFate::kept : DiskFate::lost}}});
       scenario.steps.push_back({step::Produce{
@@ -130,11 +132,11 @@ TEST(Flights, GiveTheKnownFiguresWithAnyCacheAndThroughCrashes) {
       scenario.steps.push_back({step::Start{0}});
     }
 
-    const auto run = run_scenario(scenario);
+    const auto run = run::run_scenario(scenario);
     ASSERT_FALSE(run->failure()) << run->failure()->message;
     std::int64_t sum = 0;
-    const std::vector<SeenRecord> results = run->visible("hourly-departures");
-    for (const SeenRecord& result : results)
+    const std::vector<cluster::SeenRecord> results = run->visible("hourly-departures");
+    for (const cluster::SeenRecord& result : results)
       sum += default_serde<std::int64_t>().deserialize(*result.record.value);
     EXPECT_EQ(results.size(), 685U) << cache;
     EXPECT_EQ(sum, 1968) << cache;
@@ -155,7 +157,7 @@ TEST(Replay, AFaultThatNeverFiresFails) {
 
 TEST(Replay, AStepThatMakesNoSenseIsTheScenariosError) {
   const auto refusal = [](const std::string& steps) {
-    return testing_support::message_of<ScenarioError>([&] { verdict_of(copy, steps); });
+    return testing_support::message_of<document::ScenarioError>([&] { verdict_of(copy, steps); });
   };
   EXPECT_EQ(refusal(R"({"start": {"instance": 0}})"),
             "steps[0]: instance 0 cannot start: it is running");

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 
+#include "cluster/driver.hpp"
 #include "contract/scratch_directory.hpp"
-#include "driver/driver.hpp"
-#include "replay/scenario_run.hpp"
-#include "scenario/read.hpp"
+#include "format/read.hpp"
+#include "run/scenario_run.hpp"
 #include "weir/save_scenario.hpp"
 #include "word_count.hpp"
 
@@ -63,13 +63,13 @@ TEST(SaveScenario, TheFileReplaysTurnForTurn) {
     take_every_kind_of_step(cluster);
     save_scenario(cluster, "word-count", file);
 
-    const Scenario saved = read_scenario(file);
-    const auto replayed = run_scenario(saved);
-    EXPECT_EQ(replayed->failure().value_or(Failure()).message, "");
+    const format::Scenario saved = format::read_scenario(file);
+    const auto replayed = run::run_scenario(saved);
+    EXPECT_EQ(replayed->failure().value_or(run::Failure()).message, "");
     EXPECT_EQ(replayed->cluster().trace_hash(), cluster.driver().cluster().trace_hash());
     EXPECT_EQ(
         std::ranges::count_if(saved.steps,
-                              [](const Step& step) {
+                              [](const format::Step& step) {
                                 return std::holds_alternative<step::ExpectRecords>(step.action);
                               }),
         3);

@@ -75,7 +75,7 @@ class GroupKeeper {
   GroupKeeper(const GroupRules& rules, ProcessorContext& context);
 
   void add(GroupHandle& group, const GroupEvent& event);
-  void ring(GroupHandle& group, GroupTimer timer, Timestamp due);
+  void fire(GroupHandle& group, GroupTimer timer, Timestamp due);
   void note_null() const { nulls_.add(); }
   void note_open(std::int64_t groups) const { open_.set(static_cast<double>(groups)); }
 

@@ -13,8 +13,10 @@
 #include "weir/input.hpp"
 
 namespace weir {
+inline namespace topology {
 class Layout;
-namespace sim {
+}
+namespace topologies {
 class Cluster;
 }
 }  // namespace weir
@@ -40,8 +42,8 @@ struct Codecs {
 
 enum class Place : std::uint8_t { input, output, store };
 
-const sim::Cluster& cluster_of(const Driver& driver);
-const Layout& layout_of(const sim::Cluster& cluster);
+const topologies::Cluster& cluster_of(const Driver& driver);
+const Layout& layout_of(const topologies::Cluster& cluster);
 
 // Completes `given` with the topology's own. Throws Error if there is no such place, or if those
 // are for other types.
@@ -51,12 +53,12 @@ Codecs codecs_for(const Layout& layout, Place place, const std::string& name, Co
 void produce(Driver& driver, std::vector<InputRecord> records, bool aborted = false);
 // What has been committed since the last call.
 std::vector<RawRecord> read_new(Driver& driver, const std::string& topic);
-std::vector<RawRecord> read_all(const sim::Cluster& cluster, const std::string& topic);
+std::vector<RawRecord> read_all(const topologies::Cluster& cluster, const std::string& topic);
 // What came from outside, in the order that it came.
-std::vector<RawRecord> input_of(const sim::Cluster& cluster, const std::string& topic);
-std::int64_t drops_of(const sim::Cluster& cluster);
-std::vector<RawRecord> entries_of(const sim::Cluster& cluster, const std::string& store);
-std::map<std::string, std::int64_t> effects_of(const sim::Cluster& cluster,
+std::vector<RawRecord> input_of(const topologies::Cluster& cluster, const std::string& topic);
+std::int64_t drops_of(const topologies::Cluster& cluster);
+std::vector<RawRecord> entries_of(const topologies::Cluster& cluster, const std::string& store);
+std::map<std::string, std::int64_t> effects_of(const topologies::Cluster& cluster,
                                                const std::string& name);
 
 }  // namespace weir::detail

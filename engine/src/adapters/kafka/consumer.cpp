@@ -1,0 +1,241 @@
+// Readers use librdkafka's per-partition calls. assign() would need a group id, and with it a
+// coordinator and an ACL that reading has no use for.
+#include "adapters/kafka/consumer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "adapters/kafka/fetch_size.hpp"
+#include "adapters/kafka/fetched.hpp"
+#include "adapters/kafka/rdkafka/client.hpp"
+#include "adapters/kafka/rdkafka/error_classes.hpp"
+#include "adapters/kafka/rdkafka/handles.hpp"
+#include "adapters/kafka/topic_probe.hpp"
+#include "weir/errors.hpp"
+
+namespace weir::kafka {
+namespace {
+
+bool is_out_of_range(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET ||
+         code == RD_KAFKA_RESP_ERR_OFFSET_OUT_OF_RANGE || code == RD_KAFKA_RESP_ERR__LOG_TRUNCATION;
+}
+
+// librdkafka would go on behind such a batch, and its records would be lost unnoticed.
+bool is_unreadable_batch(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR__BAD_MSG || code == RD_KAFKA_RESP_ERR__BAD_COMPRESSION;
+}
+
+std::string describe(const TopicPartition& partition, std::string_view cause) {
+  return fmt::format("cannot read {}[{}]: {}", partition.topic, partition.partition, cause);
+}
+
+// The size of a fetch is fixed for a librdkafka client, so there is one for each size in use.
+class Clients {
+ public:
+  Clients(ClientConfig config, std::shared_ptr<LogSink> sink)
+      : config_(std::move(config)), sink_(std::move(sink)), smallest_(at(0)) {}
+
+  std::shared_ptr<const Client> at(std::size_t level) {
+    if (sets_fetch_size(config_)) level = 0;
+    std::shared_ptr<const Client> client = by_level_.at(level).lock();
+    if (client) return client;
+    client =
+        std::make_shared<const Client>(with_fetch_size(config_, FetchSize::sizes.at(level)), sink_);
+    by_level_.at(level) = client;
+    return client;
+  }
+
+ private:
+  ClientConfig config_;
+  std::shared_ptr<LogSink> sink_;
+  std::array<std::weak_ptr<const Client>, FetchSize::sizes.size()> by_level_;
+  std::shared_ptr<const Client> smallest_;
+};
+
+// Has a client fetch one partition for as long as it lives. The queue is its own: its length
+// throttles only this partition, and what it has prefetched ends with it.
+class Fetcher {
+ public:
+  Fetcher(std::shared_ptr<const Client> client, const Waker& waker, const TopicPartition& partition,
+          Offset from)
+      : client_(std::move(client)),
+        topic_(rd_kafka_topic_new(client_->get(), partition.topic.c_str(), nullptr)),
+        queue_(rd_kafka_queue_new(client_->get())),
+        partition_(partition.partition) {
+    waker.watch(queue_.get());
+    if (topic_ && rd_kafka_consume_start_queue(topic_.get(), partition_, from, queue_.get()) == 0)
+      return;
+    Waker::unwatch(queue_.get());
+    throw Error(describe(partition, rd_kafka_err2str(rd_kafka_last_error())));
+  }
+
+  ~Fetcher() {
+    rd_kafka_consume_stop(topic_.get(), partition_);
+    Waker::unwatch(queue_.get());
+  }
+  Fetcher(const Fetcher&) = delete;
+  Fetcher& operator=(const Fetcher&) = delete;
+
+  const Client& client() const { return *client_; }
+  rd_kafka_queue_t* queue() const { return queue_.get(); }
+
+ private:
+  std::shared_ptr<const Client> client_;
+  TopicPtr topic_;
+  QueuePtr queue_;
+  std::int32_t partition_;
+};
+
+class KafkaReader final : public PartitionReader {
+ public:
+  KafkaReader(Clients& clients, const Waker& waker, std::set<TopicPartition>& open_partitions,
+              TopicPartition partition, Offset from)
+      : clients_(clients),
+        waker_(waker),
+        open_partitions_(open_partitions),
+        partition_(std::move(partition)),
+        position_(from) {
+    if (open_partitions_.contains(partition_))
+      throw Error(describe(partition_, "it has a reader already"));
+    if (from < 0) {
+      // To librdkafka these are requests for the start or the end.
+      idle_state_ = ReadState::out_of_range;
+    } else {
+      fetcher_ = std::make_unique<Fetcher>(clients_.at(0), waker_, partition_, from);
+      probe_.emplace(fetcher_->client().get(), partition_.topic);
+    }
+    open_partitions_.insert(partition_);
+  }
+
+  ~KafkaReader() override { open_partitions_.erase(partition_); }
+  KafkaReader(const KafkaReader&) = delete;
+  KafkaReader& operator=(const KafkaReader&) = delete;
+
+  ReadState next() override {
+    while (idle_state_ != ReadState::out_of_range) {
+      if (!refusal_.empty()) throw Error(refusal_);
+      const Fetched::Next next = fetched_.next();
+      if (const auto* record = std::get_if<const RecordView*>(&next)) {
+        probe_.reset();
+        record_ = **record;
+        position_ = record_.offset + 1;
+        idle_state_ = ReadState::waiting;
+        return ReadState::record;
+      }
+      if (std::holds_alternative<std::monostate>(next)) {
+        if (refill()) continue;
+        if (idle_state_ == ReadState::caught_up) fetched_.shrink();
+        if (probe_) note_probe(probe_->poll());
+        break;
+      }
+      note_event(*std::get<const Fetched::Event*>(next));
+    }
+    return idle_state_;
+  }
+
+  const RecordView& record() const override { return record_; }
+  Offset position() const override { return position_; }
+
+  Offset end() const override {
+    std::int64_t low = -1;
+    std::int64_t high = -1;
+    if (fetcher_) {
+      rd_kafka_get_watermark_offsets(fetcher_->client().get(), partition_.topic.c_str(),
+                                     partition_.partition, &low, &high);
+    }
+    return std::max<Offset>(high, earlier_end_);
+  }
+
+ private:
+  bool refill() {
+    if (std::exchange(refilled_, false) && idle_state_ != ReadState::caught_up) adapt_fetch_size();
+    return refilled_ = fetched_.refill(fetcher_->queue());
+  }
+
+  // Once all that the last refill brought has been read.
+  void adapt_fetch_size() {
+    const std::size_t level = fetch_size_.level();
+    fetch_size_.note(fetched_.count(), fetched_.bytes(),
+                     static_cast<std::size_t>(std::max<Offset>(end() - position_, 0)));
+    if (fetch_size_.level() == level) return;
+    std::shared_ptr<const Client> client = clients_.at(fetch_size_.level());
+    if (client.get() == &fetcher_->client()) return;
+    earlier_end_ = end();
+    probe_.reset();
+    fetcher_.reset();
+    fetcher_ = std::make_unique<Fetcher>(std::move(client), waker_, partition_, position_);
+  }
+
+  void note_event(const Fetched::Event& event) {
+    if (event.code == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+      probe_.reset();
+      position_ = std::max(position_, event.offset);
+      idle_state_ = ReadState::caught_up;
+    } else if (is_out_of_range(event.code)) {
+      idle_state_ = ReadState::out_of_range;
+    } else if (is_permanent(event.code) || is_unreadable_batch(event.code)) {
+      refusal_ = describe(partition_, event.text);
+    } else {
+      // librdkafka keeps trying. The state stays, since it would not repeat the same end-of-log.
+      fetcher_->client().warn(describe(partition_, event.text));
+    }
+  }
+
+  void note_probe(rd_kafka_resp_err_t code) {
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+    if (is_permanent(code)) {
+      refusal_ = describe(partition_, rd_kafka_err2str(code));
+      throw Error(refusal_);
+    }
+    fetcher_->client().warn(describe(partition_, rd_kafka_err2str(code)));
+  }
+
+  Clients& clients_;
+  const Waker& waker_;
+  std::set<TopicPartition>& open_partitions_;
+  TopicPartition partition_;
+  // Null for an offset that no log has.
+  std::unique_ptr<Fetcher> fetcher_;
+  FetchSize fetch_size_;
+  bool refilled_ = false;
+  // As the fetcher before this one saw it.
+  Offset earlier_end_ = -1;
+  // Dropped once a fetch has been answered.
+  std::optional<TopicProbe> probe_;
+
+  Fetched fetched_;
+  RecordView record_;
+  Offset position_;
+  // What next() answers when the queue is empty.
+  ReadState idle_state_ = ReadState::waiting;
+  std::string refusal_;
+};
+
+class KafkaConsumer final : public Consumer {
+ public:
+  KafkaConsumer(const ClientConfig& config, std::shared_ptr<LogSink> sink, const Waker& waker)
+      : clients_(config, std::move(sink)), waker_(waker) {}
+
+  std::unique_ptr<PartitionReader> open(const TopicPartition& partition, Offset from) override {
+    return std::make_unique<KafkaReader>(clients_, waker_, open_partitions_, partition, from);
+  }
+
+ private:
+  Clients clients_;
+  const Waker& waker_;
+  std::set<TopicPartition> open_partitions_;
+};
+
+}  // namespace
+
+std::unique_ptr<Consumer> make_consumer(const ClientConfig& config, std::shared_ptr<LogSink> sink,
+                                        const Waker& waker) {
+  return std::make_unique<KafkaConsumer>(config, std::move(sink), waker);
+}
+
+}  // namespace weir::kafka

@@ -1,0 +1,163 @@
+#include "adapters/rocksdb/memory_budget.hpp"
+
+#include <rocksdb/cache.h>
+#include <rocksdb/convenience.h>
+#include <rocksdb/filter_policy.h>
+#include <rocksdb/slice_transform.h>
+#include <rocksdb/table.h>
+#include <rocksdb/version.h>
+#include <rocksdb/write_buffer_manager.h>
+#if ROCKSDB_MAJOR >= 8
+#include <rocksdb/advanced_cache.h>
+#endif
+
+#include <algorithm>
+#include <ranges>
+
+#include "adapters/rocksdb/open_files.hpp"
+#include "adapters/rocksdb/private_env.hpp"
+
+namespace weir::rocks {
+namespace {
+
+constexpr std::size_t mebibyte = std::size_t{1} << 20;
+constexpr std::size_t largest_memtable = 16 * mebibyte;
+constexpr std::size_t smallest_shard = 32 * mebibyte;
+constexpr int most_shard_bits = 6;
+constexpr int files_per_compaction = 8;
+constexpr double bloom_bits_per_key = 10;
+
+rocksdb::CompressionType fastest_compression() {
+  const auto& supported = rocksdb::GetSupportedCompressions();
+  for (const auto type : {rocksdb::kLZ4Compression, rocksdb::kSnappyCompression}) {
+    if (std::ranges::find(supported, type) != supported.end()) return type;
+  }
+  return rocksdb::kNoCompression;
+}
+
+// Memtables are charged to the cache in large pinned pieces, which would overfill a small shard.
+int shard_bits(std::size_t cache_bytes) {
+  int bits = 0;
+  while (bits < most_shard_bits && cache_bytes >> (bits + 1) >= smallest_shard) ++bits;
+  return bits;
+}
+
+std::uint64_t memtable_bytes(rocksdb::DB* database) {
+  std::uint64_t bytes = 0;
+  database->GetIntProperty(rocksdb::DB::Properties::kCurSizeAllMemTables, &bytes);
+  return bytes;
+}
+
+}  // namespace
+
+MemoryBudget::MemoryBudget(std::size_t bytes)
+    : bytes_(bytes),
+      env_(make_private_env()),
+      open_files_(open_files_each(1)),
+      cache_(rocksdb::NewLRUCache(bytes, shard_bits(bytes))) {
+  rocksdb::BlockBasedTableOptions tables;
+  tables.block_cache = cache_;
+  tables.filter_policy.reset(rocksdb::NewBloomFilterPolicy(bloom_bits_per_key));
+  // Outside the cache they would grow with the state. In pieces, a miss reloads only one.
+  tables.cache_index_and_filter_blocks = true;
+  tables.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  tables.partition_filters = true;
+
+  options_.env = env_.get();
+  options_.create_if_missing = true;
+  options_.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
+  // Files of the first level are soon rewritten, so compressing them would be wasted.
+  options_.compression_per_level = {rocksdb::kNoCompression, fastest_compression()};
+  // Each compaction rewrites the level below too. Bloom filters keep the extra files cheap to read.
+  options_.level0_file_num_compaction_trigger = files_per_compaction;
+  // Recovery stops at the first damaged batch, so what survives has no hole.
+  options_.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
+
+  options_.write_buffer_size = std::min(largest_memtable, bytes / 8);
+  options_.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(bytes / 3, cache_);
+  options_.memtable_whole_key_filtering = true;
+  options_.memtable_prefix_bloom_size_ratio = 0.02;
+  // Batches are sorted, so the search for each key's place can start at the last one's.
+  // Older releases use the hint for DeleteRange's skip list too, which corrupts the memtable.
+#if ROCKSDB_MAJOR >= 10
+  options_.memtable_insert_with_hint_prefix_extractor.reset(rocksdb::NewCappedPrefixTransform(0));
+#endif
+
+  // An instance holds a database for each task, so what each costs while idle must be small.
+  options_.arena_block_size = mebibyte / 16;
+  options_.allow_fallocate = false;
+  options_.max_file_opening_threads = 1;
+  // Each shard rounds its part of max_open_files up.
+  options_.table_cache_numshardbits = 1;
+  options_.info_log_level = rocksdb::InfoLogLevel::WARN_LEVEL;
+  options_.max_log_file_size = mebibyte;
+  options_.keep_log_file_num = 2;
+  options_.stats_dump_period_sec = 0;
+  options_.stats_persist_period_sec = 0;
+}
+
+rocksdb::Options MemoryBudget::options() const {
+  rocksdb::Options options = options_;
+  options.max_open_files = open_files_;
+  return options;
+}
+
+Guarded<RowCache>& MemoryBudget::add(rocksdb::DB& database) {
+  const auto databases = databases_.lock();
+  const auto charge = [this](std::ptrdiff_t bytes) { charge_rows(bytes); };
+  Guarded<RowCache>& rows = databases->try_emplace(&database, RowCache(charge)).first->second;
+  share_out_rows(*databases);
+  share_out_files(*databases);
+  return rows;
+}
+
+void MemoryBudget::remove(rocksdb::DB& database) {
+  const auto databases = databases_.lock();
+  databases->at(&database).lock()->clear();
+  databases->erase(&database);
+  share_out_rows(*databases);
+}
+
+void MemoryBudget::share_out_rows(Databases& databases) const {
+  for (auto& [database, rows] : databases) rows.lock()->limit_to(bytes_ / 3 / databases.size());
+}
+
+// The share never grows again, since each change writes a file in every database.
+void MemoryBudget::share_out_files(Databases& databases) {
+  open_files_ = std::min<int>(open_files_, open_files_each(databases.size()));
+  for (rocksdb::DB* database : std::views::keys(databases)) {
+    if (database->GetDBOptions().max_open_files == open_files_) continue;
+    // A failure shows at that database's next write.
+    database->SetDBOptions({{"max_open_files", std::to_string(open_files_)}})
+        .PermitUncheckedError();
+  }
+}
+
+void MemoryBudget::charge_rows(std::ptrdiff_t bytes) {
+  const auto total = row_bytes_.lock();
+  *total += static_cast<std::size_t>(bytes);
+  cache_->SetCapacity(bytes_ - *total);
+}
+
+std::size_t MemoryBudget::used() const {
+  const auto rows = row_bytes_.lock();
+  return cache_->GetUsage() + *rows;
+}
+
+void MemoryBudget::push_back() {
+  const rocksdb::WriteBufferManager& memtables = *options_.write_buffer_manager;
+  if (memtables.memory_usage() <= memtables.buffer_size()) return;
+  // One flush is enough, so a commit need not wait for a restore's, unless that falls far behind.
+  std::unique_lock flushing(flush_mutex_, std::try_to_lock);
+  if (!flushing && memtables.memory_usage() <= memtables.buffer_size() / 2 * 3) return;
+  if (!flushing) flushing.lock();
+  const auto databases = databases_.lock();
+  while (memtables.memory_usage() > memtables.buffer_size()) {
+    rocksdb::DB* const fullest = std::ranges::max(std::views::keys(*databases), {}, memtable_bytes);
+    const std::size_t before = memtables.memory_usage();
+    // A failure shows at that database's next write. Even an empty memtable takes some memory.
+    if (!fullest->Flush(rocksdb::FlushOptions()).ok() || memtables.memory_usage() >= before) return;
+  }
+}
+
+}  // namespace weir::rocks

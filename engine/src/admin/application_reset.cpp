@@ -1,0 +1,120 @@
+#include "admin/application_reset.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <list>
+
+#include "admin/local_state.hpp"
+#include "admin/reset_survey.hpp"
+#include "production/state_directory.hpp"
+
+namespace weir::admin {
+namespace {
+
+using LocalStates = std::list<LocalState>;
+
+LocalStates local_states(const config::Settings& settings) {
+  LocalStates states;
+  states.emplace_back(production::state_directory(settings));
+  // The next start would otherwise move it in.
+  if (const auto former = production::former_state_directory(settings))
+    states.emplace_back(*former);
+  return states;
+}
+
+void print_action(const LocalState& state) {
+  const std::string directory = state.directory().string();
+  if (state.is_ours()) {
+    fmt::print("  delete the state directory {}\n", directory);
+  } else if (std::filesystem::exists(state.directory())) {
+    fmt::print("note: no instance has kept its state in {}; it stays\n", directory);
+  } else {
+    fmt::print("note: this machine has no state directory {}\n", directory);
+  }
+}
+
+void print_actions(const Survey& found, const LocalStates& states) {
+  for (const std::string& worker : found.workers)
+    fmt::print("  fence worker {}, aborting any transaction that it left open\n", worker);
+  for (const auto& [partition, offset, reason] : found.rewinds) {
+    fmt::print("  set {}[{}] to offset {}: {}\n", partition.topic, partition.partition, offset,
+               reason);
+  }
+  for (const std::string& topic : found.internal_topics) {
+    const bool is_read =
+        std::ranges::count(found.internal_inputs, topic, &TopicPartition::topic) > 0;
+    fmt::print("  delete topic {}{}\n", topic, is_read ? ", and the group's offsets for it" : "");
+  }
+  for (const LocalState& state : states) print_action(state);
+  for (const std::string& note : found.notes) fmt::print("note: {}\n", note);
+  std::fflush(stdout);
+}
+
+// A frozen worker could otherwise still commit, and a dead one's transaction holds up the offsets.
+void fence(Connection& connection, const std::string& worker) {
+  const auto producer = connection.log().make_producer({.name = worker, .transactional = true});
+  connection.insist([&] { return producer->init(); });
+}
+
+void rewind(Connection& connection, const config::Settings& settings,
+            const std::vector<Rewind>& rewinds) {
+  std::vector<TopicPartition> partitions;
+  std::vector<CommittedOffset> offsets;
+  partitions.reserve(rewinds.size());
+  offsets.reserve(rewinds.size());
+  for (const Rewind& each : rewinds) {
+    partitions.push_back(each.partition);
+    // The metadata holds the stream times, which must start afresh.
+    offsets.push_back({each.partition, each.offset, ""});
+  }
+  const std::string& group = settings.application_id;
+  // This waits out any transaction that holds offsets, and whose worker is in no plan.
+  connection.ask([&] { return connection.admin().committed_offsets(group, partitions); },
+                 settings.transaction_timeout);
+  connection.insist([&] { return connection.maintenance().set_offsets(group, offsets); });
+}
+
+// The offsets go before the topics, as the brokers refuse them if an instance has joined since.
+void carry_out(Connection& connection, const config::Settings& settings, const Survey& found,
+               const LocalStates& states) {
+  for (const std::string& worker : found.workers) fence(connection, worker);
+  rewind(connection, settings, found.rewinds);
+  connection.insist([&] {
+    return connection.maintenance().delete_offsets(settings.application_id, found.internal_inputs);
+  });
+  connection.delete_topics(found.internal_topics);
+  for (const LocalState& state : states) {
+    if (state.is_ours()) state.remove();
+  }
+}
+
+}  // namespace
+
+void reset_application(const Topology& topology, const config::Settings& settings,
+                       const Destination& destination, bool execute) {
+  Connection connection(settings);
+  require_stopped(connection, settings);
+  const LocalStates states = local_states(settings);
+  const Survey found = survey(connection, topology, settings, destination);
+
+  if (!execute) {
+    fmt::print("A reset of application '{}' would:\n", settings.application_id);
+    print_actions(found, states);
+    fmt::print("This was a dry run, and changed nothing. Add --execute to do it.\n");
+    return;
+  }
+  fmt::print("Resetting application '{}':\n", settings.application_id);
+  print_actions(found, states);
+  try {
+    carry_out(connection, settings, found, states);
+  } catch (const std::exception& error) {
+    throw Error(
+        fmt::format("{}\nThe reset is not complete. Run it again before you start the application.",
+                    error.what()));
+  }
+  fmt::print("Done. Instances on other machines rebuild their logged stores by themselves.\n");
+}
+
+}  // namespace weir::admin

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "admin/destination.hpp"
+#include "config/settings.hpp"
+#include "weir/topology.hpp"
+
+namespace weir::admin {
+
+// Prints what a reset does and, if `execute`, does it. Each part can be repeated, so one that was
+// cut short is finished by the next. Throws Error, having changed nothing, if the application runs.
+void reset_application(const Topology& topology, const config::Settings& settings,
+                       const Destination& destination, bool execute);
+
+}  // namespace weir::admin

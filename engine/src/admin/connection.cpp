@@ -1,0 +1,54 @@
+#include "admin/connection.hpp"
+
+#include <fmt/format.h>
+
+#include <thread>
+
+#include "base/time.hpp"
+#include "production/runner.hpp"
+
+namespace weir::admin {
+namespace {
+
+constexpr Duration retry_backoff{10};
+
+}  // namespace
+
+Connection::Connection(const config::Settings& settings)
+    : patience_(settings.startup_timeout),
+      log_(kafka::connect_to_kafka(production::kafka_settings(settings), silence_)),
+      maintenance_(kafka::make_maintenance(production::kafka_settings(settings), silence_)) {}
+
+void Connection::insist(const std::function<Status()>& call, Duration extra) {
+  production::SystemClock clock;
+  const Duration patience = saturating_sum(patience_, extra);
+  const Timestamp give_up_at = after(clock.steady(), patience);
+  for (;; std::this_thread::sleep_for(retry_backoff)) {
+    const Status status = call();
+    if (status.ok()) return;
+    if (status.outcome != Outcome::retry) throw Error(status.message);
+    if (clock.steady() >= give_up_at) {
+      throw Error(fmt::format("gave up on the brokers after {} ms (see startup.timeout.ms): {}",
+                              patience.count(), status.message));
+    }
+  }
+}
+
+void Connection::delete_topics(std::span<const std::string> names) {
+  insist([&] { return maintenance_->delete_topics(names); });
+  insist([&] {
+    const auto left = admin().describe_topics(names);
+    if (!left.ok() || left.value.empty()) return left.status;
+    return Status::retry("topic '" + left.value.begin()->first + "' was deleted, but still shows");
+  });
+}
+
+std::vector<TopicPartition> partitions_of(const std::string& topic, std::int32_t count) {
+  std::vector<TopicPartition> partitions;
+  partitions.reserve(static_cast<std::size_t>(count));
+  for (std::int32_t partition = 0; partition < count; ++partition)
+    partitions.push_back({topic, partition});
+  return partitions;
+}
+
+}  // namespace weir::admin

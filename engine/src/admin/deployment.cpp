@@ -1,0 +1,80 @@
+#include "admin/deployment.hpp"
+
+#include <fmt/format.h>
+
+#include "base/usage_error.hpp"
+#include "coordination/upgrade/manifest.hpp"
+
+namespace weir::admin {
+namespace {
+
+Layout layout_on(Connection& connection, const Topology& topology,
+                 const config::Settings& settings) {
+  const std::vector<std::string> names = external_topics(topology.graph(), settings.errors);
+  const auto found = connection.ask([&] { return connection.admin().describe_topics(names); });
+  for (const std::string& input : external_sources(topology.graph())) {
+    if (!found.contains(input))
+      throw UsageError(
+          fmt::format("the cluster has no topic '{}', which the topology reads", input));
+  }
+  std::map<std::string, std::int32_t> counts;
+  for (const std::string& name : names)
+    counts[name] = found.contains(name) ? found.at(name).partitions : 1;
+  return {topology, settings.application_id, counts, settings.errors};
+}
+
+}  // namespace
+
+Deployment::Deployment(Connection& connection, const Topology& topology,
+                       const config::Settings& settings)
+    : connection_(connection), layout_(layout_on(connection, topology, settings)) {
+  std::vector<std::string> names;
+  names.reserve(layout_.topics().size());
+  for (const TopicLayout& topic : layout_.topics()) names.push_back(topic.name);
+  existing_ = connection.ask([&] { return connection.admin().describe_topics(names); });
+}
+
+OffsetRanges Deployment::changelog_ranges(const std::vector<TopicPartition>& changelogs) const {
+  OffsetRanges ranges = readable_ranges(connection_, changelogs);
+  if (ranges.empty()) return ranges;
+  coordination::Manifest manifest;
+  const std::vector<TopicPartition> topic = partitions(layout_.control(TopicRole::manifest).topic);
+  for (LogReader reader(connection_, readable_ranges(connection_, topic)); reader.next();) {
+    if (reader.record().key == coordination::manifest_key)
+      manifest = coordination::decode_manifest(reader.record().value.value_or(""));
+  }
+  for (auto& [partition, range] : ranges) {
+    const auto changelog = std::ranges::find(layout_.topics(), partition.topic, &TopicLayout::name);
+    const std::vector<Offset>& starts =
+        manifest.generations[layout_.store(changelog->store.value_or(0)).name].starts;
+    if (partition.partition >= std::ssize(starts)) continue;
+    range.start =
+        std::clamp(starts[static_cast<std::size_t>(partition.partition)], range.start, range.end);
+  }
+  return ranges;
+}
+
+std::vector<TopicPartition> Deployment::partitions(const std::string& topic) const {
+  const auto found = existing_.find(topic);
+  return partitions_of(topic, found == existing_.end() ? 0 : found->second.partitions);
+}
+
+Deployment::Committed Deployment::committed() const {
+  std::vector<TopicPartition> inputs;
+  for (const TaskId task : layout_.tasks()) {
+    for (const NodeId source : layout_.inputs(task)) {
+      if (existing_.contains(layout_.topic_name_of(source)))
+        inputs.push_back(layout_.input_partition(task, source));
+    }
+  }
+  Committed committed;
+  if (inputs.empty()) return committed;
+  for (const auto& offset : connection_.ask([&] {
+         return connection_.admin().committed_offsets(layout_.application_id(), inputs);
+       })) {
+    if (offset) committed[offset->partition] = *offset;
+  }
+  return committed;
+}
+
+}  // namespace weir::admin

@@ -1,0 +1,38 @@
+// Finding out what a reset has to do. Nothing here changes the cluster.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "admin/connection.hpp"
+#include "admin/destination.hpp"
+#include "weir/topology.hpp"
+
+namespace weir::admin {
+
+struct Rewind {
+  TopicPartition partition;
+  Offset offset = 0;
+  // How that offset came to be chosen.
+  std::string reason;
+};
+
+struct Survey {
+  // Workers that may have left a transaction open.
+  std::vector<std::string> workers;
+  std::vector<Rewind> rewinds;
+  // The application's own that exist, and the partitions of those that the group reads.
+  std::vector<std::string> internal_topics;
+  std::vector<TopicPartition> internal_inputs;
+  // What the reset leaves as it is, though one might expect otherwise.
+  std::vector<std::string> notes;
+};
+
+// Throws Error, with the members' names, if the application's group has any.
+void require_stopped(Connection& connection, const config::Settings& settings);
+
+Survey survey(Connection& connection, const Topology& topology, const config::Settings& settings,
+              const Destination& destination);
+
+}  // namespace weir::admin

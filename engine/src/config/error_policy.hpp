@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace weir::config {
+
+enum class OnError : std::uint8_t { fail, skip, dead_letter };
+
+// What becomes of a record that fails. It decides results, as the topology does.
+struct ErrorPolicy {
+  OnError deserialization = OnError::fail;
+  OnError processing = OnError::fail;
+  OnError production = OnError::fail;
+  // Empty if no handler needs it.
+  std::string dead_letter_topic;
+};
+
+}  // namespace weir::config

@@ -1,0 +1,351 @@
+#include "coordination/topics/state_check.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "coordination/upgrade/changes.hpp"
+#include "restore/positions.hpp"
+#include "shared/state_loss.hpp"
+
+namespace weir::coordination {
+namespace {
+
+constexpr std::string_view how_to_set_offsets =
+    "Set the offsets with `kafka-consumer-groups.sh --reset-offsets`, or start afresh with `weir "
+    "reset`.";
+
+std::vector<TopicPartition> partitions_of(const std::string& topic, std::size_t count) {
+  std::vector<TopicPartition> partitions(count, {topic});
+  for (std::size_t i = 0; i < count; ++i) partitions[i].partition = static_cast<std::int32_t>(i);
+  return partitions;
+}
+
+bool is_global(const Footprint& footprint, const std::string& store) {
+  const auto found = footprint.stores.find(store);
+  return found != footprint.stores.end() && footprint.home_of(found->second).global;
+}
+
+}  // namespace
+
+StateCheck::StateCheck(const Layout& layout, const Topics& existing,
+                       const std::optional<Manifest>& recorded, const config::Settings& settings,
+                       Admin& admin)
+    : layout_(layout),
+      existing_(existing),
+      recorded_(recorded),
+      settings_(settings),
+      admin_(admin),
+      next_{.footprint = footprint_of(layout)} {}
+
+Result<Manifest> StateCheck::run() {
+  require_same_partitions();
+  if (recorded_) next_.generations = recorded_->generations;
+  for (const TopicLayout& topic : layout_.topics()) {
+    if (topic.role != TopicRole::external || !topic.read) continue;
+    const bool known = recorded_ && recorded_->first_partitions.contains(topic.name);
+    next_.first_partitions[topic.name] =
+        known ? recorded_->first_partitions.at(topic.name) : topic.partitions;
+  }
+  if (Status status = recorded_ ? check_recorded(*recorded_) : check_unrecorded(); !status.ok())
+    return {std::move(status)};
+  refuse_unless_accepted();
+
+  for (StoreId store = 0; store < layout_.graph().stores.size(); ++store) {
+    const std::string& name = layout_.store(store).name;
+    Loss::Remedy remedy = Loss::Remedy::none;
+    for (const Loss& loss : losses_) {
+      if (loss.name == name) remedy = std::max(remedy, loss.remedy);
+    }
+    if (remedy == Loss::Remedy::none) continue;
+    StoreGeneration& generation = next_.generations[name];
+    generation = {generation.number + 1};
+    if (remedy != Loss::Remedy::empty) continue;
+    if (Status status = start_empty(store, generation); !status.ok()) return {std::move(status)};
+  }
+  return {.value = next_};
+}
+
+std::vector<std::string> StateCheck::accepted() const {
+  std::vector<std::string> lines;
+  lines.reserve(losses_.size());
+  for (const Loss& loss : losses_) {
+    lines.push_back(
+        fmt::format("{} {} accepts that{}.", loss.message, config::accepted_losses_property,
+                    loss.remedy == Loss::Remedy::empty ? ", and the store starts empty" : ""));
+  }
+  return lines;
+}
+
+void StateCheck::require_same_partitions() const {
+  for (const TopicLayout& topic : layout_.topics()) {
+    const auto found = existing_.find(topic.name);
+    if (found == existing_.end() || found->second.partitions == topic.partitions) continue;
+    std::string message;
+    for (const auto& [name, was] :
+         recorded_ ? recorded_->footprint.inputs : decltype(Footprint::inputs)()) {
+      const auto is = existing_.find(name);
+      if (is == existing_.end() || was.partitions == is->second.partitions) continue;
+      message += fmt::format("input topic '{}' has gone from {} to {} partitions.\n", name,
+                             was.partitions.value_or(0), is->second.partitions);
+    }
+    throw shared::WouldLoseState(
+        message +
+        fmt::format("the internal topic '{}' has {} partitions, but the topology needs {}.\n"
+                    "Keys would no longer meet their state. If an input has changed its "
+                    "partitions, compute the state again, with `weir reset` or under a new "
+                    "application.id; if the topic was created by hand, create it again.",
+                    topic.name, found->second.partitions, topic.partitions));
+  }
+}
+
+Status StateCheck::check_recorded(const Manifest& recorded) {
+  Status status = find_changes(recorded);
+  if (status.ok()) status = find_left_over_changelogs(recorded);
+  if (status.ok()) status = require_offsets_without_copy(recorded);
+  find_deleted_topics(recorded);
+  return status;
+}
+
+// A store or a repartition topic that is gone from the topology is no loss if it holds nothing.
+Status StateCheck::find_changes(const Manifest& recorded) {
+  const Footprint& before = recorded.footprint;
+  Changes changes;
+  compare_stores(before, next_.footprint, changes);
+  compare_topics(before, next_.footprint, changes);
+  const std::string prefix = layout_.application_id() + "-";
+  std::set<std::string> rebuilt;
+  for (const Change& change : changes) {
+    if (change.harm != Harm::loss) continue;
+    if (is_global(before, change.name) && is_global(next_.footprint, change.name)) {
+      if (rebuilt.insert(change.name).second) ++next_.generations[change.name].number;
+      continue;
+    }
+    Result<bool> at_stake{.value = true};
+    if (change.kind == "orphaned_store" && before.stores.at(change.name).logged)
+      at_stake = has_records(prefix + change.name + "-changelog");
+    if (change.kind == "orphaned_topic") at_stake = has_unread_records(prefix + change.name);
+    if (!at_stake.ok()) return at_stake.status;
+    if (!at_stake.value) continue;
+    losses_.push_back({change.name, change.message,
+                       change.needs_empty_store ? Loss::Remedy::empty : Loss::Remedy::none});
+  }
+  return {};
+}
+
+Status StateCheck::find_left_over_changelogs(const Manifest& recorded) {
+  for (const TopicLayout& topic : layout_.topics()) {
+    if (!topic.store || !existing_.contains(topic.name)) continue;
+    const std::string& store = layout_.store(*topic.store).name;
+    if (recorded.footprint.stores.contains(store)) continue;
+    const Result<bool> left_over = has_records(topic.name);
+    if (!left_over.ok()) return left_over.status;
+    if (!left_over.value) continue;
+    losses_.push_back({store,
+                       fmt::format("store '{}' is new, but topic '{}' has the state of an earlier "
+                                   "store of that name, which has missed the input since.",
+                                   store, topic.name),
+                       Loss::Remedy::empty});
+  }
+  return {};
+}
+
+bool StateCheck::was_deleted(const Manifest& recorded, const std::string& topic) const {
+  const auto was = recorded.topic_ids.find(topic);
+  const auto is = existing_.find(topic);
+  return was != recorded.topic_ids.end() && (is == existing_.end() || is->second.id != was->second);
+}
+
+// Tasks write the copy again as they start, from the group's offsets.
+Status StateCheck::require_offsets_without_copy(const Manifest& recorded) {
+  const std::string copy = layout_.control(TopicRole::offsets).topic;
+  if (!was_deleted(recorded, copy)) return {};
+  std::vector<TopicPartition> inputs = layout_.input_partitions();
+  std::erase_if(inputs, [&](const TopicPartition& input) {
+    const auto was = recorded.footprint.inputs.find(input.topic);
+    if (was != recorded.footprint.inputs.end()) return input.partition >= was->second.partitions;
+    return !recorded.topic_ids.contains(input.topic) || was_deleted(recorded, input.topic);
+  });
+  if (inputs.empty()) return {};
+  const auto offsets =
+      admin_.fetch_offsets(layout_.application_id(), inputs, PendingOffsets::ignore);
+  if (!offsets.ok()) return offsets.status;
+  const auto ranges = admin_.offset_ranges(inputs);
+  if (!ranges.ok()) return ranges.status;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    if (offsets.value[i] || ranges.value[i].end == 0) continue;
+    throw shared::WouldLoseState(fmt::format(
+        "the group has no offset for topic '{}', partition {}, and its copy has been deleted with "
+        "topic '{}', so records would be processed twice.\n{}",
+        inputs[i].topic, inputs[i].partition, copy, how_to_set_offsets));
+  }
+  return {};
+}
+
+void StateCheck::find_deleted_topics(const Manifest& recorded) {
+  for (const TopicLayout& topic : layout_.topics()) {
+    if (topic.role == TopicRole::offsets || !was_deleted(recorded, topic.name)) continue;
+    const std::string_view fate =
+        existing_.contains(topic.name) ? "deleted and made anew" : "deleted";
+    if (topic.store) {
+      const std::string& store = layout_.store(*topic.store).name;
+      losses_.push_back({store,
+                         fmt::format("store '{}' has lost its changelog: topic '{}' has been {}.",
+                                     store, topic.name, fate),
+                         Loss::Remedy::rebuild});
+    } else {
+      losses_.push_back(
+          {layout_.short_name(topic),
+           fmt::format("repartition topic '{}' has been {}, with any records that were "
+                       "not read yet.",
+                       topic.name, fate)});
+    }
+  }
+}
+
+// All that there is to go by is whether offsets and changelogs agree that there has been work.
+Status StateCheck::check_unrecorded() {
+  if (std::ranges::none_of(layout_.topics(),
+                           [](const TopicLayout& topic) { return !!topic.store; }))
+    return {};
+  const auto offsets = admin_.fetch_offsets(layout_.application_id(), layout_.input_partitions(),
+                                            PendingOffsets::ignore);
+  if (!offsets.ok()) return offsets.status;
+  // By input: whether an application has committed there, and not just a tool.
+  std::map<std::string, bool> worked_on;
+  std::vector<state::OffsetMetadata> commits;
+  for (const std::optional<CommittedOffset>& offset : offsets.value) {
+    if (!offset) continue;
+    const std::optional<state::OffsetMetadata> metadata =
+        state::OffsetMetadata::decode(offset->metadata);
+    worked_on[offset->partition.topic] |= metadata.has_value();
+    if (metadata) commits.push_back(*metadata);
+  }
+  // Neither a copy nor a position is written before the manifest.
+  const Result<bool> has_copy = has_records(layout_.control(TopicRole::offsets).topic);
+  if (!has_copy.ok()) return has_copy.status;
+  const auto has_positions = [](const state::OffsetMetadata& commit) {
+    return !commit.positions.empty();
+  };
+  if (has_copy.value || std::ranges::any_of(commits, has_positions)) {
+    if (Status status = require_first_generations(commits); !status.ok()) return status;
+  }
+  std::set<std::string> with_own_reset;
+  for (const NodeSpec& node : layout_.graph().nodes) {
+    if (node.offset_reset) with_own_reset.insert(node.topic);
+  }
+
+  for (const TopicLayout& topic : layout_.topics()) {
+    if (!topic.store) continue;
+    const std::string& store = layout_.store(*topic.store).name;
+    const std::set<std::string>& inputs = next_.footprint.stores.at(store).origins;
+    if (!existing_.contains(topic.name)) {
+      if (std::ranges::none_of(inputs, [&](const std::string& input) {
+            return worked_on.contains(input) && worked_on.at(input);
+          }))
+        continue;
+      losses_.push_back(
+          {store, fmt::format("store '{}' would start empty, though its input has been processed: "
+                              "there is no topic "
+                              "'{}'. Has the store been renamed, or its changelog deleted?",
+                              store, topic.name)});
+      continue;
+    }
+    if (settings_.offset_reset || std::ranges::any_of(inputs, [&](const std::string& input) {
+          return worked_on.contains(input);
+        }))
+      continue;
+    const Result<bool> has_state = has_records(topic.name);
+    if (!has_state.ok()) return has_state.status;
+    if (!has_state.value) continue;
+    for (const std::string& input : inputs) {
+      const Result<bool> to_read = has_records(input);
+      if (!to_read.ok()) return to_read.status;
+      if (!to_read.value || with_own_reset.contains(input)) continue;
+      throw shared::WouldLoseState(fmt::format(
+          "store '{}' has state, but the group's offsets for topic '{}' have expired or been "
+          "deleted, so records would count twice.\n{} With auto.offset.reset set, Weir goes by "
+          "that.",
+          store, input, how_to_set_offsets));
+    }
+  }
+  return {};
+}
+
+// Only the manifest says where in its changelog a store begins that has once been emptied.
+Status StateCheck::require_first_generations(std::span<const state::OffsetMetadata> commits) {
+  for (const TopicLayout& topic : layout_.topics()) {
+    if (!topic.store || restore::read_bounds(commits, layout_, *topic.store)) continue;
+    const Result<bool> has_state = has_records(topic.name);
+    if (!has_state.ok()) return has_state.status;
+    if (!has_state.value) continue;
+    throw shared::WouldLoseState(fmt::format(
+        "topic '{}' has been deleted, and the group's offsets do not show which records of '{}' "
+        "store '{}' consists of.\nStart afresh with `weir reset`.",
+        layout_.control(TopicRole::manifest).topic, topic.name, layout_.store(*topic.store).name));
+  }
+  return {};
+}
+
+void StateCheck::refuse_unless_accepted() const {
+  std::string message;
+  std::set<std::string> names = settings_.accepted_losses;
+  for (const Loss& loss : losses_) {
+    if (settings_.accepted_losses.contains(loss.name)) continue;
+    message += loss.message + "\n";
+    names.insert(loss.name);
+  }
+  if (!message.empty())
+    throw shared::WouldLoseState(message +
+                                 shared::how_to_accept(fmt::format("{}", fmt::join(names, ","))));
+}
+
+// The old records stay in the changelog, and no restore reads them.
+Status StateCheck::start_empty(StoreId store, StoreGeneration& generation) {
+  const StoreSpec& spec = layout_.store(store);
+  if (spec.logged && spec.global_topic.empty()) {
+    const auto ranges = ranges_of(layout_.topic(layout_.changelog_of(store)).name);
+    if (!ranges.ok()) return ranges.status;
+    for (const OffsetRange& range : ranges.value) generation.starts.push_back(range.end);
+  }
+  // Asked second, so that no instance can have written below those ends in the new form.
+  const auto group = admin_.describe_group(layout_.application_id());
+  if (!group.ok() || group.value.members.empty()) return group.status;
+  throw shared::WouldLoseState(fmt::format(
+      "store '{}' is to start empty, but other instances still write it in its old form.\nStop "
+      "them first. One that has crashed counts until its session times out (session.timeout.ms).",
+      spec.name));
+}
+
+Result<std::vector<OffsetRange>> StateCheck::ranges_of(const std::string& topic) {
+  const auto found = admin_.describe_topics({&topic, 1});
+  if (!found.ok() || found.value.empty()) return {found.status};
+  return admin_.offset_ranges(
+      partitions_of(topic, static_cast<std::size_t>(found.value.begin()->second.partitions)));
+}
+
+Result<bool> StateCheck::has_records(const std::string& topic) {
+  const auto ranges = ranges_of(topic);
+  return {ranges.status, std::ranges::any_of(ranges.value, [](OffsetRange range) {
+            return range.start < range.end;
+          })};
+}
+
+Result<bool> StateCheck::has_unread_records(const std::string& topic) {
+  const auto ranges = ranges_of(topic);
+  if (!ranges.ok()) return {ranges.status};
+  const auto offsets = admin_.fetch_offsets(
+      layout_.application_id(), partitions_of(topic, ranges.value.size()), PendingOffsets::ignore);
+  if (!offsets.ok()) return {offsets.status};
+  for (std::size_t i = 0; i < ranges.value.size(); ++i) {
+    const OffsetRange range = ranges.value[i];
+    // The last offset is a transaction's marker.
+    if (std::max(offsets.value[i].value_or(CommittedOffset()).offset, range.start) + 1 < range.end)
+      return {.value = true};
+  }
+  return {};
+}
+
+}  // namespace weir::coordination

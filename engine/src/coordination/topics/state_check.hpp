@@ -1,0 +1,66 @@
+// Holds a topology against what the application has left on the cluster, before it starts.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "config/settings.hpp"
+#include "coordination/upgrade/manifest.hpp"
+#include "ports/environment.hpp"
+#include "ports/log.hpp"
+#include "state/committed_values.hpp"
+
+namespace weir::coordination {
+
+class StateCheck {
+ public:
+  using Topics = std::map<std::string, TopicInfo>;
+
+  // `existing` has those of the layout's topics that exist. `recorded` is nothing if the
+  // application is new, or only Kafka Streams or 0.1.0 has run it.
+  StateCheck(const Layout& layout, const Topics& existing, const std::optional<Manifest>& recorded,
+             const config::Settings& settings, Admin& admin);
+
+  // The manifest to go on with, but for its topic ids. It only reads. Throws WouldLoseState.
+  Result<Manifest> run();
+  // The losses that the settings have accepted, for the log.
+  std::vector<std::string> accepted() const;
+
+ private:
+  struct Loss {
+    enum class Remedy : std::uint8_t { none, rebuild, empty };
+    // Of a store or a repartition topic.
+    std::string name;
+    std::string message;
+    Remedy remedy = Remedy::none;
+  };
+
+  void require_same_partitions() const;
+  Status find_changes(const Manifest& recorded);
+  Status find_left_over_changelogs(const Manifest& recorded);
+  void find_deleted_topics(const Manifest& recorded);
+  bool was_deleted(const Manifest& recorded, const std::string& topic) const;
+  Status require_offsets_without_copy(const Manifest& recorded);
+  Status check_recorded(const Manifest& recorded);
+  Status check_unrecorded();
+  Status require_first_generations(std::span<const state::OffsetMetadata> commits);
+  void refuse_unless_accepted() const;
+  Status start_empty(StoreId store, StoreGeneration& generation);
+  // Of all its partitions; none if it does not exist.
+  Result<std::vector<OffsetRange>> ranges_of(const std::string& topic);
+  Result<bool> has_records(const std::string& topic);
+  Result<bool> has_unread_records(const std::string& topic);
+
+  const Layout& layout_;
+  const Topics& existing_;
+  const std::optional<Manifest>& recorded_;
+  const config::Settings& settings_;
+  Admin& admin_;
+  Manifest next_;
+  std::vector<Loss> losses_;
+};
+
+}  // namespace weir::coordination

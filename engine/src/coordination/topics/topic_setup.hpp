@@ -1,0 +1,109 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/progress.hpp"
+#include "config/settings.hpp"
+#include "coordination/topics/internal_topics.hpp"
+#include "coordination/topics/publisher.hpp"
+#include "coordination/upgrade/manifest.hpp"
+#include "ports/environment.hpp"
+#include "ports/log.hpp"
+#include "ports/topic_state.hpp"
+#include "shared/wait_notice.hpp"
+#include "weir/topology.hpp"
+
+namespace weir::coordination {
+
+// The cluster has not answered for startup.timeout.ms.
+class StartupTimeout : public Error {
+ public:
+  using Error::Error;
+};
+
+// Finds a topology's topics on the cluster, checks that the application's state fits it, creates
+// the internal topics that are missing, and checks those that exist. Throws TopologyError and
+// StartupTimeout.
+class TopicSetup {
+ public:
+  TopicSetup(Topology topology, const config::Settings& settings, Log& log, Clock& clock,
+             Logger& logger);
+
+  // For an application that has been running: its settings are right, and the brokers will be back.
+  void never_give_up() { gives_up_ = false; }
+
+  Progress step();
+  Timestamp deadline() const;
+  bool done() const { return state_ == State::done; }
+
+  // These are for once it is done().
+  const Layout& layout() const { return *layout_; }
+  const TopicStates& states() const { return states_; }
+  // The manifest, if the cluster has another. It must be written before any work, but not by an
+  // instance that the others will refuse.
+  const std::optional<Bytes>& unrecorded_manifest() const { return unrecorded_; }
+
+ private:
+  enum class State : std::uint8_t {
+    finding_external,
+    finding_internal,
+    reading_manifest,
+    checking_state,
+    sizing,
+    creating,
+    finding_created,
+    checking_settings,
+    recording,
+    done,
+  };
+
+  Status advance();
+  void start_over();
+  Status find_external();
+  Status find_internal();
+  Status describe_internal();
+  void lay_out_topics();
+  Status read_manifest();
+  Status check_state();
+  Status size_after_external();
+  Status create();
+  Status find_created();
+  Status check_settings();
+  void complete_manifest();
+
+  Topology topology_;
+  const config::Settings& settings_;
+  Log& log_;
+  Admin& admin_;
+  Clock& clock_;
+  Logger& logger_;
+  State state_ = State::finding_external;
+  bool gives_up_ = true;
+  Timestamp tried_at_;
+  // Since the last answer.
+  Duration waited_{0};
+  shared::WaitNotice silence_;
+  std::map<std::string, TopicInfo> existing_;
+  std::unique_ptr<Layout> layout_;
+  TopicStates states_;
+  TopicModel model_;
+  std::vector<TopicId> to_create_;
+  // In the two states that go through the topics one by one.
+  TopicId next_topic_ = 0;
+
+  std::unique_ptr<Consumer> consumer_;
+  std::unique_ptr<PartitionReader> reader_;
+  Offset manifest_end_ = 0;
+  // Empty if the cluster has none.
+  Bytes recorded_;
+  // Another instance can be setting up meanwhile, so a refusal counts only when it comes again.
+  bool refused_once_ = false;
+  Manifest manifest_;
+  bool has_new_generation_ = false;
+  std::optional<Bytes> unrecorded_;
+  std::optional<Publisher> publisher_;
+};
+
+}  // namespace weir::coordination

@@ -1,0 +1,96 @@
+// What a topology leaves on brokers and disks.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "topology/layout.hpp"
+
+namespace weir::coordination {
+
+// What is optional or can be empty here is missing from some descriptions.
+struct Footprint {
+  struct Serde {
+    std::string encoding;
+    std::vector<std::int64_t> window_sizes;
+
+    bool operator==(const Serde&) const = default;
+  };
+
+  struct Window {
+    std::string type;
+    std::int64_t size = 0;
+    std::int64_t advance = 0;
+    std::int64_t grace = 0;
+    std::int64_t retention = 0;
+    // Of a join's size, the part before the left record.
+    std::optional<std::int64_t> before;
+  };
+
+  struct Store {
+    std::string kind;
+    std::size_t subtopology = 0;
+    Serde key;
+    Serde value;
+    std::string key_type;
+    std::string value_type;
+    bool logged = true;
+    bool persistent = true;
+    bool unnamed = false;
+    std::optional<Window> window;
+    std::string emit;
+    std::optional<std::int64_t> history;
+    std::optional<std::int64_t> holds_for;
+    // The input topics whose records can reach it.
+    std::set<std::string> origins;
+  };
+
+  struct Topic {
+    Serde key;
+    Serde value;
+    std::optional<std::int64_t> partitions;
+    // Of a repartition topic: whether the topology chooses its partitions.
+    std::optional<bool> fixed;
+  };
+
+  struct Subtopology {
+    bool global = false;
+    // Its topics, with repartition topics as "<application.id>-<name>".
+    std::set<std::string> inputs;
+    std::set<std::string> stores;
+    std::optional<std::int64_t> tasks;
+  };
+
+  std::string application_id;
+  bool knows_partitions = false;
+  std::vector<Subtopology> subtopologies;
+  std::map<std::string, Store> stores;
+  std::map<std::string, Topic> inputs;
+  std::map<std::string, Topic> outputs;
+  std::map<std::string, Topic> repartitions;
+  std::set<std::string> processors;
+
+  const Subtopology& home_of(const Store& store) const { return subtopologies[store.subtopology]; }
+};
+
+Footprint footprint_of(const Layout& layout);
+
+// By node, the input topics whose records can reach it.
+std::vector<std::set<std::string>> origins_of(const Graph& graph);
+
+// In the order of Encoding, and of StoreKind.
+constexpr auto encoding_names =
+    std::to_array<std::string_view>({"string", "json", "int", "long", "double", "base64"});
+constexpr auto store_kinds = std::to_array<std::string_view>(
+    {"key_value", "window", "suppress_buffer", "unmatched", "versioned", "join_buffer", "timers"});
+
+// Without what only the whole topology tells: its sub-topology and its origins.
+Footprint::Store footprint_of(const StoreSpec& store);
+
+}  // namespace weir::coordination

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+
+#include "weir/aggregator_terms.hpp"
+
+namespace weir::detail {
+
+// An open group, or the marker that a closed one leaves. They are one row, so that no crash can
+// leave a key with neither.
+struct GroupRow {
+  GroupStatus status = GroupStatus::open;
+  // With the corrections.
+  std::int64_t count = 0;
+  std::int64_t corrections = 0;
+  // Of an open group, when its timeout began; of a closed one, when it closed. Each is on the
+  // clock of its own timer.
+  Timestamp since = 0;
+  // The latest of its events'.
+  Timestamp timestamp = 0;
+  std::set<std::string> ids;
+  // These two are kept only while it is open.
+  std::set<std::string> types;
+  Headers headers;
+  // A marker has it only if corrections are sent.
+  std::optional<Bytes> value;
+
+  Bytes encode() const;
+  // Throws SerdeError, or StorageError for a newer format, which no handler may skip.
+  static GroupRow decode(BytesView bytes);
+};
+
+}  // namespace weir::detail

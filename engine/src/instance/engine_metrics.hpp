@@ -1,0 +1,17 @@
+// Gives the worker_metrics their names.
+#pragma once
+
+#include <vector>
+
+#include "metrics/counters.hpp"
+#include "shared/store_registry.hpp"
+#include "weir/metrics.hpp"
+
+namespace weir::instance {
+
+void add_task_metrics(const Layout& layout, TaskId task, shared::TaskStores& task_stores,
+                      std::vector<Metric>& metrics);
+void add_worker_metrics(std::size_t worker, const metrics::WorkerMetrics& counted,
+                        std::vector<Metric>& metrics);
+
+}  // namespace weir::instance

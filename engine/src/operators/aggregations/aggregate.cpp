@@ -1,0 +1,37 @@
+#include "operators/operators.hpp"
+#include "operators/stored_table.hpp"
+
+namespace weir::operators {
+namespace {
+
+class KeyAggregation final : public StoredTable {
+ public:
+  KeyAggregation(const OperatorContext& context, const detail::Compute& aggregator,
+                 const detail::Initialize& initializer)
+      : StoredTable(context, initializer), aggregator_(aggregator) {}
+
+ private:
+  void process(const Message& message) override {
+    const std::optional<BytesView> key = encode_key(message);
+    if (!key) {
+      drop(DropReason::null_key);
+    } else if (message.value == nullptr) {
+      drop(DropReason::null_value);
+    } else {
+      fold(*key, message, [&](detail::Slot& row) { aggregator_(message.key, message.value, row); });
+    }
+  }
+
+  const detail::Compute& aggregator_;
+};
+
+}  // namespace
+
+OperatorFactory aggregate_operator(detail::Compute aggregator, detail::Initialize initializer) {
+  return [aggregator = std::move(aggregator),
+          initializer = std::move(initializer)](const OperatorContext& context) {
+    return std::make_unique<KeyAggregation>(context, aggregator, initializer);
+  };
+}
+
+}  // namespace weir::operators

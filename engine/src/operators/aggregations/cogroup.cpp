@@ -1,0 +1,45 @@
+#include "operators/operator.hpp"
+#include "operators/operators.hpp"
+
+namespace weir::operators {
+namespace {
+
+struct Contribution {
+  const detail::Compute& aggregator;
+  const void* value;
+};
+
+class CogroupInput final : public Operator {
+ public:
+  CogroupInput(const OperatorContext& context, const detail::Compute& aggregator,
+               bool aggregates_nulls)
+      : Operator(context), aggregator_(aggregator), aggregates_nulls_(aggregates_nulls) {}
+
+ private:
+  void process(const Message& message) override {
+    const Contribution contribution{aggregator_, message.value};
+    Message paired = message;
+    if (message.value != nullptr || aggregates_nulls_) paired.value = &contribution;
+    forward(paired);
+  }
+
+  const detail::Compute& aggregator_;
+  bool aggregates_nulls_;
+};
+
+}  // namespace
+
+OperatorFactory cogroup_input_operator(detail::Compute aggregator, bool aggregates_nulls) {
+  return [aggregator = std::move(aggregator), aggregates_nulls](const OperatorContext& context) {
+    return std::make_unique<CogroupInput>(context, aggregator, aggregates_nulls);
+  };
+}
+
+detail::Compute cogroup_aggregator() {
+  return [](const void* key, const void* value, detail::Slot& row) {
+    const auto& contribution = *static_cast<const Contribution*>(value);
+    contribution.aggregator(key, contribution.value, row);
+  };
+}
+
+}  // namespace weir::operators

@@ -1,0 +1,100 @@
+#include "restore/global_stores.hpp"
+
+#include <algorithm>
+
+#include "restore/task_disk.hpp"
+
+namespace weir::restore {
+
+namespace {
+
+// A worker mends damage by opening its own tasks again, which would not help here.
+template <class Read>
+auto read_global(const Read& read) {
+  try {
+    return read();
+  } catch (const CorruptStorage& error) {
+    throw StorageError(std::string(error.what()) +
+                       ". The global stores are rebuilt at the next start.");
+  }
+}
+
+}  // namespace
+
+GlobalStores::GlobalStores(const Layout& layout, const Ports& ports, const std::string& client_name,
+                           const config::Settings& settings,
+                           const shared::StoreRegistry& store_registry) {
+  for (std::int32_t index = 0; index < std::ssize(layout.graph().subtopologies); ++index) {
+    if (!layout.subtopology({.subtopology = index}).global) continue;
+    if (stores_.empty()) {
+      database_ = open_or_rebuild("global", ports);
+      consumer_ = ports.log.make_consumer(client_name + "-global");
+    }
+    stores_.push_back(std::make_unique<GlobalStore>(index, layout, ports, *consumer_, *database_,
+                                                    settings, store_registry.at({index, 0})));
+  }
+}
+
+Progress GlobalStores::step() {
+  Progress progress = Progress::idle;
+  for (const auto& store : stores_) progress = std::max(progress, store->step());
+  return progress;
+}
+
+void GlobalStores::follow(const TopicStates& topics) {
+  for (const auto& store : stores_) store->follow(topics);
+}
+
+Timestamp GlobalStores::deadline() const {
+  Timestamp first = retry_at();
+  for (const auto& store : stores_) first = std::min(first, store->wait().deadline());
+  return first;
+}
+
+bool GlobalStores::ready() const { return std::ranges::all_of(stores_, &GlobalStore::ready); }
+
+Timestamp GlobalStores::retry_at() const {
+  Timestamp first = never;
+  for (const auto& store : stores_) first = std::min(first, store->retries().deadline());
+  return first;
+}
+
+const GlobalStore& GlobalStores::find(StoreId store) const {
+  return **std::ranges::find(stores_, store, &GlobalStore::id);
+}
+
+state::RowStore& GlobalStores::rows(StoreId store) const {
+  const GlobalStore& found = find(store);
+  if (!found.ready()) throw RetryableError("a global store is being rebuilt");
+  return found.rows();
+}
+
+Timestamp ObservedOutside::wall_clock() {
+  const Timestamp now = ports_.clock.wall();
+  ports_.observer.clock_read(task_, now);
+  return now;
+}
+
+std::optional<detail::StoredRow> ObservedOutside::global_row(StoreId store, BytesView key) {
+  const auto locked = globals_.task_stores(store).lock();
+  const std::optional<state::Row> row = read_global([&] { return globals_.rows(store).get(key); });
+  if (!row) {
+    ports_.observer.global_read(task_, store, key, {}, {});
+    return std::nullopt;
+  }
+  detail::StoredRow found{.value = Bytes(row->value), .timestamp = row->timestamp};
+  ports_.observer.global_read(task_, store, key, {&found, 1}, {});
+  return found;
+}
+
+std::vector<detail::StoredRow> ObservedOutside::global_rows(StoreId store,
+                                                            const detail::RowQuery& query,
+                                                            detail::ScanCursor& cursor) {
+  const auto locked = globals_.task_stores(store).lock();
+  std::vector<detail::StoredRow> rows =
+      read_global([&] { return globals_.rows(store).scan(query, cursor); });
+  ports_.observer.global_read(task_, store, query.from, rows, cursor);
+  return rows;
+}
+
+}  // namespace weir::restore

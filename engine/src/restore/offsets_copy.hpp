@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "base/progress.hpp"
+#include "ports/log.hpp"
+
+namespace weir::restore {
+
+// Reads the offsets topic, to which each commit writes its offsets too. Brokers let a group's
+// offsets expire, and anyone can delete them, while the state that they belong with stays.
+class OffsetsCopy {
+ public:
+  static Record record_of(const CommittedOffset& offset);
+
+  OffsetsCopy(TopicPartition topic, Consumer& consumer)
+      : topic_(std::move(topic)), consumer_(consumer) {}
+
+  const TopicPartition& topic() const { return topic_; }
+  Offset position() const { return position_; }
+  bool at_stable_end() const { return at_stable_end_; }
+  // Towards the end of the topic's range. Between needs, nothing is fetched.
+  Progress read(OffsetRange range);
+  std::optional<CommittedOffset> find(const TopicPartition& input) const;
+
+ private:
+  void apply(const RecordView& record);
+
+  TopicPartition topic_;
+  Consumer& consumer_;
+  std::unique_ptr<PartitionReader> reader_;
+  Offset position_ = 0;
+  Offset needed_to_ = 0;
+  bool at_stable_end_ = false;
+  std::map<TopicPartition, CommittedOffset> offsets_;
+};
+
+}  // namespace weir::restore

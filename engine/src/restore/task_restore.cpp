@@ -1,0 +1,286 @@
+#include "restore/task_restore.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <chrono>
+
+namespace weir::restore {
+namespace {
+
+// Between a standby's rounds. One with windows learns from them what has expired.
+constexpr Duration shortest_round_gap = std::chrono::seconds(10);
+constexpr Duration longest_round_gap = std::chrono::hours(6);
+
+}  // namespace
+
+TaskRestore::TaskRestore(TaskId task, std::unique_ptr<TaskDisk> disk, const Layout& layout,
+                         const config::Settings& settings, const Ports& ports, Consumer& consumer,
+                         OffsetsCopy& copy)
+    : task_(task),
+      layout_(layout),
+      settings_(settings),
+      ports_(ports),
+      copy_(copy),
+      wait_(ports.clock, ports.logger),
+      result_{.disk = std::move(disk)} {
+  for (const NodeId source : layout.inputs(task))
+    inputs_.push_back(layout.input_partition(task, source));
+  for (const StoreId store : layout.subtopology(task).stores) {
+    if (!layout.store(store).logged) continue;
+    changelogs_.try_emplace(store, task, store, layout, consumer, ports.observer);
+    has_windows_ = has_windows_ || layout.store(store).kind == StoreKind::window;
+    const TopicLayout& changelog = layout.topic(layout.changelog_of(store));
+    deletes_kept_ = std::min(deletes_kept_, changelog.tombstone_retention.value_or(deletes_kept_));
+  }
+  const auto shelved = result_.disk->task_stores().lock();
+  result_.metadata = shelved->metadata;
+}
+
+void TaskRestore::serve(TaskHandoff::Ticket ticket) {
+  ticket_ = ticket;
+  state_ = State::fetching_offsets;
+  wait_.end();
+  result_.records = 0;
+  result_.disk->task_stores().lock()->standby = is_standby();
+}
+
+Progress TaskRestore::step(std::size_t buffer_bytes) {
+  Progress progress = Progress::worked;
+  try {
+    progress = advance(buffer_bytes);
+  } catch (const shared::WouldLoseState& loss) {
+    // If the task has moved on, its next owner may have deleted windows since the offsets came.
+    if (std::exchange(suspected_loss_, loss.what()) == loss.what()) throw;
+    state_ = State::fetching_offsets;
+  }
+  if (progress == Progress::worked || is_standby()) {
+    wait_.end();
+  } else {
+    wait_.waiting(
+        [this] { return fmt::format("task {} waits for {}", to_string(task_), awaited()); });
+  }
+  return progress;
+}
+
+std::string TaskRestore::awaited() const {
+  if (state_ == State::fetching_offsets)
+    return "its committed offsets, which an open transaction may hold: " + obstacle_;
+  if (state_ == State::fetching_ends) return "the ends of its topics: " + obstacle_;
+  for (const auto& [store, changelog] : changelogs_) {
+    if (state_ == State::reading && !changelog.has_reached_end())
+      return shared::awaited_in(changelog.partition(), changelog.position(),
+                                changelog.at_stable_end());
+  }
+  return shared::awaited_in(copy_.topic(), copy_.position(), copy_.at_stable_end());
+}
+
+Progress TaskRestore::advance(std::size_t buffer_bytes) {
+  switch (state_) {
+    case State::fetching_offsets:
+      return fetch_offsets();
+    case State::fetching_ends:
+      return fetch_ends();
+    case State::reading_copy:
+      return read_copy();
+    case State::following:
+      // Before any more is read: after a long freeze, deletes may be gone from what lies ahead.
+      if (ports_.clock.steady() >= next_round_at_) return fetch_offsets();
+      return read(buffer_bytes);
+    case State::reading:
+      return read(buffer_bytes);
+    case State::restored:
+      break;
+  }
+  return Progress::idle;
+}
+
+// This waits for the last owner's final transaction, so it must come before the changelogs' ends.
+Progress TaskRestore::fetch_offsets() {
+  if (!is_standby() && !load_offsets()) return Progress::blocked;
+  // A standby can do without: it only keeps expired windows for longer.
+  if (is_standby() && has_windows_) load_offsets();
+  state_ = State::fetching_ends;
+  return Progress::worked;
+}
+
+bool TaskRestore::load_offsets() {
+  auto offsets = ports_.log.admin().committed_offsets(layout_.application_id(), inputs_);
+  obstacle_ = offsets.status.message;
+  if (!succeeded(offsets.status, "fetch the committed offsets")) return false;
+  group_offsets_ = std::move(offsets.value);
+  for (std::size_t input = 0; is_standby() && input < inputs_.size(); ++input) {
+    result_.metadata.resize(inputs_.size());
+    const std::string text = group_offsets_[input].value_or(CommittedOffset()).metadata;
+    result_.metadata[input] = state::OffsetMetadata::decode(text).value_or(state::OffsetMetadata());
+  }
+  return true;
+}
+
+Progress TaskRestore::fetch_ends() {
+  std::vector<TopicPartition> partitions = inputs_;
+  partitions.push_back(layout_.control(TopicRole::advances));
+  partitions.push_back(copy_.topic());
+  for (const auto& [store, changelog] : changelogs_) partitions.push_back(changelog.partition());
+  ends_as_of_ = ports_.clock.wall();
+  round_began_at_ = ports_.clock.steady();
+  const auto ranges = ports_.log.admin().offset_ranges(partitions);
+  obstacle_ = ranges.status.message;
+  if (!succeeded(ranges.status, "find the ends of a task's topics")) return Progress::blocked;
+
+  auto range = ranges.value.begin() + std::ssize(inputs_);
+  result_.ranges.assign(ranges.value.begin(), range);
+  result_.advances_end = range++->end;
+  copy_range_ = *range++;
+  for (const auto& [store, changelog] : changelogs_) changelog_ranges_[store] = *range++;
+  if (is_standby() || std::ranges::all_of(group_offsets_, is_complete)) {
+    begin_reading();
+  } else {
+    state_ = State::reading_copy;
+  }
+  return Progress::worked;
+}
+
+Progress TaskRestore::read_copy() {
+  if (copy_.position() < copy_range_.end) return copy_.read(copy_range_);
+  begin_reading();
+  return Progress::worked;
+}
+
+void TaskRestore::take_last_commit() {
+  result_.positions.clear();
+  result_.metadata.clear();
+  for (const NodeId source : layout_.inputs(task_)) {
+    const std::size_t input = result_.positions.size();
+    const std::optional<CommittedOffset>& of_group = group_offsets_[input];
+    LastCommit last =
+        last_commit(of_group, is_complete(of_group) ? std::nullopt : copy_.find(inputs_[input]),
+                    layout_.topic(layout_.topic_of(source)));
+    result_.positions.push_back(last.position);
+    result_.metadata.push_back(std::move(last.metadata));
+  }
+  // All are checked before any local data is erased.
+  for (const auto& [store, range] : changelog_ranges_) {
+    result_.changelogs[store] =
+        check_changelog(task_, store, range, read_bounds(result_.metadata, layout_, store), layout_,
+                        settings_, ports_.logger);
+  }
+}
+
+void TaskRestore::begin_reading() {
+  if (!is_standby()) take_last_commit();
+  // Made anew, as a store that is rebuilt must remember nothing.
+  stores_.clear();
+  held_records_ = 0;
+  times_ = {};
+  stores_ = task::make_stores(task_, layout_, result_.disk->home(), times_, no_cache_, nobody_);
+  times_.load(result_.metadata);
+  for (const auto& store : stores_) {
+    const StoreId id = store->id();
+    if (!store->spec().logged) {
+      result_.disk->resume_from(*store, {}, true);
+      continue;
+    }
+    OffsetRange range = changelog_ranges_.at(id);
+    range.start = std::clamp(layout_.first_offset(task_, id), range.start, range.end);
+    const bool whole = is_standby() || result_.changelogs.at(id).vouched_for;
+    changelogs_.at(id).aim(*store, result_.disk->resume_from(*store, range, whole), range,
+                           is_standby());
+    if (is_standby()) continue;
+    if (const std::optional<Offset> last = result_.changelogs.at(id).last_record)
+      changelogs_.at(id).expect_record_from(*last);
+  }
+  judge_lag();
+  state_ = State::reading;
+}
+
+Progress TaskRestore::read(std::size_t buffer_bytes) {
+  const auto any = [&](const auto& holds) {
+    return std::ranges::any_of(changelogs_, [&](const auto& entry) { return holds(entry.second); });
+  };
+  if (any([](const ChangelogReader& changelog) { return changelog.overtaken(); }))
+    return fetch_offsets();
+  if (state_ == State::reading &&
+      !any([](const ChangelogReader& changelog) { return !changelog.has_reached_end(); })) {
+    end_round();
+    return Progress::worked;
+  }
+
+  std::int64_t applied = 0;
+  bool moved = false;
+  for (const auto& store : stores_) {
+    if (!store->spec().logged) continue;
+    ChangelogReader& changelog = changelogs_.at(store->id());
+    const Offset before = changelog.position();
+    const bool was_at_end = changelog.has_reached_end();
+    applied += changelog.read();
+    result_.disk->note_offset(*store, changelog.position(), false);
+    moved = moved || changelog.position() != before || changelog.has_reached_end() != was_at_end ||
+            changelog.overtaken();
+  }
+  judge_lag();
+  if (!moved) return Progress::idle;
+
+  held_records_ += applied;
+  if (!holds_back(buffer_bytes)) {
+    result_.disk->persist(stores_, result_.metadata);
+    held_records_ = 0;
+  }
+  result_.records += applied;
+  for (auto& [store, changelog] : changelogs_) changelog.announce();
+  if (applied == 0) return Progress::worked;
+  if (has_windows_)
+    next_round_at_ = std::min(next_round_at_, after(round_began_at_, shortest_round_gap));
+  ports_.observer.reached(Milestone::during_restore);
+  return Progress::worked;
+}
+
+// A large batch costs the disk far less for each key. Records are held only while even more are to
+// come, so none is held at the end, and the shortest changelog takes the same path as the longest.
+bool TaskRestore::holds_back(std::size_t buffer_bytes) const {
+  std::size_t bytes = 0;
+  for (const auto& store : stores_) bytes += store->uncommitted_bytes();
+  return !is_standby() && bytes < buffer_bytes && held_records_ < lag();
+}
+
+Offset TaskRestore::lag() const {
+  Offset lag = 0;
+  for (const auto& [store, changelog] : changelogs_) lag += changelog.lag();
+  return lag;
+}
+
+void TaskRestore::end_round() {
+  for (const auto& [store, changelog] : changelogs_) {
+    if (changelog.misses_record()) {
+      note_hidden_truncation(task_, store, result_.changelogs.at(store), layout_, settings_,
+                             ports_.logger);
+    }
+  }
+  state_ = is_standby() ? State::following : State::restored;
+  if (is_standby()) {
+    for (const auto& store : stores_) result_.disk->note_current(*store, ends_as_of_);
+    result_.disk->persist(stores_, result_.metadata);
+    next_round_at_ = after(ports_.clock.steady(),
+                           std::clamp(deletes_kept_ / 4, shortest_round_gap, longest_round_gap));
+  }
+  const auto shelved = result_.disk->task_stores().lock();
+  shelved->metadata = result_.metadata;
+  shelved->readable = true;
+}
+
+// Each change costs a report, so one that has caught up may fall twice as far behind.
+void TaskRestore::judge_lag() {
+  caught_up_ = (caught_up_ ? lag() / 2 : lag()) <= settings_.acceptable_lag;
+}
+
+RestoredTask TaskRestore::hand_over() {
+  changelogs_.clear();
+  stores_.clear();
+  return std::move(result_);
+}
+
+void TaskRestore::close() {
+  for (auto& [store, changelog] : changelogs_) changelog.suspend();
+  result_.disk->sync();
+}
+
+}  // namespace weir::restore

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+
+#include "config/settings.hpp"
+#include "restore/changelog_reader.hpp"
+#include "restore/offsets_copy.hpp"
+#include "restore/task_handoff.hpp"
+#include "shared/wait_notice.hpp"
+
+namespace weir::restore {
+
+// A task's stores without its operators, kept up with their changelogs: for a worker that has
+// ordered the task, or as a standby. The worker builds the task anew on the same disk, so nothing
+// that was in a cache can outlive a change of role.
+//
+// It works in rounds: fetch the committed offsets, then the changelogs' ends, then read up to them.
+// A standby reads on between rounds, which show that it has missed no delete.
+class TaskRestore {
+ public:
+  TaskRestore(TaskId task, std::unique_ptr<TaskDisk> disk, const Layout& layout,
+              const config::Settings& settings, const Ports& ports, Consumer& consumer,
+              OffsetsCopy& copy);
+
+  TaskHandoff::Ticket ticket() const { return ticket_; }
+  // Begins a round for that order, or with 0 as a standby.
+  void serve(TaskHandoff::Ticket ticket);
+
+  // It may hold that many bytes back from the disk.
+  Progress step(std::size_t buffer_bytes);
+  // By the steady clock.
+  Timestamp deadline() const {
+    return state_ == State::following ? next_round_at_ : wait_.deadline();
+  }
+  bool asks_brokers() const { return state_ <= State::fetching_ends; }
+  // Within acceptable.recovery.lag.
+  bool caught_up() const { return caught_up_; }
+
+  bool restored() const { return state_ == State::restored; }
+  // Only the destructor may follow either of these.
+  RestoredTask hand_over();
+  void close();
+
+ private:
+  enum class State : std::uint8_t {
+    fetching_offsets,
+    fetching_ends,
+    reading_copy,
+    reading,
+    following,
+    restored
+  };
+
+  bool is_standby() const { return ticket_ == 0; }
+  Progress advance(std::size_t buffer_bytes);
+  std::string awaited() const;
+  Progress fetch_offsets();
+  bool load_offsets();
+  Progress fetch_ends();
+  Progress read_copy();
+  void take_last_commit();
+  void begin_reading();
+  Progress read(std::size_t buffer_bytes);
+  bool holds_back(std::size_t buffer_bytes) const;
+  Offset lag() const;
+  void end_round();
+  void judge_lag();
+
+  TaskId task_;
+  const Layout& layout_;
+  const config::Settings& settings_;
+  Ports ports_;
+  OffsetsCopy& copy_;
+  shared::WaitNotice wait_;
+  // Why the last call to the brokers must be repeated.
+  std::string obstacle_;
+  // It stops the instance once two rounds have found it.
+  std::string suspected_loss_;
+  std::vector<TopicPartition> inputs_;
+  // These three are of the round under way.
+  std::vector<std::optional<CommittedOffset>> group_offsets_;
+  OffsetRange copy_range_;
+  std::map<StoreId, OffsetRange> changelog_ranges_;
+  bool has_windows_ = false;
+  // The least time for which any of the changelogs keeps a delete.
+  Duration deletes_kept_ = Duration::max();
+
+  RestoredTask result_;
+  state::CommittedValues times_;
+  state::CacheBudget no_cache_;
+  Observer nobody_;
+  task::Stores stores_;
+  std::map<StoreId, ChangelogReader> changelogs_;
+
+  TaskHandoff::Ticket ticket_ = 0;
+  State state_ = State::fetching_offsets;
+  bool caught_up_ = false;
+  // Records that are applied, and not on the disk yet.
+  std::int64_t held_records_ = 0;
+  // When the ends were asked for, by the wall clock and by the steady one.
+  Timestamp ends_as_of_ = 0;
+  Timestamp round_began_at_ = 0;
+  Timestamp next_round_at_ = never;
+};
+
+}  // namespace weir::restore

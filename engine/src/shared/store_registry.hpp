@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/guarded.hpp"
+#include "metrics/counters.hpp"
+#include "ports/storage.hpp"
+#include "state/committed_values.hpp"
+#include "topology/layout.hpp"
+
+namespace weir::shared {
+
+// What other threads may read of one task. Whoever writes to its databases holds the lock.
+class TaskStores {
+ public:
+  struct Contents {
+    // `memory` is null unless the task's state is open here, and `disk` also if it needs none.
+    Database* disk = nullptr;
+    Database* memory = nullptr;
+    // The stores were whole at some time.
+    bool readable = false;
+    bool standby = false;
+    // Of the grant, while the task runs.
+    std::optional<std::int64_t> epoch;
+    // The times that were committed with the data.
+    std::vector<state::OffsetMetadata> metadata;
+    // Null until the task was first here.
+    std::unique_ptr<metrics::TaskMetrics> metrics;
+  };
+
+  Guarded<Contents>::Locked lock() const {
+    const std::scoped_lock next_in_line(turnstile_);
+    return contents_.lock();
+  }
+
+  // It lasts as long as the shelf, and needs no lock.
+  metrics::TaskMetrics& metrics(const Graph& graph) const {
+    const auto contents = lock();
+    if (!contents->metrics) contents->metrics = std::make_unique<metrics::TaskMetrics>(graph);
+    return *contents->metrics;
+  }
+
+ private:
+  // Without it, a scan could take the lock page after page while a commit waits.
+  mutable std::mutex turnstile_;
+  Guarded<Contents> contents_;
+};
+
+// One for each task, and for partition 0 of each global sub-topology.
+using StoreRegistry = std::map<TaskId, TaskStores>;
+
+}  // namespace weir::shared

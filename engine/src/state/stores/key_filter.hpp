@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "weir/types.hpp"
+
+namespace weir::state {
+
+// A Bloom filter that grows, by two to eight bytes a key. At 3 MiB it gives up, and says "maybe" to
+// all. Its answers are the same in every process.
+class KeyFilter {
+ public:
+  void add(BytesView key);
+  bool may_contain(BytesView key) const;
+
+ private:
+  bool has(std::uint64_t hash) const;
+
+  // Each is four times the one before, and only the last is added to.
+  std::vector<std::vector<std::uint64_t>> layers_;
+  std::size_t room_ = 0;
+  bool given_up_ = false;
+};
+
+}  // namespace weir::state

@@ -1,0 +1,345 @@
+#include "state/stores/window_store.hpp"
+
+#include <utility>
+
+#include "base/time.hpp"
+#include "state/stores/escaped_key.hpp"
+#include "state/stores/sequence.hpp"
+#include "state/stores/stored_headers.hpp"
+
+namespace weir::state {
+namespace {
+
+// Begins the local keys of headers. It sorts after every segment.
+constexpr BytesView headers_prefix = "\x80";
+// Ends a private row's local key, so that it lies with the other windows of its time.
+constexpr BytesView private_suffix = "\1";
+
+Bytes segment_prefix(std::int64_t segment) {
+  Bytes prefix;
+  put_int(prefix, segment);
+  return prefix;
+}
+
+Bytes end_of_segment(std::int64_t segment) {
+  Bytes end;
+  put_int(end, static_cast<std::uint64_t>(segment) + 1);
+  return end;
+}
+
+std::size_t tail_size_of(detail::WindowKind kind) {
+  if (kind == detail::WindowKind::session) return 2 * sizeof(Timestamp);
+  return sizeof(Timestamp) + (kind == detail::WindowKind::join ? sequence_size : 0);
+}
+
+}  // namespace
+
+WindowStore::WindowStore(const StoreContext& context)
+    : RowStore(context),
+      windows_(context.spec.time_windows()),
+      tail_size_(tail_size_of(windows_.kind())),
+      changelog_padding_(tail_size_ == sizeof(Timestamp) ? sequence_size : 0),
+      segment_length_(std::max<std::int64_t>(windows_.retention().count() / 2, 1)),
+      time_(context.committed.clock("store:" + context.spec.name)) {}
+
+// With the retention, since a longer one brings back windows that the disk no longer has.
+std::string WindowStore::layout() const {
+  const std::string retention = std::to_string(windows_.retention().count());
+  if (windows_.kind() == detail::WindowKind::session) return "sessions/" + retention;
+  return (windows_.kind() == detail::WindowKind::join ? "join/" : "windows/") + retention;
+}
+
+void WindowStore::start() {
+  prepare_scans();
+  if (windows_.kind() == detail::WindowKind::join)
+    resume_sequence(context().committed.value("sequence:" + spec().name), local());
+}
+
+void WindowStore::prepare_scans() {
+  for (Bytes from = segment_prefix(0); !from.empty();) {
+    local().scan(std::exchange(from, {}), end_of_rows(), [&](BytesView key, BytesView /*value*/) {
+      const auto segment = BinaryReader(key).get<std::int64_t>();
+      segments_.insert(segment);
+      if (segment != never) from = segment_prefix(segment + 1);
+      return false;
+    });
+  }
+}
+
+void WindowStore::on_put(BytesView key, bool has_value) {
+  const std::int64_t segment = time_in(key) / segment_length_;
+  if (segments_.insert(segment).second) filters_.try_emplace(segment);
+  if (!is_scanned()) return;
+  // A null is a result like any other, but in a join it is no record.
+  if (has_value || windows_.kind() != detail::WindowKind::join) advance_to(time_in(key));
+  // A join stores even a record that has expired.
+  first_kept_segment_ = std::min(first_kept_segment_, segment);
+  if (!cached()) return;
+  Bytes local_key;
+  to_local(key, local_key);
+  if (has_value) {
+    cached_keys_.insert(std::move(local_key));
+  } else {
+    cached_keys_.erase(local_key);
+  }
+}
+
+void WindowStore::advance_to(Timestamp time) {
+  if (joins_.empty()) time_ = std::max(time_, std::min(time, time_limit_));
+}
+
+void WindowStore::retain_for_join(std::function<Timestamp()> first_end) {
+  joins_.push_back(std::move(first_end));
+  stream_time_ = &context().committed.clock("time:" + spec().name);
+}
+
+// Only now is no update waiting in a cache on its way to a join.
+void WindowStore::on_all_caches_flushed() {
+  if (joins_.empty()) return;
+  const std::int64_t size =
+      windows_.kind() == detail::WindowKind::session ? 0 : windows_.size().count();
+  Timestamp time = *stream_time_;
+  for (const auto& first_end : joins_) {
+    const Timestamp first_kept = std::max<Timestamp>(first_end() - size, 0);
+    time = std::min(time, after(first_kept - 1, windows_.expires_after()));
+  }
+  time_ = std::max(time_, time);
+}
+
+void WindowStore::write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
+                        std::span<const Header> headers) {
+  RowStore::write(key, value, timestamp, headers);
+  keep_headers(key, headers);
+}
+
+void WindowStore::restore(const RecordView& record) {
+  RowStore::restore(record);
+  const BytesView key = from_changelog(record.key.value_or(""));
+  if (!expired(key)) keep_headers(key, record.headers);
+}
+
+void WindowStore::keep_headers(BytesView key, std::span<const Header> headers) {
+  if (windows_.emit() != EmitStrategy::on_close || (headers.empty() && !has_headers())) return;
+  has_headers_ = true;
+  std::optional<Bytes> bytes;
+  if (!headers.empty()) put_headers(bytes.emplace(), headers);
+  local().put(headers_key(key), bytes);
+}
+
+Headers WindowStore::headers_of(BytesView key) {
+  if (const RecordCache::Entry* entry = cache().find(key)) return entry->headers;
+  Bytes bytes;
+  if (!has_headers() || !local().get(headers_key(key), bytes)) return {};
+  BinaryReader reader(bytes);
+  return read_headers(reader);
+}
+
+bool WindowStore::has_headers() {
+  if (!has_headers_) {
+    has_headers_ = false;
+    local().scan(headers_prefix, std::nullopt, [&](BytesView, BytesView) {
+      has_headers_ = true;
+      return false;
+    });
+  }
+  return has_headers_.value_or(false);
+}
+
+Bytes WindowStore::headers_key(BytesView key) const {
+  Bytes scratch;
+  return Bytes(headers_prefix).append(to_local(key, scratch));
+}
+
+std::optional<BytesView> WindowStore::end_of_rows() const { return headers_prefix; }
+
+void WindowStore::write_locally(BytesView key, std::optional<BytesView> value,
+                                Timestamp timestamp) {
+  RowStore::write_locally(key, value, timestamp);
+  if (is_scanned()) return;
+  const auto filter = filters_.find(time_in(key) / segment_length_);
+  if (filter != filters_.end()) filter->second.add(to_local(key, filtered_key_));
+}
+
+bool WindowStore::may_have(BytesView local_key) const {
+  if (is_scanned()) return true;
+  const auto filter = filters_.find(BinaryReader(local_key).get<std::int64_t>());
+  return filter == filters_.end() || filter->second.may_contain(local_key);
+}
+
+void WindowStore::flush_cache() {
+  RowStore::flush_cache();
+  cached_keys_.clear();
+}
+
+std::vector<Record> WindowStore::fetch(BytesView record_key, Timestamp from, Timestamp to,
+                                       const std::function<bool(BytesView)>& wanted) {
+  from = std::max(from, first_unexpired());
+  std::vector<Record> rows;
+  if (from > to) return rows;
+  const std::function<bool(Bytes, Row)> add = [&](Bytes key, Row row) {
+    if (wanted && !wanted(key)) return false;
+    rows.push_back({std::move(key), Bytes(row.value), row.timestamp});
+    return true;
+  };
+  for (auto segment = segments_.lower_bound(from / segment_length_);
+       segment != segments_.end() && *segment <= to / segment_length_; ++segment) {
+    if (!fetch_from_segment(*segment, record_key, from, to, add)) break;
+  }
+  return rows;
+}
+
+// False once `visit` has returned that.
+bool WindowStore::fetch_from_segment(std::int64_t segment, BytesView record_key, Timestamp from,
+                                     Timestamp to, const std::function<bool(Bytes, Row)>& visit) {
+  Bytes low = segment_prefix(segment);
+  append_escaped(record_key, low);
+  const auto filter = filters_.find(segment);
+  const bool on_disk = filter == filters_.end() || filter->second.may_contain(low);
+  Bytes high = low;
+  put_int(low, from);
+  put_int(high, static_cast<std::uint64_t>(to) + 1);
+
+  bool going = true;
+  auto next_cached = cached_keys_.lower_bound(low);
+  const auto visit_cached_before = [&](BytesView end) {
+    for (; going && next_cached != cached_keys_.end() && *next_cached < end; ++next_cached) {
+      Bytes key = from_local(*next_cached);
+      if (const std::optional<Row> row = get(key)) going = visit(std::move(key), *row);
+    }
+  };
+  const LocalStore::Visit visit_stored = [&](BytesView local_key, BytesView bytes) {
+    visit_cached_before(local_key);
+    Bytes key = from_local(local_key);
+    const RecordCache::Entry* entry = cache().find(key);
+    if (going && (entry == nullptr || !entry->dirty))
+      going = visit(std::move(key), parse_row(bytes));
+    return going;
+  };
+  if (on_disk) {
+    local().scan(low, high, visit_stored);
+  } else {
+    local().scan_pending(low, high, visit_stored);
+  }
+  visit_cached_before(high);
+  return going;
+}
+
+std::vector<detail::StoredRow> WindowStore::scan(const detail::RowQuery& query,
+                                                 detail::ScanCursor& cursor) {
+  const Timestamp from = std::max(query.earliest, first_unexpired());
+  const bool one_key = query.to == query.from + '\0';
+  std::vector<detail::StoredRow> rows;
+  while (rows.empty() && !cursor.done) {
+    const auto reached =
+        cursor.position.empty() ? 0 : BinaryReader(cursor.position).get<std::int64_t>();
+    const auto segment = segments_.lower_bound(std::max(reached, from / segment_length_));
+    cursor.done = from > query.latest || segment == segments_.end() ||
+                  *segment > query.latest / segment_length_;
+    if (cursor.done) break;
+
+    Bytes low = segment_prefix(*segment);
+    Bytes high = low;
+    append_escaped(query.from, low);
+    if (one_key) {
+      high = low;
+      put_int(low, from);
+      put_int(high, static_cast<std::uint64_t>(query.latest) + 1);
+    } else if (query.to) {
+      append_escaped(*query.to, high);
+    } else {
+      high = end_of_segment(*segment);
+    }
+    detail::ScanCursor within{std::max(cursor.position, low)};
+    rows = read_page(within, high);
+    cursor.position = within.done ? end_of_segment(*segment) : std::move(within.position);
+    cursor.done = within.done && *segment == never;
+    std::erase_if(rows, [&](const detail::StoredRow& row) {
+      return time_in(row.key) < from || time_in(row.key) > query.latest;
+    });
+  }
+  return rows;
+}
+
+void WindowStore::drain_into(WriteBatch& batch) {
+  const std::size_t others = batch.size();
+  RowStore::drain_into(batch);
+  if (is_scanned()) note_keys_on_disk(std::span(batch).subspan(others));
+  const std::int64_t first_needed = first_unexpired() / segment_length_;
+  if (first_needed <= first_kept_segment_) return;
+  batch.push_back(
+      local().erase_range(segment_prefix(first_kept_segment_), segment_prefix(first_needed)));
+  if (windows_.emit() == EmitStrategy::on_close && has_headers()) {
+    batch.push_back(local().erase_range(Bytes(headers_prefix) + segment_prefix(first_kept_segment_),
+                                        Bytes(headers_prefix) + segment_prefix(first_needed)));
+  }
+  segments_.erase(segments_.begin(), segments_.lower_bound(first_needed));
+  filters_.erase(filters_.begin(), filters_.lower_bound(first_needed));
+  first_kept_segment_ = first_needed;
+}
+
+void WindowStore::note_keys_on_disk(std::span<const Mutation> writes) {
+  for (const Mutation& write : writes) {
+    BytesView key = local().key_in(write);
+    key.remove_suffix(tail_size_);
+    if (!key.ends_with(end_of_escaped_key)) key.remove_suffix(private_suffix.size());
+    const auto filter = filters_.find(BinaryReader(key).get<std::int64_t>());
+    if (filter != filters_.end()) filter->second.add(key);
+  }
+}
+
+// A local key is: segment, escaped key, tail.
+BytesView WindowStore::to_local(BytesView key, Bytes& scratch) const {
+  scratch.clear();
+  put_int(scratch, time_in(key) / segment_length_);
+  append_escaped(key.substr(0, key.size() - tail_size_), scratch);
+  if (!is_private(key)) return scratch.append(key.substr(key.size() - tail_size_));
+  return scratch.append(twin_of(key), key.size() - tail_size_).append(private_suffix);
+}
+
+Bytes WindowStore::from_local(BytesView key) const {
+  BinaryReader reader(key);
+  reader.take(sizeof(std::int64_t));
+  Bytes table_key = read_escaped(reader);
+  if (has_private_rows() && reader.rest().size() == tail_size_ + private_suffix.size())
+    return twin_of(table_key.append(reader.take(tail_size_)));
+  if (reader.rest().size() != tail_size_) throw SerdeError("a key on disk is not a window's");
+  return table_key.append(reader.rest());
+}
+
+Bytes WindowStore::to_changelog(BytesView key) const {
+  return Bytes(key).append(changelog_padding_, '\0');
+}
+
+BytesView WindowStore::from_changelog(BytesView key) const {
+  if (key.size() < tail_size_ + changelog_padding_)
+    throw SerdeError("its key is too short for a window store's");
+  return key.substr(0, key.size() - changelog_padding_);
+}
+
+bool WindowStore::is_private(BytesView key) const {
+  return has_private_rows() && static_cast<std::int8_t>(key[key.size() - tail_size_]) < 0;
+}
+
+Bytes WindowStore::twin_of(BytesView key) const {
+  Bytes twin(key);
+  for (char& byte : std::span(twin).last(tail_size_).first(sizeof(Timestamp)))
+    byte = static_cast<char>(~byte);
+  return twin;
+}
+
+Timestamp WindowStore::time_in(BytesView key) const {
+  const auto time = BinaryReader(key.substr(key.size() - tail_size_)).get<Timestamp>();
+  return is_private(key) ? ~time : time;
+}
+
+Timestamp WindowStore::latest_time() const {
+  if (segments_.empty()) return time_;
+  return after(*segments_.rbegin() * segment_length_, Duration(segment_length_ - 1));
+}
+
+Timestamp WindowStore::first_unexpired() const {
+  const std::int64_t retention = windows_.expires_after().count();
+  return time_ < retention || retention == never ? 0 : after(time_ - retention, Duration(1));
+}
+
+}  // namespace weir::state

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "base/time.hpp"
+#include "state/row_store.hpp"
+#include "state/stores/key_filter.hpp"
+
+namespace weir::state {
+
+// Rows that expire by a time in their keys. After the record's key comes a tail, which begins with
+// that time: a window's start; a session's end, then its start; or, in a join, a record's
+// timestamp, then a sequence number.
+//
+// On disk they are grouped into segments of time, so that expiry is one range delete. Expiry writes
+// no tombstones: the head of the changelog is deleted instead.
+//
+// Sliding windows and sessions depend on their neighbours, so one that is no row of the table may
+// have to be remembered. That is a private row, whose key has the complement of its time.
+class WindowStore final : public RowStore {
+ public:
+  explicit WindowStore(const StoreContext& context);
+
+  // Rows whose time is a whole retention period before this one expire.
+  void advance_to(Timestamp time);
+  // Keeps an aggregation's windows while a join may still look them up. `first_end` gives the least
+  // end among those.
+  void retain_for_join(std::function<Timestamp()> first_end);
+
+  // One key's unexpired rows with times from `from` to `to`, both included, in order of their
+  // tails, up to the first whose key `wanted` refuses.
+  std::vector<Record> fetch(BytesView record_key, Timestamp from, Timestamp to,
+                            const std::function<bool(BytesView)>& wanted = {});
+  // Only if results are sent on close: the headers of the row's last record.
+  Headers headers_of(BytesView key);
+  bool is_private(BytesView key) const override;
+  // The private key for a row's key, and the other way round.
+  Bytes twin_of(BytesView key) const;
+
+  // The time that a changelog record's row expires by. No row of the store has a later one than
+  // latest_time(), and those before first_unexpired() have expired.
+  Timestamp time_of(const Record& logged) const {
+    return time_in(from_changelog(logged.view().key.value_or("")));
+  }
+  Timestamp latest_time() const;
+  Timestamp first_unexpired() const;
+
+  std::vector<detail::StoredRow> scan(const detail::RowQuery& query,
+                                      detail::ScanCursor& cursor) override;
+
+  std::string layout() const override;
+  void restore(const RecordView& record) override;
+  void start() override;
+  void prepare_scans() override;
+  void flush_cache() override;
+  void on_all_caches_flushed() override;
+  void drain_into(WriteBatch& batch) override;
+  Timestamp time() const override { return time_; }
+  void limit_time(Timestamp limit) override { time_limit_ = limit; }
+
+ private:
+  BytesView to_local(BytesView key, Bytes& scratch) const override;
+  Bytes from_local(BytesView key) const override;
+  std::size_t changelog_overhead() const override { return changelog_padding_; }
+  Bytes to_changelog(BytesView key) const override;
+  BytesView from_changelog(BytesView key) const override;
+  bool expired(BytesView key) const override { return time_in(key) < first_unexpired(); }
+
+  bool may_have(BytesView local_key) const override;
+  std::optional<BytesView> end_of_rows() const override;
+
+  void on_put(BytesView key, bool has_value) override;
+  void write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
+             std::span<const Header> headers) override;
+  void write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp) override;
+
+  bool has_private_rows() const {
+    return windows_.kind() == detail::WindowKind::sliding ||
+           windows_.kind() == detail::WindowKind::session;
+  }
+  bool is_scanned() const {
+    return windows_.kind() != detail::WindowKind::aligned || spec().read_by_processors;
+  }
+  bool fetch_from_segment(std::int64_t segment, BytesView record_key, Timestamp from, Timestamp to,
+                          const std::function<bool(Bytes, Row)>& visit);
+  void keep_headers(BytesView key, std::span<const Header> headers);
+  bool has_headers();
+  Bytes headers_key(BytesView key) const;
+  void note_keys_on_disk(std::span<const Mutation> writes);
+  Timestamp time_in(BytesView key) const;
+
+  TimeWindows windows_;
+  std::size_t tail_size_;
+  // Kafka Streams ends a window's changelog key with a sequence number of 0.
+  std::size_t changelog_padding_;
+  std::int64_t segment_length_;
+  // Committed, and never moved by restoring: under at-least-once the changelog can be ahead of the
+  // offsets, and the records that are read again must still find their windows.
+  Timestamp& time_;
+  Timestamp time_limit_ = never;
+  std::vector<std::function<Timestamp()>> joins_;
+  // Only if there are any: the aggregation's.
+  const Timestamp* stream_time_ = nullptr;
+  // Whether any row has headers beside it; unknown until it matters.
+  std::optional<bool> has_headers_;
+  std::int64_t first_kept_segment_ = 0;
+  // Those that have rows.
+  std::set<std::int64_t> segments_;
+  // Only if is_scanned(): the local keys of the rows whose value is only in the cache.
+  std::set<Bytes, std::less<>> cached_keys_;
+  // For the segments that were begun since start(), so that asking for what is not there seldom
+  // costs a read. If is_scanned(), each has the record keys that are on the disk; otherwise the
+  // local keys of all rows that have left the cache.
+  std::map<std::int64_t, KeyFilter> filters_;
+  Bytes filtered_key_;
+};
+
+}  // namespace weir::state

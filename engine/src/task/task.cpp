@@ -1,0 +1,314 @@
+#include "task/task.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/time.hpp"
+#include "operators/processor_node.hpp"
+#include "state/stores/rewindable_store.hpp"
+
+namespace weir::task {
+
+Task::Task(TaskId id, const Context& environment)
+    : id_(id),
+      layout_(environment.layout),
+      observer_(environment.observer),
+      outside_(environment.outside),
+      inputs_(environment.layout.inputs(id)),
+      next_advance_(committed_.value("next-advance")),
+      requested_("", 1, committed_),
+      pipeline_(id, environment, committed_) {
+  std::vector<bool> behind_cache(layout_.graph().nodes.size());
+  for (const NodeId node : layout_.subtopology(id).nodes) {
+    const NodeSpec& spec = layout_.graph().nodes[node];
+    behind_cache[node] =
+        std::ranges::any_of(spec.parents,
+                            [&](NodeId parent) -> bool { return behind_cache[parent]; }) ||
+        std::ranges::any_of(spec.stores,
+                            [&](StoreId store) { return layout_.store(store).cached; });
+    if (spec.kind != NodeKind::processor) {
+      if (!spec.stores.empty()) keep_undo_log(node, environment.outbox);
+      continue;
+    }
+    processors_.push_back(static_cast<operators::ProcessorNode*>(&pipeline_.node(node)));
+    record_time_ = &committed_.clock("time:");
+    cache_feeds_processor_ = cache_feeds_processor_ || behind_cache[node];
+  }
+  for (const NodeId source : inputs_) {
+    const NodeSpec& spec = layout_.graph().nodes[source];
+    Input& input =
+        input_states_.emplace_back(Input{static_cast<operators::Source*>(&pipeline_.node(source)),
+                                         static_cast<bool>(spec.extractor)});
+    const std::vector<TimeOrder::Limit>& all = layout_.order().limits();
+    for (LimitId limit = 0; limit < all.size(); ++limit) {
+      if (all[limit].source != source) continue;
+      const std::string name = (all[limit].for_lookups ? "lookups:" : "limit:") + spec.topic;
+      limits_[limit] = {input_states_.size() - 1, &committed_.value(name)};
+    }
+    if (!spec.repartition) continue;
+    const auto writers = static_cast<std::size_t>(layout_.topic(layout_.topic_of(source)).writers);
+    input.markers = std::make_unique<AdvanceTracker>(spec.topic, writers, committed_);
+    input.writer_header.emplace(layout_.topic_name_of(source));
+  }
+  require_room_for_committed_values();
+}
+
+void Task::require_room_for_committed_values() const {
+  if (committed_.size() <= state::CommittedValues::capacity) return;
+  throw TopologyError(fmt::format(
+      "sub-topology {} has to commit {} stream times, and the metadata of an offset holds {}.\n"
+      "Each windowed aggregation takes two, and each suppress and punctuation one; move some "
+      "behind "
+      "a repartition.",
+      id_.subtopology, committed_.size(), state::CommittedValues::capacity));
+}
+
+void Task::keep_undo_log(NodeId table, const operators::Outbox& outbox) {
+  const StoreId store = layout_.graph().nodes[table].stores.front();
+  if (layout_.store(store).kind != StoreKind::key_value || !layout_.store(store).has_time_limit)
+    return;
+  const auto write_time = [this, &outbox, writers = layout_.graph().sources_of(table)] {
+    Timestamp time = no_timestamp;
+    for (std::size_t i = 0; i < inputs_.size(); ++i) {
+      if (std::ranges::count(writers, inputs_[i]) > 0) time = std::max(time, partition_time(i));
+    }
+    // An instance that does not know the writers' header would take the undo log for rows.
+    return outbox.rules().names_writers ? time : no_timestamp;
+  };
+  static_cast<state::RewindableStore*>(pipeline_.shared().stores[store])->keep_undo_log(write_time);
+}
+
+void Task::load(std::span<const state::OffsetMetadata> metadata) {
+  committed_.load(metadata);
+  for (std::size_t input = 0; input < metadata.size(); ++input)
+    raise_time(input_states_[input], metadata[input].partition_time);
+}
+
+void Task::start() {
+  observer_.started(id_);
+  const operators::EffectScope effects(outside_);
+  if (record_time_ != nullptr) pipeline_.shared().record_time = *record_time_;
+  tell_processors(advanced_times());
+  const TimeOrder& order = layout_.order();
+  for (const NodeId node : layout_.subtopology(id_).nodes)
+    pipeline_.node(node).set_limit(least_limit(order.node_limits(node)));
+  for (const auto& store : stores())
+    store->limit_time(least_limit(order.store_limits(store->id())));
+  pipeline_.start();
+  require_room_for_committed_values();
+}
+
+Timestamp Task::time_of(std::size_t input, const RecordView& record) {
+  Input& state = input_states_[input];
+  return state.has_extractor ? read(state, record) : record.timestamp;
+}
+
+Timestamp Task::read(Input& input, const RecordView& record) {
+  if (input.read && input.read->first == record.offset) return input.read->second;
+  input.read.reset();
+  const Timestamp time = input.source->read(record, id_.partition, input.partition_time);
+  input.read = {record.offset, time};
+  return time;
+}
+
+void Task::raise_time(Input& input, Timestamp time) {
+  // An extractor may go by the partition's time.
+  input.read.reset();
+  input.partition_time = std::max(input.partition_time, time);
+}
+
+// A timeout must not be undone by a record that comes after it, nor miss one that a cache holds.
+void Task::move_processors_to(Timestamp record_time) {
+  if (record_time_ == nullptr || record_time <= *record_time_) return;
+  pipeline_.shared().record_time = *record_time_ = record_time;
+  for (operators::ProcessorNode* processor : processors_) {
+    if (!processor->has_timer_due()) continue;
+    if (cache_feeds_processor_) {
+      for (const auto& store : stores()) store->flush_cache();
+    }
+    processor->fire_timers(record_time);
+  }
+}
+
+void Task::tell_processors(const std::vector<Timestamp>& advanced) {
+  for (operators::ProcessorNode* processor : processors_) {
+    const std::vector<NodeId> sources = layout_.graph().sources_of(processor->id());
+    if (std::ranges::find_first_of(sources, inputs_) != sources.end())
+      processor->note_advance(advanced[processor->id()]);
+  }
+}
+
+// A timer or a window that fails has no record in hand, but is tried again with what set it off. It
+// must be known by that, or other work of the task would pass for its success.
+template <class Work>
+void Task::on_behalf_of(const Origin& cause, const Work& work) {
+  try {
+    work();
+  } catch (const operators::PassingFailure& failure) {
+    if (failure.offset() >= 0) throw;
+    throw operators::PassingFailure(failure.what(), id_, cause);
+  }
+}
+
+void Task::consume(std::size_t input, const RecordView& record) {
+  const std::optional<operators::WriterHeader>& header = input_states_[input].writer_header;
+  on_behalf_of({layout_.topic_name_of(inputs_[input]), id_.partition, record.offset},
+               [&] { take_in(input, header ? header->remove_from(record) : record); });
+}
+
+void Task::take_in(std::size_t input, const RecordView& record) {
+  Input& state = input_states_[input];
+  if (const auto marker = state.markers ? operators::TimeMarker::from(record) : std::nullopt) {
+    observer_.consumed(id_, inputs_[input], record.offset);
+    advance(*state.markers, static_cast<std::size_t>(marker->writer), marker->advance);
+    return;
+  }
+  const Timestamp time = read(state, record);
+  observer_.consumed(id_, inputs_[input], record.offset);
+  const operators::EffectScope effects(outside_);
+  raise_time(state, time);
+  move_processors_to(time);
+  pipeline_.shared().input_source = inputs_[input];
+  pipeline_.shared().input_time = state.partition_time;
+  state.source->deliver(record);
+  fire_stream_time_alarms();
+}
+
+bool Task::fire_stream_time_alarms() {
+  bool fired = false;
+  for (operators::ProcessorNode* processor : processors_)
+    fired = processor->catch_up_with_stream_time() || fired;
+  return fired;
+}
+
+std::optional<Task::WallAlarm> Task::next_alarm(Timestamp backlog_read_to) const {
+  std::optional<WallAlarm> next;
+  for (const operators::ProcessorNode* processor : processors_) {
+    const auto due = processor->next_free(backlog_read_to);
+    if (due && (!next || due->time < next->due)) next = {processor->id(), due->alarm, due->time};
+  }
+  return next;
+}
+
+Timestamp Task::first_due_after_backlog() const {
+  Timestamp first = never;
+  for (const operators::ProcessorNode* processor : processors_) {
+    if (const auto due = processor->next_after_backlog()) first = std::min(first, due->time);
+  }
+  return first;
+}
+
+void Task::fire(NodeId node, std::size_t alarm, Timestamp wall_clock) {
+  observer_.alarm_fired(id_, node, alarm, wall_clock);
+  const operators::EffectScope effects(outside_);
+  static_cast<operators::ProcessorNode&>(pipeline_.node(node)).fire(alarm, wall_clock);
+  fire_stream_time_alarms();
+}
+
+void Task::request_advance(Timestamp time) {
+  observer_.advance_requested(id_, time);
+  on_behalf_of({layout_.control(TopicRole::advances).topic, 0, time},
+               [&] { advance(requested_, 0, time); });
+}
+
+std::vector<LimitId> Task::limits() const {
+  std::vector<LimitId> ids;
+  ids.reserve(limits_.size());
+  for (const auto& [id, limit] : limits_) ids.push_back(id);
+  return ids;
+}
+
+void Task::set_time_limit(LimitId limit, Timestamp time) {
+  observer_.limit_set(id_, limit, time);
+  const operators::EffectScope effects(outside_);
+  *limits_.at(limit).time = time;
+  on_behalf_of({layout_.topic_name_of(inputs_[limits_.at(limit).input]), id_.partition, time},
+               [&] { follow_limits(); });
+}
+
+// Node by node, so that what one still has in its cache, or lets go now, is on time at the next.
+void Task::follow_limits() {
+  const TimeOrder& order = layout_.order();
+  for (const NodeId node : layout_.subtopology(id_).nodes)
+    pipeline_.node(node).follow_limit(least_limit(order.node_limits(node)));
+  for (const auto& store : stores())
+    store->limit_time(least_limit(order.store_limits(store->id())));
+}
+
+Timestamp Task::time_limit(LimitId limit) const {
+  const Limit& own = limits_.at(limit);
+  return std::max(*own.time, advanced_time(own.input));
+}
+
+Timestamp Task::least_limit(const std::vector<LimitId>& limits) const {
+  Timestamp least = never;
+  for (const LimitId limit : limits) least = std::min(least, time_limit(limit));
+  return least;
+}
+
+void Task::advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time) {
+  const operators::EffectScope effects(outside_);
+  const std::vector<Timestamp> before = advanced_times();
+  if (!tracker.reach(sender, time)) return;
+  const std::vector<Timestamp> reached = advanced_times();
+  for (std::size_t i = 0; i < inputs_.size(); ++i)
+    raise_time(input_states_[i], reached[inputs_[i]]);
+  tell_processors(reached);
+  for (const NodeId node : layout_.subtopology(id_).nodes) {
+    if (reached[node] > before[node]) pipeline_.node(node).advance(reached[node]);
+  }
+  if (!limits_.empty()) follow_limits();
+}
+
+Timestamp Task::advanced_time(std::size_t input) const {
+  return (input_states_[input].markers ? *input_states_[input].markers : requested_).minimum();
+}
+
+// Node by node, not for the whole task: a sub-topology can read a repartition topic that it writes,
+// and would then wait for its own markers.
+std::vector<Timestamp> Task::advanced_times() const {
+  std::vector<Timestamp> times(layout_.graph().nodes.size(), never);
+  for (std::size_t i = 0; i < inputs_.size(); ++i) times[inputs_[i]] = advanced_time(i);
+  for (const NodeId node : layout_.subtopology(id_).nodes) {
+    const NodeSpec& spec = layout_.graph().nodes[node];
+    for (const NodeId parent : spec.parents) times[node] = std::min(times[node], times[parent]);
+    // What a join has held back must meet a table that has all that came before the advance.
+    if (spec.kind == NodeKind::join && !spec.stores.empty() && !spec.looks_up.empty())
+      times[node] = std::min(times[node], times[spec.looks_up.front()]);
+  }
+  return times;
+}
+
+// In the order of the graph, since one cache's flush writes to the caches behind it. It may also
+// set a timer that is due already.
+void Task::flush_caches() {
+  observer_.caches_flushed(id_);
+  const operators::EffectScope effects(outside_);
+  do {
+    for (const auto& store : stores()) store->flush_cache();
+  } while (fire_stream_time_alarms());
+  for (const auto& store : stores()) store->on_all_caches_flushed();
+}
+
+void Task::shrink_caches() {
+  for (const auto& store : stores()) store->shrink_cache();
+}
+
+void Task::prepare_commit() {
+  flush_caches();
+  for (const auto& store : stores()) store->prepare_commit();
+  pipeline_.shared().commit_requested = false;
+}
+
+state::OffsetMetadata Task::metadata(std::size_t input) const {
+  return {input_states_[input].partition_time, committed_.save()};
+}
+
+std::size_t Task::uncommitted_bytes() const {
+  std::size_t bytes = 0;
+  for (const auto& store : stores()) bytes += store->uncommitted_bytes();
+  return bytes;
+}
+
+}  // namespace weir::task

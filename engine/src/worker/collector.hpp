@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "operators/operator.hpp"
+#include "ports/ports.hpp"
+
+namespace weir::worker {
+
+// Passes records to a worker's producer. Operators cannot wait or fail over, so what the producer
+// cannot take yet is kept here in order, and a failure is kept until it is asked for.
+class Collector final : public operators::Outbox {
+ public:
+  Collector(Producer& producer, const Layout& layout, Clock& clock, WriteRules rules);
+
+  void send(TopicId topic, std::int32_t partition, const RecordView& record) override;
+
+  // While it holds, records stay here until drain(). They open no transaction, which could time
+  // out.
+  void hold(bool holding) { holding_ = holding; }
+  std::size_t backlog_bytes() const { return backlog_bytes_; }
+
+  // All that was sent is held, or with the producer. Otherwise no more should be processed until
+  // drain() is ok.
+  bool clear() const { return (holding_ || backlog_.empty()) && failure_.ok(); }
+  Status drain();
+  // Whether anything was sent since forget(), which follows each commit and abort.
+  bool has_sent() const { return has_sent_; }
+  void forget();
+
+  std::optional<Offset> acknowledged_end(TopicId topic, std::int32_t partition);
+
+ private:
+  struct Waiting {
+    TopicId topic = 0;
+    std::int32_t partition = 0;
+    Record record;
+  };
+
+  TopicHandle handle_of(TopicId topic);
+  // False if the record must be offered again.
+  bool offer(TopicId topic, std::int32_t partition, const RecordView& record);
+
+  Producer& producer_;
+  const Layout& layout_;
+  Clock& clock_;
+  std::vector<std::optional<TopicHandle>> handles_;
+  std::deque<Waiting> backlog_;
+  std::size_t backlog_bytes_ = 0;
+  bool holding_ = false;
+  bool has_sent_ = false;
+  Status failure_;
+};
+
+}  // namespace weir::worker

@@ -1,0 +1,268 @@
+#include "worker/owned_task.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include "restore/offsets_copy.hpp"
+
+namespace weir::worker {
+
+OwnedTask::OwnedTask(shared::TaskEpoch task_epoch, const restore::RestoredTask& restored,
+                     const Shared& shared)
+    : task_epoch_(task_epoch),
+      shared_(shared),
+      restored_(restored),
+      disk_(*restored.disk),
+      outside_(task_epoch.task, shared.globals, shared.ports),
+      task_(task_epoch.task, {shared.layout, disk_.home(), shared.cache_budget, shared.collector,
+                              shared.ports.observer, outside_}),
+      inputs_(task_, shared.layout, shared.settings, shared.consumer, shared.survey,
+              shared.input_buffer, shared.ports),
+      scheduler_(task_, inputs_, shared.layout, shared.settings, shared.survey, shared.ports.clock),
+      backlog_(inputs_, shared.survey, shared.ports.clock),
+      retries_(shared.settings.task_timeout, shared.ports.clock, shared.ports.logger) {
+  for (std::size_t input = 0; input < restored.positions.size(); ++input)
+    inputs_.resume_at(input, restored.positions[input]);
+  const Layout& layout = shared.layout;
+  for (const NodeId sink : layout.subtopology(task_epoch.task).sinks) {
+    if (layout.graph().nodes[sink].repartition && layout.order().is_merged(sink + 1) &&
+        task_epoch.task.partition < layout.topic(layout.topic_of(sink)).writers)
+      merged_sinks_.push_back(sink);
+  }
+  task_.load(restored.metadata);
+  must_commit_ = inputs_.open(restored.ranges);
+  committed_ = next_offsets();
+  // Past the end, the place is one in an earlier topic of that name.
+  if (task_.next_advance() > restored.advances_end) task_.next_advance() = 0;
+}
+
+OwnedTask::~OwnedTask() {
+  disk_.task_stores().lock()->epoch.reset();
+  metrics().held_back_by.lock()->reset();
+}
+
+Progress OwnedTask::prepare() { return running_ ? reopen_inputs() : start(); }
+
+Progress OwnedTask::start() {
+  // An advance that is in the log already must fall between the same records as for any other
+  // owner.
+  if (shared_.snapshot->advances_read_to < restored_.advances_end) return Progress::idle;
+  if (!shared_.globals.ready()) return Progress::idle;
+
+  task_.start();
+  scheduler_.start();
+  for (const auto& store : task_.stores()) {
+    if (!store->spec().logged) continue;
+    const StoreId id = store->id();
+    changelogs_.try_emplace(id, *store, restored_.changelogs.at(id),
+                            shared_.layout.topic(shared_.layout.changelog_of(id)),
+                            shared_.settings);
+  }
+  // A processor may write to its stores in init().
+  work_in_hand_ = task_.uncommitted_bytes() > 0;
+  shared_.ports.logger.write(Severity::info,
+                             fmt::format("task {} is running, after restoring {} records",
+                                         to_string(task_epoch_.task), restored_.records));
+  running_ = true;
+  disk_.task_stores().lock()->epoch = task_epoch_.epoch;
+  // Nothing says how old the offsets are. An input with none gets one, so that a later gap shows.
+  renew_offsets();
+  return Progress::worked;
+}
+
+Progress OwnedTask::reopen_inputs() {
+  if (must_commit_) return Progress::idle;
+  const auto ranges = shared_.ports.log.admin().offset_ranges(inputs_.partitions());
+  if (!succeeded(ranges.status, "find the start of an input")) return Progress::blocked;
+  if (has_moved()) {
+    if (!inputs_.overtaken_by_retention(ranges.value))
+      throw InputTruncated(
+          fmt::format("an input of task {} has been truncated", to_string(task_epoch_.task)));
+    // Those records cannot be read again, and the gap may stop the instance.
+    must_commit_ = true;
+    return Progress::worked;
+  }
+  must_commit_ = inputs_.open(ranges.value);
+  return Progress::worked;
+}
+
+bool OwnedTask::ring_one(Timestamp due_by) {
+  const std::optional<task::Task::WallAlarm> next = task_.next_alarm(backlog_.read_to());
+  if (!next || next->due > due_by || !shared_.globals.ready()) return false;
+  work_in_hand_ = true;
+  task_.fire(next->node, next->alarm, std::max(due_by, shared_.ports.clock.wall()));
+  return true;
+}
+
+bool OwnedTask::may_process() {
+  return !must_commit_ && !retries_.paused() && shared_.globals.ready();
+}
+
+InputScheduler::Fed OwnedTask::process_one() {
+  using Fed = InputScheduler::Fed;
+  if (!may_process()) return Fed::nothing;
+  try {
+    const Fed fed = scheduler_.feed_one(*shared_.snapshot->advances);
+    work_in_hand_ = work_in_hand_ || fed == Fed::task;
+    return fed;
+  } catch (const operators::UnreadRecord& failure) {
+    retries_.note(failure);
+    return Fed::nothing;
+  }
+}
+
+bool OwnedTask::end_batch() {
+  using Fed = InputScheduler::Fed;
+  const Fed fed = may_process() && ready() ? scheduler_.end_batch() : Fed::nothing;
+  work_in_hand_ = work_in_hand_ || fed == Fed::task;
+  inputs_.metrics_lag(metrics());
+  if (scheduler_.held_back_by() != held_back_by_) note_held_back(scheduler_.held_back_by());
+  return watch_backlog() || fed != Fed::nothing;
+}
+
+void OwnedTask::note_held_back(std::optional<TaskId> by) {
+  *metrics().held_back_by.lock() = held_back_by_ = by;
+  shared_.ports.observer.held_back(task_epoch_.task, by);
+}
+
+SurveyNumber OwnedTask::wanted_survey() const {
+  if (!ready() || !shared_.globals.ready()) return 0;
+  return std::max(scheduler_.wanted_survey(), backlog_.wanted_survey());
+}
+
+bool OwnedTask::watch_backlog() {
+  if (!ready() || !shared_.globals.ready()) return false;
+  const Timestamp before = backlog_.read_to();
+  const bool moved = backlog_.step(task_.first_due_after_backlog());
+  // What a cache holds has not reached the processor.
+  if (backlog_.read_to() > before && task_.cache_feeds_processor()) {
+    work_in_hand_ = true;
+    task_.flush_caches();
+  }
+  return moved;
+}
+
+Timestamp OwnedTask::deadline() const {
+  if (!ready() || !shared_.globals.ready()) return never;
+  Timestamp first = std::min(retries_.deadline(), scheduler_.held_until().value_or(never));
+  if (const auto alarm = task_.next_alarm(backlog_.holds_timers() ? backlog_.read_to() : never)) {
+    Clock& clock = shared_.ports.clock;
+    first = std::min(
+        first, after(clock.steady(), Duration(std::max<Timestamp>(alarm->due - clock.wall(), 0))));
+  }
+  return first;
+}
+
+// Offsets that only passed markers are committed too, or lag would never show as zero.
+bool OwnedTask::needs_commit() const {
+  if (!running()) return false;
+  if (work_in_hand_ || renew_ || must_commit_) return true;
+  if (std::ranges::any_of(task_.stores(), &state::StateStore::wants_commit)) return true;
+  for (std::size_t input = 0; input < committed_.size(); ++input) {
+    if (inputs_.next_offset(input) != committed_[input]) return true;
+  }
+  return false;
+}
+
+void OwnedTask::begin_commit() {
+  task_.prepare_commit();
+  send_watermarks();
+}
+
+void OwnedTask::send_watermarks() {
+  const Layout& layout = shared_.layout;
+  const TaskId task = task_epoch_.task;
+  for (const NodeId sink : merged_sinks_) {
+    const TopicLayout& topic = layout.topic(layout.topic_of(sink));
+    const operators::Watermark watermark = scheduler_.watermark_for(sink);
+    const auto sent = watermarks_.find(sink);
+    // An earlier owner's may say that results are held.
+    const bool is_news = sent != watermarks_.end() ? sent->second != watermark
+                                                   : watermark != operators::Watermark() ||
+                                                         (layout.order().carries_holds(sink + 1) &&
+                                                          (work_in_hand_ || has_moved()));
+    if (!is_news) continue;
+    watermarks_[sink] = watermark;
+    const Record marker =
+        operators::TimeMarker{.writer = task.partition, .watermark = watermark}.to_record();
+    for (std::int32_t partition = 0; partition < topic.partitions; ++partition)
+      shared_.collector.send(layout.topic_of(sink), partition, marker.view());
+  }
+}
+
+void OwnedTask::send_changelogs() {
+  for (const auto& store : task_.stores()) {
+    const std::vector<Record> records = store->take_changelog();
+    if (records.empty()) continue;
+    changelogs_.at(store->id()).note_sent(records);
+    const TopicId topic = shared_.layout.changelog_of(store->id());
+    for (const Record& record : records)
+      shared_.collector.send(topic, task_epoch_.task.partition, record.view());
+  }
+}
+
+void OwnedTask::copy_offsets(std::vector<CommittedOffset>& offsets) {
+  const Layout& layout = shared_.layout;
+  state::OffsetMetadata of_stores;
+  for (const auto& store : task_.stores()) {
+    if (!store->spec().logged) continue;
+    restore::ChangelogExtent& changelog = changelogs_.at(store->id());
+    // Only for stores written now: the producer also remembers offsets of aborted records, and of
+    // earlier owners of the task.
+    if (changelog.awaits_acknowledgement()) {
+      changelog.note_acknowledged(shared_.collector.acknowledged_end(
+          layout.changelog_of(store->id()), task_epoch_.task.partition));
+    }
+    restore::write_bounds(changelog.bounds_to_commit(), layout, store->id(), of_stores);
+  }
+  for (std::size_t input = 0; input < committed_.size(); ++input) {
+    state::OffsetMetadata metadata = task_.metadata(input);
+    metadata.positions = of_stores.positions;
+    restore::write_position(inputs_.position(input), inputs_.topic(input), metadata);
+    CommittedOffset offset{inputs_.partitions()[input], inputs_.next_offset(input),
+                           metadata.encode()};
+    shared_.collector.send(layout.control_topic(TopicRole::offsets), 0,
+                           restore::OffsetsCopy::record_of(offset).view());
+    // The next owner then finds the positions in the copy.
+    if (offset.metadata.size() > max_offset_metadata) {
+      metadata.positions.clear();
+      offset.metadata = metadata.encode();
+    }
+    offsets.push_back(std::move(offset));
+  }
+}
+
+void OwnedTask::add_purgeable(std::map<TopicPartition, Offset>& offsets) const {
+  for (std::size_t input = 0; input < committed_.size(); ++input) {
+    if (inputs_.topic(input).role == TopicRole::repartition && committed_[input] > 0)
+      offsets[inputs_.partitions()[input]] = committed_[input];
+  }
+  for (const auto& [store, changelog] : changelogs_) {
+    if (const std::optional<Offset> start = changelog.purgeable())
+      offsets[shared_.layout.changelog_partition(task_epoch_.task, store)] = *start;
+  }
+}
+
+void OwnedTask::finish_commit() {
+  for (const auto& store : task_.stores()) {
+    if (store->spec().logged) {
+      if (const std::optional<Offset> end = changelogs_.at(store->id()).take_new_end())
+        disk_.note_offset(*store, *end, true);
+    }
+    disk_.note_current(*store, shared_.ports.clock.wall());
+  }
+  disk_.persist(task_.stores(), {task_.metadata(0)});
+  committed_ = next_offsets();
+  work_in_hand_ = false;
+  renew_ = false;
+  must_commit_ = false;
+}
+
+std::vector<Offset> OwnedTask::next_offsets() const {
+  std::vector<Offset> offsets(inputs_.partitions().size());
+  for (std::size_t input = 0; input < offsets.size(); ++input)
+    offsets[input] = inputs_.next_offset(input);
+  return offsets;
+}
+
+}  // namespace weir::worker

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "config/settings.hpp"
+#include "restore/global_stores.hpp"
+#include "restore/task_handoff.hpp"
+#include "worker/backlog_watch.hpp"
+#include "worker/collector.hpp"
+#include "worker/input_scheduler.hpp"
+
+namespace weir::worker {
+
+// Work since the last commit rests on records that the log may no longer have.
+class InputTruncated : public Error {
+ public:
+  using Error::Error;
+};
+
+// A task in a worker's hands, from when its state is restored to its close. Destroying it drops all
+// that is uncommitted.
+class OwnedTask {
+ public:
+  struct Shared {
+    const Layout& layout;
+    const config::Settings& settings;
+    Ports ports;
+    // The one that the worker read for this step.
+    const std::shared_ptr<const shared::CoordinatorSnapshot>& snapshot;
+    const restore::GlobalStores& globals;
+    Consumer& consumer;
+    const InputSurvey& survey;
+    InputBuffer& input_buffer;
+    state::CacheBudget& cache_budget;
+    Collector& collector;
+  };
+
+  // `restored` must outlive it.
+  OwnedTask(shared::TaskEpoch task_epoch, const restore::RestoredTask& restored,
+            const Shared& shared);
+  ~OwnedTask();
+  OwnedTask(const OwnedTask&) = delete;
+  OwnedTask& operator=(const OwnedTask&) = delete;
+
+  shared::TaskEpoch task_epoch() const { return task_epoch_; }
+  task::Task& task() { return task_; }
+  const task::Task& task() const { return task_; }
+  bool running() const { return running_; }
+
+  // Until it is ready(), a task needs prepare() instead of those after it.
+  bool ready() const { return running() && !inputs_.needs_opening(); }
+  Progress prepare();
+  // These are false if there was nothing to do.
+  bool ring_one(Timestamp due_by);
+  InputScheduler::Fed process_one();
+  void begin_batch() { scheduler_.begin_batch(); }
+  bool end_batch();
+
+  // The survey that it wants news of, or 0.
+  SurveyNumber wanted_survey() const;
+  bool writes_merged() const { return !merged_sinks_.empty(); }
+  Timestamp input_time() const { return scheduler_.time(); }
+  TaskInputs& inputs() { return inputs_; }
+  std::optional<TaskId> held_back_by() const { return held_back_by_; }
+
+  // By the steady clock: when there will be something to do even if nothing arrives.
+  Timestamp deadline() const;
+  Timestamp retry_at() const { return retries_.deadline(); }
+  // A timer is due, and waits for the backlog.
+  bool holds_timers() const { return backlog_.holds_timers(); }
+  // That, or a record or stream time waits for older input.
+  bool waits_for_input() const { return holds_timers() || scheduler_.waits(); }
+  // It has a record, and waits out max.task.idle.ms for another input's.
+  bool idling() const { return scheduler_.held_until().has_value(); }
+
+  // Records, advances or alarms were processed since the last commit.
+  bool has_work_in_hand() const { return work_in_hand_; }
+  bool needs_commit() const;
+  // A commit must not wait for its interval.
+  bool commit_requested() { return must_commit_ || task_.commit_requested(); }
+  metrics::TaskMetrics& metrics() const { return disk_.home().metrics; }
+  // Has the next commit write the offsets again, lest the broker let them expire.
+  void renew_offsets() { renew_ = true; }
+
+  // A commit calls these in turn.
+  void begin_commit();
+  void send_changelogs();
+  // Once those are acknowledged. It sends the offsets' copies, and adds the offsets themselves.
+  void copy_offsets(std::vector<CommittedOffset>& offsets);
+  void finish_commit();
+  // Afterwards: below which offsets its repartition topics and changelogs can be deleted.
+  void add_purgeable(std::map<TopicPartition, Offset>& offsets) const;
+
+ private:
+  Progress start();
+  Progress reopen_inputs();
+  bool may_process();
+  bool watch_backlog();
+  void note_held_back(std::optional<TaskId> by);
+  void send_watermarks();
+  std::vector<Offset> next_offsets() const;
+  bool has_moved() const { return next_offsets() != committed_; }
+
+  shared::TaskEpoch task_epoch_;
+  Shared shared_;
+  const restore::RestoredTask& restored_;
+  restore::TaskDisk& disk_;
+  restore::ObservedOutside outside_;
+  task::Task task_;
+  TaskInputs inputs_;
+  InputScheduler scheduler_;
+  BacklogWatch backlog_;
+  shared::Retries retries_;
+
+  bool running_ = false;
+  // Nothing is processed until the next commit. After a jump to an input's end, a crash would make
+  // it jump again, over records that it should have had.
+  bool must_commit_ = false;
+  // For each input, where another owner would start.
+  std::vector<Offset> committed_;
+  // Of the stores that are logged, once it runs.
+  std::map<StoreId, restore::ChangelogExtent> changelogs_;
+  // Its sinks of repartitions that are merged by writer.
+  std::vector<NodeId> merged_sinks_;
+  // By sink: the last that this owner has sent.
+  std::map<NodeId, operators::Watermark> watermarks_;
+  std::optional<TaskId> held_back_by_;
+  bool work_in_hand_ = false;
+  bool renew_ = false;
+};
+
+}  // namespace weir::worker

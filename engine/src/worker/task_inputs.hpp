@@ -1,0 +1,136 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "config/settings.hpp"
+#include "ports/ports.hpp"
+#include "task/task.hpp"
+#include "worker/writer_queues.hpp"
+
+namespace weir::worker {
+
+// An input no longer has what its task needs. The cause may also be a topic that has just been made
+// anew, so that must be ruled out before the instance stops.
+class InputGap : public Error {
+ public:
+  using Error::Error;
+};
+
+// The records at a task's position are gone. Its next owner may have processed them meanwhile.
+class DeletedInput : public InputGap {
+ public:
+  DeletedInput(const std::string& message, TopicPartition in, Offset at)
+      : InputGap(message), partition(std::move(in)), offset(at) {}
+
+  TopicPartition partition;
+  Offset offset;
+};
+
+// Reads a task's input partitions, and knows where the task stands in each.
+class TaskInputs {
+ public:
+  // What is next in an input.
+  struct Head {
+    Offset offset = -1;
+    // Null for a watermark.
+    const RecordView* record = nullptr;
+
+    explicit operator bool() const { return offset >= 0; }
+  };
+
+  TaskInputs(task::Task& task, const Layout& layout, const config::Settings& settings,
+             Consumer& consumer, const InputSurvey& survey, InputBuffer& buffer,
+             const Ports& ports);
+
+  const std::vector<TopicPartition>& partitions() const { return partitions_; }
+  void resume_at(std::size_t input, const restore::InputPosition& position) {
+    inputs_[input].position = position;
+  }
+  restore::InputPosition position(std::size_t input) const;
+  const TopicLayout& topic(std::size_t input) const { return *inputs_[input].topic; }
+
+  // Some partition has no reader, as at first, or after its position fell out of the log.
+  bool needs_opening() const;
+  // Whether that is so only because records were deleted before they were read.
+  bool overtaken_by_retention(std::span<const OffsetRange> ranges) const;
+  // Takes a range for each of partitions(). True if that made an input jump to its end. This and
+  // refill() throw InputGap.
+  [[nodiscard]] bool open(std::span<const OffsetRange> ranges);
+  void metrics_lag(metrics::TaskMetrics& metrics) const;
+
+  // Reads on if the input has no head. These two are true if they read any of a repartition's.
+  bool refill(std::size_t input);
+  bool read_for(std::size_t input, std::size_t queue);
+  Head head(std::size_t input);
+  Timestamp time_of(std::size_t input, const Head& head) const;
+  void pop(std::size_t input);
+  bool is_caught_up(std::size_t input) const;
+  bool is_verifying(std::size_t input) const { return inputs_[input].verifying; }
+  // Null unless the input is merged by writer, and being read.
+  WriterQueues* queues(std::size_t input) const { return inputs_[input].queues.get(); }
+  // What to commit: the first offset that the task has not had, past any markers.
+  Offset next_offset(std::size_t input) const;
+
+  // Around a survey of this task.
+  void before_survey();
+  void after_survey();
+  SurveyNumber last_survey() const { return last_survey_; }
+  // The first that began when the record at `offset` was in the log, which may be yet to come.
+  SurveyNumber first_survey_after(std::size_t input, Offset offset) const;
+  bool has_more_than_surveyed(std::size_t input) const;
+  // The latest survey whose input has all come to this partition, or to the task from there.
+  SurveyNumber surveyed_through(std::size_t input) const { return inputs_[input].ends.latest(); }
+  SurveyNumber processed_through(std::size_t input) {
+    return inputs_[input].ends.passed_by(next_offset(input));
+  }
+
+ private:
+  struct Input {
+    const TopicLayout* topic = nullptr;
+    // The user's choice.
+    std::optional<OffsetReset> reset;
+    // The end when it was opened.
+    Offset end = 0;
+    restore::InputPosition position;
+    // The reader has begun at the last record that was consumed, to see that it is still there.
+    bool verifying = false;
+    // Its last reader went out of range, and the last record has not been seen since.
+    bool suspect = false;
+    std::unique_ptr<PartitionReader> reader;
+    ReadState state = ReadState::waiting;
+    // While there are any, they have the position.
+    std::unique_ptr<WriterQueues> queues;
+    RecordView first_queued;
+    SurveyedEnds ends;
+    // By writer: an end from after its last commit.
+    std::vector<Offset> writer_ends;
+    // The end that the reader knew of before each survey.
+    std::vector<std::pair<SurveyNumber, Offset>> known_ends;
+  };
+
+  std::optional<Offset> start_of_new_input(std::size_t input, OffsetRange range) const;
+  std::optional<Offset> start_after_gap(std::size_t input, OffsetRange range) const;
+  // Logs it, or throws InputGap if the settings do not allow going on.
+  void pass_gap(std::size_t input, Offset next, OffsetRange range, std::string_view to) const;
+  std::string name_of(const Input& input) const;
+  void verify(Input& input);
+  void close(Input& input);
+  static Offset known_end(const Input& input);
+
+  task::Task& task_;
+  const Layout& layout_;
+  const config::Settings& settings_;
+  Consumer& consumer_;
+  const InputSurvey& survey_;
+  InputBuffer& buffer_;
+  Ports ports_;
+  SurveyNumber last_survey_ = 0;
+  std::vector<TopicPartition> partitions_;
+  std::vector<Input> inputs_;
+};
+
+}  // namespace weir::worker

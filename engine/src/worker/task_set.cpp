@@ -1,0 +1,270 @@
+#include "worker/task_set.hpp"
+
+#include <algorithm>
+
+#include "base/time.hpp"
+
+namespace weir::worker {
+namespace {
+
+constexpr int records_per_turn = 500;
+
+// Tells when a batch has had its time. It reads the clock after each slow record, and after only
+// every few fast ones.
+class BatchTimer {
+ public:
+  BatchTimer(Clock& clock, Duration limit)
+      : clock_(clock), last_read_(clock.steady()), end_(after(last_read_, limit)) {}
+
+  // To be called after each record.
+  bool expired() {
+    if (++unread_ < stride_) return false;
+    const Timestamp now = clock_.steady();
+    stride_ = now == last_read_ ? std::min(2 * stride_, longest_stride) : 1;
+    unread_ = 0;
+    last_read_ = now;
+    return now >= end_;
+  }
+
+ private:
+  // So many records can pass unnoticed when they turn slow.
+  static constexpr int longest_stride = 8;
+
+  Clock& clock_;
+  Timestamp last_read_;
+  Timestamp end_;
+  int stride_ = 1;
+  int unread_ = 0;
+};
+
+}  // namespace
+
+TaskSet::TaskSet(const Shared& shared, const std::string& client_name)
+    : shared_(shared),
+      consumer_(shared.ports.log.make_consumer(client_name + "-inputs")),
+      survey_(shared.layout, shared.ports, shared.settings.commit_interval),
+      input_buffer_{.limit = shared.settings.input_buffer_bytes / shared.settings.workers},
+      // Rounded up, since no cache at all behaves otherwise than a small one.
+      cache_budget_{.limit = (shared.settings.cache_bytes + shared.settings.workers - 1) /
+                             shared.settings.workers} {}
+
+OwnedTask* TaskSet::find(shared::TaskEpoch task_epoch) const {
+  const auto found = tasks_.find(task_epoch.task);
+  return found != tasks_.end() && found->second->task_epoch() == task_epoch ? found->second.get()
+                                                                            : nullptr;
+}
+
+bool TaskSet::has(shared::TaskEpoch task_epoch) const {
+  const auto found = claims_.find(task_epoch.task);
+  return found != claims_.end() && found->second.task_epoch == task_epoch;
+}
+
+void TaskSet::order(shared::TaskEpoch task_epoch, const std::string& worker) {
+  shared_.ports.observer.task_opened(task_epoch.task, worker, task_epoch.epoch);
+  claims_.emplace(task_epoch.task,
+                  Claim{task_epoch, shared_.handoff.order(task_epoch, shared_.actor),
+                        shared_.ports.clock.steady()});
+}
+
+bool TaskSet::open_one(Collector& collector) {
+  if (claims_.size() == tasks_.size()) return false;
+  for (auto& [id, claim] : claims_) {
+    if (claim.restored) continue;
+    claim.restored = shared_.handoff.collect(id, claim.ticket);
+    if (!claim.restored) continue;
+    const OwnedTask::Shared shared{
+        shared_.layout, shared_.settings, shared_.ports, shared_.snapshot, shared_.globals,
+        *consumer_,     survey_,          input_buffer_, cache_budget_,    collector};
+    tasks_.emplace(id, std::make_unique<OwnedTask>(claim.task_epoch, *claim.restored, shared));
+    ++changes_;
+    return true;
+  }
+  return false;
+}
+
+void TaskSet::close(TaskId task) {
+  tasks_.erase(task);
+  Claim& claim = claims_.at(task);
+  if (claim.restored) {
+    shared_.handoff.give_back(task, std::move(claim.restored->disk));
+  } else {
+    shared_.handoff.cancel(task, claim.ticket);
+  }
+  claims_.erase(task);
+  ++changes_;
+  shared_.ports.observer.task_closed(task);
+}
+
+void TaskSet::drop_all() {
+  while (!claims_.empty()) close(claims_.begin()->first);
+  uncommitted_work_ = 0;
+}
+
+void TaskSet::discard_all() {
+  tasks_.clear();
+  for (auto& [id, claim] : claims_) {
+    if (claim.restored) claim.restored->disk.reset();
+  }
+  drop_all();
+}
+
+Progress TaskSet::prepare(OwnedTask& task) {
+  claims_.at(task.task_epoch().task).has_backlog = false;
+  if (task.running()) return task.prepare();
+  const Progress progress = task.prepare();
+  if (!task.running()) return progress;
+  ++changes_;
+  task.metrics().last_restore_millis.set(shared_.ports.clock.steady() -
+                                         claims_.at(task.task_epoch().task).ordered_at);
+  return progress;
+}
+
+Progress TaskSet::step(Collector& collector, Duration time_limit) {
+  if (open_one(collector)) return Progress::worked;
+  std::set<TaskId> asking;
+  for (const auto& [id, task] : tasks_) {
+    if (task->wanted_survey() > 0 && survey_.is_due()) asking.insert(id);
+  }
+  const bool answered = asking.empty() || take_survey(asking);
+  const Progress progress = take_turn(collector, time_limit);
+  if (!answered) return std::max(progress, Progress::blocked);
+  // A question that has just been put gets another answer only once something has changed.
+  const bool has_new_question = std::ranges::any_of(tasks_, [&](const auto& entry) {
+    const SurveyNumber wanted = entry.second->wanted_survey();
+    return wanted > (asking.contains(entry.first) ? survey_.latest() : 0);
+  });
+  return has_new_question && survey_.is_due() ? Progress::worked : progress;
+}
+
+bool TaskSet::take_survey(const std::set<TaskId>& asking) {
+  for (const TaskId id : asking) tasks_.at(id)->inputs().before_survey();
+  if (!survey_.take(asking)) return false;
+  for (const TaskId id : asking) tasks_.at(id)->inputs().after_survey();
+  return true;
+}
+
+Progress TaskSet::take_turn(Collector& collector, Duration time_limit) {
+  Progress progress = Progress::idle;
+  auto next = tasks_.upper_bound(last_turn_);
+  for (std::size_t tried = 0; tried < tasks_.size(); ++tried, ++next) {
+    if (next == tasks_.end()) next = tasks_.begin();
+    OwnedTask& task = *next->second;
+    // Once one call has had to wait, the others likely would too, and each can take seconds.
+    if (!task.ready() && progress == Progress::blocked) continue;
+    if (task.ready() && lets_others_catch_up(next->first)) {
+      progress = Progress::worked;
+      continue;
+    }
+    const Progress turn = task.ready() ? process_batch(task, collector, time_limit) : prepare(task);
+    if (turn != Progress::idle) last_turn_ = next->first;
+    if (turn == Progress::worked) return turn;
+    progress = std::max(progress, turn);
+  }
+  return progress;
+}
+
+// What a task sends ahead of the other writers of a repartition must wait downstream, or be fetched
+// twice. It still gets a share of the turns, for its other outputs and its timers.
+bool TaskSet::lets_others_catch_up(TaskId id) {
+  constexpr std::int64_t least_share = 16;
+  const OwnedTask& task = *tasks_.at(id);
+  if (!task.writes_merged()) return false;
+  std::int64_t siblings = 0;
+  bool is_ahead = false;
+  for (auto other = tasks_.lower_bound({id.subtopology, 0});
+       other != tasks_.end() && other->first.subtopology == id.subtopology; ++other, ++siblings) {
+    is_ahead = is_ahead || (claims_.at(other->first).has_backlog &&
+                            other->second->input_time() < task.input_time());
+  }
+  std::int64_t& skipped = claims_.at(id).turns_skipped;
+  skipped = is_ahead && skipped < least_share * siblings ? skipped + 1 : 0;
+  return skipped > 0;
+}
+
+Progress TaskSet::process_batch(OwnedTask& task, const Collector& collector, Duration time_limit) {
+  using Fed = InputScheduler::Fed;
+  bool moved = false;
+  const auto repeat = [&](const auto& do_one) {
+    BatchTimer timer(shared_.ports.clock, time_limit);
+    int count = 0;
+    while (count < records_per_turn && collector.clear() && !has_done_enough()) {
+      const Fed fed = do_one();
+      if (fed == Fed::nothing) break;
+      moved = true;
+      if (fed == Fed::task) {
+        ++count;
+        ++uncommitted_work_;
+      }
+      if (cache_budget_.exceeded()) make_room_in_caches(task.task());
+      if (task.task().commit_requested() || timer.expired()) break;
+    }
+    return count == records_per_turn;
+  };
+  task.begin_batch();
+  // Only what is due already: a callback that outlasts its interval would always be due again.
+  const Timestamp now = shared_.ports.clock.wall();
+  repeat([&] { return task.ring_one(now) ? Fed::task : Fed::nothing; });
+  claims_.at(task.task_epoch().task).has_backlog = repeat([&] { return task.process_one(); });
+  return task.end_batch() || moved || !task.ready() ? Progress::worked : Progress::idle;
+}
+
+// Forgetting clean entries changes no result, so that goes first.
+void TaskSet::make_room_in_caches(task::Task& written) {
+  for (const auto& [id, task] : tasks_) task->task().shrink_caches();
+  if (!cache_budget_.exceeded()) return;
+  written.flush_caches();
+  written.shrink_caches();
+}
+
+Timestamp TaskSet::deadline() const {
+  Timestamp first = never;
+  for (const auto& [id, task] : tasks_) first = std::min(first, task->deadline());
+  return first;
+}
+
+Timestamp TaskSet::retry_at() const {
+  Timestamp first = never;
+  for (const auto& [id, task] : tasks_) first = std::min(first, task->retry_at());
+  return first;
+}
+
+bool TaskSet::want_survey() const {
+  return std::ranges::any_of(tasks_,
+                             [](const auto& entry) { return entry.second->wanted_survey() > 0; });
+}
+
+void TaskSet::commit_sooner() {
+  work_per_commit_ = std::max<std::int64_t>(uncommitted_work_ / 2, 1);
+}
+
+void TaskSet::note_commit() {
+  if (has_done_enough()) work_per_commit_ = 2 * uncommitted_work_;
+  uncommitted_work_ = 0;
+}
+
+bool TaskSet::commit_requested() const {
+  return has_done_enough() || std::ranges::any_of(tasks_, [](const auto& entry) {
+           return entry.second->needs_commit() && entry.second->commit_requested();
+         });
+}
+
+bool TaskSet::need_commit() const {
+  return std::ranges::any_of(tasks_,
+                             [](const auto& entry) { return entry.second->needs_commit(); });
+}
+
+std::vector<OwnedTask*> TaskSet::needing_commit() const {
+  std::vector<OwnedTask*> needing;
+  for (const auto& [id, task] : tasks_) {
+    if (task->needs_commit()) needing.push_back(task.get());
+  }
+  return needing;
+}
+
+std::size_t TaskSet::uncommitted_bytes() const {
+  std::size_t bytes = 0;
+  for (const auto& [id, task] : tasks_) bytes += task->task().uncommitted_bytes();
+  return bytes;
+}
+
+}  // namespace weir::worker

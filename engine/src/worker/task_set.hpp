@@ -1,0 +1,109 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "worker/owned_task.hpp"
+
+namespace weir::worker {
+
+// A worker's tasks: those whose state is on order, and those that are open. The open ones take
+// turns, and share one cache budget.
+class TaskSet {
+ public:
+  using Tasks = std::map<TaskId, std::unique_ptr<OwnedTask>>;
+
+  struct Shared {
+    const Layout& layout;
+    const config::Settings& settings;
+    Ports ports;
+    const std::shared_ptr<const shared::CoordinatorSnapshot>& snapshot;
+    const restore::GlobalStores& globals;
+    restore::TaskHandoff& handoff;
+    std::size_t actor;
+  };
+
+  TaskSet(const Shared& shared, const std::string& client_name);
+  ~TaskSet() { drop_all(); }
+  TaskSet(const TaskSet&) = delete;
+  TaskSet& operator=(const TaskSet&) = delete;
+
+  // The open ones.
+  const Tasks& all() const { return tasks_; }
+  OwnedTask* find(shared::TaskEpoch task_epoch) const;
+  bool has(shared::TaskEpoch task_epoch) const;
+  bool empty() const { return claims_.empty(); }
+  // Grows when a task opens, starts or closes.
+  std::uint64_t changes() const { return changes_; }
+
+  void order(shared::TaskEpoch task_epoch, const std::string& worker);
+  // These drop whatever is uncommitted.
+  void close(TaskId task);
+  void drop_all();
+  // The same, and their databases are closed, so that a damaged one is rebuilt.
+  void discard_all();
+
+  // Lets the next task that has something to do open, prepare, or process a batch. A batch ends
+  // once its alarms, and then its records, have each had `time_limit`.
+  Progress step(Collector& collector, Duration time_limit);
+
+  // The first of the tasks'.
+  Timestamp deadline() const;
+  Timestamp retry_at() const;
+  bool want_survey() const;
+
+  // A failure that passes has cost all the work since the last commit. Commits then come sooner
+  // than it did, and further apart with each that succeeds, or a backlog would never get through.
+  void commit_sooner();
+  void note_commit();
+  // A processor has asked for one, or commit_sooner() does.
+  bool commit_requested() const;
+  bool need_commit() const;
+  std::vector<OwnedTask*> needing_commit() const;
+  std::size_t uncommitted_bytes() const;
+  std::size_t cached_bytes() const { return cache_budget_.used; }
+  std::size_t buffered_bytes() const { return input_buffer_.used; }
+
+ private:
+  struct Claim {
+    shared::TaskEpoch task_epoch;
+    restore::TaskHandoff::Ticket ticket = 0;
+    // By the steady clock.
+    Timestamp ordered_at = 0;
+    std::optional<restore::RestoredTask> restored;
+    // Its last batch was full.
+    bool has_backlog = false;
+    std::int64_t turns_skipped = 0;
+  };
+
+  bool open_one(Collector& collector);
+  bool take_survey(const std::set<TaskId>& asking);
+  Progress take_turn(Collector& collector, Duration time_limit);
+  Progress prepare(OwnedTask& task);
+  bool lets_others_catch_up(TaskId id);
+  Progress process_batch(OwnedTask& task, const Collector& collector, Duration time_limit);
+  bool has_done_enough() const {
+    return work_per_commit_ && uncommitted_work_ >= *work_per_commit_;
+  }
+  void make_room_in_caches(task::Task& written);
+
+  Shared shared_;
+  std::unique_ptr<Consumer> consumer_;
+  InputSurvey survey_;
+  InputBuffer input_buffer_;
+  state::CacheBudget cache_budget_;
+  std::map<TaskId, Claim> claims_;
+  Tasks tasks_;
+  std::uint64_t changes_ = 0;
+  TaskId last_turn_;
+  // Counted in records, advances and alarms.
+  std::int64_t uncommitted_work_ = 0;
+  std::optional<std::int64_t> work_per_commit_;
+};
+
+}  // namespace weir::worker

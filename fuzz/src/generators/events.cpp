@@ -1,0 +1,189 @@
+#include "generators/events.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <set>
+
+#include "format/read.hpp"
+#include "generators/record_times.hpp"
+#include "search/explorer.hpp"
+
+namespace weir {
+namespace {
+
+using detail::Draw;
+
+constexpr int most_records_allowed = 100'000;
+
+Layout any_layout(const Topology& topology) {
+  const format::Scenario base =
+      format::scenario_for({.name = "", .topology = [&] { return topology; }});
+  return searching::layout_for(searching::Variation(base, searching::full_freedom(base)).typical(),
+                               topology);
+}
+
+void require_sound(const Events& events) {
+  const EventShape& shape = events.shape;
+  if (shape.most_records < 1 || shape.most_records > most_records_allowed) {
+    throw Error(fmt::format("the events of '{}' have .most_records = {}; it can be from 1 to {}",
+                            events.topic, shape.most_records, most_records_allowed));
+  }
+  if (shape.disorder.value_or(Duration(0)).count() < 0 ||
+      shape.spacing.value_or(Duration(0)).count() < 0)
+    throw Error(fmt::format("the events of '{}' have a negative duration", events.topic));
+}
+
+Bytes broken(const Bytes& bytes, Random& random) {
+  switch (random.below(4)) {
+    case 0:
+      return bytes.substr(0, bytes.size() / 2);
+    case 1:
+      return bytes + "\xff";
+    case 2:
+      return {};
+    default:
+      return "\xff not a value";
+  }
+}
+
+// One run's events. What it draws at the start holds for the whole run, so that runs differ in
+// kind.
+class Streams {
+ public:
+  Streams(const Graph& graph, int size, Random& random)
+      : random_(random),
+        times_(graph, random),
+        size_(size),
+        hot_keys_(random.pick(std::array<std::size_t, 5>{1, 2, 3, 4, 8})),
+        fresh_eighths_(random.pick(std::array<std::size_t, 4>{0, 1, 3, 7})),
+        oddity_(random.pick(std::array<std::size_t, 3>{4, 10, 30})) {
+    for (std::uint64_t& seed : hot_keys_) seed = random_.next();
+  }
+
+  void add(const Events& events, const detail::MakeRecord& make) {
+    const EventShape& shape = events.shape;
+    const generators::EventTimes::Limits limits{shape.disorder, shape.spacing,
+                                                shape.equal_timestamps};
+    if (shape.duplicates && random_.one_in(oddity_) && repeat(events.topic, limits)) return;
+    std::optional<InputRecord> record = draw(shape.keys, make);
+    if (!record) return;
+    record->timestamp = times_.next(limits);
+    if (shape.null_keys && random_.one_in(oddity_)) record->key.reset();
+    if (shape.tombstones && random_.one_in(oddity_)) record->value.reset();
+    if (shape.undecodable && record->value && random_.one_in(oddity_))
+      record->value = broken(*record->value, random_);
+    records_.push_back(std::move(*record));
+  }
+
+  std::vector<InputRecord> take() { return std::move(records_); }
+
+ private:
+  // Nothing if the generator has no fresh key left.
+  std::optional<InputRecord> draw(Keys keys, const detail::MakeRecord& make) {
+    const bool hot =
+        keys == Keys::hot || (keys == Keys::mixed && random_.below(8) >= fresh_eighths_);
+    const Draw value{random_.next(), size_};
+    if (hot) return make({random_.pick(hot_keys_), size_}, value);
+    // At a small size, a generator has few values to give.
+    for (int size = size_; size <= size_ + 100; size += 5) {
+      InputRecord record = make({random_.next(), std::min(size, 100)}, value);
+      if (keys != Keys::fresh || used_.emplace(record.topic, record.key).second) return record;
+    }
+    return std::nullopt;
+  }
+
+  bool repeat(const std::string& topic, const generators::EventTimes::Limits& limits) {
+    std::vector<std::size_t> earlier;
+    for (std::size_t i = 0; i < records_.size(); ++i) {
+      if (records_[i].topic == topic && times_.allows(records_[i].timestamp.value_or(0), limits))
+        earlier.push_back(i);
+    }
+    if (earlier.empty()) return false;
+    records_.push_back(records_[random_.one_in(2) ? earlier.back() : random_.pick(earlier)]);
+    return true;
+  }
+
+  Random& random_;
+  generators::EventTimes times_;
+  int size_;
+  std::vector<std::uint64_t> hot_keys_;
+  std::size_t fresh_eighths_;
+  std::size_t oddity_;
+  std::set<std::pair<std::string, std::optional<Bytes>>> used_;
+  std::vector<InputRecord> records_;
+};
+
+// By time, with each list kept in its own order.
+std::vector<InputRecord> interleaved(std::vector<InputRecord> first,
+                                     std::vector<InputRecord> second) {
+  std::vector<InputRecord> both;
+  auto next = second.begin();
+  for (InputRecord& record : first) {
+    for (; next != second.end() && next->timestamp < record.timestamp; ++next)
+      both.push_back(std::move(*next));
+    both.push_back(std::move(record));
+  }
+  std::move(next, second.end(), std::back_inserter(both));
+  return both;
+}
+
+}  // namespace
+
+generators::InputGenerator::InputGenerator(const Topology& topology, std::vector<Events> all)
+    : layout_(any_layout(topology)), all_(std::move(all)) {
+  if (all_.empty()) throw Error("there are no inputs: give weir::events() for a topic");
+  for (const Events& events : all_) {
+    if (!events.bind && !events.script) throw Error("an input is neither events() nor scripted()");
+    require_sound(events);
+    makers_.push_back(events.bind ? events.bind(layout_) : nullptr);
+  }
+}
+
+std::vector<InputRecord> generators::InputGenerator::operator()(Random& random) const {
+  const int size = random.pick(std::array{5, 20, 50, 100, 100});
+  std::vector<std::size_t> turns;
+  for (std::size_t i = 0; i < all_.size(); ++i) {
+    const int most = all_[i].shape.most_records;
+    const std::int64_t count = random.between(1, random.one_in(4) ? std::min(most, 5) : most);
+    if (makers_[i]) turns.insert(turns.end(), static_cast<std::size_t>(count), i);
+  }
+  for (std::size_t left = turns.size(); left > 1; --left)
+    std::swap(turns[left - 1], turns[random.below(left)]);
+
+  Streams streams(layout_.graph(), size, random);
+  for (const std::size_t i : turns) streams.add(all_[i], makers_[i]);
+  std::vector<InputRecord> records = streams.take();
+
+  for (const Events& events : all_) {
+    if (!events.script) continue;
+    const auto write = [&] {
+      std::vector<InputRecord> written;
+      Script script(layout_, written);
+      events.script(script);
+      return written;
+    };
+    records =
+        interleaved(std::move(records), detail::drawn(rc::gen::exec(write), {random.next(), size}));
+  }
+  return records;
+}
+
+rc::Gen<std::string> names(const std::string& prefix) {
+  return rc::gen::map(rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, 1000)),
+                      [prefix](int number) { return prefix + std::to_string(number); });
+}
+
+// Bound at the first call, since registrations are made before main().
+std::function<std::vector<InputRecord>(Random&)> inputs_for(TopologyFactory topology,
+                                                            std::vector<Events> all) {
+  return [topology = std::move(topology), all = std::move(all),
+          generator = std::shared_ptr<const generators::InputGenerator>()](Random& random) mutable {
+    if (!generator) generator = std::make_shared<const generators::InputGenerator>(topology(), all);
+    return (*generator)(random);
+  };
+}
+
+}  // namespace weir

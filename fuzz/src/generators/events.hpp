@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "topology/layout.hpp"
+#include "weir/events.hpp"
+
+namespace weir::generators {
+
+// Draws the input of one run after another.
+class InputGenerator {
+ public:
+  // Throws Error if the events do not fit the topology.
+  InputGenerator(const Topology& topology, std::vector<Events> all);
+
+  std::vector<InputRecord> operator()(Random& random) const;
+
+ private:
+  Layout layout_;
+  std::vector<Events> all_;
+  // One for each of all_; empty for a script.
+  std::vector<detail::MakeRecord> makers_;
+};
+
+}  // namespace weir::generators

@@ -1,0 +1,121 @@
+#include "weir/property.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include <filesystem>
+
+#include "document/limits.hpp"
+#include "format/read.hpp"
+#include "generators/events.hpp"
+#include "gtest/assertions.hpp"
+#include "gtest/effort.hpp"
+#include "gtest/running_test.hpp"
+#include "gtest/saved_failures.hpp"
+#include "search/search_report.hpp"
+
+namespace weir {
+namespace {
+
+namespace fs = std::filesystem;
+
+void pin_cluster(const PropertyTest& test, searching::Search& search) {
+  search.freedom = searching::full_freedom(search.base);
+  for (const auto& [topic, count] : test.partitions) {
+    if (search.freedom.partitions.erase(topic) == 0) {
+      throw Error(
+          fmt::format("partitions names '{}', which the topology neither reads nor writes", topic));
+    }
+    if (count < 1 || count > document::max_partitions)
+      throw Error(fmt::format("topic '{}' cannot have {} partitions", topic, count));
+    search.base.topics.at(topic).partitions = count;
+  }
+  search.keeps_partitions = !test.partitions.empty();
+  search.freedom.instances = !test.instances;
+  search.base.instances = test.instances.value_or(1);
+  if (search.base.instances < 1 || search.base.instances > document::max_instances)
+    throw Error(fmt::format("instances can be from 1 to {}", document::max_instances));
+}
+
+searching::Search search_for(const PropertyTest& test, const std::string& name,
+                             gtest::Assertions& assertions) {
+  if (!test.topology) throw Error("a property test needs a .topology");
+  if (test.final_wait.count() < 0) throw Error("a property test's .final_wait cannot be negative");
+  searching::Search search{
+      .base = format::scenario_for({.name = test.name.empty() ? name : test.name,
+                                    .topology = test.topology,
+                                    .config = test.config,
+                                    .checks = test.checks,
+                                    .producers = test.producers}),
+      .inputs = generators::InputGenerator(test.topology(), test.inputs),
+      // Production never moves stream time unasked, and no model could expect it.
+      .without = searching::moves_named(test.without)
+                     .set(searching::index_of(searching::Move::advance_stream_time)),
+      .effort = gtest::effort_asked_for(test.runs),
+      .stage = {.trial_run = {.close_windows = test.close_windows, .final_wait = test.final_wait},
+                .prepare = [&] { assertions.intercept(); }},
+      .reshapes_input =
+          std::ranges::none_of(test.inputs, [](const Events& each) { return bool{each.script}; })};
+  pin_cluster(test, search);
+  run::RunOptions& run = search.stage.trial_run.run;
+  run.assertions = [&] { return assertions.take(); };
+  run.thrown_assertion = gtest::Assertions::behind;
+  if (test.invariant) {
+    run.invariant = [&](const topologies::Cluster& cluster) {
+      return assertions.check([&] { test.invariant(FinishedRun(cluster)); });
+    };
+  }
+  return search;
+}
+
+std::optional<PropertyResult> first_relapse(const fs::path& folder,
+                                            const searching::Search& search) {
+  for (const fs::path& file : gtest::saved_in(folder)) {
+    const format::Scenario scenario = gtest::load_saved(file, search);
+    // For a debugger, and for what the topology prints.
+    if (gtest::from_environment("WEIR_DEBUG")) run_trial(scenario, search.stage.trial_run);
+    const std::optional<gtest::Relapse> relapse = gtest::run_saved(scenario, search.stage);
+    if (!relapse) continue;
+    return PropertyResult{
+        .failed = relapse->counterexample.failure.property,
+        .counterexample = file.string(),
+        .report = fmt::format("{}\nThis is the saved scenario {}\n",
+                              searching::failure_report(relapse->counterexample, relapse->telling),
+                              file.string())};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+PropertyResult search(const PropertyTest& test, std::source_location where) {
+  const std::uint64_t seed = gtest::seed_asked_for(test.seed);
+  const std::string name = gtest::take_name(seed);
+  const fs::path folder = gtest::folder_for(test.folder, name, where);
+  gtest::Assertions assertions;
+  searching::Search asked = search_for(test, name, assertions);
+  asked.seed = seed;
+  if (std::optional<PropertyResult> relapse = first_relapse(folder, asked)) return *relapse;
+
+  const searching::SearchResult found = searching::explore(asked);
+  PropertyResult result{.runs = found.coverage.runs};
+  if (found.finding) {
+    result.failed = found.finding->counterexample.failure.property;
+    result.counterexample =
+        searching::save_counterexample(found.finding->counterexample, folder, "").string();
+    result.report =
+        fmt::format("{}The seed was {}. Saved, to be run first from now on: {}\n",
+                    searching::failure_report(*found.finding), seed, result.counterexample);
+  } else {
+    result.report = fmt::format("seed: {}\n{}", seed, searching::coverage_report(found));
+  }
+  if (found.interrupted_by != 0) gtest::pass_on(found.interrupted_by, result);
+  return result;
+}
+
+void expect_holds(const PropertyTest& test, std::source_location where) {
+  detail::expect_none_found([&] { return search(test, where); }, where);
+}
+
+}  // namespace weir

@@ -1,0 +1,206 @@
+#include "process/trial.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+#include "format/read.hpp"
+#include "format/write.hpp"
+#include "kernel/interruption.hpp"
+#include "records/record_json.hpp"
+
+namespace weir::process {
+namespace {
+
+using namespace std::chrono_literals;
+using Steady = std::chrono::steady_clock;
+
+namespace tag {
+constexpr char step = '.';
+constexpr char property = 'p';
+constexpr char kind = 'k';
+constexpr char message = 'm';
+constexpr char scenario = 's';
+constexpr char turns = 't';
+constexpr char story = 'y';
+constexpr char output = 'o';
+constexpr char remembers = 'r';
+constexpr char mismatch = 'T';
+constexpr char wrong_input = 'W';
+constexpr char error = 'E';
+}  // namespace tag
+
+void report_errors(const std::function<void(const kernel::ToParent&)>& work,
+                   const kernel::ToParent& parent) {
+  try {
+    work(parent);
+  } catch (const TopologyError& error) {
+    parent.send(tag::mismatch, error.what());
+  } catch (const document::ScenarioError& error) {
+    parent.send(tag::wrong_input, error.what());
+  } catch (const ConfigError& error) {
+    parent.send(tag::wrong_input, error.what());
+  } catch (const std::exception& error) {
+    parent.send(tag::error, error.what());
+  }
+}
+
+std::optional<format::Scenario> scenario_of(const kernel::Child* child,
+                                            const format::Scenario& base) {
+  const std::string* text = child != nullptr ? child->find(tag::scenario) : nullptr;
+  if (text == nullptr) return std::nullopt;
+  return format::parse_scenario(*text, {}, base.topology);
+}
+
+// A dead process can tell nothing, so another goes the same way and stops just short.
+std::optional<format::Scenario> scenario_before(const kernel::Death& death, std::ptrdiff_t step,
+                                                const format::Scenario& base, const Stage& stage,
+                                                const Play& play) {
+  if (step == 0) {
+    throw Error(fmt::format("generating the input {}\n{}",
+                            death.hung ? "does not end" : "ends the process with " + death.cause,
+                            death.last_words));
+  }
+  const auto child = run_to_end(stage.prepare, [&](const kernel::ToParent& parent) {
+    TrialRunOptions options = watched(stage);
+    options.before_each = [&, watch = options.before_each](const format::Scenario& so_far) {
+      watch(so_far);
+      if (--step > 0) return;
+      parent.send(tag::scenario, format::write_scenario(so_far));
+      _exit(0);
+    };
+    parent.send(tag::scenario, format::write_scenario(play(options)->scenario()));
+  });
+  return scenario_of(child.get(), base);
+}
+
+void allow_time_for(const format::Scenario& scenario, std::chrono::milliseconds patience) {
+  kernel::allow_processor_time(patience + 5ms * format::record_count(scenario));
+}
+
+}  // namespace
+
+std::unique_ptr<kernel::Child> run_to_end(
+    const std::function<void()>& prepare,
+    const std::function<void(const kernel::ToParent&)>& work) {
+  auto child = std::make_unique<kernel::Child>(
+      [&](const kernel::ToParent& parent) {
+        if (prepare) prepare();
+        report_errors(work, parent);
+      },
+      kernel::Child::Voice::kept);
+  for (auto calm_at = Steady::now(); !child->ended();) {
+    if (kernel::Interruption::signal() == 0) calm_at = Steady::now();
+    if (Steady::now() - calm_at > 2s) return nullptr;
+    kernel::Child::listen(std::array{child.get()}, 200ms);
+  }
+  if (const std::string* text = child->find(tag::mismatch)) throw TopologyError(*text);
+  if (const std::string* text = child->find(tag::wrong_input)) throw document::ScenarioError(*text);
+  if (const std::string* text = child->find(tag::error)) throw Error(*text);
+  return child;
+}
+
+void send_failure(const std::optional<run::Failure>& failure, const kernel::ToParent& parent) {
+  if (!failure) return;
+  parent.send(tag::kind, failure->kind);
+  parent.send(tag::message, failure->message);
+  parent.send(tag::property, failure->property);
+}
+
+std::optional<run::Failure> failure_of(const kernel::Child& child) {
+  if (const std::string* property = child.find(tag::property))
+    return run::Failure{*property, *child.find(tag::kind), *child.find(tag::message)};
+  if (const std::optional<kernel::Death>& death = child.death()) return failure_from(*death);
+  return std::nullopt;
+}
+
+Trial try_alone(const format::Scenario& base, const Stage& stage, const Play& play,
+                const std::function<bool(const std::optional<run::Failure>&)>& wanted) {
+  const auto child = run_to_end(stage.prepare, [&](const kernel::ToParent& parent) {
+    TrialRunOptions options = watched(stage);
+    options.before_each = [&, watch = options.before_each](const format::Scenario& so_far) {
+      watch(so_far);
+      parent.send(tag::step);
+    };
+    const std::unique_ptr<TrialRun> trial_run = play(options);
+    if (wanted(trial_run->run().failure()))
+      parent.send(tag::scenario, format::write_scenario(trial_run->scenario()));
+    send_failure(trial_run->run().failure(), parent);
+    parent.send(tag::turns, std::to_string(trial_run->cluster().turns()));
+  });
+  if (!child) return {};
+
+  Trial trial{.failure = failure_of(*child), .scenario = scenario_of(child.get(), base)};
+  if (const std::string* turns = child->find(tag::turns)) trial.turns = std::stoll(*turns);
+  if (const std::optional<kernel::Death>& death = child->death(); death && wanted(trial.failure)) {
+    const auto steps =
+        std::ranges::count(child->messages(), tag::step, &kernel::Child::Message::tag);
+    trial.scenario = scenario_before(*death, steps, base, stage, play);
+  }
+  return trial;
+}
+
+std::optional<Telling> tell_alone(const format::Scenario& scenario, const Stage& stage) {
+  const auto child = run_to_end(stage.prepare, [&](const kernel::ToParent& parent) {
+    allow_time_for(scenario, stage.patience);
+    run::RunOptions options = stage.trial_run.run;
+    options.story = [&](std::string_view line) { parent.send(tag::story, line); };
+    const std::unique_ptr<run::ScenarioRun> run = run::run_scenario(scenario, options);
+    for (const auto& [name, topic] : scenario.topics) {
+      if (std::ranges::count(external_sources(run->cluster().layout().graph()), name) > 0) continue;
+      for (const cluster::SeenRecord& seen : run->visible(name)) {
+        parent.send(tag::output,
+                    fmt::format("{}/{}: {} = {} with time {}", name, seen.partition,
+                                records::show_key(seen.record.key, topic.format.key),
+                                records::show_value(seen.record.value, topic.format.value),
+                                seen.record.timestamp));
+      }
+    }
+    send_failure(run->failure(), parent);
+    allow_time_for(scenario, stage.patience);
+    if (run->failure() && !run::is_repeatable(*run)) parent.send(tag::remembers);
+  });
+  if (!child) return std::nullopt;
+
+  Telling telling{.failure = failure_of(*child),
+                  .remembers = child->find(tag::remembers) != nullptr};
+  for (const auto& [what, text] : child->messages()) {
+    if (what == tag::story) telling.story.push_back(text);
+    if (what == tag::output) telling.outputs.push_back(text);
+  }
+  return telling;
+}
+
+TrialRunOptions watched(const Stage& stage) {
+  kernel::allow_processor_time(stage.patience);
+  TrialRunOptions options = stage.trial_run;
+  options.before_each = [patience = stage.patience](const format::Scenario& so_far) {
+    allow_time_for(so_far, patience);
+  };
+  return options;
+}
+
+// Any other scenario may be meant to take long.
+void watch_for_saved_hang(const format::Scenario& scenario) {
+  if (scenario.name == counterexample_name("hang")) allow_time_for(scenario, Stage().patience);
+}
+
+std::string counterexample_name(const std::string& property) {
+  return format::counterexample_prefix + property;
+}
+
+run::Failure failure_from(const kernel::Death& death) {
+  if (death.hung) return {"hang", "", "one step keeps the processor busy without end"};
+  run::Failure failure{"crash", death.cause, "the process ends with " + death.cause};
+  const std::string& words = death.last_words;
+  if (words.empty()) return failure;
+  failure.message += ", after writing:\n" + words;
+  // Two assertions that fail are two bugs.
+  if (const std::size_t at = words.rfind("Assertion"); at != std::string::npos)
+    failure.kind += words.substr(at, words.find('\n', at) - at);
+  return failure;
+}
+
+}  // namespace weir::process

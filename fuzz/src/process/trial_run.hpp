@@ -1,0 +1,62 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "run/scenario_run.hpp"
+
+namespace weir::process {
+
+struct TrialRunOptions {
+  run::RunOptions run;
+  // Stream time moves past all windows at the end, and at no other point.
+  bool close_windows = false;
+  // How far the wall clock moves before that.
+  Duration final_wait{0};
+  // Called before anything runs, with the scenario that includes it.
+  std::function<void(const format::Scenario&)> before_each;
+};
+
+// Runs steps that may not make sense, and keeps those that did. What is left is a scenario that
+// `weir replay` runs in exactly the same way.
+class TrialRun {
+ public:
+  // Takes all of `base` but its steps.
+  explicit TrialRun(format::Scenario base, TrialRunOptions options = {});
+  TrialRun(const TrialRun&) = delete;
+  TrialRun& operator=(const TrialRun&) = delete;
+
+  // Does the step if the cluster's state allows it and nothing has failed.
+  void attempt(format::Step step);
+  // Does the step that makes an instance run again, if it does not.
+  void revive(int instance, bool settle = true);
+  // Lets the faults end, with an instance alive to finish the work, and checks the properties.
+  // Faults that never fired leave the scenario.
+  void finish();
+  // After finish(): runs the scenario again, and fails if that gives another trace.
+  void check_repeatable();
+
+  const format::Scenario& scenario() const { return scenario_; }
+  const run::ScenarioRun& run() const { return *run_; }
+  const topologies::Cluster& cluster() const { return run_->cluster(); }
+
+ private:
+  bool is_over() const { return run_->failure() || run_->shut_down(); }
+  bool makes_sense(const format::Action& action) const;
+  void take(format::Step step);
+  void announce() const;
+  void come_to_rest();
+  void wait_at_the_end();
+  void close_windows();
+  void forget_unfired_faults();
+
+  format::Scenario scenario_;
+  TrialRunOptions options_;
+  std::unique_ptr<run::ScenarioRun> run_;
+};
+
+// A finished rehearsal of all of `scenario`'s steps.
+std::unique_ptr<TrialRun> run_trial(const format::Scenario& scenario,
+                                    const TrialRunOptions& options);
+
+}  // namespace weir::process

@@ -1,0 +1,43 @@
+// The ways in which a scenario can be made smaller. None knows whether it still fails.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "format/scenario.hpp"
+
+namespace weir::shrink {
+
+// How hard a scenario is to read, most telling first.
+using Weight = std::array<std::uint64_t, 5>;
+Weight weight_of(const format::Scenario& scenario);
+
+void remove_steps(format::Scenario& scenario, std::size_t begin, std::size_t end);
+// Counted over all steps.
+void remove_records(format::Scenario& scenario, std::size_t begin, std::size_t end);
+void limit_partitions(format::Scenario& scenario, std::int32_t limit);
+// Its steps fall to the instance before it.
+void remove_instance(format::Scenario& scenario, int gone);
+void remove_setting(format::Scenario& scenario, const std::string& key);
+void merge_with_next_produce(format::Scenario& scenario, std::size_t step);
+
+// Steps that could stand for this one, and are plainer.
+std::vector<format::Step> plainer_than(const format::Step& step);
+
+// The shortest first.
+std::vector<Bytes> keys_of(const format::Scenario& scenario);
+// Only in those of `topics` that have both, since other topics may have other serdes.
+void replace_key(format::Scenario& scenario, const std::set<std::string>& topics, const Bytes& from,
+                 const Bytes& to);
+
+// Of records and of advances of stream time; sorted, each once.
+std::vector<Timestamp> times_of(const format::Scenario& scenario);
+// Moves all times from `from` on back by that much.
+void pull_times(format::Scenario& scenario, Timestamp from, std::int64_t by);
+
+}  // namespace weir::shrink

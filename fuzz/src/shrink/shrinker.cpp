@@ -1,0 +1,233 @@
+#include "shrink/shrinker.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "kernel/interruption.hpp"
+#include "shrink/reductions.hpp"
+
+namespace weir::shrink {
+namespace {
+
+using namespace std::chrono_literals;
+
+// In records run. A run itself counts as 200, and so do 2,000 of its turns.
+constexpr std::int64_t budget = 4'000'000;
+constexpr std::int64_t cost_of_hang = budget / 40;
+
+// In any other topic the keys may be ids, and two records with one id are another bug. A duplicate
+// of a whole record says nothing.
+std::set<std::string> topics_that_repeat_keys(const format::Scenario& scenario) {
+  std::set<std::string> topics;
+  std::map<std::pair<std::string, Bytes>, InputRecord> firsts;
+  for (const InputRecord& record : format::produced_records(scenario)) {
+    if (record.key &&
+        firsts.try_emplace({record.topic, *record.key}, record).first->second != record)
+      topics.insert(record.topic);
+  }
+  return topics;
+}
+
+bool uses_any(const format::Scenario& scenario, searching::Moves moves) {
+  return std::ranges::any_of(scenario.steps, [&](const format::Step& step) {
+    const auto* inject = std::get_if<step::Inject>(&step.action);
+    if (inject == nullptr || inject->fault.kind != faults::Fault::Kind::crash) return false;
+    return moves[searching::index_of(searching::Move::crash)] ||
+           (moves[searching::index_of(searching::Move::lost_disk)] &&
+            inject->fault.disk == DiskFate::lost);
+  });
+}
+
+class Shrinker {
+ public:
+  Shrinker(Counterexample found, process::Stage stage, const Shrinking& how)
+      : best_(std::move(found)),
+        stage_(std::move(stage)),
+        how_(how),
+        keyed_topics_(topics_that_repeat_keys(best())) {
+    // These two take seconds to be sure of, so candidates are judged sooner. The caller confirms
+    // the result with the usual limits.
+    if (best_.failure.property == "hang") stage_.patience = std::min(stage_.patience, 500ms);
+    if (best_.failure.kind == "livelock") stage_.trial_run.run.livelock_threshold = 10'000;
+  }
+
+  // It ends, since the weight only ever falls.
+  Counterexample run() {
+    for (bool shrunk = true; shrunk && may_go_on();) {
+      const Weight before = weight_of(best());
+      try_plain_stories();
+      remove_in_chunks([&] { return static_cast<std::size_t>(format::record_count(best())); },
+                       remove_records);
+      remove_in_chunks([&] { return best().steps.size(); }, remove_steps);
+      shrink_cluster();
+      simplify_steps();
+      if (how_.reshapes_input && format::record_count(best()) <= few_records) {
+        merge_keys();
+        shrink_times();
+      }
+      shrunk = weight_of(best()) < before;
+    }
+    return std::move(best_);
+  }
+
+ private:
+  static constexpr std::int64_t few_records = 30;
+
+  const format::Scenario& best() const { return best_.scenario; }
+  bool may_go_on() const { return budget_ > 0 && kernel::Interruption::signal() == 0; }
+
+  // Any change reshuffles the seed's choices, so a candidate gets a few seeds to show the failure.
+  template <class Change>
+  bool try_changed(Change change, std::uint64_t seeds = 4) {
+    if (!may_go_on()) return false;
+    format::Scenario candidate = best();
+    change(candidate);
+    if (weight_of(candidate) >= weight_of(best()) || uses_any(candidate, how_.without))
+      return false;
+    if (format::record_count(candidate) > 500) seeds = 1;
+    for (std::uint64_t seed = 0; seed < seeds && may_go_on(); ++seed) {
+      if (seed > 0) candidate.seed = seed - 1;
+      try {
+        if (accept(candidate)) return true;
+      } catch (const TopologyError&) {
+        // With other numbers of partitions, a join's topics no longer match.
+        return false;
+      }
+    }
+    return false;
+  }
+
+  bool accept(const format::Scenario& candidate) {
+    process::Trial trial = process::try_alone(
+        candidate, stage_,
+        [&](const process::TrialRunOptions& options) {
+          return process::run_trial(candidate, options);
+        },
+        [&](const std::optional<run::Failure>& failure) {
+          return failure && failure->property == best_.failure.property &&
+                 failure->kind == best_.failure.kind;
+        });
+    budget_ -= 200 + format::record_count(candidate) + trial.turns / 10;
+    if (trial.failure && trial.failure->property == "hang") budget_ -= cost_of_hang;
+    if (how_.progress) how_.progress(best());
+    if (!trial.failure || !trial.scenario || weight_of(*trial.scenario) >= weight_of(best()))
+      return false;
+    best_ = {std::move(*trial.scenario), std::move(*trial.failure)};
+    return true;
+  }
+
+  // Most failures need at most one crash of one instance, and that is the clearest way to tell
+  // them.
+  void try_plain_stories() {
+    const std::vector<InputRecord> records = format::produced_records(best());
+    const auto try_story = [&](std::vector<format::Step> steps) {
+      return try_changed(
+          [&](format::Scenario& scenario) {
+            scenario.instances = 1;
+            scenario.steps = std::move(steps);
+          },
+          2);
+    };
+    const auto crash = [](FaultPoint at, DiskFate disk = DiskFate::kept) {
+      return format::Step{step::Inject{0, {faults::Fault::Kind::crash, at, disk}}};
+    };
+    const format::Step all{step::Produce{records}};
+    if (try_story({all}) || try_story({crash(FaultPoint::before_commit), all}) ||
+        try_story({crash(FaultPoint::after_commit), all}) || records.size() > 6) {
+      return;
+    }
+    for (std::ptrdiff_t cut = 1; cut < std::ssize(records); ++cut) {
+      const format::Step first{step::Produce{{records.begin(), records.begin() + cut}}};
+      const format::Step second{step::Produce{{records.begin() + cut, records.end()}}};
+      if (try_story({first, second}) || try_story({first, crash(FaultPoint::now), second}) ||
+          try_story({first, crash(FaultPoint::now, DiskFate::lost), second})) {
+        return;
+      }
+    }
+  }
+
+  // Tries to remove halves, then quarters, and so on down to single items.
+  template <class Count, class Remove>
+  void remove_in_chunks(Count count, Remove remove) {
+    for (std::size_t chunk = std::max<std::size_t>(count() / 2, 1); chunk > 0; chunk /= 2) {
+      // From the end, where removing disturbs the least.
+      for (std::size_t end = count(); end > 0 && may_go_on();) {
+        const std::size_t begin = end - std::min(end, chunk);
+        try_changed([&](format::Scenario& scenario) { remove(scenario, begin, end); });
+        end = std::min(begin, count());
+      }
+    }
+  }
+
+  void shrink_cluster() {
+    for (const std::int32_t partitions : {1, 2, 3}) {
+      if (how_.keeps_partitions) break;
+      try_changed([&](format::Scenario& scenario) { limit_partitions(scenario, partitions); });
+    }
+    for (int gone = best().instances; gone >= 0; --gone)
+      try_changed([&](format::Scenario& scenario) { remove_instance(scenario, gone); });
+    for (const std::string& key : how_.open_keys)
+      try_changed([&](format::Scenario& scenario) { remove_setting(scenario, key); });
+  }
+
+  void simplify_steps() {
+    for (std::size_t i = 0; i < best().steps.size(); ++i) {
+      for (const format::Step& plainer : plainer_than(best().steps[i])) {
+        if (try_changed([&](format::Scenario& scenario) { scenario.steps[i] = plainer; })) break;
+      }
+      if (i < best().steps.size())
+        try_changed([&](format::Scenario& scenario) { merge_with_next_produce(scenario, i); });
+    }
+  }
+
+  void merge_keys() {
+    const std::vector<Bytes> keys = keys_of(best());
+    for (std::size_t from = keys.size(); from-- > 1;) {
+      for (std::size_t to = 0; to < from; ++to) {
+        const auto merge = [&](format::Scenario& all) {
+          replace_key(all, keyed_topics_, keys[from], keys[to]);
+        };
+        if (try_changed(merge, 1)) break;
+      }
+    }
+  }
+
+  // Closes each gap as far as it goes. No record passes another, so none becomes later than the
+  // generator would have made it.
+  void shrink_times() {
+    for (std::size_t i = 0; i < times_of(best()).size(); ++i) {
+      const std::vector<Timestamp> times = times_of(best());
+      Timestamp time = times[i];
+      const Timestamp least = i == 0 ? 0 : times[i - 1] + 1;
+      const auto pull_to = [&](Timestamp to) {
+        const auto pull = [&](format::Scenario& scenario) {
+          pull_times(scenario, time, time - to);
+        };
+        if (to < least || to >= time || !try_changed(pull, 1)) return false;
+        time = to;
+        return true;
+      };
+      if (pull_to(least)) continue;
+      // By round amounts, which tend to be whole windows.
+      for (std::int64_t unit = 1'000'000'000'000; unit > 0; unit /= 10) {
+        if (time % unit != 0) pull_to(time - time % unit);
+        for (const std::int64_t units : {6, 3, 2, 1}) pull_to(time - units * unit);
+      }
+    }
+  }
+
+  Counterexample best_;
+  process::Stage stage_;
+  const Shrinking& how_;
+  std::set<std::string> keyed_topics_;
+  std::int64_t budget_ = budget;
+};
+
+}  // namespace
+
+Counterexample shrink(Counterexample found, const process::Stage& stage, const Shrinking& how) {
+  return Shrinker(std::move(found), stage, how).run();
+}
+
+}  // namespace weir::shrink

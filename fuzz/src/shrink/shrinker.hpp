@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "process/trial.hpp"
+#include "search/moves.hpp"
+
+namespace weir::shrink {
+
+struct Counterexample {
+  format::Scenario scenario;
+  run::Failure failure;
+};
+
+struct Shrinking {
+  // The config keys that the search chose, and that may therefore go.
+  std::vector<std::string> open_keys;
+  // Whether records may get other keys and times, or only be left out.
+  bool reshapes_input = true;
+  bool keeps_partitions = false;
+  // No fault may turn into one of these.
+  searching::Moves without;
+  std::function<void(const format::Scenario& best)> progress;
+};
+
+// A smaller scenario that fails in the same way. The effort is bounded, and the same each time.
+// After Ctrl-C it is the smallest so far.
+Counterexample shrink(Counterexample found, const process::Stage& stage, const Shrinking& how);
+
+}  // namespace weir::shrink

@@ -1,0 +1,201 @@
+#include "brokers/broker_run.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "brokers/interleaving.hpp"
+#include "format/write.hpp"
+
+namespace weir::brokers {
+namespace {
+
+Launch launch_for(const format::Scenario& scenario, const ScratchSpace& space, bool trace) {
+  const format::Scenario without_steps{.topology_source = scenario.topology_source,
+                                       .config = scenario.config,
+                                       .topics = scenario.topics};
+  Launch launch{
+      .scenario = format::write_scenario(without_steps), .prefix = space.prefix(), .trace = trace};
+  for (const auto& [name, value] : scenario.config.properties())
+    launch.config.push_back({name, value});
+  return launch;
+}
+
+cluster::PlacedRecord record_of(const StoreEntry& entry) {
+  cluster::PlacedRecord placed{{entry.key, entry.value, entry.timestamp}, entry.partition};
+  placed.record.headers.reserve(entry.headers.size());
+  for (const auto& [name, value] : entry.headers) placed.record.headers.push_back({name, value});
+  return placed;
+}
+
+}  // namespace
+
+BrokerRun::BrokerRun(const format::Scenario& scenario, const config::Settings& own,
+                     ScratchSpace& space, bool trace)
+    : scenario_(scenario),
+      space_(space),
+      trace_(trace),
+      input_(space, scenario),
+      topics_(space, external_topics(space.layout().graph(), space.layout().errors())),
+      fleet_(space, launch_for(scenario, space, trace), own.session_timeout),
+      conductor_(space, fleet_, space.settings().commit_interval) {}
+
+report::ReplayResult BrokerRun::play() {
+  report::ReplayResult result;
+  try {
+    play_steps();
+  } catch (const ReplayFailure& stop) {
+    result.failure = stop.failure();
+    topics_.catch_up(space_.stable_ends());
+  } catch (const world::InvalidStep& error) {
+    throw document::ScenarioError(fmt::format("steps[{}]: {}", index_, error.what()));
+  }
+  result.warnings = fleet_.warnings();
+  const auto produces = [](const format::Step& step) {
+    return std::holds_alternative<step::Produce>(step.action);
+  };
+  if (!result.failure && result.warnings.empty() && fleet_.live().empty() &&
+      std::ranges::any_of(scenario_.steps, produces))
+    result.warnings.emplace_back(
+        "no instance runs at the end, so the input may not all have been read");
+  result.dropped = fleet_.dropped();
+  for (const std::string& topic : run::output_topics(space_.layout()))
+    result.outputs[topic] = as_read(topics_.records(topic));
+  return result;
+}
+
+void BrokerRun::play_steps() {
+  // Instance 0 settles alone first, so that it has a task.
+  for (int instance = 0; instance < scenario_.instances; ++instance) {
+    conductor_.start(instance);
+    if (instance == 0) settle();
+  }
+  settle();
+  for (; index_ < scenario_.steps.size(); ++index_) {
+    throw_if_interrupted();
+    if (trace_) fmt::print(stderr, "steps[{}], at {} ms\n", index_, fleet_.now());
+    const format::Step& step = scenario_.steps[index_];
+    std::visit([this](const auto& action) { perform(action); }, step.action);
+    if (step.settle) settle();
+  }
+  settle();
+  for (const auto& [instance, member] : fleet_.members()) fail_if_armed(instance);
+}
+
+// Reading each time keeps the order of the steps among the partitions.
+void BrokerRun::settle() {
+  conductor_.settle();
+  topics_.catch_up(space_.stable_ends());
+}
+
+void BrokerRun::perform(const step::Produce& produce) { input_.produce(produce, fleet_.now()); }
+
+void BrokerRun::perform(const step::Advance& advance) { conductor_.advance(advance.by); }
+
+void BrokerRun::perform(const step::AdvanceStreamTime& advance) {
+  input_.advance_stream_time(advance.to);
+}
+
+void BrokerRun::perform(const step::Inject& inject) {
+  if (inject.fault.kind == faults::Fault::Kind::rebalance) {
+    conductor_.rebalance();
+    return;
+  }
+  faults::Fault fault = inject.fault;
+  fault.label = index_;
+  fleet_.inject(inject.instance, fault);
+}
+
+// When one of these two finds the instance running, an unfired fault is the likely cause.
+void BrokerRun::perform(const step::Resume& resume) {
+  const Fleet::Member& member = fleet_.member(resume.instance);
+  if (member.live() && !member.stopping) fail_if_armed(resume.instance);
+  conductor_.resume(resume.instance);
+}
+
+void BrokerRun::perform(const step::Start& start) {
+  const Fleet::Member& member = fleet_.member(start.instance);
+  if (member.live() && !member.stopping) fail_if_armed(start.instance);
+  conductor_.start(start.instance);
+}
+
+void BrokerRun::perform(const step::ExpectRecords& expected) {
+  topics_.catch_up(space_.stable_ends());
+  const auto& records = topics_.records(expected.topic);
+  const std::size_t from = std::exchange(expected_up_to_[expected.topic], records.size());
+  const records::RecordFormat& format = scenario_.topics.at(expected.topic).format;
+  expect(
+      "topic '" + expected.topic + "'",
+      expect::check_records(expected, interleaved_to_fit(records, from, expected, format), format));
+}
+
+void BrokerRun::perform(const step::ExpectTable& expected) {
+  topics_.catch_up(space_.stable_ends());
+  const auto& records = topics_.records(expected.topic);
+  expected_up_to_[expected.topic] = records.size();
+  expect(
+      "topic '" + expected.topic + "'",
+      expect::check_table(expected, as_read(records), scenario_.topics.at(expected.topic).format));
+}
+
+void BrokerRun::perform(const step::ExpectStore& expected) {
+  const Graph& graph = space_.layout().graph();
+  const std::optional<StoreId> store = graph.store_named(expected.store);
+  if (!store) throw world::InvalidStep("there is no store '" + expected.store + "'");
+  fleet_.command(Pace::held, store);
+  require_readable(*store);
+
+  const StoreSpec& spec = graph.stores[*store];
+  std::vector<cluster::PlacedRecord> entries;
+  for (const Fleet::Member* member : fleet_.live()) {
+    std::ranges::transform(member->status.entries, std::back_inserter(entries), record_of);
+    // Each instance has all of a global store.
+    if (!spec.global_topic.empty()) break;
+  }
+  expect("store '" + expected.store + "'",
+         expect::check_entries(expected, cluster::views_of(entries),
+                               {spec.key->format(), spec.value->format()}));
+}
+
+void BrokerRun::perform(const step::ExpectDropped& expected) {
+  expect("dropped records", expect::check_dropped(expected, fleet_.dropped()));
+}
+
+void BrokerRun::expect(std::string_view subject,
+                       const std::optional<std::string>& difference) const {
+  if (!difference) return;
+  throw ReplayFailure("expectation",
+                      fmt::format("steps[{}], {}: {}", index_, subject, *difference));
+}
+
+void BrokerRun::fail_if_armed(int instance) {
+  const std::vector<faults::Fault>& armed = fleet_.member(instance).armed;
+  if (armed.empty()) return;
+  throw ReplayFailure(
+      "unfired_fault",
+      fmt::format("steps[{}]: the {} of instance {} is still armed, so it tested nothing: the "
+                  "instance never got to that point with work in hand",
+                  armed.front().label, to_string(armed.front().kind), instance));
+}
+
+void BrokerRun::require_readable(StoreId store) const {
+  const Layout& layout = space_.layout();
+  const std::vector<const Fleet::Member*> live = fleet_.live();
+  std::multiset<TaskId> running;
+  for (const Fleet::Member* member : live) {
+    for (const shared::TaskEpoch& task_epoch : member->status.running)
+      running.insert(task_epoch.task);
+  }
+  const auto is_missing = [&](TaskId task) {
+    return std::ranges::count(layout.subtopology(task).stores, store) > 0 &&
+           running.count(task) != 1;
+  };
+  // An instance joins the group once it has its global stores.
+  if (live.empty() || live.front()->status.name.empty() ||
+      std::ranges::any_of(layout.tasks(), is_missing)) {
+    throw world::InvalidStep(
+        "on a real cluster, expect_store needs each of the store's tasks to run on one instance");
+  }
+}
+
+}  // namespace weir::brokers

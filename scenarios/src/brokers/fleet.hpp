@@ -1,0 +1,95 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "brokers/instance_process.hpp"
+#include "brokers/scratch_space.hpp"
+#include "run/scenario_run.hpp"
+
+namespace weir::brokers {
+
+// Ends a replay with that result.
+class ReplayFailure : public Error {
+ public:
+  ReplayFailure(const char* property, const std::string& message)
+      : Error(message), property_(property) {}
+  run::Failure failure() const { return {property_, "", what()}; }
+
+ private:
+  const char* property_;
+};
+
+// Throws Error if SIGINT or SIGTERM has come.
+void throw_if_interrupted();
+
+// The processes of a replay's instances, and what has happened to them. A step that makes no sense
+// in their state throws sim::InvalidStep, and an instance that fails throws ReplayFailure.
+class Fleet {
+ public:
+  struct Member {
+    bool live() const { return process && !paused; }
+
+    // Null while it is down.
+    std::unique_ptr<InstanceProcess> process;
+    bool has_run = false;
+    bool paused = false;
+    bool stopping = false;
+    // The generation that it was in when it was last paused, which it must get past.
+    std::optional<std::int64_t> paused_in;
+    // By the scenario's clock: when the session of its dead or frozen process runs out.
+    Timestamp session_ends_at = 0;
+    std::vector<faults::Fault> armed;
+    // Its answer to the last orders.
+    InstanceStatus status;
+  };
+
+  // `launch` has what all instances share. `session` is how long one lasts on the scenario's clock.
+  Fleet(ScratchSpace& space, Launch launch, Duration session);
+
+  void start(int instance);
+  void inject(int instance, const faults::Fault& fault);
+  void thaw(int instance);
+
+  // Gives the live instances their orders, and waits for each to answer, freeze or end.
+  void command(Pace pace, std::optional<StoreId> store_to_read = {});
+  // These go out with the next orders.
+  void set_clock(Timestamp now) { orders_.wall_clock = now; }
+  void set_ends(const ScratchSpace::Ends& ends);
+
+  Timestamp now() const { return orders_.wall_clock; }
+  const Member& member(int instance) { return members_[instance]; }
+  const std::map<int, Member>& members() const { return members_; }
+  std::vector<const Member*> live() const;
+  // Throws unless `allowed`.
+  void require(bool allowed, int instance, std::string_view verb);
+
+  std::int64_t dropped() const { return dropped_ + std::ssize(global_drops_); }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  Orders orders_for(const Member& member) const;
+  void await_answer(int instance);
+  void take(int instance, Notice notice);
+  void note_fired(int instance, std::size_t label);
+  void note_paused(Member& member);
+  void note_ending(int instance, const Ending& ending);
+  void crash(int instance, DiskFate disk);
+  std::filesystem::path disk_of(int instance) const;
+
+  ScratchSpace& space_;
+  Launch launch_;
+  Duration session_;
+  Orders orders_;
+  std::map<int, Member> members_;
+  std::int64_t dropped_ = 0;
+  // Each instance drops these for itself.
+  std::set<GlobalDrop> global_drops_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace weir::brokers

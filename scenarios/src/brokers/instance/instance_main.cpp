@@ -1,0 +1,123 @@
+#include "brokers/instance/instance_main.hpp"
+
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <thread>
+
+#include "base/usage_error.hpp"
+#include "brokers/instance/pacer.hpp"
+#include "format/read.hpp"
+#include "production/runner.hpp"
+#include "worker/worker.hpp"
+
+namespace weir::brokers {
+namespace {
+
+using namespace std::chrono_literals;
+
+config::Settings settings_for(const Launch& launch) {
+  Config config;
+  for (const auto& [name, value] : launch.config) config.set(name, value);
+  config::Settings settings = config::Settings::from(config);
+  settings.state_dir = launch.state_dir;
+  // The replay says when an interval is over. One of 0 has no length to count.
+  if (settings.commit_interval.count() > 0) settings.commit_interval = std::chrono::days(36'500);
+  // Work takes no time in a scenario, but here a transaction may stay open through a failover.
+  settings.transaction_timeout = std::max(
+      settings.transaction_timeout, std::min<Duration>(settings.session_timeout + 1min, 15min));
+  return settings;
+}
+
+Listeners listeners_for(const Launch& launch) {
+  Listeners listeners;
+  listeners.log = [&launch](LogLevel /*level*/, std::string_view message) {
+    if (launch.trace) fmt::print(stderr, "instance {}: {}\n", launch.number, message);
+  };
+  return listeners;
+}
+
+// With its parent gone, the process has no purpose.
+template <class Message>
+Message next_from(Channel& parent) {
+  while (!parent.closed()) {
+    if (std::optional<Message> message = parent.receive<Message>(1min)) return std::move(*message);
+  }
+  _exit(EXIT_FAILURE);
+}
+
+[[noreturn]] void serve(Channel& parent, Pacer& pacer) {
+  for (;;) {
+    const auto orders = next_from<Orders>(parent);
+    pacer.obey(orders);
+    parent.send<Notice>(pacer.status(orders));
+  }
+}
+
+// Inside a catch block.
+Ending ending_of_current_error() {
+  using enum Ending::Kind;
+  try {
+    throw;
+  } catch (const operators::BufferFull& cause) {
+    return {buffer_full, cause.what()};
+  } catch (const worker::ShutdownTimeout& cause) {
+    return {shutdown_timeout, cause.what()};
+  } catch (const TopologyError& cause) {
+    return {mismatch, cause.what()};
+  } catch (const std::exception& cause) {
+    return {error, cause.what()};
+  } catch (...) {
+    return {error, "something was thrown that is no std::exception"};
+  }
+}
+
+// Other threads still run, so nothing may be destroyed.
+[[noreturn]] void end(Channel& parent, Ending ending) {
+  std::fflush(nullptr);
+  parent.send<Notice>(std::move(ending));
+  _exit(EXIT_SUCCESS);
+}
+
+[[noreturn]] void run(Channel& parent, const Launch& launch) {
+  const format::Scenario scenario = format::parse_scenario(launch.scenario, {});
+  const Topology topology = scenario.topology();
+  std::shared_ptr<production::Runner> runner;
+  Pacer pacer(topology.graph(), launch.prefix, parent, [&runner] { runner->stop(); });
+  runner = std::make_shared<production::Runner>(topology, settings_for(launch),
+                                                listeners_for(launch), &pacer);
+  pacer.obey(launch.orders);
+  std::thread([&] { serve(parent, pacer); }).detach();
+  try {
+    runner->run();
+  } catch (...) {
+    end(parent, ending_of_current_error());
+  }
+  end(parent, {});
+}
+
+}  // namespace
+
+void live_as_instance() {
+  struct stat input{};
+  if (fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode))
+    throw UsageError("only `replay --brokers` can start this command");
+  // This reaches a frozen process too.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // It is in the terminal's background, and may still write to it.
+  std::signal(SIGTTOU, SIG_IGN);
+  Channel parent(STDIN_FILENO);
+  try {
+    run(parent, next_from<Launch>(parent));
+  } catch (...) {
+    end(parent, ending_of_current_error());
+  }
+}
+
+}  // namespace weir::brokers

@@ -1,0 +1,154 @@
+#include "brokers/instance/pacer.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "brokers/instance/renamed_log.hpp"
+#include "instance/instance.hpp"
+#include "state/stores/join_buffer.hpp"
+
+namespace weir::brokers {
+namespace {
+
+// It spares the parent some asking, and decides nothing.
+constexpr Duration time_to_come_to_rest{50};
+
+void add_entries(const state::StateStore& store, std::int32_t partition,
+                 std::vector<StoreEntry>& entries) {
+  for (Record& record : store.entries()) {
+    StoreEntry& entry = entries.emplace_back(StoreEntry{
+        std::move(record.key), std::move(record.value), record.timestamp, {}, partition});
+    if (entry.key && store.spec().kind == StoreKind::join_buffer)
+      entry.key = Bytes(state::JoinBuffer::record_key(*entry.key));
+    entry.headers.reserve(record.headers.size());
+    for (const Header& header : record.headers)
+      entry.headers.emplace_back(header.name, header.value);
+  }
+}
+
+void add_tasks(const instance::Instance& instance, std::optional<StoreId> wanted,
+               InstanceStatus& status) {
+  for (const worker::OwnedTask* owned : instance.tasks()) {
+    if (!owned->running()) continue;
+    status.running.push_back(owned->task_epoch());
+    status.needs_commit = status.needs_commit || owned->needs_commit();
+    status.waits = status.waits || owned->waits_for_input();
+    // Those that are held are overdue, and would have the clock creep on.
+    if (const auto alarm = owned->task().next_alarm(owned->holds_timers() ? no_timestamp : never))
+      status.next_alarm = std::min(status.next_alarm, alarm->due);
+    for (const auto& store : owned->task().stores()) {
+      if (store->id() == wanted)
+        add_entries(*store, owned->task_epoch().task.partition, status.entries);
+    }
+  }
+}
+
+void add_global_store(const restore::GlobalStores* globals, StoreId store, InstanceStatus& status) {
+  if (globals == nullptr) return;
+  const auto locked = globals->task_stores(store).lock();
+  if (globals->ready()) add_entries(globals->rows(store), 0, status.entries);
+}
+
+}  // namespace
+
+Pacer::Pacer(const Graph& graph, std::string prefix, Channel& parent,
+             const std::function<void()>& stop)
+    : graph_(graph),
+      prefix_(std::move(prefix)),
+      parent_(parent),
+      stop_(stop),
+      tripwire_(parent, stop) {}
+
+Ports Pacer::equip(std::size_t actor, const Ports& real) {
+  const std::scoped_lock lock(mutex_);
+  const PacedActor& paced = actors_.emplace_back(
+      PacedActor{std::make_unique<WatchedLog>(make_renamed_log(real.log, prefix_), watch_,
+                                              actor >= shared::first_worker_actor),
+                 std::make_unique<ActorWitness>(parent_, tripwire_, real.observer), &real.wakeup});
+  return {*paced.log, real.storage, clock_,         real.entropy,
+          effects_,   real.logger,  *paced.witness, real.wakeup};
+}
+
+Progress Pacer::step(instance::Instance& instance, std::size_t actor) {
+  const bool is_worker = actor >= shared::first_worker_actor;
+  std::unique_lock lock(mutex_);
+  if (is_worker) {
+    changed_.wait(lock, [&] { return ended_ || (pace_ != Pace::held && !inspecting_); });
+    ++workers_in_a_step_;
+  }
+  const std::int64_t serial = serial_;
+  const Pace pace = pace_;
+  lock.unlock();
+  const Progress progress = is_worker ? step_worker(instance, actor, pace) : instance.step(actor);
+  const bool idle = progress == Progress::idle && !instance.waits(actor);
+  lock.lock();
+
+  if (is_worker) --workers_in_a_step_;
+  if (!idle) ++activity_;
+  actors_[actor].idle_under = idle ? serial : -1;
+  if (actor == shared::coordinator_actor) {
+    ended_ = instance.stopped();
+    instance_ = ended_ ? nullptr : &instance;
+  }
+  changed_.notify_all();
+  return progress;
+}
+
+Progress Pacer::step_worker(instance::Instance& instance, std::size_t actor, Pace pace) {
+  const Progress progress = instance.step(actor);
+  if (progress != Progress::idle) return progress;
+  const bool has_more =
+      actors_[actor].log->flush() || (pace == Pace::committing && instance.request_commit(actor));
+  return has_more ? Progress::worked : Progress::idle;
+}
+
+void Pacer::obey(const Orders& orders) {
+  tripwire_.arm(orders.armed);
+  for (const LogPlace& end : orders.ends)
+    (*watch_.ends.lock())[{end.topic, end.partition}] = end.offset;
+  if (orders.stop) stop_();
+
+  std::unique_lock lock(mutex_);
+  // No step may begin at one pace and end at another.
+  inspecting_ = true;
+  changed_.wait(lock, [&] { return workers_in_a_step_ == 0; });
+  inspecting_ = false;
+  clock_.now = orders.wall_clock;
+  watch_.inputs_dry = orders.pace == Pace::committing;
+  serial_ = orders.serial;
+  pace_ = orders.pace;
+  changed_.notify_all();
+  if (instance_ == nullptr) return;
+  for (const PacedActor& actor : actors_) actor.wakeup->wake();
+}
+
+bool Pacer::is_idle() const {
+  return instance_ != nullptr && std::ranges::all_of(actors_, [&](const PacedActor& actor) {
+           return actor.idle_under == serial_;
+         });
+}
+
+InstanceStatus Pacer::status(const Orders& orders) {
+  std::unique_lock lock(mutex_);
+  if (pace_ != Pace::held) changed_.wait_for(lock, time_to_come_to_rest, [&] { return is_idle(); });
+  inspecting_ = true;
+  changed_.wait(lock, [&] { return workers_in_a_step_ == 0; });
+  inspecting_ = false;
+  changed_.notify_all();
+
+  InstanceStatus status{.serial = serial_, .idle = is_idle(), .activity = activity_};
+  status.name = *watch_.name.lock();
+  status.generation = watch_.generation;
+  {
+    const auto readers = watch_.readers.lock();
+    status.readers.assign(readers->begin(), readers->end());
+  }
+  if (instance_ == nullptr || instance_->state() == ApplicationState::created) return status;
+  const std::optional<StoreId> store = orders.store_to_read;
+  add_tasks(*instance_, store, status);
+  if (store && !graph_.stores[*store].global_topic.empty())
+    add_global_store(instance_->globals(), *store, status);
+  return status;
+}
+
+}  // namespace weir::brokers

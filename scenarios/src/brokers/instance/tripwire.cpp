@@ -1,0 +1,50 @@
+#include "brokers/instance/tripwire.hpp"
+
+#include <algorithm>
+#include <csignal>
+
+#include "faults/fault_point.hpp"
+
+namespace weir::brokers {
+
+void Tripwire::arm(std::span<const faults::Fault> faults) {
+  const auto own = faults_.lock();
+  for (const faults::Fault& fault : faults) {
+    if (own->known.insert(fault.label).second) own->armed.push_back(fault);
+  }
+}
+
+void Tripwire::trip(Milestone milestone) {
+  const auto own = faults_.lock();
+  const auto due = std::ranges::find(own->armed, faults::point_of(milestone), &faults::Fault::at);
+  if (due == own->armed.end()) return;
+  const faults::Fault fault = *due;
+  own->armed.erase(due);
+  parent_.send<Notice>(FaultFired{fault.label});
+  if (fault.kind == faults::Fault::Kind::stop) {
+    stop_();
+  } else {
+    std::raise(fault.kind == faults::Fault::Kind::pause ? SIGSTOP : SIGKILL);
+  }
+}
+
+void ActorWitness::reached(Milestone milestone) {
+  if (milestone == Milestone::after_commit) {
+    for (const auto& [task, count] : uncommitted_drops_)
+      parent_.send<Notice>(DropsCommitted{count});
+    uncommitted_drops_.clear();
+  }
+  tripwire_.trip(milestone);
+}
+
+void ActorWitness::dropped(TaskId task, NodeId /*node*/, DropReason reason,
+                           Timestamp /*stream_time*/) {
+  if (counts_in_dropped_records(reason)) ++uncommitted_drops_[task];
+}
+
+void ActorWitness::dropped_from_global(NodeId node, DropReason /*reason*/, std::int32_t partition,
+                                       Offset offset) {
+  parent_.send<Notice>(GlobalDrop{node, partition, offset});
+}
+
+}  // namespace weir::brokers

@@ -1,0 +1,142 @@
+#include "brokers/refusals.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace weir::brokers {
+namespace {
+
+using Refusal = std::optional<std::string>;
+using Kind = faults::Fault::Kind;
+
+constexpr Duration longest_advance = std::chrono::minutes(1);
+
+std::string refuse(std::string_view verb, std::string_view reason) {
+  return fmt::format("{} cannot be done on a real cluster: {}", verb, reason);
+}
+
+Refusal refusal_of(const faults::Fault& fault, const config::Settings& settings) {
+  const std::string_view verb = to_string(fault.kind);
+  if (fault.is_trap()) return refuse(verb, "only the simulator can spoil a single call");
+  if (fault.kind == Kind::compact || fault.kind == Kind::delete_expired)
+    return refuse(verb, "brokers clean their logs when they see fit");
+  if (fault.kind == Kind::disconnect) return refuse(verb, "the network is not Weir's to cut");
+  if (fault.kind == Kind::expire_transaction)
+    return refuse(verb, "brokers time a transaction out only when its time is up");
+  if (fault.kind == Kind::rebalance && fault.waits())
+    return refuse("rebalance at a point", "it takes longer than an instance stays there");
+  if (fault.in_flight != InFlight::any)
+    return refuse("crash with in_flight", "the network decides that");
+  if (fault.disk == DiskFate::unsynced_lost)
+    return refuse("crash with unsynced_lost", "killing a process loses no write");
+  if (fault.at == FaultPoint::during_commit && settings.exactly_once)
+    return refuse(fmt::format("{} at during_commit", verb), "a transaction's commit is one call");
+  return std::nullopt;
+}
+
+struct Judge {
+  Refusal operator()(const step::Inject& inject) const {
+    return refusal_of(inject.fault, settings);
+  }
+  Refusal operator()(const step::Advance& advance) const {
+    if (advance.by <= longest_advance) return std::nullopt;
+    return refuse(fmt::format("advance by {} ms", advance.by.count()),
+                  "the time has to pass for real, so a minute is the most");
+  }
+  Refusal operator()(const step::Reconnect& /*step*/) const {
+    return refuse("reconnect", "the network is not Weir's to cut");
+  }
+  Refusal operator()(const step::SkewClock& /*step*/) const {
+    return refuse("skew_clock", "all instances go by the scenario's clock");
+  }
+  Refusal operator()(const step::Outage& /*step*/) const {
+    return refuse("outage", "the brokers are not Weir's to stop");
+  }
+  Refusal operator()(const step::Slow& /*step*/) const {
+    return refuse("slow", "the brokers are not Weir's to slow down");
+  }
+  Refusal operator()(const step::SlowWork& /*step*/) const {
+    return refuse("slow_work", "work takes the time that it takes");
+  }
+  Refusal operator()(const step::FailEffect& /*step*/) const {
+    return refuse("fail_effect", "only the simulator can spoil a single call");
+  }
+  Refusal operator()(const step::Operation& operation) const {
+    return refuse(to_string(operation.kind), "only the simulator has it");
+  }
+  Refusal operator()(const step::ExpectStop& /*step*/) const {
+    return refuse("expect_stop", "only the simulator has it");
+  }
+  Refusal operator()(const step::Rewind& /*step*/) const {
+    return refuse("rewind", "only the simulator has it");
+  }
+  Refusal operator()(const step::Run& /*step*/) const {
+    return refuse("run", "only the simulator has turns to count");
+  }
+  Refusal operator()(const step::Upgrade& /*step*/) const {
+    return refuse("upgrade", "only the simulator has it");
+  }
+  template <class Other>
+  Refusal operator()(const Other& /*step*/) const {
+    return std::nullopt;
+  }
+
+  const config::Settings& settings;
+};
+
+// Follows the instances as far as the steps alone tell: an armed fault may or may not have struck.
+class Liveness {
+ public:
+  explicit Liveness(int instances) {
+    for (int instance = 0; instance < instances; ++instance) live_.insert(instance);
+  }
+
+  void follow(const format::Action& action) {
+    if (const auto* start = std::get_if<step::Start>(&action)) live_.insert(start->instance);
+    if (const auto* resume = std::get_if<step::Resume>(&action)) live_.insert(resume->instance);
+    const auto* inject = std::get_if<step::Inject>(&action);
+    if (inject != nullptr && !inject->fault.waits() && !inject->fault.strikes_brokers())
+      live_.erase(inject->instance);
+  }
+  bool none_can_be_live() const { return live_.empty(); }
+
+ private:
+  std::set<int> live_;
+};
+
+}  // namespace
+
+void require_playable_on_brokers(const format::Scenario& scenario,
+                                 const config::Settings& settings) {
+  std::vector<std::string> refusals;
+  const auto refuse_if = [&](bool set, std::string_view property) {
+    if (set)
+      refusals.push_back("config: " + refuse(property, "its waiting would race with the steps"));
+  };
+  refuse_if(settings.max_task_idle.count() > 0, "max.task.idle.ms above 0");
+  refuse_if(settings.idle_advance.has_value(), "idle.advance.ms");
+  refuse_if(settings.restart_delay.count() > 0, "scheduled.rebalance.max.delay.ms");
+
+  if (scenario.pace) refusals.push_back(refuse("pace", "the time would have to pass for real"));
+  if (scenario.initial_state)
+    refusals.push_back(refuse("state", "only the simulator can begin with one"));
+
+  Liveness liveness(scenario.instances);
+  for (std::size_t index = 0; index < scenario.steps.size(); ++index) {
+    const format::Action& action = scenario.steps[index].action;
+    Refusal refusal = std::visit(Judge{settings}, action);
+    if (std::holds_alternative<step::ExpectStore>(action) && liveness.none_can_be_live())
+      refusal = refuse("expect_store", "no instance runs then, and only one that does can tell");
+    if (refusal) refusals.push_back(fmt::format("steps[{}]: {}", index, *refusal));
+    liveness.follow(action);
+  }
+  if (!refusals.empty())
+    throw document::ScenarioError(fmt::format("{}", fmt::join(refusals, "\n  ")));
+}
+
+}  // namespace weir::brokers

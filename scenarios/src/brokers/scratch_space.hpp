@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+#include "admin/connection.hpp"
+#include "format/scenario.hpp"
+#include "topology/layout.hpp"
+
+namespace weir::brokers {
+
+// The topics and the folder of one replay, under a fresh name. Destroying it deletes them.
+class ScratchSpace {
+ public:
+  using Ends = std::map<TopicPartition, Offset>;
+
+  // Touches no broker. Throws TopologyError if the topology does not fit the scenario's topics.
+  ScratchSpace(const format::Scenario& scenario, const config::Settings& settings);
+  ~ScratchSpace();
+  ScratchSpace(const ScratchSpace&) = delete;
+  ScratchSpace& operator=(const ScratchSpace&) = delete;
+
+  void create();
+
+  const std::string& prefix() const { return prefix_; }
+  const std::filesystem::path& folder() const { return folder_; }
+  const config::Settings& settings() const { return settings_; }
+  const Layout& layout() const { return layout_; }
+  admin::Connection& connection() { return connection_; }
+  // This, and all below, goes by the scenario's own names.
+  Log& log() { return *log_; }
+
+  // Of every partition, internal ones too.
+  Ends stable_ends();
+  // Whether anything lies past them, as it does until a transaction's markers are written.
+  bool has_more_than(const Ends& stable);
+
+ private:
+  void create_folder();
+  void create_external_topics();
+
+  const config::Settings& settings_;
+  Topology topology_;
+  Layout layout_;
+  std::string prefix_;
+  std::vector<TopicPartition> partitions_;
+  std::map<std::string, TopicConfig> topic_configs_;
+  admin::Connection connection_;
+  std::unique_ptr<Log> log_;
+  std::filesystem::path folder_;
+  bool may_have_topics_ = false;
+};
+
+}  // namespace weir::brokers

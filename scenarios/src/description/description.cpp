@@ -1,0 +1,125 @@
+#include "description/description.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "format/spellings.hpp"
+#include "topology/layout.hpp"
+#include "topology/lint.hpp"
+#include "topology/partition_counts.hpp"
+
+namespace weir::description {
+namespace {
+
+using nlohmann::json;
+
+// In the order of NodeKind.
+constexpr std::array node_kinds = {
+    "source", "sink", "stateless", "aggregate",   "window_aggregate", "suppress",
+    "table",  "join", "processor", "topics_read", "topics_written",   "cogroup_input"};
+
+json to_json(const Format& format) {
+  json described = {
+      {"encoding", format::spelling_of(format.encoding, coordination::encoding_names)}};
+  for (const Duration size : format.window_sizes) described["window_sizes"].push_back(size.count());
+  return described;
+}
+
+json to_json(const Graph& graph, const NodeSpec& node) {
+  json described = {{"name", node.name},
+                    {"kind", node_kinds.at(static_cast<std::size_t>(node.kind))},
+                    {"children", json::array()}};
+  for (const NodeId child : node.children) described["children"].push_back(graph.nodes[child].name);
+  for (const StoreId store : node.stores) described["stores"].push_back(graph.stores[store].name);
+  if (!node.topic.empty()) {
+    described.update({{"topic", node.topic},
+                      {"repartition", node.repartition},
+                      {"key", to_json(node.key->format())},
+                      {"value", to_json(node.value->format())}});
+  }
+  if (node.kind == NodeKind::sink && node.repartition)
+    described["fixed_partitions"] = node.partitions ? json(*node.partitions) : json();
+  return described;
+}
+
+json to_json(const StoreSpec& spec) {
+  const coordination::Footprint::Store store = coordination::footprint_of(spec);
+  json described = {{"name", spec.name},
+                    {"kind", store.kind},
+                    {"key", to_json(spec.key->format())},
+                    {"value", to_json(spec.value->format())},
+                    {"logged", store.logged},
+                    {"persistent", store.persistent},
+                    {"unnamed", store.unnamed},
+                    {"key_type", store.key_type},
+                    {"value_type", store.value_type}};
+  if (store.holds_for) described["holds_for"] = *store.holds_for;
+  if (store.history) described["history"] = *store.history;
+  if (const auto& window = store.window) {
+    described["emit"] = store.emit;
+    described["window"] = {{"type", window->type},
+                           {"size", window->size},
+                           {"grace", window->grace},
+                           {"retention", window->retention}};
+    if (window->type == "hopping") described["window"]["advance"] = window->advance;
+    if (window->before) described["window"]["before"] = *window->before;
+  }
+  return described;
+}
+
+json to_json(const Graph& graph) {
+  json subtopologies = json::array();
+  for (const Subtopology& subtopology : graph.subtopologies) {
+    json described = {
+        {"id", subtopologies.size()}, {"global", subtopology.global}, {"stores", json::array()}};
+    for (const NodeId node : subtopology.nodes)
+      described["nodes"].push_back(to_json(graph, graph.nodes[node]));
+    for (const StoreId store : subtopology.stores)
+      described["stores"].push_back(to_json(graph.stores[store]));
+    subtopologies.push_back(std::move(described));
+  }
+  return {{"format", description_format}, {"subtopologies", std::move(subtopologies)}};
+}
+
+// By topic, as the nodes name them.
+json partitions_of(const format::Scenario& scenario, const Graph& graph) {
+  std::map<std::string, std::int32_t> counts;
+  for (const std::string& topic : external_topics(graph))
+    counts[topic] = scenario.topics.at(topic).partitions;
+  json described = {{"topics", counts}, {"repartitions", json::object()}};
+  try {
+    const std::vector<std::int32_t> of_source = source_partitions(graph, counts);
+    for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+      if (graph.nodes[id].kind == NodeKind::source && graph.nodes[id].repartition)
+        described["repartitions"][graph.nodes[id].topic] = of_source[id];
+    }
+  } catch (const TopologyError& error) {
+    // It cannot run on these topics, and is still worth a look.
+    described["error"] = error.what();
+  }
+  return described;
+}
+
+}  // namespace
+
+json lint_of(const format::Scenario& scenario) {
+  const Topology topology = scenario.topology();
+  json found = json::array();
+  for (const Lint& each :
+       lint(topology.graph(), scenario.config, scenario.checks.waive_key_ownership))
+    found.push_back({{"rule", each.rule}, {"name", each.name}, {"message", each.message}});
+  return found;
+}
+
+json description_of(const format::Scenario& scenario, Partitions partitions) {
+  const Topology topology = scenario.topology();
+  json described = to_json(topology.graph());
+  described["lint"] = lint_of(scenario);
+  if (partitions == Partitions::known)
+    described["partitions"] = partitions_of(scenario, topology.graph());
+  const auto& properties = scenario.config.properties();
+  if (const auto id = properties.find("application.id"); id != properties.end())
+    described["application_id"] = id->second;
+  return described;
+}
+
+}  // namespace weir::description

@@ -1,0 +1,33 @@
+// Reading scenario files. Every failure is a ScenarioError that gives the file, place and cause.
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "format/scenario.hpp"
+#include "weir/registry.hpp"
+
+namespace weir::document {
+class Field;
+}  // namespace weir::document
+
+namespace weir::format {
+
+// Has `read` take the document apart, and puts the file's name before what goes wrong.
+void read_json_file(const std::filesystem::path& file,
+                    const std::function<void(const document::Field&)>& read);
+
+// A `known` topology stands for whatever name the file gives.
+Scenario read_scenario(const std::filesystem::path& file, const TopologyFactory& known = {});
+
+// For commands that need only the topology, config and topics: steps are neither needed nor read.
+Scenario read_scenario_without_steps(const std::filesystem::path& file);
+
+// The paths in `text` are relative to `base_directory`.
+Scenario parse_scenario(std::string_view text, const std::filesystem::path& base_directory,
+                        const TopologyFactory& known = {});
+
+// A scenario with no steps, whose topics have the formats of the topology's serdes.
+Scenario scenario_for(const RegisteredTopology& registered);
+
+}  // namespace weir::format

@@ -1,0 +1,248 @@
+#include "format/read_steps.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "base/names.hpp"
+#include "document/json_value.hpp"
+#include "format/read_faults.hpp"
+#include "format/spellings.hpp"
+
+namespace weir::format {
+namespace {
+
+records::RecordHome find_home(const document::Field& name, std::string_view what,
+                              const std::map<std::string, records::RecordHome>& homes) {
+  if (const auto found = homes.find(name.string()); found != homes.end()) return found->second;
+  std::vector<std::string> names;
+  names.reserve(homes.size());
+  for (const auto& [known, home] : homes) names.push_back(known);
+  name.fail(fmt::format("the topology has no {} '{}'.{}", what, document::shortened(name.string()),
+                        suggest(name.string(), names)));
+}
+
+Action read_produce(const document::Field& body, const StepContext& context) {
+  if (!body.is_list() && !body.is_object()) body.fail_expecting("a record or a list of records");
+  step::Produce produce;
+  for (const document::Field& record : body.is_list() ? body.items() : std::vector{body}) {
+    const InputRecord& input =
+        produce.records.emplace_back(records::read_input_record(record, context.sources));
+    context.count->add_input(input.key, input.value, input.headers);
+  }
+  return produce;
+}
+
+Action read_produce_aborted(const document::Field& body, const StepContext& context) {
+  Action action = read_produce(body, context);
+  std::get<step::Produce>(action).aborted = true;
+  return action;
+}
+
+Action read_produce_file(const document::Field& body, const StepContext& context) {
+  body.allow_only({"path", "topic"});
+  const std::optional<document::Field> topic = body.find("topic");
+  const std::string default_topic = topic ? records::read_source_name(*topic, context.sources) : "";
+  return step::Produce{records::read_record_file(body.at("path"), context.base_directory,
+                                                 context.sources, default_topic, *context.count)};
+}
+
+Action read_advance(const document::Field& body, const StepContext& /*context*/) {
+  body.allow_only({"by"});
+  return step::Advance{body.at("by").duration()};
+}
+
+Action read_advance_stream_time(const document::Field& body, const StepContext& /*context*/) {
+  body.allow_only({"to"});
+  return step::AdvanceStreamTime{body.at("to").time()};
+}
+
+template <faults::Fault::Kind kind>
+Action read_fault_step(const document::Field& body, const StepContext& /*context*/) {
+  return read_fault(body, kind);
+}
+
+template <faults::Operation::Kind kind>
+Action read_operation_step(const document::Field& body, const StepContext& context) {
+  step::Operation operation = read_operation(body, kind);
+  context.grow_topic(operation.topic, operation.partitions);
+  return operation;
+}
+
+template <auto read>
+Action without_context(const document::Field& body, const StepContext& /*context*/) {
+  return read(body);
+}
+
+template <class InstanceStep>
+Action read_instance_step(const document::Field& body, const StepContext& /*context*/) {
+  body.allow_only({"instance"});
+  return InstanceStep{read_instance(body)};
+}
+
+Action read_rewind(const document::Field& body, const StepContext& context) {
+  body.allow_only({"topic"});
+  const std::optional<document::Field> topic = body.find("topic");
+  return step::Rewind{topic ? records::read_source_name(*topic, context.sources) : ""};
+}
+
+Action read_run(const document::Field& body, const StepContext& /*context*/) {
+  body.allow_only({"events"});
+  return step::Run{body.at("events").integer(0)};
+}
+
+Action read_upgrade(const document::Field& body, const StepContext& context) {
+  body.allow_only({"topology", "version", "rolling", "instance", "accept_state_loss"});
+  step::Upgrade upgrade = context.change_topology(body.at("topology"));
+  if (const auto version = body.find("version")) upgrade.how.version = version->topic_name();
+  if (const auto rolling = body.find("rolling")) upgrade.how.rolling = rolling->boolean();
+  if (body.find("instance")) upgrade.how.instance = read_instance(body);
+  if (const auto names = body.find("accept_state_loss")) {
+    std::vector<std::string>& accepted = upgrade.how.accept_state_loss.emplace();
+    for (const document::Field& name : names->items()) accepted.push_back(name.topic_name());
+  }
+  return upgrade;
+}
+
+Action read_expect(const document::Field& body, const StepContext& context) {
+  body.allow_only({"topic", "records", "records_file", "order", "table", "table_file"});
+  const records::RecordHome home =
+      find_home(body.at("topic"), "input or output topic", context.topics);
+  const std::optional<document::Field> table = body.find("table");
+  const std::optional<document::Field> table_file = body.find("table_file");
+  const std::optional<document::Field> file = body.find("records_file");
+  const std::optional<document::Field> order = body.find("order");
+  if (body.members().size() != (order ? 3 : 2))
+    body.fail("give either 'records' or 'table', or one of them as a file");
+  if (table || table_file) {
+    if (order) order->fail("a table has no order");
+    return step::ExpectTable{
+        home.topic, table
+                        ? records::read_expected_table(*table, home.format.value, *context.count)
+                        : records::read_expected_table_file(
+                              body.at("table_file"), context.base_directory, home, *context.count)};
+  }
+  step::ExpectRecords expect{
+      home.topic,
+      file ? records::read_expected_file(*file, context.base_directory, home, *context.count)
+           : records::read_expected_records(body.at("records"), home, *context.count)};
+  if (order) expect.order = static_cast<step::Order>(order->choice("order", order_names));
+  return expect;
+}
+
+Action read_expect_store(const document::Field& body, const StepContext& context) {
+  body.allow_only({"store", "entries"});
+  const document::Field store = body.at("store");
+  const records::RecordHome home = find_home(store, "store", context.stores);
+  return step::ExpectStore{
+      store.string(), records::read_expected_records(body.at("entries"), home, *context.count)};
+}
+
+Action read_expect_dropped(const document::Field& body, const StepContext& /*context*/) {
+  body.allow_only({"count"});
+  return step::ExpectDropped{body.at("count").integer(0)};
+}
+
+Action read_expect_stop(const document::Field& body, const StepContext& /*context*/) {
+  body.allow_only({"message"});
+  return step::ExpectStop{body.at("message").string()};
+}
+
+struct Verb {
+  std::string_view name;
+  Action (*read)(const document::Field& body, const StepContext& context);
+};
+
+using Kind = faults::Fault::Kind;
+
+template <Kind kind>
+// NOLINTNEXTLINE(modernize-avoid-c-style-cast): it takes a substituted enumerator for a cast
+constexpr Verb fault_verb{to_string(kind), read_fault_step<kind>};
+
+using Operation = faults::Operation::Kind;
+
+template <Operation kind>
+// NOLINTNEXTLINE(modernize-avoid-c-style-cast): as above
+constexpr Verb operation_verb{to_string(kind), read_operation_step<kind>};
+
+constexpr auto verbs = std::to_array<Verb>({
+    {"produce", read_produce},
+    {"produce_aborted", read_produce_aborted},
+    {"produce_file", read_produce_file},
+    {"advance", read_advance},
+    {"advance_stream_time", read_advance_stream_time},
+    fault_verb<Kind::crash>,
+    fault_verb<Kind::pause>,
+    fault_verb<Kind::stop>,
+    fault_verb<Kind::disconnect>,
+    fault_verb<Kind::expire_transaction>,
+    fault_verb<Kind::rebalance>,
+    fault_verb<Kind::compact>,
+    fault_verb<Kind::delete_expired>,
+    fault_verb<Kind::exception>,
+    fault_verb<Kind::fill_disk>,
+    fault_verb<Kind::damage_disk>,
+    fault_verb<Kind::fail_send>,
+    fault_verb<Kind::lose_commit>,
+    fault_verb<Kind::hang>,
+    {"resume", read_instance_step<step::Resume>},
+    {"reconnect", read_instance_step<step::Reconnect>},
+    {"start", read_instance_step<step::Start>},
+    {"skew_clock", without_context<read_skew_clock>},
+    {"outage", without_context<read_outage>},
+    {"slow", without_context<read_slow>},
+    {"slow_work", without_context<read_slow_work>},
+    {"fail_effect", without_context<read_fail_effect>},
+    operation_verb<Operation::add_partitions>,
+    operation_verb<Operation::delete_topic>,
+    operation_verb<Operation::recreate_topic>,
+    operation_verb<Operation::configure_topic>,
+    operation_verb<Operation::delete_records>,
+    operation_verb<Operation::truncate>,
+    operation_verb<Operation::corrupt>,
+    operation_verb<Operation::delete_offsets>,
+    {"rewind", read_rewind},
+    {"run", read_run},
+    {"upgrade", read_upgrade},
+    {"expect", read_expect},
+    {"expect_store", read_expect_store},
+    {"expect_dropped", read_expect_dropped},
+    {"expect_stop", read_expect_stop},
+});
+
+const Verb& find_verb(const document::Field& step) {
+  std::vector<std::string_view> names = {"settle", "comment"};
+  for (const Verb& verb : verbs) names.push_back(verb.name);
+  step.allow_only(names);
+
+  const Verb* found = nullptr;
+  for (const Verb& verb : verbs) {
+    if (!step.find(verb.name)) continue;
+    if (found != nullptr) {
+      step.fail(fmt::format("a step has one verb, but this has both '{}' and '{}'", found->name,
+                            verb.name));
+    }
+    found = &verb;
+  }
+  if (found == nullptr) step.fail("a step needs a verb, such as 'produce' or 'expect'");
+  return *found;
+}
+
+}  // namespace
+
+std::vector<Step> read_steps(const document::Field& steps, const StepContext& context) {
+  if (steps.is_list() && steps.json().size() > document::size_limits().steps)
+    steps.fail(fmt::format("there are more than the limit of {}{}", document::size_limits().steps,
+                           document::how_to_raise));
+  std::vector<Step> result;
+  for (const document::Field& field : steps.items()) {
+    const Verb& verb = find_verb(field);
+    Step& step = result.emplace_back(Step{.action = verb.read(field.at(verb.name), context)});
+    if (const auto settle = field.find("settle")) step.settle = settle->boolean();
+    if (const auto comment = field.find("comment")) step.comment = comment->string();
+  }
+  return result;
+}
+
+}  // namespace weir::format

@@ -1,0 +1,316 @@
+#include "format/write.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <vector>
+
+#include "base/base64.hpp"
+#include "config/saved_properties.hpp"
+#include "config/settings.hpp"
+#include "document/field.hpp"
+#include "document/json_value.hpp"
+#include "document/limits.hpp"
+#include "document/members.hpp"
+#include "format/initial_state.hpp"
+#include "format/spellings.hpp"
+#include "format/write_checks.hpp"
+#include "records/read_records.hpp"
+#include "records/record_json.hpp"
+
+namespace weir::format {
+namespace {
+
+using nlohmann::json;
+using Topics = std::map<std::string, records::ScenarioTopic>;
+
+std::string record_list(const std::vector<std::string>& records) {
+  return records.size() == 1 ? '[' + records.front() + ']'
+                             : document::list_of_lines(records, "    ");
+}
+
+std::string expected_list(const json& records) {
+  std::vector<std::string> lines;
+  for (const json& record : records) lines.push_back(records::record_text(record));
+  return record_list(lines);
+}
+
+std::size_t nesting_of(const json& value) {
+  if (!value.is_structured()) return 0;
+  std::size_t deepest = 0;
+  for (const json& part : value) deepest = std::max(deepest, nesting_of(part));
+  return deepest + 1;
+}
+
+// Nothing for bytes that fit no encoding.
+std::optional<Bytes> read_back(const json& record, const std::string& part, const Format& format,
+                               decltype(records::read_key)& read) {
+  // The document, its steps, the step, its list and the record.
+  constexpr std::size_t levels_above = 5;
+  if (nesting_of(record.at(part)) + levels_above > document::max_file_nesting) return std::nullopt;
+  try {
+    return read(document::Field(record), format);
+  } catch (const document::ScenarioError&) {
+    return std::nullopt;
+  }
+}
+
+void keep_exact(json& record, const std::string& part, const std::optional<Bytes>& bytes,
+                const Format& format, decltype(records::read_key)& read) {
+  if (!bytes) return;
+  const std::optional<Bytes> again = read_back(record, part, format, read);
+  if (again == bytes) return;
+  // JSON that is not spelled as Weir would spell it stays readable.
+  const json text = records::value_to_json(bytes, {Encoding::string});
+  if (again && format == Format{Encoding::json} && text.is_string() &&
+      record.at(part) != json{{"base64", to_base64(*bytes)}}) {
+    record[part + "_text"] = text;
+    return;
+  }
+  record.erase(part);
+  if (part == "key") record.erase("window");
+  record[part + "_base64"] = to_base64(*bytes);
+}
+
+// Gives a step's verb and body.
+class ActionWriter {
+ public:
+  explicit ActionWriter(const Topics& topics) : topics_(topics) {}
+
+  document::Members operator()(const step::Produce& produce) const {
+    return write_produce(produce, topics_);
+  }
+  document::Members operator()(const step::Advance& advance) const {
+    return verb("advance", document::Members().add_number("by", advance.by.count()));
+  }
+  document::Members operator()(const step::AdvanceStreamTime& advance) const {
+    return verb("advance_stream_time", document::Members().add_number("to", advance.to));
+  }
+  document::Members operator()(const step::Inject& inject) const {
+    const faults::Fault& fault = inject.fault;
+    document::Members body =
+        fault.strikes_brokers() && !fault.waits() ? document::Members() : target(inject.instance);
+    if (fault.at != FaultPoint::now)
+      body.add_string("at", spelling_of(fault.at, fault_point_names));
+    if (fault.disk != DiskFate::kept)
+      body.add_string("disk", spelling_of(fault.disk, disk_fate_names));
+    if (fault.in_flight != InFlight::any)
+      body.add_string("in_flight", spelling_of(fault.in_flight, in_flight_names));
+    if (fault.after > 0) body.add_number("after", fault.after);
+    if (fault.kind == faults::Fault::Kind::fail_send)
+      body.add_string("error", spelling_of(fault.error, send_error_names));
+    if (fault.kind == faults::Fault::Kind::lose_commit)
+      body.add("applied", fault.applied ? "true" : "false")
+          .add_number("for", fault.silence.count());
+    if (fault.kind == faults::Fault::Kind::hang) body.add_number("for", fault.silence.count());
+    return verb(to_string(fault.kind), body);
+  }
+  document::Members operator()(const step::Resume& resume) const {
+    return verb("resume", target(resume.instance));
+  }
+  document::Members operator()(const step::Reconnect& reconnect) const {
+    return verb("reconnect", target(reconnect.instance));
+  }
+  document::Members operator()(const step::Start& start) const {
+    return verb("start", target(start.instance));
+  }
+  document::Members operator()(const step::SkewClock& skew) const {
+    return verb("skew_clock", target(skew.instance).add_number("by", skew.by.count()));
+  }
+  document::Members operator()(const step::Outage& outage) const {
+    return verb("outage", document::Members().add_number("for", outage.period.count()));
+  }
+  document::Members operator()(const step::Slow& slow) const {
+    document::Members body;
+    body.add_string("topic", slow.topic);
+    if (slow.partition) body.add_number("partition", *slow.partition);
+    return verb("slow", body.add_number("for", slow.period.count()));
+  }
+  document::Members operator()(const step::SlowWork& cost) const {
+    document::Members body;
+    if (cost.per_input.count() > 0) body.add_number("per_input", cost.per_input.count());
+    if (cost.per_output.count() > 0) body.add_number("per_output", cost.per_output.count());
+    if (cost.after > 0) body.add_number("after", cost.after);
+    if (cost.records) body.add_number("records", *cost.records);
+    return verb("slow_work", body);
+  }
+  document::Members operator()(const step::FailEffect& fail) const {
+    document::Members body;
+    if (!fail.name.empty()) body.add_string("name", fail.name);
+    return verb("fail_effect",
+                body.add_string("error", spelling_of(fail.error, effect_error_names)));
+  }
+  document::Members operator()(const step::Operation& operation) const {
+    document::Members body;
+    if (!operation.topic.empty()) body.add_string("topic", operation.topic);
+    if (operation.partitions > 0) body.add_number("partitions", operation.partitions);
+    if (operation.partition > 0) body.add_number("partition", operation.partition);
+    if (const std::string_view offset = offset_field_of(operation.kind); !offset.empty())
+      body.add_number(offset, operation.offset);
+    if (operation.kind == step::Operation::Kind::configure_topic)
+      body.add("config", document::spaced_text(operation.config));
+    return verb(to_string(operation.kind), body);
+  }
+
+  document::Members operator()(const step::Rewind& rewind) const {
+    document::Members body;
+    if (!rewind.topic.empty()) body.add_string("topic", rewind.topic);
+    return verb("rewind", body);
+  }
+  document::Members operator()(const step::Run& run) const {
+    return verb("run", document::Members().add_number("events", run.events));
+  }
+  document::Members operator()(const step::Upgrade& upgrade) const {
+    if (upgrade.name.empty() && upgrade.nodes.empty())
+      throw document::ScenarioError("an upgrade can be saved only with the .name of its topology");
+    document::Members body;
+    body.add("topology",
+             upgrade.nodes.empty() ? document::compact_text(upgrade.name) : upgrade.nodes);
+    if (const auto& version = upgrade.how.version) body.add_string("version", *version);
+    if (upgrade.how.rolling) body.add("rolling", "true");
+    if (const auto instance = upgrade.how.instance) body.add_number("instance", *instance);
+    if (const auto& names = upgrade.how.accept_state_loss)
+      body.add("accept_state_loss", document::spaced_text(*names));
+    return verb("upgrade", body);
+  }
+  document::Members operator()(const step::ExpectRecords& expect) const {
+    document::Members body;
+    body.add_string("topic", expect.topic);
+    if (expect.order != step::Order::exact) {
+      body.add_string("order", spelling_of(expect.order, order_names));
+    }
+    return verb("expect", body.add("records", expected_list(*expect.records)));
+  }
+  document::Members operator()(const step::ExpectTable& expect) const {
+    document::Members body;
+    body.add_string("topic", expect.topic).add("table", document::spaced_text(*expect.table));
+    return verb("expect", body);
+  }
+  document::Members operator()(const step::ExpectStore& expect) const {
+    document::Members body;
+    body.add_string("store", expect.store).add("entries", expected_list(*expect.entries));
+    return verb("expect_store", body);
+  }
+  document::Members operator()(const step::ExpectStop& expect) const {
+    return verb("expect_stop", document::Members().add_string("message", expect.message));
+  }
+
+  document::Members operator()(const step::ExpectDropped& expect) const {
+    return verb("expect_dropped", document::Members().add_number("count", expect.count));
+  }
+
+ private:
+  static document::Members verb(std::string_view name, const document::Members& body) {
+    return document::Members().add(name, body.on_one_line());
+  }
+
+  static document::Members target(int instance) {
+    return document::Members().add_number("instance", instance);
+  }
+
+  const Topics& topics_;
+};
+
+std::string steps_text(const Scenario& scenario) {
+  std::vector<std::string> lines;
+  for (const Step& step : scenario.steps) {
+    document::Members members = std::visit(ActionWriter(scenario.topics), step.action);
+    if (!step.settle) members.add("settle", "false");
+    if (!step.comment.empty()) members.add_string("comment", step.comment);
+    lines.push_back(members.on_one_line());
+  }
+  return document::list_of_lines(lines, "  ");
+}
+
+std::string topology_text(const json& source) {
+  if (!source.is_array()) return document::compact_text(source);
+  std::vector<std::string> nodes;
+  for (const json& node : source)
+    nodes.push_back(document::spaced_text(node, {"id", "op", "from", "fn"}));
+  return document::list_of_lines(nodes, "  ");
+}
+
+document::Members declared_topics(const Topics& topics) {
+  document::Members declared;
+  for (const auto& [name, topic] : topics) {
+    document::Members fields;
+    if (topic.partitions != 1) fields.add_number("partitions", topic.partitions);
+    if (const auto key = topic.declared_key) {
+      fields.add_string("key", spelling_of(*key, coordination::encoding_names));
+    }
+    if (const auto value = topic.declared_value) {
+      fields.add_string("value", spelling_of(*value, coordination::encoding_names));
+    }
+    if (topic.producer != ProducerKind::java)
+      fields.add_string("producer", spelling_of(topic.producer, producer_names));
+    if (!topic.config.empty()) fields.add("config", document::spaced_text(topic.config));
+    if (!fields.empty()) declared.add(name, fields.on_one_line());
+  }
+  return declared;
+}
+
+}  // namespace
+
+std::string input_record_text(const InputRecord& input, const Topics& topics) {
+  const auto topic = topics.find(input.topic);
+  if (topic == topics.end()) {
+    throw document::ScenarioError(
+        fmt::format("the topology does not read topic '{}'", input.topic));
+  }
+  const Timestamp time = input.timestamp.value_or(0);
+  if (time < no_timestamp) {
+    throw document::ScenarioError(
+        fmt::format("a record of topic '{}' has the negative timestamp {}", input.topic, time));
+  }
+  const records::RecordFormat& format = topic->second.format;
+  json record = records::record_to_json(
+      {.key = input.key, .value = input.value, .timestamp = time, .headers = input.headers},
+      format);
+  keep_exact(record, "key", input.key, format.key, records::read_key);
+  keep_exact(record, "value", input.value, format.value, records::read_value);
+  if (time == no_timestamp) record["ts"] = nullptr;
+  record["topic"] = input.topic;
+  if (!input.timestamp) record.erase("ts");
+  if (input.partition) record["partition"] = *input.partition;
+  return records::record_text(record);
+}
+
+document::Members write_produce(const step::Produce& produce, const Topics& topics) {
+  std::vector<std::string> records;
+  records.reserve(produce.records.size());
+  for (const InputRecord& record : produce.records)
+    records.push_back(input_record_text(record, topics));
+  return document::Members().add(produce.aborted ? "produce_aborted" : "produce",
+                                 records.size() == 1 ? records.front() : record_list(records));
+}
+
+document::Members scenario_head(const Scenario& scenario) {
+  document::Members file;
+  file.add_number("format", scenario_format);
+  if (!scenario.name.empty()) file.add_string("name", scenario.name);
+  if (!scenario.comment.empty()) file.add_string("comment", scenario.comment);
+  file.add("topology", topology_text(*scenario.topology_source));
+  // What happens in a saved run must not depend on the default.
+  config::Properties properties = config::saved_properties(scenario.config);
+  properties.emplace(config::guarantee_property,
+                     config::guarantee_name(config::Settings().exactly_once));
+  file.add("config", document::spaced_text(properties));
+  if (const document::Members topics = declared_topics(scenario.topics); !topics.empty()) {
+    file.add("topics", topics.on_one_line());
+  }
+  if (scenario.instances != 1) file.add_number("instances", scenario.instances);
+  if (scenario.seed != 0) file.add_number("seed", scenario.seed);
+  write_checks(scenario.checks, file);
+  if (scenario.pace) file.add("pace", "true");
+  if (scenario.initial_state)
+    file.add("state", document::list_of_lines(entry_texts(*scenario.initial_state), "  "));
+  return file;
+}
+
+std::string write_scenario(const Scenario& scenario) {
+  return scenario_head(scenario).add("steps", steps_text(scenario)).as_document();
+}
+
+}  // namespace weir::format

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace weir::record {
+
+// What to record, as the flags of `weir record` have it.
+struct Request {
+  std::string out;
+  std::optional<std::int64_t> from_offset;
+  std::optional<std::int64_t> to_offset;
+  std::optional<std::string> from_time;
+  std::optional<std::string> to_time;
+  bool from_committed = false;
+  std::int64_t max_bytes = std::int64_t{256} << 20;
+  std::int64_t max_records = std::numeric_limits<std::int64_t>::max();
+  bool outputs = false;
+  bool state = false;
+  bool pace = false;
+  std::vector<std::string> masks;
+};
+
+}  // namespace weir::record

@@ -1,0 +1,353 @@
+#include "records/read_records.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+#include <span>
+#include <utility>
+
+#include "base/binary.hpp"
+#include "base/names.hpp"
+#include "base/record.hpp"
+#include "document/input_file.hpp"
+#include "document/json_text.hpp"
+#include "document/json_value.hpp"
+#include "document/limits.hpp"
+#include "records/encoding.hpp"
+#include "records/kcat_lines.hpp"
+#include "records/record_json.hpp"
+#include "weir/windows.hpp"
+
+namespace weir::records {
+namespace {
+
+using nlohmann::json;
+using WindowSizes = std::span<const Duration>;
+
+Bytes encoded(const document::Field& value, Encoding encoding) {
+  try {
+    Bytes bytes;
+    encode_json(value.json(), encoding, bytes);
+    return bytes;
+  } catch (const Mismatch& mismatch) {
+    value.fail(document::shortened(document::spaced_text(value.json())) + ' ' + mismatch.complaint);
+  }
+}
+
+// Whether this is how bytes that fit no encoding are shown.
+bool is_raw_bytes(const document::Field& value) {
+  return value.is_object() && value.json().size() == 1 && value.json().contains("base64");
+}
+
+Window read_window(const document::Field& window, WindowSizes sizes) {
+  if (sizes.empty()) window.fail("these keys are not windowed");
+  if (!window.is_list() || window.json().size() != 2) window.fail_expecting("[start, end]");
+  const std::vector<document::Field> bounds = window.items();
+  return {.start = bounds[0].time(), .end = bounds[1].time()};
+}
+
+Bytes read_bytes(const document::Field& value, Encoding encoding, WindowSizes sizes);
+
+// From an object that holds "key" and "window".
+Bytes read_windowed_key(const document::Field& holder, Encoding encoding, WindowSizes sizes) {
+  const document::Field bounds = holder.at("window");
+  const Window window = read_window(bounds, sizes);
+  if (sizes.back() != variable_size && window != Window::starting_at(window.start, sizes.back())) {
+    bounds.fail(fmt::format("these windows are {} ms long", sizes.back().count()));
+  }
+  const document::Field key = holder.at("key");
+  if (key.is_null()) key.fail("a key in a window cannot be null");
+  Bytes bytes = read_bytes(key, encoding, sizes.first(sizes.size() - 1));
+  detail::append_window(window, sizes.back(), bytes);
+  return bytes;
+}
+
+Bytes read_bytes(const document::Field& value, Encoding encoding, WindowSizes sizes) {
+  if (sizes.empty()) return encoded(value, encoding);
+  value.allow_only({"key", "window"});
+  return read_windowed_key(value, encoding, sizes);
+}
+
+Bytes read_header_text(const document::Field& text) {
+  return is_raw_bytes(text) ? encoded(text.at("base64"), Encoding::base64) : text.string();
+}
+
+bool has_inner_return(std::string_view line) {
+  return line.find_first_not_of(" \t\r", line.find('\r', line.find_first_not_of(" \t\r"))) !=
+         std::string_view::npos;
+}
+
+bool holds_no_record(std::string_view line) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  const std::size_t start = line.find_first_not_of(" \t\r");
+  if (start == std::string_view::npos) return true;
+  // Where lines end in CR alone, a comment would take the whole file with it.
+  if (has_inner_return(line)) return false;
+  const std::string_view text = line.substr(start, line.find_last_not_of(" \t\r") + 1 - start);
+  const bool block_comment =
+      text.starts_with("/*") && text.ends_with("*/") && text.find("*/", 2) == text.size() - 2;
+  // kcat's notice, in a file that has its standard error too.
+  return block_comment || text.starts_with("//") || text.starts_with("% Reached end of topic");
+}
+
+// For a line that is no JSON because of how its file is laid out.
+std::string_view layout_advice(std::string_view line, const document::JsonSyntaxError& error) {
+  if (has_inner_return(line)) return ". Lines must end in LF or CRLF, and not in CR alone";
+  if (error.column() > line.size())
+    return ". Each record must be whole on a line of its own, with no list around them";
+  return "";
+}
+
+void for_each_line(const document::Field& path, const std::filesystem::path& base_directory,
+                   const std::function<void(std::string_view)>& read) {
+  if (path.string().empty() || path.string().find('\0') != std::string::npos)
+    path.fail_expecting("the path of a file");
+  const std::filesystem::path file = base_directory / path.string();
+  // The step, and not its "path", is what has gone wrong.
+  const document::Field holder(path.json(), path.path().ends_with(".path")
+                                                ? path.path().substr(0, path.path().rfind('.'))
+                                                : path.path());
+  std::size_t line_number = 0;
+  std::string_view advice;
+  try {
+    document::InputFile input(file);
+    for (line_number = 1; const auto line = input.read_line(document::size_limits().line_bytes);
+         ++line_number) {
+      try {
+        if (!holds_no_record(*line)) read(*line);
+      } catch (const document::JsonSyntaxError& error) {
+        advice = layout_advice(*line, error);
+        throw;
+      }
+    }
+  } catch (const document::JsonSyntaxError& error) {
+    holder.fail(fmt::format("{}:{}:{}: {}{}", file.string(), line_number, error.column(),
+                            error.what(), advice));
+  } catch (const document::ScenarioError& error) {
+    const std::string line = line_number == 0 ? "" : fmt::format(":{}", line_number);
+    holder.fail(fmt::format("{}{}: {}", file.string(), line, error.what()));
+  }
+}
+
+// Files may have the nearest double beside a text that has more digits.
+bool spells(const std::string& text, BytesView bytes) {
+  try {
+    return document::canonical_text(document::parse_rounding(text)) ==
+           document::canonical_text(document::parse_record_json(bytes));
+  } catch (const SerdeError&) {
+    return false;
+  }
+}
+
+// JSON as its producer spelled it. If the part has been edited since, that counts.
+std::optional<Bytes> as_spelled(const document::Field& record, std::string_view name,
+                                std::optional<Bytes> bytes, const Format& format) {
+  const std::optional<document::Field> text = record.find(name);
+  if (!text) return bytes;
+  if (format != Format{Encoding::json} || !bytes)
+    text->fail("this only says how JSON beside it is spelled");
+  return spells(text->string(), *bytes) ? text->string() : *bytes;
+}
+
+// Refuses what no bytes of this format could be shown as, and so could never be matched.
+json read_expected_part(const document::Field& part, Encoding encoding, WindowSizes sizes) {
+  if (part.is_null() || is_raw_bytes(part)) return part.json();
+  const Format format{.encoding = encoding, .window_sizes = {sizes.begin(), sizes.end()}};
+  return value_to_json(read_bytes(part, encoding, sizes), format);
+}
+
+json read_expected_record(const document::Field& record, const RecordHome& home) {
+  record.allow_only({"topic", "key", "window", "value", "ts", "partition", "headers"});
+  if (const auto topic = record.find("topic"); topic && topic->string() != home.topic) {
+    topic->fail(home.topic.empty() ? "a store's entries have no topic"
+                                   : fmt::format("this step is about topic '{}'", home.topic));
+  }
+  const auto& [key_format, value_format] = home.format;
+  const WindowSizes sizes = key_format.window_sizes;
+  json expected = json::object();
+  if (const auto key = record.find("key")) {
+    const WindowSizes inner_sizes = sizes.empty() ? sizes : sizes.first(sizes.size() - 1);
+    expected["key"] = read_expected_part(*key, key_format.encoding, inner_sizes);
+  }
+  if (const auto bounds = record.find("window")) {
+    expected["window"] = nullptr;
+    if (!bounds->is_null()) {
+      const Window window = read_window(*bounds, sizes);
+      expected["window"] = json::array({window.start, window.end});
+    }
+  }
+  if (const auto value = record.find("value")) {
+    expected["value"] =
+        read_expected_part(*value, value_format.encoding, value_format.window_sizes);
+  }
+  if (const auto time = record.find("ts")) expected["ts"] = time->time();
+  if (const auto partition = record.find("partition")) {
+    expected["partition"] = read_partition(*partition, home.partitions);
+  }
+  if (const auto list = record.find("headers")) {
+    const Headers headers = read_headers(*list);
+    expected["headers"] = record_to_json({.headers = headers}, {}).value("headers", json::array());
+  }
+  return expected;
+}
+
+}  // namespace
+
+Headers read_headers(const document::Field& list) {
+  Headers headers;
+  if (list.is_null()) return headers;
+  for (const document::Field& header : list.items()) {
+    if (!header.is_list() || header.json().size() != 2) header.fail_expecting("[name, value]");
+    const std::vector<document::Field> pair = header.items();
+    headers.push_back({.name = read_header_text(pair[0])});
+    if (!pair[1].is_null()) headers.back().value = read_header_text(pair[1]);
+  }
+  return headers;
+}
+
+std::int32_t read_partition(const document::Field& partition, std::int32_t partitions) {
+  const std::int64_t number = partition.integer(0);
+  if (number >= partitions) {
+    partition.fail(
+        fmt::format("partition {} is out of range: the last is {}. \"topics\" sets how "
+                    "many partitions a topic has",
+                    number, partitions - 1));
+  }
+  return static_cast<std::int32_t>(number);
+}
+
+const std::string& read_source_name(const document::Field& topic, const SourceTopics& sources) {
+  if (const auto found = sources.find(topic.string()); found != sources.end()) return found->first;
+  std::vector<std::string> names;
+  names.reserve(sources.size());
+  for (const auto& [name, source] : sources) names.push_back(name);
+  topic.fail(fmt::format("the topology does not read topic '{}'.{}",
+                         document::shortened(topic.string()), suggest(topic.string(), names)));
+}
+
+std::optional<Bytes> read_key(const document::Field& record, const Format& format) {
+  const std::optional<document::Field> key = record.find("key");
+  const std::optional<document::Field> window = record.find("window");
+  if (const auto raw = record.find("key_base64")) {
+    if (key || window) raw->fail("this is the whole key: leave out 'key' and 'window'");
+    return encoded(*raw, Encoding::base64);
+  }
+  if (!window || window->is_null()) {
+    if (!key || key->is_null()) return std::nullopt;
+    if (format.window_sizes.empty()) return encoded(*key, format.encoding);
+  }
+  return read_windowed_key(record, format.encoding, format.window_sizes);
+}
+
+std::optional<Bytes> read_value(const document::Field& record, const Format& format) {
+  const std::optional<document::Field> value = record.find("value");
+  if (const auto raw = record.find("value_base64")) {
+    if (value) raw->fail("this is the whole value: leave out 'value'");
+    return encoded(*raw, Encoding::base64);
+  }
+  if (!value || value->is_null()) return std::nullopt;
+  return read_bytes(*value, format.encoding, format.window_sizes);
+}
+
+InputRecord read_input_record(const document::Field& record, const SourceTopics& sources,
+                              const std::string& default_topic) {
+  record.allow_only({"topic", "key", "value", "ts", "partition", "headers", "window", "key_base64",
+                     "value_base64", "key_text", "value_text"});
+  InputRecord input;
+  input.topic = default_topic.empty() || record.find("topic")
+                    ? read_source_name(record.at("topic"), sources)
+                    : default_topic;
+  const ScenarioTopic& topic = sources.at(input.topic);
+  input.key = as_spelled(record, "key_text", read_key(record, topic.format.key), topic.format.key);
+  input.value =
+      as_spelled(record, "value_text", read_value(record, topic.format.value), topic.format.value);
+  if (const auto time = record.find("ts"))
+    input.timestamp = time->is_null() ? no_timestamp : time->time();
+  if (const auto partition = record.find("partition")) {
+    input.partition = read_partition(*partition, topic.partitions);
+  }
+  if (const auto headers = record.find("headers")) input.headers = read_headers(*headers);
+  return input;
+}
+
+void read_lines_at(const document::Field& path, const std::filesystem::path& base_directory,
+                   const std::function<void(const document::Field&)>& read) {
+  for_each_line(path, base_directory, [&](std::string_view line) {
+    read(document::Field(document::parse_line_json(line)));
+  });
+}
+
+std::vector<InputRecord> read_record_file(const document::Field& path,
+                                          const std::filesystem::path& base_directory,
+                                          const SourceTopics& sources,
+                                          const std::string& default_topic,
+                                          document::RecordCount& count) {
+  std::vector<InputRecord> records;
+  for_each_line(path, base_directory, [&](std::string_view line) {
+    try {
+      const json parsed = document::parse_line_json(line);
+      const document::Field record(parsed);
+      records.push_back((is_from_kcat(record) ? read_kcat_record : read_input_record)(
+          record, sources, default_topic));
+    } catch (const document::JsonSyntaxError&) {
+      std::optional<InputRecord> binary = read_binary_kcat_line(line, sources, default_topic);
+      if (!binary) throw;
+      records.push_back(std::move(*binary));
+    }
+    count.add_input(records.back().key, records.back().value, records.back().headers);
+  });
+  records.shrink_to_fit();
+  return records;
+}
+
+document::JsonPtr read_expected_file(const document::Field& path,
+                                     const std::filesystem::path& base_directory,
+                                     const RecordHome& home, document::RecordCount& count) {
+  json expected = json::array();
+  read_lines_at(path, base_directory, [&](const document::Field& record) {
+    expected.push_back(read_expected_record(record, home));
+    count.add_expected(expected.back());
+  });
+  return std::make_shared<const json>(std::move(expected));
+}
+
+document::JsonPtr read_expected_table_file(const document::Field& path,
+                                           const std::filesystem::path& base_directory,
+                                           const RecordHome& home, document::RecordCount& count) {
+  json table = json::object();
+  read_lines_at(path, base_directory, [&](const document::Field& record) {
+    const json expected = read_expected_record(record, home);
+    count.add_expected(expected);
+    const document::Field key = record.at("key");
+    const std::optional<Bytes> bytes =
+        is_raw_bytes(key) && home.format.key.encoding != Encoding::json
+            ? encoded(key.at("base64"), Encoding::base64)
+            : read_key(record, home.format.key);
+    record.at("value");
+    table[table_key(bytes, home.format.key)] = expected.at("value");
+  });
+  return std::make_shared<const json>(std::move(table));
+}
+
+document::JsonPtr read_expected_records(const document::Field& records, const RecordHome& home,
+                                        document::RecordCount& count) {
+  json expected = json::array();
+  for (const document::Field& record : records.items()) {
+    expected.push_back(read_expected_record(record, home));
+    count.add_expected(expected.back());
+  }
+  return std::make_shared<const json>(std::move(expected));
+}
+
+document::JsonPtr read_expected_table(const document::Field& table, const Format& value_format,
+                                      document::RecordCount& count) {
+  json expected = json::object();
+  for (const auto& [key, value] : table.members()) {
+    expected[key] = read_expected_part(value, value_format.encoding, value_format.window_sizes);
+    count.add_expected(expected[key]);
+  }
+  return std::make_shared<const json>(std::move(expected));
+}
+
+}  // namespace weir::records

@@ -1,0 +1,139 @@
+#include "report/chronicle.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "base/hash.hpp"
+
+namespace weir::report {
+
+using Kind = Chronicle::Event::Kind;
+
+std::string_view name_of(Fate fate) {
+  constexpr auto names =
+      std::to_array<std::string_view>({"committed", "rolled_back", "uncommitted"});
+  return names.at(static_cast<std::size_t>(fate));
+}
+
+Fate fate_of(const journal::Attempt& attempt) {
+  if (attempt.committed()) return Fate::committed;
+  const bool open = attempt.transaction != nullptr && *attempt.transaction == broker::Verdict::open;
+  return open || attempt.ended_as == 0 ? Fate::uncommitted : Fate::rolled_back;
+}
+
+std::int64_t fingerprint(const RecordView& record) {
+  StableHash hash;
+  for (const std::optional<BytesView>& part : {record.key, record.value}) {
+    hash.add(part ? part->size() + 1 : 0);
+    hash.add(part.value_or(""));
+  }
+  hash.add(static_cast<std::uint64_t>(record.timestamp));
+  return static_cast<std::int64_t>(hash.value());
+}
+
+std::uint32_t Chronicle::arrival_of(std::size_t input) const {
+  return input < arrivals_.size() ? arrivals_[input] : moments;
+}
+
+Timestamp Chronicle::time_at(std::uint32_t moment) const {
+  const auto next = std::ranges::upper_bound(clock, moment, {}, [](auto at) { return at.first; });
+  return next == clock.begin() ? 0 : std::prev(next)->second;
+}
+
+void Chronicle::attached(const topologies::Cluster& cluster) {
+  cluster_ = &cluster;
+  waits.attach(cluster);
+  heard();
+}
+
+void Chronicle::step_began(std::size_t /*index*/) {
+  steps.push_back(tick());
+  heard();
+}
+
+void Chronicle::on_fault(int instance, std::string_view kind, std::string_view words) {
+  waits.note_incident(instance, kind);
+  incidents.push_back({tick(), instance, std::string(kind), std::string(words)});
+  heard();
+}
+
+void Chronicle::task_moved(int instance, TaskId task, TaskPhase phase) {
+  waits.note_move(instance, task, phase);
+  moves.push_back({tick(), instance, task, phase});
+  heard();
+}
+
+void Chronicle::held_back(int instance, TaskId task, std::optional<TaskId> by) {
+  waits.note_held_back(instance, task, by, moments);
+  heard();
+}
+
+void Chronicle::happened(const journal::Attempt& attempt) {
+  using enum journal::TaskEvent::Kind;
+  attempt_ = &attempt;
+  const journal::TaskEvent::Kind kind = attempt.events.back().kind;
+  if (attempts.size() < attempt.tag) attempts.resize(attempt.tag);
+  if (kind == consumed || kind == advance_requested || kind == limit_set || kind == alarm_fired) {
+    tick();
+    if (Span& span = attempts[attempt.tag - 1]; span.from == 0) span.from = moments;
+  }
+  add({.offset = std::ssize(cluster_->journal().inputs)});
+}
+
+void Chronicle::ended(const journal::Attempt& attempt) {
+  if (attempt.tag <= attempts.size() && attempts[attempt.tag - 1].from > 0)
+    attempts[attempt.tag - 1].to = tick();
+  heard();
+}
+
+void Chronicle::visited(NodeId node, Timestamp timestamp, const Origin& origin) {
+  const std::vector<TopicLayout>& topics = cluster_->layout().topics();
+  const auto topic = std::ranges::find(topics, origin.topic, &TopicLayout::name);
+  add({.kind = Kind::visited,
+       .node = node,
+       .number = timestamp,
+       .place = topic == topics.end() ? -1 : static_cast<std::int32_t>(topic - topics.begin()),
+       .offset = origin.offset});
+}
+
+void Chronicle::written(NodeId sink, std::int32_t partition, const RecordView& record) {
+  add({.kind = Kind::written, .node = sink, .number = fingerprint(record), .place = partition});
+}
+
+void Chronicle::matched(NodeId node) { add({.kind = Kind::matched, .node = node}); }
+
+void Chronicle::failed(std::string_view cause) {
+  causes.emplace_back(cause);
+  // A global store's failure comes before any task's work, or between two pieces of it.
+  if (attempt_ != nullptr) add({.kind = Kind::failed, .number = std::ssize(causes) - 1});
+}
+
+void Chronicle::halted(int instance, TaskId task, NodeId node, const Origin& origin,
+                       std::string_view cause) {
+  const TopicPartition partition{std::string(origin.topic), origin.partition};
+  halts[{partition, origin.offset}] = {instance, task, node, std::string(cause)};
+  heard();
+}
+
+std::uint32_t Chronicle::tick() {
+  arrivals_.resize(cluster_->journal().inputs.size(), moments);
+  ++moments;
+  waits.refresh(moments);
+  if (clock.empty() || clock.back().second != cluster_->now())
+    clock.emplace_back(moments, cluster_->now());
+  return moments;
+}
+
+void Chronicle::add(Event event) {
+  event.attempt = attempt_;
+  event.event = static_cast<std::uint32_t>(attempt_->events.size() - 1);
+  event.moment = moments;
+  events.push_back(event);
+  heard();
+}
+
+void Chronicle::heard() const {
+  if (on_news) on_news();
+}
+
+}  // namespace weir::report

@@ -1,0 +1,56 @@
+#include "report/page.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "document/json_value.hpp"
+#include "page_sources.hpp"
+
+namespace weir::report {
+namespace {
+
+using nlohmann::json;
+
+// Outside its strings JSON has no '<', and without one nothing ends a script or opens a comment.
+std::string script_text(const json& value) {
+  std::string text;
+  for (const char c : document::compact_text(value)) {
+    if (c == '<') {
+      text += "\\u003c";
+    } else {
+      text += c;
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string script_string(std::string_view text) { return script_text(text); }
+
+std::string page_with(std::span<const Section> sections) {
+  json headings = json::array();
+  std::string data;
+  for (const auto& [heading, run] : sections) {
+    // Each run has an element of its own, which is parsed only when it is chosen.
+    if (!run.empty()) {
+      data += fmt::format("<script type=\"application/json\" id=\"run-{}\">{}</script>\n",
+                          headings.size(), run);
+    }
+    headings.push_back(
+        {{"title", heading.title}, {"status", heading.status}, {"remarks", heading.remarks}});
+    if (heading.failure) {
+      headings.back().update(
+          {{"property", heading.failure->property}, {"message", heading.failure->message}});
+    }
+  }
+  data += fmt::format(R"(<script type="application/json" id="headings">{}</script>)",
+                      script_text(headings));
+
+  std::string page(page_source);
+  constexpr std::string_view slot = "<!-- data -->";
+  return page.replace(page.find(slot), slot.size(), data);
+}
+
+}  // namespace weir::report

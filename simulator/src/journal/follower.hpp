@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "journal/journal.hpp"
+
+namespace weir::topologies {
+class Cluster;
+}  // namespace weir::topologies
+
+namespace weir::journal {
+
+// Hears one run as it goes, in more detail than the journal keeps. It must change nothing.
+class Follower {
+ public:
+  enum class TaskPhase : std::uint8_t { opened, restoring, started, closed };
+  static constexpr int brokers = -1;
+
+  virtual ~Follower() = default;
+
+  virtual void attached(const topologies::Cluster& cluster) = 0;
+  virtual void step_began(std::size_t index) = 0;
+  // `kind` is "start", "resume", "reconnect", "exit" or a fault's name.
+  virtual void on_fault(int instance, std::string_view kind, std::string_view words) = 0;
+  virtual void task_moved(int instance, TaskId task, TaskPhase phase) = 0;
+  virtual void held_back(int instance, TaskId task, std::optional<TaskId> by) = 0;
+
+  // Of the attempt's last happening.
+  virtual void happened(const Attempt& attempt) = 0;
+  virtual void ended(const Attempt& attempt) = 0;
+  // As the Observer has them. Each belongs to the task and the attempt of the last happening.
+  virtual void visited(NodeId node, Timestamp timestamp, const Origin& origin) = 0;
+  virtual void written(NodeId sink, std::int32_t partition, const RecordView& record) = 0;
+  virtual void matched(NodeId node) = 0;
+  virtual void failed(std::string_view cause) = 0;
+  // This may come before the task's first happening, since a record is decoded ahead of its turn.
+  virtual void halted(int instance, TaskId task, NodeId node, const Origin& origin,
+                      std::string_view cause) = 0;
+};
+
+}  // namespace weir::journal

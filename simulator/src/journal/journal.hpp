@@ -1,0 +1,208 @@
+#pragma once
+
+#include <any>
+#include <cstdint>
+#include <deque>
+#include <exception>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "broker/partition.hpp"
+#include "journal/work_meter.hpp"
+#include "ports/observer.hpp"
+#include "ports/topic_state.hpp"
+#include "topology/layout.hpp"
+#include "weir/faults.hpp"
+
+namespace weir::journal {
+
+class Follower;
+
+// One call of the engine's Observer about a task.
+struct TaskEvent {
+  enum class Kind : std::uint8_t {
+    started,
+    consumed,
+    advance_requested,
+    limit_set,
+    caches_flushed,
+    alarm_fired,
+    clock_read,
+    global_read,
+    effect_called,
+    record_reached,
+    record_left,
+    time_reached,
+    limit_reached,
+    dropped,
+    stored,
+    released,
+  };
+
+  Kind kind = Kind::consumed;
+  // Its task was closed before the attempt ended, so no commit can stand for it.
+  bool discarded = false;
+  bool has_key = false;
+  DropReason reason = DropReason::null_key;
+  TaskId task;
+  // A node; for `stored` and `released`, a store; for `limit_set`, a limit.
+  std::size_t subject = 0;
+  // An offset or a time; for `stored` and `released`, an index into Journal::rows; for
+  // `global_read` and `effect_called`, one into Journal::pages and Journal::calls.
+  std::int64_t number = 0;
+  std::size_t alarm = 0;
+  // For `record_reached`: the input record that it stems from, in the task's partition.
+  TopicId origin_topic = 0;
+  Offset origin_offset = -1;
+  // For `consumed`. Its log may have been deleted or truncated since.
+  const broker::LogEntry* entry = nullptr;
+
+  // It is something that was done to the task, and not something that came of that.
+  bool drives() const { return kind <= Kind::alarm_fired; }
+  bool is_answer() const { return !drives() && kind <= Kind::effect_called; }
+};
+
+// What a worker did from one commit of offsets, or abort, to the next.
+struct Attempt {
+  struct Writes {
+    std::int64_t sent = 0;
+    std::int64_t landed = 0;
+    // The one that they landed in, if any.
+    const broker::Verdict* transaction = nullptr;
+
+    // To a reader under read_committed.
+    std::int64_t visible() const {
+      return transaction == nullptr || *transaction == broker::Verdict::committed ? landed : 0;
+    }
+    bool all_visible() const { return visible() == sent; }
+  };
+
+  // The tag of its records in the log.
+  broker::WriteTag tag = 0;
+  int instance = 0;
+  std::vector<TaskEvent> events;
+  Writes outputs;
+  Writes changelogs;
+
+  // Counts attempts in the order that they ended; 0 while it is under way.
+  std::size_t ended_as = 0;
+  // The one with its offsets.
+  const broker::Verdict* transaction = nullptr;
+  // Its nodes, stores and tasks are those of this one of Cluster::releases().
+  std::size_t release = 0;
+
+  WriteRules rules;
+
+  // As the brokers have it, whatever the engine was told.
+  bool committed() const {
+    return transaction != nullptr && *transaction == broker::Verdict::committed;
+  }
+};
+
+struct InitialState;
+
+// All the work of all instances in a simulation: the evidence for the property checkers.
+struct Journal {
+  struct Row {
+    Bytes key;
+    std::optional<Bytes> value;
+  };
+
+  struct Page {
+    StoreId store = 0;
+    // The one that was asked for, or where the scan began.
+    Bytes key;
+    std::vector<detail::StoredRow> rows;
+    detail::ScanCursor cursor;
+  };
+
+  // Of an Effect.
+  struct Call {
+    std::string name;
+    std::string id;
+    // False if it failed, or if the service knew its idempotency key.
+    bool took_effect = false;
+    std::optional<std::string> idempotency_key;
+    std::any reply;
+    std::exception_ptr error;
+  };
+
+  // A record from outside.
+  struct Input {
+    const broker::Partition* log = nullptr;
+    Offset offset = 0;
+    // All earlier ones had been dealt with when it came.
+    bool after_rest = false;
+    // The scheduler's. No instance can tell in what order those of one turn came.
+    std::uint64_t turn = 0;
+  };
+
+  // A committed offset was set back to the start of its partition.
+  struct Rewind {
+    Offset from = 0;
+    std::size_t attempts_ended = 0;
+  };
+
+  // A record from a worker that still ran a task which another had opened since.
+  struct StaleWrite {
+    int instance = 0;
+    TaskId task;
+    TopicPartition partition;
+    Offset offset = 0;
+  };
+
+  // What the work began with; null for nothing.
+  std::shared_ptr<const InitialState> initial_state;
+  // The attempt with tag t is at t - 1.
+  std::deque<Attempt> attempts;
+  std::deque<Row> rows;
+  std::deque<Page> pages;
+  std::deque<Call> calls;
+  std::deque<Input> inputs;
+  // The latest release.
+  std::size_t release = 0;
+  // By its node, partition and offset, so that each counts once however many instances read it.
+  std::map<std::tuple<NodeId, std::int32_t, Offset>, DropReason> global_drops;
+  // The offsets that were gone before an input was first read, or that auto.offset.reset has passed
+  // over.
+  std::multimap<TopicPartition, OffsetRange> passed_over;
+  std::multimap<TopicPartition, Rewind> rewinds;
+  std::size_t attempts_ended = 0;
+  std::map<TaskId, std::int64_t> latest_epochs;
+  std::vector<StaleWrite> stale_writes;
+  // What work costs from now on.
+  SlowWork slow_work;
+  // The latest stream time that was asked for from outside.
+  Timestamp advanced_to = no_timestamp;
+  bool any_task_advanced = false;
+  // False once a change of partitions has given past work another meaning.
+  bool replayable = true;
+  bool topics_changed = false;
+
+  // What the run has covered, whether or not it was committed.
+  std::map<std::string_view, std::int64_t> faults;
+  std::map<NodeId, std::int64_t> matches;
+  std::int64_t restores = 0;
+  std::int64_t restores_interrupted = 0;
+
+  WorkMeter meter;
+
+  // Null but for a report.
+  Follower* follower = nullptr;
+
+  const Row& row_of(const TaskEvent& event) const {
+    return rows[static_cast<std::size_t>(event.number)];
+  }
+  // In the order that they ended, which for one task's committed work is the order that it was done
+  // in.
+  std::vector<const Attempt*> ended() const;
+  std::int64_t committed_drops() const;
+  // Whether any results are visible whose offsets were not committed.
+  bool may_repeat() const;
+};
+
+}  // namespace weir::journal

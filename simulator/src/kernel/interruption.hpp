@@ -1,0 +1,23 @@
+#pragma once
+
+#include <csignal>
+
+namespace weir::kernel {
+
+// While one lives, SIGINT and SIGTERM are noted, and do not end the process.
+class Interruption {
+ public:
+  Interruption();
+  ~Interruption();
+  Interruption(const Interruption&) = delete;
+  Interruption& operator=(const Interruption&) = delete;
+
+  // The one that came, or 0.
+  static int signal();
+
+ private:
+  struct sigaction on_interrupt_{};
+  struct sigaction on_terminate_{};
+};
+
+}  // namespace weir::kernel

@@ -1,0 +1,61 @@
+#include "world/foreign_producer.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "base/crc32.hpp"
+#include "weir/serde.hpp"
+
+namespace weir::world {
+
+std::int32_t partition_by(ProducerKind producer, BytesView key, std::int32_t partitions) {
+  return producer == ProducerKind::java ? partition_for(key, partitions)
+                                        : crc32_partition(key, partitions);
+}
+
+broker::Partition& ForeignProducer::append(const InputRecord& input,
+                                           const broker::Verdict* transaction) {
+  broker::Topic* topic = broker_.topics.find(input.topic);
+  if (topic == nullptr)
+    throw InvalidStep(fmt::format(broker_.topics.latest(input.topic) != nullptr
+                                      ? fmt::runtime("topic '{}' has been deleted")
+                                      : fmt::runtime("the topology has no topic '{}'"),
+                                  input.topic));
+  const auto count = static_cast<std::int32_t>(topic->partitions.size());
+  const ProducerKind kind =
+      kinds_.contains(input.topic) ? kinds_.at(input.topic) : ProducerKind::java;
+  // librdkafka takes an empty key for none.
+  const bool keyed = input.key && (kind == ProducerKind::java || !input.key->empty());
+  std::int32_t partition = 0;
+  if (input.partition) {
+    partition = *input.partition;
+  } else {
+    partition = keyed ? partition_by(kind, *input.key, count)
+                      : static_cast<std::int32_t>(null_keys_++ % count);
+  }
+  if (partition < 0 || partition >= count) {
+    throw InvalidStep(fmt::format("topic '{}' has no partition {}", input.topic, partition));
+  }
+  Record record{input.key, input.value, input.timestamp.value_or(broker_.scheduler.now()),
+                input.headers};
+
+  const RecordView view = record.view();
+  broker_.scheduler.trace().mix(partition, view.key.value_or("null"), view.value.value_or("null"),
+                                view.timestamp);
+  bytes_ += 1 + std::ssize(view.key.value_or("")) + std::ssize(view.value.value_or(""));
+  broker::Partition& log = topic->partitions[static_cast<std::size_t>(partition)];
+  log.append(std::move(record), transaction, 0, topic->append_time(broker_.scheduler.now()));
+  return log;
+}
+
+void ForeignProducer::append_aborted(std::span<const InputRecord> inputs) {
+  static constexpr broker::Verdict aborted = broker::Verdict::aborted;
+  std::vector<broker::Partition*> written;
+  for (const InputRecord& input : inputs) {
+    broker::Partition* log = &append(input, &aborted);
+    if (std::ranges::count(written, log) == 0) written.push_back(log);
+  }
+  for (broker::Partition* log : written) log->append_marker(&aborted, broker_.scheduler.now());
+}
+
+}  // namespace weir::world

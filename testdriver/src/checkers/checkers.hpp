@@ -1,0 +1,55 @@
+// The built-in properties. Each works out from the log and the journal what should hold.
+#pragma once
+
+#include "checkers/evidence/evidence.hpp"
+#include "topologies/cluster.hpp"
+
+namespace weir::checkers {
+
+constexpr std::string_view two_runs_differ =
+    "the same steps and seed gave two different runs. Does a function read a clock, randomness or "
+    "a static variable?";
+
+Evidence evidence_from(const topologies::Cluster& cluster, Printer print,
+                       const Checks& checks = {});
+
+// Checks what the configuration promises and what the evidence's checks ask for, but for the last
+// two below, which need more than evidence.
+Findings check_properties(const Evidence& evidence);
+
+// Each input was consumed once, and outputs and changelogs are those of the committed work alone.
+void check_exactly_once(const Evidence& evidence, Findings& findings);
+// No offset or changelog write is in the log without the outputs behind it.
+void check_at_least_once(const Evidence& evidence, Findings& findings);
+// Each running store equals one rebuilt from its changelog.
+void check_restore(const Evidence& evidence, Findings& findings);
+// A record misses its window if and only if the operator's own time had closed it.
+void check_grace(const Evidence& evidence, Findings& findings);
+// Also `grace`: behind a repartition, no partition's backlog makes another's records late.
+void check_backlog_on_time(const Evidence& evidence, Findings& findings);
+// And an advance moves a task's time only once each of its inputs has passed
+// it.
+void check_advances_not_early(const Evidence& evidence, Findings& findings);
+// One result for each window, never early, and none missing.
+void check_suppress(const Evidence& evidence, Findings& findings);
+// If any instance is live, every task runs and all input is committed.
+void check_liveness(const Evidence& evidence, Findings& findings);
+
+// Each key of a store is in one task, and joined topics put it in the same partition.
+void check_key_ownership(const Evidence& evidence, Findings& findings);
+void check_bounded_state(const Evidence& evidence, Findings& findings);
+void check_effects_once(const Evidence& evidence, Findings& findings);
+
+// Does the committed work again on fresh tasks, and checks `serde` on all that they write. Given a
+// property, it also reports any difference in the results as that.
+void replay_committed_work(const Evidence& evidence, std::optional<Property> compare_as,
+                           Findings& findings);
+
+// Runs the same input on other clusters, in other orders.
+void check_order_independent(const topologies::Cluster& cluster, const Evidence& evidence,
+                             Findings& findings);
+// Goes on with `cluster`, so nothing else can be checked after it.
+void check_result_deadline(topologies::Cluster& cluster, const Printer& print, const Checks& checks,
+                           Findings& findings);
+
+}  // namespace weir::checkers

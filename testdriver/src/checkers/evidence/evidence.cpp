@@ -1,0 +1,56 @@
+#include "checkers/evidence/evidence.hpp"
+
+#include <limits>
+
+#include "base/binary.hpp"
+
+namespace weir::checkers {
+
+void Findings::fail(Violation violation) {
+  if (!violation_) violation_ = std::move(violation);
+}
+
+std::optional<StoreId> store_concerned(const Graph& graph, const journal::TaskEvent& event) {
+  using enum journal::TaskEvent::Kind;
+  const journal::TaskEvent::Kind kind = event.kind;
+  if (kind == stored || kind == released) return event.subject;
+  if (event.drives() || event.is_answer()) return std::nullopt;
+  const NodeSpec& node = graph.nodes[event.subject];
+  if (node.stores.empty() || node.kind == NodeKind::processor) return std::nullopt;
+  return node.stores.front();
+}
+
+namespace {
+
+using detail::WindowKind;
+
+Timestamp time_before_end(BytesView key, std::size_t bytes) {
+  return BinaryReader(key.substr(key.size() - bytes)).get<Timestamp>();
+}
+
+}  // namespace
+
+Window window_from(Timestamp start, const TimeWindows& windows) {
+  return {start,
+          start + std::min(windows.size().count(), std::numeric_limits<Timestamp>::max() - start)};
+}
+
+Window window_in(BytesView windowed_key, const TimeWindows& windows) {
+  const Timestamp start = time_before_end(windowed_key, 8);
+  return windows.kind() == WindowKind::session ? Window{start, time_before_end(windowed_key, 16)}
+                                               : window_from(start, windows);
+}
+
+bool window_is_closed(Window window, const TimeWindows& windows, Timestamp stream_time) {
+  if (stream_time < window.end) return false;
+  const std::int64_t past_grace = stream_time - window.end - windows.grace().count();
+  if (windows.kind() == WindowKind::aligned) return past_grace >= 0;
+  return past_grace > (windows.kind() == WindowKind::session ? windows.size().count() : 0);
+}
+
+Timestamp row_time_in(BytesView row_key, const TimeWindows& windows) {
+  if (windows.kind() == WindowKind::join) return time_before_end(row_key, 12);
+  return time_before_end(row_key, windows.kind() == WindowKind::session ? 16 : 8);
+}
+
+}  // namespace weir::checkers

@@ -1,0 +1,109 @@
+// What the checkers share: the run that they judge, and how they word a finding.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "broker/broker.hpp"
+#include "checkers/evidence/property.hpp"
+#include "journal/journal.hpp"
+#include "restore/global_stores.hpp"
+#include "task/task.hpp"
+#include "weir/topology.hpp"
+
+namespace weir::checkers {
+
+// Puts bytes of a given format into words.
+struct Printer {
+  std::function<std::string(std::optional<BytesView>, const Format&)> key;
+  std::function<std::string(std::optional<BytesView>, const Format&)> value;
+};
+
+// A simulation that has come to rest.
+struct Evidence {
+  const Layout& layout;
+  const TopologyFactory& topology;
+  const broker::Broker& broker;
+  const journal::Journal& journal;
+  bool exactly_once = false;
+  std::size_t cache_bytes = 0;
+  // Whether any instance is live, and the tasks that those are running.
+  bool any_live = false;
+  std::vector<const task::Task*> running;
+  std::vector<const restore::GlobalStores*> globals;
+  // The tasks that say that they wait out max.task.idle.ms, if that is above 0.
+  std::set<TaskId> idling;
+  Printer print;
+  // What the live instances show to queries, standbys included.
+  std::vector<const shared::StoreRegistry*> store_registry;
+  std::size_t standby_replicas = 0;
+  Checks checks;
+  // Several releases have shared the work, so no one topology can do it again.
+  bool upgraded = false;
+  // max.task.idle.ms is not -1.
+  bool waits_for_inputs = true;
+};
+
+struct Violation {
+  Property property = Property::liveness;
+  // Tells a property's ways of failing apart, so that shrinking can keep to one.
+  std::string kind;
+  std::string message;
+};
+
+// Collects what the checkers find. Only the first violation counts: the rest tend to follow from
+// it.
+class Findings {
+ public:
+  void fail(Violation violation);
+  void warn(std::string message) { warnings_.push_back(std::move(message)); }
+
+  const std::optional<Violation>& violation() const { return violation_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  std::optional<Violation> violation_;
+  std::vector<std::string> warnings_;
+};
+
+// Calls `visit(attempt, happening)` for all committed work, for each task in the order that it was
+// done.
+template <class Visit>
+void for_each_committed(const journal::Journal& journal, Visit visit) {
+  for (const journal::Attempt* attempt : journal.ended()) {
+    if (!attempt->committed()) continue;
+    for (const journal::TaskEvent& event : attempt->events) {
+      if (!event.discarded) visit(*attempt, event);
+    }
+  }
+}
+
+// How often a checker tries again when the user's code says that its failure will pass.
+constexpr int most_tries = 1000;
+
+// For `work` that has no effect when it throws a Passing.
+template <class Passing, class Work>
+auto patiently(const Work& work) {
+  for (int tries = 1;; ++tries) {
+    try {
+      return work();
+    } catch (const Passing&) {
+      if (tries == most_tries) throw;
+    }
+  }
+}
+
+// The store that a happening is about, itself or through its node.
+std::optional<StoreId> store_concerned(const Graph& graph, const journal::TaskEvent& event);
+
+// The checkers' own arithmetic of windows. It shares no code with the operators'.
+Window window_from(Timestamp start, const TimeWindows& windows);
+Window window_in(BytesView windowed_key, const TimeWindows& windows);
+bool window_is_closed(Window window, const TimeWindows& windows, Timestamp stream_time);
+// The time in a row's key that its retention goes by.
+Timestamp row_time_in(BytesView row_key, const TimeWindows& windows);
+
+}  // namespace weir::checkers

@@ -1,0 +1,25 @@
+#include "checkers/evidence/outputs.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace weir::checkers {
+
+std::vector<Output> outputs_of(const topologies::Cluster& cluster) {
+  std::vector<Output> outputs;
+  std::set<std::string_view> topics;
+  for (const NodeSpec& node : cluster.layout().graph().nodes) {
+    if (node.kind != NodeKind::sink || node.repartition || !topics.insert(node.topic).second)
+      continue;
+    for (const broker::Partition& log : cluster.broker().topics.latest(node.topic)->partitions) {
+      for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
+        const broker::LogEntry& entry = log.at(offset);
+        if (entry.committed() && entry.tag != 0) outputs.push_back({&node, &entry});
+      }
+    }
+  }
+  std::ranges::sort(outputs, {}, [](const Output& output) { return output.entry->written_as; });
+  return outputs;
+}
+
+}  // namespace weir::checkers

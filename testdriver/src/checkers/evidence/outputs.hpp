@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "topologies/cluster.hpp"
+
+namespace weir::checkers {
+
+struct Output {
+  const NodeSpec* sink = nullptr;
+  const broker::LogEntry* entry = nullptr;
+};
+
+// All that the application has committed to its output topics, in the order written.
+std::vector<Output> outputs_of(const topologies::Cluster& cluster);
+
+}  // namespace weir::checkers

@@ -1,0 +1,262 @@
+// The run's input goes through healthy clusters again: one record at a time with no cache, and then
+// a partition at a time, in two opposite orders. So each pair of partitions is tried both ways.
+// Each order is tried as producers that trail each other, and as one backlog that is fetched that
+// way.
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+#include "checkers/checkers.hpp"
+#include "checkers/evidence/event_times.hpp"
+#include "checkers/evidence/outputs.hpp"
+
+namespace weir::checkers {
+namespace {
+
+using Input = journal::Journal::Input;
+// Each is dealt with before the next one comes.
+using Batches = std::vector<std::vector<Input>>;
+struct Feed {
+  Batches batches;
+  // If any: there is one batch, which is in the log before the start, and is fetched in this order.
+  std::span<const broker::Partition* const> backlog_order;
+};
+// By topic and key.
+using LastValues = std::map<std::pair<std::string, Bytes>, Bytes>;
+
+LastValues last_values(const topologies::Cluster& cluster) {
+  LastValues values;
+  for (const auto& [sink, entry] : outputs_of(cluster)) {
+    const Record& record = entry->record;
+    if (!record.key) continue;
+    if (record.value) {
+      values.insert_or_assign({sink->topic, *record.key}, *record.value);
+    } else {
+      values.erase({sink->topic, *record.key});
+    }
+  }
+  return values;
+}
+
+// Stretches of the input, over each of which event time moves by at most `lag`.
+Batches stretches_of(const topologies::Cluster& cluster, std::optional<Duration> lag) {
+  const std::vector<Timestamp> times = event_time_after_each_input(cluster);
+  Batches stretches;
+  Timestamp began = 0;
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    if (stretches.empty() || (lag && times[i] - began > lag->count())) {
+      stretches.emplace_back();
+      began = times[i];
+    }
+    stretches.back().push_back(cluster.journal().inputs[i]);
+  }
+  return stretches;
+}
+
+// Two sets can be equal, and be written in different orders.
+bool are_equal(const NodeSpec& sink, BytesView first, BytesView second) {
+  if (first == second) return true;
+  operators::Coder one(sink.value);
+  operators::Coder other(sink.value);
+  try {
+    const void* a = one.decode(first, {sink.topic});
+    const void* b = other.decode(second, {sink.topic});
+    return a != nullptr && b != nullptr && sink.value->equal(a, b) == true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+// Whether the run itself owes the same results: nothing but order and timing can have swayed it.
+bool is_comparable(const topologies::Cluster& cluster, std::optional<Duration> lag) {
+  const journal::Journal& journal = cluster.journal();
+  if (!cluster.any_live() || journal.any_task_advanced || !journal.rewinds.empty() ||
+      cluster.settings().max_task_idle.count() > 0 ||
+      (!cluster.settings().exactly_once && journal.may_repeat()) ||
+      std::ranges::any_of(journal.calls, [](const auto& call) { return call.error != nullptr; }))
+    return false;
+  for (const journal::Attempt& attempt : journal.attempts) {
+    using enum journal::TaskEvent::Kind;
+    for (const journal::TaskEvent& event : attempt.events) {
+      if (event.kind == alarm_fired || event.kind == clock_read) return false;
+    }
+  }
+  const std::vector<Timestamp> times = event_time_after_each_input(cluster);
+  Timestamp rested_at = 0;
+  for (std::size_t i = 0; lag && i < times.size(); ++i) {
+    if (journal.inputs[i].after_rest) rested_at = times[i];
+    if (times[i] - rested_at > lag->count()) return false;
+  }
+  return true;
+}
+
+class Comparison {
+ public:
+  Comparison(const topologies::Cluster& cluster, const Evidence& evidence, Findings& findings)
+      : cluster_(cluster), evidence_(evidence), findings_(findings) {}
+
+  void run() {
+    Batches singly;
+    for (const Input& input : cluster_.journal().inputs) singly.push_back({input});
+    Config uncached = cluster_.options().config;
+    uncached.set("statestore.cache.max.bytes", "0");
+    const std::optional<LastValues> expected = results({singly}, uncached, one_at_a_time);
+    if (!expected) return;
+
+    std::vector<const broker::Partition*> order;
+    for (const Input& input : cluster_.journal().inputs) {
+      if (std::ranges::count(order, input.log->name(), &broker::Partition::name) == 0)
+        order.push_back(input.log);
+    }
+    compare_by_partition(order, *expected);
+    std::ranges::reverse(order);
+    if (order.size() > 1) compare_by_partition(order, *expected);
+    if (is_comparable(cluster_, evidence_.checks.partition_lag))
+      compare(*expected, last_values(cluster_), "in this run");
+  }
+
+ private:
+  static constexpr std::string_view one_at_a_time = "when each record is dealt with as it comes";
+
+  void compare_by_partition(std::span<const broker::Partition* const> order,
+                            const LastValues& expected) {
+    Batches batches;
+    for (const auto& stretch : stretches_of(cluster_, evidence_.checks.partition_lag)) {
+      for (const broker::Partition* log : order) {
+        std::ranges::copy_if(stretch, std::back_inserter(batches.emplace_back()),
+                             [&](const Input& input) { return input.log->name() == log->name(); });
+      }
+    }
+    std::vector<std::string> names;
+    for (const broker::Partition* log : order)
+      names.push_back(fmt::format("{}/{}", log->name().topic, log->name().partition));
+    const std::string words =
+        order.size() == 1
+            ? "when several records are read between two commits"
+            : fmt::format("when the partitions are read in the order {}", fmt::join(names, ", "));
+    compare_feed({batches}, expected, words);
+    // An outage makes a backlog however little the producers trail each other.
+    const std::deque<Input>& all = cluster_.journal().inputs;
+    compare_feed({{{all.begin(), all.end()}}, order}, expected,
+                 fmt::format("when all of the input is one backlog, fetched in the order {}",
+                             fmt::join(names, ", ")));
+  }
+
+  void compare_feed(const Feed& feed, const LastValues& expected, const std::string& words) {
+    if (findings_.violation()) return;
+    if (const auto actual = results(feed, cluster_.options().config, words))
+      compare(expected, *actual, words);
+    if (!findings_.violation() || !cluster_.options().story) return;
+    cluster_.options().story("then the same input again, " + words + ":");
+    for (const std::string& line : story_) cluster_.options().story("  " + line);
+  }
+
+  void play(const Feed& feed, topologies::Cluster& cluster) {
+    if (feed.backlog_order.empty()) {
+      cluster.start(0);
+      cluster.settle();
+    }
+    story_.clear();
+    for (const std::vector<Input>& batch : feed.batches) {
+      for (const Input& input : batch) {
+        const Record& record = input.log->at(input.offset).record;
+        cluster.produce({input.log->name().topic, record.key, record.value, record.timestamp,
+                         input.log->name().partition, record.headers});
+      }
+      cluster.settle();
+    }
+    if (feed.backlog_order.empty()) return;
+    for (const broker::Partition* log : feed.backlog_order) {
+      // No task starts before the global stores are full.
+      const auto& topics = cluster.layout().topics();
+      const auto topic = std::ranges::find(topics, log->name().topic, &TopicLayout::name);
+      cluster.broker().withhold(log->name(), topic != topics.end() && !topic->global);
+    }
+    cluster.start(0);
+    for (const broker::Partition* log : feed.backlog_order) {
+      cluster.broker().withhold(log->name(), false);
+      cluster.settle();
+    }
+  }
+
+  // Nothing if the instance stopped.
+  std::optional<LastValues> results(const Feed& feed, const Config& config, std::string_view when) {
+    const topologies::ClusterOptions& like = cluster_.options();
+    topologies::ClusterOptions options{like.topology, config, like.partitions, like.seed};
+    // The input may have gone to partitions that were added.
+    for (const TopicLayout& topic : cluster_.layout().topics()) {
+      if (topic.role == TopicRole::external) options.partitions[topic.name] = topic.partitions;
+    }
+    for (const Input& input : cluster_.journal().inputs) {
+      std::int32_t& count = options.partitions[input.log->name().topic];
+      count = std::max(count, input.log->name().partition + 1);
+    }
+    if (like.story) options.story = [this](std::string_view line) { story_.emplace_back(line); };
+    topologies::Cluster cluster(options);
+    play(feed, cluster);
+    for (std::size_t round = 0; cluster.idles_for_now(round); ++round) {
+      cluster.advance(cluster.settings().max_task_idle);
+      cluster.settle();
+    }
+    // Or what the run's own advance released would never be compared.
+    if (const Timestamp to = cluster_.journal().advanced_to; to != no_timestamp) {
+      cluster.advance_stream_time(to);
+      cluster.settle();
+    }
+    try {
+      if (const std::exception_ptr error = cluster.hosts().at(0).error())
+        std::rethrow_exception(error);
+    } catch (const operators::BufferFull&) {
+      return std::nullopt;
+    } catch (const std::exception& error) {
+      findings_.fail({Property::order_independent, "error",
+                      fmt::format("the application stops {}: {}", when, error.what())});
+      return std::nullopt;
+    }
+    return last_values(cluster);
+  }
+
+  const NodeSpec& sink_of(const std::string& topic) const {
+    return *std::ranges::find_if(evidence_.layout.graph().nodes, [&](const NodeSpec& node) {
+      return node.kind == NodeKind::sink && node.topic == topic;
+    });
+  }
+
+  void compare(const LastValues& expected, const LastValues& actual, std::string_view when) {
+    const auto [a, b] =
+        std::ranges::mismatch(expected, actual, [&](const auto& one, const auto& other) {
+          return one.first == other.first &&
+                 are_equal(sink_of(one.first.first), one.second, other.second);
+        });
+    if (a == expected.end() && b == actual.end()) return;
+    const auto& place =
+        b == actual.end() || (a != expected.end() && a->first < b->first) ? a->first : b->first;
+    const NodeSpec& sink = sink_of(place.first);
+    const auto in_words = [&](const LastValues& values) {
+      return values.contains(place) ? evidence_.print.value(values.at(place), sink.value->format())
+                                    : "nothing";
+    };
+    findings_.fail({Property::order_independent, place.first,
+                    fmt::format("for key {}, topic '{}' ends with {} {}, but with {} {}",
+                                evidence_.print.key(place.second, sink.key->format()), place.first,
+                                in_words(expected), one_at_a_time, in_words(actual), when)});
+  }
+
+  const topologies::Cluster& cluster_;
+  const Evidence& evidence_;
+  Findings& findings_;
+  // Of the last results().
+  std::vector<std::string> story_;
+};
+
+}  // namespace
+
+void check_order_independent(const topologies::Cluster& cluster, const Evidence& evidence,
+                             Findings& findings) {
+  if (!cluster.journal().inputs.empty()) Comparison(cluster, evidence, findings).run();
+}
+
+}  // namespace weir::checkers

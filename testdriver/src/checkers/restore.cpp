@@ -1,0 +1,145 @@
+#include "checkers/restore.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "checkers/checkers.hpp"
+#include "checkers/evidence/store_content.hpp"
+
+namespace weir::checkers {
+namespace {
+
+StoreContent without(const std::set<Bytes>& keys, StoreContent content) {
+  for (const Bytes& key : keys) content.erase(key);
+  return content;
+}
+
+void check_store(const Evidence& evidence, TaskId task, const state::StateStore& store,
+                 const std::set<Bytes>& excused, Findings& findings) {
+  const StoreContent live = without(excused, content_of(store));
+  for (const Compaction compaction : {Compaction::undone, Compaction::kept}) {
+    const StoreContent rebuilt =
+        without(excused, rebuild(evidence, task, store.id(), store.time(), compaction));
+    const auto differs = first_difference(live, rebuilt, store.spec(), evidence.print);
+    if (!differs) continue;
+    findings.fail(
+        {Property::restore, "content",
+         fmt::format("store '{}' has {} for key {}, but its {}changelog gives {}",
+                     store.spec().name, differs->first, differs->key,
+                     compaction == Compaction::kept ? "compacted " : "", differs->second)});
+  }
+}
+
+// What a query would read there. Only the task's times tell which windows have expired, and a
+// standby's can be older, so both sides are cut at the owner's.
+void check_task_stores(const Evidence& evidence, const task::Task& owner,
+                       const shared::TaskStores::Contents& shelved, const ExcusedRows& excused,
+                       Findings& findings) {
+  metrics::TaskMetrics uncounted(evidence.layout.graph());
+  state::CommittedValues times;
+  state::CacheBudget no_cache;
+  Observer nobody;
+  const task::Stores copies =
+      task::make_stores(owner.id(), evidence.layout, {shelved.disk, *shelved.memory, uncounted},
+                        times, no_cache, nobody);
+  times.load(shelved.standby ? std::vector{owner.metadata(0)} : shelved.metadata);
+  for (const auto& copy : copies) {
+    if (!copy->spec().logged) continue;
+    copy->start();
+    const std::set<Bytes> keys = excused(owner.id(), copy->id());
+    const StoreContent rebuilt =
+        without(keys, rebuild(evidence, owner.id(), copy->id(), copy->time(), Compaction::undone));
+    const auto differs =
+        first_difference(without(keys, content_of(*copy)), rebuilt, copy->spec(), evidence.print);
+    if (!differs) continue;
+    findings.fail({Property::restore, shelved.standby ? "standby" : "queries",
+                   fmt::format("{} of store '{}' has {} for key {}, but its changelog gives {}",
+                               shelved.standby ? "a standby" : "the committed copy",
+                               copy->spec().name, differs->first, differs->key, differs->second)});
+  }
+}
+
+// Each key's last value in each partition that has it: which of those wins is a matter of timing.
+using Candidates = std::map<Bytes, std::map<std::int32_t, std::optional<Bytes>>>;
+
+Candidates last_values(const broker::Topic& topic, const NodeSpec& source, const StoreSpec& store) {
+  operators::Coder key(store.key);
+  operators::Coder value(store.value);
+  operators::Coder read_key(source.key);
+  operators::Coder read_value(source.value);
+  Candidates candidates;
+  for (const broker::Partition& log : topic.partitions) {
+    for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
+      const Record& record = log.at(offset).record;
+      if (!log.at(offset).committed()) continue;
+      patiently<RetryableError>([&] {
+        const void* typed_key = nullptr;
+        const void* typed_value = nullptr;
+        try {
+          typed_key = read_key.decode(record.key, {source.topic, true, record.headers});
+          typed_value = read_value.decode(record.value, {source.topic, false, record.headers});
+        } catch (const RetryableError&) {
+          throw;
+        } catch (const std::exception&) {
+          return;  // It was skipped, or no instance would be running.
+        }
+        if (const auto bytes = key.encode(typed_key))
+          candidates[Bytes(*bytes)][log.name().partition] = value.encode(typed_value);
+      });
+    }
+  }
+  return candidates;
+}
+
+void check_global_table(const Evidence& evidence, const NodeSpec& source,
+                        const state::StateStore& store, Findings& findings) {
+  const StoreSpec& spec = store.spec();
+  Candidates candidates =
+      last_values(*evidence.broker.topics.latest(spec.global_topic), source, spec);
+  const StoreContent live = content_of(store);
+  for (const auto& [key, row] : live) candidates.try_emplace(key);
+  for (const auto& [key, by_partition] : candidates) {
+    const std::optional<Bytes> value = live.contains(key) ? live.at(key).value : std::nullopt;
+    if (std::ranges::any_of(by_partition, [&](const auto& last) { return last.second == value; }))
+      continue;
+    findings.fail(
+        {Property::restore, "global",
+         fmt::format("global store '{}' has {} for key {}, which is not its last value in "
+                     "topic '{}'",
+                     spec.name, evidence.print.value(value, spec.value->format()),
+                     evidence.print.key(key, spec.key->format()), spec.global_topic)});
+  }
+}
+
+}  // namespace
+
+void check_restore(const Evidence& evidence, Findings& findings) {
+  check_restore_but_for([](TaskId, StoreId) { return std::set<Bytes>(); }, evidence, findings);
+}
+
+void check_restore_but_for(const ExcusedRows& excused, const Evidence& evidence,
+                           Findings& findings) {
+  for (const task::Task* task : evidence.running) {
+    for (const auto& store : task->stores()) {
+      if (store->spec().logged)
+        check_store(evidence, task->id(), *store, excused(task->id(), store->id()), findings);
+    }
+    for (const shared::StoreRegistry* store_registry : evidence.store_registry) {
+      const auto shelved = store_registry->at(task->id()).lock();
+      if (shelved->standby || shelved->epoch)
+        check_task_stores(evidence, *task, *shelved, excused, findings);
+    }
+  }
+  for (const NodeSpec& node : evidence.layout.graph().nodes) {
+    if (!node.global || node.kind != NodeKind::table) continue;
+    for (const restore::GlobalStores* globals : evidence.globals) {
+      if (!globals->ready()) continue;
+      check_global_table(evidence, evidence.layout.graph().nodes[node.parents.front()],
+                         globals->rows(node.stores.front()), findings);
+    }
+  }
+}
+
+}  // namespace weir::checkers

@@ -1,0 +1,37 @@
+// No operator is asked what it holds back. Stream time is forced to where some input has been for
+// the whole budget, and whatever comes out then was overdue.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "checkers/checkers.hpp"
+#include "checkers/evidence/event_times.hpp"
+#include "checkers/evidence/outputs.hpp"
+
+namespace weir::checkers {
+
+void check_result_deadline(topologies::Cluster& cluster, const Printer& print, const Checks& checks,
+                           Findings& findings) {
+  const Timestamp reached = latest_input_time(cluster);
+  if (!cluster.any_live() || reached == no_timestamp) return;
+  const Duration budget = checks.result_delay.value_or(std::chrono::minutes(1));
+  cluster.advance(budget);
+  cluster.settle();
+  const std::size_t in_time = outputs_of(cluster).size();
+
+  cluster.advance_stream_time(reached);
+  cluster.settle();
+  const std::vector<Output> outputs = outputs_of(cluster);
+  if (outputs.size() == in_time) return;
+  const auto& [sink, entry] = outputs[in_time];
+  findings.fail(
+      {Property::result_deadline, sink->topic,
+       fmt::format("the result {} = {} was due once the input had reached time {}, but {} ms later "
+                   "it is still not in topic '{}'",
+                   print.key(entry->record.key, sink->key->format()),
+                   print.value(entry->record.value, sink->value->format()), reached, budget.count(),
+                   sink->topic)});
+}
+
+}  // namespace weir::checkers

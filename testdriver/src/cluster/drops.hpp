@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "checkers/evidence/evidence.hpp"
+#include "topologies/cluster.hpp"
+
+namespace weir::cluster {
+
+// The lines that production would log, for the committed work of all instances.
+std::vector<std::string> report_drops(const topologies::Cluster& cluster,
+                                      const checkers::Printer& print);
+
+}  // namespace weir::cluster
