@@ -17,7 +17,8 @@ weir_compile_options(weir_examples)
 target_include_directories(weir_examples PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(weir_examples PUBLIC weir_scenarios)
 
-add_executable(weir)
+add_executable(weir consumers/loops.cpp consumers/registered.cpp)
+weir_compile_options(weir)
 target_link_libraries(weir PRIVATE weir_examples weir::main)
 
 # A program of its own, since one of its topologies is meant to fail.

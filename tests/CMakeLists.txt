@@ -105,7 +105,7 @@ weir_test(drivers_test testdriver/drivers_test.cpp LINK weir::testdriver)
 weir_test(checkers_test testdriver/checkers_test.cpp testdriver/faults_test.cpp
           testdriver/mistakes_test.cpp LINK weir_test_support)
 weir_test(upgrade_test testdriver/upgrade_test.cpp LINK weir_scenarios_internal)
-weir_test(property_test fuzz/events_test.cpp fuzz/property_test.cpp
+weir_test(property_test fuzz/applications_test.cpp fuzz/events_test.cpp fuzz/property_test.cpp
           LINK weir_fuzz_internal weir_test_support)
 add_test(NAME gallery_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/gallery.py $<TARGET_FILE:weir-gallery>

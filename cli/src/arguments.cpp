@@ -208,6 +208,10 @@ Command add_explore(CLI::App& app, ExploreArguments& arguments) {
       app, "explore", "Search for a fault schedule that breaks a property, and shrink it",
       {"--topology word-count --runs 5000", "incident.json --time 5m --jobs 2"});
   add_subject(*command, arguments.subject);
+  command
+      ->add_option("--loops", arguments.loops,
+                   "A registered test of poll loops, in place of a file")
+      ->type_name("NAME");
   add_settings(*command, arguments.subject);
   add_number<std::int64_t>(*command, "--runs", arguments.runs, 1, searching::max_runs,
                            "How many schedules to try (default: 1000, or all that --time allows)");
@@ -266,10 +270,11 @@ Command add_describe(CLI::App& app, DescribeArguments& arguments) {
   return {command, [&] { return describe(arguments); }};
 }
 
-Command add_list(CLI::App& app, bool& as_json) {
+Command add_list(CLI::App& app, ListArguments& arguments) {
   CLI::App* command = add_command(app, "list", "List the registered topologies", {"--json"});
-  command->add_flag("--json", as_json, "Print one JSON object for each");
-  return {command, [&] { return list(as_json); }};
+  command->add_flag("--json", arguments.json, "Print one JSON object for each");
+  command->add_flag("--loops", arguments.loops, "List the registered tests of poll loops instead");
+  return {command, [&] { return list(arguments); }};
 }
 
 Command add_check_upgrade(CLI::App& app, UpgradeArguments& arguments) {
@@ -318,7 +323,7 @@ struct AllArguments {
   RecordArguments record;
   DumpArguments dump;
   DescribeArguments describe;
-  bool list_as_json = false;
+  ListArguments list;
   UpgradeArguments upgrade;
 };
 
@@ -343,7 +348,7 @@ std::function<int()> parse_arguments(int argc, char** argv) {
       add_record(app, all->record),
       add_dump(app, all->dump),
       add_describe(app, all->describe),
-      add_list(app, all->list_as_json),
+      add_list(app, all->list),
       add_check_upgrade(app, all->upgrade),
       // An empty group hides it.
       {app.add_subcommand(brokers::replay_instance_command)->group(""), replay_instance}};

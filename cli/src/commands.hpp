@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "base/usage_error.hpp"
+#include "checkers/judge.hpp"
 #include "document/times.hpp"
 #include "format/scenario.hpp"
 #include "record/request.hpp"
-#include "run/failure.hpp"
 
 namespace weir::cli {
 
@@ -29,9 +29,8 @@ struct Subject {
 
 enum class Steps : bool { left_out, read };
 format::Scenario load(const Subject& subject, Steps steps);
-bool has_upgrade(const format::Scenario& scenario);
-// Lays the subject's properties file and -X settings over `config`.
-void apply_settings(const Subject& subject, Config& config);
+// Lays the subject's properties file and -X settings over the config of each application.
+void apply_settings(const Subject& subject, format::Scenario& scenario);
 // With bootstrap.servers and application.id set, as `run` and `reset` must agree on them.
 format::Scenario load_application(const Subject& subject, const std::string& brokers);
 [[noreturn]] void throw_no_production_mode();
@@ -69,7 +68,7 @@ struct ReplayArguments {
 int replay(const ReplayArguments& arguments);
 // One file of a replay with `brokers`. It sets `failure` if the scenario fails.
 int replay_on_brokers(const std::string& file, const ReplayArguments& arguments,
-                      std::optional<run::Failure>& failure);
+                      std::optional<checkers::Failure>& failure);
 int replay_instance();
 
 struct ResetArguments {
@@ -101,6 +100,8 @@ int dump(const DumpArguments& arguments);
 
 struct ExploreArguments {
   Subject subject;
+  // Registered poll loops, in place of the subject's file or topology.
+  std::string loops;
   std::optional<std::int64_t> runs;
   std::optional<std::string> time;
   std::optional<std::uint64_t> seed;
@@ -135,6 +136,10 @@ struct UpgradeArguments {
 };
 int check_upgrade(const UpgradeArguments& arguments);
 
-int list(bool as_json);
+struct ListArguments {
+  bool json = false;
+  bool loops = false;
+};
+int list(const ListArguments& arguments);
 
 }  // namespace weir::cli

@@ -18,26 +18,35 @@ int describe(const DescribeArguments& arguments) {
                                                          ? description::Partitions::unknown
                                                          : description::Partitions::known));
   } else {
-    const Topology topology = scenario.topology();
+    const Topology topology = scenario.only().topology();
     fmt::print("{}",
                format == "mermaid" ? describe_mermaid(topology.graph()) : topology.describe());
     std::fflush(stdout);
-    fmt::print(
-        stderr, "{}",
-        lint_text(lint(topology.graph(), scenario.config, scenario.checks.waive_key_ownership)));
+    fmt::print(stderr, "{}",
+               lint_text(lint(topology.graph(), scenario.only().config,
+                              scenario.only().checks.waive_key_ownership)));
   }
   return exit_held;
 }
 
-int list(bool as_json) {
+int list(const ListArguments& arguments) {
+  std::map<std::string, std::string> summaries;
+  if (arguments.loops) {
+    for (const auto& test : format::registered_loops()) {
+      std::string& summary = summaries[test->name] = "Services:";
+      for (const auto& service : test->services) summary += " " + service.name;
+    }
+  } else {
+    for (const RegisteredTopology& each : format::registered_topologies())
+      summaries[each.name] = each.summary;
+  }
   std::size_t width = 0;
-  for (const RegisteredTopology& each : format::registered_topologies())
-    width = std::max(width, each.name.size());
-  for (const RegisteredTopology& each : format::registered_topologies()) {
-    if (as_json) {
-      print_json({{"name", each.name}, {"summary", each.summary}});
+  for (const auto& [name, summary] : summaries) width = std::max(width, name.size());
+  for (const auto& [name, summary] : summaries) {
+    if (arguments.json) {
+      print_json({{"name", name}, {"summary", summary}});
     } else {
-      fmt::print("{:{}}  {}\n", each.name, width, each.summary);
+      fmt::print("{:{}}  {}\n", name, width, summary);
     }
   }
   return exit_held;

@@ -163,17 +163,18 @@ void dump_changelog(const Topology& topology, StoreId id, const config::Settings
 }  // namespace
 
 int dump(const DumpArguments& arguments) {
-  const bool from_disk =
-      !arguments.state_dir.empty() ||
-      (arguments.brokers.empty() &&
-       !load(arguments.subject, Steps::left_out).config.properties().contains("bootstrap.servers"));
+  const bool from_disk = !arguments.state_dir.empty() ||
+                         (arguments.brokers.empty() && !load(arguments.subject, Steps::left_out)
+                                                            .only()
+                                                            .config.properties()
+                                                            .contains("bootstrap.servers"));
   // No broker is asked about a directory.
   const format::Scenario scenario =
       load_application(arguments.subject, from_disk ? "unused" : arguments.brokers);
-  const Topology topology = scenario.topology();
+  const Topology topology = scenario.only().topology();
   [[maybe_unused]] const StoreId id = find_store(topology.graph(), arguments.store);
 #ifdef WEIR_HAS_KAFKA
-  const config::Settings settings = config::Settings::from(scenario.config);
+  const config::Settings settings = config::Settings::from(scenario.only().config);
   from_disk ? dump_directory(topology.graph(), id, settings, arguments)
             : dump_changelog(topology, id, settings, arguments);
   return exit_held;

@@ -7,9 +7,11 @@
 #include "commands.hpp"
 #include "description/description.hpp"
 #include "format/registry.hpp"
+#include "format/workloads.hpp"
 #include "json_output.hpp"
 #include "process/trial.hpp"
 #include "reports.hpp"
+#include "run/assertions.hpp"
 #include "search/search_report.hpp"
 #include "shrink/reductions.hpp"
 #include "terminal.hpp"
@@ -26,17 +28,20 @@ auto for_flag(std::string_view flag, Work work) {
   }
 }
 
-void add_required(format::Scenario& scenario, const std::vector<std::string>& names) {
+void add_required(format::Application& application, const std::vector<std::string>& names) {
   for (const std::string& name : names) {
     const std::optional<Property> property = checkers::property_named(name);
     if (!property) {
       throw Error(fmt::format("there is no property '{}'. The properties are {}.", name,
                               fmt::join(checkers::property_names, ", ")));
     }
-    if (!checkers::asks_for(scenario.checks, *property))
-      scenario.checks.require.push_back(*property);
+    if (!application.topology && property != Property::deterministic)
+      throw Error(fmt::format("poll loops have no property '{}'", name));
+    if (!checkers::asks_for(application.checks, *property))
+      application.checks.require.push_back(*property);
   }
-  checkers::require_fit(scenario.checks, scenario.topology().graph());
+  if (application.topology)
+    checkers::require_fit(application.checks, application.topology().graph());
 }
 
 decltype(searching::Search::inputs) inputs_of(const Subject& subject,
@@ -60,26 +65,57 @@ format::Scenario first_release(const Subject& subject) {
   format::Scenario whole = load(subject, Steps::read);
   if (!has_upgrade(whole)) return whole;
   format::Scenario first = load(subject, Steps::left_out);
-  const std::vector<std::string> sources = external_sources(first.topology().graph());
+  std::vector<std::string> sources;
+  for (std::size_t index = 0; format::Application& application : first.applications) {
+    std::ranges::move(external_sources(application.topology().graph()),
+                      std::back_inserter(sources));
+    application.initial_state = whole.applications[index++].initial_state;
+  }
   std::vector<InputRecord> records = format::produced_records(whole);
   std::erase_if(records, [&](const InputRecord& record) {
     return std::ranges::count(sources, record.topic) == 0;
   });
-  first.initial_state = whole.initial_state;
   first.steps.push_back({step::Produce{std::move(records)}});
   return first;
 }
 
-searching::Search search_for(const ExploreArguments& arguments) {
-  searching::Search search{.base = first_release(arguments.subject)};
-  format::Scenario& base = search.base;
+searching::Search plain_search_for(const ExploreArguments& arguments) {
+  const Subject& subject = arguments.subject;
+  if (!arguments.loops.empty()) {
+    if (!subject.file.empty() || !subject.topology.empty())
+      throw UsageError("give just one of a scenario file, --topology NAME and --loops NAME");
+    searching::Search search = searching::search_for(format::find_loops(arguments.loops));
+    apply_settings(subject, search.base);
+    return search;
+  }
+  searching::Search search{.base = first_release(subject)};
   // The search moves the clock as it sees fit.
-  base.pace = false;
-  search.inputs = inputs_of(arguments.subject, base);
-  search.seed = arguments.seed.value_or(base.seed);
-  search.without = for_flag("--without", [&] { return searching::moves_named(arguments.without); });
-  for_flag("--require", [&] { add_required(base, arguments.require); });
-  check_client_settings(base.config);
+  search.base.pace = false;
+  search.inputs = inputs_of(subject, search.base);
+  search.seed = search.base.seed;
+  if (!subject.topology.empty()) search.freedom = searching::full_freedom(search.base);
+  if (search.base.loops) {
+    // The test says which faults its loops are to survive.
+    const searching::Search own = searching::search_for(search.base.loops);
+    search.without = own.without;
+    search.reshapes_input = own.reshapes_input;
+    search.pinned_topics = own.pinned_topics;
+  }
+  return search;
+}
+
+searching::Search search_for(const ExploreArguments& arguments) {
+  searching::Search search = plain_search_for(arguments);
+  format::Scenario& base = search.base;
+  if (base.loops) run::require_assertions_are_seen();
+  search.seed = arguments.seed.value_or(search.seed);
+  search.without |=
+      for_flag("--without", [&] { return process::faults_named(arguments.without, base); });
+  for (format::Application& application : base.applications) {
+    for_flag("--require", [&] { add_required(application, arguments.require); });
+    check_client_settings(application.config);
+    application.instances = arguments.instances.value_or(application.instances);
+  }
 
   if (const std::optional<std::string>& time = arguments.time)
     search.effort = {searching::max_runs,
@@ -87,11 +123,7 @@ searching::Search search_for(const ExploreArguments& arguments) {
   search.effort.runs = arguments.runs.value_or(search.effort.runs);
   search.effort.jobs = arguments.jobs;
 
-  if (!arguments.subject.topology.empty()) search.freedom = searching::full_freedom(base);
-  if (arguments.instances) {
-    base.instances = *arguments.instances;
-    search.freedom.instances = false;
-  }
+  if (arguments.instances) search.freedom.instances.clear();
   if (arguments.partitions) {
     for (auto& [name, topic] : base.topics) topic.partitions = *arguments.partitions;
     search.freedom.partitions.clear();
@@ -102,8 +134,10 @@ searching::Search search_for(const ExploreArguments& arguments) {
 nlohmann::json summary_of(const searching::SearchResult& result, const format::Scenario& base) {
   const searching::Coverage& coverage = result.coverage;
   nlohmann::json faults;
-  for (std::size_t kind = 0; kind < searching::fault_kind_count; ++kind)
-    faults[std::string(searching::move_names.at(kind))] = coverage.faults.at(kind);
+  for (const faults::FaultType* type : result.faults)
+    faults[std::string(type->name)] = coverage.faults.at(index_of(type->kind));
+  nlohmann::json reached;
+  for (const auto& [what, count] : reached_in(result)) reached[what] = count;
   nlohmann::json summary = {
       {"passed", !result.finding},
       {"runs", coverage.runs},
@@ -111,12 +145,7 @@ nlohmann::json summary_of(const searching::SearchResult& result, const format::S
       {"records", coverage.records},
       {"virtual_seconds", static_cast<double>(coverage.virtual_millis) / 1000},
       {"faults", faults},
-      {"reached",
-       {{"windows_closed", coverage.windows_closed},
-        {"late_drops", coverage.late_drops},
-        {"joins_matched", coverage.joins_matched},
-        {"restores", coverage.restores},
-        {"restores_interrupted", coverage.restores_interrupted}}},
+      {"reached", reached},
       {"lint", description::lint_of(base)},
       {"runs_with_warnings", coverage.runs_with_warnings}};
   if (!result.finding) summary["never_reached"] = result.never_reached;
@@ -135,7 +164,7 @@ std::string report_failure(const searching::SearchResult& result, const searchin
   const Subject& subject = arguments.subject;
   std::string path = searching::save_counterexample(
       finding.counterexample, arguments.out,
-      subject.file.empty() ? subject.topology
+      subject.file.empty() ? subject.topology + arguments.loops
                            : std::filesystem::path(subject.file).stem().string());
   if (!arguments.json) {
     const std::string report = searching::failure_report(finding);
@@ -168,7 +197,7 @@ report::Section failed_section(const searching::Finding& finding, const std::str
     scenario.name = process::counterexample_name(found.failure.property);
     return scenario;
   };
-  if (with_run) section.run = follow_apart(saved, {});
+  if (with_run) section.runs = follow_apart(saved, {});
   return section;
 }
 
@@ -180,7 +209,7 @@ report::Section passed_section(const searching::Search& search,
   if (!with_run || interrupted) return section;
   if (const std::optional<format::Scenario> first = searching::scenario_of_run(search, 0)) {
     section.heading.remarks = {"All properties held. The page shows the first of the runs."};
-    section.run = follow_apart([&] { return *first; }, {});
+    section.runs = follow_apart([&] { return *first; }, {});
   }
   return section;
 }
@@ -203,7 +232,7 @@ int print_passed(const searching::Search& search, const searching::SearchResult&
 
 int explore(const ExploreArguments& arguments) {
   const Subject& subject = arguments.subject;
-  const std::string title = subject.file + subject.topology;
+  const std::string title = subject.file + subject.topology + arguments.loops;
   Reports reports(arguments.reports, "weir.explore", {subject.file, subject.config_file});
   report::Section section;
   int status = exit_failed;
@@ -220,7 +249,7 @@ int explore(const ExploreArguments& arguments) {
     section.heading.remarks.push_back(searching::coverage_report(result));
   } catch (const std::exception& error) {
     status = report_current_error();
-    section = {{.status = "error", .failure = run::Failure{"error", "", error.what()}}};
+    section = {{.status = "error", .failure = checkers::Failure{"error", "", error.what()}}};
   }
   section.heading.title = title;
   reports.add(std::move(section));

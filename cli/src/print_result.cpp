@@ -39,7 +39,7 @@ void print_with_outputs(const json& object, const report::ReplayResult& result,
 
 int print_result(const report::ReplayResult& result, const format::Scenario& scenario,
                  bool as_json) {
-  const std::optional<run::Failure>& failure = result.failure;
+  const std::optional<checkers::Failure>& failure = result.failure;
   if (as_json) {
     json object = {{"file", result.file}, {"passed", !failure}, {"dropped", result.dropped}};
     if (result.trace_hash) object["trace_hash"] = *result.trace_hash;

@@ -8,8 +8,9 @@
 #include "json_output.hpp"
 #include "print_result.hpp"
 #include "process/trial.hpp"
-#include "report/paths.hpp"
+#include "report/run_report.hpp"
 #include "reports.hpp"
+#include "run/assertions.hpp"
 #include "run/scenario_run.hpp"
 #include "terminal.hpp"
 
@@ -61,48 +62,48 @@ format::Scenario scenario_in(const std::string& file, const ReplayArguments& arg
 int replay_file(const std::string& file, const ReplayArguments& arguments, run::RunOptions options,
                 report::Section& section) {
   const format::Scenario scenario = scenario_in(file, arguments);
-  report::Chronicle chronicle;
-  // A chronicle knows the nodes of one topology.
-  const bool upgrades = has_upgrade(scenario);
-  if (upgrades && !arguments.explain.empty())
+  if (has_upgrade(scenario) && !arguments.explain.empty())
     throw UsageError(file + ": --explain cannot follow a record through an upgrade step");
-  if (!upgrades && (arguments.reports.page || !arguments.explain.empty()))
-    options.follower = &chronicle;
+  if (scenario.loops && !arguments.explain.empty())
+    throw UsageError(file + ": --explain cannot follow a record through poll loops; use --report");
+  if (scenario.loops) run::require_assertions_are_seen();
+  run::assertions().intercept();
+  std::optional<report::RunReport> report;
+  if (arguments.reports.page || !arguments.explain.empty()) report.emplace(scenario, options);
   if (!arguments.no_fork) process::watch_for_saved_hang(scenario);
   std::unique_ptr<run::ScenarioRun> run;
   try {
-    check_client_settings(scenario.config);
+    for (const format::Application& each : scenario.applications)
+      check_client_settings(each.config);
     run = run::run_scenario(scenario, options);
   } catch (const Error&) {
     rethrow_naming(file);
   }
 
-  const topologies::Cluster& cluster = run->cluster();
-  const std::string hash = fmt::format("{:016x}", cluster.trace_hash());
+  const std::string hash = fmt::format("{:016x}", run->world().trace_hash());
   report::ReplayResult result{.file = file,
                               .how = fmt::format("seed {}, trace {}", scenario.seed, hash),
                               .trace_hash = hash,
-                              .failure = run->failure(),
-                              .warnings = cluster.warnings(),
-                              .dropped = cluster.journal().committed_drops(),
-                              .drops = cluster::report_drops(cluster, run::scenario_printer())};
-  result.warnings.insert(result.warnings.end(), run->warnings().begin(), run->warnings().end());
-  for (const topologies::Site& release : cluster.releases()) {
-    for (const std::string& topic : run::output_topics(release.layout))
-      result.outputs[topic] = run->visible(topic);
+                              .failure = run->failure()};
+  for (const topologies::Application& application : run->applications()) {
+    const std::string& label = application.journal().label;
+    for (const std::string& warning : application.warnings())
+      result.warnings.push_back(label + warning);
+    for (const std::string& line : cluster::report_drops(application, run::scenario_printer()))
+      result.drops.push_back(label + line);
+    result.dropped += application.journal().committed_drops();
   }
+  std::ranges::copy(run->judge().warnings(), std::back_inserter(result.warnings));
+  for (const std::string& topic : run->output_topics()) result.outputs[topic] = run->visible(topic);
 
   section.heading.failure = result.failure;
   std::vector<std::string>& remarks = section.heading.remarks = result.drops;
   remarks.insert(remarks.begin(), scenario.name + (scenario.name.empty() ? "" : "; ") + result.how);
   for (const std::string& warning : result.warnings) remarks.push_back("warning: " + warning);
-  if (upgrades) remarks.emplace_back("A run with an upgrade step is not drawn.");
-  if (options.follower != nullptr) {
-    std::ranges::move(chronicle.waits.lines(), std::back_inserter(remarks));
-    const report::Paths paths(chronicle, scenario);
-    for (const std::string& key : arguments.explain)
-      result.explanations.push_back(report::explain(paths, key));
-    if (arguments.reports.page) section.run = report::run_data(paths, result.failure);
+  if (report) {
+    std::ranges::move(report->remarks(), std::back_inserter(remarks));
+    result.explanations = report->explain(arguments.explain);
+    if (arguments.reports.page) section.runs = report->data(result.failure);
   }
   return print_result(result, scenario, arguments.json);
 }
@@ -125,13 +126,12 @@ int replay_apart(const std::string& file, const ReplayArguments& arguments,
                  const run::RunOptions& options, report::Section& section) {
   constexpr char status_tag = 's';
   constexpr char remark_tag = 'R';
-  constexpr char run_tag = 'D';
   kernel::Child child(
       [&](const kernel::ToParent& parent) {
         const int status = replay_here(file, arguments, options, section);
         process::send_failure(section.heading.failure, parent);
         for (const std::string& remark : section.heading.remarks) parent.send(remark_tag, remark);
-        parent.send(run_tag, section.run);
+        send_runs(section.runs, parent);
         const bool printed = std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
         if (!printed) print_error("standard output cannot be written");
         parent.send(status_tag, std::to_string(printed ? status : exit_failed));
@@ -141,15 +141,15 @@ int replay_apart(const std::string& file, const ReplayArguments& arguments,
   const std::optional<kernel::Death>& death = child.death();
   for (const auto& [tag, text] : child.messages()) {
     if (tag == remark_tag) section.heading.remarks.push_back(text);
-    if (tag == run_tag) section.run = text;
   }
+  section.runs = runs_sent_by(child);
   section.heading.failure = process::failure_of(child);
   if (!death) return std::stoi(*child.find(status_tag));
 
-  const run::Failure failure = process::failure_from(*death);
+  const checkers::Failure failure = process::failure_from(*death);
   section.heading.failure = failure;
   if (arguments.reports.page)
-    section.run = follow_apart([&] { return scenario_in(file, arguments); }, options);
+    section.runs = follow_apart([&] { return scenario_in(file, arguments); }, options);
   if (arguments.json) {
     print_json({{"file", file},
                 {"passed", false},
@@ -177,7 +177,7 @@ int replay(const ReplayArguments& arguments) {
     const bool here = arguments.no_fork || arguments.brokers;
     report::Section section{{.title = file, .status = "passed"}};
     const int status = (here ? replay_here : replay_apart)(file, arguments, options, section);
-    if (const std::optional<run::Failure>& failure = section.heading.failure)
+    if (const std::optional<checkers::Failure>& failure = section.heading.failure)
       section.heading.status = failure->property == "error" ? "error" : "failed";
     reports.add(std::move(section));
     passed += status == exit_held ? 1 : 0;

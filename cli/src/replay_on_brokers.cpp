@@ -15,11 +15,16 @@ namespace weir::cli {
 namespace {
 
 int play(const std::string& file, format::Scenario& scenario, const ReplayArguments& arguments,
-         std::optional<run::Failure>& failure) {
-  Config& config = scenario.config;
+         std::optional<checkers::Failure>& failure) {
+  if (scenario.loops || scenario.applications.size() > 1) {
+    throw document::ScenarioError(
+        fmt::format("{} cannot be done on a real cluster: only the simulator has them",
+                    scenario.loops ? "loops" : "applications"));
+  }
+  Config& config = scenario.only().config;
   if (!config.properties().contains("application.id")) config.set("application.id", "app");
   const config::Settings own = config::Settings::from(config);
-  apply_settings(arguments.overrides, config);
+  apply_settings(arguments.overrides, scenario);
   config.set("bootstrap.servers", arguments.brokers.value_or(""));
   const config::Settings settings = config::Settings::from(config);
   brokers::require_playable_on_brokers(scenario, settings);
@@ -57,7 +62,7 @@ int deferring_signals(const Work& work) {
 }  // namespace
 
 int replay_on_brokers(const std::string& file, const ReplayArguments& arguments,
-                      std::optional<run::Failure>& failure) {
+                      std::optional<checkers::Failure>& failure) {
   format::Scenario scenario = format::read_scenario(file);
   try {
     const int status = deferring_signals([&] { return play(file, scenario, arguments, failure); });
@@ -78,7 +83,7 @@ int replay_instance() { brokers::live_as_instance(); }
 namespace weir::cli {
 
 int replay_on_brokers(const std::string& /*file*/, const ReplayArguments& /*arguments*/,
-                      std::optional<run::Failure>& /*failure*/) {
+                      std::optional<checkers::Failure>& /*failure*/) {
   throw_no_production_mode();
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "commands.hpp"
+#include "kernel/child.hpp"
 #include "report/junit.hpp"
 #include "report/page.hpp"
 
@@ -30,9 +31,13 @@ class Reports {
   std::chrono::steady_clock::time_point since_ = std::chrono::steady_clock::now();
 };
 
-// Runs a scenario in a child process, and gives its run_data(). If the run ends that process, it
-// is shown up to the last thing before. Empty if it cannot be run.
-std::string follow_apart(const std::function<format::Scenario()>& scenario,
-                         const run::RunOptions& options);
+// From a child process to its parent.
+void send_runs(const std::vector<report::RunData>& runs, const kernel::ToParent& parent);
+std::vector<report::RunData> runs_sent_by(const kernel::Child& child);
+
+// Runs a scenario in a child process, for a page. If the run ends that process, it is shown up to
+// the last thing before. Empty if it cannot be run.
+std::vector<report::RunData> follow_apart(const std::function<format::Scenario()>& scenario,
+                                          const run::RunOptions& options);
 
 }  // namespace weir::cli

@@ -22,18 +22,13 @@ format::Scenario load(const Subject& subject, Steps steps) {
     scenario = steps == Steps::read ? format::read_scenario(subject.file)
                                     : format::read_scenario_without_steps(subject.file);
   }
-  apply_settings(subject, scenario.config);
+  apply_settings(subject, scenario);
   return scenario;
 }
 
-bool has_upgrade(const format::Scenario& scenario) {
-  return std::ranges::any_of(scenario.steps, [](const format::Step& step) {
-    return std::holds_alternative<step::Upgrade>(step.action);
-  });
-}
-
-void apply_settings(const Subject& subject, Config& config) {
-  if (!subject.config_file.empty()) config.load(subject.config_file);
+void apply_settings(const Subject& subject, format::Scenario& scenario) {
+  if (scenario.loops && (!subject.config_file.empty() || !subject.properties.empty()))
+    throw UsageError("poll loops set their own properties, so --config and -X cannot go with them");
   config::PropertyList overrides;
   for (const std::string& property : subject.properties) {
     const std::size_t equals = property.find('=');
@@ -45,12 +40,15 @@ void apply_settings(const Subject& subject, Config& config) {
     }
     overrides.emplace_back(property.substr(0, equals), property.substr(equals + 1));
   }
-  config::override_with(config, overrides);
+  for (format::Application& application : scenario.applications) {
+    if (!subject.config_file.empty()) application.config.load(subject.config_file);
+    config::override_with(application.config, overrides);
+  }
 }
 
 format::Scenario load_application(const Subject& subject, const std::string& brokers) {
   format::Scenario scenario = load(subject, Steps::left_out);
-  Config& config = scenario.config;
+  Config& config = scenario.only().config;
   if (!brokers.empty()) config.set("bootstrap.servers", brokers);
   if (!config.properties().contains("bootstrap.servers")) {
     throw UsageError("give the cluster's address with --brokers HOST:PORT");

@@ -28,8 +28,8 @@ void for_each_cluster(const std::function<void(ClusterDriver&, int repartitions)
 
 // Behind more records than a task takes in one turn.
 void answer(ClusterDriver& cluster) {
-  std::vector<NewRecord<Text, Text>> backlog(cluster.driver().options().seed % 50 < 3 ? 600 : 5,
-                                             {"answered", "a1"});
+  std::vector<NewRecord<Text, Text>> backlog(
+      application_of(cluster).world().seed() % 50 < 3 ? 600 : 5, {"answered", "a1"});
   backlog.push_back({"answered", "b2"});
   cluster.input<Text, Text>("in").pipe_all(backlog);
 }
@@ -51,7 +51,8 @@ TEST(WallClockTimeout, WaitsForWhatCameWhileNoInstanceRan) {
 
 TEST(WallClockTimeout, WaitsForAnyTopicOnTheWayThatIsSlow) {
   for_each_cluster([](ClusterDriver& cluster, int repartitions) {
-    const auto hop = static_cast<int>(cluster.driver().options().seed / 6) % (repartitions + 1);
+    const auto hop =
+        static_cast<int>(application_of(cluster).world().seed() / 6) % (repartitions + 1);
     cluster.without_settling([&] {
       cluster.slow(hop == 0 ? "in" : "app-hop" + std::to_string(hop - 1) + "-repartition", 3min);
       answer(cluster);

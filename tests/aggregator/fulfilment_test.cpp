@@ -43,7 +43,7 @@ TEST(OrderFulfilment, ScenariosHoldWhateverTheSeed) {
     ++files;
     format::Scenario scenario = format::read_scenario(file);
     for (scenario.seed = 0; scenario.seed < seeds(); ++scenario.seed) {
-      const std::optional<run::Failure> failure = run::run_scenario(scenario)->failure();
+      const std::optional<checkers::Failure> failure = run::run_scenario(scenario)->failure();
       ASSERT_EQ(failure ? failure->message : "held", "held") << file << ", seed " << scenario.seed;
     }
   }

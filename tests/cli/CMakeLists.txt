@@ -1,6 +1,6 @@
 # The weir command as its users meet it, apart from production mode.
 foreach(module arguments check_upgrade describe explain explore junit limits lint numbers
-               privacy recordings replay schema upgrade)
+               privacy recordings replay schema upgrade workloads)
   add_test(NAME weir_cli_${module}_test COMMAND python3 -B -m unittest -v test_${module}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(weir_cli_${module}_test PROPERTIES

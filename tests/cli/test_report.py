@@ -3,7 +3,7 @@
 import json
 
 from browser import Browser
-from command_case import FAILED, HELD, WRONG_INPUT, CommandCase
+from command_case import FAILED, HELD, ROOT, WRONG_INPUT, CommandCase
 from stories import (
     AT_LEAST_ONCE,
     CRASH_BEFORE_COMMIT,
@@ -158,3 +158,13 @@ class ReportTest(CommandCase):
         self.page.enter("#search", "straggler")
         self.page.click("#records tr")
         self.assertIn("stream time was 29999", self.text("#path"))
+
+    def test_poll_loops_have_their_story(self) -> None:
+        self.open(FAILED, "explore", "--loops", "hasty-ledger")
+        self.assertIn("is not booked", self.text("#failure"))
+        self.assertRegex(self.text("#story li"), r"(?s)polls payments/0.*commits offset")
+
+    def test_each_application_is_a_run_of_its_own(self) -> None:
+        self.open(HELD, "replay", ROOT / "scenarios/corpus/two-applications.json")
+        self.assertRegex(self.text("#runs option"), r"\(shop\)\n.*\(billing\)$")
+        self.assertIn("o1", self.text("#records"))

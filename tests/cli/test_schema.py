@@ -69,6 +69,7 @@ RARE = {
         {"produce_file": {"path": "none.jsonl"}},
     ],
 }
+LOOPS = {"format": 1, "loops": "ledger", "steps": [{"away": {"instance": 0, "for": "8d"}}]}
 
 
 def saved_scenarios():
@@ -95,7 +96,8 @@ def uses_of_rules(value, schema, path=()):
     if not isinstance(schema, dict):
         return
     if "$ref" in schema:
-        schema = SCHEMA["definitions"][schema["$ref"].rsplit("/", 1)[1]]
+        _, section, name = schema["$ref"].split("/")
+        schema = SCHEMA[section][name]
     if schema.get("additionalProperties") is False or "enum" in schema:
         yield path, schema
     for part in schema.get("allOf", []):
@@ -137,7 +139,7 @@ class SchemaTest(CommandCase):
     def test_each_list_of_fields_or_choices_is_the_readers(self):
         corpus = [document for file, document in saved_scenarios() if "corpus" in file.parts]
         unchecked = {id(rule): rule for rule in rules_of(SCHEMA)}
-        for document in [RARE, *corpus]:
+        for document in [RARE, LOOPS, *corpus]:
             for path, rule in uses_of_rules(document, SCHEMA):
                 if unchecked.pop(id(rule), None) is None:
                     continue

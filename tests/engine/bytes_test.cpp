@@ -194,7 +194,7 @@ TEST(StoredFormats, AManifestOfFormatOneIsRead) {
 }
 
 TEST(Changelogs, HaveKafkaStreamsNamesAndBytes) {
-  topologies::Cluster cluster(
+  LoneApplication cluster(
       {.topology = final_counts, .config = {{"statestore.cache.max.bytes", "0"}}});
   cluster.start(0);
   for (const auto& [key, time] : {std::pair{"k", 3}, {"k", 2}, {"z", 15}}) {
@@ -240,7 +240,7 @@ TEST(LocalState, HasFormatOne) {
     disk::Disk& disk;
   };
   const auto disk = disk::make_memory_disk();
-  topologies::Cluster cluster(
+  LoneApplication cluster(
       {.topology = final_counts, .disks = [&] { return std::make_unique<SharedDisk>(*disk); }});
   cluster.start(0);
   cluster.produce({"in", "old", "v", 1});

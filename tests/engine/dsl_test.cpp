@@ -37,7 +37,7 @@ static_assert(CanMap<std::pair<int, int> (*)(int)> && !CanMap<int (*)(int)>);
 
 // Runs with the cache off, and shows "out" as "key=value@time".
 std::vector<Text> run(const Wiring& build, const std::vector<InputRecord>& inputs) {
-  topologies::Cluster cluster(
+  LoneApplication cluster(
       {.topology = topology_of(build), .config = {{"statestore.cache.max.bytes", "0"}}});
   cluster.start(0);
   for (const InputRecord& input : inputs) cluster.produce(input);
@@ -237,7 +237,7 @@ TEST(Dsl, ABufferOverItsByteBoundSendsItsOldestUpdateEarly) {
 
 TEST(Dsl, JoinedTopicsMustHaveEqualPartitions) {
   const auto partitions_with = [](bool repartitioned) {
-    const topologies::Cluster cluster(
+    const LoneApplication cluster(
         {.topology = topology_of([repartitioned](StreamsBuilder& builder) {
            const auto orders = builder.stream<Text, Text>("orders");
            (repartitioned ? orders.repartition({.name = "moved"}) : orders)
@@ -253,7 +253,7 @@ TEST(Dsl, JoinedTopicsMustHaveEqualPartitions) {
 }
 
 TEST(Dsl, AllWindowsOfAKeyGoToOnePartition) {
-  topologies::Cluster cluster({.topology = final_counts, .partitions = {{"out", 3}}});
+  LoneApplication cluster({.topology = final_counts, .partitions = {{"out", 3}}});
   cluster.start(0);
   for (Timestamp time = 0; time < 100; time += 10) cluster.produce({"in", "foobar", "v", time});
   cluster.settle();

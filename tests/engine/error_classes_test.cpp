@@ -112,7 +112,7 @@ void expect_recovery(Trouble trouble, const Config& config) {
   for (std::uint64_t seed = 0; seed < 25; ++seed) {
     SCOPED_TRACE(seed);
     Script script{trouble, Random(seed)};
-    topologies::Cluster cluster(
+    LoneApplication cluster(
         {.topology = final_counts,
          .config = config,
          .partitions = {{"in", 3}},

@@ -10,16 +10,16 @@ using namespace testing;
 using namespace testing_support;
 using State = topologies::Host::State;
 
-void produce(topologies::Cluster& cluster, const std::string& key, Timestamp time = 1) {
+void produce(LoneApplication& cluster, const std::string& key, Timestamp time = 1) {
   cluster.produce({"in", key, "v", time});
   cluster.settle();
 }
 
-std::int64_t last_count(const topologies::Cluster& cluster) {
+std::int64_t last_count(const topologies::Application& cluster) {
   return default_serde<std::int64_t>().deserialize(*records_in(cluster, "out").back().value);
 }
 
-void restart(topologies::Cluster& cluster, const std::function<void()>& meanwhile) {
+void restart(LoneApplication& cluster, const std::function<void()>& meanwhile) {
   cluster.stop(0);
   cluster.settle();
   meanwhile();
@@ -28,7 +28,7 @@ void restart(topologies::Cluster& cluster, const std::function<void()>& meanwhil
 }
 
 std::string error_with_existing(const TopicSpec& topic) {
-  topologies::Cluster cluster({.topology = counts, .partitions = {{"in", 2}}});
+  LoneApplication cluster({.topology = counts, .partitions = {{"in", 2}}});
   EXPECT_TRUE(cluster.broker().topics.create(topic).ok());
   cluster.start(0);
   cluster.settle();
@@ -37,11 +37,11 @@ std::string error_with_existing(const TopicSpec& topic) {
 
 // The window starts that are left in the changelog, after a record in each of ten windows.
 std::set<Timestamp> windows_logged_with(const Config& config) {
-  topologies::Cluster cluster({.topology = final_counts, .config = config});
+  LoneApplication cluster({.topology = final_counts, .config = config});
   cluster.start(0);
   for (Timestamp time = 0; time < 100; time += 10) produce(cluster, "a", time);
   cluster.advance(24h * 30);
-  cluster.inject(0, {faults::Fault::Kind::delete_expired});
+  cluster.inject(0, {faults::Kind::delete_expired});
   cluster.settle();
   const broker::Partition& log = cluster.broker().topics.at({"app-windows-changelog", 0});
   std::set<Timestamp> times;
@@ -71,14 +71,14 @@ TEST(InternalTopics, OneThatWouldLoseStateIsRefused) {
 }
 
 TEST(InternalTopics, AnUnknownSettingIsRefusedAsABrokerWould) {
-  topologies::Cluster cluster({.topology = counts, .config = {{"topic.segment.m", "1"}}});
+  LoneApplication cluster({.topology = counts, .config = {{"topic.segment.m", "1"}}});
   cluster.start(0);
   cluster.settle();
   EXPECT_THAT(error_of(cluster, 0), HasSubstr("Did you mean 'segment.ms'?"));
 }
 
 TEST(Startup, AMissingTopicIsNamed) {
-  topologies::Cluster cluster({.topology = counts});
+  LoneApplication cluster({.topology = counts});
   cluster.broker().topics.remove("in");
   cluster.start(0);
   cluster.settle();
@@ -88,9 +88,9 @@ TEST(Startup, AMissingTopicIsNamed) {
 TEST(Commits, WaitForTheIntervalOrAFullBuffer) {
   const auto outputs_after = [](Duration wait, const char* buffer) {
     Config config = exactly_once();
-    topologies::Cluster cluster({.topology = counts,
-                                 .config = config.set("statestore.cache.max.bytes", "0")
-                                               .set("statestore.uncommitted.max.bytes", buffer)});
+    LoneApplication cluster({.topology = counts,
+                             .config = config.set("statestore.cache.max.bytes", "0")
+                                           .set("statestore.uncommitted.max.bytes", buffer)});
     cluster.start(0);
     cluster.settle();
     cluster.produce({"in", "a", "v", 1});
@@ -103,7 +103,7 @@ TEST(Commits, WaitForTheIntervalOrAFullBuffer) {
 }
 
 TEST(Stopping, CommitsAndHandsOverWithNoTimeOut) {
-  topologies::Cluster cluster({.topology = counts, .config = exactly_once()});
+  LoneApplication cluster({.topology = counts, .config = exactly_once()});
   cluster.start(0);
   cluster.settle();
   cluster.start(1);
@@ -121,9 +121,9 @@ TEST(Stopping, CommitsAndHandsOverWithNoTimeOut) {
 
 TEST(Restoring, ARestartOnTheSameDiskReadsOnlyWhatItLacks) {
   std::vector<std::string> lines;
-  topologies::Cluster cluster({.topology = counts,
-                               .config = exactly_once(),
-                               .trace = [&](std::string_view line) { lines.emplace_back(line); }});
+  LoneApplication cluster({.topology = counts,
+                           .config = exactly_once(),
+                           .trace = [&](std::string_view line) { lines.emplace_back(line); }});
   cluster.start(0);
   for (const char* key : {"a", "b", "c"}) produce(cluster, key);
   cluster.inject(0, {.at = FaultPoint::after_commit});
@@ -135,7 +135,7 @@ TEST(Restoring, ARestartOnTheSameDiskReadsOnlyWhatItLacks) {
 }
 
 TEST(Restoring, ALongAbsenceCostsNothingIfOnlyAMarkerWasMissed) {
-  topologies::Cluster cluster({.topology = counts, .config = exactly_once()});
+  LoneApplication cluster({.topology = counts, .config = exactly_once()});
   cluster.start(0);
   produce(cluster, "a");
   restart(cluster, [&] { cluster.advance(48h); });
@@ -143,7 +143,7 @@ TEST(Restoring, ALongAbsenceCostsNothingIfOnlyAMarkerWasMissed) {
 }
 
 TEST(Restoring, LocalStateOfAnEarlierChangelogIsNotUsed) {
-  topologies::Cluster cluster({.topology = counts, .config = {{"accept.state.loss", "counts"}}});
+  LoneApplication cluster({.topology = counts, .config = {{"accept.state.loss", "counts"}}});
   cluster.start(0);
   produce(cluster, "a");
   restart(cluster, [&] {
@@ -161,7 +161,7 @@ TEST(Restoring, LocalStateOfAnEarlierChangelogIsNotUsed) {
 }
 
 TEST(Restoring, AForeignChangelogRecordIsNamed) {
-  topologies::Cluster cluster({.topology = final_counts});
+  LoneApplication cluster({.topology = final_counts});
   cluster.start(0);
   cluster.settle();
   restart(cluster, [&] { cluster.produce({"app-windows-changelog", "k", "v", 1}); });
@@ -169,7 +169,7 @@ TEST(Restoring, AForeignChangelogRecordIsNamed) {
 }
 
 TEST(Inputs, AGapThatTheUserAcceptsIsPassedWithAWarning) {
-  topologies::Cluster cluster({.topology = counts, .config = {{"auto.offset.reset", "earliest"}}});
+  LoneApplication cluster({.topology = counts, .config = {{"auto.offset.reset", "earliest"}}});
   cluster.start(0);
   produce(cluster, "a");
   for (int i = 0; i < 3; ++i) cluster.produce({"in", "a", "v", 1});
@@ -181,13 +181,13 @@ TEST(Inputs, AGapThatTheUserAcceptsIsPassedWithAWarning) {
 
 TEST(Inputs, AFormerOwnerTakesNoDeletionBehindTheNextForAGap) {
   for (std::uint64_t seed = 0; seed < 30; ++seed) {
-    topologies::Cluster cluster({.topology = counts, .seed = seed});
+    LoneApplication cluster({.topology = counts, .seed = seed});
     cluster.start(0);
     cluster.settle();
-    cluster.inject(0, {faults::Fault::Kind::pause});
+    cluster.inject(0, {faults::Kind::pause});
     cluster.start(1);
     produce(cluster, "a");
-    cluster.operate({.kind = faults::Operation::Kind::delete_records, .topic = "in", .offset = 1});
+    cluster.inject({.kind = faults::Kind::delete_records, .topic = "in", .offset = 1});
     cluster.resume(0);
     produce(cluster, "a");
     EXPECT_EQ(error_of(cluster, 0), "");
@@ -196,7 +196,7 @@ TEST(Inputs, AFormerOwnerTakesNoDeletionBehindTheNextForAGap) {
 }
 
 TEST(Inputs, AnAdvanceMeansNothingToALaterTopicOfTheSameName) {
-  topologies::Cluster cluster({.topology = final_counts});
+  LoneApplication cluster({.topology = final_counts});
   cluster.advance_stream_time(1000);
   cluster.broker().topics.remove("in");
   ASSERT_TRUE(cluster.broker().topics.create({"in"}).ok());
@@ -206,12 +206,12 @@ TEST(Inputs, AnAdvanceMeansNothingToALaterTopicOfTheSameName) {
 }
 
 TEST(Coordination, ALostPlanFencesEveryOwnerThatItHad) {
-  topologies::Cluster cluster(
+  LoneApplication cluster(
       {.topology = counts,
        .config = Config(exactly_once()).set("transaction.timeout.ms", "600000")});
   cluster.start(0);
   produce(cluster, "a");
-  cluster.inject(0, {faults::Fault::Kind::pause, FaultPoint::before_commit});
+  cluster.inject(0, {faults::Kind::pause, FaultPoint::before_commit});
   produce(cluster, "a");
   cluster.broker().topics.remove("app-weir-plan");
   cluster.start(1);
@@ -225,7 +225,7 @@ TEST(Coordination, ALostPlanFencesEveryOwnerThatItHad) {
 }
 
 TEST(Coordination, ForeignRecordsInAControlTopicAreSkipped) {
-  topologies::Cluster cluster({.topology = counts});
+  LoneApplication cluster({.topology = counts});
   cluster.start(0);
   cluster.settle();
   cluster.produce({"app-weir-plan", "plan", "hello", 1});
@@ -245,7 +245,7 @@ Topology repeated() {
 }
 
 TEST(Producing, MoreThanTheQueueHoldsLosesNothing) {
-  topologies::Cluster cluster({.topology = repeated, .config = exactly_once()});
+  LoneApplication cluster({.topology = repeated, .config = exactly_once()});
   cluster.start(0);
   cluster.produce({"in", "a", default_serde<std::int32_t>().serialize(100'010), 1});
   cluster.produce({"in", "b", default_serde<std::int32_t>().serialize(1), 1});
@@ -256,7 +256,7 @@ TEST(Producing, MoreThanTheQueueHoldsLosesNothing) {
 }
 
 TEST(Producing, AnOversizedRecordStopsTheInstanceAndCommitsNothing) {
-  topologies::Cluster cluster({.topology = repeated, .config = exactly_once()});
+  LoneApplication cluster({.topology = repeated, .config = exactly_once()});
   cluster.start(0);
   cluster.produce({"in", "a", default_serde<std::int32_t>().serialize(1), 1});
   cluster.produce({"in", std::string(400'000, 'x'), default_serde<std::int32_t>().serialize(1), 1});

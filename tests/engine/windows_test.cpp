@@ -42,7 +42,7 @@ void expect_results(const std::function<void(StreamsBuilder&)>& build,
       build(builder);
       return builder.build();
     };
-    topologies::Cluster cluster({.topology = topology, .config = config, .seed = seed});
+    LoneApplication cluster({.topology = topology, .config = config, .seed = seed});
     const bool two_inputs = cluster.broker().topics.find("right") != nullptr;
     cluster.start(0);
     Times times(12);
@@ -169,8 +169,7 @@ Outcome run(const std::function<void(StreamsBuilder&)>& build, const Inputs& inp
     build(builder);
     return builder.build();
   };
-  topologies::Cluster cluster(
-      {.topology = topology, .config = {{"statestore.cache.max.bytes", "0"}}});
+  LoneApplication cluster({.topology = topology, .config = {{"statestore.cache.max.bytes", "0"}}});
   cluster.start(0);
   for (const auto& [key, time] : inputs) {
     cluster.produce({"in", key, "v", time});

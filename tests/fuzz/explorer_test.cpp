@@ -12,6 +12,7 @@
 #include "search/fault_schedule.hpp"
 #include "search/search_report.hpp"
 #include "shrink/reductions.hpp"
+#include "support/lone_application.hpp"
 #include "support/share.hpp"
 #include "weir/streams.hpp"
 
@@ -26,7 +27,7 @@ searching::Search search_of(const RegisteredTopology& registered, const char* gu
   searching::Search search{.base = format::scenario_for(registered),
                            .inputs = registered.inputs,
                            .effort = {.runs = runs}};
-  search.base.config.set("processing.guarantee", guarantee);
+  search.base.only().config.set("processing.guarantee", guarantee);
   search.freedom = searching::full_freedom(search.base);
   return search;
 }
@@ -185,9 +186,9 @@ void expect_all_hold(std::string (*nodes)(Random&), std::vector<InputRecord> (*i
         .freedom = {.config = true},
         .effort = {.runs = 8},
         .seed = seed};
-    search.base.config.set("processing.guarantee",
-                           seed % 2 == 0 ? "exactly_once_v2" : "at_least_once");
-    search.base.instances = static_cast<int>(random.between(1, 3));
+    search.base.only().config.set("processing.guarantee",
+                                  seed % 2 == 0 ? "exactly_once_v2" : "at_least_once");
+    search.base.only().instances = static_cast<int>(random.between(1, 3));
     const auto partitions = static_cast<std::int32_t>(random.between(1, 3));
     for (auto& [name, topic] : search.base.topics) topic.partitions = partitions;
     ASSERT_EQ(verdict(searching::explore(search)), "held") << "seed " << seed;
@@ -211,14 +212,14 @@ TEST(Explorer, ASavedScheduleReplaysTurnForTurn) {
         format::parse_scenario(format::write_scenario(trial_run.scenario()), ".");
     const auto replayed = run::run_scenario(saved);
     EXPECT_FALSE(replayed->failure());
-    EXPECT_EQ(replayed->cluster().trace_hash(), trial_run.cluster().trace_hash()) << seed;
+    EXPECT_EQ(replayed->world().trace_hash(), trial_run.run().world().trace_hash()) << seed;
   }
 }
 
 TEST(Explorer, ADoubleCountShrinksToOneRecordAndOneCrash) {
   for (const char* name : {"word-count", "hourly-departures"}) {
     searching::Search search = search_of(format::find_topology(name), "at_least_once", 100);
-    search.base.checks.require = {Property::exactly_once};
+    search.base.only().checks.require = {Property::exactly_once};
     for (search.seed = 0; search.seed < 8 / share; ++search.seed) {
       const searching::SearchResult result = searching::explore(search);
       ASSERT_TRUE(result.finding) << name << ", seed " << search.seed;
@@ -227,7 +228,7 @@ TEST(Explorer, ADoubleCountShrinksToOneRecordAndOneCrash) {
       EXPECT_THAT(format::produced_records(small), SizeIs(1)) << verdict(result);
       const format::Scenario saved = format::parse_scenario(format::write_scenario(small), ".");
       EXPECT_THAT(run::run_scenario(saved)->failure(),
-                  Optional(testing::Field(&run::Failure::property, "exactly_once")));
+                  Optional(testing::Field(&checkers::Failure::property, "exactly_once")));
     }
   }
 }

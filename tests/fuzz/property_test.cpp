@@ -124,7 +124,7 @@ TEST_F(Properties, EachKindOfAssertionCountsAndShrinksToTheSameRecords) {
     EXPECT_EQ(format::record_count(scenario), 3);
     EXPECT_THAT(shrink::keys_of(scenario), SizeIs(1));
     EXPECT_THAT(shrink::times_of(scenario), Each(Le(2)));
-    EXPECT_EQ(scenario.instances, 1);
+    EXPECT_EQ(scenario.only().instances, 1);
     EXPECT_EQ(scenario.topics.at("in").partitions, 1);
   }
 }
@@ -313,7 +313,7 @@ TEST_F(Properties, AGreenRunWarnsOfWhatItNeverReached) {
                     HasSubstr("warning: no window of 'endless' ever closed"),
                     HasSubstr("warning: no record ever came too late for a window of 'endless'"),
                     HasSubstr("warning: no weir::Effect was ever called"),
-                    HasSubstr("warning: these faults never struck:")));
+                    HasSubstr("warning: these faults were never injected:")));
 }
 
 TEST_F(Properties, WhatIsPinnedOrLeftOutStaysSo) {

@@ -196,7 +196,7 @@ TEST(GroupByWindow, RefusesWindowsThatKeysDoNotShareOrThatNeverClose) {
 // However late the input is, each result that the first aggregation sends must be in its total.
 void expect_totals_under_faults(const std::function<WindowCounts(StreamsBuilder&)>& final_counts) {
   std::size_t windows = 0;
-  const auto check = [&](const topologies::Cluster& cluster, const std::vector<InputRecord>&) {
+  const auto check = [&](const topologies::Application& cluster, const std::vector<InputRecord>&) {
     std::map<Text, Text> totals;
     for (const auto& [key, count] : table_in(cluster, "finals")) {
       Text& total = totals.try_emplace("all" + key.substr(key.find(' ')), "0").first->second;

@@ -50,7 +50,7 @@ TEST(LateRecords, OneThatMissesSomeWindowsStillCountsInTheRest) {
 }
 
 TEST(LateRecords, UnderFaultsEachRecordIsEitherCountedOrDiverted) {
-  const auto check = [](const topologies::Cluster& cluster,
+  const auto check = [](const topologies::Application& cluster,
                         const std::vector<InputRecord>& records) {
     auto accounted = std::ssize(records_in(cluster, "late"));
     for (const auto& [window, count] : table_in(cluster, "out"))
@@ -154,7 +154,7 @@ TEST(IdleAdvance, LeavesOneRecordInItsTopicAfterCompaction) {
 
 TEST(IdleAdvance, HoldsUnderFaults) {
   int with_results = 0;
-  const auto count = [&](const topologies::Cluster& cluster, const std::vector<InputRecord>&) {
+  const auto count = [&](const topologies::Application& cluster, const std::vector<InputRecord>&) {
     with_results += records_in(cluster, "out").empty() ? 0 : 1;
   };
   const Inputs near_the_end_of_a_minute = [](Random& random) {

@@ -28,11 +28,11 @@ struct Stepper : Processor<Text, Text> {
 };
 
 void compare_through_crashes(const AnyStoreSpec& spec, const Step& step) {
-  topologies::Cluster cluster({topology_of([&](StreamsBuilder& builder) {
-                                 builder.stream<Text, Text>("in").process(
-                                     [&] { return Stepper(step); }, {{spec}});
-                               }),
-                               exactly_once()});
+  LoneApplication cluster({topology_of([&](StreamsBuilder& builder) {
+                             builder.stream<Text, Text>("in").process([&] { return Stepper(step); },
+                                                                      {{spec}});
+                           }),
+                           exactly_once()});
   cluster.start(0);
   Random random(1);
   for (Timestamp round = 0; round < 40; ++round) {
@@ -42,7 +42,7 @@ void compare_through_crashes(const AnyStoreSpec& spec, const Step& step) {
     if (!random.one_in(3)) continue;
     cluster.inject(
         0,
-        {.kind = faults::Fault::Kind::crash,
+        {.kind = faults::Kind::crash,
          .disk = random.pick(std::array{DiskFate::kept, DiskFate::lost, DiskFate::unsynced_lost})});
     cluster.compact();
     cluster.start(0);

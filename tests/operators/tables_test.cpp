@@ -131,7 +131,7 @@ TEST(JoinGrace, AnAdvanceWaitsForRowsThatAreInARepartition) {
     builder.stream<Text, Text>("in").left_join(rows, pair_of, {.grace = 50ms}).to("out");
   });
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
-    topologies::Cluster cluster({topology, exactly_once(), {}, seed});
+    LoneApplication cluster({topology, exactly_once(), {}, seed});
     cluster.produce({"rows", "x", "k", 1});
     cluster.produce({"in", "k", "v", 2});
     cluster.advance_stream_time(60);
@@ -192,7 +192,7 @@ TEST(GlobalTables, AreReadWholeBeforeAnyRecordAndOnlyOnceOnOneDisk) {
   int decoded = 0;
   const Serde<Text> counting([](const Text& row, Bytes& out) { out += row; },
                              [&](BytesView bytes) { return ++decoded, Text(bytes); });
-  topologies::Cluster cluster({topology_of([&](StreamsBuilder& builder) {
+  LoneApplication cluster({topology_of([&](StreamsBuilder& builder) {
     const auto rows = builder.global_table<Text, Text>("rows", {.value_serde = counting});
     builder.stream<Text, Text>("in").join(rows, itself, pair_of).to("out");
   })});
@@ -200,7 +200,7 @@ TEST(GlobalTables, AreReadWholeBeforeAnyRecordAndOnlyOnceOnOneDisk) {
   cluster.produce({"in", "a", "k"});
   cluster.start(0);
   cluster.settle();
-  cluster.inject(0, {.kind = faults::Fault::Kind::crash});
+  cluster.inject(0, {.kind = faults::Kind::crash});
   cluster.produce({"rows", "k", "new"});
   cluster.produce({"in", "b", "k"});
   decoded = 0;
@@ -249,7 +249,8 @@ TEST(ForeignKeyJoins, NameTheirTopicsAsKafkaStreamsDoes) {
 
 // Whatever overtakes what, the result must end as the relational join of the two tables.
 void expect_relational(bool left) {
-  const auto check = [left](const topologies::Cluster& cluster, const std::vector<InputRecord>&) {
+  const auto check = [left](const topologies::Application& cluster,
+                            const std::vector<InputRecord>&) {
     const std::map<Text, Text> rows = table_in(cluster, "rows");
     std::map<Text, Text> expected;
     for (const auto& [key, value] : table_in(cluster, "in")) {
@@ -298,7 +299,7 @@ TEST(ForeignKeyJoins, TakeALeftValueWhoseBytesChangeOnEachRoundTrip) {
 }
 
 TEST(TableJoins, ACacheChangesNeitherTheResultNorAGroupingOfIt) {
-  const auto check = [](const topologies::Cluster& cluster, const std::vector<InputRecord>&) {
+  const auto check = [](const topologies::Application& cluster, const std::vector<InputRecord>&) {
     const std::map<Text, Text> rows = table_in(cluster, "rows");
     std::map<Text, Text> expected;
     for (const auto& [key, value] : table_in(cluster, "in")) {

@@ -42,14 +42,14 @@ TEST(Punctuation, OnStreamTimeIsNeitherRepeatedNorRevivedByACrash) {
 }
 
 TEST(Punctuation, AVeryFrequentOneIsNoLivelockWhileATimeOutIsWaitedOut) {
-  topologies::Cluster cluster(
+  LoneApplication cluster(
       {topology_of(scripted(ticking(1ms, TimeDomain::wall_clock))),
        {{"processing.guarantee", "exactly_once_v2"}, {"session.timeout.ms", "60000"}},
        {{"in", 2}}});
   cluster.start(0);
   cluster.start(1);
   cluster.settle();
-  cluster.inject(1, {.kind = faults::Fault::Kind::crash});
+  cluster.inject(1, {.kind = faults::Kind::crash});
   cluster.settle();
   EXPECT_GT(cluster.turns(), 600'000);
   EXPECT_THAT(cluster.running_tasks(), SizeIs(2));
@@ -219,7 +219,7 @@ TEST(Timers, AnAdvanceReachesThemBehindWhatIsInARepartition) {
     report_overdue(
         builder.stream<Text, Text>("in").repartition().merge(builder.stream<Text, Text>("other")));
   });
-  topologies::Cluster cluster({topology, exactly_once()});
+  LoneApplication cluster({topology, exactly_once()});
   for (const InputRecord& record :
        {InputRecord{"in", "a", "placed", 0}, {"in", "b", "placed", 1}, {"in", "a", "paid", 5}})
     cluster.produce(record);

@@ -188,7 +188,7 @@ TEST(MaxTaskIdle, AnInputThatStaysEmptyCostsOneWait) {
 int joins_found(const char* max_idle) {
   int found = 0;
   for (std::uint64_t seed = 0; seed < 40; ++seed) {
-    topologies::Cluster cluster({topology_of(enrich), {{"max.task.idle.ms", max_idle}}, {}, seed});
+    LoneApplication cluster({topology_of(enrich), {{"max.task.idle.ms", max_idle}}, {}, seed});
     for (Timestamp time = 0; time < 20; ++time) cluster.produce({"rows", "other", "x", time});
     cluster.produce({"rows", "k", "1", 20});
     cluster.produce({"in", "k", "v", 21});

@@ -3,12 +3,13 @@
 
 #include "checkers/checkers.hpp"
 #include "runtime/support.hpp"
+#include "support/lone_application.hpp"
 
 namespace weir {
 namespace {
 
 using namespace testing_support;
-using Kind = faults::Fault::Kind;
+using Kind = faults::Kind;
 
 // Fences the offsets but not the records, like a plain producer beside a group member's commits.
 class UnfencedProducer final : public Producer {
@@ -73,7 +74,7 @@ struct Aftermath {
 // five. Then it takes the task back, and counts the last.
 Aftermath count_six(const faults::Fault& fault, std::uint64_t seed,
                     topologies::LogDecorator decorate = {}) {
-  topologies::Cluster cluster(
+  LoneApplication cluster(
       {.topology = counts,
        .config = with(at_least_once(), {{"uncaught.exception.handler", "replace_thread"}}),
        .seed = seed,
@@ -114,7 +115,7 @@ Aftermath count_six(const faults::Fault& fault, std::uint64_t seed,
 
 TEST(AtLeastOnce, AFormerOwnerLosesNoCount) {
   using enum FaultPoint;
-  std::vector<faults::Fault> faults{{.kind = Kind::hang, .silence = 6min}};
+  std::vector<faults::Fault> faults{{.kind = Kind::hang, .period = 6min}};
   for (const FaultPoint at : {now, during_commit, before_commit, after_commit}) {
     faults.push_back({Kind::pause, at});
     faults.push_back({Kind::disconnect, at});
@@ -145,10 +146,9 @@ TEST(AtLeastOnce, ThePropertyFailsWheneverAnUnfencedOwnerLosesACount) {
 }
 
 TEST(AtLeastOnce, OutputsDoNotWaitForALongCommitInterval) {
-  topologies::Cluster cluster(
-      {.topology = counts,
-       .config = with(at_least_once(),
-                      {{"commit.interval.ms", "30000"}, {"statestore.cache.max.bytes", "0"}})});
+  LoneApplication cluster({.topology = counts,
+                           .config = with(at_least_once(), {{"commit.interval.ms", "30000"},
+                                                            {"statestore.cache.max.bytes", "0"}})});
   cluster.start(0);
   cluster.settle();
   cluster.produce({"in", "a", "v", 0});

@@ -186,7 +186,7 @@ struct Written {
 
 Written written_to(const ClusterDriver& cluster, const Text& topic) {
   Written written;
-  const broker::Broker& broker = detail::cluster_of(cluster.driver()).broker();
+  const broker::Broker& broker = application_of(cluster).broker();
   for (const broker::Partition* log : broker.topics.history(topic)) {
     for (Offset offset = 0; offset < log->high_watermark(); ++offset) {
       const broker::LogEntry& entry = log->at(offset);
@@ -242,7 +242,7 @@ TEST(Backlog, ARepartitionThatNeedsNoOrderIsAsInKafkaStreams) {
   };
   Counting cluster(3, 1, {}, 0, topology);
   cluster.input<Text, Text>("in").pipe_all(backlog(20, 3, 0));
-  const broker::Broker& broker = detail::cluster_of(cluster.driver()).broker();
+  const broker::Broker& broker = application_of(cluster).broker();
   for (const broker::Partition* log : broker.topics.history("app-in-by-value-repartition")) {
     for (Offset offset = 0; offset < log->high_watermark(); ++offset)
       EXPECT_THAT(log->at(offset).record.headers, IsEmpty());

@@ -1,5 +1,6 @@
 // Where reading starts, and what is purged behind it.
 #include "runtime/support.hpp"
+#include "support/lone_application.hpp"
 
 namespace weir {
 namespace {
@@ -16,20 +17,20 @@ Topology copying() {
   return builder.build();
 }
 
-topologies::ClusterOptions resetting_to(const Text& place, std::uint64_t seed = 0) {
+LoneApplication::Options resetting_to(const Text& place, std::uint64_t seed = 0) {
   return {.topology = copying,
           .config = with(exactly_once(), {{"auto.offset.reset", place}}),
           .seed = seed};
 }
 
-std::multiset<Text> copied(const topologies::Cluster& cluster) {
+std::multiset<Text> copied(const topologies::Application& cluster) {
   std::multiset<Text> values;
   for (const Record& record : records_in(cluster, "out")) values.insert(record.value.value_or(""));
   return values;
 }
 
 TEST(OffsetReset, LatestSkipsWhatWasThereButForASourceWithItsOwn) {
-  topologies::Cluster cluster(resetting_to("latest"));
+  LoneApplication cluster(resetting_to("latest"));
   cluster.produce({"in", "k", "old"});
   cluster.produce({"history", "k", "kept"});
   cluster.start(0);
@@ -49,7 +50,7 @@ TEST(OffsetReset, LatestRaisesNoFalseAlarm) {
 
 TEST(OffsetReset, AJumpIsNotRepeatedAfterACrash) {
   for (std::uint64_t seed = 0; seed < 10; ++seed) {
-    topologies::Cluster cluster(resetting_to("latest", seed));
+    LoneApplication cluster(resetting_to("latest", seed));
     cluster.start(0);
     cluster.advance(1ms);
     cluster.inject(0, {});
@@ -61,7 +62,7 @@ TEST(OffsetReset, AJumpIsNotRepeatedAfterACrash) {
 }
 
 TEST(OffsetReset, NoneRefusesAPartitionWithNoOffset) {
-  topologies::Cluster cluster(resetting_to("none"));
+  LoneApplication cluster(resetting_to("none"));
   cluster.start(0);
   cluster.settle();
   EXPECT_THAT(error_of(cluster, 0), HasSubstr("topic 'in', partition 0, has no committed offset"));
@@ -69,8 +70,8 @@ TEST(OffsetReset, NoneRefusesAPartitionWithNoOffset) {
 
 // The offset of "in" is 1, and then `meanwhile` happens while "b" and "c" wait.
 std::pair<std::multiset<Text>, Text> after_absence(
-    const Text& place, const std::function<void(topologies::Cluster&)>& meanwhile) {
-  topologies::Cluster cluster(resetting_to(place));
+    const Text& place, const std::function<void(LoneApplication&)>& meanwhile) {
+  LoneApplication cluster(resetting_to(place));
   for (const char* value : {"a", "b", "c"}) cluster.produce({"in", "k", value});
   const std::vector<CommittedOffset> offsets{{{"in", 0}, 1}};
   cluster.broker().offsets.commit("app", offsets);
@@ -82,11 +83,11 @@ std::pair<std::multiset<Text>, Text> after_absence(
 
 TEST(OffsetReset, AnOffsetThatAToolCommittedIsHonoured) {
   for (const char* place : {"earliest", "latest", "none"})
-    EXPECT_THAT(after_absence(place, [](topologies::Cluster&) {}), Pair(ElementsAre("b", "c"), ""));
+    EXPECT_THAT(after_absence(place, [](LoneApplication&) {}), Pair(ElementsAre("b", "c"), ""));
 }
 
 TEST(OffsetReset, DecidesAboutAnOffsetThatIsOutOfRange) {
-  const auto retention = [](topologies::Cluster& cluster) {
+  const auto retention = [](LoneApplication& cluster) {
     cluster.broker().topics.find(TopicPartition{"in", 0})->delete_before(2);
   };
   EXPECT_THAT(after_absence("earliest", retention), Pair(ElementsAre("c"), ""));
@@ -95,7 +96,7 @@ TEST(OffsetReset, DecidesAboutAnOffsetThatIsOutOfRange) {
 }
 
 TEST(OffsetReset, DecidesAboutAnOffsetThatHasExpired) {
-  const auto eight_days = [](topologies::Cluster& cluster) { cluster.advance(192h); };
+  const auto eight_days = [](LoneApplication& cluster) { cluster.advance(192h); };
   EXPECT_THAT(after_absence("earliest", eight_days), Pair(ElementsAre("a", "b", "c"), ""));
   EXPECT_THAT(after_absence("latest", eight_days), Pair(IsEmpty(), ""));
   EXPECT_THAT(after_absence("none", eight_days), Pair(IsEmpty(), HasSubstr("has expired")));
@@ -111,7 +112,7 @@ Topology joining() {
 }
 
 TEST(ForeignOffsets, AJoinOverwritesNoRecordFromBeforeThem) {
-  topologies::Cluster cluster({.topology = joining});
+  LoneApplication cluster({.topology = joining});
   cluster.start(0);
   cluster.produce({"in", "k", "before", 5});
   cluster.settle();
@@ -137,14 +138,14 @@ TEST(IdleInputs, KeepTheirOffsets) {
 }
 
 TEST(Purging, TakesWhatIsCommittedFromRepartitionTopicsOnly) {
-  topologies::Cluster cluster(resetting_to("earliest"));
+  LoneApplication cluster(resetting_to("earliest"));
   cluster.start(0);
   cluster.produce({"history", "k", "a"});
   cluster.settle();
   const broker::Partition& moved = cluster.broker().topics.at({"app-moved-repartition", 0});
   EXPECT_EQ(moved.start(), 0);
 
-  cluster.slow_down("app-moved-repartition", {}, 1h);
+  cluster.inject({.kind = faults::Kind::slow, .period = 1h, .topic = "app-moved-repartition"});
   const Offset committed = moved.high_watermark();
   cluster.produce({"history", "k", "b"});
   cluster.advance(31s);

@@ -177,7 +177,7 @@ TEST(Queries, NeverSeeWhatIsUncommittedOrOlderThanTheLease) {
         1, 2,
         {{"statestore.cache.max.bytes", "0"}, {"num.standby.replicas", std::to_string(seed % 2)}},
         seed);
-    const topologies::Cluster& inside = detail::cluster_of(cluster.driver());
+    const topologies::Application& inside = application_of(cluster);
     const auto committed = [&] {
       const broker::Partition& log = inside.broker().topics.at({"out", 0});
       std::int64_t count = 0;

@@ -1,5 +1,6 @@
 // Threads, moves, standbys and restarts.
 #include "runtime/support.hpp"
+#include "support/lone_application.hpp"
 
 namespace weir {
 namespace {
@@ -31,10 +32,10 @@ TEST(Scaling, SpareInstancesWaitAndTakeOver) {
 
 TEST(Scaling, TasksThatStayAreNeverClosed) {
   std::vector<Text> lines;
-  topologies::Cluster cluster({.topology = counts,
-                               .config = exactly_once(),
-                               .partitions = {{"in", 6}},
-                               .trace = [&](std::string_view line) { lines.emplace_back(line); }});
+  LoneApplication cluster({.topology = counts,
+                           .config = exactly_once(),
+                           .partitions = {{"in", 6}},
+                           .trace = [&](std::string_view line) { lines.emplace_back(line); }});
   cluster.start(0);
   cluster.settle();
   cluster.start(1);
@@ -168,7 +169,7 @@ TEST(Listeners, HearOfEachStateAndOfARestoresProgress) {
         .state = [&](ApplicationState /*from*/, ApplicationState to) { states.push_back(to); },
         .restore = [&](const RestoreProgress& now) { progress.push_back(now); }};
   };
-  topologies::Cluster cluster({.topology = counts, .listeners = listeners});
+  LoneApplication cluster({.topology = counts, .listeners = listeners});
   cluster.start(0);
   for (const char* key : {"a", "b", "c"}) cluster.produce({"in", key, "v", 1});
   cluster.settle();

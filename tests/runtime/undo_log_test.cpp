@@ -169,7 +169,7 @@ TEST(Backlog, AStreamThatWaitsForARepartitionIsNotLateForItsPartners) {
 // The entries that a restore would find.
 std::set<Bytes> undo_log_of(const ClusterDriver& cluster) {
   std::set<Bytes> keys;
-  const broker::Broker& broker = detail::cluster_of(cluster.driver()).broker();
+  const broker::Broker& broker = application_of(cluster).broker();
   for (const broker::Partition* log : broker.topics.history("app-rows-changelog")) {
     for (Offset offset = 0; offset < log->high_watermark(); ++offset) {
       const broker::LogEntry& entry = log->at(offset);

@@ -17,8 +17,8 @@ Text first_failure(const FaultTest& test) {
                                                 .topology = test.topology,
                                                 .config = test.config,
                                                 .checks = test.checks});
-  base.instances = 3;
-  base.config = exactly_once();
+  base.only().instances = 3;
+  base.only().config = exactly_once();
   for (auto& [name, topic] : base.topics)
     topic.partitions = test.partitions.contains(name) ? test.partitions.at(name) : 3;
 
@@ -27,15 +27,16 @@ Text first_failure(const FaultTest& test) {
   for (base.seed = 0; base.seed < runs && !::testing::Test::HasFailure(); ++base.seed) {
     SCOPED_TRACE("seed " + std::to_string(base.seed));
     Random random(base.seed);
-    base.config.set("statestore.cache.max.bytes", random.pick(std::array{"0", "400", "1000000"}));
-    base.config.set("num.stream.threads", random.one_in(4) ? "2" : "1");
-    base.config.set("num.standby.replicas", random.one_in(4) ? "1" : "0");
-    for (const auto& [name, value] : test.config.properties()) base.config.set(name, value);
+    base.only().config.set("statestore.cache.max.bytes",
+                           random.pick(std::array{"0", "400", "1000000"}));
+    base.only().config.set("num.stream.threads", random.one_in(4) ? "2" : "1");
+    base.only().config.set("num.standby.replicas", random.one_in(4) ? "1" : "0");
+    for (const auto& [name, value] : test.config.properties()) base.only().config.set(name, value);
     const std::vector<InputRecord> records = test.inputs(random);
     process::TrialRun trial_run(base);
     searching::play_fault_schedule(trial_run, records, random);
     trial_run.finish();
-    if (const std::optional<run::Failure>& failure = trial_run.run().failure())
+    if (const std::optional<checkers::Failure>& failure = trial_run.run().failure())
       return failure->property + ": " + failure->message + ", with seed " +
              std::to_string(base.seed);
     if (test.check) test.check(trial_run.cluster(), records);

@@ -65,7 +65,7 @@ void Rig::advance_stream_time(Timestamp to) {
 }
 
 void Rig::crash_and_restart(DiskFate disk) {
-  cluster_.inject(0, {.kind = faults::Fault::Kind::crash, .disk = disk});
+  cluster_.inject(0, {.kind = faults::Kind::crash, .disk = disk});
   cluster_.start(0);
   cluster_.settle();
 }
@@ -97,7 +97,7 @@ Text Rig::violation() {
   return found ? Text(checkers::to_string(found->property)) + ": " + found->message : "";
 }
 
-std::map<Text, Text> table_in(const topologies::Cluster& cluster, const Text& topic) {
+std::map<Text, Text> table_in(const topologies::Application& cluster, const Text& topic) {
   std::map<Text, Text> table;
   for (const Record& record : records_in(cluster, topic)) {
     if (record.value) {

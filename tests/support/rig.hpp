@@ -49,17 +49,17 @@ class Rig {
   Text error();
   // The first property that fails, or nothing.
   Text violation();
-  topologies::Cluster& cluster() { return cluster_; }
+  LoneApplication& cluster() { return cluster_; }
   Checks& checks() { return checks_; }
 
  private:
-  topologies::Cluster cluster_;
+  LoneApplication cluster_;
   std::map<TopicPartition, Offset> taken_;
   Checks checks_;
   bool judged_ = false;
 };
 
 // The last value of each key that is not deleted.
-std::map<Text, Text> table_in(const topologies::Cluster& cluster, const Text& topic);
+std::map<Text, Text> table_in(const topologies::Application& cluster, const Text& topic);
 
 }  // namespace weir::testing_support

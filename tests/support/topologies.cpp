@@ -21,7 +21,7 @@ Topology final_counts() {
   return builder.build();
 }
 
-std::vector<Record> records_in(const topologies::Cluster& cluster, const std::string& topic) {
+std::vector<Record> records_in(const topologies::Application& cluster, const std::string& topic) {
   std::vector<const broker::LogEntry*> entries;
   for (const broker::Partition* log : cluster.broker().topics.history(topic)) {
     for (Offset offset = 0; offset < log->last_stable_offset(); ++offset) {
@@ -36,7 +36,7 @@ std::vector<Record> records_in(const topologies::Cluster& cluster, const std::st
   return records;
 }
 
-std::string error_of(const topologies::Cluster& cluster, int instance) {
+std::string error_of(const topologies::Application& cluster, int instance) {
   try {
     if (const auto error = cluster.hosts().at(instance).error()) std::rethrow_exception(error);
   } catch (const std::exception& error) {

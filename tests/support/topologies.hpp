@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "topologies/cluster.hpp"
+#include "support/lone_application.hpp"
 #include "weir/streams.hpp"
 
 namespace weir::testing_support {
@@ -28,8 +28,8 @@ inline const Config& at_least_once() {
 }
 
 // What a read_committed consumer has had or can get, in the order of writing.
-std::vector<Record> records_in(const topologies::Cluster& cluster, const std::string& topic);
+std::vector<Record> records_in(const topologies::Application& cluster, const std::string& topic);
 // Why the instance stopped; empty if not for an error.
-std::string error_of(const topologies::Cluster& cluster, int instance);
+std::string error_of(const topologies::Application& cluster, int instance);
 
 }  // namespace weir::testing_support

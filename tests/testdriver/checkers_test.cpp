@@ -17,7 +17,7 @@ class Checkers : public Test {
  protected:
   // Window [0, 10) of "a" is counted, closed by 15 and released; the record at 2 is then late.
   void run(const Config& config, const TopologyFactory& topology = final_counts) {
-    cluster_.emplace(topologies::ClusterOptions{.topology = topology, .config = config});
+    cluster_.emplace(LoneApplication::Options{.topology = topology, .config = config});
     cluster_->start(0);
     for (const auto& [key, time] : {std::pair{"a", 1}, {"b", 15}, {"a", 2}}) {
       cluster_->produce({"in", key, "v", time});
@@ -76,7 +76,7 @@ class Checkers : public Test {
             default_serde<std::int64_t>().serialize(2), 15};
   }
 
-  std::optional<topologies::Cluster> cluster_;
+  std::optional<LoneApplication> cluster_;
   journal::Journal journal_;
 };
 
@@ -181,7 +181,7 @@ TEST_F(Checkers, GraceSeesOnePartitionsBacklogOvertakeAnothers) {
         .count("windows");
     return builder.build();
   };
-  cluster_.emplace(topologies::ClusterOptions{rekeyed, exactly_once(), {{"in", 2}}});
+  cluster_.emplace(LoneApplication::Options{rekeyed, exactly_once(), {{"in", 2}}});
   cluster_->start(0);
   for (const auto& [partition, time] : {std::pair{0, 15}, {1, 2}}) {
     cluster_->produce({"in", "k", "v", time, partition});

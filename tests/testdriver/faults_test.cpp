@@ -22,7 +22,7 @@ class Faults : public TestWithParam<std::uint64_t> {
 
   void pipe(const Text& key = "a") { cluster_.input<Text, Text>("in").pipe(key, "v", 1); }
   Counts counted() { return cluster_.output<Text, std::int64_t>("out").table(); }
-  const topologies::Cluster& inside() const { return cluster_.driver().cluster(); }
+  const topologies::Application& inside() const { return application_of(cluster_); }
   // With markers, and with what was aborted.
   Offset written() const { return inside().broker().topics.at({"out", 0}).high_watermark(); }
 
@@ -152,7 +152,7 @@ TEST(Retention, TakesOnlyExpiredWindowsFromAChangelog) {
   const auto in = cluster.input<Text, Text>("in");
   for (const int time : {1, 100}) in.pipe("a", "v", time);
   cluster.delete_expired();
-  EXPECT_GT(cluster.driver().cluster().broker().topics.at({"app-windows-changelog", 0}).start(), 0);
+  EXPECT_GT(application_of(cluster).broker().topics.at({"app-windows-changelog", 0}).start(), 0);
   cluster.crash(0, {.disk = DiskFate::lost});
   cluster.start(0);
   in.pipe("a", "v", 101);

@@ -9,6 +9,7 @@
 #include "checkers/releases.hpp"
 #include "format/read.hpp"
 #include "run/scenario_run.hpp"
+#include "support/lone_application.hpp"
 #include "topology/lint.hpp"
 
 namespace weir {
@@ -71,12 +72,12 @@ TopologyFactory windows_kept_for(Duration retention) {
 // What is found if a changelog has a count that the store lacks, after window [0, 10) has expired,
 // has been deleted, and has come back.
 std::string verdict_on_stray_row(const std::string& store, const Bytes& key) {
-  topologies::Cluster cluster(
-      topologies::ClusterOptions{.topology = windows_kept_for(Duration(20))});
+  testing_support::LoneApplication cluster(
+      testing_support::LoneApplication::Options{.topology = windows_kept_for(Duration(20))});
   cluster.start(0);
   for (const Timestamp time : {1, 15, 25}) cluster.produce({"in", "a", "v", time});
   cluster.settle();
-  cluster.inject(0, {.kind = faults::Fault::Kind::delete_expired});
+  cluster.inject(0, {.kind = faults::Kind::delete_expired});
   cluster.settle();
   cluster.upgrade({.topology = windows_kept_for(Duration(99))});
   cluster.settle();
@@ -86,7 +87,7 @@ std::string verdict_on_stray_row(const std::string& store, const Bytes& key) {
   const auto plain = [](std::optional<BytesView> bytes, const Format&) {
     return testing::PrintToString(bytes);
   };
-  return checkers::check_cluster(cluster, {plain, plain}, {})
+  return checkers::check_releases(cluster, {plain, plain}, {})
       .violation()
       .value_or(checkers::Violation())
       .message;
@@ -118,8 +119,9 @@ TEST(Upgrade, RollsOverTheOldStateAndIsSavedAsAFileThatReplays) {
   const format::Scenario saved = format::read_scenario(path, counting(1));
   std::filesystem::remove(path);
   const auto run = run::run_scenario(saved);
-  EXPECT_EQ(run->failure().value_or(run::Failure()).message, "");
-  EXPECT_EQ(run->cluster().trace_hash(), detail::cluster_of(cluster.driver()).trace_hash());
+  EXPECT_EQ(run->failure().value_or(checkers::Failure()).message, "");
+  EXPECT_EQ(run->world().trace_hash(),
+            testing_support::application_of(cluster).world().trace_hash());
 }
 
 TEST(Upgrade, DoesNotHideWhatTheOldTopologyDidWrong) {

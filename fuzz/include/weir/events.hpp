@@ -51,35 +51,42 @@ class Script {
   template <class K, class V>
   void add(const std::string& topic, const NewRecord<K, V>& record) {
     records_.push_back(detail::encoded(
-        record, detail::codecs_for(layout_, detail::Place::input, topic, TestSerdes<K, V>())));
+        record, detail::codecs_for(layouts_, detail::Place::input, topic, TestSerdes<K, V>())));
   }
 
-  // For Weir's own use.
-  Script(const Layout& layout, std::vector<InputRecord>& records)
-      : layout_(layout), records_(records) {}
-
  private:
-  const Layout& layout_;
+  friend struct detail::EventsAccess;
+  Script(const detail::Layouts& layouts, std::vector<InputRecord>& records)
+      : layouts_(layouts), records_(records) {}
+
+  const detail::Layouts& layouts_;
   std::vector<InputRecord>& records_;
 };
 
-// From events() or scripted().
-struct Events {
-  // For Weir's own use.
+namespace detail {
+
+// Either `script`, or all the rest.
+struct EventSource {
   std::string topic;
   EventShape shape;
-  std::function<detail::MakeRecord(const Layout&)> bind;
+  std::function<MakeRecord(const Layouts&)> bind;
   std::function<void(Script&)> script;
 };
+
+}  // namespace detail
+
+// From events() or scripted().
+using Events = detail::EventSource;
 
 // K and V are the types that the topology reads the topic as, and its serdes write them.
 template <class K, class V>
 Events events(const std::string& topic, rc::Gen<K> keys, rc::Gen<V> values,
               const EventShape& shape = {}) {
-  return {topic, shape,
-          [topic, keys = std::move(keys), values = std::move(values)](const Layout& layout) {
-            return detail::record_maker(layout, topic, keys, values);
-          }};
+  return {
+      topic, shape,
+      [topic, keys = std::move(keys), values = std::move(values)](const detail::Layouts& layouts) {
+        return detail::record_maker(layouts, topic, keys, values);
+      }};
 }
 
 // `write` is called for each run, and draws with RapidCheck's `*generator`. Its records keep their

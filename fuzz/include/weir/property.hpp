@@ -29,6 +29,16 @@
 
 namespace weir {
 
+// A further application on a test's cluster. The members are as in PropertyTest, and `config` needs
+// an application.id of its own.
+struct OtherApplication {
+  TopologyFactory topology;
+  Config config;
+  Checks checks;
+  std::optional<int> instances;
+  std::string name;
+};
+
 struct PropertyTest {
   TopologyFactory topology;
   std::vector<Events> inputs;
@@ -59,6 +69,9 @@ struct PropertyTest {
   std::string name;
   // Where failures are saved. By default, counterexamples/SUITE.TEST beside the test's source file.
   std::string folder;
+
+  // They share the topics, and get faults like the first. Inputs can be for any of them.
+  std::vector<OtherApplication> other_applications;
 };
 
 // Adds a failure to the running test if the property does not hold.

@@ -7,6 +7,7 @@
 #include <memory>
 #include <set>
 
+#include "cluster/driver.hpp"
 #include "format/read.hpp"
 #include "generators/record_times.hpp"
 #include "search/explorer.hpp"
@@ -21,8 +22,9 @@ constexpr int most_records_allowed = 100'000;
 Layout any_layout(const Topology& topology) {
   const format::Scenario base =
       format::scenario_for({.name = "", .topology = [&] { return topology; }});
-  return searching::layout_for(searching::Variation(base, searching::full_freedom(base)).typical(),
-                               topology);
+  return searching::layouts_for(searching::Variation(base, searching::full_freedom(base)).typical(),
+                                {topology})
+      .front();
 }
 
 void require_sound(const Events& events) {
@@ -53,9 +55,9 @@ Bytes broken(const Bytes& bytes, Random& random) {
 // kind.
 class Streams {
  public:
-  Streams(const Graph& graph, int size, Random& random)
+  Streams(std::span<const Layout> layouts, int size, Random& random)
       : random_(random),
-        times_(graph, random),
+        times_(layouts, random),
         size_(size),
         hot_keys_(random.pick(std::array<std::size_t, 5>{1, 2, 3, 4, 8})),
         fresh_eighths_(random.pick(std::array<std::size_t, 4>{0, 1, 3, 7})),
@@ -132,13 +134,27 @@ std::vector<InputRecord> interleaved(std::vector<InputRecord> first,
 
 }  // namespace
 
-generators::InputGenerator::InputGenerator(const Topology& topology, std::vector<Events> all)
-    : layout_(any_layout(topology)), all_(std::move(all)) {
+struct detail::EventsAccess {
+  static Script script(const Layouts& layouts, std::vector<InputRecord>& records) {
+    return {layouts, records};
+  }
+};
+
+detail::Layouts generators::InputGenerator::layouts() const {
+  detail::Layouts views;
+  for (const Layout& layout : layouts_) views.all.push_back(&layout);
+  return views;
+}
+
+generators::InputGenerator::InputGenerator(const std::vector<Topology>& topologies,
+                                           std::vector<Events> all)
+    : all_(std::move(all)) {
+  for (const Topology& topology : topologies) layouts_.push_back(any_layout(topology));
   if (all_.empty()) throw Error("there are no inputs: give weir::events() for a topic");
   for (const Events& events : all_) {
     if (!events.bind && !events.script) throw Error("an input is neither events() nor scripted()");
     require_sound(events);
-    makers_.push_back(events.bind ? events.bind(layout_) : nullptr);
+    makers_.push_back(events.bind ? events.bind(layouts()) : nullptr);
   }
 }
 
@@ -153,7 +169,8 @@ std::vector<InputRecord> generators::InputGenerator::operator()(Random& random) 
   for (std::size_t left = turns.size(); left > 1; --left)
     std::swap(turns[left - 1], turns[random.below(left)]);
 
-  Streams streams(layout_.graph(), size, random);
+  const detail::Layouts serdes = layouts();
+  Streams streams(layouts_, size, random);
   for (const std::size_t i : turns) streams.add(all_[i], makers_[i]);
   std::vector<InputRecord> records = streams.take();
 
@@ -161,7 +178,7 @@ std::vector<InputRecord> generators::InputGenerator::operator()(Random& random) 
     if (!events.script) continue;
     const auto write = [&] {
       std::vector<InputRecord> written;
-      Script script(layout_, written);
+      Script script = detail::EventsAccess::script(serdes, written);
       events.script(script);
       return written;
     };
@@ -181,7 +198,8 @@ std::function<std::vector<InputRecord>(Random&)> inputs_for(TopologyFactory topo
                                                             std::vector<Events> all) {
   return [topology = std::move(topology), all = std::move(all),
           generator = std::shared_ptr<const generators::InputGenerator>()](Random& random) mutable {
-    if (!generator) generator = std::make_shared<const generators::InputGenerator>(topology(), all);
+    if (!generator)
+      generator = std::make_shared<const generators::InputGenerator>(std::vector{topology()}, all);
     return (*generator)(random);
   };
 }

@@ -10,13 +10,15 @@ namespace weir::generators {
 // Draws the input of one run after another.
 class InputGenerator {
  public:
-  // Throws Error if the events do not fit the topology.
-  InputGenerator(const Topology& topology, std::vector<Events> all);
+  // Throws Error if the events do not fit the topologies.
+  InputGenerator(const std::vector<Topology>& topologies, std::vector<Events> all);
 
   std::vector<InputRecord> operator()(Random& random) const;
 
  private:
-  Layout layout_;
+  detail::Layouts layouts() const;
+
+  std::vector<Layout> layouts_;
   std::vector<Events> all_;
   // One for each of all_; empty for a script.
   std::vector<detail::MakeRecord> makers_;

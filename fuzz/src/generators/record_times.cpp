@@ -11,12 +11,14 @@ std::int64_t bounded(Duration span) {
   return std::min<std::int64_t>(span.count(), 100'000'000'000);
 }
 
-std::vector<TimeWindows> scales_of(const Graph& graph) {
+std::vector<TimeWindows> scales_of(std::span<const Layout> layouts) {
   std::vector<TimeWindows> scales;
-  for (const StoreSpec& store : graph.stores) {
-    if (store.windows) scales.push_back(*store.windows);
-    for (const Duration span : {store.history, store.holds_for}) {
-      if (span.count() > 0) scales.push_back(sliding(Duration(bounded(span))));
+  for (const Layout& layout : layouts) {
+    for (const StoreSpec& store : layout.graph().stores) {
+      if (store.windows) scales.push_back(*store.windows);
+      for (const Duration span : {store.history, store.holds_for}) {
+        if (span.count() > 0) scales.push_back(sliding(Duration(bounded(span))));
+      }
     }
   }
   return scales;
@@ -24,13 +26,13 @@ std::vector<TimeWindows> scales_of(const Graph& graph) {
 
 }  // namespace
 
-EventTimes::EventTimes(const Graph& graph, Random& random)
+EventTimes::EventTimes(std::span<const Layout> layouts, Random& random)
     : random_(random),
       density_(random.pick(std::array{1, 3, 3, 8})),
       ties_(random.pick(std::array<std::size_t, 3>{0, 2, 5})),
       edges_(random.pick(std::array<std::size_t, 3>{0, 3, 6})),
       stragglers_(random.pick(std::array<std::size_t, 4>{0, 2, 3, 5})) {
-  const std::vector<TimeWindows> scales = scales_of(graph);
+  const std::vector<TimeWindows> scales = scales_of(layouts);
   // A processor's timeout does not show in the graph.
   if (scales.empty() || random_.one_in(10)) {
     size_ = advance_ = random_.pick(std::array{10, 1000, 10'000, 600'000, 86'400'000});

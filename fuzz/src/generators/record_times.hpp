@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "topology/graph.hpp"
+#include "topology/layout.hpp"
 #include "weir/random.hpp"
 
 namespace weir::generators {
@@ -16,7 +16,7 @@ class EventTimes {
     bool equal_timestamps = true;
   };
 
-  EventTimes(const Graph& graph, Random& random);
+  EventTimes(std::span<const Layout> layouts, Random& random);
 
   Timestamp next(const Limits& limits);
   // Whether a record with this time may still come.

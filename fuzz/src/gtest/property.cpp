@@ -6,14 +6,15 @@
 
 #include <filesystem>
 
+#include "cluster/test_access.hpp"
 #include "document/limits.hpp"
 #include "format/read.hpp"
 #include "generators/events.hpp"
-#include "gtest/assertions.hpp"
 #include "gtest/effort.hpp"
 #include "gtest/running_test.hpp"
 #include "gtest/saved_failures.hpp"
 #include "search/search_report.hpp"
+#include "weir/loop_property.hpp"
 
 namespace weir {
 namespace {
@@ -31,39 +32,47 @@ void pin_cluster(const PropertyTest& test, searching::Search& search) {
       throw Error(fmt::format("topic '{}' cannot have {} partitions", topic, count));
     search.base.topics.at(topic).partitions = count;
   }
-  search.keeps_partitions = !test.partitions.empty();
-  search.freedom.instances = !test.instances;
-  search.base.instances = test.instances.value_or(1);
-  if (search.base.instances < 1 || search.base.instances > document::max_instances)
-    throw Error(fmt::format("instances can be from 1 to {}", document::max_instances));
+  for (const auto& [topic, own] : search.base.topics) {
+    if (!test.partitions.empty()) search.pinned_topics.insert(topic);
+  }
+  for (std::size_t index = 0; format::Application& application : search.base.applications) {
+    const std::optional<int> instances =
+        index == 0 ? test.instances : test.other_applications[index - 1].instances;
+    if (instances) search.freedom.instances.erase(index);
+    application.instances = instances.value_or(1);
+    if (application.instances < 1 || application.instances > document::max_instances)
+      throw Error(fmt::format("instances can be from 1 to {}", document::max_instances));
+    ++index;
+  }
 }
 
-searching::Search search_for(const PropertyTest& test, const std::string& name,
-                             gtest::Assertions& assertions) {
+searching::Search search_for(const PropertyTest& test, const std::string& name) {
   if (!test.topology) throw Error("a property test needs a .topology");
   if (test.final_wait.count() < 0) throw Error("a property test's .final_wait cannot be negative");
-  searching::Search search{
-      .base = format::scenario_for({.name = test.name.empty() ? name : test.name,
-                                    .topology = test.topology,
-                                    .config = test.config,
-                                    .checks = test.checks,
-                                    .producers = test.producers}),
-      .inputs = generators::InputGenerator(test.topology(), test.inputs),
-      // Production never moves stream time unasked, and no model could expect it.
-      .without = searching::moves_named(test.without)
-                     .set(searching::index_of(searching::Move::advance_stream_time)),
-      .effort = gtest::effort_asked_for(test.runs),
-      .stage = {.trial_run = {.close_windows = test.close_windows, .final_wait = test.final_wait},
-                .prepare = [&] { assertions.intercept(); }},
-      .reshapes_input =
-          std::ranges::none_of(test.inputs, [](const Events& each) { return bool{each.script}; })};
+  searching::Search search{.base =
+                               format::scenario_for({.name = test.name.empty() ? name : test.name,
+                                                     .topology = test.topology,
+                                                     .config = test.config,
+                                                     .checks = test.checks,
+                                                     .producers = test.producers})};
+  for (const OtherApplication& other : test.other_applications) {
+    if (!other.topology) throw Error("each of .other_applications needs a .topology");
+    add_application(search.base, {.name = other.name.empty() ? name : other.name,
+                                  .topology = other.topology,
+                                  .config = other.config,
+                                  .checks = other.checks});
+  }
+  search.inputs = generators::InputGenerator(searching::topologies_of(search.base), test.inputs);
+  // Production never moves stream time unasked, and no model could expect it.
+  search.without = process::faults_named(test.without, search.base)
+                       .set(index_of(faults::Kind::advance_stream_time));
+  search.stage.trial_run = {.close_windows = test.close_windows, .final_wait = test.final_wait};
+  search.reshapes_input =
+      std::ranges::none_of(test.inputs, [](const Events& each) { return bool{each.script}; });
   pin_cluster(test, search);
-  run::RunOptions& run = search.stage.trial_run.run;
-  run.assertions = [&] { return assertions.take(); };
-  run.thrown_assertion = gtest::Assertions::behind;
   if (test.invariant) {
-    run.invariant = [&](const topologies::Cluster& cluster) {
-      return assertions.check([&] { test.invariant(FinishedRun(cluster)); });
+    search.stage.trial_run.run.invariant = [&](const topologies::Applications& applications) {
+      test.invariant(detail::TestAccess::finished_run(applications));
     };
   }
   return search;
@@ -87,15 +96,15 @@ std::optional<PropertyResult> first_relapse(const fs::path& folder,
   return std::nullopt;
 }
 
-}  // namespace
-
-PropertyResult search(const PropertyTest& test, std::source_location where) {
+// `make` takes the running test's name. `test` gives the seed, the folder and the runs.
+template <class Test, class Make>
+PropertyResult run_search(const Test& test, const std::source_location& where, const Make& make) {
   const std::uint64_t seed = gtest::seed_asked_for(test.seed);
   const std::string name = gtest::take_name(seed);
   const fs::path folder = gtest::folder_for(test.folder, name, where);
-  gtest::Assertions assertions;
-  searching::Search asked = search_for(test, name, assertions);
+  searching::Search asked = make(name);
   asked.seed = seed;
+  asked.effort = gtest::effort_asked_for(test.runs);
   if (std::optional<PropertyResult> relapse = first_relapse(folder, asked)) return *relapse;
 
   const searching::SearchResult found = searching::explore(asked);
@@ -112,6 +121,20 @@ PropertyResult search(const PropertyTest& test, std::source_location where) {
   }
   if (found.interrupted_by != 0) gtest::pass_on(found.interrupted_by, result);
   return result;
+}
+
+}  // namespace
+
+PropertyResult search(const PropertyTest& test, std::source_location where) {
+  return run_search(test, where, [&](const std::string& name) { return search_for(test, name); });
+}
+
+PropertyResult plain::detail::search(const LoopTest& test, const std::source_location& where) {
+  return run_search(test, where, [&](const std::string& name) {
+    auto named = std::make_shared<LoopTest>(test);
+    if (named->name.empty()) named->name = name;
+    return searching::search_for(named);
+  });
 }
 
 void expect_holds(const PropertyTest& test, std::source_location where) {

@@ -24,22 +24,31 @@ std::vector<fs::path> saved_in(const fs::path& folder) {
 format::Scenario load_saved(const fs::path& file, const searching::Search& search) {
   format::Scenario saved;
   try {
-    saved = format::read_scenario(file, search.base.topology);
+    saved = format::read_scenario(file, &search.base);
   } catch (const Error& error) {
     throw Error(
-        fmt::format("a saved failure cannot be run; mend it or delete it. {}", error.what()));
+        fmt::format("a saved failure cannot be run; fix it or delete it. {}", error.what()));
   }
   const searching::Variation variation(search.base, search.freedom);
   format::Scenario scenario = variation.typical();
   scenario.seed = saved.seed;
-  scenario.instances = saved.instances;
   scenario.steps = std::move(saved.steps);
-  for (const std::string& key : variation.open_keys()) {
-    if (saved.config.properties().contains(key))
-      scenario.config.set(key, saved.config.properties().at(key));
+  if (!std::ranges::equal(scenario.applications, saved.applications, {}, &format::Application::id,
+                          &format::Application::id)) {
+    throw Error(
+        fmt::format("{}: a saved failure is of other applications than the test has; fix it "
+                    "or delete it",
+                    file.string()));
   }
-  if (checkers::asks_for(saved.checks, Property::deterministic))
-    scenario.checks.require.push_back(Property::deterministic);
+  for (std::size_t index = 0; format::Application& application : scenario.applications) {
+    const config::Properties& chosen = saved.applications[index].config.properties();
+    application.instances = saved.applications[index].instances;
+    for (const std::string& key : variation.open_keys(index++)) {
+      if (chosen.contains(key)) application.config.set(key, chosen.at(key));
+    }
+  }
+  if (asks_for(saved, Property::deterministic))
+    scenario.applications.front().checks.require.push_back(Property::deterministic);
   variation.adopt_partitions(scenario, saved);
   for (format::Step& step : scenario.steps) {
     if (std::holds_alternative<step::Upgrade>(step.action))
@@ -56,7 +65,7 @@ std::optional<Relapse> run_saved(const format::Scenario& scenario, const process
       [&](const process::TrialRunOptions& options) {
         return process::run_trial(scenario, options);
       },
-      [](const std::optional<run::Failure>& failure) { return failure.has_value(); });
+      [](const std::optional<checkers::Failure>& failure) { return failure.has_value(); });
   if (!trial.failure) return std::nullopt;
   const format::Scenario ran = trial.scenario.value_or(scenario);
   return Relapse{{ran, *trial.failure},

@@ -12,7 +12,7 @@ namespace weir::gtest {
 // Sorted. None if there is no such folder.
 std::vector<std::filesystem::path> saved_in(const std::filesystem::path& folder);
 
-// The file's steps, under what the test says today: a mend may be a setting or a waiver. Only what
+// The file's steps, under what the test says today: a fix may be a setting or a waiver. Only what
 // the search chose comes from the file. Throws Error if it no longer fits the topology.
 format::Scenario load_saved(const std::filesystem::path& file, const searching::Search& search);
 

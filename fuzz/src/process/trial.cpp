@@ -10,6 +10,7 @@
 #include "format/write.hpp"
 #include "kernel/interruption.hpp"
 #include "records/record_json.hpp"
+#include "run/assertions.hpp"
 
 namespace weir::process {
 namespace {
@@ -51,7 +52,7 @@ std::optional<format::Scenario> scenario_of(const kernel::Child* child,
                                             const format::Scenario& base) {
   const std::string* text = child != nullptr ? child->find(tag::scenario) : nullptr;
   if (text == nullptr) return std::nullopt;
-  return format::parse_scenario(*text, {}, base.topology);
+  return format::parse_scenario(*text, {}, &base);
 }
 
 // A dead process can tell nothing, so another goes the same way and stops just short.
@@ -63,7 +64,7 @@ std::optional<format::Scenario> scenario_before(const kernel::Death& death, std:
                             death.hung ? "does not end" : "ends the process with " + death.cause,
                             death.last_words));
   }
-  const auto child = run_to_end(stage.prepare, [&](const kernel::ToParent& parent) {
+  const auto child = run_to_end([&](const kernel::ToParent& parent) {
     TrialRunOptions options = watched(stage);
     options.before_each = [&, watch = options.before_each](const format::Scenario& so_far) {
       watch(so_far);
@@ -83,11 +84,10 @@ void allow_time_for(const format::Scenario& scenario, std::chrono::milliseconds 
 }  // namespace
 
 std::unique_ptr<kernel::Child> run_to_end(
-    const std::function<void()>& prepare,
     const std::function<void(const kernel::ToParent&)>& work) {
   auto child = std::make_unique<kernel::Child>(
       [&](const kernel::ToParent& parent) {
-        if (prepare) prepare();
+        run::assertions().intercept();
         report_errors(work, parent);
       },
       kernel::Child::Voice::kept);
@@ -102,23 +102,23 @@ std::unique_ptr<kernel::Child> run_to_end(
   return child;
 }
 
-void send_failure(const std::optional<run::Failure>& failure, const kernel::ToParent& parent) {
+void send_failure(const std::optional<checkers::Failure>& failure, const kernel::ToParent& parent) {
   if (!failure) return;
   parent.send(tag::kind, failure->kind);
   parent.send(tag::message, failure->message);
   parent.send(tag::property, failure->property);
 }
 
-std::optional<run::Failure> failure_of(const kernel::Child& child) {
+std::optional<checkers::Failure> failure_of(const kernel::Child& child) {
   if (const std::string* property = child.find(tag::property))
-    return run::Failure{*property, *child.find(tag::kind), *child.find(tag::message)};
+    return checkers::Failure{*property, *child.find(tag::kind), *child.find(tag::message)};
   if (const std::optional<kernel::Death>& death = child.death()) return failure_from(*death);
   return std::nullopt;
 }
 
 Trial try_alone(const format::Scenario& base, const Stage& stage, const Play& play,
-                const std::function<bool(const std::optional<run::Failure>&)>& wanted) {
-  const auto child = run_to_end(stage.prepare, [&](const kernel::ToParent& parent) {
+                const std::function<bool(const std::optional<checkers::Failure>&)>& wanted) {
+  const auto child = run_to_end([&](const kernel::ToParent& parent) {
     TrialRunOptions options = watched(stage);
     options.before_each = [&, watch = options.before_each](const format::Scenario& so_far) {
       watch(so_far);
@@ -128,7 +128,7 @@ Trial try_alone(const format::Scenario& base, const Stage& stage, const Play& pl
     if (wanted(trial_run->run().failure()))
       parent.send(tag::scenario, format::write_scenario(trial_run->scenario()));
     send_failure(trial_run->run().failure(), parent);
-    parent.send(tag::turns, std::to_string(trial_run->cluster().turns()));
+    parent.send(tag::turns, std::to_string(trial_run->run().world().turns()));
   });
   if (!child) return {};
 
@@ -143,13 +143,13 @@ Trial try_alone(const format::Scenario& base, const Stage& stage, const Play& pl
 }
 
 std::optional<Telling> tell_alone(const format::Scenario& scenario, const Stage& stage) {
-  const auto child = run_to_end(stage.prepare, [&](const kernel::ToParent& parent) {
+  const auto child = run_to_end([&](const kernel::ToParent& parent) {
     allow_time_for(scenario, stage.patience);
     run::RunOptions options = stage.trial_run.run;
     options.story = [&](std::string_view line) { parent.send(tag::story, line); };
     const std::unique_ptr<run::ScenarioRun> run = run::run_scenario(scenario, options);
-    for (const auto& [name, topic] : scenario.topics) {
-      if (std::ranges::count(external_sources(run->cluster().layout().graph()), name) > 0) continue;
+    for (const std::string& name : run->output_topics()) {
+      const records::ScenarioTopic& topic = scenario.topics.at(name);
       for (const cluster::SeenRecord& seen : run->visible(name)) {
         parent.send(tag::output,
                     fmt::format("{}/{}: {} = {} with time {}", name, seen.partition,
@@ -160,7 +160,7 @@ std::optional<Telling> tell_alone(const format::Scenario& scenario, const Stage&
     }
     send_failure(run->failure(), parent);
     allow_time_for(scenario, stage.patience);
-    if (run->failure() && !run::is_repeatable(*run)) parent.send(tag::remembers);
+    if (run->failure() && !run->is_repeatable()) parent.send(tag::remembers);
   });
   if (!child) return std::nullopt;
 
@@ -191,9 +191,9 @@ std::string counterexample_name(const std::string& property) {
   return format::counterexample_prefix + property;
 }
 
-run::Failure failure_from(const kernel::Death& death) {
+checkers::Failure failure_from(const kernel::Death& death) {
   if (death.hung) return {"hang", "", "one step keeps the processor busy without end"};
-  run::Failure failure{"crash", death.cause, "the process ends with " + death.cause};
+  checkers::Failure failure{"crash", death.cause, "the process ends with " + death.cause};
   const std::string& words = death.last_words;
   if (words.empty()) return failure;
   failure.message += ", after writing:\n" + words;

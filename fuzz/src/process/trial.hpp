@@ -17,8 +17,6 @@ namespace weir::process {
 // How a search runs and judges its scenarios.
 struct Stage {
   TrialRunOptions trial_run;
-  // Called first in each child process.
-  std::function<void()> prepare;
   // A step that computes for longer, and for 5 ms more with each record, has hung.
   std::chrono::milliseconds patience = std::chrono::seconds(30);
 };
@@ -27,29 +25,28 @@ struct Stage {
 using Play = std::function<std::unique_ptr<TrialRun>(const TrialRunOptions&)>;
 
 struct Trial {
-  std::optional<run::Failure> failure;
+  std::optional<checkers::Failure> failure;
   // What was run, if that was wanted.
   std::optional<format::Scenario> scenario;
   // A measure of the work, which is the same on any machine.
   std::int64_t turns = 0;
 };
 
-// Neither failure nor scenario if Ctrl-C cut it short. `base` gives the topology. Throws what
-// `play` throws.
+// Neither failure nor scenario if Ctrl-C cut it short. `base` gives the topologies or the loops.
+// Throws what `play` throws.
 Trial try_alone(const format::Scenario& base, const Stage& stage, const Play& play,
-                const std::function<bool(const std::optional<run::Failure>&)>& wanted);
+                const std::function<bool(const std::optional<checkers::Failure>&)>& wanted);
 
 // Does `work` in a child process. Null if that was still running a while after Ctrl-C. Throws what
 // `work` throws.
-std::unique_ptr<kernel::Child> run_to_end(const std::function<void()>& prepare,
-                                          const std::function<void(const kernel::ToParent&)>& work);
-void send_failure(const std::optional<run::Failure>& failure, const kernel::ToParent& parent);
+std::unique_ptr<kernel::Child> run_to_end(const std::function<void(const kernel::ToParent&)>& work);
+void send_failure(const std::optional<checkers::Failure>& failure, const kernel::ToParent& parent);
 // The one that it sent, or its death.
-std::optional<run::Failure> failure_of(const kernel::Child& child);
+std::optional<checkers::Failure> failure_of(const kernel::Child& child);
 
 // What `weir replay` makes of a scenario.
 struct Telling {
-  std::optional<run::Failure> failure;
+  std::optional<checkers::Failure> failure;
   std::vector<std::string> story;
   // A line for each record of each output topic.
   std::vector<std::string> outputs;
@@ -68,6 +65,6 @@ void watch_for_saved_hang(const format::Scenario& scenario);
 
 std::string counterexample_name(const std::string& property);
 
-run::Failure failure_from(const kernel::Death& death);
+checkers::Failure failure_from(const kernel::Death& death);
 
 }  // namespace weir::process

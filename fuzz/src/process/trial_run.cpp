@@ -1,14 +1,43 @@
 #include "process/trial_run.hpp"
 
+#include <algorithm>
 #include <chrono>
+#include <numeric>
 #include <set>
 
 #include "base/time.hpp"
 #include "checkers/evidence/event_times.hpp"
 #include "checkers/evidence/property.hpp"
-#include "process/survivable.hpp"
+#include "topologies/topic_faults.hpp"
 
 namespace weir::process {
+
+namespace {
+
+bool feeds(const topologies::Application& writer, const topologies::Application& reader) {
+  return &writer != &reader &&
+         std::ranges::any_of(writer.layout().topics(), [&](const auto& topic) {
+           const TopicLayout* same = reader.topic(topic.name);
+           return topic.written && same != nullptr && same->read;
+         });
+}
+
+// Each comes after those that feed it, as far as no cycle is in the way.
+std::vector<std::size_t> upstream_first(const topologies::Applications& applications) {
+  std::vector<std::size_t> order(applications.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (auto next = order.begin(); next != order.end(); ++next) {
+    const auto unfed = std::find_if(next, order.end(), [&](std::size_t reader) {
+      return std::none_of(next, order.end(), [&](std::size_t writer) {
+        return feeds(applications[writer], applications[reader]);
+      });
+    });
+    if (unfed != order.end()) std::rotate(next, unfed, unfed + 1);
+  }
+  return order;
+}
+
+}  // namespace
 
 TrialRun::TrialRun(format::Scenario base, TrialRunOptions options)
     : scenario_(std::move(base)), options_(std::move(options)) {
@@ -18,63 +47,58 @@ TrialRun::TrialRun(format::Scenario base, TrialRunOptions options)
 }
 
 void TrialRun::attempt(format::Step step) {
-  if (makes_sense(step.action)) take(std::move(step));
+  if (makes_sense(step)) take(std::move(step));
 }
 
-void TrialRun::revive(int instance, bool settle) {
-  const topologies::Host::State state = cluster().state(instance);
-  if (state == topologies::Host::State::down) take({step::Start{instance}, settle});
-  if (state == topologies::Host::State::paused) take({step::Resume{instance}, settle});
-  if (state == topologies::Host::State::disconnected) take({step::Reconnect{instance}, settle});
+void TrialRun::revive(std::size_t application, int instance, bool settle) {
+  for (const faults::Kind kind :
+       {faults::Kind::start, faults::Kind::resume, faults::Kind::reconnect}) {
+    const format::Step step{step::Fault{kind, instance}, settle, application};
+    if (makes_sense(step)) return take(step);
+  }
 }
 
 void TrialRun::finish() {
   come_to_rest();
-  if (options_.final_wait.count() > 0) wait_at_the_end();
-  if (options_.close_windows) close_windows();
+  if (options_.final_wait.count() > 0) {
+    take({step::Advance{options_.final_wait}});
+    come_to_rest();
+  }
+  if (options_.close_windows) {
+    for (const std::size_t application : upstream_first(applications())) close_windows(application);
+  }
   forget_unfired_faults();
   announce();
-  run_->check_properties();
-  if (checkers::asks_for(scenario_.checks, Property::deterministic)) check_repeatable();
+  run_->finish();
+  if (asks_for(scenario_, Property::deterministic)) check_repeatable();
 }
 
 void TrialRun::check_repeatable() {
   if (run_->failure()) return;
-  std::vector<Property>& required = scenario_.checks.require;
-  const bool asked = checkers::asks_for(scenario_.checks, Property::deterministic);
+  std::vector<Property>& required = scenario_.applications.front().checks.require;
+  const bool asked = asks_for(scenario_, Property::deterministic);
   if (!asked) required.push_back(Property::deterministic);
   announce();
-  if (!run::is_repeatable(*run_)) {
-    run_->fail(run::not_deterministic());
-  } else if (!asked) {
-    required.pop_back();
-  }
+  run_->check_repeatable();
+  if (!asked && !run_->failure()) required.pop_back();
 }
 
-bool TrialRun::makes_sense(const format::Action& action) const {
-  const auto is = [&](int instance, topologies::Host::State state) {
-    return cluster().state(instance) == state;
-  };
-  if (const auto* inject = std::get_if<step::Inject>(&action)) {
-    const faults::Fault& fault = inject->fault;
-    return cluster().allows(inject->instance, fault) &&
-           (fault.waits() || fault.strikes_brokers() ||
-            !is(inject->instance, topologies::Host::State::down));
-  }
-  if (const auto* resume = std::get_if<step::Resume>(&action))
-    return is(resume->instance, topologies::Host::State::paused);
-  if (const auto* reconnect = std::get_if<step::Reconnect>(&action))
-    return is(reconnect->instance, topologies::Host::State::disconnected);
-  if (const auto* start = std::get_if<step::Start>(&action))
-    return is(start->instance, topologies::Host::State::down);
-  if (const auto* produce = std::get_if<step::Produce>(&action)) return !produce->records.empty();
-  if (const auto* operation = std::get_if<step::Operation>(&action))
-    return is_survivable(*operation, cluster());
-  if (const auto* slow = std::get_if<step::Slow>(&action)) {
-    const auto topic = scenario_.topics.find(slow->topic);
-    return topic != scenario_.topics.end() && slow->partition < topic->second.partitions;
-  }
-  return !options_.close_windows || !std::holds_alternative<step::AdvanceStreamTime>(action);
+bool TrialRun::makes_sense(const format::Step& step) const {
+  if (const auto* produce = std::get_if<step::Produce>(&step.action))
+    return !produce->records.empty();
+  if (std::holds_alternative<step::AdvanceStreamTime>(step.action)) return !options_.close_windows;
+  if (!std::holds_alternative<step::Fault>(step.action)) return true;
+  step::Fault fault = std::get<step::Fault>(step.action);
+  fault.application = step.application;
+  if (!run_->world().workload().objection_to(fault).empty()) return false;
+  if (scenario_.loops || fault.waits()) return true;
+  const topologies::Application& application = applications()[step.application];
+  if (fault.type().target == faults::Target::topics) return is_survivable(fault, application);
+  // A file may take the disk of an instance that is down, or wait for one to stop and then start
+  // it. The search leaves both out.
+  const bool is_down = application.state(fault.instance) == topologies::Host::State::down;
+  if (fault.kind == faults::Kind::start) return is_down;
+  return fault.type().target != faults::Target::process || !is_down;
 }
 
 void TrialRun::take(format::Step step) {
@@ -94,40 +118,41 @@ void TrialRun::come_to_rest() {
   announce();
   run_->settle();
   for (std::size_t waits = 0; !is_over();) {
-    if (!cluster().any_live()) {
+    const auto down = std::ranges::find(applications(), false, &topologies::Application::any_live);
+    const auto idling = std::ranges::find_if(applications(), [&](const auto& each) {
+      return each.idles_for_now(waits / applications().size());
+    });
+    if (down != applications().end()) {
       // Each round of this uses up an armed fault, or is the last.
-      revive(0);
-    } else if (cluster().idles_for_now(waits++)) {
-      take({step::Advance{cluster().settings().max_task_idle}});
+      revive(down->journal().application, 0);
+    } else if (idling != applications().end()) {
+      ++waits;
+      take({step::Advance{idling->settings().max_task_idle}});
     } else {
       return;
     }
   }
 }
 
-void TrialRun::wait_at_the_end() {
-  take({step::Advance{options_.final_wait}});
-  come_to_rest();
-}
-
 // One window's result can fall into the next one's, so their lengths add up.
-void TrialRun::close_windows() {
-  Timestamp to = after(checkers::latest_input_time(cluster()), std::chrono::days(1));
-  for (const StoreSpec& store : cluster().layout().graph().stores) {
+void TrialRun::close_windows(std::size_t application) {
+  Timestamp to =
+      after(checkers::latest_input_time(applications()[application]), std::chrono::days(1));
+  for (const StoreSpec& store : applications()[application].layout().graph().stores) {
     to = after(to, store.holds_for);
     if (!store.windows) continue;
     const TimeWindows& windows = *store.windows;
     for (const Duration part : {windows.size(), windows.size(), windows.grace()})
       to = after(to, part);
   }
-  take({step::AdvanceStreamTime{to}});
+  take({step::AdvanceStreamTime{to}, true, application});
   come_to_rest();
 }
 
 // Arming a fault changes nothing until it fires.
 void TrialRun::forget_unfired_faults() {
   std::set<std::size_t> unfired;
-  for (const topologies::Cluster::Unfired& fault : cluster().unfired()) unfired.insert(fault.label);
+  for (const step::Fault& fault : run_->world().workload().armed()) unfired.insert(fault.step);
   run_->disarm();
   std::vector<format::Step> kept;
   for (std::size_t index = 0; index < scenario_.steps.size(); ++index) {
@@ -135,6 +160,9 @@ void TrialRun::forget_unfired_faults() {
       kept.push_back(std::move(scenario_.steps[index]));
     } else if (!kept.empty() && scenario_.steps[index].settle) {
       kept.back().settle = true;
+    } else if (scenario_.loops && scenario_.steps[index].settle) {
+      // Unlike topologies, poll loops have not settled before the first step.
+      kept.push_back({step::Advance{}});
     }
   }
   scenario_.steps = std::move(kept);

@@ -29,7 +29,7 @@ class TrialRun {
   // Does the step if the cluster's state allows it and nothing has failed.
   void attempt(format::Step step);
   // Does the step that makes an instance run again, if it does not.
-  void revive(int instance, bool settle = true);
+  void revive(std::size_t application, int instance, bool settle = true);
   // Lets the faults end, with an instance alive to finish the work, and checks the properties.
   // Faults that never fired leave the scenario.
   void finish();
@@ -38,16 +38,15 @@ class TrialRun {
 
   const format::Scenario& scenario() const { return scenario_; }
   const run::ScenarioRun& run() const { return *run_; }
-  const topologies::Cluster& cluster() const { return run_->cluster(); }
+  const topologies::Applications& applications() const { return run_->applications(); }
 
  private:
-  bool is_over() const { return run_->failure() || run_->shut_down(); }
-  bool makes_sense(const format::Action& action) const;
+  bool is_over() const { return run_->failure() || run_->judge().shut_down(); }
+  bool makes_sense(const format::Step& step) const;
   void take(format::Step step);
   void announce() const;
   void come_to_rest();
-  void wait_at_the_end();
-  void close_windows();
+  void close_windows(std::size_t application);
   void forget_unfired_faults();
 
   format::Scenario scenario_;

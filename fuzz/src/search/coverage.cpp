@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include "weir/loop_registry.hpp"
 
 namespace weir::searching {
 namespace {
@@ -21,16 +22,16 @@ bool is_late(DropReason reason) {
          reason == DropReason::expired;
 }
 
-void count_windows(const topologies::Cluster& cluster, Coverage& coverage) {
+void count_windows(const topologies::Application& application, Coverage& coverage) {
   struct Seen {
     NodeId node = 0;
     Timestamp time = no_timestamp;
     std::set<BytesView> windows;
   };
-  const Graph& graph = cluster.layout().graph();
+  const Graph& graph = application.layout().graph();
   std::map<std::pair<TaskId, StoreId>, Seen> stores;
   checkers::for_each_committed(
-      cluster.journal(), [&](const journal::Attempt&, const journal::TaskEvent& event) {
+      application.journal(), [&](const journal::Attempt&, const journal::TaskEvent& event) {
         if (event.kind == Event::dropped && is_late(event.reason)) {
           ++coverage.late_drops;
           mark(coverage.had_late_record, event.subject);
@@ -39,7 +40,7 @@ void count_windows(const topologies::Cluster& cluster, Coverage& coverage) {
         if (!store || graph.stores[*store].kind != StoreKind::window) return;
         Seen& seen = stores[{event.task, *store}];
         if (event.kind == Event::stored) {
-          const journal::Journal::Row& row = cluster.journal().row_of(event);
+          const journal::Journal::Row& row = application.journal().row_of(event);
           // A session that is merged into another is deleted.
           if (row.value) {
             seen.windows.insert(row.key);
@@ -68,24 +69,40 @@ bool is_edge(const NodeSpec& node) {
   return (node.kind == NodeKind::source || node.kind == NodeKind::sink) && !node.repartition;
 }
 
-void mark_topics(const topologies::Cluster& cluster, Coverage& coverage) {
-  const std::vector<NodeSpec>& nodes = cluster.layout().graph().nodes;
+void mark_topics(const topologies::Application& application, Coverage& coverage) {
+  const std::vector<NodeSpec>& nodes = application.layout().graph().nodes;
   for (NodeId id = 0; id < nodes.size(); ++id) {
     if (!is_edge(nodes[id])) continue;
     for (const broker::Partition& log :
-         cluster.broker().topics.latest(nodes[id].topic)->partitions) {
+         application.broker().topics.latest(nodes[id].topic)->partitions) {
       if (log.high_watermark() > 0) mark(coverage.reached, id);
     }
   }
 }
 
-void add_for_nodes(const Coverage& coverage, const Graph& graph, std::vector<std::string>& gaps) {
+// Its nodes are numbered from 0.
+Coverage own_coverage(const topologies::Application& application) {
+  const journal::Journal& journal = application.journal();
+  Coverage coverage{.restores = journal.restores,
+                    .restores_interrupted = journal.restores_interrupted,
+                    .effect_calls = std::ssize(journal.calls)};
+  for (const auto& [node, count] : journal.matches) {
+    coverage.joins_matched += count;
+    mark(coverage.reached, node);
+  }
+  count_windows(application, coverage);
+  mark_topics(application, coverage);
+  return coverage;
+}
+
+void add_for_nodes(const Coverage& coverage, const Graph& graph, std::size_t first_node,
+                   std::vector<std::string>& gaps) {
   const auto add = [&](std::string gap) {
     if (std::ranges::count(gaps, gap) == 0) gaps.push_back(std::move(gap));
   };
-  for (NodeId id = 0; id < std::min(graph.nodes.size(), coverage.reached.size()); ++id) {
+  for (NodeId id = 0; id < graph.nodes.size() && first_node + id < coverage.reached.size(); ++id) {
     const NodeSpec& node = graph.nodes[id];
-    const bool reached = coverage.reached[id];
+    const bool reached = coverage.reached[first_node + id];
     if (is_edge(node) && !reached) {
       add(fmt::format(
           fmt::runtime(node.kind == NodeKind::source ? "topic '{}' never had any input"
@@ -98,7 +115,8 @@ void add_for_nodes(const Coverage& coverage, const Graph& graph, std::vector<std
     const std::string& store = graph.stores[node.stores.front()].name;
     if (!reached) add(fmt::format("no window of '{}' ever closed", store));
     // No input can make a window's final result late for that same window.
-    if (!coverage.had_late_record[id] && !graph.stores[node.stores.front()].regroups_windows)
+    if (!coverage.had_late_record[first_node + id] &&
+        !graph.stores[node.stores.front()].regroups_windows)
       add(fmt::format("no record ever came too late for a window of '{}'", store));
   }
 }
@@ -106,10 +124,11 @@ void add_for_nodes(const Coverage& coverage, const Graph& graph, std::vector<std
 }  // namespace
 
 Coverage& Coverage::operator+=(const Coverage& other) {
-  for (const auto number : {&Coverage::runs, &Coverage::records, &Coverage::virtual_millis,
-                            &Coverage::runs_with_warnings, &Coverage::windows_closed,
-                            &Coverage::late_drops, &Coverage::joins_matched, &Coverage::restores,
-                            &Coverage::restores_interrupted, &Coverage::effect_calls}) {
+  for (const auto number :
+       {&Coverage::runs, &Coverage::records, &Coverage::virtual_millis,
+        &Coverage::runs_with_warnings, &Coverage::windows_closed, &Coverage::late_drops,
+        &Coverage::joins_matched, &Coverage::restores, &Coverage::restores_interrupted,
+        &Coverage::effect_calls, &Coverage::batches, &Coverage::client_errors}) {
     this->*number += other.*number;
   }
   for (std::size_t kind = 0; kind < faults.size(); ++kind) faults.at(kind) += other.faults.at(kind);
@@ -118,47 +137,60 @@ Coverage& Coverage::operator+=(const Coverage& other) {
   return *this;
 }
 
-Coverage coverage_of(const process::TrialRun& trial_run) {
-  const topologies::Cluster& cluster = trial_run.cluster();
-  const journal::Journal& journal = cluster.journal();
-  Coverage coverage{.runs = 1,
-                    .records = std::ssize(journal.inputs),
-                    .virtual_millis = cluster.now(),
-                    .runs_with_warnings = trial_run.run().warnings().empty() ? 0 : 1,
-                    .restores = journal.restores,
-                    .restores_interrupted = journal.restores_interrupted,
-                    .effect_calls = std::ssize(journal.calls)};
-  for (std::size_t kind = 0; kind < fault_kind_count; ++kind) {
-    const auto fired = journal.faults.find(move_names.at(kind));
-    if (fired != journal.faults.end()) coverage.faults.at(kind) = fired->second;
+Coverage coverage_of(const run::ScenarioRun& run) {
+  Coverage coverage{.records = run.world().inputs(),
+                    .virtual_millis = run.world().now(),
+                    .runs_with_warnings = run.judge().warnings().empty() ? 0 : 1,
+                    .faults = run.world().injected()};
+  if (const auto& loops = run.simulation().loops) {
+    coverage.batches = loops->activity().batches;
+    coverage.client_errors = std::ssize(loops->activity().errors);
   }
-  for (const auto& [node, count] : journal.matches) {
-    coverage.joins_matched += count;
-    mark(coverage.reached, node);
+  for (std::size_t first_node = 0; const topologies::Application& each : run.applications()) {
+    Coverage own = own_coverage(each);
+    own.reached <<= first_node;
+    own.had_late_record <<= first_node;
+    coverage += own;
+    first_node += each.layout().graph().nodes.size();
   }
-  count_windows(cluster, coverage);
-  mark_topics(cluster, coverage);
   return coverage;
 }
 
-std::vector<std::string> never_reached(const Coverage& coverage, const Layout& layout,
-                                       Moves without) {
+std::vector<std::string> never_reached(const Coverage& coverage, const format::Scenario& scenario,
+                                       std::span<const Layout> layouts, process::FaultSet without) {
   std::vector<std::string> gaps;
-  add_for_nodes(coverage, layout.graph(), gaps);
-  if (coverage.restores_interrupted == 0 &&
-      std::ranges::count(layout.topics(), TopicRole::changelog, &TopicLayout::role) > 0) {
+  if (scenario.loops && coverage.batches == 0 && !scenario.loops->inputs.empty())
+    gaps.emplace_back("no poll ever gave a message");
+  process::FaultSet idle_in_all = ~process::FaultSet();
+  bool has_changelog = false;
+  for (std::size_t first_node = 0; const Layout& layout : layouts) {
+    add_for_nodes(coverage, layout.graph(), first_node, gaps);
+    first_node += layout.graph().nodes.size();
+    idle_in_all &= process::idle_faults(layout, coverage.effect_calls > 0);
+    has_changelog = has_changelog || std::ranges::count(layout.topics(), TopicRole::changelog,
+                                                        &TopicLayout::role) > 0;
+  }
+  if (coverage.restores_interrupted == 0 && has_changelog) {
     gaps.emplace_back(coverage.restores == 0 ? "no store was ever restored"
                                              : "no restore was ever interrupted");
   }
-  without |= idle_moves(layout, coverage.effect_calls > 0);
-  if (without[index_of(Move::crash)])
-    without.set(index_of(Move::lost_disk)).set(index_of(Move::unsynced_lost));
+  if (!scenario.loops) without |= idle_in_all;
+  if (without[index_of(faults::Kind::crash)])
+    without.set(index_of(faults::Kind::lost_disk)).set(index_of(faults::Kind::unsynced_lost));
   std::vector<std::string_view> unfired;
-  for (std::size_t kind = 0; kind < fault_kind_count; ++kind) {
-    if (coverage.faults.at(kind) == 0 && !without[kind]) unfired.push_back(move_names.at(kind));
+  for (const faults::FaultType* type : process::counted_faults(scenario)) {
+    // Not every loop sends or commits, and applications that share a topic keep it as it is.
+    const bool may_be_idle = scenario.loops
+                                 ? type->target == faults::Target::call
+                                 : type->target == faults::Target::topics && layouts.size() > 1;
+    const std::size_t kind = index_of(type->kind);
+    if (coverage.faults.at(kind) == 0 && !without[kind] && !may_be_idle)
+      unfired.push_back(type->name);
   }
   if (!unfired.empty())
-    gaps.push_back(fmt::format("these faults never struck: {}", fmt::join(unfired, ", ")));
+    gaps.push_back(fmt::format("these faults were never injected: {}", fmt::join(unfired, ", ")));
+  if (asks_for(scenario, Property::effects_once) && coverage.effect_calls == 0)
+    gaps.emplace_back("no weir::Effect was ever called, so effects_once saw nothing");
   return gaps;
 }
 

@@ -7,28 +7,30 @@
 #include <string>
 #include <vector>
 
-#include "process/trial_run.hpp"
-#include "search/moves.hpp"
+#include "process/fault_set.hpp"
+#include "run/scenario_run.hpp"
 
 namespace weir::searching {
 
 // Plain numbers, so that child processes can add to them in shared memory.
 struct Coverage {
-  // Nodes beyond these are never warned of.
+  // Numbered through all applications. Nodes beyond these are never warned of.
   using Nodes = std::bitset<2048>;
 
   std::int64_t runs = 0;
   std::int64_t records = 0;
   std::int64_t virtual_millis = 0;
   std::int64_t runs_with_warnings = 0;
-  // Those that fired, by Move.
-  std::array<std::int64_t, fault_kind_count> faults{};
+  faults::Counts faults{};
   std::int64_t windows_closed = 0;
   std::int64_t late_drops = 0;
   std::int64_t joins_matched = 0;
   std::int64_t restores = 0;
   std::int64_t restores_interrupted = 0;
   std::int64_t effect_calls = 0;
+  // Of poll loops: polls that gave messages, and loops that a ClientError ended.
+  std::int64_t batches = 0;
+  std::int64_t client_errors = 0;
 
   // Sources and sinks whose topics had a record, aggregations that closed a window, and joins that
   // matched.
@@ -38,10 +40,12 @@ struct Coverage {
   Coverage& operator+=(const Coverage& other);
 };
 
-Coverage coverage_of(const process::TrialRun& trial_run);
+// But for `runs`.
+Coverage coverage_of(const run::ScenarioRun& run);
 
-// A sentence for each thing that could have happened to this topology, and never did.
-std::vector<std::string> never_reached(const Coverage& coverage, const Layout& layout,
-                                       Moves without);
+// A sentence for each thing that could have happened to this workload, and never did. `layouts` go
+// by application.
+std::vector<std::string> never_reached(const Coverage& coverage, const format::Scenario& scenario,
+                                       std::span<const Layout> layouts, process::FaultSet without);
 
 }  // namespace weir::searching

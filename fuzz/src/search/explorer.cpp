@@ -24,8 +24,8 @@ double seconds_since(Steady::time_point start) {
   return std::chrono::duration<double>(Steady::now() - start).count();
 }
 
-void require_sound(const std::vector<InputRecord>& records, const Graph& graph) {
-  const std::vector<std::string> sources = external_sources(graph);
+void require_sound(const std::vector<InputRecord>& records,
+                   const std::vector<std::string>& sources) {
   for (const InputRecord& record : records) {
     if (std::ranges::count(sources, record.topic) == 0) {
       throw document::ScenarioError(fmt::format(
@@ -38,7 +38,7 @@ void require_sound(const std::vector<InputRecord>& records, const Graph& graph) 
   }
 }
 
-bool is_same(const std::optional<run::Failure>& told, const run::Failure& found) {
+bool is_same(const std::optional<checkers::Failure>& told, const checkers::Failure& found) {
   return told && told->property == found.property;
 }
 
@@ -47,22 +47,28 @@ class Explorer {
   explicit Explorer(const Search& search)
       : search_(search),
         variation_(search.base, search.freedom),
-        layout_(layout_for(variation_.typical(), search.base.topology())) {}
+        layouts_(layouts_for(variation_.typical(), topologies_of(search.base))) {
+    for (const Layout& layout : layouts_)
+      std::ranges::move(external_sources(layout.graph()), std::back_inserter(sources_));
+    for (const auto& [name, topic] : search.base.topics) {
+      if (search.base.loops) sources_.push_back(name);
+    }
+  }
 
   SearchResult run() {
-    fmt::print(stderr, "{}",
-               lint_text(lint(layout_.graph(), search_.base.config,
-                              search_.base.checks.waive_key_ownership)));
+    for (std::size_t index = 0; index < layouts_.size(); ++index) {
+      const format::Application& application = search_.base.applications[index];
+      fmt::print(stderr, "{}",
+                 lint_text(lint(layouts_[index].graph(), application.config,
+                                application.checks.waive_key_ownership)));
+    }
     const Sweep swept = sweep(
         search_.effort, search_.stage, [this](std::int64_t number) { return play(number); },
         [this](std::int64_t done) { show_progress(done); });
-    SearchResult result{.coverage = swept.coverage};
+    SearchResult result{swept.coverage, process::counted_faults(search_.base),
+                        search_.base.loops != nullptr};
     if (swept.first.number) result.finding = pursue(*swept.first.number, swept.first.failure);
-    result.never_reached = never_reached(result.coverage, layout_, without());
-    if (checkers::asks_for(search_.base.checks, Property::effects_once) &&
-        result.coverage.effect_calls == 0)
-      result.never_reached.emplace_back(
-          "no weir::Effect was ever called, so effects_once saw nothing");
+    result.never_reached = never_reached(result.coverage, search_.base, layouts_, without());
     result.seconds = seconds_since(start_);
     result.interrupted_by = kernel::Interruption::signal();
     return result;
@@ -70,16 +76,19 @@ class Explorer {
 
   process::Trial try_run(std::int64_t number) const {
     return process::try_alone(search_.base, search_.stage, play(number),
-                              [](const std::optional<run::Failure>&) { return true; });
+                              [](const std::optional<checkers::Failure>&) { return true; });
   }
 
  private:
   // Partitions are added only if the test has left all of their numbers open.
-  Moves without() const {
-    Moves moves = search_.without;
-    if (search_.freedom.partitions.size() < search_.base.topics.size())
-      moves.set(index_of(Move::add_partitions));
-    return moves;
+  process::FaultSet without() const {
+    process::FaultSet set = search_.without;
+    for (const faults::FaultType& type : faults::fault_table) {
+      if ((type.required & faults::field::partitions) != 0 &&
+          search_.freedom.partitions.size() < search_.base.topics.size())
+        set.set(index_of(type.kind));
+    }
+    return set;
   }
 
   // Depends on nothing but the search and the number, so any process can do it, and do it again.
@@ -89,7 +98,7 @@ class Explorer {
                     Random(~static_cast<std::uint64_t>(number)).next());
       format::Scenario base = variation_.draw(random);
       std::vector<InputRecord> records = search_.inputs(random);
-      require_sound(records, layout_.graph());
+      require_sound(records, sources_);
       format::fit_partitions(records, base);
       auto trial_run = std::make_unique<process::TrialRun>(std::move(base), options);
       play_fault_schedule(*trial_run, records, random, without());
@@ -107,7 +116,7 @@ class Explorer {
                     static_cast<double>(done) / seconds));
   }
 
-  Finding pursue(std::int64_t number, const run::Failure& seen) {
+  Finding pursue(std::int64_t number, const checkers::Failure& seen) {
     process::Trial alone = try_run(number);
     if (!alone.scenario) {
       throw Error(fmt::format("run {} failed, and could not be done again to save it. {}: {}",
@@ -119,8 +128,11 @@ class Explorer {
     if (!alone.failure) return unsteady(std::move(finding), std::move(*alone.scenario), seen);
 
     const shrink::Counterexample whole{std::move(*alone.scenario), std::move(*alone.failure)};
+    std::vector<std::vector<std::string>> open_keys;
+    while (open_keys.size() < search_.base.applications.size())
+      open_keys.push_back(variation_.open_keys(open_keys.size()));
     const shrink::Shrinking how{
-        variation_.open_keys(), search_.reshapes_input, search_.keeps_partitions, search_.without,
+        open_keys, search_.reshapes_input, search_.pinned_topics, search_.without,
         [&](const format::Scenario& best) {
           progress_.show(fmt::format("run {} failed; shrunk to {} steps and {} records so far",
                                      number + 1, best.steps.size(), format::record_count(best)));
@@ -137,9 +149,10 @@ class Explorer {
   }
 
   // For a failure that a new process does not meet again.
-  Finding unsteady(Finding finding, format::Scenario scenario, const run::Failure& seen) const {
-    if (!checkers::asks_for(scenario.checks, Property::deterministic))
-      scenario.checks.require.push_back(Property::deterministic);
+  Finding unsteady(Finding finding, format::Scenario scenario,
+                   const checkers::Failure& seen) const {
+    if (!asks_for(scenario, Property::deterministic))
+      scenario.applications.front().checks.require.push_back(Property::deterministic);
     finding.telling = process::tell_alone(scenario, search_.stage).value_or(process::Telling());
     finding.counterexample = {
         std::move(scenario),
@@ -155,14 +168,18 @@ class Explorer {
   const kernel::Interruption interruption_;
   const Steady::time_point start_ = Steady::now();
   Variation variation_;
-  Layout layout_;
+  std::vector<Layout> layouts_;
+  // The topics that records can be produced to.
+  std::vector<std::string> sources_;
   kernel::ProgressLine progress_;
 };
 
 }  // namespace
 
 Freedom full_freedom(const format::Scenario& base) {
-  Freedom freedom{.config = true, .instances = true};
+  Freedom freedom{.config = true};
+  while (freedom.instances.size() < base.applications.size())
+    freedom.instances.insert(freedom.instances.size());
   for (const auto& [name, topic] : base.topics) freedom.partitions.insert(name);
   return freedom;
 }

@@ -14,22 +14,25 @@
 namespace weir::searching {
 
 struct Search {
-  // Gives the topology, config, topics, instances and checks. Its steps are ignored.
+  // Gives the workload, config, topics, instances and checks. Its steps are ignored.
   format::Scenario base;
   std::function<std::vector<InputRecord>(Random&)> inputs;
   Freedom freedom;
-  Moves without;
+  process::FaultSet without;
   Effort effort;
   std::uint64_t seed = 0;
   process::Stage stage;
   // Whether shrinking may give records other keys and times.
   bool reshapes_input = true;
-  // Whether the counterexample must have the partitions that it was found with.
-  bool keeps_partitions = false;
+  // The topics whose partitions shrinking must leave as they are.
+  std::set<std::string> pinned_topics;
 };
 
 // Leaves the cache, the commit interval, the instances and all partitions to the search.
 Freedom full_freedom(const format::Scenario& base);
+
+// As the test describes it. Throws Error if that is wrong.
+Search search_for(const std::shared_ptr<const plain::detail::LoopTest>& test);
 
 struct Finding {
   shrink::Counterexample counterexample;
@@ -42,6 +45,9 @@ struct Finding {
 
 struct SearchResult {
   Coverage coverage;
+  // Those that the search draws for this workload, and counts.
+  std::vector<const faults::FaultType*> faults;
+  bool of_loops = false;
   std::vector<std::string> never_reached;
   double seconds = 0;
   // The first failure by run number, whatever the number of jobs, shrunk.
@@ -50,7 +56,7 @@ struct SearchResult {
   int interrupted_by = 0;
 };
 
-// Runs the topology under generated fault schedules until one breaks a property. But for its
+// Runs the workload under generated fault schedules until one breaks a property. But for its
 // factory, none of the user's code runs in this process.
 SearchResult explore(const Search& search);
 // What the run with this number, counted from 0, does. Nothing if Ctrl-C cut it short.

@@ -10,6 +10,7 @@
 #include "document/times.hpp"
 #include "kernel/interruption.hpp"
 #include "kernel/shared_memory.hpp"
+#include "run/assertions.hpp"
 
 namespace weir::searching {
 namespace {
@@ -25,6 +26,7 @@ struct JobQueue {
   std::atomic<std::int64_t> end = 0;
   // The run that each job is at.
   std::array<std::int64_t, max_jobs> current{};
+  std::array<Coverage, max_jobs> coverage{};
 
   void end_at(std::int64_t number) {
     for (std::int64_t known = end; number < known && !end.compare_exchange_weak(known, number);) {
@@ -33,25 +35,19 @@ struct JobQueue {
 };
 static_assert(std::atomic<std::int64_t>::is_always_lock_free);
 
-std::optional<run::Failure> play_once(const NumberedRun& run, std::int64_t number,
-                                      std::size_t job) {
-  try {
-    return run(number, job);
-  } catch (const std::exception& error) {
-    return run::Failure{"error", "", error.what()};
-  }
-}
+// Each simulated crash of a poll loop leaks what it had allocated, so a job's process is replaced.
+constexpr int runs_per_process = 1'000;
 
-void work(JobQueue& queue, std::size_t job, const NumberedRun& run,
-          const kernel::ToParent& parent) {
-  std::int64_t& number = queue.current.at(job);
-  while ((number = queue.next++) < queue.end) {
-    const std::optional<run::Failure> failure = play_once(run, number, job);
-    ++queue.done;
-    if (!failure) continue;
-    queue.end_at(number);
-    process::send_failure(failure, parent);
-    return;
+std::optional<checkers::Failure> play_once(const process::Play& play, const process::Stage& stage,
+                                           Coverage& coverage) {
+  try {
+    // Counted first, since the process may not live through it.
+    ++coverage.runs;
+    const std::unique_ptr<process::TrialRun> run = play(watched(stage));
+    coverage += coverage_of(run->run());
+    return run->run().failure();
+  } catch (const std::exception& error) {
+    return checkers::Failure{"error", "", error.what()};
   }
 }
 
@@ -64,60 +60,54 @@ std::chrono::milliseconds parse_time_budget(std::string_view text) {
   return budget;
 }
 
-FirstFailure find_first_failure(const Effort& effort, const std::function<void()>& prepare,
-                                const NumberedRun& run,
-                                const std::function<void(std::int64_t)>& progress) {
+Sweep sweep(const Effort& effort, const process::Stage& stage,
+            const std::function<process::Play(std::int64_t)>& run,
+            const std::function<void(std::int64_t)>& progress) {
   const auto queue = kernel::share_with_children<JobQueue>();
   queue->end = effort.runs;
-  std::vector<std::unique_ptr<kernel::Child>> owned;
-  std::vector<kernel::Child*> children;
-  while (std::ssize(children) < std::clamp(effort.jobs, 1, max_jobs)) {
-    owned.push_back(std::make_unique<kernel::Child>(
-        [&](const kernel::ToParent& parent) {
-          if (prepare) prepare();
-          work(*queue, children.size(), run, parent);
-        },
-        kernel::Child::Voice::muted));
-    children.push_back(owned.back().get());
-  }
+  const auto work = [&](std::size_t job, const kernel::ToParent& parent) {
+    run::assertions().intercept();
+    std::int64_t& number = queue->current.at(job);
+    for (int left = runs_per_process; left > 0 && (number = queue->next++) < queue->end; --left) {
+      const auto failure = play_once(run(number), stage, queue->coverage.at(job));
+      ++queue->done;
+      if (!failure) continue;
+      queue->end_at(number);
+      return process::send_failure(failure, parent);
+    }
+  };
 
-  FirstFailure result;
+  Sweep result;
+  std::vector<std::unique_ptr<kernel::Child>> jobs(
+      static_cast<std::size_t>(std::clamp(effort.jobs, 1, max_jobs)));
   const auto start = Steady::now();
-  for (auto calm_at = start; !std::ranges::all_of(children, &kernel::Child::ended);) {
-    kernel::Child::listen(children, 50ms);
+  // After Ctrl-C, runs get a second to end.
+  for (auto calm_at = start; kernel::Interruption::signal() == 0 || Steady::now() - calm_at < 1s;) {
+    std::vector<kernel::Child*> running;
+    for (std::size_t job = 0; job < jobs.size(); ++job) {
+      const auto failure = jobs[job] ? process::failure_of(*jobs[job]) : std::nullopt;
+      if (const std::int64_t number = queue->current.at(job);
+          failure && number < result.first.number.value_or(effort.runs)) {
+        queue->end_at(number);
+        result.first = {number, *failure};
+      }
+      if ((!jobs[job] || jobs[job]->ended()) && !failure && queue->next < queue->end) {
+        jobs[job] = std::make_unique<kernel::Child>(
+            [&](const kernel::ToParent& parent) { work(job, parent); },
+            kernel::Child::Voice::muted);
+      }
+      if (jobs[job] && !jobs[job]->ended()) running.push_back(jobs[job].get());
+    }
+    if (running.empty()) break;
+    kernel::Child::listen(running, 50ms);
+    progress(queue->done);
     if (kernel::Interruption::signal() == 0) calm_at = Steady::now();
-    if (Steady::now() - calm_at > 1s) break;
     const bool out_of_time = effort.time && std::chrono::duration_cast<std::chrono::milliseconds>(
                                                 Steady::now() - start) >= *effort.time;
     // However short the time, the first run is done.
     if (kernel::Interruption::signal() != 0 || out_of_time) queue->end_at(1);
-    for (std::size_t i = 0; i < children.size(); ++i) {
-      const std::optional<run::Failure> failure = process::failure_of(*children[i]);
-      const std::int64_t number = queue->current.at(i);
-      if (!failure || number >= result.number.value_or(effort.runs)) continue;
-      queue->end_at(number);
-      result = {number, *failure};
-    }
-    progress(queue->done);
   }
-  return result;
-}
-
-Sweep sweep(const Effort& effort, const process::Stage& stage,
-            const std::function<process::Play(std::int64_t)>& run,
-            const std::function<void(std::int64_t)>& progress) {
-  const auto by_job = kernel::share_with_children<std::array<Coverage, max_jobs>>();
-  const auto play = [&](std::int64_t number, std::size_t job) {
-    // Counted first, since the process may not live through it.
-    ++by_job->at(job).runs;
-    const std::unique_ptr<process::TrialRun> trial_run = run(number)(process::watched(stage));
-    Coverage covered = coverage_of(*trial_run);
-    covered.runs = 0;
-    by_job->at(job) += covered;
-    return trial_run->run().failure();
-  };
-  Sweep result{.first = find_first_failure(effort, stage.prepare, play, progress)};
-  for (const Coverage& coverage : *by_job) result.coverage += coverage;
+  for (const Coverage& coverage : queue->coverage) result.coverage += coverage;
   return result;
 }
 

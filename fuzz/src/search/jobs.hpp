@@ -27,24 +27,16 @@ std::chrono::milliseconds parse_time_budget(std::string_view text);
 struct FirstFailure {
   // The least number whose run failed, threw or ended its process.
   std::optional<std::int64_t> number;
-  run::Failure failure;
+  checkers::Failure failure;
 };
-
-using NumberedRun =
-    std::function<std::optional<run::Failure>(std::int64_t number, std::size_t job)>;
-
-// Plays the runs from number 0 on in child processes, until one fails or Ctrl-C comes. `progress`
-// hears how many are done, a few times a second.
-FirstFailure find_first_failure(const Effort& effort, const std::function<void()>& prepare,
-                                const NumberedRun& run,
-                                const std::function<void(std::int64_t done)>& progress);
 
 struct Sweep {
   FirstFailure first;
   Coverage coverage;
 };
 
-// The same, for rehearsals of a topology.
+// Plays the runs from number 0 on in child processes, until one fails or Ctrl-C comes. `progress`
+// hears how many are done, a few times a second.
 Sweep sweep(const Effort& effort, const process::Stage& stage,
             const std::function<process::Play(std::int64_t number)>& run,
             const std::function<void(std::int64_t done)>& progress);

@@ -20,11 +20,14 @@ std::string counted(std::int64_t count, std::string_view what) {
 
 std::string_view advice_for(const shrink::Counterexample& found) {
   const std::optional<Property> property = checkers::property_named(found.failure.property);
-  if (!property) return {};
+  if (!property || found.scenario.loops) return {};
   switch (*property) {
     case Property::exactly_once:
     case Property::at_least_once:
-      return config::is_exactly_once(found.scenario.config) || property == Property::at_least_once
+      return std::ranges::all_of(
+                 found.scenario.applications,
+                 [](const auto& each) { return config::is_exactly_once(each.config); }) ||
+                     property == Property::at_least_once
                  ? "Whatever decides a result must be in a store with a changelog: not in a "
                    "member, "
                    "a captured or static variable, or the system's clock."
@@ -61,13 +64,19 @@ std::string cluster_in_words(const format::Scenario& scenario) {
   std::int32_t partitions = 1;
   for (const auto& [name, topic] : scenario.topics)
     partitions = std::max(partitions, topic.partitions);
-  return fmt::format("{} and {}", counted(scenario.instances, "instance"),
-                     counted(partitions, "partition"));
+  int instances = 0;
+  for (const format::Application& each : scenario.applications) instances += each.instances;
+  return fmt::format("{} and {}", counted(instances, "instance"), counted(partitions, "partition"));
 }
 
-}  // namespace
-
-std::string listed(const std::vector<std::string>& lines, std::size_t most) {
+// Indented, with repeats folded, and without the middle if there are still more than `most` lines.
+std::string listed(const std::vector<std::string>& all, std::size_t most) {
+  std::vector<std::string> lines;
+  for (auto line = all.begin(); line != all.end();) {
+    const auto end = std::find_if(line, all.end(), [&](const auto& next) { return next != *line; });
+    lines.push_back(end - line == 1 ? *line : fmt::format("{} ({} times)", *line, end - line));
+    line = end;
+  }
   const std::size_t head = most / 3;
   std::string text;
   for (std::size_t i = 0; i < lines.size(); ++i) {
@@ -80,21 +89,36 @@ std::string listed(const std::vector<std::string>& lines, std::size_t most) {
   return text;
 }
 
+}  // namespace
+
+std::vector<std::pair<std::string, std::int64_t>> reached_in(const SearchResult& result) {
+  const Coverage& coverage = result.coverage;
+  if (result.of_loops)
+    return {{"polls_with_messages", coverage.batches}, {"client_errors", coverage.client_errors}};
+  return {{"windows_closed", coverage.windows_closed},
+          {"late_drops", coverage.late_drops},
+          {"joins_matched", coverage.joins_matched},
+          {"restores", coverage.restores},
+          {"restores_interrupted", coverage.restores_interrupted}};
+}
+
 std::string coverage_report(const SearchResult& result) {
   const Coverage& coverage = result.coverage;
   std::vector<std::string> faults;
-  for (std::size_t kind = 0; kind < fault_kind_count; ++kind) {
-    if (coverage.faults.at(kind) > 0)
-      faults.push_back(fmt::format("{} {}", move_names.at(kind), coverage.faults.at(kind)));
+  for (const faults::FaultType* type : result.faults) {
+    if (const std::int64_t count = coverage.faults.at(index_of(type->kind)); count > 0)
+      faults.push_back(fmt::format("{} {}", type->name, count));
   }
   if (faults.empty()) faults.emplace_back("none");
+  std::vector<std::string> reached;
+  for (auto [what, count] : reached_in(result)) {
+    std::ranges::replace(what, '_', ' ');
+    reached.push_back(fmt::format("{} {}", what, count));
+  }
   std::string text = fmt::format(
-      "runs: {} in {:.1f} s, with {} records and {} s of virtual time\nfaults: {}\n"
-      "reached: windows closed {}, late drops {}, joins matched {}, restores {}, restores "
-      "interrupted {}\n",
+      "runs: {} in {:.1f} s, with {} records and {} s of virtual time\nfaults: {}\nreached: {}\n",
       coverage.runs, result.seconds, coverage.records, coverage.virtual_millis / 1000,
-      fmt::join(faults, ", "), coverage.windows_closed, coverage.late_drops, coverage.joins_matched,
-      coverage.restores, coverage.restores_interrupted);
+      fmt::join(faults, ", "), fmt::join(reached, ", "));
   if (result.finding) return text;
   for (const std::string& gap : result.never_reached) text += fmt::format("warning: {}\n", gap);
   if (coverage.runs_with_warnings > 0) {
@@ -117,7 +141,7 @@ std::string failure_report(const shrink::Counterexample& counterexample,
   }
   if (!telling.story.empty()) {
     text += fmt::format("\nWhat happens, with {}:\n{}", cluster_in_words(scenario),
-                        listed(telling.story, 30));
+                        listed(telling.story, scenario.loops ? 45 : 30));
   }
   if (!telling.outputs.empty()) text += "Committed output:\n" + listed(telling.outputs, 9);
   return text;
@@ -134,15 +158,11 @@ std::string failure_report(const Finding& finding) {
 
 std::filesystem::path save_counterexample(const shrink::Counterexample& counterexample,
                                           const std::filesystem::path& folder, std::string stem) {
-  const run::Failure& failure = counterexample.failure;
+  const checkers::Failure& failure = counterexample.failure;
   format::Scenario scenario = counterexample.scenario;
   scenario.name = process::counterexample_name(failure.property);
   scenario.comment = failure.message;
-  return save_failure(failure, format::write_scenario(scenario), folder, std::move(stem));
-}
-
-std::filesystem::path save_failure(const run::Failure& failure, const std::string& text,
-                                   const std::filesystem::path& folder, std::string stem) {
+  const std::string text = format::write_scenario(scenario);
   StableHash hash;
   hash.add(text);
   std::ranges::replace(stem, '/', '-');

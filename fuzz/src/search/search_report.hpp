@@ -8,10 +8,12 @@
 
 namespace weir::searching {
 
+// How often the runs got to each thing that matters for their workload.
+std::vector<std::pair<std::string, std::int64_t>> reached_in(const SearchResult& result);
 // What the runs covered and, if they all passed, what they never reached.
 std::string coverage_report(const SearchResult& result);
 
-// What broke, what usually mends it, and the events that led there.
+// What broke, what usually fixes it, and the events that led there.
 std::string failure_report(const shrink::Counterexample& counterexample,
                            const process::Telling& telling);
 // The same, with how it was found.
@@ -21,12 +23,5 @@ std::string failure_report(const Finding& finding);
 // ScenarioError, which then holds the content.
 std::filesystem::path save_counterexample(const shrink::Counterexample& counterexample,
                                           const std::filesystem::path& folder, std::string stem);
-
-// Names the file by the property and the text.
-std::filesystem::path save_failure(const run::Failure& failure, const std::string& text,
-                                   const std::filesystem::path& folder, std::string stem);
-
-// Indented, and without the middle if there are more than `most`. The end matters most.
-std::string listed(const std::vector<std::string>& lines, std::size_t most);
 
 }  // namespace weir::searching

@@ -27,9 +27,9 @@ constexpr auto open_settings = std::to_array<OpenSetting>({
 
 });
 
-bool suits(const format::Scenario& scenario, const Topology& topology) {
+bool suits(const format::Scenario& scenario, const std::vector<Topology>& built) {
   try {
-    layout_for(scenario, topology);
+    layouts_for(scenario, built);
     return true;
   } catch (const TopologyError&) {
     return false;
@@ -41,13 +41,15 @@ bool suits(const format::Scenario& scenario, const Topology& topology) {
 Variation::Variation(format::Scenario base, Freedom freedom)
     : base_(std::move(base)), freedom_(std::move(freedom)) {
   base_.steps.clear();
-  const Topology topology = base_.topology();
+  const std::vector<Topology> built = topologies_of(base_);
   std::vector<std::int32_t> wanted{3, 2, 2, 3, 4, 1};
   std::vector<std::int32_t> fixed;
-  for (const NodeSpec& node : topology.graph().nodes) {
-    if (node.partitions) fixed.push_back(*node.partitions);
-    if (node.kind == NodeKind::source && !node.repartition && !node.global)
-      inputs_.insert(node.topic);
+  for (const Topology& topology : built) {
+    for (const NodeSpec& node : topology.graph().nodes) {
+      if (node.partitions) fixed.push_back(*node.partitions);
+      if (node.kind == NodeKind::source && !node.repartition && !node.global)
+        inputs_.insert(node.topic);
+    }
   }
   for (const std::string& topic : inputs_) {
     if (!freedom_.partitions.contains(topic)) wanted = {base_.topics.at(topic).partitions};
@@ -56,22 +58,26 @@ Variation::Variation(format::Scenario base, Freedom freedom)
     if (!input_counts_.empty()) break;
     std::ranges::copy_if(counts, std::back_inserter(input_counts_), [&](std::int32_t count) {
       set_partitions(base_, count);
-      return suits(base_, topology);
+      return suits(base_, built);
     });
   }
   set_partitions(base_, input_counts_.empty() ? wanted.front() : input_counts_.front());
-  layout_for(base_, topology);
+  layouts_for(base_, built);
 }
 
 format::Scenario Variation::draw(Random& random) const {
   format::Scenario scenario = base_;
   scenario.seed = random.next() >> 33;
-  for (const std::string& key : open_keys()) {
-    const OpenSetting& setting = *std::ranges::find_if(
-        open_settings, [&](const OpenSetting& each) { return each.key == key; });
-    if (random.below(6) < setting.sixths) scenario.config.set(key, random.pick(setting.values));
+  for (std::size_t index = 0; format::Application& application : scenario.applications) {
+    for (const std::string& key : open_keys(index)) {
+      const OpenSetting& setting = *std::ranges::find_if(
+          open_settings, [&](const OpenSetting& each) { return each.key == key; });
+      if (random.below(6) < setting.sixths)
+        application.config.set(key, random.pick(setting.values));
+    }
+    if (freedom_.instances.contains(index++))
+      application.instances = random.pick(std::array{1, 2, 2, 3, 3, 4});
   }
-  if (freedom_.instances) scenario.instances = random.pick(std::array{1, 2, 2, 3, 3, 4});
   if (freedom_.partitions.empty()) return scenario;
   set_partitions(scenario, random.pick(input_counts_));
   for (const std::string& topic : freedom_.partitions) {
@@ -81,9 +87,9 @@ format::Scenario Variation::draw(Random& random) const {
   return scenario;
 }
 
-std::vector<std::string> Variation::open_keys() const {
+std::vector<std::string> Variation::open_keys(std::size_t application) const {
   const auto is_open = [&](const char* key) {
-    return freedom_.config && !base_.config.properties().contains(key);
+    return freedom_.config && !base_.applications[application].config.properties().contains(key);
   };
   std::vector<std::string> keys;
   for (const OpenSetting& setting : open_settings) {
@@ -107,10 +113,22 @@ void Variation::set_partitions(format::Scenario& scenario, std::int32_t count) c
   for (const std::string& topic : freedom_.partitions) scenario.topics.at(topic).partitions = count;
 }
 
-Layout layout_for(const format::Scenario& scenario, const Topology& topology) {
+std::vector<Topology> topologies_of(const format::Scenario& scenario) {
+  std::vector<Topology> built;
+  for (const format::Application& each : scenario.applications) {
+    if (each.topology) built.push_back(each.topology());
+  }
+  return built;
+}
+
+std::vector<Layout> layouts_for(const format::Scenario& scenario,
+                                const std::vector<Topology>& built) {
   std::map<std::string, std::int32_t> partitions;
   for (const auto& [name, topic] : scenario.topics) partitions[name] = topic.partitions;
-  return {topology, "app", partitions};
+  std::vector<Layout> layouts;
+  layouts.reserve(built.size());
+  for (const Topology& topology : built) layouts.emplace_back(topology, "app", partitions);
+  return layouts;
 }
 
 }  // namespace weir::searching

@@ -16,7 +16,8 @@ namespace weir::searching {
 struct Freedom {
   // Settings that no topology should depend on, such as the cache's size, where the base sets none.
   bool config = false;
-  bool instances = false;
+  // The applications whose numbers of instances are open, by index.
+  std::set<std::size_t> instances;
   // The topics whose numbers of partitions are open.
   std::set<std::string> partitions;
 };
@@ -30,7 +31,7 @@ class Variation {
   // The base, with the numbers of partitions that most runs have.
   const format::Scenario& typical() const { return base_; }
   // The config keys that draw() may set.
-  std::vector<std::string> open_keys() const;
+  std::vector<std::string> open_keys(std::size_t application) const;
   // Takes over those of `other`'s counts that draw() could have chosen.
   void adopt_partitions(format::Scenario& scenario, const format::Scenario& other) const;
 
@@ -45,6 +46,9 @@ class Variation {
   std::vector<std::int32_t> input_counts_;
 };
 
-Layout layout_for(const format::Scenario& scenario, const Topology& topology);
+// By application; none for poll loops.
+std::vector<Topology> topologies_of(const format::Scenario& scenario);
+std::vector<Layout> layouts_for(const format::Scenario& scenario,
+                                const std::vector<Topology>& built);
 
 }  // namespace weir::searching

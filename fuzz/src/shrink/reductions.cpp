@@ -6,13 +6,7 @@
 namespace weir::shrink {
 namespace {
 
-using Kind = faults::Fault::Kind;
-
-// Calls `visit` with each action, as its own type.
-template <class AnyScenario, class Visit>
-void for_each_action(AnyScenario& scenario, Visit visit) {
-  for (auto& step : scenario.steps) std::visit(visit, step.action);
-}
+using faults::Kind;
 
 template <class AnyScenario, class Visit>
 void for_each_batch(AnyScenario& scenario, Visit visit) {
@@ -39,17 +33,16 @@ void for_each_time(AnyScenario& scenario, Visit visit) {
 // A crash is the fault that everyone knows, and a named point says more than a count of turns.
 std::uint64_t oddity_of(const format::Step& step) {
   std::uint64_t oddity = step.settle ? 0 : 1;
-  if (std::holds_alternative<step::Run>(step.action) ||
-      std::holds_alternative<step::Operation>(step.action))
-    oddity += 6;
-  const auto* inject = std::get_if<step::Inject>(&step.action);
-  if (inject == nullptr) return oddity;
-  const faults::Fault& fault = inject->fault;
-  return oddity + (fault.kind != Kind::crash ? 4 : static_cast<std::uint64_t>(fault.disk)) +
-         (fault.at == FaultPoint::now            ? 0
-          : fault.at <= FaultPoint::after_commit ? 1
-                                                 : 2) +
-         (fault.after > 0 ? 1 : 0);
+  if (std::holds_alternative<step::Run>(step.action)) return oddity + 6;
+  const auto* fault = std::get_if<step::Fault>(&step.action);
+  if (fault == nullptr) return oddity;
+  oddity += static_cast<std::uint64_t>(fault->instance);
+  if (fault->type().target == faults::Target::topics) return oddity + 6;
+  if (fault->type().target == faults::Target::application) return oddity;
+  oddity += fault->kind != Kind::crash ? 4 : static_cast<std::uint64_t>(fault->disk);
+  if (fault->at != FaultPoint::now) oddity += fault->at <= FaultPoint::after_commit ? 1 : 2;
+  return oddity + (fault->period.count() > 0 ? 1 : 0) +
+         static_cast<std::uint64_t>(std::min(fault->after.value_or(0), earliest_calls));
 }
 
 }  // namespace
@@ -57,16 +50,13 @@ std::uint64_t oddity_of(const format::Step& step) {
 Weight weight_of(const format::Scenario& scenario) {
   const auto size =
       scenario.steps.size() + static_cast<std::size_t>(format::record_count(scenario));
-  auto cluster =
-      static_cast<std::uint64_t>(scenario.instances) + scenario.config.properties().size();
+  std::uint64_t cluster = 0;
+  for (const format::Application& each : scenario.applications)
+    cluster += static_cast<std::uint64_t>(each.instances) + each.config.properties().size();
   for (const auto& [name, topic] : scenario.topics)
     cluster += static_cast<std::uint64_t>(topic.partitions);
   std::uint64_t oddities = 0;
   for (const format::Step& step : scenario.steps) oddities += oddity_of(step);
-  for_each_action(scenario, [&](const auto& action) {
-    if constexpr (requires { action.instance; })
-      oddities += static_cast<std::uint64_t>(action.instance);
-  });
   const std::vector<Timestamp> times = times_of(scenario);
   return {size, cluster, oddities, keys_of(scenario).size(),
           times.empty() ? 0 : static_cast<std::uint64_t>(times.back())};
@@ -87,24 +77,28 @@ void remove_records(format::Scenario& scenario, std::size_t begin, std::size_t e
   });
 }
 
-void limit_partitions(format::Scenario& scenario, std::int32_t limit) {
-  for (auto& [name, topic] : scenario.topics) topic.partitions = std::min(topic.partitions, limit);
-  for_each_batch(scenario, [&](auto& records) { format::fit_partitions(records, scenario); });
+void limit_partitions(format::Scenario& scenario, std::int32_t limit,
+                      const std::set<std::string>& but_for) {
+  for (auto& [name, topic] : scenario.topics) {
+    if (!but_for.contains(name)) topic.partitions = std::min(topic.partitions, limit);
+  }
+  for_each_batch(scenario, [&](auto& records) { fit_partitions(records, scenario); });
 }
 
-void remove_instance(format::Scenario& scenario, int gone) {
-  if (gone < scenario.instances && scenario.instances > 1) --scenario.instances;
-  for_each_action(scenario, [&](auto& action) {
-    if constexpr (requires { action.instance; }) {
-      if (action.instance >= std::max(gone, 1)) --action.instance;
-    }
-  });
+void remove_instance(format::Scenario& scenario, std::size_t application, int gone) {
+  int& instances = scenario.applications[application].instances;
+  if (gone < instances && instances > 1) --instances;
+  for (format::Step& step : scenario.steps) {
+    auto* fault = std::get_if<step::Fault>(&step.action);
+    if (fault != nullptr && step.application == application && fault->instance >= std::max(gone, 1))
+      --fault->instance;
+  }
 }
 
-void remove_setting(format::Scenario& scenario, const std::string& key) {
-  const Config before = std::exchange(scenario.config, {});
+void remove_setting(Config& config, const std::string& key) {
+  const Config before = std::exchange(config, {});
   for (const auto& [name, value] : before.properties()) {
-    if (name != key) scenario.config.set(name, value);
+    if (name != key) config.set(name, value);
   }
 }
 
@@ -119,18 +113,42 @@ void merge_with_next_produce(format::Scenario& scenario, std::size_t step) {
   }
 }
 
-std::vector<format::Step> plainer_than(const format::Step& step) {
-  std::vector<format::Step> steps{{step.action}};
-  if (const auto* inject = std::get_if<step::Inject>(&step.action)) {
+std::vector<step::Fault> plain_crashes(bool of_loops) {
+  if (!of_loops)
+    return {{Kind::crash, 0, FaultPoint::before_commit},
+            {Kind::crash, 0, FaultPoint::after_commit}};
+  std::vector<step::Fault> crashes;
+  while (std::ssize(crashes) < earliest_calls) crashes.push_back({.after = std::ssize(crashes)});
+  return crashes;
+}
+
+std::vector<format::Step> plainer_than(const format::Step& step, bool of_loops) {
+  std::vector<format::Step> steps{{step.action, true, step.application}};
+  const auto add = [&](const step::Fault& fault) {
+    steps.push_back({fault, step.settle, step.application});
+  };
+  const auto* fault = std::get_if<step::Fault>(&step.action);
+  if (fault != nullptr && of_loops) {
+    for (step::Fault crash : plain_crashes(true)) {
+      crash.instance = fault->instance;
+      add(crash);
+    }
+    step::Fault other = *fault;
+    other.period = {};
+    add(other);
+    other.period = fault->period;
+    for (other.after = 0; other.after < earliest_calls; other.after = other.after.value_or(0) + 1)
+      add(other);
+  } else if (fault != nullptr && (fault->waits() || fault->type().takes(faults::field::at))) {
     for (const DiskFate disk : {DiskFate::kept, DiskFate::lost}) {
       for (const FaultPoint at :
-           {FaultPoint::now, FaultPoint::before_commit, FaultPoint::after_commit, inject->fault.at})
-        steps.push_back({step::Inject{inject->instance, {Kind::crash, at, disk}}, step.settle});
+           {FaultPoint::now, FaultPoint::before_commit, FaultPoint::after_commit, fault->at})
+        add({Kind::crash, fault->instance, at, disk});
     }
-    step::Inject sooner = *inject;
-    sooner.fault.at = FaultPoint::now;
-    sooner.fault.after = 0;
-    steps.push_back({sooner, step.settle});
+    step::Fault sooner = *fault;
+    sooner.at = FaultPoint::now;
+    sooner.after.reset();
+    add(sooner);
   }
   std::erase_if(steps,
                 [&](const format::Step& other) { return oddity_of(other) >= oddity_of(step); });

@@ -20,14 +20,19 @@ Weight weight_of(const format::Scenario& scenario);
 void remove_steps(format::Scenario& scenario, std::size_t begin, std::size_t end);
 // Counted over all steps.
 void remove_records(format::Scenario& scenario, std::size_t begin, std::size_t end);
-void limit_partitions(format::Scenario& scenario, std::int32_t limit);
+void limit_partitions(format::Scenario& scenario, std::int32_t limit,
+                      const std::set<std::string>& but_for);
 // Its steps fall to the instance before it.
-void remove_instance(format::Scenario& scenario, int gone);
-void remove_setting(format::Scenario& scenario, const std::string& key);
+void remove_instance(format::Scenario& scenario, std::size_t application, int gone);
+void remove_setting(Config& config, const std::string& key);
 void merge_with_next_produce(format::Scenario& scenario, std::size_t step);
 
+// Taking work away moves the call that a loop's fault must come before, mostly to one of these.
+constexpr std::int64_t earliest_calls = 8;
+// Crashes of instance 0 that are armed for the start of its work, the plainest first.
+std::vector<step::Fault> plain_crashes(bool of_loops);
 // Steps that could stand for this one, and are plainer.
-std::vector<format::Step> plainer_than(const format::Step& step);
+std::vector<format::Step> plainer_than(const format::Step& step, bool of_loops);
 
 // The shortest first.
 std::vector<Bytes> keys_of(const format::Scenario& scenario);

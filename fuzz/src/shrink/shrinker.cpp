@@ -6,6 +6,7 @@
 
 #include "kernel/interruption.hpp"
 #include "shrink/reductions.hpp"
+#include "weir/loop_registry.hpp"
 
 namespace weir::shrink {
 namespace {
@@ -29,13 +30,13 @@ std::set<std::string> topics_that_repeat_keys(const format::Scenario& scenario) 
   return topics;
 }
 
-bool uses_any(const format::Scenario& scenario, searching::Moves moves) {
+// Shrinking turns other faults into crashes.
+bool uses_any(const format::Scenario& scenario, process::FaultSet set) {
   return std::ranges::any_of(scenario.steps, [&](const format::Step& step) {
-    const auto* inject = std::get_if<step::Inject>(&step.action);
-    if (inject == nullptr || inject->fault.kind != faults::Fault::Kind::crash) return false;
-    return moves[searching::index_of(searching::Move::crash)] ||
-           (moves[searching::index_of(searching::Move::lost_disk)] &&
-            inject->fault.disk == DiskFate::lost);
+    const auto* fault = std::get_if<step::Fault>(&step.action);
+    if (fault == nullptr || fault->kind != faults::Kind::crash) return false;
+    return set[index_of(fault->kind)] ||
+           (set[index_of(faults::Kind::lost_disk)] && fault->disk == DiskFate::lost);
   });
 }
 
@@ -67,6 +68,8 @@ class Shrinker {
         shrink_times();
       }
       shrunk = weight_of(best()) < before;
+      // Moving a fault multiplies the trials, so it waits until there is little left to try it on.
+      if (!shrunk && best().loops) shrunk = !std::exchange(moves_faults_, true);
     }
     return std::move(best_);
   }
@@ -95,6 +98,22 @@ class Shrinker {
         return false;
       }
     }
+    candidate.seed = best().seed;
+    return moves_faults_ && accept_with_a_fault_moved(candidate);
+  }
+
+  bool accept_with_a_fault_moved(format::Scenario& candidate) {
+    for (format::Step& step : candidate.steps) {
+      auto* fault = std::get_if<step::Fault>(&step.action);
+      if (fault == nullptr) continue;
+      const std::optional<std::int64_t> own = fault->after;
+      for (std::int64_t after = 0; after < earliest_calls && may_go_on(); ++after) {
+        fault->after = after;
+        if (own != after && weight_of(candidate) < weight_of(best()) && accept(candidate))
+          return true;
+      }
+      fault->after = own;
+    }
     return false;
   }
 
@@ -104,7 +123,7 @@ class Shrinker {
         [&](const process::TrialRunOptions& options) {
           return process::run_trial(candidate, options);
         },
-        [&](const std::optional<run::Failure>& failure) {
+        [&](const std::optional<checkers::Failure>& failure) {
           return failure && failure->property == best_.failure.property &&
                  failure->kind == best_.failure.kind;
         });
@@ -124,27 +143,36 @@ class Shrinker {
     const auto try_story = [&](std::vector<format::Step> steps) {
       return try_changed(
           [&](format::Scenario& scenario) {
-            scenario.instances = 1;
+            for (std::size_t each = 0; each < scenario.applications.size(); ++each) {
+              if (!has_fixed_instances(each)) scenario.applications[each].instances = 1;
+            }
             scenario.steps = std::move(steps);
           },
           2);
     };
-    const auto crash = [](FaultPoint at, DiskFate disk = DiskFate::kept) {
-      return format::Step{step::Inject{0, {faults::Fault::Kind::crash, at, disk}}};
-    };
     const format::Step all{step::Produce{records}};
-    if (try_story({all}) || try_story({crash(FaultPoint::before_commit), all}) ||
-        try_story({crash(FaultPoint::after_commit), all}) || records.size() > 6) {
-      return;
-    }
-    for (std::ptrdiff_t cut = 1; cut < std::ssize(records); ++cut) {
-      const format::Step first{step::Produce{{records.begin(), records.begin() + cut}}};
-      const format::Step second{step::Produce{{records.begin() + cut, records.end()}}};
-      if (try_story({first, second}) || try_story({first, crash(FaultPoint::now), second}) ||
-          try_story({first, crash(FaultPoint::now, DiskFate::lost), second})) {
-        return;
+    if (try_story({all})) return;
+    for (std::size_t each = 0; each < best().applications.size(); ++each) {
+      for (const step::Fault& crash : plain_crashes(best().loops != nullptr)) {
+        if (try_story({{crash, true, each}, all})) return;
       }
     }
+    for (std::ptrdiff_t cut = 1; cut < std::ssize(records) && records.size() <= 6; ++cut) {
+      const format::Step first{step::Produce{{records.begin(), records.begin() + cut}}};
+      const format::Step second{step::Produce{{records.begin() + cut, records.end()}}};
+      if (try_story({first, second})) return;
+      for (std::size_t each = 0; each < best().applications.size(); ++each) {
+        if (try_story({first, {step::Fault{}, true, each}, second}) ||
+            (!best().loops &&
+             try_story({first, {step::Fault{.disk = DiskFate::lost}, true, each}, second})))
+          return;
+      }
+    }
+  }
+
+  // A service of poll loops may be right only with as many as its test says.
+  bool has_fixed_instances(std::size_t application) const {
+    return best().loops && best().loops->services[application].instances;
   }
 
   // Tries to remove halves, then quarters, and so on down to single items.
@@ -162,18 +190,22 @@ class Shrinker {
 
   void shrink_cluster() {
     for (const std::int32_t partitions : {1, 2, 3}) {
-      if (how_.keeps_partitions) break;
-      try_changed([&](format::Scenario& scenario) { limit_partitions(scenario, partitions); });
+      try_changed(
+          [&](format::Scenario& all) { limit_partitions(all, partitions, how_.pinned_topics); });
     }
-    for (int gone = best().instances; gone >= 0; --gone)
-      try_changed([&](format::Scenario& scenario) { remove_instance(scenario, gone); });
-    for (const std::string& key : how_.open_keys)
-      try_changed([&](format::Scenario& scenario) { remove_setting(scenario, key); });
+    for (std::size_t each = 0; each < best().applications.size(); ++each) {
+      for (int gone = best().applications[each].instances; gone >= 0 && !has_fixed_instances(each);
+           --gone)
+        try_changed([&](format::Scenario& all) { remove_instance(all, each, gone); });
+      for (const std::string& key : how_.open_keys.at(each))
+        try_changed(
+            [&](format::Scenario& all) { remove_setting(all.applications[each].config, key); });
+    }
   }
 
   void simplify_steps() {
     for (std::size_t i = 0; i < best().steps.size(); ++i) {
-      for (const format::Step& plainer : plainer_than(best().steps[i])) {
+      for (const format::Step& plainer : plainer_than(best().steps[i], best().loops != nullptr)) {
         if (try_changed([&](format::Scenario& scenario) { scenario.steps[i] = plainer; })) break;
       }
       if (i < best().steps.size())
@@ -222,6 +254,7 @@ class Shrinker {
   const Shrinking& how_;
   std::set<std::string> keyed_topics_;
   std::int64_t budget_ = budget;
+  bool moves_faults_ = false;
 };
 
 }  // namespace

@@ -1,27 +1,28 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
+#include "process/fault_set.hpp"
 #include "process/trial.hpp"
-#include "search/moves.hpp"
 
 namespace weir::shrink {
 
 struct Counterexample {
   format::Scenario scenario;
-  run::Failure failure;
+  checkers::Failure failure;
 };
 
 struct Shrinking {
-  // The config keys that the search chose, and that may therefore go.
-  std::vector<std::string> open_keys;
+  // By application: the config keys that the search chose, and that may therefore go.
+  std::vector<std::vector<std::string>> open_keys;
   // Whether records may get other keys and times, or only be left out.
   bool reshapes_input = true;
-  bool keeps_partitions = false;
+  std::set<std::string> pinned_topics;
   // No fault may turn into one of these.
-  searching::Moves without;
+  process::FaultSet without;
   std::function<void(const format::Scenario& best)> progress;
 };
 

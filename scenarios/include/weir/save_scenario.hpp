@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "weir/test_driver.hpp"
 
@@ -10,6 +11,9 @@ namespace weir {
 // expectation. `weir replay` then does the same, in a program that has the topology registered as
 // `topology`. Throws Error if the file cannot be written, or cannot hold a step.
 void save_scenario(const TopologyTestDriver& driver, const std::string& topology,
+                   const std::string& path);
+// For a cluster with several applications: each one's registered name, in the order added.
+void save_scenario(const TopologyTestDriver& driver, const std::vector<std::string>& topologies,
                    const std::string& path);
 
 }  // namespace weir

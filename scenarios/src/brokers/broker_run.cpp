@@ -11,12 +11,12 @@ namespace weir::brokers {
 namespace {
 
 Launch launch_for(const format::Scenario& scenario, const ScratchSpace& space, bool trace) {
-  const format::Scenario without_steps{.topology_source = scenario.topology_source,
-                                       .config = scenario.config,
+  const format::Scenario without_steps{.topology_source = scenario.only().topology_source,
+                                       .config = scenario.only().config,
                                        .topics = scenario.topics};
   Launch launch{
       .scenario = format::write_scenario(without_steps), .prefix = space.prefix(), .trace = trace};
-  for (const auto& [name, value] : scenario.config.properties())
+  for (const auto& [name, value] : scenario.only().config.properties())
     launch.config.push_back({name, value});
   return launch;
 }
@@ -66,7 +66,7 @@ report::ReplayResult BrokerRun::play() {
 
 void BrokerRun::play_steps() {
   // Instance 0 settles alone first, so that it has a task.
-  for (int instance = 0; instance < scenario_.instances; ++instance) {
+  for (int instance = 0; instance < scenario_.only().instances; ++instance) {
     conductor_.start(instance);
     if (instance == 0) settle();
   }
@@ -97,7 +97,7 @@ void BrokerRun::perform(const step::AdvanceStreamTime& advance) {
 }
 
 void BrokerRun::perform(const step::Inject& inject) {
-  if (inject.fault.kind == faults::Fault::Kind::rebalance) {
+  if (inject.fault.kind == faults::Kind::rebalance) {
     conductor_.rebalance();
     return;
   }

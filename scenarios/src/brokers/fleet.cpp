@@ -11,7 +11,7 @@
 namespace weir::brokers {
 namespace {
 
-using Kind = faults::Fault::Kind;
+using Kind = faults::Kind;
 
 constexpr Duration longest_step = std::chrono::minutes(2);
 constexpr Duration look_for_signals{100};

@@ -18,7 +18,7 @@ class ReplayFailure : public Error {
  public:
   ReplayFailure(const char* property, const std::string& message)
       : Error(message), property_(property) {}
-  run::Failure failure() const { return {property_, "", what()}; }
+  checkers::Failure failure() const { return {property_, "", what()}; }
 
  private:
   const char* property_;

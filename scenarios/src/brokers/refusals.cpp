@@ -12,7 +12,6 @@ namespace weir::brokers {
 namespace {
 
 using Refusal = std::optional<std::string>;
-using Kind = faults::Fault::Kind;
 
 constexpr Duration longest_advance = std::chrono::minutes(1);
 
@@ -21,15 +20,17 @@ std::string refuse(std::string_view verb, std::string_view reason) {
 }
 
 Refusal refusal_of(const faults::Fault& fault, const config::Settings& settings) {
-  const std::string_view verb = to_string(fault.kind);
-  if (fault.is_trap()) return refuse(verb, "only the simulator can spoil a single call");
-  if (fault.kind == Kind::compact || fault.kind == Kind::delete_expired)
-    return refuse(verb, "brokers clean their logs when they see fit");
-  if (fault.kind == Kind::disconnect) return refuse(verb, "the network is not Weir's to cut");
-  if (fault.kind == Kind::expire_transaction)
-    return refuse(verb, "brokers time a transaction out only when its time is up");
-  if (fault.kind == Kind::rebalance && fault.waits())
-    return refuse("rebalance at a point", "it takes longer than an instance stays there");
+  const faults::FaultType& type = fault.type();
+  const std::string_view verb = type.name;
+  if (!type.is(faults::trait::on_real_brokers)) {
+    const bool is_environment =
+        type.target == faults::Target::process || type.target == faults::Target::cluster;
+    return refuse(verb, is_environment ? "that is up to the brokers or the network"
+                                       : "only the simulator has it");
+  }
+  if (type.target == faults::Target::cluster && fault.waits())
+    return refuse(fmt::format("{} at a point", verb),
+                  "it takes longer than an instance stays there");
   if (fault.in_flight != InFlight::any)
     return refuse("crash with in_flight", "the network decides that");
   if (fault.disk == DiskFate::unsynced_lost)
@@ -39,41 +40,15 @@ Refusal refusal_of(const faults::Fault& fault, const config::Settings& settings)
   return std::nullopt;
 }
 
-struct Judge {
-  Refusal operator()(const step::Inject& inject) const {
-    return refusal_of(inject.fault, settings);
-  }
+struct Refuser {
+  Refusal operator()(const step::Fault& fault) const { return refusal_of(fault, settings); }
   Refusal operator()(const step::Advance& advance) const {
     if (advance.by <= longest_advance) return std::nullopt;
     return refuse(fmt::format("advance by {} ms", advance.by.count()),
                   "the time has to pass for real, so a minute is the most");
   }
-  Refusal operator()(const step::Reconnect& /*step*/) const {
-    return refuse("reconnect", "the network is not Weir's to cut");
-  }
-  Refusal operator()(const step::SkewClock& /*step*/) const {
-    return refuse("skew_clock", "all instances go by the scenario's clock");
-  }
-  Refusal operator()(const step::Outage& /*step*/) const {
-    return refuse("outage", "the brokers are not Weir's to stop");
-  }
-  Refusal operator()(const step::Slow& /*step*/) const {
-    return refuse("slow", "the brokers are not Weir's to slow down");
-  }
-  Refusal operator()(const step::SlowWork& /*step*/) const {
-    return refuse("slow_work", "work takes the time that it takes");
-  }
-  Refusal operator()(const step::FailEffect& /*step*/) const {
-    return refuse("fail_effect", "only the simulator can spoil a single call");
-  }
-  Refusal operator()(const step::Operation& operation) const {
-    return refuse(to_string(operation.kind), "only the simulator has it");
-  }
   Refusal operator()(const step::ExpectStop& /*step*/) const {
     return refuse("expect_stop", "only the simulator has it");
-  }
-  Refusal operator()(const step::Rewind& /*step*/) const {
-    return refuse("rewind", "only the simulator has it");
   }
   Refusal operator()(const step::Run& /*step*/) const {
     return refuse("run", "only the simulator has turns to count");
@@ -89,7 +64,7 @@ struct Judge {
   const config::Settings& settings;
 };
 
-// Follows the instances as far as the steps alone tell: an armed fault may or may not have struck.
+// Follows the instances as far as the steps alone tell: an armed fault may or may not have fired.
 class Liveness {
  public:
   explicit Liveness(int instances) {
@@ -97,11 +72,10 @@ class Liveness {
   }
 
   void follow(const format::Action& action) {
-    if (const auto* start = std::get_if<step::Start>(&action)) live_.insert(start->instance);
-    if (const auto* resume = std::get_if<step::Resume>(&action)) live_.insert(resume->instance);
-    const auto* inject = std::get_if<step::Inject>(&action);
-    if (inject != nullptr && !inject->fault.waits() && !inject->fault.strikes_brokers())
-      live_.erase(inject->instance);
+    const auto* fault = std::get_if<step::Fault>(&action);
+    if (fault == nullptr || fault->waits()) return;
+    if (fault->type().target == faults::Target::application) live_.insert(fault->instance);
+    if (fault->type().target == faults::Target::process) live_.erase(fault->instance);
   }
   bool none_can_be_live() const { return live_.empty(); }
 
@@ -123,13 +97,13 @@ void require_playable_on_brokers(const format::Scenario& scenario,
   refuse_if(settings.restart_delay.count() > 0, "scheduled.rebalance.max.delay.ms");
 
   if (scenario.pace) refusals.push_back(refuse("pace", "the time would have to pass for real"));
-  if (scenario.initial_state)
+  if (scenario.only().initial_state)
     refusals.push_back(refuse("state", "only the simulator can begin with one"));
 
-  Liveness liveness(scenario.instances);
+  Liveness liveness(scenario.only().instances);
   for (std::size_t index = 0; index < scenario.steps.size(); ++index) {
     const format::Action& action = scenario.steps[index].action;
-    Refusal refusal = std::visit(Judge{settings}, action);
+    Refusal refusal = std::visit(Refuser{settings}, action);
     if (std::holds_alternative<step::ExpectStore>(action) && liveness.none_can_be_live())
       refusal = refuse("expect_store", "no instance runs then, and only one that does can tell");
     if (refusal) refusals.push_back(fmt::format("steps[{}]: {}", index, *refusal));

@@ -102,21 +102,23 @@ json partitions_of(const format::Scenario& scenario, const Graph& graph) {
 }  // namespace
 
 json lint_of(const format::Scenario& scenario) {
-  const Topology topology = scenario.topology();
   json found = json::array();
-  for (const Lint& each :
-       lint(topology.graph(), scenario.config, scenario.checks.waive_key_ownership))
-    found.push_back({{"rule", each.rule}, {"name", each.name}, {"message", each.message}});
+  for (const format::Application& application : scenario.applications) {
+    if (!application.topology) continue;
+    for (const Lint& each : lint(application.topology().graph(), application.config,
+                                 application.checks.waive_key_ownership))
+      found.push_back({{"rule", each.rule}, {"name", each.name}, {"message", each.message}});
+  }
   return found;
 }
 
 json description_of(const format::Scenario& scenario, Partitions partitions) {
-  const Topology topology = scenario.topology();
+  const Topology topology = scenario.only().topology();
   json described = to_json(topology.graph());
   described["lint"] = lint_of(scenario);
   if (partitions == Partitions::known)
     described["partitions"] = partitions_of(scenario, topology.graph());
-  const auto& properties = scenario.config.properties();
+  const auto& properties = scenario.only().config.properties();
   if (const auto id = properties.find("application.id"); id != properties.end())
     described["application_id"] = id->second;
   return described;

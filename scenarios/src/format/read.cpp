@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "checkers/evidence/property.hpp"
 #include "config/settings.hpp"
-#include "config/values.hpp"
 #include "inline/topology.hpp"
 
 #include "base/names.hpp"
@@ -16,9 +14,10 @@
 #include "document/json_text.hpp"
 #include "document/json_value.hpp"
 #include "document/limits.hpp"
+#include "format/fault_steps.hpp"
 #include "format/initial_state.hpp"
+#include "format/loop_format.hpp"
 #include "format/read_checks.hpp"
-#include "format/read_faults.hpp"
 #include "format/read_steps.hpp"
 #include "format/registry.hpp"
 #include "format/spellings.hpp"
@@ -26,8 +25,6 @@
 
 namespace weir::format {
 namespace {
-
-using Topics = std::map<std::string, records::ScenarioTopic>;
 
 enum class Steps : bool { skip, read };
 
@@ -92,65 +89,26 @@ std::uint64_t read_seed(const document::Field& seed) {
   return static_cast<std::uint64_t>(number);
 }
 
-Topology build_registered(const RegisteredTopology& registered) {
-  try {
-    return registered.topology();
-  } catch (const std::exception& error) {
-    throw document::ScenarioError(
-        fmt::format("topology '{}' cannot be built: {}", registered.name, error.what()));
-  }
-}
-
-// Sets the scenario's factory, and returns what it builds.
+// Sets the application's factory, and returns what it builds.
 Topology read_topology(const document::Field& source, const Topics& declared,
-                       const TopologyFactory& known, Scenario& scenario) {
-  scenario.topology_source = source.copy();
+                       const TopologyFactory& known, Application& application) {
+  application.topology_source = source.copy();
   if (source.is_list()) {
-    scenario.topology = inlined::read_inline_topology(source, declared);
-    return scenario.topology();
+    application.topology = inlined::read_inline_topology(source, declared);
+    return application.topology();
   }
   if (!source.is_string()) source.fail_expecting("a registered name or a list of nodes");
   try {
     const RegisteredTopology registered =
         known ? RegisteredTopology{.name = source.string(), .topology = known}
               : find_topology(source.string());
-    scenario.checks = {.waive_key_ownership = registered.checks.waive_key_ownership,
-                       .waive_serde = registered.checks.waive_serde};
-    scenario.topology = registered.topology;
+    application.checks = {.waive_key_ownership = registered.checks.waive_key_ownership,
+                          .waive_serde = registered.checks.waive_serde};
+    application.topology = registered.topology;
     return build_registered(registered);
   } catch (const Error& error) {
     source.fail(error.what());
   }
-}
-
-Format format_of(const detail::CodecPtr& codec, std::optional<Encoding> declared = std::nullopt) {
-  Format format = codec ? codec->format() : Format{};
-  if (declared) format.encoding = *declared;
-  return format;
-}
-
-Topics topics_of(const Graph& graph, const Config& config, const Topics& declared) {
-  Topics topics;
-  // A topic that is both read and written takes its source's format, which `produce` must write.
-  for (const NodeKind kind : {NodeKind::source, NodeKind::sink}) {
-    for (const NodeSpec& node : graph.nodes) {
-      if (node.kind != kind || node.repartition || topics.contains(node.topic)) continue;
-      records::ScenarioTopic& topic = topics[node.topic];
-      if (declared.contains(node.topic)) topic = declared.at(node.topic);
-      topic.format = {.key = format_of(node.key, topic.declared_key),
-                      .value = format_of(node.value, topic.declared_value)};
-    }
-  }
-  // A dead letter has the bytes of any input, whole or not.
-  const auto dead_letters = config.properties().find("errors.dead.letter.queue.topic.name");
-  if (dead_letters == config.properties().end()) return topics;
-  const std::string name = config::with_environment(dead_letters->first, dead_letters->second);
-  records::ScenarioTopic topic =
-      declared.contains(name) ? declared.at(name) : records::ScenarioTopic();
-  topic.format = {.key = {topic.declared_key.value_or(Encoding::string)},
-                  .value = {topic.declared_value.value_or(Encoding::string)}};
-  topics.emplace(name, topic);
-  return topics;
 }
 
 void refuse_unused_topics(const document::Field& declared, const Topics& used) {
@@ -164,121 +122,236 @@ void refuse_unused_topics(const document::Field& declared, const Topics& used) {
   }
 }
 
-StepContext context_for(const Graph& graph, const Topics& topics,
-                        const std::filesystem::path& base_directory) {
-  StepContext context{.base_directory = base_directory};
-  for (const NodeSpec& node : graph.nodes) {
-    if (node.kind != NodeKind::source || node.repartition) continue;
-    context.sources[node.topic] = topics.at(node.topic);
+// The release that saved a "loop_format" file did not name its test, so its services must.
+std::shared_ptr<const plain::detail::LoopTest> loops_with_services(const document::Field& list) {
+  LoopTests fitting = registered_loops();
+  std::vector<std::string> services;
+  for (const document::Field& entry : list.items()) {
+    const std::string& name = services.emplace_back(entry.at("id").string());
+    std::erase_if(fitting, [&](const auto& test) {
+      return std::ranges::count(test->services, name, &plain::detail::LoopTest::Service::name) == 0;
+    });
   }
-  std::int32_t most_partitions = 1;
-  for (const auto& [name, topic] : topics) {
-    context.topics[name] = {.topic = name, .format = topic.format, .partitions = topic.partitions};
-    most_partitions = std::max(most_partitions, topic.partitions);
-  }
-  for (const StoreSpec& store : graph.stores) {
-    context.stores[store.name] = {
-        .format = {.key = format_of(store.key), .value = format_of(store.value)},
-        .partitions = most_partitions};
-  }
-  return context;
+  if (fitting.size() == 1) return fitting.front();
+  throw document::ScenarioError(fmt::format(
+      "{} of the tests of poll loops that this program has registered have the services {}. Name "
+      "one in a field \"loops\"",
+      fitting.empty() ? "none" : "several", fmt::join(services, ", ")));
 }
 
-// A topic keeps the format of the first topology that has it, and stays usable after the last.
-step::Upgrade change_topology(const document::Field& source, const Topics& declared,
-                              Scenario& scenario, StepContext& context) {
-  Scenario next;
-  const Topology topology = read_topology(source, declared, {}, next);
-  scenario.topics.merge(topics_of(topology.graph(), scenario.config, declared));
-  StepContext changed = context_for(topology.graph(), scenario.topics, {});
-  context.sources.merge(changed.sources);
-  context.topics = std::move(changed.topics);
-  context.stores = std::move(changed.stores);
-  for (const auto waived : {&Checks::waive_key_ownership, &Checks::waive_serde}) {
-    for (const std::string& name : next.checks.*waived) {
-      if (std::ranges::count(scenario.checks.*waived, name) == 0)
-        (scenario.checks.*waived).push_back(name);
+// Reads one document. Its topologies go before its steps, which refer to their topics and stores.
+class ScenarioReader {
+ public:
+  ScenarioReader(const document::Field& root, const std::filesystem::path& base_directory,
+                 Steps steps, const Scenario* like)
+      : root_(root), steps_(steps), like_(like), context_{.base_directory = base_directory} {}
+
+  Scenario read() {
+    // A newer format explains unknown fields, so it is reported before them.
+    if (const auto format = root_.find("format")) check_format(*format);
+    root_.allow_only({"format", "name", "comment", "topology", "applications", "loops", "config",
+                      "topics", "instances", "seed", "require", "budgets", "waive", "pace", "state",
+                      "steps", "$schema"});
+    check_format(root_.at("format"));
+    // Only editors use it.
+    if (const auto schema = root_.find("$schema"); schema && !schema->is_string())
+      schema->fail_expecting("a string");
+
+    const std::optional<document::Field> topics = root_.find("topics");
+    if (topics) declared_ = read_declared_topics(*topics);
+    if (root_.find("loops") || root_.find("applications")) {
+      for (const char* own :
+           {"topology", "config", "instances", "require", "budgets", "waive", "state"}) {
+        if (const auto field = root_.find(own))
+          field->fail("with 'applications' or 'loops', this belongs to each of the applications");
+      }
+    }
+    if (const auto loops = root_.find("loops")) {
+      read_loops(*loops);
+    } else {
+      read_applications();
+    }
+    if (const auto name = root_.find("name")) scenario_.name = name->string();
+    if (const auto comment = root_.find("comment")) scenario_.comment = comment->string();
+    if (const auto seed = root_.find("seed")) scenario_.seed = read_seed(*seed);
+    if (const auto pace = root_.find("pace")) scenario_.pace = pace->boolean();
+    if (topics) refuse_unused_topics(*topics, topics_with_upgrades());
+    if (steps_ == Steps::read) read_all_steps();
+    return std::move(scenario_);
+  }
+
+ private:
+  void read_applications() {
+    const std::optional<document::Field> list = root_.find("applications");
+    if (!list) return read_application(root_, "");
+    for (const document::Field& entry : list->items()) {
+      entry.allow_only(
+          {"id", "topology", "config", "instances", "require", "budgets", "waive", "state"});
+      const std::string id = entry.at("id").topic_name();
+      if (std::ranges::count(scenario_.applications, id, &Application::id) > 0)
+        entry.at("id").fail("an earlier application has this id");
+      if (std::ssize(scenario_.applications) == document::max_instances)
+        list->fail(fmt::format("there can be at most {}", document::max_instances));
+      read_application(entry, id);
+    }
+    if (scenario_.applications.empty()) list->fail("there must be at least one");
+  }
+
+  void read_application(const document::Field& entry, const std::string& id) {
+    Application& application = scenario_.applications.emplace_back(Application{id});
+    const std::optional<document::Field> config = entry.find("config");
+    if (config) application.config = read_config(*config);
+    if (!id.empty()) {
+      const auto given = config ? config->find("application.id") : std::nullopt;
+      if (given && given->json() != id) given->fail("this differs from the application's 'id'");
+      application.config.set("application.id", id);
+    }
+    // Only version 0.1.0 saved failures with no guarantee, and its default was at-least-once.
+    if (const auto name = root_.find("name");
+        name && name->string().starts_with(counterexample_prefix) &&
+        !application.config.properties().contains(config::guarantee_property))
+      application.config.set(config::guarantee_property, config::guarantee_name(false));
+    if (const auto instances = entry.find("instances"))
+      application.instances = static_cast<int>(instances->integer(0, document::max_instances));
+
+    const Topology topology =
+        read_topology(entry.at("topology"), declared_, known(id), application);
+    read_checks(entry, topology.graph(), application.checks);
+    context_.applications.push_back({id});
+    add_topology(topology.graph(), scenario_.applications.size() - 1);
+    // Without steps, the command line may still add to the config.
+    if (steps_ == Steps::skip) return;
+    if (config) refuse_contradictions(*config, application.config);
+    if (const auto state = entry.find("state")) {
+      application.initial_state = std::make_shared<const journal::InitialState>(
+          read_initial_state(*state, topology.graph(), context_.base_directory, count_));
     }
   }
-  if (source.is_string()) return {.how = {next.topology}, .name = source.string()};
-  return {.how = {next.topology}, .nodes = document::compact_text(source.json())};
-}
 
-// `topics` can also declare those that only a later topology has.
-Topics topics_with_upgrades(const document::Field& root, const Topics& declared,
-                            Scenario scenario) {
-  const std::optional<document::Field> steps = root.find("steps");
-  if (!steps || !steps->is_list()) return scenario.topics;
-  StepContext ignored;
-  for (const document::Field& step : steps->items()) {
-    if (const auto upgrade = step.is_object() ? step.find("upgrade") : std::nullopt)
-      change_topology(upgrade->at("topology"), declared, scenario, ignored);
+  TopologyFactory known(const std::string& id) const {
+    if (like_ == nullptr) return {};
+    const auto found = std::ranges::find(like_->applications, id, &Application::id);
+    return found == like_->applications.end() ? TopologyFactory() : found->topology;
   }
-  return scenario.topics;
-}
+
+  // The file gives numbers. The test has the services and the topics that there are.
+  void read_loops(const document::Field& name) {
+    try {
+      scenario_ =
+          scenario_for(like_ != nullptr && like_->loops ? like_->loops
+                       : name.string().empty() ? loops_with_services(root_.at("applications"))
+                                               : find_loops(name.string()));
+    } catch (const Error& error) {
+      name.fail(error.what());
+    }
+    const std::optional<document::Field> list = root_.find("applications");
+    for (const document::Field& entry : list ? list->items() : std::vector<document::Field>()) {
+      entry.allow_only({"id", "instances", "require"});
+      const std::string id = entry.at("id").string();
+      const auto service = std::ranges::find(scenario_.applications, id, &Application::id);
+      if (service == scenario_.applications.end())
+        entry.at("id").fail(fmt::format("the test has no service '{}'", document::shortened(id)));
+      if (const auto instances = entry.find("instances"))
+        service->instances = static_cast<int>(instances->integer(1, document::max_instances));
+      const std::optional<document::Field> required = entry.find("require");
+      for (const auto& each : required ? required->items() : std::vector<document::Field>()) {
+        each.choice("property of poll loops", std::array{std::string_view("deterministic")});
+        service->checks.require.push_back(Property::deterministic);
+      }
+    }
+    for (auto [topic, own] : declared_) {
+      // A saved failure may name a topic that its test has dropped since.
+      if (!scenario_.topics.contains(topic) && like_ == nullptr) continue;
+      own.format = {{own.declared_key.value_or(Encoding::string)},
+                    {own.declared_value.value_or(Encoding::string)}};
+      scenario_.topics[topic] = own;
+    }
+    context_.of_loops = true;
+    context_.sources = scenario_.topics;
+    for (const Application& service : scenario_.applications)
+      context_.applications.push_back({service.id});
+    add_homes();
+  }
+
+  // A topic keeps the format of the first topology that has it, and stays usable after the last.
+  void add_topology(const Graph& graph, std::size_t application) {
+    scenario_.topics.merge(topics_of(graph, scenario_.applications[application].config, declared_));
+    for (const std::string& topic : external_sources(graph))
+      context_.sources.emplace(topic, scenario_.topics.at(topic));
+    std::int32_t most_partitions = 1;
+    for (const auto& [name, topic] : scenario_.topics)
+      most_partitions = std::max(most_partitions, topic.partitions);
+    auto& stores = context_.applications[application].stores = {};
+    for (const StoreSpec& store : graph.stores) {
+      stores[store.name] = {
+          .format = {.key = format_of(store.key), .value = format_of(store.value)},
+          .partitions = most_partitions};
+    }
+    add_homes();
+  }
+
+  void add_homes() {
+    for (const auto& [name, topic] : scenario_.topics)
+      context_.topics.emplace(name, records::RecordHome{name, topic.format, topic.partitions});
+  }
+
+  step::Upgrade change_topology(const document::Field& source, std::size_t application) {
+    Application next;
+    add_topology(read_topology(source, declared_, {}, next).graph(), application);
+    Checks& checks = scenario_.applications[application].checks;
+    for (const auto waived : {&Checks::waive_key_ownership, &Checks::waive_serde}) {
+      for (const std::string& name : next.checks.*waived) {
+        if (std::ranges::count(checks.*waived, name) == 0) (checks.*waived).push_back(name);
+      }
+    }
+    if (source.is_string()) return {.how = {next.topology}, .name = source.string()};
+    return {.how = {next.topology}, .nodes = document::compact_text(source.json())};
+  }
+
+  // `topics` can also declare those that only a later topology has.
+  Topics topics_with_upgrades() const {
+    Topics topics = scenario_.topics;
+    const std::optional<document::Field> steps = root_.find("steps");
+    if (!steps || !steps->is_list()) return topics;
+    for (const document::Field& step : steps->items()) {
+      Application next;
+      if (const auto upgrade = step.is_object() ? step.find("upgrade") : std::nullopt) {
+        const Topology topology = read_topology(upgrade->at("topology"), declared_, {}, next);
+        topics.merge(topics_of(topology.graph(), next.config, declared_));
+      }
+    }
+    return topics;
+  }
+
+  void read_all_steps() {
+    context_.change_topology = [this](const document::Field& source, std::size_t application) {
+      return change_topology(source, application);
+    };
+    context_.count = &count_;
+    scenario_.steps = read_steps(root_.at("steps"), context_);
+    scenario_.held_bytes = count_.held_bytes();
+  }
+
+  const document::Field& root_;
+  Steps steps_;
+  const Scenario* like_;
+  Topics declared_;
+  document::RecordCount count_;
+  StepContext context_;
+  Scenario scenario_;
+};
 
 Scenario read_document(const document::Field& root, const std::filesystem::path& base_directory,
-                       Steps steps, const TopologyFactory& known) {
-  // A newer format explains unknown fields, so it is reported before them.
-  if (const auto format = root.find("format")) check_format(*format);
-  root.allow_only({"format", "name", "comment", "topology", "config", "topics", "instances", "seed",
-                   "require", "budgets", "waive", "pace", "state", "steps", "$schema"});
-  check_format(root.at("format"));
-
-  // Only editors use it.
-  if (const auto schema = root.find("$schema"); schema && !schema->is_string())
-    schema->fail_expecting("a string");
-
-  Scenario scenario;
-  if (const auto name = root.find("name")) scenario.name = name->string();
-  if (const auto comment = root.find("comment")) scenario.comment = comment->string();
-  if (const auto config = root.find("config")) scenario.config = read_config(*config);
-  // Only version 0.1.0 saved failures with no guarantee, and its default was at-least-once.
-  if (scenario.name.starts_with(counterexample_prefix) &&
-      !scenario.config.properties().contains(config::guarantee_property)) {
-    scenario.config.set(config::guarantee_property, config::guarantee_name(false));
-  }
-  if (const auto instances = root.find("instances")) {
-    scenario.instances = static_cast<int>(instances->integer(0, document::max_instances));
-  }
-  if (const auto seed = root.find("seed")) scenario.seed = read_seed(*seed);
-  if (const auto pace = root.find("pace")) scenario.pace = pace->boolean();
-
-  const std::optional<document::Field> topics = root.find("topics");
-  const Topics declared = topics ? read_declared_topics(*topics) : Topics();
-  const Topology topology = read_topology(root.at("topology"), declared, known, scenario);
-  read_checks(root, topology.graph(), scenario.checks);
-  scenario.topics = topics_of(topology.graph(), scenario.config, declared);
-  if (topics) refuse_unused_topics(*topics, topics_with_upgrades(root, declared, scenario));
-
-  if (steps == Steps::read) {
-    // Without steps, the command line may still add to the config.
-    if (const auto config = root.find("config")) refuse_contradictions(*config, scenario.config);
-    document::RecordCount count;
-    if (const auto state = root.find("state")) {
-      scenario.initial_state = std::make_shared<const journal::InitialState>(
-          read_initial_state(*state, topology.graph(), base_directory, count));
-    }
-    StepContext context = context_for(topology.graph(), scenario.topics, base_directory);
-    context.change_topology = [&](const document::Field& source) {
-      return change_topology(source, declared, scenario, context);
-    };
-    context.grow_topic = [&](const std::string& topic, std::int32_t partitions) {
-      const auto grow = [&](std::int32_t& held) { held = std::max(held, partitions); };
-      if (context.sources.contains(topic)) grow(context.sources.at(topic).partitions);
-      if (context.topics.contains(topic)) grow(context.topics.at(topic).partitions);
-    };
-    context.count = &count;
-    scenario.steps = read_steps(root.at("steps"), context);
-    scenario.held_bytes = count.held_bytes();
-  }
-  return scenario;
+                       Steps steps, const Scenario* like) {
+  if (!root.find("loop_format")) return ScenarioReader(root, base_directory, steps, like).read();
+  const nlohmann::json migrated = migrate_loop_format(root);
+  return read_document(document::Field(migrated), base_directory, steps, like);
 }
 
-Scenario read_file(const std::filesystem::path& file, Steps steps, const TopologyFactory& known) {
+Scenario read_file(const std::filesystem::path& file, Steps steps, const Scenario* like) {
   Scenario scenario;
   read_json_file(file, [&](const document::Field& root) {
-    scenario = read_document(root, file.parent_path(), steps, known);
+    scenario = read_document(root, file.parent_path(), steps, like);
   });
   return scenario;
 }
@@ -299,8 +372,8 @@ void read_json_file(const std::filesystem::path& file,
   }
 }
 
-Scenario read_scenario(const std::filesystem::path& file, const TopologyFactory& known) {
-  return read_file(file, Steps::read, known);
+Scenario read_scenario(const std::filesystem::path& file, const Scenario* like) {
+  return read_file(file, Steps::read, like);
 }
 
 Scenario read_scenario_without_steps(const std::filesystem::path& file) {
@@ -308,33 +381,14 @@ Scenario read_scenario_without_steps(const std::filesystem::path& file) {
 }
 
 Scenario parse_scenario(std::string_view text, const std::filesystem::path& base_directory,
-                        const TopologyFactory& known) {
+                        const Scenario* like) {
   try {
     const nlohmann::json document = document::parse_file_json(text);
-    return read_document(document::Field(document), base_directory, Steps::read, known);
+    return read_document(document::Field(document), base_directory, Steps::read, like);
   } catch (const document::JsonSyntaxError& error) {
     throw document::ScenarioError(
         fmt::format("{}:{}: {}", error.line(), error.column(), error.what()));
   }
-}
-
-Scenario scenario_for(const RegisteredTopology& registered) {
-  Scenario scenario;
-  scenario.topology_source = std::make_shared<const nlohmann::json>(registered.name);
-  scenario.topology = registered.topology;
-  scenario.config = registered.config;
-  scenario.checks = registered.checks;
-  const Topology topology = build_registered(registered);
-  scenario.topics = topics_of(topology.graph(), scenario.config, {});
-  try {
-    checkers::require_fit(registered.checks, topology.graph());
-    checkers::require_fit(registered.producers, topology.graph());
-  } catch (const Error& error) {
-    throw document::ScenarioError(fmt::format("topology '{}': {}", registered.name, error.what()));
-  }
-  for (const auto& [topic, producer] : registered.producers)
-    scenario.topics.at(topic).producer = producer;
-  return scenario;
 }
 
 }  // namespace weir::format

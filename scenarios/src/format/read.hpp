@@ -4,8 +4,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "format/scenario.hpp"
-#include "weir/registry.hpp"
+#include "format/workloads.hpp"
 
 namespace weir::document {
 class Field;
@@ -17,17 +16,14 @@ namespace weir::format {
 void read_json_file(const std::filesystem::path& file,
                     const std::function<void(const document::Field&)>& read);
 
-// A `known` topology stands for whatever name the file gives.
-Scenario read_scenario(const std::filesystem::path& file, const TopologyFactory& known = {});
+// The topologies or the poll loops of `like` stand for whatever names the file gives.
+Scenario read_scenario(const std::filesystem::path& file, const Scenario* like = nullptr);
 
 // For commands that need only the topology, config and topics: steps are neither needed nor read.
 Scenario read_scenario_without_steps(const std::filesystem::path& file);
 
 // The paths in `text` are relative to `base_directory`.
 Scenario parse_scenario(std::string_view text, const std::filesystem::path& base_directory,
-                        const TopologyFactory& known = {});
-
-// A scenario with no steps, whose topics have the formats of the topology's serdes.
-Scenario scenario_for(const RegisteredTopology& registered);
+                        const Scenario* like = nullptr);
 
 }  // namespace weir::format

@@ -7,7 +7,7 @@
 
 #include "base/names.hpp"
 #include "document/json_value.hpp"
-#include "format/read_faults.hpp"
+#include "format/fault_steps.hpp"
 #include "format/spellings.hpp"
 
 namespace weir::format {
@@ -48,9 +48,12 @@ Action read_produce_file(const document::Field& body, const StepContext& context
                                                  context.sources, default_topic, *context.count)};
 }
 
-Action read_advance(const document::Field& body, const StepContext& /*context*/) {
+Action read_advance(const document::Field& body, const StepContext& context) {
   body.allow_only({"by"});
-  return step::Advance{body.at("by").duration()};
+  const Duration by = body.at("by").duration();
+  if (context.of_loops && by > faults::longest_loop_fault)
+    body.at("by").fail("with poll loops, the clock moves by up to a year");
+  return step::Advance{by};
 }
 
 Action read_advance_stream_time(const document::Field& body, const StepContext& /*context*/) {
@@ -58,33 +61,15 @@ Action read_advance_stream_time(const document::Field& body, const StepContext& 
   return step::AdvanceStreamTime{body.at("to").time()};
 }
 
-template <faults::Fault::Kind kind>
-Action read_fault_step(const document::Field& body, const StepContext& /*context*/) {
-  return read_fault(body, kind);
-}
-
-template <faults::Operation::Kind kind>
-Action read_operation_step(const document::Field& body, const StepContext& context) {
-  step::Operation operation = read_operation(body, kind);
-  context.grow_topic(operation.topic, operation.partitions);
-  return operation;
-}
-
-template <auto read>
-Action without_context(const document::Field& body, const StepContext& /*context*/) {
-  return read(body);
-}
-
-template <class InstanceStep>
-Action read_instance_step(const document::Field& body, const StepContext& /*context*/) {
-  body.allow_only({"instance"});
-  return InstanceStep{read_instance(body)};
-}
-
-Action read_rewind(const document::Field& body, const StepContext& context) {
-  body.allow_only({"topic"});
-  const std::optional<document::Field> topic = body.find("topic");
-  return step::Rewind{topic ? records::read_source_name(*topic, context.sources) : ""};
+Action read_fault_step(const document::Field& body, faults::Kind kind, StepContext& context) {
+  const faults::Fault fault = read_fault(body, kind, context.of_loops);
+  if (fault.type().takes(faults::field::input) && !fault.topic.empty())
+    records::read_source_name(body.at("topic"), context.sources);
+  // The steps after it can name the partitions that it adds.
+  const auto grow = [&](std::int32_t& held) { held = std::max(held, fault.partitions); };
+  if (context.sources.contains(fault.topic)) grow(context.sources.at(fault.topic).partitions);
+  if (context.topics.contains(fault.topic)) grow(context.topics.at(fault.topic).partitions);
+  return fault;
 }
 
 Action read_run(const document::Field& body, const StepContext& /*context*/) {
@@ -94,10 +79,10 @@ Action read_run(const document::Field& body, const StepContext& /*context*/) {
 
 Action read_upgrade(const document::Field& body, const StepContext& context) {
   body.allow_only({"topology", "version", "rolling", "instance", "accept_state_loss"});
-  step::Upgrade upgrade = context.change_topology(body.at("topology"));
+  step::Upgrade upgrade = context.change_topology(body.at("topology"), context.application);
   if (const auto version = body.find("version")) upgrade.how.version = version->topic_name();
   if (const auto rolling = body.find("rolling")) upgrade.how.rolling = rolling->boolean();
-  if (body.find("instance")) upgrade.how.instance = read_instance(body);
+  if (const auto instance = body.find("instance")) upgrade.how.instance = read_instance(*instance);
   if (const auto names = body.find("accept_state_loss")) {
     std::vector<std::string>& accepted = upgrade.how.accept_state_loss.emplace();
     for (const document::Field& name : names->items()) accepted.push_back(name.topic_name());
@@ -134,7 +119,8 @@ Action read_expect(const document::Field& body, const StepContext& context) {
 Action read_expect_store(const document::Field& body, const StepContext& context) {
   body.allow_only({"store", "entries"});
   const document::Field store = body.at("store");
-  const records::RecordHome home = find_home(store, "store", context.stores);
+  const records::RecordHome home =
+      find_home(store, "store", context.applications[context.application].stores);
   return step::ExpectStore{
       store.string(), records::read_expected_records(body.at("entries"), home, *context.count)};
 }
@@ -151,68 +137,34 @@ Action read_expect_stop(const document::Field& body, const StepContext& /*contex
 
 struct Verb {
   std::string_view name;
-  Action (*read)(const document::Field& body, const StepContext& context);
+  std::function<Action(const document::Field& body, StepContext& context)> read;
+  bool for_loops = true;
 };
 
-using Kind = faults::Fault::Kind;
-
-template <Kind kind>
-// NOLINTNEXTLINE(modernize-avoid-c-style-cast): it takes a substituted enumerator for a cast
-constexpr Verb fault_verb{to_string(kind), read_fault_step<kind>};
-
-using Operation = faults::Operation::Kind;
-
-template <Operation kind>
-// NOLINTNEXTLINE(modernize-avoid-c-style-cast): as above
-constexpr Verb operation_verb{to_string(kind), read_operation_step<kind>};
-
-constexpr auto verbs = std::to_array<Verb>({
-    {"produce", read_produce},
-    {"produce_aborted", read_produce_aborted},
-    {"produce_file", read_produce_file},
-    {"advance", read_advance},
-    {"advance_stream_time", read_advance_stream_time},
-    fault_verb<Kind::crash>,
-    fault_verb<Kind::pause>,
-    fault_verb<Kind::stop>,
-    fault_verb<Kind::disconnect>,
-    fault_verb<Kind::expire_transaction>,
-    fault_verb<Kind::rebalance>,
-    fault_verb<Kind::compact>,
-    fault_verb<Kind::delete_expired>,
-    fault_verb<Kind::exception>,
-    fault_verb<Kind::fill_disk>,
-    fault_verb<Kind::damage_disk>,
-    fault_verb<Kind::fail_send>,
-    fault_verb<Kind::lose_commit>,
-    fault_verb<Kind::hang>,
-    {"resume", read_instance_step<step::Resume>},
-    {"reconnect", read_instance_step<step::Reconnect>},
-    {"start", read_instance_step<step::Start>},
-    {"skew_clock", without_context<read_skew_clock>},
-    {"outage", without_context<read_outage>},
-    {"slow", without_context<read_slow>},
-    {"slow_work", without_context<read_slow_work>},
-    {"fail_effect", without_context<read_fail_effect>},
-    operation_verb<Operation::add_partitions>,
-    operation_verb<Operation::delete_topic>,
-    operation_verb<Operation::recreate_topic>,
-    operation_verb<Operation::configure_topic>,
-    operation_verb<Operation::delete_records>,
-    operation_verb<Operation::truncate>,
-    operation_verb<Operation::corrupt>,
-    operation_verb<Operation::delete_offsets>,
-    {"rewind", read_rewind},
-    {"run", read_run},
-    {"upgrade", read_upgrade},
-    {"expect", read_expect},
-    {"expect_store", read_expect_store},
-    {"expect_dropped", read_expect_dropped},
-    {"expect_stop", read_expect_stop},
-});
+std::vector<Verb> make_verbs() {
+  std::vector<Verb> verbs{{"produce", read_produce},
+                          {"produce_aborted", read_produce_aborted},
+                          {"produce_file", read_produce_file},
+                          {"advance", read_advance},
+                          {"advance_stream_time", read_advance_stream_time, false},
+                          {"run", read_run},
+                          {"upgrade", read_upgrade, false},
+                          {"expect", read_expect},
+                          {"expect_store", read_expect_store, false},
+                          {"expect_dropped", read_expect_dropped, false},
+                          {"expect_stop", read_expect_stop, false}};
+  for (const faults::FaultType& type : faults::fault_table) {
+    if (type.target == faults::Target::search) continue;
+    verbs.push_back({type.name, [&type](const document::Field& body, StepContext& context) {
+                       return read_fault_step(body, type.kind, context);
+                     }});
+  }
+  return verbs;
+}
 
 const Verb& find_verb(const document::Field& step) {
-  std::vector<std::string_view> names = {"settle", "comment"};
+  static const std::vector<Verb> verbs = make_verbs();
+  std::vector<std::string_view> names = {"settle", "comment", "application"};
   for (const Verb& verb : verbs) names.push_back(verb.name);
   step.allow_only(names);
 
@@ -229,16 +181,32 @@ const Verb& find_verb(const document::Field& step) {
   return *found;
 }
 
+std::size_t read_application(const document::Field& step, const StepContext& context) {
+  const std::optional<document::Field> id = step.find("application");
+  if (!id) return 0;
+  std::vector<std::string_view> ids;
+  for (const StepContext::Application& each : context.applications) ids.emplace_back(each.id);
+  if (ids.front().empty()) id->fail("this file has no list of 'applications'");
+  return id->choice("application", ids);
+}
+
 }  // namespace
 
-std::vector<Step> read_steps(const document::Field& steps, const StepContext& context) {
+std::vector<Step> read_steps(const document::Field& steps, StepContext& context) {
   if (steps.is_list() && steps.json().size() > document::size_limits().steps)
     steps.fail(fmt::format("there are more than the limit of {}{}", document::size_limits().steps,
                            document::how_to_raise));
   std::vector<Step> result;
   for (const document::Field& field : steps.items()) {
     const Verb& verb = find_verb(field);
-    Step& step = result.emplace_back(Step{.action = verb.read(field.at(verb.name), context)});
+    if (context.of_loops && !verb.for_loops)
+      field.at(verb.name).fail("only topologies have this step");
+    context.application = read_application(field, context);
+    Step& step = result.emplace_back(Step{.action = verb.read(field.at(verb.name), context),
+                                          .application = context.application});
+    if (context.applications.size() > 1 && is_for_one_application(step.action) &&
+        !field.find("application"))
+      field.fail("there are several applications, so this step must name its 'application'");
     if (const auto settle = field.find("settle")) step.settle = settle->boolean();
     if (const auto comment = field.find("comment")) step.comment = comment->string();
   }

@@ -17,15 +17,21 @@ struct StepContext {
   std::filesystem::path base_directory;
   records::SourceTopics sources;
   std::map<std::string, records::RecordHome> topics;
-  std::map<std::string, records::RecordHome> stores;
+  struct Application {
+    std::string id;
+    std::map<std::string, records::RecordHome> stores;
+  };
+  std::vector<Application> applications;
+  bool of_loops = false;
+  // That of the step which is being read.
+  std::size_t application = 0;
   // Reads an upgrade's topology, and makes the context that of the steps after it.
-  std::function<step::Upgrade(const document::Field& topology)> change_topology;
-  // Lets the steps after this one name that many of its partitions.
-  std::function<void(const std::string& topic, std::int32_t partitions)> grow_topic;
+  std::function<step::Upgrade(const document::Field& topology, std::size_t application)>
+      change_topology;
   document::RecordCount* count = nullptr;
 };
 
 // Throws ScenarioError.
-std::vector<Step> read_steps(const document::Field& steps, const StepContext& context);
+std::vector<Step> read_steps(const document::Field& steps, StepContext& context);
 
 }  // namespace weir::format

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/names.hpp"
@@ -14,6 +15,11 @@ namespace {
 std::vector<RegisteredTopology>& registry() {
   static std::vector<RegisteredTopology> topologies;
   return topologies;
+}
+
+format::LoopTests& loop_registry() {
+  static format::LoopTests tests;
+  return tests;
 }
 
 }  // namespace
@@ -48,6 +54,31 @@ const RegisteredTopology& format::find_topology(const std::string& name) {
   }
   throw document::ScenarioError(
       fmt::format("no topology is registered as '{}'.{}", name,
+                  names.empty() ? " This program has none." : suggest(name, names)));
+}
+
+void plain::detail::register_loops(LoopTest test) {
+  loop_registry().push_back(std::make_shared<const LoopTest>(std::move(test)));
+}
+
+const format::LoopTests& format::registered_loops() {
+  std::set<std::string_view> names;
+  for (const auto& test : loop_registry()) {
+    if (test->name.empty()) throw Error("poll loops are registered with no name: set .name");
+    if (!names.insert(test->name).second)
+      throw Error(fmt::format("two tests of poll loops are registered as '{}'", test->name));
+  }
+  return loop_registry();
+}
+
+std::shared_ptr<const plain::detail::LoopTest> format::find_loops(const std::string& name) {
+  std::vector<std::string> names;
+  for (const auto& test : registered_loops()) {
+    if (test->name == name) return test;
+    names.push_back(test->name);
+  }
+  throw document::ScenarioError(
+      fmt::format("no poll loops are registered as '{}'.{}", name,
                   names.empty() ? " This program has none." : suggest(name, names)));
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "weir/loop_registry.hpp"
 #include "weir/registry.hpp"
 
 namespace weir::format {
@@ -13,5 +14,11 @@ const std::vector<RegisteredTopology>& registered_topologies();
 
 // Throws ScenarioError, with the nearest name, if there is no such topology.
 const RegisteredTopology& find_topology(const std::string& name);
+
+using LoopTests = std::vector<std::shared_ptr<const plain::detail::LoopTest>>;
+
+// These two are the same for tests of poll loops.
+const LoopTests& registered_loops();
+std::shared_ptr<const plain::detail::LoopTest> find_loops(const std::string& name);
 
 }  // namespace weir::format

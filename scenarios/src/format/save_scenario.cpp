@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/private_files.hpp"
-#include "cluster/driver.hpp"
+#include "cluster/test_access.hpp"
 #include "format/read.hpp"
 #include "format/write.hpp"
 #include "records/record_json.hpp"
@@ -13,7 +13,7 @@
 namespace weir {
 namespace {
 
-using Read = detail::Driver::Read;
+using Read = cluster::DrivenTest::Read;
 
 // Nothing for an internal topic, which a file cannot expect anything of.
 std::optional<format::Action> as_action(const Read& read, const format::Scenario& scenario) {
@@ -26,7 +26,7 @@ std::optional<format::Action> as_action(const Read& read, const format::Scenario
 }
 
 // A file has no queries.
-std::optional<format::Action> as_action(const detail::Driver::Lease& /*lease*/,
+std::optional<format::Action> as_action(const cluster::DrivenTest::Lease& /*lease*/,
                                         const format::Scenario& /*scenario*/) {
   return std::nullopt;
 }
@@ -36,30 +36,38 @@ std::optional<format::Action> as_action(const Step& step, const format::Scenario
   return step;
 }
 
-format::Scenario scenario_of(const detail::Driver& driver, const std::string& topology) {
-  const topologies::Cluster& cluster = driver.cluster();
-  format::Scenario scenario = format::scenario_for({.name = topology,
-                                                    .topology = cluster.options().topology,
-                                                    .config = driver.options().config,
-                                                    .checks = driver.options().checks,
-                                                    .producers = driver.options().producers});
-  scenario.instances = driver.options().instances;
-  scenario.seed = driver.options().seed;
-
-  for (const topologies::Site& release : cluster.releases()) {
-    if (release.release > 0)
-      scenario.topics.merge(format::scenario_for({.topology = release.topology}).topics);
-    for (const TopicLayout& topic : release.layout.topics()) {
-      if (topic.role != TopicRole::external) continue;
-      scenario.topics.at(topic.name).partitions = cluster.first_partitions(topic.name);
-      scenario.topics.at(topic.name).config = cluster.options().topic_configs.at(topic.name);
+format::Scenario scenario_of(const cluster::DrivenTest& test,
+                             const std::vector<std::string>& topologies) {
+  if (topologies.size() != test.applications().size()) {
+    throw Error(fmt::format("the cluster has {} applications, so give as many topologies' names",
+                            test.applications().size()));
+  }
+  format::Scenario scenario{.seed = test.applications()[0].world().seed()};
+  std::set<std::string> made;
+  for (std::size_t index = 0; index < topologies.size(); ++index) {
+    const topologies::Application& application = test.applications()[index];
+    const DriverOptions& options = test.options(index);
+    add_application(scenario, {.name = topologies[index],
+                               .topology = application.options().topology,
+                               .config = options.config,
+                               .checks = options.checks,
+                               .producers = options.producers});
+    scenario.applications.back().instances = options.instances;
+    for (const topologies::Release& release : application.releases()) {
+      if (release.number > 0)
+        scenario.topics.merge(format::scenario_for({.topology = release.topology}).topics);
+    }
+    for (const auto& [name, topic] : application.options().topics) {
+      if (!made.insert(name).second) continue;
+      scenario.topics.at(name).partitions = topic.partitions;
+      scenario.topics.at(name).config = topic.config;
     }
   }
-  for (const detail::Driver::Entry& entry : driver.story()) {
+  for (const cluster::DrivenTest::Entry& entry : test.story()) {
     std::optional<format::Action> action =
-        std::visit([&](const auto& deed) { return as_action(deed, scenario); }, entry.deed);
+        std::visit([&](const auto& taken) { return as_action(taken, scenario); }, entry.action);
     if (action) {
-      scenario.steps.push_back({std::move(*action), entry.settle});
+      scenario.steps.push_back({std::move(*action), entry.settle, entry.application});
     } else if (entry.settle && !scenario.steps.empty()) {
       scenario.steps.back().settle = true;
     }
@@ -71,9 +79,16 @@ format::Scenario scenario_of(const detail::Driver& driver, const std::string& to
 
 void save_scenario(const TopologyTestDriver& driver, const std::string& topology,
                    const std::string& path) {
-  const std::string text = format::write_scenario(scenario_of(driver.driver(), topology));
+  save_scenario(driver, std::vector{topology}, path);
+}
+
+void save_scenario(const TopologyTestDriver& driver, const std::vector<std::string>& topologies,
+                   const std::string& path) {
+  const format::Scenario scenario =
+      scenario_of(*detail::TestAccess::driver_of(driver).test, topologies);
+  const std::string text = format::write_scenario(scenario);
   // Whatever is beyond the format's limits must show now, and not at the replay.
-  format::parse_scenario(text, {}, driver.driver().cluster().options().topology);
+  format::parse_scenario(text, {}, &scenario);
   try {
     write_private_file(path, text);
   } catch (const FileError& error) {

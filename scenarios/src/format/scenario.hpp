@@ -4,9 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "cluster/steps.hpp"
@@ -17,6 +15,10 @@
 #include "weir/config.hpp"
 #include "weir/topology.hpp"
 
+namespace weir::plain::detail {
+struct LoopTest;
+}
+
 namespace weir::format {
 
 using Action = step::AnyOr<step::ExpectRecords, step::ExpectTable, step::ExpectStore,
@@ -25,7 +27,23 @@ using Action = step::AnyOr<step::ExpectRecords, step::ExpectTable, step::ExpectS
 struct Step {
   Action action;
   bool settle = true;
+  // An index into Scenario::applications.
+  std::size_t application = 0;
   std::string comment;
+};
+
+// A topology with its settings, or a service of poll loops, which has only `id` and `instances`.
+struct Application {
+  // Its application.id, or the service's name. Empty where a file has just one topology.
+  std::string id;
+  // A registered name, or the list of inline nodes.
+  document::JsonPtr topology_source;
+  TopologyFactory topology;
+  // Only what the file sets.
+  Config config;
+  Checks checks;
+  int instances = 1;
+  std::shared_ptr<const journal::InitialState> initial_state;
 };
 
 // How the name of a saved failure begins.
@@ -34,29 +52,33 @@ constexpr const char* counterexample_prefix = "a counterexample to ";
 struct Scenario {
   std::string name;
   std::string comment;
-  // A registered name, or the list of inline nodes.
-  document::JsonPtr topology_source;
-  TopologyFactory topology;
-  // Only what the file sets.
-  Config config;
-  // Every topic that the topology reads or writes, but for its internal ones.
+  // At least one.
+  std::vector<Application> applications;
+  // If set, the applications are its services, in its order.
+  std::shared_ptr<const plain::detail::LoopTest> loops;
+  // Every topic that is read or written, but for the topologies' internal ones.
   std::map<std::string, records::ScenarioTopic> topics;
-  int instances = 1;
   std::uint64_t seed = 0;
-  Checks checks;
   // The wall clock follows the times of the records produced.
   bool pace = false;
-  std::shared_ptr<const journal::InitialState> initial_state;
   std::vector<Step> steps;
   // About the memory for its state and its expected records, which counts toward a run's limit.
   std::size_t held_bytes = 0;
+
+  // For what takes just one topology. Throws ScenarioError if there are several, or poll loops.
+  const Application& only() const;
+  Application& only();
 };
 
+// As against a step for the cluster as a whole.
+bool is_for_one_application(const Action& action);
+// Whether any of its applications does.
+bool asks_for(const Scenario& scenario, Property property);
+bool has_upgrade(const Scenario& scenario);
 // With those of aborted transactions.
 std::int64_t record_count(const Scenario& scenario);
 // All that a scenario's steps produce for tasks to see, in order.
 std::vector<InputRecord> produced_records(const Scenario& scenario);
-
 // Folds the partitions that records name into those that their topics have.
 void fit_partitions(std::vector<InputRecord>& records, const Scenario& scenario);
 

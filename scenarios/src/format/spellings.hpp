@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "coordination/upgrade/footprint.hpp"
-#include "faults/operation.hpp"
 
 namespace weir::format {
 
@@ -21,13 +20,6 @@ constexpr auto send_error_names = std::to_array<std::string_view>({"timed_out", 
 constexpr auto effect_error_names = std::to_array<std::string_view>({"failed", "timed_out"});
 constexpr auto producer_names = std::to_array<std::string_view>({"java", "librdkafka"});
 constexpr auto order_names = std::to_array<std::string_view>({"exact", "per_key", "any"});
-
-// Empty for an operation that takes no offset.
-constexpr std::string_view offset_field_of(faults::Operation::Kind kind) {
-  if (kind == faults::Operation::Kind::delete_records) return "before";
-  if (kind == faults::Operation::Kind::truncate) return "to";
-  return kind == faults::Operation::Kind::corrupt ? "offset" : "";
-}
 
 template <class Enum>
 constexpr std::string_view spelling_of(Enum value, std::span<const std::string_view> names) {

@@ -14,8 +14,10 @@
 #include "document/json_value.hpp"
 #include "document/limits.hpp"
 #include "document/members.hpp"
+#include "format/fault_steps.hpp"
 #include "format/initial_state.hpp"
 #include "format/spellings.hpp"
+#include "format/workloads.hpp"
 #include "format/write_checks.hpp"
 #include "records/read_records.hpp"
 #include "records/record_json.hpp"
@@ -24,7 +26,6 @@ namespace weir::format {
 namespace {
 
 using nlohmann::json;
-using Topics = std::map<std::string, records::ScenarioTopic>;
 
 std::string record_list(const std::vector<std::string>& records) {
   return records.size() == 1 ? '[' + records.front() + ']'
@@ -74,6 +75,15 @@ void keep_exact(json& record, const std::string& part, const std::optional<Bytes
   record[part + "_base64"] = to_base64(*bytes);
 }
 
+document::Members write_produce(const step::Produce& produce, const Topics& topics) {
+  std::vector<std::string> records;
+  records.reserve(produce.records.size());
+  for (const InputRecord& record : produce.records)
+    records.push_back(input_record_text(record, topics));
+  return document::Members().add(produce.aborted ? "produce_aborted" : "produce",
+                                 records.size() == 1 ? records.front() : record_list(records));
+}
+
 // Gives a step's verb and body.
 class ActionWriter {
  public:
@@ -88,77 +98,7 @@ class ActionWriter {
   document::Members operator()(const step::AdvanceStreamTime& advance) const {
     return verb("advance_stream_time", document::Members().add_number("to", advance.to));
   }
-  document::Members operator()(const step::Inject& inject) const {
-    const faults::Fault& fault = inject.fault;
-    document::Members body =
-        fault.strikes_brokers() && !fault.waits() ? document::Members() : target(inject.instance);
-    if (fault.at != FaultPoint::now)
-      body.add_string("at", spelling_of(fault.at, fault_point_names));
-    if (fault.disk != DiskFate::kept)
-      body.add_string("disk", spelling_of(fault.disk, disk_fate_names));
-    if (fault.in_flight != InFlight::any)
-      body.add_string("in_flight", spelling_of(fault.in_flight, in_flight_names));
-    if (fault.after > 0) body.add_number("after", fault.after);
-    if (fault.kind == faults::Fault::Kind::fail_send)
-      body.add_string("error", spelling_of(fault.error, send_error_names));
-    if (fault.kind == faults::Fault::Kind::lose_commit)
-      body.add("applied", fault.applied ? "true" : "false")
-          .add_number("for", fault.silence.count());
-    if (fault.kind == faults::Fault::Kind::hang) body.add_number("for", fault.silence.count());
-    return verb(to_string(fault.kind), body);
-  }
-  document::Members operator()(const step::Resume& resume) const {
-    return verb("resume", target(resume.instance));
-  }
-  document::Members operator()(const step::Reconnect& reconnect) const {
-    return verb("reconnect", target(reconnect.instance));
-  }
-  document::Members operator()(const step::Start& start) const {
-    return verb("start", target(start.instance));
-  }
-  document::Members operator()(const step::SkewClock& skew) const {
-    return verb("skew_clock", target(skew.instance).add_number("by", skew.by.count()));
-  }
-  document::Members operator()(const step::Outage& outage) const {
-    return verb("outage", document::Members().add_number("for", outage.period.count()));
-  }
-  document::Members operator()(const step::Slow& slow) const {
-    document::Members body;
-    body.add_string("topic", slow.topic);
-    if (slow.partition) body.add_number("partition", *slow.partition);
-    return verb("slow", body.add_number("for", slow.period.count()));
-  }
-  document::Members operator()(const step::SlowWork& cost) const {
-    document::Members body;
-    if (cost.per_input.count() > 0) body.add_number("per_input", cost.per_input.count());
-    if (cost.per_output.count() > 0) body.add_number("per_output", cost.per_output.count());
-    if (cost.after > 0) body.add_number("after", cost.after);
-    if (cost.records) body.add_number("records", *cost.records);
-    return verb("slow_work", body);
-  }
-  document::Members operator()(const step::FailEffect& fail) const {
-    document::Members body;
-    if (!fail.name.empty()) body.add_string("name", fail.name);
-    return verb("fail_effect",
-                body.add_string("error", spelling_of(fail.error, effect_error_names)));
-  }
-  document::Members operator()(const step::Operation& operation) const {
-    document::Members body;
-    if (!operation.topic.empty()) body.add_string("topic", operation.topic);
-    if (operation.partitions > 0) body.add_number("partitions", operation.partitions);
-    if (operation.partition > 0) body.add_number("partition", operation.partition);
-    if (const std::string_view offset = offset_field_of(operation.kind); !offset.empty())
-      body.add_number(offset, operation.offset);
-    if (operation.kind == step::Operation::Kind::configure_topic)
-      body.add("config", document::spaced_text(operation.config));
-    return verb(to_string(operation.kind), body);
-  }
-
-  document::Members operator()(const step::Rewind& rewind) const {
-    document::Members body;
-    if (!rewind.topic.empty()) body.add_string("topic", rewind.topic);
-    return verb("rewind", body);
-  }
+  document::Members operator()(const step::Fault& fault) const { return write_fault(fault); }
   document::Members operator()(const step::Run& run) const {
     return verb("run", document::Members().add_number("events", run.events));
   }
@@ -206,10 +146,6 @@ class ActionWriter {
     return document::Members().add(name, body.on_one_line());
   }
 
-  static document::Members target(int instance) {
-    return document::Members().add_number("instance", instance);
-  }
-
   const Topics& topics_;
 };
 
@@ -217,6 +153,9 @@ std::string steps_text(const Scenario& scenario) {
   std::vector<std::string> lines;
   for (const Step& step : scenario.steps) {
     document::Members members = std::visit(ActionWriter(scenario.topics), step.action);
+    if (scenario.applications.size() > 1 &&
+        (step.application > 0 || is_for_one_application(step.action)))
+      members.add_string("application", scenario.applications[step.application].id);
     if (!step.settle) members.add("settle", "false");
     if (!step.comment.empty()) members.add_string("comment", step.comment);
     lines.push_back(members.on_one_line());
@@ -251,6 +190,36 @@ document::Members declared_topics(const Topics& topics) {
   return declared;
 }
 
+void write_topology(const Application& application, document::Members& to) {
+  to.add("topology", topology_text(*application.topology_source));
+  // What happens in a saved run must not depend on the default.
+  config::Properties properties = config::saved_properties(application.config);
+  properties.emplace(config::guarantee_property,
+                     config::guarantee_name(config::Settings().exactly_once));
+  if (!application.id.empty()) properties.erase("application.id");
+  to.add("config", document::spaced_text(properties));
+}
+
+void write_instances(const Application& application, document::Members& to) {
+  if (application.instances != 1 || !application.id.empty())
+    to.add_number("instances", application.instances);
+  write_checks(application.checks, to);
+  if (application.initial_state)
+    to.add("state", document::list_of_lines(entry_texts(*application.initial_state), "  "));
+}
+
+std::string applications_text(const Scenario& scenario) {
+  std::vector<std::string> lines;
+  for (const Application& application : scenario.applications) {
+    document::Members entry;
+    entry.add_string("id", application.id);
+    if (!scenario.loops) write_topology(application, entry);
+    write_instances(application, entry);
+    lines.push_back(entry.on_one_line());
+  }
+  return document::list_of_lines(lines, "  ");
+}
+
 }  // namespace
 
 std::string input_record_text(const InputRecord& input, const Topics& topics) {
@@ -277,35 +246,23 @@ std::string input_record_text(const InputRecord& input, const Topics& topics) {
   return records::record_text(record);
 }
 
-document::Members write_produce(const step::Produce& produce, const Topics& topics) {
-  std::vector<std::string> records;
-  records.reserve(produce.records.size());
-  for (const InputRecord& record : produce.records)
-    records.push_back(input_record_text(record, topics));
-  return document::Members().add(produce.aborted ? "produce_aborted" : "produce",
-                                 records.size() == 1 ? records.front() : record_list(records));
-}
-
 document::Members scenario_head(const Scenario& scenario) {
   document::Members file;
   file.add_number("format", scenario_format);
   if (!scenario.name.empty()) file.add_string("name", scenario.name);
   if (!scenario.comment.empty()) file.add_string("comment", scenario.comment);
-  file.add("topology", topology_text(*scenario.topology_source));
-  // What happens in a saved run must not depend on the default.
-  config::Properties properties = config::saved_properties(scenario.config);
-  properties.emplace(config::guarantee_property,
-                     config::guarantee_name(config::Settings().exactly_once));
-  file.add("config", document::spaced_text(properties));
-  if (const document::Members topics = declared_topics(scenario.topics); !topics.empty()) {
-    file.add("topics", topics.on_one_line());
+  const Application& first = scenario.applications.front();
+  if (scenario.loops) file.add_string("loops", scenario.loops->name);
+  if (first.id.empty()) {
+    write_topology(first, file);
+    write_instances(first, file);
+  } else {
+    file.add("applications", applications_text(scenario));
   }
-  if (scenario.instances != 1) file.add_number("instances", scenario.instances);
+  if (const document::Members topics = declared_topics(scenario.topics); !topics.empty())
+    file.add("topics", topics.on_one_line());
   if (scenario.seed != 0) file.add_number("seed", scenario.seed);
-  write_checks(scenario.checks, file);
   if (scenario.pace) file.add("pace", "true");
-  if (scenario.initial_state)
-    file.add("state", document::list_of_lines(entry_texts(*scenario.initial_state), "  "));
   return file;
 }
 

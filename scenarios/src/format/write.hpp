@@ -19,7 +19,5 @@ std::string write_scenario(const Scenario& scenario);
 document::Members scenario_head(const Scenario& scenario);
 std::string input_record_text(const InputRecord& input,
                               const std::map<std::string, records::ScenarioTopic>& topics);
-document::Members write_produce(const step::Produce& produce,
-                                const std::map<std::string, records::ScenarioTopic>& topics);
 
 }  // namespace weir::format

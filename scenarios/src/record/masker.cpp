@@ -92,8 +92,8 @@ Masker::Rule Masker::parse_rule(const std::string& text) {
 Masker::Masker(const format::Scenario& scenario, const std::vector<std::string>& rules,
                bool checks_outputs)
     : scenario_(scenario), checks_outputs_(checks_outputs) {
-  if (scenario.topology_source->is_string())
-    own_ = format::find_topology(scenario.topology_source->get<std::string>()).mask;
+  if (scenario.only().topology_source->is_string())
+    own_ = format::find_topology(scenario.only().topology_source->get<std::string>()).mask;
   for (const std::string& text : rules) {
     Rule rule = parse_rule(text);
     if (!rule.topic.empty() && !scenario.topics.contains(rule.topic))

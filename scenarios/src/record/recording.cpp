@@ -88,7 +88,7 @@ class Recording {
  public:
   Recording(const format::Scenario& application, const Request& request)
       : request_(request),
-        settings_(config::Settings::from(application.config)),
+        settings_(config::Settings::from(application.only().config)),
         scenario_(application),
         masker_(scenario_, request.masks, request.outputs),
         file_(request.out) {
@@ -99,7 +99,7 @@ class Recording {
 
   void make() {
     admin::Connection connection(settings_);
-    const admin::Deployment deployment(connection, scenario_.topology(), settings_);
+    const admin::Deployment deployment(connection, scenario_.only().topology(), settings_);
     describe(deployment.layout());
     masker_.keep_partitions_of(deployment.layout());
     const Extent extent = find_extent(connection, deployment, request_);
@@ -122,9 +122,9 @@ class Recording {
 
  private:
   void describe(const Layout& layout) {
-    const Config full = std::exchange(scenario_.config, {});
+    const Config full = std::exchange(scenario_.only().config, {});
     for (const auto& [name, value] : full.properties()) {
-      if (std::ranges::count(kept_properties, name) > 0) scenario_.config.set(name, value);
+      if (std::ranges::count(kept_properties, name) > 0) scenario_.only().config.set(name, value);
     }
     for (const TopicLayout& topic : layout.topics()) {
       if (topic.role != TopicRole::external) continue;
@@ -135,9 +135,9 @@ class Recording {
       scenario_.topics[topic.name].partitions = topic.partitions;
     }
     scenario_.name = "a recording of " + layout.application_id();
-    scenario_.instances = 1;
+    scenario_.only().instances = 1;
     scenario_.pace = request_.pace;
-    scenario_.initial_state.reset();
+    scenario_.only().initial_state.reset();
   }
 
   LineSink& new_sink(const std::string& part) {

@@ -40,9 +40,9 @@ Timestamp Chronicle::time_at(std::uint32_t moment) const {
   return next == clock.begin() ? 0 : std::prev(next)->second;
 }
 
-void Chronicle::attached(const topologies::Cluster& cluster) {
-  cluster_ = &cluster;
-  waits.attach(cluster);
+void Chronicle::attached(const topologies::Application& application) {
+  application_ = &application;
+  waits.attach(application);
   heard();
 }
 
@@ -77,7 +77,7 @@ void Chronicle::happened(const journal::Attempt& attempt) {
     tick();
     if (Span& span = attempts[attempt.tag - 1]; span.from == 0) span.from = moments;
   }
-  add({.offset = std::ssize(cluster_->journal().inputs)});
+  add({.offset = std::ssize(application_->journal().inputs)});
 }
 
 void Chronicle::ended(const journal::Attempt& attempt) {
@@ -87,7 +87,7 @@ void Chronicle::ended(const journal::Attempt& attempt) {
 }
 
 void Chronicle::visited(NodeId node, Timestamp timestamp, const Origin& origin) {
-  const std::vector<TopicLayout>& topics = cluster_->layout().topics();
+  const std::vector<TopicLayout>& topics = application_->layout().topics();
   const auto topic = std::ranges::find(topics, origin.topic, &TopicLayout::name);
   add({.kind = Kind::visited,
        .node = node,
@@ -116,11 +116,11 @@ void Chronicle::halted(int instance, TaskId task, NodeId node, const Origin& ori
 }
 
 std::uint32_t Chronicle::tick() {
-  arrivals_.resize(cluster_->journal().inputs.size(), moments);
+  arrivals_.resize(application_->journal().inputs.size(), moments);
   ++moments;
   waits.refresh(moments);
-  if (clock.empty() || clock.back().second != cluster_->now())
-    clock.emplace_back(moments, cluster_->now());
+  if (clock.empty() || clock.back().second != application_->world().now())
+    clock.emplace_back(moments, application_->world().now());
   return moments;
 }
 

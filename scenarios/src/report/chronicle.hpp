@@ -10,7 +10,7 @@
 
 #include "journal/follower.hpp"
 #include "report/waits.hpp"
-#include "topologies/cluster.hpp"
+#include "topologies/application.hpp"
 
 namespace weir::report {
 
@@ -87,14 +87,16 @@ class Chronicle final : public journal::Follower {
   std::uint32_t moments = 0;
   WaitLog waits;
 
+  // Not if the run has failed before its application was added.
+  bool is_attached() const { return application_ != nullptr; }
   // It must outlive all use of the chronicle.
-  const topologies::Cluster& cluster() const { return *cluster_; }
+  const topologies::Application& application() const { return *application_; }
   // The last moment before one of Journal::inputs was in the log.
   std::uint32_t arrival_of(std::size_t input) const;
   Timestamp time_at(std::uint32_t moment) const;
 
  private:
-  void attached(const topologies::Cluster& cluster) override;
+  void attached(const topologies::Application& application) override;
   void step_began(std::size_t index) override;
   void on_fault(int instance, std::string_view kind, std::string_view words) override;
   void task_moved(int instance, TaskId task, TaskPhase phase) override;
@@ -112,7 +114,7 @@ class Chronicle final : public journal::Follower {
   void add(Event event);
   void heard() const;
 
-  const topologies::Cluster* cluster_ = nullptr;
+  const topologies::Application* application_ = nullptr;
   const journal::Attempt* attempt_ = nullptr;
   std::vector<std::uint32_t> arrivals_;
 };

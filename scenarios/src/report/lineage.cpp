@@ -17,9 +17,9 @@ bool same_origin(const Chronicle::Event& a, const Chronicle::Event& b) {
 }  // namespace
 
 Tracer::Tracer(const Chronicle& chronicle)
-    : cluster_(chronicle.cluster()),
-      journal_(cluster_.journal()),
-      graph_(cluster_.layout().graph()) {
+    : application_(chronicle.application()),
+      journal_(application_.journal()),
+      graph_(application_.layout().graph()) {
   for (Index index = 0; const journal::Journal::Input& input : journal_.inputs)
     roots_[{input.log, input.offset}] = index++;
   for (const Event& event : chronicle.events) {
@@ -85,7 +85,7 @@ void Tracer::visited() {
     const journal::TaskEvent& read = event_->what();
     const broker::Partition* log = partition(node, read.task.partition);
     if (read.entry != nullptr)
-      log = &cluster_.broker().topics.holder_of(log->name(), event_->offset, *read.entry);
+      log = &application_.broker().topics.holder_of(log->name(), event_->offset, *read.entry);
     const Lineage::Place place{log, event_->offset};
     lineage_.reads.emplace(place, index);
     if (const std::optional<Bytes>& key = log->at(event_->offset).record.key)
@@ -188,8 +188,9 @@ void Tracer::written() {
   const auto [found, fresh] = landed_.try_emplace(log);
   for (Offset offset = 0; fresh && offset < log->high_watermark(); ++offset) {
     const broker::LogEntry& entry = log->at(offset);
-    if (!entry.marker && entry.tag != 0)
-      found->second.insert({{entry.tag, fingerprint(entry.record.view())}, offset});
+    const broker::WriteTag attempt = journal_.attempt_that_wrote(entry);
+    if (!entry.marker && attempt != 0)
+      found->second.insert({{attempt, fingerprint(entry.record.view())}, offset});
   }
   Handling handling{.kind = Handling::Kind::wrote, .partition = event_->place};
   const std::pair wanted(event_->attempt->tag, event_->number);

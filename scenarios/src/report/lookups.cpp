@@ -61,7 +61,7 @@ void Lookups::add_updates(const Hop& hop) {
   for (const Handling& handling : hop.handlings) {
     if (handling.kind != Handling::Kind::stored && handling.kind != Handling::Kind::held) continue;
     const auto& [key, value] =
-        paths_.cluster().journal().rows[static_cast<std::size_t>(handling.detail)];
+        paths_.application().journal().rows[static_cast<std::size_t>(handling.detail)];
     // The store's serde need not be the topic's, and a stream's key can have either.
     std::set<std::string> spellings{text_of({&key, hop.node})};
     if (!windowed && hop.key.bytes != nullptr) spellings.insert(text_of(hop.key));
@@ -77,7 +77,7 @@ void Lookups::add_updates(const Hop& hop) {
 void Lookups::add_global_updates(NodeId table) {
   const Graph& graph = paths_.graph();
   const NodeId source = graph.nodes[table].parents.front();
-  const auto& drops = paths_.cluster().journal().global_drops;
+  const auto& drops = paths_.application().journal().global_drops;
   for (Index index = 0; index < paths_.size(); ++index) {
     const journal::Journal::Input& input = paths_.input(index);
     const auto& [topic, partition] = input.log->name();
@@ -98,7 +98,7 @@ std::optional<MissingRow> Lookups::missing_row(const Hop& hop) const {
   for (const NodeId table : tables_asked_by(graph, hop.node)) {
     KeyBytes key = graph.nodes[table].global ? KeyBytes() : hop.key;
     if (hop.page != none)
-      key = {&paths_.cluster().journal().pages[static_cast<std::size_t>(hop.page)].key, table};
+      key = {&paths_.application().journal().pages[static_cast<std::size_t>(hop.page)].key, table};
     if (key.bytes == nullptr || is_own_global_table(graph, table)) return std::nullopt;
     miss = search(table, key, hop);
     if (miss->before != MissingRow::Before::hidden) break;
@@ -116,8 +116,10 @@ MissingRow Lookups::search(NodeId table, const KeyBytes& key, const Hop& lookup)
   const bool global = paths_.graph().nodes[table].global;
   const bool versioned = store.kind == StoreKind::versioned;
   const bool rewinds =
-      store.kind == StoreKind::key_value &&
-      paths_.cluster().layout().store(paths_.graph().nodes[table].stores.front()).has_time_limit;
+      store.kind == StoreKind::key_value && paths_.application()
+                                                .layout()
+                                                .store(paths_.graph().nodes[table].stores.front())
+                                                .has_time_limit;
   const Timestamp as_of = versioned || rewinds ? lookup.timestamp : never;
   const Update* current = nullptr;
   const Update* first_newer = nullptr;

@@ -32,17 +32,19 @@ std::string script_string(std::string_view text) { return script_text(text); }
 std::string page_with(std::span<const Section> sections) {
   json headings = json::array();
   std::string data;
-  for (const auto& [heading, run] : sections) {
-    // Each run has an element of its own, which is parsed only when it is chosen.
-    if (!run.empty()) {
+  for (const auto& [heading, runs] : sections) {
+    json entry = {{"status", heading.status}, {"remarks", heading.remarks}};
+    if (heading.failure)
+      entry.update(
+          {{"property", heading.failure->property}, {"message", heading.failure->message}});
+    entry["title"] = heading.title;
+    if (runs.empty()) headings.push_back(entry);
+    for (const auto& [application, run] : runs) {
+      // Each run has an element of its own, which is parsed only when it is chosen.
       data += fmt::format("<script type=\"application/json\" id=\"run-{}\">{}</script>\n",
                           headings.size(), run);
-    }
-    headings.push_back(
-        {{"title", heading.title}, {"status", heading.status}, {"remarks", heading.remarks}});
-    if (heading.failure) {
-      headings.back().update(
-          {{"property", heading.failure->property}, {"message", heading.failure->message}});
+      if (!application.empty()) entry["title"] = fmt::format("{} ({})", heading.title, application);
+      headings.push_back(entry);
     }
   }
   data += fmt::format(R"(<script type="application/json" id="headings">{}</script>)",

@@ -17,18 +17,24 @@ struct Heading {
   std::string title;
   // passed, failed, error or interrupted.
   std::string status;
-  std::optional<run::Failure> failure;
+  std::optional<checkers::Failure> failure;
   std::vector<std::string> remarks;
 };
 
-// One entry in the page's list of runs.
-struct Section {
-  Heading heading;
-  // From run_data(), or empty if there is no run to show.
-  std::string run;
+// A run as the page's scripts read it.
+struct RunData {
+  // Empty unless the run has several.
+  std::string application;
+  std::string json;
 };
 
-std::string run_data(const Paths& paths, const std::optional<run::Failure>& failure);
+struct Section {
+  Heading heading;
+  // Each is an entry in the page's list of runs. With none, the heading alone is one.
+  std::vector<RunData> runs;
+};
+
+std::string run_data(const Paths& paths, const std::optional<checkers::Failure>& failure);
 // A JSON string that cannot end a <script> element, whatever bytes `text` has.
 std::string script_string(std::string_view text);
 std::string page_with(std::span<const Section> sections);

@@ -91,7 +91,7 @@ class Walk {
   }
 
   void still_waits(const TopicPartition& partition, std::uint32_t since, int depth) {
-    const Layout& layout = paths_.cluster().layout();
+    const Layout& layout = paths_.application().layout();
     const WaitLog& waits = paths_.chronicle().waits;
     for (const auto& [task, instance] : waits.held_back_now()) {
       for (const NodeId source : layout.inputs(task)) {
@@ -307,14 +307,15 @@ class Walk {
   }
 
   void wrote(const Hop& hop, const Handling& handling, int depth) {
-    const std::string& topic = paths_.cluster().layout().topic_name_of(hop.node);
+    const std::string& topic = paths_.application().layout().topic_name_of(hop.node);
     Stop& stop = add(hop, depth, "written");
     if (handling.detail == none) {
       stop.outcome = "stopped";
       say(stop, "sends it to {}/{}, where it never arrives", topic, to_string(handling.partition));
       return;
     }
-    const broker::Partition& log = paths_.cluster().broker().topics.at({topic, handling.partition});
+    const broker::Partition& log =
+        paths_.application().broker().topics.at({topic, handling.partition});
     const broker::LogEntry& entry = log.at(handling.detail);
     const records::RecordFormat format = paths_.format_at(hop.node);
     stop.written = {&log, handling.detail};
@@ -337,7 +338,7 @@ class Walk {
         continue;
       for (const NodeId node : part.nodes) {
         Stop& stop = path_.stops.emplace_back(Stop{.node = node, .outcome = "global"});
-        const auto& drops = paths_.cluster().journal().global_drops;
+        const auto& drops = paths_.application().journal().global_drops;
         const auto drop = drops.find({node, input.log->name().partition, input.offset});
         if (drop == drops.end()) {
           say(stop, "takes it for the global store {}, on every instance that runs",
@@ -370,7 +371,7 @@ class Walk {
 
   void say_row(Stop& stop, Index index) const {
     const StoreSpec& store = *store_of(graph_, stop.node);
-    const auto& [key, value] = paths_.cluster().journal().rows[static_cast<std::size_t>(index)];
+    const auto& [key, value] = paths_.application().journal().rows[static_cast<std::size_t>(index)];
     say(stop, "{} = {}", records::show_key(key, store.key->format()),
         records::show_value(value, store.value->format()));
     if (store.windows)

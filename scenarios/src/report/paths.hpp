@@ -62,9 +62,9 @@ class Paths {
         lineage_(trace_lineage(chronicle)),
         lookups_(*this) {}
 
-  Index size() const { return std::ssize(cluster().journal().inputs); }
+  Index size() const { return std::ssize(application().journal().inputs); }
   const journal::Journal::Input& input(Index record) const {
-    return cluster().journal().inputs[static_cast<std::size_t>(record)];
+    return application().journal().inputs[static_cast<std::size_t>(record)];
   }
   const Record& record(Index index) const {
     return input(index).log->at(input(index).offset).record;
@@ -79,8 +79,8 @@ class Paths {
   Path path(Index record, std::size_t most_stops) const;
 
   const Chronicle& chronicle() const { return chronicle_; }
-  const topologies::Cluster& cluster() const { return chronicle_.cluster(); }
-  const Graph& graph() const { return cluster().layout().graph(); }
+  const topologies::Application& application() const { return chronicle_.application(); }
+  const Graph& graph() const { return application().layout().graph(); }
   const format::Scenario& scenario() const { return scenario_; }
   const Lineage& lineage() const { return lineage_; }
   const Lookups& lookups() const { return lookups_; }

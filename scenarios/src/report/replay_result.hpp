@@ -18,7 +18,7 @@ struct ReplayResult {
   std::string how;
   // Only a simulation has one.
   std::optional<std::string> trace_hash;
-  std::optional<run::Failure> failure;
+  std::optional<checkers::Failure> failure;
   std::vector<std::string> warnings;
   std::int64_t dropped = 0;
   std::vector<std::string> drops;

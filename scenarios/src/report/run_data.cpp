@@ -95,14 +95,6 @@ std::string step_in_words(const format::Action& action) {
     return fmt::format("{} ms pass", advance->by.count());
   if (const auto* advance = std::get_if<step::AdvanceStreamTime>(&action))
     return fmt::format("stream time advances to {}", advance->to);
-  if (const auto* outage = std::get_if<step::Outage>(&action))
-    return fmt::format("the brokers go down for {} ms", outage->period.count());
-  if (const auto* slow = std::get_if<step::Slow>(&action))
-    return fmt::format("{} is slow for {} ms", slow->topic, slow->period.count());
-  if (const auto* cost = std::get_if<step::SlowWork>(&action)) {
-    return fmt::format("each input takes {} ms, and each output {} ms", cost->per_input.count(),
-                       cost->per_output.count());
-  }
   return {};
 }
 
@@ -121,7 +113,7 @@ std::string timeline_of(const Paths& paths) {
   for (std::size_t index = 0; index < chronicle.attempts.size(); ++index) {
     const auto [from, to] = chronicle.attempts[index];
     if (from == 0) continue;
-    const journal::Attempt& attempt = paths.cluster().journal().attempts[index];
+    const journal::Attempt& attempt = paths.application().journal().attempts[index];
     attempts.add(R"([{},{},{},"{}",{},{}])", from, to == 0 ? chronicle.moments + 1 : to,
                  attempt.instance, name_of(fate_of(attempt)),
                  std::ranges::count(attempt.events, journal::TaskEvent::Kind::consumed,
@@ -137,8 +129,8 @@ std::string timeline_of(const Paths& paths) {
   for (const auto& [moment, time] : chronicle.clock) clock.add(R"([{},"{}"])", moment, time);
   return fmt::format(
       R"({{"moments":{},"transactional":{},"incidents":{},"moves":{},"attempts":{},"steps":{},"clock":{}}})",
-      chronicle.moments, paths.cluster().settings().exactly_once, incidents.text(), moves.text(),
-      attempts.text(), steps.text(), clock.text());
+      chronicle.moments, paths.application().settings().exactly_once, incidents.text(),
+      moves.text(), attempts.text(), steps.text(), clock.text());
 }
 
 // A path is its shape, which many records share, and then the arguments of all its stops.
@@ -154,7 +146,7 @@ std::string shape_of(const Path& path) {
 
 // Whether the failure names its key, or a window of a key that it went to.
 bool is_named(const Path& path, const std::string& key,
-              const std::optional<run::Failure>& failure) {
+              const std::optional<checkers::Failure>& failure) {
   if (!failure) return false;
   const std::string& message = failure->message;
   const auto names = [&](const std::string& text) {
@@ -168,7 +160,7 @@ bool is_named(const Path& path, const std::string& key,
 
 }  // namespace
 
-std::string run_data(const Paths& paths, const std::optional<run::Failure>& failure) {
+std::string run_data(const Paths& paths, const std::optional<checkers::Failure>& failure) {
   Table texts;
   Table shapes;
   List records;

@@ -113,7 +113,7 @@ class Tracer {
     return std::nullopt;
   }
   const broker::Partition* partition(NodeId node, std::int32_t number) const {
-    return &cluster_.broker().topics.at({cluster_.layout().topic_name_of(node), number});
+    return &application_.broker().topics.at({application_.layout().topic_name_of(node), number});
   }
 
   Hop& hop(Index index) { return lineage_.hops[static_cast<std::size_t>(index)]; }
@@ -136,7 +136,7 @@ class Tracer {
     if (index != none) hop(index).handlings.push_back(handling);
   }
 
-  const topologies::Cluster& cluster_;
+  const topologies::Application& application_;
   const journal::Journal& journal_;
   const Graph& graph_;
   Lineage lineage_;

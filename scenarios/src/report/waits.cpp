@@ -34,7 +34,7 @@ void WaitLog::note_held_back(int instance, TaskId task, std::optional<TaskId> by
   if (!runs(task, instance)) return;
   // It ends after all that has happened in this moment.
   if (auto last = open_.extract(task)) finish(task, std::move(last.mapped()), moment + 1);
-  if (by) open_[task] = {*by, instance, cause_at(*by), {moment, cluster_->now()}, {}};
+  if (by) open_[task] = {*by, instance, cause_at(*by), {moment, application_->world().now()}, {}};
 }
 
 void WaitLog::refresh(std::uint32_t moment) {
@@ -48,14 +48,14 @@ void WaitLog::refresh(std::uint32_t moment) {
     if (Cause cause = cause_at(wait.by); cause != wait.cause) {
       finish(task, wait, moment);
       wait.cause = std::move(cause);
-      wait.from = {moment, cluster_->now()};
+      wait.from = {moment, application_->world().now()};
     }
     ++each;
   }
 }
 
 void WaitLog::finish(TaskId task, Wait wait, std::uint32_t moment) {
-  wait.to = {moment, cluster_->now()};
+  wait.to = {moment, application_->world().now()};
   if (is_worth_telling(wait.cause, Duration(wait.to.time - wait.from.time)))
     ended_[task].push_back(std::move(wait));
 }
@@ -67,7 +67,7 @@ bool WaitLog::runs(TaskId task, int instance) const {
 }
 
 WaitLog::Cause WaitLog::cause_at(TaskId upstream) const {
-  if (cluster_->broker().down()) return {"the brokers are down", true};
+  if (application_->broker().down()) return {"the brokers are down", true};
   const auto owner = owners_.find(upstream);
   if (owner == owners_.end() || owner->second.phase == TaskPhase::closed)
     return {"no instance has that task"};
@@ -76,7 +76,7 @@ WaitLog::Cause WaitLog::cause_at(TaskId upstream) const {
   if (paused_.contains(instance)) return {fmt::format("instance {} is paused", instance), true};
   if (cut_off_.contains(instance))
     return {fmt::format("instance {} is cut off from the brokers", instance), true};
-  const Layout& layout = cluster_->layout();
+  const Layout& layout = application_->layout();
   if (phase != TaskPhase::started) {
     const bool has_state = !layout.subtopology(upstream).stores.empty();
     return {
@@ -85,7 +85,7 @@ WaitLog::Cause WaitLog::cause_at(TaskId upstream) const {
   }
   for (const NodeId source : layout.inputs(upstream)) {
     const TopicPartition input = layout.input_partition(upstream, source);
-    if (cluster_->broker().is_slow(input))
+    if (application_->broker().is_slow(input))
       return {fmt::format("{}/{} is slow", input.topic, input.partition), true};
   }
   return {};
@@ -93,7 +93,7 @@ WaitLog::Cause WaitLog::cause_at(TaskId upstream) const {
 
 // A healthy task commits once in each interval, and the task that waits has to learn of that.
 bool WaitLog::is_worth_telling(const Cause& cause, Duration length) const {
-  if (cause.words.empty()) return length / 2 > cluster_->settings().commit_interval;
+  if (cause.words.empty()) return length / 2 > application_->settings().commit_interval;
   return cause.is_fault || length.count() > 0;
 }
 
@@ -132,12 +132,13 @@ WaitLog::Delay WaitLog::lasting_delay(TaskId task, Instant since) const {
   const std::vector<Delay> earlier = delays(task, since, wait.from);
   const auto same = std::ranges::find(earlier, wait.by, &Delay::by);
   Delay delay = same == earlier.end() ? Delay{wait.by} : *same;
-  add_to(delay, wait.cause, Duration(cluster_->now() - std::max(wait.from.time, since.time)));
+  add_to(delay, wait.cause,
+         Duration(application_->world().now() - std::max(wait.from.time, since.time)));
   return delay;
 }
 
 std::string WaitLog::in_words(const Delay& delay) const {
-  const Layout& layout = cluster_->layout();
+  const Layout& layout = application_->layout();
   std::vector<std::string> inputs;
   for (const NodeId source : layout.inputs(delay.by))
     inputs.push_back(fmt::format("{}/{}", layout.topic_name_of(source), delay.by.partition));

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "journal/follower.hpp"
-#include "topologies/cluster.hpp"
+#include "topologies/application.hpp"
 
 namespace weir::report {
 
@@ -29,7 +29,7 @@ class WaitLog {
     std::vector<std::string> causes;
   };
 
-  void attach(const topologies::Cluster& cluster) { cluster_ = &cluster; }
+  void attach(const topologies::Application& application) { application_ = &application; }
   // As the Follower hears them. The first two take effect with the next refresh().
   void note_incident(int instance, std::string_view kind);
   void note_move(int instance, TaskId task, journal::Follower::TaskPhase phase);
@@ -75,7 +75,7 @@ class WaitLog {
   void finish(TaskId task, Wait wait, std::uint32_t moment);
   static void add_to(Delay& delay, const Cause& cause, Duration length);
 
-  const topologies::Cluster* cluster_ = nullptr;
+  const topologies::Application* application_ = nullptr;
   // The instance that opened each task last. One that has crashed stays until another does.
   std::map<TaskId, Owner> owners_;
   std::set<int> down_;

@@ -7,7 +7,7 @@
 
 namespace weir {
 
-// When a fault strikes: at once, or the next time that the instance gets there.
+// When a fault is injected: at once, or the next time that the instance gets there.
 enum class FaultPoint : std::uint8_t {
   now,
   before_commit,

@@ -26,8 +26,11 @@ void Broker::delete_offsets(const std::string& group) {
   topics.note_change();
 }
 
+void Broker::rebalance_groups() {
+  for (auto& [name, each] : groups_) each.rebalance();
+}
+
 void Broker::go_down(Duration period) {
-  scheduler.trace().tell("the brokers go down for {} ms", period.count());
   process_.freeze();
   topics.changed().notify();
   down_until_ = std::max(down_until_, after(scheduler.now(), period));
@@ -61,7 +64,8 @@ void Broker::withhold(const TopicPartition& partition, bool withheld) {
 
 bool Broker::is_slow(const TopicPartition& partition) const {
   if (withheld_.contains(partition)) return true;
-  return slow_until_.contains(partition);
+  return slow_until_.contains(partition) ||
+         (!slow_until_.empty() && slow_until_.contains({partition.topic, all_partitions}));
 }
 
 void Broker::end_delays() {

@@ -21,6 +21,7 @@ class Broker {
     return groups_.try_emplace(name, name, scheduler, process_, changed, offsets).first->second;
   }
 
+  void rebalance_groups();
   void delete_topic(const std::string& name);
   void delete_offsets(const std::string& group);
 
@@ -30,6 +31,7 @@ class Broker {
   // When the last outage ends, or ended.
   Timestamp down_until() const { return down_until_; }
 
+  static constexpr std::int32_t all_partitions = -1;
   // Fetches bring nothing from the partition meanwhile, as when its leader is overloaded.
   void slow_down(const TopicPartition& partition, Duration period);
   // The same until it is called again with false.

@@ -36,6 +36,10 @@ struct Topic {
 // records, so retention and the limits on timestamps are off unless `config` sets them.
 TopicSpec test_topic(const std::string& name, std::int32_t partitions, TopicConfig config = {});
 
+inline std::int32_t count_of(const Topic& topic) {
+  return static_cast<std::int32_t>(topic.partitions.size());
+}
+
 class Topics {
  public:
   // Does nothing if the topic exists.

@@ -2,8 +2,8 @@
 
 namespace weir::client {
 
-Client::Client(broker::Broker& broker, WriteListener& listener, Traps* traps)
-    : connection_{broker, listener, traps}, admin_(make_admin(connection_)) {}
+Client::Client(broker::Broker& broker, WriteListener& listener, FaultSource* faults)
+    : connection_{broker, listener, faults}, admin_(make_admin(connection_)) {}
 
 std::unique_ptr<Consumer> Client::make_consumer(const std::string& /*name*/) {
   return client::make_consumer(connection_);

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "broker/broker.hpp"
-#include "faults/fault.hpp"
+#include "weir/detail/fault.hpp"
 
 namespace weir::client {
 
@@ -34,13 +34,13 @@ class WriteListener {
   std::map<TopicPartition, Read> last_read;
 };
 
-// Says which of a process's calls are to go wrong.
-class Traps {
+// Says which of a process's calls are to fail.
+class FaultSource {
  public:
-  virtual ~Traps() = default;
-  // The fault of that kind which was waiting for a call by `producer`. It is then used up.
-  virtual std::optional<faults::Fault> spring(faults::Fault::Kind kind,
-                                              std::optional<std::string_view> producer) = 0;
+  virtual ~FaultSource() = default;
+  // The fault of that kind which was armed for a call by `producer`. It is then used up.
+  virtual std::optional<detail::Fault> trigger(detail::FaultKind kind,
+                                               std::optional<std::string_view> producer) = 0;
 };
 
 // A client that can have requests on their way when its process dies.
@@ -54,7 +54,7 @@ class Sender {
 struct Connection {
   broker::Broker& broker;
   WriteListener& listener;
-  Traps* traps;
+  FaultSource* faults;
   std::vector<Sender*> senders;
   kernel::Process process;
   // Notified when a client has news for whoever uses it.
@@ -77,9 +77,12 @@ struct Connection {
     if (!reachable()) broker.changed.wait(again);
     return reachable();
   }
-  std::optional<faults::Fault> spring(faults::Fault::Kind kind,
-                                      std::optional<std::string_view> producer = {}) const {
-    return traps == nullptr ? std::nullopt : traps->spring(kind, producer);
+  // The fault, if any, that is due at this send or this commit.
+  std::optional<detail::Fault> send_fault(std::string_view producer) const {
+    return faults ? faults->trigger(detail::FaultKind::fail_send, producer) : std::nullopt;
+  }
+  std::optional<detail::Fault> commit_fault(std::optional<std::string_view> producer = {}) const {
+    return faults ? faults->trigger(detail::FaultKind::lose_commit, producer) : std::nullopt;
   }
   static Status unreachable() { return Status::retry("no broker can be reached"); }
 };

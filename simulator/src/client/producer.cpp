@@ -5,6 +5,7 @@
 #include "base/time.hpp"
 #include "client/client.hpp"
 #include "client/subscriber.hpp"
+#include "kernel/injected.hpp"
 
 namespace weir::client {
 namespace {
@@ -192,8 +193,8 @@ class SimulatedProducer final : public Producer, private Sender {
       broker_.changed.wait(deliver_);
       return;
     }
-    if (const auto fault = connection_.spring(faults::Fault::Kind::fail_send, options_.name)) {
-      spoil_batch(queue, *partition, fault->error);
+    if (const auto fault = connection_.send_fault(options_.name)) {
+      fail_batch(queue, *partition, fault->send_error);
       return;
     }
     land_batch(queue, *partition);
@@ -213,9 +214,9 @@ class SimulatedProducer final : public Producer, private Sender {
     }
   }
 
-  void spoil_batch(Queue& queue, broker::Partition& partition, SendError error) {
+  void fail_batch(Queue& queue, broker::Partition& partition, SendError error) {
     if (error == SendError::too_large) {
-      fail(refuse(queue.partition.topic, fmt::format("is too large {}", faults::injected_mark)));
+      fail(refuse(queue.partition.topic, fmt::format("is too large {}", kernel::injected_mark)));
       return;
     }
     // It may be the answer that was lost.
@@ -315,8 +316,8 @@ class SimulatedProducer final : public Producer, private Sender {
     kernel::Scheduler& scheduler = broker_.scheduler;
     if (scheduler.now() < silent_until_ || !connection_.reachable_for(end_transaction_)) return;
     if (ending_ == broker::Verdict::committed && !held_answer_) {
-      if (const auto lost = connection_.spring(faults::Fault::Kind::lose_commit, options_.name)) {
-        lose_commit(*lost);
+      if (const auto lost = connection_.commit_fault(options_.name)) {
+        leave_unanswered(*lost);
         return;
       }
     }
@@ -328,15 +329,15 @@ class SimulatedProducer final : public Producer, private Sender {
     connection_.news.notify();
   }
 
-  void lose_commit(const faults::Fault& fault) {
+  void leave_unanswered(const detail::Fault& fault) {
     kernel::Scheduler& scheduler = broker_.scheduler;
     if (fault.applied) {
       held_answer_ = broker_.transactions.end(epoch_, ending_);
       // A client that has waited this long may give up for good, whatever the outcome was.
-      if (fault.silence > options_.transaction_timeout && scheduler.random().one_in(2))
+      if (fault.period > options_.transaction_timeout && scheduler.random().one_in(2))
         held_answer_ = Status::fenced("the outcome of its last commit is unknown");
     }
-    silent_until_ = after(scheduler.now(), fault.silence);
+    silent_until_ = after(scheduler.now(), fault.period);
     end_transaction_.post_at(silent_until_, kernel::TimerKind::timeout);
   }
 

@@ -228,10 +228,9 @@ class SimulatedSubscriber final : public Subscriber {
     } else if (Status known = check_known(connection_.broker.topics, request.offsets);
                !known.ok()) {
       answer(std::move(known));
-    } else if (const std::optional<faults::Fault> lost =
-                   connection_.spring(faults::Fault::Kind::lose_commit)) {
+    } else if (const std::optional<detail::Fault> lost = connection_.commit_fault()) {
       if (lost->applied) store(request.offsets);
-      answer(Status::retry("the commit has had no answer"), lost->silence);
+      answer(Status::retry("the commit has had no answer"), lost->period);
     } else {
       store(request.offsets);
       answer({});

@@ -3,14 +3,13 @@
 #include <fmt/format.h>
 
 #include <utility>
-
-#include "faults/fault.hpp"
+#include "kernel/injected.hpp"
 
 namespace weir::disk {
 namespace {
 
 [[noreturn]] void throw_damaged(const std::string& name) {
-  throw CorruptStorage(fmt::format("the database {} is damaged {}", name, faults::injected_mark));
+  throw CorruptStorage(fmt::format("the database {} is damaged {}", name, kernel::injected_mark));
 }
 
 class FailingStorage final : public Storage {
@@ -63,7 +62,7 @@ class FailingStorage final : public Storage {
   void require_space() {
     full_ = full_ || troubles_.fills_up();
     if (full_)
-      throw StorageError(fmt::format("no space left on the device {}", faults::injected_mark));
+      throw StorageError(fmt::format("no space left on the device {}", kernel::injected_mark));
   }
 
   void require_whole(const std::string& name) {

@@ -8,7 +8,7 @@
 #include "journal/journal.hpp"
 
 namespace weir::topologies {
-class Cluster;
+class Application;
 }  // namespace weir::topologies
 
 namespace weir::journal {
@@ -21,7 +21,7 @@ class Follower {
 
   virtual ~Follower() = default;
 
-  virtual void attached(const topologies::Cluster& cluster) = 0;
+  virtual void attached(const topologies::Application& application) = 0;
   virtual void step_began(std::size_t index) = 0;
   // `kind` is "start", "resume", "reconnect", "exit" or a fault's name.
   virtual void on_fault(int instance, std::string_view kind, std::string_view words) = 0;

@@ -2,7 +2,13 @@
 
 #include <algorithm>
 
+#include "journal/follower.hpp"
+
 namespace weir::journal {
+
+void Journal::tell_follower(int instance, std::string_view kind, std::string_view words) const {
+  if (follower != nullptr) follower->on_fault(instance, kind, words);
+}
 
 std::vector<const Attempt*> Journal::ended() const {
   std::vector<const Attempt*> ordered(attempts_ended);

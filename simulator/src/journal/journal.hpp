@@ -81,7 +81,7 @@ struct Attempt {
     bool all_visible() const { return visible() == sent; }
   };
 
-  // The tag of its records in the log.
+  // Counts attempts in the order that they began, from 1.
   broker::WriteTag tag = 0;
   int instance = 0;
   std::vector<TaskEvent> events;
@@ -92,7 +92,7 @@ struct Attempt {
   std::size_t ended_as = 0;
   // The one with its offsets.
   const broker::Verdict* transaction = nullptr;
-  // Its nodes, stores and tasks are those of this one of Cluster::releases().
+  // Its nodes, stores and tasks are those of this one of Application::releases().
   std::size_t release = 0;
 
   WriteRules rules;
@@ -105,8 +105,10 @@ struct Attempt {
 
 struct InitialState;
 
-// All the work of all instances in a simulation: the evidence for the property checkers.
+// All the work of one application's instances: the evidence for the property checkers.
 struct Journal {
+  static constexpr broker::WriteTag tags_per_application = broker::WriteTag{1} << 40;
+
   struct Row {
     Bytes key;
     std::optional<Bytes> value;
@@ -155,6 +157,11 @@ struct Journal {
     Offset offset = 0;
   };
 
+  // Among the world's applications.
+  std::size_t application = 0;
+  // Comes before its lines in a story.
+  std::string label;
+  WorkMeter* meter = nullptr;
   // What the work began with; null for nothing.
   std::shared_ptr<const InitialState> initial_state;
   // The attempt with tag t is at t - 1.
@@ -184,12 +191,9 @@ struct Journal {
   bool topics_changed = false;
 
   // What the run has covered, whether or not it was committed.
-  std::map<std::string_view, std::int64_t> faults;
   std::map<NodeId, std::int64_t> matches;
   std::int64_t restores = 0;
   std::int64_t restores_interrupted = 0;
-
-  WorkMeter meter;
 
   // Null but for a report.
   Follower* follower = nullptr;
@@ -197,6 +201,15 @@ struct Journal {
   const Row& row_of(const TaskEvent& event) const {
     return rows[static_cast<std::size_t>(event.number)];
   }
+  // Applications share topics, so a tag in the log also says whose attempt it is.
+  broker::WriteTag tag_in_log(const Attempt& attempt) const {
+    return (application * tags_per_application) + attempt.tag;
+  }
+  // That attempt's tag; 0 if the entry is not from this application's work.
+  broker::WriteTag attempt_that_wrote(const broker::LogEntry& entry) const {
+    return entry.tag / tags_per_application == application ? entry.tag % tags_per_application : 0;
+  }
+  void tell_follower(int instance, std::string_view kind, std::string_view words) const;
   // In the order that they ended, which for one task's committed work is the order that it was done
   // in.
   std::vector<const Attempt*> ended() const;

@@ -138,7 +138,7 @@ void Recorder::global_read(TaskId task, StoreId store, BytesView key,
                            std::span<const detail::StoredRow> rows,
                            const detail::ScanCursor& cursor) {
   for (const detail::StoredRow& row : rows)
-    journal_.meter.copied(row.key.size() + row.value.size());
+    journal_.meter->copied(row.key.size() + row.value.size());
   add({.kind = Kind::global_read, .task = task, .number = std::ssize(journal_.pages)});
   journal_.pages.push_back({store, Bytes(key), {rows.begin(), rows.end()}, cursor});
 }
@@ -185,13 +185,13 @@ void Recorder::dropped(TaskId task, NodeId node, DropReason reason, Timestamp st
 }
 
 void Recorder::visited(TaskId /*task*/, NodeId node, Timestamp timestamp, const Origin& origin) {
-  journal_.meter.visited(node);
+  journal_.meter->visited(node);
   if (journal_.follower != nullptr) journal_.follower->visited(node, timestamp, origin);
 }
 
 void Recorder::written(TaskId /*task*/, NodeId sink, std::int32_t partition,
                        const RecordView& record) {
-  journal_.meter.written(process_.release, sink, record);
+  journal_.meter->written(&layout_, sink, record);
   if (journal_.follower != nullptr) journal_.follower->written(sink, partition, record);
   spend(journal_.slow_work.per_output);
 }
@@ -203,7 +203,7 @@ void Recorder::spend(Duration cost) {
 void Recorder::failed(NodeId /*node*/, DropReason /*reason*/, std::string_view cause) {
   constexpr std::size_t dead_letter_bytes = 1000;
   if (!layout_.errors().dead_letter_topic.empty())
-    journal_.meter.copied(dead_letter_bytes + cause.size());
+    journal_.meter->copied(dead_letter_bytes + cause.size());
   if (journal_.follower != nullptr) journal_.follower->failed(cause);
 }
 
@@ -236,14 +236,15 @@ broker::WriteTag Recorder::sent(const std::string& producer, const std::string& 
   if (producer != worker_ || topic == offsets_topic_) return 0;
   Attempt& current = attempt();
   ++writes_to(topic, current).sent;
-  return current.tag;
+  return journal_.tag_in_log(current);
 }
 
 void Recorder::landed(broker::WriteTag tag, const TopicPartition& partition) {
   if (tag == 0) return;
   const broker::Partition& log = broker_.topics.at(partition);
   const Offset offset = log.high_watermark() - 1;
-  Attempt::Writes& writes = writes_to(partition.topic, journal_.attempts[tag - 1]);
+  Attempt::Writes& writes =
+      writes_to(partition.topic, journal_.attempts[(tag % Journal::tags_per_application) - 1]);
   ++writes.landed;
   writes.transaction = log.at(offset).transaction;
   for (const auto& [task, epoch] : epochs_) {
@@ -276,7 +277,7 @@ Attempt& Recorder::attempt() {
         Attempt{.tag = journal_.attempts.size() + 1, .instance = instance_});
     attempt_->release = process_.release;
     attempt_->rules = rules_;
-    journal_.meter.attempted();
+    journal_.meter->attempted();
   }
   return *attempt_;
 }
@@ -295,15 +296,15 @@ bool Recorder::has_work() const {
 }
 
 void Recorder::add(const TaskEvent& event) {
-  journal_.meter.happened(process_.release, event);
-  trace_.mix(event.kind, event.subject, event.number);
+  journal_.meter->happened(&layout_, event);
+  trace_.trace.mix(event.kind, event.subject, event.number);
   attempt().events.push_back(event);
   if (journal_.follower != nullptr) journal_.follower->happened(*attempt_);
 }
 
 void Recorder::add_row(Kind kind, TaskId task, StoreId store, BytesView key,
                        std::optional<BytesView> value) {
-  journal_.meter.stored(layout_.store(store), key, value);
+  journal_.meter->stored(layout_.store(store), key, value);
   add({.kind = kind, .task = task, .subject = store, .number = std::ssize(journal_.rows)});
   journal_.rows.push_back({Bytes(key), std::optional<Bytes>(value)});
 }

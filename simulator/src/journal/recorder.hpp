@@ -47,7 +47,7 @@ class Recorder final : public Observer, public client::WriteListener, public Eff
         settings_(settings),
         services_(services),
         broker_(broker),
-        trace_(broker.scheduler.trace()),
+        trace_{broker.scheduler.trace(), journal.label},
         process_(process),
         instance_(process.instance) {
     follows_records = true;
@@ -119,7 +119,7 @@ class Recorder final : public Observer, public client::WriteListener, public Eff
   const config::Settings& settings_;
   Services& services_;
   const broker::Broker& broker_;
-  kernel::Trace& trace_;
+  kernel::LabelledTrace trace_;
   ProcessRecord& process_;
   int instance_;
   std::string offsets_topic_ = layout_.control(TopicRole::offsets).topic;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/hash.hpp"
@@ -45,44 +46,45 @@ std::uint64_t cost_of_row(const StoreSpec& store) {
   return aligned ? cost::window_row : cost::indexed_row;
 }
 
-// The nodes that a record at `start` can lead to, through topics too.
-std::vector<bool> reached_from(const Layout& layout, NodeId start) {
-  const std::vector<NodeSpec>& nodes = layout.graph().nodes;
-  std::vector<bool> reached(nodes.size());
-  std::vector<NodeId> pending{start};
-  const auto reach = [&](NodeId node) {
-    if (!reached[node]) pending.push_back(node);
-    reached[node] = true;
+// Whether a record at node `start` can come back to it through topics, other applications' too.
+bool is_on_cycle(std::span<const Layout* const> releases, const Layout& own, NodeId start) {
+  using Node = std::pair<const Layout*, NodeId>;
+  std::set<Node> reached;
+  std::vector<Node> pending{{&own, start}};
+  const auto reach = [&](const Layout* layout, NodeId node) {
+    if (reached.emplace(layout, node).second) pending.emplace_back(layout, node);
   };
   while (!pending.empty()) {
-    const NodeId node = pending.back();
+    const auto [layout, id] = pending.back();
     pending.pop_back();
-    std::ranges::for_each(nodes[node].children, reach);
-    if (nodes[node].kind != NodeKind::sink && node != start) continue;
-    const std::string& topic = nodes[node].kind == NodeKind::sink
-                                   ? layout.topic_name_of(node)
-                                   : layout.errors().dead_letter_topic;
-    for (NodeId source = 0; source < nodes.size(); ++source) {
-      if (nodes[source].kind == NodeKind::source && layout.topic_name_of(source) == topic)
-        reach(source);
+    const NodeSpec& node = layout->graph().nodes[id];
+    for (const NodeId child : node.children) reach(layout, child);
+    if (node.kind != NodeKind::sink && Node(layout, id) != Node(&own, start)) continue;
+    const std::string& topic = node.kind == NodeKind::sink ? layout->topic_name_of(id)
+                                                           : layout->errors().dead_letter_topic;
+    for (const Layout* reader : releases) {
+      if (reader != &own && reader->application_id() == own.application_id()) continue;
+      for (NodeId source = 0; source < reader->graph().nodes.size(); ++source) {
+        if (reader->graph().nodes[source].kind == NodeKind::source &&
+            reader->topic_name_of(source) == topic)
+          reach(reader, source);
+      }
     }
   }
-  return reached;
+  return reached.contains({&own, start});
 }
 
 }  // namespace
 
-void WorkMeter::limit(const RunLimits& limits) {
-  limits_ = limits;
-  bytes_ = limits.bytes_held;
-}
-
 void WorkMeter::add_release(const Layout& layout) {
-  const std::vector<NodeSpec>& nodes = layout.graph().nodes;
-  std::vector<bool>& on_cycle = on_cycle_.emplace_back(nodes.size());
-  for (NodeId node = 0; node < nodes.size(); ++node) {
-    if (nodes[node].kind == NodeKind::source || nodes[node].kind == NodeKind::sink)
-      on_cycle[node] = reached_from(layout, node)[node];
+  releases_.push_back(&layout);
+  for (const Layout* release : releases_) {
+    const std::vector<NodeSpec>& nodes = release->graph().nodes;
+    std::vector<bool>& on_cycle = on_cycle_[release] = std::vector<bool>(nodes.size());
+    for (NodeId node = 0; node < nodes.size(); ++node) {
+      if (nodes[node].kind == NodeKind::source || nodes[node].kind == NodeKind::sink)
+        on_cycle[node] = is_on_cycle(releases_, *release, node);
+    }
   }
 }
 
@@ -95,7 +97,7 @@ void WorkMeter::produced(const RecordView& record) {
   }
 }
 
-void WorkMeter::happened(std::size_t release, const TaskEvent& event) {
+void WorkMeter::happened(const Layout* release, const TaskEvent& event) {
   if (event.drives()) {
     visits_of_record_ = 0;
     repeating_ = false;
@@ -106,7 +108,7 @@ void WorkMeter::happened(std::size_t release, const TaskEvent& event) {
   spend(cost::event + (followed_ ? cost::followed_event : 0));
 }
 
-void WorkMeter::consumed(std::size_t release, const TaskEvent& read) {
+void WorkMeter::consumed(const Layout* release, const TaskEvent& read) {
   std::vector<bool>& had = consumed_[{release, read.task, read.subject}];
   const auto offset = static_cast<std::size_t>(read.number);
   had.resize(std::max(had.size(), offset + 1));
@@ -130,7 +132,7 @@ void WorkMeter::visited(NodeId node) {
   spend(followed_ ? cost::followed_event : 0);
 }
 
-void WorkMeter::written(std::size_t release, NodeId sink, const RecordView& record) {
+void WorkMeter::written(const Layout* release, NodeId sink, const RecordView& record) {
   count_work();
   if (!repeating_ && on_cycle_[release][sink]) ++wait_.fed_back;
   spend(cost_of(record, cost::output, cost::output_byte * (followed_ ? 2 : 1)));
@@ -160,13 +162,14 @@ void WorkMeter::begin_wait(std::uint64_t turn, std::uint64_t extra_turns) {
 void WorkMeter::check(std::uint64_t turn) {
   const std::uint64_t new_work = first_work_ - wait_.first_work_before;
   if (circulates() && (too_large_ || new_work > wait_.allowance || turn > wait_.last_turn))
-    throw Livelock("the cluster never comes to rest; does the topology feed its own input?");
+    throw world::Livelock("the cluster never comes to rest; does the topology feed its own input?");
   if (too_large_) {
     const bool loops = wait_.fed_back > 2 * inputs_;
     throw RunTooLarge(*too_large_ + (loops ? ". The topology feeds its own input" : ""));
   }
   if (std::cmp_greater(wait_.most_alarms, wait_.allowance))
-    throw Livelock("the cluster never comes to rest: a punctuation or a timer is always due");
+    throw world::Livelock(
+        "the cluster never comes to rest: a punctuation or a timer is always due");
 
   if (std::exchange(wait_.has_read_new_record, false)) {
     wait_.repeated_work = 0;
@@ -175,7 +178,7 @@ void WorkMeter::check(std::uint64_t turn) {
   constexpr std::uint64_t most_repeats = 64;
   if (turn > wait_.last_turn ||
       wait_.repeated_work > wait_.allowance + (most_repeats * first_work_))
-    throw Livelock("the cluster never comes to rest, though it gets to no new record");
+    throw world::Livelock("the cluster never comes to rest, though it gets to no new record");
 }
 
 void WorkMeter::count_work() { ++(repeating_ ? wait_.repeated_work : first_work_); }

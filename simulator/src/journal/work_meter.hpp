@@ -13,16 +13,11 @@
 
 #include "base/record.hpp"
 #include "topology/layout.hpp"
+#include "world/workload.hpp"
 
 namespace weir::journal {
 
 struct TaskEvent;
-
-// The cluster keeps busy without end.
-class Livelock : public Error {
- public:
-  using Error::Error;
-};
 
 // The run is past one of its RunLimits.
 class RunTooLarge : public Error {
@@ -43,19 +38,20 @@ struct RunLimits {
 
 class WorkMeter {
  public:
-  void limit(const RunLimits& limits);
+  explicit WorkMeter(const RunLimits& limits) : limits_(limits), bytes_(limits.bytes_held) {}
+
   // A report keeps more of each event.
   void set_followed(bool followed) { followed_ = followed; }
-  // For each release, in order.
+  // For each release of each application. The layout must outlive the meter's use.
   void add_release(const Layout& layout);
 
   // Throws RunTooLarge.
   void produced(const RecordView& record);
 
   // These are called from inside the engine. Past a limit they throw what no handler can skip.
-  void happened(std::size_t release, const TaskEvent& event);
+  void happened(const Layout* release, const TaskEvent& event);
   void visited(NodeId node);
-  void written(std::size_t release, NodeId sink, const RecordView& record);
+  void written(const Layout* release, NodeId sink, const RecordView& record);
   void stored(const StoreSpec& store, BytesView key, std::optional<BytesView> value);
   // Into the journal or the log, in some other way.
   void copied(std::size_t bytes);
@@ -68,7 +64,7 @@ class WorkMeter {
   void check(std::uint64_t turn);
 
  private:
-  void consumed(std::size_t release, const TaskEvent& read);
+  void consumed(const Layout* release, const TaskEvent& read);
   void count_work();
   void spend(std::uint64_t bytes);
   bool circulates() const;
@@ -81,10 +77,11 @@ class WorkMeter {
   std::unordered_set<std::uint64_t> rows_;
   std::optional<std::string> too_large_;
 
+  std::vector<const Layout*> releases_;
   // By release and node: the sources and sinks by which a topic's records can come back to it.
-  std::vector<std::vector<bool>> on_cycle_;
+  std::map<const Layout*, std::vector<bool>> on_cycle_;
   // By offset.
-  std::map<std::tuple<std::size_t, TaskId, NodeId>, std::vector<bool>> consumed_;
+  std::map<std::tuple<const Layout*, TaskId, NodeId>, std::vector<bool>> consumed_;
   std::uint64_t inputs_ = 0;
   // Records read, written and stored, but not those of a record that had been read before.
   std::uint64_t first_work_ = 0;

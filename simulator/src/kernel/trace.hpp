@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -28,15 +29,23 @@ class Trace {
   // The arguments are integers and strings.
   template <class... Args>
   void note(std::string_view format, const Args&... args) {
-    mix(format.size(), args...);
-    if (readers_.all) readers_.all(fmt::format(fmt::runtime(format), args...));
+    write(false, {}, format, args...);
   }
 
   // A note that helps to explain a failure to someone who does not know the engine.
   template <class... Args>
   void tell(std::string_view format, const Args&... args) {
-    note(format, args...);
-    if (readers_.story) readers_.story(fmt::format(fmt::runtime(format), args...));
+    write(true, {}, format, args...);
+  }
+
+  // Readers get `label` before the line. It is not hashed.
+  template <class... Args>
+  void write(bool for_story, std::string_view label, std::string_view format, const Args&... args) {
+    mix(format.size(), args...);
+    if (!readers_.all && !(for_story && readers_.story)) return;
+    const std::string line = std::string(label) + fmt::format(fmt::runtime(format), args...);
+    if (readers_.all) readers_.all(line);
+    if (for_story && readers_.story) readers_.story(line);
   }
 
   // For what would be no use to a reader.
@@ -45,6 +54,7 @@ class Trace {
     (add(args), ...);
   }
 
+  const Readers& readers() const { return readers_; }
   std::uint64_t hash() const { return hash_.value(); }
 
  private:
@@ -60,6 +70,21 @@ class Trace {
 
   Readers readers_;
   StableHash hash_;
+};
+
+// For the lines of one application, which say whose they are when there are several.
+struct LabelledTrace {
+  template <class... Args>
+  void note(std::string_view format, const Args&... args) const {
+    trace.write(false, label, format, args...);
+  }
+  template <class... Args>
+  void tell(std::string_view format, const Args&... args) const {
+    trace.write(true, label, format, args...);
+  }
+
+  Trace& trace;
+  const std::string& label;
 };
 
 }  // namespace weir::kernel

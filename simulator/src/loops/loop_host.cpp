@@ -9,48 +9,46 @@
 namespace weir::loops {
 namespace {
 
-using Kind = plain::Fault::Kind;
-
 constexpr Duration restart_delay{1'000};
 
-bool is_trap(Kind kind) { return kind == Kind::lose_commit || kind == Kind::fail_send; }
-
-// By kind. Each takes the instance's name, the moment and the period.
-constexpr auto tellings = std::to_array<std::string_view>(
-    {"{0} crashes{1}", "{0} is asked to stop{1}", "{0} is frozen for {2} ms{1}",
-     "{0} hangs for {2} ms{1}", "{0} is cut off from the brokers for {2} ms{1}"});
+// A fault of a call waits for the client's call of that kind. Any other comes before a loop's call.
+bool waits_for_client(const faults::Fault& fault) {
+  return fault.type().target == faults::Target::call && fault.kind != faults::Kind::hang;
+}
 
 }  // namespace
 
-LoopHost::LoopHost(LoopSite& site, std::string service, std::string name, Loop loop,
-                   std::function<void(const plain::Fault&)> strike_cluster)
-    : site_(site),
-      service_(std::move(service)),
-      name_(std::move(name)),
+LoopHost::LoopHost(world::World& world, Activity& activity, Service& service, Loop loop)
+    : world::Host(world),
+      activity_(activity),
+      service_(service),
+      instance_(static_cast<int>(service.hosts.size())),
+      name_(fmt::format("{}-{}", service.name, instance_)),
       loop_(std::move(loop)),
-      strike_cluster_(std::move(strike_cluster)),
-      start_(site.scheduler, nullptr, [this] { start(); }),
-      thaw_(site.scheduler, nullptr,
+      start_(world.scheduler(), nullptr, [this] { start(); }),
+      thaw_(world.scheduler(), nullptr,
             [this] {
-              if (running() && site_.scheduler.now() >= frozen_until_) life_->client().thaw();
+              if (running() && world_.now() >= frozen_until_) process_->client().thaw();
             }),
-      reconnect_(site.scheduler, nullptr, [this] {
-        if (running() && site_.scheduler.now() >= disconnected_until_)
-          life_->client().set_disconnected(false);
+      reconnect_(world.scheduler(), nullptr, [this] {
+        if (running() && world_.now() >= disconnected_until_)
+          process_->client().set_disconnected(false);
       }) {
   start();
 }
 
 void LoopHost::start() {
-  if (running() || site_.scheduler.now() < starts_at_) return;
-  if (!lives_.empty()) site_.scheduler.trace().tell("{} starts again", name_);
+  if (running() || world_.now() < starts_at_) return;
+  if (!processes_.empty()) world_.trace().tell("{} starts again", name_);
 
-  auto life = std::make_unique<LoopProcess>(site_, name_, static_cast<Thread&>(*this));
-  life_ = life.get();
-  plain::Process& process = *lives_.emplace_back(std::make_unique<plain::Process>(std::move(life)));
+  auto environment =
+      std::make_unique<LoopProcess>(world_, activity_, name_, static_cast<Thread&>(*this));
+  process_ = environment.get();
+  plain::Process& process =
+      *processes_.emplace_back(std::make_unique<plain::Process>(std::move(environment)));
   // A copy, so that what a mutable loop captured dies with the process.
   fiber_ = std::make_unique<kernel::Fiber>([loop = loop_, &process] { loop(process); });
-  life_->start();
+  process_->start();
 }
 
 void LoopHost::go_on() {
@@ -60,36 +58,36 @@ void LoopHost::go_on() {
 
 void LoopHost::follow_ending() {
   const std::exception_ptr thrown = fiber_->thrown();
-  end_life(thrown ? down_for_.value_or(restart_delay) : down_for_);
+  end_process(thrown ? down_for_.value_or(restart_delay) : down_for_);
   try {
     if (thrown) std::rethrow_exception(thrown);
-    site_.scheduler.trace().tell("{} ends", name_);
+    world_.trace().tell("{} ends", name_);
   } catch (const plain::ClientError& error) {
-    site_.scheduler.trace().tell("{} dies of an error: {}", name_, error.what());
-    site_.errors.push_back(fmt::format("{}: {}", name_, error.what()));
+    world_.trace().tell("{} dies of an error: {}", name_, error.what());
+    activity_.errors.push_back(fmt::format("{}: {}", name_, error.what()));
   }
 }
 
-void LoopHost::end_life(std::optional<Duration> down_for) {
-  life_->die();
+void LoopHost::end_process(std::optional<Duration> down_for) {
+  process_->die();
   fiber_.reset();
   down_for_.reset();
   frozen_until_ = disconnected_until_ = 0;
   thaw_.cancel_timer();
   reconnect_.cancel_timer();
   if (!down_for) return;
-  starts_at_ = std::max(starts_at_, after(site_.scheduler.now(), *down_for));
-  site_.stay_busy_until(starts_at_);
+  starts_at_ = std::max(starts_at_, after(world_.now(), *down_for));
+  activity_.stay_busy_until(starts_at_);
   if (starts_at_ != never) start_.post_at(starts_at_, kernel::TimerKind::timeout);
 }
 
 void LoopHost::stay_away_until(Timestamp time) {
-  const bool will_start = starts_at_ >= site_.scheduler.now() && starts_at_ != never;
+  const bool will_start = starts_at_ >= world_.now() && starts_at_ != never;
   starts_at_ = std::max(starts_at_, time);
-  site_.stay_faulty_until(time);
+  activity_.stay_faulty_until(time);
   if (running()) {
     if (!down_for_) down_for_ = Duration(0);
-    life_->stop();
+    process_->stop();
   } else if (starts_at_ == never) {
     start_.cancel_timer();
   } else if (will_start) {
@@ -98,80 +96,67 @@ void LoopHost::stay_away_until(Timestamp time) {
 }
 
 void LoopHost::notice_outage() {
-  if (running()) life_->client().connection().vitals.notify();
+  if (running()) process_->client().connection().vitals.notify();
 }
 
-void LoopHost::inject(const plain::Fault& fault) {
-  if (fault.after || is_trap(fault.kind) || fault.kind == Kind::hang) {
-    armed_.push_back(fault);
-  } else {
-    strike(fault, {});
-  }
-}
-
-void LoopHost::reach(std::string_view call) {
-  std::vector<plain::Fault> due;
-  std::erase_if(armed_, [&](const plain::Fault& fault) {
-    const bool strikes = !is_trap(fault.kind) && fault.after.value_or(0) == 0;
-    if (strikes) due.push_back(fault);
-    return strikes;
-  });
-  for (plain::Fault& fault : armed_) {
+void LoopHost::before_call(std::string_view call) {
+  std::vector<faults::Fault> due;
+  while (const auto fault = take_armed([](const faults::Fault& each) {
+           return !waits_for_client(each) && each.after.value_or(0) == 0;
+         }))
+    due.push_back(*fault);
+  for (faults::Fault& fault : armed_) {
     if (call != poll_call && fault.after > 0) fault.after = fault.after.value_or(0) - 1;
   }
-  for (const plain::Fault& fault : due) strike(fault, call);
+  next_call_ = call;
+  for (const faults::Fault& fault : due) apply(fault);
+  next_call_ = {};
 }
 
-void LoopHost::strike(const plain::Fault& fault, std::string_view call) {
-  if (fault.kind >= Kind::outage) {
-    strike_cluster_(fault);
-    return;
-  }
-  if (!running()) return;
-  ++site_.struck.at(index_of(fault.kind));
-  site_.scheduler.trace().tell(tellings.at(index_of(fault.kind)), name_,
-                               call.empty() ? "" : fmt::format(" before it calls {}", call),
-                               fault.period.count());
-  const Timestamp end = after(site_.scheduler.now(), fault.period);
-  site_.stay_faulty_until(end);
+void LoopHost::announce(const faults::Fault& fault) {
+  world_.count(fault.kind);
+  world_.trace().tell(fault.type().target == faults::Target::call ? "on {}, {}{}" : "{} {}{}",
+                      name_, faults::in_words(fault),
+                      next_call_.empty() ? "" : fmt::format(" before it calls {}", next_call_));
+  activity_.stay_faulty_until(after(world_.now(), fault.period));
+}
+
+void LoopHost::hit_process(const faults::Fault& fault) {
+  if (!running() && fault.kind != faults::Kind::away) return;
+  announce(fault);
+  const Timestamp end = after(world_.now(), fault.period);
   const auto last_until_end = [end](Timestamp& until, kernel::Event& ending) {
     until = std::max(until, end);
     until == never ? ending.cancel_timer() : ending.post_at(until, kernel::TimerKind::timeout);
   };
-  if (fault.kind == Kind::crash) {
-    end_life(fault.period);
-  } else if (fault.kind == Kind::stop) {
-    down_for_ = fault.period;
-    life_->stop();
-  } else if (fault.kind == Kind::pause) {
-    life_->client().freeze();
-    last_until_end(frozen_until_, thaw_);
-  } else if (fault.kind == Kind::disconnect) {
-    life_->client().set_disconnected(true);
-    last_until_end(disconnected_until_, reconnect_);
-  } else {
-    life_->hang(fault.period);
+  switch (fault.kind) {
+    case faults::Kind::crash:
+      return end_process(fault.period);
+    case faults::Kind::stop:
+      down_for_ = fault.period;
+      return process_->stop();
+    case faults::Kind::pause:
+      process_->client().freeze();
+      return last_until_end(frozen_until_, thaw_);
+    case faults::Kind::disconnect:
+      process_->client().set_disconnected(true);
+      return last_until_end(disconnected_until_, reconnect_);
+    case faults::Kind::away:
+      for (const auto& host : service_.hosts) host->stay_away_until(end);
+      return;
+    default:
+      return process_->hang(fault.period);
   }
 }
 
-std::optional<faults::Fault> LoopHost::spring(faults::Fault::Kind kind,
-                                              std::optional<std::string_view> /*producer*/) {
-  const Kind wanted =
-      kind == faults::Fault::Kind::lose_commit ? Kind::lose_commit : Kind::fail_send;
-  const auto trap = std::ranges::find_if(armed_, [&](const plain::Fault& fault) {
-    return fault.kind == wanted && fault.after.value_or(0) == 0;
-  });
-  if (trap == armed_.end()) return std::nullopt;
-  const faults::Fault sprung{
-      .kind = kind, .applied = site_.scheduler.random().one_in(2), .silence = trap->period};
-  armed_.erase(trap);
-  site_.stay_faulty_until(after(site_.scheduler.now(), sprung.silence));
-  ++site_.struck.at(index_of(wanted));
-  const char* fate = sprung.applied ? "arrives" : "is lost";
-  site_.scheduler.trace().tell(wanted == Kind::fail_send ? "a send by {0} times out"
-                                                         : "a commit by {0} {1}, and has no answer",
-                               name_, fate);
-  return sprung;
+std::optional<faults::Fault> LoopHost::trigger(faults::Kind kind,
+                                               std::optional<std::string_view> /*producer*/) {
+  std::optional<faults::Fault> fault = take_armed(
+      [&](const faults::Fault& each) { return each.kind == kind && each.after.value_or(0) == 0; });
+  if (!fault) return fault;
+  fault->applied = world_.scheduler().random().one_in(2);
+  announce(*fault);
+  return fault;
 }
 
 }  // namespace weir::loops

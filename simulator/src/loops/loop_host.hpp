@@ -8,25 +8,33 @@
 #include "kernel/fiber.hpp"
 #include "loops/loop_process.hpp"
 #include "weir/process.hpp"
+#include "world/host.hpp"
 
 namespace weir::loops {
 
 using Loop = std::function<void(plain::Process&)>;
 
-// One instance of a service, through all its lives. Like a supervisor, it starts the loop again
-// after a fault or a ClientError. Any other exception comes out of the scheduler.
-class LoopHost final : LoopProcess::Thread {
- public:
-  // `strike_cluster` gets the faults that are for more than this instance.
-  LoopHost(LoopSite& site, std::string service, std::string name, Loop loop,
-           std::function<void(const plain::Fault&)> strike_cluster);
+class LoopHost;
 
-  const std::string& service() const { return service_; }
+struct Service {
+  std::string name;
+  // Among the workload's applications.
+  std::size_t index = 0;
+  std::vector<std::unique_ptr<LoopHost>> hosts;
+};
+
+// One instance of a service. Like a supervisor, it starts the loop again after a fault or a
+// ClientError. Any other exception comes out of the scheduler.
+class LoopHost final : public world::Host, LoopProcess::Thread {
+ public:
+  // It becomes the next of the service's hosts.
+  LoopHost(world::World& world, Activity& activity, Service& service, Loop loop);
+
+  const Service& service() const { return service_; }
+  int instance() const { return instance_; }
   const std::string& name() const { return name_; }
   bool running() const { return fiber_ != nullptr; }
 
-  void inject(const plain::Fault& fault);
-  void disarm() { armed_.clear(); }
   // Asks it to stop, and keeps it down until then.
   void stay_away_until(Timestamp time);
   void notice_outage();
@@ -34,29 +42,32 @@ class LoopHost final : LoopProcess::Thread {
  private:
   void block() override { fiber_->suspend(); }
   void go_on() override;
-  void reach(std::string_view call) override;
-  bool may_doze() const override { return true; }
-  std::optional<faults::Fault> spring(faults::Fault::Kind kind,
-                                      std::optional<std::string_view> producer) override;
+  void before_call(std::string_view call) override;
+  bool may_oversleep() const override { return true; }
+  client::FaultSource* fault_source() override { return this; }
+  std::optional<faults::Fault> trigger(faults::Kind kind,
+                                       std::optional<std::string_view> producer) override;
+  void hit_process(const faults::Fault& fault) override;
 
   void start();
-  void strike(const plain::Fault& fault, std::string_view call);
-  void end_life(std::optional<Duration> down_for);
+  void announce(const faults::Fault& fault);
+  void end_process(std::optional<Duration> down_for);
   void follow_ending();
 
-  LoopSite& site_;
-  std::string service_;
+  Activity& activity_;
+  Service& service_;
+  int instance_;
   std::string name_;
   Loop loop_;
-  std::function<void(const plain::Fault&)> strike_cluster_;
 
   // The dead are kept, since the clients that a crash has leaked still point to them.
-  std::vector<std::unique_ptr<plain::Process>> lives_;
-  LoopProcess* life_ = nullptr;
+  std::vector<std::unique_ptr<plain::Process>> processes_;
+  LoopProcess* process_ = nullptr;
   std::unique_ptr<kernel::Fiber> fiber_;
 
-  std::vector<plain::Fault> armed_;
-  // Once it has done as it was asked, and stopped.
+  // The call that the loop is about to make, while armed faults are applied.
+  std::string_view next_call_;
+  // How long it stays down once it has stopped as it was asked to.
   std::optional<Duration> down_for_;
   Timestamp starts_at_ = 0;
   Timestamp frozen_until_ = 0;

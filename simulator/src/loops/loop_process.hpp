@@ -7,34 +7,39 @@
 
 #include "base/time.hpp"
 #include "client/client.hpp"
-#include "loops/loop_site.hpp"
+#include "loops/activity.hpp"
 #include "ports/loop_environment.hpp"
+#include "weir/process.hpp"
+#include "world/world.hpp"
 
 namespace weir::loops {
 
-// One life of a poll loop, as its clients see the world. Each call and each wait gives up the turn.
+// One process of a poll loop, as its clients see the world. Each call and each wait gives up the
+// turn.
 class LoopProcess final : public detail::LoopEnvironment, Clock, Entropy, client::WriteListener {
  public:
   // The thread that the loop runs on.
-  class Thread : public client::Traps {
+  class Thread {
    public:
+    virtual ~Thread() = default;
     // Called by the loop. It returns after go_on().
     virtual void block() = 0;
     virtual void go_on() = 0;
     // It is about to make that call, unless this kills, freezes or hangs it.
-    virtual void reach(std::string_view call) = 0;
+    virtual void before_call(std::string_view call) = 0;
     // Whether an empty poll may overrun, to make idle time cheap.
-    virtual bool may_doze() const = 0;
+    virtual bool may_oversleep() const = 0;
+    virtual client::FaultSource* fault_source() { return nullptr; }
   };
 
-  LoopProcess(LoopSite& site, std::string name, Thread& thread);
+  LoopProcess(world::World& world, Activity& activity, std::string name, Thread& thread);
 
   const std::string& name() const override { return name_; }
   Log& log() override { return client_; }
   Clock& clock() override { return *this; }
   Entropy& entropy() override { return *this; }
   void warn(std::string_view message) override {
-    site_.scheduler.trace().tell("{} warns: {}", name_, message);
+    world_.trace().tell("{} warns: {}", name_, message);
   }
   std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) override;
   void before_call(std::string_view name) override;
@@ -52,16 +57,17 @@ class LoopProcess final : public detail::LoopEnvironment, Clock, Entropy, client
   void die();
 
  private:
-  Timestamp wall() override { return site_.scheduler.now(); }
-  Timestamp steady() override { return site_.scheduler.now(); }
-  std::uint64_t next() override { return site_.scheduler.random().next(); }
+  Timestamp wall() override { return world_.now(); }
+  Timestamp steady() override { return world_.now(); }
+  std::uint64_t next() override { return world_.scheduler().random().next(); }
   void landed(broker::WriteTag tag, const TopicPartition& partition) override;
 
   void take_turn();
-  void note_chore();
-  Duration dozed() const;
+  void note_work();
+  Duration overslept() const;
 
-  LoopSite& site_;
+  world::World& world_;
+  Activity& activity_;
   std::string name_;
   Thread& thread_;
   client::Client client_;
@@ -74,10 +80,10 @@ class LoopProcess final : public detail::LoopEnvironment, Clock, Entropy, client
   std::string_view next_call_;
   std::int64_t calls_without_waiting_ = 0;
   Timestamp busy_at_;
-  std::int64_t chores_ = 0;
-  bool chore_counted_ = false;
-  Duration dozed_{0};
-  Timestamp dozing_from_ = never;
+  std::int64_t idle_wakeups_ = 0;
+  bool wakeup_counted_ = false;
+  Duration overslept_{0};
+  Timestamp oversleeps_from_ = never;
 };
 
 }  // namespace weir::loops

@@ -2,43 +2,27 @@
 
 #include <algorithm>
 
-#include "faults/fault_point.hpp"
-#include "journal/follower.hpp"
+#include "kernel/injected.hpp"
+#include "topologies/application.hpp"
+#include "topologies/fault_point.hpp"
 
 namespace weir::topologies {
-namespace {
 
-std::string_view in_words(FaultPoint point) {
+std::string_view in_words(Host::State state) {
   constexpr auto words = std::to_array<std::string_view>(
-      {"", " just before its commit", " just after its commit", " in mid-restore", " in mid-commit",
-       " while it hands a task over"});
-  return words.at(static_cast<std::size_t>(point));
+      {"not running", "running", "paused", "stopping", "disconnected"});
+  return words.at(static_cast<std::size_t>(state));
 }
 
-std::string_view in_words(DiskFate disk) {
-  if (disk == DiskFate::kept) return "";
-  return disk == DiskFate::lost ? ", and loses its disk" : ", and loses its unsynced writes";
-}
-
-std::string_view trap_in_words(const faults::Fault& fault) {
-  if (fault.kind == faults::Fault::Kind::exception) return "the topology throws an exception";
-  if (fault.kind == faults::Fault::Kind::damage_disk) return "a read meets a damaged file";
-  if (fault.kind == faults::Fault::Kind::hang) return "a worker hangs";
-  if (fault.kind == faults::Fault::Kind::fill_disk) return "the disk is full";
-  if (fault.kind == faults::Fault::Kind::fail_send)
-    return fault.error == SendError::too_large ? "a send is refused" : "a send times out";
-  return fault.applied ? "a commit succeeds, but its answer is lost" : "a commit's request is lost";
-}
-
-void tell_follower(const Site& site, int instance, std::string_view kind, std::string_view words) {
-  if (site.journal.follower != nullptr) site.journal.follower->on_fault(instance, kind, words);
-}
-
-}  // namespace
-
-Host::Host(int number, Site& site, std::unique_ptr<disk::Disk> disk)
-    : number_(number), site_(site), disk_(std::move(disk)), clock_(scheduler()) {
-  for (std::size_t actor = 0; actor < instance::actor_count(site.settings); ++actor)
+Host::Host(Application& application, int number)
+    : world::Host(application.world()),
+      application_(application),
+      number_(number),
+      installed_(&application.releases().back()),
+      running_(installed_),
+      disk_(application.options().disks()),
+      clock_(scheduler()) {
+  for (std::size_t actor = 0; actor < instance::actor_count(installed_->settings); ++actor)
     steps_.emplace_back(scheduler(), nullptr, [this, actor] { step(actor); });
 }
 
@@ -51,63 +35,24 @@ void Host::cancel_timers() {
 }
 
 Host::State Host::state() const {
-  if (!life_) return State::down;
-  if (life_->frozen()) return State::paused;
-  if (life_->disconnected()) return State::disconnected;
-  return life_->stopping ? State::stopping : State::running;
+  if (!process_) return State::down;
+  if (process_->frozen()) return State::paused;
+  if (process_->disconnected()) return State::disconnected;
+  return process_->stopping ? State::stopping : State::running;
 }
 
-void Host::start() {
-  scheduler().trace().tell("instance {} starts", number_);
-  tell_follower(site_, number_, "start", "starts");
-  error_ = nullptr;
-  running_ = installed_;
-  begin_life(ApplicationState::created);
-}
-
-void Host::begin_life(ApplicationState first_state) {
-  life_ = std::make_unique<Life>(number_, *running_, *disk_, clock_,
-                                 static_cast<client::Traps&>(*this), first_state);
-  life_->record.spend = [this](Duration cost) { spend(cost); };
-  post_all();
-}
-
-void Host::inject(const faults::Fault& fault) {
-  if (fault.waits()) {
-    armed_.push_back(fault);
-  } else {
-    strike(fault);
-  }
-}
-
-void Host::resume() {
-  scheduler().trace().tell("instance {} wakes up", number_);
-  tell_follower(site_, number_, "resume", "wakes up");
-  for (Thread& thread : life_->threads) thread.client.thaw();
-  if (life_->stopping) life_->hindered_until = std::max(life_->hindered_until, scheduler().now());
-  post_all();
-}
-
-void Host::reconnect() {
-  scheduler().trace().tell("instance {} reaches the brokers again", number_);
-  tell_follower(site_, number_, "reconnect", "reaches the brokers again");
-  life_->hindered_until = std::max(life_->hindered_until, scheduler().now());
-  for (Thread& thread : life_->threads) thread.client.set_disconnected(false);
-  post_all();
-}
-
-void Host::skew_clock(Duration by) {
-  scheduler().trace().tell("the clock of instance {} is off by {} ms", number_, by.count());
-  ++site_.journal.faults["skew_clock"];
-  clock_.set_skew(by);
+void Host::start_process(ApplicationState first_state) {
+  process_ = std::make_unique<InstanceProcess>(application_, *running_, number_, *disk_, clock_,
+                                               *this, first_state);
+  process_->record.spend = [this](Duration cost) { spend(cost); };
   post_all();
 }
 
 bool Host::make_commit_due() {
-  if (!life_ || life_->stopping || state() == State::paused) return false;
+  if (!process_ || process_->stopping || state() == State::paused) return false;
   bool any = false;
   for (std::size_t actor = shared::first_worker_actor; actor < steps_.size(); ++actor) {
-    if (scheduler().now() < busy_until(actor) || !life_->instance.request_commit(actor)) continue;
+    if (world_.now() < busy_until(actor) || !process_->instance.request_commit(actor)) continue;
     steps_[actor].post();
     any = true;
   }
@@ -115,61 +60,62 @@ bool Host::make_commit_due() {
 }
 
 void Host::make_purge_due() {
-  if (life_ && life_->instance.request_purge()) steps_[shared::coordinator_actor].post();
+  if (process_ && process_->instance.request_purge()) steps_[shared::coordinator_actor].post();
 }
 
-std::optional<faults::Fault> Host::spring(faults::Fault::Kind kind,
-                                          std::optional<std::string_view> producer) {
+std::optional<faults::Fault> Host::trigger(faults::Kind kind,
+                                           std::optional<std::string_view> producer) {
   const auto due = std::ranges::find(armed_, kind, &faults::Fault::kind);
-  if (due == armed_.end() || !life_) return std::nullopt;
+  if (due == armed_.end() || !process_) return std::nullopt;
   const auto writes_through_it = [&](const Thread& thread) {
     return thread.recorder.worker() == producer;
   };
-  if (producer && std::ranges::none_of(life_->threads, writes_through_it)) return std::nullopt;
-  if (due->after-- > 0) return std::nullopt;
+  if (producer && std::ranges::none_of(process_->threads, writes_through_it)) return std::nullopt;
+  if (due->after > 0) {
+    due->after = due->after.value_or(0) - 1;
+    return std::nullopt;
+  }
   const faults::Fault fault = *due;
   armed_.erase(due);
-  ++site_.journal.faults[to_string(kind)];
-  scheduler().trace().tell("on instance {}, {}", number_, trap_in_words(fault));
-  tell_follower(site_, number_, to_string(kind), trap_in_words(fault));
-  threw_ =
-      threw_ || kind == faults::Fault::Kind::exception || kind == faults::Fault::Kind::damage_disk;
-  life_->hindered_until =
-      std::max(life_->hindered_until, kind >= faults::Fault::Kind::lose_commit
-                                          ? after(scheduler().now(), fault.silence)
-                                          : no_timestamp);
+  announce(fault);
+  threw_ = threw_ || fault.type().is(faults::trait::throws);
+  if (fault.type().takes(faults::field::period))
+    process_->hindered_until =
+        std::max(process_->hindered_until, after(world_.now(), fault.period));
   return fault;
 }
 
 void Host::step(std::size_t actor) {
-  if (!life_ || state() == State::paused) return;
-  if (scheduler().now() < busy_until(actor)) {
+  if (!process_ || state() == State::paused) return;
+  if (world_.now() < busy_until(actor)) {
     steps_[actor].post_at(busy_until(actor), kernel::TimerKind::timeout);
     return;
   }
-  journal::Recorder& recorder = life_->threads[actor].recorder;
-  life_->record.stepping = &recorder;
+  journal::Recorder& recorder = process_->threads[actor].recorder;
+  process_->record.stepping = &recorder;
   stepping_ = actor;
-  const Progress progress = life_->instance.step(actor);
-  life_->record.stepping = nullptr;
+  const Progress progress = process_->instance.step(actor);
+  process_->record.stepping = nullptr;
   clock_.run_ahead_to(no_timestamp);
-  // A function that catches the exception does what no replay would, so that must not be committed.
-  const bool mended = actor == shared::restorer_actor ||
-                      (actor >= shared::first_worker_actor && !recorder.has_tasks());
-  if (std::exchange(threw_, false) && !life_->instance.error() && !mended) strike({});
-  if (const auto milestone = life_ ? recorder.take_milestone() : std::nullopt)
-    strike_at(*milestone);
-  if (!life_ || state() == State::paused) return;
+  // If a user's function has caught an injected exception, its work differs from any replay's. The
+  // process then crashes, unless the engine has already rolled that work back.
+  const bool rolled_back = actor == shared::restorer_actor ||
+                           (actor >= shared::first_worker_actor && !recorder.has_tasks());
+  if (std::exchange(threw_, false) && !process_->instance.error() && !rolled_back)
+    hit_process({faults::Kind::crash});
+  if (const auto milestone = process_ ? recorder.take_milestone() : std::nullopt)
+    inject_at(*milestone);
+  if (!process_ || state() == State::paused) return;
 
-  if (life_->instance.needs_successor()) {
-    scheduler().trace().tell("instance {} sets up again", number_);
-    const bool disconnected = life_->disconnected();
-    for (Thread& thread : life_->threads) thread.client.cut();
-    life_.reset();
+  if (process_->instance.needs_successor()) {
+    trace().tell("instance {} sets up again", number_);
+    const bool disconnected = process_->disconnected();
+    for (Thread& thread : process_->threads) thread.client.cut();
+    process_.reset();
     cancel_timers();
-    begin_life(ApplicationState::rebalancing);
-    for (Thread& thread : life_->threads) thread.client.set_disconnected(disconnected);
-  } else if (life_->instance.stopped()) {
+    start_process(ApplicationState::rebalancing);
+    for (Thread& thread : process_->threads) thread.client.set_disconnected(disconnected);
+  } else if (process_->instance.stopped()) {
     exit();
   } else if (progress == Progress::worked) {
     hang_if_armed(actor);
@@ -185,143 +131,143 @@ void Host::spend(Duration cost) {
   clock_.run_ahead_to(until);
   busy_until(stepping_) = until;
   // Whether a stop or the watchdog runs out of patience is then up to the cost that was chosen.
-  const Duration step_took(until - scheduler().now());
-  if (step_took > site_.settings.shutdown_timeout / 4)
-    life_->hindered_until = std::max(life_->hindered_until, until);
-  if (step_took > site_.settings.longest_step / 2) life_->hung = true;
+  const Duration step_took(until - world_.now());
+  if (step_took > running_->settings.shutdown_timeout / 4)
+    process_->hindered_until = std::max(process_->hindered_until, until);
+  if (step_took > running_->settings.longest_step / 2) process_->hung = true;
   steps_[shared::coordinator_actor].post();
 }
 
-// To the rest of its instance, a worker that never takes the step that it owes is stuck in one.
+// A worker hangs by not taking its next step. To the watchdog, that looks like one long step.
 void Host::hang_if_armed(std::size_t actor) {
-  if (!life_->threads[actor].recorder.has_work()) return;
-  const std::optional<faults::Fault> hang = spring(faults::Fault::Kind::hang, std::nullopt);
+  if (!process_->threads[actor].recorder.has_work()) return;
+  const std::optional<faults::Fault> hang = trigger(faults::Kind::hang, std::nullopt);
   if (!hang) return;
-  life_->hung = true;
-  busy_until(actor) = after(std::max(scheduler().now(), busy_until(actor)), hang->silence);
+  process_->hung = true;
+  busy_until(actor) = after(std::max(world_.now(), busy_until(actor)), hang->period);
   // A real coordinator never sleeps for long.
   steps_[shared::coordinator_actor].post();
 }
 
-void Host::strike_at(Milestone milestone) {
-  const auto due = std::ranges::find(armed_, faults::point_of(milestone), &faults::Fault::at);
-  if (due == armed_.end()) return;
-  const faults::Fault fault = *due;
-  armed_.erase(due);
-  strike(fault);
+void Host::inject_at(Milestone milestone) {
+  const auto is_due = [&](const faults::Fault& fault) { return fault.at == point_of(milestone); };
+  if (const std::optional<faults::Fault> fault = take_armed(is_due)) apply(*fault);
 }
 
 void Host::await_news(std::size_t actor, Progress progress) {
   kernel::Event& step = steps_[actor];
-  life_->threads[actor].client.news().wait(step);
-  if (progress == Progress::blocked || life_->instance.polls(actor))
-    site_.broker.changed.wait(step);
-  const Timestamp deadline = life_->instance.deadline(actor);
+  process_->threads[actor].client.news().wait(step);
+  if (progress == Progress::blocked || process_->instance.polls(actor))
+    world_.broker().changed.wait(step);
+  const Timestamp deadline = process_->instance.deadline(actor);
   if (deadline == never) {
     step.cancel_timer();
-  } else if (deadline <= scheduler().now()) {
-    // One that it cannot act on hides the later ones, which a real process would poll for.
+  } else if (deadline <= world_.now()) {
+    // A deadline that has passed hides any later one, so the actor looks again whenever time moves.
     scheduler().clock_moved().wait(step);
   } else {
-    step.post_at(deadline, life_->instance.waits(actor) ? kernel::TimerKind::timeout
-                                                        : kernel::TimerKind::recurring);
+    step.post_at(deadline, process_->instance.waits(actor) ? kernel::TimerKind::timeout
+                                                           : kernel::TimerKind::recurring);
   }
 }
 
 void Host::exit() {
-  const std::exception_ptr error = life_->instance.error();
-  scheduler().trace().tell("instance {} exits{}", number_, error ? " with an error" : "");
-  tell_follower(site_, number_, "exit", error ? "exits with an error" : "exits");
+  const std::exception_ptr error = process_->instance.error();
+  trace().tell("instance {} exits{}", number_, error ? " with an error" : "");
+  application_.journal().tell_follower(number_, "exit", error ? "exits with an error" : "exits");
   error_ = is_excused(error) ? nullptr : error;
   // A worker that hangs ends with its process.
-  for (Thread& thread : life_->threads) thread.client.cut();
-  life_.reset();
+  for (Thread& thread : process_->threads) thread.client.cut();
+  process_.reset();
   cancel_timers();
 }
 
 bool Host::is_excused(const std::exception_ptr& error) const {
   const bool hindered =
-      life_->disconnected() ||
-      std::max(life_->hindered_until, site_.broker.down_until()) >= life_->waiting_since;
+      process_->disconnected() ||
+      std::max(process_->hindered_until, world_.broker().down_until()) >= process_->waiting_since;
   try {
     if (error) std::rethrow_exception(error);
   } catch (const worker::ShutdownTimeout&) {
     return hindered;
   } catch (const coordination::WorkerHung&) {
-    return life_->hung;
+    return process_->hung;
   } catch (const coordination::StartupTimeout&) {
     return hindered;
   } catch (const std::exception& other) {
-    return std::string_view(other.what()).find(faults::injected_mark) != std::string_view::npos;
+    return std::string_view(other.what()).find(kernel::injected_mark) != std::string_view::npos;
   } catch (...) {
     return false;
   }
   return true;
 }
 
-void Host::strike(const faults::Fault& fault) {
-  if (fault.strikes_brokers()) {
-    strike_brokers(*installed_, fault.kind);
+void Host::announce(const faults::Fault& fault) {
+  const std::string words = faults::in_words(fault);
+  const bool is_call = fault.type().target == faults::Target::call;
+  world_.count(fault.kind);
+  trace().tell(is_call ? "on instance {}, {}" : "instance {} {}", number_, words);
+  application_.journal().tell_follower(number_, fault.type().name, words);
+}
+
+// The application has checked that the fault makes sense in this state.
+void Host::hit_process(const faults::Fault& fault) {
+  if (fault.kind == faults::Kind::expire_transaction) {
+    for (const Thread& thread : process_->threads) {
+      if (world_.broker().transactions.expire(thread.recorder.worker())) announce(fault);
+    }
     return;
   }
-  const auto tell = [&](std::string_view what, std::string_view more = "") {
-    scheduler().trace().tell("instance {} {}{}{}", number_, what, in_words(fault.at), more);
-    tell_follower(site_, number_, to_string(fault.kind),
-                  fmt::format("{}{}{}", what, in_words(fault.at), more));
-    ++site_.journal.faults[to_string(fault.kind)];
-  };
-  if (fault.kind == faults::Fault::Kind::crash) {
-    tell("crashes", in_words(fault.disk));
-    crash(fault.disk, fault.in_flight);
-  } else if (fault.kind == faults::Fault::Kind::pause) {
-    tell("freezes");
-    cancel_timers();
-    paused_at_ = scheduler().now();
-    for (Thread& thread : life_->threads) thread.client.freeze();
-  } else if (fault.kind == faults::Fault::Kind::disconnect) {
-    tell("is cut off from the brokers");
-    for (Thread& thread : life_->threads) thread.client.set_disconnected(true);
-  } else if (fault.kind == faults::Fault::Kind::stop) {
-    tell("is told to stop");
-    if (!std::exchange(life_->stopping, true)) life_->waiting_since = scheduler().now();
-    life_->instance.request_stop();
-    steps_[shared::coordinator_actor].post();
-  } else {
-    for (const Thread& thread : life_->threads) {
-      if (site_.broker.transactions.expire(thread.recorder.worker()))
-        tell("has its transaction time out");
-    }
+  announce(fault);
+  switch (fault.kind) {
+    case faults::Kind::start:
+      error_ = nullptr;
+      running_ = installed_;
+      return start_process(ApplicationState::created);
+    case faults::Kind::crash:
+      return crash(fault.disk, fault.in_flight);
+    case faults::Kind::stop:
+      if (!std::exchange(process_->stopping, true)) process_->waiting_since = world_.now();
+      process_->instance.request_stop();
+      return steps_[shared::coordinator_actor].post();
+    case faults::Kind::pause:
+      cancel_timers();
+      paused_at_ = world_.now();
+      for (Thread& thread : process_->threads) thread.client.freeze();
+      return;
+    case faults::Kind::disconnect:
+      for (Thread& thread : process_->threads) thread.client.set_disconnected(true);
+      return;
+    case faults::Kind::resume:
+      for (Thread& thread : process_->threads) thread.client.thaw();
+      if (process_->stopping)
+        process_->hindered_until = std::max(process_->hindered_until, world_.now());
+      return post_all();
+    case faults::Kind::reconnect:
+      process_->hindered_until = std::max(process_->hindered_until, world_.now());
+      for (Thread& thread : process_->threads) thread.client.set_disconnected(false);
+      return post_all();
+    case faults::Kind::skew_clock:
+      clock_.set_skew(fault.skew);
+      return post_all();
+    default:
+      throw Error(fmt::format("no host can inject the fault '{}'", fault.type().name));
   }
 }
+
+kernel::LabelledTrace Host::trace() const { return {world_.trace(), application_.journal().label}; }
 
 void Host::crash(DiskFate disk, InFlight in_flight) {
   if (disk != DiskFate::kept)
-    ++site_.journal.faults[disk == DiskFate::lost ? "lost_disk" : "unsynced_lost"];
+    world_.count(disk == DiskFate::lost ? faults::Kind::lost_disk : faults::Kind::unsynced_lost);
   cancel_timers();
-  if (life_) {
-    for (Thread& thread : life_->threads) thread.client.cut(in_flight);
+  if (process_) {
+    for (Thread& thread : process_->threads) thread.client.cut(in_flight);
   }
   disk_->cut();
-  life_.reset();
+  process_.reset();
   disk_->suffer(disk, scheduler().random());
   if (disk == DiskFate::lost) disk_->damaged.clear();
-}
-
-void strike_brokers(Site& site, faults::Fault::Kind kind) {
-  broker::Broker& broker = site.broker;
-  ++site.journal.faults[to_string(kind)];
-  tell_follower(site, journal::Follower::brokers, to_string(kind), to_string(kind));
-  if (kind == faults::Fault::Kind::rebalance) {
-    broker.scheduler.trace().tell("the group rebalances");
-    broker.group(site.settings.application_id).rebalance();
-  } else if (kind == faults::Fault::Kind::compact) {
-    broker.scheduler.trace().tell("the topics are compacted");
-    broker.topics.compact(broker.scheduler.now());
-  } else {
-    broker.scheduler.trace().tell("brokers apply retention, and instances purge what has expired");
-    broker.topics.apply_retention(broker.scheduler.now());
-    site.make_purges_due();
-  }
 }
 
 }  // namespace weir::topologies

@@ -6,72 +6,66 @@
 #include <memory>
 #include <vector>
 
-#include "topologies/life.hpp"
+#include "topologies/instance_process.hpp"
+#include "world/host.hpp"
 
 namespace weir::topologies {
 
 // A machine with a disk and a clock, on which one instance at a time runs the engine.
-class Host : private client::Traps {
+class Host final : public world::Host {
  public:
   enum class State : std::uint8_t { down, running, paused, stopping, disconnected };
 
-  Host(int number, Site& site, std::unique_ptr<disk::Disk> disk);
-  Host(const Host&) = delete;
-  Host& operator=(const Host&) = delete;
+  Host(Application& application, int number);
 
   State state() const;
+  bool is_live() const { return state() == State::running || state() == State::stopping; }
   // Null when down.
-  const instance::Instance* instance() const { return life_ ? &life_->instance : nullptr; }
+  const instance::Instance* instance() const { return process_ ? &process_->instance : nullptr; }
   // What stopped its last instance, if that was an error which no fault accounts for.
   std::exception_ptr error() const { return error_; }
-  const std::vector<faults::Fault>& armed() const { return armed_; }
   Timestamp paused_at() const { return paused_at_; }
   // That of its instance, or of its next one when it is down.
-  std::size_t release() const { return life_ ? life_->record.release : installed_->release; }
+  std::size_t release() const { return process_ ? process_->record.release : installed_->number; }
   // For its next start.
-  void install(Site& release) { installed_ = &release; }
+  void install(const Release& release) { installed_ = &release; }
 
-  // Each of these expects a state in which it makes sense.
-  void start();
-  void inject(const faults::Fault& fault);
-  void resume();
-  void reconnect();
-  void skew_clock(Duration by);
-  void ask_for_lease() { life_->instance.ask_for_lease(); }
-  void disarm() { armed_.clear(); }
+  // It must not be down.
+  void ask_for_lease() { process_->instance.ask_for_lease(); }
 
   // True if that gave the instance something to do.
   bool make_commit_due();
   void make_purge_due();
 
  private:
-  std::optional<faults::Fault> spring(faults::Fault::Kind kind,
-                                      std::optional<std::string_view> producer) override;
+  std::optional<faults::Fault> trigger(faults::Kind kind,
+                                       std::optional<std::string_view> producer) override;
   Timestamp& busy_until(std::size_t actor) {
-    return life_->threads[actor].client.connection().busy_until;
+    return process_->threads[actor].client.connection().busy_until;
   }
   void step(std::size_t actor);
   void spend(Duration cost);
-  void strike_at(Milestone milestone);
+  void inject_at(Milestone milestone);
   void hang_if_armed(std::size_t actor);
   void await_news(std::size_t actor, Progress progress);
   void post_all();
   void cancel_timers();
   void exit();
   bool is_excused(const std::exception_ptr& error) const;
-  void strike(const faults::Fault& fault);
+  void hit_process(const faults::Fault& fault) override;
+  void announce(const faults::Fault& fault);
   void crash(DiskFate disk, InFlight in_flight);
-  void begin_life(ApplicationState first_state);
-  kernel::Scheduler& scheduler() const { return site_.broker.scheduler; }
+  void start_process(ApplicationState first_state);
+  kernel::LabelledTrace trace() const;
+  kernel::Scheduler& scheduler() const { return world_.scheduler(); }
 
+  Application& application_;
   int number_;
-  Site& site_;
-  Site* installed_ = &site_;
-  Site* running_ = &site_;
+  const Release* installed_;
+  const Release* running_;
   std::unique_ptr<disk::Disk> disk_;
   VirtualClock clock_;
-  std::vector<faults::Fault> armed_;
-  std::unique_ptr<Life> life_;
+  std::unique_ptr<InstanceProcess> process_;
   std::exception_ptr error_;
   Timestamp paused_at_ = 0;
   bool threw_ = false;
@@ -80,7 +74,6 @@ class Host : private client::Traps {
   std::deque<kernel::Event> steps_;
 };
 
-// For a fault that strikes_brokers().
-void strike_brokers(Site& site, faults::Fault::Kind kind);
+std::string_view in_words(Host::State state);
 
 }  // namespace weir::topologies

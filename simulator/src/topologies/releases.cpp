@@ -1,7 +1,7 @@
-// The part of Cluster that puts releases of the application onto it.
+// The part of Application that deploys its releases.
 #include <algorithm>
 
-#include "topologies/cluster.hpp"
+#include "topologies/applications.hpp"
 #include "topology/describe.hpp"
 
 namespace weir::topologies {
@@ -28,57 +28,66 @@ void carry_global_drops(journal::Journal& journal, const Graph& from, const Grap
   }
 }
 
-}  // namespace
-
-void Cluster::add_release(const TopologyFactory& factory, const config::Settings& with,
-                          std::int32_t partitions) {
-  const Topology& built = topologies_.emplace_back(factory());
-  std::map<std::string, std::int32_t> counts = options_.partitions;
-  for (const std::string& name : external_topics(built.graph(), with.errors))
-    counts.emplace(name, partitions);
-  for (const Layout& earlier : layouts_) {
-    for (const TopicLayout& topic : earlier.topics()) {
-      if (const broker::Topic* existing = broker_.topics.latest(topic.name))
-        counts[topic.name] = static_cast<std::int32_t>(existing->partitions.size());
-    }
-  }
-  const Layout& laid_out =
-      layouts_.emplace_back(lay_out(built, with.application_id, counts, with.errors));
-  journal_.release = sites_.size();
-  journal_.meter.add_release(laid_out);
-  sites_.push_back({factory, with, laid_out, describe_text(laid_out.graph()), broker_, services_,
-                    journal_, logger_, options_.decorate_log, options_.listeners, sites_.size(),
-                    [this] {
-                      for (auto& [number, each] : hosts_) each.make_purge_due();
-                    }});
-  for (const TopicLayout& topic : laid_out.topics()) {
-    if (topic.role != TopicRole::external || broker_.topics.latest(topic.name) != nullptr) continue;
-    first_partitions_[topic.name] = topic.partitions;
-    const Status made = broker_.topics.create(
-        broker::test_topic(topic.name, topic.partitions, options_.topic_configs[topic.name]));
-    if (!made.ok()) throw ConfigError(made.message);
-  }
+// Whether all that tasks of the first layout did means the same in the second.
+bool extends(const Layout& before, const Layout& after) {
+  return std::ranges::includes(after.tasks(), before.tasks()) &&
+         std::ranges::equal(
+             before.topics(), after.topics(), [](const TopicLayout& was, const TopicLayout& is) {
+               return was.writers == is.writers && (!was.read || was.partitions <= is.partitions);
+             });
 }
 
-void Cluster::upgrade(const Upgrade& upgrade) {
-  if (const std::optional<int> instance = upgrade.instance) {
-    require(state(*instance) == Host::State::running || state(*instance) == Host::State::down,
-            *instance, "be upgraded");
+}  // namespace
+
+void Application::add_release(const TopologyFactory& factory, const config::Settings& with,
+                              std::int32_t partitions) {
+  Topology built = factory();
+  std::map<std::string, std::int32_t> counts;
+  for (const std::string& name : external_topics(built.graph(), with.errors)) {
+    const TopicOptions& wanted =
+        options_.topics.try_emplace(name, TopicOptions{partitions}).first->second;
+    const broker::Topic* existing = broker().topics.latest(name);
+    counts[name] = existing != nullptr ? count_of(*existing) : wanted.partitions;
   }
-  const Site& old = sites_.back();
+  for (const Release& earlier : releases_) {
+    for (const TopicLayout& topic : earlier.layout.topics()) {
+      if (const broker::Topic* existing = broker().topics.latest(topic.name))
+        counts[topic.name] = count_of(*existing);
+    }
+  }
+  Layout laid_out = lay_out(built, with.application_id, counts, with.errors);
+  for (const TopicLayout& topic : laid_out.topics()) {
+    if (topic.role != TopicRole::external || broker().topics.latest(topic.name) != nullptr)
+      continue;
+    const TopicOptions& wanted = options_.topics.at(topic.name);
+    world_.create_topic(topic.name, topic.partitions, wanted.config, wanted.producer);
+  }
+  journal_.release = releases_.size();
+  std::string description = describe_text(laid_out.graph());
+  releases_.push_back({factory, with, std::move(built), std::move(description), std::move(laid_out),
+                       releases_.size()});
+  all_.meter().add_release(layout());
+}
+
+void Application::upgrade(const Upgrade& upgrade) {
+  if (const std::optional<int> instance = upgrade.instance;
+      instance && state(*instance) != Host::State::running && state(*instance) != Host::State::down)
+    throw world::InvalidStep(fmt::format("instance {} cannot be upgraded: it is {}", *instance,
+                                         in_words(state(*instance))));
+  const Release& old = releases_.back();
   config::Settings next = old.settings;
   next.application_version = upgrade.version.value_or(next.application_version);
   if (const auto& names = upgrade.accept_state_loss)
     next.accepted_losses = {names->begin(), names->end()};
   add_release(upgrade.topology, next, upgrade.partitions);
-  scheduler_.trace().tell("release {} of the topology is deployed", sites_.size());
+  logger_.trace.tell("release {} of the topology is deployed", releases_.size());
 
   carry_global_drops(journal_, old.layout.graph(), layout().graph());
 
   std::vector<int> running;
   for (auto& [number, each] : hosts_) {
     if (number != upgrade.instance.value_or(number)) continue;
-    each.install(sites_.back());
+    each.install(releases_.back());
     if (each.state() == Host::State::running) running.push_back(number);
   }
   if (upgrade.instance && running.empty()) start(*upgrade.instance);
@@ -91,23 +100,43 @@ void Cluster::upgrade(const Upgrade& upgrade) {
     if (state(instance) != Host::State::running) continue;
     restart_together({instance});
     if (instance == running.back()) return;
-    settle();
+    world_.settle();
     // As a deploy halts when a new instance does not come up.
     if (host(instance).error()) return;
   }
 }
 
-void Cluster::restart_together(const std::vector<int>& instances) {
-  for (const int instance : instances) stop(instance);
+void Application::restart_together(const std::vector<int>& instances) {
+  for (const int instance : instances) host(instance).inject({faults::Kind::stop});
   const auto is_stopping = [this](int instance) {
     return state(instance) == Host::State::stopping;
   };
-  begin_wait();
-  while (std::ranges::any_of(instances, is_stopping) && take_turn_towards_rest()) {
-  }
+  world_.settle_while([&] { return std::ranges::any_of(instances, is_stopping); });
   for (const int instance : instances) {
     // A start would forget the error that it stopped with.
-    if (state(instance) == Host::State::down && !host(instance).error()) host(instance).start();
+    if (state(instance) == Host::State::down && !host(instance).error())
+      host(instance).inject({faults::Kind::start});
+  }
+}
+
+// If instances will refuse the new layout, the old one stays.
+void Application::lay_out_again() {
+  std::map<std::string, std::int32_t> counts;
+  for (const TopicLayout& topic : layout().topics()) {
+    const broker::Topic* found = broker().topics.latest(topic.name);
+    counts[topic.name] = found != nullptr ? count_of(*found) : topic.partitions;
+  }
+  try {
+    Layout next =
+        lay_out(releases_.back().built, layout().application_id(), counts, layout().errors());
+    const auto fits = [&](const TopicLayout& topic) {
+      return topic.partitions == counts.at(topic.name);
+    };
+    if (!std::ranges::all_of(next.topics(), fits)) return;
+    journal_.replayable = journal_.replayable && extends(layout(), next);
+    former_layouts_.push_back(std::exchange(releases_.back().layout, std::move(next)));
+  } catch (const TopologyError&) {
+    return;
   }
 }
 

@@ -1,8 +1,5 @@
 #include "world/foreign_producer.hpp"
 
-#include <algorithm>
-#include <vector>
-
 #include "base/crc32.hpp"
 #include "weir/serde.hpp"
 
@@ -19,7 +16,7 @@ broker::Partition& ForeignProducer::append(const InputRecord& input,
   if (topic == nullptr)
     throw InvalidStep(fmt::format(broker_.topics.latest(input.topic) != nullptr
                                       ? fmt::runtime("topic '{}' has been deleted")
-                                      : fmt::runtime("the topology has no topic '{}'"),
+                                      : fmt::runtime("the simulated cluster has no topic '{}'"),
                                   input.topic));
   const auto count = static_cast<std::int32_t>(topic->partitions.size());
   const ProducerKind kind =
@@ -46,16 +43,6 @@ broker::Partition& ForeignProducer::append(const InputRecord& input,
   broker::Partition& log = topic->partitions[static_cast<std::size_t>(partition)];
   log.append(std::move(record), transaction, 0, topic->append_time(broker_.scheduler.now()));
   return log;
-}
-
-void ForeignProducer::append_aborted(std::span<const InputRecord> inputs) {
-  static constexpr broker::Verdict aborted = broker::Verdict::aborted;
-  std::vector<broker::Partition*> written;
-  for (const InputRecord& input : inputs) {
-    broker::Partition* log = &append(input, &aborted);
-    if (std::ranges::count(written, log) == 0) written.push_back(log);
-  }
-  for (broker::Partition* log : written) log->append_marker(&aborted, broker_.scheduler.now());
 }
 
 }  // namespace weir::world

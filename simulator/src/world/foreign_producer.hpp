@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <map>
-#include <span>
 #include <string>
 
 #include "broker/broker.hpp"
@@ -20,15 +19,14 @@ class InvalidStep : public Error {
 // The partition that such a producer picks for a key.
 std::int32_t partition_by(ProducerKind producer, BytesView key, std::int32_t partitions);
 
-// Whatever writes the application's input. No fault strikes it. Throws InvalidStep.
+// Whatever writes the workload's input. No fault is injected into it. Throws InvalidStep.
 class ForeignProducer {
  public:
-  ForeignProducer(broker::Broker& broker, std::map<std::string, ProducerKind> kinds)
-      : broker_(broker), kinds_(std::move(kinds)) {}
+  explicit ForeignProducer(broker::Broker& broker) : broker_(broker) {}
 
+  void set_kind(const std::string& topic, ProducerKind kind) { kinds_[topic] = kind; }
   // Returns the log that now ends with the record.
   broker::Partition& append(const InputRecord& input, const broker::Verdict* transaction = nullptr);
-  void append_aborted(std::span<const InputRecord> inputs);
   // With one more for each record.
   std::int64_t bytes() const { return bytes_; }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <exception>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -20,7 +21,7 @@ class FinishedRun {
                                       const TestSerdes<K, V>& with = {}) const {
     const detail::Codecs serdes = codecs(detail::Place::input, topic, with);
     std::vector<TestRecord<K, V>> records;
-    for (const detail::RawRecord& raw : detail::input_of(cluster_, topic)) {
+    for (const detail::RawRecord& raw : detail::input_of(*results_, topic)) {
       try {
         records.push_back(detail::decoded<K, V>({raw}, serdes).front());
       } catch (const std::exception&) {
@@ -35,7 +36,7 @@ class FinishedRun {
   std::vector<TestRecord<K, V>> output(const std::string& topic,
                                        const TestSerdes<K, V>& with = {}) const {
     const detail::Codecs serdes = codecs(detail::Place::output, topic, with);
-    return detail::decoded<K, V>(detail::read_all(cluster_, topic), serdes);
+    return detail::decoded<K, V>(detail::read_all(*results_, topic), serdes);
   }
   // An output topic as each key's last value, without deleted and null keys.
   template <class K, class V>
@@ -46,27 +47,34 @@ class FinishedRun {
   template <class K, class V>
   std::map<K, V> store(const std::string& name, const TestSerdes<K, V>& with = {}) const {
     const detail::Codecs serdes = codecs(detail::Place::store, name, with);
-    return detail::last_values(detail::decoded<K, V>(detail::entries_of(cluster_, name), serdes));
+    return detail::last_values(detail::decoded<K, V>(detail::entries_of(*results_, name), serdes));
   }
 
   // In committed work, as Kafka Streams' dropped-records metric counts them.
-  std::int64_t dropped() const { return detail::drops_of(cluster_); }
+  std::int64_t dropped() const { return detail::drops_of(*results_); }
   // How often that Effect has taken effect, for each id.
   std::map<std::string, std::int64_t> effects(const std::string& name) const {
-    return detail::effects_of(cluster_, name);
+    return detail::effects_of(*results_, name);
   }
 
-  // For Weir's own use.
-  explicit FinishedRun(const topologies::Cluster& cluster) : cluster_(cluster) {}
+  // With several applications, the calls above go by all of them. This gives only the one with that
+  // application.id.
+  FinishedRun application(const std::string& id) const {
+    return FinishedRun(detail::results_of(*results_, id));
+  }
 
  private:
+  friend struct detail::TestAccess;
+  explicit FinishedRun(std::shared_ptr<const detail::Results> results)
+      : results_(std::move(results)) {}
+
   template <class K, class V>
   detail::Codecs codecs(detail::Place place, const std::string& name,
                         const TestSerdes<K, V>& with) const {
-    return detail::codecs_for(detail::layout_of(cluster_), place, name, with);
+    return detail::codecs_for(*results_, place, name, with);
   }
 
-  const topologies::Cluster& cluster_;
+  std::shared_ptr<const detail::Results> results_;
 };
 
 }  // namespace weir

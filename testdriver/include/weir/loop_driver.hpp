@@ -19,18 +19,16 @@
 #include "weir/input.hpp"
 #include "weir/loop_faults.hpp"
 
-namespace weir::loops {
-class LoopCluster;
-}
+namespace weir::detail {
+class Simulation;
+struct TestAccess;
+}  // namespace weir::detail
 
 namespace weir::plain {
 
 // What can be read of a simulated cluster.
 class ClusterView {
  public:
-  // For Weir's own use.
-  explicit ClusterView(const loops::LoopCluster& cluster) : cluster_(&cluster) {}
-
   // Those that a consumer would get, in the order written.
   std::vector<Message> messages(const std::string& topic) const;
   std::optional<Offset> committed(const std::string& group, const TopicPartition& partition) const;
@@ -38,7 +36,12 @@ class ClusterView {
   const std::vector<std::string>& errors() const;
 
  private:
-  const loops::LoopCluster* cluster_;
+  friend class Driver;
+  friend struct weir::detail::TestAccess;
+  explicit ClusterView(std::shared_ptr<weir::detail::Simulation> simulation)
+      : simulation_(std::move(simulation)) {}
+
+  std::shared_ptr<weir::detail::Simulation> simulation_;
 };
 
 // Each call runs all that needs no time to pass. A loop's exception comes out of the call that ran
@@ -56,14 +59,15 @@ class Driver : public ClusterView {
 
   explicit Driver(const Options& options);
   // Loops that still run are killed.
-  ~Driver();
+  ~Driver() = default;
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
 
   // One more instance of that service. They are numbered from 0, across services. If it subscribes
   // at once, the 3 s pass that joining a group can take.
   int start(const std::string& service, std::function<void(Process&)> loop);
-  // For clients that the test calls itself. No fault strikes it, and time passes while they wait.
+  // For clients that the test calls itself. No fault is injected into it, and time passes while
+  // they wait.
   Process& connect();
 
   void produce(const std::vector<InputRecord>& records);
@@ -74,11 +78,6 @@ class Driver : public ClusterView {
   void rest();
   // Rests, and then stops every loop. Throws Error if one does not end.
   void finish();
-
- private:
-  explicit Driver(std::unique_ptr<loops::LoopCluster> cluster);
-
-  std::unique_ptr<loops::LoopCluster> owned_;
 };
 
 }  // namespace weir::plain

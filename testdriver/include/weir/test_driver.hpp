@@ -19,6 +19,7 @@
 
 #include "weir/checks.hpp"
 #include "weir/config.hpp"
+#include "weir/detail/fault.hpp"
 #include "weir/faults.hpp"
 #include "weir/metrics.hpp"
 #include "weir/queries.hpp"
@@ -83,8 +84,10 @@ class TopologyTestDriver {
   Queries queries(int instance = 0) const;
   std::vector<Metric> metrics(int instance = 0) const;
 
-  // Spoils the next call of that Effect.
-  void fail_effect(const std::string& name, EffectError error = EffectError::failed);
+  // Makes the next call of that Effect fail.
+  void fail_effect(const std::string& name, EffectError error = EffectError::failed) {
+    inject({.kind = Kind::fail_effect, .effect = name, .effect_error = error});
+  }
   // How often it has taken effect, for each id.
   std::map<std::string, std::int64_t> effects(const std::string& name) const;
 
@@ -93,18 +96,19 @@ class TopologyTestDriver {
   // committed.
   std::optional<std::string> violation() const;
 
-  // For Weir's own use.
-  detail::Driver& driver() const { return *driver_; }
-
- protected:
-  struct AnyInstances {};
-  TopologyTestDriver(const TopologyFactory& topology, const DriverOptions& options, AnyInstances);
-
  private:
+  friend class ClusterDriver;
+  friend struct detail::TestAccess;
+  using Kind = detail::FaultKind;
+
+  explicit TopologyTestDriver(std::shared_ptr<detail::Driver> driver)
+      : driver_(std::move(driver)) {}
+  void inject(const detail::Fault& fault);
+
   template <class K, class V>
   detail::Codecs codecs(detail::Place place, const std::string& name,
                         const TestSerdes<K, V>& with) const {
-    return detail::codecs_for(detail::layout_of(detail::cluster_of(*driver_)), place, name, with);
+    return detail::codecs_for(detail::results_of(*driver_), place, name, with);
   }
 
   std::shared_ptr<detail::Driver> driver_;
@@ -147,62 +151,110 @@ struct Upgrade {
 class ClusterDriver : public TopologyTestDriver {
  public:
   // Each start of an instance calls `topology`, as a new process would.
-  explicit ClusterDriver(const TopologyFactory& topology, const DriverOptions& options = {})
-      : TopologyTestDriver(topology, options, AnyInstances()) {}
+  explicit ClusterDriver(const TopologyFactory& topology, const DriverOptions& options = {});
 
-  // A fault at a point other than `now` is armed: it strikes when the instance next gets there with
-  // work in hand.
-  void crash(int instance, const Crash& how = {});
-  void pause(int instance, FaultPoint at = FaultPoint::now);
+  // Puts another application on the same cluster, before the first step. It needs an application.id
+  // of its own, and numbers its instances from 0. Topics that exist keep their partitions. All
+  // drivers of a cluster share its clock, settle it as a whole, and have the same violation().
+  ClusterDriver add_application(const TopologyFactory& topology, const DriverOptions& options);
+
+  // A fault at a point other than `now` is armed. It is injected when the instance next gets there
+  // with uncommitted work.
+  void crash(int instance, const Crash& how = {}) {
+    inject({Kind::crash, instance, how.at, how.disk, how.in_flight});
+  }
+  void pause(int instance, FaultPoint at = FaultPoint::now) { inject({Kind::pause, instance, at}); }
   // Waits until the instance's session has expired, so that it wakes as a zombie.
-  void resume(int instance);
-  // It runs on, but reaches no broker.
-  void disconnect(int instance, FaultPoint at = FaultPoint::now);
-  void reconnect(int instance);
-  void stop(int instance, FaultPoint at = FaultPoint::now);
+  void resume(int instance) { inject({Kind::resume, instance}); }
+  // The instance runs on, but reaches no broker.
+  void disconnect(int instance, FaultPoint at = FaultPoint::now) {
+    inject({Kind::disconnect, instance, at});
+  }
+  void reconnect(int instance) { inject({Kind::reconnect, instance}); }
+  void stop(int instance, FaultPoint at = FaultPoint::now) { inject({Kind::stop, instance, at}); }
   // Restarts an instance, or adds one.
-  void start(int instance);
-  void expire_transaction(int instance, FaultPoint at = FaultPoint::now);
+  void start(int instance) { inject({Kind::start, instance}); }
+  void expire_transaction(int instance, FaultPoint at = FaultPoint::now) {
+    inject({Kind::expire_transaction, instance, at});
+  }
   // Sets how far its wall clock is ahead, or with a negative value behind.
-  void skew_clock(int instance, Duration by);
+  void skew_clock(int instance, Duration by) {
+    inject({.kind = Kind::skew_clock, .instance = instance, .skew = by});
+  }
 
-  // These five are armed, and spoil the instance's next such call. If that stops the instance, no
-  // step throws. The exception comes from a serde that writes, once `after` writes have gone well.
-  void throw_exception(int instance, std::int64_t after = 0);
-  void fill_disk(int instance);
-  void damage_disk(int instance);
-  void fail_send(int instance, SendError error = SendError::timed_out);
-  void lose_commit(int instance, const LostCommit& how = {});
-  // Also armed: its next worker with work in hand gets stuck for so long, while the rest runs on.
-  void hang(int instance, Duration period);
+  // Makes a serde throw as it writes, once `after` writes have gone well. The instance then stops,
+  // and no step throws for that.
+  void throw_exception(int instance, std::int64_t after = 0) {
+    inject({.kind = Kind::exception, .instance = instance, .after = after});
+  }
+  // Makes the instance's next disk write fail, as on a full disk. The instance then stops.
+  void fill_disk(int instance) { inject({Kind::fill_disk, instance}); }
+  // Makes the instance's next disk read meet a damaged database, which it then rebuilds.
+  void damage_disk(int instance) { inject({Kind::damage_disk, instance}); }
+  // Makes the instance's next batch of records fail.
+  void fail_send(int instance, SendError error = SendError::timed_out) {
+    inject({.kind = Kind::fail_send, .instance = instance, .send_error = error});
+  }
+  // Leaves the instance's next commit without an answer.
+  void lose_commit(int instance, const LostCommit& how = {}) {
+    inject({.kind = Kind::lose_commit,
+            .instance = instance,
+            .applied = how.applied,
+            .period = how.silence});
+  }
+  // The instance's next worker with uncommitted work gets stuck for so long, while the rest runs
+  // on.
+  void hang(int instance, Duration period) {
+    inject({.kind = Kind::hang, .instance = instance, .period = period});
+  }
 
-  void rebalance(const When& when = {});
-  void compact(const When& when = {});
+  void rebalance(const When& when = {}) { inject({Kind::rebalance, when.instance, when.at}); }
+  void compact(const When& when = {}) { inject({Kind::compact, when.instance, when.at}); }
   // Brokers delete what is past each topic's retention.ms or retention.bytes, and instances purge
   // expired windows from their changelogs.
-  void delete_expired(const When& when = {});
-  // Settling waits these two out, so use them in without_settling().
-  void outage(Duration period);
-  // Fetches bring nothing from the topic, or from one partition of it.
-  void slow(const std::string& topic, Duration period, std::optional<std::int32_t> partition = {});
+  void delete_expired(const When& when = {}) {
+    inject({Kind::delete_expired, when.instance, when.at});
+  }
+  // Takes all brokers down. Settling waits that out, so use it in without_settling().
+  void outage(Duration period) { inject({.kind = Kind::outage, .period = period}); }
+  // Fetches bring nothing from the topic, or from one partition of it. Settling waits that out too.
+  void slow(const std::string& topic, Duration period, std::optional<std::int32_t> partition = {}) {
+    inject({.kind = Kind::slow, .period = period, .topic = topic, .partition = partition});
+  }
   // From now on, records take that much virtual time on every instance.
-  void slow_work(const SlowWork& cost);
+  void slow_work(const SlowWork& cost) { inject({.kind = Kind::slow_work, .work = cost}); }
 
   // What operators do, and brokers on a bad day. An internal topic goes by its full name.
-  void add_partitions(const std::string& topic, std::int32_t total);
-  void delete_topic(const std::string& topic);
+  void add_partitions(const std::string& topic, std::int32_t total) {
+    inject({.kind = Kind::add_partitions, .topic = topic, .partitions = total});
+  }
+  void delete_topic(const std::string& topic) {
+    inject({.kind = Kind::delete_topic, .topic = topic});
+  }
   // Deletes it unless that is done, and makes it again, by default with as many partitions.
-  void recreate_topic(const std::string& topic, std::optional<std::int32_t> partitions = {});
-  void configure_topic(const std::string& topic, const std::map<std::string, std::string>& config);
-  void delete_records(const std::string& topic, std::int32_t partition, std::int64_t before);
+  void recreate_topic(const std::string& topic, std::optional<std::int32_t> partitions = {}) {
+    if (partitions.value_or(1) < 1) throw Error("a topic needs at least one partition");
+    inject({.kind = Kind::recreate_topic, .topic = topic, .partitions = partitions.value_or(0)});
+  }
+  void configure_topic(const std::string& topic, const std::map<std::string, std::string>& config) {
+    inject({.kind = Kind::configure_topic, .topic = topic, .config = config});
+  }
+  void delete_records(const std::string& topic, std::int32_t partition, std::int64_t before) {
+    inject(
+        {.kind = Kind::delete_records, .topic = topic, .partition = partition, .offset = before});
+  }
   // As after an unclean election: the records from that offset on are lost.
-  void truncate(const std::string& topic, std::int32_t partition, std::int64_t to);
-  void corrupt(const std::string& topic, std::int32_t partition, std::int64_t offset);
-  void delete_offsets();
+  void truncate(const std::string& topic, std::int32_t partition, std::int64_t to) {
+    inject({.kind = Kind::truncate, .topic = topic, .partition = partition, .offset = to});
+  }
+  void corrupt(const std::string& topic, std::int32_t partition, std::int64_t offset) {
+    inject({.kind = Kind::corrupt, .topic = topic, .partition = partition, .offset = offset});
+  }
+  void delete_offsets() { inject({Kind::delete_offsets}); }
 
   // Sets the committed offsets of an input, or of all, back to the start, and keeps all state. No
   // instance may be running.
-  void rewind(const std::string& topic = {});
+  void rewind(const std::string& topic = {}) { inject({.kind = Kind::rewind, .topic = topic}); }
 
   // Restarts the running instances with another topology, on the same log and disks. From then on,
   // input(), output() and store() go by its topics, stores and serdes.
@@ -215,6 +267,10 @@ class ClusterDriver : public TopologyTestDriver {
 
   // The live instance whose task reads that partition. Throws Error if there is none.
   int owner_of(const std::string& topic, std::int32_t partition) const;
+
+ private:
+  explicit ClusterDriver(std::shared_ptr<detail::Driver> driver)
+      : TopologyTestDriver(std::move(driver)) {}
 };
 
 }  // namespace weir

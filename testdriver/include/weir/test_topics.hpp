@@ -16,6 +16,8 @@
 
 namespace weir {
 
+class TopologyTestDriver;
+
 // A timestamp, which can also be written as a time since the epoch, such as 90s.
 struct TestTime {
   template <std::integral Number>
@@ -75,12 +77,12 @@ struct TestSerdes {
 
 namespace detail {
 
-template <class K, class V>
-Codecs codecs_for(const Layout& layout, Place place, const std::string& name,
+template <class K, class V, class Source>
+Codecs codecs_for(const Source& source, Place place, const std::string& name,
                   const TestSerdes<K, V>& with) {
   static_assert(std::is_same_v<K, Plain<K>> && std::is_same_v<V, Plain<V>>,
                 "any record in a test can have nulls: name its types without std::optional");
-  return codecs_for(layout, place, name, {with.key_serde.codec(), with.value_serde.codec()},
+  return codecs_for(source, place, name, {with.key_serde.codec(), with.value_serde.codec()},
                     typeid(K), typeid(V));
 }
 
@@ -177,11 +179,11 @@ class TestInput {
         {{codecs_.topic, std::move(key), std::move(value), detail::millis(timestamp), {}, {}}});
   }
 
-  // For Weir's own use.
+ private:
+  friend class TopologyTestDriver;
   TestInput(std::shared_ptr<detail::Driver> driver, detail::Codecs codecs)
       : driver_(std::move(driver)), codecs_(std::move(codecs)) {}
 
- private:
   std::shared_ptr<detail::Driver> driver_;
   detail::Codecs codecs_;
 };
@@ -197,14 +199,14 @@ class TestOutput {
   // The whole topic as each key's last value, without deleted and null keys.
   std::map<K, V> table() const {
     return detail::last_values(detail::decoded<K, V>(
-        detail::read_all(detail::cluster_of(*driver_), codecs_.topic), codecs_));
+        detail::read_all(detail::results_of(*driver_), codecs_.topic), codecs_));
   }
 
-  // For Weir's own use.
+ private:
+  friend class TopologyTestDriver;
   TestOutput(std::shared_ptr<detail::Driver> driver, detail::Codecs codecs)
       : driver_(std::move(driver)), codecs_(std::move(codecs)) {}
 
- private:
   std::shared_ptr<detail::Driver> driver_;
   detail::Codecs codecs_;
 };
@@ -216,13 +218,13 @@ class TestStore {
  public:
   // By partition, and within one in the order of the keys' bytes.
   std::vector<TestRecord<K, V>> entries() const {
-    return detail::decoded<K, V>(detail::entries_of(detail::cluster_of(*driver_), name_), codecs_);
+    return detail::decoded<K, V>(detail::entries_of(detail::results_of(*driver_), name_), codecs_);
   }
   std::map<K, V> table() const { return detail::last_values(entries()); }
 
   std::optional<V> get(const K& key) const {
     const Bytes wanted = Serde<K>(codecs_.key).serialize(key, {codecs_.topic, true});
-    for (const detail::RawRecord& entry : detail::entries_of(detail::cluster_of(*driver_), name_)) {
+    for (const detail::RawRecord& entry : detail::entries_of(detail::results_of(*driver_), name_)) {
       if (entry.key != wanted) continue;
       // A window's bytes may leave its end out.
       if constexpr (requires { key.window == Window(); }) {
@@ -234,11 +236,11 @@ class TestStore {
     return std::nullopt;
   }
 
-  // For Weir's own use.
+ private:
+  friend class TopologyTestDriver;
   TestStore(std::shared_ptr<detail::Driver> driver, std::string name, detail::Codecs codecs)
       : driver_(std::move(driver)), name_(std::move(name)), codecs_(std::move(codecs)) {}
 
- private:
   std::shared_ptr<detail::Driver> driver_;
   std::string name_;
   detail::Codecs codecs_;

@@ -4,27 +4,35 @@
 
 namespace weir::checkers {
 
-Evidence evidence_from(const topologies::Cluster& cluster, Printer print, const Checks& checks) {
-  std::vector<const shared::StoreRegistry*> store_registry;
-  for (const instance::Instance* instance : cluster.live_instances()) {
-    if (instance->store_registry() != nullptr) store_registry.push_back(instance->store_registry());
+Evidence evidence_from(const topologies::Application& application, Printer print,
+                       const Checks& checks, const topologies::Release* only,
+                       const journal::Journal* in_its_terms) {
+  const topologies::Release& release = only != nullptr ? *only : application.releases().back();
+  const config::Settings& settings = release.settings;
+  Evidence evidence{.layout = release.layout,
+                    .topology = release.topology,
+                    .broker = application.broker(),
+                    .journal = in_its_terms != nullptr ? *in_its_terms : application.journal(),
+                    .exactly_once = settings.exactly_once,
+                    .cache_bytes = settings.cache_bytes,
+                    .print = std::move(print),
+                    .standby_replicas = settings.standby_replicas,
+                    .checks = checks,
+                    .upgraded = application.upgraded(),
+                    .waits_for_inputs = settings.max_task_idle.count() >= 0};
+  if (settings.max_task_idle.count() > 0) evidence.idling = application.idling_tasks();
+  for (const auto& [number, host] : application.hosts()) {
+    if (!host.is_live() || (only != nullptr && host.release() != only->number)) continue;
+    const instance::Instance& instance = *host.instance();
+    evidence.any_live = true;
+    for (const worker::OwnedTask* task : instance.tasks()) {
+      if (task->running()) evidence.running.push_back(&task->task());
+    }
+    if (instance.globals() != nullptr) evidence.globals.push_back(instance.globals());
+    if (instance.store_registry() != nullptr)
+      evidence.store_registry.push_back(instance.store_registry());
   }
-  return {.layout = cluster.layout(),
-          .topology = cluster.topology(),
-          .broker = cluster.broker(),
-          .journal = cluster.journal(),
-          .exactly_once = cluster.settings().exactly_once,
-          .cache_bytes = cluster.settings().cache_bytes,
-          .any_live = cluster.any_live(),
-          .running = cluster.running_tasks(),
-          .globals = cluster.global_stores(),
-          .idling = cluster.settings().max_task_idle.count() > 0 ? cluster.idling_tasks()
-                                                                 : std::set<TaskId>(),
-          .print = std::move(print),
-          .store_registry = std::move(store_registry),
-          .standby_replicas = cluster.settings().standby_replicas,
-          .checks = checks,
-          .waits_for_inputs = cluster.settings().max_task_idle.count() >= 0};
+  return evidence;
 }
 
 Findings check_properties(const Evidence& evidence) {
@@ -39,7 +47,7 @@ Findings check_properties(const Evidence& evidence) {
   // Exactly once is at least once.
   if (!evidence.exactly_once) check_at_least_once(evidence, findings);
   check_key_ownership(evidence, findings);
-  // After an upgrade that takes all releases, and so is up to check_cluster.
+  // After an upgrade that takes all releases, and so is up to check_releases.
   if (!evidence.upgraded) check_restore(evidence, findings);
   // These follow each operator's time from its very first record.
   if (!evidence.journal.initial_state) {

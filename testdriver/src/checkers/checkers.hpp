@@ -2,16 +2,15 @@
 #pragma once
 
 #include "checkers/evidence/evidence.hpp"
-#include "topologies/cluster.hpp"
+#include "topologies/application.hpp"
 
 namespace weir::checkers {
 
-constexpr std::string_view two_runs_differ =
-    "the same steps and seed gave two different runs. Does a function read a clock, randomness or "
-    "a static variable?";
-
-Evidence evidence_from(const topologies::Cluster& cluster, Printer print,
-                       const Checks& checks = {});
+// With `only`, it has just the instances that run that release, since the others number nodes and
+// stores otherwise. `in_its_terms` then takes the place of the application's journal.
+Evidence evidence_from(const topologies::Application& application, Printer print,
+                       const Checks& checks = {}, const topologies::Release* only = nullptr,
+                       const journal::Journal* in_its_terms = nullptr);
 
 // Checks what the configuration promises and what the evidence's checks ask for, but for the last
 // two below, which need more than evidence.
@@ -46,10 +45,10 @@ void replay_committed_work(const Evidence& evidence, std::optional<Property> com
                            Findings& findings);
 
 // Runs the same input on other clusters, in other orders.
-void check_order_independent(const topologies::Cluster& cluster, const Evidence& evidence,
+void check_order_independent(const topologies::Application& application, const Evidence& evidence,
                              Findings& findings);
 // Goes on with `cluster`, so nothing else can be checked after it.
-void check_result_deadline(topologies::Cluster& cluster, const Printer& print, const Checks& checks,
-                           Findings& findings);
+void check_result_deadline(topologies::Application& application, const Printer& print,
+                           const Checks& checks, Findings& findings);
 
 }  // namespace weir::checkers

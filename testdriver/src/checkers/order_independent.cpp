@@ -12,6 +12,7 @@
 #include "checkers/checkers.hpp"
 #include "checkers/evidence/event_times.hpp"
 #include "checkers/evidence/outputs.hpp"
+#include "topologies/applications.hpp"
 
 namespace weir::checkers {
 namespace {
@@ -27,9 +28,9 @@ struct Feed {
 // By topic and key.
 using LastValues = std::map<std::pair<std::string, Bytes>, Bytes>;
 
-LastValues last_values(const topologies::Cluster& cluster) {
+LastValues last_values(const topologies::Application& application) {
   LastValues values;
-  for (const auto& [sink, entry] : outputs_of(cluster)) {
+  for (const auto& [sink, entry] : outputs_of(application)) {
     const Record& record = entry->record;
     if (!record.key) continue;
     if (record.value) {
@@ -42,8 +43,8 @@ LastValues last_values(const topologies::Cluster& cluster) {
 }
 
 // Stretches of the input, over each of which event time moves by at most `lag`.
-Batches stretches_of(const topologies::Cluster& cluster, std::optional<Duration> lag) {
-  const std::vector<Timestamp> times = event_time_after_each_input(cluster);
+Batches stretches_of(const topologies::Application& application, std::optional<Duration> lag) {
+  const std::vector<Timestamp> times = event_time_after_each_input(application);
   Batches stretches;
   Timestamp began = 0;
   for (std::size_t i = 0; i < times.size(); ++i) {
@@ -51,7 +52,7 @@ Batches stretches_of(const topologies::Cluster& cluster, std::optional<Duration>
       stretches.emplace_back();
       began = times[i];
     }
-    stretches.back().push_back(cluster.journal().inputs[i]);
+    stretches.back().push_back(application.journal().inputs[i]);
   }
   return stretches;
 }
@@ -71,11 +72,11 @@ bool are_equal(const NodeSpec& sink, BytesView first, BytesView second) {
 }
 
 // Whether the run itself owes the same results: nothing but order and timing can have swayed it.
-bool is_comparable(const topologies::Cluster& cluster, std::optional<Duration> lag) {
-  const journal::Journal& journal = cluster.journal();
-  if (!cluster.any_live() || journal.any_task_advanced || !journal.rewinds.empty() ||
-      cluster.settings().max_task_idle.count() > 0 ||
-      (!cluster.settings().exactly_once && journal.may_repeat()) ||
+bool is_comparable(const topologies::Application& application, std::optional<Duration> lag) {
+  const journal::Journal& journal = application.journal();
+  if (!application.any_live() || journal.any_task_advanced || !journal.rewinds.empty() ||
+      application.settings().max_task_idle.count() > 0 ||
+      (!application.settings().exactly_once && journal.may_repeat()) ||
       std::ranges::any_of(journal.calls, [](const auto& call) { return call.error != nullptr; }))
     return false;
   for (const journal::Attempt& attempt : journal.attempts) {
@@ -84,7 +85,7 @@ bool is_comparable(const topologies::Cluster& cluster, std::optional<Duration> l
       if (event.kind == alarm_fired || event.kind == clock_read) return false;
     }
   }
-  const std::vector<Timestamp> times = event_time_after_each_input(cluster);
+  const std::vector<Timestamp> times = event_time_after_each_input(application);
   Timestamp rested_at = 0;
   for (std::size_t i = 0; lag && i < times.size(); ++i) {
     if (journal.inputs[i].after_rest) rested_at = times[i];
@@ -95,27 +96,28 @@ bool is_comparable(const topologies::Cluster& cluster, std::optional<Duration> l
 
 class Comparison {
  public:
-  Comparison(const topologies::Cluster& cluster, const Evidence& evidence, Findings& findings)
-      : cluster_(cluster), evidence_(evidence), findings_(findings) {}
+  Comparison(const topologies::Application& application, const Evidence& evidence,
+             Findings& findings)
+      : application_(application), evidence_(evidence), findings_(findings) {}
 
   void run() {
     Batches singly;
-    for (const Input& input : cluster_.journal().inputs) singly.push_back({input});
-    Config uncached = cluster_.options().config;
+    for (const Input& input : application_.journal().inputs) singly.push_back({input});
+    Config uncached = application_.options().config;
     uncached.set("statestore.cache.max.bytes", "0");
     const std::optional<LastValues> expected = results({singly}, uncached, one_at_a_time);
     if (!expected) return;
 
     std::vector<const broker::Partition*> order;
-    for (const Input& input : cluster_.journal().inputs) {
+    for (const Input& input : application_.journal().inputs) {
       if (std::ranges::count(order, input.log->name(), &broker::Partition::name) == 0)
         order.push_back(input.log);
     }
     compare_by_partition(order, *expected);
     std::ranges::reverse(order);
     if (order.size() > 1) compare_by_partition(order, *expected);
-    if (is_comparable(cluster_, evidence_.checks.partition_lag))
-      compare(*expected, last_values(cluster_), "in this run");
+    if (is_comparable(application_, evidence_.checks.partition_lag))
+      compare(*expected, last_values(application_), "in this run");
   }
 
  private:
@@ -124,7 +126,7 @@ class Comparison {
   void compare_by_partition(std::span<const broker::Partition* const> order,
                             const LastValues& expected) {
     Batches batches;
-    for (const auto& stretch : stretches_of(cluster_, evidence_.checks.partition_lag)) {
+    for (const auto& stretch : stretches_of(application_, evidence_.checks.partition_lag)) {
       for (const broker::Partition* log : order) {
         std::ranges::copy_if(stretch, std::back_inserter(batches.emplace_back()),
                              [&](const Input& input) { return input.log->name() == log->name(); });
@@ -139,7 +141,7 @@ class Comparison {
             : fmt::format("when the partitions are read in the order {}", fmt::join(names, ", "));
     compare_feed({batches}, expected, words);
     // An outage makes a backlog however little the producers trail each other.
-    const std::deque<Input>& all = cluster_.journal().inputs;
+    const std::deque<Input>& all = application_.journal().inputs;
     compare_feed({{{all.begin(), all.end()}}, order}, expected,
                  fmt::format("when all of the input is one backlog, fetched in the order {}",
                              fmt::join(names, ", ")));
@@ -147,67 +149,72 @@ class Comparison {
 
   void compare_feed(const Feed& feed, const LastValues& expected, const std::string& words) {
     if (findings_.violation()) return;
-    if (const auto actual = results(feed, cluster_.options().config, words))
+    if (const auto actual = results(feed, application_.options().config, words))
       compare(expected, *actual, words);
-    if (!findings_.violation() || !cluster_.options().story) return;
-    cluster_.options().story("then the same input again, " + words + ":");
-    for (const std::string& line : story_) cluster_.options().story("  " + line);
+    const kernel::Trace::Reader& story = application_.world().trace().readers().story;
+    if (!findings_.violation() || !story) return;
+    story("then the same input again, " + words + ":");
+    for (const std::string& line : story_) story("  " + line);
   }
 
-  void play(const Feed& feed, topologies::Cluster& cluster) {
+  void play(const Feed& feed, topologies::Application& application) {
     if (feed.backlog_order.empty()) {
-      cluster.start(0);
-      cluster.settle();
+      application.start(0);
+      application.world().settle();
     }
     story_.clear();
     for (const std::vector<Input>& batch : feed.batches) {
       for (const Input& input : batch) {
         const Record& record = input.log->at(input.offset).record;
-        cluster.produce({input.log->name().topic, record.key, record.value, record.timestamp,
-                         input.log->name().partition, record.headers});
+        application.world().produce({input.log->name().topic, record.key, record.value,
+                                     record.timestamp, input.log->name().partition,
+                                     record.headers});
       }
-      cluster.settle();
+      application.world().settle();
     }
     if (feed.backlog_order.empty()) return;
     for (const broker::Partition* log : feed.backlog_order) {
       // No task starts before the global stores are full.
-      const auto& topics = cluster.layout().topics();
+      const auto& topics = application.layout().topics();
       const auto topic = std::ranges::find(topics, log->name().topic, &TopicLayout::name);
-      cluster.broker().withhold(log->name(), topic != topics.end() && !topic->global);
+      application.world().broker().withhold(log->name(), topic != topics.end() && !topic->global);
     }
-    cluster.start(0);
+    application.start(0);
     for (const broker::Partition* log : feed.backlog_order) {
-      cluster.broker().withhold(log->name(), false);
-      cluster.settle();
+      application.world().broker().withhold(log->name(), false);
+      application.world().settle();
     }
   }
 
   // Nothing if the instance stopped.
   std::optional<LastValues> results(const Feed& feed, const Config& config, std::string_view when) {
-    const topologies::ClusterOptions& like = cluster_.options();
-    topologies::ClusterOptions options{like.topology, config, like.partitions, like.seed};
+    topologies::ApplicationOptions options{application_.topology(), config};
     // The input may have gone to partitions that were added.
-    for (const TopicLayout& topic : cluster_.layout().topics()) {
-      if (topic.role == TopicRole::external) options.partitions[topic.name] = topic.partitions;
+    for (const TopicLayout& topic : application_.layout().topics()) {
+      if (topic.role == TopicRole::external) options.topics[topic.name] = {topic.partitions};
     }
-    for (const Input& input : cluster_.journal().inputs) {
-      std::int32_t& count = options.partitions[input.log->name().topic];
+    for (const Input& input : application_.journal().inputs) {
+      std::int32_t& count = options.topics[input.log->name().topic].partitions;
       count = std::max(count, input.log->name().partition + 1);
     }
-    if (like.story) options.story = [this](std::string_view line) { story_.emplace_back(line); };
-    topologies::Cluster cluster(options);
-    play(feed, cluster);
-    for (std::size_t round = 0; cluster.idles_for_now(round); ++round) {
-      cluster.advance(cluster.settings().max_task_idle);
-      cluster.settle();
+    kernel::Trace::Readers readers;
+    if (application_.world().trace().readers().story)
+      readers.story = [this](std::string_view line) { story_.emplace_back(line); };
+    world::World world(application_.world().seed(), readers);
+    topologies::Applications alone(world);
+    topologies::Application& application = alone.add(options);
+    play(feed, application);
+    for (std::size_t round = 0; application.idles_for_now(round); ++round) {
+      application.world().advance(application.settings().max_task_idle);
+      application.world().settle();
     }
     // Or what the run's own advance released would never be compared.
-    if (const Timestamp to = cluster_.journal().advanced_to; to != no_timestamp) {
-      cluster.advance_stream_time(to);
-      cluster.settle();
+    if (const Timestamp to = application_.journal().advanced_to; to != no_timestamp) {
+      application.advance_stream_time(to);
+      application.world().settle();
     }
     try {
-      if (const std::exception_ptr error = cluster.hosts().at(0).error())
+      if (const std::exception_ptr error = application.hosts().at(0).error())
         std::rethrow_exception(error);
     } catch (const operators::BufferFull&) {
       return std::nullopt;
@@ -216,7 +223,7 @@ class Comparison {
                       fmt::format("the application stops {}: {}", when, error.what())});
       return std::nullopt;
     }
-    return last_values(cluster);
+    return last_values(application);
   }
 
   const NodeSpec& sink_of(const std::string& topic) const {
@@ -245,7 +252,7 @@ class Comparison {
                                 in_words(expected), one_at_a_time, in_words(actual), when)});
   }
 
-  const topologies::Cluster& cluster_;
+  const topologies::Application& application_;
   const Evidence& evidence_;
   Findings& findings_;
   // Of the last results().
@@ -254,9 +261,9 @@ class Comparison {
 
 }  // namespace
 
-void check_order_independent(const topologies::Cluster& cluster, const Evidence& evidence,
+void check_order_independent(const topologies::Application& application, const Evidence& evidence,
                              Findings& findings) {
-  if (!cluster.journal().inputs.empty()) Comparison(cluster, evidence, findings).run();
+  if (!application.journal().inputs.empty()) Comparison(application, evidence, findings).run();
 }
 
 }  // namespace weir::checkers

@@ -12,52 +12,37 @@
 namespace weir::checkers {
 namespace {
 
-bool is_live(const topologies::Host& host) {
-  return host.state() == topologies::Host::State::running ||
-         host.state() == topologies::Host::State::stopping;
-}
-
-std::set<std::size_t> live_releases(const topologies::Cluster& cluster) {
+std::set<std::size_t> live_releases(const topologies::Application& application) {
   std::set<std::size_t> live;
-  for (const auto& [number, host] : cluster.hosts()) {
-    if (is_live(host)) live.insert(host.release());
+  for (const auto& [number, host] : application.hosts()) {
+    if (host.is_live()) live.insert(host.release());
   }
   return live;
 }
 
-void add_instance(const instance::Instance& instance, Evidence& evidence) {
-  evidence.any_live = true;
-  for (const worker::OwnedTask* task : instance.tasks()) {
-    if (task->running()) evidence.running.push_back(&task->task());
-  }
-  if (instance.globals() != nullptr) evidence.globals.push_back(instance.globals());
-  if (instance.store_registry() != nullptr)
-    evidence.store_registry.push_back(instance.store_registry());
-}
-
 // Releases that run side by side have the same tasks, so any of them can speak for all.
-void check_shared_liveness(const topologies::Cluster& cluster, Evidence evidence,
+void check_shared_liveness(const topologies::Application& application, Evidence evidence,
                            Findings& findings) {
-  const Evidence all = evidence_from(cluster, {});
+  const Evidence all = evidence_from(application, {});
   evidence.running = all.running;
   evidence.globals = all.globals;
   evidence.store_registry = all.store_registry;
   check_liveness(evidence, findings);
 }
 
-void check_release(const topologies::Cluster& cluster, const topologies::Site& release,
+void check_release(const topologies::Application& application, const topologies::Release& release,
                    const Printer& print, Checks checks, Findings& findings) {
-  if (&release != &cluster.releases().back()) checks.state.clear();
-  const journal::Journal journal = journal_in_terms_of(cluster, release);
-  Evidence evidence = evidence_of(cluster, release, journal, print, checks);
-  if (evidence.any_live && live_releases(cluster).size() > 1) {
-    check_shared_liveness(cluster, evidence, findings);
+  if (&release != &application.releases().back()) checks.state.clear();
+  const journal::Journal journal = journal_in_terms_of(application, release);
+  Evidence evidence = evidence_from(application, print, checks, &release, &journal);
+  if (evidence.any_live && live_releases(application).size() > 1) {
+    check_shared_liveness(application, evidence, findings);
     if (findings.violation()) return;
     evidence.any_live = false;
   }
   Findings found = check_properties(evidence);
   const auto revived = [&](TaskId task, StoreId store) {
-    return revived_rows(cluster, release.layout, task, store);
+    return revived_rows(application, release.layout, task, store);
   };
   if (!found.violation()) check_restore_but_for(revived, evidence, found);
   if (const std::optional<Violation>& violation = found.violation()) findings.fail(*violation);
@@ -68,36 +53,17 @@ void check_release(const topologies::Cluster& cluster, const topologies::Site& r
 
 }  // namespace
 
-Evidence evidence_of(const topologies::Cluster& cluster, const topologies::Site& release,
-                     const journal::Journal& journal, Printer print, const Checks& checks) {
-  Evidence evidence{.layout = release.layout,
-                    .topology = release.topology,
-                    .broker = cluster.broker(),
-                    .journal = journal,
-                    .exactly_once = release.settings.exactly_once,
-                    .cache_bytes = release.settings.cache_bytes,
-                    .print = std::move(print),
-                    .standby_replicas = release.settings.standby_replicas,
-                    .checks = checks,
-                    .upgraded = cluster.upgraded()};
-  if (release.settings.max_task_idle.count() > 0) evidence.idling = cluster.idling_tasks();
-  for (const auto& [number, host] : cluster.hosts()) {
-    if (is_live(host) && host.release() == release.release)
-      add_instance(*host.instance(), evidence);
-  }
-  return evidence;
-}
-
-Findings check_cluster(const topologies::Cluster& cluster, const Printer& print,
-                       const Checks& checks) {
-  if (!cluster.upgraded()) return check_properties(evidence_from(cluster, print, checks));
+Findings check_releases(const topologies::Application& application, const Printer& print,
+                        const Checks& checks) {
+  if (!application.upgraded()) return check_properties(evidence_from(application, print, checks));
   Findings findings;
   // One that never ran may not even fit the topics.
-  std::set<std::size_t> ran = live_releases(cluster);
-  for (const journal::Attempt& attempt : cluster.journal().attempts) ran.insert(attempt.release);
+  std::set<std::size_t> ran = live_releases(application);
+  for (const journal::Attempt& attempt : application.journal().attempts)
+    ran.insert(attempt.release);
   for (const std::size_t release : ran) {
     if (findings.violation()) break;
-    check_release(cluster, cluster.releases()[release], print, checks, findings);
+    check_release(application, application.releases()[release], print, checks, findings);
   }
 
   for (const Property property : {Property::order_independent, Property::result_deadline}) {
@@ -105,7 +71,7 @@ Findings check_cluster(const topologies::Cluster& cluster, const Printer& print,
       findings.warn(fmt::format("{} is not checked after an upgrade", to_string(property)));
   }
   for (const auto& [store, budget] : checks.state) {
-    if (!cluster.layout().graph().store_named(store))
+    if (!application.layout().graph().store_named(store))
       findings.warn(fmt::format("store '{}' has a budget, but is gone after the upgrade", store));
   }
   return findings;

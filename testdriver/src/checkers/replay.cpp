@@ -199,8 +199,9 @@ class Replay {
       for (const broker::Partition* log : evidence_.broker.topics.history(layout_.topic(id).name)) {
         for (Offset offset = 0; offset < log->high_watermark(); ++offset) {
           const broker::LogEntry& entry = log->at(offset);
-          if (entry.tag != 0 && entry.committed() && !is_watermark(layout_.topic(id), entry.record))
-            visible[{id, log->name().partition, entry.tag}].push_back(&entry);
+          const broker::WriteTag attempt = evidence_.journal.attempt_that_wrote(entry);
+          if (attempt != 0 && entry.committed() && !is_watermark(layout_.topic(id), entry.record))
+            visible[{id, log->name().partition, attempt}].push_back(&entry);
         }
       }
     }

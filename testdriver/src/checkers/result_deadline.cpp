@@ -11,18 +11,18 @@
 
 namespace weir::checkers {
 
-void check_result_deadline(topologies::Cluster& cluster, const Printer& print, const Checks& checks,
-                           Findings& findings) {
-  const Timestamp reached = latest_input_time(cluster);
-  if (!cluster.any_live() || reached == no_timestamp) return;
+void check_result_deadline(topologies::Application& application, const Printer& print,
+                           const Checks& checks, Findings& findings) {
+  const Timestamp reached = latest_input_time(application);
+  if (!application.any_live() || reached == no_timestamp) return;
   const Duration budget = checks.result_delay.value_or(std::chrono::minutes(1));
-  cluster.advance(budget);
-  cluster.settle();
-  const std::size_t in_time = outputs_of(cluster).size();
+  application.world().advance(budget);
+  application.world().settle();
+  const std::size_t in_time = outputs_of(application).size();
 
-  cluster.advance_stream_time(reached);
-  cluster.settle();
-  const std::vector<Output> outputs = outputs_of(cluster);
+  application.advance_stream_time(reached);
+  application.world().settle();
+  const std::vector<Output> outputs = outputs_of(application);
   if (outputs.size() == in_time) return;
   const auto& [sink, entry] = outputs[in_time];
   findings.fail(

@@ -5,183 +5,193 @@
 #include <algorithm>
 #include <utility>
 
-#include "checkers/checkers.hpp"
-#include "checkers/releases.hpp"
 #include "cluster/plain_printer.hpp"
 
-namespace weir::detail {
+namespace weir::cluster {
 namespace {
 
-topologies::ClusterOptions cluster_options(const TopologyFactory& topology,
-                                           const DriverOptions& options) {
+topologies::ApplicationOptions application_options(const TopologyFactory& topology,
+                                                   const DriverOptions& options,
+                                                   const broker::Topics& existing) {
   if (options.instances < 0) throw Error("a driver cannot have a negative number of instances");
-  topologies::ClusterOptions cluster{topology, options.config, options.topic_partitions,
-                                     options.seed};
-  cluster.producers = options.producers;
-  cluster.topic_configs = options.topic_configs;
   const Topology built = topology();
   checkers::require_fit(options.checks, built.graph());
   checkers::require_fit(options.producers, built.graph());
-  const std::vector<std::string> topics =
-      external_topics(built.graph(), config::error_policy_of(options.config));
+  topologies::ApplicationOptions application{topology, options.config};
+  for (const std::string& name :
+       external_topics(built.graph(), config::error_policy_of(options.config)))
+    application.topics[name].partitions = options.partitions;
 
-  for (const std::string& topic : topics) cluster.partitions.emplace(topic, options.partitions);
-  for (const auto& [topic, count] : cluster.partitions) {
-    if (std::ranges::count(topics, topic) == 0)
-      throw Error(fmt::format(
-          "topic_partitions names '{}', which the topology neither reads nor writes", topic));
-    if (count < 1) throw Error(fmt::format("topic '{}' cannot have {} partitions", topic, count));
+  // Sets one member of a topic's options. A topic that another application has made stays as it is.
+  const auto set_each = [&](std::string_view field, const auto& values, auto member) {
+    for (const auto& [name, value] : values) {
+      if (!application.topics.contains(name)) {
+        throw Error(
+            fmt::format("{} names '{}', which the topology neither reads nor writes", field, name));
+      }
+      if (existing.latest(name) != nullptr) {
+        throw Error(fmt::format(
+            "{} names '{}', which an earlier application has made; set it there", field, name));
+      }
+      application.topics.at(name).*member = value;
+    }
+  };
+  set_each("topic_partitions", options.topic_partitions, &topologies::TopicOptions::partitions);
+  set_each("topic_configs", options.topic_configs, &topologies::TopicOptions::config);
+  set_each("producers", options.producers, &topologies::TopicOptions::producer);
+  for (const auto& [name, topic] : application.topics) {
+    if (topic.partitions < 1)
+      throw Error(fmt::format("topic '{}' cannot have {} partitions", name, topic.partitions));
   }
-  for (const auto& [topic, config] : options.topic_configs) {
-    if (std::ranges::count(topics, topic) == 0)
-      throw Error(fmt::format(
-          "topic_configs names '{}', which the topology neither reads nor writes", topic));
-  }
-  return cluster;
+  return application;
 }
 
-// All that a cluster at rest shows as it is.
-checkers::Findings judge(const topologies::Cluster& cluster, const Checks& checks) {
-  checkers::Findings findings = checkers::check_cluster(cluster, cluster::plain_printer(), checks);
-  if (!findings.violation() && !cluster.upgraded() &&
-      checkers::asks_for(checks, Property::order_independent))
-    checkers::check_order_independent(
-        cluster, checkers::evidence_from(cluster, cluster::plain_printer(), checks), findings);
-  return findings;
-}
-
-void perform_deed(topologies::Cluster& cluster, const Driver::Deed& deed, std::size_t label) {
+void perform_entry(Simulation& simulation, const DrivenTest::Entry& entry, std::size_t index) {
   std::visit(
       [&]<class Step>(const Step& step) {
-        if constexpr (std::is_same_v<Step, Driver::Lease>) {
-          cluster.ask_for_lease(step.instance);
-        } else if constexpr (!std::is_same_v<Step, Driver::Read>) {
-          cluster::perform(cluster, step, label);
+        if constexpr (std::is_same_v<Step, DrivenTest::Lease>) {
+          simulation.applications[entry.application].ask_for_lease(step.instance);
+        } else if constexpr (!std::is_same_v<Step, DrivenTest::Read>) {
+          simulation.perform(step, {entry.application, index});
         }
       },
-      deed);
+      entry.action);
+}
+
+// Calls `visit(application, instance, error)` for each instance that has stopped on an error.
+template <class Visit>
+void for_each_stop(const topologies::Applications& applications, const Visit& visit) {
+  for (const topologies::Application& application : applications) {
+    for (const auto& [instance, host] : application.hosts()) {
+      if (host.error()) visit(application, instance, host.error());
+    }
+  }
 }
 
 }  // namespace
 
-Driver::Driver(const TopologyFactory& topology, const DriverOptions& options)
-    : options_(options), cluster_(cluster_options(topology, options)) {
-  cluster::start_instances(cluster_, options.instances);
-  throw_new_error();
-}
-
-void Driver::take(Deed step) {
-  // Input that nobody will read must not look as if it had no results.
-  if (std::holds_alternative<step::Produce>(step) && !cluster_.any_live()) {
-    for (const auto& [instance, host] : cluster_.hosts()) {
-      if (host.error()) std::rethrow_exception(host.error());
-    }
+std::size_t DrivenTest::add_application(const TopologyFactory& topology,
+                                        const DriverOptions& options) {
+  if (!story_.empty()) {
+    throw Error(
+        "applications are added before the first step; for one that comes later, give "
+        ".instances = 0 and start() it");
   }
-  perform_deed(cluster_, step, story_.size());
-  story_.push_back({std::move(step), false});
-  if (settling_) settle();
+  if (options.seed != 0 && options.seed != simulation_.world.seed())
+    throw Error("a cluster has one seed; give it with the first application");
+  topologies::Application& added = simulation_.applications.add(
+      application_options(topology, options, simulation_.world.broker().topics));
+  options_.push_back(options);
+  simulation_.start_instances(added, options.instances);
+  throw_new_error();
+  return options_.size() - 1;
+}
+
+void DrivenTest::take(Action action, std::size_t application) {
+  // Input that nobody will read must not look as if it had no results.
+  if (std::holds_alternative<step::Produce>(action)) {
+    for_each_stop(applications(), [](const auto& stopped, int, const std::exception_ptr& error) {
+      if (!stopped.any_live()) std::rethrow_exception(error);
+    });
+  }
+  Entry entry{std::move(action), application, false};
+  perform_entry(simulation_, entry, story_.size());
+  story_.push_back(std::move(entry));
+  settle();
   throw_new_error();
 }
 
-std::vector<cluster::SeenRecord> Driver::read(const std::string& topic) {
-  std::vector<cluster::SeenRecord> records =
-      cluster::read_topic(cluster_, topic, read_up_to_[topic]);
-  story_.push_back({Read{topic, records}, settling_});
+std::vector<SeenRecord> DrivenTest::read(const std::string& topic) {
+  std::vector<SeenRecord> records = read_topic(simulation_.world.broker(), topic,
+                                               read_up_to_[topic], applications().topic(topic));
+  story_.push_back({Read{topic, records}, 0, settling_});
   return records;
 }
 
-const instance::Instance* Driver::instance(int number) const {
-  const auto host = cluster_.hosts().find(number);
-  return host == cluster_.hosts().end() ? nullptr : host->second.instance();
-}
-
-void Driver::ask_for_lease(int instance) { take(Lease{instance}); }
-
-void Driver::without_settling(const std::function<void()>& steps) {
+void DrivenTest::without_settling(const std::function<void()>& steps) {
   const bool was_settling = std::exchange(settling_, false);
   try {
     steps();
   } catch (...) {
     settling_ = was_settling;
-    if (settling_) settle();
+    settle();
     throw;
   }
   settling_ = was_settling;
-  if (settling_) settle();
+  settle();
   throw_new_error();
 }
 
-void Driver::settle() {
+void DrivenTest::settle() {
+  if (!settling_) return;
   if (!story_.empty()) story_.back().settle = true;
-  cluster_.settle();
+  simulation_.world.settle();
 }
 
-void Driver::throw_new_error() {
-  for (const auto& [instance, host] : cluster_.hosts()) {
-    if (host.error() && std::exchange(thrown_[instance], host.error()) != host.error())
-      std::rethrow_exception(host.error());
-  }
+void DrivenTest::throw_new_error() {
+  for_each_stop(applications(), [this](const auto&, int, const std::exception_ptr& error) {
+    if (std::ranges::count(thrown_, error) == 0)
+      std::rethrow_exception(thrown_.emplace_back(error));
+  });
 }
 
-std::optional<std::string> Driver::violation() const {
+std::optional<std::string> DrivenTest::violation() const {
   if (!settling_) throw Error("the properties can be checked only outside without_settling()");
-  if (const auto unfired = cluster_.unfired(); !unfired.empty()) return unfired.front().complaint;
-  for (const auto& [instance, host] : cluster_.hosts()) {
+  checkers::Judge judge(plain_printer());
+  judge.check_none_armed(applications().armed());
+  for_each_stop(applications(), [&](const auto& stopped, int instance, const auto& error) {
     try {
-      if (host.error()) std::rethrow_exception(host.error());
-    } catch (const operators::BufferFull&) {
-      continue;  // The topology asked for this.
-    } catch (const std::exception& error) {
-      return fmt::format("liveness: instance {} stopped: {}", instance, error.what());
+      std::rethrow_exception(error);
+    } catch (const std::exception& cause) {
+      judge.note_stop(checkers::name_of(stopped, instance), cause);
     }
+  });
+  const bool repeats = std::ranges::any_of(options_, [](const DriverOptions& each) {
+    return checkers::asks_for(each.checks, Property::deterministic) ||
+           checkers::asks_for(each.checks, Property::result_deadline);
+  });
+  std::unique_ptr<Simulation> again;
+  if (!judge.failure() && std::ranges::any_of(applications(), &topologies::Application::upgraded))
+    again = run_again(judge);
+  for (std::size_t index = 0; index < options_.size(); ++index)
+    judge.check_properties(applications()[index], options_[index].checks);
+  if (!judge.failure() && repeats) {
+    if (!again) again = run_again(judge);
+    judge.check_same_trace(simulation_.world.trace_hash(), again->world.trace_hash());
+    for (std::size_t index = 0; index < options_.size(); ++index)
+      judge.check_result_deadline(again->applications[index], options_[index].checks);
   }
-  if (const std::optional<checkers::Violation> early = violation_before_upgrades())
-    return fmt::format("{}: before the upgrade, {}", checkers::to_string(early->property),
-                       early->message);
-  checkers::Findings findings = judge(cluster_, options_.checks);
-  const auto is_due = [&](Property property) {
-    return !findings.violation() && checkers::asks_for(options_.checks, property);
-  };
-  if (is_due(Property::deterministic) || is_due(Property::result_deadline))
-    check_second_run(findings);
-  const std::optional<checkers::Violation>& found = findings.violation();
+  const std::optional<checkers::Failure>& found = judge.failure();
   if (!found) return std::nullopt;
-  return fmt::format("{}: {}", checkers::to_string(found->property), found->message);
+  return fmt::format("{}: {}", found->property, found->message);
 }
 
-void Driver::repeat_story(topologies::Cluster& again, std::size_t deeds) const {
-  cluster::start_instances(again, options_.instances);
-  for (std::size_t index = 0; index < deeds; ++index) {
-    perform_deed(again, story_[index].deed, index);
-    if (story_[index].settle) again.settle();
+// Takes the same steps in a second world, for the checks that would disturb the test's own: those
+// that go on with the world, and those before each upgrade, which call the topology's functions.
+std::unique_ptr<Simulation> DrivenTest::run_again(checkers::Judge& judge) const {
+  auto owned = std::make_unique<Simulation>(simulation_.world.seed());
+  Simulation& again = *owned;
+  for (std::size_t index = 0; index < options_.size(); ++index) {
+    again.start_instances(again.applications.add(applications()[index].options()),
+                          options_[index].instances);
   }
-}
-
-// On a second cluster, so that upgrade() itself calls none of the topology's functions again.
-std::optional<checkers::Violation> Driver::violation_before_upgrades() const {
-  for (std::size_t index = 1; index < story_.size(); ++index) {
-    if (!std::holds_alternative<step::Upgrade>(story_[index].deed) || !story_[index - 1].settle)
-      continue;
-    topologies::Cluster again(cluster_.options());
-    repeat_story(again, index);
-    // The upgrade may be the mend for what stopped an instance.
-    if (std::ranges::any_of(again.hosts(),
-                            [](const auto& entry) { return !!entry.second.error(); }))
-      continue;
-    if (std::optional<checkers::Violation> found = judge(again, options_.checks).violation())
-      return found;
+  for (std::size_t index = 0; index < story_.size() && !judge.failure(); ++index) {
+    const Entry& entry = story_[index];
+    const topologies::Application& application = again.applications[entry.application];
+    // The upgrade may be the fix for what has stopped an instance.
+    const bool has_stopped = std::ranges::any_of(
+        application.hosts(), [](const auto& host) { return !!host.second.error(); });
+    if (std::holds_alternative<step::Upgrade>(entry.action) && index > 0 &&
+        story_[index - 1].settle && !has_stopped) {
+      checkers::Judge before(plain_printer());
+      before.check_properties(application, options_[entry.application].checks);
+      if (const std::optional<checkers::Failure>& found = before.failure())
+        judge.fail({found->property, found->kind, "before the upgrade, " + found->message});
+    }
+    perform_entry(again, entry, index);
+    if (entry.settle) again.world.settle();
   }
-  return std::nullopt;
+  return owned;
 }
 
-// The test may go on with its own cluster, so that must be left as it is.
-void Driver::check_second_run(checkers::Findings& findings) const {
-  topologies::Cluster again(cluster_.options());
-  repeat_story(again, story_.size());
-  if (again.trace_hash() != cluster_.trace_hash())
-    findings.fail({Property::deterministic, "trace", std::string(checkers::two_runs_differ)});
-  if (checkers::asks_for(options_.checks, Property::result_deadline) && !again.upgraded())
-    checkers::check_result_deadline(again, cluster::plain_printer(), options_.checks, findings);
-}
-
-}  // namespace weir::detail
+}  // namespace weir::cluster

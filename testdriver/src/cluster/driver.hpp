@@ -2,61 +2,92 @@
 
 #include <exception>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "checkers/evidence/evidence.hpp"
-#include "cluster/operations.hpp"
+#include "checkers/judge.hpp"
+#include "cluster/reading.hpp"
+#include "cluster/simulation.hpp"
 #include "weir/test_driver.hpp"
 
-namespace weir::detail {
+namespace weir::cluster {
 
-// A cluster, and the story of what a test has done to it.
-class Driver {
+// A simulation, and the story of what a test's drivers have done to it.
+class DrivenTest {
  public:
   struct Read {
     std::string topic;
-    std::vector<cluster::SeenRecord> records;
+    std::vector<SeenRecord> records;
   };
   // A query, as far as it changes what the instance does.
   struct Lease {
     int instance = 0;
   };
-  using Deed = step::AnyOr<Read, Lease>;
+  using Action = step::AnyOr<Read, Lease>;
   struct Entry {
-    Deed deed;
+    Action action;
+    std::size_t application = 0;
     bool settle = true;
   };
 
-  Driver(const TopologyFactory& topology, const DriverOptions& options);
+  explicit DrivenTest(std::uint64_t seed) : simulation_(seed) {}
 
-  const DriverOptions& options() const { return options_; }
-  const topologies::Cluster& cluster() const { return cluster_; }
-  const std::vector<Entry>& story() const { return story_; }
-
-  void take(Deed step);
-  std::vector<cluster::SeenRecord> read(const std::string& topic);
-  // Null if it is down.
-  const instance::Instance* instance(int number) const;
-  void ask_for_lease(int instance);
+  // Starts its instances. Returns its index.
+  std::size_t add_application(const TopologyFactory& topology, const DriverOptions& options);
+  void take(Action action, std::size_t application);
+  std::vector<SeenRecord> read(const std::string& topic);
   void without_settling(const std::function<void()>& steps);
   std::optional<std::string> violation() const;
 
+  const topologies::Applications& applications() const { return simulation_.applications; }
+  const DriverOptions& options(std::size_t application) const { return options_[application]; }
+  const std::vector<Entry>& story() const { return story_; }
+
  private:
   void settle();
-  void repeat_story(topologies::Cluster& again, std::size_t deeds) const;
-  std::optional<checkers::Violation> violation_before_upgrades() const;
-  void check_second_run(checkers::Findings& findings) const;
+  std::unique_ptr<Simulation> run_again(checkers::Judge& judge) const;
   void throw_new_error();
 
-  DriverOptions options_;
-  topologies::Cluster cluster_;
+  Simulation simulation_;
+  // By application.
+  std::vector<DriverOptions> options_;
   std::vector<Entry> story_;
-  std::map<std::string, cluster::ReadPosition> read_up_to_;
-  std::map<int, std::exception_ptr> thrown_;
+  std::map<std::string, ReadPosition> read_up_to_;
+  std::vector<std::exception_ptr> thrown_;
   bool settling_ = true;
+};
+
+}  // namespace weir::cluster
+
+namespace weir::detail {
+
+// The applications whose topics and stores a test can read. A name is looked for in each in turn.
+struct Results {
+  std::vector<const topologies::Application*> applications;
+};
+
+// The same, for finding serdes before anything runs.
+struct Layouts {
+  std::vector<const Layout*> all;
+};
+
+// One application of a test.
+class Driver {
+ public:
+  Driver(std::shared_ptr<cluster::DrivenTest> of, const TopologyFactory& topology,
+         const DriverOptions& options)
+      : test(std::move(of)), index(test->add_application(topology, options)) {}
+
+  const topologies::Application& application() const { return test->applications()[index]; }
+  const DriverOptions& options() const { return test->options(index); }
+  void take(cluster::DrivenTest::Action action) const { test->take(std::move(action), index); }
+
+  const std::shared_ptr<cluster::DrivenTest> test;
+  const std::size_t index;
+  const Results results{{&application()}};
 };
 
 }  // namespace weir::detail

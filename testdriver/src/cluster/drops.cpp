@@ -7,8 +7,9 @@
 namespace weir::cluster {
 namespace {
 
-std::vector<std::string> drops_of(const topologies::Cluster& cluster,
-                                  const topologies::Site& release, const checkers::Printer& print) {
+std::vector<std::string> drops_of(const topologies::Application& application,
+                                  const topologies::Release& release,
+                                  const checkers::Printer& print) {
   const Layout& layout = release.layout;
   const std::vector<NodeSpec>& nodes = layout.graph().nodes;
   instance::DropReport report(layout.graph(), [&](const TopicPartition& partition, Offset offset) {
@@ -17,15 +18,15 @@ std::vector<std::string> drops_of(const topologies::Cluster& cluster,
            layout.topic_name_of(source) != partition.topic)
       ++source;
     // Which record had that offset is not known once the log has been replaced.
-    if (cluster.broker().topics.history(partition).size() > 1) return std::string();
-    const Record& record = cluster.broker().topics.at(partition).at(offset).record;
+    if (application.broker().topics.history(partition).size() > 1) return std::string();
+    const Record& record = application.broker().topics.at(partition).at(offset).record;
     return fmt::format(", with key {}", print.key(record.key, nodes[source].key->format()));
   });
 
   checkers::for_each_committed(
-      cluster.journal(), [&](const journal::Attempt& by, const journal::TaskEvent& done) {
+      application.journal(), [&](const journal::Attempt& by, const journal::TaskEvent& done) {
         using enum journal::TaskEvent::Kind;
-        if (by.release != release.release) return;
+        if (by.release != release.number) return;
         if (done.kind == consumed) report.consumed(done.task, done.subject, done.number);
         if (done.kind == time_reached) report.time_reached(done.task, done.subject, done.number);
         if (done.kind == limit_reached) report.limit_reached(done.task, done.subject, done.number);
@@ -36,8 +37,8 @@ std::vector<std::string> drops_of(const topologies::Cluster& cluster,
         report.record_reached(done.task, done.subject, done.number, done.has_key,
                               origin.offset < 0 ? Origin() : origin);
       });
-  if (release.release != cluster.journal().release) return report.lines();
-  for (const auto& [place, reason] : cluster.journal().global_drops) {
+  if (release.number != application.journal().release) return report.lines();
+  for (const auto& [place, reason] : application.journal().global_drops) {
     const auto& [node, partition, offset] = place;
     report.dropped_from_global(node, reason, partition, offset);
   }
@@ -46,11 +47,12 @@ std::vector<std::string> drops_of(const topologies::Cluster& cluster,
 
 }  // namespace
 
-std::vector<std::string> report_drops(const topologies::Cluster& cluster,
+std::vector<std::string> report_drops(const topologies::Application& application,
                                       const checkers::Printer& print) {
   std::vector<std::string> lines;
-  for (const topologies::Site& release : cluster.releases()) {
-    for (std::string& line : drops_of(cluster, release, print)) lines.push_back(std::move(line));
+  for (const topologies::Release& release : application.releases()) {
+    for (std::string& line : drops_of(application, release, print))
+      lines.push_back(std::move(line));
   }
   return lines;
 }

@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "checkers/evidence/evidence.hpp"
-#include "topologies/cluster.hpp"
+#include "topologies/application.hpp"
 
 namespace weir::cluster {
 
 // The lines that production would log, for the committed work of all instances.
-std::vector<std::string> report_drops(const topologies::Cluster& cluster,
+std::vector<std::string> report_drops(const topologies::Application& application,
                                       const checkers::Printer& print);
 
 }  // namespace weir::cluster

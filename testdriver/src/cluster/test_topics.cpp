@@ -57,15 +57,36 @@ std::vector<RawRecord> copies_of(const std::vector<cluster::SeenRecord>& seen) {
 
 }  // namespace
 
-const topologies::Cluster& cluster_of(const Driver& driver) { return driver.cluster(); }
-const Layout& layout_of(const topologies::Cluster& cluster) { return cluster.layout(); }
+const Results& results_of(const Driver& driver) { return driver.results; }
 
-Codecs codecs_for(const Layout& layout, Place place, const std::string& name, Codecs given,
+std::shared_ptr<const Results> results_of(const Results& results, const std::string& id) {
+  const topologies::Application* found = results.applications.front()->all().find(id);
+  if (found == nullptr) throw Error(fmt::format("no application has the id '{}'", id));
+  return std::make_shared<const Results>(Results{{found}});
+}
+
+Codecs codecs_for(const Results& results, Place place, const std::string& name, Codecs given,
+                  const std::type_info& key, const std::type_info& value) {
+  Layouts layouts;
+  for (const topologies::Application* each : results.applications)
+    layouts.all.push_back(&each->layout());
+  return codecs_for(layouts, place, name, std::move(given), key, value);
+}
+
+Codecs codecs_for(const Layouts& layouts, Place place, const std::string& name, Codecs given,
                   const std::type_info& key, const std::type_info& value) {
   const std::string_view what = place == Place::store   ? "store"
                                 : place == Place::input ? "input topic"
                                                         : "output topic";
-  const auto places = places_of(layout, place);
+  std::map<std::string, std::vector<Codecs>> places;
+  for (const Layout* layout : layouts.all) {
+    std::map<std::string, std::vector<Codecs>> more = places_of(*layout, place);
+    if (place == Place::store && places.contains(name) && more.contains(name)) {
+      throw Error(fmt::format(
+          "several applications have a store '{}'; choose one with application(ID)", name));
+    }
+    places.merge(more);
+  }
   if (!places.contains(name)) {
     std::vector<std::string> names;
     names.reserve(places.size());
@@ -95,7 +116,7 @@ void produce(Driver& driver, std::vector<InputRecord> records, bool aborted) {
   // Checked first, so that a list is written whole or not at all.
   for (const InputRecord& record : records) {
     const auto count =
-        std::ssize(driver.cluster().broker().topics.latest(record.topic)->partitions);
+        std::ssize(driver.application().broker().topics.latest(record.topic)->partitions);
     if (record.partition && (*record.partition < 0 || *record.partition >= count))
       throw Error(fmt::format("topic '{}' has no partition {}", record.topic, *record.partition));
   }
@@ -103,39 +124,51 @@ void produce(Driver& driver, std::vector<InputRecord> records, bool aborted) {
 }
 
 std::vector<RawRecord> read_new(Driver& driver, const std::string& topic) {
-  return copies_of(driver.read(topic));
+  return copies_of(driver.test->read(topic));
 }
 
-std::vector<RawRecord> read_all(const topologies::Cluster& cluster, const std::string& topic) {
+std::vector<RawRecord> read_all(const Results& results, const std::string& topic) {
+  const topologies::Application& any = *results.applications.front();
   cluster::ReadPosition from;
-  return copies_of(cluster::read_topic(cluster, topic, from));
+  return copies_of(cluster::read_topic(any.broker(), topic, from, any.all().topic(topic)));
 }
 
-std::vector<RawRecord> input_of(const topologies::Cluster& cluster, const std::string& topic) {
+std::vector<RawRecord> input_of(const Results& results, const std::string& topic) {
   std::vector<RawRecord> records;
-  for (const journal::Journal::Input& input : cluster.journal().inputs) {
-    if (input.log->name().topic != topic) continue;
-    const Record& record = input.log->at(input.offset).record;
-    records.push_back(
-        {record.key, record.value, record.timestamp, record.headers, input.log->name().partition});
+  for (const topologies::Application* reader : results.applications) {
+    for (const journal::Journal::Input& input : reader->journal().inputs) {
+      const auto& [name, partition] = input.log->name();
+      const Record& record = input.log->at(input.offset).record;
+      if (name == topic)
+        records.push_back({record.key, record.value, record.timestamp, record.headers, partition});
+    }
+    if (!records.empty()) break;
   }
   return records;
 }
 
-std::int64_t drops_of(const topologies::Cluster& cluster) {
-  return cluster.journal().committed_drops();
+std::int64_t drops_of(const Results& results) {
+  std::int64_t drops = 0;
+  for (const topologies::Application* each : results.applications)
+    drops += each->journal().committed_drops();
+  return drops;
 }
 
-std::vector<RawRecord> entries_of(const topologies::Cluster& cluster, const std::string& store) {
-  const std::vector<cluster::PlacedRecord> entries = cluster::read_store(cluster, store);
+std::vector<RawRecord> entries_of(const Results& results, const std::string& store) {
+  const topologies::Application* owner = results.applications.front();
+  for (const topologies::Application* each : results.applications) {
+    if (each->layout().graph().store_named(store)) owner = each;
+  }
+  const std::vector<cluster::PlacedRecord> entries = cluster::read_store(*owner, store);
   return copies_of(cluster::views_of(entries));
 }
 
-std::map<std::string, std::int64_t> effects_of(const topologies::Cluster& cluster,
-                                               const std::string& name) {
+std::map<std::string, std::int64_t> effects_of(const Results& results, const std::string& name) {
   std::map<std::string, std::int64_t> times;
-  for (const journal::Journal::Call& call : cluster.journal().calls) {
-    if (call.name == name && call.took_effect) ++times[call.id];
+  for (const topologies::Application* each : results.applications) {
+    for (const journal::Journal::Call& call : each->journal().calls) {
+      if (call.name == name && call.took_effect) ++times[call.id];
+    }
   }
   return times;
 }

@@ -9,7 +9,7 @@
 #include "base/base64.hpp"
 #include "format/read.hpp"
 #include "held_log.hpp"
-#include "topologies/cluster.hpp"
+#include "support/lone_application.hpp"
 
 namespace weir::conformance {
 namespace {
@@ -41,8 +41,8 @@ bool is_internal(const TopicLayout& topic) {
 class LockstepRun {
  public:
   explicit LockstepRun(const format::Scenario& scenario)
-      : cluster_({.topology = scenario.topology,
-                  .config = scenario.config,
+      : cluster_({.topology = scenario.only().topology,
+                  .config = scenario.only().config,
                   .seed = scenario.seed,
                   .decorate_log = [this](Log& log) { return make_held_log(log, held_); }}) {
     for (const TopicLayout& topic : cluster_.layout().topics()) {
@@ -110,7 +110,7 @@ class LockstepRun {
   std::map<std::string, Offset> read_to_;
   std::int64_t dropped_ = 0;
   HeldRecords held_;
-  topologies::Cluster cluster_;
+  testing_support::LoneApplication cluster_;
 };
 
 std::vector<InputRecord> inputs_of(const format::Scenario& scenario) {

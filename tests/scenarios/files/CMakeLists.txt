@@ -2,6 +2,7 @@ weir_test(scenario_files_test
   examples_test.cpp
   expectation_test.cpp
   expression_test.cpp
+  fault_table_test.cpp
   inline_topology_test.cpp
   read_test.cpp
   refusal_test.cpp

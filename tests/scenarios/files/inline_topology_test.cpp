@@ -20,7 +20,7 @@ TEST(InlineTopology, HasKafkaStreamsNames) {
       {"op": "to_stream"},
       {"op": "to", "topic": "out"})"));
 
-  EXPECT_EQ(scenario.topology().describe(), R"(Topologies:
+  EXPECT_EQ(scenario.only().topology().describe(), R"(Topologies:
    Sub-topology: 0
     Source: KSTREAM-SOURCE-0000000000 (topics: [in])
       --> KSTREAM-FLATMAPVALUES-0000000001
@@ -58,7 +58,7 @@ TEST(InlineTopology, GivesANodeSeveralReaders) {
       {"op": "map_values", "value": 1},
       {"op": "suppress", "from": "sums", "until": "window_closes", "store": "held"})"));
 
-  const std::string text = scenario.topology().describe();
+  const std::string text = scenario.only().topology().describe();
   EXPECT_THAT(text, HasSubstr("(stores: [KSTREAM-AGGREGATE-STATE-STORE-0000000001])\n"
                               "      --> KTABLE-FILTER-0000000003, KTABLE-SUPPRESS-0000000005\n"));
   EXPECT_THAT(text, HasSubstr("KTABLE-MAPVALUES-0000000004 (stores: [])"));
@@ -72,7 +72,7 @@ TEST(InlineTopology, StoresASourcesKeysAsTheyCameAndNewKeysAsStrings) {
          {"op": "aggregate", "fn": "list"})",
       R"({"in": {"key": "int"}})"));
 
-  const Topology topology = scenario.topology();
+  const Topology topology = scenario.only().topology();
   std::vector<Encoding> encodings;
   for (const StoreSpec& store : topology.graph().stores) {
     encodings.push_back(store.key->format().encoding);

@@ -21,9 +21,9 @@ const std::vector<InputRecord>& produced(const format::Scenario& scenario) {
 TEST(ReadScenario, FillsInTheDefaults) {
   const format::Scenario scenario = parse(scenario_with_step(R"({"produce": {"topic": "in"}})"));
 
-  EXPECT_EQ(scenario.instances, 1);
+  EXPECT_EQ(scenario.only().instances, 1);
   EXPECT_EQ(scenario.seed, 0);
-  EXPECT_TRUE(scenario.config.properties().empty());
+  EXPECT_TRUE(scenario.only().config.properties().empty());
   EXPECT_EQ(scenario.topics.size(), 2);
   EXPECT_EQ(scenario.topics.at("in").partitions, 1);
   EXPECT_EQ(scenario.topics.at("in").format.key, Format{Encoding::string});
@@ -37,7 +37,7 @@ TEST(ReadScenario, TakesConfigValuesOfAnyScalarType) {
   const format::Scenario scenario = parse(counting_scenario(R"("steps": [], "config": {
       "application.id": true, "commit.interval.ms": 1e3, "statestore.cache.max.bytes": 0})"));
 
-  EXPECT_THAT(scenario.config.properties(),
+  EXPECT_THAT(scenario.only().config.properties(),
               ElementsAre(Pair("application.id", "true"), Pair("commit.interval.ms", "1000"),
                           Pair("statestore.cache.max.bytes", "0")));
 }
@@ -59,7 +59,7 @@ TEST(ReadScenario, ReadsAFaultsPointAndDisk) {
 
   const auto& crash = std::get<step::Inject>(scenario.steps.at(0).action);
   EXPECT_EQ(crash.instance, 63);
-  EXPECT_EQ(crash.fault.kind, faults::Fault::Kind::crash);
+  EXPECT_EQ(crash.fault.kind, faults::Kind::crash);
   EXPECT_EQ(crash.fault.at, FaultPoint::after_commit);
   EXPECT_EQ(crash.fault.disk, DiskFate::unsynced_lost);
 }

@@ -6,6 +6,7 @@
 #include "format/read.hpp"
 #include "run/scenario_run.hpp"
 #include "support/errors.hpp"
+#include "support/lone_application.hpp"
 #include "weir/serde.hpp"
 
 namespace weir {
@@ -22,7 +23,7 @@ std::vector<std::filesystem::path> corpus() {
 }
 
 std::string verdict(const format::Scenario& scenario, const run::RunOptions& options = {}) {
-  const std::optional<run::Failure> failure = run::run_scenario(scenario, options)->failure();
+  const std::optional<checkers::Failure> failure = run::run_scenario(scenario, options)->failure();
   return failure ? failure->property + ": " + failure->message : "held";
 }
 
@@ -116,15 +117,15 @@ TEST(Flights, GiveTheKnownFiguresWithAnyCacheAndThroughCrashes) {
   for (const char* cache : {"0", "1024", "10485760"}) {
     format::Scenario scenario = format::read_scenario("examples/flights/exactly-once.json");
     for (auto& [name, topic] : scenario.topics) topic.partitions = 1;
-    scenario.instances = 1;
-    scenario.config.set("statestore.cache.max.bytes", cache);
+    scenario.only().instances = 1;
+    scenario.only().config.set("statestore.cache.max.bytes", cache);
     const std::vector<InputRecord> flights =
         std::get<step::Produce>(scenario.steps.front().action).records;
     scenario.steps.clear();
     for (std::ptrdiff_t slice = 0; slice < 4; ++slice) {
       scenario.steps.push_back(
           {step::Inject{0,
-                        {faults::Fault::Kind::crash,
+                        {faults::Kind::crash,
                          slice % 2 == 0 ? FaultPoint::before_commit : FaultPoint::after_commit,
                          slice < 2 ? DiskFate::kept : DiskFate::lost}}});
       scenario.steps.push_back({step::Produce{
@@ -140,7 +141,7 @@ TEST(Flights, GiveTheKnownFiguresWithAnyCacheAndThroughCrashes) {
       sum += default_serde<std::int64_t>().deserialize(*result.record.value);
     EXPECT_EQ(results.size(), 685U) << cache;
     EXPECT_EQ(sum, 1968) << cache;
-    EXPECT_EQ(run->cluster().journal().committed_drops(), 21) << cache;
+    EXPECT_EQ(run->applications()[0].journal().committed_drops(), 21) << cache;
   }
 }
 

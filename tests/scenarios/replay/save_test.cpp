@@ -4,6 +4,7 @@
 #include "contract/scratch_directory.hpp"
 #include "format/read.hpp"
 #include "run/scenario_run.hpp"
+#include "support/lone_application.hpp"
 #include "weir/save_scenario.hpp"
 #include "word_count.hpp"
 
@@ -65,8 +66,9 @@ TEST(SaveScenario, TheFileReplaysTurnForTurn) {
 
     const format::Scenario saved = format::read_scenario(file);
     const auto replayed = run::run_scenario(saved);
-    EXPECT_EQ(replayed->failure().value_or(run::Failure()).message, "");
-    EXPECT_EQ(replayed->cluster().trace_hash(), cluster.driver().cluster().trace_hash());
+    EXPECT_EQ(replayed->failure().value_or(checkers::Failure()).message, "");
+    EXPECT_EQ(replayed->world().trace_hash(),
+              testing_support::application_of(cluster).world().trace_hash());
     EXPECT_EQ(
         std::ranges::count_if(saved.steps,
                               [](const format::Step& step) {

@@ -26,13 +26,15 @@ T drawn(const rc::Gen<T>& generator, Draw draw) {
   return generator(rc::Random(draw.seed), draw.size).value();
 }
 
+struct EventsAccess;
+
 // One topic's generators, bound to its serdes.
 using MakeRecord = std::function<InputRecord(Draw key, Draw value)>;
 
 template <class K, class V>
-MakeRecord record_maker(const Layout& layout, const std::string& topic, const rc::Gen<K>& keys,
+MakeRecord record_maker(const Layouts& layouts, const std::string& topic, const rc::Gen<K>& keys,
                         const rc::Gen<V>& values) {
-  const Codecs codecs = codecs_for(layout, Place::input, topic, TestSerdes<Plain<K>, Plain<V>>());
+  const Codecs codecs = codecs_for(layouts, Place::input, topic, TestSerdes<Plain<K>, Plain<V>>());
   return [=](Draw key, Draw value) {
     return encoded(NewRecord<Plain<K>, Plain<V>>{drawn(keys, key), drawn(values, value)}, codecs);
   };

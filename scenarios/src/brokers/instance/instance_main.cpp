@@ -87,7 +87,7 @@ Ending ending_of_current_error() {
 
 [[noreturn]] void run(Channel& parent, const Launch& launch) {
   const format::Scenario scenario = format::parse_scenario(launch.scenario, {});
-  const Topology topology = scenario.topology();
+  const Topology topology = scenario.only().topology();
   std::shared_ptr<production::Runner> runner;
   Pacer pacer(topology.graph(), launch.prefix, parent, [&runner] { runner->stop(); });
   runner = std::make_shared<production::Runner>(topology, settings_for(launch),

@@ -21,10 +21,10 @@ void Tripwire::trip(Milestone milestone) {
   const faults::Fault fault = *due;
   own->armed.erase(due);
   parent_.send<Notice>(FaultFired{fault.label});
-  if (fault.kind == faults::Fault::Kind::stop) {
+  if (fault.kind == faults::Kind::stop) {
     stop_();
   } else {
-    std::raise(fault.kind == faults::Fault::Kind::pause ? SIGSTOP : SIGKILL);
+    std::raise(fault.kind == faults::Kind::pause ? SIGSTOP : SIGKILL);
   }
 }
 

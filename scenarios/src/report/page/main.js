@@ -15,10 +15,15 @@ function showRun(number) {
   const heading = headings[number];
   showHeading(heading);
   const source = byId(`run-${number}`);
-  byId("run").hidden = !source;
-  if (!source) return;
+  const data = source && JSON.parse(source.textContent);
+  // Poll loops have a story, and no topology to draw.
+  byId("story").hidden = !data?.story;
+  byId("story").replaceChildren();
+  for (const line of data?.story ?? []) byId("story").append(element("li", "", line));
+  byId("run").hidden = !data?.nodes;
+  if (!data?.nodes) return;
 
-  const run = new Run(JSON.parse(source.textContent));
+  const run = new Run(data);
   drawGraph(run.nodes, heading.message ?? "");
   const timeline = new Timeline(run, heading.property);
   const scatter = new Scatter(run, choose);

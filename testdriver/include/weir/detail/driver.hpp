@@ -12,18 +12,12 @@
 #include "weir/detail/erased.hpp"
 #include "weir/input.hpp"
 
-namespace weir {
-inline namespace topology {
-class Layout;
-}
-namespace topologies {
-class Cluster;
-}
-}  // namespace weir
-
 namespace weir::detail {
 
 class Driver;
+struct Layouts;
+struct Results;
+struct TestAccess;
 
 struct RawRecord {
   std::optional<Bytes> key;
@@ -42,23 +36,25 @@ struct Codecs {
 
 enum class Place : std::uint8_t { input, output, store };
 
-const topologies::Cluster& cluster_of(const Driver& driver);
-const Layout& layout_of(const topologies::Cluster& cluster);
+const Results& results_of(const Driver& driver);
+// Those of the application with that id. Throws Error if there is none.
+std::shared_ptr<const Results> results_of(const Results& results, const std::string& id);
 
 // Completes `given` with the topology's own. Throws Error if there is no such place, or if those
 // are for other types.
-Codecs codecs_for(const Layout& layout, Place place, const std::string& name, Codecs given,
+Codecs codecs_for(const Layouts& layouts, Place place, const std::string& name, Codecs given,
+                  const std::type_info& key, const std::type_info& value);
+Codecs codecs_for(const Results& results, Place place, const std::string& name, Codecs given,
                   const std::type_info& key, const std::type_info& value);
 
 void produce(Driver& driver, std::vector<InputRecord> records, bool aborted = false);
 // What has been committed since the last call.
 std::vector<RawRecord> read_new(Driver& driver, const std::string& topic);
-std::vector<RawRecord> read_all(const topologies::Cluster& cluster, const std::string& topic);
-// What came from outside, in the order that it came.
-std::vector<RawRecord> input_of(const topologies::Cluster& cluster, const std::string& topic);
-std::int64_t drops_of(const topologies::Cluster& cluster);
-std::vector<RawRecord> entries_of(const topologies::Cluster& cluster, const std::string& store);
-std::map<std::string, std::int64_t> effects_of(const topologies::Cluster& cluster,
-                                               const std::string& name);
+std::vector<RawRecord> read_all(const Results& results, const std::string& topic);
+// What came from outside its reader, in the order that it came.
+std::vector<RawRecord> input_of(const Results& results, const std::string& topic);
+std::int64_t drops_of(const Results& results);
+std::vector<RawRecord> entries_of(const Results& results, const std::string& store);
+std::map<std::string, std::int64_t> effects_of(const Results& results, const std::string& name);
 
 }  // namespace weir::detail

@@ -31,13 +31,13 @@ Timestamp event_time(const Graph& graph, const Input& input, Timestamp so_far) {
 }  // namespace
 
 // From the committed offsets, which know what a timestamp extractor made of the records.
-Timestamp latest_input_time(const topologies::Cluster& cluster) {
-  const Layout& layout = cluster.layout();
+Timestamp latest_input_time(const topologies::Application& application) {
+  const Layout& layout = application.layout();
   Timestamp latest = no_timestamp;
   for (const TaskId task : layout.tasks()) {
     for (const NodeId source : layout.inputs(task)) {
       if (layout.graph().nodes[source].repartition) continue;
-      const auto committed = cluster.broker().offsets.last_committed(
+      const auto committed = application.broker().offsets.last_committed(
           layout.application_id(), layout.input_partition(task, source));
       if (const auto metadata = state::OffsetMetadata::decode(committed ? committed->metadata : ""))
         latest = std::max(latest, metadata->partition_time);
@@ -56,8 +56,8 @@ std::vector<Timestamp> event_times(const Graph& graph, const journal::Journal& j
   return times;
 }
 
-std::vector<Timestamp> event_time_after_each_input(const topologies::Cluster& cluster) {
-  std::vector<Timestamp> times = event_times(cluster.layout().graph(), cluster.journal());
+std::vector<Timestamp> event_time_after_each_input(const topologies::Application& application) {
+  std::vector<Timestamp> times = event_times(application.layout().graph(), application.journal());
   Timestamp now = 0;
   for (Timestamp& time : times) time = now = std::max(now, time);
   return times;

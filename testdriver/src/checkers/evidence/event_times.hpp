@@ -3,15 +3,15 @@
 
 #include <vector>
 
-#include "topologies/cluster.hpp"
+#include "topologies/application.hpp"
 
 namespace weir::checkers {
 
 // The latest among the input that has been committed.
-Timestamp latest_input_time(const topologies::Cluster& cluster);
+Timestamp latest_input_time(const topologies::Application& application);
 // Of each of the journal's inputs.
 std::vector<Timestamp> event_times(const Graph& graph, const journal::Journal& journal);
 // For each of them, the latest up to it.
-std::vector<Timestamp> event_time_after_each_input(const topologies::Cluster& cluster);
+std::vector<Timestamp> event_time_after_each_input(const topologies::Application& application);
 
 }  // namespace weir::checkers

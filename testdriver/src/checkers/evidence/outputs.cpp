@@ -5,16 +5,18 @@
 
 namespace weir::checkers {
 
-std::vector<Output> outputs_of(const topologies::Cluster& cluster) {
+std::vector<Output> outputs_of(const topologies::Application& application) {
   std::vector<Output> outputs;
   std::set<std::string_view> topics;
-  for (const NodeSpec& node : cluster.layout().graph().nodes) {
+  for (const NodeSpec& node : application.layout().graph().nodes) {
     if (node.kind != NodeKind::sink || node.repartition || !topics.insert(node.topic).second)
       continue;
-    for (const broker::Partition& log : cluster.broker().topics.latest(node.topic)->partitions) {
+    for (const broker::Partition& log :
+         application.broker().topics.latest(node.topic)->partitions) {
       for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
         const broker::LogEntry& entry = log.at(offset);
-        if (entry.committed() && entry.tag != 0) outputs.push_back({&node, &entry});
+        if (entry.committed() && application.journal().attempt_that_wrote(entry) != 0)
+          outputs.push_back({&node, &entry});
       }
     }
   }

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "topologies/cluster.hpp"
+#include "topologies/application.hpp"
 
 namespace weir::checkers {
 
@@ -13,6 +13,6 @@ struct Output {
 };
 
 // All that the application has committed to its output topics, in the order written.
-std::vector<Output> outputs_of(const topologies::Cluster& cluster);
+std::vector<Output> outputs_of(const topologies::Application& application);
 
 }  // namespace weir::checkers

@@ -22,11 +22,11 @@ Timestamp store_time_at(Timestamp stream_time, const TimeWindows& windows) {
 }
 
 // How far advances have moved the store's time, under any release.
-Timestamp advanced_to(const topologies::Cluster& cluster, const std::string& store,
+Timestamp advanced_to(const topologies::Application& application, const std::string& store,
                       std::int32_t partition) {
   Timestamp time = no_timestamp;
-  for (const journal::Attempt& attempt : cluster.journal().attempts) {
-    const Layout& layout = cluster.releases()[attempt.release].layout;
+  for (const journal::Attempt& attempt : application.journal().attempts) {
+    const Layout& layout = application.releases()[attempt.release].layout;
     const TimeWindows* windows = windows_of(layout, store);
     if (windows == nullptr) continue;
     const std::optional<StoreId> id = layout.graph().store_named(store);
@@ -41,31 +41,32 @@ Timestamp advanced_to(const topologies::Cluster& cluster, const std::string& sto
 
 }  // namespace
 
-std::set<Bytes> revived_rows(const topologies::Cluster& cluster, const Layout& layout, TaskId task,
-                             StoreId id) {
+std::set<Bytes> revived_rows(const topologies::Application& application, const Layout& layout,
+                             TaskId task, StoreId id) {
   const StoreSpec& store = layout.store(id);
   const TimeWindows* windows = windows_of(layout, store.name);
   const Duration lifetime = windows != nullptr ? windows->expires_after() : Duration::max();
   // A disk that was written under another retention is rebuilt, so only the others count.
   Duration shortest_on_disk = lifetime;
   bool ever_had_windows = false;
-  for (const topologies::Site& release : cluster.releases()) {
+  for (const topologies::Release& release : application.releases()) {
     const TimeWindows* theirs = windows_of(release.layout, store.name);
     ever_had_windows = ever_had_windows || theirs != nullptr;
     if (theirs != nullptr && windows != nullptr && theirs->retention() == windows->retention())
       shortest_on_disk = std::min(shortest_on_disk, theirs->expires_after());
   }
   const bool expires_alike =
-      std::ranges::all_of(cluster.releases(), [&](const topologies::Site& release) {
+      std::ranges::all_of(application.releases(), [&](const topologies::Release& release) {
         const TimeWindows* theirs = windows_of(release.layout, store.name);
         return theirs == nullptr || theirs->expires_after() == lifetime;
       });
-  if (!ever_had_windows || (expires_alike && is_steady(cluster, layout, id))) return {};
+  if (!ever_had_windows || (expires_alike && is_steady(application, layout, id))) return {};
 
-  const broker::Partition& log = cluster.broker().topics.at(layout.changelog_partition(task, id));
+  const broker::Partition& log =
+      application.broker().topics.at(layout.changelog_partition(task, id));
   std::set<Bytes> revived;
   std::map<Bytes, Timestamp> times;
-  Timestamp furthest = advanced_to(cluster, store.name, task.partition);
+  Timestamp furthest = advanced_to(application, store.name, task.partition);
   for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
     if (!log.at(offset).committed()) continue;
     const Bytes key = row_key_in(log.at(offset).record, store);

@@ -33,9 +33,9 @@ auto meaning_of(const Layout& layout, StoreId id) {
 
 class Translator {
  public:
-  Translator(const topologies::Cluster& cluster, const Layout& to) : to_(to.graph()) {
+  Translator(const topologies::Application& application, const Layout& to) : to_(to.graph()) {
     for (StoreId store = 0; store < to_.stores.size(); ++store) {
-      if (is_steady(cluster, to, store)) stores_[to_.stores[store].name] = store;
+      if (is_steady(application, to, store)) stores_[to_.stores[store].name] = store;
     }
     for (NodeId id = 0; id < to_.nodes.size(); ++id) {
       const NodeSpec& node = to_.nodes[id];
@@ -73,28 +73,28 @@ class Translator {
 
 }  // namespace
 
-bool is_steady(const topologies::Cluster& cluster, const Layout& layout, StoreId id) {
+bool is_steady(const topologies::Application& application, const Layout& layout, StoreId id) {
   const StoreSpec& store = layout.graph().stores[id];
   if (!store.global_topic.empty()) return false;
   std::vector<std::size_t> having;
-  for (const topologies::Site& release : cluster.releases()) {
+  for (const topologies::Release& release : application.releases()) {
     const std::optional<StoreId> same = release.layout.graph().store_named(store.name);
     if (!same) continue;
     if (meaning_of(release.layout, *same) != meaning_of(layout, id)) return false;
-    having.push_back(release.release);
+    having.push_back(release.number);
   }
   return having.back() - having.front() + 1 == having.size();
 }
 
-journal::Journal journal_in_terms_of(const topologies::Cluster& cluster,
-                                     const topologies::Site& release) {
-  const Translator translator(cluster, release.layout);
-  journal::Journal journal = cluster.journal();
+journal::Journal journal_in_terms_of(const topologies::Application& application,
+                                     const topologies::Release& release) {
+  const Translator translator(application, release.layout);
+  journal::Journal journal = application.journal();
   // A node that is new has not seen the advances before it, and need not.
   journal.advanced_to = no_timestamp;
   journal.any_task_advanced = false;
   for (journal::Attempt& attempt : journal.attempts) {
-    const Layout& from = cluster.releases()[attempt.release].layout;
+    const Layout& from = application.releases()[attempt.release].layout;
     for (const journal::TaskEvent& event : std::exchange(attempt.events, {})) {
       if (const auto translated = translator.translate(from, event))
         attempt.events.push_back(*translated);

@@ -1,17 +1,17 @@
 #pragma once
 
-#include "topologies/cluster.hpp"
+#include "topologies/application.hpp"
 
 namespace weir::checkers {
 
 // Whether the store means the same in every release that has it. It does not if one in between
 // lacks it, and so has dropped its stream time.
-bool is_steady(const topologies::Cluster& cluster, const Layout& layout, StoreId id);
+bool is_steady(const topologies::Application& application, const Layout& layout, StoreId id);
 
 // The work of all releases, as if `release` had done it: what was read from its inputs, and what
 // happened at its steady stores. Checkers can follow these across an upgrade. The rest is left out,
 // so it is of no use for a replay.
-journal::Journal journal_in_terms_of(const topologies::Cluster& cluster,
-                                     const topologies::Site& release);
+journal::Journal journal_in_terms_of(const topologies::Application& application,
+                                     const topologies::Release& release);
 
 }  // namespace weir::checkers

@@ -1,0 +1,52 @@
+// Aims faults at poll loops: by the number of a call, and for a while.
+#include "client/subscriber.hpp"
+#include "search/fault_schedule.hpp"
+
+namespace weir::searching {
+namespace {
+
+class LoopSchedule final : public FaultSchedule {
+ public:
+  using FaultSchedule::FaultSchedule;
+
+ private:
+  // Otherwise the first records are there before any consumer.
+  void begin() override {
+    if (random_.one_in(2)) run_.attempt({step::Advance{client::longest_first_join}});
+  }
+
+  void inject(const faults::FaultType& type) override {
+    step::Fault fault{type.kind};
+    const int instances = run_.scenario().applications[application_].instances;
+    fault.instance = static_cast<int>(random_.between(0, instances - 1));
+    if (!random_.one_in(4)) fault.after = random_.between(0, std::int64_t{1} << random_.below(7));
+    const bool lasts = type.target == faults::Target::process || type.takes(faults::field::period);
+    if (lasts && !(type.is(faults::trait::ends_process) && random_.one_in(3)))
+      fault.period = any_period();
+    // Brokers keep offsets for 7 days from when the group is empty, which other faults can delay.
+    if (type.kind == faults::Kind::away) fault.period = std::chrono::days(8);
+    add(fault);
+  }
+
+  void let_run() override {
+    if (random_.one_in(2)) run_.attempt({step::Advance{any_period()}});
+  }
+
+  bool settles() override { return !random_.one_in(4); }
+
+  // The loops choose their own timeouts, so every order of size is as likely, up to 17 minutes.
+  Duration any_period() {
+    const std::int64_t most = std::int64_t{1} << random_.between(4, 20);
+    return Duration(random_.between(most / 2, most));
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<FaultSchedule> loop_schedule(process::TrialRun& run,
+                                             std::span<const InputRecord> records, Random& random,
+                                             process::FaultSet without) {
+  return std::make_unique<LoopSchedule>(run, records, random, without);
+}
+
+}  // namespace weir::searching

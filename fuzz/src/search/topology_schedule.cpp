@@ -1,0 +1,255 @@
+// Aims faults at topologies: at the engine's fault points, and at instances that have work.
+#include <algorithm>
+#include <array>
+#include <chrono>
+
+#include "document/limits.hpp"
+#include "search/fault_schedule.hpp"
+#include "topologies/topic_faults.hpp"
+
+namespace weir::searching {
+namespace {
+
+using namespace std::chrono_literals;
+using faults::Fault;
+using faults::Kind;
+using State = topologies::Host::State;
+
+class TopologySchedule final : public FaultSchedule {
+ public:
+  using FaultSchedule::FaultSchedule;
+
+ private:
+  const topologies::Application& application() const { return run_.applications()[application_]; }
+  bool clock_makes_work() const { return run_.applications().clock_makes_work(); }
+  int& instances() { return instances_[application_]; }
+
+  void begin() override {
+    for (const format::Application& each : run_.scenario().applications)
+      instances_.push_back(std::max(each.instances, 1));
+    // With nobody reading, the input piles up.
+    if (random_.one_in(8)) take_all_down();
+  }
+
+  process::FaultSet idle() const override {
+    return process::idle_faults(application().layout(), !application().journal().calls.empty());
+  }
+
+  void inject(const faults::FaultType& type) override {
+    switch (type.kind) {
+      case Kind::crash:
+        return aim(any_crash());
+      case Kind::rebalance:
+        return random_.one_in(3) ? storm() : aim({type.kind});
+      case Kind::delete_offsets:
+        return lose_offsets({type.kind});
+      case Kind::add_instance:
+        return add_instance();
+      case Kind::advance:
+        return advance_clock();
+      case Kind::advance_stream_time:
+        return advance_stream_time();
+      default:
+        break;
+    }
+    if (type.takes(faults::field::at)) return aim({type.kind});
+    if (type.target == faults::Target::topics) return change_topic({type.kind});
+    const Fault fault = with_any_fields({type.kind});
+    // Settling would wait a fault of the brokers out.
+    type.target == faults::Target::cluster ? add_unsettled(fault) : add(fault);
+  }
+
+  Fault with_any_fields(Fault fault) {
+    using namespace faults::field;
+    const faults::FaultType& type = fault.type();
+    if (type.takes(faults::field::after)) fault.after = random_.between(0, 6);
+    if (type.takes(send_error) && random_.one_in(4)) fault.send_error = SendError::too_large;
+    if (type.takes(applied)) fault.applied = random_.one_in(2);
+    if (type.takes(topic)) {
+      fault.topic = random_.pick(external_sources(application().layout().graph()));
+      const std::int32_t count = run_.scenario().topics.at(fault.topic).partitions;
+      if (!random_.one_in(3))
+        fault.partition = static_cast<std::int32_t>(random_.between(0, count - 1));
+    }
+    if (type.takes(period)) fault.period = any_period();
+    if (type.takes(effect_error) && !random_.one_in(2)) fault.effect_error = EffectError::timed_out;
+    if (type.takes(work)) fault.work = any_slow_work();
+    if (type.takes(faults::field::instance))
+      fault.instance = type.target == faults::Target::call ? busy_instance() : any_instance();
+    if (type.takes(skew))
+      fault.skew = random_.pick(std::array<Duration, 5>{-20s, -300ms, 0s, 300ms, 20s});
+    return fault;
+  }
+
+  // Stretches of every order of size: a commit takes tens of turns, and a handoff hundreds.
+  void let_run() override {
+    const std::int64_t longest = std::int64_t{4} << random_.below(8);
+    add_unsettled(step::Run{random_.between(1, longest)});
+  }
+
+  bool settles() override { return random_.one_in(4); }
+
+  int any_instance() { return static_cast<int>(random_.between(0, instances() - 1)); }
+
+  // Mostly one that has a task, since a fault on any other tests little.
+  int busy_instance() {
+    int instance = any_instance();
+    for (int tries = 0; tries < 2 && !has_task(instance); ++tries) instance = any_instance();
+    return instance;
+  }
+
+  bool has_task(int instance) const {
+    if (application().state(instance) != State::running) return false;
+    return !application().hosts().at(instance).instance()->tasks().empty();
+  }
+
+  // With a punctuation that fires each second, minutes would take all of a search's time.
+  Duration any_period() {
+    return random_.pick(std::array<Duration, 4>{100ms, 2s, 20s, clock_makes_work() ? 12s : 6min});
+  }
+
+  Fault any_crash(int instance = 0) {
+    std::vector fates{DiskFate::kept};
+    if (is_on(Kind::lost_disk)) fates.push_back(DiskFate::lost);
+    if (is_on(Kind::unsynced_lost)) fates.push_back(DiskFate::unsynced_lost);
+    return {.kind = Kind::crash, .instance = instance, .disk = random_.pick(fates)};
+  }
+
+  // Commits come by themselves. A restore or a handoff has to be brought about.
+  void aim(Fault fault) {
+    using enum FaultPoint;
+    fault.at =
+        random_.pick(std::array{now, now, now, before_commit, before_commit, during_commit,
+                                after_commit, during_restore, during_restore, during_handover});
+    // At the other points, no transaction is open.
+    if (fault.type().is(faults::trait::needs_transaction))
+      fault.at = random_.pick(std::array{now, before_commit, before_commit, during_commit});
+    if (!fault.hits_cluster_now()) fault.instance = busy_instance();
+    if (fault.at == during_restore && is_on(Kind::crash) && !random_.one_in(3)) {
+      add_unsettled(any_crash(fault.instance));
+      add_unsettled(fault);
+      add(Fault{Kind::start, fault.instance});
+      return;
+    }
+    add(fault);
+    if (fault.at == during_handover && is_on(Kind::add_instance)) add_instance();
+  }
+
+  void storm() {
+    for (std::size_t rounds = 2 + random_.below(4); rounds > 0; --rounds) {
+      add_unsettled(Fault{Kind::rebalance});
+      if (is_on(Kind::stop) && random_.one_in(3)) add_unsettled(Fault{Kind::stop, any_instance()});
+      run_.revive(application_, any_instance(), false);
+      let_run();
+    }
+  }
+
+  void take_all_down() {
+    if (!is_on(Kind::stop) && !is_on(Kind::crash)) return;
+    for (int instance = 0; instance < instances(); ++instance)
+      add(Fault{is_on(Kind::stop) ? Kind::stop : Kind::crash, instance});
+  }
+
+  void add_instance() {
+    if (instances() < document::max_instances) add(Fault{Kind::start, instances()++});
+  }
+
+  // They are deleted, or expire while the application is stopped.
+  void lose_offsets(const Fault& deletion) {
+    if (random_.one_in(2)) take_all_down();
+    if (application().any_live() || clock_makes_work() || random_.one_in(2)) {
+      add(deletion);
+    } else {
+      add(step::Advance{std::chrono::days(8)});
+    }
+  }
+
+  void change_topic(Fault fault) {
+    const faults::FaultType& type = fault.type();
+    const TopicLayout& topic =
+        *random_.pick(topologies::topics_open_to(fault.kind, application().layout()));
+    fault.topic = topic.name;
+    if ((type.required & faults::field::partitions) != 0)
+      fault.partitions = topic.partitions + static_cast<std::int32_t>(random_.between(1, 2));
+    if (type.takes(faults::field::config)) {
+      // Neither can refuse a record that the test's own settings let through.
+      fault.config = {{"retention.ms", "0"}};
+      if (!run_.scenario().topics.contains(topic.name) ||
+          run_.scenario().topics.at(topic.name).config.empty())
+        fault.config["max.message.bytes"] = "2097152";
+    }
+    if (type.takes(faults::field::before_offset)) {
+      const auto partition = static_cast<std::int32_t>(random_.between(0, topic.partitions - 1));
+      fault.partition = partition;
+      fault.offset = application()
+                         .broker()
+                         .offsets.last_committed(application().id(), {topic.name, partition})
+                         .value_or(CommittedOffset())
+                         .offset;
+    } else if (topic.read) {
+      // An input can be replaced only once all of it has been read.
+      run_.attempt({step::Run{1}});
+    }
+    add(std::move(fault));
+  }
+
+  // A few slow records outlast a transaction, and so do the outputs of one cache flush.
+  SlowWork any_slow_work() {
+    SlowWork cost{random_.pick(std::array<Duration, 4>{0ms, 50ms, 1s, 3s})};
+    if (clock_makes_work()) {
+      // Or the work that the clock makes would move the clock, and the cluster would never rest.
+      cost.records = random_.between(1, 16);
+    } else if (random_.one_in(2)) {
+      cost.per_output = random_.pick(std::array<Duration, 2>{50ms, 2s});
+    }
+    if (random_.one_in(3)) cost.after = random_.between(1, 16);
+    // Not even a flush of all the input may look like a hang.
+    const Duration most = application().settings().longest_step / (2 * std::ssize(records_) + 8);
+    cost.per_input = std::min(cost.per_input, most);
+    cost.per_output = std::min(cost.per_output, most);
+    return cost;
+  }
+
+  void advance_stream_time() {
+    if (produced_ == 0) return;
+    if (const auto time = random_.pick(records_.first(produced_)).timestamp)
+      add(step::AdvanceStreamTime{*time});
+  }
+
+  // Up to past the day for which compaction keeps tombstones.
+  void advance_clock() {
+    Duration by = random_.pick(std::array<Duration, 8>{50ms, 100ms, 1s, 9s, 31s, 31s, 61min, 25h});
+    if (!clock_makes_work()) return add(step::Advance{by});
+    // In growing pieces, for as long as that is cheap.
+    constexpr std::uint64_t cheap_turns = 600;
+    for (Duration piece = 200ms; by > 0ms; by -= piece, piece *= 8) {
+      const std::uint64_t before = application().world().turns();
+      add(step::Advance{std::min(piece, by)});
+      if (application().world().turns() - before > cheap_turns) return;
+    }
+  }
+
+  void revive_but_for_one_in(std::size_t left) override {
+    for (std::size_t each = 0; each < instances_.size(); ++each) {
+      for (int instance = 0; instance < instances_[each]; ++instance) {
+        const State state = run_.applications()[each].state(instance);
+        if (state == State::running || state == State::stopping || random_.one_in(left)) continue;
+        if (random_.one_in(2)) let_run();
+        run_.revive(each, instance, random_.one_in(4));
+      }
+    }
+  }
+
+  // By application.
+  std::vector<int> instances_;
+};
+
+}  // namespace
+
+std::unique_ptr<FaultSchedule> topology_schedule(process::TrialRun& run,
+                                                 std::span<const InputRecord> records,
+                                                 Random& random, process::FaultSet without) {
+  return std::make_unique<TopologySchedule>(run, records, random, without);
+}
+
+}  // namespace weir::searching

@@ -1,0 +1,121 @@
+#include "format/workloads.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/names.hpp"
+#include "checkers/evidence/property.hpp"
+#include "config/values.hpp"
+#include "document/limits.hpp"
+
+namespace weir::format {
+namespace {
+
+void add_loop_topic(Scenario& scenario, const std::string& name, std::int32_t partitions) {
+  if (const std::string flaw = why_not_a_topic_name(name); !flaw.empty())
+    throw Error(fmt::format("'{}' cannot be a topic: {}", name, flaw));
+  if (partitions < 1 || partitions > document::max_partitions)
+    throw Error(fmt::format("topic '{}' cannot have {} partitions", name, partitions));
+  const Format text{Encoding::string};
+  scenario.topics[name] = {.partitions = partitions, .format = {text, text}};
+}
+
+}  // namespace
+
+Scenario scenario_for(const RegisteredTopology& registered) {
+  Scenario scenario;
+  add_application(scenario, registered);
+  return scenario;
+}
+
+Scenario scenario_for(std::shared_ptr<const plain::detail::LoopTest> test) {
+  if (test->services.empty()) throw Error("a test of poll loops needs at least one of .services");
+  Scenario scenario;
+  int instances = 0;
+  for (const auto& [name, loop, count] : test->services) {
+    if (name.empty() || !loop) throw Error("a service needs a name and a loop");
+    if (std::ranges::count(scenario.applications, name, &Application::id) > 0)
+      throw Error(fmt::format("two services are called '{}'", name));
+    const int most = std::min(count.value_or(4), document::max_instances + 1);
+    if (instances += most; most < 1 || instances > document::max_instances) {
+      throw Error(
+          fmt::format("a service needs an instance, and all can have {}", document::max_instances));
+    }
+    scenario.applications.push_back({.id = name, .instances = count.value_or(1)});
+  }
+  for (const plain::Input& input : test->inputs) {
+    add_loop_topic(scenario, input.topic, 1);
+    if (input.most_records < 1) throw Error("an input's most_records must be above 0");
+  }
+  for (const auto& [topic, count] : test->partitions) add_loop_topic(scenario, topic, count);
+  scenario.loops = std::move(test);
+  return scenario;
+}
+
+void add_application(Scenario& scenario, const RegisteredTopology& registered) {
+  const Topology topology = build_registered(registered);
+  try {
+    checkers::require_fit(registered.checks, topology.graph());
+    checkers::require_fit(registered.producers, topology.graph());
+  } catch (const Error& error) {
+    throw document::ScenarioError(fmt::format("topology '{}': {}", registered.name, error.what()));
+  }
+  scenario.applications.push_back({"", std::make_shared<const nlohmann::json>(registered.name),
+                                   registered.topology, registered.config, registered.checks});
+  scenario.topics.merge(topics_of(topology.graph(), registered.config, {}));
+  for (const auto& [topic, producer] : registered.producers)
+    scenario.topics.at(topic).producer = producer;
+  if (scenario.applications.size() == 1) return;
+  for (Application& each : scenario.applications) {
+    const auto id = each.config.properties().find("application.id");
+    each.id = id == each.config.properties().end() ? "app" : id->second;
+  }
+  const std::string& id = scenario.applications.back().id;
+  if (std::ranges::count(scenario.applications, id, &Application::id) > 1) {
+    throw document::ScenarioError(
+        fmt::format("two applications have the application.id '{}'; give each its own", id));
+  }
+}
+
+Topology build_registered(const RegisteredTopology& registered) {
+  try {
+    return registered.topology();
+  } catch (const std::exception& error) {
+    throw document::ScenarioError(
+        fmt::format("topology '{}' cannot be built: {}", registered.name, error.what()));
+  }
+}
+
+Format format_of(const detail::CodecPtr& codec, std::optional<Encoding> declared) {
+  Format format = codec ? codec->format() : Format{};
+  if (declared) format.encoding = *declared;
+  return format;
+}
+
+Topics topics_of(const Graph& graph, const Config& config, const Topics& declared) {
+  Topics topics;
+  // A topic that is both read and written takes its source's format, which `produce` must write.
+  for (const NodeKind kind : {NodeKind::source, NodeKind::sink}) {
+    for (const NodeSpec& node : graph.nodes) {
+      if (node.kind != kind || node.repartition || topics.contains(node.topic)) continue;
+      records::ScenarioTopic& topic = topics[node.topic];
+      if (declared.contains(node.topic)) topic = declared.at(node.topic);
+      topic.format = {.key = format_of(node.key, topic.declared_key),
+                      .value = format_of(node.value, topic.declared_value)};
+    }
+  }
+  // A dead letter has the bytes of any input, whole or not.
+  const auto dead_letters = config.properties().find("errors.dead.letter.queue.topic.name");
+  if (dead_letters == config.properties().end()) return topics;
+  const std::string name = config::with_environment(dead_letters->first, dead_letters->second);
+  records::ScenarioTopic topic =
+      declared.contains(name) ? declared.at(name) : records::ScenarioTopic();
+  topic.format = {.key = {topic.declared_key.value_or(Encoding::string)},
+                  .value = {topic.declared_value.value_or(Encoding::string)}};
+  topics.emplace(name, topic);
+  return topics;
+}
+
+}  // namespace weir::format

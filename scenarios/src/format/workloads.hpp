@@ -1,0 +1,28 @@
+// Scenarios with no steps, for what a program has registered or a test has built.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "format/scenario.hpp"
+#include "weir/loop_registry.hpp"
+#include "weir/registry.hpp"
+
+namespace weir::format {
+
+using Topics = std::map<std::string, records::ScenarioTopic>;
+
+// Each throws Error if what it is given is wrong.
+Scenario scenario_for(const RegisteredTopology& registered);
+Scenario scenario_for(std::shared_ptr<const plain::detail::LoopTest> test);
+// Puts another application on the scenario's cluster. From then on each goes by its application.id.
+void add_application(Scenario& scenario, const RegisteredTopology& registered);
+
+// Calls the factory. Throws ScenarioError with the topology's name.
+Topology build_registered(const RegisteredTopology& registered);
+// The topology's input and output topics, in the formats of its serdes unless `declared` says more.
+Topics topics_of(const Graph& graph, const Config& config, const Topics& declared);
+Format format_of(const detail::CodecPtr& codec, std::optional<Encoding> declared = std::nullopt);
+
+}  // namespace weir::format

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "journal/initial_state.hpp"
+#include "topologies/host.hpp"
+#include "topologies/upgrade.hpp"
+#include "weir/config.hpp"
+#include "weir/input.hpp"
+
+namespace weir::topologies {
+
+class Applications;
+
+// How the topics that a topology names are created, unless they exist.
+struct TopicOptions {
+  std::int32_t partitions = 1;
+  // Whose partitioner places the keys of the input.
+  ProducerKind producer = ProducerKind::java;
+  TopicConfig config;
+};
+
+struct ApplicationOptions {
+  TopologyFactory topology;
+  // application.id defaults to "app".
+  Config config;
+  std::map<std::string, TopicOptions> topics;
+  std::shared_ptr<const journal::InitialState> initial_state;
+  disk::DiskFactory disks = disk::make_memory_disk;
+  LogDecorator decorate_log;
+  // For the state and the restores of an instance, by its number.
+  std::function<Listeners(int)> listeners;
+};
+
+// One Weir application in a world: its releases, the hosts that run the real engine, and the
+// journal of all their work.
+class Application {
+ public:
+  Application(Applications& all, ApplicationOptions options);
+  Application(const Application&) = delete;
+  Application& operator=(const Application&) = delete;
+
+  // As a Workload's.
+  std::string objection_to(const faults::Fault& fault) const;
+  void inject(const faults::Fault& fault);
+  std::vector<faults::Fault> armed() const;
+  void disarm();
+
+  // Waits for an instance that is still stopping.
+  void start(int instance);
+  // Waits until the request is in the log, and so for the end of an outage.
+  void advance_stream_time(Timestamp to);
+  // Restarts the running instances on the same log and disks, and waits for each to stop. The
+  // others get the release when they next start.
+  void upgrade(const Upgrade& upgrade);
+  // As a query would. Nothing happens to an instance that is down.
+  void ask_for_lease(int instance);
+  // The checkers go by the layout that instances will find now that a topic has changed.
+  void lay_out_again();
+
+  Host::State state(int instance) const;
+  bool any_live() const;
+  // Whether the passing of time alone can keep instances busy, as with a punctuation.
+  bool clock_makes_work() const;
+  // The tasks of live instances that wait out max.task.idle.ms.
+  std::set<TaskId> idling_tasks() const;
+  // Whether to wait out max.task.idle.ms once more, as each sub-topology may have to in turn.
+  bool idles_for_now(std::size_t waits_so_far) const;
+  // Null if no topology of its has that topic. An internal one goes by its full name.
+  const TopicLayout* topic(const std::string& name) const;
+
+  const ApplicationOptions& options() const { return options_; }
+  // The first, and one for each upgrade.
+  const std::deque<Release>& releases() const { return releases_; }
+  bool upgraded() const { return releases_.size() > 1; }
+  // These three are of the last release.
+  const config::Settings& settings() const { return releases_.back().settings; }
+  const Layout& layout() const { return releases_.back().layout; }
+  const TopologyFactory& topology() const { return releases_.back().topology; }
+  const std::string& id() const { return settings().application_id; }
+
+  std::map<int, Host>& hosts() { return hosts_; }
+  const std::map<int, Host>& hosts() const { return hosts_; }
+  journal::Journal& journal() { return journal_; }
+  const journal::Journal& journal() const { return journal_; }
+  journal::Services& services() { return services_; }
+  Logger& logger() { return logger_; }
+  const std::vector<std::string>& warnings() const { return logger_.warnings; }
+  const Applications& all() const { return all_; }
+  world::World& world() { return world_; }
+  const world::World& world() const { return world_; }
+  const broker::Broker& broker() const { return world_.broker(); }
+
+ private:
+  struct TracingLogger final : Logger {
+    explicit TracingLogger(kernel::LabelledTrace into) : trace(into) {}
+    void write(Severity severity, std::string_view message) override;
+
+    kernel::LabelledTrace trace;
+    std::vector<std::string> warnings;
+  };
+
+  void add_release(const TopologyFactory& factory, const config::Settings& with,
+                   std::int32_t partitions);
+  void restart_together(const std::vector<int>& instances);
+  void slow_work(const faults::Fault& fault);
+  void rewind(const std::string& topic);
+  Host& host(int instance);
+
+  Applications& all_;
+  world::World& world_;
+  ApplicationOptions options_;
+  journal::Journal journal_;
+  TracingLogger logger_;
+  journal::Services services_;
+  std::deque<Release> releases_;
+  // Others may still point into their graphs.
+  std::vector<Layout> former_layouts_;
+  std::map<int, Host> hosts_;
+};
+
+}  // namespace weir::topologies

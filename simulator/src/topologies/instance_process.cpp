@@ -1,0 +1,86 @@
+#include "topologies/instance_process.hpp"
+
+#include "disk/failing_storage.hpp"
+#include "topologies/wrapped_serdes.hpp"
+
+#include "kernel/injected.hpp"
+#include "topologies/application.hpp"
+#include "topology/codec_wrapper.hpp"
+
+namespace weir::topologies {
+namespace {
+
+// Serdes are the user's code too, and are called in the middle of a record's way.
+class ThrowingCodec final : public CodecWrapper {
+ public:
+  ThrowingCodec(detail::CodecPtr codec, client::FaultSource& fault_source)
+      : CodecWrapper(std::move(codec)), fault_source_(fault_source) {}
+
+  void encode(const void* value, Bytes& out, const SerdeContext& context) const override {
+    if (fault_source_.trigger(faults::Kind::exception, std::nullopt))
+      throw std::runtime_error(fmt::format("an exception {}", kernel::injected_mark));
+    CodecWrapper::encode(value, out, context);
+  }
+
+ private:
+  client::FaultSource& fault_source_;
+};
+
+Topology build_topology(const Release& release, journal::ProcessRecord& record,
+                        client::FaultSource& fault_source) {
+  const Topology built = release.topology();
+  record.has_other_topology = built.describe() != release.description;
+  return with_wrapped_serdes(built, [&](const SerdePlace&, detail::CodecPtr codec) {
+    return std::make_shared<const ThrowingCodec>(std::move(codec), fault_source);
+  });
+}
+
+instance::Instance start_instance(InstanceProcess& process, Application& application,
+                                  const Release& release, Clock& clock,
+                                  client::FaultSource& fault_source, ApplicationState first_state) {
+  Topology topology = build_topology(release, process.record, fault_source);
+  std::vector<Ports> ports;
+  for (std::size_t actor = 0; actor < instance::actor_count(release.settings); ++actor) {
+    Thread& thread =
+        process.threads.emplace_back(application, release, process.record, fault_source);
+    ports.push_back({thread.decorated ? *thread.decorated : thread.client, *process.storage, clock,
+                     process.entropy, thread.recorder, application.logger(), thread.recorder,
+                     thread.client});
+  }
+  return {std::move(topology), release.settings, std::move(ports), first_state};
+}
+
+}  // namespace
+
+Thread::Thread(Application& application, const Release& release, journal::ProcessRecord& record,
+               client::FaultSource& fault_source)
+    : recorder(application.journal(), release.layout, release.settings, application.services(),
+               application.world().broker(), record),
+      client(application.world().broker(), recorder, &fault_source) {
+  if (const LogDecorator& decorate = application.options().decorate_log)
+    decorated = decorate(client);
+}
+
+InstanceProcess::InstanceProcess(Application& application, const Release& release, int number,
+                                 disk::Disk& disk, Clock& clock, client::FaultSource& fault_source,
+                                 ApplicationState first_state)
+    : record{.instance = number,
+             .listeners = application.options().listeners ? application.options().listeners(number)
+                                                          : Listeners(),
+             .release = release.number},
+      storage(disk::with_troubles(
+          disk.mount(),
+          {[&fault_source] {
+             return fault_source.trigger(faults::Kind::fill_disk, std::nullopt).has_value();
+           },
+           // Only the engine's reads count, and not a test's.
+           [this, &fault_source] {
+             return record.stepping != nullptr &&
+                    fault_source.trigger(faults::Kind::damage_disk, std::nullopt);
+           },
+           disk.damaged})),
+      entropy(application.world().scheduler().random()),
+      instance(start_instance(*this, application, release, clock, fault_source, first_state)),
+      waiting_since(application.world().now()) {}
+
+}  // namespace weir::topologies

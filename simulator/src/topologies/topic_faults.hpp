@@ -1,0 +1,19 @@
+// What operators, or a broker's bad day, do to topics and offsets.
+#pragma once
+
+#include <vector>
+
+#include "topologies/applications.hpp"
+
+namespace weir::topologies {
+
+// For a fault whose target is `topics`. The offsets are those of `application`. Throws InvalidStep.
+void change_topic(Application& application, Applications& all, const faults::Fault& fault);
+
+// Whether a right application must get through the fault with right results. After any other it may
+// stop, or its input is no longer what the test gave it.
+bool is_survivable(const faults::Fault& fault, const Application& application);
+// The topics for which it can be, at some time.
+std::vector<const TopicLayout*> topics_open_to(faults::Kind kind, const Layout& layout);
+
+}  // namespace weir::topologies

@@ -1,0 +1,125 @@
+#include "world/world.hpp"
+
+#include <algorithm>
+
+#include "base/time.hpp"
+
+namespace weir::world {
+namespace {
+
+// Live instances have something to do each hour, so a span costs time in proportion. Beyond a
+// month, only a day's last such turn is run.
+constexpr Duration exact_advance = std::chrono::days(30);
+constexpr Duration coarse_step = std::chrono::days(1);
+
+}  // namespace
+
+World::World(std::uint64_t seed, kernel::Trace::Readers readers)
+    : seed_(seed), scheduler_(seed, std::move(readers)), broker_(scheduler_), producer_(broker_) {}
+
+void World::create_topic(const std::string& name, std::int32_t partitions,
+                         const TopicConfig& config, ProducerKind producer) {
+  const Status made = broker_.topics.create(broker::test_topic(name, partitions, config));
+  if (!made.ok())
+    throw ConfigError(fmt::format("topic '{}' cannot be made: {}", name, made.message));
+  producer_.set_kind(name, producer);
+}
+
+const broker::Partition& World::produce(const InputRecord& input) {
+  const broker::Partition& log = producer_.append(input);
+  ++inputs_;
+  workload_->on_input(log, false);
+  return log;
+}
+
+void World::produce_aborted(std::span<const InputRecord> inputs) {
+  static constexpr broker::Verdict aborted = broker::Verdict::aborted;
+  count(faults::Kind::aborted_input);
+  trace().tell("a producer writes a transaction to the input, and aborts it");
+  std::vector<broker::Partition*> written;
+  for (const InputRecord& input : inputs) {
+    broker::Partition* log = &producer_.append(input, &aborted);
+    workload_->on_input(*log, true);
+    if (std::ranges::count(written, log) == 0) written.push_back(log);
+  }
+  for (broker::Partition* log : written) log->append_marker(&aborted, now());
+}
+
+void World::inject(const faults::Fault& fault) {
+  if (const std::string objection = workload_->objection_to(fault); !objection.empty())
+    throw InvalidStep(objection);
+  fault.hits_cluster_now() ? hit_cluster(fault) : workload_->inject(fault);
+}
+
+void World::hit_cluster(const faults::Fault& fault) {
+  const std::string words = faults::in_words(fault);
+  count(fault.kind);
+  trace().tell("{}", words);
+  if (fault.kind == faults::Kind::rebalance) broker_.rebalance_groups();
+  if (fault.kind == faults::Kind::compact) broker_.topics.compact(now());
+  if (fault.kind == faults::Kind::outage) broker_.go_down(fault.period);
+  if (fault.kind == faults::Kind::slow) slow_down(fault);
+  if (fault.kind == faults::Kind::delete_expired) {
+    broker_.topics.apply_retention(now());
+    workload_->purge_expired();
+  }
+  workload_->on_cluster_fault(fault, words);
+}
+
+// An internal topic need not exist yet.
+void World::slow_down(const faults::Fault& fault) {
+  broker_.slow_down({fault.topic, fault.partition.value_or(broker::Broker::all_partitions)},
+                    fault.period);
+}
+
+void World::advance(Duration by) {
+  if (by.count() < 0) throw InvalidStep("the wall clock cannot go back");
+  if (after(now(), by) > never / 2) throw InvalidStep("the wall clock cannot move that far");
+  const Timestamp end = now() + by.count();
+  const Timestamp exact_until = workload_->allows_clock_jumps() ? after(now(), exact_advance) : end;
+  while (now() < end) {
+    workload_->begin_wait();
+    while (take_turn()) {
+    }
+    Timestamp next = scheduler_.next_timer().value_or(end);
+    // Commits go first, or their transactions would time out in the jump.
+    if (now() >= exact_until && !workload_->make_commits_due(false))
+      next = std::max(next, after(now(), coarse_step));
+    if (!scheduler_.has_ready()) scheduler_.move_clock_to(std::min(next, end));
+  }
+}
+
+void World::settle() {
+  workload_->begin_wait();
+  while (take_turn_towards_rest()) {
+  }
+  workload_->on_settled();
+  settled_at_turn_ = turns();
+}
+
+void World::settle_while(const std::function<bool()>& unfinished) {
+  workload_->begin_wait();
+  while (unfinished() && take_turn_towards_rest()) {
+  }
+}
+
+void World::run(std::int64_t turns) {
+  workload_->begin_wait();
+  for (; turns > 0 && take_turn_towards_rest(); --turns) workload_->make_commits_due(true);
+}
+
+bool World::take_turn() {
+  const bool taken = scheduler_.run_one();
+  workload_->after_turn();
+  return taken;
+}
+
+bool World::take_turn_towards_rest() {
+  if (take_turn() || workload_->make_commits_due(false)) return true;
+  const std::optional<Timestamp> timer = scheduler_.next_timer();
+  if (!timer || !scheduler_.has_timeout() || !workload_->waits_for_timeout()) return false;
+  scheduler_.move_clock_to(*timer);
+  return true;
+}
+
+}  // namespace weir::world

@@ -1,0 +1,103 @@
+#include "checkers/judge.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "checkers/checkers.hpp"
+#include "checkers/releases.hpp"
+
+namespace weir::checkers {
+namespace {
+
+// Without what varies between two cases of one error: offsets, sizes and quoted data.
+std::string gist_of(std::string_view message) {
+  std::string gist;
+  bool quoted = false;
+  for (const char c : message) {
+    quoted = quoted != (c == '"');
+    if (!quoted && (c < '0' || c > '9')) gist += c;
+  }
+  return gist;
+}
+
+}  // namespace
+
+void Judge::check_properties(const topologies::Application& application, const Checks& checks) {
+  if (failure_) return;
+  Findings findings = check_releases(application, print_, checks);
+  // After a shutdown the input has not all been processed, so the results say nothing.
+  if (!findings.violation() && !shut_down_ && !application.upgraded() &&
+      asks_for(checks, Property::order_independent))
+    check_order_independent(application, evidence_from(application, print_, checks), findings);
+  take(findings, application);
+}
+
+void Judge::check_result_deadline(topologies::Application& application, const Checks& checks) {
+  if (failure_ || shut_down_ || application.upgraded() ||
+      !asks_for(checks, Property::result_deadline))
+    return;
+  Findings findings;
+  checkers::check_result_deadline(application, print_, checks, findings);
+  take(findings, application);
+}
+
+void Judge::check_same_trace(std::uint64_t first, std::uint64_t second) {
+  if (first == second) return;
+  fail(Property::deterministic, "trace",
+       "the same steps and seed gave two different runs. Does a function read a clock, randomness "
+       "or a static variable?");
+}
+
+void Judge::check_none_armed(std::span<const faults::Fault> armed) {
+  if (armed.empty()) return;
+  const faults::Fault& fault = armed.front();
+  const bool of_instance = fault.type().takes(faults::field::instance);
+  const std::string effect =
+      fault.effect.empty() ? "no effect was" : "effect '" + fault.effect + "' was not";
+  fail({"unfired_fault", "",
+        fmt::format("steps[{}]: the {}{} is still armed, so it tested nothing: {}", fault.step,
+                    fault.type().name,
+                    of_instance ? fmt::format(" of instance {}", fault.instance) : "",
+                    of_instance ? "the instance never got to that point with uncommitted work"
+                                : effect + " called")});
+}
+
+void Judge::note_stop(const std::string& instance, const std::exception& error) {
+  if (dynamic_cast<const operators::BufferFull*>(&error) == nullptr) {
+    fail(Property::liveness, gist_of(error.what()),
+         fmt::format("{} stopped: {}", instance, error.what()));
+  } else if (!std::exchange(shut_down_, true)) {
+    warn(fmt::format("an instance shut down: {}", error.what()));
+  }
+}
+
+void Judge::expect(std::size_t step, std::string_view subject,
+                   const std::optional<std::string>& wrong) {
+  if (wrong) fail({"expectation", "", fmt::format("steps[{}], {}: {}", step, subject, *wrong)});
+}
+
+void Judge::fail(Failure failure) {
+  if (!failure_) failure_ = std::move(failure);
+}
+
+void Judge::fail(Property property, std::string kind, std::string message) {
+  fail({std::string(to_string(property)), std::move(kind), std::move(message)});
+}
+
+void Judge::warn(std::string warning) {
+  if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(std::move(warning));
+}
+
+void Judge::take(const Findings& findings, const topologies::Application& application) {
+  const std::string& label = application.journal().label;
+  for (const std::string& warning : findings.warnings()) warn(label + warning);
+  if (const std::optional<Violation>& found = findings.violation())
+    fail(found->property, label + found->kind, label + found->message);
+}
+
+std::string name_of(const topologies::Application& application, int instance) {
+  return fmt::format("{}instance {}", application.journal().label, instance);
+}
+
+}  // namespace weir::checkers

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <exception>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "checkers/evidence/evidence.hpp"
+#include "topologies/applications.hpp"
+
+namespace weir::checkers {
+
+struct Failure {
+  // A property's name, "expectation", "unfired_fault", "invariant", "exception", "crash" or "hang".
+  std::string property;
+  // Tells a property's ways of failing apart, so that shrinking can keep to one.
+  std::string kind;
+  std::string message;
+};
+
+// Gives the verdict on one run, whoever drives it: a test driver, a scenario in the simulator, the
+// search, or a scenario on real brokers. Only the first failure counts, as the rest tend to follow
+// from it, and no check is made after it.
+class Judge {
+ public:
+  explicit Judge(Printer print = {}) : print_(std::move(print)) {}
+
+  // For an application at rest: all properties that need no further run of its world.
+  void check_properties(const topologies::Application& application, const Checks& checks);
+  // Goes on with the application's world, so it comes last.
+  void check_result_deadline(topologies::Application& application, const Checks& checks);
+  // Takes the trace hashes of two runs of the same steps.
+  void check_same_trace(std::uint64_t first, std::uint64_t second);
+  // A fault that is still armed has tested nothing.
+  void check_none_armed(std::span<const faults::Fault> armed);
+  // For an instance that no fault has stopped. The same error would stop each next owner of its
+  // task.
+  void note_stop(const std::string& instance, const std::exception& error);
+  // Takes what an expectation has found wrong with `subject`, if anything.
+  void expect(std::size_t step, std::string_view subject, const std::optional<std::string>& wrong);
+
+  void fail(Failure failure);
+  void fail(Property property, std::string kind, std::string message);
+  void warn(std::string warning);
+
+  const std::optional<Failure>& failure() const { return failure_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  // A full suppress buffer has stopped an instance, as it was told to, and would stop any other.
+  bool shut_down() const { return shut_down_; }
+
+ private:
+  void take(const Findings& findings, const topologies::Application& application);
+
+  Printer print_;
+  std::optional<Failure> failure_;
+  std::vector<std::string> warnings_;
+  bool shut_down_ = false;
+};
+
+constexpr std::string_view nobody_ran_to_the_end =
+    "no instance runs at the end, so the input may not all have been read";
+
+// "instance 2", with its application's id if there are several.
+std::string name_of(const topologies::Application& application, int instance);
+
+}  // namespace weir::checkers

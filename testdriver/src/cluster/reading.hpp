@@ -1,0 +1,31 @@
+// What a test can read of a simulation.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cluster/seen_record.hpp"
+#include "topologies/application.hpp"
+
+namespace weir::cluster {
+
+struct PlacedRecord {
+  Record record;
+  std::int32_t partition = 0;
+};
+
+// By partition: the next offset, and LogEntry::written_as of the last record.
+using ReadPosition = std::map<std::int32_t, std::pair<Offset, std::uint64_t>>;
+
+// What a read_committed reader that kept up would have got, in the order written. It lasts as long
+// as the brokers. `from` moves past it. `layout` is null if no application has the topic.
+std::vector<SeenRecord> read_topic(const broker::Broker& broker, const std::string& topic,
+                                   ReadPosition& from, const TopicLayout* layout = nullptr);
+// The unexpired content of all partitions. Throws InvalidStep for a store that cannot be read.
+std::vector<PlacedRecord> read_store(const topologies::Application& application,
+                                     const std::string& store);
+
+std::vector<SeenRecord> views_of(const std::vector<PlacedRecord>& records);
+
+}  // namespace weir::cluster
