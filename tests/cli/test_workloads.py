@@ -89,6 +89,7 @@ class LoopsTest(CommandCase):
         ]:
             with self.subTest(phrase):
                 self.assert_refused(["replay", self.loops(*steps, **fields)], phrase)
+        self.assert_refused(["replay", self.loops(), "--pace"], "only topologies")
         self.assert_refused(["describe", self.loops()], "not poll loops")
         self.assert_refused(["replay", self.loops(), "--explain", "ada"], "--explain cannot")
         self.assert_refused(["explore", "--loops", "ledger", "-X", "acks=1"], "own properties")
@@ -114,6 +115,8 @@ class ApplicationsTest(CommandCase):
     def test_a_record_is_explained_in_each(self):
         text = self.weir(HELD, "replay", TWO_APPLICATIONS, "--explain", "ada").stdout
         self.assertRegex(text, r"(?s)billing: .*sales.*totals")
+        (result,) = self.weir_json(HELD, "replay", TWO_APPLICATIONS, "--explain", "ada")
+        self.assertEqual([each["application"] for each in result["explain"]], ["shop", "billing"])
 
     def test_mistakes_are_named(self):
         for change, phrase in [
@@ -131,3 +134,5 @@ class ApplicationsTest(CommandCase):
             with self.subTest(phrase):
                 self.assert_refused(["replay", self.changed(change)], phrase)
         self.assert_refused(["describe", TWO_APPLICATIONS], "not several applications")
+        both = ["check-upgrade", TWO_APPLICATIONS, TWO_APPLICATIONS]
+        self.assert_refused(both, "not several applications")

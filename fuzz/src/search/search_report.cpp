@@ -66,7 +66,8 @@ std::string cluster_in_words(const format::Scenario& scenario) {
     partitions = std::max(partitions, topic.partitions);
   int instances = 0;
   for (const format::Application& each : scenario.applications) instances += each.instances;
-  return fmt::format("{} and {}", counted(instances, "instance"), counted(partitions, "partition"));
+  const auto applications = std::ssize(scenario.applications);
+  return fmt::format("{}{} and {}", applications > 1 ? counted(applications, scenario.loops ? "service" : "application") + ", " : "", counted(instances, "instance"), counted(partitions, "partition"));
 }
 
 // Indented, with repeats folded, and without the middle if there are still more than `most` lines.

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <nlohmann/json.hpp>
+
 #include "report/paths.hpp"
 
 namespace weir::report {
@@ -41,8 +43,12 @@ std::vector<Explanation> RunReport::explain(const std::vector<std::string>& keys
     if (keys.empty() || !chronicle.is_attached()) continue;
     const Paths paths(chronicle, scenario_);
     for (const std::string& key : keys) {
-      explanations.push_back(report::explain(paths, key));
-      explanations.back().text.insert(0, chronicle.application().journal().label);
+      Explanation& added = explanations.emplace_back(report::explain(paths, key));
+      if (chronicles_.size() == 1) continue;
+      added.text.insert(0, chronicle.application().journal().label);
+      nlohmann::json named = *added.json;
+      named["application"] = chronicle.application().id();
+      added.json = std::make_shared<const nlohmann::json>(std::move(named));
     }
   }
   return explanations;

@@ -115,6 +115,7 @@ void ScenarioRun::start_applications() {
 }
 
 void ScenarioRun::start_loops() {
+  if (scenario_.pace) throw document::ScenarioError("only topologies can be replayed with pace");
   const plain::detail::LoopTest& test = *scenario_.loops;
   loops::Loops& loops = simulation_.run_loops();
   store_ = test.make_store();

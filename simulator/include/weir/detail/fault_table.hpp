@@ -204,7 +204,7 @@ inline constexpr auto fault_table = [] {
      "Deletes the head of a partition", "{topic}/{partition} is deleted up to offset {offset}"},
     {Kind::recreate_topic, "recreate_topic", topics, topic, partitions, 2,
      restarts_instances,
-     "Deletes a topic unless that is done, and makes it again", "topic {topic} is made anew"},
+     "Deletes a topic unless that is done, and makes it again", "topic {topic} is deleted and created again"},
     {Kind::add_partitions, "add_partitions", topics, topic | partitions, 0,
      2, restarts_instances,
      "Raises the partitions of a topic to that many", "topic {topic} grows to {partitions} partitions"},
