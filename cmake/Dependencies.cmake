@@ -3,6 +3,8 @@ find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(absl CONFIG REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
 
 # Optional, for weir::fuzz.
 if(NOT TARGET GTest::gtest)
@@ -39,7 +41,9 @@ if(WEIR_PRODUCTION)
   # Debian's is a library; elsewhere it is a header, whose package file would bring in TLS.
   pkg_check_modules(WEIR_HTTPLIB QUIET IMPORTED_TARGET GLOBAL cpp-httplib)
   find_path(WEIR_HTTPLIB_HEADER_DIR httplib.h)
-  if(WEIR_RDKAFKA_FOUND AND RocksDB_FOUND AND WEIR_PROMETHEUS_FOUND AND WEIR_HTTPLIB_HEADER_DIR)
+  find_package(spdlog 1.10 CONFIG QUIET)
+  if(WEIR_RDKAFKA_FOUND AND RocksDB_FOUND AND WEIR_PROMETHEUS_FOUND AND WEIR_HTTPLIB_HEADER_DIR
+     AND spdlog_FOUND)
     set(WEIR_HAS_KAFKA ON)
     add_library(weir_httplib INTERFACE)
     target_include_directories(weir_httplib SYSTEM
@@ -51,7 +55,7 @@ if(WEIR_PRODUCTION)
   else()
     message(NOTICE
       "Production mode (weir run) is left out: it needs librdkafka 2.12.1 or later, RocksDB, "
-      "cpp-httplib and prometheus-cpp.\n"
+      "spdlog, cpp-httplib and prometheus-cpp.\n"
       "Install them, or put micromamba, mamba or conda on PATH and run scripts/build again.")
   endif()
 endif()

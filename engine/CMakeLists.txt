@@ -4,6 +4,16 @@ weir_library(weir_core
   dsl dsl/aggregator task shared restore worker coordination/upgrade coordination/topics coordination
   instance plain)
 target_link_libraries(weir_core PUBLIC nlohmann_json::nlohmann_json Threads::Threads PRIVATE ZLIB::ZLIB)
+set(abseil absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::strings)
+target_link_libraries(weir_core PRIVATE ${abseil} Boost::headers)
+target_link_libraries(weir_core_internal INTERFACE ${abseil})
+# Under a sanitizer, Abseil's hash tables would get another layout than its prebuilt library has. The
+# program's own files share inline functions of those tables with Weir's, so they must agree too.
+target_compile_definitions(weir_core PUBLIC NDEBUG_SANITIZER)
+# With these checks of UBSan, g++ cannot compile code that grows such a table (GCC bug 71962).
+set(grows_hash_tables -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
+set_source_files_properties(src/state/pending_writes.cpp src/state/record_cache.cpp
+                            PROPERTIES COMPILE_OPTIONS ${grows_hash_tables})
 
 if(TARGET protobuf::libprotobuf)
   add_library(weir_protobuf INTERFACE)
@@ -15,6 +25,7 @@ endif()
 
 if(WEIR_HAS_ROCKSDB)
   weir_part(weir_rocksdb adapters/rocksdb USES weir_core)
+  target_compile_options(weir_rocksdb PRIVATE ${grows_hash_tables})
   target_link_libraries(weir_rocksdb PRIVATE ${WEIR_ROCKSDB_LIBRARY})
 endif()
 
@@ -27,7 +38,8 @@ if(WEIR_HAS_KAFKA)
   # Serving a few pages takes no time to run, and long to optimize.
   set_source_files_properties(src/adapters/http/monitoring_server.cpp PROPERTIES COMPILE_OPTIONS -O0)
   target_link_libraries(weir_engine PUBLIC weir_core
-                        PRIVATE weir_kafka weir_rocksdb weir_httplib PkgConfig::WEIR_PROMETHEUS)
+                        PRIVATE weir_kafka weir_rocksdb weir_httplib PkgConfig::WEIR_PROMETHEUS
+                                spdlog::spdlog)
 
   # It waits for brokers, so it gains nothing from the optimizer either.
   weir_part(weir_admin admin USES weir_core)

@@ -1,6 +1,6 @@
 weir_library(weir_scenarios document records expect inline format description run report
              USES weir_testdriver)
-target_link_libraries(weir_scenarios PRIVATE ZLIB::ZLIB)
+target_link_libraries(weir_scenarios PRIVATE ZLIB::ZLIB absl::time)
 add_library(weir::scenarios ALIAS weir_scenarios)
 include(src/report/page/Embed.cmake)
 
