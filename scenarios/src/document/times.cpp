@@ -1,11 +1,13 @@
 #include "document/times.hpp"
 
+#include <absl/strings/ascii.h>
+#include <absl/time/time.h>
+#include <fmt/format.h>
+
 #include <algorithm>
-#include <charconv>
-#include <chrono>
+#include <array>
 #include <optional>
 #include <string>
-#include <utility>
 
 #include "base/numbers.hpp"
 #include "base/time.hpp"
@@ -15,230 +17,153 @@
 namespace weir::document {
 namespace {
 
-namespace chrono = std::chrono;
+constexpr std::size_t npos = std::string_view::npos;
 
 constexpr const char* duration_shape =
     R"(write milliseconds as a number, or a duration like "500ms", "30s", "5m", "1h" or "2d")";
 constexpr const char* time_shape =
     R"(write milliseconds as a number, ISO 8601 like "2001-01-01T05:30:00Z", or a duration like "5m")";
 
-// Takes text from the left. Text of another shape is refused with `shape` as the advice.
-class Scanner {
- public:
-  Scanner(std::string_view text, const char* shape) : rest_(text), shape_(shape) {}
+constexpr std::array date_formats{"%Y-%m-%d", "%Y/%m/%d", "%E4Y%m%d", "%d %b %Y",
+                                  "%d/%b/%Y", "%d-%b-%Y", "%b %d %Y"};
+constexpr std::array clock_formats{"%H:%M:%S", "%H:%M", "%H%M%S", "%H%M"};
 
-  [[noreturn]] void refuse() const { throw ScenarioError(shape_); }
-  std::string_view rest() const { return rest_; }
-
-  bool skip(std::string_view any_of) {
-    if (rest_.empty() || any_of.find(rest_.front()) == std::string_view::npos) return false;
-    rest_.remove_prefix(1);
-    return true;
-  }
-  bool skip_word(std::string_view word) {
-    if (!rest_.starts_with(word)) return false;
-    rest_.remove_prefix(word.size());
-    return true;
-  }
-  void expect(std::string_view any_of) {
-    if (!skip(any_of)) refuse();
-  }
-
-  std::string_view take(std::size_t count) {
-    if (rest_.size() < count) refuse();
-    return std::exchange(rest_, rest_.substr(count)).substr(0, count);
-  }
-
-  std::string_view digits(std::size_t at_most = std::string_view::npos) {
-    const std::string_view run =
-        rest_.substr(0, std::min(at_most, rest_.find_first_not_of("0123456789")));
-    if (run.empty()) refuse();
-    rest_.remove_prefix(run.size());
-    return run;
-  }
-
-  int number_of_width(std::size_t width) {
-    const std::string_view run = digits(width);
-    if (run.size() != width) refuse();
-    int number = 0;
-    for (const char digit : run) number = (number * 10) + (digit - '0');
-    return number;
-  }
-
- private:
-  std::string_view rest_;
-  const char* shape_;
-};
-
-// What the digits after a decimal point come to, as a part of `unit`.
-Duration fraction_of(Duration unit, std::string_view digits) {
-  // From the last digit to the first, each partial result is whole if the total is.
-  Duration part{0};
-  for (std::size_t i = digits.size(); i-- > 0;) {
-    part += (digits[i] - '0') * unit;
-    if (part.count() % 10 != 0) throw ScenarioError("it has a fraction of a millisecond");
-    part /= 10;
-  }
-  return part;
+// Removes the first `count` characters from `text`, or all of them, and returns them.
+std::string take_front(std::string_view& text, std::size_t count) {
+  std::string taken(text.substr(0, count));
+  text.remove_prefix(taken.size());
+  return taken;
 }
 
-std::optional<Duration> unit_named(std::string_view name) {
-  if (name == "ms") return Duration(1);
-  if (name == "s") return chrono::seconds(1);
-  if (name == "m") return chrono::minutes(1);
-  if (name == "h") return chrono::hours(1);
-  if (name == "d") return chrono::days(1);
-  return std::nullopt;
-}
+// `shape` is the advice for text that is no duration.
+Duration read_duration(std::string_view text, const char* shape) {
+  if (text.starts_with('-')) throw ScenarioError("it cannot be negative");
+  // Abseil has no days, and would also take "inf", "1h30m", ".5s" and nanoseconds.
+  constexpr auto units = std::to_array<std::string_view>({"ms", "s", "m", "h", "d"});
+  const std::string number = take_front(text, text.find_first_not_of("0123456789."));
+  if (number.empty() || number.front() == '.' || number.back() == '.' ||
+      std::ranges::count(number, '.') > 1 || std::ranges::count(units, text) == 0)
+    throw ScenarioError(shape);
 
-Duration scan_duration(Scanner text) {
-  if (text.skip("-")) throw ScenarioError("it cannot be negative");
-  const std::string_view whole = text.digits();
-  const std::string_view decimals = text.skip(".") ? text.digits() : "";
-  const std::optional<Duration> unit = unit_named(text.rest());
-  if (!unit) text.refuse();
-
-  const Duration fraction = fraction_of(*unit, decimals);
-  std::int64_t count = 0;
-  if (std::from_chars(whole.data(), whole.data() + whole.size(), count).ec != std::errc() ||
-      count > (never - fraction.count()) / unit->count()) {
+  absl::Duration length;
+  const bool fits = absl::ParseDuration(number + std::string(text == "d" ? "h" : text), &length);
+  if (text == "d") length *= 24;
+  if (!fits || length > absl::Milliseconds(never))
     throw ScenarioError("it is more than the largest int64 of milliseconds");
-  }
-  return count * *unit + fraction;
+  if (length % absl::Milliseconds(1) != absl::ZeroDuration())
+    throw ScenarioError("it has a fraction of a millisecond");
+  return Duration(absl::ToInt64Milliseconds(length));
 }
 
-chrono::sys_days checked_date(int year, int month, int day) {
-  const chrono::year_month_day date{chrono::year(year), chrono::month(static_cast<unsigned>(month)),
-                                    chrono::day(static_cast<unsigned>(day))};
-  if (!date.ok()) throw ScenarioError("there is no such date");
-  return date;
-}
+// A date, perhaps after its day of the week.
+Timestamp read_date(std::string_view text) {
+  const std::string weekday =
+      absl::ascii_isalpha(text.front()) ? take_front(text, 4).substr(0, 3) : "";
+  absl::Time date;
+  const auto fits = [&](const char* format) {
+    return absl::ParseTime(format, std::string(text), &date, nullptr);
+  };
+  if (std::ranges::none_of(date_formats, fits)) throw ScenarioError("there is no such date");
 
-// 2001-01-31, 2001/01/31 or 20010131.
-chrono::sys_days scan_date(Scanner& text) {
-  const int year = text.number_of_width(4);
-  const bool separated = text.skip("-/");
-  const int month = text.number_of_width(2);
-  if (separated) text.expect("-/");
-  return checked_date(year, month, text.number_of_width(2));
-}
-
-int scan_month(Scanner& text) {
-  constexpr std::string_view months = "JanFebMarAprMayJunJulAugSepOctNovDec";
-  const std::size_t month = months.find(text.take(3));
-  if (month == std::string_view::npos || month % 3 != 0) text.refuse();
-  return static_cast<int>(month / 3) + 1;
-}
-
-chrono::sys_days on_weekday(chrono::sys_days date, std::string_view weekday) {
-  constexpr std::string_view weekdays = "SunMonTueWedThuFriSat";
-  if (!weekday.empty() &&
-      weekday != weekdays.substr(std::size_t{3} * chrono::weekday(date).c_encoding(), 3))
+  constexpr std::array weekdays{"Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"};
+  const absl::Weekday actual = absl::GetWeekday(absl::ToCivilDay(date, absl::UTCTimeZone()));
+  if (!weekday.empty() && weekday != weekdays.at(static_cast<std::size_t>(actual)))
     throw ScenarioError("that date is on another day of the week");
-  return date;
+  return absl::ToUnixMillis(date);
 }
 
-// As in mail and HTTP, Wed, 31 Jan 2001; or in access logs, 31/Jan/2001.
-chrono::sys_days scan_date_in_words(Scanner& text) {
-  const std::string_view weekday = text.rest().find(", ") == 3 ? text.take(5).substr(0, 3) : "";
-  const int day = std::stoi(std::string(text.digits(2)));
-  text.expect(" /-");
-  const int month = scan_month(text);
-  text.expect(" /-");
-  return on_weekday(checked_date(text.number_of_width(4), month, day), weekday);
+// The milliseconds since midnight.
+Timestamp read_time_of_day(std::string_view text) {
+  const std::string clock = take_front(text, text.find_first_of(".,"));
+  absl::Time time;
+  // Abseil would also take a leap second, and fields of one digit. Those are written back
+  // otherwise.
+  const auto* format = std::ranges::find_if(clock_formats, [&](const char* each) {
+    return absl::ParseTime(each, clock, &time, nullptr) &&
+           absl::FormatTime(each, time, absl::UTCTimeZone()) == clock;
+  });
+  if (format == clock_formats.end()) throw ScenarioError("there is no such time of day");
+  if (text.empty()) return absl::ToUnixMillis(time);
+
+  if (!std::string_view(*format).ends_with('S') || text.size() == 1 ||
+      text.find_first_of(".,:", 1) != npos)
+    throw ScenarioError(time_shape);
+  // As Kafka's clients do, this cuts off what is finer than a millisecond.
+  return absl::ToUnixMillis(time) + std::stoi(fmt::format("{:0<3.3}", text.substr(1)));
 }
 
-Duration scan_time_of_day(Scanner& text) {
-  const int hour = text.number_of_width(2);
-  const bool separated = text.skip(":");
-  const int minute = text.number_of_width(2);
-  int second = 0;
-  Duration fraction{0};
-  if (separated ? text.skip(":") : text.rest().find_first_of("0123456789") == 0) {
-    second = text.number_of_width(2);
-    // As Kafka's clients do, this leaves out what is finer than a millisecond.
-    if (text.skip(".,")) fraction = fraction_of(chrono::seconds(1), text.digits().substr(0, 3));
-  }
-  if (hour > 23 || minute > 59 || second > 59) throw ScenarioError("there is no such time of day");
-  return chrono::hours(hour) + chrono::minutes(minute) + chrono::seconds(second) + fraction;
-}
-
-Duration scan_offset(Scanner& text) {
-  if (text.rest().empty()) throw ScenarioError("it has no zone: add Z, or an offset like +02:00");
-  text.skip(" ");
-  if (text.skip("Zz")) return Duration(0);
-  if ((text.skip_word("UTC") || text.skip_word("GMT")) && text.rest().empty()) return Duration(0);
-  if (text.rest().find_first_of("+-") != 0)
+// The milliseconds to add to a local time in that zone, to get UTC.
+Timestamp read_zone(std::string_view text) {
+  if (text.empty()) throw ScenarioError("it has no zone: add Z, or an offset like +02:00");
+  if (text.starts_with(' ')) text.remove_prefix(1);
+  if (text == "UTC" || text == "GMT") return 0;
+  if (text.starts_with("UTC") || text.starts_with("GMT")) text.remove_prefix(3);
+  if (text.find_first_of("Zz+-") != 0)
     throw ScenarioError("its zone is not clear: write Z, UTC, or an offset like +02:00");
-  const bool west = text.rest().starts_with('-');
-  text.expect("+-");
-  const int hours = text.number_of_width(2);
-  const int minutes = text.skip(":") || !text.rest().empty() ? text.number_of_width(2) : 0;
-  if (hours > 23 || minutes > 59) throw ScenarioError("there is no such offset");
-  const Duration offset = chrono::hours(hours) + chrono::minutes(minutes);
-  return west ? -offset : offset;
+
+  const std::string offset = take_front(text, text.find_first_not_of("0123456789:", 1));
+  absl::Time epoch_there;
+  if (!absl::ParseTime("%Ez", offset, &epoch_there, nullptr))
+    throw ScenarioError("there is no such offset");
+  // Java and Go add the zone's name, which says no more than the offset.
+  const bool is_name = (text.starts_with('[') && text.ends_with(']')) ||
+                       (text.size() > 3 && text.starts_with(' ') &&
+                        std::ranges::all_of(text.substr(1), absl::ascii_isupper));
+  if (!text.empty() && !is_name) throw ScenarioError(time_shape);
+  return absl::ToUnixMillis(epoch_there);
 }
 
-Duration scan_utc_time_of_day(Scanner text) {
-  const Duration local = scan_time_of_day(text);
-  const Duration offset = scan_offset(text);
-  // Java and Go add the zone's name, of which the offset has said all that matters.
-  const std::string_view name = text.rest();
-  const bool named =
-      (name.starts_with('[') && name.ends_with(']')) ||
-      (name.size() > 3 && name.starts_with(' ') &&
-       name.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ", 1) == std::string_view::npos);
-  if (!name.empty() && !named) text.refuse();
-  return local - offset;
-}
-
-// As `date` and Java's Date print it: Wed Jan 31 05:30:00 UTC 2001.
-Duration scan_time_with_year_last(Scanner text) {
-  const std::string_view weekday = text.take(4).substr(0, 3);
-  const int month = scan_month(text);
-  text.expect(" ");
-  text.skip(" ");
-  const int day = std::stoi(std::string(text.digits(2)));
-  text.expect(" ");
-  const Duration time = scan_utc_time_of_day({text.take(text.rest().rfind(' ')), time_shape});
-  text.expect(" ");
-  const chrono::sys_days date = checked_date(text.number_of_width(4), month, day);
-  if (!text.rest().empty()) text.refuse();
-  return on_weekday(date, weekday).time_since_epoch() + time;
-}
-
-Duration scan_time_with_date_first(Scanner text, bool starts_with_a_year) {
-  const chrono::sys_days date = (starts_with_a_year ? scan_date : scan_date_in_words)(text);
-  if (text.rest().empty())
+// The three parts are read one by one, so that an error can say which is wrong.
+Timestamp read_date_and_time(std::string_view text, bool starts_with_a_year) {
+  const auto year = std::ranges::search_n(text, 4, true, {}, absl::ascii_isdigit);
+  if (year.empty()) throw ScenarioError(time_shape);
+  const auto year_end = static_cast<std::size_t>(year.end() - text.begin());
+  const Timestamp date =
+      read_date(take_front(text, starts_with_a_year ? text.find_first_of("Tt :") : year_end));
+  if (text.empty())
     throw ScenarioError(
         R"(it has no time of day and no zone: write ISO 8601 like "2001-01-01T00:00:00Z")");
-  text.expect("Tt :");
-  return date.time_since_epoch() + scan_utc_time_of_day(text);
+  if (take_front(text, 1).find_first_of("Tt :") == npos) throw ScenarioError(time_shape);
+  const Timestamp clock =
+      read_time_of_day(take_front(text, text.find_first_not_of("0123456789:.,")));
+  return date + clock + read_zone(text);
+}
+
+// `date` and Java's Date print "Wed Jan 31 05:30:00 UTC 2001". This moves the year before the time.
+std::string with_year_in_date(std::string_view text) {
+  const std::size_t clock = text.rfind(' ', text.find(':'));
+  const std::size_t year = text.rfind(' ');
+  if (clock == npos) throw ScenarioError(time_shape);
+  return fmt::format("{}{}{}", text.substr(0, clock), text.substr(year),
+                     text.substr(clock, year - clock));
 }
 
 }  // namespace
 
-Duration parse_duration(std::string_view text) { return scan_duration({text, duration_shape}); }
+Duration parse_duration(std::string_view text) { return read_duration(text, duration_shape); }
 
 Timestamp parse_time(std::string_view text) {
-  const Scanner scanner(text, time_shape);
   const std::size_t digits = text.find_first_not_of("0123456789");
   const char after_digits = digits < text.size() ? text[digits] : '\0';
   const bool starts_with_a_year =
       digits == 4 ? after_digits == '-' || after_digits == '/' : digits == 8 && after_digits == 'T';
   if (digits > 0 && digits <= 2 && std::ranges::count(text, after_digits) == 2 &&
       text.find_first_of("0123456789", digits) == digits + 1 &&
-      std::string_view("/.-").find(after_digits) != std::string_view::npos)
+      std::string_view("/.-").find(after_digits) != npos)
     throw ScenarioError(
         R"(its day and month could be either way round: write it like "2001-01-31T05:30:00Z")");
-  if (!starts_with_a_year && text.find(':') == std::string_view::npos)
-    return scan_duration(scanner).count();
+  if (!starts_with_a_year && text.find(':') == npos) return read_duration(text, time_shape).count();
+  // A date begins with its year, its day of the month, or its day of the week.
+  const bool starts_with_a_day =
+      digits == 0 ? absl::ascii_isupper(text.front()) && text.find_first_of(", ") == 3
+                  : digits <= 2;
+  if (!starts_with_a_year && !starts_with_a_day) throw ScenarioError(time_shape);
 
-  const Duration time = digits == 0 && text.find(' ') == 3
-                            ? scan_time_with_year_last(scanner)
-                            : scan_time_with_date_first(scanner, starts_with_a_year);
-  if (time.count() < 0) throw ScenarioError("it is before 1970, and times cannot be negative");
-  return time.count();
+  const bool ends_with_a_year = digits == 0 && text.find(' ') == 3;
+  const Timestamp time = ends_with_a_year ? read_date_and_time(with_year_in_date(text), false)
+                                          : read_date_and_time(text, starts_with_a_year);
+  if (time < 0) throw ScenarioError("it is before 1970, and times cannot be negative");
+  return time;
 }
 
 Timestamp time_in(std::string_view flag, const std::string& text) {

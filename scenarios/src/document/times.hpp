@@ -1,4 +1,4 @@
-// Times and durations written as text. Both functions throw ScenarioError with the cause.
+// Times and durations written as text. The parsers throw ScenarioError with the cause.
 #pragma once
 
 #include <string_view>
@@ -10,7 +10,8 @@ namespace weir::document {
 // A number and a unit: "500ms", "30s", "5m", "1.5h" or "2d".
 Duration parse_duration(std::string_view text);
 
-// ISO 8601 with a zone, or a duration since the epoch.
+// A date and time with a zone, in ISO 8601 or another spelling of docs/scenarios.md; or a duration
+// since the epoch.
 Timestamp parse_time(std::string_view text);
 
 // Milliseconds, or as in a scenario file. Throws UsageError, naming the flag.

@@ -35,6 +35,9 @@ TEST(Times, AreReadInEverySpelling) {
       {"2001-01-01T11:00:00+05:30", 978'327'000'000},
       {"2000-12-31T21:30:00.25-0800", 978'327'000'250},
       {"2000-02-29T01:00:00.001000+01", 951'782'400'001},
+      {"2001-01-01t05:30:00,5z", 978'327'000'500},
+      {"01-Jan-2001 06:30:00 GMT+01:00", 978'327'000'000},
+      {"0.0000003125d", 27},
   };
   for (const auto& [text, time] : cases) EXPECT_EQ(document::parse_time(text), time) << text;
 }
@@ -60,6 +63,16 @@ TEST(Times, AreRefusedWithTheReason) {
       {"Mon Jan  1 05:30:00 CET 2001", "zone is not clear"},
       {"Mon Jan  1 05:30:00 2001", "no zone"},
       {"1970-01-01T00:00:00+00:01", "before 1970"},
+      {"infinite-future", "write milliseconds"},
+      {"inf", "write milliseconds"},
+      {"1h30m", "write milliseconds"},
+      {"5us", "write milliseconds"},
+      {" 5s", "write milliseconds"},
+      {" 2001-01-01T00:00:00Z", "write milliseconds"},
+      {"2001-01-01T00:00:00Z ", "write milliseconds"},
+      {"99999999999999999999-01-01T00:00:00Z", "write milliseconds"},
+      {"2016-12-31T23:59:60Z", "no such time"},
+      {"20010101T123Z", "no such time"},
   };
   for (const auto& refused : cases) {
     EXPECT_THAT(refusal_of([&] { document::parse_time(refused.first); }),
@@ -97,10 +110,11 @@ TEST(Encodings, GiveTheBytesOfJavasSerdes) {
 
 TEST(Encodings, RefuseWhatTheyCannotHold) {
   const std::vector<Encoded> cases = {
-      {Encoding::int32, "2147483648"}, {Encoding::int64, "9223372036854775808"},
-      {Encoding::int64, "-9.3e18"},    {Encoding::float64, "9007199254740993"},
-      {Encoding::int64, "1.5"},        {Encoding::float64, R"("1")"},
-      {Encoding::base64, R"("a b")"},
+      {Encoding::int32, "2147483648"},  {Encoding::int64, "9223372036854775808"},
+      {Encoding::int64, "-9.3e18"},     {Encoding::float64, "9007199254740993"},
+      {Encoding::int64, "1.5"},         {Encoding::float64, R"("1")"},
+      {Encoding::base64, R"("a b")"},   {Encoding::base64, R"("YQ..")"},
+      {Encoding::base64, R"("YQ===")"},
   };
   for (const Encoded& each : cases) {
     Bytes bytes;
