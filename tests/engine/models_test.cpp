@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <map>
 
-#include "base/hash_index.hpp"
 #include "disk/disk.hpp"
 #include "state/local_store.hpp"
 #include "state/stores/key_filter.hpp"
@@ -108,28 +107,6 @@ TEST(PendingWrites, AreDrainedInKeyOrderHoweverLateTheKeysDiffer) {
     ASSERT_TRUE(std::ranges::equal(batch, model, [](const Mutation& write, const auto& row) {
       return write.key == row.first && write.operand == row.second;
     })) << round;
-  }
-}
-
-TEST(HashIndex, FindsJustItsEntriesWhenHashesCrowdAroundItsEnd) {
-  const auto hash_of = [](int entry) {
-    return 0xfffffff8U + static_cast<std::uint32_t>(entry % 7);
-  };
-  HashIndex<int> index;
-  std::set<int> model;
-  Random random(5);
-  for (int step = 0; step < 3000; ++step) {
-    const auto entry = static_cast<int>(random.below(60));
-    if (model.insert(entry).second) {
-      index.insert(hash_of(entry), entry);
-    } else {
-      index.erase(hash_of(entry), entry);
-      model.erase(entry);
-    }
-    for (int asked = 0; asked < 60; ++asked) {
-      const int* found = index.find(hash_of(asked), [&](int other) { return other == asked; });
-      ASSERT_EQ(found != nullptr, model.contains(asked)) << step;
-    }
   }
 }
 

@@ -1,12 +1,10 @@
 #include "production/system.hpp"
 
-#include <fmt/chrono.h>
-#include <fmt/format.h>
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
 
 #include <array>
 #include <chrono>
-#include <cstdio>
-#include <ctime>
 #include <random>
 
 namespace weir::production {
@@ -23,20 +21,23 @@ LogLevel level_of(Severity severity) {
 }
 
 void log_to_stderr(LogLevel level, std::string_view message) {
-  constexpr auto labels = std::to_array<std::string_view>({"info", "warning", "error"});
-  const Timestamp now = SystemClock().wall();
-  // One write for the line, so that it mixes with no other.
-  const std::string line =
-      fmt::format("{:%FT%T}.{:03}Z {}: {}\n", fmt::gmtime(static_cast<std::time_t>(now / 1000)),
-                  now % 1000, labels.at(static_cast<std::size_t>(level)), message);
-  std::fputs(line.c_str(), stderr);
+  // It stays out of spdlog's registry, which is the user's. It is never destroyed, since a thread
+  // that was left behind may still log.
+  static spdlog::logger& logger = []() -> spdlog::logger& {
+    auto* made = new spdlog::logger("weir", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    made->set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l: %v", spdlog::pattern_time_type::utc);
+    return *made;
+  }();
+  constexpr std::array levels{spdlog::level::info, spdlog::level::warn, spdlog::level::err};
+  logger.log(levels.at(static_cast<std::size_t>(level)),
+             spdlog::string_view_t(message.data(), message.size()));
 }
 
 template <class Listener, class... Arguments>
 void tell(const Listener& listener, const Arguments&... arguments) {
   try {
     if (listener) listener(arguments...);
-  } catch (...) {  // NOLINT(bugprone-empty-catch): one who only listens must not stop the work
+  } catch (...) {  // NOLINT(bugprone-empty-catch): a listener must not stop the application
   }
 }
 

@@ -38,13 +38,13 @@ std::size_t common_prefix_size(const WriteBatch& writes) {
 
 }  // namespace
 
-const std::uint32_t* PendingWrites::find(BytesView key, std::uint32_t hash) const {
-  return index_.find(hash, [&](std::uint32_t write) { return key_of(write) == key; });
-}
+PendingWrites::PendingWrites(BytesView prefix)
+    : prefix_(prefix), index_(0, HashOfKey{{this}}, SameKey{{this}}), sorted_(ByKey{this}) {}
 
 std::optional<std::uint32_t> PendingWrites::find(BytesView key) const {
-  const std::uint32_t* write = writes_.empty() ? nullptr : find(key, index_hash(key));
-  return write == nullptr ? std::nullopt : std::optional(*write);
+  if (writes_.empty()) return std::nullopt;
+  const auto write = index_.find(key);
+  return write == index_.end() ? std::nullopt : std::optional(*write);
 }
 
 const PendingWrites::Sorted& PendingWrites::sorted() const {
@@ -54,23 +54,18 @@ const PendingWrites::Sorted& PendingWrites::sorted() const {
 }
 
 void PendingWrites::put(BytesView key, std::optional<BytesView> value) {
-  const Mutation::Kind kind = value ? Mutation::Kind::put : Mutation::Kind::erase;
-  const BytesView operand = value.value_or("");
-  bytes_ += operand.size();
-  const std::uint32_t hash = index_hash(key);
-  if (const std::uint32_t* known = find(key, hash)) {
-    Mutation& write = writes_[*known];
-    bytes_ -= write.operand.size();
-    write.kind = kind;
-    write.operand = operand;
-    return;
-  }
-  Mutation write{kind, {}, Bytes(operand)};
-  write.key.reserve(prefix_.size() + key.size());
-  write.key.append(prefix_).append(key);
-  bytes_ += key.size() + write_overhead;
-  writes_.push_back(std::move(write));
-  index_.insert(hash, static_cast<std::uint32_t>(writes_.size() - 1));
+  const auto add = [&](const auto& construct) {
+    Bytes& full_key = writes_.emplace_back().key;
+    full_key.reserve(prefix_.size() + key.size());
+    full_key.append(prefix_).append(key);
+    bytes_ += key.size() + write_overhead;
+    construct(static_cast<std::uint32_t>(writes_.size() - 1));
+  };
+  Mutation& write = writes_[*index_.lazy_emplace(key, add)];
+  bytes_ -= write.operand.size();
+  write.kind = value ? Mutation::Kind::put : Mutation::Kind::erase;
+  write.operand = value.value_or("");
+  bytes_ += write.operand.size();
 }
 
 void PendingWrites::drain_into(WriteBatch& batch) {
@@ -79,6 +74,7 @@ void PendingWrites::drain_into(WriteBatch& batch) {
   writes_.clear();
   if (writes_.capacity() > 4 * count) writes_.shrink_to_fit();
   index_.clear();
+  index_.reserve(count);
   sorted_.clear();
   bytes_ = 0;
 }

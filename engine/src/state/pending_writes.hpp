@@ -1,11 +1,12 @@
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <set>
 
-#include "base/hash_index.hpp"
 #include "ports/storage.hpp"
 
 namespace weir::state {
@@ -13,6 +14,7 @@ namespace weir::state {
 // Each key's last write since a drain. Most stores are never scanned, so the keys are put in order
 // only when someone asks.
 class PendingWrites {
+  // The containers hold indexes into writes_, and these functors look at the keys behind them.
   struct ByKey {
     using is_transparent = void;
     BytesView key(std::uint32_t write) const { return owner->key_of(write); }
@@ -21,13 +23,19 @@ class PendingWrites {
 
     const PendingWrites* owner;
   };
+  struct HashOfKey : ByKey {
+    std::size_t operator()(const auto& a) const { return absl::Hash<BytesView>()(key(a)); }
+  };
+  struct SameKey : ByKey {
+    bool operator()(const auto& a, const auto& b) const { return key(a) == key(b); }
+  };
 
  public:
-  // Numbers of writes. They last until the next put().
+  // Indexes of writes in key order. Iterators are valid until the next put().
   using Sorted = std::set<std::uint32_t, ByKey>;
 
   // `prefix` goes before each key in the database, and must outlive this.
-  explicit PendingWrites(BytesView prefix) : prefix_(prefix), sorted_(ByKey{this}) {}
+  explicit PendingWrites(BytesView prefix);
   PendingWrites(const PendingWrites&) = delete;
   PendingWrites& operator=(const PendingWrites&) = delete;
 
@@ -48,13 +56,13 @@ class PendingWrites {
   void drain_into(WriteBatch& batch);
 
  private:
-  const std::uint32_t* find(BytesView key, std::uint32_t hash) const;
   void move_sorted_into(WriteBatch& batch);
 
   BytesView prefix_;
   WriteBatch writes_;
-  HashIndex<std::uint32_t> index_;
-  // Has the first so many.
+  // Never iterate it: its order differs between processes.
+  absl::flat_hash_set<std::uint32_t, HashOfKey, SameKey> index_;
+  // Filled on demand, so it may lack the newest writes.
   mutable Sorted sorted_;
   std::size_t bytes_ = 0;
 };

@@ -21,24 +21,20 @@ RecordCache::~RecordCache() {
   for (const Entry& entry : clean_) budget_.used -= entry.bytes;
 }
 
-const RecordCache::Entries::iterator* RecordCache::find(BytesView key, std::uint32_t hash) const {
-  return index_.find(hash, [&](Entries::iterator entry) { return entry->key == key; });
-}
-
 const RecordCache::Entry* RecordCache::find(BytesView key) const {
-  const Entries::iterator* found = index_.size() == 0 ? nullptr : find(key, index_hash(key));
-  return found == nullptr ? nullptr : &**found;
+  if (index_.empty()) return nullptr;
+  const auto found = index_.find(key);
+  return found == index_.end() ? nullptr : &*found->second;
 }
 
 void RecordCache::put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                       const Origin& origin) {
-  const std::uint32_t hash = index_hash(key);
-  if (const Entries::iterator* found = find(key, hash)) {
-    dirty_.splice(dirty_.end(), (*found)->dirty ? dirty_ : clean_, *found);
-  } else {
-    dirty_.push_back({.key = Bytes(key), .hash = hash});
-    index_.insert(hash, std::prev(dirty_.end()));
-  }
+  const auto add = [&](const auto& construct) {
+    dirty_.push_back({.key = Bytes(key)});
+    construct(dirty_.back().key, std::prev(dirty_.end()));
+  };
+  const Entries::iterator place = index_.lazy_emplace(key, add)->second;
+  dirty_.splice(dirty_.end(), place->dirty ? dirty_ : clean_, place);
   Entry& entry = dirty_.back();
   entry.value = value;
   entry.timestamp = timestamp;
@@ -62,7 +58,7 @@ void RecordCache::flush(const std::function<void(const Entry&)>& write) {
 void RecordCache::shrink() {
   while (budget_.exceeded() && !clean_.empty()) {
     budget_.used -= clean_.front().bytes;
-    index_.erase(clean_.front().hash, clean_.begin());
+    index_.erase(BytesView(clean_.front().key));
     clean_.pop_front();
   }
 }

@@ -1,12 +1,12 @@
 #pragma once
 
+#include <absl/container/flat_hash_map.h>
+
 #include <cstddef>
 #include <functional>
 #include <list>
 #include <optional>
-#include <string_view>
 
-#include "base/hash_index.hpp"
 #include "base/origin.hpp"
 
 namespace weir::state {
@@ -26,11 +26,10 @@ class RecordCache {
     Bytes key;
     std::optional<Bytes> value;
     Timestamp timestamp = no_timestamp;
-    // Its topic lives as long as the task, and its headers are those below.
+    // The origin's topic lives as long as the task, and its headers refer to the member below.
     Origin origin;
     Headers headers;
     bool dirty = true;
-    std::uint32_t hash = 0;
     std::size_t bytes = 0;
   };
 
@@ -45,7 +44,7 @@ class RecordCache {
   void put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
            const Origin& origin);
 
-  // Hands over the dirty entries in order of last write. In any other order a later record's time
+  // Passes on the dirty entries in order of last write. In any other order a later record's time
   // could close a window downstream before that window's last update got there.
   void flush(const std::function<void(const Entry&)>& write);
   // Forgets clean entries, oldest first, while the budget is exceeded.
@@ -54,13 +53,12 @@ class RecordCache {
  private:
   using Entries = std::list<Entry>;
 
-  const Entries::iterator* find(BytesView key, std::uint32_t hash) const;
-
   CacheBudget& budget_;
   // Both are in order of last write.
   Entries dirty_;
   Entries clean_;
-  HashIndex<Entries::iterator> index_;
+  // Its keys are views of the entries' keys. Never iterate it: its order differs between processes.
+  absl::flat_hash_map<BytesView, Entries::iterator> index_;
 };
 
 }  // namespace weir::state

@@ -14,13 +14,17 @@ constexpr std::size_t largest_row = block_size / 8;
 constexpr std::size_t places_per_full_cache = 4;
 constexpr std::size_t highest_limit = std::size_t{4} << 30;
 
-// The key follows, and then the value.
+// The start of a row. The key follows, and then the value.
 struct Head {
   std::uint16_t row_size = 0;
   std::uint16_t key_size = 0;
   std::uint16_t value_size = 0;
   std::uint16_t live = 0;
 };
+
+std::uint32_t index_hash(BytesView key) {
+  return static_cast<std::uint32_t>(absl::Hash<BytesView>()(key));
+}
 
 Head head_at(const char* row) {
   Head head;
@@ -64,36 +68,36 @@ void RowCache::put(BytesView key, BytesView value, bool admit) {
     return;
   }
   if (row_size(key, value) <= largest_row && limit_ >= 2 * block_size) add(key, value, hash);
-  settle();
+  evict();
 }
 
 void RowCache::erase(BytesView key) {
   const std::uint32_t hash = index_hash(key);
   if (const Place* place = place_of(key, hash)) remove(*place, hash);
-  settle();
+  evict();
 }
 
 void RowCache::erase_range(BytesView from, BytesView to) {
   for (std::size_t block = 0; block < blocks_.size(); ++block)
     remove_from(block, [&](BytesView key) { return from <= key && key < to; });
-  settle();
+  evict();
 }
 
 void RowCache::clear() {
   blocks_.clear();
   blocks_with_bytes_ = 0;
-  index_ = {};
-  settle();
+  index_ = decltype(index_)();
+  evict();
 }
 
 void RowCache::limit_to(std::size_t bytes) {
   limit_ = std::min(bytes, highest_limit);
   // The index never shrinks by itself.
-  if (index_.bytes() > limit_ / 2) clear();
-  settle();
+  if (index_bytes() > limit_ / 2) clear();
+  evict();
 }
 
-std::size_t RowCache::bytes() const { return (blocks_with_bytes_ * block_size) + index_.bytes(); }
+std::size_t RowCache::bytes() const { return (blocks_with_bytes_ * block_size) + index_bytes(); }
 
 std::size_t RowCache::block_of(Place place) const {
   return static_cast<Place>(place - first_place_) / block_words;
@@ -107,8 +111,13 @@ char* RowCache::address_of(Place place) {
   return blocks_[block_of(place)].bytes.data() + (place % block_words * word);
 }
 
+bool RowCache::ByHash::operator()(Entry entry, const Probe& probe) const {
+  return entry.hash == probe.hash && key_at(probe.cache.address_of(entry.place)) == probe.key;
+}
+
 const RowCache::Place* RowCache::place_of(BytesView key, std::uint32_t hash) const {
-  return index_.find(hash, [&](Place place) { return key_at(address_of(place)) == key; });
+  const auto found = index_.find(Probe{hash, key, *this});
+  return found == index_.end() ? nullptr : &found->place;
 }
 
 void RowCache::add(BytesView key, BytesView value, std::uint32_t hash) {
@@ -128,12 +137,12 @@ void RowCache::add(BytesView key, BytesView value, std::uint32_t hash) {
              .key_size = static_cast<std::uint16_t>(key.size()),
              .live = 1},
             value);
-  index_.insert(hash, static_cast<Place>(first_place_ + ((blocks_.size() - 1) * block_words) +
-                                         (start / word)));
+  index_.insert(Entry{hash, static_cast<Place>(first_place_ + ((blocks_.size() - 1) * block_words) +
+                                               (start / word))});
 }
 
 void RowCache::remove(Place place, std::uint32_t hash) {
-  index_.erase(hash, place);
+  index_.erase(Entry{hash, place});
   set_head(address_of(place), {.row_size = head_at(address_of(place)).row_size});
   Block& block = blocks_[block_of(place)];
   if (--block.live_rows > 0) return;
@@ -155,7 +164,7 @@ void RowCache::remove_from(std::size_t block, const std::function<bool(BytesView
 }
 
 // Evicts down to the limit, and reports the size.
-void RowCache::settle() {
+void RowCache::evict() {
   while (!blocks_.empty() && (blocks_.front().live_rows == 0 || bytes() > limit_ ||
                               blocks_.size() * block_size > places_per_full_cache * limit_)) {
     remove_from(0, [](BytesView /*key*/) { return true; });
