@@ -1,10 +1,9 @@
 #include "kernel/fiber.hpp"
 
 #include <cxxabi.h>
-#include <sys/mman.h>
 
-#include <cerrno>
-#include <system_error>
+#include <boost/context/protected_fixedsize_stack.hpp>
+#include <cstdlib>
 #include <utility>
 
 // Weak, since the user's program may have a sanitizer whether or not this library was built with
@@ -25,62 +24,72 @@ namespace {
 
 // As much as a thread has. Only the pages that are touched cost anything.
 constexpr std::size_t stack_size = std::size_t{8} << 20;
-constexpr std::size_t guard_size = std::size_t{64} << 10;
+// More than the frames of a switch take, below the frame of suspend().
+constexpr std::size_t switch_frames_size = std::size_t{64} << 10;
 
-// makecontext() cannot pass a pointer.
-thread_local Fiber* starting = nullptr;
+using StackAllocator = boost::context::protected_fixedsize_stack;
 
 template <class Hook, class... Args>
 void call_if_linked(Hook* hook, Args... args) {
   if (hook != nullptr) hook(args...);
 }
 
-std::byte* map_stack() {
-  void* memory = mmap(nullptr, stack_size, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-  if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
-  mprotect(memory, guard_size, PROT_NONE);
-  return static_cast<std::byte*>(memory);
+// Not inlined: its temporary must not lie in a sanitizer's fake frame, which a switch can free.
+[[gnu::noinline]] void switch_to(boost::context::fiber& other) {
+  other = std::move(other).resume();
+}
+
+std::byte* top_of(const boost::context::stack_context& stack) {
+  return static_cast<std::byte*>(stack.sp);
 }
 
 }  // namespace
 
 Fiber::Fiber(std::function<void()> body)
-    : body_(std::move(body)), stack_(map_stack()), deepest_frame_(stack_ + stack_size) {
-  getcontext(&own_);
-  own_.uc_stack.ss_sp = stack_;
-  own_.uc_stack.ss_size = stack_size;
-  makecontext(&own_, &Fiber::enter, 0);
-}
+    : body_(std::move(body)),
+      stack_(StackAllocator(stack_size).allocate()),
+      deepest_frame_(top_of(stack_)),
+      own_() {}
 
 Fiber::~Fiber() {
   // The frames that never returned have left their red zones behind.
-  std::byte* const from = deepest_frame_ - guard_size;
+  std::byte* const from = deepest_frame_ - switch_frames_size;
   call_if_linked(__asan_unpoison_memory_region, from,
-                 static_cast<std::size_t>(stack_ + stack_size - from));
-  munmap(stack_, stack_size);
+                 static_cast<std::size_t>(top_of(stack_) - from));
+  StackAllocator(stack_size).deallocate(stack_);
 }
 
-void Fiber::enter() {
-  Fiber& self = *starting;
-  call_if_linked(__sanitizer_finish_switch_fiber, nullptr, &self.caller_stack_,
-                 &self.caller_stack_size_);
+void Fiber::start() {
+  own_ = {std::allocator_arg, boost::context::preallocated(stack_.sp, stack_.size, stack_),
+          StackAllocator(stack_size),
+          [this](boost::context::fiber&& caller) -> boost::context::fiber {
+            caller_ = std::move(caller);
+            run_body();
+          }};
+}
+
+// It never returns, so that Boost leaves the stack to the destructor.
+void Fiber::run_body() {
+  call_if_linked(__sanitizer_finish_switch_fiber, nullptr, &caller_stack_, &caller_stack_size_);
   try {
-    self.body_();
+    body_();
   } catch (...) {
-    self.thrown_ = std::current_exception();
+    thrown_ = std::current_exception();
   }
-  self.finished_ = true;
-  self.suspend();
+  finished_ = true;
+  suspend();
+  std::abort();
 }
 
 void Fiber::resume() {
-  starting = this;
   void* fake_stack = nullptr;
   swap_exceptions();
   call_if_linked(__lsan_disable);
-  call_if_linked(__sanitizer_start_switch_fiber, &fake_stack, stack_, stack_size);
-  swapcontext(&caller_, &own_);
+  call_if_linked(__sanitizer_start_switch_fiber, &fake_stack, top_of(stack_) - stack_.size,
+                 stack_.size);
+  // Only here, since Boost visits the new stack as it makes a fiber.
+  if (!own_) start();
+  switch_to(own_);
   call_if_linked(__sanitizer_finish_switch_fiber, fake_stack, nullptr, nullptr);
   call_if_linked(__lsan_enable);
   swap_exceptions();
@@ -91,7 +100,7 @@ void Fiber::suspend() {
   void* fake_stack = nullptr;
   call_if_linked(__sanitizer_start_switch_fiber, finished_ ? nullptr : &fake_stack, caller_stack_,
                  caller_stack_size_);
-  swapcontext(&own_, &caller_);
+  switch_to(caller_);
   call_if_linked(__sanitizer_finish_switch_fiber, fake_stack, &caller_stack_, &caller_stack_size_);
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <ucontext.h>
-
+#include <boost/context/fiber.hpp>
 #include <cstddef>
 #include <exception>
 #include <functional>
@@ -34,14 +33,19 @@ class Fiber {
     unsigned int uncaught = 0;
   };
 
-  static void enter();
+  void start();
+  [[noreturn]] void run_body();
   void swap_exceptions();
 
   std::function<void()> body_;
-  std::byte* stack_;
+  boost::context::stack_context stack_;
   std::byte* deepest_frame_;
-  ucontext_t own_{};
-  ucontext_t caller_{};
+  // In a union so that it is never destroyed, which would unwind the body's stack.
+  union {
+    boost::context::fiber own_;
+  };
+  boost::context::fiber caller_;
+  // For AddressSanitizer, which must be told of each switch of stacks.
   const void* caller_stack_ = nullptr;
   std::size_t caller_stack_size_ = 0;
   Exceptions exceptions_;
