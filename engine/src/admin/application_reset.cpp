@@ -18,7 +18,7 @@ using LocalStates = std::list<LocalState>;
 LocalStates local_states(const config::Settings& settings) {
   LocalStates states;
   states.emplace_back(production::state_directory(settings));
-  // The next start would otherwise move it in.
+  // The next start would otherwise migrate the old directory, and bring its state back.
   if (const auto former = production::former_state_directory(settings))
     states.emplace_back(*former);
   return states;
@@ -35,27 +35,27 @@ void print_action(const LocalState& state) {
   }
 }
 
-void print_actions(const Survey& found, const LocalStates& states) {
-  for (const std::string& worker : found.workers)
+void print_actions(const ResetPlan& plan, const LocalStates& states) {
+  for (const std::string& worker : plan.workers)
     fmt::print("  fence worker {}, aborting any transaction that it left open\n", worker);
-  for (const auto& [partition, offset, reason] : found.rewinds) {
+  for (const auto& [partition, offset, reason] : plan.rewinds) {
     fmt::print("  set {}[{}] to offset {}: {}\n", partition.topic, partition.partition, offset,
                reason);
   }
-  for (const std::string& topic : found.internal_topics) {
+  for (const std::string& topic : plan.internal_topics) {
     const bool is_read =
-        std::ranges::count(found.internal_inputs, topic, &TopicPartition::topic) > 0;
+        std::ranges::count(plan.internal_inputs, topic, &TopicPartition::topic) > 0;
     fmt::print("  delete topic {}{}\n", topic, is_read ? ", and the group's offsets for it" : "");
   }
   for (const LocalState& state : states) print_action(state);
-  for (const std::string& note : found.notes) fmt::print("note: {}\n", note);
+  for (const std::string& note : plan.notes) fmt::print("note: {}\n", note);
   std::fflush(stdout);
 }
 
 // A frozen worker could otherwise still commit, and a dead one's transaction holds up the offsets.
 void fence(Connection& connection, const std::string& worker) {
   const auto producer = connection.log().make_producer({.name = worker, .transactional = true});
-  connection.insist([&] { return producer->init(); });
+  connection.retry([&] { return producer->init(); });
 }
 
 void rewind(Connection& connection, const config::Settings& settings,
@@ -71,20 +71,21 @@ void rewind(Connection& connection, const config::Settings& settings,
   }
   const std::string& group = settings.application_id;
   // This waits out any transaction that holds offsets, and whose worker is in no plan.
-  connection.ask([&] { return connection.admin().committed_offsets(group, partitions); },
-                 settings.transaction_timeout);
-  connection.insist([&] { return connection.maintenance().set_offsets(group, offsets); });
+  connection.fetch([&] { return connection.admin().committed_offsets(group, partitions); },
+                   settings.transaction_timeout);
+  connection.retry([&] { return connection.maintenance().set_offsets(group, offsets); });
 }
 
-// The offsets go before the topics, as the brokers refuse them if an instance has joined since.
-void carry_out(Connection& connection, const config::Settings& settings, const Survey& found,
+// Offsets are changed before topics are deleted, since the brokers refuse that change if an
+// instance has joined meanwhile.
+void carry_out(Connection& connection, const config::Settings& settings, const ResetPlan& plan,
                const LocalStates& states) {
-  for (const std::string& worker : found.workers) fence(connection, worker);
-  rewind(connection, settings, found.rewinds);
-  connection.insist([&] {
-    return connection.maintenance().delete_offsets(settings.application_id, found.internal_inputs);
+  for (const std::string& worker : plan.workers) fence(connection, worker);
+  rewind(connection, settings, plan.rewinds);
+  connection.retry([&] {
+    return connection.maintenance().delete_offsets(settings.application_id, plan.internal_inputs);
   });
-  connection.delete_topics(found.internal_topics);
+  connection.delete_topics(plan.internal_topics);
   for (const LocalState& state : states) {
     if (state.is_ours()) state.remove();
   }
@@ -97,18 +98,18 @@ void reset_application(const Topology& topology, const config::Settings& setting
   Connection connection(settings);
   require_stopped(connection, settings);
   const LocalStates states = local_states(settings);
-  const Survey found = survey(connection, topology, settings, destination);
+  const ResetPlan plan = plan_reset(connection, topology, settings, destination);
 
   if (!execute) {
     fmt::print("A reset of application '{}' would:\n", settings.application_id);
-    print_actions(found, states);
+    print_actions(plan, states);
     fmt::print("This was a dry run, and changed nothing. Add --execute to do it.\n");
     return;
   }
   fmt::print("Resetting application '{}':\n", settings.application_id);
-  print_actions(found, states);
+  print_actions(plan, states);
   try {
-    carry_out(connection, settings, found, states);
+    carry_out(connection, settings, plan, states);
   } catch (const std::exception& error) {
     throw Error(
         fmt::format("{}\nThe reset is not complete. Run it again before you start the application.",

@@ -15,28 +15,28 @@ constexpr Duration retry_backoff{10};
 }  // namespace
 
 Connection::Connection(const config::Settings& settings)
-    : patience_(settings.startup_timeout),
-      log_(kafka::connect_to_kafka(production::kafka_settings(settings), silence_)),
-      maintenance_(kafka::make_maintenance(production::kafka_settings(settings), silence_)) {}
+    : timeout_(settings.startup_timeout),
+      log_(kafka::connect_to_kafka(production::kafka_settings(settings), logger_)),
+      maintenance_(kafka::make_maintenance(production::kafka_settings(settings), logger_)) {}
 
-void Connection::insist(const std::function<Status()>& call, Duration extra) {
+void Connection::retry(const std::function<Status()>& call, Duration extra) {
   production::SystemClock clock;
-  const Duration patience = saturating_sum(patience_, extra);
-  const Timestamp give_up_at = after(clock.steady(), patience);
+  const Duration timeout = saturating_sum(timeout_, extra);
+  const Timestamp deadline = after(clock.steady(), timeout);
   for (;; std::this_thread::sleep_for(retry_backoff)) {
     const Status status = call();
     if (status.ok()) return;
     if (status.outcome != Outcome::retry) throw Error(status.message);
-    if (clock.steady() >= give_up_at) {
+    if (clock.steady() >= deadline) {
       throw Error(fmt::format("gave up on the brokers after {} ms (see startup.timeout.ms): {}",
-                              patience.count(), status.message));
+                              timeout.count(), status.message));
     }
   }
 }
 
 void Connection::delete_topics(std::span<const std::string> names) {
-  insist([&] { return maintenance_->delete_topics(names); });
-  insist([&] {
+  retry([&] { return maintenance_->delete_topics(names); });
+  retry([&] {
     const auto left = admin().describe_topics(names);
     if (!left.ok() || left.value.empty()) return left.status;
     return Status::retry("topic '" + left.value.begin()->first + "' was deleted, but still shows");

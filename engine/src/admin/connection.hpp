@@ -12,7 +12,8 @@
 
 namespace weir::admin {
 
-// A command's way to a cluster. Unlike the engine, a command can afford to wait for its answers.
+// A command's connection to a cluster. Unlike the engine, a command can block until it has its
+// answers.
 class Connection {
  public:
   explicit Connection(const config::Settings& settings);
@@ -20,30 +21,30 @@ class Connection {
   kafka::KafkaLog& log() { return *log_; }
   Admin& admin() { return log_->admin(); }
   kafka::Maintenance& maintenance() { return *maintenance_; }
-  Logger& logger() { return silence_; }
+  Logger& logger() { return logger_; }
 
-  // Repeats the call while it answers `retry`, for startup.timeout.ms and `extra`. Throws Error
-  // unless it comes to succeed.
-  void insist(const std::function<Status()>& call, Duration extra = Duration(0));
-  // The same for a call that gives a Result.
+  // Repeats the call while it returns `retry`, for startup.timeout.ms plus `extra`. Throws Error
+  // unless it succeeds.
+  void retry(const std::function<Status()>& call, Duration extra = Duration(0));
+  // Like retry(), for a call that gives a Result. Returns the result's value.
   template <class Call>
-  auto ask(const Call& call, Duration extra = Duration(0)) {
+  auto fetch(const Call& call, Duration extra = Duration(0)) {
     decltype(call()) result;
-    insist([&] { return (result = call()).status; }, extra);
+    retry([&] { return (result = call()).status; }, extra);
     return std::move(result.value);
   }
 
-  // Waits until they are gone.
+  // Returns once the topics no longer appear in the metadata.
   void delete_topics(std::span<const std::string> names);
 
  private:
-  // What matters of librdkafka's log is in the errors too.
-  struct Silence final : Logger {
+  // librdkafka's log is dropped, since the errors repeat what matters of it.
+  struct NullLogger final : Logger {
     void write(Severity /*severity*/, std::string_view /*message*/) override {}
   };
 
-  Silence silence_;
-  Duration patience_;
+  NullLogger logger_;
+  Duration timeout_;
   std::unique_ptr<kafka::KafkaLog> log_;
   std::unique_ptr<kafka::Maintenance> maintenance_;
 };

@@ -10,28 +10,32 @@ namespace {
 
 Layout layout_on(Connection& connection, const Topology& topology,
                  const config::Settings& settings) {
-  const std::vector<std::string> names = external_topics(topology.graph(), settings.errors);
-  const auto found = connection.ask([&] { return connection.admin().describe_topics(names); });
-  for (const std::string& input : external_sources(topology.graph())) {
+  const std::vector<std::string> names = external_topics(graph_of(topology), settings.errors);
+  const auto found = connection.fetch([&] { return connection.admin().describe_topics(names); });
+  for (const std::string& input : external_sources(graph_of(topology))) {
     if (!found.contains(input))
       throw UsageError(
           fmt::format("the cluster has no topic '{}', which the topology reads", input));
   }
   std::map<std::string, std::int32_t> counts;
-  for (const std::string& name : names)
-    counts[name] = found.contains(name) ? found.at(name).partitions : 1;
-  return {topology, settings.application_id, counts, settings.errors};
+  for (const auto& [name, topic] : found) counts[name] = topic.partitions;
+  return layout_with(std::move(counts), topology, settings);
 }
 
 }  // namespace
 
+Layout layout_with(std::map<std::string, std::int32_t> partitions, const Topology& topology,
+                   const config::Settings& settings) {
+  for (const std::string& topic : external_topics(graph_of(topology), settings.errors))
+    partitions.emplace(topic, 1);
+  return {topology, settings.application_id, partitions, settings.errors};
+}
+
 Deployment::Deployment(Connection& connection, const Topology& topology,
                        const config::Settings& settings)
     : connection_(connection), layout_(layout_on(connection, topology, settings)) {
-  std::vector<std::string> names;
-  names.reserve(layout_.topics().size());
-  for (const TopicLayout& topic : layout_.topics()) names.push_back(topic.name);
-  existing_ = connection.ask([&] { return connection.admin().describe_topics(names); });
+  const std::vector<std::string> names = layout_.topic_names();
+  existing_ = connection.fetch([&] { return connection.admin().describe_topics(names); });
 }
 
 OffsetRanges Deployment::changelog_ranges(const std::vector<TopicPartition>& changelogs) const {
@@ -60,16 +64,12 @@ std::vector<TopicPartition> Deployment::partitions(const std::string& topic) con
 }
 
 Deployment::Committed Deployment::committed() const {
-  std::vector<TopicPartition> inputs;
-  for (const TaskId task : layout_.tasks()) {
-    for (const NodeId source : layout_.inputs(task)) {
-      if (existing_.contains(layout_.topic_name_of(source)))
-        inputs.push_back(layout_.input_partition(task, source));
-    }
-  }
+  std::vector<TopicPartition> inputs = layout_.input_partitions();
+  std::erase_if(inputs,
+                [&](const TopicPartition& input) { return !existing_.contains(input.topic); });
   Committed committed;
   if (inputs.empty()) return committed;
-  for (const auto& offset : connection_.ask([&] {
+  for (const auto& offset : connection_.fetch([&] {
          return connection_.admin().committed_offsets(layout_.application_id(), inputs);
        })) {
     if (offset) committed[offset->partition] = *offset;

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -12,7 +11,11 @@
 
 namespace weir::admin {
 
-// An application as it stands on a cluster.
+// The layout for these partition counts. An external topic that has no count gets one partition.
+Layout layout_with(std::map<std::string, std::int32_t> partitions, const Topology& topology,
+                   const config::Settings& settings);
+
+// An application's topics and offsets on a cluster.
 class Deployment {
  public:
   using Committed = std::map<TopicPartition, CommittedOffset>;
@@ -23,9 +26,10 @@ class Deployment {
   const Layout& layout() const { return layout_; }
   // None for a topic that does not exist.
   std::vector<TopicPartition> partitions(const std::string& topic) const;
-  // Of all that tasks read, repartition topics too. Those with no offset are left out.
+  // The committed offsets of all that tasks read, repartition topics included. A partition with
+  // none is left out.
   Committed committed() const;
-  // As readable_ranges(), without what a store has left there before it started empty.
+  // Like readable_ranges(), but without the records of a store's earlier generations.
   OffsetRanges changelog_ranges(const std::vector<TopicPartition>& changelogs) const;
 
  private:

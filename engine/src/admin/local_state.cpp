@@ -33,7 +33,8 @@ void LocalState::remove() const {
   for (const fs::path& entry : entries) {
     if (entry.filename() != lock_file && entry.filename() != "lost+found") fs::remove_all(entry);
   }
-  // Last, so that a reset that is cut short still knows the directory for its own.
+  // The lock file goes last, so that a reset after an interrupted one still recognizes the
+  // directory.
   fs::remove(directory_ / lock_file);
   // A mount point or a link stays, empty.
   std::error_code stays;

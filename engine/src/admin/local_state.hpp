@@ -14,7 +14,7 @@ class LocalState {
   explicit LocalState(std::filesystem::path directory);
 
   const std::filesystem::path& directory() const { return directory_; }
-  // Whether an instance has used it. If none has, a folder of that name is someone else's.
+  // Whether an instance has ever used the directory. If none has, the folder is someone else's.
   bool is_ours() const { return lock_.has_value(); }
   void remove() const;
 

@@ -26,20 +26,20 @@ class LogReader {
   const RecordView& record() const { return current_->reader->record(); }
 
  private:
-  struct Lane {
+  struct Input {
     TopicPartition partition;
     Offset end = 0;
     std::unique_ptr<PartitionReader> reader;
   };
 
-  void refill(Lane& lane);
+  void refill(Input& input);
 
   Connection& connection_;
   std::unique_ptr<Consumer> consumer_;
-  std::vector<Lane> lanes_;
-  // Those that have a record in hand, by its timestamp.
-  std::multimap<Timestamp, Lane*> heads_;
-  Lane* current_ = nullptr;
+  std::vector<Input> inputs_;
+  // The inputs that have a next record, by its timestamp.
+  std::multimap<Timestamp, Input*> heads_;
+  Input* current_ = nullptr;
 };
 
 }  // namespace weir::admin

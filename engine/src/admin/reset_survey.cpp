@@ -6,21 +6,13 @@
 #include <algorithm>
 #include <set>
 
+#include "admin/deployment.hpp"
 #include "coordination/upgrade/footprint.hpp"
 #include "shared/control_messages.hpp"
 #include "topology/layout.hpp"
 
 namespace weir::admin {
 namespace {
-
-// Names do not depend on partition counts, and the cluster's may no longer fit the topology.
-Layout layout_for_names(const Topology& topology, const config::Settings& settings) {
-  std::map<std::string, std::int32_t> partitions;
-  for (const std::string& topic : external_topics(topology.graph(), settings.errors))
-    partitions[topic] = 1;
-  return {topology.edited([](Graph& graph) { graph.copartitioned.clear(); }),
-          settings.application_id, partitions, settings.errors};
-}
 
 // The topics whose records the topology turns into those of `topic`, in any number of hops.
 std::set<std::string> upstream_of(const std::string& topic, const Graph& graph) {
@@ -79,10 +71,10 @@ Rewind choose(const TopicPartition& partition, OffsetRange range, const Destinat
 std::vector<Rewind> choose_offsets(Connection& connection, std::span<const TopicPartition> inputs,
                                    const Destination& destination) {
   kafka::Maintenance::Offsets at_time;
-  // Asked second, the end could lie past a record that had come in between.
-  const auto ranges = connection.ask([&] { return connection.admin().offset_ranges(inputs); });
+  // The end is fetched first. Fetched second, it could lie past a record that arrived in between.
+  const auto ranges = connection.fetch([&] { return connection.admin().offset_ranges(inputs); });
   if (destination.kind == Destination::Kind::time) {
-    at_time = connection.ask(
+    at_time = connection.fetch(
         [&] { return connection.maintenance().offsets_at(inputs, destination.value); });
   }
   std::vector<Rewind> rewinds;
@@ -95,17 +87,9 @@ std::vector<Rewind> choose_offsets(Connection& connection, std::span<const Topic
 // A worker loses its grants only once its last transaction has ended, so the last plan names all.
 std::vector<std::string> transactional_workers(Connection& connection,
                                                const TopicPartition& plans) {
-  const auto range = connection.ask([&] { return connection.admin().offset_ranges({&plans, 1}); });
-  const auto consumer = connection.log().make_consumer("weir-reset");
-  const auto reader = consumer->open(plans, range.front().start);
   Bytes last;
-  connection.insist([&] {
-    ReadState state = reader->next();
-    for (; state == ReadState::record; state = reader->next())
-      last = reader->record().value.value_or("");
-    return state == ReadState::waiting ? Status::retry("cannot read topic '" + plans.topic + "'")
-                                       : Status();
-  });
+  for (LogReader reader(connection, readable_ranges(connection, {plans})); reader.next();)
+    last = reader.record().value.value_or("");
 
   std::set<std::string> workers;
   try {
@@ -118,7 +102,8 @@ std::vector<std::string> transactional_workers(Connection& connection,
   return {workers.begin(), workers.end()};
 }
 
-// Those that are named like internal topics, and not like a neighbour's with a longer id.
+// The topics that are named like this application's internal ones, but are not in its layout. Those
+// of an application with a longer id are left out.
 std::vector<std::string> orphans(const Layout& layout, const std::vector<std::string>& topics) {
   constexpr std::string_view plan_suffix = "weir-plan";
   const std::string prefix = layout.application_id() + "-";
@@ -137,7 +122,7 @@ std::vector<std::string> orphans(const Layout& layout, const std::vector<std::st
   return found;
 }
 
-void note_what_stays(Connection& connection, const Layout& layout, Survey& found) {
+void note_what_stays(Connection& connection, const Layout& layout, ResetPlan& found) {
   for (const StoreSpec& store : layout.graph().stores) {
     if (store.logged || !store.global_topic.empty()) continue;
     found.notes.push_back(
@@ -145,7 +130,7 @@ void note_what_stays(Connection& connection, const Layout& layout, Survey& found
                     "delete their state directories too",
                     store.name));
   }
-  const auto topics = connection.ask([&] { return connection.maintenance().topic_names(); });
+  const auto topics = connection.fetch([&] { return connection.maintenance().topic_names(); });
   for (const std::string& topic : orphans(layout, topics)) {
     found.notes.push_back(fmt::format(
         "topic '{}' is named like an internal topic, but is none of this topology's; it stays",
@@ -156,7 +141,7 @@ void note_what_stays(Connection& connection, const Layout& layout, Survey& found
 }  // namespace
 
 void require_stopped(Connection& connection, const config::Settings& settings) {
-  const GroupDescription group = connection.ask([&] {
+  const GroupDescription group = connection.fetch([&] {
     auto described = connection.admin().describe_group(settings.application_id);
     if (described.ok() && !described.value.stable && described.value.members.empty())
       described.status = Status::retry("the group is rebalancing");
@@ -170,15 +155,15 @@ void require_stopped(Connection& connection, const config::Settings& settings) {
       settings.application_id, fmt::join(group.members, ", ")));
 }
 
-Survey survey(Connection& connection, const Topology& topology, const config::Settings& settings,
-              const Destination& destination) {
-  const Layout layout = layout_for_names(topology, settings);
-  std::vector<std::string> names;
-  names.reserve(layout.topics().size());
-  for (const TopicLayout& topic : layout.topics()) names.push_back(topic.name);
-  const auto existing = connection.ask([&] { return connection.admin().describe_topics(names); });
+ResetPlan plan_reset(Connection& connection, const Topology& topology,
+                     const config::Settings& settings, const Destination& destination) {
+  // Names do not depend on partition counts, and the cluster's may no longer fit the topology.
+  const Layout layout = layout_with(
+      {}, with_edited_graph(topology, [](Graph& graph) { graph.copartitioned.clear(); }), settings);
+  const std::vector<std::string> names = layout.topic_names();
+  const auto existing = connection.fetch([&] { return connection.admin().describe_topics(names); });
 
-  Survey found;
+  ResetPlan found;
   std::vector<TopicPartition> inputs;
   std::vector<TopicPartition> fed_back;
   for (const TopicLayout& topic : layout.topics()) {

@@ -1,7 +1,6 @@
 // Finding out what a reset has to do. Nothing here changes the cluster.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -18,11 +17,11 @@ struct Rewind {
   std::string reason;
 };
 
-struct Survey {
+struct ResetPlan {
   // Workers that may have left a transaction open.
   std::vector<std::string> workers;
   std::vector<Rewind> rewinds;
-  // The application's own that exist, and the partitions of those that the group reads.
+  // The internal topics that exist, and those of their partitions that the group reads.
   std::vector<std::string> internal_topics;
   std::vector<TopicPartition> internal_inputs;
   // What the reset leaves as it is, though one might expect otherwise.
@@ -32,7 +31,7 @@ struct Survey {
 // Throws Error, with the members' names, if the application's group has any.
 void require_stopped(Connection& connection, const config::Settings& settings);
 
-Survey survey(Connection& connection, const Topology& topology, const config::Settings& settings,
-              const Destination& destination);
+ResetPlan plan_reset(Connection& connection, const Topology& topology,
+                     const config::Settings& settings, const Destination& destination);
 
 }  // namespace weir::admin

@@ -12,16 +12,16 @@ void InputWriter::produce(const step::Produce& produce, Timestamp now) {
   for (const InputRecord& input : produce.records) {
     const RecordView record{input.key, input.value, input.timestamp.value_or(now), input.headers};
     const std::int32_t partition = partition_for(input);
-    connection.insist([&] { return writer.send(writer.topic(input.topic), partition, record); });
+    connection.retry([&] { return writer.send(writer.topic(input.topic), partition, record); });
   }
-  connection.insist([&] { return writer.flush(); });
-  if (produce.aborted) connection.insist([&] { return writer.abort(); });
+  connection.retry([&] { return writer.flush(); });
+  if (produce.aborted) connection.retry([&] { return writer.abort(); });
 }
 
 void InputWriter::advance_stream_time(Timestamp to) {
   production::SystemClock clock;
   coordination::AdvanceRequest request(space_.layout(), space_.log(), clock, to);
-  space_.connection().insist([&] {
+  space_.connection().retry([&] {
     while (!request.done() && request.step() == Progress::worked) {
     }
     return request.done() ? Status() : Status::retry("the advance of stream time is unconfirmed");
@@ -32,7 +32,7 @@ Producer& InputWriter::producer(bool transactional) {
   std::unique_ptr<Producer>& made = transactional ? transactional_ : plain_;
   if (!made) {
     made = space_.log().make_producer({"input", transactional, std::chrono::minutes(1)});
-    space_.connection().insist([&] { return made->init(); });
+    space_.connection().retry([&] { return made->init(); });
   }
   return *made;
 }

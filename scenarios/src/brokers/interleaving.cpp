@@ -15,32 +15,32 @@ class Interleaver {
   Interleaver(const std::deque<TailedRecord>& records, std::size_t from,
               const step::ExpectRecords& expected, const records::RecordFormat& format)
       : records_(records), from_(from), expected_(*expected.records), format_(format) {
-    std::map<std::int32_t, Lane> by_partition;
+    std::map<std::int32_t, Queue> by_partition;
     for (std::size_t i = from; i < records.size(); ++i)
       by_partition[records[i].partition].push_back(&records[i]);
-    lanes_.reserve(by_partition.size());
-    for (auto& [partition, lane] : by_partition) lanes_.push_back(std::move(lane));
-    taken_.resize(lanes_.size());
+    queues_.reserve(by_partition.size());
+    for (auto& [partition, queue] : by_partition) queues_.push_back(std::move(queue));
+    taken_.resize(queues_.size());
   }
 
   // Empty if there is none, or no choice.
   std::vector<cluster::SeenRecord> search() {
-    if (lanes_.size() < 2 || expected_.size() != records_.size() - from_) return {};
+    if (queues_.size() < 2 || expected_.size() != records_.size() - from_) return {};
     std::vector<std::size_t> choices;
     std::set<std::vector<std::size_t>> dead_ends;
-    for (std::size_t lane = 0; order_.size() < expected_.size();) {
-      if (lane < lanes_.size() && !dead_ends.contains(taken_)) {
-        if (take_if_it_fits(lane)) {
-          choices.push_back(std::exchange(lane, 0));
+    for (std::size_t queue = 0; order_.size() < expected_.size();) {
+      if (queue < queues_.size() && !dead_ends.contains(taken_)) {
+        if (take_if_it_fits(queue)) {
+          choices.push_back(std::exchange(queue, 0));
         } else {
-          ++lane;
+          ++queue;
         }
         continue;
       }
       if (choices.empty() || dead_ends.size() > most_dead_ends) return {};
       dead_ends.insert(taken_);
       --taken_[choices.back()];
-      lane = choices.back() + 1;
+      queue = choices.back() + 1;
       choices.pop_back();
       order_.pop_back();
     }
@@ -48,18 +48,18 @@ class Interleaver {
   }
 
  private:
-  using Lane = std::vector<const TailedRecord*>;
+  using Queue = std::vector<const TailedRecord*>;
   static constexpr std::size_t most_dead_ends = 100'000;
 
-  bool take_if_it_fits(std::size_t lane) {
-    if (taken_[lane] == lanes_[lane].size()) return false;
-    const TailedRecord& head = *lanes_[lane][taken_[lane]];
+  bool take_if_it_fits(std::size_t queue) {
+    if (taken_[queue] == queues_[queue].size()) return false;
+    const TailedRecord& head = *queues_[queue][taken_[queue]];
     if (head.batch != records_[from_ + order_.size()].batch) return false;
     const cluster::SeenRecord seen{head.record.view(), head.partition};
     const step::ExpectRecords one{.records = std::make_shared<const nlohmann::json>(
                                       nlohmann::json::array({expected_[order_.size()]}))};
     if (expect::check_records(one, {&seen, 1}, format_)) return false;
-    ++taken_[lane];
+    ++taken_[queue];
     order_.push_back(seen);
     return true;
   }
@@ -68,7 +68,7 @@ class Interleaver {
   std::size_t from_;
   const nlohmann::json& expected_;
   const records::RecordFormat& format_;
-  std::vector<Lane> lanes_;
+  std::vector<Queue> queues_;
   std::vector<std::size_t> taken_;
   std::vector<cluster::SeenRecord> order_;
 };

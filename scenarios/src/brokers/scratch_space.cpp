@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "admin/deployment.hpp"
 #include "base/private_files.hpp"
 #include "base/time.hpp"
 #include "broker/topics.hpp"
@@ -22,9 +23,7 @@ Layout layout_of(const Topology& topology, const format::Scenario& scenario,
                  const config::Settings& settings) {
   std::map<std::string, std::int32_t> partitions;
   for (const auto& [name, topic] : scenario.topics) partitions[name] = topic.partitions;
-  for (const std::string& topic : external_topics(topology.graph(), settings.errors))
-    partitions.emplace(topic, 1);
-  return {topology, settings.application_id, partitions, settings.errors};
+  return admin::layout_with(std::move(partitions), topology, settings);
 }
 
 }  // namespace
@@ -48,9 +47,8 @@ ScratchSpace::~ScratchSpace() {
   if (error) fmt::print(stderr, "error: cannot delete {}: {}\n", folder_.string(), error.message());
   if (!may_have_topics_) return;
   try {
-    std::vector<std::string> names;
-    names.reserve(layout_.topics().size());
-    for (const TopicLayout& topic : layout_.topics()) names.push_back(prefix_ + topic.name);
+    std::vector<std::string> names = layout_.topic_names();
+    for (std::string& name : names) name.insert(0, prefix_);
     connection_.delete_topics(names);
   } catch (const std::exception& cause) {
     fmt::print(stderr, "error: the topics {}* may be left over: {}\n", prefix_, cause.what());
@@ -64,7 +62,7 @@ void ScratchSpace::create() {
   while (!setup.done()) {
     if (setup.step() != Progress::worked) connection_.log().wait(retry_backoff);
   }
-  // It has the topics' ids.
+  // This layout has the topics' ids.
   layout_ = setup.layout();
   create_folder();
 }
@@ -80,8 +78,8 @@ void ScratchSpace::create_folder() {
 void ScratchSpace::create_external_topics() {
   const std::vector<std::string> names = external_topics(layout_.graph(), settings_.errors);
   Admin& admin = log_->admin();
-  // A cluster that does not answer need not be waited for again, to clean up.
-  connection_.ask([&] { return admin.describe_topics(names); });
+  // Asked first, so that the destructor does not wait again for a cluster that does not answer.
+  connection_.fetch([&] { return admin.describe_topics(names); });
   may_have_topics_ = true;
   for (const TopicLayout& topic : layout_.topics()) {
     if (topic.role != TopicRole::external) continue;
@@ -91,9 +89,9 @@ void ScratchSpace::create_external_topics() {
     spec.config.insert({{"cleanup.policy", "delete"},
                         {"message.timestamp.type", "CreateTime"},
                         {"message.timestamp.before.max.ms", std::to_string(never)}});
-    connection_.insist([&] { return admin.create_topic(spec); });
+    connection_.retry([&] { return admin.create_topic(spec); });
   }
-  connection_.insist([&] {
+  connection_.retry([&] {
     const auto found = admin.describe_topics(names);
     if (!found.ok() || found.value.size() == names.size()) return found.status;
     return Status::retry("the topics were created, but do not show");
@@ -104,14 +102,14 @@ ScratchSpace::Ends ScratchSpace::stable_ends() {
   std::vector<TopicPartition> renamed = partitions_;
   for (TopicPartition& partition : renamed) partition.topic.insert(0, prefix_);
   const Ends found =
-      connection_.ask([&] { return connection_.maintenance().stable_ends(renamed); });
+      connection_.fetch([&] { return connection_.maintenance().stable_ends(renamed); });
   Ends ends;
   for (std::size_t i = 0; i < renamed.size(); ++i) ends[partitions_[i]] = found.at(renamed[i]);
   return ends;
 }
 
 bool ScratchSpace::has_more_than(const Ends& stable) {
-  const auto ranges = connection_.ask([&] { return log_->admin().offset_ranges(partitions_); });
+  const auto ranges = connection_.fetch([&] { return log_->admin().offset_ranges(partitions_); });
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     if (ranges[i].end > stable.at(partitions_[i])) return true;
   }

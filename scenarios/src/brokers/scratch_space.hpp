@@ -28,12 +28,12 @@ class ScratchSpace {
   const config::Settings& settings() const { return settings_; }
   const Layout& layout() const { return layout_; }
   admin::Connection& connection() { return connection_; }
-  // This, and all below, goes by the scenario's own names.
+  // This log, and the methods below, use the scenario's own names, without the prefix.
   Log& log() { return *log_; }
 
-  // Of every partition, internal ones too.
+  // The last stable offset of every partition, internal ones too.
   Ends stable_ends();
-  // Whether anything lies past them, as it does until a transaction's markers are written.
+  // Whether a log extends past these offsets, as it does until a transaction's markers are written.
   bool has_more_than(const Ends& stable);
 
  private:

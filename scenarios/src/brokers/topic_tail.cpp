@@ -19,7 +19,7 @@ void TopicTail::catch_up(const ScratchSpace::Ends& stable) {
     const TopicPartition& partition = entry.first;
     PartitionReader& reader = *entry.second;
     const Offset end = stable.at(partition);
-    space_.connection().insist([&] {
+    space_.connection().retry([&] {
       while (reader.position() < end && reader.next() == ReadState::record) {
         records_[partition.topic].push_back(
             {Record::copy_of(reader.record()), partition.partition, batch_});

@@ -1,5 +1,5 @@
-// Users' code runs in forked processes, so that it can crash, hang or keep state in statics without
-// harm to the search.
+// Child processes. Users' code runs in them so that it can crash, hang or keep state in statics
+// without harm to a search or a replay.
 #pragma once
 
 #include <sys/types.h>
@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,59 +18,99 @@
 
 namespace weir::kernel {
 
-// A child's way to its parent.
-class ToParent {
+// One end of a socket between a parent and its child. Any thread may send, and one may receive.
+class Channel {
  public:
-  explicit ToParent(int descriptor) : descriptor_(descriptor) {}
-  void send(char tag, std::string_view text = {}) const;
-
- private:
-  int descriptor_;
-};
-
-// How a child ended before its work had returned.
-struct Death {
-  // It used up what allow_processor_time() gave it.
-  bool hung = false;
-  // Such as "signal 11 (Segmentation fault)".
-  std::string cause;
-  // The end of what it wrote to standard error, if that was kept.
-  std::string last_words;
-};
-
-class Child {
- public:
-  enum class Voice : std::uint8_t { heard, kept, muted };
   struct Message {
     char tag = 0;
     std::string text;
   };
 
-  // One that is not `heard` is left alone by Ctrl-C, and dumps no core. None outlives its parent.
-  Child(const std::function<void(const ToParent&)>& work, Voice voice);
-  // Kills it if it still runs.
-  ~Child();
+  // Takes ownership of the descriptor.
+  explicit Channel(int socket) : socket_(socket) {}
+  ~Channel();
+  Channel(const Channel&) = delete;
+  Channel& operator=(const Channel&) = delete;
+
+  // A message to a process that has ended is lost.
+  void send(char tag, std::string_view text = {}) const;
+  // Nothing if the time is up, a signal has come, or the channel is closed().
+  std::optional<Message> receive(std::chrono::milliseconds at_most);
+  // The other end has gone, and all that it sent was received.
+  bool closed() const { return closed_; }
+
+ private:
+  friend class Child;
+
+  std::optional<Message> take_message();
+  bool read_more();
+
+  int socket_;
+  mutable std::mutex sending_;
+  std::string buffer_;
+  std::size_t taken_ = 0;
+  bool closed_ = false;
+};
+
+using ToParent = Channel;
+
+// How a child ended before its work had returned.
+struct Death {
+  // The child used up the time that allow_processor_time() gave it.
+  bool hung = false;
+  // Such as "signal 11 (Segmentation fault)".
+  std::string cause;
+  // The end of what the child wrote to standard error, if its output was captured.
+  std::string stderr_tail;
+};
+
+class Child {
+ public:
+  // What becomes of a forked child's output. Only standard error is ever captured.
+  enum class Output : std::uint8_t { inherited, captured, discarded };
+  using Message = Channel::Message;
+
+  // Forks a child that runs `work` and dies with its parent. Unless its output is inherited, it
+  // ignores Ctrl-C and dumps no core.
+  Child(const std::function<void(const ToParent&)>& work, Output output);
+  // Runs this program again with `command` as its argument, for a parent whose threads make a fork
+  // unsafe. The child's end of the channel is its standard input. Ctrl-C does not reach it.
+  explicit Child(std::string command);
+  ~Child() { kill(); }
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
 
-  // Waits until one of them has news, a signal comes or the time is up.
+  // Waits until a child sends something or ends, a signal comes or the time is up. What was sent is
+  // added to messages().
   static void listen(std::span<Child* const> children, std::chrono::milliseconds at_most);
 
   bool ended() const { return pid_ == 0; }
   const std::optional<Death>& death() const { return death_; }
-  // In the order sent.
+  // What listen() has received, in the order sent.
   const std::vector<Message>& messages() const { return messages_; }
-  // The last one with that tag.
+  // The text of the last message with that tag, or null.
   const std::string* find(char tag) const;
 
+  // For a conversation, in place of listen().
+  Channel& channel() { return *channel_; }
+
+  // Sends SIGSTOP, and returns once the child has stopped.
+  void freeze() const;
+  // Waits for a child that stops itself.
+  void await_frozen() const;
+  void thaw() const;
+  // Does nothing if the child has ended(). What it sent can still be received.
+  void kill();
+
  private:
+  // Returns the child's end.
+  int open_channel();
   void receive();
   void reap();
 
   pid_t pid_ = 0;
-  int descriptor_ = -1;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> errors_;
-  std::string unread_;
+  std::unique_ptr<Channel> channel_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> errors_{nullptr, &std::fclose};
   std::vector<Message> messages_;
   std::optional<Death> death_;
 };

@@ -4,7 +4,7 @@
 
 namespace weir::kernel {
 
-// While one lives, SIGINT and SIGTERM are noted, and do not end the process.
+// While an Interruption exists, SIGINT and SIGTERM are recorded and do not end the process.
 class Interruption {
  public:
   Interruption();
@@ -12,7 +12,7 @@ class Interruption {
   Interruption(const Interruption&) = delete;
   Interruption& operator=(const Interruption&) = delete;
 
-  // The one that came, or 0.
+  // The signal that was received, or 0.
   static int signal();
 
  private:

@@ -12,7 +12,7 @@
 #include <thread>
 
 #include "base/usage_error.hpp"
-#include "brokers/instance/pacer.hpp"
+#include "brokers/instance/replay_supervisor.hpp"
 #include "format/read.hpp"
 #include "production/runner.hpp"
 #include "worker/worker.hpp"
@@ -27,7 +27,8 @@ config::Settings settings_for(const Launch& launch) {
   for (const auto& [name, value] : launch.config) config.set(name, value);
   config::Settings settings = config::Settings::from(config);
   settings.state_dir = launch.state_dir;
-  // The replay says when an interval is over. One of 0 has no length to count.
+  // The replay decides when to commit, so the interval must never end by itself. An interval of 0
+  // is kept.
   if (settings.commit_interval.count() > 0) settings.commit_interval = std::chrono::days(36'500);
   // Work takes no time in a scenario, but here a transaction may stay open through a failover.
   settings.transaction_timeout = std::max(
@@ -43,20 +44,21 @@ Listeners listeners_for(const Launch& launch) {
   return listeners;
 }
 
-// With its parent gone, the process has no purpose.
+// Ends the process if its parent has gone.
 template <class Message>
-Message next_from(Channel& parent) {
+Message next_from(kernel::Channel& parent) {
   while (!parent.closed()) {
-    if (std::optional<Message> message = parent.receive<Message>(1min)) return std::move(*message);
+    if (std::optional<Message> message = receive_message<Message>(parent, 1min))
+      return std::move(*message);
   }
   _exit(EXIT_FAILURE);
 }
 
-[[noreturn]] void serve(Channel& parent, Pacer& pacer) {
+[[noreturn]] void serve(kernel::Channel& parent, ReplaySupervisor& supervisor) {
   for (;;) {
-    const auto orders = next_from<Orders>(parent);
-    pacer.obey(orders);
-    parent.send<Notice>(pacer.status(orders));
+    const auto command = next_from<InstanceCommand>(parent);
+    supervisor.apply(command);
+    send_message<InstanceEvent>(parent, supervisor.status(command));
   }
 }
 
@@ -79,21 +81,22 @@ Ending ending_of_current_error() {
 }
 
 // Other threads still run, so nothing may be destroyed.
-[[noreturn]] void end(Channel& parent, Ending ending) {
+[[noreturn]] void end(kernel::Channel& parent, Ending ending) {
   std::fflush(nullptr);
-  parent.send<Notice>(std::move(ending));
+  send_message<InstanceEvent>(parent, std::move(ending));
   _exit(EXIT_SUCCESS);
 }
 
-[[noreturn]] void run(Channel& parent, const Launch& launch) {
+[[noreturn]] void run(kernel::Channel& parent, const Launch& launch) {
   const format::Scenario scenario = format::parse_scenario(launch.scenario, {});
   const Topology topology = scenario.topology();
   std::shared_ptr<production::Runner> runner;
-  Pacer pacer(topology.graph(), launch.prefix, parent, [&runner] { runner->stop(); });
+  ReplaySupervisor supervisor(graph_of(topology), launch.prefix, parent,
+                              [&runner] { runner->stop(); });
   runner = std::make_shared<production::Runner>(topology, settings_for(launch),
-                                                listeners_for(launch), &pacer);
-  pacer.obey(launch.orders);
-  std::thread([&] { serve(parent, pacer); }).detach();
+                                                listeners_for(launch), &supervisor);
+  supervisor.apply(launch.command);
+  std::thread([&] { serve(parent, supervisor); }).detach();
   try {
     runner->run();
   } catch (...) {
@@ -104,15 +107,15 @@ Ending ending_of_current_error() {
 
 }  // namespace
 
-void live_as_instance() {
+void run_replay_instance() {
   struct stat input{};
   if (fstat(STDIN_FILENO, &input) != 0 || !S_ISSOCK(input.st_mode))
     throw UsageError("only `replay --brokers` can start this command");
   // This reaches a frozen process too.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  // It is in the terminal's background, and may still write to it.
+  // The process is in the terminal's background, and must not be stopped for writing to it.
   std::signal(SIGTTOU, SIG_IGN);
-  Channel parent(STDIN_FILENO);
+  kernel::Channel parent(STDIN_FILENO);
   try {
     run(parent, next_from<Launch>(parent));
   } catch (...) {

@@ -1,5 +1,5 @@
-// What a replay and the processes of its instances tell each other. Each fields() lists what
-// brokers/channel.hpp is to send.
+// The messages between a replay and the processes of its instances. Each fields() lists the members
+// that are sent.
 #pragma once
 
 #include <cstdint>
@@ -11,18 +11,20 @@
 
 #include "base/record.hpp"
 #include "base/time.hpp"
+#include "config/settings.hpp"
 #include "faults/fault.hpp"
+#include "kernel/child.hpp"
 #include "shared/control_messages.hpp"
 #include "topology/graph.hpp"
 
 namespace weir::brokers {
 
 // What an instance's workers may do.
-enum class Pace : std::uint8_t {
+enum class WorkerMode : std::uint8_t {
   held,
-  // They process what there is, and no commit interval falls due.
+  // The workers process what input there is, and no commit falls due.
   running,
-  // They commit what they have, and read no more.
+  // The workers commit what they have, and read no more.
   committing,
 };
 
@@ -34,25 +36,18 @@ struct LogPlace {
   auto fields() { return std::tie(topic, partition, offset); }
 };
 
-// All that is wanted of an instance now. It answers each with its InstanceStatus.
-struct Orders {
+// The whole state that an instance should be in. It answers each command with its InstanceStatus.
+struct InstanceCommand {
   std::int64_t serial = 0;
-  Pace pace = Pace::held;
+  WorkerMode mode = WorkerMode::held;
   Timestamp wall_clock = 0;
-  // No input has caught up before it has got this far.
+  // An input counts as caught up only once it has reached its offset here.
   std::vector<LogPlace> ends;
   std::vector<faults::Fault> armed;
   bool stop = false;
   std::optional<StoreId> store_to_read;
 
-  auto fields() { return std::tie(serial, pace, wall_clock, ends, armed, stop, store_to_read); }
-};
-
-struct Setting {
-  std::string name;
-  std::string value;
-
-  auto fields() { return std::tie(name, value); }
+  auto fields() { return std::tie(serial, mode, wall_clock, ends, armed, stop, store_to_read); }
 };
 
 // The first message to a process.
@@ -60,14 +55,14 @@ struct Launch {
   int number = 0;
   // A scenario file with no steps.
   std::string scenario;
-  // All of its config, of which the file lacks the cluster's address and credentials.
-  std::vector<Setting> config;
+  // The whole config. The file lacks the cluster's address and credentials.
+  config::PropertyList config;
   std::string prefix;
   std::string state_dir;
   bool trace = false;
-  Orders orders;
+  InstanceCommand command;
 
-  auto fields() { return std::tie(number, scenario, config, prefix, state_dir, trace, orders); }
+  auto fields() { return std::tie(number, scenario, config, prefix, state_dir, trace, command); }
 };
 
 struct StoreEntry {
@@ -82,18 +77,18 @@ struct StoreEntry {
 
 struct InstanceStatus {
   std::int64_t serial = 0;
-  // Since the orders came, each actor has taken a step that found nothing to do.
+  // Since the command came, each actor has taken a step that found nothing to do.
   bool idle = false;
-  // How many steps have found something, ever.
+  // How many steps have found work, since the process started.
   std::int64_t activity = 0;
-  // In the group; empty until it joins.
+  // The instance's name in the group; empty until it joins.
   std::string name;
   std::int64_t generation = 0;
   std::vector<shared::TaskEpoch> running;
   bool needs_commit = false;
   bool waits = false;
   Timestamp next_alarm = never;
-  // Where each open reader stands, or -1 for one that has not caught up.
+  // The position of each open reader, or -1 for one that has not caught up.
   std::vector<LogPlace> readers;
   std::vector<StoreEntry> entries;
 
@@ -103,7 +98,7 @@ struct InstanceStatus {
   }
 };
 
-// The process is about to suffer the armed fault with this label.
+// The armed fault with this label is about to be injected.
 struct FaultFired {
   std::size_t label = 0;
 };
@@ -130,6 +125,13 @@ struct Ending {
   auto fields() { return std::tie(kind, message); }
 };
 
-using Notice = std::variant<InstanceStatus, FaultFired, DropsCommitted, GlobalDrop, Ending>;
+using InstanceEvent = std::variant<InstanceStatus, FaultFired, DropsCommitted, GlobalDrop, Ending>;
+
+// A Message is a Launch, an InstanceCommand or an InstanceEvent. These behave as the channel's own
+// methods.
+template <class Message>
+void send_message(const kernel::Channel& channel, Message message);
+template <class Message>
+std::optional<Message> receive_message(kernel::Channel& channel, Duration at_most);
 
 }  // namespace weir::brokers

@@ -78,7 +78,7 @@ class RenamedAdmin final : public Admin {
   Status alter_topic_config(const std::string& name, const TopicConfig& changes) override {
     return inner_.alter_topic_config(rename_(name), changes);
   }
-  // Brokers compact only when a scenario could not tell.
+  // Compaction is put off for ever, since its timing would make a scenario's results vary.
   Status create_topic(const TopicSpec& spec) override {
     TopicSpec renamed = spec;
     renamed.name = rename_(spec.name);

@@ -23,9 +23,10 @@ class WatchedReader final : public PartitionReader {
   WatchedReader& operator=(const WatchedReader&) = delete;
 
   ReadState next() override {
-    if (is_input_ && watch_.inputs_dry) return ReadState::waiting;
+    if (is_input_ && watch_.inputs_paused) return ReadState::waiting;
     ReadState state = inner_->next();
-    // Its last fetch may be older than the step, and another input must not overtake it for that.
+    // The reader's last fetch may predate the step's records, and another input must not overtake
+    // them.
     if (is_input_ && state == ReadState::caught_up && position() < known_end())
       state = ReadState::waiting;
     const auto readers = watch_.readers.lock();

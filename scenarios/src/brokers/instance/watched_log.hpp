@@ -12,13 +12,13 @@
 
 namespace weir::brokers {
 
-// What the logs of one instance have shown, and what they go by.
+// The state that the logs of one instance share with its supervisor.
 struct LogWatch {
-  // These two concern only the inputs of workers.
-  std::atomic<bool> inputs_dry = false;
+  // Set by the supervisor. Both apply only to the inputs of workers.
+  std::atomic<bool> inputs_paused = false;
   Guarded<std::map<TopicPartition, Offset>> ends;
 
-  // As in a InstanceStatus.
+  // Set by the logs, for the InstanceStatus.
   Guarded<std::list<LogPlace>> readers;
   Guarded<std::string> name;
   std::atomic<std::int64_t> generation = 0;
@@ -35,7 +35,7 @@ class WatchedLog final : public Log {
   std::unique_ptr<Producer> make_producer(const ProducerOptions& options) override;
   std::unique_ptr<GroupMember> join_group(const GroupOptions& options) override;
 
-  // Sees a worker's records into the log. False if none was on its way.
+  // Flushes the worker's producer. False if it had sent nothing since its last flush.
   bool flush();
 
  private:

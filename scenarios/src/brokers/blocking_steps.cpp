@@ -1,4 +1,4 @@
-#include "brokers/conductor.hpp"
+#include "brokers/blocking_steps.hpp"
 
 #include <fmt/format.h>
 
@@ -12,7 +12,7 @@ namespace {
 
 using Reason = std::optional<std::string>;
 
-constexpr Duration pause_between_looks{10};
+constexpr Duration poll_interval{10};
 
 Timestamp steady_now() { return production::SystemClock().steady(); }
 
@@ -23,38 +23,38 @@ Timestamp deadline_for_a_step(const config::Settings& settings) {
 
 }  // namespace
 
-Conductor::Conductor(ScratchSpace& space, Fleet& fleet, Duration commit_interval)
+BlockingSteps::BlockingSteps(ScratchSpace& space, InstancePool& pool, Duration commit_interval)
     : space_(space),
-      fleet_(fleet),
+      pool_(pool),
       commit_interval_(commit_interval),
       plans_(space, {space.layout().control(TopicRole::plan).topic}) {}
 
 // A commit shows records to the next sub-topology, so it takes a round for each.
-void Conductor::settle() {
-  give_up_at_ = deadline_for_a_step(space_.settings());
+void BlockingSteps::settle() {
+  deadline_ = deadline_for_a_step(space_.settings());
   await([&]() -> Reason {
-    if (!run_to_rest(Pace::running, Sessions::waited_out)) return std::nullopt;
+    if (!run_until_idle(WorkerMode::running, Sessions::waited_out)) return std::nullopt;
     if (needs_commit()) {
-      run_to_rest(Pace::committing, Sessions::waited_out);
+      run_until_idle(WorkerMode::committing, Sessions::waited_out);
       return "there is always more to commit; does the topology feed its own input?";
     }
     // The markers of a commit that nobody asked for, as at a handoff, may have come only now.
     if (space_.has_more_than(space_.stable_ends())) return "a transaction is still open";
-    return unrest(Pace::running);
+    return why_busy(WorkerMode::running);
   });
-  fleet_.command(Pace::held);
+  pool_.command(WorkerMode::held);
 }
 
-void Conductor::advance(Duration by) {
-  const Timestamp until = after(fleet_.now(), by);
-  const Timestamp real_ahead_by = steady_now() - fleet_.now();
-  while (fleet_.now() < until) {
-    give_up_at_ = deadline_for_a_step(space_.settings());
-    const Timestamp now = fleet_.now();
+void BlockingSteps::advance(Duration by) {
+  const Timestamp until = after(pool_.now(), by);
+  const Timestamp real_ahead_by = steady_now() - pool_.now();
+  while (pool_.now() < until) {
+    deadline_ = deadline_for_a_step(space_.settings());
+    const Timestamp now = pool_.now();
     Timestamp next = until;
     Timestamp commit_at = never;
-    if (run_to_rest(Pace::running, Sessions::left_to_run)) {
-      for (const Fleet::Member* member : fleet_.live())
+    if (run_until_idle(WorkerMode::running, Sessions::left_to_run)) {
+      for (const InstancePool::Member* member : pool_.live())
         next = std::min(next, std::max(member->status.next_alarm, now + 1));
       if (needs_commit() && commit_interval_.count() > 0)
         commit_at = after(now - (now % commit_interval_.count()), commit_interval_);
@@ -62,48 +62,49 @@ void Conductor::advance(Duration by) {
       next = std::min(next, sessions_end_at());
     }
     next = std::min(next, commit_at);
-    fleet_.command(Pace::held);
-    // So that the brokers' timeouts have had as long.
+    pool_.command(WorkerMode::held);
+    // Real time must pass too, so that the brokers' timeouts run as long as the scenario says.
     while (steady_now() < next + real_ahead_by) {
       throw_if_interrupted();
-      std::this_thread::sleep_for(pause_between_looks);
+      std::this_thread::sleep_for(poll_interval);
     }
-    fleet_.set_clock(next);
-    if (next == commit_at && next < until) run_to_rest(Pace::committing, Sessions::left_to_run);
+    pool_.set_clock(next);
+    if (next == commit_at && next < until)
+      run_until_idle(WorkerMode::committing, Sessions::left_to_run);
   }
-  fleet_.command(Pace::held);
+  pool_.command(WorkerMode::held);
 }
 
-void Conductor::start(int instance) {
-  give_up_at_ = deadline_for_a_step(space_.settings());
-  const Fleet::Member& member = fleet_.member(instance);
+void BlockingSteps::start(int instance) {
+  deadline_ = deadline_for_a_step(space_.settings());
+  const InstancePool::Member& member = pool_.member(instance);
   if (member.live() && member.stopping) {
-    fleet_.set_ends(space_.stable_ends());
+    pool_.set_ends(space_.stable_ends());
     await([&]() -> Reason {
-      fleet_.command(Pace::running);
+      pool_.command(WorkerMode::running);
       return member.live() ? Reason("an instance is still stopping") : std::nullopt;
     });
-    fleet_.command(Pace::held);
+    pool_.command(WorkerMode::held);
   }
-  fleet_.start(instance);
+  pool_.start(instance);
 }
 
-void Conductor::resume(int instance) {
-  give_up_at_ = deadline_for_a_step(space_.settings());
-  const Fleet::Member& member = fleet_.member(instance);
-  fleet_.require(member.paused, instance, "resume");
+void BlockingSteps::resume(int instance) {
+  deadline_ = deadline_for_a_step(space_.settings());
+  const InstancePool::Member& member = pool_.member(instance);
+  pool_.require(member.paused, instance, "resume");
   await([&]() -> Reason {
     if (std::ranges::count(describe_group().members, member.status.name) == 0) return std::nullopt;
     return "the session of the paused instance has not expired";
   });
-  fleet_.set_clock(std::max(fleet_.now(), member.session_ends_at));
-  fleet_.thaw(instance);
+  pool_.set_clock(std::max(pool_.now(), member.session_ends_at));
+  pool_.thaw(instance);
 }
 
-// No request asks for one, but a member that comes and goes causes it.
-void Conductor::rebalance() {
-  if (fleet_.live().empty()) return;
-  give_up_at_ = deadline_for_a_step(space_.settings());
+// Kafka has no request for a rebalance, but a member that joins and leaves causes one.
+void BlockingSteps::rebalance() {
+  if (pool_.live().empty()) return;
+  deadline_ = deadline_for_a_step(space_.settings());
   const auto visitor =
       space_.log().join_group({.group = space_.settings().application_id,
                                .name = "weir-replay",
@@ -112,44 +113,44 @@ void Conductor::rebalance() {
   await([&]() -> Reason {
     return visitor->view().generation > 0 ? std::nullopt : Reason("the group does not rebalance");
   });
-  space_.connection().insist([&] { return visitor->leave(); });
+  space_.connection().retry([&] { return visitor->leave(); });
 }
 
-// The cluster is looked at between two answers that show no activity, so what it showed still
+// The cluster is inspected between two statuses that show no activity, so what it showed still
 // holds.
-bool Conductor::run_to_rest(Pace pace, Sessions sessions) {
-  if (fleet_.live().empty()) return false;
-  // Or one instance might read what another has committed, before its own commit.
-  if (pace == Pace::committing) fleet_.command(Pace::held);
-  fleet_.set_ends(space_.stable_ends());
-  bool at_rest = false;
+bool BlockingSteps::run_until_idle(WorkerMode mode, Sessions sessions) {
+  if (pool_.live().empty()) return false;
+  // Otherwise an instance might read what another has committed, before its own commit.
+  if (mode == WorkerMode::committing) pool_.command(WorkerMode::held);
+  pool_.set_ends(space_.stable_ends());
+  bool is_idle = false;
   await([&]() -> Reason {
-    if (fleet_.live().empty()) return std::nullopt;
-    if (sessions_end_at() > fleet_.now()) {
+    if (pool_.live().empty()) return std::nullopt;
+    if (sessions_end_at() > pool_.now()) {
       if (sessions == Sessions::left_to_run) return std::nullopt;
-      fleet_.set_clock(sessions_end_at());
+      pool_.set_clock(sessions_end_at());
     }
-    fleet_.command(pace);
+    pool_.command(mode);
     const auto before = idle_activity();
     if (!before) return "an instance is busy";
-    if (Reason reason = unrest(pace)) return reason;
-    fleet_.command(pace);
-    at_rest = idle_activity() == before;
-    return at_rest ? std::nullopt : Reason("an instance is busy");
+    if (Reason reason = why_busy(mode)) return reason;
+    pool_.command(mode);
+    is_idle = idle_activity() == before;
+    return is_idle ? std::nullopt : Reason("an instance is busy");
   });
-  return at_rest;
+  return is_idle;
 }
 
-Reason Conductor::unrest(Pace pace) {
-  if (Reason reason = unrest_in_group()) return reason;
+Reason BlockingSteps::why_busy(WorkerMode mode) {
+  if (Reason reason = why_group_is_busy()) return reason;
   const ScratchSpace::Ends stable = space_.stable_ends();
-  if (Reason reason = unrest_in_plan(stable)) return reason;
-  if (pace == Pace::committing) {
+  if (Reason reason = why_plan_is_busy(stable)) return reason;
+  if (mode == WorkerMode::committing) {
     if (needs_commit() || space_.has_more_than(stable)) return "a commit has not ended";
     return std::nullopt;
   }
-  for (const Fleet::Member* member : fleet_.live()) {
-    // With work in hand, it may be waiting for just that commit.
+  for (const InstancePool::Member* member : pool_.live()) {
+    // While there is uncommitted work, the task may be waiting for just that commit.
     if (member->status.waits && needs_commit()) continue;
     if (member->status.waits) return "a task waits for older input";
     for (const auto& [topic, partition, position] : member->status.readers) {
@@ -160,8 +161,8 @@ Reason Conductor::unrest(Pace pace) {
   return std::nullopt;
 }
 
-Reason Conductor::unrest_in_group() {
-  for (const Fleet::Member* member : fleet_.live()) {
+Reason BlockingSteps::why_group_is_busy() {
+  for (const InstancePool::Member* member : pool_.live()) {
     if (member->stopping) return "an instance is still stopping";
     if (member->status.generation <= member->paused_in.value_or(0))
       return "an instance has not joined the group";
@@ -171,7 +172,7 @@ Reason Conductor::unrest_in_group() {
   return "the group's members are not just the live instances";
 }
 
-Reason Conductor::unrest_in_plan(const ScratchSpace::Ends& stable) {
+Reason BlockingSteps::why_plan_is_busy(const ScratchSpace::Ends& stable) {
   plans_.catch_up(stable);
   const auto& plans = plans_.records(space_.layout().control(TopicRole::plan).topic);
   if (plans.empty()) return "the leader has made no plan";
@@ -182,7 +183,7 @@ Reason Conductor::unrest_in_plan(const ScratchSpace::Ends& stable) {
   if (planned != live_names()) return "the plan is not for the live instances";
 
   std::vector<shared::TaskEpoch> running;
-  for (const Fleet::Member* member : fleet_.live())
+  for (const InstancePool::Member* member : pool_.live())
     std::ranges::copy(member->status.running, std::back_inserter(running));
   std::ranges::sort(running);
   const auto moves = [](const shared::Grant& grant) {
@@ -195,48 +196,48 @@ Reason Conductor::unrest_in_plan(const ScratchSpace::Ends& stable) {
   return std::nullopt;
 }
 
-std::optional<std::vector<std::int64_t>> Conductor::idle_activity() const {
-  const std::vector<const Fleet::Member*> live = fleet_.live();
+std::optional<std::vector<std::int64_t>> BlockingSteps::idle_activity() const {
+  const std::vector<const InstancePool::Member*> live = pool_.live();
   std::vector<std::int64_t> activity;
   activity.reserve(live.size());
-  for (const Fleet::Member* member : live) {
+  for (const InstancePool::Member* member : live) {
     if (!member->status.idle) return std::nullopt;
     activity.push_back(member->status.activity);
   }
   return activity;
 }
 
-void Conductor::await(const std::function<Reason()>& waiting_for) {
+void BlockingSteps::await(const std::function<Reason()>& waiting_for) {
   while (const Reason reason = waiting_for()) {
     throw_if_interrupted();
-    if (steady_now() >= give_up_at_)
+    if (steady_now() >= deadline_)
       throw ReplayFailure("liveness", "the cluster does not come to rest: " + *reason);
-    std::this_thread::sleep_for(pause_between_looks);
+    std::this_thread::sleep_for(poll_interval);
   }
 }
 
-GroupDescription Conductor::describe_group() {
-  return space_.connection().ask(
+GroupDescription BlockingSteps::describe_group() {
+  return space_.connection().fetch(
       [&] { return space_.log().admin().describe_group(space_.settings().application_id); });
 }
 
-std::vector<std::string> Conductor::live_names() const {
-  const std::vector<const Fleet::Member*> live = fleet_.live();
+std::vector<std::string> BlockingSteps::live_names() const {
+  const std::vector<const InstancePool::Member*> live = pool_.live();
   std::vector<std::string> names;
   names.reserve(live.size());
-  for (const Fleet::Member* member : live) names.push_back(member->status.name);
+  for (const InstancePool::Member* member : live) names.push_back(member->status.name);
   std::ranges::sort(names);
   return names;
 }
 
-bool Conductor::needs_commit() const {
+bool BlockingSteps::needs_commit() const {
   return std::ranges::any_of(
-      fleet_.live(), [](const Fleet::Member* member) { return member->status.needs_commit; });
+      pool_.live(), [](const InstancePool::Member* member) { return member->status.needs_commit; });
 }
 
-Timestamp Conductor::sessions_end_at() const {
+Timestamp BlockingSteps::sessions_end_at() const {
   Timestamp last = 0;
-  for (const auto& [instance, member] : fleet_.members())
+  for (const auto& [instance, member] : pool_.members())
     last = std::max(last, member.session_ends_at);
   return last;
 }

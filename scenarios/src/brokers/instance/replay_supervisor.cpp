@@ -1,4 +1,4 @@
-#include "brokers/instance/pacer.hpp"
+#include "brokers/instance/replay_supervisor.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -10,8 +10,8 @@
 namespace weir::brokers {
 namespace {
 
-// It spares the parent some asking, and decides nothing.
-constexpr Duration time_to_come_to_rest{50};
+// Waiting this long spares the parent some polling. No result depends on it.
+constexpr Duration time_to_become_idle{50};
 
 void add_entries(const state::StateStore& store, std::int32_t partition,
                  std::vector<StoreEntry>& entries) {
@@ -33,7 +33,7 @@ void add_tasks(const instance::Instance& instance, std::optional<StoreId> wanted
     status.running.push_back(owned->task_epoch());
     status.needs_commit = status.needs_commit || owned->needs_commit();
     status.waits = status.waits || owned->waits_for_input();
-    // Those that are held are overdue, and would have the clock creep on.
+    // Timers that wait for the backlog are overdue, and would make the clock creep forward.
     if (const auto alarm = owned->task().next_alarm(owned->holds_timers() ? no_timestamp : never))
       status.next_alarm = std::min(status.next_alarm, alarm->due);
     for (const auto& store : owned->task().stores()) {
@@ -51,35 +51,35 @@ void add_global_store(const restore::GlobalStores* globals, StoreId store, Insta
 
 }  // namespace
 
-Pacer::Pacer(const Graph& graph, std::string prefix, Channel& parent,
-             const std::function<void()>& stop)
+ReplaySupervisor::ReplaySupervisor(const Graph& graph, std::string prefix, kernel::Channel& parent,
+                                   const std::function<void()>& stop)
     : graph_(graph),
       prefix_(std::move(prefix)),
       parent_(parent),
       stop_(stop),
       tripwire_(parent, stop) {}
 
-Ports Pacer::equip(std::size_t actor, const Ports& real) {
+Ports ReplaySupervisor::equip(std::size_t actor, const Ports& real) {
   const std::scoped_lock lock(mutex_);
-  const PacedActor& paced = actors_.emplace_back(
-      PacedActor{std::make_unique<WatchedLog>(make_renamed_log(real.log, prefix_), watch_,
-                                              actor >= shared::first_worker_actor),
-                 std::make_unique<ActorWitness>(parent_, tripwire_, real.observer), &real.wakeup});
-  return {*paced.log, real.storage, clock_,         real.entropy,
-          effects_,   real.logger,  *paced.witness, real.wakeup};
+  const SupervisedActor& added = actors_.emplace_back(SupervisedActor{
+      std::make_unique<WatchedLog>(make_renamed_log(real.log, prefix_), watch_,
+                                   actor >= shared::first_worker_actor),
+      std::make_unique<ActorWitness>(parent_, tripwire_, real.observer), &real.wakeup});
+  return {*added.log, real.storage, clock_,         real.entropy,
+          effects_,   real.logger,  *added.witness, real.wakeup};
 }
 
-Progress Pacer::step(instance::Instance& instance, std::size_t actor) {
+Progress ReplaySupervisor::step(instance::Instance& instance, std::size_t actor) {
   const bool is_worker = actor >= shared::first_worker_actor;
   std::unique_lock lock(mutex_);
   if (is_worker) {
-    changed_.wait(lock, [&] { return ended_ || (pace_ != Pace::held && !inspecting_); });
+    changed_.wait(lock, [&] { return ended_ || (mode_ != WorkerMode::held && !inspecting_); });
     ++workers_in_a_step_;
   }
   const std::int64_t serial = serial_;
-  const Pace pace = pace_;
+  const WorkerMode mode = mode_;
   lock.unlock();
-  const Progress progress = is_worker ? step_worker(instance, actor, pace) : instance.step(actor);
+  const Progress progress = is_worker ? step_worker(instance, actor, mode) : instance.step(actor);
   const bool idle = progress == Progress::idle && !instance.waits(actor);
   lock.lock();
 
@@ -94,43 +94,45 @@ Progress Pacer::step(instance::Instance& instance, std::size_t actor) {
   return progress;
 }
 
-Progress Pacer::step_worker(instance::Instance& instance, std::size_t actor, Pace pace) {
+Progress ReplaySupervisor::step_worker(instance::Instance& instance, std::size_t actor,
+                                       WorkerMode mode) {
   const Progress progress = instance.step(actor);
   if (progress != Progress::idle) return progress;
-  const bool has_more =
-      actors_[actor].log->flush() || (pace == Pace::committing && instance.request_commit(actor));
+  const bool has_more = actors_[actor].log->flush() ||
+                        (mode == WorkerMode::committing && instance.request_commit(actor));
   return has_more ? Progress::worked : Progress::idle;
 }
 
-void Pacer::obey(const Orders& orders) {
-  tripwire_.arm(orders.armed);
-  for (const LogPlace& end : orders.ends)
+void ReplaySupervisor::apply(const InstanceCommand& command) {
+  tripwire_.arm(command.armed);
+  for (const LogPlace& end : command.ends)
     (*watch_.ends.lock())[{end.topic, end.partition}] = end.offset;
-  if (orders.stop) stop_();
+  if (command.stop) stop_();
 
   std::unique_lock lock(mutex_);
-  // No step may begin at one pace and end at another.
+  // No step may begin in one mode and end in another.
   inspecting_ = true;
   changed_.wait(lock, [&] { return workers_in_a_step_ == 0; });
   inspecting_ = false;
-  clock_.now = orders.wall_clock;
-  watch_.inputs_dry = orders.pace == Pace::committing;
-  serial_ = orders.serial;
-  pace_ = orders.pace;
+  clock_.now = command.wall_clock;
+  watch_.inputs_paused = command.mode == WorkerMode::committing;
+  serial_ = command.serial;
+  mode_ = command.mode;
   changed_.notify_all();
   if (instance_ == nullptr) return;
-  for (const PacedActor& actor : actors_) actor.wakeup->wake();
+  for (const SupervisedActor& actor : actors_) actor.wakeup->wake();
 }
 
-bool Pacer::is_idle() const {
-  return instance_ != nullptr && std::ranges::all_of(actors_, [&](const PacedActor& actor) {
+bool ReplaySupervisor::is_idle() const {
+  return instance_ != nullptr && std::ranges::all_of(actors_, [&](const SupervisedActor& actor) {
            return actor.idle_under == serial_;
          });
 }
 
-InstanceStatus Pacer::status(const Orders& orders) {
+InstanceStatus ReplaySupervisor::status(const InstanceCommand& command) {
   std::unique_lock lock(mutex_);
-  if (pace_ != Pace::held) changed_.wait_for(lock, time_to_come_to_rest, [&] { return is_idle(); });
+  if (mode_ != WorkerMode::held)
+    changed_.wait_for(lock, time_to_become_idle, [&] { return is_idle(); });
   inspecting_ = true;
   changed_.wait(lock, [&] { return workers_in_a_step_ == 0; });
   inspecting_ = false;
@@ -144,7 +146,7 @@ InstanceStatus Pacer::status(const Orders& orders) {
     status.readers.assign(readers->begin(), readers->end());
   }
   if (instance_ == nullptr || instance_->state() == ApplicationState::created) return status;
-  const std::optional<StoreId> store = orders.store_to_read;
+  const std::optional<StoreId> store = command.store_to_read;
   add_tasks(*instance_, store, status);
   if (store && !graph_.stores[*store].global_topic.empty())
     add_global_store(instance_->globals(), *store, status);

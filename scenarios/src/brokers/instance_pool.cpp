@@ -1,10 +1,11 @@
-#include "brokers/fleet.hpp"
+#include "brokers/instance_pool.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "brokers/instance/instance_main.hpp"
 #include "kernel/interruption.hpp"
 #include "production/system.hpp"
 
@@ -14,9 +15,9 @@ namespace {
 using Kind = faults::Fault::Kind;
 
 constexpr Duration longest_step = std::chrono::minutes(2);
-constexpr Duration look_for_signals{100};
+constexpr Duration signal_check_interval{100};
 
-std::string_view in_words(const Fleet::Member& member) {
+std::string_view state_name(const InstancePool::Member& member) {
   if (!member.process) return "not running";
   if (member.paused) return "paused";
   return member.stopping ? "stopping" : "running";
@@ -28,20 +29,21 @@ void throw_if_interrupted() {
   if (kernel::Interruption::signal() != 0) throw Error("interrupted");
 }
 
-Fleet::Fleet(ScratchSpace& space, Launch launch, Duration session)
+InstancePool::InstancePool(ScratchSpace& space, Launch launch, Duration session)
     : space_(space), launch_(std::move(launch)), session_(session) {}
 
-void Fleet::start(int instance) {
+void InstancePool::start(int instance) {
   Member& member = members_[instance];
   require(!member.process, instance, "start");
   member = {.has_run = true, .session_ends_at = member.session_ends_at, .armed = member.armed};
   launch_.number = instance;
   launch_.state_dir = disk_of(instance).string();
-  launch_.orders = orders_for(member);
-  member.process = std::make_unique<InstanceProcess>(launch_);
+  launch_.command = command_for(member);
+  member.process = std::make_unique<kernel::Child>(replay_instance_command);
+  send_message(member.process->channel(), launch_);
 }
 
-void Fleet::inject(int instance, const faults::Fault& fault) {
+void InstancePool::inject(int instance, const faults::Fault& fault) {
   Member& member = members_[instance];
   if (fault.waits()) {
     member.armed.push_back(fault);
@@ -57,35 +59,35 @@ void Fleet::inject(int instance, const faults::Fault& fault) {
     require(member.live() && !member.stopping, instance, "stop");
     member.stopping = true;
   }
-  command(Pace::held);
+  command(WorkerMode::held);
 }
 
-void Fleet::thaw(int instance) {
+void InstancePool::thaw(int instance) {
   Member& member = members_[instance];
   member.paused = false;
   member.process->thaw();
-  command(Pace::held);
+  command(WorkerMode::held);
 }
 
-void Fleet::command(Pace pace, std::optional<StoreId> store_to_read) {
+void InstancePool::command(WorkerMode mode, std::optional<StoreId> store_to_read) {
   throw_if_interrupted();
-  ++orders_.serial;
-  orders_.pace = pace;
-  orders_.store_to_read = store_to_read;
+  ++command_.serial;
+  command_.mode = mode;
+  command_.store_to_read = store_to_read;
   for (const auto& [instance, member] : members_) {
-    if (member.live()) member.process->channel().send(orders_for(member));
+    if (member.live()) send_message(member.process->channel(), command_for(member));
   }
   for (const auto& [instance, member] : members_) await_answer(instance);
 }
 
-void Fleet::set_ends(const ScratchSpace::Ends& ends) {
-  orders_.ends.clear();
-  orders_.ends.reserve(ends.size());
+void InstancePool::set_ends(const ScratchSpace::Ends& ends) {
+  command_.ends.clear();
+  command_.ends.reserve(ends.size());
   for (const auto& [partition, end] : ends)
-    orders_.ends.push_back({partition.topic, partition.partition, end});
+    command_.ends.push_back({partition.topic, partition.partition, end});
 }
 
-std::vector<const Fleet::Member*> Fleet::live() const {
+std::vector<const InstancePool::Member*> InstancePool::live() const {
   std::vector<const Member*> found;
   for (const auto& [instance, member] : members_) {
     if (member.live()) found.push_back(&member);
@@ -93,48 +95,50 @@ std::vector<const Fleet::Member*> Fleet::live() const {
   return found;
 }
 
-void Fleet::require(bool allowed, int instance, std::string_view verb) {
+void InstancePool::require(bool allowed, int instance, std::string_view verb) {
   if (allowed) return;
-  throw world::InvalidStep(
-      fmt::format("instance {} cannot {}: it is {}", instance, verb, in_words(members_[instance])));
+  throw world::InvalidStep(fmt::format("instance {} cannot {}: it is {}", instance, verb,
+                                       state_name(members_[instance])));
 }
 
-Orders Fleet::orders_for(const Member& member) const {
-  Orders orders = orders_;
-  orders.armed = member.armed;
-  orders.stop = member.stopping;
-  return orders;
+InstanceCommand InstancePool::command_for(const Member& member) const {
+  InstanceCommand next = command_;
+  next.armed = member.armed;
+  next.stop = member.stopping;
+  return next;
 }
 
-void Fleet::await_answer(int instance) {
+void InstancePool::await_answer(int instance) {
   Member& member = members_[instance];
   production::SystemClock clock;
-  const Timestamp give_up_at = after(clock.steady(), longest_step);
-  while (member.live() && member.status.serial != orders_.serial) {
+  const Timestamp deadline = after(clock.steady(), longest_step);
+  while (member.live() && member.status.serial != command_.serial) {
     throw_if_interrupted();
-    Channel& channel = member.process->channel();
-    if (std::optional<Notice> notice = channel.receive<Notice>(look_for_signals)) {
-      take(instance, std::move(*notice));
+    kernel::Channel& channel = member.process->channel();
+    if (std::optional<InstanceEvent> event =
+            receive_message<InstanceEvent>(channel, signal_check_interval)) {
+      take(instance, std::move(*event));
     } else if (channel.closed()) {
-      throw ReplayFailure(
-          "crash", fmt::format("instance {} ended with {}", instance, member.process->kill()));
-    } else if (clock.steady() >= give_up_at) {
+      member.process->kill();
+      const kernel::Death death = member.process->death().value_or(kernel::Death());
+      throw ReplayFailure("crash", fmt::format("instance {} ended with {}", instance, death.cause));
+    } else if (clock.steady() >= deadline) {
       throw ReplayFailure("hang", fmt::format("instance {} has been in one step for {} ms",
                                               instance, longest_step.count()));
     }
   }
 }
 
-void Fleet::take(int instance, Notice notice) {
-  if (auto* status = std::get_if<InstanceStatus>(&notice))
+void InstancePool::take(int instance, InstanceEvent event) {
+  if (auto* status = std::get_if<InstanceStatus>(&event))
     members_[instance].status = std::move(*status);
-  if (const auto* drops = std::get_if<DropsCommitted>(&notice)) dropped_ += drops->count;
-  if (const auto* drop = std::get_if<GlobalDrop>(&notice)) global_drops_.insert(*drop);
-  if (const auto* fired = std::get_if<FaultFired>(&notice)) note_fired(instance, fired->label);
-  if (const auto* ending = std::get_if<Ending>(&notice)) note_ending(instance, *ending);
+  if (const auto* drops = std::get_if<DropsCommitted>(&event)) dropped_ += drops->count;
+  if (const auto* drop = std::get_if<GlobalDrop>(&event)) global_drops_.insert(*drop);
+  if (const auto* fired = std::get_if<FaultFired>(&event)) note_fired(instance, fired->label);
+  if (const auto* ending = std::get_if<Ending>(&event)) note_ending(instance, *ending);
 }
 
-void Fleet::note_fired(int instance, std::size_t label) {
+void InstancePool::note_fired(int instance, std::size_t label) {
   Member& member = members_[instance];
   const auto fired = std::ranges::find(member.armed, label, &faults::Fault::label);
   const faults::Fault fault = *fired;
@@ -149,13 +153,13 @@ void Fleet::note_fired(int instance, std::size_t label) {
   }
 }
 
-void Fleet::note_paused(Member& member) {
+void InstancePool::note_paused(Member& member) {
   member.paused = true;
   member.paused_in = member.status.generation;
   member.session_ends_at = after(now(), session_);
 }
 
-void Fleet::note_ending(int instance, const Ending& ending) {
+void InstancePool::note_ending(int instance, const Ending& ending) {
   using enum Ending::Kind;
   Member& member = members_[instance];
   member.process.reset();
@@ -166,22 +170,22 @@ void Fleet::note_ending(int instance, const Ending& ending) {
     throw ReplayFailure("liveness",
                         fmt::format("instance {} stopped: {}", instance, ending.message));
   }
-  // The topology asked for this.
+  // The topology asked to shut down when its suppress buffer is full, so this is no failure.
   warnings_ = {"an instance shut down: " + ending.message};
 }
 
-void Fleet::crash(int instance, DiskFate disk) {
+void InstancePool::crash(int instance, DiskFate disk) {
   Member& member = members_[instance];
-  if (const std::unique_ptr<InstanceProcess> process = std::move(member.process)) {
+  if (const std::unique_ptr<kernel::Child> process = std::move(member.process)) {
     if (!std::exchange(member.paused, false)) member.session_ends_at = after(now(), session_);
     process->kill();
-    while (std::optional<Notice> notice = process->channel().receive<Notice>(Duration(0)))
-      take(instance, std::move(*notice));
+    while (auto event = receive_message<InstanceEvent>(process->channel(), Duration(0)))
+      take(instance, std::move(*event));
   }
   if (disk == DiskFate::lost) std::filesystem::remove_all(disk_of(instance));
 }
 
-std::filesystem::path Fleet::disk_of(int instance) const {
+std::filesystem::path InstancePool::disk_of(int instance) const {
   return space_.folder() / std::to_string(instance);
 }
 

@@ -13,19 +13,20 @@
 
 namespace weir::brokers {
 
-// Makes a Runner's instance keep to a replay's orders, and finds out how it stands.
-class Pacer final : public production::Supervisor {
+// Makes a Runner's instance follow a replay's commands, and reports its status.
+class ReplaySupervisor final : public production::Supervisor {
  public:
-  // `stop` asks the Runner to.
-  Pacer(const Graph& graph, std::string prefix, Channel& parent, const std::function<void()>& stop);
+  // `stop` asks the Runner to stop.
+  ReplaySupervisor(const Graph& graph, std::string prefix, kernel::Channel& parent,
+                   const std::function<void()>& stop);
 
   Ports equip(std::size_t actor, const Ports& real) override;
   Progress step(instance::Instance& instance, std::size_t actor) override;
 
-  // These two are for one thread, which is no actor's.
-  void obey(const Orders& orders);
-  // Gives the actors a moment to come to rest.
-  InstanceStatus status(const Orders& orders);
+  // apply() and status() are called from one thread, which is not an actor's.
+  void apply(const InstanceCommand& command);
+  // First gives the actors a moment to become idle.
+  InstanceStatus status(const InstanceCommand& command);
 
  private:
   // Timeouts run for real, but the time of day is the scenario's.
@@ -36,27 +37,28 @@ class Pacer final : public production::Supervisor {
     std::atomic<Timestamp> now = 0;
   };
 
-  // A test must no more call outside services on a real cluster than in the simulator.
+  // Effects use their stand-ins, since a test must not call outside services on a real cluster
+  // either.
   struct StandIns final : Effects {
     std::any call(TaskId /*task*/, const detail::EffectCall& effect) override {
       return effect.stand_in();
     }
   };
 
-  struct PacedActor {
+  struct SupervisedActor {
     std::unique_ptr<WatchedLog> log;
     std::unique_ptr<ActorWitness> witness;
     Wakeup* wakeup = nullptr;
-    // The orders under which its last step began, if that found nothing to do.
+    // The serial of the command under which the actor's last step began, if that step was idle.
     std::int64_t idle_under = -1;
   };
 
-  Progress step_worker(instance::Instance& instance, std::size_t actor, Pace pace);
+  Progress step_worker(instance::Instance& instance, std::size_t actor, WorkerMode mode);
   bool is_idle() const;
 
   const Graph& graph_;
   const std::string prefix_;
-  Channel& parent_;
+  kernel::Channel& parent_;
   std::function<void()> stop_;
   Tripwire tripwire_;
   LogWatch watch_;
@@ -65,12 +67,12 @@ class Pacer final : public production::Supervisor {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<PacedActor> actors_;
-  // Null before its first step, and once it has stopped.
+  std::deque<SupervisedActor> actors_;
+  // Null before the instance's first step, and once it has stopped.
   instance::Instance* instance_ = nullptr;
   bool ended_ = false;
   std::int64_t serial_ = 0;
-  Pace pace_ = Pace::held;
+  WorkerMode mode_ = WorkerMode::held;
   // Tasks can be looked at only while no worker is in a step.
   bool inspecting_ = false;
   int workers_in_a_step_ = 0;

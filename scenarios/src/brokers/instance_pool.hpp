@@ -7,13 +7,13 @@
 #include <string>
 #include <vector>
 
-#include "brokers/instance_process.hpp"
+#include "brokers/instance/messages.hpp"
 #include "brokers/scratch_space.hpp"
 #include "run/scenario_run.hpp"
 
 namespace weir::brokers {
 
-// Ends a replay with that result.
+// Ends a replay with a failure of that property.
 class ReplayFailure : public Error {
  public:
   ReplayFailure(const char* property, const std::string& message)
@@ -28,40 +28,42 @@ class ReplayFailure : public Error {
 void throw_if_interrupted();
 
 // The processes of a replay's instances, and what has happened to them. A step that makes no sense
-// in their state throws sim::InvalidStep, and an instance that fails throws ReplayFailure.
-class Fleet {
+// in their state throws world::InvalidStep, and an instance that fails throws ReplayFailure.
+class InstancePool {
  public:
   struct Member {
     bool live() const { return process && !paused; }
 
-    // Null while it is down.
-    std::unique_ptr<InstanceProcess> process;
+    // Null while the instance is down.
+    std::unique_ptr<kernel::Child> process;
     bool has_run = false;
     bool paused = false;
     bool stopping = false;
-    // The generation that it was in when it was last paused, which it must get past.
+    // The group's generation when the instance was last paused. It has rejoined once it is in a
+    // later one.
     std::optional<std::int64_t> paused_in;
     // By the scenario's clock: when the session of its dead or frozen process runs out.
     Timestamp session_ends_at = 0;
     std::vector<faults::Fault> armed;
-    // Its answer to the last orders.
+    // The instance's answer to the last command.
     InstanceStatus status;
   };
 
-  // `launch` has what all instances share. `session` is how long one lasts on the scenario's clock.
-  Fleet(ScratchSpace& space, Launch launch, Duration session);
+  // `launch` has what all instances share. `session` is the session timeout on the scenario's
+  // clock.
+  InstancePool(ScratchSpace& space, Launch launch, Duration session);
 
   void start(int instance);
   void inject(int instance, const faults::Fault& fault);
   void thaw(int instance);
 
-  // Gives the live instances their orders, and waits for each to answer, freeze or end.
-  void command(Pace pace, std::optional<StoreId> store_to_read = {});
-  // These go out with the next orders.
-  void set_clock(Timestamp now) { orders_.wall_clock = now; }
+  // Sends a command to each live instance, and waits for each to answer, freeze or end.
+  void command(WorkerMode mode, std::optional<StoreId> store_to_read = {});
+  // The clock and the ends are sent with the next command.
+  void set_clock(Timestamp now) { command_.wall_clock = now; }
   void set_ends(const ScratchSpace::Ends& ends);
 
-  Timestamp now() const { return orders_.wall_clock; }
+  Timestamp now() const { return command_.wall_clock; }
   const Member& member(int instance) { return members_[instance]; }
   const std::map<int, Member>& members() const { return members_; }
   std::vector<const Member*> live() const;
@@ -72,9 +74,9 @@ class Fleet {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
-  Orders orders_for(const Member& member) const;
+  InstanceCommand command_for(const Member& member) const;
   void await_answer(int instance);
-  void take(int instance, Notice notice);
+  void take(int instance, InstanceEvent event);
   void note_fired(int instance, std::size_t label);
   void note_paused(Member& member);
   void note_ending(int instance, const Ending& ending);
@@ -84,10 +86,10 @@ class Fleet {
   ScratchSpace& space_;
   Launch launch_;
   Duration session_;
-  Orders orders_;
+  InstanceCommand command_;
   std::map<int, Member> members_;
   std::int64_t dropped_ = 0;
-  // Each instance drops these for itself.
+  // A set, since every instance drops the same records of a global table.
   std::set<GlobalDrop> global_drops_;
   std::vector<std::string> warnings_;
 };

@@ -4,21 +4,22 @@
 #include <optional>
 #include <string>
 
-#include "brokers/fleet.hpp"
+#include "brokers/instance_pool.hpp"
 #include "brokers/topic_tail.hpp"
 
 namespace weir::brokers {
 
-// The steps that wait for a fleet. Between them its workers are held, so that nothing runs but
-// inside one, as in the simulator. A fleet that never comes to rest throws ReplayFailure.
-class Conductor {
+// The scenario steps that wait for the instances. Between steps the workers are held, so that, as
+// in the simulator, work happens only inside a step. Throws ReplayFailure if the instances never
+// become idle.
+class BlockingSteps {
  public:
   // `commit_interval` is the scenario's.
-  Conductor(ScratchSpace& space, Fleet& fleet, Duration commit_interval);
+  BlockingSteps(ScratchSpace& space, InstancePool& pool, Duration commit_interval);
 
   // Runs until every live instance is idle and has committed.
   void settle();
-  // Takes that long for real, and runs what falls due on the way.
+  // Takes that long in real time, and runs what falls due on the way.
   void advance(Duration by);
   void start(int instance);
   // Waits until the instance's session has expired, so that it wakes as a zombie.
@@ -29,15 +30,16 @@ class Conductor {
   enum class Sessions : bool { left_to_run, waited_out };
 
   // False if no instance is live, or it comes to a session that is left to run.
-  bool run_to_rest(Pace pace, Sessions sessions);
-  // These three judge the fleet's last answers. Each gives what it still waits for, if anything.
-  std::optional<std::string> unrest(Pace pace);
-  std::optional<std::string> unrest_in_group();
-  std::optional<std::string> unrest_in_plan(const ScratchSpace::Ends& stable);
-  // Of all live instances, if each is idle.
+  bool run_until_idle(WorkerMode mode, Sessions sessions);
+  // These three look at the instances' last statuses. Each returns what is still awaited, if
+  // anything.
+  std::optional<std::string> why_busy(WorkerMode mode);
+  std::optional<std::string> why_group_is_busy();
+  std::optional<std::string> why_plan_is_busy(const ScratchSpace::Ends& stable);
+  // The activity counts of all live instances, if each is idle.
   std::optional<std::vector<std::int64_t>> idle_activity() const;
 
-  // Asks until nothing is waited for.
+  // Polls `waiting_for` until it returns no reason.
   void await(const std::function<std::optional<std::string>()>& waiting_for);
   GroupDescription describe_group();
   std::vector<std::string> live_names() const;
@@ -45,11 +47,11 @@ class Conductor {
   Timestamp sessions_end_at() const;
 
   ScratchSpace& space_;
-  Fleet& fleet_;
+  InstancePool& pool_;
   Duration commit_interval_;
   TopicTail plans_;
-  // For the step under way.
-  Timestamp give_up_at_ = never;
+  // The deadline of the current step.
+  Timestamp deadline_ = never;
 };
 
 }  // namespace weir::brokers
