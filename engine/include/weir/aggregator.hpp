@@ -55,53 +55,53 @@ class Combine : public std::function<void(A&, const E&)> {
 // are required.
 template <class E, class A>
 struct AggregatorSpec {
-  // Begins the names of its nodes, stores and topics.
+  // The prefix of the names of the aggregator's nodes, stores and topics.
   std::string name;
   A initial{};
   // A std::function<void(A& value, const E& event)>.
   detail::Combine<A, E> combine;
-  // An event whose id its group has had is a duplicate. One with no id, or an empty one, never is.
+  // An event is a duplicate if its group has already seen its id. An empty id is never a duplicate.
   std::function<std::string(const E&)> event_id;
-  // For Condition::all_of() and marker().
+  // Gives the event types that Condition::all_of() and marker() look for.
   std::function<std::string(const E&)> event_type;
 
-  // Asked after each event, `fail_when` first.
+  // Both are checked after each event, `fail_when` first.
   Condition<A> complete_when;
   Condition<A> fail_when;
   Timeout timeout;
   Retention retention;
   Stragglers stragglers = Stragglers::drop;
 
-  // A group that reaches either, and has not ended otherwise, has overflowed. The bytes are those
-  // of its row, which must fit in a changelog record with one more event.
+  // A group that reaches either limit ends as `overflowed`. `max_bytes` limits the group's stored
+  // row, which must still fit in a changelog record after one more event.
   std::int64_t max_events = 1000;
   std::size_t max_bytes = std::size_t{512} << 10;
 
-  // By default the stream's, and A's default one.
+  // The defaults are the stream's value serde, and A's default serde.
   Serde<E> event_serde;
   Serde<A> value_serde;
 };
 
-// Each call adds a node that picks its kind of result. A result has the headers of the event that
-// was last added to its group.
+// Each method adds a node that filters for one kind of result. A result has the headers of the last
+// event added to its group.
 template <class K, class A>
 class AggregatorResults {
  public:
   using Stream = KStream<K, Aggregated<A>>;
 
-  // One for each event that leaves its group open.
+  // One result for each event after which its group is still open.
   Stream updates() const { return only(ResultKind::update); }
   // The groups that have completed, failed or overflowed.
   Stream finalized() const { return only(ResultKind::finalized); }
   Stream timeouts() const { return only(ResultKind::timeout); }
   Stream corrections() const { return only(ResultKind::correction); }
-  // The four together, each key's in order.
+  // All four kinds in one stream, in order for each key.
   Stream merged() const { return all_; }
 
-  // For Weir's own use.
+ private:
+  friend struct detail::Access;
   explicit AggregatorResults(Stream all) : all_(std::move(all)) {}
 
- private:
   Stream only(ResultKind kind) const {
     return all_.filter([kind](const Aggregated<A>& result) { return result.kind == kind; });
   }
@@ -226,18 +226,20 @@ AggregatorResults<detail::Plain<K>, A> aggregator(const KStream<K, V>& events,
                                                   AggregatorSpec<detail::Plain<V>, A> spec) {
   using Key = detail::Plain<K>;
   using Event = detail::Plain<V>;
-  spec.value_serde = Serde<A>(detail::codec_or(spec.value_serde, detail::default_codec<A>()));
+  using detail::Access;
+  spec.value_serde =
+      detail::serde_of<A>(detail::codec_or(spec.value_serde, detail::default_codec<A>()));
   const detail::GroupRules rules{spec.name,       spec.timeout,    spec.retention,
                                  spec.stragglers, spec.max_events, spec.max_bytes};
-  detail::require_sound(
-      rules, {.combine = static_cast<bool>(spec.combine),
-              .event_type = static_cast<bool>(spec.event_type),
-              .reads_types = spec.complete_when.reads_types() || spec.fail_when.reads_types(),
-              .value_serde = static_cast<bool>(spec.value_serde)});
+  detail::require_sound(rules, {.combine = static_cast<bool>(spec.combine),
+                                .event_type = static_cast<bool>(spec.event_type),
+                                .reads_types = Access::inner(spec.complete_when).reads_types ||
+                                               Access::inner(spec.fail_when).reads_types,
+                                .value_serde = static_cast<bool>(spec.value_serde)});
 
-  detail::Flow flow = events.flow();
+  detail::Flow flow = detail::Access::flow(events);
   flow.value = detail::codec_or(spec.event_serde, flow.value);
-  const Serde<Key> key_serde(flow.key);
+  const Serde<Key> key_serde = detail::serde_of<Key>(flow.key);
   const auto timers = [&](const char* suffix, TimeDomain clock) {
     return TimersSpec<Key>{rules.name + suffix, clock, key_serde, clock == TimeDomain::wall_clock};
   };
@@ -248,8 +250,8 @@ AggregatorResults<detail::Plain<K>, A> aggregator(const KStream<K, V>& events,
            {rules.name + "-groups", key_serde, detail::group_row_serde()},
            timers("-timeouts", rules.timeout.clock),
            timers("-retentions", rules.retention.clock)});
-  return AggregatorResults<Key, A>(
-      KStream<Key, Event>(detail::gather_by_key(flow, rules.name))
+  return Access::make<AggregatorResults<Key, A>>(
+      Access::make<KStream<Key, Event>>(detail::gather_by_key(flow, rules.name))
           .process_values([plan] { return detail::AggregatorProcessor<Key, Event, A>(plan); },
                           {{plan->groups, plan->timeouts, plan->retentions}, rules.name}));
 }
@@ -262,7 +264,7 @@ AggregatorResults<Key, A> aggregator(const KStream<K, V>& events, F key_of,
                                      const Serde<std::type_identity_t<Key>>& key_serde = {}) {
   using Found = detail::ResultOf<F, K, V>;
   detail::Flow flow = detail::add_transform(
-      events.flow(), detail::Verb::select_key,
+      detail::Access::flow(events), detail::Verb::select_key,
       [key_of = std::move(key_of)](const void* key, const void* value, detail::Emit& emit) {
         // A null value has no key to give, and the repartition drops what has none.
         if (value == nullptr) return emit(nullptr, nullptr);
@@ -270,7 +272,7 @@ AggregatorResults<Key, A> aggregator(const KStream<K, V>& events, F key_of,
       },
       spec.name.empty() ? spec.name : spec.name + "-key");
   flow.key = detail::codec_or(key_serde, detail::default_codec<Key>());
-  return aggregator(KStream<Key, V>(std::move(flow)), std::move(spec));
+  return aggregator(detail::Access::make<KStream<Key, V>>(std::move(flow)), std::move(spec));
 }
 
 }  // namespace weir

@@ -21,12 +21,12 @@
 
 namespace weir {
 
-// What a condition is asked about: a group, with its newest event in it.
+// The input of a condition: a group, including its newest event.
 template <class A>
 struct OpenGroup {
-  // Without duplicates.
+  // The number of events, not counting duplicates.
   std::int64_t count = 0;
-  // What AggregatorSpec::event_type has said of them.
+  // The types of those events, from AggregatorSpec::event_type.
   std::set<std::string> types;
   A value{};
 };
@@ -37,11 +37,12 @@ class Condition {
   // Never holds.
   Condition() = default;
 
-  // These four throw TopologyError for what would hold of every group, or is empty.
+  // Holds once the group has that many events. Throws TopologyError for fewer than 1.
   static Condition count(std::int64_t at_least) {
     if (at_least < 1) throw TopologyError("Condition::count() needs at least 1 event");
     return {[at_least](const OpenGroup<A>& group) { return group.count >= at_least; }, false};
   }
+  // Holds once the group has an event of each type. Throws TopologyError if there is no type.
   static Condition all_of(std::set<std::string> types) {
     if (types.empty()) throw TopologyError("Condition::all_of() needs at least one type");
     return {[types = std::move(types)](const OpenGroup<A>& group) {
@@ -49,8 +50,9 @@ class Condition {
             },
             true};
   }
-  // From the first event of that type on.
+  // Holds once the group has an event of that type.
   static Condition marker(std::string type) { return all_of({std::move(type)}); }
+  // Holds while the group's value passes `predicate`, which must not be empty.
   static Condition holds(std::function<bool(const A&)> predicate) {
     if (!predicate) throw TopologyError("Condition::holds() needs a function");
     return {[predicate = std::move(predicate)](const OpenGroup<A>& group) {
@@ -59,34 +61,36 @@ class Condition {
             false};
   }
 
-  bool operator()(const OpenGroup<A>& group) const { return test_ && test_(group); }
+  bool operator()(const OpenGroup<A>& group) const { return inner_.test && inner_.test(group); }
 
   friend Condition operator&&(const Condition& a, const Condition& b) {
     return {[a, b](const OpenGroup<A>& group) { return a(group) && b(group); },
-            a.reads_types_ || b.reads_types_};
+            a.inner_.reads_types || b.inner_.reads_types};
   }
   friend Condition operator||(const Condition& a, const Condition& b) {
     return {[a, b](const OpenGroup<A>& group) { return a(group) || b(group); },
-            a.reads_types_ || b.reads_types_};
+            a.inner_.reads_types || b.inner_.reads_types};
   }
   friend Condition operator!(const Condition& a) {
-    return {[a](const OpenGroup<A>& group) { return !a(group); }, a.reads_types_};
+    return {[a](const OpenGroup<A>& group) { return !a(group); }, a.inner_.reads_types};
   }
 
-  // For Weir's own use.
-  bool reads_types() const { return reads_types_; }
-
  private:
-  Condition(std::function<bool(const OpenGroup<A>&)> test, bool reads_types)
-      : test_(std::move(test)), reads_types_(reads_types) {}
+  friend struct detail::Access;
 
-  std::function<bool(const OpenGroup<A>&)> test_;
-  bool reads_types_ = false;
+  Condition(std::function<bool(const OpenGroup<A>&)> test, bool reads_types)
+      : inner_{std::move(test), reads_types} {}
+
+  struct Parts {
+    std::function<bool(const OpenGroup<A>&)> test;
+    bool reads_types = false;
+  };
+  Parts inner_;
 };
 
 enum class Since : bool { first_event, last_event };
 
-// There is no default clock, since neither is safe for all: stream time stands still on a quiet
+// The clock must be named, since neither suits every use: stream time stands still on a quiet
 // input, and the wall clock gives other results when the input is read again.
 struct Timeout {
   Timeout() = default;
@@ -110,10 +114,11 @@ struct Retention {
 // What becomes of a new event for a closed group.
 enum class Stragglers : bool { drop, correct };
 
-// A group has one result that is `finalized` or a `timeout`.
+// Each group gets exactly one result of kind `finalized` or `timeout`.
 enum class ResultKind : std::uint8_t { update, finalized, timeout, correction };
 
-// Stored by number. One that has `overflowed` reached a bound on its size.
+// `overflowed` means that the group reached max_events or max_bytes. The values are stored by
+// number.
 enum class GroupStatus : std::uint8_t { open, completed, failed, timed_out, overflowed };
 
 std::string_view to_string(ResultKind kind);
@@ -122,9 +127,9 @@ std::string_view to_string(GroupStatus status);
 template <class A>
 struct Aggregated {
   ResultKind kind = ResultKind::update;
-  // A correction does not change it.
+  // A correction keeps the status that the group closed with.
   GroupStatus status = GroupStatus::open;
-  // Of the events in `value`.
+  // How many events `value` includes.
   std::int64_t count = 0;
   A value{};
 

@@ -13,7 +13,7 @@
 namespace weir {
 
 // Runs a topology on a Kafka cluster, with its state in RocksDB. Start more processes with the same
-// application.id to share the work. All but run() is safe from any thread.
+// application.id to share the work. Every method but run() is safe from any thread.
 //
 //   weir::Application application(word_count(), {{"application.id", "words"},
 //                                                {"bootstrap.servers", "localhost:9092"}});
@@ -26,14 +26,14 @@ class Application {
   Application(const Application&) = delete;
   Application& operator=(const Application&) = delete;
 
-  // Processes records until stop(), then commits and leaves the group. An error that no retry can
-  // mend is thrown; all that was not committed is then done again by the next owner.
+  // Processes records until stop(), then commits and leaves the group. Throws on an error that
+  // retrying cannot fix; the next owner then redoes the uncommitted work.
   //
   // The topology's functions and serdes run on other threads, and on several at once if there are
-  // queries, global stores, or num.stream.threads above 1. A thread that hangs in one is left
-  // behind.
+  // queries, global stores, or num.stream.threads above 1. A thread that hangs in one of them is
+  // abandoned.
   void run();
-  // The same, with SIGTERM and SIGINT calling stop() meanwhile. For one Application at a time.
+  // Like run(), but SIGTERM and SIGINT call stop(). Only one Application at a time may use it.
   void run_until_signalled();
   // Returns at once. Also safe from a signal handler.
   void stop() noexcept;
@@ -43,9 +43,9 @@ class Application {
   void advance_stream_time(Timestamp time);
 
   ApplicationState state() const;
-  // False once it has failed, and while one of its threads hangs.
+  // False after the application has failed, and while one of its threads hangs.
   bool live() const;
-  // Weir's, while it runs, and own_metrics().
+  // Weir's metrics, while the application runs, and own_metrics().
   std::vector<Metric> metrics() const;
   Queries queries() const;
 

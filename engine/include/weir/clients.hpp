@@ -1,6 +1,6 @@
 // A plain consumer and producer, for a service that is a poll loop and not a topology. They behave
-// as Java's do, but by default skip no message. A wrong property throws ConfigError, a call out of
-// place Error, and all that the cluster causes a ClientError.
+// as Java's do, but by default skip no message. A wrong property throws ConfigError, a call in the
+// wrong state throws Error, and a failure of the cluster throws a ClientError.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,8 @@
 
 namespace weir::plain {
 
-// Thrown as such when no repeat can help, as without the rights to a topic.
+// The base of the errors below. It is thrown itself when a retry cannot help, as when authorization
+// fails.
 class ClientError : public Error {
  public:
   using Error::Error;
@@ -27,19 +28,19 @@ class TimedOut : public ClientError {
  public:
   using ClientError::ClientError;
 };
-// The group has gone on without this consumer. Its next poll joins again.
+// The group has rebalanced without this consumer. Its next poll joins again.
 class CommitFailed : public ClientError {
  public:
   using ClientError::ClientError;
 };
-// A partition's position is outside its log, and auto.offset.reset is not set or is none. Under
-// none, also if it has no committed offset.
+// A partition's position is out of range, and auto.offset.reset is unset or `none`. With `none`, it
+// is also thrown for a partition that has no committed offset.
 class NoOffset : public ClientError {
  public:
   NoOffset(const std::string& what, std::vector<TopicPartition> without)
       : ClientError(what), partitions(std::move(without)) {}
 
-  // Seek in them to go on.
+  // Seek in these partitions to continue.
   std::vector<TopicPartition> partitions;
 };
 // What was sent since the last flush may be missing. A transaction must now be aborted.
@@ -47,7 +48,7 @@ class SendFailed : public ClientError {
  public:
   using ClientError::ClientError;
 };
-// The producer is dead, and its last transaction may have ended either way.
+// Another producer has fenced this one. Its last transaction may have committed or aborted.
 class Fenced : public ClientError {
  public:
   using ClientError::ClientError;
@@ -57,7 +58,7 @@ struct Message {
   std::string topic;
   std::optional<Bytes> key;
   std::optional<Bytes> value;
-  // To send, -1 leaves the partition to the partitioner and the time to the clock.
+  // In a message to send, -1 means the partitioner's choice, and the current time.
   std::int32_t partition = -1;
   Timestamp timestamp = -1;
   Headers headers;
@@ -68,23 +69,23 @@ struct Message {
   TopicPartition topic_partition() const { return {topic, partition}; }
 };
 
-// For each partition, the offset to read next: that of the last message done, plus one.
+// For each partition, the offset to read next: that of the last processed message, plus one.
 using Offsets = std::map<TopicPartition, Offset>;
 using Partitions = std::vector<TopicPartition>;
 
-// Called inside poll() and close(). They may use the consumer, but not those two.
+// The callbacks run inside poll() and close(). They may call any other method of the consumer.
 struct RebalanceListener {
-  // With all that the member now has, which is nothing for a spare one. The place to seek.
+  // Gets the member's whole assignment, which may be empty. Seek here.
   std::function<void(const Partitions&)> on_assigned;
   // The last chance to commit.
   std::function<void(const Partitions&)> on_revoked;
-  // Another member may have them already. By default, on_revoked.
+  // Another member may already own these partitions. If this is not set, on_revoked is called.
   std::function<void(const Partitions&)> on_lost;
 };
 
 struct CommitResult {
   Offsets offsets;
-  // Empty if they were committed.
+  // Empty if the commit succeeded.
   std::string error;
 };
 
@@ -96,29 +97,29 @@ class Consumer {
   Consumer(const Consumer&) = delete;
   Consumer& operator=(const Consumer&) = delete;
 
-  // Once, before the first poll.
+  // Call it once, before the first poll.
   void subscribe(std::vector<std::string> topics, RebalanceListener listener = {});
-  // Also where rebalances, automatic commits and commit callbacks take place.
+  // Rebalances, automatic commits and commit callbacks also happen inside this call.
   std::vector<Message> poll(Duration timeout);
 
   // Retries until default.api.timeout.ms. Without offsets, it commits all that poll has returned.
   void commit_sync();
   void commit_sync(const Offsets& offsets);
   // Neither waits nor retries. `done` is called inside a later poll, commit or close. Commits keep
-  // their order: while one is unanswered, the next waits for such a later call to send it.
+  // their order: while one is unanswered, the next is queued until one of those calls.
   void commit_async(std::function<void(const CommitResult&)> done = {});
   void commit_async(const Offsets& offsets, std::function<void(const CommitResult&)> done = {});
   std::optional<Offset> committed(const TopicPartition& partition);
 
   Partitions assignment() const;
-  // All from here to resume() are for partitions that are assigned.
+  // The partition must be assigned, here and in the methods that seek, pause and resume.
   Offset position(const TopicPartition& partition);
   void seek(const TopicPartition& partition, Offset offset);
   void seek_to_beginning(const Partitions& partitions);
   void seek_to_end(const Partitions& partitions);
-  // As after an aborted transaction.
+  // Rewinds to the committed offsets, as is needed after an aborted transaction.
   void seek_to_committed(const Partitions& partitions);
-  // Until resume() or the next rebalance, poll returns nothing of them.
+  // poll() returns no message of these partitions until resume() or the next rebalance.
   void pause(const Partitions& partitions);
   void resume(const Partitions& partitions);
 
@@ -132,28 +133,29 @@ class Consumer {
   std::unique_ptr<Impl> impl_;
 };
 
-// It is idempotent. With a transactional.id, construction fences that id's earlier holders, and all
-// is sent in transactions.
+// An idempotent producer. With a transactional.id, the constructor fences earlier producers of that
+// id, and every send must be in a transaction.
 class Producer {
  public:
   Producer(Process& process, const Properties& properties);
-  // Without transactions it flushes, for at most max.block.ms, and logs what may be lost. Only
-  // flush() can throw that.
+  // A producer without transactions flushes for at most max.block.ms, and logs what may be lost.
+  // Call flush() first to get an exception instead.
   ~Producer();
   Producer(const Producer&) = delete;
   Producer& operator=(const Producer&) = delete;
 
-  // Queues it. A crash before the next flush or commit may lose it.
+  // Queues the message. A crash before the next flush or commit may lose it.
   void send(const Message& message);
   // Returns once all that was sent is in the log.
   void flush();
 
   void begin_transaction();
-  // Commits them with the transaction, if `consumer` is still a member of its group. Without
-  // offsets, all that its poll has returned.
+  // Commits the offsets with the transaction, if `consumer` is still a member of its group. The
+  // default is the offsets after all that its poll has returned.
   void send_offsets(Consumer& consumer);
   void send_offsets(Consumer& consumer, const Offsets& offsets);
-  // After TimedOut, either can only be repeated.
+  // If this throws TimedOut, the only call allowed is to repeat it. The same holds for
+  // abort_transaction().
   void commit_transaction();
   void abort_transaction();
 

@@ -15,7 +15,7 @@ class Config {
   Config(std::initializer_list<std::pair<std::string, std::string>> properties);
 
   Config& set(const std::string& name, const std::string& value);
-  // Sets all that a Java properties file holds.
+  // Sets every property in a Java properties file.
   Config& load(const std::string& path);
 
   // Only what was set: defaults are not listed.

@@ -3,9 +3,9 @@
 //   const weir::Effect<Order> charge({.name = "charge", .perform = call_the_bank});
 //   orders.for_each([charge](const std::string& id, const Order& order) { charge(id, order); });
 //
-// No commit can take such a call back, so it is repeated after a crash, and after any other return
-// to the last commit, such as a later call that fails. The simulator never performs one. It
-// counts each, and can make it fail, or succeed and yet time out.
+// No transaction can undo such a call, so it is repeated after a crash, and after any other
+// rollback to the last commit. The simulator never performs an effect. It counts each call, and can
+// make one fail, or succeed and yet time out.
 #pragma once
 
 #include <any>
@@ -34,7 +34,7 @@ class Effect {
     std::string name;
     // The real call. It throws RetryableError or EffectTimeout to have the record tried again.
     std::function<Reply(const Request&)> perform;
-    // For a service that acts only once on each key: the one that `perform` sends it.
+    // For a service that deduplicates by a key: gives the key that `perform` sends to it.
     std::function<std::string(const Request&)> idempotency_key;
     // The reply in simulation. Needed unless Reply is void.
     std::function<Reply(const Request&)> stand_in;

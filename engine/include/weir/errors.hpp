@@ -22,15 +22,15 @@ class ConfigError : public Error {
   using Error::Error;
 };
 
-// Bytes and a value cannot be turned into each other.
+// A value cannot be serialized, or bytes cannot be deserialized.
 class SerdeError : public Error {
  public:
   using Error::Error;
 };
 
-// For serdes, functions and processors to throw when a failure will pass, as when a schema registry
-// cannot be reached. The record is tried again, with pauses, for up to task.timeout.ms. Any other
-// exception is final, and goes to the handler that the config names.
+// For serdes, functions and processors to throw when a failure is temporary, as when a schema
+// registry cannot be reached. The record is tried again, with pauses, for up to task.timeout.ms.
+// Any other exception is final, and goes to the handler that the config names.
 class RetryableError : public Error {
  public:
   using Error::Error;

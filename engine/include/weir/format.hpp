@@ -1,7 +1,9 @@
-// What a serde's bytes look like, so that tools can show them as JSON and write them from JSON.
+// What a serde says about its bytes (Format), and what it is told about them (SerdeContext).
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "weir/types.hpp"
@@ -10,15 +12,33 @@ namespace weir {
 
 enum class Encoding : std::uint8_t { string, json, int32, int64, float64, base64 };
 
-// Stands for the size of a session, whose key ends in its end and then its start.
+// The window size of sessions. A session's key ends in its end and then its start.
 constexpr Duration variable_size{-1};
 
+// What a serde's bytes look like, so that tools can show them as JSON and write them from JSON.
 struct Format {
   Encoding encoding = Encoding::base64;
   // A windowed key is its inner key, then the start of each of these windows, innermost first.
   std::vector<Duration> window_sizes;
 
   bool operator==(const Format&) const = default;
+};
+
+// Where a serde's bytes come from, or are going. It lasts only for the call.
+struct SerdeContext {
+  // For a store, its changelog's name.
+  std::string_view topic;
+  bool is_key = false;
+  // The record's headers. Empty for a store, which keeps none.
+  std::span<const Header> headers;
+  // Receives the headers from set_header(). Null unless the bytes are being written to a topic.
+  Headers* added_headers = nullptr;
+
+  // Puts a header on the record that is being written to a topic, in place of any of that name.
+  // Anywhere else it does nothing.
+  void set_header(std::string name, std::optional<Bytes> value) const {
+    if (added_headers != nullptr) added_headers->push_back({std::move(name), std::move(value)});
+  }
 };
 
 }  // namespace weir

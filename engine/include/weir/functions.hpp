@@ -1,4 +1,4 @@
-// What the DSL asks of the functions that it is given.
+// The concepts for the functions that the DSL takes.
 //
 // A function is shared by all tasks, so it must be callable as const. What it keeps between calls
 // is not part of any commit: keep state in a store.
@@ -101,7 +101,7 @@ Join erase_joiner(F joiner) {
 
 }  // namespace detail
 
-// Takes the values of both sides, after the key if it likes, and returns the joined value. A side
+// Takes the values of both sides, optionally after the key, and returns the joined value. A side
 // that may be missing comes as a std::optional, or as a null nlohmann::json.
 template <class F, class K, class L, class R>
 concept Joiner =

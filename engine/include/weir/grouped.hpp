@@ -1,4 +1,4 @@
-// Streams grouped by key, and their aggregations.
+// Streams and tables grouped by key, and their aggregations.
 //
 // Records with a null key are dropped and counted. So are those with a null value, except in a
 // window, where they reach the aggregator. An aggregator that returns null deletes the row.
@@ -10,6 +10,7 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "weir/detail/flow.hpp"
 #include "weir/functions.hpp"
@@ -22,14 +23,14 @@ class CogroupedKStream;
 
 namespace detail {
 
-// All of an aggregation but its functions, for results keyed by TableKey.
+// An Aggregation without its functions, for results keyed by TableKey.
 template <class TableKey, class K, class A>
 Aggregation aggregation_into(const Materialized<K, A>& as, const CodecPtr& grouping_key,
-                             const CodecPtr& result, const std::optional<TimeWindows>& windows) {
+                             const CodecPtr& result, const std::optional<WindowSpec>& windows) {
   const CodecPtr key = codec_or(as.key_serde, grouping_key);
   CodecPtr table_key = key;
   if constexpr (!std::is_same_v<TableKey, K>) {
-    if (key && windows) table_key = windowed_serde(Serde<K>(key), windows->key_size()).codec();
+    if (key && windows) table_key = codec_of(windowed_serde(serde_of<K>(key), windows->key_size()));
   }
   return {.as = table_store(as),
           .key = key,
@@ -98,7 +99,7 @@ class Aggregations {
   }
 
  protected:
-  Aggregations(Flow flow, std::optional<TimeWindows> windows)
+  Aggregations(Flow flow, std::optional<WindowSpec> windows)
       : flow_(std::move(flow)), windows_(windows) {}
 
   const Flow& flow() const { return flow_; }
@@ -114,20 +115,22 @@ class Aggregations {
     aggregation.initializer = initializer;
     aggregation.merger = merger;
     aggregation.on_late = on_late_;
-    return KTable<TableKey, Plain<A>>(add_aggregation(flow_, aggregation));
+    return Access::make<KTable<TableKey, Plain<A>>>(add_aggregation(flow_, aggregation));
   }
 
   template <class Self, class Build>
   static Self diverting_late(Self windowed, Build build) {
     windowed.on_late_ = [build = std::move(build)](const Flow& late) {
-      build(KStream<K, V>(late));
+      build(Access::make<KStream<K, V>>(late));
     };
     return windowed;
   }
 
  private:
+  friend struct Access;
+
   Flow flow_;
-  std::optional<TimeWindows> windows_;
+  std::optional<WindowSpec> windows_;
   std::function<void(const Flow&)> on_late_;
 };
 
@@ -146,7 +149,8 @@ class TimeWindowedKStream : public detail::Aggregations<K, V, Windowed<K>> {
     return this->diverting_late(*this, std::move(build));
   }
 
-  // For Weir's own use.
+ private:
+  friend struct detail::Access;
   TimeWindowedKStream(detail::Flow flow, const TimeWindows& windows)
       : detail::Aggregations<K, V, Windowed<K>>(std::move(flow), windows) {}
 };
@@ -156,14 +160,15 @@ class TimeWindowedKStream : public detail::Aggregations<K, V, Windowed<K>> {
 template <class K, class V>
 class WindowGroupedKTable : public detail::Aggregations<K, V, Windowed<K>> {
  public:
-  // The default is on_update, whatever the table before it emits.
+  // When results are sent. The default is on_update, whatever the table before it emits.
   [[nodiscard]] WindowGroupedKTable emit(EmitStrategy when) const {
     detail::Flow flow = this->flow();
     if (flow.windows) flow.windows = flow.windows->emit(when);
     return WindowGroupedKTable(flow);
   }
 
-  // For Weir's own use.
+ private:
+  friend struct detail::Access;
   explicit WindowGroupedKTable(const detail::Flow& grouped)
       : detail::Aggregations<K, V, Windowed<K>>(grouped, grouped.windows) {}
 };
@@ -190,9 +195,10 @@ class SessionWindowedKStream : public detail::Aggregations<K, V, Windowed<K>> {
     return this->diverting_late(*this, std::move(build));
   }
 
-  // For Weir's own use.
+ private:
+  friend struct detail::Access;
   SessionWindowedKStream(detail::Flow flow, const SessionWindows& sessions)
-      : detail::Aggregations<K, V, Windowed<K>>(std::move(flow), sessions.windows()) {}
+      : detail::Aggregations<K, V, Windowed<K>>(std::move(flow), detail::Access::inner(sessions)) {}
 };
 
 // Has count, reduce and aggregate, with one result for each key.
@@ -200,11 +206,11 @@ template <class K, class V>
 class KGroupedStream : public detail::Aggregations<K, V, K> {
  public:
   TimeWindowedKStream<K, V> windowed_by(const TimeWindows& windows) const {
-    return {this->flow(), windows};
+    return detail::Access::make<TimeWindowedKStream<K, V>>(this->flow(), windows);
   }
 
   SessionWindowedKStream<K, V> windowed_by(const SessionWindows& sessions) const {
-    return {this->flow(), sessions};
+    return detail::Access::make<SessionWindowedKStream<K, V>>(this->flow(), sessions);
   }
 
   // Starts an aggregate of type A to which other streams add too.
@@ -213,10 +219,165 @@ class KGroupedStream : public detail::Aggregations<K, V, K> {
     return CogroupedKStream<K, A>().cogroup(*this, std::move(aggregator));
   }
 
-  // For Weir's own use.
+ private:
+  friend struct detail::Access;
   explicit KGroupedStream(detail::Flow grouped)
       : detail::Aggregations<K, V, K>(std::move(grouped), std::nullopt) {}
-  using detail::Aggregations<K, V, K>::flow;
+};
+
+namespace detail {
+
+template <class K, class A>
+class Cogroup {
+ public:
+  template <class V, class F>
+  void add(const Flow& grouped, F aggregator) {
+    inputs_.push_back([grouped, aggregator = std::move(aggregator)](const Start& start) {
+      return CogroupInput{grouped, erase_aggregator<K, V, A>(start, aggregator)};
+    });
+  }
+
+  template <class TableKey>
+  KTable<TableKey, Plain<A>> aggregate(const std::function<A()>& initializer,
+                                       const Materialized<K, A>& as,
+                                       const std::optional<WindowSpec>& windows,
+                                       Compute merger = {}) const {
+    std::vector<CogroupInput> inputs;
+    inputs.reserve(inputs_.size());
+    for (const auto& input : inputs_) inputs.push_back(input(initializer));
+    Aggregation aggregation =
+        aggregation_into<TableKey>(as, inputs.front().grouped.key, default_codec<A>(), windows);
+    aggregation.merger = std::move(merger);
+    return Access::make<KTable<TableKey, Plain<A>>>(add_cogroup(inputs, aggregation));
+  }
+
+ private:
+  using Start = std::function<A()>;
+
+  std::vector<std::function<CogroupInput(const Start&)>> inputs_;
+};
+
+}  // namespace detail
+
+template <class K, class A>
+class TimeWindowedCogroupedKStream {
+ public:
+  KTable<Windowed<K>, detail::Plain<A>> aggregate(const std::function<A()>& initializer,
+                                                  const Materialized<K, A>& as = {}) const {
+    return inputs_.template aggregate<Windowed<K>>(initializer, as, windows_);
+  }
+
+ private:
+  friend class CogroupedKStream<K, A>;
+  TimeWindowedCogroupedKStream(detail::Cogroup<K, A> inputs, const TimeWindows& windows)
+      : inputs_(std::move(inputs)), windows_(windows) {}
+
+  detail::Cogroup<K, A> inputs_;
+  TimeWindows windows_;
+};
+
+template <class K, class A>
+class SessionWindowedCogroupedKStream {
+ public:
+  // `merger` takes the key and the results of an earlier and a later session.
+  template <Aggregator<K, A, A> M>
+  KTable<Windowed<K>, detail::Plain<A>> aggregate(const std::function<A()>& initializer, M merger,
+                                                  const Materialized<K, A>& as = {}) const {
+    return inputs_.template aggregate<Windowed<K>>(
+        initializer, as, windows_, detail::erase_merger<K, A>(initializer, std::move(merger)));
+  }
+
+ private:
+  friend class CogroupedKStream<K, A>;
+  SessionWindowedCogroupedKStream(detail::Cogroup<K, A> inputs, const SessionWindows& sessions)
+      : inputs_(std::move(inputs)), windows_(detail::Access::inner(sessions)) {}
+
+  detail::Cogroup<K, A> inputs_;
+  TimeWindows windows_;
+};
+
+// Several grouped streams that add to one aggregate, each with an aggregator of its own:
+//
+//   clicks.cogroup<Visit>(add_click).cogroup(orders, add_order).aggregate([] { return Visit(); })
+//
+// The streams must have equal numbers of partitions.
+template <class K, class A>
+class CogroupedKStream {
+ public:
+  template <class V, Aggregator<K, V, A> F>
+  [[nodiscard]] CogroupedKStream cogroup(const KGroupedStream<K, V>& other, F aggregator) const {
+    CogroupedKStream more = *this;
+    more.inputs_.template add<V>(detail::Access::flow(other), std::move(aggregator));
+    return more;
+  }
+
+  KTable<K, detail::Plain<A>> aggregate(const std::function<A()>& initializer,
+                                        const Materialized<K, A>& as = {}) const {
+    return inputs_.template aggregate<K>(initializer, as, std::nullopt);
+  }
+
+  TimeWindowedCogroupedKStream<K, A> windowed_by(const TimeWindows& windows) const {
+    return {inputs_, windows};
+  }
+  SessionWindowedCogroupedKStream<K, A> windowed_by(const SessionWindows& sessions) const {
+    return {inputs_, sessions};
+  }
+
+ private:
+  template <class, class>
+  friend class KGroupedStream;
+  CogroupedKStream() = default;
+
+  detail::Cogroup<K, A> inputs_;
+};
+
+// A table's rows, grouped by a new key. When a row changes, its old value is subtracted from its
+// old group, and then its new value is added to its new one. A group that loses all its rows stays.
+template <class K, class V>
+class KGroupedTable {
+ public:
+  KTable<K, std::int64_t> count(const Materialized<K, std::int64_t>& as = {}) const {
+    return aggregate([] { return std::int64_t{0}; },
+                     [](const K&, const V&, std::int64_t count) { return count + 1; },
+                     [](const K&, const V&, std::int64_t count) { return count - 1; }, as);
+  }
+  KTable<K, std::int64_t> count(const char* store) const { return count({.store = store}); }
+
+  template <Reducer<V> Add, Reducer<V> Subtract>
+  KTable<K, V> reduce(Add adder, Subtract subtractor, const Materialized<K, V>& as = {}) const {
+    return add(detail::Aggregation::Kind::reduce, as, flow_.value,
+               detail::erase_reducer<V>(std::move(adder)),
+               detail::erase_reducer<V>(std::move(subtractor)));
+  }
+
+  template <Initializer I, class Add, class Subtract,
+            class A = std::decay_t<std::invoke_result_t<const I&>>>
+    requires Aggregator<Add, K, V, A> && Aggregator<Subtract, K, V, A>
+  KTable<K, detail::Plain<A>> aggregate(
+      const I& initializer, Add adder, Subtract subtractor,
+      const std::type_identity_t<Materialized<K, A>>& as = {}) const {
+    return add(detail::Aggregation::Kind::aggregate, as, detail::default_codec<A>(),
+               detail::erase_aggregator<K, V, A>(initializer, std::move(adder)),
+               detail::erase_aggregator<K, V, A>(initializer, std::move(subtractor)));
+  }
+
+ private:
+  friend struct detail::Access;
+  explicit KGroupedTable(detail::Flow flow) : flow_(std::move(flow)) {}
+
+  template <class A>
+  KTable<K, detail::Plain<A>> add(detail::Aggregation::Kind kind, const Materialized<K, A>& as,
+                                  const detail::CodecPtr& result, const detail::Compute& adder,
+                                  const detail::Compute& subtractor) const {
+    detail::Aggregation aggregation = detail::aggregation_into<K>(as, flow_.key, result, {});
+    aggregation.kind = kind;
+    aggregation.aggregator = adder;
+    aggregation.subtractor = subtractor;
+    return detail::Access::make<KTable<K, detail::Plain<A>>>(
+        detail::add_table_aggregation(flow_, aggregation));
+  }
+
+  detail::Flow flow_;
 };
 
 }  // namespace weir

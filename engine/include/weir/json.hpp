@@ -59,7 +59,8 @@ template <JsonConvertible T>
 Serde<T> json_serde() {
   return {[](const T& value, Bytes& out) {
             try {
-              // A nlohmann::json is not copied, which one that is too deep would not survive.
+              // A nlohmann::json is not copied, since copying one that is too deep overflows the
+              // stack.
               if constexpr (std::is_same_v<T, nlohmann::json>) {
                 detail::append_json(value, out);
               } else {
@@ -73,7 +74,7 @@ Serde<T> json_serde() {
             try {
               return detail::read_json<T>(bytes);
             } catch (const detail::InvalidJson& error) {
-              // A dead letter names the exception's type.
+              // Rethrown as a SerdeError, since a dead letter names the exception's type.
               throw SerdeError(error.with_position());
             } catch (const nlohmann::json::exception& error) {
               throw SerdeError(detail::without_quoted_input(error.what()));

@@ -6,7 +6,6 @@
 #include <utility>
 #include <vector>
 
-#include "weir/cogrouped.hpp"
 #include "weir/detail/flow.hpp"
 #include "weir/functions.hpp"
 #include "weir/grouped.hpp"
@@ -31,22 +30,12 @@ class KStream {
  public:
   template <RecordPredicate<K, V> F>
   KStream filter(F predicate, const std::string& name = {}) const {
-    return KStream(detail::add_transform(
-        flow_, detail::Verb::filter,
-        [predicate = std::move(predicate)](const void* key, const void* value, detail::Emit& emit) {
-          if (detail::call<K, V>(predicate, key, value)) emit(key, value);
-        },
-        name));
+    return keep_where(std::move(predicate), true, name);
   }
 
   template <RecordPredicate<K, V> F>
   KStream filter_not(F predicate, const std::string& name = {}) const {
-    return KStream(detail::add_transform(
-        flow_, detail::Verb::filter,
-        [predicate = std::move(predicate)](const void* key, const void* value, detail::Emit& emit) {
-          if (!detail::call<K, V>(predicate, key, value)) emit(key, value);
-        },
-        name));
+    return keep_where(std::move(predicate), false, name);
   }
 
   // One record for each std::pair in the range that `mapper` returns. It changes the key.
@@ -119,19 +108,20 @@ class KStream {
     return KStream<R, V>(std::move(flow));
   }
 
-  // An action's effect is no part of any commit. It can be repeated: after a crash, and when the
-  // simulator's checkers do the work again.
+  // Calls `action` for each record, and passes the record on. The action's effect is not
+  // transactional: it is repeated after a crash, and when the simulator's checkers replay the work.
   template <RecordAction<K, V> F>
   KStream peek(F action, const std::string& name = {}) const {
     return KStream(with_action(detail::Verb::peek, std::move(action), name));
   }
   template <RecordAction<K, V> F>
+  // Like peek(), but passes nothing on.
   void for_each(F action, const std::string& name = {}) const {
     with_action(detail::Verb::for_each, std::move(action), name);
   }
 
   Branches<K, V> split(const std::string& name = {}) const {
-    return Branches<K, V>(detail::add_split(flow_, name));
+    return detail::Access::make<Branches<K, V>>(detail::add_split(flow_, name));
   }
 
   // The records of both streams. Across their topics, the one with the least timestamp goes first.
@@ -145,12 +135,13 @@ class KStream {
   // Sends the stream through an internal topic, partitioned by key.
   KStream repartition(const Repartitioned<K, V>& with = {}) const {
     return KStream(detail::add_repartition(using_serdes(with.key_serde, with.value_serde),
-                                           with.partitions, with.partitioner.erased(), with.name));
+                                           with.partitions, detail::Access::inner(with.partitioner),
+                                           with.name));
   }
 
   // Takes each record as an update of its key; a null value deletes it.
   KTable<detail::Plain<K>, detail::Plain<V>> to_table(const Materialized<K, V>& as = {}) const {
-    return KTable<detail::Plain<K>, detail::Plain<V>>(
+    return detail::Access::make<KTable<detail::Plain<K>, detail::Plain<V>>>(
         detail::add_to_table(using_serdes(as.key_serde, as.value_serde), detail::table_store(as)));
   }
 
@@ -160,27 +151,30 @@ class KStream {
   template <class R, Joiner<K, V, R> F>
   auto join(const KTable<detail::Plain<K>, R>& table, F joiner,
             const Joined<K, V>& with = {}) const {
-    return join_as<R>(detail::JoinType::inner, table.flow(), std::move(joiner), with);
+    return join_as<R>(detail::JoinType::inner, detail::Access::flow(table), std::move(joiner),
+                      with);
   }
   template <class R, Joiner<K, V, detail::OrNull<R>> F>
   auto left_join(const KTable<detail::Plain<K>, R>& table, F joiner,
                  const Joined<K, V>& with = {}) const {
-    return join_as<detail::OrNull<R>>(detail::JoinType::left, table.flow(), std::move(joiner),
-                                      with);
+    return join_as<detail::OrNull<R>>(detail::JoinType::left, detail::Access::flow(table),
+                                      std::move(joiner), with);
   }
 
-  // The same with the row whose key `selector` gives. A null key matches nothing.
+  // Joins each record with the global table's row whose key `selector` gives. A null key matches
+  // nothing.
   template <class TableKey, class R, KeySelector<K, V, TableKey> S, Joiner<K, V, R> F>
   auto join(const GlobalKTable<TableKey, R>& table, S selector, F joiner,
             const std::string& name = {}) const {
-    return join_global<TableKey, R>(detail::JoinType::inner, table.flow(), std::move(selector),
-                                    std::move(joiner), name);
+    return join_global<TableKey, R>(detail::JoinType::inner, detail::Access::flow(table),
+                                    std::move(selector), std::move(joiner), name);
   }
   template <class TableKey, class R, KeySelector<K, V, TableKey> S,
             Joiner<K, V, detail::OrNull<R>> F>
   auto left_join(const GlobalKTable<TableKey, R>& table, S selector, F joiner,
                  const std::string& name = {}) const {
-    return join_global<TableKey, detail::OrNull<R>>(detail::JoinType::left, table.flow(),
+    return join_global<TableKey, detail::OrNull<R>>(detail::JoinType::left,
+                                                    detail::Access::flow(table),
                                                     std::move(selector), std::move(joiner), name);
   }
 
@@ -208,7 +202,7 @@ class KStream {
   KGroupedStream<detail::Plain<K>, V> group_by_key(const Grouped<K, V>& with = {}) const {
     detail::Flow flow = using_serdes(with.key_serde, with.value_serde);
     flow.group_name = with.name;
-    return KGroupedStream<detail::Plain<K>, V>(std::move(flow));
+    return detail::Access::make<KGroupedStream<detail::Plain<K>, V>>(std::move(flow));
   }
 
   template <RecordFunction<K, V> F>
@@ -220,7 +214,7 @@ class KStream {
   // Writes to `topic`, which must exist. A windowed key is partitioned by its inner key.
   void to(const std::string& topic, const Produced<K, V>& with = {}) const {
     detail::add_sink(using_serdes(with.key_serde, with.value_serde),
-                     {{topic}, {}, with.partitioner.erased(), with.name});
+                     {{topic}, {}, detail::Access::inner(with.partitioner), with.name});
   }
   // Writes each record to the one of `topics` that `chooser` names. Any other name stops the
   // application.
@@ -228,7 +222,7 @@ class KStream {
   void to(std::vector<std::string> topics, F chooser, const Produced<K, V>& with = {}) const {
     detail::add_sink(using_serdes(with.key_serde, with.value_serde),
                      {std::move(topics), detail::erase_topic_chooser<K, V>(std::move(chooser)),
-                      with.partitioner.erased(), with.name});
+                      detail::Access::inner(with.partitioner), with.name});
   }
 
   // Gives each task a Processor from `supplier`. It may change the key, so a later aggregation or
@@ -243,7 +237,7 @@ class KStream {
     flow.value = detail::default_codec<typename P::OutValue>();
     return KStream<typename P::OutKey, typename P::OutValue>(std::move(flow));
   }
-  // The same with a ValueProcessor, which cannot change the key.
+  // Like process(), but with a ValueProcessor, which cannot change the key.
   template <ValueProcessorSupplier<K, V> F, class P = std::invoke_result_t<const F&>>
   KStream<K, typename P::OutValue> process_values(F supplier, const Processed& with = {}) const {
     detail::Flow flow =
@@ -257,13 +251,12 @@ class KStream {
     return KStream<K, std::optional<detail::Plain<V>>>(flow_);
   }
 
-  // For Weir's own use.
-  explicit KStream(detail::Flow flow) : flow_(std::move(flow)) {}
-  const detail::Flow& flow() const { return flow_; }
-
  private:
   template <class, class>
   friend class KStream;
+  friend struct detail::Access;
+
+  explicit KStream(detail::Flow flow) : flow_(std::move(flow)) {}
 
   template <class Left, class Right, class R, class F,
             class Joint = detail::JoinResult<F, K, Left, Right>>
@@ -291,6 +284,15 @@ class KStream {
     return KStream<K, Joint>(detail::add_global_join(
         flow_, table, detail::erase_mapper<K, V, TableKey>(std::move(selector)),
         detail::joining<K, V, R>(type, std::move(joiner)), name));
+  }
+
+  template <class F>
+  KStream keep_where(F predicate, bool wanted, const std::string& name) const {
+    const auto keep = [predicate = std::move(predicate), wanted](const void* key, const void* value,
+                                                                 detail::Emit& emit) {
+      if (static_cast<bool>(detail::call<K, V>(predicate, key, value)) == wanted) emit(key, value);
+    };
+    return KStream(detail::add_transform(flow_, detail::Verb::filter, keep, name));
   }
 
   template <class F>
@@ -338,22 +340,22 @@ class Branches {
  public:
   template <RecordPredicate<K, V> F>
   KStream<K, V> branch(F predicate, const std::string& name = {}) const {
-    return KStream<K, V>(detail::add_branch(
+    return detail::Access::make<KStream<K, V>>(detail::add_branch(
         flow_,
         [predicate = std::move(predicate)](const void* key, const void* value) -> bool {
           return detail::call<K, V>(predicate, key, value);
         },
         name));
   }
-  // Takes all the rest, so it must come last.
+  // Gets the records that no other branch accepts, so it must come last.
   KStream<K, V> default_branch(const std::string& name = {}) const {
-    return KStream<K, V>(detail::add_branch(flow_, {}, name));
+    return detail::Access::make<KStream<K, V>>(detail::add_branch(flow_, {}, name));
   }
 
-  // For Weir's own use.
+ private:
+  friend struct detail::Access;
   explicit Branches(detail::Flow flow) : flow_(std::move(flow)) {}
 
- private:
   detail::Flow flow_;
 };
 

@@ -6,12 +6,13 @@
 
 #include "weir/detail/flow.hpp"
 #include "weir/functions.hpp"
-#include "weir/grouped_table.hpp"
 
 namespace weir {
 
 template <class K, class V>
 class KStream;
+template <class K, class V>
+class KGroupedTable;
 template <class K, class V>
 class WindowGroupedKTable;
 
@@ -41,7 +42,7 @@ class KTable {
         as);
   }
 
-  // A null result deletes the row. The same goes for `as`.
+  // A null result deletes the row. The result is stored only if `as` asks for a store.
   template <RecordFunction<K, V> F>
   KTable<K, Result<F>> map_values(F mapper, const Materialized<K, Result<F>>& as = {}) const {
     using R = Result<F>;
@@ -60,7 +61,8 @@ class KTable {
             class NewValue = std::decay_t<typename Pair::second_type>>
   KGroupedTable<detail::Plain<NewKey>, detail::Plain<NewValue>> group_by(
       F selector, const std::type_identity_t<Grouped<NewKey, NewValue>>& with = {}) const {
-    return KGroupedTable<detail::Plain<NewKey>, detail::Plain<NewValue>>(detail::add_table_grouping(
+    using Groups = KGroupedTable<detail::Plain<NewKey>, detail::Plain<NewValue>>;
+    return detail::Access::make<Groups>(detail::add_table_grouping(
         flow_,
         [selector = std::move(selector)](const void* key, const void* value, detail::Emit& emit) {
           const Pair selected = detail::call<K, V>(selector, key, value);
@@ -83,14 +85,14 @@ class KTable {
     using NewKey = Result<F>;
     detail::Flow flow = flow_;
     flow.value = detail::codec_or(with.value_serde, flow_.value);
-    return WindowGroupedKTable<NewKey, V>(detail::add_window_grouping(
+    return detail::Access::make<WindowGroupedKTable<NewKey, V>>(detail::add_window_grouping(
         flow, {.selector = detail::erase_mapper<K, V, NewKey>(std::move(selector)),
                .make_slot = &detail::TypedSlot<NewKey>::make,
                .window_of = [](const void* key) { return static_cast<const K*>(key)->window; },
                .key = detail::codec_or(with.key_serde, detail::default_codec<NewKey>()),
                .name = with.name}));
   }
-  // The same with one group for each window, whose key is "all".
+  // Groups by window alone. Each group's key is "all".
   WindowGroupedKTable<std::string, V> group_by_window(
       const Grouped<std::string, V>& with = {}) const {
     return group_by_window([](const V& /*value*/) { return std::string("all"); }, with);
@@ -101,13 +103,13 @@ class KTable {
   template <class R, Joiner<K, V, R> F>
   auto join(const KTable<K, R>& right, F joiner,
             const Materialized<K, detail::JoinResult<F, K, V, R>>& as = {}) const {
-    return join_as<V, R>(detail::JoinType::inner, right.flow(), std::move(joiner), as);
+    return join_as<V, R>(detail::JoinType::inner, right.flow_, std::move(joiner), as);
   }
   template <class R, Joiner<K, V, detail::OrNull<R>> F>
   auto left_join(
       const KTable<K, R>& right, F joiner,
       const Materialized<K, detail::JoinResult<F, K, V, detail::OrNull<R>>>& as = {}) const {
-    return join_as<V, detail::OrNull<R>>(detail::JoinType::left, right.flow(), std::move(joiner),
+    return join_as<V, detail::OrNull<R>>(detail::JoinType::left, right.flow_, std::move(joiner),
                                          as);
   }
   template <class R, Joiner<K, detail::OrNull<V>, detail::OrNull<R>> F>
@@ -115,7 +117,7 @@ class KTable {
       const KTable<K, R>& right, F joiner,
       const Materialized<K, detail::JoinResult<F, K, detail::OrNull<V>, detail::OrNull<R>>>& as =
           {}) const {
-    return join_as<detail::OrNull<V>, detail::OrNull<R>>(detail::JoinType::outer, right.flow(),
+    return join_as<detail::OrNull<V>, detail::OrNull<R>>(detail::JoinType::outer, right.flow_,
                                                          std::move(joiner), as);
   }
 
@@ -124,7 +126,7 @@ class KTable {
   template <class RightKey, class R, KeySelector<K, V, RightKey> S, Joiner<K, V, R> F>
   auto join(const KTable<RightKey, R>& right, S foreign_key, F joiner,
             const Materialized<K, detail::JoinResult<F, K, V, R>>& as = {}) const {
-    return join_by<RightKey, R>(detail::JoinType::inner, right.flow(), std::move(foreign_key),
+    return join_by<RightKey, R>(detail::JoinType::inner, right.flow_, std::move(foreign_key),
                                 std::move(joiner), as);
   }
   template <class RightKey, class R, KeySelector<K, V, RightKey> S,
@@ -132,20 +134,22 @@ class KTable {
   auto left_join(
       const KTable<RightKey, R>& right, S foreign_key, F joiner,
       const Materialized<K, detail::JoinResult<F, K, V, detail::OrNull<R>>>& as = {}) const {
-    return join_by<RightKey, detail::OrNull<R>>(detail::JoinType::left, right.flow(),
+    return join_by<RightKey, detail::OrNull<R>>(detail::JoinType::left, right.flow_,
                                                 std::move(foreign_key), std::move(joiner), as);
   }
 
   // Each update as a record. A delete has a null value: see KStream::with_null_values().
   KStream<K, V> to_stream(const std::string& name = {}) const {
-    return KStream<K, V>(detail::add_to_stream(flow_, name));
+    return detail::Access::make<KStream<K, V>>(detail::add_to_stream(flow_, name));
   }
 
-  // For Weir's own use.
-  explicit KTable(detail::Flow flow) : flow_(std::move(flow)) {}
-  const detail::Flow& flow() const { return flow_; }
-
  private:
+  template <class, class>
+  friend class KTable;
+  friend struct detail::Access;
+
+  explicit KTable(detail::Flow flow) : flow_(std::move(flow)) {}
+
   template <class L, class R, class F, class Joined>
   KTable<K, detail::Plain<Joined>> join_as(detail::JoinType type, const detail::Flow& right,
                                            F joiner, const Materialized<K, Joined>& as) const {
@@ -182,16 +186,14 @@ class KTable {
   detail::Flow flow_;
 };
 
-// A table that every instance has whole, so that a stream can be joined with it by any key and with
-// no repartition. It is as recent as the instance's reading of it, whatever the stream's time.
+// A table of which every instance has a full copy, so that a stream can be joined with it by any
+// key and with no repartition. A lookup sees what the instance has read so far, whatever the
+// stream's time.
 template <class K, class V>
 class GlobalKTable {
- public:
-  // For Weir's own use.
+  friend struct detail::Access;
   explicit GlobalKTable(detail::Flow flow) : flow_(std::move(flow)) {}
-  const detail::Flow& flow() const { return flow_; }
 
- private:
   detail::Flow flow_;
 };
 

@@ -1,4 +1,4 @@
-// What a running application tells of itself.
+// Callbacks for a running application's log, state and restores.
 #pragma once
 
 #include <cstdint>
@@ -11,13 +11,13 @@ namespace weir {
 enum class ApplicationState : std::uint8_t {
   // run() has not been called, or the topics are being set up.
   created,
-  // It waits for its tasks, or restores some. The others run meanwhile.
+  // The instance waits for its tasks, or restores some. The other tasks run meanwhile.
   rebalancing,
-  // All its tasks run. It may have none.
+  // All of the instance's tasks run. It may have none.
   running,
   stopping,
   stopped,
-  // It has stopped on an error.
+  // The instance has stopped on an error.
   failed,
 };
 
@@ -37,20 +37,20 @@ struct RestoreProgress {
   // The next offset to read, and the one to reach.
   std::int64_t position = 0;
   std::int64_t end = 0;
-  // Since it started.
+  // How many records were restored since `started`.
   std::int64_t records = 0;
 };
 
 enum class LogLevel : std::uint8_t { info, warning, error };
 
-// What these throw is ignored.
+// An exception from a listener is ignored.
 struct Listeners {
-  // In place of standard error. It is called on Weir's threads, one at a time, and must not use the
-  // application.
+  // Gets the log, in place of standard error. It is called on Weir's threads, one at a time, and
+  // must not use the application.
   std::function<void(LogLevel level, std::string_view message)> log;
-  // On the thread that called run(). The work goes on meanwhile, so it may query.
+  // Called on the thread that called run(). Processing continues meanwhile, so it may query.
   std::function<void(ApplicationState from, ApplicationState to)> state;
-  // On the thread that restores, which waits for it.
+  // Called on the restoring thread, which waits for it.
   std::function<void(const RestoreProgress& progress)> restore;
 };
 

@@ -12,6 +12,8 @@
 #include <string>
 #include <vector>
 
+#include "weir/detail/access.hpp"
+
 namespace weir {
 
 using Labels = std::map<std::string, std::string>;
@@ -20,7 +22,7 @@ struct Metric {
   enum class Kind : std::uint8_t { counter, gauge, histogram };
   struct Bucket {
     double bound = 0;
-    // Of the values up to and including the bound. The last bound is infinite.
+    // How many values were at most the bound. The last bound is infinite.
     std::uint64_t count = 0;
   };
 
@@ -28,7 +30,7 @@ struct Metric {
   std::string name;
   std::string help;
   Labels labels;
-  // Of a histogram, the sum of its values.
+  // For a histogram, the sum of its values.
   double value = 0;
   std::vector<Bucket> buckets;
 };
@@ -37,9 +39,9 @@ namespace detail {
 struct MetricCell;
 }
 
-// These three are handles: cheap to copy, and safe from any thread. Those with one name and equal
-// labels share a value. Making one throws Error for a name that Prometheus would not take, or that
-// is in use for another kind.
+// Counter, Gauge and Histogram are handles: cheap to copy, and safe from any thread. Handles with
+// the same name and labels share a value. A constructor throws Error for a name that Prometheus
+// would reject, or that another kind of metric has.
 class Counter {
  public:
   Counter(const std::string& name, const std::string& help, const Labels& labels = {});
@@ -47,10 +49,10 @@ class Counter {
   void add(double amount = 1) const;
   double value() const;
 
-  // For Weir's own use.
+ private:
+  friend struct detail::Access;
   explicit Counter(detail::MetricCell& cell) : cell_(&cell) {}
 
- private:
   detail::MetricCell* cell_;
 };
 
@@ -61,10 +63,10 @@ class Gauge {
   void add(double amount) const;
   double value() const;
 
-  // For Weir's own use.
+ private:
+  friend struct detail::Access;
   explicit Gauge(detail::MetricCell& cell) : cell_(&cell) {}
 
- private:
   detail::MetricCell* cell_;
 };
 
@@ -79,7 +81,7 @@ class Histogram {
   detail::MetricCell* cell_;
 };
 
-// Those that were made with the classes above.
+// The metrics that were made with Counter, Gauge and Histogram.
 std::vector<Metric> own_metrics();
 
 }  // namespace weir

@@ -10,7 +10,7 @@ namespace weir {
 
 std::string prometheus_text(std::span<const Metric> metrics);
 
-// Serves these over HTTP, to anyone who can reach it, for as long as it lives:
+// Serves these over HTTP, without authentication, until it is destroyed:
 //
 //   /metrics       the application's metrics, as Prometheus text
 //   /health/live   200 if it is live(), or else 503
@@ -24,7 +24,7 @@ class MonitoringServer {
   MonitoringServer(const MonitoringServer&) = delete;
   MonitoringServer& operator=(const MonitoringServer&) = delete;
 
-  // With the port that it got.
+  // "HOST:PORT", with the port that was actually bound.
   std::string address() const;
 
  private:

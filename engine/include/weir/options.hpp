@@ -27,7 +27,7 @@ struct Consumed {
   Serde<detail::Plain<V>> value_serde;
   std::string name;
   TimestampExtractor<K, V> timestamp;
-  // In place of auto.offset.reset. A global table is always read from its start.
+  // Overrides auto.offset.reset. A global table is always read from its start.
   std::optional<OffsetReset> offset_reset;
 };
 
@@ -59,11 +59,11 @@ struct Materialized {
   // Makes the store versioned: it keeps each row's versions for this long, goes by timestamps
   // instead of offsets, and drops updates that are older still. Not for windows.
   std::optional<Duration> history;
-  // Off: the store is kept in memory, and is restored whole at each start.
+  // If false, the store is kept in memory, and is restored whole at each start.
   bool persistent = true;
-  // Off: it has no changelog, so each instance has only what was written there.
+  // If false, the store has no changelog, so each instance has only what was written there.
   bool logged = true;
-  // Off: each update is forwarded at once, whatever statestore.cache.max.bytes says.
+  // If false, each update is forwarded at once, whatever statestore.cache.max.bytes says.
   bool cached = true;
 };
 
@@ -83,18 +83,18 @@ struct Joined {
 
 template <class K, class L, class R>
 struct StreamJoined {
-  // The first part of the names of the join's stores.
+  // The prefix of the names of the join's stores.
   std::string store;
   Serde<detail::Plain<K>> key_serde;
   Serde<detail::Plain<L>> left_serde;
   Serde<detail::Plain<R>> right_serde;
-  // The same for its nodes and repartition topics.
+  // The prefix of the names of the join's nodes and repartition topics.
   std::string name;
 };
 
 template <class K, class V>
 struct Repartitioned {
-  // By default as many as the topics before it have, or as the one that it is joined with.
+  // The default is that of the upstream topics, or of the topic that this one is joined with.
   std::optional<std::int32_t> partitions;
   Serde<detail::Plain<K>> key_serde;
   Serde<detail::Plain<V>> value_serde;
@@ -106,7 +106,7 @@ struct Repartitioned {
 namespace detail {
 
 struct Suppression {
-  // Empty when it waits for windows to close.
+  // Empty for a buffer that waits for windows to close.
   std::optional<Duration> time_limit;
   std::optional<std::size_t> max_records;
   std::optional<std::size_t> max_bytes;
@@ -130,12 +130,12 @@ class Suppressed {
   [[nodiscard]] Suppressed named(std::string name) const;
   [[nodiscard]] Suppressed stored_in(std::string store) const;
 
-  // For Weir's own use.
-  explicit Suppressed(detail::Suppression how) : how_(std::move(how)) {}
-  const detail::Suppression& how() const { return how_; }
-
  private:
-  detail::Suppression how_;
+  friend struct detail::Access;
+
+  explicit Suppressed(detail::Suppression how) : inner_(std::move(how)) {}
+
+  detail::Suppression inner_;
 };
 
 // One result for each key and window, once stream time has passed the window's end and grace.

@@ -1,11 +1,11 @@
 // What a plain poll loop runs in. The loop is a function of a Process, and so runs unchanged on
 // Kafka and in the simulator, where the process can die before any call that reaches outside.
 //
-//   void count_orders(weir::plain::Process& process, weir::plain::Outside<Tally> tally) {
-//     weir::plain::Consumer consumer(process, {{"group.id", "tally"}});
+//   void count_orders(weir::plain::Process& process, weir::plain::Outside<Totals> totals) {
+//     weir::plain::Consumer consumer(process, {{"group.id", "totals"}});
 //     consumer.subscribe({"orders"});
 //     while (!process.stopping())
-//       for (const auto& message : consumer.poll(100ms)) tally->add(message);
+//       for (const auto& message : consumer.poll(100ms)) totals->add(message);
 //     consumer.close();
 //   }
 #pragma once
@@ -18,6 +18,7 @@
 #include <string>
 #include <utility>
 
+#include "weir/detail/access.hpp"
 #include "weir/types.hpp"
 
 namespace weir::detail {
@@ -31,34 +32,33 @@ using Properties = std::map<std::string, std::string>;
 template <class T>
 class Outside;
 
-// It and its clients are for one thread, and it must outlive them.
+// A process and its clients belong to one thread, and the process must outlive its clients.
 class Process {
  public:
-  // For Weir's own use; see connect().
-  explicit Process(std::unique_ptr<weir::detail::LoopEnvironment> environment);
   ~Process();
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
-  // The same after a restart, so it can be a transactional.id.
+  // The name stays the same after a restart, so it can be a transactional.id.
   const std::string& name() const;
-  // Use these two in place of the system's clock, which the simulator cannot move.
+  // Use this in place of the system's clock, which the simulator cannot move.
   Timestamp now() const;
+  // Use this in place of the system's sleep, for the same reason.
   void sleep(Duration time);
 
-  // Asks the loop to end. Until that has seen stopping(), polls do not wait, and nor does one
-  // sleep. Safe from any thread or signal handler.
+  // Asks the loop to end. Until the loop has called stopping(), polls return at once, and so does
+  // the first sleep. Safe from any thread or signal handler.
   void stop();
   bool stopping() const;
 
-  // For something that outlives the process, such as a database.
+  // Wraps something that outlives the process, such as a database.
   template <class T>
   Outside<T> outside(T& store) {
     return Outside<T>(*this, std::shared_ptr<T>(std::shared_ptr<void>(), &store));
   }
 
-  // Makes a connection to such a thing. A simulated crash runs no destructor of the loop's but this
-  // one, which therefore must do no more than closing a file or socket would.
+  // Constructs a connection to something outside the process. A simulated crash runs T's destructor
+  // and no other, so that destructor must do no more than closing a file or socket would.
   template <class T, class... Args>
   Outside<T> open(Args&&... args) {
     before_outside_call();
@@ -74,6 +74,9 @@ class Process {
   friend class Outside;
   friend class Consumer;
   friend class Producer;
+  friend struct weir::detail::Access;
+
+  explicit Process(std::unique_ptr<weir::detail::LoopEnvironment> environment);
 
   void before_outside_call();
   void at_death(std::function<void()> close);
@@ -81,9 +84,9 @@ class Process {
   std::unique_ptr<weir::detail::LoopEnvironment> environment_;
 };
 
-// A pointer to something outside the process. In the simulator a fault can strike before each `->`,
-// and other processes can have their turn; the call itself is atomic. So is `a->set(a->get())`,
-// where both `->` come first: make that two statements.
+// A pointer to something outside the process. The simulator can inject a fault, or run other
+// processes, before each `->`; the call itself is atomic. `a->set(a->get())` is atomic too, since
+// both `->` come first: write it as two statements.
 template <class T>
 class Outside {
  public:
@@ -109,8 +112,9 @@ class Outside {
 };
 
 // A process on a real cluster; it needs weir::engine with production mode. `properties` are
-// librdkafka's, for connecting and tuning: bootstrap.servers, security.protocol, linger.ms. What
-// decides behaviour goes to each client, where the simulator sees it too. Throws ConfigError.
+// librdkafka's, for connecting and tuning: bootstrap.servers, security.protocol, linger.ms. Give
+// the properties that change behaviour to each client instead, so that the simulator sees them too.
+// Throws ConfigError.
 std::unique_ptr<Process> connect(const std::string& name, const Properties& properties);
 
 }  // namespace weir::plain

@@ -39,57 +39,49 @@ struct Processed {
   std::string name;
 };
 
-// What a forwarded record has other than the one in hand.
-struct Forwarded {
-  // In a punctuation it is by default the time passed to it, and in a timer the time that was set.
-  std::optional<Timestamp> timestamp;
-  // In those two there are by default none.
-  std::optional<std::span<const Header>> headers;
-  // The name of the one child that is to get it.
-  std::string_view child;
-};
-
 class Punctuation {
  public:
   Punctuation() = default;
-  // On stream time this is committed. One on the wall clock is scheduled again at the next start.
+  // Cancelling is committed for a punctuation on stream time. One on the wall clock is scheduled
+  // again at the next start.
   void cancel() const {
     if (host_ != nullptr) host_->cancel(number_);
   }
 
-  // For Weir's own use.
+ private:
+  friend class ProcessorContext;
   Punctuation(detail::ProcessorHost& host, std::size_t number) : host_(&host), number_(number) {}
 
- private:
   detail::ProcessorHost* host_ = nullptr;
   std::size_t number_ = 0;
 };
 
-// A processor's way to its task. It lasts as long as the processor, so callbacks may refer to it.
+// Gives a processor access to its task. It lasts as long as the processor, so callbacks may refer
+// to it.
 class ProcessorContext {
  public:
   template <class K, class V>
   KeyValueStore<K, V> store(const KeyValueStoreSpec<K, V>& spec) {
-    return KeyValueStore<K, V>(host_.store(spec.definition()));
+    return open<KeyValueStore<K, V>>(spec);
   }
   template <class K, class V>
   WindowedStore<K, V> store(const WindowedStoreSpec<K, V>& spec) {
-    return WindowedStore<K, V>(host_.store(spec.definition()));
+    return open<WindowedStore<K, V>>(spec);
   }
   template <class K, class V>
   SessionStore<K, V> store(const SessionStoreSpec<K, V>& spec) {
-    return SessionStore<K, V>(host_.store(spec.definition()));
+    return open<SessionStore<K, V>>(spec);
   }
   template <class K, class V>
   VersionedStore<K, V> store(const VersionedStoreSpec<K, V>& spec) {
-    return VersionedStore<K, V>(host_.store(spec.definition()));
+    return open<VersionedStore<K, V>>(spec);
   }
 
   // Only in init(). `callback` gets each timer's key and the time that it was set to.
   template <class K, std::invocable<const K&, Timestamp> F>
   Timers<K> timers(const TimersSpec<K>& spec, F callback) {
-    return Timers<K>(
-        host_.timers(spec.definition(), spec.domain,
+    return detail::Access::make<Timers<K>>(
+        host_.timers(detail::definition_of(spec), spec.domain,
                      [callback = std::move(callback)](const void* key, Timestamp due) mutable {
                        callback(detail::Nullability<K>::restore(key, detail::Part::key), due);
                      }));
@@ -97,44 +89,46 @@ class ProcessorContext {
 
   // Calls `callback` with the time, once for each interval that the clock enters, however many it
   // skips. Intervals of stream time count from the epoch, and those of the wall clock from now.
-  // Only in init(), and the same ones at each start; for what depends on the data, set timers.
+  // Call it only in init(), with the same punctuations at each start. Use timers for what depends
+  // on the data.
   Punctuation schedule(Duration interval, TimeDomain domain,
                        std::function<void(Timestamp now)> callback) {
     return {host_, host_.schedule(interval, domain, std::move(callback))};
   }
 
-  // Metrics of this node in this task, which show among its instance's with the labels `task` and
-  // `node`. A gauge shows only while the task runs there. The handles last as long as the
-  // processor.
+  // A metric of this node in this task, shown with the labels `task` and `node`. The handle lasts
+  // as long as the processor.
   Counter counter(const std::string& name, const std::string& help) {
-    return Counter(host_.metric(Metric::Kind::counter, name, help));
+    return detail::Access::make<Counter>(host_.metric(Metric::Kind::counter, name, help));
   }
+  // Like counter(). The gauge is shown only while the task runs on this instance.
   Gauge gauge(const std::string& name, const std::string& help) {
-    return Gauge(host_.metric(Metric::Kind::gauge, name, help));
+    return detail::Access::make<Gauge>(host_.metric(Metric::Kind::gauge, name, help));
   }
 
   // The latest timestamp that the task has read, or that an advance has brought here; -1 at first.
   Timestamp stream_time() const { return host_.stream_time(); }
   // Use this instead of the system's clock, which the simulator cannot move.
   Timestamp wall_clock() { return host_.wall_clock(); }
-  // Asks for a commit soon after the record in hand.
+  // Asks for a commit soon after the current record.
   void commit() { host_.request_commit(); }
   // As "<sub-topology>_<partition>".
   std::string task_id() const { return host_.task_id(); }
   std::string_view application_id() const { return host_.application_id(); }
 
-  // For Weir's own use.
-  explicit ProcessorContext(detail::ProcessorHost& host) : host_(host) {}
   ProcessorContext(const ProcessorContext&) = delete;
   ProcessorContext& operator=(const ProcessorContext&) = delete;
 
  protected:
+  explicit ProcessorContext(detail::ProcessorHost& host) : host_(host) {}
   detail::ProcessorHost& host() { return host_; }
-  void send(const void* key, const void* value, const Forwarded& with) {
-    host_.send(key, value, {with.timestamp, with.headers, with.child});
-  }
 
  private:
+  template <class Store>
+  Store open(const AnyStoreSpec& spec) {
+    return detail::Access::make<Store>(host_.store(detail::Access::inner(spec)));
+  }
+
   detail::ProcessorHost& host_;
 };
 
@@ -143,22 +137,22 @@ namespace detail {
 template <class K, class V>
 class RecordContext final : public ProcessorContext {
  public:
-  using ProcessorContext::ProcessorContext;
+  explicit RecordContext(ProcessorHost& node) : ProcessorContext(node) {}
 
-  // The children have dealt with the record when this returns. Not in init().
+  // Returns once the child nodes have processed the record. It cannot be called in init().
   void forward(const K& key, const V& value, const Forwarded& with = {}) {
-    send(erase(key), erase(value), with);
+    host().send(erase(key), erase(value), with);
   }
 };
 
 template <class V>
 class ValueContext final : public ProcessorContext {
  public:
-  using ProcessorContext::ProcessorContext;
+  explicit ValueContext(ProcessorHost& node) : ProcessorContext(node) {}
 
-  // With the key of the record or the timer in hand; so not in a punctuation.
+  // Keeps the key of the current record or timer, so it cannot be called in a punctuation.
   void forward(const V& value, const Forwarded& with = {}) {
-    send(host().current_key(), erase(value), with);
+    host().send(host().current_key(), erase(value), with);
   }
 };
 
@@ -174,7 +168,7 @@ class BasicProcessor {
   using Interface = BasicProcessor;
 
   virtual ~BasicProcessor() = default;
-  // The task's stores have been restored.
+  // Called once the task's stores have been restored.
   virtual void init(Context& /*context*/) {}
   virtual void process(const Record& record, Context& context) = 0;
 };
@@ -213,13 +207,13 @@ class Hosted final : public HostedProcessor {
   Hosted(const F& supplier, ProcessorHost& host) : context_(host), processor_(supplier()) {}
 
  private:
-  void init() override { face().init(context_); }
+  void init() override { interface().init(context_); }
   void process(const AnyRecord& any) override {
     with_record<typename P::InKey, typename P::InValue>(
-        any, [this](const typename P::Record& record) { face().process(record, context_); });
+        any, [this](const typename P::Record& record) { interface().process(record, context_); });
   }
-  // Through which private overrides can be called too.
-  typename P::Interface& face() { return processor_; }
+  // The overrides may be private, so they are called through the base class.
+  typename P::Interface& interface() { return processor_; }
 
   typename P::Context context_;
   P processor_;
@@ -232,7 +226,7 @@ Processing processing(F supplier, const Processed& with) {
                   ProcessorHost& host) { return std::make_unique<Hosted<P>>(supplier, host); },
       .name = with.name,
       .key_type = &typeid(Plain<typename P::OutKey>)};
-  for (const AnyStoreSpec& store : with.stores) erased.stores.push_back(store.defined());
+  for (const AnyStoreSpec& store : with.stores) erased.stores.push_back(Access::inner(store));
   return erased;
 }
 

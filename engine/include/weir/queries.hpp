@@ -22,7 +22,7 @@
 
 namespace weir {
 
-// This instance cannot answer just now.
+// This instance cannot answer the query at the moment.
 class StoreUnavailable : public Error {
  public:
   enum class Reason : std::uint8_t {
@@ -55,21 +55,10 @@ class StoreView {
  public:
   using Rows = std::vector<KeyValue<RowKey, V>>;
 
-  // Who has the key, as far as this instance knows.
+  // Which instances hold the key, as far as this instance knows.
   StoreLocation locate(const K& key) const { return source_->locate(about(&key)).front(); }
-  // Who has each partition.
+  // Which instances hold each partition.
   std::vector<StoreLocation> locate() const { return source_->locate(query_); }
-
-  // For Weir's own use.
-  StoreView(std::shared_ptr<QuerySource> source, Query::Shape shape, const std::string& store,
-            const QueryOptions& options)
-      : source_(std::move(source)) {
-    query_.shape = shape;
-    query_.store = store;
-    query_.key_type = &typeid(K);
-    query_.value_type = &typeid(V);
-    query_.options = options;
-  }
 
  protected:
   Query about(const K* key, const K* last_key = nullptr, Timestamp earliest = 0,
@@ -96,6 +85,13 @@ class StoreView {
   }
 
  private:
+  friend struct Access;
+
+  StoreView(std::shared_ptr<QuerySource> source, Query::Shape shape, const std::string& store,
+            const QueryOptions& options)
+      : source_(std::move(source)),
+        query_{shape, store, &typeid(K), &typeid(V), options, nullptr, nullptr, {}} {}
+
   std::shared_ptr<QuerySource> source_;
   Query query_;
 };
@@ -108,7 +104,7 @@ class KeyValueView : public detail::StoreView<K, K, V> {
  public:
   using detail::StoreView<K, K, V>::StoreView;
 
-  // Only a versioned store knows the past.
+  // `as_of` applies only to a versioned store.
   std::optional<V> get(const K& key, Timestamp as_of = detail::end_of_time) const {
     return this->value(this->about(&key, nullptr, 0, as_of));
   }
@@ -124,7 +120,8 @@ class KeyValueView : public detail::StoreView<K, K, V> {
   }
 };
 
-// Windows by their starts, or sessions by their ends. Rows come in order of key, then time.
+// A store of windows or sessions. The times that select rows are a window's start, and a session's
+// end. Rows come in order of key, then time.
 template <class K, class V>
 class WindowView : public detail::StoreView<K, Windowed<K>, V> {
  public:
@@ -152,21 +149,23 @@ class Queries {
  public:
   template <class K, class V>
   KeyValueView<K, V> key_value(const std::string& store, const QueryOptions& options = {}) const {
-    return {source_, detail::Query::Shape::rows, store, options};
+    return detail::Access::make<KeyValueView<K, V>>(source_, Shape::rows, store, options);
   }
   template <class K, class V>
   WindowView<K, V> windows(const std::string& store, const QueryOptions& options = {}) const {
-    return {source_, detail::Query::Shape::windows, store, options};
+    return detail::Access::make<WindowView<K, V>>(source_, Shape::windows, store, options);
   }
   template <class K, class V>
   WindowView<K, V> sessions(const std::string& store, const QueryOptions& options = {}) const {
-    return {source_, detail::Query::Shape::sessions, store, options};
+    return detail::Access::make<WindowView<K, V>>(source_, Shape::sessions, store, options);
   }
 
-  // For Weir's own use.
+ private:
+  friend struct detail::Access;
+  using Shape = detail::Query::Shape;
+
   explicit Queries(std::shared_ptr<detail::QuerySource> source) : source_(std::move(source)) {}
 
- private:
   std::shared_ptr<detail::QuerySource> source_;
 };
 

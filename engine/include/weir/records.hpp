@@ -19,8 +19,8 @@ struct StreamRecord {
   const V& value;
   Timestamp timestamp = 0;
   std::span<const Header> headers;
-  // Of the input record that this one stems from: empty and -1 if that was a punctuation, a timer
-  // or an advance of stream time.
+  // The position of the input record that caused this one. Empty and -1 if the cause was a
+  // punctuation, a timer or an advance of stream time.
   std::string_view topic;
   std::int32_t partition = -1;
   std::int64_t offset = -1;
@@ -43,14 +43,14 @@ auto with_record(const AnyRecord& any, const F& function) {
 template <class K, class V>
 class TimestampExtractor {
  public:
-  // The record's own timestamp. If that is negative, the application stops.
+  // Uses the record's own timestamp. If that is negative, the application stops.
   TimestampExtractor() = default;
 
   // A null value that V cannot hold, such as a table's delete, keeps the record's own timestamp.
   template <RecordFunction<K, V> F>
     requires std::integral<detail::ResultOf<F, K, V>>
   TimestampExtractor(F extract)
-      : erased_([extract = std::move(extract)](const detail::AnyRecord& record, Timestamp) {
+      : inner_([extract = std::move(extract)](const detail::AnyRecord& record, Timestamp) {
           if (record.value == nullptr && !detail::CanBeNull<V>) return record.timestamp;
           return static_cast<Timestamp>(detail::call<K, V>(extract, record.key, record.value));
         }) {}
@@ -60,7 +60,7 @@ class TimestampExtractor {
     requires(!RecordFunction<F, K, V> &&
              std::is_invocable_r_v<Timestamp, const F&, const StreamRecord<K, V>&, Timestamp>)
   TimestampExtractor(F extract)
-      : erased_([extract = std::move(extract)](const detail::AnyRecord& any, Timestamp so_far) {
+      : inner_([extract = std::move(extract)](const detail::AnyRecord& any, Timestamp so_far) {
           if (any.value == nullptr && !detail::CanBeNull<V>) return any.timestamp;
           return detail::with_record<K, V>(any, [&](const StreamRecord<K, V>& record) {
             return static_cast<Timestamp>(extract(record, so_far));
@@ -74,11 +74,10 @@ class TimestampExtractor {
       : TimestampExtractor([extract = std::move(extract)](const StreamRecord<K, V>& record,
                                                           Timestamp) { return extract(record); }) {}
 
-  // For Weir's own use.
-  const detail::ExtractTime& erased() const { return erased_; }
-
  private:
-  detail::ExtractTime erased_;
+  friend struct detail::Access;
+
+  detail::ExtractTime inner_;
 };
 
 // Chooses a record's partition: a function of (key, count) or (key, value, count). It returns one
@@ -87,15 +86,15 @@ class TimestampExtractor {
 template <class K, class V>
 class Partitioner {
  public:
-  // Java's: see partition_for().
+  // Uses Java's default partitioner: see partition_for().
   Partitioner() = default;
 
   template <class F>
     requires std::invocable<const F&, const K&, std::int32_t> ||
              std::invocable<const F&, const K&, const V&, std::int32_t>
   Partitioner(F choose)
-      : erased_([choose = std::move(choose)](const void* erased_key, const void* erased_value,
-                                             std::int32_t count, std::vector<std::int32_t>& out) {
+      : inner_([choose = std::move(choose)](const void* erased_key, const void* erased_value,
+                                            std::int32_t count, std::vector<std::int32_t>& out) {
           const K& key = detail::Nullability<K>::restore(erased_key, detail::Part::key);
           if constexpr (std::invocable<const F&, const K&, std::int32_t>) {
             append(choose(key, count), out);
@@ -106,10 +105,9 @@ class Partitioner {
           }
         }) {}
 
-  // For Weir's own use.
-  const detail::ChoosePartitions& erased() const { return erased_; }
-
  private:
+  friend struct detail::Access;
+
   static void append(std::integral auto partition, std::vector<std::int32_t>& out) {
     out.push_back(std::in_range<std::int32_t>(partition) ? static_cast<std::int32_t>(partition)
                                                          : -1);
@@ -118,7 +116,7 @@ class Partitioner {
     out.insert(out.end(), partitions.begin(), partitions.end());
   }
 
-  detail::ChoosePartitions erased_;
+  detail::ChoosePartitions inner_;
 };
 
 // Takes (key, value), (value) or a StreamRecord, and returns the name of a topic.

@@ -28,10 +28,10 @@ struct SchemaLookup {
   // they must be given, unless only Weir's internal topics hold it. A record with other indexes
   // holds another type of message, and is refused.
   std::optional<std::vector<std::int32_t>> message_indexes;
-  // The same, if the message has another place in some of the schemas.
+  // Gives the indexes for each schema id, if the message's place differs between schemas.
   std::function<std::vector<std::int32_t>(std::int32_t id)> message_indexes_for;
   // Lets a Protobuf key or lite message go to any topic without indexes. Other clients cannot read
-  // it, but keys that were written so keep their bytes, and so their partitions and state.
+  // it, but keys that were written that way keep their bytes, partitions and state.
   bool allow_missing_indexes = false;
 };
 
@@ -46,7 +46,7 @@ std::pair<std::int32_t, BytesView> split_schema_frame(BytesView bytes);
 BytesView skip_message_indexes(BytesView bytes, const std::vector<std::int32_t>& expected,
                                bool may_be_missing);
 
-// Throws SerdeError if other clients may read what is written there.
+// Throws SerdeError unless the topic is internal, since other clients need the indexes.
 void require_indexes_unneeded(const SerdeContext& context);
 
 template <class T>
@@ -90,7 +90,7 @@ Serde<T> schema_registry_serde(const Serde<T>& payload, const SchemaLookup<T>& l
                 detail::require_indexes_unneeded(context);
               detail::append_schema_frame(id, fixed, out);
             }
-            payload.codec()->encode(&value, out, context);
+            detail::codec_of(payload)->encode(&value, out, context);
           },
           [payload, lookup, indexes](BytesView bytes, const SerdeContext& context) {
             auto [id, rest] = detail::split_schema_frame(bytes);

@@ -27,14 +27,14 @@ class Serde {
  public:
   // Appends the value's bytes to `out`. Equal keys must give equal bytes.
   using Serializer = std::function<void(const T& value, Bytes& out)>;
-  // Throws, preferably SerdeError, if the bytes are not a T; or RetryableError if it cannot tell
-  // yet.
+  // Throws, preferably SerdeError, if the bytes are not a T; or RetryableError after a temporary
+  // failure.
   using Deserializer = std::function<T(BytesView bytes)>;
-  // The same, for those that need the topic or the headers.
+  // For a serde that needs the topic or the headers.
   using SerializerInContext = std::function<void(const T& value, Bytes& out, const SerdeContext&)>;
   using DeserializerInContext = std::function<T(BytesView bytes, const SerdeContext&)>;
 
-  // No serde: where one is asked for, this leaves the choice to Weir.
+  // An empty serde. As an option, it selects the default.
   Serde() = default;
   Serde(Serializer serializer, Deserializer deserializer, Format format = {})
       : Serde([write = std::move(serializer)](const T& value, Bytes& out,
@@ -44,10 +44,10 @@ class Serde {
               },
               std::move(format)) {}
   Serde(SerializerInContext serializer, DeserializerInContext deserializer, Format format = {})
-      : codec_(std::make_shared<const Typed>(std::move(serializer), std::move(deserializer),
+      : inner_(std::make_shared<const Typed>(std::move(serializer), std::move(deserializer),
                                              std::move(format))) {}
 
-  explicit operator bool() const { return codec_ != nullptr; }
+  explicit operator bool() const { return inner_ != nullptr; }
 
   Bytes serialize(const T& value, const SerdeContext& context = {}) const {
     Bytes out;
@@ -59,11 +59,11 @@ class Serde {
   }
   const Format& format() const { return typed().format(); }
 
-  // For Weir's own use.
-  explicit Serde(detail::CodecPtr codec) : codec_(std::move(codec)) {}
-  const detail::CodecPtr& codec() const { return codec_; }
-
  private:
+  friend struct detail::Access;
+
+  explicit Serde(detail::CodecPtr codec) : inner_(std::move(codec)) {}
+
   class Typed final : public detail::Codec {
    public:
     Typed(SerializerInContext serializer, DeserializerInContext deserializer, Format format)
@@ -102,11 +102,11 @@ class Serde {
   };
 
   const Typed& typed() const {
-    if (!codec_) throw SerdeError("this Serde is empty: it was made with no functions");
-    return static_cast<const Typed&>(*codec_);
+    if (!inner_) throw SerdeError("this Serde is empty: it was made with no functions");
+    return static_cast<const Typed&>(*inner_);
   }
 
-  detail::CodecPtr codec_;
+  detail::CodecPtr inner_;
 };
 
 // Specialize with `static Serde<T> get()` to give T a serde wherever none is passed.
@@ -124,6 +124,15 @@ Serde<T> default_serde() {
 }
 
 namespace detail {
+
+template <class T>
+const CodecPtr& codec_of(const Serde<T>& serde) {
+  return Access::inner(serde);
+}
+template <class T>
+Serde<T> serde_of(CodecPtr codec) {
+  return Access::make<Serde<T>>(std::move(codec));
+}
 
 void append_big_endian(std::uint64_t value, std::size_t width, Bytes& out);
 // Throws SerdeError unless there are exactly `width` bytes.

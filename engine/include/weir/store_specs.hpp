@@ -1,4 +1,4 @@
-// What stores a processor has. Name a spec in the processor's `.stores`, and pass it to
+// Specs describe a processor's stores. Name a spec in the processor's `.stores`, and pass it to
 // ProcessorContext::store() to get the task's copy:
 //
 //   const weir::KeyValueStoreSpec<std::string, std::int64_t> totals{.name = "totals"};
@@ -14,35 +14,10 @@
 #include <string>
 #include <type_traits>
 #include <typeinfo>
-#include <utility>
 
 #include "weir/detail/processing.hpp"
 
 namespace weir {
-
-namespace detail {
-
-template <class K, class V>
-StoreDefinition define_store(StoreDefinition definition, const Serde<K>& key,
-                             const Serde<V>& value) {
-  static_assert(std::is_same_v<K, Plain<K>> && std::is_same_v<V, Plain<V>>,
-                "a store holds no nulls: name its types without std::optional");
-  definition.row_key = definition.key = codec_or(key, default_codec<K>());
-  definition.value = codec_or(value, default_codec<V>());
-  definition.key_type = &typeid(K);
-  definition.value_type = &typeid(V);
-  return definition;
-}
-
-template <class K>
-StoreDefinition with_windows(StoreDefinition definition) {
-  if (definition.key)
-    definition.row_key = windowed_serde(Serde<K>(definition.key), definition.window_size).codec();
-  definition.key_type = &typeid(Windowed<K>);
-  return definition;
-}
-
-}  // namespace detail
 
 template <class K, class V>
 struct KeyValueStoreSpec {
@@ -51,12 +26,6 @@ struct KeyValueStoreSpec {
   Serde<V> value_serde;
   bool persistent = true;
   bool logged = true;
-
-  // For Weir's own use.
-  detail::StoreDefinition definition() const {
-    return detail::define_store({.name = name, .persistent = persistent, .logged = logged},
-                                key_serde, value_serde);
-  }
 };
 
 // A window is forgotten once one is written that starts a whole `retention` later.
@@ -69,18 +38,6 @@ struct WindowedStoreSpec {
   Serde<V> value_serde;
   bool persistent = true;
   bool logged = true;
-
-  // For Weir's own use.
-  detail::StoreDefinition definition() const {
-    return detail::with_windows<K>(
-        detail::define_store({.kind = detail::StoreDefinition::Kind::window,
-                              .name = name,
-                              .window_size = size,
-                              .retention = retention,
-                              .persistent = persistent,
-                              .logged = logged},
-                             key_serde, value_serde));
-  }
 };
 
 // A session is forgotten once one is written that ends a whole `retention` later.
@@ -92,18 +49,6 @@ struct SessionStoreSpec {
   Serde<V> value_serde;
   bool persistent = true;
   bool logged = true;
-
-  // For Weir's own use.
-  detail::StoreDefinition definition() const {
-    return detail::with_windows<K>(
-        detail::define_store({.kind = detail::StoreDefinition::Kind::session,
-                              .name = name,
-                              .window_size = variable_size,
-                              .retention = retention,
-                              .persistent = persistent,
-                              .logged = logged},
-                             key_serde, value_serde));
-  }
 };
 
 // `history` counts back from the latest timestamp written.
@@ -115,16 +60,6 @@ struct VersionedStoreSpec {
   Serde<V> value_serde;
   bool persistent = true;
   bool logged = true;
-
-  // For Weir's own use.
-  detail::StoreDefinition definition() const {
-    return detail::define_store({.kind = detail::StoreDefinition::Kind::versioned,
-                                 .name = name,
-                                 .retention = history,
-                                 .persistent = persistent,
-                                 .logged = logged},
-                                key_serde, value_serde);
-  }
 };
 
 // A store of timers, at most one for each key. It belongs to one processor.
@@ -133,31 +68,71 @@ struct TimersSpec {
   std::string name;
   TimeDomain domain = TimeDomain::stream_time;
   Serde<K> key_serde;
-  // On the wall clock: a timer that is due waits until the task has had all that was in the
-  // application's inputs by then, also through repartition topics.
+  // Only on the wall clock. A due timer waits until the task has processed every record that was in
+  // the application's inputs at that time, also through repartition topics.
   bool after_backlog = false;
-
-  // For Weir's own use.
-  detail::StoreDefinition definition() const {
-    return detail::define_store({.kind = detail::StoreDefinition::Kind::timers,
-                                 .name = name,
-                                 .after_backlog = after_backlog},
-                                key_serde, Serde<Timestamp>());
-  }
 };
+
+namespace detail {
+
+// Completes `definition` with the parts that most specs share.
+template <template <class, class> class Spec, class K, class V>
+StoreDefinition define_store(const Spec<K, V>& spec, StoreDefinition definition) {
+  static_assert(std::is_same_v<K, Plain<K>> && std::is_same_v<V, Plain<V>>,
+                "a store holds no nulls: name its types without std::optional");
+  definition.name = spec.name;
+  definition.row_key = definition.key = codec_or(spec.key_serde, default_codec<K>());
+  definition.value = codec_or(spec.value_serde, default_codec<V>());
+  definition.key_type = &typeid(K);
+  definition.value_type = &typeid(V);
+  definition.persistent = spec.persistent;
+  definition.logged = spec.logged;
+  return definition;
+}
+
+template <template <class, class> class Spec, class K, class V>
+StoreDefinition define_windows(const Spec<K, V>& spec, StoreDefinition::Kind kind, Duration size) {
+  StoreDefinition store =
+      define_store(spec, {.kind = kind, .window_size = size, .retention = spec.retention});
+  if (store.key) store.row_key = codec_of(windowed_serde(serde_of<K>(store.key), size));
+  store.key_type = &typeid(Windowed<K>);
+  return store;
+}
+
+template <class K, class V>
+StoreDefinition definition_of(const KeyValueStoreSpec<K, V>& spec) {
+  return define_store(spec, {});
+}
+template <class K, class V>
+StoreDefinition definition_of(const WindowedStoreSpec<K, V>& spec) {
+  return define_windows(spec, StoreDefinition::Kind::window, spec.size);
+}
+template <class K, class V>
+StoreDefinition definition_of(const SessionStoreSpec<K, V>& spec) {
+  return define_windows(spec, StoreDefinition::Kind::session, variable_size);
+}
+template <class K, class V>
+StoreDefinition definition_of(const VersionedStoreSpec<K, V>& spec) {
+  return define_store(spec, {.kind = StoreDefinition::Kind::versioned, .retention = spec.history});
+}
+template <class K>
+StoreDefinition definition_of(const TimersSpec<K>& spec) {
+  return define_store(KeyValueStoreSpec<K, Timestamp>{spec.name, spec.key_serde},
+                      {.kind = StoreDefinition::Kind::timers, .after_backlog = spec.after_backlog});
+}
+
+}  // namespace detail
 
 // Any of the specs above.
 class AnyStoreSpec {
  public:
   template <class Spec>
-    requires requires(const Spec& spec) { spec.definition(); }
-  AnyStoreSpec(const Spec& spec) : definition_(spec.definition()) {}
-
-  // For Weir's own use.
-  const detail::StoreDefinition& defined() const { return definition_; }
+    requires requires(const Spec& spec) { detail::definition_of(spec); }
+  AnyStoreSpec(const Spec& spec) : inner_(detail::definition_of(spec)) {}
 
  private:
-  detail::StoreDefinition definition_;
+  friend struct detail::Access;
+  detail::StoreDefinition inner_;
 };
 
 }  // namespace weir

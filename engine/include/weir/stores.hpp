@@ -45,30 +45,31 @@ class Scan {
     const value_type& operator*() const { return scan_->page_[scan_->next_]; }
     const value_type* operator->() const { return &**this; }
     Iterator& operator++() {
-      if (++scan_->next_ == scan_->page_.size()) scan_->turn_page();
+      if (++scan_->next_ == scan_->page_.size()) scan_->load_page();
       return *this;
     }
     void operator++(int) { ++*this; }
     bool operator==(std::default_sentinel_t /*end*/) const { return scan_->page_.empty(); }
 
-    // For Weir's own use.
+   private:
+    friend class Scan;
     explicit Iterator(Scan& scan) : scan_(&scan) {}
 
-   private:
     Scan* scan_;
   };
 
   Iterator begin() { return Iterator(*this); }
   std::default_sentinel_t end() const { return {}; }
 
-  // For Weir's own use.
+ private:
+  friend struct detail::Access;
+
   Scan(detail::StoreAccess& store, detail::RowQuery query)
       : store_(&store), query_(std::move(query)) {
-    turn_page();
+    load_page();
   }
 
- private:
-  void turn_page() {
+  void load_page() {
     page_.clear();
     next_ = 0;
     for (const detail::StoredRow& row : store_->scan(query_, cursor_)) {
@@ -97,8 +98,6 @@ class StoreHandle {
  public:
   // Unusable until one from ProcessorContext::store() is assigned to it.
   StoreHandle() = default;
-  // For Weir's own use.
-  explicit StoreHandle(StoreAccess& store) : store_(&store) {}
 
  protected:
   StoreAccess& store() const {
@@ -132,33 +131,47 @@ class StoreHandle {
   Scan<Windowed<K>, V> windows(RowQuery query, Timestamp earliest, Timestamp latest) const {
     query.earliest = earliest;
     query.latest = latest;
-    return {store(), std::move(query)};
+    return Access::make<Scan<Windowed<K>, V>>(store(), std::move(query));
   }
 
  private:
+  friend struct Access;
+  explicit StoreHandle(StoreAccess& store) : store_(&store) {}
+
   StoreAccess* store_ = nullptr;
+};
+
+// The scans of a store that has one latest value for each key.
+template <class K, class V>
+class KeyedStoreHandle : public StoreHandle<K, V> {
+ public:
+  using StoreHandle<K, V>::StoreHandle;
+
+  Scan<K, V> all() const { return scan({}); }
+  // Both ends are included.
+  Scan<K, V> range(const K& first, const K& last) const { return scan(this->keys(first, last)); }
+  // The keys whose bytes begin with these. For string keys, that is a prefix of the string.
+  Scan<K, V> prefix(BytesView bytes) const {
+    return scan({Bytes(bytes), end_of_prefix(Bytes(bytes))});
+  }
+
+ private:
+  Scan<K, V> scan(RowQuery query) const {
+    return Access::make<Scan<K, V>>(this->store(), std::move(query));
+  }
 };
 
 }  // namespace detail
 
+// A value for each key. It also has the scans all(), range() and prefix().
 template <class K, class V>
-class KeyValueStore : public detail::StoreHandle<K, V> {
+class KeyValueStore : public detail::KeyedStoreHandle<K, V> {
  public:
-  using detail::StoreHandle<K, V>::StoreHandle;
+  using detail::KeyedStoreHandle<K, V>::KeyedStoreHandle;
 
   std::optional<V> get(const K& key) const { return this->value_at(this->bytes_of(key)); }
   void put(const K& key, const V& value) const { this->write(this->bytes_of(key), value); }
   void erase(const K& key) const { this->store().put(this->bytes_of(key), nullptr, {}); }
-
-  Scan<K, V> all() const { return {this->store(), {}}; }
-  // Both ends are included.
-  Scan<K, V> range(const K& first, const K& last) const {
-    return {this->store(), this->keys(first, last)};
-  }
-  // The keys whose bytes begin with these. For string keys, that is a prefix of the string.
-  Scan<K, V> prefix(BytesView bytes) const {
-    return {this->store(), {Bytes(bytes), detail::end_of_prefix(Bytes(bytes))}};
-  }
 };
 
 // A value for each key and window start. In each scan both ends are included.
@@ -178,11 +191,11 @@ class WindowedStore : public detail::StoreHandle<K, V> {
     this->store().put(this->bytes_of(key, {.start = start}), nullptr, {});
   }
 
-  // In order of their starts.
+  // One key's windows, in order of their starts.
   Scan<Windowed<K>, V> fetch(const K& key, Timestamp first_start, Timestamp last_start) const {
     return fetch(key, key, first_start, last_start);
   }
-  // In these two, only each key's windows are in order.
+  // A range of keys. Only each key's windows are in order, here and in fetch_all().
   Scan<Windowed<K>, V> fetch(const K& first, const K& last, Timestamp first_start,
                              Timestamp last_start) const {
     return this->windows(this->keys(first, last), first_start, last_start);
@@ -219,7 +232,7 @@ class SessionStore : public detail::StoreHandle<K, V> {
     }
     return found;
   }
-  // In these two, only each key's sessions are in order.
+  // A range of keys. Only each key's sessions are in order, here and in fetch_all().
   Scan<Windowed<K>, V> fetch(const K& first, const K& last, Timestamp first_end = 0,
                              Timestamp last_end = detail::end_of_time) const {
     return this->windows(this->keys(first, last), first_end, last_end);
@@ -230,33 +243,24 @@ class SessionStore : public detail::StoreHandle<K, V> {
   }
 };
 
-// Each key's values through time.
+// Each key's values through time. The scans all(), range() and prefix() give the latest values.
 template <class K, class V>
-class VersionedStore : public detail::StoreHandle<K, V> {
+class VersionedStore : public detail::KeyedStoreHandle<K, V> {
  public:
-  using detail::StoreHandle<K, V>::StoreHandle;
+  using detail::KeyedStoreHandle<K, V>::KeyedStoreHandle;
 
   std::optional<Version<V>> get(const K& key) const { return this->find(this->bytes_of(key)); }
-  // Beyond the history, only the latest version can answer.
+  // For a time older than the history, only the latest version can be found.
   std::optional<Version<V>> get(const K& key, Timestamp as_of) const {
     return this->find(this->bytes_of(key), as_of);
   }
-  // These two are false if `timestamp` is beyond the history; the write is then dropped and
-  // counted.
+  // Returns false if `timestamp` is older than the history; the write is then dropped and counted.
   bool put(const K& key, const V& value, Timestamp timestamp) const {
     return this->write(this->bytes_of(key), value, timestamp);
   }
+  // Returns false as put() does.
   bool erase(const K& key, Timestamp timestamp) const {
     return this->store().put(this->bytes_of(key), nullptr, timestamp);
-  }
-
-  // The latest values, as in a KeyValueStore.
-  Scan<K, V> all() const { return {this->store(), {}}; }
-  Scan<K, V> range(const K& first, const K& last) const {
-    return {this->store(), this->keys(first, last)};
-  }
-  Scan<K, V> prefix(BytesView bytes) const {
-    return {this->store(), {Bytes(bytes), detail::end_of_prefix(Bytes(bytes))}};
   }
 };
 
@@ -276,10 +280,10 @@ class Timers {
   // How many are set. The first call after the task has started counts them; later ones are free.
   std::int64_t size() const { return timers().size(); }
 
-  // For Weir's own use.
+ private:
+  friend struct detail::Access;
   explicit Timers(detail::TimerAccess& timers) : timers_(&timers) {}
 
- private:
   detail::TimerAccess& timers() const {
     if (timers_ == nullptr) detail::throw_unset_handle();
     return *timers_;

@@ -32,9 +32,10 @@ class StreamsBuilder {
   // The records of all the topics. Across them, the one with the least timestamp goes first.
   template <class K, class V>
   KStream<K, V> stream(std::vector<std::string> topics, const Consumed<K, V>& with = {}) {
-    return KStream<K, V>(detail::add_source(builder_, detail::reading(std::move(topics), with)));
+    return detail::Access::make<KStream<K, V>>(
+        detail::add_source(builder_, detail::reading(std::move(topics), with)));
   }
-  // Two string literals in braces would otherwise be taken for the ends of one string.
+  // Without this overload, two string literals in braces would be taken for the ends of one string.
   template <class K, class V>
   KStream<K, V> stream(std::initializer_list<std::string> topics, const Consumed<K, V>& with = {}) {
     return stream<K, V>(std::vector(topics), with);
@@ -45,16 +46,16 @@ class StreamsBuilder {
   template <class K, class V>
   KTable<K, V> table(const std::string& topic, const Consumed<K, V>& with = {},
                      const Materialized<K, V>& as = {}) {
-    return KTable<K, V>(detail::add_table_source(builder_, table_reading(topic, with, as),
-                                                 detail::table_store(as)));
+    return detail::Access::make<KTable<K, V>>(detail::add_table_source(
+        builder_, table_reading(topic, with, as), detail::table_store(as)));
   }
 
   // An instance reads the whole topic before it takes any task, and then keeps up with it.
   template <class K, class V>
   GlobalKTable<K, V> global_table(const std::string& topic, const Consumed<K, V>& with = {},
                                   const Materialized<K, V>& as = {}) {
-    return GlobalKTable<K, V>(detail::add_global_table(builder_, table_reading(topic, with, as),
-                                                       detail::table_store(as)));
+    return detail::Access::make<GlobalKTable<K, V>>(detail::add_global_table(
+        builder_, table_reading(topic, with, as), detail::table_store(as)));
   }
 
   // As Topology::add_global_store().

@@ -14,7 +14,7 @@
 namespace weir {
 
 namespace detail {
-struct Graph;
+struct BuiltTopology;
 
 struct NodeHandle {
   std::string name;
@@ -25,13 +25,11 @@ struct NodeHandle {
 // A source or processor that was added to a Topology, and the types of what it forwards.
 template <class K, class V>
 class TopologyNode {
- public:
-  // For Weir's own use.
-  explicit TopologyNode(std::string name) : handle_{std::move(name), &typeid(TopologyNode)} {}
-  const detail::NodeHandle& handle() const { return handle_; }
+  friend class Topology;
 
- private:
-  detail::NodeHandle handle_;
+  explicit TopologyNode(std::string name) : inner_{std::move(name), &typeid(TopologyNode)} {}
+
+  detail::NodeHandle inner_;
 };
 
 // A graph of operators, from StreamsBuilder::build() or node by node:
@@ -60,7 +58,7 @@ class Topology {
                         Consumed<K, V> with = {}) {
     with.name = name;
     const Node<K, V> node(name);
-    add(node.handle(), detail::reading(std::move(topics), with));
+    add(node.inner_, detail::reading(std::move(topics), with));
     return node;
   }
 
@@ -71,7 +69,7 @@ class Topology {
       std::initializer_list<Node<typename P::InKey, typename P::InValue>> parents,
       std::vector<AnyStoreSpec> stores = {}) {
     const Node<typename P::OutKey, typename P::OutValue> node(name);
-    add(node.handle(), handles_of(parents),
+    add(node.inner_, handles_of(parents),
         detail::processing(std::move(supplier), {std::move(stores), name}));
     return node;
   }
@@ -81,7 +79,7 @@ class Topology {
   void add_sink(const std::string& name, const std::string& topic,
                 std::initializer_list<TopologyNode<K, V>> parents,
                 const std::type_identity_t<Produced<K, V>>& with = {}) {
-    add_typed_sink(parents, with, {{topic}, {}, with.partitioner.erased(), name});
+    add_typed_sink(parents, with, {{topic}, {}, detail::Access::inner(with.partitioner), name});
   }
   // Writes each record to the one of `topics` that `chooser` names.
   template <class K, class V, TopicChooser<K, V> F>
@@ -90,12 +88,12 @@ class Topology {
                 const std::type_identity_t<Produced<K, V>>& with = {}) {
     add_typed_sink(parents, with,
                    {std::move(topics), detail::erase_topic_chooser<K, V>(std::move(chooser)),
-                    with.partitioner.erased(), name});
+                    detail::Access::inner(with.partitioner), name});
   }
 
-  // A store that every instance has whole, and that every processor can read. Only the supplier's
-  // processor writes it, which gets each record of `topic`, also when the store is rebuilt. It can
-  // neither forward nor schedule.
+  // Adds a store of which every instance has a full copy, and which every processor can read. Only
+  // the supplier's processor writes to it. That processor gets each record of `topic`, also when
+  // the store is rebuilt, and can neither forward nor schedule.
   template <class SK, class SV, class F, class P = std::invoke_result_t<const F&>>
     requires detail::IsProcessor<P>
   void add_global_store(const KeyValueStoreSpec<SK, SV>& store, const std::string& topic,
@@ -108,22 +106,14 @@ class Topology {
   // The text of Kafka Streams' TopologyDescription.
   std::string describe() const;
 
-  // For Weir's own use.
-  explicit Topology(const detail::GraphBuilder& builder);
-  // A copy to run, and not to add to.
-  Topology edited(const std::function<void(detail::Graph&)>& edit) const;
-  // These throw TopologyError if it is empty.
-  std::shared_ptr<const detail::Graph> shared_graph() const;
-  const detail::Graph& graph() const { return *shared_graph(); }
-
  private:
+  friend struct detail::Access;
   using Handles = std::vector<detail::NodeHandle>;
-  struct Built;
 
   template <class K, class V>
   static Handles handles_of(std::initializer_list<TopologyNode<K, V>> nodes) {
     Handles handles;
-    for (const TopologyNode<K, V>& node : nodes) handles.push_back(node.handle());
+    for (const TopologyNode<K, V>& node : nodes) handles.push_back(node.inner_);
     return handles;
   }
 
@@ -143,7 +133,7 @@ class Topology {
   template <class Add>
   void change(Add add_to);
 
-  std::shared_ptr<const Built> built_;
+  std::shared_ptr<const detail::BuiltTopology> inner_;
 };
 
 // The simulator calls this for each start of an instance, as a new process would.

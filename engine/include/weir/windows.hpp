@@ -16,9 +16,6 @@ struct Window {
   Timestamp start = 0;
   Timestamp end = 0;
 
-  // For Weir's own use. The end stops at the largest Timestamp.
-  static Window starting_at(Timestamp start, Duration size);
-
   auto operator<=>(const Window&) const = default;
 };
 
@@ -36,9 +33,10 @@ enum class EmitStrategy : bool { on_update, on_close };
 namespace detail {
 // A processor chooses the starts of `free` windows itself.
 enum class WindowKind : std::uint8_t { aligned, sliding, session, join, free };
+class WindowSpec;
 }  // namespace detail
 
-// Wrong durations throw TopologyError.
+// Tumbling, hopping or sliding windows. A wrong duration throws TopologyError.
 class TimeWindows {
  public:
   explicit TimeWindows(Duration size) : TimeWindows(size, size) {}
@@ -59,19 +57,10 @@ class TimeWindows {
   Duration retention() const;
   EmitStrategy emit() const { return emit_; }
 
-  // For Weir's own use. The size of a session is its gap.
-  TimeWindows(detail::WindowKind kind, Duration size);
-  detail::WindowKind kind() const { return kind_; }
-  // The size as Format has it.
-  Duration key_size() const { return kind_ == detail::WindowKind::session ? variable_size : size_; }
-  // Its rows expire at the retention to the millisecond, since no operator needs them longer.
-  [[nodiscard]] TimeWindows for_processor() const;
-  // How far behind its store's time a row is forgotten.
-  Duration expires_after() const;
-  // A window has closed once its end is at most this.
-  Timestamp last_closed_end(Timestamp stream_time) const;
-
  private:
+  friend class detail::WindowSpec;
+
+  TimeWindows(detail::WindowKind kind, Duration size);
   Duration least_retention() const;
 
   detail::WindowKind kind_ = detail::WindowKind::aligned;
@@ -83,36 +72,65 @@ class TimeWindows {
   std::optional<Duration> retention_;
 };
 
+namespace detail {
+
+// TimeWindows with what the engine needs to know about them.
+class WindowSpec : public TimeWindows {
+ public:
+  WindowSpec(const TimeWindows& windows) : TimeWindows(windows) {}
+  // The size of a session is its gap.
+  WindowSpec(WindowKind kind, Duration size) : TimeWindows(kind, size) {}
+
+  WindowKind kind() const { return kind_; }
+  // The size as it appears in Format::window_sizes.
+  Duration key_size() const { return kind_ == WindowKind::session ? variable_size : size_; }
+  // For a processor's store, whose rows expire exactly at the retention: no operator needs them
+  // longer.
+  [[nodiscard]] WindowSpec for_processor() const;
+  // How far behind its store's time a row expires.
+  Duration expires_after() const;
+  // A window has closed once its end is at most this.
+  Timestamp last_closed_end(Timestamp stream_time) const;
+};
+
+// The end is capped at the largest Timestamp.
+Window window_at(Timestamp start, Duration size);
+void append_window(Window window, Duration size, Bytes& out);
+// Splits a windowed key into the inner key's bytes and the window.
+std::pair<BytesView, Window> split_windowed_key(BytesView bytes, Duration size);
+
+}  // namespace detail
+
 inline TimeWindows tumbling(Duration size) { return TimeWindows(size); }
 inline TimeWindows hopping(Duration size, Duration advance) { return {size, advance}; }
 
 // A window for each set of a key's records that lie at most `difference` apart.
 inline TimeWindows sliding(Duration difference) {
-  return {detail::WindowKind::sliding, difference};
+  return detail::WindowSpec(detail::WindowKind::sliding, difference);
 }
 
 // Runs of a key's records with at most `gap` between neighbours. The options are those of
 // TimeWindows.
 class SessionWindows {
  public:
-  explicit SessionWindows(Duration gap) : windows_(detail::WindowKind::session, gap) {}
+  explicit SessionWindows(Duration gap) : inner_(detail::WindowKind::session, gap) {}
 
   [[nodiscard]] SessionWindows grace(Duration period) const {
-    return SessionWindows(windows_.grace(period));
+    return SessionWindows(inner_.grace(period));
   }
   [[nodiscard]] SessionWindows retention(Duration period) const {
-    return SessionWindows(windows_.retention(period));
+    return SessionWindows(inner_.retention(period));
   }
   [[nodiscard]] SessionWindows emit(EmitStrategy when) const {
-    return SessionWindows(windows_.emit(when));
+    return SessionWindows(inner_.emit(when));
   }
 
-  // For Weir's own use.
-  explicit SessionWindows(const TimeWindows& windows) : windows_(windows) {}
-  const TimeWindows& windows() const { return windows_; }
-
  private:
-  TimeWindows windows_;
+  friend struct detail::Access;
+
+  explicit SessionWindows(const TimeWindows& windows) : inner_(windows) {}
+
+  detail::WindowSpec inner_;
 };
 
 inline SessionWindows session(Duration gap) { return SessionWindows(gap); }
@@ -126,14 +144,6 @@ struct JoinWindows {
   Duration grace{0};
 };
 
-namespace detail {
-
-void append_window(Window window, Duration size, Bytes& out);
-// Splits a windowed key into the inner key's bytes and the window.
-std::pair<BytesView, Window> split_windowed_key(BytesView bytes, Duration size);
-
-}  // namespace detail
-
 // The bytes of Java's TimeWindowedSerializer or, for `variable_size`, its
 // SessionWindowedSerializer.
 template <class K>
@@ -141,7 +151,7 @@ Serde<Windowed<K>> windowed_serde(const Serde<K>& inner, Duration size) {
   Format format = inner.format();
   format.window_sizes.push_back(size);
   return {[inner, size](const Windowed<K>& windowed, Bytes& out, const SerdeContext& context) {
-            inner.codec()->encode(&windowed.key, out, context);
+            detail::codec_of(inner)->encode(&windowed.key, out, context);
             detail::append_window(windowed.window, size, out);
           },
           [inner, size](BytesView bytes, const SerdeContext& context) {

@@ -15,7 +15,7 @@ Flow partitioned(Flow grouped, const Aggregation& aggregation, const std::string
 
 Flow add_aggregating_node(const std::shared_ptr<GraphBuilder>& builder, NodeSpec node,
                           const std::string& store_name, const Aggregation& aggregation) {
-  const std::optional<TimeWindows>& windows = aggregation.windows;
+  const std::optional<WindowSpec>& windows = aggregation.windows;
   Flow table{.builder = builder,
              .key = aggregation.table_key,
              .value = aggregation.result,
@@ -31,7 +31,8 @@ Flow add_aggregating_node(const std::shared_ptr<GraphBuilder>& builder, NodeSpec
     store.windows = windows;
     store.logs_headers = windows->emit() == EmitStrategy::on_close;
     node.kind = NodeKind::window_aggregate;
-    // A session starts from those that it merges, which are no old value.
+    // A new session starts from the sessions that it merges, so the initializer's value is not its
+    // old value.
     const bool sessions = windows->kind() == WindowKind::session;
     node.make = operators::window_aggregate_operator(
         {aggregation.aggregator, sessions ? nullptr : aggregation.initializer, aggregation.merger},
@@ -77,21 +78,20 @@ Flow add_cogroup(const std::vector<CogroupInput>& inputs, const Aggregation& agg
     flows.push_back(partitioned(input.grouped, aggregation, store));
   }
 
-  const auto name = [&](std::string_view prefix, const std::string& suffix) {
-    return builder->name(prefix, aggregation.as.name.empty() ? "" : aggregation.as.name + suffix);
-  };
+  const std::string& name = aggregation.as.name;
   const bool aggregates_nulls =
       aggregation.windows && aggregation.windows->kind() != WindowKind::sliding;
   NodeSpec merge;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     merge.parents.push_back(
         append(flows[i],
-               {.name = name("COGROUPKSTREAM-AGGREGATE", fmt::format("-cogroup-agg-{}", i)),
+               {.name = builder->name("COGROUPKSTREAM-AGGREGATE", name,
+                                      fmt::format("-cogroup-agg-{}", i)),
                 .kind = NodeKind::cogroup_input,
                 .make = operators::cogroup_input_operator(inputs[i].aggregator, aggregates_nulls)})
             .node);
   }
-  merge.name = name("COGROUPKSTREAM-MERGE", "-cogroup-merge");
+  merge.name = builder->name("COGROUPKSTREAM-MERGE", name, "-cogroup-merge");
   for (std::size_t i = 1; i < flows.size(); ++i)
     builder->require_copartitioning(merge.name, flows.front().node, flows[i].node, false);
 

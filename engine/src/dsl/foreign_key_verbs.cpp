@@ -21,7 +21,7 @@ Flow add_foreign_key_join(const Flow& left, const Flow& right, Compute selector,
   builder.require_rows(right.node);
 
   const auto name = [&](std::string_view prefix, const char* suffix) {
-    return builder.name(prefix, as.name.empty() ? "" : as.name + suffix);
+    return builder.name(prefix, as.name, suffix);
   };
   const auto join = std::make_shared<operators::ForeignKeyJoin>(operators::ForeignKeyJoin{
       joining, std::move(selector), left.key, left.value, right.key, right.value});

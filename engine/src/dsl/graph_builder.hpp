@@ -16,6 +16,11 @@ class GraphBuilder {
  public:
   // "<prefix>-<next index>", or `given`. The index is used up either way.
   std::string name(std::string_view prefix, const std::string& given = {});
+  // The same for one node of an operation that has several: `given` with `suffix`, if there is a
+  // given name.
+  std::string name(std::string_view prefix, const std::string& given, const std::string& suffix) {
+    return name(prefix, given.empty() ? given : given + suffix);
+  }
   // `given`, or else "<prefix>-STATE-STORE-<next index>".
   std::string store_name(std::string_view prefix, const std::string& given);
 
@@ -31,7 +36,8 @@ class GraphBuilder {
   void offer_store(NodeId table, StoreSpec store) {
     offered_stores_.emplace(table, std::move(store));
   }
-  // Whether its rows are stored already, by itself or by the tables that it is derived from.
+  // Whether the table's rows are stored already, by itself or by the tables that it is derived
+  // from.
   bool has_rows(NodeId table) const;
   // Makes sure that rows can be looked up in `table`.
   void require_rows(NodeId table);

@@ -10,20 +10,20 @@
 namespace weir::detail {
 namespace {
 
-TimeWindows windows_of_join_stores(const JoinWindows& windows) {
+WindowSpec windows_of_join_stores(const JoinWindows& windows) {
   const auto [shorter, longer] = std::minmax(windows.before, windows.after);
   if (longer.count() < 0 || shorter < -longer) {
     throw TopologyError(
-        fmt::format("a join's window of {} ms before and {} ms after ends before it starts.\nOne "
-                    "of the two may "
-                    "be negative, but their sum may not.",
+        fmt::format("a join's window of {} ms before and {} ms after ends before it starts.\n"
+                    "One of the two may be negative, but their sum may not.",
                     windows.before.count(), windows.after.count()));
   }
-  const TimeWindows kept =
-      TimeWindows(WindowKind::join, saturating_sum(shorter, longer)).grace(windows.grace);
+  const WindowSpec kept =
+      WindowSpec(WindowKind::join, saturating_sum(shorter, longer)).grace(windows.grace);
   // A shifted window reaches further from its record than it is long.
   if (shorter.count() >= 0) return kept;
-  return kept.retention(TimeWindows(WindowKind::join, longer).grace(windows.grace).expires_after());
+  return kept.retention(
+      WindowSpec(WindowSpec(WindowKind::join, longer).grace(windows.grace)).expires_after());
 }
 
 }  // namespace
@@ -82,16 +82,11 @@ Flow add_global_join(const Flow& stream, const Flow& table, Compute selector,
 Flow add_stream_join(const Flow& left, const Flow& right, const Joining& joining,
                      const JoinWindows& windows, const TableStore& as) {
   require_one_builder(left, right);
-  const TimeWindows kept = windows_of_join_stores(windows);
+  const WindowSpec kept = windows_of_join_stores(windows);
   GraphBuilder& builder = *left.builder;
-  const auto suffixed = [](const std::string& name, std::string_view suffix) {
-    return name.empty() ? name : name + std::string(suffix);
-  };
-  const auto partitioned = [&](const Flow& side, std::string_view suffix) {
-    return side.rekeyed
-               ? repartition(side, as.name.empty() ? std::string(builder.node(side.node).name)
-                                                   : suffixed(as.name, suffix))
-               : side;
+  const auto partitioned = [&](const Flow& side, const char* suffix) {
+    if (!side.rekeyed) return side;
+    return repartition(side, as.name.empty() ? builder.node(side.node).name : as.name + suffix);
   };
   const std::array inputs{partitioned(left, "-left"), partitioned(right, "-right")};
 
@@ -99,11 +94,11 @@ Flow add_stream_join(const Flow& left, const Flow& right, const Joining& joining
   const bool keeps_left = joining.type != JoinType::inner;
   const std::array suffixes{outer ? "-outer-this-join" : "-this-join",
                             keeps_left ? "-outer-other-join" : "-other-join"};
-  const std::array windowed{builder.name("KSTREAM-WINDOWED", suffixed(as.name, "-this-windowed")),
-                            builder.name("KSTREAM-WINDOWED", suffixed(as.name, "-other-windowed"))};
+  const std::array windowed{builder.name("KSTREAM-WINDOWED", as.name, "-this-windowed"),
+                            builder.name("KSTREAM-WINDOWED", as.name, "-other-windowed")};
   const std::array generated{builder.name(outer ? "KSTREAM-OUTERTHIS" : "KSTREAM-JOINTHIS"),
                              builder.name(keeps_left ? "KSTREAM-OUTEROTHER" : "KSTREAM-JOINOTHER")};
-  const std::string merge_name = builder.name("KSTREAM-MERGE", suffixed(as.name, "-merge"));
+  const std::string merge_name = builder.name("KSTREAM-MERGE", as.name, "-merge");
   builder.require_copartitioning(merge_name, inputs[0].node, inputs[1].node, false);
 
   const CodecPtr key = left.key ? left.key : right.key;
@@ -126,8 +121,8 @@ Flow add_stream_join(const Flow& left, const Flow& right, const Joining& joining
                                                .make = operators::join_window_operator()});
   }
 
-  const auto join = std::make_shared<const operators::StreamJoin>(operators::StreamJoin{
-      joining.joiner, joining.make_slot, windows, stores[0], stores[1], keeps_left, outer});
+  const operators::StreamJoin join{joining.joiner, joining.make_slot, windows, stores[0],
+                                   stores[1],      keeps_left,        outer};
   NodeSpec from_left{.name = as.name.empty() ? generated[0] : as.name + suffixes[0],
                      .kind = NodeKind::join,
                      .looks_up = {stored[1].node},
@@ -165,15 +160,13 @@ Flow add_table_join(const Flow& left, const Flow& right, const Joining& joining,
                     const TableStore& as) {
   require_one_builder(left, right);
   GraphBuilder& builder = *left.builder;
-  const auto side_name = [&](std::string_view prefix, const char* suffix) {
-    return builder.name(prefix, as.name.empty() ? "" : as.name + suffix);
-  };
   const std::string store = as.asked_for() ? builder.store_name("KTABLE-MERGE", as.store) : "";
   const std::string name = builder.name("KTABLE-MERGE", as.name);
-  const std::string left_name = side_name("KTABLE-JOINTHIS", "-join-this");
-  const std::string right_name = side_name("KTABLE-JOINOTHER", "-join-other");
+  const std::string left_name = builder.name("KTABLE-JOINTHIS", as.name, "-join-this");
+  const std::string right_name = builder.name("KTABLE-JOINOTHER", as.name, "-join-other");
 
-  // A side whose rows count alone must tell a delete from an update that changed nothing.
+  // A side whose rows have results without a partner must tell a delete from an update that changed
+  // nothing.
   const bool left_alone = joining.type != JoinType::inner;
   const bool right_alone = joining.type == JoinType::outer;
   if (left_alone) builder.require_old_values(left.node);

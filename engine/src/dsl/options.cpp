@@ -2,41 +2,42 @@
 
 namespace weir {
 
-Suppressed until_window_closes() { return Suppressed({.shut_down_when_full = true}); }
+namespace {
+
+using detail::Access;
+using detail::Suppression;
+
+template <class Field, class Value>
+Suppressed with_field(Suppressed how, Field Suppression::* field, Value value) {
+  Access::inner(how).*field = std::move(value);
+  return how;
+}
+
+}  // namespace
+
+Suppressed until_window_closes() {
+  return Access::make<Suppressed>(Suppression{.shut_down_when_full = true});
+}
 
 Suppressed until_time_limit(Duration wait) {
   if (wait.count() < 0) throw TopologyError("suppress cannot wait for a negative time");
-  return Suppressed({.time_limit = wait});
+  return Access::make<Suppressed>(Suppression{.time_limit = wait});
 }
 
 Suppressed Suppressed::max_records(std::size_t count) const {
-  Suppressed changed = *this;
-  changed.how_.max_records = count;
-  return changed;
+  return with_field(*this, &Suppression::max_records, count);
 }
-
 Suppressed Suppressed::max_bytes(std::size_t count) const {
-  Suppressed changed = *this;
-  changed.how_.max_bytes = count;
-  return changed;
+  return with_field(*this, &Suppression::max_bytes, count);
 }
-
 Suppressed Suppressed::shut_down_when_full() const {
-  Suppressed changed = *this;
-  changed.how_.shut_down_when_full = true;
-  return changed;
+  return with_field(*this, &Suppression::shut_down_when_full, true);
 }
-
 Suppressed Suppressed::named(std::string name) const {
-  Suppressed changed = *this;
-  changed.how_.name = std::move(name);
-  return changed;
+  return with_field(*this, &Suppression::name, std::move(name));
 }
-
 Suppressed Suppressed::stored_in(std::string store) const {
-  Suppressed changed = *this;
-  changed.how_.store = std::move(store);
-  return changed;
+  return with_field(*this, &Suppression::store, std::move(store));
 }
 
 }  // namespace weir

@@ -5,7 +5,6 @@
 
 #include "dsl/nodes.hpp"
 #include "operators/operators.hpp"
-#include "operators/processor_node.hpp"
 #include "topology/store_definitions.hpp"
 
 namespace weir::detail {
@@ -47,7 +46,7 @@ Flow add_global_source(const std::shared_ptr<GraphBuilder>& builder, Reading rea
 
 StoreId add_global(GraphBuilder& builder, StoreSpec store, const Reading& reading) {
   store.cached = false;
-  // Its topic is its changelog.
+  // A global store's source topic serves as its changelog.
   store.logged = false;
   store.global_topic = reading.topics.front();
   return builder.add_store(std::move(store));
@@ -67,7 +66,7 @@ NodeId add_processor_node(GraphBuilder& builder, const std::string& name,
       throw TopologyError(
           fmt::format("processor '{}' names store '{}' twice", name, definition.name));
     const StoreId store = add_or_share_store(builder, definition);
-    // Every processor can read a global store, with no tie to it.
+    // Every processor can read a global store without being connected to it.
     if (builder.store(store).global_topic.empty()) node.stores.push_back(store);
   }
   return builder.add_node(std::move(node));

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <array>
 
 #include "dsl/nodes.hpp"
 #include "operators/operators.hpp"
@@ -8,33 +8,17 @@
 namespace weir::detail {
 namespace {
 
-std::string_view prefix_of(Verb verb) {
-  switch (verb) {
-    case Verb::filter:
-      return "KSTREAM-FILTER";
-    case Verb::map:
-      return "KSTREAM-MAP";
-    case Verb::map_values:
-      return "KSTREAM-MAPVALUES";
-    case Verb::flat_map:
-      return "KSTREAM-FLATMAP";
-    case Verb::peek:
-      return "KSTREAM-PEEK";
-    case Verb::for_each:
-      return "KSTREAM-FOREACH";
-    case Verb::flat_map_values:
-      return "KSTREAM-FLATMAPVALUES";
-    case Verb::select_key:
-      return "KSTREAM-KEY-SELECT";
-  }
-  return {};
-}
+// Kafka Streams' prefixes for generated names, in the order of Verb.
+constexpr auto verb_prefixes = std::to_array<std::string_view>(
+    {"KSTREAM-FILTER", "KSTREAM-MAP", "KSTREAM-MAPVALUES", "KSTREAM-FLATMAP",
+     "KSTREAM-FLATMAPVALUES", "KSTREAM-KEY-SELECT", "KSTREAM-PEEK", "KSTREAM-FOREACH"});
 
 }  // namespace
 
 Flow add_transform(const Flow& from, Verb verb, Transform transform, const std::string& name) {
   const bool changes_key = verb == Verb::map || verb == Verb::flat_map || verb == Verb::select_key;
-  Flow flow = append(from, {.name = from.builder->name(prefix_of(verb), name),
+  const std::string_view prefix = verb_prefixes.at(static_cast<std::size_t>(verb));
+  Flow flow = append(from, {.name = from.builder->name(prefix, name),
                             .changes_key = changes_key,
                             .make = operators::transform_operator(std::move(transform))});
   flow.rekeyed = flow.rekeyed || changes_key;

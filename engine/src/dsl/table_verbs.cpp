@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "dsl/nodes.hpp"
 #include "operators/operators.hpp"
 
@@ -22,7 +20,7 @@ Flow add_derived_table(const Flow& from, std::string_view prefix, const TableSto
   return append(table, std::move(node));
 }
 
-const TimeWindows& windows_to_group_by(const Flow& table, const std::string& name) {
+const WindowSpec& windows_to_group_by(const Flow& table, const std::string& name) {
   if (!table.windows) {
     throw TopologyError(fmt::format(
         "group_by_window '{}' cannot tell when its table's windows close, as that table does not "
@@ -77,7 +75,7 @@ Flow add_table_filter(const Flow& from, Predicate predicate, const TableStore& a
   Flow filtered = add_derived_table(
       from, "KTABLE-FILTER", as,
       operators::table_filter_operator(std::move(predicate), from.history.has_value()));
-  // Old values spare it from repeating deletes, but are not worth a store.
+  // With old values the filter does not repeat deletes, but that is not worth adding a store.
   if (from.builder->has_rows(from.node)) {
     from.builder->require_old_values(from.node);
     from.builder->require_old_values(filtered.node);
@@ -91,7 +89,7 @@ Flow add_table_map(const Flow& from, Compute mapper, MakeSlot make_slot, const T
 }
 
 Flow add_suppress(const Flow& from, const Suppressed& how) {
-  const Suppression& rules = how.how();
+  const Suppression& rules = Access::inner(how);
   GraphBuilder& builder = *from.builder;
   const std::string name = rules.name.empty() ? builder.name("KTABLE-SUPPRESS") : rules.name;
   if (!rules.time_limit && !from.windows) {
@@ -148,12 +146,9 @@ Flow add_table_aggregation(const Flow& grouped, const Aggregation& aggregation) 
   GraphBuilder& builder = *grouped.builder;
   const std::string_view prefix =
       aggregation.kind == Aggregation::Kind::reduce ? "KTABLE-REDUCE" : "KTABLE-AGGREGATE";
-  const auto part_name = [&](std::string_view part, const char* suffix) {
-    return builder.name(part, aggregation.as.name.empty() ? "" : aggregation.as.name + suffix);
-  };
   const std::string store_name = builder.store_name(prefix, aggregation.as.store);
-  const std::string sink_name = part_name("KSTREAM-SINK", "-sink");
-  const std::string source_name = part_name("KSTREAM-SOURCE", "-source");
+  const std::string sink_name = builder.name("KSTREAM-SINK", aggregation.as.name, "-sink");
+  const std::string source_name = builder.name("KSTREAM-SOURCE", aggregation.as.name, "-source");
 
   Flow changes = grouped;
   changes.value = operators::change_codec();
@@ -170,7 +165,7 @@ Flow add_table_aggregation(const Flow& grouped, const Aggregation& aggregation) 
                                 .make = operators::table_aggregate_operator(
                                     aggregation.aggregator, aggregation.subtractor, grouped.value)})
                    .node;
-  // From the repartition's sink on.
+  // The nodes from the repartition's sink to the aggregation.
   for (NodeId id = changes.node - 1; id <= table.node; ++id)
     builder.node(id).carries_changes = true;
   return table;
@@ -178,7 +173,7 @@ Flow add_table_aggregation(const Flow& grouped, const Aggregation& aggregation) 
 
 Flow add_window_grouping(const Flow& from, const WindowGrouping& grouping) {
   const std::string name = from.builder->name("KTABLE-SELECT", grouping.name);
-  const TimeWindows& windows = windows_to_group_by(from, name);
+  const WindowSpec& windows = windows_to_group_by(from, name);
   const Flow results = sends_only_final_results(from.builder->graph(), from.node)
                            ? from
                            : add_suppress(from, until_window_closes().named(name + "-final"));
@@ -201,7 +196,7 @@ Flow add_window_grouping(const Flow& from, const WindowGrouping& grouping) {
 Flow add_to_stream(const Flow& from, const std::string& name) {
   Flow stream = append(from, {.name = from.builder->name("KTABLE-TOSTREAM", name),
                               .ignores_old_values = true,
-                              .make = operators::to_stream_operator()});
+                              .make = operators::pass_operator()});
   stream.windows.reset();
   stream.history.reset();
   return stream;

@@ -1,7 +1,6 @@
 // Reading and writing the topology's own topics.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <set>
 
 #include "dsl/nodes.hpp"

@@ -10,13 +10,13 @@
 
 namespace weir {
 
-// It never changes, so each addition works on a copy, and one that fails leaves no trace.
-struct Topology::Built {
+// Immutable once built: each addition works on a copy, so one that fails leaves no trace.
+struct detail::BuiltTopology {
   detail::GraphBuilder builder;
   Graph graph;
   std::vector<std::pair<detail::NodeHandle, NodeId>> handles;
 
-  std::vector<NodeId> find(const Handles& parents, const std::string& child) const {
+  std::vector<NodeId> find(const std::vector<NodeHandle>& parents, const std::string& child) const {
     if (parents.empty()) throw TopologyError(fmt::format("node '{}' needs a parent", child));
     std::vector<NodeId> ids;
     for (const detail::NodeHandle& parent : parents) {
@@ -33,34 +33,41 @@ struct Topology::Built {
   }
 };
 
+namespace {
+
+using Built = detail::BuiltTopology;
+
+Topology topology_from(Built built) {
+  Topology topology;
+  detail::Access::inner(topology) = std::make_shared<const Built>(std::move(built));
+  return topology;
+}
+
+}  // namespace
+
 template <class Add>
 void Topology::change(Add add_to) {
-  auto changed = built_ ? std::make_shared<Built>(*built_) : std::make_shared<Built>();
+  auto changed = inner_ ? std::make_shared<Built>(*inner_) : std::make_shared<Built>();
   add_to(*changed, std::shared_ptr<detail::GraphBuilder>(changed, &changed->builder));
   changed->graph = changed->builder.build();
-  built_ = std::move(changed);
+  inner_ = std::move(changed);
 }
 
-Topology::Topology(const detail::GraphBuilder& builder)
-    : built_(std::make_shared<const Built>(Built{builder, builder.build()})) {
-  shared_graph();
-}
-
-std::shared_ptr<const Graph> Topology::shared_graph() const {
-  if (!built_ || built_->graph.nodes.empty())
+std::shared_ptr<const Graph> topology::shared_graph_of(const Topology& topology) {
+  const std::shared_ptr<const Built>& built = detail::Access::inner(topology);
+  if (!built || built->graph.nodes.empty())
     throw TopologyError("the topology is empty: it reads no topic");
-  return {built_, &built_->graph};
+  return {built, &built->graph};
 }
 
-Topology Topology::edited(const std::function<void(Graph&)>& edit) const {
-  auto built = std::make_shared<Built>(Built{.graph = graph()});
-  edit(built->graph);
-  Topology copy;
-  copy.built_ = std::move(built);
-  return copy;
+Topology topology::with_edited_graph(const Topology& topology,
+                                     const std::function<void(Graph&)>& edit) {
+  Built built{.graph = graph_of(topology)};
+  edit(built.graph);
+  return topology_from(std::move(built));
 }
 
-std::string Topology::describe() const { return describe_text(graph()); }
+std::string Topology::describe() const { return describe_text(graph_of(*this)); }
 
 void Topology::add(const detail::NodeHandle& node, const detail::Reading& reading) {
   change([&](Built& built, const auto& builder) {
@@ -93,6 +100,10 @@ void Topology::add_global(const detail::Reading& reading, const detail::Processi
 
 StreamsBuilder::StreamsBuilder() : builder_(std::make_shared<detail::GraphBuilder>()) {}
 
-Topology StreamsBuilder::build() const { return Topology(*builder_); }
+Topology StreamsBuilder::build() const {
+  Topology topology = topology_from({*builder_, builder_->build()});
+  graph_of(topology);  // Throws if it is empty.
+  return topology;
+}
 
 }  // namespace weir

@@ -9,7 +9,7 @@
 
 namespace weir {
 
-Window Window::starting_at(Timestamp start, Duration size) { return {start, after(start, size)}; }
+Window detail::window_at(Timestamp start, Duration size) { return {start, after(start, size)}; }
 
 TimeWindows::TimeWindows(Duration size, Duration advance) : size_(size), advance_(advance) {
   if (size.count() < 1) {
@@ -69,15 +69,15 @@ TimeWindows TimeWindows::emit(EmitStrategy when) const {
 
 Duration TimeWindows::retention() const { return retention_.value_or(least_retention()); }
 
-TimeWindows TimeWindows::for_processor() const {
-  TimeWindows changed = *this;
+detail::WindowSpec detail::WindowSpec::for_processor() const {
+  WindowSpec changed = *this;
   changed.for_processor_ = true;
   return changed;
 }
 
 // Sliding, session and join windows include their end, so a row is still needed in the millisecond
 // in which the least retention is over.
-Duration TimeWindows::expires_after() const {
+Duration detail::WindowSpec::expires_after() const {
   if (kind_ == detail::WindowKind::aligned || for_processor_) return retention();
   return std::max(retention(), saturating_sum(least_retention(), Duration(1)));
 }
@@ -88,7 +88,7 @@ Duration TimeWindows::least_retention() const {
                         grace_);
 }
 
-Timestamp TimeWindows::last_closed_end(Timestamp stream_time) const {
+Timestamp detail::WindowSpec::last_closed_end(Timestamp stream_time) const {
   if (kind_ == detail::WindowKind::aligned) return stream_time - grace_.count();
   // These ends are inclusive, and a session can still grow for a gap after its end.
   const Duration wait =
@@ -111,7 +111,7 @@ std::pair<BytesView, Window> detail::split_windowed_key(BytesView bytes, Duratio
   const BytesView key = reader.take(bytes.size() - window_bytes);
   const auto first = reader.get<Timestamp>();
   return {key, size == variable_size ? Window{reader.get<Timestamp>(), first}
-                                     : Window::starting_at(first, size)};
+                                     : detail::window_at(first, size)};
 }
 
 }  // namespace weir

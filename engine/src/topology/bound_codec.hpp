@@ -6,8 +6,8 @@
 
 namespace weir::inline topology {
 
-// For bytes that are no record of their own, as in a store: the serde is told `topic`, and sees no
-// headers.
+// Wraps a codec for bytes that are not a record of their own, as in a store. The serde is always
+// told `topic`, and sees no headers.
 detail::CodecPtr bound_to(std::string topic, detail::Part part, detail::CodecPtr codec);
 
 }  // namespace weir::inline topology

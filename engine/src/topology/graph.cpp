@@ -4,18 +4,24 @@
 
 #include "base/names.hpp"
 
-namespace weir::detail {
+namespace weir::inline topology {
+
+std::vector<bool> Graph::upstream_of(NodeId node) const {
+  std::vector<bool> upstream(nodes.size());
+  upstream[node] = true;
+  for (NodeId id = node + 1; id-- > 0;) {
+    if (!upstream[id]) continue;
+    for (const NodeId parent : nodes[id].parents) upstream[parent] = true;
+  }
+  return upstream;
+}
 
 std::vector<NodeId> Graph::sources_of(NodeId node) const {
-  std::vector<bool> reaches(node + 1);
-  reaches[node] = true;
+  const std::vector<bool> upstream = upstream_of(node);
   std::vector<NodeId> sources;
-  for (NodeId id = node + 1; id-- > 0;) {
-    if (!reaches[id]) continue;
-    if (nodes[id].kind == NodeKind::source) sources.push_back(id);
-    for (const NodeId parent : nodes[id].parents) reaches[parent] = true;
+  for (NodeId id = 0; id <= node; ++id) {
+    if (upstream[id] && nodes[id].kind == NodeKind::source) sources.push_back(id);
   }
-  std::ranges::reverse(sources);
   return sources;
 }
 
@@ -80,4 +86,4 @@ bool Graph::needs_every_change(NodeId node) const {
           std::ranges::any_of(nodes[node].parents, sends_old_values));
 }
 
-}  // namespace weir::detail
+}  // namespace weir::inline topology

@@ -1,7 +1,6 @@
 // A built topology: plain data that tasks are made from, and that tools can read.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -15,10 +14,14 @@
 #include "weir/options.hpp"
 #include "weir/windows.hpp"
 
-namespace weir::operators {
+namespace weir {
+class Topology;
+using detail::WindowSpec;
+namespace operators {
 class Operator;
 struct OperatorContext;
-}  // namespace weir::operators
+}  // namespace operators
+}  // namespace weir
 
 namespace weir::inline topology {
 
@@ -42,39 +45,41 @@ struct StoreSpec {
   // The key as the table's readers see it: windowed for a window store and a suppress buffer.
   detail::CodecPtr key;
   detail::CodecPtr value;
-  // In an aggregation's or a processor's window store: of the key without its window.
+  // In an aggregation's or a processor's window store: the codec of the key without its window.
   detail::CodecPtr inner_key;
   // Set for a window store, and for a suppress buffer that waits for windows to close.
-  std::optional<TimeWindows> windows;
-  // Its records are the results of windows, each stamped with its window's last millisecond. They
-  // count in that window alone, however many others overlap it, and it closes as soon as it has
-  // closed in all tasks upstream. A suppress buffer behind such a store has this too.
+  std::optional<WindowSpec> windows;
+  // Set behind group_by_window(). The store's input is the results of windows, each stamped with
+  // its window's last millisecond. A result counts in that window alone, however many others
+  // overlap it, and the window closes as soon as it has closed in all upstream tasks. A suppress
+  // buffer behind such a store has this flag too.
   bool regroups_windows = false;
-  // Of a side of a stream-stream join: JoinWindows::before, which is a part of its windows' size.
+  // For a side of a stream-stream join: JoinWindows::before, which is a part of the windows' size.
   Duration before{0};
-  // Of a versioned store.
+  // Only for a versioned store.
   Duration history{0};
-  // Of a buffer that lets its records go once stream time is this far past them.
+  // A buffer releases its records once stream time is this far past them.
   Duration holds_for{0};
 
   // Off where nobody downstream waits for the writes, as in a join's stores.
   bool cached = true;
-  // Set by the layout: a repartition decides how much of the past it must keep.
+  // Set by the layout, if the progress of a repartition decides how much of the past the store must
+  // keep.
   bool has_time_limit = false;
   bool persistent = true;
   bool logged = true;
-  // Its changelog's records have the headers of those that caused them.
+  // Changelog records get the headers of the records that caused them.
   bool logs_headers = false;
-  // Every instance has all of it, and builds it from this topic.
+  // Set for a global store: the topic from which every instance builds its full copy.
   std::string global_topic;
   bool read_by_processors = false;
   bool written_by_processors = false;
-  // Its name has a number in it that shifts when a node is added before it.
+  // The name is generated, so it changes when a node is added before the store's.
   bool unnamed = false;
   // A suppress buffer with no limit on its records or bytes.
   bool unbounded = false;
 
-  const TimeWindows& time_windows() const {
+  const WindowSpec& time_windows() const {
     if (!windows) throw Error("store '" + name + "' has no windows");
     return *windows;
   }
@@ -122,7 +127,7 @@ struct NodeSpec {
   std::optional<std::int32_t> partitions;
   // On a source: its records go before others with the same timestamp.
   bool feeds_table = false;
-  // It may give its records other keys.
+  // The node may change its records' keys.
   bool changes_key = false;
   // On a left join, and on the repartition filters before it.
   bool keeps_null_keys = false;
@@ -135,11 +140,11 @@ struct NodeSpec {
   bool sends_old_values = false;
   // On a node that makes a stream of a table.
   bool ignores_old_values = false;
-  // It passes on, or acts on, what a regrouping or a foreign-key join makes of a table's changes.
+  // The node handles the changes that a table's regrouping or a foreign-key join sends.
   bool carries_changes = false;
-  // It gets its parent's late records, and not its results.
+  // The node gets its parent's late records, and not its results.
   bool takes_late = false;
-  // It fills a global store, and belongs to no task.
+  // The node fills a global store, and belongs to no task.
   bool global = false;
   bool hidden = false;
   OperatorFactory make;
@@ -158,14 +163,9 @@ struct Subtopology {
   std::vector<NodeId> sources;
   std::vector<NodeId> sinks;
   std::vector<StoreId> stores;
-  // It has no tasks: each instance runs it on all partitions of its one source.
+  // A global sub-topology has no tasks: each instance runs it on all partitions of its one source.
   bool global = false;
 };
-
-}  // namespace weir::inline topology
-
-// Not in weir::topology, since the public weir/topology.hpp names it.
-namespace weir::detail {
 
 struct Graph {
   // Every node comes after its parents.
@@ -174,13 +174,15 @@ struct Graph {
   std::vector<Subtopology> subtopologies;
   std::vector<Copartitioning> copartitioned;
 
+  // By NodeId: whether that node is `node` or one of its ancestors.
+  std::vector<bool> upstream_of(NodeId node) const;
   // The sources from which records reach `node`, sorted.
   std::vector<NodeId> sources_of(NodeId node) const;
   std::optional<StoreId> store_named(std::string_view name) const;
   std::vector<std::string> store_names() const;
   // The message for a name that store_named() does not know.
   std::string no_such_store(const std::string& name) const;
-  // A processor can also be connected to a store only to read it.
+  // Whether the node writes the store. A processor can be connected to a store only to read it.
   bool writes(NodeId node, StoreId store) const;
   // The nodes whose stores a lookup in `table` reads, and those stores.
   std::vector<NodeId> tables_behind(NodeId table) const;
@@ -192,8 +194,10 @@ struct Graph {
   bool needs_every_change(NodeId node) const;
 };
 
-}  // namespace weir::detail
+// Both throw TopologyError if the topology is empty.
+std::shared_ptr<const Graph> shared_graph_of(const Topology& topology);
+inline const Graph& graph_of(const Topology& topology) { return *shared_graph_of(topology); }
+// A copy with a changed graph. It can be run, but no node can be added to it.
+Topology with_edited_graph(const Topology& topology, const std::function<void(Graph&)>& edit);
 
-namespace weir {
-using detail::Graph;
-}
+}  // namespace weir::inline topology

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "base/names.hpp"
@@ -23,8 +24,8 @@ std::vector<std::string> external(const Graph& graph, bool sinks_too) {
   return {names.begin(), names.end()};
 }
 
-// A source can feed a table, and also be the stream of a join with another. This counts the sources
-// of the tables that it meets in that way, and of those that they meet.
+// A source can feed one table and be the stream in a join with another. This counts the table
+// sources that it is joined with in that way, directly or through others.
 std::size_t tables_ahead_of(const Graph& graph, NodeId source) {
   std::vector<NodeId> reached{source};
   for (std::size_t next = 0; next < reached.size(); ++next) {
@@ -55,7 +56,7 @@ std::vector<std::string> external_sources(const Graph& graph) { return external(
 
 Layout::Layout(const Topology& topology, std::string application_id,
                const std::map<std::string, std::int32_t>& partitions, config::ErrorPolicy errors)
-    : graph_(topology.shared_graph()),
+    : graph_(shared_graph_of(topology)),
       application_id_(std::move(application_id)),
       errors_(std::move(errors)),
       node_topics_(graph().nodes.size()),
@@ -162,6 +163,11 @@ TopicId Layout::add_internal(TopicLayout topic) {
   return topics_.size() - 1;
 }
 
+std::vector<std::string> Layout::topic_names() const {
+  const auto names = topics_ | std::views::transform(&TopicLayout::name);
+  return {names.begin(), names.end()};
+}
+
 TopicId Layout::find(const std::string& name) const {
   return static_cast<TopicId>(std::ranges::find(topics_, name, &TopicLayout::name) -
                               topics_.begin());
@@ -214,7 +220,7 @@ Layout lay_out(const Topology& topology, const std::string& application_id,
                const std::map<std::string, std::int32_t>& partitions,
                const config::ErrorPolicy& errors) {
   const auto is_global = [](const StoreSpec& store) { return !store.global_topic.empty(); };
-  if (!std::ranges::all_of(topology.graph().stores, is_global))
+  if (!std::ranges::all_of(graph_of(topology).stores, is_global))
     return {topology, application_id, partitions, errors};
   const auto keep_partitions = [&](Graph& graph) {
     for (NodeSpec& node : graph.nodes) {
@@ -223,7 +229,7 @@ Layout lay_out(const Topology& topology, const std::string& application_id,
       if (existing != partitions.end()) node.partitions = existing->second;
     }
   };
-  return {topology.edited(keep_partitions), application_id, partitions, errors};
+  return {with_edited_graph(topology, keep_partitions), application_id, partitions, errors};
 }
 
 TopicStates initial_states(const Layout& layout) {

@@ -15,10 +15,6 @@
 #include "topology/graph.hpp"
 #include "topology/time_order.hpp"
 
-namespace weir {
-class Topology;
-}
-
 namespace weir::inline topology {
 
 enum class TopicRole : std::uint8_t {
@@ -41,18 +37,18 @@ struct TopicLayout {
   std::optional<StoreId> store;
   // How many tasks have input that can reach a repartition topic.
   std::int32_t writers = 0;
-  // A global store is built from it.
+  // A global store is built from this topic.
   bool global = false;
-  // Tasks read it, or write to it.
+  // Whether tasks read the topic, and whether they write to it.
   bool read = false;
   bool written = true;
 
   // What the cluster says, once the topics have been set up. An empty duration is "for ever".
   std::string cluster_id;
   std::optional<Duration> tombstone_retention;
-  // Its cleanup.policy lets Weir delete records.
+  // The topic's cleanup.policy lets Weir delete records.
   bool purgeable = false;
-  // Of an input: how many partitions it had when the application first read it.
+  // For an input: how many partitions it had when the application first read it.
   std::int32_t first_partitions = 0;
 };
 
@@ -81,10 +77,11 @@ class Layout {
 
   const TimeOrder& order() const { return order_; }
   const config::ErrorPolicy& errors() const { return errors_; }
-  // If errors() names one.
+  // Valid only if errors() names a dead-letter topic.
   TopicId dead_letter_topic() const { return find(errors_.dead_letter_topic); }
 
   const std::vector<TopicLayout>& topics() const { return topics_; }
+  std::vector<std::string> topic_names() const;
   const TopicLayout& topic(TopicId id) const { return topics_[id]; }
   TopicLayout& topic(TopicId id) { return topics_[id]; }
   // For a source or a sink.
@@ -94,13 +91,13 @@ class Layout {
   TopicId changelog_of(StoreId store) const { return changelogs_[store]; }
   // The graph's store, with serdes that are told its topic.
   const StoreSpec& store(StoreId id) const { return stores_[id]; }
-  // The same for another serde whose bytes go into that store.
+  // Binds another codec to the store's topic.
   detail::CodecPtr in_store(StoreId id, detail::Part part, detail::CodecPtr codec) const;
   const StoreGeneration& generation(StoreId id) const { return generations_[id]; }
   StoreGeneration& generation(StoreId id) { return generations_[id]; }
   // Where the records of that generation begin in the task's changelog.
   Offset first_offset(TaskId task, StoreId id) const;
-  // `name`, made particular to the store's generation.
+  // `name`, with a suffix for the store's generation.
   std::string in_generation(StoreId id, const std::string& name) const;
   // A control topic, and its one partition.
   TopicId control_topic(TopicRole role) const;
@@ -120,7 +117,7 @@ class Layout {
   std::vector<NodeId> inputs(TaskId task) const;
   TopicPartition input_partition(TaskId task, NodeId source) const;
   TopicPartition changelog_partition(TaskId task, StoreId store) const;
-  // Those of all tasks.
+  // The input partitions of all tasks.
   std::vector<TopicPartition> input_partitions() const;
 
  private:

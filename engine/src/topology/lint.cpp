@@ -19,7 +19,7 @@ namespace {
 constexpr std::int64_t most_windows_for_a_record = 2'000;
 
 void lint_store(const StoreSpec& store, std::vector<Lint>& found) {
-  // It is built from its topic, whatever its name.
+  // A global store is built from its topic, whatever its name.
   if (!store.global_topic.empty()) return;
   const auto add = [&](const char* rule, std::string_view what) {
     found.push_back({rule, store.name, fmt::format("store '{}' {}", store.name, what)});
@@ -75,8 +75,8 @@ void lint_key_changes(const Graph& graph, std::span<const std::string> spread_st
   }
 }
 
-// Both send a table's changes on as steps, which are right only if each is taken once. Each has one
-// store among the nodes that carry those.
+// A regrouping and a foreign-key join send a table's changes as deltas, which are right only if
+// each is applied once. Each has one store among the nodes that carry the deltas.
 void lint_repeated_changes(const Graph& graph, std::vector<Lint>& found) {
   for (const NodeSpec& node : graph.nodes) {
     if (!node.carries_changes || node.stores.empty()) continue;

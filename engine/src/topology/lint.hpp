@@ -1,4 +1,4 @@
-// What can be told from a topology and its config to be a likely mistake.
+// Finds likely mistakes in a topology and its config.
 #pragma once
 
 #include <span>

@@ -1,10 +1,10 @@
 #include "topology/node_order.hpp"
 
 #include <algorithm>
-#include <array>
+#include <boost/intrusive/set.hpp>
+#include <deque>
 #include <functional>
 #include <map>
-#include <memory>
 #include <utility>
 
 #include "base/java_hash_order.hpp"
@@ -12,69 +12,20 @@
 namespace weir::inline topology {
 namespace {
 
-// A red-black tree, like Java's TreeSet. The order changes between insertions, which std::set
-// forbids, so where an item lands depends on the shape of the tree.
-class TreeSet {
- public:
-  using Before = std::function<bool(NodeId, NodeId)>;
-
-  void insert(NodeId item, const Before& before) {
-    insert(root_, item, before);
-    root_->red = false;
-  }
-
-  std::vector<NodeId> items() const {
-    std::vector<NodeId> items;
-    collect(root_, items);
-    return items;
-  }
-
- private:
-  struct Entry;
-  using Link = std::unique_ptr<Entry>;
-  struct Entry {
-    NodeId item = 0;
-    bool red = true;
-    std::array<Link, 2> below;
-  };
-
-  static bool is_red(const Link& link) { return link && link->red; }
-
-  static void insert(Link& top, NodeId item, const Before& before) {
-    if (!top) top = std::make_unique<Entry>(Entry{.item = item});
-    if (top->item == item) return;
-    const std::size_t side = before(item, top->item) ? 0 : 1;
-    Link& child = top->below.at(side);
-    insert(child, item, before);
-    if (!child->red || std::ranges::none_of(child->below, is_red)) return;
-
-    if (!is_red(top->below.at(1 - side))) {
-      if (is_red(child->below.at(1 - side))) lift(child, 1 - side);
-      lift(top, side);
-      top->red = false;
-    } else {
-      top->red = true;
-    }
-    for (const Link& each : top->below) each->red = !top->red;
-  }
-
-  // Rotates, so that the child on that side takes its parent's place.
-  static void lift(Link& top, std::size_t side) {
-    Link child = std::move(top->below.at(side));
-    top->below.at(side) = std::move(child->below.at(1 - side));
-    child->below.at(1 - side) = std::move(top);
-    top = std::move(child);
-  }
-
-  static void collect(const Link& top, std::vector<NodeId>& items) {
-    if (!top) return;
-    collect(top->below[0], items);
-    items.push_back(top->item);
-    collect(top->below[1], items);
-  }
-
-  Link root_;
+struct TreeEntry : boost::intrusive::set_base_hook<> {
+  NodeId node = 0;
 };
+
+// Java's TreeSet. The order changes between insertions, so where a node lands depends on the shape
+// of the tree. std::set does not promise a shape, but this is the same red-black tree as Java's.
+using TreeSet = boost::intrusive::multiset<
+    TreeEntry, boost::intrusive::compare<std::function<bool(const TreeEntry&, const TreeEntry&)>>>;
+
+std::vector<NodeId> nodes_in(const TreeSet& tree) {
+  std::vector<NodeId> nodes;
+  for (const TreeEntry& entry : tree) nodes.push_back(entry.node);
+  return nodes;
+}
 
 }  // namespace
 
@@ -100,18 +51,25 @@ std::vector<NodeId> NodeOrder::shown(std::vector<NodeId> ids) const {
 void NodeOrder::link(std::vector<NodeId> subtopology) {
   JavaHashOrder().arrange(subtopology,
                           [this](NodeId id) { return java_string_hash(graph_.nodes[id].name); });
-  const TreeSet::Before order = std::bind_front(&NodeOrder::before, this);
+  const auto order = [this](const TreeEntry& a, const TreeEntry& b) {
+    return before(a.node, b.node);
+  };
+  std::deque<TreeEntry> entries;
+  const auto insert = [&](TreeSet& tree, NodeId node) {
+    entries.emplace_back().node = node;
+    tree.insert(entries.back());
+  };
   std::map<NodeId, TreeSet> children;
   for (const NodeId id : subtopology) {
-    TreeSet parents;
+    TreeSet parents(order);
     for (const NodeId parent : shown(graph_.nodes[id].parents)) {
-      parents.insert(parent, order);
-      children[parent].insert(id, order);
+      insert(parents, parent);
+      insert(children.try_emplace(parent, order).first->second, id);
       grow(parent, sizes_[id]);
     }
-    parents_[id] = parents.items();
+    parents_[id] = nodes_in(parents);
   }
-  for (const auto& [id, set] : children) children_[id] = set.items();
+  for (const auto& [id, set] : children) children_[id] = nodes_in(set);
 }
 
 // Only along the edges that are linked so far.

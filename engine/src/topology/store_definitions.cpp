@@ -40,11 +40,11 @@ StoreSpec store_from(const detail::StoreDefinition& definition) {
     require(definition.window_size.count() > 0 && definition.retention >= definition.window_size,
             "a size of at least 1 ms, and a retention of at least that size");
     store.windows =
-        TimeWindows(WindowKind::free, definition.window_size).retention(definition.retention);
+        WindowSpec(WindowKind::free, definition.window_size).retention(definition.retention);
   }
   if (definition.kind == Kind::session) {
     require(definition.retention.count() > 0, "a retention of at least 1 ms");
-    store.windows = TimeWindows(WindowKind::session, definition.retention);
+    store.windows = WindowSpec(WindowKind::session, definition.retention);
   }
   if (store.windows) {
     store.kind = StoreKind::window;

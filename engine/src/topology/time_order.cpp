@@ -72,7 +72,7 @@ class WaitGraph {
     }
   }
 
-  // At any distance.
+  // By source: all sources that it waits for, directly or not.
   std::map<NodeId, std::set<NodeId>> awaited_;
   std::vector<std::pair<NodeId, NodeId>> through_topics_;
 };
@@ -101,9 +101,10 @@ bool is_stream_table_join(const Graph& graph, NodeId node) {
 std::vector<StoreId> stores_that_cannot_cache(const Graph& graph) {
   // By NodeId: its records reach an operator at which they can be late, or meet a table's row.
   std::vector<bool> goes_by_time(graph.nodes.size());
-  // Its updates must go on at once, to keep their place among those of another way in the task.
+  // By NodeId: its updates must be forwarded at once, to keep their order among those on another
+  // path in the task.
   std::vector<bool> keeps_place(graph.nodes.size());
-  // Each of its updates must go on at once, to a table that a stream looks up.
+  // By NodeId: its updates must be forwarded at once, to a table that a stream looks up.
   std::vector<bool> feeds_lookup(graph.nodes.size());
   std::vector<StoreId> stores;
   for (NodeId id = graph.nodes.size(); id-- > 0;) {
@@ -154,7 +155,8 @@ class TimeOrder::Analysis {
     }
   }
 
-  // With one partition all the way, Kafka Streams decides what is late, held results too.
+  // With one partition all the way, nothing is merged, so that the same records are late as in
+  // Kafka Streams.
   void choose_merged(const std::vector<bool>& is_shared) {
     std::vector<bool> parallel(graph_.nodes.size());
     std::vector<bool> behind_holder(graph_.nodes.size());
@@ -263,7 +265,7 @@ class TimeOrder::Analysis {
     return id;
   }
 
-  // For those of the sources whose records can come behind later ones of the `movers`.
+  // The limits for those `sources` whose records can arrive after later records of the `movers`.
   std::vector<LimitId> limits_among(const std::vector<NodeId>& sources,
                                     const std::vector<NodeId>& movers, bool for_lookups) {
     std::vector<LimitId> limits;
@@ -331,7 +333,7 @@ class TimeOrder::Analysis {
       order_.nodes_[source].verified = order_.nodes_[source].verified || sources.size() > 1;
   }
 
-  // Those whose order among each other the node's results depend on.
+  // The sources whose order among each other the node's results depend on.
   std::vector<NodeId> sources_that_meet_at(NodeId id) const {
     const NodeSpec& spec = graph_.nodes[id];
     // A processor's stream time is that of its whole task.

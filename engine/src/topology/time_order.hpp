@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <set>
 #include <utility>
 #include <vector>
@@ -13,8 +12,9 @@ namespace weir::inline topology {
 // what. It follows from the graph and the numbers of partitions, so all instances agree on it.
 class TimeOrder {
  public:
-  // A time below which a source has nothing more to bring. It follows the records of its movers, so
-  // lookups have their own: a table's records must not let a window's stream time go.
+  // A time below which a source will bring no more records. It is moved by the records of the
+  // `movers`. Lookups have limits of their own, since a table's records must not release a window's
+  // stream time.
   struct Limit {
     NodeId source = 0;
     bool for_lookups = false;
@@ -25,26 +25,26 @@ class TimeOrder {
   // `is_shared` is by NodeId: for a repartition's source, whether several tasks write or read it.
   TimeOrder(const Graph& graph, const std::vector<bool>& is_shared);
 
-  // These take a source. Its task merges the records of the topic's writers by timestamp, and the
-  // writers send watermarks.
+  // Whether the source's task merges the records of the topic's writers by timestamp. The writers
+  // then send watermarks.
   bool is_merged(NodeId source) const { return nodes_[source].merged; }
-  // Operators upstream hold results back.
+  // Whether operators upstream of the source hold results back.
   bool is_behind_holder(NodeId source) const { return nodes_[source].behind_holder; }
-  // They do, and the watermarks say from when.
+  // Whether the source's watermarks also say from what time results are held back.
   bool carries_holds(NodeId source) const { return nodes_[source].holds; }
-  // Something upstream mixes inputs that do not wait for each other.
+  // Whether a task upstream mixes inputs that do not wait for each other.
   bool is_mixed(NodeId source) const { return nodes_[source].mixed; }
-  // Each writer sends its records in the order of their input.
+  // Whether each writer sends its records in the order of their input.
   bool is_in_order(NodeId source) const { return !carries_holds(source) && !is_mixed(source); }
-  // Its task asks the brokers before it takes this input to be caught up.
+  // Whether the source's task asks the brokers before it takes this input to be caught up.
   bool is_verified(NodeId source) const { return nodes_[source].verified; }
   // Whether a record of one input waits for older ones of another input of its task. It does not
   // where those may depend on it, as in a foreign-key join.
   bool waits_for(NodeId source, NodeId other) const { return !no_wait_.contains({source, other}); }
 
   const std::vector<Limit>& limits() const { return limits_; }
-  // Those of the inputs that can still bring records older than the node has had. Its stream time,
-  // or the store's retention or undo log, keeps within them.
+  // The limits of the inputs that can still bring records older than the node has seen. The node's
+  // stream time, or the store's retention or undo log, stays within them.
   const std::vector<LimitId>& node_limits(NodeId node) const { return nodes_[node].limits; }
   const std::vector<LimitId>& store_limits(StoreId store) const { return stores_[store]; }
   bool keeps_past_for(StoreId store, NodeId source) const;

@@ -16,13 +16,13 @@
 #include <utility>
 #include <vector>
 
+#include "weir/detail/access.hpp"
 #include "weir/format.hpp"
-#include "weir/serde_context.hpp"
 #include "weir/types.hpp"
 
 namespace weir::detail {
 
-// Holds one value or none. Operators keep slots, so that decoding need not allocate for each
+// Holds one value or none. Operators keep their slots, so that no slot is allocated for each
 // record.
 class Slot {
  public:
@@ -59,7 +59,7 @@ using Compute = std::function<void(const void* key, const void* value, Slot& slo
 using Join = std::function<void(const void* key, const void* left, const void* right, Slot& slot)>;
 using MakeSlot = std::unique_ptr<Slot> (*)();
 
-// A StreamRecord.
+// A StreamRecord without its types.
 struct AnyRecord {
   const void* key = nullptr;
   const void* value = nullptr;
@@ -79,7 +79,7 @@ using ChoosePartitions = std::function<void(const void* key, const void* value, 
 enum class Part : bool { key, value };
 [[noreturn]] void throw_unexpected_null(Part part);
 
-// How a user's type says null. Most types cannot.
+// Converts between a user's type and an erased pointer. Most types cannot represent null.
 template <class T>
 struct Nullability {
   using Plain = T;

@@ -27,7 +27,7 @@ struct Flow {
   // The key may have changed since the records were partitioned.
   bool rekeyed = false;
   // Set on a table with windowed keys.
-  std::optional<TimeWindows> windows;
+  std::optional<WindowSpec> windows;
   // From Grouped::name.
   std::string group_name;
   // Set on a table whose rows come from a versioned store.
@@ -49,7 +49,8 @@ enum class Verb : std::uint8_t {
 
 enum class JoinType : std::uint8_t { inner, left, outer };
 
-// Where a table keeps its rows, if it is named or turns out to need to.
+// The options of a table's store, which exists only if it is asked for or a later node needs the
+// rows.
 struct TableStore {
   std::string store;
   std::string name;
@@ -83,12 +84,12 @@ struct Writing {
   std::string name;
 };
 
-// What a join makes of its two sides.
+// How a join combines its two sides.
 struct Joining {
   JoinType type = JoinType::inner;
   Join joiner;
   MakeSlot make_slot = nullptr;
-  // Of the joined values.
+  // The codec of the joined values.
   CodecPtr result;
 };
 
@@ -103,15 +104,15 @@ struct Aggregation {
   Initialize initializer;
   // Only for a grouped table.
   Compute subtractor;
-  // Only for sessions. Its value is another session's result.
+  // Only for sessions. It gets another session's result as its value.
   Compute merger;
   TableStore as;
   CodecPtr key;
   CodecPtr result;
-  std::optional<TimeWindows> windows;
+  std::optional<WindowSpec> windows;
   // The codec of the table's key: `key`, or the windowed one made from it.
   CodecPtr table_key;
-  // Builds on the records that missed a window.
+  // Adds the nodes that get the late records.
   std::function<void(const Flow&)> on_late;
 };
 
@@ -125,7 +126,7 @@ struct WindowGrouping {
   Compute selector;
   MakeSlot make_slot = nullptr;
   Window (*window_of)(const void* key) = nullptr;
-  // Of the new key.
+  // The codec of the new key.
   CodecPtr key;
   std::string name;
 };
@@ -143,7 +144,7 @@ Flow add_split(const Flow& from, const std::string& name);
 Flow add_branch(const Flow& split, Predicate predicate, const std::string& name);
 
 Flow add_aggregation(const Flow& from, const Aggregation& aggregation);
-// The inputs have the aggregators.
+// Each input has its own aggregator, so `aggregation` has none.
 Flow add_cogroup(const std::vector<CogroupInput>& inputs, const Aggregation& aggregation);
 
 Flow add_table_source(const std::shared_ptr<GraphBuilder>& builder, const Reading& reading,
@@ -178,7 +179,7 @@ Flow add_foreign_key_join(const Flow& left, const Flow& right, Compute selector,
 template <class T>
 CodecPtr default_codec() {
   if constexpr (HasDefaultSerde<Plain<T>>) {
-    return default_serde<Plain<T>>().codec();
+    return codec_of(default_serde<Plain<T>>());
   } else {
     return nullptr;
   }
@@ -186,7 +187,7 @@ CodecPtr default_codec() {
 
 template <class T>
 CodecPtr codec_or(const Serde<T>& given, const CodecPtr& fallback) {
-  return given ? given.codec() : fallback;
+  return given ? codec_of(given) : fallback;
 }
 
 template <class K, class V>
@@ -195,7 +196,7 @@ Reading reading(std::vector<std::string> topics, const Consumed<K, V>& with) {
           codec_or(with.key_serde, default_codec<K>()),
           codec_or(with.value_serde, default_codec<V>()),
           with.name,
-          with.timestamp.erased(),
+          Access::inner(with.timestamp),
           with.offset_reset};
 }
 

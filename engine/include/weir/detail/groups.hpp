@@ -22,7 +22,7 @@ struct GroupRules {
   std::size_t max_bytes = 0;
 };
 
-// What of a spec's typed parts is there.
+// Which of a spec's typed fields are set.
 struct SpecParts {
   bool combine = false;
   bool event_type = false;
@@ -30,12 +30,12 @@ struct SpecParts {
   bool value_serde = false;
 };
 
-// These two throw TopologyError.
+// Throws TopologyError for a spec that cannot work.
 void require_sound(const GroupRules& rules, const SpecParts& parts);
 // Repartitions if the key has changed.
 Flow gather_by_key(const Flow& events, const std::string& name);
 
-// For the row of a store, whose bytes are no text.
+// Passes a group's row through, and marks it as binary for tools.
 Serde<Bytes> group_row_serde();
 
 enum class GroupTimer : bool { timeout, retention };
@@ -46,13 +46,14 @@ class GroupHandle {
   virtual ~GroupHandle() = default;
 
   virtual std::optional<Bytes> load() = 0;
-  // No row erases it, and no time cancels the timer.
+  // A null row erases the group.
   virtual void save(const std::optional<Bytes>& row) = 0;
+  // A null time cancels the timer.
   virtual void set(GroupTimer timer, std::optional<Timestamp> due) = 0;
 
-  // It starts with the initial value in hand.
+  // Replaces the group's current value, which starts as the spec's initial value.
   virtual void take_value(BytesView bytes) = 0;
-  // Combines the value in hand with the event in hand, and gives the result's bytes.
+  // Adds the current event to the current value, and returns the result's bytes.
   virtual Bytes combine() = 0;
   virtual GroupStatus judge(std::int64_t count, const std::set<std::string>& types) = 0;
   virtual void send(ResultKind kind, GroupStatus status, std::int64_t count,
@@ -60,7 +61,7 @@ class GroupHandle {
 };
 
 struct GroupEvent {
-  // Empty if it has none.
+  // Empty if the event has no id.
   std::string id;
   std::optional<std::string> type;
   Timestamp timestamp = 0;

@@ -25,7 +25,7 @@ namespace weir::detail {
 using WideNumber = long double;
 static_assert(std::numeric_limits<WideNumber>::digits >= 64);
 
-// Of a number or a boolean.
+// `scalar` is a number or a boolean.
 inline WideNumber wide(const nlohmann::json& scalar) {
   if (scalar.is_boolean()) return scalar.get<bool>() ? 1 : 0;
   if (scalar.is_number_float()) return scalar.get<double>();
@@ -40,7 +40,7 @@ inline WideNumber as_float(WideNumber number) {
 
 inline bool fits_64_bits(WideNumber number) { return number >= -0x1p63L && number < 0x1p64L; }
 
-// An integer if it can be one.
+// A JSON integer if the number is whole and fits, and otherwise a double.
 inline nlohmann::json json_number(WideNumber number) {
   if (std::trunc(number) != number || !fits_64_bits(number)) return static_cast<double>(number);
   if (number < 0) return static_cast<std::int64_t>(number);
@@ -94,7 +94,8 @@ inline void find_unmatched(nlohmann::json& part, const nlohmann::json* other, bo
 // Reads a document as the type, and writes the value back.
 using JsonRoundTrip = nlohmann::json (*)(const nlohmann::json& document);
 
-// Experiments with one number of a document. Each leaves the document as it was.
+// Replaces one number of a document, to see how the type reads it. Each method restores the
+// document.
 class NumberProbe {
   using Json = nlohmann::json;
 
@@ -148,7 +149,7 @@ class NumberProbe {
     return value.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
   }
 
-  // Nothing if the type refuses it.
+  // The result of a round trip with `replacement` as the number. Nothing if the type rejects it.
   std::optional<std::string> with(Json replacement) {
     std::optional<std::string> result;
     wrong_type_ = false;
@@ -174,7 +175,7 @@ class NumberProbe {
   bool takes_boolean() { return with(true) || !wrong_type_; }
   bool takes_any_json() { return with(Json::object()).has_value(); }
 
-  // As opposed to a double, which the type may then round as it likes.
+  // Whether the type reads the number as an integer, and not as a double that it rounds itself.
   bool reads_integer(WideNumber accepted) {
     const WideNumber base = std::abs(accepted) < 0x1p31L ? std::trunc(accepted) : 1;
     const auto fraction = static_cast<double>(base + (base < 0 ? -0.75L : 0.75L));
@@ -183,7 +184,7 @@ class NumberProbe {
            (takes_boolean() || !same_result(last_exact, last_exact + 1));
   }
 
-  // As opposed to being clamped, or taken modulo something else.
+  // Whether `result` comes of integer overflow, and not of clamping or another modulus.
   bool wraps(WideNumber number, WideNumber result) {
     if (std::abs(number - result) == 0x1p64L) return true;
     for (const WideNumber period : {0x1p8L, 0x1p16L, 0x1p32L}) {

@@ -25,11 +25,12 @@ constexpr std::size_t max_json_nesting = 512;
 
 struct JsonDialect {
   bool comments = false;
-  // The last one wins.
+  // Allows a field to be repeated, and keeps its last value.
   bool repeated_fields = true;
   // A number that would be rounded is refused, unless this is set.
   bool may_round = false;
-  // Errors show every member's name, as they may for a file but not for a record.
+  // Lets errors show every member's name. That is safe for a file, but a record's names may be
+  // private.
   bool shows_all_names = false;
   std::size_t max_nesting = max_json_nesting;
   std::size_t max_values = std::numeric_limits<std::size_t>::max();
@@ -41,7 +42,7 @@ class InvalidJson : public SerdeError {
   explicit InvalidJson(const std::string& message, std::optional<std::size_t> at = {})
       : SerdeError(message), offset(at) {}
 
-  // For a record, which has no lines.
+  // The message with a byte offset, for a record, which has no line numbers.
   std::string with_position() const {
     return offset ? std::string(what()) + ", at byte " + std::to_string(*offset) : what();
   }
@@ -212,7 +213,7 @@ inline ParsedJson parse_json(std::string_view text, const JsonDialect& dialect =
   JsonBuilder builder(dialect, parsed);
   nlohmann::json::sax_parse(text, &builder, nlohmann::json::input_format_t::json, /*strict=*/true,
                             dialect.comments);
-  // A repeated field may have replaced one.
+  // A repeated field may have replaced a rounded number.
   std::erase_if(parsed.rounded, [&](const RoundedNumber& number) {
     return !parsed.document.contains(number.place) ||
            !parsed.document.at(number.place).is_number_float();

@@ -20,6 +20,16 @@ namespace weir {
 
 enum class TimeDomain : bool { stream_time, wall_clock };
 
+// Options for a processor's forward(). What is left out is taken from the current record.
+struct Forwarded {
+  // The default in a punctuation is the time passed to it, and in a timer the time that was set.
+  std::optional<Timestamp> timestamp;
+  // The default in a punctuation or a timer is no headers.
+  std::optional<std::span<const Header>> headers;
+  // Sends the record only to the child node with this name.
+  std::string_view child;
+};
+
 namespace detail {
 
 struct StoreDefinition {
@@ -34,11 +44,11 @@ struct StoreDefinition {
   const std::type_info* key_type = nullptr;
   const std::type_info* value_type = nullptr;
   Duration window_size{0};
-  // Or a versioned store's history.
+  // For a versioned store, its history.
   Duration retention{0};
   bool persistent = true;
   bool logged = true;
-  // Of timers.
+  // Only for timers: see TimersSpec.
   bool after_backlog = false;
 };
 
@@ -49,12 +59,13 @@ class StoreAccess {
 
   // The key without its window.
   virtual Bytes encode_key(const void* key) = 0;
-  // What these two give lasts until the next call.
+  // The result of a decode is valid until the next call.
   virtual const void* decode_row_key(BytesView bytes) = 0;
   virtual const void* decode_value(BytesView bytes) = 0;
 
   virtual std::optional<StoredRow> get(BytesView row_key, Timestamp as_of) = 0;
-  // A null value erases. The timestamp is by default the present record's. False if it is too old.
+  // A null value erases the row. The default timestamp is the current record's. Returns false if
+  // the write is too old to keep.
   virtual bool put(BytesView row_key, const void* value, std::optional<Timestamp> timestamp) = 0;
   // The next few rows, or none at the end.
   virtual std::vector<StoredRow> scan(const RowQuery& query, ScanCursor& cursor) = 0;
@@ -64,16 +75,10 @@ class StoreAccess {
 class TimerAccess {
  public:
   virtual ~TimerAccess() = default;
-  // No time cancels the timer.
+  // A null time cancels the timer.
   virtual void set(const void* key, std::optional<Timestamp> due) = 0;
   virtual std::optional<Timestamp> due(const void* key) = 0;
   virtual std::int64_t size() = 0;
-};
-
-struct Forwarding {
-  std::optional<Timestamp> timestamp;
-  std::optional<std::span<const Header>> headers;
-  std::string_view child;
 };
 
 // One task's copy of a processor's node.
@@ -81,8 +86,8 @@ class ProcessorHost {
  public:
   virtual ~ProcessorHost() = default;
 
-  virtual void send(const void* key, const void* value, const Forwarding& how) = 0;
-  // Of the record or timer in hand.
+  virtual void send(const void* key, const void* value, const Forwarded& how) = 0;
+  // The key of the current record or timer.
   virtual const void* current_key() const = 0;
 
   virtual StoreAccess& store(const StoreDefinition& definition) = 0;

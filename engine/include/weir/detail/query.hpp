@@ -15,17 +15,17 @@
 namespace weir {
 
 struct QueryOptions {
-  // Also takes the answer of a standby, or of an owner whose lease has run out.
+  // Allows an answer from a standby, or from an owner whose lease has expired.
   bool stale = false;
   // By default a key is looked for where Java's partitioner puts it, and a scan reads all the
   // partitions that this instance has.
   std::optional<std::int32_t> partition;
-  // Of the rows of a scan.
+  // The most rows that a scan returns.
   std::size_t limit = std::numeric_limits<std::size_t>::max();
 };
 
-// Who has one partition of a store. An instance is named by its application.server, which is empty
-// if it has none.
+// Which instances hold one partition of a store. An instance is named by its application.server,
+// which is empty if that is not set.
 struct StoreLocation {
   std::int32_t partition = 0;
   // Nothing while the partition has no owner.
@@ -44,7 +44,7 @@ struct Query {
 
   Shape shape = Shape::rows;
   std::string store;
-  // Of the key without its window.
+  // The type of the key without its window.
   const std::type_info* key_type = nullptr;
   const std::type_info* value_type = nullptr;
   QueryOptions options;
@@ -54,7 +54,7 @@ struct Query {
   const void* last_key = nullptr;
   Bytes prefix;
   Timestamp earliest = 0;
-  // Or, for one row of a versioned store, the time to read it as of.
+  // For one row of a versioned store, this is the time to read it as of.
   Timestamp latest = end_of_time;
 };
 

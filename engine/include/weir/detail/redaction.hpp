@@ -10,7 +10,7 @@ namespace weir::detail {
 // map are data, such as addresses and card numbers.
 std::string_view shown_field_name(std::string_view name);
 
-// An exception's text, less what nlohmann/json has quoted in it of its input.
+// An exception's message, without the input that nlohmann/json has quoted in it.
 std::string without_quoted_input(std::string_view message);
 
 }  // namespace weir::detail

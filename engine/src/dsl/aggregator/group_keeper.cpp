@@ -1,5 +1,5 @@
-// A user's function may throw and have its record skipped, so each event's are called before its
-// first write.
+// A user's function may throw and have its record skipped, so an event's functions are all called
+// before its first write.
 //
 // In state that 0.1.0 wrote under at-least-once, a group's timers can be ahead of its row, or
 // behind. So the row decides: a timer that fires is checked against it, and each event sets the
@@ -51,7 +51,7 @@ void GroupKeeper::add(GroupHandle& group, const GroupEvent& event) {
   } else {
     late_.add();
     arm(group, row);
-    // The marker has no value if corrections were off when it was made.
+    // A closed group has no value if corrections were off when it closed.
     if (rules_.stragglers == Stragglers::correct && row.value &&
         row.corrections < rules_.max_events && stored.value_or("").size() < rules_.max_bytes)
       correct(group, std::move(row), event);
@@ -131,7 +131,8 @@ void GroupKeeper::time_out(GroupHandle& group, GroupRow row) {
     row.timestamp = std::max(row.timestamp, due_of(row));
   const Headers headers = row.headers;
   const Bytes value = row.value.value_or("");
-  // First, since the timer is gone: a value that cannot be read must not keep its group for ever.
+  // Closed before decoding, since the timer is gone: a value that cannot be read must not keep its
+  // group open for ever.
   close(group, row, GroupStatus::timed_out);
   group.take_value(value);
   group.send(ResultKind::timeout, row.status, row.count,

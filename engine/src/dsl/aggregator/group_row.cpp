@@ -4,6 +4,7 @@
 
 #include "base/binary.hpp"
 #include "ports/storage.hpp"
+#include "state/stores/stored_headers.hpp"
 
 namespace weir::detail {
 namespace {
@@ -31,11 +32,7 @@ Bytes GroupRow::encode() const {
   for (const std::int64_t number : {count, corrections, since, timestamp}) put_int(out, number);
   put_texts(out, ids);
   put_texts(out, types);
-  put_int(out, static_cast<std::int32_t>(headers.size()));
-  for (const Header& header : headers) {
-    put_blob(out, header.name);
-    put_blob(out, header.value);
-  }
+  state::put_headers(out, headers);
   put_blob(out, value);
   return out;
 }
@@ -55,10 +52,7 @@ GroupRow GroupRow::decode(BytesView bytes) {
                .ids = read_texts(reader),
                .types = read_texts(reader)};
   if (row.status > GroupStatus::overflowed) throw SerdeError("its status is not that of a group");
-  for (auto count = reader.get<std::int32_t>(); count > 0; --count) {
-    row.headers.push_back(
-        {std::string(reader.blob().value_or("")), std::optional<Bytes>(reader.blob())});
-  }
+  row.headers = state::read_headers(reader);
   row.value = reader.blob();
   return row;
 }

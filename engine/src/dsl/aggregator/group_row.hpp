@@ -12,19 +12,19 @@ namespace weir::detail {
 // leave a key with neither.
 struct GroupRow {
   GroupStatus status = GroupStatus::open;
-  // With the corrections.
+  // The number of events, corrections included.
   std::int64_t count = 0;
   std::int64_t corrections = 0;
-  // Of an open group, when its timeout began; of a closed one, when it closed. Each is on the
-  // clock of its own timer.
+  // When an open group's timeout began, or when a closed group closed. Each is on the clock of its
+  // own timer.
   Timestamp since = 0;
-  // The latest of its events'.
+  // The latest timestamp among the group's events.
   Timestamp timestamp = 0;
   std::set<std::string> ids;
-  // These two are kept only while it is open.
+  // The types and headers are kept only while the group is open.
   std::set<std::string> types;
   Headers headers;
-  // A marker has it only if corrections are sent.
+  // A closed group keeps its value only if corrections are sent.
   std::optional<Bytes> value;
 
   Bytes encode() const;
