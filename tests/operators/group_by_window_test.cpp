@@ -153,7 +153,7 @@ TEST(GroupByWindow, DropsAResultWhoseEndIsCutToThatOfAnEarlierWindow) {
 // Each lint as "rule name".
 std::vector<Text> lint_of_wiring(const Wiring& build) {
   std::vector<Text> found;
-  for (const Lint& each : lint(topology_of(build)().graph(), {}, {}))
+  for (const Lint& each : lint(graph_of(topology_of(build)()), {}, {}))
     found.push_back(each.rule + (" " + each.name));
   return found;
 }

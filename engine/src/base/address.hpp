@@ -16,7 +16,7 @@ struct Address {
   std::uint16_t port = 0;
 };
 
-// From "HOST:PORT".
+// Nothing unless the text is "HOST:PORT".
 inline std::optional<Address> parse_address(std::string_view text) {
   const std::size_t colon = text.rfind(':');
   if (colon == std::string_view::npos) return std::nullopt;

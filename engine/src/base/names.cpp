@@ -1,5 +1,7 @@
 #include "base/names.hpp"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <cxxabi.h>
 
 #include <algorithm>
@@ -13,10 +15,7 @@ namespace {
 
 constexpr std::size_t max_topic_name = 249;
 
-bool legal_in_topic(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '.' ||
-         c == '_' || c == '-';
-}
+bool legal_in_topic(char c) { return absl::ascii_isalnum(c) || c == '.' || c == '_' || c == '-'; }
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
@@ -55,17 +54,18 @@ std::string suggest(std::string_view name, std::span<const std::string> candidat
   return " Did you mean '" + *nearest + "'?";
 }
 
+bool is_identifier(std::string_view name) {
+  return !name.empty() && !absl::ascii_isdigit(name.front()) &&
+         std::ranges::all_of(name, [](char c) { return absl::ascii_isalnum(c) || c == '_'; });
+}
+
 std::string name_of(const std::type_info& type) {
   const std::unique_ptr<char, decltype(&std::free)> demangled(
       abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), &std::free);
-  std::string name = demangled ? demangled.get() : type.name();
-
-  const std::string long_string =
+  constexpr const char* long_string =
       "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >";
-  for (std::size_t at = name.find(long_string); at != std::string::npos;
-       at = name.find(long_string))
-    name.replace(at, long_string.size(), "std::string");
-  return name;
+  return absl::StrReplaceAll(demangled ? demangled.get() : type.name(),
+                             {{long_string, "std::string"}});
 }
 
 }  // namespace weir::inline base

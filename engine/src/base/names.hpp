@@ -13,7 +13,10 @@ std::string why_not_a_topic_name(std::string_view name);
 // " Did you mean 'x'?" for the candidate nearest to `name`; empty if there are no candidates.
 std::string suggest(std::string_view name, std::span<const std::string> candidates);
 
-// As it is written in C++.
+// Whether `name` is ASCII letters, digits and '_', and does not begin with a digit.
+bool is_identifier(std::string_view name);
+
+// The type's name as it is written in C++.
 std::string name_of(const std::type_info& type);
 
 }  // namespace weir::inline base

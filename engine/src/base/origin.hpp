@@ -14,7 +14,7 @@ struct Origin {
   std::int32_t partition = -1;
   Offset offset = -1;
   std::span<const Header> headers;
-  // The record only released the result, which is made of others.
+  // The record only triggered the result, as by closing its window, and is not part of it.
   bool only_released = false;
 };
 

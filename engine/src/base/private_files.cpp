@@ -1,5 +1,6 @@
 #include "base/private_files.hpp"
 
+#include <absl/cleanup/cleanup.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -18,7 +19,7 @@ using FileStatus = struct stat;
 
 constexpr mode_t private_file_mode = 0600;
 constexpr mode_t private_folder_mode = 0700;
-// As in Linux, which refuses a path with more.
+// The limit that Linux has for one path.
 constexpr int most_links = 40;
 
 [[noreturn]] void throw_file_error(const fs::path& path, int cause) {
@@ -67,40 +68,28 @@ void refuse_planted_links(const fs::path& path) {
   refuse_planted_links(path, links_left);
 }
 
-// Another user's link or pipe could hand that user what is written.
+// Another user's link or pipe could pass what is written to that user.
 void require_trusted_entry(const fs::path& path) {
   refuse_planted_links(path);
   const std::optional<FileStatus> entry = status_of_entry(path);
   if (entry && !is_trusted(*entry)) throw_foreign(path, *entry);
 }
 
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  ~Descriptor() {
-    if (number_ >= 0) ::close(number_);
-  }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-
-  int get() const { return number_; }
-  int release() { return std::exchange(number_, -1); }
-
- private:
-  int number_;
-};
-
 // By descriptor, so that nothing can be swapped between the check and the change.
-void close_to_others(const Descriptor& opened, const fs::path& path, const FileStatus& status,
-                     mode_t mode) {
+void close_to_others(int opened, const fs::path& path, const FileStatus& status, mode_t mode) {
   if (!is_own(status)) throw_foreign(path, status);
-  if ((status.st_mode & 0777) != mode && ::fchmod(opened.get(), mode) != 0)
-    throw_file_error(path, errno);
+  if ((status.st_mode & 0777) != mode && ::fchmod(opened, mode) != 0) throw_file_error(path, errno);
 }
 
-FileStatus status_of_opened(const Descriptor& opened, const fs::path& path) {
+int open_or_throw(const fs::path& path, int flags) {
+  const int opened = ::open(path.c_str(), flags | O_CLOEXEC, private_file_mode);
+  if (opened < 0) throw_file_error(path, errno);
+  return opened;
+}
+
+FileStatus status_of_opened(int opened, const fs::path& path) {
   FileStatus status{};
-  if (opened.get() < 0 || ::fstat(opened.get(), &status) != 0) throw_file_error(path, errno);
+  if (::fstat(opened, &status) != 0) throw_file_error(path, errno);
   return status;
 }
 
@@ -136,31 +125,35 @@ void make_private_folders(const fs::path& folder) {
 void claim_private_folder(const fs::path& folder) {
   make_private_folders(folder);
   require_own(folder);
-  const Descriptor opened(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  const int opened = open_or_throw(folder, O_RDONLY | O_DIRECTORY);
+  const absl::Cleanup closing = [opened] { ::close(opened); };
   close_to_others(opened, folder, status_of_opened(opened, folder), private_folder_mode);
 }
 
 int open_private_file(const fs::path& file) {
   require_trusted_entry(file);
   // O_EXCL follows no link that was planted since the check.
-  const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (status_of_entry(file) ? 0 : O_EXCL);
-  Descriptor opened(::open(file.c_str(), flags, private_file_mode));
+  const int opened = open_or_throw(file, O_WRONLY | O_CREAT | (status_of_entry(file) ? 0 : O_EXCL));
+  absl::Cleanup closing = [opened] { ::close(opened); };
   const FileStatus status = status_of_opened(opened, file);
   if (S_ISREG(status.st_mode)) {
     close_to_others(opened, file, status, private_file_mode);
-    if (::ftruncate(opened.get(), 0) != 0) throw_file_error(file, errno);
+    if (::ftruncate(opened, 0) != 0) throw_file_error(file, errno);
   }
-  return opened.release();
+  std::move(closing).Cancel();
+  return opened;
 }
 
 void write_private_file(const fs::path& file, std::string_view text) {
-  Descriptor opened(open_private_file(file));
+  const int opened = open_private_file(file);
+  absl::Cleanup closing = [opened] { ::close(opened); };
   while (!text.empty()) {
-    const ssize_t written = ::write(opened.get(), text.data(), text.size());
+    const ssize_t written = ::write(opened, text.data(), text.size());
     if (written < 0 && errno != EINTR) throw_file_error(file, errno);
     if (written > 0) text.remove_prefix(static_cast<std::size_t>(written));
   }
-  if (::close(opened.release()) != 0) throw_file_error(file, errno);
+  std::move(closing).Cancel();
+  if (::close(opened) != 0) throw_file_error(file, errno);
 }
 
 }  // namespace weir::inline base

@@ -10,7 +10,7 @@
 
 namespace weir::inline base {
 
-// Its text names the path and the cause.
+// The message names the path and the cause.
 class FileError : public Error {
  public:
   using Error::Error;
@@ -18,12 +18,14 @@ class FileError : public Error {
 
 // Refuses what belongs to another user. It changes nothing, and `path` need not exist.
 void require_own(const std::filesystem::path& path);
-// Closes what exists to other users, if it is this user's. It follows no link, and never throws.
+// Removes other users' permissions from a path that this user owns. It follows no link, and never
+// throws.
 void make_private(const std::filesystem::path& path);
 
-// Makes those of `folder` and its parents that are missing, and leaves the others as they are.
+// Creates `folder` and its missing parents. Existing folders keep their permissions.
 void make_private_folders(const std::filesystem::path& folder);
-// The same, but `folder` must be this user's, and becomes private also if it exists.
+// Like make_private_folders(), but an existing `folder` must be this user's, and is made private
+// too.
 void claim_private_folder(const std::filesystem::path& folder);
 
 // Makes or empties the file, and gives a descriptor to write to. A device or a pipe stays as it is.

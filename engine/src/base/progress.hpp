@@ -8,7 +8,7 @@
 
 namespace weir::inline base {
 
-// What one step of a state machine came to, from least to most.
+// The result of one step of a state machine, from least progress to most.
 enum class Progress : std::uint8_t {
   // Nothing to do until a record arrives, the group changes, or a deadline comes.
   idle,

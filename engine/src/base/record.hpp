@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <optional>
 #include <span>
-#include <string>
 
 #include "weir/topic_partition.hpp"
 #include "weir/types.hpp"
@@ -21,7 +20,7 @@ struct RecordView {
   std::span<const Header> headers;
   // Set on records that were read; ignored on those that are sent.
   Offset offset = -1;
-  // Of the leader that appended it.
+  // The epoch of the partition leader that appended the record.
   std::int32_t leader_epoch = -1;
 };
 

@@ -1,9 +1,11 @@
 #include "weir/detail/redaction.hpp"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "base/names.hpp"
 #include "base/numbers.hpp"
 
 namespace weir::detail {
@@ -38,17 +40,12 @@ std::string json_cause(int id, std::string_view text) {
 std::string_view shown_field_name(std::string_view name) {
   constexpr std::size_t longest = 48;
   constexpr std::ptrdiff_t most_digits = 2;
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  const auto is_letter = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
-  };
-  const std::ptrdiff_t digits = std::ranges::count_if(name, is_digit);
-  const bool is_identifier = !name.empty() && is_letter(name.front()) &&
-                             std::ranges::count_if(name, is_letter) + digits == std::ssize(name);
-  return is_identifier && name.size() <= longest && digits <= most_digits ? name : "*";
+  const std::ptrdiff_t digits = std::ranges::count_if(name, absl::ascii_isdigit);
+  return is_identifier(name) && name.size() <= longest && digits <= most_digits ? name : "*";
 }
 
-// It goes by the text, since a user's exception may have taken the library's text into its own.
+// This looks at the text and not the type, since a user's exception may include the library's
+// message.
 std::string without_quoted_input(std::string_view message) {
   // As in "[json.exception.parse_error.101] ".
   const std::size_t end = message.find("] ", message.find("[json.exception."));

@@ -1,21 +1,13 @@
 #include "base/status.hpp"
 
+#include <array>
+
 namespace weir::inline base {
 
 std::string_view to_string(Outcome outcome) {
-  switch (outcome) {
-    case Outcome::ok:
-      return "ok";
-    case Outcome::retry:
-      return "retry";
-    case Outcome::abortable:
-      return "abortable";
-    case Outcome::fenced:
-      return "fenced";
-    case Outcome::refused:
-      return "refused";
-  }
-  return "unknown";
+  constexpr auto names =
+      std::to_array<std::string_view>({"ok", "retry", "abortable", "fenced", "refused"});
+  return names.at(static_cast<std::size_t>(outcome));
 }
 
 }  // namespace weir::inline base

@@ -13,7 +13,7 @@ enum class Outcome : std::uint8_t {
   retry,
   // The work since the last commit is lost. Call abort(); the producer is then usable again.
   abortable,
-  // This producer is dead, and its last transaction may have ended either way. Make a new one.
+  // The producer is fenced, and its last transaction may have committed or aborted. Make a new one.
   fenced,
   // No repeat can help (authorization, an oversized record, a bad setting). Stop and say why.
   refused,

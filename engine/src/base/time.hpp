@@ -10,7 +10,7 @@ namespace weir::inline base {
 
 constexpr Timestamp never = std::numeric_limits<Timestamp>::max();
 
-// For a duration that is not negative. Stops at `never`.
+// `time` plus a duration that is not negative, capped at `never`.
 constexpr Timestamp after(Timestamp time, Duration duration) {
   return std::max<Timestamp>(time, 0) > never - duration.count() ? never : time + duration.count();
 }

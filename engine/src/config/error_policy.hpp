@@ -7,7 +7,8 @@ namespace weir::config {
 
 enum class OnError : std::uint8_t { fail, skip, dead_letter };
 
-// What becomes of a record that fails. It decides results, as the topology does.
+// The exception handlers: what happens to a record that fails. Results depend on them, as on the
+// topology.
 struct ErrorPolicy {
   OnError deserialization = OnError::fail;
   OnError processing = OnError::fail;

@@ -7,7 +7,8 @@
 namespace weir::config {
 namespace {
 
-// Under these, Config takes any name. Every other name is one of Weir's own settings.
+// Config accepts any name with one of these prefixes. Every other name is one of Weir's own
+// settings.
 constexpr auto open_prefixes = std::to_array<std::string_view>(
     {"admin.", "consumer.", "producer.", "sasl.", "ssl.", "topic."});
 

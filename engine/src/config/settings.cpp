@@ -1,5 +1,6 @@
 #include "config/settings.hpp"
 
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -9,7 +10,6 @@
 #include <string_view>
 #include <vector>
 
-#include <sstream>
 #include "base/address.hpp"
 #include "base/names.hpp"
 #include "base/numbers.hpp"
@@ -24,12 +24,12 @@ namespace {
 constexpr std::int64_t int32_max = std::numeric_limits<std::int32_t>::max();
 // A broker's default transaction.max.timeout.ms.
 constexpr Duration longest_transaction{900'000};
-// Under at-least-once.
+// The longest that an output waits for its commit under at-least-once.
 constexpr Duration longest_output_delay{100};
 
 struct Value {
   const std::string& name;
-  // As it was written, and so with no secret from the environment.
+  // The value before ${env:NAME} is expanded, so that an error can quote it without a secret.
   const std::string& given;
   std::string text = with_environment(name, given);
 
@@ -76,13 +76,13 @@ struct Value {
   }
 };
 
-// Settings, and those of them whose defaults depend on others.
+// Settings, plus the given values of those whose defaults depend on other settings.
 struct Draft : Settings {
   std::optional<Duration> given_transaction_timeout;
   std::optional<Duration> given_shutdown_timeout;
   std::optional<Duration> given_query_lease;
   Duration topic_retention{0};
-  // The handlers that were given as a Java class that carries on.
+  // The handlers that were given as a Java LogAndContinue class.
   std::vector<OnError ErrorPolicy::*> continuing;
 };
 
@@ -145,10 +145,9 @@ void set_additional_retention(Draft& draft, const Value& value) {
 }
 
 void set_accepted_losses(Draft& draft, const Value& value) {
-  std::string names = value.text;
-  std::ranges::replace(names, ',', ' ');
-  std::istringstream words(names);
-  for (std::string name; words >> name;) {
+  const std::vector<std::string> names =
+      absl::StrSplit(value.text, absl::ByAnyChar(", \t\n\v\f\r"), absl::SkipEmpty());
+  for (const std::string& name : names) {
     if (!why_not_a_topic_name(name).empty())
       value.reject("it must be names of stores or repartition topics, with commas between them");
     draft.accepted_losses.insert(name);
@@ -255,7 +254,8 @@ constexpr auto rules = std::to_array<Rule>({
     {"compression.type", to_producer},
 });
 
-// As in Kafka Streams, a client's prefix goes before none, and a new name before an old one.
+// As in Kafka Streams, a name with a client's prefix overrides one without, and a new name an old
+// one.
 constexpr auto synonyms = std::to_array<std::array<std::string_view, 2>>({
     {"statestore.cache.max.bytes", "cache.max.bytes.buffering"},
     {"deserialization.exception.handler", "default.deserialization.exception.handler"},
@@ -319,7 +319,8 @@ void require_heartbeats_within_session(const Draft& draft) {
                                 given->second, draft.session_timeout.count()));
 }
 
-// As in Kafka Streams, a handler that carries on also writes to the topic, if there is one.
+// As in Kafka Streams, a LogAndContinue handler also writes to the dead-letter topic, if there is
+// one.
 void settle_dead_letters(Draft& draft) {
   ErrorPolicy& errors = draft.errors;
   const bool has_topic = !errors.dead_letter_topic.empty();

@@ -38,9 +38,10 @@ struct Settings {
   std::string state_dir;
   bool exactly_once = true;
   ErrorPolicy errors;
-  // A worker that fails or hangs gives up its work, and the instance goes on.
+  // A worker that fails or hangs is replaced, and the instance keeps running.
   bool replaces_workers = false;
-  // Unless it is set, a new input is read from its start, and a gap in one stops the instance.
+  // If this is not set, a new input is read from its start, and a gap in an input stops the
+  // instance.
   std::optional<OffsetReset> offset_reset;
   // accept.state.loss: stores and repartition topics, by the topology's names for them.
   std::set<std::string> accepted_losses;
@@ -93,19 +94,19 @@ struct Settings {
   static Settings from(const Config& config);
 };
 
-// The config need not be complete, for these two.
+// Unlike Settings::from(), these two take a config with no application.id.
 bool is_exactly_once(const Config& config);
 ErrorPolicy error_policy_of(Config config);
 
 // Throws ConfigError unless `name` is known and `value` suits it.
 void check_property(const std::string& name, const std::string& value);
 
-// All names of the setting that `name` is one of, each going before the next; or none.
+// All names of the setting, from the highest precedence to the lowest. Empty if it has only one.
 std::span<const std::string_view> synonyms_of(std::string_view name);
 
 using PropertyList = std::vector<std::pair<std::string, std::string>>;
 // Sets properties that come from one place, such as a file. They override what `config` has under
-// any name, and among themselves the name that goes first counts.
+// any synonym. Between synonyms in the list, the name with the higher precedence wins.
 void override_with(Config& config, const PropertyList& properties);
 
 }  // namespace weir::config

@@ -1,4 +1,4 @@
-// Property values that stand for others.
+// Property values that need expanding or parsing.
 #pragma once
 
 #include <optional>

@@ -16,7 +16,7 @@
 
 namespace weir::metrics {
 
-// One thread at a time writes it, so adding needs no locked instruction.
+// A counter that only one thread at a time writes, so adding needs no locked instruction.
 class Count {
  public:
   void add(std::int64_t amount = 1) { set(get() + amount); }
@@ -70,14 +70,14 @@ struct StoreMetrics {
   // As the active task, and as a standby.
   std::array<Count, 2> restored;
   Count left_to_restore;
-  // Of a suppress buffer.
+  // Only for a suppress buffer.
   Count held_records;
   Count held_bytes;
-  // Of the records that reach a store of windows.
+  // How late the records were that reached a window store.
   Durations lateness;
 };
 
-// One task's, over all the times that this instance has had it.
+// One task's metrics. They add up over all the times that this instance has had the task.
 struct TaskMetrics {
   explicit TaskMetrics(const Graph& graph)
       : nodes(graph.nodes.size()), stores(graph.stores.size()) {}

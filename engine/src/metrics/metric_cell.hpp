@@ -9,7 +9,7 @@
 
 struct weir::detail::MetricCell {
   std::atomic<double> value = 0;
-  // Of a histogram.
+  // Only for a histogram.
   std::vector<double> bounds;
   std::vector<std::atomic<std::uint64_t>> counts;
 };

@@ -5,6 +5,7 @@
 #include <limits>
 #include <mutex>
 
+#include "base/names.hpp"
 #include "metrics/metric_cell.hpp"
 #include "weir/errors.hpp"
 
@@ -31,13 +32,7 @@ Families& families() {
 }
 
 void require_name(const std::string& name, std::string_view what) {
-  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
-  const auto is_allowed = [&](char c) {
-    return is_digit(c) || c == '_' || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-  };
-  if (!name.empty() && !is_digit(name.front()) && !name.starts_with("__") &&
-      std::ranges::all_of(name, is_allowed))
-    return;
+  if (is_identifier(name) && !name.starts_with("__")) return;
   throw Error(fmt::format(
       "'{}' cannot name a {}: use letters, digits and '_', and begin with a letter", name, what));
 }
@@ -77,7 +72,8 @@ detail::MetricCell* cell_for(Metric::Kind kind, const std::string& name, const s
 
 }  // namespace
 
-void reserve_metric_name(Metric::Kind kind, const std::string& name, const std::string& help) {
+void metrics::reserve_metric_name(Metric::Kind kind, const std::string& name,
+                                  const std::string& help) {
   const std::scoped_lock lock(families().mutex);
   family_for(kind, name, help, {});
 }

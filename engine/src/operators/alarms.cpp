@@ -23,9 +23,9 @@ std::optional<Timestamp> Punctuator::due() {
   return next == never ? std::nullopt : std::optional(next);
 }
 
-void Punctuator::fire(Timestamp now, Occasion& in_hand) {
+void Punctuator::fire(Timestamp now, Current& current) {
   last_ = std::max(last_, now);
-  in_hand = {now};
+  current = {now};
   callback_(now);
 }
 
@@ -41,11 +41,11 @@ KeyTimers::KeyTimers(TimeDomain domain, bool after_backlog, state::TimerStore& s
       keys_are_records_keys_(keys_are_records_keys),
       callback_(std::move(callback)),
       key_(store.spec().key),
-      ringing_key_(store.spec().key) {}
+      firing_key_(store.spec().key) {}
 
 std::optional<Timestamp> KeyTimers::due() { return store_.first_due(); }
 
-void KeyTimers::fire(Timestamp /*now*/, Occasion& in_hand) {
+void KeyTimers::fire(Timestamp /*now*/, Current& current) {
   const std::optional<state::TimeIndex::Entry> timer = store_.first();
   if (!timer) return;
   constexpr int most_repeats = 100'000;
@@ -54,10 +54,10 @@ void KeyTimers::fire(Timestamp /*now*/, Occasion& in_hand) {
         fmt::format("the timer for {} keeps being set to no later time, so it would fire for ever",
                     timer->time));
   }
-  // First, so that a timer that fails and is skipped is gone.
+  // Removed before the callback, so that a timer that fails and is skipped is gone.
   store_.set(timer->key, std::nullopt, timer->time);
-  const void* key = ringing_key_.decode(timer->key);
-  in_hand = {timer->time, keys_are_records_keys_ ? key : nullptr};
+  const void* key = firing_key_.decode(timer->key);
+  current = {timer->time, keys_are_records_keys_ ? key : nullptr};
   const auto count_repeat = [&] {
     repeats_ = store_.due(timer->key).value_or(never) <= timer->time ? repeats_ + 1 : 0;
   };

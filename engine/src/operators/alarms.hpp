@@ -1,4 +1,4 @@
-// What a processor has asked to be called for as time passes.
+// Alarms: the punctuations and timers that call a processor as time passes.
 #pragma once
 
 #include <functional>
@@ -12,9 +12,9 @@ namespace weir::operators {
 
 class Alarm {
  public:
-  // What the node is to have in hand during a callback.
-  struct Occasion {
-    // None in init().
+  // The timestamp and key of the record or alarm that a processor is handling.
+  struct Current {
+    // no_timestamp in init().
     Timestamp timestamp = no_timestamp;
     const void* key = nullptr;
   };
@@ -27,10 +27,10 @@ class Alarm {
   TimeDomain domain() const { return domain_; }
   virtual bool is_timer() const { return false; }
   virtual bool waits_for_backlog() const { return false; }
-  // Nothing if it is not set.
+  // Nothing if the alarm is not set.
   virtual std::optional<Timestamp> due() = 0;
-  // Sets `in_hand`, and calls back once, whether it is due or not.
-  virtual void fire(Timestamp now, Occasion& in_hand) = 0;
+  // Sets `current` and calls back once, whether or not the alarm is due.
+  virtual void fire(Timestamp now, Current& current) = 0;
 
  private:
   TimeDomain domain_;
@@ -38,13 +38,13 @@ class Alarm {
 
 class Punctuator final : public Alarm {
  public:
-  // Intervals count from `origin`. `last` keeps when it last fired, or -1; if it is null, that
-  // counts as having been at the origin.
+  // Intervals count from `origin`. `last` stores when the punctuation last fired, or -1. If it is
+  // null, the punctuation acts as if it had fired at the origin.
   Punctuator(TimeDomain domain, Duration interval, Timestamp origin, Timestamp* last,
              std::function<void(Timestamp)> callback);
 
   std::optional<Timestamp> due() override;
-  void fire(Timestamp now, Occasion& in_hand) override;
+  void fire(Timestamp now, Current& current) override;
   void cancel();
 
  private:
@@ -57,7 +57,7 @@ class Punctuator final : public Alarm {
 
 class KeyTimers final : public Alarm, public detail::TimerAccess {
  public:
-  // `now` is the timestamp of the record in hand.
+  // `now` is the timestamp of the current record.
   KeyTimers(TimeDomain domain, bool after_backlog, state::TimerStore& store, const Timestamp& now,
             bool keys_are_records_keys,
             std::function<void(const void* key, Timestamp due)> callback);
@@ -65,7 +65,7 @@ class KeyTimers final : public Alarm, public detail::TimerAccess {
   bool is_timer() const override { return true; }
   bool waits_for_backlog() const override { return after_backlog_; }
   std::optional<Timestamp> due() override;
-  void fire(Timestamp now, Occasion& in_hand) override;
+  void fire(Timestamp now, Current& current) override;
 
   void set(const void* key, std::optional<Timestamp> due) override;
   std::optional<Timestamp> due(const void* key) override;
@@ -78,7 +78,7 @@ class KeyTimers final : public Alarm, public detail::TimerAccess {
   bool keys_are_records_keys_;
   std::function<void(const void*, Timestamp)> callback_;
   Coder key_;
-  Coder ringing_key_;
+  Coder firing_key_;
   // How many timers in a row have set themselves again to no later time.
   int repeats_ = 0;
 };

@@ -16,7 +16,7 @@ namespace {
 // Kafka Streams' names.
 constexpr std::string_view header_prefix = "__streams.errors.";
 
-Headers cause_in_headers(const Origin& origin, std::string_view node, const EffectFault& fault,
+Headers cause_in_headers(const Origin& origin, std::string_view node, const CaughtError& fault,
                          std::size_t longest) {
   Headers headers;
   const auto add = [&](std::string_view name, std::string_view value) {
@@ -44,7 +44,7 @@ Header truncation_header(const LetterParts& parts) {
 }
 
 // Makes the key, the headers and the value take no more than `room`, and gives those that it cut.
-// No part is left in its place shortened, where it could pass for a whole one.
+// A part is never left truncated in its place, where it could pass for a whole one.
 LetterParts cut_to_fit(Record& letter, std::size_t room) {
   LetterParts cut;
   const auto take = [&room](std::size_t size) {
@@ -76,16 +76,17 @@ LetterParts cut_to_fit(Record& letter, std::size_t room) {
 
 }  // namespace
 
-EffectFault EffectFault::of(const std::exception& error) {
+CaughtError CaughtError::of(const std::exception& error) {
   return {name_of(typeid(error)), detail::without_quoted_input(error.what())};
 }
 
 Record dead_letter(const RecordView* input, const Origin& origin, std::string_view node,
-                   const EffectFault& fault, std::size_t max_bytes) {
+                   const CaughtError& fault, std::size_t max_bytes) {
   const std::size_t longest = max_bytes / 10;
   const Headers cause = cause_in_headers(origin, node, fault, longest);
   Record letter = input != nullptr ? Record::copy_of(*input) : Record();
-  // The wall clock's, since retention could take an old record before anyone has seen it.
+  // It gets the wall clock's time, since retention could delete an old record before anyone has
+  // seen it.
   letter.timestamp = no_timestamp;
   std::erase_if(letter.headers,
                 [](const Header& header) { return header.name.starts_with(header_prefix); });

@@ -11,16 +11,16 @@
 namespace weir::operators {
 
 // What is kept of an exception.
-struct EffectFault {
+struct CaughtError {
   std::string type;
   std::string message;
 
-  static EffectFault of(const std::exception& error);
+  static CaughtError of(const std::exception& error);
 };
 
-// `input` is null if the record at `origin` is no longer at hand. What does not fit into
+// `input` is null if the record at `origin` is no longer available. What does not fit into
 // `max_bytes` is left out, and a header names the parts that are not whole.
 Record dead_letter(const RecordView* input, const Origin& origin, std::string_view node,
-                   const EffectFault& fault, std::size_t max_bytes);
+                   const CaughtError& fault, std::size_t max_bytes);
 
 }  // namespace weir::operators

@@ -27,7 +27,8 @@ class TableFilter final : public Operator {
     Message filtered = message;
     filtered.value = kept(message.key, message.value);
     filtered.old_value = with_old ? kept(message.key, message.old_value) : nullptr;
-    // Only the old value can show that a delete is no news. Among versions, its time is news too.
+    // Only the old value can show that a delete changes nothing. In a versioned table even such a
+    // delete matters, for its timestamp.
     if (with_old && !versioned_input_ && filtered.value == nullptr && filtered.old_value == nullptr)
       return;
     forward(filtered);

@@ -2,9 +2,18 @@
 #pragma once
 
 #include "topology/graph.hpp"
-#include "weir/detail/flow.hpp"
+#include "weir/detail/processing.hpp"
 
 namespace weir::operators {
+
+// A factory that constructs an `Op` from its context and `args`. The operator may keep references
+// to the arguments, since the factory lives as long as the graph.
+template <class Op, class... Args>
+OperatorFactory factory_of(Args... args) {
+  return [... args = std::move(args)](const OperatorContext& context) {
+    return std::make_unique<Op>(context, args...);
+  };
+}
 
 OperatorFactory source_operator();
 OperatorFactory sink_operator();
@@ -13,7 +22,7 @@ OperatorFactory repartition_filter_operator();
 OperatorFactory transform_operator(detail::Transform transform);
 OperatorFactory pass_operator();
 OperatorFactory split_operator();
-OperatorFactory to_stream_operator();
+OperatorFactory processor_operator(detail::Processing processing);
 
 OperatorFactory aggregate_operator(detail::Compute aggregator, detail::Initialize initializer);
 
@@ -44,7 +53,7 @@ OperatorFactory table_aggregate_operator(detail::Compute adder, detail::Compute 
 
 // Gives each final result of `windows` its new key, and its window's last millisecond as its time.
 OperatorFactory window_grouping_operator(detail::WindowGrouping grouping,
-                                         const TimeWindows& windows);
+                                         const WindowSpec& windows);
 
 // With a grace period, the node's store is its buffer.
 OperatorFactory stream_table_join_operator(detail::Joining joining, std::optional<Duration> grace);
@@ -64,8 +73,8 @@ struct StreamJoin {
   bool right_alone = false;
 };
 OperatorFactory join_window_operator();
-OperatorFactory stream_join_operator(std::shared_ptr<const StreamJoin> join, bool left);
-OperatorFactory stream_join_merge_operator(std::shared_ptr<const StreamJoin> join);
+OperatorFactory stream_join_operator(StreamJoin join, bool left);
+OperatorFactory stream_join_merge_operator(StreamJoin join);
 
 // A table-table join, as the updates of one of its sides see it.
 struct TableJoinSide {

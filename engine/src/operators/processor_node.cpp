@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "operators/operators.hpp"
 #include "operators/store_access.hpp"
 #include "topology/store_definitions.hpp"
 
@@ -16,9 +17,7 @@ constexpr auto only_timers = [](const Alarm& alarm, Timestamp) { return alarm.is
 }  // namespace
 
 OperatorFactory processor_operator(detail::Processing processing) {
-  return [processing = std::move(processing)](const OperatorContext& context) {
-    return std::make_unique<ProcessorNode>(context, processing);
-  };
+  return factory_of<ProcessorNode>(std::move(processing));
 }
 
 void ProcessorNode::start() {
@@ -40,7 +39,7 @@ void ProcessorNode::start() {
 void ProcessorNode::process(const Message& message) {
   // When time jumps, what a node upstream sends for a later time must not overtake these.
   fire_timers(message.timestamp);
-  in_hand_ = {message.timestamp, message.key};
+  current_ = {message.timestamp, message.key};
   origin_ = message.origin;
   try {
     processor_->process(as_record(message));
@@ -77,7 +76,7 @@ void ProcessorNode::fire(std::size_t alarm, Timestamp now) {
   try {
     if (alarm >= alarms_.size())
       throw Runaway("init() did not ask for the same punctuations and timers at each start");
-    alarms_[alarm]->fire(now, in_hand_);
+    alarms_[alarm]->fire(now, current_);
   } catch (...) {
     fail_or_skip({});
   }
@@ -110,14 +109,14 @@ void ProcessorNode::fire_timers(Timestamp time) {
   }
 }
 
-void ProcessorNode::send(const void* key, const void* value, const detail::Forwarding& how) {
+void ProcessorNode::send(const void* key, const void* value, const Forwarded& how) {
   if (context().spec.global) throw Error("a global store's processor cannot forward");
   if (!started_) throw Error("a processor cannot forward in init()");
   Origin origin = origin_ == nullptr ? Origin() : *origin_;
   if (how.headers) origin.headers = *how.headers;
   const Message message{.key = key,
                         .value = value,
-                        .timestamp = how.timestamp.value_or(in_hand_.timestamp),
+                        .timestamp = how.timestamp.value_or(current_.timestamp),
                         .origin = &origin};
   if (message.timestamp < 0)
     throw Error(
@@ -136,12 +135,12 @@ void ProcessorNode::send(const void* key, const void* value, const detail::Forwa
 }
 
 const void* ProcessorNode::current_key() const {
-  if (started_ && origin_ == nullptr && in_hand_.key == nullptr) {
+  if (started_ && origin_ == nullptr && current_.key == nullptr) {
     throw Error(
         "a ValueProcessor can forward only for a record, or for a timer with a key of the "
         "stream's type; a Processor can choose its keys");
   }
-  return in_hand_.key;
+  return current_.key;
 }
 
 StoreId ProcessorNode::find_store(const detail::StoreDefinition& definition) const {
@@ -161,7 +160,7 @@ StoreId ProcessorNode::find_store(const detail::StoreDefinition& definition) con
 detail::StoreAccess& ProcessorNode::store(const detail::StoreDefinition& definition) {
   const StoreId id = find_store(definition);
   std::unique_ptr<detail::StoreAccess>& access = stores_[id];
-  if (!access) access = make_store_access(context(), id, in_hand_.timestamp);
+  if (!access) access = make_store_access(context(), id, current_.timestamp);
   return *access;
 }
 
@@ -192,7 +191,7 @@ detail::TimerAccess& ProcessorNode::timers(const detail::StoreDefinition& defini
   timer_stores_.push_back(id);
   auto timers = std::make_unique<KeyTimers>(
       domain, definition.after_backlog,
-      static_cast<state::TimerStore&>(*context().shared.stores[id]), in_hand_.timestamp,
+      static_cast<state::TimerStore&>(*context().shared.stores[id]), current_.timestamp,
       *definition.key_type == *processing_.key_type, std::move(callback));
   detail::TimerAccess& access = *timers;
   alarms_.push_back(std::move(timers));

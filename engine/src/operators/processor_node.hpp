@@ -12,8 +12,6 @@
 
 namespace weir::operators {
 
-OperatorFactory processor_operator(detail::Processing processing);
-
 // Runs a user's processor.
 class ProcessorNode final : public Operator, private detail::ProcessorHost {
  public:
@@ -29,16 +27,17 @@ class ProcessorNode final : public Operator, private detail::ProcessorHost {
   NodeId id() const { return context().id; }
   void start() override;
 
-  // On the wall clock. The first leaves out the timers that wait for a backlog later than that.
+  // The next alarm on the wall clock, leaving out the timers that still wait for the backlog.
   std::optional<Due> next_free(Timestamp backlog_read_to) const;
+  // The next timer on the wall clock that waits for the backlog.
   std::optional<Due> next_after_backlog() const;
   void fire(std::size_t alarm, Timestamp now);
-  // Rings all that stream time has made due. False if there was none.
+  // Fires every alarm that is due by stream time. False if there was none.
   bool catch_up_with_stream_time();
   bool has_timer_due() const;
-  // Those of them that are due by `time`.
+  // Fires the timers on stream time that are due by `time`.
   void fire_timers(Timestamp time);
-  // How far advances have brought this node. It fires nothing.
+  // Records how far advances have brought this node, and fires nothing.
   void note_advance(Timestamp time) { advanced_to_ = time; }
 
  private:
@@ -46,7 +45,7 @@ class ProcessorNode final : public Operator, private detail::ProcessorHost {
   void on_advance(Timestamp /*time*/) override { catch_up_with_stream_time(); }
   Holding holding() const override;
 
-  void send(const void* key, const void* value, const detail::Forwarding& how) override;
+  void send(const void* key, const void* value, const Forwarded& how) override;
   const void* current_key() const override;
   detail::StoreAccess& store(const detail::StoreDefinition& definition) override;
   detail::TimerAccess& timers(const detail::StoreDefinition& definition, TimeDomain domain,
@@ -76,13 +75,13 @@ class ProcessorNode final : public Operator, private detail::ProcessorHost {
   bool started_ = false;
   Timestamp advanced_to_ = no_timestamp;
   Timestamp last_sent_ = no_timestamp;
-  Alarm::Occasion in_hand_;
-  // Null unless a record is in hand.
+  Alarm::Current current_;
+  // Null unless a record is being processed.
   const Origin* origin_ = nullptr;
   std::map<StoreId, std::unique_ptr<detail::StoreAccess>> stores_;
   std::vector<StoreId> timer_stores_;
   std::vector<std::unique_ptr<Alarm>> alarms_;
-  // Last, so that its destructor still has all the rest.
+  // Declared last, so that the processor's destructor can still use the other members.
   std::unique_ptr<detail::HostedProcessor> processor_;
 };
 

@@ -13,11 +13,12 @@ namespace weir::operators {
 
 // How far a writer has got. Records that are out of order in their input can be older than it says.
 struct Watermark {
-  // Where its next records belong among those of other writers.
+  // Where the writer's next records belong among those of other writers.
   Timestamp time = no_timestamp;
-  // It sends nothing older any more, not even a result that it holds back or has yet to begin.
+  // The writer will send nothing older than this, not even a result that it holds back or has yet
+  // to begin.
   Timestamp complete = no_timestamp;
-  // The same for as long as it gets no more input.
+  // Like `complete`, but true only until the writer gets more input.
   Timestamp held = never;
 
   bool operator==(const Watermark&) const = default;
@@ -26,7 +27,8 @@ struct Watermark {
 struct TimeMarker {
   // The partition of the task that wrote it.
   std::int32_t writer = 0;
-  // It has one of these two. Releases that know no watermarks skip an advance to no time.
+  // A marker has an advance or a watermark. Releases that know no watermarks skip an advance to
+  // no_timestamp.
   Timestamp advance = no_timestamp;
   std::optional<Watermark> watermark;
 

@@ -145,14 +145,10 @@ class TopicChoice final : public Operator {
 
 }  // namespace
 
-OperatorFactory sink_operator() {
-  return [](const OperatorContext& context) { return std::make_unique<Sink>(context); };
-}
+OperatorFactory sink_operator() { return factory_of<Sink>(); }
 
 OperatorFactory topic_choice_operator(detail::ChooseTopic chooser) {
-  return [chooser = std::move(chooser)](const OperatorContext& context) {
-    return std::make_unique<TopicChoice>(context, chooser);
-  };
+  return factory_of<TopicChoice>(std::move(chooser));
 }
 
 }  // namespace weir::operators

@@ -4,8 +4,6 @@
 namespace weir::operators {
 namespace {
 
-// Each operator here refers to the function in its factory, which lives as long as the graph.
-
 // Every stream verb that turns one record into any number of records.
 class StreamTransform final : public Operator, private detail::Emit {
  public:
@@ -43,15 +41,8 @@ class RepartitionFilter final : public Operator {
   }
 };
 
+// Forwards each record as a stream's record, which has no old value.
 class Pass final : public Operator {
- public:
-  using Operator::Operator;
-
- private:
-  void process(const Message& message) override { forward(message); }
-};
-
-class ToStream final : public Operator {
  public:
   using Operator::Operator;
 
@@ -64,12 +55,12 @@ class ToStream final : public Operator {
   }
 };
 
-// The aggregation behind it knows a result's window by the timestamp: it is the first window that
-// contains it.
+// Stamps each result with its window's last millisecond. The next aggregation finds the window
+// again as the first that contains this timestamp.
 class GroupByWindow final : public Operator {
  public:
   GroupByWindow(const OperatorContext& context, const detail::WindowGrouping& grouping,
-                const TimeWindows& windows)
+                const WindowSpec& windows)
       : Operator(context), grouping_(grouping), windows_(windows), key_(grouping.make_slot()) {}
 
  private:
@@ -98,11 +89,11 @@ class GroupByWindow final : public Operator {
   // Ends stop at the largest timestamp. Such a result would be counted in the wrong window.
   bool ends_with_previous(Window window) const {
     const Timestamp previous = window.start - windows_.advance().count();
-    return previous >= 0 && Window::starting_at(previous, windows_.size()).end == window.end;
+    return previous >= 0 && detail::window_at(previous, windows_.size()).end == window.end;
   }
 
   const detail::WindowGrouping& grouping_;
-  const TimeWindows& windows_;
+  const WindowSpec& windows_;
   std::unique_ptr<detail::Slot> key_;
 };
 
@@ -124,34 +115,17 @@ class Split final : public Operator {
 
 }  // namespace
 
+OperatorFactory repartition_filter_operator() { return factory_of<RepartitionFilter>(); }
+OperatorFactory pass_operator() { return factory_of<Pass>(); }
+OperatorFactory split_operator() { return factory_of<Split>(); }
+
 OperatorFactory transform_operator(detail::Transform transform) {
-  return [transform = std::move(transform)](const OperatorContext& context) {
-    return std::make_unique<StreamTransform>(context, transform);
-  };
-}
-
-OperatorFactory repartition_filter_operator() {
-  return
-      [](const OperatorContext& context) { return std::make_unique<RepartitionFilter>(context); };
-}
-
-OperatorFactory pass_operator() {
-  return [](const OperatorContext& context) { return std::make_unique<Pass>(context); };
-}
-
-OperatorFactory to_stream_operator() {
-  return [](const OperatorContext& context) { return std::make_unique<ToStream>(context); };
+  return factory_of<StreamTransform>(std::move(transform));
 }
 
 OperatorFactory window_grouping_operator(detail::WindowGrouping grouping,
-                                         const TimeWindows& windows) {
-  return [grouping = std::move(grouping), windows](const OperatorContext& context) {
-    return std::make_unique<GroupByWindow>(context, grouping, windows);
-  };
-}
-
-OperatorFactory split_operator() {
-  return [](const OperatorContext& context) { return std::make_unique<Split>(context); };
+                                         const WindowSpec& windows) {
+  return factory_of<GroupByWindow>(std::move(grouping), windows);
 }
 
 }  // namespace weir::operators

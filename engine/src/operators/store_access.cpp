@@ -64,7 +64,7 @@ class OwnAccess final : public Access {
     }
     const bool in_init = now_ == no_timestamp;
     const Timestamp time = timestamp.value_or(in_init ? window.start : now_);
-    if (rows_.standing(row_key, time) == state::RowStore::Standing::expired) {
+    if (rows_.status_of_write(row_key, time) == state::RowStore::WriteStatus::expired) {
       // A window that has expired is as good as erased.
       if (!in_init && (value != nullptr || !spec().windows)) context_.drop(DropReason::expired);
       return false;

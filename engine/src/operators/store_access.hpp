@@ -8,8 +8,8 @@
 
 namespace weir::operators {
 
-// The node's way to a store of its task or, if it is not that store's processor, a global one.
-// `now` is the timestamp of the record in hand, or -1 in init().
+// Gives a processor node access to a store of its task, or to a global store. `now` refers to the
+// current record's timestamp, which is -1 in init().
 std::unique_ptr<detail::StoreAccess> make_store_access(const OperatorContext& context,
                                                        StoreId store, const Timestamp& now);
 

@@ -34,7 +34,8 @@ std::optional<state::Row> StoredTable::look_up(BytesView row_key, Lookup how) co
   if (by_version || task.input == nullptr || order.is_behind_holder(task.input_source) ||
       !order.keeps_past_for(rows_.id(), task.input_source))
     return rows_.get_as_of(row_key, how.as_of);
-  // In a merge, a record that is behind a later one of its input has its turn after that.
+  // When inputs are merged, an out-of-order record is processed at its partition's time, not at its
+  // own.
   const Timestamp turn = order.is_in_order(task.input_source) ? task.input_time : no_timestamp;
   return rows_.get_rewound(row_key, std::max(turn, how.record_time));
 }
@@ -64,23 +65,23 @@ void StoredTable::write(BytesView row_key, Message update) {
     rows_.put(row_key, value, update.timestamp, *update.origin);
     return;
   }
-  const auto standing = rows_.spec().kind == StoreKind::versioned
-                            ? rows_.standing(row_key, update.timestamp)
-                            : state::RowStore::Standing::latest;
+  const auto status = rows_.spec().kind == StoreKind::versioned
+                          ? rows_.status_of_write(row_key, update.timestamp)
+                          : state::RowStore::WriteStatus::latest;
   if (update.key == nullptr) update.key = key_.decode(row_key);
   watchers_.before_update(row_key, update.timestamp, *update.origin);
   rows_.put(row_key, value, update.timestamp, *update.origin);
-  if (standing == state::RowStore::Standing::expired) {
+  if (status == state::RowStore::WriteStatus::expired) {
     drop(DropReason::expired);
   } else {
-    update.outdated = standing == state::RowStore::Standing::outdated;
+    update.outdated = status == state::RowStore::WriteStatus::outdated;
     publish(row_key, update);
   }
   watchers_.after_update(*update.origin);
 }
 
 void StoredTable::forward_flushed(const state::RecordCache::Entry& update) {
-  // Deleting a key that nobody downstream has heard of is no news.
+  // The delete of a key that was never forwarded need not be forwarded either.
   if (!update.value && !rows_.get_flushed_even_expired(update.key)) return;
   if (rows_.is_private(update.key)) {
     rows_.write_flushed(update);

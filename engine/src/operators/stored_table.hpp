@@ -25,7 +25,7 @@ class StoredTable : public Operator {
     const std::optional<state::Row> row = rows_.get(row_key);
     fold_from(row ? std::optional(row->value) : std::nullopt, row_key, row, message, change);
   }
-  // The same, but the slot has `seed`, whatever the row's value is.
+  // Like fold(), but the slot starts with `seed`, whatever the row's value is.
   template <class Change>
   void fold_afresh(BytesView row_key, const Message& message, std::optional<BytesView> seed,
                    const Change& change) {

@@ -40,7 +40,7 @@ class StreamTime {
 };
 
 // The least timestamp that the result of a window can have, if that is not closed at `stream_time`.
-inline Timestamp first_open_timestamp(const TimeWindows& windows, Timestamp stream_time) {
+inline Timestamp first_open_timestamp(const WindowSpec& windows, Timestamp stream_time) {
   const Timestamp first_end =
       after(std::max(windows.last_closed_end(std::max<Timestamp>(stream_time, 0)), no_timestamp),
             Duration(1));

@@ -18,7 +18,7 @@ void require_writable(const Layout& layout, const WriteRules& rules, Outside& ou
   }
   const bool surely_in_bounds =
       timestamp <= after(rules.as_of, limits.max_ahead) && limits.max_behind == Duration::max();
-  // One with no timestamp gets the wall clock's.
+  // A record with no timestamp gets the wall clock's.
   if (surely_in_bounds || timestamp < 0) return;
   const Timestamp now = outside.wall_clock();
   const bool ahead = timestamp > after(now, limits.max_ahead);

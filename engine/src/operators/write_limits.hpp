@@ -1,5 +1,5 @@
-// Finds the records that brokers would refuse while the node that made them still has its input in
-// hand. When a broker's own answer comes, the task has long moved on.
+// Finds the records that brokers would refuse while their input record is still being processed. A
+// broker's own answer comes too late to tell which input caused it.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,7 @@
 
 namespace weir::operators {
 
-// It goes to the production exception handler, whichever node throws it.
+// This error goes to the production exception handler, whichever node throws it.
 class UnwritableRecord : public Error {
  public:
   using Error::Error;

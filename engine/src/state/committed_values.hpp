@@ -27,7 +27,8 @@ struct OffsetMetadata {
   static std::optional<OffsetMetadata> decode(std::string_view text);
 };
 
-// Has a release stop that would take the offset for all there is to know, and so repeat records.
+// Raises the metadata's format, so that an older release stops. It would resume from the offset
+// alone, and repeat records.
 void require_reader_of_waiting_records(OffsetMetadata& metadata);
 
 // Eight characters that stand for a name in the metadata, where room is short.
@@ -43,8 +44,8 @@ class CommittedValues {
 
   // The value that goes by `name`; -1 until it is set. The reference stays valid.
   std::int64_t& value(std::string_view name);
-  // The same for a stream time, which starts from the partitions' when Kafka Streams committed
-  // last.
+  // Like value(), for a stream time. If Kafka Streams made the last commit, it starts from the
+  // partition time.
   Timestamp& clock(std::string_view name);
 
   std::size_t size() const { return entries_.size(); }

@@ -30,7 +30,7 @@ class LocalStore::Scan {
   Scan(const LocalStore& store, BytesView from, bool with_disk, const Visit& visit)
       : store_(store), with_disk_(with_disk), visit_(visit), gap_from_(from) {}
 
-  // False once the visitor has had enough.
+  // False once the visitor has returned false.
   bool read(BytesView from, std::optional<BytesView> to) {
     if (to && from >= *to) return true;
     const PendingWrites& writes = store_.pending_;

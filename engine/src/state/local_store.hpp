@@ -28,19 +28,19 @@ class LocalStore {
   // In key order, with the writes in memory.
   void for_each(const std::function<void(BytesView key, BytesView value)>& visit) const;
 
-  // The same from `from` up to, but not including, `to`, for as long as `visit` returns true.
-  // It must not write.
+  // Like for_each(), from `from` up to, but not including, `to`, for as long as `visit` returns
+  // true. `visit` must not write.
   void scan(BytesView from, std::optional<BytesView> to, const Visit& visit) const {
     scan(from, to, true, visit);
   }
-  // The same for a range in which the database is known to have nothing.
+  // Like scan(), for a range in which the database is known to have nothing.
   void scan_pending(BytesView from, BytesView to, const Visit& visit) const {
     scan(from, to, false, visit);
   }
 
   std::size_t pending_bytes() const { return pending_.bytes(); }
   void drain_into(WriteBatch& batch) { pending_.drain_into(batch); }
-  // Of a write that was drained.
+  // The store's own key in a write that was drained.
   BytesView key_in(const Mutation& write) const {
     return BytesView(write.key).substr(prefix_.size());
   }

@@ -16,8 +16,8 @@ struct Row {
 // A table's rows, each with a timestamp, behind a record cache.
 class RowStore : public StateStore {
  public:
-  // What a write would be to its key.
-  enum class Standing : std::uint8_t { latest, outdated, expired };
+  // How a write's timestamp compares with what the store has for its key.
+  enum class WriteStatus : std::uint8_t { latest, outdated, expired };
 
   explicit RowStore(const StoreContext& context);
 
@@ -35,10 +35,10 @@ class RowStore : public StateStore {
     return expired(key) ? std::nullopt : get_even_expired(key);
   }
   std::optional<Row> get_even_expired(BytesView key);
-  // As if the cache were not there.
+  // Reads the row behind the cache.
   std::optional<Row> get_flushed(BytesView key) { return expired(key) ? std::nullopt : read(key); }
   std::optional<Row> get_flushed_even_expired(BytesView key) { return read(key); }
-  // Only a versioned store knows the past.
+  // A store without versions ignores the time.
   virtual std::optional<Row> get_as_of(BytesView key, Timestamp /*time*/) { return get(key); }
   // The latest row, leaving out the writes that are ahead of both `time` and the time limit.
   virtual std::optional<Row> get_rewound(BytesView key, Timestamp /*time*/) { return get(key); }
@@ -50,10 +50,10 @@ class RowStore : public StateStore {
 
   // A row that its operator keeps for itself. It is no part of the table.
   virtual bool is_private(BytesView /*key*/) const { return false; }
-  virtual Standing standing(BytesView key, Timestamp /*timestamp*/) {
-    return expired(key) ? Standing::expired : Standing::latest;
+  virtual WriteStatus status_of_write(BytesView key, Timestamp /*timestamp*/) {
+    return expired(key) ? WriteStatus::expired : WriteStatus::latest;
   }
-  // Unless cached(), it takes effect at once, and no listener hears of it.
+  // Unless cached(), the write takes effect at once, and the flush listener is not called.
   void put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
            const Origin& origin);
 
@@ -86,7 +86,7 @@ class RowStore : public StateStore {
   // Called for each write that leaves the cache.
   virtual void write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                      std::span<const Header> headers);
-  // Called for each of those, and for each that is restored.
+  // Called for each write that leaves the cache, and for each that is restored.
   virtual void write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp);
 
   const RecordCache& cache() const { return cache_; }

@@ -105,17 +105,17 @@ json lint_of(const format::Scenario& scenario) {
   const Topology topology = scenario.topology();
   json found = json::array();
   for (const Lint& each :
-       lint(topology.graph(), scenario.config, scenario.checks.waive_key_ownership))
+       lint(graph_of(topology), scenario.config, scenario.checks.waive_key_ownership))
     found.push_back({{"rule", each.rule}, {"name", each.name}, {"message", each.message}});
   return found;
 }
 
 json description_of(const format::Scenario& scenario, Partitions partitions) {
   const Topology topology = scenario.topology();
-  json described = to_json(topology.graph());
+  json described = to_json(graph_of(topology));
   described["lint"] = lint_of(scenario);
   if (partitions == Partitions::known)
-    described["partitions"] = partitions_of(scenario, topology.graph());
+    described["partitions"] = partitions_of(scenario, graph_of(topology));
   const auto& properties = scenario.config.properties();
   if (const auto id = properties.find("application.id"); id != properties.end())
     described["application_id"] = id->second;

@@ -32,10 +32,10 @@ nlohmann::json parse_line_json(std::string_view text);
 
 // For a record's bytes: plain JSON, where the last of two equal fields wins. Throws SerdeError.
 nlohmann::json parse_record_json(std::string_view text);
-// The same, but such a number becomes the nearest double.
+// Like parse_record_json(), but a number that must be rounded becomes the nearest double.
 nlohmann::json parse_rounding(std::string_view text);
-// For editing a record: such a number becomes a binary value, which only text_keeping_digits()
-// writes back.
+// For editing a record. A number that must be rounded is kept as a binary value, which only
+// text_keeping_digits() writes back.
 nlohmann::json parse_keeping_digits(std::string_view text);
 std::string text_keeping_digits(const nlohmann::json& value);
 

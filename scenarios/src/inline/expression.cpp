@@ -1,10 +1,9 @@
 #include "inline/expression.hpp"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <limits>
 #include <nlohmann/json.hpp>
@@ -24,10 +23,6 @@ using nlohmann::json;
       fmt::format("a value has grown past the limit of {} MiB in memory{}",
                   document::size_limits().computed_bytes >> 20, document::how_to_raise));
 }
-
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
-bool is_letter(char c) { return is_upper(c) || (c >= 'a' && c <= 'z'); }
 
 __extension__ using Int128 = __int128;
 
@@ -92,8 +87,8 @@ json words_of(const json& text) {
   if (!text.is_string()) return words;
   std::string word;
   for (const char c : text.get_ref<const std::string&>()) {
-    if (is_letter(c) || is_digit(c)) {
-      word += is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
+    if (absl::ascii_isalnum(c)) {
+      word += absl::ascii_tolower(c);
     } else if (!word.empty()) {
       words.push_back(std::exchange(word, {}));
       if (words.size() > document::size_limits().record_values) throw_too_large();
@@ -144,38 +139,23 @@ constexpr auto functions = std::to_array<Function>({
     {"literal", read_constant},
 });
 
-// The unescaped steps of a JSON pointer (RFC 6901).
-std::vector<std::string> read_pointer(const document::Field& source, std::string_view pointer) {
-  std::vector<std::string> steps;
-  for (std::size_t i = 0; i < pointer.size(); ++i) {
-    if (pointer[i] == '/') {
-      steps.emplace_back();
-    } else if (pointer[i] != '~') {
-      steps.back() += pointer[i];
-    } else if (const std::string_view code = pointer.substr(++i, 1); code == "0" || code == "1") {
-      steps.back() += code == "0" ? '~' : '/';
-    } else {
-      source.fail("in a JSON pointer, '~' is written '~0' and '/' is written '~1'");
-    }
-  }
-  return steps;
+json::json_pointer read_pointer(const document::Field& source, std::string_view pointer) try {
+  return json::json_pointer(std::string(pointer));
+} catch (const json::parse_error&) {
+  source.fail("in a JSON pointer, '~' is written '~0' and '/' is written '~1'");
 }
 
-const json* child_of(const json& parent, const std::string& step) {
-  if (parent.is_object()) {
-    const auto member = parent.find(step);
-    return member == parent.end() ? nullptr : &*member;
-  }
-  std::size_t index = 0;
-  std::from_chars(step.data(), step.data() + step.size(), index);
-  const bool is_index = std::to_string(index) == step;
-  return parent.is_array() && is_index && index < parent.size() ? &parent[index] : nullptr;
+// Null if there is no such part.
+json part_at(const json& value, const json::json_pointer& pointer) try {
+  return value.contains(pointer) ? value.at(pointer) : json();
+} catch (const json::exception&) {
+  return nullptr;  // contains() throws for a list and an index that is empty or huge.
 }
 
 bool is_reference(const document::Field& source) {
   if (!source.is_string()) return false;
   const std::string& text = source.string();
-  return text.size() > 1 && text[0] == '$' && is_letter(text[1]);
+  return text.size() > 1 && text[0] == '$' && absl::ascii_isalpha(text[1]);
 }
 
 Expression read_reference(const document::Field& source) {
@@ -189,15 +169,8 @@ Expression read_reference(const document::Field& source) {
                             document::shortened(source.string()),
                             document::suggest_among(root, roots)));
   }
-  return [steps = read_pointer(source, text.substr(root.size()))](const json& /*key*/,
-                                                                  const json& value) {
-    const json* found = &value;
-    for (const std::string& step : steps) {
-      found = child_of(*found, step);
-      if (found == nullptr) return json();
-    }
-    return *found;
-  };
+  const json::json_pointer pointer = read_pointer(source, text.substr(root.size()));
+  return [pointer](const json& /*key*/, const json& value) { return part_at(value, pointer); };
 }
 
 Expression read_object(const document::Field& source) {

@@ -1,4 +1,4 @@
-// The ops of inline topologies. To add one, write its reader and list it in topology.cpp.
+// The ops of inline topologies. To add one, write its reader and list it in known_ops().
 #pragma once
 
 #include <functional>

@@ -6,8 +6,9 @@
 namespace weir::inlined {
 namespace {
 
-// In the order of their names.
-enum class JoinKind : std::uint8_t { inner, left, outer };
+using detail::JoinType;
+
+// In the order of JoinType.
 constexpr auto join_kinds = std::to_array<std::string_view>({"inner", "left", "outer"});
 
 Json pair_of(const Json& left, const Json& right) {
@@ -20,20 +21,20 @@ const Output& partner_of(const Output& input) {
   return *input.partner;
 }
 
-Output join_stream(const Output& input, JoinKind kind, std::optional<Duration> grace,
+Output join_stream(const Output& input, JoinType kind, std::optional<Duration> grace,
                    const std::string& store) {
   return std::visit(
       [&]<class K>(const Stream<K>& stream) {
         const auto& table = std::get<Table<K>>(partner_of(input).table());
         const Joined<K, Json> with{
             .key_serde = new_key_serde<K>(input), .grace = grace, .store = store};
-        return input.with(kind == JoinKind::inner ? stream.join(table, &pair_of, with)
+        return input.with(kind == JoinType::inner ? stream.join(table, &pair_of, with)
                                                   : stream.left_join(table, &pair_of, with));
       },
       input.stream());
 }
 
-Output join_streams(const Output& input, JoinKind kind, const JoinWindows& windows,
+Output join_streams(const Output& input, JoinType kind, const JoinWindows& windows,
                     const std::string& store) {
   const Output& other = partner_of(input);
   return std::visit(
@@ -41,8 +42,8 @@ Output join_streams(const Output& input, JoinKind kind, const JoinWindows& windo
         const auto& right = std::get<Stream<K>>(other.stream());
         const StreamJoined<K, Json, Json> with{
             .store = store, .key_serde = new_key_serde<K>(input.has_new_key ? input : other)};
-        if (kind == JoinKind::inner) return input.with(left.join(right, &pair_of, windows, with));
-        return input.with(kind == JoinKind::left ? left.left_join(right, &pair_of, windows, with)
+        if (kind == JoinType::inner) return input.with(left.join(right, &pair_of, windows, with));
+        return input.with(kind == JoinType::left ? left.left_join(right, &pair_of, windows, with)
                                                  : left.outer_join(right, &pair_of, windows, with));
       },
       input.stream());
@@ -56,29 +57,29 @@ JoinWindows read_join_windows(const document::Field& window) {
   return windows;
 }
 
-Output join_tables(const Output& input, JoinKind kind, const std::string& store) {
+Output join_tables(const Output& input, JoinType kind, const std::string& store) {
   return std::visit(
       [&]<class K>(const Table<K>& left) {
         const auto& right = std::get<Table<K>>(partner_of(input).table());
         const Materialized<K, Json> as{.store = store};
-        if (kind == JoinKind::inner) return input.with(left.join(right, &pair_of, as));
-        return input.with(kind == JoinKind::left ? left.left_join(right, &pair_of, as)
+        if (kind == JoinType::inner) return input.with(left.join(right, &pair_of, as));
+        return input.with(kind == JoinType::left ? left.left_join(right, &pair_of, as)
                                                  : left.outer_join(right, &pair_of, as));
       },
       input.table());
 }
 
-Output join_global(const Output& input, const GlobalTable& table, JoinKind kind,
+Output join_global(const Output& input, const GlobalTable& table, JoinType kind,
                    const Evaluate& on) {
   return std::visit(
       [&](const auto& stream) {
-        return input.with(kind == JoinKind::inner ? stream.join(table, on, &pair_of)
+        return input.with(kind == JoinType::inner ? stream.join(table, on, &pair_of)
                                                   : stream.left_join(table, on, &pair_of));
       },
       input.stream());
 }
 
-Output join_by_foreign_key(const Output& input, JoinKind kind, const Evaluate& on,
+Output join_by_foreign_key(const Output& input, JoinType kind, const Evaluate& on,
                            const std::string& store) {
   const auto* right = std::get_if<Table<Json>>(&input.partner->table());
   if (right == nullptr)
@@ -86,7 +87,7 @@ Output join_by_foreign_key(const Output& input, JoinKind kind, const Evaluate& o
   return std::visit(
       [&]<class K>(const Table<K>& left) {
         const Materialized<K, Json> as{.store = store};
-        return input.with(kind == JoinKind::inner ? left.join(*right, on, &pair_of, as)
+        return input.with(kind == JoinType::inner ? left.join(*right, on, &pair_of, as)
                                                   : left.left_join(*right, on, &pair_of, as));
       },
       input.table());
@@ -96,7 +97,7 @@ class JoinNode {
  public:
   explicit JoinNode(const document::Field& node) : store_(read_store_name(node)) {
     if (const auto type = node.find("type"))
-      kind_ = static_cast<JoinKind>(type->choice("join type", join_kinds));
+      kind_ = static_cast<JoinType>(type->choice("join type", join_kinds));
     if (const auto window = node.find("window")) windows_ = read_join_windows(*window);
     if (const auto on = node.find("on")) on_ = read_key_expression(*on);
     if (const auto grace = node.find("grace")) grace_ = grace->duration();
@@ -115,7 +116,7 @@ class JoinNode {
            "'with' must name a table, unless two streams are joined in a 'window'");
     if (input.is_table() && with_table && !on_) return join_tables(input, kind_, store_);
 
-    refuse(kind_ == JoinKind::outer, input.is_table() ? "a foreign-key join cannot be outer"
+    refuse(kind_ == JoinType::outer, input.is_table() ? "a foreign-key join cannot be outer"
                                                       : "a stream and a table have no outer join");
     if (input.is_table() && with_table && on_)
       return join_by_foreign_key(input, kind_, *on_, store_);
@@ -130,7 +131,7 @@ class JoinNode {
     if (wrong) throw TopologyError(why);
   }
 
-  JoinKind kind_ = JoinKind::inner;
+  JoinType kind_ = JoinType::inner;
   std::optional<JoinWindows> windows_;
   std::optional<Evaluate> on_;
   std::optional<Duration> grace_;

@@ -4,12 +4,12 @@
 
 #include "inline/aggregates.hpp"
 #include "inline/ops.hpp"
-#include "inline/serdes.hpp"
+#include "topology/graph.hpp"
 
 namespace weir::inlined {
 namespace {
 
-TimeWindows read_shape(const document::Field& window) {
+WindowSpec read_shape(const document::Field& window) {
   constexpr auto types =
       std::to_array<std::string_view>({"tumbling", "hopping", "sliding", "session"});
   // A misspelt "type" is better reported as such than as a missing one.
@@ -23,13 +23,13 @@ TimeWindows read_shape(const document::Field& window) {
 
   const Duration size = window.at(fields[1]).duration();
   if (type == "hopping") return hopping(size, window.at("advance").duration());
-  if (type == "session") return session(size).windows();
+  if (type == "session") return WindowSpec(detail::WindowKind::session, size);
   return type == "sliding" ? sliding(size) : tumbling(size);
 }
 
-TimeWindows read_windows(const document::Field& window) {
+WindowSpec read_windows(const document::Field& window) {
   try {
-    TimeWindows windows = read_shape(window);
+    WindowSpec windows = read_shape(window);
     if (const auto grace = window.find("grace")) windows = windows.grace(grace->duration());
     if (const auto kept = window.find("retention")) windows = windows.retention(kept->duration());
     return windows;
@@ -146,7 +146,8 @@ class Aggregate {
           return merge(earlier, later);
         };
         return output.with(
-            diverting_late(grouped.windowed_by(SessionWindows(*windows_)), keys)
+            diverting_late(grouped.windowed_by(detail::Access::make<SessionWindows>(*windows_)),
+                           keys)
                 .aggregate(function_.initial, applied<K>(function_.add), merger, stored<K>()));
       }
       return output.with(fold<K>(diverting_late(grouped.windowed_by(*windows_), keys)));
@@ -172,7 +173,7 @@ class Aggregate {
   // Empty for the value itself.
   Expression of_;
   std::optional<Evaluate> by_;
-  std::optional<TimeWindows> windows_;
+  std::optional<WindowSpec> windows_;
   // It aggregates a table's results in the windows that they have.
   bool same_windows_ = false;
   EmitStrategy emit_ = EmitStrategy::on_update;

@@ -25,6 +25,17 @@ AddNode on_stream_or_table(const document::Field& node, Call call) {
   };
 }
 
+// For an op that makes a stream or a table of a stream. `call` also gets the serde for a new key.
+template <class Call>
+AddNode on_stream(Call call) {
+  return [call = std::move(call)](StreamsBuilder& /*builder*/, const Output& input) {
+    const auto add = [&]<class K>(const Stream<K>& stream) {
+      return input.with(call(stream, new_key_serde<K>(input)));
+    };
+    return std::visit(add, input.stream());
+  };
+}
+
 // For an op that replaces a stream's key, and with it the key's windows.
 template <class Call>
 AddNode with_new_key(Call call) {
@@ -93,25 +104,15 @@ AddNode read_repartition(const document::Field& node, const DeclaredTopics& /*to
   std::optional<std::int32_t> partitions;
   if (const auto count = node.find("partitions"))
     partitions = static_cast<std::int32_t>(count->integer(1, document::max_partitions));
-  return [partitions](StreamsBuilder& /*builder*/, const Output& input) {
-    return std::visit(
-        [&]<class K>(const Stream<K>& stream) {
-          return input.with(
-              stream.repartition({.partitions = partitions, .key_serde = new_key_serde<K>(input)}));
-        },
-        input.stream());
-  };
+  return on_stream([partitions](const auto& stream, const auto& key_serde) {
+    return stream.repartition({.partitions = partitions, .key_serde = key_serde});
+  });
 }
 
 AddNode read_to_table(const document::Field& node, const DeclaredTopics& /*topics*/) {
-  return [store = read_store_name(node)](StreamsBuilder& /*builder*/, const Output& input) {
-    return std::visit(
-        [&]<class K>(const Stream<K>& stream) {
-          return input.with(
-              stream.to_table({.store = store, .key_serde = new_key_serde<K>(input)}));
-        },
-        input.stream());
-  };
+  return on_stream([store = read_store_name(node)](const auto& stream, const auto& key_serde) {
+    return stream.to_table({.store = store, .key_serde = key_serde});
+  });
 }
 
 AddNode read_filter(const document::Field& node, const DeclaredTopics& /*topics*/) {
@@ -150,11 +151,8 @@ AddNode read_flat_map_values(const document::Field& node, const DeclaredTopics& 
                           const auto& key, const Json& value) {
     return elements_of(values(key, value), place);
   };
-  return [mapper](StreamsBuilder& /*builder*/, const Output& input) {
-    return std::visit(
-        [&](const auto& stream) { return input.with(stream.flat_map_values(mapper)); },
-        input.stream());
-  };
+  return on_stream(
+      [mapper](const auto& stream, const auto&) { return stream.flat_map_values(mapper); });
 }
 
 AddNode read_to_stream(const document::Field& /*node*/, const DeclaredTopics& /*topics*/) {

@@ -10,7 +10,7 @@ namespace weir::record {
 namespace {
 
 // A busy application may never stand still.
-constexpr int most_looks = 10;
+constexpr int most_attempts = 10;
 
 std::optional<Timestamp> time_of(std::string_view flag, const std::optional<std::string>& text) {
   return text ? std::optional(document::time_in(flag, *text)) : std::nullopt;
@@ -67,14 +67,14 @@ bool has_unread_records(admin::Connection& connection, admin::OffsetRanges range
   return admin::LogReader(connection, ranges).next();
 }
 
-// Kafka has no snapshot of several topics, but nothing is committed between two equal looks at the
-// offsets.
+// Kafka has no snapshot of several topics. But if the offsets are equal before and after a read,
+// nothing was committed during it.
 void look_at_application(admin::Connection& connection, const admin::Deployment& deployment,
                          const Topics& topics, Extent& extent) {
   extent.committed = deployment.committed();
   bool on_its_way = false;
   bool moves = false;
-  for (int look = 0; look < most_looks && !extent.at_rest; ++look) {
+  for (int look = 0; look < most_attempts && !extent.at_rest; ++look) {
     extent.outputs = admin::readable_ranges(connection, topics.outputs);
     extent.changelogs = deployment.changelog_ranges(topics.changelogs);
     on_its_way = has_unread_records(
@@ -112,7 +112,7 @@ void narrow_to_times(admin::Connection& connection, admin::OffsetRanges& ranges,
   const std::vector<TopicPartition> partitions(keys.begin(), keys.end());
   const auto offsets_at = [&](std::optional<Timestamp> time) {
     if (!time || partitions.empty()) return kafka::Maintenance::Offsets();
-    return connection.ask([&] { return connection.maintenance().offsets_at(partitions, *time); });
+    return connection.fetch([&] { return connection.maintenance().offsets_at(partitions, *time); });
   };
   const kafka::Maintenance::Offsets starts = offsets_at(from);
   const kafka::Maintenance::Offsets ends = offsets_at(to);

@@ -17,7 +17,7 @@ struct Extent {
   // Global tables are taken whole, whatever the range.
   admin::OffsetRanges globals;
   admin::OffsetRanges inputs;
-  // As far as they can be read, when the application had got as far as `committed`.
+  // The readable ranges at the moment when the application had committed `committed`.
   admin::OffsetRanges outputs;
   admin::OffsetRanges changelogs;
   admin::Deployment::Committed committed;
@@ -26,7 +26,8 @@ struct Extent {
   bool starts_late = false;
   // The application has read on beyond some input's range.
   bool ends_early = false;
-  // It stood still, with nothing on its way through a repartition topic, while all this was asked.
+  // The application was idle while all this was fetched, with no record unread in a repartition
+  // topic.
   bool at_rest = false;
   std::vector<std::string> notes;
 };

@@ -10,7 +10,7 @@ struct gzFile_s;
 
 namespace weir::record {
 
-// A file that takes its name only once it is whole, so a recording that fails spoils no earlier
+// A file that gets its name only once it is complete, so a recording that fails destroys no earlier
 // one.
 class DraftFile {
  public:

@@ -20,7 +20,8 @@ namespace {
 
 using nlohmann::json;
 
-// Shorter ones are equal by chance, as a count is to an age.
+// Shorter texts and numbers can be equal by chance, as a count and an age can, so they prove no
+// leak.
 constexpr std::size_t shortest_telling_text = 3;
 constexpr std::size_t shortest_telling_number = 6;
 
@@ -98,7 +99,7 @@ Masker::Masker(const format::Scenario& scenario, const std::vector<std::string>&
     Rule rule = parse_rule(text);
     if (!rule.topic.empty() && !scenario.topics.contains(rule.topic))
       throw UsageError(fmt::format("--mask {}: the topology has no topic '{}'", text, rule.topic));
-    // The narrower one suggests that less is masked than is.
+    // Overlapping rules are refused, since the narrower one suggests that less is masked than is.
     for (const Rule& earlier : rules_) {
       const auto [own, other] = std::ranges::mismatch(rule.path, earlier.path);
       if (rule.topic == earlier.topic && rule.part == earlier.part &&
@@ -228,7 +229,8 @@ void Masker::mask_json(Bytes& bytes, Part part, const Rules& rules) {
       require_no_original(bytes, place);
       return;
     }
-    // It may hold anything, and has to stay undecodable. That shows no field to be spelled right.
+    // Broken JSON may hold anything, so it is masked whole, and has to stay undecodable. It does
+    // not show that a rule's field is spelled right.
     bytes = "undecodable-" + mask_text(bytes);
     for (Rule* rule : rules) rule->used = rule->used || rule->path.empty();
     return;
@@ -262,7 +264,7 @@ void Masker::mask_json(Bytes& bytes, Part part, const Rules& rules) {
   if (part == Part::key) note_moved_keys();
 }
 
-// Whether it has found any.
+// Returns whether the rule's field was found.
 bool Masker::find_places(const json& node, const Rule& rule, std::size_t step, Places& places,
                          std::vector<Miss>& misses) const {
   if (step == rule.path.size()) {

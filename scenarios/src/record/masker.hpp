@@ -25,11 +25,11 @@ class Masker {
          bool checks_outputs);
 
   bool masks() const { return own_ || !rules_.empty(); }
-  // Before the first record.
+  // Call this before the first record.
   void keep_partitions_of(const Layout& layout);
-  // All inputs come first.
+  // All input records must come before the first output record.
   void apply(InputRecord& record, Side side, Offset offset);
-  // After the last record.
+  // Call this after the last record.
   void require_rules_used() const;
   // Where the pseudonyms may change what a replay gives.
   std::vector<std::string> notes() const { return {caveats_.begin(), caveats_.end()}; }

@@ -8,9 +8,9 @@
 
 namespace weir::record {
 
-// Numbers that stand for others, and that the same field can hold. An integer of 32 bits gives
-// another with its sign, and never one that a second gives. Any other integer gives one of 53
-// bits, and a fraction a fraction.
+// Replaces a number by a pseudonym that the same field can hold. An integer of 32 bits gives
+// another of the same sign, with no collisions. Any other integer gives one of 53 bits, and a
+// fraction gives a fraction.
 class NumberPseudonyms {
  public:
   explicit NumberPseudonyms(BytesView secret);

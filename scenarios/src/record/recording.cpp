@@ -25,7 +25,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Those that can decide a result. A replay has one instance, which reads all that was recorded.
+// The properties that can change a result. A replay has one instance, which reads all that was
+// recorded.
 constexpr auto kept_properties = std::to_array<std::string_view>(
     {"application.id", "processing.guarantee", "commit.interval.ms", "cache.max.bytes.buffering",
      "statestore.cache.max.bytes", "statestore.uncommitted.max.bytes", "max.task.idle.ms",
@@ -68,7 +69,7 @@ bool has_only_last_values(const Graph& graph, const std::string& topic) {
 
 // Empty if the brokers will not tell: that takes DescribeConfigs, which a recording can do without.
 TopicConfig config_of(admin::Connection& connection, const std::string& topic) {
-  return connection.ask([&] {
+  return connection.fetch([&] {
     Result<TopicConfig> config = connection.admin().topic_config(topic);
     return config.status.outcome == Outcome::refused ? Result<TopicConfig>() : config;
   });
@@ -144,7 +145,7 @@ class Recording {
     return sinks_.emplace_back(side_file(request_.out, part));
   }
 
-  // They may hold what this recording has masked.
+  // Side files of an earlier recording may show what this recording has masked.
   void note_earlier_side_files() {
     std::vector<std::string> parts{"tables", "input", "state"};
     for (const auto& [name, topic] : scenario_.topics) parts.push_back("expected." + name);
@@ -328,7 +329,7 @@ class Recording {
   std::int64_t records_ = 0;
   std::int64_t bytes_ = 0;
   bool is_cut_short_ = false;
-  // Of the input: its first record's, and the latest.
+  // The timestamp of the first input record, and the latest timestamp.
   std::optional<std::pair<Timestamp, Timestamp>> times_;
 };
 

@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
 #include <bit>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <tuple>
 #include <utility>
 
 #include "base/base64.hpp"
@@ -21,24 +20,13 @@ namespace {
 
 using nlohmann::json;
 
-bool is_utf8(BytesView bytes) {
-  while (!bytes.empty()) {
-    const auto lead = static_cast<std::uint8_t>(bytes.front());
-    const auto length = static_cast<std::size_t>(std::countl_one(lead));
-    if (length == 1 || length > 4 || length > bytes.size()) return false;
-    if (length > 1) {
-      std::uint32_t code = lead & (0x7fU >> length);
-      for (const char next : bytes.substr(1, length - 1)) {
-        if ((next & 0xc0) != 0x80) return false;
-        code = code << 6 | static_cast<std::uint32_t>(next & 0x3f);
-      }
-      constexpr std::array<std::uint32_t, 5> smallest_of_length = {0, 0, 0x80, 0x800, 0x10000};
-      const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-      if (code < smallest_of_length.at(length) || code > 0x10ffff || surrogate) return false;
-    }
-    bytes.remove_prefix(std::max<std::size_t>(length, 1));
-  }
-  return true;
+// nlohmann/json checks a string's UTF-8 when it writes it.
+json utf8_string(BytesView bytes) try {
+  json text = bytes;
+  std::ignore = text.dump();
+  return text;
+} catch (const json::type_error&) {
+  throw SerdeError("the bytes of a string are not UTF-8");
 }
 
 [[noreturn]] void throw_mismatch(const json& value, Encoding encoding, std::string_view holds) {
@@ -94,8 +82,7 @@ void encode_json(const json& value, Encoding encoding, Bytes& out) {
 json decode_json(BytesView bytes, Encoding encoding) {
   switch (encoding) {
     case Encoding::string:
-      if (!is_utf8(bytes)) throw SerdeError("the bytes of a string are not UTF-8");
-      return std::string(bytes);
+      return utf8_string(bytes);
     case Encoding::json:
       return document::parse_record_json(bytes);
     case Encoding::int32:

@@ -10,7 +10,7 @@
 
 namespace weir::records {
 
-// Its text names only the value's type, since the value may come from a record.
+// The message names only the value's type, since the value may come from a record.
 class Mismatch : public SerdeError {
  public:
   Mismatch(const std::string& type, const std::string& why)

@@ -52,7 +52,7 @@ Bytes read_bytes(const document::Field& value, Encoding encoding, WindowSizes si
 Bytes read_windowed_key(const document::Field& holder, Encoding encoding, WindowSizes sizes) {
   const document::Field bounds = holder.at("window");
   const Window window = read_window(bounds, sizes);
-  if (sizes.back() != variable_size && window != Window::starting_at(window.start, sizes.back())) {
+  if (sizes.back() != variable_size && window != detail::window_at(window.start, sizes.back())) {
     bounds.fail(fmt::format("these windows are {} ms long", sizes.back().count()));
   }
   const document::Field key = holder.at("key");

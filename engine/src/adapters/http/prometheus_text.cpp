@@ -1,3 +1,4 @@
+#include <absl/strings/str_replace.h>
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
@@ -16,12 +17,7 @@ prometheus::MetricType type_of(Metric::Kind kind) {
 
 // The serializer escapes label values, but not this.
 std::string escaped_help(const std::string& help) {
-  std::string escaped;
-  for (const char c : help) {
-    if (c == '\\' || c == '\n') escaped += '\\';
-    escaped += c == '\n' ? 'n' : c;
-  }
-  return escaped;
+  return absl::StrReplaceAll(help, {{"\\", "\\\\"}, {"\n", "\\n"}});
 }
 
 prometheus::ClientMetric sample_of(const Metric& metric) {

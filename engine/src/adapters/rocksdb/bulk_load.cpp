@@ -21,7 +21,7 @@ bool is_large(const WriteBatch& batch, const rocksdb::Options& options) {
   return bytes >= options.write_buffer_size / 4;
 }
 
-// Only the usual way makes a writer wait for compaction.
+// Only a write to a memtable is stalled for compaction, so a bulk load could outrun it.
 bool compaction_is_behind(rocksdb::DB& db, const rocksdb::Options& options) {
   rocksdb::ColumnFamilyMetaData files;
   db.GetColumnFamilyMetaData(&files);
@@ -50,7 +50,7 @@ Order in_key_order(const WriteBatch& batch) {
 }
 
 rocksdb::Status write_table(const Order& order, rocksdb::Options options, const std::string& file) {
-  // One that a crash has left may be a second name of a table in use, and must not be overwritten.
+  // A file left by a crash may be a hard link to a table in use, and must not be overwritten.
   std::error_code error;
   std::filesystem::remove(file, error);
   if (error) return rocksdb::Status::IOError(file, error.message());

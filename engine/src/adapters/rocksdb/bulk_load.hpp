@@ -1,5 +1,5 @@
 // Writes a large batch as a finished table file, which costs a third of putting each key into a
-// memtable. A restore's batches are such.
+// memtable. A restore's batches are that large.
 #pragma once
 
 #include <rocksdb/db.h>
@@ -10,7 +10,8 @@
 
 namespace weir::rocks {
 
-// Keeps the promises of Database::write. Nothing if the batch is better written the usual way.
+// Has the guarantees of Database::write. Returns nothing if the batch should go to a memtable
+// instead.
 std::optional<rocksdb::Status> try_bulk_load(rocksdb::DB& db, const rocksdb::Options& options,
                                              const WriteBatch& batch);
 

@@ -144,7 +144,7 @@ std::size_t MemoryBudget::used() const {
   return cache_->GetUsage() + *rows;
 }
 
-void MemoryBudget::push_back() {
+void MemoryBudget::throttle_writes() {
   const rocksdb::WriteBufferManager& memtables = *options_.write_buffer_manager;
   if (memtables.memory_usage() <= memtables.buffer_size()) return;
   // One flush is enough, so a commit need not wait for a restore's, unless that falls far behind.

@@ -19,7 +19,7 @@ class MemoryBudget {
  public:
   explicit MemoryBudget(std::size_t bytes);
 
-  // For each database that is to be under the budget.
+  // The options with which to open a database under this budget.
   rocksdb::Options options() const;
   // Gives the database's row cache, which lasts until remove().
   Guarded<RowCache>& add(rocksdb::DB& database);
@@ -27,7 +27,7 @@ class MemoryBudget {
 
   // After a write: waits until the memtables are within their share. RocksDB by itself flushes only
   // a database that is being written, and its stall would wait for ever on the idle ones.
-  void push_back();
+  void throttle_writes();
   std::size_t used() const;
 
  private:

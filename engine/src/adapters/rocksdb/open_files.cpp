@@ -11,11 +11,11 @@
 namespace weir::rocks {
 namespace {
 
-// Its lock, its two logs, its manifest, and its folder twice.
+// A database holds its lock, two logs, its manifest, and its folder twice.
 constexpr std::size_t files_of_idle_database = 6;
 // Sockets and the like.
 constexpr std::size_t other_files = 64;
-// RocksDB takes no less, and keeps 10 of them for what is no table file.
+// RocksDB's minimum for max_open_files. It reserves 10 of them for files other than tables.
 constexpr std::size_t least_open_files = 20;
 constexpr std::size_t most_open_files = 4'096;
 

@@ -9,7 +9,8 @@
 namespace weir::rocks {
 namespace {
 
-// RocksDB has no setting for the modes. The state directory covers the moment before each change.
+// RocksDB has no setting for file modes. Until a new file's mode is changed, the private state
+// directory protects it.
 class PrivateFileSystem final : public rocksdb::FileSystemWrapper {
   using Outcome = rocksdb::IOStatus;
   using Options = rocksdb::IOOptions;

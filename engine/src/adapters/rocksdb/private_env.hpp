@@ -6,8 +6,8 @@
 
 namespace weir::rocks {
 
-// RocksDB's usual environment, but its files and folders are their owner's only, and so stay in a
-// copy or a backup.
+// RocksDB's default environment, but only the owner may use the files and folders that it creates.
+// Their modes then protect a copy or a backup too.
 std::unique_ptr<rocksdb::Env> make_private_env();
 
 }  // namespace weir::rocks

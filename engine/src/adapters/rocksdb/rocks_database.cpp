@@ -21,7 +21,8 @@
 namespace weir::rocks {
 namespace {
 
-// RocksDB opens a database whose damage is in a block that it has not read yet.
+// A file that remembers damage, since RocksDB opens a database whose damage is in a block that it
+// has not read yet.
 std::string damage_mark(const std::string& path) { return path + "/DAMAGED"; }
 
 void check(const rocksdb::Status& status, std::string_view action, const std::string& path) {
@@ -153,7 +154,7 @@ class RocksDatabase final : public Database {
     check(status, "write to", path_);
     // Rows that are mostly just written or scanned, as in a restore, would fill the cache in vain.
     write_to_cache(batch, 2 * reads_.exchange(0) >= batch.size());
-    budget_.push_back();
+    budget_.throttle_writes();
   }
 
   void sync() override { check(db_->SyncWAL(), "sync", path_); }
@@ -200,7 +201,7 @@ class RocksDatabase final : public Database {
   const std::string path_;
   MemoryBudget& budget_;
   Guarded<RowCache>& rows_;
-  // Since the last write.
+  // The number of reads since the last write.
   std::atomic<std::size_t> reads_ = 0;
   const rocksdb::ReadOptions read_options_;
   std::function<void()> on_close_;

@@ -40,7 +40,8 @@ bool holds_database(const fs::path& folder) {
 
 constexpr int directory_format = 1;
 
-// Empty if the file is missing or damaged: a new identity costs only the tasks' return.
+// Empty if the file is missing or damaged. With a new identity, the instance only loses its claim
+// to its former tasks.
 std::string read_identity(const fs::path& file) {
   std::ifstream in(file);
   int format = 0;
@@ -111,7 +112,7 @@ class Directory final : public RocksStorage {
 
   std::size_t memory_bytes() const override { return budget_.used(); }
 
-  // Files come and go meanwhile.
+  // Errors are ignored, since RocksDB adds and deletes files meanwhile.
   std::uint64_t disk_bytes() const override {
     std::uint64_t bytes = 0;
     std::error_code error;
@@ -141,7 +142,8 @@ class Directory final : public RocksStorage {
     return directory_ / name;
   }
 
-  // An earlier release or a volume's driver may have opened them. What is not Weir's is left alone.
+  // An earlier release or a volume's driver may have widened the permissions. Files that are not
+  // Weir's are left alone.
   void make_contents_private() {
     make_private(directory_ / ".lock");
     make_private(identity_file());
@@ -166,7 +168,7 @@ class Directory final : public RocksStorage {
   const DirectoryLock lock_;
   MemoryBudget budget_;
   Guarded<std::set<std::string>> open_names_;
-  // Of the trash and the identity.
+  // Guards the trash folder and the identity.
   std::mutex mutex_;
   std::string identity_;
 };

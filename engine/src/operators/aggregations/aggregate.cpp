@@ -28,10 +28,7 @@ class KeyAggregation final : public StoredTable {
 }  // namespace
 
 OperatorFactory aggregate_operator(detail::Compute aggregator, detail::Initialize initializer) {
-  return [aggregator = std::move(aggregator),
-          initializer = std::move(initializer)](const OperatorContext& context) {
-    return std::make_unique<KeyAggregation>(context, aggregator, initializer);
-  };
+  return factory_of<KeyAggregation>(std::move(aggregator), std::move(initializer));
 }
 
 }  // namespace weir::operators

@@ -30,9 +30,7 @@ class CogroupInput final : public Operator {
 }  // namespace
 
 OperatorFactory cogroup_input_operator(detail::Compute aggregator, bool aggregates_nulls) {
-  return [aggregator = std::move(aggregator), aggregates_nulls](const OperatorContext& context) {
-    return std::make_unique<CogroupInput>(context, aggregator, aggregates_nulls);
-  };
+  return factory_of<CogroupInput>(std::move(aggregator), aggregates_nulls);
 }
 
 detail::Compute cogroup_aggregator() {

@@ -59,7 +59,7 @@ class SessionAggregation final : public WindowAggregation {
       if (result) store().spec().value->decode(*result, row, {});
     });
     // A session whose aggregate is null has no row, but later records still extend it.
-    if (!result) store().put(store().twin_of(row_key), "", time, origin);
+    if (!result) store().put(store().toggle_private(row_key), "", time, origin);
   }
 
   // The store can keep a session longer for a join, but no record is added to it.
@@ -81,9 +81,8 @@ class SessionAggregation final : public WindowAggregation {
 
 }  // namespace
 
-std::unique_ptr<Operator> make_session_aggregation(const OperatorContext& context,
-                                                   const WindowFunctions& functions) {
-  return std::make_unique<SessionAggregation>(context, functions);
+OperatorFactory session_aggregate_operator(WindowFunctions functions) {
+  return factory_of<SessionAggregation>(std::move(functions));
 }
 
 }  // namespace weir::operators

@@ -2,10 +2,11 @@
 // and exists only once a record falls into it. A new window is seeded from a neighbour that holds
 // the same records; a row's timestamp, the latest in it, says which do.
 //
-// Two kinds of window are kept as private rows. One whose aggregate is null has no row in the
-// table. And a record whose left window has closed still belongs in the open windows that cover it,
-// also in those that are made later: the windows that it needs for that seed others, but are
-// withheld until a record that is not late falls into them.
+// Two kinds of window are kept as private rows. The first is a window whose aggregate is null,
+// which has no row in the table. The second comes of a record whose left window has closed. That
+// record still belongs in the open windows that cover it, also in those that are made later: the
+// windows that it needs for that seed others, but are withheld until a record that is not late
+// falls into them.
 #include <algorithm>
 #include <ranges>
 
@@ -100,7 +101,7 @@ class SlidingAggregation final : public WindowAggregation {
     // An earlier record at this time has made every window that this one would.
     if (left != nullptr && !left->withheld && left->latest >= arrival.time) return;
     open_right_window_of_previous(arrival);
-    // It can be the very window that was just opened, which must not get the record twice.
+    // It can be the same window that was just opened, which must not get the record twice.
     if (left == nullptr || (left->withheld && arrival.late))
       add_to(arrival, start, arrival.seed_for(start));
     copy_own_right_window(arrival);
@@ -192,7 +193,7 @@ class SlidingAggregation final : public WindowAggregation {
     detail::append_window(starting_at(start), windows().key_size(), row_key);
     Bytes bytes;
     put_int<std::uint8_t>(bytes, (withheld ? withheld_bit : 0) | (value ? value_bit : 0));
-    store().put(store().twin_of(row_key), bytes.append(value.value_or("")), latest, {});
+    store().put(store().toggle_private(row_key), bytes.append(value.value_or("")), latest, {});
   }
 
   static Timestamp latest_in(const Arrival& arrival, const Neighbour* seed) {
@@ -203,7 +204,7 @@ class SlidingAggregation final : public WindowAggregation {
   }
 
   std::int64_t size() const { return windows().size().count(); }
-  Window starting_at(Timestamp start) const { return Window::starting_at(start, windows().size()); }
+  Window starting_at(Timestamp start) const { return detail::window_at(start, windows().size()); }
   Timestamp store_time_at(Timestamp time) const override {
     return std::max<Timestamp>(time - size(), 0);
   }
@@ -213,9 +214,8 @@ class SlidingAggregation final : public WindowAggregation {
 
 }  // namespace
 
-std::unique_ptr<Operator> make_sliding_aggregation(const OperatorContext& context,
-                                                   const WindowFunctions& functions) {
-  return std::make_unique<SlidingAggregation>(context, functions);
+OperatorFactory sliding_aggregate_operator(WindowFunctions functions) {
+  return factory_of<SlidingAggregation>(std::move(functions));
 }
 
 }  // namespace weir::operators

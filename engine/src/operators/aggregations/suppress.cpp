@@ -37,7 +37,7 @@ class Suppress final : public Operator {
     if (!how.time_limit) find_delays_upstream();
   }
 
-  // A lookup sees what has been let through, not what is held.
+  // A lookup sees the last value that was forwarded, not the one that is held.
   std::unique_ptr<TableView> make_view() const override {
     return view_from([&buffer = buffer_, rows = view_of(context().spec.parents.front()),
                       keys = Coder(buffer_.spec().key), values = Coder(buffer_.spec().value)](
@@ -189,9 +189,7 @@ class Suppress final : public Operator {
 }  // namespace
 
 OperatorFactory suppress_operator(detail::Suppression how) {
-  return [how = std::move(how)](const OperatorContext& context) {
-    return std::make_unique<Suppress>(context, how);
-  };
+  return factory_of<Suppress>(std::move(how));
 }
 
 }  // namespace weir::operators

@@ -42,13 +42,21 @@ class TableGrouping final : public Operator, private detail::Emit {
  public:
   TableGrouping(const OperatorContext& context, const detail::Transform& selector,
                 detail::CodecPtr key, detail::CodecPtr value)
-      : Operator(context), selector_(selector), key_(std::move(key)), value_(std::move(value)) {}
+      : Operator(context),
+        selector_(selector),
+        key_(bound_to(sink_topic(), detail::Part::key, std::move(key))),
+        value_(bound_to(sink_topic(), detail::Part::value, std::move(value))) {}
 
  private:
   struct Selected {
     Bytes key;
     Bytes value;
   };
+
+  std::string sink_topic() const {
+    const std::vector<NodeId>& sinks = context().spec.children;
+    return sinks.empty() ? "" : context().layout.topic_name_of(sinks.front());
+  }
 
   void process(const Message& message) override {
     if (message.outdated) return;
@@ -90,7 +98,11 @@ class TableAggregation final : public StoredTable {
  public:
   TableAggregation(const OperatorContext& context, const detail::Compute& adder,
                    const detail::Compute& subtractor, detail::CodecPtr value)
-      : StoredTable(context), adder_(adder), subtractor_(subtractor), operand_(std::move(value)) {}
+      : StoredTable(context),
+        adder_(adder),
+        subtractor_(subtractor),
+        operand_(bound_to(context.layout.topic_name_of(context.spec.parents.front()),
+                          detail::Part::value, std::move(value))) {}
 
  private:
   void process(const Message& message) override {
@@ -114,28 +126,18 @@ class TableAggregation final : public StoredTable {
 
 }  // namespace
 
-detail::CodecPtr change_codec() { return Serde<Change>(encode_change, decode_change).codec(); }
+detail::CodecPtr change_codec() {
+  return detail::codec_of(Serde<Change>(encode_change, decode_change));
+}
 
 OperatorFactory table_grouping_operator(detail::Transform selector, detail::CodecPtr key,
                                         detail::CodecPtr value) {
-  return [selector = std::move(selector), key = std::move(key),
-          value = std::move(value)](const OperatorContext& context) {
-    const std::vector<NodeId>& sinks = context.spec.children;
-    const std::string topic = sinks.empty() ? "" : context.layout.topic_name_of(sinks.front());
-    return std::make_unique<TableGrouping>(context, selector,
-                                           bound_to(topic, detail::Part::key, key),
-                                           bound_to(topic, detail::Part::value, value));
-  };
+  return factory_of<TableGrouping>(std::move(selector), std::move(key), std::move(value));
 }
 
 OperatorFactory table_aggregate_operator(detail::Compute adder, detail::Compute subtractor,
                                          detail::CodecPtr value) {
-  return [adder = std::move(adder), subtractor = std::move(subtractor),
-          value = std::move(value)](const OperatorContext& context) {
-    const std::string& topic = context.layout.topic_name_of(context.spec.parents.front());
-    return std::make_unique<TableAggregation>(context, adder, subtractor,
-                                              bound_to(topic, detail::Part::value, value));
-  };
+  return factory_of<TableAggregation>(std::move(adder), std::move(subtractor), std::move(value));
 }
 
 }  // namespace weir::operators

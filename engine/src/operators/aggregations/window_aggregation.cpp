@@ -166,7 +166,7 @@ class AlignedAggregation final : public WindowAggregation {
     const std::int64_t earliest = std::min(reach, last) / advance;
     const std::int64_t latest = store().spec().regroups_windows ? earliest : 0;
     for (std::int64_t back = earliest; back >= latest; --back) {
-      const Window window = Window::starting_at(last - (back * advance), windows().size());
+      const Window window = detail::window_at(last - (back * advance), windows().size());
       if (drop_if_closed(window)) continue;
       fold(open_row(key, window), message,
            [&](detail::Slot& row) { functions().aggregator(message.key, message.value, row); });
@@ -182,12 +182,9 @@ class AlignedAggregation final : public WindowAggregation {
 }  // namespace
 
 OperatorFactory window_aggregate_operator(WindowFunctions functions, detail::WindowKind kind) {
-  return [functions = std::move(functions),
-          kind](const OperatorContext& context) -> std::unique_ptr<Operator> {
-    if (kind == detail::WindowKind::sliding) return make_sliding_aggregation(context, functions);
-    if (kind == detail::WindowKind::session) return make_session_aggregation(context, functions);
-    return std::make_unique<AlignedAggregation>(context, functions);
-  };
+  if (kind == detail::WindowKind::sliding) return sliding_aggregate_operator(std::move(functions));
+  if (kind == detail::WindowKind::session) return session_aggregate_operator(std::move(functions));
+  return factory_of<AlignedAggregation>(std::move(functions));
 }
 
 }  // namespace weir::operators

@@ -43,11 +43,11 @@ class WindowAggregation : public StoredTable {
   void publish(BytesView row_key, const Message& update) override;
 
   const WindowFunctions& functions() const { return functions_; }
-  const TimeWindows& windows() const { return windows_; }
+  const WindowSpec& windows() const { return windows_; }
   state::WindowStore& store() { return store_; }
 
  private:
-  // Its end, start and key.
+  // A window's end, start and key.
   using OpenWindow = std::tuple<Timestamp, Timestamp, Bytes>;
 
   void process(const Message& message) final;
@@ -61,7 +61,7 @@ class WindowAggregation : public StoredTable {
 
   const WindowFunctions& functions_;
   state::WindowStore& store_;
-  TimeWindows windows_;
+  WindowSpec windows_;
   StreamTime stream_time_;
   Coder inner_key_;
   Coder closed_key_;
@@ -71,9 +71,7 @@ class WindowAggregation : public StoredTable {
   std::set<OpenWindow> open_;
 };
 
-std::unique_ptr<Operator> make_sliding_aggregation(const OperatorContext& context,
-                                                   const WindowFunctions& functions);
-std::unique_ptr<Operator> make_session_aggregation(const OperatorContext& context,
-                                                   const WindowFunctions& functions);
+OperatorFactory sliding_aggregate_operator(WindowFunctions functions);
+OperatorFactory session_aggregate_operator(WindowFunctions functions);
 
 }  // namespace weir::operators

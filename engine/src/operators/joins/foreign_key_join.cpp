@@ -219,9 +219,9 @@ class Resolve final : public ForeignKeyNode {
 };
 
 template <class T>
-detail::CodecPtr codec_of() {
-  return Serde<T>([](const T& message, Bytes& out) { out += message.encode(); }, &T::decode)
-      .codec();
+detail::CodecPtr message_codec() {
+  return detail::codec_of(
+      Serde<T>([](const T& message, Bytes& out) { out += message.encode(); }, &T::decode));
 }
 
 }  // namespace
@@ -246,8 +246,8 @@ OperatorFactory foreign_key_operator(ForeignKeyStep step,
       };
 }
 
-detail::CodecPtr subscription_codec() { return codec_of<Subscription>(); }
-detail::CodecPtr reply_codec() { return codec_of<SubscriptionReply>(); }
+detail::CodecPtr subscription_codec() { return message_codec<Subscription>(); }
+detail::CodecPtr reply_codec() { return message_codec<SubscriptionReply>(); }
 
 detail::ChoosePartitions reply_partitioner() {
   return [](const void* /*key*/, const void* value, std::int32_t /*count*/,

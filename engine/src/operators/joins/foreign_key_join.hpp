@@ -26,7 +26,8 @@ struct ForeignKeyJoin {
   NodeId subscriber = 0;
 };
 
-// In the order that a left row's update passes them, but for the right table's own updates.
+// In the order in which a left row's update passes them. Only `notify` is for the right table's
+// updates.
 enum class ForeignKeyStep : std::uint8_t {
   subscribe,
   register_subscription,

@@ -18,7 +18,7 @@ struct Subscription {
   };
 
   Request request = Request::unsubscribe;
-  // Of the left row's value; none if it was deleted.
+  // The hash of the left row's value; none if the row was deleted.
   std::optional<Bytes> hash;
   Bytes primary_key;
   // Where the reply is to go. Old releases of Kafka Streams do not say.
@@ -31,10 +31,10 @@ struct Subscription {
 };
 
 struct SubscriptionReply {
-  // The subscription's.
+  // The hash from the subscription.
   std::optional<Bytes> hash;
   std::optional<Bytes> foreign_value;
-  // It picks the reply's partition, and is not written.
+  // The partition to send the reply to. It is not serialized.
   std::int32_t partition = 0;
 
   Bytes encode() const;

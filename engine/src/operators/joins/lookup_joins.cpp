@@ -1,5 +1,4 @@
 // Joins that look a stream's records up in a table.
-#include <algorithm>
 #include <set>
 
 #include "operators/operators.hpp"
@@ -61,9 +60,9 @@ class StreamTableJoin : public LookupJoin {
 
 // Holds each record until the stream's own time is a grace period past it, or until the table is
 // about to forget the version that it needs.
-class PatientJoin final : public StreamTableJoin, private TableWatcher {
+class GracePeriodJoin final : public StreamTableJoin, private TableWatcher {
  public:
-  PatientJoin(const OperatorContext& context, const detail::Joining& joining, Duration grace)
+  GracePeriodJoin(const OperatorContext& context, const detail::Joining& joining, Duration grace)
       : StreamTableJoin(context, joining),
         grace_(grace),
         buffer_(static_cast<state::JoinBuffer&>(*context.store)),
@@ -164,19 +163,13 @@ class GlobalJoin final : public LookupJoin {
 }  // namespace
 
 OperatorFactory stream_table_join_operator(detail::Joining joining, std::optional<Duration> grace) {
-  return [joining = std::move(joining),
-          grace](const OperatorContext& context) -> std::unique_ptr<Operator> {
-    if (grace) return std::make_unique<PatientJoin>(context, joining, *grace);
-    return std::make_unique<StreamTableJoin>(context, joining);
-  };
+  if (grace) return factory_of<GracePeriodJoin>(std::move(joining), *grace);
+  return factory_of<StreamTableJoin>(std::move(joining));
 }
 
 OperatorFactory global_join_operator(detail::Joining joining, detail::Compute selector,
                                      StoreId store) {
-  return [joining = std::move(joining), selector = std::move(selector),
-          store](const OperatorContext& context) {
-    return std::make_unique<GlobalJoin>(context, joining, selector, store);
-  };
+  return factory_of<GlobalJoin>(std::move(joining), std::move(selector), store);
 }
 
 }  // namespace weir::operators

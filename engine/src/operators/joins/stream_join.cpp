@@ -33,7 +33,8 @@ class JoinWindow final : public Operator {
     forward(message);
     const std::optional<BytesView> key = key_.encode(message.key);
     if (!key) return;
-    // It keeps apart records with one key and timestamp, so it is committed, and never starts over.
+    // The sequence number tells records with one key and timestamp apart, so it is committed and
+    // never starts over.
     sequence_ = (std::max<std::int64_t>(sequence_, 0) + 1) & 0x7fffffff;
     note_lateness(store_.time(), message.timestamp);
     Bytes row_key(*key);
@@ -117,7 +118,7 @@ class JoinResults : public Operator {
 
  private:
   const StreamJoin& join_;
-  // One for both sides.
+  // The stream time that both sides share.
   StreamTime time_;
   Coder waiting_key_;
   Coder left_;
@@ -211,20 +212,14 @@ class JoinMerge final : public JoinResults {
 
 }  // namespace
 
-OperatorFactory join_window_operator() {
-  return [](const OperatorContext& context) { return std::make_unique<JoinWindow>(context); };
+OperatorFactory join_window_operator() { return factory_of<JoinWindow>(); }
+
+OperatorFactory stream_join_operator(StreamJoin join, bool left) {
+  return factory_of<JoinSide>(std::move(join), left);
 }
 
-OperatorFactory stream_join_operator(std::shared_ptr<const StreamJoin> join, bool left) {
-  return [join = std::move(join), left](const OperatorContext& context) {
-    return std::make_unique<JoinSide>(context, *join, left);
-  };
-}
-
-OperatorFactory stream_join_merge_operator(std::shared_ptr<const StreamJoin> join) {
-  return [join = std::move(join)](const OperatorContext& context) {
-    return std::make_unique<JoinMerge>(context, *join);
-  };
+OperatorFactory stream_join_merge_operator(StreamJoin join) {
+  return factory_of<JoinMerge>(std::move(join));
 }
 
 }  // namespace weir::operators

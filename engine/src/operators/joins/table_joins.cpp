@@ -8,17 +8,6 @@
 namespace weir::operators {
 namespace {
 
-// By NodeId: whether the node is `table`, or feeds it.
-std::vector<bool> upstream_of(const Graph& graph, NodeId table) {
-  std::vector<bool> upstream(graph.nodes.size());
-  upstream[table] = true;
-  for (NodeId id = table + 1; id-- > 0;) {
-    if (!upstream[id]) continue;
-    for (const NodeId parent : graph.nodes[id].parents) upstream[parent] = true;
-  }
-  return upstream;
-}
-
 // Where one table feeds both sides, a side's lookup would find an update that the other side has
 // yet to get, and pair it with an old value. So the join watches such a table: it notes its result
 // before the update, and sends one change once both sides have had it.
@@ -76,10 +65,10 @@ class TableJoin final : public Operator, private TableWatcher {
     }
     const TableView::Found other = other_->get(message.key, {});
     if (message.value != nullptr && other.value != nullptr) note_match();
-    // With no partner, the update is news only if this side had or has a result by itself.
-    const bool news_alone =
+    // With no partner, the update matters only if this side had or has a result by itself.
+    const bool matters_alone =
         side_.this_alone && (message.value != nullptr || message.old_value != nullptr);
-    if (other.value == nullptr && !news_alone) return;
+    if (other.value == nullptr && !matters_alone) return;
     forward({.key = message.key,
              .value = join(message.key, message.value, other.value, *result_),
              .old_value = context().spec.sends_old_values
@@ -93,8 +82,8 @@ class TableJoin final : public Operator, private TableWatcher {
     const Graph& graph = context().layout.graph();
     const NodeId left = context().spec.parents.front();
     const NodeId right = context().spec.looks_up.front();
-    const std::vector<bool> feeds_left = upstream_of(graph, left);
-    const std::vector<bool> feeds_right = upstream_of(graph, right);
+    const std::vector<bool> feeds_left = graph.upstream_of(left);
+    const std::vector<bool> feeds_right = graph.upstream_of(right);
     std::vector<NodeId> tables = graph.tables_behind(left);
     for (const NodeId table : graph.tables_behind(right)) {
       if (std::ranges::count(tables, table) == 0) tables.push_back(table);
@@ -114,7 +103,7 @@ class TableJoin final : public Operator, private TableWatcher {
   }
 
   void before_update(const void* key, Timestamp /*timestamp*/, const Origin& origin) override {
-    // It follows from an update of a shared table further upstream.
+    // This update may follow from one of a shared table further upstream, which is tracked already.
     if (shared_update_of(key) != nullptr) return;
     SharedUpdate update{.key = key,
                         .key_bytes = Bytes(shared_key_->encode(key).value_or("")),
@@ -179,9 +168,7 @@ class TableJoin final : public Operator, private TableWatcher {
 }  // namespace
 
 OperatorFactory table_join_operator(TableJoinSide side) {
-  return [side = std::move(side)](const OperatorContext& context) {
-    return std::make_unique<TableJoin>(context, side);
-  };
+  return factory_of<TableJoin>(std::move(side));
 }
 
 }  // namespace weir::operators

@@ -37,8 +37,8 @@ void KeyFilter::add(BytesView key) {
   const std::uint64_t hash = hash_of(key);
   if (has(hash)) return;
   if (room_ == 0) {
-    given_up_ = layers_.size() == most_layers;
-    if (given_up_) {
+    saturated_ = layers_.size() == most_layers;
+    if (saturated_) {
       layers_.clear();
       return;
     }
@@ -53,7 +53,7 @@ bool KeyFilter::may_contain(BytesView key) const { return has(hash_of(key)); }
 
 bool KeyFilter::has(std::uint64_t hash) const {
   const std::uint64_t bits = bits_of(hash);
-  return given_up_ || std::ranges::any_of(layers_, [&](const std::vector<std::uint64_t>& layer) {
+  return saturated_ || std::ranges::any_of(layers_, [&](const std::vector<std::uint64_t>& layer) {
            return (layer[word_of(hash, layer)] & bits) == bits;
          });
 }

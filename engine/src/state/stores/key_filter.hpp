@@ -8,8 +8,8 @@
 
 namespace weir::state {
 
-// A Bloom filter that grows, by two to eight bytes a key. At 3 MiB it gives up, and says "maybe" to
-// all. Its answers are the same in every process.
+// A Bloom filter that grows, by two to eight bytes a key. At 3 MiB it is saturated, and says
+// "maybe" for every key. Its answers are the same in every process.
 class KeyFilter {
  public:
   void add(BytesView key);
@@ -21,7 +21,7 @@ class KeyFilter {
   // Each is four times the one before, and only the last is added to.
   std::vector<std::vector<std::uint64_t>> layers_;
   std::size_t room_ = 0;
-  bool given_up_ = false;
+  bool saturated_ = false;
 };
 
 }  // namespace weir::state

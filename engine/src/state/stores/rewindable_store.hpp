@@ -38,7 +38,7 @@ class RewindableStore final : public RowStore {
 
   std::function<Timestamp()> write_time_;
   Timestamp limit_ = no_timestamp;
-  // Of the undo log. It is not in the changelog.
+  // The undo log's entries by time. The index is not in the changelog.
   TimeIndex index_;
   bool has_expired_ = false;
   Bytes found_;

@@ -116,7 +116,7 @@ void SuppressBuffer::restore(const RecordView& record) {
 
 void SuppressBuffer::start() {
   local().for_each([&](BytesView key, BytesView bytes) { insert(key, HeldUpdate::decode(bytes)); });
-  metrics_size();
+  update_size_metrics();
 }
 
 void SuppressBuffer::prepare_commit() {
@@ -133,7 +133,7 @@ void SuppressBuffer::prepare_commit() {
   to_log_.clear();
   changed_.clear();
   changed_bytes_ = 0;
-  metrics_size();
+  update_size_metrics();
 }
 
 std::size_t SuppressBuffer::uncommitted_bytes() const {
@@ -156,7 +156,7 @@ void SuppressBuffer::insert(BytesView key, HeldUpdate update) {
   bytes_ += size_of(key, held->second);
 }
 
-void SuppressBuffer::metrics_size() const {
+void SuppressBuffer::update_size_metrics() const {
   metrics().held_records.set(std::ssize(held_));
   metrics().held_bytes.set(static_cast<std::int64_t>(bytes_));
 }

@@ -14,7 +14,7 @@ namespace weir::state {
 
 // The latest update of a key, held back.
 struct HeldUpdate {
-  // It is due once stream time is far enough past this.
+  // The update is due once stream time is far enough past this.
   Timestamp buffer_time = no_timestamp;
   Timestamp timestamp = no_timestamp;
   // The table's value from before the key was first held.
@@ -61,15 +61,15 @@ class SuppressBuffer final : public StateStore {
 
  private:
   void insert(BytesView key, HeldUpdate update);
-  void metrics_size() const;
-  // False if it has changed already since the last commit.
+  void update_size_metrics() const;
+  // False if the key has changed already since the last commit.
   bool mark_changed(BytesView key);
 
   std::map<Bytes, HeldUpdate, std::less<>> held_;
   // The views are of held_'s keys.
   std::set<std::pair<Timestamp, BytesView>> by_time_;
   std::set<Bytes, std::less<>> changed_;
-  // Views of those, by first change.
+  // Views of the keys in changed_, in order of first change.
   std::vector<BytesView> to_log_;
   JavaHashOrder log_order_;
   std::size_t changed_bytes_ = 0;

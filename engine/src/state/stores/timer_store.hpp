@@ -10,7 +10,7 @@ class TimerStore final : public IndexedRowStore {
   explicit TimerStore(const StoreContext& context) : IndexedRowStore(context) {}
 
   std::optional<Timestamp> due(BytesView key);
-  // No time cancels the timer. `now` is the timestamp of the record that causes the write.
+  // A null time cancels the timer. `now` is the timestamp of the record that causes the write.
   void set(BytesView key, std::optional<Timestamp> time, Timestamp now);
   std::optional<Timestamp> first_due() { return index().first_time(); }
   std::optional<TimeIndex::Entry> first() { return index().first(); }
@@ -21,7 +21,7 @@ class TimerStore final : public IndexedRowStore {
  private:
   void write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp) override;
 
-  // Kept up from when it is first asked for.
+  // Maintained once size() has first been called.
   std::optional<std::int64_t> size_;
 };
 

@@ -37,7 +37,7 @@ class UnmatchedStore final : public RowStore {
   void remove(const Place& place, Timestamp now);
   // Takes out the first row, by time, side and key, whose timestamp is below its side's limit.
   std::optional<Waiting> take_before(Timestamp left_limit, Timestamp right_limit, Timestamp now);
-  // `never` if it is empty.
+  // `never` if the store is empty.
   Timestamp first_timestamp() const;
 
   std::string layout() const override { return "unmatched"; }

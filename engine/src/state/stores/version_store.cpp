@@ -69,22 +69,22 @@ std::optional<Row> VersionStore::get_rewound(BytesView key, Timestamp time) {
   return get_as_of(key, std::max(time, time_limit_));
 }
 
-RowStore::Standing VersionStore::standing(BytesView key, Timestamp timestamp) {
-  if (timestamp < horizon()) return Standing::expired;
+RowStore::WriteStatus VersionStore::status_of_write(BytesView key, Timestamp timestamp) {
+  if (timestamp < horizon()) return WriteStatus::expired;
   Timestamp latest = no_timestamp;
   if (const std::optional<Row> row = get(key)) {
     latest = row->timestamp;
   } else if (const std::optional<Version> deleted = find_past(key, never)) {
     latest = deleted->timestamp;
   }
-  return timestamp < latest ? Standing::outdated : Standing::latest;
+  return timestamp < latest ? WriteStatus::outdated : WriteStatus::latest;
 }
 
 void VersionStore::write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                          std::span<const Header> /*headers*/) {
   if (key.starts_with(past_in_changelog) || RewindableStore::is_undo_key(key))
     throw SerdeError("its key begins with the bytes that mark past versions in a changelog");
-  apply(key, value, timestamp, standing(key, timestamp), Logging::on);
+  apply(key, value, timestamp, status_of_write(key, timestamp), Logging::on);
 }
 
 void VersionStore::restore(const RecordView& record) {
@@ -94,7 +94,7 @@ void VersionStore::restore(const RecordView& record) {
   if (!key.starts_with(past_in_changelog)) {
     const bool latest = std::ranges::count(record.headers, latest_header()) > 0;
     apply(key, record.value, record.timestamp,
-          latest ? Standing::latest : standing(key, record.timestamp), Logging::off);
+          latest ? WriteStatus::latest : status_of_write(key, record.timestamp), Logging::off);
     return;
   }
   BinaryReader reader(key.substr(past_in_changelog.size()));
@@ -165,15 +165,15 @@ bool VersionStore::has_row_at(BytesView key, Timestamp timestamp) {
 }
 
 void VersionStore::apply(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
-                         Standing place, Logging logging) {
-  if (place == Standing::expired) return;
-  if (place == Standing::latest) {
+                         WriteStatus place, Logging logging) {
+  if (place == WriteStatus::expired) return;
+  if (place == WriteStatus::latest) {
     if (const std::optional<Row> row = get(key); row && row->timestamp < timestamp)
       keep_past(key, row->value, row->timestamp, logging);
     write_locally(key, value, timestamp);
     if (logging == Logging::on) log({Bytes(key), std::optional<Bytes>(value), timestamp});
   }
-  if (place == Standing::outdated || !value) keep_past(key, value, timestamp, logging);
+  if (place == WriteStatus::outdated || !value) keep_past(key, value, timestamp, logging);
   index().add(timestamp, key);
   advance_to(timestamp, logging);
 }

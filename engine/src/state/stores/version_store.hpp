@@ -10,9 +10,9 @@ namespace weir::state {
 // Compaction leaves a changelog only each key's last record. So only a key's latest version is
 // logged under that key, and each past version under a key of its own.
 //
-// Kafka Streams and Weir 0.1.0 log every write under its key, even one that they turn away. A
-// restore turns the same writes away again, by the store's time: the latest timestamp written,
-// which is kept with the data. A store that was logged so is then logged again, a part with each
+// Kafka Streams and Weir 0.1.0 log every write under its key, even one that they reject as too old.
+// A restore rejects the same writes again, by the store's time: the latest timestamp written, which
+// is kept with the data. Such a store is then logged again in today's layout, a part with each
 // commit.
 class VersionStore final : public IndexedRowStore {
  public:
@@ -20,7 +20,7 @@ class VersionStore final : public IndexedRowStore {
 
   std::optional<Row> get_as_of(BytesView key, Timestamp time) override;
   std::optional<Row> get_rewound(BytesView key, Timestamp time) override;
-  Standing standing(BytesView key, Timestamp timestamp) override;
+  WriteStatus status_of_write(BytesView key, Timestamp timestamp) override;
 
   std::string layout() const override;
   void restore(const RecordView& record) override;
@@ -43,7 +43,7 @@ class VersionStore final : public IndexedRowStore {
 
   void write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
              std::span<const Header> headers) override;
-  void apply(BytesView key, std::optional<BytesView> value, Timestamp timestamp, Standing place,
+  void apply(BytesView key, std::optional<BytesView> value, Timestamp timestamp, WriteStatus place,
              Logging logging);
   void log_again(BytesView local_key, BytesView bytes);
   void log_past(BytesView key, std::optional<BytesView> value, Timestamp timestamp);
@@ -52,20 +52,20 @@ class VersionStore final : public IndexedRowStore {
   void advance_to(Timestamp time, Logging logging);
   // The least timestamp that is still inside the history.
   Timestamp horizon();
-  // The same for lookups, which can be further behind than writes may be.
+  // Like horizon(), for lookups, which can be further behind than writes may be.
   Timestamp first_kept();
-  // The last that is not after `time`.
+  // The key's latest past version at or before `time`.
   std::optional<Version> find_past(BytesView key, Timestamp time) const;
   void keep_past(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                  Logging logging);
   void forget_what_precedes(const TimeIndex::Entry& version, Timestamp now, Logging logging);
 
   Bytes found_;
-  // A restore does not know it, and forgets only what the changelog says.
+  // A restore does not know the limit, and forgets only what the changelog says.
   Timestamp time_limit_;
   // Committed: 1 once compaction can take nothing from the changelog that the store needs.
   std::int64_t& compactable_;
-  // Until then, a local key.
+  // Until the changelog is compactable: the local key from which to go on logging again.
   std::optional<Bytes> log_again_from_;
 };
 

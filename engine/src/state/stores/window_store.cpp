@@ -42,7 +42,7 @@ WindowStore::WindowStore(const StoreContext& context)
       segment_length_(std::max<std::int64_t>(windows_.retention().count() / 2, 1)),
       time_(context.committed.clock("store:" + context.spec.name)) {}
 
-// With the retention, since a longer one brings back windows that the disk no longer has.
+// The layout names the retention, since a longer one needs windows that the disk no longer has.
 std::string WindowStore::layout() const {
   const std::string retention = std::to_string(windows_.retention().count());
   if (windows_.kind() == detail::WindowKind::session) return "sessions/" + retention;
@@ -188,7 +188,7 @@ std::vector<Record> WindowStore::fetch(BytesView record_key, Timestamp from, Tim
   return rows;
 }
 
-// False once `visit` has returned that.
+// False once `visit` has returned false.
 bool WindowStore::fetch_from_segment(std::int64_t segment, BytesView record_key, Timestamp from,
                                      Timestamp to, const std::function<bool(Bytes, Row)>& visit) {
   Bytes low = segment_prefix(segment);
@@ -293,7 +293,7 @@ BytesView WindowStore::to_local(BytesView key, Bytes& scratch) const {
   put_int(scratch, time_in(key) / segment_length_);
   append_escaped(key.substr(0, key.size() - tail_size_), scratch);
   if (!is_private(key)) return scratch.append(key.substr(key.size() - tail_size_));
-  return scratch.append(twin_of(key), key.size() - tail_size_).append(private_suffix);
+  return scratch.append(toggle_private(key), key.size() - tail_size_).append(private_suffix);
 }
 
 Bytes WindowStore::from_local(BytesView key) const {
@@ -301,7 +301,7 @@ Bytes WindowStore::from_local(BytesView key) const {
   reader.take(sizeof(std::int64_t));
   Bytes table_key = read_escaped(reader);
   if (has_private_rows() && reader.rest().size() == tail_size_ + private_suffix.size())
-    return twin_of(table_key.append(reader.take(tail_size_)));
+    return toggle_private(table_key.append(reader.take(tail_size_)));
   if (reader.rest().size() != tail_size_) throw SerdeError("a key on disk is not a window's");
   return table_key.append(reader.rest());
 }
@@ -320,7 +320,7 @@ bool WindowStore::is_private(BytesView key) const {
   return has_private_rows() && static_cast<std::int8_t>(key[key.size() - tail_size_]) < 0;
 }
 
-Bytes WindowStore::twin_of(BytesView key) const {
+Bytes WindowStore::toggle_private(BytesView key) const {
   Bytes twin(key);
   for (char& byte : std::span(twin).last(tail_size_).first(sizeof(Timestamp)))
     byte = static_cast<char>(~byte);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -40,7 +39,7 @@ class WindowStore final : public RowStore {
   Headers headers_of(BytesView key);
   bool is_private(BytesView key) const override;
   // The private key for a row's key, and the other way round.
-  Bytes twin_of(BytesView key) const;
+  Bytes toggle_private(BytesView key) const;
 
   // The time that a changelog record's row expires by. No row of the store has a later one than
   // latest_time(), and those before first_unexpired() have expired.
@@ -94,7 +93,7 @@ class WindowStore final : public RowStore {
   void note_keys_on_disk(std::span<const Mutation> writes);
   Timestamp time_in(BytesView key) const;
 
-  TimeWindows windows_;
+  WindowSpec windows_;
   std::size_t tail_size_;
   // Kafka Streams ends a window's changelog key with a sequence number of 0.
   std::size_t changelog_padding_;
@@ -104,12 +103,12 @@ class WindowStore final : public RowStore {
   Timestamp& time_;
   Timestamp time_limit_ = never;
   std::vector<std::function<Timestamp()>> joins_;
-  // Only if there are any: the aggregation's.
+  // The aggregation's stream time. Set only if there are joins.
   const Timestamp* stream_time_ = nullptr;
   // Whether any row has headers beside it; unknown until it matters.
   std::optional<bool> has_headers_;
   std::int64_t first_kept_segment_ = 0;
-  // Those that have rows.
+  // The segments that have rows.
   std::set<std::int64_t> segments_;
   // Only if is_scanned(): the local keys of the rows whose value is only in the cache.
   std::set<Bytes, std::less<>> cached_keys_;
