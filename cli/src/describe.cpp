@@ -20,11 +20,11 @@ int describe(const DescribeArguments& arguments) {
   } else {
     const Topology topology = scenario.topology();
     fmt::print("{}",
-               format == "mermaid" ? describe_mermaid(topology.graph()) : topology.describe());
+               format == "mermaid" ? describe_mermaid(graph_of(topology)) : topology.describe());
     std::fflush(stdout);
     fmt::print(
         stderr, "{}",
-        lint_text(lint(topology.graph(), scenario.config, scenario.checks.waive_key_ownership)));
+        lint_text(lint(graph_of(topology), scenario.config, scenario.checks.waive_key_ownership)));
   }
   return exit_held;
 }

@@ -111,7 +111,7 @@ void dump_directory(const Graph& graph, StoreId id, const config::Settings& sett
 
 void dump_changelog(const Topology& topology, StoreId id, const config::Settings& settings,
                     const DumpArguments& arguments) {
-  const StoreSpec& spec = topology.graph().stores[id];
+  const StoreSpec& spec = graph_of(topology).stores[id];
   if (!spec.logged || !spec.global_topic.empty())
     throw UsageError(fmt::format(
         "store '{}' has no changelog; --state-dir reads an instance's copy", spec.name));
@@ -171,10 +171,10 @@ int dump(const DumpArguments& arguments) {
   const format::Scenario scenario =
       load_application(arguments.subject, from_disk ? "unused" : arguments.brokers);
   const Topology topology = scenario.topology();
-  [[maybe_unused]] const StoreId id = find_store(topology.graph(), arguments.store);
+  [[maybe_unused]] const StoreId id = find_store(graph_of(topology), arguments.store);
 #ifdef WEIR_HAS_KAFKA
   const config::Settings settings = config::Settings::from(scenario.config);
-  from_disk ? dump_directory(topology.graph(), id, settings, arguments)
+  from_disk ? dump_directory(graph_of(topology), id, settings, arguments)
             : dump_changelog(topology, id, settings, arguments);
   return exit_held;
 #else

@@ -36,7 +36,7 @@ void add_required(format::Scenario& scenario, const std::vector<std::string>& na
     if (!checkers::asks_for(scenario.checks, *property))
       scenario.checks.require.push_back(*property);
   }
-  checkers::require_fit(scenario.checks, scenario.topology().graph());
+  checkers::require_fit(scenario.checks, graph_of(scenario.topology()));
 }
 
 decltype(searching::Search::inputs) inputs_of(const Subject& subject,
@@ -60,7 +60,7 @@ format::Scenario first_release(const Subject& subject) {
   format::Scenario whole = load(subject, Steps::read);
   if (!has_upgrade(whole)) return whole;
   format::Scenario first = load(subject, Steps::left_out);
-  const std::vector<std::string> sources = external_sources(first.topology().graph());
+  const std::vector<std::string> sources = external_sources(graph_of(first.topology()));
   std::vector<InputRecord> records = format::produced_records(whole);
   std::erase_if(records, [&](const InputRecord& record) {
     return std::ranges::count(sources, record.topic) == 0;

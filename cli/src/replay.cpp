@@ -136,7 +136,7 @@ int replay_apart(const std::string& file, const ReplayArguments& arguments,
         if (!printed) print_error("standard output cannot be written");
         parent.send(status_tag, std::to_string(printed ? status : exit_failed));
       },
-      kernel::Child::Voice::heard);
+      kernel::Child::Output::inherited);
   while (!child.ended()) kernel::Child::listen(std::array{&child}, std::chrono::minutes(1));
   const std::optional<kernel::Death>& death = child.death();
   for (const auto& [tag, text] : child.messages()) {

@@ -69,7 +69,7 @@ int replay_on_brokers(const std::string& file, const ReplayArguments& arguments,
   }
 }
 
-int replay_instance() { brokers::live_as_instance(); }
+int replay_instance() { brokers::run_replay_instance(); }
 
 }  // namespace weir::cli
 

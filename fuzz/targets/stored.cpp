@@ -100,13 +100,13 @@ std::vector<Decoder> all_decoders() {
       [](BytesView bytes) { detail::split_windowed_key(bytes, variable_size); }};
 
   const Topology topology = format::parse_scenario(every_kind, {}).topology();
-  std::vector<StoreSpec> stores = topology.graph().stores;
+  std::vector<StoreSpec> stores = graph_of(topology).stores;
   stores.push_back({"timers", StoreKind::timers, stores.front().key, stores.front().value});
   for (const StoreSpec& spec : stores) {
     for (const Medium medium : {Medium::changelog, Medium::disk})
       decoders.emplace_back([spec, medium](BytesView bytes) { fill_store(spec, medium, bytes); });
   }
-  for (const NodeSpec& node : topology.graph().nodes) {
+  for (const NodeSpec& node : graph_of(topology).nodes) {
     if (node.kind != NodeKind::source || !node.repartition) continue;
     decoders.emplace_back(
         [codec = node.value](BytesView bytes) { operators::Coder(codec).decode(bytes); });

@@ -97,8 +97,8 @@ WRONG_RESULTS = (
         (
             before(
                 "state/stores/version_store.cpp",
-                "  if (place == Standing::outdated || !value)",
-                "if (place == Standing::outdated && logging == Logging::on)\n"
+                "  if (place == WriteStatus::outdated || !value)",
+                "if (place == WriteStatus::outdated && logging == Logging::on)\n"
                 "  log({Bytes(key), std::optional<Bytes>(value), timestamp});\n",
             ),
         ),

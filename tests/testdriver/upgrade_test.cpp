@@ -136,7 +136,7 @@ std::vector<Text> rules_broken(const TopologyFactory& factory,
                                const std::vector<Text>& waived = {}) {
   const Topology topology = factory();
   std::vector<Text> rules;
-  for (const Lint& each : lint(topology.graph(), {}, waived)) rules.push_back(each.rule);
+  for (const Lint& each : lint(graph_of(topology), {}, waived)) rules.push_back(each.rule);
   return rules;
 }
 

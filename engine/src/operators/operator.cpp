@@ -109,13 +109,13 @@ bool Operator::may_skip() const { return !context_.layout.graph().needs_every_ch
 void Operator::fail_or_skip(const Origin& origin, Timestamp stream_time) const {
   const config::ErrorPolicy& policy = context_.layout.errors();
   bool writing = context_.spec.kind == NodeKind::sink;
-  EffectFault fault{"unknown", "it threw something that is no std::exception"};
+  CaughtError fault{"unknown", "it threw something that is no std::exception"};
   try {
     throw;
   } catch (const std::exception& error) {
     if (is_any_of<ProcessingError, RetryableError, StorageError, Runaway, std::bad_alloc>(error))
       fail(origin);
-    fault = EffectFault::of(error);
+    fault = CaughtError::of(error);
     writing = writing || is_any_of<UnwritableRecord>(error);
   } catch (...) {  // NOLINT(bugprone-empty-catch): `mishap` says so already
   }
@@ -125,7 +125,7 @@ void Operator::fail_or_skip(const Origin& origin, Timestamp stream_time) const {
        stream_time);
 }
 
-void Operator::skip(DropReason reason, const Origin& origin, const EffectFault& fault,
+void Operator::skip(DropReason reason, const Origin& origin, const CaughtError& fault,
                     Timestamp stream_time) const {
   context_.metrics.nodes[context_.id].errors.add();
   context_.observer.failed(context_.id, reason, fault.message);

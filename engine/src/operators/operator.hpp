@@ -245,7 +245,7 @@ class Operator {
   // `stream_time` is given by a node whose time the record has moved.
   void fail_or_skip(const Origin& origin, Timestamp stream_time = no_timestamp) const;
   bool may_skip() const;
-  void skip(DropReason reason, const Origin& origin, const EffectFault& fault,
+  void skip(DropReason reason, const Origin& origin, const CaughtError& fault,
             Timestamp stream_time = no_timestamp) const;
   // For reading back what a store holds of earlier records, which is not this record's to skip.
   template <class Read>

@@ -67,7 +67,7 @@ Timestamp Source::read(const RecordView& record, std::int32_t partition,
   } catch (const std::exception& error) {
     if (context().layout.errors().deserialization == config::OnError::fail || !may_skip())
       fail(origin_);
-    undecodable_ = EffectFault::of(error);
+    undecodable_ = CaughtError::of(error);
     // It moves no clock.
     return no_timestamp;
   } catch (...) {

@@ -24,7 +24,7 @@ class Source final : public Operator {
   Origin origin_;
   Message message_;
   // Why the record that was read last is to be skipped, if it is.
-  std::optional<EffectFault> undecodable_;
+  std::optional<CaughtError> undecodable_;
 };
 
 }  // namespace weir::operators

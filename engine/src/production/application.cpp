@@ -58,6 +58,6 @@ void Application::advance_stream_time(Timestamp time) { runner_->advance_stream_
 ApplicationState Application::state() const { return runner_->state(); }
 bool Application::live() const { return runner_->live(); }
 std::vector<Metric> Application::metrics() const { return runner_->metrics(); }
-Queries Application::queries() const { return Queries(runner_); }
+Queries Application::queries() const { return detail::Access::make<Queries>(runner_); }
 
 }  // namespace weir

@@ -58,7 +58,7 @@ std::unique_ptr<Process> connect(const std::string& name, const Properties& prop
         "'{}' goes to the Consumer or Producer, where the simulator sees it too, not to connect()",
         key));
   }
-  return std::make_unique<Process>(std::make_unique<RealEnvironment>(name, properties));
+  return detail::Access::make_unique<Process>(std::make_unique<RealEnvironment>(name, properties));
 }
 
 }  // namespace weir::plain

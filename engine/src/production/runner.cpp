@@ -47,7 +47,7 @@ struct Runner::Run {
       const bool is_one_of_many =
           actor >= shared::first_worker_actor && runner->settings_.workers > 1;
       observers.emplace_back(
-          runner->topology_.graph(), runner->announcer_, states,
+          graph_of(runner->topology_), runner->announcer_, states,
           is_one_of_many ? fmt::format("worker {}: ", actor - shared::first_worker_actor) : "");
       const Ports real{log_of(actor), *storage,           runner->clock_,   entropy,
                        effects,       runner->announcer_, observers.back(), log_of(actor)};
@@ -111,7 +111,7 @@ std::shared_ptr<Runner::Run> Runner::begin_run(ApplicationState first_state) {
       Severity::info,
       fmt::format("starting application '{}' ({}), with its state in {}", settings_.application_id,
                   config::guarantee_name(settings_.exactly_once), directory.string()));
-  if (!topology_.graph().stores.empty() && is_temporary(directory)) {
+  if (!graph_of(topology_).stores.empty() && is_temporary(directory)) {
     announcer_.write(Severity::warning,
                      "state.dir is in a temporary directory. If the system empties that, all state "
                      "has to be restored.");

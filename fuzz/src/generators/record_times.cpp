@@ -11,8 +11,8 @@ std::int64_t bounded(Duration span) {
   return std::min<std::int64_t>(span.count(), 100'000'000'000);
 }
 
-std::vector<TimeWindows> scales_of(const Graph& graph) {
-  std::vector<TimeWindows> scales;
+std::vector<WindowSpec> scales_of(const Graph& graph) {
+  std::vector<WindowSpec> scales;
   for (const StoreSpec& store : graph.stores) {
     if (store.windows) scales.push_back(*store.windows);
     for (const Duration span : {store.history, store.holds_for}) {
@@ -30,13 +30,13 @@ EventTimes::EventTimes(const Graph& graph, Random& random)
       ties_(random.pick(std::array<std::size_t, 3>{0, 2, 5})),
       edges_(random.pick(std::array<std::size_t, 3>{0, 3, 6})),
       stragglers_(random.pick(std::array<std::size_t, 4>{0, 2, 3, 5})) {
-  const std::vector<TimeWindows> scales = scales_of(graph);
+  const std::vector<WindowSpec> scales = scales_of(graph);
   // A processor's timeout does not show in the graph.
   if (scales.empty() || random_.one_in(10)) {
     size_ = advance_ = random_.pick(std::array{10, 1000, 10'000, 600'000, 86'400'000});
     return;
   }
-  const TimeWindows scale = random_.pick(scales);
+  const WindowSpec scale = random_.pick(scales);
   size_ = std::max<std::int64_t>(bounded(scale.size()), 1);
   advance_ = std::max<std::int64_t>(bounded(scale.advance()), 1);
   grace_ = bounded(scale.grace());

@@ -61,7 +61,7 @@ std::optional<format::Scenario> scenario_before(const kernel::Death& death, std:
   if (step == 0) {
     throw Error(fmt::format("generating the input {}\n{}",
                             death.hung ? "does not end" : "ends the process with " + death.cause,
-                            death.last_words));
+                            death.stderr_tail));
   }
   const auto child = run_to_end(stage.prepare, [&](const kernel::ToParent& parent) {
     TrialRunOptions options = watched(stage);
@@ -90,7 +90,7 @@ std::unique_ptr<kernel::Child> run_to_end(
         if (prepare) prepare();
         report_errors(work, parent);
       },
-      kernel::Child::Voice::kept);
+      kernel::Child::Output::captured);
   for (auto calm_at = Steady::now(); !child->ended();) {
     if (kernel::Interruption::signal() == 0) calm_at = Steady::now();
     if (Steady::now() - calm_at > 2s) return nullptr;
@@ -194,7 +194,7 @@ std::string counterexample_name(const std::string& property) {
 run::Failure failure_from(const kernel::Death& death) {
   if (death.hung) return {"hang", "", "one step keeps the processor busy without end"};
   run::Failure failure{"crash", death.cause, "the process ends with " + death.cause};
-  const std::string& words = death.last_words;
+  const std::string& words = death.stderr_tail;
   if (words.empty()) return failure;
   failure.message += ", after writing:\n" + words;
   // Two assertions that fail are two bugs.

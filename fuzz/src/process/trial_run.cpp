@@ -116,7 +116,7 @@ void TrialRun::close_windows() {
   for (const StoreSpec& store : cluster().layout().graph().stores) {
     to = after(to, store.holds_for);
     if (!store.windows) continue;
-    const TimeWindows& windows = *store.windows;
+    const WindowSpec& windows = *store.windows;
     for (const Duration part : {windows.size(), windows.size(), windows.grace()})
       to = after(to, part);
   }

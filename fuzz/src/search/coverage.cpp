@@ -54,7 +54,7 @@ void count_windows(const topologies::Cluster& cluster, Coverage& coverage) {
       });
   for (const auto& [place, seen] : stores) {
     if (seen.time == no_timestamp) continue;
-    const TimeWindows& windows = graph.stores[place.second].time_windows();
+    const WindowSpec& windows = graph.stores[place.second].time_windows();
     for (const BytesView key : seen.windows) {
       if (!checkers::window_is_closed(checkers::window_in(key, windows), windows, seen.time))
         continue;

@@ -77,7 +77,7 @@ FirstFailure find_first_failure(const Effort& effort, const std::function<void()
           if (prepare) prepare();
           work(*queue, children.size(), run, parent);
         },
-        kernel::Child::Voice::muted));
+        kernel::Child::Output::discarded));
     children.push_back(owned.back().get());
   }
 

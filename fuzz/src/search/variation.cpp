@@ -44,7 +44,7 @@ Variation::Variation(format::Scenario base, Freedom freedom)
   const Topology topology = base_.topology();
   std::vector<std::int32_t> wanted{3, 2, 2, 3, 4, 1};
   std::vector<std::int32_t> fixed;
-  for (const NodeSpec& node : topology.graph().nodes) {
+  for (const NodeSpec& node : graph_of(topology).nodes) {
     if (node.partitions) fixed.push_back(*node.partitions);
     if (node.kind == NodeKind::source && !node.repartition && !node.global)
       inputs_.insert(node.topic);

@@ -37,8 +37,8 @@ BrokerRun::BrokerRun(const format::Scenario& scenario, const config::Settings& o
       trace_(trace),
       input_(space, scenario),
       topics_(space, external_topics(space.layout().graph(), space.layout().errors())),
-      fleet_(space, launch_for(scenario, space, trace), own.session_timeout),
-      conductor_(space, fleet_, space.settings().commit_interval) {}
+      pool_(space, launch_for(scenario, space, trace), own.session_timeout),
+      steps_(space, pool_, space.settings().commit_interval) {}
 
 report::ReplayResult BrokerRun::play() {
   report::ReplayResult result;
@@ -50,15 +50,15 @@ report::ReplayResult BrokerRun::play() {
   } catch (const world::InvalidStep& error) {
     throw document::ScenarioError(fmt::format("steps[{}]: {}", index_, error.what()));
   }
-  result.warnings = fleet_.warnings();
+  result.warnings = pool_.warnings();
   const auto produces = [](const format::Step& step) {
     return std::holds_alternative<step::Produce>(step.action);
   };
-  if (!result.failure && result.warnings.empty() && fleet_.live().empty() &&
+  if (!result.failure && result.warnings.empty() && pool_.live().empty() &&
       std::ranges::any_of(scenario_.steps, produces))
     result.warnings.emplace_back(
         "no instance runs at the end, so the input may not all have been read");
-  result.dropped = fleet_.dropped();
+  result.dropped = pool_.dropped();
   for (const std::string& topic : run::output_topics(space_.layout()))
     result.outputs[topic] = as_read(topics_.records(topic));
   return result;
@@ -67,30 +67,30 @@ report::ReplayResult BrokerRun::play() {
 void BrokerRun::play_steps() {
   // Instance 0 settles alone first, so that it has a task.
   for (int instance = 0; instance < scenario_.instances; ++instance) {
-    conductor_.start(instance);
+    steps_.start(instance);
     if (instance == 0) settle();
   }
   settle();
   for (; index_ < scenario_.steps.size(); ++index_) {
     throw_if_interrupted();
-    if (trace_) fmt::print(stderr, "steps[{}], at {} ms\n", index_, fleet_.now());
+    if (trace_) fmt::print(stderr, "steps[{}], at {} ms\n", index_, pool_.now());
     const format::Step& step = scenario_.steps[index_];
     std::visit([this](const auto& action) { perform(action); }, step.action);
     if (step.settle) settle();
   }
   settle();
-  for (const auto& [instance, member] : fleet_.members()) fail_if_armed(instance);
+  for (const auto& [instance, member] : pool_.members()) fail_if_armed(instance);
 }
 
 // Reading each time keeps the order of the steps among the partitions.
 void BrokerRun::settle() {
-  conductor_.settle();
+  steps_.settle();
   topics_.catch_up(space_.stable_ends());
 }
 
-void BrokerRun::perform(const step::Produce& produce) { input_.produce(produce, fleet_.now()); }
+void BrokerRun::perform(const step::Produce& produce) { input_.produce(produce, pool_.now()); }
 
-void BrokerRun::perform(const step::Advance& advance) { conductor_.advance(advance.by); }
+void BrokerRun::perform(const step::Advance& advance) { steps_.advance(advance.by); }
 
 void BrokerRun::perform(const step::AdvanceStreamTime& advance) {
   input_.advance_stream_time(advance.to);
@@ -98,25 +98,25 @@ void BrokerRun::perform(const step::AdvanceStreamTime& advance) {
 
 void BrokerRun::perform(const step::Inject& inject) {
   if (inject.fault.kind == faults::Fault::Kind::rebalance) {
-    conductor_.rebalance();
+    steps_.rebalance();
     return;
   }
   faults::Fault fault = inject.fault;
   fault.label = index_;
-  fleet_.inject(inject.instance, fault);
+  pool_.inject(inject.instance, fault);
 }
 
 // When one of these two finds the instance running, an unfired fault is the likely cause.
 void BrokerRun::perform(const step::Resume& resume) {
-  const Fleet::Member& member = fleet_.member(resume.instance);
+  const InstancePool::Member& member = pool_.member(resume.instance);
   if (member.live() && !member.stopping) fail_if_armed(resume.instance);
-  conductor_.resume(resume.instance);
+  steps_.resume(resume.instance);
 }
 
 void BrokerRun::perform(const step::Start& start) {
-  const Fleet::Member& member = fleet_.member(start.instance);
+  const InstancePool::Member& member = pool_.member(start.instance);
   if (member.live() && !member.stopping) fail_if_armed(start.instance);
-  conductor_.start(start.instance);
+  steps_.start(start.instance);
 }
 
 void BrokerRun::perform(const step::ExpectRecords& expected) {
@@ -142,12 +142,12 @@ void BrokerRun::perform(const step::ExpectStore& expected) {
   const Graph& graph = space_.layout().graph();
   const std::optional<StoreId> store = graph.store_named(expected.store);
   if (!store) throw world::InvalidStep("there is no store '" + expected.store + "'");
-  fleet_.command(Pace::held, store);
+  pool_.command(WorkerMode::held, store);
   require_readable(*store);
 
   const StoreSpec& spec = graph.stores[*store];
   std::vector<cluster::PlacedRecord> entries;
-  for (const Fleet::Member* member : fleet_.live()) {
+  for (const InstancePool::Member* member : pool_.live()) {
     std::ranges::transform(member->status.entries, std::back_inserter(entries), record_of);
     // Each instance has all of a global store.
     if (!spec.global_topic.empty()) break;
@@ -158,7 +158,7 @@ void BrokerRun::perform(const step::ExpectStore& expected) {
 }
 
 void BrokerRun::perform(const step::ExpectDropped& expected) {
-  expect("dropped records", expect::check_dropped(expected, fleet_.dropped()));
+  expect("dropped records", expect::check_dropped(expected, pool_.dropped()));
 }
 
 void BrokerRun::expect(std::string_view subject,
@@ -169,7 +169,7 @@ void BrokerRun::expect(std::string_view subject,
 }
 
 void BrokerRun::fail_if_armed(int instance) {
-  const std::vector<faults::Fault>& armed = fleet_.member(instance).armed;
+  const std::vector<faults::Fault>& armed = pool_.member(instance).armed;
   if (armed.empty()) return;
   throw ReplayFailure(
       "unfired_fault",
@@ -180,9 +180,9 @@ void BrokerRun::fail_if_armed(int instance) {
 
 void BrokerRun::require_readable(StoreId store) const {
   const Layout& layout = space_.layout();
-  const std::vector<const Fleet::Member*> live = fleet_.live();
+  const std::vector<const InstancePool::Member*> live = pool_.live();
   std::multiset<TaskId> running;
-  for (const Fleet::Member* member : live) {
+  for (const InstancePool::Member* member : live) {
     for (const shared::TaskEpoch& task_epoch : member->status.running)
       running.insert(task_epoch.task);
   }

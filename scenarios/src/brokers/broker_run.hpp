@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "brokers/conductor.hpp"
+#include "brokers/blocking_steps.hpp"
 #include "brokers/input_writer.hpp"
 #include "report/replay_result.hpp"
 
@@ -50,8 +50,8 @@ class BrokerRun {
   bool trace_;
   InputWriter input_;
   TopicTail topics_;
-  Fleet fleet_;
-  Conductor conductor_;
+  InstancePool pool_;
+  BlockingSteps steps_;
   std::size_t index_ = 0;
   std::map<std::string, std::size_t> expected_up_to_;
 };

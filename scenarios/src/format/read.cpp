@@ -189,8 +189,8 @@ step::Upgrade change_topology(const document::Field& source, const Topics& decla
                               Scenario& scenario, StepContext& context) {
   Scenario next;
   const Topology topology = read_topology(source, declared, {}, next);
-  scenario.topics.merge(topics_of(topology.graph(), scenario.config, declared));
-  StepContext changed = context_for(topology.graph(), scenario.topics, {});
+  scenario.topics.merge(topics_of(graph_of(topology), scenario.config, declared));
+  StepContext changed = context_for(graph_of(topology), scenario.topics, {});
   context.sources.merge(changed.sources);
   context.topics = std::move(changed.topics);
   context.stores = std::move(changed.stores);
@@ -247,8 +247,8 @@ Scenario read_document(const document::Field& root, const std::filesystem::path&
   const std::optional<document::Field> topics = root.find("topics");
   const Topics declared = topics ? read_declared_topics(*topics) : Topics();
   const Topology topology = read_topology(root.at("topology"), declared, known, scenario);
-  read_checks(root, topology.graph(), scenario.checks);
-  scenario.topics = topics_of(topology.graph(), scenario.config, declared);
+  read_checks(root, graph_of(topology), scenario.checks);
+  scenario.topics = topics_of(graph_of(topology), scenario.config, declared);
   if (topics) refuse_unused_topics(*topics, topics_with_upgrades(root, declared, scenario));
 
   if (steps == Steps::read) {
@@ -257,9 +257,9 @@ Scenario read_document(const document::Field& root, const std::filesystem::path&
     document::RecordCount count;
     if (const auto state = root.find("state")) {
       scenario.initial_state = std::make_shared<const journal::InitialState>(
-          read_initial_state(*state, topology.graph(), base_directory, count));
+          read_initial_state(*state, graph_of(topology), base_directory, count));
     }
-    StepContext context = context_for(topology.graph(), scenario.topics, base_directory);
+    StepContext context = context_for(graph_of(topology), scenario.topics, base_directory);
     context.change_topology = [&](const document::Field& source) {
       return change_topology(source, declared, scenario, context);
     };
@@ -325,10 +325,10 @@ Scenario scenario_for(const RegisteredTopology& registered) {
   scenario.config = registered.config;
   scenario.checks = registered.checks;
   const Topology topology = build_registered(registered);
-  scenario.topics = topics_of(topology.graph(), scenario.config, {});
+  scenario.topics = topics_of(graph_of(topology), scenario.config, {});
   try {
-    checkers::require_fit(registered.checks, topology.graph());
-    checkers::require_fit(registered.producers, topology.graph());
+    checkers::require_fit(registered.checks, graph_of(topology));
+    checkers::require_fit(registered.producers, graph_of(topology));
   } catch (const Error& error) {
     throw document::ScenarioError(fmt::format("topology '{}': {}", registered.name, error.what()));
   }

@@ -225,7 +225,7 @@ const StoreSpec* store_of(const Graph& graph, NodeId node) {
   return &graph.stores[spec.stores.front()];
 }
 
-Timestamp closing_time(const TimeWindows& windows, Timestamp end) {
+Timestamp closing_time(const WindowSpec& windows, Timestamp end) {
   const Timestamp graced = after(end, windows.grace());
   if (windows.kind() == WindowKind::aligned) return graced;
   const Duration gap = windows.kind() == WindowKind::session ? windows.size() : Duration(0);

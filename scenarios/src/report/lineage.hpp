@@ -96,7 +96,7 @@ bool is_lookup_join(const Graph& graph, NodeId node);
 // The one that the node writes, or null. A processor's stores are its own business.
 const StoreSpec* store_of(const Graph& graph, NodeId node);
 // The stream time at which a window with this end closes.
-Timestamp closing_time(const TimeWindows& windows, Timestamp end);
+Timestamp closing_time(const WindowSpec& windows, Timestamp end);
 
 Lineage trace_lineage(const Chronicle& chronicle);
 

@@ -219,11 +219,11 @@ class Walk {
     const StoreSpec* store = store_of(graph_, hop.node);
     if ((diverted || handling.reason == DropReason::window_closed) && store != nullptr &&
         store->windows && store->windows->kind() == detail::WindowKind::aligned) {
-      const TimeWindows& windows = *store->windows;
+      const WindowSpec& windows = *store->windows;
       const std::int64_t advance = windows.advance().count();
       const Timestamp before = hop.event->number - windows.size().count();
       const std::int64_t first = before < 0 ? 0 : (before / advance) + 1;
-      const Window window = Window::starting_at((first + nth) * advance, windows.size());
+      const Window window = detail::window_at((first + nth) * advance, windows.size());
       stop.window = window;
       stop.until = closing_time(windows, window.end);
       say(stop, "; window [{}, {}) closed at {}", to_string(window.start), to_string(window.end),

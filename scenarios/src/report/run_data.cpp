@@ -48,7 +48,7 @@ std::string windows_of(const Graph& graph, NodeId node) {
   const StoreSpec* store = store_of(graph, node);
   if (store == nullptr || !store->windows) return "null";
   constexpr auto kinds = std::to_array({"aligned", "sliding", "session", "join", "free"});
-  const TimeWindows& windows = *store->windows;
+  const WindowSpec& windows = *store->windows;
   return fmt::format(R"({{"kind":"{}","size":"{}","advance":"{}","grace":"{}"}})",
                      kinds.at(static_cast<std::size_t>(windows.kind())), windows.size().count(),
                      windows.advance().count(), windows.grace().count());

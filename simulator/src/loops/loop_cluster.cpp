@@ -24,7 +24,9 @@ constexpr std::size_t most_deaths = 300;
 class LoopCluster::Visitor final : public LoopProcess::Thread {
  public:
   Visitor(LoopCluster& cluster, const std::string& name)
-      : cluster_(cluster), process(std::make_unique<LoopProcess>(cluster.site_, name, *this)) {}
+      : cluster_(cluster),
+        process(detail::Access::make<plain::Process>(
+            std::make_unique<LoopProcess>(cluster.site_, name, *this))) {}
 
   void block() override {
     for (woken_ = false; !woken_;) {

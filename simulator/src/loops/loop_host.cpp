@@ -47,7 +47,8 @@ void LoopHost::start() {
 
   auto life = std::make_unique<LoopProcess>(site_, name_, static_cast<Thread&>(*this));
   life_ = life.get();
-  plain::Process& process = *lives_.emplace_back(std::make_unique<plain::Process>(std::move(life)));
+  plain::Process& process =
+      *lives_.emplace_back(detail::Access::make_unique<plain::Process>(std::move(life)));
   // A copy, so that what a mutable loop captured dies with the process.
   fiber_ = std::make_unique<kernel::Fiber>([loop = loop_, &process] { loop(process); });
   life_->start();

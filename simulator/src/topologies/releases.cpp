@@ -34,7 +34,7 @@ void Cluster::add_release(const TopologyFactory& factory, const config::Settings
                           std::int32_t partitions) {
   const Topology& built = topologies_.emplace_back(factory());
   std::map<std::string, std::int32_t> counts = options_.partitions;
-  for (const std::string& name : external_topics(built.graph(), with.errors))
+  for (const std::string& name : external_topics(graph_of(built), with.errors))
     counts.emplace(name, partitions);
   for (const Layout& earlier : layouts_) {
     for (const TopicLayout& topic : earlier.topics()) {

@@ -7,7 +7,7 @@ namespace weir::topologies {
 Topology with_wrapped_serdes(const Topology& topology, const WrapSerde& wrap) {
   using detail::Part;
   using enum SerdePlace::Kind;
-  return topology.edited([&](Graph& graph) {
+  return with_edited_graph(topology, [&](Graph& graph) {
     const auto replace = [&](detail::CodecPtr& codec, const SerdePlace& place) {
       if (codec) codec = wrap(place, codec);
     };

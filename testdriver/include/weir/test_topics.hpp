@@ -80,7 +80,7 @@ Codecs codecs_for(const Layout& layout, Place place, const std::string& name,
                   const TestSerdes<K, V>& with) {
   static_assert(std::is_same_v<K, Plain<K>> && std::is_same_v<V, Plain<V>>,
                 "any record in a test can have nulls: name its types without std::optional");
-  return codecs_for(layout, place, name, {with.key_serde.codec(), with.value_serde.codec()},
+  return codecs_for(layout, place, name, {codec_of(with.key_serde), codec_of(with.value_serde)},
                     typeid(K), typeid(V));
 }
 
@@ -120,7 +120,7 @@ template <class T>
 std::optional<T> decoded(const CodecPtr& codec, const std::optional<Bytes>& bytes,
                          const SerdeContext& context) {
   if (!bytes) return std::nullopt;
-  return std::optional<T>(std::in_place, Serde<T>(codec).deserialize(*bytes, context));
+  return std::optional<T>(std::in_place, serde_of<T>(codec).deserialize(*bytes, context));
 }
 
 template <class K, class V>
@@ -221,12 +221,13 @@ class TestStore {
   std::map<K, V> table() const { return detail::last_values(entries()); }
 
   std::optional<V> get(const K& key) const {
-    const Bytes wanted = Serde<K>(codecs_.key).serialize(key, {codecs_.topic, true});
+    const Bytes wanted = detail::serde_of<K>(codecs_.key).serialize(key, {codecs_.topic, true});
     for (const detail::RawRecord& entry : detail::entries_of(detail::cluster_of(*driver_), name_)) {
       if (entry.key != wanted) continue;
       // A window's bytes may leave its end out.
       if constexpr (requires { key.window == Window(); }) {
-        if (Serde<K>(codecs_.key).deserialize(wanted, {codecs_.topic, true}).window != key.window)
+        if (detail::serde_of<K>(codecs_.key).deserialize(wanted, {codecs_.topic, true}).window !=
+            key.window)
           break;
       }
       return detail::decoded<V>(codecs_.value, entry.value, {codecs_.topic});

@@ -55,7 +55,7 @@ class WindowWatch {
 
  private:
   void list_windows() {
-    const TimeWindows& windows = store_.time_windows();
+    const WindowSpec& windows = store_.time_windows();
     const std::int64_t advance = windows.advance().count();
     for (Timestamp start = record_time_ / advance * advance;
          start >= 0 && record_time_ - start < windows.size().count(); start -= advance) {
@@ -98,7 +98,7 @@ class DataWindowWatch {
 
   void see(const journal::TaskEvent& event) {
     if (time_.see(event)) return;
-    const TimeWindows& windows = store_.time_windows();
+    const WindowSpec& windows = store_.time_windows();
     if (event.kind == Kind::record_reached) {
       finish();
       record_time_ = event.number;

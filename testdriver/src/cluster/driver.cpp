@@ -20,10 +20,10 @@ topologies::ClusterOptions cluster_options(const TopologyFactory& topology,
   cluster.producers = options.producers;
   cluster.topic_configs = options.topic_configs;
   const Topology built = topology();
-  checkers::require_fit(options.checks, built.graph());
-  checkers::require_fit(options.producers, built.graph());
+  checkers::require_fit(options.checks, graph_of(built));
+  checkers::require_fit(options.producers, graph_of(built));
   const std::vector<std::string> topics =
-      external_topics(built.graph(), config::error_policy_of(options.config));
+      external_topics(graph_of(built), config::error_policy_of(options.config));
 
   for (const std::string& topic : topics) cluster.partitions.emplace(topic, options.partitions);
   for (const auto& [topic, count] : cluster.partitions) {

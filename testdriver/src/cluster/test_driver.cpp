@@ -84,7 +84,7 @@ std::map<std::string, std::int64_t> TopologyTestDriver::effects(const std::strin
 }
 
 Queries TopologyTestDriver::queries(int instance) const {
-  return Queries(std::make_shared<InstanceQueries>(driver_, instance));
+  return detail::Access::make<Queries>(std::make_shared<InstanceQueries>(driver_, instance));
 }
 
 std::vector<Metric> TopologyTestDriver::metrics(int instance) const {

@@ -32,7 +32,7 @@ std::map<std::string, std::vector<Codecs>> places_of(const Layout& layout, Place
   }
   if (const std::string& topic = layout.errors().dead_letter_topic;
       place == Place::output && !topic.empty()) {
-    const CodecPtr bytes = default_serde<std::string>().codec();
+    const CodecPtr bytes = codec_of(default_serde<std::string>());
     places[topic].push_back({bytes, bytes, topic});
   }
   for (const TopicLayout& topic : layout.topics()) {

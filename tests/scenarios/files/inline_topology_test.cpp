@@ -74,7 +74,7 @@ TEST(InlineTopology, StoresASourcesKeysAsTheyCameAndNewKeysAsStrings) {
 
   const Topology topology = scenario.topology();
   std::vector<Encoding> encodings;
-  for (const StoreSpec& store : topology.graph().stores) {
+  for (const StoreSpec& store : graph_of(topology).stores) {
     encodings.push_back(store.key->format().encoding);
     encodings.push_back(store.value->format().encoding);
   }

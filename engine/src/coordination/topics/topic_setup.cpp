@@ -95,11 +95,11 @@ Status TopicSetup::advance() {
 }
 
 Status TopicSetup::find_external() {
-  const std::vector<std::string> names = external_topics(topology_.graph(), settings_.errors);
+  const std::vector<std::string> names = external_topics(graph_of(topology_), settings_.errors);
   const auto found = admin_.describe_topics(names);
   if (!found.ok()) return found.status;
 
-  const std::vector<std::string> sources = external_sources(topology_.graph());
+  const std::vector<std::string> sources = external_sources(graph_of(topology_));
   std::string missing;
   for (const std::string& name : names) {
     const bool is_input = std::ranges::count(sources, name) > 0;

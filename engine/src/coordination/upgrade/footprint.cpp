@@ -18,7 +18,7 @@ Footprint::Serde serde_of(const detail::CodecPtr& codec) {
 Footprint::Window window_of(const StoreSpec& store) {
   // In the order of WindowKind.
   constexpr std::array kinds = {"hopping", "sliding", "session", "join", "free"};
-  const TimeWindows& windows = store.time_windows();
+  const WindowSpec& windows = store.time_windows();
   const bool aligned = windows.kind() == detail::WindowKind::aligned;
   Footprint::Window window{aligned && windows.advance() == windows.size()
                                ? "tumbling"

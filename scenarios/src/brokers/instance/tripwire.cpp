@@ -20,7 +20,7 @@ void Tripwire::trip(Milestone milestone) {
   if (due == own->armed.end()) return;
   const faults::Fault fault = *due;
   own->armed.erase(due);
-  parent_.send<Notice>(FaultFired{fault.label});
+  send_message<InstanceEvent>(parent_, FaultFired{fault.label});
   if (fault.kind == faults::Fault::Kind::stop) {
     stop_();
   } else {
@@ -31,7 +31,7 @@ void Tripwire::trip(Milestone milestone) {
 void ActorWitness::reached(Milestone milestone) {
   if (milestone == Milestone::after_commit) {
     for (const auto& [task, count] : uncommitted_drops_)
-      parent_.send<Notice>(DropsCommitted{count});
+      send_message<InstanceEvent>(parent_, DropsCommitted{count});
     uncommitted_drops_.clear();
   }
   tripwire_.trip(milestone);
@@ -44,7 +44,7 @@ void ActorWitness::dropped(TaskId task, NodeId /*node*/, DropReason reason,
 
 void ActorWitness::dropped_from_global(NodeId node, DropReason /*reason*/, std::int32_t partition,
                                        Offset offset) {
-  parent_.send<Notice>(GlobalDrop{node, partition, offset});
+  send_message<InstanceEvent>(parent_, GlobalDrop{node, partition, offset});
 }
 
 }  // namespace weir::brokers

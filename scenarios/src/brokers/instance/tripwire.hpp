@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/guarded.hpp"
-#include "brokers/instance/channel.hpp"
+#include "brokers/instance/messages.hpp"
 #include "ports/observer.hpp"
 
 namespace weir::brokers {
@@ -15,7 +15,8 @@ namespace weir::brokers {
 // The faults that wait in an instance's process, and strike that process. Safe from any thread.
 class Tripwire {
  public:
-  Tripwire(Channel& parent, std::function<void()> stop) : parent_(parent), stop_(std::move(stop)) {}
+  Tripwire(kernel::Channel& parent, std::function<void()> stop)
+      : parent_(parent), stop_(std::move(stop)) {}
 
   // One that it has been given before is not armed again.
   void arm(std::span<const faults::Fault> faults);
@@ -27,7 +28,7 @@ class Tripwire {
     std::set<std::size_t> known;
   };
 
-  Channel& parent_;
+  kernel::Channel& parent_;
   std::function<void()> stop_;
   Guarded<Faults> faults_;
 };
@@ -35,7 +36,7 @@ class Tripwire {
 // One actor's observer: it trips the wire, and tells the parent of drops once they are committed.
 class ActorWitness final : public Observer {
  public:
-  ActorWitness(Channel& parent, Tripwire& tripwire, Observer& real)
+  ActorWitness(kernel::Channel& parent, Tripwire& tripwire, Observer& real)
       : parent_(parent), tripwire_(tripwire), real_(real) {}
 
   void reached(Milestone milestone) override;
@@ -48,7 +49,7 @@ class ActorWitness final : public Observer {
                            Offset offset) override;
 
  private:
-  Channel& parent_;
+  kernel::Channel& parent_;
   Tripwire& tripwire_;
   Observer& real_;
   std::map<TaskId, std::int64_t> uncommitted_drops_;

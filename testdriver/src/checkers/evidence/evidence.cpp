@@ -30,25 +30,25 @@ Timestamp time_before_end(BytesView key, std::size_t bytes) {
 
 }  // namespace
 
-Window window_from(Timestamp start, const TimeWindows& windows) {
+Window window_from(Timestamp start, const WindowSpec& windows) {
   return {start,
           start + std::min(windows.size().count(), std::numeric_limits<Timestamp>::max() - start)};
 }
 
-Window window_in(BytesView windowed_key, const TimeWindows& windows) {
+Window window_in(BytesView windowed_key, const WindowSpec& windows) {
   const Timestamp start = time_before_end(windowed_key, 8);
   return windows.kind() == WindowKind::session ? Window{start, time_before_end(windowed_key, 16)}
                                                : window_from(start, windows);
 }
 
-bool window_is_closed(Window window, const TimeWindows& windows, Timestamp stream_time) {
+bool window_is_closed(Window window, const WindowSpec& windows, Timestamp stream_time) {
   if (stream_time < window.end) return false;
   const std::int64_t past_grace = stream_time - window.end - windows.grace().count();
   if (windows.kind() == WindowKind::aligned) return past_grace >= 0;
   return past_grace > (windows.kind() == WindowKind::session ? windows.size().count() : 0);
 }
 
-Timestamp row_time_in(BytesView row_key, const TimeWindows& windows) {
+Timestamp row_time_in(BytesView row_key, const WindowSpec& windows) {
   if (windows.kind() == WindowKind::join) return time_before_end(row_key, 12);
   return time_before_end(row_key, windows.kind() == WindowKind::session ? 16 : 8);
 }

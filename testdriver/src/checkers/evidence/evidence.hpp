@@ -100,10 +100,10 @@ auto patiently(const Work& work) {
 std::optional<StoreId> store_concerned(const Graph& graph, const journal::TaskEvent& event);
 
 // The checkers' own arithmetic of windows. It shares no code with the operators'.
-Window window_from(Timestamp start, const TimeWindows& windows);
-Window window_in(BytesView windowed_key, const TimeWindows& windows);
-bool window_is_closed(Window window, const TimeWindows& windows, Timestamp stream_time);
+Window window_from(Timestamp start, const WindowSpec& windows);
+Window window_in(BytesView windowed_key, const WindowSpec& windows);
+bool window_is_closed(Window window, const WindowSpec& windows, Timestamp stream_time);
 // The time in a row's key that its retention goes by.
-Timestamp row_time_in(BytesView row_key, const TimeWindows& windows);
+Timestamp row_time_in(BytesView row_key, const WindowSpec& windows);
 
 }  // namespace weir::checkers

@@ -8,14 +8,14 @@
 namespace weir::checkers {
 namespace {
 
-const TimeWindows* windows_of(const Layout& layout, const std::string& store) {
+const WindowSpec* windows_of(const Layout& layout, const std::string& store) {
   const std::optional<StoreId> id = layout.graph().store_named(store);
   if (!id || layout.store(*id).kind != StoreKind::window) return nullptr;
   return &layout.store(*id).time_windows();
 }
 
 // The time of the latest row that a record at `stream_time` could make.
-Timestamp store_time_at(Timestamp stream_time, const TimeWindows& windows) {
+Timestamp store_time_at(Timestamp stream_time, const WindowSpec& windows) {
   if (windows.kind() == detail::WindowKind::aligned)
     return stream_time - (stream_time % windows.advance().count());
   return stream_time - (windows.kind() == detail::WindowKind::sliding ? windows.size().count() : 0);
@@ -27,7 +27,7 @@ Timestamp advanced_to(const topologies::Cluster& cluster, const std::string& sto
   Timestamp time = no_timestamp;
   for (const journal::Attempt& attempt : cluster.journal().attempts) {
     const Layout& layout = cluster.releases()[attempt.release].layout;
-    const TimeWindows* windows = windows_of(layout, store);
+    const WindowSpec* windows = windows_of(layout, store);
     if (windows == nullptr) continue;
     const std::optional<StoreId> id = layout.graph().store_named(store);
     for (const journal::TaskEvent& each : attempt.events) {
@@ -44,20 +44,20 @@ Timestamp advanced_to(const topologies::Cluster& cluster, const std::string& sto
 std::set<Bytes> revived_rows(const topologies::Cluster& cluster, const Layout& layout, TaskId task,
                              StoreId id) {
   const StoreSpec& store = layout.store(id);
-  const TimeWindows* windows = windows_of(layout, store.name);
+  const WindowSpec* windows = windows_of(layout, store.name);
   const Duration lifetime = windows != nullptr ? windows->expires_after() : Duration::max();
   // A disk that was written under another retention is rebuilt, so only the others count.
   Duration shortest_on_disk = lifetime;
   bool ever_had_windows = false;
   for (const topologies::Site& release : cluster.releases()) {
-    const TimeWindows* theirs = windows_of(release.layout, store.name);
+    const WindowSpec* theirs = windows_of(release.layout, store.name);
     ever_had_windows = ever_had_windows || theirs != nullptr;
     if (theirs != nullptr && windows != nullptr && theirs->retention() == windows->retention())
       shortest_on_disk = std::min(shortest_on_disk, theirs->expires_after());
   }
   const bool expires_alike =
       std::ranges::all_of(cluster.releases(), [&](const topologies::Site& release) {
-        const TimeWindows* theirs = windows_of(release.layout, store.name);
+        const WindowSpec* theirs = windows_of(release.layout, store.name);
         return theirs == nullptr || theirs->expires_after() == lifetime;
       });
   if (!ever_had_windows || (expires_alike && is_steady(cluster, layout, id))) return {};

@@ -25,7 +25,7 @@ auto meaning_of(const Layout& layout, StoreId id) {
   const TaskId task{subtopology_with(layout.graph(), &Subtopology::stores, id), 0};
   for (const NodeId source : layout.subtopology(task).sources)
     inputs.insert(layout.topic_name_of(source));
-  const TimeWindows windows = store.windows.value_or(TimeWindows(Duration(1)));
+  const WindowSpec windows = store.windows.value_or(tumbling(Duration(1)));
   return std::tuple(store.kind, store.key->format(), store.written_by_processors, inputs,
                     store.windows.has_value(), windows.kind(), windows.size(), windows.advance(),
                     windows.grace(), windows.retention(), layout.order().store_limits(id).empty());
