@@ -20,10 +20,10 @@ int describe(const DescribeArguments& arguments) {
   } else {
     const Topology topology = scenario.only().topology();
     fmt::print("{}",
-               format == "mermaid" ? describe_mermaid(topology.graph()) : topology.describe());
+               format == "mermaid" ? describe_mermaid(graph_of(topology)) : topology.describe());
     std::fflush(stdout);
     fmt::print(stderr, "{}",
-               lint_text(lint(topology.graph(), scenario.only().config,
+               lint_text(lint(graph_of(topology), scenario.only().config,
                               scenario.only().checks.waive_key_ownership)));
   }
   return exit_held;

@@ -41,7 +41,7 @@ void add_required(format::Application& application, const std::vector<std::strin
       application.checks.require.push_back(*property);
   }
   if (application.topology)
-    checkers::require_fit(application.checks, application.topology().graph());
+    checkers::require_fit(application.checks, graph_of(application.topology()));
 }
 
 decltype(searching::Search::inputs) inputs_of(const Subject& subject,
@@ -67,7 +67,7 @@ format::Scenario first_release(const Subject& subject) {
   format::Scenario first = load(subject, Steps::left_out);
   std::vector<std::string> sources;
   for (std::size_t index = 0; format::Application& application : first.applications) {
-    std::ranges::move(external_sources(application.topology().graph()),
+    std::ranges::move(external_sources(graph_of(application.topology())),
                       std::back_inserter(sources));
     application.initial_state = whole.applications[index++].initial_state;
   }

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-#include "cluster/test_access.hpp"
+#include "cluster/driver.hpp"
 
 namespace weir::testing_support {
 
@@ -66,7 +66,7 @@ class LoneApplication : public world::World {
 
 // What a test's driver drives.
 inline const topologies::Application& application_of(const TopologyTestDriver& driver) {
-  return detail::TestAccess::driver_of(driver).application();
+  return detail::Access::inner(driver)->application();
 }
 
 }  // namespace weir::testing_support

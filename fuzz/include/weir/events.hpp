@@ -55,7 +55,7 @@ class Script {
   }
 
  private:
-  friend struct detail::EventsAccess;
+  friend struct detail::Access;
   Script(const detail::Layouts& layouts, std::vector<InputRecord>& records)
       : layouts_(layouts), records_(records) {}
 

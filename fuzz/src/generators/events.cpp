@@ -134,12 +134,6 @@ std::vector<InputRecord> interleaved(std::vector<InputRecord> first,
 
 }  // namespace
 
-struct detail::EventsAccess {
-  static Script script(const Layouts& layouts, std::vector<InputRecord>& records) {
-    return {layouts, records};
-  }
-};
-
 detail::Layouts generators::InputGenerator::layouts() const {
   detail::Layouts views;
   for (const Layout& layout : layouts_) views.all.push_back(&layout);
@@ -178,7 +172,7 @@ std::vector<InputRecord> generators::InputGenerator::operator()(Random& random) 
     if (!events.script) continue;
     const auto write = [&] {
       std::vector<InputRecord> written;
-      Script script = detail::EventsAccess::script(serdes, written);
+      auto script = detail::Access::make<Script>(serdes, written);
       events.script(script);
       return written;
     };

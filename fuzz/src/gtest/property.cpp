@@ -6,7 +6,7 @@
 
 #include <filesystem>
 
-#include "cluster/test_access.hpp"
+#include "cluster/driver.hpp"
 #include "document/limits.hpp"
 #include "format/read.hpp"
 #include "generators/events.hpp"
@@ -72,7 +72,10 @@ searching::Search search_for(const PropertyTest& test, const std::string& name) 
   pin_cluster(test, search);
   if (test.invariant) {
     search.stage.trial_run.run.invariant = [&](const topologies::Applications& applications) {
-      test.invariant(detail::TestAccess::finished_run(applications));
+      auto results = std::make_shared<detail::Results>();
+      for (const topologies::Application& each : applications)
+        results->applications.push_back(&each);
+      test.invariant(detail::Access::make<FinishedRun>(std::move(results)));
     };
   }
   return search;

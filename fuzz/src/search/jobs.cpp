@@ -94,7 +94,7 @@ Sweep sweep(const Effort& effort, const process::Stage& stage,
       if ((!jobs[job] || jobs[job]->ended()) && !failure && queue->next < queue->end) {
         jobs[job] = std::make_unique<kernel::Child>(
             [&](const kernel::ToParent& parent) { work(job, parent); },
-            kernel::Child::Voice::muted);
+            kernel::Child::Output::discarded);
       }
       if (jobs[job] && !jobs[job]->ended()) running.push_back(jobs[job].get());
     }

@@ -67,7 +67,11 @@ std::string cluster_in_words(const format::Scenario& scenario) {
   int instances = 0;
   for (const format::Application& each : scenario.applications) instances += each.instances;
   const auto applications = std::ssize(scenario.applications);
-  return fmt::format("{}{} and {}", applications > 1 ? counted(applications, scenario.loops ? "service" : "application") + ", " : "", counted(instances, "instance"), counted(partitions, "partition"));
+  return fmt::format("{}{} and {}",
+                     applications > 1
+                         ? counted(applications, scenario.loops ? "service" : "application") + ", "
+                         : "",
+                     counted(instances, "instance"), counted(partitions, "partition"));
 }
 
 // Indented, with repeats folded, and without the middle if there are still more than `most` lines.

@@ -11,9 +11,10 @@ namespace weir::brokers {
 namespace {
 
 Launch launch_for(const format::Scenario& scenario, const ScratchSpace& space, bool trace) {
-  const format::Scenario without_steps{.topology_source = scenario.only().topology_source,
-                                       .config = scenario.only().config,
-                                       .topics = scenario.topics};
+  const format::Application& own = scenario.only();
+  const format::Scenario without_steps{
+      .applications = {{.topology_source = own.topology_source, .config = own.config}},
+      .topics = scenario.topics};
   Launch launch{
       .scenario = format::write_scenario(without_steps), .prefix = space.prefix(), .trace = trace};
   for (const auto& [name, value] : scenario.only().config.properties())
@@ -37,28 +38,27 @@ BrokerRun::BrokerRun(const format::Scenario& scenario, const config::Settings& o
       trace_(trace),
       input_(space, scenario),
       topics_(space, external_topics(space.layout().graph(), space.layout().errors())),
-      fleet_(space, launch_for(scenario, space, trace), own.session_timeout),
-      conductor_(space, fleet_, space.settings().commit_interval) {}
+      pool_(space, launch_for(scenario, space, trace), own.session_timeout, judge_),
+      steps_(space, pool_, space.settings().commit_interval) {}
 
 report::ReplayResult BrokerRun::play() {
   report::ReplayResult result;
   try {
     play_steps();
-  } catch (const ReplayFailure& stop) {
-    result.failure = stop.failure();
+  } catch (const ReplayFailed&) {
     topics_.catch_up(space_.stable_ends());
   } catch (const world::InvalidStep& error) {
     throw document::ScenarioError(fmt::format("steps[{}]: {}", index_, error.what()));
   }
-  result.warnings = fleet_.warnings();
   const auto produces = [](const format::Step& step) {
     return std::holds_alternative<step::Produce>(step.action);
   };
-  if (!result.failure && result.warnings.empty() && fleet_.live().empty() &&
+  if (!judge_.failure() && !judge_.shut_down() && pool_.live().empty() &&
       std::ranges::any_of(scenario_.steps, produces))
-    result.warnings.emplace_back(
-        "no instance runs at the end, so the input may not all have been read");
-  result.dropped = fleet_.dropped();
+    judge_.warn(std::string(checkers::nobody_ran_to_the_end));
+  result.failure = judge_.failure();
+  result.warnings = judge_.warnings();
+  result.dropped = pool_.dropped();
   for (const std::string& topic : run::output_topics(space_.layout()))
     result.outputs[topic] = as_read(topics_.records(topic));
   return result;
@@ -67,56 +67,45 @@ report::ReplayResult BrokerRun::play() {
 void BrokerRun::play_steps() {
   // Instance 0 settles alone first, so that it has a task.
   for (int instance = 0; instance < scenario_.only().instances; ++instance) {
-    conductor_.start(instance);
+    steps_.start(instance);
     if (instance == 0) settle();
   }
   settle();
   for (; index_ < scenario_.steps.size(); ++index_) {
     throw_if_interrupted();
-    if (trace_) fmt::print(stderr, "steps[{}], at {} ms\n", index_, fleet_.now());
+    if (trace_) fmt::print(stderr, "steps[{}], at {} ms\n", index_, pool_.now());
     const format::Step& step = scenario_.steps[index_];
     std::visit([this](const auto& action) { perform(action); }, step.action);
+    if (judge_.failure()) throw ReplayFailed();
     if (step.settle) settle();
   }
   settle();
-  for (const auto& [instance, member] : fleet_.members()) fail_if_armed(instance);
+  for (const auto& [instance, member] : pool_.members()) judge_.check_none_armed(member.armed);
 }
 
 // Reading each time keeps the order of the steps among the partitions.
 void BrokerRun::settle() {
-  conductor_.settle();
+  steps_.settle();
   topics_.catch_up(space_.stable_ends());
 }
 
-void BrokerRun::perform(const step::Produce& produce) { input_.produce(produce, fleet_.now()); }
+void BrokerRun::perform(const step::Produce& produce) { input_.produce(produce, pool_.now()); }
 
-void BrokerRun::perform(const step::Advance& advance) { conductor_.advance(advance.by); }
+void BrokerRun::perform(const step::Advance& advance) { steps_.advance(advance.by); }
 
 void BrokerRun::perform(const step::AdvanceStreamTime& advance) {
   input_.advance_stream_time(advance.to);
 }
 
-void BrokerRun::perform(const step::Inject& inject) {
-  if (inject.fault.kind == faults::Kind::rebalance) {
-    conductor_.rebalance();
-    return;
-  }
-  faults::Fault fault = inject.fault;
-  fault.label = index_;
-  fleet_.inject(inject.instance, fault);
-}
-
-// When one of these two finds the instance running, an unfired fault is the likely cause.
-void BrokerRun::perform(const step::Resume& resume) {
-  const Fleet::Member& member = fleet_.member(resume.instance);
-  if (member.live() && !member.stopping) fail_if_armed(resume.instance);
-  conductor_.resume(resume.instance);
-}
-
-void BrokerRun::perform(const step::Start& start) {
-  const Fleet::Member& member = fleet_.member(start.instance);
-  if (member.live() && !member.stopping) fail_if_armed(start.instance);
-  conductor_.start(start.instance);
+void BrokerRun::perform(step::Fault fault) {
+  fault.step = index_;
+  if (fault.type().target == faults::Target::cluster) return steps_.rebalance();
+  if (fault.type().target == faults::Target::process) return pool_.inject(fault.instance, fault);
+  // When a start or a resume finds the instance running, its fault has likely not fired.
+  const InstancePool::Member& member = pool_.member(fault.instance);
+  if (member.live() && !member.stopping) judge_.check_none_armed(member.armed);
+  if (judge_.failure()) return;
+  fault.kind == faults::Kind::start ? steps_.start(fault.instance) : steps_.resume(fault.instance);
 }
 
 void BrokerRun::perform(const step::ExpectRecords& expected) {
@@ -124,8 +113,8 @@ void BrokerRun::perform(const step::ExpectRecords& expected) {
   const auto& records = topics_.records(expected.topic);
   const std::size_t from = std::exchange(expected_up_to_[expected.topic], records.size());
   const records::RecordFormat& format = scenario_.topics.at(expected.topic).format;
-  expect(
-      "topic '" + expected.topic + "'",
+  judge_.expect(
+      index_, "topic '" + expected.topic + "'",
       expect::check_records(expected, interleaved_to_fit(records, from, expected, format), format));
 }
 
@@ -133,8 +122,8 @@ void BrokerRun::perform(const step::ExpectTable& expected) {
   topics_.catch_up(space_.stable_ends());
   const auto& records = topics_.records(expected.topic);
   expected_up_to_[expected.topic] = records.size();
-  expect(
-      "topic '" + expected.topic + "'",
+  judge_.expect(
+      index_, "topic '" + expected.topic + "'",
       expect::check_table(expected, as_read(records), scenario_.topics.at(expected.topic).format));
 }
 
@@ -142,47 +131,30 @@ void BrokerRun::perform(const step::ExpectStore& expected) {
   const Graph& graph = space_.layout().graph();
   const std::optional<StoreId> store = graph.store_named(expected.store);
   if (!store) throw world::InvalidStep("there is no store '" + expected.store + "'");
-  fleet_.command(Pace::held, store);
+  pool_.command(WorkerMode::held, store);
   require_readable(*store);
 
   const StoreSpec& spec = graph.stores[*store];
   std::vector<cluster::PlacedRecord> entries;
-  for (const Fleet::Member* member : fleet_.live()) {
+  for (const InstancePool::Member* member : pool_.live()) {
     std::ranges::transform(member->status.entries, std::back_inserter(entries), record_of);
     // Each instance has all of a global store.
     if (!spec.global_topic.empty()) break;
   }
-  expect("store '" + expected.store + "'",
-         expect::check_entries(expected, cluster::views_of(entries),
-                               {spec.key->format(), spec.value->format()}));
+  judge_.expect(index_, "store '" + expected.store + "'",
+                expect::check_entries(expected, cluster::views_of(entries),
+                                      {spec.key->format(), spec.value->format()}));
 }
 
 void BrokerRun::perform(const step::ExpectDropped& expected) {
-  expect("dropped records", expect::check_dropped(expected, fleet_.dropped()));
-}
-
-void BrokerRun::expect(std::string_view subject,
-                       const std::optional<std::string>& difference) const {
-  if (!difference) return;
-  throw ReplayFailure("expectation",
-                      fmt::format("steps[{}], {}: {}", index_, subject, *difference));
-}
-
-void BrokerRun::fail_if_armed(int instance) {
-  const std::vector<faults::Fault>& armed = fleet_.member(instance).armed;
-  if (armed.empty()) return;
-  throw ReplayFailure(
-      "unfired_fault",
-      fmt::format("steps[{}]: the {} of instance {} is still armed, so it tested nothing: the "
-                  "instance never got to that point with work in hand",
-                  armed.front().label, to_string(armed.front().kind), instance));
+  judge_.expect(index_, "dropped records", expect::check_dropped(expected, pool_.dropped()));
 }
 
 void BrokerRun::require_readable(StoreId store) const {
   const Layout& layout = space_.layout();
-  const std::vector<const Fleet::Member*> live = fleet_.live();
+  const std::vector<const InstancePool::Member*> live = pool_.live();
   std::multiset<TaskId> running;
-  for (const Fleet::Member* member : live) {
+  for (const InstancePool::Member* member : live) {
     for (const shared::TaskEpoch& task_epoch : member->status.running)
       running.insert(task_epoch.task);
   }

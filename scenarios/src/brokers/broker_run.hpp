@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "brokers/conductor.hpp"
+#include "brokers/blocking_steps.hpp"
 #include "brokers/input_writer.hpp"
 #include "report/replay_result.hpp"
 
@@ -33,25 +33,22 @@ class BrokerRun {
   void perform(const step::Produce& produce);
   void perform(const step::Advance& advance);
   void perform(const step::AdvanceStreamTime& advance);
-  void perform(const step::Inject& inject);
-  void perform(const step::Resume& resume);
-  void perform(const step::Start& start);
+  void perform(step::Fault fault);
   void perform(const step::ExpectRecords& expected);
   void perform(const step::ExpectTable& expected);
   void perform(const step::ExpectStore& expected);
   void perform(const step::ExpectDropped& expected);
 
-  void expect(std::string_view subject, const std::optional<std::string>& difference) const;
-  void fail_if_armed(int instance);
   void require_readable(StoreId store) const;
 
   const format::Scenario& scenario_;
   ScratchSpace& space_;
   bool trace_;
+  checkers::Judge judge_;
   InputWriter input_;
   TopicTail topics_;
-  Fleet fleet_;
-  Conductor conductor_;
+  InstancePool pool_;
+  BlockingSteps steps_;
   std::size_t index_ = 0;
   std::map<std::string, std::size_t> expected_up_to_;
 };

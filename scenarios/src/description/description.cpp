@@ -105,7 +105,7 @@ json lint_of(const format::Scenario& scenario) {
   json found = json::array();
   for (const format::Application& application : scenario.applications) {
     if (!application.topology) continue;
-    for (const Lint& each : lint(application.topology().graph(), application.config,
+    for (const Lint& each : lint(graph_of(application.topology()), application.config,
                                  application.checks.waive_key_ownership))
       found.push_back({{"rule", each.rule}, {"name", each.name}, {"message", each.message}});
   }
@@ -114,10 +114,10 @@ json lint_of(const format::Scenario& scenario) {
 
 json description_of(const format::Scenario& scenario, Partitions partitions) {
   const Topology topology = scenario.only().topology();
-  json described = to_json(topology.graph());
+  json described = to_json(graph_of(topology));
   described["lint"] = lint_of(scenario);
   if (partitions == Partitions::known)
-    described["partitions"] = partitions_of(scenario, topology.graph());
+    described["partitions"] = partitions_of(scenario, graph_of(topology));
   const auto& properties = scenario.only().config.properties();
   if (const auto id = properties.find("application.id"); id != properties.end())
     described["application_id"] = id->second;

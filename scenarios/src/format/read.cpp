@@ -216,15 +216,15 @@ class ScenarioReader {
 
     const Topology topology =
         read_topology(entry.at("topology"), declared_, known(id), application);
-    read_checks(entry, topology.graph(), application.checks);
+    read_checks(entry, graph_of(topology), application.checks);
     context_.applications.push_back({id});
-    add_topology(topology.graph(), scenario_.applications.size() - 1);
+    add_topology(graph_of(topology), scenario_.applications.size() - 1);
     // Without steps, the command line may still add to the config.
     if (steps_ == Steps::skip) return;
     if (config) refuse_contradictions(*config, application.config);
     if (const auto state = entry.find("state")) {
       application.initial_state = std::make_shared<const journal::InitialState>(
-          read_initial_state(*state, topology.graph(), context_.base_directory, count_));
+          read_initial_state(*state, graph_of(topology), context_.base_directory, count_));
     }
   }
 
@@ -297,7 +297,7 @@ class ScenarioReader {
 
   step::Upgrade change_topology(const document::Field& source, std::size_t application) {
     Application next;
-    add_topology(read_topology(source, declared_, {}, next).graph(), application);
+    add_topology(graph_of(read_topology(source, declared_, {}, next)), application);
     Checks& checks = scenario_.applications[application].checks;
     for (const auto waived : {&Checks::waive_key_ownership, &Checks::waive_serde}) {
       for (const std::string& name : next.checks.*waived) {
@@ -317,7 +317,7 @@ class ScenarioReader {
       Application next;
       if (const auto upgrade = step.is_object() ? step.find("upgrade") : std::nullopt) {
         const Topology topology = read_topology(upgrade->at("topology"), declared_, {}, next);
-        topics.merge(topics_of(topology.graph(), next.config, declared_));
+        topics.merge(topics_of(graph_of(topology), next.config, declared_));
       }
     }
     return topics;

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/private_files.hpp"
-#include "cluster/test_access.hpp"
+#include "cluster/driver.hpp"
 #include "format/read.hpp"
 #include "format/write.hpp"
 #include "records/record_json.hpp"
@@ -84,8 +84,7 @@ void save_scenario(const TopologyTestDriver& driver, const std::string& topology
 
 void save_scenario(const TopologyTestDriver& driver, const std::vector<std::string>& topologies,
                    const std::string& path) {
-  const format::Scenario scenario =
-      scenario_of(*detail::TestAccess::driver_of(driver).test, topologies);
+  const format::Scenario scenario = scenario_of(*detail::Access::inner(driver)->test, topologies);
   const std::string text = format::write_scenario(scenario);
   // Whatever is beyond the format's limits must show now, and not at the replay.
   format::parse_scenario(text, {}, &scenario);

@@ -57,14 +57,14 @@ Scenario scenario_for(std::shared_ptr<const plain::detail::LoopTest> test) {
 void add_application(Scenario& scenario, const RegisteredTopology& registered) {
   const Topology topology = build_registered(registered);
   try {
-    checkers::require_fit(registered.checks, topology.graph());
-    checkers::require_fit(registered.producers, topology.graph());
+    checkers::require_fit(registered.checks, graph_of(topology));
+    checkers::require_fit(registered.producers, graph_of(topology));
   } catch (const Error& error) {
     throw document::ScenarioError(fmt::format("topology '{}': {}", registered.name, error.what()));
   }
   scenario.applications.push_back({"", std::make_shared<const nlohmann::json>(registered.name),
                                    registered.topology, registered.config, registered.checks});
-  scenario.topics.merge(topics_of(topology.graph(), registered.config, {}));
+  scenario.topics.merge(topics_of(graph_of(topology), registered.config, {}));
   for (const auto& [topic, producer] : registered.producers)
     scenario.topics.at(topic).producer = producer;
   if (scenario.applications.size() == 1) return;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <typeinfo>
 
-#include "cluster/test_access.hpp"
 #include "document/limits.hpp"
 #include "journal/follower.hpp"
 #include "records/record_json.hpp"
@@ -156,7 +155,9 @@ void ScenarioRun::finish() {
   if (simulation_.loops) {
     // How many calls a loop makes is its own affair, so a fault that is left over is no failure.
     guarded([this] { simulation_.loops->finish(); });
-    const plain::ClusterView view = detail::TestAccess::view_of({store_, &simulation_});
+    // It owns nothing.
+    const auto view = detail::Access::make<plain::ClusterView>(
+        std::shared_ptr<cluster::Simulation>(std::shared_ptr<void>(), &simulation_));
     if (const auto& own = scenario_.loops->invariant; own && !failure()) {
       if (auto found = assertions().check([&] { own(view, store_.get()); })) judge_.fail(*found);
     }

@@ -45,7 +45,7 @@ void LoopHost::start() {
       std::make_unique<LoopProcess>(world_, activity_, name_, static_cast<Thread&>(*this));
   process_ = environment.get();
   plain::Process& process =
-      *processes_.emplace_back(std::make_unique<plain::Process>(std::move(environment)));
+      *processes_.emplace_back(detail::Access::make_unique<plain::Process>(std::move(environment)));
   // A copy, so that what a mutable loop captured dies with the process.
   fiber_ = std::make_unique<kernel::Fiber>([loop = loop_, &process] { loop(process); });
   process_->start();

@@ -22,7 +22,7 @@ constexpr std::size_t most_deaths = 300;
 class Loops::Caller final : public LoopProcess::Thread {
  public:
   Caller(Loops& loops, const std::string& name)
-      : process(std::make_unique<plain::Process>(
+      : process(detail::Access::make_unique<plain::Process>(
             std::make_unique<LoopProcess>(loops.world_, loops.activity_, name, *this))),
         loops_(loops) {}
 

@@ -43,7 +43,7 @@ void Application::add_release(const TopologyFactory& factory, const config::Sett
                               std::int32_t partitions) {
   Topology built = factory();
   std::map<std::string, std::int32_t> counts;
-  for (const std::string& name : external_topics(built.graph(), with.errors)) {
+  for (const std::string& name : external_topics(graph_of(built), with.errors)) {
     const TopicOptions& wanted =
         options_.topics.try_emplace(name, TopicOptions{partitions}).first->second;
     const broker::Topic* existing = broker().topics.latest(name);

@@ -64,7 +64,7 @@ class FinishedRun {
   }
 
  private:
-  friend struct detail::TestAccess;
+  friend struct detail::Access;
   explicit FinishedRun(std::shared_ptr<const detail::Results> results)
       : results_(std::move(results)) {}
 

@@ -16,12 +16,12 @@
 #include <vector>
 
 #include "weir/clients.hpp"
+#include "weir/detail/access.hpp"
 #include "weir/input.hpp"
 #include "weir/loop_faults.hpp"
 
 namespace weir::detail {
 class Simulation;
-struct TestAccess;
 }  // namespace weir::detail
 
 namespace weir::plain {
@@ -37,7 +37,7 @@ class ClusterView {
 
  private:
   friend class Driver;
-  friend struct weir::detail::TestAccess;
+  friend struct weir::detail::Access;
   explicit ClusterView(std::shared_ptr<weir::detail::Simulation> simulation)
       : simulation_(std::move(simulation)) {}
 

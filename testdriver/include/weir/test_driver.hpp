@@ -59,15 +59,17 @@ class TopologyTestDriver {
   // serdes are given. An output can also be an internal topic, by its full name.
   template <class K, class V>
   TestInput<K, V> input(const std::string& topic, const TestSerdes<K, V>& with = {}) const {
-    return {driver_, codecs(detail::Place::input, topic, with)};
+    return detail::Access::make<TestInput<K, V>>(inner_, codecs(detail::Place::input, topic, with));
   }
   template <class K, class V>
   TestOutput<K, V> output(const std::string& topic, const TestSerdes<K, V>& with = {}) const {
-    return {driver_, codecs(detail::Place::output, topic, with)};
+    return detail::Access::make<TestOutput<K, V>>(inner_,
+                                                  codecs(detail::Place::output, topic, with));
   }
   template <class K, class V>
   TestStore<K, V> store(const std::string& name, const TestSerdes<K, V>& with = {}) const {
-    return {driver_, name, codecs(detail::Place::store, name, with)};
+    return detail::Access::make<TestStore<K, V>>(inner_, name,
+                                                 codecs(detail::Place::store, name, with));
   }
 
   // All that falls due on the way happens at its own time.
@@ -98,20 +100,19 @@ class TopologyTestDriver {
 
  private:
   friend class ClusterDriver;
-  friend struct detail::TestAccess;
+  friend struct detail::Access;
   using Kind = detail::FaultKind;
 
-  explicit TopologyTestDriver(std::shared_ptr<detail::Driver> driver)
-      : driver_(std::move(driver)) {}
+  explicit TopologyTestDriver(std::shared_ptr<detail::Driver> driver) : inner_(std::move(driver)) {}
   void inject(const detail::Fault& fault);
 
   template <class K, class V>
   detail::Codecs codecs(detail::Place place, const std::string& name,
                         const TestSerdes<K, V>& with) const {
-    return detail::codecs_for(detail::results_of(*driver_), place, name, with);
+    return detail::codecs_for(detail::results_of(*inner_), place, name, with);
   }
 
-  std::shared_ptr<detail::Driver> driver_;
+  std::shared_ptr<detail::Driver> inner_;
 };
 
 struct Crash {

@@ -16,8 +16,6 @@
 
 namespace weir {
 
-class TopologyTestDriver;
-
 // A timestamp, which can also be written as a time since the epoch, such as 90s.
 struct TestTime {
   template <std::integral Number>
@@ -82,7 +80,7 @@ Codecs codecs_for(const Source& source, Place place, const std::string& name,
                   const TestSerdes<K, V>& with) {
   static_assert(std::is_same_v<K, Plain<K>> && std::is_same_v<V, Plain<V>>,
                 "any record in a test can have nulls: name its types without std::optional");
-  return codecs_for(source, place, name, {with.key_serde.codec(), with.value_serde.codec()},
+  return codecs_for(source, place, name, {codec_of(with.key_serde), codec_of(with.value_serde)},
                     typeid(K), typeid(V));
 }
 
@@ -122,7 +120,7 @@ template <class T>
 std::optional<T> decoded(const CodecPtr& codec, const std::optional<Bytes>& bytes,
                          const SerdeContext& context) {
   if (!bytes) return std::nullopt;
-  return std::optional<T>(std::in_place, Serde<T>(codec).deserialize(*bytes, context));
+  return std::optional<T>(std::in_place, serde_of<T>(codec).deserialize(*bytes, context));
 }
 
 template <class K, class V>
@@ -180,7 +178,7 @@ class TestInput {
   }
 
  private:
-  friend class TopologyTestDriver;
+  friend struct detail::Access;
   TestInput(std::shared_ptr<detail::Driver> driver, detail::Codecs codecs)
       : driver_(std::move(driver)), codecs_(std::move(codecs)) {}
 
@@ -203,7 +201,7 @@ class TestOutput {
   }
 
  private:
-  friend class TopologyTestDriver;
+  friend struct detail::Access;
   TestOutput(std::shared_ptr<detail::Driver> driver, detail::Codecs codecs)
       : driver_(std::move(driver)), codecs_(std::move(codecs)) {}
 
@@ -228,7 +226,8 @@ class TestStore {
       if (entry.key != wanted) continue;
       // A window's bytes may leave its end out.
       if constexpr (requires { key.window == Window(); }) {
-        if (Serde<K>(codecs_.key).deserialize(wanted, {codecs_.topic, true}).window != key.window)
+        if (detail::serde_of<K>(codecs_.key).deserialize(wanted, {codecs_.topic, true}).window !=
+            key.window)
           break;
       }
       return detail::decoded<V>(codecs_.value, entry.value, {codecs_.topic});
@@ -237,7 +236,7 @@ class TestStore {
   }
 
  private:
-  friend class TopologyTestDriver;
+  friend struct detail::Access;
   TestStore(std::shared_ptr<detail::Driver> driver, std::string name, detail::Codecs codecs)
       : driver_(std::move(driver)), name_(std::move(name)), codecs_(std::move(codecs)) {}
 

@@ -64,11 +64,14 @@ void Judge::check_none_armed(std::span<const faults::Fault> armed) {
 }
 
 void Judge::note_stop(const std::string& instance, const std::exception& error) {
-  if (dynamic_cast<const operators::BufferFull*>(&error) == nullptr) {
-    fail(Property::liveness, gist_of(error.what()),
-         fmt::format("{} stopped: {}", instance, error.what()));
+  note_stop(instance, error.what(), dynamic_cast<const operators::BufferFull*>(&error) != nullptr);
+}
+
+void Judge::note_stop(const std::string& instance, std::string_view cause, bool is_buffer_full) {
+  if (!is_buffer_full) {
+    fail(Property::liveness, gist_of(cause), fmt::format("{} stopped: {}", instance, cause));
   } else if (!std::exchange(shut_down_, true)) {
-    warn(fmt::format("an instance shut down: {}", error.what()));
+    warn(fmt::format("an instance shut down: {}", cause));
   }
 }
 

@@ -37,6 +37,7 @@ class Judge {
   // For an instance that no fault has stopped. The same error would stop each next owner of its
   // task.
   void note_stop(const std::string& instance, const std::exception& error);
+  void note_stop(const std::string& instance, std::string_view cause, bool is_buffer_full);
   // Takes what an expectation has found wrong with `subject`, if anything.
   void expect(std::size_t step, std::string_view subject, const std::optional<std::string>& wrong);
 

@@ -15,11 +15,11 @@ topologies::ApplicationOptions application_options(const TopologyFactory& topolo
                                                    const broker::Topics& existing) {
   if (options.instances < 0) throw Error("a driver cannot have a negative number of instances");
   const Topology built = topology();
-  checkers::require_fit(options.checks, built.graph());
-  checkers::require_fit(options.producers, built.graph());
+  checkers::require_fit(options.checks, graph_of(built));
+  checkers::require_fit(options.producers, graph_of(built));
   topologies::ApplicationOptions application{topology, options.config};
   for (const std::string& name :
-       external_topics(built.graph(), config::error_policy_of(options.config)))
+       external_topics(graph_of(built), config::error_policy_of(options.config)))
     application.topics[name].partitions = options.partitions;
 
   // Sets one member of a topic's options. A topic that another application has made stays as it is.

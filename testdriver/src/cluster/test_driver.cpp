@@ -63,37 +63,37 @@ TopologyTestDriver::TopologyTestDriver(const TopologyFactory& topology,
                                        const DriverOptions& options)
     : TopologyTestDriver(first_application(topology, with_one_instance(options))) {}
 
-void TopologyTestDriver::advance_wall_clock(Duration by) { driver_->take(step::Advance{by}); }
+void TopologyTestDriver::advance_wall_clock(Duration by) { inner_->take(step::Advance{by}); }
 
 void TopologyTestDriver::advance_stream_time(TestTime to) {
-  driver_->take(step::AdvanceStreamTime{to.millis});
+  inner_->take(step::AdvanceStreamTime{to.millis});
 }
 
-Timestamp TopologyTestDriver::wall_clock() const { return driver_->application().world().now(); }
+Timestamp TopologyTestDriver::wall_clock() const { return inner_->application().world().now(); }
 
-std::int64_t TopologyTestDriver::dropped() const { return detail::drops_of(driver_->results); }
+std::int64_t TopologyTestDriver::dropped() const { return detail::drops_of(inner_->results); }
 
 std::vector<std::string> TopologyTestDriver::drop_report() const {
-  return cluster::report_drops(driver_->application(), cluster::plain_printer());
+  return cluster::report_drops(inner_->application(), cluster::plain_printer());
 }
 
-void TopologyTestDriver::inject(const detail::Fault& fault) { driver_->take(fault); }
+void TopologyTestDriver::inject(const detail::Fault& fault) { inner_->take(fault); }
 
 std::map<std::string, std::int64_t> TopologyTestDriver::effects(const std::string& name) const {
-  return detail::effects_of(driver_->results, name);
+  return detail::effects_of(inner_->results, name);
 }
 
 Queries TopologyTestDriver::queries(int instance) const {
-  return Queries(std::make_shared<InstanceQueries>(driver_, instance));
+  return detail::Access::make<Queries>(std::make_shared<InstanceQueries>(inner_, instance));
 }
 
 std::vector<Metric> TopologyTestDriver::metrics(int instance) const {
-  const instance::Instance* found = instance_of(*driver_, instance);
+  const instance::Instance* found = instance_of(*inner_, instance);
   return found == nullptr ? std::vector<Metric>() : found->metrics();
 }
 
 std::optional<std::string> TopologyTestDriver::violation() const {
-  return driver_->test->violation();
+  return inner_->test->violation();
 }
 
 ClusterDriver::ClusterDriver(const TopologyFactory& topology, const DriverOptions& options)
@@ -101,26 +101,26 @@ ClusterDriver::ClusterDriver(const TopologyFactory& topology, const DriverOption
 
 ClusterDriver ClusterDriver::add_application(const TopologyFactory& topology,
                                              const DriverOptions& options) {
-  return ClusterDriver(std::make_shared<detail::Driver>(driver_->test, topology, options));
+  return ClusterDriver(std::make_shared<detail::Driver>(inner_->test, topology, options));
 }
 
 void ClusterDriver::upgrade(const TopologyFactory& topology, const Upgrade& how) {
   if (how.instance.value_or(0) < 0) throw Error("instances are numbered from 0");
-  driver_->take(step::Upgrade{{topology, how.version, how.rolling, how.instance,
-                               driver_->options().partitions, how.accept_state_loss},
-                              how.name});
+  inner_->take(step::Upgrade{{topology, how.version, how.rolling, how.instance,
+                              inner_->options().partitions, how.accept_state_loss},
+                             how.name});
 }
 
 void ClusterDriver::run(std::int64_t events) {
-  if (events > 0) driver_->take(step::Run{events});
+  if (events > 0) inner_->take(step::Run{events});
 }
 
 void ClusterDriver::without_settling(const std::function<void()>& steps) {
-  driver_->test->without_settling(steps);
+  inner_->test->without_settling(steps);
 }
 
 int ClusterDriver::owner_of(const std::string& topic, std::int32_t partition) const {
-  const topologies::Application& application = driver_->application();
+  const topologies::Application& application = inner_->application();
   for (const auto& [number, host] : application.hosts()) {
     if (host.state() != topologies::Host::State::running) continue;
     const Layout& layout = application.releases()[host.release()].layout;

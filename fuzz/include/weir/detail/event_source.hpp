@@ -26,8 +26,6 @@ T drawn(const rc::Gen<T>& generator, Draw draw) {
   return generator(rc::Random(draw.seed), draw.size).value();
 }
 
-struct EventsAccess;
-
 // One topic's generators, bound to its serdes.
 using MakeRecord = std::function<InputRecord(Draw key, Draw value)>;
 

@@ -3,24 +3,24 @@
 #include <algorithm>
 #include <csignal>
 
-#include "faults/fault_point.hpp"
+#include "topologies/fault_point.hpp"
 
 namespace weir::brokers {
 
-void Tripwire::arm(std::span<const faults::Fault> faults) {
+void Tripwire::arm(std::span<const ArmedFault> faults) {
   const auto own = faults_.lock();
-  for (const faults::Fault& fault : faults) {
-    if (own->known.insert(fault.label).second) own->armed.push_back(fault);
+  for (const ArmedFault& fault : faults) {
+    if (own->known.insert(fault.step).second) own->armed.push_back(fault);
   }
 }
 
 void Tripwire::trip(Milestone milestone) {
   const auto own = faults_.lock();
-  const auto due = std::ranges::find(own->armed, faults::point_of(milestone), &faults::Fault::at);
+  const auto due = std::ranges::find(own->armed, topologies::point_of(milestone), &ArmedFault::at);
   if (due == own->armed.end()) return;
-  const faults::Fault fault = *due;
+  const ArmedFault fault = *due;
   own->armed.erase(due);
-  parent_.send<Notice>(FaultFired{fault.label});
+  send_message<InstanceEvent>(parent_, FaultFired{fault.step});
   if (fault.kind == faults::Kind::stop) {
     stop_();
   } else {
@@ -31,7 +31,7 @@ void Tripwire::trip(Milestone milestone) {
 void ActorWitness::reached(Milestone milestone) {
   if (milestone == Milestone::after_commit) {
     for (const auto& [task, count] : uncommitted_drops_)
-      parent_.send<Notice>(DropsCommitted{count});
+      send_message<InstanceEvent>(parent_, DropsCommitted{count});
     uncommitted_drops_.clear();
   }
   tripwire_.trip(milestone);
@@ -44,7 +44,7 @@ void ActorWitness::dropped(TaskId task, NodeId /*node*/, DropReason reason,
 
 void ActorWitness::dropped_from_global(NodeId node, DropReason /*reason*/, std::int32_t partition,
                                        Offset offset) {
-  parent_.send<Notice>(GlobalDrop{node, partition, offset});
+  send_message<InstanceEvent>(parent_, GlobalDrop{node, partition, offset});
 }
 
 }  // namespace weir::brokers

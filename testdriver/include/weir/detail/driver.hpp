@@ -9,6 +9,7 @@
 #include <typeinfo>
 #include <vector>
 
+#include "weir/detail/access.hpp"
 #include "weir/detail/erased.hpp"
 #include "weir/input.hpp"
 
@@ -17,7 +18,6 @@ namespace weir::detail {
 class Driver;
 struct Layouts;
 struct Results;
-struct TestAccess;
 
 struct RawRecord {
   std::optional<Bytes> key;
