@@ -55,22 +55,20 @@ std::map<std::string, std::string> mismatches(const std::set<std::string>& membe
   std::ranges::stable_sort(by_seniority, {}, rank);
 
   std::map<std::string, std::string> model_of_version;
-  // An earlier Weir does not report its tasks.
   const std::string* model_of_tasks = nullptr;
   std::map<std::string, std::string> refused;
   for (const std::string& member : by_seniority) {
     const auto report = reports.find(member);
-    if (report == reports.end() || report->second.build.topology.empty()) continue;
+    if (report == reports.end() ) continue;
     const shared::Build& build = report->second.build;
-    if (model_of_tasks != nullptr && !build.tasks.empty() &&
-        reports.at(*model_of_tasks).build.tasks != build.tasks) {
+    if (model_of_tasks != nullptr && reports.at(*model_of_tasks).build.tasks != build.tasks) {
       refused[member] = *model_of_tasks;
       continue;
     }
     const std::string& model = model_of_version.emplace(build.version, member).first->second;
     if (reports.at(model).build.topology != build.topology) {
       refused[member] = model;
-    } else if (model_of_tasks == nullptr && !build.tasks.empty()) {
+    } else if (model_of_tasks == nullptr ) {
       model_of_tasks = &member;
     }
   }

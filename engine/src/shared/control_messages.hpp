@@ -97,7 +97,7 @@ struct WorkerReport {
 struct Build {
   // application.version.
   std::string version;
-  // A hash of the topology's description; empty if that is unknown.
+  // A hash of the topology's description.
   std::string topology;
   // The same of just the topics and stores of each task.
   std::string tasks;
