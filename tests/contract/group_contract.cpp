@@ -54,9 +54,9 @@ TEST_F(GroupContract, LeavingSparesTheGroupTheSessionTimeout) {
   await_members(patient, {"ada", "bob"});
   eventually("one leads", [&] { return ada->view().leader != bob->view().leader; });
   const bool ada_leads = ada->view().leader;
-  GroupMember& leader = ada_leads ? *ada : *bob;
+  Membership& leader = ada_leads ? *ada : *bob;
 
-  must([&] { return leader.leave(); });
+  leader.leave(default_limit);
   EXPECT_FALSE(leader.view().leader);
   await_leadership(ada_leads ? *bob : *ada);
   await_members(patient, {ada_leads ? "bob" : "ada"});
@@ -88,7 +88,7 @@ TEST_F(GroupContract, AMemberCommitsNothingByItself) {
   const auto member = join(group_, "ada");
   await_leadership(*member);
 
-  must([&] { return member->leave(); });
+  member->leave(default_limit);
   EXPECT_EQ(committed(group_.group, election), std::nullopt);
 }
 
@@ -132,7 +132,7 @@ TEST_F(GroupContract, AMemberStopsLeadingOnceItKnowsOfARebalance) {
   auto bob = join(stalled, "bob");
   await_members(stalled, {"ada", "bob"});
   eventually("one leads", [&] { return ada->view().leader != bob->view().leader; });
-  const std::unique_ptr<GroupMember> leader = std::move(ada->view().leader ? ada : bob);
+  const std::shared_ptr<Membership> leader = std::move(ada->view().leader ? ada : bob);
   ada.reset();
   bob.reset();
   const std::int64_t generation = leader->view().generation;

@@ -20,6 +20,13 @@ std::vector<std::string> Reading::values() const {
   return result;
 }
 
+void LogFixture::pass_time() {
+  world_->pass_time();
+  for (const std::weak_ptr<Membership>& each : members_) {
+    if (const std::shared_ptr<Membership> member = each.lock()) member->poll();
+  }
+}
+
 void LogFixture::eventually(std::string_view what, const std::function<bool()>& condition,
                             Duration limit) {
   const Duration deadline = world_->now() + limit;
@@ -27,7 +34,7 @@ void LogFixture::eventually(std::string_view what, const std::function<bool()>& 
     if (world_->now() > deadline) {
       throw std::runtime_error(fmt::format("gave up waiting until {}", what));
     }
-    world_->pass_time();
+    pass_time();
   }
 }
 
@@ -35,7 +42,7 @@ Status LogFixture::until_done(const std::function<Status()>& call) {
   const Duration deadline = world_->now() + default_limit;
   Status status = call();
   while (status.outcome == Outcome::retry && world_->now() <= deadline) {
-    world_->pass_time();
+    pass_time();
     status = call();
   }
   return status;
@@ -182,9 +189,12 @@ GroupOptions LogFixture::new_group(Duration session_timeout) {
           .session_timeout = session_timeout};
 }
 
-std::unique_ptr<GroupMember> LogFixture::join(GroupOptions group, const std::string& member) {
+std::shared_ptr<Membership> LogFixture::join(GroupOptions group, const std::string& member) {
   group.name = member;
-  return world_->connect().join_group(group);
+  auto joined = std::make_shared<Membership>();
+  joined->join(world_->connect(), group);
+  members_.push_back(joined);
+  return joined;
 }
 
 GroupDescription LogFixture::describe(const GroupOptions& group) {
@@ -198,7 +208,7 @@ void LogFixture::await_members(const GroupOptions& group, const std::vector<std:
   });
 }
 
-void LogFixture::await_leadership(GroupMember& member) {
+void LogFixture::await_leadership(Membership& member) {
   eventually("the member leads", [&] { return member.view().leader; });
 }
 

@@ -11,10 +11,14 @@
 
 #include "contract/log_world.hpp"
 #include "contract/status_matchers.hpp"
+#include "coordination/membership.hpp"
 
 namespace weir::contract {
 
 using namespace std::chrono_literals;
+using coordination::GroupOptions;
+using coordination::GroupView;
+using coordination::Membership;
 
 constexpr Timestamp some_time = 1'000'000;
 constexpr Timestamp a_day_later = some_time + 86'400'000;
@@ -94,13 +98,17 @@ class LogFixture : public testing::Test {
                                            const TopicPartition& partition);
 
   GroupOptions new_group(Duration session_timeout = 6s);
-  // Joins on a connection of its own, and does not wait for the rebalance.
-  std::unique_ptr<GroupMember> join(GroupOptions group, const std::string& member);
+  // Joins on a connection of its own, and does not wait for the rebalance. The member is polled
+  // whenever the test waits.
+  std::shared_ptr<Membership> join(GroupOptions group, const std::string& member);
   GroupDescription describe(const GroupOptions& group);
   void await_members(const GroupOptions& group, const std::vector<std::string>& members);
-  void await_leadership(GroupMember& member);
+  void await_leadership(Membership& member);
 
  private:
+  void pass_time();
+
+  std::vector<std::weak_ptr<Membership>> members_;
   std::unique_ptr<LogWorld> world_ = make_log_world();
   Log& log_ = world_->connect();
 };

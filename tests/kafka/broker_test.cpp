@@ -180,10 +180,11 @@ TEST_F(Broker, AnElectionEndsTheWait) {
   GroupOptions group = new_group();
   group.name = "ada";
   kafka::KafkaLog& sleeper = connect();
-  const auto member = sleeper.join_group(group);
+  Membership member;
+  member.join(sleeper, group);
 
   int wakings = 0;
-  for (; !member->view().leader; ++wakings) sleeper.wait(forever);
+  for (; !member.view().leader; ++wakings) sleeper.wait(forever);
   EXPECT_LE(wakings, 1);
 }
 

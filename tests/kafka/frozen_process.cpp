@@ -8,6 +8,7 @@
 #include <iostream>
 #include <vector>
 
+#include "coordination/membership.hpp"
 #include "kafka/kafka_world.hpp"
 #include "kafka/polling.hpp"
 
@@ -20,15 +21,17 @@ void freeze() { std::raise(SIGSTOP); }
 
 Outcome run_member(kafka::KafkaLog& log, const std::string& group,
                    const std::string& election_topic) {
-  const auto member = log.join_group({group, "sleeper", election_topic, Duration(6'000)});
-  GroupView before;
-  poll_until(log, [&] { return (before = member->view()).leader; });
+  coordination::Membership member;
+  member.join(log, {group, "sleeper", election_topic, Duration(6'000)});
+  coordination::GroupView before;
+  poll_until(log, [&] { return (before = member.view()).leader; });
   freeze();
   poll_until(log, [&] {
-    const GroupView after = member->view();
+    const coordination::GroupView after = member.view();
     return after.generation > before.generation && after.member_id != before.member_id;
   });
-  return poll_until_done(log, [&] { return member->leave(); }).outcome;
+  member.leave(std::chrono::seconds(30));
+  return Outcome::ok;
 }
 
 Outcome run_worker(kafka::KafkaLog& log, const std::string& point, const std::string& id,

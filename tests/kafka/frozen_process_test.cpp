@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <future>
 #include <stdexcept>
 
 #include "contract/log_fixture.hpp"
@@ -97,7 +98,11 @@ TEST_F(FrozenMember, IsExpelledAndComesBackUnderAnotherId) {
   const std::int64_t generation = successor->view().generation;
 
   // It ends ok only after it has seen a new generation with a new member id.
-  EXPECT_THAT(sleeper.wake_and_finish(), IsOk());
+  std::future<Status> woken =
+      std::async(std::launch::async, [&] { return sleeper.wake_and_finish(); });
+  eventually("the sleeper has ended",
+             [&] { return woken.wait_for(0s) == std::future_status::ready; });
+  EXPECT_THAT(woken.get(), IsOk());
   eventually("the successor has seen it come back",
              [&] { return successor->view().generation > generation; });
 }

@@ -59,7 +59,7 @@ std::map<std::string, std::string> mismatches(const std::set<std::string>& membe
   std::map<std::string, std::string> refused;
   for (const std::string& member : by_seniority) {
     const auto report = reports.find(member);
-    if (report == reports.end() ) continue;
+    if (report == reports.end()) continue;
     const shared::Build& build = report->second.build;
     if (model_of_tasks != nullptr && reports.at(*model_of_tasks).build.tasks != build.tasks) {
       refused[member] = *model_of_tasks;
@@ -68,7 +68,7 @@ std::map<std::string, std::string> mismatches(const std::set<std::string>& membe
     const std::string& model = model_of_version.emplace(build.version, member).first->second;
     if (reports.at(model).build.topology != build.topology) {
       refused[member] = model;
-    } else if (model_of_tasks == nullptr ) {
+    } else if (model_of_tasks == nullptr) {
       model_of_tasks = &member;
     }
   }

@@ -183,15 +183,15 @@ void Coordinator::deal_with_hangs() {
 }
 
 Progress Coordinator::follow_group() {
-  if (!member_) {
+  if (!membership_.joined()) {
     // Reporting first means that a leader who sees this member can also see its workers.
     if (!reporter_.acknowledged() || state_ != State::running) return Progress::idle;
     // Tasks would stand still here meanwhile.
     if (!globals_.ready()) return Progress::idle;
-    member_ = ports_.log.join_group({.group = settings_.application_id,
-                                     .name = name_,
-                                     .election_topic = layout_.control(TopicRole::plan).topic,
-                                     .session_timeout = settings_.session_timeout});
+    membership_.join(ports_.log, {.group = settings_.application_id,
+                                  .name = name_,
+                                  .election_topic = layout_.control(TopicRole::plan).topic,
+                                  .session_timeout = settings_.session_timeout});
     return Progress::worked;
   }
 
@@ -201,7 +201,7 @@ Progress Coordinator::follow_group() {
         refused != plan->refused.end() && feed_.reports().contains(refused->second))
       throw_other_topology(refused->second, feed_.reports(), settings_);
   }
-  GroupView group = member_->view();
+  GroupView group = membership_.view();
   const bool new_generation = group.generation != group_.generation;
   // An instance that was expelled may have been away for longer than its report is kept.
   if (!group_.member_id.empty() && group.member_id != group_.member_id) reporter_.repeat();
@@ -228,7 +228,6 @@ void Coordinator::post_snapshot() {
   snapshot_.advances = feed_.advances();
   snapshot_.advances_read_to = feed_.position(TopicRole::advances);
   snapshot_.reported = reporter_.acknowledged();
-  snapshot_.member = member_.get();
   snapshot_.globals_ready = globals_.ready();
   snapshot_.lease_until = lease_.valid_until();
   shared_state_.post(snapshot_);
@@ -256,9 +255,9 @@ bool Coordinator::awaits_a_actor() const {
 
 Progress Coordinator::stop() {
   const Timestamp now = ports_.clock.steady();
-  const bool out_of_time = now >= snapshot_.stop_by;
-  if (out_of_time && give_up_at_ == never) give_up_at_ = after(now, longest_call);
+  if (now >= snapshot_.stop_by && give_up_at_ == never) give_up_at_ = after(now, longest_call);
   if (awaits_a_actor()) {
+    membership_.poll();
     if (snapshot_.abandoning) return Progress::idle;
     const Progress progress = feed_.step();
     follow_group();
@@ -268,8 +267,7 @@ Progress Coordinator::stop() {
   if (!snapshot_.abandoning &&
       !std::ranges::all_of(shared_state_.pulses().subspan(shared::restorer_actor), has_stopped))
     throw worker::ShutdownTimeout(settings_);
-  if (member_ && member_->leave().outcome == Outcome::retry && !out_of_time)
-    return Progress::blocked;
+  membership_.leave(std::max(Duration(snapshot_.stop_by - now), shortest_leave_timeout));
   state_ = State::stopped;
   return Progress::worked;
 }

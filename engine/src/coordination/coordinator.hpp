@@ -9,6 +9,7 @@
 #include "coordination/idle_watch.hpp"
 #include "coordination/leader.hpp"
 #include "coordination/lease.hpp"
+#include "coordination/membership.hpp"
 #include "coordination/purger.hpp"
 #include "coordination/reporter.hpp"
 #include "coordination/topics/topic_setup.hpp"
@@ -20,6 +21,8 @@ namespace weir::coordination {
 
 // A actor that waits for the brokers notices its own deadline within this.
 constexpr Duration longest_call{3'000};
+// How long leaving the group may take even when the time to stop is up.
+constexpr Duration shortest_leave_timeout{2'000};
 
 // Speaks for an instance: reads the control topics and the global stores, reports, stays in the
 // group and leads it if it is elected, and watches over the other actors.
@@ -43,6 +46,8 @@ class Coordinator final : public shared::Actor {
   bool settled() const { return settled_ && !topics_.waits() && globals_.ready(); }
   bool request_purge() { return state_ == State::running && purger_.make_due(); }
   bool any_actor_hangs() const { return watchdog_.any_hangs(); }
+  // For any thread.
+  Membership& membership() { return membership_; }
 
  private:
   enum class State : std::uint8_t { running, stopping, stopped };
@@ -78,7 +83,7 @@ class Coordinator final : public shared::Actor {
   // No plan reaches the workers until it is done.
   Publisher manifest_;
   Watchdog watchdog_;
-  std::unique_ptr<GroupMember> member_;
+  Membership membership_;
   GroupView group_;
   std::unique_ptr<Leader> leader_;
   // Only on the leader, and with idle.advance.ms.

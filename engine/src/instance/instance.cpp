@@ -132,7 +132,7 @@ void Instance::enter(ApplicationState next) {
 
 void Instance::give_up() {
   shared_state_.fail();
-  if (GroupMember* member = shared_state_.snapshot()->member) std::ignore = member->leave();
+  if (set_up_) membership()->leave(coordination::shortest_leave_timeout);
   enter(ApplicationState::failed);
 }
 

@@ -59,6 +59,10 @@ class Instance {
   Timestamp coordinating_since() const { return coordinating_since_; }
   // Inside a catch block: fails and leaves the group at once, for when the coordinator cannot.
   void give_up();
+  // Null until the topics are set up.
+  coordination::Membership* membership() const {
+    return set_up_ ? &parts_->coordinator.membership() : nullptr;
+  }
   ApplicationState state() const { return state_; }
   bool live() const;
   // Why it stops, unless it was asked to and does so cleanly.

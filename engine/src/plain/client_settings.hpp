@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "ports/subscriber.hpp"
+#include "ports/log.hpp"
 #include "weir/process.hpp"
 
 namespace weir::plain {

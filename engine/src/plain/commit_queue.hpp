@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "ports/subscriber.hpp"
+#include "ports/log.hpp"
 #include "weir/clients.hpp"
 
 namespace weir::plain {

@@ -233,7 +233,7 @@ void Consumer::Impl::close() {
 
 void Consumer::Impl::leave() {
   closed_ = true;
-  if (subscriber_) subscriber_->leave();
+  if (subscriber_) subscriber_->leave(5s);
 }
 
 }  // namespace weir::plain

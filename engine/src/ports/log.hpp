@@ -124,34 +124,49 @@ class Producer {
   virtual Status abort() = 0;
 };
 
-struct GroupOptions {
+// Both are eager: each rebalance takes every partition from every member first.
+enum class Strategy : std::uint8_t { range, roundrobin };
+
+struct GroupSubscription {
   std::string group;
-  // How this member appears in Admin::describe_group.
-  std::string name;
-  // A topic with one partition, whose assignee is the leader. No record is read from it.
-  std::string election_topic;
-  Duration session_timeout{10'000};
+  std::string client_id;
+  std::vector<std::string> topics;
+  Strategy strategy = Strategy::range;
+  Duration session_timeout{45'000};
+  // A member that does not call next_change() for this long leaves the group.
+  Duration max_poll_interval{300'000};
 };
 
-struct GroupView {
-  // Grows each time this member completes a rebalance; 0 until the first.
-  std::int64_t generation = 0;
-  // From the last completed rebalance. It changes when the member was expelled and joined again.
-  std::string member_id;
-  // False while this member knows of a rebalance. A frozen member may believe it for too long.
-  bool leader = false;
+struct GroupChange {
+  // `revoked` partitions are still the member's until release(). `lost` ones may be another's.
+  enum class Kind : std::uint8_t { assigned, revoked, lost };
+
+  Kind kind = Kind::assigned;
+  // If `assigned`: all that the member now has, and its standing until the next change.
+  std::vector<TopicPartition> partitions;
+  GroupToken token;
 };
 
-// Membership of a classic consumer group, kept up in the background from creation. Unlike the
-// others, it is safe from any thread.
-class GroupMember {
+// A member of a classic consumer group. It reads no records. Heartbeats go on in the background,
+// but a rebalance waits for next_change() and release(). Only leave() blocks.
+class Subscriber {
  public:
-  virtual ~GroupMember() = default;
-  // Never blocks. Throws Error when joining is refused for good.
-  virtual GroupView view() = 0;
+  virtual ~Subscriber() = default;
+  // Throws Error when joining is refused for good.
+  virtual std::optional<GroupChange> next_change() = 0;
+  // Follows each `revoked` and `lost`. The member joins again.
+  virtual void release() = 0;
+  // Whether it knows that the last assignment is lost, though next_change() may not have said so.
+  virtual bool is_lost() const = 0;
+
+  // One at a time: not again until commit_answer() has given this one's.
+  virtual void begin_commit(std::span<const CommittedOffset> offsets) = 0;
+  // `fenced` if the group has gone on without this member. After `retry` it may have happened.
+  virtual std::optional<Status> commit_answer() = 0;
+
   // Tells the group, so that it need not wait for the session to time out; destruction does not.
-  // Also ok when no coordinator was there to be told.
-  virtual Status leave() = 0;
+  // Nothing else may be called afterwards.
+  virtual void leave(Duration timeout) = 0;
 };
 
 using TopicConfig = std::map<std::string, std::string>;
@@ -181,7 +196,7 @@ struct OffsetRange {
 struct GroupDescription {
   // False during a rebalance, when `members` cannot be trusted.
   bool stable = false;
-  // The members' GroupOptions::name, sorted. A name can stand twice while an old session expires.
+  // The members' client ids, sorted. A name can stand twice while an old session expires.
   std::vector<std::string> members;
 };
 
@@ -230,7 +245,7 @@ class Log {
   virtual Admin& admin() = 0;
   virtual std::unique_ptr<Consumer> make_consumer(const std::string& name) = 0;
   virtual std::unique_ptr<Producer> make_producer(const ProducerOptions& options) = 0;
-  virtual std::unique_ptr<GroupMember> join_group(const GroupOptions& options) = 0;
+  virtual std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) = 0;
 };
 
 }  // namespace weir::inline ports

@@ -8,7 +8,6 @@
 
 #include "ports/environment.hpp"
 #include "ports/log.hpp"
-#include "ports/subscriber.hpp"
 
 namespace weir::inline ports {
 
@@ -32,7 +31,9 @@ class LoopEnvironment {
   virtual Entropy& entropy() = 0;
   // For a loss that no call is there to throw for.
   virtual void warn(std::string_view message) = 0;
-  virtual std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) = 0;
+  virtual std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) {
+    return log().subscribe(subscription);
+  }
 
   // Comes before each call of the user's that reaches outside. Like a wait, it need not return.
   virtual void before_call(std::string_view name) = 0;

@@ -23,10 +23,6 @@ class RealEnvironment final : public detail::LoopEnvironment {
   Clock& clock() override { return clock_; }
   Entropy& entropy() override { return entropy_; }
   void warn(std::string_view message) override { logger_.write(Severity::warning, message); }
-  std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) override {
-    return log_->subscribe(subscription);
-  }
-
   void before_call(std::string_view /*name*/) override {}
   void wait(Duration timeout) override { log_->wait(std::min(timeout, Duration(60'000))); }
   void idle(Duration timeout) override { wait(timeout); }

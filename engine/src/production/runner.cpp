@@ -23,6 +23,7 @@ constexpr Duration longest_sleep{500};
 constexpr Duration lease_patience{2'000};
 constexpr Duration short_poll{2};
 constexpr Duration supervision_interval{100};
+constexpr Duration rebalance_poll_interval{100};
 
 }  // namespace
 
@@ -73,6 +74,15 @@ struct Runner::Run {
       log_of(actor).wait(progress == Progress::blocked
                              ? retry_backoff
                              : std::clamp(until_deadline, Duration(1), longest));
+    }
+  }
+
+  // A rebalance waits for every member, so a coordinator in a long step must not hold it up.
+  void answer_rebalances() const {
+    while (!instance.stopped()) {
+      if (instance.coordinating_since() != never && instance.membership() != nullptr)
+        instance.membership()->poll();
+      std::this_thread::sleep_for(rebalance_poll_interval);
     }
   }
 
@@ -132,6 +142,8 @@ bool Runner::run_instance(ApplicationState first_state) {
   try {
     for (std::size_t actor = 0; actor < instance::actor_count(settings_); ++actor)
       threads.emplace_back([run, actor] { run->drive(actor); });
+    // Detached, as it can be stuck in the log listener. The wait for `run` below covers it.
+    std::thread([run] { run->answer_rebalances(); }).detach();
   } catch (const std::system_error&) {
     instance.give_up();
   }

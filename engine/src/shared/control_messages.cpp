@@ -102,7 +102,9 @@ Bytes encode(const Advance& advance) { return JsonWriter<ControlFields>::encode(
 
 Plan decode_plan(BytesView bytes) { return decode_once<Plan>(bytes, "the plan"); }
 Report decode_report(BytesView bytes) { return decode_once<Report>(bytes, "a report"); }
-Advance decode_advance(BytesView bytes) { return decode_json<ControlFields, Advance>(bytes, "an advance"); }
+Advance decode_advance(BytesView bytes) {
+  return decode_json<ControlFields, Advance>(bytes, "an advance");
+}
 
 std::string instance_of(std::string_view worker) {
   const std::string_view numbered = worker.substr(0, worker.rfind('-'));

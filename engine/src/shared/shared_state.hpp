@@ -31,8 +31,6 @@ struct CoordinatorSnapshot {
   std::uint64_t topics_checked = 0;
   // Grows when offsets are found to have gone from the group.
   std::uint64_t offset_losses = 0;
-  // Null until the instance has joined.
-  GroupMember* member = nullptr;
   bool globals_ready = false;
   // These two are by the steady clock.
   Timestamp lease_until = no_timestamp;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "ports/subscriber.hpp"
+#include "ports/log.hpp"
 
 namespace weir::broker {
 

@@ -15,8 +15,7 @@ Group::Group(std::string name, kernel::Scheduler& scheduler, kernel::Process& br
       rebalance_(scheduler, &broker, [this] { advance_rebalance(); }),
       expiry_(scheduler, &broker, [this] { expire_sessions(); }) {}
 
-std::string Group::join(const std::string& name, Duration session_timeout,
-                        std::optional<Interest> interest) {
+std::string Group::join(const std::string& name, Duration session_timeout, Interest interest) {
   std::string id = fmt::format("{}-member-{}", name, ++members_ever_);
   scheduler_.trace().note("{} joins the group", id);
   rebalance();
@@ -69,9 +68,8 @@ bool Group::accepts_commit(const std::string& member_id, std::int64_t generation
 }
 
 bool Group::admits(Strategy strategy) const {
-  return std::ranges::all_of(members_, [&](const auto& entry) {
-    return entry.second.interest && entry.second.interest->strategy == strategy;
-  });
+  return std::ranges::all_of(
+      members_, [&](const auto& entry) { return entry.second.interest.strategy == strategy; });
 }
 
 GroupDescription Group::describe() const {
@@ -99,9 +97,8 @@ void Group::share_partitions() {
   std::vector<Claimant> claimants;
   std::set<std::string> topics;
   for (auto& [id, member] : members_) {
-    if (!member.interest) continue;
-    claimants.push_back({&*member.interest, &member.share});
-    for (const auto& [topic, partitions] : member.interest->partitions) topics.insert(topic);
+    claimants.push_back({&member.interest, &member.share});
+    for (const auto& [topic, partitions] : member.interest.partitions) topics.insert(topic);
   }
   share_among(std::move(claimants));
   offsets_.set_subscribed(name_, std::move(topics));

@@ -26,9 +26,8 @@ class Group {
     return timeout >= std::chrono::seconds(6) && timeout <= std::chrono::minutes(30);
   }
 
-  // Returns the new member's id. Only a member with an `interest` is given partitions.
-  std::string join(const std::string& name, Duration session_timeout,
-                   std::optional<Interest> interest = {});
+  // Returns the new member's id.
+  std::string join(const std::string& name, Duration session_timeout, Interest interest);
   void rejoin(const std::string& member_id);
   void leave(const std::string& member_id);
   void fall_silent(const std::string& member_id);
@@ -39,8 +38,6 @@ class Group {
   bool awaits(const std::string& member_id) const;
   bool stable() const { return state_ == State::stable; }
   std::int64_t generation() const { return generation_; }
-  // The range assignor gives a single partition to the least member id.
-  bool leads(const std::string& member_id) const { return members_.begin()->first == member_id; }
   bool is_current(const std::string& member_id, std::int64_t generation) const {
     return has(member_id) && generation == generation_;
   }
@@ -61,7 +58,7 @@ class Group {
   struct Member {
     std::string name;
     Duration session_timeout{0};
-    std::optional<Interest> interest;
+    Interest interest;
     std::vector<TopicPartition> share;
     bool joined = true;
     std::optional<Timestamp> expires_at;

@@ -13,8 +13,8 @@ std::unique_ptr<Producer> Client::make_producer(const ProducerOptions& options) 
   return client::make_producer(connection_, options);
 }
 
-std::unique_ptr<GroupMember> Client::join_group(const GroupOptions& options) {
-  return make_member(connection_, options);
+std::unique_ptr<Subscriber> Client::subscribe(const GroupSubscription& subscription) {
+  return make_subscriber(connection_, subscription);
 }
 
 void Client::freeze() {

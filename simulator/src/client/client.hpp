@@ -17,7 +17,7 @@ class Client final : public Log, public Wakeup {
   Admin& admin() override { return *admin_; }
   std::unique_ptr<Consumer> make_consumer(const std::string& name) override;
   std::unique_ptr<Producer> make_producer(const ProducerOptions& options) override;
-  std::unique_ptr<GroupMember> join_group(const GroupOptions& options) override;
+  std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) override;
 
   void wake() override { connection_.news.notify(); }
 
@@ -41,6 +41,7 @@ class Client final : public Log, public Wakeup {
 std::unique_ptr<Admin> make_admin(Connection& connection);
 std::unique_ptr<Consumer> make_consumer(Connection& connection);
 std::unique_ptr<Producer> make_producer(Connection& connection, const ProducerOptions& options);
-std::unique_ptr<GroupMember> make_member(Connection& connection, const GroupOptions& options);
+std::unique_ptr<Subscriber> make_subscriber(Connection& connection,
+                                            const GroupSubscription& subscription);
 
 }  // namespace weir::client

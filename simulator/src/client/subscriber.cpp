@@ -4,21 +4,11 @@
 #include <utility>
 
 #include "base/time.hpp"
+#include "client/client.hpp"
 #include "weir/errors.hpp"
 
 namespace weir::client {
 namespace {
-
-broker::Interest interest_in(broker::Broker& broker, const GroupSubscription& subscription) {
-  broker::Interest interest{.strategy = subscription.strategy};
-  for (const std::string& name : subscription.topics) {
-    const broker::Topic* topic = broker.topics.find(name);
-    if (topic == nullptr)
-      throw Error(fmt::format("the simulated cluster has no topic '{}' to subscribe to", name));
-    interest.partitions[name] = static_cast<std::int32_t>(topic->partitions.size());
-  }
-  return interest;
-}
 
 std::string listed(const std::vector<TopicPartition>& partitions) {
   std::string text;
@@ -37,7 +27,6 @@ class SimulatedSubscriber final : public Subscriber {
         owner_(std::move(owner)),
         subscription_(std::move(subscription)),
         excused_(std::move(excused)),
-        interest_(interest_in(connection.broker, subscription_)),
         group_(connection.broker.group(subscription_.group)),
         heartbeat_(scheduler_, &connection.process, [this] { heartbeat(); }),
         vitals_(scheduler_, nullptr, [this] { follow_vitals(); }),
@@ -46,7 +35,7 @@ class SimulatedSubscriber final : public Subscriber {
         receive_answer_(scheduler_, &connection.process, [this] { receive_answer(); }) {
     // Now and then at once, so that a join can fall inside another's work.
     Random& random = scheduler_.random();
-    if (!random.one_in(4))
+    if (is_poll_loop() && !random.one_in(4))
       joins_at_ = scheduler_.now() + random.between(1, longest_first_join.count());
     connection_.vitals.wait(vitals_);
     begin_polling();
@@ -62,10 +51,12 @@ class SimulatedSubscriber final : public Subscriber {
     if (changes_.empty()) return std::nullopt;
     GroupChange change = std::move(changes_.front());
     changes_.pop_front();
-    if (change.kind == GroupChange::Kind::assigned) {
+    const bool assigned = change.kind == GroupChange::Kind::assigned;
+    if (!assigned && lost_) change.kind = GroupChange::Kind::lost;
+    if (!is_poll_loop()) return change;
+    if (assigned) {
       trace().tell("{} is assigned {}", owner_, listed(change.partitions));
     } else {
-      if (lost_) change.kind = GroupChange::Kind::lost;
       trace().tell("{} learns that its partitions are {}", owner_, lost_ ? "lost" : "revoked");
     }
     return change;
@@ -86,7 +77,7 @@ class SimulatedSubscriber final : public Subscriber {
 
   std::optional<Status> commit_answer() override { return std::exchange(answer_, {}); }
 
-  void leave() override {
+  void leave(Duration /*timeout*/) override {
     left_ = true;
     quit_group();
   }
@@ -101,7 +92,11 @@ class SimulatedSubscriber final : public Subscriber {
   };
 
   kernel::Trace& trace() { return scheduler_.trace(); }
-  Timestamp working_time() const { return scheduler_.now() - excused_().count(); }
+  // Otherwise it is an instance's, which a thread of its own keeps polling in production.
+  bool is_poll_loop() const { return static_cast<bool>(excused_); }
+  Timestamp working_time() const {
+    return is_poll_loop() ? scheduler_.now() - excused_().count() : 0;
+  }
 
   void heartbeat() {
     if (left_) return;
@@ -135,12 +130,18 @@ class SimulatedSubscriber final : public Subscriber {
       connection_.news.notify();
       return;
     }
-    interest_.rank = scheduler_.random().next();
-    member_id_ = group_.join(subscription_.client_id, subscription_.session_timeout, interest_);
+    broker::Interest interest{.strategy = subscription_.strategy,
+                              .rank = scheduler_.random().next()};
+    for (const std::string& name : subscription_.topics) {
+      const broker::Topic* topic = connection_.broker.topics.find(name);
+      if (topic == nullptr) return connection_.broker.changed.wait(heartbeat_);
+      interest.partitions[name] = static_cast<std::int32_t>(topic->partitions.size());
+    }
+    member_id_ =
+        group_.join(subscription_.client_id, subscription_.session_timeout, std::move(interest));
   }
 
   std::string_view objection_to_joining() const {
-    using namespace std::chrono_literals;
     if (!broker::Group::takes_session_timeout(subscription_.session_timeout))
       return broker::Group::session_timeouts;
     if (!group_.admits(subscription_.strategy))
@@ -197,7 +198,7 @@ class SimulatedSubscriber final : public Subscriber {
   }
 
   void check_polling() {
-    if (left_) return;
+    if (left_ || !is_poll_loop()) return;
     const Duration left = subscription_.max_poll_interval - Duration(working_time() - polled_at_);
     if (left.count() > 0) {
       poll_check_.post_at(after(scheduler_.now(), left), kernel::TimerKind::recurring);
@@ -263,7 +264,6 @@ class SimulatedSubscriber final : public Subscriber {
   std::string owner_;
   GroupSubscription subscription_;
   std::function<Duration()> excused_;
-  broker::Interest interest_;
   broker::Group& group_;
 
   // Empty while it is no member.
@@ -305,8 +305,18 @@ Status check_known(broker::Topics& topics, std::span<const CommittedOffset> offs
 std::unique_ptr<Subscriber> make_subscriber(Connection& connection, std::string owner,
                                             const GroupSubscription& subscription,
                                             std::function<Duration()> excused) {
+  for (const std::string& name : subscription.topics) {
+    if (connection.broker.topics.find(name) == nullptr)
+      throw Error(fmt::format("the simulated cluster has no topic '{}' to subscribe to", name));
+  }
   return std::make_unique<SimulatedSubscriber>(connection, std::move(owner), subscription,
                                                std::move(excused));
+}
+
+std::unique_ptr<Subscriber> make_subscriber(Connection& connection,
+                                            const GroupSubscription& subscription) {
+  return std::make_unique<SimulatedSubscriber>(connection, subscription.client_id, subscription,
+                                               nullptr);
 }
 
 }  // namespace weir::client

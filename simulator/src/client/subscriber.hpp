@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "client/connection.hpp"
-#include "ports/subscriber.hpp"
+#include "ports/log.hpp"
 
 namespace weir::client {
 
@@ -14,8 +14,9 @@ constexpr Duration longest_first_join{3'000};
 // Refuses the offsets of a partition that there is not.
 Status check_known(broker::Topics& topics, std::span<const CommittedOffset> offsets);
 
-// `owner` is how the story names it. `excused` gives the time so far that is not to count towards
-// max.poll.interval.ms. Throws Error for a topic that does not exist.
+// For a user's poll loop, which the story calls `owner`. Its first join may be delayed, and it must
+// poll within max.poll.interval.ms, not counting the total time that `excused` gives. Throws Error
+// for a topic that does not exist.
 std::unique_ptr<Subscriber> make_subscriber(Connection& connection, std::string owner,
                                             const GroupSubscription& subscription,
                                             std::function<Duration()> excused);

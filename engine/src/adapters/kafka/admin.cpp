@@ -1,5 +1,3 @@
-#include "adapters/kafka/admin.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,6 +8,7 @@
 #include <utility>
 
 #include "adapters/kafka/admin_channel.hpp"
+#include "adapters/kafka/clients.hpp"
 #include "adapters/kafka/rdkafka/config.hpp"
 #include "adapters/kafka/rdkafka/handles.hpp"
 #include "adapters/kafka/rdkafka/offset_lists.hpp"
@@ -43,11 +42,6 @@ MaybeFailure failure_of(const rd_kafka_error_t* error) {
 MaybeFailure failure_of(const rd_kafka_ConfigResource_t& resource) {
   return failure_of(rd_kafka_ConfigResource_error(&resource),
                     rd_kafka_ConfigResource_error_string(&resource));
-}
-
-Failure failure_of(const rd_kafka_topic_partition_t& entry) {
-  return {entry.err,
-          fmt::format("{}[{}]: {}", entry.topic, entry.partition, rd_kafka_err2str(entry.err))};
 }
 
 MaybeFailure read_topics(rd_kafka_event_t* answer, TopicInfos& topics) {
@@ -97,26 +91,11 @@ MaybeFailure read_creation(rd_kafka_event_t* answer) {
   return std::nullopt;
 }
 
-MaybeFailure read_offsets(rd_kafka_event_t* answer, std::span<const TopicPartition> asked,
-                          Offsets& offsets) {
-  for (const auto* info : items_of(rd_kafka_ListOffsets_result_infos, answer)) {
-    const auto& entry = *rd_kafka_ListOffsetsResultInfo_topic_partition(info);
-    if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) return failure_of(entry);
-    if (entry.offset >= 0) offsets[{entry.topic, entry.partition}] = entry.offset;
-  }
-  for (const TopicPartition& partition : asked) {
-    if (offsets.contains(partition)) continue;
-    return Failure{RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION,
-                   fmt::format("{}[{}] has no leader", partition.topic, partition.partition)};
-  }
-  return std::nullopt;
-}
-
 MaybeFailure read_commits(rd_kafka_event_t* answer, Commits& commits) {
   for (const auto* group : items_of(rd_kafka_ListConsumerGroupOffsets_result_groups, answer)) {
     if (MaybeFailure failure = failure_of(rd_kafka_group_result_error(group))) return failure;
     for (const auto& entry : items_of(rd_kafka_group_result_partitions(group))) {
-      if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) return failure_of(entry);
+      if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) return failure_at(entry);
       if (entry.offset >= 0) commits[{entry.topic, entry.partition}] = to_committed(entry);
     }
   }
@@ -145,7 +124,7 @@ MaybeFailure read_group(rd_kafka_event_t* answer, GroupDescription& description)
 
 MaybeFailure read_deletion(rd_kafka_event_t* answer) {
   for (const auto& entry : items_of(rd_kafka_DeleteRecords_result_offsets(answer))) {
-    if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) return failure_of(entry);
+    if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) return failure_at(entry);
   }
   return std::nullopt;
 }
@@ -153,7 +132,7 @@ MaybeFailure read_deletion(rd_kafka_event_t* answer) {
 class KafkaAdmin final : public Admin {
  public:
   KafkaAdmin(const KafkaSettings& settings, std::shared_ptr<LogSink> sink)
-      : settings_(settings), sink_(std::move(sink)), cluster_(admin_config(settings), sink_) {}
+      : channels_(settings, std::move(sink)) {}
 
   // Brokers announce no change, so all that a client can do is to keep asking.
   bool refresh_due() override {
@@ -173,7 +152,7 @@ class KafkaAdmin final : public Admin {
     const TopicCollectionPtr topics(
         rd_kafka_TopicCollection_of_topic_names(pointers.data(), pointers.size()));
 
-    result.status = cluster_.request(
+    result.status = channels_.cluster().request(
         "describe topics", RD_KAFKA_ADMIN_OP_DESCRIBETOPICS,
         [&](auto* client, auto* options, auto* answers) {
           rd_kafka_DescribeTopics(client, topics.get(), options, answers);
@@ -188,7 +167,7 @@ class KafkaAdmin final : public Admin {
     if (!topic) return {Status::refused("a topic's name cannot be empty")};
 
     Result<TopicConfig> result;
-    result.status = cluster_.request(
+    result.status = channels_.cluster().request(
         fmt::format("read the settings of topic '{}'", name), RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS,
         [&](auto* client, auto* options, auto* answers) {
           std::array resources{topic.get()};
@@ -206,7 +185,7 @@ class KafkaAdmin final : public Admin {
       const ErrorPtr unused(rd_kafka_ConfigResource_add_incremental_config(
           topic.get(), key.c_str(), RD_KAFKA_ALTER_CONFIG_OP_TYPE_SET, value.c_str()));
     }
-    return cluster_.request(
+    return channels_.cluster().request(
         fmt::format("change the settings of topic '{}'", name),
         RD_KAFKA_ADMIN_OP_INCREMENTALALTERCONFIGS,
         [&](auto* client, auto* options, auto* answers) {
@@ -226,7 +205,7 @@ class KafkaAdmin final : public Admin {
     for (const auto& [key, value] : spec.config) {
       rd_kafka_NewTopic_set_config(topic.get(), key.c_str(), value.c_str());
     }
-    return cluster_.request(
+    return channels_.cluster().request(
         purpose, RD_KAFKA_ADMIN_OP_CREATETOPICS,
         [&](auto* client, auto* options, auto* answers) {
           std::array topics{topic.get()};
@@ -239,9 +218,10 @@ class KafkaAdmin final : public Admin {
       std::span<const TopicPartition> partitions) override {
     if (partitions.empty()) return {};
     // Starts first: both only grow, so no start can then lie beyond its end.
-    const Result<Offsets> starts = list_offsets(partitions, RD_KAFKA_OFFSET_SPEC_EARLIEST);
+    const Result<Offsets> starts =
+        channels_.list_offsets(partitions, RD_KAFKA_OFFSET_SPEC_EARLIEST);
     if (!starts.ok()) return {starts.status};
-    const Result<Offsets> ends = list_offsets(partitions, RD_KAFKA_OFFSET_SPEC_LATEST);
+    const Result<Offsets> ends = channels_.list_offsets(partitions, RD_KAFKA_OFFSET_SPEC_LATEST);
     if (!ends.ok()) return {ends.status};
 
     Result<std::vector<OffsetRange>> result;
@@ -260,7 +240,7 @@ class KafkaAdmin final : public Admin {
 
     Commits commits;
     Result<std::vector<std::optional<CommittedOffset>>> result;
-    result.status = channel_for(group).request(
+    result.status = channels_.of_group(group).request(
         fmt::format("read the offsets of group '{}'", group),
         RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS,
         [&](auto* client, auto* options, auto* answers) {
@@ -280,7 +260,7 @@ class KafkaAdmin final : public Admin {
 
   Result<GroupDescription> describe_group(const std::string& group) override {
     Result<GroupDescription> result;
-    result.status = channel_for(group).request(
+    result.status = channels_.of_group(group).request(
         fmt::format("describe group '{}'", group), RD_KAFKA_ADMIN_OP_DESCRIBECONSUMERGROUPS,
         [&](auto* client, auto* options, auto* answers) {
           std::array groups{group.c_str()};
@@ -295,7 +275,7 @@ class KafkaAdmin final : public Admin {
     std::vector<CommittedOffset> offsets;
     for (const auto& [partition, offset] : before) offsets.push_back({partition, offset});
     const DeletionPtr deletion(rd_kafka_DeleteRecords_new(to_list(offsets).get()));
-    return cluster_.request(
+    return channels_.cluster().request(
         "delete records", RD_KAFKA_ADMIN_OP_DELETERECORDS,
         [&](auto* client, auto* options, auto* answers) {
           // The broker waits this long for its replicas, and the default outlasts the request.
@@ -308,28 +288,7 @@ class KafkaAdmin final : public Admin {
   }
 
  private:
-  Result<Offsets> list_offsets(std::span<const TopicPartition> partitions,
-                               rd_kafka_OffsetSpec_t which) {
-    Result<Offsets> result;
-    result.status = cluster_.request(
-        "list offsets", RD_KAFKA_ADMIN_OP_LISTOFFSETS,
-        [&](auto* client, auto* options, auto* answers) {
-          const ErrorPtr unused(rd_kafka_AdminOptions_set_isolation_level(
-              options, RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED));
-          rd_kafka_ListOffsets(client, to_list(partitions, which).get(), options, answers);
-        },
-        [&](auto* answer) { return read_offsets(answer, partitions, result.value); });
-    return result;
-  }
-
-  AdminChannel& channel_for(const std::string& group) {
-    return groups_.try_emplace(group, group_admin_config(settings_, group), sink_).first->second;
-  }
-
-  const KafkaSettings& settings_;
-  std::shared_ptr<LogSink> sink_;
-  AdminChannel cluster_;
-  std::map<std::string, AdminChannel> groups_;
+  AdminChannels channels_;
   std::chrono::steady_clock::time_point refreshed_at_ = std::chrono::steady_clock::now();
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "adapters/kafka/rdkafka/error_classes.hpp"
+#include "adapters/kafka/rdkafka/offset_lists.hpp"
 
 namespace weir::kafka {
 namespace {
@@ -15,7 +16,7 @@ constexpr int request_patience_ms = 2'000;
 constexpr int answer_margin_ms = 200;
 // Whatever the failure, a client that has had nothing else for so long may be its cause.
 constexpr std::chrono::seconds failing_before_reconnecting{4};
-constexpr int time_outs_before_reconnecting = 3;
+constexpr int timeouts_before_reconnecting = 3;
 
 using OptionsPtr = Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy>;
 
@@ -56,14 +57,14 @@ Status AdminChannel::request(std::string_view purpose, rd_kafka_admin_op_t opera
 bool AdminChannel::seems_stuck(rd_kafka_admin_op_t operation, rd_kafka_resp_err_t code) {
   const auto now = std::chrono::steady_clock::now();
   const auto since = failing_since_.try_emplace(operation, now).first->second;
-  if (code == RD_KAFKA_RESP_ERR__TIMED_OUT) ++time_outs_;
-  return now - since >= failing_before_reconnecting || time_outs_ >= time_outs_before_reconnecting;
+  if (code == RD_KAFKA_RESP_ERR__TIMED_OUT) ++timeouts_;
+  return now - since >= failing_before_reconnecting || timeouts_ >= timeouts_before_reconnecting;
 }
 
 const Client& AdminChannel::client() {
   if (!client_) {
     client_ = std::make_unique<Client>(config_, sink_);
-    time_outs_ = 0;
+    timeouts_ = 0;
     if (const QueuePtr group_events{rd_kafka_queue_get_consumer(client_->get())}) {
       client_->serve_in_background(group_events.get());
     }
@@ -87,6 +88,38 @@ std::optional<AdminChannel::Failure> AdminChannel::exchange(rd_kafka_admin_op_t 
     return Failure{code, rd_kafka_event_error_string(answer.get())};
   }
   return read(answer.get());
+}
+
+AdminChannel::Failure failure_at(const rd_kafka_topic_partition_t& entry) {
+  return {entry.err,
+          fmt::format("{}[{}]: {}", entry.topic, entry.partition, rd_kafka_err2str(entry.err))};
+}
+
+Result<AdminChannels::Offsets> AdminChannels::list_offsets(
+    std::span<const TopicPartition> partitions, std::int64_t which,
+    rd_kafka_IsolationLevel_t isolation) {
+  Result<Offsets> result;
+  if (partitions.empty()) return result;
+  result.status = cluster_.request(
+      "list offsets", RD_KAFKA_ADMIN_OP_LISTOFFSETS,
+      [&](auto* client, auto* options, auto* answers) {
+        const ErrorPtr unused(rd_kafka_AdminOptions_set_isolation_level(options, isolation));
+        rd_kafka_ListOffsets(client, to_list(partitions, which).get(), options, answers);
+      },
+      [&](auto* answer) -> std::optional<AdminChannel::Failure> {
+        for (const auto* info : items_of(rd_kafka_ListOffsets_result_infos, answer)) {
+          const auto& entry = *rd_kafka_ListOffsetsResultInfo_topic_partition(info);
+          if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) return failure_at(entry);
+          if (entry.offset >= 0) result.value[{entry.topic, entry.partition}] = entry.offset;
+        }
+        for (const TopicPartition& each : partitions) {
+          if (which >= 0 || result.value.contains(each)) continue;
+          return {{RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION,
+                   fmt::format("{}[{}] has no leader", each.topic, each.partition)}};
+        }
+        return std::nullopt;
+      });
+  return result;
 }
 
 }  // namespace weir::kafka

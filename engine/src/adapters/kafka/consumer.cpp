@@ -1,7 +1,5 @@
 // Readers use librdkafka's per-partition calls. assign() would need a group id, and with it a
 // coordinator and an ACL that reading has no use for.
-#include "adapters/kafka/consumer.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "adapters/kafka/clients.hpp"
 #include "adapters/kafka/fetch_size.hpp"
 #include "adapters/kafka/fetched.hpp"
 #include "adapters/kafka/rdkafka/client.hpp"

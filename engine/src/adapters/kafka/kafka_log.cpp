@@ -5,15 +5,8 @@
 
 #include <utility>
 
-#include "adapters/kafka/admin.hpp"
-#include "adapters/kafka/consumer.hpp"
-#include "adapters/kafka/group_member.hpp"
-#include "adapters/kafka/producer.hpp"
+#include "adapters/kafka/clients.hpp"
 #include "adapters/kafka/rdkafka/client.hpp"
-#include "adapters/kafka/rdkafka/config.hpp"
-#include "adapters/kafka/rdkafka/log_sink.hpp"
-#include "adapters/kafka/rdkafka/waker.hpp"
-#include "adapters/kafka/subscriber.hpp"
 #include "weir/errors.hpp"
 
 namespace weir::kafka {
@@ -65,10 +58,6 @@ class Connection final : public KafkaLog {
 
   std::unique_ptr<Producer> make_producer(const ProducerOptions& options) override {
     return kafka::make_producer(settings_, options, sink_);
-  }
-
-  std::unique_ptr<GroupMember> join_group(const GroupOptions& options) override {
-    return kafka::join_group(settings_, options, sink_, waker_);
   }
 
   std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) override {

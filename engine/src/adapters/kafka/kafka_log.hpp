@@ -6,7 +6,6 @@
 #include "adapters/kafka/rdkafka/settings.hpp"
 #include "ports/environment.hpp"
 #include "ports/log.hpp"
-#include "ports/subscriber.hpp"
 
 namespace weir::kafka {
 
@@ -17,8 +16,6 @@ class KafkaLog : public Log, public Wakeup {
   virtual void wait(Duration timeout) = 0;
   // Also safe from a signal handler.
   void wake() override = 0;
-
-  virtual std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) = 0;
 
   // A connection for another thread, which must not outlive this one.
   virtual std::unique_ptr<KafkaLog> another() const = 0;

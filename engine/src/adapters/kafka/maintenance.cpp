@@ -12,7 +12,6 @@
 #include "adapters/kafka/rdkafka/offset_lists.hpp"
 
 namespace weir::kafka {
-namespace kafka {
 namespace {
 
 using Failure = AdminChannel::Failure;
@@ -28,11 +27,6 @@ using OffsetDeletionPtr =
 // It must end before the request does.
 constexpr int deletion_patience_ms = 1'500;
 constexpr int metadata_patience_ms = 2'000;
-
-Failure failure_at(const rd_kafka_topic_partition_t& entry) {
-  return {entry.err,
-          fmt::format("{}[{}]: {}", entry.topic, entry.partition, rd_kafka_err2str(entry.err))};
-}
 
 MaybeFailure read_topic_deletions(rd_kafka_event_t* answer) {
   for (const auto* topic : items_of(rd_kafka_DeleteTopics_result_topics, answer)) {
@@ -67,7 +61,7 @@ class KafkaMaintenance final : public Maintenance {
   KafkaMaintenance(KafkaSettings settings, Logger& logger)
       : settings_(std::move(settings)),
         sink_(std::make_shared<LogSink>(&logger, secrets_of(settings_))),
-        cluster_(admin_config(settings_), sink_) {}
+        channels_(settings_, sink_) {}
   ~KafkaMaintenance() override { sink_->close(); }
   KafkaMaintenance(const KafkaMaintenance&) = delete;
   KafkaMaintenance& operator=(const KafkaMaintenance&) = delete;
@@ -100,7 +94,7 @@ class KafkaMaintenance final : public Maintenance {
     for (const std::string& name : names)
       deletions.push_back(owners.emplace_back(rd_kafka_DeleteTopic_new(name.c_str())).get());
     return change(
-        cluster_, "delete topics", RD_KAFKA_ADMIN_OP_DELETETOPICS,
+        channels_.cluster(), "delete topics", RD_KAFKA_ADMIN_OP_DELETETOPICS,
         [&](auto* client, auto* options, auto* answers) {
           rd_kafka_AdminOptions_set_operation_timeout(options, deletion_patience_ms, nullptr, 0);
           rd_kafka_DeleteTopics(client, deletions.data(), deletions.size(), options, answers);
@@ -109,17 +103,12 @@ class KafkaMaintenance final : public Maintenance {
   }
 
   Result<Offsets> stable_ends(std::span<const TopicPartition> partitions) override {
-    Result<Offsets> ends = list_offsets(partitions, RD_KAFKA_OFFSET_SPEC_LATEST,
-                                        RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED);
-    for (const TopicPartition& each : partitions) {
-      if (ends.ok() && !ends.value.contains(each))
-        return {Status::retry(fmt::format("{}[{}] has no leader", each.topic, each.partition))};
-    }
-    return ends;
+    return channels_.list_offsets(partitions, RD_KAFKA_OFFSET_SPEC_LATEST,
+                                  RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED);
   }
 
   Result<Offsets> offsets_at(std::span<const TopicPartition> partitions, Timestamp time) override {
-    return list_offsets(partitions, time, RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED);
+    return channels_.list_offsets(partitions, time);
   }
 
   Status set_offsets(const std::string& group, std::span<const CommittedOffset> offsets) override {
@@ -127,7 +116,7 @@ class KafkaMaintenance final : public Maintenance {
     const OffsetChangePtr request(
         rd_kafka_AlterConsumerGroupOffsets_new(group.c_str(), to_list(offsets).get()));
     return change(
-        channel_for(group), fmt::format("set the offsets of group '{}'", group),
+        channels_.of_group(group), fmt::format("set the offsets of group '{}'", group),
         RD_KAFKA_ADMIN_OP_ALTERCONSUMERGROUPOFFSETS,
         [&](auto* client, auto* options, auto* answers) {
           std::array requests{request.get()};
@@ -145,7 +134,7 @@ class KafkaMaintenance final : public Maintenance {
     const OffsetDeletionPtr request(rd_kafka_DeleteConsumerGroupOffsets_new(
         group.c_str(), to_list(partitions, RD_KAFKA_OFFSET_INVALID).get()));
     return change(
-        channel_for(group), fmt::format("delete offsets of group '{}'", group),
+        channels_.of_group(group), fmt::format("delete offsets of group '{}'", group),
         RD_KAFKA_ADMIN_OP_DELETECONSUMERGROUPOFFSETS,
         [&](auto* client, auto* options, auto* answers) {
           std::array requests{request.get()};
@@ -173,42 +162,15 @@ class KafkaMaintenance final : public Maintenance {
     return status;
   }
 
-  Result<Offsets> list_offsets(std::span<const TopicPartition> partitions, std::int64_t which,
-                               rd_kafka_IsolationLevel_t isolation) {
-    Result<Offsets> result;
-    if (partitions.empty()) return result;
-    result.status = cluster_.request(
-        "list offsets", RD_KAFKA_ADMIN_OP_LISTOFFSETS,
-        [&](auto* client, auto* options, auto* answers) {
-          const ErrorPtr unused(rd_kafka_AdminOptions_set_isolation_level(options, isolation));
-          rd_kafka_ListOffsets(client, to_list(partitions, which).get(), options, answers);
-        },
-        [&](auto* answer) -> MaybeFailure {
-          for (const auto* info : items_of(rd_kafka_ListOffsets_result_infos, answer)) {
-            const auto& entry = *rd_kafka_ListOffsetsResultInfo_topic_partition(info);
-            if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) return failure_at(entry);
-            if (entry.offset >= 0) result.value[{entry.topic, entry.partition}] = entry.offset;
-          }
-          return std::nullopt;
-        });
-    return result;
-  }
-
-  AdminChannel& channel_for(const std::string& group) {
-    return groups_.try_emplace(group, group_admin_config(settings_, group), sink_).first->second;
-  }
-
   const KafkaSettings settings_;
   const std::shared_ptr<LogSink> sink_;
-  AdminChannel cluster_;
-  std::map<std::string, AdminChannel> groups_;
+  AdminChannels channels_;
 };
 
 }  // namespace
-}  // namespace kafka
 
 std::unique_ptr<Maintenance> make_maintenance(const KafkaSettings& settings, Logger& logger) {
-  return std::make_unique<kafka::KafkaMaintenance>(settings, logger);
+  return std::make_unique<KafkaMaintenance>(settings, logger);
 }
 
 }  // namespace weir::kafka

@@ -1,5 +1,3 @@
-#include "adapters/kafka/producer.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -9,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "adapters/kafka/clients.hpp"
 #include "adapters/kafka/deliveries.hpp"
 #include "adapters/kafka/rdkafka/client.hpp"
 #include "adapters/kafka/rdkafka/config.hpp"

@@ -1,14 +1,12 @@
-#include "adapters/kafka/subscriber.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
 #include <utility>
 
+#include "adapters/kafka/clients.hpp"
 #include "adapters/kafka/rdkafka/client.hpp"
 #include "adapters/kafka/rdkafka/error_classes.hpp"
-#include "adapters/kafka/rdkafka/group_leaver.hpp"
 #include "adapters/kafka/rdkafka/handles.hpp"
 #include "adapters/kafka/rdkafka/offset_lists.hpp"
 #include "weir/errors.hpp"
@@ -16,13 +14,19 @@
 namespace weir::kafka {
 namespace {
 
-constexpr Duration leaving_patience{5'000};
-
 bool means_expelled(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID ||
          code == RD_KAFKA_RESP_ERR_ILLEGAL_GENERATION ||
          code == RD_KAFKA_RESP_ERR_REBALANCE_IN_PROGRESS ||
          code == RD_KAFKA_RESP_ERR__ASSIGNMENT_LOST;
+}
+
+bool is_rebalance(const EventPtr& event) {
+  return event && rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_REBALANCE;
+}
+
+bool is_assignment(rd_kafka_event_t* rebalance) {
+  return rd_kafka_event_error(rebalance) == RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS;
 }
 
 class KafkaSubscriber final : public Subscriber {
@@ -36,6 +40,7 @@ class KafkaSubscriber final : public Subscriber {
         answers_(rd_kafka_queue_new(client_.get())),
         closing_events_(rd_kafka_queue_new(client_.get())),
         events_(rd_kafka_queue_get_consumer(client_.get())) {
+    if (!events_) throw Error(describe("the group's name is empty"));
     std::vector<TopicPartition> topics;
     topics.reserve(subscription.topics.size());
     for (const std::string& topic : subscription.topics)
@@ -82,10 +87,24 @@ class KafkaSubscriber final : public Subscriber {
     return answer_of(code, subject);
   }
 
-  void leave() override {
-    const auto give_up_at = std::chrono::steady_clock::now() + leaving_patience;
-    leave_group(client_.get(), events_.get(), closing_events_.get(),
-                [&] { return std::chrono::steady_clock::now() >= give_up_at; });
+  // The first rebalance event that is answered after the close lets the group terminate, and
+  // rd_kafka_assign() can then wait for ever (librdkafka issue 4884). So the events that were
+  // waiting are answered before the close, and only one after it.
+  void leave(Duration timeout) override {
+    const auto give_up_at = std::chrono::steady_clock::now() + timeout;
+    while (const EventPtr event{rd_kafka_queue_poll(events_.get(), 0)}) {
+      if (is_rebalance(event)) is_assignment(event.get()) ? assign_nothing() : release();
+    }
+    // This fails only after a fatal error, which has ended the membership anyway.
+    const ErrorPtr error(rd_kafka_consumer_close_queue(client_.get(), closing_events_.get()));
+    // The end of a close raises no event, so it has to be polled for.
+    constexpr int poll_interval_ms = 5;
+    bool answered = false;
+    while (!error && rd_kafka_consumer_closed(client_.get()) == 0 &&
+           std::chrono::steady_clock::now() < give_up_at) {
+      const EventPtr event(rd_kafka_queue_poll(events_.get(), poll_interval_ms));
+      if (is_rebalance(event) && !std::exchange(answered, true)) release();
+    }
   }
 
   // A revocation that was already waiting is never marked as lost, but the member's id goes. And
@@ -100,15 +119,14 @@ class KafkaSubscriber final : public Subscriber {
     while (refusal_.empty()) {
       const EventPtr event(rd_kafka_queue_poll(events_.get(), 0));
       if (!event) return std::nullopt;
-      if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_REBALANCE)
-        return change_in(event.get());
+      if (is_rebalance(event)) return change_in(event.get());
       if (rd_kafka_event_type(event.get()) == RD_KAFKA_EVENT_ERROR) note_error(event.get());
     }
     throw Error(refusal_);
   }
 
   GroupChange change_in(rd_kafka_event_t* event) {
-    if (rd_kafka_event_error(event) != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS)
+    if (!is_assignment(event))
       return {.kind = is_lost() ? GroupChange::Kind::lost : GroupChange::Kind::revoked};
 
     // Taken now, since later it would show whatever the member has become.
@@ -120,9 +138,13 @@ class KafkaSubscriber final : public Subscriber {
     member_id_ = change.token.member_id;
     for (const auto& entry : items_of(rd_kafka_event_topic_partition_list(event)))
       change.partitions.push_back({entry.topic, entry.partition});
-    // Other clients do the reading, so this one takes up none of them.
-    rd_kafka_assign(client_.get(), PartitionListPtr(rd_kafka_topic_partition_list_new(0)).get());
+    assign_nothing();
     return change;
+  }
+
+  // Other clients do the reading. An assignment must be answered with a list, even an empty one.
+  void assign_nothing() {
+    rd_kafka_assign(client_.get(), PartitionListPtr(rd_kafka_topic_partition_list_new(0)).get());
   }
 
   Status answer_of(rd_kafka_resp_err_t code, std::string_view subject) const {
@@ -133,6 +155,11 @@ class KafkaSubscriber final : public Subscriber {
 
   void note_error(rd_kafka_event_t* event) {
     std::string message = describe(rd_kafka_event_error_string(event));
+    if (rd_kafka_event_error(event) == RD_KAFKA_RESP_ERR_INCONSISTENT_GROUP_PROTOCOL) {
+      message +=
+          ".\nAnother kind of client, such as Kafka Streams, is still a member. Stop it, and wait "
+          "for its session to time out.";
+    }
     if (rd_kafka_event_error_is_fatal(event) != 0 || is_permanent(rd_kafka_event_error(event))) {
       refusal_ = std::move(message);
     } else {

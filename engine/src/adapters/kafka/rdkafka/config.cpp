@@ -243,15 +243,6 @@ ClientConfig subscriber_config(const KafkaSettings& settings,
   return config;
 }
 
-ClientConfig member_config(const KafkaSettings& settings, const GroupOptions& options) {
-  // The assignor is eager, so every member sees every rebalance.
-  return subscriber_config(
-      settings, {.group = options.group,
-                 .client_id = options.name,
-                 .session_timeout = options.session_timeout,
-                 .max_poll_interval = std::max<Duration>(options.session_timeout, 5min)});
-}
-
 ClientConfig admin_config(const KafkaSettings& settings) {
   return layered(RD_KAFKA_PRODUCER, "weir-admin", {}, settings.common, settings.admin);
 }

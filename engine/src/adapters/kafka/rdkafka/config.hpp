@@ -10,7 +10,6 @@
 
 #include "adapters/kafka/rdkafka/settings.hpp"
 #include "ports/log.hpp"
-#include "ports/subscriber.hpp"
 
 namespace weir::kafka {
 
@@ -34,7 +33,6 @@ ClientConfig consumer_config(const KafkaSettings& settings, const std::string& n
 bool sets_fetch_size(const ClientConfig& consumer);
 ClientConfig with_fetch_size(ClientConfig consumer, std::size_t bytes);
 ClientConfig producer_config(const KafkaSettings& settings, const ProducerOptions& options);
-ClientConfig member_config(const KafkaSettings& settings, const GroupOptions& options);
 ClientConfig subscriber_config(const KafkaSettings& settings,
                                const GroupSubscription& subscription);
 ClientConfig admin_config(const KafkaSettings& settings);
