@@ -9,13 +9,6 @@ namespace {
 
 constexpr double millis_per_second = 1000;
 
-// In the order of DropReason.
-constexpr auto reason_labels = std::to_array<std::string_view>(
-    {"null_key", "null_value", "window_closed", "null_key_at_repartition", "diverted_as_late",
-     "negative_timestamp", "no_partition", "expired", "outdated", "null_foreign_key", "stale_reply",
-     "undecodable", "processing_failed", "unwritable"});
-static_assert(reason_labels.size() == drop_reason_count);
-
 // Adds metrics that share labels.
 class Series {
  public:
@@ -78,7 +71,7 @@ void add_node(const Series& task, const Layout& layout, NodeId id,
   }
   for (std::size_t reason = 0; reason < drop_reason_count; ++reason) {
     if (metrics.drops[reason].get() == 0) continue;
-    node.with("reason", reason_labels[reason])
+    node.with("reason", drop_reason_names[reason].label)
         .counter("weir_dropped_records_total", "Records dropped", metrics.drops[reason]);
   }
   if (metrics.errors.get() > 0)

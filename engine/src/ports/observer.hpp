@@ -2,6 +2,7 @@
 // property checkers, and aims faults by it. The engine does the same whoever listens.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -34,7 +35,31 @@ enum class DropReason : std::uint8_t {
   processing_failed,
   unwritable,
 };
-constexpr std::size_t drop_reason_count = static_cast<std::size_t>(DropReason::unwritable) + 1;
+struct DropReasonNames {
+  // The value of the metrics' "reason" label.
+  std::string_view label;
+  std::string_view words;
+};
+
+// In the order of DropReason.
+constexpr auto drop_reason_names = std::to_array<DropReasonNames>({
+    {"null_key", "null key"},
+    {"null_value", "null value"},
+    {"window_closed", "window closed"},
+    {"null_key_at_repartition", "null key before a repartition"},
+    {"diverted_as_late", "late, and diverted"},
+    {"negative_timestamp", "negative timestamp"},
+    {"no_partition", "no partition chosen"},
+    {"expired", "older than its store keeps"},
+    {"outdated", "older than its row in a versioned table"},
+    {"null_foreign_key", "null foreign key"},
+    {"stale_reply", "reply for a row that has changed since"},
+    {"undecodable", "undecodable"},
+    {"processing_failed", "processing failed"},
+    {"unwritable", "unwritable"},
+});
+constexpr std::size_t drop_reason_count = drop_reason_names.size();
+static_assert(drop_reason_count == static_cast<std::size_t>(DropReason::unwritable) + 1);
 
 // Kafka Streams loses null keys before a repartition silently, so its metric leaves them out.
 constexpr bool counts_in_dropped_records(DropReason reason) {
@@ -42,37 +67,7 @@ constexpr bool counts_in_dropped_records(DropReason reason) {
 }
 
 constexpr std::string_view to_string(DropReason reason) {
-  switch (reason) {
-    case DropReason::null_key:
-      return "null key";
-    case DropReason::null_value:
-      return "null value";
-    case DropReason::window_closed:
-      return "window closed";
-    case DropReason::null_key_at_repartition:
-      return "null key before a repartition";
-    case DropReason::diverted_as_late:
-      return "late, and diverted";
-    case DropReason::negative_timestamp:
-      return "negative timestamp";
-    case DropReason::no_partition:
-      return "no partition chosen";
-    case DropReason::expired:
-      return "older than its store keeps";
-    case DropReason::outdated:
-      return "older than its row in a versioned table";
-    case DropReason::null_foreign_key:
-      return "null foreign key";
-    case DropReason::stale_reply:
-      return "reply for a row that has changed since";
-    case DropReason::undecodable:
-      return "undecodable";
-    case DropReason::processing_failed:
-      return "processing failed";
-    case DropReason::unwritable:
-      return "unwritable";
-  }
-  return {};
+  return drop_reason_names[static_cast<std::size_t>(reason)].words;
 }
 
 // A step of the engine ends at each of these. Commits with no input behind them reach none.
@@ -90,23 +85,37 @@ enum class Milestone : std::uint8_t {
   during_handover,
 };
 
-class Observer {
+// The instance's state, and which tasks its workers own.
+class LifecycleObserver {
  public:
-  virtual ~Observer() = default;
-
+  virtual ~LifecycleObserver() = default;
   virtual void reached(Milestone /*milestone*/) {}
   virtual void state_changed(ApplicationState /*from*/, ApplicationState /*to*/) {}
   // `worker` is the name of the producer that the task's writes will go through.
   virtual void task_opened(TaskId /*task*/, const std::string& /*worker*/, std::int64_t /*epoch*/) {
   }
-  virtual void restoring(TaskId /*task*/, const RestoreProgress& /*progress*/) {}
-  // auto.offset.reset=latest has passed over the offsets from `from` up to `to`.
-  virtual void passed_over(TaskId /*task*/, NodeId /*source*/, Offset /*from*/, Offset /*to*/) {}
   virtual void task_closed(TaskId /*task*/) {}
-  // The task has begun to wait for one upstream that has older input to read, or waits no more.
+  // An offset reset has skipped the offsets from `from` up to `to`.
+  virtual void passed_over(TaskId /*task*/, NodeId /*source*/, Offset /*from*/, Offset /*to*/) {}
+  // The task has begun to wait for an upstream task that has older input, or waits no more.
   virtual void held_back(TaskId /*task*/, std::optional<TaskId> /*by*/) {}
+};
 
-  // All that drives a task. Doing the same to a fresh task gives the same results.
+// Stores being filled from their changelogs, or from a global topic.
+class RestoreObserver {
+ public:
+  virtual ~RestoreObserver() = default;
+  virtual void restoring(TaskId /*task*/, const RestoreProgress& /*progress*/) {}
+  // Each instance drops such a record for itself, and again whenever it rebuilds the store.
+  virtual void dropped_from_global(NodeId /*node*/, DropReason /*reason*/,
+                                   std::int32_t /*partition*/, Offset /*offset*/) {}
+};
+
+// Every call that a task gets, and every answer from outside. Replaying them on a fresh task gives
+// the same results.
+class ReplayObserver {
+ public:
+  virtual ~ReplayObserver() = default;
   virtual void started(TaskId /*task*/) {}
   virtual void consumed(TaskId /*task*/, NodeId /*source*/, Offset /*offset*/) {}
   virtual void advance_requested(TaskId /*task*/, Timestamp /*time*/) {}
@@ -114,34 +123,37 @@ class Observer {
   virtual void caches_flushed(TaskId /*task*/) {}
   virtual void alarm_fired(TaskId /*task*/, NodeId /*node*/, std::size_t /*alarm*/,
                            Timestamp /*wall_clock*/) {}
-  // What the worker's writes go by until its next commit or abort.
+  // The rules hold for all of the worker's tasks, until its next commit or abort.
   virtual void rules_set(const WriteRules& /*rules*/) {}
-  // And the answers that it got from outside meanwhile.
   virtual void clock_read(TaskId /*task*/, Timestamp /*wall_clock*/) {}
   virtual void global_read(TaskId /*task*/, StoreId /*store*/, BytesView /*key*/,
                            std::span<const detail::StoredRow> /*rows*/,
                            const detail::ScanCursor& /*cursor*/) {}
+};
 
-  // Each instance drops such a record for itself, and again whenever it rebuilds the store.
-  virtual void dropped_from_global(NodeId /*node*/, DropReason /*reason*/,
-                                   std::int32_t /*partition*/, Offset /*offset*/) {}
+// A record's whole path: each node that gets it, and each record that a sink makes of it.
+class RecordTracer {
+ public:
+  virtual ~RecordTracer() = default;
+  virtual void visited(TaskId task, NodeId node, Timestamp timestamp, const Origin& origin) = 0;
+  virtual void written(TaskId task, NodeId sink, std::int32_t partition,
+                       const RecordView& record) = 0;
+};
 
-  // A record's whole way, told only if `follows_records`: each node that gets it, from its source
-  // on, and each record that a sink makes of it.
-  bool follows_records = false;
-  virtual void visited(TaskId /*task*/, NodeId /*node*/, Timestamp /*timestamp*/,
-                       const Origin& /*origin*/) {}
-  virtual void written(TaskId /*task*/, NodeId /*sink*/, std::int32_t /*partition*/,
-                       const RecordView& /*record*/) {}
-
-  // What came of it. Records are told of only at nodes that have a store.
+// What operators do with records and with stream time.
+class NodeObserver {
+ public:
+  virtual ~NodeObserver() = default;
+  // Asked once for each task. Null spares a call at every node for every record.
+  virtual RecordTracer* tracer() { return nullptr; }
+  // These two are called only at nodes that have a store.
   virtual void record_reached(TaskId /*task*/, NodeId /*node*/, Timestamp /*timestamp*/,
                               bool /*has_key*/, const Origin& /*origin*/) {}
   virtual void record_left(TaskId /*task*/, NodeId /*node*/) {}
   virtual void time_reached(TaskId /*task*/, NodeId /*node*/, Timestamp /*time*/) {}
   // The node's stream time may now follow its records up to `limit`.
   virtual void limit_reached(TaskId /*task*/, NodeId /*node*/, Timestamp /*limit*/) {}
-  // With the node's stream time if the record came too late for that, or else no_timestamp.
+  // `stream_time` is the node's if the record was late, and otherwise no_timestamp.
   virtual void dropped(TaskId /*task*/, NodeId /*node*/, DropReason /*reason*/,
                        Timestamp /*stream_time*/) {}
   // The cause of the drop that comes next.
@@ -151,11 +163,22 @@ class Observer {
                       std::string_view /*cause*/) {}
   // A join has found a partner.
   virtual void matched(NodeId /*node*/) {}
-  // A row or a held result was written or taken out again, under the table's serialized key.
+};
+
+// Rows and suppressed results, under the table's serialized key.
+class StoreObserver {
+ public:
+  virtual ~StoreObserver() = default;
   virtual void stored(TaskId /*task*/, StoreId /*store*/, BytesView /*key*/,
                       std::optional<BytesView> /*value*/) {}
+  // A suppress buffer has emitted the result.
   virtual void released(TaskId /*task*/, StoreId /*store*/, BytesView /*key*/,
                         std::optional<BytesView> /*value*/) {}
 };
+
+// All that a Task reports, and all that an actor does. Derive from these, and override what
+// matters.
+class TaskObserver : public ReplayObserver, public NodeObserver, public StoreObserver {};
+class Observer : public LifecycleObserver, public RestoreObserver, public TaskObserver {};
 
 }  // namespace weir::inline ports

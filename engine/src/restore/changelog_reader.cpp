@@ -15,7 +15,7 @@ using Phase = RestoreProgress::Phase;
 }  // namespace
 
 ChangelogReader::ChangelogReader(TaskId task, StoreId store, const Layout& layout,
-                                 Consumer& consumer, Observer& observer)
+                                 Consumer& consumer, RestoreObserver& observer)
     : task_(task),
       consumer_(consumer),
       observer_(observer),

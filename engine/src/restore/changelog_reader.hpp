@@ -12,7 +12,7 @@ namespace weir::restore {
 class ChangelogReader {
  public:
   ChangelogReader(TaskId task, StoreId store, const Layout& layout, Consumer& consumer,
-                  Observer& observer);
+                  RestoreObserver& observer);
 
   const TopicPartition& partition() const { return partition_; }
   Offset position() const { return progress_.position; }
@@ -42,7 +42,7 @@ class ChangelogReader {
 
   TaskId task_;
   Consumer& consumer_;
-  Observer& observer_;
+  RestoreObserver& observer_;
   TopicPartition partition_;
   state::StateStore* store_ = nullptr;
   std::unique_ptr<PartitionReader> reader_;
