@@ -17,7 +17,7 @@ class LoneTask : private operators::Outbox, private operators::Outside {
         layout_(topology, "app", partitions),
         metrics_(layout_.graph()),
         cache_{.limit = cache_bytes},
-        task_({}, {layout_, {&disk_, *memory_, metrics_}, cache_, *this, nobody_, *this}) {
+        task_({}, layout_, {&disk_, *memory_, metrics_}, cache_, *this, *this, nobody_) {
     task_.start();
   }
 
@@ -55,7 +55,7 @@ class LoneTask : private operators::Outbox, private operators::Outside {
   Layout layout_;
   metrics::TaskMetrics metrics_;
   state::CacheBudget cache_;
-  Observer nobody_;
+  TaskObserver nobody_;
   task::Task task_;
 };
 

@@ -26,11 +26,12 @@ config::OnError handler_for(DropReason reason, const config::ErrorPolicy& policy
 }  // namespace
 
 void Operator::receive(const Message& message) {
-  if (context_.observer.follows_records)
-    context_.observer.visited(context_.task, context_.id, message.timestamp, *message.origin);
+  if (context_.task.tracer != nullptr)
+    context_.task.tracer->visited(context_.task.id, context_.id, message.timestamp,
+                                  *message.origin);
   if (context_.store != nullptr) {
-    context_.observer.record_reached(context_.task, context_.id, message.timestamp,
-                                     message.key != nullptr, *message.origin);
+    context_.task.observer.record_reached(context_.task.id, context_.id, message.timestamp,
+                                          message.key != nullptr, *message.origin);
   }
   try {
     process(message);
@@ -40,7 +41,7 @@ void Operator::receive(const Message& message) {
 }
 
 void Operator::advance(Timestamp time) {
-  context_.observer.time_reached(context_.task, context_.id, time);
+  context_.task.observer.time_reached(context_.task.id, context_.id, time);
   try {
     on_advance(time);
   } catch (...) {
@@ -49,8 +50,8 @@ void Operator::advance(Timestamp time) {
 }
 
 void Operator::set_limit(Timestamp limit) const {
-  if (std::exchange(context_.shared.time_limits[context_.id], limit) != limit)
-    context_.observer.limit_reached(context_.task, context_.id, limit);
+  if (std::exchange(context_.task.time_limits[context_.id], limit) != limit)
+    context_.task.observer.limit_reached(context_.task.id, context_.id, limit);
 }
 
 void Operator::follow_limit(Timestamp limit) {
@@ -68,7 +69,7 @@ Holding Operator::holding_upstream() const {
   for (const NodeId parent : context_.spec.parents) upstream[parent] = true;
   for (NodeId id = context_.id; id-- > 0;) {
     if (!upstream[id]) continue;
-    const Operator& node = *context_.shared.nodes[id];
+    const Operator& node = *context_.task.nodes[id];
     const Holding own = node.holding();
     for (const NodeId parent : node.context_.spec.parents)
       upstream[parent] = upstream[parent] || !own.restamps;
@@ -87,14 +88,14 @@ std::unique_ptr<TableView> Operator::make_view() const {
 Timestamp Operator::first_window_end_to_come() const {
   Timestamp first = context_.spec.parents.empty() ? 0 : never;
   for (const NodeId parent : context_.spec.parents)
-    first = std::min(first, context_.shared.nodes[parent]->first_window_end_to_come());
+    first = std::min(first, context_.task.nodes[parent]->first_window_end_to_come());
   return first;
 }
 
 void Operator::retain_windows_of(NodeId table) const {
-  for (const StoreId store : context_.layout.graph().stores_behind(table)) {
-    if (context_.layout.store(store).kind != StoreKind::window) continue;
-    static_cast<state::WindowStore*>(context_.shared.stores[store])->retain_for_join([this] {
+  for (const StoreId store : context_.task.layout.graph().stores_behind(table)) {
+    if (context_.task.layout.store(store).kind != StoreKind::window) continue;
+    static_cast<state::WindowStore*>(context_.task.stores[store])->retain_for_join([this] {
       return first_window_end_to_come();
     });
   }
@@ -104,10 +105,12 @@ void Operator::note_lateness(Timestamp stream_time, Timestamp timestamp) const {
   context_.store->metrics().lateness.add(stream_time - timestamp);
 }
 
-bool Operator::may_skip() const { return !context_.layout.graph().needs_every_change(context_.id); }
+bool Operator::may_skip() const {
+  return !context_.task.layout.graph().needs_every_change(context_.id);
+}
 
 void Operator::fail_or_skip(const Origin& origin, Timestamp stream_time) const {
-  const config::ErrorPolicy& policy = context_.layout.errors();
+  const config::ErrorPolicy& policy = context_.task.layout.errors();
   bool writing = context_.spec.kind == NodeKind::sink;
   EffectFault fault{"unknown", "it threw something that is no std::exception"};
   try {
@@ -117,7 +120,7 @@ void Operator::fail_or_skip(const Origin& origin, Timestamp stream_time) const {
       fail(origin);
     fault = EffectFault::of(error);
     writing = writing || is_any_of<UnwritableRecord>(error);
-  } catch (...) {  // NOLINT(bugprone-empty-catch): `mishap` says so already
+  } catch (...) {  // NOLINT(bugprone-empty-catch): `fault` says so already
   }
   if ((writing ? policy.production : policy.processing) == config::OnError::fail || !may_skip())
     fail(origin);
@@ -127,21 +130,21 @@ void Operator::fail_or_skip(const Origin& origin, Timestamp stream_time) const {
 
 void Operator::skip(DropReason reason, const Origin& origin, const EffectFault& fault,
                     Timestamp stream_time) const {
-  context_.metrics.nodes[context_.id].errors.add();
-  context_.observer.failed(context_.id, reason, fault.message);
+  context_.task.metrics.nodes[context_.id].errors.add();
+  context_.task.observer.failed(context_.id, reason, fault.message);
   drop(reason, stream_time);
 
-  const Layout& layout = context_.layout;
+  const Layout& layout = context_.task.layout;
   if (handler_for(reason, layout.errors()) != config::OnError::dead_letter) return;
-  const Origin* in_hand = context_.shared.input_origin;
-  const bool has_input = in_hand != nullptr && !origin.only_released &&
-                         in_hand->offset == origin.offset && in_hand->topic == origin.topic;
+  const Origin* current = context_.task.input_origin;
+  const bool has_input = current != nullptr && !origin.only_released &&
+                         current->offset == origin.offset && current->topic == origin.topic;
   const TopicId topic = layout.dead_letter_topic();
-  const TopicState& state = context_.outbox.state_of(topic);
+  const TopicState& state = context_.task.outbox.state_of(topic);
   const Record letter =
-      dead_letter(has_input ? context_.shared.input : nullptr, origin, context_.spec.name, fault,
+      dead_letter(has_input ? context_.task.input : nullptr, origin, context_.spec.name, fault,
                   std::min(state.max_record_bytes, state.max_batch_bytes));
-  context_.outbox.send(topic, context_.task.partition % state.partitions, letter.view());
+  context_.task.outbox.send(topic, context_.task.id.partition % state.partitions, letter.view());
 }
 
 void Operator::fail(const Origin& origin) const {
@@ -161,21 +164,21 @@ void Operator::fail(const Origin& origin) const {
   } catch (...) {  // NOLINT(bugprone-empty-catch): `cause` says so already
   }
   cause = detail::without_quoted_input(cause);
-  const config::ErrorPolicy& policy = context_.layout.errors();
+  const config::ErrorPolicy& policy = context_.task.layout.errors();
   if (!passing && !may_skip() &&
       (policy.processing != config::OnError::fail || policy.production != config::OnError::fail))
     cause += " (no handler can skip a change of a table here, as later results would be wrong)";
-  context_.metrics.nodes[context_.id].errors.add();
-  context_.observer.halted(context_.task, context_.id, origin, cause);
+  context_.task.metrics.nodes[context_.id].errors.add();
+  context_.task.observer.halted(context_.task.id, context_.id, origin, cause);
   const std::string place =
       origin.topic.empty()
-          ? fmt::format("in task {}, with no record in hand", to_string(context_.task))
+          ? fmt::format("in task {}, with no current record", to_string(context_.task.id))
           : fmt::format("of topic '{}', partition {}", origin.topic, origin.partition);
   const std::string message = fmt::format(
       "node '{}' failed {}{}: {}", context_.spec.name,
       origin.topic.empty() ? "" : fmt::format("on the record at offset {} ", origin.offset), place,
       cause);
-  if (passing) throw PassingFailure(message, context_.task, origin);
+  if (passing) throw PassingFailure(message, context_.task.id, origin);
   std::throw_with_nested(ProcessingError(message));
 }
 

@@ -79,8 +79,17 @@ class TableView {
   virtual Found get(const void* key, Lookup how) = 0;
 };
 
-// What the nodes of one task share.
-struct TaskState {
+// What the operators of one task share. Its Pipeline owns it.
+struct TaskContext {
+  TaskId id;
+  const Layout& layout;
+  state::CommittedValues& committed;
+  Outbox& outbox;
+  Outside& outside;
+  metrics::TaskMetrics& metrics;
+  NodeObserver& observer;
+  RecordTracer* tracer = observer.tracer();
+
   // By NodeId and StoreId. While nodes are being made, those before the new one are there.
   std::vector<Operator*> nodes;
   std::vector<state::StateStore*> stores;
@@ -109,23 +118,17 @@ struct Holding {
   bool restamps = false;
 };
 
+// An operator's place in its task.
 struct OperatorContext {
-  TaskId task;
+  TaskContext& task;
   NodeId id;
   const NodeSpec& spec;
-  const Layout& layout;
   // The first of spec.stores, or null. A processor has null.
   state::StateStore* store;
-  state::CommittedValues& committed;
-  Outbox& outbox;
-  Observer& observer;
-  Outside& outside;
-  TaskState& shared;
-  metrics::TaskMetrics& metrics;
 
   void drop(DropReason reason, Timestamp stream_time = no_timestamp) const {
-    metrics.nodes[id].drops[static_cast<std::size_t>(reason)].add();
-    observer.dropped(task, id, reason, stream_time);
+    task.metrics.nodes[id].drops[static_cast<std::size_t>(reason)].add();
+    task.observer.dropped(task.id, id, reason, stream_time);
   }
 };
 
@@ -214,7 +217,8 @@ class Operator {
   virtual Holding holding() const { return {}; }
 
   void forward(const Message& message) const {
-    if (context_.store != nullptr) context_.observer.record_left(context_.task, context_.id);
+    if (context_.store != nullptr)
+      context_.task.observer.record_left(context_.task.id, context_.id);
     for (Operator* child : children_) child->receive(message);
   }
   void forward_to(std::size_t child, const Message& message) const {
@@ -225,18 +229,18 @@ class Operator {
     for (Operator* child : late_children_) child->receive(message);
   }
   std::unique_ptr<TableView> view_of(NodeId table) const {
-    return context_.shared.nodes[table]->make_view();
+    return context_.task.nodes[table]->make_view();
   }
   // Has `table` keep each window for as long as this node may get an update of it.
   void retain_windows_of(NodeId table) const;
   state::StateStore* store_of(NodeId node) const {
-    return context_.shared.nodes[node]->context_.store;
+    return context_.task.nodes[node]->context_.store;
   }
   // `stream_time` is given if that is why.
   void drop(DropReason reason, Timestamp stream_time = no_timestamp) const {
     context_.drop(reason, stream_time);
   }
-  void note_match() const { context_.observer.matched(context_.id); }
+  void note_match() const { context_.task.observer.matched(context_.id); }
   const OperatorContext& context() const { return context_; }
 
   // Inside a catch block: throws the exception again as a ProcessingError.

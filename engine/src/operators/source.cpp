@@ -25,21 +25,21 @@ const void* decode(Coder& coder, std::optional<BytesView> bytes, const SerdeCont
   }
 }
 
-class InHand {
+class CurrentRecord {
  public:
-  InHand(TaskState& task, const RecordView& record, const Origin& origin) : task_(task) {
+  CurrentRecord(TaskContext& task, const RecordView& record, const Origin& origin) : task_(task) {
     task.input = &record;
     task.input_origin = &origin;
   }
-  ~InHand() {
+  ~CurrentRecord() {
     task_.input = nullptr;
     task_.input_origin = nullptr;
   }
-  InHand(const InHand&) = delete;
-  InHand& operator=(const InHand&) = delete;
+  CurrentRecord(const CurrentRecord&) = delete;
+  CurrentRecord& operator=(const CurrentRecord&) = delete;
 
  private:
-  TaskState& task_;
+  TaskContext& task_;
 };
 
 }  // namespace
@@ -48,55 +48,59 @@ Source::Source(const OperatorContext& context)
     : Operator(context),
       key_(context.spec.key),
       value_(context.spec.value),
-      origin_{.topic = context.layout.topic_name_of(context.id)} {}
+      origin_{.topic = context.task.layout.topic_name_of(context.id)} {}
 
 Timestamp Source::read(const RecordView& record, std::int32_t partition,
                        Timestamp partition_time) try {
-  origin_ = {origin_.topic, partition, record.offset, record.headers};
+  if (decoded_for_ != std::pair(record.offset, partition_time)) {
+    decoded_for_.reset();
+    origin_ = {origin_.topic, partition, record.offset, record.headers};
+    decode_message(record, partition_time);
+    decoded_for_ = {record.offset, partition_time};
+  }
+  // A record that is skipped moves no clock.
+  return undecodable_ ? no_timestamp : message_.timestamp;
+} catch (const PassingFailure& failure) {
+  throw UnreadRecord(failure);
+}
+
+void Source::decode_message(const RecordView& record, Timestamp partition_time) {
   undecodable_.reset();
   const NodeSpec& spec = context().spec;
   try {
     if (record.timestamp < 0 && !spec.extractor && !spec.global)
       throw Error("it has no timestamp, or a negative one");
-    decode_message(record);
+    message_ = {.key = decode(key_, record.key, {origin_.topic, true, record.headers}),
+                .value = decode(value_, record.value, {origin_.topic, false, record.headers}),
+                .timestamp = record.timestamp,
+                .origin = &origin_};
     if (spec.extractor) message_.timestamp = spec.extractor(as_record(message_), partition_time);
   } catch (const RetryableError&) {
     fail(origin_);
   } catch (const std::bad_alloc&) {
     fail(origin_);
   } catch (const std::exception& error) {
-    if (context().layout.errors().deserialization == config::OnError::fail || !may_skip())
+    if (context().task.layout.errors().deserialization == config::OnError::fail || !may_skip())
       fail(origin_);
     undecodable_ = EffectFault::of(error);
-    // It moves no clock.
-    return no_timestamp;
   } catch (...) {
     fail(origin_);
   }
   // Time means nothing to a global store.
   if (spec.global) message_.timestamp = std::max<Timestamp>(message_.timestamp, 0);
-  return message_.timestamp;
-} catch (const PassingFailure& failure) {
-  throw UnreadRecord(failure);
-}
-
-void Source::decode_message(const RecordView& record) {
-  message_ = {.key = decode(key_, record.key, {origin_.topic, true, record.headers}),
-              .value = decode(value_, record.value, {origin_.topic, false, record.headers}),
-              .timestamp = record.timestamp,
-              .origin = &origin_};
 }
 
 void Source::deliver(const RecordView& record) {
+  decoded_for_.reset();
   origin_.headers = record.headers;
-  metrics::NodeMetrics& metrics = context().metrics.nodes[context().id];
+  metrics::NodeMetrics& metrics = context().task.metrics.nodes[context().id];
   metrics.records.add();
   metrics.bytes.add(static_cast<std::int64_t>(payload_size(record)));
 
-  if (context().observer.follows_records)
-    context().observer.visited(context().task, context().id,
-                               undecodable_ ? record.timestamp : message_.timestamp, origin_);
-  const InHand in_hand(context().shared, record, origin_);
+  if (context().task.tracer != nullptr)
+    context().task.tracer->visited(context().task.id, context().id,
+                                   undecodable_ ? record.timestamp : message_.timestamp, origin_);
+  const CurrentRecord current_record(context().task, record, origin_);
   if (undecodable_) {
     skip(DropReason::undecodable, origin_, *undecodable_);
   } else if (message_.timestamp < 0) {

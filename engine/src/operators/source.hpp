@@ -9,20 +9,26 @@ class Source final : public Operator {
  public:
   explicit Source(const OperatorContext& context);
 
-  // Decodes the record, and gives its time. That has no other effect, so after an UnreadRecord it
-  // can be called again.
+  // The record's time, to choose among inputs. It is read for that only if there is an extractor.
+  Timestamp time_of(const RecordView& record, std::int32_t partition, Timestamp partition_time) {
+    return context().spec.extractor ? read(record, partition, partition_time) : record.timestamp;
+  }
+  // Decodes the record unless time_of() has, and gives its time. Nothing else happens, so after an
+  // UnreadRecord the call can be repeated.
   Timestamp read(const RecordView& record, std::int32_t partition, Timestamp partition_time);
-  // Sends on the record that was read last, which must still be there.
+  // Forwards the record that was read last.
   void deliver(const RecordView& record);
 
  private:
   void process(const Message& message) override { forward(message); }
-  void decode_message(const RecordView& record);
+  void decode_message(const RecordView& record, Timestamp partition_time);
 
   Coder key_;
   Coder value_;
   Origin origin_;
   Message message_;
+  // The offset of `message_` until it is delivered, and the partition time that its extractor saw.
+  std::optional<std::pair<Offset, Timestamp>> decoded_for_;
   // Why the record that was read last is to be skipped, if it is.
   std::optional<EffectFault> undecodable_;
 };

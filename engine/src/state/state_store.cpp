@@ -4,6 +4,11 @@
 
 namespace weir::state {
 
+void StateStore::require_loggable(const RecordView& record, std::size_t more_bytes) const {
+  if (spec().logged && context_.set.check_changelog)
+    context_.set.check_changelog(id(), batch_size(record) + more_bytes, record.timestamp);
+}
+
 void StateStore::log(Record record) {
   if (!spec().logged) return;
   constexpr std::size_t record_overhead = 112;

@@ -16,18 +16,15 @@
 
 namespace weir::state {
 
+class StoreSet;
+
+// A store's place in its task.
 struct StoreContext {
-  TaskId task;
+  StoreSet& set;
   StoreId id;
   const StoreSpec& spec;
   Database& database;
-  CommittedValues& committed;
-  CacheBudget& cache_budget;
-  Observer& observer;
   metrics::StoreMetrics& metrics;
-  // Throws if the changelog would refuse a record of that batch_size() and timestamp. Empty where
-  // the store is only restored or read.
-  std::function<void(std::size_t, Timestamp)> check_changelog;
 };
 
 // One task's copy of a store, as its task sees it. Each write goes two ways, and both wait for the
@@ -61,10 +58,8 @@ class StateStore {
   // The last chance to log() before a commit.
   virtual void prepare_commit() {}
   // Before a write changes anything. Its changelog record has `more_bytes` besides these.
-  void require_loggable(const RecordView& record, std::size_t more_bytes = 0) const {
-    if (context_.check_changelog)
-      context_.check_changelog(batch_size(record) + more_bytes, record.timestamp);
-  }
+  void require_loggable(const RecordView& record, std::size_t more_bytes = 0) const;
+
   // The changelog records since the last call. One with no timestamp is due the wall clock's.
   std::vector<Record> take_changelog();
   // Only for writes that are committed.
@@ -92,6 +87,27 @@ class StateStore {
   LocalStore local_;
   std::vector<Record> changelog_;
   std::size_t changelog_bytes_ = 0;
+};
+
+// One task's stores, with the values that are committed beside them.
+class StoreSet {
+  CacheBudget no_cache_;
+  StoreObserver nobody_;
+
+ public:
+  // For stores that are only restored or read: nothing is cached, observed or checked.
+  explicit StoreSet(TaskId id) : task(id), cache_budget(no_cache_), observer(nobody_) {}
+  StoreSet(TaskId id, CacheBudget& budget, StoreObserver& writes)
+      : task(id), cache_budget(budget), observer(writes) {}
+
+  const TaskId task;
+  CacheBudget& cache_budget;
+  StoreObserver& observer;
+  // If set, throws when the store's changelog would refuse a record of that size and timestamp.
+  std::function<void(StoreId, std::size_t, Timestamp)> check_changelog;
+  CommittedValues committed;
+  // In the order of the graph.
+  std::vector<std::unique_ptr<StateStore>> stores;
 };
 
 }  // namespace weir::state

@@ -17,39 +17,25 @@ struct StoreHome {
   metrics::TaskMetrics& metrics;
 };
 
-using Stores = std::vector<std::unique_ptr<state::StateStore>>;
-
-using ChangelogCheck = std::function<void(TopicId, std::size_t, Timestamp)>;
-
-// In the order of the graph.
-Stores make_stores(TaskId task, const Layout& layout, const StoreHome& home,
-                   state::CommittedValues& committed, state::CacheBudget& cache_budget,
-                   Observer& observer, const ChangelogCheck& check = {});
+// Fills `set` with the stores of its task.
+void open_stores(state::StoreSet& set, const Layout& layout, const StoreHome& home);
 
 // One copy of a sub-topology's operators and stores, wired together.
 class Pipeline {
  public:
-  struct Context {
-    const Layout& layout;
-    StoreHome home;
-    state::CacheBudget& cache_budget;
-    operators::Outbox& outbox;
-    Observer& observer;
-    operators::Outside& outside;
-  };
+  Pipeline(TaskId id, const Layout& layout, const StoreHome& home, state::CacheBudget& cache_budget,
+           operators::Outbox& outbox, operators::Outside& outside, TaskObserver& observer);
 
-  Pipeline(TaskId id, const Context& environment, state::CommittedValues& committed);
-
-  std::span<const std::unique_ptr<state::StateStore>> stores() const { return stores_; }
-  operators::Operator& node(NodeId id) const { return *shared_.nodes[id]; }
-  operators::TaskState& shared() { return shared_; }
+  std::span<const std::unique_ptr<state::StateStore>> stores() const { return stores_.stores; }
+  operators::Operator& node(NodeId id) const { return *context_.nodes[id]; }
+  operators::TaskContext& context() { return context_; }
 
   // After the stores are restored.
   void start();
 
  private:
-  operators::TaskState shared_;
-  Stores stores_;
+  state::StoreSet stores_;
+  operators::TaskContext context_;
   std::vector<std::unique_ptr<operators::Operator>> operators_;
 };
 

@@ -10,15 +10,15 @@
 
 namespace weir::task {
 
-Task::Task(TaskId id, const Context& environment)
+Task::Task(TaskId id, const Layout& layout, const StoreHome& home, state::CacheBudget& cache_budget,
+           operators::Outbox& outbox, operators::Outside& outside, TaskObserver& observer)
     : id_(id),
-      layout_(environment.layout),
-      observer_(environment.observer),
-      outside_(environment.outside),
-      inputs_(environment.layout.inputs(id)),
-      next_advance_(committed_.value("next-advance")),
-      requested_("", 1, committed_),
-      pipeline_(id, environment, committed_) {
+      layout_(layout),
+      observer_(observer),
+      outside_(outside),
+      inputs_(layout.inputs(id)),
+      pipeline_(id, layout, home, cache_budget, outbox, outside, observer),
+      requested_("", 1, committed_) {
   std::vector<bool> behind_cache(layout_.graph().nodes.size());
   for (const NodeId node : layout_.subtopology(id).nodes) {
     const NodeSpec& spec = layout_.graph().nodes[node];
@@ -28,7 +28,7 @@ Task::Task(TaskId id, const Context& environment)
         std::ranges::any_of(spec.stores,
                             [&](StoreId store) { return layout_.store(store).cached; });
     if (spec.kind != NodeKind::processor) {
-      if (!spec.stores.empty()) keep_undo_log(node, environment.outbox);
+      if (!spec.stores.empty()) keep_undo_log(node, outbox);
       continue;
     }
     processors_.push_back(static_cast<operators::ProcessorNode*>(&pipeline_.node(node)));
@@ -38,8 +38,7 @@ Task::Task(TaskId id, const Context& environment)
   for (const NodeId source : inputs_) {
     const NodeSpec& spec = layout_.graph().nodes[source];
     Input& input =
-        input_states_.emplace_back(Input{static_cast<operators::Source*>(&pipeline_.node(source)),
-                                         static_cast<bool>(spec.extractor)});
+        input_states_.emplace_back(Input{static_cast<operators::Source*>(&pipeline_.node(source))});
     const std::vector<TimeOrder::Limit>& all = layout_.order().limits();
     for (LimitId limit = 0; limit < all.size(); ++limit) {
       if (all[limit].source != source) continue;
@@ -76,19 +75,20 @@ void Task::keep_undo_log(NodeId table, const operators::Outbox& outbox) {
     // An instance that does not know the writers' header would take the undo log for rows.
     return outbox.rules().names_writers ? time : no_timestamp;
   };
-  static_cast<state::RewindableStore*>(pipeline_.shared().stores[store])->keep_undo_log(write_time);
+  static_cast<state::RewindableStore*>(pipeline_.context().stores[store])
+      ->keep_undo_log(write_time);
 }
 
 void Task::load(std::span<const state::OffsetMetadata> metadata) {
   committed_.load(metadata);
   for (std::size_t input = 0; input < metadata.size(); ++input)
-    raise_time(input_states_[input], metadata[input].partition_time);
+    input_states_[input].raise_time(metadata[input].partition_time);
 }
 
 void Task::start() {
   observer_.started(id_);
   const operators::EffectScope effects(outside_);
-  if (record_time_ != nullptr) pipeline_.shared().record_time = *record_time_;
+  if (record_time_ != nullptr) pipeline_.context().record_time = *record_time_;
   tell_processors(advanced_times());
   const TimeOrder& order = layout_.order();
   for (const NodeId node : layout_.subtopology(id_).nodes)
@@ -100,28 +100,14 @@ void Task::start() {
 }
 
 Timestamp Task::time_of(std::size_t input, const RecordView& record) {
-  Input& state = input_states_[input];
-  return state.has_extractor ? read(state, record) : record.timestamp;
-}
-
-Timestamp Task::read(Input& input, const RecordView& record) {
-  if (input.read && input.read->first == record.offset) return input.read->second;
-  input.read.reset();
-  const Timestamp time = input.source->read(record, id_.partition, input.partition_time);
-  input.read = {record.offset, time};
-  return time;
-}
-
-void Task::raise_time(Input& input, Timestamp time) {
-  // An extractor may go by the partition's time.
-  input.read.reset();
-  input.partition_time = std::max(input.partition_time, time);
+  const Input& state = input_states_[input];
+  return state.source->time_of(record, id_.partition, state.partition_time);
 }
 
 // A timeout must not be undone by a record that comes after it, nor miss one that a cache holds.
 void Task::move_processors_to(Timestamp record_time) {
   if (record_time_ == nullptr || record_time <= *record_time_) return;
-  pipeline_.shared().record_time = *record_time_ = record_time;
+  pipeline_.context().record_time = *record_time_ = record_time;
   for (operators::ProcessorNode* processor : processors_) {
     if (!processor->has_timer_due()) continue;
     if (cache_feeds_processor_) {
@@ -164,13 +150,13 @@ void Task::take_in(std::size_t input, const RecordView& record) {
     advance(*state.markers, static_cast<std::size_t>(marker->writer), marker->advance);
     return;
   }
-  const Timestamp time = read(state, record);
+  const Timestamp time = state.source->read(record, id_.partition, state.partition_time);
   observer_.consumed(id_, inputs_[input], record.offset);
   const operators::EffectScope effects(outside_);
-  raise_time(state, time);
+  state.raise_time(time);
   move_processors_to(time);
-  pipeline_.shared().input_source = inputs_[input];
-  pipeline_.shared().input_time = state.partition_time;
+  pipeline_.context().input_source = inputs_[input];
+  pipeline_.context().input_time = state.partition_time;
   state.source->deliver(record);
   fire_stream_time_alarms();
 }
@@ -252,8 +238,7 @@ void Task::advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time) 
   const std::vector<Timestamp> before = advanced_times();
   if (!tracker.reach(sender, time)) return;
   const std::vector<Timestamp> reached = advanced_times();
-  for (std::size_t i = 0; i < inputs_.size(); ++i)
-    raise_time(input_states_[i], reached[inputs_[i]]);
+  for (std::size_t i = 0; i < inputs_.size(); ++i) input_states_[i].raise_time(reached[inputs_[i]]);
   tell_processors(reached);
   for (const NodeId node : layout_.subtopology(id_).nodes) {
     if (reached[node] > before[node]) pipeline_.node(node).advance(reached[node]);
@@ -298,7 +283,7 @@ void Task::shrink_caches() {
 void Task::prepare_commit() {
   flush_caches();
   for (const auto& store : stores()) store->prepare_commit();
-  pipeline_.shared().commit_requested = false;
+  pipeline_.context().commit_requested = false;
 }
 
 state::OffsetMetadata Task::metadata(std::size_t input) const {

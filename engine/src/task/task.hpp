@@ -23,8 +23,6 @@ namespace weir::task {
 // Outside.
 class Task {
  public:
-  using Context = Pipeline::Context;
-
   // A punctuation or a timer on the wall clock.
   struct WallAlarm {
     NodeId node = 0;
@@ -32,7 +30,8 @@ class Task {
     Timestamp due = 0;
   };
 
-  Task(TaskId id, const Context& environment);
+  Task(TaskId id, const Layout& layout, const StoreHome& home, state::CacheBudget& cache_budget,
+       operators::Outbox& outbox, operators::Outside& outside, TaskObserver& observer);
 
   TaskId id() const { return id_; }
   // Source nodes. The methods below name an input by its place in this list.
@@ -51,8 +50,9 @@ class Task {
   void consume(std::size_t input, const RecordView& record);
   // An advance from the control topic, for a task that has external inputs.
   void request_advance(Timestamp time);
-  // Where the task stands in that topic; it is committed like an input's offset.
-  Offset& next_advance() { return next_advance_; }
+  // A number that is committed with the offsets, for whoever drives the task.
+  std::int64_t& committed_value(std::string_view name) { return committed_.value(name); }
+
   // Those of its inputs.
   std::vector<LimitId> limits() const;
   // The limit's source has nothing older than `time` to bring. Stream time catches up that far with
@@ -74,7 +74,7 @@ class Task {
   void flush_caches();
   void shrink_caches();
   // Whether a processor has asked for a commit since the last one.
-  bool commit_requested() { return pipeline_.shared().commit_requested; }
+  bool commit_requested() { return pipeline_.context().commit_requested; }
   // After this, all the work so far is in the outbox and in the stores' changelogs.
   void prepare_commit();
   state::OffsetMetadata metadata(std::size_t input) const;
@@ -83,13 +83,12 @@ class Task {
  private:
   struct Input {
     operators::Source* source = nullptr;
-    bool has_extractor = false;
     Timestamp partition_time = no_timestamp;
-    // The offset and time of the record that the source has read and not delivered.
-    std::optional<std::pair<Offset, Timestamp>> read;
     // Only for a repartition topic.
     std::unique_ptr<AdvanceTracker> markers;
     std::optional<operators::WriterHeader> writer_header;
+
+    void raise_time(Timestamp time) { partition_time = std::max(partition_time, time); }
   };
   struct Limit {
     std::size_t input = 0;
@@ -99,8 +98,6 @@ class Task {
   void require_room_for_committed_values() const;
   void keep_undo_log(NodeId table, const operators::Outbox& outbox);
   void take_in(std::size_t input, const RecordView& record);
-  Timestamp read(Input& input, const RecordView& record);
-  static void raise_time(Input& input, Timestamp time);
   void move_processors_to(Timestamp record_time);
   // Takes advanced_times().
   void tell_processors(const std::vector<Timestamp>& advanced);
@@ -117,14 +114,13 @@ class Task {
 
   TaskId id_;
   const Layout& layout_;
-  Observer& observer_;
+  ReplayObserver& observer_;
   operators::Outside& outside_;
   std::vector<NodeId> inputs_;
-  state::CommittedValues committed_;
-  Offset& next_advance_;
+  Pipeline pipeline_;
+  state::CommittedValues& committed_ = pipeline_.context().committed;
   // For all external inputs.
   AdvanceTracker requested_;
-  Pipeline pipeline_;
   std::vector<operators::ProcessorNode*> processors_;
   // Where the pipeline's record time is committed; null if there is no processor.
   Timestamp* record_time_ = nullptr;

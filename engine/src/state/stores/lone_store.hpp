@@ -14,8 +14,8 @@ class LoneStore {
   // `metadata` has the task's times, which tell what has expired.
   LoneStore(TaskId task, StoreId id, const StoreSpec& spec, Database& database,
             std::span<const OffsetMetadata> metadata = {})
-      : store_(make_store({task, id, spec, database, times_, no_cache_, nobody_, uncounted_})) {
-    times_.load(metadata);
+      : set_(task), store_(make_store({set_, id, spec, database, uncounted_})) {
+    set_.committed.load(metadata);
   }
   LoneStore(const LoneStore&) = delete;
   LoneStore& operator=(const LoneStore&) = delete;
@@ -24,9 +24,7 @@ class LoneStore {
   StateStore& operator*() const { return *store_; }
 
  private:
-  CommittedValues times_;
-  CacheBudget no_cache_;
-  Observer nobody_;
+  StoreSet set_;
   metrics::StoreMetrics uncounted_;
   std::unique_ptr<StateStore> store_;
 };
