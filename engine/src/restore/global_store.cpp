@@ -6,7 +6,6 @@
 #include <queue>
 
 #include "operators/source.hpp"
-#include "restore/task_disk.hpp"
 #include "state/memory_database.hpp"
 
 namespace weir::restore {
@@ -17,14 +16,13 @@ constexpr int global_records_per_step = 4'000;
 }  // namespace
 
 GlobalStore::GlobalStore(std::int32_t subtopology, const Layout& layout, const Ports& ports,
-                         Consumer& consumer, Database& database, const config::Settings& settings,
+                         Consumer& consumer, const config::Settings& settings,
                          const shared::TaskStores& task_stores)
     : operators::Outbox(layout),
       task_{.subtopology = subtopology},
       layout_(layout),
       ports_(ports),
       consumer_(consumer),
-      database_(database),
       source_(layout.subtopology(task_).sources.front()),
       store_(layout.subtopology(task_).stores.front()),
       topic_(layout.topic(layout.topic_of(source_))),
@@ -45,13 +43,13 @@ void GlobalStore::close() {
   ready_ = task_stores_.lock()->readable = false;
 }
 
-Progress GlobalStore::step() {
+Progress GlobalStore::step(Database& database) {
   if (retries_.paused() || topic_state_.missing) {
     wait_.end();
     return Progress::idle;
   }
   try {
-    return partitions_.empty() ? open() : read_all();
+    return partitions_.empty() ? open(database) : read_all();
   } catch (const operators::PassingFailure& failure) {
     retries_.note(failure);
     return Progress::idle;
@@ -97,7 +95,7 @@ bool GlobalStore::is_behind() const {
   return std::ranges::any_of(partitions_, &Partition::is_behind);
 }
 
-Progress GlobalStore::open() {
+Progress GlobalStore::open(Database& database) {
   std::vector<TopicPartition> names;
   names.reserve(static_cast<std::size_t>(topic_state_.partitions));
   for (std::int32_t partition = 0; partition < topic_state_.partitions; ++partition)
@@ -109,13 +107,11 @@ Progress GlobalStore::open() {
   const auto shelved = task_stores_.lock();
   pipeline_.reset();
   memory_ = state::make_memory_database();
-  shelved->disk = &database_;
+  shelved->disk = &database;
   shelved->memory = memory_.get();
-  pipeline_ = std::make_unique<task::Pipeline>(
-      task_,
-      task::Pipeline::Context{
-          layout_, {&database_, *memory_, metrics_}, no_cache_, *this, *this, *this},
-      uncommitted_);
+  pipeline_ = std::make_unique<task::Pipeline>(task_, layout_,
+                                               task::StoreHome{&database, *memory_, metrics_},
+                                               no_cache_, *this, *this, *this);
   latest_writes_.emplace(rows().database(), rows().spec().name);
   std::optional<GlobalCheckpoint> saved = usable_checkpoint(ranges.value);
   if (!saved) {

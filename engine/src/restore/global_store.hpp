@@ -20,15 +20,16 @@ namespace weir::restore {
 // An instance's copy of one global store, and the reading of its topic. Its data goes to disk
 // together with the offsets that it reflects. The coordinator steps it; any other actor must hold
 // the shelf's lock to read it.
-class GlobalStore final : private operators::Outbox, private Observer, private operators::Outside {
+class GlobalStore final : public operators::Outbox, public TaskObserver, public operators::Outside {
  public:
   GlobalStore(std::int32_t subtopology, const Layout& layout, const Ports& ports,
-              Consumer& consumer, Database& database, const config::Settings& settings,
+              Consumer& consumer, const config::Settings& settings,
               const shared::TaskStores& task_stores);
 
   StoreId id() const { return store_; }
   const shared::TaskStores& task_stores() const { return task_stores_; }
-  Progress step();
+  // Makes at most one write to `database`, which must be the same each time.
+  Progress step(Database& database);
   // If the topic has been made anew or has more partitions, the store is not ready until it has
   // caught up.
   void follow(const TopicStates& topics);
@@ -52,7 +53,7 @@ class GlobalStore final : private operators::Outbox, private Observer, private o
     bool holds_others_back() const { return is_behind() && state != ReadState::record; }
   };
 
-  Progress open();
+  Progress open(Database& database);
   Progress read_all();
   bool is_behind() const;
   // Nothing if there is no local data that can be caught up.
@@ -86,7 +87,6 @@ class GlobalStore final : private operators::Outbox, private Observer, private o
   const Layout& layout_;
   Ports ports_;
   Consumer& consumer_;
-  Database& database_;
   NodeId source_;
   StoreId store_;
   const TopicLayout& topic_;
@@ -99,7 +99,6 @@ class GlobalStore final : private operators::Outbox, private Observer, private o
   shared::Retries retries_;
   shared::WaitNotice wait_;
   state::CacheBudget no_cache_;
-  state::CommittedValues uncommitted_;
 
   std::unique_ptr<task::Pipeline> pipeline_;
   std::vector<Partition> partitions_;

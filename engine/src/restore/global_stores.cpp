@@ -23,21 +23,25 @@ auto read_global(const Read& read) {
 
 GlobalStores::GlobalStores(const Layout& layout, const Ports& ports, const std::string& client_name,
                            const config::Settings& settings,
-                           const shared::StoreRegistry& store_registry) {
+                           const shared::StoreRegistry& store_registry)
+    : ports_(ports) {
   for (std::int32_t index = 0; index < std::ssize(layout.graph().subtopologies); ++index) {
     if (!layout.subtopology({.subtopology = index}).global) continue;
-    if (stores_.empty()) {
-      database_ = open_or_rebuild("global", ports);
-      consumer_ = ports.log.make_consumer(client_name + "-global");
-    }
-    stores_.push_back(std::make_unique<GlobalStore>(index, layout, ports, *consumer_, *database_,
-                                                    settings, store_registry.at({index, 0})));
+    if (!consumer_) consumer_ = ports.log.make_consumer(client_name + "-global");
+    stores_.push_back(std::make_unique<GlobalStore>(index, layout, ports, *consumer_, settings,
+                                                    store_registry.at({index, 0})));
   }
 }
 
+// The stores take turns, so that a step makes at most one write.
 Progress GlobalStores::step() {
+  if (!database_ && !stores_.empty()) {
+    database_ = open_or_remove("global", ports_);
+    return Progress::worked;
+  }
   Progress progress = Progress::idle;
-  for (const auto& store : stores_) progress = std::max(progress, store->step());
+  for (std::size_t tried = 0; tried < stores_.size() && progress != Progress::worked; ++tried)
+    progress = std::max(progress, stores_[next_turn_++ % stores_.size()]->step(*database_));
   return progress;
 }
 

@@ -28,9 +28,11 @@ class GlobalStores {
  private:
   const GlobalStore& find(StoreId store) const;
 
+  Ports ports_;
   std::unique_ptr<Database> database_;
   std::unique_ptr<Consumer> consumer_;
   std::vector<std::unique_ptr<GlobalStore>> stores_;
+  std::size_t next_turn_ = 0;
 };
 
 // The real world, as one task reads it. The observer hears each answer.

@@ -111,7 +111,8 @@ bool Restorer::arrange(TaskId task, const TaskHandoff::Entry& entry) {
   }
   if (needed) {
     std::unique_ptr<TaskDisk> disk = handoff_.take_back(task);
-    if (!disk) disk = std::make_unique<TaskDisk>(task, layout_, ports_, store_registry_.at(task));
+    if (!disk) disk = open_disk(task);
+    if (!disk) return true;
     restores_
         .try_emplace(task, task, std::move(disk), layout_, settings_, ports_, *consumer_,
                      offsets_copy_)
@@ -121,6 +122,17 @@ bool Restorer::arrange(TaskId task, const TaskHandoff::Entry& entry) {
   if (kept || !entry.given_back) return false;
   handoff_.take_back(task)->sync();
   return true;
+}
+
+std::unique_ptr<TaskDisk> Restorer::open_disk(TaskId task) {
+  std::unique_ptr<Database> database;
+  if (std::ranges::any_of(layout_.subtopology(task).stores,
+                          [&](StoreId store) { return layout_.store(store).persistent; })) {
+    database = open_or_remove(to_string(task), ports_);
+    if (!database) return nullptr;
+  }
+  return std::make_unique<TaskDisk>(task, std::move(database), layout_, ports_,
+                                    store_registry_.at(task));
 }
 
 Progress Restorer::step_restores(bool ordered) {

@@ -30,6 +30,8 @@ class Restorer final : public shared::Actor {
   // Opens or closes at most one task's state. False once there is none left to do.
   bool arrange();
   bool arrange(TaskId task, const TaskHandoff::Entry& entry);
+  // Null if its database was damaged, so that the next step must open it again.
+  std::unique_ptr<TaskDisk> open_disk(TaskId task);
   Progress step_restores(bool ordered);
   Progress step_restore(TaskId task);
   bool remove_a_stale_directory();

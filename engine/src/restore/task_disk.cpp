@@ -9,28 +9,26 @@
 
 namespace weir::restore {
 
-std::unique_ptr<Database> open_or_rebuild(const std::string& name, const Ports& ports) {
+std::unique_ptr<Database> open_or_remove(const std::string& name, const Ports& ports) {
   try {
     return ports.storage.open(name);
   } catch (const CorruptStorage& error) {
     ports.logger.write(Severity::warning, fmt::format("rebuilding the damaged local state '{}': {}",
                                                       name, error.what()));
     ports.storage.remove(name);
-    return ports.storage.open(name);
+    return nullptr;
   }
 }
 
-TaskDisk::TaskDisk(TaskId task, const Layout& layout, const Ports& ports,
-                   const shared::TaskStores& task_stores)
+TaskDisk::TaskDisk(TaskId task, std::unique_ptr<Database> database, const Layout& layout,
+                   const Ports& ports, const shared::TaskStores& task_stores)
     : task_(task),
       layout_(layout),
       ports_(ports),
       task_stores_(task_stores),
       metrics_(task_stores.metrics(layout.graph())),
+      database_(std::move(database)),
       memory_(state::make_memory_database()) {
-  if (std::ranges::any_of(layout.subtopology(task).stores,
-                          [&](StoreId store) { return layout.store(store).persistent; }))
-    database_ = open_or_rebuild(to_string(task), ports);
   const auto shelved = task_stores_.lock();
   shelved->disk = database_.get();
   shelved->memory = memory_.get();
@@ -61,15 +59,26 @@ Offset TaskDisk::resume_from(const state::StateStore& store, OffsetRange changel
           fmt::format("task {}: rebuilding store '{}' from its changelog, because {}",
                       to_string(task_), store.spec().name, why));
     }
-    const auto shelved = task_stores_.lock();
-    shelved->readable = false;
-    store.database().write({store.erase_all(), {Mutation::Kind::erase, key}});
+    batch_for(store).push_back(store.erase_all());
+    batch_for(store).push_back({Mutation::Kind::erase, key});
   }
   checkpoint = {.layout = store.layout(),
                 .changelog_id = changelog_id(store),
                 .offset = changelog.start,
                 .current_at = ports_.clock.wall()};
   return checkpoint.offset;
+}
+
+void TaskDisk::erase_unusable() {
+  if (for_disk_.empty() && for_memory_.empty()) return;
+  const auto shelved = task_stores_.lock();
+  shelved->readable = false;
+  write_batches();
+}
+
+void TaskDisk::write_batches() {
+  if (!for_disk_.empty()) database_->write(std::exchange(for_disk_, {}));
+  memory_->write(std::exchange(for_memory_, {}));
 }
 
 std::string TaskDisk::changelog_id(const state::StateStore& store) const {
@@ -112,17 +121,14 @@ void TaskDisk::note_current(const state::StateStore& store, Timestamp time) {
 }
 
 void TaskDisk::persist(Stores stores, std::vector<state::OffsetMetadata> committed_with) {
-  WriteBatch on_disk;
-  WriteBatch in_memory;
   for (const auto& store : stores) {
-    WriteBatch& batch = store->spec().persistent ? on_disk : in_memory;
+    WriteBatch& batch = batch_for(*store);
     store->drain_into(batch);
     batch.push_back({Mutation::Kind::put, checkpoint_key(store->spec().name),
                      checkpoints_.at(store->id()).encode()});
   }
   const auto shelved = task_stores_.lock();
-  if (database_) database_->write(on_disk);
-  memory_->write(in_memory);
+  write_batches();
   shelved->metadata = std::move(committed_with);
 }
 

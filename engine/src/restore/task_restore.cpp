@@ -169,12 +169,13 @@ void TaskRestore::take_last_commit() {
 void TaskRestore::begin_reading() {
   if (!is_standby()) take_last_commit();
   // Made anew, as a store that is rebuilt must remember nothing.
-  stores_.clear();
+  set_.stores.clear();
+  set_.committed = {};
   held_records_ = 0;
-  times_ = {};
-  stores_ = task::make_stores(task_, layout_, result_.disk->home(), times_, no_cache_, nobody_);
-  times_.load(result_.metadata);
-  for (const auto& store : stores_) {
+  task::open_stores(set_, layout_, result_.disk->home());
+  set_.committed.load(result_.metadata);
+
+  for (const auto& store : set_.stores) {
     const StoreId id = store->id();
     if (!store->spec().logged) {
       result_.disk->resume_from(*store, {}, true);
@@ -189,6 +190,7 @@ void TaskRestore::begin_reading() {
     if (const std::optional<Offset> last = result_.changelogs.at(id).last_record)
       changelogs_.at(id).expect_record_from(*last);
   }
+  result_.disk->erase_unusable();
   judge_lag();
   state_ = State::reading;
 }
@@ -207,7 +209,7 @@ Progress TaskRestore::read(std::size_t buffer_bytes) {
 
   std::int64_t applied = 0;
   bool moved = false;
-  for (const auto& store : stores_) {
+  for (const auto& store : set_.stores) {
     if (!store->spec().logged) continue;
     ChangelogReader& changelog = changelogs_.at(store->id());
     const Offset before = changelog.position();
@@ -222,7 +224,7 @@ Progress TaskRestore::read(std::size_t buffer_bytes) {
 
   held_records_ += applied;
   if (!holds_back(buffer_bytes)) {
-    result_.disk->persist(stores_, result_.metadata);
+    result_.disk->persist(set_.stores, result_.metadata);
     held_records_ = 0;
   }
   result_.records += applied;
@@ -238,7 +240,7 @@ Progress TaskRestore::read(std::size_t buffer_bytes) {
 // come, so none is held at the end, and the shortest changelog takes the same path as the longest.
 bool TaskRestore::holds_back(std::size_t buffer_bytes) const {
   std::size_t bytes = 0;
-  for (const auto& store : stores_) bytes += store->uncommitted_bytes();
+  for (const auto& store : set_.stores) bytes += store->uncommitted_bytes();
   return !is_standby() && bytes < buffer_bytes && held_records_ < lag();
 }
 
@@ -257,8 +259,8 @@ void TaskRestore::end_round() {
   }
   state_ = is_standby() ? State::following : State::restored;
   if (is_standby()) {
-    for (const auto& store : stores_) result_.disk->note_current(*store, ends_as_of_);
-    result_.disk->persist(stores_, result_.metadata);
+    for (const auto& store : set_.stores) result_.disk->note_current(*store, ends_as_of_);
+    result_.disk->persist(set_.stores, result_.metadata);
     next_round_at_ = after(ports_.clock.steady(),
                            std::clamp(deletes_kept_ / 4, shortest_round_gap, longest_round_gap));
   }
@@ -274,7 +276,7 @@ void TaskRestore::judge_lag() {
 
 RestoredTask TaskRestore::hand_over() {
   changelogs_.clear();
-  stores_.clear();
+  set_.stores.clear();
   return std::move(result_);
 }
 

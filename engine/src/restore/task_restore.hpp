@@ -88,10 +88,7 @@ class TaskRestore {
   Duration deletes_kept_ = Duration::max();
 
   RestoredTask result_;
-  state::CommittedValues times_;
-  state::CacheBudget no_cache_;
-  Observer nobody_;
-  task::Stores stores_;
+  state::StoreSet set_{task_};
   std::map<StoreId, ChangelogReader> changelogs_;
 
   TaskHandoff::Ticket ticket_ = 0;
