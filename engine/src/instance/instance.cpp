@@ -41,10 +41,9 @@ Instance::Parts::Parts(const coordination::TopicSetup& setup, const config::Sett
       restorer(setup.layout(), settings, ports[shared::restorer_actor], shared_state, handoff,
                store_registry, name) {
   for (std::size_t number = 0; number < settings.workers; ++number) {
-    workers.emplace_back(
-        number,
-        worker::Worker::Shared{setup.layout(), settings, shared_state, handoff, globals, name},
-        ports[shared::first_worker_actor + number], worker_metrics[number]);
+    workers.emplace_back(number, name, setup.layout(), settings,
+                         ports[shared::first_worker_actor + number], shared_state, handoff, globals,
+                         worker_metrics[number]);
   }
 }
 

@@ -2,9 +2,9 @@
 
 namespace weir::worker {
 
-Collector::Collector(Producer& producer, const Layout& layout, Clock& clock, WriteRules rules)
-    : operators::Outbox(std::move(rules)),
-      producer_(producer),
+Collector::Collector(std::unique_ptr<Producer> producer, const Layout& layout, Clock& clock)
+    : operators::Outbox(WriteRules()),
+      producer_(std::move(producer)),
       layout_(layout),
       clock_(clock),
       handles_(layout.topics().size()) {}
@@ -41,18 +41,18 @@ void Collector::forget() {
 }
 
 std::optional<Offset> Collector::acknowledged_end(TopicId topic, std::int32_t partition) {
-  return producer_.acknowledged_end(handle_of(topic), partition);
+  return producer_->acknowledged_end(handle_of(topic), partition);
 }
 
 TopicHandle Collector::handle_of(TopicId topic) {
   std::optional<TopicHandle>& handle = handles_[topic];
-  if (!handle) handle = producer_.topic(layout_.topic(topic).name);
+  if (!handle) handle = producer_->topic(layout_.topic(topic).name);
   return *handle;
 }
 
 // A record that the producer refuses would not fail the transaction, so the refusal must be kept.
 bool Collector::offer(TopicId topic, std::int32_t partition, const RecordView& record) {
-  Status status = producer_.send(handle_of(topic), partition, record);
+  Status status = producer_->send(handle_of(topic), partition, record);
   if (status.outcome == Outcome::retry) return false;
   if (!status.ok()) failure_ = std::move(status);
   return true;

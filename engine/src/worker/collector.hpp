@@ -13,7 +13,9 @@ namespace weir::worker {
 // cannot take yet is kept here in order, and a failure is kept until it is asked for.
 class Collector final : public operators::Outbox {
  public:
-  Collector(Producer& producer, const Layout& layout, Clock& clock, WriteRules rules);
+  Collector(std::unique_ptr<Producer> producer, const Layout& layout, Clock& clock);
+
+  Producer& producer() { return *producer_; }
 
   void send(TopicId topic, std::int32_t partition, const RecordView& record) override;
 
@@ -43,7 +45,7 @@ class Collector final : public operators::Outbox {
   // False if the record must be offered again.
   bool offer(TopicId topic, std::int32_t partition, const RecordView& record);
 
-  Producer& producer_;
+  std::unique_ptr<Producer> producer_;
   const Layout& layout_;
   Clock& clock_;
   std::vector<std::optional<TopicHandle>> handles_;

@@ -1,80 +1,86 @@
 #include "worker/commit.hpp"
 
-#include <tuple>
-
 namespace weir::worker {
-
-Commit::Commit(std::vector<OwnedTask*> tasks, Channels channels)
-    : tasks_(std::move(tasks)), channels_(std::move(channels)) {
-  // Flushing a cache runs the user's code for each key, and cannot be cut short.
-  channels_.collector.hold(true);
-  for (OwnedTask* task : tasks_) {
-    if (task->has_work_in_hand()) tasks_with_work_.push_back(task->task_epoch().task);
-    task->begin_commit();
-  }
-}
 
 Status Commit::step() {
   switch (phase_) {
+    case Phase::flushing_caches:
+      return enter(Phase::sending_results, flush_caches());
     case Phase::sending_results:
       return enter(Phase::checking_topics, send_results());
     case Phase::checking_topics:
-      return enter(Phase::flushing_results, channels_.check_topics());
+      return enter(Phase::flushing_results, topics_.check());
     case Phase::flushing_results:
-      return enter(
-          channels_.settings.exactly_once ? Phase::sending_offsets : Phase::committing_results,
-          flush());
+      return enter(guarantee_ == Guarantee::exactly_once ? Phase::sending_offsets
+                                                         : Phase::committing_results,
+                   flush_producer());
     case Phase::committing_results:
-      return enter(Phase::sending_offsets, channels_.producer.commit());
+      return enter(Phase::sending_offsets, collector_.producer().commit());
     case Phase::sending_offsets:
       return enter(Phase::flushing_offsets, send_offsets());
     case Phase::flushing_offsets:
-      return enter(Phase::committing_offsets, flush());
+      return enter(Phase::committing_offsets, flush_producer());
     case Phase::committing_offsets:
-      return commit_offsets();
+      return enter(Phase::persisting, commit_offsets());
     case Phase::persisting:
-      for (OwnedTask* task : tasks_) task->finish_commit();
-      channels_.collector.forget();
-      return enter(Phase::done, {});
+      return persist();
     case Phase::done:
       break;
   }
   return {};
 }
 
-Status Commit::send_results() {
-  channels_.collector.hold(false);
-  // flush() meets a full queue or a failure again.
-  std::ignore = channels_.collector.drain();
-  for (OwnedTask* task : tasks_) task->send_changelogs();
-  if (!channels_.settings.exactly_once) reach(Milestone::during_commit);
+// This runs the user's code for each key and cannot be cut short, so it must open no transaction.
+Status Commit::flush_caches() {
+  collector_.hold(true);
+  for (OwnedTask* task : tasks_) {
+    if (task->has_work_in_hand()) tasks_with_work_.push_back(task->task_epoch().task);
+    task->begin_commit();
+  }
   return {};
 }
 
-Status Commit::flush() {
-  const Status drained = channels_.collector.drain();
-  return drained.ok() ? channels_.producer.flush() : drained;
+Status Commit::send_results() {
+  collector_.hold(false);
+  // flush_producer() meets a full queue or a failure again.
+  std::ignore = collector_.drain();
+  for (OwnedTask* task : tasks_) task->send_changelogs();
+  if (guarantee_ == Guarantee::at_least_once) reach(Milestone::during_commit);
+  return {};
+}
+
+Status Commit::flush_producer() {
+  const Status drained = collector_.drain();
+  return drained.ok() ? collector_.producer().flush() : drained;
 }
 
 Status Commit::send_offsets() {
   if (offsets_.empty()) {
     for (OwnedTask* task : tasks_) task->copy_offsets(offsets_);
   }
-  const Status drained = channels_.collector.drain();
-  return drained.ok()
-             ? channels_.producer.send_offsets({channels_.settings.application_id}, offsets_)
-             : drained;
+  const Status drained = collector_.drain();
+  return drained.ok() ? collector_.producer().send_offsets({group_}, offsets_) : drained;
 }
 
 Status Commit::commit_offsets() {
-  Status status = channels_.producer.commit();
-  if (status.outcome == Outcome::retry && channels_.settings.exactly_once)
+  Status status = collector_.producer().commit();
+  if (status.outcome == Outcome::retry && guarantee_ == Guarantee::exactly_once)
     reach(Milestone::during_commit);
-  return enter(Phase::persisting, std::move(status));
+  return status;
+}
+
+// One task's disk in each step, so that a simulated crash can fall between any two writes.
+Status Commit::persist() {
+  for (bool has_written = false; persisted_ < tasks_.size(); ++persisted_) {
+    if (tasks_[persisted_]->writes_to_disk() && std::exchange(has_written, true)) return {};
+    tasks_[persisted_]->finish_commit();
+  }
+  collector_.forget();
+  return enter(Phase::done, {});
 }
 
 void Commit::reach(Milestone milestone) const {
-  if (!tasks_with_work_.empty()) channels_.observer.reached(milestone);
+  if (!tasks_with_work_.empty()) observer_.reached(milestone);
 }
 
 Status Commit::enter(Phase next, Status status) {

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <string>
-#include <vector>
-
 #include "worker/owned_task.hpp"
+#include "worker/topic_guard.hpp"
 
 namespace weir::worker {
+
+enum class Guarantee : bool { at_least_once, exactly_once };
 
 // One commit of a worker's tasks, with one effect on the outside in each step. Nothing may be
 // processed until it is done; after an answer other than ok or `retry`, its tasks must be dropped.
@@ -17,29 +15,29 @@ namespace weir::worker {
 // crash between the two repeats the work.
 class Commit {
  public:
-  struct Channels {
-    const config::Settings& settings;
-    Producer& producer;
-    Collector& collector;
-    Observer& observer;
-    // Not ok if a topic is no longer what the work took it for.
-    std::function<Status()> check_topics;
-  };
-
-  Commit(std::vector<OwnedTask*> tasks, Channels channels);
+  Commit(std::vector<OwnedTask*> tasks, Guarantee guarantee, const std::string& group,
+         Collector& collector, TopicGuard& topics, LifecycleObserver& observer)
+      : tasks_(std::move(tasks)),
+        guarantee_(guarantee),
+        group_(group),
+        collector_(collector),
+        topics_(topics),
+        observer_(observer) {}
 
   Status step();
+  bool done() const { return phase_ == Phase::done; }
+  // False once the transaction's end may have been requested.
+  bool can_abort() const {
+    return phase_ != Phase::committing_results && phase_ < Phase::committing_offsets;
+  }
+
+  const std::vector<OwnedTask*>& tasks() const { return tasks_; }
   // The tasks that have more to commit than offsets.
   const std::vector<TaskId>& tasks_with_work() const { return tasks_with_work_; }
-  const std::vector<OwnedTask*>& tasks() const { return tasks_; }
-  bool done() const { return phase_ == Phase::done; }
-  // The transaction is out of the worker's hands, and cannot be aborted.
-  bool past_return() const {
-    return phase_ == Phase::committing_results || phase_ >= Phase::committing_offsets;
-  }
 
  private:
   enum class Phase : std::uint8_t {
+    flushing_caches,
     sending_results,
     checking_topics,
     flushing_results,
@@ -52,18 +50,26 @@ class Commit {
     done,
   };
 
+  Status flush_caches();
   Status send_results();
-  Status flush();
+  Status flush_producer();
   Status send_offsets();
   Status commit_offsets();
+  Status persist();
   void reach(Milestone milestone) const;
+  // Goes on to `next` if `status` is ok.
   Status enter(Phase next, Status status);
 
   std::vector<OwnedTask*> tasks_;
-  Channels channels_;
+  Guarantee guarantee_;
+  const std::string& group_;
+  Collector& collector_;
+  TopicGuard& topics_;
+  LifecycleObserver& observer_;
   std::vector<CommittedOffset> offsets_;
   std::vector<TaskId> tasks_with_work_;
-  Phase phase_ = Phase::sending_results;
+  std::size_t persisted_ = 0;
+  Phase phase_ = Phase::flushing_caches;
 };
 
 }  // namespace weir::worker

@@ -6,18 +6,17 @@
 
 namespace weir::worker {
 
-InputScheduler::InputScheduler(task::Task& task, TaskInputs& inputs, const Layout& layout,
-                               const config::Settings& settings, const InputSurvey& survey,
-                               Clock& clock)
+InputScheduler::InputScheduler(task::Task& task, TaskInputs& inputs, const TaskResources& worker)
     : task_(task),
       inputs_(inputs),
-      layout_(layout),
-      survey_(survey),
-      clock_(clock),
-      max_idle_(settings.max_task_idle),
+      layout_(worker.layout),
+      survey_(worker.survey),
+      clock_(worker.ports.clock),
+      max_idle_(worker.settings.max_task_idle),
+      next_advance_(task.committed_value("next-advance")),
       regroups_windows_(std::ranges::any_of(
           task.stores(), [](const auto& store) { return store->spec().regroups_windows; })) {
-  const TimeOrder& order = layout.order();
+  const TimeOrder& order = layout_.order();
   const std::vector<NodeId>& sources = task.inputs();
   for (const NodeId source : sources) {
     Input& input = states_.emplace_back(Input{source});
@@ -38,8 +37,10 @@ InputScheduler::InputScheduler(task::Task& task, TaskInputs& inputs, const Layou
   }
 }
 
-// The last owner may have had records that stream time has not caught up with.
-void InputScheduler::start() {
+void InputScheduler::start(Offset advances_end) {
+  // An offset past the end is from an earlier topic of that name.
+  if (next_advance_ > advances_end) next_advance_ = 0;
+  // The last owner may have processed records that stream time has not caught up with.
   for (std::size_t input = 0; input < states_.size(); ++input) {
     for (const std::size_t limit : states_[input].moves)
       limits_[limit].finder.note(task_.partition_time(input), survey_.next());
@@ -56,13 +57,13 @@ void InputScheduler::begin_batch() {
 InputScheduler::Fed InputScheduler::feed_one(const shared::Advances& advances) {
   held_until_.reset();
   has_read_ = false;
-  const shared::Advance* advance = next_advance(advances);
+  const shared::Advance* advance = find_next_advance(advances);
   const bool all_fetched = find_heads(advance);
   const auto is_before_advance = [&](const Input& input) {
     return !input.parked && !layout_.graph().nodes[input.source].repartition;
   };
   if (all_fetched && advance != nullptr && std::ranges::none_of(states_, is_before_advance)) {
-    task_.next_advance() = advances.lower_bound(task_.next_advance())->first + 1;
+    next_advance_ = advances.lower_bound(next_advance_)->first + 1;
     task_.request_advance(advance->time);
     return Fed::task;
   }
@@ -349,15 +350,15 @@ operators::Watermark InputScheduler::watermark_for(NodeId sink) const {
 }
 
 // A task that reads only repartition topics hears of an advance through their markers.
-const shared::Advance* InputScheduler::next_advance(const shared::Advances& advances) {
-  for (auto next = advances.lower_bound(task_.next_advance()); next != advances.end(); ++next) {
+const shared::Advance* InputScheduler::find_next_advance(const shared::Advances& advances) {
+  for (auto next = advances.lower_bound(next_advance_); next != advances.end(); ++next) {
     for (std::size_t input = 0; input < states_.size(); ++input) {
       const TopicLayout& topic = inputs_.topic(input);
       const auto named = next->second.inputs.find(topic.name);
       if (named != next->second.inputs.end() && named->second.cluster_id == topic.cluster_id)
         return &next->second;
     }
-    task_.next_advance() = next->first + 1;
+    next_advance_ = next->first + 1;
   }
   return nullptr;
 }

@@ -24,11 +24,10 @@ class InputScheduler {
     task,
   };
 
-  InputScheduler(task::Task& task, TaskInputs& inputs, const Layout& layout,
-                 const config::Settings& settings, const InputSurvey& survey, Clock& clock);
+  InputScheduler(task::Task& task, TaskInputs& inputs, const TaskResources& worker);
 
-  // Once the task has its committed times.
-  void start();
+  // Once the task has its committed times. `advances_end` is the end of the advances topic.
+  void start(Offset advances_end);
   void begin_batch();
   // These two throw InputGap.
   Fed feed_one(const shared::Advances& advances);
@@ -89,7 +88,7 @@ class InputScheduler {
   bool is_drained(std::size_t limited, std::size_t mover) const;
   Fed feed(std::size_t input);
 
-  const shared::Advance* next_advance(const shared::Advances& advances);
+  const shared::Advance* find_next_advance(const shared::Advances& advances);
   bool has_reached(std::size_t input, const shared::Advance& advance) const;
 
   task::Task& task_;
@@ -98,6 +97,8 @@ class InputScheduler {
   const InputSurvey& survey_;
   Clock& clock_;
   Duration max_idle_;
+  // The offset in the advances topic to go on from. It is committed like an input's.
+  Offset& next_advance_;
   // Such windows close by watermarks alone.
   bool regroups_windows_;
   std::vector<Input> states_;

@@ -8,22 +8,24 @@
 namespace weir::worker {
 
 OwnedTask::OwnedTask(shared::TaskEpoch task_epoch, const restore::RestoredTask& restored,
-                     const Shared& shared)
+                     TaskResources& worker, const restore::GlobalStores& globals,
+                     Collector& collector)
     : task_epoch_(task_epoch),
-      shared_(shared),
+      worker_(worker),
+      globals_(globals),
+      collector_(collector),
       restored_(restored),
       disk_(*restored.disk),
-      outside_(task_epoch.task, shared.globals, shared.ports),
-      task_(task_epoch.task, {shared.layout, disk_.home(), shared.cache_budget, shared.collector,
-                              shared.ports.observer, outside_}),
-      inputs_(task_, shared.layout, shared.settings, shared.consumer, shared.survey,
-              shared.input_buffer, shared.ports),
-      scheduler_(task_, inputs_, shared.layout, shared.settings, shared.survey, shared.ports.clock),
-      backlog_(inputs_, shared.survey, shared.ports.clock),
-      retries_(shared.settings.task_timeout, shared.ports.clock, shared.ports.logger) {
+      outside_(task_epoch.task, globals, worker.ports),
+      task_(task_epoch.task, worker.layout, disk_.home(), worker.cache_budget, collector, outside_,
+            worker.ports.observer),
+      inputs_(task_, worker),
+      scheduler_(task_, inputs_, worker),
+      backlog_(inputs_, worker.survey, worker.ports.clock),
+      retries_(worker.settings.task_timeout, worker.ports.clock, worker.ports.logger) {
   for (std::size_t input = 0; input < restored.positions.size(); ++input)
     inputs_.resume_at(input, restored.positions[input]);
-  const Layout& layout = shared.layout;
+  const Layout& layout = worker.layout;
   for (const NodeId sink : layout.subtopology(task_epoch.task).sinks) {
     if (layout.graph().nodes[sink].repartition && layout.order().is_merged(sink + 1) &&
         task_epoch.task.partition < layout.topic(layout.topic_of(sink)).writers)
@@ -32,8 +34,6 @@ OwnedTask::OwnedTask(shared::TaskEpoch task_epoch, const restore::RestoredTask& 
   task_.load(restored.metadata);
   must_commit_ = inputs_.open(restored.ranges);
   committed_ = next_offsets();
-  // Past the end, the place is one in an earlier topic of that name.
-  if (task_.next_advance() > restored.advances_end) task_.next_advance() = 0;
 }
 
 OwnedTask::~OwnedTask() {
@@ -41,38 +41,40 @@ OwnedTask::~OwnedTask() {
   metrics().held_back_by.lock()->reset();
 }
 
-Progress OwnedTask::prepare() { return running_ ? reopen_inputs() : start(); }
-
-Progress OwnedTask::start() {
+Progress OwnedTask::prepare(const shared::CoordinatorSnapshot& snapshot) {
+  if (running_) return reopen_inputs();
   // An advance that is in the log already must fall between the same records as for any other
   // owner.
-  if (shared_.snapshot->advances_read_to < restored_.advances_end) return Progress::idle;
-  if (!shared_.globals.ready()) return Progress::idle;
+  if (snapshot.advances_read_to < restored_.advances_end || !globals_.ready())
+    return Progress::idle;
+  start();
+  return Progress::worked;
+}
 
+void OwnedTask::start() {
   task_.start();
-  scheduler_.start();
+  scheduler_.start(restored_.advances_end);
   for (const auto& store : task_.stores()) {
     if (!store->spec().logged) continue;
     const StoreId id = store->id();
     changelogs_.try_emplace(id, *store, restored_.changelogs.at(id),
-                            shared_.layout.topic(shared_.layout.changelog_of(id)),
-                            shared_.settings);
+                            worker_.layout.topic(worker_.layout.changelog_of(id)),
+                            worker_.settings);
   }
   // A processor may write to its stores in init().
   work_in_hand_ = task_.uncommitted_bytes() > 0;
-  shared_.ports.logger.write(Severity::info,
+  worker_.ports.logger.write(Severity::info,
                              fmt::format("task {} is running, after restoring {} records",
                                          to_string(task_epoch_.task), restored_.records));
   running_ = true;
   disk_.task_stores().lock()->epoch = task_epoch_.epoch;
   // Nothing says how old the offsets are. An input with none gets one, so that a later gap shows.
   renew_offsets();
-  return Progress::worked;
 }
 
 Progress OwnedTask::reopen_inputs() {
   if (must_commit_) return Progress::idle;
-  const auto ranges = shared_.ports.log.admin().offset_ranges(inputs_.partitions());
+  const auto ranges = worker_.ports.log.admin().offset_ranges(inputs_.partitions());
   if (!succeeded(ranges.status, "find the start of an input")) return Progress::blocked;
   if (has_moved()) {
     if (!inputs_.overtaken_by_retention(ranges.value))
@@ -88,21 +90,19 @@ Progress OwnedTask::reopen_inputs() {
 
 bool OwnedTask::ring_one(Timestamp due_by) {
   const std::optional<task::Task::WallAlarm> next = task_.next_alarm(backlog_.read_to());
-  if (!next || next->due > due_by || !shared_.globals.ready()) return false;
+  if (!next || next->due > due_by || !globals_.ready()) return false;
   work_in_hand_ = true;
-  task_.fire(next->node, next->alarm, std::max(due_by, shared_.ports.clock.wall()));
+  task_.fire(next->node, next->alarm, std::max(due_by, worker_.ports.clock.wall()));
   return true;
 }
 
-bool OwnedTask::may_process() {
-  return !must_commit_ && !retries_.paused() && shared_.globals.ready();
-}
+bool OwnedTask::may_process() { return !must_commit_ && !retries_.paused() && globals_.ready(); }
 
-InputScheduler::Fed OwnedTask::process_one() {
+InputScheduler::Fed OwnedTask::process_one(const shared::Advances& advances) {
   using Fed = InputScheduler::Fed;
   if (!may_process()) return Fed::nothing;
   try {
-    const Fed fed = scheduler_.feed_one(*shared_.snapshot->advances);
+    const Fed fed = scheduler_.feed_one(advances);
     work_in_hand_ = work_in_hand_ || fed == Fed::task;
     return fed;
   } catch (const operators::UnreadRecord& failure) {
@@ -122,16 +122,16 @@ bool OwnedTask::end_batch() {
 
 void OwnedTask::note_held_back(std::optional<TaskId> by) {
   *metrics().held_back_by.lock() = held_back_by_ = by;
-  shared_.ports.observer.held_back(task_epoch_.task, by);
+  worker_.ports.observer.held_back(task_epoch_.task, by);
 }
 
 SurveyNumber OwnedTask::wanted_survey() const {
-  if (!ready() || !shared_.globals.ready()) return 0;
+  if (!ready() || !globals_.ready()) return 0;
   return std::max(scheduler_.wanted_survey(), backlog_.wanted_survey());
 }
 
 bool OwnedTask::watch_backlog() {
-  if (!ready() || !shared_.globals.ready()) return false;
+  if (!ready() || !globals_.ready()) return false;
   const Timestamp before = backlog_.read_to();
   const bool moved = backlog_.step(task_.first_due_after_backlog());
   // What a cache holds has not reached the processor.
@@ -143,10 +143,10 @@ bool OwnedTask::watch_backlog() {
 }
 
 Timestamp OwnedTask::deadline() const {
-  if (!ready() || !shared_.globals.ready()) return never;
+  if (!ready() || !globals_.ready()) return never;
   Timestamp first = std::min(retries_.deadline(), scheduler_.held_until().value_or(never));
   if (const auto alarm = task_.next_alarm(backlog_.holds_timers() ? backlog_.read_to() : never)) {
-    Clock& clock = shared_.ports.clock;
+    Clock& clock = worker_.ports.clock;
     first = std::min(
         first, after(clock.steady(), Duration(std::max<Timestamp>(alarm->due - clock.wall(), 0))));
   }
@@ -170,7 +170,7 @@ void OwnedTask::begin_commit() {
 }
 
 void OwnedTask::send_watermarks() {
-  const Layout& layout = shared_.layout;
+  const Layout& layout = worker_.layout;
   const TaskId task = task_epoch_.task;
   for (const NodeId sink : merged_sinks_) {
     const TopicLayout& topic = layout.topic(layout.topic_of(sink));
@@ -186,7 +186,7 @@ void OwnedTask::send_watermarks() {
     const Record marker =
         operators::TimeMarker{.writer = task.partition, .watermark = watermark}.to_record();
     for (std::int32_t partition = 0; partition < topic.partitions; ++partition)
-      shared_.collector.send(layout.topic_of(sink), partition, marker.view());
+      collector_.send(layout.topic_of(sink), partition, marker.view());
   }
 }
 
@@ -195,14 +195,14 @@ void OwnedTask::send_changelogs() {
     const std::vector<Record> records = store->take_changelog();
     if (records.empty()) continue;
     changelogs_.at(store->id()).note_sent(records);
-    const TopicId topic = shared_.layout.changelog_of(store->id());
+    const TopicId topic = worker_.layout.changelog_of(store->id());
     for (const Record& record : records)
-      shared_.collector.send(topic, task_epoch_.task.partition, record.view());
+      collector_.send(topic, task_epoch_.task.partition, record.view());
   }
 }
 
 void OwnedTask::copy_offsets(std::vector<CommittedOffset>& offsets) {
-  const Layout& layout = shared_.layout;
+  const Layout& layout = worker_.layout;
   state::OffsetMetadata of_stores;
   for (const auto& store : task_.stores()) {
     if (!store->spec().logged) continue;
@@ -210,8 +210,8 @@ void OwnedTask::copy_offsets(std::vector<CommittedOffset>& offsets) {
     // Only for stores written now: the producer also remembers offsets of aborted records, and of
     // earlier owners of the task.
     if (changelog.awaits_acknowledgement()) {
-      changelog.note_acknowledged(shared_.collector.acknowledged_end(
-          layout.changelog_of(store->id()), task_epoch_.task.partition));
+      changelog.note_acknowledged(collector_.acknowledged_end(layout.changelog_of(store->id()),
+                                                              task_epoch_.task.partition));
     }
     restore::write_bounds(changelog.bounds_to_commit(), layout, store->id(), of_stores);
   }
@@ -221,8 +221,8 @@ void OwnedTask::copy_offsets(std::vector<CommittedOffset>& offsets) {
     restore::write_position(inputs_.position(input), inputs_.topic(input), metadata);
     CommittedOffset offset{inputs_.partitions()[input], inputs_.next_offset(input),
                            metadata.encode()};
-    shared_.collector.send(layout.control_topic(TopicRole::offsets), 0,
-                           restore::OffsetsCopy::record_of(offset).view());
+    collector_.send(layout.control_topic(TopicRole::offsets), 0,
+                    restore::OffsetsCopy::record_of(offset).view());
     // The next owner then finds the positions in the copy.
     if (offset.metadata.size() > max_offset_metadata) {
       metadata.positions.clear();
@@ -239,7 +239,7 @@ void OwnedTask::add_purgeable(std::map<TopicPartition, Offset>& offsets) const {
   }
   for (const auto& [store, changelog] : changelogs_) {
     if (const std::optional<Offset> start = changelog.purgeable())
-      offsets[shared_.layout.changelog_partition(task_epoch_.task, store)] = *start;
+      offsets[worker_.layout.changelog_partition(task_epoch_.task, store)] = *start;
   }
 }
 
@@ -249,7 +249,7 @@ void OwnedTask::finish_commit() {
       if (const std::optional<Offset> end = changelogs_.at(store->id()).take_new_end())
         disk_.note_offset(*store, *end, true);
     }
-    disk_.note_current(*store, shared_.ports.clock.wall());
+    disk_.note_current(*store, worker_.ports.clock.wall());
   }
   disk_.persist(task_.stores(), {task_.metadata(0)});
   committed_ = next_offsets();

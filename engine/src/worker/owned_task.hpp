@@ -4,7 +4,6 @@
 #include <memory>
 #include <vector>
 
-#include "config/settings.hpp"
 #include "restore/global_stores.hpp"
 #include "restore/task_handoff.hpp"
 #include "worker/backlog_watch.hpp"
@@ -23,23 +22,9 @@ class InputTruncated : public Error {
 // that is uncommitted.
 class OwnedTask {
  public:
-  struct Shared {
-    const Layout& layout;
-    const config::Settings& settings;
-    Ports ports;
-    // The one that the worker read for this step.
-    const std::shared_ptr<const shared::CoordinatorSnapshot>& snapshot;
-    const restore::GlobalStores& globals;
-    Consumer& consumer;
-    const InputSurvey& survey;
-    InputBuffer& input_buffer;
-    state::CacheBudget& cache_budget;
-    Collector& collector;
-  };
-
-  // `restored` must outlive it.
+  // `restored` must outlive the task.
   OwnedTask(shared::TaskEpoch task_epoch, const restore::RestoredTask& restored,
-            const Shared& shared);
+            TaskResources& worker, const restore::GlobalStores& globals, Collector& collector);
   ~OwnedTask();
   OwnedTask(const OwnedTask&) = delete;
   OwnedTask& operator=(const OwnedTask&) = delete;
@@ -51,10 +36,10 @@ class OwnedTask {
 
   // Until it is ready(), a task needs prepare() instead of those after it.
   bool ready() const { return running() && !inputs_.needs_opening(); }
-  Progress prepare();
+  Progress prepare(const shared::CoordinatorSnapshot& snapshot);
   // These are false if there was nothing to do.
   bool ring_one(Timestamp due_by);
-  InputScheduler::Fed process_one();
+  InputScheduler::Fed process_one(const shared::Advances& advances);
   void begin_batch() { scheduler_.begin_batch(); }
   bool end_batch();
 
@@ -89,12 +74,14 @@ class OwnedTask {
   void send_changelogs();
   // Once those are acknowledged. It sends the offsets' copies, and adds the offsets themselves.
   void copy_offsets(std::vector<CommittedOffset>& offsets);
+  // Makes one write to the disk, if the task has any persistent store.
   void finish_commit();
+  bool writes_to_disk() const { return disk_.home().disk != nullptr; }
   // Afterwards: below which offsets its repartition topics and changelogs can be deleted.
   void add_purgeable(std::map<TopicPartition, Offset>& offsets) const;
 
  private:
-  Progress start();
+  void start();
   Progress reopen_inputs();
   bool may_process();
   bool watch_backlog();
@@ -104,7 +91,9 @@ class OwnedTask {
   bool has_moved() const { return next_offsets() != committed_; }
 
   shared::TaskEpoch task_epoch_;
-  Shared shared_;
+  TaskResources& worker_;
+  const restore::GlobalStores& globals_;
+  Collector& collector_;
   const restore::RestoredTask& restored_;
   restore::TaskDisk& disk_;
   restore::ObservedOutside outside_;

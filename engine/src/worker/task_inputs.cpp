@@ -9,22 +9,13 @@
 
 namespace weir::worker {
 
-TaskInputs::TaskInputs(task::Task& task, const Layout& layout, const config::Settings& settings,
-                       Consumer& consumer, const InputSurvey& survey, InputBuffer& buffer,
-                       const Ports& ports)
-    : task_(task),
-      layout_(layout),
-      settings_(settings),
-      consumer_(consumer),
-      survey_(survey),
-      buffer_(buffer),
-      ports_(ports) {
+TaskInputs::TaskInputs(task::Task& task, TaskResources& worker) : task_(task), worker_(worker) {
   for (const NodeId source : task.inputs()) {
-    const NodeSpec& spec = layout.graph().nodes[source];
-    partitions_.push_back(layout.input_partition(task.id(), source));
-    Input& input = inputs_.emplace_back(Input{.topic = &layout.topic(layout.topic_of(source))});
+    const NodeSpec& spec = layout_.graph().nodes[source];
+    partitions_.push_back(layout_.input_partition(task.id(), source));
+    Input& input = inputs_.emplace_back(Input{.topic = &layout_.topic(layout_.topic_of(source))});
     if (!spec.repartition)
-      input.reset = spec.offset_reset ? spec.offset_reset : settings.offset_reset;
+      input.reset = spec.offset_reset ? spec.offset_reset : worker_.settings.offset_reset;
   }
 }
 
@@ -51,19 +42,16 @@ bool TaskInputs::open(std::span<const OffsetRange> ranges) {
         next_offset(i) < range.start || position.next > range.end) {
       const std::optional<Offset> from =
           is_new ? start_of_new_input(i, range) : start_after_gap(i, range);
-      if (!from) {
-        ports_.observer.passed_over(task_.id(), task_.inputs()[i], is_new ? 0 : next_offset(i),
-                                    range.end);
-      } else if (*from > (is_new ? 0 : next_offset(i))) {
-        ports_.observer.passed_over(task_.id(), task_.inputs()[i], is_new ? 0 : next_offset(i),
-                                    *from);
-      }
+      const Offset expected = is_new ? 0 : next_offset(i);
+      if (!from || *from > expected)
+        worker_.ports.observer.passed_over(task_.id(), task_.inputs()[i], expected,
+                                           from.value_or(range.end));
       jumped = jumped || !from;
       position = {.next = from.value_or(range.end), .held = std::move(position.held)};
     }
     input.verifying = position.last && position.last->offset >= range.start;
     input.end = range.end;
-    input.reader = consumer_.open(
+    input.reader = worker_.consumer->open(
         partitions_[i], input.verifying && position.last ? position.last->offset : next_offset(i));
     input.state = ReadState::waiting;
     input.ends = {};
@@ -99,8 +87,8 @@ std::optional<Offset> TaskInputs::start_of_new_input(std::size_t input, OffsetRa
   }
   const bool to_end = !made_anew && state.reset == OffsetReset::latest;
   if (made_anew || to_end) {
-    ports_.logger.write(Severity::info,
-                        fmt::format("{}; reading it from its {}", cause, to_end ? "end" : "start"));
+    worker_.ports.logger.write(
+        Severity::info, fmt::format("{}; reading it from its {}", cause, to_end ? "end" : "start"));
   }
   return to_end ? std::nullopt : std::optional(range.start);
 }
@@ -134,7 +122,7 @@ void TaskInputs::pass_gap(std::size_t input, Offset next, OffsetRange range,
   };
   if (state.topic->role == TopicRole::repartition) {
     const std::string name = layout_.short_name(*state.topic);
-    if (!settings_.accepted_losses.contains(name))
+    if (!worker_.settings.accepted_losses.contains(name))
       stop(cause + ".\n" + shared::how_to_accept(name));
   } else if (state.reset.value_or(OffsetReset::none) == OffsetReset::none) {
     stop(fmt::format(
@@ -143,7 +131,8 @@ void TaskInputs::pass_gap(std::size_t input, Offset next, OffsetRange range,
         "itself.",
         cause, state.reset ? ", and auto.offset.reset is none" : ""));
   }
-  ports_.logger.write(Severity::warning, fmt::format("{}; reading it from its {}", cause, to));
+  worker_.ports.logger.write(Severity::warning,
+                             fmt::format("{}; reading it from its {}", cause, to));
 }
 
 void TaskInputs::metrics_lag(metrics::TaskMetrics& metrics) const {
@@ -184,7 +173,7 @@ bool TaskInputs::refill(std::size_t input) {
     own.position.next = at;
     return false;
   }
-  own.queues = std::make_unique<WriterQueues>(*own.topic, own.position, at, buffer_);
+  own.queues = std::make_unique<WriterQueues>(*own.topic, own.position, at, worker_.input_buffer);
   if (has_record) own.queues->add(own.reader->record());
   return true;
 }
@@ -204,7 +193,7 @@ bool TaskInputs::read_for(std::size_t input, std::size_t queue) {
     if (const std::optional<Offset> offset = queues.seek_for(queue)) {
       own.end = known_end(own);
       own.reader.reset();
-      own.reader = consumer_.open(partitions_[input], *offset);
+      own.reader = worker_.consumer->open(partitions_[input], *offset);
     }
     own.state = own.reader->next();
     if (own.state == ReadState::out_of_range) break;
@@ -257,16 +246,16 @@ void TaskInputs::before_survey() {
     if (!has_more_than_surveyed(i)) continue;
     std::erase_if(known, [&](const auto& noted) { return noted.second <= next_offset(i); });
     if (known.size() == most_ends) known.pop_back();
-    known.emplace_back(survey_.next(), known_end(inputs_[i]));
+    known.emplace_back(worker_.survey.next(), known_end(inputs_[i]));
   }
 }
 
 void TaskInputs::after_survey() {
-  const SurveyNumber previous = std::exchange(last_survey_, survey_.latest());
+  const SurveyNumber previous = std::exchange(last_survey_, worker_.survey.latest());
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     const NodeId source = task_.inputs()[i];
-    const Offset end = survey_.end_of(source, task_.id().partition);
-    inputs_[i].ends.add(survey_.written_through(source), end);
+    const Offset end = worker_.survey.end_of(source, task_.id().partition);
+    inputs_[i].ends.add(worker_.survey.written_through(source), end);
     WriterQueues* merged = queues(i);
     if (merged == nullptr) continue;
     std::vector<Offset>& ends = inputs_[i].writer_ends;
@@ -274,9 +263,9 @@ void TaskInputs::after_survey() {
     for (std::size_t queue = 0; queue < ends.size(); ++queue) {
       const auto writer = static_cast<std::int32_t>(queue);
       // The present end may be behind other writers' open transactions.
-      if (survey_.has_committed_since(source, writer, previous) || ends[queue] > end)
+      if (worker_.survey.has_committed_since(source, writer, previous) || ends[queue] > end)
         ends[queue] = end;
-      merged->ends_of(queue).add(survey_.written_through(source, writer), ends[queue]);
+      merged->ends_of(queue).add(worker_.survey.written_through(source, writer), ends[queue]);
     }
   }
 }
@@ -285,7 +274,7 @@ SurveyNumber TaskInputs::first_survey_after(std::size_t input, Offset offset) co
   for (const auto& [survey, end] : inputs_[input].known_ends) {
     if (offset < end) return survey;
   }
-  return survey_.next();
+  return worker_.survey.next();
 }
 
 bool TaskInputs::has_more_than_surveyed(std::size_t input) const {

@@ -6,10 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "config/settings.hpp"
-#include "ports/ports.hpp"
 #include "task/task.hpp"
-#include "worker/writer_queues.hpp"
+#include "worker/task_resources.hpp"
 
 namespace weir::worker {
 
@@ -42,9 +40,7 @@ class TaskInputs {
     explicit operator bool() const { return offset >= 0; }
   };
 
-  TaskInputs(task::Task& task, const Layout& layout, const config::Settings& settings,
-             Consumer& consumer, const InputSurvey& survey, InputBuffer& buffer,
-             const Ports& ports);
+  TaskInputs(task::Task& task, TaskResources& worker);
 
   const std::vector<TopicPartition>& partitions() const { return partitions_; }
   void resume_at(std::size_t input, const restore::InputPosition& position) {
@@ -122,12 +118,8 @@ class TaskInputs {
   static Offset known_end(const Input& input);
 
   task::Task& task_;
-  const Layout& layout_;
-  const config::Settings& settings_;
-  Consumer& consumer_;
-  const InputSurvey& survey_;
-  InputBuffer& buffer_;
-  Ports ports_;
+  TaskResources& worker_;
+  const Layout& layout_ = worker_.layout;
   SurveyNumber last_survey_ = 0;
   std::vector<TopicPartition> partitions_;
   std::vector<Input> inputs_;

@@ -39,15 +39,6 @@ class BatchTimer {
 
 }  // namespace
 
-TaskSet::TaskSet(const Shared& shared, const std::string& client_name)
-    : shared_(shared),
-      consumer_(shared.ports.log.make_consumer(client_name + "-inputs")),
-      survey_(shared.layout, shared.ports, shared.settings.commit_interval),
-      input_buffer_{.limit = shared.settings.input_buffer_bytes / shared.settings.workers},
-      // Rounded up, since no cache at all behaves otherwise than a small one.
-      cache_budget_{.limit = (shared.settings.cache_bytes + shared.settings.workers - 1) /
-                             shared.settings.workers} {}
-
 OwnedTask* TaskSet::find(shared::TaskEpoch task_epoch) const {
   const auto found = tasks_.find(task_epoch.task);
   return found != tasks_.end() && found->second->task_epoch() == task_epoch ? found->second.get()
@@ -60,22 +51,19 @@ bool TaskSet::has(shared::TaskEpoch task_epoch) const {
 }
 
 void TaskSet::order(shared::TaskEpoch task_epoch, const std::string& worker) {
-  shared_.ports.observer.task_opened(task_epoch.task, worker, task_epoch.epoch);
-  claims_.emplace(task_epoch.task,
-                  Claim{task_epoch, shared_.handoff.order(task_epoch, shared_.actor),
-                        shared_.ports.clock.steady()});
+  worker_.ports.observer.task_opened(task_epoch.task, worker, task_epoch.epoch);
+  claims_.emplace(task_epoch.task, Claim{task_epoch, handoff_.order(task_epoch, actor_),
+                                         worker_.ports.clock.steady()});
 }
 
 bool TaskSet::open_one(Collector& collector) {
   if (claims_.size() == tasks_.size()) return false;
   for (auto& [id, claim] : claims_) {
     if (claim.restored) continue;
-    claim.restored = shared_.handoff.collect(id, claim.ticket);
+    claim.restored = handoff_.collect(id, claim.ticket);
     if (!claim.restored) continue;
-    const OwnedTask::Shared shared{
-        shared_.layout, shared_.settings, shared_.ports, shared_.snapshot, shared_.globals,
-        *consumer_,     survey_,          input_buffer_, cache_budget_,    collector};
-    tasks_.emplace(id, std::make_unique<OwnedTask>(claim.task_epoch, *claim.restored, shared));
+    tasks_.emplace(id, std::make_unique<OwnedTask>(claim.task_epoch, *claim.restored, worker_,
+                                                   globals_, collector));
     ++changes_;
     return true;
   }
@@ -86,13 +74,13 @@ void TaskSet::close(TaskId task) {
   tasks_.erase(task);
   Claim& claim = claims_.at(task);
   if (claim.restored) {
-    shared_.handoff.give_back(task, std::move(claim.restored->disk));
+    handoff_.give_back(task, std::move(claim.restored->disk));
   } else {
-    shared_.handoff.cancel(task, claim.ticket);
+    handoff_.cancel(task, claim.ticket);
   }
   claims_.erase(task);
   ++changes_;
-  shared_.ports.observer.task_closed(task);
+  worker_.ports.observer.task_closed(task);
 }
 
 void TaskSet::drop_all() {
@@ -108,42 +96,45 @@ void TaskSet::discard_all() {
   drop_all();
 }
 
-Progress TaskSet::prepare(OwnedTask& task) {
-  claims_.at(task.task_epoch().task).has_backlog = false;
-  if (task.running()) return task.prepare();
-  const Progress progress = task.prepare();
-  if (!task.running()) return progress;
-  ++changes_;
-  task.metrics().last_restore_millis.set(shared_.ports.clock.steady() -
-                                         claims_.at(task.task_epoch().task).ordered_at);
+Progress TaskSet::prepare(OwnedTask& task, const shared::CoordinatorSnapshot& snapshot) {
+  Claim& claim = claims_.at(task.task_epoch().task);
+  claim.has_backlog = false;
+  const bool was_running = task.running();
+  const Progress progress = task.prepare(snapshot);
+  if (task.running() != was_running) {
+    ++changes_;
+    task.metrics().last_restore_millis.set(worker_.ports.clock.steady() - claim.ordered_at);
+  }
   return progress;
 }
 
-Progress TaskSet::step(Collector& collector, Duration time_limit) {
+Progress TaskSet::step(const shared::CoordinatorSnapshot& snapshot, Collector& collector,
+                       Duration time_limit) {
   if (open_one(collector)) return Progress::worked;
   std::set<TaskId> asking;
   for (const auto& [id, task] : tasks_) {
-    if (task->wanted_survey() > 0 && survey_.is_due()) asking.insert(id);
+    if (task->wanted_survey() > 0 && worker_.survey.is_due()) asking.insert(id);
   }
   const bool answered = asking.empty() || take_survey(asking);
-  const Progress progress = take_turn(collector, time_limit);
+  const Progress progress = take_turn(snapshot, collector, time_limit);
   if (!answered) return std::max(progress, Progress::blocked);
   // A question that has just been put gets another answer only once something has changed.
   const bool has_new_question = std::ranges::any_of(tasks_, [&](const auto& entry) {
     const SurveyNumber wanted = entry.second->wanted_survey();
-    return wanted > (asking.contains(entry.first) ? survey_.latest() : 0);
+    return wanted > (asking.contains(entry.first) ? worker_.survey.latest() : 0);
   });
-  return has_new_question && survey_.is_due() ? Progress::worked : progress;
+  return has_new_question && worker_.survey.is_due() ? Progress::worked : progress;
 }
 
 bool TaskSet::take_survey(const std::set<TaskId>& asking) {
   for (const TaskId id : asking) tasks_.at(id)->inputs().before_survey();
-  if (!survey_.take(asking)) return false;
+  if (!worker_.survey.take(asking)) return false;
   for (const TaskId id : asking) tasks_.at(id)->inputs().after_survey();
   return true;
 }
 
-Progress TaskSet::take_turn(Collector& collector, Duration time_limit) {
+Progress TaskSet::take_turn(const shared::CoordinatorSnapshot& snapshot, Collector& collector,
+                            Duration time_limit) {
   Progress progress = Progress::idle;
   auto next = tasks_.upper_bound(last_turn_);
   for (std::size_t tried = 0; tried < tasks_.size(); ++tried, ++next) {
@@ -155,7 +146,9 @@ Progress TaskSet::take_turn(Collector& collector, Duration time_limit) {
       progress = Progress::worked;
       continue;
     }
-    const Progress turn = task.ready() ? process_batch(task, collector, time_limit) : prepare(task);
+    const Progress turn = task.ready()
+                              ? process_batch(task, *snapshot.advances, collector, time_limit)
+                              : prepare(task, snapshot);
     if (turn != Progress::idle) last_turn_ = next->first;
     if (turn == Progress::worked) return turn;
     progress = std::max(progress, turn);
@@ -181,11 +174,12 @@ bool TaskSet::lets_others_catch_up(TaskId id) {
   return skipped > 0;
 }
 
-Progress TaskSet::process_batch(OwnedTask& task, const Collector& collector, Duration time_limit) {
+Progress TaskSet::process_batch(OwnedTask& task, const shared::Advances& advances,
+                                const Collector& collector, Duration time_limit) {
   using Fed = InputScheduler::Fed;
   bool moved = false;
   const auto repeat = [&](const auto& do_one) {
-    BatchTimer timer(shared_.ports.clock, time_limit);
+    BatchTimer timer(worker_.ports.clock, time_limit);
     int count = 0;
     while (count < records_per_turn && collector.clear() && !has_done_enough()) {
       const Fed fed = do_one();
@@ -195,23 +189,24 @@ Progress TaskSet::process_batch(OwnedTask& task, const Collector& collector, Dur
         ++count;
         ++uncommitted_work_;
       }
-      if (cache_budget_.exceeded()) make_room_in_caches(task.task());
+      if (worker_.cache_budget.exceeded()) make_room_in_caches(task.task());
       if (task.task().commit_requested() || timer.expired()) break;
     }
     return count == records_per_turn;
   };
   task.begin_batch();
   // Only what is due already: a callback that outlasts its interval would always be due again.
-  const Timestamp now = shared_.ports.clock.wall();
+  const Timestamp now = worker_.ports.clock.wall();
   repeat([&] { return task.ring_one(now) ? Fed::task : Fed::nothing; });
-  claims_.at(task.task_epoch().task).has_backlog = repeat([&] { return task.process_one(); });
+  claims_.at(task.task_epoch().task).has_backlog =
+      repeat([&] { return task.process_one(advances); });
   return task.end_batch() || moved || !task.ready() ? Progress::worked : Progress::idle;
 }
 
 // Forgetting clean entries changes no result, so that goes first.
 void TaskSet::make_room_in_caches(task::Task& written) {
   for (const auto& [id, task] : tasks_) task->task().shrink_caches();
-  if (!cache_budget_.exceeded()) return;
+  if (!worker_.cache_budget.exceeded()) return;
   written.flush_caches();
   written.shrink_caches();
 }

@@ -18,17 +18,10 @@ class TaskSet {
  public:
   using Tasks = std::map<TaskId, std::unique_ptr<OwnedTask>>;
 
-  struct Shared {
-    const Layout& layout;
-    const config::Settings& settings;
-    Ports ports;
-    const std::shared_ptr<const shared::CoordinatorSnapshot>& snapshot;
-    const restore::GlobalStores& globals;
-    restore::TaskHandoff& handoff;
-    std::size_t actor;
-  };
-
-  TaskSet(const Shared& shared, const std::string& client_name);
+  // `actor` is the worker's number among the instance's actors.
+  TaskSet(std::size_t actor, TaskResources& worker, restore::TaskHandoff& handoff,
+          const restore::GlobalStores& globals)
+      : actor_(actor), worker_(worker), handoff_(handoff), globals_(globals) {}
   ~TaskSet() { drop_all(); }
   TaskSet(const TaskSet&) = delete;
   TaskSet& operator=(const TaskSet&) = delete;
@@ -50,7 +43,8 @@ class TaskSet {
 
   // Lets the next task that has something to do open, prepare, or process a batch. A batch ends
   // once its alarms, and then its records, have each had `time_limit`.
-  Progress step(Collector& collector, Duration time_limit);
+  Progress step(const shared::CoordinatorSnapshot& snapshot, Collector& collector,
+                Duration time_limit);
 
   // The first of the tasks'.
   Timestamp deadline() const;
@@ -66,8 +60,6 @@ class TaskSet {
   bool need_commit() const;
   std::vector<OwnedTask*> needing_commit() const;
   std::size_t uncommitted_bytes() const;
-  std::size_t cached_bytes() const { return cache_budget_.used; }
-  std::size_t buffered_bytes() const { return input_buffer_.used; }
 
  private:
   struct Claim {
@@ -83,20 +75,21 @@ class TaskSet {
 
   bool open_one(Collector& collector);
   bool take_survey(const std::set<TaskId>& asking);
-  Progress take_turn(Collector& collector, Duration time_limit);
-  Progress prepare(OwnedTask& task);
+  Progress take_turn(const shared::CoordinatorSnapshot& snapshot, Collector& collector,
+                     Duration time_limit);
+  Progress prepare(OwnedTask& task, const shared::CoordinatorSnapshot& snapshot);
   bool lets_others_catch_up(TaskId id);
-  Progress process_batch(OwnedTask& task, const Collector& collector, Duration time_limit);
+  Progress process_batch(OwnedTask& task, const shared::Advances& advances,
+                         const Collector& collector, Duration time_limit);
   bool has_done_enough() const {
     return work_per_commit_ && uncommitted_work_ >= *work_per_commit_;
   }
   void make_room_in_caches(task::Task& written);
 
-  Shared shared_;
-  std::unique_ptr<Consumer> consumer_;
-  InputSurvey survey_;
-  InputBuffer input_buffer_;
-  state::CacheBudget cache_budget_;
+  std::size_t actor_;
+  TaskResources& worker_;
+  restore::TaskHandoff& handoff_;
+  const restore::GlobalStores& globals_;
   std::map<TaskId, Claim> claims_;
   Tasks tasks_;
   std::uint64_t changes_ = 0;

@@ -1,14 +1,9 @@
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
-#include <memory>
-#include <string>
+#include <variant>
 
-#include "base/time.hpp"
-#include "config/settings.hpp"
 #include "worker/commit.hpp"
-#include "worker/task_set.hpp"
+#include "worker/plan_follower.hpp"
 
 namespace weir::worker {
 
@@ -19,109 +14,92 @@ class ShutdownTimeout : public Error {
   explicit ShutdownTimeout(const config::Settings& settings);
 };
 
-// Runs the tasks that the plan grants it, through one producer.
+// Processes and commits its tasks through one producer, and recovers from their errors. It is the
+// counterpart of Kafka Streams' StreamThread.
 //
-// The worker goes by that producer's name. When the producer is fenced, or the plan shows that the
-// worker was given up for dead, it drops its tasks and starts over under a name that has no grants.
+// The plan knows a worker by its producer's transactional id. Once that is fenced, the worker drops
+// its tasks and starts over under a new id, which has no grants.
 class Worker final : public shared::Actor {
  public:
-  struct Shared {
-    const Layout& layout;
-    const config::Settings& settings;
-    shared::SharedState& shared_state;
-    restore::TaskHandoff& handoff;
-    const restore::GlobalStores& globals;
-    const std::string& instance_name;
-  };
-
-  Worker(std::size_t number, const Shared& shared, const Ports& ports,
+  Worker(std::size_t number, const std::string& instance_name, const Layout& layout,
+         const config::Settings& settings, const Ports& ports, shared::SharedState& shared_state,
+         restore::TaskHandoff& handoff, const restore::GlobalStores& globals,
          metrics::WorkerMetrics& metrics);
 
   Progress step() override;
   Timestamp deadline() const override;
   bool waits() const override;
   bool polls() const override { return tasks_.want_survey(); }
-  bool stopped() const override { return state_ == State::stopped; }
+  bool stopped() const override { return is<Stopped>(); }
 
   const TaskSet& tasks() const { return tasks_; }
-  // Makes the commit interval due. False if there is nothing to commit, or that is under way.
+  // Makes the commit interval due. False if there is nothing to commit, or a commit is under way.
   bool request_commit();
 
  private:
-  enum class State : std::uint8_t { starting, running, aborting, stopped };
+  // The states, besides a Commit.
+  struct Starting {};
+  struct Processing {};
+  struct Aborting {};
+  // Aborting, with one try, on the way to stopping after a failure.
+  struct Abandoning {};
+  struct Stopped {};
 
-  Progress advance();
+  template <class State>
+  bool is() const {
+    return std::holds_alternative<State>(state_);
+  }
+
   Progress start();
-  Progress run_and_recover();
-  bool is_first_sight_of(const InputGap& gap);
   Progress run();
-  Progress abort();
-  // Stops without committing.
-  void abandon();
-
-  Progress continue_commit();
-  Progress begin_commit();
-  void note_purgeable() const;
+  Progress process();
+  void hold_outputs_if_slow(Timestamp began_at);
   void set_rules();
-  Progress follow_topics();
-  Status check_topics();
-  bool has_all_inputs(TaskId task) const;
-  ProducerOptions producer_options() const;
+
   void schedule_commit(Timestamp work_began_at);
   bool commit_is_due();
-  Progress process();
-  void note_work_since(Timestamp began_at);
+  Progress begin_commit(std::vector<OwnedTask*> tasks);
+  Progress continue_commit(Commit& commit);
+  void note_purgeable(const Commit& commit) const;
 
-  bool was_given_up() const;
-  Progress follow_plan();
-  bool is_reported() const;
-  void report_status();
-
+  // Inside a catch block.
+  Progress recover_from_exception();
   Progress recover(const Status& status);
-  void start_over(std::string_view why);
+  Progress roll_back(std::string_view why);
+  Progress start_over(std::string_view why);
+  Progress abort();
+  void abandon();
   void drop_work();
 
   std::size_t number_;
-  const Layout& layout_;
+  // The transactional id is this and the incarnation.
+  std::string base_name_;
+  int incarnation_ = 0;
+  std::string name_;
   const config::Settings& settings_;
   Ports ports_;
   shared::SharedState& shared_state_;
   metrics::WorkerMetrics& metrics_;
-  std::string name_;
+  // Read once in each step.
   std::shared_ptr<const shared::CoordinatorSnapshot> snapshot_;
 
-  State state_ = State::starting;
-  bool stopping_ = false;
-  bool abandoned_ = false;
-  int incarnation_ = 0;
-  shared::WorkerReport report_;
-  // What follow_plan() last found nothing to do for.
-  std::optional<std::shared_ptr<const shared::Plan>> followed_;
-  // What the coordinator was last told.
-  std::optional<shared::WorkerReport> told_report_;
-  std::uint64_t told_changes_ = 0;
-
-  // What its tasks go by. It does no work until the coordinator has answered `awaited_check_`.
-  std::shared_ptr<const TopicStates> topics_;
-  std::uint64_t awaited_check_ = 0;
-  std::uint64_t offset_losses_ = 0;
-  std::map<TopicPartition, std::optional<Offset>> gaps_seen_;
-  // Falls each time that a broker refuses a batch, as a topic's limit may not be known.
-  std::size_t batch_limit_ = default_max_message_bytes;
-  ProducerOptions producer_options_;
-  std::unique_ptr<Producer> producer_;
+  TopicGuard topics_;
   std::unique_ptr<Collector> collector_;
+  TaskResources resources_;
   TaskSet tasks_;
-  std::unique_ptr<Commit> commit_;
+  PlanFollower plan_;
   shared::Retries retries_;
+  std::variant<Starting, Processing, Commit, Aborting, Abandoning, Stopped> state_;
 
+  std::map<TopicPartition, std::optional<Offset>> gaps_seen_;
+  std::uint64_t offset_losses_ = 0;
+  // These are by the steady clock.
   Timestamp commit_at_ = never;
   Timestamp commit_began_at_ = 0;
-  // Until then, outputs wait in the collector for their commit.
   Timestamp hold_outputs_until_ = no_timestamp;
   Timestamp renew_offsets_at_;
-  // When the commit or abort under way is given up.
-  Timestamp give_up_at_ = never;
+  // When the commit or abort under way times out.
+  Timestamp timeout_at_ = never;
 };
 
 }  // namespace weir::worker

@@ -36,10 +36,6 @@ using TopicPtr = Owned<rd_kafka_topic_t, rd_kafka_topic_destroy>;
 // Room for the messages that librdkafka writes into its caller's memory.
 constexpr std::size_t error_text_size = 512;
 
-inline int to_milliseconds(std::chrono::milliseconds time) {
-  return static_cast<int>(time.count());
-}
-
 // Calls one of the accessors that return an array and write its length to their last argument.
 template <class Accessor, class Owner>
 auto items_of(Accessor accessor, Owner* owner) {
