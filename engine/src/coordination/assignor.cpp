@@ -7,13 +7,12 @@
 #include <utility>
 
 #include "base/time.hpp"
-#include "coordination/standby_placement.hpp"
 
 namespace weir::coordination {
 namespace {
 
 // A live worker.
-struct Seat {
+struct Candidate {
   const std::string& instance;
   const shared::Report& report;
   const shared::WorkerReport& worker;
@@ -27,9 +26,9 @@ struct Seat {
 };
 
 struct Placement {
-  // Who has the task, or is about to be granted it; and where it is to end up.
-  Seat* owner = nullptr;
-  Seat* home = nullptr;
+  // The task's present or imminent owner, and the worker on which it is to end up.
+  Candidate* owner = nullptr;
+  Candidate* home = nullptr;
   // Nothing if the grant is to be new.
   std::optional<shared::Grant> grant;
   // The disk of its last owner, if that one did not release it.
@@ -46,7 +45,7 @@ class Assignor {
       : situation_(situation), current_(current) {
     for (const auto& [name, report] : situation.instances) {
       for (const shared::WorkerReport& worker : report.workers)
-        seats_.push_back({name, report, worker});
+        candidates_.push_back({name, report, worker});
     }
     for (const auto& [task, state] : situation.tasks) placements_[task];
   }
@@ -61,8 +60,8 @@ class Assignor {
     set_quotas();
     fill(Warmth::stored);
     fill(Warmth::cold);
-    for (Seat& seat : seats_) {
-      while (seat.tasks.size() > seat.quota && move_one_from(seat)) {
+    for (Candidate& candidate : candidates_) {
+      while (candidate.tasks.size() > candidate.quota && move_one_from(candidate)) {
       }
     }
 
@@ -76,14 +75,14 @@ class Assignor {
   }
 
  private:
-  Seat* seat_of(const std::string& worker) {
-    const auto found =
-        std::ranges::find_if(seats_, [&](const Seat& seat) { return seat.worker.name == worker; });
-    return found == seats_.end() ? nullptr : &*found;
+  Candidate* candidate_of(const std::string& worker) {
+    const auto found = std::ranges::find_if(
+        candidates_, [&](const Candidate& candidate) { return candidate.worker.name == worker; });
+    return found == candidates_.end() ? nullptr : &*found;
   }
 
-  void set_home(TaskId task, Seat* home) {
-    if (Seat* before = std::exchange(placements_.at(task).home, home)) {
+  void set_home(TaskId task, Candidate* home) {
+    if (Candidate* before = std::exchange(placements_.at(task).home, home)) {
       before->tasks.erase(task);
       --before->per_subtopology[task.subtopology];
     }
@@ -92,26 +91,27 @@ class Assignor {
     ++home->per_subtopology[task.subtopology];
   }
 
-  Warmth warmth(const Seat& seat, TaskId task) const {
-    if (std::ranges::binary_search(current_.standbys, shared::Standby{task, seat.instance})) {
-      return std::ranges::binary_search(seat.report.caught_up, task) ? Warmth::caught_up
-                                                                     : Warmth::following;
+  Warmth warmth(const Candidate& candidate, TaskId task) const {
+    if (std::ranges::binary_search(current_.standbys, shared::Standby{task, candidate.instance})) {
+      return std::ranges::binary_search(candidate.report.caught_up, task) ? Warmth::caught_up
+                                                                          : Warmth::following;
     }
-    return std::ranges::binary_search(seat.report.stored, task) ? Warmth::stored : Warmth::cold;
+    return std::ranges::binary_search(candidate.report.stored, task) ? Warmth::stored
+                                                                     : Warmth::cold;
   }
 
   void carry_over(const shared::Grant& grant, shared::Plan& plan) {
     const TaskId task = grant.task_epoch.task;
-    Seat* owner = seat_of(grant.worker);
+    Candidate* owner = candidate_of(grant.worker);
     const bool released =
         owner != nullptr && std::ranges::count(owner->worker.released, grant.task_epoch) > 0;
     if (!placements_.contains(task)) {
-      // It is of another version's topology.
+      // The task is of another version's topology.
       if (owner != nullptr && !released) plan.grants.emplace_back(grant).revoked = true;
       return;
     }
     Placement& placement = placements_.at(task);
-    Seat* successor = seat_of(grant.successor);
+    Candidate* successor = candidate_of(grant.successor);
     if (successor != nullptr && !successor->can_open(task)) successor = nullptr;
     if (owner == nullptr) {
       const auto instance = current_.instances.find(shared::instance_of(grant.worker));
@@ -135,14 +135,15 @@ class Assignor {
 
   // Sub-topologies differ in cost, so each should be spread.
   template <class Suits>
-  Seat* least_loaded(TaskId task, const Suits& suits) {
-    const auto cost = [&](Seat& seat) {
-      return std::pair(seat.per_subtopology[task.subtopology], seat.tasks.size());
+  Candidate* least_loaded(TaskId task, const Suits& suits) {
+    const auto cost = [&](Candidate& candidate) {
+      return std::pair(candidate.per_subtopology[task.subtopology], candidate.tasks.size());
     };
-    Seat* best = nullptr;
-    for (Seat& seat : seats_) {
-      if (seat.can_open(task) && suits(seat) && (best == nullptr || cost(seat) < cost(*best)))
-        best = &seat;
+    Candidate* best = nullptr;
+    for (Candidate& candidate : candidates_) {
+      if (candidate.can_open(task) && suits(candidate) &&
+          (best == nullptr || cost(candidate) < cost(*best)))
+        best = &candidate;
     }
     return best;
   }
@@ -155,38 +156,42 @@ class Assignor {
       set_home(task, placement.owner);
       return placement.owner != nullptr;
     };
-    const auto is_back = [&](const Seat& seat) {
-      return !placement.lost_from.empty() && seat.report.location.disk == placement.lost_from;
+    const auto is_back = [&](const Candidate& candidate) {
+      return !placement.lost_from.empty() && candidate.report.location.disk == placement.lost_from;
     };
-    if (take([&](Seat& seat) { return is_back(seat) && warmth(seat, task) != Warmth::cold; }) ||
-        take([&](Seat& seat) { return warmth(seat, task) == Warmth::caught_up; }) || take(is_back))
+    if (take([&](Candidate& candidate) {
+          return is_back(candidate) && warmth(candidate, task) != Warmth::cold;
+        }) ||
+        take([&](Candidate& candidate) { return warmth(candidate, task) == Warmth::caught_up; }) ||
+        take(is_back))
       return;
 
     // No longer than from now, in case an earlier leader's clock was ahead.
     const Timestamp until = std::min(reserved_until.value_or(never),
                                      after(situation_.wall_clock, situation_.restart_delay));
     if (!placement.lost_from.empty() && until > situation_.wall_clock &&
-        std::ranges::none_of(seats_, is_back)) {
+        std::ranges::none_of(candidates_, is_back)) {
       placement.reserved_until = until;
       return;
     }
-    take([&](Seat& seat) { return warmth(seat, task) == Warmth::following; });
+    take([&](Candidate& candidate) { return warmth(candidate, task) == Warmth::following; });
   }
 
   // The spare tasks are spread over the instances, and otherwise stay with those who have most.
   void set_quotas() {
-    if (seats_.empty()) return;
+    if (candidates_.empty()) return;
     const auto count = static_cast<std::size_t>(std::ranges::count_if(
         placements_, [](const auto& entry) { return !entry.second.reserved_until; }));
-    const std::size_t even = count / seats_.size();
-    for (Seat& seat : seats_) seat.quota = even;
+    const std::size_t even = count / candidates_.size();
+    for (Candidate& candidate : candidates_) candidate.quota = even;
     std::map<std::string, double> share_with_spares;
-    for (std::size_t spares = count % seats_.size(); spares > 0; --spares) {
-      Seat& seat = *std::ranges::min_element(seats_, {}, [&](const Seat& each) {
+    for (std::size_t spares = count % candidates_.size(); spares > 0; --spares) {
+      Candidate& candidate = *std::ranges::min_element(candidates_, {}, [&](const Candidate& each) {
         return std::tuple(each.quota, share_with_spares[each.instance], -std::ssize(each.tasks));
       });
-      ++seat.quota;
-      share_with_spares[seat.instance] += 1.0 / static_cast<double>(seat.report.workers.size());
+      ++candidate.quota;
+      share_with_spares[candidate.instance] +=
+          1.0 / static_cast<double>(candidate.report.workers.size());
     }
   }
 
@@ -195,22 +200,23 @@ class Assignor {
     for (auto& [each, placement] : placements_) {
       const TaskId task = each;
       if (placement.home != nullptr || placement.reserved_until) continue;
-      Seat* home = least_loaded(
-          task, [&](const Seat& seat) { return seat.has_room() && warmth(seat, task) <= wanted; });
+      Candidate* home = least_loaded(task, [&](const Candidate& candidate) {
+        return candidate.has_room() && warmth(candidate, task) <= wanted;
+      });
       if (home == nullptr && wanted == Warmth::cold)
-        home = least_loaded(task, [](const Seat&) { return true; });
+        home = least_loaded(task, [](const Candidate&) { return true; });
       set_home(task, home);
     }
   }
 
-  bool move_one_from(Seat& donor) {
+  bool move_one_from(Candidate& donor) {
     std::optional<std::tuple<bool, int, bool, Warmth, bool, std::int32_t, std::int32_t>> least;
-    std::pair<TaskId, Seat*> best;
-    for (Seat& receiver : seats_) {
+    std::pair<TaskId, Candidate*> best;
+    for (Candidate& receiver : candidates_) {
       if (!receiver.has_room()) continue;
       for (const TaskId task : donor.tasks) {
         if (!receiver.can_open(task)) continue;
-        const Seat* owner = placements_.at(task).owner;
+        const Candidate* owner = placements_.at(task).owner;
         const int spread = std::clamp(
             donor.per_subtopology[task.subtopology] - receiver.per_subtopology[task.subtopology], 0,
             2);
@@ -226,11 +232,11 @@ class Assignor {
     return least.has_value();
   }
 
-  bool is_ready(const Seat& seat, TaskId task) const {
-    const Seat* owner = placements_.at(task).owner;
+  bool is_ready(const Candidate& candidate, TaskId task) const {
+    const Candidate* owner = placements_.at(task).owner;
     return situation_.tasks.at(task) != Statefulness::logged || situation_.max_warmups == 0 ||
-           owner == nullptr || owner->instance == seat.instance ||
-           warmth(seat, task) == Warmth::caught_up;
+           owner == nullptr || owner->instance == candidate.instance ||
+           warmth(candidate, task) == Warmth::caught_up;
   }
 
   void write(TaskId task, const Placement& placement, shared::Plan& plan) const {
@@ -238,9 +244,9 @@ class Assignor {
       plan.reservations.push_back({task, placement.lost_from, *placement.reserved_until});
       return;
     }
-    const Seat* home = placement.home;
+    const Candidate* home = placement.home;
     const bool ready = home != nullptr && is_ready(*home, task);
-    const Seat* owner = ready && !placement.grant ? home : placement.owner;
+    const Candidate* owner = ready && !placement.grant ? home : placement.owner;
     if (owner == nullptr) return;
     shared::Grant grant = placement.grant.value_or(
         shared::Grant{{task, plan.version}, owner->worker.name, owner->worker.transactional});
@@ -251,7 +257,7 @@ class Assignor {
 
   const Situation& situation_;
   const shared::Plan& current_;
-  std::vector<Seat> seats_;
+  std::vector<Candidate> candidates_;
   std::map<TaskId, Placement> placements_;
 };
 

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <string>
 
 #include "shared/control_messages.hpp"
@@ -11,7 +12,7 @@ namespace weir::coordination {
 
 enum class Statefulness : std::uint8_t { stateless, unlogged, logged };
 
-// All that a plan depends on, but for the one before it.
+// All that a plan depends on, besides the previous plan.
 struct Situation {
   std::map<TaskId, Statefulness> tasks;
   // The instances that are alive, with those of their workers that are. All other owners must have
@@ -30,5 +31,10 @@ struct Situation {
 // successor, is revoked once that one's instance has warmed up, and is granted anew once it has
 // been released.
 shared::Plan assign(const Situation& situation, const shared::Plan& current, std::int64_t version);
+
+// For assign(): the standbys and warm-ups that go with `grants`. None moves while it is of use.
+std::vector<shared::Standby> place_standbys(const Situation& situation,
+                                            std::span<const shared::Grant> grants,
+                                            std::span<const shared::Standby> current);
 
 }  // namespace weir::coordination

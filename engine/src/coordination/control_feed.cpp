@@ -46,7 +46,7 @@ Progress ControlFeed::read(Topic& topic) {
   for (int count = 0; count < records_per_step; ++count) {
     const ReadState state = topic.reader->next();
     if (state == ReadState::out_of_range) {
-      // Retention overtook this reader, or the topic was made anew: only what it has now counts.
+      // Retention overtook this reader, or the topic was recreated: only what it has now counts.
       topic.reader.reset();
       if (topic.role == TopicRole::plan) plan_.reset();
       if (topic.role == TopicRole::advances) advances_.clear();

@@ -49,7 +49,7 @@ class ControlFeed {
   std::shared_ptr<const shared::Plan> plan_;
   std::map<std::string, shared::Report> reports_;
   shared::Advances advances_;
-  // A copy that never changes, for other actors.
+  // An immutable copy of `advances_`, for the other actors.
   std::shared_ptr<const shared::Advances> shared_advances_ =
       std::make_shared<const shared::Advances>();
   std::uint64_t changes_ = 0;

@@ -29,7 +29,7 @@ Coordinator::Coordinator(const TopicSetup& setup, const config::Settings& settin
       purger_(ports, settings.purge_interval),
       topics_(layout_, settings, ports, setup.states()),
       manifest_(ports.log, ports.clock, name_ + "-manifest", layout_.control(TopicRole::manifest)),
-      watchdog_(shared_state.pulses(), ports.clock, settings.longest_step),
+      watchdog_(shared_state.activities(), ports.clock, settings.longest_step),
       evicted_(settings.workers) {
   if (const auto& manifest = setup.unrecorded_manifest())
     manifest_.publish(manifest_key, *manifest);
@@ -43,11 +43,11 @@ Progress Coordinator::step() {
   }
   Progress progress = Progress::worked;
   try {
-    if (watchdog_.look()) deal_with_hangs();
+    if (watchdog_.check()) deal_with_hangs();
     progress = state_ == State::running ? run() : stop();
   } catch (...) {
     shared_state_.fail();
-    if (snapshot_.abandoning && !awaits_a_actor()) state_ = State::stopped;
+    if (snapshot_.abandoning && !awaits_other_actors()) state_ = State::stopped;
   }
   post_snapshot();
   return progress;
@@ -144,7 +144,7 @@ void Coordinator::update_report() {
   const auto has_name = [](const shared::WorkerStatus& worker) {
     return worker.report.has_value();
   };
-  // With some still missing, the first plan would have to be undone at once.
+  // Wait for every worker's producer, or the first plan would have to be undone at once.
   if (notes_.workers.empty() || !std::ranges::all_of(notes_.workers, has_name)) return;
   shared::Report report = own_;
   report.caught_up = notes_.caught_up;
@@ -186,7 +186,7 @@ Progress Coordinator::follow_group() {
   if (!membership_.joined()) {
     // Reporting first means that a leader who sees this member can also see its workers.
     if (!reporter_.acknowledged() || state_ != State::running) return Progress::idle;
-    // Tasks would stand still here meanwhile.
+    // Join only once the global stores are ready, or this instance's tasks would stand still.
     if (!globals_.ready()) return Progress::idle;
     membership_.join(ports_.log, {.group = settings_.application_id,
                                   .name = name_,
@@ -210,7 +210,7 @@ Progress Coordinator::follow_group() {
   if (leader_ && (new_generation || !group_.leader || leader_->deposed())) leader_.reset();
   if (!leader_ && group_.leader && state_ == State::running)
     leader_ = std::make_unique<Leader>(layout_, settings_, ports_, feed_, name_);
-  // It outlasts a rebalance that leaves the leader as it is, and so keeps what it has seen.
+  // The idle watch outlasts a rebalance that keeps the leader, and so keeps what it has seen.
   if (leader_ && !idle_watch_ && settings_.idle_advance) {
     idle_watch_ = std::make_unique<IdleWatch>(layout_, ports_, name_, *settings_.idle_advance);
   } else if (new_generation && !group_.leader) {
@@ -245,9 +245,10 @@ bool Coordinator::runs_all_granted() const {
   });
 }
 
-bool Coordinator::awaits_a_actor() const {
-  for (std::size_t actor = shared::restorer_actor; actor < shared_state_.pulses().size(); ++actor) {
-    if (!shared_state_.pulses()[actor].stopped && !watchdog_.hangs(actor))
+bool Coordinator::awaits_other_actors() const {
+  for (std::size_t actor = shared::restorer_actor; actor < shared_state_.activities().size();
+       ++actor) {
+    if (!shared_state_.activities()[actor].stopped && !watchdog_.hangs(actor))
       return ports_.clock.steady() < give_up_at_;
   }
   return false;
@@ -256,16 +257,18 @@ bool Coordinator::awaits_a_actor() const {
 Progress Coordinator::stop() {
   const Timestamp now = ports_.clock.steady();
   if (now >= snapshot_.stop_by && give_up_at_ == never) give_up_at_ = after(now, longest_call);
-  if (awaits_a_actor()) {
+  if (awaits_other_actors()) {
     membership_.poll();
     if (snapshot_.abandoning) return Progress::idle;
     const Progress progress = feed_.step();
     follow_group();
     return progress;
   }
-  const auto has_stopped = [](const shared::Pulse& pulse) -> bool { return pulse.stopped; };
+  const auto has_stopped = [](const shared::ActorActivity& activity) -> bool {
+    return activity.stopped;
+  };
   if (!snapshot_.abandoning &&
-      !std::ranges::all_of(shared_state_.pulses().subspan(shared::restorer_actor), has_stopped))
+      !std::ranges::all_of(shared_state_.activities().subspan(shared::restorer_actor), has_stopped))
     throw worker::ShutdownTimeout(settings_);
   membership_.leave(std::max(Duration(snapshot_.stop_by - now), shortest_leave_timeout));
   state_ = State::stopped;

@@ -19,13 +19,14 @@
 
 namespace weir::coordination {
 
-// A actor that waits for the brokers notices its own deadline within this.
+// An actor that waits for the brokers notices its own deadline within this.
 constexpr Duration longest_call{3'000};
 // How long leaving the group may take even when the time to stop is up.
 constexpr Duration shortest_leave_timeout{2'000};
 
-// Speaks for an instance: reads the control topics and the global stores, reports, stays in the
-// group and leads it if it is elected, and watches over the other actors.
+// An instance's link to the others: reads the control topics and the global stores, reports, stays
+// in the group and leads it if elected, and watches over the other actors. It is no broker's group
+// or transaction coordinator.
 class Coordinator final : public shared::Actor {
  public:
   Coordinator(const TopicSetup& setup, const config::Settings& settings, const Ports& ports,
@@ -40,7 +41,7 @@ class Coordinator final : public shared::Actor {
   // Has the workers commit and close their tasks, and then leaves the group.
   void request_stop();
   bool stopping() const { return state_ == State::stopping; }
-  // It stops because its tasks no longer fit the topics.
+  // The instance stops because its tasks no longer fit the topics.
   bool must_set_up_again() const { return topics_.mismatch().has_value(); }
   // Every task that the plan grants here runs, and nothing that they need is missing.
   bool settled() const { return settled_ && !topics_.waits() && globals_.ready(); }
@@ -63,7 +64,7 @@ class Coordinator final : public shared::Actor {
   void update_report();
   void post_snapshot();
   bool runs_all_granted() const;
-  bool awaits_a_actor() const;
+  bool awaits_other_actors() const;
 
   const Layout& layout_;
   const config::Settings& settings_;
@@ -72,7 +73,7 @@ class Coordinator final : public shared::Actor {
   restore::GlobalStores& globals_;
   std::span<metrics::WorkerMetrics> worker_metrics_;
   std::string name_;
-  // What its reports have in common.
+  // The fields that are the same in all of this instance's reports.
   shared::Report own_;
 
   ControlFeed feed_;
@@ -80,7 +81,7 @@ class Coordinator final : public shared::Actor {
   Lease lease_;
   Purger purger_;
   TopicWatch topics_;
-  // No plan reaches the workers until it is done.
+  // Writes the manifest. No plan reaches the workers until that is done.
   Publisher manifest_;
   Watchdog watchdog_;
   Membership membership_;

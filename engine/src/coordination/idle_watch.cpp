@@ -8,7 +8,7 @@
 namespace weir::coordination {
 namespace {
 
-constexpr int looks_per_period = 4;
+constexpr int checks_per_period = 4;
 
 }  // namespace
 
@@ -31,9 +31,9 @@ IdleWatch::IdleWatch(const Layout& layout, const Ports& ports, const std::string
 Progress IdleWatch::step() {
   if (!publisher_.done()) return publisher_.step();
   const Timestamp now = ports_.clock.steady();
-  if (now < look_at_) return Progress::idle;
-  look_at_ = after(now, std::max(period_ / looks_per_period, Duration(1)));
-  if (inputs_.empty() || !look(now)) return Progress::worked;
+  if (now < check_at_) return Progress::idle;
+  check_at_ = after(now, std::max(period_ / checks_per_period, Duration(1)));
+  if (inputs_.empty() || !check(now)) return Progress::worked;
 
   const std::optional<Timestamp> time = time_to_advance_to(now);
   if (!time || *time <= advanced_to_) return Progress::worked;
@@ -50,7 +50,7 @@ Progress IdleWatch::step() {
   return Progress::worked;
 }
 
-bool IdleWatch::look(Timestamp now) {
+bool IdleWatch::check(Timestamp now) {
   Admin& admin = ports_.log.admin();
   const auto committed = admin.committed_offsets(layout_.application_id(), partitions_);
   if (!succeeded(committed.status, "fetch the committed offsets")) return false;
@@ -85,18 +85,18 @@ std::optional<Timestamp> IdleWatch::time_to_advance_to(Timestamp now) const {
 
   std::optional<Timestamp> slowest_busy;
   Timestamp latest = advanced_to_;
-  Timestamp standing_since = advanced_at_.value_or(0);
+  Timestamp idle_since = advanced_at_.value_or(0);
   for (const Input& input : inputs_) {
     if (input.topic->role != TopicRole::external) continue;
     if (is_idle(input)) {
       latest = std::max(latest, input.time);
-      standing_since = std::max(standing_since, input.quiet_since);
+      idle_since = std::max(idle_since, input.quiet_since);
     } else {
       slowest_busy = std::min(slowest_busy.value_or(never), input.time);
     }
   }
   if (slowest_busy || latest == no_timestamp) return slowest_busy;
-  return after(latest, Duration(now - standing_since));
+  return after(latest, Duration(now - idle_since));
 }
 
 }  // namespace weir::coordination

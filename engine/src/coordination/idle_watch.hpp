@@ -23,7 +23,7 @@ class IdleWatch {
 
   Progress step();
   // By the steady clock.
-  Timestamp deadline() const { return publisher_.done() ? look_at_ : never; }
+  Timestamp deadline() const { return publisher_.done() ? check_at_ : never; }
 
  private:
   struct Input {
@@ -31,12 +31,12 @@ class IdleWatch {
     bool merged = false;
     Offset end = 0;
     Timestamp time = no_timestamp;
-    // Since when it has been seen committed up to this end.
+    // Since when the partition has been seen committed up to this end.
     Timestamp quiet_since = never;
   };
 
   // False if the cluster could not tell just now.
-  bool look(Timestamp now);
+  bool check(Timestamp now);
   std::optional<Timestamp> time_to_advance_to(Timestamp now) const;
 
   const Layout& layout_;
@@ -45,7 +45,7 @@ class IdleWatch {
   Publisher publisher_;
   std::vector<TopicPartition> partitions_;
   std::vector<Input> inputs_;
-  Timestamp look_at_;
+  Timestamp check_at_;
   Timestamp advanced_to_ = no_timestamp;
   std::optional<Timestamp> advanced_at_;
 };

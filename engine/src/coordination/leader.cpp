@@ -107,7 +107,7 @@ Progress Leader::plan() {
   const std::span<const shared::Grant> grants =
       plan_ ? plan_->grants : std::span<const shared::Grant>();
   auto refused = mismatches(members_, feed_.reports(), grants, instance_name_);
-  // Its plan would have the wrong tasks.
+  // A leader with the wrong topology would plan the wrong tasks.
   if (refused.contains(instance_name_))
     throw_other_topology(refused.at(instance_name_), feed_.reports(), settings_);
 

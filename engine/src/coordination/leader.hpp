@@ -25,10 +25,10 @@ class Leader {
          const ControlFeed& feed, std::string instance_name);
 
   Progress step();
-  // Its producer has failed, most likely because another instance took the lead. Make a new leader
-  // if the group still says that this instance leads.
+  // The leader's producer has failed, most likely because another instance took the lead. Make a
+  // new Leader if the group still says that this instance leads.
   bool deposed() const { return state_ == State::deposed; }
-  // By the steady clock, when the first reserved task is to wait no longer.
+  // By the steady clock, when the first reservation expires.
   Timestamp deadline() const { return state_ == State::planning ? replan_at_ : never; }
 
  private:

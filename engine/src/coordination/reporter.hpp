@@ -15,13 +15,13 @@ class Reporter {
  public:
   Reporter(const Layout& layout, const Ports& ports, std::string instance_name);
 
-  // It adds the tasks that are on disk by itself.
+  // The reporter fills in Report::stored itself.
   void update(shared::Report report);
   Progress step();
   // Writes the report again even if nothing has changed, in case its topic was lost.
   void repeat() { repeat_at_ = 0; }
 
-  // The last one that is in the log, or null.
+  // The last report that is in the log, or null.
   const std::shared_ptr<const shared::Report>& acknowledged() const { return acknowledged_; }
   Timestamp deadline() const { return repeat_at_; }
 

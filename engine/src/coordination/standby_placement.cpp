@@ -1,8 +1,8 @@
-#include "coordination/standby_placement.hpp"
-
 #include <algorithm>
 #include <set>
 #include <tuple>
+
+#include "coordination/assignor.hpp"
 
 namespace weir::coordination {
 namespace {

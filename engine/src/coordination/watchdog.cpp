@@ -4,23 +4,26 @@
 
 namespace weir::coordination {
 
-Watchdog::Watchdog(std::span<const shared::Pulse> pulses, Clock& clock, Duration limit)
-    : pulses_(pulses), clock_(clock), interval_(limit / looks_per_limit), watched_(pulses.size()) {}
+Watchdog::Watchdog(std::span<const shared::ActorActivity> activities, Clock& clock, Duration limit)
+    : activities_(activities),
+      clock_(clock),
+      interval_(limit / checks_per_limit),
+      watched_(activities.size()) {}
 
-bool Watchdog::look() {
+bool Watchdog::check() {
   const Timestamp now = clock_.steady();
   bool changed = false;
-  for (std::size_t actor = shared::restorer_actor; actor < pulses_.size(); ++actor) {
+  for (std::size_t actor = shared::restorer_actor; actor < activities_.size(); ++actor) {
     Watched& watched = watched_[actor];
     const bool hung = hangs(actor);
-    const std::uint64_t steps = pulses_[actor].steps;
-    const bool busy = pulses_[actor].busy;
+    const std::uint64_t steps = activities_[actor].steps;
+    const bool busy = activities_[actor].busy;
     if (!busy || steps != watched.steps) watched = {.steps = steps};
-    if (busy && (watched.looks == 0 || (now >= watched.look_at && !hung))) {
-      ++watched.looks;
-      watched.look_at = after(now, interval_);
-    } else if (now >= watched.look_at) {
-      watched.look_at = after(now, interval_);
+    if (busy && (watched.checks == 0 || (now >= watched.check_at && !hung))) {
+      ++watched.checks;
+      watched.check_at = after(now, interval_);
+    } else if (now >= watched.check_at) {
+      watched.check_at = after(now, interval_);
     }
     changed = changed || hung != hangs(actor);
   }
@@ -29,11 +32,11 @@ bool Watchdog::look() {
 
 bool Watchdog::any_hangs() const {
   return std::ranges::any_of(watched_,
-                             [](const Watched& each) { return each.looks > looks_per_limit; });
+                             [](const Watched& each) { return each.checks > checks_per_limit; });
 }
 
 Timestamp Watchdog::deadline() const {
-  return std::ranges::min(watched_, {}, &Watched::look_at).look_at;
+  return std::ranges::min(watched_, {}, &Watched::check_at).check_at;
 }
 
 }  // namespace weir::coordination

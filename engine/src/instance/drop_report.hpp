@@ -47,7 +47,7 @@ class DropReport : public Observer {
   // What last raised a node's stream time.
   struct Mover {
     Timestamp time = no_timestamp;
-    // For anything but an input record: what it was.
+    // If that was no input record: what it was, in words.
     std::string_view instead;
     TopicPartition partition;
     Offset offset = -1;
@@ -57,7 +57,7 @@ class DropReport : public Observer {
   };
   struct Drops {
     std::int64_t count = 0;
-    // The one that made most of them late.
+    // The cause that made most of these records late.
     std::optional<Mover> worst;
     // At a source: where the first was.
     std::optional<std::pair<std::int32_t, Offset>> first;

@@ -1,4 +1,4 @@
-// Gives the worker_metrics their names.
+// Gives the engine's counters their Prometheus names.
 #pragma once
 
 #include <vector>

@@ -67,13 +67,13 @@ shared::Actor* Instance::find(std::size_t actor) const {
 }
 
 Progress Instance::step(std::size_t actor) {
-  shared::Pulse& pulse = shared_state_.pulses()[actor];
+  shared::ActorActivity& activity = shared_state_.activities()[actor];
   const bool coordinates = actor == shared::coordinator_actor;
   shared::Actor* const stepped = find(actor);
-  if (pulse.stopped || (stepped == nullptr && !coordinates)) return Progress::idle;
+  if (activity.stopped || (stepped == nullptr && !coordinates)) return Progress::idle;
 
   if (coordinates) coordinating_since_ = ports_[actor].clock.steady();
-  pulse.busy = true;
+  activity.busy = true;
   Progress progress = Progress::worked;
   bool failed = false;
   try {
@@ -83,9 +83,9 @@ Progress Instance::step(std::size_t actor) {
     failed = true;
   }
   const bool stopped = failed || (stepped != nullptr ? stepped->stopped() : stop_requested_);
-  ++pulse.steps;
-  pulse.busy = progress == Progress::worked && !stopped;
-  pulse.stopped = stopped;
+  ++activity.steps;
+  activity.busy = progress == Progress::worked && !stopped;
+  activity.stopped = stopped;
   if (coordinates) {
     update_state();
     coordinating_since_ = never;

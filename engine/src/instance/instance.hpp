@@ -25,12 +25,12 @@ inline std::size_t actor_count(const config::Settings& settings) {
 // tidies nothing up, like a crash.
 class Instance {
  public:
-  // Takes the ports of each actor. One that follows another which needs_successor() begins as
+  // Takes the ports of each actor. The successor of an instance that needs_successor() begins as
   // `rebalancing`.
   Instance(Topology topology, config::Settings settings, std::vector<Ports> ports,
            ApplicationState first_state = ApplicationState::created);
 
-  // These are as for a Actor, and for that actor's thread. A step does not throw: an error stops
+  // These are as for an Actor, and for that actor's thread. A step does not throw: an error stops
   // the instance, and is kept.
   Progress step(std::size_t actor);
   Timestamp deadline(std::size_t actor) const;
@@ -46,12 +46,12 @@ class Instance {
   void request_stop();
 
   // These are safe from any thread.
-  bool stopped(std::size_t actor) { return shared_state_.pulses()[actor].stopped; }
+  bool stopped(std::size_t actor) { return shared_state_.activities()[actor].stopped; }
   bool stopped() const { return state_ >= ApplicationState::stopped || needs_successor_; }
-  // It has stopped cleanly, since its tasks no longer fit the topics. A new instance is to take its
-  // place in the same process.
+  // The instance has stopped cleanly, since its tasks no longer fit the topics. A new one is to
+  // take its place in the same process.
   bool needs_successor() const { return needs_successor_; }
-  // Once the instance has stopped: whether the actor was given up on.
+  // Once the instance has stopped: whether the actor is still stuck in a step.
   bool hangs(std::size_t actor) {
     return (set_up_ || actor == shared::coordinator_actor) && !stopped(actor);
   }
@@ -65,7 +65,7 @@ class Instance {
   }
   ApplicationState state() const { return state_; }
   bool live() const;
-  // Why it stops, unless it was asked to and does so cleanly.
+  // The error that stops the instance; null for a clean stop.
   std::exception_ptr error() const { return shared_state_.failure(); }
   std::vector<Metric> metrics() const;
   // Throws StoreUnavailable unless it is running.
@@ -74,7 +74,7 @@ class Instance {
   // Gets the lease ahead of a query.
   void ask_for_lease() { shared_state_.ask_for_lease(ports_.front().clock.steady()); }
 
-  // For when no actor is in a step. They have nothing until the topics are set up.
+  // Only while no actor is in a step. These are empty or null until the topics are set up.
   std::vector<const worker::OwnedTask*> tasks() const;
   const restore::GlobalStores* globals() const { return parts_ ? &parts_->globals : nullptr; }
   const shared::StoreRegistry* store_registry() const {

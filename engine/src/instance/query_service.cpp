@@ -34,8 +34,8 @@ const shared::Grant* grant_of(TaskId task, const shared::Plan* plan) {
 }
 
 // A standby has only what is logged.
-bool has_copy(const shared::TaskStores::Contents& shelved, const StoreSpec& store) {
-  return shelved.readable && (store.logged || shelved.epoch);
+bool has_copy(const shared::TaskStores::Contents& contents, const StoreSpec& store) {
+  return contents.readable && (store.logged || contents.epoch);
 }
 
 void sort_rows(std::vector<detail::StoredRow>& rows, const StoreSpec& store) {
@@ -129,7 +129,7 @@ std::vector<StoreLocation> QueryService::locate(const detail::Query& query) {
   return locations;
 }
 
-// With no partition here, they all stay, so that the first says where it is.
+// If no partition is here, all stay, so that the error for the first says where it is.
 void QueryService::leave_out_others(Target& target, const detail::Query& query) const {
   const std::shared_ptr<const shared::CoordinatorSnapshot> snapshot = shared_state_.snapshot();
   const auto is_elsewhere = [&](TaskId task) {
@@ -166,11 +166,11 @@ void QueryService::read_task(TaskId task, const Target& target, const detail::Qu
       query.shape == Shape::rows || (query.key != nullptr && query.last_key == nullptr);
   detail::ScanCursor cursor;
   do {
-    const auto shelved = store_registry_.at(task).lock();
-    admit(task, target, *shelved, query.options.stale);
+    const auto contents = store_registry_.at(task).lock();
+    admit(task, target, *contents, query.options.stale);
     const state::LoneStore opened(task, target.store, spec,
-                                  *(spec.persistent ? shelved->disk : shelved->memory),
-                                  shelved->metadata);
+                                  *(spec.persistent ? contents->disk : contents->memory),
+                                  contents->metadata);
     auto& store = static_cast<state::RowStore&>(*opened);
 
     if (query.shape == Shape::rows && query.key != nullptr && query.last_key == nullptr) {
@@ -184,12 +184,12 @@ void QueryService::read_task(TaskId task, const Target& target, const detail::Qu
 }
 
 void QueryService::admit(TaskId task, const Target& target,
-                         const shared::TaskStores::Contents& shelved, bool stale) {
-  if (target.global ? shelved.readable : stale && has_copy(shelved, layout_.store(target.store)))
+                         const shared::TaskStores::Contents& contents, bool stale) {
+  if (target.global ? contents.readable : stale && has_copy(contents, layout_.store(target.store)))
     return;
   const std::shared_ptr<const shared::CoordinatorSnapshot> snapshot = shared_state_.snapshot();
   const shared::Grant* grant = grant_of(task, snapshot->plan.get());
-  const bool runs_here = grant != nullptr && shelved.epoch == grant->task_epoch.epoch;
+  const bool runs_here = grant != nullptr && contents.epoch == grant->task_epoch.epoch;
   const Timestamp now = clock_.steady();
   if (runs_here) shared_state_.ask_for_lease(now);
   if (runs_here && now < snapshot->lease_until) return;

@@ -11,7 +11,7 @@
 namespace weir::instance {
 
 // Answers queries on any thread. It reads the tasks' databases, which hold only committed data,
-// through stores of its own that have no cache and no writes in hand.
+// through stores of its own that have no cache and no pending writes.
 class QueryService final : public detail::QuerySource {
  public:
   QueryService(const Layout& layout, const shared::StoreRegistry& store_registry,
@@ -40,8 +40,8 @@ class QueryService final : public detail::QuerySource {
   void leave_out_others(Target& target, const detail::Query& query) const;
   void read_task(TaskId task, const Target& target, const detail::Query& query,
                  std::vector<detail::StoredRow>& rows);
-  // Throws StoreUnavailable unless the shelf may answer.
-  void admit(TaskId task, const Target& target, const shared::TaskStores::Contents& shelved,
+  // Throws StoreUnavailable unless this instance's copy of the task may answer.
+  void admit(TaskId task, const Target& target, const shared::TaskStores::Contents& contents,
              bool stale);
 
   const Layout& layout_;

@@ -178,7 +178,7 @@ void Operator::fail(const Origin& origin) const {
       "node '{}' failed {}{}: {}", context_.spec.name,
       origin.topic.empty() ? "" : fmt::format("on the record at offset {} ", origin.offset), place,
       cause);
-  if (passing) throw PassingFailure(message, context_.task.id, origin);
+  if (passing) throw RetriableFailure(message, context_.task.id, origin);
   std::throw_with_nested(ProcessingError(message));
 }
 

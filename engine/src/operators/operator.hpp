@@ -44,7 +44,7 @@ class Outbox {
   explicit Outbox(const Layout& layout)
       : rules_{std::make_shared<const TopicStates>(initial_states(layout))} {}
   virtual ~Outbox() = default;
-  // Copies the record. One with no timestamp is due the wall clock's.
+  // Copies the record. One with no timestamp gets the wall clock's.
   virtual void send(TopicId topic, std::int32_t partition, const RecordView& record) = 0;
 
   const WriteRules& rules() const { return rules_; }
@@ -101,7 +101,7 @@ struct TaskContext {
   // The input record that is on its way through the task, and its place; or null.
   const RecordView* input = nullptr;
   const Origin* input_origin = nullptr;
-  // Its source, and the time of its partition with it.
+  // That record's source node, and its partition's time including it.
   NodeId input_source = 0;
   Timestamp input_time = no_timestamp;
 };
@@ -110,11 +110,11 @@ struct TaskContext {
 struct Holding {
   // The least timestamp of the results that they hold back.
   Timestamp first_held = never;
-  // The same for those that records which are on time may yet begin.
+  // The least timestamp of a result that a record which is on time may still start.
   Timestamp first_possible = never;
-  // The last that a processor has sent, as it can choose any.
+  // The last timestamp that a processor has sent. Processors can choose any.
   Timestamp last_timestamp = never;
-  // The node gives what it passes on new timestamps, and answers for those upstream.
+  // The node gives its output new timestamps, so its Holding replaces those of the nodes upstream.
   bool restamps = false;
 };
 
@@ -138,10 +138,10 @@ class ProcessingError : public Error {
   using Error::Error;
 };
 
-// The same for a RetryableError.
-class PassingFailure : public ProcessingError {
+// A ProcessingError whose cause is a RetryableError.
+class RetriableFailure : public ProcessingError {
  public:
-  PassingFailure(const std::string& message, TaskId task, const Origin& origin)
+  RetriableFailure(const std::string& message, TaskId task, const Origin& origin)
       : ProcessingError(message),
         task_(task),
         input_(std::make_shared<const TopicPartition>(
@@ -149,7 +149,7 @@ class PassingFailure : public ProcessingError {
         offset_(origin.offset) {}
 
   TaskId task() const { return task_; }
-  // Empty and -1 if no record was in hand.
+  // Empty and -1 if there was no current record.
   const TopicPartition& input() const { return *input_; }
   Offset offset() const { return offset_; }
 
@@ -159,10 +159,10 @@ class PassingFailure : public ProcessingError {
   Offset offset_;
 };
 
-// It came before the record had any effect, so the task can simply be given the record again.
-class UnreadRecord : public PassingFailure {
+// A retriable failure before the record had any effect, so the task can be given the record again.
+class UnreadRecord : public RetriableFailure {
  public:
-  explicit UnreadRecord(const PassingFailure& failure) : PassingFailure(failure) {}
+  explicit UnreadRecord(const RetriableFailure& failure) : RetriableFailure(failure) {}
 };
 
 // A suppress buffer that was told to stop the application when full has done so.
@@ -171,7 +171,7 @@ class BufferFull : public ProcessingError {
   using ProcessingError::ProcessingError;
 };
 
-// No handler may skip this, since the same would then happen without end.
+// An endless loop. No handler may skip it, since it would only happen again.
 class Runaway : public Error {
  public:
   using Error::Error;
@@ -199,7 +199,7 @@ class Operator {
   // The task has moved a limit of stream time, and this node's is now `limit`. It tells all of its
   // nodes, in the same order.
   void follow_limit(Timestamp limit);
-  // Of all nodes upstream in this task.
+  // What all nodes upstream in this task hold back.
   Holding holding_upstream() const;
 
   // Only for a node that gives a table.
@@ -212,7 +212,7 @@ class Operator {
 
  protected:
   virtual void process(const Message& message) = 0;
-  // It gets no_timestamp if only a limit has moved.
+  // `time` is no_timestamp if only a limit has moved.
   virtual void on_advance(Timestamp /*time*/) {}
   virtual Holding holding() const { return {}; }
 
@@ -236,7 +236,7 @@ class Operator {
   state::StateStore* store_of(NodeId node) const {
     return context_.task.nodes[node]->context_.store;
   }
-  // `stream_time` is given if that is why.
+  // `stream_time` is given if the record is late.
   void drop(DropReason reason, Timestamp stream_time = no_timestamp) const {
     context_.drop(reason, stream_time);
   }
@@ -251,7 +251,8 @@ class Operator {
   bool may_skip() const;
   void skip(DropReason reason, const Origin& origin, const EffectFault& fault,
             Timestamp stream_time = no_timestamp) const;
-  // For reading back what a store holds of earlier records, which is not this record's to skip.
+  // Runs `read`, which decodes stored data of earlier records. Skipping the current record would
+  // not fix a failure there.
   template <class Read>
   auto or_fail(const Origin& origin, const Read& read) const {
     try {

@@ -60,7 +60,7 @@ Timestamp Source::read(const RecordView& record, std::int32_t partition,
   }
   // A record that is skipped moves no clock.
   return undecodable_ ? no_timestamp : message_.timestamp;
-} catch (const PassingFailure& failure) {
+} catch (const RetriableFailure& failure) {
   throw UnreadRecord(failure);
 }
 

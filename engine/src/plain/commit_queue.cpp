@@ -45,7 +45,8 @@ void CommitQueue::pump() {
 
 void CommitQueue::serve() {
   pump();
-  // Not those that a callback adds: one that commits again after each refusal would never end.
+  // Answers that a callback adds wait for the next call, or a callback that commits again after
+  // each refusal would loop for ever.
   for (std::size_t due = answered_.size(); due > 0 && !answered_.empty(); --due) {
     const auto [done, status] = std::move(answered_.front());
     answered_.pop_front();

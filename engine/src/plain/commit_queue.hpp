@@ -18,9 +18,9 @@ class CommitQueue {
   explicit CommitQueue(Subscriber& subscriber) : subscriber_(subscriber) {}
 
   void add(const Offsets& offsets, Done done);
-  // Answers at once, though in turn.
+  // Fails a commit without sending it. Its callback still comes in order.
   void refuse(Status why, Done done);
-  // Gives that answer to those that were not sent yet.
+  // Fails the commits that were not sent yet.
   void refuse_waiting(const Status& why);
   // Sends what it can, and calls back for what has an answer. A callback may add and serve.
   void serve();

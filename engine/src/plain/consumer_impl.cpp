@@ -120,11 +120,11 @@ void Consumer::Impl::follow_group() {
     // The group waits for this, so it must follow even if the listener throws.
     const std::unique_ptr<Subscriber, void (*)(Subscriber*)> release(
         subscriber_.get(), [](Subscriber* subscriber) { subscriber->release(); });
-    give_up_partitions(change->kind);
+    revoke_partitions(change->kind);
   }
 }
 
-void Consumer::Impl::give_up_partitions(GroupChange::Kind how) {
+void Consumer::Impl::revoke_partitions(GroupChange::Kind how) {
   const bool lost = how == GroupChange::Kind::lost;
   const Partitions held = cursors_.partitions();
   std::exception_ptr thrown;
@@ -147,7 +147,7 @@ void Consumer::Impl::give_up_partitions(GroupChange::Kind how) {
   }
   token_.reset();
   cursors_.assign({});
-  // Sent under a later generation, they would move another member's offsets.
+  // Commits that still wait would be sent in a later generation, and move another member's offsets.
   commits().refuse_waiting(not_a_member());
   if (thrown) std::rethrow_exception(thrown);
 }
@@ -161,7 +161,7 @@ void Consumer::Impl::await_commits() {
 Status Consumer::Impl::commit_and_wait(const Offsets& offsets, Deadline& deadline) {
   return deadline.persist([&] {
     if (!token_ && !offsets.empty()) return not_a_member();
-    // It may be answered after this call has given up.
+    // Shared, as the answer may come after this call has timed out.
     const auto answer = std::make_shared<std::optional<Status>>();
     commits().add(offsets, [answer](const Status& status) { *answer = status; });
     for (commits().serve(); !*answer && !deadline.passed(); commits().serve()) deadline.back_off();
@@ -226,7 +226,7 @@ void Consumer::Impl::close() {
   require_outside_callbacks("close()");
   environment_.before_call("close()");
   using enum GroupChange::Kind;
-  if (token_) give_up_partitions(subscriber_->is_lost() ? lost : revoked);
+  if (token_) revoke_partitions(subscriber_->is_lost() ? lost : revoked);
   if (commits_) commits_->serve();
   leave();
 }

@@ -40,7 +40,7 @@ class Consumer::Impl {
   void require_outside_callbacks(std::string_view name) const;
   std::vector<Message> poll_once();
   void follow_group();
-  void give_up_partitions(GroupChange::Kind how);
+  void revoke_partitions(GroupChange::Kind how);
   Status commit_and_wait(const Offsets& offsets, Deadline& deadline);
   void await_commits();
   void leave();

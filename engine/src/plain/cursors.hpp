@@ -20,7 +20,7 @@ class Cursors {
 
   Cursors(detail::LoopEnvironment& environment, const ConsumerSettings& settings);
 
-  // Forgets all else. Each starts at its committed offset.
+  // Replaces the assignment. Each partition starts at its committed offset.
   void assign(const Partitions& partitions);
   Partitions partitions() const;
 
@@ -33,7 +33,7 @@ class Cursors {
   // Throws NoOffset if any partition, or the one named, has nowhere to start.
   void require_origins(const TopicPartition* only = nullptr) const;
   std::optional<Offset> position(const TopicPartition& partition);
-  // Of those that are located.
+  // The positions of the partitions that are located.
   Offsets positions() const;
 
   // What has arrived, up to max.poll.records. If it throws, no position has moved past a message.

@@ -19,7 +19,7 @@ void Process::sleep(Duration time) {
   Clock& clock = environment_->clock();
   const Timestamp end = after(clock.steady(), std::max(time, Duration(0)));
   for (Timestamp at = clock.steady(); at < end; at = clock.steady()) {
-    // Only one, or a loop that sleeps between tries would spin.
+    // A stop cuts only one sleep short, or a loop that sleeps between tries would spin.
     if (environment_->has_unseen_stop() && !std::exchange(environment_->sleep_was_cut_short, true))
       return;
     environment_->wait(Duration(end - at));

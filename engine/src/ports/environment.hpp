@@ -32,14 +32,14 @@ class Effects {
   virtual std::any call(TaskId task, const detail::EffectCall& effect) = 0;
 };
 
-// Has a actor stepped again soon. Safe from any thread.
+// Asks for an actor's next step to come soon. Safe from any thread.
 class Wakeup {
  public:
   virtual ~Wakeup() = default;
   virtual void wake() = 0;
 };
 
-// `recovery` tells of a fault that the engine has dealt with; a `warning` asks someone to act.
+// `recovery` reports a fault that the engine has dealt with; a `warning` asks someone to act.
 enum class Severity : std::uint8_t { info, recovery, warning, error };
 
 // May be called from any thread.

@@ -31,7 +31,7 @@ struct CommittedOffset {
 
 constexpr std::size_t max_offset_metadata = 4096;
 
-// In whose name offsets go into a transaction. If it names no member, none is checked.
+// The group metadata for offsets in a transaction. With no member id, the broker checks none.
 struct GroupToken {
   std::string group;
   std::string member_id;
@@ -76,7 +76,7 @@ class Consumer {
   virtual std::unique_ptr<PartitionReader> open(const TopicPartition& partition, Offset from) = 0;
 };
 
-// Stands for a topic's name on the hot path. It has a meaning only for the producer that gave it.
+// Replaces a topic's name on the hot path. Valid only for the producer that gave it.
 enum class TopicHandle : std::int32_t {};
 
 struct ProducerOptions {
@@ -84,7 +84,7 @@ struct ProducerOptions {
   std::string name;
   bool transactional = false;
   Duration transaction_timeout{10'000};
-  // By batch_size(). A record that is larger than a batch may be goes alone.
+  // Both as batch_size() counts. A record that is too large for a batch is sent alone.
   std::size_t max_record_bytes = default_max_message_bytes;
   std::size_t max_batch_bytes = default_max_message_bytes;
 };
@@ -142,7 +142,7 @@ struct GroupChange {
   enum class Kind : std::uint8_t { assigned, revoked, lost };
 
   Kind kind = Kind::assigned;
-  // If `assigned`: all that the member now has, and its standing until the next change.
+  // If `assigned`: all of the member's partitions, and its group metadata until the next change.
   std::vector<TopicPartition> partitions;
   GroupToken token;
 };
@@ -156,7 +156,7 @@ class Subscriber {
   virtual std::optional<GroupChange> next_change() = 0;
   // Follows each `revoked` and `lost`. The member joins again.
   virtual void release() = 0;
-  // Whether it knows that the last assignment is lost, though next_change() may not have said so.
+  // Whether the last assignment is known to be lost, though next_change() may not have said so.
   virtual bool is_lost() const = 0;
 
   // One at a time: not again until commit_answer() has given this one's.
@@ -183,7 +183,7 @@ struct TopicInfo {
   std::int32_t partitions = 0;
   // Differs between topics that had the same name at different times.
   std::string id;
-  // The fewest that any of its partitions has.
+  // The fewest replicas that any partition has.
   std::int32_t replicas = 1;
 };
 
@@ -208,7 +208,7 @@ enum class PendingOffsets : bool { await, ignore };
 class Admin {
  public:
   virtual ~Admin() = default;
-  // When to ask about topics and offsets again. True once within a few seconds after anyone has
+  // Whether to ask about topics and offsets again. True once within a few seconds after anyone has
   // changed a topic or deleted offsets, or the brokers have gone out of reach, and perhaps at other
   // times. Never blocks.
   virtual bool refresh_due() = 0;

@@ -29,21 +29,22 @@ class LoopEnvironment {
   virtual Log& log() = 0;
   virtual Clock& clock() = 0;
   virtual Entropy& entropy() = 0;
-  // For a loss that no call is there to throw for.
+  // Reports a lost message when there is no call that could throw.
   virtual void warn(std::string_view message) = 0;
   virtual std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) {
     return log().subscribe(subscription);
   }
 
-  // Comes before each call of the user's that reaches outside. Like a wait, it need not return.
+  // Comes before each of the user's calls that reaches outside. It may never return, as after a
+  // simulated crash.
   virtual void before_call(std::string_view name) = 0;
   // Until a client may have news, the process is asked to stop, or the time is up.
   virtual void wait(Duration timeout) = 0;
-  // The same, for a poll that has found nothing. This one may overrun its time.
+  // Like wait(), for a poll that has found nothing. It may overrun its timeout.
   virtual void idle(Duration timeout) = 0;
   // A poll hands the user the records from `first` to `last`.
   virtual void delivered(const TopicPartition& partition, Offset first, Offset last) = 0;
-  // Says what an operating system would do for a process that has died.
+  // Registers the cleanup that an operating system would do when the process dies.
   virtual void at_death(std::function<void()> close) = 0;
 
   // Safe from any thread, and from a signal handler.

@@ -1,5 +1,5 @@
-// What the engine tells of its work. Production counts it; the simulator records it for the
-// property checkers, and aims faults by it. The engine does the same whoever listens.
+// What the engine reports of its work. Production counts it; the simulator records it for the
+// property checkers, and times faults by it. The engine does the same whoever listens.
 #pragma once
 
 #include <array>
@@ -23,7 +23,7 @@ enum class DropReason : std::uint8_t {
   null_value,
   window_closed,
   null_key_at_repartition,
-  // No drop: it missed a window, and went to the stream of late records.
+  // Not a drop: the record missed its window, and went to the stream of late records.
   diverted_as_late,
   negative_timestamp,
   no_partition,

@@ -12,11 +12,11 @@
 namespace weir::inline ports {
 
 struct TopicState {
-  // It is deleted, or is no longer the topic that the tasks were laid out on.
+  // The topic is deleted, or is no longer the one that the tasks were laid out on.
   bool missing = false;
   std::string id;
   std::int32_t partitions = 1;
-  // Both by batch_size(): the most for a batch, and the most that Weir tries for one record.
+  // Both as batch_size() counts: the limit on a batch, and the largest record that Weir tries.
   std::size_t max_batch_bytes = default_max_message_bytes;
   std::size_t max_record_bytes = default_max_message_bytes;
   // The producer's limit on a record is below the topic's, or the topic's cannot be read.
@@ -31,10 +31,10 @@ struct TopicState {
 // By TopicId.
 using TopicStates = std::vector<TopicState>;
 
-// What a transaction's writes go by.
+// The facts that a transaction's writes are checked against. They do not change within it.
 struct WriteRules {
   std::shared_ptr<const TopicStates> topics;
-  // A time that the wall clock has reached, so that few timestamps call for reading it.
+  // A recent wall-clock time, which spares most timestamp checks a reading of the clock.
   Timestamp as_of = 0;
   // Records of a merged repartition say which task wrote them.
   bool names_writers = false;

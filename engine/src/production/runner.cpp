@@ -17,10 +17,10 @@ namespace {
 
 constexpr Duration retry_backoff{20};
 constexpr Duration poll_interval{10};
-// Also how soon the watchdog looks when nothing else happens.
+// Also how soon the watchdog checks when nothing else happens.
 constexpr Duration longest_sleep{500};
 // The first query after a quiet time has to wait for the lease.
-constexpr Duration lease_patience{2'000};
+constexpr Duration lease_timeout{2'000};
 constexpr Duration short_poll{2};
 constexpr Duration supervision_interval{100};
 constexpr Duration rebalance_poll_interval{100};
@@ -170,8 +170,8 @@ bool Runner::run_instance(ApplicationState first_state) {
   return instance.needs_successor();
 }
 
-// The coordinator runs the global stores' functions, and nothing else watches it. As with the
-// watchdog, looks are counted, so that a freeze of the whole process is no hang.
+// The coordinator runs the global stores' functions, and nothing else watches it. Like the
+// watchdog, this counts its checks, so that a freeze of the whole process is no hang.
 void Runner::watch_over(Run& run) {
   Timestamp step_began_at = never;
   Duration stuck_for{0};
@@ -255,7 +255,7 @@ std::shared_ptr<Runner::Run> Runner::run_to_query() const {
 }
 
 void Runner::read(const detail::Query& query, const Found& found) {
-  const Timestamp give_up_at = after(clock_.steady(), lease_patience);
+  const Timestamp give_up_at = after(clock_.steady(), lease_timeout);
   for (;; std::this_thread::sleep_for(short_poll)) {
     try {
       run_to_query()->instance.queries().read(query, found);

@@ -44,7 +44,7 @@ class Runner : public detail::QuerySource, public std::enable_shared_from_this<R
   struct Run;
 
   std::shared_ptr<Run> begin_run(ApplicationState first_state);
-  // True if another must follow it.
+  // True if another instance must follow this one.
   bool run_instance(ApplicationState first_state);
   // Until the instance has stopped.
   void watch_over(Run& run);
@@ -56,11 +56,11 @@ class Runner : public detail::QuerySource, public std::enable_shared_from_this<R
   Supervisor* const supervisor_;
   SystemClock clock_;
   Announcer announcer_;
-  // The coordinator's.
+  // The coordinator's connection.
   const std::unique_ptr<kafka::KafkaLog> log_;
   std::atomic<bool> stop_requested_ = false;
   Guarded<std::shared_ptr<Run>> current_;
-  // While there is no run.
+  // The state while no instance runs.
   std::atomic<ApplicationState> resting_state_ = ApplicationState::created;
 };
 

@@ -31,7 +31,7 @@ class Announcer final : public Logger {
   void write(Severity severity, std::string_view message) override;
   void announce(ApplicationState from, ApplicationState to);
   void announce(const RestoreProgress& progress);
-  // What the listeners refer to may now go, though a thread was left behind.
+  // No listener is called after this, even by a hung thread that was left behind.
   void close() {
     const std::scoped_lock lock(log_mutex_);
     closed_ = true;

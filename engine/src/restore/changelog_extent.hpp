@@ -19,13 +19,13 @@ namespace weir::restore {
 struct RestoredChangelog {
   ChangelogBounds bounds;
   Offset high_watermark = 0;
-  // It is known to have lost nothing, as a commit has said what it must hold.
+  // The changelog is known to have lost nothing, as a commit has said what it must hold.
   bool vouched_for = false;
   // If no committed record is at or past this offset, aborted ones hide a truncation.
   std::optional<Offset> last_record;
 };
 
-// Holds the changelog's range against the last commit. Throws WouldLoseState if records are gone,
+// Compares the changelog's range with the last commit. Throws WouldLoseState if records are gone,
 // unless the settings accept that.
 RestoredChangelog check_changelog(TaskId task, StoreId store, OffsetRange range,
                                   const std::optional<ChangelogBounds>& committed,
@@ -44,13 +44,13 @@ class ChangelogExtent {
   ChangelogExtent(const state::StateStore& store, const RestoredChangelog& restored,
                   const TopicLayout& topic, const config::Settings& settings);
 
-  // At least one.
+  // `records` must not be empty.
   void note_sent(std::span<const Record> records);
   bool awaits_acknowledgement() const { return sent_ > 0; }
   // Takes the offset after the last of those records, if the broker told it. Throws WouldLoseState
   // if that is too low.
   void note_acknowledged(std::optional<Offset> acknowledged);
-  // That offset, once.
+  // The acknowledged offset, once for each acknowledgement.
   std::optional<Offset> take_new_end() { return std::exchange(new_end_, std::nullopt); }
   // For the commit under way. Once that is done, the records below its start can be deleted.
   ChangelogBounds bounds_to_commit();
@@ -71,7 +71,7 @@ class ChangelogExtent {
   std::optional<Offset> new_end_;
   // Rising in both offset and time.
   std::deque<ChangelogCut> cuts_;
-  // The time that the last one began with.
+  // The time that the last cut had when it was added.
   Timestamp last_cut_from_ = 0;
 };
 

@@ -18,7 +18,7 @@ class ChangelogReader {
   Offset position() const { return progress_.position; }
   bool has_reached_end() const { return progress_.position >= end_ && !looking_back_; }
   bool at_stable_end() const { return at_log_end_; }
-  // How many offsets it is known to lack.
+  // How many offsets the store is known to lack.
   Offset lag() const {
     return at_log_end_ && has_reached_end() ? 0 : progress_.end - progress_.position;
   }
@@ -28,7 +28,7 @@ class ChangelogReader {
   // The end of `range` is the high watermark: markers reach partitions at different times, so the
   // last stable offset could pair new offsets with old state. A standby reads on past it.
   void aim(state::StateStore& store, Offset from, OffsetRange range, bool standby);
-  // After aim(): it must meet a record at or past that offset, though the store may have it
+  // After aim(): the reader must find a record at or past `offset`, even if the store has it
   // already.
   void expect_record_from(Offset offset);
   bool misses_record() const { return expected_from_.has_value(); }
@@ -53,7 +53,7 @@ class ChangelogReader {
   // The reader is still before progress_.position.
   bool looking_back_ = false;
   RestoreProgress progress_;
-  // Whether the observer has heard that it started, and then that it finished.
+  // Whether the observer has been told that restoring started, and that it finished.
   bool started_ = false;
   bool finished_ = false;
   std::int64_t announced_records_ = 0;

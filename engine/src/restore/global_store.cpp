@@ -50,7 +50,7 @@ Progress GlobalStore::step(Database& database) {
   }
   try {
     return partitions_.empty() ? open(database) : read_all();
-  } catch (const operators::PassingFailure& failure) {
+  } catch (const operators::RetriableFailure& failure) {
     retries_.note(failure);
     return Progress::idle;
   }
@@ -62,7 +62,7 @@ Progress GlobalStore::read_all() {
     close();
     return Progress::worked;
   }
-  const auto shelved = task_stores_.lock();
+  const auto contents = task_stores_.lock();
   const auto read_so_far = [this] {
     Offset sum = 0;
     for (const Partition& partition : partitions_) sum += partition.next;
@@ -72,9 +72,9 @@ Progress GlobalStore::read_all() {
   const bool applied = read();
   const bool moved = applied || read_so_far() != before;
   if (moved) persist();
-  shelved->readable = !is_behind();
-  const bool was_ready = ready_.exchange(shelved->readable);
-  if (moved || shelved->readable != was_ready ||
+  contents->readable = !is_behind();
+  const bool was_ready = ready_.exchange(contents->readable);
+  if (moved || contents->readable != was_ready ||
       std::ranges::count(partitions_, ReadState::out_of_range, &Partition::state) > 0) {
     wait_.end();
     return Progress::worked;
@@ -104,11 +104,11 @@ Progress GlobalStore::open(Database& database) {
   if (!succeeded(ranges.status, "find the ends of a global store's topic"))
     return Progress::blocked;
 
-  const auto shelved = task_stores_.lock();
+  const auto contents = task_stores_.lock();
   pipeline_.reset();
   memory_ = state::make_memory_database();
-  shelved->disk = &database;
-  shelved->memory = memory_.get();
+  contents->disk = &database;
+  contents->memory = memory_.get();
   pipeline_ = std::make_unique<task::Pipeline>(task_, layout_,
                                                task::StoreHome{&database, *memory_, metrics_},
                                                no_cache_, *this, *this, *this);
@@ -161,7 +161,7 @@ std::optional<GlobalCheckpoint> GlobalStore::usable_checkpoint(
 }
 
 void GlobalStore::refill(Partition& partition) {
-  // A record that failed, or that waits for its turn, is still in hand.
+  // A record that failed, or that waits for its turn, is still the reader's current one.
   if (partition.state == ReadState::record) return;
   partition.state = partition.reader->next();
   partition.next = partition.state == ReadState::record ? partition.reader->record().offset

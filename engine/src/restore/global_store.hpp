@@ -18,8 +18,8 @@
 namespace weir::restore {
 
 // An instance's copy of one global store, and the reading of its topic. Its data goes to disk
-// together with the offsets that it reflects. The coordinator steps it; any other actor must hold
-// the shelf's lock to read it.
+// together with the offsets that it reflects. The coordinator steps it; any other actor must lock
+// task_stores() to read it.
 class GlobalStore final : public operators::Outbox, public TaskObserver, public operators::Outside {
  public:
   GlobalStore(std::int32_t subtopology, const Layout& layout, const Ports& ports,
@@ -30,12 +30,12 @@ class GlobalStore final : public operators::Outbox, public TaskObserver, public 
   const shared::TaskStores& task_stores() const { return task_stores_; }
   // Makes at most one write to `database`, which must be the same each time.
   Progress step(Database& database);
-  // If the topic has been made anew or has more partitions, the store is not ready until it has
+  // If the topic has been recreated or has more partitions, the store is not ready until it has
   // caught up.
   void follow(const TopicStates& topics);
-  // It has all that its topic held when reading began.
+  // The store has all that its topic held when reading began.
   bool ready() const { return ready_; }
-  // Once it is ready.
+  // Only once ready().
   state::RowStore& rows() const {
     return static_cast<state::RowStore&>(*pipeline_->stores().front());
   }
@@ -58,7 +58,7 @@ class GlobalStore final : public operators::Outbox, public TaskObserver, public 
   bool is_behind() const;
   // Nothing if there is no local data that can be caught up.
   std::optional<GlobalCheckpoint> usable_checkpoint(std::span<const OffsetRange> ranges) const;
-  // False if it applied no record.
+  // False if no record was applied.
   bool read();
   static void refill(Partition& partition);
   void close();
@@ -102,7 +102,7 @@ class GlobalStore final : public operators::Outbox, public TaskObserver, public 
 
   std::unique_ptr<task::Pipeline> pipeline_;
   std::vector<Partition> partitions_;
-  // While a table catches up with several partitions.
+  // Set only while a table catches up with several partitions.
   std::optional<LatestWrites> latest_writes_;
   std::int32_t reading_ = 0;
   // When, by the wall clock, the data last had the whole topic.

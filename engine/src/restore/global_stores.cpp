@@ -8,7 +8,7 @@ namespace weir::restore {
 
 namespace {
 
-// A worker mends damage by opening its own tasks again, which would not help here.
+// A worker recovers from CorruptStorage by reopening its own tasks, which would not help here.
 template <class Read>
 auto read_global(const Read& read) {
   try {

@@ -19,10 +19,10 @@ class GlobalStores {
   bool ready() const;
   // By the steady clock, when a failed record is tried again; `never` if there is none.
   Timestamp retry_at() const;
-  // The same, or sooner to log what a store waits for.
+  // retry_at(), or sooner to log what a store waits for.
   Timestamp deadline() const;
   const shared::TaskStores& task_stores(StoreId store) const { return find(store).task_stores(); }
-  // With its shelf locked. Throws RetryableError while the store is being built.
+  // Lock task_stores() first. Throws RetryableError while the store is being built.
   state::RowStore& rows(StoreId store) const;
 
  private:

@@ -21,7 +21,7 @@ class OffsetsCopy {
   const TopicPartition& topic() const { return topic_; }
   Offset position() const { return position_; }
   bool at_stable_end() const { return at_stable_end_; }
-  // Towards the end of the topic's range. Between needs, nothing is fetched.
+  // Reads towards the end of `range`. Nothing is fetched once that is reached.
   Progress read(OffsetRange range);
   std::optional<CommittedOffset> find(const TopicPartition& input) const;
 

@@ -23,8 +23,8 @@ struct RecordPrint {
 };
 
 struct InputPosition {
-  // Which topic of that name the position is in. Brokers delete a topic's offsets with it, so one
-  // that the group has for another topic was brought from elsewhere.
+  // Whether the position is in the present topic of that name. Brokers delete a topic's offsets
+  // with it, so a group offset for another topic id was copied from elsewhere: it is `foreign`.
   enum class Topic : std::uint8_t { this_one, deleted, foreign };
 
   // Nothing if the partition has never been read.
@@ -37,7 +37,7 @@ struct InputPosition {
   // turn. The number `writers` stands for all others.
   std::map<std::int32_t, Offset> waiting;
   std::int32_t writers = 0;
-  // By writer, from its last watermark.
+  // By writer: the earliest result that it holds back, from its last watermark.
   std::map<std::int32_t, Timestamp> held;
 
   // What to commit: the first offset that the task has not had.
@@ -68,7 +68,7 @@ void write_bounds(const ChangelogBounds& bounds, const Layout& layout, StoreId s
 std::optional<ChangelogBounds> read_bounds(std::span<const state::OffsetMetadata> inputs,
                                            const Layout& layout, StoreId store);
 
-// The group's offset is all that a task needs, so its copy need not be read.
+// Whether the group's offset has all that a task needs, so that its copy need not be read.
 bool is_complete(const std::optional<CommittedOffset>& of_group);
 
 struct LastCommit {

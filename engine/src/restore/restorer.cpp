@@ -157,7 +157,7 @@ Progress Restorer::step_restore(TaskId task) {
   try {
     if (!task_restore.restored())
       return task_restore.step(settings_.uncommitted_bytes / restores_.size());
-    handoff_.fill(task, task_restore.ticket(), task_restore.hand_over());
+    handoff_.fill(task, task_restore.ticket(), task_restore.take_result());
   } catch (const CorruptStorage& error) {
     // Opening it again rebuilds it.
     ports_.logger.write(Severity::warning, error.what());

@@ -52,7 +52,7 @@ class Restorer final : public shared::Actor {
   bool stopping_ = false;
   bool stopped_ = false;
   std::set<TaskId> standbys_;
-  // Granted to a worker here, which may order them at any moment.
+  // The tasks granted to this instance's workers, which may order them at any moment.
   std::set<TaskId> granted_;
   std::optional<std::uint64_t> arranged_at_changes_;
   bool any_lent_ = false;

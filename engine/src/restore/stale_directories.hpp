@@ -19,7 +19,7 @@ class StaleDirectories {
   void follow(const std::set<TaskId>& elsewhere);
   // By the steady clock.
   Timestamp deadline() const;
-  // One whose time is up, which is then forgotten until the next plan.
+  // A task whose delay is over. It is then forgotten until the next plan.
   std::optional<TaskId> take_due();
 
  private:

@@ -29,14 +29,14 @@ TaskDisk::TaskDisk(TaskId task, std::unique_ptr<Database> database, const Layout
       metrics_(task_stores.metrics(layout.graph())),
       database_(std::move(database)),
       memory_(state::make_memory_database()) {
-  const auto shelved = task_stores_.lock();
-  shelved->disk = database_.get();
-  shelved->memory = memory_.get();
+  const auto contents = task_stores_.lock();
+  contents->disk = database_.get();
+  contents->memory = memory_.get();
 }
 
 TaskDisk::~TaskDisk() {
-  const auto shelved = task_stores_.lock();
-  *shelved = {.metrics = std::move(shelved->metrics)};
+  const auto contents = task_stores_.lock();
+  *contents = {.metrics = std::move(contents->metrics)};
 }
 
 Offset TaskDisk::resume_from(const state::StateStore& store, OffsetRange changelog, bool whole) {
@@ -71,8 +71,8 @@ Offset TaskDisk::resume_from(const state::StateStore& store, OffsetRange changel
 
 void TaskDisk::erase_unusable() {
   if (for_disk_.empty() && for_memory_.empty()) return;
-  const auto shelved = task_stores_.lock();
-  shelved->readable = false;
+  const auto contents = task_stores_.lock();
+  contents->readable = false;
   write_batches();
 }
 
@@ -127,9 +127,9 @@ void TaskDisk::persist(Stores stores, std::vector<state::OffsetMetadata> committ
     batch.push_back({Mutation::Kind::put, checkpoint_key(store->spec().name),
                      checkpoints_.at(store->id()).encode()});
   }
-  const auto shelved = task_stores_.lock();
+  const auto contents = task_stores_.lock();
   write_batches();
-  shelved->metadata = std::move(committed_with);
+  contents->metadata = std::move(committed_with);
 }
 
 void TaskDisk::sync() {

@@ -18,7 +18,7 @@ std::unique_ptr<Database> open_or_remove(const std::string& name, const Ports& p
 // A task's databases, on disk and in memory. Each store's data goes in together with a checkpoint
 // that says how much of the changelog it reflects, so a crash needs a catch-up and never a wipe.
 //
-// It passes between the restorer and a worker, and is on its shelf for as long as it lives.
+// The restorer and a worker hand it to each other. Queries find its databases in its TaskStores.
 class TaskDisk {
  public:
   using Stores = std::span<const std::unique_ptr<state::StateStore>>;

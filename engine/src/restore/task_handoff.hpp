@@ -29,7 +29,7 @@ struct RestoredTask {
 // Safe from any thread.
 class TaskHandoff {
  public:
-  // Tells one order from all others, also for the same tenure. 0 is none.
+  // Identifies one order, even among orders for the same task epoch. 0 is none.
   using Ticket = std::uint64_t;
 
   explicit TaskHandoff(shared::SharedState& shared_state) : shared_state_(shared_state) {}
@@ -50,7 +50,7 @@ class TaskHandoff {
   };
   std::uint64_t changes() const { return changes_; }
   std::map<TaskId, Entry> entries() const;
-  // Null unless it was given back open.
+  // Null unless a worker has given the disk back open.
   std::unique_ptr<TaskDisk> take_back(TaskId task);
   void fill(TaskId task, Ticket ticket, RestoredTask restored);
 

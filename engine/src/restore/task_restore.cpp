@@ -7,7 +7,7 @@
 namespace weir::restore {
 namespace {
 
-// Between a standby's rounds. One with windows learns from them what has expired.
+// The time between a standby's rounds. A standby with windows learns from them what has expired.
 constexpr Duration shortest_round_gap = std::chrono::seconds(10);
 constexpr Duration longest_round_gap = std::chrono::hours(6);
 
@@ -32,8 +32,8 @@ TaskRestore::TaskRestore(TaskId task, std::unique_ptr<TaskDisk> disk, const Layo
     const TopicLayout& changelog = layout.topic(layout.changelog_of(store));
     deletes_kept_ = std::min(deletes_kept_, changelog.tombstone_retention.value_or(deletes_kept_));
   }
-  const auto shelved = result_.disk->task_stores().lock();
-  result_.metadata = shelved->metadata;
+  const auto contents = result_.disk->task_stores().lock();
+  result_.metadata = contents->metadata;
 }
 
 void TaskRestore::serve(TaskHandoff::Ticket ticket) {
@@ -168,7 +168,7 @@ void TaskRestore::take_last_commit() {
 
 void TaskRestore::begin_reading() {
   if (!is_standby()) take_last_commit();
-  // Made anew, as a store that is rebuilt must remember nothing.
+  // New store objects, as a store that is rebuilt must remember nothing.
   set_.stores.clear();
   set_.committed = {};
   held_records_ = 0;
@@ -264,17 +264,17 @@ void TaskRestore::end_round() {
     next_round_at_ = after(ports_.clock.steady(),
                            std::clamp(deletes_kept_ / 4, shortest_round_gap, longest_round_gap));
   }
-  const auto shelved = result_.disk->task_stores().lock();
-  shelved->metadata = result_.metadata;
-  shelved->readable = true;
+  const auto contents = result_.disk->task_stores().lock();
+  contents->metadata = result_.metadata;
+  contents->readable = true;
 }
 
-// Each change costs a report, so one that has caught up may fall twice as far behind.
+// Each change costs a report, so a standby that has caught up may fall twice as far behind.
 void TaskRestore::judge_lag() {
   caught_up_ = (caught_up_ ? lag() / 2 : lag()) <= settings_.acceptable_lag;
 }
 
-RestoredTask TaskRestore::hand_over() {
+RestoredTask TaskRestore::take_result() {
   changelogs_.clear();
   set_.stores.clear();
   return std::move(result_);

@@ -28,7 +28,7 @@ class TaskRestore {
   // Begins a round for that order, or with 0 as a standby.
   void serve(TaskHandoff::Ticket ticket);
 
-  // It may hold that many bytes back from the disk.
+  // Up to `buffer_bytes` of restored records may wait in memory for a larger write.
   Progress step(std::size_t buffer_bytes);
   // By the steady clock.
   Timestamp deadline() const {
@@ -40,7 +40,7 @@ class TaskRestore {
 
   bool restored() const { return state_ == State::restored; }
   // Only the destructor may follow either of these.
-  RestoredTask hand_over();
+  RestoredTask take_result();
   void close();
 
  private:
@@ -76,7 +76,8 @@ class TaskRestore {
   shared::WaitNotice wait_;
   // Why the last call to the brokers must be repeated.
   std::string obstacle_;
-  // It stops the instance once two rounds have found it.
+  // The message of a state loss that was found. It stops the instance if the next round finds it
+  // too.
   std::string suspected_loss_;
   std::vector<TopicPartition> inputs_;
   // These three are of the round under way.

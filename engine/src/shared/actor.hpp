@@ -7,25 +7,26 @@
 
 namespace weir::shared {
 
-// A part of an instance that needs no other to be stepped beside it. Production gives each a
-// thread; the simulator takes their steps in any order. They meet only at the SharedState, the
-// TaskHandoff, the shelves and the global stores.
+// A state machine of an instance that can run by itself. Production gives each a thread; the
+// simulator takes their steps in any order. They meet only at the SharedState, the TaskHandoff, the
+// StoreRegistry and the global stores.
 class Actor {
  public:
   virtual ~Actor() = default;
 
-  // Does a bounded amount of work, with at most one effect on the outside.
+  // Does a bounded amount of work, with at most one effect on the outside and one write to disk.
   virtual Progress step() = 0;
   // By the steady clock: when to step again even if nothing arrives.
   virtual Timestamp deadline() const = 0;
-  // Some work of its own waits for a time to come.
+  // Whether work is pending that only waits for a timeout, such as a retry.
   virtual bool waits() const = 0;
-  // It waits for others to commit, which nothing tells it of. So step it again soon, though idle.
+  // Whether it waits for other instances' commits. Nothing announces those, so it must be stepped
+  // again soon even when idle.
   virtual bool polls() const { return false; }
   virtual bool stopped() const = 0;
 };
 
-// How an instance numbers them. The workers come last.
+// The actors' numbers in an instance. The workers come last.
 constexpr std::size_t coordinator_actor = 0;
 constexpr std::size_t restorer_actor = 1;
 constexpr std::size_t first_worker_actor = 2;

@@ -12,7 +12,7 @@
 
 namespace weir::shared {
 
-// One spell of ownership. A task gets a higher epoch each time that it is granted.
+// One period of ownership of a task. Each new grant of the task has a higher epoch.
 struct TaskEpoch {
   TaskId task;
   std::int64_t epoch = 0;
@@ -29,7 +29,7 @@ struct Grant {
   bool transactional = false;
   // The worker is asked to commit, close and release the task. This is never taken back.
   bool revoked = false;
-  // The worker that the task is to move to, if any. It is revoked once that one is ready.
+  // The worker that the task is to move to, if any. The grant is revoked once that worker is ready.
   std::string successor;
 
   bool operator==(const Grant&) const = default;
@@ -75,17 +75,17 @@ struct Plan {
   std::vector<Standby> standbys;
   std::map<std::string, InstanceLocation> instances;
   std::vector<Reservation> reservations;
-  // All instances do, so repartitions can be merged by writer.
+  // Every instance has Report::reads_writers, so repartitions can be merged by writer.
   bool reads_writers = false;
 
   bool operator==(const Plan&) const = default;
 };
 
 struct WorkerReport {
-  // Never used again once the worker has dropped it.
+  // The producer's transactional id, which is never used again once the worker has dropped it.
   std::string name;
   bool transactional = false;
-  // What the worker knows to be its own. It reports a grant before it starts the task.
+  // The grants that the worker has seen. It reports a grant before it starts the task.
   std::vector<TaskEpoch> granted;
   // Revoked grants whose last transaction has ended.
   std::vector<TaskEpoch> released;
@@ -99,24 +99,25 @@ struct Build {
   std::string version;
   // A hash of the topology's description.
   std::string topology;
-  // The same of just the topics and stores of each task.
+  // A hash of just the topics and stores of each task.
   std::string tasks;
 
   bool operator==(const Build&) const = default;
 };
 
-// An instance's account of itself, keyed by its name in the consumer group.
+// An instance's status, keyed by its name in the consumer group.
 struct Report {
   std::vector<WorkerReport> workers;
   // Tasks with state on the instance's disk.
   std::vector<TaskId> stored;
   Build build;
   InstanceLocation location;
-  // Sorted, as are all these lists: its standbys that are within acceptable.recovery.lag.
+  // The standbys that are within acceptable.recovery.lag. This list and the next are sorted.
   std::vector<TaskId> caught_up;
   // Tasks whose state a hung worker holds, so that no other worker there can open them.
   std::vector<TaskId> unavailable;
-  // It knows the header that names a record's writer. Version 0.1.0 would pass it on as the user's.
+  // The instance knows the header that names a record's writer. Version 0.1.0 would pass that on as
+  // the user's.
   bool reads_writers = false;
 
   bool operator==(const Report&) const = default;
@@ -125,7 +126,7 @@ struct Report {
 // Moves stream time to `time`, in each task once it has read its inputs up to the offsets named.
 struct Advance {
   struct Input {
-    // So that an advance means nothing to a later topic of the same name.
+    // The topic's id, so that an advance does not apply to a later topic of the same name.
     std::string cluster_id;
     // By partition.
     std::vector<Offset> ends;
@@ -135,7 +136,7 @@ struct Advance {
 
   Timestamp time = 0;
   std::map<std::string, Input> inputs;
-  // It came of idle inputs, and the next such advance takes its place.
+  // Written for idle inputs. The next such advance replaces it.
   bool idle = false;
 
   bool operator==(const Advance&) const = default;

@@ -10,12 +10,12 @@ namespace {
 
 constexpr Duration first_retry_pause{100};
 constexpr Duration longest_retry_pause{5'000};
-// After this long, a failure in the same place is another one.
+// After this long, a failure in the same place counts as a new one.
 constexpr Duration streak_gap = std::chrono::minutes(1);
 
 }  // namespace
 
-void Retries::note(const operators::PassingFailure& failure) {
+void Retries::note(const operators::RetriableFailure& failure) {
   note(streaks_[{failure.task(), failure.input()}], failure.offset(), failure.what(),
        Severity::recovery);
 }

@@ -9,17 +9,17 @@
 
 namespace weir::shared {
 
-// Spaces out the tries after failures that are said to pass, and ends them if one does not.
+// Backs off between the retries of a failure, and ends them after task.timeout.ms.
 class Retries {
  public:
   Retries(Duration limit, Clock& clock, Logger& logger)
       : limit_(limit), clock_(clock), logger_(logger) {}
 
   // Starts a pause. Throws ProcessingError once the same failure has lasted for the limit.
-  void note(const operators::PassingFailure& failure);
+  void note(const operators::RetriableFailure& failure);
   // The same for any other failure, which is known again by its message.
   void note_any(const operators::ProcessingError& error);
-  // The task has committed work, so what failed in it with no record in hand has passed.
+  // The task has committed work, so any failure of its that had no current record is over.
   void note_progress(TaskId task) { streaks_.erase({task, {"", -1}}); }
   // Ends the pause if it is over.
   bool paused();

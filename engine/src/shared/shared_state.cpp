@@ -9,7 +9,7 @@ constexpr Duration lease_kept_after_query = std::chrono::minutes(5);
 
 }  // namespace
 
-SharedState::SharedState(std::span<const Ports> ports) : pulses_(ports.size()) {
+SharedState::SharedState(std::span<const Ports> ports) : activities_(ports.size()) {
   for (const Ports& each : ports) wakeups_.push_back(&each.wakeup);
   *snapshot_.lock() = std::make_shared<const CoordinatorSnapshot>();
   notes_.lock()->workers.resize(ports.size() - first_worker_actor);
@@ -57,7 +57,7 @@ void SharedState::note_purgeable(const std::map<TopicPartition, Offset>& offsets
 }
 
 void SharedState::ask_for_lease(Timestamp now) {
-  // Most queries find it wanted for long enough, and need wake nobody.
+  // Most queries find the lease requested for long enough, and need not wake the coordinator.
   if (after(now, lease_kept_after_query / 2) < lease_wanted_until_) return;
   lease_wanted_until_ = after(now, lease_kept_after_query);
   wake(coordinator_actor);

@@ -27,7 +27,7 @@ struct CoordinatorSnapshot {
   // The instance's report as the log has it, or null.
   std::shared_ptr<const Report> reported;
   std::shared_ptr<const TopicStates> topics;
-  // The last of SharedState::ask_to_check_topics()'s numbers that `topics` answers.
+  // The number of the last ask_to_check_topics() request that `topics` answers.
   std::uint64_t topics_checked = 0;
   // Grows when offsets are found to have gone from the group.
   std::uint64_t offset_losses = 0;
@@ -43,9 +43,9 @@ struct CoordinatorSnapshot {
 };
 
 struct WorkerStatus {
-  // Nothing until its first producer is ready, since only then can its name be fenced.
+  // Nothing until the worker's first producer is ready, since only then can it be fenced.
   std::optional<WorkerReport> report;
-  // The tasks whose state it has, and those of them that run.
+  // The tasks whose disks the worker holds, and those of them that run.
   std::vector<TaskId> holding;
   std::vector<TaskEpoch> running;
 
@@ -60,31 +60,31 @@ struct Notes {
   std::map<TopicPartition, Offset> purgeable;
 };
 
-// How a actor is getting on.
-struct Pulse {
+// An actor's progress, for the watchdog and for stopping.
+struct ActorActivity {
   std::atomic<std::uint64_t> steps = 0;
-  // It is in a step, or owes the next at once.
+  // The actor is in a step, or has more work for its next one.
   std::atomic<bool> busy = false;
   std::atomic<bool> stopped = false;
 };
 
-// Where an instance's actors leave word for each other. Safe from any thread, and each post wakes
-// those whom it concerns.
+// The state that an instance's actors share. Safe from any thread; each change wakes the actors
+// that it concerns.
 class SharedState {
  public:
-  // Takes each actor's.
+  // Takes the ports of every actor.
   explicit SharedState(std::span<const Ports> ports);
 
   std::shared_ptr<const CoordinatorSnapshot> snapshot() const { return *snapshot_.lock(); }
   void post(const CoordinatorSnapshot& snapshot);
 
-  // Nothing if they have not changed since the last call.
+  // Nothing if the notes have not changed since the last call.
   std::optional<Notes> take_notes();
   void note_status(std::size_t worker, WorkerStatus status);
   void note_caught_up(std::vector<TaskId> tasks);
   void note_purgeable(const std::map<TopicPartition, Offset>& offsets);
 
-  // For a query at that time by the steady clock.
+  // Asks the coordinator to keep up the query lease. `now` is by the steady clock.
   void ask_for_lease(Timestamp now);
   Timestamp lease_wanted_until() const { return lease_wanted_until_; }
 
@@ -96,7 +96,7 @@ class SharedState {
   void fail();
   std::exception_ptr failure() const { return *failure_.lock(); }
 
-  std::span<Pulse> pulses() { return pulses_; }
+  std::span<ActorActivity> activities() { return activities_; }
   void wake(std::size_t actor) const { wakeups_[actor]->wake(); }
   void wake_all_but_coordinator() const;
 
@@ -105,7 +105,7 @@ class SharedState {
   void change_notes(const Change& change);
 
   std::vector<Wakeup*> wakeups_;
-  std::vector<Pulse> pulses_;
+  std::vector<ActorActivity> activities_;
   Guarded<std::shared_ptr<const CoordinatorSnapshot>> snapshot_;
   Guarded<Notes> notes_;
   std::atomic<bool> notes_changed_ = false;

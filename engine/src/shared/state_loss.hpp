@@ -16,7 +16,8 @@ class WouldLoseState : public TopologyError {
   using TopologyError::TopologyError;
 };
 
-// The end of such a message. `names` are stores or repartition topics, with commas between them.
+// The advice that ends a WouldLoseState message. `names` are stores or repartition topics, with
+// commas between them.
 inline std::string how_to_accept(std::string_view names) {
   return fmt::format(
       "Local state is kept. Undo the change, or start afresh with `weir reset`. To go on without "

@@ -21,10 +21,10 @@ class TaskStores {
     // `memory` is null unless the task's state is open here, and `disk` also if it needs none.
     Database* disk = nullptr;
     Database* memory = nullptr;
-    // The stores were whole at some time.
+    // The stores have been fully restored at some time, so queries may read them.
     bool readable = false;
     bool standby = false;
-    // Of the grant, while the task runs.
+    // The task epoch, while the task runs.
     std::optional<std::int64_t> epoch;
     // The times that were committed with the data.
     std::vector<state::OffsetMetadata> metadata;
@@ -37,7 +37,7 @@ class TaskStores {
     return contents_.lock();
   }
 
-  // It lasts as long as the shelf, and needs no lock.
+  // The metrics last as long as this object, and need no lock.
   metrics::TaskMetrics& metrics(const Graph& graph) const {
     const auto contents = lock();
     if (!contents->metrics) contents->metrics = std::make_unique<metrics::TaskMetrics>(graph);
@@ -45,7 +45,7 @@ class TaskStores {
   }
 
  private:
-  // Without it, a scan could take the lock page after page while a commit waits.
+  // Makes the lock fair. Otherwise a scan could take it page after page while a commit waits.
   mutable std::mutex turnstile_;
   Guarded<Contents> contents_;
 };

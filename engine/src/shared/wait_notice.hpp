@@ -10,7 +10,7 @@
 
 namespace weir::shared {
 
-// For a reader that must get past `offset`. At the last stable offset it waits for a transaction.
+// Says what a reader waits for at `offset`. At the last stable offset, that is a transaction.
 inline std::string awaited_in(const TopicPartition& partition, Offset offset, bool at_stable_end) {
   return fmt::format(
       "{} at offset {} of topic '{}', partition {}",
@@ -27,7 +27,7 @@ class WaitNotice {
   template <class Words>
   void waiting(const Words& in_words) {
     const Timestamp now = clock_.steady();
-    if (due_at_ == never) due_at_ = after(now, patience);
+    if (due_at_ == never) due_at_ = after(now, ordinary_wait);
     if (logged_ || now < due_at_) return;
     logged_ = true;
     logger_.write(Severity::recovery, in_words());
@@ -42,7 +42,7 @@ class WaitNotice {
   Timestamp deadline() const { return logged_ ? never : due_at_; }
 
  private:
-  static constexpr Duration patience{3'000};
+  static constexpr Duration ordinary_wait{3'000};
 
   Clock& clock_;
   Logger& logger_;

@@ -53,14 +53,15 @@ class StateStore {
   // No store of the task has an update left in its cache.
   virtual void on_all_caches_flushed() {}
   virtual void shrink_cache() {}
-  // It has more to log, with or without input.
+  // Whether the store has more to log, even without input.
   virtual bool wants_commit() const { return false; }
   // The last chance to log() before a commit.
   virtual void prepare_commit() {}
-  // Before a write changes anything. Its changelog record has `more_bytes` besides these.
+  // Throws if the changelog would refuse the write, so call it before changing anything. The
+  // changelog record has `more_bytes` besides those of `record`.
   void require_loggable(const RecordView& record, std::size_t more_bytes = 0) const;
 
-  // The changelog records since the last call. One with no timestamp is due the wall clock's.
+  // The changelog records since the last call. One with no timestamp gets the wall clock's.
   std::vector<Record> take_changelog();
   // Only for writes that are committed.
   virtual void drain_into(WriteBatch& batch) { local_.drain_into(batch); }
@@ -73,7 +74,7 @@ class StateStore {
   virtual std::vector<Record> entries() const = 0;
   // The time that a window store's retention counts back from.
   virtual Timestamp time() const { return no_timestamp; }
-  // Writes move that no further than `limit`.
+  // Writes move time() no further than `limit`.
   virtual void limit_time(Timestamp /*limit*/) {}
 
  protected:

@@ -12,10 +12,10 @@ namespace weir::task {
 
 // The minimum of the times that an input's senders have advanced to.
 //
-// It must be committed, and a time for each of a thousand senders would not fit. So it keeps the
-// few times that only some senders have reached, each with a bit per sender. When there are too
-// many, one in the middle is forgotten: that can merge two advances into one, but never makes one
-// early, and never loses the last.
+// The state must fit into offset metadata, which a time for each of a thousand senders would not.
+// So the tracker keeps the few times that only some senders have reached, each with a bit per
+// sender. When there are too many, one in the middle is forgotten: that can merge two advances into
+// one, but never makes one early, and never loses the last.
 class AdvanceTracker {
  public:
   // `name` tells its committed values from those of other trackers.

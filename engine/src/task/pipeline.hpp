@@ -9,7 +9,7 @@
 
 namespace weir::task {
 
-// Where one task's stores keep their data, and count.
+// Where one task's stores keep their data and their metrics.
 struct StoreHome {
   // May be null if the sub-topology has no persistent store.
   Database* disk;

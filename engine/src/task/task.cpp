@@ -104,7 +104,8 @@ Timestamp Task::time_of(std::size_t input, const RecordView& record) {
   return state.source->time_of(record, id_.partition, state.partition_time);
 }
 
-// A timeout must not be undone by a record that comes after it, nor miss one that a cache holds.
+// Timers fire before the record that makes them due, which could otherwise cancel them. Caches are
+// flushed first, so that the processor has seen all earlier records.
 void Task::move_processors_to(Timestamp record_time) {
   if (record_time_ == nullptr || record_time <= *record_time_) return;
   pipeline_.context().record_time = *record_time_ = record_time;
@@ -125,15 +126,15 @@ void Task::tell_processors(const std::vector<Timestamp>& advanced) {
   }
 }
 
-// A timer or a window that fails has no record in hand, but is tried again with what set it off. It
-// must be known by that, or other work of the task would pass for its success.
+// A timer or a window that fails has no current record. Its retries are counted under the record or
+// advance that triggered it, or any other commit of the task would look like its success.
 template <class Work>
 void Task::on_behalf_of(const Origin& cause, const Work& work) {
   try {
     work();
-  } catch (const operators::PassingFailure& failure) {
+  } catch (const operators::RetriableFailure& failure) {
     if (failure.offset() >= 0) throw;
-    throw operators::PassingFailure(failure.what(), id_, cause);
+    throw operators::RetriableFailure(failure.what(), id_, cause);
   }
 }
 
@@ -213,7 +214,7 @@ void Task::set_time_limit(LimitId limit, Timestamp time) {
                [&] { follow_limits(); });
 }
 
-// Node by node, so that what one still has in its cache, or lets go now, is on time at the next.
+// In the order of the graph, so that what a node flushes or emits now is not late at the next.
 void Task::follow_limits() {
   const TimeOrder& order = layout_.order();
   for (const NodeId node : layout_.subtopology(id_).nodes)

@@ -53,7 +53,7 @@ class Task {
   // A number that is committed with the offsets, for whoever drives the task.
   std::int64_t& committed_value(std::string_view name) { return committed_.value(name); }
 
-  // Those of its inputs.
+  // The limits on stream time that the task's inputs have.
   std::vector<LimitId> limits() const;
   // The limit's source has nothing older than `time` to bring. Stream time catches up that far with
   // the records that the task has had.
@@ -64,7 +64,7 @@ class Task {
     return pipeline_.node(sink).holding_upstream();
   }
 
-  // Without the timers that wait for a backlog later than that.
+  // The next one due. Timers that wait for the backlog count only if due by `backlog_read_to`.
   std::optional<WallAlarm> next_alarm(Timestamp backlog_read_to = never) const;
   // When the first timer that waits for the backlog is due.
   Timestamp first_due_after_backlog() const;
@@ -99,13 +99,13 @@ class Task {
   void keep_undo_log(NodeId table, const operators::Outbox& outbox);
   void take_in(std::size_t input, const RecordView& record);
   void move_processors_to(Timestamp record_time);
-  // Takes advanced_times().
+  // `advanced` is from advanced_times().
   void tell_processors(const std::vector<Timestamp>& advanced);
   bool fire_stream_time_alarms();
   void advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time);
   void follow_limits();
   Timestamp least_limit(const std::vector<LimitId>& limits) const;
-  // Runs `work`, which has no record in hand, and names `cause` if it fails in a way that passes.
+  // Runs `work`, and attributes to `cause` any retriable failure that names no record.
   template <class Work>
   void on_behalf_of(const Origin& cause, const Work& work);
   Timestamp advanced_time(std::size_t input) const;

@@ -13,12 +13,12 @@ class BacklogWatch {
   BacklogWatch(TaskInputs& inputs, const InputSurvey& survey, Clock& clock)
       : inputs_(inputs), survey_(survey), clock_(clock) {}
 
-  // Takes when the first such timer is due. False if it got no further.
+  // `first_due` is when the first such timer is due. False if nothing changed.
   bool step(Timestamp first_due);
   // By the wall clock: the timers that are due by then may fire.
   Timestamp read_to() const { return read_to_; }
   bool holds_timers() const { return round_.has_value(); }
-  // The survey that it wants news of, or 0.
+  // The survey whose result the watch needs, or 0.
   SurveyNumber wanted_survey() const;
 
  private:

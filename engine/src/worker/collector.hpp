@@ -19,13 +19,12 @@ class Collector final : public operators::Outbox {
 
   void send(TopicId topic, std::int32_t partition, const RecordView& record) override;
 
-  // While it holds, records stay here until drain(). They open no transaction, which could time
-  // out.
+  // While holding, records stay here until drain(), and so open no transaction that could time out.
   void hold(bool holding) { holding_ = holding; }
   std::size_t backlog_bytes() const { return backlog_bytes_; }
 
-  // All that was sent is held, or with the producer. Otherwise no more should be processed until
-  // drain() is ok.
+  // Whether processing may go on: nothing has failed, and the producer has refused nothing as its
+  // queue was full. Otherwise call drain() until it is ok.
   bool clear() const { return (holding_ || backlog_.empty()) && failure_.ok(); }
   Status drain();
   // Whether anything was sent since forget(), which follows each commit and abort.

@@ -34,7 +34,7 @@ Status Commit::step() {
 Status Commit::flush_caches() {
   collector_.hold(true);
   for (OwnedTask* task : tasks_) {
-    if (task->has_work_in_hand()) tasks_with_work_.push_back(task->task_epoch().task);
+    if (task->has_uncommitted_work()) tasks_with_work_.push_back(task->task_epoch().task);
     task->begin_commit();
   }
   return {};

@@ -68,7 +68,7 @@ InputScheduler::Fed InputScheduler::feed_one(const shared::Advances& advances) {
     return Fed::task;
   }
 
-  // An input that is parked goes on only if those before the advance may be waiting for it.
+  // A parked input is read on only if the inputs that are still before the advance may wait for it.
   for (const bool parked : {false, true}) {
     while (const std::optional<std::size_t> input = all_fetched ? oldest(parked) : std::nullopt) {
       if (may_go(*input)) {
@@ -152,7 +152,7 @@ bool InputScheduler::may_go(std::size_t input) {
   return raise_limits_for_first_record(input);
 }
 
-// The heads of the others are no older, so this is about what they have not brought yet.
+// Whether `other` has nothing still to fetch that is older than the head of `input`.
 bool InputScheduler::has_nothing_older(std::size_t input, std::size_t other) {
   const TimeOrder& order = layout_.order();
   const Input& state = states_[other];

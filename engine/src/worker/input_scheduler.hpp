@@ -19,7 +19,7 @@ class InputScheduler {
  public:
   enum class Fed : std::uint8_t {
     nothing,
-    // It got further, with no work for the task.
+    // Reading got further, but the task had nothing to do.
     reading,
     task,
   };
@@ -36,13 +36,13 @@ class InputScheduler {
 
   // By the steady clock, until when the last feed_one() held a record back for an idle input.
   std::optional<Timestamp> held_until() const { return held_until_; }
-  // The survey that it has wanted news of in this batch, or 0.
+  // The survey whose result this batch has needed, or 0.
   SurveyNumber wanted_survey() const { return wanted_survey_; }
-  // The task upstream that a survey has shown to be the reason.
+  // The upstream task that this one waits for, if a survey has shown one.
   std::optional<TaskId> held_back_by() const { return held_back_by_; }
   bool waits() const { return waits_; }
 
-  // Of the last item that it fed.
+  // The time of the last item that was fed.
   Timestamp time() const { return time_; }
   // For a sink of a merged repartition, once the caches are flushed.
   operators::Watermark watermark_for(NodeId sink) const;
@@ -50,19 +50,19 @@ class InputScheduler {
  private:
   struct Input {
     NodeId source = 0;
-    // By input.
+    // By input: whether this input's records wait for that input's older ones.
     std::vector<bool> waits_for;
-    // Indexes into limits_: those that its records call for.
+    // Indexes into limits_: the limits that this input's records raise.
     std::vector<std::size_t> moves;
-    // Of the last item that was fed, and its place among all that the task was fed.
+    // The time of the last item that was fed, and its place among all that the task was fed.
     Timestamp time = no_timestamp;
     std::int64_t turn = 0;
-    // While it is caught up: until when the others wait for it.
+    // While the input is caught up: until when the others wait for it (max.task.idle.ms).
     std::optional<Timestamp> awaited_until;
 
     // For one call of feed_one().
     TaskInputs::Head head;
-    // It has reached the place of the next advance.
+    // The input has reached the offset at which the next advance applies.
     bool parked = false;
     bool blocked = false;
   };
@@ -83,7 +83,7 @@ class InputScheduler {
   bool raise_limit(Limit& limit);
   bool lower_limits_for_held(std::size_t input);
   bool is_unopened(std::size_t input) const;
-  // Once the mover's record may go.
+  // Whether `input` has nothing older than the head of `mover`, given that this head may go.
   bool brings_nothing_older(std::size_t input, std::size_t mover) const;
   bool is_drained(std::size_t limited, std::size_t mover) const;
   Fed feed(std::size_t input);
@@ -99,7 +99,7 @@ class InputScheduler {
   Duration max_idle_;
   // The offset in the advances topic to go on from. It is committed like an input's.
   Offset& next_advance_;
-  // Such windows close by watermarks alone.
+  // The task regroups windows, which only watermarks close.
   bool regroups_windows_;
   std::vector<Input> states_;
   std::vector<Limit> limits_;

@@ -10,11 +10,11 @@
 namespace weir::worker {
 
 void SurveyedEnds::add(SurveyNumber survey, Offset end) {
-  // An end can fall, when a log is truncated or made anew.
+  // An end can fall, when a log is truncated or recreated.
   std::erase_if(ends_,
                 [&](const auto& noted) { return noted.first <= survey && noted.second >= end; });
   if (survey <= latest()) return;
-  // The old ones stay, so that a reader who never catches up still passes some.
+  // The oldest ends stay, so that a reader that never catches up still passes some.
   constexpr std::size_t most_ends = 8;
   if (ends_.size() == most_ends) ends_.pop_back();
   ends_.emplace_back(survey, end);
@@ -61,8 +61,8 @@ bool InputSurvey::take(const std::set<TaskId>& tasks) {
   const Timestamp began_at = ports_.clock.steady();
   const bool answered = ask({places.begin(), places.end()}, upstream);
   const Timestamp now = ports_.clock.steady();
-  // A twentieth of the worker's time, or up to a fifth to keep up with the commits. One slow answer
-  // says nothing of the next.
+  // Surveys take a twentieth of the worker's time, or up to a fifth to keep up with the commits.
+  // The cost is the lesser of the last two, as one slow answer says nothing of the next.
   const Duration took(now - began_at);
   const Duration cost = std::min(took, std::exchange(last_cost_, took));
   const Duration pause = std::clamp(commit_interval_ / 4, 4 * cost, 19 * cost);

@@ -12,11 +12,11 @@
 
 namespace weir::worker {
 
-// Counts a worker's surveys from 1. It also stands for all the input that the application had in
-// the log when that survey began.
+// Numbers a worker's surveys from 1. "A survey's input" is all the input that the application had
+// in the log when that survey began.
 using SurveyNumber = std::int64_t;
 
-// The offsets in one partition below which all that came of each survey's input lies.
+// For one partition, by survey: the offset below which all results of that survey's input lie.
 class SurveyedEnds {
  public:
   void add(SurveyNumber survey, Offset end);
@@ -45,7 +45,7 @@ class InputSurvey {
   SurveyNumber next() const { return latest_ + 1; }
   // Surveys hold the worker up, so they are spaced by what they cost.
   bool is_due() const { return ports_.clock.steady() >= due_at_; }
-  // Of these tasks' inputs, and all that is upstream. False if the brokers did not answer.
+  // Surveys these tasks' inputs, and all that is upstream. False if the brokers did not answer.
   bool take(const std::set<TaskId>& tasks);
 
   // These answer for the partitions of the latest survey.
@@ -58,8 +58,8 @@ class InputSurvey {
   bool has_committed_since(NodeId source, std::int32_t writer, SurveyNumber survey) const;
   // The task furthest upstream that keeps `writer` from getting through that survey's input.
   TaskId task_behind(NodeId source, std::int32_t writer, SurveyNumber survey) const;
-  // Nothing is on its way to the source, and nothing more will come but from the reader's own
-  // inputs that are in `processed`, which has its offsets in them.
+  // Whether nothing is on its way to the source. Of the reader's own inputs that are in
+  // `processed`, only the records below those offsets count.
   bool is_drained_upstream(NodeId source, TaskId reader,
                            const std::map<NodeId, Offset>& processed) const;
 

@@ -62,13 +62,14 @@ void OwnedTask::start() {
                             worker_.settings);
   }
   // A processor may write to its stores in init().
-  work_in_hand_ = task_.uncommitted_bytes() > 0;
+  has_uncommitted_work_ = task_.uncommitted_bytes() > 0;
   worker_.ports.logger.write(Severity::info,
                              fmt::format("task {} is running, after restoring {} records",
                                          to_string(task_epoch_.task), restored_.records));
   running_ = true;
   disk_.task_stores().lock()->epoch = task_epoch_.epoch;
-  // Nothing says how old the offsets are. An input with none gets one, so that a later gap shows.
+  // The committed offsets may be about to expire. An input with none gets one, so that a later gap
+  // shows.
   renew_offsets();
 }
 
@@ -88,10 +89,10 @@ Progress OwnedTask::reopen_inputs() {
   return Progress::worked;
 }
 
-bool OwnedTask::ring_one(Timestamp due_by) {
+bool OwnedTask::fire_one(Timestamp due_by) {
   const std::optional<task::Task::WallAlarm> next = task_.next_alarm(backlog_.read_to());
   if (!next || next->due > due_by || !globals_.ready()) return false;
-  work_in_hand_ = true;
+  has_uncommitted_work_ = true;
   task_.fire(next->node, next->alarm, std::max(due_by, worker_.ports.clock.wall()));
   return true;
 }
@@ -103,7 +104,7 @@ InputScheduler::Fed OwnedTask::process_one(const shared::Advances& advances) {
   if (!may_process()) return Fed::nothing;
   try {
     const Fed fed = scheduler_.feed_one(advances);
-    work_in_hand_ = work_in_hand_ || fed == Fed::task;
+    has_uncommitted_work_ = has_uncommitted_work_ || fed == Fed::task;
     return fed;
   } catch (const operators::UnreadRecord& failure) {
     retries_.note(failure);
@@ -114,8 +115,8 @@ InputScheduler::Fed OwnedTask::process_one(const shared::Advances& advances) {
 bool OwnedTask::end_batch() {
   using Fed = InputScheduler::Fed;
   const Fed fed = may_process() && ready() ? scheduler_.end_batch() : Fed::nothing;
-  work_in_hand_ = work_in_hand_ || fed == Fed::task;
-  inputs_.metrics_lag(metrics());
+  has_uncommitted_work_ = has_uncommitted_work_ || fed == Fed::task;
+  inputs_.update_lag(metrics());
   if (scheduler_.held_back_by() != held_back_by_) note_held_back(scheduler_.held_back_by());
   return watch_backlog() || fed != Fed::nothing;
 }
@@ -136,7 +137,7 @@ bool OwnedTask::watch_backlog() {
   const bool moved = backlog_.step(task_.first_due_after_backlog());
   // What a cache holds has not reached the processor.
   if (backlog_.read_to() > before && task_.cache_feeds_processor()) {
-    work_in_hand_ = true;
+    has_uncommitted_work_ = true;
     task_.flush_caches();
   }
   return moved;
@@ -156,7 +157,7 @@ Timestamp OwnedTask::deadline() const {
 // Offsets that only passed markers are committed too, or lag would never show as zero.
 bool OwnedTask::needs_commit() const {
   if (!running()) return false;
-  if (work_in_hand_ || renew_ || must_commit_) return true;
+  if (has_uncommitted_work_ || renew_ || must_commit_) return true;
   if (std::ranges::any_of(task_.stores(), &state::StateStore::wants_commit)) return true;
   for (std::size_t input = 0; input < committed_.size(); ++input) {
     if (inputs_.next_offset(input) != committed_[input]) return true;
@@ -176,11 +177,11 @@ void OwnedTask::send_watermarks() {
     const TopicLayout& topic = layout.topic(layout.topic_of(sink));
     const operators::Watermark watermark = scheduler_.watermark_for(sink);
     const auto sent = watermarks_.find(sink);
-    // An earlier owner's may say that results are held.
+    // An earlier owner's last watermark may say that results are held, and must then be replaced.
     const bool is_news = sent != watermarks_.end() ? sent->second != watermark
                                                    : watermark != operators::Watermark() ||
                                                          (layout.order().carries_holds(sink + 1) &&
-                                                          (work_in_hand_ || has_moved()));
+                                                          (has_uncommitted_work_ || has_moved()));
     if (!is_news) continue;
     watermarks_[sink] = watermark;
     const Record marker =
@@ -253,7 +254,7 @@ void OwnedTask::finish_commit() {
   }
   disk_.persist(task_.stores(), {task_.metadata(0)});
   committed_ = next_offsets();
-  work_in_hand_ = false;
+  has_uncommitted_work_ = false;
   renew_ = false;
   must_commit_ = false;
 }

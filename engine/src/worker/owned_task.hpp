@@ -18,8 +18,8 @@ class InputTruncated : public Error {
   using Error::Error;
 };
 
-// A task in a worker's hands, from when its state is restored to its close. Destroying it drops all
-// that is uncommitted.
+// A task that a worker owns, with its inputs and offsets, from its restore to its close. Destroying
+// it drops all that is uncommitted.
 class OwnedTask {
  public:
   // `restored` must outlive the task.
@@ -34,16 +34,16 @@ class OwnedTask {
   const task::Task& task() const { return task_; }
   bool running() const { return running_; }
 
-  // Until it is ready(), a task needs prepare() instead of those after it.
+  // Until a task is ready(), call prepare() instead of the batch methods below.
   bool ready() const { return running() && !inputs_.needs_opening(); }
   Progress prepare(const shared::CoordinatorSnapshot& snapshot);
-  // These are false if there was nothing to do.
-  bool ring_one(Timestamp due_by);
+  // These return false or `nothing` if there was nothing to do.
+  bool fire_one(Timestamp due_by);
   InputScheduler::Fed process_one(const shared::Advances& advances);
   void begin_batch() { scheduler_.begin_batch(); }
   bool end_batch();
 
-  // The survey that it wants news of, or 0.
+  // The survey whose result the task needs, or 0.
   SurveyNumber wanted_survey() const;
   bool writes_merged() const { return !merged_sinks_.empty(); }
   Timestamp input_time() const { return scheduler_.time(); }
@@ -55,13 +55,13 @@ class OwnedTask {
   Timestamp retry_at() const { return retries_.deadline(); }
   // A timer is due, and waits for the backlog.
   bool holds_timers() const { return backlog_.holds_timers(); }
-  // That, or a record or stream time waits for older input.
+  // A timer, a record or stream time waits for older input.
   bool waits_for_input() const { return holds_timers() || scheduler_.waits(); }
-  // It has a record, and waits out max.task.idle.ms for another input's.
+  // The task has a record, and waits out max.task.idle.ms for another input's.
   bool idling() const { return scheduler_.held_until().has_value(); }
 
   // Records, advances or alarms were processed since the last commit.
-  bool has_work_in_hand() const { return work_in_hand_; }
+  bool has_uncommitted_work() const { return has_uncommitted_work_; }
   bool needs_commit() const;
   // A commit must not wait for its interval.
   bool commit_requested() { return must_commit_ || task_.commit_requested(); }
@@ -72,12 +72,12 @@ class OwnedTask {
   // A commit calls these in turn.
   void begin_commit();
   void send_changelogs();
-  // Once those are acknowledged. It sends the offsets' copies, and adds the offsets themselves.
+  // Once the changelogs are acknowledged: sends the offsets' copies, and appends the offsets.
   void copy_offsets(std::vector<CommittedOffset>& offsets);
   // Makes one write to the disk, if the task has any persistent store.
   void finish_commit();
   bool writes_to_disk() const { return disk_.home().disk != nullptr; }
-  // Afterwards: below which offsets its repartition topics and changelogs can be deleted.
+  // After a commit: the offsets below which its repartition topics and changelogs can be deleted.
   void add_purgeable(std::map<TopicPartition, Offset>& offsets) const;
 
  private:
@@ -109,14 +109,14 @@ class OwnedTask {
   bool must_commit_ = false;
   // For each input, where another owner would start.
   std::vector<Offset> committed_;
-  // Of the stores that are logged, once it runs.
+  // For each logged store, once the task runs.
   std::map<StoreId, restore::ChangelogExtent> changelogs_;
   // Its sinks of repartitions that are merged by writer.
   std::vector<NodeId> merged_sinks_;
-  // By sink: the last that this owner has sent.
+  // By sink: the last watermark that this owner has sent.
   std::map<NodeId, operators::Watermark> watermarks_;
   std::optional<TaskId> held_back_by_;
-  bool work_in_hand_ = false;
+  bool has_uncommitted_work_ = false;
   bool renew_ = false;
 };
 

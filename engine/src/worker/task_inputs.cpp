@@ -65,28 +65,28 @@ std::string TaskInputs::name_of(const Input& input) const {
   return fmt::format("topic '{}', partition {},", input.topic->name, task_.id().partition);
 }
 
-// This and the next give nothing for the partition's end.
+// This function and the next return nothing to mean the partition's end.
 std::optional<Offset> TaskInputs::start_of_new_input(std::size_t input, OffsetRange range) const {
   const Input& state = inputs_[input];
-  const bool made_anew = state.position.topic == restore::InputPosition::Topic::deleted;
+  const bool recreated = state.position.topic == restore::InputPosition::Topic::deleted;
   if (state.topic->role == TopicRole::repartition) return range.start;
-  const bool added = !made_anew && task_.id().partition >= state.topic->first_partitions;
+  const bool added = !recreated && task_.id().partition >= state.topic->first_partitions;
   // Whatever the setting, all that such a log has had was written for this application.
-  if ((made_anew || added) && range.start > 0) {
+  if ((recreated || added) && range.start > 0) {
     pass_gap(input, 0, range, "start");
     return range.start;
   }
   if (added) return 0;
   const std::string cause = fmt::format(
       "{} {}", name_of(state),
-      made_anew ? "has been deleted and made anew" : "has no committed offset, or it has expired");
+      recreated ? "has been deleted and made anew" : "has no committed offset, or it has expired");
   if (state.reset == OffsetReset::none) {
     throw InputGap(cause +
                    ", and auto.offset.reset is none.\nChoose where to go on with `weir reset`, or "
                    "kafka-consumer-groups.");
   }
-  const bool to_end = !made_anew && state.reset == OffsetReset::latest;
-  if (made_anew || to_end) {
+  const bool to_end = !recreated && state.reset == OffsetReset::latest;
+  if (recreated || to_end) {
     worker_.ports.logger.write(
         Severity::info, fmt::format("{}; reading it from its {}", cause, to_end ? "end" : "start"));
   }
@@ -135,7 +135,7 @@ void TaskInputs::pass_gap(std::size_t input, Offset next, OffsetRange range,
                              fmt::format("{}; reading it from its {}", cause, to));
 }
 
-void TaskInputs::metrics_lag(metrics::TaskMetrics& metrics) const {
+void TaskInputs::update_lag(metrics::TaskMetrics& metrics) const {
   for (std::size_t i = 0; i < inputs_.size(); ++i)
     metrics.nodes[task_.inputs()[i]].lag.set(
         std::max<Offset>(known_end(inputs_[i]) - next_offset(i), 0));

@@ -28,7 +28,7 @@ class DeletedInput : public InputGap {
   Offset offset;
 };
 
-// Reads a task's input partitions, and knows where the task stands in each.
+// Reads a task's input partitions, and keeps the task's position in each.
 class TaskInputs {
  public:
   // What is next in an input.
@@ -51,14 +51,14 @@ class TaskInputs {
 
   // Some partition has no reader, as at first, or after its position fell out of the log.
   bool needs_opening() const;
-  // Whether that is so only because records were deleted before they were read.
+  // Whether each input without a reader lost it because unread records were deleted.
   bool overtaken_by_retention(std::span<const OffsetRange> ranges) const;
   // Takes a range for each of partitions(). True if that made an input jump to its end. This and
   // refill() throw InputGap.
   [[nodiscard]] bool open(std::span<const OffsetRange> ranges);
-  void metrics_lag(metrics::TaskMetrics& metrics) const;
+  void update_lag(metrics::TaskMetrics& metrics) const;
 
-  // Reads on if the input has no head. These two are true if they read any of a repartition's.
+  // Reads on if the input has no head. Both return true if they read into an input's WriterQueues.
   bool refill(std::size_t input);
   bool read_for(std::size_t input, std::size_t queue);
   Head head(std::size_t input);
@@ -75,10 +75,10 @@ class TaskInputs {
   void before_survey();
   void after_survey();
   SurveyNumber last_survey() const { return last_survey_; }
-  // The first that began when the record at `offset` was in the log, which may be yet to come.
+  // The first survey that began with the record at `offset` in the log. It may be yet to come.
   SurveyNumber first_survey_after(std::size_t input, Offset offset) const;
   bool has_more_than_surveyed(std::size_t input) const;
-  // The latest survey whose input has all come to this partition, or to the task from there.
+  // The latest survey whose input has all reached this partition, and has all been processed.
   SurveyNumber surveyed_through(std::size_t input) const { return inputs_[input].ends.latest(); }
   SurveyNumber processed_through(std::size_t input) {
     return inputs_[input].ends.passed_by(next_offset(input));
@@ -87,18 +87,18 @@ class TaskInputs {
  private:
   struct Input {
     const TopicLayout* topic = nullptr;
-    // The user's choice.
+    // auto.offset.reset, if the user has set it.
     std::optional<OffsetReset> reset;
-    // The end when it was opened.
+    // The partition's end when the reader was opened.
     Offset end = 0;
     restore::InputPosition position;
     // The reader has begun at the last record that was consumed, to see that it is still there.
     bool verifying = false;
-    // Its last reader went out of range, and the last record has not been seen since.
+    // The last reader went out of range, and the last record has not been seen since.
     bool suspect = false;
     std::unique_ptr<PartitionReader> reader;
     ReadState state = ReadState::waiting;
-    // While there are any, they have the position.
+    // If set, these hold the position instead of `position`.
     std::unique_ptr<WriterQueues> queues;
     RecordView first_queued;
     SurveyedEnds ends;
@@ -110,7 +110,7 @@ class TaskInputs {
 
   std::optional<Offset> start_of_new_input(std::size_t input, OffsetRange range) const;
   std::optional<Offset> start_after_gap(std::size_t input, OffsetRange range) const;
-  // Logs it, or throws InputGap if the settings do not allow going on.
+  // Logs the gap, or throws InputGap if the settings do not allow going on.
   void pass_gap(std::size_t input, Offset next, OffsetRange range, std::string_view to) const;
   std::string name_of(const Input& input) const;
   void verify(Input& input);

@@ -27,7 +27,7 @@ class BatchTimer {
   }
 
  private:
-  // So many records can pass unnoticed when they turn slow.
+  // Up to this many records pass between two readings of the clock.
   static constexpr int longest_stride = 8;
 
   Clock& clock_;
@@ -118,7 +118,7 @@ Progress TaskSet::step(const shared::CoordinatorSnapshot& snapshot, Collector& c
   const bool answered = asking.empty() || take_survey(asking);
   const Progress progress = take_turn(snapshot, collector, time_limit);
   if (!answered) return std::max(progress, Progress::blocked);
-  // A question that has just been put gets another answer only once something has changed.
+  // A task that has just had a survey gets another only if it needs a later one.
   const bool has_new_question = std::ranges::any_of(tasks_, [&](const auto& entry) {
     const SurveyNumber wanted = entry.second->wanted_survey();
     return wanted > (asking.contains(entry.first) ? worker_.survey.latest() : 0);
@@ -197,7 +197,7 @@ Progress TaskSet::process_batch(OwnedTask& task, const shared::Advances& advance
   task.begin_batch();
   // Only what is due already: a callback that outlasts its interval would always be due again.
   const Timestamp now = worker_.ports.clock.wall();
-  repeat([&] { return task.ring_one(now) ? Fed::task : Fed::nothing; });
+  repeat([&] { return task.fire_one(now) ? Fed::task : Fed::nothing; });
   claims_.at(task.task_epoch().task).has_backlog =
       repeat([&] { return task.process_one(advances); });
   return task.end_batch() || moved || !task.ready() ? Progress::worked : Progress::idle;

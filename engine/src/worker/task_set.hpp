@@ -38,7 +38,7 @@ class TaskSet {
   // These drop whatever is uncommitted.
   void close(TaskId task);
   void drop_all();
-  // The same, and their databases are closed, so that a damaged one is rebuilt.
+  // Like drop_all(), but also closes the databases, so that a damaged one is rebuilt.
   void discard_all();
 
   // Lets the next task that has something to do open, prepare, or process a batch. A batch ends
@@ -46,16 +46,16 @@ class TaskSet {
   Progress step(const shared::CoordinatorSnapshot& snapshot, Collector& collector,
                 Duration time_limit);
 
-  // The first of the tasks'.
+  // The earliest among the tasks.
   Timestamp deadline() const;
   Timestamp retry_at() const;
   bool want_survey() const;
 
-  // A failure that passes has cost all the work since the last commit. Commits then come sooner
-  // than it did, and further apart with each that succeeds, or a backlog would never get through.
+  // A retriable failure has cost all the work since the last commit. Commits then come after half
+  // as much work, and further apart with each that succeeds, or a backlog would never get through.
   void commit_sooner();
   void note_commit();
-  // A processor has asked for one, or commit_sooner() does.
+  // Whether a processor or commit_sooner() asks for a commit now.
   bool commit_requested() const;
   bool need_commit() const;
   std::vector<OwnedTask*> needing_commit() const;
@@ -68,7 +68,7 @@ class TaskSet {
     // By the steady clock.
     Timestamp ordered_at = 0;
     std::optional<restore::RestoredTask> restored;
-    // Its last batch was full.
+    // The task's last batch was full.
     bool has_backlog = false;
     std::int64_t turns_skipped = 0;
   };

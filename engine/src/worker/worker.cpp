@@ -238,7 +238,7 @@ void Worker::note_purgeable(const Commit& commit) const {
 Progress Worker::recover_from_exception() {
   try {
     throw;
-  } catch (const operators::PassingFailure& failure) {
+  } catch (const operators::RetriableFailure& failure) {
     retries_.note(failure);
   } catch (const InputTruncated& error) {
     return roll_back(error.what());

@@ -48,19 +48,19 @@ class WriterQueues {
   void pop_first();
   // Some queue has records of no known writer, so the others cannot go by time.
   bool keeps_log_order() const { return queues_.size() > 1 && !queues_.back().items.empty(); }
-  // That queue, if it has more in the log which must be read first.
+  // The queue of unknown writers, if it has more in the log that must be read first.
   std::optional<std::size_t> unread_unknown() const;
 
   std::size_t writers() const { return writers_; }
   bool is_empty(std::size_t queue) const { return queues_[queue].items.empty(); }
-  // The last that left the queue.
+  // The last watermark that left the queue.
   const operators::Watermark& watermark_of(std::size_t writer) const {
     return queues_[writer].watermark;
   }
   SurveyedEnds& ends_of(std::size_t writer) { return queues_[writer].ends; }
   // All of the queue's items below this offset have left it.
   Offset next_offset(std::size_t queue) const;
-  // The queue for which that is least.
+  // The queue with the least next_offset().
   std::size_t hindmost() const;
   restore::InputPosition position() const;
 
@@ -75,7 +75,7 @@ class WriterQueues {
   struct Queue {
     std::deque<Item> items;
     std::size_t bytes = 0;
-    // It has had its items below this. While it is open, also those below the reader.
+    // The queue has had its items below this offset. While it is open, also those below the reader.
     Offset read_to = 0;
     bool open = false;
     operators::Watermark watermark;

@@ -24,7 +24,7 @@ struct Claimant {
   std::vector<TopicPartition>* share;
 };
 
-// Replaces each one's share. They all have the same strategy.
+// Replaces the assignment of each claimant. They all have the same strategy.
 void share_among(std::vector<Claimant> claimants);
 
 }  // namespace weir::broker

@@ -41,7 +41,7 @@ class Group {
   bool is_current(const std::string& member_id, std::int64_t generation) const {
     return has(member_id) && generation == generation_;
   }
-  // Whether its members could agree on a strategy with one that knows only this.
+  // Whether a member that knows only this strategy can join the present ones.
   bool admits(Strategy strategy) const;
   // As of the last generation.
   const std::vector<TopicPartition>& share_of(const std::string& member_id) const {

@@ -17,7 +17,8 @@ std::string listed(const std::vector<TopicPartition>& partitions) {
   return text.empty() ? "nothing" : text;
 }
 
-// Learns of the group's doings only at its heartbeats, so it can go on reading what it has lost.
+// Learns what the group does only at its heartbeats, so it can go on reading what it has lost, or
+// believe that it still leads.
 class SimulatedSubscriber final : public Subscriber {
  public:
   SimulatedSubscriber(Connection& connection, std::string owner, GroupSubscription subscription,
@@ -33,7 +34,7 @@ class SimulatedSubscriber final : public Subscriber {
         poll_check_(scheduler_, &connection.process, [this] { check_polling(); }),
         send_commit_(scheduler_, &connection.process, [this] { send_commit(); }),
         receive_answer_(scheduler_, &connection.process, [this] { receive_answer(); }) {
-    // Now and then at once, so that a join can fall inside another's work.
+    // A loop joins at once now and then, so that a join can fall inside another's work.
     Random& random = scheduler_.random();
     if (is_poll_loop() && !random.one_in(4))
       joins_at_ = scheduler_.now() + random.between(1, longest_first_join.count());
@@ -92,7 +93,7 @@ class SimulatedSubscriber final : public Subscriber {
   };
 
   kernel::Trace& trace() { return scheduler_.trace(); }
-  // Otherwise it is an instance's, which a thread of its own keeps polling in production.
+  // An instance is none: in production a thread of its own keeps it polling.
   bool is_poll_loop() const { return static_cast<bool>(excused_); }
   Timestamp working_time() const {
     return is_poll_loop() ? scheduler_.now() - excused_().count() : 0;
@@ -107,9 +108,9 @@ class SimulatedSubscriber final : public Subscriber {
     unreachable_since_.reset();
     group_.news().wait(heartbeat_);
     if (!group_.has(member_id_)) {
-      phase_ == Phase::joining ? join() : give_up_partitions(true);
+      phase_ == Phase::joining ? join() : revoke_partitions(true);
     } else if (group_.awaits(member_id_)) {
-      phase_ == Phase::joining ? group_.rejoin(member_id_) : give_up_partitions(false);
+      phase_ == Phase::joining ? group_.rejoin(member_id_) : revoke_partitions(false);
     } else if (phase_ == Phase::joining && group_.stable() && generation_ != group_.generation()) {
       generation_ = group_.generation();
       phase_ = Phase::holding;
@@ -149,7 +150,7 @@ class SimulatedSubscriber final : public Subscriber {
     return {};
   }
 
-  void give_up_partitions(bool lost) {
+  void revoke_partitions(bool lost) {
     if (phase_ == Phase::joining) return;
     lost_ = lost_ || lost;
     if (std::exchange(phase_, Phase::releasing) == Phase::holding)
@@ -175,7 +176,7 @@ class SimulatedSubscriber final : public Subscriber {
       return;
     }
     quit_group();
-    give_up_partitions(true);
+    revoke_partitions(true);
   }
 
   void follow_vitals() {
@@ -207,7 +208,7 @@ class SimulatedSubscriber final : public Subscriber {
     trace().tell("{} has not polled for max.poll.interval.ms, and leaves its group", owner_);
     polling_ = false;
     quit_group();
-    give_up_partitions(true);
+    revoke_partitions(true);
   }
 
   void send_commit() {
@@ -225,7 +226,7 @@ class SimulatedSubscriber final : public Subscriber {
       trace().tell("a commit by {} is refused, as the group has gone on without it", owner_);
       answer(Status::fenced("the group has gone on without this consumer"));
       if (request.member_id == member_id_ && request.generation == generation_)
-        give_up_partitions(true);
+        revoke_partitions(true);
     } else if (Status known = check_known(connection_.broker.topics, request.offsets);
                !known.ok()) {
       answer(std::move(known));
@@ -271,7 +272,7 @@ class SimulatedSubscriber final : public Subscriber {
   Timestamp joins_at_ = 0;
   std::int64_t generation_ = -1;
   Phase phase_ = Phase::joining;
-  // While it is releasing: whether that comes too late.
+  // While releasing: whether the partitions may be another member's already.
   bool lost_ = false;
   bool left_ = false;
   std::string refusal_;

@@ -11,7 +11,7 @@ namespace weir::client {
 // A broker's group.initial.rebalance.delay.ms.
 constexpr Duration longest_first_join{3'000};
 
-// Refuses the offsets of a partition that there is not.
+// Refuses the offsets of a partition that does not exist.
 Status check_known(broker::Topics& topics, std::span<const CommittedOffset> offsets);
 
 // For a user's poll loop, which the story calls `owner`. Its first join may be delayed, and it must

@@ -217,7 +217,7 @@ class KafkaAdmin final : public Admin {
   Result<std::vector<OffsetRange>> offset_ranges(
       std::span<const TopicPartition> partitions) override {
     if (partitions.empty()) return {};
-    // Starts first: both only grow, so no start can then lie beyond its end.
+    // The starts are asked for first: both only grow, so no start can then lie beyond its end.
     const Result<Offsets> starts =
         channels_.list_offsets(partitions, RD_KAFKA_OFFSET_SPEC_EARLIEST);
     if (!starts.ok()) return {starts.status};
@@ -279,8 +279,8 @@ class KafkaAdmin final : public Admin {
         "delete records", RD_KAFKA_ADMIN_OP_DELETERECORDS,
         [&](auto* client, auto* options, auto* answers) {
           // The broker waits this long for its replicas, and the default outlasts the request.
-          constexpr int replicas_patience_ms = 1'000;
-          rd_kafka_AdminOptions_set_operation_timeout(options, replicas_patience_ms, nullptr, 0);
+          constexpr int replicas_timeout_ms = 1'000;
+          rd_kafka_AdminOptions_set_operation_timeout(options, replicas_timeout_ms, nullptr, 0);
           std::array deletions{deletion.get()};
           rd_kafka_DeleteRecords(client, deletions.data(), deletions.size(), options, answers);
         },

@@ -11,7 +11,7 @@ namespace weir::kafka {
 namespace {
 
 // Connecting goes on between requests, so this need only cover a few round trips.
-constexpr int request_patience_ms = 2'000;
+constexpr int request_timeout_ms = 2'000;
 // Lets librdkafka's own timeout, which says what it was waiting for, come first.
 constexpr int answer_margin_ms = 200;
 // Whatever the failure, a client that has had nothing else for so long may be its cause.
@@ -76,12 +76,12 @@ std::optional<AdminChannel::Failure> AdminChannel::exchange(rd_kafka_admin_op_t 
                                                             const Send& send, const Read& read) {
   rd_kafka_t* const handle = client().get();
   const OptionsPtr options(rd_kafka_AdminOptions_new(handle, operation));
-  rd_kafka_AdminOptions_set_request_timeout(options.get(), request_patience_ms, nullptr, 0);
+  rd_kafka_AdminOptions_set_request_timeout(options.get(), request_timeout_ms, nullptr, 0);
   // A queue for each request, so that a late answer cannot pass for the next one's.
   const QueuePtr answers(rd_kafka_queue_new(handle));
   send(handle, options.get(), answers.get());
 
-  const EventPtr answer(rd_kafka_queue_poll(answers.get(), request_patience_ms + answer_margin_ms));
+  const EventPtr answer(rd_kafka_queue_poll(answers.get(), request_timeout_ms + answer_margin_ms));
   if (!answer) return Failure{RD_KAFKA_RESP_ERR__TIMED_OUT, "no broker has answered"};
   const rd_kafka_resp_err_t code = rd_kafka_event_error(answer.get());
   if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {

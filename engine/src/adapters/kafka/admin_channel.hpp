@@ -46,7 +46,7 @@ class AdminChannel {
   std::shared_ptr<LogSink> sink_;
   std::unique_ptr<Client> client_;
   std::map<rd_kafka_admin_op_t, std::chrono::steady_clock::time_point> failing_since_;
-  // Of the present client.
+  // How many requests have timed out on the present client.
   int timeouts_ = 0;
   rd_kafka_resp_err_t last_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;
 };

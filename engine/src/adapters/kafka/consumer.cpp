@@ -202,7 +202,7 @@ class KafkaReader final : public PartitionReader {
   std::unique_ptr<Fetcher> fetcher_;
   FetchSize fetch_size_;
   bool refilled_ = false;
-  // As the fetcher before this one saw it.
+  // The high watermark as the previous fetcher saw it.
   Offset earlier_end_ = -1;
   // Dropped once a fetch has been answered.
   std::optional<TopicProbe> probe_;

@@ -24,9 +24,9 @@ using OffsetChangePtr =
 using OffsetDeletionPtr =
     Owned<rd_kafka_DeleteConsumerGroupOffsets_t, rd_kafka_DeleteConsumerGroupOffsets_destroy>;
 
-// It must end before the request does.
-constexpr int deletion_patience_ms = 1'500;
-constexpr int metadata_patience_ms = 2'000;
+// The brokers' wait for a deletion must end before the request times out.
+constexpr int deletion_timeout_ms = 1'500;
+constexpr int metadata_timeout_ms = 2'000;
 
 MaybeFailure read_topic_deletions(rd_kafka_event_t* answer) {
   for (const auto* topic : items_of(rd_kafka_DeleteTopics_result_topics, answer)) {
@@ -71,7 +71,7 @@ class KafkaMaintenance final : public Maintenance {
     const Client client(admin_config(settings_), sink_);
     const rd_kafka_metadata_t* answer = nullptr;
     const rd_kafka_resp_err_t code =
-        rd_kafka_metadata(client.get(), 1, nullptr, &answer, metadata_patience_ms);
+        rd_kafka_metadata(client.get(), 1, nullptr, &answer, metadata_timeout_ms);
     if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
       return {client.explain(
           request_failure(code, fmt::format("cannot list topics: {}", rd_kafka_err2str(code))))};
@@ -96,7 +96,7 @@ class KafkaMaintenance final : public Maintenance {
     return change(
         channels_.cluster(), "delete topics", RD_KAFKA_ADMIN_OP_DELETETOPICS,
         [&](auto* client, auto* options, auto* answers) {
-          rd_kafka_AdminOptions_set_operation_timeout(options, deletion_patience_ms, nullptr, 0);
+          rd_kafka_AdminOptions_set_operation_timeout(options, deletion_timeout_ms, nullptr, 0);
           rd_kafka_DeleteTopics(client, deletions.data(), deletions.size(), options, answers);
         },
         read_topic_deletions);

@@ -21,10 +21,10 @@ namespace weir::kafka {
 namespace {
 
 // A repeated call takes up where the last one stopped, so this is enough on the slowest link.
-constexpr Duration patience{1'000};
-constexpr int patience_ms = patience.count();
+constexpr Duration call_timeout{1'000};
+constexpr int call_timeout_ms = call_timeout.count();
 // Reports of purged records need no broker, only a turn of librdkafka's threads.
-constexpr int purge_patience_ms = 100;
+constexpr int purge_timeout_ms = 100;
 
 struct GroupOffsets {
   GroupToken token;
@@ -76,7 +76,7 @@ class KafkaProducer final : public Producer {
     if (!failure_.ok() || !transactional_ || initialised_) return failure_;
     // Without a connection, librdkafka would put off its search for the coordinator by 500 ms.
     if (!await_connection()) return settle(Status::retry("no broker has answered"));
-    Status status = settle(rd_kafka_init_transactions(client_->get(), patience_ms));
+    Status status = settle(rd_kafka_init_transactions(client_->get(), call_timeout_ms));
     initialised_ = status.ok();
     return status;
   }
@@ -113,7 +113,8 @@ class KafkaProducer final : public Producer {
 
   Status flush() override {
     if (!failure_.ok()) return failure_;
-    const bool drained = rd_kafka_flush(client_->get(), patience_ms) == RD_KAFKA_RESP_ERR_NO_ERROR;
+    const bool drained =
+        rd_kafka_flush(client_->get(), call_timeout_ms) == RD_KAFKA_RESP_ERR_NO_ERROR;
     if (deliveries_->failed() || is_dead()) return settle(background_failure());
     if (drained) return {};
     return settle(Status::retry(
@@ -142,7 +143,7 @@ class KafkaProducer final : public Producer {
     if (Status status = finish_sending_offsets(); !status.ok()) return status;
     // librdkafka would flush too, but only the delivery reports say which record failed and why.
     if (Status status = flush(); !status.ok() || !in_transaction_) return status;
-    Status status = settle(rd_kafka_commit_transaction(client_->get(), patience_ms));
+    Status status = settle(rd_kafka_commit_transaction(client_->get(), call_timeout_ms));
     if (status.ok()) in_transaction_ = false;
     return status;
   }
@@ -184,7 +185,7 @@ class KafkaProducer final : public Producer {
   bool await_connection() const {
     // In slices, because this call can miss its wake-up and sit out its whole timeout.
     constexpr int slice_ms = 10;
-    for (int waited_ms = 0; waited_ms < patience_ms; waited_ms += slice_ms) {
+    for (int waited_ms = 0; waited_ms < call_timeout_ms; waited_ms += slice_ms) {
       if (char* const cluster_id = rd_kafka_clusterid(client_->get(), slice_ms)) {
         rd_kafka_mem_free(client_->get(), cluster_id);
         return true;
@@ -240,7 +241,7 @@ class KafkaProducer final : public Producer {
     if (code != RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED && !is_missing_partition(code)) {
       return status;
     }
-    rd_kafka_flush(client_->get(), purge_patience_ms);
+    rd_kafka_flush(client_->get(), purge_timeout_ms);
     if (const auto topics = deliveries_->failed_topics(); !topics.empty()) {
       status.message =
           fmt::format("cannot write to {}: {}", fmt::join(topics, " or "), status.message);
@@ -251,7 +252,7 @@ class KafkaProducer final : public Producer {
   // If the group's coordinator dies meanwhile, the call can go on for ever, though the brokers have
   // long aborted the transaction. Nothing else can be called beside it, so the producer is lost.
   Status await_offsets_call() {
-    if (offsets_call_.wait_for(patience) == std::future_status::ready) return {};
+    if (offsets_call_.wait_for(call_timeout) == std::future_status::ready) return {};
     if (std::chrono::steady_clock::now() - offsets_called_at_ > transaction_timeout_)
       return settle(
           Status::fenced("its offsets were not acknowledged within transaction.timeout.ms"));
@@ -286,20 +287,20 @@ class KafkaProducer final : public Producer {
     offsets_call_ = {};
     unsent_offsets_.reset();
 
-    Status status =
-        transaction_status(ErrorPtr(rd_kafka_abort_transaction(client_->get(), patience_ms)).get());
+    Status status = transaction_status(
+        ErrorPtr(rd_kafka_abort_transaction(client_->get(), call_timeout_ms)).get());
     // An abort that fails leaves nothing to try but a new producer, whose init() ends the matter.
     if (status.outcome == Outcome::abortable) status.outcome = Outcome::fenced;
     if (status.ok()) in_transaction_ = false;
     return settle(std::move(status));
   }
 
-  // Purged records leave gaps in the sequence numbers, which only a transaction's abort mends. So
+  // Purged records leave gaps in the sequence numbers, which only a transaction's abort fixes. So
   // this starts over with a new client, once the records in flight have had time to land.
   void drop_unacknowledged() {
     if (rd_kafka_outq_len(client_->get()) == 0 && !deliveries_->failed()) return;
     rd_kafka_purge(client_->get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_NON_BLOCKING);
-    rd_kafka_flush(client_->get(), patience_ms);
+    rd_kafka_flush(client_->get(), call_timeout_ms);
     connect(deliveries_->ends());
   }
 

@@ -50,7 +50,7 @@ TopicConfig pinned_config(const Layout& layout, const TopicLayout& topic) {
   if (topic.role == TopicRole::repartition) config["cleanup.policy"] = "delete";
   if (is_window_changelog(layout, topic) || topic.role == TopicRole::reports)
     config["cleanup.policy"] = "compact,delete";
-  // That clears away the reports of dead instances.
+  // Retention clears away the reports of dead instances.
   if (topic.role == TopicRole::reports) config["retention.ms"] = "604800000";
   return config;
 }
@@ -62,7 +62,7 @@ TopicConfig default_config(const TopicLayout& topic, const TopicModel& model) {
   if (topic.role == TopicRole::repartition) config["segment.bytes"] = "52428800";
   // Instances read these from the start, so they roll often enough to be cleaned.
   if (!holds_records(topic)) config["segment.bytes"] = "1048576";
-  // It has no tombstones, and each commit's marker stays for as long as one would.
+  // The offsets topic has no tombstones, but this setting also keeps each commit's marker.
   if (topic.role == TopicRole::offsets) config["delete.retention.ms"] = "600000";
   if (holds_records(topic) && model.max_message_bytes) {
     constexpr std::size_t most = std::numeric_limits<std::int32_t>::max();

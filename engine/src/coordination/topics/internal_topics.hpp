@@ -8,18 +8,18 @@
 
 namespace weir::coordination {
 
-// What internal topics take after, as they hold what comes of the external ones' records.
+// The settings that internal topics copy from the external ones, whose records they derive from.
 struct TopicModel {
-  // The most among the inputs.
+  // The most replicas that any input has.
   std::int32_t replicas = 1;
-  // The most that any external topic is known to take.
+  // The largest known max.message.bytes of an external topic.
   std::optional<std::size_t> max_message_bytes;
 };
 
 TopicSpec internal_topic_spec(const Layout& layout, const TopicLayout& topic,
                               const config::Settings& settings, const TopicModel& model = {});
 
-// Throws WouldLoseState for a topic that one lost disk would destroy, and not the inputs.
+// Throws WouldLoseState if the topic has one replica while the inputs have more.
 void check_replicas(const TopicLayout& topic, std::int32_t replicas,
                     const config::Settings& settings, const TopicModel& model);
 
@@ -29,7 +29,8 @@ void check_replicas(const TopicLayout& topic, std::int32_t replicas,
 Result<TopicConfig> safe_settings(Admin& admin, Logger& logger, const Layout& layout,
                                   const TopicLayout& topic);
 
-// Lifts the limits on timestamps, which are the records' own. Without the right to, they stay.
+// Lifts an internal topic's limits on timestamps, since its records keep their event times. Without
+// the AlterConfigs right, the limits stay.
 Status lift_timestamp_limits(Admin& admin, const TopicLayout& topic,
                              const config::Settings& settings, TopicConfig& config);
 

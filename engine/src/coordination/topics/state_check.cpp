@@ -205,7 +205,8 @@ void StateCheck::find_deleted_topics(const Manifest& recorded) {
   }
 }
 
-// All that there is to go by is whether offsets and changelogs agree that there has been work.
+// With no manifest, the only check is whether offsets and changelogs agree that there has been
+// work.
 Status StateCheck::check_unrecorded() {
   if (std::ranges::none_of(layout_.topics(),
                            [](const TopicLayout& topic) { return !!topic.store; }))

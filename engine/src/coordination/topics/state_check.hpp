@@ -1,4 +1,4 @@
-// Holds a topology against what the application has left on the cluster, before it starts.
+// Compares a topology with what the application has left on the cluster, before it starts.
 #pragma once
 
 #include <map>
@@ -24,7 +24,7 @@ class StateCheck {
   StateCheck(const Layout& layout, const Topics& existing, const std::optional<Manifest>& recorded,
              const config::Settings& settings, Admin& admin);
 
-  // The manifest to go on with, but for its topic ids. It only reads. Throws WouldLoseState.
+  // The manifest to go on with, without its topic ids. Changes nothing. Throws WouldLoseState.
   Result<Manifest> run();
   // The losses that the settings have accepted, for the log.
   std::vector<std::string> accepted() const;
@@ -49,7 +49,7 @@ class StateCheck {
   Status require_first_generations(std::span<const state::OffsetMetadata> commits);
   void refuse_unless_accepted() const;
   Status start_empty(StoreId store, StoreGeneration& generation);
-  // Of all its partitions; none if it does not exist.
+  // The ranges of all of the topic's partitions; none if it does not exist.
   Result<std::vector<OffsetRange>> ranges_of(const std::string& topic);
   Result<bool> has_records(const std::string& topic);
   Result<bool> has_unread_records(const std::string& topic);

@@ -39,7 +39,7 @@ Progress TopicSetup::step() {
   silence_.waiting([&] { return "waiting for the brokers: " + status.message; });
   if (waited_ < settings_.startup_timeout) return Progress::blocked;
   if (!gives_up_) {
-    // What it waits for may have been deleted meanwhile.
+    // A topic that the setup waits for may have been deleted meanwhile.
     start_over();
     waited_ = {};
     return Progress::worked;
@@ -240,7 +240,7 @@ Status TopicSetup::find_created() {
     const auto found = existing_.find(topic.name);
     if (found == existing_.end())
       return Status::retry("topic '" + topic.name + "' was created, but does not show yet");
-    // Another instance has made it for other inputs.
+    // Another instance has created the topic for other inputs.
     if (found->second.partitions != topic.partitions) {
       start_over();
       return {};
@@ -287,7 +287,8 @@ void TopicSetup::complete_manifest() {
     unrecorded_ = std::move(text);
     return;
   }
-  // The next instance to start must find it, or it would take this one for an old one.
+  // Written at once: the next instance to start would otherwise take the new generation for an old
+  // one.
   publisher_
       .emplace(log_, clock_, settings_.client_id + "-manifest",
                layout_->control(TopicRole::manifest))

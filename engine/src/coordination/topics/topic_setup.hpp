@@ -31,7 +31,8 @@ class TopicSetup {
   TopicSetup(Topology topology, const config::Settings& settings, Log& log, Clock& clock,
              Logger& logger);
 
-  // For an application that has been running: its settings are right, and the brokers will be back.
+  // Turns startup.timeout.ms off, for an application that has been running: its settings are right,
+  // and the brokers will be back.
   void never_give_up() { gives_up_ = false; }
 
   Progress step();
@@ -41,8 +42,8 @@ class TopicSetup {
   // These are for once it is done().
   const Layout& layout() const { return *layout_; }
   const TopicStates& states() const { return states_; }
-  // The manifest, if the cluster has another. It must be written before any work, but not by an
-  // instance that the others will refuse.
+  // The manifest, if it differs from the cluster's. It must be written before any work, but not by
+  // an instance that the others will refuse.
   const std::optional<Bytes>& unrecorded_manifest() const { return unrecorded_; }
 
  private:
@@ -96,7 +97,7 @@ class TopicSetup {
   std::unique_ptr<Consumer> consumer_;
   std::unique_ptr<PartitionReader> reader_;
   Offset manifest_end_ = 0;
-  // Empty if the cluster has none.
+  // The cluster's manifest; empty if there is none.
   Bytes recorded_;
   // Another instance can be setting up meanwhile, so a refusal counts only when it comes again.
   bool refused_once_ = false;

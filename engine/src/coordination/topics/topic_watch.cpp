@@ -59,7 +59,7 @@ Progress TopicWatch::describe() {
     note(id, now == found.value.end() ? nullptr : &now->second, states[id]);
   }
   publish(std::move(states));
-  // A set-up would stop at the topic that is missing.
+  // A new setup would fail on a topic that is missing.
   if (absent_.empty()) mismatch_ = cause_to_set_up_;
   next_topic_ = 0;
   return Progress::worked;
@@ -95,7 +95,7 @@ void TopicWatch::note(TopicId id, const TopicInfo* now, TopicState& state) {
   }
 }
 
-// What gets no answer is left to the next round.
+// A topic whose settings get no answer is left to the next round.
 void TopicWatch::read_settings(TopicId id) {
   const auto config = safe_settings(ports_.log.admin(), ports_.logger, layout_, layout_.topic(id));
   if (!succeeded(config.status, "check a topic's settings")) return;

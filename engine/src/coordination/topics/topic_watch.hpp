@@ -26,11 +26,11 @@ class TopicWatch {
   Progress step(std::uint64_t asked);
   Timestamp deadline() const { return silence_.deadline(); }
 
-  // A new object whenever they have changed.
+  // A new object whenever the states have changed.
   const std::shared_ptr<const TopicStates>& states() const { return states_; }
   std::uint64_t answered() const { return answered_; }
   std::uint64_t offset_losses() const { return offset_losses_; }
-  // The brokers are gone, or a topic is.
+  // The brokers do not answer, or a topic is missing.
   bool waits() const { return silence_.overdue() || !absent_.empty(); }
   // Why the tasks no longer fit the topics, so that the instance must set up again.
   const std::optional<std::string>& mismatch() const { return mismatch_; }

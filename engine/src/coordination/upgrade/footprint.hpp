@@ -14,7 +14,7 @@
 
 namespace weir::coordination {
 
-// What is optional or can be empty here is missing from some descriptions.
+// A field that is optional, or can be empty, is one that some descriptions lack.
 struct Footprint {
   struct Serde {
     std::string encoding;

@@ -16,7 +16,7 @@
 namespace weir::kafka {
 namespace {
 
-constexpr Duration destruction_patience{250};
+constexpr Duration destruction_timeout{250};
 
 ConfPtr make_conf(const ClientConfig& config, const LogSink& sink) {
   ConfPtr conf(rd_kafka_conf_new());
@@ -109,7 +109,7 @@ Client::~Client() {
   };
   // Destruction joins threads that may be stuck in a name lookup or waiting for a coordinator.
   try {
-    run_detached(destroy).wait_for(destruction_patience);
+    run_detached(destroy).wait_for(destruction_timeout);
   } catch (const std::system_error&) {
     destroy();
   }

@@ -105,7 +105,7 @@ void add(ClientConfig& config, Entries entries) {
   config.properties.insert(config.properties.end(), entries);
 }
 
-// The one that counts.
+// The last value of `key`, which is the one that counts.
 std::optional<std::string> value_in(const ClientConfig& config, std::string_view key) {
   std::optional<std::string> found;
   for (const auto& [name, value] : config.properties) {
@@ -174,7 +174,8 @@ ClientConfig consumer_config(const KafkaSettings& settings, const std::string& n
                {"fetch.wait.max.ms", "25"},
                {"fetch.error.backoff.ms", "100"}},
               settings.common, settings.consumer);
-  // It would follow the queue's bound, and must not be below message.max.bytes.
+  // By default fetch.max.bytes follows the queue's bound, but it must not be below
+  // message.max.bytes.
   if (!value_in(config, "fetch.max.bytes") && !value_in(config, "message.max.bytes"))
     add(config, {{"fetch.max.bytes", "2097152"}});
   add(config, {{"enable.partition.eof", "true"}, {"auto.offset.reset", "error"}});
