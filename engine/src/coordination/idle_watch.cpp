@@ -19,7 +19,7 @@ IdleWatch::IdleWatch(const Layout& layout, const Ports& ports, const std::string
       period_(period),
       publisher_(ports.log, ports.clock, client_name + "-idle",
                  layout.control(TopicRole::advances)),
-      look_at_(ports.clock.steady()) {
+      check_at_(ports.clock.steady()) {
   for (const TaskId task : layout.tasks()) {
     for (const NodeId source : layout.inputs(task)) {
       partitions_.push_back(layout.input_partition(task, source));

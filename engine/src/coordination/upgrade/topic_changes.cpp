@@ -124,7 +124,7 @@ void compare_topics(const Footprint& before, const Footprint& after, Changes& ch
     if (after.processors.contains(name)) continue;
     add(Harm::warning, "processor", name,
         fmt::format("processor '{}' is gone or renamed. If it punctuates on stream time, when that "
-                    "last rang is kept under its name, and is forgotten.",
+                    "last fired is kept under its name, and is forgotten.",
                     name));
   }
 }
