@@ -21,12 +21,6 @@ shared::StoreRegistry store_registry_for(const Layout& layout) {
 
 }  // namespace
 
-std::string_view to_string(ApplicationState state) {
-  constexpr auto names = std::to_array<std::string_view>(
-      {"created", "rebalancing", "running", "stopping", "stopped", "failed"});
-  return names.at(static_cast<std::size_t>(state));
-}
-
 Instance::Parts::Parts(const coordination::TopicSetup& setup, const config::Settings& settings,
                        std::span<const Ports> ports, shared::SharedState& shared_state,
                        const std::string& name)
@@ -194,3 +188,9 @@ std::vector<const worker::OwnedTask*> Instance::tasks() const {
 }
 
 }  // namespace weir::instance
+
+std::string_view weir::to_string(ApplicationState state) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"created", "rebalancing", "running", "stopping", "stopped", "failed"});
+  return names.at(static_cast<std::size_t>(state));
+}

@@ -77,7 +77,7 @@ detail::MetricCell* cell_for(Metric::Kind kind, const std::string& name, const s
 
 }  // namespace
 
-void reserve_metric_name(Metric::Kind kind, const std::string& name, const std::string& help) {
+void metrics::reserve_metric_name(Metric::Kind kind, const std::string& name, const std::string& help) {
   const std::scoped_lock lock(families().mutex);
   family_for(kind, name, help, {});
 }

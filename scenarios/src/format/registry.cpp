@@ -25,7 +25,7 @@ Registration::Registration(RegisteredTopology topology) {
   registry().insert(place, std::move(topology));
 }
 
-const std::vector<RegisteredTopology>& registered_topologies() {
+const std::vector<RegisteredTopology>& format::registered_topologies() {
   std::string_view previous;
   for (const RegisteredTopology& entry : registry()) {
     if (entry.name.empty()) throw Error("a topology is registered with no name: set .name");
@@ -40,7 +40,7 @@ const std::vector<RegisteredTopology>& registered_topologies() {
   return registry();
 }
 
-const RegisteredTopology& find_topology(const std::string& name) {
+const RegisteredTopology& format::find_topology(const std::string& name) {
   std::vector<std::string> names;
   for (const RegisteredTopology& entry : registered_topologies()) {
     if (entry.name == name) return entry;
