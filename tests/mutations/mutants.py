@@ -5,32 +5,35 @@ from judges import Search
 from wrong_results import WRONG_RESULTS
 
 
-def shared_by_files(name: str, declaration: str) -> str:
-    """Guarded, since the files of a folder compile as one unit."""
-    return f"#ifndef HAS_{name}\n#define HAS_{name}\ninline {declaration} {name};\n#endif\n"
+def shared_by_files(file: str, name: str, declaration: str) -> Edit:
+    """A global variable. Guarded, since the files of a folder compile as one unit."""
+    variable = f"namespace weir {{ inline {declaration} {name}; }}"
+    guarded = f"#ifndef HAS_{name}\n#define HAS_{name}\n{variable}\n#endif\n"
+    return before(file, f"namespace weir::{file.split('/')[0]} {{", guarded)
 
 
 def reopening_at(offsets: str) -> tuple[Edit, ...]:
     """Gives Worker a remember(), after which tasks reopen at `offsets` and not at the log's."""
-    kept = shared_by_files("kept", "std::map<void*, std::map<TaskId, std::vector<Offset>>>")
+    kept = "std::map<void*, std::map<TaskId, std::vector<Offset>>>"
     return (
+        shared_by_files("worker/worker.cpp", "kept", kept),
+        shared_by_files("worker/task_set.cpp", "kept", kept),
         before(
             "worker/worker.cpp",
             "Worker::Worker(",
-            f"{kept}void remember(TaskSet& set) {{\n"
+            "void remember(TaskSet& set) {\n"
             "  for (auto& [id, task] : set.tasks_)\n"
             f"    kept[&set][id] = task->running() ? task->{offsets} : std::vector<Offset>();\n"
             "}\n",
         ),
-        before("worker/task_set.cpp", "TaskSet::TaskSet(", kept),
         Edit(
-            "worker/task_set.cpp",
-            "settings.workers} {}",
-            "settings.workers} { kept.erase(this); }",
+            "worker/worker.cpp",
+            "offset_renewal_interval)) {}",
+            "offset_renewal_interval)) { kept.erase(&tasks_); }",
         ),
         before(
             "worker/task_set.cpp",
-            "    const OwnedTask::Shared shared{",
+            "    tasks_.emplace(",
             "auto position = claim.restored->positions.begin();\n"
             "for (Offset next : std::exchange(kept[this][id], {})) *position++ = {next};\n",
         ),
@@ -38,11 +41,14 @@ def reopening_at(offsets: str) -> tuple[Edit, ...]:
 
 
 # The rows that each store has written, for as long as its task's state is open on the instance.
-OUTLIVING_CACHES = shared_by_files(
-    "outliving", "std::map<const StoreTally*, std::map<Bytes, Record, std::less<>>>"
+OUTLIVING_CACHES = tuple(
+    shared_by_files(
+        file, "outliving", "std::map<const void*, std::map<Bytes, Record, std::less<>>>"
+    )
+    for file in ("state/row_store.cpp", "restore/task_disk.cpp", "worker/task_set.cpp")
 )
 
-COMMIT_TIMES_OUT = '    start_over("a commit got no answer'
+COMMIT_TIMES_OUT = '    return start_over("a commit got no answer'
 
 MUTANTS = (
     Mutant(
@@ -67,14 +73,14 @@ MUTANTS = (
             ),
             Edit(
                 "restore/task_restore.cpp",
-                "void Replica::close() {",
-                "void Replica::close() {\n"
-                "for (const auto& store : stores_) {\n"
+                "void TaskRestore::close() {",
+                "void TaskRestore::close() {\n"
+                "for (const auto& store : set_.stores) {\n"
                 "  if (!store->spec().logged) continue;\n"
                 "  const ChangelogReader& log = changelogs_.at(store->id());\n"
                 "  result_.disk->note_offset(*store, log.position() + log.lag(), false);\n"
                 "}\n"
-                "result_.disk->persist(stores_, result_.metadata);\n",
+                "result_.disk->persist(set_.stores, result_.metadata);\n",
             ),
         ),
     ),
@@ -82,39 +88,37 @@ MUTANTS = (
         "cache-survives-standby",
         "The cache survives a change from active to standby and back (KAFKA-14172)",
         (
-            before("state/row_store.cpp", "RowStore::RowStore(", OUTLIVING_CACHES),
-            before("restore/task_disk.cpp", "TaskDisk::TaskDisk(", OUTLIVING_CACHES),
-            before("worker/task_set.cpp", "TaskSet::TaskSet(", OUTLIVING_CACHES),
+            *OUTLIVING_CACHES,
             before(
                 "restore/task_disk.cpp",
-                "  shelved->disk = database_.get();",
-                "for (const StoreTally& store : tally_.stores) outliving[&store];\n",
+                "  contents->disk = database_.get();",
+                "for (const auto& store : metrics_.stores) outliving[&store];\n",
             ),
             before(
                 "restore/task_disk.cpp",
-                "  *shelved = {",
-                "for (const StoreTally& store : tally_.stores) outliving.erase(&store);\n",
+                "  *contents = {",
+                "for (const auto& store : metrics_.stores) outliving.erase(&store);\n",
             ),
             # A rollback empties it, so that only a clean change of role can show the mistake.
             before(
                 "worker/task_set.cpp",
                 "  while (!claims_.empty())",
                 "for (auto& [id, task] : tasks_) {\n"
-                "  for (const StoreTally& store : task->tally().stores)\n"
+                "  for (const auto& store : task->metrics().stores)\n"
                 "    outliving[&store].clear();\n"
                 "}\n",
             ),
             before(
                 "state/row_store.cpp",
                 "  if (!spec().logs_headers)",
-                "if (cached() && outliving.contains(&tally()))\n"
-                "  outliving[&tally()][Bytes(key)] =\n"
+                "if (cached() && outliving.contains(&metrics()))\n"
+                "  outliving[&metrics()][Bytes(key)] =\n"
                 "      {{}, std::optional<Bytes>(value), timestamp};\n",
             ),
             before(
                 "state/row_store.cpp",
                 "  if (cached == nullptr) return read(key);",
-                "if (const auto rows = outliving.find(&tally());\n"
+                "if (const auto rows = outliving.find(&metrics());\n"
                 "    !cached && rows != outliving.end()) {\n"
                 "  const auto row = rows->second.find(key);\n"
                 "  if (row != rows->second.end() && row->second.value)\n"
@@ -128,16 +132,16 @@ MUTANTS = (
         "revocation-commits-one",
         "A revocation commits without every task's offsets (KAFKA-18943)",
         (
-            Edit(
+            before(
                 "worker/worker.cpp",
-                "if (task != nullptr && task->needs_commit()) return begin_commit();",
-                "if (task != nullptr && task->needs_commit()) {\n"
-                "  give_up_at_ = after(ports_.clock.steady(), settings_.task_timeout);\n"
-                "  commit_ = std::make_unique<Commit>(\n"
-                "      std::vector{tasks_.find(grant.tenure)},\n"
-                "      Commit::Channels{settings_, *producer_, *collector_, ports_.observer});\n"
-                "  return Progress::worked;\n"
-                "}",
+                "  // All tasks that have anything to commit go together",
+                "if (followed == PlanFollower::Result::needs_commit) {\n"
+                "  for (const shared::Grant& grant : snapshot_->plan->grants) {\n"
+                "    OwnedTask* task = tasks_.find(grant.task_epoch);\n"
+                "    if (grant.revoked && task && task->needs_commit())\n"
+                "      return begin_commit({task});\n"
+                "  }\n"
+                "}\n",
             ),
         ),
     ),
@@ -146,13 +150,19 @@ MUTANTS = (
         "A task is rolled back but its input is not rewound (KAFKA-10247)",
         (
             *reopening_at("next_offsets()"),
-            before("worker/worker.cpp", "  // The grants stand,", "remember(tasks_);\n"),
+            before("worker/worker.cpp", "  state_.emplace<Aborting>();", "remember(tasks_);\n"),
         ),
     ),
     Mutant(
         "punctuation-uncommitted",
         "No commit when only a punctuator wrote (KAFKA-14294)",
-        (Edit("worker/owned_task.cpp", "  work_in_hand_ = true;\n  task_.ring(", "  task_.ring("),),
+        (
+            Edit(
+                "worker/owned_task.cpp",
+                "  has_uncommitted_work_ = true;\n  task_.fire(",
+                "  task_.fire(",
+            ),
+        ),
     ),
     Mutant(
         "timeout-means-done",
@@ -161,7 +171,7 @@ MUTANTS = (
             before(
                 "worker/worker.cpp",
                 COMMIT_TIMES_OUT,
-                "if (commit_->past_return())\n"
+                "if (!commit.can_abort())\n"
                 "  for (OwnedTask* task : tasks_.needing_commit()) task->finish_commit();\n",
             ),
         ),
@@ -174,7 +184,7 @@ MUTANTS = (
             before(
                 "worker/worker.cpp",
                 COMMIT_TIMES_OUT,
-                "if (commit_->past_return()) remember(tasks_);\n",
+                "if (!commit.can_abort()) remember(tasks_);\n",
             ),
         ),
     ),
@@ -183,7 +193,9 @@ MUTANTS = (
         "A repartition topic is purged past the committed offset (KAFKA-17635)",
         (
             before(
-                "worker/worker.cpp", "  note_work_since(commit_began_at_);", "note_purgeable();\n"
+                "worker/worker.cpp",
+                "  hold_outputs_if_slow(commit_began_at_);",
+                "note_purgeable(commit);\n",
             ),
             Edit(
                 "worker/owned_task.cpp",
@@ -286,7 +298,7 @@ MUTANTS = (
             Edit(
                 "worker/commit.cpp",
                 "  for (OwnedTask* task : tasks_) task->send_changelogs();",
-                "if (channels_.settings.exactly_once)\n"
+                "if (guarantee_ == Guarantee::exactly_once)\n"
                 "  for (OwnedTask* task : tasks_) task->send_changelogs();",
             ),
             before(
@@ -301,9 +313,9 @@ MUTANTS = (
         "Under at-least-once, a former owner can still write",
         (
             Edit(
-                "worker/worker.cpp",
+                "worker/plan_follower.hpp",
                 ".transactional = true}",
-                ".transactional = settings_.exactly_once}",
+                ".transactional = tasks_.worker_.settings.exactly_once}",
             ),
         ),
     ),

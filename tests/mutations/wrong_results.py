@@ -65,7 +65,7 @@ WRONG_RESULTS = (
         "held-record-loses-version",
         "A table forgets a version while a join's buffer holds a record that needs it",
         without(
-            "operators/joins/lookup_joins.cpp", "context.shared.nodes[table]->add_watcher(*this);"
+            "operators/joins/lookup_joins.cpp", "context.task.nodes[table]->add_watcher(*this);"
         ),
     ),
     wrong_result(
