@@ -73,6 +73,7 @@ weir_test(runtime_test
   runtime/assignor_test.cpp
   runtime/at_least_once_test.cpp
   runtime/backlog_test.cpp
+  runtime/disk_writes_test.cpp
   runtime/errors_test.cpp
   runtime/metrics_test.cpp
   runtime/offsets_test.cpp
