@@ -5,6 +5,7 @@
 #include <fstream>
 #include <future>
 #include <latch>
+#include <semaphore>
 #include <thread>
 
 #include "contract/log_fixture.hpp"
@@ -193,6 +194,30 @@ TEST_F(ApplicationTest, AHungGlobalStoreIsLeftBehind) {
   builder.stream<Text, Text>(new_topic().topic).for_each([](const Text&, const Text&) {});
   Running running(builder.build(), config({{"max.poll.interval.ms", "5000"}}));
   EXPECT_THAT(running.error(), HasSubstr("the thread that coordinates"));
+}
+
+TEST_F(ApplicationTest, ASlowGlobalStoreHoldsUpNoRebalance) {
+  std::atomic<bool> entered = false;
+  std::binary_semaphore release(0);
+  const Serde<Text> blocking([](const Text& text, Bytes& out) { out += text; },
+                             [&](BytesView bytes) {
+                               entered = true;
+                               std::ignore = release.try_acquire_for(2 * default_limit);
+                               return Text(bytes);
+                             });
+  StreamsBuilder builder;
+  builder.global_table<Text, Text>(input.topic, {.value_serde = blocking});
+  builder.stream<Text, Text>(new_topic().topic).for_each([](const Text&, const Text&) {});
+  const Running running(builder.build(), config());
+  eventually("it runs", [&] { return running.application.state() == ApplicationState::running; });
+  append(input, {record_of("v")});
+  eventually("the coordinator is in the serde", [&] { return entered.load(); });
+
+  const Text group = config().properties().at("application.id");
+  const auto visitor = join({.group = group, .election_topic = group + "-weir-plan"}, "visitor");
+  eventually("the rebalance is over", [&] { return visitor->view().generation > 0; });
+  visitor->leave(default_limit);
+  release.release();
 }
 
 TEST_F(ApplicationTest, TheStateListenerCanQuery) {

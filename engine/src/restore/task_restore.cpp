@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <chrono>
 
+#include "shared/state_loss.hpp"
+
 namespace weir::restore {
 namespace {
 
