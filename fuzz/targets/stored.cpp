@@ -48,11 +48,9 @@ enum class Medium : bool { changelog, disk };
 
 void fill_store(const StoreSpec& spec, Medium medium, BytesView bytes) {
   const auto database = state::make_memory_database();
-  state::CommittedValues times;
-  state::CacheBudget no_cache;
-  Observer nobody;
+  state::StoreSet set(TaskId{});
   metrics::StoreMetrics metrics;
-  const auto store = state::make_store({{}, 0, spec, *database, times, no_cache, nobody, metrics});
+  const auto store = state::make_store({set, 0, spec, *database, metrics});
   const Headers version{{"v", "\3"}};
   WriteBatch batch;
   for (BinaryReader reader(bytes); !reader.rest().empty();) {

@@ -11,8 +11,8 @@ NAMED = counting(store="counts")
 Found = set[tuple[str, str]]
 
 
-def first_format(store: Node | None = None, subtopology: int = 0) -> dict[str, Any]:
-    """A description with only the fields that format 1 has always had."""
+def least_description(store: Node | None = None, subtopology: int = 0) -> dict[str, Any]:
+    """A description with only the fields that are required."""
     serdes = {"key": {"encoding": "string"}, "value": {"encoding": "json"}}
     source = {"name": "source", "kind": "source", "topic": "in", "repartition": False, **serdes}
     counts = {"name": "counts", "kind": "key_value", "logged": True, "persistent": True}
@@ -22,7 +22,9 @@ def first_format(store: Node | None = None, subtopology: int = 0) -> dict[str, A
             {**source, "children": ["count"]},
             {"name": "count", "kind": "aggregate", "children": [], "stores": ["counts"]},
         ],
-        "stores": [{**counts, **serdes, "value": {"encoding": "long"}, **(store or {})}],
+        "stores": [
+            {**counts, **serdes, "value": {"encoding": "long"}, "unnamed": False, **(store or {})}
+        ],
     }
     other = {**source, "name": "other", "topic": "other", "children": []}
     before = [{"global": False, "nodes": [other], "stores": []}] * subtopology
@@ -151,13 +153,13 @@ class CheckUpgradeTest(CommandCase):
         result = self.check(NAMED, OTHER + NAMED, set(), {moved, ("inputs", "other")})
         self.assertFalse(result["tasks_match"])
         unlogged = {"logged": False}
-        self.check(first_format(unlogged), first_format(unlogged, subtopology=1), {moved})
+        self.check(least_description(unlogged), least_description(unlogged, subtopology=1), {moved})
 
     def test_logging_cannot_be_switched_either_way(self) -> None:
-        unlogged = first_format({"logged": False})
-        self.check(first_format(), unlogged, {("logging", "counts")})
-        self.check(unlogged, first_format(), {("logging", "counts")})
-        self.check(first_format(), first_format({"persistent": False}), set(), set())
+        unlogged = least_description({"logged": False})
+        self.check(least_description(), unlogged, {("logging", "counts")})
+        self.check(unlogged, least_description(), {("logging", "counts")})
+        self.check(least_description(), least_description({"persistent": False}), set(), set())
 
     def test_a_table_can_gain_a_history_but_not_lose_it(self) -> None:
         table = {"op": "table", "topic": "in", "store": "rows"}
@@ -170,7 +172,7 @@ class CheckUpgradeTest(CommandCase):
         self.check(old, new, {("application_id", "a")})
 
     def test_an_early_description_is_read_and_its_gaps_are_named(self) -> None:
-        result = self.check(first_format(), NAMED, set(), set())
+        result = self.check(least_description(), NAMED, set(), set())
         self.assertIn("the partitions of the inputs", result["not_checked"][-1])
 
     def test_wrong_input_is_refused_with_its_place(self) -> None:
@@ -180,7 +182,7 @@ class CheckUpgradeTest(CommandCase):
         for content, phrase in [
             ({}, "neither a scenario"),
             ({"subtopologies": []}, "at least one topic"),
-            ({**first_format(), "format": 2}, "format 2 is newer"),
-            (first_format({"logged": "yes"}), "subtopologies[0].stores[0].logged"),
+            ({**least_description(), "format": 2}, "format 2 is newer"),
+            (least_description({"logged": "yes"}), "subtopologies[0].stores[0].logged"),
         ]:
             self.assert_refused(["check-upgrade", self.file("bad.json", content), good], phrase)

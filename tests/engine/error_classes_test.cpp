@@ -92,8 +92,8 @@ class TroubledLog final : public Log {
   std::unique_ptr<Consumer> make_consumer(const std::string& name) override {
     return real_.make_consumer(name);
   }
-  std::unique_ptr<GroupMember> join_group(const GroupOptions& options) override {
-    return real_.join_group(options);
+  std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) override {
+    return real_.subscribe(subscription);
   }
   std::unique_ptr<Producer> make_producer(const ProducerOptions& options) override {
     return std::make_unique<TroubledProducer>(real_.make_producer(options), script_);

@@ -50,8 +50,8 @@ class UnfencedLog final : public Log {
     if (!options.transactional || options.name == "app-leader") return real_.make_producer(options);
     return std::make_unique<UnfencedProducer>(real_, options);
   }
-  std::unique_ptr<GroupMember> join_group(const GroupOptions& options) override {
-    return real_.join_group(options);
+  std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) override {
+    return real_.subscribe(subscription);
   }
   std::unique_ptr<Consumer> make_consumer(const std::string& name) override {
     return real_.make_consumer(name);
@@ -133,7 +133,7 @@ TEST(AtLeastOnce, AFormerOwnerLosesNoCount) {
 
 TEST(AtLeastOnce, ThePropertyFailsWheneverAnUnfencedOwnerLosesACount) {
   int losses = 0;
-  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+  for (std::uint64_t seed = 0; seed < 60; ++seed) {
     const Aftermath counted =
         count_six({Kind::pause, FaultPoint::during_commit}, seed,
                   [](Log& real) { return std::make_unique<UnfencedLog>(real); });
@@ -141,7 +141,7 @@ TEST(AtLeastOnce, ThePropertyFailsWheneverAnUnfencedOwnerLosesACount) {
     ++losses;
     EXPECT_THAT(counted.violation, testing::StartsWith("at_least_once: instance 0 wrote offset"));
   }
-  EXPECT_GE(losses, 10);
+  EXPECT_GE(losses, 30);
 }
 
 TEST(AtLeastOnce, OutputsDoNotWaitForALongCommitInterval) {

@@ -26,7 +26,7 @@ void ProcessorNode::start() {
     processor_ = processing_.make(*this);
     processor_->init();
     for (const StoreId id : context().spec.stores) {
-      const StoreSpec& spec = context().layout.store(id);
+      const StoreSpec& spec = context().task.layout.store(id);
       if (spec.kind != StoreKind::timers || std::ranges::count(timer_stores_, id) > 0) continue;
       throw Error(fmt::format("the timers '{}' would never fire: call context.timers() in init()",
                               spec.name));
@@ -129,7 +129,7 @@ void ProcessorNode::send(const void* key, const void* value, const detail::Forwa
   }
   const std::vector<NodeId>& children = context().spec.children;
   const auto child = std::ranges::find(children, how.child, [&](NodeId id) -> std::string_view {
-    return context().layout.graph().nodes[id].name;
+    return context().task.layout.graph().nodes[id].name;
   });
   if (child == children.end()) throw Error(fmt::format("it has no child named '{}'", how.child));
   forward_to(static_cast<std::size_t>(child - children.begin()), message);
@@ -145,7 +145,7 @@ const void* ProcessorNode::current_key() const {
 }
 
 StoreId ProcessorNode::find_store(const detail::StoreDefinition& definition) const {
-  const Graph& graph = context().layout.graph();
+  const Graph& graph = context().task.layout.graph();
   const std::optional<StoreId> id = graph.store_named(definition.name);
   const bool reachable =
       id && (std::ranges::count(context().spec.stores, *id) > 0 ||
@@ -191,9 +191,8 @@ detail::TimerAccess& ProcessorNode::timers(const detail::StoreDefinition& defini
   }
   timer_stores_.push_back(id);
   auto timers = std::make_unique<KeyTimers>(
-      domain, definition.after_backlog,
-      static_cast<state::TimerStore&>(*context().shared.stores[id]), in_hand_.timestamp,
-      *definition.key_type == *processing_.key_type, std::move(callback));
+      domain, definition.after_backlog, static_cast<state::TimerStore&>(*context().task.stores[id]),
+      in_hand_.timestamp, *definition.key_type == *processing_.key_type, std::move(callback));
   detail::TimerAccess& access = *timers;
   alarms_.push_back(std::move(timers));
   return access;
@@ -209,8 +208,8 @@ std::size_t ProcessorNode::schedule(Duration interval, TimeDomain domain,
   // Committed, or each restart would fire it again for the same interval.
   Timestamp* last =
       on_stream_time
-          ? &context().committed.value(fmt::format("punctuation:{}:{}:{}", context().spec.name,
-                                                   alarms_.size(), interval.count()))
+          ? &context().task.committed.value(fmt::format("punctuation:{}:{}:{}", context().spec.name,
+                                                        alarms_.size(), interval.count()))
           : nullptr;
   alarms_.push_back(std::make_unique<Punctuator>(
       domain, interval, on_stream_time ? 0 : wall_clock(), last, std::move(callback)));
@@ -220,7 +219,7 @@ std::size_t ProcessorNode::schedule(Duration interval, TimeDomain domain,
 detail::MetricCell& ProcessorNode::metric(Metric::Kind kind, const std::string& name,
                                           const std::string& help) {
   metrics::reserve_metric_name(kind, name, help);
-  const auto own = context().metrics.nodes[id()].own.lock();
+  const auto own = context().task.metrics.nodes[id()].own.lock();
   metrics::ProcessorMetric& metric = (*own)[name];
   metric.kind = kind;
   metric.help = help;

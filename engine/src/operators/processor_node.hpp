@@ -58,13 +58,15 @@ class ProcessorNode final : public Operator, private detail::ProcessorHost {
                              const std::string& help) override;
   // An advance counts only once it has reached this node, behind all the records before it.
   Timestamp stream_time() const override {
-    const TaskState& task = context().shared;
+    const TaskContext& task = context().task;
     return std::max(std::min(task.record_time, task.time_limits[id()]), advanced_to_);
   }
-  Timestamp wall_clock() override { return context().outside.wall_clock(); }
-  void request_commit() override { context().shared.commit_requested = true; }
-  std::string task_id() const override { return to_string(context().task); }
-  std::string_view application_id() const override { return context().layout.application_id(); }
+  Timestamp wall_clock() override { return context().task.outside.wall_clock(); }
+  void request_commit() override { context().task.commit_requested = true; }
+  std::string task_id() const override { return to_string(context().task.id); }
+  std::string_view application_id() const override {
+    return context().task.layout.application_id();
+  }
 
   // The earliest of the alarms that `counts(alarm, due)`.
   template <class Filter>

@@ -15,15 +15,15 @@ class Sink final : public Operator {
  public:
   explicit Sink(const OperatorContext& context)
       : Operator(context),
-        topic_(context.layout.topic_of(context.id)),
-        name_(context.layout.topic(topic_).name),
+        topic_(context.task.layout.topic_of(context.id)),
+        name_(context.task.layout.topic(topic_).name),
 
         window_sizes_(context.spec.key->format().window_sizes),
         key_(context.spec.key),
         value_(context.spec.value) {
-    if (context.spec.repartition && context.layout.order().is_merged(context.id + 1) &&
-        context.layout.topic(topic_).writers > 1)
-      writer_header_ = WriterHeader(name_).of(context.task.partition);
+    if (context.spec.repartition && context.task.layout.order().is_merged(context.id + 1) &&
+        context.task.layout.topic(topic_).writers > 1)
+      writer_header_ = WriterHeader(name_).of(context.task.id.partition);
   }
 
  private:
@@ -35,14 +35,14 @@ class Sink final : public Operator {
                       .timestamp = message.timestamp,
                       .headers = headers};
     if (!added.empty()) record.headers = added = replacing(headers, added);
-    if (writer_header_ && context().outbox.rules().names_writers) {
+    if (writer_header_ && context().task.outbox.rules().names_writers) {
       with_writer_.assign(record.headers.begin(), record.headers.end());
       with_writer_.push_back(*writer_header_);
       record.headers = with_writer_;
     }
 
-    require_writable(context().layout, context().outbox.rules(), context().outside, topic_,
-                     batch_size(record), record.timestamp);
+    require_writable(context().task.layout, context().task.outbox.rules(), context().task.outside,
+                     topic_, batch_size(record), record.timestamp);
     if (!context().spec.partitioner) {
       send(partition_of(record.key, *message.origin), record);
       return;
@@ -52,15 +52,15 @@ class Sink final : public Operator {
     for (const std::int32_t partition : chosen_) send(partition, record);
   }
 
-  std::int32_t partitions() const { return context().outbox.state_of(topic_).partitions; }
+  std::int32_t partitions() const { return context().task.outbox.state_of(topic_).partitions; }
 
   void send(std::int32_t partition, const RecordView& record) const {
-    metrics::NodeMetrics& metrics = context().metrics.nodes[context().id];
+    metrics::NodeMetrics& metrics = context().task.metrics.nodes[context().id];
     metrics.records.add();
     metrics.bytes.add(static_cast<std::int64_t>(payload_size(record)));
-    if (context().observer.follows_records)
-      context().observer.written(context().task, context().id, partition, record);
-    context().outbox.send(topic_, partition, record);
+    if (context().task.tracer != nullptr)
+      context().task.tracer->written(context().task.id, context().id, partition, record);
+    context().task.outbox.send(topic_, partition, record);
   }
 
   static Headers replacing(std::span<const Header> headers, const Headers& added) {
@@ -88,10 +88,10 @@ class Sink final : public Operator {
     if (!context().spec.repartition || time == no_timestamp) return;
     // A result that is still held would be late behind the advance.
     const Record marker =
-        TimeMarker{context().task.partition, std::min(time, holding_upstream().first_held)}
+        TimeMarker{context().task.id.partition, std::min(time, holding_upstream().first_held)}
             .to_record();
     for (std::int32_t partition = 0; partition < partitions(); ++partition) {
-      context().outbox.send(topic_, partition, marker.view());
+      context().task.outbox.send(topic_, partition, marker.view());
     }
   }
 
@@ -99,7 +99,7 @@ class Sink final : public Operator {
     // Null keys are spread by their input's place, so that a retry puts them where they were.
     if (!key) {
       return static_cast<std::int32_t>(
-          (context().task.partition + std::max<Offset>(origin.offset, 0)) % partitions());
+          (context().task.id.partition + std::max<Offset>(origin.offset, 0)) % partitions());
     }
     // All windows of a key go to one partition.
     if (!context().spec.repartition && !window_sizes_.empty())
@@ -125,7 +125,7 @@ class TopicChoice final : public Operator {
   TopicChoice(const OperatorContext& context, const detail::ChooseTopic& chooser)
       : Operator(context), chooser_(chooser) {
     for (const NodeId sink : context.spec.children)
-      topics_.push_back(context.layout.graph().nodes[sink].topic);
+      topics_.push_back(context.task.layout.graph().nodes[sink].topic);
   }
 
  private:

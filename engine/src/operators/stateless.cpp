@@ -114,7 +114,8 @@ class Split final : public Operator {
   void process(const Message& message) override {
     const std::vector<NodeId>& branches = context().spec.children;
     for (std::size_t branch = 0; branch < branches.size(); ++branch) {
-      const detail::Predicate& accepts = context().layout.graph().nodes[branches[branch]].accepts;
+      const detail::Predicate& accepts =
+          context().task.layout.graph().nodes[branches[branch]].accepts;
       if (accepts && !accepts(message.key, message.value)) continue;
       forward_to(branch, message);
       return;

@@ -13,9 +13,10 @@ using detail::StoredRow;
 class Access : public detail::StoreAccess {
  public:
   Access(const OperatorContext& context, StoreId store)
-      : spec_(context.layout.store(store)),
-        key_(spec_.inner_key ? context.layout.in_store(store, detail::Part::key, spec_.inner_key)
-                             : spec_.key),
+      : spec_(context.task.layout.store(store)),
+        key_(spec_.inner_key
+                 ? context.task.layout.in_store(store, detail::Part::key, spec_.inner_key)
+                 : spec_.key),
         row_key_(spec_.key),
         value_(spec_.value) {}
 
@@ -40,7 +41,7 @@ class OwnAccess final : public Access {
   OwnAccess(const OperatorContext& context, StoreId store, const Timestamp& now)
       : Access(context, store),
         context_(context),
-        rows_(static_cast<state::RowStore&>(*context.shared.stores[store])),
+        rows_(static_cast<state::RowStore&>(*context.task.stores[store])),
         now_(now) {}
 
   std::optional<StoredRow> get(BytesView row_key, Timestamp as_of) override {
@@ -92,7 +93,7 @@ class OwnAccess final : public Access {
 class GlobalAccess final : public Access {
  public:
   GlobalAccess(const OperatorContext& context, StoreId store)
-      : Access(context, store), outside_(context.outside), store_(store) {}
+      : Access(context, store), outside_(context.task.outside), store_(store) {}
 
   std::optional<StoredRow> get(BytesView row_key, Timestamp /*as_of*/) override {
     return outside_.global_row(store_, row_key);
@@ -114,8 +115,7 @@ class GlobalAccess final : public Access {
 
 std::unique_ptr<detail::StoreAccess> make_store_access(const OperatorContext& context,
                                                        StoreId store, const Timestamp& now) {
-  if (context.shared.stores[store] == nullptr)
-    return std::make_unique<GlobalAccess>(context, store);
+  if (context.task.stores[store] == nullptr) return std::make_unique<GlobalAccess>(context, store);
   return std::make_unique<OwnAccess>(context, store, now);
 }
 

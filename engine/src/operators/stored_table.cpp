@@ -14,7 +14,7 @@ StoredTable::StoredTable(const OperatorContext& context, detail::Initialize init
       old_value_(rows_.spec().value),
       initializer_(std::move(initializer)),
       start_is_old_value_(context.spec.sends_old_values && !rows_.cached() &&
-                          !context.layout.graph().old_values_are_read(context.id)) {
+                          !context.task.layout.graph().old_values_are_read(context.id)) {
   rows_.on_flush([this](const state::RecordCache::Entry& update) { forward_flushed(update); });
 }
 
@@ -28,8 +28,8 @@ std::unique_ptr<TableView> StoredTable::make_view() const {
 
 std::optional<state::Row> StoredTable::look_up(BytesView row_key, Lookup how) const {
   if (!how.through_cache) return rows_.get_flushed(row_key);
-  const TaskState& task = context().shared;
-  const TimeOrder& order = context().layout.order();
+  const TaskContext& task = context().task;
+  const TimeOrder& order = context().task.layout.order();
   const bool by_version = rows_.spec().kind == StoreKind::versioned && how.as_of != never;
   if (by_version || task.input == nullptr || order.is_behind_holder(task.input_source) ||
       !order.keeps_past_for(rows_.id(), task.input_source))

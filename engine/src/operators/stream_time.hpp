@@ -13,11 +13,11 @@ namespace weir::operators {
 class StreamTime {
  public:
   StreamTime(const OperatorContext& context, const std::string& store)
-      : time_(context.committed.clock("time:" + store)),
-        largest_(context.layout.order().node_limits(context.id).empty()
+      : time_(context.task.committed.clock("time:" + store)),
+        largest_(context.task.layout.order().node_limits(context.id).empty()
                      ? time_
-                     : context.committed.clock("largest:" + store)),
-        limit_(context.shared.time_limits[context.id]),
+                     : context.task.committed.clock("largest:" + store)),
+        limit_(context.task.time_limits[context.id]),
         follows_limit_(context.store != nullptr && context.store->spec().regroups_windows) {}
 
   Timestamp now() const { return time_; }

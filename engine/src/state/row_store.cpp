@@ -19,7 +19,7 @@ Row RowStore::parse_row(BytesView bytes) {
 }
 
 RowStore::RowStore(const StoreContext& context)
-    : StateStore(context), cache_(context.cache_budget) {}
+    : StateStore(context), cache_(context.set.cache_budget) {}
 
 std::optional<Row> RowStore::get_even_expired(BytesView key) {
   const RecordCache::Entry* cached = cache_.find(key);
@@ -74,7 +74,7 @@ void RowStore::put(BytesView key, std::optional<BytesView> value, Timestamp time
   require_loggable(
       {key, value, timestamp, spec().logs_headers ? origin.headers : std::span<const Header>()},
       changelog_overhead());
-  if (!is_private(key)) context().observer.stored(context().task, id(), key, value);
+  if (!is_private(key)) context().set.observer.stored(context().set.task, id(), key, value);
   on_put(key, value.has_value());
   if (cached()) {
     cache_.put(key, value, timestamp, origin);

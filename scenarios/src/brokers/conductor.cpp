@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "coordination/membership.hpp"
 #include "production/system.hpp"
 
 namespace weir::brokers {
@@ -104,15 +105,15 @@ void Conductor::resume(int instance) {
 void Conductor::rebalance() {
   if (fleet_.live().empty()) return;
   give_up_at_ = deadline_for_a_step(space_.settings());
-  const auto visitor =
-      space_.log().join_group({.group = space_.settings().application_id,
-                               .name = "weir-replay",
-                               .election_topic = space_.layout().control(TopicRole::plan).topic,
-                               .session_timeout = space_.settings().session_timeout});
+  coordination::Membership visitor;
+  visitor.join(space_.log(), {.group = space_.settings().application_id,
+                              .name = "weir-replay",
+                              .election_topic = space_.layout().control(TopicRole::plan).topic,
+                              .session_timeout = space_.settings().session_timeout});
   await([&]() -> Reason {
-    return visitor->view().generation > 0 ? std::nullopt : Reason("the group does not rebalance");
+    return visitor.view().generation > 0 ? std::nullopt : Reason("the group does not rebalance");
   });
-  space_.connection().insist([&] { return visitor->leave(); });
+  visitor.leave(space_.settings().session_timeout);
 }
 
 // The cluster is looked at between two answers that show no activity, so what it showed still

@@ -30,12 +30,6 @@ std::vector<document::Field> items_in(const document::Field& object, std::string
   return field ? field->items() : std::vector<document::Field>();
 }
 
-// The generated names of a description that does not say which they are.
-bool looks_generated(std::string_view name) {
-  const std::size_t number = name.find("-00000");
-  return number != std::string_view::npos && name.size() >= number + 11;
-}
-
 coordination::Footprint::Serde read_serde(const document::Field& field) {
   coordination::Footprint::Serde serde{std::string(coordination::encoding_names.at(
       field.at("encoding").choice("encoding", coordination::encoding_names)))};
@@ -55,7 +49,6 @@ coordination::Footprint::Window read_window(const document::Field& field) {
 }
 
 coordination::Footprint::Store read_store(const document::Field& field, std::size_t subtopology) {
-  const std::optional<document::Field> unnamed = field.find("unnamed");
   coordination::Footprint::Store store{
       .kind = std::string(coordination::store_kinds.at(
           field.at("kind").choice("kind of store", coordination::store_kinds))),
@@ -66,7 +59,7 @@ coordination::Footprint::Store read_store(const document::Field& field, std::siz
       .value_type = text_in(field, "value_type"),
       .logged = field.at("logged").boolean(),
       .persistent = field.at("persistent").boolean(),
-      .unnamed = unnamed ? unnamed->boolean() : looks_generated(field.at("name").string()),
+      .unnamed = field.at("unnamed").boolean(),
       .emit = text_in(field, "emit"),
       .history = number_in(field, "history"),
       .holds_for = number_in(field, "holds_for")};

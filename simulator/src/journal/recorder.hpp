@@ -38,7 +38,10 @@ struct ProcessRecord {
 
 // Writes one actor's work into the journal. The engine says what it did; its clients say where one
 // attempt ends and what became of it.
-class Recorder final : public Observer, public client::WriteListener, public Effects {
+class Recorder final : public Observer,
+                       public RecordTracer,
+                       public client::WriteListener,
+                       public Effects {
  public:
   Recorder(Journal& journal, const Layout& layout, const config::Settings& settings,
            Services& services, broker::Broker& broker, ProcessRecord& process)
@@ -49,9 +52,7 @@ class Recorder final : public Observer, public client::WriteListener, public Eff
         broker_(broker),
         trace_(broker.scheduler.trace()),
         process_(process),
-        instance_(process.instance) {
-    follows_records = true;
-  }
+        instance_(process.instance) {}
 
   // The name of the producer that its tasks write through.
   const std::string& worker() const { return worker_; }
@@ -89,6 +90,7 @@ class Recorder final : public Observer, public client::WriteListener, public Eff
   void time_reached(TaskId task, NodeId node, Timestamp time) override;
   void limit_reached(TaskId task, NodeId node, Timestamp limit) override;
   void dropped(TaskId task, NodeId node, DropReason reason, Timestamp stream_time) override;
+  RecordTracer* tracer() override { return this; }
   void visited(TaskId task, NodeId node, Timestamp timestamp, const Origin& origin) override;
   void written(TaskId task, NodeId sink, std::int32_t partition, const RecordView& record) override;
   void failed(NodeId node, DropReason reason, std::string_view cause) override;

@@ -257,13 +257,13 @@ void replay_committed_work(const Evidence& evidence, std::optional<Property> com
   }
   const Property property = *compare_as;
   try {
-    patiently<operators::PassingFailure>([&] {
+    patiently<operators::RetriableFailure>([&] {
       Replay replay(evidence, layout, property, findings);
       replay.run();
       replay.compare_stores();
       replay.compare_outputs();
     });
-  } catch (const operators::PassingFailure& failure) {
+  } catch (const operators::RetriableFailure& failure) {
     findings.warn(fmt::format("{}: the results were not compared, as no replay got through: {}",
                               to_string(property), failure.what()));
   } catch (const operators::ProcessingError& error) {

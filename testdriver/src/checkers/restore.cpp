@@ -38,14 +38,10 @@ void check_task_stores(const Evidence& evidence, const task::Task& owner,
                        const shared::TaskStores::Contents& shelved, const ExcusedRows& excused,
                        Findings& findings) {
   metrics::TaskMetrics uncounted(evidence.layout.graph());
-  state::CommittedValues times;
-  state::CacheBudget no_cache;
-  Observer nobody;
-  const task::Stores copies =
-      task::make_stores(owner.id(), evidence.layout, {shelved.disk, *shelved.memory, uncounted},
-                        times, no_cache, nobody);
-  times.load(shelved.standby ? std::vector{owner.metadata(0)} : shelved.metadata);
-  for (const auto& copy : copies) {
+  state::StoreSet copies(owner.id());
+  task::open_stores(copies, evidence.layout, {shelved.disk, *shelved.memory, uncounted});
+  copies.committed.load(shelved.standby ? std::vector{owner.metadata(0)} : shelved.metadata);
+  for (const auto& copy : copies.stores) {
     if (!copy->spec().logged) continue;
     copy->start();
     const std::set<Bytes> keys = excused(owner.id(), copy->id());

@@ -23,9 +23,8 @@ class FreshTask : private operators::Outbox {
       : operators::Outbox(layout),
         metrics_(layout.graph()),
         budget_{.limit = cache_bytes},
-        task_(
-            id,
-            {layout, {database_.get(), *database_, metrics_}, budget_, *this, nobody_, answers_}) {}
+        task_(id, layout, {database_.get(), *database_, metrics_}, budget_, *this, answers_,
+              nobody_) {}
 
   using operators::Outbox::set_rules;
   task::Task& task() { return task_; }

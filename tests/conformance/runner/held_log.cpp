@@ -55,8 +55,8 @@ class HeldLog final : public Log {
   std::unique_ptr<Consumer> make_consumer(const std::string& name) override {
     return real_.make_consumer(name);
   }
-  std::unique_ptr<GroupMember> join_group(const GroupOptions& options) override {
-    return real_.join_group(options);
+  std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) override {
+    return real_.subscribe(subscription);
   }
 
  private:

@@ -66,7 +66,7 @@ class Suppress final : public Operator {
   // A suppress with a time limit lets later updates overtake a window's last one, and so does a
   // cache behind it.
   void find_delays_upstream() {
-    const std::vector<NodeSpec>& nodes = context().layout.graph().nodes;
+    const std::vector<NodeSpec>& nodes = context().task.layout.graph().nodes;
     std::size_t up_to_time_limit = 0;
     for (NodeId id = context().spec.parents.front(); nodes[id].kind != NodeKind::window_aggregate;
          id = nodes[id].parents.front()) {

@@ -121,7 +121,7 @@ OperatorFactory table_grouping_operator(detail::Transform selector, detail::Code
   return [selector = std::move(selector), key = std::move(key),
           value = std::move(value)](const OperatorContext& context) {
     const std::vector<NodeId>& sinks = context.spec.children;
-    const std::string topic = sinks.empty() ? "" : context.layout.topic_name_of(sinks.front());
+    const std::string topic = sinks.empty() ? "" : context.task.layout.topic_name_of(sinks.front());
     return std::make_unique<TableGrouping>(context, selector,
                                            bound_to(topic, detail::Part::key, key),
                                            bound_to(topic, detail::Part::value, value));
@@ -132,7 +132,7 @@ OperatorFactory table_aggregate_operator(detail::Compute adder, detail::Compute 
                                          detail::CodecPtr value) {
   return [adder = std::move(adder), subtractor = std::move(subtractor),
           value = std::move(value)](const OperatorContext& context) {
-    const std::string& topic = context.layout.topic_name_of(context.spec.parents.front());
+    const std::string& topic = context.task.layout.topic_name_of(context.spec.parents.front());
     return std::make_unique<TableAggregation>(context, adder, subtractor,
                                               bound_to(topic, detail::Part::value, value));
   };

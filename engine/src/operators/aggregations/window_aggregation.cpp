@@ -13,7 +13,8 @@ WindowAggregation::WindowAggregation(const OperatorContext& context,
       store_(static_cast<state::WindowStore&>(*context.store)),
       windows_(store_.spec().time_windows()),
       stream_time_(context, store_.spec().name),
-      inner_key_(context.layout.in_store(store_.id(), detail::Part::key, store_.spec().inner_key)),
+      inner_key_(
+          context.task.layout.in_store(store_.id(), detail::Part::key, store_.spec().inner_key)),
       closed_key_(store_.spec().key),
       closed_value_(store_.spec().value) {}
 

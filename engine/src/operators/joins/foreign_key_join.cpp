@@ -28,11 +28,11 @@ class ForeignKeyNode : public Operator {
  protected:
   bool inner() const { return join.joining.type == detail::JoinType::inner; }
   state::RowStore& subscriptions() const {
-    return static_cast<state::RowStore&>(*context().shared.stores[join.subscriptions]);
+    return static_cast<state::RowStore&>(*context().task.stores[join.subscriptions]);
   }
 
   void reply(const Subscription& to, const void* row, Timestamp timestamp, const Origin* origin) {
-    const Layout& layout = context().layout;
+    const Layout& layout = context().task.layout;
     const SubscriptionReply answer{
         to.hash, std::optional<Bytes>(right.encode(row)),
         to.primary_partition
@@ -54,7 +54,7 @@ class ForeignKeyNode : public Operator {
 
  private:
   Coder coder(const std::string& topic, Part part, const detail::CodecPtr& codec) const {
-    return Coder(bound_to(context().layout.application_id() + "-" + topic, part, codec));
+    return Coder(bound_to(context().task.layout.application_id() + "-" + topic, part, codec));
   }
 };
 
@@ -107,7 +107,7 @@ class Subscribe final : public ForeignKeyNode {
   void send(Request request, const std::optional<Bytes>& to, const Message& update) {
     const Subscription subscription{request, hash_of(update),
                                     Bytes(primary_key.encode(update.key).value_or("")),
-                                    context().task.partition};
+                                    context().task.id.partition};
     forward({.key = foreign_key.decode(to),
              .value = &subscription,
              .timestamp = update.timestamp,
@@ -211,7 +211,7 @@ class Resolve final : public ForeignKeyNode {
     // and must count. It may also have overtaken the present row's result, so that is asked for
     // again.
     result.value = row;
-    if (stale) static_cast<Subscribe*>(context().shared.nodes[join.subscriber])->ask_again(result);
+    if (stale) static_cast<Subscribe*>(context().task.nodes[join.subscriber])->ask_again(result);
   }
 
   std::unique_ptr<TableView> rows_;

@@ -71,9 +71,9 @@ class PatientJoin final : public StreamTableJoin, private TableWatcher {
         key_(buffer_.spec().key),
         value_(buffer_.spec().value) {
     const NodeId table =
-        context.layout.graph().tables_behind(context.spec.looks_up.front()).front();
+        context.task.layout.graph().tables_behind(context.spec.looks_up.front()).front();
     history_ = store_of(table)->spec().history;
-    context.shared.nodes[table]->add_watcher(*this);
+    context.task.nodes[table]->add_watcher(*this);
   }
 
  private:
@@ -142,8 +142,8 @@ class GlobalJoin final : public LookupJoin {
       : LookupJoin(context, joining),
         selector_(selector),
         store_(store),
-        key_(context.layout.store(store).key),
-        row_(context.layout.store(store).value) {}
+        key_(context.task.layout.store(store).key),
+        row_(context.task.layout.store(store).value) {}
 
  private:
   void process(const Message& message) override {
@@ -151,7 +151,7 @@ class GlobalJoin final : public LookupJoin {
     if (message.value != nullptr) selector_(message.key, message.value, key_.slot());
     if (!admits(key_.slot().get(), message)) return;
     const std::optional<BytesView> key = key_.encode(key_.slot().get());
-    const auto row = key ? context().outside.global_row(store_, *key) : std::nullopt;
+    const auto row = key ? context().task.outside.global_row(store_, *key) : std::nullopt;
     join(message, row ? row_.decode(row->value) : nullptr);
   }
 

@@ -23,7 +23,7 @@ class JoinWindow final : public Operator {
   explicit JoinWindow(const OperatorContext& context)
       : Operator(context),
         store_(static_cast<state::WindowStore&>(*context.store)),
-        sequence_(context.committed.value("sequence:" + store_.spec().name)),
+        sequence_(context.task.committed.value("sequence:" + store_.spec().name)),
         key_(store_.spec().key),
         value_(store_.spec().value) {}
 
@@ -65,10 +65,10 @@ class JoinResults : public Operator {
   JoinResults(const OperatorContext& context, const StreamJoin& join)
       : Operator(context),
         join_(join),
-        time_(context, context.layout.store(join.left).name),
-        waiting_key_(context.layout.store(join.left).key),
-        left_(context.layout.store(join.left).value),
-        right_(context.layout.store(join.right).value),
+        time_(context, context.task.layout.store(join.left).name),
+        waiting_key_(context.task.layout.store(join.left).key),
+        left_(context.task.layout.store(join.left).value),
+        right_(context.task.layout.store(join.right).value),
         result_(join.make_slot()) {}
 
   const StreamJoin& join() const { return join_; }
@@ -132,7 +132,7 @@ class JoinSide final : public JoinResults {
         left_(left),
         others_(static_cast<state::WindowStore&>(*store_of(context.spec.looks_up.front()))),
         key_(others_.spec().key),
-        value_(context.layout.store(left ? shared.left : shared.right).value) {
+        value_(context.task.layout.store(left ? shared.left : shared.right).value) {
     // The left side's node has the store that both share.
     if (shared.left_alone)
       unmatched_ = static_cast<state::UnmatchedStore*>(

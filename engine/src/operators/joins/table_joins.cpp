@@ -28,7 +28,7 @@ class TableJoin final : public Operator, private TableWatcher {
       : Operator(context),
         side_(side),
         left_side_(side.left ? *this
-                             : static_cast<TableJoin&>(*context.shared.nodes[context.id - 1])),
+                             : static_cast<TableJoin&>(*context.task.nodes[context.id - 1])),
         own_(view_of(context.spec.parents.front())),
         other_(view_of(context.spec.looks_up.front())),
         result_(side.make_slot()),
@@ -90,7 +90,7 @@ class TableJoin final : public Operator, private TableWatcher {
   }
 
   void watch_shared_tables() {
-    const Graph& graph = context().layout.graph();
+    const Graph& graph = context().task.layout.graph();
     const NodeId left = context().spec.parents.front();
     const NodeId right = context().spec.looks_up.front();
     const std::vector<bool> feeds_left = upstream_of(graph, left);
@@ -101,7 +101,7 @@ class TableJoin final : public Operator, private TableWatcher {
     }
     for (const NodeId table : tables) {
       if (!feeds_left[table] || !feeds_right[table]) continue;
-      context().shared.nodes[table]->add_watcher(*this);
+      context().task.nodes[table]->add_watcher(*this);
       if (!shared_key_) shared_key_ = std::make_unique<Coder>(store_of(table)->spec().key);
     }
   }

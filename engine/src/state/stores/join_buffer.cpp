@@ -10,7 +10,7 @@ namespace weir::state {
 JoinBuffer::JoinBuffer(const StoreContext& context)
     : StateStore(context),
       records_(local(), '\0'),
-      sequence_(context.committed.value("sequence:" + context.spec.name)) {}
+      sequence_(context.set.committed.value("sequence:" + context.spec.name)) {}
 
 BytesView JoinBuffer::record_key(BytesView changelog_key) {
   constexpr std::size_t head_size = 1 + sizeof(Timestamp);

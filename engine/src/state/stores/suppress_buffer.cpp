@@ -69,7 +69,7 @@ void SuppressBuffer::hold(BytesView key, HeldUpdate update) {
                    lengths + (8 * update.headers.size()) + update.topic.size() + size_of(prior) +
                        (update.old_value == prior ? 0 : size_of(update.old_value)));
 
-  context().observer.stored(context().task, id(), key, update.value);
+  context().set.observer.stored(context().set.task, id(), key, update.value);
   if (mark_changed(key)) changed_bytes_ += key.size() + size_of(update.value);
   if (const auto held = held_.find(key); held != held_.end()) {
     bytes_ -= size_of(key, held->second);
@@ -94,7 +94,7 @@ std::pair<Bytes, HeldUpdate> SuppressBuffer::release_first() {
   by_time_.erase(by_time_.begin());
   bytes_ -= size_of(first.key(), first.mapped());
   mark_changed(first.key());
-  context().observer.released(context().task, id(), first.key(), first.mapped().value);
+  context().set.observer.released(context().set.task, id(), first.key(), first.mapped().value);
   return {std::move(first.key()), std::move(first.mapped())};
 }
 

@@ -49,7 +49,7 @@ std::optional<BytesView> value_of_past(BytesView bytes) {
 VersionStore::VersionStore(const StoreContext& context)
     : IndexedRowStore(context),
       time_limit_(context.spec.has_time_limit ? no_timestamp : never),
-      compactable_(context.committed.value("compactable:" + context.spec.name)) {}
+      compactable_(context.set.committed.value("compactable:" + context.spec.name)) {}
 
 std::string VersionStore::layout() const {
   return "versions/" + std::to_string(spec().history.count());

@@ -40,7 +40,7 @@ WindowStore::WindowStore(const StoreContext& context)
       tail_size_(tail_size_of(windows_.kind())),
       changelog_padding_(tail_size_ == sizeof(Timestamp) ? sequence_size : 0),
       segment_length_(std::max<std::int64_t>(windows_.retention().count() / 2, 1)),
-      time_(context.committed.clock("store:" + context.spec.name)) {}
+      time_(context.set.committed.clock("store:" + context.spec.name)) {}
 
 // With the retention, since a longer one brings back windows that the disk no longer has.
 std::string WindowStore::layout() const {
@@ -52,7 +52,7 @@ std::string WindowStore::layout() const {
 void WindowStore::start() {
   prepare_scans();
   if (windows_.kind() == detail::WindowKind::join)
-    resume_sequence(context().committed.value("sequence:" + spec().name), local());
+    resume_sequence(context().set.committed.value("sequence:" + spec().name), local());
 }
 
 void WindowStore::prepare_scans() {
@@ -90,7 +90,7 @@ void WindowStore::advance_to(Timestamp time) {
 
 void WindowStore::retain_for_join(std::function<Timestamp()> first_end) {
   joins_.push_back(std::move(first_end));
-  stream_time_ = &context().committed.clock("time:" + spec().name);
+  stream_time_ = &context().set.committed.clock("time:" + spec().name);
 }
 
 // Only now is no update waiting in a cache on its way to a join.

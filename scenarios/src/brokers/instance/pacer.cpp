@@ -88,6 +88,8 @@ Progress Pacer::step(instance::Instance& instance, std::size_t actor) {
   actors_[actor].idle_under = idle ? serial : -1;
   if (actor == shared::coordinator_actor) {
     ended_ = instance.stopped();
+    if (const auto* membership = instance.membership())
+      watch_.generation = membership->generation();
     instance_ = ended_ ? nullptr : &instance;
   }
   changed_.notify_all();

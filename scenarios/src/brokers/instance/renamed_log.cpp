@@ -129,11 +129,11 @@ class RenamedLog final : public Log {
     renamed.name = rename_(options.name);
     return std::make_unique<RenamedProducer>(inner_.make_producer(renamed), rename_);
   }
-  std::unique_ptr<GroupMember> join_group(const GroupOptions& options) override {
-    GroupOptions renamed = options;
-    renamed.group = rename_(options.group);
-    renamed.election_topic = rename_(options.election_topic);
-    return inner_.join_group(renamed);
+  std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) override {
+    GroupSubscription renamed = subscription;
+    renamed.group = rename_(subscription.group);
+    for (std::string& topic : renamed.topics) topic = rename_(topic);
+    return inner_.subscribe(renamed);
   }
 
  private:

@@ -88,23 +88,6 @@ class WatchedProducer final : public ForwardingProducer {
   Producer*& unflushed_;
 };
 
-class WatchedMember final : public GroupMember {
- public:
-  WatchedMember(std::unique_ptr<GroupMember> inner, LogWatch& watch)
-      : inner_(std::move(inner)), watch_(watch) {}
-
-  GroupView view() override {
-    GroupView view = inner_->view();
-    watch_.generation = view.generation;
-    return view;
-  }
-  Status leave() override { return inner_->leave(); }
-
- private:
-  std::unique_ptr<GroupMember> inner_;
-  LogWatch& watch_;
-};
-
 }  // namespace
 
 std::unique_ptr<Consumer> WatchedLog::make_consumer(const std::string& name) {
@@ -116,9 +99,9 @@ std::unique_ptr<Producer> WatchedLog::make_producer(const ProducerOptions& optio
   return std::make_unique<WatchedProducer>(inner_->make_producer(options), unflushed_);
 }
 
-std::unique_ptr<GroupMember> WatchedLog::join_group(const GroupOptions& options) {
-  *watch_.name.lock() = options.name;
-  return std::make_unique<WatchedMember>(inner_->join_group(options), watch_);
+std::unique_ptr<Subscriber> WatchedLog::subscribe(const GroupSubscription& subscription) {
+  *watch_.name.lock() = subscription.client_id;
+  return inner_->subscribe(subscription);
 }
 
 bool WatchedLog::flush() {

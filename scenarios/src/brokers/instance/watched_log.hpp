@@ -33,7 +33,7 @@ class WatchedLog final : public Log {
   Admin& admin() override { return inner_->admin(); }
   std::unique_ptr<Consumer> make_consumer(const std::string& name) override;
   std::unique_ptr<Producer> make_producer(const ProducerOptions& options) override;
-  std::unique_ptr<GroupMember> join_group(const GroupOptions& options) override;
+  std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) override;
 
   // Sees a worker's records into the log. False if none was on its way.
   bool flush();
