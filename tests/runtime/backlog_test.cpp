@@ -283,11 +283,12 @@ TEST(Backlog, WaitsForAPartitionOnlyWhileThatHasInputAndWithinItsMemory) {
 
 // In turns of equal size, the small partition would reach its end with the other at a quarter.
 TEST(Backlog, AWorkersTasksKeepPaceThoughTheirPartitionsDifferInSize) {
-  Counting cluster(2, 1, {}, 0, counts_by_value());
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+  Counting cluster(2, 1, {}, seed, counts_by_value());
   Records records = backlog(15'000, 2, 0);
   for (std::size_t i = 0; i < records.size(); i += 5) records[i].partition = 1;
   // A slow thread always finds its whole backlog fetched.
-  cluster.slow_work({.per_input = 1ms, .records = 1});
+  cluster.slow_work({.per_input = 1ms});
   cluster.input<Text, Text>("in").pipe_all(records);
 
   Timestamp latest = 0;
@@ -297,7 +298,8 @@ TEST(Backlog, AWorkersTasksKeepPaceThoughTheirPartitionsDifferInSize) {
     widest_gap = std::max(widest_gap, latest - record.timestamp);
   }
   EXPECT_GT(widest_gap, 0);
-  EXPECT_LT(widest_gap, latest / 2);
+  EXPECT_LT(widest_gap, latest / 2) << "seed " << seed;
+}
 }
 
 TopologyFactory windows_of_windows(bool suppressed, Duration grace = 0ms) {

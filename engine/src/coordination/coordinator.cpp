@@ -29,7 +29,7 @@ Coordinator::Coordinator(const TopicSetup& setup, const config::Settings& settin
       purger_(ports, settings.purge_interval),
       topics_(layout_, settings, ports, setup.states()),
       manifest_(ports.log, ports.clock, name_ + "-manifest", layout_.control(TopicRole::manifest)),
-      watchdog_(shared_state.pulses(), ports.clock, settings.longest_step),
+      watchdog_(shared_state.activities(), ports.clock, settings.longest_step),
       evicted_(settings.workers) {
   if (const auto& manifest = setup.unrecorded_manifest())
     manifest_.publish(manifest_key, *manifest);
@@ -43,11 +43,11 @@ Progress Coordinator::step() {
   }
   Progress progress = Progress::worked;
   try {
-    if (watchdog_.look()) deal_with_hangs();
+    if (watchdog_.check()) deal_with_hangs();
     progress = state_ == State::running ? run() : stop();
   } catch (...) {
     shared_state_.fail();
-    if (snapshot_.abandoning && !awaits_a_actor()) state_ = State::stopped;
+    if (snapshot_.abandoning && !awaits_other_actors()) state_ = State::stopped;
   }
   post_snapshot();
   return progress;
@@ -144,7 +144,7 @@ void Coordinator::update_report() {
   const auto has_name = [](const shared::WorkerStatus& worker) {
     return worker.report.has_value();
   };
-  // With some still missing, the first plan would have to be undone at once.
+  // Wait for every worker's producer, or the first plan would have to be undone at once.
   if (notes_.workers.empty() || !std::ranges::all_of(notes_.workers, has_name)) return;
   shared::Report report = own_;
   report.caught_up = notes_.caught_up;
@@ -183,15 +183,15 @@ void Coordinator::deal_with_hangs() {
 }
 
 Progress Coordinator::follow_group() {
-  if (!member_) {
+  if (!membership_.joined()) {
     // Reporting first means that a leader who sees this member can also see its workers.
     if (!reporter_.acknowledged() || state_ != State::running) return Progress::idle;
-    // Tasks would stand still here meanwhile.
+    // Join only once the global stores are ready, or this instance's tasks would stand still.
     if (!globals_.ready()) return Progress::idle;
-    member_ = ports_.log.join_group({.group = settings_.application_id,
-                                     .name = name_,
-                                     .election_topic = layout_.control(TopicRole::plan).topic,
-                                     .session_timeout = settings_.session_timeout});
+    membership_.join(ports_.log, {.group = settings_.application_id,
+                                  .name = name_,
+                                  .election_topic = layout_.control(TopicRole::plan).topic,
+                                  .session_timeout = settings_.session_timeout});
     return Progress::worked;
   }
 
@@ -201,7 +201,7 @@ Progress Coordinator::follow_group() {
         refused != plan->refused.end() && feed_.reports().contains(refused->second))
       throw_other_topology(refused->second, feed_.reports(), settings_);
   }
-  GroupView group = member_->view();
+  GroupView group = membership_.view();
   const bool new_generation = group.generation != group_.generation;
   // An instance that was expelled may have been away for longer than its report is kept.
   if (!group_.member_id.empty() && group.member_id != group_.member_id) reporter_.repeat();
@@ -210,7 +210,7 @@ Progress Coordinator::follow_group() {
   if (leader_ && (new_generation || !group_.leader || leader_->deposed())) leader_.reset();
   if (!leader_ && group_.leader && state_ == State::running)
     leader_ = std::make_unique<Leader>(layout_, settings_, ports_, feed_, name_);
-  // It outlasts a rebalance that leaves the leader as it is, and so keeps what it has seen.
+  // The idle watch outlasts a rebalance that keeps the leader, and so keeps what it has seen.
   if (leader_ && !idle_watch_ && settings_.idle_advance) {
     idle_watch_ = std::make_unique<IdleWatch>(layout_, ports_, name_, *settings_.idle_advance);
   } else if (new_generation && !group_.leader) {
@@ -228,7 +228,6 @@ void Coordinator::post_snapshot() {
   snapshot_.advances = feed_.advances();
   snapshot_.advances_read_to = feed_.position(TopicRole::advances);
   snapshot_.reported = reporter_.acknowledged();
-  snapshot_.member = member_.get();
   snapshot_.globals_ready = globals_.ready();
   snapshot_.lease_until = lease_.valid_until();
   shared_state_.post(snapshot_);
@@ -246,9 +245,10 @@ bool Coordinator::runs_all_granted() const {
   });
 }
 
-bool Coordinator::awaits_a_actor() const {
-  for (std::size_t actor = shared::restorer_actor; actor < shared_state_.pulses().size(); ++actor) {
-    if (!shared_state_.pulses()[actor].stopped && !watchdog_.hangs(actor))
+bool Coordinator::awaits_other_actors() const {
+  for (std::size_t actor = shared::restorer_actor; actor < shared_state_.activities().size();
+       ++actor) {
+    if (!shared_state_.activities()[actor].stopped && !watchdog_.hangs(actor))
       return ports_.clock.steady() < give_up_at_;
   }
   return false;
@@ -256,20 +256,21 @@ bool Coordinator::awaits_a_actor() const {
 
 Progress Coordinator::stop() {
   const Timestamp now = ports_.clock.steady();
-  const bool out_of_time = now >= snapshot_.stop_by;
-  if (out_of_time && give_up_at_ == never) give_up_at_ = after(now, longest_call);
-  if (awaits_a_actor()) {
+  if (now >= snapshot_.stop_by && give_up_at_ == never) give_up_at_ = after(now, longest_call);
+  if (awaits_other_actors()) {
+    membership_.poll();
     if (snapshot_.abandoning) return Progress::idle;
     const Progress progress = feed_.step();
     follow_group();
     return progress;
   }
-  const auto has_stopped = [](const shared::Pulse& pulse) -> bool { return pulse.stopped; };
+  const auto has_stopped = [](const shared::ActorActivity& activity) -> bool {
+    return activity.stopped;
+  };
   if (!snapshot_.abandoning &&
-      !std::ranges::all_of(shared_state_.pulses().subspan(shared::restorer_actor), has_stopped))
+      !std::ranges::all_of(shared_state_.activities().subspan(shared::restorer_actor), has_stopped))
     throw worker::ShutdownTimeout(settings_);
-  if (member_ && member_->leave().outcome == Outcome::retry && !out_of_time)
-    return Progress::blocked;
+  membership_.leave(std::max(Duration(snapshot_.stop_by - now), shortest_leave_timeout));
   state_ = State::stopped;
   return Progress::worked;
 }

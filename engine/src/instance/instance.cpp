@@ -35,10 +35,9 @@ Instance::Parts::Parts(const coordination::TopicSetup& setup, const config::Sett
       restorer(setup.layout(), settings, ports[shared::restorer_actor], shared_state, handoff,
                store_registry, name) {
   for (std::size_t number = 0; number < settings.workers; ++number) {
-    workers.emplace_back(
-        number,
-        worker::Worker::Shared{setup.layout(), settings, shared_state, handoff, globals, name},
-        ports[shared::first_worker_actor + number], worker_metrics[number]);
+    workers.emplace_back(number, name, setup.layout(), settings,
+                         ports[shared::first_worker_actor + number], shared_state, handoff, globals,
+                         worker_metrics[number]);
   }
 }
 
@@ -62,13 +61,13 @@ shared::Actor* Instance::find(std::size_t actor) const {
 }
 
 Progress Instance::step(std::size_t actor) {
-  shared::Pulse& pulse = shared_state_.pulses()[actor];
+  shared::ActorActivity& activity = shared_state_.activities()[actor];
   const bool coordinates = actor == shared::coordinator_actor;
   shared::Actor* const stepped = find(actor);
-  if (pulse.stopped || (stepped == nullptr && !coordinates)) return Progress::idle;
+  if (activity.stopped || (stepped == nullptr && !coordinates)) return Progress::idle;
 
   if (coordinates) coordinating_since_ = ports_[actor].clock.steady();
-  pulse.busy = true;
+  activity.busy = true;
   Progress progress = Progress::worked;
   bool failed = false;
   try {
@@ -78,9 +77,9 @@ Progress Instance::step(std::size_t actor) {
     failed = true;
   }
   const bool stopped = failed || (stepped != nullptr ? stepped->stopped() : stop_requested_);
-  ++pulse.steps;
-  pulse.busy = progress == Progress::worked && !stopped;
-  pulse.stopped = stopped;
+  ++activity.steps;
+  activity.busy = progress == Progress::worked && !stopped;
+  activity.stopped = stopped;
   if (coordinates) {
     update_state();
     coordinating_since_ = never;
@@ -126,7 +125,7 @@ void Instance::enter(ApplicationState next) {
 
 void Instance::give_up() {
   shared_state_.fail();
-  if (GroupMember* member = shared_state_.snapshot()->member) std::ignore = member->leave();
+  if (set_up_) membership()->leave(coordination::shortest_leave_timeout);
   enter(ApplicationState::failed);
 }
 

@@ -17,12 +17,13 @@ namespace {
 
 constexpr Duration retry_backoff{20};
 constexpr Duration poll_interval{10};
-// Also how soon the watchdog looks when nothing else happens.
+// Also how soon the watchdog checks when nothing else happens.
 constexpr Duration longest_sleep{500};
 // The first query after a quiet time has to wait for the lease.
-constexpr Duration lease_patience{2'000};
+constexpr Duration lease_timeout{2'000};
 constexpr Duration short_poll{2};
 constexpr Duration supervision_interval{100};
+constexpr Duration rebalance_poll_interval{100};
 
 }  // namespace
 
@@ -73,6 +74,15 @@ struct Runner::Run {
       log_of(actor).wait(progress == Progress::blocked
                              ? retry_backoff
                              : std::clamp(until_deadline, Duration(1), longest));
+    }
+  }
+
+  // A rebalance waits for every member, so a coordinator in a long step must not hold it up.
+  void answer_rebalances() const {
+    while (!instance.stopped()) {
+      if (instance.coordinating_since() != never && instance.membership() != nullptr)
+        instance.membership()->poll();
+      std::this_thread::sleep_for(rebalance_poll_interval);
     }
   }
 
@@ -132,6 +142,8 @@ bool Runner::run_instance(ApplicationState first_state) {
   try {
     for (std::size_t actor = 0; actor < instance::actor_count(settings_); ++actor)
       threads.emplace_back([run, actor] { run->drive(actor); });
+    // Detached, as it can be stuck in the log listener. The wait for `run` below covers it.
+    std::thread([run] { run->answer_rebalances(); }).detach();
   } catch (const std::system_error&) {
     instance.give_up();
   }
@@ -158,8 +170,8 @@ bool Runner::run_instance(ApplicationState first_state) {
   return instance.needs_successor();
 }
 
-// The coordinator runs the global stores' functions, and nothing else watches it. As with the
-// watchdog, looks are counted, so that a freeze of the whole process is no hang.
+// The coordinator runs the global stores' functions, and nothing else watches it. Like the
+// watchdog, this counts its checks, so that a freeze of the whole process is no hang.
 void Runner::watch_over(Run& run) {
   Timestamp step_began_at = never;
   Duration stuck_for{0};
@@ -243,7 +255,7 @@ std::shared_ptr<Runner::Run> Runner::run_to_query() const {
 }
 
 void Runner::read(const detail::Query& query, const Found& found) {
-  const Timestamp give_up_at = after(clock_.steady(), lease_patience);
+  const Timestamp give_up_at = after(clock_.steady(), lease_timeout);
   for (;; std::this_thread::sleep_for(short_poll)) {
     try {
       run_to_query()->instance.queries().read(query, found);

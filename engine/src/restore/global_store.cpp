@@ -6,7 +6,6 @@
 #include <queue>
 
 #include "operators/source.hpp"
-#include "restore/task_disk.hpp"
 #include "state/memory_database.hpp"
 
 namespace weir::restore {
@@ -17,14 +16,13 @@ constexpr int global_records_per_step = 4'000;
 }  // namespace
 
 GlobalStore::GlobalStore(std::int32_t subtopology, const Layout& layout, const Ports& ports,
-                         Consumer& consumer, Database& database, const config::Settings& settings,
+                         Consumer& consumer, const config::Settings& settings,
                          const shared::TaskStores& task_stores)
     : operators::Outbox(layout),
       task_{.subtopology = subtopology},
       layout_(layout),
       ports_(ports),
       consumer_(consumer),
-      database_(database),
       source_(layout.subtopology(task_).sources.front()),
       store_(layout.subtopology(task_).stores.front()),
       topic_(layout.topic(layout.topic_of(source_))),
@@ -45,14 +43,14 @@ void GlobalStore::close() {
   ready_ = task_stores_.lock()->readable = false;
 }
 
-Progress GlobalStore::step() {
+Progress GlobalStore::step(Database& database) {
   if (retries_.paused() || topic_state_.missing) {
     wait_.end();
     return Progress::idle;
   }
   try {
-    return partitions_.empty() ? open() : read_all();
-  } catch (const operators::PassingFailure& failure) {
+    return partitions_.empty() ? open(database) : read_all();
+  } catch (const operators::RetriableFailure& failure) {
     retries_.note(failure);
     return Progress::idle;
   }
@@ -64,7 +62,7 @@ Progress GlobalStore::read_all() {
     close();
     return Progress::worked;
   }
-  const auto shelved = task_stores_.lock();
+  const auto contents = task_stores_.lock();
   const auto read_so_far = [this] {
     Offset sum = 0;
     for (const Partition& partition : partitions_) sum += partition.next;
@@ -74,9 +72,9 @@ Progress GlobalStore::read_all() {
   const bool applied = read();
   const bool moved = applied || read_so_far() != before;
   if (moved) persist();
-  shelved->readable = !is_behind();
-  const bool was_ready = ready_.exchange(shelved->readable);
-  if (moved || shelved->readable != was_ready ||
+  contents->readable = !is_behind();
+  const bool was_ready = ready_.exchange(contents->readable);
+  if (moved || contents->readable != was_ready ||
       std::ranges::count(partitions_, ReadState::out_of_range, &Partition::state) > 0) {
     wait_.end();
     return Progress::worked;
@@ -97,7 +95,7 @@ bool GlobalStore::is_behind() const {
   return std::ranges::any_of(partitions_, &Partition::is_behind);
 }
 
-Progress GlobalStore::open() {
+Progress GlobalStore::open(Database& database) {
   std::vector<TopicPartition> names;
   names.reserve(static_cast<std::size_t>(topic_state_.partitions));
   for (std::int32_t partition = 0; partition < topic_state_.partitions; ++partition)
@@ -106,16 +104,14 @@ Progress GlobalStore::open() {
   if (!succeeded(ranges.status, "find the ends of a global store's topic"))
     return Progress::blocked;
 
-  const auto shelved = task_stores_.lock();
+  const auto contents = task_stores_.lock();
   pipeline_.reset();
   memory_ = state::make_memory_database();
-  shelved->disk = &database_;
-  shelved->memory = memory_.get();
-  pipeline_ = std::make_unique<task::Pipeline>(
-      task_,
-      task::Pipeline::Context{
-          layout_, {&database_, *memory_, metrics_}, no_cache_, *this, *this, *this},
-      uncommitted_);
+  contents->disk = &database;
+  contents->memory = memory_.get();
+  pipeline_ = std::make_unique<task::Pipeline>(task_, layout_,
+                                               task::StoreHome{&database, *memory_, metrics_},
+                                               no_cache_, *this, *this, *this);
   latest_writes_.emplace(rows().database(), rows().spec().name);
   std::optional<GlobalCheckpoint> saved = usable_checkpoint(ranges.value);
   if (!saved) {
@@ -165,7 +161,7 @@ std::optional<GlobalCheckpoint> GlobalStore::usable_checkpoint(
 }
 
 void GlobalStore::refill(Partition& partition) {
-  // A record that failed, or that waits for its turn, is still in hand.
+  // A record that failed, or that waits for its turn, is still the reader's current one.
   if (partition.state == ReadState::record) return;
   partition.state = partition.reader->next();
   partition.next = partition.state == ReadState::record ? partition.reader->record().offset

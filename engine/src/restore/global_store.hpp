@@ -18,23 +18,24 @@
 namespace weir::restore {
 
 // An instance's copy of one global store, and the reading of its topic. Its data goes to disk
-// together with the offsets that it reflects. The coordinator steps it; any other actor must hold
-// the shelf's lock to read it.
-class GlobalStore final : private operators::Outbox, private Observer, private operators::Outside {
+// together with the offsets that it reflects. The coordinator steps it; any other actor must lock
+// task_stores() to read it.
+class GlobalStore final : public operators::Outbox, public TaskObserver, public operators::Outside {
  public:
   GlobalStore(std::int32_t subtopology, const Layout& layout, const Ports& ports,
-              Consumer& consumer, Database& database, const config::Settings& settings,
+              Consumer& consumer, const config::Settings& settings,
               const shared::TaskStores& task_stores);
 
   StoreId id() const { return store_; }
   const shared::TaskStores& task_stores() const { return task_stores_; }
-  Progress step();
-  // If the topic has been made anew or has more partitions, the store is not ready until it has
+  // Makes at most one write to `database`, which must be the same each time.
+  Progress step(Database& database);
+  // If the topic has been recreated or has more partitions, the store is not ready until it has
   // caught up.
   void follow(const TopicStates& topics);
-  // It has all that its topic held when reading began.
+  // The store has all that its topic held when reading began.
   bool ready() const { return ready_; }
-  // Once it is ready.
+  // Only once ready().
   state::RowStore& rows() const {
     return static_cast<state::RowStore&>(*pipeline_->stores().front());
   }
@@ -52,12 +53,12 @@ class GlobalStore final : private operators::Outbox, private Observer, private o
     bool holds_others_back() const { return is_behind() && state != ReadState::record; }
   };
 
-  Progress open();
+  Progress open(Database& database);
   Progress read_all();
   bool is_behind() const;
   // Nothing if there is no local data that can be caught up.
   std::optional<GlobalCheckpoint> usable_checkpoint(std::span<const OffsetRange> ranges) const;
-  // False if it applied no record.
+  // False if no record was applied.
   bool read();
   static void refill(Partition& partition);
   void close();
@@ -86,7 +87,6 @@ class GlobalStore final : private operators::Outbox, private Observer, private o
   const Layout& layout_;
   Ports ports_;
   Consumer& consumer_;
-  Database& database_;
   NodeId source_;
   StoreId store_;
   const TopicLayout& topic_;
@@ -99,11 +99,10 @@ class GlobalStore final : private operators::Outbox, private Observer, private o
   shared::Retries retries_;
   shared::WaitNotice wait_;
   state::CacheBudget no_cache_;
-  state::CommittedValues uncommitted_;
 
   std::unique_ptr<task::Pipeline> pipeline_;
   std::vector<Partition> partitions_;
-  // While a table catches up with several partitions.
+  // Set only while a table catches up with several partitions.
   std::optional<LatestWrites> latest_writes_;
   std::int32_t reading_ = 0;
   // When, by the wall clock, the data last had the whole topic.

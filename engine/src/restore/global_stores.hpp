@@ -19,18 +19,20 @@ class GlobalStores {
   bool ready() const;
   // By the steady clock, when a failed record is tried again; `never` if there is none.
   Timestamp retry_at() const;
-  // The same, or sooner to log what a store waits for.
+  // retry_at(), or sooner to log what a store waits for.
   Timestamp deadline() const;
   const shared::TaskStores& task_stores(StoreId store) const { return find(store).task_stores(); }
-  // With its shelf locked. Throws RetryableError while the store is being built.
+  // Lock task_stores() first. Throws RetryableError while the store is being built.
   state::RowStore& rows(StoreId store) const;
 
  private:
   const GlobalStore& find(StoreId store) const;
 
+  Ports ports_;
   std::unique_ptr<Database> database_;
   std::unique_ptr<Consumer> consumer_;
   std::vector<std::unique_ptr<GlobalStore>> stores_;
+  std::size_t next_turn_ = 0;
 };
 
 // The real world, as one task reads it. The observer hears each answer.

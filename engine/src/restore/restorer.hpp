@@ -30,6 +30,8 @@ class Restorer final : public shared::Actor {
   // Opens or closes at most one task's state. False once there is none left to do.
   bool arrange();
   bool arrange(TaskId task, const TaskHandoff::Entry& entry);
+  // Null if its database was damaged, so that the next step must open it again.
+  std::unique_ptr<TaskDisk> open_disk(TaskId task);
   Progress step_restores(bool ordered);
   Progress step_restore(TaskId task);
   bool remove_a_stale_directory();
@@ -50,7 +52,7 @@ class Restorer final : public shared::Actor {
   bool stopping_ = false;
   bool stopped_ = false;
   std::set<TaskId> standbys_;
-  // Granted to a worker here, which may order them at any moment.
+  // The tasks granted to this instance's workers, which may order them at any moment.
   std::set<TaskId> granted_;
   std::optional<std::uint64_t> arranged_at_changes_;
   bool any_lent_ = false;

@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <chrono>
 
+#include "shared/state_loss.hpp"
+
 namespace weir::restore {
 namespace {
 
-// Between a standby's rounds. One with windows learns from them what has expired.
+// The time between a standby's rounds. A standby with windows learns from them what has expired.
 constexpr Duration shortest_round_gap = std::chrono::seconds(10);
 constexpr Duration longest_round_gap = std::chrono::hours(6);
 
@@ -32,8 +34,8 @@ TaskRestore::TaskRestore(TaskId task, std::unique_ptr<TaskDisk> disk, const Layo
     const TopicLayout& changelog = layout.topic(layout.changelog_of(store));
     deletes_kept_ = std::min(deletes_kept_, changelog.tombstone_retention.value_or(deletes_kept_));
   }
-  const auto shelved = result_.disk->task_stores().lock();
-  result_.metadata = shelved->metadata;
+  const auto contents = result_.disk->task_stores().lock();
+  result_.metadata = contents->metadata;
 }
 
 void TaskRestore::serve(TaskHandoff::Ticket ticket) {
@@ -168,13 +170,14 @@ void TaskRestore::take_last_commit() {
 
 void TaskRestore::begin_reading() {
   if (!is_standby()) take_last_commit();
-  // Made anew, as a store that is rebuilt must remember nothing.
-  stores_.clear();
+  // New store objects, as a store that is rebuilt must remember nothing.
+  set_.stores.clear();
+  set_.committed = {};
   held_records_ = 0;
-  times_ = {};
-  stores_ = task::make_stores(task_, layout_, result_.disk->home(), times_, no_cache_, nobody_);
-  times_.load(result_.metadata);
-  for (const auto& store : stores_) {
+  task::open_stores(set_, layout_, result_.disk->home());
+  set_.committed.load(result_.metadata);
+
+  for (const auto& store : set_.stores) {
     const StoreId id = store->id();
     if (!store->spec().logged) {
       result_.disk->resume_from(*store, {}, true);
@@ -189,6 +192,7 @@ void TaskRestore::begin_reading() {
     if (const std::optional<Offset> last = result_.changelogs.at(id).last_record)
       changelogs_.at(id).expect_record_from(*last);
   }
+  result_.disk->erase_unusable();
   judge_lag();
   state_ = State::reading;
 }
@@ -207,7 +211,7 @@ Progress TaskRestore::read(std::size_t buffer_bytes) {
 
   std::int64_t applied = 0;
   bool moved = false;
-  for (const auto& store : stores_) {
+  for (const auto& store : set_.stores) {
     if (!store->spec().logged) continue;
     ChangelogReader& changelog = changelogs_.at(store->id());
     const Offset before = changelog.position();
@@ -222,7 +226,7 @@ Progress TaskRestore::read(std::size_t buffer_bytes) {
 
   held_records_ += applied;
   if (!holds_back(buffer_bytes)) {
-    result_.disk->persist(stores_, result_.metadata);
+    result_.disk->persist(set_.stores, result_.metadata);
     held_records_ = 0;
   }
   result_.records += applied;
@@ -238,7 +242,7 @@ Progress TaskRestore::read(std::size_t buffer_bytes) {
 // come, so none is held at the end, and the shortest changelog takes the same path as the longest.
 bool TaskRestore::holds_back(std::size_t buffer_bytes) const {
   std::size_t bytes = 0;
-  for (const auto& store : stores_) bytes += store->uncommitted_bytes();
+  for (const auto& store : set_.stores) bytes += store->uncommitted_bytes();
   return !is_standby() && bytes < buffer_bytes && held_records_ < lag();
 }
 
@@ -257,24 +261,24 @@ void TaskRestore::end_round() {
   }
   state_ = is_standby() ? State::following : State::restored;
   if (is_standby()) {
-    for (const auto& store : stores_) result_.disk->note_current(*store, ends_as_of_);
-    result_.disk->persist(stores_, result_.metadata);
+    for (const auto& store : set_.stores) result_.disk->note_current(*store, ends_as_of_);
+    result_.disk->persist(set_.stores, result_.metadata);
     next_round_at_ = after(ports_.clock.steady(),
                            std::clamp(deletes_kept_ / 4, shortest_round_gap, longest_round_gap));
   }
-  const auto shelved = result_.disk->task_stores().lock();
-  shelved->metadata = result_.metadata;
-  shelved->readable = true;
+  const auto contents = result_.disk->task_stores().lock();
+  contents->metadata = result_.metadata;
+  contents->readable = true;
 }
 
-// Each change costs a report, so one that has caught up may fall twice as far behind.
+// Each change costs a report, so a standby that has caught up may fall twice as far behind.
 void TaskRestore::judge_lag() {
   caught_up_ = (caught_up_ ? lag() / 2 : lag()) <= settings_.acceptable_lag;
 }
 
-RestoredTask TaskRestore::hand_over() {
+RestoredTask TaskRestore::take_result() {
   changelogs_.clear();
-  stores_.clear();
+  set_.stores.clear();
   return std::move(result_);
 }
 

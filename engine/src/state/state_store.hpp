@@ -16,18 +16,15 @@
 
 namespace weir::state {
 
+class StoreSet;
+
+// A store's place in its task.
 struct StoreContext {
-  TaskId task;
+  StoreSet& set;
   StoreId id;
   const StoreSpec& spec;
   Database& database;
-  CommittedValues& committed;
-  CacheBudget& cache_budget;
-  Observer& observer;
   metrics::StoreMetrics& metrics;
-  // Throws if the changelog would refuse a record of that batch_size() and timestamp. Empty where
-  // the store is only restored or read.
-  std::function<void(std::size_t, Timestamp)> check_changelog;
 };
 
 // One task's copy of a store, as its task sees it. Each write goes two ways, and both wait for the
@@ -56,16 +53,15 @@ class StateStore {
   // No store of the task has an update left in its cache.
   virtual void on_all_caches_flushed() {}
   virtual void shrink_cache() {}
-  // It has more to log, with or without input.
+  // Whether the store has more to log, even without input.
   virtual bool wants_commit() const { return false; }
   // The last chance to log() before a commit.
   virtual void prepare_commit() {}
-  // Before a write changes anything. Its changelog record has `more_bytes` besides these.
-  void require_loggable(const RecordView& record, std::size_t more_bytes = 0) const {
-    if (context_.check_changelog)
-      context_.check_changelog(batch_size(record) + more_bytes, record.timestamp);
-  }
-  // The changelog records since the last call. One with no timestamp is due the wall clock's.
+  // Throws if the changelog would refuse the write, so call it before changing anything. The
+  // changelog record has `more_bytes` besides those of `record`.
+  void require_loggable(const RecordView& record, std::size_t more_bytes = 0) const;
+
+  // The changelog records since the last call. One with no timestamp gets the wall clock's.
   std::vector<Record> take_changelog();
   // Only for writes that are committed.
   virtual void drain_into(WriteBatch& batch) { local_.drain_into(batch); }
@@ -78,7 +74,7 @@ class StateStore {
   virtual std::vector<Record> entries() const = 0;
   // The time that a window store's retention counts back from.
   virtual Timestamp time() const { return no_timestamp; }
-  // Writes move that no further than `limit`.
+  // Writes move time() no further than `limit`.
   virtual void limit_time(Timestamp /*limit*/) {}
 
  protected:
@@ -92,6 +88,27 @@ class StateStore {
   LocalStore local_;
   std::vector<Record> changelog_;
   std::size_t changelog_bytes_ = 0;
+};
+
+// One task's stores, with the values that are committed beside them.
+class StoreSet {
+  CacheBudget no_cache_;
+  StoreObserver nobody_;
+
+ public:
+  // For stores that are only restored or read: nothing is cached, observed or checked.
+  explicit StoreSet(TaskId id) : task(id), cache_budget(no_cache_), observer(nobody_) {}
+  StoreSet(TaskId id, CacheBudget& budget, StoreObserver& writes)
+      : task(id), cache_budget(budget), observer(writes) {}
+
+  const TaskId task;
+  CacheBudget& cache_budget;
+  StoreObserver& observer;
+  // If set, throws when the store's changelog would refuse a record of that size and timestamp.
+  std::function<void(StoreId, std::size_t, Timestamp)> check_changelog;
+  CommittedValues committed;
+  // In the order of the graph.
+  std::vector<std::unique_ptr<StateStore>> stores;
 };
 
 }  // namespace weir::state

@@ -124,6 +124,8 @@ class TopologySchedule final : public FaultSchedule {
     // At the other points, no transaction is open.
     if (fault.type().is(faults::trait::needs_transaction))
       fault.at = random_.pick(std::array{now, before_commit, before_commit, during_commit});
+    if (fault.type().is(faults::trait::needs_transaction) && !application().settings().exactly_once)
+      return aim_at_open_transaction({fault.kind});
     if (!fault.hits_cluster_now()) fault.instance = busy_instance();
     if (fault.at == during_restore && is_on(Kind::crash) && !random_.one_in(3)) {
       add_unsettled(any_crash(fault.instance));
@@ -133,6 +135,20 @@ class TopologySchedule final : public FaultSchedule {
     }
     add(fault);
     if (fault.at == during_handover && is_on(Kind::add_instance)) add_instance();
+  }
+
+  // Under at-least-once, a transaction is seldom open at a fault point, so this waits for one.
+  void aim_at_open_transaction(Fault fault) {
+    const auto is_open = [](const journal::Attempt::Writes& writes) {
+      return writes.transaction != nullptr && *writes.transaction == broker::Verdict::open;
+    };
+    for (int tries = 0; tries < 16 && !application().world().is_at_rest(); ++tries) {
+      for (const journal::Attempt& attempt : application().journal().attempts) {
+        fault.instance = attempt.instance;
+        if (is_open(attempt.outputs) || is_open(attempt.changelogs)) return add(fault);
+      }
+      add_unsettled(step::Run{4});
+    }
   }
 
   void storm() {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "coordination/membership.hpp"
 #include "production/system.hpp"
 
 namespace weir::brokers {
@@ -105,15 +106,15 @@ void BlockingSteps::resume(int instance) {
 void BlockingSteps::rebalance() {
   if (pool_.live().empty()) return;
   deadline_ = deadline_for_a_step(space_.settings());
-  const auto visitor =
-      space_.log().join_group({.group = space_.settings().application_id,
-                               .name = "weir-replay",
-                               .election_topic = space_.layout().control(TopicRole::plan).topic,
-                               .session_timeout = space_.settings().session_timeout});
+  coordination::Membership visitor;
+  visitor.join(space_.log(), {.group = space_.settings().application_id,
+                              .name = "weir-replay",
+                              .election_topic = space_.layout().control(TopicRole::plan).topic,
+                              .session_timeout = space_.settings().session_timeout});
   await([&]() -> Reason {
-    return visitor->view().generation > 0 ? std::nullopt : Reason("the group does not rebalance");
+    return visitor.view().generation > 0 ? std::nullopt : Reason("the group does not rebalance");
   });
-  space_.connection().retry([&] { return visitor->leave(); });
+  visitor.leave(space_.settings().session_timeout);
 }
 
 // The cluster is inspected between two statuses that show no activity, so what it showed still

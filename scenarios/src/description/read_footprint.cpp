@@ -49,7 +49,6 @@ coordination::Footprint::Window read_window(const document::Field& field) {
 }
 
 coordination::Footprint::Store read_store(const document::Field& field, std::size_t subtopology) {
-  const std::optional<document::Field> unnamed = field.find("unnamed");
   coordination::Footprint::Store store{
       .kind = std::string(coordination::store_kinds.at(
           field.at("kind").choice("kind of store", coordination::store_kinds))),

@@ -101,7 +101,7 @@ class TableAggregation final : public StoredTable {
       : StoredTable(context),
         adder_(adder),
         subtractor_(subtractor),
-        operand_(bound_to(context.layout.topic_name_of(context.spec.parents.front()),
+        operand_(bound_to(context.task.layout.topic_name_of(context.spec.parents.front()),
                           detail::Part::value, std::move(value))) {}
 
  private:
