@@ -12,12 +12,12 @@ namespace {
 class SimulatedLogWorld final : public LogWorld {
  public:
   // Each repeat of the suite has another schedule.
-  explicit SimulatedLogWorld(std::uint64_t seed) : scheduler_(seed), broker_(scheduler_) {
+  explicit SimulatedLogWorld(std::uint64_t seed) : scheduler_(seed), brokers_(scheduler_) {
     // The suite's records are old, as they are to a real broker.
     scheduler_.move_clock_to(Duration(std::chrono::years(50)).count());
   }
 
-  Log& connect() override { return clients_.emplace_back(broker_, nobody_); }
+  Log& connect() override { return clients_.emplace_back(brokers_, nobody_); }
 
   void pass_time() override {
     for (std::size_t turns = 1 + scheduler_.random().below(4); turns > 0; --turns)
@@ -31,20 +31,20 @@ class SimulatedLogWorld final : public LogWorld {
     return prefix + "-" + std::to_string(++names_);
   }
 
-  void compact(const std::string& /*topic*/) override { broker_.topics.compact(scheduler_.now()); }
+  void compact(const std::string& /*topic*/) override { brokers_.topics.compact(scheduler_.now()); }
   void delete_records_before(const TopicPartition& partition, Offset offset) override {
-    broker_.topics.find(partition)->delete_before(offset);
+    brokers_.topics.find(partition)->delete_before(offset);
   }
-  void delete_topic(const std::string& topic) override { broker_.delete_topic(topic); }
+  void delete_topic(const std::string& topic) override { brokers_.delete_topic(topic); }
   void add_partitions(const std::string& topic, std::int32_t total) override {
-    broker_.topics.add_partitions(topic, total);
+    brokers_.topics.add_partitions(topic, total);
   }
-  void delete_group(const std::string& group) override { broker_.delete_offsets(group); }
-  void apply_retention() override { broker_.topics.apply_retention(scheduler_.now()); }
+  void delete_group(const std::string& group) override { brokers_.delete_offsets(group); }
+  void apply_retention() override { brokers_.topics.apply_retention(scheduler_.now()); }
 
  private:
   kernel::Scheduler scheduler_;
-  broker::Broker broker_;
+  broker::Cluster brokers_;
   client::WriteListener nobody_;
   std::deque<client::Client> clients_;
   int names_ = 0;

@@ -258,7 +258,8 @@ TEST(Dsl, AllWindowsOfAKeyGoToOnePartition) {
   for (Timestamp time = 0; time < 100; time += 10) cluster.produce({"in", "foobar", "v", time});
   cluster.settle();
   // Eight windows, and the marker of their transaction.
-  EXPECT_EQ(cluster.broker().topics.at({"out", (-790332482 & 0x7fffffff) % 3}).high_watermark(), 9);
+  EXPECT_EQ(cluster.brokers().topics.at({"out", (-790332482 & 0x7fffffff) % 3}).high_watermark(),
+            9);
 }
 
 TEST(Dsl, DescribeHasKafkaStreamsNamesAndLayout) {

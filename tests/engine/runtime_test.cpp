@@ -29,7 +29,7 @@ void restart(LoneApplication& cluster, const std::function<void()>& meanwhile) {
 
 std::string error_with_existing(const TopicSpec& topic) {
   LoneApplication cluster({.topology = counts, .partitions = {{"in", 2}}});
-  EXPECT_TRUE(cluster.broker().topics.create(topic).ok());
+  EXPECT_TRUE(cluster.brokers().topics.create(topic).ok());
   cluster.start(0);
   cluster.settle();
   return error_of(cluster, 0);
@@ -43,7 +43,7 @@ std::set<Timestamp> windows_logged_with(const Config& config) {
   cluster.advance(24h * 30);
   cluster.inject(0, {faults::Kind::delete_expired});
   cluster.settle();
-  const broker::Partition& log = cluster.broker().topics.at({"app-windows-changelog", 0});
+  const broker::Partition& log = cluster.brokers().topics.at({"app-windows-changelog", 0});
   std::set<Timestamp> times;
   for (Offset offset = log.start(); offset < log.high_watermark(); ++offset) {
     if (log.at(offset).committed()) times.insert(log.at(offset).record.timestamp);
@@ -79,7 +79,7 @@ TEST(InternalTopics, AnUnknownSettingIsRefusedAsABrokerWould) {
 
 TEST(Startup, AMissingTopicIsNamed) {
   LoneApplication cluster({.topology = counts});
-  cluster.broker().topics.remove("in");
+  cluster.brokers().topics.remove("in");
   cluster.start(0);
   cluster.settle();
   EXPECT_THAT(error_of(cluster, 0), HasSubstr("input topic 'in' does not exist"));
@@ -147,7 +147,7 @@ TEST(Restoring, LocalStateOfAnEarlierChangelogIsNotUsed) {
   cluster.start(0);
   produce(cluster, "a");
   restart(cluster, [&] {
-    broker::Topics& topics = cluster.broker().topics;
+    broker::Topics& topics = cluster.brokers().topics;
     topics.remove("app-counts-changelog");
     ASSERT_TRUE(
         topics.create({"app-counts-changelog", 1, 1, {{"cleanup.policy", "compact"}}}).ok());
@@ -173,7 +173,7 @@ TEST(Inputs, AGapThatTheUserAcceptsIsPassedWithAWarning) {
   cluster.start(0);
   produce(cluster, "a");
   for (int i = 0; i < 3; ++i) cluster.produce({"in", "a", "v", 1});
-  cluster.broker().topics.find(TopicPartition{"in", 0})->delete_before(3);
+  cluster.brokers().topics.find(TopicPartition{"in", 0})->delete_before(3);
   cluster.settle();
   EXPECT_EQ(last_count(cluster), 2);
   EXPECT_THAT(cluster.warnings(), ElementsAre(HasSubstr("no longer offset 1")));
@@ -198,8 +198,8 @@ TEST(Inputs, AFormerOwnerTakesNoDeletionBehindTheNextForAGap) {
 TEST(Inputs, AnAdvanceMeansNothingToALaterTopicOfTheSameName) {
   LoneApplication cluster({.topology = final_counts});
   cluster.advance_stream_time(1000);
-  cluster.broker().topics.remove("in");
-  ASSERT_TRUE(cluster.broker().topics.create({"in"}).ok());
+  cluster.brokers().topics.remove("in");
+  ASSERT_TRUE(cluster.brokers().topics.create({"in"}).ok());
   cluster.start(0);
   produce(cluster, "a");
   EXPECT_EQ(cluster.journal().committed_drops(), 0);
@@ -213,7 +213,7 @@ TEST(Coordination, ALostPlanFencesEveryOwnerThatItHad) {
   produce(cluster, "a");
   cluster.inject(0, {faults::Kind::pause, FaultPoint::before_commit});
   produce(cluster, "a");
-  cluster.broker().topics.remove("app-weir-plan");
+  cluster.brokers().topics.remove("app-weir-plan");
   cluster.start(1);
   cluster.settle();
   // It did not come to the zombie's transaction timing out.
@@ -263,7 +263,7 @@ TEST(Producing, AnOversizedRecordStopsTheInstanceAndCommitsNothing) {
   cluster.settle();
   EXPECT_THAT(error_of(cluster, 0), HasSubstr("topic 'out' is too large"));
   EXPECT_THAT(records_in(cluster, "out"), IsEmpty());
-  EXPECT_EQ(cluster.broker().offsets.fetch("app", {"in", 0}), std::nullopt);
+  EXPECT_EQ(cluster.brokers().offsets.fetch("app", {"in", 0}), std::nullopt);
 }
 
 }  // namespace

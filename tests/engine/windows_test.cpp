@@ -43,7 +43,7 @@ void expect_results(const std::function<void(StreamsBuilder&)>& build,
       return builder.build();
     };
     LoneApplication cluster({.topology = topology, .config = config, .seed = seed});
-    const bool two_inputs = cluster.broker().topics.find("right") != nullptr;
+    const bool two_inputs = cluster.brokers().topics.find("right") != nullptr;
     cluster.start(0);
     Times times(12);
     for (std::size_t i = 0; i < times.size(); ++i) {

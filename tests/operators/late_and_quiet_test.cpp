@@ -143,7 +143,7 @@ TEST(IdleAdvance, LeavesOneRecordInItsTopicAfterCompaction) {
   rig.advance_stream_time(3);
   rig.wait(5min);
   rig.cluster().compact();
-  const broker::Partition& log = rig.cluster().broker().topics.at({"app-weir-advances", 0});
+  const broker::Partition& log = rig.cluster().brokers().topics.at({"app-weir-advances", 0});
   std::vector<MaybeText> kept;
   for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
     if (!log.at(offset).compacted) kept.push_back(log.at(offset).record.key);

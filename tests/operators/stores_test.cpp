@@ -245,7 +245,7 @@ TEST(UnloggedStores, HaveNoChangelogAndLastAsLongAsTheirDisk) {
     rig.crash_and_restart(DiskFate::lost);
     rig.send("in", "k", "c");
     EXPECT_THAT(rig.take(), ElementsAre("k=a@0", persistent ? "k=ab@0" : "k=b@0", "k=c@0"));
-    EXPECT_EQ(rig.cluster().broker().topics.find("app-s-changelog"), nullptr);
+    EXPECT_EQ(rig.cluster().brokers().topics.find("app-s-changelog"), nullptr);
     EXPECT_THAT(rig.violation(), StartsWith("exactly_once"));
   }
 }

@@ -69,7 +69,7 @@ TEST(WindowedTables, AJoinedOnesChangelogKeepsWhatTheOtherSideCanStillUpdate) {
     windows.count("left").join(windows_of("rows").count("right"), std::plus<>());
   });
   const auto start_of = [&](const Text& store) {
-    return rig.cluster().broker().topics.at({"app-" + store + "-changelog", 0}).start();
+    return rig.cluster().brokers().topics.at({"app-" + store + "-changelog", 0}).start();
   };
   rig.send("in", "k", "v", 1);
   rig.send("in", "k", "v", 100);
@@ -240,7 +240,7 @@ TEST(ForeignKeyJoins, FollowBothSides) {
 TEST(ForeignKeyJoins, NameTheirTopicsAsKafkaStreamsDoes) {
   Rig rig(foreign_key_join(true, {.name = "j"}), {}, {{"in", 2}, {"rows", 5}});
   const auto partitions = [&](const char* topic) {
-    return rig.cluster().broker().topics.find(topic)->partitions.size();
+    return rig.cluster().brokers().topics.find(topic)->partitions.size();
   };
   EXPECT_EQ(partitions("app-j-subscription-registration-topic"), 5);
   EXPECT_EQ(partitions("app-j-subscription-store-changelog"), 5);

@@ -110,7 +110,7 @@ TEST(Extractors, HoldUnderFaults) {
 
 std::vector<std::int32_t> partitions_with_records(Rig& rig, const Text& topic) {
   std::vector<std::int32_t> found;
-  for (const broker::Partition& log : rig.cluster().broker().topics.find(topic)->partitions) {
+  for (const broker::Partition& log : rig.cluster().brokers().topics.find(topic)->partitions) {
     for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
       if (log.at(offset).committed()) found.push_back(log.name().partition);
     }

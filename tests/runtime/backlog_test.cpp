@@ -186,8 +186,8 @@ struct Written {
 
 Written written_to(const ClusterDriver& cluster, const Text& topic) {
   Written written;
-  const broker::Broker& broker = application_of(cluster).broker();
-  for (const broker::Partition* log : broker.topics.history(topic)) {
+  const broker::Cluster& brokers = application_of(cluster).brokers();
+  for (const broker::Partition* log : brokers.topics.history(topic)) {
     for (Offset offset = 0; offset < log->high_watermark(); ++offset) {
       const broker::LogEntry& entry = log->at(offset);
       if (entry.marker) {
@@ -242,8 +242,8 @@ TEST(Backlog, ARepartitionThatNeedsNoOrderIsAsInKafkaStreams) {
   };
   Counting cluster(3, 1, {}, 0, topology);
   cluster.input<Text, Text>("in").pipe_all(backlog(20, 3, 0));
-  const broker::Broker& broker = application_of(cluster).broker();
-  for (const broker::Partition* log : broker.topics.history("app-in-by-value-repartition")) {
+  const broker::Cluster& brokers = application_of(cluster).brokers();
+  for (const broker::Partition* log : brokers.topics.history("app-in-by-value-repartition")) {
     for (Offset offset = 0; offset < log->high_watermark(); ++offset)
       EXPECT_THAT(log->at(offset).record.headers, IsEmpty());
   }
@@ -284,22 +284,22 @@ TEST(Backlog, WaitsForAPartitionOnlyWhileThatHasInputAndWithinItsMemory) {
 // In turns of equal size, the small partition would reach its end with the other at a quarter.
 TEST(Backlog, AWorkersTasksKeepPaceThoughTheirPartitionsDifferInSize) {
   for (std::uint64_t seed = 0; seed < 8; ++seed) {
-  Counting cluster(2, 1, {}, seed, counts_by_value());
-  Records records = backlog(15'000, 2, 0);
-  for (std::size_t i = 0; i < records.size(); i += 5) records[i].partition = 1;
-  // A slow thread always finds its whole backlog fetched.
-  cluster.slow_work({.per_input = 1ms});
-  cluster.input<Text, Text>("in").pipe_all(records);
+    Counting cluster(2, 1, {}, seed, counts_by_value());
+    Records records = backlog(15'000, 2, 0);
+    for (std::size_t i = 0; i < records.size(); i += 5) records[i].partition = 1;
+    // A slow thread always finds its whole backlog fetched.
+    cluster.slow_work({.per_input = 1ms});
+    cluster.input<Text, Text>("in").pipe_all(records);
 
-  Timestamp latest = 0;
-  Timestamp widest_gap = 0;
-  for (const auto& record : cluster.output<Text, Text>("app-in-by-value-repartition").read()) {
-    latest = std::max(latest, record.timestamp);
-    widest_gap = std::max(widest_gap, latest - record.timestamp);
+    Timestamp latest = 0;
+    Timestamp widest_gap = 0;
+    for (const auto& record : cluster.output<Text, Text>("app-in-by-value-repartition").read()) {
+      latest = std::max(latest, record.timestamp);
+      widest_gap = std::max(widest_gap, latest - record.timestamp);
+    }
+    EXPECT_GT(widest_gap, 0);
+    EXPECT_LT(widest_gap, latest / 2) << "seed " << seed;
   }
-  EXPECT_GT(widest_gap, 0);
-  EXPECT_LT(widest_gap, latest / 2) << "seed " << seed;
-}
 }
 
 TopologyFactory windows_of_windows(bool suppressed, Duration grace = 0ms) {

@@ -74,7 +74,7 @@ std::pair<std::multiset<Text>, Text> after_absence(
   LoneApplication cluster(resetting_to(place));
   for (const char* value : {"a", "b", "c"}) cluster.produce({"in", "k", value});
   const std::vector<CommittedOffset> offsets{{{"in", 0}, 1}};
-  cluster.broker().offsets.commit("app", offsets);
+  cluster.brokers().offsets.commit("app", offsets);
   meanwhile(cluster);
   cluster.start(0);
   cluster.settle();
@@ -88,7 +88,7 @@ TEST(OffsetReset, AnOffsetThatAToolCommittedIsHonoured) {
 
 TEST(OffsetReset, DecidesAboutAnOffsetThatIsOutOfRange) {
   const auto retention = [](LoneApplication& cluster) {
-    cluster.broker().topics.find(TopicPartition{"in", 0})->delete_before(2);
+    cluster.brokers().topics.find(TopicPartition{"in", 0})->delete_before(2);
   };
   EXPECT_THAT(after_absence("earliest", retention), Pair(ElementsAre("c"), ""));
   EXPECT_THAT(after_absence("latest", retention), Pair(IsEmpty(), ""));
@@ -119,7 +119,7 @@ TEST(ForeignOffsets, AJoinOverwritesNoRecordFromBeforeThem) {
   cluster.stop(0);
   cluster.settle();
   const std::vector<CommittedOffset> without_metadata{{{"in", 0}, 1}, {{"other", 0}, 0}};
-  cluster.broker().offsets.commit("app", without_metadata);
+  cluster.brokers().offsets.commit("app", without_metadata);
 
   cluster.start(0);
   cluster.produce({"in", "k", "after", 5});
@@ -142,7 +142,7 @@ TEST(Purging, TakesWhatIsCommittedFromRepartitionTopicsOnly) {
   cluster.start(0);
   cluster.produce({"history", "k", "a"});
   cluster.settle();
-  const broker::Partition& moved = cluster.broker().topics.at({"app-moved-repartition", 0});
+  const broker::Partition& moved = cluster.brokers().topics.at({"app-moved-repartition", 0});
   EXPECT_EQ(moved.start(), 0);
 
   cluster.inject({.kind = faults::Kind::slow, .period = 1h, .topic = "app-moved-repartition"});
@@ -150,7 +150,7 @@ TEST(Purging, TakesWhatIsCommittedFromRepartitionTopicsOnly) {
   cluster.produce({"history", "k", "b"});
   cluster.advance(31s);
   EXPECT_EQ(moved.start(), committed);
-  EXPECT_EQ(cluster.broker().topics.at({"history", 0}).start(), 0);
+  EXPECT_EQ(cluster.brokers().topics.at({"history", 0}).start(), 0);
   cluster.settle();
   EXPECT_THAT(copied(cluster), ElementsAre("a", "b"));
 }

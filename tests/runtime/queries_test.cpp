@@ -179,7 +179,7 @@ TEST(Queries, NeverSeeWhatIsUncommittedOrOlderThanTheLease) {
         seed);
     const topologies::Application& inside = application_of(cluster);
     const auto committed = [&] {
-      const broker::Partition& log = inside.broker().topics.at({"out", 0});
+      const broker::Partition& log = inside.brokers().topics.at({"out", 0});
       std::int64_t count = 0;
       for (Offset offset = 0; offset < log.high_watermark(); ++offset)
         count += log.at(offset).committed() ? 1 : 0;

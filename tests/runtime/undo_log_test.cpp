@@ -169,8 +169,8 @@ TEST(Backlog, AStreamThatWaitsForARepartitionIsNotLateForItsPartners) {
 // The entries that a restore would find.
 std::set<Bytes> undo_log_of(const ClusterDriver& cluster) {
   std::set<Bytes> keys;
-  const broker::Broker& broker = application_of(cluster).broker();
-  for (const broker::Partition* log : broker.topics.history("app-rows-changelog")) {
+  const broker::Cluster& brokers = application_of(cluster).brokers();
+  for (const broker::Partition* log : brokers.topics.history("app-rows-changelog")) {
     for (Offset offset = 0; offset < log->high_watermark(); ++offset) {
       const broker::LogEntry& entry = log->at(offset);
       const Bytes key = entry.record.key.value_or("");

@@ -56,18 +56,18 @@ TEST(SimulatedBroker, OneCommitsMarkersReachPartitionsInAnyOrder) {
   std::set<std::pair<Offset, Offset>> seen;
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     kernel::Scheduler scheduler(seed);
-    broker::Broker broker(scheduler);
-    ASSERT_TRUE(broker.topics.create({"t", 2}).ok());
+    broker::Cluster brokers(scheduler);
+    ASSERT_TRUE(brokers.topics.create({"t", 2}).ok());
     client::WriteListener nobody;
-    client::Client client(broker, nobody);
+    client::Client client(brokers, nobody);
     const auto producer = client.make_producer({"p", true});
     ASSERT_TRUE(producer->init().ok());
     for (const int partition : {0, 1})
       ASSERT_TRUE(producer->send(producer->topic("t"), partition, {.timestamp = 0}).ok());
     while (!producer->commit().ok()) scheduler.run_one();
     do {
-      seen.emplace(broker.topics.at({"t", 0}).last_stable_offset(),
-                   broker.topics.at({"t", 1}).last_stable_offset());
+      seen.emplace(brokers.topics.at({"t", 0}).last_stable_offset(),
+                   brokers.topics.at({"t", 1}).last_stable_offset());
     } while (scheduler.run_one());
   }
   EXPECT_EQ(seen, (std::set<std::pair<Offset, Offset>>{{0, 0}, {0, 2}, {2, 0}, {2, 2}}));

@@ -72,7 +72,7 @@ void Rig::crash_and_restart(DiskFate disk) {
 
 std::vector<Text> Rig::take(const Text& topic) {
   std::vector<Text> shown;
-  for (const broker::Partition& log : cluster_.broker().topics.find(topic)->partitions) {
+  for (const broker::Partition& log : cluster_.brokers().topics.find(topic)->partitions) {
     for (Offset& offset = taken_[log.name()]; offset < log.last_stable_offset(); ++offset) {
       const Record& record = log.at(offset).record;
       if (!log.at(offset).committed()) continue;

@@ -23,7 +23,7 @@ Topology final_counts() {
 
 std::vector<Record> records_in(const topologies::Application& cluster, const std::string& topic) {
   std::vector<const broker::LogEntry*> entries;
-  for (const broker::Partition* log : cluster.broker().topics.history(topic)) {
+  for (const broker::Partition* log : cluster.brokers().topics.history(topic)) {
     for (Offset offset = 0; offset < log->last_stable_offset(); ++offset) {
       if (log->at(offset).committed()) entries.push_back(&log->at(offset));
     }

@@ -39,7 +39,7 @@ class Checkers : public Test {
     };
     checkers::Evidence real = checkers::evidence_from(*cluster_, {plain, plain});
     const checkers::Evidence evidence{
-        real.layout,          real.topology,    real.broker,   journal_,
+        real.layout,          real.topology,    real.brokers,  journal_,
         real.exactly_once,    real.cache_bytes, real.any_live, real.running,
         real.globals,         real.idling,      real.print,    real.store_registry,
         real.standby_replicas};
@@ -65,7 +65,7 @@ class Checkers : public Test {
   }
 
   void append(const std::string& topic, Record record, broker::WriteTag tag = 0) {
-    cluster_->broker()
+    cluster_->brokers()
         .topics.find(TopicPartition{topic, 0})
         ->append(std::move(record), nullptr, tag);
   }
@@ -98,7 +98,7 @@ TEST_F(Checkers, ExactlyOnceSeesAZombiesOutput) {
 TEST_F(Checkers, ExactlyOnceSeesAMissingOutput) {
   std::uint64_t written = 0;
   broker::Partition unseen({"out", 0}, written);
-  cluster_->broker().topics.find(unseen.name())->truncate(0, unseen);
+  cluster_->brokers().topics.find(unseen.name())->truncate(0, unseen);
   EXPECT_THAT(verdict(checkers::check_exactly_once), HasSubstr("topic 'out', partition 0, lacks"));
 }
 

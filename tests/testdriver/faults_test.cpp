@@ -24,7 +24,7 @@ class Faults : public TestWithParam<std::uint64_t> {
   Counts counted() { return cluster_.output<Text, std::int64_t>("out").table(); }
   const topologies::Application& inside() const { return application_of(cluster_); }
   // With markers, and with what was aborted.
-  Offset written() const { return inside().broker().topics.at({"out", 0}).high_watermark(); }
+  Offset written() const { return inside().brokers().topics.at({"out", 0}).high_watermark(); }
 
   void expect_stopped_and_redone() {
     EXPECT_EQ(inside().state(0), State::down);
@@ -120,7 +120,7 @@ TEST_P(Faults, AFullDiskStopsTheInstanceAndLosesNothing) {
 TEST_P(Faults, AbortedInputTakesOffsetsAndIsNeverSeen) {
   cluster_.input<Text, Text>("in").pipe_aborted({{"a", "v", 1}, {"b", "v", 1}});
   pipe();
-  EXPECT_EQ(inside().broker().topics.at({"in", 0}).high_watermark(), 4);
+  EXPECT_EQ(inside().brokers().topics.at({"in", 0}).high_watermark(), 4);
   EXPECT_EQ(counted(), (Counts{{"a", 1}}));
 }
 
@@ -139,8 +139,8 @@ TEST(Journal, AFenceThatNeverHappenedGivesUpNoWork) {
     int times = 0;
   } listener;
   kernel::Scheduler scheduler(0);
-  broker::Broker broker(scheduler);
-  client::Client client(broker, listener);
+  broker::Cluster brokers(scheduler);
+  client::Client client(brokers, listener);
   client.make_producer({.name = "worker", .transactional = true});
   EXPECT_EQ(listener.times, 0);
   EXPECT_TRUE(client.make_producer({.name = "worker", .transactional = true})->init().ok());
@@ -152,7 +152,7 @@ TEST(Retention, TakesOnlyExpiredWindowsFromAChangelog) {
   const auto in = cluster.input<Text, Text>("in");
   for (const int time : {1, 100}) in.pipe("a", "v", time);
   cluster.delete_expired();
-  EXPECT_GT(application_of(cluster).broker().topics.at({"app-windows-changelog", 0}).start(), 0);
+  EXPECT_GT(application_of(cluster).brokers().topics.at({"app-windows-changelog", 0}).start(), 0);
   cluster.crash(0, {.disk = DiskFate::lost});
   cluster.start(0);
   in.pipe("a", "v", 101);

@@ -81,7 +81,7 @@ std::string verdict_on_stray_row(const std::string& store, const Bytes& key) {
   cluster.settle();
   cluster.upgrade({.topology = windows_kept_for(Duration(99))});
   cluster.settle();
-  cluster.broker()
+  cluster.brokers()
       .topics.find(TopicPartition{"app-" + store + "-changelog", 0})
       ->append({key, default_serde<std::int64_t>().serialize(7), 25}, nullptr, 0);
   const auto plain = [](std::optional<BytesView> bytes, const Format&) {

@@ -190,9 +190,8 @@ detail::TimerAccess& ProcessorNode::timers(const detail::StoreDefinition& defini
   }
   timer_stores_.push_back(id);
   auto timers = std::make_unique<KeyTimers>(
-      domain, definition.after_backlog,
-      static_cast<state::TimerStore&>(*context().task.stores[id]), current_.timestamp,
-      *definition.key_type == *processing_.key_type, std::move(callback));
+      domain, definition.after_backlog, static_cast<state::TimerStore&>(*context().task.stores[id]),
+      current_.timestamp, *definition.key_type == *processing_.key_type, std::move(callback));
   detail::TimerAccess& access = *timers;
   alarms_.push_back(std::move(timers));
   return access;

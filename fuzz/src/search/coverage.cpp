@@ -74,7 +74,7 @@ void mark_topics(const topologies::Application& application, Coverage& coverage)
   for (NodeId id = 0; id < nodes.size(); ++id) {
     if (!is_edge(nodes[id])) continue;
     for (const broker::Partition& log :
-         application.broker().topics.latest(nodes[id].topic)->partitions) {
+         application.brokers().topics.latest(nodes[id].topic)->partitions) {
       if (log.high_watermark() > 0) mark(coverage.reached, id);
     }
   }

@@ -198,7 +198,7 @@ class TopologySchedule final : public FaultSchedule {
       const auto partition = static_cast<std::int32_t>(random_.between(0, topic.partitions - 1));
       fault.partition = partition;
       fault.offset = application()
-                         .broker()
+                         .brokers()
                          .offsets.last_committed(application().id(), {topic.name, partition})
                          .value_or(CommittedOffset())
                          .offset;

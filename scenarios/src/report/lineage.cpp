@@ -85,7 +85,7 @@ void Tracer::visited() {
     const journal::TaskEvent& read = event_->what();
     const broker::Partition* log = partition(node, read.task.partition);
     if (read.entry != nullptr)
-      log = &application_.broker().topics.holder_of(log->name(), event_->offset, *read.entry);
+      log = &application_.brokers().topics.holder_of(log->name(), event_->offset, *read.entry);
     const Lineage::Place place{log, event_->offset};
     lineage_.reads.emplace(place, index);
     if (const std::optional<Bytes>& key = log->at(event_->offset).record.key)

@@ -315,7 +315,7 @@ class Walk {
       return;
     }
     const broker::Partition& log =
-        paths_.application().broker().topics.at({topic, handling.partition});
+        paths_.application().brokers().topics.at({topic, handling.partition});
     const broker::LogEntry& entry = log.at(handling.detail);
     const records::RecordFormat format = paths_.format_at(hop.node);
     stop.written = {&log, handling.detail};

@@ -113,7 +113,7 @@ class Tracer {
     return std::nullopt;
   }
   const broker::Partition* partition(NodeId node, std::int32_t number) const {
-    return &application_.broker().topics.at({application_.layout().topic_name_of(node), number});
+    return &application_.brokers().topics.at({application_.layout().topic_name_of(node), number});
   }
 
   Hop& hop(Index index) { return lineage_.hops[static_cast<std::size_t>(index)]; }

@@ -67,7 +67,7 @@ bool WaitLog::runs(TaskId task, int instance) const {
 }
 
 WaitLog::Cause WaitLog::cause_at(TaskId upstream) const {
-  if (application_->broker().down()) return {"the brokers are down", true};
+  if (application_->brokers().down()) return {"the brokers are down", true};
   const auto owner = owners_.find(upstream);
   if (owner == owners_.end() || owner->second.phase == TaskPhase::closed)
     return {"no instance has that task"};
@@ -85,7 +85,7 @@ WaitLog::Cause WaitLog::cause_at(TaskId upstream) const {
   }
   for (const NodeId source : layout.inputs(upstream)) {
     const TopicPartition input = layout.input_partition(upstream, source);
-    if (application_->broker().is_slow(input))
+    if (application_->brokers().is_slow(input))
       return {fmt::format("{}/{} is slow", input.topic, input.partition), true};
   }
   return {};

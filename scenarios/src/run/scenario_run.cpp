@@ -123,8 +123,8 @@ void ScenarioRun::start_loops() {
   for (const std::string& group : test.known_groups) {
     for (const plain::Input& input : test.inputs) {
       for (std::int32_t each = 0; each < scenario_.topics.at(input.topic).partitions; ++each)
-        simulation_.world.broker().offsets.commit(group,
-                                                  std::array{CommittedOffset{{input.topic, each}}});
+        simulation_.world.brokers().offsets.commit(
+            group, std::array{CommittedOffset{{input.topic, each}}});
     }
   }
   for (std::size_t index = 0; index < test.services.size(); ++index) {
@@ -227,7 +227,7 @@ std::vector<cluster::SeenRecord> ScenarioRun::visible(const std::string& topic) 
 
 std::vector<cluster::SeenRecord> ScenarioRun::read(const std::string& topic,
                                                    cluster::ReadPosition& from) const {
-  return cluster::read_topic(world().broker(), topic, from, applications().topic(topic));
+  return cluster::read_topic(world().brokers(), topic, from, applications().topic(topic));
 }
 
 // With `pace` the wall clock follows the records' times, so that what it set off in production

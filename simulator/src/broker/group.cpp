@@ -6,14 +6,14 @@
 
 namespace weir::broker {
 
-Group::Group(std::string name, kernel::Scheduler& scheduler, kernel::Process& broker,
+Group::Group(std::string name, kernel::Scheduler& scheduler, kernel::Process& brokers,
              kernel::Signal& changed, OffsetStore& offsets)
     : name_(std::move(name)),
       scheduler_(scheduler),
       changed_(changed),
       offsets_(offsets),
-      rebalance_(scheduler, &broker, [this] { advance_rebalance(); }),
-      expiry_(scheduler, &broker, [this] { expire_sessions(); }) {}
+      rebalance_(scheduler, &brokers, [this] { advance_rebalance(); }),
+      expiry_(scheduler, &brokers, [this] { expire_sessions(); }) {}
 
 std::string Group::join(const std::string& name, Duration session_timeout, Interest interest) {
   std::string id = fmt::format("{}-member-{}", name, ++members_ever_);

@@ -17,7 +17,7 @@ namespace weir::broker {
 // Heartbeats are not sent one by one: a member counts as heard from until it is said to be silent.
 class Group {
  public:
-  Group(std::string name, kernel::Scheduler& scheduler, kernel::Process& broker,
+  Group(std::string name, kernel::Scheduler& scheduler, kernel::Process& brokers,
         kernel::Signal& changed, OffsetStore& offsets);
 
   static constexpr const char* session_timeouts =

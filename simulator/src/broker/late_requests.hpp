@@ -11,8 +11,8 @@ namespace weir::broker {
 // turn of its own, in the order sent.
 class LateRequests {
  public:
-  LateRequests(kernel::Scheduler& scheduler, kernel::Process& broker)
-      : arrive_(scheduler, &broker, [this] { arrive(); }) {}
+  LateRequests(kernel::Scheduler& scheduler, kernel::Process& brokers)
+      : arrive_(scheduler, &brokers, [this] { arrive(); }) {}
 
   void add(std::function<void()> request) {
     requests_.push_back(std::move(request));

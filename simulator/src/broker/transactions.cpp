@@ -18,9 +18,9 @@ Status still_ending() { return Status::retry("the last transaction is still endi
 
 Transactions::Holder::Holder(Transactions& coordinator, std::string transactional_id)
     : id(std::move(transactional_id)),
-      write_marker(coordinator.scheduler_, &coordinator.broker_,
+      write_marker(coordinator.scheduler_, &coordinator.brokers_,
                    [this, &coordinator] { coordinator.write_marker(*this); }),
-      time_out(coordinator.scheduler_, &coordinator.broker_, [this, &coordinator] {
+      time_out(coordinator.scheduler_, &coordinator.brokers_, [this, &coordinator] {
         if (coordinator.scheduler_.now() >= times_out_at) coordinator.expire(id);
       }) {
   // Each id has a coordinator of its own, and some are slow.

@@ -22,9 +22,9 @@ struct Epoch {
 // the partitions one by one. Until the last has, its id answers `retry` to everything.
 class Transactions {
  public:
-  Transactions(kernel::Scheduler& scheduler, kernel::Process& broker, OffsetStore& offsets,
+  Transactions(kernel::Scheduler& scheduler, kernel::Process& brokers, OffsetStore& offsets,
                kernel::Signal& changed)
-      : scheduler_(scheduler), broker_(broker), offsets_(offsets), changed_(changed) {}
+      : scheduler_(scheduler), brokers_(brokers), offsets_(offsets), changed_(changed) {}
 
   // Fences the id's earlier holders, and aborts what they had open.
   Result<Epoch> init(const std::string& id, Duration timeout);
@@ -55,7 +55,7 @@ class Transactions {
   void write_marker(Holder& holder);
 
   kernel::Scheduler& scheduler_;
-  kernel::Process& broker_;
+  kernel::Process& brokers_;
   OffsetStore& offsets_;
   kernel::Signal& changed_;
   std::deque<Verdict> verdicts_;

@@ -15,10 +15,10 @@ class SimulatedAdmin final : public Admin {
  public:
   explicit SimulatedAdmin(Connection& connection)
       : connection_(connection),
-        broker_(connection.broker),
-        changes_seen_(broker_.topics.changes()),
-        look_(broker_.scheduler, &connection.process, [this] { look_for_changes(); }),
-        refresh_(broker_.scheduler, &connection.process, [this] { announce_refresh(); }) {}
+        brokers_(connection.brokers),
+        changes_seen_(brokers_.topics.changes()),
+        look_(brokers_.scheduler, &connection.process, [this] { look_for_changes(); }),
+        refresh_(brokers_.scheduler, &connection.process, [this] { announce_refresh(); }) {}
 
   // A real client asks every few seconds. Only the times that find a change are simulated.
   bool refresh_due() override {
@@ -26,7 +26,7 @@ class SimulatedAdmin final : public Admin {
       look_for_changes();
       return false;
     }
-    changes_seen_ = broker_.topics.changes();
+    changes_seen_ = brokers_.topics.changes();
     return true;
   }
 
@@ -35,7 +35,7 @@ class SimulatedAdmin final : public Admin {
     if (!connection_.reachable()) return {Connection::unreachable()};
     std::map<std::string, TopicInfo> found;
     for (const std::string& name : names) {
-      if (const broker::Topic* topic = broker_.topics.find(name)) {
+      if (const broker::Topic* topic = brokers_.topics.find(name)) {
         found[name] = {static_cast<std::int32_t>(topic->partitions.size()), topic->id,
                        topic->replicas};
       }
@@ -45,24 +45,24 @@ class SimulatedAdmin final : public Admin {
 
   Result<TopicConfig> topic_config(const std::string& name) override {
     if (!connection_.reachable()) return {Connection::unreachable()};
-    const broker::Topic* topic = broker_.topics.find(name);
+    const broker::Topic* topic = brokers_.topics.find(name);
     if (topic == nullptr) return {unknown({name, 0})};
     return {.value = topic->config};
   }
 
   Status alter_topic_config(const std::string& name, const TopicConfig& changes) override {
     if (!connection_.reachable()) return Connection::unreachable();
-    if (broker_.topics.find(name) == nullptr) return unknown({name, 0});
-    broker_.scheduler.trace().note("topic {} gets other settings", name);
-    return broker_.topics.configure(name, changes);
+    if (brokers_.topics.find(name) == nullptr) return unknown({name, 0});
+    brokers_.scheduler.trace().note("topic {} gets other settings", name);
+    return brokers_.topics.configure(name, changes);
   }
 
   Status create_topic(const TopicSpec& spec) override {
     if (!connection_.reachable()) return Connection::unreachable();
-    broker_.scheduler.trace().note("topic {} is asked for, with {} partitions", spec.name,
-                                   spec.partitions);
-    broker_.changed.notify();
-    return broker_.topics.create(spec);
+    brokers_.scheduler.trace().note("topic {} is asked for, with {} partitions", spec.name,
+                                    spec.partitions);
+    brokers_.changed.notify();
+    return brokers_.topics.create(spec);
   }
 
   Result<std::vector<OffsetRange>> offset_ranges(
@@ -70,7 +70,7 @@ class SimulatedAdmin final : public Admin {
     if (!connection_.reachable()) return {Connection::unreachable()};
     std::vector<OffsetRange> ranges;
     for (const TopicPartition& name : partitions) {
-      const broker::Partition* partition = broker_.topics.find(name);
+      const broker::Partition* partition = brokers_.topics.find(name);
       if (partition == nullptr) return {unknown(name)};
       ranges.push_back({partition->start(), partition->high_watermark()});
     }
@@ -83,29 +83,29 @@ class SimulatedAdmin final : public Admin {
     if (!connection_.reachable()) return {Connection::unreachable()};
     std::vector<std::optional<CommittedOffset>> offsets;
     for (const TopicPartition& partition : partitions) {
-      if (pending == PendingOffsets::await && broker_.offsets.is_pending(group, partition)) {
+      if (pending == PendingOffsets::await && brokers_.offsets.is_pending(group, partition)) {
         return {Status::retry("a transaction holds an offset of '" + partition.topic + "'")};
       }
-      offsets.push_back(broker_.offsets.fetch(group, partition));
+      offsets.push_back(brokers_.offsets.fetch(group, partition));
     }
     return {.value = std::move(offsets)};
   }
 
   Result<GroupDescription> describe_group(const std::string& group) override {
     if (!connection_.reachable()) return {Connection::unreachable()};
-    return {.value = broker_.group(group).describe()};
+    return {.value = brokers_.group(group).describe()};
   }
 
   Status delete_records(const std::map<TopicPartition, Offset>& before) override {
     if (!connection_.reachable()) return Connection::unreachable();
     for (const auto& [name, offset] : before) {
-      broker::Partition* partition = broker_.topics.find(name);
+      broker::Partition* partition = brokers_.topics.find(name);
       if (partition == nullptr) return unknown(name);
-      if (!broker_.topics.find(name.topic)->deletes)
+      if (!brokers_.topics.find(name.topic)->deletes)
         return Status::refused(fmt::format("the cleanup.policy of '{}' has no delete", name.topic));
       if (offset > partition->high_watermark()) return Status::retry("the offset is out of range");
-      broker_.scheduler.trace().note("{}/{} is deleted up to offset {}", name.topic, name.partition,
-                                     offset);
+      brokers_.scheduler.trace().note("{}/{} is deleted up to offset {}", name.topic,
+                                      name.partition, offset);
       partition->delete_before(offset);
     }
     return {};
@@ -113,19 +113,19 @@ class SimulatedAdmin final : public Admin {
 
  private:
   void look_for_changes() {
-    const bool changed = changes_seen_ != broker_.topics.changes();
+    const bool changed = changes_seen_ != brokers_.topics.changes();
     if (!changed && connection_.reachable()) {
-      broker_.topics.changed().wait(look_);
+      brokers_.topics.changed().wait(look_);
       connection_.vitals.wait(look_);
       return;
     }
     if (refresh_at_ == never)
-      refresh_at_ =
-          broker_.scheduler.now() + broker_.scheduler.random().between(0, refresh_interval.count());
+      refresh_at_ = brokers_.scheduler.now() +
+                    brokers_.scheduler.random().between(0, refresh_interval.count());
     // No run waits just to notice that it is cut off.
     refresh_.post_at(refresh_at_,
                      changed ? kernel::TimerKind::timeout : kernel::TimerKind::recurring);
-    if (!changed) broker_.topics.changed().wait(look_);
+    if (!changed) brokers_.topics.changed().wait(look_);
   }
 
   void announce_refresh() {
@@ -135,7 +135,7 @@ class SimulatedAdmin final : public Admin {
   }
 
   Connection& connection_;
-  broker::Broker& broker_;
+  broker::Cluster& brokers_;
   std::uint64_t changes_seen_;
   Timestamp refresh_at_ = never;
   bool due_ = false;

@@ -2,8 +2,8 @@
 
 namespace weir::client {
 
-Client::Client(broker::Broker& broker, WriteListener& listener, FaultSource* faults)
-    : connection_{broker, listener, faults}, admin_(make_admin(connection_)) {}
+Client::Client(broker::Cluster& brokers, WriteListener& listener, FaultSource* faults)
+    : connection_{brokers, listener, faults}, admin_(make_admin(connection_)) {}
 
 std::unique_ptr<Consumer> Client::make_consumer(const std::string& /*name*/) {
   return client::make_consumer(connection_);
@@ -30,7 +30,7 @@ void Client::thaw() {
 void Client::set_disconnected(bool disconnected) {
   connection_.disconnected = disconnected;
   connection_.vitals.notify();
-  connection_.broker.changed.notify();
+  connection_.brokers.changed.notify();
 }
 
 void Client::cut(InFlight fate) {

@@ -12,7 +12,7 @@ namespace weir::client {
 // The log port for one thread of a simulated process.
 class Client final : public Log, public Wakeup {
  public:
-  Client(broker::Broker& broker, WriteListener& listener, FaultSource* faults = nullptr);
+  Client(broker::Cluster& brokers, WriteListener& listener, FaultSource* faults = nullptr);
 
   Admin& admin() override { return *admin_; }
   std::unique_ptr<Consumer> make_consumer(const std::string& name) override;

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "broker/broker.hpp"
+#include "broker/cluster.hpp"
 #include "weir/detail/fault.hpp"
 
 namespace weir::client {
@@ -23,7 +23,7 @@ class WriteListener {
   virtual void commit_requested(const std::string& /*producer*/,
                                 const broker::Verdict* /*transaction*/) {}
   // The producer aborted, or is gone.
-  virtual void gave_up(const std::string& /*producer*/) {}
+  virtual void aborted(const std::string& /*producer*/) {}
 
   // What each partition's reader has returned last, and from which log.
   struct Read {
@@ -52,7 +52,7 @@ class Sender {
 
 // What the clients of one thread share.
 struct Connection {
-  broker::Broker& broker;
+  broker::Cluster& brokers;
   WriteListener& listener;
   FaultSource* faults;
   std::vector<Sender*> senders;
@@ -70,11 +70,11 @@ struct Connection {
   Timestamp busy_until = no_timestamp;
 
   Timestamp thread_time() const { return std::max(scheduler().now(), busy_until); }
-  kernel::Scheduler& scheduler() const { return broker.scheduler; }
-  bool reachable() const { return !cut && !disconnected && !broker.down(); }
+  kernel::Scheduler& scheduler() const { return brokers.scheduler; }
+  bool reachable() const { return !cut && !disconnected && !brokers.down(); }
   // If not, `again` is posted once that may have changed.
   bool reachable_for(kernel::Event& again) const {
-    if (!reachable()) broker.changed.wait(again);
+    if (!reachable()) brokers.changed.wait(again);
     return reachable();
   }
   // The fault, if any, that is due at this send or this commit.

@@ -31,7 +31,7 @@ class Reader final : public PartitionReader {
 
   const TopicPartition& name() const { return name_; }
   // True if it brought news.
-  bool fetch(broker::Broker& broker, kernel::Event& again);
+  bool fetch(broker::Cluster& brokers, kernel::Event& again);
 
  private:
   SimulatedConsumer& consumer_;
@@ -83,7 +83,7 @@ class SimulatedConsumer final : public Consumer {
   void fetch() {
     if (!connection_.reachable_for(fetch_)) return;
     for (Reader* reader : readers_) {
-      if (reader->fetch(connection_.broker, fetch_)) connection_.news.notify();
+      if (reader->fetch(connection_.brokers, fetch_)) connection_.news.notify();
     }
   }
 
@@ -114,10 +114,10 @@ ReadState Reader::next() {
   return ReadState::record;
 }
 
-bool Reader::fetch(broker::Broker& broker, kernel::Event& again) {
-  broker::Partition* partition = broker.topics.find(name_);
-  if (partition == nullptr || broker.is_slow(name_)) {
-    broker.changed.wait(again);
+bool Reader::fetch(broker::Cluster& brokers, kernel::Event& again) {
+  broker::Partition* partition = brokers.topics.find(name_);
+  if (partition == nullptr || brokers.is_slow(name_)) {
+    brokers.changed.wait(again);
     return false;
   }
   if (drained_state_ == ReadState::out_of_range || fetched_.size() >= prefetch_limit) return false;
@@ -133,7 +133,7 @@ bool Reader::fetch(broker::Broker& broker, kernel::Event& again) {
   const Offset stable_end = partition->last_stable_offset();
   const bool news = fetched_to_ < stable_end || drained_state_ != ReadState::caught_up;
   if (fetched_to_ < stable_end) {
-    Random& random = broker.scheduler.random();
+    Random& random = brokers.scheduler.random();
     Offset end = random.one_in(2) ? stable_end : random.between(fetched_to_ + 1, stable_end);
     if (consumer_.small_batches()) end = fetched_to_ + 1 + ((end - fetched_to_) / 8);
     if (consumer_.feeds_slow_thread()) end = stable_end;

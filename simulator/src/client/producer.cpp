@@ -20,17 +20,17 @@ class SimulatedProducer final : public Producer, private Sender {
  public:
   SimulatedProducer(Connection& connection, ProducerOptions options)
       : connection_(connection),
-        broker_(connection.broker),
+        brokers_(connection.brokers),
         options_(std::move(options)),
-        deliver_(broker_.scheduler, &connection.process, [this] { deliver(); }),
-        end_transaction_(broker_.scheduler, &connection.process, [this] { end_transaction(); }) {
+        deliver_(brokers_.scheduler, &connection.process, [this] { deliver(); }),
+        end_transaction_(brokers_.scheduler, &connection.process, [this] { end_transaction(); }) {
     connection_.senders.push_back(this);
   }
   // A leader's try at fencing a worker of its own instance has that worker's name. Until it has
   // succeeded, the worker can still commit.
   ~SimulatedProducer() override {
     std::erase(connection_.senders, static_cast<Sender*>(this));
-    if (initialised_) connection_.listener.gave_up(options_.name);
+    if (initialised_) connection_.listener.aborted(options_.name);
   }
   SimulatedProducer(const SimulatedProducer&) = delete;
   SimulatedProducer& operator=(const SimulatedProducer&) = delete;
@@ -39,7 +39,7 @@ class SimulatedProducer final : public Producer, private Sender {
     if (connection_.cut) return Connection::unreachable();
     if (options_.transactional && !initialised_) {
       if (!connection_.reachable()) return Connection::unreachable();
-      auto claimed = broker_.transactions.init(options_.name, options_.transaction_timeout);
+      auto claimed = brokers_.transactions.init(options_.name, options_.transaction_timeout);
       if (!claimed.ok()) return claimed.status;
       epoch_ = std::move(claimed.value);
     }
@@ -62,7 +62,7 @@ class SimulatedProducer final : public Producer, private Sender {
     }
     if (batch_size(record) > options_.max_record_bytes)
       return refuse(name, fmt::format("is too large, at {} bytes", batch_size(record)));
-    if (const broker::Topic* found = broker_.topics.find(name);
+    if (const broker::Topic* found = brokers_.topics.find(name);
         found != nullptr &&
         partition >=
             known_partitions_.try_emplace(topic, std::ssize(found->partitions)).first->second)
@@ -97,16 +97,16 @@ class SimulatedProducer final : public Producer, private Sender {
     if (offsets.empty()) return {};
     if (Status status = broker::OffsetStore::check(offsets); !status.ok()) return status;
     if (!connection_.reachable()) return Connection::unreachable();
-    if (Status known = check_known(broker_.topics, offsets);
+    if (Status known = check_known(brokers_.topics, offsets);
         !token.member_id.empty() && !known.ok())
       return known;
     if (Status status = enlist(nullptr); !status.ok()) return status;
     if (!token.member_id.empty() &&
-        !broker_.group(token.group).is_current(token.member_id, token.generation)) {
+        !brokers_.group(token.group).is_current(token.member_id, token.generation)) {
       fail(Status::abortable("the consumer is not a member of the group's current generation"));
       return failure_;
     }
-    broker_.offsets.stage(token.group, offsets, transaction_);
+    brokers_.offsets.stage(token.group, offsets, transaction_);
     holds_offsets_ = true;
     return {};
   }
@@ -130,7 +130,7 @@ class SimulatedProducer final : public Producer, private Sender {
     if (ending_ == broker::Verdict::committed)
       return Status::fenced("abort() was called during a commit");
     drop_queued();
-    connection_.listener.gave_up(options_.name);
+    connection_.listener.aborted(options_.name);
     if (transaction_ == nullptr) {
       ending_ = broker::Verdict::open;
       failure_ = {};
@@ -165,7 +165,7 @@ class SimulatedProducer final : public Producer, private Sender {
   }
 
   Status enlist(broker::Partition* partition) {
-    auto enlisted = broker_.transactions.enlist(epoch_, partition);
+    auto enlisted = brokers_.transactions.enlist(epoch_, partition);
     if (enlisted.ok()) transaction_ = enlisted.value;
     if (enlisted.status.outcome == Outcome::fenced) fail(enlisted.status);
     return std::move(enlisted.status);
@@ -174,7 +174,7 @@ class SimulatedProducer final : public Producer, private Sender {
   void deliver() {
     if (busy_.empty()) return;
     // Slow work came before the first of them.
-    if (broker_.scheduler.now() < waiting_since_) {
+    if (brokers_.scheduler.now() < waiting_since_) {
       deliver_.post_at(waiting_since_, kernel::TimerKind::timeout);
       return;
     }
@@ -182,15 +182,15 @@ class SimulatedProducer final : public Producer, private Sender {
       wait_for_brokers();
       return;
     }
-    std::swap(busy_[broker_.scheduler.random().below(busy_.size())], busy_.back());
+    std::swap(busy_[brokers_.scheduler.random().below(busy_.size())], busy_.back());
     Queue& queue = *busy_.back();
-    broker::Partition* partition = broker_.topics.find(queue.partition);
+    broker::Partition* partition = brokers_.topics.find(queue.partition);
     if (partition == nullptr) {
       fail(refuse(queue.partition.topic, "has no such topic or partition to go to"));
       return;
     }
     if (options_.transactional && !enlist(partition).ok()) {
-      broker_.changed.wait(deliver_);
+      brokers_.changed.wait(deliver_);
       return;
     }
     if (const auto fault = connection_.send_fault(options_.name)) {
@@ -207,7 +207,7 @@ class SimulatedProducer final : public Producer, private Sender {
   void wait_for_brokers() {
     if (!options_.transactional) return;
     const Timestamp limit = after(waiting_since_, options_.transaction_timeout);
-    if (broker_.scheduler.now() < limit) {
+    if (brokers_.scheduler.now() < limit) {
       deliver_.post_at(limit, kernel::TimerKind::recurring);
     } else {
       fail(Status::abortable("a record timed out, as no broker could be reached"));
@@ -220,7 +220,7 @@ class SimulatedProducer final : public Producer, private Sender {
       return;
     }
     // It may be the answer that was lost.
-    if (broker_.scheduler.random().one_in(2)) land_batch(queue, partition);
+    if (brokers_.scheduler.random().one_in(2)) land_batch(queue, partition);
     if (!failure_.ok()) return;
     // Only this partition's later batches wait for it.
     queue.records.clear();
@@ -229,43 +229,43 @@ class SimulatedProducer final : public Producer, private Sender {
   }
 
   void leave_in_flight(InFlight fate) override {
-    Random& random = broker_.scheduler.random();
+    Random& random = brokers_.scheduler.random();
     const auto lands = [&] {
       return fate == InFlight::any ? random.one_in(2) : fate == InFlight::lands;
     };
     // Slow work has not made them yet.
-    if (broker_.scheduler.now() < waiting_since_) return;
+    if (brokers_.scheduler.now() < waiting_since_) return;
     for (Queue* queue : busy_) {
       // A transaction that no broker knows of yet dies with its producer.
       if (queue->records.empty() || (options_.transactional && transaction_ == nullptr) || !lands())
         continue;
-      broker_.late_requests.add([&broker = broker_, name = queue->partition, epoch = epoch_,
-                                 transaction = transaction_,
-                                 batch = take_batch(*queue, queue->records.size())] {
-        land_late(broker, name, batch.records, epoch, transaction);
+      brokers_.late_requests.add([&brokers = brokers_, name = queue->partition, epoch = epoch_,
+                                  transaction = transaction_,
+                                  batch = take_batch(*queue, queue->records.size())] {
+        land_late(brokers, name, batch.records, epoch, transaction);
       });
     }
     if (transaction_ == nullptr || ending_ != broker::Verdict::committed || held_answer_ ||
-        broker_.scheduler.now() < silent_until_ || !lands())
+        brokers_.scheduler.now() < silent_until_ || !lands())
       return;
-    broker_.late_requests.add([&broker = broker_, epoch = epoch_] {
-      std::ignore = broker.transactions.end(epoch, broker::Verdict::committed);
+    brokers_.late_requests.add([&brokers = brokers_, epoch = epoch_] {
+      std::ignore = brokers.transactions.end(epoch, broker::Verdict::committed);
     });
   }
 
-  static void land_late(broker::Broker& broker, const TopicPartition& name,
+  static void land_late(broker::Cluster& brokers, const TopicPartition& name,
                         std::span<const Record> batch, const broker::Epoch& epoch,
                         const broker::Verdict* transaction) {
-    broker::Partition* partition = broker.topics.find(name);
-    const Timestamp now = broker.scheduler.now();
-    if (partition == nullptr || !broker.topics.find(name.topic)->admit(batch, now).ok()) return;
+    broker::Partition* partition = brokers.topics.find(name);
+    const Timestamp now = brokers.scheduler.now();
+    if (partition == nullptr || !brokers.topics.find(name.topic)->admit(batch, now).ok()) return;
     if (transaction != nullptr && (*transaction != broker::Verdict::open ||
-                                   !broker.transactions.enlist(epoch, partition).ok()))
+                                   !brokers.transactions.enlist(epoch, partition).ok()))
       return;
-    broker.scheduler.trace().tell("{} records that were in flight reach {}/{}", batch.size(),
-                                  name.topic, name.partition);
+    brokers.scheduler.trace().tell("{} records that were in flight reach {}/{}", batch.size(),
+                                   name.topic, name.partition);
     for (const Record& record : batch)
-      partition->append(record, transaction, 0, broker.topics.find(name.topic)->append_time(now));
+      partition->append(record, transaction, 0, brokers.topics.find(name.topic)->append_time(now));
   }
 
   struct Batch {
@@ -286,17 +286,17 @@ class SimulatedProducer final : public Producer, private Sender {
   }
 
   void land_batch(Queue& queue, broker::Partition& partition) {
-    Random& random = broker_.scheduler.random();
-    const broker::Topic& topic = *broker_.topics.find(queue.partition.topic);
+    Random& random = brokers_.scheduler.random();
+    const broker::Topic& topic = *brokers_.topics.find(queue.partition.topic);
     Batch batch = take_batch(
         queue, random.one_in(2) ? queue.records.size() : 1 + random.below(queue.records.size()));
-    const Timestamp now = broker_.scheduler.now();
+    const Timestamp now = brokers_.scheduler.now();
     if (Status verdict = topic.admit(batch.records, now); !verdict.ok()) {
       verdict.message = refuse(queue.partition.topic, verdict.message).message;
       fail(std::move(verdict));
       return;
     }
-    kernel::Trace& trace = broker_.scheduler.trace();
+    kernel::Trace& trace = brokers_.scheduler.trace();
     trace.note("{} writes {} records to {}/{} at offset {}", options_.name, batch.records.size(),
                queue.partition.topic, queue.partition.partition, partition.high_watermark());
     for (std::size_t i = 0; i < batch.records.size(); ++i) {
@@ -313,7 +313,7 @@ class SimulatedProducer final : public Producer, private Sender {
 
   void end_transaction() {
     if (transaction_ == nullptr || ending_ == broker::Verdict::open) return;
-    kernel::Scheduler& scheduler = broker_.scheduler;
+    kernel::Scheduler& scheduler = brokers_.scheduler;
     if (scheduler.now() < silent_until_ || !connection_.reachable_for(end_transaction_)) return;
     if (ending_ == broker::Verdict::committed && !held_answer_) {
       if (const auto lost = connection_.commit_fault(options_.name)) {
@@ -321,7 +321,7 @@ class SimulatedProducer final : public Producer, private Sender {
         return;
       }
     }
-    Status status = held_answer_ ? *held_answer_ : broker_.transactions.end(epoch_, ending_);
+    Status status = held_answer_ ? *held_answer_ : brokers_.transactions.end(epoch_, ending_);
     held_answer_.reset();
     transaction_ = nullptr;
     holds_offsets_ = false;
@@ -330,9 +330,9 @@ class SimulatedProducer final : public Producer, private Sender {
   }
 
   void leave_unanswered(const detail::Fault& fault) {
-    kernel::Scheduler& scheduler = broker_.scheduler;
+    kernel::Scheduler& scheduler = brokers_.scheduler;
     if (fault.applied) {
-      held_answer_ = broker_.transactions.end(epoch_, ending_);
+      held_answer_ = brokers_.transactions.end(epoch_, ending_);
       // A client that has waited this long may give up for good, whatever the outcome was.
       if (fault.period > options_.transaction_timeout && scheduler.random().one_in(2))
         held_answer_ = Status::fenced("the outcome of its last commit is unknown");
@@ -354,7 +354,7 @@ class SimulatedProducer final : public Producer, private Sender {
   }
 
   Connection& connection_;
-  broker::Broker& broker_;
+  broker::Cluster& brokers_;
   ProducerOptions options_;
   bool initialised_ = false;
   broker::Epoch epoch_;

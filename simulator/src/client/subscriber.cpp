@@ -28,7 +28,7 @@ class SimulatedSubscriber final : public Subscriber {
         owner_(std::move(owner)),
         subscription_(std::move(subscription)),
         excused_(std::move(excused)),
-        group_(connection.broker.group(subscription_.group)),
+        group_(connection.brokers.group(subscription_.group)),
         heartbeat_(scheduler_, &connection.process, [this] { heartbeat(); }),
         vitals_(scheduler_, nullptr, [this] { follow_vitals(); }),
         poll_check_(scheduler_, &connection.process, [this] { check_polling(); }),
@@ -134,8 +134,8 @@ class SimulatedSubscriber final : public Subscriber {
     broker::Interest interest{.strategy = subscription_.strategy,
                               .rank = scheduler_.random().next()};
     for (const std::string& name : subscription_.topics) {
-      const broker::Topic* topic = connection_.broker.topics.find(name);
-      if (topic == nullptr) return connection_.broker.changed.wait(heartbeat_);
+      const broker::Topic* topic = connection_.brokers.topics.find(name);
+      if (topic == nullptr) return connection_.brokers.changed.wait(heartbeat_);
       interest.partitions[name] = static_cast<std::int32_t>(topic->partitions.size());
     }
     member_id_ =
@@ -186,7 +186,7 @@ class SimulatedSubscriber final : public Subscriber {
     } else if (connection_.reachable()) {
       group_.hear_from(member_id_);
     } else {
-      connection_.broker.changed.wait(vitals_);
+      connection_.brokers.changed.wait(vitals_);
     }
     heartbeat_.post();
   }
@@ -216,7 +216,7 @@ class SimulatedSubscriber final : public Subscriber {
     const Request request = *request_;
     // librdkafka either holds it until there is a coordinator, or has sent it and times out.
     if (!connection_.reachable() && scheduler_.random().one_in(2)) {
-      connection_.broker.changed.wait(send_commit_);
+      connection_.brokers.changed.wait(send_commit_);
       return;
     }
     request_.reset();
@@ -227,7 +227,7 @@ class SimulatedSubscriber final : public Subscriber {
       answer(Status::fenced("the group has gone on without this consumer"));
       if (request.member_id == member_id_ && request.generation == generation_)
         revoke_partitions(true);
-    } else if (Status known = check_known(connection_.broker.topics, request.offsets);
+    } else if (Status known = check_known(connection_.brokers.topics, request.offsets);
                !known.ok()) {
       answer(std::move(known));
     } else if (const std::optional<detail::Fault> lost = connection_.commit_fault()) {
@@ -240,7 +240,7 @@ class SimulatedSubscriber final : public Subscriber {
   }
 
   void store(const std::vector<CommittedOffset>& offsets) {
-    broker::OffsetStore& stored = connection_.broker.offsets;
+    broker::OffsetStore& stored = connection_.brokers.offsets;
     for (const CommittedOffset& offset : offsets) {
       if (stored.fetch(subscription_.group, offset.partition) == offset) continue;
       trace().tell("{} commits offset {} of {}/{}", owner_, offset.offset, offset.partition.topic,
@@ -306,7 +306,7 @@ std::unique_ptr<Subscriber> make_subscriber(Connection& connection, std::string 
                                             const GroupSubscription& subscription,
                                             std::function<Duration()> excused) {
   for (const std::string& name : subscription.topics) {
-    if (connection.broker.topics.find(name) == nullptr)
+    if (connection.brokers.topics.find(name) == nullptr)
       throw Error(fmt::format("the simulated cluster has no topic '{}' to subscribe to", name));
   }
   return std::make_unique<SimulatedSubscriber>(connection, std::move(owner), subscription,

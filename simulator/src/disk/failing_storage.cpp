@@ -77,7 +77,7 @@ class FailingStorage final : public Storage {
 
 }  // namespace
 
-std::unique_ptr<Storage> with_troubles(std::unique_ptr<Storage> storage, DiskTroubles troubles) {
+std::unique_ptr<Storage> with_faults(std::unique_ptr<Storage> storage, DiskTroubles troubles) {
   return std::make_unique<FailingStorage>(std::move(storage), std::move(troubles));
 }
 

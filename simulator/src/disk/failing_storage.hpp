@@ -18,6 +18,6 @@ struct DiskTroubles {
   std::set<std::string>& damaged;
 };
 
-std::unique_ptr<Storage> with_troubles(std::unique_ptr<Storage> storage, DiskTroubles troubles);
+std::unique_ptr<Storage> with_faults(std::unique_ptr<Storage> storage, DiskTroubles troubles);
 
 }  // namespace weir::disk

@@ -20,17 +20,17 @@ std::string InitialState::metadata_of(const Layout& layout, TaskId task, NodeId 
 }
 
 void write_initial_state(const InitialState& initial_state, const Layout& layout,
-                         const config::Settings& settings, broker::Broker& broker) {
+                         const config::Settings& settings, broker::Cluster& brokers) {
   for (const TopicLayout& topic : layout.topics()) {
     if (topic.role != TopicRole::changelog && topic.role != TopicRole::offsets &&
         topic.role != TopicRole::manifest)
       continue;
     if (const Status made =
-            broker.topics.create(coordination::internal_topic_spec(layout, topic, settings));
+            brokers.topics.create(coordination::internal_topic_spec(layout, topic, settings));
         !made.ok())
       throw ConfigError(made.message);
   }
-  broker.topics.find(layout.control(TopicRole::manifest))
+  brokers.topics.find(layout.control(TopicRole::manifest))
       ->append({coordination::manifest_key,
                 coordination::encode(coordination::Manifest{coordination::footprint_of(layout)})},
                nullptr, 0);
@@ -39,7 +39,7 @@ void write_initial_state(const InitialState& initial_state, const Layout& layout
     for (const StoreId store : layout.subtopology(task).stores) {
       const std::vector<Record>& records = initial_state.changelog_of(layout, task, store);
       if (records.empty()) continue;
-      broker::Partition& log = *broker.topics.find(layout.changelog_partition(task, store));
+      broker::Partition& log = *brokers.topics.find(layout.changelog_partition(task, store));
       for (const Record& record : records) log.append(record, nullptr, 0);
       ++placed;
     }
@@ -50,8 +50,8 @@ void write_initial_state(const InitialState& initial_state, const Layout& layout
       // They are of the cluster that the state was taken from.
       metadata.positions.clear();
       const CommittedOffset start{layout.input_partition(task, source), 0, metadata.encode()};
-      broker.offsets.commit(layout.application_id(), {&start, 1});
-      broker.topics.find(layout.control(TopicRole::offsets))
+      brokers.offsets.commit(layout.application_id(), {&start, 1});
+      brokers.topics.find(layout.control(TopicRole::offsets))
           ->append(restore::OffsetsCopy::record_of(start), nullptr, 0);
     }
   }

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "broker/broker.hpp"
+#include "broker/cluster.hpp"
 #include "config/settings.hpp"
 #include "topology/layout.hpp"
 
@@ -28,6 +28,6 @@ struct InitialState {
 // Puts it where the application's instances will look for it. Throws Error for a partition that no
 // task has.
 void write_initial_state(const InitialState& initial_state, const Layout& layout,
-                         const config::Settings& settings, broker::Broker& broker);
+                         const config::Settings& settings, broker::Cluster& brokers);
 
 }  // namespace weir::journal

@@ -36,8 +36,8 @@ void Recorder::passed_over(TaskId task, NodeId source, Offset from, Offset to) {
   const bool allowed = node.repartition ? settings_.accepted_losses.contains(node.topic)
                                         : node.offset_reset || settings_.offset_reset;
   const std::optional<CommittedOffset> committed =
-      broker_.offsets.last_committed(layout_.application_id(), input);
-  const broker::Partition& log = broker_.topics.at(input);
+      brokers_.offsets.last_committed(layout_.application_id(), input);
+  const broker::Partition& log = brokers_.topics.at(input);
   if (!committed ? !allowed && to > log.start() : !allowed || committed->offset >= log.start())
     return;
   journal_.passed_over.emplace(input, OffsetRange{from, to});
@@ -241,7 +241,7 @@ broker::WriteTag Recorder::sent(const std::string& producer, const std::string& 
 
 void Recorder::landed(broker::WriteTag tag, const TopicPartition& partition) {
   if (tag == 0) return;
-  const broker::Partition& log = broker_.topics.at(partition);
+  const broker::Partition& log = brokers_.topics.at(partition);
   const Offset offset = log.high_watermark() - 1;
   Attempt::Writes& writes =
       writes_to(partition.topic, journal_.attempts[(tag % Journal::tags_per_application) - 1]);
@@ -260,12 +260,12 @@ void Recorder::commit_requested(const std::string& producer, const broker::Verdi
   end_attempt();
 }
 
-void Recorder::gave_up(const std::string& producer) {
+void Recorder::aborted(const std::string& producer) {
   if (producer != worker_) return;
   if (has_work()) {
     trace_.tell(
-        "the uncommitted work of instance {} is given up; in the log are {} of its outputs and {} "
-        "of its changelog records",
+        "the uncommitted work of instance {} is abandoned, with {} of its outputs and {} of its "
+        "changelog records in the log",
         instance_, attempt_->outputs.landed, attempt_->changelogs.landed);
   }
   end_attempt();

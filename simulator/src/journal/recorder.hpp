@@ -44,13 +44,13 @@ class Recorder final : public Observer,
                        public Effects {
  public:
   Recorder(Journal& journal, const Layout& layout, const config::Settings& settings,
-           Services& services, broker::Broker& broker, ProcessRecord& process)
+           Services& services, broker::Cluster& brokers, ProcessRecord& process)
       : journal_(journal),
         layout_(layout),
         settings_(settings),
         services_(services),
-        broker_(broker),
-        trace_{broker.scheduler.trace(), journal.label},
+        brokers_(brokers),
+        trace_{brokers.scheduler.trace(), journal.label},
         process_(process),
         instance_(process.instance) {}
 
@@ -104,7 +104,7 @@ class Recorder final : public Observer,
   broker::WriteTag sent(const std::string& producer, const std::string& topic) override;
   void landed(broker::WriteTag tag, const TopicPartition& partition) override;
   void commit_requested(const std::string& producer, const broker::Verdict* transaction) override;
-  void gave_up(const std::string& producer) override;
+  void aborted(const std::string& producer) override;
 
  private:
   Attempt& attempt();
@@ -120,7 +120,7 @@ class Recorder final : public Observer,
   const Layout& layout_;
   const config::Settings& settings_;
   Services& services_;
-  const broker::Broker& broker_;
+  const broker::Cluster& brokers_;
   kernel::LabelledTrace trace_;
   ProcessRecord& process_;
   int instance_;

@@ -27,7 +27,7 @@ LoopProcess::LoopProcess(world::World& world, Activity& activity, std::string na
       activity_(activity),
       name_(std::move(name)),
       thread_(thread),
-      client_(world.broker(), *this, thread.fault_source()),
+      client_(world.brokers(), *this, thread.fault_source()),
       turn_(world.scheduler(), &client_.process(), [this] { take_turn(); }),
       busy_at_(world.now()) {}
 
@@ -73,7 +73,7 @@ void LoopProcess::wait(Duration timeout) {
   wakeup_counted_ = false;
   turn_.post_at(after(world_.now(), std::max(timeout, 1ms)), kernel::TimerKind::recurring);
   client_.news().wait(turn_);
-  world_.broker().changed.wait(turn_);
+  world_.brokers().changed.wait(turn_);
   thread_.block();
   turn_.cancel_timer();
 }

@@ -93,13 +93,13 @@ void Loops::disarm() {
 
 void Loops::on_cluster_fault(const faults::Fault& fault, std::string_view /*words*/) {
   if (!fault.type().takes(faults::field::period)) return;
-  activity_.stay_faulty_until(world_.broker().down_until());
+  activity_.stay_faulty_until(world_.brokers().down_until());
   for (LoopHost* host : hosts_) host->notice_outage();
 }
 
 // Enough for each instance to read everything many times over, a message at a time.
 std::int64_t Loops::most_batches() const {
-  const auto messages = static_cast<std::int64_t>(world_.broker().topics.records_written());
+  const auto messages = static_cast<std::int64_t>(world_.brokers().topics.records_written());
   return activity_.batches + 2'000 + (20 * messages * std::ssize(hosts_));
 }
 

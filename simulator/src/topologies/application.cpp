@@ -61,7 +61,7 @@ Application::Application(Applications& all, ApplicationOptions options)
   }
   add_release(options_.topology, first, 1);
   if (options_.initial_state)
-    journal::write_initial_state(*options_.initial_state, layout(), settings(), world_.broker());
+    journal::write_initial_state(*options_.initial_state, layout(), settings(), world_.brokers());
 }
 
 std::string Application::objection_to(const faults::Fault& fault) const {
@@ -124,14 +124,14 @@ void Application::start(int instance) {
 }
 
 void Application::advance_stream_time(Timestamp to) {
-  broker::Broker& broker = world_.broker();
-  if (broker.down()) {
-    world_.advance(Duration(std::max<Timestamp>(broker.down_until() - world_.now(), 0)));
-    while (broker.down()) world_.take_turn();
+  broker::Cluster& brokers = world_.brokers();
+  if (brokers.down()) {
+    world_.advance(Duration(std::max<Timestamp>(brokers.down_until() - world_.now(), 0)));
+    while (brokers.down()) world_.take_turn();
   }
   logger_.trace.tell("stream time is asked to advance to {}", to);
   client::WriteListener nobody;
-  client::Client client(broker, nobody);
+  client::Client client(brokers, nobody);
   VirtualClock clock(world_.scheduler());
   coordination::TopicSetup setup(topology()(), settings(), client, clock, logger_);
   all_.begin_wait();
@@ -178,7 +178,7 @@ void Application::rewind(const std::string& topic) {
   }
   if (inputs.empty()) throw world::InvalidStep("no task has topic '" + topic + "' as an input");
 
-  broker::OffsetStore& offsets = world_.broker().offsets;
+  broker::OffsetStore& offsets = world_.brokers().offsets;
   const auto is_held = [&](const TopicPartition& input) { return offsets.is_pending(id(), input); };
   kernel::Scheduler& scheduler = world_.scheduler();
   all_.begin_wait();
@@ -191,7 +191,7 @@ void Application::rewind(const std::string& topic) {
     if (!committed) continue;
     journal_.rewinds.emplace(input,
                              journal::Journal::Rewind{committed->offset, journal_.attempts_ended});
-    committed->offset = broker().topics.at(input).start();
+    committed->offset = brokers().topics.at(input).start();
     logger_.trace.tell("{}/{} is rewound", input.topic, input.partition);
     offsets.commit(id(), {&*committed, 1});
   }

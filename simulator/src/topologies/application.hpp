@@ -95,7 +95,7 @@ class Application {
   const Applications& all() const { return all_; }
   world::World& world() { return world_; }
   const world::World& world() const { return world_; }
-  const broker::Broker& broker() const { return world_.broker(); }
+  const broker::Cluster& brokers() const { return world_.brokers(); }
 
  private:
   struct TracingLogger final : Logger {

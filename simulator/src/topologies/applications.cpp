@@ -63,7 +63,7 @@ void Applications::on_input(const broker::Partition& log, bool aborted) {
 void Applications::pass_on_outputs(Application& reader) {
   journal::Journal& journal = reader.journal();
   for (const TopicLayout& input : reader.layout().topics()) {
-    const broker::Topic* topic = world_.broker().topics.find(input.name);
+    const broker::Topic* topic = world_.brokers().topics.find(input.name);
     if (topic == nullptr || input.role != TopicRole::external || !(input.read || input.global))
       continue;
     for (const broker::Partition& log : topic->partitions) {
@@ -99,7 +99,7 @@ void Applications::begin_wait() {
     per_byte += 4 * each.layout().graph().nodes.size();
   }
   meter_.begin_wait(world_.turns(),
-                    (200 * parts * parts) + world_.broker().topics.records_written() +
+                    (200 * parts * parts) + world_.brokers().topics.records_written() +
                         (per_byte * static_cast<std::uint64_t>(world_.producer().bytes())));
 }
 

@@ -158,7 +158,7 @@ void Host::await_news(std::size_t actor, Progress progress) {
   kernel::Event& step = steps_[actor];
   process_->threads[actor].client.news().wait(step);
   if (progress == Progress::blocked || process_->instance.polls(actor))
-    world_.broker().changed.wait(step);
+    world_.brokers().changed.wait(step);
   const Timestamp deadline = process_->instance.deadline(actor);
   if (deadline == never) {
     step.cancel_timer();
@@ -185,7 +185,7 @@ void Host::exit() {
 bool Host::is_excused(const std::exception_ptr& error) const {
   const bool hindered =
       process_->disconnected() ||
-      std::max(process_->hindered_until, world_.broker().down_until()) >= process_->waiting_since;
+      std::max(process_->hindered_until, world_.brokers().down_until()) >= process_->waiting_since;
   try {
     if (error) std::rethrow_exception(error);
   } catch (const worker::ShutdownTimeout&) {
@@ -214,7 +214,7 @@ void Host::announce(const faults::Fault& fault) {
 void Host::hit_process(const faults::Fault& fault) {
   if (fault.kind == faults::Kind::expire_transaction) {
     for (const Thread& thread : process_->threads) {
-      if (world_.broker().transactions.expire(thread.recorder.worker())) announce(fault);
+      if (world_.brokers().transactions.expire(thread.recorder.worker())) announce(fault);
     }
     return;
   }

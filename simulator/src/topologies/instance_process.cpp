@@ -55,8 +55,8 @@ instance::Instance start_instance(InstanceProcess& process, Application& applica
 Thread::Thread(Application& application, const Release& release, journal::ProcessRecord& record,
                client::FaultSource& fault_source)
     : recorder(application.journal(), release.layout, release.settings, application.services(),
-               application.world().broker(), record),
-      client(application.world().broker(), recorder, &fault_source) {
+               application.world().brokers(), record),
+      client(application.world().brokers(), recorder, &fault_source) {
   if (const LogDecorator& decorate = application.options().decorate_log)
     decorated = decorate(client);
 }
@@ -68,7 +68,7 @@ InstanceProcess::InstanceProcess(Application& application, const Release& releas
              .listeners = application.options().listeners ? application.options().listeners(number)
                                                           : Listeners(),
              .release = release.number},
-      storage(disk::with_troubles(
+      storage(disk::with_faults(
           disk.mount(),
           {[&fault_source] {
              return fault_source.trigger(faults::Kind::fill_disk, std::nullopt).has_value();

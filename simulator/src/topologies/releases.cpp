@@ -46,18 +46,18 @@ void Application::add_release(const TopologyFactory& factory, const config::Sett
   for (const std::string& name : external_topics(graph_of(built), with.errors)) {
     const TopicOptions& wanted =
         options_.topics.try_emplace(name, TopicOptions{partitions}).first->second;
-    const broker::Topic* existing = broker().topics.latest(name);
+    const broker::Topic* existing = brokers().topics.latest(name);
     counts[name] = existing != nullptr ? count_of(*existing) : wanted.partitions;
   }
   for (const Release& earlier : releases_) {
     for (const TopicLayout& topic : earlier.layout.topics()) {
-      if (const broker::Topic* existing = broker().topics.latest(topic.name))
+      if (const broker::Topic* existing = brokers().topics.latest(topic.name))
         counts[topic.name] = count_of(*existing);
     }
   }
   Layout laid_out = lay_out(built, with.application_id, counts, with.errors);
   for (const TopicLayout& topic : laid_out.topics()) {
-    if (topic.role != TopicRole::external || broker().topics.latest(topic.name) != nullptr)
+    if (topic.role != TopicRole::external || brokers().topics.latest(topic.name) != nullptr)
       continue;
     const TopicOptions& wanted = options_.topics.at(topic.name);
     world_.create_topic(topic.name, topic.partitions, wanted.config, wanted.producer);
@@ -123,7 +123,7 @@ void Application::restart_together(const std::vector<int>& instances) {
 void Application::lay_out_again() {
   std::map<std::string, std::int32_t> counts;
   for (const TopicLayout& topic : layout().topics()) {
-    const broker::Topic* found = broker().topics.latest(topic.name);
+    const broker::Topic* found = brokers().topics.latest(topic.name);
     counts[topic.name] = found != nullptr ? count_of(*found) : topic.partitions;
   }
   try {

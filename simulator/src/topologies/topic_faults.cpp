@@ -46,7 +46,7 @@ broker::Partition& log_at_offset(broker::Topics& topics, const faults::Fault& fa
 }
 
 void truncate_log(const broker::Partition& log, Offset end, Applications& all) {
-  const broker::Partition& lost = all.world().broker().topics.truncate(log.name(), end);
+  const broker::Partition& lost = all.world().brokers().topics.truncate(log.name(), end);
   for (Application& application : all) {
     for (journal::Journal::Input& input : application.journal().inputs) {
       if (input.log == &log && input.offset >= end) input.log = &lost;
@@ -80,7 +80,7 @@ bool is_open_to(faults::Kind kind, const TopicLayout& topic, const Layout& layou
 }
 
 Offset committed_in(const broker::Partition& log, const Application& application) {
-  return application.broker()
+  return application.brokers()
       .offsets.last_committed(application.id(), log.name())
       .value_or(CommittedOffset())
       .offset;
@@ -109,8 +109,8 @@ bool must_have_offsets(const std::string& topic, const Application& application)
 }  // namespace
 
 void change_topic(Application& application, Applications& all, const faults::Fault& fault) {
-  broker::Broker& broker = all.world().broker();
-  broker::Topics& topics = broker.topics;
+  broker::Cluster& brokers = all.world().brokers();
+  broker::Topics& topics = brokers.topics;
   const std::string& name = fault.topic;
   if (fault.type().takes(faults::field::topic)) require_topic(fault, all, topics);
   switch (fault.kind) {
@@ -122,11 +122,11 @@ void change_topic(Application& application, Applications& all, const faults::Fau
       topics.add_partitions(name, fault.partitions);
       break;
     case faults::Kind::delete_topic:
-      broker.delete_topic(name);
+      brokers.delete_topic(name);
       break;
     case faults::Kind::recreate_topic: {
       const broker::Topic& was = *topics.latest(name);
-      broker.delete_topic(name);
+      brokers.delete_topic(name);
       require_ok(topics.create({name, fault.partitions > 0 ? fault.partitions : count_of(was),
                                 was.replicas, was.config}));
       break;
@@ -147,10 +147,10 @@ void change_topic(Application& application, Applications& all, const faults::Fau
       log_at_offset(topics, fault).corrupt(fault.offset);
       break;
     default:
-      broker.delete_offsets(application.id());
+      brokers.delete_offsets(application.id());
   }
   all.world().hit_cluster(fault);
-  broker.changed.notify();
+  brokers.changed.notify();
   for (Application& each : all) {
     if (&each != &application && each.topic(name) == nullptr) continue;
     each.journal().topics_changed = true;
@@ -171,7 +171,7 @@ bool is_survivable(const faults::Fault& fault, const Application& application) {
   if (fault.kind == faults::Kind::delete_offsets) return true;
   const std::vector<const TopicLayout*> open = topics_open_to(fault.kind, application.layout());
   const auto found = std::ranges::find(open, fault.topic, &TopicLayout::name);
-  const broker::Topic* topic = application.broker().topics.find(fault.topic);
+  const broker::Topic* topic = application.brokers().topics.find(fault.topic);
   if (found == open.end() || topic == nullptr) return false;
   // What suits one application's use of a topic may not suit another's.
   for (const Application& other : application.all()) {

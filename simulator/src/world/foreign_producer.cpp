@@ -12,9 +12,9 @@ std::int32_t partition_by(ProducerKind producer, BytesView key, std::int32_t par
 
 broker::Partition& ForeignProducer::append(const InputRecord& input,
                                            const broker::Verdict* transaction) {
-  broker::Topic* topic = broker_.topics.find(input.topic);
+  broker::Topic* topic = brokers_.topics.find(input.topic);
   if (topic == nullptr)
-    throw InvalidStep(fmt::format(broker_.topics.latest(input.topic) != nullptr
+    throw InvalidStep(fmt::format(brokers_.topics.latest(input.topic) != nullptr
                                       ? fmt::runtime("topic '{}' has been deleted")
                                       : fmt::runtime("the simulated cluster has no topic '{}'"),
                                   input.topic));
@@ -33,15 +33,15 @@ broker::Partition& ForeignProducer::append(const InputRecord& input,
   if (partition < 0 || partition >= count) {
     throw InvalidStep(fmt::format("topic '{}' has no partition {}", input.topic, partition));
   }
-  Record record{input.key, input.value, input.timestamp.value_or(broker_.scheduler.now()),
+  Record record{input.key, input.value, input.timestamp.value_or(brokers_.scheduler.now()),
                 input.headers};
 
   const RecordView view = record.view();
-  broker_.scheduler.trace().mix(partition, view.key.value_or("null"), view.value.value_or("null"),
-                                view.timestamp);
+  brokers_.scheduler.trace().mix(partition, view.key.value_or("null"), view.value.value_or("null"),
+                                 view.timestamp);
   bytes_ += 1 + std::ssize(view.key.value_or("")) + std::ssize(view.value.value_or(""));
   broker::Partition& log = topic->partitions[static_cast<std::size_t>(partition)];
-  log.append(std::move(record), transaction, 0, topic->append_time(broker_.scheduler.now()));
+  log.append(std::move(record), transaction, 0, topic->append_time(brokers_.scheduler.now()));
   return log;
 }
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <string>
 
-#include "broker/broker.hpp"
+#include "broker/cluster.hpp"
 #include "weir/errors.hpp"
 #include "weir/input.hpp"
 
@@ -22,7 +22,7 @@ std::int32_t partition_by(ProducerKind producer, BytesView key, std::int32_t par
 // Whatever writes the workload's input. No fault is injected into it. Throws InvalidStep.
 class ForeignProducer {
  public:
-  explicit ForeignProducer(broker::Broker& broker) : broker_(broker) {}
+  explicit ForeignProducer(broker::Cluster& brokers) : brokers_(brokers) {}
 
   void set_kind(const std::string& topic, ProducerKind kind) { kinds_[topic] = kind; }
   // Returns the log that now ends with the record.
@@ -31,7 +31,7 @@ class ForeignProducer {
   std::int64_t bytes() const { return bytes_; }
 
  private:
-  broker::Broker& broker_;
+  broker::Cluster& brokers_;
   std::map<std::string, ProducerKind> kinds_;
   std::int64_t bytes_ = 0;
   std::int64_t null_keys_ = 0;

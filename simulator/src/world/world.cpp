@@ -15,11 +15,14 @@ constexpr Duration coarse_step = std::chrono::days(1);
 }  // namespace
 
 World::World(std::uint64_t seed, kernel::Trace::Readers readers)
-    : seed_(seed), scheduler_(seed, std::move(readers)), broker_(scheduler_), producer_(broker_) {}
+    : seed_(seed),
+      scheduler_(seed, std::move(readers)),
+      brokers_(scheduler_),
+      producer_(brokers_) {}
 
 void World::create_topic(const std::string& name, std::int32_t partitions,
                          const TopicConfig& config, ProducerKind producer) {
-  const Status made = broker_.topics.create(broker::test_topic(name, partitions, config));
+  const Status made = brokers_.topics.create(broker::test_topic(name, partitions, config));
   if (!made.ok())
     throw ConfigError(fmt::format("topic '{}' cannot be made: {}", name, made.message));
   producer_.set_kind(name, producer);
@@ -55,12 +58,12 @@ void World::hit_cluster(const faults::Fault& fault) {
   const std::string words = faults::in_words(fault);
   count(fault.kind);
   trace().tell("{}", words);
-  if (fault.kind == faults::Kind::rebalance) broker_.rebalance_groups();
-  if (fault.kind == faults::Kind::compact) broker_.topics.compact(now());
-  if (fault.kind == faults::Kind::outage) broker_.go_down(fault.period);
+  if (fault.kind == faults::Kind::rebalance) brokers_.rebalance_groups();
+  if (fault.kind == faults::Kind::compact) brokers_.topics.compact(now());
+  if (fault.kind == faults::Kind::outage) brokers_.go_down(fault.period);
   if (fault.kind == faults::Kind::slow) slow_down(fault);
   if (fault.kind == faults::Kind::delete_expired) {
-    broker_.topics.apply_retention(now());
+    brokers_.topics.apply_retention(now());
     workload_->purge_expired();
   }
   workload_->on_cluster_fault(fault, words);
@@ -68,8 +71,8 @@ void World::hit_cluster(const faults::Fault& fault) {
 
 // An internal topic need not exist yet.
 void World::slow_down(const faults::Fault& fault) {
-  broker_.slow_down({fault.topic, fault.partition.value_or(broker::Broker::all_partitions)},
-                    fault.period);
+  brokers_.slow_down({fault.topic, fault.partition.value_or(broker::Cluster::all_partitions)},
+                     fault.period);
 }
 
 void World::advance(Duration by) {

@@ -59,8 +59,8 @@ class World {
   kernel::Scheduler& scheduler() { return scheduler_; }
   kernel::Trace& trace() { return scheduler_.trace(); }
   const kernel::Trace& trace() const { return scheduler_.trace(); }
-  broker::Broker& broker() { return broker_; }
-  const broker::Broker& broker() const { return broker_; }
+  broker::Cluster& brokers() { return brokers_; }
+  const broker::Cluster& brokers() const { return brokers_; }
   Workload& workload() { return *workload_; }
   const Workload& workload() const { return *workload_; }
 
@@ -70,7 +70,7 @@ class World {
 
   std::uint64_t seed_;
   kernel::Scheduler scheduler_;
-  broker::Broker broker_;
+  broker::Cluster brokers_;
   ForeignProducer producer_;
   Workload* workload_ = nullptr;
   faults::Counts injected_{};

@@ -30,7 +30,7 @@ void check_order_of_writes(const journal::Attempt& attempt, Findings& findings) 
 // Such a record comes from old state, and no input is read again to put it right.
 void check_no_stale_writes(const Evidence& evidence, Findings& findings) {
   for (const auto& [instance, task, partition, offset] : evidence.journal.stale_writes) {
-    if (!evidence.broker.topics.at(partition).at(offset).committed()) continue;
+    if (!evidence.brokers.topics.at(partition).at(offset).committed()) continue;
     findings.fail({Property::at_least_once, "former owner",
                    fmt::format("instance {} wrote offset {} of {}, after its task {} had moved, so "
                                "the next owner's writes can be lost",

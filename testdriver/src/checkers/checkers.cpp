@@ -11,7 +11,7 @@ Evidence evidence_from(const topologies::Application& application, Printer print
   const config::Settings& settings = release.settings;
   Evidence evidence{.layout = release.layout,
                     .topology = release.topology,
-                    .broker = application.broker(),
+                    .brokers = application.brokers(),
                     .journal = in_its_terms != nullptr ? *in_its_terms : application.journal(),
                     .exactly_once = settings.exactly_once,
                     .cache_bytes = settings.cache_bytes,

@@ -57,7 +57,7 @@ using Placements = std::map<Bytes, std::set<std::int32_t>>;
 // By each key as `common` writes it, since the two sides of a join can have different serdes.
 Placements placements_in(const Evidence& evidence, NodeId source, const NodeSpec& common) {
   const NodeSpec& node = evidence.layout.graph().nodes[source];
-  const broker::Topic* topic = evidence.broker.topics.find(evidence.layout.topic_name_of(source));
+  const broker::Topic* topic = evidence.brokers.topics.find(evidence.layout.topic_name_of(source));
   Placements placements;
   if (topic == nullptr || node.key->type() != common.key->type()) return placements;
   operators::Coder read(node.key);

@@ -43,8 +43,8 @@ void check_standbys(const Evidence& evidence, Findings& findings) {
 
 bool is_drained(const Evidence& evidence, const TopicPartition& input) {
   const auto committed =
-      evidence.broker.offsets.last_committed(evidence.layout.application_id(), input);
-  return (committed ? committed->offset : 0) == evidence.broker.topics.at(input).high_watermark();
+      evidence.brokers.offsets.last_committed(evidence.layout.application_id(), input);
+  return (committed ? committed->offset : 0) == evidence.brokers.topics.at(input).high_watermark();
 }
 
 // The configuration asks for this wait, but only for the sake of an input that has nothing. Tasks
@@ -81,7 +81,7 @@ Timestamp least_in_last_markers(const Evidence& evidence, TaskId task, NodeId so
                                 const Value& value) {
   std::map<std::int32_t, Timestamp> last;
   const broker::Partition& log =
-      evidence.broker.topics.at(evidence.layout.input_partition(task, source));
+      evidence.brokers.topics.at(evidence.layout.input_partition(task, source));
   for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
     if (!log.at(offset).committed()) continue;
     const std::optional<operators::TimeMarker> marker =
@@ -133,9 +133,9 @@ void check_lag(const Evidence& evidence, TaskId task, Findings& findings) {
   for (const NodeId source : evidence.layout.inputs(task)) {
     const TopicPartition input = evidence.layout.input_partition(task, source);
     const auto committed =
-        evidence.broker.offsets.last_committed(evidence.layout.application_id(), input);
+        evidence.brokers.offsets.last_committed(evidence.layout.application_id(), input);
     const Offset done = committed ? committed->offset : 0;
-    const Offset end = evidence.broker.topics.at(input).high_watermark();
+    const Offset end = evidence.brokers.topics.at(input).high_watermark();
     if (done == end) continue;
     findings.fail({Property::liveness, "lag",
                    fmt::format("the cluster is at rest, and {}, is committed up to offset {} of {}",
@@ -146,7 +146,7 @@ void check_lag(const Evidence& evidence, TaskId task, Findings& findings) {
 void check_writes_ended(const Evidence& evidence, Findings& findings) {
   for (const TopicLayout& topic : evidence.layout.topics()) {
     for (std::int32_t partition = 0; partition < topic.partitions; ++partition) {
-      const broker::Partition& log = evidence.broker.topics.at({topic.name, partition});
+      const broker::Partition& log = evidence.brokers.topics.at({topic.name, partition});
       if (log.last_stable_offset() == log.high_watermark()) continue;
       findings.fail({Property::liveness, "open transaction",
                      fmt::format("the cluster is at rest, and a transaction is still open on {}",
@@ -202,7 +202,7 @@ void check_advances(const Evidence& evidence, Findings& findings) {
 void check_liveness(const Evidence& evidence, Findings& findings) {
   // Instances wait for a topic that has been deleted.
   const auto is_deleted = [&](const TopicLayout& topic) {
-    return topic.role == TopicRole::external && evidence.broker.topics.find(topic.name) == nullptr;
+    return topic.role == TopicRole::external && evidence.brokers.topics.find(topic.name) == nullptr;
   };
   if (!evidence.any_live || std::ranges::any_of(evidence.layout.topics(), is_deleted)) return;
   check_owners(evidence, findings);

@@ -177,11 +177,11 @@ class Comparison {
       // No task starts before the global stores are full.
       const auto& topics = application.layout().topics();
       const auto topic = std::ranges::find(topics, log->name().topic, &TopicLayout::name);
-      application.world().broker().withhold(log->name(), topic != topics.end() && !topic->global);
+      application.world().brokers().withhold(log->name(), topic != topics.end() && !topic->global);
     }
     application.start(0);
     for (const broker::Partition* log : feed.backlog_order) {
-      application.world().broker().withhold(log->name(), false);
+      application.world().brokers().withhold(log->name(), false);
       application.world().settle();
     }
   }

@@ -128,8 +128,8 @@ class Replay {
   // The brokers have lost that state, and the application has rightly not gone on.
   bool stopped_at_truncation(TaskId task, StoreId store) const {
     const TopicPartition changelog = layout_.changelog_partition(task, store);
-    return !evidence_.any_live && evidence_.broker.topics.latest(changelog.topic) != nullptr &&
-           evidence_.broker.topics.at(changelog).truncated_to();
+    return !evidence_.any_live && evidence_.brokers.topics.latest(changelog.topic) != nullptr &&
+           evidence_.brokers.topics.at(changelog).truncated_to();
   }
 
   void inherit(task::Task& task) const {
@@ -194,9 +194,10 @@ class Replay {
   std::map<Batch, std::vector<const broker::LogEntry*>> visible_outputs() const {
     std::map<Batch, std::vector<const broker::LogEntry*>> visible;
     for (TopicId id = 0; id < layout_.topics().size(); ++id) {
-      const broker::Topic* topic = evidence_.broker.topics.latest(layout_.topic(id).name);
+      const broker::Topic* topic = evidence_.brokers.topics.latest(layout_.topic(id).name);
       if (topic == nullptr || layout_.topic(id).role == TopicRole::changelog) continue;
-      for (const broker::Partition* log : evidence_.broker.topics.history(layout_.topic(id).name)) {
+      for (const broker::Partition* log :
+           evidence_.brokers.topics.history(layout_.topic(id).name)) {
         for (Offset offset = 0; offset < log->high_watermark(); ++offset) {
           const broker::LogEntry& entry = log->at(offset);
           const broker::WriteTag attempt = evidence_.journal.attempt_that_wrote(entry);

@@ -93,7 +93,7 @@ void check_global_table(const Evidence& evidence, const NodeSpec& source,
                         const state::StateStore& store, Findings& findings) {
   const StoreSpec& spec = store.spec();
   Candidates candidates =
-      last_values(*evidence.broker.topics.latest(spec.global_topic), source, spec);
+      last_values(*evidence.brokers.topics.latest(spec.global_topic), source, spec);
   const StoreContent live = content_of(store);
   for (const auto& [key, row] : live) candidates.try_emplace(key);
   for (const auto& [key, by_partition] : candidates) {

@@ -80,7 +80,7 @@ std::size_t DrivenTest::add_application(const TopologyFactory& topology,
   if (options.seed != 0 && options.seed != simulation_.world.seed())
     throw Error("a cluster has one seed; give it with the first application");
   topologies::Application& added = simulation_.applications.add(
-      application_options(topology, options, simulation_.world.broker().topics));
+      application_options(topology, options, simulation_.world.brokers().topics));
   options_.push_back(options);
   simulation_.start_instances(added, options.instances);
   throw_new_error();
@@ -102,7 +102,7 @@ void DrivenTest::take(Action action, std::size_t application) {
 }
 
 std::vector<SeenRecord> DrivenTest::read(const std::string& topic) {
-  std::vector<SeenRecord> records = read_topic(simulation_.world.broker(), topic,
+  std::vector<SeenRecord> records = read_topic(simulation_.world.brokers(), topic,
                                                read_up_to_[topic], applications().topic(topic));
   story_.push_back({Read{topic, records}, 0, settling_});
   return records;

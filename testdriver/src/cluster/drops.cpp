@@ -18,8 +18,8 @@ std::vector<std::string> drops_of(const topologies::Application& application,
            layout.topic_name_of(source) != partition.topic)
       ++source;
     // Which record had that offset is not known once the log has been replaced.
-    if (application.broker().topics.history(partition).size() > 1) return std::string();
-    const Record& record = application.broker().topics.at(partition).at(offset).record;
+    if (application.brokers().topics.history(partition).size() > 1) return std::string();
+    const Record& record = application.brokers().topics.at(partition).at(offset).record;
     return fmt::format(", with key {}", print.key(record.key, nodes[source].key->format()));
   });
 

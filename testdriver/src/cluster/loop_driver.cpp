@@ -6,12 +6,12 @@
 namespace weir::plain {
 
 std::vector<Message> ClusterView::messages(const std::string& topic) const {
-  const broker::Broker& broker = simulation_->world.broker();
-  if (broker.topics.find(topic) == nullptr)
+  const broker::Cluster& brokers = simulation_->world.brokers();
+  if (brokers.topics.find(topic) == nullptr)
     throw Error(fmt::format("the simulated cluster has no topic '{}'", topic));
   cluster::ReadPosition from;
   std::vector<Message> messages;
-  for (const cluster::SeenRecord& seen : cluster::read_topic(broker, topic, from)) {
+  for (const cluster::SeenRecord& seen : cluster::read_topic(brokers, topic, from)) {
     Record record = Record::copy_of(seen.record);
     messages.push_back({topic, std::move(record.key), std::move(record.value), seen.partition,
                         record.timestamp, std::move(record.headers), seen.record.offset});
@@ -21,7 +21,7 @@ std::vector<Message> ClusterView::messages(const std::string& topic) const {
 
 std::optional<Offset> ClusterView::committed(const std::string& group,
                                              const TopicPartition& partition) const {
-  const auto found = simulation_->world.broker().offsets.fetch(group, partition);
+  const auto found = simulation_->world.brokers().offsets.fetch(group, partition);
   return found ? std::optional(found->offset) : std::nullopt;
 }
 
@@ -34,7 +34,7 @@ Driver::Driver(const Options& options)
           options.seed, kernel::Trace::Readers{.story = options.story})) {
   if (options.offset_retention.count() <= 0) throw Error("the offset retention must be above 0");
   simulation_->run_loops();
-  simulation_->world.broker().offsets.set_retention(options.offset_retention);
+  simulation_->world.brokers().offsets.set_retention(options.offset_retention);
   for (const auto& [topic, count] : options.partitions)
     simulation_->world.create_topic(topic, count);
 }

@@ -9,10 +9,10 @@
 
 namespace weir::cluster {
 
-std::vector<SeenRecord> read_topic(const broker::Broker& broker, const std::string& topic,
+std::vector<SeenRecord> read_topic(const broker::Cluster& brokers, const std::string& topic,
                                    ReadPosition& from, const TopicLayout* layout) {
-  const std::vector<const broker::Partition*> logs = broker.topics.history(topic);
-  const broker::Topic* existing = broker.topics.find(topic);
+  const std::vector<const broker::Partition*> logs = brokers.topics.history(topic);
+  const broker::Topic* existing = brokers.topics.find(topic);
   // After a deletion or a truncation, only the order of writing tells what is new.
   const bool replaced = existing == nullptr || logs.size() > existing->partitions.size();
   // What Weir adds to a repartition topic is not the user's to expect.

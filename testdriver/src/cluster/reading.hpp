@@ -20,7 +20,7 @@ using ReadPosition = std::map<std::int32_t, std::pair<Offset, std::uint64_t>>;
 
 // What a read_committed reader that kept up would have got, in the order written. It lasts as long
 // as the brokers. `from` moves past it. `layout` is null if no application has the topic.
-std::vector<SeenRecord> read_topic(const broker::Broker& broker, const std::string& topic,
+std::vector<SeenRecord> read_topic(const broker::Cluster& brokers, const std::string& topic,
                                    ReadPosition& from, const TopicLayout* layout = nullptr);
 // The unexpired content of all partitions. Throws InvalidStep for a store that cannot be read.
 std::vector<PlacedRecord> read_store(const topologies::Application& application,

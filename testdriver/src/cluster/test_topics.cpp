@@ -116,7 +116,7 @@ void produce(Driver& driver, std::vector<InputRecord> records, bool aborted) {
   // Checked first, so that a list is written whole or not at all.
   for (const InputRecord& record : records) {
     const auto count =
-        std::ssize(driver.application().broker().topics.latest(record.topic)->partitions);
+        std::ssize(driver.application().brokers().topics.latest(record.topic)->partitions);
     if (record.partition && (*record.partition < 0 || *record.partition >= count))
       throw Error(fmt::format("topic '{}' has no partition {}", record.topic, *record.partition));
   }
@@ -130,7 +130,7 @@ std::vector<RawRecord> read_new(Driver& driver, const std::string& topic) {
 std::vector<RawRecord> read_all(const Results& results, const std::string& topic) {
   const topologies::Application& any = *results.applications.front();
   cluster::ReadPosition from;
-  return copies_of(cluster::read_topic(any.broker(), topic, from, any.all().topic(topic)));
+  return copies_of(cluster::read_topic(any.brokers(), topic, from, any.all().topic(topic)));
 }
 
 std::vector<RawRecord> input_of(const Results& results, const std::string& topic) {

@@ -82,7 +82,7 @@ class LockstepRun {
       const bool is_sink =
           topic.role == TopicRole::external && std::ranges::count(sources, topic.name) == 0;
       if (!is_sink && !is_internal(topic)) continue;
-      const broker::Partition& log = cluster_.broker().topics.at({topic.name, 0});
+      const broker::Partition& log = cluster_.brokers().topics.at({topic.name, 0});
       std::vector<json>& records = written_[topic.name];
       for (Offset& offset = read_to_[topic.name]; offset < log.high_watermark(); ++offset) {
         if (log.at(offset).committed()) records.push_back(record_json(log.at(offset).record, step));

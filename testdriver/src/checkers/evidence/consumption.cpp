@@ -99,7 +99,7 @@ std::vector<Consumption> consumption_of(const Evidence& evidence) {
         while (next != taken.end() && next->ended_as <= attempts_ended) ++next;
         // There is none if no instance ever got as far as creating it.
         const std::vector<const broker::Partition*> logs =
-            evidence.broker.topics.history(partition);
+            evidence.brokers.topics.history(partition);
         for (const broker::Partition* log : logs) {
           Consumption input{.task = task, .partition = partition};
           for (const Taken& each : std::span(from, next)) {
@@ -123,7 +123,7 @@ std::vector<Consumption> consumption_of(const Evidence& evidence) {
       for (auto rewind = first; rewind != last; ++rewind)
         add_pass(rewind->second.attempts_ended, rewind->second.from);
       const auto now =
-          evidence.broker.offsets.last_committed(evidence.layout.application_id(), partition);
+          evidence.brokers.offsets.last_committed(evidence.layout.application_id(), partition);
       add_pass(evidence.journal.attempts_ended, now ? std::optional(now->offset) : std::nullopt);
     }
   }

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "broker/broker.hpp"
+#include "broker/cluster.hpp"
 #include "checkers/evidence/property.hpp"
 #include "journal/journal.hpp"
 #include "restore/global_stores.hpp"
@@ -26,7 +26,7 @@ struct Printer {
 struct Evidence {
   const Layout& layout;
   const TopologyFactory& topology;
-  const broker::Broker& broker;
+  const broker::Cluster& brokers;
   const journal::Journal& journal;
   bool exactly_once = false;
   std::size_t cache_bytes = 0;

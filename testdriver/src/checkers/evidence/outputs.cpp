@@ -12,7 +12,7 @@ std::vector<Output> outputs_of(const topologies::Application& application) {
     if (node.kind != NodeKind::sink || node.repartition || !topics.insert(node.topic).second)
       continue;
     for (const broker::Partition& log :
-         application.broker().topics.latest(node.topic)->partitions) {
+         application.brokers().topics.latest(node.topic)->partitions) {
       for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
         const broker::LogEntry& entry = log.at(offset);
         if (entry.committed() && application.journal().attempt_that_wrote(entry) != 0)

@@ -63,7 +63,7 @@ std::set<Bytes> revived_rows(const topologies::Application& application, const L
   if (!ever_had_windows || (expires_alike && is_steady(application, layout, id))) return {};
 
   const broker::Partition& log =
-      application.broker().topics.at(layout.changelog_partition(task, id));
+      application.brokers().topics.at(layout.changelog_partition(task, id));
   std::set<Bytes> revived;
   std::map<Bytes, Timestamp> times;
   Timestamp furthest = advanced_to(application, store.name, task.partition);

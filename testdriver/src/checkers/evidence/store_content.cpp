@@ -54,7 +54,7 @@ class LatestVersions {
 Offset first_offset_of(const Evidence& evidence, TaskId task, const StoreSpec& store) {
   if (!evidence.upgraded) return 0;
   const broker::Partition& log =
-      evidence.broker.topics.at(evidence.layout.control(TopicRole::manifest));
+      evidence.brokers.topics.at(evidence.layout.control(TopicRole::manifest));
   if (log.high_watermark() == 0) return 0;
   const std::vector<Offset> starts =
       coordination::decode_manifest(log.at(log.high_watermark() - 1).record.value.value_or(""))
@@ -93,8 +93,8 @@ StoreContent rebuild(const Evidence& evidence, TaskId task, StoreId store, Times
   StoreContent content;
   if (!spec.logged) return content;
   const TopicPartition changelog = evidence.layout.changelog_partition(task, store);
-  if (evidence.broker.topics.latest(changelog.topic) == nullptr) return content;
-  const broker::Partition& log = evidence.broker.topics.at(changelog);
+  if (evidence.brokers.topics.latest(changelog.topic) == nullptr) return content;
+  const broker::Partition& log = evidence.brokers.topics.at(changelog);
 
   LatestVersions versions(spec.history);
   for (Offset offset = first_offset_of(evidence, task, spec); offset < log.high_watermark();
@@ -150,7 +150,7 @@ StoreContent current_content(const Evidence& evidence, TaskId task, StoreId stor
   direct::FreshTask fresh(task, evidence.layout, 0);
   std::vector<state::OffsetMetadata> metadata;
   for (const NodeId source : fresh.task().inputs()) {
-    const auto committed = evidence.broker.offsets.last_committed(
+    const auto committed = evidence.brokers.offsets.last_committed(
         evidence.layout.application_id(), evidence.layout.input_partition(task, source));
     metadata.push_back(state::OffsetMetadata::decode(committed ? committed->metadata : "")
                            .value_or(state::OffsetMetadata()));

@@ -13,9 +13,9 @@
 namespace weir::broker {
 
 // A whole Kafka cluster. It knows nothing of Weir's engine.
-class Broker {
+class Cluster {
  public:
-  explicit Broker(kernel::Scheduler& events);
+  explicit Cluster(kernel::Scheduler& events);
 
   Group& group(const std::string& name) {
     return groups_.try_emplace(name, name, scheduler, process_, changed, offsets).first->second;

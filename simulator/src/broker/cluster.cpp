@@ -1,4 +1,4 @@
-#include "broker/broker.hpp"
+#include "broker/cluster.hpp"
 
 #include <algorithm>
 #include <ranges>
@@ -7,7 +7,7 @@
 
 namespace weir::broker {
 
-Broker::Broker(kernel::Scheduler& events)
+Cluster::Cluster(kernel::Scheduler& events)
     : scheduler(events),
       offsets(events),
       transactions(events, process_, offsets, changed),
@@ -15,29 +15,29 @@ Broker::Broker(kernel::Scheduler& events)
       come_back_(events, nullptr, [this] { come_back(); }),
       end_delays_(events, nullptr, [this] { end_delays(); }) {}
 
-void Broker::delete_topic(const std::string& name) {
+void Cluster::delete_topic(const std::string& name) {
   topics.remove(name);
   offsets.forget_topic(name);
   changed.notify();
 }
 
-void Broker::delete_offsets(const std::string& group) {
+void Cluster::delete_offsets(const std::string& group) {
   offsets.delete_group(group);
   topics.note_change();
 }
 
-void Broker::rebalance_groups() {
+void Cluster::rebalance_groups() {
   for (auto& [name, each] : groups_) each.rebalance();
 }
 
-void Broker::go_down(Duration period) {
+void Cluster::go_down(Duration period) {
   process_.freeze();
   topics.changed().notify();
   down_until_ = std::max(down_until_, after(scheduler.now(), period));
   come_back_.post_at(down_until_, kernel::TimerKind::timeout);
 }
 
-void Broker::come_back() {
+void Cluster::come_back() {
   if (scheduler.now() < down_until_) return;
   scheduler.trace().tell("the brokers are back");
   process_.thaw();
@@ -48,13 +48,13 @@ void Broker::come_back() {
   changed.notify();
 }
 
-void Broker::slow_down(const TopicPartition& partition, Duration period) {
+void Cluster::slow_down(const TopicPartition& partition, Duration period) {
   Timestamp& until = slow_until_[partition];
   until = std::max(until, after(scheduler.now(), period));
   end_delays();
 }
 
-void Broker::withhold(const TopicPartition& partition, bool withheld) {
+void Cluster::withhold(const TopicPartition& partition, bool withheld) {
   if (withheld) {
     withheld_.insert(partition);
   } else if (withheld_.erase(partition) > 0) {
@@ -62,13 +62,13 @@ void Broker::withhold(const TopicPartition& partition, bool withheld) {
   }
 }
 
-bool Broker::is_slow(const TopicPartition& partition) const {
+bool Cluster::is_slow(const TopicPartition& partition) const {
   if (withheld_.contains(partition)) return true;
   return slow_until_.contains(partition) ||
          (!slow_until_.empty() && slow_until_.contains({partition.topic, all_partitions}));
 }
 
-void Broker::end_delays() {
+void Cluster::end_delays() {
   const auto is_over = [&](const auto& entry) { return entry.second <= scheduler.now(); };
   if (std::erase_if(slow_until_, is_over) > 0) changed.notify();
   if (!slow_until_.empty())
