@@ -59,7 +59,7 @@ coordination::Footprint::Store read_store(const document::Field& field, std::siz
       .value_type = text_in(field, "value_type"),
       .logged = field.at("logged").boolean(),
       .persistent = field.at("persistent").boolean(),
-      .unnamed = unnamed && unnamed->boolean(),
+      .unnamed = field.at("unnamed").boolean(),
       .emit = text_in(field, "emit"),
       .history = number_in(field, "history"),
       .holds_for = number_in(field, "holds_for")};

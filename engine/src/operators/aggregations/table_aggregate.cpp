@@ -55,7 +55,7 @@ class TableGrouping final : public Operator, private detail::Emit {
 
   std::string sink_topic() const {
     const std::vector<NodeId>& sinks = context().spec.children;
-    return sinks.empty() ? "" : context().layout.topic_name_of(sinks.front());
+    return sinks.empty() ? "" : context().task.layout.topic_name_of(sinks.front());
   }
 
   void process(const Message& message) override {
