@@ -11,7 +11,7 @@ const Shown quiet_partition({
     .name = "quiet-partition",
     .mistake = "A suppressed result that never comes",
     .build =
-        [](weir::StreamsBuilder& builder, bool /*mended*/) {
+        [](weir::StreamsBuilder& builder, bool /*fixed*/) {
           builder.stream<Text, Text>("visits")
               .group_by_key()
               .windowed_by(weir::tumbling(1min).grace(10s))
@@ -21,7 +21,7 @@ const Shown quiet_partition({
               .to("visits-per-minute");
         },
     .inputs = {visits()},
-    .mended_config = {{"idle.advance.ms", "20000"}},
+    .fixed_config = {{"idle.advance.ms", "20000"}},
     .checks = {.result_delay = 2min},
 });
 
@@ -29,9 +29,9 @@ const Shown tombstone({
     .name = "tombstone",
     .mistake = "A tombstone kills the application at each restart",
     .build =
-        [](weir::StreamsBuilder& builder, bool mended) {
+        [](weir::StreamsBuilder& builder, bool fixed) {
           builder.stream<Text, std::optional<Payment>>("payments")
-              .filter([mended](const std::optional<Payment>& paid) { return !mended || paid; })
+              .filter([fixed](const std::optional<Payment>& paid) { return !fixed || paid; })
               // NOLINTNEXTLINE(bugprone-unchecked-optional-access): that is the mistake.
               .map_values([](const std::optional<Payment>& paid) { return paid.value().cents; })
               .to("amounts");
@@ -43,13 +43,13 @@ const Shown poison_pill({
     .name = "poison-pill",
     .mistake = "An undecodable record kills the application at each restart",
     .build =
-        [](weir::StreamsBuilder& builder, bool /*mended*/) {
+        [](weir::StreamsBuilder& builder, bool /*fixed*/) {
           builder.stream<Text, Payment>("payments")
               .map_values([](const Payment& payment) { return payment.cents; })
               .to("amounts");
         },
     .inputs = {payments({.undecodable = true})},
-    .mended_config = {{"deserialization.exception.handler", "skip"}},
+    .fixed_config = {{"deserialization.exception.handler", "skip"}},
 });
 
 struct Charge {
@@ -61,11 +61,11 @@ const Shown double_charge({
     .name = "double-charge",
     .mistake = "A payment call inside for_each",
     .build =
-        [](weir::StreamsBuilder& builder, bool mended) {
+        [](weir::StreamsBuilder& builder, bool fixed) {
           weir::Effect<Charge>::Options bank{.name = "charge", .perform = [](const Charge&) {
                                                throw weir::Error("the gallery has no bank");
                                              }};
-          if (mended) bank.idempotency_key = [](const Charge& charge) { return charge.id; };
+          if (fixed) bank.idempotency_key = [](const Charge& charge) { return charge.id; };
           builder.stream<Text, Payment>("payments")
               .for_each([charge = weir::Effect<Charge>(bank)](const Text& id, const Payment& paid) {
                 charge(id, {id, paid.cents});

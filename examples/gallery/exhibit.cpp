@@ -4,16 +4,16 @@ namespace gallery {
 
 Shown::Shown(const Exhibit& exhibit) {
   weir::Config config;
-  for (const bool mended : {false, true}) {
-    for (const auto& [name, value] : (mended ? exhibit.mended_config : exhibit.config).properties())
+  for (const bool fixed : {false, true}) {
+    for (const auto& [name, value] : (fixed ? exhibit.fixed_config : exhibit.config).properties())
       config.set(name, value);
-    const auto topology = [build = exhibit.build, mended] {
+    const auto topology = [build = exhibit.build, fixed] {
       weir::StreamsBuilder builder;
-      build(builder, mended);
+      build(builder, fixed);
       return builder.build();
     };
-    const weir::Registration registration({.name = exhibit.name + (mended ? "-mended" : ""),
-                                           .summary = mended ? "Its mend" : exhibit.mistake,
+    const weir::Registration registration({.name = exhibit.name + (fixed ? "-mended" : ""),
+                                           .summary = fixed ? "Its fix" : exhibit.mistake,
                                            .topology = topology,
                                            .inputs = weir::inputs_for(topology, exhibit.inputs),
                                            .config = config,

@@ -1,4 +1,4 @@
-// The gallery: mistakes that pass an ordinary test and fail in production, each with its mend.
+// The gallery: mistakes that pass an ordinary test and fail in production, each with its fix.
 #pragma once
 
 #include <cstdint>
@@ -19,12 +19,12 @@ using Count = std::int64_t;
 struct Exhibit {
   Text name;
   Text mistake;
-  std::function<void(weir::StreamsBuilder&, bool mended)> build;
+  std::function<void(weir::StreamsBuilder&, bool fixed)> build;
   std::vector<weir::Events> inputs;
   // Exactly-once, unless this says otherwise.
   weir::Config config;
-  // What the mended one sets besides.
-  weir::Config mended_config;
+  // What the fixed one sets besides.
+  weir::Config fixed_config;
   weir::Checks checks;
   std::map<Text, weir::ProducerKind> producers;
 };

@@ -24,12 +24,12 @@ const Shown no_repartition({
     .name = "no-repartition",
     .mistake = "The key changes, then a stateful processor, with no repartition",
     .build =
-        [](weir::StreamsBuilder& builder, bool mended) {
+        [](weir::StreamsBuilder& builder, bool fixed) {
           const auto by_customer =
               builder.stream<Text, Payment>("payments").select_key([](const Payment& paid) {
                 return paid.customer;
               });
-          (mended ? by_customer.repartition({.name = "by-customer"}) : by_customer)
+          (fixed ? by_customer.repartition({.name = "by-customer"}) : by_customer)
               .process_values([] { return RunningTotal(); }, {.stores = {totals}})
               .to("totals");
         },
@@ -40,10 +40,10 @@ const Shown foreign_partitioner({
     .name = "foreign-partitioner",
     .mistake = "One side of a join is written with librdkafka's default partitioner",
     .build =
-        [](weir::StreamsBuilder& builder, bool mended) {
+        [](weir::StreamsBuilder& builder, bool fixed) {
           const auto customers = builder.table<Text, Text>("customers", {}, {.store = "customers"});
           const auto visits = builder.stream<Text, Text>("visits");
-          (mended ? visits.repartition({.name = "by-customer"}) : visits)
+          (fixed ? visits.repartition({.name = "by-customer"}) : visits)
               .join(customers, [](const Text& page, const Text& name) { return name + " " + page; },
                     {.name = "named"})
               .to("named-visits");
@@ -75,10 +75,10 @@ const Shown unstable_key({
     .name = "unstable-key",
     .mistake = "Equal keys with different bytes",
     .build =
-        [](weir::StreamsBuilder& builder, bool mended) {
+        [](weir::StreamsBuilder& builder, bool fixed) {
           builder.stream<Text, Text>("posts")
               .group_by([](const Text& text) { return tags_in(text); },
-                        {.key_serde = tags_serde(mended), .name = "by-tags"})
+                        {.key_serde = tags_serde(fixed), .name = "by-tags"})
               .count("posts-by-tags")
               .to_stream()
               .to("tag-counts");

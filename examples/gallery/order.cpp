@@ -19,10 +19,10 @@ const Shown cached_distinct({
     .name = "cached-distinct",
     .mistake = "A 'distinct' built on seeing every update of a table",
     .build =
-        [](weir::StreamsBuilder& builder, bool mended) {
+        [](weir::StreamsBuilder& builder, bool fixed) {
           builder.stream<Text, Text>("visits")
               .group_by_key()
-              .count({.store = "visit-counts", .cached = !mended})
+              .count({.store = "visit-counts", .cached = !fixed})
               .to_stream()
               .filter([](Count count) { return count == 1; })
               .to("new-customers");
@@ -35,13 +35,13 @@ const Shown latest_wins({
     .name = "latest-wins",
     .mistake = "'Latest wins' after a repartition",
     .build =
-        [](weir::StreamsBuilder& builder, bool mended) {
+        [](weir::StreamsBuilder& builder, bool fixed) {
           payments_by_customer(builder)
               .reduce(
-                  [mended](const Payment& held, const Payment& arrived) {
+                  [fixed](const Payment& held, const Payment& arrived) {
                     const bool outdated =
                         std::tie(arrived.serial, arrived.cents) < std::tie(held.serial, held.cents);
-                    return mended && outdated ? held : arrived;
+                    return fixed && outdated ? held : arrived;
                   },
                   "latest")
               .to_stream()
@@ -63,13 +63,13 @@ const Shown overtaken_table({
     .name = "overtaken-table",
     .mistake = "A stream overtakes its table",
     .build =
-        [](weir::StreamsBuilder& builder, bool mended) {
+        [](weir::StreamsBuilder& builder, bool fixed) {
           const auto customers = builder.table<Text, Text>("customers", {}, {.store = "customers"});
           const auto plans = builder.stream<Text, Text>("plans");
           const auto welcome = [](const Text& plan, const Text& name) {
             return name + ": " + plan;
           };
-          (mended ? plans.to_table({.store = "plans"}).join(customers, welcome).to_stream()
+          (fixed ? plans.to_table({.store = "plans"}).join(customers, welcome).to_stream()
                   : plans.join(customers, welcome))
               .to("welcomes");
         },

@@ -38,8 +38,8 @@ const Shown member_count({
     .name = "member-count",
     .mistake = "A count kept in a processor's member variable",
     .build =
-        [](weir::StreamsBuilder& builder, bool mended) {
-          if (mended) {
+        [](weir::StreamsBuilder& builder, bool fixed) {
+          if (fixed) {
             count_visits(builder, {.name = "counts"});
             return;
           }
@@ -54,7 +54,7 @@ const Shown unlogged_store({
     .name = "unlogged-store",
     .mistake = "Output that depends on a store with no changelog",
     .build = [](weir::StreamsBuilder& builder,
-                bool mended) { count_visits(builder, {.name = "counts", .logged = mended}); },
+                bool fixed) { count_visits(builder, {.name = "counts", .logged = fixed}); },
     .inputs = {visits()},
 });
 
@@ -85,9 +85,9 @@ const Shown endless_ids({
     .name = "endless-ids",
     .mistake = "A store keyed by a unique id that never forgets",
     .build =
-        [](weir::StreamsBuilder& builder, bool mended) {
+        [](weir::StreamsBuilder& builder, bool fixed) {
           builder.stream<Text, Payment>("payments")
-              .process_values([mended] { return DropRepeats(mended); }, {.stores = {seen, expiry}})
+              .process_values([fixed] { return DropRepeats(fixed); }, {.stores = {seen, expiry}})
               .to("unique-payments");
         },
     .inputs = {payments({.duplicates = true})},
@@ -99,12 +99,12 @@ const Shown growing_list({
     .name = "growing-list",
     .mistake = "A list aggregate that outgrows the record size limit",
     .build =
-        [](weir::StreamsBuilder& builder, bool mended) {
+        [](weir::StreamsBuilder& builder, bool fixed) {
           builder.stream<Text, Text>("messages")
               .group_by_key()
               .aggregate([] { return std::vector<Text>(); },
-                         [mended](const Text&, const Text& message, std::vector<Text> thread) {
-                           if (mended && thread.size() == 3) thread.erase(thread.begin());
+                         [fixed](const Text&, const Text& message, std::vector<Text> thread) {
+                           if (fixed && thread.size() == 3) thread.erase(thread.begin());
                            thread.push_back(message);
                            return thread;
                          },
@@ -122,13 +122,13 @@ const Shown double_billing({
     .name = "double-billing",
     .mistake = "A billing counter under at-least-once",
     .build =
-        [](weir::StreamsBuilder& builder, bool /*mended*/) {
+        [](weir::StreamsBuilder& builder, bool /*fixed*/) {
           builder.stream<Text, Text>("visits").group_by_key().count("billed").to_stream().to(
               "bills");
         },
     .inputs = {visits()},
     .config = {{"processing.guarantee", "at_least_once"}},
-    .mended_config = {{"processing.guarantee", "exactly_once_v2"}},
+    .fixed_config = {{"processing.guarantee", "exactly_once_v2"}},
     .checks = {.require = {weir::Property::exactly_once}},
 });
 

@@ -24,9 +24,9 @@ const weir::Registration shifted({.name = "shifted-store",
                                   .topology = [] { return count_visits(true, ""); }});
 
 // The name that the state is already under.
-const weir::Registration mended({
+const weir::Registration fixed({
     .name = "shifted-store-mended",
-    .summary = "Its mend",
+    .summary = "Its fix",
     .topology = [] { return count_visits(true, "KSTREAM-AGGREGATE-STATE-STORE-0000000001"); },
 });
 

@@ -71,7 +71,7 @@ TEST(WallClockTimeout, WaitsAfterAnOutageOfTheBrokers) {
   });
 }
 
-// The owner of the answer's partition freezes with it in hand: under exactly-once, in an open
+// The owner of the answer's partition freezes while it processes it: under exactly-once, in an open
 // transaction. Its tasks move to their standbys only after the timeout is due.
 TEST(WallClockTimeout, WaitsForAFrozenInstanceAndItsSuccessor) {
   for_each_cluster(

@@ -92,11 +92,11 @@ def run(rig: Rig, options: argparse.Namespace) -> bool:
     for number, fault in enumerate(faults, 1):
         time.sleep(fault.delay)
         # The time is as in the instances' logs.
-        struck = time.strftime("%H:%M:%S", time.gmtime())
+        injected_at = time.strftime("%H:%M:%S", time.gmtime())
         if fault.kind in Operations.KINDS and rig.brokers.dead:
             fleet.settle()
-        victim = (operations if fault.kind in Operations.KINDS else fleet).strike(fault)
-        print(f"{struck} fault {number}, {fault.kind.value}: {victim}")
+        victim = (operations if fault.kind in Operations.KINDS else fleet).inject(fault)
+        print(f"{injected_at} fault {number}, {fault.kind.value}: {victim}")
         if fault.settles or number == len(faults):
             fleet.settle()
 

@@ -1,4 +1,4 @@
-"""Hosts that each run one process of every application, and the faults that strike them."""
+"""Hosts that each run one process of every application, and the faults that hit them."""
 
 import itertools
 import shutil
@@ -35,7 +35,7 @@ class Fleet:
         for _ in range(size):
             self._start(next(self._new_names))
 
-    def strike(self, fault: Fault) -> str:
+    def inject(self, fault: Fault) -> str:
         """Returns the victim's name."""
         host = sorted(self._hosts)[fault.victim % len(self._hosts)]
         match fault.kind:

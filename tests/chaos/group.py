@@ -7,7 +7,7 @@ from confluent_kafka import KafkaError, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient
 from waiting import DEADLINE_SECONDS
 
-# A question to a broker that has died gets no answer, so it is given up early and asked again.
+# A question to a broker that has died gets no answer, so it times out early and asked again.
 PATIENCE_SECONDS = 5
 
 

@@ -24,7 +24,7 @@ class Operations:
         self._feeders = feeders
         self.partitions = dict(growing)
 
-    def strike(self, fault: Fault) -> str:
+    def inject(self, fault: Fault) -> str:
         """Returns the topic's name. All brokers must be up."""
         application = self._applications[fault.victim % len(self._applications)]
         group, topic = application.group, application.reads[0]

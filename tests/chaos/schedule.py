@@ -23,7 +23,7 @@ class Fault(NamedTuple):
     kind: Kind
     # Modulo the number of candidates.
     victim: int
-    # Seconds before it strikes.
+    # Seconds before it is injected.
     delay: float
     # From 0 to 1: how long the victim stays away, within the range for the kind.
     length: float

@@ -48,9 +48,9 @@ class TroubledProducer final : public Producer {
     Status status = real_->commit();
     committing_ = !status.ok();
     // Only for workers: the leader has nothing else to do, and waits for its answer.
-    if (script_.trouble == Trouble::silence && sent_offsets_ && strikes())
+    if (script_.trouble == Trouble::silence && sent_offsets_ && is_due())
       failure_ = Status::retry("silence");
-    if (status.ok() && script_.trouble == Trouble::fenced_after_commit && strikes())
+    if (status.ok() && script_.trouble == Trouble::fenced_after_commit && is_due())
       failure_ = Status::fenced("injected");
     return failure_.ok() ? status : failure_;
   }
@@ -63,16 +63,16 @@ class TroubledProducer final : public Producer {
   }
 
  private:
-  bool strikes() {
+  bool is_due() {
     if (script_.left == 0 || !script_.random.one_in(8)) return false;
     --script_.left;
     return true;
   }
 
   bool failed() {
-    if (failure_.ok() && script_.trouble == Trouble::abortable && strikes())
+    if (failure_.ok() && script_.trouble == Trouble::abortable && is_due())
       failure_ = Status::abortable("injected");
-    if (failure_.ok() && script_.trouble == Trouble::fenced && strikes())
+    if (failure_.ok() && script_.trouble == Trouble::fenced && is_due())
       failure_ = Status::fenced("injected");
     return !failure_.ok();
   }
@@ -108,7 +108,7 @@ void expect_recovery(Trouble trouble, const Config& config) {
   const auto plain = [](std::optional<BytesView> bytes, const Format&) {
     return testing::PrintToString(bytes);
   };
-  int struck = 0;
+  int injected = 0;
   for (std::uint64_t seed = 0; seed < 25; ++seed) {
     SCOPED_TRACE(seed);
     Script script{trouble, Random(seed)};
@@ -124,7 +124,7 @@ void expect_recovery(Trouble trouble, const Config& config) {
       cluster.produce({"in", std::string(1, static_cast<char>('a' + (time % 4))), "v", time});
       if (time % 4 == 3) cluster.settle();
     }
-    struck += 6 - std::exchange(script.left, 0);
+    injected += 6 - std::exchange(script.left, 0);
     cluster.advance(10min);
     cluster.advance_stream_time(100);
     cluster.settle();
@@ -142,7 +142,7 @@ void expect_recovery(Trouble trouble, const Config& config) {
       ASSERT_GE(total, 40);
     }
   }
-  EXPECT_GT(struck, 25);
+  EXPECT_GT(injected, 25);
 }
 
 TEST(ErrorClasses, AbortableRollsEveryTaskBack) {

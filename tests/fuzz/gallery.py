@@ -69,7 +69,7 @@ class Gallery:
         return result["passed"], outputs
 
     def shows_plainly(self, found, seed):
-        """Whether a plain test of the counterexample's records tells the mistake from its mend."""
+        """Whether a plain test of the counterexample's records tells the mistake from its fix."""
         scenario = json.loads(Path(found["counterexample"]).read_text())
         mended = {**scenario, "topology": scenario["topology"] + "-mended"}
         path = self.folder / f"plain-{seed}.json"

@@ -83,7 +83,7 @@ TEST_F(Properties, ACorrectTopologyAgreesWithItsModelAndTheReportSaysWhatWasCove
   EXPECT_FALSE(std::filesystem::exists(test_.folder));
 }
 
-TEST_F(Properties, AModelCatchesADoubleCountWhichThenRunsFirstUntilItIsMended) {
+TEST_F(Properties, AModelCatchesADoubleCountWhichThenRunsFirstUntilItIsFixed) {
   test_.invariant = expect_each_record_counted_once;
   test_.config = at_least_once();
   const PropertyResult found = search(test_);
@@ -376,7 +376,7 @@ TEST_F(Properties, AWrongTestIsRefusedWithTheCause) {
   std::filesystem::create_directories(test_.folder);
   std::ofstream(test_.folder + "/old.json") << "{";
   EXPECT_THAT(refusal([](auto&) {}),
-              AllOf(HasSubstr("mend it or delete it"), HasSubstr("old.json")));
+              AllOf(HasSubstr("fix it or delete it"), HasSubstr("old.json")));
 }
 
 }  // namespace

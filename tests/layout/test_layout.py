@@ -40,10 +40,11 @@ def private_includes(file):
 def types_in(file):
     """Yields those at namespace scope, which clang-format does not indent, with their namespaces."""
     namespaces = []
+    only_declares = False
     for line in file.read_text().splitlines():
         if opened := re.fullmatch(r"namespace ?([\w: ]*) \{", line):
             namespaces.append(opened[1].replace("inline ", ""))
-        elif re.fullmatch(r"\}(  // namespace.*)", line) and namespaces:
+        elif re.fullmatch(r"\}  // namespace.*", line) or (line == "}" and only_declares):
             namespaces.pop()
         elif "" not in namespaces and (
             defined := re.match(
@@ -51,6 +52,8 @@ def types_in(file):
             )
         ):
             yield "::".join(namespaces), defined[1]
+        # clang-format gives a namespace of one declaration no closing comment.
+        only_declares = re.fullmatch(r"(struct|class|enum class) [^{]*;", line) is not None
 
 
 class LayoutTest(unittest.TestCase):

@@ -169,7 +169,7 @@ TEST(Topologies, SpecsOfOneStoreMustAgree) {
               HasSubstr("a retention of"));
 }
 
-TEST(Processors, MistakesNameTheNodeAndTheMend) {
+TEST(Processors, MistakesNameTheNodeAndTheFix) {
   EXPECT_THAT(
       error_with([](Context& context) { return context.store(row_store), Handle(); }),
       AllOf(HasSubstr("node 'p' failed in task 0_0"), HasSubstr("not connected to store 'rows'")));

@@ -1,4 +1,4 @@
-"""Topics that gain partitions, or are deleted and made anew, under a running application."""
+"""Topics that gain partitions, or are deleted and created again, under a running application."""
 
 import json
 import signal

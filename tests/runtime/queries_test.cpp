@@ -167,7 +167,7 @@ TEST(Queries, AZombieAnswersForNoLongerThanItsLease) {
   EXPECT_EQ(refusal_of([&] { cluster.counts(0).get("a"); }), Reason::moved);
 }
 
-// One key counts up while faults strike, and every instance is asked at every few turns.
+// One key counts up under faults, and every instance is asked at every few turns.
 TEST(Queries, NeverSeeWhatIsUncommittedOrOlderThanTheLease) {
   constexpr Timestamp lease = 10'000;
   int answers = 0;

@@ -40,7 +40,7 @@ Topology clicks() {
 
 const Config exactly_once{{"processing.guarantee", "exactly_once_v2"}};
 
-TEST(ClusterDriver, RehearsesWhatIsDoneToTopics) {
+TEST(ClusterDriver, TriesWhatIsDoneToTopics) {
   ClusterDriver cluster(clicks, {.topic_configs = {{"copies", {{"max.message.bytes", "200"}}}}});
   const auto in = cluster.input<Text, Click>("clicks");
   in.pipe("ada", Click{"/"});

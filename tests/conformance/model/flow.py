@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 
 class Stopped(Exception):
-    """The application fails on the record in hand."""
+    """The application fails on the current record."""
 
 
 @dataclass

@@ -110,7 +110,7 @@ class Made(NamedTuple):
 class SlidingAggregate(WindowedAggregate):
     """A record at t has a left window that ends at t, and a right one that starts at t + 1.
 
-    A window's value is worked out anew from all the records within its bounds. The rest decides
+    A window's value is worked out again from all the records within its bounds. The rest decides
     which windows there are, the order of their updates, and the drops of a late record.
     """
 

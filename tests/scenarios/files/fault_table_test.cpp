@@ -32,7 +32,7 @@ std::string choice_of(const faults::FaultType& type) {
   return fmt::format(R"(        {{{}, "required": ["{}"]}},)", generated, type.name);
 }
 
-// Makes each run of generated lines anew.
+// Writes each run of generated lines again.
 std::string with_faults_of_table(const std::string& schema) {
   std::string result;
   bool in_run = false;

@@ -58,7 +58,7 @@ TEST(Refusal, OfAStep) {
   expect_refusals(scenario_with_step, {
     {R"({"prodce": {}})", "steps[0].prodce: unknown field 'prodce'. Did you mean 'produce'?"},
     {R"({"outage": {"for": "2d"}})", "steps[0].outage.for: a fault can last at most a day"},
-    {R"({"compact": {"instance": 1}})", "steps[0].compact.instance: this strikes the brokers"},
+    {R"({"compact": {"instance": 1}})", "steps[0].compact.instance: this hits the brokers"},
     {R"({"fill_disk": {"instance": 0, "at": "now"}})", "steps[0].fill_disk.at: unknown field"},
     {R"({"fail_send": {"instance": 0, "error": "timeout"}})", "steps[0].fail_send.error: unknown error 'timeout'. Did you mean 'timed_out'?"},
     {R"({"settle": false})", "steps[0]: a step needs a verb"},
