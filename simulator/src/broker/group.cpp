@@ -1,6 +1,7 @@
 #include "broker/group.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/time.hpp"
 
@@ -87,21 +88,45 @@ void Group::advance_rebalance() {
   } else if (state_ == State::awaiting_members &&
              std::ranges::all_of(members_, [](const auto& entry) { return entry.second.joined; })) {
     ++generation_;
-    share_partitions();
+    assign_partitions();
     state_ = State::awaiting_assignment;
     rebalance_.post();
   }
 }
 
-void Group::share_partitions() {
-  std::vector<Claimant> claimants;
-  std::set<std::string> topics;
-  for (auto& [id, member] : members_) {
-    claimants.push_back({&member.interest, &member.share});
-    for (const auto& [topic, partitions] : member.interest.partitions) topics.insert(topic);
+// As Kafka's range and roundrobin assignors do. All members have the same strategy.
+void Group::assign_partitions() {
+  std::vector<Member*> ranked;
+  for (auto& [id, member] : members_) ranked.push_back(&member);
+  std::ranges::stable_sort(ranked, {}, [](const Member* each) { return each->interest.rank; });
+  std::map<std::string, std::int32_t> topics;
+  for (Member* member : ranked) {
+    member->share.clear();
+    topics.insert(member->interest.partitions.begin(), member->interest.partitions.end());
   }
-  share_among(std::move(claimants));
-  offsets_.set_subscribed(name_, std::move(topics));
+  std::size_t turn = 0;
+  for (const auto& [topic, count] : topics) {
+    const auto wants = [&name = topic](const Member* each) {
+      return each->interest.partitions.contains(name);
+    };
+    std::int32_t next = 0;
+    if (ranked.front()->interest.strategy == Strategy::range) {
+      // Each topic by itself, so the first members get the odd partitions of every one.
+      auto left = std::ranges::count_if(ranked, wants);
+      for (Member* member : ranked | std::views::filter(wants)) {
+        const auto end = next + ((count - next + left - 1) / left);
+        while (next < end) member->share.push_back({topic, next++});
+        --left;
+      }
+    } else {
+      while (next < count) {
+        Member* member = ranked[turn++ % ranked.size()];
+        if (wants(member)) member->share.push_back({topic, next++});
+      }
+    }
+  }
+  const auto names = std::views::keys(topics);
+  offsets_.set_subscribed(name_, {names.begin(), names.end()});
 }
 
 void Group::expire_sessions() {

@@ -5,11 +5,20 @@
 #include <optional>
 #include <string>
 
-#include "broker/assignors.hpp"
 #include "broker/offset_store.hpp"
 #include "kernel/scheduler.hpp"
+#include "ports/log.hpp"
 
 namespace weir::broker {
+
+// What a member of a group asks for.
+struct Interest {
+  // Each topic's number of partitions.
+  std::map<std::string, std::int32_t> partitions;
+  Strategy strategy = Strategy::range;
+  // Assignors go by member ids, which are random.
+  std::uint64_t rank = 0;
+};
 
 // A classic consumer group, as its coordinator sees it. Any change starts a rebalance, which ends
 // only when every member has joined again or has been silent for its session timeout.
@@ -19,12 +28,6 @@ class Group {
  public:
   Group(std::string name, kernel::Scheduler& scheduler, kernel::Process& brokers,
         kernel::Signal& changed, OffsetStore& offsets);
-
-  static constexpr const char* session_timeouts =
-      "by default, a broker takes a session.timeout.ms from 6 s to 30 minutes";
-  static bool takes_session_timeout(Duration timeout) {
-    return timeout >= std::chrono::seconds(6) && timeout <= std::chrono::minutes(30);
-  }
 
   // Returns the new member's id.
   std::string join(const std::string& name, Duration session_timeout, Interest interest);
@@ -65,7 +68,7 @@ class Group {
   };
 
   void advance_rebalance();
-  void share_partitions();
+  void assign_partitions();
   void expire_sessions();
   void announce();
 

@@ -7,7 +7,7 @@
 
 namespace weir::broker {
 
-// Requests that are on their way, though whoever sent them has died or given up. Each arrives in a
+// Requests that are on their way, though whoever sent them has died or timed out. Each arrives in a
 // turn of its own, in the order sent.
 class LateRequests {
  public:

@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <vector>
 
 #include "kernel/scheduler.hpp"
@@ -54,6 +55,8 @@ class Partition {
   // verdict.
   Offset last_stable_offset() const;
   const LogEntry& at(Offset offset) const { return entries_[static_cast<std::size_t>(offset)]; }
+  // The records for a read_committed reader, with those that were compacted or deleted since.
+  auto committed() const { return entries_ | std::views::filter(&LogEntry::committed); }
 
   Offset append(Record record, const Verdict* transaction, WriteTag tag,
                 std::optional<Timestamp> append_time = {});
@@ -77,7 +80,7 @@ class Partition {
     return offset < high_watermark() && at(offset).written_as == entry.written_as &&
            !at(offset).marker;
   }
-  // Where a reader's place, after a record of that epoch, is no longer of this log.
+  // Whether a truncation has cut off a reader's position, which follows a record of that epoch.
   bool has_diverged(Offset position, std::int32_t epoch) const;
 
   // Notified when the last stable offset may have moved.

@@ -250,8 +250,7 @@ void Topics::compact(Timestamp now) {
   for (auto& [name, topic] : topics_) {
     // A compaction lag counts from records' timestamps, so it does not protect old events.
     if (!topic.compacted) continue;
-    const Duration tombstone_retention(
-        std::max<std::int64_t>(number_in(topic.config, "delete.retention.ms").value_or(0), 0));
+    const Duration tombstone_retention(number_in(topic.config, "delete.retention.ms").value_or(0));
     for (Partition& partition : topic.partitions) partition.compact(now, tombstone_retention);
   }
 }

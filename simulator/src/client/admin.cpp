@@ -36,8 +36,7 @@ class SimulatedAdmin final : public Admin {
     std::map<std::string, TopicInfo> found;
     for (const std::string& name : names) {
       if (const broker::Topic* topic = brokers_.topics.find(name)) {
-        found[name] = {static_cast<std::int32_t>(topic->partitions.size()), topic->id,
-                       topic->replicas};
+        found[name] = {count_of(*topic), topic->id, topic->replicas};
       }
     }
     return {.value = std::move(found)};

@@ -5,18 +5,6 @@ namespace weir::client {
 Client::Client(broker::Cluster& brokers, WriteListener& listener, FaultSource* faults)
     : connection_{brokers, listener, faults}, admin_(make_admin(connection_)) {}
 
-std::unique_ptr<Consumer> Client::make_consumer(const std::string& /*name*/) {
-  return client::make_consumer(connection_);
-}
-
-std::unique_ptr<Producer> Client::make_producer(const ProducerOptions& options) {
-  return client::make_producer(connection_, options);
-}
-
-std::unique_ptr<Subscriber> Client::subscribe(const GroupSubscription& subscription) {
-  return make_subscriber(connection_, subscription);
-}
-
 void Client::freeze() {
   connection_.process.freeze();
   connection_.vitals.notify();

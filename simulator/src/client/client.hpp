@@ -39,9 +39,5 @@ class Client final : public Log, public Wakeup {
 };
 
 std::unique_ptr<Admin> make_admin(Connection& connection);
-std::unique_ptr<Consumer> make_consumer(Connection& connection);
-std::unique_ptr<Producer> make_producer(Connection& connection, const ProducerOptions& options);
-std::unique_ptr<Subscriber> make_subscriber(Connection& connection,
-                                            const GroupSubscription& subscription);
 
 }  // namespace weir::client

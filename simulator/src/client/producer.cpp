@@ -26,8 +26,8 @@ class SimulatedProducer final : public Producer, private Sender {
         end_transaction_(brokers_.scheduler, &connection.process, [this] { end_transaction(); }) {
     connection_.senders.push_back(this);
   }
-  // A leader's try at fencing a worker of its own instance has that worker's name. Until it has
-  // succeeded, the worker can still commit.
+  // A leader fences a worker of its own instance through a producer with that worker's name. Until
+  // its init() has succeeded, the worker can still commit, so nothing is aborted.
   ~SimulatedProducer() override {
     std::erase(connection_.senders, static_cast<Sender*>(this));
     if (initialised_) connection_.listener.aborted(options_.name);
@@ -383,8 +383,8 @@ class SimulatedProducer final : public Producer, private Sender {
 
 }  // namespace
 
-std::unique_ptr<Producer> make_producer(Connection& connection, const ProducerOptions& options) {
-  return std::make_unique<SimulatedProducer>(connection, options);
+std::unique_ptr<Producer> Client::make_producer(const ProducerOptions& options) {
+  return std::make_unique<SimulatedProducer>(connection_, options);
 }
 
 }  // namespace weir::client

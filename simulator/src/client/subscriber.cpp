@@ -93,7 +93,7 @@ class SimulatedSubscriber final : public Subscriber {
   };
 
   kernel::Trace& trace() { return scheduler_.trace(); }
-  // An instance is none: in production a thread of its own keeps it polling.
+  // False for a Weir instance: in production a thread of its own keeps it polling.
   bool is_poll_loop() const { return static_cast<bool>(excused_); }
   Timestamp working_time() const {
     return is_poll_loop() ? scheduler_.now() - excused_().count() : 0;
@@ -136,15 +136,16 @@ class SimulatedSubscriber final : public Subscriber {
     for (const std::string& name : subscription_.topics) {
       const broker::Topic* topic = connection_.brokers.topics.find(name);
       if (topic == nullptr) return connection_.brokers.changed.wait(heartbeat_);
-      interest.partitions[name] = static_cast<std::int32_t>(topic->partitions.size());
+      interest.partitions[name] = count_of(*topic);
     }
     member_id_ =
         group_.join(subscription_.client_id, subscription_.session_timeout, std::move(interest));
   }
 
   std::string_view objection_to_joining() const {
-    if (!broker::Group::takes_session_timeout(subscription_.session_timeout))
-      return broker::Group::session_timeouts;
+    const Duration timeout = subscription_.session_timeout;
+    if (timeout < std::chrono::seconds(6) || timeout > std::chrono::minutes(30))
+      return "by default, a broker takes a session.timeout.ms from 6 s to 30 minutes";
     if (!group_.admits(subscription_.strategy))
       return "its members have another partition.assignment.strategy";
     return {};
@@ -313,9 +314,8 @@ std::unique_ptr<Subscriber> make_subscriber(Connection& connection, std::string 
                                                std::move(excused));
 }
 
-std::unique_ptr<Subscriber> make_subscriber(Connection& connection,
-                                            const GroupSubscription& subscription) {
-  return std::make_unique<SimulatedSubscriber>(connection, subscription.client_id, subscription,
+std::unique_ptr<Subscriber> Client::subscribe(const GroupSubscription& subscription) {
+  return std::make_unique<SimulatedSubscriber>(connection_, subscription.client_id, subscription,
                                                nullptr);
 }
 

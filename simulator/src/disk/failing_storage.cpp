@@ -1,4 +1,4 @@
-#include "disk/failing_storage.hpp"
+#include "disk/disk.hpp"
 
 #include <fmt/format.h>
 
@@ -14,16 +14,19 @@ namespace {
 
 class FailingStorage final : public Storage {
  public:
-  FailingStorage(std::unique_ptr<Storage> storage, DiskTroubles troubles)
-      : storage_(std::move(storage)), troubles_(std::move(troubles)) {}
+  FailingStorage(Disk& disk, std::function<bool()> fills_up, std::function<bool()> meets_damage)
+      : storage_(disk.mount()),
+        damaged_(disk.damaged),
+        fills_up_(std::move(fills_up)),
+        meets_damage_(std::move(meets_damage)) {}
 
   std::unique_ptr<Database> open(const std::string& name) override {
-    if (troubles_.damaged.contains(name)) throw_damaged(name);
+    if (damaged_.contains(name)) throw_damaged(name);
     return std::make_unique<FailingDatabase>(*this, name);
   }
   void remove(const std::string& name) override {
     storage_->remove(name);
-    troubles_.damaged.erase(name);
+    damaged_.erase(name);
   }
   std::vector<std::string> list() override { return storage_->list(); }
   std::string identity(const std::string& proposal) override {
@@ -37,11 +40,11 @@ class FailingStorage final : public Storage {
         : storage_(storage), name_(name), database_(storage.storage_->open(name)) {}
 
     bool get(BytesView key, Bytes& value) override {
-      storage_.require_whole(name_);
+      storage_.require_undamaged(name_);
       return database_->get(key, value);
     }
     std::unique_ptr<Cursor> scan(BytesView from, BytesView to) override {
-      storage_.require_whole(name_);
+      storage_.require_undamaged(name_);
       return database_->scan(from, to);
     }
     void write(const WriteBatch& batch) override {
@@ -60,25 +63,28 @@ class FailingStorage final : public Storage {
   };
 
   void require_space() {
-    full_ = full_ || troubles_.fills_up();
+    full_ = full_ || fills_up_();
     if (full_)
       throw StorageError(fmt::format("no space left on the device {}", kernel::injected_mark));
   }
 
-  void require_whole(const std::string& name) {
-    if (troubles_.meets_damage()) troubles_.damaged.insert(name);
-    if (troubles_.damaged.contains(name)) throw_damaged(name);
+  void require_undamaged(const std::string& name) {
+    if (meets_damage_()) damaged_.insert(name);
+    if (damaged_.contains(name)) throw_damaged(name);
   }
 
   std::unique_ptr<Storage> storage_;
-  DiskTroubles troubles_;
+  std::set<std::string>& damaged_;
+  std::function<bool()> fills_up_;
+  std::function<bool()> meets_damage_;
   bool full_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Storage> with_faults(std::unique_ptr<Storage> storage, DiskTroubles troubles) {
-  return std::make_unique<FailingStorage>(std::move(storage), std::move(troubles));
+std::unique_ptr<Storage> mount_with_faults(Disk& disk, std::function<bool()> fills_up,
+                                           std::function<bool()> meets_damage) {
+  return std::make_unique<FailingStorage>(disk, std::move(fills_up), std::move(meets_damage));
 }
 
 }  // namespace weir::disk

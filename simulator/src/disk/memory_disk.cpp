@@ -1,6 +1,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -117,10 +118,8 @@ class MemoryStorage final : public Storage {
   }
 
   std::vector<std::string> list() override {
-    std::vector<std::string> names;
-    names.reserve(platter_.databases.size());
-    for (const auto& [name, files] : platter_.databases) names.push_back(name);
-    return names;
+    const auto names = std::views::keys(platter_.databases);
+    return {names.begin(), names.end()};
   }
 
   std::string identity(const std::string& proposal) override {

@@ -28,15 +28,15 @@ class Follower {
   virtual void task_moved(int instance, TaskId task, TaskPhase phase) = 0;
   virtual void held_back(int instance, TaskId task, std::optional<TaskId> by) = 0;
 
-  // Of the attempt's last happening.
+  // Of the attempt's last event.
   virtual void happened(const Attempt& attempt) = 0;
   virtual void ended(const Attempt& attempt) = 0;
-  // As the Observer has them. Each belongs to the task and the attempt of the last happening.
+  // As the Observer has them. Each belongs to the task and the attempt of the last event.
   virtual void visited(NodeId node, Timestamp timestamp, const Origin& origin) = 0;
   virtual void written(NodeId sink, std::int32_t partition, const RecordView& record) = 0;
   virtual void matched(NodeId node) = 0;
   virtual void failed(std::string_view cause) = 0;
-  // This may come before the task's first happening, since a record is decoded ahead of its turn.
+  // This may come before the task's first event, since a record is decoded ahead of its turn.
   virtual void halted(int instance, TaskId task, NodeId node, const Origin& origin,
                       std::string_view cause) = 0;
 };

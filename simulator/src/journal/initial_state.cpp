@@ -14,9 +14,11 @@ const std::vector<Record>& InitialState::changelog_of(const Layout& layout, Task
   return found == changelogs.end() ? none : found->second;
 }
 
-std::string InitialState::metadata_of(const Layout& layout, TaskId task, NodeId source) const {
+state::OffsetMetadata InitialState::metadata_of(const Layout& layout, TaskId task,
+                                                NodeId source) const {
   const auto found = metadata.find({layout.graph().nodes[source].topic, task.partition});
-  return found == metadata.end() ? "" : found->second;
+  return state::OffsetMetadata::decode(found == metadata.end() ? "" : found->second)
+      .value_or(state::OffsetMetadata());
 }
 
 void write_initial_state(const InitialState& initial_state, const Layout& layout,
@@ -44,9 +46,7 @@ void write_initial_state(const InitialState& initial_state, const Layout& layout
       ++placed;
     }
     for (const NodeId source : layout.inputs(task)) {
-      state::OffsetMetadata metadata =
-          state::OffsetMetadata::decode(initial_state.metadata_of(layout, task, source))
-              .value_or(state::OffsetMetadata());
+      state::OffsetMetadata metadata = initial_state.metadata_of(layout, task, source);
       // They are of the cluster that the state was taken from.
       metadata.positions.clear();
       const CommittedOffset start{layout.input_partition(task, source), 0, metadata.encode()};

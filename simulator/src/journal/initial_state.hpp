@@ -8,6 +8,7 @@
 
 #include "broker/cluster.hpp"
 #include "config/settings.hpp"
+#include "state/committed_values.hpp"
 #include "topology/layout.hpp"
 
 namespace weir::journal {
@@ -22,7 +23,7 @@ struct InitialState {
   std::map<Place, std::string> metadata;
 
   const std::vector<Record>& changelog_of(const Layout& layout, TaskId task, StoreId store) const;
-  std::string metadata_of(const Layout& layout, TaskId task, NodeId source) const;
+  state::OffsetMetadata metadata_of(const Layout& layout, TaskId task, NodeId source) const;
 };
 
 // Puts it where the application's instances will look for it. Throws Error for a partition that no

@@ -283,9 +283,10 @@ Attempt& Recorder::attempt() {
 }
 
 void Recorder::end_attempt() {
-  if (attempt_ != nullptr) attempt_->events.shrink_to_fit();
-  if (attempt_ != nullptr) attempt_->ended_as = ++journal_.attempts_ended;
-  if (attempt_ != nullptr && journal_.follower != nullptr) journal_.follower->ended(*attempt_);
+  if (attempt_ == nullptr) return;
+  attempt_->events.shrink_to_fit();
+  attempt_->ended_as = ++journal_.attempts_ended;
+  if (journal_.follower != nullptr) journal_.follower->ended(*attempt_);
   attempt_ = nullptr;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <string>
@@ -7,12 +8,35 @@
 
 #include "base/time.hpp"
 #include "client/client.hpp"
-#include "loops/activity.hpp"
 #include "ports/loop_environment.hpp"
 #include "weir/process.hpp"
 #include "world/world.hpp"
 
 namespace weir::loops {
+
+// What the poll loops of one world have done, by which that world tells when they are at rest.
+struct Activity {
+  void stay_busy_until(Timestamp time) {
+    if (time != never) busy_until = std::max(busy_until, time);
+  }
+
+  void stay_faulty_until(Timestamp time) {
+    stay_busy_until(time);
+    if (time != never) faulty_until = std::max(faulty_until, time);
+  }
+
+  // When a loop last did some work, or when the last fault will be over.
+  Timestamp busy_until = 0;
+  // The longest of the members' max.poll.interval.ms, and a broker's transaction.max.timeout.ms.
+  Duration longest_timeout = std::chrono::minutes(15);
+  Timestamp faulty_until = 0;
+  // By when every consumer so far has asked to join its group.
+  Timestamp joins_until = 0;
+  // Polls that gave messages.
+  std::int64_t batches = 0;
+  // The ClientErrors that have ended a loop.
+  std::vector<std::string> errors;
+};
 
 // One process of a poll loop, as its clients see the world. Each call and each wait gives up the
 // turn.

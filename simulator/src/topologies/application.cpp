@@ -1,6 +1,7 @@
 #include "topologies/application.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "coordination/advance_request.hpp"
 #include "journal/follower.hpp"
@@ -99,19 +100,6 @@ void Application::inject(const faults::Fault& fault) {
     world_.advance(Duration(std::max<Timestamp>(expiry - world_.now(), 0)));
   }
   host(fault.instance).inject(fault);
-}
-
-std::vector<faults::Fault> Application::armed() const {
-  std::vector<faults::Fault> all;
-  for (const auto& [number, each] : hosts_)
-    std::ranges::copy(each.armed(), std::back_inserter(all));
-  std::ranges::copy(services_.armed(), std::back_inserter(all));
-  return all;
-}
-
-void Application::disarm() {
-  for (auto& [number, each] : hosts_) each.disarm();
-  services_.disarm();
 }
 
 void Application::start(int instance) {
@@ -228,8 +216,8 @@ bool Application::idles_for_now(std::size_t waits_so_far) const {
 }
 
 const TopicLayout* Application::topic(const std::string& name) const {
-  for (auto release = releases_.rbegin(); release != releases_.rend(); ++release) {
-    const std::vector<TopicLayout>& topics = release->layout.topics();
+  for (const Release& release : std::views::reverse(releases_)) {
+    const std::vector<TopicLayout>& topics = release.layout.topics();
     const auto found = std::ranges::find(topics, name, &TopicLayout::name);
     if (found != topics.end()) return &*found;
   }
@@ -237,7 +225,6 @@ const TopicLayout* Application::topic(const std::string& name) const {
 }
 
 Host& Application::host(int instance) {
-  if (const auto found = hosts_.find(instance); found != hosts_.end()) return found->second;
   return hosts_.try_emplace(instance, *this, instance).first->second;
 }
 

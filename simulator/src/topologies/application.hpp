@@ -10,7 +10,7 @@
 
 #include "journal/initial_state.hpp"
 #include "topologies/host.hpp"
-#include "topologies/upgrade.hpp"
+#include "topologies/release.hpp"
 #include "weir/config.hpp"
 #include "weir/input.hpp"
 
@@ -49,8 +49,6 @@ class Application {
   // As a Workload's.
   std::string objection_to(const faults::Fault& fault) const;
   void inject(const faults::Fault& fault);
-  std::vector<faults::Fault> armed() const;
-  void disarm();
 
   // Waits for an instance that is still stopping.
   void start(int instance);
@@ -72,7 +70,7 @@ class Application {
   std::set<TaskId> idling_tasks() const;
   // Whether to wait out max.task.idle.ms once more, as each sub-topology may have to in turn.
   bool idles_for_now(std::size_t waits_so_far) const;
-  // Null if no topology of its has that topic. An internal one goes by its full name.
+  // Null if none of its releases has that topic. An internal one goes by its full name.
   const TopicLayout* topic(const std::string& name) const;
 
   const ApplicationOptions& options() const { return options_; }
@@ -90,6 +88,7 @@ class Application {
   journal::Journal& journal() { return journal_; }
   const journal::Journal& journal() const { return journal_; }
   journal::Services& services() { return services_; }
+  const journal::Services& services() const { return services_; }
   Logger& logger() { return logger_; }
   const std::vector<std::string>& warnings() const { return logger_.warnings; }
   const Applications& all() const { return all_; }
@@ -120,7 +119,7 @@ class Application {
   TracingLogger logger_;
   journal::Services services_;
   std::deque<Release> releases_;
-  // Others may still point into their graphs.
+  // Layouts that a change of partitions has replaced. Others may still point into their graphs.
   std::vector<Layout> former_layouts_;
   std::map<int, Host> hosts_;
 };

@@ -17,10 +17,8 @@ Application& Applications::add(ApplicationOptions options) {
 }
 
 const Application* Applications::find(const std::string& id) const {
-  for (const Application& each : all_) {
-    if (each.id() == id) return &each;
-  }
-  return nullptr;
+  const auto found = std::ranges::find(all_, id, &Application::id);
+  return found == all_.end() ? nullptr : &*found;
 }
 
 const TopicLayout* Applications::topic(const std::string& name) const {
@@ -38,12 +36,19 @@ bool Applications::clock_makes_work() const {
 
 std::vector<faults::Fault> Applications::armed() const {
   std::vector<faults::Fault> all;
-  for (const Application& each : all_) std::ranges::move(each.armed(), std::back_inserter(all));
+  for (const Application& each : all_) {
+    for (const auto& [number, host] : each.hosts())
+      std::ranges::copy(host.armed(), std::back_inserter(all));
+    std::ranges::copy(each.services().armed(), std::back_inserter(all));
+  }
   return all;
 }
 
 void Applications::disarm() {
-  for (Application& each : all_) each.disarm();
+  for (Application& each : all_) {
+    for (auto& [number, host] : each.hosts()) host.disarm();
+    each.services().disarm();
+  }
 }
 
 void Applications::on_input(const broker::Partition& log, bool aborted) {
@@ -78,18 +83,16 @@ void Applications::pass_on_outputs(Application& reader) {
 }
 
 void Applications::on_cluster_fault(const faults::Fault& fault, std::string_view words) {
-  for (Application& each : all_)
-    each.journal().tell_follower(journal::Follower::brokers, fault.type().name, words);
-}
-
-void Applications::purge_expired() {
   for (Application& each : all_) {
-    for (auto& [number, host] : each.hosts()) host.make_purge_due();
+    if (fault.kind == faults::Kind::delete_expired) {
+      for (auto& [number, host] : each.hosts()) host.make_purge_due();
+    }
+    each.journal().tell_follower(journal::Follower::brokers, fault.type().name, words);
   }
 }
 
-// Far more than a rebalance and a restore take, and than a cycle that comes to an end, even if each
-// byte of input became a record.
+// Allows far more turns than a rebalance, a restore or a finite cycle takes, even if each byte of
+// input became a record.
 void Applications::begin_wait() {
   timeouts_waited_ = 0;
   std::uint64_t parts = 0;

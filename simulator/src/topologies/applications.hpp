@@ -26,7 +26,7 @@ class Applications final : public world::Workload {
 
   // Null if there is none.
   const Application* find(const std::string& id) const;
-  // As the first application that has it.
+  // The topic as the first application that has it lays it out, or null.
   const TopicLayout* topic(const std::string& name) const;
   bool any_live() const;
   bool clock_makes_work() const;
@@ -42,7 +42,6 @@ class Applications final : public world::Workload {
   void disarm() override;
   void on_input(const broker::Partition& log, bool aborted) override;
   void on_cluster_fault(const faults::Fault& fault, std::string_view words) override;
-  void purge_expired() override;
   void begin_wait() override;
   void after_turn() override;
   bool make_commits_due(bool at_random) override;

@@ -48,6 +48,12 @@ void Host::start_process(ApplicationState first_state) {
   post_all();
 }
 
+void Host::end_process(InFlight in_flight) {
+  for (Thread& thread : process_->threads) thread.client.cut(in_flight);
+  process_.reset();
+  cancel_timers();
+}
+
 bool Host::make_commit_due() {
   if (!process_ || process_->stopping || state() == State::paused) return false;
   bool any = false;
@@ -80,8 +86,7 @@ std::optional<faults::Fault> Host::trigger(faults::Kind kind,
   announce(fault);
   threw_ = threw_ || fault.type().is(faults::trait::throws);
   if (fault.type().takes(faults::field::period))
-    process_->hindered_until =
-        std::max(process_->hindered_until, after(world_.now(), fault.period));
+    process_->hinder_until(after(world_.now(), fault.period));
   return fault;
 }
 
@@ -110,9 +115,7 @@ void Host::step(std::size_t actor) {
   if (process_->instance.needs_successor()) {
     trace().tell("instance {} sets up again", number_);
     const bool disconnected = process_->disconnected();
-    for (Thread& thread : process_->threads) thread.client.cut();
-    process_.reset();
-    cancel_timers();
+    end_process();
     start_process(ApplicationState::rebalancing);
     for (Thread& thread : process_->threads) thread.client.set_disconnected(disconnected);
   } else if (process_->instance.stopped()) {
@@ -125,15 +128,15 @@ void Host::step(std::size_t actor) {
   }
 }
 
-// The step ends at once, and its actor then waits for the rest of the world to get to its time.
+// Slow work moves only the actor's clock. The step ends at once, and the actor then waits until the
+// world's clock has caught up.
 void Host::spend(Duration cost) {
   const Timestamp until = after(clock_.steady(), cost);
   clock_.run_ahead_to(until);
   busy_until(stepping_) = until;
-  // Whether a stop or the watchdog runs out of patience is then up to the cost that was chosen.
+  // After so long a step, a shutdown or watchdog timeout is the fault's doing, not a bug.
   const Duration step_took(until - world_.now());
-  if (step_took > running_->settings.shutdown_timeout / 4)
-    process_->hindered_until = std::max(process_->hindered_until, until);
+  if (step_took > running_->settings.shutdown_timeout / 4) process_->hinder_until(until);
   if (step_took > running_->settings.longest_step / 2) process_->hung = true;
   steps_[shared::coordinator_actor].post();
 }
@@ -177,9 +180,7 @@ void Host::exit() {
   application_.journal().tell_follower(number_, "exit", error ? "exits with an error" : "exits");
   error_ = is_excused(error) ? nullptr : error;
   // A worker that hangs ends with its process.
-  for (Thread& thread : process_->threads) thread.client.cut();
-  process_.reset();
-  cancel_timers();
+  end_process();
 }
 
 bool Host::is_excused(const std::exception_ptr& error) const {
@@ -240,11 +241,10 @@ void Host::hit_process(const faults::Fault& fault) {
       return;
     case faults::Kind::resume:
       for (Thread& thread : process_->threads) thread.client.thaw();
-      if (process_->stopping)
-        process_->hindered_until = std::max(process_->hindered_until, world_.now());
+      if (process_->stopping) process_->hinder_until(world_.now());
       return post_all();
     case faults::Kind::reconnect:
-      process_->hindered_until = std::max(process_->hindered_until, world_.now());
+      process_->hinder_until(world_.now());
       for (Thread& thread : process_->threads) thread.client.set_disconnected(false);
       return post_all();
     case faults::Kind::skew_clock:
@@ -260,12 +260,8 @@ kernel::LabelledTrace Host::trace() const { return {world_.trace(), application_
 void Host::crash(DiskFate disk, InFlight in_flight) {
   if (disk != DiskFate::kept)
     world_.count(disk == DiskFate::lost ? faults::Kind::lost_disk : faults::Kind::unsynced_lost);
-  cancel_timers();
-  if (process_) {
-    for (Thread& thread : process_->threads) thread.client.cut(in_flight);
-  }
   disk_->cut();
-  process_.reset();
+  if (process_) end_process(in_flight);
   disk_->suffer(disk, scheduler().random());
   if (disk == DiskFate::lost) disk_->damaged.clear();
 }

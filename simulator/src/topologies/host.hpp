@@ -25,7 +25,7 @@ class Host final : public world::Host {
   // What stopped its last instance, if that was an error which no fault accounts for.
   std::exception_ptr error() const { return error_; }
   Timestamp paused_at() const { return paused_at_; }
-  // That of its instance, or of its next one when it is down.
+  // The release that its instance runs, or that the next one will.
   std::size_t release() const { return process_ ? process_->record.release : installed_->number; }
   // For its next start.
   void install(const Release& release) { installed_ = &release; }
@@ -56,6 +56,7 @@ class Host final : public world::Host {
   void announce(const faults::Fault& fault);
   void crash(DiskFate disk, InFlight in_flight);
   void start_process(ApplicationState first_state);
+  void end_process(InFlight in_flight = InFlight::any);
   kernel::LabelledTrace trace() const;
   kernel::Scheduler& scheduler() const { return world_.scheduler(); }
 

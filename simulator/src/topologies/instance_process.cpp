@@ -1,6 +1,6 @@
 #include "topologies/instance_process.hpp"
 
-#include "disk/failing_storage.hpp"
+#include "disk/disk.hpp"
 #include "topologies/wrapped_serdes.hpp"
 
 #include "kernel/injected.hpp"
@@ -26,19 +26,14 @@ class ThrowingCodec final : public CodecWrapper {
   client::FaultSource& fault_source_;
 };
 
-Topology build_topology(const Release& release, journal::ProcessRecord& record,
-                        client::FaultSource& fault_source) {
-  const Topology built = release.topology();
-  record.has_other_topology = built.describe() != release.description;
-  return with_wrapped_serdes(built, [&](const SerdePlace&, detail::CodecPtr codec) {
-    return std::make_shared<const ThrowingCodec>(std::move(codec), fault_source);
-  });
-}
-
 instance::Instance start_instance(InstanceProcess& process, Application& application,
                                   const Release& release, Clock& clock,
                                   client::FaultSource& fault_source, ApplicationState first_state) {
-  Topology topology = build_topology(release, process.record, fault_source);
+  const Topology built = release.topology();
+  process.record.has_other_topology = built.describe() != release.description;
+  Topology topology = with_wrapped_serdes(built, [&](const SerdePlace&, detail::CodecPtr codec) {
+    return std::make_shared<const ThrowingCodec>(std::move(codec), fault_source);
+  });
   std::vector<Ports> ports;
   for (std::size_t actor = 0; actor < instance::actor_count(release.settings); ++actor) {
     Thread& thread =
@@ -68,17 +63,16 @@ InstanceProcess::InstanceProcess(Application& application, const Release& releas
              .listeners = application.options().listeners ? application.options().listeners(number)
                                                           : Listeners(),
              .release = release.number},
-      storage(disk::with_faults(
-          disk.mount(),
-          {[&fault_source] {
-             return fault_source.trigger(faults::Kind::fill_disk, std::nullopt).has_value();
-           },
-           // Only the engine's reads count, and not a test's.
-           [this, &fault_source] {
-             return record.stepping != nullptr &&
-                    fault_source.trigger(faults::Kind::damage_disk, std::nullopt);
-           },
-           disk.damaged})),
+      storage(disk::mount_with_faults(
+          disk,
+          [&fault_source] {
+            return fault_source.trigger(faults::Kind::fill_disk, std::nullopt).has_value();
+          },
+          // Only the engine's reads count, and not a test's.
+          [this, &fault_source] {
+            return record.stepping != nullptr &&
+                   fault_source.trigger(faults::Kind::damage_disk, std::nullopt);
+          })),
       entropy(application.world().scheduler().random()),
       instance(start_instance(*this, application, release, clock, fault_source, first_state)),
       waiting_since(application.world().now()) {}

@@ -42,7 +42,7 @@ class SeededEntropy final : public Entropy {
   Random& random_;
 };
 
-// The ports that a actor has to itself.
+// The ports that an actor has to itself.
 struct Thread {
   Thread(Application& application, const Release& release, journal::ProcessRecord& record,
          client::FaultSource& fault_source);
@@ -59,6 +59,7 @@ struct InstanceProcess {
 
   bool frozen() { return threads.front().client.process().frozen(); }
   bool disconnected() const { return threads.front().client.disconnected(); }
+  void hinder_until(Timestamp time) { hindered_until = std::max(hindered_until, time); }
 
   journal::ProcessRecord record;
   // By actor.
@@ -67,7 +68,7 @@ struct InstanceProcess {
   SeededEntropy entropy;
   instance::Instance instance;
 
-  // A worker of its has been made to hang.
+  // One of its workers has been made to hang.
   bool hung = false;
   bool stopping = false;
   // When it began to start or to stop, and until when a fault kept it from the brokers.

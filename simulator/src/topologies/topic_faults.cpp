@@ -177,6 +177,7 @@ bool is_survivable(const faults::Fault& fault, const Application& application) {
   for (const Application& other : application.all()) {
     if (&other != &application && other.topic(fault.topic) != nullptr) return false;
   }
+  const auto partition = static_cast<std::size_t>(fault.partition.value_or(0));
   switch (fault.kind) {
     case faults::Kind::add_partitions:
       if (fault.partitions <= std::ssize(topic->partitions)) return false;
@@ -192,11 +193,8 @@ bool is_survivable(const faults::Fault& fault, const Application& application) {
              !must_have_offsets(fault.topic, application) &&
              application.journal().advanced_to == no_timestamp;
     case faults::Kind::delete_records:
-      return fault.partition.value_or(0) < std::ssize(topic->partitions) && topic->deletes &&
-             fault.offset <=
-                 committed_in(
-                     topic->partitions[static_cast<std::size_t>(fault.partition.value_or(0))],
-                     application);
+      return partition < topic->partitions.size() && topic->deletes &&
+             fault.offset <= committed_in(topic->partitions[partition], application);
     default:
       return true;
   }

@@ -1,4 +1,4 @@
-// What operators, or a broker's bad day, do to topics and offsets.
+// What operators and failing brokers do to topics and offsets.
 #pragma once
 
 #include <vector>
@@ -13,7 +13,7 @@ void change_topic(Application& application, Applications& all, const faults::Fau
 // Whether a right application must get through the fault with right results. After any other it may
 // stop, or its input is no longer what the test gave it.
 bool is_survivable(const faults::Fault& fault, const Application& application);
-// The topics for which it can be, at some time.
+// The topics on which a fault of that kind can ever be survivable.
 std::vector<const TopicLayout*> topics_open_to(faults::Kind kind, const Layout& layout);
 
 }  // namespace weir::topologies

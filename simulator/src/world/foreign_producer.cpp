@@ -18,7 +18,7 @@ broker::Partition& ForeignProducer::append(const InputRecord& input,
                                       ? fmt::runtime("topic '{}' has been deleted")
                                       : fmt::runtime("the simulated cluster has no topic '{}'"),
                                   input.topic));
-  const auto count = static_cast<std::int32_t>(topic->partitions.size());
+  const std::int32_t count = count_of(*topic);
   const ProducerKind kind =
       kinds_.contains(input.topic) ? kinds_.at(input.topic) : ProducerKind::java;
   // librdkafka takes an empty key for none.

@@ -27,7 +27,7 @@ class ForeignProducer {
   void set_kind(const std::string& topic, ProducerKind kind) { kinds_[topic] = kind; }
   // Returns the log that now ends with the record.
   broker::Partition& append(const InputRecord& input, const broker::Verdict* transaction = nullptr);
-  // With one more for each record.
+  // Of all keys and values written, plus one for each record.
   std::int64_t bytes() const { return bytes_; }
 
  private:

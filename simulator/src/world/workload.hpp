@@ -31,8 +31,6 @@ class Workload {
   // A producer from outside has appended a record to the log.
   virtual void on_input(const broker::Partition& /*log*/, bool /*aborted*/) {}
   virtual void on_cluster_fault(const faults::Fault& fault, std::string_view words) = 0;
-  // The brokers have applied retention.
-  virtual void purge_expired() {}
 
   // The world begins to run until something is done, so a new allowance of work starts.
   virtual void begin_wait() = 0;
@@ -41,7 +39,7 @@ class Workload {
   // Has instances commit without waiting for their interval. False if none has anything to commit.
   // With `at_random`, each does so only now and then.
   virtual bool make_commits_due(bool /*at_random*/) { return false; }
-  // Whether settling is to move the clock on to the next timeout, as it is about to.
+  // Asked when settling has only a timeout left to wait for. True moves the clock on to it.
   virtual bool waits_for_timeout() { return false; }
   virtual void on_settled() {}
   // Whether the clock may jump over recurring timers once it has moved by a month.

@@ -61,18 +61,12 @@ void World::hit_cluster(const faults::Fault& fault) {
   if (fault.kind == faults::Kind::rebalance) brokers_.rebalance_groups();
   if (fault.kind == faults::Kind::compact) brokers_.topics.compact(now());
   if (fault.kind == faults::Kind::outage) brokers_.go_down(fault.period);
-  if (fault.kind == faults::Kind::slow) slow_down(fault);
-  if (fault.kind == faults::Kind::delete_expired) {
-    brokers_.topics.apply_retention(now());
-    workload_->purge_expired();
-  }
+  if (fault.kind == faults::Kind::delete_expired) brokers_.topics.apply_retention(now());
+  // Its topic may be an internal one that does not exist yet.
+  if (fault.kind == faults::Kind::slow)
+    brokers_.slow_down({fault.topic, fault.partition.value_or(broker::Cluster::all_partitions)},
+                       fault.period);
   workload_->on_cluster_fault(fault, words);
-}
-
-// An internal topic need not exist yet.
-void World::slow_down(const faults::Fault& fault) {
-  brokers_.slow_down({fault.topic, fault.partition.value_or(broker::Cluster::all_partitions)},
-                     fault.period);
 }
 
 void World::advance(Duration by) {
@@ -93,9 +87,7 @@ void World::advance(Duration by) {
 }
 
 void World::settle() {
-  workload_->begin_wait();
-  while (take_turn_towards_rest()) {
-  }
+  settle_while([] { return true; });
   workload_->on_settled();
   settled_at_turn_ = turns();
 }

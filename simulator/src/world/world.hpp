@@ -29,7 +29,7 @@ class World {
   // In a transaction that is then aborted.
   void produce_aborted(std::span<const InputRecord> inputs);
   void inject(const faults::Fault& fault);
-  // Does what a fault that is due does to the brokers, if anything, and counts and tells it.
+  // Counts and traces a fault that is due, and applies its effect on the brokers, if it has one.
   void hit_cluster(const faults::Fault& fault);
   void count(faults::Kind injected) { ++injected_.at(faults::index_of(injected)); }
 
@@ -66,7 +66,6 @@ class World {
 
  private:
   bool take_turn_towards_rest();
-  void slow_down(const faults::Fault& fault);
 
   std::uint64_t seed_;
   kernel::Scheduler scheduler_;

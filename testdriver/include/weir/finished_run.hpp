@@ -19,7 +19,7 @@ class FinishedRun {
   template <class K, class V>
   std::vector<TestRecord<K, V>> input(const std::string& topic,
                                       const TestSerdes<K, V>& with = {}) const {
-    const detail::Codecs serdes = codecs(detail::Place::input, topic, with);
+    const detail::Codecs serdes = detail::codecs_for(*results_, detail::Place::input, topic, with);
     std::vector<TestRecord<K, V>> records;
     for (const detail::RawRecord& raw : detail::input_of(*results_, topic)) {
       try {
@@ -35,7 +35,7 @@ class FinishedRun {
   template <class K, class V>
   std::vector<TestRecord<K, V>> output(const std::string& topic,
                                        const TestSerdes<K, V>& with = {}) const {
-    const detail::Codecs serdes = codecs(detail::Place::output, topic, with);
+    const detail::Codecs serdes = detail::codecs_for(*results_, detail::Place::output, topic, with);
     return detail::decoded<K, V>(detail::read_all(*results_, topic), serdes);
   }
   // An output topic as each key's last value, without deleted and null keys.
@@ -46,7 +46,7 @@ class FinishedRun {
   // Its unexpired content, over all partitions.
   template <class K, class V>
   std::map<K, V> store(const std::string& name, const TestSerdes<K, V>& with = {}) const {
-    const detail::Codecs serdes = codecs(detail::Place::store, name, with);
+    const detail::Codecs serdes = detail::codecs_for(*results_, detail::Place::store, name, with);
     return detail::last_values(detail::decoded<K, V>(detail::entries_of(*results_, name), serdes));
   }
 
@@ -67,12 +67,6 @@ class FinishedRun {
   friend struct detail::Access;
   explicit FinishedRun(std::shared_ptr<const detail::Results> results)
       : results_(std::move(results)) {}
-
-  template <class K, class V>
-  detail::Codecs codecs(detail::Place place, const std::string& name,
-                        const TestSerdes<K, V>& with) const {
-    return detail::codecs_for(*results_, place, name, with);
-  }
 
   std::shared_ptr<const detail::Results> results_;
 };

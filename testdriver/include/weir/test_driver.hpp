@@ -225,7 +225,7 @@ class ClusterDriver : public TopologyTestDriver {
   // From now on, records take that much virtual time on every instance.
   void slow_work(const SlowWork& cost) { inject({.kind = Kind::slow_work, .work = cost}); }
 
-  // What operators do, and brokers on a bad day. An internal topic goes by its full name.
+  // What operators and failing brokers do. An internal topic goes by its full name.
   void add_partitions(const std::string& topic, std::int32_t total) {
     inject({.kind = Kind::add_partitions, .topic = topic, .partitions = total});
   }

@@ -16,8 +16,8 @@ namespace {
 
 using Kind = journal::TaskEvent::Kind;
 
-// Operators give a result the timestamp of the record that causes it, or a later one. So it answers
-// for all input up to a timestamp.
+// The most stream time that a record may meet. Operators give a result the timestamp of the record
+// that causes it, or a later one, so the answer covers all input up to that timestamp.
 class Allowance {
  public:
   explicit Allowance(const Evidence& evidence) {
@@ -53,7 +53,7 @@ const StoreSpec* windows_of(const Graph& graph, NodeId node) {
   return store.kind == StoreKind::window ? &store : nullptr;
 }
 
-// By NodeId: whether all that it sends keeps to the rule above, and is owed to be on time.
+// By NodeId: whether the node's results have such timestamps, and so must arrive on time.
 std::vector<bool> keeps_time(const Layout& layout) {
   const Graph& graph = layout.graph();
   std::vector<bool> keeps(graph.nodes.size());

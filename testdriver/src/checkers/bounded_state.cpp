@@ -8,17 +8,6 @@
 namespace weir::checkers {
 namespace {
 
-std::vector<StoreContent> partitions_of(const Evidence& evidence, StoreId store) {
-  std::vector<StoreContent> partitions;
-  if (!evidence.layout.store(store).global_topic.empty() && !evidence.globals.empty())
-    partitions.push_back(content_of(evidence.globals.front()->rows(store)));
-  for (const TaskId task : evidence.layout.tasks()) {
-    if (std::ranges::count(evidence.layout.subtopology(task).stores, store) > 0)
-      partitions.push_back(current_content(evidence, task, store));
-  }
-  return partitions;
-}
-
 void check_age(const Evidence& evidence, const StoreSpec& store, const StoreContent& content,
                Duration budget, Findings& findings) {
   if (content.empty()) return;
@@ -39,7 +28,7 @@ void check_store(const Evidence& evidence, StoreId id, const StateBudget& budget
   const StoreSpec& store = evidence.layout.store(id);
   std::int64_t entries = 0;
   std::int64_t bytes = 0;
-  for (const StoreContent& content : partitions_of(evidence, id)) {
+  for (const auto& [partition, content] : current_content(evidence, id)) {
     if (budget.age) check_age(evidence, store, content, *budget.age, findings);
     entries += std::ssize(content);
     for (const auto& [key, entry] : content)

@@ -38,7 +38,7 @@ Evidence evidence_from(const topologies::Application& application, Printer print
 Findings check_properties(const Evidence& evidence) {
   const auto wanted = [&](Property property) { return asks_for(evidence.checks, property); };
   Findings findings;
-  // The others take it that the work is done.
+  // The other checkers assume that the work is done.
   check_liveness(evidence, findings);
   if (findings.violation()) return findings;
 
@@ -47,7 +47,7 @@ Findings check_properties(const Evidence& evidence) {
   // Exactly once is at least once.
   if (!evidence.exactly_once) check_at_least_once(evidence, findings);
   check_key_ownership(evidence, findings);
-  // After an upgrade that takes all releases, and so is up to check_releases.
+  // After an upgrade this check needs all releases, so check_releases makes it.
   if (!evidence.upgraded) check_restore(evidence, findings);
   // These follow each operator's time from its very first record.
   if (!evidence.journal.initial_state) {

@@ -22,12 +22,15 @@ void check_exactly_once(const Evidence& evidence, Findings& findings);
 void check_at_least_once(const Evidence& evidence, Findings& findings);
 // Each running store equals one rebuilt from its changelog.
 void check_restore(const Evidence& evidence, Findings& findings);
+// The keys of a store's rows in one task whose copies need not agree.
+using ExcusedRows = std::function<std::set<Bytes>(TaskId, StoreId)>;
+void check_restore_but_for(const ExcusedRows& excused, const Evidence& evidence,
+                           Findings& findings);
 // A record misses its window if and only if the operator's own time had closed it.
 void check_grace(const Evidence& evidence, Findings& findings);
 // Also `grace`: behind a repartition, no partition's backlog makes another's records late.
 void check_backlog_on_time(const Evidence& evidence, Findings& findings);
-// And an advance moves a task's time only once each of its inputs has passed
-// it.
+// Also `grace`: an advance moves a task's time only once each of its inputs has passed it.
 void check_advances_not_early(const Evidence& evidence, Findings& findings);
 // One result for each window, never early, and none missing.
 void check_suppress(const Evidence& evidence, Findings& findings);
@@ -47,7 +50,7 @@ void replay_committed_work(const Evidence& evidence, std::optional<Property> com
 // Runs the same input on other clusters, in other orders.
 void check_order_independent(const topologies::Application& application, const Evidence& evidence,
                              Findings& findings);
-// Goes on with `cluster`, so nothing else can be checked after it.
+// Runs the application's world further, so nothing else can be checked after it.
 void check_result_deadline(topologies::Application& application, const Printer& print,
                            const Checks& checks, Findings& findings);
 

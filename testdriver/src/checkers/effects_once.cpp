@@ -9,7 +9,7 @@
 namespace weir::checkers {
 namespace {
 
-struct Metrics {
+struct Calls {
   std::int64_t effects = 0;
   bool answered = false;
   std::set<std::string_view> keys;
@@ -18,30 +18,30 @@ struct Metrics {
 }  // namespace
 
 void check_effects_once(const Evidence& evidence, Findings& findings) {
-  std::map<std::pair<std::string_view, std::string_view>, Metrics> worker_metrics;
+  std::map<std::pair<std::string_view, std::string_view>, Calls> by_id;
   for (const journal::Journal::Call& call : evidence.journal.calls) {
-    Metrics& metrics = worker_metrics[{call.name, call.id}];
-    metrics.effects += call.took_effect ? 1 : 0;
-    metrics.answered = metrics.answered || !call.error;
-    if (call.idempotency_key) metrics.keys.insert(*call.idempotency_key);
+    Calls& calls = by_id[{call.name, call.id}];
+    calls.effects += call.took_effect ? 1 : 0;
+    calls.answered = calls.answered || !call.error;
+    if (call.idempotency_key) calls.keys.insert(*call.idempotency_key);
   }
   const std::int64_t repeats = evidence.checks.effect_repeats.value_or(0);
-  for (const auto& [call, metrics] : worker_metrics) {
-    const auto& [name, id] = call;
-    if (metrics.effects == 0 && metrics.answered) {
+  for (const auto& [effect, calls] : by_id) {
+    const auto& [name, id] = effect;
+    if (calls.effects == 0 && calls.answered) {
       findings.fail({Property::effects_once, fmt::format("{} never", name),
                      fmt::format("'{}' never took effect for {}: its idempotency key {} had been "
                                  "used for another id",
-                                 name, id, fmt::join(metrics.keys, ", "))});
+                                 name, id, fmt::join(calls.keys, ", "))});
     }
-    if (metrics.effects - 1 <= repeats) continue;
+    if (calls.effects - 1 <= repeats) continue;
     findings.fail(
         {Property::effects_once, std::string(name),
-         fmt::format("'{}' took effect {} times for {}, and may do so {}{}", name, metrics.effects,
+         fmt::format("'{}' took effect {} times for {}, and may do so {}{}", name, calls.effects,
                      id, repeats == 0 ? "only once" : fmt::format("{} times", repeats + 1),
-                     metrics.keys.empty() ? ""
-                                          : fmt::format("; its idempotency keys were {}",
-                                                        fmt::join(metrics.keys, ", ")))});
+                     calls.keys.empty() ? ""
+                                        : fmt::format("; its idempotency keys were {}",
+                                                      fmt::join(calls.keys, ", ")))});
   }
 }
 

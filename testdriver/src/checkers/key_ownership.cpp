@@ -18,13 +18,8 @@ bool is_waived(const Evidence& evidence, StoreId store) {
 // What decides a row's task: its key without the store's own window. Nothing for a store that only
 // holds records on their way.
 std::optional<BytesView> owned_key(const StoreSpec& store, BytesView key) {
-  if (store.kind == StoreKind::window) {
-    const detail::WindowKind kind = store.time_windows().kind();
-    key.remove_suffix(kind == detail::WindowKind::session ? 16
-                      : kind == detail::WindowKind::join  ? 12
-                                                          : 8);
-    return key;
-  }
+  if (store.kind == StoreKind::window)
+    return key.substr(0, key.size() - suffix_bytes(store.time_windows()));
   const bool in_passing = store.kind == StoreKind::suppress_buffer ||
                           store.kind == StoreKind::unmatched ||
                           store.kind == StoreKind::join_buffer;
@@ -63,9 +58,8 @@ Placements placements_in(const Evidence& evidence, NodeId source, const NodeSpec
   operators::Coder read(node.key);
   operators::Coder write(common.key);
   for (const broker::Partition& log : topic->partitions) {
-    for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
-      const Record& record = log.at(offset).record;
-      if (!log.at(offset).committed()) continue;
+    for (const broker::LogEntry& entry : log.committed()) {
+      const Record& record = entry.record;
       try {
         const void* key = read.decode(record.key, {log.name().topic, true, record.headers});
         if (const auto bytes = write.encode(key, {common.topic, true}))

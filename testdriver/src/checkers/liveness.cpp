@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "checkers/checkers.hpp"
@@ -41,10 +42,8 @@ void check_standbys(const Evidence& evidence, Findings& findings) {
   }
 }
 
-bool is_drained(const Evidence& evidence, const TopicPartition& input) {
-  const auto committed =
-      evidence.brokers.offsets.last_committed(evidence.layout.application_id(), input);
-  return (committed ? committed->offset : 0) == evidence.brokers.topics.at(input).high_watermark();
+Offset committed_offset(const Evidence& evidence, const TopicPartition& input) {
+  return evidence.last_committed(input).value_or(CommittedOffset()).offset;
 }
 
 // The configuration asks for this wait, but only for the sake of an input that has nothing. Tasks
@@ -54,8 +53,9 @@ std::set<TaskId> tasks_that_may_idle(const Evidence& evidence) {
   std::set<TaskId> idle;
   std::set<NodeId> unread;
   const auto has_nothing = [&](TaskId task, NodeId source) {
+    const TopicPartition input = layout.input_partition(task, source);
     return layout.graph().nodes[source].repartition ||
-           is_drained(evidence, layout.input_partition(task, source));
+           committed_offset(evidence, input) == evidence.brokers.topics.at(input).high_watermark();
   };
   const auto is_held_up = [&](NodeId source) {
     return std::ranges::any_of(sources_upstream(layout.graph(), source),
@@ -82,16 +82,12 @@ Timestamp least_in_last_markers(const Evidence& evidence, TaskId task, NodeId so
   std::map<std::int32_t, Timestamp> last;
   const broker::Partition& log =
       evidence.brokers.topics.at(evidence.layout.input_partition(task, source));
-  for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
-    if (!log.at(offset).committed()) continue;
-    const std::optional<operators::TimeMarker> marker =
-        operators::TimeMarker::from(log.at(offset).record.view());
+  for (const broker::LogEntry& entry : log.committed()) {
+    const auto marker = operators::TimeMarker::from(entry.record.view());
     if (const std::optional<Timestamp> time = marker ? value(*marker) : std::nullopt)
       last[marker->writer] = *time;
   }
-  Timestamp least = never;
-  for (const auto& [writer, time] : last) least = std::min(least, time);
-  return least;
+  return last.empty() ? never : std::ranges::min(std::views::values(last));
 }
 
 // With nothing left to read, only a result that is held upstream can keep stream time back.
@@ -132,9 +128,7 @@ void check_limits(const Evidence& evidence, Findings& findings) {
 void check_lag(const Evidence& evidence, TaskId task, Findings& findings) {
   for (const NodeId source : evidence.layout.inputs(task)) {
     const TopicPartition input = evidence.layout.input_partition(task, source);
-    const auto committed =
-        evidence.brokers.offsets.last_committed(evidence.layout.application_id(), input);
-    const Offset done = committed ? committed->offset : 0;
+    const Offset done = committed_offset(evidence, input);
     const Offset end = evidence.brokers.topics.at(input).high_watermark();
     if (done == end) continue;
     findings.fail({Property::liveness, "lag",

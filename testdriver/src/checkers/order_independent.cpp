@@ -175,9 +175,8 @@ class Comparison {
     if (feed.backlog_order.empty()) return;
     for (const broker::Partition* log : feed.backlog_order) {
       // No task starts before the global stores are full.
-      const auto& topics = application.layout().topics();
-      const auto topic = std::ranges::find(topics, log->name().topic, &TopicLayout::name);
-      application.world().brokers().withhold(log->name(), topic != topics.end() && !topic->global);
+      const TopicLayout* topic = application.topic(log->name().topic);
+      application.world().brokers().withhold(log->name(), topic != nullptr && !topic->global);
     }
     application.start(0);
     for (const broker::Partition* log : feed.backlog_order) {
@@ -208,7 +207,7 @@ class Comparison {
       application.world().advance(application.settings().max_task_idle);
       application.world().settle();
     }
-    // Or what the run's own advance released would never be compared.
+    // Without this, the results that the run's own advance released would never be compared.
     if (const Timestamp to = application_.journal().advanced_to; to != no_timestamp) {
       application.advance_stream_time(to);
       application.world().settle();

@@ -5,9 +5,7 @@
 #include <algorithm>
 
 #include "checkers/checkers.hpp"
-#include "checkers/evidence/revived_rows.hpp"
 #include "checkers/evidence/translated_journal.hpp"
-#include "checkers/restore.hpp"
 
 namespace weir::checkers {
 namespace {
@@ -20,35 +18,29 @@ std::set<std::size_t> live_releases(const topologies::Application& application) 
   return live;
 }
 
-// Releases that run side by side have the same tasks, so any of them can speak for all.
-void check_shared_liveness(const topologies::Application& application, Evidence evidence,
-                           Findings& findings) {
-  const Evidence all = evidence_from(application, {});
-  evidence.running = all.running;
-  evidence.globals = all.globals;
-  evidence.store_registry = all.store_registry;
-  check_liveness(evidence, findings);
-}
-
-void check_release(const topologies::Application& application, const topologies::Release& release,
-                   const Printer& print, Checks checks, Findings& findings) {
+Findings check_release(const topologies::Application& application,
+                       const topologies::Release& release, const Printer& print, Checks checks) {
   if (&release != &application.releases().back()) checks.state.clear();
   const journal::Journal journal = journal_in_terms_of(application, release);
   Evidence evidence = evidence_from(application, print, checks, &release, &journal);
+  Findings findings;
   if (evidence.any_live && live_releases(application).size() > 1) {
-    check_shared_liveness(application, evidence, findings);
-    if (findings.violation()) return;
+    // Releases that run side by side have the same tasks, so any of them can speak for all.
+    const Evidence all = evidence_from(application, {});
+    Evidence shared = evidence;
+    shared.running = all.running;
+    shared.globals = all.globals;
+    shared.store_registry = all.store_registry;
+    check_liveness(shared, findings);
+    if (findings.violation()) return findings;
     evidence.any_live = false;
   }
-  Findings found = check_properties(evidence);
+  findings = check_properties(evidence);
   const auto revived = [&](TaskId task, StoreId store) {
     return revived_rows(application, release.layout, task, store);
   };
-  if (!found.violation()) check_restore_but_for(revived, evidence, found);
-  if (const std::optional<Violation>& violation = found.violation()) findings.fail(*violation);
-  for (const std::string& warning : found.warnings()) {
-    if (std::ranges::count(findings.warnings(), warning) == 0) findings.warn(warning);
-  }
+  if (!findings.violation()) check_restore_but_for(revived, evidence, findings);
+  return findings;
 }
 
 }  // namespace
@@ -63,7 +55,7 @@ Findings check_releases(const topologies::Application& application, const Printe
     ran.insert(attempt.release);
   for (const std::size_t release : ran) {
     if (findings.violation()) break;
-    check_release(application, application.releases()[release], print, checks, findings);
+    findings = check_release(application, application.releases()[release], print, checks);
   }
 
   for (const Property property : {Property::order_independent, Property::result_deadline}) {

@@ -6,8 +6,8 @@
 
 namespace weir::checkers {
 
-// check_properties() on all of a cluster's work. After an upgrade that leaves out what takes a
-// replay, and warns of what was asked for and cannot be judged.
+// check_properties() on all of a cluster's work. After an upgrade, it skips what needs a replay,
+// and warns of what was asked for and cannot be judged.
 Findings check_releases(const topologies::Application& application, const Printer& print,
                         const Checks& checks);
 

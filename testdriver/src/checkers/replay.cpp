@@ -12,7 +12,7 @@
 
 #include "checkers/checkers.hpp"
 #include "checkers/evidence/consumption.hpp"
-#include "checkers/evidence/serde_watch.hpp"
+#include "checkers/evidence/evidence.hpp"
 #include "checkers/evidence/store_content.hpp"
 #include "direct/fresh_task.hpp"
 #include "journal/initial_state.hpp"
@@ -64,17 +64,15 @@ class Replay {
     Call waiting;
     for_each_committed(evidence_.journal,
                        [&](const journal::Attempt& attempt, const journal::TaskEvent& done) {
-                         if (done.kind == Kind::clock_read)
-                           tasks_.at(done.task).answers().will_read(done.number);
-                         if (done.kind == Kind::global_read) {
-                           tasks_.at(done.task).answers().will_read(
-                               evidence_.journal.pages[static_cast<std::size_t>(done.number)]);
-                         }
-                         if (done.kind == Kind::effect_called) {
-                           tasks_.at(done.task).answers().will_hear(
-                               evidence_.journal.calls[static_cast<std::size_t>(done.number)]);
-                         }
                          if (done.drives()) repeat(std::exchange(waiting, {&done, attempt.tag}));
+                         if (!done.is_answer()) return;
+                         direct::Answers& answers = tasks_.at(done.task).answers();
+                         const auto index = static_cast<std::size_t>(done.number);
+                         if (done.kind == Kind::clock_read) answers.will_read(done.number);
+                         if (done.kind == Kind::global_read)
+                           answers.will_read(evidence_.journal.pages[index]);
+                         if (done.kind == Kind::effect_called)
+                           answers.will_hear(evidence_.journal.calls[index]);
                        });
     repeat(waiting);
   }
@@ -136,11 +134,8 @@ class Replay {
     const journal::InitialState* initial_state = evidence_.journal.initial_state.get();
     if (initial_state == nullptr) return;
     std::vector<state::OffsetMetadata> metadata;
-    for (const NodeId source : task.inputs()) {
-      metadata.push_back(
-          state::OffsetMetadata::decode(initial_state->metadata_of(layout_, task.id(), source))
-              .value_or(state::OffsetMetadata()));
-    }
+    for (const NodeId source : task.inputs())
+      metadata.push_back(initial_state->metadata_of(layout_, task.id(), source));
     task.load(metadata);
     for (const auto& store : task.stores()) {
       Offset offset = 0;
@@ -175,7 +170,7 @@ class Replay {
                                       task.inputs().begin());
     };
     if (done.kind == Kind::consumed) {
-      patiently<operators::UnreadRecord>(
+      retrying<operators::UnreadRecord>(
           [&] { task.consume(input(), done.entry->record.view(done.number)); });
     } else if (done.kind == Kind::limit_set) {
       task.set_time_limit(done.subject, done.number);
@@ -194,14 +189,12 @@ class Replay {
   std::map<Batch, std::vector<const broker::LogEntry*>> visible_outputs() const {
     std::map<Batch, std::vector<const broker::LogEntry*>> visible;
     for (TopicId id = 0; id < layout_.topics().size(); ++id) {
-      const broker::Topic* topic = evidence_.brokers.topics.latest(layout_.topic(id).name);
-      if (topic == nullptr || layout_.topic(id).role == TopicRole::changelog) continue;
+      if (layout_.topic(id).role == TopicRole::changelog) continue;
       for (const broker::Partition* log :
            evidence_.brokers.topics.history(layout_.topic(id).name)) {
-        for (Offset offset = 0; offset < log->high_watermark(); ++offset) {
-          const broker::LogEntry& entry = log->at(offset);
+        for (const broker::LogEntry& entry : log->committed()) {
           const broker::WriteTag attempt = evidence_.journal.attempt_that_wrote(entry);
-          if (attempt != 0 && entry.committed() && !is_watermark(layout_.topic(id), entry.record))
+          if (attempt != 0 && !is_watermark(layout_.topic(id), entry.record))
             visible[{id, log->name().partition, attempt}].push_back(&entry);
         }
       }
@@ -259,7 +252,7 @@ void replay_committed_work(const Evidence& evidence, std::optional<Property> com
   }
   const Property property = *compare_as;
   try {
-    patiently<operators::RetriableFailure>([&] {
+    retrying<operators::RetriableFailure>([&] {
       Replay replay(evidence, layout, property, findings);
       replay.run();
       replay.compare_stores();

@@ -1,5 +1,3 @@
-#include "checkers/restore.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -35,12 +33,12 @@ void check_store(const Evidence& evidence, TaskId task, const state::StateStore&
 // What a query would read there. Only the task's times tell which windows have expired, and a
 // standby's can be older, so both sides are cut at the owner's.
 void check_task_stores(const Evidence& evidence, const task::Task& owner,
-                       const shared::TaskStores::Contents& shelved, const ExcusedRows& excused,
+                       const shared::TaskStores::Contents& registered, const ExcusedRows& excused,
                        Findings& findings) {
   metrics::TaskMetrics uncounted(evidence.layout.graph());
   state::StoreSet copies(owner.id());
-  task::open_stores(copies, evidence.layout, {shelved.disk, *shelved.memory, uncounted});
-  copies.committed.load(shelved.standby ? std::vector{owner.metadata(0)} : shelved.metadata);
+  task::open_stores(copies, evidence.layout, {registered.disk, *registered.memory, uncounted});
+  copies.committed.load(registered.standby ? std::vector{owner.metadata(0)} : registered.metadata);
   for (const auto& copy : copies.stores) {
     if (!copy->spec().logged) continue;
     copy->start();
@@ -50,9 +48,9 @@ void check_task_stores(const Evidence& evidence, const task::Task& owner,
     const auto differs =
         first_difference(without(keys, content_of(*copy)), rebuilt, copy->spec(), evidence.print);
     if (!differs) continue;
-    findings.fail({Property::restore, shelved.standby ? "standby" : "queries",
+    findings.fail({Property::restore, registered.standby ? "standby" : "queries",
                    fmt::format("{} of store '{}' has {} for key {}, but its changelog gives {}",
-                               shelved.standby ? "a standby" : "the committed copy",
+                               registered.standby ? "a standby" : "the committed copy",
                                copy->spec().name, differs->first, differs->key, differs->second)});
   }
 }
@@ -67,10 +65,9 @@ Candidates last_values(const broker::Topic& topic, const NodeSpec& source, const
   operators::Coder read_value(source.value);
   Candidates candidates;
   for (const broker::Partition& log : topic.partitions) {
-    for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
-      const Record& record = log.at(offset).record;
-      if (!log.at(offset).committed()) continue;
-      patiently<RetryableError>([&] {
+    for (const broker::LogEntry& entry : log.committed()) {
+      const Record& record = entry.record;
+      retrying<RetryableError>([&] {
         const void* typed_key = nullptr;
         const void* typed_value = nullptr;
         try {
@@ -123,9 +120,9 @@ void check_restore_but_for(const ExcusedRows& excused, const Evidence& evidence,
         check_store(evidence, task->id(), *store, excused(task->id(), store->id()), findings);
     }
     for (const shared::StoreRegistry* store_registry : evidence.store_registry) {
-      const auto shelved = store_registry->at(task->id()).lock();
-      if (shelved->standby || shelved->epoch)
-        check_task_stores(evidence, *task, *shelved, excused, findings);
+      const auto registered = store_registry->at(task->id()).lock();
+      if (registered->standby || registered->epoch)
+        check_task_stores(evidence, *task, *registered, excused, findings);
     }
   }
   for (const NodeSpec& node : evidence.layout.graph().nodes) {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cluster/plain_printer.hpp"
+#include "cluster/reading.hpp"
 
 namespace weir::cluster {
 namespace {

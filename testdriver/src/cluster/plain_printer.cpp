@@ -1,4 +1,4 @@
-#include "cluster/plain_printer.hpp"
+#include "cluster/reading.hpp"
 
 #include <fmt/format.h>
 

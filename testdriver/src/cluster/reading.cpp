@@ -1,6 +1,7 @@
 #include "cluster/reading.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "checkers/checkers.hpp"
 #include "checkers/evidence/store_content.hpp"
@@ -34,10 +35,8 @@ std::vector<SeenRecord> read_topic(const broker::Cluster& brokers, const std::st
     }
   }
   std::ranges::sort(written, {}, [](const auto& entry) { return entry.first; });
-  std::vector<SeenRecord> seen;
-  seen.reserve(written.size());
-  for (const auto& [order, record] : written) seen.push_back(record);
-  return seen;
+  const auto seen = std::views::values(written);
+  return {seen.begin(), seen.end()};
 }
 
 std::vector<PlacedRecord> read_store(const topologies::Application& application,
@@ -48,22 +47,16 @@ std::vector<PlacedRecord> read_store(const topologies::Application& application,
   const checkers::Evidence evidence =
       checkers::evidence_from(application, {}, {}, &application.releases().back());
 
+  if (!layout.store(*id).global_topic.empty() &&
+      (evidence.globals.empty() || !evidence.globals.front()->ready()))
+    throw world::InvalidStep("the global store '" + store + "' needs a running instance");
   std::vector<PlacedRecord> entries;
-  const auto add = [&](checkers::StoreContent content, std::int32_t partition) {
+  for (auto& [partition, content] : checkers::current_content(evidence, *id)) {
     for (auto& [key, entry] : content) {
       if (layout.store(*id).kind == StoreKind::join_buffer)
         entry.key = state::JoinBuffer::record_key(key);
       entries.push_back({std::move(entry), partition});
     }
-  };
-  if (!layout.store(*id).global_topic.empty()) {
-    if (evidence.globals.empty() || !evidence.globals.front()->ready())
-      throw world::InvalidStep("the global store '" + store + "' needs a running instance");
-    add(checkers::content_of(evidence.globals.front()->rows(*id)), 0);
-  }
-  for (const TaskId task : layout.tasks()) {
-    if (std::ranges::count(layout.subtopology(task).stores, *id) > 0)
-      add(checkers::current_content(evidence, task, *id), task.partition);
   }
   return entries;
 }

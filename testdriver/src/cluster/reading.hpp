@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "checkers/evidence/evidence.hpp"
 #include "cluster/seen_record.hpp"
 #include "topologies/application.hpp"
 
@@ -27,5 +28,8 @@ std::vector<PlacedRecord> read_store(const topologies::Application& application,
                                      const std::string& store);
 
 std::vector<SeenRecord> views_of(const std::vector<PlacedRecord>& records);
+
+// Shows text, JSON and numbers as they are, and all else in hex.
+checkers::Printer plain_printer();
 
 }  // namespace weir::cluster

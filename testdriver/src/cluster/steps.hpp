@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "faults/fault.hpp"
-#include "topologies/upgrade.hpp"
+#include "topologies/release.hpp"
 #include "weir/input.hpp"
 
 namespace weir::step {

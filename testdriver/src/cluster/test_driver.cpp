@@ -6,7 +6,7 @@
 
 #include "cluster/driver.hpp"
 #include "cluster/drops.hpp"
-#include "cluster/plain_printer.hpp"
+#include "cluster/reading.hpp"
 
 namespace weir {
 namespace {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/names.hpp"
 #include "cluster/driver.hpp"
@@ -88,9 +89,8 @@ Codecs codecs_for(const Layouts& layouts, Place place, const std::string& name, 
     places.merge(more);
   }
   if (!places.contains(name)) {
-    std::vector<std::string> names;
-    names.reserve(places.size());
-    for (const auto& [known, codecs] : places) names.push_back(known);
+    const auto known = std::views::keys(places);
+    const std::vector<std::string> names(known.begin(), known.end());
     throw Error(fmt::format("the topology has no {} '{}'.{}", what, name, suggest(name, names)));
   }
 

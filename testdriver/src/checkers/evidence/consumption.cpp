@@ -106,7 +106,7 @@ std::vector<Consumption> consumption_of(const Evidence& evidence) {
             if (logs.size() == 1 || log->holds(each.offset, *each.entry))
               input.consumed.push_back(each.offset);
           }
-          // A pass that ended before the topic was made anew has had nothing of this log.
+          // A pass that ended before the topic was recreated has had nothing of this log.
           const bool is_last = attempts_ended == evidence.journal.attempts_ended;
           if (log == logs.back() && (is_last || logs.size() == 1)) input.committed = committed;
           if (!evidence.any_live) stop_at_truncation(input, *log);
@@ -122,8 +122,7 @@ std::vector<Consumption> consumption_of(const Evidence& evidence) {
       const auto [first, last] = evidence.journal.rewinds.equal_range(partition);
       for (auto rewind = first; rewind != last; ++rewind)
         add_pass(rewind->second.attempts_ended, rewind->second.from);
-      const auto now =
-          evidence.brokers.offsets.last_committed(evidence.layout.application_id(), partition);
+      const auto now = evidence.last_committed(partition);
       add_pass(evidence.journal.attempts_ended, now ? std::optional(now->offset) : std::nullopt);
     }
   }

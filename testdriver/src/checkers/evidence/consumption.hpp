@@ -20,7 +20,7 @@ struct Consumption {
   bool of_one_writer = false;
 };
 
-// The task is not given those.
+// Tasks never get watermarks as records.
 bool is_watermark(const TopicLayout& topic, const Record& record);
 
 // A partition has one for each pass after a rewind, and for each log that a deletion or a

@@ -48,9 +48,13 @@ bool window_is_closed(Window window, const WindowSpec& windows, Timestamp stream
   return past_grace > (windows.kind() == WindowKind::session ? windows.size().count() : 0);
 }
 
+std::size_t suffix_bytes(const WindowSpec& windows) {
+  if (windows.kind() == WindowKind::join) return 12;
+  return windows.kind() == WindowKind::session ? 16 : 8;
+}
+
 Timestamp row_time_in(BytesView row_key, const WindowSpec& windows) {
-  if (windows.kind() == WindowKind::join) return time_before_end(row_key, 12);
-  return time_before_end(row_key, windows.kind() == WindowKind::session ? 16 : 8);
+  return time_before_end(row_key, suffix_bytes(windows));
 }
 
 }  // namespace weir::checkers

@@ -45,6 +45,10 @@ struct Evidence {
   bool upgraded = false;
   // max.task.idle.ms is not -1.
   bool waits_for_inputs = true;
+
+  std::optional<CommittedOffset> last_committed(const TopicPartition& input) const {
+    return brokers.offsets.last_committed(layout.application_id(), input);
+  }
 };
 
 struct Violation {
@@ -69,8 +73,7 @@ class Findings {
   std::vector<std::string> warnings_;
 };
 
-// Calls `visit(attempt, happening)` for all committed work, for each task in the order that it was
-// done.
+// Calls `visit(attempt, event)` for all committed work, for each task in the order it was done.
 template <class Visit>
 void for_each_committed(const journal::Journal& journal, Visit visit) {
   for (const journal::Attempt* attempt : journal.ended()) {
@@ -81,28 +84,35 @@ void for_each_committed(const journal::Journal& journal, Visit visit) {
   }
 }
 
+// The same topology, which checks the property `serde` on each key and value that it writes. It
+// must not outlive the other arguments.
+Topology with_serdes_watched(const Topology& topology, const Evidence& evidence,
+                             Findings& findings);
+
 // How often a checker tries again when the user's code says that its failure will pass.
 constexpr int most_tries = 1000;
 
-// For `work` that has no effect when it throws a Passing.
-template <class Passing, class Work>
-auto patiently(const Work& work) {
+// Calls `work` again while it throws a Transient. A call that throws must have no effect.
+template <class Transient, class Work>
+auto retrying(const Work& work) {
   for (int tries = 1;; ++tries) {
     try {
       return work();
-    } catch (const Passing&) {
+    } catch (const Transient&) {
       if (tries == most_tries) throw;
     }
   }
 }
 
-// The store that a happening is about, itself or through its node.
+// The store that an event is about, itself or through its node.
 std::optional<StoreId> store_concerned(const Graph& graph, const journal::TaskEvent& event);
 
 // The checkers' own arithmetic of windows. It shares no code with the operators'.
 Window window_from(Timestamp start, const WindowSpec& windows);
 Window window_in(BytesView windowed_key, const WindowSpec& windows);
 bool window_is_closed(Window window, const WindowSpec& windows, Timestamp stream_time);
+// How many bytes at the end of a row's key the window store has added.
+std::size_t suffix_bytes(const WindowSpec& windows);
 // The time in a row's key that its retention goes by.
 Timestamp row_time_in(BytesView row_key, const WindowSpec& windows);
 

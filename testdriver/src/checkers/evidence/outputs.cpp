@@ -13,9 +13,8 @@ std::vector<Output> outputs_of(const topologies::Application& application) {
       continue;
     for (const broker::Partition& log :
          application.brokers().topics.latest(node.topic)->partitions) {
-      for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
-        const broker::LogEntry& entry = log.at(offset);
-        if (entry.committed() && application.journal().attempt_that_wrote(entry) != 0)
+      for (const broker::LogEntry& entry : log.committed()) {
+        if (application.journal().attempt_that_wrote(entry) != 0)
           outputs.push_back({&node, &entry});
       }
     }

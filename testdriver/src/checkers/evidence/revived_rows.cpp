@@ -1,5 +1,3 @@
-#include "checkers/evidence/revived_rows.hpp"
-
 #include <algorithm>
 
 #include "checkers/evidence/store_content.hpp"

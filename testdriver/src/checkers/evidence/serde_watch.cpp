@@ -1,4 +1,4 @@
-#include "checkers/evidence/serde_watch.hpp"
+#include "checkers/evidence/evidence.hpp"
 
 #include <fmt/format.h>
 

@@ -67,6 +67,21 @@ const state::StateStore& store_in(const task::Task& task, StoreId store) {
   return **std::ranges::find(task.stores(), store, [](const auto& each) { return each->id(); });
 }
 
+StoreContent content_in_task(const Evidence& evidence, TaskId task, StoreId store) {
+  const auto running = std::ranges::find(evidence.running, task, &task::Task::id);
+  if (running != evidence.running.end()) return content_of(store_in(**running, store));
+
+  direct::FreshTask fresh(task, evidence.layout, 0);
+  std::vector<state::OffsetMetadata> metadata;
+  for (const NodeId source : fresh.task().inputs()) {
+    const auto committed = evidence.last_committed(evidence.layout.input_partition(task, source));
+    metadata.push_back(state::OffsetMetadata::decode(committed ? committed->metadata : "")
+                           .value_or(state::OffsetMetadata()));
+  }
+  fresh.task().load(metadata);
+  return rebuild(evidence, task, store, store_in(fresh.task(), store).time(), Compaction::kept);
+}
+
 }  // namespace
 
 StoreContent content_of(const state::StateStore& store) {
@@ -143,20 +158,15 @@ std::optional<Difference> first_difference(const StoreContent& first, const Stor
   return Difference{print.key(key, store.key->format()), in_words(first), in_words(second)};
 }
 
-StoreContent current_content(const Evidence& evidence, TaskId task, StoreId store) {
-  const auto running = std::ranges::find(evidence.running, task, &task::Task::id);
-  if (running != evidence.running.end()) return content_of(store_in(**running, store));
-
-  direct::FreshTask fresh(task, evidence.layout, 0);
-  std::vector<state::OffsetMetadata> metadata;
-  for (const NodeId source : fresh.task().inputs()) {
-    const auto committed = evidence.brokers.offsets.last_committed(
-        evidence.layout.application_id(), evidence.layout.input_partition(task, source));
-    metadata.push_back(state::OffsetMetadata::decode(committed ? committed->metadata : "")
-                           .value_or(state::OffsetMetadata()));
+std::map<std::int32_t, StoreContent> current_content(const Evidence& evidence, StoreId store) {
+  std::map<std::int32_t, StoreContent> partitions;
+  if (!evidence.layout.store(store).global_topic.empty() && !evidence.globals.empty())
+    partitions[0] = content_of(evidence.globals.front()->rows(store));
+  for (const TaskId task : evidence.layout.tasks()) {
+    if (std::ranges::count(evidence.layout.subtopology(task).stores, store) > 0)
+      partitions[task.partition] = content_in_task(evidence, task, store);
   }
-  fresh.task().load(metadata);
-  return rebuild(evidence, task, store, store_in(fresh.task(), store).time(), Compaction::kept);
+  return partitions;
 }
 
 }  // namespace weir::checkers

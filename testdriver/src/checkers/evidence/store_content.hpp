@@ -33,7 +33,7 @@ struct Difference {
 std::optional<Difference> first_difference(const StoreContent& first, const StoreContent& second,
                                            const StoreSpec& store, const Printer& print);
 
-// The store's content in the instance that runs the task, or else as the log has it.
-StoreContent current_content(const Evidence& evidence, TaskId task, StoreId store);
+// By partition: the store's content in the instance that runs the task, or else as the log has it.
+std::map<std::int32_t, StoreContent> current_content(const Evidence& evidence, StoreId store);
 
 }  // namespace weir::checkers

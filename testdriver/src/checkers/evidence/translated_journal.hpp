@@ -1,4 +1,7 @@
+// What the checkers can still follow across an upgrade.
 #pragma once
+
+#include <set>
 
 #include "topologies/application.hpp"
 
@@ -13,5 +16,12 @@ bool is_steady(const topologies::Application& application, const Layout& layout,
 // so it is of no use for a replay.
 journal::Journal journal_in_terms_of(const topologies::Application& application,
                                      const topologies::Release& release);
+
+// An upgrade can bring expired windows back: by a longer retention, or by losing a stream time.
+// Expiry writes no tombstone, and each disk and the brokers delete in their own time, so the copies
+// of such a row need not agree. These are the keys of the rows that one of them may have deleted.
+// There are none in a store that all releases expire alike.
+std::set<Bytes> revived_rows(const topologies::Application& application, const Layout& layout,
+                             TaskId task, StoreId id);
 
 }  // namespace weir::checkers
