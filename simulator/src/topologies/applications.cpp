@@ -89,6 +89,8 @@ void Applications::on_cluster_fault(const faults::Fault& fault, std::string_view
     }
     each.journal().tell_follower(journal::Follower::brokers, fault.type().name, words);
   }
+  // After a truncation, new records take the offsets of the lost ones, and must be passed on too.
+  for (auto& [key, next] : passed_on_) next = std::min(next, key.second->high_watermark());
 }
 
 // Allows far more turns than a rebalance, a restore or a finite cycle takes, even if each byte of

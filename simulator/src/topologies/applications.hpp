@@ -56,7 +56,7 @@ class Applications final : public world::Workload {
   journal::WorkMeter meter_;
   std::deque<Application> all_;
   // By reader and log: how far other applications' outputs are among that reader's inputs.
-  // Never iterated, as addresses have no fixed order.
+  // Nothing may depend on its order, which is that of addresses.
   std::map<std::pair<std::size_t, const broker::Partition*>, Offset> passed_on_;
   // All input so far has been dealt with.
   bool at_rest_ = true;
