@@ -4,7 +4,6 @@
 #include <map>
 #include <optional>
 #include <set>
-
 #include <span>
 #include <string>
 #include <utility>
@@ -38,7 +37,7 @@ class OffsetStore {
 
   std::optional<CommittedOffset> fetch(const std::string& group,
                                        const TopicPartition& partition) const;
-  // For the checkers: the same, though it has expired or been deleted since.
+  // For the checkers: as fetch(), even if the offset has expired or been deleted since.
   std::optional<CommittedOffset> last_committed(const std::string& group,
                                                 const TopicPartition& partition) const;
 

@@ -7,8 +7,7 @@
 namespace weir::broker {
 namespace {
 
-// A broker's defaults: the longest timeout that it accepts, and how often it looks for overdue
-// ones.
+// A broker's defaults: the longest transaction timeout, and how often it looks for overdue ones.
 constexpr Duration longest_timeout{900'000};
 constexpr Duration sweep_interval{10'000};
 

@@ -5,7 +5,6 @@
 #include "base/time.hpp"
 #include "client/client.hpp"
 #include "client/subscriber.hpp"
-#include "kernel/injected.hpp"
 
 namespace weir::client {
 namespace {
@@ -173,7 +172,7 @@ class SimulatedProducer final : public Producer, private Sender {
 
   void deliver() {
     if (busy_.empty()) return;
-    // Slow work came before the first of them.
+    // The thread is still busy with the slow work that came before the first queued record.
     if (brokers_.scheduler.now() < waiting_since_) {
       deliver_.post_at(waiting_since_, kernel::TimerKind::timeout);
       return;
@@ -216,7 +215,7 @@ class SimulatedProducer final : public Producer, private Sender {
 
   void fail_batch(Queue& queue, broker::Partition& partition, SendError error) {
     if (error == SendError::too_large) {
-      fail(refuse(queue.partition.topic, fmt::format("is too large {}", kernel::injected_mark)));
+      fail(refuse(queue.partition.topic, fmt::format("is too large {}", detail::injected_mark)));
       return;
     }
     // It may be the answer that was lost.
@@ -233,7 +232,7 @@ class SimulatedProducer final : public Producer, private Sender {
     const auto lands = [&] {
       return fate == InFlight::any ? random.one_in(2) : fate == InFlight::lands;
     };
-    // Slow work has not made them yet.
+    // With slow work, the thread has not yet got as far as sending the queued records.
     if (brokers_.scheduler.now() < waiting_since_) return;
     for (Queue* queue : busy_) {
       // A transaction that no broker knows of yet dies with its producer.
@@ -333,7 +332,7 @@ class SimulatedProducer final : public Producer, private Sender {
     kernel::Scheduler& scheduler = brokers_.scheduler;
     if (fault.applied) {
       held_answer_ = brokers_.transactions.end(epoch_, ending_);
-      // A client that has waited this long may give up for good, whatever the outcome was.
+      // A client that has waited this long may fail for good, whatever the outcome was.
       if (fault.period > options_.transaction_timeout && scheduler.random().one_in(2))
         held_answer_ = Status::fenced("the outcome of its last commit is unknown");
     }

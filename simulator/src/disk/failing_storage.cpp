@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include <utility>
-#include "kernel/injected.hpp"
+
+#include "weir/detail/fault.hpp"
 
 namespace weir::disk {
 namespace {
 
 [[noreturn]] void throw_damaged(const std::string& name) {
-  throw CorruptStorage(fmt::format("the database {} is damaged {}", name, kernel::injected_mark));
+  throw CorruptStorage(fmt::format("the database {} is damaged {}", name, detail::injected_mark));
 }
 
 class FailingStorage final : public Storage {
@@ -65,7 +66,7 @@ class FailingStorage final : public Storage {
   void require_space() {
     full_ = full_ || fills_up_();
     if (full_)
-      throw StorageError(fmt::format("no space left on the device {}", kernel::injected_mark));
+      throw StorageError(fmt::format("no space left on the device {}", detail::injected_mark));
   }
 
   void require_undamaged(const std::string& name) {

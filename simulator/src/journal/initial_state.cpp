@@ -47,7 +47,7 @@ void write_initial_state(const InitialState& initial_state, const Layout& layout
     }
     for (const NodeId source : layout.inputs(task)) {
       state::OffsetMetadata metadata = initial_state.metadata_of(layout, task, source);
-      // They are of the cluster that the state was taken from.
+      // Positions belong to the cluster that the state was taken from.
       metadata.positions.clear();
       const CommittedOffset start{layout.input_partition(task, source), 0, metadata.encode()};
       brokers.offsets.commit(layout.application_id(), {&start, 1});

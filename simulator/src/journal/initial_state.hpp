@@ -26,8 +26,8 @@ struct InitialState {
   state::OffsetMetadata metadata_of(const Layout& layout, TaskId task, NodeId source) const;
 };
 
-// Puts it where the application's instances will look for it. Throws Error for a partition that no
-// task has.
+// Puts the state where the application's instances will look for it. Throws Error for a partition
+// that no task has.
 void write_initial_state(const InitialState& initial_state, const Layout& layout,
                          const config::Settings& settings, broker::Cluster& brokers);
 

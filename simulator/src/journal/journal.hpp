@@ -61,7 +61,7 @@ struct TaskEvent {
   // For `consumed`. Its log may have been deleted or truncated since.
   const broker::LogEntry* entry = nullptr;
 
-  // It is something that was done to the task, and not something that came of that.
+  // Whether the event is a call into the task, as against a consequence of such a call.
   bool drives() const { return kind <= Kind::alarm_fired; }
   bool is_answer() const { return !drives() && kind <= Kind::effect_called; }
 };
@@ -71,7 +71,7 @@ struct Attempt {
   struct Writes {
     std::int64_t sent = 0;
     std::int64_t landed = 0;
-    // The one that they landed in, if any.
+    // The transaction that they landed in, if any.
     const broker::Verdict* transaction = nullptr;
 
     // To a reader under read_committed.
@@ -90,9 +90,9 @@ struct Attempt {
 
   // Counts attempts in the order that they ended; 0 while it is under way.
   std::size_t ended_as = 0;
-  // The one with its offsets.
+  // The transaction that holds its offsets.
   const broker::Verdict* transaction = nullptr;
-  // Its nodes, stores and tasks are those of this one of Application::releases().
+  // An index into Application::releases(): the release that numbers its nodes, stores and tasks.
   std::size_t release = 0;
 
   WriteRules rules;
@@ -116,7 +116,7 @@ struct Journal {
 
   struct Page {
     StoreId store = 0;
-    // The one that was asked for, or where the scan began.
+    // The key that was asked for, or where the scan began.
     Bytes key;
     std::vector<detail::StoredRow> rows;
     detail::ScanCursor cursor;
@@ -139,7 +139,7 @@ struct Journal {
     Offset offset = 0;
     // All earlier ones had been dealt with when it came.
     bool after_rest = false;
-    // The scheduler's. No instance can tell in what order those of one turn came.
+    // The scheduler's turn. No instance can tell in what order the inputs of one turn came.
     std::uint64_t turn = 0;
   };
 

@@ -19,8 +19,6 @@ namespace weir::journal {
 // The journal can hold the work of only one topology for each release.
 [[noreturn]] void throw_unsteady_factory();
 
-class Recorder;
-
 // What the recorders of one process share.
 struct ProcessRecord {
   int instance = 0;
@@ -29,8 +27,8 @@ struct ProcessRecord {
   bool has_other_topology = false;
   // The tasks that have had changelog records applied, and have not started.
   std::set<TaskId> restoring;
-  // That of the actor which is in a step, or null.
-  Recorder* stepping = nullptr;
+  // Whether one of its actors is in a step.
+  bool stepping = false;
   std::size_t release = 0;
   // Keeps the actor which is in a step busy for that long.
   std::function<void(Duration)> spend;
@@ -59,7 +57,7 @@ class Recorder final : public Observer,
 
   // It has processed something since its last commit.
   bool has_work() const;
-  // A worker that goes back to its last commit drops them all.
+  // A worker that goes back to its last commit closes all of its tasks.
   bool has_tasks() const { return !epochs_.empty(); }
   // The milestone that the last step ended at, if any.
   std::optional<Milestone> take_milestone() { return std::exchange(milestone_, std::nullopt); }

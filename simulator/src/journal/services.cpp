@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kernel/injected.hpp"
 #include "weir/effect.hpp"
 
 namespace weir::journal {
@@ -25,14 +24,14 @@ const Journal::Call& Services::answer(int instance, const detail::EffectCall& ef
   try {
     if (error == EffectError::failed)
       throw RetryableError(
-          fmt::format("the call of effect '{}' failed {}", effect.name, kernel::injected_mark));
+          fmt::format("the call of effect '{}' failed {}", effect.name, detail::injected_mark));
     call.reply = effect.stand_in();
     call.took_effect =
         !effect.idempotency_key || known_keys_.emplace(call.name, *effect.idempotency_key).second;
     if (!call.took_effect) outcome = "the service knows its key";
     if (error)
       throw EffectTimeout(
-          fmt::format("the call of effect '{}' timed out {}", effect.name, kernel::injected_mark));
+          fmt::format("the call of effect '{}' timed out {}", effect.name, detail::injected_mark));
   } catch (...) {
     call.error = std::current_exception();
     outcome = call.took_effect ? "it takes effect, but times out" : "it fails";

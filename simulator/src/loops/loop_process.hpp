@@ -38,8 +38,7 @@ struct Activity {
   std::vector<std::string> errors;
 };
 
-// One process of a poll loop, as its clients see the world. Each call and each wait gives up the
-// turn.
+// One process of a poll loop, as its clients see the world. Each call and each wait ends its turn.
 class LoopProcess final : public detail::LoopEnvironment, Clock, Entropy, client::WriteListener {
  public:
   // The thread that the loop runs on.
@@ -49,10 +48,10 @@ class LoopProcess final : public detail::LoopEnvironment, Clock, Entropy, client
     // Called by the loop. It returns after go_on().
     virtual void block() = 0;
     virtual void go_on() = 0;
-    // It is about to make that call, unless this kills, freezes or hangs it.
-    virtual void before_call(std::string_view call) = 0;
+    // The loop is about to make that call, unless a fault kills, freezes or hangs it.
+    virtual void before_call(std::string_view /*call*/) {}
     // Whether an empty poll may overrun, to make idle time cheap.
-    virtual bool may_oversleep() const = 0;
+    virtual bool may_oversleep() const { return false; }
     virtual client::FaultSource* fault_source() { return nullptr; }
   };
 

@@ -32,8 +32,6 @@ class Loops::Caller final : public LoopProcess::Thread {
     }
   }
   void go_on() override { woken_ = true; }
-  void before_call(std::string_view /*call*/) override {}
-  bool may_oversleep() const override { return false; }
 
   std::unique_ptr<plain::Process> process;
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kernel/injected.hpp"
 #include "topologies/application.hpp"
 #include "topologies/fault_point.hpp"
 
@@ -97,10 +96,10 @@ void Host::step(std::size_t actor) {
     return;
   }
   journal::Recorder& recorder = process_->threads[actor].recorder;
-  process_->record.stepping = &recorder;
+  process_->record.stepping = true;
   stepping_ = actor;
   const Progress progress = process_->instance.step(actor);
-  process_->record.stepping = nullptr;
+  process_->record.stepping = false;
   clock_.run_ahead_to(no_timestamp);
   // If a user's function has caught an injected exception, its work differs from any replay's. The
   // process then crashes, unless the engine has already rolled that work back.
@@ -196,7 +195,7 @@ bool Host::is_excused(const std::exception_ptr& error) const {
   } catch (const coordination::StartupTimeout&) {
     return hindered;
   } catch (const std::exception& other) {
-    return std::string_view(other.what()).find(kernel::injected_mark) != std::string_view::npos;
+    return std::string_view(other.what()).find(detail::injected_mark) != std::string_view::npos;
   } catch (...) {
     return false;
   }

@@ -3,7 +3,6 @@
 #include "disk/disk.hpp"
 #include "topologies/wrapped_serdes.hpp"
 
-#include "kernel/injected.hpp"
 #include "topologies/application.hpp"
 #include "topology/codec_wrapper.hpp"
 
@@ -18,7 +17,7 @@ class ThrowingCodec final : public CodecWrapper {
 
   void encode(const void* value, Bytes& out, const SerdeContext& context) const override {
     if (fault_source_.trigger(faults::Kind::exception, std::nullopt))
-      throw std::runtime_error(fmt::format("an exception {}", kernel::injected_mark));
+      throw std::runtime_error(fmt::format("an exception {}", detail::injected_mark));
     CodecWrapper::encode(value, out, context);
   }
 
@@ -70,8 +69,7 @@ InstanceProcess::InstanceProcess(Application& application, const Release& releas
           },
           // Only the engine's reads count, and not a test's.
           [this, &fault_source] {
-            return record.stepping != nullptr &&
-                   fault_source.trigger(faults::Kind::damage_disk, std::nullopt);
+            return record.stepping && fault_source.trigger(faults::Kind::damage_disk, std::nullopt);
           })),
       entropy(application.world().scheduler().random()),
       instance(start_instance(*this, application, release, clock, fault_source, first_state)),

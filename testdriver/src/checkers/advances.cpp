@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "base/binary.hpp"
 #include "checkers/checkers.hpp"
+#include "operators/repartition_records.hpp"
 
 namespace weir::checkers {
 namespace {
@@ -18,18 +18,14 @@ struct Told {
 };
 
 void note_marker(const Record& record, NodeId source, Told& told) {
-  if (record.key || record.value || record.headers.size() != 1) return;
-  const Header& header = record.headers.front();
-  if (header.name != "weir.advance" || !header.value) return;
-  BinaryReader reader(*header.value);
-  reader.get<std::uint8_t>();
-  Timestamp& time =
-      told.markers.try_emplace({source, reader.get<std::int32_t>()}, no_timestamp).first->second;
-  time = std::max(time, reader.get<Timestamp>());
+  const std::optional<operators::TimeMarker> marker = operators::TimeMarker::from(record.view());
+  if (!marker) return;
+  Timestamp& time = told.markers.try_emplace({source, marker->writer}, no_timestamp).first->second;
+  time = std::max(time, marker->advance);
 }
 
 Timestamp agreed_time(const Layout& layout, TaskId task, NodeId node, const Told& told) {
-  Timestamp agreed = std::numeric_limits<Timestamp>::max();
+  Timestamp agreed = never;
   for (const NodeId source : layout.graph().sources_of(node)) {
     const TopicLayout& topic = layout.topic(layout.topic_of(source));
     if (task.partition >= topic.partitions) continue;

@@ -22,10 +22,6 @@ void check_exactly_once(const Evidence& evidence, Findings& findings);
 void check_at_least_once(const Evidence& evidence, Findings& findings);
 // Each running store equals one rebuilt from its changelog.
 void check_restore(const Evidence& evidence, Findings& findings);
-// The keys of a store's rows in one task whose copies need not agree.
-using ExcusedRows = std::function<std::set<Bytes>(TaskId, StoreId)>;
-void check_restore_but_for(const ExcusedRows& excused, const Evidence& evidence,
-                           Findings& findings);
 // A record misses its window if and only if the operator's own time had closed it.
 void check_grace(const Evidence& evidence, Findings& findings);
 // Also `grace`: behind a repartition, no partition's backlog makes another's records late.

@@ -36,10 +36,10 @@ Findings check_release(const topologies::Application& application,
     evidence.any_live = false;
   }
   findings = check_properties(evidence);
-  const auto revived = [&](TaskId task, StoreId store) {
+  evidence.excused_rows = [&](TaskId task, StoreId store) {
     return revived_rows(application, release.layout, task, store);
   };
-  if (!findings.violation()) check_restore_but_for(revived, evidence, findings);
+  if (!findings.violation()) check_restore(evidence, findings);
   return findings;
 }
 

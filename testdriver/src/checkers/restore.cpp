@@ -14,17 +14,21 @@ StoreContent without(const std::set<Bytes>& keys, StoreContent content) {
   return content;
 }
 
-void check_store(const Evidence& evidence, TaskId task, const state::StateStore& store,
-                 const std::set<Bytes>& excused, Findings& findings) {
+// `which` names the copy of the store, such as "a standby of ". It is empty for the active one.
+void compare_with_changelog(const Evidence& evidence, TaskId task, const state::StateStore& store,
+                            std::initializer_list<Compaction> compactions, const std::string& kind,
+                            std::string_view which, Findings& findings) {
+  const std::set<Bytes> excused =
+      evidence.excused_rows ? evidence.excused_rows(task, store.id()) : std::set<Bytes>();
   const StoreContent live = without(excused, content_of(store));
-  for (const Compaction compaction : {Compaction::undone, Compaction::kept}) {
+  for (const Compaction compaction : compactions) {
     const StoreContent rebuilt =
         without(excused, rebuild(evidence, task, store.id(), store.time(), compaction));
     const auto differs = first_difference(live, rebuilt, store.spec(), evidence.print);
     if (!differs) continue;
     findings.fail(
-        {Property::restore, "content",
-         fmt::format("store '{}' has {} for key {}, but its {}changelog gives {}",
+        {Property::restore, kind,
+         fmt::format("{}store '{}' has {} for key {}, but its {}changelog gives {}", which,
                      store.spec().name, differs->first, differs->key,
                      compaction == Compaction::kept ? "compacted " : "", differs->second)});
   }
@@ -33,8 +37,7 @@ void check_store(const Evidence& evidence, TaskId task, const state::StateStore&
 // What a query would read there. Only the task's times tell which windows have expired, and a
 // standby's can be older, so both sides are cut at the owner's.
 void check_task_stores(const Evidence& evidence, const task::Task& owner,
-                       const shared::TaskStores::Contents& registered, const ExcusedRows& excused,
-                       Findings& findings) {
+                       const shared::TaskStores::Contents& registered, Findings& findings) {
   metrics::TaskMetrics uncounted(evidence.layout.graph());
   state::StoreSet copies(owner.id());
   task::open_stores(copies, evidence.layout, {registered.disk, *registered.memory, uncounted});
@@ -42,16 +45,10 @@ void check_task_stores(const Evidence& evidence, const task::Task& owner,
   for (const auto& copy : copies.stores) {
     if (!copy->spec().logged) continue;
     copy->start();
-    const std::set<Bytes> keys = excused(owner.id(), copy->id());
-    const StoreContent rebuilt =
-        without(keys, rebuild(evidence, owner.id(), copy->id(), copy->time(), Compaction::undone));
-    const auto differs =
-        first_difference(without(keys, content_of(*copy)), rebuilt, copy->spec(), evidence.print);
-    if (!differs) continue;
-    findings.fail({Property::restore, registered.standby ? "standby" : "queries",
-                   fmt::format("{} of store '{}' has {} for key {}, but its changelog gives {}",
-                               registered.standby ? "a standby" : "the committed copy",
-                               copy->spec().name, differs->first, differs->key, differs->second)});
+    compare_with_changelog(evidence, owner.id(), *copy, {Compaction::undone},
+                           registered.standby ? "standby" : "queries",
+                           registered.standby ? "a standby of " : "the committed copy of ",
+                           findings);
   }
 }
 
@@ -109,20 +106,16 @@ void check_global_table(const Evidence& evidence, const NodeSpec& source,
 }  // namespace
 
 void check_restore(const Evidence& evidence, Findings& findings) {
-  check_restore_but_for([](TaskId, StoreId) { return std::set<Bytes>(); }, evidence, findings);
-}
-
-void check_restore_but_for(const ExcusedRows& excused, const Evidence& evidence,
-                           Findings& findings) {
   for (const task::Task* task : evidence.running) {
     for (const auto& store : task->stores()) {
-      if (store->spec().logged)
-        check_store(evidence, task->id(), *store, excused(task->id(), store->id()), findings);
+      if (!store->spec().logged) continue;
+      compare_with_changelog(evidence, task->id(), *store, {Compaction::undone, Compaction::kept},
+                             "content", "", findings);
     }
     for (const shared::StoreRegistry* store_registry : evidence.store_registry) {
       const auto registered = store_registry->at(task->id()).lock();
       if (registered->standby || registered->epoch)
-        check_task_stores(evidence, *task, *registered, excused, findings);
+        check_task_stores(evidence, *task, *registered, findings);
     }
   }
   for (const NodeSpec& node : evidence.layout.graph().nodes) {

@@ -6,11 +6,15 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "weir/detail/fault_table.hpp"
 #include "weir/faults.hpp"
 
 namespace weir::detail {
+
+// In the message of each error that a fault makes up, to tell it from the topology's own errors.
+inline constexpr std::string_view injected_mark = "(injected by the simulator)";
 
 // One use of a row of fault_table. The row says which of the other members count.
 struct Fault {

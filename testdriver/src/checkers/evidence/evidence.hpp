@@ -45,6 +45,8 @@ struct Evidence {
   bool upgraded = false;
   // max.task.idle.ms is not -1.
   bool waits_for_inputs = true;
+  // If set: the keys of a store's rows in one task whose copies need not agree.
+  std::function<std::set<Bytes>(TaskId, StoreId)> excused_rows;
 
   std::optional<CommittedOffset> last_committed(const TopicPartition& input) const {
     return brokers.offsets.last_committed(layout.application_id(), input);
