@@ -26,8 +26,7 @@ void check_restore(const Evidence& evidence, Findings& findings);
 void check_grace(const Evidence& evidence, Findings& findings);
 // Also `grace`: behind a repartition, no partition's backlog makes another's records late.
 void check_backlog_on_time(const Evidence& evidence, Findings& findings);
-// And an advance moves a task's time only once each of its inputs has passed
-// it.
+// Also `grace`: an advance moves a task's time only once each of its inputs has passed it.
 void check_advances_not_early(const Evidence& evidence, Findings& findings);
 // One result for each window, never early, and none missing.
 void check_suppress(const Evidence& evidence, Findings& findings);
@@ -47,7 +46,7 @@ void replay_committed_work(const Evidence& evidence, std::optional<Property> com
 // Runs the same input on other clusters, in other orders.
 void check_order_independent(const topologies::Application& application, const Evidence& evidence,
                              Findings& findings);
-// Goes on with `cluster`, so nothing else can be checked after it.
+// Runs the application's world further, so nothing else can be checked after it.
 void check_result_deadline(topologies::Application& application, const Printer& print,
                            const Checks& checks, Findings& findings);
 
