@@ -17,7 +17,6 @@ namespace weir::kafka {
 namespace {
 
 using Failure = AdminChannel::Failure;
-using MaybeFailure = std::optional<Failure>;
 using TopicInfos = std::map<std::string, TopicInfo>;
 using Offsets = std::map<TopicPartition, Offset>;
 using Commits = std::map<TopicPartition, CommittedOffset>;
@@ -95,8 +94,12 @@ MaybeFailure read_commits(rd_kafka_event_t* answer, Commits& commits) {
   for (const auto* group : items_of(rd_kafka_ListConsumerGroupOffsets_result_groups, answer)) {
     if (MaybeFailure failure = failure_of(rd_kafka_group_result_error(group))) return failure;
     for (const auto& entry : items_of(rd_kafka_group_result_partitions(group))) {
-      if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) return failure_at(entry);
-      if (entry.offset >= 0) commits[{entry.topic, entry.partition}] = to_committed(entry);
+      if (MaybeFailure failure = failure_in(entry)) return failure;
+      if (entry.offset < 0) continue;
+      const TopicPartition partition{entry.topic, entry.partition};
+      CommittedOffset& commit = commits[partition] = {partition, entry.offset};
+      if (entry.metadata != nullptr)
+        commit.metadata.assign(static_cast<const char*>(entry.metadata), entry.metadata_size);
     }
   }
   return std::nullopt;
@@ -119,13 +122,6 @@ MaybeFailure read_group(rd_kafka_event_t* answer, GroupDescription& description)
     }
   }
   std::ranges::sort(description.members);
-  return std::nullopt;
-}
-
-MaybeFailure read_deletion(rd_kafka_event_t* answer) {
-  for (const auto& entry : items_of(rd_kafka_DeleteRecords_result_offsets(answer))) {
-    if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) return failure_at(entry);
-  }
   return std::nullopt;
 }
 
@@ -169,10 +165,7 @@ class KafkaAdmin final : public Admin {
     Result<TopicConfig> result;
     result.status = channels_.cluster().request(
         fmt::format("read the settings of topic '{}'", name), RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS,
-        [&](auto* client, auto* options, auto* answers) {
-          std::array resources{topic.get()};
-          rd_kafka_DescribeConfigs(client, resources.data(), resources.size(), options, answers);
-        },
+        send_one(rd_kafka_DescribeConfigs, topic.get()),
         [&](auto* answer) { return read_config(answer, result.value); });
     return result;
   }
@@ -185,15 +178,10 @@ class KafkaAdmin final : public Admin {
       const ErrorPtr unused(rd_kafka_ConfigResource_add_incremental_config(
           topic.get(), key.c_str(), RD_KAFKA_ALTER_CONFIG_OP_TYPE_SET, value.c_str()));
     }
-    return channels_.cluster().request(
-        fmt::format("change the settings of topic '{}'", name),
-        RD_KAFKA_ADMIN_OP_INCREMENTALALTERCONFIGS,
-        [&](auto* client, auto* options, auto* answers) {
-          std::array resources{topic.get()};
-          rd_kafka_IncrementalAlterConfigs(client, resources.data(), resources.size(), options,
-                                           answers);
-        },
-        read_alteration);
+    return channels_.cluster().request(fmt::format("change the settings of topic '{}'", name),
+                                       RD_KAFKA_ADMIN_OP_INCREMENTALALTERCONFIGS,
+                                       send_one(rd_kafka_IncrementalAlterConfigs, topic.get()),
+                                       read_alteration);
   }
 
   Status create_topic(const TopicSpec& spec) override {
@@ -205,13 +193,8 @@ class KafkaAdmin final : public Admin {
     for (const auto& [key, value] : spec.config) {
       rd_kafka_NewTopic_set_config(topic.get(), key.c_str(), value.c_str());
     }
-    return channels_.cluster().request(
-        purpose, RD_KAFKA_ADMIN_OP_CREATETOPICS,
-        [&](auto* client, auto* options, auto* answers) {
-          std::array topics{topic.get()};
-          rd_kafka_CreateTopics(client, topics.data(), topics.size(), options, answers);
-        },
-        read_creation);
+    return channels_.cluster().request(purpose, RD_KAFKA_ADMIN_OP_CREATETOPICS,
+                                       send_one(rd_kafka_CreateTopics, topic.get()), read_creation);
   }
 
   Result<std::vector<OffsetRange>> offset_ranges(
@@ -262,10 +245,7 @@ class KafkaAdmin final : public Admin {
     Result<GroupDescription> result;
     result.status = channels_.of_group(group).request(
         fmt::format("describe group '{}'", group), RD_KAFKA_ADMIN_OP_DESCRIBECONSUMERGROUPS,
-        [&](auto* client, auto* options, auto* answers) {
-          std::array groups{group.c_str()};
-          rd_kafka_DescribeConsumerGroups(client, groups.data(), groups.size(), options, answers);
-        },
+        send_one(rd_kafka_DescribeConsumerGroups, group.c_str()),
         [&](auto* answer) { return read_group(answer, result.value); });
     return result;
   }
@@ -284,7 +264,7 @@ class KafkaAdmin final : public Admin {
           std::array deletions{deletion.get()};
           rd_kafka_DeleteRecords(client, deletions.data(), deletions.size(), options, answers);
         },
-        read_deletion);
+        [](auto* answer) { return failure_in(rd_kafka_DeleteRecords_result_offsets(answer)); });
   }
 
  private:

@@ -90,9 +90,17 @@ std::optional<AdminChannel::Failure> AdminChannel::exchange(rd_kafka_admin_op_t 
   return read(answer.get());
 }
 
-AdminChannel::Failure failure_at(const rd_kafka_topic_partition_t& entry) {
-  return {entry.err,
-          fmt::format("{}[{}]: {}", entry.topic, entry.partition, rd_kafka_err2str(entry.err))};
+MaybeFailure failure_in(const rd_kafka_topic_partition_t& entry) {
+  if (entry.err == RD_KAFKA_RESP_ERR_NO_ERROR) return std::nullopt;
+  return {{entry.err,
+           fmt::format("{}[{}]: {}", entry.topic, entry.partition, rd_kafka_err2str(entry.err))}};
+}
+
+MaybeFailure failure_in(const rd_kafka_topic_partition_list_t* list) {
+  for (const auto& entry : items_of(list)) {
+    if (MaybeFailure failure = failure_in(entry)) return failure;
+  }
+  return std::nullopt;
 }
 
 Result<AdminChannels::Offsets> AdminChannels::list_offsets(
@@ -106,10 +114,10 @@ Result<AdminChannels::Offsets> AdminChannels::list_offsets(
         const ErrorPtr unused(rd_kafka_AdminOptions_set_isolation_level(options, isolation));
         rd_kafka_ListOffsets(client, to_list(partitions, which).get(), options, answers);
       },
-      [&](auto* answer) -> std::optional<AdminChannel::Failure> {
+      [&](auto* answer) -> MaybeFailure {
         for (const auto* info : items_of(rd_kafka_ListOffsets_result_infos, answer)) {
           const auto& entry = *rd_kafka_ListOffsetsResultInfo_topic_partition(info);
-          if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) return failure_at(entry);
+          if (MaybeFailure failure = failure_in(entry)) return failure;
           if (entry.offset >= 0) result.value[{entry.topic, entry.partition}] = entry.offset;
         }
         for (const TopicPartition& each : partitions) {

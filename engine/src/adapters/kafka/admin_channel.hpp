@@ -51,7 +51,19 @@ class AdminChannel {
   rd_kafka_resp_err_t last_error_ = RD_KAFKA_RESP_ERR_NO_ERROR;
 };
 
-AdminChannel::Failure failure_at(const rd_kafka_topic_partition_t& entry);
+using MaybeFailure = std::optional<AdminChannel::Failure>;
+
+MaybeFailure failure_in(const rd_kafka_topic_partition_t& entry);
+// Of the first partition that has failed.
+MaybeFailure failure_in(const rd_kafka_topic_partition_list_t* list);
+
+// For librdkafka's requests that take an array: sends one with just this item.
+template <class Request, class Item>
+AdminChannel::Send send_one(Request request, Item* item) {
+  return [=](auto* client, auto* options, auto* answers) mutable {
+    request(client, &item, 1, options, answers);
+  };
+}
 
 // One channel for the cluster, and one for each group that is asked about.
 class AdminChannels {

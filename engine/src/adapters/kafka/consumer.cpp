@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 #include <optional>
 #include <set>
+#include <string>
 #include <utility>
 
 #include "adapters/kafka/clients.hpp"
@@ -13,7 +15,6 @@
 #include "adapters/kafka/rdkafka/client.hpp"
 #include "adapters/kafka/rdkafka/error_classes.hpp"
 #include "adapters/kafka/rdkafka/handles.hpp"
-#include "adapters/kafka/topic_probe.hpp"
 #include "weir/errors.hpp"
 
 namespace weir::kafka {
@@ -77,8 +78,6 @@ class Fetcher {
     rd_kafka_consume_stop(topic_.get(), partition_);
     Waker::unwatch(queue_.get());
   }
-  Fetcher(const Fetcher&) = delete;
-  Fetcher& operator=(const Fetcher&) = delete;
 
   const Client& client() const { return *client_; }
   rd_kafka_queue_t* queue() const { return queue_.get(); }
@@ -88,6 +87,42 @@ class Fetcher {
   TopicPtr topic_;
   QueuePtr queue_;
   std::int32_t partition_;
+};
+
+// Finds out why a reader hears nothing. librdkafka stays silent about a topic that it was never
+// allowed to describe, so without this a missing ACL would look like endless waiting.
+class TopicProbe {
+ public:
+  // Never blocks. While it keeps being called it asks about once a second, the first time a second
+  // after construction. Each error in an answer is returned once.
+  rd_kafka_resp_err_t poll(rd_kafka_t* client, const char* topic) {
+    if (!answers_) {
+      if (std::chrono::steady_clock::now() >= next_question_) ask(client, topic);
+      return RD_KAFKA_RESP_ERR_NO_ERROR;
+    }
+    const EventPtr answer(rd_kafka_queue_poll(answers_.get(), 0));
+    if (!answer) return RD_KAFKA_RESP_ERR_NO_ERROR;
+    answers_.reset();
+    next_question_ = std::chrono::steady_clock::now() + interval;
+
+    const auto topics = items_of(rd_kafka_DescribeTopics_result_topics, answer.get());
+    if (topics.empty()) return RD_KAFKA_RESP_ERR_NO_ERROR;
+    return rd_kafka_error_code(rd_kafka_TopicDescription_error(topics.front()));
+  }
+
+ private:
+  static constexpr std::chrono::seconds interval{1};
+
+  void ask(rd_kafka_t* client, const char* topic) {
+    const TopicCollectionPtr topics(rd_kafka_TopicCollection_of_topic_names(&topic, 1));
+    answers_.reset(rd_kafka_queue_new(client));
+    rd_kafka_DescribeTopics(client, topics.get(), nullptr, answers_.get());
+  }
+
+  std::chrono::steady_clock::time_point next_question_ =
+      std::chrono::steady_clock::now() + interval;
+  // Null unless a question is open.
+  QueuePtr answers_;
 };
 
 class KafkaReader final : public PartitionReader {
@@ -106,14 +141,12 @@ class KafkaReader final : public PartitionReader {
       idle_state_ = ReadState::out_of_range;
     } else {
       fetcher_ = std::make_unique<Fetcher>(clients_.at(0), waker_, partition_, from);
-      probe_.emplace(fetcher_->client().get(), partition_.topic);
+      probe_.emplace();
     }
     open_partitions_.insert(partition_);
   }
 
   ~KafkaReader() override { open_partitions_.erase(partition_); }
-  KafkaReader(const KafkaReader&) = delete;
-  KafkaReader& operator=(const KafkaReader&) = delete;
 
   ReadState next() override {
     while (idle_state_ != ReadState::out_of_range) {
@@ -129,7 +162,7 @@ class KafkaReader final : public PartitionReader {
       if (std::holds_alternative<std::monostate>(next)) {
         if (refill()) continue;
         if (idle_state_ == ReadState::caught_up) fetched_.shrink();
-        if (probe_) note_probe(probe_->poll());
+        if (probe_) note_probe(probe_->poll(fetcher_->client().get(), partition_.topic.c_str()));
         break;
       }
       note_event(*std::get<const Fetched::Event*>(next));

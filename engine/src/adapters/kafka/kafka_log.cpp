@@ -47,9 +47,6 @@ class Connection final : public KafkaLog {
     if (is_first_) sink_->close();
   }
 
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
-
   Admin& admin() override { return *admin_; }
 
   std::unique_ptr<Consumer> make_consumer(const std::string& name) override {

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "adapters/kafka/admin_channel.hpp"
@@ -15,7 +14,6 @@ namespace weir::kafka {
 namespace {
 
 using Failure = AdminChannel::Failure;
-using MaybeFailure = std::optional<Failure>;
 
 using MetadataPtr = Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy>;
 using TopicDeletionPtr = Owned<rd_kafka_DeleteTopic_t, rd_kafka_DeleteTopic_destroy>;
@@ -43,9 +41,7 @@ MaybeFailure first_failure(const Groups& groups) {
   for (const auto* group : groups) {
     if (const rd_kafka_error_t* error = rd_kafka_group_result_error(group))
       return Failure{rd_kafka_error_code(error), rd_kafka_error_string(error)};
-    for (const auto& entry : items_of(rd_kafka_group_result_partitions(group))) {
-      if (entry.err != RD_KAFKA_RESP_ERR_NO_ERROR) return failure_at(entry);
-    }
+    if (MaybeFailure failure = failure_in(rd_kafka_group_result_partitions(group))) return failure;
   }
   return std::nullopt;
 }
@@ -63,8 +59,6 @@ class KafkaMaintenance final : public Maintenance {
         sink_(std::make_shared<LogSink>(&logger, secrets_of(settings_))),
         channels_(settings_, sink_) {}
   ~KafkaMaintenance() override { sink_->close(); }
-  KafkaMaintenance(const KafkaMaintenance&) = delete;
-  KafkaMaintenance& operator=(const KafkaMaintenance&) = delete;
 
   // No admin request lists topics.
   Result<std::vector<std::string>> topic_names() override {
@@ -118,12 +112,7 @@ class KafkaMaintenance final : public Maintenance {
     return change(
         channels_.of_group(group), fmt::format("set the offsets of group '{}'", group),
         RD_KAFKA_ADMIN_OP_ALTERCONSUMERGROUPOFFSETS,
-        [&](auto* client, auto* options, auto* answers) {
-          std::array requests{request.get()};
-          rd_kafka_AlterConsumerGroupOffsets(client, requests.data(), requests.size(), options,
-                                             answers);
-        },
-        [](auto* answer) {
+        send_one(rd_kafka_AlterConsumerGroupOffsets, request.get()), [](auto* answer) {
           return first_failure(items_of(rd_kafka_AlterConsumerGroupOffsets_result_groups, answer));
         });
   }
@@ -136,12 +125,7 @@ class KafkaMaintenance final : public Maintenance {
     return change(
         channels_.of_group(group), fmt::format("delete offsets of group '{}'", group),
         RD_KAFKA_ADMIN_OP_DELETECONSUMERGROUPOFFSETS,
-        [&](auto* client, auto* options, auto* answers) {
-          std::array requests{request.get()};
-          rd_kafka_DeleteConsumerGroupOffsets(client, requests.data(), requests.size(), options,
-                                              answers);
-        },
-        [](auto* answer) {
+        send_one(rd_kafka_DeleteConsumerGroupOffsets, request.get()), [](auto* answer) {
           return first_failure(items_of(rd_kafka_DeleteConsumerGroupOffsets_result_groups, answer));
         });
   }

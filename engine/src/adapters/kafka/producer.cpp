@@ -1,14 +1,19 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <librdkafka/rdkafka.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <future>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "adapters/kafka/clients.hpp"
-#include "adapters/kafka/deliveries.hpp"
 #include "adapters/kafka/rdkafka/client.hpp"
 #include "adapters/kafka/rdkafka/config.hpp"
 #include "adapters/kafka/rdkafka/detached.hpp"
@@ -16,6 +21,9 @@
 #include "adapters/kafka/rdkafka/handles.hpp"
 #include "adapters/kafka/rdkafka/offset_lists.hpp"
 #include "adapters/kafka/rdkafka/record_codec.hpp"
+#include "base/guarded.hpp"
+#include "base/record.hpp"
+#include "base/status.hpp"
 
 namespace weir::kafka {
 namespace {
@@ -54,6 +62,71 @@ std::string_view flaw_of(std::int32_t partition, const RecordView& record) {
   return {};
 }
 
+// One failure drags others along, and their reports can come first. The highest rank is the cause.
+int rank_of(rd_kafka_resp_err_t code) {
+  if (code == RD_KAFKA_RESP_ERR__PURGE_QUEUE || code == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT) return 1;
+  return lost_work(code, {}).outcome == Outcome::refused ? 3 : 2;
+}
+
+struct Failures {
+  // The one with the highest rank: `refused`, `abortable`, or ok if there is none.
+  Status cause;
+  int rank = 0;
+  std::set<std::string> topics;
+};
+
+// What a producer's delivery reports have said. Safe from any thread.
+class Deliveries {
+ public:
+  using Ends = std::map<TopicPartition, Offset>;
+
+  explicit Deliveries(Ends ends) : ends_(std::move(ends)) {}
+
+  void note(rd_kafka_event_t* reports) {
+    // Acknowledgements come one partition's batch at a time and in order, so the last one suffices.
+    const rd_kafka_message_t* last = nullptr;
+    while (const rd_kafka_message_t* report = rd_kafka_event_message_next(reports)) {
+      if (report->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
+        note_failure(*report);
+      } else if (report->offset >= 0) {
+        last = report;
+      }
+    }
+    if (last == nullptr) return;
+    (*ends_.lock())[{rd_kafka_topic_name(last->rkt), last->partition}] = last->offset + 1;
+  }
+
+  Guarded<Ends>::Locked ends() const { return ends_.lock(); }
+  // Cheap enough to ask before every send.
+  bool failed() const { return failed_; }
+  // Since forget_failures().
+  Failures failures() const { return *failures_.lock(); }
+
+  void forget_failures() {
+    const auto failures = failures_.lock();
+    *failures = {};
+    failed_ = false;
+  }
+
+ private:
+  void note_failure(const rd_kafka_message_t& report) {
+    const int rank = rank_of(report.err);
+    const char* const topic = rd_kafka_topic_name(report.rkt);
+    const auto failures = failures_.lock();
+    failures->topics.emplace(topic);
+    if (rank <= failures->rank) return;
+    failures->rank = rank;
+    failures->cause =
+        lost_work(report.err, fmt::format("cannot write to {}[{}]: {}", topic, report.partition,
+                                          rd_kafka_err2str(report.err)));
+    failed_ = true;
+  }
+
+  Guarded<Ends> ends_;
+  Guarded<Failures> failures_;
+  std::atomic<bool> failed_ = false;
+};
+
 class KafkaProducer final : public Producer {
  public:
   KafkaProducer(ClientConfig config, const ProducerOptions& options, std::shared_ptr<LogSink> sink)
@@ -68,9 +141,6 @@ class KafkaProducer final : public Producer {
     // A detached call may keep the client alive, and it must not go on sending meanwhile.
     rd_kafka_purge(client_->get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_NON_BLOCKING);
   }
-
-  KafkaProducer(const KafkaProducer&) = delete;
-  KafkaProducer& operator=(const KafkaProducer&) = delete;
 
   Status init() override {
     if (!failure_.ok() || !transactional_ || initialised_) return failure_;
@@ -122,7 +192,9 @@ class KafkaProducer final : public Producer {
   }
 
   std::optional<Offset> acknowledged_end(TopicHandle handle, std::int32_t partition) override {
-    return deliveries_->end_of({topics_.at(static_cast<std::size_t>(handle)).name, partition});
+    const auto ends = deliveries_->ends();
+    const auto found = ends->find({topics_.at(static_cast<std::size_t>(handle)).name, partition});
+    return found == ends->end() ? std::nullopt : std::optional(found->second);
   }
 
   Status send_offsets(const GroupToken& token, std::span<const CommittedOffset> offsets) override {
@@ -156,7 +228,7 @@ class KafkaProducer final : public Producer {
     } else if (Status status = abort_transaction(); !status.ok()) {
       return status;
     }
-    deliveries_->forget_failure();
+    deliveries_->forget_failures();
     failure_ = {};
     return {};
   }
@@ -225,7 +297,7 @@ class KafkaProducer final : public Producer {
     const rd_kafka_resp_err_t fatal = rd_kafka_fatal_error(client_->get(), why.data(), why.size());
     if (fatal != RD_KAFKA_RESP_ERR_NO_ERROR) return producer_death(fatal, why.data());
 
-    Status delivery = deliveries_->failure();
+    Status delivery = deliveries_->failures().cause;
     if (delivery.outcome == Outcome::refused || !in_transaction_) return delivery;
     // Records purged from a failed transaction do not say why it failed. Beginning another cannot
     // succeed while this one is open, and answers with that cause.
@@ -242,7 +314,7 @@ class KafkaProducer final : public Producer {
       return status;
     }
     rd_kafka_flush(client_->get(), purge_timeout_ms);
-    if (const auto topics = deliveries_->failed_topics(); !topics.empty()) {
+    if (const auto topics = deliveries_->failures().topics; !topics.empty()) {
       status.message =
           fmt::format("cannot write to {}: {}", fmt::join(topics, " or "), status.message);
     }
@@ -301,7 +373,9 @@ class KafkaProducer final : public Producer {
     if (rd_kafka_outq_len(client_->get()) == 0 && !deliveries_->failed()) return;
     rd_kafka_purge(client_->get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_NON_BLOCKING);
     rd_kafka_flush(client_->get(), call_timeout_ms);
-    connect(deliveries_->ends());
+    // Copied first, since connect() destroys the mutex that ends() holds.
+    Deliveries::Ends ends = *deliveries_->ends();
+    connect(std::move(ends));
   }
 
   const ClientConfig config_;

@@ -57,9 +57,6 @@ class KafkaSubscriber final : public Subscriber {
     Waker::unwatch(answers_.get());
   }
 
-  KafkaSubscriber(const KafkaSubscriber&) = delete;
-  KafkaSubscriber& operator=(const KafkaSubscriber&) = delete;
-
   std::optional<GroupChange> next_change() override {
     std::optional<GroupChange> change = read_change();
     last_poll_ = std::chrono::steady_clock::now();
@@ -83,8 +80,13 @@ class KafkaSubscriber final : public Subscriber {
     if (const auto code = std::exchange(unsent_, {})) return answer_of(*code, "offsets");
     const EventPtr answer(rd_kafka_queue_poll(answers_.get(), 0));
     if (!answer) return std::nullopt;
-    const auto [code, subject] = commit_error(answer.get());
-    return answer_of(code, subject);
+    // The answer as a whole fails only if every partition did.
+    for (const auto& entry : items_of(rd_kafka_event_topic_partition_list(answer.get()))) {
+      if (entry.err == RD_KAFKA_RESP_ERR_NO_ERROR) continue;
+      return answer_of(entry.err,
+                       fmt::format("the offset of {}[{}]", entry.topic, entry.partition));
+    }
+    return answer_of(rd_kafka_event_error(answer.get()), "offsets");
   }
 
   // The first rebalance event that is answered after the close lets the group terminate, and
@@ -148,7 +150,10 @@ class KafkaSubscriber final : public Subscriber {
   }
 
   Status answer_of(rd_kafka_resp_err_t code, std::string_view subject) const {
-    Status status = commit_status(code, subject);
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return client_.explain({});
+    Status status =
+        request_failure(code, fmt::format("cannot commit {}: {}", subject, rd_kafka_err2str(code)));
+    if (is_missing_partition(code)) status.outcome = Outcome::refused;
     if (means_expelled(code)) status.outcome = Outcome::fenced;
     return client_.explain(std::move(status));
   }

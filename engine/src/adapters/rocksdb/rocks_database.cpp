@@ -128,9 +128,6 @@ class RocksDatabase final : public Database {
     on_close_();
   }
 
-  RocksDatabase(const RocksDatabase&) = delete;
-  RocksDatabase& operator=(const RocksDatabase&) = delete;
-
   bool get(BytesView key, Bytes& value) override {
     reads_.fetch_add(1, std::memory_order_relaxed);
     if (get_cached(key, value)) return true;

@@ -10,6 +10,7 @@
 #include <memory>
 #include <string_view>
 
+#include "adapters/kafka/rdkafka/handles.hpp"
 #include "base/numbers.hpp"
 #include "weir/errors.hpp"
 
@@ -258,12 +259,11 @@ ClientConfig group_admin_config(const KafkaSettings& settings, const std::string
 }
 
 void check_kafka_properties(const KafkaSettings& settings) {
-  const std::unique_ptr<rd_kafka_conf_t, decltype(&rd_kafka_conf_destroy)> scratch(
-      rd_kafka_conf_new(), rd_kafka_conf_destroy);
+  const ConfPtr scratch(rd_kafka_conf_new());
   for (const auto* section : sections_of(settings)) {
     for (const auto& [key, value] : *section) {
       require_not_reserved(key, value);
-      std::array<char, 512> why{};
+      std::array<char, error_text_size> why{};
       if (rd_kafka_conf_set(scratch.get(), key.c_str(), value.c_str(), why.data(), why.size()) ==
           RD_KAFKA_CONF_OK)
         continue;

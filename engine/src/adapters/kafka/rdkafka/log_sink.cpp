@@ -1,5 +1,6 @@
 #include "adapters/kafka/rdkafka/log_sink.hpp"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 #include <syslog.h>
 
@@ -25,14 +26,8 @@ void LogSink::write(int level, std::string_view client, std::string_view text) {
 }
 
 std::string LogSink::redact(std::string_view text) const {
-  constexpr std::string_view mask = "[redacted]";
   std::string result(text);
-  for (const std::string& secret : secrets_) {
-    for (auto at = result.find(secret); at != std::string::npos;
-         at = result.find(secret, at + mask.size())) {
-      result.replace(at, secret.size(), mask);
-    }
-  }
+  for (const std::string& secret : secrets_) absl::StrReplaceAll({{secret, "[redacted]"}}, &result);
   return result;
 }
 

@@ -4,8 +4,6 @@
 
 #include <set>
 
-#include "adapters/kafka/rdkafka/error_classes.hpp"
-
 namespace weir::kafka {
 namespace {
 
@@ -51,30 +49,6 @@ PartitionListPtr to_list(std::span<const CommittedOffset> offsets) {
     entry.metadata_size = metadata.copy(static_cast<char*>(entry.metadata), metadata.size());
   }
   return list;
-}
-
-CommittedOffset to_committed(const rd_kafka_topic_partition_t& entry) {
-  CommittedOffset committed{.partition = {entry.topic, entry.partition}, .offset = entry.offset};
-  if (entry.metadata != nullptr) {
-    committed.metadata.assign(static_cast<const char*>(entry.metadata), entry.metadata_size);
-  }
-  return committed;
-}
-
-std::pair<rd_kafka_resp_err_t, std::string> commit_error(rd_kafka_event_t* answer) {
-  // The answer as a whole fails only if every partition did.
-  for (const auto& entry : items_of(rd_kafka_event_topic_partition_list(answer))) {
-    if (entry.err == RD_KAFKA_RESP_ERR_NO_ERROR) continue;
-    return {entry.err, fmt::format("the offset of {}[{}]", entry.topic, entry.partition)};
-  }
-  return {rd_kafka_event_error(answer), "offsets"};
-}
-
-Status commit_status(rd_kafka_resp_err_t code, std::string_view subject) {
-  if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return {};
-  std::string message = fmt::format("cannot commit {}: {}", subject, rd_kafka_err2str(code));
-  if (is_missing_partition(code)) return Status::refused(std::move(message));
-  return request_failure(code, std::move(message));
 }
 
 }  // namespace weir::kafka

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <span>
-#include <string>
-#include <utility>
 
 #include "adapters/kafka/rdkafka/handles.hpp"
 #include "ports/log.hpp"
@@ -16,12 +14,5 @@ PartitionListPtr to_list(std::span<const TopicPartition> partitions, Offset offs
 // Refuses what librdkafka would skip in silence, or the broker would commit only in part.
 Status check_committable(std::span<const CommittedOffset> offsets);
 PartitionListPtr to_list(std::span<const CommittedOffset> offsets);
-
-CommittedOffset to_committed(const rd_kafka_topic_partition_t& entry);
-
-// The first error in the answer to a commit, and what it is about.
-std::pair<rd_kafka_resp_err_t, std::string> commit_error(rd_kafka_event_t* answer);
-// Ok, `retry` or `refused`.
-Status commit_status(rd_kafka_resp_err_t code, std::string_view subject);
 
 }  // namespace weir::kafka
