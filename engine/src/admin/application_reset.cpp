@@ -4,14 +4,72 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <filesystem>
 #include <list>
+#include <optional>
+#include <utility>
+#include <vector>
 
-#include "admin/local_state.hpp"
+#include "adapters/rocksdb/directory_lock.hpp"
 #include "admin/reset_survey.hpp"
+#include "base/private_files.hpp"
+#include "ports/storage.hpp"
 #include "production/state_directory.hpp"
 
 namespace weir::admin {
 namespace {
+
+namespace fs = std::filesystem;
+
+// An application's state directory on this machine, locked for as long as this lives.
+class LocalState {
+ public:
+  // Creates nothing. Throws Error if an instance has the directory, or it is another user's.
+  explicit LocalState(fs::path directory) : directory_(std::move(directory)) {
+    try {
+      require_own(directory_);
+      if (!fs::exists(directory_ / lock_file)) return;
+      lock_.emplace(directory_);
+    } catch (const FileError& error) {
+      throw Error(std::string(error.what()) +
+                  "\nRun the reset as the application's user. Nothing was changed.");
+    } catch (const StorageError& error) {
+      throw Error(std::string(error.what()) + "\nA reset needs that lock, so nothing was changed.");
+    }
+  }
+
+  void print_action() const {
+    if (lock_) {
+      fmt::print("  delete the state directory {}\n", directory_.string());
+    } else if (fs::exists(directory_)) {
+      fmt::print("note: no instance has kept its state in {}; it stays\n", directory_.string());
+    } else {
+      fmt::print("note: this machine has no state directory {}\n", directory_.string());
+    }
+  }
+
+  void remove() const {
+    if (!lock_) return;
+    const std::vector<fs::path> entries{fs::directory_iterator(directory_),
+                                        fs::directory_iterator()};
+    for (const fs::path& entry : entries) {
+      if (entry.filename() != lock_file && entry.filename() != "lost+found") fs::remove_all(entry);
+    }
+    // The lock file goes last, so that a reset after an interrupted one still recognizes the
+    // directory.
+    fs::remove(directory_ / lock_file);
+    // A mount point or a link stays, empty.
+    std::error_code stays;
+    if (!fs::is_symlink(directory_)) fs::remove(directory_, stays);
+  }
+
+ private:
+  static constexpr const char* lock_file = ".lock";
+
+  fs::path directory_;
+  // Nothing if no instance has ever used the directory, which is then someone else's.
+  std::optional<rocks::DirectoryLock> lock_;
+};
 
 using LocalStates = std::list<LocalState>;
 
@@ -22,17 +80,6 @@ LocalStates local_states(const config::Settings& settings) {
   if (const auto former = production::former_state_directory(settings))
     states.emplace_back(*former);
   return states;
-}
-
-void print_action(const LocalState& state) {
-  const std::string directory = state.directory().string();
-  if (state.is_ours()) {
-    fmt::print("  delete the state directory {}\n", directory);
-  } else if (std::filesystem::exists(state.directory())) {
-    fmt::print("note: no instance has kept its state in {}; it stays\n", directory);
-  } else {
-    fmt::print("note: this machine has no state directory {}\n", directory);
-  }
 }
 
 void print_actions(const ResetPlan& plan, const LocalStates& states) {
@@ -47,7 +94,7 @@ void print_actions(const ResetPlan& plan, const LocalStates& states) {
         std::ranges::count(plan.internal_inputs, topic, &TopicPartition::topic) > 0;
     fmt::print("  delete topic {}{}\n", topic, is_read ? ", and the group's offsets for it" : "");
   }
-  for (const LocalState& state : states) print_action(state);
+  for (const LocalState& state : states) state.print_action();
   for (const std::string& note : plan.notes) fmt::print("note: {}\n", note);
   std::fflush(stdout);
 }
@@ -86,9 +133,7 @@ void carry_out(Connection& connection, const config::Settings& settings, const R
     return connection.maintenance().delete_offsets(settings.application_id, plan.internal_inputs);
   });
   connection.delete_topics(plan.internal_topics);
-  for (const LocalState& state : states) {
-    if (state.is_ours()) state.remove();
-  }
+  for (const LocalState& state : states) state.remove();
 }
 
 }  // namespace

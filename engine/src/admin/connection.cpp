@@ -43,12 +43,4 @@ void Connection::delete_topics(std::span<const std::string> names) {
   });
 }
 
-std::vector<TopicPartition> partitions_of(const std::string& topic, std::int32_t count) {
-  std::vector<TopicPartition> partitions;
-  partitions.reserve(static_cast<std::size_t>(count));
-  for (std::int32_t partition = 0; partition < count; ++partition)
-    partitions.push_back({topic, partition});
-  return partitions;
-}
-
 }  // namespace weir::admin

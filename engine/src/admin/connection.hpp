@@ -49,6 +49,6 @@ class Connection {
   std::unique_ptr<kafka::Maintenance> maintenance_;
 };
 
-std::vector<TopicPartition> partitions_of(const std::string& topic, std::int32_t count);
+using ports::partitions_of;
 
 }  // namespace weir::admin

@@ -28,7 +28,7 @@ struct Situation {
 //
 // A task that has lost its owner goes where it can run soonest, whatever the loads. Those are then
 // brought to at most one apart, with as few moves as that takes. A task that is to move names its
-// successor, is revoked once that one's instance has warmed up, and is granted anew once it has
+// successor, is revoked once that one's instance has warmed up, and is granted again once it has
 // been released.
 shared::Plan assign(const Situation& situation, const shared::Plan& current, std::int64_t version);
 

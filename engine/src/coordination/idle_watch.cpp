@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "restore/positions.hpp"
 #include "shared/control_messages.hpp"
-#include "state/committed_values.hpp"
 
 namespace weir::coordination {
 namespace {
@@ -61,9 +61,7 @@ bool IdleWatch::check(Timestamp now) {
     Input& input = inputs_[i];
     const OffsetRange range = ranges.value[i];
     const CommittedOffset done = committed.value[i].value_or(CommittedOffset());
-    const Timestamp time = state::OffsetMetadata::decode(done.metadata)
-                               .value_or(state::OffsetMetadata())
-                               .partition_time;
+    const Timestamp time = restore::metadata_of(done).partition_time;
     // Watermarks keep coming to a repartition's partition that gets no records.
     if (!input.merged && std::max(done.offset, range.start) < range.end) {
       input.quiet_since = never;

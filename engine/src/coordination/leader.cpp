@@ -35,47 +35,25 @@ Leader::Leader(const Layout& layout, const config::Settings& settings, const Por
       producer_(ports.log.make_producer(
           {.name = settings.application_id + "-leader", .transactional = true})) {}
 
-Progress Leader::step() {
-  switch (state_) {
-    case State::fencing_predecessor:
-      return move_on(producer_->init(), State::asking_for_members, "take the lead");
-    case State::asking_for_members:
-      return ask_for_members();
-    case State::asking_for_ends:
-      return ask_for_ends();
-    case State::catching_up:
-      return catch_up();
-    case State::planning:
-      return plan();
-    case State::fencing_worker:
-      return fence_worker();
-    case State::sending_plan:
-      return move_on(producer_->send(producer_->topic(layout_.control(TopicRole::plan).topic), 0,
-                                     next_plan_.view()),
-                     State::committing_plan, "write the plan");
-    case State::committing_plan:
-      return move_on(producer_->commit(), State::planning, "write the plan");
-    case State::deposed:
-      break;
-  }
-  return Progress::idle;
-}
-
-Progress Leader::move_on(const Status& status, State next, std::string_view action) {
+Progress Leader::move_on(const Status& status, Step next, std::string_view action) {
   if (succeeded(status, action)) {
-    state_ = next;
+    next_step_ = next;
     return Progress::worked;
   }
   if (status.outcome == Outcome::retry) return Progress::blocked;
-  state_ = State::deposed;
+  next_step_ = nullptr;
   return Progress::worked;
+}
+
+Progress Leader::fence_predecessor() {
+  return move_on(producer_->init(), &Leader::ask_for_members, "take the lead");
 }
 
 Progress Leader::ask_for_members() {
   const auto group = ports_.log.admin().describe_group(settings_.application_id);
   if (group.ok() && !group.value.stable) return Progress::blocked;
   members_ = {group.value.members.begin(), group.value.members.end()};
-  return move_on(group.status, State::asking_for_ends, "describe the consumer group");
+  return move_on(group.status, &Leader::ask_for_ends, "describe the consumer group");
 }
 
 // An instance reports before it joins, so these ends lie past a report from each member.
@@ -83,7 +61,7 @@ Progress Leader::ask_for_ends() {
   const std::array topics{layout_.control(TopicRole::plan), layout_.control(TopicRole::reports)};
   auto ranges = ports_.log.admin().offset_ranges(topics);
   ends_ = std::move(ranges.value);
-  return move_on(ranges.status, State::catching_up, "read the control topics");
+  return move_on(ranges.status, &Leader::catch_up, "read the control topics");
 }
 
 Progress Leader::catch_up() {
@@ -92,7 +70,7 @@ Progress Leader::catch_up() {
     return Progress::idle;
   }
   if (feed_.plan() != nullptr) plan_ = *feed_.plan();
-  state_ = State::planning;
+  next_step_ = &Leader::plan;
   return Progress::worked;
 }
 
@@ -100,7 +78,7 @@ Progress Leader::plan() {
   if (planned_at_changes_ == feed_.changes() && ports_.clock.steady() < replan_at_)
     return Progress::idle;
   if (plan_ && feed_.plan() != nullptr && feed_.plan()->version > plan_->version) {
-    state_ = State::deposed;
+    next_step_ = nullptr;
     return Progress::worked;
   }
 
@@ -114,7 +92,7 @@ Progress Leader::plan() {
   const Situation now = situation(refused);
   if (const std::optional<std::string> worker = next_to_fence(now)) {
     being_fenced_ = *worker;
-    state_ = State::fencing_worker;
+    next_step_ = &Leader::fence_worker;
     return Progress::worked;
   }
 
@@ -130,7 +108,7 @@ Progress Leader::plan() {
 
   next_plan_ = {.key = "plan", .value = shared::encode(next), .timestamp = ports_.clock.wall()};
   plan_ = std::move(next);
-  state_ = State::sending_plan;
+  next_step_ = &Leader::send_plan;
   return Progress::worked;
 }
 
@@ -142,8 +120,18 @@ Progress Leader::fence_worker() {
   if (!succeeded(status, "fence a lost worker")) return Progress::blocked;
   ports_.logger.write(Severity::info, fmt::format("fenced worker {}", being_fenced_));
   fenced_.insert(being_fenced_);
-  state_ = State::planning;
+  next_step_ = &Leader::plan;
   return Progress::worked;
+}
+
+Progress Leader::send_plan() {
+  const TopicHandle topic = producer_->topic(layout_.control(TopicRole::plan).topic);
+  return move_on(producer_->send(topic, 0, next_plan_.view()), &Leader::commit_plan,
+                 "write the plan");
+}
+
+Progress Leader::commit_plan() {
+  return move_on(producer_->commit(), &Leader::plan, "write the plan");
 }
 
 Situation Leader::situation(const std::map<std::string, std::string>& refused) const {

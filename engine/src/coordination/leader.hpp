@@ -24,33 +24,27 @@ class Leader {
   Leader(const Layout& layout, const config::Settings& settings, const Ports& ports,
          const ControlFeed& feed, std::string instance_name);
 
-  Progress step();
+  Progress step() { return deposed() ? Progress::idle : (this->*next_step_)(); }
   // The leader's producer has failed, most likely because another instance took the lead. Make a
   // new Leader if the group still says that this instance leads.
-  bool deposed() const { return state_ == State::deposed; }
+  bool deposed() const { return next_step_ == nullptr; }
   // By the steady clock, when the first reservation expires.
-  Timestamp deadline() const { return state_ == State::planning ? replan_at_ : never; }
+  Timestamp deadline() const { return next_step_ == &Leader::plan ? replan_at_ : never; }
 
  private:
-  enum class State : std::uint8_t {
-    fencing_predecessor,
-    asking_for_members,
-    asking_for_ends,
-    catching_up,
-    planning,
-    fencing_worker,
-    sending_plan,
-    committing_plan,
-    deposed,
-  };
+  using Step = Progress (Leader::*)();
 
-  Progress move_on(const Status& status, State next, std::string_view action);
+  // The steps, in their order. The last three lead back to plan().
+  Progress fence_predecessor();
   Progress ask_for_members();
   Progress ask_for_ends();
   Progress catch_up();
   Progress plan();
   Progress fence_worker();
+  Progress send_plan();
+  Progress commit_plan();
 
+  Progress move_on(const Status& status, Step next, std::string_view action);
   Situation situation(const std::map<std::string, std::string>& refused) const;
   std::optional<std::string> next_to_fence(const Situation& situation) const;
   std::int64_t next_version() const;
@@ -61,7 +55,7 @@ class Leader {
   const ControlFeed& feed_;
   std::string instance_name_;
   std::unique_ptr<Producer> producer_;
-  State state_ = State::fencing_predecessor;
+  Step next_step_ = &Leader::fence_predecessor;
 
   std::set<std::string> members_;
   std::vector<OffsetRange> ends_;

@@ -53,12 +53,6 @@ class Series {
   Labels labels_;
 };
 
-void add_input(const Series& input, const metrics::NodeMetrics& metrics, bool active) {
-  input.counter("weir_input_records_total", "Records read", metrics.records);
-  input.counter("weir_input_bytes_total", "Bytes of the keys and values read", metrics.bytes);
-  if (active) input.gauge("weir_input_lag", "Offsets that are still to be read", metrics.lag.get());
-}
-
 void add_node(const Series& task, const Layout& layout, NodeId id,
               const metrics::NodeMetrics& metrics, bool active) {
   const NodeSpec& spec = layout.graph().nodes[id];
@@ -133,7 +127,10 @@ void add_task_metrics(const Layout& layout, TaskId task, shared::TaskStores& tas
     const Series input(
         metrics, {{"topic", layout.topic_name_of(source)},
                   {"partition", subtopology.global ? "all" : std::to_string(task.partition)}});
-    add_input(input, counted.nodes[source], active);
+    const metrics::NodeMetrics& node = counted.nodes[source];
+    input.counter("weir_input_records_total", "Records read", node.records);
+    input.counter("weir_input_bytes_total", "Bytes of the keys and values read", node.bytes);
+    if (active) input.gauge("weir_input_lag", "Offsets that are still to be read", node.lag.get());
   }
   for (const NodeId node : subtopology.nodes)
     add_node(all, layout, node, counted.nodes[node], active || subtopology.global);

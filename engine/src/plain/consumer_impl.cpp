@@ -1,5 +1,6 @@
 #include "plain/consumer_impl.hpp"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/format.h>
 
 #include <exception>
@@ -17,7 +18,8 @@ Status not_a_member() { return Status::fenced("the consumer is not a member of i
 template <class Function, class Argument>
 void call_back(int& running, const Function& function, const Argument& argument) {
   if (!function) return;
-  const std::unique_ptr<int, void (*)(int*)> counted(&++running, [](int* count) { --*count; });
+  ++running;
+  const absl::Cleanup uncount = [&] { --running; };
   function(argument);
 }
 
@@ -118,8 +120,7 @@ void Consumer::Impl::follow_group() {
       continue;
     }
     // The group waits for this, so it must follow even if the listener throws.
-    const std::unique_ptr<Subscriber, void (*)(Subscriber*)> release(
-        subscriber_.get(), [](Subscriber* subscriber) { subscriber->release(); });
+    const absl::Cleanup release = [this] { subscriber_->release(); };
     revoke_partitions(change->kind);
   }
 }
@@ -159,7 +160,7 @@ void Consumer::Impl::await_commits() {
 }
 
 Status Consumer::Impl::commit_and_wait(const Offsets& offsets, Deadline& deadline) {
-  return deadline.persist([&] {
+  return deadline.retry([&] {
     if (!token_ && !offsets.empty()) return not_a_member();
     // Shared, as the answer may come after this call has timed out.
     const auto answer = std::make_shared<std::optional<Status>>();
@@ -199,7 +200,7 @@ void Consumer::Impl::commit_async(const Offsets& offsets,
 std::optional<Offset> Consumer::Impl::committed(const TopicPartition& partition) {
   Deadline deadline(environment_, settings_.call_timeout);
   std::optional<Offset> offset;
-  const Status status = deadline.persist([&] {
+  const Status status = deadline.retry([&] {
     auto found =
         environment_.log().admin().committed_offsets(settings_.subscription.group, {&partition, 1});
     if (found.ok() && found.value[0]) offset = found.value[0]->offset;
@@ -211,7 +212,7 @@ std::optional<Offset> Consumer::Impl::committed(const TopicPartition& partition)
 
 Offset Consumer::Impl::position(const TopicPartition& partition) {
   Deadline deadline(environment_, settings_.call_timeout);
-  const Status status = deadline.persist([&] {
+  const Status status = deadline.retry([&] {
     if (cursors_.position(partition)) return Status();
     Status located = cursors_.locate();
     cursors_.require_origins(&partition);

@@ -18,8 +18,7 @@ std::string gap_in_words(const std::string& group, const TopicPartition& partiti
   }
   return fmt::format(
       "{}, whose log starts at {} and ends at {}: the log was truncated or made again, or never "
-      "had "
-      "that offset.",
+      "had that offset.",
       place, log.start, log.end);
 }
 
@@ -81,27 +80,32 @@ bool Cursors::all_located() const {
   return std::ranges::all_of(cursors_, [](const auto& each) { return bool{each.second.reader}; });
 }
 
-void Cursors::reset(Cursor& cursor, Reset how, std::string complaint) {
+void Cursors::reset(Cursor& cursor, Reset how, std::string problem) {
   cursor.origin = how == Reset::earliest ? Origin::beginning : Origin::end;
   if (how == Reset::none) cursor.origin = Origin::nowhere;
-  cursor.complaint = std::move(complaint);
+  cursor.problem = std::move(problem);
 }
 
 Status Cursors::locate() {
   Status first_failure = locate_committed();
-  if (Status status = locate_outside(); first_failure.ok()) first_failure = std::move(status);
-  for (const Origin edge : {Origin::beginning, Origin::end}) {
-    if (Status status = locate_edge(edge); first_failure.ok()) first_failure = std::move(status);
+  // `outside` goes first, since its reset can lead to either of the others.
+  for (const Origin origin : {Origin::outside, Origin::beginning, Origin::end}) {
+    if (Status status = locate_in_log(origin); first_failure.ok())
+      first_failure = std::move(status);
   }
   return first_failure;
 }
 
-Status Cursors::locate_outside() {
-  const Partitions asked = waiting_for(Origin::outside);
+Status Cursors::locate_in_log(Origin origin) {
+  const Partitions asked = waiting_for(origin);
   if (asked.empty()) return {};
   auto ranges = environment_.log().admin().offset_ranges(asked);
   if (!ranges.ok()) return std::move(ranges.status);
   for (std::size_t i = 0; i < asked.size(); ++i) {
+    if (origin != Origin::outside) {
+      seek(asked[i], origin == Origin::beginning ? ranges.value[i].start : ranges.value[i].end);
+      continue;
+    }
     Cursor& cursor = at(asked[i]);
     const std::string gap =
         gap_in_words(settings_.subscription.group, asked[i], cursor.lost_position, ranges.value[i]);
@@ -132,24 +136,14 @@ Status Cursors::locate_committed() {
   return {};
 }
 
-Status Cursors::locate_edge(Origin edge) {
-  const Partitions asked = waiting_for(edge);
-  if (asked.empty()) return {};
-  auto ranges = environment_.log().admin().offset_ranges(asked);
-  if (!ranges.ok()) return std::move(ranges.status);
-  for (std::size_t i = 0; i < asked.size(); ++i)
-    seek(asked[i], edge == Origin::beginning ? ranges.value[i].start : ranges.value[i].end);
-  return {};
-}
-
 void Cursors::require_origins(const TopicPartition* only) const {
-  Partitions adrift = waiting_for(Origin::nowhere);
-  if (only != nullptr) std::erase_if(adrift, [&](const auto& each) { return each != *only; });
-  if (adrift.empty()) return;
+  Partitions unlocated = waiting_for(Origin::nowhere);
+  if (only != nullptr) std::erase_if(unlocated, [&](const auto& each) { return each != *only; });
+  if (unlocated.empty()) return;
   std::string what;
-  for (const TopicPartition& partition : adrift)
-    what += (what.empty() ? "" : "\n") + cursors_.at(partition).complaint;
-  throw NoOffset(what, std::move(adrift));
+  for (const TopicPartition& partition : unlocated)
+    what += (what.empty() ? "" : "\n") + cursors_.at(partition).problem;
+  throw NoOffset(what, std::move(unlocated));
 }
 
 std::optional<Offset> Cursors::position(const TopicPartition& partition) {

@@ -49,15 +49,14 @@ class Cursors {
     // The position at which it was found to be `outside` its log.
     Offset lost_position = 0;
     // Why it has `nowhere` to start.
-    std::string complaint;
+    std::string problem;
   };
 
   Cursor& at(const TopicPartition& partition);
   Partitions waiting_for(Origin origin) const;
-  static void reset(Cursor& cursor, Reset how, std::string complaint);
-  Status locate_outside();
+  static void reset(Cursor& cursor, Reset how, std::string problem);
   Status locate_committed();
-  Status locate_edge(Origin edge);
+  Status locate_in_log(Origin origin);
   void take_from(const TopicPartition& partition, Cursor& cursor, std::vector<Message>& messages);
 
   detail::LoopEnvironment& environment_;

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <string_view>
 
 #include "base/time.hpp"
 #include "ports/loop_environment.hpp"
+#include "weir/clients.hpp"
 
 namespace weir::plain {
 
@@ -23,7 +26,7 @@ class Deadline {
 
   // Repeats `call` for as long as it answers `retry` and there is time. Gives its last answer.
   template <class Call>
-  Status persist(Call call) {
+  Status retry(Call call) {
     for (;;) {
       Status status = call();
       if (status.outcome != Outcome::retry || passed()) return status;
@@ -38,7 +41,14 @@ class Deadline {
   }
 
   // Throws TimedOut for `retry`, and a ClientError for any other failure. `doing` is like "commit".
-  void require(const Status& status, std::string_view doing) const;
+  void require(const Status& status, std::string_view doing) const {
+    if (status.ok()) return;
+    if (status.outcome == Outcome::retry) {
+      throw TimedOut(
+          fmt::format("could not {} within {} ms: {}", doing, timeout_.count(), status.message));
+    }
+    throw ClientError(fmt::format("could not {}: {}", doing, status.message));
+  }
 
  private:
   detail::LoopEnvironment& environment_;

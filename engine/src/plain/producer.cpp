@@ -24,7 +24,7 @@ class Producer::Impl {
 
   ~Impl() {
     try {
-      leave_nothing_untold();
+      flush_or_warn();
     } catch (const std::exception& error) {
       environment_.warn(fmt::format("a producer was destroyed, and {}", error.what()));
     }
@@ -48,7 +48,7 @@ class Producer::Impl {
 
   void flush() {
     environment_.before_call("flush()");
-    persist("flush", [&] { return flush_senders(); });
+    retry("flush", [&] { return flush_senders(); });
     if (!undelivered_.empty()) throw SendFailed(std::exchange(undelivered_, {}));
   }
 
@@ -68,7 +68,7 @@ class Producer::Impl {
     }
     const std::optional<GroupToken>& token = consumer.token();
     const std::vector<CommittedOffset> list = to_commit(offsets);
-    persist("send the offsets", [&] {
+    retry("send the offsets", [&] {
       return token ? transactional().send_offsets(*token, list)
                    : Status::abortable("the consumer is not a member of its group now");
     });
@@ -78,7 +78,7 @@ class Producer::Impl {
     environment_.before_call("commit_transaction()");
     if (state_ != State::committing) require_state(State::open, "commit_transaction()");
     state_ = State::committing;
-    persist("commit the transaction", [&] { return transactional().commit(); });
+    retry("commit the transaction", [&] { return transactional().commit(); });
     state_ = State::between;
   }
 
@@ -87,7 +87,7 @@ class Producer::Impl {
     if (state_ != State::failed && state_ != State::aborting)
       require_state(State::open, "abort_transaction()");
     state_ = State::aborting;
-    persist("abort the transaction", [&] { return transactional().abort(); });
+    retry("abort the transaction", [&] { return transactional().abort(); });
     state_ = State::between;
   }
 
@@ -120,7 +120,7 @@ class Producer::Impl {
 
   void add_sender() {
     auto client = environment_.log().make_producer(settings_.options);
-    persist("start the producer", [&] { return client->init(); });
+    retry("start the producer", [&] { return client->init(); });
     senders_.push_back({.client = std::move(client)});
   }
 
@@ -152,7 +152,7 @@ class Producer::Impl {
     return first_failure;
   }
 
-  void leave_nothing_untold() {
+  void flush_or_warn() {
     if (settings_.options.transactional) {
       if (state_ == State::open)
         environment_.warn("a producer was destroyed inside a transaction, which will be aborted");
@@ -162,7 +162,7 @@ class Producer::Impl {
     if (std::ranges::none_of(senders_, has_unflushed)) return;
     environment_.before_call("~Producer()");
     const Status status =
-        Deadline(environment_, settings_.call_timeout).persist([&] { return flush_senders(); });
+        Deadline(environment_, settings_.call_timeout).retry([&] { return flush_senders(); });
     for (const Sender& sender : senders_) {
       if (!has_unflushed(sender)) continue;
       environment_.warn(fmt::format("a producer was destroyed, and {}: {}", unflushed_of(sender),
@@ -188,10 +188,10 @@ class Producer::Impl {
   }
 
   template <class Call>
-  void persist(std::string_view doing, Call call) {
+  void retry(std::string_view doing, Call call) {
     if (state_ == State::dead) throw Fenced(failure_);
     Deadline deadline(environment_, settings_.call_timeout);
-    const Status status = deadline.persist(call);
+    const Status status = deadline.retry(call);
     if (!status.ok() && status.outcome != Outcome::retry) fail(doing, status);
     deadline.require(status, doing);
   }
@@ -236,7 +236,7 @@ class Producer::Impl {
     const Timestamp time = message.timestamp < 0 ? environment_.clock().wall() : message.timestamp;
     const RecordView record{message.key, message.value, time, message.headers};
     Sender& sender = *topic.sender;
-    persist("send", [&] {
+    retry("send", [&] {
       return despite_earlier_failure(
           sender, [&] { return sender.client->send(topic.handle, partition, record); });
     });
@@ -250,7 +250,7 @@ class Producer::Impl {
     if (const std::string flaw = why_not_a_topic_name(name); !flaw.empty())
       throw Error(fmt::format("cannot send to '{}': {}", name, flaw));
     Deadline deadline(environment_, topic.partitions > 0 ? Duration(0) : settings_.call_timeout);
-    const Status status = deadline.persist([&] {
+    const Status status = deadline.retry([&] {
       auto found = environment_.log().admin().describe_topics({&name, 1});
       if (!found.ok()) return std::move(found.status);
       if (found.value.empty()) return Status::retry("there is no such topic");

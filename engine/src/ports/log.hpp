@@ -187,6 +187,14 @@ struct TopicInfo {
   std::int32_t replicas = 1;
 };
 
+inline std::vector<TopicPartition> partitions_of(const std::string& topic, std::int32_t count) {
+  std::vector<TopicPartition> partitions;
+  partitions.reserve(static_cast<std::size_t>(count));
+  for (std::int32_t partition = 0; partition < count; ++partition)
+    partitions.push_back({topic, partition});
+  return partitions;
+}
+
 struct OffsetRange {
   Offset start = 0;
   // The high watermark: open transactions count.

@@ -42,7 +42,7 @@ void ChangelogReader::aim(state::StateStore& store, Offset from, OffsetRange ran
   if (!reader_ && (standby || from < range.end)) reader_ = consumer_.open(partition_, from);
   if (!std::exchange(started_, true)) {
     progress_.records = announced_records_ = 0;
-    tell(Phase::started);
+    report(Phase::started);
   }
   announce();
 }
@@ -93,16 +93,16 @@ std::int64_t ChangelogReader::read() {
 void ChangelogReader::announce() {
   store_->metrics().left_to_restore.set(lag());
   if (std::exchange(announced_records_, progress_.records) != progress_.records)
-    tell(Phase::applied);
-  if (has_reached_end() && !std::exchange(finished_, true)) tell(Phase::finished);
+    report(Phase::applied);
+  if (has_reached_end() && !std::exchange(finished_, true)) report(Phase::finished);
 }
 
 void ChangelogReader::suspend() {
-  if (started_ && !finished_) tell(Phase::suspended);
+  if (started_ && !finished_) report(Phase::suspended);
   started_ = finished_ = false;
 }
 
-void ChangelogReader::tell(Phase phase) {
+void ChangelogReader::report(Phase phase) {
   progress_.phase = phase;
   observer_.restoring(task_, progress_);
 }

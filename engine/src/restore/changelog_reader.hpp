@@ -38,7 +38,7 @@ class ChangelogReader {
   void suspend();
 
  private:
-  void tell(RestoreProgress::Phase phase);
+  void report(RestoreProgress::Phase phase);
 
   TaskId task_;
   Consumer& consumer_;

@@ -96,10 +96,7 @@ bool GlobalStore::is_behind() const {
 }
 
 Progress GlobalStore::open(Database& database) {
-  std::vector<TopicPartition> names;
-  names.reserve(static_cast<std::size_t>(topic_state_.partitions));
-  for (std::int32_t partition = 0; partition < topic_state_.partitions; ++partition)
-    names.push_back({topic_.name, partition});
+  const std::vector<TopicPartition> names = partitions_of(topic_.name, topic_state_.partitions);
   const auto ranges = ports_.log.admin().offset_ranges(names);
   if (!succeeded(ranges.status, "find the ends of a global store's topic"))
     return Progress::blocked;

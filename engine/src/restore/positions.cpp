@@ -67,8 +67,8 @@ state::OffsetMetadata after_move(state::OffsetMetadata copied, bool rewound) {
   return rewound ? state::OffsetMetadata{.positions = std::move(copied.positions)} : copied;
 }
 
-state::OffsetMetadata metadata_of(const CommittedOffset& of_group,
-                                  const std::optional<CommittedOffset>& copy) {
+state::OffsetMetadata merged_metadata(const CommittedOffset& of_group,
+                                      const std::optional<CommittedOffset>& copy) {
   const std::optional<state::OffsetMetadata> own = state::OffsetMetadata::decode(of_group.metadata);
   const std::optional<state::OffsetMetadata> copied =
       copy ? state::OffsetMetadata::decode(copy->metadata) : std::nullopt;
@@ -139,20 +139,22 @@ std::optional<ChangelogBounds> read_bounds(std::span<const state::OffsetMetadata
   return latest;
 }
 
+state::OffsetMetadata metadata_of(const std::optional<CommittedOffset>& offset) {
+  return state::OffsetMetadata::decode(offset ? offset->metadata : "")
+      .value_or(state::OffsetMetadata());
+}
+
 bool is_complete(const std::optional<CommittedOffset>& of_group) {
-  return of_group && !state::OffsetMetadata::decode(of_group->metadata)
-                          .value_or(state::OffsetMetadata())
-                          .positions.empty();
+  return !metadata_of(of_group).positions.empty();
 }
 
 LastCommit last_commit(const std::optional<CommittedOffset>& of_group,
                        const std::optional<CommittedOffset>& copy, const TopicLayout& topic) {
   LastCommit last;
   if (of_group) {
-    last = {{of_group->offset}, metadata_of(*of_group, copy)};
+    last = {{of_group->offset}, merged_metadata(*of_group, copy)};
   } else if (copy) {
-    last = {{copy->offset},
-            state::OffsetMetadata::decode(copy->metadata).value_or(state::OffsetMetadata())};
+    last = {{copy->offset}, metadata_of(copy)};
   }
   const state::OffsetMetadata& metadata = last.metadata;
   InputPosition& position = last.position;

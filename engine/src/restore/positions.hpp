@@ -68,6 +68,8 @@ void write_bounds(const ChangelogBounds& bounds, const Layout& layout, StoreId s
 std::optional<ChangelogBounds> read_bounds(std::span<const state::OffsetMetadata> inputs,
                                            const Layout& layout, StoreId store);
 
+// Empty if there is no offset, or some other tool wrote its metadata.
+state::OffsetMetadata metadata_of(const std::optional<CommittedOffset>& offset);
 // Whether the group's offset has all that a task needs, so that its copy need not be read.
 bool is_complete(const std::optional<CommittedOffset>& of_group);
 

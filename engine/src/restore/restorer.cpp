@@ -15,8 +15,7 @@ Restorer::Restorer(const Layout& layout, const config::Settings& settings, const
       store_registry_(store_registry),
       instance_name_(std::move(instance_name)),
       consumer_(ports.log.make_consumer(instance_name_ + "-restore")),
-      offsets_copy_(layout.control(TopicRole::offsets), *consumer_),
-      stale_directories_(ports, settings.cleanup_delay) {}
+      offsets_copy_(layout.control(TopicRole::offsets), *consumer_) {}
 
 Progress Restorer::step() {
   const std::shared_ptr<const shared::CoordinatorSnapshot> snapshot = shared_state_.snapshot();
@@ -33,12 +32,13 @@ Progress Restorer::step() {
   if (remove_a_stale_directory()) return Progress::worked;
   Progress progress = step_restores(true);
   if (progress != Progress::worked) progress = std::max(progress, step_restores(false));
-  tell_caught_up();
+  report_caught_up();
   return progress;
 }
 
 Timestamp Restorer::deadline() const {
-  Timestamp first = stale_directories_.deadline();
+  Timestamp first = never;
+  for (const auto& [task, time] : remove_at_) first = std::min(first, time);
   for (const auto& [task, task_restore] : restores_)
     first = std::min(first, task_restore.deadline());
   return first;
@@ -52,7 +52,7 @@ void Restorer::read_plan(const shared::CoordinatorSnapshot& snapshot) {
   standbys_.clear();
   granted_.clear();
   if (!plan_ || stopping_) {
-    stale_directories_.follow({});
+    remove_at_.clear();
     return;
   }
   for (const shared::Standby& standby : plan_->standbys) {
@@ -69,17 +69,29 @@ void Restorer::read_plan(const shared::CoordinatorSnapshot& snapshot) {
       elsewhere.insert(grant.task_epoch.task);
     }
   }
-  stale_directories_.follow(elsewhere);
+  schedule_removals(elsewhere);
+}
+
+void Restorer::schedule_removals(const std::set<TaskId>& elsewhere) {
+  std::erase_if(remove_at_, [&](const auto& entry) { return !elsewhere.contains(entry.first); });
+  if (elsewhere.empty()) return;
+  for (const std::string& database : ports_.storage.list()) {
+    const std::optional<TaskId> task = shared::parse_task_id(database);
+    if (task && elsewhere.contains(*task))
+      remove_at_.try_emplace(*task, after(ports_.clock.steady(), settings_.cleanup_delay));
+  }
 }
 
 bool Restorer::remove_a_stale_directory() {
-  const std::optional<TaskId> task = stale_directories_.take_due();
-  if (!task) return false;
+  const auto due = std::ranges::find_if(
+      remove_at_, [&](const auto& entry) { return entry.second <= ports_.clock.steady(); });
+  if (due == remove_at_.end()) return false;
+  const TaskId task = remove_at_.extract(due).key();
   // A worker that hangs, or has not seen the plan, may still have it open.
-  const TaskHandoff::Entry entry = handoff_.entries()[*task];
-  if (entry.lent || entry.given_back || restores_.contains(*task)) return true;
-  ports_.storage.remove(to_string(*task));
-  ports_.logger.write(Severity::info, "removed the local state of task " + to_string(*task) +
+  const TaskHandoff::Entry entry = handoff_.entries()[task];
+  if (entry.lent || entry.given_back || restores_.contains(task)) return true;
+  ports_.storage.remove(to_string(task));
+  ports_.logger.write(Severity::info, "removed the local state of task " + to_string(task) +
                                           ", which runs elsewhere");
   return true;
 }
@@ -167,7 +179,7 @@ Progress Restorer::step_restore(TaskId task) {
   return Progress::worked;
 }
 
-void Restorer::tell_caught_up() {
+void Restorer::report_caught_up() {
   std::vector<TaskId> tasks;
   for (const auto& [task, task_restore] : restores_) {
     if (task_restore.caught_up() && standbys_.contains(task)) tasks.push_back(task);

@@ -6,7 +6,6 @@
 #include <set>
 #include <string>
 
-#include "restore/stale_directories.hpp"
 #include "restore/task_restore.hpp"
 #include "shared/actor.hpp"
 
@@ -34,8 +33,9 @@ class Restorer final : public shared::Actor {
   std::unique_ptr<TaskDisk> open_disk(TaskId task);
   Progress step_restores(bool ordered);
   Progress step_restore(TaskId task);
+  void schedule_removals(const std::set<TaskId>& elsewhere);
   bool remove_a_stale_directory();
-  void tell_caught_up();
+  void report_caught_up();
 
   const Layout& layout_;
   const config::Settings& settings_;
@@ -46,7 +46,9 @@ class Restorer final : public shared::Actor {
   std::string instance_name_;
   std::unique_ptr<Consumer> consumer_;
   OffsetsCopy offsets_copy_;
-  StaleDirectories stale_directories_;
+  // By the steady clock, when to remove the local state of each task that runs elsewhere. It is
+  // kept for a while, in case the task comes back.
+  std::map<TaskId, Timestamp> remove_at_;
 
   std::shared_ptr<const shared::Plan> plan_;
   bool stopping_ = false;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <chrono>
+#include <ranges>
 
 #include "shared/state_loss.hpp"
 
@@ -87,7 +88,7 @@ Progress TaskRestore::advance(std::size_t buffer_bytes) {
     case State::following:
       // Before any more is read: after a long freeze, deletes may be gone from what lies ahead.
       if (ports_.clock.steady() >= next_round_at_) return fetch_offsets();
-      return read(buffer_bytes);
+      [[fallthrough]];
     case State::reading:
       return read(buffer_bytes);
     case State::restored:
@@ -110,10 +111,9 @@ bool TaskRestore::load_offsets() {
   obstacle_ = offsets.status.message;
   if (!succeeded(offsets.status, "fetch the committed offsets")) return false;
   group_offsets_ = std::move(offsets.value);
-  for (std::size_t input = 0; is_standby() && input < inputs_.size(); ++input) {
-    result_.metadata.resize(inputs_.size());
-    const std::string text = group_offsets_[input].value_or(CommittedOffset()).metadata;
-    result_.metadata[input] = state::OffsetMetadata::decode(text).value_or(state::OffsetMetadata());
+  if (is_standby()) {
+    result_.metadata.clear();
+    for (const auto& offset : group_offsets_) result_.metadata.push_back(metadata_of(offset));
   }
   return true;
 }
@@ -193,18 +193,14 @@ void TaskRestore::begin_reading() {
       changelogs_.at(id).expect_record_from(*last);
   }
   result_.disk->erase_unusable();
-  judge_lag();
+  update_caught_up();
   state_ = State::reading;
 }
 
 Progress TaskRestore::read(std::size_t buffer_bytes) {
-  const auto any = [&](const auto& holds) {
-    return std::ranges::any_of(changelogs_, [&](const auto& entry) { return holds(entry.second); });
-  };
-  if (any([](const ChangelogReader& changelog) { return changelog.overtaken(); }))
-    return fetch_offsets();
-  if (state_ == State::reading &&
-      !any([](const ChangelogReader& changelog) { return !changelog.has_reached_end(); })) {
+  const auto readers = std::views::values(changelogs_);
+  if (std::ranges::any_of(readers, &ChangelogReader::overtaken)) return fetch_offsets();
+  if (state_ == State::reading && std::ranges::all_of(readers, &ChangelogReader::has_reached_end)) {
     end_round();
     return Progress::worked;
   }
@@ -221,7 +217,7 @@ Progress TaskRestore::read(std::size_t buffer_bytes) {
     moved = moved || changelog.position() != before || changelog.has_reached_end() != was_at_end ||
             changelog.overtaken();
   }
-  judge_lag();
+  update_caught_up();
   if (!moved) return Progress::idle;
 
   held_records_ += applied;
@@ -272,7 +268,7 @@ void TaskRestore::end_round() {
 }
 
 // Each change costs a report, so a standby that has caught up may fall twice as far behind.
-void TaskRestore::judge_lag() {
+void TaskRestore::update_caught_up() {
   caught_up_ = (caught_up_ ? lag() / 2 : lag()) <= settings_.acceptable_lag;
 }
 

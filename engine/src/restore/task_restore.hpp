@@ -13,7 +13,7 @@
 namespace weir::restore {
 
 // A task's stores without its operators, kept up with their changelogs: for a worker that has
-// ordered the task, or as a standby. The worker builds the task anew on the same disk, so nothing
+// ordered the task, or as a standby. The worker builds a new task on the same disk, so nothing
 // that was in a cache can outlive a change of role.
 //
 // It works in rounds: fetch the committed offsets, then the changelogs' ends, then read up to them.
@@ -66,7 +66,7 @@ class TaskRestore {
   bool holds_back(std::size_t buffer_bytes) const;
   Offset lag() const;
   void end_round();
-  void judge_lag();
+  void update_caught_up();
 
   TaskId task_;
   const Layout& layout_;

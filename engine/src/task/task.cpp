@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/time.hpp"
 #include "operators/processor_node.hpp"
@@ -58,8 +59,7 @@ void Task::require_room_for_committed_values() const {
   throw TopologyError(fmt::format(
       "sub-topology {} has to commit {} stream times, and the metadata of an offset holds {}.\n"
       "Each windowed aggregation takes two, and each suppress and punctuation one; move some "
-      "behind "
-      "a repartition.",
+      "behind a repartition.",
       id_.subtopology, committed_.size(), state::CommittedValues::capacity));
 }
 
@@ -89,7 +89,7 @@ void Task::start() {
   observer_.started(id_);
   const operators::EffectScope effects(outside_);
   if (record_time_ != nullptr) pipeline_.context().record_time = *record_time_;
-  tell_processors(advanced_times());
+  notify_processors(advanced_times());
   const TimeOrder& order = layout_.order();
   for (const NodeId node : layout_.subtopology(id_).nodes)
     pipeline_.node(node).set_limit(least_limit(order.node_limits(node)));
@@ -118,7 +118,7 @@ void Task::move_processors_to(Timestamp record_time) {
   }
 }
 
-void Task::tell_processors(const std::vector<Timestamp>& advanced) {
+void Task::notify_processors(const std::vector<Timestamp>& advanced) {
   for (operators::ProcessorNode* processor : processors_) {
     const std::vector<NodeId> sources = layout_.graph().sources_of(processor->id());
     if (std::ranges::find_first_of(sources, inputs_) != sources.end())
@@ -200,10 +200,8 @@ void Task::request_advance(Timestamp time) {
 }
 
 std::vector<LimitId> Task::limits() const {
-  std::vector<LimitId> ids;
-  ids.reserve(limits_.size());
-  for (const auto& [id, limit] : limits_) ids.push_back(id);
-  return ids;
+  const auto ids = std::views::keys(limits_);
+  return {ids.begin(), ids.end()};
 }
 
 void Task::set_time_limit(LimitId limit, Timestamp time) {
@@ -240,7 +238,7 @@ void Task::advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time) 
   if (!tracker.reach(sender, time)) return;
   const std::vector<Timestamp> reached = advanced_times();
   for (std::size_t i = 0; i < inputs_.size(); ++i) input_states_[i].raise_time(reached[inputs_[i]]);
-  tell_processors(reached);
+  notify_processors(reached);
   for (const NodeId node : layout_.subtopology(id_).nodes) {
     if (reached[node] > before[node]) pipeline_.node(node).advance(reached[node]);
   }

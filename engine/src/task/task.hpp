@@ -100,7 +100,7 @@ class Task {
   void take_in(std::size_t input, const RecordView& record);
   void move_processors_to(Timestamp record_time);
   // `advanced` is from advanced_times().
-  void tell_processors(const std::vector<Timestamp>& advanced);
+  void notify_processors(const std::vector<Timestamp>& advanced);
   bool fire_stream_time_alarms();
   void advance(AdvanceTracker& tracker, std::size_t sender, Timestamp time);
   void follow_limits();

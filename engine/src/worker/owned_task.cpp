@@ -19,12 +19,10 @@ OwnedTask::OwnedTask(shared::TaskEpoch task_epoch, const restore::RestoredTask& 
       outside_(task_epoch.task, globals, worker.ports),
       task_(task_epoch.task, worker.layout, disk_.home(), worker.cache_budget, collector, outside_,
             worker.ports.observer),
-      inputs_(task_, worker),
+      inputs_(task_, worker, restored.positions),
       scheduler_(task_, inputs_, worker),
       backlog_(inputs_, worker.survey, worker.ports.clock),
       retries_(worker.settings.task_timeout, worker.ports.clock, worker.ports.logger) {
-  for (std::size_t input = 0; input < restored.positions.size(); ++input)
-    inputs_.resume_at(input, restored.positions[input]);
   const Layout& layout = worker.layout;
   for (const NodeId sink : layout.subtopology(task_epoch.task).sinks) {
     if (layout.graph().nodes[sink].repartition && layout.order().is_merged(sink + 1) &&
@@ -117,13 +115,11 @@ bool OwnedTask::end_batch() {
   const Fed fed = may_process() && ready() ? scheduler_.end_batch() : Fed::nothing;
   has_uncommitted_work_ = has_uncommitted_work_ || fed == Fed::task;
   inputs_.update_lag(metrics());
-  if (scheduler_.held_back_by() != held_back_by_) note_held_back(scheduler_.held_back_by());
+  if (scheduler_.held_back_by() != held_back_by_) {
+    *metrics().held_back_by.lock() = held_back_by_ = scheduler_.held_back_by();
+    worker_.ports.observer.held_back(task_epoch_.task, held_back_by_);
+  }
   return watch_backlog() || fed != Fed::nothing;
-}
-
-void OwnedTask::note_held_back(std::optional<TaskId> by) {
-  *metrics().held_back_by.lock() = held_back_by_ = by;
-  worker_.ports.observer.held_back(task_epoch_.task, by);
 }
 
 SurveyNumber OwnedTask::wanted_survey() const {

@@ -85,7 +85,6 @@ class OwnedTask {
   Progress reopen_inputs();
   bool may_process();
   bool watch_backlog();
-  void note_held_back(std::optional<TaskId> by);
   void send_watermarks();
   std::vector<Offset> next_offsets() const;
   bool has_moved() const { return next_offsets() != committed_; }

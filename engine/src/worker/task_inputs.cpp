@@ -9,11 +9,14 @@
 
 namespace weir::worker {
 
-TaskInputs::TaskInputs(task::Task& task, TaskResources& worker) : task_(task), worker_(worker) {
+TaskInputs::TaskInputs(task::Task& task, TaskResources& worker,
+                       std::span<const restore::InputPosition> positions)
+    : task_(task), worker_(worker) {
   for (const NodeId source : task.inputs()) {
     const NodeSpec& spec = layout_.graph().nodes[source];
     partitions_.push_back(layout_.input_partition(task.id(), source));
-    Input& input = inputs_.emplace_back(Input{.topic = &layout_.topic(layout_.topic_of(source))});
+    Input& input = inputs_.emplace_back(Input{.topic = &layout_.topic(layout_.topic_of(source)),
+                                              .position = positions[inputs_.size()]});
     if (!spec.repartition)
       input.reset = spec.offset_reset ? spec.offset_reset : worker_.settings.offset_reset;
   }
@@ -152,14 +155,15 @@ restore::InputPosition TaskInputs::position(std::size_t input) const {
 
 Offset TaskInputs::next_offset(std::size_t input) const {
   const WriterQueues* merged = queues(input);
-  return merged != nullptr ? merged->next_offset(merged->hindmost())
+  return merged != nullptr ? merged->next_offset(merged->furthest_behind())
                            : inputs_[input].position.first_unprocessed();
 }
 
 bool TaskInputs::refill(std::size_t input) {
   Input& own = inputs_[input];
   if (own.queues && own.state == ReadState::out_of_range) close(own);
-  if (own.queues) return own.queues->first() == nullptr && read_for(input, own.queues->hindmost());
+  if (own.queues)
+    return own.queues->first() == nullptr && read_for(input, own.queues->furthest_behind());
   if (!own.reader || own.state == ReadState::record) return false;
   own.state = own.reader->next();
   if (own.verifying) verify(own);

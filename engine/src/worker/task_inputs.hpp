@@ -11,8 +11,8 @@
 
 namespace weir::worker {
 
-// An input no longer has what its task needs. The cause may also be a topic that has just been made
-// anew, so that must be ruled out before the instance stops.
+// An input no longer has what its task needs. The cause may also be a topic that has just been
+// recreated, so that must be ruled out before the instance stops.
 class InputGap : public Error {
  public:
   using Error::Error;
@@ -40,12 +40,10 @@ class TaskInputs {
     explicit operator bool() const { return offset >= 0; }
   };
 
-  TaskInputs(task::Task& task, TaskResources& worker);
+  TaskInputs(task::Task& task, TaskResources& worker,
+             std::span<const restore::InputPosition> positions);
 
   const std::vector<TopicPartition>& partitions() const { return partitions_; }
-  void resume_at(std::size_t input, const restore::InputPosition& position) {
-    inputs_[input].position = position;
-  }
   restore::InputPosition position(std::size_t input) const;
   const TopicLayout& topic(std::size_t input) const { return *inputs_[input].topic; }
 

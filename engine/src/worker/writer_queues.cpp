@@ -68,7 +68,7 @@ std::optional<std::size_t> WriterQueues::unread_unknown() const {
     return read_to(queues_.back()) < furthest_read_ ? std::optional(queues_.size() - 1)
                                                     : std::nullopt;
   }
-  const std::size_t queue = hindmost();
+  const std::size_t queue = furthest_behind();
   return is_empty(queue) ? std::optional(queue) : std::nullopt;
 }
 
@@ -77,7 +77,7 @@ Offset WriterQueues::next_offset(std::size_t queue) const {
   return each.items.empty() ? read_to(each) : each.items.front().print.offset;
 }
 
-std::size_t WriterQueues::hindmost() const {
+std::size_t WriterQueues::furthest_behind() const {
   std::size_t found = 0;
   for (std::size_t queue = 1; queue < queues_.size(); ++queue) {
     // On a tie, an empty queue has nothing at that offset.
@@ -89,7 +89,7 @@ std::size_t WriterQueues::hindmost() const {
 }
 
 restore::InputPosition WriterQueues::position() const {
-  restore::InputPosition position{std::max(next_, next_offset(hindmost())), last_};
+  restore::InputPosition position{std::max(next_, next_offset(furthest_behind())), last_};
   for (std::size_t queue = 0; queue < queues_.size(); ++queue) {
     const auto number = static_cast<std::int32_t>(queue);
     if (next_offset(queue) < position.next) position.waiting[number] = next_offset(queue);

@@ -61,7 +61,7 @@ class WriterQueues {
   // All of the queue's items below this offset have left it.
   Offset next_offset(std::size_t queue) const;
   // The queue with the least next_offset().
-  std::size_t hindmost() const;
+  std::size_t furthest_behind() const;
   restore::InputPosition position() const;
 
   // Where to move the reader before it reads on for that queue, if anywhere.

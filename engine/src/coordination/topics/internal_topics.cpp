@@ -1,5 +1,6 @@
 #include "coordination/topics/internal_topics.hpp"
 
+#include <absl/strings/str_join.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -73,9 +74,7 @@ TopicConfig default_config(const TopicLayout& topic, const TopicModel& model) {
 }
 
 std::string pairs_in(const TopicConfig& config) {
-  std::vector<std::string> pairs;
-  for (const auto& [name, value] : config) pairs.push_back(fmt::format("{}={}", name, value));
-  return fmt::format("{}", fmt::join(pairs, ","));
+  return absl::StrJoin(config, ",", absl::PairFormatter("="));
 }
 
 std::string command_to_set(const TopicLayout& topic, const TopicConfig& changes) {

@@ -17,12 +17,6 @@ constexpr std::string_view how_to_set_offsets =
     "Set the offsets with `kafka-consumer-groups.sh --reset-offsets`, or start afresh with `weir "
     "reset`.";
 
-std::vector<TopicPartition> partitions_of(const std::string& topic, std::size_t count) {
-  std::vector<TopicPartition> partitions(count, {topic});
-  for (std::size_t i = 0; i < count; ++i) partitions[i].partition = static_cast<std::int32_t>(i);
-  return partitions;
-}
-
 bool is_global(const Footprint& footprint, const std::string& store) {
   const auto found = footprint.stores.find(store);
   return found != footprint.stores.end() && footprint.home_of(found->second).global;
@@ -40,7 +34,7 @@ StateCheck::StateCheck(const Layout& layout, const Topics& existing,
       admin_(admin),
       next_{.footprint = footprint_of(layout)} {}
 
-Result<Manifest> StateCheck::run() {
+Result<Manifest> StateCheck::run(Logger& logger) {
   require_same_partitions();
   if (recorded_) next_.generations = recorded_->generations;
   for (const TopicLayout& topic : layout_.topics()) {
@@ -65,18 +59,13 @@ Result<Manifest> StateCheck::run() {
     if (remedy != Loss::Remedy::empty) continue;
     if (Status status = start_empty(store, generation); !status.ok()) return {std::move(status)};
   }
-  return {.value = next_};
-}
-
-std::vector<std::string> StateCheck::accepted() const {
-  std::vector<std::string> lines;
-  lines.reserve(losses_.size());
   for (const Loss& loss : losses_) {
-    lines.push_back(
+    logger.write(
+        Severity::warning,
         fmt::format("{} {} accepts that{}.", loss.message, config::accepted_losses_property,
                     loss.remedy == Loss::Remedy::empty ? ", and the store starts empty" : ""));
   }
-  return lines;
+  return {.value = next_};
 }
 
 void StateCheck::require_same_partitions() const {
@@ -248,10 +237,11 @@ Status StateCheck::check_unrecorded() {
           }))
         continue;
       losses_.push_back(
-          {store, fmt::format("store '{}' would start empty, though its input has been processed: "
-                              "there is no topic "
-                              "'{}'. Has the store been renamed, or its changelog deleted?",
-                              store, topic.name)});
+          {store,
+           fmt::format(
+               "store '{}' would start empty, though its input has been processed: "
+               "there is no topic '{}'. Has the store been renamed, or its changelog deleted?",
+               store, topic.name)});
       continue;
     }
     if (settings_.offset_reset || std::ranges::any_of(inputs, [&](const std::string& input) {
@@ -323,8 +313,7 @@ Status StateCheck::start_empty(StoreId store, StoreGeneration& generation) {
 Result<std::vector<OffsetRange>> StateCheck::ranges_of(const std::string& topic) {
   const auto found = admin_.describe_topics({&topic, 1});
   if (!found.ok() || found.value.empty()) return {found.status};
-  return admin_.offset_ranges(
-      partitions_of(topic, static_cast<std::size_t>(found.value.begin()->second.partitions)));
+  return admin_.offset_ranges(partitions_of(topic, found.value.begin()->second.partitions));
 }
 
 Result<bool> StateCheck::has_records(const std::string& topic) {
@@ -338,7 +327,8 @@ Result<bool> StateCheck::has_unread_records(const std::string& topic) {
   const auto ranges = ranges_of(topic);
   if (!ranges.ok()) return {ranges.status};
   const auto offsets = admin_.fetch_offsets(
-      layout_.application_id(), partitions_of(topic, ranges.value.size()), PendingOffsets::ignore);
+      layout_.application_id(),
+      partitions_of(topic, static_cast<std::int32_t>(ranges.value.size())), PendingOffsets::ignore);
   if (!offsets.ok()) return {offsets.status};
   for (std::size_t i = 0; i < ranges.value.size(); ++i) {
     const OffsetRange range = ranges.value[i];

@@ -24,10 +24,9 @@ class StateCheck {
   StateCheck(const Layout& layout, const Topics& existing, const std::optional<Manifest>& recorded,
              const config::Settings& settings, Admin& admin);
 
-  // The manifest to go on with, without its topic ids. Changes nothing. Throws WouldLoseState.
-  Result<Manifest> run();
-  // The losses that the settings have accepted, for the log.
-  std::vector<std::string> accepted() const;
+  // The manifest to go on with, without its topic ids. Changes nothing on the cluster. Throws
+  // WouldLoseState, or logs the losses that the settings accept.
+  Result<Manifest> run(Logger& logger);
 
  private:
   struct Loss {

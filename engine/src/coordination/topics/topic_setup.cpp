@@ -28,7 +28,7 @@ TopicSetup::TopicSetup(Topology topology, const config::Settings& settings, Log&
       silence_(clock, logger) {}
 
 Progress TopicSetup::step() {
-  const Status status = advance();
+  const Status status = done() ? Status() : (this->*next_step_)();
   const Timestamp before = std::exchange(tried_at_, clock_.steady());
   waited_ += std::min(Duration(tried_at_ - before), longest_try);
   if (succeeded(status, "set up the topics")) {
@@ -56,42 +56,12 @@ Timestamp TopicSetup::deadline() const {
 }
 
 void TopicSetup::start_over() {
-  state_ = State::finding_external;
+  next_step_ = &TopicSetup::find_external;
   next_topic_ = 0;
   to_create_.clear();
   recorded_.clear();
   reader_.reset();
   publisher_.reset();
-}
-
-Status TopicSetup::advance() {
-  switch (state_) {
-    case State::finding_external:
-      return find_external();
-    case State::finding_internal:
-      return find_internal();
-    case State::reading_manifest:
-      return read_manifest();
-    case State::checking_state:
-      return check_state();
-    case State::sizing:
-      return size_after_external();
-    case State::creating:
-      return create();
-    case State::finding_created:
-      return find_created();
-    case State::checking_settings:
-      return check_settings();
-    case State::recording:
-      if (publisher_ && publisher_->step() == Progress::blocked)
-        return Status::retry("the manifest is not written yet");
-      if (publisher_ && publisher_->done()) publisher_.reset();
-      if (!publisher_) state_ = State::done;
-      break;
-    case State::done:
-      break;
-  }
-  return {};
 }
 
 Status TopicSetup::find_external() {
@@ -116,7 +86,7 @@ Status TopicSetup::find_external() {
   }
   existing_ = found.value;
   lay_out_topics();
-  state_ = State::finding_internal;
+  next_step_ = &TopicSetup::find_internal;
   return {};
 }
 
@@ -145,7 +115,7 @@ Status TopicSetup::find_internal() {
   };
   if (std::ranges::any_of(layout_->topics(), differs)) lay_out_topics();
   const bool has_manifest = existing_.contains(layout_->control(TopicRole::manifest).topic);
-  state_ = has_manifest ? State::reading_manifest : State::checking_state;
+  next_step_ = has_manifest ? &TopicSetup::read_manifest : &TopicSetup::check_state;
   return {};
 }
 
@@ -170,7 +140,7 @@ Status TopicSetup::read_manifest() {
   }
   reader_.reset();
   consumer_.reset();
-  state_ = State::checking_state;
+  next_step_ = &TopicSetup::check_state;
   return {};
 }
 
@@ -182,9 +152,9 @@ Status TopicSetup::check_state() {
     throw Error(fmt::format("the last record of topic '{}' is no manifest: {}",
                             layout_->control(TopicRole::manifest).topic, error.what()));
   }
-  StateCheck check(*layout_, existing_, recorded, settings_, admin_);
   try {
-    Result<Manifest> checked = check.run();
+    Result<Manifest> checked =
+        StateCheck(*layout_, existing_, recorded, settings_, admin_).run(logger_);
     if (!checked.ok()) return checked.status;
     manifest_ = std::move(checked.value);
   } catch (const shared::WouldLoseState&) {
@@ -192,7 +162,6 @@ Status TopicSetup::check_state() {
     start_over();
     return {};
   }
-  for (const std::string& line : check.accepted()) logger_.write(Severity::warning, line);
   has_new_generation_ = recorded && recorded->generations != manifest_.generations;
 
   for (TopicId id = 0; id < layout_->topics().size(); ++id) {
@@ -203,7 +172,7 @@ Status TopicSetup::check_state() {
       check_replicas(topic, existing_.at(topic.name).replicas, settings_, model_);
     }
   }
-  state_ = to_create_.empty() ? State::finding_created : State::sizing;
+  next_step_ = to_create_.empty() ? &TopicSetup::find_created : &TopicSetup::size_after_external;
   return {};
 }
 
@@ -218,7 +187,7 @@ Status TopicSetup::size_after_external() {
         std::max(model_.max_message_bytes.value_or(0), state.max_batch_bytes);
   }
   // The layout has the external topics first.
-  if (layout_->topic(++next_topic_).role != TopicRole::external) state_ = State::creating;
+  if (layout_->topic(++next_topic_).role != TopicRole::external) next_step_ = &TopicSetup::create;
   return {};
 }
 
@@ -227,7 +196,7 @@ Status TopicSetup::create() {
   Status status = admin_.create_topic(internal_topic_spec(*layout_, topic, settings_, model_));
   if (!status.ok()) return status;
   to_create_.pop_back();
-  if (to_create_.empty()) state_ = State::finding_created;
+  if (to_create_.empty()) next_step_ = &TopicSetup::find_created;
   return {};
 }
 
@@ -249,7 +218,7 @@ Status TopicSetup::find_created() {
   }
   states_ = initial_states(*layout_);
   next_topic_ = 0;
-  state_ = State::checking_settings;
+  next_step_ = &TopicSetup::check_settings;
   return {};
 }
 
@@ -280,7 +249,7 @@ void TopicSetup::complete_manifest() {
     if (const std::optional<StoreId> store = layout_->graph().store_named(name))
       layout_->generation(*store) = generation;
   }
-  state_ = State::done;
+  next_step_ = nullptr;
   Bytes text = encode(manifest_);
   if (text == recorded_) return;
   if (!has_new_generation_) {
@@ -293,7 +262,15 @@ void TopicSetup::complete_manifest() {
       .emplace(log_, clock_, settings_.client_id + "-manifest",
                layout_->control(TopicRole::manifest))
       .publish(manifest_key, std::move(text));
-  state_ = State::recording;
+  next_step_ = &TopicSetup::record_manifest;
+}
+
+Status TopicSetup::record_manifest() {
+  if (publisher_ && publisher_->step() == Progress::blocked)
+    return Status::retry("the manifest is not written yet");
+  if (publisher_ && publisher_->done()) publisher_.reset();
+  if (!publisher_) next_step_ = nullptr;
+  return {};
 }
 
 }  // namespace weir::coordination

@@ -37,9 +37,9 @@ class TopicSetup {
 
   Progress step();
   Timestamp deadline() const;
-  bool done() const { return state_ == State::done; }
+  bool done() const { return next_step_ == nullptr; }
 
-  // These are for once it is done().
+  // Only once done().
   const Layout& layout() const { return *layout_; }
   const TopicStates& states() const { return states_; }
   // The manifest, if it differs from the cluster's. It must be written before any work, but not by
@@ -47,31 +47,20 @@ class TopicSetup {
   const std::optional<Bytes>& unrecorded_manifest() const { return unrecorded_; }
 
  private:
-  enum class State : std::uint8_t {
-    finding_external,
-    finding_internal,
-    reading_manifest,
-    checking_state,
-    sizing,
-    creating,
-    finding_created,
-    checking_settings,
-    recording,
-    done,
-  };
-
-  Status advance();
-  void start_over();
+  // The steps, in their order. Each is repeated until it sets `next_step_`.
   Status find_external();
   Status find_internal();
-  Status describe_internal();
-  void lay_out_topics();
   Status read_manifest();
   Status check_state();
   Status size_after_external();
   Status create();
   Status find_created();
   Status check_settings();
+  Status record_manifest();
+
+  void start_over();
+  Status describe_internal();
+  void lay_out_topics();
   void complete_manifest();
 
   Topology topology_;
@@ -80,10 +69,10 @@ class TopicSetup {
   Admin& admin_;
   Clock& clock_;
   Logger& logger_;
-  State state_ = State::finding_external;
+  Status (TopicSetup::*next_step_)() = &TopicSetup::find_external;
   bool gives_up_ = true;
   Timestamp tried_at_;
-  // Since the last answer.
+  // The time since the brokers last answered.
   Duration waited_{0};
   shared::WaitNotice silence_;
   std::map<std::string, TopicInfo> existing_;
@@ -91,7 +80,7 @@ class TopicSetup {
   TopicStates states_;
   TopicModel model_;
   std::vector<TopicId> to_create_;
-  // In the two states that go through the topics one by one.
+  // In the two steps that go through the topics one by one.
   TopicId next_topic_ = 0;
 
   std::unique_ptr<Consumer> consumer_;

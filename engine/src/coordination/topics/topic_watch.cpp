@@ -41,9 +41,7 @@ Progress TopicWatch::step(std::uint64_t asked) {
 }
 
 Progress TopicWatch::describe() {
-  std::vector<std::string> names;
-  names.reserve(layout_.topics().size());
-  for (const TopicLayout& topic : layout_.topics()) names.push_back(topic.name);
+  const std::vector<std::string> names = layout_.topic_names();
   const auto found = ports_.log.admin().describe_topics(names);
   if (!succeeded(found.status, "describe the topics")) {
     silence_.waiting([&] { return "waiting for the brokers: " + found.status.message; });
