@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <exception>
 #include <set>
+#include <utility>
 
 #include "coordination/upgrade/changes.hpp"
 #include "restore/positions.hpp"
@@ -16,6 +18,19 @@ namespace {
 constexpr std::string_view how_to_set_offsets =
     "Set the offsets with `kafka-consumer-groups.sh --reset-offsets`, or start afresh with `weir "
     "reset`.";
+
+// A call to the brokers has failed. The check changes nothing, so it can simply start again.
+struct CallFailed : std::exception {
+  explicit CallFailed(Status why) : status(std::move(why)) {}
+
+  Status status;
+};
+
+template <class T>
+T answer_to(Result<T> call) {
+  if (!call.ok()) throw CallFailed(std::move(call.status));
+  return std::move(call.value);
+}
 
 bool is_global(const Footprint& footprint, const std::string& store) {
   const auto found = footprint.stores.find(store);
@@ -34,7 +49,7 @@ StateCheck::StateCheck(const Layout& layout, const Topics& existing,
       admin_(admin),
       next_{.footprint = footprint_of(layout)} {}
 
-Result<Manifest> StateCheck::run(Logger& logger) {
+Result<Manifest> StateCheck::run(Logger& logger) try {
   require_same_partitions();
   if (recorded_) next_.generations = recorded_->generations;
   for (const TopicLayout& topic : layout_.topics()) {
@@ -43,8 +58,14 @@ Result<Manifest> StateCheck::run(Logger& logger) {
     next_.first_partitions[topic.name] =
         known ? recorded_->first_partitions.at(topic.name) : topic.partitions;
   }
-  if (Status status = recorded_ ? check_recorded(*recorded_) : check_unrecorded(); !status.ok())
-    return {std::move(status)};
+  if (recorded_) {
+    find_changes(*recorded_);
+    find_left_over_changelogs(*recorded_);
+    require_offsets_without_copy(*recorded_);
+    find_deleted_topics(*recorded_);
+  } else {
+    check_unrecorded();
+  }
   refuse_unless_accepted();
 
   for (StoreId store = 0; store < layout_.graph().stores.size(); ++store) {
@@ -56,8 +77,7 @@ Result<Manifest> StateCheck::run(Logger& logger) {
     if (remedy == Loss::Remedy::none) continue;
     StoreGeneration& generation = next_.generations[name];
     generation = {generation.number + 1};
-    if (remedy != Loss::Remedy::empty) continue;
-    if (Status status = start_empty(store, generation); !status.ok()) return {std::move(status)};
+    if (remedy == Loss::Remedy::empty) start_empty(store, generation);
   }
   for (const Loss& loss : losses_) {
     logger.write(
@@ -66,6 +86,8 @@ Result<Manifest> StateCheck::run(Logger& logger) {
                     loss.remedy == Loss::Remedy::empty ? ", and the store starts empty" : ""));
   }
   return {.value = next_};
+} catch (const CallFailed& failed) {
+  return {failed.status};
 }
 
 void StateCheck::require_same_partitions() const {
@@ -90,16 +112,8 @@ void StateCheck::require_same_partitions() const {
   }
 }
 
-Status StateCheck::check_recorded(const Manifest& recorded) {
-  Status status = find_changes(recorded);
-  if (status.ok()) status = find_left_over_changelogs(recorded);
-  if (status.ok()) status = require_offsets_without_copy(recorded);
-  find_deleted_topics(recorded);
-  return status;
-}
-
 // A store or a repartition topic that is gone from the topology is no loss if it holds nothing.
-Status StateCheck::find_changes(const Manifest& recorded) {
+void StateCheck::find_changes(const Manifest& recorded) {
   const Footprint& before = recorded.footprint;
   Changes changes;
   compare_stores(before, next_.footprint, changes);
@@ -112,33 +126,26 @@ Status StateCheck::find_changes(const Manifest& recorded) {
       if (rebuilt.insert(change.name).second) ++next_.generations[change.name].number;
       continue;
     }
-    Result<bool> at_stake{.value = true};
-    if (change.kind == "orphaned_store" && before.stores.at(change.name).logged)
-      at_stake = has_records(prefix + change.name + "-changelog");
-    if (change.kind == "orphaned_topic") at_stake = has_unread_records(prefix + change.name);
-    if (!at_stake.ok()) return at_stake.status;
-    if (!at_stake.value) continue;
+    if (change.kind == "orphaned_store" && before.stores.at(change.name).logged &&
+        !has_records(prefix + change.name + "-changelog"))
+      continue;
+    if (change.kind == "orphaned_topic" && !has_unread_records(prefix + change.name)) continue;
     losses_.push_back({change.name, change.message,
                        change.needs_empty_store ? Loss::Remedy::empty : Loss::Remedy::none});
   }
-  return {};
 }
 
-Status StateCheck::find_left_over_changelogs(const Manifest& recorded) {
+void StateCheck::find_left_over_changelogs(const Manifest& recorded) {
   for (const TopicLayout& topic : layout_.topics()) {
     if (!topic.store || !existing_.contains(topic.name)) continue;
     const std::string& store = layout_.store(*topic.store).name;
-    if (recorded.footprint.stores.contains(store)) continue;
-    const Result<bool> left_over = has_records(topic.name);
-    if (!left_over.ok()) return left_over.status;
-    if (!left_over.value) continue;
+    if (recorded.footprint.stores.contains(store) || !has_records(topic.name)) continue;
     losses_.push_back({store,
                        fmt::format("store '{}' is new, but topic '{}' has the state of an earlier "
                                    "store of that name, which has missed the input since.",
                                    store, topic.name),
                        Loss::Remedy::empty});
   }
-  return {};
 }
 
 bool StateCheck::was_deleted(const Manifest& recorded, const std::string& topic) const {
@@ -148,29 +155,25 @@ bool StateCheck::was_deleted(const Manifest& recorded, const std::string& topic)
 }
 
 // Tasks write the copy again as they start, from the group's offsets.
-Status StateCheck::require_offsets_without_copy(const Manifest& recorded) {
+void StateCheck::require_offsets_without_copy(const Manifest& recorded) {
   const std::string copy = layout_.control(TopicRole::offsets).topic;
-  if (!was_deleted(recorded, copy)) return {};
+  if (!was_deleted(recorded, copy)) return;
   std::vector<TopicPartition> inputs = layout_.input_partitions();
   std::erase_if(inputs, [&](const TopicPartition& input) {
     const auto was = recorded.footprint.inputs.find(input.topic);
     if (was != recorded.footprint.inputs.end()) return input.partition >= was->second.partitions;
     return !recorded.topic_ids.contains(input.topic) || was_deleted(recorded, input.topic);
   });
-  if (inputs.empty()) return {};
-  const auto offsets =
-      admin_.fetch_offsets(layout_.application_id(), inputs, PendingOffsets::ignore);
-  if (!offsets.ok()) return offsets.status;
-  const auto ranges = admin_.offset_ranges(inputs);
-  if (!ranges.ok()) return ranges.status;
+  if (inputs.empty()) return;
+  const auto offsets = offsets_of(inputs);
+  const auto ranges = answer_to(admin_.offset_ranges(inputs));
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (offsets.value[i] || ranges.value[i].end == 0) continue;
+    if (offsets[i] || ranges[i].end == 0) continue;
     throw shared::WouldLoseState(fmt::format(
         "the group has no offset for topic '{}', partition {}, and its copy has been deleted with "
         "topic '{}', so records would be processed twice.\n{}",
         inputs[i].topic, inputs[i].partition, copy, how_to_set_offsets));
   }
-  return {};
 }
 
 void StateCheck::find_deleted_topics(const Manifest& recorded) {
@@ -194,19 +197,15 @@ void StateCheck::find_deleted_topics(const Manifest& recorded) {
   }
 }
 
-// With no manifest, the only check is whether offsets and changelogs agree that there has been
-// work.
-Status StateCheck::check_unrecorded() {
+// With no manifest, this can only check that offsets and changelogs agree on past work.
+void StateCheck::check_unrecorded() {
   if (std::ranges::none_of(layout_.topics(),
                            [](const TopicLayout& topic) { return !!topic.store; }))
-    return {};
-  const auto offsets = admin_.fetch_offsets(layout_.application_id(), layout_.input_partitions(),
-                                            PendingOffsets::ignore);
-  if (!offsets.ok()) return offsets.status;
+    return;
   // By input: whether an application has committed there, and not just a tool.
   std::map<std::string, bool> worked_on;
   std::vector<state::OffsetMetadata> commits;
-  for (const std::optional<CommittedOffset>& offset : offsets.value) {
+  for (const std::optional<CommittedOffset>& offset : offsets_of(layout_.input_partitions())) {
     if (!offset) continue;
     const std::optional<state::OffsetMetadata> metadata =
         state::OffsetMetadata::decode(offset->metadata);
@@ -214,14 +213,11 @@ Status StateCheck::check_unrecorded() {
     if (metadata) commits.push_back(*metadata);
   }
   // Neither a copy nor a position is written before the manifest.
-  const Result<bool> has_copy = has_records(layout_.control(TopicRole::offsets).topic);
-  if (!has_copy.ok()) return has_copy.status;
+  const bool has_copy = has_records(layout_.control(TopicRole::offsets).topic);
   const auto has_positions = [](const state::OffsetMetadata& commit) {
     return !commit.positions.empty();
   };
-  if (has_copy.value || std::ranges::any_of(commits, has_positions)) {
-    if (Status status = require_first_generations(commits); !status.ok()) return status;
-  }
+  if (has_copy || std::ranges::any_of(commits, has_positions)) require_first_generations(commits);
   std::set<std::string> with_own_reset;
   for (const NodeSpec& node : layout_.graph().nodes) {
     if (node.offset_reset) with_own_reset.insert(node.topic);
@@ -248,13 +244,9 @@ Status StateCheck::check_unrecorded() {
           return worked_on.contains(input);
         }))
       continue;
-    const Result<bool> has_state = has_records(topic.name);
-    if (!has_state.ok()) return has_state.status;
-    if (!has_state.value) continue;
+    if (!has_records(topic.name)) continue;
     for (const std::string& input : inputs) {
-      const Result<bool> to_read = has_records(input);
-      if (!to_read.ok()) return to_read.status;
-      if (!to_read.value || with_own_reset.contains(input)) continue;
+      if (!has_records(input) || with_own_reset.contains(input)) continue;
       throw shared::WouldLoseState(fmt::format(
           "store '{}' has state, but the group's offsets for topic '{}' have expired or been "
           "deleted, so records would count twice.\n{} With auto.offset.reset set, Weir goes by "
@@ -262,22 +254,18 @@ Status StateCheck::check_unrecorded() {
           store, input, how_to_set_offsets));
     }
   }
-  return {};
 }
 
 // Only the manifest says where in its changelog a store begins that has once been emptied.
-Status StateCheck::require_first_generations(std::span<const state::OffsetMetadata> commits) {
+void StateCheck::require_first_generations(std::span<const state::OffsetMetadata> commits) {
   for (const TopicLayout& topic : layout_.topics()) {
     if (!topic.store || restore::read_bounds(commits, layout_, *topic.store)) continue;
-    const Result<bool> has_state = has_records(topic.name);
-    if (!has_state.ok()) return has_state.status;
-    if (!has_state.value) continue;
+    if (!has_records(topic.name)) continue;
     throw shared::WouldLoseState(fmt::format(
         "topic '{}' has been deleted, and the group's offsets do not show which records of '{}' "
         "store '{}' consists of.\nStart afresh with `weir reset`.",
         layout_.control(TopicRole::manifest).topic, topic.name, layout_.store(*topic.store).name));
   }
-  return {};
 }
 
 void StateCheck::refuse_unless_accepted() const {
@@ -294,49 +282,46 @@ void StateCheck::refuse_unless_accepted() const {
 }
 
 // The old records stay in the changelog, and no restore reads them.
-Status StateCheck::start_empty(StoreId store, StoreGeneration& generation) {
+void StateCheck::start_empty(StoreId store, StoreGeneration& generation) {
   const StoreSpec& spec = layout_.store(store);
   if (spec.logged && spec.global_topic.empty()) {
-    const auto ranges = ranges_of(layout_.topic(layout_.changelog_of(store)).name);
-    if (!ranges.ok()) return ranges.status;
-    for (const OffsetRange& range : ranges.value) generation.starts.push_back(range.end);
+    for (const OffsetRange& range : ranges_of(layout_.topic(layout_.changelog_of(store)).name))
+      generation.starts.push_back(range.end);
   }
   // Asked second, so that no instance can have written below those ends in the new form.
-  const auto group = admin_.describe_group(layout_.application_id());
-  if (!group.ok() || group.value.members.empty()) return group.status;
+  if (answer_to(admin_.describe_group(layout_.application_id())).members.empty()) return;
   throw shared::WouldLoseState(fmt::format(
       "store '{}' is to start empty, but other instances still write it in its old form.\nStop "
       "them first. One that has crashed counts until its session times out (session.timeout.ms).",
       spec.name));
 }
 
-Result<std::vector<OffsetRange>> StateCheck::ranges_of(const std::string& topic) {
-  const auto found = admin_.describe_topics({&topic, 1});
-  if (!found.ok() || found.value.empty()) return {found.status};
-  return admin_.offset_ranges(partitions_of(topic, found.value.begin()->second.partitions));
+std::vector<std::optional<CommittedOffset>> StateCheck::offsets_of(
+    std::span<const TopicPartition> partitions) {
+  return answer_to(
+      admin_.fetch_offsets(layout_.application_id(), partitions, PendingOffsets::ignore));
 }
 
-Result<bool> StateCheck::has_records(const std::string& topic) {
-  const auto ranges = ranges_of(topic);
-  return {ranges.status, std::ranges::any_of(ranges.value, [](OffsetRange range) {
-            return range.start < range.end;
-          })};
+std::vector<OffsetRange> StateCheck::ranges_of(const std::string& topic) {
+  const Topics found = answer_to(admin_.describe_topics({&topic, 1}));
+  if (found.empty()) return {};
+  return answer_to(admin_.offset_ranges(partitions_of(topic, found.begin()->second.partitions)));
 }
 
-Result<bool> StateCheck::has_unread_records(const std::string& topic) {
-  const auto ranges = ranges_of(topic);
-  if (!ranges.ok()) return {ranges.status};
-  const auto offsets = admin_.fetch_offsets(
-      layout_.application_id(),
-      partitions_of(topic, static_cast<std::int32_t>(ranges.value.size())), PendingOffsets::ignore);
-  if (!offsets.ok()) return {offsets.status};
-  for (std::size_t i = 0; i < ranges.value.size(); ++i) {
-    const OffsetRange range = ranges.value[i];
+bool StateCheck::has_records(const std::string& topic) {
+  return std::ranges::any_of(ranges_of(topic),
+                             [](OffsetRange range) { return range.start < range.end; });
+}
+
+bool StateCheck::has_unread_records(const std::string& topic) {
+  const std::vector<OffsetRange> ranges = ranges_of(topic);
+  const auto offsets = offsets_of(partitions_of(topic, static_cast<std::int32_t>(ranges.size())));
+  for (std::size_t i = 0; i < ranges.size(); ++i) {
+    const Offset next = std::max(offsets[i].value_or(CommittedOffset()).offset, ranges[i].start);
     // The last offset is a transaction's marker.
-    if (std::max(offsets.value[i].value_or(CommittedOffset()).offset, range.start) + 1 < range.end)
-      return {.value = true};
+    if (next + 1 < ranges[i].end) return true;
   }
-  return {};
+  return false;
 }
 
 }  // namespace weir::coordination

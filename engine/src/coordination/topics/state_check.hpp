@@ -38,20 +38,21 @@ class StateCheck {
   };
 
   void require_same_partitions() const;
-  Status find_changes(const Manifest& recorded);
-  Status find_left_over_changelogs(const Manifest& recorded);
+  void find_changes(const Manifest& recorded);
+  void find_left_over_changelogs(const Manifest& recorded);
   void find_deleted_topics(const Manifest& recorded);
   bool was_deleted(const Manifest& recorded, const std::string& topic) const;
-  Status require_offsets_without_copy(const Manifest& recorded);
-  Status check_recorded(const Manifest& recorded);
-  Status check_unrecorded();
-  Status require_first_generations(std::span<const state::OffsetMetadata> commits);
+  void require_offsets_without_copy(const Manifest& recorded);
+  void check_unrecorded();
+  void require_first_generations(std::span<const state::OffsetMetadata> commits);
   void refuse_unless_accepted() const;
-  Status start_empty(StoreId store, StoreGeneration& generation);
+  void start_empty(StoreId store, StoreGeneration& generation);
+  std::vector<std::optional<CommittedOffset>> offsets_of(
+      std::span<const TopicPartition> partitions);
   // The ranges of all of the topic's partitions; none if it does not exist.
-  Result<std::vector<OffsetRange>> ranges_of(const std::string& topic);
-  Result<bool> has_records(const std::string& topic);
-  Result<bool> has_unread_records(const std::string& topic);
+  std::vector<OffsetRange> ranges_of(const std::string& topic);
+  bool has_records(const std::string& topic);
+  bool has_unread_records(const std::string& topic);
 
   const Layout& layout_;
   const Topics& existing_;

@@ -256,8 +256,7 @@ void TopicSetup::complete_manifest() {
     unrecorded_ = std::move(text);
     return;
   }
-  // Written at once: the next instance to start would otherwise take the new generation for an old
-  // one.
+  // Written at once, or the next instance to start would mistake the new generation for an old one.
   publisher_
       .emplace(log_, clock_, settings_.client_id + "-manifest",
                layout_->control(TopicRole::manifest))

@@ -103,8 +103,7 @@ void TopicWatch::read_settings(TopicId id) {
   publish(std::move(states));
 }
 
-// Each task commits as it starts, so a partition with no offset has lost it, or is about to get
-// one.
+// Tasks commit as they start, so a missing offset has been lost, or is about to be committed.
 void TopicWatch::count_offsets() {
   const auto offsets = ports_.log.admin().fetch_offsets(
       layout_.application_id(), layout_.input_partitions(), PendingOffsets::ignore);
