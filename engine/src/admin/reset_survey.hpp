@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "admin/application_reset.hpp"
 #include "admin/connection.hpp"
-#include "admin/destination.hpp"
 #include "weir/topology.hpp"
 
 namespace weir::admin {

@@ -264,11 +264,8 @@ Progress Coordinator::stop() {
     follow_group();
     return progress;
   }
-  const auto has_stopped = [](const shared::ActorActivity& activity) -> bool {
-    return activity.stopped;
-  };
-  if (!snapshot_.abandoning &&
-      !std::ranges::all_of(shared_state_.activities().subspan(shared::restorer_actor), has_stopped))
+  const auto others = shared_state_.activities().subspan(shared::restorer_actor);
+  if (!snapshot_.abandoning && !std::ranges::all_of(others, &shared::ActorActivity::stopped))
     throw worker::ShutdownTimeout(settings_);
   membership_.leave(std::max(Duration(snapshot_.stop_by - now), shortest_leave_timeout));
   state_ = State::stopped;

@@ -19,12 +19,10 @@ bool Watchdog::check() {
     const std::uint64_t steps = activities_[actor].steps;
     const bool busy = activities_[actor].busy;
     if (!busy || steps != watched.steps) watched = {.steps = steps};
-    if (busy && (watched.checks == 0 || (now >= watched.check_at && !hung))) {
-      ++watched.checks;
-      watched.check_at = after(now, interval_);
-    } else if (now >= watched.check_at) {
-      watched.check_at = after(now, interval_);
-    }
+    const bool is_due = now >= watched.check_at;
+    const bool counts = busy && (watched.checks == 0 || (is_due && !hung));
+    if (counts) ++watched.checks;
+    if (counts || is_due) watched.check_at = after(now, interval_);
     changed = changed || hung != hangs(actor);
   }
   return changed;

@@ -123,8 +123,8 @@ void Instance::enter(ApplicationState next) {
     ports_.front().observer.state_changed(last, next);
 }
 
-void Instance::give_up() {
-  shared_state_.fail();
+void Instance::give_up(const std::exception_ptr& error) {
+  shared_state_.fail(error);
   if (set_up_) membership()->leave(coordination::shortest_leave_timeout);
   enter(ApplicationState::failed);
 }

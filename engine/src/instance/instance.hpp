@@ -36,8 +36,7 @@ class Instance {
   Timestamp deadline(std::size_t actor) const;
   bool waits(std::size_t actor) const;
   bool polls(std::size_t actor) const;
-  // Makes a worker's commit interval due. False if there is nothing to commit, or that is under
-  // way.
+  // Makes a worker's commit due. False if there is nothing to commit, or a commit is under way.
   bool request_commit(std::size_t actor);
   // For the coordinator's thread. Makes the purge interval due; false if there is nothing to purge.
   bool request_purge() { return parts_ && parts_->coordinator.request_purge(); }
@@ -57,8 +56,8 @@ class Instance {
   }
   // By the steady clock, when the coordinator's step began; `never` between steps.
   Timestamp coordinating_since() const { return coordinating_since_; }
-  // Inside a catch block: fails and leaves the group at once, for when the coordinator cannot.
-  void give_up();
+  // Fails and leaves the group at once, for when the coordinator cannot.
+  void give_up(const std::exception_ptr& error);
   // Null until the topics are set up.
   coordination::Membership* membership() const {
     return set_up_ ? &parts_->coordinator.membership() : nullptr;

@@ -26,13 +26,6 @@ std::string_view method_for(Shape shape) {
   return shape == Shape::windows ? "windows" : "sessions";
 }
 
-const shared::Grant* grant_of(TaskId task, const shared::Plan* plan) {
-  if (plan == nullptr) return nullptr;
-  const auto found = std::ranges::lower_bound(
-      plan->grants, task, {}, [](const shared::Grant& grant) { return grant.task_epoch.task; });
-  return found != plan->grants.end() && found->task_epoch.task == task ? &*found : nullptr;
-}
-
 // A standby has only what is logged.
 bool has_copy(const shared::TaskStores::Contents& contents, const StoreSpec& store) {
   return contents.readable && (store.logged || contents.epoch);
@@ -108,7 +101,7 @@ StoreLocation QueryService::location_of(TaskId task, const shared::Plan* plan) c
     const auto found = plan->instances.find(instance);
     return found == plan->instances.end() ? "" : found->second.endpoint;
   };
-  const shared::Grant* grant = grant_of(task, plan);
+  const shared::Grant* grant = plan->grant_of(task);
   if (grant != nullptr || layout_.subtopology(task).global) {
     const std::string owner =
         grant != nullptr ? shared::instance_of(grant->worker) : instance_name_;
@@ -188,7 +181,7 @@ void QueryService::admit(TaskId task, const Target& target,
   if (target.global ? contents.readable : stale && has_copy(contents, layout_.store(target.store)))
     return;
   const std::shared_ptr<const shared::CoordinatorSnapshot> snapshot = shared_state_.snapshot();
-  const shared::Grant* grant = grant_of(task, snapshot->plan.get());
+  const shared::Grant* grant = snapshot->plan ? snapshot->plan->grant_of(task) : nullptr;
   const bool runs_here = grant != nullptr && contents.epoch == grant->task_epoch.epoch;
   const Timestamp now = clock_.steady();
   if (runs_here) shared_state_.ask_for_lease(now);

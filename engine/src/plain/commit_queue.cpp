@@ -27,10 +27,9 @@ void CommitQueue::refuse_waiting(const Status& why) {
 }
 
 void CommitQueue::pump() {
-  if (in_flight_) {
+  if (!sent_.empty()) {
     const std::optional<Status> answer = subscriber_.commit_answer();
     if (!answer) return;
-    in_flight_ = false;
     for (Done& done : std::exchange(sent_, {})) answered_.emplace_back(std::move(done), *answer);
   }
   if (waiting_offsets_.empty()) {
@@ -40,7 +39,6 @@ void CommitQueue::pump() {
   }
   subscriber_.begin_commit(to_commit(std::exchange(waiting_offsets_, {})));
   sent_ = std::exchange(waiting_, {});
-  in_flight_ = true;
 }
 
 void CommitQueue::serve() {

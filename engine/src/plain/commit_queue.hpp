@@ -24,13 +24,13 @@ class CommitQueue {
   void refuse_waiting(const Status& why);
   // Sends what it can, and calls back for what has an answer. A callback may add and serve.
   void serve();
-  bool idle() const { return !in_flight_ && waiting_.empty(); }
+  bool idle() const { return sent_.empty() && waiting_.empty(); }
 
  private:
   void pump();
 
   Subscriber& subscriber_;
-  bool in_flight_ = false;
+  // The callbacks of the commit in flight; empty if there is none.
   std::vector<Done> sent_;
   Offsets waiting_offsets_;
   std::vector<Done> waiting_;

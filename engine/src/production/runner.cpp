@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <exception>
 #include <thread>
 
 #include "adapters/rocksdb/rocks_storage.hpp"
@@ -145,7 +146,7 @@ bool Runner::run_instance(ApplicationState first_state) {
     // Detached, as it can be stuck in the log listener. The wait for `run` below covers it.
     std::thread([run] { run->answer_rebalances(); }).detach();
   } catch (const std::system_error&) {
-    instance.give_up();
+    instance.give_up(std::current_exception());
   }
   watch_over(*run);
 
@@ -188,15 +189,11 @@ void Runner::watch_over(Run& run) {
     stuck_for = is_same_step ? stuck_for + supervision_interval : Duration(0);
     const Duration stop_limit =
         saturating_sum(settings_.shutdown_timeout, coordination::longest_call);
-    try {
-      if (stuck_for >= settings_.longest_step || (stop_requested_ && stuck_for >= stop_limit)) {
-        throw coordination::WorkerHung(
-            fmt::format("the thread that coordinates has been in one step for {} ms. Does a "
-                        "function of a global store, or the log listener, block?",
-                        stuck_for.count()));
-      }
-    } catch (const coordination::WorkerHung&) {
-      run.instance.give_up();
+    if (stuck_for >= settings_.longest_step || (stop_requested_ && stuck_for >= stop_limit)) {
+      run.instance.give_up(std::make_exception_ptr(coordination::WorkerHung(
+          fmt::format("the thread that coordinates has been in one step for {} ms. Does a "
+                      "function of a global store, or the log listener, block?",
+                      stuck_for.count()))));
     }
   }
 }

@@ -65,8 +65,7 @@ class RealEffects final : public Effects {
   }
 };
 
-// One actor's observer. It logs each count of dropped records when that reaches 1, 10, 100 and so
-// on.
+// One actor's observer. It logs a count of dropped records at each power of ten.
 class ActorLog : public instance::DropReport {
  public:
   // `prefix` tells its counts from those of other workers.

@@ -28,8 +28,7 @@ class ChangelogReader {
   // The end of `range` is the high watermark: markers reach partitions at different times, so the
   // last stable offset could pair new offsets with old state. A standby reads on past it.
   void aim(state::StateStore& store, Offset from, OffsetRange range, bool standby);
-  // After aim(): the reader must find a record at or past `offset`, even if the store has it
-  // already.
+  // After aim(): the reader must find a record at or past `offset`, even one that the store has.
   void expect_record_from(Offset offset);
   bool misses_record() const { return expected_from_.has_value(); }
   // Returns how many records it applied.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <optional>
@@ -39,8 +40,8 @@ class GlobalStore final : public operators::Outbox, public TaskObserver, public 
   state::RowStore& rows() const {
     return static_cast<state::RowStore&>(*pipeline_->stores().front());
   }
-  const shared::Retries& retries() const { return retries_; }
-  const shared::WaitNotice& wait() const { return wait_; }
+  Timestamp retry_at() const { return retries_.deadline(); }
+  Timestamp deadline() const { return std::min(retry_at(), wait_.deadline()); }
 
  private:
   struct Partition {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "restore/task_disk.hpp"
+#include "shared/actor.hpp"
 
 namespace weir::restore {
 
@@ -50,17 +51,13 @@ void GlobalStores::follow(const TopicStates& topics) {
 }
 
 Timestamp GlobalStores::deadline() const {
-  Timestamp first = retry_at();
-  for (const auto& store : stores_) first = std::min(first, store->wait().deadline());
-  return first;
+  return shared::earliest_of(stores_, &GlobalStore::deadline);
 }
 
 bool GlobalStores::ready() const { return std::ranges::all_of(stores_, &GlobalStore::ready); }
 
 Timestamp GlobalStores::retry_at() const {
-  Timestamp first = never;
-  for (const auto& store : stores_) first = std::min(first, store->retries().deadline());
-  return first;
+  return shared::earliest_of(stores_, &GlobalStore::retry_at);
 }
 
 const GlobalStore& GlobalStores::find(StoreId store) const {

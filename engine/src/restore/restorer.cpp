@@ -1,6 +1,8 @@
 #include "restore/restorer.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <ranges>
 
 namespace weir::restore {
 
@@ -37,11 +39,8 @@ Progress Restorer::step() {
 }
 
 Timestamp Restorer::deadline() const {
-  Timestamp first = never;
-  for (const auto& [task, time] : remove_at_) first = std::min(first, time);
-  for (const auto& [task, task_restore] : restores_)
-    first = std::min(first, task_restore.deadline());
-  return first;
+  return std::min(shared::earliest_of(std::views::values(remove_at_), std::identity()),
+                  shared::earliest_of(std::views::values(restores_), &TaskRestore::deadline));
 }
 
 void Restorer::read_plan(const shared::CoordinatorSnapshot& snapshot) {

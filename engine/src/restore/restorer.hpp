@@ -21,7 +21,6 @@ class Restorer final : public shared::Actor {
 
   Progress step() override;
   Timestamp deadline() const override;
-  bool waits() const override { return false; }
   bool stopped() const override { return stopped_; }
 
  private:

@@ -76,8 +76,7 @@ class TaskRestore {
   shared::WaitNotice wait_;
   // Why the last call to the brokers must be repeated.
   std::string obstacle_;
-  // The message of a state loss that was found. It stops the instance if the next round finds it
-  // too.
+  // The message of a state loss, which stops the instance if the next round finds it too.
   std::string suspected_loss_;
   std::vector<TopicPartition> inputs_;
   // These three are of the round under way.

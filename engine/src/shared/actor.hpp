@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <functional>
 
 #include "base/progress.hpp"
 #include "base/time.hpp"
@@ -19,12 +21,19 @@ class Actor {
   // By the steady clock: when to step again even if nothing arrives.
   virtual Timestamp deadline() const = 0;
   // Whether work is pending that only waits for a timeout, such as a retry.
-  virtual bool waits() const = 0;
+  virtual bool waits() const { return false; }
   // Whether it waits for other instances' commits. Nothing announces those, so it must be stepped
   // again soon even when idle.
   virtual bool polls() const { return false; }
   virtual bool stopped() const = 0;
 };
+
+// The first of the items' times, or `never` if there is no item.
+Timestamp earliest_of(const auto& items, const auto& time_of) {
+  Timestamp first = never;
+  for (const auto& item : items) first = std::min(first, std::invoke(time_of, item));
+  return first;
+}
 
 // The actors' numbers in an instance. The workers come last.
 constexpr std::size_t coordinator_actor = 0;

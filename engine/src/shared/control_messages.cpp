@@ -1,5 +1,6 @@
 #include "shared/control_messages.hpp"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "base/numbers.hpp"
@@ -95,6 +96,12 @@ Message decode_once(BytesView bytes, std::string_view what) {
 }
 
 }  // namespace
+
+const Grant* Plan::grant_of(TaskId task) const {
+  const auto found = std::ranges::lower_bound(
+      grants, task, {}, [](const Grant& grant) { return grant.task_epoch.task; });
+  return found != grants.end() && found->task_epoch.task == task ? &*found : nullptr;
+}
 
 Bytes encode(const Plan& plan) { return JsonWriter<ControlFields>::encode(plan); }
 Bytes encode(const Report& report) { return JsonWriter<ControlFields>::encode(report); }

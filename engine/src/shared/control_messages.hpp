@@ -78,6 +78,8 @@ struct Plan {
   // Every instance has Report::reads_writers, so repartitions can be merged by writer.
   bool reads_writers = false;
 
+  // Null if the task has no owner.
+  const Grant* grant_of(TaskId task) const;
   bool operator==(const Plan&) const = default;
 };
 

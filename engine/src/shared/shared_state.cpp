@@ -69,8 +69,8 @@ std::uint64_t SharedState::ask_to_check_topics() {
   return number;
 }
 
-void SharedState::fail() {
-  if (const auto first = failure_.lock(); !*first) *first = std::current_exception();
+void SharedState::fail(const std::exception_ptr& error) {
+  if (const auto first = failure_.lock(); !*first) *first = error;
   wake(coordinator_actor);
 }
 

@@ -92,8 +92,8 @@ class SharedState {
   std::uint64_t ask_to_check_topics();
   std::uint64_t topic_checks_asked() const { return topic_checks_asked_; }
 
-  // Inside a catch block. The first failure is the instance's.
-  void fail();
+  // The first failure is the instance's.
+  void fail(const std::exception_ptr& error = std::current_exception());
   std::exception_ptr failure() const { return *failure_.lock(); }
 
   std::span<ActorActivity> activities() { return activities_; }

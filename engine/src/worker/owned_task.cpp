@@ -41,8 +41,7 @@ OwnedTask::~OwnedTask() {
 
 Progress OwnedTask::prepare(const shared::CoordinatorSnapshot& snapshot) {
   if (running_) return reopen_inputs();
-  // An advance that is in the log already must fall between the same records as for any other
-  // owner.
+  // An advance that is in the log must fall between the same records for every owner.
   if (snapshot.advances_read_to < restored_.advances_end || !globals_.ready())
     return Progress::idle;
   start();
@@ -66,8 +65,7 @@ void OwnedTask::start() {
                                          to_string(task_epoch_.task), restored_.records));
   running_ = true;
   disk_.task_stores().lock()->epoch = task_epoch_.epoch;
-  // The committed offsets may be about to expire. An input with none gets one, so that a later gap
-  // shows.
+  // The offsets may be about to expire. An input with none gets one, so that a later gap shows.
   renew_offsets();
 }
 

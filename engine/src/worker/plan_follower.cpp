@@ -6,11 +6,8 @@ bool PlanFollower::was_evicted(const shared::CoordinatorSnapshot& snapshot) cons
   const shared::Plan* plan = snapshot.plan.get();
   if (plan != nullptr && plan == followed_.get()) return false;
   const auto is_granted = [&](const shared::TaskEpoch& task_epoch) {
-    if (plan == nullptr) return false;
-    const auto grant =
-        std::ranges::lower_bound(plan->grants, task_epoch, {}, &shared::Grant::task_epoch);
-    return grant != plan->grants.end() && grant->task_epoch == task_epoch &&
-           grant->worker == report_.name;
+    const shared::Grant* grant = plan != nullptr ? plan->grant_of(task_epoch.task) : nullptr;
+    return grant != nullptr && grant->task_epoch == task_epoch && grant->worker == report_.name;
   };
   return std::ranges::any_of(report_.granted, [&](const shared::TaskEpoch& task_epoch) {
     return std::ranges::count(report_.released, task_epoch) == 0 && !is_granted(task_epoch);

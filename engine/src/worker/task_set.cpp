@@ -1,6 +1,7 @@
 #include "worker/task_set.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/time.hpp"
 
@@ -212,15 +213,11 @@ void TaskSet::make_room_in_caches(task::Task& written) {
 }
 
 Timestamp TaskSet::deadline() const {
-  Timestamp first = never;
-  for (const auto& [id, task] : tasks_) first = std::min(first, task->deadline());
-  return first;
+  return shared::earliest_of(std::views::values(tasks_), &OwnedTask::deadline);
 }
 
 Timestamp TaskSet::retry_at() const {
-  Timestamp first = never;
-  for (const auto& [id, task] : tasks_) first = std::min(first, task->retry_at());
-  return first;
+  return shared::earliest_of(std::views::values(tasks_), &OwnedTask::retry_at);
 }
 
 bool TaskSet::want_survey() const {
@@ -244,8 +241,7 @@ bool TaskSet::commit_requested() const {
 }
 
 bool TaskSet::need_commit() const {
-  return std::ranges::any_of(tasks_,
-                             [](const auto& entry) { return entry.second->needs_commit(); });
+  return std::ranges::any_of(std::views::values(tasks_), &OwnedTask::needs_commit);
 }
 
 std::vector<OwnedTask*> TaskSet::needing_commit() const {

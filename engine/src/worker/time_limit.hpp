@@ -37,7 +37,7 @@ class TimeLimit {
     SurveyNumber survey = 0;
   };
 
-  // A target stays as it is until it is reached, or a busy input would move it on for ever.
+  // A goal stays as it is until it is reached, or a busy input would move it on for ever.
   Goal goal_;
   Goal next_goal_;
 

@@ -7,8 +7,7 @@
 
 namespace weir::worker {
 
-// A stop ran out of time before its commit was done. Nothing is lost: the next owner does that
-// work.
+// A stop timed out before its commit was done. Nothing is lost: the next owner redoes the work.
 class ShutdownTimeout : public Error {
  public:
   explicit ShutdownTimeout(const config::Settings& settings);

@@ -10,8 +10,7 @@ namespace weir::rocks {
 // select(), which neither Weir nor its libraries call.
 void raise_open_file_limit();
 
-// RocksDB's max_open_files for each of that many databases. It changes only as their number
-// doubles.
+// RocksDB's max_open_files for each database. It changes only as their number doubles.
 int open_files_each(std::size_t databases);
 // Throws StorageError if that many could not stay open even with no table file.
 void require_open_files_for(std::size_t databases);

@@ -43,14 +43,7 @@ class Comparison {
  public:
   Comparison(const std::string& name, const Footprint& before, const Footprint& after,
              Changes& changes)
-      : name_(name),
-        before_(before),
-        after_(after),
-        was_(before.stores.at(name)),
-        is_(after.stores.at(name)),
-        old_home_(before.home_of(was_)),
-        new_home_(after.home_of(is_)),
-        changes_(changes) {}
+      : name_(name), before_(before), after_(after), changes_(changes) {}
 
   void run() {
     if (old_home_.global != new_home_.global) {
@@ -160,8 +153,7 @@ class Comparison {
     compare_results(is.grace < was.grace || is.size < was.size);
   }
 
-  // Nothing records which results have been sent: a task takes those of all closed windows for
-  // sent.
+  // Nothing records which results were sent: a task assumes that every closed window's was.
   void compare_results(bool close_sooner) {
     if (was_.emit == "on_close" && is_.emit == "on_update") {
       add(Harm::loss, "window",
@@ -292,10 +284,10 @@ class Comparison {
   const std::string& name_;
   const Footprint& before_;
   const Footprint& after_;
-  const Store& was_;
-  const Store& is_;
-  const Footprint::Subtopology& old_home_;
-  const Footprint::Subtopology& new_home_;
+  const Store& was_ = before_.stores.at(name_);
+  const Store& is_ = after_.stores.at(name_);
+  const Footprint::Subtopology& old_home_ = before_.home_of(was_);
+  const Footprint::Subtopology& new_home_ = after_.home_of(is_);
   Changes& changes_;
 };
 

@@ -60,8 +60,7 @@ void compare(const Role& role, const Topics& before, const Topics& after, Change
   }
 }
 
-template <class Named>
-std::vector<std::string> only_in(const Named& these, const Named& those) {
+std::vector<std::string> only_in(const Topics& these, const Topics& those) {
   std::vector<std::string> names;
   for (const auto& [name, topic] : these) {
     if (!those.contains(name)) names.push_back(name);

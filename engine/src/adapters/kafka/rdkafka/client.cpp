@@ -5,12 +5,12 @@
 
 #include <array>
 #include <atomic>
-#include <mutex>
 #include <system_error>
 #include <utility>
 
 #include "adapters/kafka/rdkafka/detached.hpp"
 #include "adapters/kafka/rdkafka/handles.hpp"
+#include "base/guarded.hpp"
 #include "weir/errors.hpp"
 
 namespace weir::kafka {
@@ -40,13 +40,7 @@ struct Client::Callbacks {
   std::shared_ptr<LogSink> sink;
   DeliveryHandler on_deliveries;
   std::atomic<bool> ending = false;
-  std::mutex mutex;
-  std::string connection_failure;
-
-  void note_connection_failure(std::string_view text) {
-    const std::scoped_lock lock(mutex);
-    connection_failure = sink->redact(text);
-  }
+  Guarded<std::string> connection_failure;
 
   static void on_log(const rd_kafka_t* handle, int level, const char* facility,
                      const char* text) noexcept {
@@ -54,7 +48,7 @@ struct Client::Callbacks {
     auto& self = *static_cast<Callbacks*>(rd_kafka_opaque(handle));
     if (self.ending) return;
     if (level <= LOG_WARNING && std::string_view(facility) == "FAIL") {
-      self.note_connection_failure(text);
+      *self.connection_failure.lock() = self.sink->redact(text);
     }
     self.sink->write(level, self.name, text);
   }
@@ -132,13 +126,12 @@ void Client::warn(std::string_view text) const {
 }
 
 Status Client::explain(Status status) const {
-  const std::scoped_lock lock(callbacks_->mutex);
-  std::string& failure = callbacks_->connection_failure;
+  const auto failure = callbacks_->connection_failure.lock();
   if (status.ok()) {
-    failure.clear();
+    failure->clear();
   } else if (status.outcome == Outcome::retry) {
-    status.message += failure.empty() ? fmt::format(" (cluster at {})", callbacks_->bootstrap)
-                                      : fmt::format("; last connection failure: {}", failure);
+    status.message += failure->empty() ? fmt::format(" (cluster at {})", callbacks_->bootstrap)
+                                       : fmt::format("; last connection failure: {}", *failure);
   }
   return status;
 }
