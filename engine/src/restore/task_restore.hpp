@@ -13,7 +13,7 @@
 namespace weir::restore {
 
 // A task's stores without its operators, kept up with their changelogs: for a worker that has
-// ordered the task, or as a standby. The worker builds the task anew on the same disk, so nothing
+// ordered the task, or as a standby. The worker builds a new task on the same disk, so nothing
 // that was in a cache can outlive a change of role.
 //
 // It works in rounds: fetch the committed offsets, then the changelogs' ends, then read up to them.
@@ -66,7 +66,7 @@ class TaskRestore {
   bool holds_back(std::size_t buffer_bytes) const;
   Offset lag() const;
   void end_round();
-  void judge_lag();
+  void update_caught_up();
 
   TaskId task_;
   const Layout& layout_;
@@ -76,8 +76,7 @@ class TaskRestore {
   shared::WaitNotice wait_;
   // Why the last call to the brokers must be repeated.
   std::string obstacle_;
-  // The message of a state loss that was found. It stops the instance if the next round finds it
-  // too.
+  // The message of a state loss, which stops the instance if the next round finds it too.
   std::string suspected_loss_;
   std::vector<TopicPartition> inputs_;
   // These three are of the round under way.

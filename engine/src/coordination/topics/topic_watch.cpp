@@ -41,9 +41,7 @@ Progress TopicWatch::step(std::uint64_t asked) {
 }
 
 Progress TopicWatch::describe() {
-  std::vector<std::string> names;
-  names.reserve(layout_.topics().size());
-  for (const TopicLayout& topic : layout_.topics()) names.push_back(topic.name);
+  const std::vector<std::string> names = layout_.topic_names();
   const auto found = ports_.log.admin().describe_topics(names);
   if (!succeeded(found.status, "describe the topics")) {
     silence_.waiting([&] { return "waiting for the brokers: " + found.status.message; });
@@ -105,8 +103,7 @@ void TopicWatch::read_settings(TopicId id) {
   publish(std::move(states));
 }
 
-// Each task commits as it starts, so a partition with no offset has lost it, or is about to get
-// one.
+// Tasks commit as they start, so a missing offset has been lost, or is about to be committed.
 void TopicWatch::count_offsets() {
   const auto offsets = ports_.log.admin().fetch_offsets(
       layout_.application_id(), layout_.input_partitions(), PendingOffsets::ignore);
