@@ -1,4 +1,4 @@
-// The terms of an Aggregator: when a group ends, and what comes of it. None needs a topology, so a
+// The terms of an Aggregator: when a group ends, and what it gives. None needs a topology, so a
 // condition can be tested by itself:
 //
 //   using When = weir::Condition<Order>;

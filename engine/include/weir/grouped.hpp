@@ -23,20 +23,22 @@ class CogroupedKStream;
 
 namespace detail {
 
-// An Aggregation without its functions, for results keyed by TableKey.
+// Adds the store and the codecs to an Aggregation that has its functions. Its results are keyed by
+// TableKey.
 template <class TableKey, class K, class A>
-Aggregation aggregation_into(const Materialized<K, A>& as, const CodecPtr& grouping_key,
-                             const CodecPtr& result, const std::optional<WindowSpec>& windows) {
+Aggregation aggregation_into(Aggregation aggregation, const Materialized<K, A>& as,
+                             const CodecPtr& grouping_key, const CodecPtr& result,
+                             const std::optional<WindowSpec>& windows) {
   const CodecPtr key = codec_or(as.key_serde, grouping_key);
-  CodecPtr table_key = key;
+  aggregation.as = table_store(as);
+  aggregation.table_key = aggregation.key = key;
+  aggregation.result = codec_or(as.value_serde, result);
+  aggregation.windows = windows;
   if constexpr (!std::is_same_v<TableKey, K>) {
-    if (key && windows) table_key = codec_of(windowed_serde(serde_of<K>(key), windows->key_size()));
+    if (key && windows)
+      aggregation.table_key = codec_of(windowed_serde(serde_of<K>(key), windows->key_size()));
   }
-  return {.as = table_store(as),
-          .key = key,
-          .result = codec_or(as.value_serde, result),
-          .windows = windows,
-          .table_key = std::move(table_key)};
+  return aggregation;
 }
 
 template <class A, class I>
@@ -62,14 +64,14 @@ template <class K, class V, class TableKey>
 class Aggregations {
  public:
   KTable<TableKey, std::int64_t> count(const Materialized<K, std::int64_t>& as = {}) const {
-    return add(
-        Aggregation::Kind::aggregate, as, default_codec<std::int64_t>(),
-        [](const void* /*key*/, const void* /*value*/, Slot& slot) {
-          auto& count = TypedSlot<std::int64_t>::in(slot);
-          count = count.value_or(0) + 1;
-        },
-        erase_reducer<std::int64_t>(std::plus<>()),
-        erase_initializer<std::int64_t>([] { return 0; }));
+    const auto increment = [](const void* /*key*/, const void* /*value*/, Slot& slot) {
+      auto& count = TypedSlot<std::int64_t>::in(slot);
+      count = count.value_or(0) + 1;
+    };
+    return add(as, default_codec<std::int64_t>(),
+               {.aggregator = increment,
+                .initializer = erase_initializer<std::int64_t>([] { return 0; }),
+                .merger = erase_reducer<std::int64_t>(std::plus<>())});
   }
   KTable<TableKey, std::int64_t> count(const char* store) const { return count({.store = store}); }
 
@@ -77,7 +79,8 @@ class Aggregations {
   template <Reducer<V> F>
   KTable<TableKey, Plain<V>> reduce(F reducer, const Materialized<K, V>& as = {}) const {
     const Compute reduce = erase_reducer<V>(std::move(reducer));
-    return add(Aggregation::Kind::reduce, as, flow_.value, reduce, reduce);
+    return add(as, flow_.value,
+               {.kind = Aggregation::Kind::reduce, .aggregator = reduce, .merger = reduce});
   }
   template <Reducer<V> F>
   KTable<TableKey, Plain<V>> reduce(F reducer, const char* store) const {
@@ -89,8 +92,8 @@ class Aggregations {
   KTable<TableKey, Plain<A>> aggregate(
       I initializer, F aggregator, const std::type_identity_t<Materialized<K, A>>& as = {}) const {
     const Compute fold = erase_aggregator<K, V, A>(initializer, std::move(aggregator));
-    return add(Aggregation::Kind::aggregate, as, default_codec<A>(), fold, {},
-               erase_initializer<A>(std::move(initializer)));
+    return add(as, default_codec<A>(),
+               {.aggregator = fold, .initializer = erase_initializer<A>(std::move(initializer))});
   }
   template <Initializer I, class F, class A = std::decay_t<std::invoke_result_t<const I&>>>
     requires Aggregator<F, K, V, A>
@@ -105,17 +108,11 @@ class Aggregations {
   const Flow& flow() const { return flow_; }
 
   template <class A>
-  KTable<TableKey, Plain<A>> add(Aggregation::Kind kind, const Materialized<K, A>& as,
-                                 const CodecPtr& result, const Compute& aggregator,
-                                 const Compute& merger = {},
-                                 const Initialize& initializer = {}) const {
-    Aggregation aggregation = aggregation_into<TableKey>(as, flow_.key, result, windows_);
-    aggregation.kind = kind;
-    aggregation.aggregator = aggregator;
-    aggregation.initializer = initializer;
-    aggregation.merger = merger;
-    aggregation.on_late = on_late_;
-    return Access::make<KTable<TableKey, Plain<A>>>(add_aggregation(flow_, aggregation));
+  KTable<TableKey, Plain<A>> add(const Materialized<K, A>& as, const CodecPtr& result,
+                                 Aggregation functions) const {
+    functions.on_late = on_late_;
+    return Access::make<KTable<TableKey, Plain<A>>>(add_aggregation(
+        flow_, aggregation_into<TableKey>(std::move(functions), as, flow_.key, result, windows_)));
   }
 
   template <class Self, class Build>
@@ -184,9 +181,10 @@ class SessionWindowedKStream : public detail::Aggregations<K, V, Windowed<K>> {
   KTable<Windowed<K>, detail::Plain<A>> aggregate(
       const I& initializer, F aggregator, M merger,
       const std::type_identity_t<Materialized<K, A>>& as = {}) const {
-    return this->add(detail::Aggregation::Kind::aggregate, as, detail::default_codec<A>(),
-                     detail::erase_aggregator<K, V, A>(initializer, std::move(aggregator)),
-                     detail::erase_merger<K, A>(initializer, std::move(merger)));
+    return this->add(
+        as, detail::default_codec<A>(),
+        {.aggregator = detail::erase_aggregator<K, V, A>(initializer, std::move(aggregator)),
+         .merger = detail::erase_merger<K, A>(initializer, std::move(merger))});
   }
 
   // As TimeWindowedKStream::divert_late().
@@ -245,9 +243,8 @@ class Cogroup {
     std::vector<CogroupInput> inputs;
     inputs.reserve(inputs_.size());
     for (const auto& input : inputs_) inputs.push_back(input(initializer));
-    Aggregation aggregation =
-        aggregation_into<TableKey>(as, inputs.front().grouped.key, default_codec<A>(), windows);
-    aggregation.merger = std::move(merger);
+    const Aggregation aggregation = aggregation_into<TableKey>(
+        {.merger = std::move(merger)}, as, inputs.front().grouped.key, default_codec<A>(), windows);
     return Access::make<KTable<TableKey, Plain<A>>>(add_cogroup(inputs, aggregation));
   }
 
@@ -345,9 +342,10 @@ class KGroupedTable {
 
   template <Reducer<V> Add, Reducer<V> Subtract>
   KTable<K, V> reduce(Add adder, Subtract subtractor, const Materialized<K, V>& as = {}) const {
-    return add(detail::Aggregation::Kind::reduce, as, flow_.value,
-               detail::erase_reducer<V>(std::move(adder)),
-               detail::erase_reducer<V>(std::move(subtractor)));
+    return add(as, flow_.value,
+               {.kind = detail::Aggregation::Kind::reduce,
+                .aggregator = detail::erase_reducer<V>(std::move(adder)),
+                .subtractor = detail::erase_reducer<V>(std::move(subtractor))});
   }
 
   template <Initializer I, class Add, class Subtract,
@@ -356,9 +354,10 @@ class KGroupedTable {
   KTable<K, detail::Plain<A>> aggregate(
       const I& initializer, Add adder, Subtract subtractor,
       const std::type_identity_t<Materialized<K, A>>& as = {}) const {
-    return add(detail::Aggregation::Kind::aggregate, as, detail::default_codec<A>(),
-               detail::erase_aggregator<K, V, A>(initializer, std::move(adder)),
-               detail::erase_aggregator<K, V, A>(initializer, std::move(subtractor)));
+    return add(
+        as, detail::default_codec<A>(),
+        {.aggregator = detail::erase_aggregator<K, V, A>(initializer, std::move(adder)),
+         .subtractor = detail::erase_aggregator<K, V, A>(initializer, std::move(subtractor))});
   }
 
  private:
@@ -366,15 +365,10 @@ class KGroupedTable {
   explicit KGroupedTable(detail::Flow flow) : flow_(std::move(flow)) {}
 
   template <class A>
-  KTable<K, detail::Plain<A>> add(detail::Aggregation::Kind kind, const Materialized<K, A>& as,
-                                  const detail::CodecPtr& result, const detail::Compute& adder,
-                                  const detail::Compute& subtractor) const {
-    detail::Aggregation aggregation = detail::aggregation_into<K>(as, flow_.key, result, {});
-    aggregation.kind = kind;
-    aggregation.aggregator = adder;
-    aggregation.subtractor = subtractor;
-    return detail::Access::make<KTable<K, detail::Plain<A>>>(
-        detail::add_table_aggregation(flow_, aggregation));
+  KTable<K, detail::Plain<A>> add(const Materialized<K, A>& as, const detail::CodecPtr& result,
+                                  detail::Aggregation functions) const {
+    return detail::Access::make<KTable<K, detail::Plain<A>>>(detail::add_table_aggregation(
+        flow_, detail::aggregation_into<K>(std::move(functions), as, flow_.key, result, {})));
   }
 
   detail::Flow flow_;

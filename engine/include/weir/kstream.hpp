@@ -44,14 +44,14 @@ class KStream {
     using Pair = std::ranges::range_value_t<Result<F>>;
     using NewKey = std::decay_t<typename Pair::first_type>;
     using NewValue = std::decay_t<typename Pair::second_type>;
-    return with_records<NewKey, NewValue>(
-        detail::Verb::flat_map,
+    return with_records<NewKey, NewValue>(detail::add_transform(
+        flow_, detail::Verb::flat_map,
         [mapper = std::move(mapper)](const void* key, const void* value, detail::Emit& emit) {
           for (const auto& [new_key, new_value] : detail::call<K, V>(mapper, key, value)) {
             emit(detail::erase<NewKey>(new_key), detail::erase<NewValue>(new_value));
           }
         },
-        name);
+        name));
   }
 
   // Changes the key, so a later aggregation or join repartitions.
@@ -60,38 +60,38 @@ class KStream {
     using R = Result<F>;
     using NewKey = std::decay_t<typename R::first_type>;
     using NewValue = std::decay_t<typename R::second_type>;
-    return with_records<NewKey, NewValue>(
-        detail::Verb::map,
+    return with_records<NewKey, NewValue>(detail::add_transform(
+        flow_, detail::Verb::map,
         [mapper = std::move(mapper)](const void* key, const void* value, detail::Emit& emit) {
           const R mapped = detail::call<K, V>(mapper, key, value);
           emit(detail::erase<NewKey>(mapped.first), detail::erase<NewValue>(mapped.second));
         },
-        name);
+        name));
   }
 
   template <RecordFunction<K, V> F>
   KStream<K, Result<F>> map_values(F mapper, const std::string& name = {}) const {
     using R = Result<F>;
-    return with_values<R>(
-        detail::Verb::map_values,
+    return with_values<R>(detail::add_transform(
+        flow_, detail::Verb::map_values,
         [mapper = std::move(mapper)](const void* key, const void* value, detail::Emit& emit) {
           emit(key, detail::erase<R>(detail::call<K, V>(mapper, key, value)));
         },
-        name);
+        name));
   }
 
   // One record for each element of the range that `mapper` returns.
   template <RangeFunction<K, V> F>
   auto flat_map_values(F mapper, const std::string& name = {}) const {
     using R = std::ranges::range_value_t<Result<F>>;
-    return with_values<R>(
-        detail::Verb::flat_map_values,
+    return with_values<R>(detail::add_transform(
+        flow_, detail::Verb::flat_map_values,
         [mapper = std::move(mapper)](const void* key, const void* value, detail::Emit& emit) {
           for (auto&& element : detail::call<K, V>(mapper, key, value)) {
             emit(key, detail::erase<R>(element));
           }
         },
-        name);
+        name));
   }
 
   // Changes the key, so a later aggregation or join repartitions.
@@ -114,8 +114,8 @@ class KStream {
   KStream peek(F action, const std::string& name = {}) const {
     return KStream(with_action(detail::Verb::peek, std::move(action), name));
   }
-  template <RecordAction<K, V> F>
   // Like peek(), but passes nothing on.
+  template <RecordAction<K, V> F>
   void for_each(F action, const std::string& name = {}) const {
     with_action(detail::Verb::for_each, std::move(action), name);
   }
@@ -231,19 +231,14 @@ class KStream {
   template <ProcessorSupplier<K, V> F, class P = std::invoke_result_t<const F&>>
   KStream<typename P::OutKey, typename P::OutValue> process(F supplier,
                                                             const Processed& with = {}) const {
-    detail::Flow flow =
-        detail::add_processor(flow_, detail::processing(std::move(supplier), with), true);
-    flow.key = detail::default_codec<typename P::OutKey>();
-    flow.value = detail::default_codec<typename P::OutValue>();
-    return KStream<typename P::OutKey, typename P::OutValue>(std::move(flow));
+    return with_records<typename P::OutKey, typename P::OutValue>(
+        detail::add_processor(flow_, detail::processing(std::move(supplier), with), true));
   }
   // Like process(), but with a ValueProcessor, which cannot change the key.
   template <ValueProcessorSupplier<K, V> F, class P = std::invoke_result_t<const F&>>
   KStream<K, typename P::OutValue> process_values(F supplier, const Processed& with = {}) const {
-    detail::Flow flow =
-        detail::add_processor(flow_, detail::processing(std::move(supplier), with), false);
-    flow.value = detail::default_codec<typename P::OutValue>();
-    return KStream<K, typename P::OutValue>(std::move(flow));
+    return with_values<typename P::OutValue>(
+        detail::add_processor(flow_, detail::processing(std::move(supplier), with), false));
   }
 
   // The same stream, for functions that want to see null values, such as a table's deletes.
@@ -306,19 +301,16 @@ class KStream {
         name);
   }
 
+  // These two give `flow` the default serdes of the types that its node has changed.
   template <class NewKey, class NewValue>
-  KStream<NewKey, NewValue> with_records(detail::Verb verb, detail::Transform transform,
-                                         const std::string& name) const {
-    detail::Flow flow = detail::add_transform(flow_, verb, std::move(transform), name);
+  static KStream<NewKey, NewValue> with_records(detail::Flow flow) {
     flow.key = detail::default_codec<NewKey>();
     flow.value = detail::default_codec<NewValue>();
     return KStream<NewKey, NewValue>(std::move(flow));
   }
 
   template <class R>
-  KStream<K, R> with_values(detail::Verb verb, detail::Transform transform,
-                            const std::string& name) const {
-    detail::Flow flow = detail::add_transform(flow_, verb, std::move(transform), name);
+  static KStream<K, R> with_values(detail::Flow flow) {
     flow.value = detail::default_codec<R>();
     return KStream<K, R>(std::move(flow));
   }

@@ -14,8 +14,8 @@
 //
 //   orders.process([] { return FirstOnly(); }, {.stores = {seen}});
 //
-// Each task has a processor of its own, made anew whenever the task starts. So its members are lost
-// in a crash or a rebalance: what decides a result belongs in a store.
+// Each task has a processor of its own, created again whenever the task starts. So its members are
+// lost in a crash or a rebalance: what decides a result belongs in a store.
 #pragma once
 
 #include <concepts>

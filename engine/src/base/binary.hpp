@@ -20,6 +20,21 @@ void put_int(Bytes& out, Int value) {
   out.append(bytes.data(), bytes.size());
 }
 
+template <class Int>
+Bytes big_endian(Int value) {
+  Bytes bytes;
+  put_int(bytes, value);
+  return bytes;
+}
+
+// Reads up to eight bytes, as hash functions do.
+constexpr std::uint64_t read_little_endian(BytesView bytes) {
+  std::uint64_t word = 0;
+  for (std::size_t i = bytes.size(); i-- > 0;)
+    word = word << 8 | static_cast<std::uint8_t>(bytes[i]);
+  return word;
+}
+
 // An i32 length, -1 for null, then the bytes.
 inline void put_blob(Bytes& out, std::optional<BytesView> blob) {
   put_int<std::int32_t>(out, blob ? static_cast<std::int32_t>(blob->size()) : -1);

@@ -1,6 +1,5 @@
 #include "base/murmur3.hpp"
 
-#include <algorithm>
 #include <bit>
 
 #include "base/binary.hpp"
@@ -10,15 +9,6 @@ namespace {
 
 constexpr std::uint64_t first_multiplier = 0x87c37b91114253d5;
 constexpr std::uint64_t second_multiplier = 0x4cf5ad432745937f;
-
-// Takes up to eight bytes.
-std::uint64_t take_little_endian(BytesView& bytes) {
-  const std::size_t count = std::min<std::size_t>(bytes.size(), 8);
-  std::uint64_t word = 0;
-  for (std::size_t i = count; i-- > 0;) word = word << 8 | static_cast<std::uint8_t>(bytes[i]);
-  bytes.remove_prefix(count);
-  return word;
-}
 
 std::uint64_t avalanche(std::uint64_t word) {
   word = (word ^ word >> 33) * 0xff51afd7ed558ccd;
@@ -30,21 +20,25 @@ std::uint64_t avalanche(std::uint64_t word) {
 
 Bytes murmur3_128(BytesView bytes, std::uint32_t seed) {
   const std::uint64_t length = bytes.size();
+  const auto take_word = [&bytes] {
+    const BytesView word = bytes.substr(0, 8);
+    bytes.remove_prefix(word.size());
+    return read_little_endian(word);
+  };
   std::uint64_t first = seed;
   std::uint64_t second = seed;
   while (!bytes.empty()) {
     const bool whole_block = bytes.size() >= 16;
-    first ^= std::rotl(take_little_endian(bytes) * first_multiplier, 31) * second_multiplier;
+    first ^= std::rotl(take_word() * first_multiplier, 31) * second_multiplier;
     if (whole_block) first = ((std::rotl(first, 27) + second) * 5) + 0x52dce729;
-    second ^= std::rotl(take_little_endian(bytes) * second_multiplier, 33) * first_multiplier;
+    second ^= std::rotl(take_word() * second_multiplier, 33) * first_multiplier;
     if (whole_block) second = ((std::rotl(second, 31) + first) * 5) + 0x38495ab5;
   }
   first = (first ^ length) + (second ^ length);
   second = avalanche((second ^ length) + first);
   first = avalanche(first) + second;
 
-  Bytes hash;
-  put_int(hash, first);
+  Bytes hash = big_endian(first);
   put_int(hash, second + first);
   return hash;
 }

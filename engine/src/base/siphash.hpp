@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "base/binary.hpp"
+
 namespace weir::inline base {
 
 // SipHash-2-4, the keyed hash of Aumasson and Bernstein.
@@ -28,9 +30,8 @@ constexpr std::uint64_t siphash(std::array<std::uint64_t, 2> key, std::string_vi
   };
   for (std::size_t start = 0; start <= bytes.size(); start += 8) {
     const std::string_view part = bytes.substr(start, 8);
-    std::uint64_t word = part.size() < 8 ? std::uint64_t{bytes.size()} << 56 : 0;
-    for (std::size_t i = 0; i < part.size(); ++i)
-      word |= std::uint64_t{static_cast<unsigned char>(part[i])} << (8 * i);
+    const std::uint64_t length = part.size() < 8 ? bytes.size() : 0;
+    const std::uint64_t word = length << 56 | read_little_endian(part);
     d ^= word;
     stir(2);
     a ^= word;

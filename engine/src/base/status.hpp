@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -19,7 +20,11 @@ enum class Outcome : std::uint8_t {
   refused,
 };
 
-std::string_view to_string(Outcome outcome);
+inline std::string_view to_string(Outcome outcome) {
+  constexpr auto names =
+      std::to_array<std::string_view>({"ok", "retry", "abortable", "fenced", "refused"});
+  return names.at(static_cast<std::size_t>(outcome));
+}
 
 struct [[nodiscard]] Status {
   Outcome outcome = Outcome::ok;

@@ -15,7 +15,8 @@
 namespace weir {
 namespace {
 
-// A line that is not may be part of a key or a password, after a line that lacks its backslash.
+// An error quotes only such a line. Any other may be the rest of a key or a password, after a line
+// that lacks its backslash.
 bool is_spelled_like_property(const config::PropertyLine& property) {
   const bool is_plain = property.name.find_first_not_of(
                             "abcdefghijklmnopqrstuvwxyz0123456789._-") == std::string::npos;

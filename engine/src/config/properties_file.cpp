@@ -1,5 +1,6 @@
 #include "config/properties_file.hpp"
 
+#include <absl/strings/escaping.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -28,25 +29,17 @@ std::string_view take_line(std::string_view& text) {
   return without_leading_blanks(line);
 }
 
-void append_code_point(std::string_view digits, std::string& out) {
-  const std::optional<unsigned> parsed = parse_integer<unsigned>(digits, 16);
-  if (digits.size() != 4 || !parsed) {
+std::string code_point_as_utf8(std::string_view digits) {
+  const std::optional<unsigned> code = parse_integer<unsigned>(digits, 16);
+  if (digits.size() != 4 || !code) {
     throw ConfigError(R"(\u must be followed by four hex digits; write a backslash as \\)");
   }
-  const unsigned code = *parsed;
-  if (code >= 0xd800 && code <= 0xdfff) {
+  if (*code >= 0xd800 && *code <= 0xdfff) {
     throw ConfigError("surrogate escapes are not supported; write the character itself, in UTF-8");
   }
-  const auto continuation = [&](int shift) {
-    return static_cast<char>(0x80 | (code >> shift & 63));
-  };
-  if (code < 0x80) {
-    out += static_cast<char>(code);
-  } else if (code < 0x800) {
-    out += {static_cast<char>(0xc0 | code >> 6), continuation(0)};
-  } else {
-    out += {static_cast<char>(0xe0 | code >> 12), continuation(6), continuation(0)};
-  }
+  std::string utf8;
+  absl::CUnescape(fmt::format("\\u{}", digits), &utf8);
+  return utf8;
 }
 
 std::string unescaped(std::string_view text) {
@@ -57,7 +50,7 @@ std::string unescaped(std::string_view text) {
     if (text[i] != '\\' || i + 1 == text.size()) {
       out += text[i];
     } else if (text[++i] == 'u') {
-      append_code_point(text.substr(i + 1, 4), out);
+      out += code_point_as_utf8(text.substr(i + 1, 4));
       i += 4;
     } else {
       const std::size_t control = letters.find(text[i]);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <ranges>
 #include <string_view>
 #include <vector>
 
@@ -118,10 +119,6 @@ void set_offset_reset(Draft& draft, const Value& value) {
 // A call to the brokers can take a few seconds.
 void set_longest_step(Draft& draft, const Value& value) { draft.longest_step = value.millis(5000); }
 
-void set_max_record(Draft& draft, const Value& value) {
-  draft.max_record_bytes = value.count(1000, 1'000'000'000);
-}
-
 void set_endpoint(Draft& draft, const Value& value) {
   if (!parse_address(value.text)) value.reject("it must be HOST:PORT");
   draft.endpoint = value.text;
@@ -175,10 +172,6 @@ void set_transaction(Draft& draft, const Value& value) {
   draft.given_transaction_timeout = value.millis(1000, int32_max);
 }
 
-void set_topic_retention(Draft& draft, const Value& value) {
-  draft.topic_retention = value.millis(-1);
-}
-
 void to_client(Draft& draft, const Value& value) { draft.client[value.name] = value.not_empty(); }
 void set_heartbeat(Draft& draft, const Value& value) {
   draft.consumer["heartbeat.interval.ms"] = std::to_string(value.integer(1, 3'600'000));
@@ -221,7 +214,7 @@ constexpr auto rules = std::to_array<Rule>({
     {"input.buffer.max.bytes", [](Draft& d, const Value& v) { d.input_buffer_bytes = v.bytes(); }},
     {"replication.factor", set_replication},
     {"windowstore.changelog.additional.retention.ms", set_additional_retention},
-    {"topic.retention.ms", set_topic_retention},
+    {"topic.retention.ms", [](Draft& d, const Value& v) { d.topic_retention = v.millis(-1); }},
     {"num.stream.threads", [](Draft& d, const Value& v) { d.workers = v.count(1, 256); }},
     {"num.standby.replicas",
      [](Draft& d, const Value& v) { d.standby_replicas = v.count(0, 1000); }},
@@ -248,7 +241,8 @@ constexpr auto rules = std::to_array<Rule>({
     {"security.protocol", to_client},
     {"heartbeat.interval.ms", set_heartbeat},
     {"consumer.heartbeat.interval.ms", set_heartbeat},
-    {"producer.message.max.bytes", set_max_record},
+    {"producer.message.max.bytes",
+     [](Draft& d, const Value& v) { d.max_record_bytes = v.count(1000, 1'000'000'000); }},
     {"linger.ms", to_producer},
     {"batch.size", to_producer},
     {"compression.type", to_producer},
@@ -291,9 +285,8 @@ void apply(Draft& draft, const Value& value) {
       return;
     }
   }
-  std::vector<std::string> known;
-  known.reserve(rules.size());
-  for (const Rule& rule : rules) known.emplace_back(rule.name);
+  const auto names = rules | std::views::transform(&Rule::name);
+  const std::vector<std::string> known(names.begin(), names.end());
   throw ConfigError(
       fmt::format("unknown config key '{}'.{}", value.name, suggest(value.name, known)));
 }

@@ -25,18 +25,19 @@ Flow add_foreign_key_join(const Flow& left, const Flow& right, Compute selector,
   };
   const auto join = std::make_shared<operators::ForeignKeyJoin>(operators::ForeignKeyJoin{
       joining, std::move(selector), left.key, left.value, right.key, right.value});
-  const auto step = [&](operators::ForeignKeyStep which, std::string_view prefix,
+  const operators::ForeignKeyOperators make = operators::foreign_key_operators(join);
+  const auto step = [&](const OperatorFactory& factory, std::string_view prefix,
                         const char* suffix) {
     return NodeSpec{.name = name(fmt::format("KTABLE-FK-JOIN-SUBSCRIPTION-{}", prefix), suffix),
                     .kind = NodeKind::join,
-                    .make = operators::foreign_key_operator(which, join)};
+                    .make = factory};
   };
 
   join->subscription_topic =
       name("KTABLE-FK-JOIN-SUBSCRIPTION-REGISTRATION", "-subscription-registration") + "-topic";
-  join->subscriber = append(left, step(operators::ForeignKeyStep::subscribe, "REGISTRATION",
-                                       "-subscription-registration-processor"))
-                         .node;
+  join->subscriber =
+      append(left, step(make.subscribe, "REGISTRATION", "-subscription-registration-processor"))
+          .node;
   std::string sink = name("KTABLE-SINK", "-subscription-registration-sink");
   const Flow subscriptions = through_topic(
       {left.builder, join->subscriber, right.key, operators::subscription_codec()},
@@ -49,16 +50,13 @@ Flow add_foreign_key_join(const Flow& left, const Flow& right, Compute selector,
        .value = raw,
        .cached = false,
        .logs_headers = true});
-  NodeSpec registering =
-      step(operators::ForeignKeyStep::register_subscription, "PROCESSOR", "-subscription-receive");
+  NodeSpec registering = step(make.register_subscription, "PROCESSOR", "-subscription-receive");
   registering.stores = {join->subscriptions};
   const Flow registered = append(subscriptions, std::move(registering));
-  NodeSpec replying =
-      step(operators::ForeignKeyStep::reply, "PROCESSOR", "-subscription-join-foreign");
+  NodeSpec replying = step(make.reply, "PROCESSOR", "-subscription-join-foreign");
   replying.looks_up = {right.node};
   const NodeId first_replies = append(registered, std::move(replying)).node;
-  NodeSpec notifying =
-      step(operators::ForeignKeyStep::notify, "PROCESSOR", "-foreign-join-subscription");
+  NodeSpec notifying = step(make.notify, "PROCESSOR", "-foreign-join-subscription");
   notifying.looks_up = {registered.node};
   const NodeId later_replies = append(right, std::move(notifying)).node;
 
@@ -73,8 +71,8 @@ Flow add_foreign_key_join(const Flow& left, const Flow& right, Compute selector,
   builder.node(replies.node - 1).parents.push_back(later_replies);
   builder.node(later_replies).children.push_back(replies.node - 1);
 
-  NodeSpec resolving = step(operators::ForeignKeyStep::resolve, "RESPONSE-RESOLVER-PROCESSOR",
-                            "-subscription-response-resolver");
+  NodeSpec resolving =
+      step(make.resolve, "RESPONSE-RESOLVER-PROCESSOR", "-subscription-response-resolver");
   resolving.looks_up = {left.node};
   resolving.finds_partners = true;
   Flow results = append(replies, std::move(resolving));

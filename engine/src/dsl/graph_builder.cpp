@@ -60,9 +60,10 @@ void keep_null_keys_for_left_joins(std::vector<NodeSpec>& nodes) {
 
 }  // namespace
 
-std::string detail::GraphBuilder::name(std::string_view prefix, const std::string& given) {
+std::string detail::GraphBuilder::name(std::string_view prefix, const std::string& given,
+                                       const std::string& suffix) {
   const int index = next_index_++;
-  if (!given.empty()) return given;
+  if (!given.empty()) return given + suffix;
   return generated_names_.emplace_back(fmt::format("{}-{:010}", prefix, index));
 }
 
@@ -134,8 +135,6 @@ bool detail::GraphBuilder::has_rows(NodeId table) const {
     table = graph_.nodes[table].parents.front();
   return !offered_stores_.contains(table);
 }
-
-void detail::GraphBuilder::require_rows(NodeId table) { materialize(table, true); }
 
 void detail::GraphBuilder::require_old_values(NodeId table) {
   for (const NodeId id : materialize(table, false)) graph_.nodes[id].sends_old_values = true;

@@ -14,13 +14,10 @@ namespace weir::detail {
 // are taken decides the names of internal topics, so it must stay as it is there.
 class GraphBuilder {
  public:
-  // "<prefix>-<next index>", or `given`. The index is used up either way.
-  std::string name(std::string_view prefix, const std::string& given = {});
-  // The same for one node of an operation that has several: `given` with `suffix`, if there is a
-  // given name.
-  std::string name(std::string_view prefix, const std::string& given, const std::string& suffix) {
-    return name(prefix, given.empty() ? given : given + suffix);
-  }
+  // "<prefix>-<next index>", or `given` with `suffix`, which tells the nodes of one operation
+  // apart. The index is used up either way.
+  std::string name(std::string_view prefix, const std::string& given = {},
+                   const std::string& suffix = {});
   // `given`, or else "<prefix>-STATE-STORE-<next index>".
   std::string store_name(std::string_view prefix, const std::string& given);
 
@@ -28,7 +25,6 @@ class GraphBuilder {
   StoreId add_store(StoreSpec store);
   std::optional<NodeId> source_of(const std::string& topic, bool repartition) const;
   const Graph& graph() const { return graph_; }
-  const NodeSpec& node(NodeId id) const { return graph_.nodes.at(id); }
   NodeSpec& node(NodeId id) { return graph_.nodes.at(id); }
   StoreSpec& store(StoreId id) { return graph_.stores.at(id); }
 
@@ -40,7 +36,7 @@ class GraphBuilder {
   // from.
   bool has_rows(NodeId table) const;
   // Makes sure that rows can be looked up in `table`.
-  void require_rows(NodeId table);
+  void require_rows(NodeId table) { materialize(table, true); }
   // Makes `table`, and the tables that it is derived from, pass on previous values.
   void require_old_values(NodeId table);
   // Makes the records that reach the two nodes meet by key; on a tie, those of a table come before

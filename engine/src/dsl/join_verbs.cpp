@@ -123,12 +123,15 @@ Flow add_stream_join(const Flow& left, const Flow& right, const Joining& joining
 
   const operators::StreamJoin join{joining.joiner, joining.make_slot, windows, stores[0],
                                    stores[1],      keeps_left,        outer};
-  NodeSpec from_left{.name = as.name.empty() ? generated[0] : as.name + suffixes[0],
-                     .kind = NodeKind::join,
-                     .looks_up = {stored[1].node},
-                     .keeps_null_keys = keeps_left,
-                     .finds_partners = true,
-                     .make = operators::stream_join_operator(join, true)};
+  const auto side_node = [&](std::size_t side) {
+    return NodeSpec{.name = as.name.empty() ? generated.at(side) : as.name + suffixes.at(side),
+                    .kind = NodeKind::join,
+                    .looks_up = {stored.at(1 - side).node},
+                    .keeps_null_keys = keeps_left,
+                    .finds_partners = true,
+                    .make = operators::stream_join_operator(join, side == 0)};
+  };
+  NodeSpec from_left = side_node(0);
   if (keeps_left) {
     const std::string name =
         as.store.empty() ? "KSTREAM-OUTERSHARED-" + generated[0].substr(generated[0].size() - 10)
@@ -142,12 +145,7 @@ Flow add_stream_join(const Flow& left, const Flow& right, const Joining& joining
                                            .unnamed = as.store.empty()})};
   }
   const NodeId left_join = append(stored[0], std::move(from_left)).node;
-  NodeSpec from_right{.name = as.name.empty() ? generated[1] : as.name + suffixes[1],
-                      .kind = NodeKind::join,
-                      .looks_up = {stored[0].node},
-                      .keeps_null_keys = keeps_left,
-                      .finds_partners = true,
-                      .make = operators::stream_join_operator(join, false)};
+  NodeSpec from_right = side_node(1);
   if (keeps_left) from_right.looks_up.push_back(left_join);
   const NodeId right_join = append(stored[1], std::move(from_right)).node;
   const NodeId merge = builder.add_node({.name = merge_name,
@@ -179,20 +177,18 @@ Flow add_table_join(const Flow& left, const Flow& right, const Joining& joining,
                                                   const void* left_value, Slot& slot) {
     joiner(key, left_value, right_value, slot);
   };
-  const Flow from_left =
-      append(left, {.name = left_name,
-                    .kind = NodeKind::join,
-                    .looks_up = {right.node},
-                    .finds_partners = true,
-                    .make = operators::table_join_operator(
-                        {joining.joiner, joining.make_slot, true, left_alone, right_alone})});
-  const Flow from_right =
-      append(right, {.name = right_name,
-                     .kind = NodeKind::join,
-                     .looks_up = {left.node},
-                     .finds_partners = true,
-                     .make = operators::table_join_operator(
-                         {reversed, joining.make_slot, false, right_alone, left_alone})});
+  const auto add_side = [](const std::string& side_name, const Flow& own, const Flow& other,
+                           operators::TableJoinSide side) {
+    return append(own, {.name = side_name,
+                        .kind = NodeKind::join,
+                        .looks_up = {other.node},
+                        .finds_partners = true,
+                        .make = operators::table_join_operator(std::move(side))});
+  };
+  const Flow from_left = add_side(
+      left_name, left, right, {joining.joiner, joining.make_slot, true, left_alone, right_alone});
+  const Flow from_right = add_side(right_name, right, left,
+                                   {reversed, joining.make_slot, false, right_alone, left_alone});
 
   Flow joined{.builder = left.builder,
               .key = left.key ? left.key : right.key,

@@ -69,7 +69,7 @@ Flow repartition(Flow flow, const std::string& base, const Placement& placement)
       base.starts_with("KSTREAM") && base.size() > 10 &&
       base.find_first_not_of("0123456789", base.size() - 10) == std::string::npos;
   const auto name = [&](std::string_view prefix, const char* suffix) {
-    return builder.name(prefix, generated ? std::string() : topic + suffix);
+    return builder.name(prefix, generated ? "" : topic, suffix);
   };
   const std::string sink_name = name("KSTREAM-SINK", "-sink");
   const std::string filter_name = name("KSTREAM-FILTER", "-filter");

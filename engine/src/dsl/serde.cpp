@@ -26,8 +26,7 @@ std::uint64_t detail::parse_big_endian(BytesView bytes, std::size_t width) {
 void detail::throw_unexpected_null(Part part) {
   throw Error(
       fmt::format("the {0} is null, and the function's parameter cannot hold that. Declare the "
-                  "stream's {0} as a "
-                  "std::optional",
+                  "stream's {0} as a std::optional",
                   part == Part::key ? "key" : "value"));
 }
 
@@ -61,20 +60,16 @@ std::int32_t partition_for(BytesView key, std::int32_t partitions) {
   if (partitions < 1) throw Error("partition_for needs at least one partition");
   constexpr std::uint32_t seed = 0x9747b28c;
   constexpr std::uint32_t multiplier = 0x5bd1e995;
-  const auto little_endian = [](BytesView bytes) {
-    std::uint32_t word = 0;
-    for (std::size_t i = bytes.size(); i-- > 0;) {
-      word = word << 8 | static_cast<std::uint8_t>(bytes[i]);
-    }
-    return word;
+  const auto word_of = [](BytesView bytes) {
+    return static_cast<std::uint32_t>(read_little_endian(bytes));
   };
 
   std::uint32_t hash = seed ^ static_cast<std::uint32_t>(key.size());
   for (; key.size() >= 4; key.remove_prefix(4)) {
-    const std::uint32_t block = little_endian(key.substr(0, 4)) * multiplier;
+    const std::uint32_t block = word_of(key.substr(0, 4)) * multiplier;
     hash = (hash * multiplier) ^ ((block ^ block >> 24) * multiplier);
   }
-  if (!key.empty()) hash = (hash ^ little_endian(key)) * multiplier;
+  if (!key.empty()) hash = (hash ^ word_of(key)) * multiplier;
   hash = (hash ^ hash >> 13) * multiplier;
   hash ^= hash >> 15;
   return static_cast<std::int32_t>(hash & 0x7fffffff) % partitions;

@@ -6,16 +6,12 @@
 #include "operators/operators.hpp"
 
 namespace weir::detail {
-namespace {
-
-// Kafka Streams' prefixes for generated names, in the order of Verb.
-constexpr auto verb_prefixes = std::to_array<std::string_view>(
-    {"KSTREAM-FILTER", "KSTREAM-MAP", "KSTREAM-MAPVALUES", "KSTREAM-FLATMAP",
-     "KSTREAM-FLATMAPVALUES", "KSTREAM-KEY-SELECT", "KSTREAM-PEEK", "KSTREAM-FOREACH"});
-
-}  // namespace
 
 Flow add_transform(const Flow& from, Verb verb, Transform transform, const std::string& name) {
+  // Kafka Streams' prefixes for generated names, in the order of Verb.
+  constexpr auto verb_prefixes = std::to_array<std::string_view>(
+      {"KSTREAM-FILTER", "KSTREAM-MAP", "KSTREAM-MAPVALUES", "KSTREAM-FLATMAP",
+       "KSTREAM-FLATMAPVALUES", "KSTREAM-KEY-SELECT", "KSTREAM-PEEK", "KSTREAM-FOREACH"});
   const bool changes_key = verb == Verb::map || verb == Verb::flat_map || verb == Verb::select_key;
   const std::string_view prefix = verb_prefixes.at(static_cast<std::size_t>(verb));
   Flow flow = append(from, {.name = from.builder->name(prefix, name),

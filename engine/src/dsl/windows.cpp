@@ -26,8 +26,7 @@ TimeWindows::TimeWindows(Duration size, Duration advance) : size_(size), advance
       windows > most_windows) {
     throw TopologyError(
         fmt::format("a size of {} ms and an advance of {} ms put each record in {} windows, more "
-                    "than the limit "
-                    "of {}. Check the unit of the advance, or use sliding windows",
+                    "than the limit of {}. Check the unit of the advance, or use sliding windows",
                     size.count(), advance.count(), windows, most_windows));
   }
 }

@@ -35,8 +35,8 @@ struct Durations {
        600'000, 1'800'000, 3'600'000, 7'200'000, 21'600'000, 86'400'000, 604'800'000});
 
   void add(std::int64_t millis) {
-    const auto beyond = [&](std::int64_t bound) { return millis <= bound; };
-    counts[static_cast<std::size_t>(std::ranges::find_if(bounds, beyond) - bounds.begin())].add();
+    const auto fits = [&](std::int64_t bound) { return millis <= bound; };
+    counts[static_cast<std::size_t>(std::ranges::find_if(bounds, fits) - bounds.begin())].add();
     if (millis > 0) sum.add(millis);
   }
 

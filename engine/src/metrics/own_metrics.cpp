@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <mutex>
 
+#include "base/guarded.hpp"
 #include "base/names.hpp"
 #include "metrics/metric_cell.hpp"
 #include "weir/errors.hpp"
@@ -20,15 +20,12 @@ struct Family {
   std::map<Labels, detail::MetricCell> cells;
 };
 
-struct Families {
-  std::mutex mutex;
-  std::map<std::string, Family> by_name;
-};
+using Families = std::map<std::string, Family>;
 
 // Never destroyed, since a thread that was left behind may still count.
-Families& families() {
-  static auto* const all = new Families();
-  return *all;
+Guarded<Families>::Locked lock_families() {
+  static const auto* const all = new Guarded<Families>();
+  return all->lock();
 }
 
 void require_name(const std::string& name, std::string_view what) {
@@ -37,13 +34,12 @@ void require_name(const std::string& name, std::string_view what) {
       "'{}' cannot name a {}: use letters, digits and '_', and begin with a letter", name, what));
 }
 
-// With the mutex held.
-Family& family_for(Metric::Kind kind, const std::string& name, const std::string& help,
-                   const std::vector<double>& bounds) {
+Family& family_for(Families& families, Metric::Kind kind, const std::string& name,
+                   const std::string& help, const std::vector<double>& bounds) {
   require_name(name, "metric");
   if (name.starts_with("weir_"))
     throw Error(fmt::format("'{}' cannot name a metric: 'weir_' begins Weir's own", name));
-  Family& family = families().by_name.try_emplace(name, Family{kind, help, bounds}).first->second;
+  Family& family = families.try_emplace(name, Family{kind, help, bounds}).first->second;
   if (family.kind != kind || family.bounds != bounds)
     throw Error(
         fmt::format("there is a metric '{}' already, of another kind or with other bounds", name));
@@ -60,8 +56,9 @@ detail::MetricCell* cell_for(Metric::Kind kind, const std::string& name, const s
       std::ranges::adjacent_find(bounds, std::greater_equal()) != bounds.end())
     throw Error(fmt::format("the bounds of histogram '{}' must be finite, and rise", name));
 
-  const std::scoped_lock lock(families().mutex);
-  const auto [cell, is_new] = family_for(kind, name, help, bounds).cells.try_emplace(labels);
+  const auto families = lock_families();
+  const auto [cell, is_new] =
+      family_for(*families, kind, name, help, bounds).cells.try_emplace(labels);
   if (is_new && kind == Metric::Kind::histogram) {
     cell->second.bounds = bounds;
     cell->second.bounds.push_back(std::numeric_limits<double>::infinity());
@@ -74,8 +71,7 @@ detail::MetricCell* cell_for(Metric::Kind kind, const std::string& name, const s
 
 void metrics::reserve_metric_name(Metric::Kind kind, const std::string& name,
                                   const std::string& help) {
-  const std::scoped_lock lock(families().mutex);
-  family_for(kind, name, help, {});
+  family_for(*lock_families(), kind, name, help, {});
 }
 
 Counter::Counter(const std::string& name, const std::string& help, const Labels& labels)
@@ -107,8 +103,8 @@ void Histogram::observe(double value) const {
 
 std::vector<Metric> own_metrics() {
   std::vector<Metric> metrics;
-  const std::scoped_lock lock(families().mutex);
-  for (const auto& [name, family] : families().by_name) {
+  const auto families = lock_families();
+  for (const auto& [name, family] : *families) {
     for (const auto& [labels, cell] : family.cells) {
       Metric& metric =
           metrics.emplace_back(Metric{family.kind, name, family.help, labels, cell.value});

@@ -16,14 +16,14 @@ namespace {
 // Kafka Streams' names.
 constexpr std::string_view header_prefix = "__streams.errors.";
 
-Headers cause_in_headers(const Origin& origin, std::string_view node, const CaughtError& fault,
+Headers cause_in_headers(const Origin& origin, std::string_view node, const CaughtError& caught,
                          std::size_t longest) {
   Headers headers;
   const auto add = [&](std::string_view name, std::string_view value) {
     headers.push_back({std::string(header_prefix).append(name), Bytes(value.substr(0, longest))});
   };
-  add("exception", fault.type);
-  add("message", fault.message);
+  add("exception", caught.type);
+  add("message", caught.message);
   add("node", node);
   if (origin.topic.empty()) return headers;
   add("topic", origin.topic);
@@ -81,9 +81,9 @@ CaughtError CaughtError::of(const std::exception& error) {
 }
 
 Record dead_letter(const RecordView* input, const Origin& origin, std::string_view node,
-                   const CaughtError& fault, std::size_t max_bytes) {
+                   const CaughtError& caught, std::size_t max_bytes) {
   const std::size_t longest = max_bytes / 10;
-  const Headers cause = cause_in_headers(origin, node, fault, longest);
+  const Headers cause = cause_in_headers(origin, node, caught, longest);
   Record letter = input != nullptr ? Record::copy_of(*input) : Record();
   // It gets the wall clock's time, since retention could delete an old record before anyone has
   // seen it.
@@ -93,7 +93,7 @@ Record dead_letter(const RecordView* input, const Origin& origin, std::string_vi
 
   LetterParts cut;
   if (input == nullptr && !origin.topic.empty()) cut = {"key", "headers", "value"};
-  const bool has_long_message = fault.message.size() > longest;
+  const bool has_long_message = caught.message.size() > longest;
   // The lengths of the record, its key, its value and its list of headers can each grow.
   std::size_t added = 16;
   for (const Header& header : cause) added += header_size(header);

@@ -21,6 +21,6 @@ struct CaughtError {
 // `input` is null if the record at `origin` is no longer available. What does not fit into
 // `max_bytes` is left out, and a header names the parts that are not whole.
 Record dead_letter(const RecordView* input, const Origin& origin, std::string_view node,
-                   const CaughtError& fault, std::size_t max_bytes);
+                   const CaughtError& caught, std::size_t max_bytes);
 
 }  // namespace weir::operators

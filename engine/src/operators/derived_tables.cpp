@@ -1,6 +1,5 @@
 // A table's filter and map_values. With no store, a lookup applies the function to the parent's
 // row again.
-#include "operators/function_view.hpp"
 #include "operators/operators.hpp"
 #include "operators/stored_table.hpp"
 
@@ -13,12 +12,12 @@ class TableFilter final : public Operator {
               bool versioned_input)
       : Operator(context), predicate_(predicate), versioned_input_(versioned_input) {}
 
-  std::unique_ptr<TableView> make_view() const override {
-    return view_from(
-        [this, rows = view_of(context().spec.parents.front())](const void* key, Lookup how) {
-          const TableView::Found row = rows->get(key, how);
-          return kept(key, row.value) == nullptr ? TableView::Found() : row;
-        });
+  TableView make_view() const override {
+    return [this, rows = view_of(context().spec.parents.front())](const void* key,
+                                                                  Lookup how) mutable {
+      const FoundRow row = rows(key, how);
+      return kept(key, row.value) == nullptr ? FoundRow() : row;
+    };
   }
 
  private:
@@ -52,13 +51,13 @@ class TableMap final : public Operator {
         old_value_(make_slot()),
         make_slot_(make_slot) {}
 
-  std::unique_ptr<TableView> make_view() const override {
-    return view_from([this, rows = view_of(context().spec.parents.front()), slot = make_slot_()](
-                         const void* key, Lookup how) {
-      const TableView::Found row = rows->get(key, how);
+  TableView make_view() const override {
+    return [this, rows = view_of(context().spec.parents.front()), slot = make_slot_()](
+               const void* key, Lookup how) mutable {
+      const FoundRow row = rows(key, how);
       const void* value = map(key, row.value, *slot);
-      return value == nullptr ? TableView::Found() : TableView::Found{value, row.timestamp};
-    });
+      return value == nullptr ? FoundRow() : FoundRow{value, row.timestamp};
+    };
   }
 
  private:
@@ -129,20 +128,11 @@ class StoredMap final : public StoredTable {
 }  // namespace
 
 OperatorFactory table_filter_operator(detail::Predicate predicate, bool versioned_input) {
-  return [predicate = std::move(predicate),
-          versioned_input](const OperatorContext& context) -> std::unique_ptr<Operator> {
-    if (context.store == nullptr)
-      return std::make_unique<TableFilter>(context, predicate, versioned_input);
-    return std::make_unique<StoredFilter>(context, predicate, versioned_input);
-  };
+  return table_factory_of<StoredFilter, TableFilter>(std::move(predicate), versioned_input);
 }
 
 OperatorFactory table_map_operator(detail::Compute mapper, detail::MakeSlot make_slot) {
-  return [mapper = std::move(mapper),
-          make_slot](const OperatorContext& context) -> std::unique_ptr<Operator> {
-    if (context.store == nullptr) return std::make_unique<TableMap>(context, mapper, make_slot);
-    return std::make_unique<StoredMap>(context, mapper, make_slot);
-  };
+  return table_factory_of<StoredMap, TableMap>(std::move(mapper), make_slot);
 }
 
 }  // namespace weir::operators

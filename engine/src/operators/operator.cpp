@@ -42,11 +42,7 @@ void Operator::receive(const Message& message) {
 
 void Operator::advance(Timestamp time) {
   context_.task.observer.time_reached(context_.task.id, context_.id, time);
-  try {
-    on_advance(time);
-  } catch (...) {
-    fail({});
-  }
+  or_fail({}, [&] { on_advance(time); });
 }
 
 void Operator::set_limit(Timestamp limit) const {
@@ -56,11 +52,7 @@ void Operator::set_limit(Timestamp limit) const {
 
 void Operator::follow_limit(Timestamp limit) {
   set_limit(limit);
-  try {
-    on_advance(no_timestamp);
-  } catch (...) {
-    fail({});
-  }
+  or_fail({}, [&] { on_advance(no_timestamp); });
 }
 
 Holding Operator::holding_upstream() const {
@@ -80,7 +72,7 @@ Holding Operator::holding_upstream() const {
   return all;
 }
 
-std::unique_ptr<TableView> Operator::make_view() const {
+TableView Operator::make_view() const {
   throw TopologyError(
       fmt::format("node '{}' is looked up in, but gives no table", context_.spec.name));
 }
@@ -112,26 +104,26 @@ bool Operator::may_skip() const {
 void Operator::fail_or_skip(const Origin& origin, Timestamp stream_time) const {
   const config::ErrorPolicy& policy = context_.task.layout.errors();
   bool writing = context_.spec.kind == NodeKind::sink;
-  CaughtError fault{"unknown", "it threw something that is no std::exception"};
+  CaughtError caught{"unknown", "it threw something that is no std::exception"};
   try {
     throw;
   } catch (const std::exception& error) {
     if (is_any_of<ProcessingError, RetryableError, StorageError, Runaway, std::bad_alloc>(error))
       fail(origin);
-    fault = CaughtError::of(error);
+    caught = CaughtError::of(error);
     writing = writing || is_any_of<UnwritableRecord>(error);
-  } catch (...) {  // NOLINT(bugprone-empty-catch): `fault` says so already
+  } catch (...) {  // NOLINT(bugprone-empty-catch): `caught` says so already
   }
   if ((writing ? policy.production : policy.processing) == config::OnError::fail || !may_skip())
     fail(origin);
-  skip(writing ? DropReason::unwritable : DropReason::processing_failed, origin, fault,
+  skip(writing ? DropReason::unwritable : DropReason::processing_failed, origin, caught,
        stream_time);
 }
 
-void Operator::skip(DropReason reason, const Origin& origin, const CaughtError& fault,
+void Operator::skip(DropReason reason, const Origin& origin, const CaughtError& caught,
                     Timestamp stream_time) const {
   context_.task.metrics.nodes[context_.id].errors.add();
-  context_.task.observer.failed(context_.id, reason, fault.message);
+  context_.task.observer.failed(context_.id, reason, caught.message);
   drop(reason, stream_time);
 
   const Layout& layout = context_.task.layout;
@@ -142,30 +134,30 @@ void Operator::skip(DropReason reason, const Origin& origin, const CaughtError& 
   const TopicId topic = layout.dead_letter_topic();
   const TopicState& state = context_.task.outbox.state_of(topic);
   const Record letter =
-      dead_letter(has_input ? context_.task.input : nullptr, origin, context_.spec.name, fault,
+      dead_letter(has_input ? context_.task.input : nullptr, origin, context_.spec.name, caught,
                   std::min(state.max_record_bytes, state.max_batch_bytes));
   context_.task.outbox.send(topic, context_.task.id.partition % state.partitions, letter.view());
 }
 
 void Operator::fail(const Origin& origin) const {
   std::string cause = "it threw something that is no std::exception";
-  bool passing = false;
+  bool retriable = false;
   try {
     throw;
   } catch (const ProcessingError&) {
-    throw;  // A node further down has named itself.
+    throw;  // It already names the node downstream that failed.
   } catch (const StorageError&) {
-    throw;  // It is no fault of the record.
+    throw;  // The record is not the cause.
   } catch (const RetryableError& error) {
     cause = error.what();
-    passing = true;
+    retriable = true;
   } catch (const std::exception& error) {
     cause = error.what();
   } catch (...) {  // NOLINT(bugprone-empty-catch): `cause` says so already
   }
   cause = detail::without_quoted_input(cause);
   const config::ErrorPolicy& policy = context_.task.layout.errors();
-  if (!passing && !may_skip() &&
+  if (!retriable && !may_skip() &&
       (policy.processing != config::OnError::fail || policy.production != config::OnError::fail))
     cause += " (no handler can skip a change of a table here, as later results would be wrong)";
   context_.task.metrics.nodes[context_.id].errors.add();
@@ -178,7 +170,7 @@ void Operator::fail(const Origin& origin) const {
       "node '{}' failed {}{}: {}", context_.spec.name,
       origin.topic.empty() ? "" : fmt::format("on the record at offset {} ", origin.offset), place,
       cause);
-  if (passing) throw RetriableFailure(message, context_.task.id, origin);
+  if (retriable) throw RetriableFailure(message, context_.task.id, origin);
   std::throw_with_nested(ProcessingError(message));
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/any_invocable.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -35,6 +37,11 @@ struct Message {
   const Origin* origin = nullptr;
   // A versioned table has a later version of this row.
   bool outdated = false;
+
+  // A stream's record with this one's timestamp and origin.
+  Message with(const void* new_key, const void* new_value) const {
+    return {.key = new_key, .value = new_value, .timestamp = timestamp, .origin = origin};
+  }
 };
 
 // Where a task's sinks write.
@@ -66,18 +73,14 @@ struct Lookup {
   Timestamp record_time = never;
 };
 
-// Looks rows up in a table. Each reader has its own, so that what it finds outlasts other lookups.
-class TableView {
- public:
-  struct Found {
-    // Null if there is no row. It lasts until the next get().
-    const void* value = nullptr;
-    Timestamp timestamp = no_timestamp;
-  };
-
-  virtual ~TableView() = default;
-  virtual Found get(const void* key, Lookup how) = 0;
+struct FoundRow {
+  // Null if there is no row. It lasts until the view's next lookup.
+  const void* value = nullptr;
+  Timestamp timestamp = no_timestamp;
 };
+
+// Looks rows up in a table. Each reader has its own, so that what it finds outlasts other lookups.
+using TableView = absl::AnyInvocable<FoundRow(const void* key, Lookup how)>;
 
 // What the operators of one task share. Its Pipeline owns it.
 struct TaskContext {
@@ -203,7 +206,7 @@ class Operator {
   Holding holding_upstream() const;
 
   // Only for a node that gives a table.
-  virtual std::unique_ptr<TableView> make_view() const;
+  virtual TableView make_view() const;
   // Only for a node that keeps a table in its store.
   virtual void add_watcher(TableWatcher& /*watcher*/) {}
   // For a node with windowed keys, once the caches are flushed: no window that ends before this
@@ -228,9 +231,7 @@ class Operator {
   void forward_late(const Message& message) const {
     for (Operator* child : late_children_) child->receive(message);
   }
-  std::unique_ptr<TableView> view_of(NodeId table) const {
-    return context_.task.nodes[table]->make_view();
-  }
+  TableView view_of(NodeId table) const { return context_.task.nodes[table]->make_view(); }
   // Has `table` keep each window for as long as this node may get an update of it.
   void retain_windows_of(NodeId table) const;
   state::StateStore* store_of(NodeId node) const {
@@ -249,14 +250,14 @@ class Operator {
   // `stream_time` is given by a node whose time the record has moved.
   void fail_or_skip(const Origin& origin, Timestamp stream_time = no_timestamp) const;
   bool may_skip() const;
-  void skip(DropReason reason, const Origin& origin, const CaughtError& fault,
+  void skip(DropReason reason, const Origin& origin, const CaughtError& caught,
             Timestamp stream_time = no_timestamp) const;
-  // Runs `read`, which decodes stored data of earlier records. Skipping the current record would
-  // not fix a failure there.
-  template <class Read>
-  auto or_fail(const Origin& origin, const Read& read) const {
+  // Runs `work`, whose failure no handler may skip, such as decoding the stored data of earlier
+  // records: skipping the current record would not fix that.
+  template <class Work>
+  auto or_fail(const Origin& origin, const Work& work) const {
     try {
-      return read();
+      return work();
     } catch (...) {
       fail(origin);
     }

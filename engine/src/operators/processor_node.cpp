@@ -6,10 +6,111 @@
 
 #include "operators/operators.hpp"
 #include "operators/store_access.hpp"
+#include "state/stores/timer_store.hpp"
 #include "topology/store_definitions.hpp"
 
 namespace weir::operators {
 namespace {
+
+class Punctuator final : public Alarm {
+ public:
+  // Intervals count from `origin`. `last` stores when the punctuation last fired, or -1. If it is
+  // null, the punctuation acts as if it had fired at the origin.
+  Punctuator(TimeDomain domain, Duration interval, Timestamp origin, Timestamp* last,
+             std::function<void(Timestamp)> callback)
+      : Alarm(domain),
+        interval_(interval),
+        origin_(origin),
+        own_last_(origin),
+        last_(last == nullptr ? own_last_ : *last),
+        callback_(std::move(callback)) {}
+
+  std::optional<Timestamp> due() override {
+    if (last_ < origin_) return origin_;
+    const Timestamp next = after(last_ - ((last_ - origin_) % interval_.count()), interval_);
+    return next == never ? std::nullopt : std::optional(next);
+  }
+
+  void fire(Timestamp now, Current& current) override {
+    last_ = std::max(last_, now);
+    current = {now};
+    callback_(now);
+  }
+
+  void cancel() { last_ = never; }
+
+ private:
+  Duration interval_;
+  Timestamp origin_;
+  Timestamp own_last_;
+  Timestamp& last_;
+  std::function<void(Timestamp)> callback_;
+};
+
+class KeyTimers final : public Alarm, public detail::TimerAccess {
+ public:
+  // `now` is the timestamp of the current record.
+  KeyTimers(TimeDomain domain, bool after_backlog, state::TimerStore& store, const Timestamp& now,
+            bool keys_are_records_keys,
+            std::function<void(const void* key, Timestamp due)> callback)
+      : Alarm(domain),
+        after_backlog_(after_backlog),
+        store_(store),
+        now_(now),
+        keys_are_records_keys_(keys_are_records_keys),
+        callback_(std::move(callback)),
+        key_(store.spec().key),
+        firing_key_(store.spec().key) {}
+
+  bool is_timer() const override { return true; }
+  bool waits_for_backlog() const override { return after_backlog_; }
+  std::optional<Timestamp> due() override { return store_.first_due(); }
+
+  void fire(Timestamp /*now*/, Current& current) override {
+    const std::optional<state::TimeIndex::Entry> timer = store_.first();
+    if (!timer) return;
+    constexpr int most_repeats = 100'000;
+    if (repeats_ >= most_repeats) {
+      throw Runaway(fmt::format(
+          "the timer for {} keeps being set to no later time, so it would fire for ever",
+          timer->time));
+    }
+    // Removed before the callback, so that a timer that fails and is skipped is gone.
+    store_.set(timer->key, std::nullopt, timer->time);
+    const void* key = firing_key_.decode(timer->key);
+    current = {timer->time, keys_are_records_keys_ ? key : nullptr};
+    const auto count_repeat = [&] {
+      repeats_ = store_.due(timer->key).value_or(never) <= timer->time ? repeats_ + 1 : 0;
+    };
+    try {
+      callback_(key, timer->time);
+    } catch (...) {
+      count_repeat();
+      throw;
+    }
+    count_repeat();
+  }
+
+  void set(const void* key, std::optional<Timestamp> due) override {
+    if (due && *due < 0) throw Error(fmt::format("a timer cannot be set to {}", *due));
+    store_.set(key_.encode(key).value_or(""), due, std::max<Timestamp>(now_, 0));
+  }
+  std::optional<Timestamp> due(const void* key) override {
+    return store_.due(key_.encode(key).value_or(""));
+  }
+  std::int64_t size() override { return store_.size(); }
+
+ private:
+  bool after_backlog_;
+  state::TimerStore& store_;
+  const Timestamp& now_;
+  bool keys_are_records_keys_;
+  std::function<void(const void*, Timestamp)> callback_;
+  Coder key_;
+  Coder firing_key_;
+  // How many timers in a row have set themselves again to no later time.
+  int repeats_ = 0;
+};
 
 constexpr auto any_alarm = [](const Alarm&, Timestamp) { return true; };
 constexpr auto only_timers = [](const Alarm& alarm, Timestamp) { return alarm.is_timer(); };

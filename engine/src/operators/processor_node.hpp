@@ -6,11 +6,37 @@
 #include <optional>
 #include <vector>
 
-#include "operators/alarms.hpp"
 #include "operators/operator.hpp"
 #include "weir/detail/processing.hpp"
 
 namespace weir::operators {
+
+// A punctuation or a store of timers: either calls a processor as time passes.
+class Alarm {
+ public:
+  // The timestamp and key of the record or alarm that a processor is handling.
+  struct Current {
+    // no_timestamp in init().
+    Timestamp timestamp = no_timestamp;
+    const void* key = nullptr;
+  };
+
+  explicit Alarm(TimeDomain domain) : domain_(domain) {}
+  virtual ~Alarm() = default;
+  Alarm(const Alarm&) = delete;
+  Alarm& operator=(const Alarm&) = delete;
+
+  TimeDomain domain() const { return domain_; }
+  virtual bool is_timer() const { return false; }
+  virtual bool waits_for_backlog() const { return false; }
+  // Nothing if the alarm is not set.
+  virtual std::optional<Timestamp> due() = 0;
+  // Sets `current` and calls back once, whether or not the alarm is due.
+  virtual void fire(Timestamp now, Current& current) = 0;
+
+ private:
+  TimeDomain domain_;
+};
 
 // Runs a user's processor.
 class ProcessorNode final : public Operator, private detail::ProcessorHost {

@@ -45,13 +45,11 @@ std::optional<TimeMarker> TimeMarker::from(const RecordView& record) {
 WriterHeader::WriterHeader(std::string_view topic) {
   StableHash hash;
   hash.add(topic);
-  put_int(topic_hash_, static_cast<std::uint32_t>(hash.value()));
+  topic_hash_ = big_endian(static_cast<std::uint32_t>(hash.value()));
 }
 
 Header WriterHeader::of(std::int32_t writer) const {
-  Bytes value = topic_hash_;
-  put_int(value, writer);
-  return {std::string(writer_header), value};
+  return {std::string(writer_header), topic_hash_ + big_endian(writer)};
 }
 
 std::optional<std::int32_t> WriterHeader::writer_of(const RecordView& record) const {

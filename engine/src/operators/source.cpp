@@ -1,5 +1,6 @@
 #include "operators/source.hpp"
 
+#include <absl/cleanup/cleanup.h>
 #include <fmt/format.h>
 
 #include <new>
@@ -24,23 +25,6 @@ const void* decode(Coder& coder, std::optional<BytesView> bytes, const SerdeCont
     throw SerdeError(in_words(error));
   }
 }
-
-class CurrentRecord {
- public:
-  CurrentRecord(TaskContext& task, const RecordView& record, const Origin& origin) : task_(task) {
-    task.input = &record;
-    task.input_origin = &origin;
-  }
-  ~CurrentRecord() {
-    task_.input = nullptr;
-    task_.input_origin = nullptr;
-  }
-  CurrentRecord(const CurrentRecord&) = delete;
-  CurrentRecord& operator=(const CurrentRecord&) = delete;
-
- private:
-  TaskContext& task_;
-};
 
 }  // namespace
 
@@ -93,14 +77,20 @@ void Source::decode_message(const RecordView& record, Timestamp partition_time) 
 void Source::deliver(const RecordView& record) {
   decoded_for_.reset();
   origin_.headers = record.headers;
-  metrics::NodeMetrics& metrics = context().task.metrics.nodes[context().id];
+  TaskContext& task = context().task;
+  metrics::NodeMetrics& metrics = task.metrics.nodes[context().id];
   metrics.records.add();
   metrics.bytes.add(static_cast<std::int64_t>(payload_size(record)));
 
-  if (context().task.tracer != nullptr)
-    context().task.tracer->visited(context().task.id, context().id,
-                                   undecodable_ ? record.timestamp : message_.timestamp, origin_);
-  const CurrentRecord current_record(context().task, record, origin_);
+  if (task.tracer != nullptr)
+    task.tracer->visited(task.id, context().id,
+                         undecodable_ ? record.timestamp : message_.timestamp, origin_);
+  task.input = &record;
+  task.input_origin = &origin_;
+  const absl::Cleanup clear_input = [&task] {
+    task.input = nullptr;
+    task.input_origin = nullptr;
+  };
   if (undecodable_) {
     skip(DropReason::undecodable, origin_, *undecodable_);
   } else if (message_.timestamp < 0) {
@@ -110,8 +100,6 @@ void Source::deliver(const RecordView& record) {
   }
 }
 
-OperatorFactory source_operator() {
-  return [](const OperatorContext& context) { return std::make_unique<Source>(context); };
-}
+OperatorFactory source_operator() { return factory_of<Source>(); }
 
 }  // namespace weir::operators

@@ -17,8 +17,7 @@ class StreamTransform final : public Operator, private detail::Emit {
   }
 
   void operator()(const void* key, const void* value) override {
-    forward(
-        {.key = key, .value = value, .timestamp = current_->timestamp, .origin = current_->origin});
+    forward(current_->with(key, value));
   }
 
   const detail::Transform& transform_;
@@ -47,12 +46,7 @@ class Pass final : public Operator {
   using Operator::Operator;
 
  private:
-  void process(const Message& update) override {
-    forward({.key = update.key,
-             .value = update.value,
-             .timestamp = update.timestamp,
-             .origin = update.origin});
-  }
+  void process(const Message& update) override { forward(update.with(update.key, update.value)); }
 };
 
 // Stamps each result with its window's last millisecond. The next aggregation finds the window

@@ -1,6 +1,5 @@
 #include "operators/stored_table.hpp"
 
-#include "operators/function_view.hpp"
 #include "operators/operators.hpp"
 
 namespace weir::operators {
@@ -18,12 +17,12 @@ StoredTable::StoredTable(const OperatorContext& context, detail::Initialize init
   rows_.on_flush([this](const state::RecordCache::Entry& update) { forward_flushed(update); });
 }
 
-std::unique_ptr<TableView> StoredTable::make_view() const {
-  return view_from([this, keys = Coder(rows_.spec().key), values = Coder(rows_.spec().value)](
-                       const void* key, Lookup how) mutable {
+TableView StoredTable::make_view() const {
+  return [this, keys = Coder(rows_.spec().key), values = Coder(rows_.spec().value)](
+             const void* key, Lookup how) mutable {
     const std::optional<state::Row> row = look_up(keys.encode(key).value_or(""), how);
-    return row ? TableView::Found{values.decode(row->value), row->timestamp} : TableView::Found();
-  });
+    return row ? FoundRow{values.decode(row->value), row->timestamp} : FoundRow();
+  };
 }
 
 std::optional<state::Row> StoredTable::look_up(BytesView row_key, Lookup how) const {
@@ -123,9 +122,7 @@ class PassingUpdates final : public Operator {
  public:
   using Operator::Operator;
 
-  std::unique_ptr<TableView> make_view() const override {
-    return view_of(context().spec.parents.front());
-  }
+  TableView make_view() const override { return view_of(context().spec.parents.front()); }
 
  private:
   void process(const Message& message) override {
@@ -139,11 +136,6 @@ class PassingUpdates final : public Operator {
 
 }  // namespace
 
-OperatorFactory table_operator() {
-  return [](const OperatorContext& context) -> std::unique_ptr<Operator> {
-    if (context.store == nullptr) return std::make_unique<PassingUpdates>(context);
-    return std::make_unique<LatestValues>(context);
-  };
-}
+OperatorFactory table_operator() { return table_factory_of<LatestValues, PassingUpdates>(); }
 
 }  // namespace weir::operators

@@ -12,7 +12,7 @@ namespace weir::operators {
 // cache.
 class StoredTable : public Operator {
  public:
-  std::unique_ptr<TableView> make_view() const override;
+  TableView make_view() const override;
   void add_watcher(TableWatcher& watcher) override { watchers_.add(watcher); }
 
  protected:
@@ -27,7 +27,7 @@ class StoredTable : public Operator {
   }
   // Like fold(), but the slot starts with `seed`, whatever the row's value is.
   template <class Change>
-  void fold_afresh(BytesView row_key, const Message& message, std::optional<BytesView> seed,
+  void fold_seeded(BytesView row_key, const Message& message, std::optional<BytesView> seed,
                    const Change& change) {
     fold_from(seed, row_key, rows_.get(row_key), message, change);
   }
@@ -78,5 +78,14 @@ class StoredTable : public Operator {
   // ever have had it. That is copied only where it changes no more than a suppress buffer's bytes.
   bool start_is_old_value_;
 };
+
+// Like factory_of(), for a table: a `Stored` if its node has a store, and otherwise an `Unstored`.
+template <class Stored, class Unstored, class... Args>
+OperatorFactory table_factory_of(Args... args) {
+  return [... args = std::move(args)](const OperatorContext& context) -> std::unique_ptr<Operator> {
+    if (context.store == nullptr) return std::make_unique<Unstored>(context, args...);
+    return std::make_unique<Stored>(context, args...);
+  };
+}
 
 }  // namespace weir::operators

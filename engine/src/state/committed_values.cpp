@@ -41,9 +41,7 @@ bool has_own_values(const OffsetMetadata& input) {
 std::string abbreviation_of(std::string_view name) {
   StableHash hash;
   hash.add(name);
-  Bytes bytes;
-  put_int(bytes, hash.value());
-  return to_base64(BytesView(bytes).substr(2));
+  return to_base64(big_endian(hash.value()).substr(2));
 }
 
 void require_reader_of_waiting_records(OffsetMetadata& metadata) {

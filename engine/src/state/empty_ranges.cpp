@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace weir::state {
-namespace {
-
-constexpr std::size_t most_empty_ranges = 32'768;
-
-}  // namespace
 
 void EmptyRanges::add(BytesView from, BytesView to) {
   if (from >= to) return;
@@ -17,6 +12,7 @@ void EmptyRanges::add(BytesView from, BytesView to) {
     merged.from = std::min(merged.from, touched->second);
     merged.to = std::max(merged.to, touched->first);
   }
+  constexpr std::size_t most_empty_ranges = 32'768;
   if (starts_.size() >= most_empty_ranges) starts_.clear();
   starts_.emplace(std::move(merged.to), std::move(merged.from));
 }

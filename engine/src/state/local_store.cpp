@@ -23,6 +23,15 @@ void LocalStore::for_each(const std::function<void(BytesView, BytesView)>& visit
   });
 }
 
+std::optional<Bytes> LocalStore::first_key(BytesView from, std::optional<BytesView> to) const {
+  std::optional<Bytes> first;
+  scan(from, to, [&](BytesView key, BytesView /*value*/) {
+    first = key;
+    return false;
+  });
+  return first;
+}
+
 // Merges the pending writes with the disk's rows, and notes the long runs of tombstones between
 // them. A key whose rows keep being replaced would otherwise cost more at each scan.
 class LocalStore::Scan {
@@ -78,8 +87,8 @@ class LocalStore::Scan {
   std::size_t tombstones_ = 0;
 };
 
-void LocalStore::scan(BytesView from, std::optional<BytesView> to, bool with_disk,
-                      const Visit& visit) const {
+void LocalStore::scan(BytesView from, std::optional<BytesView> to, const Visit& visit,
+                      bool with_disk) const {
   Scan scan(*this, from, with_disk, visit);
   Bytes after_jump;
   while (std::optional<EmptyRanges::Range> empty = empty_.first_ending_after(from)) {

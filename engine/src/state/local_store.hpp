@@ -29,14 +29,11 @@ class LocalStore {
   void for_each(const std::function<void(BytesView key, BytesView value)>& visit) const;
 
   // Like for_each(), from `from` up to, but not including, `to`, for as long as `visit` returns
-  // true. `visit` must not write.
-  void scan(BytesView from, std::optional<BytesView> to, const Visit& visit) const {
-    scan(from, to, true, visit);
-  }
-  // Like scan(), for a range in which the database is known to have nothing.
-  void scan_pending(BytesView from, BytesView to, const Visit& visit) const {
-    scan(from, to, false, visit);
-  }
+  // true. `visit` must not write. `with_disk` may be false if the database is known to have nothing
+  // in the range.
+  void scan(BytesView from, std::optional<BytesView> to, const Visit& visit,
+            bool with_disk = true) const;
+  std::optional<Bytes> first_key(BytesView from, std::optional<BytesView> to) const;
 
   std::size_t pending_bytes() const { return pending_.bytes(); }
   void drain_into(WriteBatch& batch) { pending_.drain_into(batch); }
@@ -53,7 +50,6 @@ class LocalStore {
  private:
   class Scan;
 
-  void scan(BytesView from, std::optional<BytesView> to, bool with_disk, const Visit& visit) const;
   Bytes end_of_keys() const;
 
   Database& database_;

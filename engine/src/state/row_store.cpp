@@ -5,11 +5,6 @@
 #include "base/binary.hpp"
 
 namespace weir::state {
-namespace {
-
-constexpr std::size_t page_rows = 128;
-
-}  // namespace
 
 // On disk a row is its timestamp, then its value.
 Row RowStore::parse_row(BytesView bytes) {
@@ -40,6 +35,7 @@ std::vector<detail::StoredRow> RowStore::scan(const detail::RowQuery& query,
 
 std::vector<detail::StoredRow> RowStore::read_page(detail::ScanCursor& cursor,
                                                    std::optional<BytesView> end) {
+  constexpr std::size_t page_rows = 128;
   std::map<Bytes, detail::StoredRow> page;
   local().scan(cursor.position, end, [&](BytesView local_key, BytesView bytes) {
     const Row row = parse_row(bytes);

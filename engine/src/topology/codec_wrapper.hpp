@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+#include <string>
 #include <utility>
 
 #include "weir/detail/erased.hpp"
@@ -27,5 +29,30 @@ class CodecWrapper : public detail::Codec {
  private:
   detail::CodecPtr codec_;
 };
+
+// Wraps a codec for bytes that are not a record of their own, as in a store. The serde is always
+// told `topic`, and sees no headers.
+class BoundCodec final : public CodecWrapper {
+ public:
+  BoundCodec(std::string topic, detail::Part part, detail::CodecPtr codec)
+      : CodecWrapper(std::move(codec)),
+        topic_(std::move(topic)),
+        is_key_(part == detail::Part::key) {}
+
+  void encode(const void* value, Bytes& out, const SerdeContext& /*context*/) const override {
+    CodecWrapper::encode(value, out, {topic_, is_key_});
+  }
+  void decode(BytesView bytes, detail::Slot& into, const SerdeContext& /*context*/) const override {
+    CodecWrapper::decode(bytes, into, {topic_, is_key_});
+  }
+
+ private:
+  std::string topic_;
+  bool is_key_;
+};
+
+inline detail::CodecPtr bound_to(std::string topic, detail::Part part, detail::CodecPtr codec) {
+  return std::make_shared<const BoundCodec>(std::move(topic), part, std::move(codec));
+}
 
 }  // namespace weir::inline topology

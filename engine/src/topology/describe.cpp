@@ -4,18 +4,105 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/intrusive/set.hpp>
+#include <deque>
+#include <functional>
+#include <map>
+#include <ranges>
+#include <utility>
 
 #include "base/java_hash_order.hpp"
-#include "topology/node_order.hpp"
 
 namespace weir::inline topology {
 namespace {
 
+struct TreeEntry : boost::intrusive::set_base_hook<> {
+  NodeId node = 0;
+};
+
+// Java's TreeSet. The order changes between insertions, so where a node lands depends on the shape
+// of the tree. std::set does not promise a shape, but this is the same red-black tree as Java's.
+using TreeSet = boost::intrusive::multiset<
+    TreeEntry, boost::intrusive::compare<std::function<bool(const TreeEntry&, const TreeEntry&)>>>;
+
+std::vector<NodeId> nodes_in(const TreeSet& tree) {
+  std::vector<NodeId> nodes;
+  for (const TreeEntry& entry : tree) nodes.push_back(entry.node);
+  return nodes;
+}
+
+// The order in which Kafka Streams' describe() lists nodes: one with more behind it first, and
+// equals by name. It sorts a node's neighbours while it is still adding up those sizes, so the same
+// is done here. Hidden nodes are left out.
+class NodeOrder {
+ public:
+  explicit NodeOrder(const Graph& graph)
+      : graph_(graph),
+        sizes_(graph.nodes.size(), 1),
+        children_(graph.nodes.size()),
+        parents_(graph.nodes.size()) {
+    for (const Subtopology& subtopology : graph.subtopologies) link(shown(subtopology.nodes));
+  }
+
+  std::vector<NodeId> sorted(std::vector<NodeId> ids) const {
+    ids = shown(std::move(ids));
+    std::ranges::sort(ids, std::bind_front(&NodeOrder::before, this));
+    return ids;
+  }
+  const std::vector<NodeId>& children(NodeId node) const { return children_[node]; }
+  const std::vector<NodeId>& parents(NodeId node) const { return parents_[node]; }
+
+ private:
+  std::vector<NodeId> shown(std::vector<NodeId> ids) const {
+    std::erase_if(ids, [this](NodeId id) { return graph_.nodes[id].hidden; });
+    return ids;
+  }
+
+  void link(std::vector<NodeId> subtopology) {
+    JavaHashOrder().arrange(subtopology,
+                            [this](NodeId id) { return java_string_hash(graph_.nodes[id].name); });
+    const auto order = [this](const TreeEntry& a, const TreeEntry& b) {
+      return before(a.node, b.node);
+    };
+    std::deque<TreeEntry> entries;
+    const auto insert = [&](TreeSet& tree, NodeId node) {
+      entries.emplace_back().node = node;
+      tree.insert(entries.back());
+    };
+    std::map<NodeId, TreeSet> children;
+    for (const NodeId id : subtopology) {
+      TreeSet parents(order);
+      for (const NodeId parent : shown(graph_.nodes[id].parents)) {
+        insert(parents, parent);
+        insert(children.try_emplace(parent, order).first->second, id);
+        grow(parent, sizes_[id]);
+      }
+      parents_[id] = nodes_in(parents);
+    }
+    for (const auto& [id, set] : children) children_[id] = nodes_in(set);
+  }
+
+  // Only along the edges that are linked so far.
+  void grow(NodeId node, std::size_t by) {
+    sizes_[node] += by;
+    for (const NodeId parent : parents_[node]) grow(parent, by);
+  }
+
+  bool before(NodeId a, NodeId b) const {
+    if (sizes_[a] != sizes_[b]) return sizes_[a] > sizes_[b];
+    return graph_.nodes[a].name < graph_.nodes[b].name;
+  }
+
+  const Graph& graph_;
+  std::vector<std::size_t> sizes_;
+  std::vector<std::vector<NodeId>> children_;
+  std::vector<std::vector<NodeId>> parents_;
+};
+
 std::string names_of(const Graph& graph, const std::vector<NodeId>& nodes) {
-  std::vector<std::string> names;
-  names.reserve(nodes.size());
-  for (const NodeId node : nodes) names.push_back(graph.nodes[node].name);
-  return names.empty() ? "none" : fmt::format("{}", fmt::join(names, ", "));
+  const auto name_of = [&](NodeId node) -> const std::string& { return graph.nodes[node].name; };
+  return nodes.empty() ? "none"
+                       : fmt::format("{}", fmt::join(nodes | std::views::transform(name_of), ", "));
 }
 
 // Kafka Streams prints lists of stores and topics from a HashSet.

@@ -1,6 +1,7 @@
 #include "topology/graph.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/names.hpp"
 
@@ -37,10 +38,8 @@ std::optional<StoreId> Graph::store_named(std::string_view name) const {
 }
 
 std::vector<std::string> Graph::store_names() const {
-  std::vector<std::string> names;
-  names.reserve(stores.size());
-  for (const StoreSpec& store : stores) names.push_back(store.name);
-  return names;
+  const auto names = stores | std::views::transform(&StoreSpec::name);
+  return {names.begin(), names.end()};
 }
 
 std::string Graph::no_such_store(const std::string& name) const {

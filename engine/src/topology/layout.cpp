@@ -8,21 +8,12 @@
 
 #include "base/names.hpp"
 #include "ports/topic_state.hpp"
-#include "topology/bound_codec.hpp"
+#include "topology/codec_wrapper.hpp"
 #include "topology/partition_counts.hpp"
 #include "weir/topology.hpp"
 
 namespace weir::inline topology {
 namespace {
-
-std::vector<std::string> external(const Graph& graph, bool sinks_too) {
-  std::set<std::string> names;
-  for (const NodeSpec& node : graph.nodes) {
-    const bool wanted = node.kind == NodeKind::source || (sinks_too && node.kind == NodeKind::sink);
-    if (wanted && !node.repartition) names.insert(node.topic);
-  }
-  return {names.begin(), names.end()};
-}
 
 // A source can feed one table and be the stream in a join with another. This counts the table
 // sources that it is joined with in that way, directly or through others.
@@ -45,14 +36,21 @@ std::size_t tables_ahead_of(const Graph& graph, NodeId source) {
 }  // namespace
 
 std::vector<std::string> external_topics(const Graph& graph, const config::ErrorPolicy& errors) {
-  std::vector<std::string> names = external(graph, true);
-  const std::string& dead_letters = errors.dead_letter_topic;
-  if (!dead_letters.empty() && !std::ranges::binary_search(names, dead_letters))
-    names.insert(std::ranges::upper_bound(names, dead_letters), dead_letters);
-  return names;
+  std::set<std::string> names;
+  for (const NodeSpec& node : graph.nodes) {
+    if (!node.topic.empty() && !node.repartition) names.insert(node.topic);
+  }
+  if (!errors.dead_letter_topic.empty()) names.insert(errors.dead_letter_topic);
+  return {names.begin(), names.end()};
 }
 
-std::vector<std::string> external_sources(const Graph& graph) { return external(graph, false); }
+std::vector<std::string> external_sources(const Graph& graph) {
+  std::set<std::string> names;
+  for (const NodeSpec& node : graph.nodes) {
+    if (node.kind == NodeKind::source && !node.repartition) names.insert(node.topic);
+  }
+  return {names.begin(), names.end()};
+}
 
 Layout::Layout(const Topology& topology, std::string application_id,
                const std::map<std::string, std::int32_t>& partitions, config::ErrorPolicy errors)

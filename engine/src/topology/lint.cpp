@@ -84,8 +84,7 @@ void lint_repeated_changes(const Graph& graph, std::vector<Lint>& found) {
     const std::string_view harm =
         node.kind == NodeKind::aggregate
             ? "aggregates a regrouped table. Under at_least_once, a crash can add or subtract a "
-              "row "
-              "twice"
+              "row twice"
             : "belongs to a foreign-key join. Under at_least_once, a crash can make it act on "
               "changes out of order";
     found.push_back({"needs_exactly_once", store,

@@ -57,9 +57,8 @@ void make_equal(const Graph& graph, const Copartitioning& group, Counts& counts)
           fmt::format("join '{0}': topic '{1}' has {2} partitions but '{3}' has {4}.\n"
                       "Equal keys would reach different tasks and never meet.\n"
                       "Read '{3}' as a stream and repartition it to {2} partitions before the "
-                      "join. If a topic has "
-                      "gained partitions since the application last ran, compute the state again "
-                      "with `weir reset`.",
+                      "join. If a topic has gained partitions since the application last ran, "
+                      "compute the state again with `weir reset`.",
                       group.join, graph.nodes[model].topic, counts[model],
                       graph.nodes[source].topic, counts[source]));
     }

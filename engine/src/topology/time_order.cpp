@@ -210,17 +210,18 @@ class TimeOrder::Analysis {
           looking_up.emplace(stream, table);
       }
     }
-    std::set<std::tuple<bool, bool, bool, NodeId, NodeId>> wishes;
+    std::set<std::tuple<bool, bool, bool, NodeId, NodeId>> candidates;
     for (const Subtopology& part : graph_.subtopologies) {
       for (const NodeId source : part.sources) {
         for (const NodeId other : part.sources) {
-          wishes.emplace(!looking_up.contains({source, other}), !meeting.contains({source, other}),
-                         graph_.nodes[other].repartition, source, other);
+          candidates.emplace(!looking_up.contains({source, other}),
+                             !meeting.contains({source, other}), graph_.nodes[other].repartition,
+                             source, other);
         }
       }
     }
     WaitGraph waits(graph_);
-    for (const auto& [no_lookup, apart, for_repartition, source, other] : wishes) {
+    for (const auto& [no_lookup, apart, for_repartition, source, other] : candidates) {
       if (!waits.try_add(source, other)) order_.no_wait_.emplace(source, other);
     }
   }

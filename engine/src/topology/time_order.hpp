@@ -80,7 +80,7 @@ bool is_stream_table_join(const Graph& graph, NodeId node);
 // then depend on how much input came between two commits.
 std::vector<StoreId> stores_that_cannot_cache(const Graph& graph);
 
-// Whether the node can send a result long after the records that it came of.
+// Whether the node can send a result long after the records that caused it.
 bool holds_results(const Graph& graph, NodeId node);
 
 }  // namespace weir::inline topology

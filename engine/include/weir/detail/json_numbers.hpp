@@ -184,7 +184,7 @@ class NumberProbe {
            (takes_boolean() || !same_result(last_exact, last_exact + 1));
   }
 
-  // Whether `result` comes of integer overflow, and not of clamping or another modulus.
+  // Whether `result` is caused by integer overflow, and not by clamping or another modulus.
   bool wraps(WideNumber number, WideNumber result) {
     if (std::abs(number - result) == 0x1p64L) return true;
     for (const WideNumber period : {0x1p8L, 0x1p16L, 0x1p32L}) {
@@ -293,10 +293,11 @@ void require_numbers_kept(ParsedJson& parsed, const Write& write, JsonRoundTrip 
   }
   std::vector<UnmatchedNumber> gained;
   find_unmatched(written, &parsed.document, false, 0, gained);
-  std::optional<std::string> fault;
-  if (!parsed.rounded.empty()) fault = find_lost_digits(parsed, written, round_trip);
-  if (!fault && !gained.empty()) fault = find_cast(parsed.document, written, gained, round_trip);
-  if (fault) throw SerdeError(*fault);
+  std::optional<std::string> problem;
+  if (!parsed.rounded.empty()) problem = find_lost_digits(parsed, written, round_trip);
+  if (!problem && !gained.empty())
+    problem = find_cast(parsed.document, written, gained, round_trip);
+  if (problem) throw SerdeError(*problem);
 }
 
 }  // namespace weir::detail

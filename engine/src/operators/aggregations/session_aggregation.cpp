@@ -27,10 +27,7 @@ class SessionAggregation final : public WindowAggregation {
       const Window bounds = bounds_of(key_of(session));
       merged = {std::min(merged.start, bounds.start), std::max(merged.end, bounds.end)};
     }
-    if (is_closed(merged)) {
-      miss_window();
-      return;
-    }
+    if (drop_if_closed(merged)) return;
 
     // As in Kafka Streams, a session's results carry no headers, and it is deleted even if its
     // bounds stay.
@@ -55,7 +52,7 @@ class SessionAggregation final : public WindowAggregation {
       }
     }
     const Bytes row_key = open_row(key, merged);
-    fold_afresh(row_key, cause, std::nullopt, [&](detail::Slot& row) {
+    fold_seeded(row_key, cause, std::nullopt, [&](detail::Slot& row) {
       if (result) store().spec().value->decode(*result, row, {});
     });
     // A session whose aggregate is null has no row, but later records still extend it.

@@ -3,9 +3,9 @@
 // the same records; a row's timestamp, the latest in it, says which do.
 //
 // Two kinds of window are kept as private rows. The first is a window whose aggregate is null,
-// which has no row in the table. The second comes of a record whose left window has closed. That
-// record still belongs in the open windows that cover it, also in those that are made later: the
-// windows that it needs for that seed others, but are withheld until a record that is not late
+// which has no row in the table. The second is caused by a record whose left window has closed.
+// That record still belongs in the open windows that cover it, also in those that are made later:
+// the windows that it needs for that seed others, but are withheld until a record that is not late
 // falls into them.
 #include <algorithm>
 #include <ranges>
@@ -59,10 +59,7 @@ class SlidingAggregation final : public WindowAggregation {
 
   void aggregate(BytesView key, const Message& message) override {
     const Timestamp time = message.timestamp;
-    if (is_closed(starting_at(time))) {
-      miss_window();
-      return;
-    }
+    if (drop_if_closed(starting_at(time))) return;
     const Arrival arrival{key, message, time, is_closed(starting_at(store_time_at(time))),
                           windows_near(key, time)};
     if (time < size()) {
@@ -171,7 +168,7 @@ class SlidingAggregation final : public WindowAggregation {
     const Message& record = arrival.message;
     const Message cause{.timestamp = latest_in(arrival, seed), .origin = record.origin};
     bool is_null = false;
-    fold_afresh(open_row(arrival.key, starting_at(start)), cause, value_of(seed),
+    fold_seeded(open_row(arrival.key, starting_at(start)), cause, value_of(seed),
                 [&](detail::Slot& row) {
                   functions().aggregator(record.key, record.value, row);
                   is_null = row.get() == nullptr;
@@ -189,10 +186,8 @@ class SlidingAggregation final : public WindowAggregation {
 
   void keep_privately(const Arrival& arrival, Timestamp start, std::optional<BytesView> value,
                       Timestamp latest, bool withheld) {
-    Bytes row_key(arrival.key);
-    detail::append_window(starting_at(start), windows().key_size(), row_key);
-    Bytes bytes;
-    put_int<std::uint8_t>(bytes, (withheld ? withheld_bit : 0) | (value ? value_bit : 0));
+    const Bytes row_key = row_key_of(arrival.key, starting_at(start));
+    Bytes bytes = big_endian<std::uint8_t>((withheld ? withheld_bit : 0) | (value ? value_bit : 0));
     store().put(store().toggle_private(row_key), bytes.append(value.value_or("")), latest, {});
   }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/time.hpp"
-#include "operators/function_view.hpp"
 #include "operators/operators.hpp"
 #include "operators/stream_time.hpp"
 #include "operators/table_watchers.hpp"
@@ -38,14 +37,13 @@ class Suppress final : public Operator {
   }
 
   // A lookup sees the last value that was forwarded, not the one that is held.
-  std::unique_ptr<TableView> make_view() const override {
-    return view_from([&buffer = buffer_, rows = view_of(context().spec.parents.front()),
-                      keys = Coder(buffer_.spec().key), values = Coder(buffer_.spec().value)](
-                         const void* key, Lookup /*how*/) mutable {
+  TableView make_view() const override {
+    return [&buffer = buffer_, rows = view_of(context().spec.parents.front()),
+            keys = Coder(buffer_.spec().key),
+            values = Coder(buffer_.spec().value)](const void* key, Lookup /*how*/) mutable {
       const state::HeldUpdate* held = buffer.find(keys.encode(key).value_or(""));
-      return held == nullptr ? rows->get(key, {})
-                             : TableView::Found{values.decode(held->prior_value)};
-    });
+      return held == nullptr ? rows(key, {}) : FoundRow{values.decode(held->prior_value)};
+    };
   }
 
   void add_watcher(TableWatcher& watcher) override { watchers_.add(watcher); }

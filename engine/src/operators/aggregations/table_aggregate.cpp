@@ -2,7 +2,7 @@
 #include "base/varint.hpp"
 #include "operators/operators.hpp"
 #include "operators/stored_table.hpp"
-#include "topology/bound_codec.hpp"
+#include "topology/codec_wrapper.hpp"
 #include "weir/serde.hpp"
 
 namespace weir::operators {
@@ -82,10 +82,7 @@ class TableGrouping final : public Operator, private detail::Emit {
   }
 
   void send(BytesView key, const Change& change, const Message& cause) {
-    forward({.key = key_.decode(key),
-             .value = &change,
-             .timestamp = cause.timestamp,
-             .origin = cause.origin});
+    forward(cause.with(key_.decode(key), &change));
   }
 
   const detail::Transform& selector_;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "operators/function_view.hpp"
-
 namespace weir::operators {
 
 WindowAggregation::WindowAggregation(const OperatorContext& context,
@@ -30,13 +28,13 @@ void WindowAggregation::start() {
 }
 
 // With results sent on close, another table sees only those that have been sent.
-std::unique_ptr<TableView> WindowAggregation::make_view() const {
+TableView WindowAggregation::make_view() const {
   if (windows_.emit() != EmitStrategy::on_close) return StoredTable::make_view();
-  return view_from([this, rows = StoredTable::make_view(), keys = Coder(store_.spec().key)](
-                       const void* key, Lookup how) mutable {
-    if (!how.through_cache && !has_sent(keys.encode(key).value_or(""))) return TableView::Found();
-    return rows->get(key, {.through_cache = true});
-  });
+  return [this, rows = StoredTable::make_view(), keys = Coder(store_.spec().key)](
+             const void* key, Lookup how) mutable {
+    if (!how.through_cache && !has_sent(keys.encode(key).value_or(""))) return FoundRow();
+    return rows(key, {.through_cache = true});
+  };
 }
 
 Timestamp WindowAggregation::first_window_end_to_come() const {
@@ -74,18 +72,21 @@ Holding WindowAggregation::holding() const {
   const Timestamp first = first_open_timestamp(windows_, stream_time());
   // A window whose aggregate is null has nothing to send, and a restart forgets it.
   const auto has_result = [&](const OpenWindow& window) {
-    auto [end, start, row_key] = window;
-    detail::append_window({start, end}, windows_.key_size(), row_key);
-    return store_.get_even_expired(row_key).has_value();
+    const auto& [end, start, key] = window;
+    return store_.get_even_expired(row_key_of(key, {start, end})).has_value();
   };
   return {std::ranges::any_of(open_, has_result) ? first : never, first};
 }
 
-Bytes WindowAggregation::open_row(BytesView key, Window window) {
+Bytes WindowAggregation::row_key_of(BytesView key, Window window) const {
   Bytes row_key(key);
   detail::append_window(window, windows_.key_size(), row_key);
-  if (windows_.emit() == EmitStrategy::on_close) open_.emplace(window.end, window.start, key);
   return row_key;
+}
+
+Bytes WindowAggregation::open_row(BytesView key, Window window) {
+  if (windows_.emit() == EmitStrategy::on_close) open_.emplace(window.end, window.start, key);
+  return row_key_of(key, window);
 }
 
 void WindowAggregation::delete_row(BytesView row_key, const Message& cause) {
@@ -102,14 +103,11 @@ bool WindowAggregation::has_sent(BytesView row_key) const {
   return is_closed(window_of(row_key)) && !open_.contains(as_open_window(row_key));
 }
 
-void WindowAggregation::miss_window() {
+bool WindowAggregation::drop_if_closed(Window window) {
+  if (!is_closed(window)) return false;
   missed_ = true;
   drop(diverts_late() ? DropReason::diverted_as_late : DropReason::window_closed, stream_time());
-}
-
-bool WindowAggregation::drop_if_closed(Window window) {
-  if (is_closed(window)) miss_window();
-  return is_closed(window);
+  return true;
 }
 
 void WindowAggregation::publish(BytesView row_key, const Message& update) {
@@ -118,10 +116,9 @@ void WindowAggregation::publish(BytesView row_key, const Message& update) {
 
 void WindowAggregation::send_closed(const Origin& origin) {
   while (!open_.empty() && is_closed({.end = std::get<0>(*open_.begin())})) {
-    auto [end, start, row_key] = *open_.begin();
-    detail::append_window({start, end}, windows_.key_size(), row_key);
-    or_fail(origin,
-            [&, &key = row_key, last = end] { watchers().before_update(key, last, origin); });
+    const auto& [end, start, key] = *open_.begin();
+    const Bytes row_key = row_key_of(key, {start, end});
+    or_fail(origin, [&, last = end] { watchers().before_update(row_key, last, origin); });
     open_.erase(open_.begin());
     send_final(row_key, origin);
   }

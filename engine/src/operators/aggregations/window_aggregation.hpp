@@ -16,7 +16,7 @@ namespace weir::operators {
 class WindowAggregation : public StoredTable {
  public:
   void start() override;
-  std::unique_ptr<TableView> make_view() const override;
+  TableView make_view() const override;
   Timestamp first_window_end_to_come() const override;
 
  protected:
@@ -33,8 +33,7 @@ class WindowAggregation : public StoredTable {
   Window window_of(BytesView row_key) const {
     return detail::split_windowed_key(row_key, windows_.key_size()).second;
   }
-  // The record is too late for one of its windows.
-  void miss_window();
+  Bytes row_key_of(BytesView key, Window window) const;
   // The row key of a window that is about to be written.
   Bytes open_row(BytesView key, Window window);
   void delete_row(BytesView row_key, const Message& cause);

@@ -5,7 +5,7 @@
 #include "operators/joins/foreign_key_messages.hpp"
 #include "operators/operator.hpp"
 #include "state/row_store.hpp"
-#include "topology/bound_codec.hpp"
+#include "topology/codec_wrapper.hpp"
 #include "weir/stores.hpp"
 
 namespace weir::operators {
@@ -101,20 +101,17 @@ class Subscribe final : public ForeignKeyNode {
   std::optional<Bytes> hash_of(const Message& update) {
     const std::optional<Bytes> bytes(left.encode(update.value));
     if (left.encode(left.decode(bytes)) == bytes) return hash_of_row(bytes);
-    return hash_of_row(left.encode(rows_->get(update.key, {}).value));
+    return hash_of_row(left.encode(rows_(update.key, {}).value));
   }
 
   void send(Request request, const std::optional<Bytes>& to, const Message& update) {
     const Subscription subscription{request, hash_of(update),
                                     Bytes(primary_key.encode(update.key).value_or("")),
                                     context().task.id.partition};
-    forward({.key = foreign_key.decode(to),
-             .value = &subscription,
-             .timestamp = update.timestamp,
-             .origin = update.origin});
+    forward(update.with(foreign_key.decode(to), &subscription));
   }
 
-  std::unique_ptr<TableView> rows_;
+  TableView rows_;
 };
 
 class Register final : public ForeignKeyNode {
@@ -149,14 +146,14 @@ class Reply final : public ForeignKeyNode {
   void process(const Message& message) override {
     const auto& subscription = *static_cast<const Subscription*>(message.value);
     if (subscription.request == Request::unsubscribe) return;
-    const auto row = message.key == nullptr ? TableView::Found() : rows_->get(message.key, {});
+    const auto row = message.key == nullptr ? FoundRow() : rows_(message.key, {});
     if (row.value == nullptr && subscription.request == Request::subscribe_and_reply_if_found)
       return;
     reply(subscription, subscription.subscribes() ? row.value : nullptr,
           std::max(message.timestamp, row.timestamp), message.origin);
   }
 
-  std::unique_ptr<TableView> rows_;
+  TableView rows_;
 };
 
 class Notify final : public ForeignKeyNode {
@@ -194,7 +191,7 @@ class Resolve final : public ForeignKeyNode {
       return;
     }
     const auto& answer = *static_cast<const SubscriptionReply*>(message.value);
-    const void* row = rows_->get(message.key, {}).value;
+    const void* row = rows_(message.key, {}).value;
     const bool stale = hash_of_row(left.encode(row)) != answer.hash;
     const bool deletes = !answer.hash || (inner() && !answer.foreign_value);
     if (stale && !(deletes && inner())) {
@@ -205,18 +202,23 @@ class Resolve final : public ForeignKeyNode {
     if (!deletes && answer.foreign_value) note_match();
     if (!deletes)
       join.joining.joiner(message.key, row, right.decode(answer.foreign_value), *result_);
-    Message result{message.key, result_->get(), nullptr, message.timestamp, message.origin};
-    forward(result);
+    forward(message.with(message.key, result_->get()));
     // In an inner join a row with no partner gets no reply, so a stale delete may be the last word,
     // and must count. It may also have overtaken the present row's result, so that is asked for
     // again.
-    result.value = row;
-    if (stale) static_cast<Subscribe*>(context().task.nodes[join.subscriber])->ask_again(result);
+    auto* subscriber = static_cast<Subscribe*>(context().task.nodes[join.subscriber]);
+    if (stale) subscriber->ask_again(message.with(message.key, row));
   }
 
-  std::unique_ptr<TableView> rows_;
+  TableView rows_;
   std::unique_ptr<detail::Slot> result_;
 };
+
+// Unlike factory_of(), this does not copy the join, which is completed after its nodes are added.
+template <class Op>
+OperatorFactory factory_sharing(const std::shared_ptr<const ForeignKeyJoin>& join) {
+  return [join](const OperatorContext& context) { return std::make_unique<Op>(context, *join); };
+}
 
 template <class T>
 detail::CodecPtr message_codec() {
@@ -226,24 +228,10 @@ detail::CodecPtr message_codec() {
 
 }  // namespace
 
-OperatorFactory foreign_key_operator(ForeignKeyStep step,
-                                     std::shared_ptr<const ForeignKeyJoin> join) {
-  return
-      [step, join = std::move(join)](const OperatorContext& context) -> std::unique_ptr<Operator> {
-        switch (step) {
-          case ForeignKeyStep::subscribe:
-            return std::make_unique<Subscribe>(context, *join);
-          case ForeignKeyStep::register_subscription:
-            return std::make_unique<Register>(context, *join);
-          case ForeignKeyStep::reply:
-            return std::make_unique<Reply>(context, *join);
-          case ForeignKeyStep::notify:
-            return std::make_unique<Notify>(context, *join);
-          case ForeignKeyStep::resolve:
-            break;
-        }
-        return std::make_unique<Resolve>(context, *join);
-      };
+ForeignKeyOperators foreign_key_operators(const std::shared_ptr<const ForeignKeyJoin>& join) {
+  return {factory_sharing<Subscribe>(join), factory_sharing<Register>(join),
+          factory_sharing<Reply>(join), factory_sharing<Notify>(join),
+          factory_sharing<Resolve>(join)};
 }
 
 detail::CodecPtr subscription_codec() { return message_codec<Subscription>(); }

@@ -28,16 +28,14 @@ struct ForeignKeyJoin {
 
 // In the order in which a left row's update passes them. Only `notify` is for the right table's
 // updates.
-enum class ForeignKeyStep : std::uint8_t {
-  subscribe,
-  register_subscription,
-  reply,
-  notify,
-  resolve
+struct ForeignKeyOperators {
+  OperatorFactory subscribe;
+  OperatorFactory register_subscription;
+  OperatorFactory reply;
+  OperatorFactory notify;
+  OperatorFactory resolve;
 };
-
-OperatorFactory foreign_key_operator(ForeignKeyStep step,
-                                     std::shared_ptr<const ForeignKeyJoin> join);
+ForeignKeyOperators foreign_key_operators(const std::shared_ptr<const ForeignKeyJoin>& join);
 
 detail::CodecPtr subscription_codec();
 detail::CodecPtr reply_codec();

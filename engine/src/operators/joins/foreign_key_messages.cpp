@@ -36,8 +36,7 @@ Subscription Subscription::decode(BytesView bytes) {
 }
 
 Bytes SubscriptionReply::encode() const {
-  Bytes bytes;
-  put_int<std::uint8_t>(bytes, hash ? 0 : no_hash);
+  Bytes bytes = big_endian<std::uint8_t>(hash ? 0 : no_hash);
   return bytes.append(hash.value_or("")).append(foreign_value.value_or(""));
 }
 

@@ -26,10 +26,7 @@ class LookupJoin : public Operator {
     if (row == nullptr && joining_.type == detail::JoinType::inner) return;
     if (row != nullptr) note_match();
     joining_.joiner(message.key, message.value, row, *result_);
-    forward({.key = message.key,
-             .value = result_->get(),
-             .timestamp = message.timestamp,
-             .origin = message.origin});
+    forward(message.with(message.key, result_->get()));
   }
 
  private:
@@ -44,10 +41,9 @@ class StreamTableJoin : public LookupJoin {
 
  protected:
   void look_up(const Message& message) {
-    join(message,
-         message.key == nullptr
-             ? nullptr
-             : table_->get(message.key, {true, message.timestamp, message.timestamp}).value);
+    join(message, message.key == nullptr
+                      ? nullptr
+                      : table_(message.key, {true, message.timestamp, message.timestamp}).value);
   }
 
  private:
@@ -55,7 +51,7 @@ class StreamTableJoin : public LookupJoin {
     if (admits(message.key, message)) look_up(message);
   }
 
-  std::unique_ptr<TableView> table_;
+  TableView table_;
 };
 
 // Holds each record until the stream's own time is a grace period past it, or until the table is

@@ -87,10 +87,7 @@ class JoinResults : public Operator {
       fail_or_skip(*own.origin);
       return;
     }
-    forward({.key = own.key,
-             .value = result_->get(),
-             .timestamp = own.timestamp,
-             .origin = own.origin});
+    forward(own.with(own.key, result_->get()));
   }
 
   // A record of that side with a timestamp below this can get no partner that is not late.

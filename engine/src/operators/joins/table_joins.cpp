@@ -1,7 +1,6 @@
 // One side of a join of two tables by their keys.
 #include <algorithm>
 
-#include "operators/function_view.hpp"
 #include "operators/operators.hpp"
 #include "operators/table_watchers.hpp"
 
@@ -26,18 +25,18 @@ class TableJoin final : public Operator, private TableWatcher {
     if (side.left) watch_shared_tables();
   }
 
-  std::unique_ptr<TableView> make_view() const override {
-    return view_from([this, these = view_of(context().spec.parents.front()),
-                      others = view_of(context().spec.looks_up.front()),
-                      slot = side_.make_slot()](const void* key, Lookup how) {
+  TableView make_view() const override {
+    return [this, these = view_of(context().spec.parents.front()),
+            others = view_of(context().spec.looks_up.front()),
+            slot = side_.make_slot()](const void* key, Lookup how) mutable {
       // A join's result has no versions, whatever its sides have.
       how.as_of = never;
-      const TableView::Found own = these->get(key, how);
-      const TableView::Found other = others->get(key, how);
+      const FoundRow own = these(key, how);
+      const FoundRow other = others(key, how);
       const void* value = join(key, own.value, other.value, *slot);
-      return value == nullptr ? TableView::Found()
-                              : TableView::Found{value, std::max(own.timestamp, other.timestamp)};
-    });
+      return value == nullptr ? FoundRow()
+                              : FoundRow{value, std::max(own.timestamp, other.timestamp)};
+    };
   }
 
  private:
@@ -63,7 +62,7 @@ class TableJoin final : public Operator, private TableWatcher {
       shared->timestamp = std::max(shared->timestamp, message.timestamp);
       return;
     }
-    const TableView::Found other = other_->get(message.key, {});
+    const FoundRow other = other_(message.key, {});
     if (message.value != nullptr && other.value != nullptr) note_match();
     // With no partner, the update matters only if this side had or has a result by itself.
     const bool matters_alone =
@@ -109,8 +108,8 @@ class TableJoin final : public Operator, private TableWatcher {
                         .key_bytes = Bytes(shared_key_->encode(key).value_or("")),
                         .old_result = side_.make_slot()};
     try {
-      const void* own = own_->get(key, {}).value;
-      const void* other = other_->get(key, {}).value;
+      const void* own = own_(key, {}).value;
+      const void* other = other_(key, {}).value;
       update.had_result = has_result(own, other);
       if (context().spec.sends_old_values) join(key, own, other, *update.old_result);
     } catch (...) {
@@ -129,8 +128,8 @@ class TableJoin final : public Operator, private TableWatcher {
 
   void send_change(const SharedUpdate& update, const Origin& origin) {
     try {
-      const TableView::Found own = own_->get(update.key, {});
-      const TableView::Found other = other_->get(update.key, {});
+      const FoundRow own = own_(update.key, {});
+      const FoundRow other = other_(update.key, {});
       if (own.value != nullptr && other.value != nullptr) note_match();
       if (!update.had_result && !has_result(own.value, other.value)) return;
       forward({.key = update.key,
@@ -156,8 +155,8 @@ class TableJoin final : public Operator, private TableWatcher {
 
   const TableJoinSide& side_;
   TableJoin& left_side_;
-  std::unique_ptr<TableView> own_;
-  std::unique_ptr<TableView> other_;
+  TableView own_;
+  TableView other_;
   std::unique_ptr<detail::Slot> result_;
   std::unique_ptr<detail::Slot> old_result_;
   // Only on the left side. An update can set off one of another key, as in a suppress.

@@ -1,5 +1,5 @@
-// A key that more follows in a local key. Each 0x00 is written as 0x00 0xff, and it ends in
-// 0x00 0x01, so that one key's entries lie together, and keys keep their order.
+// Escapes a key that is followed by more bytes in a local key. Each 0x00 is written as 0x00 0xff,
+// and the key ends in 0x00 0x01, so that one key's entries lie together and keys keep their order.
 #pragma once
 
 #include "base/binary.hpp"

@@ -46,15 +46,11 @@ std::optional<TimeIndex::Entry> TimeIndex::first() {
 const Bytes* TimeIndex::find_first() {
   if (!early_.empty()) return &*early_.begin();
   if (state_ == Floor::unchecked) {
-    state_ = Floor::above_all;
-    const Bytes from = floor_;
     Bytes end = prefix_;
     ++end.back();
-    local_.scan(from, end, [&](BytesView key, BytesView) {
-      floor_ = key;
-      state_ = Floor::is_first;
-      return false;
-    });
+    std::optional<Bytes> first = local_.first_key(floor_, end);
+    state_ = first ? Floor::is_first : Floor::above_all;
+    if (first) floor_ = std::move(*first);
   }
   return state_ == Floor::is_first ? &floor_ : nullptr;
 }

@@ -20,9 +20,7 @@ std::optional<Timestamp> TimerStore::due(BytesView key) {
 
 void TimerStore::set(BytesView key, std::optional<Timestamp> time, Timestamp now) {
   if (due(key) == time) return;
-  std::optional<Bytes> value;
-  if (time) put_int(value.emplace(), *time);
-  put(key, value, now, {});
+  put(key, time ? std::optional(big_endian(*time)) : std::nullopt, now, {});
 }
 
 std::int64_t TimerStore::size() {

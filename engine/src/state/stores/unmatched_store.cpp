@@ -17,7 +17,7 @@ constexpr std::uint8_t sized_items = 1;
 // Bits of the byte after a key's timestamp.
 constexpr std::uint8_t left_side = 1;
 constexpr std::uint8_t further_row = 2;
-// A row that has reached either takes no more.
+// A row that has reached either limit takes no more items.
 constexpr std::size_t most_items = 32;
 constexpr std::size_t most_list_bytes = 16'384;
 

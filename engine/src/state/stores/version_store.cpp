@@ -121,10 +121,7 @@ void VersionStore::restore_past(BytesView key, Timestamp timestamp,
 
 void VersionStore::start() {
   if (compactable_ == 1 || !spec().logged) return;
-  local().scan({}, std::nullopt, [&](BytesView, BytesView) {
-    log_again_from_.emplace();
-    return false;
-  });
+  if (local().first_key({}, std::nullopt)) log_again_from_.emplace();
   if (!log_again_from_) compactable_ = 1;
 }
 
@@ -180,9 +177,7 @@ void VersionStore::apply(BytesView key, std::optional<BytesView> value, Timestam
 
 void VersionStore::advance_to(Timestamp time, Logging logging) {
   if (time - spec().history.count() <= horizon()) return;
-  Bytes bytes;
-  put_int(bytes, time);
-  local().put(time_key, bytes);
+  local().put(time_key, big_endian(time));
   const Timestamp kept_from = std::min(time, time_limit_) - spec().history.count();
   while (const std::optional<TimeIndex::Entry> version = index().first()) {
     if (version->time >= kept_from) break;

@@ -15,16 +15,9 @@ constexpr BytesView headers_prefix = "\x80";
 // Ends a private row's local key, so that it lies with the other windows of its time.
 constexpr BytesView private_suffix = "\1";
 
-Bytes segment_prefix(std::int64_t segment) {
-  Bytes prefix;
-  put_int(prefix, segment);
-  return prefix;
-}
-
+Bytes segment_prefix(std::int64_t segment) { return big_endian(segment); }
 Bytes end_of_segment(std::int64_t segment) {
-  Bytes end;
-  put_int(end, static_cast<std::uint64_t>(segment) + 1);
-  return end;
+  return big_endian(static_cast<std::uint64_t>(segment) + 1);
 }
 
 std::size_t tail_size_of(detail::WindowKind kind) {
@@ -56,13 +49,11 @@ void WindowStore::start() {
 }
 
 void WindowStore::prepare_scans() {
-  for (Bytes from = segment_prefix(0); !from.empty();) {
-    local().scan(std::exchange(from, {}), end_of_rows(), [&](BytesView key, BytesView /*value*/) {
-      const auto segment = BinaryReader(key).get<std::int64_t>();
-      segments_.insert(segment);
-      if (segment != never) from = segment_prefix(segment + 1);
-      return false;
-    });
+  Bytes from = segment_prefix(0);
+  while (const std::optional<Bytes> key = local().first_key(from, end_of_rows())) {
+    const auto segment = BinaryReader(*key).get<std::int64_t>();
+    segments_.insert(segment);
+    from = end_of_segment(segment);
   }
 }
 
@@ -135,13 +126,7 @@ Headers WindowStore::headers_of(BytesView key) {
 }
 
 bool WindowStore::has_headers() {
-  if (!has_headers_) {
-    has_headers_ = false;
-    local().scan(headers_prefix, std::nullopt, [&](BytesView, BytesView) {
-      has_headers_ = true;
-      return false;
-    });
-  }
+  if (!has_headers_) has_headers_ = local().first_key(headers_prefix, std::nullopt).has_value();
   return has_headers_.value_or(false);
 }
 
@@ -207,7 +192,7 @@ bool WindowStore::fetch_from_segment(std::int64_t segment, BytesView record_key,
       if (const std::optional<Row> row = get(key)) going = visit(std::move(key), *row);
     }
   };
-  const LocalStore::Visit visit_stored = [&](BytesView local_key, BytesView bytes) {
+  const auto visit_stored = [&](BytesView local_key, BytesView bytes) {
     visit_cached_before(local_key);
     Bytes key = from_local(local_key);
     const RecordCache::Entry* entry = cache().find(key);
@@ -215,11 +200,7 @@ bool WindowStore::fetch_from_segment(std::int64_t segment, BytesView record_key,
       going = visit(std::move(key), parse_row(bytes));
     return going;
   };
-  if (on_disk) {
-    local().scan(low, high, visit_stored);
-  } else {
-    local().scan_pending(low, high, visit_stored);
-  }
+  local().scan(low, high, visit_stored, on_disk);
   visit_cached_before(high);
   return going;
 }
