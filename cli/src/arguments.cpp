@@ -1,4 +1,3 @@
-#include "arguments.hpp"
 
 #include <fmt/format.h>
 
@@ -32,9 +31,15 @@ CLI::App* add_command(CLI::App& app, const std::string& name, const std::string&
   return app.add_subcommand(name, summary)->footer(footer);
 }
 
+// `value_name` is what the help calls the value. A flag for a list takes one value each time.
+template <class Target>
+CLI::Option* add_text(CLI::App& command, const char* flag, Target& target, const char* help,
+                      const char* value_name) {
+  return command.add_option(flag, target, help)->type_name(value_name)->allow_extra_args(false);
+}
+
 void add_brokers(CLI::App& command, std::string& brokers) {
-  command.add_option("--brokers", brokers, "The cluster's bootstrap address")
-      ->type_name("HOST:PORT");
+  add_text(command, "--brokers", brokers, "The cluster's bootstrap address", "HOST:PORT");
 }
 
 // Decimal only: CLI11's own conversion takes "-1" for a huge seed, and "010" for 8.
@@ -59,16 +64,14 @@ void add_seed(CLI::App& command, std::optional<std::uint64_t>& seed) {
 }
 
 void add_subject(CLI::App& command, Subject& subject) {
-  command.add_option("file", subject.file, "A scenario file")->type_name("FILE");
-  command.add_option("--topology", subject.topology, "A registered topology, in place of a file")
-      ->type_name("NAME");
+  add_text(command, "file", subject.file, "A scenario file", "FILE");
+  add_text(command, "--topology", subject.topology, "A registered topology, in place of a file",
+           "NAME");
 }
 
 void add_settings(CLI::App& command, Subject& subject) {
-  command.add_option("--config", subject.config_file, "A properties file")->type_name("FILE");
-  command.add_option("-X", subject.properties, "Set a property, over any file's")
-      ->type_name("NAME=VALUE")
-      ->allow_extra_args(false);
+  add_text(command, "--config", subject.config_file, "A properties file", "FILE");
+  add_text(command, "-X", subject.properties, "Set a property, over any file's", "NAME=VALUE");
 }
 
 void add_reports(CLI::App& command, ReportFiles& files) {
@@ -96,15 +99,13 @@ Command add_replay(CLI::App& app, ReplayArguments& arguments) {
   command->add_flag("--no-fork", arguments.no_fork, "Run all in this process, as for a debugger");
   command->add_flag("--pace", arguments.pace, "Move the wall clock along with the records' times");
   add_reports(*command, arguments.reports);
-  command->add_option("--explain", arguments.explain, "Say where the records with this key went")
-      ->type_name("KEY")
-      ->allow_extra_args(false);
+  add_text(*command, "--explain", arguments.explain, "Say where the records with this key went",
+           "KEY");
   CLI::Option* brokers =
-      command
-          ->add_option("--brokers", arguments.brokers,
-                       "Run on this cluster, under fresh topic names; the "
-                       "built-in properties are not checked")
-          ->type_name("HOST:PORT")
+      add_text(*command, "--brokers", arguments.brokers,
+               "Run on this cluster, under fresh topic names; the "
+               "built-in properties are not checked",
+               "HOST:PORT")
           ->excludes("--seed", "--rocksdb", "--no-fork", "--pace", "--report", "--explain");
   add_settings(*command, arguments.overrides);
   for (const char* flag : {"--config", "-X"}) command->get_option(flag)->needs(brokers);
@@ -126,10 +127,8 @@ Command add_reset(CLI::App& app, ResetArguments& arguments) {
   add_number<std::int64_t>(*command, "--to-offset", arguments.to_offset, 0,
                            std::numeric_limits<std::int64_t>::max(),
                            "Read each partition from this offset, or the nearest that it has");
-  command
-      ->add_option("--to-time", arguments.to_time,
-                   "Read from this time on: milliseconds, or ISO 8601 with a zone")
-      ->type_name("TIME");
+  add_text(*command, "--to-time", arguments.to_time,
+           "Read from this time on: milliseconds, or ISO 8601 with a zone", "TIME");
   command->get_option("--to-earliest")->excludes("--to-latest", "--to-offset", "--to-time");
   command->get_option("--to-latest")->excludes("--to-offset", "--to-time");
   command->get_option("--to-offset")->excludes("--to-time");
@@ -146,20 +145,16 @@ Command add_record(CLI::App& app, RecordArguments& arguments) {
   add_subject(*command, arguments.subject);
   add_brokers(*command, arguments.brokers);
   add_settings(*command, arguments.subject);
-  command
-      ->add_option("--out", arguments.out,
-                   "The scenario to write; a large one gets files beside it")
-      ->type_name("F.json")
+  add_text(*command, "--out", arguments.out,
+           "The scenario to write; a large one gets files beside it", "F.json")
       ->required();
   add_number<std::int64_t>(*command, "--from-offset", arguments.from_offset, 0, most,
                            "Start each partition at this offset");
   add_number<std::int64_t>(*command, "--to-offset", arguments.to_offset, 0, most,
                            "End each partition before this offset");
-  command
-      ->add_option("--from-time", arguments.from_time,
-                   "Start at this time: milliseconds, or ISO 8601 with a zone")
-      ->type_name("TIME");
-  command->add_option("--to-time", arguments.to_time, "End before this time")->type_name("TIME");
+  add_text(*command, "--from-time", arguments.from_time,
+           "Start at this time: milliseconds, or ISO 8601 with a zone", "TIME");
+  add_text(*command, "--to-time", arguments.to_time, "End before this time", "TIME");
   command->add_flag("--from-committed", arguments.from_committed,
                     "Start where the application has got to");
   add_number<std::int64_t>(*command, "--max-bytes", arguments.max_bytes, 1, most,
@@ -171,12 +166,10 @@ Command add_record(CLI::App& app, RecordArguments& arguments) {
                     "For a range that starts late, seed the stores from their changelogs");
   command->add_flag("--pace", arguments.pace,
                     "Have replays move the wall clock along with the records' times");
-  command
-      ->add_option("--mask", arguments.masks,
-                   "Put pseudonyms in: key, value, value/user/email or header:NAME; "
-                   "TOPIC=PART for one topic")
-      ->type_name("PART")
-      ->allow_extra_args(false);
+  add_text(*command, "--mask", arguments.masks,
+           "Put pseudonyms in: key, value, value/user/email or header:NAME; "
+           "TOPIC=PART for one topic",
+           "PART");
   command->get_option("--from-committed")->excludes("--from-offset", "--from-time", "--outputs");
   command->get_option("--from-offset")->excludes("--from-time");
   return {command, [&] { return record(arguments); }};
@@ -187,15 +180,13 @@ Command add_dump(CLI::App& app, DumpArguments& arguments) {
       add_command(app, "dump", "Print a store, as JSON Lines",
                   {"--topology word-count --store counts --brokers 127.0.0.1:9092"});
   add_subject(*command, arguments.subject);
-  command->add_option("--store", arguments.store, "Its name")->type_name("NAME")->required();
-  command->add_option("--brokers", arguments.brokers, "Read its changelog from this cluster")
-      ->type_name("HOST:PORT");
-  command
-      ->add_option(
-          "--state-dir", arguments.state_dir,
-          "Read the state directory of an instance that has stopped; with no cluster given, "
-          "that of state.dir")
-      ->type_name("DIR")
+  add_text(*command, "--store", arguments.store, "Its name", "NAME")->required();
+  add_text(*command, "--brokers", arguments.brokers, "Read its changelog from this cluster",
+           "HOST:PORT");
+  add_text(*command, "--state-dir", arguments.state_dir,
+           "Read the state directory of an instance that has stopped; with no cluster given, "
+           "that of state.dir",
+           "DIR")
       ->excludes("--brokers");
   add_number<std::int32_t>(*command, "--partition", arguments.partition, 0,
                            std::numeric_limits<std::int32_t>::max(), "Only this one");
@@ -208,15 +199,13 @@ Command add_explore(CLI::App& app, ExploreArguments& arguments) {
       app, "explore", "Search for a fault schedule that breaks a property, and shrink it",
       {"--topology word-count --runs 5000", "incident.json --time 5m --jobs 2"});
   add_subject(*command, arguments.subject);
-  command
-      ->add_option("--loops", arguments.loops,
-                   "A registered test of poll loops, in place of a file")
-      ->type_name("NAME");
+  add_text(*command, "--loops", arguments.loops,
+           "A registered test of poll loops, in place of a file", "NAME");
   add_settings(*command, arguments.subject);
   add_number<std::int64_t>(*command, "--runs", arguments.runs, 1, searching::max_runs,
                            "How many schedules to try (default: 1000, or all that --time allows)");
-  command->add_option("--time", arguments.time, "Stop searching after this long, such as 30s or 5m")
-      ->type_name("DURATION");
+  add_text(*command, "--time", arguments.time, "Stop searching after this long, such as 30s or 5m",
+           "DURATION");
   add_seed(*command, arguments.seed);
   add_number(*command, "--jobs", arguments.jobs, 1, searching::max_jobs,
              "Processes to search in (default: 1)");
@@ -225,17 +214,11 @@ Command add_explore(CLI::App& app, ExploreArguments& arguments) {
   add_number<std::int32_t>(
       *command, "--partitions", arguments.partitions, 1, document::max_partitions,
       "Partitions of every topic (default: the file's, or drawn for each run)");
-  command
-      ->add_option("--require", arguments.require,
-                   "Check a property that the config does not promise")
-      ->type_name("PROPERTY")
-      ->allow_extra_args(false);
-  command->add_option("--without", arguments.without, "Leave a kind of fault out")
-      ->type_name("FAULT")
-      ->allow_extra_args(false);
-  command
-      ->add_option("--out", arguments.out, "Where a counterexample goes (default: counterexamples)")
-      ->type_name("DIR");
+  add_text(*command, "--require", arguments.require,
+           "Check a property that the config does not promise", "PROPERTY");
+  add_text(*command, "--without", arguments.without, "Leave a kind of fault out", "FAULT");
+  add_text(*command, "--out", arguments.out,
+           "Where a counterexample goes (default: counterexamples)", "DIR");
   add_reports(*command, arguments.reports);
   command->add_flag("--json", arguments.json, "Print the result as one JSON object");
   return {command, [&] { return explore(arguments); }};
@@ -248,8 +231,8 @@ Command add_run(CLI::App& app, RunArguments& arguments) {
   add_subject(*command, arguments.subject);
   add_brokers(*command, arguments.brokers);
   add_settings(*command, arguments.subject);
-  command->add_option("--http", arguments.http, "Serve /metrics, /health/live and /health/ready")
-      ->type_name("HOST:PORT");
+  add_text(*command, "--http", arguments.http, "Serve /metrics, /health/live and /health/ready",
+           "HOST:PORT");
   return {command, [&] { return run(arguments); }};
 }
 
@@ -262,10 +245,8 @@ Command add_describe(CLI::App& app, DescribeArguments& arguments) {
     if (std::ranges::count(formats, format) != 0) return "";
     return "unknown format '" + format + "'." + suggest(format, formats);
   };
-  command
-      ->add_option("--format", arguments.format,
-                   "How to print it: text (the default), mermaid or json")
-      ->type_name("FORMAT")
+  add_text(*command, "--format", arguments.format,
+           "How to print it: text (the default), mermaid or json", "FORMAT")
       ->check(check_format);
   return {command, [&] { return describe(arguments); }};
 }
@@ -282,8 +263,8 @@ Command add_check_upgrade(CLI::App& app, UpgradeArguments& arguments) {
       app, "check-upgrade", "Tell whether a new topology would lose the state of an old one",
       {"deployed.json next.json"},
       "Each file is a scenario, or the output of `describe --format json`.");
-  command->add_option("old", arguments.old_file, "What runs now")->type_name("FILE")->required();
-  command->add_option("new", arguments.new_file, "What is to run")->type_name("FILE")->required();
+  add_text(*command, "old", arguments.old_file, "What runs now", "FILE")->required();
+  add_text(*command, "new", arguments.new_file, "What is to run", "FILE")->required();
   command->add_flag("--json", arguments.json, "Print the result as one JSON object");
   return {command, [&] { return check_upgrade(arguments); }};
 }
@@ -329,7 +310,7 @@ struct AllArguments {
 
 }  // namespace
 
-std::function<int()> parse_arguments(int argc, char** argv) {
+int run_command_line(int argc, char** argv) {
   CLI::App app("Stream processing with Kafka Streams' model, and a simulator to test it in.",
                program_name());
   app.require_subcommand(0, 1);
@@ -339,17 +320,17 @@ std::function<int()> parse_arguments(int argc, char** argv) {
   app.get_formatter()->enable_footer_formatting(false);
 #endif
 
-  const auto all = std::make_shared<AllArguments>();
+  AllArguments all;
   const std::vector<Command> commands = {
-      add_replay(app, all->replay),
-      add_explore(app, all->explore),
-      add_run(app, all->run),
-      add_reset(app, all->reset),
-      add_record(app, all->record),
-      add_dump(app, all->dump),
-      add_describe(app, all->describe),
-      add_list(app, all->list),
-      add_check_upgrade(app, all->upgrade),
+      add_replay(app, all.replay),
+      add_explore(app, all.explore),
+      add_run(app, all.run),
+      add_reset(app, all.reset),
+      add_record(app, all.record),
+      add_dump(app, all.dump),
+      add_describe(app, all.describe),
+      add_list(app, all.list),
+      add_check_upgrade(app, all.upgrade),
       // An empty group hides it.
       {app.add_subcommand(brokers::replay_instance_command)->group(""), replay_instance}};
   app.footer(
@@ -360,15 +341,15 @@ std::function<int()> parse_arguments(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     app.exit(request);
-    return [] { return exit_held; };
+    return exit_held;
   } catch (const CLI::ParseError& error) {
     throw UsageError(complaint(app, error));
   }
   for (const Command& command : commands) {
-    if (*command.flags) return [all, action = command.run] { return action(); };
+    if (*command.flags) return command.run();
   }
   std::fputs(app.help().c_str(), stderr);
-  return [] { return exit_wrong_input; };
+  return exit_wrong_input;
 }
 
 }  // namespace weir::cli

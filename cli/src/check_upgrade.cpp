@@ -3,7 +3,7 @@
 #include "commands.hpp"
 #include "coordination/upgrade/changes.hpp"
 #include "description/description.hpp"
-#include "json_output.hpp"
+#include "print_result.hpp"
 #include "terminal.hpp"
 
 namespace weir::cli {

@@ -10,13 +10,16 @@
 #include "checkers/judge.hpp"
 #include "document/times.hpp"
 #include "format/scenario.hpp"
-#include "record/request.hpp"
+#include "record/recording.hpp"
 
 namespace weir::cli {
 
 constexpr int exit_held = 0;
 constexpr int exit_failed = 1;
 constexpr int exit_wrong_input = 2;
+
+// Parses the arguments, and runs the command that they name.
+int run_command_line(int argc, char** argv);
 
 // A scenario file or a registered topology, with settings laid over it.
 struct Subject {

@@ -5,7 +5,7 @@
 #include "commands.hpp"
 #include "description/description.hpp"
 #include "format/registry.hpp"
-#include "json_output.hpp"
+#include "print_result.hpp"
 #include "topology/lint.hpp"
 
 namespace weir::cli {

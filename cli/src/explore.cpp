@@ -8,7 +8,7 @@
 #include "description/description.hpp"
 #include "format/registry.hpp"
 #include "format/workloads.hpp"
-#include "json_output.hpp"
+#include "print_result.hpp"
 #include "process/trial.hpp"
 #include "reports.hpp"
 #include "run/assertions.hpp"
@@ -181,7 +181,7 @@ std::string report_failure(const searching::SearchResult& result, const searchin
                   {"counterexample", path},
                   {"steps", scenario.steps.size()},
                   {"counterexample_records", format::record_count(scenario)},
-                  {"story", finding.telling.story}});
+                  {"story", finding.replay.story}});
   print_json(summary);
   return path;
 }

@@ -1,11 +1,10 @@
 #include <cstdio>
 
-#include "arguments.hpp"
 #include "commands.hpp"
 
 int main(int argc, char** argv) {
   try {
-    const int status = weir::cli::parse_arguments(argc, argv)();
+    const int status = weir::cli::run_command_line(argc, argv);
     if (std::fflush(stdout) != 0) throw weir::Error("standard output cannot be written");
     return status;
   } catch (...) {

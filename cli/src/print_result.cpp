@@ -37,6 +37,8 @@ void print_with_outputs(const json& object, const report::ReplayResult& result,
 
 }  // namespace
 
+void print_json(const json& object) { fmt::print("{}\n", document::compact_text(object)); }
+
 int print_result(const report::ReplayResult& result, const format::Scenario& scenario,
                  bool as_json) {
   const std::optional<checkers::Failure>& failure = result.failure;
@@ -47,7 +49,7 @@ int print_result(const report::ReplayResult& result, const format::Scenario& sce
     if (!result.warnings.empty()) object["warnings"] = result.warnings;
     if (!result.drops.empty()) object["drops"] = result.drops;
     for (const report::Explanation& each : result.explanations)
-      object["explain"].push_back(*each.json);
+      object["explain"].push_back(each.json);
     print_with_outputs(object, result, scenario);
   } else {
     fmt::print("{} {} ({})\n",

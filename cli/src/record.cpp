@@ -1,9 +1,6 @@
 #include <filesystem>
 
 #include "commands.hpp"
-#ifdef WEIR_HAS_KAFKA
-#include "record/recording.hpp"
-#endif
 
 namespace weir::cli {
 

@@ -5,7 +5,6 @@
 #include "cluster/drops.hpp"
 #include "commands.hpp"
 #include "format/read.hpp"
-#include "json_output.hpp"
 #include "print_result.hpp"
 #include "process/trial.hpp"
 #include "report/run_report.hpp"

@@ -67,13 +67,13 @@ Reports::Reports(ReportFiles files, std::string suite, const std::vector<std::st
 
 void Reports::add(report::Section section) {
   const auto now = std::chrono::steady_clock::now();
-  cases_.push_back({section.heading, std::chrono::duration<double>(now - since_).count()});
+  section.seconds = std::chrono::duration<double>(now - since_).count();
   sections_.push_back(std::move(section));
   since_ = now;
 }
 
 void Reports::write() const {
-  if (files_.junit) save("--junit", *files_.junit, report::junit_xml(suite_, cases_));
+  if (files_.junit) save("--junit", *files_.junit, report::junit_xml(suite_, sections_));
   if (files_.page) save("--report", *files_.page, report::page_with(sections_));
 }
 
@@ -97,7 +97,7 @@ std::vector<report::RunData> runs_sent_by(const kernel::Child& child) {
 std::vector<report::RunData> follow_apart(const std::function<format::Scenario()>& scenario,
                                           const run::RunOptions& options) {
   const auto heard = kernel::share_with_children<std::uint64_t>();
-  // A dead process can tell nothing, so a second one goes the same way and stops just short.
+  // A process that dies sends nothing, so a second one repeats the run and stops just before that.
   std::uint64_t last = 0;
   const auto follow = [&](const kernel::ToParent& parent) {
     const format::Scenario own = scenario();

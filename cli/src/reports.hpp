@@ -8,7 +8,6 @@
 
 #include "commands.hpp"
 #include "kernel/child.hpp"
-#include "report/junit.hpp"
 #include "report/page.hpp"
 
 namespace weir::cli {
@@ -19,7 +18,7 @@ class Reports {
   Reports(ReportFiles files, std::string suite, const std::vector<std::string>& inputs);
 
   bool wants_page() const { return files_.page.has_value(); }
-  // It is taken to have begun when the one before it was added.
+  // The section is timed from when the previous one was added.
   void add(report::Section section);
   void write() const;
 
@@ -27,7 +26,6 @@ class Reports {
   ReportFiles files_;
   std::string suite_;
   std::vector<report::Section> sections_;
-  std::vector<report::TestCase> cases_;
   std::chrono::steady_clock::time_point since_ = std::chrono::steady_clock::now();
 };
 

@@ -1,4 +1,4 @@
-// What the output owes to where it goes.
+// The program's name and colours, for output to a terminal.
 #pragma once
 
 #include <cstdint>

@@ -67,12 +67,10 @@ class Streams {
 
   void add(const Events& events, const detail::MakeRecord& make) {
     const EventShape& shape = events.shape;
-    const generators::EventTimes::Limits limits{shape.disorder, shape.spacing,
-                                                shape.equal_timestamps};
-    if (shape.duplicates && random_.one_in(oddity_) && repeat(events.topic, limits)) return;
+    if (shape.duplicates && random_.one_in(oddity_) && repeat(events.topic, shape)) return;
     std::optional<InputRecord> record = draw(shape.keys, make);
     if (!record) return;
-    record->timestamp = times_.next(limits);
+    record->timestamp = times_.next(shape);
     if (shape.null_keys && random_.one_in(oddity_)) record->key.reset();
     if (shape.tombstones && random_.one_in(oddity_)) record->value.reset();
     if (shape.undecodable && record->value && random_.one_in(oddity_))
@@ -97,10 +95,10 @@ class Streams {
     return std::nullopt;
   }
 
-  bool repeat(const std::string& topic, const generators::EventTimes::Limits& limits) {
+  bool repeat(const std::string& topic, const EventShape& shape) {
     std::vector<std::size_t> earlier;
     for (std::size_t i = 0; i < records_.size(); ++i) {
-      if (records_[i].topic == topic && times_.allows(records_[i].timestamp.value_or(0), limits))
+      if (records_[i].topic == topic && times_.allows(records_[i].timestamp.value_or(0), shape))
         earlier.push_back(i);
     }
     if (earlier.empty()) return false;
@@ -132,43 +130,32 @@ std::vector<InputRecord> interleaved(std::vector<InputRecord> first,
   return both;
 }
 
-}  // namespace
-
-detail::Layouts generators::InputGenerator::layouts() const {
+detail::Layouts views_of(const std::vector<Layout>& layouts) {
   detail::Layouts views;
-  for (const Layout& layout : layouts_) views.all.push_back(&layout);
+  for (const Layout& layout : layouts) views.all.push_back(&layout);
   return views;
 }
 
-generators::InputGenerator::InputGenerator(const std::vector<Topology>& topologies,
-                                           std::vector<Events> all)
-    : all_(std::move(all)) {
-  for (const Topology& topology : topologies) layouts_.push_back(any_layout(topology));
-  if (all_.empty()) throw Error("there are no inputs: give weir::events() for a topic");
-  for (const Events& events : all_) {
-    if (!events.bind && !events.script) throw Error("an input is neither events() nor scripted()");
-    require_sound(events);
-    makers_.push_back(events.bind ? events.bind(layouts()) : nullptr);
-  }
-}
-
-std::vector<InputRecord> generators::InputGenerator::operator()(Random& random) const {
+// `makers` has one for each of `all`, which is empty for a script.
+std::vector<InputRecord> draw_input(const std::vector<Layout>& layouts,
+                                    const std::vector<Events>& all,
+                                    const std::vector<detail::MakeRecord>& makers, Random& random) {
   const int size = random.pick(std::array{5, 20, 50, 100, 100});
   std::vector<std::size_t> turns;
-  for (std::size_t i = 0; i < all_.size(); ++i) {
-    const int most = all_[i].shape.most_records;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const int most = all[i].shape.most_records;
     const std::int64_t count = random.between(1, random.one_in(4) ? std::min(most, 5) : most);
-    if (makers_[i]) turns.insert(turns.end(), static_cast<std::size_t>(count), i);
+    if (makers[i]) turns.insert(turns.end(), static_cast<std::size_t>(count), i);
   }
   for (std::size_t left = turns.size(); left > 1; --left)
     std::swap(turns[left - 1], turns[random.below(left)]);
 
-  const detail::Layouts serdes = layouts();
-  Streams streams(layouts_, size, random);
-  for (const std::size_t i : turns) streams.add(all_[i], makers_[i]);
+  const detail::Layouts serdes = views_of(layouts);
+  Streams streams(layouts, size, random);
+  for (const std::size_t i : turns) streams.add(all[i], makers[i]);
   std::vector<InputRecord> records = streams.take();
 
-  for (const Events& events : all_) {
+  for (const Events& events : all) {
     if (!events.script) continue;
     const auto write = [&] {
       std::vector<InputRecord> written;
@@ -182,6 +169,22 @@ std::vector<InputRecord> generators::InputGenerator::operator()(Random& random) 
   return records;
 }
 
+}  // namespace
+
+std::function<std::vector<InputRecord>(Random&)> generators::input_generator(
+    const std::vector<Topology>& topologies, const std::vector<Events>& all) {
+  std::vector<Layout> layouts;
+  std::ranges::transform(topologies, std::back_inserter(layouts), any_layout);
+  if (all.empty()) throw Error("there are no inputs: give weir::events() for a topic");
+  std::vector<detail::MakeRecord> makers;
+  for (const Events& events : all) {
+    if (!events.bind && !events.script) throw Error("an input is neither events() nor scripted()");
+    require_sound(events);
+    makers.push_back(events.bind ? events.bind(views_of(layouts)) : nullptr);
+  }
+  return std::bind_front(draw_input, std::move(layouts), all, std::move(makers));
+}
+
 rc::Gen<std::string> names(const std::string& prefix) {
   return rc::gen::map(rc::gen::resize(rc::kNominalSize, rc::gen::inRange(0, 1000)),
                       [prefix](int number) { return prefix + std::to_string(number); });
@@ -191,10 +194,9 @@ rc::Gen<std::string> names(const std::string& prefix) {
 std::function<std::vector<InputRecord>(Random&)> inputs_for(TopologyFactory topology,
                                                             std::vector<Events> all) {
   return [topology = std::move(topology), all = std::move(all),
-          generator = std::shared_ptr<const generators::InputGenerator>()](Random& random) mutable {
-    if (!generator)
-      generator = std::make_shared<const generators::InputGenerator>(std::vector{topology()}, all);
-    return (*generator)(random);
+          generator = std::function<std::vector<InputRecord>(Random&)>()](Random& random) mutable {
+    if (!generator) generator = generators::input_generator({topology()}, all);
+    return generator(random);
   };
 }
 

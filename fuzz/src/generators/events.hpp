@@ -1,27 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
-#include "topology/layout.hpp"
 #include "weir/events.hpp"
 
 namespace weir::generators {
 
-// Draws the input of one run after another.
-class InputGenerator {
- public:
-  // Throws Error if the events do not fit the topologies.
-  InputGenerator(const std::vector<Topology>& topologies, std::vector<Events> all);
-
-  std::vector<InputRecord> operator()(Random& random) const;
-
- private:
-  detail::Layouts layouts() const;
-
-  std::vector<Layout> layouts_;
-  std::vector<Events> all_;
-  // One for each of all_; empty for a script.
-  std::vector<detail::MakeRecord> makers_;
-};
+// Returns a function that draws one run's input. Throws Error if the events do not fit the
+// topologies.
+std::function<std::vector<InputRecord>(Random&)> input_generator(
+    const std::vector<Topology>& topologies, const std::vector<Events>& all);
 
 }  // namespace weir::generators

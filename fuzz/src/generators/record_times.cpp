@@ -45,7 +45,7 @@ EventTimes::EventTimes(std::span<const Layout> layouts, Random& random)
   aligned_ = scale.kind() == detail::WindowKind::aligned;
 }
 
-Timestamp EventTimes::next(const Limits& limits) {
+Timestamp EventTimes::next(const EventShape& shape) {
   const std::size_t oddity = random_.below(16);
   Timestamp time = latest_;
   if (oddity < edges_) {
@@ -53,17 +53,17 @@ Timestamp EventTimes::next(const Limits& limits) {
   } else if (oddity < edges_ + stragglers_) {
     time = behind();
   } else if (oddity >= edges_ + stragglers_ + ties_) {
-    time = ahead(limits.spacing ? bounded(*limits.spacing) : size_ / density_);
+    time = ahead(shape.spacing ? bounded(*shape.spacing) : size_ / density_);
   }
-  time = std::max<Timestamp>({time, 0, limits.disorder ? latest_ - bounded(*limits.disorder) : 0});
-  while (!limits.equal_timestamps && std::ranges::count(used_, time) > 0) ++time;
+  time = std::max<Timestamp>({time, 0, shape.disorder ? latest_ - bounded(*shape.disorder) : 0});
+  while (!shape.equal_timestamps && std::ranges::count(used_, time) > 0) ++time;
   latest_ = std::max(latest_, time);
   used_.push_back(time);
   return time;
 }
 
-bool EventTimes::allows(Timestamp time, const Limits& limits) const {
-  return !limits.disorder || latest_ - time <= limits.disorder->count();
+bool EventTimes::allows(Timestamp time, const EventShape& shape) const {
+  return !shape.disorder || latest_ - time <= shape.disorder->count();
 }
 
 Timestamp EventTimes::ahead(std::int64_t spacing) {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "topology/layout.hpp"
+#include "weir/events.hpp"
 #include "weir/random.hpp"
 
 namespace weir::generators {
@@ -10,17 +11,11 @@ namespace weir::generators {
 // Draws one run's timestamps, on the scale of one of the topology's windows.
 class EventTimes {
  public:
-  struct Limits {
-    std::optional<Duration> disorder;
-    std::optional<Duration> spacing;
-    bool equal_timestamps = true;
-  };
-
   EventTimes(std::span<const Layout> layouts, Random& random);
 
-  Timestamp next(const Limits& limits);
+  Timestamp next(const EventShape& shape);
   // Whether a record with this time may still come.
-  bool allows(Timestamp time, const Limits& limits) const;
+  bool allows(Timestamp time, const EventShape& shape) const;
 
  private:
   Timestamp ahead(std::int64_t spacing);

@@ -10,7 +10,6 @@
 #include "document/limits.hpp"
 #include "format/read.hpp"
 #include "generators/events.hpp"
-#include "gtest/effort.hpp"
 #include "gtest/running_test.hpp"
 #include "gtest/saved_failures.hpp"
 #include "search/search_report.hpp"
@@ -62,7 +61,7 @@ searching::Search search_for(const PropertyTest& test, const std::string& name) 
                                   .config = other.config,
                                   .checks = other.checks});
   }
-  search.inputs = generators::InputGenerator(searching::topologies_of(search.base), test.inputs);
+  search.inputs = generators::input_generator(searching::topologies_of(search.base), test.inputs);
   // Production never moves stream time unasked, and no model could expect it.
   search.without = process::faults_named(test.without, search.base)
                        .set(index_of(faults::Kind::advance_stream_time));
@@ -81,24 +80,6 @@ searching::Search search_for(const PropertyTest& test, const std::string& name) 
   return search;
 }
 
-std::optional<PropertyResult> first_relapse(const fs::path& folder,
-                                            const searching::Search& search) {
-  for (const fs::path& file : gtest::saved_in(folder)) {
-    const format::Scenario scenario = gtest::load_saved(file, search);
-    // For a debugger, and for what the topology prints.
-    if (gtest::from_environment("WEIR_DEBUG")) run_trial(scenario, search.stage.trial_run);
-    const std::optional<gtest::Relapse> relapse = gtest::run_saved(scenario, search.stage);
-    if (!relapse) continue;
-    return PropertyResult{
-        .failed = relapse->counterexample.failure.property,
-        .counterexample = file.string(),
-        .report = fmt::format("{}\nThis is the saved scenario {}\n",
-                              searching::failure_report(relapse->counterexample, relapse->telling),
-                              file.string())};
-  }
-  return std::nullopt;
-}
-
 // `make` takes the running test's name. `test` gives the seed, the folder and the runs.
 template <class Test, class Make>
 PropertyResult run_search(const Test& test, const std::source_location& where, const Make& make) {
@@ -108,7 +89,7 @@ PropertyResult run_search(const Test& test, const std::source_location& where, c
   searching::Search asked = make(name);
   asked.seed = seed;
   asked.effort = gtest::effort_asked_for(test.runs);
-  if (std::optional<PropertyResult> relapse = first_relapse(folder, asked)) return *relapse;
+  if (std::optional<PropertyResult> saved = gtest::rerun_saved(folder, asked)) return *saved;
 
   const searching::SearchResult found = searching::explore(asked);
   PropertyResult result{.runs = found.coverage.runs};

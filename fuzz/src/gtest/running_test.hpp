@@ -1,4 +1,4 @@
-// What a search takes from the GoogleTest test that it runs in.
+// What a search takes from the GoogleTest test that it runs in, and from the environment.
 #pragma once
 
 #include <cstdint>
@@ -6,9 +6,16 @@
 #include <source_location>
 #include <string>
 
+#include "search/jobs.hpp"
 #include "weir/property_result.hpp"
 
 namespace weir::gtest {
+
+// Nothing if the variable is not set, or empty.
+std::optional<std::string> from_environment(const char* name);
+// These read WEIR_RUNS, WEIR_TIME_BUDGET and WEIR_JOBS, and WEIR_SEED. A wrong value throws Error.
+searching::Effort effort_asked_for(std::int64_t own_runs);
+std::uint64_t seed_asked_for(std::uint64_t own_seed);
 
 // SUITE.TEST. A test's second search has a name of its own. The seed is recorded for GoogleTest's
 // reports.

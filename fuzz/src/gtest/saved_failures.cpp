@@ -3,13 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "checkers/evidence/property.hpp"
 #include "format/read.hpp"
+#include "gtest/running_test.hpp"
+#include "search/search_report.hpp"
 
 namespace weir::gtest {
 
 namespace fs = std::filesystem;
+
+namespace {
 
 std::vector<fs::path> saved_in(const fs::path& folder) {
   std::vector<fs::path> files;
@@ -21,6 +26,8 @@ std::vector<fs::path> saved_in(const fs::path& folder) {
   return files;
 }
 
+// The file's steps, under the test's current settings, since a fix may be a setting or a waiver.
+// Only what the search chose comes from the file.
 format::Scenario load_saved(const fs::path& file, const searching::Search& search) {
   format::Scenario saved;
   try {
@@ -59,17 +66,28 @@ format::Scenario load_saved(const fs::path& file, const searching::Search& searc
   return scenario;
 }
 
-std::optional<Relapse> run_saved(const format::Scenario& scenario, const process::Stage& stage) {
-  const process::Trial trial = process::try_alone(
-      scenario, stage,
-      [&](const process::TrialRunOptions& options) {
-        return process::run_trial(scenario, options);
-      },
-      [](const std::optional<checkers::Failure>& failure) { return failure.has_value(); });
-  if (!trial.failure) return std::nullopt;
-  const format::Scenario ran = trial.scenario.value_or(scenario);
-  return Relapse{{ran, *trial.failure},
-                 process::tell_alone(ran, stage).value_or(process::Telling())};
+}  // namespace
+
+std::optional<PropertyResult> rerun_saved(const fs::path& folder, const searching::Search& search) {
+  for (const fs::path& file : saved_in(folder)) {
+    const format::Scenario scenario = load_saved(file, search);
+    const auto play = std::bind_front(process::run_trial, std::cref(scenario));
+    // For a debugger, and for what the topology prints.
+    if (from_environment("WEIR_DEBUG")) play(search.stage.trial_run);
+    const process::Trial trial = process::try_alone(
+        scenario, search.stage, play, [](const auto& failure) { return failure.has_value(); });
+    if (!trial.failure) continue;
+
+    const format::Scenario ran = trial.scenario.value_or(scenario);
+    const searching::Finding finding{
+        {ran, *trial.failure},
+        process::replay_alone(ran, search.stage).value_or(process::Replay())};
+    return PropertyResult{.failed = trial.failure->property,
+                          .counterexample = file.string(),
+                          .report = fmt::format("{}\nThis is the saved scenario {}\n",
+                                                searching::failure_report(finding), file.string())};
+  }
+  return std::nullopt;
 }
 
 }  // namespace weir::gtest

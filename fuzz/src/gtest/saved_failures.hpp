@@ -6,22 +6,13 @@
 #include <vector>
 
 #include "search/explorer.hpp"
+#include "weir/property_result.hpp"
 
 namespace weir::gtest {
 
-// Sorted. None if there is no such folder.
-std::vector<std::filesystem::path> saved_in(const std::filesystem::path& folder);
-
-// The file's steps, under what the test says today: a fix may be a setting or a waiver. Only what
-// the search chose comes from the file. Throws Error if it no longer fits the topology.
-format::Scenario load_saved(const std::filesystem::path& file, const searching::Search& search);
-
-struct Relapse {
-  shrink::Counterexample counterexample;
-  process::Telling telling;
-};
-
-// Nothing if it passes. Steps that no longer make sense are left out.
-std::optional<Relapse> run_saved(const format::Scenario& scenario, const process::Stage& stage);
+// Runs the scenarios in `folder`, if it exists, and returns the first that still fails. Steps that
+// no longer make sense are left out. Throws Error for a file that no longer fits the test.
+std::optional<PropertyResult> rerun_saved(const std::filesystem::path& folder,
+                                          const searching::Search& search);
 
 }  // namespace weir::gtest

@@ -33,21 +33,6 @@ constexpr char wrong_input = 'W';
 constexpr char error = 'E';
 }  // namespace tag
 
-void report_errors(const std::function<void(const kernel::ToParent&)>& work,
-                   const kernel::ToParent& parent) {
-  try {
-    work(parent);
-  } catch (const TopologyError& error) {
-    parent.send(tag::mismatch, error.what());
-  } catch (const document::ScenarioError& error) {
-    parent.send(tag::wrong_input, error.what());
-  } catch (const ConfigError& error) {
-    parent.send(tag::wrong_input, error.what());
-  } catch (const std::exception& error) {
-    parent.send(tag::error, error.what());
-  }
-}
-
 std::optional<format::Scenario> scenario_of(const kernel::Child* child,
                                             const format::Scenario& base) {
   const std::string* text = child != nullptr ? child->find(tag::scenario) : nullptr;
@@ -55,17 +40,17 @@ std::optional<format::Scenario> scenario_of(const kernel::Child* child,
   return format::parse_scenario(*text, {}, &base);
 }
 
-// A dead process can tell nothing, so another goes the same way and stops just short.
+// A process that dies sends nothing, so another repeats the run and stops just before that step.
 std::optional<format::Scenario> scenario_before(const kernel::Death& death, std::ptrdiff_t step,
-                                                const format::Scenario& base, const Stage& stage,
-                                                const Play& play) {
+                                                const format::Scenario& base,
+                                                const TrialSettings& settings, const Play& play) {
   if (step == 0) {
     throw Error(fmt::format("generating the input {}\n{}",
                             death.hung ? "does not end" : "ends the process with " + death.cause,
                             death.stderr_tail));
   }
   const auto child = run_to_end([&](const kernel::ToParent& parent) {
-    TrialRunOptions options = watched(stage);
+    TrialRunOptions options = watched(settings);
     options.before_each = [&, watch = options.before_each](const format::Scenario& so_far) {
       watch(so_far);
       if (--step > 0) return;
@@ -77,8 +62,8 @@ std::optional<format::Scenario> scenario_before(const kernel::Death& death, std:
   return scenario_of(child.get(), base);
 }
 
-void allow_time_for(const format::Scenario& scenario, std::chrono::milliseconds patience) {
-  kernel::allow_processor_time(patience + 5ms * format::record_count(scenario));
+void allow_time_for(const format::Scenario& scenario, std::chrono::milliseconds timeout) {
+  kernel::allow_processor_time(timeout + 5ms * format::record_count(scenario));
 }
 
 }  // namespace
@@ -88,7 +73,17 @@ std::unique_ptr<kernel::Child> run_to_end(
   auto child = std::make_unique<kernel::Child>(
       [&](const kernel::ToParent& parent) {
         run::assertions().intercept();
-        report_errors(work, parent);
+        try {
+          work(parent);
+        } catch (const TopologyError& error) {
+          parent.send(tag::mismatch, error.what());
+        } catch (const document::ScenarioError& error) {
+          parent.send(tag::wrong_input, error.what());
+        } catch (const ConfigError& error) {
+          parent.send(tag::wrong_input, error.what());
+        } catch (const std::exception& error) {
+          parent.send(tag::error, error.what());
+        }
       },
       kernel::Child::Output::captured);
   for (auto calm_at = Steady::now(); !child->ended();) {
@@ -116,10 +111,10 @@ std::optional<checkers::Failure> failure_of(const kernel::Child& child) {
   return std::nullopt;
 }
 
-Trial try_alone(const format::Scenario& base, const Stage& stage, const Play& play,
+Trial try_alone(const format::Scenario& base, const TrialSettings& settings, const Play& play,
                 const std::function<bool(const std::optional<checkers::Failure>&)>& wanted) {
   const auto child = run_to_end([&](const kernel::ToParent& parent) {
-    TrialRunOptions options = watched(stage);
+    TrialRunOptions options = watched(settings);
     options.before_each = [&, watch = options.before_each](const format::Scenario& so_far) {
       watch(so_far);
       parent.send(tag::step);
@@ -137,15 +132,16 @@ Trial try_alone(const format::Scenario& base, const Stage& stage, const Play& pl
   if (const std::optional<kernel::Death>& death = child->death(); death && wanted(trial.failure)) {
     const auto steps =
         std::ranges::count(child->messages(), tag::step, &kernel::Child::Message::tag);
-    trial.scenario = scenario_before(*death, steps, base, stage, play);
+    trial.scenario = scenario_before(*death, steps, base, settings, play);
   }
   return trial;
 }
 
-std::optional<Telling> tell_alone(const format::Scenario& scenario, const Stage& stage) {
+std::optional<Replay> replay_alone(const format::Scenario& scenario,
+                                   const TrialSettings& settings) {
   const auto child = run_to_end([&](const kernel::ToParent& parent) {
-    allow_time_for(scenario, stage.patience);
-    run::RunOptions options = stage.trial_run.run;
+    allow_time_for(scenario, settings.patience);
+    run::RunOptions options = settings.trial_run.run;
     options.story = [&](std::string_view line) { parent.send(tag::story, line); };
     const std::unique_ptr<run::ScenarioRun> run = run::run_scenario(scenario, options);
     for (const std::string& name : run->output_topics()) {
@@ -159,32 +155,32 @@ std::optional<Telling> tell_alone(const format::Scenario& scenario, const Stage&
       }
     }
     send_failure(run->failure(), parent);
-    allow_time_for(scenario, stage.patience);
+    allow_time_for(scenario, settings.patience);
     if (run->failure() && !run->is_repeatable()) parent.send(tag::remembers);
   });
   if (!child) return std::nullopt;
 
-  Telling telling{.failure = failure_of(*child),
-                  .remembers = child->find(tag::remembers) != nullptr};
+  Replay replay{.failure = failure_of(*child), .remembers = child->find(tag::remembers) != nullptr};
   for (const auto& [what, text] : child->messages()) {
-    if (what == tag::story) telling.story.push_back(text);
-    if (what == tag::output) telling.outputs.push_back(text);
+    if (what == tag::story) replay.story.push_back(text);
+    if (what == tag::output) replay.outputs.push_back(text);
   }
-  return telling;
+  return replay;
 }
 
-TrialRunOptions watched(const Stage& stage) {
-  kernel::allow_processor_time(stage.patience);
-  TrialRunOptions options = stage.trial_run;
-  options.before_each = [patience = stage.patience](const format::Scenario& so_far) {
-    allow_time_for(so_far, patience);
+TrialRunOptions watched(const TrialSettings& settings) {
+  kernel::allow_processor_time(settings.patience);
+  TrialRunOptions options = settings.trial_run;
+  options.before_each = [timeout = settings.patience](const format::Scenario& so_far) {
+    allow_time_for(so_far, timeout);
   };
   return options;
 }
 
 // Any other scenario may be meant to take long.
 void watch_for_saved_hang(const format::Scenario& scenario) {
-  if (scenario.name == counterexample_name("hang")) allow_time_for(scenario, Stage().patience);
+  if (scenario.name == counterexample_name("hang"))
+    allow_time_for(scenario, TrialSettings().patience);
 }
 
 std::string counterexample_name(const std::string& property) {

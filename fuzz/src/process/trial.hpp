@@ -15,13 +15,13 @@
 namespace weir::process {
 
 // How a search runs and judges its scenarios.
-struct Stage {
+struct TrialSettings {
   TrialRunOptions trial_run;
   // A step that computes for longer, and for 5 ms more with each record, has hung.
   std::chrono::milliseconds patience = std::chrono::seconds(30);
 };
 
-// Gives a finished rehearsal. It must do the same each time that it is called.
+// Returns a finished run. It must do the same each time that it is called.
 using Play = std::function<std::unique_ptr<TrialRun>(const TrialRunOptions&)>;
 
 struct Trial {
@@ -34,18 +34,18 @@ struct Trial {
 
 // Neither failure nor scenario if Ctrl-C cut it short. `base` gives the topologies or the loops.
 // Throws what `play` throws.
-Trial try_alone(const format::Scenario& base, const Stage& stage, const Play& play,
+Trial try_alone(const format::Scenario& base, const TrialSettings& settings, const Play& play,
                 const std::function<bool(const std::optional<checkers::Failure>&)>& wanted);
 
 // Does `work` in a child process. Null if that was still running a while after Ctrl-C. Throws what
 // `work` throws.
 std::unique_ptr<kernel::Child> run_to_end(const std::function<void(const kernel::ToParent&)>& work);
 void send_failure(const std::optional<checkers::Failure>& failure, const kernel::ToParent& parent);
-// The one that it sent, or its death.
+// The failure that the child sent, or else its death.
 std::optional<checkers::Failure> failure_of(const kernel::Child& child);
 
 // What `weir replay` makes of a scenario.
-struct Telling {
+struct Replay {
   std::optional<checkers::Failure> failure;
   std::vector<std::string> story;
   // A line for each record of each output topic.
@@ -55,10 +55,10 @@ struct Telling {
 };
 
 // Nothing if Ctrl-C cut it short.
-std::optional<Telling> tell_alone(const format::Scenario& scenario, const Stage& stage);
+std::optional<Replay> replay_alone(const format::Scenario& scenario, const TrialSettings& settings);
 
-// For a child process: the stage's options, with a watch on the time that each step takes.
-TrialRunOptions watched(const Stage& stage);
+// For a child process: the run's options, with a limit on each step's processor time.
+TrialRunOptions watched(const TrialSettings& settings);
 
 // For a child process that replays a counterexample: ends it if it hangs, as the search did.
 void watch_for_saved_hang(const format::Scenario& scenario);

@@ -54,7 +54,7 @@ class TrialRun {
   std::unique_ptr<run::ScenarioRun> run_;
 };
 
-// A finished rehearsal of all of `scenario`'s steps.
+// Attempts all of `scenario`'s steps, and finishes the run.
 std::unique_ptr<TrialRun> run_trial(const format::Scenario& scenario,
                                     const TrialRunOptions& options);
 

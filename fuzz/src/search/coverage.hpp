@@ -40,7 +40,7 @@ struct Coverage {
   Coverage& operator+=(const Coverage& other);
 };
 
-// But for `runs`.
+// Leaves `runs` at 0, since a run is counted before it starts.
 Coverage coverage_of(const run::ScenarioRun& run);
 
 // A sentence for each thing that could have happened to this workload, and never did. `layouts` go

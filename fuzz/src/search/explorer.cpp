@@ -38,10 +38,6 @@ void require_sound(const std::vector<InputRecord>& records,
   }
 }
 
-bool is_same(const std::optional<checkers::Failure>& told, const checkers::Failure& found) {
-  return told && told->property == found.property;
-}
-
 class Explorer {
  public:
   explicit Explorer(const Search& search)
@@ -67,7 +63,7 @@ class Explorer {
         [this](std::int64_t done) { show_progress(done); });
     SearchResult result{swept.coverage, process::counted_faults(search_.base),
                         search_.base.loops != nullptr};
-    if (swept.first.number) result.finding = pursue(*swept.first.number, swept.first.failure);
+    if (swept.failed_run) result.finding = investigate(*swept.failed_run, swept.failure);
     result.never_reached = never_reached(result.coverage, search_.base, layouts_, without());
     result.seconds = seconds_since(start_);
     result.interrupted_by = kernel::Interruption::signal();
@@ -116,7 +112,7 @@ class Explorer {
                     static_cast<double>(done) / seconds));
   }
 
-  Finding pursue(std::int64_t number, const checkers::Failure& seen) {
+  Finding investigate(std::int64_t number, const checkers::Failure& seen) {
     process::Trial alone = try_run(number);
     if (!alone.scenario) {
       throw Error(fmt::format("run {} failed, and could not be done again to save it. {}: {}",
@@ -125,7 +121,7 @@ class Explorer {
     Finding finding{.run = number + 1,
                     .steps_before_shrinking = alone.scenario->steps.size(),
                     .records_before_shrinking = format::record_count(*alone.scenario)};
-    if (!alone.failure) return unsteady(std::move(finding), std::move(*alone.scenario), seen);
+    if (!alone.failure) return flaky(std::move(finding), std::move(*alone.scenario), seen);
 
     const shrink::Counterexample whole{std::move(*alone.scenario), std::move(*alone.failure)};
     std::vector<std::vector<std::string>> open_keys;
@@ -138,22 +134,22 @@ class Explorer {
                                      number + 1, best.steps.size(), format::record_count(best)));
         }};
     for (const shrink::Counterexample& found : {shrink::shrink(whole, search_.stage, how), whole}) {
-      const std::optional<process::Telling> telling =
-          process::tell_alone(found.scenario, search_.stage);
-      if (telling && !is_same(telling->failure, found.failure)) continue;
+      const std::optional<process::Replay> replay =
+          process::replay_alone(found.scenario, search_.stage);
+      if (replay && (!replay->failure || replay->failure->property != found.failure.property))
+        continue;
       finding.counterexample = found;
-      finding.telling = telling.value_or(process::Telling());
+      finding.replay = replay.value_or(process::Replay());
       return finding;
     }
-    return unsteady(std::move(finding), whole.scenario, whole.failure);
+    return flaky(std::move(finding), whole.scenario, whole.failure);
   }
 
   // For a failure that a new process does not meet again.
-  Finding unsteady(Finding finding, format::Scenario scenario,
-                   const checkers::Failure& seen) const {
+  Finding flaky(Finding finding, format::Scenario scenario, const checkers::Failure& seen) const {
     if (!asks_for(scenario, Property::deterministic))
       scenario.applications.front().checks.require.push_back(Property::deterministic);
-    finding.telling = process::tell_alone(scenario, search_.stage).value_or(process::Telling());
+    finding.replay = process::replay_alone(scenario, search_.stage).value_or(process::Replay());
     finding.counterexample = {
         std::move(scenario),
         {std::string(checkers::to_string(Property::deterministic)), "process",

@@ -21,7 +21,7 @@ struct Search {
   process::FaultSet without;
   Effort effort;
   std::uint64_t seed = 0;
-  process::Stage stage;
+  process::TrialSettings stage;
   // Whether shrinking may give records other keys and times.
   bool reshapes_input = true;
   // The topics whose partitions shrinking must leave as they are.
@@ -36,8 +36,8 @@ Search search_for(const std::shared_ptr<const plain::detail::LoopTest>& test);
 
 struct Finding {
   shrink::Counterexample counterexample;
-  process::Telling telling;
-  // Counted from 1.
+  process::Replay replay;
+  // Counted from 1; 0 for a saved scenario.
   std::int64_t run = 0;
   std::size_t steps_before_shrinking = 0;
   std::int64_t records_before_shrinking = 0;

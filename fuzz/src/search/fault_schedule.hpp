@@ -16,7 +16,7 @@ namespace weir::searching {
 void play_fault_schedule(process::TrialRun& run, std::span<const InputRecord> records,
                          Random& random, process::FaultSet without = {});
 
-// The part of that which all workloads share. Each derives from it, to aim the faults.
+// The part of a schedule that all workloads share. A subclass for each workload aims the faults.
 class FaultSchedule {
  public:
   FaultSchedule(process::TrialRun& run, std::span<const InputRecord> records, Random& random,

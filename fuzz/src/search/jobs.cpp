@@ -38,12 +38,13 @@ static_assert(std::atomic<std::int64_t>::is_always_lock_free);
 // Each simulated crash of a poll loop leaks what it had allocated, so a job's process is replaced.
 constexpr int runs_per_process = 1'000;
 
-std::optional<checkers::Failure> play_once(const process::Play& play, const process::Stage& stage,
+std::optional<checkers::Failure> play_once(const process::Play& play,
+                                           const process::TrialSettings& settings,
                                            Coverage& coverage) {
   try {
     // Counted first, since the process may not live through it.
     ++coverage.runs;
-    const std::unique_ptr<process::TrialRun> run = play(watched(stage));
+    const std::unique_ptr<process::TrialRun> run = play(watched(settings));
     coverage += coverage_of(run->run());
     return run->run().failure();
   } catch (const std::exception& error) {
@@ -60,7 +61,7 @@ std::chrono::milliseconds parse_time_budget(std::string_view text) {
   return budget;
 }
 
-Sweep sweep(const Effort& effort, const process::Stage& stage,
+Sweep sweep(const Effort& effort, const process::TrialSettings& settings,
             const std::function<process::Play(std::int64_t)>& run,
             const std::function<void(std::int64_t)>& progress) {
   const auto queue = kernel::share_with_children<JobQueue>();
@@ -69,7 +70,7 @@ Sweep sweep(const Effort& effort, const process::Stage& stage,
     run::assertions().intercept();
     std::int64_t& number = queue->current.at(job);
     for (int left = runs_per_process; left > 0 && (number = queue->next++) < queue->end; --left) {
-      const auto failure = play_once(run(number), stage, queue->coverage.at(job));
+      const auto failure = play_once(run(number), settings, queue->coverage.at(job));
       ++queue->done;
       if (!failure) continue;
       queue->end_at(number);
@@ -87,9 +88,10 @@ Sweep sweep(const Effort& effort, const process::Stage& stage,
     for (std::size_t job = 0; job < jobs.size(); ++job) {
       const auto failure = jobs[job] ? process::failure_of(*jobs[job]) : std::nullopt;
       if (const std::int64_t number = queue->current.at(job);
-          failure && number < result.first.number.value_or(effort.runs)) {
+          failure && number < result.failed_run.value_or(effort.runs)) {
         queue->end_at(number);
-        result.first = {number, *failure};
+        result.failed_run = number;
+        result.failure = *failure;
       }
       if ((!jobs[job] || jobs[job]->ended()) && !failure && queue->next < queue->end) {
         jobs[job] = std::make_unique<kernel::Child>(

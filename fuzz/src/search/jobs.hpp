@@ -24,20 +24,16 @@ struct Effort {
 // A duration with its unit, or a number of seconds. Throws Error.
 std::chrono::milliseconds parse_time_budget(std::string_view text);
 
-struct FirstFailure {
-  // The least number whose run failed, threw or ended its process.
-  std::optional<std::int64_t> number;
-  checkers::Failure failure;
-};
-
 struct Sweep {
-  FirstFailure first;
+  // The first run that failed, threw or ended its process, and its failure.
+  std::optional<std::int64_t> failed_run;
+  checkers::Failure failure;
   Coverage coverage;
 };
 
 // Plays the runs from number 0 on in child processes, until one fails or Ctrl-C comes. `progress`
-// hears how many are done, a few times a second.
-Sweep sweep(const Effort& effort, const process::Stage& stage,
+// is told how many are done, a few times a second.
+Sweep sweep(const Effort& effort, const process::TrialSettings& settings,
             const std::function<process::Play(std::int64_t number)>& run,
             const std::function<void(std::int64_t done)>& progress);
 

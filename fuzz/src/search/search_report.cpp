@@ -24,15 +24,13 @@ std::string_view advice_for(const shrink::Counterexample& found) {
   switch (*property) {
     case Property::exactly_once:
     case Property::at_least_once:
-      return std::ranges::all_of(
-                 found.scenario.applications,
-                 [](const auto& each) { return config::is_exactly_once(each.config); }) ||
-                     property == Property::at_least_once
-                 ? "Whatever decides a result must be in a store with a changelog: not in a "
-                   "member, "
-                   "a captured or static variable, or the system's clock."
-                 : "Under at_least_once, work that was not committed is done again. Set "
-                   "processing.guarantee to exactly_once_v2, or make a repeat harmless.";
+      if (std::ranges::all_of(found.scenario.applications, config::is_exactly_once,
+                              &format::Application::config) ||
+          property == Property::at_least_once)
+        return "Whatever decides a result must be in a store with a changelog: not in a member, "
+               "a captured or static variable, or the system's clock.";
+      return "Under at_least_once, work that was not committed is done again. Set "
+             "processing.guarantee to exactly_once_v2, or make a repeat harmless.";
     case Property::liveness:
       return found.failure.kind == "livelock"
                  ? ""
@@ -61,17 +59,14 @@ std::string_view advice_for(const shrink::Counterexample& found) {
 }
 
 std::string cluster_in_words(const format::Scenario& scenario) {
-  std::int32_t partitions = 1;
-  for (const auto& [name, topic] : scenario.topics)
-    partitions = std::max(partitions, topic.partitions);
   int instances = 0;
   for (const format::Application& each : scenario.applications) instances += each.instances;
   const auto applications = std::ssize(scenario.applications);
-  return fmt::format("{}{} and {}",
-                     applications > 1
-                         ? counted(applications, scenario.loops ? "service" : "application") + ", "
-                         : "",
-                     counted(instances, "instance"), counted(partitions, "partition"));
+  return fmt::format(
+      "{}{} and {}",
+      applications > 1 ? counted(applications, scenario.loops ? "service" : "application") + ", "
+                       : "",
+      counted(instances, "instance"), counted(most_partitions(scenario), "partition"));
 }
 
 // Indented, with repeats folded, and without the middle if there are still more than `most` lines.
@@ -133,32 +128,27 @@ std::string coverage_report(const SearchResult& result) {
   return text;
 }
 
-std::string failure_report(const shrink::Counterexample& counterexample,
-                           const process::Telling& telling) {
-  const auto& [scenario, failure] = counterexample;
+std::string failure_report(const Finding& finding) {
+  const auto& [scenario, failure] = finding.counterexample;
+  const process::Replay& replay = finding.replay;
   std::string text = fmt::format("{} FAILED: {}\n", failure.property, failure.message);
-  if (telling.remembers) {
+  if (replay.remembers) {
     text +=
         "A second run in the same process goes differently: look for a static variable, "
         "the system's clock or a random number.\n";
-  } else if (const std::string_view advice = advice_for(counterexample); !advice.empty()) {
+  } else if (const std::string_view advice = advice_for(finding.counterexample); !advice.empty()) {
     text += fmt::format("{}\n", advice);
   }
-  if (!telling.story.empty()) {
+  if (!replay.story.empty()) {
     text += fmt::format("\nWhat happens, with {}:\n{}", cluster_in_words(scenario),
-                        listed(telling.story, scenario.loops ? 45 : 30));
+                        listed(replay.story, scenario.loops ? 45 : 30));
   }
-  if (!telling.outputs.empty()) text += "Committed output:\n" + listed(telling.outputs, 9);
-  return text;
-}
-
-std::string failure_report(const Finding& finding) {
-  const format::Scenario& scenario = finding.counterexample.scenario;
+  if (!replay.outputs.empty()) text += "Committed output:\n" + listed(replay.outputs, 9);
+  if (finding.run == 0) return text;
   return fmt::format(
-      "{}\nFound in run {}. Shrunk from {} to {} steps, and from {} to {} records.\n",
-      failure_report(finding.counterexample, finding.telling), finding.run,
-      finding.steps_before_shrinking, scenario.steps.size(), finding.records_before_shrinking,
-      format::record_count(scenario));
+      "{}\nFound in run {}. Shrunk from {} to {} steps, and from {} to {} records.\n", text,
+      finding.run, finding.steps_before_shrinking, scenario.steps.size(),
+      finding.records_before_shrinking, format::record_count(scenario));
 }
 
 std::filesystem::path save_counterexample(const shrink::Counterexample& counterexample,

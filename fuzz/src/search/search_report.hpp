@@ -13,10 +13,7 @@ std::vector<std::pair<std::string, std::int64_t>> reached_in(const SearchResult&
 // What the runs covered and, if they all passed, what they never reached.
 std::string coverage_report(const SearchResult& result);
 
-// What broke, what usually fixes it, and the events that led there.
-std::string failure_report(const shrink::Counterexample& counterexample,
-                           const process::Telling& telling);
-// The same, with how it was found.
+// What broke, what usually fixes it, the events that led there, and how it was found.
 std::string failure_report(const Finding& finding);
 
 // The file's name has a hash of its content, so that no other counterexample replaces it. Throws

@@ -12,7 +12,7 @@
 
 namespace weir::searching {
 
-// What a search may choose anew for each run. The rest is as its base scenario has it.
+// What a search may choose for each run. The rest is as its base scenario has it.
 struct Freedom {
   // Settings that no topology should depend on, such as the cache's size, where the base sets none.
   bool config = false;

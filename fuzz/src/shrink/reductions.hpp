@@ -13,7 +13,7 @@
 
 namespace weir::shrink {
 
-// How hard a scenario is to read, most telling first.
+// How hard a scenario is to read, with the most important measure first.
 using Weight = std::array<std::uint64_t, 5>;
 Weight weight_of(const format::Scenario& scenario);
 
@@ -22,7 +22,7 @@ void remove_steps(format::Scenario& scenario, std::size_t begin, std::size_t end
 void remove_records(format::Scenario& scenario, std::size_t begin, std::size_t end);
 void limit_partitions(format::Scenario& scenario, std::int32_t limit,
                       const std::set<std::string>& but_for);
-// Its steps fall to the instance before it.
+// The removed instance's steps go to the instance before it.
 void remove_instance(format::Scenario& scenario, std::size_t application, int gone);
 void remove_setting(Config& config, const std::string& key);
 void merge_with_next_produce(format::Scenario& scenario, std::size_t step);

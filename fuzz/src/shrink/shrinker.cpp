@@ -1,6 +1,7 @@
 #include "shrink/shrinker.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <set>
 
@@ -42,15 +43,15 @@ bool uses_any(const format::Scenario& scenario, process::FaultSet set) {
 
 class Shrinker {
  public:
-  Shrinker(Counterexample found, process::Stage stage, const Shrinking& how)
+  Shrinker(Counterexample found, process::TrialSettings settings, const Shrinking& how)
       : best_(std::move(found)),
-        stage_(std::move(stage)),
+        settings_(std::move(settings)),
         how_(how),
         keyed_topics_(topics_that_repeat_keys(best())) {
     // These two take seconds to be sure of, so candidates are judged sooner. The caller confirms
     // the result with the usual limits.
-    if (best_.failure.property == "hang") stage_.patience = std::min(stage_.patience, 500ms);
-    if (best_.failure.kind == "livelock") stage_.trial_run.run.livelock_threshold = 10'000;
+    if (best_.failure.property == "hang") settings_.patience = std::min(settings_.patience, 500ms);
+    if (best_.failure.kind == "livelock") settings_.trial_run.run.livelock_threshold = 10'000;
   }
 
   // It ends, since the weight only ever falls.
@@ -119,10 +120,7 @@ class Shrinker {
 
   bool accept(const format::Scenario& candidate) {
     process::Trial trial = process::try_alone(
-        candidate, stage_,
-        [&](const process::TrialRunOptions& options) {
-          return process::run_trial(candidate, options);
-        },
+        candidate, settings_, std::bind_front(process::run_trial, std::cref(candidate)),
         [&](const std::optional<checkers::Failure>& failure) {
           return failure && failure->property == best_.failure.property &&
                  failure->kind == best_.failure.kind;
@@ -250,7 +248,7 @@ class Shrinker {
   }
 
   Counterexample best_;
-  process::Stage stage_;
+  process::TrialSettings settings_;
   const Shrinking& how_;
   std::set<std::string> keyed_topics_;
   std::int64_t budget_ = budget;
@@ -259,8 +257,9 @@ class Shrinker {
 
 }  // namespace
 
-Counterexample shrink(Counterexample found, const process::Stage& stage, const Shrinking& how) {
-  return Shrinker(std::move(found), stage, how).run();
+Counterexample shrink(Counterexample found, const process::TrialSettings& settings,
+                      const Shrinking& how) {
+  return Shrinker(std::move(found), settings, how).run();
 }
 
 }  // namespace weir::shrink

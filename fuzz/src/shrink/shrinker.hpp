@@ -28,6 +28,7 @@ struct Shrinking {
 
 // A smaller scenario that fails in the same way. The effort is bounded, and the same each time.
 // After Ctrl-C it is the smallest so far.
-Counterexample shrink(Counterexample found, const process::Stage& stage, const Shrinking& how);
+Counterexample shrink(Counterexample found, const process::TrialSettings& settings,
+                      const Shrinking& how);
 
 }  // namespace weir::shrink

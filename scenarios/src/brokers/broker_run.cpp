@@ -15,18 +15,10 @@ Launch launch_for(const format::Scenario& scenario, const ScratchSpace& space, b
   const format::Scenario without_steps{
       .applications = {{.topology_source = own.topology_source, .config = own.config}},
       .topics = scenario.topics};
-  Launch launch{
-      .scenario = format::write_scenario(without_steps), .prefix = space.prefix(), .trace = trace};
-  for (const auto& [name, value] : scenario.only().config.properties())
-    launch.config.push_back({name, value});
-  return launch;
-}
-
-cluster::PlacedRecord record_of(const StoreEntry& entry) {
-  cluster::PlacedRecord placed{{entry.key, entry.value, entry.timestamp}, entry.partition};
-  placed.record.headers.reserve(entry.headers.size());
-  for (const auto& [name, value] : entry.headers) placed.record.headers.push_back({name, value});
-  return placed;
+  return {.scenario = format::write_scenario(without_steps),
+          .config = {own.config.properties().begin(), own.config.properties().end()},
+          .prefix = space.prefix(),
+          .trace = trace};
 }
 
 }  // namespace
@@ -137,7 +129,7 @@ void BrokerRun::perform(const step::ExpectStore& expected) {
   const StoreSpec& spec = graph.stores[*store];
   std::vector<cluster::PlacedRecord> entries;
   for (const InstancePool::Member* member : pool_.live()) {
-    std::ranges::transform(member->status.entries, std::back_inserter(entries), record_of);
+    std::ranges::copy(member->status.entries, std::back_inserter(entries));
     // Each instance has all of a global store.
     if (!spec.global_topic.empty()) break;
   }

@@ -40,48 +40,21 @@ Refusal refusal_of(const faults::Fault& fault, const config::Settings& settings)
   return std::nullopt;
 }
 
-struct Refuser {
-  Refusal operator()(const step::Fault& fault) const { return refusal_of(fault, settings); }
-  Refusal operator()(const step::Advance& advance) const {
-    if (advance.by <= longest_advance) return std::nullopt;
-    return refuse(fmt::format("advance by {} ms", advance.by.count()),
+Refusal refusal_of(const format::Action& action, const config::Settings& settings) {
+  if (const auto* fault = std::get_if<step::Fault>(&action)) return refusal_of(*fault, settings);
+  if (const auto* advance = std::get_if<step::Advance>(&action);
+      advance != nullptr && advance->by > longest_advance) {
+    return refuse(fmt::format("advance by {} ms", advance->by.count()),
                   "the time has to pass for real, so a minute is the most");
   }
-  Refusal operator()(const step::ExpectStop& /*step*/) const {
+  if (std::holds_alternative<step::ExpectStop>(action))
     return refuse("expect_stop", "only the simulator has it");
-  }
-  Refusal operator()(const step::Run& /*step*/) const {
+  if (std::holds_alternative<step::Run>(action))
     return refuse("run", "only the simulator has turns to count");
-  }
-  Refusal operator()(const step::Upgrade& /*step*/) const {
+  if (std::holds_alternative<step::Upgrade>(action))
     return refuse("upgrade", "only the simulator has it");
-  }
-  template <class Other>
-  Refusal operator()(const Other& /*step*/) const {
-    return std::nullopt;
-  }
-
-  const config::Settings& settings;
-};
-
-// Follows the instances as far as the steps alone tell: an armed fault may or may not have fired.
-class Liveness {
- public:
-  explicit Liveness(int instances) {
-    for (int instance = 0; instance < instances; ++instance) live_.insert(instance);
-  }
-
-  void follow(const format::Action& action) {
-    const auto* fault = std::get_if<step::Fault>(&action);
-    if (fault == nullptr || fault->waits()) return;
-    if (fault->type().target == faults::Target::application) live_.insert(fault->instance);
-    if (fault->type().target == faults::Target::process) live_.erase(fault->instance);
-  }
-  bool none_can_be_live() const { return live_.empty(); }
-
- private:
-  std::set<int> live_;
-};
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -100,14 +73,20 @@ void require_playable_on_brokers(const format::Scenario& scenario,
   if (scenario.only().initial_state)
     refusals.push_back(refuse("state", "only the simulator can begin with one"));
 
-  Liveness liveness(scenario.only().instances);
+  // The instances that may be live. An armed fault may never fire, so it removes none.
+  std::set<int> live;
+  for (int instance = 0; instance < scenario.only().instances; ++instance) live.insert(instance);
   for (std::size_t index = 0; index < scenario.steps.size(); ++index) {
     const format::Action& action = scenario.steps[index].action;
-    Refusal refusal = std::visit(Refuser{settings}, action);
-    if (std::holds_alternative<step::ExpectStore>(action) && liveness.none_can_be_live())
+    Refusal refusal = refusal_of(action, settings);
+    if (std::holds_alternative<step::ExpectStore>(action) && live.empty())
       refusal = refuse("expect_store", "no instance runs then, and only one that does can tell");
     if (refusal) refusals.push_back(fmt::format("steps[{}]: {}", index, *refusal));
-    liveness.follow(action);
+
+    const auto* fault = std::get_if<step::Fault>(&action);
+    if (fault == nullptr || fault->waits()) continue;
+    if (fault->type().target == faults::Target::application) live.insert(fault->instance);
+    if (fault->type().target == faults::Target::process) live.erase(fault->instance);
   }
   if (!refusals.empty())
     throw document::ScenarioError(fmt::format("{}", fmt::join(refusals, "\n  ")));

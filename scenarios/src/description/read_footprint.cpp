@@ -25,15 +25,10 @@ std::optional<std::int64_t> number_in(const document::Field& object, std::string
   return field ? std::optional(field->integer(least)) : std::nullopt;
 }
 
-std::vector<document::Field> items_in(const document::Field& object, std::string_view name) {
-  const std::optional<document::Field> field = object.find(name);
-  return field ? field->items() : std::vector<document::Field>();
-}
-
 coordination::Footprint::Serde read_serde(const document::Field& field) {
   coordination::Footprint::Serde serde{std::string(coordination::encoding_names.at(
       field.at("encoding").choice("encoding", coordination::encoding_names)))};
-  for (const document::Field& size : items_in(field, "window_sizes"))
+  for (const document::Field& size : field.items_of("window_sizes"))
     serde.window_sizes.push_back(size.integer(variable_size.count()));
   return serde;
 }
@@ -114,7 +109,7 @@ class Reader {
     Node& node = nodes_[name];
     for (const document::Field& child : field.at("children").items())
       node.next.push_back(child.string());
-    for (const document::Field& store : items_in(field, "stores")) {
+    for (const document::Field& store : field.items_of("stores")) {
       if (!read_.stores.contains(store.string()))
         store.fail(fmt::format("no store '{}' is described", store.string()));
       node.stores.push_back(store.string());

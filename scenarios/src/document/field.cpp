@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "base/names.hpp"
 #include "document/json_text.hpp"
 #include "document/json_value.hpp"
 #include "document/times.hpp"
@@ -19,10 +18,6 @@ using JsonObject = nlohmann::json::object_t;
 std::string shown(const nlohmann::json& value) { return shortened(spaced_text(value)); }
 
 }  // namespace
-
-std::string suggest_among(std::string_view name, std::span<const std::string_view> names) {
-  return suggest(name, std::vector<std::string>(names.begin(), names.end()));
-}
 
 JsonPtr Field::copy() const { return std::make_shared<const nlohmann::json>(*value_); }
 
@@ -109,6 +104,11 @@ std::vector<Field> Field::items() const {
   for (const nlohmann::json& item : *value_)
     items.emplace_back(item, item_path(path_, items.size()));
   return items;
+}
+
+std::vector<Field> Field::items_of(std::string_view name) const {
+  const std::optional<Field> list = find(name);
+  return list ? list->items() : std::vector<Field>();
 }
 
 std::vector<std::pair<std::string, Field>> Field::members() const {

@@ -6,19 +6,25 @@
 #include <limits>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "base/names.hpp"
 #include "document/error.hpp"
+#include "document/json_value.hpp"
 #include "weir/types.hpp"
 
 namespace weir::document {
 
 // " Did you mean 'x'?" for the nearest of `names`.
-std::string suggest_among(std::string_view name, std::span<const std::string_view> names);
+template <class Names>
+std::string suggest_among(std::string_view name, const Names& names) {
+  return suggest(name, std::vector<std::string>(names.begin(), names.end()));
+}
 
 // A value in a JSON document, and its place there. An accessor that finds something other than what
 // it was asked for throws a ScenarioError that names the place. The document must outlive the
@@ -34,6 +40,12 @@ class Field {
 
   [[noreturn]] void fail(std::string_view cause) const;
   [[noreturn]] void fail_expecting(std::string_view expected) const;
+
+  // For a string that is none of `names`: `lead`, the string, and the nearest of them.
+  template <class Names>
+  [[noreturn]] void fail_unknown(std::string_view lead, const Names& names) const {
+    fail(std::string(lead) + " '" + shortened(string()) + "'." + suggest_among(string(), names));
+  }
 
   bool is_null() const;
   bool is_string() const;
@@ -54,7 +66,16 @@ class Field {
   // The index of this string in `names`. `what` says what they name.
   std::size_t choice(std::string_view what, std::span<const std::string_view> names) const;
 
+  // The row of `table` that has this string as its `name`.
+  template <class Table>
+  const auto& row_of(std::string_view what, const Table& table) const {
+    const auto names = std::views::transform(table, &Table::value_type::name);
+    return table[choice(what, std::vector<std::string_view>(names.begin(), names.end()))];
+  }
+
   std::vector<Field> items() const;
+  // The items of the list `name`, or none if this object has no such field.
+  std::vector<Field> items_of(std::string_view name) const;
   std::vector<std::pair<std::string, Field>> members() const;
   std::optional<Field> find(std::string_view name) const;
   Field at(std::string_view name) const;

@@ -51,8 +51,8 @@ JsonSyntaxError::JsonSyntaxError(const std::string& cause, std::string_view text
     : ScenarioError(cause) {
   const std::string_view before = text.substr(0, offset);
   const std::size_t newline = before.rfind('\n');
-  line_ = static_cast<std::size_t>(std::ranges::count(before, '\n')) + 1;
-  column_ = newline == std::string_view::npos ? before.size() + 1 : before.size() - newline;
+  line = static_cast<std::size_t>(std::ranges::count(before, '\n')) + 1;
+  column = newline == std::string_view::npos ? before.size() + 1 : before.size() - newline;
 }
 
 json parse_file_json(std::string_view text) {

@@ -16,12 +16,8 @@ class JsonSyntaxError : public ScenarioError {
   JsonSyntaxError(const std::string& cause, std::string_view text, std::size_t offset);
 
   // Both count from 1.
-  std::size_t line() const { return line_; }
-  std::size_t column() const { return column_; }
-
- private:
-  std::size_t line_;
-  std::size_t column_;
+  std::size_t line;
+  std::size_t column;
 };
 
 // For text that people write: comments are allowed, and a field that is given twice is refused.

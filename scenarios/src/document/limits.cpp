@@ -63,7 +63,7 @@ void RecordCount::add_input(const std::optional<Bytes>& key, const std::optional
 
 void RecordCount::add_state(const std::optional<Bytes>& key, const std::optional<Bytes>& value,
                             const Headers& headers) {
-  // It is in the scenario, and in each run's changelog, disk and checkers.
+  // Each row is held in the scenario, and in each run's changelog, disk and checkers.
   constexpr std::size_t row = 1300;
   constexpr std::size_t copies = 7;
   const std::size_t before = bytes_;

@@ -39,11 +39,11 @@ struct SizeLimits {
 // Multiplied by WEIR_LIMIT_FACTOR. Throws ScenarioError if that is no whole number.
 const SizeLimits& size_limits();
 
-// Ends each message about one of them.
+// Ends each message about a size limit.
 constexpr std::string_view how_to_raise =
     ". With more memory, WEIR_LIMIT_FACTOR=N multiplies the limits on size";
 
-// About the memory that it takes.
+// Roughly how many bytes of memory the value takes.
 std::size_t weight_of(const nlohmann::json& value);
 
 // Counts a scenario's records as they are read, from all of its files. Throws ScenarioError.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/names.hpp"
 #include "document/limits.hpp"
 #include "document/members.hpp"
 #include "records/read_records.hpp"
@@ -19,67 +18,56 @@ std::int32_t partition_in(const document::Field& entry) {
 const std::string& one_of(const document::Field& name, std::string_view what,
                           const std::vector<std::string>& names) {
   if (std::ranges::count(names, name.string()) > 0) return name.string();
-  name.fail(fmt::format("the topology has no {} '{}'.{}", what, document::shortened(name.string()),
-                        suggest(name.string(), names)));
+  name.fail_unknown(fmt::format("the topology has no {}", what), names);
 }
 
-class Reader {
- public:
-  Reader(const Graph& graph, document::RecordCount& count) : count_(count) {
-    for (const StoreSpec& store : graph.stores) {
-      if (store.logged && store.global_topic.empty()) stores_.push_back(store.name);
-    }
-    for (const NodeSpec& node : graph.nodes) {
-      if (node.kind == NodeKind::source && !node.global) sources_.push_back(node.topic);
-    }
-  }
+void read_metadata(const document::Field& entry, const std::vector<std::string>& sources,
+                   journal::InitialState& result) {
+  entry.allow_only({"source", "partition", "metadata"});
+  const document::Field text = entry.at("metadata");
+  if (text.string().size() > max_offset_metadata || !state::OffsetMetadata::decode(text.string()))
+    text.fail_expecting("the metadata of an offset that Weir or Kafka Streams has committed");
+  result.metadata[{one_of(entry.at("source"), "source topic", sources), partition_in(entry)}] =
+      text.string();
+}
 
-  void read(const document::Field& entry) {
-    entry.find("source") ? read_metadata(entry) : read_change(entry);
-  }
-
-  journal::InitialState result;
-
- private:
-  void read_metadata(const document::Field& entry) {
-    entry.allow_only({"source", "partition", "metadata"});
-    const document::Field text = entry.at("metadata");
-    if (text.string().size() > max_offset_metadata || !state::OffsetMetadata::decode(text.string()))
-      text.fail_expecting("the metadata of an offset that Weir or Kafka Streams has committed");
-    result.metadata[{one_of(entry.at("source"), "source topic", sources_), partition_in(entry)}] =
-        text.string();
-  }
-
-  void read_change(const document::Field& entry) {
-    entry.allow_only({"store", "partition", "key", "value", "ts", "headers"});
-    Record record{records::read_key(entry, {}), records::read_value(entry, {}),
-                  entry.at("ts").time()};
-    if (!record.key) entry.fail("a changelog's record needs a key");
-    if (const auto headers = entry.find("headers"))
-      record.headers = records::read_headers(*headers);
-    count_.add_state(record.key, record.value, record.headers);
-    result.changelogs[{one_of(entry.at("store"), "logged store", stores_), partition_in(entry)}]
-        .push_back(std::move(record));
-  }
-
-  document::RecordCount& count_;
-  std::vector<std::string> stores_;
-  std::vector<std::string> sources_;
-};
+void read_change(const document::Field& entry, const std::vector<std::string>& stores,
+                 document::RecordCount& count, journal::InitialState& result) {
+  entry.allow_only({"store", "partition", "key", "value", "ts", "headers"});
+  Record record{records::read_key(entry, {}), records::read_value(entry, {}),
+                entry.at("ts").time()};
+  if (!record.key) entry.fail("a changelog's record needs a key");
+  if (const auto headers = entry.find("headers")) record.headers = records::read_headers(*headers);
+  count.add_state(record.key, record.value, record.headers);
+  result.changelogs[{one_of(entry.at("store"), "logged store", stores), partition_in(entry)}]
+      .push_back(std::move(record));
+}
 
 }  // namespace
 
 journal::InitialState read_initial_state(const document::Field& state, const Graph& graph,
                                          const std::filesystem::path& base_directory,
                                          document::RecordCount& count) {
-  Reader reader(graph, count);
-  if (state.is_string()) {
-    records::read_lines_at(state, base_directory,
-                           [&](const document::Field& entry) { reader.read(entry); });
-  } else {
-    for (const document::Field& entry : state.items()) reader.read(entry);
+  std::vector<std::string> stores;
+  for (const StoreSpec& store : graph.stores) {
+    if (store.logged && store.global_topic.empty()) stores.push_back(store.name);
   }
-  return std::move(reader.result);
+  std::vector<std::string> sources;
+  for (const NodeSpec& node : graph.nodes) {
+    if (node.kind == NodeKind::source && !node.global) sources.push_back(node.topic);
+  }
+
+  journal::InitialState result;
+  const auto read = [&](const document::Field& entry) {
+    entry.find("source") ? read_metadata(entry, sources, result)
+                         : read_change(entry, stores, count, result);
+  };
+  if (state.is_string()) {
+    records::read_lines_at(state, base_directory, read);
+  } else {
+    std::ranges::for_each(state.items(), read);
+  }
+  return result;
 }
 
 std::string changelog_entry_text(const journal::InitialState::Place& place,

@@ -4,20 +4,20 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "config/settings.hpp"
 #include "inline/topology.hpp"
 
-#include "base/names.hpp"
 #include "document/field.hpp"
 #include "document/input_file.hpp"
 #include "document/json_text.hpp"
 #include "document/json_value.hpp"
 #include "document/limits.hpp"
+#include "format/checks.hpp"
 #include "format/fault_steps.hpp"
 #include "format/initial_state.hpp"
 #include "format/loop_format.hpp"
-#include "format/read_checks.hpp"
 #include "format/read_steps.hpp"
 #include "format/registry.hpp"
 #include "format/spellings.hpp"
@@ -114,11 +114,9 @@ Topology read_topology(const document::Field& source, const Topics& declared,
 void refuse_unused_topics(const document::Field& declared, const Topics& used) {
   for (const auto& [name, fields] : declared.members()) {
     if (used.contains(name)) continue;
-    std::vector<std::string> names;
-    names.reserve(used.size());
-    for (const auto& [known, topic] : used) names.push_back(known);
     fields.fail(fmt::format("the topology has no input or output topic '{}'.{}",
-                            document::shortened(name), suggest(name, names)));
+                            document::shortened(name),
+                            document::suggest_among(name, std::views::keys(used))));
   }
 }
 
@@ -234,7 +232,7 @@ class ScenarioReader {
     return found == like_->applications.end() ? TopologyFactory() : found->topology;
   }
 
-  // The file gives numbers. The test has the services and the topics that there are.
+  // The test says which services and topics exist. The file gives their instances and partitions.
   void read_loops(const document::Field& name) {
     try {
       scenario_ =
@@ -244,8 +242,7 @@ class ScenarioReader {
     } catch (const Error& error) {
       name.fail(error.what());
     }
-    const std::optional<document::Field> list = root_.find("applications");
-    for (const document::Field& entry : list ? list->items() : std::vector<document::Field>()) {
+    for (const document::Field& entry : root_.items_of("applications")) {
       entry.allow_only({"id", "instances", "require"});
       const std::string id = entry.at("id").string();
       const auto service = std::ranges::find(scenario_.applications, id, &Application::id);
@@ -253,8 +250,7 @@ class ScenarioReader {
         entry.at("id").fail(fmt::format("the test has no service '{}'", document::shortened(id)));
       if (const auto instances = entry.find("instances"))
         service->instances = static_cast<int>(instances->integer(1, document::max_instances));
-      const std::optional<document::Field> required = entry.find("require");
-      for (const auto& each : required ? required->items() : std::vector<document::Field>()) {
+      for (const document::Field& each : entry.items_of("require")) {
         each.choice("property of poll loops", std::array{std::string_view("deterministic")});
         service->checks.require.push_back(Property::deterministic);
       }
@@ -262,8 +258,7 @@ class ScenarioReader {
     for (auto [topic, own] : declared_) {
       // A saved failure may name a topic that its test has dropped since.
       if (!scenario_.topics.contains(topic) && like_ == nullptr) continue;
-      own.format = {{own.declared_key.value_or(Encoding::string)},
-                    {own.declared_value.value_or(Encoding::string)}};
+      own.format = own.declared_or_text();
       scenario_.topics[topic] = own;
     }
     context_.of_loops = true;
@@ -278,14 +273,11 @@ class ScenarioReader {
     scenario_.topics.merge(topics_of(graph, scenario_.applications[application].config, declared_));
     for (const std::string& topic : external_sources(graph))
       context_.sources.emplace(topic, scenario_.topics.at(topic));
-    std::int32_t most_partitions = 1;
-    for (const auto& [name, topic] : scenario_.topics)
-      most_partitions = std::max(most_partitions, topic.partitions);
     auto& stores = context_.applications[application].stores = {};
     for (const StoreSpec& store : graph.stores) {
       stores[store.name] = {
           .format = {.key = format_of(store.key), .value = format_of(store.value)},
-          .partitions = most_partitions};
+          .partitions = most_partitions(scenario_)};
     }
     add_homes();
   }
@@ -366,7 +358,7 @@ void read_json_file(const std::filesystem::path& file,
     read(document::Field(document));
   } catch (const document::JsonSyntaxError& error) {
     throw document::ScenarioError(
-        fmt::format("{}:{}:{}: {}", file.string(), error.line(), error.column(), error.what()));
+        fmt::format("{}:{}:{}: {}", file.string(), error.line, error.column, error.what()));
   } catch (const document::ScenarioError& error) {
     throw document::ScenarioError(fmt::format("{}: {}", file.string(), error.what()));
   }
@@ -386,8 +378,7 @@ Scenario parse_scenario(std::string_view text, const std::filesystem::path& base
     const nlohmann::json document = document::parse_file_json(text);
     return read_document(document::Field(document), base_directory, Steps::read, like);
   } catch (const document::JsonSyntaxError& error) {
-    throw document::ScenarioError(
-        fmt::format("{}:{}: {}", error.line(), error.column(), error.what()));
+    throw document::ScenarioError(fmt::format("{}:{}: {}", error.line, error.column, error.what()));
   }
 }
 

@@ -4,8 +4,8 @@
 
 #include <array>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
-#include "base/names.hpp"
 #include "document/json_value.hpp"
 #include "format/fault_steps.hpp"
 #include "format/spellings.hpp"
@@ -16,11 +16,7 @@ namespace {
 records::RecordHome find_home(const document::Field& name, std::string_view what,
                               const std::map<std::string, records::RecordHome>& homes) {
   if (const auto found = homes.find(name.string()); found != homes.end()) return found->second;
-  std::vector<std::string> names;
-  names.reserve(homes.size());
-  for (const auto& [known, home] : homes) names.push_back(known);
-  name.fail(fmt::format("the topology has no {} '{}'.{}", what, document::shortened(name.string()),
-                        suggest(name.string(), names)));
+  name.fail_unknown(fmt::format("the topology has no {}", what), std::views::keys(homes));
 }
 
 Action read_produce(const document::Field& body, const StepContext& context) {

@@ -41,6 +41,12 @@ bool has_upgrade(const Scenario& scenario) {
   });
 }
 
+std::int32_t most_partitions(const Scenario& scenario) {
+  std::int32_t most = 1;
+  for (const auto& [name, topic] : scenario.topics) most = std::max(most, topic.partitions);
+  return most;
+}
+
 std::int64_t record_count(const Scenario& scenario) {
   std::int64_t count = 0;
   for (const Step& step : scenario.steps) {

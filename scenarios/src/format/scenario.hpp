@@ -70,12 +70,14 @@ struct Scenario {
   Application& only();
 };
 
-// As against a step for the cluster as a whole.
+// False for a step that applies to the whole cluster.
 bool is_for_one_application(const Action& action);
 // Whether any of its applications does.
 bool asks_for(const Scenario& scenario, Property property);
 bool has_upgrade(const Scenario& scenario);
-// With those of aborted transactions.
+// The most that any of its topics has.
+std::int32_t most_partitions(const Scenario& scenario);
+// Includes the records of aborted transactions.
 std::int64_t record_count(const Scenario& scenario);
 // All that a scenario's steps produce for tasks to see, in order.
 std::vector<InputRecord> produced_records(const Scenario& scenario);

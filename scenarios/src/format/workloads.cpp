@@ -112,8 +112,7 @@ Topics topics_of(const Graph& graph, const Config& config, const Topics& declare
   const std::string name = config::with_environment(dead_letters->first, dead_letters->second);
   records::ScenarioTopic topic =
       declared.contains(name) ? declared.at(name) : records::ScenarioTopic();
-  topic.format = {.key = {topic.declared_key.value_or(Encoding::string)},
-                  .value = {topic.declared_value.value_or(Encoding::string)}};
+  topic.format = topic.declared_or_text();
   topics.emplace(name, topic);
   return topics;
 }

@@ -14,11 +14,11 @@
 #include "document/json_value.hpp"
 #include "document/limits.hpp"
 #include "document/members.hpp"
+#include "format/checks.hpp"
 #include "format/fault_steps.hpp"
 #include "format/initial_state.hpp"
 #include "format/spellings.hpp"
 #include "format/workloads.hpp"
-#include "format/write_checks.hpp"
 #include "records/read_records.hpp"
 #include "records/record_json.hpp"
 
@@ -75,22 +75,15 @@ void keep_exact(json& record, const std::string& part, const std::optional<Bytes
   record[part + "_base64"] = to_base64(*bytes);
 }
 
-document::Members write_produce(const step::Produce& produce, const Topics& topics) {
-  std::vector<std::string> records;
-  records.reserve(produce.records.size());
-  for (const InputRecord& record : produce.records)
-    records.push_back(input_record_text(record, topics));
-  return document::Members().add(produce.aborted ? "produce_aborted" : "produce",
-                                 records.size() == 1 ? records.front() : record_list(records));
-}
-
 // Gives a step's verb and body.
-class ActionWriter {
- public:
-  explicit ActionWriter(const Topics& topics) : topics_(topics) {}
-
+struct ActionWriter {
   document::Members operator()(const step::Produce& produce) const {
-    return write_produce(produce, topics_);
+    std::vector<std::string> records;
+    records.reserve(produce.records.size());
+    for (const InputRecord& record : produce.records)
+      records.push_back(input_record_text(record, topics));
+    return document::Members().add(produce.aborted ? "produce_aborted" : "produce",
+                                   records.size() == 1 ? records.front() : record_list(records));
   }
   document::Members operator()(const step::Advance& advance) const {
     return verb("advance", document::Members().add_number("by", advance.by.count()));
@@ -141,18 +134,17 @@ class ActionWriter {
     return verb("expect_dropped", document::Members().add_number("count", expect.count));
   }
 
- private:
   static document::Members verb(std::string_view name, const document::Members& body) {
     return document::Members().add(name, body.on_one_line());
   }
 
-  const Topics& topics_;
+  const Topics& topics;
 };
 
 std::string steps_text(const Scenario& scenario) {
   std::vector<std::string> lines;
   for (const Step& step : scenario.steps) {
-    document::Members members = std::visit(ActionWriter(scenario.topics), step.action);
+    document::Members members = std::visit(ActionWriter{scenario.topics}, step.action);
     if (scenario.applications.size() > 1 &&
         (step.application > 0 || is_for_one_application(step.action)))
       members.add_string("application", scenario.applications[step.application].id);

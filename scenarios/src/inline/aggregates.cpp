@@ -86,10 +86,7 @@ constexpr auto aggregate_functions = std::to_array<AggregateFunction>({
 }  // namespace
 
 AggregateFunction read_aggregate_function(const document::Field& name) {
-  std::vector<std::string_view> names;
-  names.reserve(aggregate_functions.size());
-  for (const AggregateFunction& function : aggregate_functions) names.push_back(function.name);
-  return aggregate_functions.at(name.choice("aggregate function", names));
+  return name.row_of("aggregate function", aggregate_functions);
 }
 
 }  // namespace weir::inlined

@@ -93,50 +93,9 @@ Output join_by_foreign_key(const Output& input, JoinType kind, const Evaluate& o
       input.table());
 }
 
-class JoinNode {
- public:
-  explicit JoinNode(const document::Field& node) : store_(read_store_name(node)) {
-    if (const auto type = node.find("type"))
-      kind_ = static_cast<JoinType>(type->choice("join type", join_kinds));
-    if (const auto window = node.find("window")) windows_ = read_join_windows(*window);
-    if (const auto on = node.find("on")) on_ = read_key_expression(*on);
-    if (const auto grace = node.find("grace")) grace_ = grace->duration();
-  }
-
-  Output operator()(StreamsBuilder& /*builder*/, const Output& input) const {
-    const auto* global = std::get_if<GlobalTable>(&input.partner->records);
-    const bool with_table = input.partner->is_table();
-    refuse(on_ && global == nullptr && !(with_table && input.is_table()),
-           "'on' is for a join with a global table, or of two tables");
-    refuse(
-        grace_ && (!with_table || input.is_table()),
-        "'grace' is for a stream's join with a table; that of two streams has it in its 'window'");
-    if (windows_) return join_streams(input, kind_, *windows_, store_);
-    refuse(global == nullptr && !with_table,
-           "'with' must name a table, unless two streams are joined in a 'window'");
-    if (input.is_table() && with_table && !on_) return join_tables(input, kind_, store_);
-
-    refuse(kind_ == JoinType::outer, input.is_table() ? "a foreign-key join cannot be outer"
-                                                      : "a stream and a table have no outer join");
-    if (input.is_table() && with_table && on_)
-      return join_by_foreign_key(input, kind_, *on_, store_);
-    refuse(!store_.empty() && !grace_, "a stream's join with a table has no store to name");
-    if (global == nullptr) return join_stream(input, kind_, grace_, store_);
-    return join_global(input, *global, kind_,
-                       on_.value_or(Evaluate{[](const Json& key, const Json&) { return key; }}));
-  }
-
- private:
-  static void refuse(bool wrong, const char* why) {
-    if (wrong) throw TopologyError(why);
-  }
-
-  JoinType kind_ = JoinType::inner;
-  std::optional<JoinWindows> windows_;
-  std::optional<Evaluate> on_;
-  std::optional<Duration> grace_;
-  std::string store_;
-};
+void refuse(bool wrong, const char* why) {
+  if (wrong) throw TopologyError(why);
+}
 
 }  // namespace
 
@@ -156,7 +115,38 @@ AddNode read_merge(const document::Field& node, const DeclaredTopics& /*topics*/
 
 AddNode read_join(const document::Field& node, const DeclaredTopics& /*topics*/) {
   node.at("with");
-  return JoinNode(node);
+  const std::string store = read_store_name(node);
+  JoinType kind = JoinType::inner;
+  std::optional<JoinWindows> windows;
+  std::optional<Evaluate> on;
+  std::optional<Duration> grace;
+  if (const auto type = node.find("type"))
+    kind = static_cast<JoinType>(type->choice("join type", join_kinds));
+  if (const auto window = node.find("window")) windows = read_join_windows(*window);
+  if (const auto key = node.find("on")) on = read_key_expression(*key);
+  if (const auto period = node.find("grace")) grace = period->duration();
+
+  return [=](StreamsBuilder& /*builder*/, const Output& input) {
+    const auto* global = std::get_if<GlobalTable>(&input.partner->records);
+    const bool with_table = input.partner->is_table();
+    refuse(on && global == nullptr && !(with_table && input.is_table()),
+           "'on' is for a join with a global table, or of two tables");
+    refuse(
+        grace && (!with_table || input.is_table()),
+        "'grace' is for a stream's join with a table; that of two streams has it in its 'window'");
+    if (windows) return join_streams(input, kind, *windows, store);
+    refuse(global == nullptr && !with_table,
+           "'with' must name a table, unless two streams are joined in a 'window'");
+    if (input.is_table() && with_table && !on) return join_tables(input, kind, store);
+
+    refuse(kind == JoinType::outer, input.is_table() ? "a foreign-key join cannot be outer"
+                                                     : "a stream and a table have no outer join");
+    if (input.is_table() && with_table && on) return join_by_foreign_key(input, kind, *on, store);
+    refuse(!store.empty() && !grace, "a stream's join with a table has no store to name");
+    if (global == nullptr) return join_stream(input, kind, grace, store);
+    return join_global(input, *global, kind,
+                       on.value_or(Evaluate{[](const Json& key, const Json&) { return key; }}));
+  };
 }
 
 }  // namespace weir::inlined

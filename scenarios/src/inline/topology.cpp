@@ -6,7 +6,6 @@
 #include <optional>
 #include <vector>
 
-#include "base/names.hpp"
 #include "document/json_value.hpp"
 #include "document/limits.hpp"
 #include "inline/ops.hpp"
@@ -70,7 +69,6 @@ const std::vector<Op>& known_ops() {
 
 // Also refuses the fields that the op does not have.
 const Op& read_op(const document::Field& node) {
-  std::vector<std::string_view> names;
   std::vector<std::string_view> fields = {"op", "id", "from", "comment"};
   if (!node.find("op")) {
     // A misspelt "op" is better reported as such than as a missing one.
@@ -78,8 +76,8 @@ const Op& read_op(const document::Field& node) {
       fields.insert(fields.end(), op.fields.begin(), op.fields.end());
     node.allow_only(fields);
   }
-  for (const Op& op : known_ops()) names.push_back(op.name);
-  const Op& op = known_ops().at(node.at("op").choice("op", names));
+  const document::Field name = node.at("op");
+  const Op& op = name.row_of("op", known_ops());
   fields.insert(fields.end(), op.fields.begin(), op.fields.end());
   node.allow_only(fields);
   return op;
@@ -102,8 +100,7 @@ std::size_t find_node(const document::Field& id, const std::vector<Node>& earlie
     if (known == id.string()) return i;
     if (known) ids.push_back(*known);
   }
-  id.fail(fmt::format("no earlier node has the id '{}'.{}", document::shortened(id.string()),
-                      suggest(id.string(), ids)));
+  id.fail_unknown("no earlier node has the id", ids);
 }
 
 std::optional<std::size_t> read_input(const document::Field& node, Role role,

@@ -9,7 +9,7 @@
 #include "admin/log_reader.hpp"
 #include "base/usage_error.hpp"
 #include "document/times.hpp"
-#include "record/request.hpp"
+#include "record/recording.hpp"
 
 namespace weir::record {
 

@@ -22,8 +22,8 @@ using nlohmann::json;
 
 // Shorter texts and numbers can be equal by chance, as a count and an age can, so they prove no
 // leak.
-constexpr std::size_t shortest_telling_text = 3;
-constexpr std::size_t shortest_telling_number = 6;
+constexpr std::size_t shortest_identifying_text = 3;
+constexpr std::size_t shortest_identifying_number = 6;
 
 std::string secret() {
   const char* given = std::getenv("WEIR_MASK_SECRET");  // NOLINT(concurrency-mt-unsafe)
@@ -309,7 +309,7 @@ void Masker::mask_all(json& node) {
     node = false;
   } else if (is_any_number(node)) {
     if (const std::string text = document::text_keeping_digits(node);
-        text.size() >= shortest_telling_number)
+        text.size() >= shortest_identifying_number)
       remember(text);
     node = (*numbers_)(node);
     if (side_ == Side::output) {
@@ -345,7 +345,7 @@ void Masker::note_moved_keys() {
 }
 
 void Masker::remember(BytesView original) {
-  if (checks_outputs_ && side_ == Side::input && original.size() >= shortest_telling_text)
+  if (checks_outputs_ && side_ == Side::input && original.size() >= shortest_identifying_text)
     originals_.insert(std::hash<BytesView>()(original));
 }
 
@@ -363,7 +363,7 @@ void Masker::require_no_originals(const json& node, const Places& masked,
   if (node.is_string()) require_no_original(node.get_ref<const std::string&>(), place);
   if (is_any_number(node)) {
     if (const std::string text = document::text_keeping_digits(node);
-        text.size() >= shortest_telling_number)
+        text.size() >= shortest_identifying_number)
       require_no_original(text, place);
   }
   if (node.is_array()) {

@@ -73,8 +73,6 @@ InputRecord read_line(const document::Field& line, const SourceTopics& sources,
 
 }  // namespace
 
-bool is_from_kcat(const document::Field& line) { return line.is_object() && line.find("payload"); }
-
 InputRecord read_kcat_record(const document::Field& line, const SourceTopics& sources,
                              const std::string& default_topic) {
   return read_line(line, sources, default_topic, as_it_is);

@@ -9,8 +9,6 @@
 
 namespace weir::records {
 
-bool is_from_kcat(const document::Field& line);
-
 // `default_topic` stands for a topic that the topology does not read, since production's names are
 // often not the test's. Throws ScenarioError.
 InputRecord read_kcat_record(const document::Field& line, const SourceTopics& sources,

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <span>
 #include <utility>
 
 #include "base/binary.hpp"
-#include "base/names.hpp"
 #include "base/record.hpp"
 #include "document/input_file.hpp"
 #include "document/json_text.hpp"
@@ -94,7 +94,7 @@ bool holds_no_record(std::string_view line) {
 // For a line that is no JSON because of how its file is laid out.
 std::string_view layout_advice(std::string_view line, const document::JsonSyntaxError& error) {
   if (has_inner_return(line)) return ". Lines must end in LF or CRLF, and not in CR alone";
-  if (error.column() > line.size())
+  if (error.column > line.size())
     return ". Each record must be whole on a line of its own, with no list around them";
   return "";
 }
@@ -122,12 +122,25 @@ void for_each_line(const document::Field& path, const std::filesystem::path& bas
       }
     }
   } catch (const document::JsonSyntaxError& error) {
-    holder.fail(fmt::format("{}:{}:{}: {}{}", file.string(), line_number, error.column(),
+    holder.fail(fmt::format("{}:{}:{}: {}{}", file.string(), line_number, error.column,
                             error.what(), advice));
   } catch (const document::ScenarioError& error) {
     const std::string line = line_number == 0 ? "" : fmt::format(":{}", line_number);
     holder.fail(fmt::format("{}{}: {}", file.string(), line, error.what()));
   }
+}
+
+InputRecord read_record_line(std::string_view line, const SourceTopics& sources,
+                             const std::string& default_topic) try {
+  const json parsed = document::parse_line_json(line);
+  const document::Field record(parsed);
+  return record.is_object() && record.find("payload")
+             ? read_kcat_record(record, sources, default_topic)
+             : read_input_record(record, sources, default_topic);
+} catch (const document::JsonSyntaxError&) {
+  std::optional<InputRecord> binary = read_binary_kcat_line(line, sources, default_topic);
+  if (!binary) throw;
+  return std::move(*binary);
 }
 
 // Files may have the nearest double beside a text that has more digits.
@@ -218,12 +231,10 @@ std::int32_t read_partition(const document::Field& partition, std::int32_t parti
 }
 
 const std::string& read_source_name(const document::Field& topic, const SourceTopics& sources) {
-  if (const auto found = sources.find(topic.string()); found != sources.end()) return found->first;
-  std::vector<std::string> names;
-  names.reserve(sources.size());
-  for (const auto& [name, source] : sources) names.push_back(name);
-  topic.fail(fmt::format("the topology does not read topic '{}'.{}",
-                         document::shortened(topic.string()), suggest(topic.string(), names)));
+  const auto found = sources.find(topic.string());
+  if (found == sources.end())
+    topic.fail_unknown("the topology does not read topic", std::views::keys(sources));
+  return found->first;
 }
 
 std::optional<Bytes> read_key(const document::Field& record, const Format& format) {
@@ -285,16 +296,7 @@ std::vector<InputRecord> read_record_file(const document::Field& path,
                                           document::RecordCount& count) {
   std::vector<InputRecord> records;
   for_each_line(path, base_directory, [&](std::string_view line) {
-    try {
-      const json parsed = document::parse_line_json(line);
-      const document::Field record(parsed);
-      records.push_back((is_from_kcat(record) ? read_kcat_record : read_input_record)(
-          record, sources, default_topic));
-    } catch (const document::JsonSyntaxError&) {
-      std::optional<InputRecord> binary = read_binary_kcat_line(line, sources, default_topic);
-      if (!binary) throw;
-      records.push_back(std::move(*binary));
-    }
+    records.push_back(read_record_line(line, sources, default_topic));
     count.add_input(records.back().key, records.back().value, records.back().headers);
   });
   records.shrink_to_fit();

@@ -23,6 +23,11 @@ struct ScenarioTopic {
   std::optional<Encoding> declared_value;
   ProducerKind producer = ProducerKind::java;
   TopicConfig config;
+
+  // The format of a topic that has no serdes.
+  RecordFormat declared_or_text() const {
+    return {{declared_key.value_or(Encoding::string)}, {declared_value.value_or(Encoding::string)}};
+  }
 };
 
 }  // namespace weir::records

@@ -1,11 +1,12 @@
 #include "report/explanation.hpp"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "base/names.hpp"
+#include "document/field.hpp"
 #include "document/json_value.hpp"
 #include "records/record_json.hpp"
 #include "report/paths.hpp"
@@ -37,10 +38,7 @@ class KeyTest {
     return false;
   }
 
-  std::string nearest() const {
-    const std::vector<std::string> keys(others_.begin(), others_.end());
-    return suggest(key_, keys);
-  }
+  std::string nearest() const { return document::suggest_among(key_, others_); }
 
  private:
   std::string key_;
@@ -126,9 +124,7 @@ std::string work_in_words(const Stop& stop) {
 
 // A record's content must not be able to drive the terminal.
 std::string printable(std::string text) {
-  for (char& c : text) {
-    if ((c >= 0 && c < ' ' && c != '\n') || c == '\x7f') c = '?';
-  }
+  std::ranges::replace_if(text, [](char c) { return absl::ascii_iscntrl(c) && c != '\n'; }, '?');
   return text;
 }
 
@@ -178,12 +174,12 @@ Explanation explain(const Paths& paths, const std::string& key) {
   }
   object["message"] = text;
   text += '\n';
-  for (const std::string& line : paths.chronicle().waits.lines()) {
+  for (const std::string& line : paths.event_log().waits.lines()) {
     object["held_back"].push_back(line);
     text += line + '\n';
   }
   for (const Index index : records) object["records"].push_back(explain_record(paths, index, text));
-  return {printable(std::move(text)), std::make_shared<const json>(std::move(object))};
+  return {printable(std::move(text)), std::move(object)};
 }
 
 }  // namespace weir::report

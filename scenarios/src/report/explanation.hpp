@@ -1,9 +1,9 @@
 // `weir replay --explain KEY`.
 #pragma once
 
-#include <string>
+#include <nlohmann/json.hpp>
 
-#include "format/scenario.hpp"
+#include <string>
 
 namespace weir::report {
 
@@ -11,7 +11,7 @@ class Paths;
 
 struct Explanation {
   std::string text;
-  document::JsonPtr json;
+  nlohmann::json json;
 };
 
 // `key` is a string as it is, or any key as JSON.

@@ -1,4 +1,3 @@
-#include "report/junit.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -7,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "document/json_value.hpp"
+#include "report/page.hpp"
 
 namespace weir::report {
 namespace {
@@ -41,10 +41,10 @@ std::string outcome_of(const Heading& heading) {
 
 }  // namespace
 
-std::string junit_xml(const std::string& suite, std::span<const TestCase> cases) {
+std::string junit_xml(const std::string& suite, std::span<const Section> cases) {
   std::string body;
   double total = 0;
-  for (const auto& [heading, seconds] : cases) {
+  for (const auto& [heading, runs, seconds] : cases) {
     total += seconds;
     body += fmt::format("    <testcase classname=\"{}\" name=\"{}\" time=\"{:.3f}\">\n{}", suite,
                         escaped(heading.title), seconds, outcome_of(heading));
@@ -56,7 +56,7 @@ std::string junit_xml(const std::string& suite, std::span<const TestCase> cases)
   }
   const auto count = [&](std::string_view status) {
     return std::ranges::count_if(
-        cases, [&](const TestCase& each) { return each.heading.status == status; });
+        cases, [&](const Section& each) { return each.heading.status == status; });
   };
   const std::string totals = fmt::format(
       R"(name="{}" tests="{}" failures="{}" errors="{}" skipped="{}" time="{:.3f}")", suite,

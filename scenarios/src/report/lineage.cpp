@@ -10,19 +10,19 @@ namespace {
 
 using detail::WindowKind;
 
-bool same_origin(const Chronicle::Event& a, const Chronicle::Event& b) {
+bool same_origin(const EventLog::Event& a, const EventLog::Event& b) {
   return a.place == b.place && a.offset == b.offset;
 }
 
 }  // namespace
 
-Tracer::Tracer(const Chronicle& chronicle)
-    : application_(chronicle.application()),
+Tracer::Tracer(const EventLog& event_log)
+    : application_(event_log.application()),
       journal_(application_.journal()),
       graph_(application_.layout().graph()) {
   for (Index index = 0; const journal::Journal::Input& input : journal_.inputs)
     roots_[{input.log, input.offset}] = index++;
-  for (const Event& event : chronicle.events) {
+  for (const Event& event : event_log.events) {
     take(event);
     previous_ = &event;
   }
@@ -171,7 +171,7 @@ void Tracer::note_drop(const journal::TaskEvent& what) {
     handling.clock = clock;
   if (previous_->kind == Event::Kind::failed) handling.detail = previous_->number;
   const Index index = find_or_none(current_->arrived, what.subject);
-  // A timer that fails has no record in hand.
+  // A timer that fails has no current record.
   if (index == none || hop(index).event->moment != event_->moment) return;
   // A join's buffer takes no record that is dropped on arrival.
   if (auto buffer = current_->buffered.find(what.subject);
@@ -233,6 +233,6 @@ Timestamp closing_time(const WindowSpec& windows, Timestamp end) {
   return after(after(graced, gap), Duration(1));
 }
 
-Lineage trace_lineage(const Chronicle& chronicle) { return Tracer(chronicle).result(); }
+Lineage trace_lineage(const EventLog& event_log) { return Tracer(event_log).result(); }
 
 }  // namespace weir::report

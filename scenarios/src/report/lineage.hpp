@@ -1,4 +1,5 @@
-// What came of what in a run: from each input record, through stores and topics, to the outputs.
+// The lineage of a run's records: from each input record, through stores and topics, to the
+// outputs.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "report/chronicle.hpp"
+#include "report/event_log.hpp"
 
 namespace weir::report {
 
@@ -41,7 +42,7 @@ struct Handling {
   DropReason reason = DropReason::null_key;
   // Of a drop.
   StreamTime clock;
-  // The row; or the cause of a drop, in Chronicle::causes; or the offset written to.
+  // The row; or the cause of a drop, in EventLog::causes; or the offset written to.
   Index detail = none;
   std::int32_t partition = 0;
   // The stream time that a held record waits for.
@@ -52,8 +53,8 @@ struct Handling {
 
 // A record at a node; or a departure, which is what a store lets go for any number of records.
 struct Hop {
-  const Chronicle::Event* event = nullptr;
-  // Its own, which counts in order of time.
+  const EventLog::Event* event = nullptr;
+  // Its place in Lineage::hops, which are in order of time.
   Index index = none;
   NodeId node = 0;
   bool departure = false;
@@ -98,6 +99,6 @@ const StoreSpec* store_of(const Graph& graph, NodeId node);
 // The stream time at which a window with this end closes.
 Timestamp closing_time(const WindowSpec& windows, Timestamp end);
 
-Lineage trace_lineage(const Chronicle& chronicle);
+Lineage trace_lineage(const EventLog& event_log);
 
 }  // namespace weir::report

@@ -58,7 +58,7 @@ void Tracer::set_aside(StoreId id, const Bytes& key) {
   current_->merging.insert({{id, Bytes(inner)}, {window, std::move(old.mapped())}});
 }
 
-// The records of the sessions that this one contains now share its lot.
+// The records of the sessions that were merged into this one now wait for its row.
 void Tracer::take_over(StoreId id, const Bytes& key, const Handling& handling, Pending& pending) {
   const auto [inner, window] = detail::split_windowed_key(key, variable_size);
   for (auto [old, end] = current_->merging.equal_range({id, Bytes(inner)}); old != end;) {

@@ -25,7 +25,7 @@ std::vector<NodeId> tables_asked_by(const Graph& graph, NodeId join) {
   return tables;
 }
 
-// Then its rows are not among the run's input records.
+// A global table that the topology writes itself has no rows among the run's input records.
 bool is_own_global_table(const Graph& graph, NodeId table) {
   const std::string& topic = store_of(graph, table)->global_topic;
   return !topic.empty() && std::ranges::any_of(graph.nodes, [&](const NodeSpec& node) {

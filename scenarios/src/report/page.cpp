@@ -1,5 +1,6 @@
 #include "report/page.hpp"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
@@ -14,15 +15,7 @@ using nlohmann::json;
 
 // Outside its strings JSON has no '<', and without one nothing ends a script or opens a comment.
 std::string script_text(const json& value) {
-  std::string text;
-  for (const char c : document::compact_text(value)) {
-    if (c == '<') {
-      text += "\\u003c";
-    } else {
-      text += c;
-    }
-  }
-  return text;
+  return absl::StrReplaceAll(document::compact_text(value), {{"<", "\\u003c"}});
 }
 
 }  // namespace
@@ -32,7 +25,7 @@ std::string script_string(std::string_view text) { return script_text(text); }
 std::string page_with(std::span<const Section> sections) {
   json headings = json::array();
   std::string data;
-  for (const auto& [heading, runs] : sections) {
+  for (const auto& [heading, runs, seconds] : sections) {
     json entry = {{"status", heading.status}, {"remarks", heading.remarks}};
     if (heading.failure)
       entry.update(

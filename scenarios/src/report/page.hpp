@@ -1,4 +1,4 @@
-// The page that --report writes.
+// The page that --report writes, and the XML of --junit.
 #pragma once
 
 #include <optional>
@@ -32,11 +32,13 @@ struct Section {
   Heading heading;
   // Each is an entry in the page's list of runs. With none, the heading alone is one.
   std::vector<RunData> runs;
+  double seconds = 0;
 };
 
 std::string run_data(const Paths& paths, const std::optional<checkers::Failure>& failure);
 // A JSON string that cannot end a <script> element, whatever bytes `text` has.
 std::string script_string(std::string_view text);
 std::string page_with(std::span<const Section> sections);
+std::string junit_xml(const std::string& suite, std::span<const Section> cases);
 
 }  // namespace weir::report

@@ -51,7 +51,7 @@ class Walk {
   Walk(const Paths& paths, Index record, std::size_t most)
       : paths_(paths), lineage_(paths.lineage()), graph_(paths.graph()), most_(most) {
     const journal::Journal::Input& input = paths.input(record);
-    read({input.log, input.offset}, paths.chronicle().arrival_of(static_cast<std::size_t>(record)),
+    read({input.log, input.offset}, paths.event_log().arrival_of(static_cast<std::size_t>(record)),
          0);
     note_global_stores(input);
     path_.verdict = verdict();
@@ -71,28 +71,28 @@ class Walk {
       unread = unread && hop.event->fate() == Fate::rolled_back;
     }
     if (unread) still_waits(place.first->name(), since, depth);
-    const auto& halts = paths_.chronicle().halts;
+    const auto& halts = paths_.event_log().halts;
     const auto found = halts.find({place.first->name(), place.second});
     if (found == halts.end()) return;
-    const Chronicle::Halt& halt = found->second;
+    const EventLog::Halt& halt = found->second;
     say(path_.stops.emplace_back(
             Stop{halt.node, depth, "failed", halt.instance, halt.task, Fate::uncommitted}),
         "fails on it: {}", halt.cause);
   }
 
   WaitLog::Instant instant(std::uint32_t moment) const {
-    return {moment, paths_.chronicle().time_at(moment)};
+    return {moment, paths_.event_log().time_at(moment)};
   }
 
   void waited(const Hop& read, std::uint32_t since, int depth) {
-    for (const WaitLog::Delay& delay : paths_.chronicle().waits.delays(
+    for (const WaitLog::Delay& delay : paths_.event_log().waits.delays(
              read.event->what().task, instant(since), instant(read.event->moment)))
       say_delay(add(read, depth, "waited"), delay);
   }
 
   void still_waits(const TopicPartition& partition, std::uint32_t since, int depth) {
     const Layout& layout = paths_.application().layout();
-    const WaitLog& waits = paths_.chronicle().waits;
+    const WaitLog& waits = paths_.event_log().waits;
     for (const auto& [task, instance] : waits.held_back_now()) {
       for (const NodeId source : layout.inputs(task)) {
         if (layout.input_partition(task, source) != partition) continue;
@@ -106,7 +106,7 @@ class Walk {
   void say_delay(Stop& stop, const WaitLog::Delay& delay) const {
     stop.waits_for = delay.by;
     say(stop, stop.outcome == "held" ? "has not read it, and is still {}" : "is {}",
-        paths_.chronicle().waits.in_words(delay));
+        paths_.event_log().waits.in_words(delay));
   }
 
   void visit(Index index, int depth) {
@@ -215,7 +215,7 @@ class Walk {
     say(stop,
         diverted ? "diverts it to the late records" : "drops it: " + std::string(stop.reason));
     if (handling.detail != none)
-      say(stop, " ({})", paths_.chronicle().causes[static_cast<std::size_t>(handling.detail)]);
+      say(stop, " ({})", paths_.event_log().causes[static_cast<std::size_t>(handling.detail)]);
     const StoreSpec* store = store_of(graph_, hop.node);
     if ((diverted || handling.reason == DropReason::window_closed) && store != nullptr &&
         store->windows && store->windows->kind() == detail::WindowKind::aligned) {
@@ -326,7 +326,7 @@ class Walk {
     if (stop.fate != Fate::committed && entry.committed())
       say(stop, "; under at-least-once, readers see it all the same");
     if (graph_.nodes[hop.node].repartition && !lineage_.reads.contains(stop.written) &&
-        !paths_.chronicle().halts.contains({log.name(), handling.detail}) && entry.committed())
+        !paths_.event_log().halts.contains({log.name(), handling.detail}) && entry.committed())
       say(stop, "; no task has read it");
     read({&log, handling.detail}, hop.event->moment, depth);
   }

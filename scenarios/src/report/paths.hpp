@@ -25,7 +25,7 @@ struct Stop {
   // Empty where no task was at work.
   std::optional<TaskId> task;
   Fate fate = Fate::committed;
-  // 0 if the chronicle has no event for it.
+  // 0 if the event log has no event for it.
   std::uint32_t moment = 0;
   // Each {} stands for the next argument, and each {r} for the input record that it numbers. So
   // no content of a record is in the pattern itself.
@@ -56,10 +56,10 @@ struct Path {
 class Paths {
  public:
   // Both must outlive it.
-  Paths(const Chronicle& chronicle, const format::Scenario& scenario)
-      : chronicle_(chronicle),
+  Paths(const EventLog& event_log, const format::Scenario& scenario)
+      : event_log_(event_log),
         scenario_(scenario),
-        lineage_(trace_lineage(chronicle)),
+        lineage_(trace_lineage(event_log)),
         lookups_(*this) {}
 
   Index size() const { return std::ssize(application().journal().inputs); }
@@ -78,15 +78,15 @@ class Paths {
   Timestamp event_time(Index index) const;
   Path path(Index record, std::size_t most_stops) const;
 
-  const Chronicle& chronicle() const { return chronicle_; }
-  const topologies::Application& application() const { return chronicle_.application(); }
+  const EventLog& event_log() const { return event_log_; }
+  const topologies::Application& application() const { return event_log_.application(); }
   const Graph& graph() const { return application().layout().graph(); }
   const format::Scenario& scenario() const { return scenario_; }
   const Lineage& lineage() const { return lineage_; }
   const Lookups& lookups() const { return lookups_; }
 
  private:
-  const Chronicle& chronicle_;
+  const EventLog& event_log_;
   const format::Scenario& scenario_;
   Lineage lineage_;
   // Last, as it is made from the others.

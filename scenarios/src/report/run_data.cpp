@@ -99,37 +99,37 @@ std::string step_in_words(const format::Action& action) {
 }
 
 std::string timeline_of(const Paths& paths) {
-  const Chronicle& chronicle = paths.chronicle();
+  const EventLog& event_log = paths.event_log();
   List incidents;
-  for (const auto& [moment, instance, kind, words] : chronicle.incidents)
+  for (const auto& [moment, instance, kind, words] : event_log.incidents)
     incidents.add("[{},{},{},{}]", moment, instance, script_string(kind), script_string(words));
   List moves;
-  for (const auto& [moment, instance, task, phase] : chronicle.moves) {
+  for (const auto& [moment, instance, task, phase] : event_log.moves) {
     constexpr auto phases = std::to_array({"opened", "restoring", "started", "closed"});
     moves.add(R"([{},{},"{}","{}"])", moment, instance, to_string(task),
               phases.at(static_cast<std::size_t>(phase)));
   }
   List attempts;
-  for (std::size_t index = 0; index < chronicle.attempts.size(); ++index) {
-    const auto [from, to] = chronicle.attempts[index];
+  for (std::size_t index = 0; index < event_log.attempts.size(); ++index) {
+    const auto [from, to] = event_log.attempts[index];
     if (from == 0) continue;
     const journal::Attempt& attempt = paths.application().journal().attempts[index];
-    attempts.add(R"([{},{},{},"{}",{},{}])", from, to == 0 ? chronicle.moments + 1 : to,
+    attempts.add(R"([{},{},{},"{}",{},{}])", from, to == 0 ? event_log.moments + 1 : to,
                  attempt.instance, name_of(fate_of(attempt)),
                  std::ranges::count(attempt.events, journal::TaskEvent::Kind::consumed,
                                     &journal::TaskEvent::kind),
                  attempt.outputs.landed);
   }
   List steps;
-  for (std::size_t index = 0; index < chronicle.steps.size(); ++index) {
-    steps.add("[{},{}]", chronicle.steps[index],
+  for (std::size_t index = 0; index < event_log.steps.size(); ++index) {
+    steps.add("[{},{}]", event_log.steps[index],
               script_string(step_in_words(paths.scenario().steps[index].action)));
   }
   List clock;
-  for (const auto& [moment, time] : chronicle.clock) clock.add(R"([{},"{}"])", moment, time);
+  for (const auto& [moment, time] : event_log.clock) clock.add(R"([{},"{}"])", moment, time);
   return fmt::format(
       R"({{"moments":{},"transactional":{},"incidents":{},"moves":{},"attempts":{},"steps":{},"clock":{}}})",
-      chronicle.moments, paths.application().settings().exactly_once, incidents.text(),
+      event_log.moments, paths.application().settings().exactly_once, incidents.text(),
       moves.text(), attempts.text(), steps.text(), clock.text());
 }
 

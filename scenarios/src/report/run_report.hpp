@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "report/chronicle.hpp"
+#include "report/event_log.hpp"
 #include "report/explanation.hpp"
 #include "report/page.hpp"
 #include "run/scenario_run.hpp"
@@ -16,9 +16,9 @@ namespace weir::report {
 // story of poll loops. It cannot follow records through an upgrade, as the nodes change.
 class RunReport {
  public:
-  // Sets `options` up to be followed. `on_news` is called after each thing that happens.
+  // Sets `options` up to be followed. `on_event` is called after each thing that happens.
   RunReport(const format::Scenario& scenario, run::RunOptions& options,
-            const std::function<void()>& on_news = {});
+            const std::function<void()>& on_event = {});
   RunReport(const RunReport&) = delete;
   RunReport& operator=(const RunReport&) = delete;
 
@@ -30,7 +30,7 @@ class RunReport {
  private:
   const format::Scenario& scenario_;
   // By application.
-  std::deque<Chronicle> chronicles_;
+  std::deque<EventLog> event_logs_;
   std::vector<std::string> story_;
 };
 

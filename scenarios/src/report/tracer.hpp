@@ -14,11 +14,11 @@ namespace weir::report {
 
 class Tracer {
  public:
-  explicit Tracer(const Chronicle& chronicle);
+  explicit Tracer(const EventLog& event_log);
   Lineage result() && { return std::move(lineage_); }
 
  private:
-  using Event = Chronicle::Event;
+  using Event = EventLog::Event;
 
   // A row that has not left its store since some records changed it.
   struct Pending {

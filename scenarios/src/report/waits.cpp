@@ -56,7 +56,7 @@ void WaitLog::refresh(std::uint32_t moment) {
 
 void WaitLog::finish(TaskId task, Wait wait, std::uint32_t moment) {
   wait.to = {moment, application_->world().now()};
-  if (is_worth_telling(wait.cause, Duration(wait.to.time - wait.from.time)))
+  if (is_worth_reporting(wait.cause, Duration(wait.to.time - wait.from.time)))
     ended_[task].push_back(std::move(wait));
 }
 
@@ -92,7 +92,7 @@ WaitLog::Cause WaitLog::cause_at(TaskId upstream) const {
 }
 
 // A healthy task commits once in each interval, and the task that waits has to learn of that.
-bool WaitLog::is_worth_telling(const Cause& cause, Duration length) const {
+bool WaitLog::is_worth_reporting(const Cause& cause, Duration length) const {
   if (cause.words.empty()) return length / 2 > application_->settings().commit_interval;
   return cause.is_fault || length.count() > 0;
 }
@@ -114,7 +114,7 @@ std::vector<WaitLog::Delay> WaitLog::delays(TaskId task, Instant written, Instan
                           std::max(wait->from.time, written.time));
     // A record can be read while its task waits only to raise stream time.
     const bool outlasted = wait->to.moment <= read.moment;
-    if (!is_worth_telling(outlasted ? wait->cause : Cause(), length)) continue;
+    if (!is_worth_reporting(outlasted ? wait->cause : Cause(), length)) continue;
     const auto same = std::ranges::find(found, wait->by, &Delay::by);
     add_to(same == found.end() ? found.emplace_back(Delay{wait->by}) : *same, wait->cause, length);
   }

@@ -17,7 +17,7 @@ namespace weir::report {
 // Tasks wait for each other's next commit all the time, so such waits are left out once they end.
 class WaitLog {
  public:
-  // A chronicle's moment, and the wall clock then.
+  // An event log's moment, and the wall clock then.
   struct Instant {
     std::uint32_t moment = 0;
     Timestamp time = 0;
@@ -71,7 +71,7 @@ class WaitLog {
 
   Cause cause_at(TaskId upstream) const;
   bool runs(TaskId task, int instance) const;
-  bool is_worth_telling(const Cause& cause, Duration length) const;
+  bool is_worth_reporting(const Cause& cause, Duration length) const;
   void finish(TaskId task, Wait wait, std::uint32_t moment);
   static void add_to(Delay& delay, const Cause& cause, Duration length);
 

@@ -23,10 +23,10 @@ journal::RunLimits limits_for(const format::Scenario& scenario, const RunOptions
   return limits;
 }
 
-kernel::Trace::Readers readers_for(const RunOptions& options, const bool& telling) {
+kernel::Trace::Readers readers_for(const RunOptions& options, const bool& story_on) {
   if (!options.story) return {options.trace};
-  return {options.trace, [&telling, story = options.story](std::string_view line) {
-            if (telling) story(line);
+  return {options.trace, [&story_on, story = options.story](std::string_view line) {
+            if (story_on) story(line);
           }};
 }
 
@@ -76,10 +76,10 @@ void ScenarioRun::guarded(Work work) {
 ScenarioRun::ScenarioRun(const format::Scenario& scenario, const RunOptions& options)
     : scenario_(scenario),
       options_(options),
-      simulation_(scenario.seed, readers_for(options, telling_), limits_for(scenario, options)),
+      simulation_(scenario.seed, readers_for(options, story_on_), limits_for(scenario, options)),
       judge_(scenario_printer()) {
   scenario.loops ? start_loops() : guarded([this] { start_applications(); });
-  telling_ = true;
+  story_on_ = true;
 }
 
 void ScenarioRun::start_applications() {
@@ -186,7 +186,7 @@ void ScenarioRun::judge_applications() {
   if (!asks_for(scenario_, Property::result_deadline)) return;
   for (const auto& [name, topic] : scenario_.topics)
     visible_before_deadline_.emplace(name, visible(name).size());
-  telling_ = false;
+  story_on_ = false;
   simulation_.applications.meter().set_followed(false);
   for (topologies::Application& each : simulation_.applications) each.journal().follower = nullptr;
   for (topologies::Application& each : simulation_.applications)

@@ -89,7 +89,7 @@ class ScenarioRun {
   const format::Scenario& scenario_;
   RunOptions options_;
   // The story is told only from the first step to the last check that is part of it.
-  bool telling_ = false;
+  bool story_on_ = false;
   // The loops' store, which outlives them.
   std::shared_ptr<void> store_;
   cluster::Simulation simulation_;

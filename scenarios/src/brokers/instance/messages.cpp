@@ -43,9 +43,16 @@ void transfer(Archive& archive, T& value) {
     std::size_t index = value.index();
     transfer(archive, index);
     transfer_alternative(archive, value, index);
-  } else if constexpr (requires { value.second; }) {
-    transfer(archive, value.first);
-    transfer(archive, value.second);
+  } else if constexpr (std::is_same_v<T, Record>) {
+    transfer(archive, value.key);
+    transfer(archive, value.value);
+    transfer(archive, value.timestamp);
+    transfer(archive, value.headers);
+  } else if constexpr (std::is_same_v<T, cluster::PlacedRecord> || std::is_same_v<T, Header> ||
+                       requires { value.second; }) {
+    auto& [first, second] = value;
+    transfer(archive, first);
+    transfer(archive, second);
   } else if constexpr (requires { value.has_value(); }) {
     bool present = value.has_value();
     transfer(archive, present);

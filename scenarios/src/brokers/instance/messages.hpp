@@ -9,8 +9,8 @@
 #include <variant>
 #include <vector>
 
-#include "base/record.hpp"
 #include "base/time.hpp"
+#include "cluster/reading.hpp"
 #include "config/settings.hpp"
 #include "faults/fault.hpp"
 #include "kernel/child.hpp"
@@ -72,16 +72,6 @@ struct Launch {
   auto fields() { return std::tie(number, scenario, config, prefix, state_dir, trace, command); }
 };
 
-struct StoreEntry {
-  std::optional<Bytes> key;
-  std::optional<Bytes> value;
-  Timestamp timestamp = 0;
-  std::vector<std::pair<std::string, std::optional<Bytes>>> headers;
-  std::int32_t partition = 0;
-
-  auto fields() { return std::tie(key, value, timestamp, headers, partition); }
-};
-
 struct InstanceStatus {
   std::int64_t serial = 0;
   // Since the command came, each actor has taken a step that found nothing to do.
@@ -97,7 +87,7 @@ struct InstanceStatus {
   Timestamp next_alarm = never;
   // The position of each open reader, or -1 for one that has not caught up.
   std::vector<LogPlace> readers;
-  std::vector<StoreEntry> entries;
+  std::vector<cluster::PlacedRecord> entries;
 
   auto fields() {
     return std::tie(serial, idle, activity, name, generation, running, needs_commit, waits,

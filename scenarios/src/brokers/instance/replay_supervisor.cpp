@@ -14,15 +14,11 @@ namespace {
 constexpr Duration time_to_become_idle{50};
 
 void add_entries(const state::StateStore& store, std::int32_t partition,
-                 std::vector<StoreEntry>& entries) {
+                 std::vector<cluster::PlacedRecord>& entries) {
   for (Record& record : store.entries()) {
-    StoreEntry& entry = entries.emplace_back(StoreEntry{
-        std::move(record.key), std::move(record.value), record.timestamp, {}, partition});
-    if (entry.key && store.spec().kind == StoreKind::join_buffer)
-      entry.key = Bytes(state::JoinBuffer::record_key(*entry.key));
-    entry.headers.reserve(record.headers.size());
-    for (const Header& header : record.headers)
-      entry.headers.emplace_back(header.name, header.value);
+    if (record.key && store.spec().kind == StoreKind::join_buffer)
+      record.key = Bytes(state::JoinBuffer::record_key(*record.key));
+    entries.push_back({std::move(record), partition});
   }
 }
 
@@ -57,16 +53,16 @@ ReplaySupervisor::ReplaySupervisor(const Graph& graph, std::string prefix, kerne
       prefix_(std::move(prefix)),
       parent_(parent),
       stop_(stop),
-      tripwire_(parent, stop) {}
+      injector_(parent, stop) {}
 
 Ports ReplaySupervisor::equip(std::size_t actor, const Ports& real) {
   const std::scoped_lock lock(mutex_);
   const SupervisedActor& added = actors_.emplace_back(SupervisedActor{
       std::make_unique<WatchedLog>(make_renamed_log(real.log, prefix_), watch_,
                                    actor >= shared::first_worker_actor),
-      std::make_unique<ActorWitness>(parent_, tripwire_, real.observer), &real.wakeup});
-  return {*added.log, real.storage, clock_,         real.entropy,
-          effects_,   real.logger,  *added.witness, real.wakeup};
+      std::make_unique<ActorObserver>(parent_, injector_, real.observer), &real.wakeup});
+  return {*added.log, real.storage, clock_,          real.entropy,
+          effects_,   real.logger,  *added.observer, real.wakeup};
 }
 
 Progress ReplaySupervisor::step(instance::Instance& instance, std::size_t actor) {
@@ -106,7 +102,7 @@ Progress ReplaySupervisor::step_worker(instance::Instance& instance, std::size_t
 }
 
 void ReplaySupervisor::apply(const InstanceCommand& command) {
-  tripwire_.arm(command.armed);
+  injector_.arm(command.armed);
   for (const LogPlace& end : command.ends)
     (*watch_.ends.lock())[{end.topic, end.partition}] = end.offset;
   if (command.stop) stop_();

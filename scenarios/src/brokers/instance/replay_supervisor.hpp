@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-#include "brokers/instance/tripwire.hpp"
+#include "brokers/instance/fault_injector.hpp"
 #include "brokers/instance/watched_log.hpp"
 #include "production/supervisor.hpp"
 #include "production/system.hpp"
@@ -47,7 +47,7 @@ class ReplaySupervisor final : public production::Supervisor {
 
   struct SupervisedActor {
     std::unique_ptr<WatchedLog> log;
-    std::unique_ptr<ActorWitness> witness;
+    std::unique_ptr<ActorObserver> observer;
     Wakeup* wakeup = nullptr;
     // The serial of the command under which the actor's last step began, if that step was idle.
     std::int64_t idle_under = -1;
@@ -60,7 +60,7 @@ class ReplaySupervisor final : public production::Supervisor {
   const std::string prefix_;
   kernel::Channel& parent_;
   std::function<void()> stop_;
-  Tripwire tripwire_;
+  FaultInjector injector_;
   LogWatch watch_;
   ScenarioClock clock_;
   StandIns effects_;

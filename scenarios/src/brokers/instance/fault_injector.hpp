@@ -12,15 +12,15 @@
 
 namespace weir::brokers {
 
-// The faults that wait in an instance's process, and strike that process. Safe from any thread.
-class Tripwire {
+// Injects armed faults into the instance's own process. Safe from any thread.
+class FaultInjector {
  public:
-  Tripwire(kernel::Channel& parent, std::function<void()> stop)
+  FaultInjector(kernel::Channel& parent, std::function<void()> stop)
       : parent_(parent), stop_(std::move(stop)) {}
 
-  // One that it has been given before is not armed again.
+  // Each command repeats the armed faults, so those that are known already are skipped.
   void arm(std::span<const ArmedFault> faults);
-  void trip(Milestone milestone);
+  void trigger(Milestone milestone);
 
  private:
   struct Faults {
@@ -33,11 +33,12 @@ class Tripwire {
   Guarded<Faults> faults_;
 };
 
-// One actor's observer: it trips the wire, and tells the parent of drops once they are committed.
-class ActorWitness final : public Observer {
+// One actor's observer: it triggers armed faults, and reports drops to the parent once they are
+// committed.
+class ActorObserver final : public Observer {
  public:
-  ActorWitness(kernel::Channel& parent, Tripwire& tripwire, Observer& real)
-      : parent_(parent), tripwire_(tripwire), real_(real) {}
+  ActorObserver(kernel::Channel& parent, FaultInjector& injector, Observer& real)
+      : parent_(parent), injector_(injector), real_(real) {}
 
   void reached(Milestone milestone) override;
   void state_changed(ApplicationState from, ApplicationState to) override {
@@ -50,7 +51,7 @@ class ActorWitness final : public Observer {
 
  private:
   kernel::Channel& parent_;
-  Tripwire& tripwire_;
+  FaultInjector& injector_;
   Observer& real_;
   std::map<TaskId, std::int64_t> uncommitted_drops_;
 };

@@ -21,9 +21,9 @@ Fate fate_of(const journal::Attempt& attempt);
 // Tells the records of one attempt apart in a partition.
 std::int64_t fingerprint(const RecordView& record);
 
-// All that a follower hears of a run, in order. Work takes no virtual time, so each event that a
-// timeline shows is also given a number, its moment.
-class Chronicle final : public journal::Follower {
+// Records the events of one application's run, in order. Work takes no virtual time, so each event
+// that a timeline shows is also given a number, its moment.
+class EventLog final : public journal::Follower {
  public:
   struct Event {
     enum class Kind : std::uint8_t { happened, visited, written, matched, failed };
@@ -38,7 +38,7 @@ class Chronicle final : public journal::Follower {
     std::int64_t number = 0;
     // A visit's origin as a TopicId, or -1; or the partition written to.
     std::int32_t place = -1;
-    // The origin's offset; or, for a happening, how many input records there were.
+    // The origin's offset; or, for a TaskEvent, how many input records there were.
     Offset offset = -1;
 
     const journal::TaskEvent& what() const { return attempt->events[event]; }
@@ -69,8 +69,8 @@ class Chronicle final : public journal::Follower {
     std::uint32_t to = 0;
   };
 
-  // Called after each thing that it has heard.
-  std::function<void()> on_news;
+  // Called after each event is recorded.
+  std::function<void()> on_event;
 
   std::deque<Event> events;
   std::vector<std::string> causes;
@@ -89,7 +89,7 @@ class Chronicle final : public journal::Follower {
 
   // Not if the run has failed before its application was added.
   bool is_attached() const { return application_ != nullptr; }
-  // It must outlive all use of the chronicle.
+  // It must outlive all use of the event log.
   const topologies::Application& application() const { return *application_; }
   // The last moment before one of Journal::inputs was in the log.
   std::uint32_t arrival_of(std::size_t input) const;
@@ -112,7 +112,7 @@ class Chronicle final : public journal::Follower {
 
   std::uint32_t tick();
   void add(Event event);
-  void heard() const;
+  void notify() const;
 
   const topologies::Application* application_ = nullptr;
   const journal::Attempt* attempt_ = nullptr;

@@ -1,4 +1,4 @@
-#include "report/chronicle.hpp"
+#include "report/event_log.hpp"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 
 namespace weir::report {
 
-using Kind = Chronicle::Event::Kind;
+using Kind = EventLog::Event::Kind;
 
 std::string_view name_of(Fate fate) {
   constexpr auto names =
@@ -31,44 +31,44 @@ std::int64_t fingerprint(const RecordView& record) {
   return static_cast<std::int64_t>(hash.value());
 }
 
-std::uint32_t Chronicle::arrival_of(std::size_t input) const {
+std::uint32_t EventLog::arrival_of(std::size_t input) const {
   return input < arrivals_.size() ? arrivals_[input] : moments;
 }
 
-Timestamp Chronicle::time_at(std::uint32_t moment) const {
+Timestamp EventLog::time_at(std::uint32_t moment) const {
   const auto next = std::ranges::upper_bound(clock, moment, {}, [](auto at) { return at.first; });
   return next == clock.begin() ? 0 : std::prev(next)->second;
 }
 
-void Chronicle::attached(const topologies::Application& application) {
+void EventLog::attached(const topologies::Application& application) {
   application_ = &application;
   waits.attach(application);
-  heard();
+  notify();
 }
 
-void Chronicle::step_began(std::size_t /*index*/) {
+void EventLog::step_began(std::size_t /*index*/) {
   steps.push_back(tick());
-  heard();
+  notify();
 }
 
-void Chronicle::on_fault(int instance, std::string_view kind, std::string_view words) {
+void EventLog::on_fault(int instance, std::string_view kind, std::string_view words) {
   waits.note_incident(instance, kind);
   incidents.push_back({tick(), instance, std::string(kind), std::string(words)});
-  heard();
+  notify();
 }
 
-void Chronicle::task_moved(int instance, TaskId task, TaskPhase phase) {
+void EventLog::task_moved(int instance, TaskId task, TaskPhase phase) {
   waits.note_move(instance, task, phase);
   moves.push_back({tick(), instance, task, phase});
-  heard();
+  notify();
 }
 
-void Chronicle::held_back(int instance, TaskId task, std::optional<TaskId> by) {
+void EventLog::held_back(int instance, TaskId task, std::optional<TaskId> by) {
   waits.note_held_back(instance, task, by, moments);
-  heard();
+  notify();
 }
 
-void Chronicle::happened(const journal::Attempt& attempt) {
+void EventLog::happened(const journal::Attempt& attempt) {
   using enum journal::TaskEvent::Kind;
   attempt_ = &attempt;
   const journal::TaskEvent::Kind kind = attempt.events.back().kind;
@@ -80,13 +80,13 @@ void Chronicle::happened(const journal::Attempt& attempt) {
   add({.offset = std::ssize(application_->journal().inputs)});
 }
 
-void Chronicle::ended(const journal::Attempt& attempt) {
+void EventLog::ended(const journal::Attempt& attempt) {
   if (attempt.tag <= attempts.size() && attempts[attempt.tag - 1].from > 0)
     attempts[attempt.tag - 1].to = tick();
-  heard();
+  notify();
 }
 
-void Chronicle::visited(NodeId node, Timestamp timestamp, const Origin& origin) {
+void EventLog::visited(NodeId node, Timestamp timestamp, const Origin& origin) {
   const std::vector<TopicLayout>& topics = application_->layout().topics();
   const auto topic = std::ranges::find(topics, origin.topic, &TopicLayout::name);
   add({.kind = Kind::visited,
@@ -96,26 +96,26 @@ void Chronicle::visited(NodeId node, Timestamp timestamp, const Origin& origin) 
        .offset = origin.offset});
 }
 
-void Chronicle::written(NodeId sink, std::int32_t partition, const RecordView& record) {
+void EventLog::written(NodeId sink, std::int32_t partition, const RecordView& record) {
   add({.kind = Kind::written, .node = sink, .number = fingerprint(record), .place = partition});
 }
 
-void Chronicle::matched(NodeId node) { add({.kind = Kind::matched, .node = node}); }
+void EventLog::matched(NodeId node) { add({.kind = Kind::matched, .node = node}); }
 
-void Chronicle::failed(std::string_view cause) {
+void EventLog::failed(std::string_view cause) {
   causes.emplace_back(cause);
   // A global store's failure comes before any task's work, or between two pieces of it.
   if (attempt_ != nullptr) add({.kind = Kind::failed, .number = std::ssize(causes) - 1});
 }
 
-void Chronicle::halted(int instance, TaskId task, NodeId node, const Origin& origin,
-                       std::string_view cause) {
+void EventLog::halted(int instance, TaskId task, NodeId node, const Origin& origin,
+                      std::string_view cause) {
   const TopicPartition partition{std::string(origin.topic), origin.partition};
   halts[{partition, origin.offset}] = {instance, task, node, std::string(cause)};
-  heard();
+  notify();
 }
 
-std::uint32_t Chronicle::tick() {
+std::uint32_t EventLog::tick() {
   arrivals_.resize(application_->journal().inputs.size(), moments);
   ++moments;
   waits.refresh(moments);
@@ -124,16 +124,16 @@ std::uint32_t Chronicle::tick() {
   return moments;
 }
 
-void Chronicle::add(Event event) {
+void EventLog::add(Event event) {
   event.attempt = attempt_;
   event.event = static_cast<std::uint32_t>(attempt_->events.size() - 1);
   event.moment = moments;
   events.push_back(event);
-  heard();
+  notify();
 }
 
-void Chronicle::heard() const {
-  if (on_news) on_news();
+void EventLog::notify() const {
+  if (on_event) on_event();
 }
 
 }  // namespace weir::report

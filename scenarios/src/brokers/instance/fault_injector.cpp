@@ -1,4 +1,4 @@
-#include "brokers/instance/tripwire.hpp"
+#include "brokers/instance/fault_injector.hpp"
 
 #include <algorithm>
 #include <csignal>
@@ -7,14 +7,14 @@
 
 namespace weir::brokers {
 
-void Tripwire::arm(std::span<const ArmedFault> faults) {
+void FaultInjector::arm(std::span<const ArmedFault> faults) {
   const auto own = faults_.lock();
   for (const ArmedFault& fault : faults) {
     if (own->known.insert(fault.step).second) own->armed.push_back(fault);
   }
 }
 
-void Tripwire::trip(Milestone milestone) {
+void FaultInjector::trigger(Milestone milestone) {
   const auto own = faults_.lock();
   const auto due = std::ranges::find(own->armed, topologies::point_of(milestone), &ArmedFault::at);
   if (due == own->armed.end()) return;
@@ -28,22 +28,22 @@ void Tripwire::trip(Milestone milestone) {
   }
 }
 
-void ActorWitness::reached(Milestone milestone) {
+void ActorObserver::reached(Milestone milestone) {
   if (milestone == Milestone::after_commit) {
     for (const auto& [task, count] : uncommitted_drops_)
       send_message<InstanceEvent>(parent_, DropsCommitted{count});
     uncommitted_drops_.clear();
   }
-  tripwire_.trip(milestone);
+  injector_.trigger(milestone);
 }
 
-void ActorWitness::dropped(TaskId task, NodeId /*node*/, DropReason reason,
-                           Timestamp /*stream_time*/) {
+void ActorObserver::dropped(TaskId task, NodeId /*node*/, DropReason reason,
+                            Timestamp /*stream_time*/) {
   if (counts_in_dropped_records(reason)) ++uncommitted_drops_[task];
 }
 
-void ActorWitness::dropped_from_global(NodeId node, DropReason /*reason*/, std::int32_t partition,
-                                       Offset offset) {
+void ActorObserver::dropped_from_global(NodeId node, DropReason /*reason*/, std::int32_t partition,
+                                        Offset offset) {
   send_message<InstanceEvent>(parent_, GlobalDrop{node, partition, offset});
 }
 
