@@ -97,7 +97,7 @@ std::vector<Decoder> all_decoders() {
       [](BytesView bytes) { detail::split_windowed_key(bytes, Duration(10)); },
       [](BytesView bytes) { detail::split_windowed_key(bytes, variable_size); }};
 
-  const Topology topology = format::parse_scenario(every_kind, {}).topology();
+  const Topology topology = format::parse_scenario(every_kind, {}).only().topology();
   std::vector<StoreSpec> stores = graph_of(topology).stores;
   stores.push_back({"timers", StoreKind::timers, stores.front().key, stores.front().value});
   for (const StoreSpec& spec : stores) {

@@ -211,7 +211,7 @@ TEST(Coordination, ALostPlanFencesEveryOwnerThatItHad) {
        .config = Config(exactly_once()).set("transaction.timeout.ms", "600000")});
   cluster.start(0);
   produce(cluster, "a");
-  cluster.inject(0, {faults::Kind::pause, FaultPoint::before_commit});
+  cluster.inject(0, {.kind = faults::Kind::pause, .at = FaultPoint::before_commit});
   produce(cluster, "a");
   cluster.brokers().topics.remove("app-weir-plan");
   cluster.start(1);

@@ -137,7 +137,7 @@ TEST(Timers, TwoThatSetEachOtherForNowAreALivelock) {
   };
   Rig rig(scripted(script, {spec}));
   EXPECT_THAT([&] { rig.send("in", "k", "v", 0); },
-              testing::ThrowsMessage<journal::Livelock>(testing::HasSubstr("always due")));
+              testing::ThrowsMessage<world::Livelock>(testing::HasSubstr("always due")));
 }
 
 // Reports a key that is "placed", and gets nothing else within 10 ms.

@@ -117,12 +117,12 @@ TEST(AtLeastOnce, AFormerOwnerLosesNoCount) {
   using enum FaultPoint;
   std::vector<faults::Fault> faults{{.kind = Kind::hang, .period = 6min}};
   for (const FaultPoint at : {now, during_commit, before_commit, after_commit}) {
-    faults.push_back({Kind::pause, at});
-    faults.push_back({Kind::disconnect, at});
+    faults.push_back({.kind = Kind::pause, .at = at});
+    faults.push_back({.kind = Kind::disconnect, .at = at});
   }
   for (const faults::Fault& fault : faults) {
     for (std::uint64_t seed = 0; seed < 40; ++seed) {
-      SCOPED_TRACE(fmt::format("{} at {}, seed {}", to_string(fault.kind),
+      SCOPED_TRACE(fmt::format("{} at {}, seed {}", fault.type().name,
                                static_cast<int>(fault.at), seed));
       const Aftermath counted = count_six(fault, seed);
       ASSERT_GE(counted.output, 6);
@@ -136,7 +136,7 @@ TEST(AtLeastOnce, ThePropertyFailsWheneverAnUnfencedOwnerLosesACount) {
   int losses = 0;
   for (std::uint64_t seed = 0; seed < 60; ++seed) {
     const Aftermath counted =
-        count_six({Kind::pause, FaultPoint::during_commit}, seed,
+        count_six({.kind = Kind::pause, .at = FaultPoint::during_commit}, seed,
                   [](Log& real) { return std::make_unique<UnfencedLog>(real); });
     if (counted.output >= 6) continue;
     ++losses;

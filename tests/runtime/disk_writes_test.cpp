@@ -89,7 +89,7 @@ TEST(DiskWrites, NoStepMakesTwo) {
     std::map<std::uint64_t, std::vector<Text>> writes_by_turn;
     std::multiset<Text> seen;
     OnWrite on_write;
-    topologies::Cluster cluster(
+    LoneApplication cluster(
         {.topology = topology_of(count_twice_and_look_up),
          .config = with(exactly_once(), {{"num.standby.replicas", seed % 2 == 0 ? "0" : "1"},
                                          {"state.cleanup.delay.ms", "1000"},
@@ -141,7 +141,7 @@ TEST(DiskWrites, ACrashBetweenTheWritesOfTwoTasksChangesNoCount) {
     SCOPED_TRACE(seed);
     std::set<Text> written;
     const OnWrite on_write = [&](const Text& /*call*/, const Text& name) { written.insert(name); };
-    topologies::Cluster cluster({.topology = counts,
+    LoneApplication cluster({.topology = counts,
                                  .config = exactly_once(),
                                  .partitions = {{"in", 2}},
                                  .seed = seed,

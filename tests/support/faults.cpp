@@ -39,7 +39,7 @@ Text first_failure(const FaultTest& test) {
     if (const std::optional<checkers::Failure>& failure = trial_run.run().failure())
       return failure->property + ": " + failure->message + ", with seed " +
              std::to_string(base.seed);
-    if (test.check) test.check(trial_run.cluster(), records);
+    if (test.check) test.check(trial_run.applications()[0], records);
   }
   return {};
 }

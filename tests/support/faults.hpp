@@ -20,7 +20,7 @@ struct FaultTest {
   // Three for a topic that is not listed.
   Rig::Partitions partitions;
   // Called after each run in which the built-in properties hold.
-  std::function<void(const topologies::Cluster&, const std::vector<InputRecord>&)> check;
+  std::function<void(const topologies::Application&, const std::vector<InputRecord>&)> check;
   std::uint64_t runs = 40;
   Checks checks;
 };

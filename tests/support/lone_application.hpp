@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "checkers/checkers.hpp"
 #include "cluster/driver.hpp"
 
 namespace weir::testing_support {
@@ -21,10 +22,11 @@ class LoneApplication : public world::World {
     topologies::LogDecorator decorate_log;
     std::function<Listeners(int)> listeners;
     journal::RunLimits limits;
+    kernel::Trace::Reader trace;
   };
 
   explicit LoneApplication(const Options& options)
-      : World(options.seed), all_(*this, options.limits), own_(all_.add(own_part_of(options))) {}
+      : World(options.seed, {.all = options.trace}), all_(*this, options.limits), own_(all_.add(own_part_of(options))) {}
 
   // NOLINTNEXTLINE(google-explicit-constructor): the checkers take it as what it holds
   operator const topologies::Application&() const { return own_; }
@@ -45,6 +47,9 @@ class LoneApplication : public world::World {
 
   topologies::Host::State state(int instance) const { return own_.state(instance); }
   const std::map<int, topologies::Host>& hosts() const { return own_.hosts(); }
+  std::vector<const task::Task*> running_tasks() const {
+    return checkers::evidence_from(own_, {}, {}).running;
+  }
   const Layout& layout() const { return own_.layout(); }
   const config::Settings& settings() const { return own_.settings(); }
   const TopologyFactory& topology() const { return own_.topology(); }

@@ -135,7 +135,7 @@ TEST_P(Faults, CompactionCanStrikeInMidRestore) {
 
 TEST(Journal, AFenceThatNeverHappenedGivesUpNoWork) {
   struct Listener : client::WriteListener {
-    void gave_up(const std::string& /*producer*/) override { ++times; }
+    void aborted(const std::string& /*producer*/) override { ++times; }
     int times = 0;
   } listener;
   kernel::Scheduler scheduler(0);

@@ -57,11 +57,11 @@ TEST(ReadScenario, ReadsAFaultsPointAndDisk) {
   const format::Scenario scenario = parse(scenario_with_step(
       R"({"crash": {"instance": 63, "at": "after_commit", "disk": "unsynced_lost"}})"));
 
-  const auto& crash = std::get<step::Inject>(scenario.steps.at(0).action);
+  const auto& crash = std::get<step::Fault>(scenario.steps.at(0).action);
   EXPECT_EQ(crash.instance, 63);
-  EXPECT_EQ(crash.fault.kind, faults::Kind::crash);
-  EXPECT_EQ(crash.fault.at, FaultPoint::after_commit);
-  EXPECT_EQ(crash.fault.disk, DiskFate::unsynced_lost);
+  EXPECT_EQ(crash.kind, faults::Kind::crash);
+  EXPECT_EQ(crash.at, FaultPoint::after_commit);
+  EXPECT_EQ(crash.disk, DiskFate::unsynced_lost);
 }
 
 TEST(ReadScenario, AcceptsAByteOrderMarkCarriageReturnsAndComments) {

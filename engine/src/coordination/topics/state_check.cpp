@@ -180,7 +180,7 @@ void StateCheck::find_deleted_topics(const Manifest& recorded) {
   for (const TopicLayout& topic : layout_.topics()) {
     if (topic.role == TopicRole::offsets || !was_deleted(recorded, topic.name)) continue;
     const std::string_view fate =
-        existing_.contains(topic.name) ? "deleted and made anew" : "deleted";
+        existing_.contains(topic.name) ? "deleted and created again" : "deleted";
     if (topic.store) {
       const std::string& store = layout_.store(*topic.store).name;
       losses_.push_back({store,

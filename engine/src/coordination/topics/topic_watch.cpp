@@ -77,7 +77,7 @@ void TopicWatch::note(TopicId id, const TopicInfo* now, TopicState& state) {
   if (now != nullptr && now->id == state.id && now->partitions == state.partitions) return;
 
   std::string change = fmt::format("topic '{}' has been deleted", topic.name);
-  if (now != nullptr && now->id != state.id) change += " and made anew";
+  if (now != nullptr && now->id != state.id) change += " and created again";
   if (now != nullptr && now->id == state.id) {
     change = fmt::format("topic '{}' has gone from {} to {} partitions", topic.name,
                          state.partitions, now->partitions);
