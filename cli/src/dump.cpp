@@ -21,11 +21,6 @@
 namespace weir::cli {
 namespace {
 
-StoreId find_store(const Graph& graph, const std::string& name) {
-  if (const std::optional<StoreId> id = graph.store_named(name)) return *id;
-  throw UsageError(graph.no_such_store(name));
-}
-
 #ifdef WEIR_HAS_KAFKA
 
 void print_entries(state::StateStore& store, std::int32_t partition) {
@@ -172,11 +167,12 @@ int dump(const DumpArguments& arguments) {
   const format::Scenario scenario =
       load_application(arguments.subject, from_disk ? "unused" : arguments.brokers);
   const Topology topology = scenario.only().topology();
-  [[maybe_unused]] const StoreId id = find_store(graph_of(topology), arguments.store);
+  const std::optional<StoreId> id = graph_of(topology).store_named(arguments.store);
+  if (!id) throw UsageError(graph_of(topology).no_such_store(arguments.store));
 #ifdef WEIR_HAS_KAFKA
   const config::Settings settings = config::Settings::from(scenario.only().config);
-  from_disk ? dump_directory(graph_of(topology), id, settings, arguments)
-            : dump_changelog(topology, id, settings, arguments);
+  from_disk ? dump_directory(graph_of(topology), *id, settings, arguments)
+            : dump_changelog(topology, *id, settings, arguments);
   return exit_held;
 #else
   throw_no_production_mode();

@@ -6,7 +6,6 @@
 
 #include "brokers/broker_run.hpp"
 #include "brokers/instance/instance_main.hpp"
-#include "brokers/refusals.hpp"
 #include "format/read.hpp"
 #include "kernel/interruption.hpp"
 #include "print_result.hpp"
@@ -27,16 +26,13 @@ int play(const std::string& file, format::Scenario& scenario, const ReplayArgume
   apply_settings(arguments.overrides, scenario);
   config.set("bootstrap.servers", arguments.brokers.value_or(""));
   const config::Settings settings = config::Settings::from(config);
-  brokers::require_playable_on_brokers(scenario, settings);
-
-  brokers::ScratchSpace space(scenario, settings);
-  space.create();
-  brokers::BrokerRun run(scenario, own, space, arguments.trace);
-  report::ReplayResult result = run.play();
-  result.file = file;
-  failure = result.failure;
-  result.how = "on " + arguments.brokers.value_or("");
-  return print_result(result, scenario, arguments.json);
+  return brokers::replay(scenario, own, settings, arguments.trace,
+                         [&](report::ReplayResult result) {
+                           result.file = file;
+                           failure = result.failure;
+                           result.how = "on " + arguments.brokers.value_or("");
+                           return print_result(result, scenario, arguments.json);
+                         });
 }
 
 // SIGINT and SIGTERM end the process only once `work` has cleaned up.

@@ -15,13 +15,13 @@ using FaultSet = std::bitset<faults::fault_table.size()>;
 
 // Whether the search can draw it for a scenario of that workload.
 bool is_drawn(const faults::FaultType& type, const format::Scenario& scenario);
-// Those of them that reports count, in the table's order.
+// The drawn faults that reports count, in the table's order.
 std::vector<const faults::FaultType*> counted_faults(const format::Scenario& scenario);
 
-// With those that have the same effect. Throws Error for a name that the search does not draw.
+// The named faults, and those with the same effect. Throws Error for one that is never drawn.
 FaultSet faults_named(const std::vector<std::string>& names, const format::Scenario& scenario);
 
-// Those that can do nothing to this topology.
+// The faults that can do nothing to this topology.
 FaultSet idle_faults(const Layout& layout, bool has_effects);
 
 }  // namespace weir::process

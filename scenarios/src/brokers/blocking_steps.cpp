@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <thread>
 
 #include "coordination/membership.hpp"
@@ -154,9 +155,10 @@ Reason BlockingSteps::why_busy(WorkerMode mode) {
     // While there is uncommitted work, the task may be waiting for just that commit.
     if (member->status.waits && needs_commit()) continue;
     if (member->status.waits) return "a task waits for older input";
-    for (const auto& [topic, partition, position] : member->status.readers) {
-      if (position < stable.at({topic, partition}))
-        return fmt::format("{}/{} has not been read to its end", topic, partition);
+    for (const auto& [partition, position] : member->status.readers) {
+      if (position < stable.at(partition))
+        return fmt::format("{}/{} has not been read to its end", partition.topic,
+                           partition.partition);
     }
   }
   return std::nullopt;
@@ -178,10 +180,8 @@ Reason BlockingSteps::why_plan_is_busy(const ScratchSpace::Ends& stable) {
   const auto& plans = plans_.records(space_.layout().control(TopicRole::plan).topic);
   if (plans.empty()) return "the leader has made no plan";
   const shared::Plan plan = shared::decode_plan(plans.back().record.value.value_or(""));
-  std::vector<std::string> planned;
-  planned.reserve(plan.instances.size());
-  for (const auto& [name, location] : plan.instances) planned.push_back(name);
-  if (planned != live_names()) return "the plan is not for the live instances";
+  if (!std::ranges::equal(std::views::keys(plan.instances), live_names()))
+    return "the plan is not for the live instances";
 
   std::vector<shared::TaskEpoch> running;
   for (const InstancePool::Member* member : pool_.live())

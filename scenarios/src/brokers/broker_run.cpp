@@ -3,8 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <optional>
+#include <string>
 
+#include "brokers/blocking_steps.hpp"
+#include "brokers/input_writer.hpp"
 #include "brokers/interleaving.hpp"
+#include "brokers/refusals.hpp"
 #include "format/write.hpp"
 
 namespace weir::brokers {
@@ -21,145 +27,176 @@ Launch launch_for(const format::Scenario& scenario, const ScratchSpace& space, b
           .trace = trace};
 }
 
+// One scenario on a real cluster: what ScenarioRun is to the simulator, but with no properties.
+class BrokerRun {
+ public:
+  BrokerRun(const format::Scenario& scenario, const config::Settings& own, ScratchSpace& space,
+            bool trace)
+      : scenario_(scenario),
+        space_(space),
+        trace_(trace),
+        input_(space, scenario),
+        topics_(space, external_topics(space.layout().graph(), space.layout().errors())),
+        pool_(space, launch_for(scenario, space, trace), own.session_timeout, judge_),
+        steps_(space, pool_, space.settings().commit_interval) {}
+
+  report::ReplayResult play() {
+    report::ReplayResult result;
+    try {
+      play_steps();
+    } catch (const ReplayFailed&) {
+      topics_.catch_up(space_.stable_ends());
+    } catch (const world::InvalidStep& error) {
+      throw document::ScenarioError(fmt::format("steps[{}]: {}", index_, error.what()));
+    }
+    const auto produces = [](const format::Step& step) {
+      return std::holds_alternative<step::Produce>(step.action);
+    };
+    if (!judge_.failure() && !judge_.shut_down() && pool_.live().empty() &&
+        std::ranges::any_of(scenario_.steps, produces))
+      judge_.warn(std::string(checkers::nobody_ran_to_the_end));
+    result.failure = judge_.failure();
+    result.warnings = judge_.warnings();
+    result.dropped = pool_.dropped();
+    for (const std::string& topic : run::output_topics(space_.layout()))
+      result.outputs[topic] = as_read(topics_.records(topic));
+    return result;
+  }
+
+ private:
+  void play_steps() {
+    // Instance 0 settles alone first, so that it has a task.
+    for (int instance = 0; instance < scenario_.only().instances; ++instance) {
+      steps_.start(instance);
+      if (instance == 0) settle();
+    }
+    settle();
+    for (; index_ < scenario_.steps.size(); ++index_) {
+      throw_if_interrupted();
+      if (trace_) fmt::print(stderr, "steps[{}], at {} ms\n", index_, pool_.now());
+      const format::Step& step = scenario_.steps[index_];
+      std::visit([this](const auto& action) { perform(action); }, step.action);
+      if (judge_.failure()) throw ReplayFailed();
+      if (step.settle) settle();
+    }
+    settle();
+    for (const auto& [instance, member] : pool_.members()) judge_.check_none_armed(member.armed);
+  }
+
+  // Reading each time keeps the order of the steps among the partitions.
+  void settle() {
+    steps_.settle();
+    topics_.catch_up(space_.stable_ends());
+  }
+
+  // The steps with no overload were refused before anything ran.
+  template <class Other>
+  void perform(const Other& /*step*/) {
+    throw world::InvalidStep("this cannot be done on a real cluster");
+  }
+
+  void perform(const step::Produce& produce) { input_.produce(produce, pool_.now()); }
+
+  void perform(const step::Advance& advance) { steps_.advance(advance.by); }
+
+  void perform(const step::AdvanceStreamTime& advance) { input_.advance_stream_time(advance.to); }
+
+  void perform(step::Fault fault) {
+    fault.step = index_;
+    if (fault.type().target == faults::Target::cluster) return steps_.rebalance();
+    if (fault.type().target == faults::Target::process) return pool_.inject(fault.instance, fault);
+    // When a start or a resume finds the instance running, its fault has likely not fired.
+    const InstancePool::Member& member = pool_.member(fault.instance);
+    if (member.live() && !member.stopping) judge_.check_none_armed(member.armed);
+    if (judge_.failure()) return;
+    fault.kind == faults::Kind::start ? steps_.start(fault.instance)
+                                      : steps_.resume(fault.instance);
+  }
+
+  void perform(const step::ExpectRecords& expected) {
+    topics_.catch_up(space_.stable_ends());
+    const auto& records = topics_.records(expected.topic);
+    const std::size_t from = std::exchange(expected_up_to_[expected.topic], records.size());
+    const records::RecordFormat& format = scenario_.topics.at(expected.topic).format;
+    judge_.expect(index_, "topic '" + expected.topic + "'",
+                  expect::check_records(
+                      expected, interleaved_to_fit(records, from, expected, format), format));
+  }
+
+  void perform(const step::ExpectTable& expected) {
+    topics_.catch_up(space_.stable_ends());
+    const auto& records = topics_.records(expected.topic);
+    expected_up_to_[expected.topic] = records.size();
+    judge_.expect(index_, "topic '" + expected.topic + "'",
+                  expect::check_table(expected, as_read(records),
+                                      scenario_.topics.at(expected.topic).format));
+  }
+
+  void perform(const step::ExpectStore& expected) {
+    const Graph& graph = space_.layout().graph();
+    const std::optional<StoreId> store = graph.store_named(expected.store);
+    if (!store) throw world::InvalidStep("there is no store '" + expected.store + "'");
+    pool_.command(WorkerMode::held, store);
+    require_readable(*store);
+
+    const StoreSpec& spec = graph.stores[*store];
+    std::vector<cluster::PlacedRecord> entries;
+    for (const InstancePool::Member* member : pool_.live()) {
+      std::ranges::copy(member->status.entries, std::back_inserter(entries));
+      // Each instance has all of a global store.
+      if (!spec.global_topic.empty()) break;
+    }
+    judge_.expect(index_, "store '" + expected.store + "'",
+                  expect::check_entries(expected, cluster::views_of(entries),
+                                        {spec.key->format(), spec.value->format()}));
+  }
+
+  void perform(const step::ExpectDropped& expected) {
+    judge_.expect(index_, "dropped records", expect::check_dropped(expected, pool_.dropped()));
+  }
+
+  void require_readable(StoreId store) const {
+    const Layout& layout = space_.layout();
+    const std::vector<const InstancePool::Member*> live = pool_.live();
+    std::multiset<TaskId> running;
+    for (const InstancePool::Member* member : live) {
+      for (const shared::TaskEpoch& task_epoch : member->status.running)
+        running.insert(task_epoch.task);
+    }
+    const auto is_missing = [&](TaskId task) {
+      return std::ranges::count(layout.subtopology(task).stores, store) > 0 &&
+             running.count(task) != 1;
+    };
+    // An instance joins the group once it has its global stores.
+    if (live.empty() || live.front()->status.name.empty() ||
+        std::ranges::any_of(layout.tasks(), is_missing)) {
+      throw world::InvalidStep(
+          "on a real cluster, expect_store needs each of the store's tasks to run on one instance");
+    }
+  }
+
+  const format::Scenario& scenario_;
+  ScratchSpace& space_;
+  bool trace_;
+  checkers::Judge judge_;
+  InputWriter input_;
+  TopicTail topics_;
+  InstancePool pool_;
+  BlockingSteps steps_;
+  std::size_t index_ = 0;
+  std::map<std::string, std::size_t> expected_up_to_;
+};
+
 }  // namespace
 
-BrokerRun::BrokerRun(const format::Scenario& scenario, const config::Settings& own,
-                     ScratchSpace& space, bool trace)
-    : scenario_(scenario),
-      space_(space),
-      trace_(trace),
-      input_(space, scenario),
-      topics_(space, external_topics(space.layout().graph(), space.layout().errors())),
-      pool_(space, launch_for(scenario, space, trace), own.session_timeout, judge_),
-      steps_(space, pool_, space.settings().commit_interval) {}
-
-report::ReplayResult BrokerRun::play() {
-  report::ReplayResult result;
-  try {
-    play_steps();
-  } catch (const ReplayFailed&) {
-    topics_.catch_up(space_.stable_ends());
-  } catch (const world::InvalidStep& error) {
-    throw document::ScenarioError(fmt::format("steps[{}]: {}", index_, error.what()));
-  }
-  const auto produces = [](const format::Step& step) {
-    return std::holds_alternative<step::Produce>(step.action);
-  };
-  if (!judge_.failure() && !judge_.shut_down() && pool_.live().empty() &&
-      std::ranges::any_of(scenario_.steps, produces))
-    judge_.warn(std::string(checkers::nobody_ran_to_the_end));
-  result.failure = judge_.failure();
-  result.warnings = judge_.warnings();
-  result.dropped = pool_.dropped();
-  for (const std::string& topic : run::output_topics(space_.layout()))
-    result.outputs[topic] = as_read(topics_.records(topic));
-  return result;
-}
-
-void BrokerRun::play_steps() {
-  // Instance 0 settles alone first, so that it has a task.
-  for (int instance = 0; instance < scenario_.only().instances; ++instance) {
-    steps_.start(instance);
-    if (instance == 0) settle();
-  }
-  settle();
-  for (; index_ < scenario_.steps.size(); ++index_) {
-    throw_if_interrupted();
-    if (trace_) fmt::print(stderr, "steps[{}], at {} ms\n", index_, pool_.now());
-    const format::Step& step = scenario_.steps[index_];
-    std::visit([this](const auto& action) { perform(action); }, step.action);
-    if (judge_.failure()) throw ReplayFailed();
-    if (step.settle) settle();
-  }
-  settle();
-  for (const auto& [instance, member] : pool_.members()) judge_.check_none_armed(member.armed);
-}
-
-// Reading each time keeps the order of the steps among the partitions.
-void BrokerRun::settle() {
-  steps_.settle();
-  topics_.catch_up(space_.stable_ends());
-}
-
-void BrokerRun::perform(const step::Produce& produce) { input_.produce(produce, pool_.now()); }
-
-void BrokerRun::perform(const step::Advance& advance) { steps_.advance(advance.by); }
-
-void BrokerRun::perform(const step::AdvanceStreamTime& advance) {
-  input_.advance_stream_time(advance.to);
-}
-
-void BrokerRun::perform(step::Fault fault) {
-  fault.step = index_;
-  if (fault.type().target == faults::Target::cluster) return steps_.rebalance();
-  if (fault.type().target == faults::Target::process) return pool_.inject(fault.instance, fault);
-  // When a start or a resume finds the instance running, its fault has likely not fired.
-  const InstancePool::Member& member = pool_.member(fault.instance);
-  if (member.live() && !member.stopping) judge_.check_none_armed(member.armed);
-  if (judge_.failure()) return;
-  fault.kind == faults::Kind::start ? steps_.start(fault.instance) : steps_.resume(fault.instance);
-}
-
-void BrokerRun::perform(const step::ExpectRecords& expected) {
-  topics_.catch_up(space_.stable_ends());
-  const auto& records = topics_.records(expected.topic);
-  const std::size_t from = std::exchange(expected_up_to_[expected.topic], records.size());
-  const records::RecordFormat& format = scenario_.topics.at(expected.topic).format;
-  judge_.expect(
-      index_, "topic '" + expected.topic + "'",
-      expect::check_records(expected, interleaved_to_fit(records, from, expected, format), format));
-}
-
-void BrokerRun::perform(const step::ExpectTable& expected) {
-  topics_.catch_up(space_.stable_ends());
-  const auto& records = topics_.records(expected.topic);
-  expected_up_to_[expected.topic] = records.size();
-  judge_.expect(
-      index_, "topic '" + expected.topic + "'",
-      expect::check_table(expected, as_read(records), scenario_.topics.at(expected.topic).format));
-}
-
-void BrokerRun::perform(const step::ExpectStore& expected) {
-  const Graph& graph = space_.layout().graph();
-  const std::optional<StoreId> store = graph.store_named(expected.store);
-  if (!store) throw world::InvalidStep("there is no store '" + expected.store + "'");
-  pool_.command(WorkerMode::held, store);
-  require_readable(*store);
-
-  const StoreSpec& spec = graph.stores[*store];
-  std::vector<cluster::PlacedRecord> entries;
-  for (const InstancePool::Member* member : pool_.live()) {
-    std::ranges::copy(member->status.entries, std::back_inserter(entries));
-    // Each instance has all of a global store.
-    if (!spec.global_topic.empty()) break;
-  }
-  judge_.expect(index_, "store '" + expected.store + "'",
-                expect::check_entries(expected, cluster::views_of(entries),
-                                      {spec.key->format(), spec.value->format()}));
-}
-
-void BrokerRun::perform(const step::ExpectDropped& expected) {
-  judge_.expect(index_, "dropped records", expect::check_dropped(expected, pool_.dropped()));
-}
-
-void BrokerRun::require_readable(StoreId store) const {
-  const Layout& layout = space_.layout();
-  const std::vector<const InstancePool::Member*> live = pool_.live();
-  std::multiset<TaskId> running;
-  for (const InstancePool::Member* member : live) {
-    for (const shared::TaskEpoch& task_epoch : member->status.running)
-      running.insert(task_epoch.task);
-  }
-  const auto is_missing = [&](TaskId task) {
-    return std::ranges::count(layout.subtopology(task).stores, store) > 0 &&
-           running.count(task) != 1;
-  };
-  // An instance joins the group once it has its global stores.
-  if (live.empty() || live.front()->status.name.empty() ||
-      std::ranges::any_of(layout.tasks(), is_missing)) {
-    throw world::InvalidStep(
-        "on a real cluster, expect_store needs each of the store's tasks to run on one instance");
-  }
+int replay(const format::Scenario& scenario, const config::Settings& own,
+           const config::Settings& settings, bool trace,
+           const std::function<int(report::ReplayResult)>& print) {
+  require_playable_on_brokers(scenario, settings);
+  ScratchSpace space(scenario, settings);
+  space.create();
+  BrokerRun run(scenario, own, space, trace);
+  return print(run.play());
 }
 
 }  // namespace weir::brokers

@@ -86,13 +86,6 @@ void InstancePool::command(WorkerMode mode, std::optional<StoreId> store_to_read
   for (const auto& [instance, member] : members_) await_answer(instance);
 }
 
-void InstancePool::set_ends(const ScratchSpace::Ends& ends) {
-  command_.ends.clear();
-  command_.ends.reserve(ends.size());
-  for (const auto& [partition, end] : ends)
-    command_.ends.push_back({partition.topic, partition.partition, end});
-}
-
 std::vector<const InstancePool::Member*> InstancePool::live() const {
   std::vector<const Member*> found;
   for (const auto& [instance, member] : members_) {

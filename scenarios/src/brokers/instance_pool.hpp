@@ -55,7 +55,7 @@ class InstancePool {
   void command(WorkerMode mode, std::optional<StoreId> store_to_read = {});
   // The clock and the ends are sent with the next command.
   void set_clock(Timestamp now) { command_.wall_clock = now; }
-  void set_ends(const ScratchSpace::Ends& ends);
+  void set_ends(const ScratchSpace::Ends& ends) { command_.ends.assign(ends.begin(), ends.end()); }
 
   Timestamp now() const { return command_.wall_clock; }
   const Member& member(int instance) { return members_[instance]; }

@@ -27,6 +27,9 @@ class Members {
     members_.push_back(fmt::format("{}: {}", compact_text(name), text));
     return *this;
   }
+  Members& add(std::string_view name, const Members& object) {
+    return add(name, object.on_one_line());
+  }
   Members& add_string(std::string_view name, std::string_view value) {
     return add(name, compact_text(value));
   }

@@ -76,8 +76,7 @@ Timestamp read_date(std::string_view text) {
 Timestamp read_time_of_day(std::string_view text) {
   const std::string clock = take_front(text, text.find_first_of(".,"));
   absl::Time time;
-  // Abseil would also take a leap second, and fields of one digit. Those are written back
-  // otherwise.
+  // Abseil would also take a leap second, and fields of one digit, so the text must round-trip.
   const auto* format = std::ranges::find_if(clock_formats, [&](const char* each) {
     return absl::ParseTime(each, clock, &time, nullptr) &&
            absl::FormatTime(each, time, absl::UTCTimeZone()) == clock;

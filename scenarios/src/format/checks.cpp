@@ -48,7 +48,7 @@ void add_if_set(document::Members& to, std::string_view name,
 }
 
 void add_if_set(document::Members& to, std::string_view name, const document::Members& members) {
-  if (!members.empty()) to.add(name, members.on_one_line());
+  if (!members.empty()) to.add(name, members);
 }
 
 }  // namespace

@@ -112,7 +112,7 @@ std::vector<FaultField> make_fault_fields() {
   };
 }
 
-// What the fault is where a file says no more. A lost commit lasts as long as a driver's.
+// The defaults of a fault's fields. A lost commit lasts as long as in a test driver.
 Fault by_default(faults::Kind kind, bool of_loops) {
   Fault fault{kind};
   if (!of_loops && fault.type().takes(faults::field::applied)) fault.period = LostCommit().silence;
@@ -174,7 +174,7 @@ document::Members write_fault(const Fault& fault) {
     const std::string text = each->write(fault);
     if ((always & each->field) != 0 || text != each->write(Fault())) body.add(each->name, text);
   }
-  return document::Members().add(type.name, body.on_one_line());
+  return document::Members().add(type.name, body);
 }
 
 int read_instance(const Field& instance) {

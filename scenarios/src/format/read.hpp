@@ -12,7 +12,7 @@ class Field;
 
 namespace weir::format {
 
-// Has `read` take the document apart, and puts the file's name before what goes wrong.
+// Passes the parsed file to `read`, and prefixes any ScenarioError with the file's name.
 void read_json_file(const std::filesystem::path& file,
                     const std::function<void(const document::Field&)>& read);
 

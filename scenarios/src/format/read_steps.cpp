@@ -19,21 +19,16 @@ records::RecordHome find_home(const document::Field& name, std::string_view what
   name.fail_unknown(fmt::format("the topology has no {}", what), std::views::keys(homes));
 }
 
+template <bool aborted>
 Action read_produce(const document::Field& body, const StepContext& context) {
   if (!body.is_list() && !body.is_object()) body.fail_expecting("a record or a list of records");
-  step::Produce produce;
+  step::Produce produce{.aborted = aborted};
   for (const document::Field& record : body.is_list() ? body.items() : std::vector{body}) {
     const InputRecord& input =
         produce.records.emplace_back(records::read_input_record(record, context.sources));
     context.count->add_input(input.key, input.value, input.headers);
   }
   return produce;
-}
-
-Action read_produce_aborted(const document::Field& body, const StepContext& context) {
-  Action action = read_produce(body, context);
-  std::get<step::Produce>(action).aborted = true;
-  return action;
 }
 
 Action read_produce_file(const document::Field& body, const StepContext& context) {
@@ -138,8 +133,8 @@ struct Verb {
 };
 
 std::vector<Verb> make_verbs() {
-  std::vector<Verb> verbs{{"produce", read_produce},
-                          {"produce_aborted", read_produce_aborted},
+  std::vector<Verb> verbs{{"produce", read_produce<false>},
+                          {"produce_aborted", read_produce<true>},
                           {"produce_file", read_produce_file},
                           {"advance", read_advance},
                           {"advance_stream_time", read_advance_stream_time, false},

@@ -23,7 +23,7 @@ struct StepContext {
   };
   std::vector<Application> applications;
   bool of_loops = false;
-  // That of the step which is being read.
+  // The application of the step that is being read.
   std::size_t application = 0;
   // Reads an upgrade's topology, and makes the context that of the steps after it.
   std::function<step::Upgrade(const document::Field& topology, std::size_t application)>

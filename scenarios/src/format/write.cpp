@@ -135,7 +135,7 @@ struct ActionWriter {
   }
 
   static document::Members verb(std::string_view name, const document::Members& body) {
-    return document::Members().add(name, body.on_one_line());
+    return document::Members().add(name, body);
   }
 
   const Topics& topics;
@@ -177,7 +177,7 @@ document::Members declared_topics(const Topics& topics) {
     if (topic.producer != ProducerKind::java)
       fields.add_string("producer", spelling_of(topic.producer, producer_names));
     if (!topic.config.empty()) fields.add("config", document::spaced_text(topic.config));
-    if (!fields.empty()) declared.add(name, fields.on_one_line());
+    if (!fields.empty()) declared.add(name, fields);
   }
   return declared;
 }
@@ -252,7 +252,7 @@ document::Members scenario_head(const Scenario& scenario) {
     file.add("applications", applications_text(scenario));
   }
   if (const document::Members topics = declared_topics(scenario.topics); !topics.empty())
-    file.add("topics", topics.on_one_line());
+    file.add("topics", topics);
   if (scenario.seed != 0) file.add_number("seed", scenario.seed);
   if (scenario.pace) file.add("pace", "true");
   return file;

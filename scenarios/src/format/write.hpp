@@ -15,7 +15,7 @@ namespace weir::format {
 // topic.
 std::string write_scenario(const Scenario& scenario);
 
-// Its parts.
+// Parts of that text, for `weir record`: all fields but "steps", and one input record.
 document::Members scenario_head(const Scenario& scenario);
 std::string input_record_text(const InputRecord& input,
                               const std::map<std::string, records::ScenarioTopic>& topics);

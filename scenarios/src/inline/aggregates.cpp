@@ -18,12 +18,19 @@ json zero() { return 0; }
 json nothing() { return nullptr; }
 json empty_list() { return json::array(); }
 
-json sum(json so_far, const json& value) {
-  json total = add_numbers(so_far, value);
-  return total.is_null() ? std::move(so_far) : std::move(total);
+// A value that is no number changes nothing.
+template <json (*operation)(const json&, const json&)>
+json calculate(json so_far, const json& value) {
+  json result = operation(so_far, value);
+  return result.is_null() ? std::move(so_far) : std::move(result);
 }
 
-json count(json so_far, const json& /*value*/) { return sum(std::move(so_far), 1); }
+constexpr auto sum = calculate<add_numbers>;
+
+template <int step>
+json count(json so_far, const json& /*value*/) {
+  return sum(std::move(so_far), step);
+}
 
 // Numbers rank below strings, so that a mix of the two has one result in any order of arrival.
 json extreme(json so_far, const json& value, std::partial_ordering wanted) {
@@ -58,13 +65,6 @@ json append_all(json earlier, const json& later) {
   return earlier;
 }
 
-json uncount(json so_far, const json& /*value*/) { return sum(std::move(so_far), -1); }
-
-json difference(json so_far, const json& value) {
-  json rest = subtract_numbers(so_far, value);
-  return rest.is_null() ? std::move(so_far) : std::move(rest);
-}
-
 json remove_first(json so_far, const json& value) {
   // The library's == rounds an integer to compare it with a double.
   const auto item = std::find_if(so_far.begin(), so_far.end(), [&](const json& each) {
@@ -75,8 +75,8 @@ json remove_first(json so_far, const json& value) {
 }
 
 constexpr auto aggregate_functions = std::to_array<AggregateFunction>({
-    {"count", zero, count, Encoding::int64, sum, uncount},
-    {"sum", zero, sum, Encoding::json, sum, difference},
+    {"count", zero, count<1>, Encoding::int64, sum, count<-1>},
+    {"sum", zero, sum, Encoding::json, sum, calculate<subtract_numbers>},
     {"min", nothing, least, Encoding::json, least},
     {"max", nothing, greatest, Encoding::json, greatest},
     {"last", nothing, last, Encoding::json, last},

@@ -72,19 +72,19 @@ bool has_unread_records(admin::Connection& connection, admin::OffsetRanges range
 void look_at_application(admin::Connection& connection, const admin::Deployment& deployment,
                          const Topics& topics, Extent& extent) {
   extent.committed = deployment.committed();
-  bool on_its_way = false;
+  bool in_flight = false;
   bool moves = false;
   for (int look = 0; look < most_attempts && !extent.at_rest; ++look) {
     extent.outputs = admin::readable_ranges(connection, topics.outputs);
     extent.changelogs = deployment.changelog_ranges(topics.changelogs);
-    on_its_way = has_unread_records(
+    in_flight = has_unread_records(
         connection, admin::readable_ranges(connection, topics.repartitions), extent.committed);
     const admin::Deployment::Committed before =
         std::exchange(extent.committed, deployment.committed());
     moves = moves || before != extent.committed;
-    extent.at_rest = !on_its_way && before == extent.committed;
+    extent.at_rest = !in_flight && before == extent.committed;
   }
-  if (on_its_way && !moves && !extent.committed.empty()) {
+  if (in_flight && !moves && !extent.committed.empty()) {
     extent.notes.emplace_back(
         "the application has not read all that it has written to its repartition topics, and those "
         "are not recorded; if it is stuck there, start from before its committed offsets");

@@ -75,10 +75,6 @@ TopicConfig config_of(admin::Connection& connection, const std::string& topic) {
   });
 }
 
-bool is_compacted(TopicConfig config) {
-  return config["cleanup.policy"].find("compact") != std::string::npos;
-}
-
 // Only .json is dropped, or `incident.1` and `incident.2` would share their side files.
 fs::path side_file(fs::path scenario, const std::string& part) {
   if (scenario.extension() == ".json") scenario.replace_extension();
@@ -200,13 +196,11 @@ class Recording {
     if (sink.count() > 0 || part == "input")
       summary_.push_back(fmt::format("{} records of {}", sink.count(), part));
     if (sink.count() == 0) return;
-    steps_.push_back(
-        (sink.spilled()
-             ? document::Members().add(
-                   "produce_file",
-                   document::Members().add_string("path", sink.file_name()).on_one_line())
-             : document::Members().add("produce", document::list_of_lines(sink.held(), "    ")))
-            .on_one_line());
+    document::Members step;
+    sink.spilled()
+        ? step.add("produce_file", document::Members().add_string("path", sink.file_name()))
+        : step.add("produce", document::list_of_lines(sink.held(), "    "));
+    steps_.push_back(step.on_one_line());
   }
 
   void add_outputs(admin::Connection& connection, const Layout& layout, const Extent& extent) {
@@ -243,8 +237,9 @@ class Recording {
                   const admin::OffsetRanges& ranges) {
     const records::RecordFormat& format = scenario_.topics.at(topic).format;
     TopicConfig config = config_of(connection, topic);
-    const bool as_table = is_compacted(config) || (settings_.cache_bytes > 0 &&
-                                                   has_only_last_values(layout.graph(), topic));
+    const bool is_compacted = config["cleanup.policy"].find("compact") != std::string::npos;
+    const bool as_table =
+        is_compacted || (settings_.cache_bytes > 0 && has_only_last_values(layout.graph(), topic));
     // The brokers, or a processor, may stamp a result with the wall clock.
     const bool has_own_times =
         config["message.timestamp.type"] == "LogAppendTime" ||
@@ -279,7 +274,7 @@ class Recording {
       as_table ? body.add("table", document::spaced_text(table))
                : body.add("records", document::list_of_lines(sink.held(), "    "));
     }
-    steps_.push_back(document::Members().add("expect", body.on_one_line()).on_one_line());
+    steps_.push_back(document::Members().add("expect", body).on_one_line());
   }
 
   void add_state(admin::Connection& connection, const admin::Deployment& deployment,

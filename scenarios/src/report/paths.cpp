@@ -1,5 +1,7 @@
 #include "report/paths.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
@@ -10,20 +12,19 @@ namespace weir::report {
 namespace {
 
 using Kind = Handling::Kind;
-using std::to_string;
 
 template <class... Arguments>
-void say(Stop& stop, std::string_view pattern, Arguments... arguments) {
+void say(Stop& stop, std::string_view pattern, const Arguments&... arguments) {
   stop.pattern += pattern;
-  (stop.arguments.push_back(std::move(arguments)), ...);
+  (stop.arguments.push_back(fmt::to_string(arguments)), ...);
 }
 
 void say_time(Stop& stop, std::string_view lead, StreamTime clock) {
   if (clock.time == no_timestamp) return;
   stop.clock = clock;
   say(stop, lead);
-  say(stop, " {}", to_string(clock.time));
-  if (clock.mover >= 0) say(stop, ", moved there by {r}", to_string(clock.mover));
+  say(stop, " {}", clock.time);
+  if (clock.mover >= 0) say(stop, ", moved there by {r}", clock.mover);
   if (clock.mover == StreamTime::advance) say(stop, ", moved there by an advance of stream time");
   if (clock.limited) say(stop, ", as far as the watermarks of upstream tasks allowed");
 }
@@ -32,7 +33,7 @@ void say_time(Stop& stop, std::string_view lead, StreamTime clock) {
 void say_record(Stop& stop, std::string_view lead, std::optional<Index> record) {
   if (!record) return;
   say(stop, lead);
-  if (*record != none) say(stop, ": {r}", to_string(*record));
+  if (*record != none) say(stop, ": {r}", *record);
 }
 
 std::string_view why_nothing_left(const NodeSpec& node, Fate fate) {
@@ -60,7 +61,7 @@ class Walk {
   Path result() && { return std::move(path_); }
 
  private:
-  // It is in the log since the moment `since`.
+  // The record at `place` has been in the log since the moment `since`.
   void read(Lineage::Place place, std::uint32_t since, int depth) {
     bool unread = place.first->at(place.second).committed();
     const auto [first, end] = lineage_.reads.equal_range(place);
@@ -115,7 +116,7 @@ class Walk {
     const Hop& hop = lineage_.hop(index);
     const NodeSpec& node = graph_.nodes[hop.node];
     if (node.kind == NodeKind::source) {
-      say(add(hop, depth, "read"), "reads it, with time {}", to_string(hop.event->number));
+      say(add(hop, depth, "read"), "reads it, with time {}", hop.event->number);
     } else if (found_nothing(hop) && clock_of(graph_, hop.node) != hop.node) {
       unmatched(hop, depth);
     } else if (found_nothing(hop) && is_lookup_join(graph_, hop.node)) {
@@ -139,8 +140,7 @@ class Walk {
       if (handling->kind == Kind::matched && count(handling, Kind::matched) == 0) {
         const auto partners = count(hop.handlings.end(), Kind::matched);
         say(add(hop, depth, "matched"),
-            partners == 1 ? "joins it with {} partner" : "joins it with {} partners",
-            to_string(partners));
+            partners == 1 ? "joins it with {} partner" : "joins it with {} partners", partners);
       }
       path_.cut = path_.cut || path_.stops.size() > most_;
     }
@@ -226,8 +226,7 @@ class Walk {
       const Window window = detail::window_at((first + nth) * advance, windows.size());
       stop.window = window;
       stop.until = closing_time(windows, window.end);
-      say(stop, "; window [{}, {}) closed at {}", to_string(window.start), to_string(window.end),
-          to_string(stop.until));
+      say(stop, "; window [{}, {}) closed at {}", window.start, window.end, stop.until);
     }
     say_time(stop, "; stream time was", handling.clock);
   }
@@ -263,7 +262,7 @@ class Walk {
       const bool for_window = handling.detail != none && store_of(graph_, hop.node)->windows;
       stop.reason = for_window ? "window still open" : "time limit not reached";
       say(stop, for_window ? " until its window closes, at {}" : " until stream time is {}",
-          to_string(handling.until));
+          handling.until);
     }
     if (!for_good) {
       stop.reason = {};
@@ -281,7 +280,7 @@ class Walk {
     stop.node = hop.node;
     if (!onward.departure) {
       say(stop, "joins it with a later partner");
-      if (onward.record != none) say(stop, ", {r}", to_string(onward.record));
+      if (onward.record != none) say(stop, ", {r}", onward.record);
     } else {
       say(stop, "releases ");
       if (onward.row == none) say(stop, "it");
@@ -311,7 +310,7 @@ class Walk {
     Stop& stop = add(hop, depth, "written");
     if (handling.detail == none) {
       stop.outcome = "stopped";
-      say(stop, "sends it to {}/{}, where it never arrives", topic, to_string(handling.partition));
+      say(stop, "sends it to {}/{}, where it never arrives", topic, handling.partition);
       return;
     }
     const broker::Partition& log =
@@ -321,8 +320,8 @@ class Walk {
     stop.written = {&log, handling.detail};
     say(stop, "writes {} = {} to {}/{} at offset {}",
         records::show_key(entry.record.key, format.key),
-        records::show_value(entry.record.value, format.value), topic, to_string(handling.partition),
-        to_string(handling.detail));
+        records::show_value(entry.record.value, format.value), topic, handling.partition,
+        handling.detail);
     if (stop.fate != Fate::committed && entry.committed())
       say(stop, "; under at-least-once, readers see it all the same");
     if (graph_.nodes[hop.node].repartition && !lineage_.reads.contains(stop.written) &&

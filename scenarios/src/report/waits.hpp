@@ -30,7 +30,7 @@ class WaitLog {
   };
 
   void attach(const topologies::Application& application) { application_ = &application; }
-  // As the Follower hears them. The first two take effect with the next refresh().
+  // The Follower's events. The first two take effect with the next refresh().
   void note_incident(int instance, std::string_view kind);
   void note_move(int instance, TaskId task, journal::Follower::TaskPhase phase);
   void note_held_back(int instance, TaskId task, std::optional<TaskId> by, std::uint32_t moment);

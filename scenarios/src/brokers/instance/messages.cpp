@@ -49,7 +49,7 @@ void transfer(Archive& archive, T& value) {
     transfer(archive, value.timestamp);
     transfer(archive, value.headers);
   } else if constexpr (std::is_same_v<T, cluster::PlacedRecord> || std::is_same_v<T, Header> ||
-                       requires { value.second; }) {
+                       std::is_same_v<T, TopicPartition> || requires { value.second; }) {
     auto& [first, second] = value;
     transfer(archive, first);
     transfer(archive, second);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -28,13 +29,7 @@ enum class WorkerMode : std::uint8_t {
   committing,
 };
 
-struct LogPlace {
-  std::string topic;
-  std::int32_t partition = 0;
-  Offset offset = 0;
-
-  auto fields() { return std::tie(topic, partition, offset); }
-};
+using LogPlace = std::pair<TopicPartition, Offset>;
 
 // A fault as far as its instance must know it.
 struct ArmedFault {

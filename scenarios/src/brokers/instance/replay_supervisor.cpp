@@ -103,8 +103,7 @@ Progress ReplaySupervisor::step_worker(instance::Instance& instance, std::size_t
 
 void ReplaySupervisor::apply(const InstanceCommand& command) {
   injector_.arm(command.armed);
-  for (const LogPlace& end : command.ends)
-    (*watch_.ends.lock())[{end.topic, end.partition}] = end.offset;
+  for (const auto& [partition, end] : command.ends) (*watch_.ends.lock())[partition] = end;
   if (command.stop) stop_();
 
   std::unique_lock lock(mutex_);

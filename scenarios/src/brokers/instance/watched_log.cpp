@@ -16,7 +16,7 @@ class WatchedReader final : public PartitionReader {
         watch_(watch),
         is_input_(is_input) {
     const auto readers = watch_.readers.lock();
-    place_ = readers->insert(readers->end(), {partition_.topic, partition_.partition, -1});
+    place_ = readers->insert(readers->end(), {partition_, -1});
   }
   ~WatchedReader() override { watch_.readers.lock()->erase(place_); }
   WatchedReader(const WatchedReader&) = delete;
@@ -30,7 +30,7 @@ class WatchedReader final : public PartitionReader {
     if (is_input_ && state == ReadState::caught_up && position() < known_end())
       state = ReadState::waiting;
     const auto readers = watch_.readers.lock();
-    place_->offset = state == ReadState::caught_up ? position() : -1;
+    place_->second = state == ReadState::caught_up ? position() : -1;
     return state;
   }
   const RecordView& record() const override { return inner_->record(); }
