@@ -102,9 +102,6 @@ class Aggregations {
   }
 
  protected:
-  Aggregations(Flow flow, std::optional<WindowSpec> windows)
-      : flow_(std::move(flow)), windows_(windows) {}
-
   const Flow& flow() const { return flow_; }
 
   template <class A>
@@ -126,6 +123,10 @@ class Aggregations {
  private:
   friend struct Access;
 
+  // Behind group_by_window(), the flow has the windows already.
+  explicit Aggregations(Flow flow, std::optional<WindowSpec> windows = {})
+      : flow_(std::move(flow)), windows_(windows ? windows : flow_.windows) {}
+
   Flow flow_;
   std::optional<WindowSpec> windows_;
   std::function<void(const Flow&)> on_late_;
@@ -138,6 +139,8 @@ class Aggregations {
 template <class K, class V>
 class TimeWindowedKStream : public detail::Aggregations<K, V, Windowed<K>> {
  public:
+  using detail::Aggregations<K, V, Windowed<K>>::Aggregations;
+
   // Sends late records to a stream of their own, instead of dropping them. `build` gets that stream
   // when the aggregation is added. A record goes there once, however many windows it missed, and
   // still counts in those that were open.
@@ -145,11 +148,6 @@ class TimeWindowedKStream : public detail::Aggregations<K, V, Windowed<K>> {
   [[nodiscard]] TimeWindowedKStream divert_late(Build build) const {
     return this->diverting_late(*this, std::move(build));
   }
-
- private:
-  friend struct detail::Access;
-  TimeWindowedKStream(detail::Flow flow, const TimeWindows& windows)
-      : detail::Aggregations<K, V, Windowed<K>>(std::move(flow), windows) {}
 };
 
 // The final results of windows, from KTable::group_by_window(). Has count, reduce and aggregate,
@@ -157,17 +155,14 @@ class TimeWindowedKStream : public detail::Aggregations<K, V, Windowed<K>> {
 template <class K, class V>
 class WindowGroupedKTable : public detail::Aggregations<K, V, Windowed<K>> {
  public:
+  using detail::Aggregations<K, V, Windowed<K>>::Aggregations;
+
   // When results are sent. The default is on_update, whatever the table before it emits.
   [[nodiscard]] WindowGroupedKTable emit(EmitStrategy when) const {
     detail::Flow flow = this->flow();
     if (flow.windows) flow.windows = flow.windows->emit(when);
-    return WindowGroupedKTable(flow);
+    return detail::Access::make<WindowGroupedKTable>(flow);
   }
-
- private:
-  friend struct detail::Access;
-  explicit WindowGroupedKTable(const detail::Flow& grouped)
-      : detail::Aggregations<K, V, Windowed<K>>(grouped, grouped.windows) {}
 };
 
 // Has count, reduce and aggregate, with one result for each session. When a record joins sessions,
@@ -175,6 +170,8 @@ class WindowGroupedKTable : public detail::Aggregations<K, V, Windowed<K>> {
 template <class K, class V>
 class SessionWindowedKStream : public detail::Aggregations<K, V, Windowed<K>> {
  public:
+  using detail::Aggregations<K, V, Windowed<K>>::Aggregations;
+
   // `merger` takes the key and the results of an earlier and a later session.
   template <Initializer I, class F, class M, class A = std::decay_t<std::invoke_result_t<const I&>>>
     requires Aggregator<F, K, V, A> && Aggregator<M, K, A, A>
@@ -192,23 +189,21 @@ class SessionWindowedKStream : public detail::Aggregations<K, V, Windowed<K>> {
   [[nodiscard]] SessionWindowedKStream divert_late(Build build) const {
     return this->diverting_late(*this, std::move(build));
   }
-
- private:
-  friend struct detail::Access;
-  SessionWindowedKStream(detail::Flow flow, const SessionWindows& sessions)
-      : detail::Aggregations<K, V, Windowed<K>>(std::move(flow), detail::Access::inner(sessions)) {}
 };
 
 // Has count, reduce and aggregate, with one result for each key.
 template <class K, class V>
 class KGroupedStream : public detail::Aggregations<K, V, K> {
  public:
+  using detail::Aggregations<K, V, K>::Aggregations;
+
   TimeWindowedKStream<K, V> windowed_by(const TimeWindows& windows) const {
     return detail::Access::make<TimeWindowedKStream<K, V>>(this->flow(), windows);
   }
 
   SessionWindowedKStream<K, V> windowed_by(const SessionWindows& sessions) const {
-    return detail::Access::make<SessionWindowedKStream<K, V>>(this->flow(), sessions);
+    return detail::Access::make<SessionWindowedKStream<K, V>>(this->flow(),
+                                                              detail::Access::inner(sessions));
   }
 
   // Starts an aggregate of type A to which other streams add too.
@@ -216,60 +211,22 @@ class KGroupedStream : public detail::Aggregations<K, V, K> {
   CogroupedKStream<K, A> cogroup(F aggregator) const {
     return CogroupedKStream<K, A>().cogroup(*this, std::move(aggregator));
   }
-
- private:
-  friend struct detail::Access;
-  explicit KGroupedStream(detail::Flow grouped)
-      : detail::Aggregations<K, V, K>(std::move(grouped), std::nullopt) {}
 };
-
-namespace detail {
-
-template <class K, class A>
-class Cogroup {
- public:
-  template <class V, class F>
-  void add(const Flow& grouped, F aggregator) {
-    inputs_.push_back([grouped, aggregator = std::move(aggregator)](const Start& start) {
-      return CogroupInput{grouped, erase_aggregator<K, V, A>(start, aggregator)};
-    });
-  }
-
-  template <class TableKey>
-  KTable<TableKey, Plain<A>> aggregate(const std::function<A()>& initializer,
-                                       const Materialized<K, A>& as,
-                                       const std::optional<WindowSpec>& windows,
-                                       Compute merger = {}) const {
-    std::vector<CogroupInput> inputs;
-    inputs.reserve(inputs_.size());
-    for (const auto& input : inputs_) inputs.push_back(input(initializer));
-    const Aggregation aggregation = aggregation_into<TableKey>(
-        {.merger = std::move(merger)}, as, inputs.front().grouped.key, default_codec<A>(), windows);
-    return Access::make<KTable<TableKey, Plain<A>>>(add_cogroup(inputs, aggregation));
-  }
-
- private:
-  using Start = std::function<A()>;
-
-  std::vector<std::function<CogroupInput(const Start&)>> inputs_;
-};
-
-}  // namespace detail
 
 template <class K, class A>
 class TimeWindowedCogroupedKStream {
  public:
   KTable<Windowed<K>, detail::Plain<A>> aggregate(const std::function<A()>& initializer,
                                                   const Materialized<K, A>& as = {}) const {
-    return inputs_.template aggregate<Windowed<K>>(initializer, as, windows_);
+    return inputs_.template add<Windowed<K>>(initializer, as, windows_);
   }
 
  private:
   friend class CogroupedKStream<K, A>;
-  TimeWindowedCogroupedKStream(detail::Cogroup<K, A> inputs, const TimeWindows& windows)
+  TimeWindowedCogroupedKStream(CogroupedKStream<K, A> inputs, const TimeWindows& windows)
       : inputs_(std::move(inputs)), windows_(windows) {}
 
-  detail::Cogroup<K, A> inputs_;
+  CogroupedKStream<K, A> inputs_;
   TimeWindows windows_;
 };
 
@@ -280,16 +237,16 @@ class SessionWindowedCogroupedKStream {
   template <Aggregator<K, A, A> M>
   KTable<Windowed<K>, detail::Plain<A>> aggregate(const std::function<A()>& initializer, M merger,
                                                   const Materialized<K, A>& as = {}) const {
-    return inputs_.template aggregate<Windowed<K>>(
+    return inputs_.template add<Windowed<K>>(
         initializer, as, windows_, detail::erase_merger<K, A>(initializer, std::move(merger)));
   }
 
  private:
   friend class CogroupedKStream<K, A>;
-  SessionWindowedCogroupedKStream(detail::Cogroup<K, A> inputs, const SessionWindows& sessions)
+  SessionWindowedCogroupedKStream(CogroupedKStream<K, A> inputs, const SessionWindows& sessions)
       : inputs_(std::move(inputs)), windows_(detail::Access::inner(sessions)) {}
 
-  detail::Cogroup<K, A> inputs_;
+  CogroupedKStream<K, A> inputs_;
   TimeWindows windows_;
 };
 
@@ -304,28 +261,50 @@ class CogroupedKStream {
   template <class V, Aggregator<K, V, A> F>
   [[nodiscard]] CogroupedKStream cogroup(const KGroupedStream<K, V>& other, F aggregator) const {
     CogroupedKStream more = *this;
-    more.inputs_.template add<V>(detail::Access::flow(other), std::move(aggregator));
+    more.inputs_.push_back(
+        [grouped = detail::Access::flow(other),
+         aggregator = std::move(aggregator)](const std::function<A()>& initializer) {
+          return detail::CogroupInput{grouped,
+                                      detail::erase_aggregator<K, V, A>(initializer, aggregator)};
+        });
     return more;
   }
 
   KTable<K, detail::Plain<A>> aggregate(const std::function<A()>& initializer,
                                         const Materialized<K, A>& as = {}) const {
-    return inputs_.template aggregate<K>(initializer, as, std::nullopt);
+    return add<K>(initializer, as, std::nullopt);
   }
 
   TimeWindowedCogroupedKStream<K, A> windowed_by(const TimeWindows& windows) const {
-    return {inputs_, windows};
+    return {*this, windows};
   }
   SessionWindowedCogroupedKStream<K, A> windowed_by(const SessionWindows& sessions) const {
-    return {inputs_, sessions};
+    return {*this, sessions};
   }
 
  private:
   template <class, class>
   friend class KGroupedStream;
+  friend class TimeWindowedCogroupedKStream<K, A>;
+  friend class SessionWindowedCogroupedKStream<K, A>;
   CogroupedKStream() = default;
 
-  detail::Cogroup<K, A> inputs_;
+  template <class TableKey>
+  KTable<TableKey, detail::Plain<A>> add(const std::function<A()>& initializer,
+                                         const Materialized<K, A>& as,
+                                         const std::optional<detail::WindowSpec>& windows,
+                                         detail::Compute merger = {}) const {
+    std::vector<detail::CogroupInput> inputs;
+    inputs.reserve(inputs_.size());
+    for (const auto& input : inputs_) inputs.push_back(input(initializer));
+    const detail::Aggregation aggregation = detail::aggregation_into<TableKey>(
+        {.merger = std::move(merger)}, as, inputs.front().grouped.key, detail::default_codec<A>(),
+        windows);
+    return detail::Access::make<KTable<TableKey, detail::Plain<A>>>(
+        detail::add_cogroup(inputs, aggregation));
+  }
+
+  std::vector<std::function<detail::CogroupInput(const std::function<A()>&)>> inputs_;
 };
 
 // A table's rows, grouped by a new key. When a row changes, its old value is subtracted from its

@@ -47,25 +47,22 @@ bool is_shared_folder(const fs::path& folder) {
   return ::stat(folder.c_str(), &status) == 0 && (status.st_mode & (S_IWGRP | S_IWOTH)) != 0;
 }
 
-void refuse_planted_links(const fs::path& path, int& links_left) {
+// Returns how many more links may be followed.
+int refuse_planted_links(const fs::path& path, int links_left = most_links) {
   fs::path folder = ".";
   for (const fs::path& name : path) {
     const fs::path entry = folder / name;
     const std::optional<FileStatus> status = status_of_entry(entry);
-    if (!status) return;
+    if (!status) break;
     if (S_ISLNK(status->st_mode)) {
       if (!is_trusted(*status) && is_shared_folder(folder)) throw_foreign(entry, *status);
       if (--links_left < 0) throw_file_error(path, ELOOP);
       std::error_code gone;
-      refuse_planted_links(folder / fs::read_symlink(entry, gone), links_left);
+      links_left = refuse_planted_links(folder / fs::read_symlink(entry, gone), links_left);
     }
     folder = entry;
   }
-}
-
-void refuse_planted_links(const fs::path& path) {
-  int links_left = most_links;
-  refuse_planted_links(path, links_left);
+  return links_left;
 }
 
 // Another user's link or pipe could pass what is written to that user.

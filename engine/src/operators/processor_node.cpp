@@ -122,7 +122,7 @@ OperatorFactory processor_operator(detail::Processing processing) {
 }
 
 void ProcessorNode::start() {
-  try {
+  or_fail({}, [&] {
     processor_ = processing_.make(*this);
     processor_->init();
     for (const StoreId id : context().spec.stores) {
@@ -131,9 +131,7 @@ void ProcessorNode::start() {
       throw Error(fmt::format("the timers '{}' would never fire: call context.timers() in init()",
                               spec.name));
     }
-  } catch (...) {
-    fail({});
-  }
+  });
   started_ = true;
 }
 

@@ -13,10 +13,8 @@ class KeyAggregation final : public StoredTable {
  private:
   void process(const Message& message) override {
     const std::optional<BytesView> key = encode_key(message);
-    if (!key) {
-      drop(DropReason::null_key);
-    } else if (message.value == nullptr) {
-      drop(DropReason::null_value);
+    if (!key || message.value == nullptr) {
+      drop(key ? DropReason::null_value : DropReason::null_key);
     } else {
       fold(*key, message, [&](detail::Slot& row) { aggregator_(message.key, message.value, row); });
     }

@@ -152,8 +152,7 @@ namespace {
 // Tumbling and hopping windows.
 class AlignedAggregation final : public WindowAggregation {
  public:
-  AlignedAggregation(const OperatorContext& context, const WindowFunctions& functions)
-      : WindowAggregation(context, functions) {}
+  using WindowAggregation::WindowAggregation;
 
  private:
   void aggregate(BytesView key, const Message& message) override {

@@ -15,13 +15,13 @@ namespace weir::operators {
 // A subclass decides which windows a record changes.
 class WindowAggregation : public StoredTable {
  public:
+  WindowAggregation(const OperatorContext& context, const WindowFunctions& functions);
+
   void start() override;
   TableView make_view() const override;
   Timestamp first_window_end_to_come() const override;
 
  protected:
-  WindowAggregation(const OperatorContext& context, const WindowFunctions& functions);
-
   // Stream time includes the record already. `key` is its serialized key.
   virtual void aggregate(BytesView key, const Message& message) = 0;
   // The store's time once stream time is `time`, as a record with that timestamp would leave it.
