@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdio>
 #include <limits>
-#include <memory>
 
 #include "base/names.hpp"
 #include "base/numbers.hpp"

@@ -7,13 +7,11 @@
 #include "commands.hpp"
 #include "description/description.hpp"
 #include "format/registry.hpp"
-#include "format/workloads.hpp"
 #include "print_result.hpp"
 #include "process/trial.hpp"
 #include "reports.hpp"
 #include "run/assertions.hpp"
 #include "search/search_report.hpp"
-#include "shrink/reductions.hpp"
 #include "terminal.hpp"
 
 namespace weir::cli {

@@ -1,7 +1,6 @@
 #include "commands.hpp"
 
 #ifdef WEIR_HAS_KAFKA
-#include "adapters/kafka/kafka_log.hpp"
 #include "config/settings.hpp"
 #include "production/system.hpp"
 #include "weir/monitoring.hpp"

@@ -1,11 +1,7 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "base/numbers.hpp"
 #include "commands.hpp"
 #include "config/settings.hpp"
-#include "document/times.hpp"
 #include "format/read.hpp"
 #include "format/registry.hpp"
 

@@ -70,7 +70,7 @@ const Shown overtaken_table({
             return name + ": " + plan;
           };
           (fixed ? plans.to_table({.store = "plans"}).join(customers, welcome).to_stream()
-                  : plans.join(customers, welcome))
+                 : plans.join(customers, welcome))
               .to("welcomes");
         },
     // A customer always exists before choosing a plan.

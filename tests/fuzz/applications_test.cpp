@@ -84,6 +84,21 @@ TEST(SeveralApplications, CanWriteOneTopic) {
   EXPECT_EQ(left.violation(), std::nullopt);
 }
 
+TEST(SeveralApplications, OutputIsInputAlsoAtOffsetsThatATruncationFreed) {
+  ClusterDriver shop(by_customer, {.config = named("shop")});
+  ClusterDriver billing = shop.add_application(
+      counting_sales, {.config = named("billing").set("auto.offset.reset", "earliest")});
+  const auto orders = shop.input<Text, Text>("orders");
+  billing.stop(0);
+  orders.pipe("o1", "ada");
+  shop.truncate("sales", 0, 0);
+  orders.pipe("o2", "bob");
+
+  const auto& inputs = application_of(billing).journal().inputs;
+  ASSERT_EQ(inputs.size(), 2);
+  EXPECT_EQ(inputs.back().log->at(inputs.back().offset).record.key, "bob");
+}
+
 TEST(SeveralApplications, AViolationNamesItsApplication) {
   const TopologyFactory numbering = topology_of([](StreamsBuilder& builder) {
     builder.stream<Text, Text>("sales")
@@ -122,6 +137,7 @@ TEST(SeveralApplications, MistakesInSettingThemUpAreNamed) {
   EXPECT_THAT(refusal_of({.topic_partitions = {{"sales", 3}}, .config = named("billing")}),
               HasSubstr("'sales', which an earlier application has made"));
   EXPECT_THAT(refusal_of({.config = named("billing"), .seed = 7}), HasSubstr("one seed"));
+  EXPECT_THAT(message_of<Error>([&] { shop.start(-1); }), HasSubstr("no instance -1"));
   shop.rebalance();
   EXPECT_THAT(refusal_of({.config = named("billing")}), HasSubstr("before the first step"));
 }
@@ -170,6 +186,17 @@ TEST(SeveralApplications, HoldUnderTheSearch) {
   PropertyTest test = shop_and_billing("exactly_once_v2");
   test.runs = 400 / share;
   expect_holds(test);
+}
+
+TEST(SeveralApplications, ProducersCanNameTheInputOfAnyOfThem) {
+  PropertyTest test = shop_and_billing("exactly_once_v2");
+  test.runs = 5;
+  test.other_applications.push_back({.topology = copying("notes", "log"), .config = named("log")});
+  test.producers = {{"notes", ProducerKind::librdkafka}};
+  expect_holds(test);
+
+  test.producers = {{"totals", ProducerKind::librdkafka}};
+  EXPECT_THAT(message_of<Error>([&] { search(test); }), HasSubstr("no such input topic"));
 }
 
 TEST(SeveralApplications, TheSearchFindsThatOnesRepeatIsCountedByTheOther) {

@@ -268,7 +268,7 @@ TEST(Explorer, AFunctionThatNeverReturnsStillLeavesAScenario) {
     return std::vector<InputRecord>{{"in", "k", "v", 1}, {"in", "k", "endless", 1}};
   };
   searching::Search search = search_of({"stuck", "", topology, inputs}, "at_least_once", 1);
-  search.stage.patience = std::chrono::milliseconds(200);
+  search.settings.step_timeout = std::chrono::milliseconds(200);
   const searching::SearchResult result = searching::explore(search);
   ASSERT_TRUE(result.finding);
   EXPECT_EQ(result.finding->counterexample.failure.property, "hang");

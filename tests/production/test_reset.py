@@ -199,7 +199,9 @@ class RefusalTest(ResetCase):
         instance = self.launch(holding_work(), state="elsewhere")
         self.produce(2)
         (repartition,) = (topic for topic in self.own_topics() if topic.endswith("-repartition"))
-        self.wait_until(lambda: self.cluster.has_open_transaction(repartition), "a transaction is open")
+        self.wait_until(
+            lambda: self.cluster.has_open_transaction(repartition), "a transaction is open"
+        )
         before = self.snapshot()
 
         said = self.reset("--execute", status=1)
@@ -217,7 +219,9 @@ class RefusalTest(ResetCase):
         self.subject = self.scenario()
         self.produce(1)
         instance = self.launch(holding_work())
-        self.wait_until(lambda: self.cluster.has_open_transaction(self.output), "a transaction is open")
+        self.wait_until(
+            lambda: self.cluster.has_open_transaction(self.output), "a transaction is open"
+        )
         instance.kill()
         self.wait_until(lambda: not self.cluster.members(self.application), "its session is over")
 

@@ -122,8 +122,8 @@ TEST(AtLeastOnce, AFormerOwnerLosesNoCount) {
   }
   for (const faults::Fault& fault : faults) {
     for (std::uint64_t seed = 0; seed < 40; ++seed) {
-      SCOPED_TRACE(fmt::format("{} at {}, seed {}", fault.type().name,
-                               static_cast<int>(fault.at), seed));
+      SCOPED_TRACE(
+          fmt::format("{} at {}, seed {}", fault.type().name, static_cast<int>(fault.at), seed));
       const Aftermath counted = count_six(fault, seed);
       ASSERT_GE(counted.output, 6);
       ASSERT_EQ(counted.stored, counted.output);

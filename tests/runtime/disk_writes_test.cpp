@@ -142,10 +142,10 @@ TEST(DiskWrites, ACrashBetweenTheWritesOfTwoTasksChangesNoCount) {
     std::set<Text> written;
     const OnWrite on_write = [&](const Text& /*call*/, const Text& name) { written.insert(name); };
     LoneApplication cluster({.topology = counts,
-                                 .config = exactly_once(),
-                                 .partitions = {{"in", 2}},
-                                 .seed = seed,
-                                 .disks = [&] { return std::make_unique<WatchedDisk>(on_write); }});
+                             .config = exactly_once(),
+                             .partitions = {{"in", 2}},
+                             .seed = seed,
+                             .disks = [&] { return std::make_unique<WatchedDisk>(on_write); }});
     const auto produce = [&] {
       for (int key = 0; key < 8; ++key) cluster.produce({"in", std::to_string(key), "v", 0});
     };

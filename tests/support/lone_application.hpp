@@ -26,7 +26,9 @@ class LoneApplication : public world::World {
   };
 
   explicit LoneApplication(const Options& options)
-      : World(options.seed, {.all = options.trace}), all_(*this, options.limits), own_(all_.add(own_part_of(options))) {}
+      : World(options.seed, {.all = options.trace}),
+        all_(*this, options.limits),
+        own_(all_.add(own_part_of(options))) {}
 
   // NOLINTNEXTLINE(google-explicit-constructor): the checkers take it as what it holds
   operator const topologies::Application&() const { return own_; }

@@ -41,7 +41,7 @@ class Checkers : public Test {
     const checkers::Evidence evidence{
         real.layout,          real.topology,    real.brokers,  journal_,
         real.exactly_once,    real.cache_bytes, real.any_live, real.running,
-        real.globals,         real.idling,      real.print,    real.store_registry,
+        real.globals,         real.idling,      real.print,    real.store_registries,
         real.standby_replicas};
     checkers::Findings findings;
     check(evidence, findings);
@@ -56,7 +56,7 @@ class Checkers : public Test {
         if (event.kind == kind && event.number == number.value_or(event.number)) return event;
       }
     }
-    throw std::logic_error("the run has no such happening");
+    throw std::logic_error("the run has no such event");
   }
 
   journal::Attempt& attempt_with_output() {
@@ -269,9 +269,9 @@ TEST_F(Checkers, RestoreSeesAStandbyThatLacksARow) {
   cluster_->settle();
   const auto emptying_the_standby = [](const checkers::Evidence& evidence,
                                        checkers::Findings& findings) {
-    for (const shared::StoreRegistry* store_registry : evidence.store_registry) {
-      const auto shelved = store_registry->begin()->second.lock();
-      if (shelved->standby) shelved->disk = shelved->memory;
+    for (const shared::StoreRegistry* store_registry : evidence.store_registries) {
+      const auto registered = store_registry->begin()->second.lock();
+      if (registered->standby) registered->disk = registered->memory;
     }
     checkers::check_restore(evidence, findings);
   };

@@ -21,8 +21,6 @@
 #include <concepts>
 #include <functional>
 #include <memory>
-#include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <type_traits>

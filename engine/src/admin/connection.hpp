@@ -5,7 +5,6 @@
 #include <span>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "adapters/kafka/maintenance.hpp"
 #include "config/settings.hpp"
@@ -48,7 +47,5 @@ class Connection {
   std::unique_ptr<kafka::KafkaLog> log_;
   std::unique_ptr<kafka::Maintenance> maintenance_;
 };
-
-using ports::partitions_of;
 
 }  // namespace weir::admin

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "coordination/topics/publisher.hpp"
 #include "topology/layout.hpp"
 

@@ -267,7 +267,9 @@ Progress Coordinator::stop() {
   const auto others = shared_state_.activities().subspan(shared::restorer_actor);
   if (!snapshot_.abandoning && !std::ranges::all_of(others, &shared::ActorActivity::stopped))
     throw worker::ShutdownTimeout(settings_);
-  membership_.leave(std::max(Duration(snapshot_.stop_by - now), shortest_leave_timeout));
+  // The upper bound keeps an endless shutdown.timeout.ms from overflowing a clock's nanoseconds.
+  membership_.leave(std::clamp<Duration>(Duration(snapshot_.stop_by - now), shortest_leave_timeout,
+                                         std::chrono::days(1)));
   state_ = State::stopped;
   return Progress::worked;
 }

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <tuple>
-
 #include "instance/engine_metrics.hpp"
 #include "weir/queries.hpp"
 

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "base/ids.hpp"
-#include "base/record.hpp"
 
 namespace weir::shared {
 

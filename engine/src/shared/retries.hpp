@@ -5,7 +5,6 @@
 
 #include "base/time.hpp"
 #include "operators/operator.hpp"
-#include "ports/ports.hpp"
 
 namespace weir::shared {
 

@@ -10,7 +10,6 @@
 #include "metrics/counters.hpp"
 #include "ports/storage.hpp"
 #include "state/committed_values.hpp"
-#include "topology/layout.hpp"
 
 namespace weir::shared {
 

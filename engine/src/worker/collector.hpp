@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "operators/operator.hpp"
-#include "ports/ports.hpp"
 
 namespace weir::worker {
 

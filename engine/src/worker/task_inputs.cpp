@@ -80,9 +80,9 @@ std::optional<Offset> TaskInputs::start_of_new_input(std::size_t input, OffsetRa
     return range.start;
   }
   if (added) return 0;
-  const std::string cause = fmt::format(
-      "{} {}", name_of(state),
-      recreated ? "has been deleted and created again" : "has no committed offset, or it has expired");
+  const std::string cause = fmt::format("{} {}", name_of(state),
+                                        recreated ? "has been deleted and created again"
+                                                  : "has no committed offset, or it has expired");
   if (state.reset == OffsetReset::none) {
     throw InputGap(cause +
                    ", and auto.offset.reset is none.\nChoose where to go on with `weir reset`, or "

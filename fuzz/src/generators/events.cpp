@@ -4,11 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <memory>
 #include <set>
 
 #include "cluster/driver.hpp"
-#include "format/read.hpp"
 #include "generators/record_times.hpp"
 #include "search/explorer.hpp"
 

@@ -3,12 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
 #include <filesystem>
 
 #include "cluster/driver.hpp"
 #include "document/limits.hpp"
-#include "format/read.hpp"
 #include "generators/events.hpp"
 #include "gtest/running_test.hpp"
 #include "gtest/saved_failures.hpp"
@@ -45,6 +43,16 @@ void pin_cluster(const PropertyTest& test, searching::Search& search) {
   }
 }
 
+void set_producers(const PropertyTest& test, const std::vector<Topology>& topologies,
+                   format::Scenario& scenario) {
+  std::vector<std::string> inputs;
+  for (const Topology& topology : topologies)
+    std::ranges::copy(external_sources(graph_of(topology)), std::back_inserter(inputs));
+  checkers::require_fit(test.producers, inputs);
+  for (const auto& [topic, producer] : test.producers)
+    scenario.topics.at(topic).producer = producer;
+}
+
 searching::Search search_for(const PropertyTest& test, const std::string& name) {
   if (!test.topology) throw Error("a property test needs a .topology");
   if (test.final_wait.count() < 0) throw Error("a property test's .final_wait cannot be negative");
@@ -52,8 +60,7 @@ searching::Search search_for(const PropertyTest& test, const std::string& name) 
                                format::scenario_for({.name = test.name.empty() ? name : test.name,
                                                      .topology = test.topology,
                                                      .config = test.config,
-                                                     .checks = test.checks,
-                                                     .producers = test.producers})};
+                                                     .checks = test.checks})};
   for (const OtherApplication& other : test.other_applications) {
     if (!other.topology) throw Error("each of .other_applications needs a .topology");
     add_application(search.base, {.name = other.name.empty() ? name : other.name,
@@ -61,16 +68,18 @@ searching::Search search_for(const PropertyTest& test, const std::string& name) 
                                   .config = other.config,
                                   .checks = other.checks});
   }
-  search.inputs = generators::input_generator(searching::topologies_of(search.base), test.inputs);
+  const std::vector<Topology> topologies = searching::topologies_of(search.base);
+  set_producers(test, topologies, search.base);
+  search.inputs = generators::input_generator(topologies, test.inputs);
   // Production never moves stream time unasked, and no model could expect it.
   search.without = process::faults_named(test.without, search.base)
                        .set(index_of(faults::Kind::advance_stream_time));
-  search.stage.trial_run = {.close_windows = test.close_windows, .final_wait = test.final_wait};
+  search.settings.trial_run = {.close_windows = test.close_windows, .final_wait = test.final_wait};
   search.reshapes_input =
       std::ranges::none_of(test.inputs, [](const Events& each) { return bool{each.script}; });
   pin_cluster(test, search);
   if (test.invariant) {
-    search.stage.trial_run.run.invariant = [&](const topologies::Applications& applications) {
+    search.settings.trial_run.run.invariant = [&](const topologies::Applications& applications) {
       auto results = std::make_shared<detail::Results>();
       for (const topologies::Application& each : applications)
         results->applications.push_back(&each);

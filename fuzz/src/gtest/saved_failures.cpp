@@ -73,15 +73,15 @@ std::optional<PropertyResult> rerun_saved(const fs::path& folder, const searchin
     const format::Scenario scenario = load_saved(file, search);
     const auto play = std::bind_front(process::run_trial, std::cref(scenario));
     // For a debugger, and for what the topology prints.
-    if (from_environment("WEIR_DEBUG")) play(search.stage.trial_run);
+    if (from_environment("WEIR_DEBUG")) play(search.settings.trial_run);
     const process::Trial trial = process::try_alone(
-        scenario, search.stage, play, [](const auto& failure) { return failure.has_value(); });
+        scenario, search.settings, play, [](const auto& failure) { return failure.has_value(); });
     if (!trial.failure) continue;
 
     const format::Scenario ran = trial.scenario.value_or(scenario);
     const searching::Finding finding{
         {ran, *trial.failure},
-        process::replay_alone(ran, search.stage).value_or(process::Replay())};
+        process::replay_alone(ran, search.settings).value_or(process::Replay())};
     return PropertyResult{.failed = trial.failure->property,
                           .counterexample = file.string(),
                           .report = fmt::format("{}\nThis is the saved scenario {}\n",

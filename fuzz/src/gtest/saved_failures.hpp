@@ -2,8 +2,6 @@
 
 #include <filesystem>
 #include <optional>
-#include <string>
-#include <vector>
 
 #include "search/explorer.hpp"
 #include "weir/property_result.hpp"

@@ -140,7 +140,7 @@ Trial try_alone(const format::Scenario& base, const TrialSettings& settings, con
 std::optional<Replay> replay_alone(const format::Scenario& scenario,
                                    const TrialSettings& settings) {
   const auto child = run_to_end([&](const kernel::ToParent& parent) {
-    allow_time_for(scenario, settings.patience);
+    allow_time_for(scenario, settings.step_timeout);
     run::RunOptions options = settings.trial_run.run;
     options.story = [&](std::string_view line) { parent.send(tag::story, line); };
     const std::unique_ptr<run::ScenarioRun> run = run::run_scenario(scenario, options);
@@ -155,7 +155,7 @@ std::optional<Replay> replay_alone(const format::Scenario& scenario,
       }
     }
     send_failure(run->failure(), parent);
-    allow_time_for(scenario, settings.patience);
+    allow_time_for(scenario, settings.step_timeout);
     if (run->failure() && !run->is_repeatable()) parent.send(tag::remembers);
   });
   if (!child) return std::nullopt;
@@ -169,9 +169,9 @@ std::optional<Replay> replay_alone(const format::Scenario& scenario,
 }
 
 TrialRunOptions watched(const TrialSettings& settings) {
-  kernel::allow_processor_time(settings.patience);
+  kernel::allow_processor_time(settings.step_timeout);
   TrialRunOptions options = settings.trial_run;
-  options.before_each = [timeout = settings.patience](const format::Scenario& so_far) {
+  options.before_each = [timeout = settings.step_timeout](const format::Scenario& so_far) {
     allow_time_for(so_far, timeout);
   };
   return options;
@@ -180,7 +180,7 @@ TrialRunOptions watched(const TrialSettings& settings) {
 // Any other scenario may be meant to take long.
 void watch_for_saved_hang(const format::Scenario& scenario) {
   if (scenario.name == counterexample_name("hang"))
-    allow_time_for(scenario, TrialSettings().patience);
+    allow_time_for(scenario, TrialSettings().step_timeout);
 }
 
 std::string counterexample_name(const std::string& property) {

@@ -18,7 +18,7 @@ namespace weir::process {
 struct TrialSettings {
   TrialRunOptions trial_run;
   // A step that computes for longer, and for 5 ms more with each record, has hung.
-  std::chrono::milliseconds patience = std::chrono::seconds(30);
+  std::chrono::milliseconds step_timeout = std::chrono::seconds(30);
 };
 
 // Returns a finished run. It must do the same each time that it is called.

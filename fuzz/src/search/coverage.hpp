@@ -1,7 +1,6 @@
 // What a search has reached, so that a green one can say how much that is worth.
 #pragma once
 
-#include <array>
 #include <bitset>
 #include <cstdint>
 #include <string>

@@ -9,7 +9,6 @@
 #include "kernel/interruption.hpp"
 #include "kernel/progress_line.hpp"
 #include "search/fault_schedule.hpp"
-#include "shrink/reductions.hpp"
 #include "topology/lint.hpp"
 
 namespace weir::searching {
@@ -59,7 +58,7 @@ class Explorer {
                                 application.checks.waive_key_ownership)));
     }
     const Sweep swept = sweep(
-        search_.effort, search_.stage, [this](std::int64_t number) { return play(number); },
+        search_.effort, search_.settings, [this](std::int64_t number) { return play(number); },
         [this](std::int64_t done) { show_progress(done); });
     SearchResult result{swept.coverage, process::counted_faults(search_.base),
                         search_.base.loops != nullptr};
@@ -71,7 +70,7 @@ class Explorer {
   }
 
   process::Trial try_run(std::int64_t number) const {
-    return process::try_alone(search_.base, search_.stage, play(number),
+    return process::try_alone(search_.base, search_.settings, play(number),
                               [](const std::optional<checkers::Failure>&) { return true; });
   }
 
@@ -133,9 +132,10 @@ class Explorer {
           progress_.show(fmt::format("run {} failed; shrunk to {} steps and {} records so far",
                                      number + 1, best.steps.size(), format::record_count(best)));
         }};
-    for (const shrink::Counterexample& found : {shrink::shrink(whole, search_.stage, how), whole}) {
+    for (const shrink::Counterexample& found :
+         {shrink::shrink(whole, search_.settings, how), whole}) {
       const std::optional<process::Replay> replay =
-          process::replay_alone(found.scenario, search_.stage);
+          process::replay_alone(found.scenario, search_.settings);
       if (replay && (!replay->failure || replay->failure->property != found.failure.property))
         continue;
       finding.counterexample = found;
@@ -149,7 +149,7 @@ class Explorer {
   Finding flaky(Finding finding, format::Scenario scenario, const checkers::Failure& seen) const {
     if (!asks_for(scenario, Property::deterministic))
       scenario.applications.front().checks.require.push_back(Property::deterministic);
-    finding.replay = process::replay_alone(scenario, search_.stage).value_or(process::Replay());
+    finding.replay = process::replay_alone(scenario, search_.settings).value_or(process::Replay());
     finding.counterexample = {
         std::move(scenario),
         {std::string(checkers::to_string(Property::deterministic)), "process",

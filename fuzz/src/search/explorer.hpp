@@ -21,7 +21,7 @@ struct Search {
   process::FaultSet without;
   Effort effort;
   std::uint64_t seed = 0;
-  process::TrialSettings stage;
+  process::TrialSettings settings;
   // Whether shrinking may give records other keys and times.
   bool reshapes_input = true;
   // The topics whose partitions shrinking must leave as they are.

@@ -39,9 +39,13 @@ void FaultSchedule::play() {
   revive_but_for_one_in(3);
 }
 
-void FaultSchedule::inject_any() {
+void FaultSchedule::pick_application() {
   if (const std::size_t count = run_.scenario().applications.size(); count > 1)
     application_ = random_.below(count);
+}
+
+void FaultSchedule::inject_any() {
+  pick_application();
   const process::FaultSet usable = on_ & ~idle();
   std::vector<const faults::FaultType*> weighted;
   for (const faults::FaultType& type : faults::fault_table) {

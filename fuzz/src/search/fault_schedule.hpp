@@ -39,6 +39,8 @@ class FaultSchedule {
   virtual bool settles() = 0;
 
   bool is_on(faults::Kind kind) const { return on_[index_of(kind)]; }
+  // The one that the next steps are for.
+  void pick_application();
   void add(format::Action action) { run_.attempt({std::move(action), settles(), application_}); }
   void add_unsettled(format::Action action) {
     run_.attempt({std::move(action), false, application_});

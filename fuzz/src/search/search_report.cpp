@@ -9,7 +9,6 @@
 #include "base/private_files.hpp"
 #include "checkers/evidence/property.hpp"
 #include "format/write.hpp"
-#include "shrink/reductions.hpp"
 
 namespace weir::searching {
 namespace {

@@ -28,7 +28,9 @@ class TopologySchedule final : public FaultSchedule {
     for (const format::Application& each : run_.scenario().applications)
       instances_.push_back(std::max(each.instances, 1));
     // With nobody reading, the input piles up.
-    if (random_.one_in(8)) take_all_down();
+    if (!random_.one_in(8)) return;
+    pick_application();
+    take_all_down();
   }
 
   process::FaultSet idle() const override {

@@ -50,7 +50,8 @@ class Shrinker {
         keyed_topics_(topics_that_repeat_keys(best())) {
     // These two take seconds to be sure of, so candidates are judged sooner. The caller confirms
     // the result with the usual limits.
-    if (best_.failure.property == "hang") settings_.patience = std::min(settings_.patience, 500ms);
+    if (best_.failure.property == "hang")
+      settings_.step_timeout = std::min(settings_.step_timeout, 500ms);
     if (best_.failure.kind == "livelock") settings_.trial_run.run.livelock_threshold = 10'000;
   }
 

@@ -37,8 +37,7 @@ ScratchSpace::ScratchSpace(const format::Scenario& scenario, const config::Setti
       log_(make_renamed_log(connection_.log(), prefix_)) {
   for (const auto& [name, topic] : scenario.topics) topic_configs_[name] = topic.config;
   for (const TopicLayout& topic : layout_.topics())
-    std::ranges::move(admin::partitions_of(topic.name, topic.partitions),
-                      std::back_inserter(partitions_));
+    std::ranges::move(partitions_of(topic.name, topic.partitions), std::back_inserter(partitions_));
 }
 
 ScratchSpace::~ScratchSpace() {

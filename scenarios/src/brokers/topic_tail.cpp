@@ -8,7 +8,7 @@ TopicTail::TopicTail(ScratchSpace& space, const std::vector<std::string>& topics
     : space_(space), consumer_(space.log().make_consumer("weir-replay")) {
   for (const TopicLayout& topic : space.layout().topics()) {
     if (std::ranges::count(topics, topic.name) == 0) continue;
-    for (const TopicPartition& partition : admin::partitions_of(topic.name, topic.partitions))
+    for (const TopicPartition& partition : partitions_of(topic.name, topic.partitions))
       readers_[partition] = consumer_->open(partition, 0);
   }
 }

@@ -5,7 +5,6 @@
 #include <chrono>
 
 #include "broker/topics.hpp"
-#include "document/json_text.hpp"
 #include "document/limits.hpp"
 #include "format/spellings.hpp"
 #include "weir/test_driver.hpp"

@@ -4,8 +4,6 @@
 #include <filesystem>
 #include <string_view>
 
-#include "format/workloads.hpp"
-
 namespace weir::document {
 class Field;
 }  // namespace weir::document

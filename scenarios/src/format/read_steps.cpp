@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <array>
 #include <nlohmann/json.hpp>
 #include <ranges>
 
-#include "document/json_value.hpp"
 #include "format/fault_steps.hpp"
 #include "format/spellings.hpp"
 

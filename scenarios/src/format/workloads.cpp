@@ -58,7 +58,7 @@ void add_application(Scenario& scenario, const RegisteredTopology& registered) {
   const Topology topology = build_registered(registered);
   try {
     checkers::require_fit(registered.checks, graph_of(topology));
-    checkers::require_fit(registered.producers, graph_of(topology));
+    checkers::require_fit(registered.producers, external_sources(graph_of(topology)));
   } catch (const Error& error) {
     throw document::ScenarioError(fmt::format("topology '{}': {}", registered.name, error.what()));
   }

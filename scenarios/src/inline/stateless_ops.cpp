@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "document/json_value.hpp"
 #include "document/limits.hpp"
 #include "inline/ops.hpp"
 #include "inline/serdes.hpp"

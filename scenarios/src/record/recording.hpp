@@ -6,7 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "base/usage_error.hpp"
 #include "format/scenario.hpp"
 
 namespace weir::record {

@@ -7,7 +7,6 @@
 #include <string>
 
 #include "base/record.hpp"
-#include "document/error.hpp"
 #include "records/topic.hpp"
 
 namespace weir::records {

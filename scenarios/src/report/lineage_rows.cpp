@@ -1,5 +1,4 @@
 // Follows records into the rows of stores, and out again with those.
-#include <algorithm>
 
 #include "base/time.hpp"
 #include "report/tracer.hpp"

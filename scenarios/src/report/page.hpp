@@ -6,8 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "run/scenario_run.hpp"
-
 namespace weir::report {
 
 class Paths;

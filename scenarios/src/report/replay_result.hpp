@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "report/explanation.hpp"
-#include "run/scenario_run.hpp"
 
 namespace weir::report {
 

@@ -12,7 +12,6 @@
 #include "checkers/judge.hpp"
 #include "cluster/reading.hpp"
 #include "cluster/simulation.hpp"
-#include "expect/expectation.hpp"
 #include "format/scenario.hpp"
 
 namespace weir::run {

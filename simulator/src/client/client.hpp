@@ -2,7 +2,6 @@
 
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "client/connection.hpp"
 #include "ports/environment.hpp"

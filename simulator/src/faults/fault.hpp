@@ -4,7 +4,6 @@
 #include <array>
 #include <chrono>
 #include <string>
-#include <string_view>
 
 #include "weir/detail/fault.hpp"
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstddef>
 #include <set>
 #include <string>
 #include <utility>
@@ -8,7 +7,6 @@
 
 #include "journal/journal.hpp"
 #include "weir/detail/effect_call.hpp"
-#include "weir/faults.hpp"
 #include "world/world.hpp"
 
 namespace weir::journal {

@@ -69,6 +69,7 @@ std::string Application::objection_to(const faults::Fault& fault) const {
   const faults::FaultType& type = fault.type();
   if (type.is(faults::trait::not_for_topologies))
     return fmt::format("only poll loops have the fault '{}'", type.name);
+  if (fault.instance < 0) return fmt::format("there is no instance {}", fault.instance);
   if (!is_short(fault.period) || !is_short(fault.work.per_input) ||
       !is_short(fault.work.per_output))
     return "a fault can last from 0 ms to a day";

@@ -4,7 +4,6 @@
 #include <deque>
 #include <exception>
 #include <memory>
-#include <vector>
 
 #include "topologies/instance_process.hpp"
 #include "world/host.hpp"

@@ -168,7 +168,7 @@ std::vector<const TopicLayout*> topics_open_to(faults::Kind kind, const Layout& 
 }
 
 bool is_survivable(const faults::Fault& fault, const Application& application) {
-  if (fault.kind == faults::Kind::delete_offsets) return true;
+  if (!fault.type().takes(faults::field::topic)) return true;
   const std::vector<const TopicLayout*> open = topics_open_to(fault.kind, application.layout());
   const auto found = std::ranges::find(open, fault.topic, &TopicLayout::name);
   const broker::Topic* topic = application.brokers().topics.find(fault.topic);

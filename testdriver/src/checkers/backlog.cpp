@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "checkers/checkers.hpp"
 #include "checkers/evidence/event_times.hpp"

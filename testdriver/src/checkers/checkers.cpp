@@ -30,7 +30,7 @@ Evidence evidence_from(const topologies::Application& application, Printer print
     }
     if (instance.globals() != nullptr) evidence.globals.push_back(instance.globals());
     if (instance.store_registry() != nullptr)
-      evidence.store_registry.push_back(instance.store_registry());
+      evidence.store_registries.push_back(instance.store_registry());
   }
   return evidence;
 }

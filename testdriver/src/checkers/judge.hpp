@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "checkers/evidence/evidence.hpp"
-#include "topologies/applications.hpp"
 
 namespace weir::checkers {
 

@@ -24,9 +24,9 @@ void check_owners(const Evidence& evidence, Findings& findings) {
 }
 
 void check_standbys(const Evidence& evidence, Findings& findings) {
-  if (evidence.store_registry.empty()) return;
+  if (evidence.store_registries.empty()) return;
   const std::size_t wanted =
-      std::min(evidence.standby_replicas, evidence.store_registry.size() - 1);
+      std::min(evidence.standby_replicas, evidence.store_registries.size() - 1);
   for (const TaskId task : evidence.layout.tasks()) {
     const auto is_logged = [&](StoreId store) { return evidence.layout.store(store).logged; };
     if (std::ranges::none_of(evidence.layout.subtopology(task).stores, is_logged)) continue;
@@ -34,7 +34,7 @@ void check_standbys(const Evidence& evidence, Findings& findings) {
       return store_registry->at(task).lock()->standby;
     };
     const auto count =
-        static_cast<std::size_t>(std::ranges::count_if(evidence.store_registry, has_it));
+        static_cast<std::size_t>(std::ranges::count_if(evidence.store_registries, has_it));
     if (count == wanted) continue;
     findings.fail({Property::liveness, "standbys",
                    fmt::format("the cluster is at rest, and task {} has {} standbys, not {}",

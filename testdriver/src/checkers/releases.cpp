@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "checkers/checkers.hpp"
 #include "checkers/evidence/translated_journal.hpp"
 
@@ -30,7 +28,7 @@ Findings check_release(const topologies::Application& application,
     Evidence shared = evidence;
     shared.running = all.running;
     shared.globals = all.globals;
-    shared.store_registry = all.store_registry;
+    shared.store_registries = all.store_registries;
     check_liveness(shared, findings);
     if (findings.violation()) return findings;
     evidence.any_live = false;

@@ -112,7 +112,7 @@ void check_restore(const Evidence& evidence, Findings& findings) {
       compare_with_changelog(evidence, task->id(), *store, {Compaction::undone, Compaction::kept},
                              "content", "", findings);
     }
-    for (const shared::StoreRegistry* store_registry : evidence.store_registry) {
+    for (const shared::StoreRegistry* store_registry : evidence.store_registries) {
       const auto registered = store_registry->at(task->id()).lock();
       if (registered->standby || registered->epoch)
         check_task_stores(evidence, *task, *registered, findings);

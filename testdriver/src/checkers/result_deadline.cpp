@@ -2,7 +2,6 @@
 // the whole budget, and whatever comes out then was overdue.
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <chrono>
 
 #include "checkers/checkers.hpp"

@@ -16,7 +16,7 @@ topologies::ApplicationOptions application_options(const TopologyFactory& topolo
   if (options.instances < 0) throw Error("a driver cannot have a negative number of instances");
   const Topology built = topology();
   checkers::require_fit(options.checks, graph_of(built));
-  checkers::require_fit(options.producers, graph_of(built));
+  checkers::require_fit(options.producers, external_sources(graph_of(built)));
   topologies::ApplicationOptions application{topology, options.config};
   for (const std::string& name :
        external_topics(graph_of(built), config::error_policy_of(options.config)))

@@ -1,7 +1,6 @@
 // What a test can read of a simulation.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 

@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <map>
-#include <string>
 #include <utility>
 
 #include "journal/journal.hpp"

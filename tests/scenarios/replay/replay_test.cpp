@@ -125,8 +125,8 @@ TEST(Flights, GiveTheKnownFiguresWithAnyCacheAndThroughCrashes) {
     for (std::ptrdiff_t slice = 0; slice < 4; ++slice) {
       scenario.steps.push_back(
           {step::Fault{faults::Kind::crash, 0,
-                         slice % 2 == 0 ? FaultPoint::before_commit : FaultPoint::after_commit,
-                         slice < 2 ? DiskFate::kept : DiskFate::lost}});
+                       slice % 2 == 0 ? FaultPoint::before_commit : FaultPoint::after_commit,
+                       slice < 2 ? DiskFate::kept : DiskFate::lost}});
       scenario.steps.push_back({step::Produce{
           {flights.begin() + (slice * 500), flights.begin() + ((slice + 1) * 500)}}});
       scenario.steps.push_back({step::Fault{faults::Kind::start, 0}});

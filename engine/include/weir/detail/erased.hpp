@@ -3,7 +3,6 @@
 // Below this seam a key or value is a `const void*`, null when the record's is null.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -13,7 +12,6 @@
 #include <string_view>
 #include <type_traits>
 #include <typeinfo>
-#include <utility>
 #include <vector>
 
 #include "weir/detail/access.hpp"

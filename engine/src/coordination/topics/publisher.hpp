@@ -2,11 +2,9 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "base/progress.hpp"
-#include "ports/ports.hpp"
 
 namespace weir::coordination {
 

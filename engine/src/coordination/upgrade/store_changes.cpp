@@ -308,7 +308,7 @@ Change orphan(const std::string& name, const Footprint& before, const Footprint&
   if (was.logged)
     message += fmt::format(", with its changelog '<application.id>-{}-changelog'", name);
   const bool at_stake = outlives_restarts(before, was);
-  message += at_stake ? "." : ", but holds nothing that a start does not build anew.";
+  message += at_stake ? "." : ", but holds nothing that a start does not rebuild.";
   if (const std::string successor = successor_of(was, before, after);
       at_stake && !successor.empty())
     message += fmt::format(" If '{}' is the same store, give it the old name.", successor);

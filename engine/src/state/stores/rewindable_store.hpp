@@ -2,7 +2,6 @@
 
 #include <functional>
 
-#include "base/time.hpp"
 #include "state/row_store.hpp"
 #include "state/stores/time_index.hpp"
 

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <functional>
 #include <string>
-#include <vector>
 
 #include "weir/detail/driver.hpp"
 #include "weir/test_topics.hpp"

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "broker/cluster.hpp"
-#include "checkers/evidence/property.hpp"
 #include "journal/journal.hpp"
 #include "restore/global_stores.hpp"
 #include "task/task.hpp"
@@ -38,7 +37,7 @@ struct Evidence {
   std::set<TaskId> idling;
   Printer print;
   // What the live instances show to queries, standbys included.
-  std::vector<const shared::StoreRegistry*> store_registry;
+  std::vector<const shared::StoreRegistry*> store_registries;
   std::size_t standby_replicas = 0;
   Checks checks;
   // Several releases have shared the work, so no one topology can do it again.

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/names.hpp"
-#include "topology/layout.hpp"
 
 namespace weir::checkers {
 namespace {
@@ -60,9 +59,10 @@ void require_fit(const Checks& checks, const Graph& graph) {
     require_among(name, names, "the waiver of serde", "store or output topic");
 }
 
-void require_fit(const std::map<std::string, ProducerKind>& producers, const Graph& graph) {
+void require_fit(const std::map<std::string, ProducerKind>& producers,
+                 const std::vector<std::string>& inputs) {
   for (const auto& [topic, producer] : producers)
-    require_among(topic, external_sources(graph), "producers", "input topic");
+    require_among(topic, inputs, "producers", "input topic");
 }
 
 }  // namespace weir::checkers

@@ -31,6 +31,7 @@ constexpr std::optional<Property> property_named(std::string_view name) {
 bool asks_for(const Checks& checks, Property property);
 // Throws Error for a budget or a waiver that is wrong, or that names what the topology lacks.
 void require_fit(const Checks& checks, const Graph& graph);
-void require_fit(const std::map<std::string, ProducerKind>& producers, const Graph& graph);
+void require_fit(const std::map<std::string, ProducerKind>& producers,
+                 const std::vector<std::string>& inputs);
 
 }  // namespace weir::checkers

@@ -7,7 +7,6 @@
 #include <cstdlib>
 #include <initializer_list>
 #include <map>
-#include <memory>
 #include <string_view>
 
 #include "adapters/kafka/rdkafka/handles.hpp"

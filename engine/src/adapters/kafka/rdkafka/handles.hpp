@@ -3,7 +3,6 @@
 
 #include <librdkafka/rdkafka.h>
 
-#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <span>
