@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "base/usage_error.hpp"
 #include "checkers/judge.hpp"
+#include "document/times.hpp"
 #include "format/scenario.hpp"
 #include "record/recording.hpp"
 

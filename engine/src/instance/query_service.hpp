@@ -5,6 +5,7 @@
 
 #include "shared/shared_state.hpp"
 #include "shared/store_registry.hpp"
+#include "state/row_store.hpp"
 #include "weir/detail/query.hpp"
 
 namespace weir::instance {

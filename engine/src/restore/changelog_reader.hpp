@@ -4,6 +4,8 @@
 #include <memory>
 #include <optional>
 
+#include "restore/task_disk.hpp"
+
 namespace weir::restore {
 
 // Applies one partition of a changelog to its store, and tells the observer how far it is.

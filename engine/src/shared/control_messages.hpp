@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/ids.hpp"
+#include "base/record.hpp"
 
 namespace weir::shared {
 

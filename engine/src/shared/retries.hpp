@@ -5,6 +5,7 @@
 
 #include "base/time.hpp"
 #include "operators/operator.hpp"
+#include "ports/ports.hpp"
 
 namespace weir::shared {
 

@@ -10,6 +10,7 @@
 #include "metrics/counters.hpp"
 #include "ports/storage.hpp"
 #include "state/committed_values.hpp"
+#include "topology/layout.hpp"
 
 namespace weir::shared {
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "operators/operator.hpp"
+#include "ports/ports.hpp"
 
 namespace weir::worker {
 

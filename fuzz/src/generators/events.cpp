@@ -7,6 +7,7 @@
 #include <set>
 
 #include "cluster/driver.hpp"
+#include "format/workloads.hpp"
 #include "generators/record_times.hpp"
 #include "search/explorer.hpp"
 

@@ -1,10 +1,12 @@
 #include "weir/property.hpp"
+#include "format/workloads.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
 
+#include "checkers/evidence/property.hpp"
 #include "cluster/driver.hpp"
 #include "document/limits.hpp"
 #include "generators/events.hpp"

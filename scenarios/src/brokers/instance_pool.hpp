@@ -9,6 +9,7 @@
 
 #include "brokers/instance/messages.hpp"
 #include "brokers/scratch_space.hpp"
+#include "run/scenario_run.hpp"
 
 namespace weir::brokers {
 

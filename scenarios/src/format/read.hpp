@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <string_view>
 
+#include "format/workloads.hpp"
+
 namespace weir::document {
 class Field;
 }  // namespace weir::document

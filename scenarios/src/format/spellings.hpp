@@ -6,6 +6,8 @@
 #include <span>
 #include <string_view>
 
+#include "coordination/upgrade/footprint.hpp"
+
 namespace weir::format {
 
 constexpr int scenario_format = 1;

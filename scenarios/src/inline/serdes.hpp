@@ -1,6 +1,7 @@
 // How the keys and values of inline topologies, which are all JSON, become bytes.
 #pragma once
 
+#include "weir/json.hpp"
 #include "weir/serde.hpp"
 
 namespace weir::inlined {

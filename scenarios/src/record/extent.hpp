@@ -7,6 +7,8 @@
 
 #include "admin/deployment.hpp"
 #include "admin/log_reader.hpp"
+#include "base/usage_error.hpp"
+#include "document/times.hpp"
 #include "record/recording.hpp"
 
 namespace weir::record {

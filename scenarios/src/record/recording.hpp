@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/usage_error.hpp"
 #include "format/scenario.hpp"
 
 namespace weir::record {

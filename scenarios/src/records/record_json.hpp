@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/record.hpp"
+#include "document/error.hpp"
 #include "records/topic.hpp"
 
 namespace weir::records {

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "run/scenario_run.hpp"
+
 namespace weir::report {
 
 class Paths;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "report/explanation.hpp"
+#include "run/scenario_run.hpp"
 
 namespace weir::report {
 

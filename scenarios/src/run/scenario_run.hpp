@@ -12,6 +12,7 @@
 #include "checkers/judge.hpp"
 #include "cluster/reading.hpp"
 #include "cluster/simulation.hpp"
+#include "expect/expectation.hpp"
 #include "format/scenario.hpp"
 
 namespace weir::run {

@@ -7,6 +7,7 @@
 
 #include "journal/journal.hpp"
 #include "weir/detail/effect_call.hpp"
+#include "weir/faults.hpp"
 #include "world/world.hpp"
 
 namespace weir::journal {

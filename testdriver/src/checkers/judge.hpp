@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "checkers/evidence/evidence.hpp"
+#include "topologies/applications.hpp"
 
 namespace weir::checkers {
 

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "adapters/kafka/kafka_log.hpp"
+
 namespace weir::kafka {
 
 // Answers are as Admin's: ok, `retry` or `refused`. For one thread at a time.

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/progress.hpp"
+#include "ports/ports.hpp"
 
 namespace weir::coordination {
 

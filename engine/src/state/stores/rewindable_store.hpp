@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "base/time.hpp"
 #include "state/row_store.hpp"
 #include "state/stores/time_index.hpp"
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "broker/cluster.hpp"
+#include "checkers/evidence/property.hpp"
 #include "journal/journal.hpp"
 #include "restore/global_stores.hpp"
 #include "task/task.hpp"
