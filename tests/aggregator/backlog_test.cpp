@@ -1,7 +1,7 @@
 // Timeouts on the wall clock, which must neither overtake the backlog nor wait for lag to be zero.
 #include "aggregator/support.hpp"
-#include "cluster/driver.hpp"
 #include "support/errors.hpp"
+#include "support/lone_application.hpp"
 
 namespace weir {
 namespace {

@@ -1,6 +1,7 @@
 # Weir against the real Kafka Streams. docs/conformance.md explains the parts.
 add_executable(conformance_runner runner/held_log.cpp runner/main.cpp)
 weir_compile_options(conformance_runner)
+target_include_directories(conformance_runner PRIVATE ..)
 target_link_libraries(conformance_runner PRIVATE weir_scenarios_internal)
 
 add_test(NAME conformance_test COMMAND ${PROJECT_SOURCE_DIR}/scripts/conformance 500)

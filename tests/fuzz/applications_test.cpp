@@ -153,7 +153,7 @@ TEST(SeveralApplications, ASavedFileRunsAsItsDriversDid) {
   EXPECT_EQ((billing.output<Text, std::int64_t>("totals").read().size()), 4);
 
   const contract::ScratchDirectory scratch;
-  const Text path = scratch.path() + "/saved.json";
+  const Text path = scratch.path() / "saved.json";
   EXPECT_THAT(message_of<Error>([&] { save_scenario(shop, "shop", path); }), HasSubstr("has 2"));
   save_scenario(billing, std::vector<Text>{"by-customer", "counting"}, path);
   format::Scenario like = format::scenario_for({.topology = by_customer, .config = named("shop")});

@@ -61,7 +61,8 @@ class Properties : public Test {
     return search(test_);
   }
   format::Scenario saved(const PropertyResult& result) const {
-    return format::read_scenario(result.counterexample, test_.topology);
+    const format::Scenario like = format::scenario_for({.topology = test_.topology});
+    return format::read_scenario(result.counterexample, &like);
   }
 
   contract::ScratchDirectory scratch_;

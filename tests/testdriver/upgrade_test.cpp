@@ -116,7 +116,8 @@ TEST(Upgrade, RollsOverTheOldStateAndIsSavedAsAFileThatReplays) {
 
   const std::string path = testing::TempDir() + "weir-upgrade-test.json";
   save_scenario(cluster, "by-one", path);
-  const format::Scenario saved = format::read_scenario(path, counting(1));
+  const format::Scenario like = format::scenario_for({.topology = counting(1)});
+  const format::Scenario saved = format::read_scenario(path, &like);
   std::filesystem::remove(path);
   const auto run = run::run_scenario(saved);
   EXPECT_EQ(run->failure().value_or(checkers::Failure()).message, "");

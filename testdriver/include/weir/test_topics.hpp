@@ -221,7 +221,8 @@ class TestStore {
   std::map<K, V> table() const { return detail::last_values(entries()); }
 
   std::optional<V> get(const K& key) const {
-    const Bytes wanted = Serde<K>(codecs_.key).serialize(key, {codecs_.topic, true});
+    const Bytes wanted =
+        detail::Access::make<Serde<K>>(codecs_.key).serialize(key, {codecs_.topic, true});
     for (const detail::RawRecord& entry : detail::entries_of(detail::results_of(*driver_), name_)) {
       if (entry.key != wanted) continue;
       // A window's bytes may leave its end out.
