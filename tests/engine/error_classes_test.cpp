@@ -131,8 +131,8 @@ void expect_recovery(Trouble trouble, const Config& config) {
 
     ASSERT_EQ(error_of(cluster, 0) + error_of(cluster, 1), "");
     const checkers::Findings findings =
-        checkers::check_properties(checkers::evidence_from(cluster, {plain, plain}));
-    ASSERT_FALSE(findings.violation()) << findings.violation()->message;
+        checkers::check_properties(checkers::evidence_from(cluster, plain));
+    ASSERT_FALSE(findings.failure()) << findings.failure()->message;
     std::int64_t total = 0;
     for (const Record& result : records_in(cluster, "out"))
       total += default_serde<std::int64_t>().deserialize(*result.value);

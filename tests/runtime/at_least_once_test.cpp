@@ -107,10 +107,9 @@ Aftermath count_six(const faults::Fault& fault, std::uint64_t seed,
   const auto plain = [](std::optional<BytesView> bytes, const Format&) {
     return testing::PrintToString(bytes);
   };
-  const auto found =
-      checkers::check_properties(checkers::evidence_from(cluster, {plain, plain})).violation();
+  const auto found = checkers::check_properties(checkers::evidence_from(cluster, plain)).failure();
   return {last_in("out"), last_in("app-counts-changelog"),
-          found ? fmt::format("{}: {}", checkers::to_string(found->property), found->message) : ""};
+          found ? fmt::format("{}: {}", found->property, found->message) : ""};
 }
 
 TEST(AtLeastOnce, AFormerOwnerLosesNoCount) {

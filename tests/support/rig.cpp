@@ -91,10 +91,10 @@ Text Rig::error() {
 
 Text Rig::violation() {
   const checkers::Findings findings =
-      checkers::check_properties(checkers::evidence_from(cluster_, {as_it_is, as_it_is}, checks_));
-  const std::optional<checkers::Violation>& found = findings.violation();
+      checkers::check_properties(checkers::evidence_from(cluster_, as_it_is, checks_));
+  const std::optional<checkers::Failure>& found = findings.failure();
   judged_ = judged_ || found.has_value();
-  return found ? Text(checkers::to_string(found->property)) + ": " + found->message : "";
+  return found ? found->property + ": " + found->message : "";
 }
 
 std::map<Text, Text> table_in(const topologies::Application& cluster, const Text& topic) {

@@ -25,7 +25,7 @@ class Checkers : public Test {
     }
     journal_ = cluster_->journal();
     ASSERT_EQ(verdict([](const checkers::Evidence& evidence, checkers::Findings& findings) {
-                if (const auto found = checkers::check_properties(evidence).violation())
+                if (const auto found = checkers::check_properties(evidence).failure())
                   findings.fail(*found);
               }),
               "held");
@@ -37,16 +37,14 @@ class Checkers : public Test {
     const auto plain = [](std::optional<BytesView> bytes, const Format&) {
       return PrintToString(bytes);
     };
-    checkers::Evidence real = checkers::evidence_from(*cluster_, {plain, plain});
+    checkers::Evidence real = checkers::evidence_from(*cluster_, plain);
     const checkers::Evidence evidence{
-        real.layout,          real.topology,    real.brokers,  journal_,
-        real.exactly_once,    real.cache_bytes, real.any_live, real.running,
-        real.globals,         real.idling,      real.print,    real.store_registries,
-        real.standby_replicas};
+        real.layout,  real.topology, real.brokers, journal_,   real.settings,        real.any_live,
+        real.running, real.globals,  real.idling,  real.print, real.store_registries};
     checkers::Findings findings;
     check(evidence, findings);
-    if (const auto& violation = findings.violation())
-      return std::string(checkers::to_string(violation->property)) + ": " + violation->message;
+    if (const auto& violation = findings.failure())
+      return violation->property + ": " + violation->message;
     return findings.warnings().empty() ? "held" : "warning";
   }
 
@@ -254,7 +252,7 @@ TEST_F(Checkers, LivenessSeesAMissingStandby) {
   cluster_->start(1);
   cluster_->settle();
   const auto wanting_one = [](checkers::Evidence evidence, checkers::Findings& findings) {
-    evidence.standby_replicas = 1;
+    evidence.settings.standby_replicas = 1;
     checkers::check_liveness(evidence, findings);
   };
   EXPECT_EQ(verdict(checkers::check_liveness), "held");

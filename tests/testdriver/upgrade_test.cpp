@@ -6,7 +6,7 @@
 #include <weir/streams.hpp>
 #include <weir/test_driver.hpp>
 
-#include "checkers/releases.hpp"
+#include "checkers/checkers.hpp"
 #include "format/read.hpp"
 #include "run/scenario_run.hpp"
 #include "support/lone_application.hpp"
@@ -87,9 +87,9 @@ std::string verdict_on_stray_row(const std::string& store, const Bytes& key) {
   const auto plain = [](std::optional<BytesView> bytes, const Format&) {
     return testing::PrintToString(bytes);
   };
-  return checkers::check_releases(cluster, {plain, plain}, {})
-      .violation()
-      .value_or(checkers::Violation())
+  return checkers::check_releases(cluster, plain, {})
+      .failure()
+      .value_or(checkers::Failure())
       .message;
 }
 

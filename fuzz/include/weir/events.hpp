@@ -73,6 +73,11 @@ struct EventSource {
   std::function<void(Script&)> script;
 };
 
+// Returns a function that draws one run's input. Throws Error if the events do not fit the
+// topologies.
+std::function<std::vector<InputRecord>(Random&)> input_generator(
+    const std::vector<Topology>& topologies, const std::vector<EventSource>& all);
+
 }  // namespace detail
 
 // From events() or scripted().

@@ -50,13 +50,11 @@ std::optional<format::Scenario> scenario_before(const kernel::Death& death, std:
                             death.stderr_tail));
   }
   const auto child = run_to_end([&](const kernel::ToParent& parent) {
-    TrialRunOptions options = watched(settings);
-    options.before_each = [&, watch = options.before_each](const format::Scenario& so_far) {
-      watch(so_far);
+    const TrialRunOptions options = watched(settings, [&](const format::Scenario& so_far) {
       if (--step > 0) return;
       parent.send(tag::scenario, format::write_scenario(so_far));
       _exit(0);
-    };
+    });
     parent.send(tag::scenario, format::write_scenario(play(options)->scenario()));
   });
   return scenario_of(child.get(), base);
@@ -114,12 +112,8 @@ std::optional<checkers::Failure> failure_of(const kernel::Child& child) {
 Trial try_alone(const format::Scenario& base, const TrialSettings& settings, const Play& play,
                 const std::function<bool(const std::optional<checkers::Failure>&)>& wanted) {
   const auto child = run_to_end([&](const kernel::ToParent& parent) {
-    TrialRunOptions options = watched(settings);
-    options.before_each = [&, watch = options.before_each](const format::Scenario& so_far) {
-      watch(so_far);
-      parent.send(tag::step);
-    };
-    const std::unique_ptr<TrialRun> trial_run = play(options);
+    const std::unique_ptr<TrialRun> trial_run =
+        play(watched(settings, [&](const format::Scenario&) { parent.send(tag::step); }));
     if (wanted(trial_run->run().failure()))
       parent.send(tag::scenario, format::write_scenario(trial_run->scenario()));
     send_failure(trial_run->run().failure(), parent);
@@ -149,8 +143,8 @@ std::optional<Replay> replay_alone(const format::Scenario& scenario,
       for (const cluster::SeenRecord& seen : run->visible(name)) {
         parent.send(tag::output,
                     fmt::format("{}/{}: {} = {} with time {}", name, seen.partition,
-                                records::show_key(seen.record.key, topic.format.key),
-                                records::show_value(seen.record.value, topic.format.value),
+                                records::show_bytes(seen.record.key, topic.format.key),
+                                records::show_bytes(seen.record.value, topic.format.value),
                                 seen.record.timestamp));
       }
     }
@@ -168,11 +162,12 @@ std::optional<Replay> replay_alone(const format::Scenario& scenario,
   return replay;
 }
 
-TrialRunOptions watched(const TrialSettings& settings) {
+TrialRunOptions watched(const TrialSettings& settings, const TrialRunOptions::Hook& also) {
   kernel::allow_processor_time(settings.step_timeout);
   TrialRunOptions options = settings.trial_run;
-  options.before_each = [timeout = settings.step_timeout](const format::Scenario& so_far) {
+  options.before_each = [timeout = settings.step_timeout, also](const format::Scenario& so_far) {
     allow_time_for(so_far, timeout);
+    if (also) also(so_far);
   };
   return options;
 }

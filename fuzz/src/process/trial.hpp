@@ -57,8 +57,9 @@ struct Replay {
 // Nothing if Ctrl-C cut it short.
 std::optional<Replay> replay_alone(const format::Scenario& scenario, const TrialSettings& settings);
 
-// For a child process: the run's options, with a limit on each step's processor time.
-TrialRunOptions watched(const TrialSettings& settings);
+// For a child process: the run's options, with a limit on each step's processor time. `also` is
+// called before each step.
+TrialRunOptions watched(const TrialSettings& settings, const TrialRunOptions::Hook& also = {});
 
 // For a child process that replays a counterexample: ends it if it hangs, as the search did.
 void watch_for_saved_hang(const format::Scenario& scenario);

@@ -152,8 +152,7 @@ void TrialRun::close_windows(std::size_t application) {
 // Arming a fault changes nothing until it fires.
 void TrialRun::forget_unfired_faults() {
   std::set<std::size_t> unfired;
-  for (const step::Fault& fault : run_->world().workload().armed()) unfired.insert(fault.step);
-  run_->disarm();
+  for (const step::Fault& fault : run_->disarm()) unfired.insert(fault.step);
   std::vector<format::Step> kept;
   for (std::size_t index = 0; index < scenario_.steps.size(); ++index) {
     if (!unfired.contains(index)) {

@@ -8,13 +8,15 @@
 namespace weir::process {
 
 struct TrialRunOptions {
+  using Hook = std::function<void(const format::Scenario&)>;
+
   run::RunOptions run;
   // Stream time moves past all windows at the end, and at no other point.
   bool close_windows = false;
   // How far the wall clock moves before that.
   Duration final_wait{0};
   // Called before anything runs, with the scenario that includes it.
-  std::function<void(const format::Scenario&)> before_each;
+  Hook before_each;
 };
 
 // Runs steps that may not make sense, and keeps those that did. What is left is a scenario that

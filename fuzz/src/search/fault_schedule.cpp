@@ -63,7 +63,7 @@ void FaultSchedule::inject_any() {
 
 void play_fault_schedule(process::TrialRun& run, std::span<const InputRecord> records,
                          Random& random, process::FaultSet without) {
-  (run.scenario().loops ? loop_schedule : topology_schedule)(run, records, random, without)->play();
+  (run.scenario().loops ? play_loop_faults : play_topology_faults)(run, records, random, without);
 }
 
 }  // namespace weir::searching

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <span>
 
 #include "process/fault_set.hpp"
@@ -60,11 +59,9 @@ class FaultSchedule {
   process::FaultSet on_;
 };
 
-std::unique_ptr<FaultSchedule> topology_schedule(process::TrialRun& run,
-                                                 std::span<const InputRecord> records,
-                                                 Random& random, process::FaultSet without);
-std::unique_ptr<FaultSchedule> loop_schedule(process::TrialRun& run,
-                                             std::span<const InputRecord> records, Random& random,
-                                             process::FaultSet without);
+void play_topology_faults(process::TrialRun& run, std::span<const InputRecord> records,
+                          Random& random, process::FaultSet without);
+void play_loop_faults(process::TrialRun& run, std::span<const InputRecord> records, Random& random,
+                      process::FaultSet without);
 
 }  // namespace weir::searching

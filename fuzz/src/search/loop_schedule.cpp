@@ -1,5 +1,5 @@
 // Aims faults at poll loops: by the number of a call, and for a while.
-#include "client/subscriber.hpp"
+#include "client/client.hpp"
 #include "search/fault_schedule.hpp"
 
 namespace weir::searching {
@@ -43,10 +43,9 @@ class LoopSchedule final : public FaultSchedule {
 
 }  // namespace
 
-std::unique_ptr<FaultSchedule> loop_schedule(process::TrialRun& run,
-                                             std::span<const InputRecord> records, Random& random,
-                                             process::FaultSet without) {
-  return std::make_unique<LoopSchedule>(run, records, random, without);
+void play_loop_faults(process::TrialRun& run, std::span<const InputRecord> records, Random& random,
+                      process::FaultSet without) {
+  LoopSchedule(run, records, random, without).play();
 }
 
 }  // namespace weir::searching

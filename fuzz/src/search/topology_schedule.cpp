@@ -199,11 +199,7 @@ class TopologySchedule final : public FaultSchedule {
     if (type.takes(faults::field::before_offset)) {
       const auto partition = static_cast<std::int32_t>(random_.between(0, topic.partitions - 1));
       fault.partition = partition;
-      fault.offset = application()
-                         .brokers()
-                         .offsets.last_committed(application().id(), {topic.name, partition})
-                         .value_or(CommittedOffset())
-                         .offset;
+      fault.offset = application().committed({topic.name, partition}).offset;
     } else if (topic.read) {
       // An input can be replaced only once all of it has been read.
       run_.attempt({step::Run{1}});
@@ -264,10 +260,9 @@ class TopologySchedule final : public FaultSchedule {
 
 }  // namespace
 
-std::unique_ptr<FaultSchedule> topology_schedule(process::TrialRun& run,
-                                                 std::span<const InputRecord> records,
-                                                 Random& random, process::FaultSet without) {
-  return std::make_unique<TopologySchedule>(run, records, random, without);
+void play_topology_faults(process::TrialRun& run, std::span<const InputRecord> records,
+                          Random& random, process::FaultSet without) {
+  TopologySchedule(run, records, random, without).play();
 }
 
 }  // namespace weir::searching

@@ -27,12 +27,12 @@ struct Input {
   bool duplicates = false;
 };
 
-// Each run has a new Store, made without arguments, which no crash harms.
-template <class Store>
+// Each run has a new Store, made without arguments, which no crash harms. Leave `Handle` out.
+template <class Store, class Handle = Outside<Store>>
 struct PropertyTest {
   struct Service {
     std::string name;
-    std::function<void(Process&, Outside<Store>)> loop;
+    std::function<void(Process&, Handle)> loop;
     // By default, from 1 to 4.
     std::optional<int> instances;
   };
@@ -63,41 +63,24 @@ struct PropertyTest {
 namespace detail {
 
 // A test without its Store's type.
-struct LoopTest {
-  struct Service {
-    std::string name;
-    std::function<void(Process&, void* store)> loop;
-    std::optional<int> instances;
-  };
-
+struct LoopTest : PropertyTest<void* const, void*> {
   std::function<std::shared_ptr<void>()> make_store;
-  std::vector<Service> services;
-  std::function<void(const ClusterView&, void* store)> invariant;
-  std::vector<Input> inputs;
-  std::map<std::string, std::int32_t> partitions;
-  std::vector<std::string> known_groups;
-  bool absences = false;
-  std::vector<std::string> without;
-  std::int64_t runs = 0;
-  std::uint64_t seed = 0;
-  std::string folder;
-  std::string name;
 };
 
 template <class Store>
 LoopTest erased(const PropertyTest<Store>& test) {
-  LoopTest bare{[] { return std::make_shared<Store>(); },
-                {},
-                {},
-                test.inputs,
-                test.partitions,
-                test.known_groups,
-                test.absences,
-                test.without,
-                test.runs,
-                test.seed,
-                test.folder,
-                test.name};
+  LoopTest bare{{{},
+                 test.inputs,
+                 {},
+                 test.partitions,
+                 test.known_groups,
+                 test.absences,
+                 test.without,
+                 test.runs,
+                 test.seed,
+                 test.folder,
+                 test.name},
+                [] { return std::make_shared<Store>(); }};
   for (const auto& service : test.services) {
     bare.services.push_back({service.name, {}, service.instances});
     if (!service.loop) continue;

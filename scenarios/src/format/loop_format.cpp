@@ -1,4 +1,4 @@
-#include "format/loop_format.hpp"
+#include "format/read.hpp"
 
 #include <fmt/format.h>
 

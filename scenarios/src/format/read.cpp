@@ -17,7 +17,6 @@
 #include "format/checks.hpp"
 #include "format/fault_steps.hpp"
 #include "format/initial_state.hpp"
-#include "format/loop_format.hpp"
 #include "format/read_steps.hpp"
 #include "format/registry.hpp"
 #include "format/spellings.hpp"

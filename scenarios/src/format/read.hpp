@@ -26,4 +26,8 @@ Scenario read_scenario_without_steps(const std::filesystem::path& file);
 Scenario parse_scenario(std::string_view text, const std::filesystem::path& base_directory,
                         const Scenario* like = nullptr);
 
+// Turns a failure of poll loops that release 0.1.0 saved, with "loop_format": 1, into the scenario
+// that means the same. Throws ScenarioError.
+nlohmann::json migrate_loop_format(const document::Field& root);
+
 }  // namespace weir::format

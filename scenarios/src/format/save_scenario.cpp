@@ -25,15 +25,10 @@ std::optional<format::Action> as_action(const Read& read, const format::Scenario
                              std::make_shared<const nlohmann::json>(std::move(records))};
 }
 
-// A file has no queries.
-std::optional<format::Action> as_action(const cluster::DrivenTest::Lease& /*lease*/,
-                                        const format::Scenario& /*scenario*/) {
-  return std::nullopt;
-}
-
 template <class Step>
 std::optional<format::Action> as_action(const Step& step, const format::Scenario& /*scenario*/) {
-  return step;
+  if constexpr (std::is_constructible_v<format::Action, Step>) return step;
+  return std::nullopt;  // A file has no queries.
 }
 
 format::Scenario scenario_of(const cluster::DrivenTest& test,

@@ -79,13 +79,9 @@ std::string record_text(const json& record) {
                "headers", "key_text", "value_text"});
 }
 
-std::string show_key(std::optional<BytesView> key, const Format& format) {
-  const Decoded decoded = decode(key, format);
+std::string show_bytes(std::optional<BytesView> bytes, const Format& format) {
+  const Decoded decoded = decode(bytes, format);
   return with_windows(document::shortened(document::spaced_text(decoded.inner)), decoded.windows);
-}
-
-std::string show_value(std::optional<BytesView> value, const Format& format) {
-  return show_key(value, format);
 }
 
 std::string table_key(std::optional<BytesView> key, const Format& format) {

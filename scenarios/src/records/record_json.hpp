@@ -19,9 +19,8 @@ nlohmann::json record_to_json(const RecordView& record, const RecordFormat& form
 // A RECORD on one line, with its fields in the usual order.
 std::string record_text(const nlohmann::json& record);
 
-// For messages, and so cut short if long: "a", or "a"@[0, 10) in a window.
-std::string show_key(std::optional<BytesView> key, const Format& format);
-std::string show_value(std::optional<BytesView> value, const Format& format);
+// A key or a value for messages, and so cut short if long: "a", or "a"@[0, 10) in a window.
+std::string show_bytes(std::optional<BytesView> bytes, const Format& format);
 
 // A key as a field name of an expected table: a, 7, or a@[0, 10) in a window.
 std::string table_key(std::optional<BytesView> key, const Format& format);

@@ -69,8 +69,8 @@ std::string record_in_words(const Paths& paths, Index index) {
   const auto& [topic, partition] = paths.input(index).log->name();
   const Record& record = paths.record(index);
   return fmt::format("{} = {} with time {} ({}/{}, offset {})",
-                     records::show_key(record.key, paths.format(index).key),
-                     records::show_value(record.value, paths.format(index).value),
+                     records::show_bytes(record.key, paths.format(index).key),
+                     records::show_bytes(record.value, paths.format(index).value),
                      paths.event_time(index), topic, partition, paths.input(index).offset);
 }
 

@@ -220,12 +220,6 @@ bool is_lookup_join(const Graph& graph, NodeId node) {
   });
 }
 
-const StoreSpec* store_of(const Graph& graph, NodeId node) {
-  const NodeSpec& spec = graph.nodes[node];
-  if (spec.stores.empty() || spec.kind == NodeKind::processor) return nullptr;
-  return &graph.stores[spec.stores.front()];
-}
-
 Timestamp closing_time(const WindowSpec& windows, Timestamp end) {
   const Timestamp graced = after(end, windows.grace());
   if (windows.kind() == WindowKind::aligned) return graced;

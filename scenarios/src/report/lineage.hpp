@@ -8,9 +8,12 @@
 #include <utility>
 #include <vector>
 
+#include "checkers/evidence/evidence.hpp"
 #include "report/event_log.hpp"
 
 namespace weir::report {
+
+using checkers::store_of;
 
 // An index into Journal::inputs, Journal::rows or Lineage::hops.
 using Index = std::int64_t;
@@ -94,8 +97,6 @@ struct Lineage {
 NodeId clock_of(const Graph& graph, NodeId node);
 // Whether it looks a stream's records up in a table or a global table.
 bool is_lookup_join(const Graph& graph, NodeId node);
-// The one that the node writes, or null. A processor's stores are its own business.
-const StoreSpec* store_of(const Graph& graph, NodeId node);
 // The stream time at which a window with this end closes.
 Timestamp closing_time(const WindowSpec& windows, Timestamp end);
 

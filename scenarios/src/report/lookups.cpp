@@ -109,7 +109,7 @@ std::optional<MissingRow> Lookups::missing_row(const Hop& hop) const {
 MissingRow Lookups::search(NodeId table, const KeyBytes& key, const Hop& lookup) const {
   using enum MissingRow::Before;
   const StoreSpec& store = *store_of(paths_.graph(), table);
-  MissingRow miss{records::show_key(*key.bytes, format_of(key)), store.name};
+  MissingRow miss{records::show_bytes(*key.bytes, format_of(key)), store.name};
   const auto updates = updates_.find({table, text_of(key)});
   if (updates == updates_.end()) return miss;
 

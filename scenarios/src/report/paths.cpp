@@ -319,8 +319,8 @@ class Walk {
     const records::RecordFormat format = paths_.format_at(hop.node);
     stop.written = {&log, handling.detail};
     say(stop, "writes {} = {} to {}/{} at offset {}",
-        records::show_key(entry.record.key, format.key),
-        records::show_value(entry.record.value, format.value), topic, handling.partition,
+        records::show_bytes(entry.record.key, format.key),
+        records::show_bytes(entry.record.value, format.value), topic, handling.partition,
         handling.detail);
     if (stop.fate != Fate::committed && entry.committed())
       say(stop, "; under at-least-once, readers see it all the same");
@@ -371,8 +371,8 @@ class Walk {
   void say_row(Stop& stop, Index index) const {
     const StoreSpec& store = *store_of(graph_, stop.node);
     const auto& [key, value] = paths_.application().journal().rows[static_cast<std::size_t>(index)];
-    say(stop, "{} = {}", records::show_key(key, store.key->format()),
-        records::show_value(value, store.value->format()));
+    say(stop, "{} = {}", records::show_bytes(key, store.key->format()),
+        records::show_bytes(value, store.value->format()));
     if (store.windows)
       stop.window = detail::split_windowed_key(key, store.windows->key_size()).second;
   }

@@ -169,14 +169,14 @@ std::string run_data(const Paths& paths, const std::optional<checkers::Failure>&
     const Path path = paths.path(index, most_stops_on_page);
     const auto& [topic, partition] = paths.input(index).log->name();
     const Record& record = paths.record(index);
-    const std::string key = records::show_key(record.key, paths.format(index).key);
+    const std::string key = records::show_bytes(record.key, paths.format(index).key);
     if (is_named(path, key, failure)) named.add("{}", index);
     const bool was_read = !path.stops.empty() && path.stops.front().moment != 0;
     // In this order, so that the texts are numbered alike with every compiler.
     std::vector<std::size_t> row{
         shapes.number(shape_of(path)),
         texts.number(key),
-        texts.number(records::show_value(record.value, paths.format(index).value)),
+        texts.number(records::show_bytes(record.value, paths.format(index).value)),
         texts.number(std::to_string(paths.event_time(index))),
         texts.number(fmt::format("{}/{}", topic, partition)),
         static_cast<std::size_t>(paths.input(index).offset),

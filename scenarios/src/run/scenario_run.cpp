@@ -247,8 +247,8 @@ void ScenarioRun::perform(const step::Produce& produce) {
     const Offset offset = log.high_watermark() - 1;
     const records::RecordFormat& format = scenario_.topics.at(input.topic).format;
     options_.story(fmt::format("{}/{} gets {} = {} with time {}, at offset {}", input.topic,
-                               log.name().partition, records::show_key(input.key, format.key),
-                               records::show_value(input.value, format.value),
+                               log.name().partition, records::show_bytes(input.key, format.key),
+                               records::show_bytes(input.value, format.value),
                                log.at(offset).record.timestamp, offset));
   }
 }
@@ -353,7 +353,7 @@ void ScenarioRun::notice_stopped_instances() {
   }
 }
 
-checkers::Printer scenario_printer() { return {records::show_key, records::show_value}; }
+checkers::Printer scenario_printer() { return records::show_bytes; }
 
 std::set<std::string> output_topics(const Layout& layout) {
   std::set<std::string> topics{layout.errors().dead_letter_topic};

@@ -40,7 +40,7 @@ class ScenarioRun {
   // `index` is the step's place in its scenario.
   void apply(const format::Step& step, std::size_t index);
   void settle();
-  void disarm() { simulation_.world.workload().disarm(); }
+  std::vector<faults::Fault> disarm() { return simulation_.world.workload().disarm(); }
   // After the last settle(): checks all but `deterministic`. Poll loops are first brought to an
   // end.
   void finish();

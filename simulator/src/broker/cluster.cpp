@@ -11,7 +11,7 @@ Cluster::Cluster(kernel::Scheduler& events)
     : scheduler(events),
       offsets(events),
       transactions(events, process_, offsets, changed),
-      late_requests(events, process_),
+      serve_late_request_(events, &process_, [this] { serve_late_request(); }),
       come_back_(events, nullptr, [this] { come_back(); }),
       end_delays_(events, nullptr, [this] { end_delays(); }) {}
 
@@ -24,6 +24,17 @@ void Cluster::delete_topic(const std::string& name) {
 void Cluster::delete_offsets(const std::string& group) {
   offsets.delete_group(group);
   topics.note_change();
+}
+
+void Cluster::add_late_request(std::function<void()> request) {
+  late_requests_.push_back(std::move(request));
+  serve_late_request_.post();
+}
+
+void Cluster::serve_late_request() {
+  late_requests_.front()();
+  late_requests_.pop_front();
+  if (!late_requests_.empty()) serve_late_request_.post();
 }
 
 void Cluster::rebalance_groups() {

@@ -1,11 +1,12 @@
 #pragma once
 
+#include <deque>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
 
 #include "broker/group.hpp"
-#include "broker/late_requests.hpp"
 #include "broker/offset_store.hpp"
 #include "broker/topics.hpp"
 #include "broker/transactions.hpp"
@@ -24,6 +25,9 @@ class Cluster {
   void rebalance_groups();
   void delete_topic(const std::string& name);
   void delete_offsets(const std::string& group);
+  // For a request that is on its way, though its sender has died or timed out. Each arrives in a
+  // turn of its own, in the order sent.
+  void add_late_request(std::function<void()> request);
 
   // Nothing is answered, and no session runs out, until it is over.
   void go_down(Duration period);
@@ -49,9 +53,9 @@ class Cluster {
   Topics topics;
   OffsetStore offsets;
   Transactions transactions;
-  LateRequests late_requests;
 
  private:
+  void serve_late_request();
   void come_back();
   void end_delays();
 
@@ -59,6 +63,8 @@ class Cluster {
   Timestamp down_until_ = no_timestamp;
   std::map<TopicPartition, Timestamp> slow_until_;
   std::set<TopicPartition> withheld_;
+  std::deque<std::function<void()>> late_requests_;
+  kernel::Event serve_late_request_;
   kernel::Event come_back_;
   kernel::Event end_delays_;
 };

@@ -194,6 +194,15 @@ Partition* Topics::find(const TopicPartition& partition) {
   return &topic->partitions[static_cast<std::size_t>(partition.partition)];
 }
 
+Status Topics::check_known(std::span<const CommittedOffset> offsets) {
+  for (const CommittedOffset& offset : offsets) {
+    if (find(offset.partition) != nullptr) continue;
+    return Status::refused(fmt::format("there is no partition {}/{}", offset.partition.topic,
+                                       offset.partition.partition));
+  }
+  return {};
+}
+
 const Topic* Topics::latest(const std::string& name) const {
   const Topic* found = find(name);
   for (auto gone = removed_.rbegin(); found == nullptr && gone != removed_.rend(); ++gone) {

@@ -55,6 +55,8 @@ class Topics {
   Topic* find(const std::string& name);
   const Topic* find(const std::string& name) const;
   Partition* find(const TopicPartition& partition);
+  // Refuses the offsets of a partition that does not exist.
+  Status check_known(std::span<const CommittedOffset> offsets);
 
   // These are for the checkers, which also see what is gone. The last topic of that name, or null.
   const Topic* latest(const std::string& name) const;

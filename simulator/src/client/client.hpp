@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -7,6 +8,9 @@
 #include "ports/environment.hpp"
 
 namespace weir::client {
+
+// A broker's group.initial.rebalance.delay.ms.
+constexpr Duration longest_first_join{3'000};
 
 // The log port for one thread of a simulated process.
 class Client final : public Log, public Wakeup {
@@ -17,6 +21,11 @@ class Client final : public Log, public Wakeup {
   std::unique_ptr<Consumer> make_consumer(const std::string& name) override;
   std::unique_ptr<Producer> make_producer(const ProducerOptions& options) override;
   std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) override;
+  // For a user's poll loop, which the story calls `owner`. Its first join may be delayed, and it
+  // must poll within max.poll.interval.ms, not counting the total time that `excused` gives. Throws
+  // Error for a topic that does not exist.
+  std::unique_ptr<Subscriber> subscribe_loop(const GroupSubscription& subscription,
+                                             std::string owner, std::function<Duration()> excused);
 
   void wake() override { connection_.news.notify(); }
 

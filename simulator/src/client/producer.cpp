@@ -4,7 +4,6 @@
 
 #include "base/time.hpp"
 #include "client/client.hpp"
-#include "client/subscriber.hpp"
 
 namespace weir::client {
 namespace {
@@ -96,7 +95,7 @@ class SimulatedProducer final : public Producer, private Sender {
     if (offsets.empty()) return {};
     if (Status status = broker::OffsetStore::check(offsets); !status.ok()) return status;
     if (!connection_.reachable()) return Connection::unreachable();
-    if (Status known = check_known(brokers_.topics, offsets);
+    if (Status known = brokers_.topics.check_known(offsets);
         !token.member_id.empty() && !known.ok())
       return known;
     if (Status status = enlist(nullptr); !status.ok()) return status;
@@ -238,16 +237,16 @@ class SimulatedProducer final : public Producer, private Sender {
       // A transaction that no broker knows of yet dies with its producer.
       if (queue->records.empty() || (options_.transactional && transaction_ == nullptr) || !lands())
         continue;
-      brokers_.late_requests.add([&brokers = brokers_, name = queue->partition, epoch = epoch_,
-                                  transaction = transaction_,
-                                  batch = take_batch(*queue, queue->records.size())] {
+      brokers_.add_late_request([&brokers = brokers_, name = queue->partition, epoch = epoch_,
+                                 transaction = transaction_,
+                                 batch = take_batch(*queue, queue->records.size())] {
         land_late(brokers, name, batch.records, epoch, transaction);
       });
     }
     if (transaction_ == nullptr || ending_ != broker::Verdict::committed || held_answer_ ||
         brokers_.scheduler.now() < silent_until_ || !lands())
       return;
-    brokers_.late_requests.add([&brokers = brokers_, epoch = epoch_] {
+    brokers_.add_late_request([&brokers = brokers_, epoch = epoch_] {
       std::ignore = brokers.transactions.end(epoch, broker::Verdict::committed);
     });
   }

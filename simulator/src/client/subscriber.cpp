@@ -1,5 +1,3 @@
-#include "client/subscriber.hpp"
-
 #include <deque>
 #include <utility>
 
@@ -228,7 +226,7 @@ class SimulatedSubscriber final : public Subscriber {
       answer(Status::fenced("the group has gone on without this consumer"));
       if (request.member_id == member_id_ && request.generation == generation_)
         revoke_partitions(true);
-    } else if (Status known = check_known(connection_.brokers.topics, request.offsets);
+    } else if (Status known = connection_.brokers.topics.check_known(request.offsets);
                !known.ok()) {
       answer(std::move(known));
     } else if (const std::optional<detail::Fault> lost = connection_.commit_fault()) {
@@ -294,23 +292,14 @@ class SimulatedSubscriber final : public Subscriber {
 
 }  // namespace
 
-Status check_known(broker::Topics& topics, std::span<const CommittedOffset> offsets) {
-  for (const CommittedOffset& offset : offsets) {
-    if (topics.find(offset.partition) != nullptr) continue;
-    return Status::refused(fmt::format("there is no partition {}/{}", offset.partition.topic,
-                                       offset.partition.partition));
-  }
-  return {};
-}
-
-std::unique_ptr<Subscriber> make_subscriber(Connection& connection, std::string owner,
-                                            const GroupSubscription& subscription,
-                                            std::function<Duration()> excused) {
+std::unique_ptr<Subscriber> Client::subscribe_loop(const GroupSubscription& subscription,
+                                                   std::string owner,
+                                                   std::function<Duration()> excused) {
   for (const std::string& name : subscription.topics) {
-    if (connection.brokers.topics.find(name) == nullptr)
+    if (connection_.brokers.topics.find(name) == nullptr)
       throw Error(fmt::format("the simulated cluster has no topic '{}' to subscribe to", name));
   }
-  return std::make_unique<SimulatedSubscriber>(connection, std::move(owner), subscription,
+  return std::make_unique<SimulatedSubscriber>(connection_, std::move(owner), subscription,
                                                std::move(excused));
 }
 

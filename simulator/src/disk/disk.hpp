@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 
+#include "client/connection.hpp"
 #include "ports/storage.hpp"
 #include "weir/faults.hpp"
 #include "weir/random.hpp"
@@ -26,11 +27,11 @@ class Disk {
   std::set<std::string> damaged;
 };
 
-// Mounts the disk, with faults. `fills_up` is asked before each write: from the first yes on, all
-// writes fail and change nothing. `meets_damage` is asked before each read: after a yes the read
-// fails, and so does opening that database.
-std::unique_ptr<Storage> mount_with_faults(Disk& disk, std::function<bool()> fills_up,
-                                           std::function<bool()> meets_damage);
+// Mounts the disk, with faults. Once it is full, all writes fail and change nothing. A read that
+// meets damage fails, and so does opening that database from then on. Only reads while `stepping`
+// can meet it, since a test's own do not count.
+std::unique_ptr<Storage> mount_with_faults(Disk& disk, client::FaultSource& faults,
+                                           const bool& stepping);
 
 using DiskFactory = std::function<std::unique_ptr<Disk>()>;
 

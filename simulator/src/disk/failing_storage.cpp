@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <utility>
-
 #include "weir/detail/fault.hpp"
 
 namespace weir::disk {
@@ -15,11 +13,8 @@ namespace {
 
 class FailingStorage final : public Storage {
  public:
-  FailingStorage(Disk& disk, std::function<bool()> fills_up, std::function<bool()> meets_damage)
-      : storage_(disk.mount()),
-        damaged_(disk.damaged),
-        fills_up_(std::move(fills_up)),
-        meets_damage_(std::move(meets_damage)) {}
+  FailingStorage(Disk& disk, client::FaultSource& faults, const bool& stepping)
+      : storage_(disk.mount()), damaged_(disk.damaged), faults_(faults), stepping_(stepping) {}
 
   std::unique_ptr<Database> open(const std::string& name) override {
     if (damaged_.contains(name)) throw_damaged(name);
@@ -64,28 +59,29 @@ class FailingStorage final : public Storage {
   };
 
   void require_space() {
-    full_ = full_ || fills_up_();
+    full_ = full_ || faults_.trigger(detail::FaultKind::fill_disk, std::nullopt);
     if (full_)
       throw StorageError(fmt::format("no space left on the device {}", detail::injected_mark));
   }
 
   void require_undamaged(const std::string& name) {
-    if (meets_damage_()) damaged_.insert(name);
+    if (stepping_ && faults_.trigger(detail::FaultKind::damage_disk, std::nullopt))
+      damaged_.insert(name);
     if (damaged_.contains(name)) throw_damaged(name);
   }
 
   std::unique_ptr<Storage> storage_;
   std::set<std::string>& damaged_;
-  std::function<bool()> fills_up_;
-  std::function<bool()> meets_damage_;
+  client::FaultSource& faults_;
+  const bool& stepping_;
   bool full_ = false;
 };
 
 }  // namespace
 
-std::unique_ptr<Storage> mount_with_faults(Disk& disk, std::function<bool()> fills_up,
-                                           std::function<bool()> meets_damage) {
-  return std::make_unique<FailingStorage>(disk, std::move(fills_up), std::move(meets_damage));
+std::unique_ptr<Storage> mount_with_faults(Disk& disk, client::FaultSource& faults,
+                                           const bool& stepping) {
+  return std::make_unique<FailingStorage>(disk, faults, stepping);
 }
 
 }  // namespace weir::disk

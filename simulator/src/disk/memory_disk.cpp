@@ -1,12 +1,10 @@
 #include <deque>
 #include <map>
-#include <optional>
 #include <ranges>
-#include <utility>
 #include <vector>
 
 #include "disk/disk.hpp"
-#include "state/map_cursor.hpp"
+#include "state/memory_database.hpp"
 
 namespace weir::disk {
 namespace {
@@ -14,44 +12,26 @@ namespace {
 // The operating system writes its cache back in the end, asked or not.
 constexpr std::size_t max_unsynced_batches = 32;
 
-// The values that a batch replaced, in the order that it did so.
-using Undo = std::vector<std::pair<Bytes, std::optional<Bytes>>>;
+// The batch that will put back what `batch` is about to change.
+WriteBatch undo_of(const WriteBatch& batch, Database& database) {
+  WriteBatch undo;
+  for (const Mutation& change : batch) {
+    if (change.kind == Mutation::Kind::erase_range) {
+      for (const auto old = database.scan(change.key, change.operand); old->next();)
+        undo.push_back({Mutation::Kind::put, Bytes(old->key()), Bytes(old->value())});
+    } else {
+      Mutation& back = undo.emplace_back(Mutation{.key = change.key});
+      if (!database.get(change.key, back.operand)) back.kind = Mutation::Kind::erase;
+    }
+  }
+  return undo;
+}
 
 struct Files {
-  state::MapCursor::Entries entries;
-  std::deque<Undo> unsynced;
+  std::unique_ptr<Database> content = state::make_memory_database();
+  // What undoes each batch since the last sync.
+  std::deque<WriteBatch> unsynced;
   bool open = false;
-
-  void apply(const Mutation& mutation, Undo& undo) {
-    auto entry = entries.lower_bound(mutation.key);
-    if (mutation.kind == Mutation::Kind::erase_range) {
-      for (; entry != entries.end() && entry->first < mutation.operand;
-           entry = entries.erase(entry)) {
-        undo.emplace_back(entry->first, std::move(entry->second));
-      }
-      return;
-    }
-    if (entry != entries.end() && entry->first == mutation.key) {
-      undo.emplace_back(mutation.key, std::move(entry->second));
-      entry = entries.erase(entry);
-    } else {
-      undo.emplace_back(mutation.key, std::nullopt);
-    }
-    if (mutation.kind == Mutation::Kind::put)
-      entries.emplace_hint(entry, mutation.key, mutation.operand);
-  }
-
-  void lose_last_batch() {
-    for (Undo& undo = unsynced.back(); !undo.empty(); undo.pop_back()) {
-      auto& [key, value] = undo.back();
-      if (value) {
-        entries[key] = std::move(*value);
-      } else {
-        entries.erase(key);
-      }
-    }
-    unsynced.pop_back();
-  }
 };
 
 struct Platter {
@@ -70,21 +50,17 @@ class MemoryDatabase final : public Database {
   MemoryDatabase(const MemoryDatabase&) = delete;
   MemoryDatabase& operator=(const MemoryDatabase&) = delete;
 
-  bool get(BytesView key, Bytes& value) override {
-    const auto found = files_.entries.find(key);
-    if (found != files_.entries.end()) value = found->second;
-    return found != files_.entries.end();
-  }
+  bool get(BytesView key, Bytes& value) override { return files_.content->get(key, value); }
 
   std::unique_ptr<Cursor> scan(BytesView from, BytesView to) override {
-    return std::make_unique<state::MapCursor>(files_.entries, from, to);
+    return files_.content->scan(from, to);
   }
 
   void write(const WriteBatch& batch) override {
     if (platter_.cut) return;
     if (files_.unsynced.size() == max_unsynced_batches) files_.unsynced.pop_front();
-    Undo& undo = files_.unsynced.emplace_back();
-    for (const Mutation& mutation : batch) files_.apply(mutation, undo);
+    files_.unsynced.push_back(undo_of(batch, *files_.content));
+    files_.content->write(batch);
   }
 
   void sync() override {
@@ -149,7 +125,8 @@ class MemoryDisk final : public Disk {
     for (auto& [name, files] : platter_.databases) {
       if (files.unsynced.empty()) continue;
       for (std::size_t lost = 1 + random.below(files.unsynced.size()); lost > 0; --lost) {
-        files.lose_last_batch();
+        files.content->write(files.unsynced.back());
+        files.unsynced.pop_back();
       }
       files.unsynced.clear();
     }

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -183,6 +184,10 @@ struct Journal {
   std::vector<StaleWrite> stale_writes;
   // What work costs from now on.
   SlowWork slow_work;
+  // Each is armed for the next call of an effect that it fits.
+  std::vector<faults::Fault> effect_faults;
+  // The idempotency keys that outside services know, by effect. No commit takes one back.
+  std::set<std::pair<std::string, std::string>> known_keys;
   // The latest stream time that was asked for from outside.
   Timestamp advanced_to = no_timestamp;
   bool any_task_advanced = false;

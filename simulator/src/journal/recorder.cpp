@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "journal/follower.hpp"
+#include "weir/effect.hpp"
 
 namespace weir::journal {
 
@@ -36,8 +37,8 @@ void Recorder::passed_over(TaskId task, NodeId source, Offset from, Offset to) {
   const bool allowed = node.repartition ? settings_.accepted_losses.contains(node.topic)
                                         : node.offset_reset || settings_.offset_reset;
   const std::optional<CommittedOffset> committed =
-      brokers_.offsets.last_committed(layout_.application_id(), input);
-  const broker::Partition& log = brokers_.topics.at(input);
+      world_.brokers().offsets.last_committed(layout_.application_id(), input);
+  const broker::Partition& log = world_.brokers().topics.at(input);
   if (!committed ? !allowed && to > log.start() : !allowed || committed->offset >= log.start())
     return;
   journal_.passed_over.emplace(input, OffsetRange{from, to});
@@ -225,7 +226,38 @@ void Recorder::released(TaskId task, StoreId store, BytesView key, std::optional
 }
 
 std::any Recorder::call(TaskId task, const detail::EffectCall& effect) {
-  const Journal::Call& answered = services_.answer(instance_, effect);
+  std::optional<EffectError> error;
+  std::vector<faults::Fault>& armed = journal_.effect_faults;
+  const auto fault = std::ranges::find_if(armed, [&](const faults::Fault& each) {
+    return each.effect.empty() || each.effect == effect.name;
+  });
+  if (fault != armed.end()) {
+    error = fault->effect_error;
+    world_.count(fault->kind);
+    armed.erase(fault);
+  }
+
+  Journal::Call call{.name = std::string(effect.name),
+                     .id = std::string(effect.id),
+                     .idempotency_key = effect.idempotency_key};
+  std::string_view outcome = "it takes effect";
+  try {
+    if (error == EffectError::failed)
+      throw RetryableError(
+          fmt::format("the call of effect '{}' failed {}", effect.name, detail::injected_mark));
+    call.reply = effect.stand_in();
+    call.took_effect = !effect.idempotency_key ||
+                       journal_.known_keys.emplace(call.name, *effect.idempotency_key).second;
+    if (!call.took_effect) outcome = "the service knows its key";
+    if (error)
+      throw EffectTimeout(
+          fmt::format("the call of effect '{}' timed out {}", effect.name, detail::injected_mark));
+  } catch (...) {
+    call.error = std::current_exception();
+    outcome = call.took_effect ? "it takes effect, but times out" : "it fails";
+  }
+  trace_.tell("instance {} calls '{}' for {}: {}", instance_, effect.name, effect.id, outcome);
+  const Journal::Call& answered = journal_.calls.emplace_back(std::move(call));
   add({.kind = Kind::effect_called, .task = task, .number = std::ssize(journal_.calls) - 1});
   if (answered.error) std::rethrow_exception(answered.error);
   return answered.reply;
@@ -241,7 +273,7 @@ broker::WriteTag Recorder::sent(const std::string& producer, const std::string& 
 
 void Recorder::landed(broker::WriteTag tag, const TopicPartition& partition) {
   if (tag == 0) return;
-  const broker::Partition& log = brokers_.topics.at(partition);
+  const broker::Partition& log = world_.brokers().topics.at(partition);
   const Offset offset = log.high_watermark() - 1;
   Attempt::Writes& writes =
       writes_to(partition.topic, journal_.attempts[(tag % Journal::tags_per_application) - 1]);

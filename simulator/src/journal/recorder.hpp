@@ -10,9 +10,10 @@
 #include "client/connection.hpp"
 #include "config/settings.hpp"
 #include "journal/journal.hpp"
-#include "journal/services.hpp"
 #include "ports/environment.hpp"
 #include "topology/layout.hpp"
+#include "weir/detail/effect_call.hpp"
+#include "world/world.hpp"
 
 namespace weir::journal {
 
@@ -42,13 +43,12 @@ class Recorder final : public Observer,
                        public Effects {
  public:
   Recorder(Journal& journal, const Layout& layout, const config::Settings& settings,
-           Services& services, broker::Cluster& brokers, ProcessRecord& process)
+           world::World& world, ProcessRecord& process)
       : journal_(journal),
         layout_(layout),
         settings_(settings),
-        services_(services),
-        brokers_(brokers),
-        trace_{brokers.scheduler.trace(), journal.label},
+        world_(world),
+        trace_{world.trace(), journal.label},
         process_(process),
         instance_(process.instance) {}
 
@@ -117,8 +117,7 @@ class Recorder final : public Observer,
   Journal& journal_;
   const Layout& layout_;
   const config::Settings& settings_;
-  Services& services_;
-  const broker::Cluster& brokers_;
+  world::World& world_;
   kernel::LabelledTrace trace_;
   ProcessRecord& process_;
   int instance_;

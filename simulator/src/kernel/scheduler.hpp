@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "kernel/trace.hpp"
+#include "ports/environment.hpp"
 #include "weir/random.hpp"
 #include "weir/types.hpp"
 
@@ -32,12 +33,13 @@ class Signal {
 // An event takes no virtual time. Instead each event that is posted waits a random number of turns,
 // mostly few and now and then very many, so that any message can be overtaken by a long run of
 // others. The clock moves only when it is told to.
-class Scheduler {
+class Scheduler final : Entropy {
  public:
   explicit Scheduler(std::uint64_t seed, Trace::Readers readers = {});
 
   Timestamp now() const { return now_; }
   Random& random() { return random_; }
+  Entropy& entropy() { return *this; }
   Trace& trace() { return trace_; }
   const Trace& trace() const { return trace_; }
 
@@ -58,6 +60,7 @@ class Scheduler {
   // When, and a serial number.
   using Place = std::pair<std::int64_t, std::uint64_t>;
 
+  std::uint64_t next() override { return random_.next(); }
   std::int64_t draw_delay();
 
   Random random_;

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "base/time.hpp"
-#include "client/subscriber.hpp"
 
 namespace weir::loops {
 namespace {
@@ -34,8 +33,7 @@ LoopProcess::LoopProcess(world::World& world, Activity& activity, std::string na
 std::unique_ptr<Subscriber> LoopProcess::subscribe(const GroupSubscription& subscription) {
   activity_.joins_until = after(world_.now(), client::longest_first_join);
   activity_.longest_timeout = std::max(activity_.longest_timeout, subscription.max_poll_interval);
-  return client::make_subscriber(client_.connection(), name_, subscription,
-                                 [this] { return overslept(); });
+  return client_.subscribe_loop(subscription, name_, [this] { return overslept(); });
 }
 
 void LoopProcess::before_call(std::string_view name) {

@@ -39,7 +39,7 @@ struct Activity {
 };
 
 // One process of a poll loop, as its clients see the world. Each call and each wait ends its turn.
-class LoopProcess final : public detail::LoopEnvironment, Clock, Entropy, client::WriteListener {
+class LoopProcess final : public detail::LoopEnvironment, Clock, client::WriteListener {
  public:
   // The thread that the loop runs on.
   class Thread {
@@ -60,7 +60,7 @@ class LoopProcess final : public detail::LoopEnvironment, Clock, Entropy, client
   const std::string& name() const override { return name_; }
   Log& log() override { return client_; }
   Clock& clock() override { return *this; }
-  Entropy& entropy() override { return *this; }
+  Entropy& entropy() override { return world_.scheduler().entropy(); }
   void warn(std::string_view message) override {
     world_.trace().tell("{} warns: {}", name_, message);
   }
@@ -82,7 +82,6 @@ class LoopProcess final : public detail::LoopEnvironment, Clock, Entropy, client
  private:
   Timestamp wall() override { return world_.now(); }
   Timestamp steady() override { return world_.now(); }
-  std::uint64_t next() override { return world_.scheduler().random().next(); }
   void landed(broker::WriteTag tag, const TopicPartition& partition) override;
 
   void take_turn();

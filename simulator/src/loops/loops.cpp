@@ -79,14 +79,10 @@ void Loops::inject(const faults::Fault& fault) {
   services_[fault.application].hosts[static_cast<std::size_t>(fault.instance)]->inject(fault);
 }
 
-std::vector<faults::Fault> Loops::armed() const {
+std::vector<faults::Fault> Loops::disarm() {
   std::vector<faults::Fault> all;
-  for (const LoopHost* host : hosts_) std::ranges::copy(host->armed(), std::back_inserter(all));
+  for (LoopHost* host : hosts_) std::ranges::copy(host->disarm(), std::back_inserter(all));
   return all;
-}
-
-void Loops::disarm() {
-  for (LoopHost* host : hosts_) host->disarm();
 }
 
 void Loops::on_cluster_fault(const faults::Fault& fault, std::string_view /*words*/) {

@@ -53,8 +53,7 @@ Application::Application(Applications& all, ApplicationOptions options)
       journal_{.application = all.size(),
                .meter = &all.meter(),
                .initial_state = options_.initial_state},
-      logger_({world_.trace(), journal_.label}),
-      services_(journal_, world_) {
+      logger_({world_.trace(), journal_.label}) {
   const config::Settings first = settings_of(options_.config);
   if (all.find(first.application_id) != nullptr) {
     throw ConfigError(fmt::format(
@@ -91,7 +90,7 @@ std::string Application::objection_to(const faults::Fault& fault) const {
 void Application::inject(const faults::Fault& fault) {
   const faults::FaultType& type = fault.type();
   if (type.target == faults::Target::topics) return change_topic(*this, all_, fault);
-  if (type.takes(faults::field::effect)) return services_.arm(fault);
+  if (type.takes(faults::field::effect)) return journal_.effect_faults.push_back(fault);
   if (type.takes(faults::field::work)) return slow_work(fault);
   if (fault.kind == faults::Kind::rewind) return rewind(fault.topic);
   if (fault.kind == faults::Kind::start) return start(fault.instance);

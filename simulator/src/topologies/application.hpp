@@ -72,6 +72,10 @@ class Application {
   bool idles_for_now(std::size_t waits_so_far) const;
   // Null if none of its releases has that topic. An internal one goes by its full name.
   const TopicLayout* topic(const std::string& name) const;
+  // Its last commit, even if that has expired since. Offset 0 if there was none.
+  CommittedOffset committed(const TopicPartition& input) const {
+    return brokers().offsets.last_committed(id(), input).value_or(CommittedOffset());
+  }
 
   const ApplicationOptions& options() const { return options_; }
   // The first, and one for each upgrade.
@@ -87,8 +91,6 @@ class Application {
   const std::map<int, Host>& hosts() const { return hosts_; }
   journal::Journal& journal() { return journal_; }
   const journal::Journal& journal() const { return journal_; }
-  journal::Services& services() { return services_; }
-  const journal::Services& services() const { return services_; }
   Logger& logger() { return logger_; }
   const std::vector<std::string>& warnings() const { return logger_.warnings; }
   const Applications& all() const { return all_; }
@@ -117,7 +119,6 @@ class Application {
   ApplicationOptions options_;
   journal::Journal journal_;
   TracingLogger logger_;
-  journal::Services services_;
   std::deque<Release> releases_;
   // Layouts that a change of partitions has replaced. Others may still point into their graphs.
   std::vector<Layout> former_layouts_;

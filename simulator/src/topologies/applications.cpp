@@ -39,16 +39,18 @@ std::vector<faults::Fault> Applications::armed() const {
   for (const Application& each : all_) {
     for (const auto& [number, host] : each.hosts())
       std::ranges::copy(host.armed(), std::back_inserter(all));
-    std::ranges::copy(each.services().armed(), std::back_inserter(all));
+    std::ranges::copy(each.journal().effect_faults, std::back_inserter(all));
   }
   return all;
 }
 
-void Applications::disarm() {
+std::vector<faults::Fault> Applications::disarm() {
+  std::vector<faults::Fault> all = armed();
   for (Application& each : all_) {
     for (auto& [number, host] : each.hosts()) host.disarm();
-    each.services().disarm();
+    each.journal().effect_faults.clear();
   }
+  return all;
 }
 
 void Applications::on_input(const broker::Partition& log, bool aborted) {

@@ -28,6 +28,7 @@ class Applications final : public world::Workload {
   const Application* find(const std::string& id) const;
   // The topic as the first application that has it lays it out, or null.
   const TopicLayout* topic(const std::string& name) const;
+  std::vector<faults::Fault> armed() const;
   bool any_live() const;
   bool clock_makes_work() const;
   world::World& world() { return world_; }
@@ -38,8 +39,7 @@ class Applications final : public world::Workload {
     return all_.at(fault.application).objection_to(fault);
   }
   void inject(const faults::Fault& fault) override { all_.at(fault.application).inject(fault); }
-  std::vector<faults::Fault> armed() const override;
-  void disarm() override;
+  std::vector<faults::Fault> disarm() override;
   void on_input(const broker::Partition& log, bool aborted) override;
   void on_cluster_fault(const faults::Fault& fault, std::string_view words) override;
   void begin_wait() override;

@@ -38,8 +38,8 @@ instance::Instance start_instance(InstanceProcess& process, Application& applica
     Thread& thread =
         process.threads.emplace_back(application, release, process.record, fault_source);
     ports.push_back({thread.decorated ? *thread.decorated : thread.client, *process.storage, clock,
-                     process.entropy, thread.recorder, application.logger(), thread.recorder,
-                     thread.client});
+                     application.world().scheduler().entropy(), thread.recorder,
+                     application.logger(), thread.recorder, thread.client});
   }
   return {std::move(topology), release.settings, std::move(ports), first_state};
 }
@@ -48,8 +48,8 @@ instance::Instance start_instance(InstanceProcess& process, Application& applica
 
 Thread::Thread(Application& application, const Release& release, journal::ProcessRecord& record,
                client::FaultSource& fault_source)
-    : recorder(application.journal(), release.layout, release.settings, application.services(),
-               application.world().brokers(), record),
+    : recorder(application.journal(), release.layout, release.settings, application.world(),
+               record),
       client(application.world().brokers(), recorder, &fault_source) {
   if (const LogDecorator& decorate = application.options().decorate_log)
     decorated = decorate(client);
@@ -62,16 +62,7 @@ InstanceProcess::InstanceProcess(Application& application, const Release& releas
              .listeners = application.options().listeners ? application.options().listeners(number)
                                                           : Listeners(),
              .release = release.number},
-      storage(disk::mount_with_faults(
-          disk,
-          [&fault_source] {
-            return fault_source.trigger(faults::Kind::fill_disk, std::nullopt).has_value();
-          },
-          // Only the engine's reads count, and not a test's.
-          [this, &fault_source] {
-            return record.stepping && fault_source.trigger(faults::Kind::damage_disk, std::nullopt);
-          })),
-      entropy(application.world().scheduler().random()),
+      storage(disk::mount_with_faults(disk, fault_source, record.stepping)),
       instance(start_instance(*this, application, release, clock, fault_source, first_state)),
       waiting_since(application.world().now()) {}
 

@@ -33,15 +33,6 @@ class VirtualClock final : public Clock {
   Timestamp ahead_at_ = no_timestamp;
 };
 
-class SeededEntropy final : public Entropy {
- public:
-  explicit SeededEntropy(Random& random) : random_(random) {}
-  std::uint64_t next() override { return random_.next(); }
-
- private:
-  Random& random_;
-};
-
 // The ports that an actor has to itself.
 struct Thread {
   Thread(Application& application, const Release& release, journal::ProcessRecord& record,
@@ -65,7 +56,6 @@ struct InstanceProcess {
   // By actor.
   std::deque<Thread> threads;
   std::unique_ptr<Storage> storage;
-  SeededEntropy entropy;
   instance::Instance instance;
 
   // One of its workers has been made to hang.

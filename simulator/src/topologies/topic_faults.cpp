@@ -79,17 +79,10 @@ bool is_open_to(faults::Kind kind, const TopicLayout& topic, const Layout& layou
   }
 }
 
-Offset committed_in(const broker::Partition& log, const Application& application) {
-  return application.brokers()
-      .offsets.last_committed(application.id(), log.name())
-      .value_or(CommittedOffset())
-      .offset;
-}
-
 // No commit for the topic can still come, from work under way or from an instance that wakes.
 bool is_done_with(const broker::Topic& topic, const Application& application) {
   const auto is_read = [&](const broker::Partition& log) {
-    return committed_in(log, application) == log.high_watermark();
+    return application.committed(log.name()).offset == log.high_watermark();
   };
   return application.world().is_at_rest() && std::ranges::all_of(topic.partitions, is_read) &&
          std::ranges::none_of(application.hosts(), [](const auto& entry) {
@@ -194,7 +187,7 @@ bool is_survivable(const faults::Fault& fault, const Application& application) {
              application.journal().advanced_to == no_timestamp;
     case faults::Kind::delete_records:
       return partition < topic->partitions.size() && topic->deletes &&
-             fault.offset <= committed_in(topic->partitions[partition], application);
+             fault.offset <= application.committed(topic->partitions[partition].name()).offset;
     default:
       return true;
   }

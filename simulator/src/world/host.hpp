@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "client/connection.hpp"
@@ -21,7 +22,7 @@ class Host : public client::FaultSource {
     fault.waits() ? armed_.push_back(fault) : apply(fault);
   }
   const std::vector<faults::Fault>& armed() const { return armed_; }
-  void disarm() { armed_.clear(); }
+  std::vector<faults::Fault> disarm() { return std::exchange(armed_, {}); }
 
  protected:
   explicit Host(World& world) : world_(world) {}

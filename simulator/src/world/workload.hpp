@@ -24,9 +24,8 @@ class Workload {
   virtual std::string objection_to(const faults::Fault& fault) const = 0;
   // For any fault but one that hits the cluster at once.
   virtual void inject(const faults::Fault& fault) = 0;
-  // Those that still wait for their call or their point.
-  virtual std::vector<faults::Fault> armed() const = 0;
-  virtual void disarm() = 0;
+  // Takes away and returns the faults that still wait for their call or their point.
+  virtual std::vector<faults::Fault> disarm() = 0;
 
   // A producer from outside has appended a record to the log.
   virtual void on_input(const broker::Partition& /*log*/, bool /*aborted*/) {}

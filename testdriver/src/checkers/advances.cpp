@@ -54,10 +54,10 @@ void check_advances_not_early(const Evidence& evidence, Findings& findings) {
     } else if (event.kind == Kind::time_reached &&
                event.number > agreed_time(layout, task, event.subject, told[task])) {
       findings.fail(
-          {Property::grace, "early advance",
-           fmt::format("task {} advanced to {} before all of its inputs had, so records on "
-                       "their way could be dropped",
-                       to_string(task), event.number)});
+          Property::grace, "early advance",
+          fmt::format("task {} advanced to {} before all of its inputs had, so records on "
+                      "their way could be dropped",
+                      to_string(task), event.number));
     }
   });
 }

@@ -46,10 +46,8 @@ class Allowance {
 };
 
 const StoreSpec* windows_of(const Graph& graph, NodeId node) {
-  const NodeSpec& spec = graph.nodes[node];
-  if (spec.stores.empty() || spec.kind == NodeKind::processor) return nullptr;
-  const StoreSpec& store = graph.stores[spec.stores.front()];
-  return store.kind == StoreKind::window ? &store : nullptr;
+  const StoreSpec* store = store_of(graph, node);
+  return store != nullptr && store->kind == StoreKind::window ? store : nullptr;
 }
 
 // By NodeId: whether the node's results have such timestamps, and so must arrive on time.
@@ -119,8 +117,8 @@ std::map<NodeId, NodeId> nodes_to_watch(const Layout& layout) {
 void check_backlog_on_time(const Evidence& evidence, Findings& findings) {
   const journal::Journal& journal = evidence.journal;
   // Input that is read a second time is late then.
-  if (!evidence.waits_for_inputs || evidence.upgraded || journal.topics_changed ||
-      !journal.rewinds.empty() || (!evidence.exactly_once && journal.may_repeat()))
+  if (evidence.settings.max_task_idle.count() < 0 || evidence.upgraded || journal.topics_changed ||
+      !journal.rewinds.empty() || (!evidence.settings.exactly_once && journal.may_repeat()))
     return;
   const std::map<NodeId, NodeId> watched = nodes_to_watch(evidence.layout);
   if (watched.empty()) return;
@@ -152,11 +150,11 @@ void check_backlog_on_time(const Evidence& evidence, Findings& findings) {
                          (graph.nodes[node->first].kind == NodeKind::join ? is_record : is_drop);
     if (!is_late || now <= allowance.most_stream_time_for(watch.record)) return;
     findings.fail(
-        {Property::grace, "overtaken",
-         fmt::format("in store '{}', a record with timestamp {} was late, as stream time "
-                     "was {}. Its own partition and earlier input account only for {}: "
-                     "another partition has overtaken it on the way",
-                     store.name, watch.record, now, allowance.most_stream_time_for(watch.record))});
+        Property::grace, "overtaken",
+        fmt::format("in store '{}', a record with timestamp {} was late, as stream time "
+                    "was {}. Its own partition and earlier input account only for {}: "
+                    "another partition has overtaken it on the way",
+                    store.name, watch.record, now, allowance.most_stream_time_for(watch.record)));
   });
 }
 

@@ -16,11 +16,11 @@ void check_age(const Evidence& evidence, const StoreSpec& store, const StoreCont
   const Timestamp from = oldest->second.timestamp;
   const Timestamp to = latest->second.timestamp;
   if (to - from <= budget.count()) return;
-  findings.fail({Property::bounded_state, "age in " + store.name,
-                 fmt::format("store '{}' still has key {} from time {} beside one from time {}: it "
-                             "is {} ms old, and the budget is {} ms",
-                             store.name, evidence.print.key(oldest->first, store.key->format()),
-                             from, to, to - from, budget.count())});
+  findings.fail(Property::bounded_state, "age in " + store.name,
+                fmt::format("store '{}' still has key {} from time {} beside one from time {}: it "
+                            "is {} ms old, and the budget is {} ms",
+                            store.name, evidence.print(oldest->first, store.key->format()), from,
+                            to, to - from, budget.count()));
 }
 
 void check_store(const Evidence& evidence, StoreId id, const StateBudget& budget,
@@ -37,9 +37,9 @@ void check_store(const Evidence& evidence, StoreId id, const StateBudget& budget
   const auto require = [&](std::int64_t amount, std::optional<std::int64_t> most,
                            const char* unit) {
     if (amount <= most.value_or(amount)) return;
-    findings.fail({Property::bounded_state, fmt::format("{} in {}", unit, store.name),
-                   fmt::format("store '{}' holds {} {}, and the budget is {}", store.name, amount,
-                               unit, most.value_or(0))});
+    findings.fail(Property::bounded_state, fmt::format("{} in {}", unit, store.name),
+                  fmt::format("store '{}' holds {} {}, and the budget is {}", store.name, amount,
+                              unit, most.value_or(0)));
   };
   require(entries, budget.entries, "entries");
   require(bytes, budget.bytes, "bytes");

@@ -8,19 +8,15 @@ Evidence evidence_from(const topologies::Application& application, Printer print
                        const Checks& checks, const topologies::Release* only,
                        const journal::Journal* in_its_terms) {
   const topologies::Release& release = only != nullptr ? *only : application.releases().back();
-  const config::Settings& settings = release.settings;
   Evidence evidence{.layout = release.layout,
                     .topology = release.topology,
                     .brokers = application.brokers(),
                     .journal = in_its_terms != nullptr ? *in_its_terms : application.journal(),
-                    .exactly_once = settings.exactly_once,
-                    .cache_bytes = settings.cache_bytes,
+                    .settings = release.settings,
                     .print = std::move(print),
-                    .standby_replicas = settings.standby_replicas,
                     .checks = checks,
-                    .upgraded = application.upgraded(),
-                    .waits_for_inputs = settings.max_task_idle.count() >= 0};
-  if (settings.max_task_idle.count() > 0) evidence.idling = application.idling_tasks();
+                    .upgraded = application.upgraded()};
+  if (release.settings.max_task_idle.count() > 0) evidence.idling = application.idling_tasks();
   for (const auto& [number, host] : application.hosts()) {
     if (!host.is_live() || (only != nullptr && host.release() != only->number)) continue;
     const instance::Instance& instance = *host.instance();
@@ -40,12 +36,12 @@ Findings check_properties(const Evidence& evidence) {
   Findings findings;
   // The other checkers assume that the work is done.
   check_liveness(evidence, findings);
-  if (findings.violation()) return findings;
+  if (findings.failure()) return findings;
 
-  if (evidence.exactly_once || wanted(Property::exactly_once))
+  if (evidence.settings.exactly_once || wanted(Property::exactly_once))
     check_exactly_once(evidence, findings);
   // Exactly once is at least once.
-  if (!evidence.exactly_once) check_at_least_once(evidence, findings);
+  if (!evidence.settings.exactly_once) check_at_least_once(evidence, findings);
   check_key_ownership(evidence, findings);
   // After an upgrade this check needs all releases, so check_releases makes it.
   if (!evidence.upgraded) check_restore(evidence, findings);

@@ -12,9 +12,13 @@ Evidence evidence_from(const topologies::Application& application, Printer print
                        const Checks& checks = {}, const topologies::Release* only = nullptr,
                        const journal::Journal* in_its_terms = nullptr);
 
-// Checks what the configuration promises and what the evidence's checks ask for, but for the last
-// two below, which need more than evidence.
+// Checks what the configuration promises and what the evidence's checks ask for, but for
+// order_independent and result_deadline, which need more than evidence.
 Findings check_properties(const Evidence& evidence);
+// The same on all of a cluster's work. After an upgrade, it skips what needs a replay, and warns of
+// what was asked for and cannot be judged.
+Findings check_releases(const topologies::Application& application, const Printer& print,
+                        const Checks& checks);
 
 // Each input was consumed once, and outputs and changelogs are those of the committed work alone.
 void check_exactly_once(const Evidence& evidence, Findings& findings);
@@ -46,8 +50,5 @@ void replay_committed_work(const Evidence& evidence, std::optional<Property> com
 // Runs the same input on other clusters, in other orders.
 void check_order_independent(const topologies::Application& application, const Evidence& evidence,
                              Findings& findings);
-// Runs the application's world further, so nothing else can be checked after it.
-void check_result_deadline(topologies::Application& application, const Printer& print,
-                           const Checks& checks, Findings& findings);
 
 }  // namespace weir::checkers

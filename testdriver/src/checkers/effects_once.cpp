@@ -29,19 +29,19 @@ void check_effects_once(const Evidence& evidence, Findings& findings) {
   for (const auto& [effect, calls] : by_id) {
     const auto& [name, id] = effect;
     if (calls.effects == 0 && calls.answered) {
-      findings.fail({Property::effects_once, fmt::format("{} never", name),
-                     fmt::format("'{}' never took effect for {}: its idempotency key {} had been "
-                                 "used for another id",
-                                 name, id, fmt::join(calls.keys, ", "))});
+      findings.fail(Property::effects_once, fmt::format("{} never", name),
+                    fmt::format("'{}' never took effect for {}: its idempotency key {} had been "
+                                "used for another id",
+                                name, id, fmt::join(calls.keys, ", ")));
     }
     if (calls.effects - 1 <= repeats) continue;
     findings.fail(
-        {Property::effects_once, std::string(name),
-         fmt::format("'{}' took effect {} times for {}, and may do so {}{}", name, calls.effects,
-                     id, repeats == 0 ? "only once" : fmt::format("{} times", repeats + 1),
-                     calls.keys.empty() ? ""
-                                        : fmt::format("; its idempotency keys were {}",
-                                                      fmt::join(calls.keys, ", ")))});
+        Property::effects_once, std::string(name),
+        fmt::format("'{}' took effect {} times for {}, and may do so {}{}", name, calls.effects, id,
+                    repeats == 0 ? "only once" : fmt::format("{} times", repeats + 1),
+                    calls.keys.empty() ? ""
+                                       : fmt::format("; its idempotency keys were {}",
+                                                     fmt::join(calls.keys, ", "))));
   }
 }
 

@@ -10,9 +10,9 @@ namespace {
 
 void check_consumed_once(const Consumption& input, Findings& findings) {
   const auto fail = [&](Offset offset, std::string_view how) {
-    findings.fail({Property::exactly_once, "input",
-                   fmt::format("the record at offset {} of {}, {}", offset,
-                               to_string(input.partition), how)});
+    findings.fail(
+        Property::exactly_once, "input",
+        fmt::format("the record at offset {} of {}, {}", offset, to_string(input.partition), how));
   };
   const auto [offered, consumed] = std::ranges::mismatch(input.offered, input.consumed);
   if (consumed != input.consumed.end()) {
@@ -35,7 +35,7 @@ void check_consumed_once(const Consumption& input, Findings& findings) {
 
 void check_exactly_once(const Evidence& evidence, Findings& findings) {
   for (const Consumption& input : consumption_of(evidence)) check_consumed_once(input, findings);
-  if (!findings.violation()) replay_committed_work(evidence, Property::exactly_once, findings);
+  if (!findings.failure()) replay_committed_work(evidence, Property::exactly_once, findings);
 }
 
 }  // namespace weir::checkers

@@ -72,11 +72,11 @@ class WindowWatch {
 
   void fail(std::string kind, std::string_view what) {
     findings_.fail(
-        {Property::grace, std::move(kind),
-         fmt::format("in store '{}', a record with timestamp {} {}: stream time was {}, and the "
-                     "window starts at {}, lasts {} ms and has {} ms of grace",
-                     store_.name, record_time_, what, time_.now(), start(),
-                     store_.time_windows().size().count(), store_.time_windows().grace().count())});
+        Property::grace, std::move(kind),
+        fmt::format("in store '{}', a record with timestamp {} {}: stream time was {}, and the "
+                    "window starts at {}, lasts {} ms and has {} ms of grace",
+                    store_.name, record_time_, what, time_.now(), start(),
+                    store_.time_windows().size().count(), store_.time_windows().grace().count()));
   }
 
   const journal::Journal& journal_;
@@ -129,9 +129,9 @@ class DataWindowWatch {
 
  private:
   void fail(std::string kind, std::string_view what) {
-    findings_.fail({Property::grace, std::move(kind),
-                    fmt::format("in store '{}', a record with timestamp {} {}: stream time was {}",
-                                store_.name, record_time_, what, time_.now())});
+    findings_.fail(Property::grace, std::move(kind),
+                   fmt::format("in store '{}', a record with timestamp {} {}: stream time was {}",
+                               store_.name, record_time_, what, time_.now()));
   }
 
   const journal::Journal& journal_;

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "checkers/checkers.hpp"
-#include "checkers/releases.hpp"
 
 namespace weir::checkers {
 namespace {
@@ -24,22 +23,16 @@ std::string gist_of(std::string_view message) {
 }  // namespace
 
 void Judge::check_properties(const topologies::Application& application, const Checks& checks) {
-  if (failure_) return;
+  if (failure()) return;
   Findings findings = check_releases(application, print_, checks);
   // After a shutdown the input has not all been processed, so the results say nothing.
-  if (!findings.violation() && !shut_down_ && !application.upgraded() &&
+  if (!findings.failure() && !shut_down_ && !application.upgraded() &&
       asks_for(checks, Property::order_independent))
     check_order_independent(application, evidence_from(application, print_, checks), findings);
-  take(findings, application);
-}
-
-void Judge::check_result_deadline(topologies::Application& application, const Checks& checks) {
-  if (failure_ || shut_down_ || application.upgraded() ||
-      !asks_for(checks, Property::result_deadline))
-    return;
-  Findings findings;
-  checkers::check_result_deadline(application, print_, checks, findings);
-  take(findings, application);
+  const std::string& label = application.journal().label;
+  for (const std::string& warning : findings.warnings()) warn(label + warning);
+  if (const std::optional<Failure>& found = findings.failure())
+    fail({found->property, label + found->kind, label + found->message});
 }
 
 void Judge::check_same_trace(std::uint64_t first, std::uint64_t second) {
@@ -78,25 +71,6 @@ void Judge::note_stop(const std::string& instance, std::string_view cause, bool 
 void Judge::expect(std::size_t step, std::string_view subject,
                    const std::optional<std::string>& wrong) {
   if (wrong) fail({"expectation", "", fmt::format("steps[{}], {}: {}", step, subject, *wrong)});
-}
-
-void Judge::fail(Failure failure) {
-  if (!failure_) failure_ = std::move(failure);
-}
-
-void Judge::fail(Property property, std::string kind, std::string message) {
-  fail({std::string(to_string(property)), std::move(kind), std::move(message)});
-}
-
-void Judge::warn(std::string warning) {
-  if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(std::move(warning));
-}
-
-void Judge::take(const Findings& findings, const topologies::Application& application) {
-  const std::string& label = application.journal().label;
-  for (const std::string& warning : findings.warnings()) warn(label + warning);
-  if (const std::optional<Violation>& found = findings.violation())
-    fail(found->property, label + found->kind, label + found->message);
 }
 
 std::string name_of(const topologies::Application& application, int instance) {

@@ -11,18 +11,9 @@
 
 namespace weir::checkers {
 
-struct Failure {
-  // A property's name, "expectation", "unfired_fault", "invariant", "exception", "crash" or "hang".
-  std::string property;
-  // Tells a property's ways of failing apart, so that shrinking can keep to one.
-  std::string kind;
-  std::string message;
-};
-
 // Gives the verdict on one run, whoever drives it: a test driver, a scenario in the simulator, the
-// search, or a scenario on real brokers. Only the first failure counts, as the rest tend to follow
-// from it, and no check is made after it.
-class Judge {
+// search, or a scenario on real brokers. No check is made after the first failure.
+class Judge : public Findings {
  public:
   explicit Judge(Printer print = {}) : print_(std::move(print)) {}
 
@@ -41,21 +32,11 @@ class Judge {
   // Takes what an expectation has found wrong with `subject`, if anything.
   void expect(std::size_t step, std::string_view subject, const std::optional<std::string>& wrong);
 
-  void fail(Failure failure);
-  void fail(Property property, std::string kind, std::string message);
-  void warn(std::string warning);
-
-  const std::optional<Failure>& failure() const { return failure_; }
-  const std::vector<std::string>& warnings() const { return warnings_; }
   // A full suppress buffer has stopped an instance, as it was told to, and would stop any other.
   bool shut_down() const { return shut_down_; }
 
  private:
-  void take(const Findings& findings, const topologies::Application& application);
-
   Printer print_;
-  std::optional<Failure> failure_;
-  std::vector<std::string> warnings_;
   bool shut_down_ = false;
 };
 

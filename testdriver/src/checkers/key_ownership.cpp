@@ -28,23 +28,22 @@ std::optional<BytesView> owned_key(const StoreSpec& store, BytesView key) {
 
 void check_stores(const Evidence& evidence, Findings& findings) {
   std::map<std::pair<StoreId, BytesView>, TaskId> owners;
-  for_each_committed(
-      evidence.journal, [&](const journal::Attempt&, const journal::TaskEvent& event) {
-        if (event.kind != journal::TaskEvent::Kind::stored || findings.violation()) return;
-        const StoreSpec& store = evidence.layout.store(event.subject);
-        const journal::Journal::Row& row = evidence.journal.row_of(event);
-        const std::optional<BytesView> key = owned_key(store, row.key);
-        if (!key) return;
-        const TaskId owner = owners.try_emplace({event.subject, *key}, event.task).first->second;
-        if (owner == event.task || is_waived(evidence, event.subject)) return;
-        findings.fail(
-            {Property::key_ownership, "store " + store.name,
-             fmt::format(
-                 "key {} of store '{}' is written by task {} and by task {}, so each has only a "
-                 "part of its state",
-                 evidence.print.key(key, (store.inner_key ? store.inner_key : store.key)->format()),
-                 store.name, to_string(owner), to_string(event.task))});
-      });
+  for_each_committed(evidence.journal, [&](const journal::Attempt&,
+                                           const journal::TaskEvent& event) {
+    if (event.kind != journal::TaskEvent::Kind::stored || findings.failure()) return;
+    const StoreSpec& store = evidence.layout.store(event.subject);
+    const journal::Journal::Row& row = evidence.journal.row_of(event);
+    const std::optional<BytesView> key = owned_key(store, row.key);
+    if (!key) return;
+    const TaskId owner = owners.try_emplace({event.subject, *key}, event.task).first->second;
+    if (owner == event.task || is_waived(evidence, event.subject)) return;
+    findings.fail(
+        Property::key_ownership, "store " + store.name,
+        fmt::format("key {} of store '{}' is written by task {} and by task {}, so each has only a "
+                    "part of its state",
+                    evidence.print(key, (store.inner_key ? store.inner_key : store.key)->format()),
+                    store.name, to_string(owner), to_string(event.task)));
+  });
 }
 
 using Placements = std::map<Bytes, std::set<std::int32_t>>;
@@ -91,12 +90,12 @@ void check_join(const Evidence& evidence, const Copartitioning& group, Findings&
       const auto& [other, others] = first_seen.try_emplace(key, source, partitions).first->second;
       if (others == partitions) continue;
       findings.fail(
-          {Property::key_ownership, "join " + group.join,
-           fmt::format("key {} is in partition {} of topic '{}' but in partition {} of topic '{}', "
-                       "so its records miss each other in join '{}'",
-                       evidence.print.key(key, common.key->format()), fmt::join(others, " and "),
-                       layout.topic_name_of(other), fmt::join(partitions, " and "),
-                       layout.topic_name_of(source), group.join)});
+          Property::key_ownership, "join " + group.join,
+          fmt::format("key {} is in partition {} of topic '{}' but in partition {} of topic '{}', "
+                      "so its records miss each other in join '{}'",
+                      evidence.print(key, common.key->format()), fmt::join(others, " and "),
+                      layout.topic_name_of(other), fmt::join(partitions, " and "),
+                      layout.topic_name_of(source), group.join));
       return;
     }
   }

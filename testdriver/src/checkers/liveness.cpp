@@ -17,16 +17,16 @@ void check_owners(const Evidence& evidence, Findings& findings) {
   for (const task::Task* task : evidence.running) ++owners[task->id()];
   for (const TaskId task : evidence.layout.tasks()) {
     if (owners[task] == 1) continue;
-    findings.fail({Property::liveness, "owners",
-                   fmt::format("the cluster is at rest, and task {} runs on {} instances",
-                               to_string(task), owners[task])});
+    findings.fail(Property::liveness, "owners",
+                  fmt::format("the cluster is at rest, and task {} runs on {} instances",
+                              to_string(task), owners[task]));
   }
 }
 
 void check_standbys(const Evidence& evidence, Findings& findings) {
   if (evidence.store_registries.empty()) return;
   const std::size_t wanted =
-      std::min(evidence.standby_replicas, evidence.store_registries.size() - 1);
+      std::min(evidence.settings.standby_replicas, evidence.store_registries.size() - 1);
   for (const TaskId task : evidence.layout.tasks()) {
     const auto is_logged = [&](StoreId store) { return evidence.layout.store(store).logged; };
     if (std::ranges::none_of(evidence.layout.subtopology(task).stores, is_logged)) continue;
@@ -36,9 +36,9 @@ void check_standbys(const Evidence& evidence, Findings& findings) {
     const auto count =
         static_cast<std::size_t>(std::ranges::count_if(evidence.store_registries, has_it));
     if (count == wanted) continue;
-    findings.fail({Property::liveness, "standbys",
-                   fmt::format("the cluster is at rest, and task {} has {} standbys, not {}",
-                               to_string(task), count, wanted)});
+    findings.fail(Property::liveness, "standbys",
+                  fmt::format("the cluster is at rest, and task {} has {} standbys, not {}",
+                              to_string(task), count, wanted));
   }
 }
 
@@ -116,11 +116,11 @@ void check_limits(const Evidence& evidence, Findings& findings) {
       for (const NodeId mover : movers) due = std::max(due, latest[{task->id(), mover}] - 1);
       due = std::min(due, least_in_last_markers(evidence, task->id(), source, held));
       if (task->time_limit(limit) >= due) continue;
-      findings.fail({Property::liveness, "stream time",
-                     fmt::format("the cluster is at rest, and topic '{}' keeps the stream time of "
-                                 "task {} at {}, short of {}",
-                                 evidence.layout.topic_name_of(source), to_string(task->id()),
-                                 task->time_limit(limit), due)});
+      findings.fail(Property::liveness, "stream time",
+                    fmt::format("the cluster is at rest, and topic '{}' keeps the stream time of "
+                                "task {} at {}, short of {}",
+                                evidence.layout.topic_name_of(source), to_string(task->id()),
+                                task->time_limit(limit), due));
     }
   }
 }
@@ -131,9 +131,9 @@ void check_lag(const Evidence& evidence, TaskId task, Findings& findings) {
     const Offset done = committed_offset(evidence, input);
     const Offset end = evidence.brokers.topics.at(input).high_watermark();
     if (done == end) continue;
-    findings.fail({Property::liveness, "lag",
-                   fmt::format("the cluster is at rest, and {}, is committed up to offset {} of {}",
-                               to_string(input), done, end)});
+    findings.fail(Property::liveness, "lag",
+                  fmt::format("the cluster is at rest, and {}, is committed up to offset {} of {}",
+                              to_string(input), done, end));
   }
 }
 
@@ -142,9 +142,9 @@ void check_writes_ended(const Evidence& evidence, Findings& findings) {
     for (std::int32_t partition = 0; partition < topic.partitions; ++partition) {
       const broker::Partition& log = evidence.brokers.topics.at({topic.name, partition});
       if (log.last_stable_offset() == log.high_watermark()) continue;
-      findings.fail({Property::liveness, "open transaction",
-                     fmt::format("the cluster is at rest, and a transaction is still open on {}",
-                                 to_string(log.name()))});
+      findings.fail(Property::liveness, "open transaction",
+                    fmt::format("the cluster is at rest, and a transaction is still open on {}",
+                                to_string(log.name())));
     }
   }
 }
@@ -185,9 +185,9 @@ void check_advances(const Evidence& evidence, Findings& findings) {
              std::ranges::find_first_of(sources, inputs) == sources.end();
     };
     if (std::ranges::all_of(evidence.layout.subtopology(task).nodes, done)) continue;
-    findings.fail({Property::liveness, "advance",
-                   fmt::format("the advance of stream time to {} never reached task {}",
-                               evidence.journal.advanced_to, to_string(task))});
+    findings.fail(Property::liveness, "advance",
+                  fmt::format("the advance of stream time to {} never reached task {}",
+                              evidence.journal.advanced_to, to_string(task)));
   }
 }
 
@@ -200,19 +200,19 @@ void check_liveness(const Evidence& evidence, Findings& findings) {
   };
   if (!evidence.any_live || std::ranges::any_of(evidence.layout.topics(), is_deleted)) return;
   check_owners(evidence, findings);
-  if (findings.violation()) return;
+  if (findings.failure()) return;
   check_standbys(evidence, findings);
   if (!std::ranges::all_of(evidence.globals, &restore::GlobalStores::ready)) {
     findings.fail(
-        {Property::liveness, "global store",
-         "the cluster is at rest, and an instance has not finished reading a global store"});
+        Property::liveness, "global store",
+        "the cluster is at rest, and an instance has not finished reading a global store");
   }
   const std::set<TaskId> idle = tasks_that_may_idle(evidence);
   for (const TaskId task : evidence.layout.tasks()) {
     if (!idle.contains(task)) check_lag(evidence, task, findings);
   }
   check_writes_ended(evidence, findings);
-  if (!evidence.idling.empty() || findings.violation()) return;
+  if (!evidence.idling.empty() || findings.failure()) return;
   check_advances(evidence, findings);
   check_limits(evidence, findings);
 }

@@ -148,11 +148,11 @@ class Comparison {
   }
 
   void compare_feed(const Feed& feed, const LastValues& expected, const std::string& words) {
-    if (findings_.violation()) return;
+    if (findings_.failure()) return;
     if (const auto actual = results(feed, application_.options().config, words))
       compare(expected, *actual, words);
     const kernel::Trace::Reader& story = application_.world().trace().readers().story;
-    if (!findings_.violation() || !story) return;
+    if (!findings_.failure() || !story) return;
     story("then the same input again, " + words + ":");
     for (const std::string& line : story_) story("  " + line);
   }
@@ -218,8 +218,8 @@ class Comparison {
     } catch (const operators::BufferFull&) {
       return std::nullopt;
     } catch (const std::exception& error) {
-      findings_.fail({Property::order_independent, "error",
-                      fmt::format("the application stops {}: {}", when, error.what())});
+      findings_.fail(Property::order_independent, "error",
+                     fmt::format("the application stops {}: {}", when, error.what()));
       return std::nullopt;
     }
     return last_values(application);
@@ -242,13 +242,13 @@ class Comparison {
         b == actual.end() || (a != expected.end() && a->first < b->first) ? a->first : b->first;
     const NodeSpec& sink = sink_of(place.first);
     const auto in_words = [&](const LastValues& values) {
-      return values.contains(place) ? evidence_.print.value(values.at(place), sink.value->format())
+      return values.contains(place) ? evidence_.print(values.at(place), sink.value->format())
                                     : "nothing";
     };
-    findings_.fail({Property::order_independent, place.first,
-                    fmt::format("for key {}, topic '{}' ends with {} {}, but with {} {}",
-                                evidence_.print.key(place.second, sink.key->format()), place.first,
-                                in_words(expected), one_at_a_time, in_words(actual), when)});
+    findings_.fail(Property::order_independent, place.first,
+                   fmt::format("for key {}, topic '{}' ends with {} {}, but with {} {}",
+                               evidence_.print(place.second, sink.key->format()), place.first,
+                               in_words(expected), one_at_a_time, in_words(actual), when));
   }
 
   const topologies::Application& application_;

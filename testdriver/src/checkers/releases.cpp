@@ -1,5 +1,4 @@
-#include "checkers/releases.hpp"
-
+// Judging a cluster that has run several releases of its application.
 #include <fmt/format.h>
 
 #include "checkers/checkers.hpp"
@@ -30,14 +29,14 @@ Findings check_release(const topologies::Application& application,
     shared.globals = all.globals;
     shared.store_registries = all.store_registries;
     check_liveness(shared, findings);
-    if (findings.violation()) return findings;
+    if (findings.failure()) return findings;
     evidence.any_live = false;
   }
   findings = check_properties(evidence);
   evidence.excused_rows = [&](TaskId task, StoreId store) {
     return revived_rows(application, release.layout, task, store);
   };
-  if (!findings.violation()) check_restore(evidence, findings);
+  if (!findings.failure()) check_restore(evidence, findings);
   return findings;
 }
 
@@ -52,7 +51,7 @@ Findings check_releases(const topologies::Application& application, const Printe
   for (const journal::Attempt& attempt : application.journal().attempts)
     ran.insert(attempt.release);
   for (const std::size_t release : ran) {
-    if (findings.violation()) break;
+    if (findings.failure()) break;
     findings = check_release(application, application.releases()[release], print, checks);
   }
 

@@ -55,7 +55,8 @@ class Replay {
   Replay(const Evidence& evidence, const Layout& layout, Property property, Findings& findings)
       : evidence_(evidence), layout_(layout), property_(property), findings_(findings) {
     for (const TaskId task : layout_.tasks())
-      inherit(tasks_.try_emplace(task, task, layout_, evidence.cache_bytes).first->second.task());
+      inherit(tasks_.try_emplace(task, task, layout_, evidence.settings.cache_bytes)
+                  .first->second.task());
   }
 
   // The answers that a task got follow the call that it got them in, so each call waits for the
@@ -214,12 +215,12 @@ class Replay {
     if (sink == nodes.size())
       return fmt::format("a dead letter with {}",
                          fmt::join(record.headers | std::views::transform(header_in_words), ", "));
-    return fmt::format(
-        "{} = {} at time {}", evidence_.print.key(record.key, nodes[sink].key->format()),
-        evidence_.print.value(record.value, nodes[sink].value->format()), record.timestamp);
+    return fmt::format("{} = {} at time {}", evidence_.print(record.key, nodes[sink].key->format()),
+                       evidence_.print(record.value, nodes[sink].value->format()),
+                       record.timestamp);
   }
 
-  void fail(std::string message) { findings_.fail({property_, "results", std::move(message)}); }
+  void fail(std::string message) { findings_.fail(property_, "results", std::move(message)); }
 
   const Evidence& evidence_;
   const Layout& layout_;
@@ -263,8 +264,8 @@ void replay_committed_work(const Evidence& evidence, std::optional<Property> com
                               to_string(property), failure.what()));
   } catch (const operators::ProcessingError& error) {
     findings.fail(
-        {property, "results",
-         fmt::format("work that was committed fails when it is done again: {}", error.what())});
+        property, "results",
+        fmt::format("work that was committed fails when it is done again: {}", error.what()));
   }
 }
 

@@ -26,11 +26,10 @@ void compare_with_changelog(const Evidence& evidence, TaskId task, const state::
         without(excused, rebuild(evidence, task, store.id(), store.time(), compaction));
     const auto differs = first_difference(live, rebuilt, store.spec(), evidence.print);
     if (!differs) continue;
-    findings.fail(
-        {Property::restore, kind,
-         fmt::format("{}store '{}' has {} for key {}, but its {}changelog gives {}", which,
-                     store.spec().name, differs->first, differs->key,
-                     compaction == Compaction::kept ? "compacted " : "", differs->second)});
+    findings.fail(Property::restore, kind,
+                  fmt::format("{}store '{}' has {} for key {}, but its {}changelog gives {}", which,
+                              store.spec().name, differs->first, differs->key,
+                              compaction == Compaction::kept ? "compacted " : "", differs->second));
   }
 }
 
@@ -94,12 +93,11 @@ void check_global_table(const Evidence& evidence, const NodeSpec& source,
     const std::optional<Bytes> value = live.contains(key) ? live.at(key).value : std::nullopt;
     if (std::ranges::any_of(by_partition, [&](const auto& last) { return last.second == value; }))
       continue;
-    findings.fail(
-        {Property::restore, "global",
-         fmt::format("global store '{}' has {} for key {}, which is not its last value in "
-                     "topic '{}'",
-                     spec.name, evidence.print.value(value, spec.value->format()),
-                     evidence.print.key(key, spec.key->format()), spec.global_topic)});
+    findings.fail(Property::restore, "global",
+                  fmt::format("global store '{}' has {} for key {}, which is not its last value in "
+                              "topic '{}'",
+                              spec.name, evidence.print(value, spec.value->format()),
+                              evidence.print(key, spec.key->format()), spec.global_topic));
   }
 }
 

@@ -4,14 +4,16 @@
 
 #include <chrono>
 
-#include "checkers/checkers.hpp"
 #include "checkers/evidence/event_times.hpp"
 #include "checkers/evidence/outputs.hpp"
+#include "checkers/judge.hpp"
 
 namespace weir::checkers {
 
-void check_result_deadline(topologies::Application& application, const Printer& print,
-                           const Checks& checks, Findings& findings) {
+void Judge::check_result_deadline(topologies::Application& application, const Checks& checks) {
+  if (failure() || shut_down_ || application.upgraded() ||
+      !asks_for(checks, Property::result_deadline))
+    return;
   const Timestamp reached = latest_input_time(application);
   if (!application.any_live() || reached == no_timestamp) return;
   const Duration budget = checks.result_delay.value_or(std::chrono::minutes(1));
@@ -24,13 +26,14 @@ void check_result_deadline(topologies::Application& application, const Printer& 
   const std::vector<Output> outputs = outputs_of(application);
   if (outputs.size() == in_time) return;
   const auto& [sink, entry] = outputs[in_time];
-  findings.fail(
-      {Property::result_deadline, sink->topic,
-       fmt::format("the result {} = {} was due once the input had reached time {}, but {} ms later "
+  const std::string& label = application.journal().label;
+  fail(Property::result_deadline, label + sink->topic,
+       label + fmt::format(
+                   "the result {} = {} was due once the input had reached time {}, but {} ms later "
                    "it is still not in topic '{}'",
-                   print.key(entry->record.key, sink->key->format()),
-                   print.value(entry->record.value, sink->value->format()), reached, budget.count(),
-                   sink->topic)});
+                   print_(entry->record.key, sink->key->format()),
+                   print_(entry->record.value, sink->value->format()), reached, budget.count(),
+                   sink->topic));
 }
 
 }  // namespace weir::checkers

@@ -54,7 +54,7 @@ class SuppressWatch {
     const bool first = released_.insert(row.key).second;
     if (row.value) unsent_ = &row;
     // At-least-once may repeat a result, and may restore an update that was never committed.
-    if (!evidence_.exactly_once) return;
+    if (!evidence_.settings.exactly_once) return;
     // A session that has been sent can still be merged away, and that delete is swallowed.
     if (!first && row.value) fail("twice", &row, "sent a second result");
     const auto latest = latest_.find(row.key);
@@ -75,11 +75,11 @@ class SuppressWatch {
 
   void fail(std::string kind, const journal::Journal::Row* row, std::string_view what) {
     const std::string key =
-        row == nullptr ? "" : " for " + evidence_.print.key(row->key, store_.key->format());
+        row == nullptr ? "" : " for " + evidence_.print(row->key, store_.key->format());
     findings_.fail(
-        {Property::suppress, std::move(kind),
-         fmt::format("suppress with store '{}' {}{}: its stream time was {}, with {} ms of grace",
-                     store_.name, what, key, time_.now(), store_.time_windows().grace().count())});
+        Property::suppress, std::move(kind),
+        fmt::format("suppress with store '{}' {}{}: its stream time was {}, with {} ms of grace",
+                    store_.name, what, key, time_.now(), store_.time_windows().grace().count()));
   }
 
   const Evidence& evidence_;
@@ -128,7 +128,7 @@ void check_suppress(const Evidence& evidence, Findings& findings) {
         }
       });
   for (const journal::Attempt& attempt : evidence.journal.attempts) {
-    if (evidence.exactly_once || !attempt.outputs.all_visible()) continue;
+    if (evidence.settings.exactly_once || !attempt.outputs.all_visible()) continue;
     for (const journal::TaskEvent& event : attempt.events) {
       if (event.kind != Kind::released || !awaits_windows(event.subject)) continue;
       watch_of(event.task, event.subject).see_delivered(evidence.journal.row_of(event));

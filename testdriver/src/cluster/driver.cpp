@@ -137,7 +137,7 @@ void DrivenTest::throw_new_error() {
 
 std::optional<std::string> DrivenTest::violation() const {
   if (!settling_) throw Error("the properties can be checked only outside without_settling()");
-  checkers::Judge judge(plain_printer());
+  checkers::Judge judge(print_plainly);
   judge.check_none_armed(applications().armed());
   for_each_stop(applications(), [&](const auto& stopped, int instance, const auto& error) {
     try {
@@ -183,7 +183,7 @@ std::unique_ptr<Simulation> DrivenTest::run_again(checkers::Judge& judge) const 
         application.hosts(), [](const auto& host) { return !!host.second.error(); });
     if (std::holds_alternative<step::Upgrade>(entry.action) && index > 0 &&
         story_[index - 1].settle && !has_stopped) {
-      checkers::Judge before(plain_printer());
+      checkers::Judge before(print_plainly);
       before.check_properties(application, options_[entry.application].checks);
       if (const std::optional<checkers::Failure>& found = before.failure())
         judge.fail({found->property, found->kind, "before the upgrade, " + found->message});

@@ -20,7 +20,7 @@ std::vector<std::string> drops_of(const topologies::Application& application,
     // Which record had that offset is not known once the log has been replaced.
     if (application.brokers().topics.history(partition).size() > 1) return std::string();
     const Record& record = application.brokers().topics.at(partition).at(offset).record;
-    return fmt::format(", with key {}", print.key(record.key, nodes[source].key->format()));
+    return fmt::format(", with key {}", print(record.key, nodes[source].key->format()));
   });
 
   checkers::for_each_committed(

@@ -25,7 +25,9 @@ std::string in_words(BytesView bytes, Encoding encoding) {
   return digits;
 }
 
-std::string show(std::optional<BytesView> bytes, const Format& format) {
+}  // namespace
+
+std::string print_plainly(std::optional<BytesView> bytes, const Format& format) {
   if (!bytes) return "null";
   try {
     BytesView inner = *bytes;
@@ -40,9 +42,5 @@ std::string show(std::optional<BytesView> bytes, const Format& format) {
     return in_words(*bytes, Encoding::base64);
   }
 }
-
-}  // namespace
-
-checkers::Printer plain_printer() { return {show, show}; }
 
 }  // namespace weir::cluster

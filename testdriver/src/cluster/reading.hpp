@@ -29,6 +29,6 @@ std::vector<PlacedRecord> read_store(const topologies::Application& application,
 std::vector<SeenRecord> views_of(const std::vector<PlacedRecord>& records);
 
 // Shows text, JSON and numbers as they are, and all else in hex.
-checkers::Printer plain_printer();
+std::string print_plainly(std::optional<BytesView> bytes, const Format& format);
 
 }  // namespace weir::cluster

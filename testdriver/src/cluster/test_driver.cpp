@@ -74,7 +74,7 @@ Timestamp TopologyTestDriver::wall_clock() const { return inner_->application().
 std::int64_t TopologyTestDriver::dropped() const { return detail::drops_of(inner_->results); }
 
 std::vector<std::string> TopologyTestDriver::drop_report() const {
-  return cluster::report_drops(inner_->application(), cluster::plain_printer());
+  return cluster::report_drops(inner_->application(), cluster::print_plainly);
 }
 
 void TopologyTestDriver::inject(const detail::Fault& fault) { inner_->take(fault); }

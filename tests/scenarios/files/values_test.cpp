@@ -134,8 +134,8 @@ TEST(ShownRecords, FallBackToBase64) {
       {Encoding::float64, R"({"base64": "f/gAAAAAAAA="})", "7ff8000000000000"},
   };
   for (const Encoded& each : cases)
-    EXPECT_EQ(records::show_value(hex(each.hex), {each.encoding}), each.json);
-  EXPECT_EQ(records::show_key("a", {Encoding::string, {Duration(10)}}), R"({"base64": "YQ=="})");
+    EXPECT_EQ(records::show_bytes(hex(each.hex), {each.encoding}), each.json);
+  EXPECT_EQ(records::show_bytes("a", {Encoding::string, {Duration(10)}}), R"({"base64": "YQ=="})");
 }
 
 TEST(ShownRecords, HaveTheirWindowsAndHeaders) {
@@ -145,7 +145,7 @@ TEST(ShownRecords, HaveTheirWindowsAndHeaders) {
   const Bytes outer_key = key + hex("0000000000000000");
   const Headers headers = {{"h", "v"}, {"n", std::nullopt}};
 
-  EXPECT_EQ(records::show_key(key, once), R"("a"@[20, 30))");
+  EXPECT_EQ(records::show_bytes(key, once), R"("a"@[20, 30))");
   EXPECT_EQ(records::table_key(outer_key, twice), "a@[20, 30)@[0, 100)");
   EXPECT_EQ(
       records::record_text(records::record_to_json({key, std::nullopt, 7, headers}, {once, {}})),

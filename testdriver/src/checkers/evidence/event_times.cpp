@@ -37,9 +37,8 @@ Timestamp latest_input_time(const topologies::Application& application) {
   for (const TaskId task : layout.tasks()) {
     for (const NodeId source : layout.inputs(task)) {
       if (layout.graph().nodes[source].repartition) continue;
-      const auto committed = application.brokers().offsets.last_committed(
-          layout.application_id(), layout.input_partition(task, source));
-      if (const auto metadata = state::OffsetMetadata::decode(committed ? committed->metadata : ""))
+      const CommittedOffset committed = application.committed(layout.input_partition(task, source));
+      if (const auto metadata = state::OffsetMetadata::decode(committed.metadata))
         latest = std::max(latest, metadata->partition_time);
     }
   }

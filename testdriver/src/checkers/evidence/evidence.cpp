@@ -1,13 +1,28 @@
 #include "checkers/evidence/evidence.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "base/binary.hpp"
 
 namespace weir::checkers {
 
-void Findings::fail(Violation violation) {
-  if (!violation_) violation_ = std::move(violation);
+void Findings::fail(Failure failure) {
+  if (!failure_) failure_ = std::move(failure);
+}
+
+void Findings::fail(Property property, std::string kind, std::string message) {
+  fail({std::string(to_string(property)), std::move(kind), std::move(message)});
+}
+
+void Findings::warn(std::string warning) {
+  if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(std::move(warning));
+}
+
+const StoreSpec* store_of(const Graph& graph, NodeId node) {
+  const NodeSpec& spec = graph.nodes[node];
+  if (spec.stores.empty() || spec.kind == NodeKind::processor) return nullptr;
+  return &graph.stores[spec.stores.front()];
 }
 
 std::optional<StoreId> store_concerned(const Graph& graph, const journal::TaskEvent& event) {
@@ -15,9 +30,8 @@ std::optional<StoreId> store_concerned(const Graph& graph, const journal::TaskEv
   const journal::TaskEvent::Kind kind = event.kind;
   if (kind == stored || kind == released) return event.subject;
   if (event.drives() || event.is_answer()) return std::nullopt;
-  const NodeSpec& node = graph.nodes[event.subject];
-  if (node.stores.empty() || node.kind == NodeKind::processor) return std::nullopt;
-  return node.stores.front();
+  if (store_of(graph, event.subject) == nullptr) return std::nullopt;
+  return graph.nodes[event.subject].stores.front();
 }
 
 namespace {

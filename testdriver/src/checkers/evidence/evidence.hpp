@@ -9,6 +9,7 @@
 
 #include "broker/cluster.hpp"
 #include "checkers/evidence/property.hpp"
+#include "config/settings.hpp"
 #include "journal/journal.hpp"
 #include "restore/global_stores.hpp"
 #include "task/task.hpp"
@@ -17,10 +18,7 @@
 namespace weir::checkers {
 
 // Puts bytes of a given format into words.
-struct Printer {
-  std::function<std::string(std::optional<BytesView>, const Format&)> key;
-  std::function<std::string(std::optional<BytesView>, const Format&)> value;
-};
+using Printer = std::function<std::string(std::optional<BytesView>, const Format&)>;
 
 // A simulation that has come to rest.
 struct Evidence {
@@ -28,8 +26,7 @@ struct Evidence {
   const TopologyFactory& topology;
   const broker::Cluster& brokers;
   const journal::Journal& journal;
-  bool exactly_once = false;
-  std::size_t cache_bytes = 0;
+  config::Settings settings;
   // Whether any instance is live, and the tasks that those are running.
   bool any_live = false;
   std::vector<const task::Task*> running;
@@ -39,12 +36,9 @@ struct Evidence {
   Printer print;
   // What the live instances show to queries, standbys included.
   std::vector<const shared::StoreRegistry*> store_registries;
-  std::size_t standby_replicas = 0;
   Checks checks;
   // Several releases have shared the work, so no one topology can do it again.
   bool upgraded = false;
-  // max.task.idle.ms is not -1.
-  bool waits_for_inputs = true;
   // If set: the keys of a store's rows in one task whose copies need not agree.
   std::function<std::set<Bytes>(TaskId, StoreId)> excused_rows;
 
@@ -53,25 +47,26 @@ struct Evidence {
   }
 };
 
-struct Violation {
-  Property property = Property::liveness;
+struct Failure {
+  // A property's name, "expectation", "unfired_fault", "invariant", "exception", "crash" or "hang".
+  std::string property;
   // Tells a property's ways of failing apart, so that shrinking can keep to one.
   std::string kind;
   std::string message;
 };
 
-// Collects what the checkers find. Only the first violation counts: the rest tend to follow from
-// it.
+// Collects what checks find. Only the first failure counts: the rest tend to follow from it.
 class Findings {
  public:
-  void fail(Violation violation);
-  void warn(std::string message) { warnings_.push_back(std::move(message)); }
+  void fail(Failure failure);
+  void fail(Property property, std::string kind, std::string message);
+  void warn(std::string warning);
 
-  const std::optional<Violation>& violation() const { return violation_; }
+  const std::optional<Failure>& failure() const { return failure_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
-  std::optional<Violation> violation_;
+  std::optional<Failure> failure_;
   std::vector<std::string> warnings_;
 };
 
@@ -106,6 +101,8 @@ auto retrying(const Work& work) {
   }
 }
 
+// The store that the node writes, or null. A processor's stores are its own business.
+const StoreSpec* store_of(const Graph& graph, NodeId node);
 // The store that an event is about, itself or through its node.
 std::optional<StoreId> store_concerned(const Graph& graph, const journal::TaskEvent& event);
 

@@ -27,7 +27,7 @@ class WatchedCodec final : public CodecWrapper {
     const std::size_t start = out.size();
     CodecWrapper::encode(value, out, context);
     // Not for a type with no ==, nor for a value with a NaN in it.
-    if (findings_.violation() || equal(value, value) != true) return;
+    if (findings_.failure() || equal(value, value) != true) return;
     const BytesView bytes = BytesView(out).substr(start);
     std::unique_ptr<detail::Slot> read = read_back(bytes, context);
     if (!read) return;
@@ -79,16 +79,16 @@ class WatchedCodec final : public CodecWrapper {
     constexpr std::size_t longest = 200;
     if (format().encoding == Encoding::json && format().window_sizes.empty())
       return std::string(bytes.substr(0, longest));
-    return print_.value(bytes, format());
+    return print_(bytes, format());
   }
 
   void fail(std::string_view how, std::string_view what) const {
     findings_.fail(
-        {Property::serde, fmt::format("{} in {}", how, place_.name),
-         fmt::format("the {} serde of {} '{}' {}",
-                     place_.part == detail::Part::key ? "key" : "value",
-                     place_.kind == topologies::SerdePlace::Kind::store ? "store" : "topic",
-                     place_.name, what)});
+        Property::serde, fmt::format("{} in {}", how, place_.name),
+        fmt::format("the {} serde of {} '{}' {}",
+                    place_.part == detail::Part::key ? "key" : "value",
+                    place_.kind == topologies::SerdePlace::Kind::store ? "store" : "topic",
+                    place_.name, what));
   }
 
   topologies::SerdePlace place_;

@@ -152,10 +152,10 @@ std::optional<Difference> first_difference(const StoreContent& first, const Stor
   const auto in_words = [&](const StoreContent& content) -> std::string {
     const auto entry = content.find(key);
     if (entry == content.end()) return "nothing";
-    const std::string value = print.value(entry->second.value, store.value->format());
+    const std::string value = print(entry->second.value, store.value->format());
     return same_value ? fmt::format("{} at time {}", value, entry->second.timestamp) : value;
   };
-  return Difference{print.key(key, store.key->format()), in_words(first), in_words(second)};
+  return Difference{print(key, store.key->format()), in_words(first), in_words(second)};
 }
 
 std::map<std::int32_t, StoreContent> current_content(const Evidence& evidence, StoreId store) {
