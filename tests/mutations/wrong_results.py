@@ -116,16 +116,7 @@ WRONG_RESULTS = (
     wrong_result(
         "older-version-stored",
         "A plain store behind a versioned table takes an older version for the row",
-        Edit(
-            "operators/derived_tables.cpp",
-            "if (drop_if_outdated(message)) return;\n    const BytesView key",
-            "const BytesView key",
-        ),
-        Edit(
-            "operators/derived_tables.cpp",
-            "if (drop_if_outdated(message)) return;\n    mapped_->clear();",
-            "mapped_->clear();",
-        ),
+        without("operators/derived_tables.cpp", "if (drop_if_outdated(message)) return;"),
     ),
     wrong_result(
         "unmatched-headers",

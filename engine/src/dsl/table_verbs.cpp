@@ -7,9 +7,9 @@ namespace weir::detail {
 namespace {
 
 Flow add_derived_table(const Flow& from, std::string_view prefix, const TableStore& as,
-                       OperatorFactory make) {
+                       operators::Derivation how) {
   GraphBuilder& builder = *from.builder;
-  NodeSpec node{.make = std::move(make)};
+  NodeSpec node{.make = operators::derived_table_operator(std::move(how))};
   Flow table = from;
   if (as.asked_for()) {
     node.kind = NodeKind::table;
@@ -72,9 +72,10 @@ Flow add_to_table(const Flow& from, const TableStore& as) {
 }
 
 Flow add_table_filter(const Flow& from, Predicate predicate, const TableStore& as) {
+  // In a versioned table every delete matters, for its timestamp.
   Flow filtered = add_derived_table(
       from, "KTABLE-FILTER", as,
-      operators::table_filter_operator(std::move(predicate), from.history.has_value()));
+      {.predicate = std::move(predicate), .skips_needless_deletes = !from.history});
   // With old values the filter does not repeat deletes, but that is not worth adding a store.
   if (from.builder->has_rows(from.node)) {
     from.builder->require_old_values(from.node);
@@ -85,7 +86,7 @@ Flow add_table_filter(const Flow& from, Predicate predicate, const TableStore& a
 
 Flow add_table_map(const Flow& from, Compute mapper, MakeSlot make_slot, const TableStore& as) {
   return add_derived_table(from, "KTABLE-MAPVALUES", as,
-                           operators::table_map_operator(std::move(mapper), make_slot));
+                           {.mapper = std::move(mapper), .make_slot = make_slot});
 }
 
 Flow add_suppress(const Flow& from, const Suppressed& how) {

@@ -37,9 +37,16 @@ struct WindowFunctions {
 };
 OperatorFactory window_aggregate_operator(WindowFunctions functions, detail::WindowKind kind);
 
-// These two keep their rows in the node's store, if it has one.
-OperatorFactory table_filter_operator(detail::Predicate predicate, bool versioned_input);
-OperatorFactory table_map_operator(detail::Compute mapper, detail::MakeSlot make_slot);
+// A table's filter, which has a predicate, or its map_values, which has a mapper and its slot.
+struct Derivation {
+  detail::Predicate predicate;
+  detail::Compute mapper;
+  detail::MakeSlot make_slot = nullptr;
+  // The delete of a row that the result does not have is not forwarded.
+  bool skips_needless_deletes = false;
+};
+// Keeps its rows in the node's store, if it has one.
+OperatorFactory derived_table_operator(Derivation how);
 OperatorFactory suppress_operator(detail::Suppression how);
 // Keeps the updates that it gets in the node's store, if it has one.
 OperatorFactory table_operator();
