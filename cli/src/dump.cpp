@@ -8,6 +8,7 @@
 #include "commands.hpp"
 #include "records/record_json.hpp"
 #include "restore/checkpoint.hpp"
+#include "restore/positions.hpp"
 #include "state/memory_database.hpp"
 #include "state/stores/join_buffer.hpp"
 #include "state/stores/lone_store.hpp"
@@ -130,9 +131,7 @@ void dump_changelog(const Topology& topology, StoreId id, const config::Settings
     std::vector<state::OffsetMetadata> metadata;
     for (const NodeId source : layout.inputs(task)) {
       const auto found = committed.find(layout.input_partition(task, source));
-      if (found != committed.end())
-        metadata.push_back(state::OffsetMetadata::decode(found->second.metadata)
-                               .value_or(state::OffsetMetadata()));
+      if (found != committed.end()) metadata.push_back(restore::metadata_of(found->second));
     }
     const auto database = state::make_memory_database();
     const state::LoneStore store(task, id, layout.store(id), *database, metadata);

@@ -24,4 +24,10 @@ class StableHash {
   std::uint64_t state_ = 0xcbf29ce484222325;
 };
 
+inline std::uint64_t stable_hash(BytesView bytes) {
+  StableHash hash;
+  hash.add(bytes);
+  return hash.value();
+}
+
 }  // namespace weir::inline base

@@ -12,11 +12,7 @@
 namespace weir::coordination {
 namespace {
 
-std::string hash_of(std::string_view text) {
-  StableHash hash;
-  hash.add(text);
-  return fmt::format("{:016x}", hash.value());
-}
+std::string hash_of(std::string_view text) { return fmt::format("{:016x}", stable_hash(text)); }
 
 // What an instance relies on when it takes a task over from another.
 std::string describe_tasks(const Graph& graph) {

@@ -42,11 +42,8 @@ std::optional<TimeMarker> TimeMarker::from(const RecordView& record) {
   return marker;
 }
 
-WriterHeader::WriterHeader(std::string_view topic) {
-  StableHash hash;
-  hash.add(topic);
-  topic_hash_ = big_endian(static_cast<std::uint32_t>(hash.value()));
-}
+WriterHeader::WriterHeader(std::string_view topic)
+    : topic_hash_(big_endian(static_cast<std::uint32_t>(stable_hash(topic)))) {}
 
 Header WriterHeader::of(std::int32_t writer) const {
   return {std::string(writer_header), topic_hash_ + big_endian(writer)};

@@ -16,52 +16,7 @@ constexpr std::int64_t cuts_per_retention = 16;
 // A store whose windows a join keeps could have any number.
 constexpr std::size_t most_cuts = 64;
 
-void stop_unless_accepted(TaskId task, StoreId store, std::string_view lost, std::string_view how,
-                          const Layout& layout, const config::Settings& settings, Logger& logger) {
-  const std::string& name = layout.store(store).name;
-  const std::string loss =
-      fmt::format("store '{}' has lost {} of its changelog '{}', partition {}, which {}.", name,
-                  lost, layout.changelog_partition(task, store).topic, task.partition, how);
-  if (!settings.accepted_losses.contains(name))
-    throw shared::WouldLoseState(loss + "\n" + shared::how_to_accept(name));
-  logger.write(Severity::warning,
-               fmt::format("{} {} accepts that.", loss, config::accepted_losses_property));
-}
-
 }  // namespace
-
-RestoredChangelog check_changelog(TaskId task, StoreId store, OffsetRange range,
-                                  const std::optional<ChangelogBounds>& committed,
-                                  const Layout& layout, const config::Settings& settings,
-                                  Logger& logger) {
-  const StoreSpec& spec = layout.store(store);
-  const Offset first = layout.first_offset(task, store);
-  // Brokers have deleted the head of a window changelog that Kafka Streams or 0.1.0 wrote.
-  const Offset unknown_start =
-      spec.kind == StoreKind::window ? std::max(first, range.start) : first;
-  const ChangelogBounds needed = committed.value_or(ChangelogBounds{unknown_start});
-  if (range.start <= needed.start && range.end >= needed.end) {
-    RestoredChangelog whole{needed, range.end, committed.has_value()};
-    if (settings.exactly_once && needed.end > needed.start && !needed.ends_in_tombstone)
-      whole.last_record = needed.end - 1;
-    return whole;
-  }
-
-  const bool head = range.start > needed.start;
-  stop_unless_accepted(task, store,
-                       fmt::format("offsets {} to {}", head ? needed.start : range.end,
-                                   (head ? range.start : needed.end) - 1),
-                       head ? "have been deleted" : "has been truncated", layout, settings, logger);
-  return {{std::clamp(needed.start, range.start, range.end)}, range.end, true};
-}
-
-void note_hidden_truncation(TaskId task, StoreId store, RestoredChangelog& changelog,
-                            const Layout& layout, const config::Settings& settings,
-                            Logger& logger) {
-  stop_unless_accepted(task, store, fmt::format("offset {}", changelog.bounds.end - 1),
-                       "has been truncated", layout, settings, logger);
-  changelog.bounds = {changelog.bounds.start};
-}
 
 ChangelogExtent::ChangelogExtent(const state::StateStore& store, const RestoredChangelog& restored,
                                  const TopicLayout& topic, const config::Settings& settings)

@@ -25,17 +25,6 @@ struct RestoredChangelog {
   std::optional<Offset> last_record;
 };
 
-// Compares the changelog's range with the last commit. Throws WouldLoseState if records are gone,
-// unless the settings accept that.
-RestoredChangelog check_changelog(TaskId task, StoreId store, OffsetRange range,
-                                  const std::optional<ChangelogBounds>& committed,
-                                  const Layout& layout, const config::Settings& settings,
-                                  Logger& logger);
-
-// For a changelog that lacks its last_record. Throws as check_changelog() does.
-void note_hidden_truncation(TaskId task, StoreId store, RestoredChangelog& changelog,
-                            const Layout& layout, const config::Settings& settings, Logger& logger);
-
 // Follows which part of its changelog a running store consists of. A window store's start moves
 // past the windows that have expired in stream time, of which brokers know nothing.
 class ChangelogExtent {

@@ -28,9 +28,7 @@ constexpr const char* cut_offset = "#c";
 constexpr const char* cut_time = "#t";
 
 std::int64_t hash_of(const TopicLayout& topic) {
-  StableHash hash;
-  hash.add(topic.cluster_id);
-  return static_cast<std::int64_t>(hash.value());
+  return static_cast<std::int64_t>(stable_hash(topic.cluster_id));
 }
 
 std::string key_of(const Layout& layout, StoreId store) {

@@ -161,11 +161,43 @@ void TaskRestore::take_last_commit() {
     result_.metadata.push_back(std::move(last.metadata));
   }
   // All are checked before any local data is erased.
-  for (const auto& [store, range] : changelog_ranges_) {
-    result_.changelogs[store] =
-        check_changelog(task_, store, range, read_bounds(result_.metadata, layout_, store), layout_,
-                        settings_, ports_.logger);
+  for (const auto& [store, range] : changelog_ranges_)
+    result_.changelogs[store] = check_changelog(store, range);
+}
+
+RestoredChangelog TaskRestore::check_changelog(StoreId store, OffsetRange range) const {
+  const std::optional<ChangelogBounds> committed = read_bounds(result_.metadata, layout_, store);
+  const StoreSpec& spec = layout_.store(store);
+  const Offset first = layout_.first_offset(task_, store);
+  // Brokers have deleted the head of a window changelog that Kafka Streams or 0.1.0 wrote.
+  const Offset unknown_start =
+      spec.kind == StoreKind::window ? std::max(first, range.start) : first;
+  const ChangelogBounds needed = committed.value_or(ChangelogBounds{unknown_start});
+  if (range.start <= needed.start && range.end >= needed.end) {
+    RestoredChangelog whole{needed, range.end, committed.has_value()};
+    if (settings_.exactly_once && needed.end > needed.start && !needed.ends_in_tombstone)
+      whole.last_record = needed.end - 1;
+    return whole;
   }
+
+  const bool head = range.start > needed.start;
+  stop_unless_accepted(store,
+                       fmt::format("offsets {} to {}", head ? needed.start : range.end,
+                                   (head ? range.start : needed.end) - 1),
+                       head ? "have been deleted" : "has been truncated");
+  return {{std::clamp(needed.start, range.start, range.end)}, range.end, true};
+}
+
+void TaskRestore::stop_unless_accepted(StoreId store, std::string_view lost,
+                                       std::string_view how) const {
+  const std::string& name = layout_.store(store).name;
+  const std::string loss =
+      fmt::format("store '{}' has lost {} of its changelog '{}', partition {}, which {}.", name,
+                  lost, layout_.changelog_partition(task_, store).topic, task_.partition, how);
+  if (!settings_.accepted_losses.contains(name))
+    throw shared::WouldLoseState(loss + "\n" + shared::how_to_accept(name));
+  ports_.logger.write(Severity::warning,
+                      fmt::format("{} {} accepts that.", loss, config::accepted_losses_property));
 }
 
 void TaskRestore::begin_reading() {
@@ -250,10 +282,10 @@ Offset TaskRestore::lag() const {
 
 void TaskRestore::end_round() {
   for (const auto& [store, changelog] : changelogs_) {
-    if (changelog.misses_record()) {
-      note_hidden_truncation(task_, store, result_.changelogs.at(store), layout_, settings_,
-                             ports_.logger);
-    }
+    if (!changelog.misses_record()) continue;
+    ChangelogBounds& bounds = result_.changelogs.at(store).bounds;
+    stop_unless_accepted(store, fmt::format("offset {}", bounds.end - 1), "has been truncated");
+    bounds = {bounds.start};
   }
   state_ = is_standby() ? State::following : State::restored;
   if (is_standby()) {

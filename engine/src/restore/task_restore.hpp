@@ -61,6 +61,10 @@ class TaskRestore {
   Progress fetch_ends();
   Progress read_copy();
   void take_last_commit();
+  // Compares the range with the last commit. Throws WouldLoseState if records are gone, unless the
+  // settings accept that.
+  RestoredChangelog check_changelog(StoreId store, OffsetRange range) const;
+  void stop_unless_accepted(StoreId store, std::string_view lost, std::string_view how) const;
   void begin_reading();
   Progress read(std::size_t buffer_bytes);
   bool holds_back(std::size_t buffer_bytes) const;

@@ -39,9 +39,7 @@ bool has_own_values(const OffsetMetadata& input) {
 }  // namespace
 
 std::string abbreviation_of(std::string_view name) {
-  StableHash hash;
-  hash.add(name);
-  return to_base64(big_endian(hash.value()).substr(2));
+  return to_base64(big_endian(stable_hash(name)).substr(2));
 }
 
 void require_reader_of_waiting_records(OffsetMetadata& metadata) {

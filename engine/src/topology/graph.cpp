@@ -26,6 +26,19 @@ std::vector<NodeId> Graph::sources_of(NodeId node) const {
   return sources;
 }
 
+std::vector<std::set<std::string>> Graph::origins() const {
+  std::vector<std::set<std::string>> origins(nodes.size());
+  for (NodeId id = 0; id < nodes.size(); ++id) {
+    const NodeSpec& node = nodes[id];
+    // A repartition's sink stands just before its source.
+    if (node.kind == NodeKind::source)
+      origins[id] = node.repartition ? origins[id - 1] : std::set{node.topic};
+    for (const NodeId parent : node.parents)
+      origins[id].insert(origins[parent].begin(), origins[parent].end());
+  }
+  return origins;
+}
+
 bool Graph::writes(NodeId node, StoreId store) const {
   return std::ranges::count(nodes[node].stores, store) > 0 &&
          (nodes[node].kind != NodeKind::processor || stores[store].written_by_processors);

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -178,6 +179,8 @@ struct Graph {
   std::vector<bool> upstream_of(NodeId node) const;
   // The sources from which records reach `node`, sorted.
   std::vector<NodeId> sources_of(NodeId node) const;
+  // By NodeId: the input topics whose records can reach that node.
+  std::vector<std::set<std::string>> origins() const;
   std::optional<StoreId> store_named(std::string_view name) const;
   std::vector<std::string> store_names() const;
   // The message for a name that store_named() does not know.

@@ -141,16 +141,10 @@ void lint_lookups(const Graph& graph, std::vector<Lint>& found) {
 using TopicEdges = std::map<std::string, std::set<std::string>>;
 
 TopicEdges topic_edges(const Graph& graph) {
-  std::vector<std::set<std::string>> origins(graph.nodes.size());
+  const std::vector<std::set<std::string>> origins = graph.origins();
   TopicEdges edges;
   for (NodeId id = 0; id < graph.nodes.size(); ++id) {
     const NodeSpec& node = graph.nodes[id];
-    if (node.kind == NodeKind::source) {
-      // A repartition's sink stands just before its source.
-      origins[id] = node.repartition ? origins[id - 1] : std::set{node.topic};
-    }
-    for (const NodeId parent : node.parents)
-      origins[id].insert(origins[parent].begin(), origins[parent].end());
     if (node.kind != NodeKind::sink || node.repartition) continue;
     for (const std::string& origin : origins[id]) edges[origin].insert(node.topic);
   }

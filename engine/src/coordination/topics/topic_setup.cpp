@@ -154,7 +154,7 @@ Status TopicSetup::check_state() {
   }
   try {
     Result<Manifest> checked =
-        StateCheck(*layout_, existing_, recorded, settings_, admin_).run(logger_);
+        checked_manifest(*layout_, existing_, recorded, settings_, admin_, logger_);
     if (!checked.ok()) return checked.status;
     manifest_ = std::move(checked.value);
   } catch (const shared::WouldLoseState&) {

@@ -68,22 +68,9 @@ Footprint::Store footprint_of(const StoreSpec& store) {
   return described;
 }
 
-std::vector<std::set<std::string>> origins_of(const Graph& graph) {
-  std::vector<std::set<std::string>> origins(graph.nodes.size());
-  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
-    const NodeSpec& node = graph.nodes[id];
-    // A repartition's sink stands just before its source.
-    if (node.kind == NodeKind::source)
-      origins[id] = node.repartition ? origins[id - 1] : std::set{node.topic};
-    for (const NodeId parent : node.parents)
-      origins[id].insert(origins[parent].begin(), origins[parent].end());
-  }
-  return origins;
-}
-
 Footprint footprint_of(const Layout& layout) {
   const Graph& graph = layout.graph();
-  const std::vector<std::set<std::string>> origins = origins_of(graph);
+  const std::vector<std::set<std::string>> origins = graph.origins();
   Footprint footprint{.knows_partitions = true};
   for (const Subtopology& subtopology : graph.subtopologies) {
     footprint.subtopologies.push_back({.global = subtopology.global});

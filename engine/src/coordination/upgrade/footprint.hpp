@@ -81,9 +81,6 @@ struct Footprint {
 
 Footprint footprint_of(const Layout& layout);
 
-// By node, the input topics whose records can reach it.
-std::vector<std::set<std::string>> origins_of(const Graph& graph);
-
 // In the order of Encoding, and of StoreKind.
 constexpr auto encoding_names =
     std::to_array<std::string_view>({"string", "json", "int", "long", "double", "base64"});

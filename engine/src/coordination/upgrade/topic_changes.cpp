@@ -26,12 +26,12 @@ struct Role {
   std::string_view if_partitions;
 };
 
-constexpr Role input{"input topic", Harm::warning,
-                     "The records that are not read yet must be in the new form.",
-                     "Keys move to other partitions, and so to other tasks."};
-constexpr Role output{"output topic", Harm::warning, "Its readers will meet both forms.",
-                      "Keys move to other partitions."};
-constexpr Role repartition{
+constexpr Role input_role{"input topic", Harm::warning,
+                          "The records that are not read yet must be in the new form.",
+                          "Keys move to other partitions, and so to other tasks."};
+constexpr Role output_role{"output topic", Harm::warning, "Its readers will meet both forms.",
+                           "Keys move to other partitions."};
+constexpr Role repartition_role{
     "repartition topic", Harm::loss,
     "Its unread records would be misread. Give it a new name, and let the old version drain it.",
     "Instances refuse to start on the existing topic."};
@@ -109,9 +109,9 @@ void compare_topics(const Footprint& before, const Footprint& after, Changes& ch
                     "version drain it.",
                     name));
   }
-  compare(repartition, before.repartitions, after.repartitions, changes);
-  compare(input, before.inputs, after.inputs, changes);
-  compare(output, before.outputs, after.outputs, changes);
+  compare(repartition_role, before.repartitions, after.repartitions, changes);
+  compare(input_role, before.inputs, after.inputs, changes);
+  compare(output_role, before.outputs, after.outputs, changes);
   for (const std::string& name : only_in(before.inputs, after.inputs))
     add(Harm::warning, "inputs", name, fmt::format("input topic '{}' is no longer read.", name));
   for (const std::string& name : only_in(after.inputs, before.inputs)) {
