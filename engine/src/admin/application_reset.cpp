@@ -120,7 +120,7 @@ void rewind(Connection& connection, const config::Settings& settings,
   // This waits out any transaction that holds offsets, and whose worker is in no plan.
   connection.fetch([&] { return connection.admin().committed_offsets(group, partitions); },
                    settings.transaction_timeout);
-  connection.retry([&] { return connection.maintenance().set_offsets(group, offsets); });
+  connection.retry([&] { return connection.admin().set_offsets(group, offsets); });
 }
 
 // Offsets are changed before topics are deleted, since the brokers refuse that change if an
@@ -130,7 +130,7 @@ void carry_out(Connection& connection, const config::Settings& settings, const R
   for (const std::string& worker : plan.workers) fence(connection, worker);
   rewind(connection, settings, plan.rewinds);
   connection.retry([&] {
-    return connection.maintenance().delete_offsets(settings.application_id, plan.internal_inputs);
+    return connection.admin().delete_offsets(settings.application_id, plan.internal_inputs);
   });
   connection.delete_topics(plan.internal_topics);
   for (const LocalState& state : states) state.remove();

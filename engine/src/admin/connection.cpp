@@ -16,8 +16,7 @@ constexpr Duration retry_backoff{10};
 
 Connection::Connection(const config::Settings& settings)
     : timeout_(settings.startup_timeout),
-      log_(kafka::connect_to_kafka(production::kafka_settings(settings), logger_)),
-      maintenance_(kafka::make_maintenance(production::kafka_settings(settings), logger_)) {}
+      log_(kafka::connect_to_kafka(production::kafka_settings(settings), logger_)) {}
 
 void Connection::retry(const std::function<Status()>& call, Duration extra) {
   production::SystemClock clock;
@@ -35,7 +34,7 @@ void Connection::retry(const std::function<Status()>& call, Duration extra) {
 }
 
 void Connection::delete_topics(std::span<const std::string> names) {
-  retry([&] { return maintenance_->delete_topics(names); });
+  retry([&] { return admin().delete_topics(names); });
   retry([&] {
     const auto left = admin().describe_topics(names);
     if (!left.ok() || left.value.empty()) return left.status;

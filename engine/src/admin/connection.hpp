@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "adapters/kafka/maintenance.hpp"
+#include "adapters/kafka/kafka_log.hpp"
 #include "config/settings.hpp"
 
 namespace weir::admin {
@@ -18,8 +18,7 @@ class Connection {
   explicit Connection(const config::Settings& settings);
 
   kafka::KafkaLog& log() { return *log_; }
-  Admin& admin() { return log_->admin(); }
-  kafka::Maintenance& maintenance() { return *maintenance_; }
+  kafka::KafkaAdmin& admin() { return log_->admin(); }
   Logger& logger() { return logger_; }
 
   // Repeats the call while it returns `retry`, for startup.timeout.ms plus `extra`. Throws Error
@@ -45,7 +44,6 @@ class Connection {
   NullLogger logger_;
   Duration timeout_;
   std::unique_ptr<kafka::KafkaLog> log_;
-  std::unique_ptr<kafka::Maintenance> maintenance_;
 };
 
 }  // namespace weir::admin

@@ -7,8 +7,7 @@ namespace weir::admin {
 OffsetRanges readable_ranges(Connection& connection,
                              const std::vector<TopicPartition>& partitions) {
   if (partitions.empty()) return {};
-  const auto ends =
-      connection.fetch([&] { return connection.maintenance().stable_ends(partitions); });
+  const auto ends = connection.fetch([&] { return connection.admin().stable_ends(partitions); });
   const auto whole = connection.fetch([&] { return connection.admin().offset_ranges(partitions); });
   OffsetRanges ranges;
   for (std::size_t i = 0; i < partitions.size(); ++i)

@@ -7,7 +7,6 @@
 #include <set>
 
 #include "admin/deployment.hpp"
-#include "coordination/upgrade/footprint.hpp"
 #include "shared/control_messages.hpp"
 #include "topology/layout.hpp"
 
@@ -16,7 +15,7 @@ namespace {
 
 // The topics whose records the topology turns into those of `topic`, in any number of hops.
 std::set<std::string> upstream_of(const std::string& topic, const Graph& graph) {
-  const std::vector<std::set<std::string>> origins = coordination::origins_of(graph);
+  const std::vector<std::set<std::string>> origins = graph.origins();
   std::set<std::string> upstream;
   for (bool grew = true; grew;) {
     const std::size_t known = upstream.size();
@@ -49,7 +48,7 @@ bool is_written_again(const TopicLayout& topic, const Layout& layout,
 }
 
 Rewind choose(const TopicPartition& partition, OffsetRange range, const Destination& destination,
-              const kafka::Maintenance::Offsets& at_time) {
+              const kafka::KafkaAdmin::Offsets& at_time) {
   using enum Destination::Kind;
   if (destination.kind == earliest) return {partition, range.start, "the earliest"};
   if (destination.kind == latest) return {partition, range.end, "the latest"};
@@ -70,12 +69,12 @@ Rewind choose(const TopicPartition& partition, OffsetRange range, const Destinat
 
 std::vector<Rewind> choose_offsets(Connection& connection, std::span<const TopicPartition> inputs,
                                    const Destination& destination) {
-  kafka::Maintenance::Offsets at_time;
+  kafka::KafkaAdmin::Offsets at_time;
   // The end is fetched first. Fetched second, it could lie past a record that arrived in between.
   const auto ranges = connection.fetch([&] { return connection.admin().offset_ranges(inputs); });
   if (destination.kind == Destination::Kind::time) {
-    at_time = connection.fetch(
-        [&] { return connection.maintenance().offsets_at(inputs, destination.value); });
+    at_time =
+        connection.fetch([&] { return connection.admin().offsets_at(inputs, destination.value); });
   }
   std::vector<Rewind> rewinds;
   rewinds.reserve(inputs.size());
@@ -130,7 +129,7 @@ void note_what_stays(Connection& connection, const Layout& layout, ResetPlan& fo
                     "delete their state directories too",
                     store.name));
   }
-  const auto topics = connection.fetch([&] { return connection.maintenance().topic_names(); });
+  const auto topics = connection.fetch([&] { return connection.admin().topic_names(); });
   for (const std::string& topic : orphans(layout, topics)) {
     found.notes.push_back(fmt::format(
         "topic '{}' is named like an internal topic, but is none of this topology's; it stays",

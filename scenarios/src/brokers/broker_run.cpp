@@ -8,10 +8,12 @@
 #include <string>
 
 #include "brokers/blocking_steps.hpp"
-#include "brokers/input_writer.hpp"
 #include "brokers/interleaving.hpp"
 #include "brokers/refusals.hpp"
+#include "coordination/advance_request.hpp"
 #include "format/write.hpp"
+#include "production/system.hpp"
+#include "world/foreign_producer.hpp"
 
 namespace weir::brokers {
 namespace {
@@ -35,7 +37,6 @@ class BrokerRun {
       : scenario_(scenario),
         space_(space),
         trace_(trace),
-        input_(space, scenario),
         topics_(space, external_topics(space.layout().graph(), space.layout().errors())),
         pool_(space, launch_for(scenario, space, trace), own.session_timeout, judge_),
         steps_(space, pool_, space.settings().commit_interval) {}
@@ -95,11 +96,31 @@ class BrokerRun {
     throw world::InvalidStep("this cannot be done on a real cluster");
   }
 
-  void perform(const step::Produce& produce) { input_.produce(produce, pool_.now()); }
+  // Returns once all is in the log.
+  void perform(const step::Produce& produce) {
+    admin::Connection& connection = space_.connection();
+    Producer& writer = producer(produce.aborted);
+    for (const InputRecord& input : produce.records) {
+      const RecordView record{input.key, input.value, input.timestamp.value_or(pool_.now()),
+                              input.headers};
+      const std::int32_t partition = partition_for(input);
+      connection.retry([&] { return writer.send(writer.topic(input.topic), partition, record); });
+    }
+    connection.retry([&] { return writer.flush(); });
+    if (produce.aborted) connection.retry([&] { return writer.abort(); });
+  }
 
   void perform(const step::Advance& advance) { steps_.advance(advance.by); }
 
-  void perform(const step::AdvanceStreamTime& advance) { input_.advance_stream_time(advance.to); }
+  void perform(const step::AdvanceStreamTime& advance) {
+    production::SystemClock clock;
+    coordination::AdvanceRequest request(space_.layout(), space_.log(), clock, advance.to);
+    space_.connection().retry([&] {
+      while (!request.done() && request.step() == Progress::worked) {
+      }
+      return request.done() ? Status() : Status::retry("the advance of stream time is unconfirmed");
+    });
+  }
 
   void perform(step::Fault fault) {
     fault.step = index_;
@@ -155,6 +176,24 @@ class BrokerRun {
     judge_.expect(index_, "dropped records", expect::check_dropped(expected, pool_.dropped()));
   }
 
+  Producer& producer(bool transactional) {
+    std::unique_ptr<Producer>& made = transactional ? transactional_ : plain_;
+    if (!made) {
+      made = space_.log().make_producer({"input", transactional, std::chrono::minutes(1)});
+      space_.connection().retry([&] { return made->init(); });
+    }
+    return *made;
+  }
+
+  // As the simulator's ForeignProducer chooses.
+  std::int32_t partition_for(const InputRecord& input) {
+    if (input.partition) return *input.partition;
+    const records::ScenarioTopic& topic = scenario_.topics.at(input.topic);
+    if (input.key && (topic.producer == ProducerKind::java || !input.key->empty()))
+      return world::partition_by(topic.producer, *input.key, topic.partitions);
+    return static_cast<std::int32_t>(null_keys_++ % topic.partitions);
+  }
+
   void require_readable(StoreId store) const {
     const Layout& layout = space_.layout();
     const std::vector<const InstancePool::Member*> live = pool_.live();
@@ -179,7 +218,9 @@ class BrokerRun {
   ScratchSpace& space_;
   bool trace_;
   checkers::Judge judge_;
-  InputWriter input_;
+  std::unique_ptr<Producer> plain_;
+  std::unique_ptr<Producer> transactional_;
+  std::int64_t null_keys_ = 0;
   TopicTail topics_;
   InstancePool pool_;
   BlockingSteps steps_;

@@ -8,7 +8,6 @@
 #include "base/private_files.hpp"
 #include "base/time.hpp"
 #include "broker/topics.hpp"
-#include "brokers/instance/renamed_log.hpp"
 #include "coordination/topics/topic_setup.hpp"
 #include "production/system.hpp"
 
@@ -33,8 +32,7 @@ ScratchSpace::ScratchSpace(const format::Scenario& scenario, const config::Setti
       topology_(scenario.only().topology()),
       layout_(layout_of(topology_, scenario, settings)),
       prefix_(fmt::format("weir-replay-{:016x}-", production::SystemEntropy().next())),
-      connection_(settings),
-      log_(make_renamed_log(connection_.log(), prefix_)) {
+      connection_(settings) {
   for (const auto& [name, topic] : scenario.topics) topic_configs_[name] = topic.config;
   for (const TopicLayout& topic : layout_.topics())
     std::ranges::move(partitions_of(topic.name, topic.partitions), std::back_inserter(partitions_));
@@ -57,16 +55,13 @@ ScratchSpace::~ScratchSpace() {
 void ScratchSpace::create() {
   create_external_topics();
   production::SystemClock clock;
-  coordination::TopicSetup setup(topology_, settings_, *log_, clock, connection_.logger());
+  coordination::TopicSetup setup(topology_, settings_, log_, clock, connection_.logger());
   while (!setup.done()) {
     if (setup.step() != Progress::worked) connection_.log().wait(retry_backoff);
   }
   // This layout has the topics' ids.
   layout_ = setup.layout();
-  create_folder();
-}
 
-void ScratchSpace::create_folder() {
   const fs::path base =
       settings_.state_dir.empty() ? fs::temp_directory_path() : fs::path(settings_.state_dir);
   const fs::path folder = base / (prefix_ + "state");
@@ -76,7 +71,7 @@ void ScratchSpace::create_folder() {
 
 void ScratchSpace::create_external_topics() {
   const std::vector<std::string> names = external_topics(layout_.graph(), settings_.errors);
-  Admin& admin = log_->admin();
+  Admin& admin = log_.admin();
   // Asked first, so that the destructor does not wait again for a cluster that does not answer.
   connection_.fetch([&] { return admin.describe_topics(names); });
   may_have_topics_ = true;
@@ -100,15 +95,14 @@ void ScratchSpace::create_external_topics() {
 ScratchSpace::Ends ScratchSpace::stable_ends() {
   std::vector<TopicPartition> renamed = partitions_;
   for (TopicPartition& partition : renamed) partition.topic.insert(0, prefix_);
-  const Ends found =
-      connection_.fetch([&] { return connection_.maintenance().stable_ends(renamed); });
+  const Ends found = connection_.fetch([&] { return connection_.admin().stable_ends(renamed); });
   Ends ends;
   for (std::size_t i = 0; i < renamed.size(); ++i) ends[partitions_[i]] = found.at(renamed[i]);
   return ends;
 }
 
 bool ScratchSpace::has_more_than(const Ends& stable) {
-  const auto ranges = connection_.fetch([&] { return log_->admin().offset_ranges(partitions_); });
+  const auto ranges = connection_.fetch([&] { return log_.admin().offset_ranges(partitions_); });
   for (std::size_t i = 0; i < ranges.size(); ++i) {
     if (ranges[i].end > stable.at(partitions_[i])) return true;
   }

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "admin/connection.hpp"
+#include "brokers/instance/replay_log.hpp"
 #include "format/scenario.hpp"
 #include "topology/layout.hpp"
 
@@ -29,7 +30,7 @@ class ScratchSpace {
   const Layout& layout() const { return layout_; }
   admin::Connection& connection() { return connection_; }
   // This log, and the methods below, use the scenario's own names, without the prefix.
-  Log& log() { return *log_; }
+  Log& log() { return log_; }
 
   // The last stable offset of every partition, internal ones too.
   Ends stable_ends();
@@ -37,7 +38,6 @@ class ScratchSpace {
   bool has_more_than(const Ends& stable);
 
  private:
-  void create_folder();
   void create_external_topics();
 
   const config::Settings& settings_;
@@ -47,7 +47,8 @@ class ScratchSpace {
   std::vector<TopicPartition> partitions_;
   std::map<std::string, TopicConfig> topic_configs_;
   admin::Connection connection_;
-  std::unique_ptr<Log> log_;
+  LogWatch unread_watch_;
+  ReplayLog log_{connection_.log(), prefix_, unread_watch_};
   std::filesystem::path folder_;
   bool may_have_topics_ = false;
 };

@@ -111,11 +111,11 @@ void narrow_to_times(admin::Connection& connection, admin::OffsetRanges& ranges,
   const auto keys = std::views::keys(ranges);
   const std::vector<TopicPartition> partitions(keys.begin(), keys.end());
   const auto offsets_at = [&](std::optional<Timestamp> time) {
-    if (!time || partitions.empty()) return kafka::Maintenance::Offsets();
-    return connection.fetch([&] { return connection.maintenance().offsets_at(partitions, *time); });
+    if (!time || partitions.empty()) return kafka::KafkaAdmin::Offsets();
+    return connection.fetch([&] { return connection.admin().offsets_at(partitions, *time); });
   };
-  const kafka::Maintenance::Offsets starts = offsets_at(from);
-  const kafka::Maintenance::Offsets ends = offsets_at(to);
+  const kafka::KafkaAdmin::Offsets starts = offsets_at(from);
+  const kafka::KafkaAdmin::Offsets ends = offsets_at(to);
   for (auto& [partition, range] : ranges) {
     if (from) narrow(range, starts.contains(partition) ? starts.at(partition) : range.end, {});
     if (ends.contains(partition)) narrow(range, {}, ends.at(partition));

@@ -12,6 +12,7 @@
 #include "base/usage_error.hpp"
 #include "document/json_text.hpp"
 #include "format/registry.hpp"
+#include "record/number_pseudonyms.hpp"
 #include "records/encoding.hpp"
 #include "weir/detail/redaction.hpp"
 
@@ -116,9 +117,8 @@ void Masker::keep_partitions_of(const Layout& layout) {
   counts.reserve(layout.topics().size());
   for (const TopicLayout& topic : layout.topics()) counts.push_back(topic.partitions);
   is_partitioned_ = std::ranges::any_of(counts, [](std::int32_t count) { return count > 1; });
-  const std::string key = secret();
-  pseudonyms_ = std::make_unique<Pseudonyms>(key, counts);
-  numbers_ = std::make_unique<NumberPseudonyms>(key);
+  secret_ = secret();
+  pseudonyms_ = std::make_unique<Pseudonyms>(secret_, counts);
 }
 
 void Masker::apply(InputRecord& record, Side side, Offset offset) {
@@ -311,7 +311,7 @@ void Masker::mask_all(json& node) {
     if (const std::string text = document::text_keeping_digits(node);
         text.size() >= shortest_identifying_number)
       remember(text);
-    node = (*numbers_)(node);
+    node = number_pseudonym(node, secret_);
     if (side_ == Side::output) {
       caveats_.insert(fmt::format(
           "numbers in '{}' are masked, so those that the topology computes will not match",

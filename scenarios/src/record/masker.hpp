@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "format/scenario.hpp"
-#include "record/number_pseudonyms.hpp"
 #include "topology/layout.hpp"
 #include "weir/masking.hpp"
 
@@ -78,7 +77,7 @@ class Masker {
   Mask own_;
   std::vector<Rule> rules_;
   std::unique_ptr<Pseudonyms> pseudonyms_;
-  std::unique_ptr<NumberPseudonyms> numbers_;
+  std::string secret_;
   bool is_partitioned_ = false;
   std::set<std::string> caveats_;
   // Hashes of what was masked in the input, which an output may have under another name.

@@ -10,6 +10,7 @@
 #include "adapters/kafka/admin_channel.hpp"
 #include "adapters/kafka/clients.hpp"
 #include "adapters/kafka/rdkafka/config.hpp"
+#include "adapters/kafka/rdkafka/error_classes.hpp"
 #include "adapters/kafka/rdkafka/handles.hpp"
 #include "adapters/kafka/rdkafka/offset_lists.hpp"
 
@@ -18,16 +19,24 @@ namespace {
 
 using Failure = AdminChannel::Failure;
 using TopicInfos = std::map<std::string, TopicInfo>;
-using Offsets = std::map<TopicPartition, Offset>;
 using Commits = std::map<TopicPartition, CommittedOffset>;
 
 using ConfigResourcePtr = Owned<rd_kafka_ConfigResource_t, rd_kafka_ConfigResource_destroy>;
 using DeletionPtr = Owned<rd_kafka_DeleteRecords_t, rd_kafka_DeleteRecords_destroy>;
+using MetadataPtr = Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy>;
+using TopicDeletionPtr = Owned<rd_kafka_DeleteTopic_t, rd_kafka_DeleteTopic_destroy>;
+using OffsetChangePtr =
+    Owned<rd_kafka_AlterConsumerGroupOffsets_t, rd_kafka_AlterConsumerGroupOffsets_destroy>;
+using OffsetDeletionPtr =
+    Owned<rd_kafka_DeleteConsumerGroupOffsets_t, rd_kafka_DeleteConsumerGroupOffsets_destroy>;
 using NewTopicPtr = Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy>;
 using OffsetQueryPtr =
     Owned<rd_kafka_ListConsumerGroupOffsets_t, rd_kafka_ListConsumerGroupOffsets_destroy>;
 
 constexpr std::chrono::seconds refresh_interval{5};
+// The brokers' wait for a deletion must end before the request times out.
+constexpr int deletion_timeout_ms = 1'500;
+constexpr int metadata_timeout_ms = 2'000;
 
 MaybeFailure failure_of(rd_kafka_resp_err_t code, const char* detail) {
   if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return std::nullopt;
@@ -125,10 +134,49 @@ MaybeFailure read_group(rd_kafka_event_t* answer, GroupDescription& description)
   return std::nullopt;
 }
 
-class KafkaAdmin final : public Admin {
+MaybeFailure read_topic_deletions(rd_kafka_event_t* answer) {
+  for (const auto* topic : items_of(rd_kafka_DeleteTopics_result_topics, answer)) {
+    const rd_kafka_resp_err_t code = rd_kafka_topic_result_error(topic);
+    if (code == RD_KAFKA_RESP_ERR_NO_ERROR || is_missing_partition(code)) continue;
+    return Failure{
+        code, fmt::format("'{}': {}", rd_kafka_topic_result_name(topic), rd_kafka_err2str(code))};
+  }
+  return std::nullopt;
+}
+
+template <class Groups>
+MaybeFailure first_failure(const Groups& groups) {
+  for (const auto* group : groups) {
+    if (MaybeFailure failure = failure_of(rd_kafka_group_result_error(group))) return failure;
+    if (MaybeFailure failure = failure_in(rd_kafka_group_result_partitions(group))) return failure;
+  }
+  return std::nullopt;
+}
+
+// What a coordinator answers an outsider while the group has members.
+bool shows_members(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID || code == RD_KAFKA_RESP_ERR_NON_EMPTY_GROUP ||
+         code == RD_KAFKA_RESP_ERR_GROUP_SUBSCRIBED_TO_TOPIC;
+}
+
+// A request with the failures that only a tool's changes have.
+Status change(AdminChannel& channel, std::string_view purpose, rd_kafka_admin_op_t operation,
+              const AdminChannel::Send& send, const AdminChannel::Read& read) {
+  Status status = channel.request(purpose, operation, send, read);
+  const rd_kafka_resp_err_t code = channel.last_error();
+  const bool nothing_to_delete = operation == RD_KAFKA_ADMIN_OP_DELETECONSUMERGROUPOFFSETS &&
+                                 code == RD_KAFKA_RESP_ERR_GROUP_ID_NOT_FOUND;
+  if (nothing_to_delete) return {};
+  if (shows_members(code))
+    return Status::refused(fmt::format("cannot {}: it has members", purpose));
+  if (code == RD_KAFKA_RESP_ERR_TOPIC_DELETION_DISABLED) status.outcome = Outcome::refused;
+  return status;
+}
+
+class AdminClient final : public KafkaAdmin {
  public:
-  KafkaAdmin(const KafkaSettings& settings, std::shared_ptr<LogSink> sink)
-      : channels_(settings, std::move(sink)) {}
+  AdminClient(const KafkaSettings& settings, std::shared_ptr<LogSink> sink)
+      : settings_(settings), sink_(std::move(sink)) {}
 
   // Brokers announce no change, so all that a client can do is to keep asking.
   bool refresh_due() override {
@@ -148,7 +196,7 @@ class KafkaAdmin final : public Admin {
     const TopicCollectionPtr topics(
         rd_kafka_TopicCollection_of_topic_names(pointers.data(), pointers.size()));
 
-    result.status = channels_.cluster().request(
+    result.status = cluster_.request(
         "describe topics", RD_KAFKA_ADMIN_OP_DESCRIBETOPICS,
         [&](auto* client, auto* options, auto* answers) {
           rd_kafka_DescribeTopics(client, topics.get(), options, answers);
@@ -163,7 +211,7 @@ class KafkaAdmin final : public Admin {
     if (!topic) return {Status::refused("a topic's name cannot be empty")};
 
     Result<TopicConfig> result;
-    result.status = channels_.cluster().request(
+    result.status = cluster_.request(
         fmt::format("read the settings of topic '{}'", name), RD_KAFKA_ADMIN_OP_DESCRIBECONFIGS,
         send_one(rd_kafka_DescribeConfigs, topic.get()),
         [&](auto* answer) { return read_config(answer, result.value); });
@@ -178,10 +226,10 @@ class KafkaAdmin final : public Admin {
       const ErrorPtr unused(rd_kafka_ConfigResource_add_incremental_config(
           topic.get(), key.c_str(), RD_KAFKA_ALTER_CONFIG_OP_TYPE_SET, value.c_str()));
     }
-    return channels_.cluster().request(fmt::format("change the settings of topic '{}'", name),
-                                       RD_KAFKA_ADMIN_OP_INCREMENTALALTERCONFIGS,
-                                       send_one(rd_kafka_IncrementalAlterConfigs, topic.get()),
-                                       read_alteration);
+    return cluster_.request(fmt::format("change the settings of topic '{}'", name),
+                            RD_KAFKA_ADMIN_OP_INCREMENTALALTERCONFIGS,
+                            send_one(rd_kafka_IncrementalAlterConfigs, topic.get()),
+                            read_alteration);
   }
 
   Status create_topic(const TopicSpec& spec) override {
@@ -193,18 +241,17 @@ class KafkaAdmin final : public Admin {
     for (const auto& [key, value] : spec.config) {
       rd_kafka_NewTopic_set_config(topic.get(), key.c_str(), value.c_str());
     }
-    return channels_.cluster().request(purpose, RD_KAFKA_ADMIN_OP_CREATETOPICS,
-                                       send_one(rd_kafka_CreateTopics, topic.get()), read_creation);
+    return cluster_.request(purpose, RD_KAFKA_ADMIN_OP_CREATETOPICS,
+                            send_one(rd_kafka_CreateTopics, topic.get()), read_creation);
   }
 
   Result<std::vector<OffsetRange>> offset_ranges(
       std::span<const TopicPartition> partitions) override {
     if (partitions.empty()) return {};
     // The starts are asked for first: both only grow, so no start can then lie beyond its end.
-    const Result<Offsets> starts =
-        channels_.list_offsets(partitions, RD_KAFKA_OFFSET_SPEC_EARLIEST);
+    const Result<Offsets> starts = list_offsets(partitions, RD_KAFKA_OFFSET_SPEC_EARLIEST);
     if (!starts.ok()) return {starts.status};
-    const Result<Offsets> ends = channels_.list_offsets(partitions, RD_KAFKA_OFFSET_SPEC_LATEST);
+    const Result<Offsets> ends = list_offsets(partitions, RD_KAFKA_OFFSET_SPEC_LATEST);
     if (!ends.ok()) return {ends.status};
 
     Result<std::vector<OffsetRange>> result;
@@ -223,7 +270,7 @@ class KafkaAdmin final : public Admin {
 
     Commits commits;
     Result<std::vector<std::optional<CommittedOffset>>> result;
-    result.status = channels_.of_group(group).request(
+    result.status = of_group(group).request(
         fmt::format("read the offsets of group '{}'", group),
         RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS,
         [&](auto* client, auto* options, auto* answers) {
@@ -243,7 +290,7 @@ class KafkaAdmin final : public Admin {
 
   Result<GroupDescription> describe_group(const std::string& group) override {
     Result<GroupDescription> result;
-    result.status = channels_.of_group(group).request(
+    result.status = of_group(group).request(
         fmt::format("describe group '{}'", group), RD_KAFKA_ADMIN_OP_DESCRIBECONSUMERGROUPS,
         send_one(rd_kafka_DescribeConsumerGroups, group.c_str()),
         [&](auto* answer) { return read_group(answer, result.value); });
@@ -255,7 +302,7 @@ class KafkaAdmin final : public Admin {
     std::vector<CommittedOffset> offsets;
     for (const auto& [partition, offset] : before) offsets.push_back({partition, offset});
     const DeletionPtr deletion(rd_kafka_DeleteRecords_new(to_list(offsets).get()));
-    return channels_.cluster().request(
+    return cluster_.request(
         "delete records", RD_KAFKA_ADMIN_OP_DELETERECORDS,
         [&](auto* client, auto* options, auto* answers) {
           // The broker waits this long for its replicas, and the default outlasts the request.
@@ -267,15 +314,121 @@ class KafkaAdmin final : public Admin {
         [](auto* answer) { return failure_in(rd_kafka_DeleteRecords_result_offsets(answer)); });
   }
 
+  // No admin request lists topics.
+  Result<std::vector<std::string>> topic_names() override {
+    const Client client(admin_config(settings_), sink_);
+    const rd_kafka_metadata_t* answer = nullptr;
+    const rd_kafka_resp_err_t code =
+        rd_kafka_metadata(client.get(), 1, nullptr, &answer, metadata_timeout_ms);
+    if (code != RD_KAFKA_RESP_ERR_NO_ERROR) {
+      return {client.explain(
+          request_failure(code, fmt::format("cannot list topics: {}", rd_kafka_err2str(code))))};
+    }
+    const MetadataPtr metadata(answer);
+    const std::span topics(metadata->topics, static_cast<std::size_t>(metadata->topic_cnt));
+    Result<std::vector<std::string>> names;
+    names.value.reserve(topics.size());
+    for (const rd_kafka_metadata_topic_t& topic : topics) names.value.emplace_back(topic.topic);
+    std::ranges::sort(names.value);
+    return names;
+  }
+
+  Status delete_topics(std::span<const std::string> names) override {
+    if (names.empty()) return {};
+    std::vector<TopicDeletionPtr> owners;
+    std::vector<rd_kafka_DeleteTopic_t*> deletions;
+    owners.reserve(names.size());
+    deletions.reserve(names.size());
+    for (const std::string& name : names)
+      deletions.push_back(owners.emplace_back(rd_kafka_DeleteTopic_new(name.c_str())).get());
+    return change(
+        cluster_, "delete topics", RD_KAFKA_ADMIN_OP_DELETETOPICS,
+        [&](auto* client, auto* options, auto* answers) {
+          rd_kafka_AdminOptions_set_operation_timeout(options, deletion_timeout_ms, nullptr, 0);
+          rd_kafka_DeleteTopics(client, deletions.data(), deletions.size(), options, answers);
+        },
+        read_topic_deletions);
+  }
+
+  Result<Offsets> stable_ends(std::span<const TopicPartition> partitions) override {
+    return list_offsets(partitions, RD_KAFKA_OFFSET_SPEC_LATEST,
+                        RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED);
+  }
+
+  Result<Offsets> offsets_at(std::span<const TopicPartition> partitions, Timestamp time) override {
+    return list_offsets(partitions, time);
+  }
+
+  Status set_offsets(const std::string& group, std::span<const CommittedOffset> offsets) override {
+    if (Status status = check_committable(offsets); !status.ok() || offsets.empty()) return status;
+    const OffsetChangePtr request(
+        rd_kafka_AlterConsumerGroupOffsets_new(group.c_str(), to_list(offsets).get()));
+    return change(
+        of_group(group), fmt::format("set the offsets of group '{}'", group),
+        RD_KAFKA_ADMIN_OP_ALTERCONSUMERGROUPOFFSETS,
+        send_one(rd_kafka_AlterConsumerGroupOffsets, request.get()), [](auto* answer) {
+          return first_failure(items_of(rd_kafka_AlterConsumerGroupOffsets_result_groups, answer));
+        });
+  }
+
+  Status delete_offsets(const std::string& group,
+                        std::span<const TopicPartition> partitions) override {
+    if (partitions.empty()) return {};
+    const OffsetDeletionPtr request(rd_kafka_DeleteConsumerGroupOffsets_new(
+        group.c_str(), to_list(partitions, RD_KAFKA_OFFSET_INVALID).get()));
+    return change(
+        of_group(group), fmt::format("delete offsets of group '{}'", group),
+        RD_KAFKA_ADMIN_OP_DELETECONSUMERGROUPOFFSETS,
+        send_one(rd_kafka_DeleteConsumerGroupOffsets, request.get()), [](auto* answer) {
+          return first_failure(items_of(rd_kafka_DeleteConsumerGroupOffsets_result_groups, answer));
+        });
+  }
+
  private:
-  AdminChannels channels_;
+  AdminChannel& of_group(const std::string& group) {
+    return groups_.try_emplace(group, group_admin_config(settings_, group), sink_).first->second;
+  }
+
+  // `which` is the start, the end or a timestamp. Only for a timestamp are partitions left out.
+  Result<Offsets> list_offsets(
+      std::span<const TopicPartition> partitions, std::int64_t which,
+      rd_kafka_IsolationLevel_t isolation = RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED) {
+    Result<Offsets> result;
+    if (partitions.empty()) return result;
+    result.status = cluster_.request(
+        "list offsets", RD_KAFKA_ADMIN_OP_LISTOFFSETS,
+        [&](auto* client, auto* options, auto* answers) {
+          const ErrorPtr unused(rd_kafka_AdminOptions_set_isolation_level(options, isolation));
+          rd_kafka_ListOffsets(client, to_list(partitions, which).get(), options, answers);
+        },
+        [&](auto* answer) -> MaybeFailure {
+          for (const auto* info : items_of(rd_kafka_ListOffsets_result_infos, answer)) {
+            const auto& entry = *rd_kafka_ListOffsetsResultInfo_topic_partition(info);
+            if (MaybeFailure failure = failure_in(entry)) return failure;
+            if (entry.offset >= 0) result.value[{entry.topic, entry.partition}] = entry.offset;
+          }
+          for (const TopicPartition& each : partitions) {
+            if (which >= 0 || result.value.contains(each)) continue;
+            return {{RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION,
+                     fmt::format("{}[{}] has no leader", each.topic, each.partition)}};
+          }
+          return std::nullopt;
+        });
+    return result;
+  }
+
+  const KafkaSettings& settings_;
+  std::shared_ptr<LogSink> sink_;
+  AdminChannel cluster_{admin_config(settings_), sink_};
+  std::map<std::string, AdminChannel> groups_;
   std::chrono::steady_clock::time_point refreshed_at_ = std::chrono::steady_clock::now();
 };
 
 }  // namespace
 
-std::unique_ptr<Admin> make_admin(const KafkaSettings& settings, std::shared_ptr<LogSink> sink) {
-  return std::make_unique<KafkaAdmin>(settings, std::move(sink));
+std::unique_ptr<KafkaAdmin> make_admin(const KafkaSettings& settings,
+                                       std::shared_ptr<LogSink> sink) {
+  return std::make_unique<AdminClient>(settings, std::move(sink));
 }
 
 }  // namespace weir::kafka

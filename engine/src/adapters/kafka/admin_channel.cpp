@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "adapters/kafka/rdkafka/error_classes.hpp"
-#include "adapters/kafka/rdkafka/offset_lists.hpp"
 
 namespace weir::kafka {
 namespace {
@@ -101,33 +100,6 @@ MaybeFailure failure_in(const rd_kafka_topic_partition_list_t* list) {
     if (MaybeFailure failure = failure_in(entry)) return failure;
   }
   return std::nullopt;
-}
-
-Result<AdminChannels::Offsets> AdminChannels::list_offsets(
-    std::span<const TopicPartition> partitions, std::int64_t which,
-    rd_kafka_IsolationLevel_t isolation) {
-  Result<Offsets> result;
-  if (partitions.empty()) return result;
-  result.status = cluster_.request(
-      "list offsets", RD_KAFKA_ADMIN_OP_LISTOFFSETS,
-      [&](auto* client, auto* options, auto* answers) {
-        const ErrorPtr unused(rd_kafka_AdminOptions_set_isolation_level(options, isolation));
-        rd_kafka_ListOffsets(client, to_list(partitions, which).get(), options, answers);
-      },
-      [&](auto* answer) -> MaybeFailure {
-        for (const auto* info : items_of(rd_kafka_ListOffsets_result_infos, answer)) {
-          const auto& entry = *rd_kafka_ListOffsetsResultInfo_topic_partition(info);
-          if (MaybeFailure failure = failure_in(entry)) return failure;
-          if (entry.offset >= 0) result.value[{entry.topic, entry.partition}] = entry.offset;
-        }
-        for (const TopicPartition& each : partitions) {
-          if (which >= 0 || result.value.contains(each)) continue;
-          return {{RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION,
-                   fmt::format("{}[{}] has no leader", each.topic, each.partition)}};
-        }
-        return std::nullopt;
-      });
-  return result;
 }
 
 }  // namespace weir::kafka

@@ -65,30 +65,4 @@ AdminChannel::Send send_one(Request request, Item* item) {
   };
 }
 
-// One channel for the cluster, and one for each group that is asked about.
-class AdminChannels {
- public:
-  using Offsets = std::map<TopicPartition, Offset>;
-
-  // `settings` must outlive the channels.
-  AdminChannels(const KafkaSettings& settings, std::shared_ptr<LogSink> sink)
-      : settings_(settings), sink_(std::move(sink)), cluster_(admin_config(settings), sink_) {}
-
-  AdminChannel& cluster() { return cluster_; }
-  AdminChannel& of_group(const std::string& group) {
-    return groups_.try_emplace(group, group_admin_config(settings_, group), sink_).first->second;
-  }
-
-  // `which` is the start, the end or a timestamp. Only for a timestamp are partitions left out.
-  Result<Offsets> list_offsets(
-      std::span<const TopicPartition> partitions, std::int64_t which,
-      rd_kafka_IsolationLevel_t isolation = RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED);
-
- private:
-  const KafkaSettings& settings_;
-  std::shared_ptr<LogSink> sink_;
-  AdminChannel cluster_;
-  std::map<std::string, AdminChannel> groups_;
-};
-
 }  // namespace weir::kafka

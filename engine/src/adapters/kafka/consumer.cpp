@@ -34,13 +34,18 @@ std::string describe(const TopicPartition& partition, std::string_view cause) {
   return fmt::format("cannot read {}[{}]: {}", partition.topic, partition.partition, cause);
 }
 
-// The size of a fetch is fixed for a librdkafka client, so there is one for each size in use.
-class Clients {
+class KafkaConsumer final : public Consumer {
  public:
-  Clients(ClientConfig config, std::shared_ptr<LogSink> sink)
-      : config_(std::move(config)), sink_(std::move(sink)), smallest_(at(0)) {}
+  KafkaConsumer(ClientConfig config, std::shared_ptr<LogSink> sink, const Waker& waker)
+      : config_(std::move(config)), sink_(std::move(sink)), waker_(waker) {}
 
-  std::shared_ptr<const Client> at(std::size_t level) {
+  std::unique_ptr<PartitionReader> open(const TopicPartition& partition, Offset from) override;
+
+ private:
+  class Reader;
+
+  // The size of a fetch is fixed for a librdkafka client, so there is one for each size in use.
+  std::shared_ptr<const Client> client_at(std::size_t level) {
     if (sets_fetch_size(config_)) level = 0;
     std::shared_ptr<const Client> client = by_level_.at(level).lock();
     if (client) return client;
@@ -50,11 +55,12 @@ class Clients {
     return client;
   }
 
- private:
   ClientConfig config_;
   std::shared_ptr<LogSink> sink_;
+  const Waker& waker_;
   std::array<std::weak_ptr<const Client>, FetchSize::sizes.size()> by_level_;
-  std::shared_ptr<const Client> smallest_;
+  std::shared_ptr<const Client> smallest_ = client_at(0);
+  std::set<TopicPartition> open_partitions_;
 };
 
 // Has a client fetch one partition for as long as it lives. The queue is its own: its length
@@ -125,28 +131,24 @@ class TopicProbe {
   QueuePtr answers_;
 };
 
-class KafkaReader final : public PartitionReader {
+class KafkaConsumer::Reader final : public PartitionReader {
  public:
-  KafkaReader(Clients& clients, const Waker& waker, std::set<TopicPartition>& open_partitions,
-              TopicPartition partition, Offset from)
-      : clients_(clients),
-        waker_(waker),
-        open_partitions_(open_partitions),
-        partition_(std::move(partition)),
-        position_(from) {
-    if (open_partitions_.contains(partition_))
+  Reader(KafkaConsumer& consumer, TopicPartition partition, Offset from)
+      : consumer_(consumer), partition_(std::move(partition)), position_(from) {
+    if (consumer_.open_partitions_.contains(partition_))
       throw Error(describe(partition_, "it has a reader already"));
     if (from < 0) {
       // To librdkafka these are requests for the start or the end.
       idle_state_ = ReadState::out_of_range;
     } else {
-      fetcher_ = std::make_unique<Fetcher>(clients_.at(0), waker_, partition_, from);
+      fetcher_ =
+          std::make_unique<Fetcher>(consumer_.client_at(0), consumer_.waker_, partition_, from);
       probe_.emplace();
     }
-    open_partitions_.insert(partition_);
+    consumer_.open_partitions_.insert(partition_);
   }
 
-  ~KafkaReader() override { open_partitions_.erase(partition_); }
+  ~Reader() override { consumer_.open_partitions_.erase(partition_); }
 
   ReadState next() override {
     while (idle_state_ != ReadState::out_of_range) {
@@ -195,12 +197,13 @@ class KafkaReader final : public PartitionReader {
     fetch_size_.note(fetched_.count(), fetched_.bytes(),
                      static_cast<std::size_t>(std::max<Offset>(end() - position_, 0)));
     if (fetch_size_.level() == level) return;
-    std::shared_ptr<const Client> client = clients_.at(fetch_size_.level());
+    std::shared_ptr<const Client> client = consumer_.client_at(fetch_size_.level());
     if (client.get() == &fetcher_->client()) return;
     earlier_end_ = end();
     probe_.reset();
     fetcher_.reset();
-    fetcher_ = std::make_unique<Fetcher>(std::move(client), waker_, partition_, position_);
+    fetcher_ =
+        std::make_unique<Fetcher>(std::move(client), consumer_.waker_, partition_, position_);
   }
 
   void note_event(const Fetched::Event& event) {
@@ -227,9 +230,7 @@ class KafkaReader final : public PartitionReader {
     fetcher_->client().warn(describe(partition_, rd_kafka_err2str(code)));
   }
 
-  Clients& clients_;
-  const Waker& waker_;
-  std::set<TopicPartition>& open_partitions_;
+  KafkaConsumer& consumer_;
   TopicPartition partition_;
   // Null for an offset that no log has.
   std::unique_ptr<Fetcher> fetcher_;
@@ -248,20 +249,9 @@ class KafkaReader final : public PartitionReader {
   std::string refusal_;
 };
 
-class KafkaConsumer final : public Consumer {
- public:
-  KafkaConsumer(const ClientConfig& config, std::shared_ptr<LogSink> sink, const Waker& waker)
-      : clients_(config, std::move(sink)), waker_(waker) {}
-
-  std::unique_ptr<PartitionReader> open(const TopicPartition& partition, Offset from) override {
-    return std::make_unique<KafkaReader>(clients_, waker_, open_partitions_, partition, from);
-  }
-
- private:
-  Clients clients_;
-  const Waker& waker_;
-  std::set<TopicPartition> open_partitions_;
-};
+std::unique_ptr<PartitionReader> KafkaConsumer::open(const TopicPartition& partition, Offset from) {
+  return std::make_unique<Reader>(*this, partition, from);
+}
 
 }  // namespace
 

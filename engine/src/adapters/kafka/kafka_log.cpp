@@ -47,7 +47,7 @@ class Connection final : public KafkaLog {
     if (is_first_) sink_->close();
   }
 
-  Admin& admin() override { return *admin_; }
+  KafkaAdmin& admin() override { return *admin_; }
 
   std::unique_ptr<Consumer> make_consumer(const std::string& name) override {
     return kafka::make_consumer(consumer_config(settings_, name), sink_, waker_);
@@ -73,7 +73,7 @@ class Connection final : public KafkaLog {
   const std::shared_ptr<LogSink> sink_;
   const bool is_first_;
   Waker waker_;
-  std::unique_ptr<Admin> admin_;
+  std::unique_ptr<KafkaAdmin> admin_;
 };
 
 }  // namespace

@@ -9,8 +9,32 @@
 
 namespace weir::kafka {
 
+// Adds what tools need of a cluster and the engine never does, so it is no part of the log port.
+class KafkaAdmin : public Admin {
+ public:
+  using Offsets = std::map<TopicPartition, Offset>;
+
+  // All that this client may see, sorted.
+  virtual Result<std::vector<std::string>> topic_names() = 0;
+  // Also ok for a topic that does not exist. They may take a moment to go.
+  virtual Status delete_topics(std::span<const std::string> names) = 0;
+
+  // Where a read_committed reader stops: at the end, or at the first open transaction.
+  virtual Result<Offsets> stable_ends(std::span<const TopicPartition> partitions) = 0;
+  // The first record with that timestamp or a later one. Partitions with none are left out.
+  virtual Result<Offsets> offsets_at(std::span<const TopicPartition> partitions,
+                                     Timestamp time) = 0;
+
+  // Both are `refused` while the group has members.
+  virtual Status set_offsets(const std::string& group,
+                             std::span<const CommittedOffset> offsets) = 0;
+  virtual Status delete_offsets(const std::string& group,
+                                std::span<const TopicPartition> partitions) = 0;
+};
+
 class KafkaLog : public Log, public Wakeup {
  public:
+  KafkaAdmin& admin() override = 0;
   // Sleeps until a reader or the group may have news, wake() is called, or `timeout` has passed.
   // News that came since the last wait() ends it at once.
   virtual void wait(Duration timeout) = 0;

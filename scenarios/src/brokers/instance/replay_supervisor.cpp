@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "brokers/instance/renamed_log.hpp"
 #include "instance/instance.hpp"
 #include "state/stores/join_buffer.hpp"
 
@@ -58,8 +57,7 @@ ReplaySupervisor::ReplaySupervisor(const Graph& graph, std::string prefix, kerne
 Ports ReplaySupervisor::equip(std::size_t actor, const Ports& real) {
   const std::scoped_lock lock(mutex_);
   const SupervisedActor& added = actors_.emplace_back(SupervisedActor{
-      std::make_unique<WatchedLog>(make_renamed_log(real.log, prefix_), watch_,
-                                   actor >= shared::first_worker_actor),
+      std::make_unique<ReplayLog>(real.log, prefix_, watch_, actor >= shared::first_worker_actor),
       std::make_unique<ActorObserver>(parent_, injector_, real.observer), &real.wakeup});
   return {*added.log, real.storage, clock_,          real.entropy,
           effects_,   real.logger,  *added.observer, real.wakeup};

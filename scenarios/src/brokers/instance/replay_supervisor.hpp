@@ -7,7 +7,7 @@
 #include <string>
 
 #include "brokers/instance/fault_injector.hpp"
-#include "brokers/instance/watched_log.hpp"
+#include "brokers/instance/replay_log.hpp"
 #include "production/supervisor.hpp"
 #include "production/system.hpp"
 
@@ -46,7 +46,7 @@ class ReplaySupervisor final : public production::Supervisor {
   };
 
   struct SupervisedActor {
-    std::unique_ptr<WatchedLog> log;
+    std::unique_ptr<ReplayLog> log;
     std::unique_ptr<ActorObserver> observer;
     Wakeup* wakeup = nullptr;
     // The serial of the command under which the actor's last step began, if that step was idle.

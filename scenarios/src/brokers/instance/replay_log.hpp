@@ -24,25 +24,28 @@ struct LogWatch {
   std::atomic<std::int64_t> generation = 0;
 };
 
-// One actor's log, which keeps a LogWatch up to date.
-class WatchedLog final : public Log {
+// A log with `prefix` before the name of each topic, group and transactional id, so the engine,
+// serdes and functions see only the scenario's own names. It keeps a LogWatch up to date. Topics
+// that it creates keep every record, whatever its timestamp.
+class ReplayLog final : public Log {
  public:
-  WatchedLog(std::unique_ptr<Log> inner, LogWatch& watch, bool of_worker)
-      : inner_(std::move(inner)), watch_(watch), of_worker_(of_worker) {}
+  ReplayLog(Log& inner, const std::string& prefix, LogWatch& watch, bool of_worker = false);
 
-  Admin& admin() override { return inner_->admin(); }
+  Admin& admin() override { return *admin_; }
   std::unique_ptr<Consumer> make_consumer(const std::string& name) override;
   std::unique_ptr<Producer> make_producer(const ProducerOptions& options) override;
   std::unique_ptr<Subscriber> subscribe(const GroupSubscription& subscription) override;
 
-  // Flushes the worker's producer. False if it had sent nothing since its last flush.
+  // Flushes a worker's producer. False if it had sent nothing since its last flush.
   bool flush();
 
  private:
-  std::unique_ptr<Log> inner_;
+  Log& inner_;
+  std::string prefix_;
+  std::unique_ptr<Admin> admin_;
   LogWatch& watch_;
   bool of_worker_;
-  // The worker's producer, if it has sent anything since its last flush.
+  // The producer that has sent anything since its last flush, if any. A worker has only one.
   Producer* unflushed_ = nullptr;
 };
 
