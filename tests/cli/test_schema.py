@@ -138,10 +138,11 @@ class SchemaTest(CommandCase):
 
     def test_each_list_of_fields_or_choices_is_the_readers(self):
         corpus = [document for file, document in saved_scenarios() if "corpus" in file.parts]
-        unchecked = {id(rule): rule for rule in rules_of(SCHEMA)}
+        # Faults that share a field each have a copy of its rule.
+        unchecked = {json.dumps(rule): rule for rule in rules_of(SCHEMA)}
         for document in [RARE, LOOPS, *corpus]:
             for path, rule in uses_of_rules(document, SCHEMA):
-                if unchecked.pop(id(rule), None) is None:
+                if unchecked.pop(json.dumps(rule), None) is None:
                     continue
                 with self.subTest(path):
                     wrong = spoiled(document, path)

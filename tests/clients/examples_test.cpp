@@ -135,7 +135,7 @@ TEST(LongAbsence, UnderEarliestNeverLoses) {
 
 TEST(LongAbsence, UnderEarliestDoubles) {
   EXPECT_THAT(plain::expect_found(only_absences("earliest", none_doubled)),
-              HasSubstr("all of ledger"));
+              HasSubstr("all of its service"));
 }
 
 TEST(LongAbsence, UnderLatestNeverDoubles) {
@@ -143,7 +143,8 @@ TEST(LongAbsence, UnderLatestNeverDoubles) {
 }
 
 TEST(LongAbsence, UnderLatestLoses) {
-  EXPECT_THAT(plain::expect_found(only_absences("latest", none_lost)), HasSubstr("all of ledger"));
+  EXPECT_THAT(plain::expect_found(only_absences("latest", none_lost)),
+              HasSubstr("all of its service"));
 }
 
 TEST(LongAbsence, UnderNoneCannotStartAgain) {

@@ -1,9 +1,30 @@
 #include "state/memory_database.hpp"
 
-#include "state/map_cursor.hpp"
+#include <map>
 
 namespace weir::state {
 namespace {
+
+using Entries = std::map<Bytes, Bytes, std::less<>>;
+
+class MapCursor final : public Cursor {
+ public:
+  MapCursor(const Entries& entries, BytesView from, BytesView to)
+      : next_(entries.lower_bound(from)), end_(to <= from ? next_ : entries.lower_bound(to)) {}
+
+  bool next() override {
+    if (next_ == end_) return false;
+    current_ = next_++;
+    return true;
+  }
+  BytesView key() const override { return current_->first; }
+  BytesView value() const override { return current_->second; }
+
+ private:
+  Entries::const_iterator next_;
+  Entries::const_iterator end_;
+  Entries::const_iterator current_;
+};
 
 class MemoryDatabase final : public Database {
  public:
@@ -32,7 +53,7 @@ class MemoryDatabase final : public Database {
   void sync() override {}
 
  private:
-  MapCursor::Entries entries_;
+  Entries entries_;
 };
 
 }  // namespace

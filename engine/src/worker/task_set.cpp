@@ -179,6 +179,7 @@ Progress TaskSet::process_batch(OwnedTask& task, const shared::Advances& advance
                                 const Collector& collector, Duration time_limit) {
   using Fed = InputScheduler::Fed;
   bool moved = false;
+  // True if the batch reached its size or its time limit, so that more work is likely.
   const auto repeat = [&](const auto& do_one) {
     BatchTimer timer(worker_.ports.clock, time_limit);
     int count = 0;
@@ -191,7 +192,8 @@ Progress TaskSet::process_batch(OwnedTask& task, const shared::Advances& advance
         ++uncommitted_work_;
       }
       if (worker_.cache_budget.exceeded()) make_room_in_caches(task.task());
-      if (task.task().commit_requested() || timer.expired()) break;
+      if (task.task().commit_requested()) break;
+      if (timer.expired()) return true;
     }
     return count == records_per_turn;
   };

@@ -27,12 +27,12 @@ struct Input {
   bool duplicates = false;
 };
 
-// Each run has a new Store, made without arguments, which no crash harms. Leave `Handle` out.
-template <class Store, class Handle = Outside<Store>>
+// Each run has a new Store, made without arguments, which no crash harms.
+template <class Store>
 struct PropertyTest {
   struct Service {
     std::string name;
-    std::function<void(Process&, Handle)> loop;
+    std::function<void(Process&, Outside<Store>)> loop;
     // By default, from 1 to 4.
     std::optional<int> instances;
   };
@@ -63,24 +63,41 @@ struct PropertyTest {
 namespace detail {
 
 // A test without its Store's type.
-struct LoopTest : PropertyTest<void* const, void*> {
+struct LoopTest {
+  struct Service {
+    std::string name;
+    std::function<void(Process&, void* store)> loop;
+    std::optional<int> instances;
+  };
+
   std::function<std::shared_ptr<void>()> make_store;
+  std::vector<Service> services;
+  std::function<void(const ClusterView&, void* store)> invariant;
+  std::vector<Input> inputs;
+  std::map<std::string, std::int32_t> partitions;
+  std::vector<std::string> known_groups;
+  bool absences = false;
+  std::vector<std::string> without;
+  std::int64_t runs = 0;
+  std::uint64_t seed = 0;
+  std::string folder;
+  std::string name;
 };
 
 template <class Store>
 LoopTest erased(const PropertyTest<Store>& test) {
-  LoopTest bare{{{},
-                 test.inputs,
-                 {},
-                 test.partitions,
-                 test.known_groups,
-                 test.absences,
-                 test.without,
-                 test.runs,
-                 test.seed,
-                 test.folder,
-                 test.name},
-                [] { return std::make_shared<Store>(); }};
+  LoopTest bare{[] { return std::make_shared<Store>(); },
+                {},
+                {},
+                test.inputs,
+                test.partitions,
+                test.known_groups,
+                test.absences,
+                test.without,
+                test.runs,
+                test.seed,
+                test.folder,
+                test.name};
   for (const auto& service : test.services) {
     bare.services.push_back({service.name, {}, service.instances});
     if (!service.loop) continue;

@@ -84,13 +84,15 @@ void Applications::pass_on_outputs(Application& reader) {
   }
 }
 
-void Applications::on_cluster_fault(const faults::Fault& fault, std::string_view words) {
+void Applications::purge_expired() {
   for (Application& each : all_) {
-    if (fault.kind == faults::Kind::delete_expired) {
-      for (auto& [number, host] : each.hosts()) host.make_purge_due();
-    }
-    each.journal().tell_follower(journal::Follower::brokers, fault.type().name, words);
+    for (auto& [number, host] : each.hosts()) host.make_purge_due();
   }
+}
+
+void Applications::on_cluster_fault(const faults::Fault& fault, std::string_view words) {
+  for (Application& each : all_)
+    each.journal().tell_follower(journal::Follower::brokers, fault.type().name, words);
   // After a truncation, new records take the offsets of the lost ones, and must be passed on too.
   for (auto& [key, next] : passed_on_) next = std::min(next, key.second->high_watermark());
 }

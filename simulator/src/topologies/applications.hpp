@@ -42,6 +42,7 @@ class Applications final : public world::Workload {
   std::vector<faults::Fault> disarm() override;
   void on_input(const broker::Partition& log, bool aborted) override;
   void on_cluster_fault(const faults::Fault& fault, std::string_view words) override;
+  void purge_expired() override;
   void begin_wait() override;
   void after_turn() override;
   bool make_commits_due(bool at_random) override;

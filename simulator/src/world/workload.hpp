@@ -30,6 +30,8 @@ class Workload {
   // A producer from outside has appended a record to the log.
   virtual void on_input(const broker::Partition& /*log*/, bool /*aborted*/) {}
   virtual void on_cluster_fault(const faults::Fault& fault, std::string_view words) = 0;
+  // The brokers have applied retention.
+  virtual void purge_expired() {}
 
   // The world begins to run until something is done, so a new allowance of work starts.
   virtual void begin_wait() = 0;

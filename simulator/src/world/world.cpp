@@ -61,7 +61,10 @@ void World::hit_cluster(const faults::Fault& fault) {
   if (fault.kind == faults::Kind::rebalance) brokers_.rebalance_groups();
   if (fault.kind == faults::Kind::compact) brokers_.topics.compact(now());
   if (fault.kind == faults::Kind::outage) brokers_.go_down(fault.period);
-  if (fault.kind == faults::Kind::delete_expired) brokers_.topics.apply_retention(now());
+  if (fault.kind == faults::Kind::delete_expired) {
+    brokers_.topics.apply_retention(now());
+    workload_->purge_expired();
+  }
   // Its topic may be an internal one that does not exist yet.
   if (fault.kind == faults::Kind::slow)
     brokers_.slow_down({fault.topic, fault.partition.value_or(broker::Cluster::all_partitions)},

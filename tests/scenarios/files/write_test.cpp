@@ -19,12 +19,12 @@ TEST(WriteScenario, GivesBackAFileThatUsesEveryField) {
     {"op": "to", "topic": "out"}
   ],
   "config": {"processing.guarantee": "exactly_once_v2"},
-  "topics": {"in": {"partitions": 3, "key": "long", "producer": "librdkafka"}, "out": {"value": "int"}},
   "instances": 0,
-  "seed": 18446744073709551615,
   "require": ["exactly_once", "liveness"],
   "budgets": {"partition_lag": 5, "state": {"counts": {"entries": 1, "bytes": 2, "age": 3}}, "result_delay": 6, "effect_repeats": 0},
   "waive": {"key_ownership": ["counts"], "serde": ["counts", "out"]},
+  "topics": {"in": {"partitions": 3, "key": "long", "producer": "librdkafka"}, "out": {"value": "int"}},
+  "seed": 18446744073709551615,
   "steps": [
     {"produce": {"topic": "in", "key": 1, "value": {"a": [1, 2.5]}, "ts": 0}, "settle": false},
     {"produce": [
