@@ -11,7 +11,7 @@ SOURCES = [file for library in LIBRARIES for file in sorted((ROOT / library).rgl
 
 
 def documented_folders():
-    """The rows of the table of folders, as (path, namespace). A row goes on with the last library."""
+    """The table of folders, as (path, namespace). A row with no library is of the last one."""
     text = (ROOT / "docs/architecture.md").read_text()
     section = text.split("\n## Folders\n")[1].split("\n## ")[0]
     library = None
@@ -38,7 +38,7 @@ def private_includes(file):
 
 
 def types_in(file):
-    """Yields those at namespace scope, which clang-format does not indent, with their namespaces."""
+    """Yields (namespace, name) for those at namespace scope, which are not indented."""
     namespaces = []
     only_declares = False
     for line in file.read_text().splitlines():
