@@ -315,7 +315,7 @@ int run_command_line(int argc, char** argv) {
   app.require_subcommand(0, 1);
   app.set_version_flag("--version", "Weir " WEIR_VERSION);
 #if CLI11_VERSION_MAJOR > 2 || CLI11_VERSION_MINOR >= 6
-  // It would break the examples into lines that cannot be pasted.
+  // Footer formatting would wrap the examples into lines that cannot be pasted.
   app.get_formatter()->enable_footer_formatting(false);
 #endif
 

@@ -27,7 +27,7 @@ struct Scratch {
   fs::path path = fs::temp_directory_path() / ("weir-fuzz-" + std::to_string(getpid()));
 };
 
-// It could name any file of the machine.
+// Whether the input may hold a path outside its folder, and so name any file of the machine.
 bool may_leave_its_folder(BytesView text) {
   const auto has = [&](BytesView part) { return text.find(part) != BytesView::npos; };
   return has("\\u") || ((has("_file") || has("state")) && (has("\"/") || has("\\/") || has("..")));

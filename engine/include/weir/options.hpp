@@ -56,7 +56,7 @@ struct Materialized {
   Serde<detail::Plain<V>> value_serde;
   // Names the node.
   std::string name;
-  // Makes the store versioned: it keeps each row's versions for this long, goes by timestamps
+  // Makes the store versioned: it keeps each row's versions for this long, orders by timestamps
   // instead of offsets, and drops updates that are older still. Not for windows.
   std::optional<Duration> history;
   // If false, the store is kept in memory, and is restored whole at each start.

@@ -34,7 +34,7 @@ class Membership {
   // As of the last poll.
   std::int64_t generation() const { return generation_; }
 
-  // Polls first. Throws Error when joining is refused for good.
+  // Polls first. Throws Error when joining is refused permanently.
   GroupView view();
   // Answers the rebalances that are waiting, unless another thread is doing so.
   void poll();

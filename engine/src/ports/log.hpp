@@ -56,7 +56,7 @@ enum class ReadState : std::uint8_t {
 class PartitionReader {
  public:
   virtual ~PartitionReader() = default;
-  // Never blocks. Throws Error when reading is refused for good, as by an ACL.
+  // Never blocks. Throws Error when reading is refused permanently, as by an ACL.
   virtual ReadState next() = 0;
   // Valid from a next() that gave `record` until the following next().
   virtual const RecordView& record() const = 0;
@@ -152,7 +152,7 @@ struct GroupChange {
 class Subscriber {
  public:
   virtual ~Subscriber() = default;
-  // Throws Error when joining is refused for good.
+  // Throws Error when joining is refused permanently.
   virtual std::optional<GroupChange> next_change() = 0;
   // Follows each `revoked` and `lost`. The member joins again.
   virtual void release() = 0;

@@ -76,7 +76,7 @@ class Storage {
   // The names of all databases, sorted.
   virtual std::vector<std::string> list() = 0;
 
-  // The directory's id. A directory that has none yet takes `proposal`, for good.
+  // The directory's id. A directory that has none yet takes `proposal`, permanently.
   virtual std::string identity(const std::string& proposal) = 0;
 };
 

@@ -17,7 +17,7 @@ class Supervisor {
   virtual ~Supervisor() = default;
 
   // The ports that the actor gets in place of the real ones. Called for each actor in turn,
-  // before any step. The real observer must still hear of each change of state: the run ends by it.
+  // before any step. Each change of state must still reach the real observer, which ends the run.
   virtual Ports equip(std::size_t actor, const Ports& real) = 0;
   // In place of Instance::step(), on the actor's thread. The instance may be destroyed once a step
   // of the coordinator has left it stopped.

@@ -15,7 +15,7 @@ namespace weir::restore {
 // A task's state, up to date, and all else that it takes to start the task.
 struct RestoredTask {
   std::unique_ptr<TaskDisk> disk;
-  // These three go by input.
+  // These three have one entry for each input.
   std::vector<InputPosition> positions;
   std::vector<state::OffsetMetadata> metadata;
   std::vector<OffsetRange> ranges;

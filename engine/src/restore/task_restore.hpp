@@ -83,7 +83,7 @@ class TaskRestore {
   // The message of a state loss, which stops the instance if the next round finds it too.
   std::string suspected_loss_;
   std::vector<TopicPartition> inputs_;
-  // These three are of the round under way.
+  // These three belong to the current round.
   std::vector<std::optional<CommittedOffset>> group_offsets_;
   OffsetRange copy_range_;
   std::map<StoreId, OffsetRange> changelog_ranges_;

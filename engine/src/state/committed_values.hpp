@@ -42,7 +42,7 @@ class CommittedValues {
   // How many fit into an offset's metadata.
   static constexpr std::size_t capacity = 144;
 
-  // The value that goes by `name`; -1 until it is set. The reference stays valid.
+  // The value called `name`; -1 until it is set. The reference stays valid.
   std::int64_t& value(std::string_view name);
   // Like value(), for a stream time. If Kafka Streams made the last commit, it starts from the
   // partition time.

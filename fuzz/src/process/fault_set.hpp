@@ -21,7 +21,7 @@ std::vector<const faults::FaultType*> counted_faults(const format::Scenario& sce
 // The named faults, and those with the same effect. Throws Error for one that is never drawn.
 FaultSet faults_named(const std::vector<std::string>& names, const format::Scenario& scenario);
 
-// The faults that can do nothing to this topology.
+// The faults that have no effect on this topology.
 FaultSet idle_faults(const Layout& layout, bool has_effects);
 
 }  // namespace weir::process

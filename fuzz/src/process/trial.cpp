@@ -172,7 +172,7 @@ TrialRunOptions watched(const TrialSettings& settings, const TrialRunOptions::Ho
   return options;
 }
 
-// Any other scenario may be meant to take long.
+// Only a saved hang gets a time limit, since any other scenario may be meant to take long.
 void watch_for_saved_hang(const format::Scenario& scenario) {
   if (scenario.name == counterexample_name("hang"))
     allow_time_for(scenario, TrialSettings().step_timeout);

@@ -22,7 +22,7 @@ bool feeds(const topologies::Application& writer, const topologies::Application&
          });
 }
 
-// Each comes after those that feed it, as far as no cycle is in the way.
+// Orders the applications so that each comes after those that feed it, except within a cycle.
 std::vector<std::size_t> upstream_first(const topologies::Applications& applications) {
   std::vector<std::size_t> order(applications.size());
   std::iota(order.begin(), order.end(), 0);
@@ -113,7 +113,7 @@ void TrialRun::announce() const {
 }
 
 void TrialRun::come_to_rest() {
-  // Settling a cluster that is at rest does nothing, so it can be put down to the last step.
+  // Settling an idle cluster does nothing, so the last step can safely be marked as settling.
   if (!scenario_.steps.empty() && !run_->failure()) scenario_.steps.back().settle = true;
   announce();
   run_->settle();

@@ -45,7 +45,7 @@ struct Finding {
 
 struct SearchResult {
   Coverage coverage;
-  // Those that the search draws for this workload, and counts.
+  // The faults that the search draws for this workload, and counts.
   std::vector<const faults::FaultType*> faults;
   bool of_loops = false;
   std::vector<std::string> never_reached;

@@ -27,10 +27,10 @@ class FaultSchedule {
  protected:
   // Before the first input.
   virtual void begin() = 0;
-  // Those that can do nothing to the current application.
+  // The faults that have no effect on the current application.
   virtual process::FaultSet idle() const { return {}; }
   virtual void inject(const faults::FaultType& type) = 0;
-  // Lets the workload get on for a while.
+  // Lets the workload run for a while.
   virtual void let_run() = 0;
   // Ends the faults that do not end by themselves, but for one in `left`.
   virtual void revive_but_for_one_in(std::size_t /*left*/) {}
@@ -38,7 +38,7 @@ class FaultSchedule {
   virtual bool settles() = 0;
 
   bool is_on(faults::Kind kind) const { return on_[index_of(kind)]; }
-  // The one that the next steps are for.
+  // Picks the application that the next steps are for.
   void pick_application();
   void add(format::Action action) { run_.attempt({std::move(action), settles(), application_}); }
   void add_unsettled(format::Action action) {
@@ -48,9 +48,9 @@ class FaultSchedule {
   process::TrialRun& run_;
   Random& random_;
   std::span<const InputRecord> records_;
-  // How many of them are in the log.
+  // How many of the records are in the log.
   std::size_t produced_ = 0;
-  // The one that the next steps are for.
+  // The index of the application that the next steps are for.
   std::size_t application_ = 0;
 
  private:

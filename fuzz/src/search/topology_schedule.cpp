@@ -57,7 +57,7 @@ class TopologySchedule final : public FaultSchedule {
     if (type.takes(faults::field::at)) return aim({type.kind});
     if (type.target == faults::Target::topics) return change_topic({type.kind});
     const Fault fault = with_any_fields({type.kind});
-    // Settling would wait a fault of the brokers out.
+    // Settling would wait until a fault of the brokers is over.
     type.target == faults::Target::cluster ? add_unsettled(fault) : add(fault);
   }
 
@@ -117,7 +117,7 @@ class TopologySchedule final : public FaultSchedule {
     return {.kind = Kind::crash, .instance = instance, .disk = random_.pick(fates)};
   }
 
-  // Commits come by themselves. A restore or a handoff has to be brought about.
+  // Commits happen anyway, but a fault in a restore or a handoff needs one to be triggered.
   void aim(Fault fault) {
     using enum FaultPoint;
     fault.at =
@@ -172,7 +172,7 @@ class TopologySchedule final : public FaultSchedule {
     if (instances() < document::max_instances) add(Fault{Kind::start, instances()++});
   }
 
-  // They are deleted, or expire while the application is stopped.
+  // The offsets are deleted, or expire while the application is stopped.
   void lose_offsets(const Fault& deletion) {
     if (random_.one_in(2)) take_all_down();
     if (application().any_live() || clock_makes_work() || random_.one_in(2)) {

@@ -8,7 +8,7 @@ namespace {
 
 struct OpenSetting {
   const char* key;
-  // It is drawn this many times in six, and else keeps its default.
+  // The setting is drawn in this many runs out of six, and otherwise keeps its default.
   std::size_t sixths;
   std::array<const char*, 2> values;
 };

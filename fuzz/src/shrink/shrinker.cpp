@@ -55,7 +55,7 @@ class Shrinker {
     if (best_.failure.kind == "livelock") settings_.trial_run.run.livelock_threshold = 10'000;
   }
 
-  // It ends, since the weight only ever falls.
+  // The loop terminates, since the scenario's weight only ever falls.
   Counterexample run() {
     for (bool shrunk = true; shrunk && may_go_on();) {
       const Weight before = weight_of(best());

@@ -93,7 +93,7 @@ json partitions_of(const format::Scenario& scenario, const Graph& graph) {
         described["repartitions"][graph.nodes[id].topic] = of_source[id];
     }
   } catch (const TopologyError& error) {
-    // It cannot run on these topics, and is still worth a look.
+    // A topology that cannot run on these topics is still described.
     described["error"] = error.what();
   }
   return described;

@@ -89,7 +89,7 @@ class EventLog final : public journal::Follower {
 
   // Not if the run has failed before its application was added.
   bool is_attached() const { return application_ != nullptr; }
-  // It must outlive all use of the event log.
+  // The application must outlive all use of the event log.
   const topologies::Application& application() const { return *application_; }
   // The last moment before one of Journal::inputs was in the log.
   std::uint32_t arrival_of(std::size_t input) const;

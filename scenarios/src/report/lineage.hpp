@@ -54,7 +54,7 @@ struct Handling {
   Index onward = none;
 };
 
-// A record at a node; or a departure, which is what a store lets go for any number of records.
+// A record at a node; or a departure, which a store emits for any number of records.
 struct Hop {
   const EventLog::Event* event = nullptr;
   // Its place in Lineage::hops, which are in order of time.

@@ -32,7 +32,7 @@ void WaitLog::note_move(int instance, TaskId task, TaskPhase phase) {
 void WaitLog::note_held_back(int instance, TaskId task, std::optional<TaskId> by,
                              std::uint32_t moment) {
   if (!runs(task, instance)) return;
-  // It ends after all that has happened in this moment.
+  // The previous wait ends after everything that has happened in this moment.
   if (auto last = open_.extract(task)) finish(task, std::move(last.mapped()), moment + 1);
   if (by) open_[task] = {*by, instance, cause_at(*by), {moment, application_->world().now()}, {}};
 }

@@ -51,7 +51,7 @@ class WaitLog {
   struct Cause {
     // Empty if the upstream task just runs.
     std::string words;
-    // It explains a wait even if no time passes.
+    // A fault explains a wait even if no time passes.
     bool is_fault = false;
 
     bool operator==(const Cause&) const = default;

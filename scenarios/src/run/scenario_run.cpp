@@ -18,7 +18,7 @@ namespace {
 journal::RunLimits limits_for(const format::Scenario& scenario, const RunOptions& options) {
   journal::RunLimits limits{document::size_limits().run_bytes, scenario.held_bytes,
                             document::size_limits().visits, options.livelock_threshold};
-  // That check keeps a third world beside the two runs'.
+  // The order_independent check keeps a third world in memory, beside those of the two runs.
   if (asks_for(scenario, Property::order_independent)) limits.bytes -= limits.bytes / 3;
   return limits;
 }
@@ -153,9 +153,9 @@ void ScenarioRun::settle() {
 
 void ScenarioRun::finish() {
   if (simulation_.loops) {
-    // How many calls a loop makes is its own affair, so a fault that is left over is no failure.
+    // A loop may make any number of calls, so a fault that is still armed is no failure.
     guarded([this] { simulation_.loops->finish(); });
-    // It owns nothing.
+    // The view's pointer does not own the simulation.
     const auto view = detail::Access::make<plain::ClusterView>(
         std::shared_ptr<cluster::Simulation>(std::shared_ptr<void>(), &simulation_));
     if (const auto& own = scenario_.loops->invariant; own && !failure()) {

@@ -76,7 +76,7 @@ class ScenarioRun {
   void perform(const step::ExpectDropped& expected);
   void perform(const step::ExpectStop& expected);
 
-  // That of the current step.
+  // The application that the current step is for.
   topologies::Application& application() { return simulation_.applications[place_.application]; }
   std::vector<cluster::SeenRecord> read(const std::string& topic,
                                         cluster::ReadPosition& from) const;

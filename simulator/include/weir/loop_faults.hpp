@@ -15,16 +15,16 @@ struct Fault {
   // - hang: one call takes that long, while the heartbeats go on.
   // - away: all instances of its service stop.
   // - outage, rebalance: the brokers are down; every group rebalances. The instance only says when.
-  // docs/consumers.md also has those that leave a commit or a send without an answer. Any other
-  // kind is refused.
+  // docs/consumers.md also has those that leave a commit or a send without an answer. Injecting
+  // any other kind throws Error.
   using Kind = weir::detail::FaultKind;
 
   static constexpr Duration forever = Duration::max();
 
   Kind kind = Kind::crash;
   int instance = 0;
-  // It lets this many calls pass, polls aside, and is injected before the next. By default, at
-  // once.
+  // How many calls the loop makes, not counting polls, before the fault is injected. By default it
+  // is injected at once.
   std::optional<std::int64_t> after;
   Duration period{0};
 

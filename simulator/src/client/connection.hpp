@@ -9,7 +9,7 @@
 
 namespace weir::client {
 
-// Hears what becomes of one process's writes, as the log sees it and whatever the engine believes.
+// Is told the real outcome of one process's writes, whatever the engine believes.
 class WriteListener {
  public:
   virtual ~WriteListener() = default;

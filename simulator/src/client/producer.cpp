@@ -217,7 +217,7 @@ class SimulatedProducer final : public Producer, private Sender {
       fail(refuse(queue.partition.topic, fmt::format("is too large {}", detail::injected_mark)));
       return;
     }
-    // It may be the answer that was lost.
+    // The batch may have landed, and only the brokers' answer been lost.
     if (brokers_.scheduler.random().one_in(2)) land_batch(queue, partition);
     if (!failure_.ok()) return;
     // Only this partition's later batches wait for it.

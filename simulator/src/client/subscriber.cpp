@@ -166,7 +166,7 @@ class SimulatedSubscriber final : public Subscriber {
     member_id_.clear();
   }
 
-  // A member that hears nothing takes its session for expired.
+  // A member that gets no response assumes that its session has expired.
   void wait_out_session() {
     if (!unreachable_since_) unreachable_since_ = scheduler_.now();
     const Timestamp expiry = after(*unreachable_since_, subscription_.session_timeout);

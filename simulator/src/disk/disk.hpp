@@ -18,7 +18,7 @@ class Disk {
   virtual ~Disk() = default;
   // For one process at a time.
   virtual std::unique_ptr<Storage> mount() = 0;
-  // Its process is being killed: whatever that still tries has no effect.
+  // Called as the process is killed. Any later write of that process has no effect.
   virtual void cut() {}
   // Loses what `fate` says, once the killed process is gone.
   virtual void suffer(DiskFate fate, Random& random) = 0;

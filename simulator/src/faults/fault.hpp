@@ -21,9 +21,9 @@ namespace trait = detail::fault_trait;
 // By kind.
 using Counts = std::array<std::int64_t, fault_table.size()>;
 
-// Settling waits a topology's fault out, and offsets last only a week.
+// Settling waits until a topology's fault is over, and offsets last only a week.
 constexpr Duration longest_fault = std::chrono::days(1);
-// A poll loop's can outlast its offsets.
+// A poll loop's fault can outlast its offsets.
 constexpr Duration longest_loop_fault = std::chrono::years(1);
 
 // What happens, for a story. For a fault of one process, the words follow that process's name.

@@ -13,7 +13,7 @@ class Application;
 
 namespace weir::journal {
 
-// Hears one run as it goes, in more detail than the journal keeps. It must change nothing.
+// Observes one run as it goes, in more detail than the journal keeps. It must change nothing.
 class Follower {
  public:
   enum class TaskPhase : std::uint8_t { opened, restoring, started, closed };

@@ -45,7 +45,7 @@ struct TaskEvent {
   };
 
   Kind kind = Kind::consumed;
-  // Its task was closed before the attempt ended, so no commit can stand for it.
+  // Its task was closed before the attempt ended, so no commit covers it.
   bool discarded = false;
   bool has_key = false;
   DropReason reason = DropReason::null_key;

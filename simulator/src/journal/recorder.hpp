@@ -24,7 +24,7 @@ namespace weir::journal {
 struct ProcessRecord {
   int instance = 0;
   Listeners listeners;
-  // Its nodes are not those of the layout, so no work of its can be written down.
+  // The process's nodes differ from the layout's, so its work cannot be recorded.
   bool has_other_topology = false;
   // The tasks that have had changelog records applied, and have not started.
   std::set<TaskId> restoring;

@@ -60,7 +60,7 @@ class LoopHost final : public world::Host, LoopProcess::Thread {
   std::string name_;
   Loop loop_;
 
-  // The dead are kept, since the clients that a crash has leaked still point to them.
+  // Dead processes are kept, since the clients that a crash has leaked still point to them.
   std::vector<std::unique_ptr<plain::Process>> processes_;
   LoopProcess* process_ = nullptr;
   std::unique_ptr<kernel::Fiber> fiber_;

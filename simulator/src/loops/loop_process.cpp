@@ -45,7 +45,7 @@ void LoopProcess::before_call(std::string_view name) {
   turn_.post();
   thread_.block();
   kernel::Trace& trace = world_.trace();
-  // Polls and commits are told by what comes of them, as most bring nothing.
+  // The story shows polls and commits only by their results, since most have none.
   if (name == poll_call || name == "commit_sync()" || name == "commit_async()") {
     trace.note("{} calls {}", name_, name);
   } else {
@@ -57,7 +57,7 @@ void LoopProcess::before_call(std::string_view name) {
 void LoopProcess::take_turn() {
   if (!next_call_.empty()) thread_.before_call(std::exchange(next_call_, {}));
   if (client_.process().frozen()) {
-    // To be taken again at the thaw.
+    // The turn is taken again when the process resumes.
     turn_.post();
   } else if (world_.now() < hung_until_) {
     turn_.post_at(hung_until_, kernel::TimerKind::timeout);

@@ -14,7 +14,7 @@
 
 namespace weir::loops {
 
-// What the poll loops of one world have done, by which that world tells when they are at rest.
+// What the poll loops of one world have done, so that the world can tell when they are idle.
 struct Activity {
   void stay_busy_until(Timestamp time) {
     if (time != never) busy_until = std::max(busy_until, time);

@@ -10,7 +10,7 @@ namespace {
 // For what follows a timeout: the broker's sweep, a rebalance, a poll that had overrun.
 constexpr Duration quiet_period = std::chrono::minutes(5);
 
-// A loop may poll a message again and again until that is due.
+// How long a loop may reread a message, as one does that delays it until it is due.
 constexpr Duration longest_rereading = std::chrono::hours(1);
 constexpr const char* keeps_polling = "the loops never come to rest: they keep polling messages";
 // For each instance, and a second apart: more than a dead member's session lasts by default.

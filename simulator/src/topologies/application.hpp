@@ -46,7 +46,7 @@ class Application {
   Application(const Application&) = delete;
   Application& operator=(const Application&) = delete;
 
-  // As a Workload's.
+  // These implement Workload's methods for this application.
   std::string objection_to(const faults::Fault& fault) const;
   void inject(const faults::Fault& fault);
 
@@ -57,9 +57,9 @@ class Application {
   // Restarts the running instances on the same log and disks, and waits for each to stop. The
   // others get the release when they next start.
   void upgrade(const Upgrade& upgrade);
-  // As a query would. Nothing happens to an instance that is down.
+  // Requests the lease, as a query would. Nothing happens to an instance that is down.
   void ask_for_lease(int instance);
-  // The checkers go by the layout that instances will find now that a topic has changed.
+  // Recomputes the layout after a topic has changed, so that the checkers see what instances will.
   void lay_out_again();
 
   Host::State state(int instance) const;
@@ -70,7 +70,7 @@ class Application {
   std::set<TaskId> idling_tasks() const;
   // Whether to wait out max.task.idle.ms once more, as each sub-topology may have to in turn.
   bool idles_for_now(std::size_t waits_so_far) const;
-  // Null if none of its releases has that topic. An internal one goes by its full name.
+  // Null if none of its releases has that topic. Give an internal topic's full name.
   const TopicLayout* topic(const std::string& name) const;
   // Its last commit, even if that has expired since. Offset 0 if there was none.
   CommittedOffset committed(const TopicPartition& input) const {

@@ -29,7 +29,7 @@ class Host final : public world::Host {
   // For its next start.
   void install(const Release& release) { installed_ = &release; }
 
-  // It must not be down.
+  // The host must not be down.
   void ask_for_lease() { process_->instance.ask_for_lease(); }
 
   // True if that gave the instance something to do.

@@ -28,7 +28,7 @@ void carry_global_drops(journal::Journal& journal, const Graph& from, const Grap
   }
 }
 
-// Whether all that tasks of the first layout did means the same in the second.
+// Whether all work done by tasks of `before` keeps its meaning in `after`.
 bool extends(const Layout& before, const Layout& after) {
   return std::ranges::includes(after.tasks(), before.tasks()) &&
          std::ranges::equal(

@@ -5,7 +5,7 @@
 
 namespace weir::detail {
 
-// It has no point and no exponent.
+// Whether `number` is written with no decimal point and no exponent.
 bool is_whole_text(std::string_view number);
 
 // Whether printing `nearest` can give the digits of `number`, so that reading it has lost none.

@@ -23,7 +23,7 @@ struct Change {
 using Changes = std::vector<Change>;
 
 void compare_stores(const Footprint& before, const Footprint& after, Changes& changes);
-// Also the application's id and the processors' names, which the offsets go by.
+// Also compares the application's id and the processors' names, which key the committed offsets.
 void compare_topics(const Footprint& before, const Footprint& after, Changes& changes);
 // Whether the leader would let instances of both run side by side.
 bool tasks_match(const Footprint& before, const Footprint& after);

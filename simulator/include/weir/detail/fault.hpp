@@ -26,14 +26,14 @@ struct Fault {
   FaultPoint at = FaultPoint::now;
   DiskFate disk = DiskFate::kept;
   InFlight in_flight = InFlight::any;
-  // How many calls go well first.
+  // How many calls succeed before the fault is injected.
   std::optional<std::int64_t> after{};
   SendError send_error = SendError::timed_out;
   // Whether the brokers got the commit that has no answer.
   bool applied = true;
   Duration period{0};
   Duration skew{0};
-  // An internal topic goes by its full name.
+  // For an internal topic, its full name.
   std::string topic{};
   std::optional<std::int32_t> partition{};
   // The topic's new count; 0 keeps the one that it had.

@@ -113,14 +113,15 @@ enum : std::uint32_t {
   // Reports do not count it among the faults.
   uncounted = 1U << 7,
 
-  // What it can do nothing without.
+  // What a topology must have for the fault to have an effect.
   needs_disk = 1U << 8,
   needs_writes = 1U << 9,
   needs_windows = 1U << 10,
   needs_effects = 1U << 11,
   needs_transaction = 1U << 12,
 
-  // What it does, and what has the same effect: a search without the one goes without the other.
+  // A search without lost_disk leaves out each fault that loses local state. One without a fault
+  // that is like a restart leaves out each that restarts instances.
   loses_local_state = 1U << 13,
   restarts_instances = 1U << 14,
   is_like_a_restart = 1U << 15,
