@@ -132,7 +132,7 @@ class SchemaTest(CommandCase):
         Draft7Validator.check_schema(SCHEMA)
         scenarios = list(saved_scenarios())
         self.assertGreater(len(scenarios), 40)
-        for file, document in scenarios:
+        for file, document in [*scenarios, ("RARE", RARE), ("LOOPS", LOOPS)]:
             with self.subTest(file):
                 self.assertEqual([error.message for error in VALIDATOR.iter_errors(document)], [])
 

@@ -79,7 +79,8 @@ class LoopsTest(CommandCase):
     def test_mistakes_are_named(self):
         for steps, fields, phrase in [
             ([], {"loops": "ledgr"}, "Did you mean 'ledger'?"),
-            ([], {"topology": "word-count"}, "belongs to each of the applications"),
+            ([], {"topology": "word-count"}, "only topologies have this field"),
+            ([], {"instances": 2}, "belongs to each of the applications"),
             ([], {"applications": [{"id": "audit"}]}, "no service 'audit'"),
             ([], {"topics": {"orders": {}}}, "orders"),
             ([{"compact": {}}], {}, "steps[0].compact: only topologies have this step"),

@@ -142,6 +142,16 @@ TEST(SeveralApplications, MistakesInSettingThemUpAreNamed) {
   EXPECT_THAT(refusal_of({.config = named("billing")}), HasSubstr("before the first step"));
 }
 
+TEST(SeveralApplications, AFaultThatCannotBeInjectedNamesItsApplication) {
+  ClusterDriver shop(by_customer, {.config = named("shop")});
+  ClusterDriver billing = shop.add_application(counting_sales, {.config = named("billing")});
+  EXPECT_THAT(message_of<Error>([&] { billing.crash(1); }), HasSubstr("billing: instance 1"));
+
+  billing.fill_disk(0);
+  EXPECT_THAT(shop.violation(), Optional(HasSubstr("billing: steps[")));
+  EXPECT_THAT(shop.violation(), Optional(HasSubstr("never made such a call")));
+}
+
 TEST(SeveralApplications, ASavedFileRunsAsItsDriversDid) {
   ClusterDriver shop(by_customer, {.partitions = 2, .config = named("shop"), .seed = 5});
   ClusterDriver billing =
@@ -155,7 +165,7 @@ TEST(SeveralApplications, ASavedFileRunsAsItsDriversDid) {
   const contract::ScratchDirectory scratch;
   const Text path = scratch.path() / "saved.json";
   EXPECT_THAT(message_of<Error>([&] { save_scenario(shop, "shop", path); }), HasSubstr("has 2"));
-  save_scenario(billing, std::vector<Text>{"by-customer", "counting"}, path);
+  save_scenario(billing, {"by-customer", "counting"}, path);
   format::Scenario like = format::scenario_for({.topology = by_customer, .config = named("shop")});
   add_application(like, {.topology = counting_sales, .config = named("billing")});
   const format::Scenario saved = format::read_scenario(path, &like);

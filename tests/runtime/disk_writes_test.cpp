@@ -1,4 +1,6 @@
 // A simulated crash falls between two steps, so no step may write to the disk twice.
+#include <fmt/format.h>
+
 #include "runtime/support.hpp"
 #include "support/rig.hpp"
 
@@ -98,7 +100,7 @@ TEST(DiskWrites, NoStepMakesTwo) {
          .seed = seed,
          .disks = [&] { return std::make_unique<WatchedDisk>(on_write); }});
     on_write = [&](const Text& call, const Text& name) {
-      writes_by_turn[cluster.turns()].push_back(call + " " + name);
+      writes_by_turn[cluster.turns()].push_back(fmt::format("{} {}", call, name));
       seen.insert(name == "global" ? call + " global" : call);
     };
     const auto work = [&] {

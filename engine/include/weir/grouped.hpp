@@ -292,13 +292,12 @@ class CogroupedKStream {
   KTable<TableKey, detail::Plain<A>> add(const std::function<A()>& initializer,
                                          const Materialized<K, A>& as,
                                          const std::optional<detail::WindowSpec>& windows,
-                                         detail::Compute merger = {}) const {
+                                         const detail::Compute& merger = {}) const {
     std::vector<detail::CogroupInput> inputs;
     inputs.reserve(inputs_.size());
     for (const auto& input : inputs_) inputs.push_back(input(initializer));
     const detail::Aggregation aggregation = detail::aggregation_into<TableKey>(
-        {.merger = std::move(merger)}, as, inputs.front().grouped.key, detail::default_codec<A>(),
-        windows);
+        {.merger = merger}, as, inputs.front().grouped.key, detail::default_codec<A>(), windows);
     return detail::Access::make<KTable<TableKey, detail::Plain<A>>>(
         detail::add_cogroup(inputs, aggregation));
   }

@@ -96,7 +96,7 @@ Progress Worker::start() {
 // Does the most urgent thing that there is to do.
 Progress Worker::run() try {
   if (plan_.was_evicted(*snapshot_)) return start_over("it was evicted, and its tasks have moved");
-  if (Commit* commit = std::get_if<Commit>(&state_)) return continue_commit(*commit);
+  if (auto* commit = std::get_if<Commit>(&state_)) return continue_commit(*commit);
   if (snapshot_->stopping) {
     if (tasks_.need_commit()) return begin_commit(tasks_.needing_commit());
     tasks_.drop_all();

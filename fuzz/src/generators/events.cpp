@@ -60,7 +60,7 @@ std::vector<WindowSpec> scales_of(std::span<const Layout> layouts) {
     for (const StoreSpec& store : layout.graph().stores) {
       if (store.windows) scales.push_back(*store.windows);
       for (const Duration span : {store.history, store.holds_for}) {
-        if (span.count() > 0) scales.push_back(sliding(Duration(bounded(span))));
+        if (span.count() > 0) scales.emplace_back(sliding(Duration(bounded(span))));
       }
     }
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <initializer_list>
 #include <string>
 #include <vector>
 
@@ -15,5 +16,10 @@ void save_scenario(const TopologyTestDriver& driver, const std::string& topology
 // For a cluster with several applications: each one's registered name, in the order added.
 void save_scenario(const TopologyTestDriver& driver, const std::vector<std::string>& topologies,
                    const std::string& path);
+// Two names in braces would otherwise also match a std::string's pair of iterators.
+inline void save_scenario(const TopologyTestDriver& driver,
+                          std::initializer_list<std::string> topologies, const std::string& path) {
+  save_scenario(driver, std::vector<std::string>(topologies), path);
+}
 
 }  // namespace weir

@@ -141,7 +141,7 @@ void InstancePool::take(int instance, InstanceEvent event) {
 void InstancePool::note_fired(int instance, std::size_t step) {
   Member& member = members_[instance];
   const auto fired = std::ranges::find(member.armed, step, &faults::Fault::step);
-  const faults::Fault fault = *fired;
+  const faults::Fault fault = std::move(*fired);
   member.armed.erase(fired);
   if (fault.kind == Kind::crash) {
     crash(instance, fault.disk);

@@ -157,10 +157,13 @@ class ScenarioReader {
     const std::optional<document::Field> topics = root_.find("topics");
     if (topics) declared_ = read_declared_topics(*topics);
     if (root_.find("loops") || root_.find("applications")) {
-      for (const char* own :
+      for (const std::string_view own :
            {"topology", "config", "instances", "require", "budgets", "waive", "state"}) {
-        if (const auto field = root_.find(own))
-          field->fail("with 'applications' or 'loops', this belongs to each of the applications");
+        const std::optional<document::Field> field = root_.find(own);
+        if (!field) continue;
+        if (root_.find("loops") && own != "instances" && own != "require")
+          field->fail("only topologies have this field, and the file has 'loops'");
+        field->fail("with 'applications' or 'loops', this belongs to each of the applications");
       }
     }
     if (const auto loops = root_.find("loops")) {
@@ -233,11 +236,11 @@ class ScenarioReader {
 
   // The test says which services and topics exist. The file gives their instances and partitions.
   void read_loops(const document::Field& name) {
+    const std::string& registered = name.string();
     try {
-      scenario_ =
-          scenario_for(like_ != nullptr && like_->loops ? like_->loops
-                       : name.string().empty() ? loops_with_services(root_.at("applications"))
-                                               : find_loops(name.string()));
+      scenario_ = scenario_for(like_ != nullptr && like_->loops ? like_->loops
+                               : registered.empty() ? loops_with_services(root_.at("applications"))
+                                                    : find_loops(registered));
     } catch (const Error& error) {
       name.fail(error.what());
     }

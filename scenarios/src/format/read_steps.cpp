@@ -51,7 +51,7 @@ Action read_advance_stream_time(const document::Field& body, const StepContext& 
 }
 
 Action read_fault_step(const document::Field& body, faults::Kind kind, StepContext& context) {
-  const faults::Fault fault = read_fault(body, kind, context.of_loops);
+  faults::Fault fault = read_fault(body, kind, context.of_loops);
   if (fault.type().takes(faults::field::input) && !fault.topic.empty())
     records::read_source_name(body.at("topic"), context.sources);
   // The steps after it can name the partitions that it adds.
@@ -174,6 +174,7 @@ std::size_t read_application(const document::Field& step, const StepContext& con
   const std::optional<document::Field> id = step.find("application");
   if (!id) return 0;
   std::vector<std::string_view> ids;
+  ids.reserve(context.applications.size());
   for (const StepContext::Application& each : context.applications) ids.emplace_back(each.id);
   if (ids.front().empty()) id->fail("this file has no list of 'applications'");
   return id->choice("application", ids);

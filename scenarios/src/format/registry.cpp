@@ -52,6 +52,11 @@ const RegisteredTopology& format::find_topology(const std::string& name) {
     if (entry.name == name) return entry;
     names.push_back(entry.name);
   }
+  if (std::ranges::any_of(registered_loops(),
+                          [&](const auto& test) { return test->name == name; })) {
+    throw document::ScenarioError(fmt::format(
+        "'{}' is registered as poll loops; name it with --loops, or with 'loops' in a file", name));
+  }
   throw document::ScenarioError(
       fmt::format("no topology is registered as '{}'.{}", name,
                   names.empty() ? " This program has none." : suggest(name, names)));

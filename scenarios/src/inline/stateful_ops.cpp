@@ -23,7 +23,7 @@ WindowSpec read_shape(const document::Field& window) {
 
   const Duration size = window.at(fields[1]).duration();
   if (type == "hopping") return hopping(size, window.at("advance").duration());
-  if (type == "session") return WindowSpec(detail::WindowKind::session, size);
+  if (type == "session") return {detail::WindowKind::session, size};
   return type == "sliding" ? sliding(size) : tumbling(size);
 }
 

@@ -32,7 +32,13 @@ std::string page_with(std::span<const Section> sections) {
           {{"property", heading.failure->property}, {"message", heading.failure->message}});
     entry["title"] = heading.title;
     if (runs.empty()) headings.push_back(entry);
-    for (const auto& [application, run] : runs) {
+    // The page opens on the first run that failed, so the application that the failure names leads.
+    const std::string message = heading.failure ? heading.failure->message : "";
+    std::vector<std::reference_wrapper<const RunData>> ordered(runs.begin(), runs.end());
+    std::ranges::stable_partition(
+        ordered, [&](const RunData& each) { return message.starts_with(each.application + ": "); });
+    for (const RunData& each : ordered) {
+      const auto& [application, run] = each;
       // Each run has an element of its own, which is parsed only when it is chosen.
       data += fmt::format("<script type=\"application/json\" id=\"run-{}\">{}</script>\n",
                           headings.size(), run);

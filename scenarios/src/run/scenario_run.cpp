@@ -162,7 +162,7 @@ void ScenarioRun::finish() {
       if (auto found = assertions().check([&] { own(view, store_.get()); })) judge_.fail(*found);
     }
   } else {
-    judge_.check_none_armed(applications().armed());
+    judge_.check_none_armed(applications());
     guarded([this] { judge_applications(); });
   }
   if (auto found = assertions().take()) judge_.fail(std::move(*found));

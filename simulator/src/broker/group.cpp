@@ -97,6 +97,7 @@ void Group::advance_rebalance() {
 // As Kafka's range and roundrobin assignors do. All members have the same strategy.
 void Group::assign_partitions() {
   std::vector<Member*> ranked;
+  ranked.reserve(members_.size());
   for (auto& [id, member] : members_) ranked.push_back(&member);
   std::ranges::stable_sort(ranked, {}, [](const Member* each) { return each->interest.rank; });
   std::map<std::string, std::int32_t> topics;

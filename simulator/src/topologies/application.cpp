@@ -83,7 +83,7 @@ std::string Application::objection_to(const faults::Fault& fault) const {
   }
   if (fault.waits() || fits(fault, state(fault.instance), hosts_.contains(fault.instance)))
     return {};
-  return fmt::format("instance {} cannot {}: it is {}", fault.instance, type.name,
+  return fmt::format("{}instance {} cannot {}: it is {}", journal_.label, fault.instance, type.name,
                      in_words(state(fault.instance)));
 }
 

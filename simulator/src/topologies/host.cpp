@@ -80,7 +80,7 @@ std::optional<faults::Fault> Host::trigger(faults::Kind kind,
     due->after = due->after.value_or(0) - 1;
     return std::nullopt;
   }
-  const faults::Fault fault = *due;
+  faults::Fault fault = std::move(*due);
   armed_.erase(due);
   announce(fault);
   threw_ = threw_ || fault.type().is(faults::trait::throws);

@@ -37,7 +37,7 @@ class Host : public client::FaultSource {
   std::optional<faults::Fault> take_armed(const Predicate& is_due) {
     const auto found = std::ranges::find_if(armed_, is_due);
     if (found == armed_.end()) return std::nullopt;
-    const faults::Fault fault = *found;
+    faults::Fault fault = std::move(*found);
     armed_.erase(found);
     return fault;
   }

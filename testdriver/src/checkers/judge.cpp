@@ -42,18 +42,26 @@ void Judge::check_same_trace(std::uint64_t first, std::uint64_t second) {
        "or a static variable?");
 }
 
-void Judge::check_none_armed(std::span<const faults::Fault> armed) {
+void Judge::check_none_armed(const topologies::Applications& applications) {
+  const std::vector<faults::Fault> armed = applications.armed();
+  if (!armed.empty())
+    check_none_armed(armed, applications[armed.front().application].journal().label);
+}
+
+void Judge::check_none_armed(std::span<const faults::Fault> armed, std::string_view label) {
   if (armed.empty()) return;
   const faults::Fault& fault = armed.front();
   const bool of_instance = fault.type().takes(faults::field::instance);
-  const std::string effect =
-      fault.effect.empty() ? "no effect was" : "effect '" + fault.effect + "' was not";
+  std::string reason = fault.type().target == faults::Target::call
+                           ? "the instance never made such a call"
+                           : "the instance never got to that point with uncommitted work";
+  if (!of_instance)
+    reason = fault.effect.empty() ? "no effect was called"
+                                  : "effect '" + fault.effect + "' was not called";
   fail({"unfired_fault", "",
-        fmt::format("steps[{}]: the {}{} is still armed, so it tested nothing: {}", fault.step,
-                    fault.type().name,
-                    of_instance ? fmt::format(" of instance {}", fault.instance) : "",
-                    of_instance ? "the instance never got to that point with uncommitted work"
-                                : effect + " called")});
+        fmt::format("{}steps[{}]: the {}{} is still armed, so it tested nothing: {}", label,
+                    fault.step, fault.type().name,
+                    of_instance ? fmt::format(" of instance {}", fault.instance) : "", reason)});
 }
 
 void Judge::note_stop(const std::string& instance, const std::exception& error) {

@@ -24,7 +24,8 @@ class Judge : public Findings {
   // Takes the trace hashes of two runs of the same steps.
   void check_same_trace(std::uint64_t first, std::uint64_t second);
   // A fault that is still armed has tested nothing.
-  void check_none_armed(std::span<const faults::Fault> armed);
+  void check_none_armed(const topologies::Applications& applications);
+  void check_none_armed(std::span<const faults::Fault> armed, std::string_view label = {});
   // For an instance that no fault has stopped. The same error would stop each next owner of its
   // task.
   void note_stop(const std::string& instance, const std::exception& error);

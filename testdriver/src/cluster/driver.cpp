@@ -138,7 +138,7 @@ void DrivenTest::throw_new_error() {
 std::optional<std::string> DrivenTest::violation() const {
   if (!settling_) throw Error("the properties can be checked only outside without_settling()");
   checkers::Judge judge(print_plainly);
-  judge.check_none_armed(applications().armed());
+  judge.check_none_armed(applications());
   for_each_stop(applications(), [&](const auto& stopped, int instance, const auto& error) {
     try {
       std::rethrow_exception(error);

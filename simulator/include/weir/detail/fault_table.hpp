@@ -96,7 +96,7 @@ enum : std::uint32_t {
 }  // namespace fault_field
 
 namespace fault_trait {
-enum : std::uint32_t {
+enum : std::uint32_t {  // NOLINT(performance-enum-size): as wide as FaultType::traits
   // Poll loops have it too. Their faults all take `instance`, `after` and `period`.
   for_loops = 1U << 0,
   not_for_topologies = 1U << 1,
