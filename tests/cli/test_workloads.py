@@ -1,7 +1,9 @@
 """The commands on poll loops, and on files with several applications."""
 
 import json
+import re
 import xml.etree.ElementTree as ET
+from pathlib import Path
 
 from command_case import FAILED, HELD, ROOT, CommandCase
 
@@ -80,6 +82,7 @@ class LoopsTest(CommandCase):
         for steps, fields, phrase in [
             ([], {"loops": "ledgr"}, "Did you mean 'ledger'?"),
             ([], {"topology": "word-count"}, "only topologies have this field"),
+            ([], {"loops": 3}, "json: loops: expected a string"),
             ([], {"instances": 2}, "belongs to each of the applications"),
             ([], {"applications": [{"id": "audit"}]}, "no service 'audit'"),
             ([], {"topics": {"orders": {}}}, "orders"),
@@ -92,6 +95,7 @@ class LoopsTest(CommandCase):
                 self.assert_refused(["replay", self.loops(*steps, **fields)], phrase)
         self.assert_refused(["replay", self.loops(), "--pace"], "only topologies")
         self.assert_refused(["describe", self.loops()], "not poll loops")
+        self.assert_refused(["explore", "--topology", "ledger"], "name it with --loops")
         self.assert_refused(["replay", self.loops(), "--explain", "ada"], "--explain cannot")
         self.assert_refused(["explore", "--loops", "ledger", "-X", "acks=1"], "own properties")
         self.assert_refused(["replay", self.scenario({"away": {"instance": 0}})], "only poll loops")
@@ -118,6 +122,15 @@ class ApplicationsTest(CommandCase):
         self.assertRegex(text, r"(?s)billing: .*sales.*totals")
         (result,) = self.weir_json(HELD, "replay", TWO_APPLICATIONS, "--explain", "ada")
         self.assertEqual([each["application"] for each in result["explain"]], ["shop", "billing"])
+
+    def test_the_report_opens_on_the_application_that_failed(self):
+        budget = {"state": {"counts": {"entries": 0}}}
+        file = self.changed(lambda file: file["applications"][1].update(budgets=budget))
+        page = Path(file).with_name("report.html")
+        self.weir(FAILED, "replay", file, "--report", page)
+        self.assertEqual(
+            re.findall(r'"title":"[^"]*\((\w+)\)"', page.read_text()), ["billing", "shop"]
+        )
 
     def test_mistakes_are_named(self):
         for change, phrase in [
