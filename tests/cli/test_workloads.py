@@ -3,7 +3,6 @@
 import json
 import re
 import xml.etree.ElementTree as ET
-from pathlib import Path
 
 from command_case import FAILED, HELD, ROOT, CommandCase
 
@@ -126,7 +125,7 @@ class ApplicationsTest(CommandCase):
     def test_the_report_opens_on_the_application_that_failed(self):
         budget = {"state": {"counts": {"entries": 0}}}
         file = self.changed(lambda file: file["applications"][1].update(budgets=budget))
-        page = Path(file).with_name("report.html")
+        page = self.directory / "report.html"
         self.weir(FAILED, "replay", file, "--report", page)
         self.assertEqual(
             re.findall(r'"title":"[^"]*\((\w+)\)"', page.read_text()), ["billing", "shop"]
