@@ -80,8 +80,7 @@ bool InputSurvey::take(const std::set<TaskId>& tasks) {
     for (; next != upstream.end() && next->first == id; ++next) {
       Partition& partition = at(*next);
       partition.ends.add(source.written_through, partition.range.end);
-      partition.committed_through =
-          partition.ends.passed_by(std::max(partition.committed, partition.range.start));
+      partition.committed_through = partition.ends.passed_by(partition.committed);
     }
   }
   return true;
@@ -96,8 +95,10 @@ bool InputSurvey::ask(const std::vector<Place>& all, const std::vector<Place>& u
   if (!succeeded(committed.status, "fetch the committed offsets")) return false;
   ++stalls_;
   for (std::size_t i = 0; i < upstream.size(); ++i) {
-    const Offset offset = committed.value[i].value_or(CommittedOffset()).offset;
     Partition& partition = at(upstream[i]);
+    // A purge can show before the commit that allowed it, and then counts as that commit.
+    const Offset offset =
+        std::max(committed.value[i].value_or(CommittedOffset()).offset, partition.range.start);
     if (std::exchange(partition.committed, offset) == offset) continue;
     partition.commit_seen_in = next();
     stalls_ = 0;
@@ -184,9 +185,7 @@ bool InputSurvey::is_drained_upstream(NodeId source, TaskId reader,
     for (std::int32_t number = 0; number < std::ssize(input.partitions); ++number) {
       const Partition& partition = input.partitions[static_cast<std::size_t>(number)];
       const bool is_own = processed.contains(id) && TaskId{input.subtopology, number} == reader;
-      if (std::max(partition.committed, partition.range.start) <
-          (is_own ? processed.at(id) : partition.range.end))
-        return false;
+      if (partition.committed < (is_own ? processed.at(id) : partition.range.end)) return false;
     }
   }
   return true;
