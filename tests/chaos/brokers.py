@@ -1,10 +1,13 @@
 """A cluster from scripts/kafka, whose brokers can be killed."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
 from pathlib import Path
+
+from waiting import wait_until
 
 SCRIPT = Path(__file__).resolve().parents[2] / "scripts/kafka"
 ENVIRONMENT = {
@@ -22,16 +25,21 @@ class Brokers:
         self._directory = directory
         self.count = count
         self.dead: int | None = None
+        self._address = ""
 
     def start(self) -> str:
         # A run that was killed outright leaves its cluster.
         self.stop()
-        return self._script("start", self.count).split()[-1]
+        self._address = self._script("start", self.count).split()[-1]
+        return self._address
 
     def stop(self) -> None:
         self._script("stop")
 
     def kill(self, node: int) -> None:
+        # A lone broker can come back with a hanging transaction: see docs/operations.md.
+        if self.count == 1:
+            wait_until(lambda: not self._has_open_transaction(), "no transaction is open")
         self._script("kill", node)
         self.dead = node
 
@@ -49,6 +57,11 @@ class Brokers:
     def copy_logs(self, target: Path) -> None:
         for log in self._directory.glob("broker-*/log*"):
             shutil.copy(log, target / f"{log.parent.name}.{log.name}")
+
+    def _has_open_transaction(self) -> bool:
+        tool = "org.apache.kafka.tools.TransactionsCommand"
+        table = self._script("tool", tool, "--bootstrap-server", self._address, "list")
+        return bool(re.search(r"\s(Ongoing|Prepare\w+)\s", table))
 
     def _script(self, *arguments: object) -> str:
         command = [str(SCRIPT), *map(str, arguments)]
