@@ -84,7 +84,8 @@ class LoopsTest(CommandCase):
             ([], {"loops": 3}, "json: loops: expected a string"),
             ([], {"instances": 2}, "belongs to each of the applications"),
             ([], {"applications": [{"id": "audit"}]}, "no service 'audit'"),
-            ([], {"topics": {"orders": {}}}, "orders"),
+            ([], {"topics": {"orders": {}}}, "the poll loops have no topic 'orders'"),
+            ([{"expect": {"topic": "x", "records": []}}], {}, "the poll loops have no topic 'x'"),
             ([{"compact": {}}], {}, "steps[0].compact: only topologies have this step"),
             ([{"crash": {"instance": 0, "disk": "lost"}}], {}, "only topologies have this field"),
             ([{"crash": {"instance": 1}}], {}, "there is no instance 1"),
@@ -121,6 +122,20 @@ class ApplicationsTest(CommandCase):
         self.assertRegex(text, r"(?s)billing: .*sales.*totals")
         (result,) = self.weir_json(HELD, "replay", TWO_APPLICATIONS, "--explain", "ada")
         self.assertEqual([each["application"] for each in result["explain"]], ["shop", "billing"])
+
+    def test_an_expected_stop_excuses_only_its_own_application(self):
+        steps = [
+            {"crash": {"instance": 0}, "application": "shop"},
+            {"crash": {"instance": 1}, "application": "shop"},
+            {"produce": {"topic": "orders", "key": "o1", "value": "ada"}},
+            {"produce": {"topic": "sales", "key": "ada", "value": "ada"}},
+            {"add_partitions": {"topic": "sales", "partitions": 2}},
+            {"expect_stop": {"message": "partitions"}, "application": "billing"},
+        ]
+        file = self.changed(lambda file: file.update(steps=steps))
+        (result,) = self.weir_json(HELD, "replay", file)
+        (warning,) = result["warnings"]
+        self.assertRegex(warning, "shop.*no instance runs at the end")
 
     def test_the_report_opens_on_the_application_that_failed(self):
         budget = {"state": {"counts": {"entries": 0}}}

@@ -110,11 +110,11 @@ Topology read_topology(const document::Field& source, const Topics& declared,
   }
 }
 
-void refuse_unused_topics(const document::Field& declared, const Topics& used) {
+void refuse_unused_topics(const document::Field& declared, const Topics& used,
+                          std::string_view problem) {
   for (const auto& [name, fields] : declared.members()) {
     if (used.contains(name)) continue;
-    fields.fail(fmt::format("the topology has no input or output topic '{}'.{}",
-                            document::shortened(name),
+    fields.fail(fmt::format("{} '{}'.{}", problem, document::shortened(name),
                             document::suggest_among(name, std::views::keys(used))));
   }
 }
@@ -175,7 +175,7 @@ class ScenarioReader {
     if (const auto comment = root_.find("comment")) scenario_.comment = comment->string();
     if (const auto seed = root_.find("seed")) scenario_.seed = read_seed(*seed);
     if (const auto pace = root_.find("pace")) scenario_.pace = pace->boolean();
-    if (topics) refuse_unused_topics(*topics, topics_with_upgrades());
+    if (topics) refuse_unused_topics(*topics, topics_with_upgrades(), no_such_topic(context_));
     if (steps_ == Steps::read) read_all_steps();
     return std::move(scenario_);
   }

@@ -11,10 +11,10 @@
 namespace weir::format {
 namespace {
 
-records::RecordHome find_home(const document::Field& name, std::string_view what,
+records::RecordHome find_home(const document::Field& name, std::string_view problem,
                               const std::map<std::string, records::RecordHome>& homes) {
   if (const auto found = homes.find(name.string()); found != homes.end()) return found->second;
-  name.fail_unknown(fmt::format("the topology has no {}", what), std::views::keys(homes));
+  name.fail_unknown(problem, std::views::keys(homes));
 }
 
 template <bool aborted>
@@ -82,7 +82,7 @@ Action read_upgrade(const document::Field& body, const StepContext& context) {
 Action read_expect(const document::Field& body, const StepContext& context) {
   body.allow_only({"topic", "records", "records_file", "order", "table", "table_file"});
   const records::RecordHome home =
-      find_home(body.at("topic"), "input or output topic", context.topics);
+      find_home(body.at("topic"), no_such_topic(context), context.topics);
   const std::optional<document::Field> table = body.find("table");
   const std::optional<document::Field> table_file = body.find("table_file");
   const std::optional<document::Field> file = body.find("records_file");
@@ -108,8 +108,8 @@ Action read_expect(const document::Field& body, const StepContext& context) {
 Action read_expect_store(const document::Field& body, const StepContext& context) {
   body.allow_only({"store", "entries"});
   const document::Field store = body.at("store");
-  const records::RecordHome home =
-      find_home(store, "store", context.applications[context.application].stores);
+  const records::RecordHome home = find_home(store, "the topology has no store",
+                                             context.applications[context.application].stores);
   return step::ExpectStore{
       store.string(), records::read_expected_records(body.at("entries"), home, *context.count)};
 }

@@ -31,6 +31,12 @@ struct StepContext {
   document::RecordCount* count = nullptr;
 };
 
+// How an error begins that names an unknown topic.
+inline std::string_view no_such_topic(const StepContext& context) {
+  return context.of_loops ? "the poll loops have no topic"
+                          : "the topology has no input or output topic";
+}
+
 // Throws ScenarioError.
 std::vector<Step> read_steps(const document::Field& steps, StepContext& context);
 

@@ -174,8 +174,10 @@ void ScenarioRun::judge_applications() {
   };
   for (const topologies::Application& each : applications()) {
     judge_.check_properties(each, checks_of(each));
-    if (!each.any_live() && !each.journal().inputs.empty() && expected_errors_.empty() &&
-        !judge_.shut_down())
+    const bool meant_to_stop = std::ranges::any_of(each.hosts(), [&](const auto& host) {
+      return std::ranges::count(expected_errors_, host.second.error()) > 0;
+    });
+    if (!each.any_live() && !each.journal().inputs.empty() && !meant_to_stop && !judge_.shut_down())
       judge_.warn(each.journal().label + std::string(checkers::nobody_ran_to_the_end));
   }
   if (failure() || judge_.shut_down()) return;
