@@ -200,8 +200,25 @@ void TaskRestore::stop_unless_accepted(StoreId store, std::string_view lost,
                       fmt::format("{} {} accepts that.", loss, config::accepted_losses_property));
 }
 
+// The copy is read after the ends are fetched, so it can have a later owner's commit. A position
+// past its input's end shows a truncation only if the round before had that position too.
+bool TaskRestore::ends_may_be_stale() {
+  std::map<std::size_t, Offset> past_end;
+  for (std::size_t input = 0; input < inputs_.size(); ++input) {
+    const Offset next = result_.positions[input].next.value_or(0);
+    if (next > result_.ranges[input].end) past_end.emplace(input, next);
+  }
+  return std::exchange(past_end_, past_end) != past_end && !past_end.empty();
+}
+
 void TaskRestore::begin_reading() {
-  if (!is_standby()) take_last_commit();
+  if (!is_standby()) {
+    take_last_commit();
+    if (ends_may_be_stale()) {
+      state_ = State::fetching_offsets;
+      return;
+    }
+  }
   // New store objects, as a store that is rebuilt must remember nothing.
   set_.stores.clear();
   set_.committed = {};

@@ -65,6 +65,7 @@ class TaskRestore {
   // settings accept that.
   RestoredChangelog check_changelog(StoreId store, OffsetRange range) const;
   void stop_unless_accepted(StoreId store, std::string_view lost, std::string_view how) const;
+  bool ends_may_be_stale();
   void begin_reading();
   Progress read(std::size_t buffer_bytes);
   bool holds_back(std::size_t buffer_bytes) const;
@@ -82,6 +83,8 @@ class TaskRestore {
   std::string obstacle_;
   // The message of a state loss, which stops the instance if the next round finds it too.
   std::string suspected_loss_;
+  // By input: the positions that the last round found past their ends.
+  std::map<std::size_t, Offset> past_end_;
   std::vector<TopicPartition> inputs_;
   // These three belong to the current round.
   std::vector<std::optional<CommittedOffset>> group_offsets_;
