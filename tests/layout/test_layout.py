@@ -107,19 +107,23 @@ class LayoutTest(unittest.TestCase):
         self.assertLess(sum(len(file.read_text().splitlines()) for file in files), 3000)
 
     def test_a_faults_name_stands_in_at_most_four_files(self):
-        """Only names of two words, since "stop" or "slow" also mean other things."""
+        """As its enumerator or as a string, in C++, the report's page or the schema."""
         table = (ROOT / "simulator/include/weir/detail/fault_table.hpp").read_text()
-        names = re.findall(r'\{Kind::\w+, "([a-z]+_[a-z_]+)", (?!search)', table)
-        self.assertIn("damage_disk", names)
-        # The engine has no faults, and uses some of these names for what it asks of Kafka.
-        files = [file for file in SOURCES if not file.is_relative_to(ROOT / "engine")]
-        texts = {
-            file: file.read_text() for file in [*files, ROOT / "scenarios/scenario.schema.json"]
-        }
-        for name in names:
+        rows = re.findall(r'\{Kind::(\w+), "(\w+)"', table)
+        self.assertIn(("exception", "throw"), rows)
+        # These strings are also a run's verdict, a step's verb, a cleanup.policy or a log's end.
+        homonyms = {"crash", "hang", "advance", "advance_stream_time", "compact", "start"}
+        schema = ROOT / "scenarios/scenario.schema.json"
+        files = [*SOURCES, *(ROOT / "scenarios/src").rglob("*.js"), schema]
+        texts = {file: file.read_text() for file in files}
+        for enumerator, name in rows:
             with self.subTest(name):
-                spelled = re.compile(rf'(Kind::|"){name}\b')
-                homes = [str(file) for file, text in texts.items() if spelled.search(text)]
+                homes = [
+                    str(file.relative_to(ROOT))
+                    for file, text in texts.items()
+                    if re.search(rf"\b(Fault)?Kind::{enumerator}\b", text)
+                    or (f'"{name}"' in text and (name not in homonyms or file == schema))
+                ]
                 self.assertLessEqual(len(homes), 4, homes)
 
 

@@ -51,9 +51,9 @@ void TrialRun::attempt(format::Step step) {
 }
 
 void TrialRun::revive(std::size_t application, int instance, bool settle) {
-  for (const faults::Kind kind :
-       {faults::Kind::start, faults::Kind::resume, faults::Kind::reconnect}) {
-    const format::Step step{step::Fault{kind, instance}, settle, application};
+  for (const faults::FaultType& type : faults::fault_table) {
+    if (!type.transition.revives()) continue;
+    const format::Step step{step::Fault{type.kind, instance}, settle, application};
     if (makes_sense(step)) return take(step);
   }
 }
@@ -97,7 +97,7 @@ bool TrialRun::makes_sense(const format::Step& step) const {
   // A file may take the disk of an instance that is down, or wait for one to stop and then start
   // it. The search leaves both out.
   const bool is_down = application.state(fault.instance) == topologies::Host::State::down;
-  if (fault.kind == faults::Kind::start) return is_down;
+  if (fault.type().transition.from == faults::State::down) return is_down;
   return fault.type().target != faults::Target::process || !is_down;
 }
 

@@ -175,8 +175,9 @@ std::vector<std::string> never_reached(const Coverage& coverage, const format::S
                                              : "no restore was ever interrupted");
   }
   if (!scenario.loops) without |= idle_in_all;
-  if (without[index_of(faults::Kind::crash)])
-    without.set(index_of(faults::Kind::lost_disk)).set(index_of(faults::Kind::unsynced_lost));
+  if (without[index_of(faults::kind_of(DiskFate::kept))])
+    without.set(index_of(faults::kind_of(DiskFate::lost)))
+        .set(index_of(faults::kind_of(DiskFate::unsynced_lost)));
   std::vector<std::string_view> unfired;
   for (const faults::FaultType* type : process::counted_faults(scenario)) {
     // Not every loop sends or commits, and applications that share a topic keep it as it is.

@@ -21,10 +21,9 @@ class LoopSchedule final : public FaultSchedule {
     fault.instance = static_cast<int>(random_.between(0, instances - 1));
     if (!random_.one_in(4)) fault.after = random_.between(0, std::int64_t{1} << random_.below(7));
     const bool lasts = type.target == faults::Target::process || type.takes(faults::field::period);
-    if (lasts && !(type.is(faults::trait::ends_process) && random_.one_in(3)))
-      fault.period = any_period();
+    if (lasts && !(type.transition.ends() && random_.one_in(3))) fault.period = any_period();
     // Brokers keep offsets for 7 days from when the group is empty, which other faults can delay.
-    if (type.kind == faults::Kind::away) fault.period = std::chrono::days(8);
+    if (type.is(faults::trait::outlasts_offsets)) fault.period = std::chrono::days(8);
     add(fault);
   }
 

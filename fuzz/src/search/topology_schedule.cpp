@@ -41,8 +41,6 @@ class TopologySchedule final : public FaultSchedule {
     switch (type.kind) {
       case Kind::crash:
         return aim(any_crash());
-      case Kind::rebalance:
-        return random_.one_in(3) ? storm() : aim({type.kind});
       case Kind::delete_offsets:
         return lose_offsets({type.kind});
       case Kind::add_instance:
@@ -54,6 +52,7 @@ class TopologySchedule final : public FaultSchedule {
       default:
         break;
     }
+    if (type.is(faults::trait::comes_in_storms) && random_.one_in(3)) return storm(type.kind);
     if (type.takes(faults::field::at)) return aim({type.kind});
     if (type.target == faults::Target::topics) return change_topic({type.kind});
     const Fault fault = with_any_fields({type.kind});
@@ -112,8 +111,9 @@ class TopologySchedule final : public FaultSchedule {
 
   Fault any_crash(int instance = 0) {
     std::vector fates{DiskFate::kept};
-    if (is_on(Kind::lost_disk)) fates.push_back(DiskFate::lost);
-    if (is_on(Kind::unsynced_lost)) fates.push_back(DiskFate::unsynced_lost);
+    for (const DiskFate fate : {DiskFate::lost, DiskFate::unsynced_lost}) {
+      if (is_on(faults::kind_of(fate))) fates.push_back(fate);
+    }
     return {.kind = Kind::crash, .instance = instance, .disk = random_.pick(fates)};
   }
 
@@ -153,9 +153,9 @@ class TopologySchedule final : public FaultSchedule {
     }
   }
 
-  void storm() {
+  void storm(Kind kind) {
     for (std::size_t rounds = 2 + random_.below(4); rounds > 0; --rounds) {
-      add_unsettled(Fault{Kind::rebalance});
+      add_unsettled(Fault{kind});
       if (is_on(Kind::stop) && random_.one_in(3)) add_unsettled(Fault{Kind::stop, any_instance()});
       run_.revive(application_, any_instance(), false);
       let_run();

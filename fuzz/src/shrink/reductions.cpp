@@ -6,7 +6,7 @@
 namespace weir::shrink {
 namespace {
 
-using faults::Kind;
+using faults::plainest_fault;
 
 template <class AnyScenario, class Visit>
 void for_each_batch(AnyScenario& scenario, Visit visit) {
@@ -30,7 +30,7 @@ void for_each_time(AnyScenario& scenario, Visit visit) {
   }
 }
 
-// A crash is the fault that everyone knows, and a named point says more than a count of turns.
+// A named point says more than a count of turns.
 std::uint64_t oddity_of(const format::Step& step) {
   std::uint64_t oddity = step.settle ? 0 : 1;
   if (std::holds_alternative<step::Run>(step.action)) return oddity + 6;
@@ -39,7 +39,7 @@ std::uint64_t oddity_of(const format::Step& step) {
   oddity += static_cast<std::uint64_t>(fault->instance);
   if (fault->type().target == faults::Target::topics) return oddity + 6;
   if (fault->type().target == faults::Target::application) return oddity;
-  oddity += fault->kind != Kind::crash ? 4 : static_cast<std::uint64_t>(fault->disk);
+  oddity += fault->kind != plainest_fault ? 4 : static_cast<std::uint64_t>(fault->disk);
   if (fault->at != FaultPoint::now) oddity += fault->at <= FaultPoint::after_commit ? 1 : 2;
   return oddity + (fault->period.count() > 0 ? 1 : 0) +
          static_cast<std::uint64_t>(std::min(fault->after.value_or(0), earliest_calls));
@@ -115,8 +115,8 @@ void merge_with_next_produce(format::Scenario& scenario, std::size_t step) {
 
 std::vector<step::Fault> plain_crashes(bool of_loops) {
   if (!of_loops)
-    return {{Kind::crash, 0, FaultPoint::before_commit},
-            {Kind::crash, 0, FaultPoint::after_commit}};
+    return {{plainest_fault, 0, FaultPoint::before_commit},
+            {plainest_fault, 0, FaultPoint::after_commit}};
   std::vector<step::Fault> crashes;
   while (std::ssize(crashes) < earliest_calls) crashes.push_back({.after = std::ssize(crashes)});
   return crashes;
@@ -143,7 +143,7 @@ std::vector<format::Step> plainer_than(const format::Step& step, bool of_loops) 
     for (const DiskFate disk : {DiskFate::kept, DiskFate::lost}) {
       for (const FaultPoint at :
            {FaultPoint::now, FaultPoint::before_commit, FaultPoint::after_commit, fault->at})
-        add({Kind::crash, fault->instance, at, disk});
+        add({plainest_fault, fault->instance, at, disk});
     }
     step::Fault sooner = *fault;
     sooner.at = FaultPoint::now;

@@ -35,9 +35,8 @@ std::set<std::string> topics_that_repeat_keys(const format::Scenario& scenario) 
 bool uses_any(const format::Scenario& scenario, process::FaultSet set) {
   return std::ranges::any_of(scenario.steps, [&](const format::Step& step) {
     const auto* fault = std::get_if<step::Fault>(&step.action);
-    if (fault == nullptr || fault->kind != faults::Kind::crash) return false;
-    return set[index_of(fault->kind)] ||
-           (set[index_of(faults::Kind::lost_disk)] && fault->disk == DiskFate::lost);
+    if (fault == nullptr || fault->kind != faults::plainest_fault) return false;
+    return set[index_of(fault->kind)] || set[index_of(faults::kind_of(fault->disk))];
   });
 }
 

@@ -77,9 +77,9 @@ void BlockingSteps::advance(Duration by) {
   pool_.command(WorkerMode::held);
 }
 
-void BlockingSteps::start(int instance) {
+void BlockingSteps::start(const faults::Fault& fault) {
   deadline_ = deadline_for_a_step(space_.settings());
-  const InstancePool::Member& member = pool_.member(instance);
+  const InstancePool::Member& member = pool_.member(fault.instance);
   if (member.live() && member.stopping) {
     pool_.set_ends(space_.stable_ends());
     await([&]() -> Reason {
@@ -88,19 +88,20 @@ void BlockingSteps::start(int instance) {
     });
     pool_.command(WorkerMode::held);
   }
-  pool_.start(instance);
+  pool_.require_fit(fault);
+  pool_.start(fault.instance);
 }
 
-void BlockingSteps::resume(int instance) {
+void BlockingSteps::resume(const faults::Fault& fault) {
   deadline_ = deadline_for_a_step(space_.settings());
-  const InstancePool::Member& member = pool_.member(instance);
-  pool_.require(member.paused, instance, "resume");
+  const InstancePool::Member& member = pool_.member(fault.instance);
+  pool_.require_fit(fault);
   await([&]() -> Reason {
     if (std::ranges::count(describe_group().members, member.status.name) == 0) return std::nullopt;
     return "the session of the paused instance has not expired";
   });
   pool_.set_clock(std::max(pool_.now(), member.session_ends_at));
-  pool_.thaw(instance);
+  pool_.thaw(fault.instance);
 }
 
 // Kafka has no request for a rebalance, but a member that joins and leaves causes one.

@@ -21,9 +21,9 @@ class BlockingSteps {
   void settle();
   // Takes that long in real time, and runs what falls due on the way.
   void advance(Duration by);
-  void start(int instance);
+  void start(const faults::Fault& fault);
   // Waits until the instance's session has expired, so that it wakes as a zombie.
-  void resume(int instance);
+  void resume(const faults::Fault& fault);
   void rebalance();
 
  private:

@@ -68,7 +68,7 @@ class BrokerRun {
   void play_steps() {
     // Instance 0 settles alone first, so that it has a task.
     for (int instance = 0; instance < scenario_.only().instances; ++instance) {
-      steps_.start(instance);
+      pool_.start(instance);
       if (instance == 0) settle();
     }
     settle();
@@ -125,13 +125,13 @@ class BrokerRun {
   void perform(step::Fault fault) {
     fault.step = index_;
     if (fault.type().target == faults::Target::cluster) return steps_.rebalance();
-    if (fault.type().target == faults::Target::process) return pool_.inject(fault.instance, fault);
+    if (fault.type().target == faults::Target::process) return pool_.inject(fault);
     // When a start or a resume finds the instance running, its fault has likely not fired.
     const InstancePool::Member& member = pool_.member(fault.instance);
     if (member.live() && !member.stopping) judge_.check_none_armed(member.armed);
     if (judge_.failure()) return;
-    fault.kind == faults::Kind::start ? steps_.start(fault.instance)
-                                      : steps_.resume(fault.instance);
+    fault.type().transition.from == faults::State::down ? steps_.start(fault)
+                                                        : steps_.resume(fault);
   }
 
   void perform(const step::ExpectRecords& expected) {

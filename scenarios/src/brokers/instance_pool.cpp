@@ -12,15 +12,15 @@
 namespace weir::brokers {
 namespace {
 
-using Kind = faults::Kind;
+using faults::State;
 
 constexpr Duration longest_step = std::chrono::minutes(2);
 constexpr Duration signal_check_interval{100};
 
-std::string_view state_name(const InstancePool::Member& member) {
-  if (!member.process) return "not running";
-  if (member.paused) return "paused";
-  return member.stopping ? "stopping" : "running";
+State state_of(const InstancePool::Member& member) {
+  if (!member.process) return State::down;
+  if (member.paused) return State::paused;
+  return member.stopping ? State::stopping : State::running;
 }
 
 }  // namespace
@@ -35,7 +35,6 @@ InstancePool::InstancePool(ScratchSpace& space, Launch launch, Duration session,
 
 void InstancePool::start(int instance) {
   Member& member = members_[instance];
-  require(!member.process, instance, "start");
   member = {.has_run = true, .session_ends_at = member.session_ends_at, .armed = member.armed};
   launch_.number = instance;
   launch_.state_dir = disk_of(instance).string();
@@ -49,20 +48,18 @@ void InstancePool::fail(const char* property, std::string message) {
   throw ReplayFailed();
 }
 
-void InstancePool::inject(int instance, const faults::Fault& fault) {
-  Member& member = members_[instance];
+void InstancePool::inject(const faults::Fault& fault) {
+  require_fit(fault);
+  Member& member = members_[fault.instance];
+  const State to = fault.type().transition.to;
   if (fault.waits()) {
     member.armed.push_back(fault);
-  } else if (fault.kind == Kind::crash) {
-    // An instance that is down already can still lose its disk.
-    require(member.process || (member.has_run && fault.disk != DiskFate::kept), instance, "crash");
-    crash(instance, fault.disk);
-  } else if (fault.kind == Kind::pause) {
-    require(member.live(), instance, "be paused");
+  } else if (to == State::down) {
+    crash(fault.instance, fault.disk);
+  } else if (to == State::paused) {
     member.process->freeze();
     note_paused(member);
   } else {
-    require(member.live() && !member.stopping, instance, "stop");
     member.stopping = true;
   }
   command(WorkerMode::held);
@@ -94,16 +91,16 @@ std::vector<const InstancePool::Member*> InstancePool::live() const {
   return found;
 }
 
-void InstancePool::require(bool allowed, int instance, std::string_view verb) {
-  if (allowed) return;
-  throw world::InvalidStep(fmt::format("instance {} cannot {}: it is {}", instance, verb,
-                                       state_name(members_[instance])));
+void InstancePool::require_fit(const faults::Fault& fault) {
+  const Member& member = members_[fault.instance];
+  const std::string objection = faults::objection_to(fault, state_of(member), member.has_run);
+  if (!objection.empty()) throw world::InvalidStep(objection);
 }
 
 InstanceCommand InstancePool::command_for(const Member& member) const {
   InstanceCommand next = command_;
   for (const faults::Fault& fault : member.armed)
-    next.armed.push_back({fault.kind, fault.at, fault.step});
+    next.armed.push_back({fault.type().transition.to, fault.at, fault.step});
   next.stop = member.stopping;
   return next;
 }
@@ -143,9 +140,9 @@ void InstancePool::note_fired(int instance, std::size_t step) {
   const auto fired = std::ranges::find(member.armed, step, &faults::Fault::step);
   const faults::Fault fault = std::move(*fired);
   member.armed.erase(fired);
-  if (fault.kind == Kind::crash) {
+  if (fault.type().transition.to == State::down) {
     crash(instance, fault.disk);
-  } else if (fault.kind == Kind::stop) {
+  } else if (fault.type().transition.to == State::stopping) {
     member.stopping = true;
   } else if (member.process) {
     member.process->await_frozen();

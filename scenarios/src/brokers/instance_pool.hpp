@@ -45,10 +45,11 @@ class InstancePool {
   // clock.
   InstancePool(ScratchSpace& space, Launch launch, Duration session, checkers::Judge& judge);
 
+  // The instance must be down.
   void start(int instance);
   // Gives the judge that failure, and throws ReplayFailed.
   [[noreturn]] void fail(const char* property, std::string message);
-  void inject(int instance, const faults::Fault& fault);
+  void inject(const faults::Fault& fault);
   void thaw(int instance);
 
   // Sends a command to each live instance, and waits for each to answer, freeze or end.
@@ -61,8 +62,7 @@ class InstancePool {
   const Member& member(int instance) { return members_[instance]; }
   const std::map<int, Member>& members() const { return members_; }
   std::vector<const Member*> live() const;
-  // Throws unless `allowed`.
-  void require(bool allowed, int instance, std::string_view verb);
+  void require_fit(const faults::Fault& fault);
 
   std::int64_t dropped() const { return dropped_ + std::ssize(global_drops_); }
 

@@ -51,9 +51,9 @@ void EventLog::step_began(std::size_t /*index*/) {
   notify();
 }
 
-void EventLog::on_fault(int instance, std::string_view kind, std::string_view words) {
-  waits.note_incident(instance, kind);
-  incidents.push_back({tick(), instance, std::string(kind), std::string(words)});
+void EventLog::on_fault(int instance, std::string_view words, faults::Transition transition) {
+  waits.note_incident(instance, transition);
+  incidents.push_back({tick(), instance, transition, std::string(words)});
   notify();
 }
 

@@ -47,7 +47,7 @@ class EventLog final : public journal::Follower {
   struct Incident {
     std::uint32_t moment = 0;
     int instance = 0;
-    std::string kind;
+    faults::Transition transition;
     std::string words;
   };
   struct TaskMove {
@@ -98,7 +98,7 @@ class EventLog final : public journal::Follower {
  private:
   void attached(const topologies::Application& application) override;
   void step_began(std::size_t index) override;
-  void on_fault(int instance, std::string_view kind, std::string_view words) override;
+  void on_fault(int instance, std::string_view words, faults::Transition transition) override;
   void task_moved(int instance, TaskId task, TaskPhase phase) override;
   void held_back(int instance, TaskId task, std::optional<TaskId> by) override;
   void happened(const journal::Attempt& attempt) override;

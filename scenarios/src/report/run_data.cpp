@@ -101,8 +101,10 @@ std::string step_in_words(const format::Action& action) {
 std::string timeline_of(const Paths& paths) {
   const EventLog& event_log = paths.event_log();
   List incidents;
-  for (const auto& [moment, instance, kind, words] : event_log.incidents)
-    incidents.add("[{},{},{},{}]", moment, instance, script_string(kind), script_string(words));
+  for (const auto& [moment, instance, transition, words] : event_log.incidents) {
+    incidents.add(R"([{},{},{},"{}","{}"])", moment, instance, script_string(words),
+                  faults::in_words(transition.from), faults::in_words(transition.to));
+  }
   List moves;
   for (const auto& [moment, instance, task, phase] : event_log.moves) {
     constexpr auto phases = std::to_array({"opened", "restoring", "started", "closed"});

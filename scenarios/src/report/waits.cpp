@@ -7,22 +7,20 @@
 
 namespace weir::report {
 
+using faults::State;
 using TaskPhase = journal::Follower::TaskPhase;
 
-void WaitLog::note_incident(int instance, std::string_view kind) {
-  if (kind == "crash" || kind == "exit") down_.insert(instance);
-  if (kind == "pause") paused_.insert(instance);
-  if (kind == "resume" || kind == "start") paused_.erase(instance);
-  if (kind == "disconnect") cut_off_.insert(instance);
-  if (kind == "reconnect" || kind == "start") cut_off_.erase(instance);
-  if (kind != "start") return;
-  down_.erase(instance);
+void WaitLog::note_incident(int instance, faults::Transition transition) {
+  states_.erase({instance, transition.from});
+  states_.emplace(instance, transition.to);
+  if (transition.from != State::down) return;
+  std::erase_if(states_, [&](const auto& entry) { return entry.first == instance; });
   std::erase_if(owners_, [&](const auto& entry) { return entry.second.instance == instance; });
 }
 
 void WaitLog::note_move(int instance, TaskId task, TaskPhase phase) {
   // A crash closes the tasks, though the group takes them to be running until the session ends.
-  if (down_.contains(instance)) return;
+  if (is(instance, State::down)) return;
   const auto owner = owners_.find(task);
   // Any other news is from a zombie.
   if (phase == TaskPhase::opened || (owner != owners_.end() && owner->second.instance == instance))
@@ -63,7 +61,7 @@ void WaitLog::finish(TaskId task, Wait wait, std::uint32_t moment) {
 bool WaitLog::runs(TaskId task, int instance) const {
   const auto owner = owners_.find(task);
   return owner != owners_.end() && owner->second.instance == instance &&
-         owner->second.phase == TaskPhase::started && !down_.contains(instance);
+         owner->second.phase == TaskPhase::started && !is(instance, State::down);
 }
 
 WaitLog::Cause WaitLog::cause_at(TaskId upstream) const {
@@ -72,9 +70,9 @@ WaitLog::Cause WaitLog::cause_at(TaskId upstream) const {
   if (owner == owners_.end() || owner->second.phase == TaskPhase::closed)
     return {"no instance has that task"};
   const auto [instance, phase] = owner->second;
-  if (down_.contains(instance)) return {fmt::format("instance {} is down", instance), true};
-  if (paused_.contains(instance)) return {fmt::format("instance {} is paused", instance), true};
-  if (cut_off_.contains(instance))
+  if (is(instance, State::down)) return {fmt::format("instance {} is down", instance), true};
+  if (is(instance, State::paused)) return {fmt::format("instance {} is paused", instance), true};
+  if (is(instance, State::disconnected))
     return {fmt::format("instance {} is cut off from the brokers", instance), true};
   const Layout& layout = application_->layout();
   if (phase != TaskPhase::started) {

@@ -5,7 +5,6 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "journal/follower.hpp"
@@ -31,7 +30,7 @@ class WaitLog {
 
   void attach(const topologies::Application& application) { application_ = &application; }
   // The Follower's events. The first two take effect with the next refresh().
-  void note_incident(int instance, std::string_view kind);
+  void note_incident(int instance, faults::Transition transition);
   void note_move(int instance, TaskId task, journal::Follower::TaskPhase phase);
   void note_held_back(int instance, TaskId task, std::optional<TaskId> by, std::uint32_t moment);
   void refresh(std::uint32_t moment);
@@ -69,6 +68,7 @@ class WaitLog {
     journal::Follower::TaskPhase phase = journal::Follower::TaskPhase::opened;
   };
 
+  bool is(int instance, faults::State state) const { return states_.contains({instance, state}); }
   Cause cause_at(TaskId upstream) const;
   bool runs(TaskId task, int instance) const;
   bool is_worth_reporting(const Cause& cause, Duration length) const;
@@ -78,9 +78,8 @@ class WaitLog {
   const topologies::Application* application_ = nullptr;
   // The instance that opened each task last. One that has crashed stays until another does.
   std::map<TaskId, Owner> owners_;
-  std::set<int> down_;
-  std::set<int> paused_;
-  std::set<int> cut_off_;
+  // An instance can be in several, as when it freezes while it is cut off.
+  std::set<std::pair<int, faults::State>> states_;
   std::map<TaskId, Wait> open_;
   // In order of time.
   std::map<TaskId, std::vector<Wait>> ended_;

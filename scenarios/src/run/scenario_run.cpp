@@ -257,8 +257,7 @@ void ScenarioRun::perform(const step::Produce& produce) {
 
 void ScenarioRun::perform(const step::Fault& fault) {
   // When a step that ends a fault finds the instance running, that fault has likely not fired.
-  if (fault.type().target == faults::Target::application &&
-      fault.type().required == faults::field::instance &&
+  if (fault.type().transition.revives() &&
       application().state(fault.instance) == topologies::Host::State::running)
     judge_.check_none_armed(application().hosts().at(fault.instance).armed());
   if (!failure()) simulation_.perform(fault, place_);

@@ -16,12 +16,12 @@ struct Fault {
   // - away: all instances of its service stop.
   // - outage, rebalance: the brokers are down; every group rebalances. The instance only says when.
   // docs/consumers.md also has those that leave a commit or a send without an answer. Injecting
-  // any other kind throws Error.
+  // any other kind throws Error. The default is a crash.
   using Kind = weir::detail::FaultKind;
 
   static constexpr Duration forever = Duration::max();
 
-  Kind kind = Kind::crash;
+  Kind kind = weir::detail::plainest_fault;
   int instance = 0;
   // How many calls the loop makes, not counting polls, before the fault is injected. By default it
   // is injected at once.

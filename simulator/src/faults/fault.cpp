@@ -3,6 +3,20 @@
 #include <fmt/format.h>
 
 namespace weir::faults {
+namespace {
+
+bool fits(const Fault& fault, State state, bool has_disk) {
+  using enum State;
+  const auto [from, to] = fault.type().transition;
+  // An instance that is down already can still lose its disk.
+  if (to == down) return state != down || (fault.disk != DiskFate::kept && has_disk);
+  // A start waits for the end of a stop.
+  if (from == down) return state == down || state == stopping;
+  if (from != running || to == stopping) return state == from;
+  return fault.type().target != Target::process || state == running || state == stopping;
+}
+
+}  // namespace
 
 std::string in_words(const Fault& fault) {
   constexpr auto points = std::to_array<std::string_view>(
@@ -23,10 +37,22 @@ std::string in_words(const Fault& fault) {
                   fmt::arg("partitions", fault.partitions), fmt::arg("offset", fault.offset),
                   fmt::arg("period", fault.period.count()), fmt::arg("skew", fault.skew.count()));
   if (type.target != Target::process) return words;
-  if (fault.period.count() > 0 && fault.period != Duration::max() && !type.is(trait::ends_process))
+  if (fault.period.count() > 0 && fault.period != Duration::max() && !type.transition.ends())
     words += fmt::format(" for {} ms", fault.period.count());
   return fmt::format("{}{}{}", words, points.at(static_cast<std::size_t>(fault.at)),
                      disks.at(static_cast<std::size_t>(fault.disk)));
+}
+
+std::string_view in_words(State state) {
+  constexpr auto words = std::to_array<std::string_view>(
+      {"not running", "running", "paused", "stopping", "disconnected"});
+  return words.at(static_cast<std::size_t>(state));
+}
+
+std::string objection_to(const Fault& fault, State state, bool has_disk) {
+  if (fault.waits() || fits(fault, state, has_disk)) return {};
+  return fmt::format("instance {} cannot {}: it is {}", fault.instance, fault.type().name,
+                     in_words(state));
 }
 
 }  // namespace weir::faults

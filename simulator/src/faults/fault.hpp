@@ -13,7 +13,11 @@ using detail::Fault;
 using detail::fault_table;
 using detail::FaultType;
 using detail::index_of;
+using detail::kind_of;
+using detail::plainest_fault;
+using detail::Transition;
 using Kind = detail::FaultKind;
+using State = detail::ProcessState;
 using Target = detail::FaultTarget;
 namespace field = detail::fault_field;
 namespace trait = detail::fault_trait;
@@ -28,5 +32,9 @@ constexpr Duration longest_loop_fault = std::chrono::years(1);
 
 // What happens, for a story. For a fault of one process, the words follow that process's name.
 std::string in_words(const Fault& fault);
+std::string_view in_words(State state);
+
+// Why an instance in that state cannot take the fault, or empty. `has_disk`: it has run before.
+std::string objection_to(const Fault& fault, State state, bool has_disk);
 
 }  // namespace weir::faults

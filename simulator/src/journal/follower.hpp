@@ -23,8 +23,8 @@ class Follower {
 
   virtual void attached(const topologies::Application& application) = 0;
   virtual void step_began(std::size_t index) = 0;
-  // `kind` is "start", "resume", "reconnect", "exit" or a fault's name.
-  virtual void on_fault(int instance, std::string_view kind, std::string_view words) = 0;
+  // Also when an instance exits, as from `stopping` to `down`.
+  virtual void on_fault(int instance, std::string_view words, faults::Transition transition) = 0;
   virtual void task_moved(int instance, TaskId task, TaskPhase phase) = 0;
   virtual void held_back(int instance, TaskId task, std::optional<TaskId> by) = 0;
 

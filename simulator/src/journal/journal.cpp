@@ -6,8 +6,9 @@
 
 namespace weir::journal {
 
-void Journal::tell_follower(int instance, std::string_view kind, std::string_view words) const {
-  if (follower != nullptr) follower->on_fault(instance, kind, words);
+void Journal::tell_follower(int instance, std::string_view words,
+                            faults::Transition transition) const {
+  if (follower != nullptr) follower->on_fault(instance, words, transition);
 }
 
 std::vector<const Attempt*> Journal::ended() const {

@@ -214,7 +214,8 @@ struct Journal {
   broker::WriteTag attempt_that_wrote(const broker::LogEntry& entry) const {
     return entry.tag / tags_per_application == application ? entry.tag % tags_per_application : 0;
   }
-  void tell_follower(int instance, std::string_view kind, std::string_view words) const;
+  void tell_follower(int instance, std::string_view words,
+                     faults::Transition transition = {}) const;
   // In the order that they ended, which for one task's committed work is the order that it was done
   // in.
   std::vector<const Attempt*> ended() const;

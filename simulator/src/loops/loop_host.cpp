@@ -13,7 +13,7 @@ constexpr Duration restart_delay{1'000};
 
 // A fault of a call waits for the client's call of that kind. Any other comes before a loop's call.
 bool waits_for_client(const faults::Fault& fault) {
-  return fault.type().target == faults::Target::call && fault.kind != faults::Kind::hang;
+  return fault.type().target == faults::Target::call && !fault.type().is(faults::trait::delays);
 }
 
 }  // namespace
@@ -129,23 +129,21 @@ void LoopHost::hit_process(const faults::Fault& fault) {
     until = std::max(until, end);
     until == never ? ending.cancel_timer() : ending.post_at(until, kernel::TimerKind::timeout);
   };
-  switch (fault.kind) {
-    case faults::Kind::crash:
+  switch (fault.type().transition.to) {
+    case faults::State::down:
       return end_process(fault.period);
-    case faults::Kind::stop:
+    case faults::State::stopping:
       down_for_ = fault.period;
       return process_->stop();
-    case faults::Kind::pause:
+    case faults::State::paused:
       process_->client().freeze();
       return last_until_end(frozen_until_, thaw_);
-    case faults::Kind::disconnect:
+    case faults::State::disconnected:
       process_->client().set_disconnected(true);
       return last_until_end(disconnected_until_, reconnect_);
-    case faults::Kind::away:
+    case faults::State::running:
+      if (fault.type().is(faults::trait::delays)) return process_->hang(fault.period);
       for (const auto& host : service_.hosts) host->stay_away_until(end);
-      return;
-    default:
-      return process_->hang(fault.period);
   }
 }
 

@@ -18,26 +18,6 @@ config::Settings settings_of(Config config) {
 
 bool is_short(Duration period) { return period.count() >= 0 && period <= faults::longest_fault; }
 
-// Whether an instance in that state can take the fault at once. `has_disk`: it has run before.
-bool fits(const faults::Fault& fault, Host::State state, bool has_disk) {
-  using enum Host::State;
-  switch (fault.kind) {
-    case faults::Kind::crash:
-      return state != down || (fault.disk != DiskFate::kept && has_disk);
-    case faults::Kind::stop:
-      return state == running;
-    case faults::Kind::start:
-      return state == down || state == stopping;
-    case faults::Kind::resume:
-      return state == paused;
-    case faults::Kind::reconnect:
-      return state == disconnected;
-    default:
-      return fault.type().target != faults::Target::process || state == running ||
-             state == stopping;
-  }
-}
-
 }  // namespace
 
 void Application::TracingLogger::write(Severity severity, std::string_view message) {
@@ -81,10 +61,9 @@ std::string Application::objection_to(const faults::Fault& fault) const {
         partition < 0 || partition >= found->partitions)
       return fmt::format("topic '{}' has no partition {}", fault.topic, partition);
   }
-  if (fault.waits() || fits(fault, state(fault.instance), hosts_.contains(fault.instance)))
-    return {};
-  return fmt::format("{}instance {} cannot {}: it is {}", journal_.label, fault.instance, type.name,
-                     in_words(state(fault.instance)));
+  const std::string objection =
+      faults::objection_to(fault, state(fault.instance), hosts_.contains(fault.instance));
+  return objection.empty() ? objection : journal_.label + objection;
 }
 
 void Application::inject(const faults::Fault& fault) {
@@ -93,8 +72,8 @@ void Application::inject(const faults::Fault& fault) {
   if (type.takes(faults::field::effect)) return journal_.effect_faults.push_back(fault);
   if (type.takes(faults::field::work)) return slow_work(fault);
   if (fault.kind == faults::Kind::rewind) return rewind(fault.topic);
-  if (fault.kind == faults::Kind::start) return start(fault.instance);
-  if (fault.kind == faults::Kind::resume) {
+  if (type.transition.from == Host::State::down) return start(fault.instance);
+  if (type.transition.from == Host::State::paused) {
     // Its session expires first, so that it wakes as a zombie.
     const Timestamp expiry = after(host(fault.instance).paused_at(), settings().session_timeout);
     world_.advance(Duration(std::max<Timestamp>(expiry - world_.now(), 0)));
@@ -105,10 +84,10 @@ void Application::inject(const faults::Fault& fault) {
 void Application::start(int instance) {
   world_.settle_while([&] { return state(instance) == Host::State::stopping; });
   if (state(instance) != Host::State::down) {
-    throw world::InvalidStep(
-        fmt::format("instance {} cannot start: it is {}", instance, in_words(state(instance))));
+    throw world::InvalidStep(fmt::format("instance {} cannot start: it is {}", instance,
+                                         faults::in_words(state(instance))));
   }
-  host(instance).inject({faults::Kind::start});
+  host(instance).move_to(Host::State::running);
 }
 
 void Application::advance_stream_time(Timestamp to) {
@@ -145,7 +124,7 @@ void Application::slow_work(const faults::Fault& fault) {
                   cost.per_input.count(), cost.per_output.count());
   world_.count(fault.kind);
   logger_.trace.tell("{}", words);
-  journal_.tell_follower(journal::Follower::brokers, fault.type().name, words);
+  journal_.tell_follower(journal::Follower::brokers, words);
 }
 
 // With no topic, all external inputs. Waits for the transactions that hold their offsets.
@@ -154,7 +133,7 @@ void Application::rewind(const std::string& topic) {
     if (each.state() == Host::State::down) continue;
     throw world::InvalidStep(
         fmt::format("offsets can be rewound only while no instance runs, and instance {} is {}",
-                    number, in_words(each.state())));
+                    number, faults::in_words(each.state())));
   }
   std::vector<TopicPartition> inputs;
   for (const TaskId task : layout().tasks()) {

@@ -7,12 +7,6 @@
 
 namespace weir::topologies {
 
-std::string_view in_words(Host::State state) {
-  constexpr auto words = std::to_array<std::string_view>(
-      {"not running", "running", "paused", "stopping", "disconnected"});
-  return words.at(static_cast<std::size_t>(state));
-}
-
 Host::Host(Application& application, int number)
     : world::Host(application.world()),
       application_(application),
@@ -106,7 +100,7 @@ void Host::step(std::size_t actor) {
   const bool rolled_back = actor == shared::restorer_actor ||
                            (actor >= shared::first_worker_actor && !recorder.has_tasks());
   if (std::exchange(threw_, false) && !process_->instance.error() && !rolled_back)
-    hit_process({faults::Kind::crash});
+    move_to(State::down);
   if (const auto milestone = process_ ? recorder.take_milestone() : std::nullopt)
     inject_at(*milestone);
   if (!process_ || state() == State::paused) return;
@@ -176,7 +170,8 @@ void Host::await_news(std::size_t actor, Progress progress) {
 void Host::exit() {
   const std::exception_ptr error = process_->instance.error();
   trace().tell("instance {} exits{}", number_, error ? " with an error" : "");
-  application_.journal().tell_follower(number_, "exit", error ? "exits with an error" : "exits");
+  application_.journal().tell_follower(number_, error ? "exits with an error" : "exits",
+                                       {State::stopping, State::down});
   error_ = is_excused(error) ? nullptr : error;
   // A worker that hangs ends with its process.
   end_process();
@@ -207,7 +202,14 @@ void Host::announce(const faults::Fault& fault) {
   const bool is_call = fault.type().target == faults::Target::call;
   world_.count(fault.kind);
   trace().tell(is_call ? "on instance {}, {}" : "instance {} {}", number_, words);
-  application_.journal().tell_follower(number_, fault.type().name, words);
+  application_.journal().tell_follower(number_, words, fault.type().transition);
+}
+
+void Host::move_to(State to) {
+  const auto leads_there = [&](const faults::FaultType& type) {
+    return type.transition.to == to && (to != State::running || type.transition.from == state());
+  };
+  hit_process({std::ranges::find_if(faults::fault_table, leads_there)->kind});
 }
 
 // The application has checked that the fault makes sense in this state.
@@ -219,35 +221,43 @@ void Host::hit_process(const faults::Fault& fault) {
     return;
   }
   announce(fault);
-  switch (fault.kind) {
-    case faults::Kind::start:
-      error_ = nullptr;
-      running_ = installed_;
-      return start_process(ApplicationState::created);
-    case faults::Kind::crash:
+  if (fault.kind == faults::Kind::skew_clock) {
+    clock_.set_skew(fault.skew);
+    return post_all();
+  }
+  switch (fault.type().transition.to) {
+    case State::down:
       return crash(fault.disk, fault.in_flight);
-    case faults::Kind::stop:
+    case State::stopping:
       if (!std::exchange(process_->stopping, true)) process_->waiting_since = world_.now();
       process_->instance.request_stop();
       return steps_[shared::coordinator_actor].post();
-    case faults::Kind::pause:
+    case State::paused:
       cancel_timers();
       paused_at_ = world_.now();
       for (Thread& thread : process_->threads) thread.client.freeze();
       return;
-    case faults::Kind::disconnect:
+    case State::disconnected:
       for (Thread& thread : process_->threads) thread.client.set_disconnected(true);
       return;
-    case faults::Kind::resume:
+    case State::running:
+      return revive(fault);
+  }
+}
+
+void Host::revive(const faults::Fault& fault) {
+  switch (fault.type().transition.from) {
+    case State::down:
+      error_ = nullptr;
+      running_ = installed_;
+      return start_process(ApplicationState::created);
+    case State::paused:
       for (Thread& thread : process_->threads) thread.client.thaw();
       if (process_->stopping) process_->hinder_until(world_.now());
       return post_all();
-    case faults::Kind::reconnect:
+    case State::disconnected:
       process_->hinder_until(world_.now());
       for (Thread& thread : process_->threads) thread.client.set_disconnected(false);
-      return post_all();
-    case faults::Kind::skew_clock:
-      clock_.set_skew(fault.skew);
       return post_all();
     default:
       throw Error(fmt::format("no host can inject the fault '{}'", fault.type().name));
@@ -257,8 +267,7 @@ void Host::hit_process(const faults::Fault& fault) {
 kernel::LabelledTrace Host::trace() const { return {world_.trace(), application_.journal().label}; }
 
 void Host::crash(DiskFate disk, InFlight in_flight) {
-  if (disk != DiskFate::kept)
-    world_.count(disk == DiskFate::lost ? faults::Kind::lost_disk : faults::Kind::unsynced_lost);
+  if (disk != DiskFate::kept) world_.count(faults::kind_of(disk));
   disk_->cut();
   if (process_) end_process(in_flight);
   disk_->suffer(disk, scheduler().random());

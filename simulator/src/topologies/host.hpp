@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <deque>
 #include <exception>
 #include <memory>
@@ -13,7 +12,7 @@ namespace weir::topologies {
 // A machine with a disk and a clock, on which one instance at a time runs the engine.
 class Host final : public world::Host {
  public:
-  enum class State : std::uint8_t { down, running, paused, stopping, disconnected };
+  using State = faults::State;
 
   Host(Application& application, int number);
 
@@ -29,6 +28,8 @@ class Host final : public world::Host {
   // For its next start.
   void install(const Release& release) { installed_ = &release; }
 
+  // Injects the fault that leads there from its present state.
+  void move_to(State to);
   // The host must not be down.
   void ask_for_lease() { process_->instance.ask_for_lease(); }
 
@@ -53,6 +54,7 @@ class Host final : public world::Host {
   bool is_excused(const std::exception_ptr& error) const;
   void hit_process(const faults::Fault& fault) override;
   void announce(const faults::Fault& fault);
+  void revive(const faults::Fault& fault);
   void crash(DiskFate disk, InFlight in_flight);
   void start_process(ApplicationState first_state);
   void end_process(InFlight in_flight = InFlight::any);
@@ -73,7 +75,5 @@ class Host final : public world::Host {
   // By actor. They are the host's, not the process's, since a step can end the process.
   std::deque<kernel::Event> steps_;
 };
-
-std::string_view in_words(Host::State state);
 
 }  // namespace weir::topologies

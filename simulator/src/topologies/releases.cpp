@@ -73,7 +73,7 @@ void Application::upgrade(const Upgrade& upgrade) {
   if (const std::optional<int> instance = upgrade.instance;
       instance && state(*instance) != Host::State::running && state(*instance) != Host::State::down)
     throw world::InvalidStep(fmt::format("instance {} cannot be upgraded: it is {}", *instance,
-                                         in_words(state(*instance))));
+                                         faults::in_words(state(*instance))));
   const Release& old = releases_.back();
   config::Settings next = old.settings;
   next.application_version = upgrade.version.value_or(next.application_version);
@@ -107,7 +107,7 @@ void Application::upgrade(const Upgrade& upgrade) {
 }
 
 void Application::restart_together(const std::vector<int>& instances) {
-  for (const int instance : instances) host(instance).inject({faults::Kind::stop});
+  for (const int instance : instances) host(instance).move_to(Host::State::stopping);
   const auto is_stopping = [this](int instance) {
     return state(instance) == Host::State::stopping;
   };
@@ -115,7 +115,7 @@ void Application::restart_together(const std::vector<int>& instances) {
   for (const int instance : instances) {
     // A start would forget the error that it stopped with.
     if (state(instance) == Host::State::down && !host(instance).error())
-      host(instance).inject({faults::Kind::start});
+      host(instance).move_to(Host::State::running);
   }
 }
 

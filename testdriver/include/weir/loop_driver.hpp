@@ -2,7 +2,7 @@
 //
 //   weir::plain::Driver driver({.partitions = {{"payments", 2}}});
 //   driver.start("ledger", book_payments);
-//   driver.inject({.kind = weir::plain::Fault::Kind::crash, .instance = 0, .after = 1});
+//   driver.inject({.kind = weir::plain::Fault::Kind::pause, .after = 1, .period = 1min});
 //   driver.produce({{.topic = "payments", .key = "ada", .value = "p1"}});
 //   driver.finish();
 #pragma once

@@ -21,10 +21,10 @@ void FaultInjector::trigger(Milestone milestone) {
   const ArmedFault fault = *due;
   own->armed.erase(due);
   send_message<InstanceEvent>(parent_, FaultFired{fault.step});
-  if (fault.kind == faults::Kind::stop) {
+  if (fault.leads_to == faults::State::stopping) {
     stop_();
   } else {
-    std::raise(fault.kind == faults::Kind::pause ? SIGSTOP : SIGKILL);
+    std::raise(fault.leads_to == faults::State::paused ? SIGSTOP : SIGKILL);
   }
 }
 

@@ -33,7 +33,7 @@ using LogPlace = std::pair<TopicPartition, Offset>;
 
 // A fault as far as its instance must know it.
 struct ArmedFault {
-  faults::Kind kind = faults::Kind::crash;
+  faults::State leads_to = faults::State::down;
   FaultPoint at = FaultPoint::now;
   std::size_t step = 0;
 };

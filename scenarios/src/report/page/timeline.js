@@ -34,20 +34,20 @@ class Timeline extends Plot {
   }
 
   marksOf(instance) {
-    const calm = ["start", "resume", "reconnect", "exit", "stop"];
-    return this.incidents.filter(([, whose]) => whose === instance).map(([at, , kind, words]) =>
-      ({ from: at, mark: words, colour: calm.includes(kind) ? "#56626f" : BARS.fault, tip: words }));
+    const isCalm = (before, after) => before !== "running" || after === "stopping";
+    return this.incidents.filter(([, whose]) => whose === instance).map(([at, , words, before, after]) =>
+      ({ from: at, mark: words, colour: isCalm(before, after) ? "#56626f" : BARS.fault, tip: words }));
   }
 
   addLane(instance) {
     const own = this.incidents.filter(([, whose]) => whose === instance);
-    const next = (from, ...kinds) =>
-      own.find(([at, , kind]) => at > from && kinds.includes(kind))?.[0] ?? this.end;
-    const death = (from) => next(from, "crash", "exit");
-    const states = own.flatMap(([from, , kind, words]) => {
-      if (kind === "start") return [{ from, to: death(from), colour: "#eef1f4", tip: "up" }];
-      if (kind !== "pause" && kind !== "disconnect") return [];
-      const to = Math.min(death(from), next(from, kind === "pause" ? "resume" : "reconnect"));
+    const next = (from, matches) =>
+      own.find(([at, , , before, after]) => at > from && matches(before, after))?.[0] ?? this.end;
+    const death = (from) => next(from, (_, after) => after === "not running");
+    const states = own.flatMap(([from, , words, before, after]) => {
+      if (before === "not running") return [{ from, to: death(from), colour: "#eef1f4", tip: "up" }];
+      if (after !== "paused" && after !== "disconnected") return [];
+      const to = Math.min(death(from), next(from, (left) => left === after));
       return [{ from, to, colour: BARS["paused or cut off"], thin: true, tip: words }];
     });
     this.addRow(`instance ${instance}`, [...states, ...this.marksOf(instance)], true);
@@ -75,7 +75,7 @@ class Timeline extends Plot {
   listIncidents() {
     const verbs = { opened: "opens", restoring: "restores", started: "starts", closed: "closes" };
     const lines = [
-      ...this.incidents.map(([at, who, , words]) =>
+      ...this.incidents.map(([at, who, words]) =>
         [at, `${who < 0 ? "brokers" : `instance ${who}`}: ${words}`]),
       ...this.moves.map(([at, who, task, phase]) => [at, `instance ${who}: ${verbs[phase]} task ${task}`]),
     ].sort((a, b) => a[0] - b[0]);

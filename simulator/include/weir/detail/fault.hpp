@@ -9,7 +9,6 @@
 #include <string_view>
 
 #include "weir/detail/fault_table.hpp"
-#include "weir/faults.hpp"
 
 namespace weir::detail {
 
@@ -20,7 +19,7 @@ inline constexpr std::string_view injected_mark = "(injected by the simulator)";
 struct Fault {
   using Kind = FaultKind;
 
-  Kind kind = Kind::crash;
+  Kind kind = plainest_fault;
   // Each application numbers its instances from 0.
   int instance = 0;
   FaultPoint at = FaultPoint::now;

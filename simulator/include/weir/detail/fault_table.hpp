@@ -8,6 +8,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "weir/faults.hpp"
+
 namespace weir::detail {
 
 // In the order of fault_table.
@@ -50,6 +52,26 @@ enum class FaultKind : std::uint8_t {
   start,
   resume,
   reconnect,
+};
+
+// A crash is the fault that everyone knows. It is the default, and others shrink to it.
+inline constexpr FaultKind plainest_fault = FaultKind::crash;
+
+// What the search calls a crash that does that to the disk.
+constexpr FaultKind kind_of(DiskFate disk) {
+  if (disk == DiskFate::kept) return FaultKind::crash;
+  return disk == DiskFate::lost ? FaultKind::lost_disk : FaultKind::unsynced_lost;
+}
+
+enum class ProcessState : std::uint8_t { down, running, paused, stopping, disconnected };
+
+// What a fault does to the state of its instance's process. Each kind of host acts on this.
+struct Transition {
+  ProcessState from = ProcessState::running;
+  ProcessState to = ProcessState::running;
+
+  constexpr bool ends() const { return to == ProcessState::down || to == ProcessState::stopping; }
+  constexpr bool revives() const { return to == ProcessState::running && from != to; }
 };
 
 enum class FaultTarget : std::uint8_t {
@@ -102,7 +124,8 @@ enum : std::uint32_t {  // NOLINT(performance-enum-size): as wide as FaultType::
   not_for_topologies = 1U << 1,
   // `weir replay --brokers` can do it.
   on_real_brokers = 1U << 2,
-  ends_process = 1U << 3,
+  // The call does not fail: the thread is held up before it.
+  delays = 1U << 3,
   // The call throws, so the work that made it must not be committed.
   throws = 1U << 4,
 
@@ -125,6 +148,11 @@ enum : std::uint32_t {  // NOLINT(performance-enum-size): as wide as FaultType::
   loses_local_state = 1U << 13,
   restarts_instances = 1U << 14,
   is_like_a_restart = 1U << 15,
+
+  // The search also draws several in a row.
+  comes_in_storms = 1U << 16,
+  // The search lets it last until the group's offsets have expired.
+  outlasts_offsets = 1U << 17,
 };
 }  // namespace fault_trait
 
@@ -145,6 +173,7 @@ struct FaultType {
   std::string_view words{};
   // In place of `words`, for a send that is too large or a commit that is not applied.
   std::string_view other_words{};
+  Transition transition{};
 
   constexpr bool takes(std::uint32_t field) const { return ((required | optional) & field) != 0; }
   constexpr bool is(std::uint32_t trait) const { return (traits & trait) != 0; }
@@ -152,26 +181,29 @@ struct FaultType {
 
 inline constexpr auto fault_table = [] {
   using enum FaultTarget;
+  using enum ProcessState;
   using namespace fault_field;
   using namespace fault_trait;
   using Kind = FaultKind;
   // clang-format off
   return std::to_array<FaultType>({
     {Kind::crash, "crash", process, instance, at | disk | in_flight, 8,
-     for_loops | on_real_brokers | ends_process | common, "Kills an instance", "crashes"},
+     for_loops | on_real_brokers | common, "Kills an instance", "crashes", {}, {running, down}},
     // These two come with a crash.
     {Kind::lost_disk, "lost_disk", search, 0, 0, 0, common},
     {Kind::unsynced_lost, "unsynced_lost", search, 0, 0, 0, common},
     {Kind::pause, "pause", process, instance, at, 4, for_loops | on_real_brokers,
-     "Freezes an instance until its session has expired", "freezes"},
+     "Freezes an instance until its session has expired", "freezes", {}, {running, paused}},
     {Kind::stop, "stop", process, instance, at, 3,
-     for_loops | on_real_brokers | ends_process | is_like_a_restart,
-     "Shuts an instance down cleanly", "is told to stop"},
+     for_loops | on_real_brokers | is_like_a_restart,
+     "Shuts an instance down cleanly", "is told to stop", {}, {running, stopping}},
     {Kind::disconnect, "disconnect", process, instance, at, 2, for_loops,
-     "Cuts an instance off from the brokers", "is cut off from the brokers"},
+     "Cuts an instance off from the brokers", "is cut off from the brokers", {},
+     {running, disconnected}},
     {Kind::expire_transaction, "expire_transaction", process, instance, at, 2, needs_transaction,
      "Times an open transaction out", "has its transaction time out"},
-    {Kind::rebalance, "rebalance", cluster, 0, instance | at, 2, for_loops | on_real_brokers,
+    {Kind::rebalance, "rebalance", cluster, 0, instance | at, 2,
+     for_loops | on_real_brokers | comes_in_storms,
      "Makes every group rebalance", "every group rebalances"},
     {Kind::compact, "compact", cluster, 0, instance | at, 2, 0,
      "Compacts the compacted topics", "the topics are compacted"},
@@ -190,7 +222,7 @@ inline constexpr auto fault_table = [] {
     {Kind::lose_commit, "lose_commit", call, instance, applied | period, 3, for_loops,
      "Leaves a commit without an answer", "a commit succeeds, but its answer is lost",
      "a commit's request is lost"},
-    {Kind::hang, "hang", call, instance | period, 0, 2, for_loops,
+    {Kind::hang, "hang", call, instance | period, 0, 2, for_loops | delays,
      "Makes a worker hang", "a thread hangs for {period} ms"},
     {Kind::outage, "outage", cluster, period, 0, 1, for_loops,
      "Takes all brokers down", "the brokers go down for {period} ms"},
@@ -220,7 +252,8 @@ inline constexpr auto fault_table = [] {
     {Kind::add_instance, "add_instance", search, 0, 0, 2, healthy | uncounted},
     {Kind::advance, "advance", search, 0, 0, 2, healthy | uncounted},
     {Kind::advance_stream_time, "advance_stream_time", search, 0, 0, 1, healthy | uncounted},
-    {Kind::away, "away", process, instance, 0, 4, for_loops | not_for_topologies | common,
+    {Kind::away, "away", process, instance, 0, 4,
+     for_loops | not_for_topologies | common | outlasts_offsets,
      "Stops all instances of a service", "is told to stop, with all of its service,"},
     {Kind::delete_topic, "delete_topic", topics, topic, 0, 0, 0,
      "Deletes a topic", "topic {topic} is deleted"},
@@ -233,11 +266,11 @@ inline constexpr auto fault_table = [] {
     {Kind::rewind, "rewind", application, 0, input, 0, uncounted,
      "Sets committed offsets back to the start"},
     {Kind::start, "start", application, instance, 0, 0, on_real_brokers | uncounted,
-     "Starts an instance", "starts"},
+     "Starts an instance", "starts", {}, {down, running}},
     {Kind::resume, "resume", application, instance, 0, 0, on_real_brokers | uncounted,
-     "Wakes a paused instance", "wakes up"},
+     "Wakes a paused instance", "wakes up", {}, {paused, running}},
     {Kind::reconnect, "reconnect", application, instance, 0, 0, uncounted,
-     "Ends a disconnect", "reaches the brokers again"},
+     "Ends a disconnect", "reaches the brokers again", {}, {disconnected, running}},
   });
   // clang-format on
 }();
