@@ -143,6 +143,7 @@ void LoopHost::hit_process(const faults::Fault& fault) {
       return last_until_end(disconnected_until_, reconnect_);
     case faults::State::running:
       if (fault.type().is(faults::trait::delays)) return process_->hang(fault.period);
+      if (fault.kind != faults::Kind::away) throw Error("no poll loop's host can inject the fault");
       for (const auto& host : service_.hosts) host->stay_away_until(end);
   }
 }

@@ -85,7 +85,7 @@ std::vector<faults::Fault> Loops::disarm() {
   return all;
 }
 
-void Loops::on_cluster_fault(const faults::Fault& fault, std::string_view /*words*/) {
+void Loops::on_cluster_fault(const faults::Fault& fault) {
   if (!fault.type().takes(faults::field::period)) return;
   activity_.stay_faulty_until(world_.brokers().down_until());
   for (LoopHost* host : hosts_) host->notice_outage();

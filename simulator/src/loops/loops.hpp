@@ -34,7 +34,7 @@ class Loops final : public world::Workload {
   std::string objection_to(const faults::Fault& fault) const override;
   void inject(const faults::Fault& fault) override;
   std::vector<faults::Fault> disarm() override;
-  void on_cluster_fault(const faults::Fault& fault, std::string_view words) override;
+  void on_cluster_fault(const faults::Fault& fault) override;
   void begin_wait() override { batch_limit_ = most_batches(); }
   void after_turn() override;
 

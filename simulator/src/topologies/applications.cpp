@@ -90,7 +90,8 @@ void Applications::purge_expired() {
   }
 }
 
-void Applications::on_cluster_fault(const faults::Fault& /*fault*/, std::string_view words) {
+void Applications::on_cluster_fault(const faults::Fault& fault) {
+  const std::string words = faults::in_words(fault);
   for (Application& each : all_) each.journal().tell_follower(journal::Follower::brokers, words);
   // After a truncation, new records take the offsets of the lost ones, and must be passed on too.
   for (auto& [key, next] : passed_on_) next = std::min(next, key.second->high_watermark());

@@ -41,7 +41,7 @@ class Applications final : public world::Workload {
   void inject(const faults::Fault& fault) override { all_.at(fault.application).inject(fault); }
   std::vector<faults::Fault> disarm() override;
   void on_input(const broker::Partition& log, bool aborted) override;
-  void on_cluster_fault(const faults::Fault& fault, std::string_view words) override;
+  void on_cluster_fault(const faults::Fault& fault) override;
   void purge_expired() override;
   void begin_wait() override;
   void after_turn() override;

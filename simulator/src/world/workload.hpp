@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string_view>
 #include <vector>
 
 #include "broker/partition.hpp"
@@ -29,7 +28,7 @@ class Workload {
 
   // A producer from outside has appended a record to the log.
   virtual void on_input(const broker::Partition& /*log*/, bool /*aborted*/) {}
-  virtual void on_cluster_fault(const faults::Fault& fault, std::string_view words) = 0;
+  virtual void on_cluster_fault(const faults::Fault& fault) = 0;
   // The brokers have applied retention.
   virtual void purge_expired() {}
 

@@ -55,9 +55,8 @@ void World::inject(const faults::Fault& fault) {
 }
 
 void World::hit_cluster(const faults::Fault& fault) {
-  const std::string words = faults::in_words(fault);
   count(fault.kind);
-  trace().tell("{}", words);
+  trace().tell("{}", faults::in_words(fault));
   if (fault.kind == faults::Kind::rebalance) brokers_.rebalance_groups();
   if (fault.kind == faults::Kind::compact) brokers_.topics.compact(now());
   if (fault.kind == faults::Kind::outage) brokers_.go_down(fault.period);
@@ -69,7 +68,7 @@ void World::hit_cluster(const faults::Fault& fault) {
   if (fault.kind == faults::Kind::slow)
     brokers_.slow_down({fault.topic, fault.partition.value_or(broker::Cluster::all_partitions)},
                        fault.period);
-  workload_->on_cluster_fault(fault, words);
+  workload_->on_cluster_fault(fault);
 }
 
 void World::advance(Duration by) {

@@ -1,10 +1,13 @@
-// Each row of the fault table is a verb of scenario files, and an entry in their schema.
+// Each row of the fault table is a verb of scenario files, an entry in their schema, and a fault
+// that hosts can inject.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <set>
 #include <sstream>
 
 #include "format/fault_steps.hpp"
@@ -98,6 +101,37 @@ TEST(FaultTable, EveryFieldOfEveryFaultIsReadAsItWasWritten) {
     EXPECT_EQ(nlohmann::json::parse(write_fault(fault).on_one_line()),
               nlohmann::json({{std::string(type.name), body}}));
   }
+}
+
+TEST(FaultTable, HasOnlyTransitionsThatHostsCanMake) {
+  using enum faults::State;
+  std::set<faults::State> revived_from;
+  for (const faults::FaultType& type : faults::fault_table) {
+    SCOPED_TRACE(type.name);
+    const auto [from, to] = type.transition;
+    if (type.transition.revives()) {
+      EXPECT_EQ(type.target, faults::Target::application);
+      EXPECT_NE(from, stopping) << "a stop cannot be taken back";
+      EXPECT_TRUE(revived_from.insert(from).second) << "another row revives from that state";
+      EXPECT_FALSE(type.is(faults::trait::for_loops)) << "a poll loop's fault ends by its period";
+    } else if (to != running) {
+      EXPECT_EQ(type.target, faults::Target::process);
+      EXPECT_EQ(from, running);
+    }
+    if (type.is(faults::trait::on_real_brokers)) {
+      EXPECT_TRUE(from != disconnected && to != disconnected) << "that replay cuts no connection";
+    }
+  }
+}
+
+// An upgrade stops an instance, and a host kills one, with the first row that leads to that state.
+TEST(FaultTable, HasThePlainStopAndCrashFirst) {
+  const auto first_to = [](faults::State state) {
+    const auto state_after = [](const faults::FaultType& type) { return type.transition.to; };
+    return std::ranges::find(faults::fault_table, state, state_after)->name;
+  };
+  EXPECT_EQ(first_to(faults::State::stopping), "stop");
+  EXPECT_EQ(first_to(faults::State::down), "crash");
 }
 
 }  // namespace
