@@ -4,6 +4,8 @@
 #include <librdkafka/rdkafka.h>
 #include <librdkafka/rdkafka_mock.h>
 
+#include <atomic>
+
 #include "adapters/kafka/rdkafka/handles.hpp"
 #include "contract/status_matchers.hpp"
 #include "coordination/membership.hpp"
@@ -200,6 +202,47 @@ TEST_F(InjectedErrors, ACommitWithoutAnAnswerCanBeRepeatedButNotAborted) {
     // Giving up leaves the outcome unknown, which is what `fenced` says.
     EXPECT_THAT(repeat ? commit() : abort(), Is(repeat ? Outcome::ok : Outcome::fenced));
   }
+}
+
+// Holds librdkafka's thread just before it records a second fatal error, as a slow scheduler could.
+class HoldsTheSecondFencing final : public Logger {
+ public:
+  void write(Severity /*severity*/, std::string_view message) override {
+    if (message.find("Fatal transaction error") != std::string_view::npos && ++fencings == 2)
+      released.wait(false);
+  }
+
+  std::atomic<int> fencings = 0;
+  std::atomic<bool> released = false;
+};
+
+// If librdkafka's main thread ends first, the error frees memory twice and the process aborts.
+TEST_F(InjectedErrors, AProducerCanBeDestroyedWhileAnAnswerFencesIt) {
+  rd_kafka_mock_topic_create(mock(), "pairs", 2, 1);
+  HoldsTheSecondFencing logger;
+  const auto log =
+      kafka::connect_to_kafka(settings_for(rd_kafka_mock_cluster_bootstraps(mock())), logger);
+  const int threads_without_it = rd_kafka_thread_cnt();
+  auto producer = log->make_producer({.name = "zombie", .transactional = true});
+  const auto send_to_both = [&] {
+    for (const std::int32_t partition : {0, 1})
+      ASSERT_THAT(producer->send(producer->topic("pairs"), partition, {.timestamp = 1}), IsOk());
+  };
+  ASSERT_THAT(done([&] { return producer->init(); }), IsOk());
+  send_to_both();
+  ASSERT_THAT(done([&] { return producer->flush(); }), IsOk());
+
+  // The first answer is late, so that both requests are in flight.
+  rd_kafka_mock_broker_push_request_error_rtts(
+      mock(), only_broker, static_cast<std::int16_t>(Request::produce), 2,
+      RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH, 2'000, RD_KAFKA_RESP_ERR_INVALID_PRODUCER_EPOCH, 0);
+  send_to_both();
+  poll_until(*log, [&] { return logger.fencings == 2; });
+  producer.reset();
+  logger.released = true;
+  logger.released.notify_all();
+
+  EXPECT_NO_THROW(poll_until(*log, [&] { return rd_kafka_thread_cnt() <= threads_without_it; }));
 }
 
 TEST_F(InjectedErrors, APlainProducerWaitsOutAnOutage) {

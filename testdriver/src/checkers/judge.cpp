@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "checkers/checkers.hpp"
 
 namespace weir::checkers {

@@ -99,6 +99,9 @@ Client::~Client() {
   callbacks_->ending = true;
   rd_kafka_queue_forward(QueuePtr(rd_kafka_queue_get_main(handle_)).get(), nullptr);
   const auto destroy = [handle = handle_, keep_alive = callbacks_] {
+    // librdkafka frees memory twice if an answer fences a producer during its destruction.
+    if (rd_kafka_outq_len(handle) > 0)
+      rd_kafka_purge(handle, RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
     rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
   };
   // Destruction joins threads that may be stuck in a name lookup or waiting for a coordinator.
