@@ -48,7 +48,7 @@ class Group(Cluster):
         """Whether no record is left to process. Markers and aborted records may be."""
         if self.has_open_transaction(topic):
             return False
-        command = [self._kcat, "-C", "-q", "-e", "-c", "1", "-f", "x", "-b", self.address]
+        command = [*self._kcat_consumer, "-c", "1", "-f", "x"]
         command += ["-t", topic, "-X", "isolation.level=read_committed"]
         return not any(
             subprocess.check_output(

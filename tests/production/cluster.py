@@ -36,7 +36,8 @@ class Cluster:
         kcat = shutil.which("kcat") or shutil.which("kafkacat")
         if not kcat:
             raise AssertionError("kcat is not on PATH; scripts/test installs it")
-        self._kcat = kcat
+        # Without -E, kcat exits on a dropped connection, where any other client reconnects.
+        self._kcat_consumer = [kcat, "-C", "-q", "-e", "-E", "-b", self.address]
         common = {"bootstrap.servers": self.address, "log_level": 3}
         self._admin = AdminClient(common)
         self._producer_settings = {**common, "enable.idempotence": True}
@@ -130,7 +131,7 @@ class Cluster:
             raise AssertionError(f"writing to {topic} failed: {set(map(str, errors))}")
 
     def _consume(self, topic: str, isolation: str, *output: str) -> bytes:
-        command = [self._kcat, "-C", "-q", "-e", "-b", self.address, "-t", topic]
+        command = [*self._kcat_consumer, "-t", topic]
         command += ["-X", f"isolation.level={isolation}", "-X", "fetch.wait.max.ms=10"]
         # kcat sets a property that newer releases of librdkafka warn about.
         command += ["-X", "log_level=3"]
