@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <limits>
+#include <ranges>
 
 #include "support/faults.hpp"
 #include "topology/lint.hpp"
@@ -193,17 +194,86 @@ TEST(GroupByWindow, RefusesWindowsThatKeysDoNotShareOrThatNeverClose) {
               HasSubstr("does not come from a windowed aggregation"));
 }
 
-// However late the input is, each result that the first aggregation sends must be in its total.
-void expect_totals_under_faults(const std::function<WindowCounts(StreamsBuilder&)>& final_counts) {
-  std::size_t windows = 0;
-  const auto check = [&](const topologies::Application& cluster, const std::vector<InputRecord>&) {
-    std::map<Text, Text> totals;
-    for (const auto& [key, count] : table_in(cluster, "finals")) {
-      Text& total = totals.try_emplace("all" + key.substr(key.find(' ')), "0").first->second;
-      total = std::to_string(std::stoi(total) + std::stoi(count));
+TEST(GroupByWindow, AnAdvanceClosesNoTotalWhileItsWindowIsInItsGrace) {
+  for (const std::int32_t partitions : {1, 3}) {
+    SCOPED_TRACE(partitions);
+    Rig rig(
+        [](StreamsBuilder& builder) {
+          write_counts(totals_of(counts_in(builder, tumbling(10ms).grace(5ms))));
+        },
+        {}, {{"in", partitions}});
+    rig.advance_stream_time(14);
+    send_keys(rig, {{"a", 9}});
+    rig.advance_stream_time(15);
+    EXPECT_THAT(rig.take(), ElementsAre("all 0-10=1@9"));
+    EXPECT_EQ(rig.dropped(), 0);
+  }
+}
+
+// An empty partition keeps no window open, or a quiet one would stop all totals.
+TEST(GroupByWindow, ReportsAResultAsLateIfItsPartitionWasEmptyWhenTheWindowClosed) {
+  TopologyTestDriver driver(topology_of([](StreamsBuilder& builder) {
+                              totals_of(counts_in(builder, tumbling(10ms))).to_stream().to("out");
+                            }),
+                            {.partitions = 2});
+  const auto in = driver.input<Text, Text>("in");
+  in.pipe_all({{"a", "", 1, {}, 0}, {"a", "", 10, {}, 0}});
+  in.pipe_all({{"b", "", 2, {}, 1}, {"b", "", 11, {}, 1}});
+  driver.advance_stream_time(20);
+  EXPECT_THAT((driver.output<Windowed<Text>, std::int64_t>("out").table()),
+              ElementsAre(Pair(Windowed<Text>{"all", {0, 10}}, 1),
+                          Pair(Windowed<Text>{"all", {10, 20}}, 2)));
+  EXPECT_EQ(driver.dropped(), 1);
+}
+
+std::int32_t input_partition_of(const Text& key) { return partition_for(key, 3); }
+
+// By input partition: the stream time that all others with records had reached before its first.
+std::map<std::int32_t, Timestamp> time_before_first_record(const RunInput& produced) {
+  std::map<std::int32_t, Timestamp> before;
+  std::map<std::int32_t, Timestamp> stream_times;
+  Timestamp reached = 0;
+  for (const std::vector<InputRecord>& backlog : produced.backlogs) {
+    for (const InputRecord& record : backlog) {
+      if (!record.key) continue;
+      const std::int32_t partition = input_partition_of(*record.key);
+      before.try_emplace(partition, reached);
+      stream_times[partition] = std::max(stream_times[partition], record.timestamp.value_or(0));
     }
-    EXPECT_EQ(table_in(cluster, "out"), totals);
-    windows += totals.size();
+    if (!stream_times.empty())
+      reached = std::max(reached, std::ranges::min(std::views::values(stream_times)));
+  }
+  return before;
+}
+
+// Each result that the first aggregation sends must be in its total, unless the total could close
+// before the result's partition had any record.
+void expect_totals_under_faults(Duration grace,
+                                const std::function<WindowCounts(StreamsBuilder&)>& final_counts) {
+  std::size_t windows = 0;
+  const auto check = [&](const topologies::Application& cluster, const RunInput& produced) {
+    const std::map<std::int32_t, Timestamp> before = time_before_first_record(produced);
+    struct Total {
+      int on_time = 0;
+      int maybe_late = 0;
+    };
+    std::map<Text, Total> totals;
+    for (const auto& [key, count] : table_in(cluster, "finals")) {
+      const std::size_t space = key.find(' ');
+      const Timestamp closes_at = std::stoll(key.substr(key.find('-') + 1)) + grace.count();
+      const bool on_time = closes_at > before.at(input_partition_of(key.substr(0, space)));
+      Total& total = totals["all" + key.substr(space)];
+      (on_time ? total.on_time : total.maybe_late) += std::stoi(count);
+    }
+    std::map<Text, Text> out = table_in(cluster, "out");
+    for (const auto& [window, total] : totals) {
+      const auto row = out.extract(window);
+      EXPECT_THAT(row ? std::stoi(row.mapped()) : 0,
+                  AllOf(Ge(total.on_time), Le(total.on_time + total.maybe_late)))
+          << window;
+      windows += total.maybe_late == 0 ? 1 : 0;
+    }
+    EXPECT_THAT(out, IsEmpty());
   };
   const TopologyFactory topology = topology_of([&](StreamsBuilder& builder) {
     const WindowCounts counts = final_counts(builder);
@@ -216,25 +286,25 @@ void expect_totals_under_faults(const std::function<WindowCounts(StreamsBuilder&
 }
 
 TEST(GroupByWindow, MissesNoResultThatIsSentOnCloseUnderFaults) {
-  expect_totals_under_faults([](StreamsBuilder& builder) {
+  expect_totals_under_faults(4ms, [](StreamsBuilder& builder) {
     return counts_in(builder, hopping(7ms, 3ms).grace(4ms).emit(EmitStrategy::on_close))
         .map_values([](std::int64_t count) { return 2 * count; }, {.store = "doubled"});
   });
 }
 
 TEST(GroupByWindow, MissesNoSuppressedResultUnderFaults) {
-  expect_totals_under_faults([](StreamsBuilder& builder) {
+  expect_totals_under_faults(4ms, [](StreamsBuilder& builder) {
     return counts_in(builder, hopping(7ms, 3ms).grace(4ms)).suppress(until_window_closes());
   });
 }
 
 // A time limit sends results out of the order of their windows.
 TEST(GroupByWindow, MissesNoResultBehindATimeLimitUnderFaults) {
-  expect_totals_under_faults([](StreamsBuilder& builder) {
+  expect_totals_under_faults(0ms, [](StreamsBuilder& builder) {
     return counts_in(builder, hopping(7ms, 3ms).emit(EmitStrategy::on_close))
         .suppress(until_time_limit(9ms));
   });
-  expect_totals_under_faults([](StreamsBuilder& builder) {
+  expect_totals_under_faults(0ms, [](StreamsBuilder& builder) {
     return counts_in(builder, hopping(7ms, 3ms))
         .suppress(until_time_limit(9ms))
         .suppress(until_window_closes());

@@ -50,12 +50,11 @@ TEST(LateRecords, OneThatMissesSomeWindowsStillCountsInTheRest) {
 }
 
 TEST(LateRecords, UnderFaultsEachRecordIsEitherCountedOrDiverted) {
-  const auto check = [](const topologies::Application& cluster,
-                        const std::vector<InputRecord>& records) {
+  const auto check = [](const topologies::Application& cluster, const RunInput& produced) {
     auto accounted = std::ssize(records_in(cluster, "late"));
     for (const auto& [window, count] : table_in(cluster, "out"))
       accounted += default_serde<std::int64_t>().deserialize(count);
-    EXPECT_EQ(accounted, std::ranges::count_if(records, [](const InputRecord& record) {
+    EXPECT_EQ(accounted, std::ranges::count_if(produced.records, [](const InputRecord& record) {
                 return record.key.has_value();
               }));
   };
@@ -154,7 +153,7 @@ TEST(IdleAdvance, LeavesOneRecordInItsTopicAfterCompaction) {
 
 TEST(IdleAdvance, HoldsUnderFaults) {
   int with_results = 0;
-  const auto count = [&](const topologies::Application& cluster, const std::vector<InputRecord>&) {
+  const auto count = [&](const topologies::Application& cluster, const RunInput&) {
     with_results += records_in(cluster, "out").empty() ? 0 : 1;
   };
   const Inputs near_the_end_of_a_minute = [](Random& random) {

@@ -249,8 +249,7 @@ TEST(ForeignKeyJoins, NameTheirTopicsAsKafkaStreamsDoes) {
 
 // Whatever overtakes what, the result must end as the relational join of the two tables.
 void expect_relational(bool left) {
-  const auto check = [left](const topologies::Application& cluster,
-                            const std::vector<InputRecord>&) {
+  const auto check = [left](const topologies::Application& cluster, const RunInput&) {
     const std::map<Text, Text> rows = table_in(cluster, "rows");
     std::map<Text, Text> expected;
     for (const auto& [key, value] : table_in(cluster, "in")) {
@@ -299,7 +298,7 @@ TEST(ForeignKeyJoins, TakeALeftValueWhoseBytesChangeOnEachRoundTrip) {
 }
 
 TEST(TableJoins, ACacheChangesNeitherTheResultNorAGroupingOfIt) {
-  const auto check = [](const topologies::Application& cluster, const std::vector<InputRecord>&) {
+  const auto check = [](const topologies::Application& cluster, const RunInput&) {
     const std::map<Text, Text> rows = table_in(cluster, "rows");
     std::map<Text, Text> expected;
     for (const auto& [key, value] : table_in(cluster, "in")) {

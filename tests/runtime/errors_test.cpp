@@ -86,10 +86,10 @@ TEST(Handlers, ADeadLetterIsWrittenExactlyOnce) {
                 random.pick(std::vector<Bytes>{"?", number(-1), number(3000), number(1)}), 1};
     return records;
   };
-  const auto check = [](const topologies::Application& cluster,
-                        const std::vector<InputRecord>& records) {
+  const auto check = [](const topologies::Application& cluster, const RunInput& produced) {
     const auto is_bad = [](const InputRecord& record) { return record.value != number(1); };
-    EXPECT_THAT(records_in(cluster, "dead"), SizeIs(std::ranges::count_if(records, is_bad)));
+    EXPECT_THAT(records_in(cluster, "dead"),
+                SizeIs(std::ranges::count_if(produced.records, is_bad)));
   };
   EXPECT_EQ(
       first_failure(

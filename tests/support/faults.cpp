@@ -39,7 +39,12 @@ Text first_failure(const FaultTest& test) {
     if (const std::optional<checkers::Failure>& failure = trial_run.run().failure())
       return failure->property + ": " + failure->message + ", with seed " +
              std::to_string(base.seed);
-    if (test.check) test.check(trial_run.applications()[0], records);
+    RunInput produced{.records = records};
+    for (const format::Step& step : trial_run.scenario().steps) {
+      const auto* produce = std::get_if<step::Produce>(&step.action);
+      if (produce != nullptr && !produce->aborted) produced.backlogs.push_back(produce->records);
+    }
+    if (test.check) test.check(trial_run.applications()[0], produced);
   }
   return {};
 }

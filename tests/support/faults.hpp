@@ -11,6 +11,12 @@ namespace weir::testing_support {
 
 using Inputs = std::function<std::vector<InputRecord>(Random&)>;
 
+struct RunInput {
+  std::vector<InputRecord> records;
+  // The same records, in the backlogs in which they reached the log.
+  std::vector<std::vector<InputRecord>> backlogs;
+};
+
 struct FaultTest {
   TopologyFactory topology;
   Inputs inputs;
@@ -20,7 +26,7 @@ struct FaultTest {
   // Three for a topic that is not listed.
   Rig::Partitions partitions;
   // Called after each run in which the built-in properties hold.
-  std::function<void(const topologies::Application&, const std::vector<InputRecord>&)> check;
+  std::function<void(const topologies::Application&, const RunInput&)> check;
   std::uint64_t runs = 40;
   Checks checks;
 };

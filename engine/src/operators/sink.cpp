@@ -86,10 +86,10 @@ class Sink final : public Operator {
 
   void on_advance(Timestamp time) override {
     if (!context().spec.repartition || time == no_timestamp) return;
-    // A result that is still held would be late behind the advance.
-    const Record marker =
-        TimeMarker{context().task.id.partition, std::min(time, holding_upstream().first_held)}
-            .to_record();
+    // The advance must not pass a held result, or a grouped window that is still in its grace.
+    const Holding holding = holding_upstream();
+    const Timestamp reached = std::min({time, holding.first_held, holding.first_possible});
+    const Record marker = TimeMarker{context().task.id.partition, reached}.to_record();
     for (std::int32_t partition = 0; partition < partitions(); ++partition) {
       context().task.outbox.send(topic_, partition, marker.view());
     }

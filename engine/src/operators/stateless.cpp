@@ -76,7 +76,7 @@ class GroupByWindow final : public Operator {
   Holding holding() const override {
     const Timestamp first = std::max<Timestamp>(first_window_end_to_come() - 1, 0);
     return {.first_held = holding_upstream().first_held == never ? never : first,
-            .first_possible = first,
+            .first_possible = first < never - 1 ? first : never,  // No window ends later.
             .restamps = true};
   }
 
