@@ -72,6 +72,11 @@ struct PropertyTest {
 
   // They share the topics, and get faults like the first. Inputs can be for any of them.
   std::vector<OtherApplication> other_applications;
+
+  // The topology that this one replaces. Each run then starts with it, and upgrades on the way.
+  TopologyFactory previous;
+  // What saved files call it.
+  std::string previous_name;
 };
 
 // Adds a failure to the running test if the property does not hold.

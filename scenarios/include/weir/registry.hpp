@@ -17,6 +17,8 @@
 
 namespace weir {
 
+class FinishedRun;
+
 struct RegisteredTopology {
   std::string name;
   // One line for `weir list`.
@@ -31,6 +33,14 @@ struct RegisteredTopology {
   std::map<std::string, ProducerKind> producers;
   // `weir record` passes each record through this before it is written down.
   Mask mask;
+
+  // For `weir explore --topology`, as in a PropertyTest. `weir replay` calls the invariant only for
+  // a counterexample to it.
+  std::function<void(const FinishedRun&)> invariant;
+  bool close_windows = false;
+  Duration final_wait{0};
+  // The registered name of the topology that this one replaces.
+  std::string previous;
 };
 
 // Define these at namespace scope, in a file that is linked into the program itself: a linker drops

@@ -6,13 +6,24 @@
 
 namespace weir {
 
+namespace detail {
+// Numbers that a search has chosen, and can choose again with changes.
+class ChoiceSource {
+ public:
+  virtual ~ChoiceSource() = default;
+  virtual std::uint64_t next() = 0;
+};
+}  // namespace detail
+
 // Seeded randomness (SplitMix64) that, unlike <random>'s distributions, gives the same numbers with
 // every standard library. C++ leaves the order of a call's arguments open: draw once a statement.
 class Random {
  public:
   explicit Random(std::uint64_t seed) : state_(seed) {}
+  explicit Random(detail::ChoiceSource& source) : source_(&source) {}
 
   std::uint64_t next() {
+    if (source_ != nullptr) return source_->next();
     std::uint64_t mixed = state_ += 0x9e3779b97f4a7c15;
     mixed = (mixed ^ mixed >> 30) * 0xbf58476d1ce4e5b9;
     mixed = (mixed ^ mixed >> 27) * 0x94d049bb133111eb;
@@ -39,7 +50,8 @@ class Random {
   }
 
  private:
-  std::uint64_t state_;
+  std::uint64_t state_ = 0;
+  detail::ChoiceSource* source_ = nullptr;
 };
 
 }  // namespace weir

@@ -25,6 +25,8 @@ enum class Property : std::uint8_t {
   bounded_state,
   result_deadline,
   effects_once,
+  operator_laws,
+  matches_clean_run,
 };
 
 // For one store, when the run has come to rest.

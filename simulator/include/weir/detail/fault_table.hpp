@@ -44,6 +44,8 @@ enum class FaultKind : std::uint8_t {
   add_instance,
   advance,
   advance_stream_time,
+  upgrade_at_once,
+  rolling_upgrade,
   away,
   delete_topic,
   truncate,
@@ -252,6 +254,9 @@ inline constexpr auto fault_table = [] {
     {Kind::add_instance, "add_instance", search, 0, 0, 2, healthy | uncounted},
     {Kind::advance, "advance", search, 0, 0, 2, healthy | uncounted},
     {Kind::advance_stream_time, "advance_stream_time", search, 0, 0, 1, healthy | uncounted},
+    // Each run that has a previous topology takes one of these two ways to the next.
+    {Kind::upgrade_at_once, "upgrade_at_once", search, 0, 0, 0, uncounted},
+    {Kind::rolling_upgrade, "rolling_upgrade", search, 0, 0, 0, uncounted},
     {Kind::away, "away", process, instance, 0, 4,
      for_loops | not_for_topologies | common | outlasts_offsets,
      "Stops all instances of a service", "is told to stop, with all of its service,"},

@@ -14,7 +14,7 @@ namespace weir::checkers {
 constexpr auto property_names = std::to_array<std::string_view>(
     {"exactly_once", "at_least_once", "restore", "grace", "suppress", "liveness", "deterministic",
      "key_ownership", "serde", "order_independent", "bounded_state", "result_deadline",
-     "effects_once"});
+     "effects_once", "operator_laws", "matches_clean_run"});
 
 constexpr std::string_view to_string(Property property) {
   return property_names.at(static_cast<std::size_t>(property));
