@@ -49,14 +49,31 @@ endif()
 
 # Apart from the examples, since half of it is meant to fail.
 if(TARGET weir::fuzz)
+  add_library(weir_exhibit STATIC gallery/exhibit.cpp)
+  weir_compile_options(weir_exhibit)
+  target_compile_options(weir_exhibit PRIVATE -Og)
+  target_include_directories(weir_exhibit PUBLIC gallery)
+  target_link_libraries(weir_exhibit PUBLIC weir::fuzz)
+
+  add_library(weir_deep_gallery OBJECT
+    gallery/deep/clocks.cpp
+    gallery/deep/constants.cpp
+    gallery/deep/faults.cpp
+    gallery/deep/sequences.cpp
+    gallery/deep/system_calls.cpp
+    gallery/deep/thresholds.cpp
+    gallery/deep/upgrades.cpp)
+  weir_compile_options(weir_deep_gallery)
+  target_compile_options(weir_deep_gallery PRIVATE -Og)
+  target_link_libraries(weir_deep_gallery PUBLIC weir_exhibit)
+
   add_executable(weir-gallery
     gallery/edges.cpp
-    gallery/exhibit.cpp
     gallery/keys.cpp
     gallery/order.cpp
     gallery/state.cpp
     gallery/upgrade.cpp)
   weir_compile_options(weir-gallery)
   target_compile_options(weir-gallery PRIVATE -Og)
-  target_link_libraries(weir-gallery PRIVATE weir::fuzz weir::main)
+  target_link_libraries(weir-gallery PRIVATE weir_deep_gallery weir::main)
 endif()

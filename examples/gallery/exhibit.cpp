@@ -1,25 +1,51 @@
 #include "exhibit.hpp"
 
 namespace gallery {
+namespace {
+
+std::map<Text, weir::RegisteredTopology>& all_shown() {
+  static std::map<Text, weir::RegisteredTopology> shown;
+  return shown;
+}
+
+}  // namespace
 
 Shown::Shown(const Exhibit& exhibit) {
-  weir::Config config;
-  for (const bool fixed : {false, true}) {
-    for (const auto& [name, value] : (fixed ? exhibit.fixed_config : exhibit.config).properties())
-      config.set(name, value);
-    const auto topology = [build = exhibit.build, fixed] {
+  weir::Config config = exhibit.config;
+  Text previous;
+  const auto show = [&](const Text& suffix, const Text& summary,
+                        const std::function<void(weir::StreamsBuilder&)>& build) {
+    const auto topology = [build] {
       weir::StreamsBuilder builder;
-      build(builder, fixed);
+      build(builder);
       return builder.build();
     };
-    const weir::Registration registration({.name = exhibit.name + (fixed ? "-mended" : ""),
-                                           .summary = fixed ? "Its fix" : exhibit.mistake,
-                                           .topology = topology,
-                                           .inputs = weir::inputs_for(topology, exhibit.inputs),
-                                           .config = config,
-                                           .checks = exhibit.checks,
-                                           .producers = exhibit.producers});
+    const weir::RegisteredTopology entry{.name = exhibit.name + suffix,
+                                         .summary = summary,
+                                         .topology = topology,
+                                         .inputs = weir::inputs_for(topology, exhibit.inputs),
+                                         .config = config,
+                                         .checks = exhibit.checks,
+                                         .producers = exhibit.producers,
+                                         .invariant = exhibit.invariant,
+                                         .close_windows = exhibit.close_windows,
+                                         .final_wait = exhibit.final_wait,
+                                         .previous = previous};
+    const weir::Registration registration(entry);
+    all_shown().emplace(entry.name, entry);
+  };
+
+  if (exhibit.before) {
+    show("-before", "What ran before " + exhibit.name, exhibit.before);
+    previous = exhibit.name + "-before";
   }
+  show("", exhibit.mistake, [build = exhibit.build](auto& builder) { build(builder, false); });
+  for (const auto& [name, value] : exhibit.fixed_config.properties()) config.set(name, value);
+  show("-mended", "Its fix", [build = exhibit.build](auto& builder) { build(builder, true); });
+}
+
+const weir::RegisteredTopology& registered(std::string_view name) {
+  return all_shown().at(Text(name));
 }
 
 weir::Events visits(const weir::EventShape& shape) {

@@ -3,9 +3,12 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 #include <weir/events.hpp>
+#include <weir/finished_run.hpp>
 #include <weir/json.hpp>
 #include <weir/registry.hpp>
 #include <weir/streams.hpp>
@@ -27,13 +30,22 @@ struct Exhibit {
   weir::Config fixed_config;
   weir::Checks checks;
   std::map<Text, weir::ProducerKind> producers;
+  // These three are as in a PropertyTest.
+  std::function<void(const weir::FinishedRun&)> invariant;
+  bool close_windows = false;
+  weir::Duration final_wait{0};
+  // For a mistake in an upgrade: the version that both the mistake and its fix replace.
+  std::function<void(weir::StreamsBuilder&)> before;
 };
 
-// Registers NAME and NAME-mended, with the same inputs and checks.
+// Registers NAME, NAME-mended and any NAME-before, with the same inputs and checks.
 class Shown {
  public:
   explicit Shown(const Exhibit& exhibit);
 };
+
+// What Shown has registered under that name. Throws std::out_of_range if there is none.
+const weir::RegisteredTopology& registered(std::string_view name);
 
 struct Payment {
   Text customer;
