@@ -216,6 +216,9 @@ Command add_explore(CLI::App& app, ExploreArguments& arguments) {
   add_text(*command, "--require", arguments.require,
            "Check a property that the config does not promise", "PROPERTY");
   add_text(*command, "--without", arguments.without, "Leave a kind of fault out", "FAULT");
+  add_text(*command, "--previous", arguments.previous,
+           "A registered topology that runs start with, and upgrade from", "NAME");
+  command->add_flag("--unguided", arguments.unguided, "Draw every run afresh, and mutate none");
   add_text(*command, "--out", arguments.out,
            "Where a counterexample goes (default: counterexamples)", "DIR");
   add_reports(*command, arguments.reports);

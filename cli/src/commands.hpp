@@ -113,6 +113,9 @@ struct ExploreArguments {
   std::optional<std::int32_t> partitions;
   std::vector<std::string> require;
   std::vector<std::string> without;
+  // A registered name, in place of the topology's own .previous.
+  std::string previous;
+  bool unguided = false;
   std::string out = "counterexamples";
   ReportFiles reports;
   bool json = false;

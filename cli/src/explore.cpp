@@ -12,6 +12,7 @@
 #include "reports.hpp"
 #include "run/assertions.hpp"
 #include "search/search_report.hpp"
+#include "search/upgrades.hpp"
 #include "terminal.hpp"
 
 namespace weir::cli {
@@ -91,7 +92,16 @@ searching::Search plain_search_for(const ExploreArguments& arguments) {
   search.base.pace = false;
   search.inputs = inputs_of(subject, search.base);
   search.seed = search.base.seed;
-  if (!subject.topology.empty()) search.freedom = searching::full_freedom(search.base);
+  if (!subject.topology.empty()) {
+    search.freedom = searching::full_freedom(search.base);
+    const RegisteredTopology& registered = format::find_topology(subject.topology);
+    search.settings.trial_run = {.run = {.invariant = registered.invariant},
+                                 .close_windows = registered.close_windows,
+                                 .final_wait = registered.final_wait};
+  }
+  // Production never moves stream time unasked, and no invariant could expect it.
+  if (search.settings.trial_run.run.invariant)
+    search.without.set(index_of(faults::Kind::advance_stream_time));
   if (search.base.loops) {
     // The test says which faults its loops are to survive.
     const searching::Search own = searching::search_for(search.base.loops);
@@ -105,7 +115,8 @@ searching::Search plain_search_for(const ExploreArguments& arguments) {
 searching::Search search_for(const ExploreArguments& arguments) {
   searching::Search search = plain_search_for(arguments);
   format::Scenario& base = search.base;
-  if (base.loops) run::require_assertions_are_seen();
+  if (base.loops || search.settings.trial_run.run.invariant) run::require_assertions_are_seen();
+  search.guided = !arguments.unguided;
   search.seed = arguments.seed.value_or(search.seed);
   search.without |=
       for_flag("--without", [&] { return process::faults_named(arguments.without, base); });
@@ -126,6 +137,11 @@ searching::Search search_for(const ExploreArguments& arguments) {
     for (auto& [name, topic] : base.topics) topic.partitions = *arguments.partitions;
     search.freedom.partitions.clear();
   }
+  std::string previous = arguments.previous;
+  if (previous.empty() && !arguments.subject.topology.empty())
+    previous = format::find_topology(arguments.subject.topology).previous;
+  if (!previous.empty() && base.loops) throw UsageError("--previous: poll loops have no upgrades");
+  if (!previous.empty()) add_previous(search, format::find_topology(previous));
   return search;
 }
 
@@ -205,7 +221,7 @@ report::Section passed_section(const searching::Search& search,
   const bool interrupted = result.interrupted_by != 0;
   report::Section section{{.status = interrupted ? "interrupted" : "passed"}};
   if (!with_run || interrupted) return section;
-  if (const std::optional<format::Scenario> first = searching::scenario_of_run(search, 0)) {
+  if (const std::optional<format::Scenario> first = searching::first_run_of(search)) {
     section.heading.remarks = {"All properties held. The page shows the first of the runs."};
     section.runs = follow_apart([&] { return *first; }, {});
   }

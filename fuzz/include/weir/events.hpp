@@ -29,8 +29,8 @@ enum class Keys : std::uint8_t { mixed, hot, fresh };
 // What a topic's producers can do. The search never goes beyond it.
 struct EventShape {
   Keys keys = Keys::mixed;
-  // In one run.
-  int most_records = 40;
+  // In one run. By default, most runs have up to 40, and a few up to 1,200.
+  std::optional<int> most_records;
   // How far a record's time can be behind an earlier one's. By default, any amount.
   std::optional<Duration> disorder;
   // The usual time between two records. By default it suits the topology's windows.
@@ -54,13 +54,22 @@ class Script {
         record, detail::codecs_for(layouts_, detail::Place::input, topic, TestSerdes<K, V>())));
   }
 
+  // A record that the others depend on, such as the stock that they order. Shrinking keeps it.
+  template <class K, class V>
+  void given(const std::string& topic, const NewRecord<K, V>& record) {
+    given_.push_back(records_.size());
+    add(topic, record);
+  }
+
  private:
   friend struct detail::Access;
-  Script(const detail::Layouts& layouts, std::vector<InputRecord>& records)
-      : layouts_(layouts), records_(records) {}
+  Script(const detail::Layouts& layouts, std::vector<InputRecord>& records,
+         std::vector<std::size_t>& given)
+      : layouts_(layouts), records_(records), given_(given) {}
 
   const detail::Layouts& layouts_;
   std::vector<InputRecord>& records_;
+  std::vector<std::size_t>& given_;
 };
 
 namespace detail {
@@ -95,7 +104,7 @@ Events events(const std::string& topic, rc::Gen<K> keys, rc::Gen<V> values,
 }
 
 // `write` is called for each run, and draws with RapidCheck's `*generator`. Its records keep their
-// order, keys and times; shrinking only leaves some out.
+// order. Shrinking leaves some out, and calls it again with simpler draws.
 inline Events scripted(std::function<void(Script&)> write) {
   Events events;
   events.script = std::move(write);

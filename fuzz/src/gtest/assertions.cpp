@@ -17,26 +17,28 @@ class FrameworkAssertions final : public run::Assertions {
     of_this_thread_ = std::make_unique<Reporter>(&results_);
   }
 
-  std::optional<checkers::Failure> take() override {
-    std::optional<checkers::Failure> first;
+  run::Verdict take() override {
+    run::Verdict verdict;
     for (; taken_ < results_.size(); ++taken_) {
       const ::testing::TestPartResult& result = results_.GetTestPartResult(taken_);
-      if (first || !result.failed()) continue;
+      verdict.skipped = verdict.skipped || result.skipped();
+      if (verdict.failure || !result.failed()) continue;
       const std::string place = fmt::format(
           "{}:{}", result.file_name() != nullptr ? result.file_name() : "", result.line_number());
-      first = run::broken_invariant(place, fmt::format("{}:\n{}", place, result.message()));
+      verdict.failure = run::broken_invariant(place, fmt::format("{}:\n{}", place, result.message()));
     }
-    return first;
+    return verdict;
   }
 
   // RC_PRE and RC_SUCCEED throw the same type as RC_ASSERT.
-  bool is_assertion(std::optional<checkers::Failure>& failure) const override {
+  bool is_assertion(run::Verdict& verdict) const override {
     try {
       throw;
     } catch (const rc::detail::CaseResult& result) {
       const std::string& text = result.description;
       if (result.type == rc::detail::CaseResult::Type::Failure)
-        failure = run::broken_invariant(text.substr(0, text.find('\n')), text);
+        verdict.failure = run::broken_invariant(text.substr(0, text.find('\n')), text);
+      verdict.skipped = result.type == rc::detail::CaseResult::Type::Discard;
       return true;
     } catch (...) {
       return false;

@@ -6,12 +6,12 @@
 #include <filesystem>
 
 #include "checkers/evidence/property.hpp"
-#include "cluster/driver.hpp"
 #include "document/limits.hpp"
 #include "format/workloads.hpp"
 #include "gtest/running_test.hpp"
 #include "gtest/saved_failures.hpp"
 #include "search/search_report.hpp"
+#include "search/upgrades.hpp"
 #include "weir/loop_property.hpp"
 
 namespace weir {
@@ -75,17 +75,13 @@ searching::Search search_for(const PropertyTest& test, const std::string& name) 
   // Production never moves stream time unasked, and no model could expect it.
   search.without = process::faults_named(test.without, search.base)
                        .set(index_of(faults::Kind::advance_stream_time));
-  search.settings.trial_run = {.close_windows = test.close_windows, .final_wait = test.final_wait};
-  search.reshapes_input =
-      std::ranges::none_of(test.inputs, [](const Events& each) { return bool{each.script}; });
+  search.settings.trial_run = {.run = {.invariant = test.invariant},
+                               .close_windows = test.close_windows,
+                               .final_wait = test.final_wait};
   pin_cluster(test, search);
-  if (test.invariant) {
-    search.settings.trial_run.run.invariant = [&](const topologies::Applications& applications) {
-      auto results = std::make_shared<detail::Results>();
-      for (const topologies::Application& each : applications)
-        results->applications.push_back(&each);
-      test.invariant(detail::Access::make<FinishedRun>(std::move(results)));
-    };
+  if (test.previous) {
+    add_previous(search, {.name = test.previous_name.empty() ? name + "-previous" : test.previous_name,
+                          .topology = test.previous});
   }
   return search;
 }

@@ -9,6 +9,7 @@
 #include "format/read.hpp"
 #include "gtest/running_test.hpp"
 #include "search/search_report.hpp"
+#include "search/upgrades.hpp"
 
 namespace weir::gtest {
 
@@ -38,6 +39,7 @@ format::Scenario load_saved(const fs::path& file, const searching::Search& searc
   }
   const searching::Variation variation(search.base, search.freedom);
   format::Scenario scenario = variation.typical();
+  const bool upgrades = saved.applications.front().starts_with_previous();
   scenario.seed = saved.seed;
   scenario.steps = std::move(saved.steps);
   if (!std::ranges::equal(scenario.applications, saved.applications, {}, &format::Application::id,
@@ -57,9 +59,12 @@ format::Scenario load_saved(const fs::path& file, const searching::Search& searc
   if (asks_for(saved, Property::deterministic))
     scenario.applications.front().checks.require.push_back(Property::deterministic);
   variation.adopt_partitions(scenario, saved);
+  if (upgrades) scenario = searching::starting_with_previous(std::move(scenario));
+  if (has_upgrade(scenario) && !upgrades) {
+    throw Error(fmt::format("{}: a saved failure has an upgrade from another topology than the "
+                            "test's .previous; fix it or delete it", file.string()));
+  }
   for (format::Step& step : scenario.steps) {
-    if (std::holds_alternative<step::Upgrade>(step.action))
-      throw Error(fmt::format("{}: a saved failure cannot have an upgrade step", file.string()));
     if (auto* produce = std::get_if<step::Produce>(&step.action))
       format::fit_partitions(produce->records, scenario);
   }
@@ -79,9 +84,10 @@ std::optional<PropertyResult> rerun_saved(const fs::path& folder, const searchin
     if (!trial.failure) continue;
 
     const format::Scenario ran = trial.scenario.value_or(scenario);
-    const searching::Finding finding{
+    searching::Finding finding{
         {ran, *trial.failure},
         process::replay_alone(ran, search.settings).value_or(process::Replay())};
+    finding.settings = shrink::settings_needed_by(finding.counterexample, search.settings);
     return PropertyResult{.failed = trial.failure->property,
                           .counterexample = file.string(),
                           .report = fmt::format("{}\nThis is the saved scenario {}\n",

@@ -114,9 +114,9 @@ Trial try_alone(const format::Scenario& base, const TrialSettings& settings, con
   const auto child = run_to_end([&](const kernel::ToParent& parent) {
     const std::unique_ptr<TrialRun> trial_run =
         play(watched(settings, [&](const format::Scenario&) { parent.send(tag::step); }));
-    if (wanted(trial_run->run().failure()))
+    if (wanted(trial_run->failure()))
       parent.send(tag::scenario, format::write_scenario(trial_run->scenario()));
-    send_failure(trial_run->run().failure(), parent);
+    send_failure(trial_run->failure(), parent);
     parent.send(tag::turns, std::to_string(trial_run->run().world().turns()));
   });
   if (!child) return {};

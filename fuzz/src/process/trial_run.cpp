@@ -22,6 +22,11 @@ bool feeds(const topologies::Application& writer, const topologies::Application&
          });
 }
 
+bool can_be_upgraded(const std::pair<const int, topologies::Host>& host) {
+  const topologies::Host::State state = host.second.state();
+  return state == topologies::Host::State::running || state == topologies::Host::State::down;
+}
+
 // Orders the applications so that each comes after those that feed it, except within a cycle.
 std::vector<std::size_t> upstream_first(const topologies::Applications& applications) {
   std::vector<std::size_t> order(applications.size());
@@ -58,7 +63,27 @@ void TrialRun::revive(std::size_t application, int instance, bool settle) {
   }
 }
 
-void TrialRun::finish() {
+void TrialRun::wake_all() {
+  for (const auto& [instance, host] : applications()[0].hosts()) {
+    if (host.state() != topologies::Host::State::down) revive(0, instance, false);
+  }
+  if (!std::ranges::all_of(applications()[0].hosts(), can_be_upgraded)) come_to_rest();
+}
+
+bool TrialRun::has(const InputRecord& record) const {
+  return !awaits_upgrade() || applications().topic(record.topic) != nullptr;
+}
+
+void TrialRun::complete_upgrade() {
+  const auto is_old = [](const auto& host) { return host.second.release() == 0; };
+  while (!is_over() && std::ranges::any_of(applications()[0].hosts(), is_old)) {
+    wake_all();
+    attempt({planned_upgrade().step(!planned_upgrade().at_once)});
+  }
+}
+
+void TrialRun::finish(const std::function<void()>& before_checks) {
+  if (starts_with_previous()) complete_upgrade();
   come_to_rest();
   if (options_.final_wait.count() > 0) {
     take({step::Advance{options_.final_wait}});
@@ -69,6 +94,7 @@ void TrialRun::finish() {
   }
   forget_unfired_faults();
   announce();
+  if (before_checks) before_checks();
   run_->finish();
   if (asks_for(scenario_, Property::deterministic)) check_repeatable();
 }
@@ -85,7 +111,10 @@ void TrialRun::check_repeatable() {
 
 bool TrialRun::makes_sense(const format::Step& step) const {
   if (const auto* produce = std::get_if<step::Produce>(&step.action))
-    return !produce->records.empty();
+    return !produce->records.empty() &&
+           std::ranges::all_of(produce->records, [&](const auto& each) { return has(each); });
+  if (std::holds_alternative<step::Upgrade>(step.action))
+    return std::ranges::all_of(applications()[step.application].hosts(), can_be_upgraded);
   if (std::holds_alternative<step::AdvanceStreamTime>(step.action)) return !options_.close_windows;
   if (!std::holds_alternative<step::Fault>(step.action)) return true;
   step::Fault fault = std::get<step::Fault>(step.action);

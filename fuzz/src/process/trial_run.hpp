@@ -7,6 +7,20 @@
 
 namespace weir::process {
 
+// From the first application's previous topology to the one under test.
+struct PlannedUpgrade {
+  step::Upgrade to_next;
+  // The ways that it may take.
+  bool at_once = true;
+  bool rolling = false;
+
+  step::Upgrade step(bool rolls) const {
+    step::Upgrade made = to_next;
+    made.how.rolling = rolls;
+    return made;
+  }
+};
+
 struct TrialRunOptions {
   using Hook = std::function<void(const format::Scenario&)>;
 
@@ -15,6 +29,8 @@ struct TrialRunOptions {
   bool close_windows = false;
   // How far the wall clock moves before that.
   Duration final_wait{0};
+  // A run that starts with the previous topology always ends with the next.
+  std::optional<PlannedUpgrade> upgrade;
   // Called before anything runs, with the scenario that includes it.
   Hook before_each;
 };
@@ -32,11 +48,23 @@ class TrialRun {
   void attempt(format::Step step);
   // Does the step that makes an instance run again, if it does not.
   void revive(std::size_t application, int instance, bool settle = true);
+  // Ends the freezes and disconnects of the first application, as before a deploy.
+  void wake_all();
   // Lets the faults end, with an instance alive to finish the work, and checks the properties.
   // Faults that never fired leave the scenario.
-  void finish();
+  void finish(const std::function<void()>& before_checks = {});
   // After finish(): runs the scenario again, and fails if that gives another trace.
   void check_repeatable();
+
+  // It has started with the previous topology, and no instance has the next one yet.
+  bool awaits_upgrade() const { return starts_with_previous() && !applications()[0].upgraded(); }
+  const PlannedUpgrade& planned_upgrade() const { return options_.upgrade.value(); }
+  // False if its topic comes only with the upgrade.
+  bool has(const InputRecord& record) const;
+  // None before an upgrade: the previous topology's own bugs may be what the next one fixes.
+  std::optional<checkers::Failure> failure() const {
+    return awaits_upgrade() ? std::nullopt : run_->failure();
+  }
 
   const format::Scenario& scenario() const { return scenario_; }
   const run::ScenarioRun& run() const { return *run_; }
@@ -44,6 +72,10 @@ class TrialRun {
 
  private:
   bool is_over() const { return run_->failure() || run_->judge().shut_down(); }
+  bool starts_with_previous() const {
+    return options_.upgrade && scenario_.applications.front().starts_with_previous();
+  }
+  void complete_upgrade();
   bool makes_sense(const format::Step& step) const;
   void take(format::Step step);
   void announce() const;

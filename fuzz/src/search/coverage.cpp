@@ -90,6 +90,11 @@ Coverage own_coverage(const topologies::Application& application) {
     coverage.joins_matched += count;
     mark(coverage.reached, node);
   }
+  // Each release numbers its nodes and stores in its own way.
+  if (application.upgraded()) {
+    coverage.reached.reset();
+    return coverage;
+  }
   count_windows(application, coverage);
   mark_topics(application, coverage);
   return coverage;
@@ -128,7 +133,7 @@ Coverage& Coverage::operator+=(const Coverage& other) {
        {&Coverage::runs, &Coverage::records, &Coverage::virtual_millis,
         &Coverage::runs_with_warnings, &Coverage::windows_closed, &Coverage::late_drops,
         &Coverage::joins_matched, &Coverage::restores, &Coverage::restores_interrupted,
-        &Coverage::effect_calls, &Coverage::batches, &Coverage::client_errors}) {
+        &Coverage::effect_calls, &Coverage::batches, &Coverage::client_errors, &Coverage::invariants_checked, &Coverage::upgrades, &Coverage::failed_before_upgrade}) {
     this->*number += other.*number;
   }
   for (std::size_t kind = 0; kind < faults.size(); ++kind) faults.at(kind) += other.faults.at(kind);
@@ -137,10 +142,16 @@ Coverage& Coverage::operator+=(const Coverage& other) {
   return *this;
 }
 
-Coverage coverage_of(const run::ScenarioRun& run) {
+Coverage coverage_of(const process::TrialRun& trial_run) {
+  const run::ScenarioRun& run = trial_run.run();
+  if (trial_run.awaits_upgrade()) return {.failed_before_upgrade = 1};
+  // An upgrade in mid-work always has a warning.
+  const bool upgraded = has_upgrade(trial_run.scenario());
   Coverage coverage{.records = run.world().inputs(),
                     .virtual_millis = run.world().now(),
-                    .runs_with_warnings = run.judge().warnings().empty() ? 0 : 1,
+                    .runs_with_warnings = run.judge().warnings().empty() || upgraded ? 0 : 1,
+                    .invariants_checked = run.has_checked_invariant() ? 1 : 0,
+                    .upgrades = upgraded ? 1 : 0,
                     .faults = run.world().injected()};
   if (const auto& loops = run.simulation().loops) {
     coverage.batches = loops->activity().batches;
@@ -161,6 +172,10 @@ std::vector<std::string> never_reached(const Coverage& coverage, const format::S
   std::vector<std::string> gaps;
   if (scenario.loops && coverage.batches == 0 && !scenario.loops->inputs.empty())
     gaps.emplace_back("no poll ever gave a message");
+  if (coverage.failed_before_upgrade > 0) {
+    gaps.push_back(fmt::format("in {} runs the previous topology failed before its upgrade",
+                               coverage.failed_before_upgrade));
+  }
   process::FaultSet idle_in_all = ~process::FaultSet();
   bool has_changelog = false;
   for (std::size_t first_node = 0; const Layout& layout : layouts) {

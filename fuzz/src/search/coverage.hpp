@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "process/fault_set.hpp"
-#include "run/scenario_run.hpp"
+#include "process/trial_run.hpp"
 
 namespace weir::searching {
 
@@ -20,6 +20,10 @@ struct Coverage {
   std::int64_t records = 0;
   std::int64_t virtual_millis = 0;
   std::int64_t runs_with_warnings = 0;
+  std::int64_t invariants_checked = 0;
+  std::int64_t upgrades = 0;
+  // Runs in which the previous topology failed before its upgrade.
+  std::int64_t failed_before_upgrade = 0;
   faults::Counts faults{};
   std::int64_t windows_closed = 0;
   std::int64_t late_drops = 0;
@@ -40,7 +44,7 @@ struct Coverage {
 };
 
 // Leaves `runs` at 0, since a run is counted before it starts.
-Coverage coverage_of(const run::ScenarioRun& run);
+Coverage coverage_of(const process::TrialRun& trial_run);
 
 // A sentence for each thing that could have happened to this workload, and never did. `layouts` go
 // by application.

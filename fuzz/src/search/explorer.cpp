@@ -6,10 +6,13 @@
 #include <chrono>
 
 #include "checkers/evidence/property.hpp"
+#include "guide/watcher.hpp"
 #include "kernel/interruption.hpp"
 #include "kernel/progress_line.hpp"
 #include "search/fault_schedule.hpp"
+#include "search/upgrades.hpp"
 #include "topology/lint.hpp"
+#include "weir/loop_registry.hpp"
 
 namespace weir::searching {
 namespace {
@@ -57,20 +60,31 @@ class Explorer {
                  lint_text(lint(layouts_[index].graph(), application.config,
                                 application.checks.waive_key_ownership)));
     }
-    const Sweep swept = sweep(
-        search_.effort, search_.settings, [this](std::int64_t number) { return play(number); },
-        [this](std::int64_t done) { show_progress(done); });
+    if (weir_probes != nullptr) weir_probes()->begin_search();
+    const Sweep swept =
+        sweep(search_.effort, first_guide(), std::bind_front(&Explorer::play_watched, this),
+              [this](std::int64_t done) { show_progress(done); });
     SearchResult result{swept.coverage, process::counted_faults(search_.base),
                         search_.base.loops != nullptr};
-    if (swept.failed_run) result.finding = investigate(*swept.failed_run, swept.failure);
+    if (swept.failed) result.finding = investigate(*swept.failed);
     result.never_reached = never_reached(result.coverage, search_.base, layouts_, without());
+    if (weir_probes != nullptr && !swept.failed)
+      result.lines_never_reached = weir_probes()->lines_never_reached();
+    result.invariant_never_checked = !swept.failed && kernel::Interruption::signal() == 0 &&
+                                     has_invariant() && swept.coverage.invariants_checked == 0;
     result.seconds = seconds_since(start_);
     result.interrupted_by = kernel::Interruption::signal();
     return result;
   }
 
-  process::Trial try_run(std::int64_t number) const {
-    return process::try_alone(search_.base, search_.settings, play(number),
+  guide::Guide first_guide() const { return {search_.seed, search_.guided}; }
+
+  process::Trial try_run(std::int64_t number, const choices::Tape& planned) const {
+    const auto again = [&](const process::TrialRunOptions& options) {
+      choices::Tape tape = planned;
+      return play(number, tape, draw_input(tape), options, nullptr);
+    };
+    return process::try_alone(search_.base, search_.settings, again,
                               [](const std::optional<checkers::Failure>&) { return true; });
   }
 
@@ -86,21 +100,60 @@ class Explorer {
     return set;
   }
 
-  // Depends on nothing but the search and the number, so any process can do it, and do it again.
-  process::Play play(std::int64_t number) const {
-    return [this, number](const process::TrialRunOptions& options) {
-      Random random(Random(search_.seed).next() ^
-                    Random(~static_cast<std::uint64_t>(number)).next());
-      format::Scenario base = variation_.draw(random);
-      std::vector<InputRecord> records = search_.inputs(random);
-      require_sound(records, sources_);
-      format::fit_partitions(records, base);
-      auto trial_run = std::make_unique<process::TrialRun>(std::move(base), options);
-      play_fault_schedule(*trial_run, records, random, without());
-      trial_run->finish();
-      if (is_run_twice(number)) trial_run->check_repeatable();
-      return trial_run;
-    };
+  bool has_invariant() const {
+    return search_.base.loops ? bool{search_.base.loops->invariant}
+                              : bool{search_.settings.trial_run.run.invariant};
+  }
+
+  choices::Input draw_input(choices::Tape& tape) const {
+    choices::Input input = choices::draw_input(search_.inputs, tape);
+    require_sound(input.records, sources_);
+    return input;
+  }
+
+  format::Scenario draw_cluster(choices::Tape& tape) const {
+    Random fresh = fresh_numbers(tape, choices::Section::cluster);
+    choices::Reader reader(tape.cluster, fresh);
+    Random random(reader);
+    format::Scenario scenario = variation_.draw(random, tape.fewest_partitions);
+    if (!search_.settings.trial_run.upgrade) return scenario;
+    // The other runs have all the checks, some of which cannot follow an upgrade.
+    if (!tape.starts_with_previous) tape.starts_with_previous = !fresh.one_in(3);
+    return *tape.starts_with_previous ? starting_with_previous(std::move(scenario)) : scenario;
+  }
+
+  // Depends on nothing but the search and the tape, so any process can do it again.
+  std::unique_ptr<process::TrialRun> play(std::int64_t number, choices::Tape& tape,
+                                          choices::Input input, process::TrialRunOptions options,
+                                          guide::Watcher* watcher) const {
+    format::Scenario base = draw_cluster(tape);
+    format::fit_partitions(input.records, base);
+    while (watcher != nullptr && options.run.followers.size() < layouts_.size())
+      options.run.followers.push_back(watcher->add_follower());
+    auto trial_run = std::make_unique<process::TrialRun>(std::move(base), std::move(options));
+    if (watcher != nullptr) watcher->listen();
+    play_fault_schedule(*trial_run, input, tape, without());
+    trial_run->finish([&] {
+      if (watcher != nullptr) watcher->stop_listening();
+    });
+    if (is_run_twice(number)) trial_run->check_repeatable();
+    return trial_run;
+  }
+
+  Outcome play_watched(std::int64_t number, guide::Plan plan, const guide::Guide& guide) const {
+    const process::TrialRunOptions options = watched(search_.settings);
+    choices::Input input = draw_input(plan.tape);
+    guide::Watcher watcher(input.records);
+    try {
+      const auto trial_run = play(number, plan.tape, input, options, &watcher);
+      const auto turns = static_cast<std::int64_t>(trial_run->run().world().turns());
+      return {trial_run->failure(), coverage_of(*trial_run),
+              guide.lesson_of(std::move(plan), std::move(input), watcher, turns)};
+    } catch (const document::ScenarioError& error) {
+      // The search's own doing, if it has made the run longer than the generators would.
+      if (!run::is_past_a_limit(error) || (!plan.lead && plan.tape.long_run == 0)) throw;
+      return {.lesson = {plan.lead, std::ssize(input.records), watcher.work()}};
+    }
   }
 
   void show_progress(std::int64_t done) {
@@ -111,8 +164,10 @@ class Explorer {
                     static_cast<double>(done) / seconds));
   }
 
-  Finding investigate(std::int64_t number, const checkers::Failure& seen) {
-    process::Trial alone = try_run(number);
+  Finding investigate(const FailedRun& failed) {
+    const std::int64_t number = failed.number;
+    const checkers::Failure& seen = failed.failure;
+    process::Trial alone = try_run(number, failed.tape);
     if (!alone.scenario) {
       throw Error(fmt::format("run {} failed, and could not be done again to save it. {}: {}",
                               number + 1, seen.property, seen.message));
@@ -127,7 +182,7 @@ class Explorer {
     while (open_keys.size() < search_.base.applications.size())
       open_keys.push_back(variation_.open_keys(open_keys.size()));
     const shrink::Shrinking how{
-        open_keys, search_.reshapes_input, search_.pinned_topics, search_.without,
+        open_keys, search_.reshapes_input, search_.pinned_topics, search_.without, search_.inputs, failed.tape,
         [&](const format::Scenario& best) {
           progress_.show(fmt::format("run {} failed; shrunk to {} steps and {} records so far",
                                      number + 1, best.steps.size(), format::record_count(best)));
@@ -140,6 +195,7 @@ class Explorer {
         continue;
       finding.counterexample = found;
       finding.replay = replay.value_or(process::Replay());
+      finding.settings = shrink::settings_needed_by(found, search_.settings);
       return finding;
     }
     return flaky(std::move(finding), whole.scenario, whole.failure);
@@ -154,8 +210,7 @@ class Explorer {
         std::move(scenario),
         {std::string(checkers::to_string(Property::deterministic)), "process",
          fmt::format("run {} failed once, but not when it was done again in a new process, so its "
-                     "scenario may pass. Does a function keep state in a static variable, or read "
-                     "a clock or randomness? The failure was {}: {}",
+                     "scenario may pass. Does a function keep state in a static variable? The failure was {}: {}",
                      finding.run, seen.property, seen.message)}};
     return finding;
   }
@@ -182,8 +237,9 @@ Freedom full_freedom(const format::Scenario& base) {
 
 SearchResult explore(const Search& search) { return Explorer(search).run(); }
 
-std::optional<format::Scenario> scenario_of_run(const Search& search, std::int64_t number) {
-  return Explorer(search).try_run(number).scenario;
+std::optional<format::Scenario> first_run_of(const Search& search) {
+  const Explorer explorer(search);
+  return explorer.try_run(0, explorer.first_guide().plan(0).tape).scenario;
 }
 
 }  // namespace weir::searching

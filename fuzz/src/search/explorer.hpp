@@ -8,7 +8,7 @@
 
 #include "search/jobs.hpp"
 #include "search/variation.hpp"
-#include "shrink/shrinker.hpp"
+#include "shrink/settings.hpp"
 #include "weir/random.hpp"
 
 namespace weir::searching {
@@ -16,7 +16,7 @@ namespace weir::searching {
 struct Search {
   // Gives the workload, config, topics, instances and checks. Its steps are ignored.
   format::Scenario base;
-  std::function<std::vector<InputRecord>(Random&)> inputs;
+  choices::Generator inputs;
   Freedom freedom;
   process::FaultSet without;
   Effort effort;
@@ -26,6 +26,8 @@ struct Search {
   bool reshapes_input = true;
   // The topics whose partitions shrinking must leave as they are.
   std::set<std::string> pinned_topics;
+  // Whether runs that reach something new are mutated.
+  bool guided = true;
 };
 
 // Leaves the cache, the commit interval, the instances and all partitions to the search.
@@ -41,6 +43,7 @@ struct Finding {
   std::int64_t run = 0;
   std::size_t steps_before_shrinking = 0;
   std::int64_t records_before_shrinking = 0;
+  std::vector<shrink::NeededSetting> settings;
 };
 
 struct SearchResult {
@@ -49,17 +52,21 @@ struct SearchResult {
   std::vector<const faults::FaultType*> faults;
   bool of_loops = false;
   std::vector<std::string> never_reached;
+  // Of instrumented code.
+  std::vector<std::string> lines_never_reached;
   double seconds = 0;
   // The first failure by run number, whatever the number of jobs, shrunk.
   std::optional<Finding> finding;
   // The signal that cut it short, or 0.
   int interrupted_by = 0;
+  // The test has an invariant, and every run has skipped it. That fails the search.
+  bool invariant_never_checked = false;
 };
 
 // Runs the workload under generated fault schedules until one breaks a property. But for its
 // factory, none of the user's code runs in this process.
 SearchResult explore(const Search& search);
-// What the run with this number, counted from 0, does. Nothing if Ctrl-C cut it short.
-std::optional<format::Scenario> scenario_of_run(const Search& search, std::int64_t number);
+// What the first run does. Nothing if Ctrl-C cut it short.
+std::optional<format::Scenario> first_run_of(const Search& search);
 
 }  // namespace weir::searching

@@ -2,31 +2,37 @@
 
 #include <span>
 
+#include "choices/input.hpp"
 #include "process/fault_set.hpp"
 #include "process/trial_run.hpp"
-#include "weir/random.hpp"
 
 namespace weir::searching {
 
-// Feeds `records` to the run, in order and in slices, with faults between and within them.
+// Feeds the input to the run, in order and in slices, with faults between and within them.
 //
 // Each schedule switches some kinds of fault off, since a bug that needs three of one kind in a row
 // is rarely met when all kinds compete. Some switch them all off: most mistakes need none.
+void play_fault_schedule(process::TrialRun& run, const choices::Input& input, choices::Tape& tape,
+                         process::FaultSet without);
+// The same on a new tape.
 void play_fault_schedule(process::TrialRun& run, std::span<const InputRecord> records,
                          Random& random, process::FaultSet without = {});
 
 // The part of a schedule that all workloads share. A subclass for each workload aims the faults.
 class FaultSchedule {
  public:
-  FaultSchedule(process::TrialRun& run, std::span<const InputRecord> records, Random& random,
+  FaultSchedule(process::TrialRun& run, const choices::Input& input, choices::Tape& tape,
                 process::FaultSet without);
   virtual ~FaultSchedule() = default;
+  FaultSchedule(const FaultSchedule&) = delete;
+  FaultSchedule& operator=(const FaultSchedule&) = delete;
 
   void play();
 
  protected:
-  // Before the first input.
+  // Before the first input, and before each slice.
   virtual void begin() = 0;
+  virtual void begin_slice() {}
   // The faults that have no effect on the current application.
   virtual process::FaultSet idle() const { return {}; }
   virtual void inject(const faults::FaultType& type) = 0;
@@ -36,17 +42,25 @@ class FaultSchedule {
   virtual void revive_but_for_one_in(std::size_t /*left*/) {}
   // Whether the world settles after the next step.
   virtual bool settles() = 0;
+  // The interludes. `by` is 0 for any time.
+  virtual void restart() {}
+  virtual void wait(Duration /*by*/) {}
+  virtual void upgrade() {}
 
   bool is_on(faults::Kind kind) const { return on_[index_of(kind)]; }
+  // Whether the test allows it, even if this run has it switched off.
+  bool is_allowed(faults::Kind kind) const { return !without_[index_of(kind)]; }
   // Picks the application that the next steps are for.
   void pick_application();
   void add(format::Action action) { run_.attempt({std::move(action), settles(), application_}); }
   void add_unsettled(format::Action action) {
     run_.attempt({std::move(action), false, application_});
   }
+  void add_settled(format::Action action) { run_.attempt({std::move(action), true, application_}); }
 
   process::TrialRun& run_;
-  Random& random_;
+  // Reads the part of the tape that is for the current decision.
+  Random random_{reader_};
   std::span<const InputRecord> records_;
   // How many of the records are in the log.
   std::size_t produced_ = 0;
@@ -54,14 +68,28 @@ class FaultSchedule {
   std::size_t application_ = 0;
 
  private:
+  template <class Work>
+  void decide_by(choices::Numbers& numbers, Work work);
+  void play(choices::Slice& slice, std::size_t slices_left);
+  void produce_up_to(std::size_t end);
+  void play(choices::Interlude& interlude);
+  choices::Interlude* interlude_after(std::size_t record);
+  std::size_t draw_upgrade_point();
   void inject_any();
 
+  std::span<const choices::Place> places_;
+  choices::Tape& tape_;
+  Random fresh_;
+  choices::Reader reader_;
+  process::FaultSet without_;
   process::FaultSet on_;
+  // How many records the previous topology gets, at most.
+  std::size_t upgrade_point_ = 0;
 };
 
-void play_topology_faults(process::TrialRun& run, std::span<const InputRecord> records,
-                          Random& random, process::FaultSet without);
-void play_loop_faults(process::TrialRun& run, std::span<const InputRecord> records, Random& random,
+void play_topology_faults(process::TrialRun& run, const choices::Input& input, choices::Tape& tape,
+                          process::FaultSet without);
+void play_loop_faults(process::TrialRun& run, const choices::Input& input, choices::Tape& tape,
                       process::FaultSet without);
 
 }  // namespace weir::searching

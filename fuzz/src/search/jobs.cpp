@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
-
+#include <deque>
 #include <memory>
-
 #include <vector>
 
+#include "choices/packing.hpp"
 #include "document/times.hpp"
 #include "kernel/interruption.hpp"
 #include "kernel/shared_memory.hpp"
@@ -18,14 +18,15 @@ namespace {
 using namespace std::chrono_literals;
 using Steady = std::chrono::steady_clock;
 
+constexpr char tape_tag = 'B';
+constexpr char lesson_tag = 'L';
+
 // Lives in memory that the processes share.
-struct JobQueue {
-  std::atomic<std::int64_t> next = 0;
+struct Shared {
   std::atomic<std::int64_t> done = 0;
   // No run from this number on is begun.
   std::atomic<std::int64_t> end = 0;
-  // The run that each job is at.
-  std::array<std::int64_t, max_jobs> current{};
+  // By job.
   std::array<Coverage, max_jobs> coverage{};
 
   void end_at(std::int64_t number) {
@@ -35,22 +36,133 @@ struct JobQueue {
 };
 static_assert(std::atomic<std::int64_t>::is_always_lock_free);
 
-// Each simulated crash of a poll loop leaks what it had allocated, so a job's process is replaced.
-constexpr int runs_per_process = 1'000;
+// Runs that one new process does in order. It knows the lessons of its own runs, and those of all
+// batches but the few just before it. None of that depends on the number of jobs.
+struct Batch {
+  std::int64_t first = 0;
+  std::size_t job = 0;
+  std::unique_ptr<kernel::Child> process;
 
-std::optional<checkers::Failure> play_once(const process::Play& play,
-                                           const process::TrialSettings& settings,
-                                           Coverage& coverage) {
-  try {
-    // Counted first, since the process may not live through it.
-    ++coverage.runs;
-    const std::unique_ptr<process::TrialRun> run = play(watched(settings));
-    coverage += coverage_of(run->run());
-    return run->run().failure();
-  } catch (const std::exception& error) {
-    return checkers::Failure{"error", "", error.what()};
+  // Both grow, so that guidance is quick at first, and a long search can keep many jobs busy.
+  std::int64_t end() const { return first + std::clamp<std::int64_t>(first / 50, 20, 200); }
+  std::size_t most_unheard() const {
+    return static_cast<std::size_t>(std::min<std::int64_t>(1 + first / 400, max_jobs));
   }
-}
+};
+
+class Sweeper {
+ public:
+  Sweeper(const Effort& effort, guide::Guide guide, const PlayPlan& play)
+      : effort_(effort), guide_(std::move(guide)), play_(play) {
+    shared_->end = effort.runs;
+    for (int job = std::clamp(effort.jobs, 1, max_jobs); job-- > 0;)
+      idle_jobs_.push_back(static_cast<std::size_t>(job));
+  }
+
+  Sweep run(const std::function<void(std::int64_t)>& progress) {
+    const auto start = Steady::now();
+    // After Ctrl-C, runs get a second to end.
+    for (auto calm_at = start; kernel::Interruption::signal() == 0 || Steady::now() - calm_at < 1s;) {
+      while (start_next()) {
+      }
+      if (running_.empty()) break;
+      listen();
+      progress(shared_->done);
+      if (kernel::Interruption::signal() == 0) calm_at = Steady::now();
+      const bool out_of_time =
+          effort_.time && std::chrono::duration_cast<std::chrono::milliseconds>(
+                              Steady::now() - start) >= *effort_.time;
+      // However short the time, the first run is done.
+      if (kernel::Interruption::signal() != 0 || out_of_time) shared_->end_at(1);
+    }
+    for (const Coverage& coverage : shared_->coverage) result_.coverage += coverage;
+    return std::move(result_);
+  }
+
+ private:
+  bool start_next() {
+    Batch batch{next_};
+    if (idle_jobs_.empty() || batch.first >= shared_->end) return false;
+    for (; unheard_.size() > batch.most_unheard(); unheard_.pop_front()) {
+      if (!unheard_.front().process->ended()) return false;
+      for (const auto& [tag, text] : unheard_.front().process->messages()) {
+        if (tag == lesson_tag) guide_.learn(choices::unpacked<guide::Lesson>(text));
+      }
+    }
+    batch.job = idle_jobs_.back();
+    idle_jobs_.pop_back();
+    batch.process = std::make_unique<kernel::Child>(
+        [&](const kernel::ToParent& parent) { work(batch, parent); },
+        kernel::Child::Output::discarded);
+    next_ = batch.end();
+    running_.push_back(&unheard_.emplace_back(std::move(batch)));
+    return true;
+  }
+
+  void work(const Batch& batch, const kernel::ToParent& parent) {
+    run::assertions().intercept();
+    Coverage& coverage = shared_->coverage.at(batch.job);
+    for (std::int64_t number = batch.first; number < std::min(batch.end(), shared_->end.load());
+         ++number) {
+      guide::Plan plan = guide_.plan(number);
+      // These two come first, since the process may not live through the run.
+      parent.send(tape_tag, choices::packed(plan.tape));
+      ++coverage.runs;
+      Outcome outcome = play(number, std::move(plan));
+      coverage += outcome.coverage;
+      ++shared_->done;
+      if (outcome.failure) {
+        shared_->end_at(number);
+        return process::send_failure(outcome.failure, parent);
+      }
+      parent.send(lesson_tag, choices::packed(outcome.lesson));
+      guide_.learn(std::move(outcome.lesson));
+    }
+  }
+
+  Outcome play(std::int64_t number, guide::Plan plan) const try {
+    return play_(number, std::move(plan), guide_);
+  } catch (const std::exception& error) {
+    return {checkers::Failure{"error", "", error.what()}};
+  }
+
+  void listen() {
+    std::vector<kernel::Child*> processes;
+    processes.reserve(running_.size());
+    for (const Batch* batch : running_) processes.push_back(batch->process.get());
+    kernel::Child::listen(processes, 50ms);
+    std::erase_if(running_, [&](const Batch* batch) {
+      if (!batch->process->ended()) return false;
+      idle_jobs_.push_back(batch->job);
+      note_failure(*batch);
+      return true;
+    });
+  }
+
+  void note_failure(const Batch& batch) {
+    const std::optional<checkers::Failure> failure = process::failure_of(*batch.process);
+    if (!failure) return;
+    const std::int64_t number =
+        batch.first +
+        std::ranges::count(batch.process->messages(), lesson_tag, &kernel::Child::Message::tag);
+    const std::string* tape = batch.process->find(tape_tag);
+    if (tape == nullptr) throw Error("a search's process cannot start: " + failure->message);
+    if (result_.failed && result_.failed->number < number) return;
+    shared_->end_at(number);
+    result_.failed = {number, choices::unpacked<choices::Tape>(*tape), *failure};
+  }
+
+  const Effort& effort_;
+  guide::Guide guide_;
+  const PlayPlan& play_;
+  std::shared_ptr<Shared> shared_ = kernel::share_with_children<Shared>();
+  std::vector<std::size_t> idle_jobs_;
+  std::int64_t next_ = 0;
+  // The batches whose lessons the guide has not had, in order.
+  std::deque<Batch> unheard_;
+  std::vector<const Batch*> running_;
+  Sweep result_;
+};
 
 }  // namespace
 
@@ -61,56 +173,9 @@ std::chrono::milliseconds parse_time_budget(std::string_view text) {
   return budget;
 }
 
-Sweep sweep(const Effort& effort, const process::TrialSettings& settings,
-            const std::function<process::Play(std::int64_t)>& run,
+Sweep sweep(const Effort& effort, guide::Guide guide, const PlayPlan& play,
             const std::function<void(std::int64_t)>& progress) {
-  const auto queue = kernel::share_with_children<JobQueue>();
-  queue->end = effort.runs;
-  const auto work = [&](std::size_t job, const kernel::ToParent& parent) {
-    run::assertions().intercept();
-    std::int64_t& number = queue->current.at(job);
-    for (int left = runs_per_process; left > 0 && (number = queue->next++) < queue->end; --left) {
-      const auto failure = play_once(run(number), settings, queue->coverage.at(job));
-      ++queue->done;
-      if (!failure) continue;
-      queue->end_at(number);
-      return process::send_failure(failure, parent);
-    }
-  };
-
-  Sweep result;
-  std::vector<std::unique_ptr<kernel::Child>> jobs(
-      static_cast<std::size_t>(std::clamp(effort.jobs, 1, max_jobs)));
-  const auto start = Steady::now();
-  // After Ctrl-C, runs get a second to end.
-  for (auto calm_at = start; kernel::Interruption::signal() == 0 || Steady::now() - calm_at < 1s;) {
-    std::vector<kernel::Child*> running;
-    for (std::size_t job = 0; job < jobs.size(); ++job) {
-      const auto failure = jobs[job] ? process::failure_of(*jobs[job]) : std::nullopt;
-      if (const std::int64_t number = queue->current.at(job);
-          failure && number < result.failed_run.value_or(effort.runs)) {
-        queue->end_at(number);
-        result.failed_run = number;
-        result.failure = *failure;
-      }
-      if ((!jobs[job] || jobs[job]->ended()) && !failure && queue->next < queue->end) {
-        jobs[job] = std::make_unique<kernel::Child>(
-            [&](const kernel::ToParent& parent) { work(job, parent); },
-            kernel::Child::Output::discarded);
-      }
-      if (jobs[job] && !jobs[job]->ended()) running.push_back(jobs[job].get());
-    }
-    if (running.empty()) break;
-    kernel::Child::listen(running, 50ms);
-    progress(queue->done);
-    if (kernel::Interruption::signal() == 0) calm_at = Steady::now();
-    const bool out_of_time = effort.time && std::chrono::duration_cast<std::chrono::milliseconds>(
-                                                Steady::now() - start) >= *effort.time;
-    // However short the time, the first run is done.
-    if (kernel::Interruption::signal() != 0 || out_of_time) queue->end_at(1);
-  }
-  for (const Coverage& coverage : queue->coverage) result.coverage += coverage;
-  return result;
+  return Sweeper(effort, std::move(guide), play).run(progress);
 }
 
 }  // namespace weir::searching

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string_view>
 
+#include "guide/guide.hpp"
 #include "process/trial.hpp"
 #include "search/coverage.hpp"
 
@@ -24,17 +25,29 @@ struct Effort {
 // A duration with its unit, or a number of seconds. Throws Error.
 std::chrono::milliseconds parse_time_budget(std::string_view text);
 
-struct Sweep {
-  // The first run that failed, threw or ended its process, and its failure.
-  std::optional<std::int64_t> failed_run;
+struct Outcome {
+  std::optional<checkers::Failure> failure;
+  Coverage coverage;
+  guide::Lesson lesson;
+};
+// Does the run with that number, in a child process.
+using PlayPlan = std::function<Outcome(std::int64_t number, guide::Plan, const guide::Guide&)>;
+
+struct FailedRun {
+  std::int64_t number = 0;
+  choices::Tape tape;
   checkers::Failure failure;
+};
+
+struct Sweep {
+  // The first run that failed, threw or ended its process.
+  std::optional<FailedRun> failed;
   Coverage coverage;
 };
 
 // Plays the runs from number 0 on in child processes, until one fails or Ctrl-C comes. `progress`
 // is told how many are done, a few times a second.
-Sweep sweep(const Effort& effort, const process::TrialSettings& settings,
-            const std::function<process::Play(std::int64_t number)>& run,
+Sweep sweep(const Effort& effort, guide::Guide guide, const PlayPlan& play,
             const std::function<void(std::int64_t done)>& progress);
 
 }  // namespace weir::searching

@@ -42,9 +42,9 @@ class LoopSchedule final : public FaultSchedule {
 
 }  // namespace
 
-void play_loop_faults(process::TrialRun& run, std::span<const InputRecord> records, Random& random,
+void play_loop_faults(process::TrialRun& run, const choices::Input& input, choices::Tape& tape,
                       process::FaultSet without) {
-  LoopSchedule(run, records, random, without).play();
+  LoopSchedule(run, input, tape, without).play();
 }
 
 }  // namespace weir::searching

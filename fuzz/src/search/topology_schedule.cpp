@@ -27,10 +27,67 @@ class TopologySchedule final : public FaultSchedule {
   void begin() override {
     for (const format::Application& each : run_.scenario().applications)
       instances_.push_back(std::max(each.instances, 1));
-    // With nobody reading, the input piles up.
-    if (!random_.one_in(8)) return;
+    if (random_.one_in(12)) take_any_application_down();
+  }
+
+  void begin_slice() override {
+    if (random_.one_in(24)) take_any_application_down();
+    if (!not_upgraded_.empty() && random_.one_in(2)) upgrade_next_instance();
+  }
+
+  // With nobody reading, the input piles up.
+  void take_any_application_down() {
     pick_application();
     take_all_down();
+  }
+
+  void restart() override {
+    const bool crashes = is_allowed(Kind::crash) && !(is_allowed(Kind::stop) && random_.one_in(4));
+    if (!crashes && !is_allowed(Kind::stop)) return;
+    const int only = random_.one_in(3) ? busy_instance() : -1;
+    for (int instance = 0; instance < instances(); ++instance) {
+      if (only >= 0 && instance != only) continue;
+      const Fault fault = crashes ? any_crash(instance) : Fault{Kind::stop, instance};
+      only >= 0 || !crashes ? add_settled(fault) : add_unsettled(fault);
+    }
+    // The others have the task for the next records.
+    if (only >= 0 && instances() > 1 && random_.one_in(2)) return;
+    for (int instance = 0; instance < instances(); ++instance) run_.revive(application_, instance);
+  }
+
+  void wait(Duration by) override {
+    if (!is_allowed(Kind::advance)) return;
+    by = by > 0ms ? std::min<Duration>(by, std::chrono::days(32)) : any_wait();
+    by = advance_while_cheap(by);
+    if (by <= 0ms || !is_allowed(Kind::stop) || run_.applications().size() > 1) return;
+    // Time costs nothing while no instance runs. The offsets must outlast it.
+    for (int instance = 0; instance < instances(); ++instance) {
+      run_.revive(application_, instance);
+      add_settled(Fault{Kind::stop, instance});
+    }
+    if (!application().any_live())
+      add_settled(step::Advance{std::min<Duration>(by, std::chrono::days(6))});
+    for (int instance = 0; instance < instances(); ++instance) run_.revive(application_, instance);
+  }
+
+  void upgrade() override {
+    application_ = 0;
+    const process::PlannedUpgrade& planned = run_.planned_upgrade();
+    const bool rolling = planned.rolling && (!planned.at_once || random_.one_in(2));
+    if (random_.one_in(2)) let_run();
+    run_.wake_all();
+    if (!rolling || random_.one_in(4)) return add(planned.step(rolling));
+    // Old and new instances then share the next slices' records.
+    for (int instance = 0; instance < instances(); ++instance)
+      not_upgraded_.insert(not_upgraded_.begin() + random_.between(0, instance), instance);
+    upgrade_next_instance();
+  }
+
+  void upgrade_next_instance() {
+    step::Upgrade step = run_.planned_upgrade().step(false);
+    step.how.instance = not_upgraded_.back();
+    not_upgraded_.pop_back();
+    run_.attempt({std::move(step), settles()});
   }
 
   process::FaultSet idle() const override {
@@ -46,7 +103,8 @@ class TopologySchedule final : public FaultSchedule {
       case Kind::add_instance:
         return add_instance();
       case Kind::advance:
-        return advance_clock();
+        advance_while_cheap(any_wait());
+        return;
       case Kind::advance_stream_time:
         return advance_stream_time();
       default:
@@ -230,17 +288,26 @@ class TopologySchedule final : public FaultSchedule {
       add(step::AdvanceStreamTime{*time});
   }
 
-  // Up to past the day for which compaction keeps tombstones.
-  void advance_clock() {
-    Duration by = random_.pick(std::array<Duration, 8>{50ms, 100ms, 1s, 9s, 31s, 31s, 61min, 25h});
-    if (!clock_makes_work()) return add(step::Advance{by});
-    // In growing pieces, for as long as that is cheap.
+  // Up to past the day for which compaction keeps tombstones, or to where a minute, an hour or a day
+  // ends.
+  Duration any_wait() {
+    if (!random_.one_in(4))
+      return random_.pick(std::array<Duration, 8>{50ms, 100ms, 1s, 9s, 31s, 31s, 61min, 25h});
+    const Duration unit = random_.pick(std::array<Duration, 3>{1min, 1h, 24h});
+    const Duration early = random_.pick(std::array<Duration, 4>{-200ms, 1ms, 200ms, 30s});
+    return unit - (Duration(application().world().now()) + early + unit) % unit;
+  }
+
+  // In growing pieces. Returns what is left.
+  Duration advance_while_cheap(Duration by) {
     constexpr std::uint64_t cheap_turns = 600;
-    for (Duration piece = 200ms; by > 0ms; by -= piece, piece *= 8) {
+    for (Duration piece = clock_makes_work() ? 200ms : by; by > 0ms; piece *= 8) {
       const std::uint64_t before = application().world().turns();
       add(step::Advance{std::min(piece, by)});
-      if (application().world().turns() - before > cheap_turns) return;
+      by -= piece;
+      if (application().world().turns() - before > cheap_turns) break;
     }
+    return by;
   }
 
   void revive_but_for_one_in(std::size_t left) override {
@@ -256,13 +323,15 @@ class TopologySchedule final : public FaultSchedule {
 
   // By application.
   std::vector<int> instances_;
+  // In a rolling upgrade, the last first.
+  std::vector<int> not_upgraded_;
 };
 
 }  // namespace
 
-void play_topology_faults(process::TrialRun& run, std::span<const InputRecord> records,
-                          Random& random, process::FaultSet without) {
-  TopologySchedule(run, records, random, without).play();
+void play_topology_faults(process::TrialRun& run, const choices::Input& input, choices::Tape& tape,
+                          process::FaultSet without) {
+  TopologySchedule(run, input, tape, without).play();
 }
 
 }  // namespace weir::searching

@@ -65,7 +65,7 @@ Variation::Variation(format::Scenario base, Freedom freedom)
   layouts_for(base_, built);
 }
 
-format::Scenario Variation::draw(Random& random) const {
+format::Scenario Variation::draw(Random& random, bool fewest_partitions) const {
   format::Scenario scenario = base_;
   scenario.seed = random.next() >> 33;
   for (std::size_t index = 0; format::Application& application : scenario.applications) {
@@ -79,7 +79,8 @@ format::Scenario Variation::draw(Random& random) const {
       application.instances = random.pick(std::array{1, 2, 2, 3, 3, 4});
   }
   if (freedom_.partitions.empty()) return scenario;
-  set_partitions(scenario, random.pick(input_counts_));
+  const std::int32_t count = random.pick(input_counts_);
+  set_partitions(scenario, fewest_partitions ? std::ranges::min(input_counts_) : count);
   for (const std::string& topic : freedom_.partitions) {
     if (!inputs_.contains(topic) && random.one_in(3))
       scenario.topics.at(topic).partitions = static_cast<std::int32_t>(random.between(1, 4));

@@ -27,7 +27,7 @@ class Variation {
   // Throws TopologyError if no numbers of partitions suit the topology.
   Variation(format::Scenario base, Freedom freedom);
 
-  format::Scenario draw(Random& random) const;
+  format::Scenario draw(Random& random, bool fewest_partitions = false) const;
   // The base, with the numbers of partitions that most runs have.
   const format::Scenario& typical() const { return base_; }
   // The config keys that draw() may set.

@@ -67,13 +67,24 @@ void remove_steps(format::Scenario& scenario, std::size_t begin, std::size_t end
                        scenario.steps.begin() + static_cast<std::ptrdiff_t>(end));
 }
 
-void remove_records(format::Scenario& scenario, std::size_t begin, std::size_t end) {
+void remove_records(const std::vector<InputRecord>& given, format::Scenario& scenario,
+                    std::size_t begin, std::size_t end) {
   std::size_t index = 0;
   for_each_batch(scenario, [&](std::vector<InputRecord>& records) {
     for (InputRecord& record : std::exchange(records, {})) {
-      if (index < begin || index >= end) records.push_back(std::move(record));
+      if (index < begin || index >= end || std::ranges::count(given, record) > 0)
+        records.push_back(std::move(record));
       ++index;
     }
+  });
+}
+
+void keep_key(const std::vector<InputRecord>& given, format::Scenario& scenario,
+              const std::optional<Bytes>& key) {
+  for_each_batch(scenario, [&](std::vector<InputRecord>& records) {
+    std::erase_if(records, [&](const InputRecord& record) {
+      return record.key != key && std::ranges::count(given, record) == 0;
+    });
   });
 }
 

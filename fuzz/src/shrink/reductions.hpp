@@ -17,8 +17,11 @@ using Weight = std::array<std::uint64_t, 5>;
 Weight weight_of(const format::Scenario& scenario);
 
 void remove_steps(format::Scenario& scenario, std::size_t begin, std::size_t end);
-// Counted over all steps.
-void remove_records(format::Scenario& scenario, std::size_t begin, std::size_t end);
+// Counted over all steps. These two leave the `given` records in.
+void remove_records(const std::vector<InputRecord>& given, format::Scenario& scenario,
+                    std::size_t begin, std::size_t end);
+void keep_key(const std::vector<InputRecord>& given, format::Scenario& scenario,
+              const std::optional<Bytes>& key);
 void limit_partitions(format::Scenario& scenario, std::int32_t limit,
                       const std::set<std::string>& but_for);
 // The removed instance's steps go to the instance before it.

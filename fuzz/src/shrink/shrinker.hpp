@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "choices/input.hpp"
 #include "process/fault_set.hpp"
 #include "process/trial.hpp"
 
@@ -23,6 +24,9 @@ struct Shrinking {
   std::set<std::string> pinned_topics;
   // No fault may turn into one of these.
   process::FaultSet without;
+  // These two made the records.
+  choices::Generator generator;
+  choices::Tape tape;
   std::function<void(const format::Scenario& best)> progress;
 };
 

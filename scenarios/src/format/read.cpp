@@ -90,7 +90,7 @@ std::uint64_t read_seed(const document::Field& seed) {
 
 // Sets the application's factory, and returns what it builds.
 Topology read_topology(const document::Field& source, const Topics& declared,
-                       const TopologyFactory& known, Application& application) {
+                       const RegisteredTopology& known, Application& application) {
   application.topology_source = source.copy();
   if (source.is_list()) {
     application.topology = inlined::read_inline_topology(source, declared);
@@ -98,11 +98,9 @@ Topology read_topology(const document::Field& source, const Topics& declared,
   }
   if (!source.is_string()) source.fail_expecting("a registered name or a list of nodes");
   try {
-    const RegisteredTopology registered =
-        known ? RegisteredTopology{.name = source.string(), .topology = known}
-              : find_topology(source.string());
-    application.checks = {.waive_key_ownership = registered.checks.waive_key_ownership,
-                          .waive_serde = registered.checks.waive_serde};
+    RegisteredTopology registered = known.topology ? known : find_topology(source.string());
+    registered.name = source.string();
+    for (const auto waived : waivers) application.checks.*waived = registered.checks.*waived;
     application.topology = registered.topology;
     return build_registered(registered);
   } catch (const Error& error) {
@@ -214,8 +212,10 @@ class ScenarioReader {
     if (const auto instances = entry.find("instances"))
       application.instances = static_cast<int>(instances->integer(0, document::max_instances));
 
-    const Topology topology =
-        read_topology(entry.at("topology"), declared_, known(id), application);
+    const Application* like = like_for(id);
+    if (like != nullptr) application.releases = like->releases;
+    const Topology topology = read_topology(entry.at("topology"), declared_,
+                                            known_first(like, entry.at("topology")), application);
     read_checks(entry, graph_of(topology), application.checks);
     context_.applications.push_back({id});
     add_topology(graph_of(topology), scenario_.applications.size() - 1);
@@ -228,10 +228,23 @@ class ScenarioReader {
     }
   }
 
-  TopologyFactory known(const std::string& id) const {
-    if (like_ == nullptr) return {};
+  const Application* like_for(const std::string& id) const {
+    if (like_ == nullptr) return nullptr;
     const auto found = std::ranges::find(like_->applications, id, &Application::id);
-    return found == like_->applications.end() ? TopologyFactory() : found->topology;
+    return found == like_->applications.end() ? nullptr : &*found;
+  }
+
+  static RegisteredTopology known_first(const Application* like, const document::Field& source) {
+    if (like == nullptr) return {};
+    if (!like->releases) return {.topology = like->topology};
+    const Releases& releases = *like->releases;
+    return {.topology = source.json() == releases.previous_name ? releases.previous : releases.next};
+  }
+
+  RegisteredTopology known_next(std::size_t application) const {
+    const std::shared_ptr<const Releases>& releases = scenario_.applications[application].releases;
+    if (!releases) return {};
+    return {.topology = releases->next, .checks = releases->next_checks};
   }
 
   // The test says which services and topics exist. The file gives their instances and partitions.
@@ -291,9 +304,9 @@ class ScenarioReader {
 
   step::Upgrade change_topology(const document::Field& source, std::size_t application) {
     Application next;
-    add_topology(graph_of(read_topology(source, declared_, {}, next)), application);
+    add_topology(graph_of(read_topology(source, declared_, known_next(application), next)), application);
     Checks& checks = scenario_.applications[application].checks;
-    for (const auto waived : {&Checks::waive_key_ownership, &Checks::waive_serde}) {
+    for (const auto waived : waivers) {
       for (const std::string& name : next.checks.*waived) {
         if (std::ranges::count(checks.*waived, name) == 0) (checks.*waived).push_back(name);
       }
@@ -310,7 +323,7 @@ class ScenarioReader {
     for (const document::Field& step : steps->items()) {
       Application next;
       if (const auto upgrade = step.is_object() ? step.find("upgrade") : std::nullopt) {
-        const Topology topology = read_topology(upgrade->at("topology"), declared_, {}, next);
+        const Topology topology = read_topology(upgrade->at("topology"), declared_, known_next(0), next);
         topics.merge(topics_of(graph_of(topology), next.config, declared_));
       }
     }

@@ -1,11 +1,16 @@
 #include "format/scenario.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "checkers/evidence/property.hpp"
 
 namespace weir::format {
+
+bool Application::starts_with_previous() const {
+  return releases && *topology_source == releases->previous_name;
+}
 
 const Application& Scenario::only() const {
   if (loops) throw document::ScenarioError("this takes a topology, and not poll loops");

@@ -1,6 +1,7 @@
 // A scenario as a value: what a file says, checked, with its records already turned into bytes.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -32,6 +33,15 @@ struct Step {
   std::string comment;
 };
 
+// The two topologies of a searched upgrade, which need not be registered.
+struct Releases {
+  std::string previous_name;
+  TopologyFactory previous;
+  TopologyFactory next;
+  // Its waivers can name stores that the previous one lacks.
+  Checks next_checks;
+};
+
 // A topology with its settings, or a service of poll loops, which has only `id` and `instances`.
 struct Application {
   // Its application.id, or the service's name. Empty where a file has just one topology.
@@ -44,7 +54,12 @@ struct Application {
   Checks checks;
   int instances = 1;
   std::shared_ptr<const journal::InitialState> initial_state;
+  std::shared_ptr<const Releases> releases;
+
+  bool starts_with_previous() const;
 };
+
+constexpr std::array waivers{&Checks::waive_key_ownership, &Checks::waive_serde};
 
 // How the name of a saved failure begins.
 constexpr const char* counterexample_prefix = "a counterexample to ";

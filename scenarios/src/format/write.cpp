@@ -191,10 +191,24 @@ void write_topology(const Application& application, document::Members& to) {
   to.add("config", document::spaced_text(properties));
 }
 
+// A file's checks name only what its first topology has. A later one brings its own waivers.
+Checks first_checks(const Application& application) {
+  Checks checks = application.checks;
+  if (!application.releases) return checks;
+  const Topology topology = application.topology();
+  const Graph& graph = graph_of(topology);
+  for (const auto waived : waivers) {
+    std::erase_if(checks.*waived, [&](const std::string& name) {
+      return !graph.store_named(name) && std::ranges::count(graph.nodes, name, &NodeSpec::topic) == 0;
+    });
+  }
+  return checks;
+}
+
 void write_instances(const Application& application, document::Members& to) {
   if (application.instances != 1 || !application.id.empty())
     to.add_number("instances", application.instances);
-  write_checks(application.checks, to);
+  write_checks(first_checks(application), to);
   if (application.initial_state)
     to.add("state", document::list_of_lines(entry_texts(*application.initial_state), "  "));
 }

@@ -9,28 +9,28 @@ extern "C" [[gnu::weak]] void google_test_instance() asm("_ZN7testing8UnitTest11
 
 namespace weir::run {
 
-std::optional<checkers::Failure> Assertions::check(const std::function<void()>& invariant) {
-  std::optional<checkers::Failure> thrown;
+Verdict Assertions::check(const std::function<void()>& invariant) {
+  Verdict thrown;
   try {
     invariant();
   } catch (const std::exception& error) {
-    thrown = broken_invariant(typeid(error).name(), fmt::format("it throws: {}", error.what()));
+    thrown = {broken_invariant(typeid(error).name(), fmt::format("it throws: {}", error.what()))};
   } catch (...) {
     if (!is_assertion(thrown))
-      thrown = broken_invariant("", "it throws something that is no std::exception");
+      thrown = {broken_invariant("", "it throws something that is no std::exception")};
   }
-  const std::optional<checkers::Failure> asserted = take();
-  return asserted ? asserted : thrown;
+  const Verdict asserted = take();
+  return {asserted.failure ? asserted.failure : thrown.failure, asserted.skipped || thrown.skipped};
 }
 
 std::optional<checkers::Failure> Assertions::behind(const std::exception& error) const {
-  std::optional<checkers::Failure> failure;
+  Verdict verdict;
   try {
     std::rethrow_if_nested(error);
   } catch (...) {
-    is_assertion(failure);
+    is_assertion(verdict);
   }
-  return failure;
+  return verdict.failure;
 }
 
 Assertions& assertions() {

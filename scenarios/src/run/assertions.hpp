@@ -8,6 +8,12 @@
 
 namespace weir::run {
 
+struct Verdict {
+  std::optional<checkers::Failure> failure;
+  // By RC_PRE, RC_DISCARD or GTEST_SKIP.
+  bool skipped = false;
+};
+
 // Makes failures of a run out of the user's assertions. This one knows only exceptions; weir::fuzz
 // has one that knows GoogleTest and RapidCheck too.
 class Assertions {
@@ -17,11 +23,11 @@ class Assertions {
   // From now on the test framework's results come here, and not to the running test.
   virtual void intercept() {}
   // The first assertion that has failed since the last call.
-  virtual std::optional<checkers::Failure> take() { return std::nullopt; }
-  // Inside a catch block: whether that exception is an assertion's, and its failure if it has one.
-  virtual bool is_assertion(std::optional<checkers::Failure>& /*failure*/) const { return false; }
+  virtual Verdict take() { return {}; }
+  // Inside a catch block: whether that exception is an assertion's, and what it says.
+  virtual bool is_assertion(Verdict& /*verdict*/) const { return false; }
 
-  std::optional<checkers::Failure> check(const std::function<void()>& invariant);
+  Verdict check(const std::function<void()>& invariant);
   // If an assertion is the cause of `error`.
   std::optional<checkers::Failure> behind(const std::exception& error) const;
 };

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <typeinfo>
 
+#include "cluster/driver.hpp"
 #include "document/limits.hpp"
 #include "journal/follower.hpp"
 #include "records/record_json.hpp"
 #include "run/assertions.hpp"
 #include "shared/state_loss.hpp"
+#include "weir/finished_run.hpp"
 #include "weir/loop_registry.hpp"
 
 namespace weir::run {
@@ -28,11 +30,6 @@ kernel::Trace::Readers readers_for(const RunOptions& options, const bool& story_
   return {options.trace, [&story_on, story = options.story](std::string_view line) {
             if (story_on) story(line);
           }};
-}
-
-// An inline node has refused a value for its size.
-bool is_past_a_limit(const std::exception& error) {
-  return std::string_view(error.what()).find(document::how_to_raise) != std::string_view::npos;
 }
 
 std::unique_ptr<ScenarioRun> run_once(const format::Scenario& scenario, const RunOptions& options) {
@@ -68,7 +65,7 @@ void ScenarioRun::guarded(Work work) {
     judge_.fail(
         assertions()
             .check([] { throw; })
-            .value_or(checkers::Failure{"exception", "", "a loop ends with RC_PRE or RC_SUCCEED"}));
+            .failure.value_or(checkers::Failure{"exception", "", "a loop ends with RC_PRE or RC_SUCCEED"}));
   }
   notice_stopped_instances();
 }
@@ -158,14 +155,13 @@ void ScenarioRun::finish() {
     // The view's pointer does not own the simulation.
     const auto view = detail::Access::make<plain::ClusterView>(
         std::shared_ptr<cluster::Simulation>(std::shared_ptr<void>(), &simulation_));
-    if (const auto& own = scenario_.loops->invariant; own && !failure()) {
-      if (auto found = assertions().check([&] { own(view, store_.get()); })) judge_.fail(*found);
-    }
+    if (const auto& own = scenario_.loops->invariant; own && !failure())
+      check_invariant([&] { own(view, store_.get()); });
   } else {
     judge_.check_none_armed(applications());
     guarded([this] { judge_applications(); });
   }
-  if (auto found = assertions().take()) judge_.fail(std::move(*found));
+  if (auto found = assertions().take().failure) judge_.fail(std::move(*found));
 }
 
 void ScenarioRun::judge_applications() {
@@ -182,10 +178,11 @@ void ScenarioRun::judge_applications() {
   }
   if (failure() || judge_.shut_down()) return;
   if (options_.invariant) {
-    if (auto found = assertions().check([&] { options_.invariant(applications()); }))
-      return judge_.fail(*found);
+    auto results = std::make_shared<detail::Results>();
+    for (const topologies::Application& each : applications()) results->applications.push_back(&each);
+    check_invariant([&] { options_.invariant(detail::Access::make<FinishedRun>(results)); });
   }
-  if (!asks_for(scenario_, Property::result_deadline)) return;
+  if (failure() || !asks_for(scenario_, Property::result_deadline)) return;
   for (const auto& [name, topic] : scenario_.topics)
     visible_before_deadline_.emplace(name, visible(name).size());
   story_on_ = false;
@@ -193,6 +190,12 @@ void ScenarioRun::judge_applications() {
   for (topologies::Application& each : simulation_.applications) each.journal().follower = nullptr;
   for (topologies::Application& each : simulation_.applications)
     judge_.check_result_deadline(each, checks_of(each));
+}
+
+void ScenarioRun::check_invariant(const std::function<void()>& invariant) {
+  const Verdict verdict = assertions().check(invariant);
+  has_checked_invariant_ = !verdict.skipped;
+  if (verdict.failure) judge_.fail(*verdict.failure);
 }
 
 void ScenarioRun::check_repeatable() {
@@ -352,6 +355,10 @@ void ScenarioRun::notice_stopped_instances() {
       }
     }
   }
+}
+
+bool is_past_a_limit(const std::exception& error) {
+  return std::string_view(error.what()).find(document::how_to_raise) != std::string_view::npos;
 }
 
 checkers::Printer scenario_printer() { return records::show_bytes; }

@@ -15,6 +15,10 @@
 #include "expect/expectation.hpp"
 #include "format/scenario.hpp"
 
+namespace weir {
+class FinishedRun;
+}
+
 namespace weir::run {
 
 struct RunOptions {
@@ -23,7 +27,7 @@ struct RunOptions {
   // Gets the few events that a person needs, from the first step on.
   kernel::Trace::Reader story;
   // The user's own check of topologies whose built-in properties hold.
-  std::function<void(const topologies::Applications&)> invariant;
+  std::function<void(const FinishedRun&)> invariant;
   // By application. They follow the run itself, and none of those that a check makes.
   std::vector<journal::Follower*> followers;
   std::uint64_t livelock_threshold = journal::RunLimits().livelock_threshold;
@@ -47,6 +51,9 @@ class ScenarioRun {
   // After finish(): runs the scenario again, and fails if that gives another trace.
   void check_repeatable();
   bool is_repeatable() const { return trace_of_second_run() == world().trace_hash(); }
+
+  // The user's invariant has been called, and has not skipped the run.
+  bool has_checked_invariant() const { return has_checked_invariant_; }
 
   const checkers::Judge& judge() const { return judge_; }
   const std::optional<checkers::Failure>& failure() const { return judge_.failure(); }
@@ -82,6 +89,7 @@ class ScenarioRun {
                                         cluster::ReadPosition& from) const;
   Timestamp paced_time(const InputRecord& record) const;
   void judge_applications();
+  void check_invariant(const std::function<void()>& invariant);
   void notice_stopped_instances();
   bool is_unexpected(const std::exception_ptr& error) const;
   std::uint64_t trace_of_second_run() const;
@@ -98,6 +106,7 @@ class ScenarioRun {
   std::size_t next_step_ = 0;
   // No step has been taken since it last settled.
   bool settled_ = true;
+  bool has_checked_invariant_ = false;
   std::map<std::string, cluster::ReadPosition> expected_up_to_;
   // The errors that an expect_stop has accounted for.
   std::vector<std::exception_ptr> expected_errors_;
@@ -105,6 +114,8 @@ class ScenarioRun {
   std::map<std::string, std::size_t> visible_before_deadline_;
 };
 
+// Whether the error is that a run, or a value in it, has grown too large.
+bool is_past_a_limit(const std::exception& error);
 // Shows bytes as scenario files do.
 checkers::Printer scenario_printer();
 // The sinks' topics, and that for dead letters.

@@ -6,22 +6,39 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <string>
 
 #include "weir/detail/driver.hpp"
+#include "weir/random.hpp"
 #include "weir/test_topics.hpp"
 
 namespace weir::detail {
 
-// The same draw gives the same value.
 struct Draw {
+  ChoiceSource& numbers;
   std::uint64_t seed = 0;
   // RapidCheck's, from 0 to 100.
   int size = 0;
 };
 
+// While one lives, RapidCheck's generators on this thread take their numbers from `source`.
+class TakeNumbers {
+ public:
+  struct Taken;
+
+  explicit TakeNumbers(ChoiceSource& source);
+  ~TakeNumbers();
+  TakeNumbers(const TakeNumbers&) = delete;
+  TakeNumbers& operator=(const TakeNumbers&) = delete;
+
+ private:
+  std::unique_ptr<Taken> taken_;
+};
+
 template <class T>
 T drawn(const rc::Gen<T>& generator, Draw draw) {
+  const TakeNumbers chosen(draw.numbers);
   return generator(rc::Random(draw.seed), draw.size).value();
 }
 

@@ -1,0 +1,419 @@
+#include "guide/mutation.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace weir::guide {
+namespace {
+
+using choices::Interlude;
+using choices::Numbers;
+using choices::Row;
+using choices::Rows;
+
+// How many records a mutation adds, unless it repeats some.
+constexpr std::size_t added_rows = 48;
+
+std::size_t size_of(std::int64_t gap) {
+  return gap < 0 ? 0 - static_cast<std::size_t>(gap) : static_cast<std::size_t>(gap);
+}
+
+// Some generators draw all of their numbers before their first record. Those are dealt out evenly,
+// so that each row has about the ones that made its record. False if the rows have their own.
+bool deal_out(Rows& rows) {
+  const auto has_none = [](const Row& row) { return row.value.empty(); };
+  if (rows.size() < 2 || !std::all_of(rows.begin() + 1, rows.end(), has_none)) return false;
+  Numbers& all = rows.front().value;
+  const auto each = std::ssize(all) / std::ssize(rows);
+  for (auto row = rows.end() - 1; row != rows.begin(); --row) {
+    row->value.assign(all.end() - each, all.end());
+    all.erase(all.end() - each, all.end());
+  }
+  return true;
+}
+
+class Mutator {
+ public:
+  Mutator(const Mutation& mutation, Random& random)
+      : from_(mutation),
+        random_(random),
+        tape_(mutation.run.tape),
+        record_(mutation.feature.record == Feature::no_record
+                    ? random.below(mutation.run.places.size())
+                    : static_cast<std::size_t>(mutation.feature.record)),
+        place_(mutation.run.places[record_]),
+        rows_(tape_.inputs[place_.input]),
+        focus_(place_.row) {}
+
+  choices::Tape run() {
+    tape_.seed = random_.next();
+    tape_.long_run = 0;
+    const std::size_t numbers_a_row = is_script() && deal_out(rows_) ? rows_[1].value.size() : 0;
+    // What follows can only cost time.
+    if (!is_script() && rows_.size() > focus_ + added_rows) rows_.resize(focus_ + 1 + 8);
+    const bool keeps_faults = change();
+    if (!is_script() && rows_.size() > from_.most_rows) rows_.resize(from_.most_rows);
+    if (numbers_a_row > 0) gather(numbers_a_row);
+    // Most features need no fault, and new faults find the engine's own mistakes.
+    if (!keeps_faults && !random_.one_in(3)) {
+      tape_.fault_style.clear();
+      tape_.slices.clear();
+      if (!random_.one_in(3)) tape_.cluster.clear();
+    }
+    return std::move(tape_);
+  }
+
+ private:
+  bool is_script() const { return place_.input != choices::events_input; }
+
+  // Returns whether the faults must stay as they are.
+  bool change() {
+    const std::size_t way = random_.below(20);
+    switch (from_.feature.kind) {
+      case Feature::Kind::engine:
+        way < 12 ? change_faults() : scramble();
+        return true;
+      case Feature::Kind::near_miss:
+        return approach(from_.feature.comparison,
+                        static_cast<std::size_t>(from_.tries) % approaches);
+      default:
+        break;
+    }
+    if (way < 3 && !from_.comparisons.empty())
+      return approach(random_.pick(from_.comparisons), random_.below(approaches));
+    if (way < 10) {
+      fan_out();
+    } else if (way < 13) {
+      go_on();
+    } else if (way < 16) {
+      interrupt();
+    } else if (way < 17) {
+      repeat(std::size_t{2} << random_.below(9));
+    } else {
+      scramble();
+    }
+    return false;
+  }
+
+  // Either side of a comparison may be a field, a sum, a count, an event time or the wall clock.
+  static constexpr std::size_t approaches = 8;
+  bool approach(const Comparison& comparison, std::size_t way) {
+    const auto past = static_cast<std::int64_t>(random_.below(2));
+    switch (way) {
+      case 0:
+      case 5:
+        try_each_number(comparison);
+        return false;
+      case 1:
+        if (size_of(comparison.gap) > from_.most_rows) break;
+        repeat(size_of(comparison.gap) + 2);
+        return false;
+      case 3:
+        wait(size_of(comparison.gap), past);
+        return true;
+      case 4:
+        if (is_script()) break;
+        shift_time(comparison, past);
+        return true;
+      case 6:
+        repeat(std::size_t{2} << random_.below(9));
+        return false;
+      case 7:
+        fan_out();
+        return false;
+      default:
+        break;
+    }
+    adjust(focus_ > 0 && is_script() && random_.one_in(4) ? rows_.front() : rows_[focus_],
+           comparison);
+    go_on();
+    return true;
+  }
+
+  // The changes to a tape's number that may close the gap. A generator adds its number to the least
+  // value of its range, so to add the gap to the number adds it to the value.
+  std::vector<std::uint64_t> closing(std::uint64_t number, const Comparison& comparison) {
+    const std::uint64_t scale =
+        from_.tries > 3 ? random_.pick(std::array<std::uint64_t, 4>{1, 1, 100, 1000}) : 1;
+    const auto gap = static_cast<std::uint64_t>(comparison.gap) * scale;
+    const auto right = static_cast<std::uint64_t>(comparison.right) * scale;
+    const std::uint64_t further = comparison.gap < 0 ? ~0ULL : 1;
+    if (comparison.is_constant) return {number + gap, right, right - 1, number + gap + further};
+    return {number + gap, number - gap, right, number + gap + further};
+  }
+
+  // The first number of a key or value is RapidCheck's size, and 0 gives the generator's full range.
+  void set_number(Numbers& numbers, std::size_t at, std::uint64_t to, const Comparison& comparison) {
+    numbers[at] = to;
+    if (!is_script() && static_cast<std::uint64_t>(comparison.right) - to <= 1) numbers.front() = 0;
+  }
+
+  void adjust(Row& row, const Comparison& comparison) {
+    const Numbers old_key = row.key;
+    const std::size_t first = is_script() ? 0 : 1;
+    Numbers& numbers = row.key.size() > first && random_.one_in(5) ? row.key : row.value;
+    if (numbers.size() <= first) return;
+    const std::size_t at = first + random_.below(numbers.size() - first);
+    const std::vector<std::uint64_t> ways = closing(numbers[at], comparison);
+    set_number(numbers, at, random_.one_in(2) ? ways.front() : random_.pick(ways), comparison);
+    if (row.key == old_key) return;
+    for (Row& other : rows_) {
+      if (other.key == old_key) other.key = row.key;
+    }
+  }
+
+  // One run tries them all, each on a copy of the record.
+  void try_each_number(const Comparison& comparison) {
+    Rows copies;
+    for (const auto part : {&Row::value, &Row::key}) {
+      const Numbers& own = rows_[focus_].*part;
+      for (std::size_t at = is_script() ? 0 : 1; at < own.size(); ++at) {
+        for (const std::uint64_t number : closing(own[at], comparison))
+          set_number(copies.emplace_back(copy_of(focus_)).*part, at, number, comparison);
+      }
+    }
+    while (copies.size() > added_rows)
+      copies.erase(copies.begin() + random_.between(0, std::ssize(copies) - 1));
+    if (is_script()) return restart_with(copies);
+    insert_after_focus(copies);
+  }
+
+  void shift_time(const Comparison& comparison, std::int64_t past) {
+    const auto by = static_cast<std::int64_t>(std::min(size_of(comparison.gap), 1UL << 40)) + past;
+    const bool later = comparison.is_constant ? comparison.gap > 0 : !random_.one_in(3);
+    rows_[focus_].step = rows_[focus_].step.value_or(0) + (later ? by : -by);
+  }
+
+  // The comparison may be of milliseconds, seconds or hours.
+  void wait(std::size_t gap, std::int64_t past) {
+    const std::int64_t unit =
+        gap > 100'000 ? 1 : random_.pick(std::array{1, 1, 1000, 60'000, 3'600'000});
+    const auto by = (static_cast<std::int64_t>(std::min(gap, 1UL << 32)) + past) * unit;
+    // The record comes again, if it is the first, since a wait follows a record.
+    if (focus_ == 0) {
+      insert_after_focus({copy_of(focus_)});
+      ++focus_;
+    }
+    rows_[focus_ - 1].then = {Interlude::Kind::wait, by};
+    go_on();
+  }
+
+  // The last few records of the key come again, on that key or on new ones.
+  void repeat(std::size_t times) {
+    const Rows last = history(random_.one_in(4) ? 2 + random_.below(2) : 1);
+    const bool on_new_keys = !is_script() && (from_.feature.depth == 0) != random_.one_in(4);
+    const std::size_t room = from_.most_rows - std::min(from_.most_rows, focus_ + 1);
+    Rows copies;
+    for (; times > 0 && copies.size() + last.size() <= room; --times) {
+      const Numbers key = on_new_keys ? new_key() : rows_[focus_].key;
+      for (Row row : last) {
+        row.key = key;
+        row.step = 1;
+        row.then = {};
+        copies.push_back(std::move(row));
+      }
+    }
+    if (on_new_keys) tape_.fewest_partitions = true;
+    if (is_script() && !rows_.front().value.empty()) rows_.front().value.front() += copies.size();
+    insert_after_focus(copies);
+  }
+
+  // Several keys get the same history, and each then goes another way.
+  void fan_out() {
+    const Rows past = history(random_.one_in(2) ? 16 : 3 + random_.below(6));
+    const std::size_t more = 1 + random_.below(3);
+    const bool interrupted = random_.one_in(3);
+    const bool has_interludes = std::ranges::any_of(
+        past, [](const Row& row) { return row.then.kind != Interlude::Kind::none; });
+    const std::size_t branches = has_interludes ? 2 : added_rows / (past.size() + more) + 1;
+    Rows first;
+    Rows second;
+    for (std::size_t branch = 0; branch < branches; ++branch) {
+      const Numbers key = branch == 0 ? rows_[focus_].key : new_key();
+      Rows own = past;
+      while (own.size() < past.size() + more) own.push_back(continuation());
+      for (std::size_t at = 0; at < own.size(); ++at) {
+        own[at].key = key;
+        const bool waits = interrupted && !is_script() && at >= past.size();
+        (waits ? second : first).push_back(std::move(own[at]));
+      }
+    }
+    if (interrupted) set_interlude(is_script() ? first[past.size() - 1] : first.back());
+    first.insert(first.end(), second.begin(), second.end());
+    restart_with(first);
+  }
+
+  // More records for the same key.
+  void go_on() {
+    Rows more(1 + random_.below(random_.one_in(3) ? 12 : 4));
+    std::ranges::generate(more, [&] { return continuation(); });
+    insert_after_focus(more);
+  }
+
+  void interrupt() {
+    set_interlude(rows_[focus_]);
+    // As in a crash loop.
+    const bool again = random_.one_in(3);
+    go_on();
+    if (again) set_interlude(rows_[focus_ + 1]);
+  }
+
+  void set_interlude(Row& row) {
+    using Kind = Interlude::Kind;
+    const bool may_upgrade = tape_.starts_with_previous.has_value();
+    row.then = {may_upgrade && random_.one_in(2)
+                    ? Kind::upgrade
+                    : random_.pick(std::array{Kind::restart, Kind::restart, Kind::restart,
+                                              Kind::fault, Kind::wait, Kind::settle})};
+    if (row.then.kind != Kind::upgrade) return;
+    tape_.starts_with_previous = true;
+    for (Row& other : rows_) {
+      if (&other != &row && other.then.kind == Kind::upgrade) other.then = {};
+    }
+  }
+
+  void scramble() {
+    for (std::size_t changes = 1 + random_.below(4); changes > 0; --changes) {
+      const std::size_t near = focus_ + random_.below(4) - std::min<std::size_t>(focus_, 1);
+      const std::size_t at = random_.one_in(2) ? near : random_.below(rows_.size());
+      Row& row = rows_[std::min(at, rows_.size() - 1)];
+      const Row other = random_.pick(rows_);
+      switch (random_.below(6)) {
+        case 0:
+          row.value = other.value;
+          break;
+        case 1:
+          row.key = other.key;
+          break;
+        case 2:
+          if (!row.value.empty() && !other.value.empty())
+            any_of(row.value) = random_.pick(other.value);
+          break;
+        case 3:
+          if (!row.value.empty()) any_of(row.value) = choices::boundary_number(random_);
+          break;
+        case 4:
+          std::swap(row.value, rows_[std::min(at + 1, rows_.size() - 1)].value);
+          break;
+        default:
+          splice();
+      }
+    }
+  }
+
+  // A stretch of the donor's records goes on from the focus, on its key.
+  void splice() {
+    const Rows& theirs = from_.donor.tape.inputs[place_.input];
+    if (theirs.empty()) return;
+    const auto from = theirs.begin() + random_.between(0, std::ssize(theirs) - 1);
+    Rows taken(from, from + std::min(random_.between(1, 8), theirs.end() - from));
+    for (Row& row : taken) row.key = rows_[focus_].key;
+    insert_after_focus(taken);
+  }
+
+  void change_faults() {
+    std::vector<choices::Slice>& slices = tape_.slices;
+    for (std::size_t changes = 1 + random_.below(3); changes > 0 && !slices.empty(); --changes) {
+      const auto slice = slices.begin() + random_.between(0, std::ssize(slices) - 1);
+      choices::Slice& other = slices[random_.below(slices.size())];
+      switch (random_.below(5)) {
+        case 0:
+          std::swap(slice->faults, other.faults);
+          break;
+        case 1:
+          slice->flow.clear();
+          break;
+        case 2:
+          if (!slice->faults.empty()) slice->faults[random_.below(slice->faults.size())].clear();
+          break;
+        case 3:
+          if (slices.size() < 12) slices.insert(slice, choices::Slice(other));
+          break;
+        default:
+          if (!from_.donor.tape.slices.empty()) *slice = random_.pick(from_.donor.tape.slices);
+      }
+    }
+  }
+
+  // The last rows of the focus's key, up to the focus.
+  Rows history(std::size_t most) const {
+    const KeptRun& run = from_.run;
+    Rows rows;
+    for (std::size_t record = record_ + 1; record-- > 0 && rows.size() < most;) {
+      if (run.first_with_key[record] == run.first_with_key[record_] &&
+          run.places[record].input == place_.input)
+        rows.insert(rows.begin(), rows_[run.places[record].row]);
+    }
+    if (rows.empty()) rows.push_back(rows_[focus_]);
+    return rows;
+  }
+
+  // A script draws its keys as it likes, so some of the focus's numbers stay.
+  Row continuation() {
+    Row row = copy_of(random_.one_in(4) && !is_script() ? random_.below(rows_.size()) : focus_);
+    row.key = rows_[focus_].key;
+    row.oddities.clear();
+    if (random_.one_in(3)) row.step.reset();
+    if (row.value.empty() || !random_.one_in(is_script() ? 1 : 4)) {
+      row.value.clear();
+      return row;
+    }
+    for (std::size_t changes = 1 + random_.below(row.value.size()); changes > 0; --changes)
+      any_of(row.value) = random_.next();
+    return row;
+  }
+
+  Row copy_of(std::size_t at) const {
+    Row row = rows_[at];
+    row.step = 1;
+    row.then = {};
+    return row;
+  }
+
+  Numbers new_key() {
+    Numbers key(rows_[focus_].key.size());
+    for (std::size_t at = 1; at < key.size(); ++at) key[at] = random_.next();
+    return key;
+  }
+
+  std::uint64_t& any_of(Numbers& numbers) { return numbers[random_.below(numbers.size())]; }
+
+  void insert_after_focus(const Rows& rows) {
+    const auto at = std::min(focus_ + 1, rows_.size());
+    rows_.insert(rows_.begin() + static_cast<std::ptrdiff_t>(at), rows.begin(), rows.end());
+  }
+
+  // A script's first row stays, as it tends to say how many follow.
+  void restart_with(const Rows& rows) {
+    rows_.resize(is_script() && (focus_ == 0 || rows.empty() || rows[0].value != rows_[0].value));
+    rows_.insert(rows_.end(), rows.begin(), rows.end());
+  }
+
+  // Undoes deal_out().
+  void gather(std::size_t numbers_a_row) {
+    Numbers& all = rows_.front().value;
+    for (auto row = rows_.begin() + 1; row != rows_.end(); ++row) {
+      while (row->value.size() < numbers_a_row) row->value.push_back(random_.next());
+      all.insert(all.end(), row->value.end() - static_cast<std::ptrdiff_t>(numbers_a_row),
+                 row->value.end());
+      row->value.clear();
+    }
+  }
+
+  const Mutation& from_;
+  Random& random_;
+  choices::Tape tape_;
+  // The record that reached the feature, and its row.
+  std::size_t record_;
+  choices::Place place_;
+  Rows& rows_;
+  std::size_t focus_;
+};
+
+}  // namespace
+
+choices::Tape mutate(const Mutation& mutation, Random& random) {
+  return Mutator(mutation, random).run();
+}
+
+}  // namespace weir::guide

@@ -1,0 +1,77 @@
+#include "guide/value_shapes.hpp"
+
+#include <absl/strings/ascii.h>
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+
+#include "guide/features.hpp"
+
+namespace weir::guide {
+namespace {
+
+constexpr std::size_t most_bytes_read = 400;
+constexpr std::uint64_t whole = 1;
+constexpr std::uint64_t length = 2;
+
+bool is_digit(char c) { return absl::ascii_isdigit(static_cast<unsigned char>(c)); }
+
+bool is_in_word(char c) {
+  return absl::ascii_isalnum(static_cast<unsigned char>(c)) || c == '_' || c == '-' || c == '.';
+}
+
+// Any JSON or text is read as words and numbers, each of which belongs to the last name before it.
+void for_each_word(BytesView text,
+                   const std::function<void(std::uint64_t field, std::uint64_t shape)>& found) {
+  std::uint64_t field = 0;
+  std::uint64_t outline = 0;
+  for (auto at = text.begin(); (at = std::find_if(at, text.end(), is_in_word)) != text.end();) {
+    const auto end = std::find_if_not(at, text.end(), is_in_word);
+    const BytesView word(at, end);
+    at = end;
+    std::int64_t number = 0;
+    const bool is_number =
+        std::from_chars(word.data(), word.data() + word.size(), number).ec == std::errc();
+    const std::uint64_t letters =
+        stable_hash(BytesView(word.begin(), std::ranges::find_if(word, is_digit)));
+    if (BytesView(end, text.end()).starts_with("\":")) {
+      field = letters;
+      continue;
+    }
+    found(field, is_number ? id_of(magnitude_of(number)) : letters);
+    outline = id_of(outline, field, is_number ? id_of(number != 0, number < 0) : letters);
+  }
+  found(whole, outline);
+}
+
+}  // namespace
+
+std::int64_t magnitude_of(std::int64_t number) {
+  if (number < 0) return -magnitude_of(-(number + 1)) - 1;
+  return number <= 8 ? number
+                     : 5 + static_cast<std::int64_t>(
+                               std::bit_width(static_cast<std::uint64_t>(number)));
+}
+
+void for_each_shape(BytesView value, Encoding encoding,
+                    const std::function<void(std::uint64_t field, std::uint64_t shape)>& found) {
+  if (encoding == Encoding::json || encoding == Encoding::string) {
+    found(length, id_of(std::bit_width(value.size())));
+    return for_each_word(value.substr(0, most_bytes_read), found);
+  }
+  if (value.size() > sizeof(std::int64_t)) {
+    found(length, id_of(std::bit_width(value.size())));
+    // Of a binary record, the first bytes are the likeliest to keep their places.
+    for (std::size_t at = 0; at < std::min<std::size_t>(value.size(), 16); ++at)
+      found(id_of(at), id_of(magnitude_of(static_cast<unsigned char>(value[at]))));
+    return;
+  }
+  std::uint64_t bits = !value.empty() && static_cast<signed char>(value.front()) < 0 ? ~0ULL : 0;
+  for (const char byte : value) bits = bits << 8 | static_cast<unsigned char>(byte);
+  // A double's sign and exponent.
+  found(whole, encoding == Encoding::float64 ? bits >> 52
+                                             : id_of(magnitude_of(static_cast<std::int64_t>(bits))));
+}
+
+}  // namespace weir::guide
