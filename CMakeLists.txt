@@ -11,6 +11,7 @@ option(WEIR_WERROR "Treat compiler warnings as errors" OFF)
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/ScenarioTests.cmake)
+include(cmake/Instrument.cmake)
 
 # Each library may depend only on those before it.
 add_subdirectory(engine)

@@ -22,7 +22,8 @@ function(weir_install_part part)
   endif()
 endfunction()
 
-weir_install_part(simulation weir_core weir_simulator weir_testdriver weir_scenarios weir_search)
+weir_install_part(simulation weir_core weir_simulator weir_testdriver weir_scenarios weir_search
+                  weir_probes)
 weir_install_part(programs weir_engine weir_main weir_kafka weir_rocksdb weir_simulator_rocksdb
                   weir_httplib weir_admin weir_broker_replay weir_record)
 weir_install_part(fuzz weir_fuzz)
@@ -44,7 +45,7 @@ string(REGEX MATCH "^[0-9]+" rocksdb_major "${RocksDB_VERSION}")
 configure_file(cmake/weirConfig.cmake.in weirConfig.cmake @ONLY)
 write_basic_package_version_file(weirConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/weirConfig.cmake ${PROJECT_BINARY_DIR}/weirConfigVersion.cmake
-              cmake/ScenarioTests.cmake
+              cmake/Instrument.cmake cmake/ScenarioTests.cmake
         DESTINATION ${package_folder})
 
 if(PROJECT_IS_TOP_LEVEL)

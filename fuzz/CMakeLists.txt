@@ -2,6 +2,7 @@
 weir_library(weir_search process shrink search USES weir_scenarios)
 
 add_subdirectory(targets)
+include(Probes.cmake)
 
 if(NOT TARGET rapidcheck OR NOT TARGET GTest::gtest)
   message(NOTICE "weir::fuzz (property tests) is left out: it needs RapidCheck and GoogleTest.")

@@ -1,0 +1,179 @@
+#include "probes/program.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <functional>
+#include <iterator>
+#include <map>
+#include <sstream>
+#include <stdexcept>
+#include <system_error>
+#include <utility>
+
+#include "probes/file_coverage.hpp"
+#include "probes/libraries.hpp"
+
+namespace weir::probes {
+namespace {
+
+// Only the pages of instrumented code are ever touched.
+MarkTable shared_mark_table(const MachineCode& code) {
+  const Address end = code.text().end + 1;
+  void* memory = mmap(nullptr, (end / MarkTable::bytes_per_entry) + 1, PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) throw std::system_error(errno, std::generic_category(), "mmap");
+  return {.load_address = code.load_address(), .end = end, .entries = static_cast<Marks*>(memory)};
+}
+
+// The coverage of the user's files, each of which is read when its first line comes up.
+class UsersCoverage {
+ public:
+  explicit UsersCoverage(const std::vector<std::string>& files)
+      : files_(files), is_users_(which_are_users(files)) {}
+
+  // Calls `take(coverage, line, copy)` for each of the user's lines.
+  template <class Take>
+  void for_each_line(const InlineStack& stack, Take take) {
+    FileCoverage::Copy copy = 0;
+    for (auto call = stack.rbegin(); call != stack.rend(); ++call) {
+      if (is_users_[call->file]) take(coverage_of(files_[call->file]), call->line, copy);
+      copy = (copy * 0x9e3779b97f4a7c15) + (call->file << 32) + call->line;
+    }
+  }
+
+  std::vector<std::string> never_reached() const {
+    std::vector<std::string> places;
+    for (const auto& [path, coverage] : coverage_) {
+      for (const auto [first, last] : coverage.never_reached()) {
+        places.push_back(path + ":" + std::to_string(first));
+        if (last != first) places.back().append("-").append(std::to_string(last));
+      }
+    }
+    return places;
+  }
+
+ private:
+  // A file that is gone reads as empty, so none of its lines is named.
+  FileCoverage& coverage_of(const std::string& path) {
+    if (const auto known = coverage_.find(path); known != coverage_.end()) return known->second;
+    std::ostringstream source;
+    source << std::ifstream(path).rdbuf();
+    return coverage_.try_emplace(path, source.view()).first->second;
+  }
+
+  const std::vector<std::string>& files_;
+  std::vector<bool> is_users_;
+  std::map<std::string, FileCoverage> coverage_;
+};
+
+}  // namespace
+
+Program::Program() : debug_info_(code_.file()), marks_(shared_mark_table(code_)) {
+  const std::vector<Call> calls = code_.calls();
+  const std::vector<Address> functions = find_blocks(calls);
+  if (functions.empty()) return;
+  mark_users_calls(calls, mark_comparing_functions(functions));
+  use_marks(marks_);
+}
+
+void Program::forget_hits() {
+  for (const Block& block : blocks_) marks_at(block.probe) &= static_cast<Marks>(~mark::hit);
+}
+
+std::vector<std::string> Program::lines_never_reached() {
+  if (blocks_.empty()) return {};
+  const std::vector<InlineStack> run = debug_info_.lines_at(line_starts_in_hit_blocks());
+  UsersCoverage coverage(debug_info_.files());
+  for (const InlineStack& stack : run)
+    coverage.for_each_line(stack, std::mem_fn(&FileCoverage::may_have_run));
+  for (const Block& block : blocks_) {
+    coverage.for_each_line(block.lines, [&](FileCoverage& file, std::size_t line, auto copy) {
+      if (!was_hit(block)) return file.probe_missed(line, copy);
+      file.probe_hit(line);
+      file.may_have_run(line, copy);
+    });
+  }
+  return coverage.never_reached();
+}
+
+std::vector<Address> Program::find_blocks(const std::vector<Call>& calls) {
+  const Address hook = block_hook(code_);
+  std::vector<Address> functions;
+  for (const Call& call : calls) {
+    if (call.target != hook) continue;
+    Extent rest{.begin = call.returns_to - Call::size};
+    if (!blocks_.empty() && rest.begin < blocks_.back().code.end) {
+      rest.end = std::exchange(blocks_.back().code.end, rest.begin);
+    } else {
+      rest = code_.function_around(rest.begin);
+      functions.push_back(rest.begin);
+      for (Address at = rest.begin + Call::size; at <= rest.end; ++at)
+        marks_at(at) = mark::instrumented;
+    }
+    blocks_.push_back({.probe = call.returns_to, .code = rest});
+  }
+  return functions;
+}
+
+std::vector<Address> Program::mark_comparing_functions(const std::vector<Address>& functions) {
+  const std::vector<std::string> names = debug_info_.functions_at(functions);
+  std::vector<Address> comparing;
+  std::size_t next = 0;
+  bool compares = false;
+  for (const Block& block : blocks_) {
+    if (next < functions.size() && block.code.begin == functions[next]) {
+      compares = is_comparing_function(names[next++]);
+      if (compares) comparing.push_back(block.code.begin);
+    }
+    if (compares) marks_at(block.probe) |= mark::comparing;
+  }
+  return comparing;
+}
+
+void Program::mark_users_calls(const std::vector<Call>& calls, std::vector<Address> comparing) {
+  std::vector<Address> targets = std::move(comparing);
+  std::ranges::copy(comparison_hooks(code_), std::back_inserter(targets));
+  std::ranges::sort(targets);
+  // The last byte of each call, with the blocks' probes first.
+  std::vector<Address> asked;
+  asked.reserve(blocks_.size());
+  for (const Block& block : blocks_) asked.push_back(block.probe - 1);
+  for (const Call& call : calls) {
+    if (std::ranges::binary_search(targets, call.target) && marks_at(call.returns_to) != 0)
+      asked.push_back(call.returns_to - 1);
+  }
+
+  std::vector<InlineStack> stacks = debug_info_.lines_at(asked);
+  if (std::ranges::none_of(stacks, [](const auto& lines) { return !lines.empty() && lines[0].line > 0; })) {
+    throw std::runtime_error(
+        "this program has code from weir_instrument(), but no line tables for it: do not strip it");
+  }
+  const std::vector<bool> is_users = which_are_users(debug_info_.files());
+  for (std::size_t i = 0; i < asked.size(); ++i) {
+    if (std::ranges::any_of(stacks[i], [&](SourceLine line) { return is_users[line.file]; }))
+      marks_at(asked[i] + 1) |= mark::user;
+    if (i < blocks_.size()) blocks_[i].lines = std::move(stacks[i]);
+  }
+}
+
+std::vector<Address> Program::line_starts_in_hit_blocks() {
+  if (!line_starts_) line_starts_ = debug_info_.line_starts();
+  std::vector<Address> starts;
+  for (const Block& block : blocks_) {
+    if (!was_hit(block)) continue;
+    starts.insert(starts.end(), std::ranges::lower_bound(*line_starts_, block.code.begin),
+                  std::ranges::lower_bound(*line_starts_, block.code.end));
+  }
+  return starts;
+}
+
+Marks& Program::marks_at(Address returns_to) const {
+  return marks_.entries[returns_to / MarkTable::bytes_per_entry];
+}
+
+bool Program::was_hit(const Block& block) const { return (marks_at(block.probe) & mark::hit) != 0; }
+
+}  // namespace weir::probes

@@ -1,0 +1,46 @@
+// The instrumented code of the running program, and which of it has run.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "probes/debug_info.hpp"
+#include "probes/hooks.hpp"
+#include "probes/machine_code.hpp"
+
+namespace weir::probes {
+
+class Program {
+ public:
+  // From here on the hooks record hits, also in the children that are forked.
+  Program();
+
+  void forget_hits();
+  std::vector<std::string> lines_never_reached();
+
+ private:
+  // The code from one probe to the next.
+  struct Block {
+    Address probe = 0;
+    Extent code;
+    InlineStack lines;
+  };
+
+  // Gives the addresses at which the instrumented functions begin.
+  std::vector<Address> find_blocks(const std::vector<Call>& calls);
+  // Gives the addresses of those functions.
+  std::vector<Address> mark_comparing_functions(const std::vector<Address>& functions);
+  void mark_users_calls(const std::vector<Call>& calls, std::vector<Address> comparing);
+  std::vector<Address> line_starts_in_hit_blocks();
+  Marks& marks_at(Address returns_to) const;
+  bool was_hit(const Block& block) const;
+
+  MachineCode code_;
+  DebugInfo debug_info_;
+  MarkTable marks_;
+  std::vector<Block> blocks_;
+  std::optional<std::vector<Address>> line_starts_;
+};
+
+}  // namespace weir::probes
