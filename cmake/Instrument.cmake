@@ -35,11 +35,14 @@ function(weir_instrument target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     list(APPEND flags -fno-optimize-strlen --param=builtin-string-cmp-inline-length=0
          --param=logical-op-non-short-circuit=0 -fno-ssa-phiopt -fno-tree-switch-conversion
-         -fno-tree-tail-merge -fno-crossjumping -fno-ipa-icf)
+         -fno-tree-tail-merge -fno-crossjumping -fno-ipa-icf -fno-tree-sink)
   else()
     # A vectorized loop would branch on the distance between two addresses.
     list(APPEND flags -fsanitize=fuzzer-no-link -fsanitize-coverage=no-prune -fno-vectorize
+         "SHELL:-mllvm -sink-common-insts=false"
          -fno-sanitize-coverage=inline-8bit-counters,indirect-calls,pc-table,stack-depth)
+    # addr2line loses inlined calls in clang's DWARF 5.
+    list(APPEND flags -fdebug-default-version=4)
   endif()
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 

@@ -32,10 +32,11 @@ TEST(Libraries, AComparingFunctionIsKnownByItsOwnName) {
                            "decltype (f((a)<(b))) lib::compare[abi:cxx11](int)"}) {
     EXPECT_TRUE(is_comparing_function(name)) << name;
   }
-  for (const char* name : {"std::ostream& std::operator<< <char>(std::ostream&, char const*)",
-                           "testing::Message::operator<<(bool)", "operator<<<int>", "operator<<",
-                           "operator>><int>", "std::map<int, int>::operator[](int const&)",
-                           "lib::find::parse(lib::count)", "void lib::sort<lib::compare>()", "??"}) {
+  for (const char* name :
+       {"std::ostream& std::operator<< <char>(std::ostream&, char const*)",
+        "testing::Message::operator<<(bool)", "operator<<<int>", "operator<<", "operator>><int>",
+        "std::map<int, int>::operator[](int const&)", "lib::find::parse(lib::count)",
+        "void lib::sort<lib::compare>()", "??"}) {
     EXPECT_FALSE(is_comparing_function(name)) << name;
   }
 }

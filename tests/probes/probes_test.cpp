@@ -132,7 +132,8 @@ TEST(Probes, HearNothingOfAnEmptyOptionalsValue) {
 
 TEST(Probes, HearNothingOfAParser) {
   const Heard simple = hear([] { parse_json("[1]"); });
-  const Heard rich = hear([] { parse_json(R"([{"a": [1.5, null, "\u00e9"], "b": {"c": true}}])"); });
+  const Heard rich =
+      hear([] { parse_json(R"([{"a": [1.5, null, "\u00e9"], "b": {"c": true}}])"); });
   EXPECT_EQ(rich.blocks, simple.blocks);
   EXPECT_EQ(rich.pairs, simple.pairs);
 }

@@ -115,11 +115,11 @@ std::vector<std::function<void(int)>> make_handlers() {
     // An optimizer moves this into the branch that uses it.
     const int doubled = amount * 2;
     if (amount > 1'000) {
-      act(doubled);                                // never
-      for (int i = 0; i < amount; ++i) {           // never
-        act(i);                                    // never
-      }                                            // never
-      throw std::runtime_error(label + " is big"); // never
+      act(doubled);                       // never
+      for (int i = 0; i < amount; ++i) {  // never
+        act(i);                           // never
+      }  // never
+      throw std::runtime_error(label + " is big");  // never
     }
     if (amount % 2 == 0) {
       act('{');

@@ -22,7 +22,7 @@ void FileCoverage::probe_hit(std::size_t line) {
   if (const std::optional<std::size_t> body = line_at(line).body) bodies_[*body].entered = true;
 }
 
-void FileCoverage::probe_missed(std::size_t line, Copy copy) {
+void FileCoverage::missed(std::size_t line, Copy copy) {
   for (const std::size_t passage : line_at(line).passages)
     passages_[passage].copies_missed.insert(copy);
 }
@@ -64,9 +64,11 @@ std::vector<bool> FileCoverage::passages_never_reached() const {
     const PassageRecord& record = passages_[index];
     if (record.may_have_run || !is_within_entered(passage.body)) continue;
     // In a copy where the passage has no probe, it may have run without leaving an instruction.
+    std::set<Copy> copies_run = bodies_[passage.body].copies_run;
+    // g++ leaves some of an inlined copy's instructions unmarked.
+    if (copies_run.size() > 1) copies_run.erase(not_inlined);
     const bool missed_everywhere =
-        !record.copies_missed.empty() &&
-        std::ranges::includes(record.copies_missed, bodies_[passage.body].copies_run);
+        !record.copies_missed.empty() && std::ranges::includes(record.copies_missed, copies_run);
     unreached[index] = (passage.has_statement && missed_everywhere) ||
                        (passage.after && unreached[*passage.after]);
   }

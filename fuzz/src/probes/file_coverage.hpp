@@ -20,13 +20,15 @@ class FileCoverage {
  public:
   // Tells apart the places into which a function was inlined.
   using Copy = std::uint64_t;
+  static constexpr Copy not_inlined = 0;
 
   explicit FileCoverage(std::string_view source);
 
   // The line has an instruction that may have run.
   void may_have_run(std::size_t line, Copy copy);
   void probe_hit(std::size_t line);
-  void probe_missed(std::size_t line, Copy copy);
+  // The line has a probe that was not hit, or an instruction straight after one.
+  void missed(std::size_t line, Copy copy);
 
   // Only within the functions that were entered, and the lambdas that are written in those.
   std::vector<LineRange> never_reached() const;

@@ -2,6 +2,8 @@
 // So the hooks use none, until they have put the listener aside.
 #include "probes/hooks.hpp"
 
+#include <unwind.h>
+
 #include <cstddef>
 #include <cstring>
 
@@ -24,11 +26,12 @@ constinit thread_local bool comparing_for_user = false;
 
 Address return_address(const Frame* frame) { return frame->returns_to - marks.load_address; }
 
-Marks marks_of(const Frame* frame) {
-  const Address at = return_address(frame);
-  if (at >= marks.end) return 0;
-  return __atomic_load_n(&marks.entries[at / MarkTable::bytes_per_entry], __ATOMIC_RELAXED);
+Marks marks_of(Address returns_to) {
+  if (returns_to >= marks.end) return 0;
+  return __atomic_load_n(&marks.entries[returns_to / MarkTable::bytes_per_entry], __ATOMIC_RELAXED);
 }
+
+Marks marks_of(const Frame* frame) { return marks_of(return_address(frame)); }
 
 Site combined(Site site, std::uint64_t more) { return (site * 0x9e3779b97f4a7c15) ^ more; }
 
@@ -40,18 +43,38 @@ void tell_listener(Tell tell) {
   active_listener = told;
 }
 
-[[gnu::noinline]] Site site_in_comparing_function(const Frame* hook) {
+// Goes up the stack from a comparison, in search of the user's call.
+struct CallerSearch {
   // Enough for std::set<std::string>::contains at -O0.
-  constexpr int max_depth = 12;
+  int frames_left = 14;
   Site site = 0;
-  const Frame* frame = hook;
-  for (int depth = 0; depth < max_depth && (marks_of(frame) & mark::instrumented) != 0; ++depth) {
-    site = combined(site, return_address(frame));
-    if ((marks_of(frame) & mark::user) != 0) return site;
+  bool found = false;
+
+  bool goes_on_after(Address returns_to) {
+    if (returns_to >= marks.end) return false;
+    site = combined(site, returns_to);
+    found = (marks_of(returns_to) & mark::user) != 0;
+    return !found && --frames_left > 0;
+  }
+};
+
+// Zero if no call of the user's has led here.
+[[gnu::noinline]] Site site_in_comparing_function(const Frame* frame) {
+  CallerSearch search;
+  while ((marks_of(frame) & mark::instrumented) != 0) {
+    if (!search.goes_on_after(return_address(frame))) return search.found ? search.site : 0;
     frame = frame->caller;
   }
-  comparing_for_user = false;
-  return 0;
+  // The linker has picked a function's copy that may have no frame pointer. This way is far slower.
+  search = {};
+  _Unwind_Backtrace(
+      [](_Unwind_Context* context, void* state) {
+        const Address returns_to = _Unwind_GetIP(context) - marks.load_address;
+        return static_cast<CallerSearch*>(state)->goes_on_after(returns_to) ? _URC_NO_REASON
+                                                                            : _URC_END_OF_STACK;
+      },
+      &search);
+  return search.found ? search.site : 0;
 }
 
 // Calls `tell(listener, site)` if the comparison is the user's, or is made on the user's behalf.
@@ -64,6 +87,7 @@ template <class Tell>
     site = return_address(hook);
   } else if (comparing_for_user) {
     site = site_in_comparing_function(hook);
+    comparing_for_user = site != 0;
   }
   if (site != 0) tell_listener([=](ProbeListener& told) { tell(told, site); });
 }
@@ -112,7 +136,8 @@ void __sanitizer_cov_trace_pc() {
   if (block >= marks.end) return;
   const Marks known = marks_of(hook);
   if ((known & mark::hit) == 0)
-    __atomic_fetch_or(&marks.entries[block / MarkTable::bytes_per_entry], mark::hit, __ATOMIC_RELAXED);
+    __atomic_fetch_or(&marks.entries[block / MarkTable::bytes_per_entry], mark::hit,
+                      __ATOMIC_RELAXED);
   if ((known & (mark::user | mark::comparing)) == 0 || active_listener == nullptr) return;
   if ((known & mark::user) != 0) {
     tell_listener([=](ProbeListener& told) { told.entered(block); });

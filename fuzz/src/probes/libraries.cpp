@@ -69,6 +69,11 @@ std::vector<bool> which_are_users(const std::vector<std::string>& files) {
 }
 
 bool is_comparing_function(std::string_view name) {
+  if (name.starts_with("_Z")) {
+    // Binutils cannot demangle clang's requires-clauses. These are templates of == and <=>.
+    constexpr std::array mangled{"EeqI"sv, "SteqI"sv, "EssI"sv, "StssI"sv};
+    return std::ranges::any_of(mangled, [&](auto part) { return name.find(part) != name.npos; });
+  }
   const std::string_view own = unqualified(name);
   if (own.starts_with("operator<<") || own.starts_with("operator>>")) {
     // Without a space, clang's "operator<<int>" is operator< for int.

@@ -11,6 +11,25 @@ char* memory_at(std::uintptr_t address) {
   return reinterpret_cast<char*>(address);  // NOLINT(performance-no-int-to-ptr)
 }
 
+// Of the ModRM byte, and the SIB byte and displacement that it calls for.
+Address size_of_operands(const unsigned char* modrm) {
+  const int mode = *modrm >> 6;
+  if (mode == 3) return 1;
+  const bool has_sib = (*modrm & 7) == 4;
+  const bool has_no_base = mode == 0 && (modrm[has_sib ? 1 : 0] & 7) == 5;
+  const Address displacement = mode == 2 || has_no_base ? 4 : static_cast<Address>(mode);
+  return (has_sib ? 2 : 1) + displacement;
+}
+
+// Zero for any instruction but the usual forms of mov, lea and xor.
+Address size_of_move(const unsigned char* instruction) {
+  const Address rex = *instruction >> 4 == 4 ? 1 : 0;
+  const unsigned char opcode = instruction[rex];
+  if (opcode == 0x89 || opcode == 0x8b || opcode == 0x8d || opcode == 0x31)
+    return rex + 1 + size_of_operands(instruction + rex + 1);
+  return rex == 0 && opcode >> 3 == 0xb8 >> 3 ? 5 : 0;
+}
+
 }  // namespace
 
 MachineCode::MachineCode() : file_("/proc/" + std::to_string(getpid()) + "/exe") {
@@ -58,6 +77,17 @@ Extent MachineCode::function_around(Address address) const {
     if (start_of(last + step) == start) last += step;
   }
   return {address_of(start), last + 1};
+}
+
+bool MachineCode::only_moves(Extent instructions) const {
+  Address at = instructions.begin;
+  while (at < instructions.end) {
+    const Address size =
+        size_of_move(reinterpret_cast<unsigned char*>(memory_at(load_address_ + at)));
+    if (size == 0) return false;
+    at += size;
+  }
+  return true;
 }
 
 }  // namespace weir::probes

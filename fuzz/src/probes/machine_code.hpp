@@ -38,6 +38,8 @@ class MachineCode {
   // Also yields bytes that only look like a call, so take those with a known target.
   std::vector<Call> calls() const;
   Extent function_around(Address address) const;
+  // If so, they run straight through.
+  bool only_moves(Extent instructions) const;
 
  private:
   std::string file_;

@@ -37,7 +37,8 @@ std::size_t token_length(std::string_view text) {
   const auto in_word = [&](unsigned char c) {
     return std::isalnum(c) != 0 || c == '_' || (is_number && c == '\'');
   };
-  const auto word = static_cast<std::size_t>(std::ranges::find_if_not(text, in_word) - text.begin());
+  const auto word =
+      static_cast<std::size_t>(std::ranges::find_if_not(text, in_word) - text.begin());
   if (word == 0) return 1;
   if (!text.substr(word - 1).starts_with("R\"")) return word;
   const std::string_view delimiter = text.substr(word + 1, text.find('(') - word - 1);
@@ -90,7 +91,8 @@ class OutlineReader {
   void read_scope(Scope scope) {
     while (next_ < tokens_.size()) {
       const Token& token = tokens_[next_++];
-      if (scope.body && !outline_.lines[token.line].body) outline_.lines[token.line].body = scope.body;
+      if (scope.body && !outline_.lines[token.line].body)
+        outline_.lines[token.line].body = scope.body;
       if (token.text == "}" && scope.depth == 0) return;
       if (token.text == "{" && opens_statements()) {
         read_braces(scope, token);
@@ -152,7 +154,8 @@ class OutlineReader {
     const bool ends_condition = token.text == ")" && scope.in_condition;
     if (scope.passage && (ends_condition || token.text == ";"))
       outline_.passages[*scope.passage].has_statement = true;
-    if (ends_condition || (token.text == ";" && scope.in_branch)) end_passage(scope, ends_condition);
+    if (ends_condition || (token.text == ";" && scope.in_branch))
+      end_passage(scope, ends_condition);
   }
 
   // Tells a lambda's bracket, which has just been read, from a subscript's or an attribute's.

@@ -37,7 +37,7 @@ class UsersCoverage {
   // Calls `take(coverage, line, copy)` for each of the user's lines.
   template <class Take>
   void for_each_line(const InlineStack& stack, Take take) {
-    FileCoverage::Copy copy = 0;
+    FileCoverage::Copy copy = FileCoverage::not_inlined;
     for (auto call = stack.rbegin(); call != stack.rend(); ++call) {
       if (is_users_[call->file]) take(coverage_of(files_[call->file]), call->line, copy);
       copy = (copy * 0x9e3779b97f4a7c15) + (call->file << 32) + call->line;
@@ -85,13 +85,17 @@ void Program::forget_hits() {
 
 std::vector<std::string> Program::lines_never_reached() {
   if (blocks_.empty()) return {};
-  const std::vector<InlineStack> run = debug_info_.lines_at(line_starts_in_hit_blocks());
+  const Evidence evidence = gather_evidence();
+  const std::vector<InlineStack> run = debug_info_.lines_at(evidence.may_have_run);
+  const std::vector<InlineStack> missed = debug_info_.lines_at(evidence.missed);
   UsersCoverage coverage(debug_info_.files());
   for (const InlineStack& stack : run)
     coverage.for_each_line(stack, std::mem_fn(&FileCoverage::may_have_run));
+  for (const InlineStack& stack : missed)
+    coverage.for_each_line(stack, std::mem_fn(&FileCoverage::missed));
   for (const Block& block : blocks_) {
     coverage.for_each_line(block.lines, [&](FileCoverage& file, std::size_t line, auto copy) {
-      if (!was_hit(block)) return file.probe_missed(line, copy);
+      if (!was_hit(block)) return file.missed(line, copy);
       file.probe_hit(line);
       file.may_have_run(line, copy);
     });
@@ -147,7 +151,8 @@ void Program::mark_users_calls(const std::vector<Call>& calls, std::vector<Addre
   }
 
   std::vector<InlineStack> stacks = debug_info_.lines_at(asked);
-  if (std::ranges::none_of(stacks, [](const auto& lines) { return !lines.empty() && lines[0].line > 0; })) {
+  if (std::ranges::none_of(stacks,
+                           [](const auto& lines) { return !lines.empty() && lines[0].line > 0; })) {
     throw std::runtime_error(
         "this program has code from weir_instrument(), but no line tables for it: do not strip it");
   }
@@ -159,15 +164,26 @@ void Program::mark_users_calls(const std::vector<Call>& calls, std::vector<Addre
   }
 }
 
-std::vector<Address> Program::line_starts_in_hit_blocks() {
+Program::Evidence Program::gather_evidence() {
   if (!line_starts_) line_starts_ = debug_info_.line_starts();
-  std::vector<Address> starts;
-  for (const Block& block : blocks_) {
-    if (!was_hit(block)) continue;
-    starts.insert(starts.end(), std::ranges::lower_bound(*line_starts_, block.code.begin),
-                  std::ranges::lower_bound(*line_starts_, block.code.end));
+  Evidence evidence;
+  for (auto block = blocks_.begin(); block != blocks_.end(); ++block) {
+    const auto next = block + 1;
+    const bool precedes_missed =
+        next != blocks_.end() && next->probe - Call::size == block->code.end && !was_hit(*next);
+    for (auto start = std::ranges::lower_bound(*line_starts_, block->code.begin);
+         start != line_starts_->end() && *start < block->code.end; ++start) {
+      if (was_hit(*block)) {
+        // A block may have some instructions before its probe.
+        if (precedes_missed && code_.only_moves({*start, block->code.end})) break;
+        evidence.may_have_run.push_back(*start);
+      } else if (*start >= block->probe) {
+        if (!code_.only_moves({block->probe, *start})) break;
+        evidence.missed.push_back(*start);
+      }
+    }
   }
-  return starts;
+  return evidence;
 }
 
 Marks& Program::marks_at(Address returns_to) const {

@@ -27,12 +27,19 @@ class Program {
     InlineStack lines;
   };
 
+  // Addresses at which a line starts.
+  struct Evidence {
+    std::vector<Address> may_have_run;
+    // Those that follow straight on a probe that was not hit.
+    std::vector<Address> missed;
+  };
+
   // Gives the addresses at which the instrumented functions begin.
   std::vector<Address> find_blocks(const std::vector<Call>& calls);
   // Gives the addresses of those functions.
   std::vector<Address> mark_comparing_functions(const std::vector<Address>& functions);
   void mark_users_calls(const std::vector<Call>& calls, std::vector<Address> comparing);
-  std::vector<Address> line_starts_in_hit_blocks();
+  Evidence gather_evidence();
   Marks& marks_at(Address returns_to) const;
   bool was_hit(const Block& block) const;
 

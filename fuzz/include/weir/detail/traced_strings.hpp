@@ -1,18 +1,16 @@
 // weir_instrument() includes this first in each source file.
 //
 // libstdc++ compares two strings' bytes only if their sizes agree, so a search would not learn of
-// the "VIP" in `name == "VIP"` until it had a name of three letters. These specializations give the
-// same answers, and show the search both strings.
+// the "VIP" in `name == "VIP"` until it had a name of three letters. These overloads are more
+// specialized than the library's. They give the same answers, and show the search both strings.
 #pragma once
 
 #include <cstddef>
 #include <string>
 #include <string_view>
-#include <type_traits>
 
-// Only the releases whose templates are known to have these signatures.
-#if __cplusplus >= 202002L && _GLIBCXX_RELEASE >= 12 && _GLIBCXX_RELEASE <= 14 && \
-    _GLIBCXX_USE_CXX11_ABI
+#if __cplusplus >= 202002L && defined(__GLIBCXX__)
+#include <concepts>
 
 extern "C" bool weir_strings_equal(const char* left, std::size_t left_size, const char* right,
                                    std::size_t right_size) noexcept;
@@ -27,35 +25,41 @@ namespace weir::detail {
 
 }  // namespace weir::detail
 
-// NOLINTBEGIN(bugprone-std-namespace-modification,readability-inconsistent-declaration-parameter-name)
+// Only here do all callers find them, also those within the library.
+// NOLINTBEGIN(bugprone-std-namespace-modification)
 namespace std {
 
-template <>
-[[gnu::always_inline]] constexpr bool operator==(const string& left, const char* right) {
+template <same_as<char> Char>
+[[gnu::always_inline]] constexpr bool operator==(const basic_string<Char>& left,
+                                                 const basic_string<Char>& right) noexcept {
   return weir::detail::traced_equal(left, right);
 }
 
-template <>
-[[gnu::always_inline]] constexpr bool operator==(const string& left, const string& right) noexcept {
+template <same_as<char> Char>
+[[gnu::always_inline]] constexpr bool operator==(const basic_string<Char>& left,
+                                                 const Char* right) noexcept {
   return weir::detail::traced_equal(left, right);
 }
 
-template <>
-[[gnu::always_inline]] constexpr bool operator==(string_view left, string_view right) noexcept {
+template <same_as<char> Char>
+[[gnu::always_inline]] constexpr bool operator==(basic_string_view<Char> left,
+                                                 basic_string_view<Char> right) noexcept {
   return weir::detail::traced_equal(left, right);
 }
 
-#if _GLIBCXX_RELEASE < 14
-// These releases have a second template for views, which no specialization can name.
-template <class Traits>
-  requires is_same_v<Traits, char_traits<char>>
-[[gnu::always_inline]] constexpr bool operator==(basic_string_view<char, Traits> left,
-                                                 const char* right) noexcept {
+template <same_as<char> Char>
+[[gnu::always_inline]] constexpr bool operator==(basic_string_view<Char> left,
+                                                 const basic_string<Char>& right) noexcept {
   return weir::detail::traced_equal(left, right);
 }
-#endif
+
+template <same_as<char> Char>
+[[gnu::always_inline]] constexpr bool operator==(basic_string_view<Char> left,
+                                                 const Char* right) noexcept {
+  return weir::detail::traced_equal(left, right);
+}
 
 }  // namespace std
-// NOLINTEND(bugprone-std-namespace-modification,readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(bugprone-std-namespace-modification)
 
 #endif
