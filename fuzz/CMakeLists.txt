@@ -4,6 +4,7 @@ target_link_libraries(weir_search PRIVATE absl::flat_hash_map absl::strings)
 target_link_libraries(weir_search_internal INTERFACE absl::flat_hash_map)
 
 add_subdirectory(targets)
+include(Probes.cmake)
 
 if(NOT TARGET rapidcheck OR NOT TARGET GTest::gtest)
   message(NOTICE "weir::fuzz (property tests) is left out: it needs RapidCheck and GoogleTest.")
