@@ -66,6 +66,7 @@ if(TARGET weir::fuzz)
   weir_compile_options(weir_deep_gallery)
   target_compile_options(weir_deep_gallery PRIVATE -Og)
   target_link_libraries(weir_deep_gallery PUBLIC weir_exhibit)
+  weir_instrument(weir_deep_gallery)
 
   add_executable(weir-gallery
     gallery/edges.cpp

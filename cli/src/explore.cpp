@@ -8,9 +8,10 @@
 #include "description/description.hpp"
 #include "format/registry.hpp"
 #include "print_result.hpp"
-#include "process/trial.hpp"
+#include "process/followed_run.hpp"
 #include "reports.hpp"
 #include "run/assertions.hpp"
+#include "run/saved_invariant.hpp"
 #include "search/search_report.hpp"
 #include "search/upgrades.hpp"
 #include "terminal.hpp"
@@ -92,6 +93,10 @@ searching::Search plain_search_for(const ExploreArguments& arguments) {
   search.base.pace = false;
   search.inputs = inputs_of(subject, search.base);
   search.seed = search.base.seed;
+  auto& invariant = search.settings.trial_run.run.invariant = run::registered_invariant(search.base);
+  if (const auto lacking = run::unchecked_invariant(search.base);
+      lacking && !invariant && !search.base.loops)
+    throw UsageError(fmt::format("{}: {}: {}", subject.file, lacking->property, lacking->message));
   if (!subject.topology.empty()) {
     search.freedom = searching::full_freedom(search.base);
     const RegisteredTopology& registered = format::find_topology(subject.topology);
@@ -100,7 +105,7 @@ searching::Search plain_search_for(const ExploreArguments& arguments) {
                                  .final_wait = registered.final_wait};
   }
   // Production never moves stream time unasked, and no invariant could expect it.
-  if (search.settings.trial_run.run.invariant)
+  if (invariant)
     search.without.set(index_of(faults::Kind::advance_stream_time));
   if (search.base.loops) {
     // The test says which faults its loops are to survive.
@@ -163,6 +168,8 @@ nlohmann::json summary_of(const searching::SearchResult& result, const format::S
       {"lint", description::lint_of(base)},
       {"runs_with_warnings", coverage.runs_with_warnings}};
   if (!result.finding) summary["never_reached"] = result.never_reached;
+  if (!result.lines_never_reached.empty())
+    summary["lines_never_reached"] = result.lines_never_reached;
   if (result.interrupted_by != 0) summary["interrupted"] = true;
   return summary;
 }
@@ -195,24 +202,10 @@ std::string report_failure(const searching::SearchResult& result, const searchin
                   {"counterexample", path},
                   {"steps", scenario.steps.size()},
                   {"counterexample_records", format::record_count(scenario)},
-                  {"story", finding.replay.story}});
+                  {"story", finding.replay.story},
+                  {"settings", searching::settings_in_words(finding)}});
   print_json(summary);
   return path;
-}
-
-report::Section failed_section(const searching::Finding& finding, const std::string& path,
-                               bool with_run) {
-  const shrink::Counterexample& found = finding.counterexample;
-  report::Section section{{.status = "failed",
-                           .failure = found.failure,
-                           .remarks = {replay_hint(path), searching::failure_report(finding)}}};
-  const auto saved = [&] {
-    format::Scenario scenario = found.scenario;
-    scenario.name = process::counterexample_name(found.failure.property);
-    return scenario;
-  };
-  if (with_run) section.runs = follow_apart(saved, {});
-  return section;
 }
 
 // With no failure to show, a page has the search's first run.
@@ -223,9 +216,21 @@ report::Section passed_section(const searching::Search& search,
   if (!with_run || interrupted) return section;
   if (const std::optional<format::Scenario> first = searching::first_run_of(search)) {
     section.heading.remarks = {"All properties held. The page shows the first of the runs."};
-    section.runs = follow_apart([&] { return *first; }, {});
+    section.runs = process::follow_apart([&] { return *first; }, {});
   }
   return section;
+}
+
+void print_unchecked(const searching::SearchResult& result, const format::Scenario& base,
+                     bool as_json) {
+  const checkers::Failure failure = searching::skipped_invariant(result);
+  if (!as_json) {
+    return fmt::print("{}{}\n", searching::coverage_report(result),
+                      painted(searching::headline_of(failure), Colour::red));
+  }
+  nlohmann::json summary = summary_of(result, base);
+  summary.update({{"passed", false}, {"property", failure.property}, {"message", failure.message}});
+  print_json(summary);
 }
 
 int print_passed(const searching::Search& search, const searching::SearchResult& result,
@@ -255,7 +260,11 @@ int explore(const ExploreArguments& arguments) {
     const searching::SearchResult result = weir::searching::explore(search);
     if (result.finding) {
       const std::string path = report_failure(result, *result.finding, arguments);
-      section = failed_section(*result.finding, path, reports.wants_page());
+      section = failure_section(*result.finding, replay_hint(path));
+      if (reports.wants_page()) section.runs = followed(*result.finding, search.settings);
+    } else if (result.invariant_never_checked) {
+      section = {{.status = "failed", .failure = searching::skipped_invariant(result)}};
+      print_unchecked(result, search.base, arguments.json);
     } else {
       status = print_passed(search, result, arguments);
       section = passed_section(search, result, reports.wants_page());

@@ -6,10 +6,12 @@
 #include "commands.hpp"
 #include "format/read.hpp"
 #include "print_result.hpp"
+#include "process/followed_run.hpp"
 #include "process/trial.hpp"
 #include "report/run_report.hpp"
 #include "reports.hpp"
 #include "run/assertions.hpp"
+#include "run/saved_invariant.hpp"
 #include "run/scenario_run.hpp"
 #include "terminal.hpp"
 
@@ -65,7 +67,8 @@ int replay_file(const std::string& file, const ReplayArguments& arguments, run::
     throw UsageError(file + ": --explain cannot follow a record through an upgrade step");
   if (scenario.loops && !arguments.explain.empty())
     throw UsageError(file + ": --explain cannot follow a record through poll loops; use --report");
-  if (scenario.loops) run::require_assertions_are_seen();
+  options.invariant = run::registered_invariant(scenario);
+  if (scenario.loops || options.invariant) run::require_assertions_are_seen();
   run::assertions().intercept();
   std::optional<report::RunReport> report;
   if (arguments.reports.page || !arguments.explain.empty()) report.emplace(scenario, options);
@@ -84,6 +87,8 @@ int replay_file(const std::string& file, const ReplayArguments& arguments, run::
                               .how = fmt::format("seed {}, trace {}", scenario.seed, hash),
                               .trace_hash = hash,
                               .failure = run->failure()};
+  if (!result.failure && !run->has_checked_invariant())
+    result.failure = run::unchecked_invariant(scenario);
   for (const topologies::Application& application : run->applications()) {
     const std::string& label = application.journal().label;
     for (const std::string& warning : application.warnings())
@@ -105,6 +110,11 @@ int replay_file(const std::string& file, const ReplayArguments& arguments, run::
     if (arguments.reports.page) section.runs = report->data(result.failure);
   }
   return print_result(result, scenario, arguments.json);
+}
+
+std::string status_for(const checkers::Failure& failure) {
+  if (failure.kind == run::unchecked) return "unchecked";
+  return failure.property == "error" ? "error" : "failed";
 }
 
 int replay_here(const std::string& file, const ReplayArguments& arguments,
@@ -130,7 +140,7 @@ int replay_apart(const std::string& file, const ReplayArguments& arguments,
         const int status = replay_here(file, arguments, options, section);
         process::send_failure(section.heading.failure, parent);
         for (const std::string& remark : section.heading.remarks) parent.send(remark_tag, remark);
-        send_runs(section.runs, parent);
+        process::send_runs(section.runs, parent);
         const bool printed = std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
         if (!printed) print_error("standard output cannot be written");
         parent.send(status_tag, std::to_string(printed ? status : exit_failed));
@@ -141,14 +151,14 @@ int replay_apart(const std::string& file, const ReplayArguments& arguments,
   for (const auto& [tag, text] : child.messages()) {
     if (tag == remark_tag) section.heading.remarks.push_back(text);
   }
-  section.runs = runs_sent_by(child);
+  section.runs = process::runs_sent_by(child);
   section.heading.failure = process::failure_of(child);
   if (!death) return std::stoi(*child.find(status_tag));
 
   const checkers::Failure failure = process::failure_from(*death);
   section.heading.failure = failure;
   if (arguments.reports.page)
-    section.runs = follow_apart([&] { return scenario_in(file, arguments); }, options);
+    section.runs = process::follow_apart([&] { return scenario_in(file, arguments); }, options);
   if (arguments.json) {
     print_json({{"file", file},
                 {"passed", false},
@@ -177,7 +187,7 @@ int replay(const ReplayArguments& arguments) {
     report::Section section{{.title = file, .status = "passed"}};
     const int status = (here ? replay_here : replay_apart)(file, arguments, options, section);
     if (const std::optional<checkers::Failure>& failure = section.heading.failure)
-      section.heading.status = failure->property == "error" ? "error" : "failed";
+      section.heading.status = status_for(*failure);
     reports.add(std::move(section));
     passed += status == exit_held ? 1 : 0;
     worst = std::max(worst, status);

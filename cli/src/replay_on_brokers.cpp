@@ -9,6 +9,7 @@
 #include "format/read.hpp"
 #include "kernel/interruption.hpp"
 #include "print_result.hpp"
+#include "run/saved_invariant.hpp"
 
 namespace weir::cli {
 namespace {
@@ -29,6 +30,7 @@ int play(const std::string& file, format::Scenario& scenario, const ReplayArgume
   return brokers::replay(scenario, own, settings, arguments.trace,
                          [&](report::ReplayResult result) {
                            result.file = file;
+                           if (!result.failure) result.failure = run::unchecked_invariant(scenario);
                            failure = result.failure;
                            result.how = "on " + arguments.brokers.value_or("");
                            return print_result(result, scenario, arguments.json);

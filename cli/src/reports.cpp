@@ -1,24 +1,17 @@
 #include "reports.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
 
 #include "base/private_files.hpp"
-#include "kernel/shared_memory.hpp"
-#include "process/trial.hpp"
-#include "report/run_report.hpp"
 
 namespace weir::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr char application_tag = 'A';
-constexpr char run_tag = 'D';
 
 void save(std::string_view flag, const std::string& path, const std::string& text) try {
   make_private_folders(fs::path(path).parent_path());
@@ -75,53 +68,6 @@ void Reports::add(report::Section section) {
 void Reports::write() const {
   if (files_.junit) save("--junit", *files_.junit, report::junit_xml(suite_, sections_));
   if (files_.page) save("--report", *files_.page, report::page_with(sections_));
-}
-
-void send_runs(const std::vector<report::RunData>& runs, const kernel::ToParent& parent) {
-  for (const auto& [application, json] : runs) {
-    parent.send(application_tag, application);
-    parent.send(run_tag, json);
-  }
-}
-
-std::vector<report::RunData> runs_sent_by(const kernel::Child& child) {
-  std::vector<report::RunData> runs;
-  std::string application;
-  for (const auto& [tag, text] : child.messages()) {
-    if (tag == application_tag) application = text;
-    if (tag == run_tag) runs.push_back({application, text});
-  }
-  return runs;
-}
-
-std::vector<report::RunData> follow_apart(const std::function<format::Scenario()>& scenario,
-                                          const run::RunOptions& options) {
-  const auto heard = kernel::share_with_children<std::uint64_t>();
-  // A process that dies sends nothing, so a second one repeats the run and stops just before that.
-  std::uint64_t last = 0;
-  const auto follow = [&](const kernel::ToParent& parent) {
-    const format::Scenario own = scenario();
-    if (has_upgrade(own)) return;
-    process::watch_for_saved_hang(own);
-    run::RunOptions followed = options;
-    followed.trace = nullptr;
-    const report::RunReport report(own, followed, [&] {
-      if (++*heard != last) return;
-      send_runs(report.data(std::nullopt), parent);
-      _exit(0);
-    });
-    const std::unique_ptr<run::ScenarioRun> run = run::run_scenario(own, followed);
-    send_runs(report.data(run->failure()), parent);
-  };
-  for (int tries = 0; tries < 2; ++tries, last = std::exchange(*heard, 0)) {
-    try {
-      const std::unique_ptr<kernel::Child> child = process::run_to_end(follow);
-      if (child && child->find(run_tag) != nullptr) return runs_sent_by(*child);
-    } catch (const Error&) {
-      break;  // The heading has said what is wrong.
-    }
-  }
-  return {};
 }
 
 }  // namespace weir::cli

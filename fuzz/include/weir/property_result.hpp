@@ -15,6 +15,8 @@ struct PropertyResult {
   // Of the search; none if a saved scenario failed.
   std::int64_t runs = 0;
   std::string report;
+  // The path of the HTML page that shows the counterexample's run.
+  std::string page;
 };
 
 namespace detail {

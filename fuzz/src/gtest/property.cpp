@@ -98,17 +98,21 @@ PropertyResult run_search(const Test& test, const std::source_location& where, c
   if (std::optional<PropertyResult> saved = gtest::rerun_saved(folder, asked)) return *saved;
 
   const searching::SearchResult found = searching::explore(asked);
-  PropertyResult result{.runs = found.coverage.runs};
+  PropertyResult result;
   if (found.finding) {
-    result.failed = found.finding->counterexample.failure.property;
-    result.counterexample =
-        searching::save_counterexample(found.finding->counterexample, folder, "").string();
-    result.report =
-        fmt::format("{}The seed was {}. Saved, to be run first from now on: {}\n",
-                    searching::failure_report(*found.finding), seed, result.counterexample);
+    const fs::path file = searching::save_counterexample(found.finding->counterexample, folder, "");
+    result = gtest::reported(
+        *found.finding, asked, file,
+        fmt::format("The seed was {}. Saved, to be run first from now on: {}", seed, file.string()));
   } else {
     result.report = fmt::format("seed: {}\n{}", seed, searching::coverage_report(found));
   }
+  if (found.invariant_never_checked) {
+    const checkers::Failure failure = searching::skipped_invariant(found);
+    result.failed = failure.property;
+    result.report.insert(0, searching::headline_of(failure) + '\n');
+  }
+  result.runs = found.coverage.runs;
   if (found.interrupted_by != 0) gtest::pass_on(found.interrupted_by, result);
   return result;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 
+#include "base/private_files.hpp"
 #include "checkers/evidence/property.hpp"
 #include "format/read.hpp"
 #include "gtest/running_test.hpp"
@@ -73,6 +74,25 @@ format::Scenario load_saved(const fs::path& file, const searching::Search& searc
 
 }  // namespace
 
+PropertyResult reported(const searching::Finding& finding, const searching::Search& search,
+                        const fs::path& file, const std::string& where_saved) {
+  PropertyResult result{.failed = finding.counterexample.failure.property,
+                        .counterexample = file.string(),
+                        .report = searching::failure_report(finding) + where_saved + '\n'};
+  report::Section section = failure_section(finding, "The scenario is " + file.string());
+  section.heading.title = file.parent_path().filename().string();
+  section.runs = followed(finding, search.settings);
+  try {
+    const fs::path page = fs::path(file).replace_extension(".html");
+    write_private_file(page, report::page_with({&section, 1}));
+    result.page = page.string();
+    result.report += fmt::format("A page that shows the run: {}\n", result.page);
+  } catch (const FileError& error) {
+    result.report += fmt::format("There is no page of the run: {}\n", error.what());
+  }
+  return result;
+}
+
 std::optional<PropertyResult> rerun_saved(const fs::path& folder, const searching::Search& search) {
   for (const fs::path& file : saved_in(folder)) {
     const format::Scenario scenario = load_saved(file, search);
@@ -88,10 +108,7 @@ std::optional<PropertyResult> rerun_saved(const fs::path& folder, const searchin
         {ran, *trial.failure},
         process::replay_alone(ran, search.settings).value_or(process::Replay())};
     finding.settings = shrink::settings_needed_by(finding.counterexample, search.settings);
-    return PropertyResult{.failed = trial.failure->property,
-                          .counterexample = file.string(),
-                          .report = fmt::format("{}\nThis is the saved scenario {}\n",
-                                                searching::failure_report(finding), file.string())};
+    return reported(finding, search, file, "\nThis is the saved scenario " + file.string());
   }
   return std::nullopt;
 }

@@ -7,54 +7,17 @@
 
 #include "base/hash.hpp"
 #include "base/private_files.hpp"
-#include "checkers/evidence/property.hpp"
 #include "format/write.hpp"
+#include "process/followed_run.hpp"
+#include "run/assertions.hpp"
+#include "search/advice.hpp"
+#include "search/story.hpp"
 
 namespace weir::searching {
 namespace {
 
 std::string counted(std::int64_t count, std::string_view what) {
   return fmt::format("{} {}{}", count, what, count == 1 ? "" : "s");
-}
-
-std::string_view advice_for(const shrink::Counterexample& found) {
-  const std::optional<Property> property = checkers::property_named(found.failure.property);
-  if (!property || found.scenario.loops) return {};
-  switch (*property) {
-    case Property::exactly_once:
-    case Property::at_least_once:
-      if (std::ranges::all_of(found.scenario.applications, config::is_exactly_once,
-                              &format::Application::config) ||
-          property == Property::at_least_once)
-        return "Whatever decides a result must be in a store with a changelog: not in a member, "
-               "a captured or static variable, or the system's clock.";
-      return "Under at_least_once, work that was not committed is done again. Set "
-             "processing.guarantee to exactly_once_v2, or make a repeat harmless.";
-    case Property::liveness:
-      return found.failure.kind == "livelock"
-                 ? ""
-                 : "The next owner of the task would meet the same record, so no restart helps.";
-    case Property::key_ownership:
-      return "Repartition after changing a key, and after a topic that another partitioner wrote. "
-             "If the key is meant to be in several tasks, waive the property for that store.";
-    case Property::serde:
-      return found.failure.kind.starts_with("equal keys")
-                 ? "Stores, joins and partitioners go by bytes: give each key one form."
-                 : "The serde loses or changes something, as by leaving a field out or narrowing a "
-                   "number.";
-    case Property::order_independent:
-      return "Kafka keeps order only within a partition, and a cache skips updates. Decide by "
-             "timestamps, allow a grace period, or say how far a partition may trail.";
-    case Property::bounded_state:
-      return "Use a windowed store, or delete entries with a timer.";
-    case Property::result_deadline:
-      return "Stream time moves only with a task's own records. Set idle.advance.ms.";
-    case Property::effects_once:
-      return "No commit takes an outside call back. Send an idempotency key with it, one that "
-             "follows from the record alone, and that no other call has.";
-    default:
-      return {};
-  }
 }
 
 std::string cluster_in_words(const format::Scenario& scenario) {
@@ -68,37 +31,19 @@ std::string cluster_in_words(const format::Scenario& scenario) {
       counted(instances, "instance"), counted(most_partitions(scenario), "partition"));
 }
 
-// Indented, with repeats folded, and without the middle if there are still more than `most` lines.
-std::string listed(const std::vector<std::string>& all, std::size_t most) {
-  std::vector<std::string> lines;
-  for (auto line = all.begin(); line != all.end();) {
-    const auto end = std::find_if(line, all.end(), [&](const auto& next) { return next != *line; });
-    lines.push_back(end - line == 1 ? *line : fmt::format("{} ({} times)", *line, end - line));
-    line = end;
-  }
-  const std::size_t head = most / 3;
-  std::string text;
-  for (std::size_t i = 0; i < lines.size(); ++i) {
-    if (i == head && lines.size() > most + 1) {
-      text += fmt::format("  ... {} more ...\n", lines.size() - most);
-      i += lines.size() - most;
-    }
-    text += fmt::format("  {}\n", lines[i]);
-  }
-  return text;
-}
-
 }  // namespace
 
 std::vector<std::pair<std::string, std::int64_t>> reached_in(const SearchResult& result) {
   const Coverage& coverage = result.coverage;
   if (result.of_loops)
     return {{"polls_with_messages", coverage.batches}, {"client_errors", coverage.client_errors}};
-  return {{"windows_closed", coverage.windows_closed},
+  std::vector<std::pair<std::string, std::int64_t>> reached{{"windows_closed", coverage.windows_closed},
           {"late_drops", coverage.late_drops},
           {"joins_matched", coverage.joins_matched},
           {"restores", coverage.restores},
           {"restores_interrupted", coverage.restores_interrupted}};
+  if (coverage.upgrades > 0) reached.emplace_back("upgrades", coverage.upgrades);
+  return reached;
 }
 
 std::string coverage_report(const SearchResult& result) {
@@ -120,6 +65,8 @@ std::string coverage_report(const SearchResult& result) {
       fmt::join(faults, ", "), fmt::join(reached, ", "));
   if (result.finding) return text;
   for (const std::string& gap : result.never_reached) text += fmt::format("warning: {}\n", gap);
+  if (!result.lines_never_reached.empty())
+    text += "warning: these lines never ran:\n" + folded(result.lines_never_reached, 30);
   if (coverage.runs_with_warnings > 0) {
     text += fmt::format("warning: {} ended with a warning, and may not have been judged in full\n",
                         counted(coverage.runs_with_warnings, "run"));
@@ -127,22 +74,58 @@ std::string coverage_report(const SearchResult& result) {
   return text;
 }
 
+std::string headline_of(const checkers::Failure& failure) {
+  return fmt::format("{} FAILED: {}", failure.property, failure.message);
+}
+
+checkers::Failure skipped_invariant(const SearchResult& result) {
+  return run::broken_invariant(
+      "", fmt::format("it was skipped in all {}, so it has checked nothing. Loosen its "
+                      "precondition, or generate input that meets it.",
+                      counted(result.coverage.runs, "run")));
+}
+
+std::vector<std::string> settings_in_words(const Finding& finding) {
+  std::vector<std::string> sentences;
+  for (const auto& [application, key, value, passes_with] : finding.settings) {
+    sentences.push_back(fmt::format(
+        "{}{}{} is {}{}; with {}, these steps pass", application, application.empty() ? "" : ": ",
+        key, value.empty() ? "at its default" : value,
+        key == shrink::cache_property ? ", so a cache can swallow an update" : "",
+        passes_with.empty() ? "the default" : passes_with));
+  }
+  return sentences;
+}
+
+report::Section failure_section(const Finding& finding, std::string first_remark) {
+  return {{.status = "failed",
+           .failure = finding.counterexample.failure,
+           .remarks = {std::move(first_remark), failure_report(finding)}}};
+}
+
+std::vector<report::RunData> followed(const Finding& finding,
+                                      const process::TrialSettings& settings) {
+  const auto saved = [&] {
+    format::Scenario scenario = finding.counterexample.scenario;
+    scenario.name = process::counterexample_name(finding.counterexample.failure.property);
+    return scenario;
+  };
+  return process::follow_apart(saved, settings.trial_run.run);
+}
+
 std::string failure_report(const Finding& finding) {
   const auto& [scenario, failure] = finding.counterexample;
   const process::Replay& replay = finding.replay;
-  std::string text = fmt::format("{} FAILED: {}\n", failure.property, failure.message);
-  if (replay.remembers) {
-    text +=
-        "A second run in the same process goes differently: look for a static variable, "
-        "the system's clock or a random number.\n";
-  } else if (const std::string_view advice = advice_for(finding.counterexample); !advice.empty()) {
+  std::string text = headline_of(failure) + '\n';
+  if (const std::string_view advice = advice_for(finding); !advice.empty())
     text += fmt::format("{}\n", advice);
-  }
   if (!replay.story.empty()) {
     text += fmt::format("\nWhat happens, with {}:\n{}", cluster_in_words(scenario),
-                        listed(replay.story, scenario.loops ? 45 : 30));
+                        folded(replay.story, scenario.loops ? 45 : 30));
   }
-  if (!replay.outputs.empty()) text += "Committed output:\n" + listed(replay.outputs, 9);
+  if (!replay.outputs.empty()) text += "Committed output:\n" + folded(replay.outputs, 9);
+  if (!finding.settings.empty())
+    text += "Settings that matter:\n" + folded(settings_in_words(finding), 9);
   if (finding.run == 0) return text;
   return fmt::format(
       "{}\nFound in run {}. Shrunk from {} to {} steps, and from {} to {} records.\n", text,
