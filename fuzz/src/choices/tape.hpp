@@ -16,7 +16,18 @@ using Numbers = std::vector<std::uint64_t>;
 
 // What happens right after a record, besides the faults of its slice.
 struct Interlude {
-  enum class Kind : std::uint8_t { none, settle, fault, restart, wait, upgrade };
+  enum class Kind : std::uint8_t {
+    none,
+    settle,
+    // Any one of the run's faults.
+    fault,
+    // These three are for the instance that has processed the record.
+    restart,
+    move_task,
+    skew_clock,
+    wait,
+    upgrade,
+  };
 
   Kind kind = Kind::none;
   std::int64_t wait_millis = 0;

@@ -29,8 +29,12 @@ struct Feature {
   enum class Kind : std::uint8_t {
     // Faults in combination, and what tasks and operators went through.
     engine,
-    // The shape of a store's value or of an output.
+    // The shape of one field of a store's value or of an output, or a step from outline to outline.
     data,
+    // The outline of a whole value.
+    state,
+    // An outline, or a reading of the clock, at a rare moment of the cluster. Its faults must stay.
+    moment,
     // A branch of the user's, or the outcome of a comparison.
     code,
     // A comparison that was not equal. Of two with the same id, the nearer counts.
@@ -54,6 +58,8 @@ struct Feature {
            std::tuple(other.distance, other.record == no_record, other.depth, other.record);
   }
 };
+
+constexpr std::uint64_t clock_site = 1;
 
 inline std::uint64_t near_miss_at(std::uint64_t site) { return id_of(site, '~'); }
 // The id of the feature that ends the near misses of a site.

@@ -42,6 +42,7 @@ Plan Guide::plan(std::int64_t number) const {
   }
   const Lead& lead = *(leads_.begin() + (std::ranges::upper_bound(sums, random.below(sums.back())) -
                                          sums.begin()));
+  if (std::getenv("GD")) { static FILE* f = fopen(std::getenv("GD"), "a"); fprintf(f, "%ld kind %d site %04x alike %ld hits %ld tries %ld depth %d rec %d dist %lu right %ld prom %lu sum %lu\n", number, (int)lead.found.feature.kind, (unsigned)(lead.found.feature.site&0xffff), leads_by_site_.at(lead.found.feature.site), lead.hits, lead.tries, lead.found.feature.depth, lead.found.feature.record, lead.found.feature.distance, lead.found.feature.comparison.right, promise_of(lead)>>10, sums.back()>>10); fflush(f); } // DEBUG
   const KeptRun& donor = *leads_[random.below(leads_.size())].run;
   const auto most_rows = static_cast<std::size_t>(affords_long_run() ? longest_ + 40
                                                                      : most_usual_records());
@@ -64,7 +65,9 @@ std::uint64_t Guide::promise_of(const Lead& lead) const {
     return feature.comparison.is_constant ? promise : promise / 2;
   const auto alike = static_cast<std::uint64_t>(leads_by_site_.at(feature.site));
   if (feature.kind == Feature::Kind::engine) return promise / (32 + 2 * alike);
-  return promise / (3 + alike * alike / 64);
+  // A field with many shapes is likely to be an id. Whole values have many all the same.
+  if (feature.kind == Feature::Kind::data) return promise / (4 + alike * alike / 32);
+  return alike < 64 ? promise : promise / 64;
 }
 
 std::int64_t Guide::most_usual_records() const {

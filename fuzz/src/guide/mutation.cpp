@@ -73,6 +73,9 @@ class Mutator {
       case Feature::Kind::engine:
         way < 12 ? change_faults() : scramble();
         return true;
+      case Feature::Kind::moment:
+        way < 6 ? go_on() : interrupt();
+        return true;
       case Feature::Kind::near_miss:
         return approach(from_.feature.comparison,
                         static_cast<std::size_t>(from_.tries) % approaches);
@@ -251,20 +254,22 @@ class Mutator {
   }
 
   void interrupt() {
-    set_interlude(rows_[focus_]);
-    // As in a crash loop.
-    const bool again = random_.one_in(3);
     go_on();
-    if (again) set_interlude(rows_[focus_ + 1]);
+    Row& row = rows_[focus_];
+    set_interlude(row);
+    if (from_.feature.site == clock_site && random_.one_in(2))
+      row.then = {Interlude::Kind::skew_clock};
+    // As in a crash loop, or for a task that moves there and back.
+    if (random_.one_in(2)) rows_[focus_ + 1].then = {row.then.kind};
   }
 
   void set_interlude(Row& row) {
     using Kind = Interlude::Kind;
     const bool may_upgrade = tape_.starts_with_previous.has_value();
-    row.then = {may_upgrade && random_.one_in(2)
+    row.then = {may_upgrade && random_.one_in(3)
                     ? Kind::upgrade
-                    : random_.pick(std::array{Kind::restart, Kind::restart, Kind::restart,
-                                              Kind::fault, Kind::wait, Kind::settle})};
+                    : random_.pick(std::array{Kind::restart, Kind::restart, Kind::move_task, Kind::move_task, Kind::move_task,
+                                              Kind::skew_clock, Kind::fault, Kind::wait, Kind::settle})};
     if (row.then.kind != Kind::upgrade) return;
     tape_.starts_with_previous = true;
     for (Row& other : rows_) {

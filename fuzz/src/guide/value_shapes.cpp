@@ -22,8 +22,7 @@ bool is_in_word(char c) {
 }
 
 // Any JSON or text is read as words and numbers, each of which belongs to the last name before it.
-void for_each_word(BytesView text,
-                   const std::function<void(std::uint64_t field, std::uint64_t shape)>& found) {
+std::uint64_t outline_of_text(BytesView text, const ShapeFound& found) {
   std::uint64_t field = 0;
   std::uint64_t outline = 0;
   for (auto at = text.begin(); (at = std::find_if(at, text.end(), is_in_word)) != text.end();) {
@@ -42,7 +41,7 @@ void for_each_word(BytesView text,
     found(field, is_number ? id_of(magnitude_of(number)) : letters);
     outline = id_of(outline, field, is_number ? id_of(number != 0, number < 0) : letters);
   }
-  found(whole, outline);
+  return outline;
 }
 
 }  // namespace
@@ -54,24 +53,27 @@ std::int64_t magnitude_of(std::int64_t number) {
                                std::bit_width(static_cast<std::uint64_t>(number)));
 }
 
-void for_each_shape(BytesView value, Encoding encoding,
-                    const std::function<void(std::uint64_t field, std::uint64_t shape)>& found) {
+std::uint64_t outline_of(BytesView value, Encoding encoding, const ShapeFound& found) {
   if (encoding == Encoding::json || encoding == Encoding::string) {
     found(length, id_of(std::bit_width(value.size())));
-    return for_each_word(value.substr(0, most_bytes_read), found);
+    return outline_of_text(value.substr(0, most_bytes_read), found);
   }
   if (value.size() > sizeof(std::int64_t)) {
     found(length, id_of(std::bit_width(value.size())));
     // Of a binary record, the first bytes are the likeliest to keep their places.
     for (std::size_t at = 0; at < std::min<std::size_t>(value.size(), 16); ++at)
       found(id_of(at), id_of(magnitude_of(static_cast<unsigned char>(value[at]))));
-    return;
+    return 1;
   }
   std::uint64_t bits = !value.empty() && static_cast<signed char>(value.front()) < 0 ? ~0ULL : 0;
   for (const char byte : value) bits = bits << 8 | static_cast<unsigned char>(byte);
   // A double's sign and exponent.
-  found(whole, encoding == Encoding::float64 ? bits >> 52
-                                             : id_of(magnitude_of(static_cast<std::int64_t>(bits))));
+  const std::uint64_t shape = encoding == Encoding::float64
+                                  ? bits >> 52
+                                  : id_of(magnitude_of(static_cast<std::int64_t>(bits)));
+  found(whole, shape);
+  // A lone small number is often a state.
+  return bits <= 8 ? shape : 1;
 }
 
 }  // namespace weir::guide

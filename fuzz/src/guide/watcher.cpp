@@ -49,7 +49,14 @@ class Watcher::ApplicationWatcher final : public journal::Follower {
     const StoreSpec* store = std::exchange(written_store_, nullptr);
     if (store == nullptr) return;
     const std::optional<Bytes>& value = application_->journal().rows.at(written_row_).value;
-    note_value(stable_hash(store->name), value, store->value);
+    const std::uint64_t home = stable_hash(store->name);
+    const std::uint64_t outline = note_value(home, value, store->value);
+    const Bytes& key = application_->journal().rows.at(written_row_).key;
+    std::uint64_t& last = outlines_[id_of(home, stable_hash(key))];
+    watcher_.note(FeatureKind::data, id_of(home, 's'), id_of(last, outline));
+    if (outline != last && overlaps())
+      watcher_.note(FeatureKind::moment, id_of(home, 'u'), id_of(outline, release_ > 0));
+    last = outline;
   }
 
  private:
@@ -76,7 +83,9 @@ class Watcher::ApplicationWatcher final : public journal::Follower {
     note_last_write();
     const journal::TaskEvent& event = attempt.events.back();
     graph_ = &application_->releases()[attempt.release].layout.graph();
+    release_ = attempt.release;
     ++watcher_.work_;
+    if (event.kind == Event::clock_read) note_clock(event.number);
     if (event.kind == Event::consumed) watcher_.begin_record(event.entry->record.view());
     if (event.kind == Event::stored) {
       written_store_ = &graph_->stores[event.subject];
@@ -109,13 +118,34 @@ class Watcher::ApplicationWatcher final : public journal::Follower {
   void halted(int /*instance*/, TaskId /*task*/, NodeId /*node*/, const Origin& /*origin*/,
               std::string_view /*cause*/) override {}
 
-  void note_value(std::uint64_t home, std::optional<BytesView> value,
-                  const detail::CodecPtr& codec) {
-    if (!value || !codec) return watcher_.note(FeatureKind::data, home, 0);
-    watcher_.work_ += std::ssize(*value) / 16;
-    for_each_shape(*value, codec->format().encoding, [&](std::uint64_t field, std::uint64_t shape) {
-      watcher_.note(FeatureKind::data, id_of(home, field), shape);
-    });
+  // Returns its outline.
+  std::uint64_t note_value(std::uint64_t home, std::optional<BytesView> value,
+                           const detail::CodecPtr& codec) {
+    std::uint64_t outline = 0;
+    if (value && codec) {
+      watcher_.work_ += std::ssize(*value) / 16;
+      outline = outline_of(*value, codec->format().encoding, [&](auto field, auto shape) {
+        watcher_.note(FeatureKind::data, id_of(home, field), shape);
+      });
+    }
+    watcher_.note(FeatureKind::state, home, outline);
+    return outline;
+  }
+
+  // Whether it has just passed the end of a minute, an hour or a day, and in which direction.
+  void note_clock(Timestamp now) {
+    const Timestamp before = std::exchange(last_clock_, now);
+    for (const Timestamp unit : {60'000, 3'600'000, 86'400'000}) {
+      if (now / unit != before / unit)
+        watcher_.note(FeatureKind::moment, clock_site, id_of(unit, now < before, now % unit < 20'000));
+    }
+  }
+
+  // Instances of the previous topology and of the next are there together.
+  bool overlaps() const {
+    return application_->upgraded() &&
+           std::ranges::any_of(application_->hosts(),
+                               [](const auto& host) { return host.second.release() == 0; });
   }
 
   Watcher& watcher_;
@@ -123,6 +153,10 @@ class Watcher::ApplicationWatcher final : public journal::Follower {
   const Graph* graph_ = nullptr;
   const StoreSpec* written_store_ = nullptr;
   std::size_t written_row_ = 0;
+  // Of each row's last value.
+  absl::flat_hash_map<std::uint64_t, std::uint64_t> outlines_;
+  std::size_t release_ = 0;
+  Timestamp last_clock_ = 0;
   std::uint64_t last_fault_ = 0;
   Event last_call_ = Event::started;
   // What each instance last did with a task.

@@ -1,6 +1,7 @@
 #include "search/fault_schedule.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace weir::searching {
@@ -35,6 +36,7 @@ void FaultSchedule::decide_by(choices::Numbers& numbers, Work work) {
 }
 
 void FaultSchedule::play() {
+  if (tape_.slices.empty() && fresh_.one_in(6)) draw_interludes();
   upgrade_point_ = draw_upgrade_point();
   begin();
   if (tape_.slices.empty()) tape_.slices.resize(1 + fresh_.below(8));
@@ -88,8 +90,7 @@ void FaultSchedule::produce_up_to(std::size_t end) {
 void FaultSchedule::play(Interlude& interlude) {
   pick_application();
   if (interlude.kind == Interlude::Kind::fault) inject_any();
-  if (interlude.kind == Interlude::Kind::restart) restart();
-  if (interlude.kind == Interlude::Kind::wait) wait(Duration(interlude.wait_millis));
+  interrupt(interlude);
   if (interlude.kind == Interlude::Kind::upgrade && run_.awaits_upgrade()) upgrade();
 }
 
@@ -97,6 +98,20 @@ Interlude* FaultSchedule::interlude_after(std::size_t record) {
   if (record >= places_.size()) return nullptr;
   Interlude& interlude = tape_.inputs[places_[record].input][places_[record].row].then;
   return interlude.kind == Interlude::Kind::none ? nullptr : &interlude;
+}
+
+// A few events of one or two kinds, each between two records.
+void FaultSchedule::draw_interludes() {
+  using Kind = Interlude::Kind;
+  constexpr std::array kinds{Kind::restart, Kind::move_task, Kind::move_task, Kind::skew_clock,
+                             Kind::wait,    Kind::wait,      Kind::settle};
+  const Kind first = fresh_.pick(kinds);
+  const Kind second = fresh_.pick(kinds);
+  for (std::size_t left = 2 + fresh_.below(6); left > 0 && !places_.empty(); --left) {
+    const choices::Place place = fresh_.pick(places_);
+    Interlude& interlude = tape_.inputs[place.input][place.row].then;
+    if (interlude.kind == Kind::none) interlude = {fresh_.one_in(2) ? first : second};
+  }
 }
 
 std::size_t FaultSchedule::draw_upgrade_point() {

@@ -42,9 +42,8 @@ class FaultSchedule {
   virtual void revive_but_for_one_in(std::size_t /*left*/) {}
   // Whether the world settles after the next step.
   virtual bool settles() = 0;
-  // The interludes. `by` is 0 for any time.
-  virtual void restart() {}
-  virtual void wait(Duration /*by*/) {}
+  // For the kinds that only some workloads have.
+  virtual void interrupt(const choices::Interlude& /*interlude*/) {}
   virtual void upgrade() {}
 
   bool is_on(faults::Kind kind) const { return on_[index_of(kind)]; }
@@ -74,6 +73,7 @@ class FaultSchedule {
   void produce_up_to(std::size_t end);
   void play(choices::Interlude& interlude);
   choices::Interlude* interlude_after(std::size_t record);
+  void draw_interludes();
   std::size_t draw_upgrade_point();
   void inject_any();
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <ranges>
 
 #include "document/limits.hpp"
 #include "search/fault_schedule.hpp"
@@ -32,7 +33,10 @@ class TopologySchedule final : public FaultSchedule {
 
   void begin_slice() override {
     if (random_.one_in(24)) take_any_application_down();
-    if (!not_upgraded_.empty() && random_.one_in(2)) upgrade_next_instance();
+    if (not_upgraded_.empty() || random_.one_in(2)) return;
+    // While two releases overlap, a task can also move back to the old one.
+    application_ = 0;
+    random_.one_in(2) ? upgrade_next_instance() : move_last_task();
   }
 
   // With nobody reading, the input piles up.
@@ -41,21 +45,58 @@ class TopologySchedule final : public FaultSchedule {
     take_all_down();
   }
 
-  void restart() override {
-    const bool crashes = is_allowed(Kind::crash) && !(is_allowed(Kind::stop) && random_.one_in(4));
-    if (!crashes && !is_allowed(Kind::stop)) return;
-    const int only = random_.one_in(3) ? busy_instance() : -1;
-    for (int instance = 0; instance < instances(); ++instance) {
-      if (only >= 0 && instance != only) continue;
-      const Fault fault = crashes ? any_crash(instance) : Fault{Kind::stop, instance};
-      only >= 0 || !crashes ? add_settled(fault) : add_unsettled(fault);
+  void interrupt(const choices::Interlude& interlude) override {
+    using enum choices::Interlude::Kind;
+    if (interlude.kind == restart) restart_instances();
+    if (interlude.kind == move_task) move_last_task();
+    if (interlude.kind == wait) let_time_pass(Duration(interlude.wait_millis));
+    if (interlude.kind == skew_clock && is_allowed(Kind::skew_clock)) {
+      Fault fault = with_any_fields({Kind::skew_clock});
+      fault.instance = last_reader();
+      add_settled(fault);
     }
-    // The others have the task for the next records.
-    if (only >= 0 && instances() > 1 && random_.one_in(2)) return;
+  }
+
+  int last_reader() {
+    for (const journal::Attempt& attempt : std::views::reverse(application().journal().attempts)) {
+      if (std::ranges::count(attempt.events, journal::TaskEvent::Kind::consumed,
+                             &journal::TaskEvent::kind) > 0)
+        return attempt.instance;
+    }
+    return 0;
+  }
+
+  // Nothing if the test allows neither a crash nor a stop.
+  std::optional<Fault> any_end(int instance) {
+    if (is_allowed(Kind::crash) && !(is_allowed(Kind::stop) && random_.one_in(3)))
+      return any_crash(instance);
+    if (!is_allowed(Kind::stop)) return std::nullopt;
+    return Fault{Kind::stop, instance};
+  }
+
+  void revive_all() {
     for (int instance = 0; instance < instances(); ++instance) run_.revive(application_, instance);
   }
 
-  void wait(Duration by) override {
+  void restart_instances() {
+    const std::optional<int> only = random_.one_in(4) ? std::optional(last_reader()) : std::nullopt;
+    for (int instance = 0; instance < instances(); ++instance) {
+      const std::optional<Fault> end = any_end(instance);
+      if (end && instance == only.value_or(instance)) run_.attempt({*end, end->kind == Kind::stop, application_});
+    }
+    revive_all();
+  }
+
+  // Its owner goes away, and one that went before is back.
+  void move_last_task() {
+    const std::optional<Fault> end = any_end(last_reader());
+    if (!end) return;
+    if (instances() == 1 && is_allowed(Kind::add_instance)) add_instance();
+    revive_all();
+    add_settled(*end);
+  }
+
+  void let_time_pass(Duration by) {
     if (!is_allowed(Kind::advance)) return;
     by = by > 0ms ? std::min<Duration>(by, std::chrono::days(32)) : any_wait();
     by = advance_while_cheap(by);
@@ -67,7 +108,7 @@ class TopologySchedule final : public FaultSchedule {
     }
     if (!application().any_live())
       add_settled(step::Advance{std::min<Duration>(by, std::chrono::days(6))});
-    for (int instance = 0; instance < instances(); ++instance) run_.revive(application_, instance);
+    revive_all();
   }
 
   void upgrade() override {
@@ -78,9 +119,13 @@ class TopologySchedule final : public FaultSchedule {
     run_.wake_all();
     if (!rolling || random_.one_in(4)) return add(planned.step(rolling));
     // Old and new instances then share the next slices' records.
+    if (instances() == 1 && is_allowed(Kind::add_instance)) add_instance();
     for (int instance = 0; instance < instances(); ++instance)
       not_upgraded_.insert(not_upgraded_.begin() + random_.between(0, instance), instance);
-    upgrade_next_instance();
+    for (auto left = random_.between(1, std::max(instances() - 1, 1)); left > 0; --left)
+      upgrade_next_instance();
+    // A restart has left the tasks with the old ones.
+    if (random_.one_in(2)) move_last_task();
   }
 
   void upgrade_next_instance() {
