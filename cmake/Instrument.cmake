@@ -24,7 +24,7 @@ function(weir_instrument target)
 
   # The probes find their callers by return addresses and frame pointers.
   set(flags -fsanitize-coverage=trace-pc,trace-cmp -fno-omit-frame-pointer
-            -fno-optimize-sibling-calls -fasynchronous-unwind-tables -fno-lto)
+            -fno-optimize-sibling-calls -fno-lto)
   # Comparisons of strings stay calls, which the linker sends through the probes.
   foreach(function memcmp bcmp strcmp strncmp strcasecmp)
     list(APPEND flags -fno-builtin-${function})

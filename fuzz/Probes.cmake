@@ -11,11 +11,10 @@ target_compile_options(weir_probes PRIVATE -O2 -fno-optimize-sibling-calls -fno-
 target_link_options(weir_probes INTERFACE
   LINKER:--undefined=weir_probes,--wrap=memcmp,--wrap=strcmp,--wrap=strncmp,--wrap=strcasecmp)
 
+# The binutils that go with the compiler.
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -dumpmachine OUTPUT_VARIABLE machine
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH compiler_folder)
-foreach(tool addr2line readelf)
-  string(TOUPPER WEIR_${tool} variable)
-  find_program(${variable} NAMES ${machine}-${tool} ${tool} HINTS ${compiler_folder})
-  target_compile_definitions(weir_probes PRIVATE ${variable}="${${variable}}")
-endforeach()
+find_program(WEIR_ADDR2LINE NAMES ${machine}-addr2line addr2line HINTS ${compiler_folder})
+string(REGEX REPLACE "addr2line$" "" binutils_prefix "${WEIR_ADDR2LINE}")
+target_compile_definitions(weir_probes PRIVATE WEIR_BINUTILS_PREFIX="${binutils_prefix}")

@@ -17,6 +17,18 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 TESTS_CONFIG = ROOT / "tests" / ".clang-tidy"
+# weir_instrument() adds these, which clang refuses.
+GCC_ONLY_FLAGS = [
+    "-fno-crossjumping",
+    "-fno-ipa-icf",
+    "-fno-optimize-strlen",
+    "-fno-ssa-phiopt",
+    "-fno-tree-sink",
+    "-fno-tree-switch-conversion",
+    "-fno-tree-tail-merge",
+    "--param=builtin-string-cmp-inline-length=0",
+    "--param=logical-op-non-short-circuit=0",
+]
 
 
 @dataclass(frozen=True)
@@ -73,6 +85,7 @@ def main() -> int:
 
     tidy = ["clang-tidy", "--quiet", f"-p={arguments.build}"]
     tidy += [f"--extra-arg=-isystem{arguments.include}", "--extra-arg=-Wno-unknown-warning-option"]
+    tidy += [f"--removed-arg={flag}" for flag in GCC_ONLY_FLAGS]
     version = subprocess.run(["clang-tidy", "--version"], capture_output=True, check=True).stdout
     configs = [ROOT / ".clang-tidy", TESTS_CONFIG]
     settings = version + b"".join(config.read_bytes() for config in configs)

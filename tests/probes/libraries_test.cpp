@@ -24,21 +24,20 @@ TEST(Libraries, InstalledFetchedAndVendoredHeadersAreNot) {
 }
 
 TEST(Libraries, AComparingFunctionIsKnownByItsOwnName) {
-  for (const char* name : {"bool std::operator==<int, int>(std::optional<int> const&, int const&)",
-                           "bool std::operator< <int, int>(std::optional<int> const&, int const&)",
-                           "operator<<int, int>", "operator<=><long, std::ratio<1L, 1L> >",
-                           "long const& std::min<long>(long const&, long const&)",
-                           "std::set<int, std::less<int> >::contains(int const&) const",
-                           "decltype (f((a)<(b))) lib::compare[abi:cxx11](int)"}) {
-    EXPECT_TRUE(is_comparing_function(name)) << name;
-  }
-  for (const char* name :
-       {"std::ostream& std::operator<< <char>(std::ostream&, char const*)",
-        "testing::Message::operator<<(bool)", "operator<<<int>", "operator<<", "operator>><int>",
-        "std::map<int, int>::operator[](int const&)", "lib::find::parse(lib::count)",
-        "void lib::sort<lib::compare>()", "??"}) {
-    EXPECT_FALSE(is_comparing_function(name)) << name;
-  }
+  // bool std::operator< <int>(int)
+  EXPECT_TRUE(is_comparing_function("_ZStltIiEbT_"));
+  // long const& std::min<long>(long const&, long const&)
+  EXPECT_TRUE(is_comparing_function("_ZSt3minIlERKT_S2_S2_"));
+  // lib::set<int>::contains(int const&) const [clone .isra.0]
+  EXPECT_TRUE(is_comparing_function("_ZNK3lib3setIiE8containsERKi.isra.0"));
+
+  // bool std::operator<< <int>(int)
+  EXPECT_FALSE(is_comparing_function("_ZStlsIiEbT_"));
+  // lib::find::parse(lib::count)
+  EXPECT_FALSE(is_comparing_function("_ZN3lib4find5parseENS_5countE"));
+  // void lib::sort<lib::compare>()
+  EXPECT_FALSE(is_comparing_function("_ZN3lib4sortINS_7compareEEEvv"));
+  EXPECT_FALSE(is_comparing_function("main"));
 }
 
 }  // namespace

@@ -29,8 +29,9 @@ File file_in_memory() {
 }
 
 // The compiler's own tool knows its debug format. An installed Weir may have left that behind.
-std::string tool(const char* at_build_time, const char* name) {
-  return access(at_build_time, X_OK) == 0 ? at_build_time : name;
+std::string tool(const char* name) {
+  const std::string at_build_time = std::string(WEIR_BINUTILS_PREFIX) + name;
+  return access(at_build_time.c_str(), X_OK) == 0 ? at_build_time : name;
 }
 
 // Gives the command these addresses as its input.
@@ -89,28 +90,41 @@ std::vector<InlineStack> DebugInfo::lines_at(const std::vector<Address>& address
           {file_index(text.substr(0, colon)), leading_number(text.substr(colon + 1), 10)});
     }
   };
-  for_each_output_line({tool(WEIR_ADDR2LINE, "addr2line"), "-a", "-i", "-e", program_}, addresses,
-                       take);
+  // For each local function, addr2line would search all of the symbols, so it gets none.
+  const File copy = file_in_memory();
+  const std::string copy_path =
+      "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(fileno(copy.get()));
+  for_each_output_line({tool("objcopy"), "--only-keep-debug", "--strip-all",
+                        "--keep-section=.debug_*", program_, copy_path},
+                       {}, [](std::string_view) {});
+  for_each_output_line({tool("addr2line"), "-a", "-i", "-e", copy_path}, addresses, take);
   stacks.resize(addresses.size());
   return stacks;
 }
 
-std::vector<std::string> DebugInfo::functions_at(const std::vector<Address>& addresses) const {
-  std::vector<std::string> names;
-  bool is_name = false;
-  for_each_output_line({tool(WEIR_ADDR2LINE, "addr2line"), "-f", "-C", "-e", program_}, addresses,
-                       [&](std::string_view text) {
-                         is_name = !is_name;
-                         if (is_name) names.emplace_back(text);
-                       });
-  names.resize(addresses.size());
-  return names;
+std::vector<Function> DebugInfo::functions() const {
+  std::vector<Function> functions;
+  // A symbol with a size is listed as "ADDRESS SIZE TYPE NAME".
+  constexpr std::size_t size_at = 17;
+  constexpr std::size_t name_at = 36;
+  const auto take = [&](std::string_view text) {
+    if (text.size() <= name_at || text[name_at - 1] != ' ') return;
+    const Address begin = leading_number(text, 16);
+    const Address end = begin + leading_number(text.substr(size_at), 16);
+    if (std::string_view("tTW").find(text[name_at - 2]) != std::string_view::npos)
+      functions.push_back({{begin, end}, std::string(text.substr(name_at))});
+  };
+  for_each_output_line({tool("nm"), "--defined-only", "--print-size", "--no-sort", program_}, {},
+                       take);
+  std::ranges::stable_sort(functions, {},
+                           [](const Function& function) { return function.code.begin; });
+  return functions;
 }
 
 std::vector<Address> DebugInfo::line_starts() const {
   std::vector<Address> starts;
-  for_each_output_line({tool(WEIR_READELF, "readelf"), "-W", "--debug-dump=decodedline", program_},
-                       {}, [&](std::string_view text) {
+  for_each_output_line({tool("readelf"), "-W", "--debug-dump=decodedline", program_}, {},
+                       [&](std::string_view text) {
                          if (const std::size_t at = text.rfind(" 0x"); at != std::string_view::npos)
                            starts.push_back(leading_number(text.substr(at + 3), 16));
                        });

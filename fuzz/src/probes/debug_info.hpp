@@ -1,4 +1,4 @@
-// Reads a program's debug information through addr2line and readelf, which come with the linker.
+// Reads a program's debug information through binutils, which come with the linker.
 // All of these throw std::runtime_error if the tool fails.
 #pragma once
 
@@ -7,11 +7,17 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "probes/machine_code.hpp"
 
 namespace weir::probes {
+
+struct Function {
+  Extent code;
+  std::string mangled_name;
+};
 
 struct SourceLine {
   // An index into DebugInfo::files().
@@ -30,8 +36,8 @@ class DebugInfo {
   std::vector<InlineStack> lines_at(const std::vector<Address>& addresses);
   // The paths that lines_at() has come across.
   const std::vector<std::string>& files() const { return files_; }
-  // Demangled.
-  std::vector<std::string> functions_at(const std::vector<Address>& addresses) const;
+  // In the order of their addresses.
+  std::vector<Function> functions() const;
   // The addresses at which the line changes, in order.
   std::vector<Address> line_starts() const;
 

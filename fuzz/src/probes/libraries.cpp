@@ -1,8 +1,13 @@
 #include "probes/libraries.hpp"
 
+#include <cxxabi.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cstdlib>
+#include <memory>
+#include <string_view>
 
 namespace weir::probes {
 namespace {
@@ -68,21 +73,23 @@ std::vector<bool> which_are_users(const std::vector<std::string>& files) {
   return users;
 }
 
-bool is_comparing_function(std::string_view name) {
-  if (name.starts_with("_Z")) {
-    // Binutils cannot demangle clang's requires-clauses. These are templates of == and <=>.
+bool is_comparing_function(const std::string& symbol) {
+  const std::unique_ptr<char, void (*)(void*)> name(
+      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+  if (!name) {
+    // libstdc++ cannot demangle clang's requires-clauses. These are templates of == and <=>.
     constexpr std::array mangled{"EeqI"sv, "SteqI"sv, "EssI"sv, "StssI"sv};
-    return std::ranges::any_of(mangled, [&](auto part) { return name.find(part) != name.npos; });
+    return std::ranges::any_of(mangled,
+                               [&](auto part) { return symbol.find(part) != symbol.npos; });
   }
-  const std::string_view own = unqualified(name);
-  if (own.starts_with("operator<<") || own.starts_with("operator>>")) {
-    // Without a space, clang's "operator<<int>" is operator< for int.
-    return own.size() > 10 && own[9] == '<' && own.find_first_of(" (<=", 10) != 10;
-  }
+  const std::string_view own = unqualified(name.get());
+  if (own.starts_with("operator<<") || own.starts_with("operator>>")) return false;
   constexpr std::array operators{"operator=="sv, "operator!="sv, "operator<"sv, "operator>"sv};
-  constexpr std::array functions{"compare"sv, "starts_with"sv, "ends_with"sv, "contains"sv,
-                                 "count"sv,   "find"sv,        "rfind"sv,     "equal"sv,
-                                 "min"sv,     "max"sv,         "clamp"sv,     "__find_if"sv};
+  constexpr std::array functions{
+      "compare"sv, "starts_with"sv, "ends_with"sv, "contains"sv, "count"sv, "find"sv, "rfind"sv,
+      "equal"sv, "min"sv, "max"sv, "clamp"sv,
+      // What is left of those in libstdc++ once they have been inlined.
+      "__eq"sv, "__less"sv, "__tuple_cmp"sv, "__find_if"sv, "_M_lower_bound"sv};
   return std::ranges::any_of(operators, [&](auto prefix) { return own.starts_with(prefix); }) ||
          std::ranges::find(functions, own) != functions.end();
 }

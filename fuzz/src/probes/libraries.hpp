@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace weir::probes {
@@ -11,8 +10,8 @@ namespace weir::probes {
 // A header under include/ or _deps/ is a library's, unless its project also has one of the sources.
 std::vector<bool> which_are_users(const std::vector<std::string>& files);
 
-// Whether a function with this demangled name compares values for its caller, as operator==,
+// Whether a function with this mangled name compares values for its caller, as operator==,
 // starts_with and std::min do.
-bool is_comparing_function(std::string_view name);
+bool is_comparing_function(const std::string& symbol);
 
 }  // namespace weir::probes

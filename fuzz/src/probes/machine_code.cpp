@@ -2,7 +2,6 @@
 
 #include <link.h>
 #include <unistd.h>
-#include <unwind.h>
 
 namespace weir::probes {
 namespace {
@@ -61,22 +60,6 @@ MachineCode::MachineCode() : file_("/proc/" + std::to_string(getpid()) + "/exe")
     if (target >= text_.begin && target < text_.end) calls.push_back({at + Call::size, target});
   }
   return calls;
-}
-
-Extent MachineCode::function_around(Address address) const {
-  // The unwinder takes a return address, and looks at the byte before it.
-  const auto start_of = [&](Address at) {
-    return _Unwind_FindEnclosingFunction(memory_at(load_address_ + at + 1));
-  };
-  void* const start = start_of(address);
-  if (start == nullptr) return {address, address + 1};
-  Address last = address;
-  Address step = 64;
-  for (; start_of(last + step) == start; step *= 2) last += step;
-  while ((step /= 2) > 0) {
-    if (start_of(last + step) == start) last += step;
-  }
-  return {address_of(start), last + 1};
 }
 
 bool MachineCode::only_moves(Extent instructions) const {

@@ -1,4 +1,4 @@
-// Finds calls and functions in the x86-64 code of the running program.
+// Finds the calls in the x86-64 code of the running program.
 #pragma once
 
 #include <cstdint>
@@ -30,14 +30,13 @@ class MachineCode {
   std::uintptr_t load_address() const { return load_address_; }
   Extent text() const { return text_; }
 
-  template <class Function>
-  Address address_of(Function* function) const {
+  template <class Signature>
+  Address address_of(Signature* function) const {
     return reinterpret_cast<std::uintptr_t>(function) - load_address_;
   }
 
   // Also yields bytes that only look like a call, so take those with a known target.
   std::vector<Call> calls() const;
-  Extent function_around(Address address) const;
   // If so, they run straight through.
   bool only_moves(Extent instructions) const;
 

@@ -19,6 +19,9 @@
 namespace weir::probes {
 namespace {
 
+constexpr const char* stripped_message =
+    "code from weir_instrument() needs its symbols and line tables: do not strip this program";
+
 // Only the pages of instrumented code are ever touched.
 MarkTable shared_mark_table(const MachineCode& code) {
   const Address end = code.text().end + 1;
@@ -73,9 +76,9 @@ class UsersCoverage {
 
 Program::Program() : debug_info_(code_.file()), marks_(shared_mark_table(code_)) {
   const std::vector<Call> calls = code_.calls();
-  const std::vector<Address> functions = find_blocks(calls);
-  if (functions.empty()) return;
-  mark_users_calls(calls, mark_comparing_functions(functions));
+  std::vector<Address> comparing = find_blocks(calls);
+  if (blocks_.empty()) return;
+  mark_users_calls(calls, std::move(comparing));
   use_marks(marks_);
 }
 
@@ -104,36 +107,30 @@ std::vector<std::string> Program::lines_never_reached() {
 }
 
 std::vector<Address> Program::find_blocks(const std::vector<Call>& calls) {
-  const Address hook = block_hook(code_);
-  std::vector<Address> functions;
+  std::vector<Address> probes;
   for (const Call& call : calls) {
-    if (call.target != hook) continue;
-    Extent rest{.begin = call.returns_to - Call::size};
-    if (!blocks_.empty() && rest.begin < blocks_.back().code.end) {
-      rest.end = std::exchange(blocks_.back().code.end, rest.begin);
-    } else {
-      rest = code_.function_around(rest.begin);
-      functions.push_back(rest.begin);
-      for (Address at = rest.begin + Call::size; at <= rest.end; ++at)
-        marks_at(at) = mark::instrumented;
-    }
-    blocks_.push_back({.probe = call.returns_to, .code = rest});
+    if (call.target == block_hook(code_)) probes.push_back(call.returns_to);
   }
-  return functions;
-}
+  if (probes.empty()) return {};
 
-std::vector<Address> Program::mark_comparing_functions(const std::vector<Address>& functions) {
-  const std::vector<std::string> names = debug_info_.functions_at(functions);
   std::vector<Address> comparing;
-  std::size_t next = 0;
-  bool compares = false;
-  for (const Block& block : blocks_) {
-    if (next < functions.size() && block.code.begin == functions[next]) {
-      compares = is_comparing_function(names[next++]);
-      if (compares) comparing.push_back(block.code.begin);
+  auto probe = probes.begin();
+  for (const auto& [code, name] : debug_info_.functions()) {
+    probe = std::upper_bound(probe, probes.end(), code.begin);
+    if (probe == probes.end() || *probe > code.end) continue;
+    for (Address at = code.begin + Call::size; at <= code.end; ++at)
+      marks_at(at) = mark::instrumented;
+    const bool compares = is_comparing_function(name);
+    if (compares) comparing.push_back(code.begin);
+    for (bool is_first = true; probe != probes.end() && *probe <= code.end;
+         ++probe, is_first = false) {
+      const Address begin = is_first ? code.begin : *probe - Call::size;
+      if (!is_first) blocks_.back().code.end = begin;
+      blocks_.push_back({.probe = *probe, .code = {begin, code.end}, .begins_function = is_first});
+      if (compares) marks_at(*probe) |= mark::comparing;
     }
-    if (compares) marks_at(block.probe) |= mark::comparing;
   }
+  if (blocks_.empty()) throw std::runtime_error(stripped_message);
   return comparing;
 }
 
@@ -151,11 +148,10 @@ void Program::mark_users_calls(const std::vector<Call>& calls, std::vector<Addre
   }
 
   std::vector<InlineStack> stacks = debug_info_.lines_at(asked);
-  if (std::ranges::none_of(stacks,
-                           [](const auto& lines) { return !lines.empty() && lines[0].line > 0; })) {
-    throw std::runtime_error(
-        "this program has code from weir_instrument(), but no line tables for it: do not strip it");
-  }
+  const auto has_line = [](const InlineStack& lines) {
+    return !lines.empty() && lines[0].line > 0;
+  };
+  if (std::ranges::none_of(stacks, has_line)) throw std::runtime_error(stripped_message);
   const std::vector<bool> is_users = which_are_users(debug_info_.files());
   for (std::size_t i = 0; i < asked.size(); ++i) {
     if (std::ranges::any_of(stacks[i], [&](SourceLine line) { return is_users[line.file]; }))
@@ -178,7 +174,8 @@ Program::Evidence Program::gather_evidence() {
         if (precedes_missed && code_.only_moves({*start, block->code.end})) break;
         evidence.may_have_run.push_back(*start);
       } else if (*start >= block->probe) {
-        if (!code_.only_moves({block->probe, *start})) break;
+        // Further on there may be code that has no probe, to which another block has jumped.
+        if (!block->begins_function && !code_.only_moves({block->probe, *start})) break;
         evidence.missed.push_back(*start);
       }
     }

@@ -24,6 +24,7 @@ class Program {
   struct Block {
     Address probe = 0;
     Extent code;
+    bool begins_function = false;
     InlineStack lines;
   };
 
@@ -34,10 +35,8 @@ class Program {
     std::vector<Address> missed;
   };
 
-  // Gives the addresses at which the instrumented functions begin.
+  // Gives the addresses of the comparing functions that it comes across.
   std::vector<Address> find_blocks(const std::vector<Call>& calls);
-  // Gives the addresses of those functions.
-  std::vector<Address> mark_comparing_functions(const std::vector<Address>& functions);
   void mark_users_calls(const std::vector<Call>& calls, std::vector<Address> comparing);
   Evidence gather_evidence();
   Marks& marks_at(Address returns_to) const;
