@@ -220,7 +220,7 @@ void run_in_child(int amount) {
 TEST(LinesNeverReached, AreThoseThatNoChildRan) {
   weir_probes()->begin_search();
   for (int amount = 1; amount <= 9; ++amount) run_in_child(amount);
-  ASSERT_EQ(marked_never().size(), 4U);
+  ASSERT_EQ(marked_never().size(), 6U);
   EXPECT_EQ(never_reached(), marked_never());
 }
 

@@ -128,7 +128,13 @@ std::vector<std::function<void(int)>> make_handlers() {
       labels.reserve(2);
       labels.push_back(label);
     }
-    act(fee_for(amount > 5));
+    if (label == "gold") {
+      act(8);  // never
+    } else if (label == "silver" && amount > 2) {
+      act(9);  // never
+    } else if (label != "bronze") {
+      act(fee_for(amount > 5));
+    }
   });
   handlers.emplace_back([](int amount) {
     const std::map<int, std::string> names{{1, "one"},  //

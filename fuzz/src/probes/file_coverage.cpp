@@ -18,7 +18,7 @@ void FileCoverage::may_have_run(std::size_t line, Copy copy) {
   }
 }
 
-void FileCoverage::probe_hit(std::size_t line) {
+void FileCoverage::entered_function_at(std::size_t line) {
   if (const std::optional<std::size_t> body = line_at(line).body) bodies_[*body].entered = true;
 }
 

@@ -26,7 +26,7 @@ class FileCoverage {
 
   // The line has an instruction that may have run.
   void may_have_run(std::size_t line, Copy copy);
-  void probe_hit(std::size_t line);
+  void entered_function_at(std::size_t line);
   // The line has a probe that was not hit, or an instruction straight after one.
   void missed(std::size_t line, Copy copy);
 

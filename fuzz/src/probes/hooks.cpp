@@ -26,12 +26,14 @@ constinit thread_local bool comparing_for_user = false;
 
 Address return_address(const Frame* frame) { return frame->returns_to - marks.load_address; }
 
-Marks marks_of(Address returns_to) {
+[[gnu::always_inline]] inline Marks marks_of(Address returns_to) {
   if (returns_to >= marks.end) return 0;
   return __atomic_load_n(&marks.entries[returns_to / MarkTable::bytes_per_entry], __ATOMIC_RELAXED);
 }
 
-Marks marks_of(const Frame* frame) { return marks_of(return_address(frame)); }
+[[gnu::always_inline]] inline Marks marks_of(const Frame* frame) {
+  return marks_of(return_address(frame));
+}
 
 Site combined(Site site, std::uint64_t more) { return (site * 0x9e3779b97f4a7c15) ^ more; }
 

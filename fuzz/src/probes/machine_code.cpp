@@ -37,7 +37,7 @@ MachineCode::MachineCode() : file_("/proc/" + std::to_string(getpid()) + "/exe")
       [](dl_phdr_info* image, std::size_t, void* self) {
         auto& code = *static_cast<MachineCode*>(self);
         code.load_address_ = image->dlpi_addr;
-        for (int i = 0; i < image->dlpi_phnum; ++i) {
+        for (std::size_t i = 0; i < image->dlpi_phnum; ++i) {
           const auto& segment = image->dlpi_phdr[i];
           if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0)
             code.text_ = {segment.p_vaddr, segment.p_vaddr + segment.p_memsz};

@@ -41,9 +41,10 @@ class UsersCoverage {
   template <class Take>
   void for_each_line(const InlineStack& stack, Take take) {
     FileCoverage::Copy copy = FileCoverage::not_inlined;
-    for (auto call = stack.rbegin(); call != stack.rend(); ++call) {
-      if (is_users_[call->file]) take(coverage_of(files_[call->file]), call->line, copy);
-      copy = (copy * 0x9e3779b97f4a7c15) + (call->file << 32) + call->line;
+    for (std::size_t depth = stack.size(); depth > 0; --depth) {
+      const auto [file, line] = stack[depth - 1];
+      if (is_users_[file]) take(coverage_of(files_[file]), line, copy);
+      copy = (copy * 0x9e3779b97f4a7c15) + (file << 32) + line;
     }
   }
 
@@ -99,8 +100,8 @@ std::vector<std::string> Program::lines_never_reached() {
   for (const Block& block : blocks_) {
     coverage.for_each_line(block.lines, [&](FileCoverage& file, std::size_t line, auto copy) {
       if (!was_hit(block)) return file.missed(line, copy);
-      file.probe_hit(line);
-      file.may_have_run(line, copy);
+      // The line itself may not have run, since g++ leaves some probes on the line before them.
+      file.entered_function_at(line);
     });
   }
   return coverage.never_reached();
@@ -165,17 +166,16 @@ Program::Evidence Program::gather_evidence() {
   Evidence evidence;
   for (auto block = blocks_.begin(); block != blocks_.end(); ++block) {
     const auto next = block + 1;
-    const bool precedes_missed =
-        next != blocks_.end() && next->probe - Call::size == block->code.end && !was_hit(*next);
+    const bool has_next = next != blocks_.end() && !next->begins_function;
     for (auto start = std::ranges::lower_bound(*line_starts_, block->code.begin);
          start != line_starts_->end() && *start < block->code.end; ++start) {
-      if (was_hit(*block)) {
-        // A block may have some instructions before its probe.
-        if (precedes_missed && code_.only_moves({*start, block->code.end})) break;
+      // A block may have some instructions before its probe.
+      const bool opens_next = has_next && code_.only_moves({*start, block->code.end});
+      if (was_hit(opens_next ? *next : *block)) {
         evidence.may_have_run.push_back(*start);
-      } else if (*start >= block->probe) {
-        // Further on there may be code that has no probe, to which another block has jumped.
-        if (!block->begins_function && !code_.only_moves({block->probe, *start})) break;
+      } else if (*start >= block->probe &&
+                 (block->begins_function || code_.only_moves({block->probe, *start}))) {
+        // Further on there may be code without a probe, to which another block has jumped.
         evidence.missed.push_back(*start);
       }
     }

@@ -12,7 +12,7 @@ namespace weir::searching {
 // loaded.
 using Site = std::uint64_t;
 
-// Hears of the user's own code, and not of the libraries that it includes.
+// Hears of the user's own code, and not of the libraries that it includes. It must not throw.
 class ProbeListener {
  public:
   virtual ~ProbeListener() = default;
@@ -27,10 +27,13 @@ class Probes {
  public:
   virtual ~Probes() = default;
   // For the process that forks the runs. It forgets which lines earlier searches have reached.
+  // The first call takes up to about half a second, and throws if the program is stripped or
+  // binutils are missing.
   virtual void begin_search() = 0;
   // For a run's process. Null stops the listening; lines count as reached either way.
   virtual void listen(ProbeListener* listener) = 0;
-  // Over all processes since begin_search(), each as "FILE:LINE" or "FILE:FIRST-LAST".
+  // Over all processes since begin_search(), each as "FILE:LINE" or "FILE:FIRST-LAST". Each
+  // call takes about half a second.
   virtual std::vector<std::string> lines_never_reached() const = 0;
 };
 
