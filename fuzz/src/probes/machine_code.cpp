@@ -2,7 +2,6 @@
 
 #include <link.h>
 #include <unistd.h>
-#include <unwind.h>
 
 namespace weir::probes {
 namespace {
@@ -38,7 +37,7 @@ MachineCode::MachineCode() : file_("/proc/" + std::to_string(getpid()) + "/exe")
       [](dl_phdr_info* image, std::size_t, void* self) {
         auto& code = *static_cast<MachineCode*>(self);
         code.load_address_ = image->dlpi_addr;
-        for (int i = 0; i < image->dlpi_phnum; ++i) {
+        for (std::size_t i = 0; i < image->dlpi_phnum; ++i) {
           const auto& segment = image->dlpi_phdr[i];
           if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0)
             code.text_ = {segment.p_vaddr, segment.p_vaddr + segment.p_memsz};
@@ -61,22 +60,6 @@ MachineCode::MachineCode() : file_("/proc/" + std::to_string(getpid()) + "/exe")
     if (target >= text_.begin && target < text_.end) calls.push_back({at + Call::size, target});
   }
   return calls;
-}
-
-Extent MachineCode::function_around(Address address) const {
-  // The unwinder takes a return address, and looks at the byte before it.
-  const auto start_of = [&](Address at) {
-    return _Unwind_FindEnclosingFunction(memory_at(load_address_ + at + 1));
-  };
-  void* const start = start_of(address);
-  if (start == nullptr) return {address, address + 1};
-  Address last = address;
-  Address step = 64;
-  for (; start_of(last + step) == start; step *= 2) last += step;
-  while ((step /= 2) > 0) {
-    if (start_of(last + step) == start) last += step;
-  }
-  return {address_of(start), last + 1};
 }
 
 bool MachineCode::only_moves(Extent instructions) const {

@@ -19,6 +19,9 @@
 namespace weir::probes {
 namespace {
 
+constexpr const char* stripped_message =
+    "code from weir_instrument() needs its symbols and line tables: do not strip this program";
+
 // Only the pages of instrumented code are ever touched.
 MarkTable shared_mark_table(const MachineCode& code) {
   const Address end = code.text().end + 1;
@@ -38,9 +41,10 @@ class UsersCoverage {
   template <class Take>
   void for_each_line(const InlineStack& stack, Take take) {
     FileCoverage::Copy copy = FileCoverage::not_inlined;
-    for (auto call = stack.rbegin(); call != stack.rend(); ++call) {
-      if (is_users_[call->file]) take(coverage_of(files_[call->file]), call->line, copy);
-      copy = (copy * 0x9e3779b97f4a7c15) + (call->file << 32) + call->line;
+    for (std::size_t depth = stack.size(); depth > 0; --depth) {
+      const auto [file, line] = stack[depth - 1];
+      if (is_users_[file]) take(coverage_of(files_[file]), line, copy);
+      copy = (copy * 0x9e3779b97f4a7c15) + (file << 32) + line;
     }
   }
 
@@ -73,9 +77,9 @@ class UsersCoverage {
 
 Program::Program() : debug_info_(code_.file()), marks_(shared_mark_table(code_)) {
   const std::vector<Call> calls = code_.calls();
-  const std::vector<Address> functions = find_blocks(calls);
-  if (functions.empty()) return;
-  mark_users_calls(calls, mark_comparing_functions(functions));
+  std::vector<Address> comparing = find_blocks(calls);
+  if (blocks_.empty()) return;
+  mark_users_calls(calls, std::move(comparing));
   use_marks(marks_);
 }
 
@@ -96,44 +100,38 @@ std::vector<std::string> Program::lines_never_reached() {
   for (const Block& block : blocks_) {
     coverage.for_each_line(block.lines, [&](FileCoverage& file, std::size_t line, auto copy) {
       if (!was_hit(block)) return file.missed(line, copy);
-      file.probe_hit(line);
-      file.may_have_run(line, copy);
+      // The line itself may not have run, since g++ leaves some probes on the line before them.
+      file.entered_function_at(line);
     });
   }
   return coverage.never_reached();
 }
 
 std::vector<Address> Program::find_blocks(const std::vector<Call>& calls) {
-  const Address hook = block_hook(code_);
-  std::vector<Address> functions;
+  std::vector<Address> probes;
   for (const Call& call : calls) {
-    if (call.target != hook) continue;
-    Extent rest{.begin = call.returns_to - Call::size};
-    if (!blocks_.empty() && rest.begin < blocks_.back().code.end) {
-      rest.end = std::exchange(blocks_.back().code.end, rest.begin);
-    } else {
-      rest = code_.function_around(rest.begin);
-      functions.push_back(rest.begin);
-      for (Address at = rest.begin + Call::size; at <= rest.end; ++at)
-        marks_at(at) = mark::instrumented;
-    }
-    blocks_.push_back({.probe = call.returns_to, .code = rest});
+    if (call.target == block_hook(code_)) probes.push_back(call.returns_to);
   }
-  return functions;
-}
+  if (probes.empty()) return {};
 
-std::vector<Address> Program::mark_comparing_functions(const std::vector<Address>& functions) {
-  const std::vector<std::string> names = debug_info_.functions_at(functions);
   std::vector<Address> comparing;
-  std::size_t next = 0;
-  bool compares = false;
-  for (const Block& block : blocks_) {
-    if (next < functions.size() && block.code.begin == functions[next]) {
-      compares = is_comparing_function(names[next++]);
-      if (compares) comparing.push_back(block.code.begin);
+  auto probe = probes.begin();
+  for (const auto& [code, name] : debug_info_.functions()) {
+    probe = std::upper_bound(probe, probes.end(), code.begin);
+    if (probe == probes.end() || *probe > code.end) continue;
+    for (Address at = code.begin + Call::size; at <= code.end; ++at)
+      marks_at(at) = mark::instrumented;
+    const bool compares = is_comparing_function(name);
+    if (compares) comparing.push_back(code.begin);
+    for (bool is_first = true; probe != probes.end() && *probe <= code.end;
+         ++probe, is_first = false) {
+      const Address begin = is_first ? code.begin : *probe - Call::size;
+      if (!is_first) blocks_.back().code.end = begin;
+      blocks_.push_back({.probe = *probe, .code = {begin, code.end}, .begins_function = is_first});
+      if (compares) marks_at(*probe) |= mark::comparing;
     }
-    if (compares) marks_at(block.probe) |= mark::comparing;
   }
+  if (blocks_.empty()) throw std::runtime_error(stripped_message);
   return comparing;
 }
 
@@ -151,11 +149,10 @@ void Program::mark_users_calls(const std::vector<Call>& calls, std::vector<Addre
   }
 
   std::vector<InlineStack> stacks = debug_info_.lines_at(asked);
-  if (std::ranges::none_of(stacks,
-                           [](const auto& lines) { return !lines.empty() && lines[0].line > 0; })) {
-    throw std::runtime_error(
-        "this program has code from weir_instrument(), but no line tables for it: do not strip it");
-  }
+  const auto has_line = [](const InlineStack& lines) {
+    return !lines.empty() && lines[0].line > 0;
+  };
+  if (std::ranges::none_of(stacks, has_line)) throw std::runtime_error(stripped_message);
   const std::vector<bool> is_users = which_are_users(debug_info_.files());
   for (std::size_t i = 0; i < asked.size(); ++i) {
     if (std::ranges::any_of(stacks[i], [&](SourceLine line) { return is_users[line.file]; }))
@@ -169,16 +166,16 @@ Program::Evidence Program::gather_evidence() {
   Evidence evidence;
   for (auto block = blocks_.begin(); block != blocks_.end(); ++block) {
     const auto next = block + 1;
-    const bool precedes_missed =
-        next != blocks_.end() && next->probe - Call::size == block->code.end && !was_hit(*next);
+    const bool has_next = next != blocks_.end() && !next->begins_function;
     for (auto start = std::ranges::lower_bound(*line_starts_, block->code.begin);
          start != line_starts_->end() && *start < block->code.end; ++start) {
-      if (was_hit(*block)) {
-        // A block may have some instructions before its probe.
-        if (precedes_missed && code_.only_moves({*start, block->code.end})) break;
+      // A block may have some instructions before its probe.
+      const bool opens_next = has_next && code_.only_moves({*start, block->code.end});
+      if (was_hit(opens_next ? *next : *block)) {
         evidence.may_have_run.push_back(*start);
-      } else if (*start >= block->probe) {
-        if (!code_.only_moves({block->probe, *start})) break;
+      } else if (*start >= block->probe &&
+                 (block->begins_function || code_.only_moves({block->probe, *start}))) {
+        // Further on there may be code without a probe, to which another block has jumped.
         evidence.missed.push_back(*start);
       }
     }
