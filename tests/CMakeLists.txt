@@ -35,6 +35,8 @@ add_subdirectory(clients)
 add_subdirectory(scenarios/files)
 add_subdirectory(cli)
 add_subdirectory(mutations)
+add_subdirectory(gallery)
+add_subdirectory(probes)
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
   add_subdirectory(docs)
   add_subdirectory(bench)
@@ -106,8 +108,11 @@ weir_test(drivers_test testdriver/drivers_test.cpp LINK weir::testdriver)
 weir_test(checkers_test testdriver/checkers_test.cpp testdriver/faults_test.cpp
           testdriver/mistakes_test.cpp LINK weir_test_support)
 weir_test(upgrade_test testdriver/upgrade_test.cpp LINK weir_scenarios_internal)
-weir_test(property_test fuzz/applications_test.cpp fuzz/events_test.cpp fuzz/property_test.cpp
+weir_test(property_test fuzz/applications_test.cpp fuzz/events_test.cpp
+          fuzz/explanations_test.cpp fuzz/property_test.cpp fuzz/reach_test.cpp fuzz/upgrades_test.cpp
           LINK weir_fuzz_internal weir_test_support)
+weir_test(instrumented_test fuzz/instrumented_test.cpp LINK weir_fuzz_internal weir_test_support)
+weir_instrument(instrumented_test)
 add_test(NAME gallery_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/gallery.py $<TARGET_FILE:weir-gallery>
                  --seeds 3 --mended-runs 300)

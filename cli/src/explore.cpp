@@ -93,7 +93,8 @@ searching::Search plain_search_for(const ExploreArguments& arguments) {
   search.base.pace = false;
   search.inputs = inputs_of(subject, search.base);
   search.seed = search.base.seed;
-  auto& invariant = search.settings.trial_run.run.invariant = run::registered_invariant(search.base);
+  auto& invariant = search.settings.trial_run.run.invariant =
+      run::registered_invariant(search.base);
   if (const auto lacking = run::unchecked_invariant(search.base);
       lacking && !invariant && !search.base.loops)
     throw UsageError(fmt::format("{}: {}: {}", subject.file, lacking->property, lacking->message));
@@ -105,8 +106,7 @@ searching::Search plain_search_for(const ExploreArguments& arguments) {
                                  .final_wait = registered.final_wait};
   }
   // Production never moves stream time unasked, and no invariant could expect it.
-  if (invariant)
-    search.without.set(index_of(faults::Kind::advance_stream_time));
+  if (invariant) search.without.set(index_of(faults::Kind::advance_stream_time));
   if (search.base.loops) {
     // The test says which faults its loops are to survive.
     const searching::Search own = searching::search_for(search.base.loops);

@@ -4,6 +4,7 @@
 #include <set>
 #include <weir/events.hpp>
 
+#include "choices/input.hpp"
 #include "support/errors.hpp"
 #include "support/topologies.hpp"
 
@@ -137,6 +138,56 @@ TEST(Events, AScriptKeepsItsOrderAndDrawsAnewForEachSeed) {
   }
   EXPECT_THAT(keys, SizeIs(Gt(100)));
   EXPECT_EQ(runs, runs_of({numbers(), scripted(write)}));
+}
+
+TEST(Events, AScriptGetsAllOfTheRangeThatItAsksFor) {
+  const auto write = [](Script& script) {
+    for (int left = *rc::gen::inRange(1, 101); left > 0; --left)
+      script.add<Text, Text>("rows", {"k", "v"});
+  };
+  EXPECT_THAT(std::ranges::count_if(runs_of({scripted(write)}),
+                                    [](const Stream& run) { return run.size() > 50; }),
+              AllOf(Gt(80), Lt(120)));
+}
+
+TEST(Events, ASearchChoosesTheNumbersOfAnyGenerator) {
+  choices::Numbers numbers{41, 0xcafe, 1};
+  Random fresh(0);
+  choices::Reader reader(numbers, fresh);
+  const auto three = rc::gen::exec([] {
+    return std::tuple{*rc::gen::inRange(1, 1000), *rc::gen::arbitrary<int>(),
+                      *rc::gen::arbitrary<bool>()};
+  });
+  EXPECT_EQ(detail::drawn(three, {reader, 0, rc::kNominalSize}), std::tuple(42, 0xcafe, true));
+  EXPECT_THAT(numbers, SizeIs(3));
+  // RapidCheck's own use is left alone.
+  EXPECT_NE(rc::Random(1).next(), rc::Random(2).next());
+}
+
+// Each row is the first one again, or has numbers that no run would draw.
+TEST(Events, KeepToTheirShapeWhateverTheTapeHas) {
+  for (const Keys keys : {Keys::hot, Keys::fresh}) {
+    const auto inputs = inputs_for(
+        windowed,
+        {numbers({.keys = keys, .most_records = 30, .disorder = 5ms, .equal_timestamps = false})});
+    choices::Tape tape{.inputs = {{}}};
+    for (std::uint64_t row = 0; row < 100; ++row) {
+      tape.inputs[0].push_back({.key = {0, keys == Keys::hot ? row : 7},
+                                .value = {0, 0},
+                                .step = row % 3 == 0 ? 100 : INT64_MIN});
+    }
+    const Stream run = choices::draw_input(inputs, tape).records;
+    std::set<std::optional<Bytes>> distinct;
+    std::set<Timestamp> times;
+    for (const InputRecord& record : run) {
+      distinct.insert(record.key);
+      times.insert(*record.timestamp);
+      EXPECT_LE(*times.rbegin() - *record.timestamp, 5);
+    }
+    EXPECT_THAT(run, SizeIs(30));
+    EXPECT_THAT(times, SizeIs(30));
+    EXPECT_THAT(distinct, SizeIs(keys == Keys::hot ? 8 : 30));
+  }
 }
 
 TEST(Events, ThatDoNotFitAreRefused) {

@@ -8,8 +8,7 @@
 #include <set>
 #include <weir/property.hpp>
 
-#include "contract/scratch_directory.hpp"
-#include "format/read.hpp"
+#include "fuzz/property_fixture.hpp"
 #include "shrink/reductions.hpp"
 #include "support/errors.hpp"
 #include "support/share.hpp"
@@ -20,7 +19,6 @@ namespace {
 
 using namespace testing;
 using namespace testing_support;
-using Text = std::string;
 using Counts = std::map<Text, std::int64_t>;
 using Invariant = std::function<void(const FinishedRun&)>;
 
@@ -45,34 +43,6 @@ std::int64_t largest_count(const FinishedRun& run) {
     largest = std::max(largest, count);
   return largest;
 }
-
-class Properties : public Test {
- protected:
-  void SetUp() override { TearDown(); }
-  void TearDown() override {
-    for (const char* name : {"WEIR_SEED", "WEIR_RUNS", "WEIR_TIME_BUDGET", "WEIR_JOBS",
-                             "WEIR_COUNTEREXAMPLES", "WEIR_DEBUG"})
-      ::unsetenv(name);
-  }
-
-  // With nothing saved from before.
-  PropertyResult search_afresh() {
-    std::filesystem::remove_all(test_.folder);
-    return search(test_);
-  }
-  format::Scenario saved(const PropertyResult& result) const {
-    const format::Scenario like = format::scenario_for({.topology = test_.topology});
-    return format::read_scenario(result.counterexample, &like);
-  }
-
-  contract::ScratchDirectory scratch_;
-  PropertyTest test_{
-      .topology = counts,
-      .inputs = {events("in", names(), rc::gen::element<Text>("x", "y", "z", "bad"))},
-      .config = exactly_once(),
-      .runs = 100,
-      .folder = scratch_.path() / "saved"};
-};
 
 TEST_F(Properties, ACorrectTopologyAgreesWithItsModelAndTheReportSaysWhatWasCovered) {
   test_.invariant = expect_each_record_counted_once;

@@ -1,4 +1,4 @@
-#include "search/probes.hpp"
+#include "guide/probes.hpp"
 
 #include <gmock/gmock.h>
 #include <sys/wait.h>
@@ -20,7 +20,7 @@ void act(int /*what*/) {}
 namespace {
 
 using namespace std::chrono_literals;
-using searching::Site;
+using guide::Site;
 using testing::AnyOf;
 using testing::Contains;
 using testing::IsEmpty;
@@ -28,7 +28,7 @@ using testing::IsSupersetOf;
 using testing::Not;
 
 // Its containers may be the instrumented copies.
-class Heard final : public searching::ProbeListener {
+class Heard final : public guide::ProbeListener {
  public:
   void entered(Site block) override { blocks.push_back(block); }
   void compared(Site site, std::int64_t left, std::int64_t right, bool is_constant) override {
@@ -148,7 +148,7 @@ TEST(Probes, HearOnlyTheListeningThread) {
 }
 
 TEST(Probes, DoNotHearTheListener) {
-  struct Busy final : searching::ProbeListener {
+  struct Busy final : guide::ProbeListener {
     void entered(Site /*block*/) override { on_amount(++calls); }
     void compared(Site, std::int64_t, std::int64_t, bool) override {}
     void compared(Site, double, double) override {}

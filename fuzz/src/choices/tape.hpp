@@ -1,5 +1,6 @@
 // The random numbers behind one run, sorted by what they decide. A search changes these and not the
-// records or faults themselves, so that whatever it makes is something that the generators can make.
+// records or faults themselves, so that whatever it makes is something that the generators can
+// make.
 #pragma once
 
 #include <cstddef>
@@ -31,9 +32,12 @@ struct Interlude {
 
   Kind kind = Kind::none;
   std::int64_t wait_millis = 0;
+  int times = 1;
   Numbers numbers;
 
-  static auto fields(auto& self) { return std::tie(self.kind, self.wait_millis, self.numbers); }
+  static auto fields(auto& self) {
+    return std::tie(self.kind, self.wait_millis, self.times, self.numbers);
+  }
 };
 
 // One record. A script's has only `value`, with all that the script drew since its last record.
@@ -71,6 +75,8 @@ struct Tape {
   Numbers input_style;
   // The rows of all events(), and then those of each script.
   std::vector<Rows> inputs;
+  // A script has been given more rows, so it should draw a count that takes them in.
+  bool stretches_scripts = false;
 
   Numbers cluster;
   bool fewest_partitions = false;
@@ -80,9 +86,9 @@ struct Tape {
   std::vector<Slice> slices;
 
   static auto fields(auto& self) {
-    return std::tie(self.seed, self.long_run, self.input_style, self.inputs, self.cluster,
-                    self.fewest_partitions, self.starts_with_previous, self.fault_style,
-                    self.slices);
+    return std::tie(self.seed, self.long_run, self.input_style, self.inputs, self.stretches_scripts,
+                    self.cluster, self.fewest_partitions, self.starts_with_previous,
+                    self.fault_style, self.slices);
   }
 };
 

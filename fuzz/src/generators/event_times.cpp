@@ -72,9 +72,8 @@ Timestamp EventTimes::take(std::int64_t step, const EventShape& shape) {
 Timestamp EventTimes::on_an_edge(Random& random) const {
   Timestamp start = latest_ - latest_ % advance_;
   if (!aligned_ && !used_.empty()) start = random.one_in(2) ? latest_ : random.pick(used_);
-  const Timestamp edge =
-      start + random.pick(std::array<std::int64_t, 6>{-size_, 0, size_, size_, size_ + grace_,
-                                                      2 * size_ + grace_});
+  const Timestamp edge = start + random.pick(std::array<std::int64_t, 6>{
+                                     -size_, 0, size_, size_, size_ + grace_, 2 * size_ + grace_});
   return edge + random.between(-1, 1);
 }
 

@@ -101,12 +101,32 @@ class BoundInputs {
   choices::Input operator()(choices::Tape& tape, Random& fresh) const {
     tape.inputs.resize(1 + scripts_.size());
     choices::Input input = generators::draw_streams(streams_, layouts_, tape, fresh);
-    for (std::size_t index = 1; index <= scripts_.size(); ++index)
+    for (std::size_t index = 1; index <= scripts_.size(); ++index) {
+      if (tape.stretches_scripts) stretch(index, tape.inputs[index], fresh);
       input = interleaved(std::move(input), run_script(index, tape.inputs[index], fresh));
+    }
+    tape.stretches_scripts = false;
     return input;
   }
 
  private:
+  // Some number that the script draws before its first record is likely to say how many follow.
+  void stretch(std::size_t index, choices::Rows& rows, Random& fresh) const {
+    const auto records_of = [&](choices::Rows copy) {
+      return run_script(index, copy, fresh).records.size();
+    };
+    if (rows.empty() || rows.front().value.empty()) return;
+    std::size_t most = records_of(rows);
+    for (int tries = 0; tries < 6 && 4 * most < 3 * rows.size(); ++tries) {
+      choices::Numbers& first = rows.front().value;
+      std::uint64_t& number = first[fresh.below(std::min<std::size_t>(first.size(), 3))];
+      const std::uint64_t before = std::exchange(number, fresh.next());
+      const std::size_t count = records_of(rows);
+      if (count <= most) number = before;
+      most = std::max(most, count);
+    }
+  }
+
   // At RapidCheck's full size, so that a range gives all of its values.
   choices::Input run_script(std::size_t index, choices::Rows& rows, Random& fresh) const {
     const detail::Layouts serdes = views_of(layouts_);
@@ -147,12 +167,12 @@ rc::Gen<std::string> names(const std::string& prefix) {
 // Bound at the first call, since registrations are made before main().
 std::function<std::vector<InputRecord>(Random&)> inputs_for(TopologyFactory topology,
                                                             std::vector<Events> all) {
-  return choices::RowGenerator{[topology = std::move(topology), all = std::move(all),
-                                bound = std::shared_ptr<const BoundInputs>()](
-                                   choices::Tape& tape, Random& fresh) mutable {
-    if (!bound) bound = std::make_shared<const BoundInputs>(std::vector{topology()}, all);
-    return (*bound)(tape, fresh);
-  }};
+  return choices::RowGenerator{
+      [topology = std::move(topology), all = std::move(all),
+       bound = std::shared_ptr<const BoundInputs>()](choices::Tape& tape, Random& fresh) mutable {
+        if (!bound) bound = std::make_shared<const BoundInputs>(std::vector{topology()}, all);
+        return (*bound)(tape, fresh);
+      }};
 }
 
 }  // namespace weir

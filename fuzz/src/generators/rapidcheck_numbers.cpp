@@ -1,6 +1,6 @@
 // Lets a search choose the random numbers of RapidCheck's generators, which offers no way to. The
-// linker's --wrap redirects the calls in the program, and the definition of rc::Random::next() those
-// within a shared librapidcheck. Outside a TakeNumbers, both give RapidCheck's own numbers.
+// linker's --wrap redirects the calls in the program, and the definition of rc::Random::next()
+// those within a shared librapidcheck. Outside a TakeNumbers, both give RapidCheck's own numbers.
 #include <absl/container/flat_hash_map.h>
 #include <dlfcn.h>
 

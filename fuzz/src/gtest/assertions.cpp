@@ -25,7 +25,8 @@ class FrameworkAssertions final : public run::Assertions {
       if (verdict.failure || !result.failed()) continue;
       const std::string place = fmt::format(
           "{}:{}", result.file_name() != nullptr ? result.file_name() : "", result.line_number());
-      verdict.failure = run::broken_invariant(place, fmt::format("{}:\n{}", place, result.message()));
+      verdict.failure =
+          run::broken_invariant(place, fmt::format("{}:\n{}", place, result.message()));
     }
     return verdict;
   }

@@ -80,8 +80,9 @@ searching::Search search_for(const PropertyTest& test, const std::string& name) 
                                .final_wait = test.final_wait};
   pin_cluster(test, search);
   if (test.previous) {
-    add_previous(search, {.name = test.previous_name.empty() ? name + "-previous" : test.previous_name,
-                          .topology = test.previous});
+    add_previous(search,
+                 {.name = test.previous_name.empty() ? name + "-previous" : test.previous_name,
+                  .topology = test.previous});
   }
   return search;
 }
@@ -101,9 +102,9 @@ PropertyResult run_search(const Test& test, const std::source_location& where, c
   PropertyResult result;
   if (found.finding) {
     const fs::path file = searching::save_counterexample(found.finding->counterexample, folder, "");
-    result = gtest::reported(
-        *found.finding, asked, file,
-        fmt::format("The seed was {}. Saved, to be run first from now on: {}", seed, file.string()));
+    result = gtest::reported(*found.finding, asked, file,
+                             fmt::format("The seed was {}. Saved, to be run first from now on: {}",
+                                         seed, file.string()));
   } else {
     result.report = fmt::format("seed: {}\n{}", seed, searching::coverage_report(found));
   }

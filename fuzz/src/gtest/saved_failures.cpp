@@ -62,8 +62,10 @@ format::Scenario load_saved(const fs::path& file, const searching::Search& searc
   variation.adopt_partitions(scenario, saved);
   if (upgrades) scenario = searching::starting_with_previous(std::move(scenario));
   if (has_upgrade(scenario) && !upgrades) {
-    throw Error(fmt::format("{}: a saved failure has an upgrade from another topology than the "
-                            "test's .previous; fix it or delete it", file.string()));
+    throw Error(
+        fmt::format("{}: a saved failure has an upgrade, and the test has no "
+                    ".previous; fix it or delete it",
+                    file.string()));
   }
   for (format::Step& step : scenario.steps) {
     if (auto* produce = std::get_if<step::Produce>(&step.action))

@@ -8,7 +8,8 @@
 
 namespace weir::gtest {
 
-// For a finding that is saved in `file`. Writes its page beside that. `where_saved` ends the report.
+// For a finding that is saved in `file`. Writes its page beside that. `where_saved` ends the
+// report.
 PropertyResult reported(const searching::Finding& finding, const searching::Search& search,
                         const std::filesystem::path& file, const std::string& where_saved);
 

@@ -29,9 +29,9 @@ struct Feature {
   enum class Kind : std::uint8_t {
     // Faults in combination, and what tasks and operators went through.
     engine,
-    // The shape of one field of a store's value or of an output, or a step from outline to outline.
+    // The shape of one field of a store's value or of an output.
     data,
-    // The outline of a whole value.
+    // The outline of a whole value, or a row's step from one outline to another.
     state,
     // An outline, or a reading of the clock, at a rare moment of the cluster. Its faults must stay.
     moment,
@@ -52,6 +52,8 @@ struct Feature {
   // For a near miss.
   std::uint64_t distance = 0;
   Comparison comparison;
+  // It has had another distance too, so the run has a say in it.
+  bool varies = false;
 
   bool beats(const Feature& other) const {
     return std::tuple(distance, record == no_record, depth, record) <

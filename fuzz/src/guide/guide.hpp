@@ -44,6 +44,9 @@ struct Lesson {
   }
 };
 
+// The runs that are drawn afresh whatever came before. Most mistakes show in these.
+constexpr std::int64_t first_plain_runs = 12;
+
 // Its plans depend only on the seed, the run's number and the lessons so far, in their order.
 class Guide {
  public:
@@ -57,15 +60,23 @@ class Guide {
   void learn(Lesson lesson);
 
  private:
-  // A feature, with the best run that reaches it.
+  // One record of one run. The features that it was the first to reach are tried together.
+  struct Spot {
+    std::shared_ptr<const KeptRun> run;
+    std::int64_t tries = 0;
+  };
+
+  // A feature, with the best spot that reaches it.
   struct Lead {
     Lesson::Discovery found;
-    std::shared_ptr<const KeptRun> run;
+    std::shared_ptr<Spot> spot;
     // By runs with no guidance.
     std::int64_t hits = 0;
+    // At any spot.
     std::int64_t tries = 0;
-    // For a near miss: the comparison has been equal since.
+    // For a near miss: the comparison has been equal since; its own mutation has brought it nearer.
     bool is_closed = false;
+    bool is_nearing = false;
   };
 
   struct Runs {
@@ -74,8 +85,11 @@ class Guide {
     std::int64_t work = 0;
   };
 
+  bool is_common(const Lead& lead) const;
   bool is_news(const Feature& feature) const;
-  void add(Lesson::Discovery found, const std::shared_ptr<const KeptRun>& run, bool was_guided);
+  void add(Lesson::Discovery found, const std::shared_ptr<Spot>& spot,
+           std::optional<std::uint64_t> tried);
+  std::vector<std::uint64_t> promises() const;
   std::uint64_t promise_of(const Lead& lead) const;
   std::int64_t most_usual_records() const;
   bool affords_long_run() const;
@@ -86,6 +100,7 @@ class Guide {
   // Indexes into leads_, by id.
   absl::flat_hash_map<std::uint64_t, std::size_t> known_;
   absl::flat_hash_map<std::uint64_t, std::int64_t> leads_by_site_;
+  std::int64_t plain_runs_ = 0;
   Runs usual_;
   Runs long_;
   std::int64_t longest_ = choices::longest_run / 4;

@@ -12,7 +12,7 @@ using choices::Row;
 using choices::Rows;
 
 // How many records a mutation adds, unless it repeats some.
-constexpr std::size_t added_rows = 48;
+constexpr std::size_t added_rows = 72;
 
 std::size_t size_of(std::int64_t gap) {
   return gap < 0 ? 0 - static_cast<std::size_t>(gap) : static_cast<std::size_t>(gap);
@@ -53,6 +53,8 @@ class Mutator {
     if (!is_script() && rows_.size() > focus_ + added_rows) rows_.resize(focus_ + 1 + 8);
     const bool keeps_faults = change();
     if (!is_script() && rows_.size() > from_.most_rows) rows_.resize(from_.most_rows);
+    tape_.stretches_scripts =
+        is_script() && rows_.size() > from_.run.tape.inputs[place_.input].size();
     if (numbers_a_row > 0) gather(numbers_a_row);
     // Most features need no fault, and new faults find the engine's own mistakes.
     if (!keeps_faults && !random_.one_in(3)) {
@@ -145,8 +147,10 @@ class Mutator {
     return {number + gap, number - gap, right, number + gap + further};
   }
 
-  // The first number of a key or value is RapidCheck's size, and 0 gives the generator's full range.
-  void set_number(Numbers& numbers, std::size_t at, std::uint64_t to, const Comparison& comparison) {
+  // The first number of a key or value is RapidCheck's size, and 0 gives the generator's full
+  // range.
+  void set_number(Numbers& numbers, std::size_t at, std::uint64_t to,
+                  const Comparison& comparison) {
     numbers[at] = to;
     if (!is_script() && static_cast<std::uint64_t>(comparison.right) - to <= 1) numbers.front() = 0;
   }
@@ -169,7 +173,7 @@ class Mutator {
   void try_each_number(const Comparison& comparison) {
     Rows copies;
     for (const auto part : {&Row::value, &Row::key}) {
-      const Numbers& own = rows_[focus_].*part;
+      const Numbers own = copy_of(focus_).*part;
       for (std::size_t at = is_script() ? 0 : 1; at < own.size(); ++at) {
         for (const std::uint64_t number : closing(own[at], comparison))
           set_number(copies.emplace_back(copy_of(focus_)).*part, at, number, comparison);
@@ -217,50 +221,67 @@ class Mutator {
       }
     }
     if (on_new_keys) tape_.fewest_partitions = true;
-    if (is_script() && !rows_.front().value.empty()) rows_.front().value.front() += copies.size();
     insert_after_focus(copies);
   }
 
   // Several keys get the same history, and each then goes another way.
   void fan_out() {
-    const Rows past = history(random_.one_in(2) ? 16 : 3 + random_.below(6));
-    const std::size_t more = 1 + random_.below(3);
-    const bool interrupted = random_.one_in(3);
+    const Rows past = history(random_.one_in(4) ? 3 + random_.below(6) : 24);
+    const std::size_t more = std::size_t{1} << random_.below(4);
+    const bool interrupted = random_.one_in(5);
     const bool has_interludes = std::ranges::any_of(
         past, [](const Row& row) { return row.then.kind != Interlude::Kind::none; });
-    const std::size_t branches = has_interludes ? 2 : added_rows / (past.size() + more) + 1;
-    Rows first;
-    Rows second;
+    const std::size_t branches = added_rows / (past.size() + more) + 1;
+    // Where the cluster is interrupted, the branches keep step, so that one interlude serves all.
+    const bool keep_step = (interrupted || has_interludes) && !is_script();
+    std::vector<Rows> own(branches, past);
     for (std::size_t branch = 0; branch < branches; ++branch) {
-      const Numbers key = branch == 0 ? rows_[focus_].key : new_key();
-      Rows own = past;
-      while (own.size() < past.size() + more) own.push_back(continuation());
-      for (std::size_t at = 0; at < own.size(); ++at) {
-        own[at].key = key;
-        const bool waits = interrupted && !is_script() && at >= past.size();
-        (waits ? second : first).push_back(std::move(own[at]));
+      while (own[branch].size() < past.size() + more) own[branch].push_back(continuation());
+      if (branch > 0) give_new_key(own[branch], branch);
+      if (branch == (keep_step ? branches - 1 : 0)) {
+        if (interrupted) set_interlude(own[branch][past.size() - 1]);
+        continue;
       }
+      for (Row& row : own[branch]) row.then = {};
     }
-    if (interrupted) set_interlude(is_script() ? first[past.size() - 1] : first.back());
-    first.insert(first.end(), second.begin(), second.end());
-    restart_with(first);
+    Rows rows;
+    for (std::size_t at = 0, length = past.size() + more; at < branches * length; ++at) {
+      rows.push_back(
+          std::move(keep_step ? own[at % branches][at / branches] : own[at / length][at % length]));
+    }
+    restart_with(rows);
+  }
+
+  // A script mostly draws a record's key first.
+  void give_new_key(Rows& rows, std::uint64_t branch) {
+    const Numbers key = new_key();
+    for (Row& row : rows) {
+      row.key = key;
+      if (is_script() && row.value.size() > 1) row.value.front() += branch;
+    }
   }
 
   // More records for the same key.
   void go_on() {
-    Rows more(1 + random_.below(random_.one_in(3) ? 12 : 4));
+    Rows more(1 + random_.below(random_.one_in(3) ? 24 : 4));
     std::ranges::generate(more, [&] { return continuation(); });
     insert_after_focus(more);
   }
 
   void interrupt() {
-    go_on();
+    if (!is_script() || random_.one_in(3)) go_on();
     Row& row = rows_[focus_];
+    if (row.then.kind != Interlude::Kind::none && row.then.times < 3 && random_.one_in(2)) {
+      ++row.then.times;
+      return;
+    }
     set_interlude(row);
     if (from_.feature.site == clock_site && random_.one_in(2))
       row.then = {Interlude::Kind::skew_clock};
     // As in a crash loop, or for a task that moves there and back.
-    if (random_.one_in(2)) rows_[focus_ + 1].then = {row.then.kind};
+    if (random_.one_in(3)) row.then.times = 2;
+    if (focus_ + 1 < rows_.size() && row.then.kind != Interlude::Kind::upgrade && random_.one_in(2))
+      rows_[focus_ + 1].then = {row.then.kind};
   }
 
   void set_interlude(Row& row) {
@@ -268,8 +289,9 @@ class Mutator {
     const bool may_upgrade = tape_.starts_with_previous.has_value();
     row.then = {may_upgrade && random_.one_in(3)
                     ? Kind::upgrade
-                    : random_.pick(std::array{Kind::restart, Kind::restart, Kind::move_task, Kind::move_task, Kind::move_task,
-                                              Kind::skew_clock, Kind::fault, Kind::wait, Kind::settle})};
+                    : random_.pick(std::array{Kind::restart, Kind::restart, Kind::move_task,
+                                              Kind::move_task, Kind::move_task, Kind::skew_clock,
+                                              Kind::fault, Kind::wait, Kind::settle})};
     if (row.then.kind != Kind::upgrade) return;
     tape_.starts_with_previous = true;
     for (Row& other : rows_) {
@@ -347,29 +369,34 @@ class Mutator {
     for (std::size_t record = record_ + 1; record-- > 0 && rows.size() < most;) {
       if (run.first_with_key[record] == run.first_with_key[record_] &&
           run.places[record].input == place_.input)
-        rows.insert(rows.begin(), rows_[run.places[record].row]);
+        rows.insert(rows.begin(), own_part_of(run.places[record].row));
     }
-    if (rows.empty()) rows.push_back(rows_[focus_]);
     return rows;
   }
 
-  // A script draws its keys as it likes, so some of the focus's numbers stay.
+  // A script's first row also has what it drew before its loop.
+  Row own_part_of(std::size_t at) const {
+    Row row = rows_[at];
+    if (is_script() && at == 0 && rows_.size() > 1 && row.value.size() > rows_[1].value.size())
+      row.value.erase(row.value.begin(), row.value.end() - std::ssize(rows_[1].value));
+    return row;
+  }
+
   Row continuation() {
     Row row = copy_of(random_.one_in(4) && !is_script() ? random_.below(rows_.size()) : focus_);
     row.key = rows_[focus_].key;
     row.oddities.clear();
-    if (random_.one_in(3)) row.step.reset();
-    if (row.value.empty() || !random_.one_in(is_script() ? 1 : 4)) {
-      row.value.clear();
-      return row;
-    }
-    for (std::size_t changes = 1 + random_.below(row.value.size()); changes > 0; --changes)
+    if (random_.one_in(4)) row.step.reset();
+    if (row.value.size() > 1 && random_.one_in(5)) {
       any_of(row.value) = random_.next();
+    } else {
+      row.value.resize(is_script() && row.value.size() > 1 && keeps_first_number_ ? 1 : 0);
+    }
     return row;
   }
 
   Row copy_of(std::size_t at) const {
-    Row row = rows_[at];
+    Row row = own_part_of(at);
     row.step = 1;
     row.then = {};
     return row;
@@ -388,10 +415,18 @@ class Mutator {
     rows_.insert(rows_.begin() + static_cast<std::ptrdiff_t>(at), rows.begin(), rows.end());
   }
 
-  // A script's first row stays, as it tends to say how many follow.
+  // What a script drew before its loop stays.
   void restart_with(const Rows& rows) {
-    rows_.resize(is_script() && (focus_ == 0 || rows.empty() || rows[0].value != rows_[0].value));
-    rows_.insert(rows_.end(), rows.begin(), rows.end());
+    if (!is_script()) {
+      rows_ = rows;
+      return;
+    }
+    const std::size_t head = rows_.front().value.size() - own_part_of(0).value.size();
+    Numbers first = rows_.front().value;
+    first.resize(rows_.size() > 1 ? head : first.size());
+    rows_ = rows;
+    if (rows_.empty()) rows_.emplace_back();
+    rows_.front().value.insert(rows_.front().value.begin(), first.begin(), first.end());
   }
 
   // Undoes deal_out().
@@ -413,6 +448,8 @@ class Mutator {
   choices::Place place_;
   Rows& rows_;
   std::size_t focus_;
+  // Of a script's row, as its key.
+  bool keeps_first_number_ = !random_.one_in(4);
 };
 
 }  // namespace

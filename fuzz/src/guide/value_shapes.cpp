@@ -48,9 +48,9 @@ std::uint64_t outline_of_text(BytesView text, const ShapeFound& found) {
 
 std::int64_t magnitude_of(std::int64_t number) {
   if (number < 0) return -magnitude_of(-(number + 1)) - 1;
-  return number <= 8 ? number
-                     : 5 + static_cast<std::int64_t>(
-                               std::bit_width(static_cast<std::uint64_t>(number)));
+  return number <= 8
+             ? number
+             : 5 + static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(number)));
 }
 
 std::uint64_t outline_of(BytesView value, Encoding encoding, const ShapeFound& found) {

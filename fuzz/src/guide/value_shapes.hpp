@@ -13,8 +13,9 @@ std::int64_t magnitude_of(std::int64_t number);
 
 using ShapeFound = std::function<void(std::uint64_t field, std::uint64_t shape)>;
 
-// Tells `found` what each field of a value is like: its words without their digits, and its numbers'
-// magnitudes. Returns what the value is like as a whole, where only a number's sign counts.
+// Tells `found` what each field of a value is like: its words without their digits, and its
+// numbers' magnitudes. Returns what the value is like as a whole, where only a number's sign
+// counts.
 std::uint64_t outline_of(BytesView value, Encoding encoding, const ShapeFound& found);
 
 }  // namespace weir::guide

@@ -4,6 +4,8 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
+#include <map>
+#include <ranges>
 
 #include "guide/value_shapes.hpp"
 #include "topologies/application.hpp"
@@ -52,15 +54,25 @@ class Watcher::ApplicationWatcher final : public journal::Follower {
     const std::uint64_t home = stable_hash(store->name);
     const std::uint64_t outline = note_value(home, value, store->value);
     const Bytes& key = application_->journal().rows.at(written_row_).key;
-    std::uint64_t& last = outlines_[id_of(home, stable_hash(key))];
-    watcher_.note(FeatureKind::data, id_of(home, 's'), id_of(last, outline));
-    if (outline != last && overlaps())
+    StoredRow& row = rows_[id_of(home, stable_hash(key))];
+    if (outline == row.outline) return;
+    watcher_.note(FeatureKind::state, id_of(home, 's'), id_of(row.outline, outline));
+    if (overlaps())
       watcher_.note(FeatureKind::moment, id_of(home, 'u'), id_of(outline, release_ > 0));
-    last = outline;
+    row = {home, outline, task_, watcher_.record_};
   }
 
  private:
   using Event = journal::TaskEvent::Kind;
+
+  struct StoredRow {
+    std::uint64_t store = 0;
+    std::uint64_t outline = 0;
+    TaskId task;
+    // The record that gave it this outline, and how often its task has started since.
+    std::int32_t record = Feature::no_record;
+    int starts = 0;
+  };
 
   void attached(const topologies::Application& application) override {
     application_ = &application;
@@ -84,6 +96,8 @@ class Watcher::ApplicationWatcher final : public journal::Follower {
     const journal::TaskEvent& event = attempt.events.back();
     graph_ = &application_->releases()[attempt.release].layout.graph();
     release_ = attempt.release;
+    task_ = event.task;
+    if (event.kind == Event::started) note_rows_at_start();
     ++watcher_.work_;
     if (event.kind == Event::clock_read) note_clock(event.number);
     if (event.kind == Event::consumed) watcher_.begin_record(event.entry->record.view());
@@ -96,24 +110,29 @@ class Watcher::ApplicationWatcher final : public journal::Follower {
       watcher_.note(FeatureKind::engine, id_of(event.kind, event.subject),
                     id_of(event.reason, last_call_, attempt.release > 0));
     }
-    if (event.drives()) last_call_ = event.kind;
+    if (!event.drives()) return;
+    last_call_ = event.kind;
+    watcher_.is_in_node_ = false;
   }
 
   void written(NodeId sink, std::int32_t /*partition*/, const RecordView& record) override {
     const NodeSpec& node = graph_->nodes[sink];
-    if (!node.repartition) note_value(id_of(stable_hash(node.topic), 'o'), record.value, node.value);
+    if (!node.repartition)
+      note_value(id_of(stable_hash(node.topic), 'o'), record.value, node.value);
   }
 
   void matched(NodeId node) override { watcher_.note(FeatureKind::engine, id_of('m'), node); }
   void visited(NodeId /*node*/, Timestamp /*timestamp*/, const Origin& /*origin*/) override {
+    watcher_.visits_.clear();
+    watcher_.is_in_node_ = true;
     ++watcher_.work_;
   }
   void held_back(int /*instance*/, TaskId task, std::optional<TaskId> by) override {
     watcher_.note(FeatureKind::engine, id_of('h'), id_of(task.subtopology, by.has_value()));
   }
 
-  void step_began(std::size_t /*index*/) override {}
-  void ended(const journal::Attempt& /*attempt*/) override {}
+  void step_began(std::size_t /*index*/) override { watcher_.is_in_node_ = false; }
+  void ended(const journal::Attempt& /*attempt*/) override { watcher_.is_in_node_ = false; }
   void failed(std::string_view /*cause*/) override {}
   void halted(int /*instance*/, TaskId /*task*/, NodeId /*node*/, const Origin& /*origin*/,
               std::string_view /*cause*/) override {}
@@ -122,14 +141,29 @@ class Watcher::ApplicationWatcher final : public journal::Follower {
   std::uint64_t note_value(std::uint64_t home, std::optional<BytesView> value,
                            const detail::CodecPtr& codec) {
     std::uint64_t outline = 0;
+    std::uint64_t detail = 0;
     if (value && codec) {
       watcher_.work_ += std::ssize(*value) / 16;
       outline = outline_of(*value, codec->format().encoding, [&](auto field, auto shape) {
         watcher_.note(FeatureKind::data, id_of(home, field), shape);
+        detail = id_of(detail, shape);
       });
+      watcher_.note(FeatureKind::data, id_of(home, 'd'), detail);
     }
     watcher_.note(FeatureKind::state, home, outline);
     return outline;
+  }
+
+  // Which states have been through a restart, or through several.
+  void note_rows_at_start() {
+    const std::int32_t current = watcher_.record_;
+    for (auto& [id, row] : rows_ | std::views::take(100)) {
+      if (row.task != task_ || row.outline == 0 || ++row.starts > 3) continue;
+      watcher_.record_ = row.record;
+      watcher_.note(FeatureKind::moment, id_of(row.store, 'r', row.starts),
+                    id_of(row.outline, release_ > 0));
+    }
+    watcher_.record_ = current;
   }
 
   // Whether it has just passed the end of a minute, an hour or a day, and in which direction.
@@ -137,7 +171,8 @@ class Watcher::ApplicationWatcher final : public journal::Follower {
     const Timestamp before = std::exchange(last_clock_, now);
     for (const Timestamp unit : {60'000, 3'600'000, 86'400'000}) {
       if (now / unit != before / unit)
-        watcher_.note(FeatureKind::moment, clock_site, id_of(unit, now < before, now % unit < 20'000));
+        watcher_.note(FeatureKind::moment, clock_site,
+                      id_of(unit, now < before, now % unit < 20'000));
     }
   }
 
@@ -153,8 +188,8 @@ class Watcher::ApplicationWatcher final : public journal::Follower {
   const Graph* graph_ = nullptr;
   const StoreSpec* written_store_ = nullptr;
   std::size_t written_row_ = 0;
-  // Of each row's last value.
-  absl::flat_hash_map<std::uint64_t, std::uint64_t> outlines_;
+  std::map<std::uint64_t, StoredRow> rows_;
+  TaskId task_;
   std::size_t release_ = 0;
   Timestamp last_clock_ = 0;
   std::uint64_t last_fault_ = 0;
@@ -200,9 +235,9 @@ const std::vector<Comparison>& Watcher::comparisons_at(std::int32_t record) cons
 }
 
 void Watcher::begin_record(const RecordView& record) {
-  visits_.clear();
-  for (const std::uint64_t id : {content_id(record.key, record.value, record.timestamp),
-                                 content_id(record.key, record.value, 0), id_of(record.timestamp)}) {
+  for (const std::uint64_t id :
+       {content_id(record.key, record.value, record.timestamp),
+        content_id(record.key, record.value, 0), id_of(record.timestamp)}) {
     if (const auto found = records_.find(id); found != records_.end()) {
       record_ = found->second;
       return;
@@ -220,20 +255,23 @@ void Watcher::note(Feature feature) {
   const auto [seen, is_new] = seen_.try_emplace(feature.id, features_.size());
   if (is_new) {
     features_.push_back(feature);
-  } else if (feature.beats(features_[seen->second])) {
-    features_[seen->second] = feature;
+    return;
   }
+  Feature& known = features_[seen->second];
+  const bool varies = known.varies || known.distance != feature.distance;
+  if (feature.beats(known)) known = feature;
+  known.varies = varies;
 }
 
-// How often one record passes a block tells how far a loop has got.
-void Watcher::entered(searching::Site block) {
-  const std::int64_t visits = ++visits_[block];
-  if (magnitude_of(visits) != magnitude_of(visits - 1))
-    note(FeatureKind::code, id_of(block), static_cast<std::uint64_t>(magnitude_of(visits)));
+// How often one call passes a block tells how far a loop has got.
+void Watcher::entered(Site block) {
+  const std::int64_t visits = is_in_node_ ? ++visits_[block] : 1;
+  if (magnitude_of(visits) == magnitude_of(visits - 1)) return;
+  note(visits == 1 ? FeatureKind::code : FeatureKind::data, id_of(block),
+       static_cast<std::uint64_t>(magnitude_of(visits)));
 }
 
-void Watcher::compared(searching::Site site, std::int64_t left, std::int64_t right,
-                       bool is_constant) {
+void Watcher::compared(Site site, std::int64_t left, std::int64_t right, bool is_constant) {
   // A switch has one site for all its cases.
   const std::uint64_t own = is_constant ? id_of(site, right) : id_of(site);
   if (left == right) return note_equal(own, static_cast<std::uint64_t>(magnitude_of(left)));
@@ -242,7 +280,7 @@ void Watcher::compared(searching::Site site, std::int64_t left, std::int64_t rig
   note_unequal(own, left < right, distance, {gap_between(left, right), right, is_constant});
 }
 
-void Watcher::compared(searching::Site site, double left, double right) {
+void Watcher::compared(Site site, double left, double right) {
   if (!std::isfinite(left) || !std::isfinite(right)) return;
   if (left == right) return note_equal(id_of(site), 0);
   // Most often the input has cents.
@@ -251,8 +289,8 @@ void Watcher::compared(searching::Site site, double left, double right) {
                {rounded(right - left), rounded(right)});
 }
 
-// The first place where they differ is a character, or else a number, that the input may decide.
-void Watcher::compared(searching::Site site, std::string_view left, std::string_view right) {
+// The first place where they differ is a character, a length or a number that the input may decide.
+void Watcher::compared(Site site, std::string_view left, std::string_view right) {
   if (left == right)
     return note_equal(id_of(site), stable_hash(left.substr(0, left.find_first_of(digits))));
   const auto at = static_cast<std::size_t>(std::ranges::mismatch(left, right).in1 - left.begin());
@@ -261,14 +299,14 @@ void Watcher::compared(searching::Site site, std::string_view left, std::string_
   };
   const std::optional<std::int64_t> own = number_around(left, at);
   const std::optional<std::int64_t> other = number_around(right, at);
-  const Comparison comparison = own && other
-                                    ? Comparison{*other - *own, *other}
-                                    : Comparison{code_at(right) - code_at(left), code_at(right)};
+  Comparison comparison{code_at(right) - code_at(left), code_at(right)};
+  if (at == std::min(left.size(), right.size()))
+    comparison = {std::ssize(right) - std::ssize(left), std::ssize(right)};
+  if (own && other) comparison = {*other - *own, *other};
   // Each character that is right halves the distance.
   const std::size_t lacking = std::min<std::size_t>(std::max(left.size(), right.size()) - at, 40);
   const auto apart = static_cast<std::uint64_t>(std::abs(code_at(right) - code_at(left)));
-  note_unequal(id_of(site), left < right, (std::uint64_t{256} << lacking) + apart,
-               comparison);
+  note_unequal(id_of(site), left < right, (std::uint64_t{256} << lacking) + apart, comparison);
 }
 
 void Watcher::note_equal(std::uint64_t site, std::uint64_t value) {

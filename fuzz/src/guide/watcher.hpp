@@ -8,14 +8,14 @@
 #include <vector>
 
 #include "guide/features.hpp"
+#include "guide/probes.hpp"
 #include "journal/follower.hpp"
-#include "search/probes.hpp"
 #include "weir/input.hpp"
 
 namespace weir::guide {
 
 // Collects the features of one run, each with the input record that led to it.
-class Watcher final : public searching::ProbeListener {
+class Watcher final : public ProbeListener {
  public:
   // `records` must outlive it.
   explicit Watcher(std::span<const InputRecord> records);
@@ -42,11 +42,10 @@ class Watcher final : public searching::ProbeListener {
  private:
   class ApplicationWatcher;
 
-  void entered(searching::Site block) override;
-  void compared(searching::Site site, std::int64_t left, std::int64_t right,
-                bool is_constant) override;
-  void compared(searching::Site site, double left, double right) override;
-  void compared(searching::Site site, std::string_view left, std::string_view right) override;
+  void entered(Site block) override;
+  void compared(Site site, std::int64_t left, std::int64_t right, bool is_constant) override;
+  void compared(Site site, double left, double right) override;
+  void compared(Site site, std::string_view left, std::string_view right) override;
 
   void begin_record(const RecordView& record);
   void note(Feature::Kind kind, std::uint64_t site, std::uint64_t what);
@@ -64,8 +63,9 @@ class Watcher final : public searching::ProbeListener {
   std::vector<Feature> features_;
   // Indexes into features_, by id.
   absl::flat_hash_map<std::uint64_t, std::size_t> seen_;
-  // For the current record.
+  // Of blocks, since a record last came to a node.
   absl::flat_hash_map<std::uint64_t, std::int64_t> visits_;
+  bool is_in_node_ = false;
   // By record, after those before any record.
   std::vector<std::vector<Comparison>> comparisons_;
   std::vector<std::unique_ptr<ApplicationWatcher>> applications_;

@@ -10,8 +10,8 @@
 namespace weir::probes {
 namespace {
 
-using searching::ProbeListener;
-using searching::Site;
+using guide::ProbeListener;
+using guide::Site;
 
 // What a frame pointer points at.
 struct Frame {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "guide/probes.hpp"
 #include "probes/machine_code.hpp"
-#include "search/probes.hpp"
 
 namespace weir::probes {
 
@@ -34,7 +34,7 @@ struct MarkTable {
 
 // The table must last as long as the process.
 void use_marks(const MarkTable& table);
-void set_this_threads_listener(searching::ProbeListener* listener);
+void set_this_threads_listener(guide::ProbeListener* listener);
 
 Address block_hook(const MachineCode& code);
 std::vector<Address> comparison_hooks(const MachineCode& code);

@@ -1,4 +1,4 @@
-#include "search/probes.hpp"
+#include "guide/probes.hpp"
 
 #include <memory>
 
@@ -8,14 +8,14 @@
 namespace weir::probes {
 namespace {
 
-class ProgramProbes final : public searching::Probes {
+class ProgramProbes final : public guide::Probes {
  public:
   void begin_search() override {
     if (!program_) program_ = std::make_unique<Program>();
     program_->forget_hits();
   }
 
-  void listen(searching::ProbeListener* listener) override { set_this_threads_listener(listener); }
+  void listen(guide::ProbeListener* listener) override { set_this_threads_listener(listener); }
 
   std::vector<std::string> lines_never_reached() const override {
     return program_ ? program_->lines_never_reached() : std::vector<std::string>();
@@ -28,7 +28,7 @@ class ProgramProbes final : public searching::Probes {
 }  // namespace
 }  // namespace weir::probes
 
-weir::searching::Probes* weir_probes() {
+weir::guide::Probes* weir_probes() {
   static weir::probes::ProgramProbes probes;
   return &probes;
 }

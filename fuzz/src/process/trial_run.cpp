@@ -71,7 +71,7 @@ void TrialRun::wake_all() {
 }
 
 bool TrialRun::has(const InputRecord& record) const {
-  return !awaits_upgrade() || applications().topic(record.topic) != nullptr;
+  return scenario_.loops || applications().topic(record.topic) != nullptr;
 }
 
 void TrialRun::complete_upgrade() {
@@ -97,6 +97,22 @@ void TrialRun::finish(const std::function<void()>& before_checks) {
   if (before_checks) before_checks();
   run_->finish();
   if (asks_for(scenario_, Property::deterministic)) check_repeatable();
+  previous_failed_ = awaits_upgrade() || (starts_with_previous() && fails_with_no_upgrade());
+}
+
+// Without the invariant, which need not suit the previous topology.
+bool TrialRun::fails_with_no_upgrade() const {
+  if (!run_->failure() || !checkers::property_named(run_->failure()->property)) return false;
+  TrialRunOptions alone{.run = {.livelock_threshold = options_.run.livelock_threshold},
+                        .close_windows = options_.close_windows,
+                        .final_wait = options_.final_wait};
+  TrialRun previous(scenario_, std::move(alone));
+  for (const format::Step& step : scenario_.steps) {
+    if (!std::holds_alternative<step::Upgrade>(step.action)) previous.attempt(step);
+  }
+  previous.finish();
+  const std::optional<checkers::Failure> own = previous.failure();
+  return own && own->property == run_->failure()->property && own->kind == run_->failure()->kind;
 }
 
 void TrialRun::check_repeatable() {

@@ -61,9 +61,11 @@ class TrialRun {
   const PlannedUpgrade& planned_upgrade() const { return options_.upgrade.value(); }
   // False if its topic comes only with the upgrade.
   bool has(const InputRecord& record) const;
-  // None before an upgrade: the previous topology's own bugs may be what the next one fixes.
+  // After finish(). The previous topology's own bugs may be what the next one fixes, so they are no
+  // failure of the run.
+  bool previous_failed() const { return previous_failed_; }
   std::optional<checkers::Failure> failure() const {
-    return awaits_upgrade() ? std::nullopt : run_->failure();
+    return previous_failed_ ? std::nullopt : run_->failure();
   }
 
   const format::Scenario& scenario() const { return scenario_; }
@@ -76,6 +78,7 @@ class TrialRun {
     return options_.upgrade && scenario_.applications.front().starts_with_previous();
   }
   void complete_upgrade();
+  bool fails_with_no_upgrade() const;
   bool makes_sense(const format::Step& step) const;
   void take(format::Step step);
   void announce() const;
@@ -86,6 +89,7 @@ class TrialRun {
   format::Scenario scenario_;
   TrialRunOptions options_;
   std::unique_ptr<run::ScenarioRun> run_;
+  bool previous_failed_ = false;
 };
 
 // Attempts all of `scenario`'s steps, and finishes the run.

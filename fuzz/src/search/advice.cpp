@@ -20,7 +20,8 @@ constexpr std::string_view for_a_repeat =
     "Under at_least_once, work that was not committed is done again. Set processing.guarantee to "
     "exactly_once_v2, or make a repeat harmless.";
 constexpr std::string_view for_the_cache =
-    "A store's cache passes on only each key's last update at a commit. If every update counts, give "
+    "A store's cache passes on only each key's last update at a commit. If every update counts, "
+    "give "
     "that store .cached = false.";
 
 // For a wrong result, whichever check has seen it.
@@ -40,7 +41,8 @@ std::string_view for_a_stop(const Finding& finding) {
                : "Compare the two topologies with `weir check-upgrade`.";
   }
   if (says(finding, "is too large"))
-    return "A value has outgrown the limit on a record's size. Bound what it collects, or spread it "
+    return "A value has outgrown the limit on a record's size. Bound what it collects, or spread "
+           "it "
            "over several keys.";
   if (says(finding, "cannot be decoded"))
     return "Each restart meets the same record. Set deserialization.exception.handler to skip such "
@@ -67,7 +69,8 @@ std::string_view advice_for(const Finding& finding) {
     case Property::at_least_once:
       if (needs(finding, config::guarantee_property) && property == Property::exactly_once)
         return for_a_repeat;
-      return "Whatever decides a result must be in a store with a changelog: not in a member, or in "
+      return "Whatever decides a result must be in a store with a changelog: not in a member, or "
+             "in "
              "a captured or static variable.";
     case Property::liveness:
       return for_a_stop(finding);

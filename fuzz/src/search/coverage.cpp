@@ -133,7 +133,8 @@ Coverage& Coverage::operator+=(const Coverage& other) {
        {&Coverage::runs, &Coverage::records, &Coverage::virtual_millis,
         &Coverage::runs_with_warnings, &Coverage::windows_closed, &Coverage::late_drops,
         &Coverage::joins_matched, &Coverage::restores, &Coverage::restores_interrupted,
-        &Coverage::effect_calls, &Coverage::batches, &Coverage::client_errors, &Coverage::invariants_checked, &Coverage::upgrades, &Coverage::failed_before_upgrade}) {
+        &Coverage::effect_calls, &Coverage::batches, &Coverage::client_errors,
+        &Coverage::invariants_checked, &Coverage::upgrades, &Coverage::previous_failures}) {
     this->*number += other.*number;
   }
   for (std::size_t kind = 0; kind < faults.size(); ++kind) faults.at(kind) += other.faults.at(kind);
@@ -144,7 +145,7 @@ Coverage& Coverage::operator+=(const Coverage& other) {
 
 Coverage coverage_of(const process::TrialRun& trial_run) {
   const run::ScenarioRun& run = trial_run.run();
-  if (trial_run.awaits_upgrade()) return {.failed_before_upgrade = 1};
+  if (trial_run.previous_failed()) return {.previous_failures = 1};
   // An upgrade in mid-work always has a warning.
   const bool upgraded = has_upgrade(trial_run.scenario());
   Coverage coverage{.records = run.world().inputs(),
@@ -172,9 +173,9 @@ std::vector<std::string> never_reached(const Coverage& coverage, const format::S
   std::vector<std::string> gaps;
   if (scenario.loops && coverage.batches == 0 && !scenario.loops->inputs.empty())
     gaps.emplace_back("no poll ever gave a message");
-  if (coverage.failed_before_upgrade > 0) {
-    gaps.push_back(fmt::format("in {} runs the previous topology failed before its upgrade",
-                               coverage.failed_before_upgrade));
+  if (coverage.previous_failures > 0) {
+    gaps.push_back(fmt::format("in {} runs the previous topology failed by itself",
+                               coverage.previous_failures));
   }
   process::FaultSet idle_in_all = ~process::FaultSet();
   bool has_changelog = false;

@@ -22,8 +22,8 @@ struct Coverage {
   std::int64_t runs_with_warnings = 0;
   std::int64_t invariants_checked = 0;
   std::int64_t upgrades = 0;
-  // Runs in which the previous topology failed before its upgrade.
-  std::int64_t failed_before_upgrade = 0;
+  // Runs in which the previous topology failed by itself.
+  std::int64_t previous_failures = 0;
   faults::Counts faults{};
   std::int64_t windows_closed = 0;
   std::int64_t late_drops = 0;

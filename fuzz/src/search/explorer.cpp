@@ -60,15 +60,12 @@ class Explorer {
                  lint_text(lint(layouts_[index].graph(), application.config,
                                 application.checks.waive_key_ownership)));
     }
-    if (weir_probes != nullptr) weir_probes()->begin_search();
-    const Sweep swept =
-        sweep(search_.effort, first_guide(), std::bind_front(&Explorer::play_watched, this),
-              [this](std::int64_t done) { show_progress(done); });
+    const Sweep swept = search();
     SearchResult result{swept.coverage, process::counted_faults(search_.base),
                         search_.base.loops != nullptr};
     if (swept.failed) result.finding = investigate(*swept.failed);
     result.never_reached = never_reached(result.coverage, search_.base, layouts_, without());
-    if (weir_probes != nullptr && !swept.failed)
+    if (has_probes_ && !swept.failed && kernel::Interruption::signal() == 0)
       result.lines_never_reached = weir_probes()->lines_never_reached();
     result.invariant_never_checked = !swept.failed && kernel::Interruption::signal() == 0 &&
                                      has_invariant() && swept.coverage.invariants_checked == 0;
@@ -98,6 +95,22 @@ class Explorer {
         set.set(index_of(type.kind));
     }
     return set;
+  }
+
+  Sweep search() {
+    const auto sweep_for = [this](const Effort& effort) {
+      return sweep(effort, first_guide(), std::bind_front(&Explorer::play_watched, this),
+                   [this](std::int64_t done) { show_progress(done); });
+    };
+    if (weir_probes == nullptr) return sweep_for(search_.effort);
+    // Reading the program's debug information takes longer than finding most mistakes.
+    Effort first = search_.effort;
+    first.runs = std::min(first.runs, guide::first_plain_runs);
+    if (Sweep swept = sweep_for(first); swept.failed || kernel::Interruption::signal() != 0)
+      return swept;
+    weir_probes()->begin_search();
+    has_probes_ = true;
+    return sweep_for(search_.effort);
   }
 
   bool has_invariant() const {
@@ -131,7 +144,7 @@ class Explorer {
     while (watcher != nullptr && options.run.followers.size() < layouts_.size())
       options.run.followers.push_back(watcher->add_follower());
     auto trial_run = std::make_unique<process::TrialRun>(std::move(base), std::move(options));
-    if (watcher != nullptr) watcher->listen();
+    if (watcher != nullptr && has_probes_) watcher->listen();
     play_fault_schedule(*trial_run, input, tape, without());
     trial_run->finish([&] {
       if (watcher != nullptr) watcher->stop_listening();
@@ -182,7 +195,12 @@ class Explorer {
     while (open_keys.size() < search_.base.applications.size())
       open_keys.push_back(variation_.open_keys(open_keys.size()));
     const shrink::Shrinking how{
-        open_keys, search_.reshapes_input, search_.pinned_topics, search_.without, search_.inputs, failed.tape,
+        open_keys,
+        search_.reshapes_input,
+        search_.pinned_topics,
+        search_.without,
+        search_.inputs,
+        failed.tape,
         [&](const format::Scenario& best) {
           progress_.show(fmt::format("run {} failed; shrunk to {} steps and {} records so far",
                                      number + 1, best.steps.size(), format::record_count(best)));
@@ -210,7 +228,8 @@ class Explorer {
         std::move(scenario),
         {std::string(checkers::to_string(Property::deterministic)), "process",
          fmt::format("run {} failed once, but not when it was done again in a new process, so its "
-                     "scenario may pass. Does a function keep state in a static variable? The failure was {}: {}",
+                     "scenario may pass. Does a function keep state in a static variable? The "
+                     "failure was {}: {}",
                      finding.run, seen.property, seen.message)}};
     return finding;
   }
@@ -223,6 +242,7 @@ class Explorer {
   // The topics that records can be produced to.
   std::vector<std::string> sources_;
   kernel::ProgressLine progress_;
+  bool has_probes_ = false;
 };
 
 }  // namespace

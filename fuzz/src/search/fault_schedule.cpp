@@ -90,7 +90,7 @@ void FaultSchedule::produce_up_to(std::size_t end) {
 void FaultSchedule::play(Interlude& interlude) {
   pick_application();
   if (interlude.kind == Interlude::Kind::fault) inject_any();
-  interrupt(interlude);
+  for (int left = interlude.times; left > 0; --left) interrupt(interlude);
   if (interlude.kind == Interlude::Kind::upgrade && run_.awaits_upgrade()) upgrade();
 }
 

@@ -62,7 +62,8 @@ class Sweeper {
   Sweep run(const std::function<void(std::int64_t)>& progress) {
     const auto start = Steady::now();
     // After Ctrl-C, runs get a second to end.
-    for (auto calm_at = start; kernel::Interruption::signal() == 0 || Steady::now() - calm_at < 1s;) {
+    for (auto calm_at = start;
+         kernel::Interruption::signal() == 0 || Steady::now() - calm_at < 1s;) {
       while (start_next()) {
       }
       if (running_.empty()) break;

@@ -37,11 +37,12 @@ std::vector<std::pair<std::string, std::int64_t>> reached_in(const SearchResult&
   const Coverage& coverage = result.coverage;
   if (result.of_loops)
     return {{"polls_with_messages", coverage.batches}, {"client_errors", coverage.client_errors}};
-  std::vector<std::pair<std::string, std::int64_t>> reached{{"windows_closed", coverage.windows_closed},
-          {"late_drops", coverage.late_drops},
-          {"joins_matched", coverage.joins_matched},
-          {"restores", coverage.restores},
-          {"restores_interrupted", coverage.restores_interrupted}};
+  std::vector<std::pair<std::string, std::int64_t>> reached{
+      {"windows_closed", coverage.windows_closed},
+      {"late_drops", coverage.late_drops},
+      {"joins_matched", coverage.joins_matched},
+      {"restores", coverage.restores},
+      {"restores_interrupted", coverage.restores_interrupted}};
   if (coverage.upgrades > 0) reached.emplace_back("upgrades", coverage.upgrades);
   return reached;
 }
@@ -88,11 +89,11 @@ checkers::Failure skipped_invariant(const SearchResult& result) {
 std::vector<std::string> settings_in_words(const Finding& finding) {
   std::vector<std::string> sentences;
   for (const auto& [application, key, value, passes_with] : finding.settings) {
-    sentences.push_back(fmt::format(
-        "{}{}{} is {}{}; with {}, these steps pass", application, application.empty() ? "" : ": ",
-        key, value.empty() ? "at its default" : value,
-        key == shrink::cache_property ? ", so a cache can swallow an update" : "",
-        passes_with.empty() ? "the default" : passes_with));
+    sentences.push_back(
+        fmt::format("{}{}{} is {}{}; with {}, these steps pass", application,
+                    application.empty() ? "" : ": ", key, value.empty() ? "at its default" : value,
+                    key == shrink::cache_property ? ", so a cache can swallow an update" : "",
+                    passes_with.empty() ? "the default" : passes_with));
   }
   return sentences;
 }

@@ -82,7 +82,8 @@ class TopologySchedule final : public FaultSchedule {
     const std::optional<int> only = random_.one_in(4) ? std::optional(last_reader()) : std::nullopt;
     for (int instance = 0; instance < instances(); ++instance) {
       const std::optional<Fault> end = any_end(instance);
-      if (end && instance == only.value_or(instance)) run_.attempt({*end, end->kind == Kind::stop, application_});
+      if (end && instance == only.value_or(instance))
+        run_.attempt({*end, end->kind == Kind::stop, application_});
     }
     revive_all();
   }
@@ -333,8 +334,8 @@ class TopologySchedule final : public FaultSchedule {
       add(step::AdvanceStreamTime{*time});
   }
 
-  // Up to past the day for which compaction keeps tombstones, or to where a minute, an hour or a day
-  // ends.
+  // Up to past the day for which compaction keeps tombstones, or to where a minute, an hour or a
+  // day ends.
   Duration any_wait() {
     if (!random_.one_in(4))
       return random_.pick(std::array<Duration, 8>{50ms, 100ms, 1s, 9s, 31s, 31s, 61min, 25h});

@@ -26,23 +26,25 @@ void add_previous(Search& search, const RegisteredTopology& previous) {
   if (source == previous.name)
     throw Error(fmt::format("the previous topology needs another name than '{}'", previous.name));
   format::build_registered(previous);
-  application.releases = std::make_shared<const format::Releases>(format::Releases{
-      previous.name, previous.topology, application.topology, application.checks});
+  application.releases = std::make_shared<const format::Releases>(
+      format::Releases{previous.name, previous.topology, application.topology, application.checks});
 
   const config::Properties& properties = application.config.properties();
   const auto version = properties.find("application.version");
   process::PlannedUpgrade planned{
-      {.how = {application.topology, version == properties.end() ? "next" : version->second + "-next"},
+      {.how = {application.topology,
+               version == properties.end() ? "next" : version->second + "-next"},
        .name = source.is_string() ? source.get<std::string>() : "",
        .nodes = source.is_string() ? "" : source.dump()}};
   const bool tasks_match = can_overlap(Variation(search.base, search.freedom).typical());
   planned.at_once = !search.without[index_of(faults::Kind::upgrade_at_once)];
   planned.rolling = tasks_match && !search.without[index_of(faults::Kind::rolling_upgrade)];
   if (!planned.at_once && !planned.rolling) {
-    throw Error(tasks_match ? "a search with a previous topology cannot go without both "
-                              "upgrade_at_once and rolling_upgrade"
-                            : "the previous topology has other tasks, so a rolling upgrade would be "
-                              "refused: the search cannot go without upgrade_at_once");
+    throw Error(tasks_match
+                    ? "a search with a previous topology cannot go without both "
+                      "upgrade_at_once and rolling_upgrade"
+                    : "the previous topology has other tasks, so a rolling upgrade would be "
+                      "refused: the search cannot go without upgrade_at_once");
   }
   search.settings.trial_run.upgrade = std::move(planned);
 }

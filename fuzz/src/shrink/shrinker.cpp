@@ -242,7 +242,8 @@ class Shrinker {
   template <class TryStory>
   void try_plain_upgrades(const std::vector<InputRecord>& records, const TryStory& try_story) {
     const std::optional<process::PlannedUpgrade>& planned = settings_.trial_run.upgrade;
-    for (std::ptrdiff_t cut = 1; planned && cut < std::ssize(records) && records.size() <= 6; ++cut) {
+    for (std::ptrdiff_t cut = 1; planned && cut < std::ssize(records) && records.size() <= 6;
+         ++cut) {
       if (try_story({{step::Produce{{records.begin(), records.begin() + cut}}},
                      {planned->step(!planned->at_once)},
                      {step::Produce{{records.begin() + cut, records.end()}}}}))

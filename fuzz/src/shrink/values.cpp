@@ -44,7 +44,8 @@ std::vector<std::optional<Place>> places_in(const format::Scenario& scenario,
 std::tuple<std::size_t, std::size_t, Bytes> bulk_of(const format::Scenario& scenario) {
   const std::vector<InputRecord> records = format::produced_records(scenario);
   Bytes all;
-  for (const InputRecord& record : records) all += record.key.value_or("") + record.value.value_or("");
+  for (const InputRecord& record : records)
+    all += record.key.value_or("") + record.value.value_or("");
   return {records.size(), all.size(), std::move(all)};
 }
 
@@ -93,8 +94,8 @@ class ValueShrinker {
     return rows;
   }
 
-  // A generator takes its number modulo a range that is not known here. So this goes up from 0 until
-  // the value fails or is no simpler than it was, and then bisects.
+  // A generator takes its number modulo a range that is not known here. So this goes up from 0
+  // until the value fails or is no simpler than it was, and then bisects.
   void lower(const Place& row, std::size_t at) {
     const auto with = [&](std::uint64_t number) {
       return attempt([&](choices::Tape& tape) { numbers_of(tape, row).at(at) = number; });
@@ -102,7 +103,8 @@ class ValueShrinker {
     std::uint64_t high = 1;
     if (with(0) != Result::passes) return;
     std::uint64_t low = 0;
-    for (; high < (1ULL << 62) && with(high) == Result::passes; high *= high < 4 ? 2 : 8) low = high;
+    for (; high < (1ULL << 62) && with(high) == Result::passes; high *= high < 4 ? 2 : 8)
+      low = high;
     while (high - low > 1) {
       const std::uint64_t middle = low + (high - low) / 2;
       (with(middle) == Result::passes ? low : high) = middle;
@@ -135,7 +137,8 @@ class ValueShrinker {
       if (std::ranges::count(input_.given, given) == 0) return std::nullopt;
     }
     std::map<Place, const InputRecord*> drawn;
-    for (std::size_t i = 0; i < input.records.size(); ++i) drawn[input.places[i]] = &input.records[i];
+    for (std::size_t i = 0; i < input.records.size(); ++i)
+      drawn[input.places[i]] = &input.records[i];
     format::Scenario scenario = best_;
     auto place = places_.begin();
     for (format::Step& step : scenario.steps) {
@@ -170,7 +173,8 @@ void simplify_values(const format::Scenario& best, const choices::Generator& gen
 
 std::vector<std::size_t> given_in(const format::Scenario& scenario, const choices::Input& input) {
   std::vector<std::size_t> indexes;
-  for (std::size_t index = 0; const std::optional<Place>& place : places_in(scenario, input, false)) {
+  for (std::size_t index = 0;
+       const std::optional<Place>& place : places_in(scenario, input, false)) {
     if (place && std::ranges::count(input.given, *place) > 0) indexes.push_back(index);
     ++index;
   }

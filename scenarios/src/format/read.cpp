@@ -212,10 +212,7 @@ class ScenarioReader {
     if (const auto instances = entry.find("instances"))
       application.instances = static_cast<int>(instances->integer(0, document::max_instances));
 
-    const Application* like = like_for(id);
-    if (like != nullptr) application.releases = like->releases;
-    const Topology topology = read_topology(entry.at("topology"), declared_,
-                                            known_first(like, entry.at("topology")), application);
+    const Topology topology = read_first_topology(entry.at("topology"), application);
     read_checks(entry, graph_of(topology), application.checks);
     context_.applications.push_back({id});
     add_topology(graph_of(topology), scenario_.applications.size() - 1);
@@ -228,17 +225,32 @@ class ScenarioReader {
     }
   }
 
-  const Application* like_for(const std::string& id) const {
-    if (like_ == nullptr) return nullptr;
-    const auto found = std::ranges::find(like_->applications, id, &Application::id);
-    return found == like_->applications.end() ? nullptr : &*found;
+  // A test's own topologies need not be registered, and the test may have been renamed.
+  Topology read_first_topology(const document::Field& source, Application& application) const {
+    const std::vector<Application> none;
+    const std::vector<Application>& known = like_ != nullptr ? like_->applications : none;
+    const auto like = std::ranges::find(known, application.id, &Application::id);
+    if (like == known.end()) return read_topology(source, declared_, {}, application);
+    const auto& releases = application.releases = like->releases;
+    if (!releases)
+      return read_topology(source, declared_, {.topology = like->topology}, application);
+    if (upgrades().empty() && source.json() != releases->previous_name)
+      return read_topology(source, declared_, {.topology = releases->next}, application);
+    Topology previous =
+        read_topology(source, declared_, {.topology = releases->previous}, application);
+    application.topology_source = std::make_shared<const nlohmann::json>(releases->previous_name);
+    return previous;
   }
 
-  static RegisteredTopology known_first(const Application* like, const document::Field& source) {
-    if (like == nullptr) return {};
-    if (!like->releases) return {.topology = like->topology};
-    const Releases& releases = *like->releases;
-    return {.topology = source.json() == releases.previous_name ? releases.previous : releases.next};
+  std::vector<document::Field> upgrades() const {
+    std::vector<document::Field> bodies;
+    const std::optional<document::Field> steps = root_.find("steps");
+    if (!steps || !steps->is_list()) return bodies;
+    for (const document::Field& step : steps->items()) {
+      if (const auto body = step.is_object() ? step.find("upgrade") : std::nullopt)
+        bodies.push_back(*body);
+    }
+    return bodies;
   }
 
   RegisteredTopology known_next(std::size_t application) const {
@@ -304,7 +316,8 @@ class ScenarioReader {
 
   step::Upgrade change_topology(const document::Field& source, std::size_t application) {
     Application next;
-    add_topology(graph_of(read_topology(source, declared_, known_next(application), next)), application);
+    add_topology(graph_of(read_topology(source, declared_, known_next(application), next)),
+                 application);
     Checks& checks = scenario_.applications[application].checks;
     for (const auto waived : waivers) {
       for (const std::string& name : next.checks.*waived) {
@@ -318,14 +331,11 @@ class ScenarioReader {
   // `topics` can also declare those that only a later topology has.
   Topics topics_with_upgrades() const {
     Topics topics = scenario_.topics;
-    const std::optional<document::Field> steps = root_.find("steps");
-    if (!steps || !steps->is_list()) return topics;
-    for (const document::Field& step : steps->items()) {
+    for (const document::Field& upgrade : upgrades()) {
       Application next;
-      if (const auto upgrade = step.is_object() ? step.find("upgrade") : std::nullopt) {
-        const Topology topology = read_topology(upgrade->at("topology"), declared_, known_next(0), next);
-        topics.merge(topics_of(graph_of(topology), next.config, declared_));
-      }
+      const Topology topology =
+          read_topology(upgrade.at("topology"), declared_, known_next(0), next);
+      topics.merge(topics_of(graph_of(topology), next.config, declared_));
     }
     return topics;
   }

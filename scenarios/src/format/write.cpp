@@ -199,7 +199,8 @@ Checks first_checks(const Application& application) {
   const Graph& graph = graph_of(topology);
   for (const auto waived : waivers) {
     std::erase_if(checks.*waived, [&](const std::string& name) {
-      return !graph.store_named(name) && std::ranges::count(graph.nodes, name, &NodeSpec::topic) == 0;
+      return !graph.store_named(name) &&
+             std::ranges::count(graph.nodes, name, &NodeSpec::topic) == 0;
     });
   }
   return checks;

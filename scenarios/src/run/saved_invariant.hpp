@@ -1,5 +1,5 @@
-// A counterexample to a test's own invariant. The file has the steps, but only a program can have the
-// invariant.
+// A counterexample to a test's own invariant. The file has the steps, but only a program can have
+// the invariant.
 #pragma once
 
 #include <functional>
@@ -15,7 +15,8 @@ std::function<void(const FinishedRun&)> registered_invariant(const format::Scena
 
 // The kind of the failure below.
 constexpr std::string_view unchecked = "unchecked";
-// For a run that has not checked an invariant. Nothing unless the scenario is such a counterexample.
+// For a run that has not checked an invariant. Nothing unless the scenario is such a
+// counterexample.
 std::optional<checkers::Failure> unchecked_invariant(const format::Scenario& scenario);
 
 }  // namespace weir::run

@@ -62,10 +62,10 @@ void ScenarioRun::guarded(Work work) {
   } catch (...) {
     if (!simulation_.loops) throw;
     // RC_ASSERT and the like. The loop is gone whatever it threw.
-    judge_.fail(
-        assertions()
-            .check([] { throw; })
-            .failure.value_or(checkers::Failure{"exception", "", "a loop ends with RC_PRE or RC_SUCCEED"}));
+    judge_.fail(assertions()
+                    .check([] { throw; })
+                    .failure.value_or(checkers::Failure{"exception", "",
+                                                        "a loop ends with RC_PRE or RC_SUCCEED"}));
   }
   notice_stopped_instances();
 }
@@ -179,7 +179,8 @@ void ScenarioRun::judge_applications() {
   if (failure() || judge_.shut_down()) return;
   if (options_.invariant) {
     auto results = std::make_shared<detail::Results>();
-    for (const topologies::Application& each : applications()) results->applications.push_back(&each);
+    for (const topologies::Application& each : applications())
+      results->applications.push_back(&each);
     check_invariant([&] { options_.invariant(detail::Access::make<FinishedRun>(results)); });
   }
   if (failure() || !asks_for(scenario_, Property::result_deadline)) return;

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace weir::searching {
+namespace weir::guide {
 
 // A place in the user's code. It is the same in every process of one program, wherever that is
 // loaded.
@@ -37,7 +37,7 @@ class Probes {
   virtual std::vector<std::string> lines_never_reached() const = 0;
 };
 
-}  // namespace weir::searching
+}  // namespace weir::guide
 
 // Null unless the program links an instrumented target.
-extern "C" [[gnu::weak]] weir::searching::Probes* weir_probes();
+extern "C" [[gnu::weak]] weir::guide::Probes* weir_probes();
