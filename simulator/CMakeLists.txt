@@ -1,6 +1,6 @@
 weir_library(weir_simulator kernel broker client disk faults world journal topologies loops
              USES weir_core)
-target_link_libraries(weir_simulator PRIVATE Boost::context)
+target_link_libraries(weir_simulator PRIVATE Boost::context ${CMAKE_DL_LIBS})
 target_link_libraries(weir_simulator_internal INTERFACE Boost::context)
 add_library(weir::simulator ALIAS weir_simulator)
 

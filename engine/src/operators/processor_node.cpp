@@ -31,7 +31,8 @@ class Punctuator final : public Alarm {
     return next == never ? std::nullopt : std::optional(next);
   }
 
-  void fire(Timestamp now, Current& current) override {
+  void fire(Timestamp now, Current& current, const OperatorContext& node) override {
+    trace(node, {.time = now, .interval = interval_});
     last_ = std::max(last_, now);
     current = {now};
     callback_(now);
@@ -66,7 +67,7 @@ class KeyTimers final : public Alarm, public detail::TimerAccess {
   bool waits_for_backlog() const override { return after_backlog_; }
   std::optional<Timestamp> due() override { return store_.first_due(); }
 
-  void fire(Timestamp /*now*/, Current& current) override {
+  void fire(Timestamp /*now*/, Current& current, const OperatorContext& node) override {
     const std::optional<state::TimeIndex::Entry> timer = store_.first();
     if (!timer) return;
     constexpr int most_repeats = 100'000;
@@ -75,6 +76,7 @@ class KeyTimers final : public Alarm, public detail::TimerAccess {
           "the timer for {} keeps being set to no later time, so it would fire for ever",
           timer->time));
     }
+    trace(node, {.time = timer->time, .store = store_.id(), .key = timer->key});
     // Removed before the callback, so that a timer that fails and is skipped is gone.
     store_.set(timer->key, std::nullopt, timer->time);
     const void* key = firing_key_.decode(timer->key);
@@ -122,6 +124,7 @@ OperatorFactory processor_operator(detail::Processing processing) {
 }
 
 void ProcessorNode::start() {
+  const RunningNode running(context().task.tracer, id());
   or_fail({}, [&] {
     processor_ = processing_.make(*this);
     processor_->init();
@@ -172,10 +175,11 @@ std::optional<ProcessorNode::Due> ProcessorNode::next_after_backlog() const {
 }
 
 void ProcessorNode::fire(std::size_t alarm, Timestamp now) {
+  const RunningNode running(context().task.tracer, id());
   try {
     if (alarm >= alarms_.size())
       throw Runaway("init() did not ask for the same punctuations and timers at each start");
-    alarms_[alarm]->fire(now, current_);
+    alarms_[alarm]->fire(now, current_, context());
   } catch (...) {
     fail_or_skip({});
   }

@@ -32,7 +32,13 @@ class Alarm {
   // Nothing if the alarm is not set.
   virtual std::optional<Timestamp> due() = 0;
   // Sets `current` and calls back once, whether or not the alarm is due.
-  virtual void fire(Timestamp now, Current& current) = 0;
+  virtual void fire(Timestamp now, Current& current, const OperatorContext& node) = 0;
+
+ protected:
+  void trace(const OperatorContext& node, Firing firing) const {
+    firing.on_wall_clock = domain_ == TimeDomain::wall_clock;
+    if (node.task.tracer != nullptr) node.task.tracer->firing(node.task.id, node.id, firing);
+  }
 
  private:
   TimeDomain domain_;

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/ids.hpp"
 #include "base/origin.hpp"
@@ -131,6 +132,18 @@ class ReplayObserver {
                            const detail::ScanCursor& /*cursor*/) {}
 };
 
+// A punctuation or a timer that is about to call back.
+struct Firing {
+  bool on_wall_clock = false;
+  // When the timer was due, or the time that the punctuation is given.
+  Timestamp time = 0;
+  // Only a punctuation has one.
+  std::optional<Duration> interval;
+  // Only for a timer.
+  StoreId store = 0;
+  BytesView key;
+};
+
 // A record's whole path: each node that gets it, and each record that a sink makes of it.
 class RecordTracer {
  public:
@@ -138,6 +151,33 @@ class RecordTracer {
   virtual void visited(TaskId task, NodeId node, Timestamp timestamp, const Origin& origin) = 0;
   virtual void written(TaskId task, NodeId sink, std::int32_t partition,
                        const RecordView& record) = 0;
+  // A source may decode a record well ahead of its turn, and more than once. The last time counts.
+  virtual void decoding(TaskId task, NodeId source) = 0;
+  virtual void firing(TaskId task, NodeId node, const Firing& alarm) = 0;
+
+  // The innermost node at work, if any.
+  std::optional<NodeId> running_node() const { return running_node_; }
+
+ private:
+  friend class RunningNode;
+  std::optional<NodeId> running_node_;
+};
+
+// While it lives, `node` is the tracer's running_node(). The tracer may be null.
+class RunningNode {
+ public:
+  RunningNode(RecordTracer* tracer, NodeId node) : tracer_(tracer) {
+    if (tracer != nullptr) enclosing_ = std::exchange(tracer->running_node_, node);
+  }
+  ~RunningNode() {
+    if (tracer_ != nullptr) tracer_->running_node_ = enclosing_;
+  }
+  RunningNode(const RunningNode&) = delete;
+  RunningNode& operator=(const RunningNode&) = delete;
+
+ private:
+  RecordTracer* tracer_;
+  std::optional<NodeId> enclosing_;
 };
 
 // What operators do with records and with stream time.

@@ -183,7 +183,7 @@ std::string counterexample_name(const std::string& property) {
 }
 
 checkers::Failure failure_from(const kernel::Death& death) {
-  if (death.hung) return {"hang", "", "one step keeps the processor busy without end"};
+  if (death.hung) return {"hang", death.cause, death.cause};
   checkers::Failure failure{"crash", death.cause, "the process ends with " + death.cause};
   const std::string& words = death.stderr_tail;
   if (words.empty()) return failure;

@@ -17,7 +17,8 @@ namespace weir::process {
 // How a search runs and judges its scenarios.
 struct TrialSettings {
   TrialRunOptions trial_run;
-  // A step that computes for longer, and for 5 ms more with each record, has hung.
+  // A step that computes for longer, and for 5 ms more with each record, has hung. So has a
+  // user's function that blocks for half of this, or for 2 seconds.
   std::chrono::milliseconds step_timeout = std::chrono::seconds(30);
 };
 
@@ -57,8 +58,8 @@ struct Replay {
 // Nothing if Ctrl-C cut it short.
 std::optional<Replay> replay_alone(const format::Scenario& scenario, const TrialSettings& settings);
 
-// For a child process: the run's options, with a limit on each step's processor time. `also` is
-// called before each step.
+// For a child process: the run's options, with limits on computing and on blocking in each step.
+// `also` is called before each step.
 TrialRunOptions watched(const TrialSettings& settings, const TrialRunOptions::Hook& also = {});
 
 // For a child process that replays a counterexample: ends it if it hangs, as the search did.

@@ -41,4 +41,12 @@ class Follower {
                       std::string_view cause) = 0;
 };
 
+// Calls a method of the follower, if there is one, and gives it the real clock.
+template <class Method, class... Args>
+void notify(Follower* follower, Method method, const Args&... args) {
+  if (follower == nullptr) return;
+  const kernel::SystemScope harness(nullptr);
+  (follower->*method)(args...);
+}
+
 }  // namespace weir::journal

@@ -8,7 +8,7 @@ namespace weir::journal {
 
 void Journal::tell_follower(int instance, std::string_view words,
                             faults::Transition transition) const {
-  if (follower != nullptr) follower->on_fault(instance, words, transition);
+  notify(follower, &Follower::on_fault, instance, words, transition);
 }
 
 std::vector<const Attempt*> Journal::ended() const {
@@ -29,6 +29,13 @@ std::int64_t Journal::committed_drops() const {
     });
   }
   return count;
+}
+
+std::vector<std::string> Journal::system_uses_in_words() const {
+  std::vector<std::string> sentences;
+  sentences.reserve(system_uses.size());
+  for (const SystemUse& use : system_uses) sentences.push_back(label + to_string(use));
+  return sentences;
 }
 
 bool Journal::may_repeat() const {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "broker/partition.hpp"
+#include "journal/system_use.hpp"
 #include "journal/work_meter.hpp"
 #include "ports/observer.hpp"
 #include "ports/topic_state.hpp"
@@ -86,6 +87,9 @@ struct Attempt {
   broker::WriteTag tag = 0;
   int instance = 0;
   std::vector<TaskEvent> events;
+  // In the order of the events. The trace leaves them out, as a static's initializer asks only
+  // once.
+  std::vector<SystemAnswer> system_answers;
   Writes outputs;
   Writes changelogs;
 
@@ -200,6 +204,12 @@ struct Journal {
   std::int64_t restores = 0;
   std::int64_t restores_interrupted = 0;
 
+  // Who has read the system's clocks or drawn random numbers, in any work.
+  std::set<SystemUse> system_uses;
+  std::optional<VariedAnswers> varied;
+  // How many threads have been given random numbers of their own.
+  std::uint64_t threads = 0;
+
   // Null but for a report.
   Follower* follower = nullptr;
 
@@ -220,6 +230,8 @@ struct Journal {
   // in.
   std::vector<const Attempt*> ended() const;
   std::int64_t committed_drops() const;
+  // A sentence for each of system_uses, such as "node 'stamp' reads system_clock".
+  std::vector<std::string> system_uses_in_words() const;
   // Whether any results are visible whose offsets were not committed.
   bool may_repeat() const;
 };

@@ -1,5 +1,7 @@
 #include "journal/recorder.hpp"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 
 #include "journal/follower.hpp"
@@ -20,7 +22,7 @@ void Recorder::task_opened(TaskId task, const std::string& worker, std::int64_t 
   if (process_.has_other_topology) throw_unsteady_factory();
   trace_.note("instance {} opens task {}_{}, epoch {}", instance_, task.subtopology, task.partition,
               epoch);
-  if (journal_.follower != nullptr) journal_.follower->task_moved(instance_, task, Phase::opened);
+  notify(journal_.follower, &Follower::task_moved, instance_, task, Phase::opened);
   worker_ = worker;
   epochs_[task] = epoch;
   journal_.latest_epochs[task] = std::max(journal_.latest_epochs[task], epoch);
@@ -55,14 +57,13 @@ void Recorder::restoring(TaskId task, const RestoreProgress& progress) {
   if (!process_.restoring.insert(task).second) return;
   trace_.tell("instance {} restores task {} from its changelogs", instance_, to_string(task));
   ++journal_.restores;
-  if (journal_.follower != nullptr)
-    journal_.follower->task_moved(instance_, task, Phase::restoring);
+  notify(journal_.follower, &Follower::task_moved, instance_, task, Phase::restoring);
 }
 
 void Recorder::task_closed(TaskId task) {
   journal_.restores_interrupted += static_cast<std::int64_t>(process_.restoring.erase(task));
   trace_.note("instance {} closes task {}_{}", instance_, task.subtopology, task.partition);
-  if (journal_.follower != nullptr) journal_.follower->task_moved(instance_, task, Phase::closed);
+  notify(journal_.follower, &Follower::task_moved, instance_, task, Phase::closed);
   epochs_.erase(task);
   if (attempt_ == nullptr) return;
   for (TaskEvent& event : attempt_->events) {
@@ -71,13 +72,13 @@ void Recorder::task_closed(TaskId task) {
 }
 
 void Recorder::held_back(TaskId task, std::optional<TaskId> by) {
-  if (journal_.follower != nullptr) journal_.follower->held_back(instance_, task, by);
+  notify(journal_.follower, &Follower::held_back, instance_, task, by);
 }
 
 void Recorder::started(TaskId task) {
   process_.restoring.erase(task);
   trace_.tell("instance {} starts task {}", instance_, to_string(task));
-  if (journal_.follower != nullptr) journal_.follower->task_moved(instance_, task, Phase::started);
+  notify(journal_.follower, &Follower::task_moved, instance_, task, Phase::started);
   add({.kind = Kind::started, .task = task});
 }
 
@@ -177,7 +178,10 @@ void Recorder::limit_reached(TaskId task, NodeId node, Timestamp limit) {
 }
 
 void Recorder::dropped(TaskId task, NodeId node, DropReason reason, Timestamp stream_time) {
-  trace_.tell("node {} drops a record: {}", layout_.graph().nodes[node].name, to_string(reason));
+  const std::string& name = layout_.graph().nodes[node].name;
+  trace_.note("node {} drops a record: {}", name, to_string(reason));
+  if (trace_.trace.readers().story)
+    trace_.explain("node {} drops a record: {}{}", name, to_string(reason), record_at(node));
   add({.kind = Kind::dropped,
        .reason = reason,
        .task = task,
@@ -185,15 +189,54 @@ void Recorder::dropped(TaskId task, NodeId node, DropReason reason, Timestamp st
        .number = stream_time});
 }
 
+std::string Recorder::record_at(NodeId node) const {
+  const auto& print = trace_.trace.readers().print;
+  const auto origin = origins_.find(node);
+  if (!print || origin == origins_.end() || !last_read.contains(origin->second.first)) return {};
+  const auto& [partition, offset] = origin->second;
+  const broker::Partition& log = *last_read.at(partition).log;
+  const std::vector<NodeSpec>& nodes = layout_.graph().nodes;
+  for (NodeId source = 0; source < nodes.size(); ++source) {
+    if (nodes[source].kind != NodeKind::source ||
+        layout_.topic_name_of(source) != partition.topic || offset < 0 ||
+        offset >= log.high_watermark())
+      continue;
+    return fmt::format(" (key {}, at offset {} of {}/{})",
+                       print(log.at(offset).record.key, nodes[source].key->format()), offset,
+                       partition.topic, partition.partition);
+  }
+  return {};
+}
+
+void Recorder::firing(TaskId task, NodeId node, const Firing& alarm) {
+  if (alarm.on_wall_clock) system_.wall_alarm_fires(node, alarm.interval);
+  const kernel::Trace::Readers& readers = trace_.trace.readers();
+  if (!readers.story) return;
+  origins_.erase(node);
+  const std::string_view clock = alarm.on_wall_clock ? "wall-clock" : "stream-time";
+  const std::string& name = layout_.graph().nodes[node].name;
+  if (alarm.interval) {
+    return trace_.explain("the {} punctuation of node {} fires in task {}, at {}", clock, name,
+                          to_string(task), alarm.time);
+  }
+  const Format& format = layout_.store(alarm.store).key->format();
+  trace_.explain("the {} timer of node {} fires in task {}{}, due at {}", clock, name,
+                 to_string(task),
+                 readers.print ? " for key " + readers.print(alarm.key, format) : "", alarm.time);
+}
+
 void Recorder::visited(TaskId /*task*/, NodeId node, Timestamp timestamp, const Origin& origin) {
+  system_.note_progress();
+  if (trace_.trace.readers().story)
+    origins_[node] = {{std::string(origin.topic), origin.partition}, origin.offset};
   journal_.meter->visited(node);
-  if (journal_.follower != nullptr) journal_.follower->visited(node, timestamp, origin);
+  notify(journal_.follower, &Follower::visited, node, timestamp, origin);
 }
 
 void Recorder::written(TaskId /*task*/, NodeId sink, std::int32_t partition,
                        const RecordView& record) {
   journal_.meter->written(&layout_, sink, record);
-  if (journal_.follower != nullptr) journal_.follower->written(sink, partition, record);
+  notify(journal_.follower, &Follower::written, sink, partition, record);
   spend(journal_.slow_work.per_output);
 }
 
@@ -205,16 +248,16 @@ void Recorder::failed(NodeId /*node*/, DropReason /*reason*/, std::string_view c
   constexpr std::size_t dead_letter_bytes = 1000;
   if (!layout_.errors().dead_letter_topic.empty())
     journal_.meter->copied(dead_letter_bytes + cause.size());
-  if (journal_.follower != nullptr) journal_.follower->failed(cause);
+  notify(journal_.follower, &Follower::failed, cause);
 }
 
 void Recorder::halted(TaskId task, NodeId node, const Origin& origin, std::string_view cause) {
-  if (journal_.follower != nullptr) journal_.follower->halted(instance_, task, node, origin, cause);
+  notify(journal_.follower, &Follower::halted, instance_, task, node, origin, cause);
 }
 
 void Recorder::matched(NodeId node) {
   ++journal_.matches[node];
-  if (journal_.follower != nullptr) journal_.follower->matched(node);
+  notify(journal_.follower, &Follower::matched, node);
 }
 
 void Recorder::stored(TaskId task, StoreId store, BytesView key, std::optional<BytesView> value) {
@@ -245,6 +288,8 @@ std::any Recorder::call(TaskId task, const detail::EffectCall& effect) {
     if (error == EffectError::failed)
       throw RetryableError(
           fmt::format("the call of effect '{}' failed {}", effect.name, detail::injected_mark));
+    system_.in_stand_in = true;
+    const absl::Cleanup back_in_task = [this] { system_.in_stand_in = false; };
     call.reply = effect.stand_in();
     call.took_effect = !effect.idempotency_key ||
                        journal_.known_keys.emplace(call.name, *effect.idempotency_key).second;
@@ -318,7 +363,7 @@ void Recorder::end_attempt() {
   if (attempt_ == nullptr) return;
   attempt_->events.shrink_to_fit();
   attempt_->ended_as = ++journal_.attempts_ended;
-  if (journal_.follower != nullptr) journal_.follower->ended(*attempt_);
+  notify(journal_.follower, &Follower::ended, *attempt_);
   attempt_ = nullptr;
 }
 
@@ -332,7 +377,8 @@ void Recorder::add(const TaskEvent& event) {
   journal_.meter->happened(&layout_, event);
   trace_.trace.mix(event.kind, event.subject, event.number);
   attempt().events.push_back(event);
-  if (journal_.follower != nullptr) journal_.follower->happened(*attempt_);
+  if (event.drives()) system_.begin_call(*attempt_);
+  notify(journal_.follower, &Follower::happened, *attempt_);
 }
 
 void Recorder::add_row(Kind kind, TaskId task, StoreId store, BytesView key,

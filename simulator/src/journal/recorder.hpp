@@ -1,15 +1,14 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 
 #include "client/connection.hpp"
 #include "config/settings.hpp"
 #include "journal/journal.hpp"
+#include "journal/system_recorder.hpp"
 #include "ports/environment.hpp"
 #include "topology/layout.hpp"
 #include "weir/detail/effect_call.hpp"
@@ -19,21 +18,6 @@ namespace weir::journal {
 
 // The journal can hold the work of only one topology for each release.
 [[noreturn]] void throw_unsteady_factory();
-
-// What the recorders of one process share.
-struct ProcessRecord {
-  int instance = 0;
-  Listeners listeners;
-  // The process's nodes differ from the layout's, so its work cannot be recorded.
-  bool has_other_topology = false;
-  // The tasks that have had changelog records applied, and have not started.
-  std::set<TaskId> restoring;
-  // Whether one of its actors is in a step.
-  bool stepping = false;
-  std::size_t release = 0;
-  // Keeps the actor which is in a step busy for that long.
-  std::function<void(Duration)> spend;
-};
 
 // Writes one actor's work into the journal. The engine says what it did; its clients say where one
 // attempt ends and what became of it.
@@ -50,7 +34,10 @@ class Recorder final : public Observer,
         world_(world),
         trace_{world.trace(), journal.label},
         process_(process),
-        instance_(process.instance) {}
+        instance_(process.instance),
+        system_(journal, layout.graph(), process, this) {}
+
+  SystemRecorder& system() { return system_; }
 
   // The name of the producer that its tasks write through.
   const std::string& worker() const { return worker_; }
@@ -91,6 +78,8 @@ class Recorder final : public Observer,
   RecordTracer* tracer() override { return this; }
   void visited(TaskId task, NodeId node, Timestamp timestamp, const Origin& origin) override;
   void written(TaskId task, NodeId sink, std::int32_t partition, const RecordView& record) override;
+  void decoding(TaskId task, NodeId source) override { system_.decoding(task, source); }
+  void firing(TaskId task, NodeId node, const Firing& alarm) override;
   void failed(NodeId node, DropReason reason, std::string_view cause) override;
   void halted(TaskId task, NodeId node, const Origin& origin, std::string_view cause) override;
   void matched(NodeId node) override;
@@ -113,6 +102,8 @@ class Recorder final : public Observer,
                std::optional<BytesView> value);
   Attempt::Writes& writes_to(const std::string& topic, Attempt& by) const;
   void spend(Duration cost);
+  // For the story: the key and the place of the input record that the node is at, or nothing.
+  std::string record_at(NodeId node) const;
 
   Journal& journal_;
   const Layout& layout_;
@@ -121,6 +112,7 @@ class Recorder final : public Observer,
   kernel::LabelledTrace trace_;
   ProcessRecord& process_;
   int instance_;
+  SystemRecorder system_;
   std::string offsets_topic_ = layout_.control(TopicRole::offsets).topic;
   std::string worker_;
   WriteRules rules_;
@@ -128,6 +120,8 @@ class Recorder final : public Observer,
 
   Attempt* attempt_ = nullptr;
   std::optional<Milestone> milestone_;
+  // By node, the input record behind the last that it got. Kept only for a story.
+  std::map<NodeId, std::pair<TopicPartition, Offset>> origins_;
 };
 
 }  // namespace weir::journal

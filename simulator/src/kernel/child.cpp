@@ -131,6 +131,7 @@ Child::Child(const std::function<void(const ToParent&)>& work, Output output) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent) _exit(1);
   channel_.reset();
+  watch_.beat_from_here();
   if (output != Output::inherited) detach_from_terminal(errors_.get());
   run_and_exit(work, childs_end, output);
 }
@@ -178,11 +179,17 @@ void Child::listen(std::span<Child* const> children, std::chrono::milliseconds a
   watched.reserve(children.size());
   for (const Child* child : children)
     watched.push_back({.fd = child->ended() ? -1 : child->channel_->socket_, .events = POLLIN});
-  if (poll(watched.data(), watched.size(), static_cast<int>(at_most.count())) < 0 && errno != EINTR)
-    throw_system_error("poll");
-  for (std::size_t i = 0; i < children.size(); ++i) {
-    if (watched[i].revents != 0) children[i]->receive();
-  }
+  int ready = 0;
+  do {
+    const std::chrono::milliseconds wait = std::min(at_most, BlockWatch::interval);
+    at_most -= wait;
+    ready = poll(watched.data(), watched.size(), static_cast<int>(wait.count()));
+    if (ready < 0 && errno != EINTR) throw_system_error("poll");
+    for (std::size_t i = 0; i < children.size(); ++i) {
+      if (watched[i].revents != 0) children[i]->receive();
+      if (!children[i]->ended()) children[i]->watch_.look_at(children[i]->pid_);
+    }
+  } while (ready == 0 && at_most.count() > 0);
 }
 
 const std::string* Child::find(char tag) const {
@@ -203,17 +210,20 @@ void Child::reap() {
   pid_ = 0;
   if (status == 0 && find(returned) != nullptr) return;
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  death_ = {.hung = signal == SIGPROF,
-            .cause = signal == 0 ? fmt::format("exit status {}", WEXITSTATUS(status))
+  std::optional<std::string> hang = watch_.hang();
+  if (signal == SIGPROF) hang = "one step keeps the processor busy without end";
+  death_ = {.cause = signal == 0 ? fmt::format("exit status {}", WEXITSTATUS(status))
                                  // NOLINTNEXTLINE(concurrency-mt-unsafe)
                                  : fmt::format("signal {} ({})", signal, strsignal(signal)),
             .stderr_tail = end_of(errors_.get())};
+  if (hang) death_ = {true, *hang, death_->stderr_tail};
 }
 
 void allow_processor_time(std::chrono::milliseconds time) {
   const itimerval timer{
       .it_value = {.tv_sec = time.count() / 1000, .tv_usec = time.count() % 1000 * 1000}};
   setitimer(ITIMER_PROF, &timer, nullptr);
+  set_patience(std::min(time / 2, std::chrono::milliseconds(2000)));
 }
 
 }  // namespace weir::kernel

@@ -16,6 +16,8 @@
 #include <string_view>
 #include <vector>
 
+#include "kernel/heartbeat.hpp"
+
 namespace weir::kernel {
 
 // One end of a socket between a parent and its child. Any thread may send, and one may receive.
@@ -56,9 +58,9 @@ using ToParent = Channel;
 
 // How a child ended before its work had returned.
 struct Death {
-  // The child used up the time that allow_processor_time() gave it.
+  // The child used up the time that allow_processor_time() gave it, or blocked in a user's code.
   bool hung = false;
-  // Such as "signal 11 (Segmentation fault)".
+  // Such as "signal 11 (Segmentation fault)". For a hang, a sentence on what the child was doing.
   std::string cause;
   // The end of what the child wrote to standard error, if its output was captured.
   std::string stderr_tail;
@@ -81,7 +83,7 @@ class Child {
   Child& operator=(const Child&) = delete;
 
   // Waits until a child sends something or ends, a signal comes or the time is up. What was sent is
-  // added to messages().
+  // added to messages(). Meanwhile it ends any child that has blocked; see allow_processor_time().
   static void listen(std::span<Child* const> children, std::chrono::milliseconds at_most);
 
   bool ended() const { return pid_ == 0; }
@@ -113,10 +115,11 @@ class Child {
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> errors_{nullptr, &std::fclose};
   std::vector<Message> messages_;
   std::optional<Death> death_;
+  BlockWatch watch_;
 };
 
-// Kills the calling process once it has computed for this much longer. A busy machine or a debugger
-// cannot use that up.
+// Kills the calling process once it has computed for this much longer, or has been blocked in a
+// user's code for half of that, and at most 2 seconds. A busy machine or a debugger does neither.
 void allow_processor_time(std::chrono::milliseconds time);
 
 }  // namespace weir::kernel

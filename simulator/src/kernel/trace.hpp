@@ -4,11 +4,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
 #include "base/hash.hpp"
+#include "kernel/system.hpp"
+#include "weir/format.hpp"
 
 namespace weir::kernel {
 
@@ -22,6 +25,8 @@ class Trace {
     Reader all;
     // Gets only what is told.
     Reader story;
+    // Puts a key into words for the story, which without it names none.
+    std::function<std::string(std::optional<BytesView>, const Format&)> print;
   };
 
   explicit Trace(Readers readers = {}) : readers_(std::move(readers)) {}
@@ -43,9 +48,18 @@ class Trace {
   void write(bool for_story, std::string_view label, std::string_view format, const Args&... args) {
     mix(format.size(), args...);
     if (!readers_.all && !(for_story && readers_.story)) return;
+    const SystemScope harness(nullptr);
     const std::string line = std::string(label) + fmt::format(fmt::runtime(format), args...);
     if (readers_.all) readers_.all(line);
     if (for_story && readers_.story) readers_.story(line);
+  }
+
+  // A line for the story alone. It is not hashed, so it may depend on there being a reader.
+  template <class... Args>
+  void explain(std::string_view label, std::string_view format, const Args&... args) const {
+    if (!readers_.story) return;
+    const SystemScope harness(nullptr);
+    readers_.story(std::string(label) + fmt::format(fmt::runtime(format), args...));
   }
 
   // For what would be no use to a reader.
@@ -81,6 +95,10 @@ struct LabelledTrace {
   template <class... Args>
   void tell(std::string_view format, const Args&... args) const {
     trace.write(true, label, format, args...);
+  }
+  template <class... Args>
+  void explain(std::string_view format, const Args&... args) const {
+    trace.explain(label, format, args...);
   }
 
   Trace& trace;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/hash.hpp"
 #include "base/time.hpp"
 #include "weir/clients.hpp"
 
@@ -46,13 +47,22 @@ void LoopHost::start() {
   process_ = environment.get();
   plain::Process& process =
       *processes_.emplace_back(detail::Access::make_unique<plain::Process>(std::move(environment)));
+  StableHash seed;
+  seed.add(name_);
+  seed.add(world_.seed());
+  seed.add(processes_.size());
+  system_.emplace(*process_, activity_, service_.name, seed.value(), instance_);
   // A copy, so that what a mutable loop captured dies with the process.
   fiber_ = std::make_unique<kernel::Fiber>([loop = loop_, &process] { loop(process); });
   process_->start();
 }
 
 void LoopHost::go_on() {
-  fiber_->resume();
+  {
+    system_->resume();
+    const kernel::SystemScope simulated(&*system_);
+    fiber_->resume();
+  }
   if (fiber_->finished()) follow_ending();
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,8 @@ struct Activity {
   std::int64_t batches = 0;
   // The ClientErrors that have ended a loop.
   std::vector<std::string> errors;
+  // Such as "worker reads system_clock", by the name of the service.
+  std::set<std::string> system_uses;
 };
 
 // One process of a poll loop, as its clients see the world. Each call and each wait ends its turn.

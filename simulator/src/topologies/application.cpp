@@ -32,7 +32,8 @@ Application::Application(Applications& all, ApplicationOptions options)
       options_(std::move(options)),
       journal_{.application = all.size(),
                .meter = &all.meter(),
-               .initial_state = options_.initial_state},
+               .initial_state = options_.initial_state,
+               .varied = options_.varied},
       logger_({world_.trace(), journal_.label}) {
   const config::Settings first = settings_of(options_.config);
   if (all.find(first.application_id) != nullptr) {

@@ -36,6 +36,7 @@ struct ApplicationOptions {
   LogDecorator decorate_log;
   // For the state and the restores of an instance, by its number.
   std::function<Listeners(int)> listeners;
+  std::optional<journal::VariedAnswers> varied;
 };
 
 // One Weir application in a world: its releases, the hosts that run the real engine, and the

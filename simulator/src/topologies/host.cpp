@@ -92,9 +92,13 @@ void Host::step(std::size_t actor) {
   journal::Recorder& recorder = process_->threads[actor].recorder;
   process_->record.stepping = true;
   stepping_ = actor;
-  const Progress progress = process_->instance.step(actor);
+  const Progress progress = step_with_simulated_system(actor);
   process_->record.stepping = false;
   clock_.run_ahead_to(no_timestamp);
+  if (const std::optional<std::string>& overrun = process_->record.overrun) {
+    threw_ = false;
+    return exit_with(std::make_exception_ptr(Error(*overrun)));
+  }
   // If a user's function has caught an injected exception, its work differs from any replay's. The
   // process then crashes, unless the engine has already rolled that work back.
   const bool rolled_back = actor == shared::restorer_actor ||
@@ -112,13 +116,23 @@ void Host::step(std::size_t actor) {
     start_process(ApplicationState::rebalancing);
     for (Thread& thread : process_->threads) thread.client.set_disconnected(disconnected);
   } else if (process_->instance.stopped()) {
-    exit();
+    exit_with(process_->instance.error());
   } else if (progress == Progress::worked) {
     hang_if_armed(actor);
     steps_[actor].post();
   } else {
     await_news(actor, progress);
   }
+}
+
+Progress Host::step_with_simulated_system(std::size_t actor) {
+  using Place = journal::SystemUse::Place;
+  journal::SystemRecorder& system = process_->threads[actor].recorder.system();
+  system.begin_step(actor == shared::coordinator_actor ? Place::global_store : Place::other);
+  const kernel::SystemScope simulated(&system);
+  const Progress progress = process_->instance.step(actor);
+  system.end_step();
+  return progress;
 }
 
 // Slow work moves only the actor's clock. The step ends at once, and the actor then waits until the
@@ -167,8 +181,7 @@ void Host::await_news(std::size_t actor, Progress progress) {
   }
 }
 
-void Host::exit() {
-  const std::exception_ptr error = process_->instance.error();
+void Host::exit_with(const std::exception_ptr& error) {
   trace().tell("instance {} exits{}", number_, error ? " with an error" : "");
   application_.journal().tell_follower(number_, error ? "exits with an error" : "exits",
                                        {State::stopping, State::down});

@@ -44,13 +44,14 @@ class Host final : public world::Host {
     return process_->threads[actor].client.connection().busy_until;
   }
   void step(std::size_t actor);
+  Progress step_with_simulated_system(std::size_t actor);
   void spend(Duration cost);
   void inject_at(Milestone milestone);
   void hang_if_armed(std::size_t actor);
   void await_news(std::size_t actor, Progress progress);
   void post_all();
   void cancel_timers();
-  void exit();
+  void exit_with(const std::exception_ptr& error);
   bool is_excused(const std::exception_ptr& error) const;
   void hit_process(const faults::Fault& fault) override;
   void announce(const faults::Fault& fault);

@@ -25,10 +25,17 @@ class ThrowingCodec final : public CodecWrapper {
   client::FaultSource& fault_source_;
 };
 
+Topology build_in(InstanceProcess& process, Application& application, const Release& release) {
+  journal::SystemRecorder system(application.journal(), release.layout.graph(), process.record,
+                                 nullptr);
+  const kernel::SystemScope simulated(&system);
+  return release.topology();
+}
+
 instance::Instance start_instance(InstanceProcess& process, Application& application,
                                   const Release& release, Clock& clock,
                                   client::FaultSource& fault_source, ApplicationState first_state) {
-  const Topology built = release.topology();
+  const Topology built = build_in(process, application, release);
   process.record.has_other_topology = built.describe() != release.description;
   Topology topology = with_wrapped_serdes(built, [&](const SerdePlace&, detail::CodecPtr codec) {
     return std::make_shared<const ThrowingCodec>(std::move(codec), fault_source);
@@ -58,7 +65,12 @@ Thread::Thread(Application& application, const Release& release, journal::Proces
 InstanceProcess::InstanceProcess(Application& application, const Release& release, int number,
                                  disk::Disk& disk, Clock& clock, client::FaultSource& fault_source,
                                  ApplicationState first_state)
-    : record{.instance = number,
+    : record{.settings = release.settings,
+             .clock = clock,
+             .logger = application.logger(),
+             .trace = {application.world().trace(), application.journal().label},
+             .seed = application.world().seed(),
+             .instance = number,
              .listeners = application.options().listeners ? application.options().listeners(number)
                                                           : Listeners(),
              .release = release.number},

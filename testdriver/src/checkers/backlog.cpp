@@ -121,8 +121,13 @@ void check_backlog_on_time(const Evidence& evidence, Findings& findings) {
       !journal.rewinds.empty() || (!evidence.settings.exactly_once && journal.may_repeat()))
     return;
   const std::map<NodeId, NodeId> watched = nodes_to_watch(evidence.layout);
-  if (watched.empty()) return;
   const Graph& graph = evidence.layout.graph();
+  // Such a record's time is not in the log.
+  const auto may_stamp_with_clock = [&](const journal::SystemUse& use) {
+    const auto node = std::ranges::find(graph.nodes, use.node, &NodeSpec::name);
+    return node != graph.nodes.end() && node->extractor;
+  };
+  if (watched.empty() || std::ranges::any_of(journal.system_uses, may_stamp_with_clock)) return;
   const Allowance allowance(evidence);
 
   struct Watch {

@@ -2,7 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "checkers/checkers.hpp"
+#include "checkers/clean_runs.hpp"
+#include "checkers/replay.hpp"
+#include "kernel/virtual_system.hpp"
 
 namespace weir::checkers {
 namespace {
@@ -22,10 +27,20 @@ std::string gist_of(std::string_view message) {
 
 void Judge::check_properties(const topologies::Application& application, const Checks& checks) {
   if (failure()) return;
+  if (std::ranges::count(judged_, &application) == 0) judged_.push_back(&application);
+  // Checkers call the user's serdes and extractors too.
+  kernel::StoppedClock clock(application.world().now());
+  kernel::VirtualSystem system(clock, application.world().seed());
+  const kernel::SystemScope simulated(&system);
   Findings findings = check_releases(application, print_, checks);
   // After a shutdown the input has not all been processed, so the results say nothing.
-  if (!findings.failure() && !shut_down_ && !application.upgraded() &&
-      asks_for(checks, Property::order_independent))
+  const auto compares = [&](Property property) {
+    return !findings.failure() && !shut_down_ && !application.upgraded() &&
+           asks_for(checks, property);
+  };
+  if (compares(Property::matches_clean_run))
+    check_matches_clean_run(application, evidence_from(application, print_, checks), findings);
+  if (compares(Property::order_independent))
     check_order_independent(application, evidence_from(application, print_, checks), findings);
   const std::string& label = application.journal().label;
   for (const std::string& warning : findings.warnings()) warn(label + warning);
@@ -35,9 +50,19 @@ void Judge::check_properties(const topologies::Application& application, const C
 
 void Judge::check_same_trace(std::uint64_t first, std::uint64_t second) {
   if (first == second) return;
-  fail(Property::deterministic, "trace",
-       "the same steps and seed gave two different runs. Does a function read a clock, randomness "
-       "or a static variable?");
+  const auto is_random = [this](const topologies::Application* application) {
+    return keeps_randomness(evidence_from(*application, print_));
+  };
+  // Poll loops have no replay that could tell a generator from a counter.
+  if (judged_.empty() ? kernel::entropy_was_drawn() : std::ranges::any_of(judged_, is_random)) {
+    return warn(
+        "deterministic is not checked: a random generator or a random number seems to outlive the "
+        "run, in a static variable. Draw from std::random_device each time for runs that repeat");
+  }
+  fail(
+      Property::deterministic, "trace",
+      "the same steps and seed gave two different runs. Does a function keep something in a static "
+      "variable, start a thread, or read a file?");
 }
 
 void Judge::check_none_armed(const topologies::Applications& applications) {

@@ -21,7 +21,7 @@ class Judge : public Findings {
   void check_properties(const topologies::Application& application, const Checks& checks);
   // Goes on with the application's world, so it comes last.
   void check_result_deadline(topologies::Application& application, const Checks& checks);
-  // Takes the trace hashes of two runs of the same steps.
+  // Takes the trace hashes of two runs of the same steps. The judged applications must still exist.
   void check_same_trace(std::uint64_t first, std::uint64_t second);
   // A fault that is still armed has tested nothing.
   void check_none_armed(const topologies::Applications& applications);
@@ -39,6 +39,8 @@ class Judge : public Findings {
  private:
   Printer print_;
   bool shut_down_ = false;
+  // Those whose properties have been checked.
+  std::vector<const topologies::Application*> judged_;
 };
 
 constexpr std::string_view nobody_ran_to_the_end =

@@ -1,75 +1,15 @@
-// The run's input goes through healthy clusters again: one record at a time with no cache, and then
-// a partition at a time, in two opposite orders. So each pair of partitions is tried both ways.
-// Each order is tried as producers that trail each other, and as one backlog that is fetched that
-// way.
+// The run's input goes through healthy clusters again: one record at a time with no cache, then
+// with other answers from the system's clocks and randomness, and then a partition at a time.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
-#include <span>
 
 #include "checkers/checkers.hpp"
+#include "checkers/clean_runs.hpp"
 #include "checkers/evidence/event_times.hpp"
-#include "checkers/evidence/outputs.hpp"
-#include "topologies/applications.hpp"
 
 namespace weir::checkers {
 namespace {
-
-using Input = journal::Journal::Input;
-// Each is dealt with before the next one comes.
-using Batches = std::vector<std::vector<Input>>;
-struct Feed {
-  Batches batches;
-  // If any: there is one batch, which is in the log before the start, and is fetched in this order.
-  std::span<const broker::Partition* const> backlog_order;
-};
-// By topic and key.
-using LastValues = std::map<std::pair<std::string, Bytes>, Bytes>;
-
-LastValues last_values(const topologies::Application& application) {
-  LastValues values;
-  for (const auto& [sink, entry] : outputs_of(application)) {
-    const Record& record = entry->record;
-    if (!record.key) continue;
-    if (record.value) {
-      values.insert_or_assign({sink->topic, *record.key}, *record.value);
-    } else {
-      values.erase({sink->topic, *record.key});
-    }
-  }
-  return values;
-}
-
-// Stretches of the input, over each of which event time moves by at most `lag`.
-Batches stretches_of(const topologies::Application& application, std::optional<Duration> lag) {
-  const std::vector<Timestamp> times = event_time_after_each_input(application);
-  Batches stretches;
-  Timestamp began = 0;
-  for (std::size_t i = 0; i < times.size(); ++i) {
-    if (stretches.empty() || (lag && times[i] - began > lag->count())) {
-      stretches.emplace_back();
-      began = times[i];
-    }
-    stretches.back().push_back(application.journal().inputs[i]);
-  }
-  return stretches;
-}
-
-// Two sets can be equal, and be written in different orders.
-bool are_equal(const NodeSpec& sink, BytesView first, BytesView second) {
-  if (first == second) return true;
-  operators::Coder one(sink.value);
-  operators::Coder other(sink.value);
-  try {
-    const void* a = one.decode(first, {sink.topic});
-    const void* b = other.decode(second, {sink.topic});
-    return a != nullptr && b != nullptr && sink.value->equal(a, b) == true;
-  } catch (const std::exception&) {
-    return false;
-  }
-}
 
 // Whether the run itself owes the same results: nothing but order and timing can have swayed it.
 bool is_comparable(const topologies::Application& application, std::optional<Duration> lag) {
@@ -101,161 +41,82 @@ class Comparison {
       : application_(application), evidence_(evidence), findings_(findings) {}
 
   void run() {
-    Batches singly;
-    for (const Input& input : application_.journal().inputs) singly.push_back({input});
-    Config uncached = application_.options().config;
-    uncached.set("statestore.cache.max.bytes", "0");
-    const std::optional<LastValues> expected = results({singly}, uncached, one_at_a_time);
-    if (!expected) return;
-
-    std::vector<const broker::Partition*> order;
-    for (const Input& input : application_.journal().inputs) {
-      if (std::ranges::count(order, input.log->name(), &broker::Partition::name) == 0)
-        order.push_back(input.log);
+    const std::deque<Feed::Input>& inputs = application_.journal().inputs;
+    const Feed singly = one_at_a_time(std::vector(inputs.begin(), inputs.end()));
+    std::set<journal::SystemUse> uses;
+    {
+      const CleanRun first(application_, singly);
+      if (first.error()) return report(failure_in(first, singly));
+      expected_ = {histories_of(first.application()), singly.when};
+      uses = first.application().journal().system_uses;
     }
-    compare_by_partition(order, *expected);
-    std::ranges::reverse(order);
-    if (order.size() > 1) compare_by_partition(order, *expected);
+    for (const Feed& feed : with_other_answers(singly, uses)) {
+      if (failure_in(CleanRun(application_, feed), feed)) return blame_answers(feed, uses);
+    }
+    for (const Feed& feed : by_partition(application_, evidence_.checks.partition_lag)) {
+      if (fails(feed)) return;
+    }
     if (is_comparable(application_, evidence_.checks.partition_lag))
-      compare(*expected, last_values(application_), "in this run");
+      report(difference_from({histories_of(application_), "in this run"}));
   }
 
  private:
-  static constexpr std::string_view one_at_a_time = "when each record is dealt with as it comes";
-
-  void compare_by_partition(std::span<const broker::Partition* const> order,
-                            const LastValues& expected) {
-    Batches batches;
-    for (const auto& stretch : stretches_of(application_, evidence_.checks.partition_lag)) {
-      for (const broker::Partition* log : order) {
-        std::ranges::copy_if(stretch, std::back_inserter(batches.emplace_back()),
-                             [&](const Input& input) { return input.log->name() == log->name(); });
-      }
+  // Finds the one use whose answers matter, unless it takes several.
+  void blame_answers(const Feed& all_varied, const std::set<journal::SystemUse>& uses) {
+    if (fails_with_the_same_answers()) return;
+    for (const journal::SystemUse& use : uses) {
+      Feed feed = all_varied;
+      feed.varied->only = use;
+      feed.when = fmt::format("when {} and gets other answers", to_string(use));
+      if (fails(feed)) return;
     }
-    std::vector<std::string> names;
-    for (const broker::Partition* log : order)
-      names.push_back(fmt::format("{}/{}", log->name().topic, log->name().partition));
-    const std::string words =
-        order.size() == 1
-            ? "when several records are read between two commits"
-            : fmt::format("when the partitions are read in the order {}", fmt::join(names, ", "));
-    compare_feed({batches}, expected, words);
-    // An outage makes a backlog however little the producers trail each other.
-    const std::deque<Input>& all = application_.journal().inputs;
-    compare_feed({{{all.begin(), all.end()}}, order}, expected,
-                 fmt::format("when all of the input is one backlog, fetched in the order {}",
-                             fmt::join(names, ", ")));
+    fails(all_varied);
   }
 
-  void compare_feed(const Feed& feed, const LastValues& expected, const std::string& words) {
-    if (findings_.failure()) return;
-    if (const auto actual = results(feed, application_.options().config, words))
-      compare(expected, *actual, words);
-    const kernel::Trace::Reader& story = application_.world().trace().readers().story;
-    if (!findings_.failure() || !story) return;
-    story("then the same input again, " + words + ":");
-    for (const std::string& line : story_) story("  " + line);
+  bool fails(const Feed& feed) {
+    const CleanRun run(application_, feed);
+    std::optional<ResultsDiffer> found = failure_in(run, feed);
+    if (!found) return false;
+    if (!feed.varied && kernel::entropy_was_drawn() && fails_with_the_same_answers()) return true;
+    report(found);
+    run.tell();
+    return true;
   }
 
-  void play(const Feed& feed, topologies::Application& application) {
-    if (feed.backlog_order.empty()) {
-      application.start(0);
-      application.world().settle();
-    }
-    story_.clear();
-    for (const std::vector<Input>& batch : feed.batches) {
-      for (const Input& input : batch) {
-        const Record& record = input.log->at(input.offset).record;
-        application.world().produce({input.log->name().topic, record.key, record.value,
-                                     record.timestamp, input.log->name().partition,
-                                     record.headers});
-      }
-      application.world().settle();
-    }
-    if (feed.backlog_order.empty()) return;
-    for (const broker::Partition* log : feed.backlog_order) {
-      // No task starts before the global stores are full.
-      const TopicLayout* topic = application.topic(log->name().topic);
-      application.world().brokers().withhold(log->name(), topic != nullptr && !topic->global);
-    }
-    application.start(0);
-    for (const broker::Partition* log : feed.backlog_order) {
-      application.world().brokers().withhold(log->name(), false);
-      application.world().settle();
-    }
+  bool fails_with_the_same_answers() {
+    const std::deque<Feed::Input>& inputs = application_.journal().inputs;
+    Feed same = one_at_a_time(std::vector(inputs.begin(), inputs.end()));
+    same.when =
+        "when just that is done again. Does a function keep a random generator or a counter in a "
+        "static variable?";
+    report(failure_in(CleanRun(application_, same), same));
+    return findings_.failure().has_value();
   }
 
-  // Nothing if the instance stopped.
-  std::optional<LastValues> results(const Feed& feed, const Config& config, std::string_view when) {
-    topologies::ApplicationOptions options{application_.topology(), config};
-    // The input may have gone to partitions that were added.
-    for (const TopicLayout& topic : application_.layout().topics()) {
-      if (topic.role == TopicRole::external) options.topics[topic.name] = {topic.partitions};
-    }
-    for (const Input& input : application_.journal().inputs) {
-      std::int32_t& count = options.topics[input.log->name().topic].partitions;
-      count = std::max(count, input.log->name().partition + 1);
-    }
-    kernel::Trace::Readers readers;
-    if (application_.world().trace().readers().story)
-      readers.story = [this](std::string_view line) { story_.emplace_back(line); };
-    world::World world(application_.world().seed(), readers);
-    topologies::Applications alone(world);
-    topologies::Application& application = alone.add(options);
-    play(feed, application);
-    for (std::size_t round = 0; application.idles_for_now(round); ++round) {
-      application.world().advance(application.settings().max_task_idle);
-      application.world().settle();
-    }
-    // Without this, the results that the run's own advance released would never be compared.
-    if (const Timestamp to = application_.journal().advanced_to; to != no_timestamp) {
-      application.advance_stream_time(to);
-      application.world().settle();
-    }
-    try {
-      if (const std::exception_ptr error = application.hosts().at(0).error())
-        std::rethrow_exception(error);
-    } catch (const operators::BufferFull&) {
-      return std::nullopt;
-    } catch (const std::exception& error) {
-      findings_.fail(Property::order_independent, "error",
-                     fmt::format("the application stops {}: {}", when, error.what()));
-      return std::nullopt;
-    }
-    return last_values(application);
+  std::optional<ResultsDiffer> failure_in(const CleanRun& run, const Feed& feed) const {
+    if (run.shut_down()) return std::nullopt;
+    if (const std::optional<std::string> error = run.error())
+      return ResultsDiffer{"error", fmt::format("the application stops {}: {}", feed.when, *error)};
+    return difference_from({histories_of(run.application()), feed.when});
   }
 
-  const NodeSpec& sink_of(const std::string& topic) const {
-    return *std::ranges::find_if(evidence_.layout.graph().nodes, [&](const NodeSpec& node) {
-      return node.kind == NodeKind::sink && node.topic == topic;
-    });
+  std::optional<ResultsDiffer> difference_from(const NamedHistories& actual) const {
+    for (const NodeSpec* sink : output_sinks(evidence_.layout.graph())) {
+      if (auto found =
+              difference_in(*sink, Compared::last_values, expected_, actual, evidence_.print))
+        return found;
+    }
+    return std::nullopt;
   }
 
-  void compare(const LastValues& expected, const LastValues& actual, std::string_view when) {
-    const auto [a, b] =
-        std::ranges::mismatch(expected, actual, [&](const auto& one, const auto& other) {
-          return one.first == other.first &&
-                 are_equal(sink_of(one.first.first), one.second, other.second);
-        });
-    if (a == expected.end() && b == actual.end()) return;
-    const auto& place =
-        b == actual.end() || (a != expected.end() && a->first < b->first) ? a->first : b->first;
-    const NodeSpec& sink = sink_of(place.first);
-    const auto in_words = [&](const LastValues& values) {
-      return values.contains(place) ? evidence_.print(values.at(place), sink.value->format())
-                                    : "nothing";
-    };
-    findings_.fail(Property::order_independent, place.first,
-                   fmt::format("for key {}, topic '{}' ends with {} {}, but with {} {}",
-                               evidence_.print(place.second, sink.key->format()), place.first,
-                               in_words(expected), one_at_a_time, in_words(actual), when));
+  void report(const std::optional<ResultsDiffer>& found) {
+    if (found) findings_.fail(Property::order_independent, found->topic, found->message);
   }
 
   const topologies::Application& application_;
   const Evidence& evidence_;
   Findings& findings_;
-  // Of the last results().
-  std::vector<std::string> story_;
+  NamedHistories expected_;
 };
 
 }  // namespace

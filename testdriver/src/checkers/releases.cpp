@@ -55,7 +55,8 @@ Findings check_releases(const topologies::Application& application, const Printe
     findings = check_release(application, application.releases()[release], print, checks);
   }
 
-  for (const Property property : {Property::order_independent, Property::result_deadline}) {
+  for (const Property property :
+       {Property::order_independent, Property::result_deadline, Property::matches_clean_run}) {
     if (asks_for(checks, property))
       findings.warn(fmt::format("{} is not checked after an upgrade", to_string(property)));
   }

@@ -89,10 +89,16 @@ void check_global_table(const Evidence& evidence, const NodeSpec& source,
       last_values(*evidence.brokers.topics.latest(spec.global_topic), source, spec);
   const StoreContent live = content_of(store);
   for (const auto& [key, row] : live) candidates.try_emplace(key);
+  // A serde that reads the clock or draws a nonce makes other bytes each time.
+  const bool bytes_vary =
+      std::ranges::count(evidence.journal.system_uses, journal::SystemUse::Place::global_store,
+                         &journal::SystemUse::place) > 0;
   for (const auto& [key, by_partition] : candidates) {
     const std::optional<Bytes> value = live.contains(key) ? live.at(key).value : std::nullopt;
-    if (std::ranges::any_of(by_partition, [&](const auto& last) { return last.second == value; }))
-      continue;
+    const auto fits = [&](const auto& last) {
+      return last.second == value || (bytes_vary && last.second && value);
+    };
+    if (std::ranges::any_of(by_partition, fits)) continue;
     findings.fail(Property::restore, "global",
                   fmt::format("global store '{}' has {} for key {}, which is not its last value in "
                               "topic '{}'",

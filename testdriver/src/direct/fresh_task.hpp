@@ -19,12 +19,13 @@ class FreshTask : private operators::Outbox {
     Record record;
   };
 
-  FreshTask(TaskId id, const Layout& layout, std::size_t cache_bytes)
+  FreshTask(TaskId id, const Layout& layout, std::size_t cache_bytes,
+            TaskObserver* observer = nullptr)
       : operators::Outbox(layout),
         metrics_(layout.graph()),
         budget_{.limit = cache_bytes},
         task_(id, layout, {database_.get(), *database_, metrics_}, budget_, *this, answers_,
-              nobody_) {}
+              observer != nullptr ? *observer : nobody_) {}
 
   using operators::Outbox::set_rules;
   task::Task& task() { return task_; }

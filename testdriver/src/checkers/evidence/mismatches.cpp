@@ -1,0 +1,147 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ranges>
+
+#include "checkers/evidence/replayed_work.hpp"
+
+namespace weir::checkers {
+namespace {
+
+using Field = Mismatch::Field;
+
+std::string header_in_words(const Header& header) {
+  return header.name + "=" + header.value.value_or("null");
+}
+
+std::string headers_in_words(const Record& record) {
+  if (record.headers.empty()) return "no headers";
+  return fmt::to_string(fmt::join(record.headers | std::views::transform(header_in_words), ", "));
+}
+
+// With their places, since the order of headers counts too.
+Bytes headers_named(const Record& record, const std::string& name) {
+  Bytes all;
+  for (std::size_t place = 0; place < record.headers.size(); ++place) {
+    const Header& header = record.headers[place];
+    if (header.name == name)
+      all += fmt::format("{}{}{};", place, header.value ? '=' : '-', header.value.value_or(""));
+  }
+  return all;
+}
+
+class MismatchFinder {
+ public:
+  explicit MismatchFinder(const Evidence& evidence) : evidence_(evidence) {}
+
+  void compare(const StoreSpec& store, const StoreContent& got, const StoreContent& wanted) {
+    const auto differs = first_difference(got, wanted, store, evidence_.print);
+    if (!differs) return;
+    add({Field::store, store.name}, differs->key + differs->first, [&] {
+      return fmt::format("store '{}' has {} for key {}, but processing each record once gives {}",
+                         store.name, differs->first, differs->key, differs->second);
+    });
+  }
+
+  void compare(const Results::Batch& batch, std::span<const Record> got,
+               std::span<const Record> wanted) {
+    const TopicId topic = std::get<0>(batch);
+    const std::size_t both = std::min(got.size(), wanted.size());
+    for (std::size_t i = 0; i < both; ++i) {
+      if (got[i] != wanted[i]) compare(batch, got[i], wanted[i]);
+    }
+    if (got.size() == wanted.size()) return;
+    add({Field::records, name_of(topic)}, std::to_string(got.size()), [&] {
+      return got.size() > both ? fmt::format("{}, has {}, which no committed work accounts for",
+                                             place_of(batch), in_words(topic, got[both]))
+                               : fmt::format("{}, lacks {}, though its input was committed",
+                                             place_of(batch), in_words(topic, wanted[both]));
+    });
+  }
+
+  std::vector<Mismatch> found;
+
+ private:
+  void compare(const Results::Batch& batch, const Record& got, const Record& wanted) {
+    const TopicId topic = std::get<0>(batch);
+    const auto differ_in = [&](Field field, Bytes sample, const std::string& header = {}) {
+      add({field, name_of(topic), header}, std::move(sample), [&] {
+        std::string has = in_words(topic, got);
+        std::string gives = in_words(topic, wanted);
+        if (has == gives) {
+          has += " with " + headers_in_words(got);
+          gives = "the same with " + headers_in_words(wanted);
+        }
+        return fmt::format("{}, has {}, where processing each record once gives {}",
+                           place_of(batch), has, gives);
+      });
+    };
+    if (got.key != wanted.key) differ_in(Field::keys, got.key.value_or(""));
+    if (got.value != wanted.value) differ_in(Field::values, got.value.value_or(""));
+    if (got.timestamp != wanted.timestamp)
+      differ_in(Field::timestamps, std::to_string(got.timestamp));
+    for (const Record* record : {&got, &wanted}) {
+      for (const Header& header : record->headers) {
+        if (Bytes own = headers_named(got, header.name); own != headers_named(wanted, header.name))
+          differ_in(Field::header, std::move(own), header.name);
+      }
+    }
+  }
+
+  template <class Words>
+  void add(Mismatch::Part part, Bytes sample, const Words& message) {
+    if (std::ranges::count(found, part, &Mismatch::part) == 0)
+      found.push_back({std::move(part), std::move(sample), message()});
+  }
+
+  const std::string& name_of(TopicId topic) const { return evidence_.layout.topic(topic).name; }
+
+  std::string place_of(const Results::Batch& batch) const {
+    return to_string(TopicPartition{name_of(std::get<0>(batch)), std::get<1>(batch)});
+  }
+
+  std::string in_words(TopicId topic, const Record& record) const {
+    const std::vector<NodeSpec>& nodes = evidence_.layout.graph().nodes;
+    NodeId sink = 0;
+    while (sink < nodes.size() &&
+           (nodes[sink].kind != NodeKind::sink || evidence_.layout.topic_of(sink) != topic))
+      ++sink;
+    if (sink == nodes.size()) return "a dead letter with " + headers_in_words(record);
+    return fmt::format("{} = {} at time {}", evidence_.print(record.key, nodes[sink].key->format()),
+                       evidence_.print(record.value, nodes[sink].value->format()),
+                       record.timestamp);
+  }
+
+  const Evidence& evidence_;
+};
+
+}  // namespace
+
+std::vector<Mismatch> mismatches(const Evidence& evidence, const Results& got,
+                                 const Results& wanted) {
+  MismatchFinder finder(evidence);
+  for (const auto& [place, store] : got.stores)
+    finder.compare(evidence.layout.store(place.second), store.content,
+                   wanted.stores.at(place).content);
+  for (const auto& [batch, records] : got.outputs) {
+    const auto other = wanted.outputs.find(batch);
+    finder.compare(batch, records,
+                   other == wanted.outputs.end() ? std::span<const Record>() : other->second);
+  }
+  for (const auto& [batch, records] : wanted.outputs) {
+    if (!got.outputs.contains(batch)) finder.compare(batch, {}, records);
+  }
+  return std::move(finder.found);
+}
+
+std::string to_string(const Mismatch::Part& part) {
+  if (part.field == Field::store) return fmt::format("store '{}'", part.name);
+  if (part.field == Field::header)
+    return fmt::format("header '{}' of topic '{}'", part.header, part.name);
+  constexpr auto fields = std::to_array({"", "records", "keys", "values", "timestamps"});
+  return fmt::format("the {} of topic '{}'", fields.at(static_cast<std::size_t>(part.field)),
+                     part.name);
+}
+
+}  // namespace weir::checkers
