@@ -54,6 +54,17 @@ TEST(MatchesCleanRun, SeesDoubleCountsUnderAtLeastOnce) {
   EXPECT_EQ(clean_run_failure(counts, exactly_once()), "");
 }
 
+TEST(MatchesCleanRun, LetsTasksRaceToWriteOneKey) {
+  const TopologyFactory under_one_key = from_input([](TextStream in) {
+    in.group_by_key()
+        .count()
+        .to_stream()
+        .select_key([](std::int64_t) { return Text("all"); })
+        .to("out");
+  });
+  EXPECT_EQ(clean_run_failure(under_one_key, exactly_once()), "");
+}
+
 TEST(MatchesCleanRun, LetsEventsRepeatUnderAtLeastOnce) {
   EXPECT_EQ(clean_run_failure(from_input([](TextStream in) { in.to("out"); }), at_least_once()),
             "");

@@ -221,6 +221,14 @@ TEST(SystemCalls, IdsThatAreKeptInMemoryAreNoAlarm) {
   }
 }
 
+// In a process of its own, so that nothing else has drawn entropy.
+TEST(SystemCallsDeathTest, AGeneratorWithAnUnseenSeedIsNoAlarm) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  static std::mt19937 generator(static_cast<unsigned>(getpid()));
+  const TopologyFactory topology = values_from([] { return std::to_string(generator()); });
+  EXPECT_EXIT(_exit(failure_under_faults(topology).empty() ? 0 : 1), ExitedWithCode(0), "");
+}
+
 TEST(SystemCalls, TracingHidesNoMistake) {
   for (const auto& keeper : keepers) {
     EXPECT_THAT(failure_under_faults(processing([&] { return Tracing(keeper(), true); })),

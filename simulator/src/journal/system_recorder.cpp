@@ -34,16 +34,14 @@ SystemRecorder::SystemRecorder(Journal& journal, const Graph& graph, ProcessReco
       journal_(journal),
       graph_(graph),
       process_(process),
-      tracer_(tracer) {
-  if (journal.varied) variation_.emplace(journal.varied->seed + (4 * journal.threads));
-}
+      tracer_(tracer) {}
 
 std::int64_t SystemRecorder::answer(kernel::SystemCall call) {
   std::int64_t value = VirtualSystem::answer(call);
   if (process_.overrun) return value;
   const SystemUse use = use_of(call);
-  if (variation_ && journal_.varied->only.value_or(use) == use)
-    value = variation_->vary(call, value);
+  if (journal_.varied && journal_.varied->only.value_or(use) == use)
+    value = journal_.varied->variation.vary(call, value);
   if (journal_.system_uses.insert(use).second) process_.trace.explain("{}", to_string(use));
   if (in_stand_in) return value;
 

@@ -65,7 +65,7 @@ class SystemRecorder final : public kernel::VirtualSystem {
     if (alarm_) end_wall_alarm();
     VirtualSystem::begin_call();
     slept_ = {};
-    if (variation_) variation_->begin_call();
+    if (journal_.varied) journal_.varied->variation.begin_call();
   }
   void end_wall_alarm();
   void take_decoded(const TaskEvent& call);
@@ -77,7 +77,6 @@ class SystemRecorder final : public kernel::VirtualSystem {
   const Graph& graph_;
   ProcessRecord& process_;
   const RecordTracer* tracer_;
-  std::optional<kernel::Variation> variation_;
   // Whose code runs on this thread when no node's does.
   SystemUse::Place outside_nodes_ = SystemUse::Place::factory;
 

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "base/ids.hpp"
-#include "kernel/system.hpp"
+#include "kernel/virtual_system.hpp"
 
 namespace weir::journal {
 
@@ -45,7 +45,8 @@ struct SystemAnswer {
 
 // Asks for a run in which the code gets other answers than usual.
 struct VariedAnswers {
-  std::uint64_t seed = 0;
+  // One for all threads, whose clocks must agree.
+  kernel::Variation variation;
   // By default, all are varied.
   std::optional<SystemUse> only;
 };

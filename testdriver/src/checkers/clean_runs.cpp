@@ -97,11 +97,12 @@ kernel::Trace::Readers readers_for(const topologies::Application& original,
 // In words, what two histories of one key have where they differ.
 using Sides = std::optional<std::pair<std::string, std::string>>;
 
-Sides differ_as_rows(const NodeSpec& sink, std::span<const Value> first,
+Sides differ_as_rows(const NodeSpec& sink, bool raced, std::span<const Value> first,
                      std::span<const Value> second, const Printer& print) {
   const Value one = first.empty() ? Value() : first.back();
   const Value other = second.empty() ? Value() : second.back();
-  if (are_equal(sink, one, other)) return std::nullopt;
+  const auto is_one = [&](const Value& value) { return are_equal(sink, one, value); };
+  if (is_one(other) || (raced && std::ranges::any_of(second, is_one))) return std::nullopt;
   const auto in_words = [&](const Value& last) {
     return last ? print(last, sink.value->format()) : "nothing";
   };
@@ -154,7 +155,7 @@ std::vector<Feed> with_other_answers(const Feed& feed, const std::set<journal::S
   std::vector<Feed> feeds;
   for (std::uint64_t seed = 0; seed < 4 && !uses.empty(); ++seed) {
     Feed& other = feeds.emplace_back(feed);
-    other.varied = {seed};
+    other.varied = {kernel::Variation(seed)};
     other.when = "when the system's clocks and random numbers give other answers";
   }
   return feeds;
@@ -227,10 +228,11 @@ Histories histories_of(const topologies::Application& application) {
 std::optional<ResultsDiffer> difference_in(const NodeSpec& sink, Compared how,
                                            const NamedHistories& first,
                                            const NamedHistories& second, const Printer& print) {
+  const bool as_rows = how == Compared::last_values || how == Compared::raced_values;
   std::set<Value> keys;
   for (const NamedHistories* each : {&first, &second}) {
     for (const auto& [topic, key] : std::views::keys(each->histories)) {
-      if (topic == sink.topic && (key || how != Compared::last_values)) keys.insert(key);
+      if (topic == sink.topic && (key || !as_rows)) keys.insert(key);
     }
   }
   for (const Value& key : keys) {
@@ -238,10 +240,10 @@ std::optional<ResultsDiffer> difference_in(const NodeSpec& sink, Compared how,
       const auto found = each.histories.find({sink.topic, key});
       return found == each.histories.end() ? std::span<const Value>() : found->second;
     };
-    const Sides sides = how == Compared::last_values
-                            ? differ_as_rows(sink, history_in(first), history_in(second), print)
-                            : differ_as_events(sink, how == Compared::events, history_in(first),
-                                               history_in(second), print);
+    const Sides sides = as_rows ? differ_as_rows(sink, how == Compared::raced_values,
+                                                 history_in(first), history_in(second), print)
+                                : differ_as_events(sink, how == Compared::events, history_in(first),
+                                                   history_in(second), print);
     if (!sides) continue;
     return ResultsDiffer{
         sink.topic,

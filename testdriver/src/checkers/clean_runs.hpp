@@ -75,6 +75,9 @@ Histories histories_of(const topologies::Application& application);
 enum class Compared : std::uint8_t {
   // As a table: a null value deletes, and a null key is left out.
   last_values,
+  // The same, where tasks race to write a key: the first may end with any value that the second
+  // had.
+  raced_values,
   // As events, in any order.
   events,
   // The same, but an event may come more than once.

@@ -65,6 +65,28 @@ bool gets_table_updates(const Layout& layout, const std::string& topic) {
   return topics.contains(topic);
 }
 
+// Whether one key of the topic can come from several tasks, in an order that nothing fixes.
+bool tasks_may_race(const Layout& layout, const std::string& topic) {
+  const Graph& graph = layout.graph();
+  std::size_t writers = 0;
+  for (const TaskId task : layout.tasks()) {
+    const Subtopology& part = layout.subtopology(task);
+    std::vector<bool> rekeyed(graph.nodes.size());
+    bool writes = false;
+    for (const NodeId id : part.nodes) {
+      const NodeSpec& node = graph.nodes[id];
+      rekeyed[id] =
+          node.changes_key ||
+          std::ranges::any_of(node.parents, [&](NodeId parent) -> bool { return rekeyed[parent]; });
+      // Tasks of one sub-topology have different keys, unless a node changes them.
+      writes = writes || (node.kind == NodeKind::sink && node.topic == topic &&
+                          (task.partition == 0 || rekeyed[id]));
+    }
+    writers += writes ? 1 : 0;
+  }
+  return writers > 1;
+}
+
 // What can sway a run's results besides its input.
 struct Circumstances {
   // A record, and how many like it the task had read before.
@@ -125,11 +147,8 @@ struct Circumstances {
 
 // Why no clean run can have had the same input; empty if one can.
 std::string_view why_input_differs(const topologies::Application& application) {
-  const journal::Journal& journal = application.journal();
   if (!application.any_live()) return "no instance runs at the end";
-  if (journal.initial_state) return "the run began with state";
-  if (!journal.rewinds.empty()) return "an input was rewound";
-  if (journal.topics_changed || !journal.replayable) return "a topic was changed";
+  if (application.journal().initial_state) return "the run began with state";
   return {};
 }
 
@@ -167,7 +186,9 @@ class CleanComparison {
  private:
   std::optional<ResultsDiffer> difference(const NodeSpec& sink, const NamedHistories& other) const {
     Compared how = evidence_.settings.exactly_once ? Compared::events : Compared::distinct_events;
-    if (gets_table_updates(evidence_.layout, sink.topic)) how = Compared::last_values;
+    if (gets_table_updates(evidence_.layout, sink.topic))
+      how = tasks_may_race(evidence_.layout, sink.topic) ? Compared::raced_values
+                                                         : Compared::last_values;
     return difference_in(sink, how, other, expected_, evidence_.print);
   }
 
@@ -178,6 +199,8 @@ class CleanComparison {
   // Empty if there is none.
   std::string excuse_for(const NodeSpec& sink, const CleanRun& clean) const {
     const journal::Journal& journal = application_.journal();
+    if (!journal.rewinds.empty()) return "an input was rewound";
+    if (journal.topics_changed || !journal.replayable) return "a topic was changed";
     const Circumstances own(application_);
     const Circumstances theirs(clean.application());
     if (own.uses_wall_clock || theirs.uses_wall_clock) return "a processor goes by the wall clock";

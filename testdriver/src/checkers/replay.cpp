@@ -27,7 +27,7 @@ void compare_with_replay(const Evidence& evidence, Property property, Findings& 
     if (unrepeatable.varies(found.part)) {
       message +=
           ". Each replay gives something else there. Does a function keep a counter or a generator "
-          "in a static variable, or read /dev/urandom or the processor's clock?";
+          "in a static variable, or read the processor's clock?";
     }
     return findings.fail(property, "results", std::move(message));
   }

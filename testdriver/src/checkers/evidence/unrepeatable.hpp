@@ -26,7 +26,8 @@ class Unrepeatable {
 
  private:
   void replay_once_more();
-  bool may_be_random(const Mismatch::Part& part) const;
+  bool may_keep_answers() const;
+  std::size_t replays_to_see_it_vary() const;
   bool looks_random(const Mismatch::Part& part) const;
 
   const Evidence& evidence_;
