@@ -107,6 +107,14 @@ weir_test(simulator_test simulator/disk_test.cpp simulator/scheduler_test.cpp
 weir_test(drivers_test testdriver/drivers_test.cpp LINK weir::testdriver)
 weir_test(checkers_test testdriver/checkers_test.cpp testdriver/faults_test.cpp
           testdriver/mistakes_test.cpp LINK weir_test_support)
+weir_test(system_calls_test testdriver/blocking_test.cpp testdriver/clean_run_test.cpp
+          testdriver/story_test.cpp testdriver/system_calls_test.cpp LINK weir_test_faults)
+add_executable(engine_only simulator/engine_only.cpp)
+weir_compile_options(engine_only)
+target_link_libraries(engine_only PRIVATE weir::engine)
+add_test(NAME engine_only_test
+         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/simulator/real_calls.py ${CMAKE_NM}
+                 $<TARGET_FILE:engine_only> $<TARGET_FILE:drivers_test>)
 weir_test(upgrade_test testdriver/upgrade_test.cpp LINK weir_scenarios_internal)
 weir_test(property_test fuzz/applications_test.cpp fuzz/events_test.cpp
           fuzz/explanations_test.cpp fuzz/property_test.cpp fuzz/reach_test.cpp fuzz/upgrades_test.cpp

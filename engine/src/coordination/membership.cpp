@@ -49,9 +49,11 @@ void Membership::follow_changes() {
 }
 
 void Membership::leave(Duration timeout) {
-  // By the system clock, as ThreadSanitizer does not know the wait by the steady one.
-  const std::unique_lock lock(mutex_, std::chrono::system_clock::now() + timeout);
-  if (!lock || !subscriber_ || std::exchange(left_, true)) return;
+  // By the system clock, as ThreadSanitizer does not know the wait by the steady one. It is read
+  // only if need be, since a simulation reports each reading as the user's.
+  std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock && !lock.try_lock_until(std::chrono::system_clock::now() + timeout)) return;
+  if (!subscriber_ || std::exchange(left_, true)) return;
   view_.leader = false;
   subscriber_->leave(timeout);
 }

@@ -26,6 +26,7 @@ config::OnError handler_for(DropReason reason, const config::ErrorPolicy& policy
 }  // namespace
 
 void Operator::receive(const Message& message) {
+  const RunningNode running(context_.task.tracer, context_.id);
   if (context_.task.tracer != nullptr)
     context_.task.tracer->visited(context_.task.id, context_.id, message.timestamp,
                                   *message.origin);
@@ -41,6 +42,7 @@ void Operator::receive(const Message& message) {
 }
 
 void Operator::advance(Timestamp time) {
+  const RunningNode running(context_.task.tracer, context_.id);
   context_.task.observer.time_reached(context_.task.id, context_.id, time);
   or_fail({}, [&] { on_advance(time); });
 }
@@ -51,6 +53,7 @@ void Operator::set_limit(Timestamp limit) const {
 }
 
 void Operator::follow_limit(Timestamp limit) {
+  const RunningNode running(context_.task.tracer, context_.id);
   set_limit(limit);
   or_fail({}, [&] { on_advance(no_timestamp); });
 }

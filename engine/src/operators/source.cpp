@@ -49,6 +49,9 @@ Timestamp Source::read(const RecordView& record, std::int32_t partition,
 }
 
 void Source::decode_message(const RecordView& record, Timestamp partition_time) {
+  RecordTracer* const tracer = context().task.tracer;
+  const RunningNode running(tracer, context().id);
+  if (tracer != nullptr) tracer->decoding(context().task.id, context().id);
   undecodable_.reset();
   const NodeSpec& spec = context().spec;
   try {

@@ -20,16 +20,20 @@ namespace {
 journal::RunLimits limits_for(const format::Scenario& scenario, const RunOptions& options) {
   journal::RunLimits limits{document::size_limits().run_bytes, scenario.held_bytes,
                             document::size_limits().visits, options.livelock_threshold};
-  // The order_independent check keeps a third world in memory, beside those of the two runs.
-  if (asks_for(scenario, Property::order_independent)) limits.bytes -= limits.bytes / 3;
+  // These checks keep a third world in memory, beside those of the two runs.
+  if (asks_for(scenario, Property::order_independent) ||
+      asks_for(scenario, Property::matches_clean_run))
+    limits.bytes -= limits.bytes / 3;
   return limits;
 }
 
 kernel::Trace::Readers readers_for(const RunOptions& options, const bool& story_on) {
   if (!options.story) return {options.trace};
-  return {options.trace, [&story_on, story = options.story](std::string_view line) {
+  return {options.trace,
+          [&story_on, story = options.story](std::string_view line) {
             if (story_on) story(line);
-          }};
+          },
+          scenario_printer()};
 }
 
 std::unique_ptr<ScenarioRun> run_once(const format::Scenario& scenario, const RunOptions& options) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "kernel/virtual_system.hpp"
 #include "topologies/wrapped_serdes.hpp"
 #include "topology/codec_wrapper.hpp"
 
@@ -26,6 +27,10 @@ class WatchedCodec final : public CodecWrapper {
   void encode(const void* value, Bytes& out, const SerdeContext& context) const override {
     const std::size_t start = out.size();
     CodecWrapper::encode(value, out, context);
+    // The run has made none of the calls below, so they must not use up its answers.
+    kernel::StoppedClock clock;
+    kernel::VirtualSystem aside(clock, 0);
+    const kernel::SystemScope scope(&aside);
     // Not for a type with no ==, nor for a value with a NaN in it.
     if (findings_.failure() || equal(value, value) != true) return;
     const BytesView bytes = BytesView(out).substr(start);
