@@ -23,11 +23,11 @@ struct KeepsCount {
   bool operator()(int /*value*/) { return ++seen > 1; }
 };
 
-// A wrong function fails on its concept, at the line that passes it.
+// wrong_functions.py checks what the compiler says about those that are refused.
 template <class F>
-concept CanFilter = requires(KStream<Text, int> stream, F f) { stream.filter(f); };
+concept CanFilter = RecordPredicate<F, Text, int>;
 template <class F>
-concept CanMap = requires(KStream<Text, int> stream, F f) { stream.map(f); };
+concept CanMap = PairFunction<F, Text, int>;
 
 static_assert(CanFilter<bool (*)(const Text&, int)> && CanFilter<bool (*)(int)>);
 static_assert(!CanFilter<bool (*)(int, int)> && !CanFilter<void (*)(int)> &&
@@ -304,6 +304,31 @@ TEST(Dsl, AggregationsOfANamedGroupingShareItsTopic) {
   EXPECT_THAT(builder.build().describe(),
               AllOf(HasSubstr("(topic: words-repartition)"), HasSubstr("Sub-topology: 1"),
                     Not(HasSubstr("Sub-topology: 2"))));
+}
+
+TEST(Dsl, AMissingSerdeNamesItsType) {
+  const auto opaque = [](const Text&) { return NoSerde(); };
+  const auto in = [](StreamsBuilder& builder) { return builder.stream<Text, Text>("in"); };
+  const auto rows = [](StreamsBuilder& builder) { return builder.table<Text, Text>("rows"); };
+  const std::vector<Wiring> mistakes{
+      [&](StreamsBuilder& b) { b.stream<NoSerde, Text>("in"); },
+      [&](StreamsBuilder& b) {
+        in(b).map_values(opaque).merge(in(b).map_values(opaque)).to("out");
+      },
+      [&](StreamsBuilder& b) { in(b).group_by(opaque).windowed_by(tumbling(Duration(5))).count(); },
+      [&](StreamsBuilder& b) { rows(b).map_values(opaque, {.store = "s"}); },
+      [&](StreamsBuilder& b) {
+        rows(b).group_by([](const Text& v) { return std::pair(v, NoSerde()); });
+      },
+      [&](StreamsBuilder& b) {
+        rows(b).join(
+            b.table<Text, Text>("other").map_values(opaque), [](const Text& v) { return v; },
+            [](const Text& v, const NoSerde&) { return v; });
+      }};
+  for (const Wiring& mistake : mistakes)
+    EXPECT_THAT(refusal(mistake), HasSubstr("NoSerde has no default one"));
+  EXPECT_THAT([] { Serde<NoSerde>().serialize({}); },
+              ThrowsMessage<SerdeError>(HasSubstr("NoSerde> is empty")));
 }
 
 TEST(Dsl, MistakesAreRefusedWithTheirCause) {

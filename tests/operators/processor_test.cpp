@@ -24,7 +24,7 @@ const KeyValueStoreSpec<Text, Text> row_store{.name = "rows"};
 
 // One object for all tasks, or a processor of other types, does not compile.
 template <class F>
-concept CanProcess = requires(KStream<Text, Text> stream, F f) { stream.process(f); };
+concept CanProcess = ProcessorSupplier<F, Text, Text>;
 struct OfNumbers : Processor<Text, int> {
   void process(const Record& /*record*/, Context& /*context*/) override {}
 };

@@ -47,6 +47,11 @@ class Combine : public std::function<void(A&, const E&)> {
                   "on the way in. Declare it as (A& value, const E& event), with the types of the "
                   "AggregatorSpec<E, A>.");
   }
+  template <FunctionLike F>
+    requires(!std::convertible_to<F, Function>)
+  Combine(F /*combine*/) {
+    WrongCombine<F>();
+  }
 };
 
 }  // namespace detail
@@ -61,9 +66,9 @@ struct AggregatorSpec {
   // A std::function<void(A& value, const E& event)>.
   detail::Combine<A, E> combine;
   // An event is a duplicate if its group has already seen its id. An empty id is never a duplicate.
-  std::function<std::string(const E&)> event_id;
+  detail::Callback<std::string(const E&), detail::WrongEventText> event_id;
   // Gives the event types that Condition::all_of() and marker() look for.
-  std::function<std::string(const E&)> event_type;
+  detail::Callback<std::string(const E&), detail::WrongEventText> event_type;
 
   // Both are checked after each event, `fail_when` first.
   Condition<A> complete_when;
@@ -227,15 +232,15 @@ AggregatorResults<detail::Plain<K>, A> aggregator(const KStream<K, V>& events,
   using Key = detail::Plain<K>;
   using Event = detail::Plain<V>;
   using detail::Access;
-  spec.value_serde =
-      detail::serde_of<A>(detail::codec_or(spec.value_serde, detail::default_codec<A>()));
+  const detail::CodecPtr value = detail::codec_or(spec.value_serde, detail::default_codec<A>());
+  spec.value_serde = detail::serde_of<A>(value);
   const detail::GroupRules rules{spec.name,       spec.timeout,    spec.retention,
                                  spec.stragglers, spec.max_events, spec.max_bytes};
   detail::require_sound(rules, {.combine = static_cast<bool>(spec.combine),
                                 .event_type = static_cast<bool>(spec.event_type),
                                 .reads_types = Access::inner(spec.complete_when).reads_types ||
                                                Access::inner(spec.fail_when).reads_types,
-                                .value_serde = static_cast<bool>(spec.value_serde)});
+                                .value = value});
 
   detail::Flow flow = detail::Access::flow(events);
   flow.value = detail::codec_or(spec.event_serde, flow.value);
@@ -273,6 +278,14 @@ AggregatorResults<Key, A> aggregator(const KStream<K, V>& events, F key_of,
       spec.name.empty() ? spec.name : spec.name + "-key");
   flow.key = detail::codec_or(key_serde, detail::default_codec<Key>());
   return aggregator(detail::Access::make<KStream<Key, V>>(std::move(flow)), std::move(spec));
+}
+
+template <class K, class V, detail::FunctionLike F, class A>
+  requires(!RecordFunction<F, K, V>)
+auto aggregator(const KStream<K, V>& /*events*/, F /*key_of*/,
+                const AggregatorSpec<detail::Plain<V>, A>& /*spec*/,
+                detail::AnyOption /*key_serde*/ = {}) {
+  return detail::WrongKeySelector<F>();
 }
 
 }  // namespace weir

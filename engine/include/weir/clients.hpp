@@ -11,6 +11,7 @@
 #include <string>
 #include <vector>
 
+#include "weir/detail/wrong_function.hpp"
 #include "weir/errors.hpp"
 #include "weir/process.hpp"
 #include "weir/topic_partition.hpp"
@@ -75,12 +76,15 @@ using Partitions = std::vector<TopicPartition>;
 
 // The callbacks run inside poll() and close(). They may call any other method of the consumer.
 struct RebalanceListener {
+  using Callback =
+      weir::detail::Callback<void(const Partitions&), weir::detail::WrongRebalanceListener>;
+
   // Gets the member's whole assignment, which may be empty. Seek here.
-  std::function<void(const Partitions&)> on_assigned;
+  Callback on_assigned;
   // The last chance to commit.
-  std::function<void(const Partitions&)> on_revoked;
+  Callback on_revoked;
   // Another member may already own these partitions. If this is not set, on_revoked is called.
-  std::function<void(const Partitions&)> on_lost;
+  Callback on_lost;
 };
 
 struct CommitResult {

@@ -17,6 +17,7 @@
 #include <utility>
 
 #include "weir/detail/effect_call.hpp"
+#include "weir/detail/wrong_function.hpp"
 #include "weir/errors.hpp"
 
 namespace weir {
@@ -29,15 +30,18 @@ class EffectTimeout : public RetryableError {
 
 template <class Request, class Reply = void>
 class Effect {
+  template <class Result>
+  using Function = detail::Callback<Result(const Request&), detail::WrongEffectFunction>;
+
  public:
   struct Options {
     std::string name;
     // The real call. It throws RetryableError or EffectTimeout to have the record tried again.
-    std::function<Reply(const Request&)> perform;
+    Function<Reply> perform;
     // For a service that deduplicates by a key: gives the key that `perform` sends to it.
-    std::function<std::string(const Request&)> idempotency_key;
+    Function<std::string> idempotency_key;
     // The reply in simulation. Needed unless Reply is void.
-    std::function<Reply(const Request&)> stand_in;
+    Function<Reply> stand_in;
   };
 
   // Throws TopologyError if an option is missing.

@@ -10,6 +10,7 @@
 
 #include "weir/detail/erased.hpp"
 #include "weir/detail/narrowing.hpp"
+#include "weir/detail/wrong_function.hpp"
 
 namespace weir {
 
@@ -124,6 +125,28 @@ concept Aggregator =
     std::copy_constructible<F> && std::is_invocable_r_v<A, const F&, const K&, const V&, A>;
 
 namespace detail {
+
+// For a join by a key that `S` selects: names the first of its two functions that is wrong.
+template <bool selector_fits, class S, template <class> class Wrong, class F>
+using WrongSelectorOr = std::conditional_t<selector_fits, Wrong<F>, WrongForeignKey<S>>;
+
+template <class I>
+using Initial = std::decay_t<std::invoke_result_t<const I&>>;
+
+template <class I, class F, class K, class V>
+concept Folds = Initializer<I> && Aggregator<F, K, V, Initial<I>>;
+
+// Names the first that is wrong of an initializer, an aggregator and the function after them.
+template <class K, class V, class I, class F, class Last = void>
+auto wrong_aggregation() {
+  if constexpr (!Initializer<I>) {
+    return WrongInitializer<I>();
+  } else if constexpr (!Folds<I, F, K, V>) {
+    return WrongAggregator<F>();
+  } else {
+    return Last();
+  }
+}
 
 template <class K, class V, class Result, class F>
 Compute erase_mapper(F mapper) {

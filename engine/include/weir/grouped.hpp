@@ -100,6 +100,18 @@ class Aggregations {
     return aggregate(std::move(initializer), std::move(aggregator), {.store = store});
   }
 
+  // These say what is wanted of a function that the verbs above refuse.
+  template <class F, class As = AnyMaterialized>
+    requires(!Reducer<F, V>)
+  auto reduce(F /*function*/, const As& /*as*/ = {}) const {
+    return WrongReducer<F>();
+  }
+  template <class I, class F, class As = AnyMaterialized>
+    requires(!Folds<I, F, K, V>)
+  auto aggregate(I /*initializer*/, F /*aggregator*/, const As& /*as*/ = {}) const {
+    return wrong_aggregation<K, V, I, F>();
+  }
+
  protected:
   const Flow& flow() const { return flow_; }
 
@@ -147,6 +159,11 @@ class TimeWindowedKStream : public detail::Aggregations<K, V, Windowed<K>> {
   [[nodiscard]] TimeWindowedKStream divert_late(Build build) const {
     return this->diverting_late(*this, std::move(build));
   }
+  template <class Build>
+    requires(!std::invocable<Build, KStream<K, V>>)
+  auto divert_late(Build /*build*/) const {
+    return detail::WrongLateBuilder<Build>();
+  }
 };
 
 // The final results of windows, from KTable::group_by_window(). Has count, reduce and aggregate,
@@ -182,11 +199,22 @@ class SessionWindowedKStream : public detail::Aggregations<K, V, Windowed<K>> {
         {.aggregator = detail::erase_aggregator<K, V, A>(initializer, std::move(aggregator)),
          .merger = detail::erase_merger<K, A>(initializer, std::move(merger))});
   }
+  template <class I, class F, class M, class As = detail::AnyMaterialized>
+    requires(!(detail::Folds<I, F, K, V> &&
+               Aggregator<M, K, detail::Initial<I>, detail::Initial<I>>))
+  auto aggregate(I /*initializer*/, F /*aggregator*/, M /*merger*/, const As& /*as*/ = {}) const {
+    return detail::wrong_aggregation<K, V, I, F, detail::WrongMerger<M>>();
+  }
 
   // As TimeWindowedKStream::divert_late().
   template <std::invocable<KStream<K, V>> Build>
   [[nodiscard]] SessionWindowedKStream divert_late(Build build) const {
     return this->diverting_late(*this, std::move(build));
+  }
+  template <class Build>
+    requires(!std::invocable<Build, KStream<K, V>>)
+  auto divert_late(Build /*build*/) const {
+    return detail::WrongLateBuilder<Build>();
   }
 };
 
@@ -209,6 +237,11 @@ class KGroupedStream : public detail::Aggregations<K, V, K> {
   template <class A, Aggregator<K, V, A> F>
   CogroupedKStream<K, A> cogroup(F aggregator) const {
     return CogroupedKStream<K, A>().cogroup(*this, std::move(aggregator));
+  }
+  template <class A, class F>
+    requires(!Aggregator<F, K, V, A>)
+  auto cogroup(F /*aggregator*/) const {
+    return detail::WrongAggregator<F>();
   }
 };
 
@@ -239,6 +272,12 @@ class SessionWindowedCogroupedKStream {
     return inputs_.template add<Windowed<K>>(
         initializer, as, windows_, detail::erase_merger<K, A>(initializer, std::move(merger)));
   }
+  template <class I, class M>
+    requires(!(std::convertible_to<I, std::function<A()>> && Aggregator<M, K, A, A>))
+  auto aggregate(I /*initializer*/, M /*merger*/, const Materialized<K, A>& /*as*/ = {}) const {
+    return std::conditional_t<Aggregator<M, K, A, A>, detail::WrongInitializer<I>,
+                              detail::WrongMerger<M>>();
+  }
 
  private:
   friend class CogroupedKStream<K, A>;
@@ -267,6 +306,11 @@ class CogroupedKStream {
                                       detail::erase_aggregator<K, V, A>(initializer, aggregator)};
         });
     return more;
+  }
+  template <class V, class F>
+    requires(!Aggregator<F, K, V, A>)
+  auto cogroup(const KGroupedStream<K, V>& /*other*/, F /*aggregator*/) const {
+    return detail::WrongAggregator<F>();
   }
 
   KTable<K, detail::Plain<A>> aggregate(const std::function<A()>& initializer,
@@ -335,6 +379,19 @@ class KGroupedTable {
         as, detail::default_codec<A>(),
         {.aggregator = detail::erase_aggregator<K, V, A>(initializer, std::move(adder)),
          .subtractor = detail::erase_aggregator<K, V, A>(initializer, std::move(subtractor))});
+  }
+
+  // These say what is wanted of a function that the verbs above refuse.
+  template <class Add, class Subtract>
+    requires(!(Reducer<Add, V> && Reducer<Subtract, V>))
+  auto reduce(Add /*adder*/, Subtract /*subtractor*/, const Materialized<K, V>& /*as*/ = {}) const {
+    return detail::WrongReducer<std::conditional_t<Reducer<Add, V>, Subtract, Add>>();
+  }
+  template <class I, class Add, class Subtract, class As = detail::AnyMaterialized>
+    requires(!(detail::Folds<I, Add, K, V> && detail::Folds<I, Subtract, K, V>))
+  auto aggregate(I /*initializer*/, Add /*adder*/, Subtract /*subtractor*/,
+                 const As& /*as*/ = {}) const {
+    return detail::wrong_aggregation<K, V, I, Add, detail::WrongSubtractor<Subtract>>();
   }
 
  private:

@@ -83,6 +83,14 @@ Serde<T> json_serde() {
           {.encoding = Encoding::json}};
 }
 
+// Never defined, as ThereIsNoDefaultSerdeFor.
+template <class T>
+struct ThereIsNoJsonSerdeFor;  // Give the type to_json() and from_json().
+
+template <class T>
+  requires(!JsonConvertible<T>)
+ThereIsNoJsonSerdeFor<T> json_serde();
+
 template <JsonConvertible T>
   requires(!std::is_arithmetic_v<T>)
 struct DefaultSerde<T> {

@@ -246,6 +246,116 @@ class KStream {
     return KStream<K, std::optional<detail::Plain<V>>>(flow_);
   }
 
+  // These say what is wanted of a function that the verbs above refuse.
+  template <class F>
+    requires(!RecordPredicate<F, K, V>)
+  auto filter(F /*function*/, const std::string& /*name*/ = {}) const {
+    return detail::WrongPredicate<F>();
+  }
+  template <class F>
+    requires(!RecordPredicate<F, K, V>)
+  auto filter_not(F /*function*/, const std::string& /*name*/ = {}) const {
+    return detail::WrongPredicate<F>();
+  }
+  template <class F>
+    requires(!PairRangeFunction<F, K, V>)
+  auto flat_map(F /*function*/, const std::string& /*name*/ = {}) const {
+    return detail::WrongPairRangeMapper<F>();
+  }
+  template <class F>
+    requires(!PairFunction<F, K, V>)
+  auto map(F /*function*/, const std::string& /*name*/ = {}) const {
+    return detail::WrongPairMapper<F>();
+  }
+  template <class F>
+    requires(!RecordFunction<F, K, V>)
+  auto map_values(F /*function*/, const std::string& /*name*/ = {}) const {
+    return detail::WrongValueMapper<F>();
+  }
+  template <class F>
+    requires(!RangeFunction<F, K, V>)
+  auto flat_map_values(F /*function*/, const std::string& /*name*/ = {}) const {
+    return detail::WrongRangeMapper<F>();
+  }
+  template <class F>
+    requires(!RecordFunction<F, K, V>)
+  auto select_key(F /*function*/, const std::string& /*name*/ = {}) const {
+    return detail::WrongKeySelector<F>();
+  }
+  template <class F>
+    requires(!RecordAction<F, K, V>)
+  auto peek(F /*function*/, const std::string& /*name*/ = {}) const {
+    return detail::WrongAction<F>();
+  }
+  template <class F>
+    requires(!RecordAction<F, K, V>)
+  auto for_each(F /*function*/, const std::string& /*name*/ = {}) const {
+    return detail::WrongAction<F>();
+  }
+  template <class F, class With = detail::AnyGrouped>
+    requires(!RecordFunction<F, K, V>)
+  auto group_by(F /*function*/, const With& /*with*/ = {}) const {
+    return detail::WrongKeySelector<F>();
+  }
+  template <class F>
+    requires(!ProcessorSupplier<F, K, V>)
+  auto process(F /*function*/, const Processed& /*with*/ = {}) const {
+    return detail::WrongSupplier<F>();
+  }
+  template <class F>
+    requires(!ValueProcessorSupplier<F, K, V>)
+  auto process_values(F /*function*/, const Processed& /*with*/ = {}) const {
+    return detail::WrongValueSupplier<F>();
+  }
+  template <detail::FunctionLike F>
+    requires(!TopicChooser<F, K, V>)
+  auto to(const std::vector<std::string>& /*topics*/, F /*chooser*/,
+          const Produced<K, V>& /*with*/ = {}) const {
+    return detail::WrongTopicChooser<F>();
+  }
+  template <class R, class F>
+    requires(!Joiner<F, K, V, R>)
+  auto join(const KTable<detail::Plain<K>, R>& /*table*/, F /*joiner*/,
+            const Joined<K, V>& /*with*/ = {}) const {
+    return detail::WrongJoiner<F>();
+  }
+  template <class R, class F>
+    requires(!Joiner<F, K, V, detail::OrNull<R>>)
+  auto left_join(const KTable<detail::Plain<K>, R>& /*table*/, F /*joiner*/,
+                 const Joined<K, V>& /*with*/ = {}) const {
+    return detail::WrongLeftJoiner<F>();
+  }
+  template <class TableKey, class R, class S, class F>
+    requires(!(KeySelector<S, K, V, TableKey> && Joiner<F, K, V, R>))
+  auto join(const GlobalKTable<TableKey, R>& /*table*/, S /*selector*/, F /*joiner*/,
+            const std::string& /*name*/ = {}) const {
+    return detail::WrongSelectorOr<KeySelector<S, K, V, TableKey>, S, detail::WrongJoiner, F>();
+  }
+  template <class TableKey, class R, class S, class F>
+    requires(!(KeySelector<S, K, V, TableKey> && Joiner<F, K, V, detail::OrNull<R>>))
+  auto left_join(const GlobalKTable<TableKey, R>& /*table*/, S /*selector*/, F /*joiner*/,
+                 const std::string& /*name*/ = {}) const {
+    return detail::WrongSelectorOr<KeySelector<S, K, V, TableKey>, S, detail::WrongLeftJoiner, F>();
+  }
+  template <class R, class F>
+    requires(!Joiner<F, K, V, R>)
+  auto join(const KStream<K, R>& /*right*/, F /*joiner*/, const JoinWindows& /*windows*/,
+            const std::type_identity_t<StreamJoined<K, V, R>>& /*with*/ = {}) const {
+    return detail::WrongJoiner<F>();
+  }
+  template <class R, class F>
+    requires(!Joiner<F, K, V, detail::OrNull<R>>)
+  auto left_join(const KStream<K, R>& /*right*/, F /*joiner*/, const JoinWindows& /*windows*/,
+                 const std::type_identity_t<StreamJoined<K, V, R>>& /*with*/ = {}) const {
+    return detail::WrongLeftJoiner<F>();
+  }
+  template <class R, class F>
+    requires(!Joiner<F, K, detail::OrNull<V>, detail::OrNull<R>>)
+  auto outer_join(const KStream<K, R>& /*right*/, F /*joiner*/, const JoinWindows& /*windows*/,
+                  const std::type_identity_t<StreamJoined<K, V, R>>& /*with*/ = {}) const {
+    return detail::WrongOuterJoiner<F>();
+  }
+
  private:
   template <class, class>
   friend class KStream;
@@ -338,6 +448,11 @@ class Branches {
           return detail::call<K, V>(predicate, key, value);
         },
         name));
+  }
+  template <class F>
+    requires(!RecordPredicate<F, K, V>)
+  auto branch(F /*function*/, const std::string& /*name*/ = {}) const {
+    return detail::WrongPredicate<F>();
   }
   // Gets the records that no other branch accepts, so it must come last.
   KStream<K, V> default_branch(const std::string& name = {}) const {

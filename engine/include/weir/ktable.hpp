@@ -143,6 +143,62 @@ class KTable {
     return detail::Access::make<KStream<K, V>>(detail::add_to_stream(flow_, name));
   }
 
+  // These say what is wanted of a function that the verbs above refuse.
+  template <class F>
+    requires(!RecordPredicate<F, K, V>)
+  auto filter(F /*function*/, const Materialized<K, V>& /*as*/ = {}) const {
+    return detail::WrongPredicate<F>();
+  }
+  template <class F>
+    requires(!RecordPredicate<F, K, V>)
+  auto filter_not(F /*function*/, const Materialized<K, V>& /*as*/ = {}) const {
+    return detail::WrongPredicate<F>();
+  }
+  template <class F, class As = detail::AnyMaterialized>
+    requires(!RecordFunction<F, K, V>)
+  auto map_values(F /*function*/, const As& /*as*/ = {}) const {
+    return detail::WrongValueMapper<F>();
+  }
+  template <class F, class With = detail::AnyGrouped>
+    requires(!PairFunction<F, K, V>)
+  auto group_by(F /*function*/, const With& /*with*/ = {}) const {
+    return detail::WrongPairMapper<F>();
+  }
+  template <detail::FunctionLike F, class With = detail::AnyGrouped>
+    requires(!RecordFunction<F, K, V>)
+  auto group_by_window(F /*function*/, const With& /*with*/ = {}) const {
+    return detail::WrongKeySelector<F>();
+  }
+  template <class R, class F, class As = detail::AnyMaterialized>
+    requires(detail::NamesStore<As> && !Joiner<F, K, V, R>)
+  auto join(const KTable<K, R>& /*right*/, F /*joiner*/, const As& /*as*/ = {}) const {
+    return detail::WrongJoiner<F>();
+  }
+  template <class R, class F, class As = detail::AnyMaterialized>
+    requires(detail::NamesStore<As> && !Joiner<F, K, V, detail::OrNull<R>>)
+  auto left_join(const KTable<K, R>& /*right*/, F /*joiner*/, const As& /*as*/ = {}) const {
+    return detail::WrongLeftJoiner<F>();
+  }
+  template <class R, class F, class As = detail::AnyMaterialized>
+    requires(detail::NamesStore<As> && !Joiner<F, K, detail::OrNull<V>, detail::OrNull<R>>)
+  auto outer_join(const KTable<K, R>& /*right*/, F /*joiner*/, const As& /*as*/ = {}) const {
+    return detail::WrongOuterJoiner<F>();
+  }
+  template <class RightKey, class R, class S, detail::FunctionLike F,
+            class As = detail::AnyMaterialized>
+    requires(!(KeySelector<S, K, V, RightKey> && Joiner<F, K, V, R>))
+  auto join(const KTable<RightKey, R>& /*right*/, S /*foreign_key*/, F /*joiner*/,
+            const As& /*as*/ = {}) const {
+    return detail::WrongSelectorOr<KeySelector<S, K, V, RightKey>, S, detail::WrongJoiner, F>();
+  }
+  template <class RightKey, class R, class S, detail::FunctionLike F,
+            class As = detail::AnyMaterialized>
+    requires(!(KeySelector<S, K, V, RightKey> && Joiner<F, K, V, detail::OrNull<R>>))
+  auto left_join(const KTable<RightKey, R>& /*right*/, S /*foreign_key*/, F /*joiner*/,
+                 const As& /*as*/ = {}) const {
+    return detail::WrongSelectorOr<KeySelector<S, K, V, RightKey>, S, detail::WrongLeftJoiner, F>();
+  }
+
  private:
   template <class, class>
   friend class KTable;

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <string_view>
+
+#include "weir/detail/wrong_function.hpp"
 
 namespace weir {
 
@@ -47,11 +48,11 @@ enum class LogLevel : std::uint8_t { info, warning, error };
 struct Listeners {
   // Gets the log, in place of standard error. It is called on Weir's threads, one at a time, and
   // must not use the application.
-  std::function<void(LogLevel level, std::string_view message)> log;
+  detail::Callback<void(LogLevel level, std::string_view message), detail::WrongListener> log;
   // Called on the thread that called run(). Processing continues meanwhile, so it may query.
-  std::function<void(ApplicationState from, ApplicationState to)> state;
+  detail::Callback<void(ApplicationState from, ApplicationState to), detail::WrongListener> state;
   // Called on the restoring thread, which waits for it.
-  std::function<void(const RestoreProgress& progress)> restore;
+  detail::Callback<void(const RestoreProgress& progress), detail::WrongListener> restore;
 };
 
 }  // namespace weir

@@ -84,6 +84,11 @@ class ProcessorContext {
                        callback(detail::Nullability<K>::restore(key, detail::Part::key), due);
                      }));
   }
+  template <class K, class F>
+    requires(!std::invocable<F, const K&, Timestamp>)
+  auto timers(const TimersSpec<K>& /*spec*/, F /*callback*/) {
+    return detail::WrongTimerCallback<F>();
+  }
 
   // Calls `callback` with the time, once for each interval that the clock enters, however many it
   // skips. Intervals of stream time count from the epoch, and those of the wall clock from now.
@@ -192,6 +197,9 @@ constexpr bool makes_processors_of =
 template <class P>
 concept IsProcessor = std::derived_from<
     P, Processor<typename P::InKey, typename P::InValue, typename P::OutKey, typename P::OutValue>>;
+
+template <class F>
+concept SuppliesProcessors = IsProcessor<std::invoke_result_t<const F&>>;
 
 template <class P>
 concept IsValueProcessor =

@@ -36,6 +36,22 @@ auto with_record(const AnyRecord& any, const F& function) {
                                      any.partition, any.offset});
 }
 
+template <class F, class K, class V>
+concept ExtractsTime =
+    (RecordFunction<F, K, V> && std::integral<ResultOf<F, K, V>>) ||
+    (!RecordFunction<F, K, V> &&
+     (std::is_invocable_r_v<Timestamp, const F&, const StreamRecord<K, V>&, Timestamp> ||
+      std::is_invocable_r_v<Timestamp, const F&, const StreamRecord<K, V>&>));
+
+template <class T>
+concept PartitionChoice =
+    std::integral<std::decay_t<T>> || std::convertible_to<T, std::vector<std::int32_t>>;
+
+template <class F, class K, class V>
+concept ChoosesPartitions =
+    PartitionChoice<std::invoke_result_t<const F&, const K&, std::int32_t>> ||
+    PartitionChoice<std::invoke_result_t<const F&, const K&, const V&, std::int32_t>>;
+
 }  // namespace detail
 
 // Gives a record its time. A record whose time is negative is dropped and counted. The result must
@@ -74,6 +90,12 @@ class TimestampExtractor {
       : TimestampExtractor([extract = std::move(extract)](const StreamRecord<K, V>& record,
                                                           Timestamp) { return extract(record); }) {}
 
+  template <detail::FunctionLike F>
+    requires(!detail::ExtractsTime<F, K, V>)
+  TimestampExtractor(F /*extract*/) {
+    detail::WrongTimestampExtractor<F>();
+  }
+
  private:
   friend struct detail::Access;
 
@@ -89,9 +111,7 @@ class Partitioner {
   // Uses Java's default partitioner: see partition_for().
   Partitioner() = default;
 
-  template <class F>
-    requires std::invocable<const F&, const K&, std::int32_t> ||
-             std::invocable<const F&, const K&, const V&, std::int32_t>
+  template <detail::ChoosesPartitions<K, V> F>
   Partitioner(F choose)
       : inner_([choose = std::move(choose)](const void* erased_key, const void* erased_value,
                                             std::int32_t count, std::vector<std::int32_t>& out) {
@@ -104,6 +124,12 @@ class Partitioner {
                    out);
           }
         }) {}
+
+  template <detail::FunctionLike F>
+    requires(!detail::ChoosesPartitions<F, K, V>)
+  Partitioner(F /*choose*/) {
+    detail::WrongPartitioner<F>();
+  }
 
  private:
   friend struct detail::Access;

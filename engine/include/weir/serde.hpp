@@ -16,11 +16,16 @@
 
 #include "weir/detail/comparable.hpp"
 #include "weir/detail/erased.hpp"
+#include "weir/detail/wrong_function.hpp"
 #include "weir/errors.hpp"
 #include "weir/format.hpp"
 #include "weir/types.hpp"
 
 namespace weir {
+
+namespace detail {
+[[noreturn]] void throw_empty_serde(const std::type_info& type);
+}  // namespace detail
 
 template <class T>
 class Serde {
@@ -46,6 +51,13 @@ class Serde {
   Serde(SerializerInContext serializer, DeserializerInContext deserializer, Format format = {})
       : inner_(std::make_shared<const Typed>(std::move(serializer), std::move(deserializer),
                                              std::move(format))) {}
+  template <detail::FunctionLike S, detail::FunctionLike D>
+    requires(!(std::convertible_to<S, Serializer> && std::convertible_to<D, Deserializer>) &&
+             !(std::convertible_to<S, SerializerInContext> &&
+               std::convertible_to<D, DeserializerInContext>))
+  Serde(S /*serializer*/, D /*deserializer*/, const Format& /*format*/ = {}) {
+    detail::WrongSerdeFunctions<S>();
+  }
 
   explicit operator bool() const { return inner_ != nullptr; }
 
@@ -102,7 +114,7 @@ class Serde {
   };
 
   const Typed& typed() const {
-    if (!inner_) throw SerdeError("this Serde is empty: it was made with no functions");
+    if (!inner_) detail::throw_empty_serde(typeid(T));
     return static_cast<const Typed&>(*inner_);
   }
 
@@ -122,6 +134,14 @@ template <HasDefaultSerde T>
 Serde<T> default_serde() {
   return DefaultSerde<T>::get();
 }
+
+// Never defined. A static_assert could not name T in its message, as the error for this does.
+template <class T>
+struct ThereIsNoDefaultSerdeFor;  // Include <weir/json.hpp>, or specialize weir::DefaultSerde.
+
+template <class T>
+  requires(!HasDefaultSerde<T>)
+ThereIsNoDefaultSerdeFor<T> default_serde();
 
 namespace detail {
 

@@ -67,6 +67,12 @@ class StreamsBuilder {
     detail::add_global_store(builder_, detail::reading({topic}, with),
                              detail::processing(std::move(supplier), {.stores = {store}}));
   }
+  template <class SK, class SV, class F, class With = detail::AnyConsumed>
+    requires(!detail::SuppliesProcessors<F>)
+  auto add_global_store(const KeyValueStoreSpec<SK, SV>& /*store*/, const std::string& /*topic*/,
+                        F /*supplier*/, const With& /*with*/ = {}) {
+    return detail::WrongSupplier<F>();
+  }
 
   Topology build() const;
 

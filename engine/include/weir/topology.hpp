@@ -103,6 +103,28 @@ class Topology {
                detail::processing(std::move(supplier), {.stores = {store}}));
   }
 
+  // These say what is wanted of a function that the methods above refuse.
+  template <class F, class K, class V>
+    requires(!ProcessorSupplier<F, K, V>)
+  auto add_processor(const std::string& /*name*/, F /*supplier*/,
+                     std::initializer_list<TopologyNode<K, V>> /*parents*/,
+                     const std::vector<AnyStoreSpec>& /*stores*/ = {}) {
+    return detail::WrongSupplier<F>();
+  }
+  template <class K, class V, class F>
+    requires(!TopicChooser<F, K, V>)
+  auto add_sink(const std::string& /*name*/, const std::vector<std::string>& /*topics*/,
+                F /*chooser*/, std::initializer_list<TopologyNode<K, V>> /*parents*/,
+                const std::type_identity_t<Produced<K, V>>& /*with*/ = {}) {
+    return detail::WrongTopicChooser<F>();
+  }
+  template <class SK, class SV, class F, class With = detail::AnyConsumed>
+    requires(!detail::SuppliesProcessors<F>)
+  auto add_global_store(const KeyValueStoreSpec<SK, SV>& /*store*/, const std::string& /*topic*/,
+                        F /*supplier*/, const With& /*with*/ = {}) {
+    return detail::WrongSupplier<F>();
+  }
+
   // The text of Kafka Streams' TopologyDescription.
   std::string describe() const;
 

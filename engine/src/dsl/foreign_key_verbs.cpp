@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "dsl/missing_serde.hpp"
 #include "dsl/nodes.hpp"
 #include "operators/joins/foreign_key_join.hpp"
 #include "operators/operators.hpp"
@@ -10,11 +11,8 @@ Flow add_foreign_key_join(const Flow& left, const Flow& right, Compute selector,
                           const Joining& joining, const TableStore& as) {
   require_one_builder(left, right);
   GraphBuilder& builder = *left.builder;
-  if (!left.key || !left.value || !right.key || !right.value) {
-    throw TopologyError(
-        "a foreign-key join needs serdes for the keys and values of both tables.\nPass those that "
-        "have no default where the table is made.");
-  }
+  require_serdes("the left table of a foreign-key join", left.key, left.value);
+  require_serdes("the right table of a foreign-key join", right.key, right.value);
   builder.require_old_values(left.node);
   builder.require_old_values(right.node);
   builder.require_rows(left.node);

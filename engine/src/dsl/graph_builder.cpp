@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "base/names.hpp"
+#include "dsl/missing_serde.hpp"
 
 namespace weir {
 namespace {
@@ -13,16 +14,6 @@ namespace {
 void require_legal(std::string_view what, const std::string& name) {
   const std::string why = why_not_a_topic_name(name);
   if (!why.empty()) throw TopologyError(fmt::format("'{}' cannot name a {}: {}", name, what, why));
-}
-
-void require_serdes(std::string_view where, const detail::CodecPtr& key,
-                    const detail::CodecPtr& value) {
-  if (key && value) return;
-  const std::string_view part = key ? "value" : "key";
-  throw TopologyError(fmt::format(
-      "{} needs a serde for its {}, whose type has no default one.\n"
-      "Pass it as .{}_serde, or include <weir/json.hpp> for a type that converts to JSON.",
-      where, part, part));
 }
 
 // For each node, the first node of its connected group.

@@ -43,6 +43,9 @@ class Codec {
 };
 using CodecPtr = std::shared_ptr<const Codec>;
 
+// A null codec that remembers its type, for the error if a topic or a store comes to need it.
+CodecPtr missing_codec(const std::type_info& type);
+
 class Emit {
  public:
   virtual ~Emit() = default;

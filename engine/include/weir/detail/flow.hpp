@@ -181,7 +181,7 @@ CodecPtr default_codec() {
   if constexpr (HasDefaultSerde<Plain<T>>) {
     return codec_of(default_serde<Plain<T>>());
   } else {
-    return nullptr;
+    return missing_codec(typeid(Plain<T>));
   }
 }
 

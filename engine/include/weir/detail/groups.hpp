@@ -27,7 +27,7 @@ struct SpecParts {
   bool combine = false;
   bool event_type = false;
   bool reads_types = false;
-  bool value_serde = false;
+  CodecPtr value;
 };
 
 // Throws TopologyError for a spec that cannot work.

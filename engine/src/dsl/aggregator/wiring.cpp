@@ -1,6 +1,7 @@
 // Checks an Aggregator's spec, and brings its events together.
 #include <fmt/format.h>
 
+#include "dsl/missing_serde.hpp"
 #include "dsl/nodes.hpp"
 #include "weir/detail/groups.hpp"
 
@@ -21,9 +22,7 @@ void require_sound(const GroupRules& rules, const SpecParts& parts) {
           "a .retention of at least 1 ms, or a straggler would open a new group");
   require(rules.max_events > 0, "a .max_events of at least 1");
   require(rules.max_bytes > 0, "a .max_bytes of at least 1");
-  require(parts.value_serde,
-          "a .value_serde, since its value's type has no default one; or include <weir/json.hpp> "
-          "for a type that converts to JSON");
+  require_serde(fmt::format("aggregator '{}'", rules.name), Part::value, parts.value);
 }
 
 Flow gather_by_key(const Flow& events, const std::string& name) {
