@@ -32,8 +32,8 @@ struct Version {
   bool operator==(const Version&) const = default;
 };
 
-// Rows that are read a few at a time, for one pass of a range-for. The store may be written
-// meanwhile; a write ahead of the loop may or may not show in it.
+// Rows that are read a few at a time, for one pass of a range-for. They are the store's rows as
+// of the call that made the scan: the store may be written meanwhile, and no write shows in it.
 template <class K, class V>
 class Scan {
  public:

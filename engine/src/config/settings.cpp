@@ -212,6 +212,14 @@ constexpr auto rules = std::to_array<Rule>({
     {"statestore.uncommitted.max.bytes",
      [](Draft& d, const Value& v) { d.uncommitted_bytes = v.bytes(); }},
     {"input.buffer.max.bytes", [](Draft& d, const Value& v) { d.input_buffer_bytes = v.bytes(); }},
+    {"statestore.scan.page.rows",
+     [](Draft& d, const Value& v) { d.sizes.page_rows = v.count(1, int32_max); }},
+    {"statestore.buffer.max.entries",
+     [](Draft& d, const Value& v) { d.sizes.buffer_entries = v.count(1, int32_max); }},
+    {"step.max.records",
+     [](Draft& d, const Value& v) {
+       d.sizes.step_records = static_cast<int>(v.integer(1, int32_max));
+     }},
     {"replication.factor", set_replication},
     {"windowstore.changelog.additional.retention.ms", set_additional_retention},
     {"topic.retention.ms", [](Draft& d, const Value& v) { d.topic_retention = v.millis(-1); }},

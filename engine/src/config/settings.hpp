@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "config/error_policy.hpp"
+#include "config/sizes.hpp"
 #include "weir/config.hpp"
 #include "weir/types.hpp"
 
@@ -75,6 +76,7 @@ struct Settings {
   std::size_t uncommitted_bytes = 67'108'864;
   std::size_t input_buffer_bytes = 67'108'864;
   std::size_t rocksdb_bytes = 268'435'456;
+  Sizes sizes;
 
   std::int32_t replication_factor = -1;
   // How much longer than its store a changelog keeps a window, in stream time.

@@ -13,6 +13,7 @@ constexpr int records_per_step = 1000;
 
 ControlFeed::ControlFeed(const Layout& layout, const Ports& ports, const std::string& client_name)
     : ports_(ports),
+      most_records_(layout.sizes().step(records_per_step)),
       consumer_(ports.log.make_consumer(client_name + "-control")),
       topics_{{{TopicRole::plan, layout.control(TopicRole::plan)},
                {TopicRole::reports, layout.control(TopicRole::reports)},
@@ -43,7 +44,7 @@ Progress ControlFeed::open(Topic& topic) {
 
 Progress ControlFeed::read(Topic& topic) {
   const Offset before = topic.reader->position();
-  for (int count = 0; count < records_per_step; ++count) {
+  for (int count = 0; count < most_records_; ++count) {
     const ReadState state = topic.reader->next();
     if (state == ReadState::out_of_range) {
       // Retention overtook this reader, or the topic was recreated: only what it has now counts.

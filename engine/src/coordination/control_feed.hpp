@@ -43,6 +43,7 @@ class ControlFeed {
   void apply(TopicRole role, const RecordView& record);
 
   Ports ports_;
+  int most_records_;
   std::unique_ptr<Consumer> consumer_;
   std::array<Topic, 3> topics_;
   std::shared_ptr<const shared::Plan> plan_;

@@ -81,7 +81,7 @@ class OwnAccess final : public Access {
   }
 
   std::vector<StoredRow> scan(const detail::RowQuery& query, detail::ScanCursor& cursor) override {
-    return rows_.scan(query, cursor);
+    return rows_.scan_snapshot(query, cursor);
   }
 
  private:

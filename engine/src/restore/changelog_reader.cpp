@@ -59,8 +59,8 @@ std::int64_t ChangelogReader::read() {
   if (!progress_.standby && has_reached_end()) return 0;
   std::int64_t applied = 0;
   const std::size_t byte_limit = store_->uncommitted_bytes() + bytes_per_step;
-  for (int count = 0; count < records_per_step && store_->uncommitted_bytes() < byte_limit;
-       ++count) {
+  const int most_records = store_->spec().sizes.step(records_per_step);
+  for (int count = 0; count < most_records && store_->uncommitted_bytes() < byte_limit; ++count) {
     const ReadState state = reader_->next();
     overtaken_ = overtaken_ || state == ReadState::out_of_range;
     at_log_end_ = state == ReadState::caught_up;

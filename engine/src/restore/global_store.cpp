@@ -180,8 +180,9 @@ bool GlobalStore::read() {
   for (std::int32_t number = 0; number < std::ssize(partitions_); ++number) look_at(number);
 
   auto& source = static_cast<operators::Source&>(pipeline_->node(source_));
+  const int most_records = layout_.sizes().step(global_records_per_step);
   int count = 0;
-  for (; count < global_records_per_step && !held_back && !heads.empty(); ++count) {
+  for (; count < most_records && !held_back && !heads.empty(); ++count) {
     reading_ = heads.top().second;
     heads.pop();
     Partition& partition = partitions_[static_cast<std::size_t>(reading_)];

@@ -93,8 +93,9 @@ std::vector<detail::StoredRow> ObservedOutside::global_rows(StoreId store,
                                                             detail::ScanCursor& cursor) {
   const auto locked = globals_.task_stores(store).lock();
   std::vector<detail::StoredRow> rows =
-      read_global([&] { return globals_.rows(store).scan(query, cursor); });
-  ports_.observer.global_read(task_, store, query.from, rows, cursor);
+      read_global([&] { return globals_.rows(store).scan_snapshot(query, cursor); });
+  // An observer that kept the snapshot would keep the scan open.
+  ports_.observer.global_read(task_, store, query.from, rows, {cursor.position, cursor.done});
   return rows;
 }
 

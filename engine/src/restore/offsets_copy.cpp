@@ -29,7 +29,7 @@ Progress OffsetsCopy::read(OffsetRange range) {
   const Offset before = position_;
   position_ = std::max(position_, range.start);
   if (!reader_ && position_ < needed_to_) reader_ = consumer_.open(topic_, position_);
-  for (int count = 0; reader_ && count < copies_per_step; ++count) {
+  for (int count = 0; reader_ && count < sizes_.step(copies_per_step); ++count) {
     const ReadState state = reader_->next();
     if (state == ReadState::out_of_range) {
       throw Error(fmt::format("topic '{}' no longer has offset {}, which was being read",

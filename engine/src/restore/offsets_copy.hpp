@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/progress.hpp"
+#include "config/sizes.hpp"
 #include "ports/log.hpp"
 
 namespace weir::restore {
@@ -15,8 +16,8 @@ class OffsetsCopy {
  public:
   static Record record_of(const CommittedOffset& offset);
 
-  OffsetsCopy(TopicPartition topic, Consumer& consumer)
-      : topic_(std::move(topic)), consumer_(consumer) {}
+  OffsetsCopy(TopicPartition topic, Consumer& consumer, const config::Sizes& sizes)
+      : topic_(std::move(topic)), consumer_(consumer), sizes_(sizes) {}
 
   const TopicPartition& topic() const { return topic_; }
   Offset position() const { return position_; }
@@ -30,6 +31,7 @@ class OffsetsCopy {
 
   TopicPartition topic_;
   Consumer& consumer_;
+  config::Sizes sizes_;
   std::unique_ptr<PartitionReader> reader_;
   Offset position_ = 0;
   Offset needed_to_ = 0;

@@ -17,7 +17,7 @@ Restorer::Restorer(const Layout& layout, const config::Settings& settings, const
       store_registry_(store_registry),
       instance_name_(std::move(instance_name)),
       consumer_(ports.log.make_consumer(instance_name_ + "-restore")),
-      offsets_copy_(layout.control(TopicRole::offsets), *consumer_) {}
+      offsets_copy_(layout.control(TopicRole::offsets), *consumer_, layout.sizes()) {}
 
 Progress Restorer::step() {
   const std::shared_ptr<const shared::CoordinatorSnapshot> snapshot = shared_state_.snapshot();

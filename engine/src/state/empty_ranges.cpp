@@ -12,8 +12,7 @@ void EmptyRanges::add(BytesView from, BytesView to) {
     merged.from = std::min(merged.from, touched->second);
     merged.to = std::max(merged.to, touched->first);
   }
-  constexpr std::size_t most_empty_ranges = 32'768;
-  if (starts_.size() >= most_empty_ranges) starts_.clear();
+  if (starts_.size() >= most_) starts_.clear();
   starts_.emplace(std::move(merged.to), std::move(merged.from));
 }
 

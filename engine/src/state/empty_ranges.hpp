@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <map>
 #include <optional>
@@ -18,12 +19,15 @@ class EmptyRanges {
     Bytes to;
   };
 
+  explicit EmptyRanges(std::size_t most) : most_(most) {}
+
   void add(BytesView from, BytesView to);
   // `key` has a row now.
   void exclude(BytesView key);
   std::optional<Range> first_ending_after(BytesView key) const;
 
  private:
+  std::size_t most_;
   // Each range's start, by its end. No two overlap.
   std::map<Bytes, Bytes, std::less<>> starts_;
 };

@@ -3,9 +3,18 @@
 #include <utility>
 
 namespace weir::state {
+namespace {
 
-LocalStore::LocalStore(Database& database, const std::string& name)
-    : database_(database), prefix_(name + '\0'), pending_(prefix_) {}
+constexpr std::size_t most_empty_ranges = 32'768;
+
+}  // namespace
+
+LocalStore::LocalStore(Database& database, const std::string& name, const config::Sizes& sizes)
+    : database_(database),
+      sizes_(sizes),
+      prefix_(name + '\0'),
+      pending_(prefix_),
+      empty_(sizes.buffer(most_empty_ranges)) {}
 
 bool LocalStore::get(BytesView key, Bytes& value) {
   if (const std::optional<std::uint32_t> write = pending_.find(key)) {
@@ -73,7 +82,8 @@ class LocalStore::Scan {
   void jump() { tombstones_ = long_run; }
 
   void end_gap(BytesView key) {
-    if (std::exchange(tombstones_, 0) >= long_run) store_.empty_.add(gap_from_, key);
+    if (std::exchange(tombstones_, 0) >= store_.sizes_.buffer(long_run))
+      store_.empty_.add(gap_from_, key);
   }
 
  private:

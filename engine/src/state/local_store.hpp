@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "config/sizes.hpp"
 #include "state/empty_ranges.hpp"
 #include "state/pending_writes.hpp"
 
@@ -17,7 +18,9 @@ class LocalStore {
   using Visit = std::function<bool(BytesView key, BytesView value)>;
 
   // Its keys in the database are "<name>\0<key>".
-  LocalStore(Database& database, const std::string& name);
+  LocalStore(Database& database, const std::string& name, const config::Sizes& sizes = {});
+
+  const config::Sizes& sizes() const { return sizes_; }
 
   bool get(BytesView key, Bytes& value);
   // A null value erases the key.
@@ -53,6 +56,7 @@ class LocalStore {
   Bytes end_of_keys() const;
 
   Database& database_;
+  config::Sizes sizes_;
   Bytes prefix_;
   Bytes scratch_key_;
   PendingWrites pending_;

@@ -1,8 +1,10 @@
 #include "state/row_store.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "base/binary.hpp"
+#include "weir/errors.hpp"
 
 namespace weir::state {
 
@@ -33,9 +35,69 @@ std::vector<detail::StoredRow> RowStore::scan(const detail::RowQuery& query,
   return rows;
 }
 
+std::vector<detail::StoredRow> RowStore::scan_snapshot(const detail::RowQuery& query,
+                                                       detail::ScanCursor& cursor) {
+  const auto take_snapshot = [&](detail::ScanSnapshot snapshot) {
+    std::erase_if(snapshots_, [](const auto& each) { return each.expired(); });
+    cursor.snapshot = std::make_shared<detail::ScanSnapshot>(std::move(snapshot));
+    snapshots_.push_back(cursor.snapshot);
+  };
+  if (cursor.snapshot) {
+    if (std::ranges::none_of(snapshots_,
+                             [&](const auto& each) { return each.lock() == cursor.snapshot; }))
+      throw RetryableError("store '" + spec().name + "' was rebuilt during a scan");
+    // A copy of a scan goes on at its own pace.
+    if (cursor.snapshot.use_count() > 1) take_snapshot(*cursor.snapshot);
+  }
+  std::vector<detail::StoredRow> rows = scan(query, cursor);
+  if (cursor.done) {
+    cursor.snapshot.reset();
+    return rows;
+  }
+  if (!cursor.snapshot) take_snapshot({query, first_unexpired()});
+  cursor.snapshot->position = cursor.position;
+  return rows;
+}
+
+Timestamp RowStore::first_readable() const {
+  Timestamp first = first_unexpired();
+  for (const auto& each : snapshots_) {
+    if (const auto snapshot = each.lock()) first = std::min(first, snapshot->first_unexpired);
+  }
+  return first;
+}
+
+void RowStore::keep_for_snapshots(BytesView key, bool erases, Timestamp timestamp) {
+  std::erase_if(snapshots_, [](const auto& each) { return each.expired(); });
+  Bytes scratch;
+  const BytesView local_key = to_local(key, scratch);
+  for (const auto& each : snapshots_) {
+    const auto snapshot = each.lock();
+    if (!snapshot || local_key < snapshot->position || !matches(snapshot->query, key)) continue;
+    auto kept = snapshot->replaced.find(local_key);
+    if (kept == snapshot->replaced.end())
+      kept = snapshot->replaced.emplace(local_key, copy_of_row(key, local_key)).first;
+    // Rows that come and go ahead of a scan must not pile up.
+    if (!kept->second && erases && status_of_write(key, timestamp) == WriteStatus::latest)
+      snapshot->replaced.erase(kept);
+  }
+}
+
+// Unlike get(), it leaves the bytes of the last row that was read, which a put() may refer to.
+std::optional<detail::StoredRow> RowStore::copy_of_row(BytesView key, BytesView local_key) {
+  if (const RecordCache::Entry* cached = cache_.find(key)) {
+    if (!cached->value) return std::nullopt;
+    return detail::StoredRow{Bytes(key), *cached->value, cached->timestamp};
+  }
+  Bytes bytes;
+  if (!local().get(local_key, bytes)) return std::nullopt;
+  const Row row = parse_row(bytes);
+  return detail::StoredRow{Bytes(key), Bytes(row.value), row.timestamp};
+}
+
 std::vector<detail::StoredRow> RowStore::read_page(detail::ScanCursor& cursor,
                                                    std::optional<BytesView> end) {
-  constexpr std::size_t page_rows = 128;
+  const std::size_t page_rows = spec().sizes.page_rows;
   std::map<Bytes, detail::StoredRow> page;
   local().scan(cursor.position, end, [&](BytesView local_key, BytesView bytes) {
     const Row row = parse_row(bytes);
@@ -56,11 +118,22 @@ std::vector<detail::StoredRow> RowStore::read_page(detail::ScanCursor& cursor,
       page.erase(local_key);
     }
   }
+  if (cursor.snapshot) {
+    auto& replaced = cursor.snapshot->replaced;
+    auto kept = replaced.lower_bound(cursor.position);
+    for (; kept != replaced.end() && (!end || kept->first < *end); kept = replaced.erase(kept)) {
+      if (kept->second) {
+        page[kept->first] = std::move(*kept->second);
+      } else {
+        page.erase(kept->first);
+      }
+    }
+  }
   cursor.position = std::move(next);
 
   std::vector<detail::StoredRow> rows;
   for (auto& [local_key, row] : page) {
-    if (!expired(row.key) && !is_private(row.key)) rows.push_back(std::move(row));
+    if (!is_private(row.key)) rows.push_back(std::move(row));
   }
   return rows;
 }
@@ -71,6 +144,7 @@ void RowStore::put(BytesView key, std::optional<BytesView> value, Timestamp time
       {key, value, timestamp, spec().logs_headers ? origin.headers : std::span<const Header>()},
       changelog_overhead());
   if (!is_private(key)) context().set.observer.stored(context().set.task, id(), key, value);
+  if (!snapshots_.empty()) keep_for_snapshots(key, !value, timestamp);
   on_put(key, value.has_value());
   if (cached()) {
     cache_.put(key, value, timestamp, origin);

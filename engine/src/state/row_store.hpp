@@ -1,9 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <vector>
 
+#include "state/scan_snapshot.hpp"
 #include "state/state_store.hpp"
 
 namespace weir::state {
@@ -47,6 +49,11 @@ class RowStore : public StateStore {
   // The next few rows, or none at the end.
   virtual std::vector<detail::StoredRow> scan(const detail::RowQuery& query,
                                               detail::ScanCursor& cursor);
+  // Like scan(), but all pages show the store as it was at the first, whatever is put meanwhile.
+  std::vector<detail::StoredRow> scan_snapshot(const detail::RowQuery& query,
+                                               detail::ScanCursor& cursor);
+  // In a store of windows: rows with an earlier time have expired.
+  virtual Timestamp first_unexpired() const { return 0; }
 
   // A row that its operator keeps for itself. It is no part of the table.
   virtual bool is_private(BytesView /*key*/) const { return false; }
@@ -74,6 +81,11 @@ class RowStore : public StateStore {
   virtual Bytes to_changelog(BytesView key) const { return Bytes(key); }
   virtual BytesView from_changelog(BytesView key) const { return key; }
   virtual bool expired(BytesView /*key*/) const { return false; }
+  virtual bool matches(const detail::RowQuery& query, BytesView key) const {
+    return key >= query.from && (!query.to || key < *query.to);
+  }
+  // Like first_unexpired(), with what the scans that are under way can still see.
+  Timestamp first_readable() const;
 
   // False if it is known without looking that there is no such row behind the cache.
   virtual bool may_have(BytesView /*local_key*/) const { return true; }
@@ -92,15 +104,18 @@ class RowStore : public StateStore {
   const RecordCache& cache() const { return cache_; }
 
   // The rows among the next few local keys from the cursor's position up to `end`, which can be
-  // none.
+  // none. Expired ones are among them.
   std::vector<detail::StoredRow> read_page(detail::ScanCursor& cursor,
                                            std::optional<BytesView> end);
 
  private:
   std::optional<Row> read(BytesView key);
+  void keep_for_snapshots(BytesView key, bool erases, Timestamp timestamp);
+  std::optional<detail::StoredRow> copy_of_row(BytesView key, BytesView local_key);
 
   RecordCache cache_;
   std::function<void(const RecordCache::Entry&)> listener_;
+  std::vector<std::weak_ptr<detail::ScanSnapshot>> snapshots_;
   Bytes scratch_key_;
   Bytes row_read_;
   Bytes row_written_;

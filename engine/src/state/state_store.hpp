@@ -32,7 +32,7 @@ struct StoreContext {
 class StateStore {
  public:
   explicit StateStore(const StoreContext& context)
-      : context_(context), local_(context.database, context.spec.name) {}
+      : context_(context), local_(context.database, context.spec.name, context.spec.sizes) {}
   virtual ~StateStore() = default;
   StateStore(const StateStore&) = delete;
   StateStore& operator=(const StateStore&) = delete;

@@ -11,6 +11,8 @@
 #include <vector>
 
 #include "base/ids.hpp"
+#include "config/sizes.hpp"
+#include "topology/folding.hpp"
 #include "weir/detail/erased.hpp"
 #include "weir/options.hpp"
 #include "weir/windows.hpp"
@@ -79,6 +81,8 @@ struct StoreSpec {
   bool unnamed = false;
   // A suppress buffer with no limit on its records or bytes.
   bool unbounded = false;
+  // Set by the layout.
+  config::Sizes sizes;
 
   const WindowSpec& time_windows() const {
     if (!windows) throw Error("store '" + name + "' has no windows");
@@ -130,6 +134,9 @@ struct NodeSpec {
   bool feeds_table = false;
   // The node may change its records' keys.
   bool changes_key = false;
+  // Set on the node of a stream's filter, and on that of a table's.
+  bool filters_stream = false;
+  bool filters_table = false;
   // On a left join, and on the repartition filters before it.
   bool keeps_null_keys = false;
   // On the nodes of a join at which two records meet.
@@ -149,6 +156,9 @@ struct NodeSpec {
   bool global = false;
   bool hidden = false;
   OperatorFactory make;
+  // Set on the aggregation of a grouped table, and on one of sessions.
+  std::shared_ptr<const Folding> folding;
+  FoldListener on_fold;
 };
 
 // Sources whose topics must have equal numbers of partitions, for the sake of `join`.

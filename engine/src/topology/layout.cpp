@@ -53,10 +53,12 @@ std::vector<std::string> external_sources(const Graph& graph) {
 }
 
 Layout::Layout(const Topology& topology, std::string application_id,
-               const std::map<std::string, std::int32_t>& partitions, config::ErrorPolicy errors)
+               const std::map<std::string, std::int32_t>& partitions, config::ErrorPolicy errors,
+               const config::Sizes& sizes)
     : graph_(shared_graph_of(topology)),
       application_id_(std::move(application_id)),
       errors_(std::move(errors)),
+      sizes_(sizes),
       node_topics_(graph().nodes.size()),
       changelogs_(graph().stores.size()),
       stores_(graph().stores),
@@ -64,6 +66,7 @@ Layout::Layout(const Topology& topology, std::string application_id,
   for (StoreId id = 0; id < stores_.size(); ++id) {
     stores_[id].key = in_store(id, detail::Part::key, stores_[id].key);
     stores_[id].value = in_store(id, detail::Part::value, stores_[id].value);
+    stores_[id].sizes = sizes;
   }
   if (std::ranges::count(external_sources(graph()), errors_.dead_letter_topic) > 0) {
     throw TopologyError(fmt::format(
@@ -216,10 +219,10 @@ std::vector<TopicPartition> Layout::input_partitions() const {
 
 Layout lay_out(const Topology& topology, const std::string& application_id,
                const std::map<std::string, std::int32_t>& partitions,
-               const config::ErrorPolicy& errors) {
+               const config::ErrorPolicy& errors, const config::Sizes& sizes) {
   const auto is_global = [](const StoreSpec& store) { return !store.global_topic.empty(); };
   if (!std::ranges::all_of(graph_of(topology).stores, is_global))
-    return {topology, application_id, partitions, errors};
+    return {topology, application_id, partitions, errors, sizes};
   const auto keep_partitions = [&](Graph& graph) {
     for (NodeSpec& node : graph.nodes) {
       if (node.kind != NodeKind::sink || !node.repartition || node.partitions) continue;
@@ -227,7 +230,7 @@ Layout lay_out(const Topology& topology, const std::string& application_id,
       if (existing != partitions.end()) node.partitions = existing->second;
     }
   };
-  return {with_edited_graph(topology, keep_partitions), application_id, partitions, errors};
+  return {with_edited_graph(topology, keep_partitions), application_id, partitions, errors, sizes};
 }
 
 TopicStates initial_states(const Layout& layout) {

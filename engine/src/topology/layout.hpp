@@ -70,13 +70,15 @@ class Layout {
  public:
   // `partitions` must have each of external_topics(). Throws TopologyError.
   Layout(const Topology& topology, std::string application_id,
-         const std::map<std::string, std::int32_t>& partitions, config::ErrorPolicy errors = {});
+         const std::map<std::string, std::int32_t>& partitions, config::ErrorPolicy errors = {},
+         const config::Sizes& sizes = {});
 
   const Graph& graph() const { return *graph_; }
   const std::string& application_id() const { return application_id_; }
 
   const TimeOrder& order() const { return order_; }
   const config::ErrorPolicy& errors() const { return errors_; }
+  const config::Sizes& sizes() const { return sizes_; }
   // Valid only if errors() names a dead-letter topic.
   TopicId dead_letter_topic() const { return find(errors_.dead_letter_topic); }
 
@@ -129,6 +131,7 @@ class Layout {
   std::shared_ptr<const Graph> graph_;
   std::string application_id_;
   config::ErrorPolicy errors_;
+  config::Sizes sizes_;
   std::vector<TopicLayout> topics_;
   std::vector<TopicId> node_topics_;
   std::vector<TopicId> changelogs_;
@@ -142,7 +145,7 @@ class Layout {
 // key is tied to a partition, so repartition topics keep the partitions that they have.
 Layout lay_out(const Topology& topology, const std::string& application_id,
                const std::map<std::string, std::int32_t>& partitions,
-               const config::ErrorPolicy& errors);
+               const config::ErrorPolicy& errors, const config::Sizes& sizes = {});
 
 // With the layout's partitions, and a broker's default size limit.
 TopicStates initial_states(const Layout& layout);

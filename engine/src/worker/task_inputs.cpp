@@ -190,7 +190,7 @@ void TaskInputs::close(Input& input) {
 }
 
 bool TaskInputs::read_for(std::size_t input, std::size_t queue) {
-  constexpr int most_records = 64;
+  const int most_records = worker_.settings.sizes.step(64);
   Input& own = inputs_[input];
   WriterQueues& queues = *own.queues;
   for (int count = 0; count < most_records; ++count) {

@@ -180,10 +180,11 @@ Progress TaskSet::process_batch(OwnedTask& task, const shared::Advances& advance
   using Fed = InputScheduler::Fed;
   bool moved = false;
   // True if the batch reached its size or its time limit, so that more work is likely.
+  const int most_records = worker_.settings.sizes.step(records_per_turn);
   const auto repeat = [&](const auto& do_one) {
     BatchTimer timer(worker_.ports.clock, time_limit);
     int count = 0;
-    while (count < records_per_turn && collector.clear() && !has_done_enough()) {
+    while (count < most_records && collector.clear() && !has_done_enough()) {
       const Fed fed = do_one();
       if (fed == Fed::nothing) break;
       moved = true;
@@ -195,7 +196,7 @@ Progress TaskSet::process_batch(OwnedTask& task, const shared::Advances& advance
       if (task.task().commit_requested()) break;
       if (timer.expired()) return true;
     }
-    return count == records_per_turn;
+    return count == most_records;
   };
   task.begin_batch();
   // Only what is due already: a callback that outlasts its interval would always be due again.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <memory>
 #include <optional>
 
 #include "weir/types.hpp"
@@ -26,10 +27,14 @@ struct RowQuery {
   Timestamp latest = end_of_time;
 };
 
+struct ScanSnapshot;
+
 // How far a scan has got. Only its store knows what the position means.
 struct ScanCursor {
   Bytes position;
   bool done = false;
+  // Set between the pages of a processor's scan.
+  std::shared_ptr<ScanSnapshot> snapshot;
 };
 
 }  // namespace weir::detail

@@ -94,7 +94,7 @@ void TopicSetup::lay_out_topics() {
   std::map<std::string, std::int32_t> partitions;
   for (const auto& [name, topic] : existing_) partitions[name] = topic.partitions;
   layout_ = std::make_unique<Layout>(
-      lay_out(topology_, settings_.application_id, partitions, settings_.errors));
+      lay_out(topology_, settings_.application_id, partitions, settings_.errors, settings_.sizes));
 }
 
 Status TopicSetup::describe_internal() {

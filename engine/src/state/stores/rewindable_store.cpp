@@ -89,7 +89,8 @@ void RewindableStore::limit_time(Timestamp limit) {
 void RewindableStore::prepare_commit() {
   constexpr std::size_t bytes_per_commit = 8 << 20;
   const std::size_t enough = uncommitted_bytes() + bytes_per_commit;
-  while (has_expired_ && uncommitted_bytes() < enough) {
+  for (int left = spec().sizes.step_records;
+       left > 0 && has_expired_ && uncommitted_bytes() < enough; --left) {
     if (const std::optional<TimeIndex::Entry> first = index_.first())
       write(entry_key(first->key, first->time), std::nullopt, no_timestamp, {});
     limit_time(limit_);

@@ -18,7 +18,7 @@ void TimeIndex::add(Timestamp time, BytesView key, BytesView value) {
   if (state_ != Floor::above_all && added >= floor_) return;
   early_.insert(std::move(added));
   constexpr std::size_t most_early = 256;
-  if (early_.size() <= most_early) return;
+  if (early_.size() <= local_.sizes().buffer(most_early)) return;
   floor_ = std::move(early_.extract(std::prev(early_.end())).value());
   state_ = Floor::is_first;
 }

@@ -74,7 +74,7 @@ void UnmatchedStore::add(const Place& place, Item item, Timestamp now) {
 
   const std::optional<Row> last = get(key_of(id));
   std::vector<Item> items = items_in(last);
-  if (items.size() >= most_items ||
+  if (items.size() >= spec().sizes.buffer(most_items) ||
       (last && last->value.size() + item.value.size() > most_list_bytes)) {
     items.clear();
     ++id.second;

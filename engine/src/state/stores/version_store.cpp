@@ -130,8 +130,9 @@ void VersionStore::prepare_commit() {
   constexpr std::size_t bytes_per_commit = 1 << 20;
   const std::size_t enough = uncommitted_bytes() + bytes_per_commit;
   const Bytes from = std::exchange(log_again_from_, std::nullopt).value_or("");
+  int left = spec().sizes.step_records;
   local().scan(from, time_key, [&](BytesView local_key, BytesView bytes) {
-    if (uncommitted_bytes() >= enough) {
+    if (left-- == 0 || uncommitted_bytes() >= enough) {
       log_again_from_ = local_key;
       return false;
     }

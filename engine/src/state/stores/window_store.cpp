@@ -207,7 +207,8 @@ bool WindowStore::fetch_from_segment(std::int64_t segment, BytesView record_key,
 
 std::vector<detail::StoredRow> WindowStore::scan(const detail::RowQuery& query,
                                                  detail::ScanCursor& cursor) {
-  const Timestamp from = std::max(query.earliest, first_unexpired());
+  const Timestamp from = std::max(
+      query.earliest, cursor.snapshot ? cursor.snapshot->first_unexpired : first_unexpired());
   const bool one_key = query.to == query.from + '\0';
   std::vector<detail::StoredRow> rows;
   while (rows.empty() && !cursor.done) {
@@ -230,7 +231,8 @@ std::vector<detail::StoredRow> WindowStore::scan(const detail::RowQuery& query,
     } else {
       high = end_of_segment(*segment);
     }
-    detail::ScanCursor within{std::max(cursor.position, low)};
+    detail::ScanCursor within{.position = std::max(cursor.position, low),
+                              .snapshot = cursor.snapshot};
     rows = read_page(within, high);
     cursor.position = within.done ? end_of_segment(*segment) : std::move(within.position);
     cursor.done = within.done && *segment == never;
@@ -241,11 +243,16 @@ std::vector<detail::StoredRow> WindowStore::scan(const detail::RowQuery& query,
   return rows;
 }
 
+bool WindowStore::matches(const detail::RowQuery& query, BytesView key) const {
+  return time_in(key) >= query.earliest && time_in(key) <= query.latest &&
+         RowStore::matches(query, key.substr(0, key.size() - tail_size_));
+}
+
 void WindowStore::drain_into(WriteBatch& batch) {
   const std::size_t others = batch.size();
   RowStore::drain_into(batch);
   if (is_scanned()) note_keys_on_disk(std::span(batch).subspan(others));
-  const std::int64_t first_needed = first_unexpired() / segment_length_;
+  const std::int64_t first_needed = first_readable() / segment_length_;
   if (first_needed <= first_kept_segment_) return;
   batch.push_back(
       local().erase_range(segment_prefix(first_kept_segment_), segment_prefix(first_needed)));

@@ -47,7 +47,7 @@ class WindowStore final : public RowStore {
     return time_in(from_changelog(logged.view().key.value_or("")));
   }
   Timestamp latest_time() const;
-  Timestamp first_unexpired() const;
+  Timestamp first_unexpired() const override;
 
   std::vector<detail::StoredRow> scan(const detail::RowQuery& query,
                                       detail::ScanCursor& cursor) override;
@@ -69,6 +69,7 @@ class WindowStore final : public RowStore {
   Bytes to_changelog(BytesView key) const override;
   BytesView from_changelog(BytesView key) const override;
   bool expired(BytesView key) const override { return time_in(key) < first_unexpired(); }
+  bool matches(const detail::RowQuery& query, BytesView key) const override;
 
   bool may_have(BytesView local_key) const override;
   std::optional<BytesView> end_of_rows() const override;
