@@ -35,7 +35,7 @@ Layout fresh_layout(const Evidence& evidence, Findings& findings) {
   if (topology.describe() != describe_text(evidence.layout.graph()))
     journal::throw_unsteady_factory();
   return {with_serdes_watched(topology, evidence, findings), evidence.layout.application_id(),
-          partitions, evidence.layout.errors()};
+          partitions, evidence.layout.errors(), evidence.settings.sizes};
 }
 
 // A processor cannot see when a row of its own was written, but in a versioned store.
