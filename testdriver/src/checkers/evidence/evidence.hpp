@@ -23,7 +23,7 @@ using Printer = std::function<std::string(std::optional<BytesView>, const Format
 // A simulation that has come to rest.
 struct Evidence {
   const Layout& layout;
-  const TopologyFactory& topology;
+  std::reference_wrapper<const TopologyFactory> topology;
   const broker::Cluster& brokers;
   const journal::Journal& journal;
   config::Settings settings;
