@@ -67,6 +67,8 @@ weir_test(engine_test
 add_test(NAME layout_test COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/layout/test_layout.py)
 add_test(NAME narrowing_verbs_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/engine/narrowing_verbs.py ${CMAKE_CXX_COMPILER})
+add_test(NAME wrong_functions_test
+         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/engine/wrong_functions.py ${CMAKE_CXX_COMPILER})
 weir_test_library(weir_test_faults STATIC support/faults.cpp)
 target_link_libraries(weir_test_faults PUBLIC weir_test_support weir_search_internal)
 weir_test(runtime_test
@@ -89,7 +91,9 @@ weir_test(operators_test
   operators/group_by_window_test.cpp
   operators/hot_key_test.cpp
   operators/late_and_quiet_test.cpp
+  operators/laws_test.cpp
   operators/processor_test.cpp
+  operators/scans_test.cpp
   operators/serdes_test.cpp
   operators/stores_test.cpp
   operators/tables_test.cpp

@@ -14,7 +14,8 @@ Flow partitioned(Flow grouped, const Aggregation& aggregation, const std::string
 }
 
 Flow add_aggregating_node(const std::shared_ptr<GraphBuilder>& builder, NodeSpec node,
-                          const std::string& store_name, const Aggregation& aggregation) {
+                          const std::string& store_name, const Aggregation& aggregation,
+                          std::vector<Folding::Input> inputs) {
   const std::optional<WindowSpec>& windows = aggregation.windows;
   Flow table{.builder = builder,
              .key = aggregation.table_key,
@@ -37,6 +38,10 @@ Flow add_aggregating_node(const std::shared_ptr<GraphBuilder>& builder, NodeSpec
     node.make = operators::window_aggregate_operator(
         {aggregation.aggregator, sessions ? nullptr : aggregation.initializer, aggregation.merger},
         windows->kind());
+    if (sessions) {
+      node.folding = std::make_shared<const Folding>(
+          Folding{.inputs = std::move(inputs), .merger = aggregation.merger});
+    }
   } else {
     node.kind = NodeKind::aggregate;
     node.make = operators::aggregate_operator(aggregation.aggregator, aggregation.initializer);
@@ -56,7 +61,7 @@ Flow add_aggregation(const Flow& from, const Aggregation& aggregation) {
   const std::string name = builder.name(prefix, aggregation.as.name);
   const Flow input = partitioned(from, aggregation, store);
   Flow table = add_aggregating_node(from.builder, {.name = name, .parents = {input.node}}, store,
-                                    aggregation);
+                                    aggregation, {{aggregation.aggregator, input.value}});
   builder.store(builder.node(table.node).stores.front()).regroups_windows = from.regroups_windows;
   if (aggregation.on_late) {
     aggregation.on_late(
@@ -82,13 +87,15 @@ Flow add_cogroup(const std::vector<CogroupInput>& inputs, const Aggregation& agg
   const bool aggregates_nulls =
       aggregation.windows && aggregation.windows->kind() != WindowKind::sliding;
   NodeSpec merge;
+  std::vector<Folding::Input> folded;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
+    folded.push_back({inputs[i].aggregator, flows[i].value});
     merge.parents.push_back(
-        append(flows[i],
-               {.name = builder->name("COGROUPKSTREAM-AGGREGATE", name,
-                                      fmt::format("-cogroup-agg-{}", i)),
-                .kind = NodeKind::cogroup_input,
-                .make = operators::cogroup_input_operator(inputs[i].aggregator, aggregates_nulls)})
+        append(flows[i], {.name = builder->name("COGROUPKSTREAM-AGGREGATE", name,
+                                                fmt::format("-cogroup-agg-{}", i)),
+                          .kind = NodeKind::cogroup_input,
+                          .make = operators::cogroup_input_operator(inputs[i].aggregator, i,
+                                                                    aggregates_nulls)})
             .node);
   }
   merge.name = builder->name("COGROUPKSTREAM-MERGE", name, "-cogroup-merge");
@@ -97,7 +104,7 @@ Flow add_cogroup(const std::vector<CogroupInput>& inputs, const Aggregation& agg
 
   Aggregation of_all = aggregation;
   of_all.aggregator = operators::cogroup_aggregator();
-  return add_aggregating_node(builder, std::move(merge), store, of_all);
+  return add_aggregating_node(builder, std::move(merge), store, of_all, std::move(folded));
 }
 
 }  // namespace weir::detail

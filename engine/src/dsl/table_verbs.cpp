@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "dsl/missing_serde.hpp"
 #include "dsl/nodes.hpp"
 #include "operators/operators.hpp"
 
@@ -76,6 +77,7 @@ Flow add_table_filter(const Flow& from, Predicate predicate, const TableStore& a
   Flow filtered = add_derived_table(
       from, "KTABLE-FILTER", as,
       {.predicate = std::move(predicate), .skips_needless_deletes = !from.history});
+  from.builder->node(filtered.node).filters_table = true;
   // With old values the filter does not repeat deletes, but that is not worth adding a store.
   if (from.builder->has_rows(from.node)) {
     from.builder->require_old_values(from.node);
@@ -127,11 +129,7 @@ Flow add_suppress(const Flow& from, const Suppressed& how) {
 Flow add_table_grouping(const Flow& from, Transform selector, CodecPtr key, CodecPtr value,
                         const std::string& name) {
   const std::string node_name = from.builder->name("KTABLE-SELECT", name);
-  if (!key || !value) {
-    throw TopologyError(
-        fmt::format("group_by '{}' needs a serde for its new {}, whose type has no default one",
-                    node_name, key ? "value" : "key"));
-  }
+  require_serdes(fmt::format("group_by '{}'", node_name), key, value);
   from.builder->require_old_values(from.node);
   const Flow grouped =
       append(from, {.name = node_name,
@@ -166,6 +164,8 @@ Flow add_table_aggregation(const Flow& grouped, const Aggregation& aggregation) 
                                 .make = operators::table_aggregate_operator(
                                     aggregation.aggregator, aggregation.subtractor, grouped.value)})
                    .node;
+  builder.node(table.node).folding = std::make_shared<const Folding>(Folding{
+      .inputs = {{aggregation.aggregator, grouped.value}}, .subtractor = aggregation.subtractor});
   // The nodes from the repartition's sink to the aggregation.
   for (NodeId id = changes.node - 1; id <= table.node; ++id)
     builder.node(id).carries_changes = true;

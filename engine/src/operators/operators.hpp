@@ -27,7 +27,13 @@ OperatorFactory processor_operator(detail::Processing processing);
 OperatorFactory aggregate_operator(detail::Compute aggregator, detail::Initialize initializer);
 
 // A cogroup's inputs pair each value with their aggregator, and its one aggregation calls that.
-OperatorFactory cogroup_input_operator(detail::Compute aggregator, bool aggregates_nulls);
+struct Contribution {
+  const detail::Compute& aggregator;
+  std::size_t input;
+  const void* value;
+};
+OperatorFactory cogroup_input_operator(detail::Compute aggregator, std::size_t input,
+                                       bool aggregates_nulls);
 detail::Compute cogroup_aggregator();
 
 struct WindowFunctions {

@@ -62,9 +62,10 @@ void read_checks(const document::Field& root, const Graph& graph, Checks& checks
     }
   };
   if (const auto waive = root.find("waive")) {
-    waive->allow_only({"key_ownership", "serde"});
+    waive->allow_only({"key_ownership", "serde", "operator_laws"});
     read_names(waive->items_of("key_ownership"), checks.waive_key_ownership);
     read_names(waive->items_of("serde"), checks.waive_serde);
+    read_names(waive->items_of("operator_laws"), checks.waive_operator_laws);
     require_fit_of(*waive);
   }
   if (const auto budgets = root.find("budgets")) {
@@ -104,6 +105,7 @@ void write_checks(const Checks& checks, document::Members& file) {
   document::Members waived;
   add_if_set(waived, "key_ownership", checks.waive_key_ownership);
   add_if_set(waived, "serde", checks.waive_serde);
+  add_if_set(waived, "operator_laws", checks.waive_operator_laws);
   add_if_set(file, "waive", waived);
 }
 

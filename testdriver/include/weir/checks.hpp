@@ -56,6 +56,8 @@ struct Checks {
   std::vector<std::string> waive_key_ownership;
   // Stores and topics whose serdes are meant to lose something.
   std::vector<std::string> waive_serde;
+  // Stores of aggregations whose results are meant to remember rows that are gone, or merges.
+  std::vector<std::string> waive_operator_laws;
 };
 
 }  // namespace weir

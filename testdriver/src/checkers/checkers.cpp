@@ -38,10 +38,11 @@ Findings check_properties(const Evidence& evidence) {
   check_liveness(evidence, findings);
   if (findings.failure()) return findings;
 
+  FoldLog folds(evidence);
   if (evidence.settings.exactly_once || wanted(Property::exactly_once))
-    check_exactly_once(evidence, findings);
+    check_exactly_once(folds.evidence(), findings);
   // Exactly once is at least once.
-  if (!evidence.settings.exactly_once) check_at_least_once(evidence, findings);
+  if (!evidence.settings.exactly_once) check_at_least_once(folds.evidence(), findings);
   check_key_ownership(evidence, findings);
   // After an upgrade this check needs all releases, so check_releases makes it.
   if (!evidence.upgraded) check_restore(evidence, findings);
@@ -52,6 +53,7 @@ Findings check_properties(const Evidence& evidence) {
     check_backlog_on_time(evidence, findings);
     check_suppress(evidence, findings);
   }
+  check_operator_laws(folds, findings);
   check_bounded_state(evidence, findings);
   if (wanted(Property::effects_once)) check_effects_once(evidence, findings);
   return findings;

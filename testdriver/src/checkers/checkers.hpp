@@ -2,6 +2,7 @@
 #pragma once
 
 #include "checkers/evidence/evidence.hpp"
+#include "checkers/evidence/fold_log.hpp"
 #include "topologies/application.hpp"
 
 namespace weir::checkers {
@@ -41,6 +42,8 @@ void check_liveness(const Evidence& evidence, Findings& findings);
 void check_key_ownership(const Evidence& evidence, Findings& findings);
 void check_bounded_state(const Evidence& evidence, Findings& findings);
 void check_effects_once(const Evidence& evidence, Findings& findings);
+// After a replay of the log's evidence: no subtractor and no merger has left a wrong result.
+void check_operator_laws(const FoldLog& log, Findings& findings);
 
 // Does the committed work again on fresh tasks, and checks `serde` on all that they write. Given a
 // property, it also reports any difference in the results as that.

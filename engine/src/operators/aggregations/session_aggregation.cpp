@@ -52,11 +52,30 @@ class SessionAggregation final : public WindowAggregation {
       }
     }
     const Bytes row_key = open_row(key, merged);
+    if (context().spec.on_fold) tell_fold(row_key, near, message);
     fold_seeded(row_key, cause, std::nullopt, [&](detail::Slot& row) {
       if (result) store().spec().value->decode(*result, row, {});
     });
     // A session whose aggregate is null has no row, but later records still extend it.
     if (!result) store().put(store().toggle_private(row_key), "", time, origin);
+  }
+
+  void tell_fold(BytesView row_key, const std::vector<Record>& near, const Message& message) {
+    Fold done{.task = context().task.id,
+              .row_key = row_key,
+              .value = message.value,
+              .timestamp = message.timestamp,
+              .result = result_.slot().get()};
+    for (const Record& session : near) {
+      if (!store().is_private(key_of(session))) done.merged.push_back(key_of(session));
+    }
+    const NodeSpec& parent = context().task.layout.graph().nodes[context().spec.parents.front()];
+    if (parent.kind == NodeKind::cogroup_input) {
+      const auto& contribution = *static_cast<const Contribution*>(message.value);
+      done.input = contribution.input;
+      done.value = contribution.value;
+    }
+    context().spec.on_fold(done);
   }
 
   // The store can keep a session longer for a join, but no record is added to it.

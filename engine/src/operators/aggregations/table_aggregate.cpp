@@ -113,6 +113,12 @@ class TableAggregation final : public StoredTable {
       if (change.subtracted && row.get() != nullptr)
         subtractor_(message.key, operand_.decode(change.subtracted), row);
       if (change.added) adder_(message.key, operand_.decode(change.added), row);
+      if (!context().spec.on_fold) return;
+      context().spec.on_fold({.task = context().task.id,
+                              .row_key = *key,
+                              .added = change.added,
+                              .subtracted = change.subtracted,
+                              .result = row.get()});
     });
   }
 

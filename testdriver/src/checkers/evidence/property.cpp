@@ -52,6 +52,8 @@ void require_fit(const Checks& checks, const Graph& graph) {
 
   for (const std::string& store : checks.waive_key_ownership)
     require_among(store, names, "the waiver of key_ownership", "store");
+  for (const std::string& store : checks.waive_operator_laws)
+    require_among(store, names, "the waiver of operator_laws", "store");
   for (const NodeSpec& node : graph.nodes) {
     if (node.kind == NodeKind::sink) names.push_back(node.topic);
   }
