@@ -102,7 +102,8 @@ Topology read_topology(const document::Field& source, const Topics& declared,
         known ? RegisteredTopology{.name = source.string(), .topology = known}
               : find_topology(source.string());
     application.checks = {.waive_key_ownership = registered.checks.waive_key_ownership,
-                          .waive_serde = registered.checks.waive_serde};
+                          .waive_serde = registered.checks.waive_serde,
+                          .waive_operator_laws = registered.checks.waive_operator_laws};
     application.topology = registered.topology;
     return build_registered(registered);
   } catch (const Error& error) {
@@ -293,7 +294,8 @@ class ScenarioReader {
     Application next;
     add_topology(graph_of(read_topology(source, declared_, {}, next)), application);
     Checks& checks = scenario_.applications[application].checks;
-    for (const auto waived : {&Checks::waive_key_ownership, &Checks::waive_serde}) {
+    for (const auto waived :
+         {&Checks::waive_key_ownership, &Checks::waive_serde, &Checks::waive_operator_laws}) {
       for (const std::string& name : next.checks.*waived) {
         if (std::ranges::count(checks.*waived, name) == 0) (checks.*waived).push_back(name);
       }
