@@ -1,6 +1,7 @@
 """`weir check-upgrade`."""
 
 import json
+import re
 from typing import Any
 
 from command_case import FAILED, HELD, CommandCase
@@ -63,6 +64,31 @@ class CheckUpgradeTest(CommandCase):
         self.assertIn("If 'KSTREAM-AGGREGATE-STATE-STORE-0000000002' is the same store", text)
         result = self.check(NAMED, counting(FILTER, store="counts"), set(), set())
         self.assertTrue(result["tasks_match"])
+
+    def test_a_new_filter_on_a_table_leaves_the_rows_that_were_sent(self) -> None:
+        table: Node = {"op": "table", "topic": "in", "store": "rows", "id": "rows"}
+        filtered = [table, FILTER, *OUT]
+        self.check([table, *OUT], filtered, set(), {("table_filter", "KTABLE-FILTER-0000000002")})
+        self.check(filtered, [table, *OUT], set(), set())
+        # Its generated name shifts, or what it sends goes to a new topic.
+        self.check(filtered, [table, {"op": "map_values", "value": 1}, FILTER, *OUT], set(), set())
+        aside: list[Node] = [{**FILTER, "from": "rows"}, OUT[0], {"op": "to", "topic": "new"}]
+        self.check([table, *OUT], [table, *OUT, *aside], set(), set())
+
+    def test_a_description_that_marks_no_filters_gives_no_false_warning(self) -> None:
+        def released(nodes: list[Node], name: str) -> Any:
+            """With the filter or the map_values named so."""
+            text = json.dumps(self.described(self.file("released.json", nodes)))
+            text = re.sub(r'"filters_table": \w+, ', "", text)
+            self.assertNotIn("filters_table", text)
+            return json.loads(re.sub(r"KTABLE-(FILTER|MAPVALUES)-\d+", name, text))
+
+        table: Node = {"op": "table", "topic": "in", "store": "rows"}
+        filtered = [table, FILTER, *OUT]
+        for name in ["KTABLE-FILTER-0000000007", "in-stock"]:
+            self.check(released(filtered, name), filtered, set(), set())
+        mapped = released([table, {"op": "map_values", "value": 1}, *OUT], r"\g<0>")
+        self.check(mapped, filtered, set(), {("table_filter", "KTABLE-FILTER-0000000002")})
 
     def test_a_generated_name_that_passes_to_another_node_is_a_loss(self) -> None:
         def branches(*topics: str) -> list[Node]:

@@ -3,7 +3,7 @@
 import json
 
 from command_case import HELD, CommandCase, produce
-from nodes import STREAM, Node, counting, final_counts, tumbling
+from nodes import FILTER, STREAM, Node, counting, final_counts, tumbling
 
 GENERATED = "KSTREAM-AGGREGATE-STATE-STORE-0000000001"
 
@@ -37,6 +37,15 @@ class LintTest(CommandCase):
         for advance, found in [("1s", [("many_windows", "counts")]), ("1m", [])]:
             window = {"type": "hopping", "size": "1d", "advance": advance}
             self.assertEqual(self.lint(counting(store="counts", window=window)), found)
+
+    def test_a_stream_is_filtered_on_its_way_to_a_table(self) -> None:
+        table: Node = {"op": "to_table", "store": "rows"}
+        found = [("filter_before_to_table", "KSTREAM-FILTER-0000000001")]
+        self.assertEqual(self.lint([STREAM, FILTER, table]), found)
+        rekey: Node = {"op": "select_key", "key": "$value"}
+        self.assertEqual(self.lint([STREAM, FILTER, rekey, table]), found)
+        self.assertEqual(self.lint([STREAM, rekey, table, FILTER]), [])
+        self.assertEqual(self.lint([*counting(FILTER, store="counts")[:-1], table]), [])
 
     def test_a_stream_cannot_wait_for_a_table_that_it_feeds(self) -> None:
         events: Node = {**STREAM, "id": "events"}

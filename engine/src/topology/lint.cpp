@@ -75,6 +75,30 @@ void lint_key_changes(const Graph& graph, std::span<const std::string> spread_st
   }
 }
 
+// A stream's filter drops an update, where a table's filter turns it into a delete.
+void lint_filters_before_tables(const Graph& graph, std::vector<Lint>& found) {
+  // By node, a stream's filter that its records have passed, with no state on the way since.
+  std::vector<const NodeSpec*> filter(graph.nodes.size());
+  for (NodeId id = 0; id < graph.nodes.size(); ++id) {
+    const NodeSpec& node = graph.nodes[id];
+    // A repartition's sink stands just before its source.
+    const NodeSpec* passed =
+        node.kind == NodeKind::source && node.repartition ? filter[id - 1] : nullptr;
+    for (const NodeId parent : node.parents) {
+      if (passed == nullptr) passed = filter[parent];
+    }
+    if (node.kind == NodeKind::stateless || node.repartition)
+      filter[id] = node.filters_stream ? &node : passed;
+    if (node.kind != NodeKind::table || passed == nullptr) continue;
+    found.push_back(
+        {"filter_before_to_table", passed->name,
+         fmt::format("filter '{}' drops records before to_table '{}', so a key whose new value it "
+                     "rejects keeps its old row for ever. Call to_table() first and filter the "
+                     "table, which deletes that row.",
+                     passed->name, node.name)});
+  }
+}
+
 // A regrouping and a foreign-key join send a table's changes as deltas, which are right only if
 // each is applied once. Each has one store among the nodes that carry the deltas.
 void lint_repeated_changes(const Graph& graph, std::vector<Lint>& found) {
@@ -190,6 +214,7 @@ std::vector<Lint> lint(const Graph& graph, const Config& config,
   std::vector<Lint> found;
   for (const StoreSpec& store : graph.stores) lint_store(store, found);
   lint_key_changes(graph, spread_stores, found);
+  lint_filters_before_tables(graph, found);
   lint_cycles(graph, found);
   lint_lookups(graph, found);
   if (!config::is_exactly_once(config)) lint_repeated_changes(graph, found);

@@ -12,7 +12,7 @@ namespace weir::inline topology {
 
 struct Lint {
   std::string rule;
-  // A store, a processor or a topic.
+  // A store, a node or a topic.
   std::string name;
   std::string message;
 };

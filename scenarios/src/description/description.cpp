@@ -36,6 +36,8 @@ json to_json(const Graph& graph, const NodeSpec& node) {
                       {"key", to_json(node.key->format())},
                       {"value", to_json(node.value->format())}});
   }
+  if (node.kind == NodeKind::stateless || node.kind == NodeKind::table)
+    described["filters_table"] = node.filters_table;
   if (node.kind == NodeKind::sink && node.repartition)
     described["fixed_partitions"] = node.partitions ? json(*node.partitions) : json();
   return described;

@@ -80,6 +80,7 @@ class Reader {
     if (read_.inputs.empty()) subtopologies.fail("a topology reads at least one topic");
     count_tasks();
     for (const auto& [topic, source] : input_nodes_) spread(topic, source);
+    for (auto& [name, filter] : read_.table_filters) filter.feeds = fed_by(name);
   }
 
   coordination::Footprint take() { return std::move(read_); }
@@ -88,6 +89,8 @@ class Reader {
   struct Node {
     std::vector<std::string> next;
     std::vector<std::string> stores;
+    // For a sink, unless it is a repartition's.
+    std::string output;
   };
 
   void read_subtopology(const document::Field& field) {
@@ -116,6 +119,19 @@ class Reader {
     }
     if (kind == "processor" && !read_.subtopologies.back().global) read_.processors.insert(name);
     if (kind == "source" || kind == "sink") read_topic(field, name, kind == "source");
+    if (kind == "stateless" || kind == "table") read_filter(field, name);
+    read_.nodes.insert(name);
+  }
+
+  // Weir 0.1.0 does not mark filters, so there only a generated name tells what a node is.
+  void read_filter(const document::Field& field, const std::string& name) {
+    if (const auto marked = field.find("filters_table")) {
+      if (marked->boolean()) read_.table_filters[name] = {};
+    } else if (name.starts_with("KTABLE-FILTER-")) {
+      read_.table_filters[name] = {};
+    } else if (!name.starts_with("KSTREAM-") && !name.starts_with("KTABLE-")) {
+      read_.table_filters[name] = {.certain = false};
+    }
   }
 
   void read_topic(const document::Field& field, const std::string& node, bool is_source) {
@@ -136,6 +152,7 @@ class Reader {
     const std::string full_name = internal ? "<application.id>-" + name : name;
     if (!is_source) {
       if (internal) nodes_[node].next.push_back(full_name);
+      if (!internal) nodes_[node].output = name;
       return;
     }
     read_.subtopologies.back().inputs.insert(full_name);
@@ -160,15 +177,34 @@ class Reader {
   }
 
   void spread(const std::string& topic, const std::string& source) {
-    std::set<std::string> seen{source};
-    for (std::vector<std::string> due{source}; !due.empty();) {
+    for (const std::string& name : downstream_of(source)) {
+      for (const std::string& store : nodes_[name].stores)
+        read_.stores.at(store).origins.insert(topic);
+    }
+  }
+
+  std::set<std::string> fed_by(const std::string& filter) {
+    using Filter = coordination::Footprint::Filter;
+    std::set<std::string> fed;
+    for (const std::string& name : downstream_of(filter)) {
+      const Node& node = nodes_[name];
+      for (const std::string& store : node.stores) fed.insert(Filter::store(store));
+      if (!node.output.empty()) fed.insert(Filter::topic(node.output));
+    }
+    return fed;
+  }
+
+  // With `first` itself.
+  std::set<std::string> downstream_of(const std::string& first) {
+    std::set<std::string> seen{first};
+    for (std::vector<std::string> due{first}; !due.empty();) {
       const Node& node = nodes_[due.back()];
       due.pop_back();
-      for (const std::string& store : node.stores) read_.stores.at(store).origins.insert(topic);
       for (const std::string& next : node.next) {
         if (seen.insert(next).second) due.push_back(next);
       }
     }
+    return seen;
   }
 
   std::optional<document::Field> partitions_;

@@ -23,8 +23,11 @@ struct Change {
 using Changes = std::vector<Change>;
 
 void compare_stores(const Footprint& before, const Footprint& after, Changes& changes);
-// Also compares the application's id and the processors' names, which key the committed offsets.
+// Also compares the application's id and the processors' names, which key the committed offsets,
+// and the filters before the topics.
 void compare_topics(const Footprint& before, const Footprint& after, Changes& changes);
+// Finds the filters that are new on a table whose rows have been sent on already.
+void compare_filters(const Footprint& before, const Footprint& after, Changes& changes);
 // Whether the leader would let instances of both run side by side.
 bool tasks_match(const Footprint& before, const Footprint& after);
 

@@ -67,6 +67,17 @@ struct Footprint {
     std::optional<std::int64_t> tasks;
   };
 
+  // A node that is a table's filter, or can be one.
+  struct Filter {
+    static std::string store(const std::string& name) { return "store '" + name + "'"; }
+    static std::string topic(const std::string& name) { return "topic '" + name + "'"; }
+
+    // False for a named node in a description that does not say which nodes are filters.
+    bool certain = true;
+    // The stores and output topics that its results reach, in the words above.
+    std::set<std::string> feeds;
+  };
+
   std::string application_id;
   bool knows_partitions = false;
   std::vector<Subtopology> subtopologies;
@@ -75,6 +86,9 @@ struct Footprint {
   std::map<std::string, Topic> outputs;
   std::map<std::string, Topic> repartitions;
   std::set<std::string> processors;
+  // Only a description has these two. Both go by the nodes' names.
+  std::map<std::string, Filter> table_filters;
+  std::set<std::string> nodes;
 
   const Subtopology& home_of(const Store& store) const { return subtopologies[store.subtopology]; }
 };

@@ -126,6 +126,7 @@ void compare_topics(const Footprint& before, const Footprint& after, Changes& ch
                     "last fired is kept under its name, and is forgotten.",
                     name));
   }
+  compare_filters(before, after, changes);
 }
 
 bool tasks_match(const Footprint& before, const Footprint& after) {
