@@ -80,15 +80,15 @@ const weir::Registration q11({
 // A join of tables, because an auction may be read before its seller.
 weir::Topology local_item_suggestion() {
   weir::StreamsBuilder builder;
-  const auto locals =
-      builder.stream<Id, Person>("persons")
-          .filter([](const Person& person) {
-            return person.state == "OR" || person.state == "ID" || person.state == "CA";
-          })
-          .to_table({.store = "local-persons"});
+  const auto locals = builder.stream<Id, Person>("persons").to_table().filter(
+      [](const Person& person) {
+        return person.state == "OR" || person.state == "ID" || person.state == "CA";
+      },
+      {.store = "local-persons"});
   builder.stream<Id, Auction>("auctions")
-      .filter([](const Auction& auction) { return auction.category == 10; })
-      .to_table({.store = "category-auctions"})
+      .to_table()
+      .filter([](const Auction& auction) { return auction.category == 10; },
+              {.store = "category-auctions"})
       .join(
           locals, [](const Auction& auction) { return auction.seller; },
           [](const Auction& /*auction*/, const Person& seller) { return seller; },
