@@ -16,6 +16,8 @@ class ChangelogReader {
 
   const TopicPartition& partition() const { return partition_; }
   Offset position() const { return progress_.position; }
+  // It is behind position() while the reader looks for an expected record that the store has.
+  Offset read_to() const { return looking_back_ ? reader_->position() : progress_.position; }
   bool has_reached_end() const { return progress_.position >= end_ && !looking_back_; }
   bool at_stable_end() const { return at_log_end_; }
   // How many offsets the store is known to lack.

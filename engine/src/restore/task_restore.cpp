@@ -259,11 +259,11 @@ Progress TaskRestore::read(std::size_t buffer_bytes) {
   for (const auto& store : set_.stores) {
     if (!store->spec().logged) continue;
     ChangelogReader& changelog = changelogs_.at(store->id());
-    const Offset before = changelog.position();
+    const Offset before = changelog.read_to();
     const bool was_at_end = changelog.has_reached_end();
     applied += changelog.read();
     result_.disk->note_offset(*store, changelog.position(), false);
-    moved = moved || changelog.position() != before || changelog.has_reached_end() != was_at_end ||
+    moved = moved || changelog.read_to() != before || changelog.has_reached_end() != was_at_end ||
             changelog.overtaken();
   }
   update_caught_up();
