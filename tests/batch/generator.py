@@ -13,6 +13,7 @@ from random_nodes import RandomNodes, values_of
 from random_steps import random_steps
 from relations import Json, Node, Relation, Stream, Table, Undefined, require
 
+SIZES = ("statestore.scan.page.rows", "step.max.records", "statestore.buffer.max.entries")
 SOURCES = (
     *3 * [("stream",)],
     *3 * [("stream", "stream")],
@@ -163,12 +164,15 @@ def random_cluster(random: Random, sources: list[Node], partitions: int) -> Json
     config: Json = {"processing.guarantee": "exactly_once_v2"}
     if (cache := random.choice((None, None, 0, 0, 1, 150, 400))) is not None:
         config["statestore.cache.max.bytes"] = cache
+    seed = random.randrange(1000)
+    if (size := seed % 6) in (1, 2):
+        config.update(dict.fromkeys(SIZES, size))
     return {
         "format": 1,
         "topology": sources,
         "config": config,
         "topics": {source["topic"]: {"partitions": partitions} for source in sources},
-        "seed": random.randrange(1000),
+        "seed": seed,
     }
 
 
