@@ -4,11 +4,13 @@
 #include <map>
 #include <set>
 
+#include "base/binary.hpp"
 #include "operators/scripted.hpp"
 #include "state/memory_database.hpp"
 #include "state/row_store.hpp"
 #include "state/stores/lone_store.hpp"
 #include "support/faults.hpp"
+#include "topology/store_definitions.hpp"
 
 namespace weir::testing_support {
 namespace {
@@ -208,6 +210,36 @@ TEST_P(Scans, OfAGlobalStoreAndOfACachedTableSeeASnapshot) {
     rig.send("in", "k", "go on");
     EXPECT_THAT(seen, ElementsAre("a1", "b1", "c1", "d1", "e1", "a1", "b1", "c1", "d1", "e1"));
   }
+}
+
+TEST(ScanSnapshot, KeepsExpiredWindowsOnDiskUntilItEnds) {
+  StoreSpec spec =
+      store_from(detail::definition_of(WindowedStoreSpec<Text, Text>{.name = "s", .size = 10ms}));
+  spec.sizes.page_rows = 1;
+  const auto database = state::make_memory_database();
+  const state::LoneStore opened({}, 0, spec, *database);
+  auto& store = static_cast<state::RowStore&>(*opened);
+  const auto put_and_commit = [&](const char* key, Timestamp start) {
+    store.put(key + big_endian(start), "1", start, {});
+    WriteBatch batch;
+    store.drain_into(batch);
+    database->write(batch);
+  };
+  const auto rows_on_disk = [&] {
+    int rows = 0;
+    for (const auto cursor = database->scan("s", "t"); cursor->next();) ++rows;
+    return rows;
+  };
+  put_and_commit("a", 0);
+  put_and_commit("b", 0);
+
+  detail::ScanCursor cursor;
+  EXPECT_THAT(store.scan_snapshot({}, cursor).at(0).key, StartsWith("a"));
+  put_and_commit("c", 100);
+  EXPECT_THAT(store.scan_snapshot({}, cursor).at(0).key, StartsWith("b"));
+  EXPECT_THAT(store.scan_snapshot({}, cursor), IsEmpty());
+  put_and_commit("c", 100);
+  EXPECT_EQ(rows_on_disk(), 1);
 }
 
 TEST(ScanSnapshot, KeepsOnlyTheRowsThatAreReplacedAheadOfIt) {

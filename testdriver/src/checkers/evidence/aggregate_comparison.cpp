@@ -111,7 +111,7 @@ void AggregateComparison::compare(const json& first, const json& second, const s
   fields.insert(second.get_ref<const json::object_t&>().begin(),
                 second.get_ref<const json::object_t&>().end());
   for (const auto& [name, either] : fields) {
-    if (overlooks_ == Overlooks::history && names_history(name)) continue;
+    if (overlooks_ == Overlooks::history && either.is_primitive() && names_history(name)) continue;
     compare(first.value(name, none), second.value(name, none), path + "/" + name, found);
   }
 }
