@@ -76,5 +76,9 @@ if(TARGET weir::fuzz)
     gallery/upgrade.cpp)
   weir_compile_options(weir-gallery)
   target_compile_options(weir-gallery PRIVATE -Og)
-  target_link_libraries(weir-gallery PRIVATE weir_deep_gallery weir::main)
+  target_link_libraries(weir-gallery PRIVATE weir_exhibit weir::main)
+
+  # A program of its own, so that the others show what needs no instrumenting.
+  add_executable(weir-deep-gallery)
+  target_link_libraries(weir-deep-gallery PRIVATE weir_deep_gallery weir::main)
 endif()

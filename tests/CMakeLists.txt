@@ -128,8 +128,11 @@ weir_instrument(instrumented_test)
 add_test(NAME gallery_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/gallery.py $<TARGET_FILE:weir-gallery>
                  --seeds 3 --mended-runs 300)
-set_tests_properties(gallery_test PROPERTIES LABELS search TIMEOUT 900)
-set_target_properties(weir-gallery PROPERTIES EXCLUDE_FROM_ALL $<CONFIG:Sanitize>)
+add_test(NAME deep_gallery_test
+         COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/deep_gallery.py $<TARGET_FILE:weir-deep-gallery>
+                 --seeds 1 --right-runs 100)
+set_tests_properties(gallery_test deep_gallery_test PROPERTIES LABELS search TIMEOUT 900)
+set_target_properties(weir-gallery weir-deep-gallery PROPERTIES EXCLUDE_FROM_ALL $<CONFIG:Sanitize>)
 weir_test(fuzz_targets_test fuzz/targets_test.cpp LINK weir_fuzz_targets)
 weir_test(explorer_test fuzz/explorer_test.cpp LINK weir_search_internal weir_examples)
 weir_test(nexmark_test examples/nexmark_models.cpp examples/nexmark_test.cpp

@@ -168,6 +168,7 @@ nlohmann::json summary_of(const searching::SearchResult& result, const format::S
       {"lint", description::lint_of(base)},
       {"runs_with_warnings", coverage.runs_with_warnings}};
   if (!result.finding) summary["never_reached"] = result.never_reached;
+  if (!result.system_uses.empty()) summary["system_calls"] = result.system_uses;
   if (!result.lines_never_reached.empty())
     summary["lines_never_reached"] = result.lines_never_reached;
   if (result.interrupted_by != 0) summary["interrupted"] = true;

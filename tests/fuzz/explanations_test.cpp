@@ -1,4 +1,5 @@
 // What a failing property test says, and what it shrinks to.
+#include <ctime>
 #include <fstream>
 #include <iterator>
 
@@ -74,6 +75,39 @@ TEST_F(Explanations, AGuaranteeThatRepeatsWorkIsNamedAndNoOtherSetting) {
                     Not(HasSubstr("cache"))));
 }
 
+struct Discounted {
+  Text item;
+  Number percent = 0;
+
+  bool operator==(const Discounted&) const = default;
+};
+
+TEST_F(Explanations, ASerdeFailureShowsBothSides) {
+  const Serde<Discounted> forgetful([](const Discounted& value, Bytes& out) { out += value.item; },
+                                    [](BytesView bytes) { return Discounted{Text(bytes)}; },
+                                    {Encoding::string});
+  test_.topology = built_by([&](StreamsBuilder& builder) {
+    builder.stream<Text, Text>("in")
+        .map_values([](const Text&) { return Discounted{"tea", 15}; })
+        .to("out", {.value = forgetful});
+  });
+  EXPECT_THAT(
+      search(test_).report,
+      HasSubstr(R"(is given {"tea", 15}, writes "tea", and reads that back as {"tea", 0})"));
+}
+
+TEST_F(Explanations, AGreenReportNamesTheNodesThatReadTheClock) {
+  test_.topology = built_by([](StreamsBuilder& builder) {
+    builder.stream<Text, Text>("in")
+        .map_values([](const Text&) { return Number{std::time(nullptr)}; }, {.name = "stamp"})
+        .to("out");
+  });
+  test_.runs = 10;
+  const PropertyResult result = search(test_);
+  EXPECT_EQ(result.failed, "");
+  EXPECT_THAT(result.report, HasSubstr("simulated for the code: node 'stamp' "));
+}
+
 TEST_F(Explanations, AFailureWritesItsPage) {
   test_.invariant = [](const FinishedRun&) { FAIL() << "</script> is never right"; };
   for (const bool is_saved : {false, true}) {
@@ -103,7 +137,7 @@ TEST_F(Explanations, AnInvariantThatEveryRunSkipsFails) {
   EXPECT_EQ(search(test_).failed, "");
 }
 
-TEST(Story, FoldsEqualLinesAndCyclesThatDifferOnlyInNumbers) {
+TEST(Folding, FoldsEqualLinesAndCyclesThatDifferOnlyInNumbers) {
   std::vector<Text> lines{"starts", "starts", "gets 1", "gets 2"};
   for (int round = 0; round < 10; ++round) {
     lines.push_back("fires at " + std::to_string(round * 500));

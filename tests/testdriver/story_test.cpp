@@ -41,6 +41,21 @@ struct Alarmed final : TextProcessor {
   std::vector<Timers<Text>> timers;
 };
 
+TEST(Story, ShowsAnOutputThatIsAlsoAnInput) {
+  const auto topology = [] {
+    StreamsBuilder builder;
+    builder.stream<Text, Text>("in")
+        .map_values([](const Text& text) { return text + "!"; })
+        .to("both");
+    builder.stream<Text, Text>("both").to("out");
+    return builder.build();
+  };
+  EXPECT_THAT(story_of(topology, {{"in", "k", "v", 5}}),
+              IsSupersetOf(
+                  {"instance 0 reads in/0 at offset 0",
+                   R"(instance 0 reads both/0 at offset 0, where a task has written "k" = "v!")"}));
+}
+
 TEST(Story, ShowsTimersAndPunctuationsFiring) {
   const std::vector<Text> story =
       story_of(processing([] { return Alarmed(); }, {by_events, by_clock}),

@@ -16,6 +16,7 @@
 
 #include "weir/detail/comparable.hpp"
 #include "weir/detail/erased.hpp"
+#include "weir/detail/printing.hpp"
 #include "weir/detail/wrong_function.hpp"
 #include "weir/errors.hpp"
 #include "weir/format.hpp"
@@ -105,6 +106,11 @@ class Serde {
       } else {
         return std::nullopt;
       }
+    }
+    void print([[maybe_unused]] const void* value,
+               [[maybe_unused]] std::ostream& out) const override {
+      if constexpr (detail::compares_by_value<T>())
+        detail::print_value(out, *static_cast<const T*>(value));
     }
 
    private:

@@ -25,6 +25,7 @@ class CodecWrapper : public detail::Codec {
   std::optional<bool> equal(const void* first, const void* second) const override {
     return codec_->equal(first, second);
   }
+  void print(const void* value, std::ostream& out) const override { codec_->print(value, out); }
 
  private:
   detail::CodecPtr codec_;

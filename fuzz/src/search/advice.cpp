@@ -86,11 +86,21 @@ std::string_view advice_for(const Finding& finding) {
                  : "The serde loses or changes something, as by leaving a field out or narrowing a "
                    "number.";
     case Property::order_independent:
+      if (says(finding, "other answers"))
+        return "A result depends on the system's clock or its random numbers. Take times and ids "
+               "from the record.";
       if (needs(finding, shrink::cache_property)) return for_the_cache;
       return "Kafka keeps order only within a partition. Decide by timestamps, allow a grace "
              "period, or say how far a partition may trail.";
     case Property::matches_clean_run:
       return for_the_circumstances(finding);
+    case Property::operator_laws:
+      return says(finding, "subtractor")
+                 ? "A maximum, a minimum or a set cannot be undone: keep a count for each value. "
+                   "If "
+                   "the result is meant to remember rows, add its store to waive_operator_laws."
+                 : "A merger must give what the aggregator makes of both sessions' records. For an "
+                   "average, keep the sum and the count.";
     case Property::bounded_state:
       return "Use a windowed store, or delete entries with a timer.";
     case Property::result_deadline:

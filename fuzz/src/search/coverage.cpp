@@ -168,6 +168,15 @@ Coverage coverage_of(const process::TrialRun& trial_run) {
   return coverage;
 }
 
+std::vector<std::string> system_uses_in(const run::ScenarioRun& run) {
+  std::vector<std::string> uses;
+  if (const auto& loops = run.simulation().loops)
+    std::ranges::copy(loops->activity().system_uses, std::back_inserter(uses));
+  for (const topologies::Application& each : run.applications())
+    std::ranges::move(each.journal().system_uses_in_words(), std::back_inserter(uses));
+  return uses;
+}
+
 std::vector<std::string> never_reached(const Coverage& coverage, const format::Scenario& scenario,
                                        std::span<const Layout> layouts, process::FaultSet without) {
   std::vector<std::string> gaps;

@@ -46,6 +46,9 @@ struct Coverage {
 // Leaves `runs` at 0, since a run is counted before it starts.
 Coverage coverage_of(const process::TrialRun& trial_run);
 
+// A sentence for each node or service that has read the system's clock, drawn from it or slept.
+std::vector<std::string> system_uses_in(const run::ScenarioRun& run);
+
 // A sentence for each thing that could have happened to this workload, and never did. `layouts` go
 // by application.
 std::vector<std::string> never_reached(const Coverage& coverage, const format::Scenario& scenario,

@@ -63,6 +63,7 @@ class Explorer {
     const Sweep swept = search();
     SearchResult result{swept.coverage, process::counted_faults(search_.base),
                         search_.base.loops != nullptr};
+    result.system_uses = swept.system_uses;
     if (swept.failed) result.finding = investigate(*swept.failed);
     result.never_reached = never_reached(result.coverage, search_.base, layouts_, without());
     if (has_probes_ && !swept.failed && kernel::Interruption::signal() == 0)
@@ -161,7 +162,8 @@ class Explorer {
       const auto trial_run = play(number, plan.tape, input, options, &watcher);
       const auto turns = static_cast<std::int64_t>(trial_run->run().world().turns());
       return {trial_run->failure(), coverage_of(*trial_run),
-              guide.lesson_of(std::move(plan), std::move(input), watcher, turns)};
+              guide.lesson_of(std::move(plan), std::move(input), watcher, turns),
+              system_uses_in(trial_run->run())};
     } catch (const document::ScenarioError& error) {
       // The search's own doing, if it has made the run longer than the generators would.
       if (!run::is_past_a_limit(error) || (!plan.lead && plan.tape.long_run == 0)) throw;

@@ -52,6 +52,7 @@ struct SearchResult {
   std::vector<const faults::FaultType*> faults;
   bool of_loops = false;
   std::vector<std::string> never_reached;
+  std::set<std::string> system_uses;
   // Of instrumented code.
   std::vector<std::string> lines_never_reached;
   double seconds = 0;

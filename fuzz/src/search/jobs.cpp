@@ -20,6 +20,7 @@ using Steady = std::chrono::steady_clock;
 
 constexpr char tape_tag = 'B';
 constexpr char lesson_tag = 'L';
+constexpr char system_use_tag = 'U';
 
 // Lives in memory that the processes share.
 struct Shared {
@@ -111,6 +112,9 @@ class Sweeper {
       ++coverage.runs;
       Outcome outcome = play(number, std::move(plan));
       coverage += outcome.coverage;
+      for (const std::string& use : outcome.system_uses) {
+        if (result_.system_uses.insert(use).second) parent.send(system_use_tag, use);
+      }
       ++shared_->done;
       if (outcome.failure) {
         shared_->end_at(number);
@@ -135,6 +139,9 @@ class Sweeper {
     std::erase_if(running_, [&](const Batch* batch) {
       if (!batch->process->ended()) return false;
       idle_jobs_.push_back(batch->job);
+      for (const auto& [tag, text] : batch->process->messages()) {
+        if (tag == system_use_tag) result_.system_uses.insert(text);
+      }
       note_failure(*batch);
       return true;
     });

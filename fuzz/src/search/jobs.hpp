@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string_view>
 
 #include "guide/guide.hpp"
@@ -29,6 +30,8 @@ struct Outcome {
   std::optional<checkers::Failure> failure;
   Coverage coverage;
   guide::Lesson lesson;
+  // Which nodes have read the system's clocks, drawn its random numbers or slept.
+  std::vector<std::string> system_uses;
 };
 // Does the run with that number, in a child process.
 using PlayPlan = std::function<Outcome(std::int64_t number, guide::Plan, const guide::Guide&)>;
@@ -43,6 +46,7 @@ struct Sweep {
   // The first run that failed, threw or ended its process.
   std::optional<FailedRun> failed;
   Coverage coverage;
+  std::set<std::string> system_uses;
 };
 
 // Plays the runs from number 0 on in child processes, until one fails or Ctrl-C comes. `progress`

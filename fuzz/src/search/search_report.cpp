@@ -64,6 +64,8 @@ std::string coverage_report(const SearchResult& result) {
       "runs: {} in {:.1f} s, with {} records and {} s of virtual time\nfaults: {}\nreached: {}\n",
       coverage.runs, result.seconds, coverage.records, coverage.virtual_millis / 1000,
       fmt::join(faults, ", "), fmt::join(reached, ", "));
+  if (!result.system_uses.empty())
+    text += fmt::format("simulated for the code: {}\n", fmt::join(result.system_uses, "; "));
   if (result.finding) return text;
   for (const std::string& gap : result.never_reached) text += fmt::format("warning: {}\n", gap);
   if (!result.lines_never_reached.empty())

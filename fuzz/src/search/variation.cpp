@@ -24,7 +24,9 @@ constexpr auto open_settings = std::to_array<OpenSetting>({
     {"acceptable.recovery.lag", 2, {"0", "3"}},
     {"scheduled.rebalance.max.delay.ms", 1, {"1000", "15000"}},
     {"repartition.purge.interval.ms", 3, {"0", "100"}},
-
+    {"statestore.scan.page.rows", 2, {"1", "2"}},
+    {"step.max.records", 1, {"1", "2"}},
+    {"statestore.buffer.max.entries", 2, {"1", "2"}},
 });
 
 bool suits(const format::Scenario& scenario, const std::vector<Topology>& built) {

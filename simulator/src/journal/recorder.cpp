@@ -83,15 +83,16 @@ void Recorder::started(TaskId task) {
 }
 
 void Recorder::consumed(TaskId task, NodeId source, Offset offset) {
-  trace_.tell("instance {} reads {}/{} at offset {}", instance_,
-              layout_.topic(layout_.topic_of(source)).name, task.partition, offset);
   // A repartition's record may have waited in the task while others were read.
   const Read& last = last_read.at(layout_.input_partition(task, source));
-  add({.kind = Kind::consumed,
-       .task = task,
-       .subject = source,
-       .number = offset,
-       .entry = last.offset == offset ? last.entry : &last.log->at(offset)});
+  const broker::LogEntry* entry = last.offset == offset ? last.entry : &last.log->at(offset);
+  const std::string& topic = layout_.topic_name_of(source);
+  trace_.note("instance {} reads {}/{} at offset {}", instance_, topic, task.partition, offset);
+  if (trace_.trace.readers().story) {
+    trace_.explain("instance {} reads {}/{} at offset {}{}", instance_, topic, task.partition,
+                   offset, content_of(*entry, source));
+  }
+  add({.kind = Kind::consumed, .task = task, .subject = source, .number = offset, .entry = entry});
   SlowWork& cost = journal_.slow_work;
   spend(cost.per_input);
   if (cost.after > 0) {
@@ -187,6 +188,16 @@ void Recorder::dropped(TaskId task, NodeId node, DropReason reason, Timestamp st
        .task = task,
        .subject = node,
        .number = stream_time});
+}
+
+// The story has told of each record from outside, but of none that a task wrote.
+std::string Recorder::content_of(const broker::LogEntry& entry, NodeId source) const {
+  const auto& print = trace_.trace.readers().print;
+  const NodeSpec& node = layout_.graph().nodes[source];
+  if (!print || entry.tag == 0 || node.repartition || !node.key || !node.value) return {};
+  return fmt::format(", where a task has written {} = {}",
+                     print(entry.record.key, node.key->format()),
+                     print(entry.record.value, node.value->format()));
 }
 
 std::string Recorder::record_at(NodeId node) const {

@@ -104,6 +104,7 @@ class Recorder final : public Observer,
   void spend(Duration cost);
   // For the story: the key and the place of the input record that the node is at, or nothing.
   std::string record_at(NodeId node) const;
+  std::string content_of(const broker::LogEntry& entry, NodeId source) const;
 
   Journal& journal_;
   const Layout& layout_;

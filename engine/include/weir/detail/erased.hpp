@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <iosfwd>
 #include <memory>
 #include <optional>
 #include <span>
@@ -40,6 +41,8 @@ class Codec {
   virtual const std::type_info& type() const = 0;
   // Nothing if the type has no == that goes by value.
   virtual std::optional<bool> equal(const void* first, const void* second) const = 0;
+  // Only for a type that has such an ==.
+  virtual void print(const void* value, std::ostream& out) const = 0;
 };
 using CodecPtr = std::shared_ptr<const Codec>;
 

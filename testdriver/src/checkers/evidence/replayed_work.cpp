@@ -22,7 +22,8 @@ Layout fresh_layout(const Evidence& evidence, Findings* watch) {
   if (topology.describe() != describe_text(evidence.layout.graph()))
     journal::throw_unsteady_factory();
   return {watch != nullptr ? with_serdes_watched(topology, evidence, *watch) : topology,
-          evidence.layout.application_id(), partitions, evidence.layout.errors(), evidence.settings.sizes};
+          evidence.layout.application_id(), partitions, evidence.layout.errors(),
+          evidence.settings.sizes};
 }
 
 // A processor cannot see when a row of its own was written, but in a versioned store.

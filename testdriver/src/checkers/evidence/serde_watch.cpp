@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <map>
+#include <sstream>
 
+#include "base/names.hpp"
 #include "kernel/virtual_system.hpp"
 #include "topologies/wrapped_serdes.hpp"
 #include "topology/codec_wrapper.hpp"
@@ -14,6 +16,7 @@ namespace {
 
 // With only ==, each new key must be compared with all that are kept.
 constexpr std::size_t most_keys_kept = 128;
+constexpr std::size_t longest_shown = 200;
 
 class WatchedCodec final : public CodecWrapper {
  public:
@@ -37,9 +40,7 @@ class WatchedCodec final : public CodecWrapper {
     std::unique_ptr<detail::Slot> read = read_back(bytes, context);
     if (!read) return;
     if (read->get() == nullptr || equal(value, read->get()) != true) {
-      fail("round trip",
-           fmt::format("writes {}, and reads that back as something unequal to what it wrote",
-                       show(bytes)));
+      fail("round trip", round_trip_in_words(value, bytes, read->get()));
     } else if (place_.part == detail::Part::key && !keys_.contains(bytes)) {
       compare_with_earlier_keys(bytes, std::move(read));
     }
@@ -79,11 +80,28 @@ class WatchedCodec final : public CodecWrapper {
     if (keys_.size() < most_keys_kept) keys_.emplace(bytes, std::move(key));
   }
 
+  std::string round_trip_in_words(const void* given, BytesView bytes, const void* read) const {
+    const std::string before = printed(given);
+    const std::string after = read == nullptr ? "null" : printed(read);
+    if (before != after)
+      return fmt::format("is given {}, writes {}, and reads that back as {}", before, show(bytes),
+                         after);
+    return fmt::format(
+        "writes {}, and reads that back as something unequal to what it wrote. Give {} an "
+        "operator<< to see both",
+        show(bytes), name_of(type()));
+  }
+
+  std::string printed(const void* value) const {
+    std::ostringstream out;
+    print(value, out);
+    return out.str().substr(0, 2 * longest_shown);
+  }
+
   // A printer parses JSON, which would hide a difference of order or spacing.
   std::string show(BytesView bytes) const {
-    constexpr std::size_t longest = 200;
     if (format().encoding == Encoding::json && format().window_sizes.empty())
-      return std::string(bytes.substr(0, longest));
+      return std::string(bytes.substr(0, longest_shown));
     return print_(bytes, format());
   }
 
