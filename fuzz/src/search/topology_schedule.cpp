@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <ranges>
 
 #include "document/limits.hpp"
 #include "search/fault_schedule.hpp"
@@ -27,10 +28,111 @@ class TopologySchedule final : public FaultSchedule {
   void begin() override {
     for (const format::Application& each : run_.scenario().applications)
       instances_.push_back(std::max(each.instances, 1));
-    // With nobody reading, the input piles up.
-    if (!random_.one_in(8)) return;
+    if (random_.one_in(12)) take_any_application_down();
+  }
+
+  void begin_slice() override {
+    if (random_.one_in(24)) take_any_application_down();
+    if (not_upgraded_.empty() || random_.one_in(2)) return;
+    // While two releases overlap, a task can also move back to the old one.
+    application_ = 0;
+    random_.one_in(2) ? upgrade_next_instance() : move_last_task();
+  }
+
+  // With nobody reading, the input piles up.
+  void take_any_application_down() {
     pick_application();
     take_all_down();
+  }
+
+  void interrupt(const choices::Interlude& interlude) override {
+    using enum choices::Interlude::Kind;
+    if (interlude.kind == restart) restart_instances();
+    if (interlude.kind == move_task) move_last_task();
+    if (interlude.kind == wait) let_time_pass(Duration(interlude.wait_millis));
+    if (interlude.kind == skew_clock && is_allowed(Kind::skew_clock)) {
+      Fault fault = with_any_fields({Kind::skew_clock});
+      fault.instance = last_reader();
+      add_settled(fault);
+    }
+  }
+
+  int last_reader() {
+    for (const journal::Attempt& attempt : std::views::reverse(application().journal().attempts)) {
+      if (std::ranges::count(attempt.events, journal::TaskEvent::Kind::consumed,
+                             &journal::TaskEvent::kind) > 0)
+        return attempt.instance;
+    }
+    return 0;
+  }
+
+  // Nothing if the test allows neither a crash nor a stop.
+  std::optional<Fault> any_end(int instance) {
+    if (is_allowed(Kind::crash) && !(is_allowed(Kind::stop) && random_.one_in(3)))
+      return any_crash(instance);
+    if (!is_allowed(Kind::stop)) return std::nullopt;
+    return Fault{Kind::stop, instance};
+  }
+
+  void revive_all() {
+    for (int instance = 0; instance < instances(); ++instance) run_.revive(application_, instance);
+  }
+
+  void restart_instances() {
+    const std::optional<int> only = random_.one_in(4) ? std::optional(last_reader()) : std::nullopt;
+    for (int instance = 0; instance < instances(); ++instance) {
+      const std::optional<Fault> end = any_end(instance);
+      if (end && instance == only.value_or(instance)) run_.attempt({*end, end->kind == Kind::stop, application_});
+    }
+    revive_all();
+  }
+
+  // Its owner goes away, and one that went before is back.
+  void move_last_task() {
+    const std::optional<Fault> end = any_end(last_reader());
+    if (!end) return;
+    if (instances() == 1 && is_allowed(Kind::add_instance)) add_instance();
+    revive_all();
+    add_settled(*end);
+  }
+
+  void let_time_pass(Duration by) {
+    if (!is_allowed(Kind::advance)) return;
+    by = by > 0ms ? std::min<Duration>(by, std::chrono::days(32)) : any_wait();
+    by = advance_while_cheap(by);
+    if (by <= 0ms || !is_allowed(Kind::stop) || run_.applications().size() > 1) return;
+    // Time costs nothing while no instance runs. The offsets must outlast it.
+    for (int instance = 0; instance < instances(); ++instance) {
+      run_.revive(application_, instance);
+      add_settled(Fault{Kind::stop, instance});
+    }
+    if (!application().any_live())
+      add_settled(step::Advance{std::min<Duration>(by, std::chrono::days(6))});
+    revive_all();
+  }
+
+  void upgrade() override {
+    application_ = 0;
+    const process::PlannedUpgrade& planned = run_.planned_upgrade();
+    const bool rolling = planned.rolling && (!planned.at_once || random_.one_in(2));
+    if (random_.one_in(2)) let_run();
+    run_.wake_all();
+    if (!rolling || random_.one_in(4)) return add(planned.step(rolling));
+    // Old and new instances then share the next slices' records.
+    if (instances() == 1 && is_allowed(Kind::add_instance)) add_instance();
+    for (int instance = 0; instance < instances(); ++instance)
+      not_upgraded_.insert(not_upgraded_.begin() + random_.between(0, instance), instance);
+    for (auto left = random_.between(1, std::max(instances() - 1, 1)); left > 0; --left)
+      upgrade_next_instance();
+    // A restart has left the tasks with the old ones.
+    if (random_.one_in(2)) move_last_task();
+  }
+
+  void upgrade_next_instance() {
+    step::Upgrade step = run_.planned_upgrade().step(false);
+    step.how.instance = not_upgraded_.back();
+    not_upgraded_.pop_back();
+    run_.attempt({std::move(step), settles()});
   }
 
   process::FaultSet idle() const override {
@@ -46,7 +148,8 @@ class TopologySchedule final : public FaultSchedule {
       case Kind::add_instance:
         return add_instance();
       case Kind::advance:
-        return advance_clock();
+        advance_while_cheap(any_wait());
+        return;
       case Kind::advance_stream_time:
         return advance_stream_time();
       default:
@@ -230,17 +333,26 @@ class TopologySchedule final : public FaultSchedule {
       add(step::AdvanceStreamTime{*time});
   }
 
-  // Up to past the day for which compaction keeps tombstones.
-  void advance_clock() {
-    Duration by = random_.pick(std::array<Duration, 8>{50ms, 100ms, 1s, 9s, 31s, 31s, 61min, 25h});
-    if (!clock_makes_work()) return add(step::Advance{by});
-    // In growing pieces, for as long as that is cheap.
+  // Up to past the day for which compaction keeps tombstones, or to where a minute, an hour or a day
+  // ends.
+  Duration any_wait() {
+    if (!random_.one_in(4))
+      return random_.pick(std::array<Duration, 8>{50ms, 100ms, 1s, 9s, 31s, 31s, 61min, 25h});
+    const Duration unit = random_.pick(std::array<Duration, 3>{1min, 1h, 24h});
+    const Duration early = random_.pick(std::array<Duration, 4>{-200ms, 1ms, 200ms, 30s});
+    return unit - (Duration(application().world().now()) + early + unit) % unit;
+  }
+
+  // In growing pieces. Returns what is left.
+  Duration advance_while_cheap(Duration by) {
     constexpr std::uint64_t cheap_turns = 600;
-    for (Duration piece = 200ms; by > 0ms; by -= piece, piece *= 8) {
+    for (Duration piece = clock_makes_work() ? 200ms : by; by > 0ms; piece *= 8) {
       const std::uint64_t before = application().world().turns();
       add(step::Advance{std::min(piece, by)});
-      if (application().world().turns() - before > cheap_turns) return;
+      by -= piece;
+      if (application().world().turns() - before > cheap_turns) break;
     }
+    return by;
   }
 
   void revive_but_for_one_in(std::size_t left) override {
@@ -256,13 +368,15 @@ class TopologySchedule final : public FaultSchedule {
 
   // By application.
   std::vector<int> instances_;
+  // In a rolling upgrade, the last first.
+  std::vector<int> not_upgraded_;
 };
 
 }  // namespace
 
-void play_topology_faults(process::TrialRun& run, std::span<const InputRecord> records,
-                          Random& random, process::FaultSet without) {
-  TopologySchedule(run, records, random, without).play();
+void play_topology_faults(process::TrialRun& run, const choices::Input& input, choices::Tape& tape,
+                          process::FaultSet without) {
+  TopologySchedule(run, input, tape, without).play();
 }
 
 }  // namespace weir::searching
