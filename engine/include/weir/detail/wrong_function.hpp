@@ -237,10 +237,10 @@ class Callback : public std::function<Signature> {
  public:
   Callback() = default;
   template <std::convertible_to<std::function<Signature>> F>
-  Callback(F function) : std::function<Signature>(std::move(function)) {}
+  Callback(F callable) : std::function<Signature>(std::move(callable)) {}
   template <FunctionLike F>
     requires(!std::convertible_to<F, std::function<Signature>>)
-  Callback(F /*function*/) {
+  Callback(F /*callable*/) {
     Wrong<F>();
   }
 };
