@@ -106,7 +106,7 @@ searching::Search plain_search_for(const ExploreArguments& arguments) {
                                  .final_wait = registered.final_wait};
   }
   // Production never moves stream time unasked, and no invariant could expect it.
-  if (invariant) search.without.set(index_of(faults::Kind::advance_stream_time));
+  if (invariant) search.without |= process::faults_named({"advance_stream_time"}, search.base);
   if (search.base.loops) {
     // The test says which faults its loops are to survive.
     const searching::Search own = searching::search_for(search.base.loops);

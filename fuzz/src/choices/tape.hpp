@@ -25,7 +25,7 @@ struct Interlude {
     // These three are for the instance that has processed the record.
     restart,
     move_task,
-    skew_clock,
+    set_clock_off,
     wait,
     upgrade,
   };

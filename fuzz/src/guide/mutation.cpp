@@ -277,7 +277,7 @@ class Mutator {
     }
     set_interlude(row);
     if (from_.feature.site == clock_site && random_.one_in(2))
-      row.then = {Interlude::Kind::skew_clock};
+      row.then = {Interlude::Kind::set_clock_off};
     // As in a crash loop, or for a task that moves there and back.
     if (random_.one_in(3)) row.then.times = 2;
     if (focus_ + 1 < rows_.size() && row.then.kind != Interlude::Kind::upgrade && random_.one_in(2))
@@ -290,7 +290,7 @@ class Mutator {
     row.then = {may_upgrade && random_.one_in(3)
                     ? Kind::upgrade
                     : random_.pick(std::array{Kind::restart, Kind::restart, Kind::move_task,
-                                              Kind::move_task, Kind::move_task, Kind::skew_clock,
+                                              Kind::move_task, Kind::move_task, Kind::set_clock_off,
                                               Kind::fault, Kind::wait, Kind::settle})};
     if (row.then.kind != Kind::upgrade) return;
     tape_.starts_with_previous = true;

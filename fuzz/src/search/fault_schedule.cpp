@@ -103,7 +103,7 @@ Interlude* FaultSchedule::interlude_after(std::size_t record) {
 // A few events of one or two kinds, each between two records.
 void FaultSchedule::draw_interludes() {
   using Kind = Interlude::Kind;
-  constexpr std::array kinds{Kind::restart, Kind::move_task, Kind::move_task, Kind::skew_clock,
+  constexpr std::array kinds{Kind::restart, Kind::move_task, Kind::move_task, Kind::set_clock_off,
                              Kind::wait,    Kind::wait,      Kind::settle};
   const Kind first = fresh_.pick(kinds);
   const Kind second = fresh_.pick(kinds);

@@ -50,7 +50,7 @@ class TopologySchedule final : public FaultSchedule {
     if (interlude.kind == restart) restart_instances();
     if (interlude.kind == move_task) move_last_task();
     if (interlude.kind == wait) let_time_pass(Duration(interlude.wait_millis));
-    if (interlude.kind == skew_clock && is_allowed(Kind::skew_clock)) {
+    if (interlude.kind == set_clock_off && is_allowed(Kind::skew_clock)) {
       Fault fault = with_any_fields({Kind::skew_clock});
       fault.instance = last_reader();
       add_settled(fault);

@@ -27,6 +27,8 @@ constexpr auto open_settings = std::to_array<OpenSetting>({
     {"statestore.scan.page.rows", 2, {"1", "2"}},
     {"step.max.records", 1, {"1", "2"}},
     {"statestore.buffer.max.entries", 2, {"1", "2"}},
+    {"statestore.uncommitted.max.bytes", 1, {"1", "300"}},
+    {"input.buffer.max.bytes", 1, {"1", "300"}},
 });
 
 bool suits(const format::Scenario& scenario, const std::vector<Topology>& built) {
