@@ -89,7 +89,7 @@ TEST_F(Explanations, ASerdeFailureShowsBothSides) {
   test_.topology = built_by([&](StreamsBuilder& builder) {
     builder.stream<Text, Text>("in")
         .map_values([](const Text&) { return Discounted{"tea", 15}; })
-        .to("out", {.value = forgetful});
+        .to("out", {.value_serde = forgetful});
   });
   EXPECT_THAT(
       search(test_).report,
@@ -99,7 +99,7 @@ TEST_F(Explanations, ASerdeFailureShowsBothSides) {
 TEST_F(Explanations, AGreenReportNamesTheNodesThatReadTheClock) {
   test_.topology = built_by([](StreamsBuilder& builder) {
     builder.stream<Text, Text>("in")
-        .map_values([](const Text&) { return Number{std::time(nullptr)}; }, {.name = "stamp"})
+        .map_values([](const Text&) { return Number{std::time(nullptr)}; }, "stamp")
         .to("out");
   });
   test_.runs = 10;

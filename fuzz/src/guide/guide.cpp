@@ -78,8 +78,7 @@ std::uint64_t Guide::promise_of(const Lead& lead) const {
     return promise / (feature.comparison.is_constant ? 1 : 2) / (feature.varies ? 1 : 32);
   const auto alike = static_cast<std::uint64_t>(leads_by_site_.at(feature.site));
   if (feature.kind == Feature::Kind::engine) return promise / (32 + 2 * alike);
-  // A field with many shapes is likely to be an id. Whole values have many all the same.
-  // One that takes many records is mostly just a larger count.
+  // A field with many shapes is likely to be an id, and a shape that takes many records a count.
   const auto depth = static_cast<std::uint64_t>(std::min(feature.depth, 24) / 6);
   if (feature.kind == Feature::Kind::data)
     return promise / (4 + alike * alike / 32) / (1 + depth * depth);

@@ -17,7 +17,6 @@ namespace weir::guide {
 // Collects the features of one run, each with the input record that led to it.
 class Watcher final : public ProbeListener {
  public:
-  // `records` must outlive it.
   explicit Watcher(std::span<const InputRecord> records);
   ~Watcher() override;
   Watcher(const Watcher&) = delete;

@@ -19,6 +19,8 @@ namespace {
 
 using Steady = std::chrono::steady_clock;
 
+constexpr std::size_t most_watched_records = 5000;
+
 // The first few too, since a static variable may change only once.
 bool is_run_twice(std::int64_t number) { return number < 5 || number % 50 == 0; }
 
@@ -157,9 +159,12 @@ class Explorer {
   Outcome play_watched(std::int64_t number, guide::Plan plan, const guide::Guide& guide) const {
     const process::TrialRunOptions options = watched(search_.settings);
     choices::Input input = draw_input(plan.tape);
-    guide::Watcher watcher(input.records);
+    // Each run of a large file has much the same features, and to keep it would cost much memory.
+    const bool is_watched = input.records.size() <= most_watched_records;
+    guide::Watcher watcher(std::span(input.records).first(is_watched ? input.records.size() : 0));
     try {
-      const auto trial_run = play(number, plan.tape, input, options, &watcher);
+      const auto trial_run =
+          play(number, plan.tape, input, options, is_watched ? &watcher : nullptr);
       const auto turns = static_cast<std::int64_t>(trial_run->run().world().turns());
       return {trial_run->failure(), coverage_of(*trial_run),
               guide.lesson_of(std::move(plan), std::move(input), watcher, turns),

@@ -50,8 +50,14 @@ class TopologySchedule final : public FaultSchedule {
     if (interlude.kind == restart) restart_instances();
     if (interlude.kind == move_task) move_last_task();
     if (interlude.kind == wait) let_time_pass(Duration(interlude.wait_millis));
-    if (interlude.kind == set_clock_off && is_allowed(Kind::skew_clock)) {
-      Fault fault = with_any_fields({Kind::skew_clock});
+    if (interlude.kind == set_clock_off) inject_on_last_reader(faults::field::skew);
+  }
+
+  // Each fault that has this field.
+  void inject_on_last_reader(std::uint32_t field) {
+    for (const faults::FaultType& type : faults::fault_table) {
+      if (!type.takes(field) || !is_allowed(type.kind)) continue;
+      Fault fault = with_any_fields({type.kind});
       fault.instance = last_reader();
       add_settled(fault);
     }
