@@ -59,6 +59,7 @@ class DeepGallery(Gallery):
         """A counterexample must not pass where its invariant is not checked."""
         saved = json.loads(Path(self.explore("tier-gap")["counterexample"]).read_text())
         path, page = self.folder / "moved.json", self.folder / "page.html"
+        junit = self.folder / "junit.xml"
         copy = [{"op": "stream", "topic": saved["steps"][0]["produce"]["topic"]}]
         for topology, steps, status in [
             ("tier-gap", saved["steps"], "failed"),
@@ -68,8 +69,9 @@ class DeepGallery(Gallery):
             path.write_text(
                 json.dumps({**saved, "topology": topology, "steps": steps, "topics": {}})
             )
-            result = self.run("replay", path, "--report", page)[0]
-            shown = f'"status":"{status}"' in page.read_text()
+            result = self.run("replay", path, "--report", page, "--junit", junit)[0]
+            counted = f'failures="{int(status != "passed")}"' in junit.read_text()
+            shown = counted and f'"status":"{status}"' in page.read_text()
             if result["passed"] != (status == "passed") or not shown:
                 self.complaints.append(f"a replay that should be {status} gave {result}")
         explored = subprocess.run([self.binary, "explore", path], capture_output=True, check=False)

@@ -2,6 +2,8 @@
 #include <ctime>
 #include <fstream>
 #include <iterator>
+#include <random>
+#include <weir/json.hpp>
 
 #include "fuzz/property_fixture.hpp"
 #include "search/story.hpp"
@@ -106,6 +108,34 @@ TEST_F(Explanations, AGreenReportNamesTheNodesThatReadTheClock) {
   const PropertyResult result = search(test_);
   EXPECT_EQ(result.failed, "");
   EXPECT_THAT(result.report, HasSubstr("simulated for the code: node 'stamp' "));
+}
+
+struct CountsInAMember : ValueProcessor<Text, Text, nlohmann::json> {
+  void process(const Record& /*record*/, Context& context) override {
+    static std::mt19937_64 ids{std::random_device{}()};
+    context.forward(nlohmann::json{{"id", std::to_string(ids())}, {"count", counts ? ++count : 0}});
+  }
+  explicit CountsInAMember(bool does_count) : counts(does_count) {}
+  bool counts;
+  int count = 0;
+};
+
+TEST_F(Explanations, ARandomFieldThatNoReplayRepeatsIsNamedAndHidesNoOther) {
+  test_.inputs[0].shape.most_records = 4;
+  for (const bool does_count : {false, true}) {
+    test_.topology = built_by([=](StreamsBuilder& builder) {
+      builder.stream<Text, Text>("in")
+          .process_values([=] { return CountsInAMember(does_count); })
+          .to("out");
+    });
+    test_.runs = does_count ? 100 : 5;
+    const PropertyResult result = search_afresh();
+    EXPECT_EQ(result.failed, does_count ? "exactly_once" : "");
+    if (!does_count) {
+      EXPECT_THAT(result.report,
+                  HasSubstr("does not compare field /id in the values of topic 'out'"));
+    }
+  }
 }
 
 TEST_F(Explanations, AFailureWritesItsPage) {

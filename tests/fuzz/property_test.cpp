@@ -266,6 +266,34 @@ TEST_F(Properties, AtLeastOnceLosesNoWorkThatABufferOrATimerHandsToAStore) {
   }
 }
 
+// Its punctuation starts anew with each restart.
+class FlushEachSecond : public Processor<Text, Text> {
+  void init(Context& context) override {
+    context.schedule(1s, TimeDomain::wall_clock, [&context](Timestamp) {
+      for (const auto& [key, one] : context.store(waiting).all()) {
+        context.store(done).put(key, one);
+        context.store(waiting).erase(key);
+      }
+    });
+  }
+  void process(const Record& record, Context& context) override {
+    context.store(waiting).put(record.key, 1);
+  }
+};
+
+TEST_F(Properties, AFaultDuringTheFinalWaitDoesNotUseItUp) {
+  test_.topology = built_by([](StreamsBuilder& builder) {
+    builder.stream<Text, Text>("in").process([] { return FlushEachSecond(); },
+                                             {.stores = {waiting, done}});
+  });
+  test_.inputs[0].shape.most_records = 5;
+  test_.invariant = expect_each_key_in_store_done;
+  test_.final_wait = 5s;
+  test_.runs = 300 / share;
+  const PropertyResult result = search(test_);
+  EXPECT_EQ(result.failed, "") << result.report;
+}
+
 TEST_F(Properties, AGreenRunWarnsOfWhatItNeverReached) {
   test_.topology = [] {
     StreamsBuilder builder;

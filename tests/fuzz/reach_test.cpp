@@ -41,6 +41,54 @@ TEST_F(Reach, SomeRunsHaveHundredsOfKeysInOneTask) {
   EXPECT_THAT(shrink::keys_of(saved(found)), SizeIs(201));
 }
 
+void count_each_id_once(StreamsBuilder& builder) {
+  builder.stream<Text, Text>("in")
+      .group_by([](const Text& event) { return event.substr(event.find(' ')); }, {.name = "by-id"})
+      .count("ids");
+}
+
+TEST_F(Reach, ARandomIdNeverComesTwiceNotEvenInShrinking) {
+  const auto event =
+      rc::gen::apply([](const Text& kind, const Text& id) { return kind + " " + id; },
+                     rc::gen::element<Text>("pay", "tip"),
+                     rc::gen::container<Text>(16, rc::gen::elementOf(Text("0123456789abcdef"))));
+  const auto write = [=](Script& script) {
+    for (int left = *rc::gen::inRange(1, 20); left > 0; --left)
+      script.add<Text, Text>("in", {"k", *event});
+  };
+  test_.topology = built_by(count_each_id_once);
+  for (const Events& input : {events("in", names(), event), scripted(write)}) {
+    test_.inputs = {input};
+    test_.runs = 200 / share;
+    test_.invariant = [](const FinishedRun& run) {
+      EXPECT_EQ((run.store<Text, std::int64_t>("ids").size()),
+                (run.input<Text, Text>("in").size()));
+    };
+    const PropertyResult result = search_afresh();
+    EXPECT_EQ(result.failed, "") << result.report;
+
+    test_.invariant = [](const FinishedRun& run) {
+      EXPECT_LT((run.input<Text, Text>("in").size()), 2);
+    };
+    const std::vector<InputRecord> two = records_of(search_afresh());
+    ASSERT_THAT(two, SizeIs(2));
+    EXPECT_NE(two[0].value->substr(4), two[1].value->substr(4));
+  }
+}
+
+TEST_F(Reach, LongRunsAndMutationsKeepToASpacing) {
+  test_.inputs[0].shape = {.disorder = 0ms, .spacing = 1h, .equal_timestamps = false};
+  test_.runs = 200 / share;
+  test_.invariant = [](const FinishedRun& run) {
+    const auto input = run.input<Text, Text>("in");
+    if (input.size() > 100) {
+      EXPECT_GT(input.back().timestamp - input.front().timestamp, Duration(5h).count());
+    }
+  };
+  const PropertyResult result = search(test_);
+  EXPECT_EQ(result.failed, "") << result.report;
+}
+
 // One position in 3 million starts these six, of twelve kinds.
 const std::vector<Text> combination{"c", "a", "k", "e", "b", "j"};
 

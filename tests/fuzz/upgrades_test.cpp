@@ -91,6 +91,15 @@ TEST_F(Upgrades, ANewInputGetsItsRecordsOnlyOnceItIsRead) {
   expect_it_holds();
 }
 
+TEST_F(Upgrades, ABugOfTheNextOneAloneIsToldWithNoUpgrade) {
+  test_.topology = counting("||", "|");
+  for (test_.seed = 0; test_.seed < 4; ++test_.seed) {
+    const PropertyResult found = search_afresh();
+    EXPECT_EQ(found.failed, "invariant");
+    EXPECT_THAT(found.report, Not(AnyOf(HasSubstr("deployed"), HasSubstr("the upgrade"))));
+  }
+}
+
 TEST_F(Upgrades, ABugOfThePreviousOneAloneIsNoFailure) {
   test_.topology = counts;
   test_.previous = built_by([](StreamsBuilder& builder) {

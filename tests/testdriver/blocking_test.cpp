@@ -72,10 +72,12 @@ TEST(Blocking, ShortSleepsAreNoAlarm) {
 }
 
 TEST(Blocking, ASleepPastItsLimitNamesTheNode) {
-  EXPECT_THAT(failure_under_faults(doing([] { std::this_thread::sleep_for(6min); })),
-              AllOf(StartsWith("liveness"),
-                    HasSubstr("node 'under-test' sleeps or waits for 360000 ms in one call, and "
-                              "max.poll.interval.ms is 300000")));
+  EXPECT_THAT(
+      failure_under_faults(doing([] { std::this_thread::sleep_for(6min); })),
+      AllOf(
+          StartsWith("liveness"),
+          HasSubstr("node 'under-test' sleeps or waits for 360000 ms in one call of its task, and "
+                    "max.poll.interval.ms is 300000")));
   EXPECT_THAT(failure_under_faults(doing([] {
                 for (;;) std::this_thread::sleep_for(1s);
               })),

@@ -70,7 +70,7 @@ TEST(Serde, SeesAValueThatDoesNotComeBackUnlessThatIsWaived) {
   for (const Config& config : {at_least_once(), exactly_once()}) {
     EXPECT_EQ(verdict(clipping, {.config = config}, {{"k", "abc"}}), "held");
     EXPECT_THAT(verdict(clipping, {.config = config}, {{"k", "abcd"}}),
-                StartsWith("serde: the value serde of topic 'out' writes"));
+                StartsWith("serde: the value serde of topic 'out' is given \"abcd\", writes"));
     EXPECT_EQ(
         verdict(clipping, {.config = config, .checks = {.waive_serde = {"out"}}}, {{"k", "abcd"}}),
         "held");

@@ -48,12 +48,15 @@ struct Row {
   Numbers value;
   // How far its time is ahead of the latest so far.
   std::optional<std::int64_t> step;
+  // If a step is still to be drawn: it follows at once, unless its topic has a spacing.
+  bool is_prompt = false;
   // Whether it is a duplicate, a tombstone and so on.
   Numbers oddities;
   Interlude then;
 
   static auto fields(auto& self) {
-    return std::tie(self.source, self.key, self.value, self.step, self.oddities, self.then);
+    return std::tie(self.source, self.key, self.value, self.step, self.is_prompt, self.oddities,
+                    self.then);
   }
 };
 using Rows = std::vector<Row>;
@@ -75,6 +78,8 @@ struct Tape {
   Numbers input_style;
   // The rows of all events(), and then those of each script.
   std::vector<Rows> inputs;
+  // Rows or numbers may have been copied.
+  bool is_mutated = false;
   // A script has been given more rows, so it should draw a count that takes them in.
   bool stretches_scripts = false;
 
@@ -86,9 +91,9 @@ struct Tape {
   std::vector<Slice> slices;
 
   static auto fields(auto& self) {
-    return std::tie(self.seed, self.long_run, self.input_style, self.inputs, self.stretches_scripts,
-                    self.cluster, self.fewest_partitions, self.starts_with_previous,
-                    self.fault_style, self.slices);
+    return std::tie(self.seed, self.long_run, self.input_style, self.inputs, self.is_mutated,
+                    self.stretches_scripts, self.cluster, self.fewest_partitions,
+                    self.starts_with_previous, self.fault_style, self.slices);
   }
 };
 

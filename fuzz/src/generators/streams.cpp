@@ -29,16 +29,20 @@ Bytes broken(const Bytes& bytes, Random& random) {
   }
 }
 
-// Fresh numbers, of which some give the least value of a range, or a round one.
+// Fresh numbers, of which some give the least value of a range, or a round one. None comes twice,
+// since it may be an id.
 class BoundaryNumbers final : public detail::ChoiceSource {
  public:
   explicit BoundaryNumbers(Random& fresh) : fresh_(fresh) {}
   std::uint64_t next() override {
-    return fresh_.one_in(3) ? choices::boundary_number(fresh_) : fresh_.next();
+    if (!fresh_.one_in(3)) return fresh_.next();
+    const std::uint64_t number = choices::boundary_number(fresh_);
+    return used_.insert(number).second ? number : fresh_.next();
   }
 
  private:
   Random& fresh_;
+  std::set<std::uint64_t> used_;
 };
 
 // One run's events. Its style holds for the whole run, so that runs differ in kind.
@@ -118,7 +122,9 @@ class Streams {
     const EventShape& shape = events.shape;
     std::optional<InputRecord> record = with_key(events, row);
     if (!record) return std::nullopt;
-    if (!row.step) row.step = is_dense_ ? fresh_.between(0, 1) : times_.draw_step(shape, fresh_);
+    if (!row.step && !shape.spacing && (row.is_prompt || is_dense_))
+      row.step = fresh_.between(0, 1);
+    if (!row.step) row.step = times_.draw_step(shape, fresh_);
     record->timestamp = times_.take(*row.step, shape);
     // Only a topic with duplicates has a whole record twice.
     while (!wholes_.emplace(record->topic, record->key, record->value, *record->timestamp).second)
@@ -133,8 +139,7 @@ class Streams {
   // Nothing if the generator has no fresh key left.
   std::optional<InputRecord> with_key(const BoundEvents& events, Row& row) {
     const Keys keys = events.shape.keys;
-    BoundaryNumbers boundaries(fresh_);
-    Random for_value = likes_boundaries_ ? Random(boundaries) : Random(fresh_.next());
+    Random for_value = likes_boundaries_ ? Random(boundaries_) : Random(fresh_.next());
     if (row.value.empty()) row.value = {first_number(size_, fresh_.next())};
     std::map<std::optional<Bytes>, Numbers>& used = keys_[events.topic];
     // At a small size, a generator has few values to give.
@@ -178,6 +183,7 @@ class Streams {
   std::size_t fresh_eighths_;
   std::size_t oddity_;
   bool likes_boundaries_;
+  BoundaryNumbers boundaries_{fresh_};
   bool is_dense_ = false;
   // Of rows, by source.
   std::vector<int> counts_;

@@ -31,7 +31,7 @@ Plan Guide::plan(std::int64_t number) const {
   std::partial_sum(sums.begin(), sums.end(), sums.begin());
   const std::size_t eighths_guided = best > full_promise / 3 ? 6 : best > full_promise / 24 ? 4 : 2;
   if (best == 0 || random.below(8) >= eighths_guided) {
-    if (affords_long_run() && random.one_in(3))
+    if (5 * plain_long_work_ <= usual_.work && random.one_in(3))
       plan.tape.long_run = random.one_in(4) ? longest_ / 3 : longest_;
     return plan;
   }
@@ -39,7 +39,7 @@ Plan Guide::plan(std::int64_t number) const {
                        (std::ranges::upper_bound(sums, random.below(sums.back())) - sums.begin()));
   const KeptRun& donor = *leads_[random.below(leads_.size())].spot->run;
   const auto most_rows =
-      static_cast<std::size_t>(affords_long_run() ? longest_ + 40 : most_usual_records());
+      static_cast<std::size_t>(affords_long_mutation() ? longest_ + 40 : most_usual_records());
   return {mutate({*lead.spot->run, lead.found.feature, lead.found.comparisons, lead.tries, donor,
                   most_rows},
                  random),
@@ -65,7 +65,7 @@ std::vector<std::uint64_t> Guide::promises() const {
 std::uint64_t Guide::promise_of(const Lead& lead) const {
   const Feature& feature = lead.found.feature;
   if (lead.is_closed || is_common(lead)) return 0;
-  if (feature.record >= most_usual_records() && !affords_long_run()) return 0;
+  if (feature.record >= most_usual_records() && !affords_long_mutation()) return 0;
   const bool is_miss = feature.kind == Feature::Kind::near_miss;
   const auto tries =
       static_cast<std::uint64_t>(6 + std::max(lead.tries, is_miss ? 0 : lead.spot->tries));
@@ -95,7 +95,7 @@ std::int64_t Guide::most_usual_records() const {
   return 100 + usual_.records / std::max<std::int64_t>(usual_.count, 1);
 }
 
-bool Guide::affords_long_run() const { return 4 * long_.work <= usual_.work; }
+bool Guide::affords_long_mutation() const { return 10 * guided_long_work_ <= usual_.work; }
 
 bool Guide::is_news(const Feature& feature) const {
   if (const auto known = known_.find(feature.id); known != known_.end()) {
@@ -128,11 +128,12 @@ Lesson Guide::lesson_of(Plan plan, choices::Input input, const Watcher& watcher,
 
 void Guide::learn(Lesson lesson) {
   const bool is_long = lesson.records > most_usual_records() && usual_.count >= first_plain_runs;
-  Runs& runs = is_long ? long_ : usual_;
-  ++runs.count;
   if (!lesson.lead) ++plain_runs_;
-  runs.records += lesson.records;
-  runs.work += lesson.work;
+  if (is_long) {
+    (lesson.lead ? guided_long_work_ : plain_long_work_) += lesson.work;
+  } else {
+    usual_ = {usual_.count + 1, usual_.records + lesson.records, usual_.work + lesson.work};
+  }
   // Work can grow as the square of the records, as in a join, so long runs grow step by step.
   if (const std::int64_t usual_work = usual_.work / usual_.count; is_long) {
     if (lesson.work > 100 * usual_work) longest_ = std::max(longest_ / 2, most_usual_records());

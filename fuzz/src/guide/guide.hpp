@@ -92,7 +92,7 @@ class Guide {
   std::vector<std::uint64_t> promises() const;
   std::uint64_t promise_of(const Lead& lead) const;
   std::int64_t most_usual_records() const;
-  bool affords_long_run() const;
+  bool affords_long_mutation() const;
 
   std::uint64_t seed_;
   bool mutates_;
@@ -102,7 +102,8 @@ class Guide {
   absl::flat_hash_map<std::uint64_t, std::int64_t> leads_by_site_;
   std::int64_t plain_runs_ = 0;
   Runs usual_;
-  Runs long_;
+  std::int64_t plain_long_work_ = 0;
+  std::int64_t guided_long_work_ = 0;
   std::int64_t longest_ = choices::longest_run / 4;
 };
 

@@ -48,6 +48,7 @@ class Mutator {
   choices::Tape run() {
     tape_.seed = random_.next();
     tape_.long_run = 0;
+    tape_.is_mutated = true;
     const std::size_t numbers_a_row = is_script() && deal_out(rows_) ? rows_[1].value.size() : 0;
     // What follows can only cost time.
     if (!is_script() && rows_.size() > focus_ + added_rows) rows_.resize(focus_ + 1 + 8);
@@ -215,7 +216,8 @@ class Mutator {
       const Numbers key = on_new_keys ? new_key() : rows_[focus_].key;
       for (Row row : last) {
         row.key = key;
-        row.step = 1;
+        row.step.reset();
+        row.is_prompt = true;
         row.then = {};
         copies.push_back(std::move(row));
       }
@@ -227,7 +229,10 @@ class Mutator {
   // Several keys get the same history, and each then goes another way.
   void fan_out() {
     const Rows past = history(random_.one_in(4) ? 3 + random_.below(6) : 24);
-    const std::size_t more = std::size_t{1} << random_.below(4);
+    // Code that looks back over the last few records needs another one among them, not after them.
+    const bool looks_back =
+        past.size() > 1 && random_.one_in(from_.feature.kind == Feature::Kind::code ? 3 : 6);
+    const std::size_t more = looks_back ? 0 : std::size_t{1} << random_.below(4);
     const bool interrupted = random_.one_in(5);
     const bool has_interludes = std::ranges::any_of(
         past, [](const Row& row) { return row.then.kind != Interlude::Kind::none; });
@@ -237,6 +242,10 @@ class Mutator {
     std::vector<Rows> own(branches, past);
     for (std::size_t branch = 0; branch < branches; ++branch) {
       while (own[branch].size() < past.size() + more) own[branch].push_back(continuation());
+      if (looks_back) {
+        const std::size_t back = random_.below(std::min<std::size_t>(past.size(), 6));
+        own[branch][past.size() - 1 - back].value = continuation().value;
+      }
       if (branch > 0) give_new_key(own[branch], branch);
       if (branch == (keep_step ? branches - 1 : 0)) {
         if (interrupted) set_interlude(own[branch][past.size() - 1]);
@@ -386,7 +395,7 @@ class Mutator {
     Row row = copy_of(random_.one_in(4) && !is_script() ? random_.below(rows_.size()) : focus_);
     row.key = rows_[focus_].key;
     row.oddities.clear();
-    if (random_.one_in(4)) row.step.reset();
+    row.is_prompt = !random_.one_in(4);
     if (row.value.size() > 1 && random_.one_in(5)) {
       any_of(row.value) = random_.next();
     } else {
@@ -397,7 +406,8 @@ class Mutator {
 
   Row copy_of(std::size_t at) const {
     Row row = own_part_of(at);
-    row.step = 1;
+    row.step.reset();
+    row.is_prompt = true;
     row.then = {};
     return row;
   }

@@ -1,11 +1,10 @@
 #include "guide/value_shapes.hpp"
 
-#include <absl/strings/ascii.h>
-
 #include <algorithm>
 #include <bit>
 #include <charconv>
 
+#include "choices/words.hpp"
 #include "guide/features.hpp"
 
 namespace weir::guide {
@@ -15,32 +14,16 @@ constexpr std::size_t most_bytes_read = 400;
 constexpr std::uint64_t whole = 1;
 constexpr std::uint64_t length = 2;
 
-bool is_digit(char c) { return absl::ascii_isdigit(static_cast<unsigned char>(c)); }
-
-bool is_in_word(char c) {
-  return absl::ascii_isalnum(static_cast<unsigned char>(c)) || c == '_' || c == '-' || c == '.';
-}
-
-// Any JSON or text is read as words and numbers, each of which belongs to the last name before it.
 std::uint64_t outline_of_text(BytesView text, const ShapeFound& found) {
-  std::uint64_t field = 0;
   std::uint64_t outline = 0;
-  for (auto at = text.begin(); (at = std::find_if(at, text.end(), is_in_word)) != text.end();) {
-    const auto end = std::find_if_not(at, text.end(), is_in_word);
-    const BytesView word(at, end);
-    at = end;
+  choices::for_each_word(text, [&](std::uint64_t field, BytesView word) {
     std::int64_t number = 0;
     const bool is_number =
         std::from_chars(word.data(), word.data() + word.size(), number).ec == std::errc();
-    const std::uint64_t letters =
-        stable_hash(BytesView(word.begin(), std::ranges::find_if(word, is_digit)));
-    if (BytesView(end, text.end()).starts_with("\":")) {
-      field = letters;
-      continue;
-    }
+    const std::uint64_t letters = choices::letters_of(word);
     found(field, is_number ? id_of(magnitude_of(number)) : letters);
     outline = id_of(outline, field, is_number ? id_of(number != 0, number < 0) : letters);
-  }
+  });
   return outline;
 }
 

@@ -312,6 +312,10 @@ void Watcher::compared(Site site, std::string_view left, std::string_view right)
 void Watcher::note_equal(std::uint64_t site, std::uint64_t value) {
   note({.kind = FeatureKind::code, .site = site, .id = equal_at(site)});
   note(FeatureKind::data, id_of(site, 'v'), value);
+  // How far two lists agree.
+  if (const std::int64_t times = is_in_node_ ? ++visits_[equal_at(site)] : 1;
+      times > 1 && times <= 8)
+    note(FeatureKind::code, id_of(site, 'n'), static_cast<std::uint64_t>(times));
 }
 
 void Watcher::note_unequal(std::uint64_t site, bool is_less, std::uint64_t distance,

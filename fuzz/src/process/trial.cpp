@@ -24,7 +24,7 @@ constexpr char property = 'p';
 constexpr char kind = 'k';
 constexpr char message = 'm';
 constexpr char scenario = 's';
-constexpr char turns = 't';
+constexpr char work = 't';
 constexpr char story = 'y';
 constexpr char output = 'o';
 constexpr char remembers = 'r';
@@ -58,6 +58,15 @@ std::optional<format::Scenario> scenario_before(const kernel::Death& death, std:
     parent.send(tag::scenario, format::write_scenario(play(options)->scenario()));
   });
   return scenario_of(child.get(), base);
+}
+
+std::uint64_t work_of(const run::ScenarioRun& run) {
+  std::uint64_t bytes = 0;
+  for (const topologies::Application& each : run.applications()) {
+    for (const journal::Journal::Row& row : each.journal().rows)
+      bytes += row.value ? row.value->size() : 0;
+  }
+  return run.world().turns() + bytes / 20;
 }
 
 void allow_time_for(const format::Scenario& scenario, std::chrono::milliseconds timeout) {
@@ -117,12 +126,12 @@ Trial try_alone(const format::Scenario& base, const TrialSettings& settings, con
     if (wanted(trial_run->failure()))
       parent.send(tag::scenario, format::write_scenario(trial_run->scenario()));
     send_failure(trial_run->failure(), parent);
-    parent.send(tag::turns, std::to_string(trial_run->run().world().turns()));
+    parent.send(tag::work, std::to_string(work_of(trial_run->run())));
   });
   if (!child) return {};
 
   Trial trial{.failure = failure_of(*child), .scenario = scenario_of(child.get(), base)};
-  if (const std::string* turns = child->find(tag::turns)) trial.turns = std::stoll(*turns);
+  if (const std::string* work = child->find(tag::work)) trial.work = std::stoll(*work);
   if (const std::optional<kernel::Death>& death = child->death(); death && wanted(trial.failure)) {
     const auto steps =
         std::ranges::count(child->messages(), tag::step, &kernel::Child::Message::tag);

@@ -29,8 +29,8 @@ struct Trial {
   std::optional<checkers::Failure> failure;
   // What was run, if that was wanted.
   std::optional<format::Scenario> scenario;
-  // A measure of the work, which is the same on any machine.
-  std::int64_t turns = 0;
+  // Turns, and the bytes written to stores in 20s: a measure that is the same on any machine.
+  std::int64_t work = 0;
 };
 
 // Neither failure nor scenario if Ctrl-C cut it short. `base` gives the topologies or the loops.

@@ -85,9 +85,12 @@ void TrialRun::complete_upgrade() {
 void TrialRun::finish(const std::function<void()>& before_checks) {
   if (starts_with_previous()) complete_upgrade();
   come_to_rest();
-  if (options_.final_wait.count() > 0) {
+  // A fault that was still armed can use up the wait, so then there is another.
+  for (bool waits = options_.final_wait.count() > 0; waits && !is_over();) {
+    const std::size_t armed = applications().armed().size();
     take({step::Advance{options_.final_wait}});
     come_to_rest();
+    waits = applications().armed().size() < armed;
   }
   if (options_.close_windows) {
     for (const std::size_t application : upstream_first(applications())) close_windows(application);

@@ -19,14 +19,35 @@ bool says(const Finding& finding, std::string_view words) {
 constexpr std::string_view for_a_repeat =
     "Under at_least_once, work that was not committed is done again. Set processing.guarantee to "
     "exactly_once_v2, or make a repeat harmless.";
+constexpr std::string_view for_a_long_run =
+    "It takes this many records, so look for a limit that they pass. If no producer can send so "
+    "many so soon, give the input a .most_records or a .spacing.";
 constexpr std::string_view for_the_cache =
     "A store's cache passes on only each key's last update at a commit. If every update counts, "
     "give "
     "that store .cached = false.";
 
+// The upgrade is the last step, and meets no work.
+bool ends_with_upgrade(const std::vector<format::Step>& steps) {
+  const auto upgrade = std::ranges::find_if(steps, [](const format::Step& step) {
+    return std::holds_alternative<step::Upgrade>(step.action);
+  });
+  return upgrade != steps.begin() && upgrade != steps.end() && std::prev(upgrade)->settle &&
+         std::none_of(upgrade, steps.end(), [](const format::Step& step) {
+           return std::holds_alternative<step::Produce>(step.action);
+         });
+}
+
 // For a wrong result, whichever check has seen it.
 std::string_view for_the_circumstances(const Finding& finding) {
-  if (has_upgrade(finding.counterexample.scenario)) {
+  const format::Scenario& scenario = finding.counterexample.scenario;
+  if (ends_with_upgrade(scenario.steps)) {
+    return "The previous topology has done all of the work. The invariant must also hold for what "
+           "that one leaves behind.";
+  }
+  if (record_count(scenario) > choices::usual_records && !has_upgrade(scenario))
+    return for_a_long_run;
+  if (has_upgrade(scenario)) {
     return "It takes the upgrade. The new topology must read what the previous one has left in "
            "stores and repartition topics; in a rolling upgrade, the reverse too.";
   }
@@ -96,12 +117,14 @@ std::string_view advice_for(const Finding& finding) {
       return for_the_circumstances(finding);
     case Property::operator_laws:
       return says(finding, "subtractor")
-                 ? "A maximum, a minimum or a set cannot be undone: keep a count for each value. "
-                   "If "
-                   "the result is meant to remember rows, add its store to waive_operator_laws."
+                 ? "The subtractor must take away just what the adder has added. A maximum or a "
+                   "set "
+                   "needs a count for each value. If the result is meant to remember rows, add its "
+                   "store to waive_operator_laws."
                  : "A merger must give what the aggregator makes of both sessions' records. For an "
                    "average, keep the sum and the count.";
     case Property::bounded_state:
+      if (record_count(scenario) > choices::usual_records) return for_a_long_run;
       return "Use a windowed store, or delete entries with a timer.";
     case Property::result_deadline:
       return "Stream time moves only with a task's own records. Set idle.advance.ms.";

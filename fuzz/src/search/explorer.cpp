@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "checkers/evidence/property.hpp"
+#include "choices/random_ids.hpp"
 #include "guide/watcher.hpp"
 #include "kernel/interruption.hpp"
 #include "kernel/progress_line.hpp"
@@ -66,6 +67,7 @@ class Explorer {
     SearchResult result{swept.coverage, process::counted_faults(search_.base),
                         search_.base.loops != nullptr};
     result.system_uses = swept.system_uses;
+    result.first_warning = swept.first_warning;
     if (swept.failed) result.finding = investigate(*swept.failed);
     result.never_reached = never_reached(result.coverage, search_.base, layouts_, without());
     if (has_probes_ && !swept.failed && kernel::Interruption::signal() == 0)
@@ -123,6 +125,10 @@ class Explorer {
 
   choices::Input draw_input(choices::Tape& tape) const {
     choices::Input input = choices::draw_input(search_.inputs, tape);
+    if (tape.is_mutated) {
+      if (!ids_) ids_.emplace(search_.inputs);
+      ids_->make_unique(tape, input);
+    }
     require_sound(input.records, sources_);
     return input;
   }
@@ -166,9 +172,12 @@ class Explorer {
       const auto trial_run =
           play(number, plan.tape, input, options, is_watched ? &watcher : nullptr);
       const auto turns = static_cast<std::int64_t>(trial_run->run().world().turns());
-      return {trial_run->failure(), coverage_of(*trial_run),
-              guide.lesson_of(std::move(plan), std::move(input), watcher, turns),
-              system_uses_in(trial_run->run())};
+      Outcome outcome{trial_run->failure(), coverage_of(*trial_run),
+                      guide.lesson_of(std::move(plan), std::move(input), watcher, turns),
+                      system_uses_in(trial_run->run())};
+      if (outcome.coverage.runs_with_warnings > 0)
+        outcome.warning = trial_run->run().judge().warnings().front();
+      return outcome;
     } catch (const document::ScenarioError& error) {
       // The search's own doing, if it has made the run longer than the generators would.
       if (!run::is_past_a_limit(error) || (!plan.lead && plan.tape.long_run == 0)) throw;
@@ -197,7 +206,8 @@ class Explorer {
                     .records_before_shrinking = format::record_count(*alone.scenario)};
     if (!alone.failure) return flaky(std::move(finding), std::move(*alone.scenario), seen);
 
-    const shrink::Counterexample whole{std::move(*alone.scenario), std::move(*alone.failure)};
+    const shrink::Counterexample whole =
+        without_needless_upgrade({std::move(*alone.scenario), std::move(*alone.failure)});
     std::vector<std::vector<std::string>> open_keys;
     while (open_keys.size() < search_.base.applications.size())
       open_keys.push_back(variation_.open_keys(open_keys.size()));
@@ -226,6 +236,16 @@ class Explorer {
     return flaky(std::move(finding), whole.scenario, whole.failure);
   }
 
+  shrink::Counterexample without_needless_upgrade(shrink::Counterexample found) const {
+    if (!has_upgrade(found.scenario)) return found;
+    const format::Scenario plain = starting_with_next(found.scenario, search_.base);
+    process::Trial trial = process::try_alone(
+        plain, search_.settings, std::bind_front(process::run_trial, std::cref(plain)),
+        [](const std::optional<checkers::Failure>& failure) { return failure.has_value(); });
+    if (!trial.failure || !trial.scenario) return found;
+    return {std::move(*trial.scenario), std::move(*trial.failure)};
+  }
+
   // For a failure that a new process does not meet again.
   Finding flaky(Finding finding, format::Scenario scenario, const checkers::Failure& seen) const {
     if (!asks_for(scenario, Property::deterministic))
@@ -250,6 +270,8 @@ class Explorer {
   std::vector<std::string> sources_;
   kernel::ProgressLine progress_;
   bool has_probes_ = false;
+  // Made in each child process that needs it, as that runs the generators.
+  mutable std::optional<choices::RandomIds> ids_;
 };
 
 }  // namespace

@@ -53,6 +53,7 @@ struct SearchResult {
   bool of_loops = false;
   std::vector<std::string> never_reached;
   std::set<std::string> system_uses;
+  std::string first_warning;
   // Of instrumented code.
   std::vector<std::string> lines_never_reached;
   double seconds = 0;

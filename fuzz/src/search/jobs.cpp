@@ -21,6 +21,7 @@ using Steady = std::chrono::steady_clock;
 constexpr char tape_tag = 'B';
 constexpr char lesson_tag = 'L';
 constexpr char system_use_tag = 'U';
+constexpr char warning_tag = 'w';
 
 // Lives in memory that the processes share.
 struct Shared {
@@ -103,6 +104,7 @@ class Sweeper {
 
   void work(const Batch& batch, const kernel::ToParent& parent) {
     run::assertions().intercept();
+    bool has_warned = false;
     Coverage& coverage = shared_->coverage.at(batch.job);
     for (std::int64_t number = batch.first; number < std::min(batch.end(), shared_->end.load());
          ++number) {
@@ -115,6 +117,8 @@ class Sweeper {
       for (const std::string& use : outcome.system_uses) {
         if (result_.system_uses.insert(use).second) parent.send(system_use_tag, use);
       }
+      if (!outcome.warning.empty() && !std::exchange(has_warned, true))
+        parent.send(warning_tag, outcome.warning);
       ++shared_->done;
       if (outcome.failure) {
         shared_->end_at(number);
@@ -141,6 +145,9 @@ class Sweeper {
       idle_jobs_.push_back(batch->job);
       for (const auto& [tag, text] : batch->process->messages()) {
         if (tag == system_use_tag) result_.system_uses.insert(text);
+        if (tag != warning_tag || batch->first > first_warned_) continue;
+        first_warned_ = batch->first;
+        result_.first_warning = text;
       }
       note_failure(*batch);
       return true;
@@ -166,6 +173,7 @@ class Sweeper {
   std::shared_ptr<Shared> shared_ = kernel::share_with_children<Shared>();
   std::vector<std::size_t> idle_jobs_;
   std::int64_t next_ = 0;
+  std::int64_t first_warned_ = max_runs;
   // The batches whose lessons the guide has not had, in order.
   std::deque<Batch> unheard_;
   std::vector<const Batch*> running_;

@@ -32,6 +32,8 @@ struct Outcome {
   guide::Lesson lesson;
   // Which nodes have read the system's clocks, drawn its random numbers or slept.
   std::vector<std::string> system_uses;
+  // The first that Coverage has counted.
+  std::string warning;
 };
 // Does the run with that number, in a child process.
 using PlayPlan = std::function<Outcome(std::int64_t number, guide::Plan, const guide::Guide&)>;
@@ -47,6 +49,8 @@ struct Sweep {
   std::optional<FailedRun> failed;
   Coverage coverage;
   std::set<std::string> system_uses;
+  // Of the first run that had one.
+  std::string first_warning;
 };
 
 // Plays the runs from number 0 on in child processes, until one fails or Ctrl-C comes. `progress`

@@ -71,8 +71,10 @@ std::string coverage_report(const SearchResult& result) {
   if (!result.lines_never_reached.empty())
     text += "warning: these lines never ran:\n" + folded(result.lines_never_reached, 30);
   if (coverage.runs_with_warnings > 0) {
-    text += fmt::format("warning: {} ended with a warning, and may not have been judged in full\n",
-                        counted(coverage.runs_with_warnings, "run"));
+    text += fmt::format(
+        "warning: {} ended with a warning, and may not have been judged in full. "
+        "The first: {}\n",
+        counted(coverage.runs_with_warnings, "run"), result.first_warning);
   }
   return text;
 }

@@ -78,4 +78,19 @@ format::Scenario starting_with_previous(format::Scenario scenario) {
   return scenario;
 }
 
+format::Scenario starting_with_next(format::Scenario scenario, const format::Scenario& base) {
+  format::Application& application = scenario.applications.front();
+  application.topology = base.applications.front().topology;
+  application.topology_source = base.applications.front().topology_source;
+  application.checks = base.applications.front().checks;
+  std::erase_if(scenario.topics,
+                [&](const auto& topic) { return !base.topics.contains(topic.first); });
+  for (const auto& [name, topic] : base.topics)
+    scenario.topics.try_emplace(name, topic).first->second.format = topic.format;
+  std::erase_if(scenario.steps, [](const format::Step& step) {
+    return std::holds_alternative<step::Upgrade>(step.action);
+  });
+  return scenario;
+}
+
 }  // namespace weir::searching

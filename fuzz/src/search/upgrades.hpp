@@ -12,5 +12,7 @@ void add_previous(Search& search, const RegisteredTopology& previous);
 
 // The same cluster, with the previous topology in place of the one under test.
 format::Scenario starting_with_previous(format::Scenario scenario);
+// The reverse, and with no upgrade steps. `base` is the search's.
+format::Scenario starting_with_next(format::Scenario scenario, const format::Scenario& base);
 
 }  // namespace weir::searching

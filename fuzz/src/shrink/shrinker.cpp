@@ -7,6 +7,7 @@
 
 #include "base/hash.hpp"
 #include "choices/packing.hpp"
+#include "choices/random_ids.hpp"
 #include "format/read.hpp"
 #include "format/write.hpp"
 #include "kernel/interruption.hpp"
@@ -19,7 +20,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// In records run. A run itself counts as 200, and so do 2,000 of its turns.
+// In records run. A run itself counts as 200, and so does 2,000 of its work.
 constexpr std::int64_t budget = 4'000'000;
 constexpr std::int64_t cost_of_hang = budget / 40;
 
@@ -108,6 +109,10 @@ class Shrinker {
     const auto child = process::run_to_end([&](const kernel::ToParent& parent) {
       kernel::allow_processor_time(process::TrialSettings().step_timeout);
       choices::Tape tape = how_.tape;
+      if (tape.is_mutated) {
+        choices::Input drawn = choices::draw_input(how_.generator, tape);
+        choices::RandomIds(how_.generator).make_unique(tape, drawn);
+      }
       if (simplifies) {
         simplify_values(best(), how_.generator, tape,
                         [&](const format::Scenario& candidate) { return accept(candidate, true); });
@@ -195,7 +200,7 @@ class Shrinker {
           return failure && failure->property == best_.failure.property &&
                  failure->kind == best_.failure.kind;
         });
-    budget_ -= 200 + format::record_count(candidate) + trial.turns / 10;
+    budget_ -= 200 + format::record_count(candidate) + trial.work / 10;
     if (trial.failure && trial.failure->property == "hang") budget_ -= cost_of_hang;
     if (how_.progress) how_.progress(best());
     if (!trial.failure || !trial.scenario) return false;

@@ -6,6 +6,8 @@
 #include <set>
 #include <tuple>
 
+#include "choices/random_ids.hpp"
+
 namespace weir::shrink {
 namespace {
 
@@ -57,6 +59,7 @@ class ValueShrinker {
         generator_(generator),
         tape_(tape),
         try_candidate_(try_candidate),
+        ids_(generator),
         input_(choices::draw_input(generator, tape)),
         places_(places_in(best, input_, true)) {}
 
@@ -120,6 +123,9 @@ class ValueShrinker {
     records_drawn_ += std::ssize(input.records);
     const std::optional<format::Scenario> candidate = with_records_of(input);
     if (!candidate || bulk_of(*candidate) >= bulk_of(best_)) return Result::no_simpler;
+    // Two equal ids would be another story.
+    if (ids_.repeats_in(produced_records(*candidate)) > ids_.repeats_in(produced_records(best_)))
+      return Result::passes;
     ++trials_;
     if (!try_candidate_(*candidate)) return Result::passes;
     tape_ = std::move(tape);
@@ -158,6 +164,7 @@ class ValueShrinker {
   const choices::Generator& generator_;
   choices::Tape& tape_;
   const TryCandidate& try_candidate_;
+  choices::RandomIds ids_;
   choices::Input input_;
   std::vector<std::optional<Place>> places_;
   int trials_ = 0;

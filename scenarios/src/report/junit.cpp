@@ -58,9 +58,10 @@ std::string junit_xml(const std::string& suite, std::span<const Section> cases) 
     return std::ranges::count_if(
         cases, [&](const Section& each) { return each.heading.status == status; });
   };
-  const std::string totals = fmt::format(
-      R"(name="{}" tests="{}" failures="{}" errors="{}" skipped="{}" time="{:.3f}")", suite,
-      cases.size(), count("failed"), count("error"), count("interrupted"), total);
+  const std::string totals =
+      fmt::format(R"(name="{}" tests="{}" failures="{}" errors="{}" skipped="{}" time="{:.3f}")",
+                  suite, cases.size(), count("failed") + count("unchecked"), count("error"),
+                  count("interrupted"), total);
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
       "<testsuites {0}>\n  <testsuite {0}>\n{1}  </testsuite>\n</testsuites>\n",

@@ -15,7 +15,7 @@ class Paths;
 // What a page says of a run in words.
 struct Heading {
   std::string title;
-  // passed, failed, error or interrupted.
+  // passed, failed, unchecked, error or interrupted.
   std::string status;
   std::optional<checkers::Failure> failure;
   std::vector<std::string> remarks;

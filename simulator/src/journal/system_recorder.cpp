@@ -85,9 +85,9 @@ void SystemRecorder::pass(Duration time) {
         "due: {} sleeps or waits for {} ms in it",
         graph_.nodes[alarm_->node].name, alarm_->interval->count(), who, slept_.count());
   } else if (slept_ > settings.longest_step) {
-    process_.overrun =
-        fmt::format("{} sleeps or waits for {} ms in one call, and max.poll.interval.ms is {}", who,
-                    slept_.count(), settings.longest_step.count());
+    process_.overrun = fmt::format(
+        "{} sleeps or waits for {} ms in one call of its task, and max.poll.interval.ms is {}", who,
+        slept_.count(), settings.longest_step.count());
   } else if (slept_ > settings.transaction_timeout && before <= settings.transaction_timeout) {
     process_.logger.write(
         Severity::warning,

@@ -25,7 +25,7 @@ std::int64_t VirtualSystem::answer(SystemCall call) {
   if (++reads_ > most_free_reads) move_on(nanoseconds(reads_ - most_free_reads));
   const nanoseconds now = now_;
   // Two readings differ, as real ones do, and still agree with the engine's milliseconds.
-  if (reads_ <= most_free_reads && now_ % 1ms < 999us) now_ += 1us;
+  if (reads_ <= most_free_reads && now_ % 1ms < 999us && call != SystemCall::time) now_ += 1us;
   if (call == SystemCall::steady_clock) return (now + uptime_).count();
   return std::max(now + in_nanos(clock_.wall()) - in_nanos(clock_.steady()), 0ns).count();
 }

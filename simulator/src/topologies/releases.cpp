@@ -80,7 +80,8 @@ void Application::upgrade(const Upgrade& upgrade) {
   if (const auto& names = upgrade.accept_state_loss)
     next.accepted_losses = {names->begin(), names->end()};
   add_release(upgrade.topology, next, upgrade.partitions);
-  logger_.trace.tell("release {} of the topology is deployed", releases_.size());
+  logger_.trace.tell("a new release of the topology is deployed{}",
+                     upgrade.instance ? fmt::format(" to instance {}", *upgrade.instance) : "");
 
   carry_global_drops(journal_, old.layout.graph(), layout().graph());
 

@@ -1,6 +1,7 @@
 #include "checkers/evidence/aggregate_comparison.hpp"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 
 #include <algorithm>
 #include <array>
@@ -38,11 +39,31 @@ std::string sorted_letters(std::string text) {
   return text;
 }
 
+// By the words of a name in snake_case or camelCase.
 bool names_history(const std::string& field) {
-  const std::string name = absl::AsciiStrToLower(field);
+  std::string spaced;
+  for (char before = '_'; const char c : field) {
+    if (absl::ascii_isupper(static_cast<unsigned char>(c)) &&
+        absl::ascii_islower(static_cast<unsigned char>(before)))
+      spaced += '_';
+    spaced += before = c;
+  }
+  const std::string name = '_' + absl::StrReplaceAll(absl::AsciiStrToLower(spaced), {{"-", "_"}});
   return std::ranges::any_of(
-      std::array{"first", "last", "update", "modif", "seen"},
+      std::array{"_first", "_last", "_latest", "_earliest", "_update", "_modif", "_seen",
+                 "_version", "_revision"},
       [&](const char* word) { return name.find(word) != std::string::npos; });
+}
+
+// Some number is the other's but for rounding, and a whole number may have been rounded from it.
+bool differs_by_rounding(const json& first, const json& second) {
+  return std::ranges::any_of(first.get_ref<const json::object_t&>(), [&](const auto& field) {
+    const json& one = field.second;
+    const json other = second.value(field.first, json());
+    return one.is_number_float() && other.is_number() && one != other &&
+           std::abs(one.get<double>() - other.get<double>()) <
+               1e-9 * (1 + std::abs(other.get<double>()));
+  });
 }
 
 bool is_whole_cents(double amount) {
@@ -112,7 +133,13 @@ void AggregateComparison::compare(const json& first, const json& second, const s
                 second.get_ref<const json::object_t&>().end());
   for (const auto& [name, either] : fields) {
     if (overlooks_ == Overlooks::history && either.is_primitive() && names_history(name)) continue;
-    compare(first.value(name, none), second.value(name, none), path + "/" + name, found);
+    const json one = first.value(name, none);
+    const json other = second.value(name, none);
+    if (one.is_number_integer() && other.is_number_integer() &&
+        std::abs(one.get<double>() - other.get<double>()) == 1 &&
+        differs_by_rounding(first, second))
+      continue;
+    compare(one, other, path + "/" + name, found);
   }
 }
 

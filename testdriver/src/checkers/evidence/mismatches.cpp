@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <ranges>
 
 #include "checkers/evidence/replayed_work.hpp"
@@ -31,6 +32,33 @@ Bytes headers_named(const Record& record, const std::string& name) {
   return all;
 }
 
+// By the path of each field in which two values differ, what the first has there. The path is empty
+// for the whole value, as where they are no JSON objects with the same fields.
+using Differences = std::map<std::string, Bytes>;
+
+void add_differences(const nlohmann::json& got, const nlohmann::json& wanted,
+                     const std::string& path, Differences& found) {
+  if (got == wanted) return;
+  const auto names = [](const nlohmann::json& object) {
+    return std::views::keys(object.get_ref<const nlohmann::json::object_t&>());
+  };
+  if (!got.is_object() || !wanted.is_object() || !std::ranges::equal(names(got), names(wanted))) {
+    found.emplace(path, got.dump());
+    return;
+  }
+  for (const std::string& name : names(got))
+    add_differences(got.at(name), wanted.at(name), path + "/" + name, found);
+}
+
+Differences differences(BytesView got, BytesView wanted) {
+  const auto one = nlohmann::json::parse(got, nullptr, false);
+  const auto other = nlohmann::json::parse(wanted, nullptr, false);
+  Differences found;
+  if (one.is_object() && other.is_object()) add_differences(one, other, "", found);
+  if (found.empty()) found.emplace("", got);
+  return found;
+}
+
 class MismatchFinder {
  public:
   explicit MismatchFinder(const Evidence& evidence) : evidence_(evidence) {}
@@ -38,10 +66,30 @@ class MismatchFinder {
   void compare(const StoreSpec& store, const StoreContent& got, const StoreContent& wanted) {
     const auto differs = first_difference(got, wanted, store, evidence_.print);
     if (!differs) return;
-    add({Field::store, store.name}, differs->key + differs->first, [&] {
+    const auto row_in_words = [&](const Difference& row) {
       return fmt::format("store '{}' has {} for key {}, but processing each record once gives {}",
-                         store.name, differs->first, differs->key, differs->second);
-    });
+                         store.name, row.first, row.key, row.second);
+    };
+    const auto same_place = [](const auto& one, const auto& other) {
+      Record with_same_value = one.second;
+      with_same_value.value = other.second.value;
+      return one.first == other.first && with_same_value == other.second;
+    };
+    if (!std::ranges::equal(got, wanted, same_place)) {
+      return add({Field::store, store.name}, differs->key + differs->first,
+                 [&] { return row_in_words(*differs); });
+    }
+    for (const auto& row : got) {
+      const auto other = wanted.find(row.first);
+      if (row.second.value == other->second.value) continue;
+      for (const auto& [path, sample] :
+           differences(row.second.value.value_or(""), other->second.value.value_or(""))) {
+        add({Field::store, store.name, path}, row.first + sample, [&] {
+          return row_in_words(
+              first_difference({row}, {*other}, store, evidence_.print).value_or(*differs));
+        });
+      }
+    }
   }
 
   void compare(const Results::Batch& batch, std::span<const Record> got,
@@ -65,8 +113,8 @@ class MismatchFinder {
  private:
   void compare(const Results::Batch& batch, const Record& got, const Record& wanted) {
     const TopicId topic = std::get<0>(batch);
-    const auto differ_in = [&](Field field, Bytes sample, const std::string& header = {}) {
-      add({field, name_of(topic), header}, std::move(sample), [&] {
+    const auto differ_in = [&](Field field, Bytes sample, const std::string& detail = {}) {
+      add({field, name_of(topic), detail}, std::move(sample), [&] {
         std::string has = in_words(topic, got);
         std::string gives = in_words(topic, wanted);
         if (has == gives) {
@@ -78,7 +126,11 @@ class MismatchFinder {
       });
     };
     if (got.key != wanted.key) differ_in(Field::keys, got.key.value_or(""));
-    if (got.value != wanted.value) differ_in(Field::values, got.value.value_or(""));
+    if (got.value != wanted.value) {
+      for (const auto& [path, sample] :
+           differences(got.value.value_or(""), wanted.value.value_or("")))
+        differ_in(Field::values, sample, path);
+    }
     if (got.timestamp != wanted.timestamp)
       differ_in(Field::timestamps, std::to_string(got.timestamp));
     for (const Record* record : {&got, &wanted}) {
@@ -136,12 +188,13 @@ std::vector<Mismatch> mismatches(const Evidence& evidence, const Results& got,
 }
 
 std::string to_string(const Mismatch::Part& part) {
-  if (part.field == Field::store) return fmt::format("store '{}'", part.name);
+  const std::string field = part.detail.empty() ? "" : fmt::format("field {} in ", part.detail);
+  if (part.field == Field::store) return fmt::format("{}store '{}'", field, part.name);
   if (part.field == Field::header)
-    return fmt::format("header '{}' of topic '{}'", part.header, part.name);
+    return fmt::format("header '{}' of topic '{}'", part.detail, part.name);
   constexpr auto fields = std::to_array({"", "records", "keys", "values", "timestamps"});
-  return fmt::format("the {} of topic '{}'", fields.at(static_cast<std::size_t>(part.field)),
-                     part.name);
+  return fmt::format("{}the {} of topic '{}'", field,
+                     fields.at(static_cast<std::size_t>(part.field)), part.name);
 }
 
 }  // namespace weir::checkers

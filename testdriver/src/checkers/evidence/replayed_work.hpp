@@ -40,7 +40,8 @@ struct Mismatch {
     Field field = Field::store;
     // Of the store or the topic.
     std::string name;
-    std::string header;
+    // A header's name, or the path of a field in a JSON value.
+    std::string detail;
 
     auto operator<=>(const Part&) const = default;
   };
