@@ -74,16 +74,18 @@ std::uint64_t Guide::promise_of(const Lead& lead) const {
       full_promise * 36 / (tries * tries) * 64 / (commonness * commonness);
   if (feature.kind == Feature::Kind::code) return promise;
   if (is_miss && lead.is_nearing) return 4 * promise;
+  // Most are of loops and containers, and no input brings them nearer.
   if (is_miss)
-    return promise / (feature.comparison.is_constant ? 1 : 2) / (feature.varies ? 1 : 32);
+    return promise * 6 / tries / (feature.comparison.is_constant ? 1 : 2) /
+           (feature.varies ? 1 : 32);
   const auto alike = static_cast<std::uint64_t>(leads_by_site_.at(feature.site));
   if (feature.kind == Feature::Kind::engine) return promise / (32 + 2 * alike);
   // A field with many shapes is likely to be an id, and a shape that takes many records a count.
   const auto depth = static_cast<std::uint64_t>(std::min(feature.depth, 24) / 6);
   if (feature.kind == Feature::Kind::data)
     return promise / (4 + alike * alike / 32) / (1 + depth * depth);
-  if (feature.kind == Feature::Kind::moment) return promise / (2 + alike / 2);
-  return alike < most_shapes ? promise / (1 + alike / 32) : promise / 64;
+  if (feature.kind == Feature::Kind::moment) return promise / (2 + alike / 2 + alike * alike / 32);
+  return alike < most_shapes ? promise / (1 + alike / 32) : promise / 512;
 }
 
 // So many plain runs reach it that it needs no help.

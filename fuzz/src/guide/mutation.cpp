@@ -80,6 +80,15 @@ class Mutator {
         way < 6 ? go_on() : interrupt();
         return true;
       case Feature::Kind::near_miss:
+        // A small number that earlier records have had a say in is likely to be a state.
+        if (from_.feature.distance <= 8 && from_.feature.depth > 0 && way < 14) {
+          fan_out();
+          return false;
+        }
+        if (from_.feature.depth >= 3 && way >= 12) {
+          look_back();
+          return false;
+        }
         return approach(from_.feature.comparison,
                         static_cast<std::size_t>(from_.tries) % approaches);
       default:
@@ -87,7 +96,10 @@ class Mutator {
     }
     if (way < 3 && !from_.comparisons.empty())
       return approach(random_.pick(from_.comparisons), random_.below(approaches));
-    if (way < 10) {
+    if (from_.feature.kind == Feature::Kind::code && from_.feature.depth >= 3 &&
+        random_.one_in(3)) {
+      look_back();
+    } else if (way < 10) {
       fan_out();
     } else if (way < 13) {
       go_on();
@@ -226,13 +238,26 @@ class Mutator {
     insert_after_focus(copies);
   }
 
+  // Code that looks back over a key's last few records needs another one among them, not after
+  // them. So several keys get those records, each with one that is drawn anew.
+  void look_back() {
+    const Rows past = history(5 + random_.below(3));
+    Rows rows;
+    for (std::size_t branch = 0; branch < 2 * added_rows / (past.size() + 2); ++branch) {
+      Rows own = past;
+      own[past.size() - 1 - branch % std::min<std::size_t>(past.size(), 5)].value =
+          continuation().value;
+      for (Row& row : own) row.then = {};
+      give_new_key(own, branch);
+      rows.insert(rows.end(), own.begin(), own.end());
+    }
+    restart_with(rows);
+  }
+
   // Several keys get the same history, and each then goes another way.
   void fan_out() {
     const Rows past = history(random_.one_in(4) ? 3 + random_.below(6) : 24);
-    // Code that looks back over the last few records needs another one among them, not after them.
-    const bool looks_back =
-        past.size() > 1 && random_.one_in(from_.feature.kind == Feature::Kind::code ? 3 : 6);
-    const std::size_t more = looks_back ? 0 : std::size_t{1} << random_.below(4);
+    const std::size_t more = std::size_t{1} << random_.below(4);
     const bool interrupted = random_.one_in(5);
     const bool has_interludes = std::ranges::any_of(
         past, [](const Row& row) { return row.then.kind != Interlude::Kind::none; });
@@ -242,10 +267,6 @@ class Mutator {
     std::vector<Rows> own(branches, past);
     for (std::size_t branch = 0; branch < branches; ++branch) {
       while (own[branch].size() < past.size() + more) own[branch].push_back(continuation());
-      if (looks_back) {
-        const std::size_t back = random_.below(std::min<std::size_t>(past.size(), 6));
-        own[branch][past.size() - 1 - back].value = continuation().value;
-      }
       if (branch > 0) give_new_key(own[branch], branch);
       if (branch == (keep_step ? branches - 1 : 0)) {
         if (interrupted) set_interlude(own[branch][past.size() - 1]);

@@ -29,6 +29,14 @@ std::int64_t gap_between(std::int64_t left, std::int64_t right) {
                                    static_cast<std::uint64_t>(left));
 }
 
+// Inlined code of the standard library compares sizes with these: what a string holds in place, and
+// max_size().
+bool is_container_limit(std::int64_t constant) {
+  const auto bits = static_cast<std::uint64_t>(constant);
+  return constant == 15 || (constant > std::int64_t{1} << 55 && constant < INT64_MAX &&
+                            std::has_single_bit(bits + 1));
+}
+
 std::int64_t rounded(double number) { return std::llround(std::clamp(number, -1e18, 1e18)); }
 
 // Nothing unless there is a digit at that place.
@@ -272,6 +280,7 @@ void Watcher::entered(Site block) {
 }
 
 void Watcher::compared(Site site, std::int64_t left, std::int64_t right, bool is_constant) {
+  if (is_constant && is_container_limit(right)) return;
   // A switch has one site for all its cases.
   const std::uint64_t own = is_constant ? id_of(site, right) : id_of(site);
   if (left == right) return note_equal(own, static_cast<std::uint64_t>(magnitude_of(left)));
