@@ -23,6 +23,7 @@ struct Comparison {
   std::int64_t right = 0;
   // Otherwise either side may be the one that the input decides.
   bool is_constant = false;
+  bool is_text = false;
 };
 
 struct Feature {

@@ -85,7 +85,7 @@ class Mutator {
           fan_out();
           return false;
         }
-        if (from_.feature.depth >= 3 && way >= 12) {
+        if (from_.feature.comparison.is_text && from_.feature.depth >= 3 && way >= 10) {
           look_back();
           return false;
         }
@@ -96,8 +96,8 @@ class Mutator {
     }
     if (way < 3 && !from_.comparisons.empty())
       return approach(random_.pick(from_.comparisons), random_.below(approaches));
-    if (from_.feature.kind == Feature::Kind::code && from_.feature.depth >= 3 &&
-        random_.one_in(3)) {
+    if (from_.feature.kind == Feature::Kind::code && from_.feature.depth >= 4 &&
+        random_.one_in(4)) {
       look_back();
     } else if (way < 10) {
       fan_out();

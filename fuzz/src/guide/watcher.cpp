@@ -312,6 +312,7 @@ void Watcher::compared(Site site, std::string_view left, std::string_view right)
   if (at == std::min(left.size(), right.size()))
     comparison = {std::ssize(right) - std::ssize(left), std::ssize(right)};
   if (own && other) comparison = {*other - *own, *other};
+  comparison.is_text = true;
   // Each character that is right halves the distance.
   const std::size_t lacking = std::min<std::size_t>(std::max(left.size(), right.size()) - at, 40);
   const auto apart = static_cast<std::uint64_t>(std::abs(code_at(right) - code_at(left)));

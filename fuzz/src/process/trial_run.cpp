@@ -27,6 +27,19 @@ bool can_be_upgraded(const std::pair<const int, topologies::Host>& host) {
   return state == topologies::Host::State::running || state == topologies::Host::State::down;
 }
 
+// By how much a timer can be late, because a clock was ahead when it was set, or is behind now.
+Duration spread_of_clocks(const format::Scenario& scenario) {
+  Duration least{0};
+  Duration most{0};
+  for (const format::Step& step : scenario.steps) {
+    const auto* fault = std::get_if<step::Fault>(&step.action);
+    if (fault == nullptr) continue;
+    least = std::min(least, fault->skew);
+    most = std::max(most, fault->skew);
+  }
+  return most - least;
+}
+
 // Orders the applications so that each comes after those that feed it, except within a cycle.
 std::vector<std::size_t> upstream_first(const topologies::Applications& applications) {
   std::vector<std::size_t> order(applications.size());
@@ -88,7 +101,7 @@ void TrialRun::finish(const std::function<void()>& before_checks) {
   // A fault that was still armed can use up the wait, so then there is another.
   for (bool waits = options_.final_wait.count() > 0; waits && !is_over();) {
     const std::size_t armed = applications().armed().size();
-    take({step::Advance{options_.final_wait}});
+    take({step::Advance{options_.final_wait + spread_of_clocks(scenario_)}});
     come_to_rest();
     waits = applications().armed().size() < armed;
   }
