@@ -33,7 +33,7 @@ class DeepGallery(Gallery):
         return found
 
     def cells(self, name, seeds, *flags):
-        """The finds, and the runs for each. A search that finds nothing counts with all its runs."""
+        """The finds, and the runs for each. A search that finds nothing counts in full."""
         found = self.searches(name, seeds, *flags)
         runs = sum(each["failed_run"] for each in found) + MOST_RUNS * (seeds - len(found))
         each_find = f"{runs / len(found):,.0f}" if found else f"over {runs:,}"

@@ -28,8 +28,9 @@ inline TopologyFactory from_input(const std::function<void(TextStream)>& build) 
 
 // The node is named "under-test".
 template <class Supplier>
-TopologyFactory processing(Supplier supplier, const std::vector<AnyStoreSpec>& stores = {}) {
-  return from_input([=](TextStream in) { in.process(supplier, {stores, "under-test"}).to("out"); });
+TopologyFactory processing(const Supplier& supplier, const std::vector<AnyStoreSpec>& stores = {}) {
+  return from_input(
+      [=](const TextStream& in) { in.process(supplier, {stores, "under-test"}).to("out"); });
 }
 
 // Each value becomes what `make` returns.

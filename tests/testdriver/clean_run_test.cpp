@@ -19,7 +19,7 @@ Text clean_run_failure(const TopologyFactory& topology, const Config& config,
       {.topology = topology, .inputs = inputs, .config = config, .checks = clean_run});
 }
 
-const TopologyFactory joined_by_arrival = from_input([](TextStream in) {
+const TopologyFactory joined_by_arrival = from_input([](const TextStream& in) {
   in.group_by([](const Text&) { return Text("all"); }).reduce(std::plus<>()).to_stream().to("out");
 });
 
@@ -55,7 +55,7 @@ TEST(MatchesCleanRun, SeesDoubleCountsUnderAtLeastOnce) {
 }
 
 TEST(MatchesCleanRun, LetsTasksRaceToWriteOneKey) {
-  const TopologyFactory under_one_key = from_input([](TextStream in) {
+  const TopologyFactory under_one_key = from_input([](const TextStream& in) {
     in.group_by_key()
         .count()
         .to_stream()
@@ -66,8 +66,9 @@ TEST(MatchesCleanRun, LetsTasksRaceToWriteOneKey) {
 }
 
 TEST(MatchesCleanRun, LetsEventsRepeatUnderAtLeastOnce) {
-  EXPECT_EQ(clean_run_failure(from_input([](TextStream in) { in.to("out"); }), at_least_once()),
-            "");
+  EXPECT_EQ(
+      clean_run_failure(from_input([](const TextStream& in) { in.to("out"); }), at_least_once()),
+      "");
 }
 
 // After a repeat, at_least_once compares nothing with a replay.

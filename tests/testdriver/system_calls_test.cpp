@@ -260,7 +260,7 @@ TEST(SystemCalls, ACounterInAStaticIsStillAMistake) {
 TEST(SystemCalls, ARecordThatIsProcessedAgainDrawsAnew) {
   const auto verdict_with = [](const std::function<Text(const Text&)>& idempotency_key) {
     ClusterDriver cluster(
-        from_input([&](TextStream in) {
+        from_input([&](const TextStream& in) {
           const Effect<Text> charge({.name = "charge",
                                      .perform = [](const Text&) {},
                                      .idempotency_key = idempotency_key});

@@ -37,7 +37,7 @@ class PerKey : public weir::ValueProcessor<Text, In, Out> {
 // Calls step(state, value, context) for each record, and keeps each key's state in `store`.
 template <class State, class Out, class In>
 weir::KStream<Text, Out> per_key(const weir::KStream<Text, In>& stream, const Text& store,
-                                 typename PerKey<State, In, Out>::Step step) {
+                                 const typename PerKey<State, In, Out>::Step& step) {
   const weir::KeyValueStoreSpec<Text, State> spec{.name = store};
   return stream.process_values([spec, step] { return PerKey<State, In, Out>(spec, step); },
                                {.stores = {spec}});

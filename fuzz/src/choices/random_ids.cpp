@@ -40,9 +40,8 @@ void for_each_field(const InputRecord& record, bool with_key, Visit visit) {
       nth = name == std::exchange(last, name) ? nth + 1 : 1;
       // A number with a fraction is an amount.
       const bool is_number = word.find_first_not_of("0123456789-.") == BytesView::npos;
-      visit(
-          field_of(record, is_key, name, nth), word,
-          word.size() >= (is_number ? 9 : 8) && !(is_number && word.find('.') != BytesView::npos));
+      visit(field_of(record, is_key, name, nth), word,
+            is_number ? word.size() >= 9 && word.find('.') == BytesView::npos : word.size() >= 8);
     });
   }
 }

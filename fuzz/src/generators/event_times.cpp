@@ -60,8 +60,8 @@ std::int64_t EventTimes::draw_step(const EventShape& shape, Random& random) cons
 
 Timestamp EventTimes::take(std::int64_t step, const EventShape& shape) {
   const std::int64_t longest = 8 * bounded(Duration::max());
-  Timestamp time = std::max<Timestamp>({latest_ + std::clamp(step, -longest, longest), 0,
-                                        shape.disorder ? latest_ - bounded(*shape.disorder) : 0});
+  auto time = std::max<Timestamp>({latest_ + std::clamp(step, -longest, longest), 0,
+                                   shape.disorder ? latest_ - bounded(*shape.disorder) : 0});
   while (!shape.equal_timestamps && std::ranges::count(used_, time) > 0) ++time;
   latest_ = std::max(latest_, time);
   used_.push_back(time);

@@ -58,7 +58,7 @@ class TrialRun {
 
   // It has started with the previous topology, and no instance has the next one yet.
   bool awaits_upgrade() const { return starts_with_previous() && !applications()[0].upgraded(); }
-  const PlannedUpgrade& planned_upgrade() const { return options_.upgrade.value(); }
+  PlannedUpgrade planned_upgrade() const { return options_.upgrade.value_or(PlannedUpgrade()); }
   // False if its topic comes only with the upgrade.
   bool has(const InputRecord& record) const;
   // After finish(). The previous topology's own bugs may be what the next one fixes, so they are no

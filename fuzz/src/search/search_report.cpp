@@ -92,6 +92,7 @@ checkers::Failure skipped_invariant(const SearchResult& result) {
 
 std::vector<std::string> settings_in_words(const Finding& finding) {
   std::vector<std::string> sentences;
+  sentences.reserve(finding.settings.size());
   for (const auto& [application, key, value, passes_with] : finding.settings) {
     sentences.push_back(
         fmt::format("{}{}{} is {}{}; with {}, these steps pass", application,

@@ -120,7 +120,7 @@ class TopologySchedule final : public FaultSchedule {
 
   void upgrade() override {
     application_ = 0;
-    const process::PlannedUpgrade& planned = run_.planned_upgrade();
+    const process::PlannedUpgrade planned = run_.planned_upgrade();
     const bool rolling = planned.rolling && (!planned.at_once || random_.one_in(2));
     if (random_.one_in(2)) let_run();
     run_.wake_all();

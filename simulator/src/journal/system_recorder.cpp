@@ -110,8 +110,8 @@ void SystemRecorder::wall_alarm_fires(NodeId node, std::optional<Duration> inter
 
 // Computing takes no virtual time, so such a punctuation would fire on time for hours of real time.
 void SystemRecorder::end_wall_alarm() {
-  const WallAlarm alarm = *std::exchange(alarm_, std::nullopt);
-  if (!alarm.began_at) return;
+  const WallAlarm alarm = std::exchange(alarm_, std::nullopt).value_or(WallAlarm());
+  if (!alarm.began_at || !alarm.interval) return;
   const std::chrono::nanoseconds took = own_processor_time() - *alarm.began_at;
   Punctuation& punctuation = punctuations_.at({alarm.node, *alarm.interval});
   if (took <= *alarm.interval) {

@@ -51,7 +51,8 @@ void LoopHost::start() {
   seed.add(name_);
   seed.add(world_.seed());
   seed.add(processes_.size());
-  system_.emplace(*process_, activity_, service_.name, seed.value(), instance_);
+  system_ =
+      std::make_unique<LoopSystem>(*process_, activity_, service_.name, seed.value(), instance_);
   // A copy, so that what a mutable loop captured dies with the process.
   fiber_ = std::make_unique<kernel::Fiber>([loop = loop_, &process] { loop(process); });
   process_->start();
@@ -60,7 +61,7 @@ void LoopHost::start() {
 void LoopHost::go_on() {
   {
     system_->resume();
-    const kernel::SystemScope simulated(&*system_);
+    const kernel::SystemScope simulated(system_.get());
     fiber_->resume();
   }
   if (fiber_->finished()) follow_ending();

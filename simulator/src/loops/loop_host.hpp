@@ -64,7 +64,7 @@ class LoopHost final : public world::Host, LoopProcess::Thread {
   // Dead processes are kept, since the clients that a crash has leaked still point to them.
   std::vector<std::unique_ptr<plain::Process>> processes_;
   LoopProcess* process_ = nullptr;
-  std::optional<LoopSystem> system_;
+  std::unique_ptr<LoopSystem> system_;
   std::unique_ptr<kernel::Fiber> fiber_;
 
   // The call that the loop is about to make, while armed faults are applied.

@@ -55,6 +55,7 @@ void add_feeds(const topologies::Application& application, std::optional<Duratio
     }
   }
   std::vector<std::string> names;
+  names.reserve(order.size());
   for (const broker::Partition* log : order)
     names.push_back(fmt::format("{}/{}", log->name().topic, log->name().partition));
   const std::string words =

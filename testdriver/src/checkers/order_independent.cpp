@@ -66,7 +66,7 @@ class Comparison {
     if (fails_with_the_same_answers()) return;
     for (const journal::SystemUse& use : uses) {
       Feed feed = all_varied;
-      feed.varied->only = use;
+      if (feed.varied) feed.varied->only = use;
       feed.when = fmt::format("when {} and gets other answers", to_string(use));
       if (fails(feed)) return;
     }

@@ -92,7 +92,8 @@ void print_value(std::ostream& out, const T& value) {
     print_number(out, static_cast<std::uint64_t>(value));
   } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
     print_number(out, static_cast<std::int64_t>(value));
-  } else if constexpr (std::is_pointer_v<T> || std::is_array_v<T>) {
+  } else if constexpr (std::is_pointer_v<T> ||
+                       std::is_array_v<T>) {  // NOLINT(bugprone-branch-clone)
     print_text(out, "?");
   } else if constexpr (requires {
                          requires std::is_same_v<decltype(value.data()), const char*>;
@@ -127,7 +128,7 @@ void print_value(std::ostream& out, const T& value) {
                          typename T::first_type;
                        }) {
     print_fields(out, value.first, value.second);
-  } else if constexpr (requires { std::tuple_size<T>::value; }) {
+  } else if constexpr (requires { sizeof(std::tuple_size<T>); }) {
     print_text(out, "?");
   } else if constexpr (field_count<T>() > 0) {
     print_struct<field_count<T>()>(out, value);

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -104,7 +105,7 @@ void AggregateComparison::note_numbers(const json& part, const std::string& path
     if (part.is_number_float()) largest_float_ = std::max(largest_float_, size);
   } else if (part.is_object()) {
     for (const auto& [name, field] : part.get_ref<const json::object_t&>())
-      note_numbers(field, path + "/" + name);
+      note_numbers(field, fmt::format("{}/{}", path, name));
   } else if (part.is_array()) {
     for (const json& element : part) note_numbers(element, path + "/*");
   } else if (part.is_string()) {
@@ -139,7 +140,7 @@ void AggregateComparison::compare(const json& first, const json& second, const s
         std::abs(one.get<double>() - other.get<double>()) == 1 &&
         differs_by_rounding(first, second))
       continue;
-    compare(one, other, path + "/" + name, found);
+    compare(one, other, fmt::format("{}/{}", path, name), found);
   }
 }
 

@@ -47,7 +47,7 @@ void add_differences(const nlohmann::json& got, const nlohmann::json& wanted,
     return;
   }
   for (const std::string& name : names(got))
-    add_differences(got.at(name), wanted.at(name), path + "/" + name, found);
+    add_differences(got.at(name), wanted.at(name), fmt::format("{}/{}", path, name), found);
 }
 
 Differences differences(BytesView got, BytesView wanted) {
