@@ -59,8 +59,8 @@ struct Application {
   bool starts_with_previous() const;
 };
 
-constexpr std::array waivers{&Checks::waive_key_ownership, &Checks::waive_serde,
-                             &Checks::waive_operator_laws};
+inline constexpr std::array waivers{&Checks::waive_key_ownership, &Checks::waive_serde,
+                                    &Checks::waive_operator_laws};
 
 // How the name of a saved failure begins.
 constexpr const char* counterexample_prefix = "a counterexample to ";
