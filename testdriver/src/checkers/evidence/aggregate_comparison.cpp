@@ -56,15 +56,24 @@ bool names_history(const std::string& field) {
       [&](const char* word) { return name.find(word) != std::string::npos; });
 }
 
-// Some number is the other's but for rounding, and a whole number may have been rounded from it.
-bool differs_by_rounding(const json& first, const json& second) {
-  return std::ranges::any_of(first.get_ref<const json::object_t&>(), [&](const auto& field) {
-    const json& one = field.second;
-    const json other = second.value(field.first, json());
-    return one.is_number_float() && other.is_number() && one != other &&
-           std::abs(one.get<double>() - other.get<double>()) <
-               1e-9 * (1 + std::abs(other.get<double>()));
-  });
+// Whether `low` and the next whole number can both have been rounded from a field that has a
+// rounding error, or from that field divided by a count.
+bool are_rounded_from_one(double low, const json& first, const json& second) {
+  std::vector<double> sums;
+  std::vector<double> counts{1};
+  for (const auto& [name, one] : first.get_ref<const json::object_t&>()) {
+    const bool differs = one != second.value(name, json());
+    if (one.is_number_float() && differs) sums.push_back(one.get<double>());
+    if (one.is_number_integer() && !differs && one != 0) counts.push_back(one.get<double>());
+  }
+  for (const double sum : sums) {
+    for (const double count : counts) {
+      for (const double edge : {low, low + 0.5, low + 1}) {
+        if (std::abs((sum / count) - edge) < 1e-9 * (1 + std::abs(edge))) return true;
+      }
+    }
+  }
+  return false;
 }
 
 bool is_whole_cents(double amount) {
@@ -138,7 +147,7 @@ void AggregateComparison::compare(const json& first, const json& second, const s
     const json other = second.value(name, none);
     if (one.is_number_integer() && other.is_number_integer() &&
         std::abs(one.get<double>() - other.get<double>()) == 1 &&
-        differs_by_rounding(first, second))
+        are_rounded_from_one(std::min(one.get<double>(), other.get<double>()), first, second))
       continue;
     compare(one, other, fmt::format("{}/{}", path, name), found);
   }
