@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "cluster/driver.hpp"
 #include "format/workloads.hpp"

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 #include <ranges>
+#include <utility>
 
 #include "guide/value_shapes.hpp"
 #include "topologies/application.hpp"
