@@ -146,6 +146,8 @@ TEST(LoopSearch, RunsASavedFileOfFormatOne) {
     FAIL() << cluster.messages("payments").size() << " messages";
   };
   const PropertyResult result = search(test);
+  // The failure has written its page among the release's files.
+  EXPECT_TRUE(std::filesystem::remove(result.page));
   EXPECT_EQ(result.runs, 0);
   EXPECT_THAT(result.report, HasSubstr("3 messages"));
 }

@@ -232,7 +232,7 @@ TEST(OperatorLaws, OverlookTheOrderOfAListAndEntriesThatAreBackAtZero) {
   expect_no_alarm(of_table(json::array(), append, remove_one));
   expect_no_alarm(of_sessions(json::array(), append,
                               [](const json& a, const json& b) { return concatenate(b, a); }));
-  const auto tally = [](int step) -> Fold {
+  const auto counting = [](int step) -> Fold {
     return [step](const Text& value, json so_far) {
       auto by_name = so_far[0].get<std::map<Text, int>>();
       auto by_number = so_far[1].get<std::map<int, int>>();
@@ -241,7 +241,8 @@ TEST(OperatorLaws, OverlookTheOrderOfAListAndEntriesThatAreBackAtZero) {
       return json::array({by_name, by_number});
     };
   };
-  expect_no_alarm(of_table(json::array({json::object(), json::array()}), tally(1), tally(-1)));
+  expect_no_alarm(
+      of_table(json::array({json::object(), json::array()}), counting(1), counting(-1)));
 }
 
 TEST(OperatorLaws, OverlookFieldsThatGoByOrder) {
