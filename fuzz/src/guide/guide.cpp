@@ -175,9 +175,12 @@ void Guide::add(Lesson::Discovery found, const std::shared_ptr<Spot>& spot,
     return;
   }
   Lead& lead = leads_[known->second];
-  // A real step nearer earns new tries, and the first ones are the best.
-  if (4 * static_cast<double>(feature.distance) <
-      3 * static_cast<double>(lead.found.feature.distance)) {
+  // A real step nearer earns new tries, and the first ones are the best. A text takes small steps
+  // too: to the right length, or from a digit to a letter.
+  if ((feature.comparison.is_text && feature.distance < lead.found.feature.distance &&
+       tried == feature.id) ||
+      4 * static_cast<double>(feature.distance) <
+          3 * static_cast<double>(lead.found.feature.distance)) {
     lead.tries = 0;
     lead.is_nearing = lead.is_nearing || tried == feature.id;
   }
