@@ -50,8 +50,9 @@ bool Mutator::approach(const Comparison& comparison, std::size_t way) {
 // The changes to a tape's number that may close the gap. A generator adds its number to the least
 // value of its range, so to add the gap to the number adds it to the value.
 std::vector<std::uint64_t> Mutator::closing(std::uint64_t number, const Comparison& comparison) {
-  const std::uint64_t scale =
-      from_.tries > 3 ? random_.pick(std::array<std::uint64_t, 4>{1, 1, 100, 1000}) : 1;
+  const std::uint64_t scale = from_.tries > 3 && !comparison.is_text
+                                  ? random_.pick(std::array<std::uint64_t, 4>{1, 1, 100, 1000})
+                                  : 1;
   const auto gap = static_cast<std::uint64_t>(comparison.gap) * scale;
   const auto right = static_cast<std::uint64_t>(comparison.right) * scale;
   const std::uint64_t further = comparison.gap < 0 ? ~0ULL : 1;

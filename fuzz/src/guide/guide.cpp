@@ -177,10 +177,9 @@ void Guide::add(Lesson::Discovery found, const std::shared_ptr<Spot>& spot,
   Lead& lead = leads_[known->second];
   // A real step nearer earns new tries, and the first ones are the best. A text takes small steps
   // too: to the right length, or from a digit to a letter.
-  if ((feature.comparison.is_text && feature.distance < lead.found.feature.distance &&
-       tried == feature.id) ||
-      4 * static_cast<double>(feature.distance) <
-          3 * static_cast<double>(lead.found.feature.distance)) {
+  const double enough = feature.comparison.is_text ? 1 : 0.75;
+  if (static_cast<double>(feature.distance) <
+      enough * static_cast<double>(lead.found.feature.distance)) {
     lead.tries = 0;
     lead.is_nearing = lead.is_nearing || tried == feature.id;
   }

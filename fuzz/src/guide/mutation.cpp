@@ -44,7 +44,8 @@ bool Mutator::change() {
         fan_out();
         return false;
       }
-      if (from_.feature.comparison.is_text && from_.feature.depth >= 3 && way >= 10) {
+      if (from_.feature.comparison.is_text && from_.tries > 0 && from_.feature.depth >= 3 &&
+          way >= 10) {
         look_back();
         return false;
       }
