@@ -10,6 +10,9 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_CXX_FLAGS_THREADS "-Og -g1 -fsanitize=thread")
 endif()
 
+# With these checks of UBSan, g++ cannot compile code that grows one of Abseil's hash tables (GCC bug 71962).
+set(grows_hash_tables -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
+
 # A target's sources in one folder, with its subfolders under src/, share most of their headers, so
 # they compile as one unit.
 function(weir_group_by_folder target)

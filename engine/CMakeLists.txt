@@ -10,8 +10,6 @@ target_link_libraries(weir_core_internal INTERFACE ${abseil})
 # Under a sanitizer, Abseil's hash tables would get another layout than its prebuilt library has. The
 # program's own files share inline functions of those tables with Weir's, so they must agree too.
 target_compile_definitions(weir_core PUBLIC NDEBUG_SANITIZER)
-# With these checks of UBSan, g++ cannot compile code that grows such a table (GCC bug 71962).
-set(grows_hash_tables -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
 set_source_files_properties(src/state/pending_writes.cpp src/state/record_cache.cpp
                             PROPERTIES COMPILE_OPTIONS ${grows_hash_tables})
 
