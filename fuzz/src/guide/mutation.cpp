@@ -50,6 +50,11 @@ bool Mutator::change() {
         return false;
       }
       return approach(from_.feature.comparison, static_cast<std::size_t>(from_.tries) % approaches);
+    case Feature::Kind::state:
+      // What can follow a state is the first thing to know about it.
+      if (from_.tries % 4 != 0) break;
+      fan_out();
+      return false;
     default:
       break;
   }
@@ -110,7 +115,8 @@ void Mutator::look_back() {
 // Several keys get the same history, and each then goes another way.
 void Mutator::fan_out() {
   const Rows past = history(random_.one_in(4) ? 3 + random_.below(6) : 24);
-  const std::size_t more = std::size_t{1} << random_.below(4);
+  // What one or two more records reach is soon known.
+  const std::size_t more = (from_.tries < 2 ? std::size_t{2} : 4) << random_.below(3);
   const bool interrupted = random_.one_in(5);
   const bool has_interludes = std::ranges::any_of(
       past, [](const Row& row) { return row.then.kind != Interlude::Kind::none; });

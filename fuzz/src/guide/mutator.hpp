@@ -31,7 +31,7 @@ class Mutator {
 
  private:
   // How many records a mutation adds, unless it repeats some.
-  static constexpr std::size_t added_rows = 72;
+  static constexpr std::size_t added_rows = 96;
   static constexpr std::size_t approaches = 8;
 
   // In mutation.cpp.

@@ -65,7 +65,9 @@ class Watcher::ApplicationWatcher final : public journal::Follower {
     const Bytes& key = application_->journal().rows.at(written_row_).key;
     StoredRow& row = rows_[id_of(home, stable_hash(key))];
     if (outline == row.outline) return;
-    watcher_.note(FeatureKind::state, id_of(home, 's'), id_of(row.outline, outline));
+    // A task that does its work again starts from an older row than the last one written.
+    if (row.starts == 0 || watcher_.record_ > row.record)
+      watcher_.note(FeatureKind::state, id_of(home, 's'), id_of(row.outline, outline));
     if (overlaps())
       watcher_.note(FeatureKind::moment, id_of(home, 'u'), id_of(outline, release_ > 0));
     row = {home, outline, task_, watcher_.record_};
