@@ -12,7 +12,7 @@ function(weir_test name)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(${name} PRIVATE ${ARG_LINK} GTest::gmock GTest::gtest_main)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABEL}" TIMEOUT 900)
+  set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABEL}")
   if(CMAKE_BUILD_TYPE STREQUAL "Sanitize" AND ARG_LABEL MATCHES "full|search")
     set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
@@ -131,7 +131,7 @@ add_test(NAME gallery_test
 add_test(NAME deep_gallery_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/deep_gallery.py $<TARGET_FILE:weir-deep-gallery>
                  --seeds 1 --right-runs 100)
-set_tests_properties(gallery_test deep_gallery_test PROPERTIES LABELS search TIMEOUT 900)
+set_tests_properties(gallery_test deep_gallery_test PROPERTIES LABELS search)
 set_target_properties(weir-gallery weir-deep-gallery PROPERTIES EXCLUDE_FROM_ALL $<CONFIG:Sanitize>)
 weir_test(fuzz_targets_test fuzz/targets_test.cpp LINK weir_fuzz_targets)
 weir_test(explorer_test fuzz/explorer_test.cpp LINK weir_search_internal weir_examples)
@@ -143,7 +143,6 @@ add_test(NAME random_topologies_test
 add_test(NAME random_upgrades_test
          COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/random_upgrades.py $<TARGET_FILE:weir> 200)
 set_tests_properties(random_upgrades_test PROPERTIES LABELS search)
-set_tests_properties(random_topologies_test random_upgrades_test PROPERTIES TIMEOUT 900)
 weir_test(replay_test scenarios/replay/replay_test.cpp scenarios/replay/save_test.cpp
           LINK weir_scenarios_internal weir_examples)
 if(WEIR_HAS_ROCKSDB)

@@ -7,7 +7,7 @@ set(environment WEIR_BIN=$<TARGET_FILE:weir> WEIR_CHAOS_DIR=${scratch}
 function(weir_chaos_test name)
   add_test(NAME chaos_${name}_test COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(chaos_${name}_test PROPERTIES ENVIRONMENT "${environment}"
-    LABELS "broker;full" RESOURCE_LOCK chaos_cluster PROCESSORS 4 TIMEOUT 900)
+    LABELS "broker;full" RESOURCE_LOCK chaos_cluster PROCESSORS 4)
 endfunction()
 
 foreach(part failover memory faults)

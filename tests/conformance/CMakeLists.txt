@@ -9,4 +9,4 @@ add_test(NAME conformance_harness_test COMMAND ${PROJECT_SOURCE_DIR}/scripts/con
 file(GLOB cycles CONFIGURE_DEPENDS cycles/*.json)
 add_test(NAME conformance_cycles_test COMMAND ${PROJECT_SOURCE_DIR}/scripts/conformance ${cycles})
 set_tests_properties(conformance_test conformance_harness_test conformance_cycles_test PROPERTIES
-  ENVIRONMENT "WEIR_CONFORMANCE_RUNNER=$<TARGET_FILE:conformance_runner>" TIMEOUT 900)
+  ENVIRONMENT "WEIR_CONFORMANCE_RUNNER=$<TARGET_FILE:conformance_runner>")

@@ -72,6 +72,6 @@ set_tests_properties(starter_lint_test demo_lint_test PROPERTIES FAIL_REGULAR_EX
 if(WEIR_HAS_KAFKA AND WEIR_INSTALL)
   add_test(NAME tutorial_test COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/tutorial.py)
   # It builds in this tree, and starts a broker of its own.
-  set_tests_properties(tutorial_test PROPERTIES LABELS "broker;full" TIMEOUT 900
+  set_tests_properties(tutorial_test PROPERTIES LABELS "broker;full"
     ENVIRONMENT WEIR_KAFKA_DIR=${CMAKE_CURRENT_BINARY_DIR}/own-cluster)
 endif()

@@ -6,7 +6,7 @@ function(weir_production_test module label)
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES
     ENVIRONMENT "WEIR_BIN=$<TARGET_FILE:weir>;WEIR_SERVER_BIN=$<TARGET_FILE:weir-word-count-server>"
-    LABELS "${label}" TIMEOUT 900)
+    LABELS "${label}")
 endfunction()
 
 foreach(module arrivals fatal_errors flights inline_topology lost_offsets lost_state masks

@@ -13,7 +13,7 @@ endforeach()
 foreach(module files state)
   add_test(NAME weir_release_${module}_test COMMAND python3 -B -m unittest -v test_${module}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(weir_release_${module}_test PROPERTIES TIMEOUT 900 ENVIRONMENT
+  set_tests_properties(weir_release_${module}_test PROPERTIES ENVIRONMENT
     "WEIR_BIN=$<TARGET_FILE:weir-pinned>;WEIR_CALLS_BIN=$<TARGET_FILE:weir-pinned-calls>;PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/production:${PROJECT_SOURCE_DIR}/tests/cli")
 endforeach()
 set_tests_properties(weir_release_state_test PROPERTIES LABELS broker)

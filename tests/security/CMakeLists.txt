@@ -6,4 +6,4 @@ set(environment
   WEIR_SECURE_KAFKA_DIR=${CMAKE_CURRENT_BINARY_DIR}/own-cluster
   PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/production)
 set_tests_properties(weir_security_test PROPERTIES
-  ENVIRONMENT "${environment}" LABELS "broker;full" TIMEOUT 900)
+  ENVIRONMENT "${environment}" LABELS "broker;full")

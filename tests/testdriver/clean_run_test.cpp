@@ -3,6 +3,7 @@
 
 #include "checkers/judge.hpp"
 #include "cluster/reading.hpp"
+#include "support/share.hpp"
 #include "testdriver/callbacks.hpp"
 
 namespace weir {
@@ -49,7 +50,12 @@ TEST(MatchesCleanRun, HoldsWhereOrderIndependentIsTooStrict) {
 }
 
 TEST(MatchesCleanRun, SeesDoubleCountsUnderAtLeastOnce) {
-  EXPECT_THAT(clean_run_failure(counts, at_least_once()),
+  // It ends at the first failure, so it can have all its runs under the sanitizers too.
+  EXPECT_THAT(first_failure({.topology = counts,
+                             .inputs = plain_records,
+                             .config = at_least_once(),
+                             .runs = 40 * share,
+                             .checks = clean_run}),
               AllOf(StartsWith("matches_clean_run: for key"), HasSubstr("in this run, but with")));
   EXPECT_EQ(clean_run_failure(counts, exactly_once()), "");
 }
