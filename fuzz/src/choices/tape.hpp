@@ -15,6 +15,8 @@ namespace weir::choices {
 
 using Numbers = std::vector<std::uint64_t>;
 
+constexpr std::int64_t most_skew_millis = 20'000;
+
 // What happens right after a record, besides the faults of its slice.
 struct Interlude {
   enum class Kind : std::uint8_t {
@@ -31,12 +33,13 @@ struct Interlude {
   };
 
   Kind kind = Kind::none;
-  std::int64_t wait_millis = 0;
+  // How long the wait is, or how far the clock is off. With 0, the run draws it.
+  std::int64_t millis = 0;
   int times = 1;
   Numbers numbers;
 
   static auto fields(auto& self) {
-    return std::tie(self.kind, self.wait_millis, self.times, self.numbers);
+    return std::tie(self.kind, self.millis, self.times, self.numbers);
   }
 };
 

@@ -156,8 +156,9 @@ void Mutator::interrupt() {
     return;
   }
   set_interlude(row);
+  // Back to before the turn that the clock has just passed.
   if (from_.feature.site == clock_site && random_.one_in(2))
-    row.then = {Interlude::Kind::set_clock_off};
+    row.then = {Interlude::Kind::set_clock_off, -choices::most_skew_millis};
   // As in a crash loop, or for a task that moves there and back.
   if (random_.one_in(3)) row.then.times = 2;
   if (focus_ + 1 < rows_.size() && row.then.kind != Interlude::Kind::upgrade && random_.one_in(2))

@@ -8,6 +8,7 @@
 #include <ranges>
 #include <utility>
 
+#include "choices/tape.hpp"
 #include "guide/value_shapes.hpp"
 #include "topologies/application.hpp"
 
@@ -183,7 +184,7 @@ class Watcher::ApplicationWatcher final : public journal::Follower {
     for (const Timestamp unit : {60'000, 3'600'000, 86'400'000}) {
       if (now / unit != before / unit)
         watcher_.note(FeatureKind::moment, clock_site,
-                      id_of(unit, now < before, now % unit < 20'000));
+                      id_of(unit, now < before, now % unit < choices::most_skew_millis));
     }
   }
 

@@ -49,16 +49,16 @@ class TopologySchedule final : public FaultSchedule {
     using enum choices::Interlude::Kind;
     if (interlude.kind == restart) restart_instances();
     if (interlude.kind == move_task) move_last_task();
-    if (interlude.kind == wait) let_time_pass(Duration(interlude.wait_millis));
-    if (interlude.kind == set_clock_off) inject_on_last_reader(faults::field::skew);
+    if (interlude.kind == wait) let_time_pass(Duration(interlude.millis));
+    if (interlude.kind == set_clock_off) skew_last_reader(Duration(interlude.millis));
   }
 
-  // Each fault that has this field.
-  void inject_on_last_reader(std::uint32_t field) {
+  void skew_last_reader(Duration skew) {
     for (const faults::FaultType& type : faults::fault_table) {
-      if (!type.takes(field) || !is_allowed(type.kind)) continue;
+      if (!type.takes(faults::field::skew) || !is_allowed(type.kind)) continue;
       Fault fault = with_any_fields({type.kind});
       fault.instance = last_reader();
+      if (skew != 0s) fault.skew = skew;
       add_settled(fault);
     }
   }
@@ -187,8 +187,8 @@ class TopologySchedule final : public FaultSchedule {
     if (type.takes(work)) fault.work = any_slow_work();
     if (type.takes(faults::field::instance))
       fault.instance = type.target == faults::Target::call ? busy_instance() : any_instance();
-    if (type.takes(skew))
-      fault.skew = random_.pick(std::array<Duration, 5>{-20s, -300ms, 0s, 300ms, 20s});
+    if (constexpr Duration most(choices::most_skew_millis); type.takes(skew))
+      fault.skew = random_.pick(std::array<Duration, 5>{-most, -300ms, 0s, 300ms, most});
     return fault;
   }
 
