@@ -67,10 +67,14 @@ bool Coordinator::waits() const {
 }
 
 void Coordinator::request_stop() {
-  if (state_ != State::running) return;
+  stop_by(after(ports_.clock.steady(), settings_.shutdown_timeout));
+}
+
+void Coordinator::stop_by(Timestamp deadline) {
+  if (state_ == State::stopped || (stopping() && snapshot_.stop_by != never)) return;
   state_ = State::stopping;
   snapshot_.stopping = true;
-  snapshot_.stop_by = after(ports_.clock.steady(), settings_.shutdown_timeout);
+  snapshot_.stop_by = deadline;
   leader_.reset();
   idle_watch_.reset();
   post_snapshot();
@@ -120,7 +124,8 @@ Progress Coordinator::watch_topics() {
   globals_.follow(*topics_.states());
   if (const std::optional<std::string>& mismatch = topics_.mismatch()) {
     ports_.logger.write(Severity::info, *mismatch + ", so this instance sets up again");
-    request_stop();
+    // Nobody waits for this stop, so it may outlast a freeze or an outage.
+    stop_by(never);
   }
   return progress;
 }
@@ -268,8 +273,8 @@ Progress Coordinator::stop() {
   if (!snapshot_.abandoning && !std::ranges::all_of(others, &shared::ActorActivity::stopped))
     throw worker::ShutdownTimeout(settings_);
   // The upper bound keeps an endless shutdown.timeout.ms from overflowing a clock's nanoseconds.
-  membership_.leave(std::clamp<Duration>(Duration(snapshot_.stop_by - now), shortest_leave_timeout,
-                                         std::chrono::days(1)));
+  const Duration left = std::min(Duration(snapshot_.stop_by - now), settings_.shutdown_timeout);
+  membership_.leave(std::clamp<Duration>(left, shortest_leave_timeout, std::chrono::days(1)));
   state_ = State::stopped;
   return Progress::worked;
 }

@@ -55,6 +55,7 @@ class Coordinator final : public shared::Actor {
 
   Progress run();
   Progress take_turn(unsigned turn);
+  void stop_by(Timestamp deadline);
   Progress stop();
   Progress follow_group();
   Progress watch_topics();
