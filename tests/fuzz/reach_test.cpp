@@ -2,6 +2,7 @@
 #include <set>
 
 #include "fuzz/property_fixture.hpp"
+#include "guide/mutation.hpp"
 #include "search/explorer.hpp"
 #include "shrink/reductions.hpp"
 #include "support/share.hpp"
@@ -154,6 +155,31 @@ TEST(Schedules, InputArrivesWhileAllInstancesAreDownAfterWorkHasBegun) {
     }
   }
   EXPECT_GT(outages, 5);
+}
+
+TEST(Mutations, DoNotMultiplyTheNumbersOfAGeneratorThatDrawsThemAllFirst) {
+  constexpr std::size_t drawn = 50;
+  const choices::Generator function = [](Random& random) {
+    for (std::size_t count = 0; count < drawn; ++count) random.next();
+    return std::vector<InputRecord>(2, {"in", "k", "v"});
+  };
+  const choices::Generator script =
+      detail::input_generator({built_by(count_each_id_once)()}, {scripted([](Script& writer) {
+                                for (std::size_t count = 0; count < drawn; ++count)
+                                  *rc::gen::element(1, 2);
+                                for (int count = 0; count < 2; ++count)
+                                  writer.add<Text, Text>("in", {"k", "v"});
+                              })});
+  for (const choices::Generator& generator : {function, script}) {
+    Random random(0);
+    guide::KeptRun run{.first_with_key = {0, 0}};
+    const guide::Feature state{.kind = guide::Feature::Kind::state, .record = 1};
+    for (int generation = 0; generation < 3; ++generation) {
+      run.places = choices::draw_input(generator, run.tape).places;
+      ASSERT_EQ(run.tape.inputs.back().front().value.size(), drawn);
+      run.tape = guide::mutate({run, state, {}, 0, run, 100}, random);
+    }
+  }
 }
 
 }  // namespace

@@ -20,6 +20,7 @@ Input draw_input(const Generator& generator, Tape& tape) {
   Reader reader(rows.front().value, fresh);
   Random random(reader);
   Input input{generator(random)};
+  reader.drop_unread();
   rows.resize(std::max<std::size_t>(input.records.size(), 1));
   while (input.places.size() < input.records.size())
     input.places.push_back({script, input.places.size()});

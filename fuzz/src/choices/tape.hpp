@@ -118,6 +118,9 @@ class Reader final : public detail::ChoiceSource {
     return (*numbers_)[position_++];
   }
 
+  // A mutation deals out and copies all the numbers that are there, so unread ones would multiply.
+  void drop_unread() { numbers_->resize(position_); }
+
  private:
   Numbers* numbers_;
   Random* fresh_;

@@ -68,11 +68,16 @@ class ScriptNumbers final : public detail::ChoiceSource {
 
   std::uint64_t next() override {
     if (!reader_ || row_ != written_.size()) {
+      end_row();
       row_ = written_.size();
       rows_.resize(std::max(rows_.size(), row_ + 1));
       reader_.emplace(rows_[row_].value, fresh_);
     }
     return reader_->next();
+  }
+
+  void end_row() {
+    if (reader_) reader_->drop_unread();
   }
 
  private:
@@ -140,6 +145,7 @@ class BoundInputs {
     };
     ScriptNumbers numbers(rows, input.records, fresh);
     detail::drawn(rc::gen::exec(write), {numbers, fresh.next(), rc::kNominalSize});
+    numbers.end_row();
     rows.resize(input.records.size());
     while (input.places.size() < rows.size()) input.places.push_back({index, input.places.size()});
     for (const std::size_t row : given) input.given.push_back({index, row});

@@ -84,16 +84,24 @@ void Mutator::adjust(Row& row, const Comparison& comparison) {
 
 // One run tries them all, each on a copy of the record.
 void Mutator::try_each_number(const Comparison& comparison) {
-  Rows copies;
+  struct Change {
+    Numbers Row::* part;
+    std::size_t at;
+    std::uint64_t to;
+  };
+  const Row original = copy_of(focus_);
+  std::vector<Change> changes;
   for (const auto part : {&Row::value, &Row::key}) {
-    const Numbers own = copy_of(focus_).*part;
-    for (std::size_t at = is_script() ? 0 : 1; at < own.size(); ++at) {
-      for (const std::uint64_t number : closing(own[at], comparison))
-        set_number(copies.emplace_back(copy_of(focus_)).*part, at, number, comparison);
+    for (std::size_t at = is_script() ? 0 : 1; at < (original.*part).size(); ++at) {
+      for (const std::uint64_t to : closing((original.*part)[at], comparison))
+        changes.push_back({part, at, to});
     }
   }
-  while (copies.size() > added_rows)
-    copies.erase(copies.begin() + random_.between(0, std::ssize(copies) - 1));
+  for (; changes.size() > added_rows; changes.pop_back())
+    changes[random_.below(changes.size())] = changes.back();
+  Rows copies;
+  for (const auto& [part, at, to] : changes)
+    set_number(copies.emplace_back(original).*part, at, to, comparison);
   if (is_script()) return restart_with(copies);
   insert_after_focus(copies);
 }
