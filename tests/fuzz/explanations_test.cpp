@@ -37,6 +37,15 @@ TEST_F(Explanations, AValueShrinksToTheLeastThatFailsAndThatItsGeneratorCanMake)
   }
 }
 
+TEST_F(Explanations, KeysShrinkToTheLeastThatTheirGeneratorCanMakeAndStayApart) {
+  test_.topology = built_by(copy_numbers);
+  test_.inputs = {events("in", names("c"), rc::gen::just<Number>(1))};
+  test_.invariant = [](const FinishedRun& run) {
+    EXPECT_LT((run.table<Text, Number>("out").size()), 2);
+  };
+  EXPECT_THAT(search_afresh().report, AllOf(HasSubstr(R"(gets "c0")"), HasSubstr(R"(gets "c1")")));
+}
+
 TEST_F(Explanations, AGivenRecordStaysAndItsValueShrinks) {
   test_.topology = built_by(copy_numbers);
   test_.inputs = {scripted([](Script& script) {

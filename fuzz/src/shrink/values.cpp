@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <tuple>
 #include <utility>
 
 #include "choices/random_ids.hpp"
+#include "shrink/reductions.hpp"
 
 namespace weir::shrink {
 namespace {
@@ -65,6 +67,7 @@ class ValueShrinker {
         places_(places_in(best, input_, true)) {}
 
   void run() {
+    attempt([this](choices::Tape& tape) { count_keys_up(tape); }, KeyCount::stays);
     // Most failures need no particular value.
     const std::set<Place> rows = rows_that_matter();
     if (attempt([&](choices::Tape& tape) {
@@ -81,6 +84,21 @@ class ValueShrinker {
 
  private:
   enum class Result : std::uint8_t { no_simpler, passes, fails };
+  enum class KeyCount : std::uint8_t { any, stays };
+
+  // The first key of events() becomes its generator's least, the second the next, and so on.
+  void count_keys_up(choices::Tape& tape) const {
+    std::map<std::optional<Bytes>, std::uint64_t> ranks;
+    for (const InputRecord& record : format::produced_records(best_))
+      ranks.try_emplace(record.key, ranks.size());
+    for (std::size_t index = 0; index < input_.records.size(); ++index) {
+      const auto rank = ranks.find(input_.records[index].key);
+      const Place& place = input_.places[index];
+      if (rank == ranks.end() || place.input != choices::events_input) continue;
+      std::ranges::fill(tape.inputs[place.input][place.row].key | std::views::drop(1),
+                        rank->second);
+    }
+  }
 
   static choices::Numbers& numbers_of(choices::Tape& tape, const Place& row) {
     choices::Rows& rows = tape.inputs.at(row.input);
@@ -116,7 +134,7 @@ class ValueShrinker {
   }
 
   template <class Change>
-  Result attempt(Change change) try {
+  Result attempt(Change change, KeyCount keys = KeyCount::any) try {
     if (trials_ >= most_trials || records_drawn_ > most_records_drawn) return Result::no_simpler;
     choices::Tape tape = tape_;
     change(tape);
@@ -124,6 +142,8 @@ class ValueShrinker {
     records_drawn_ += std::ssize(input.records);
     const std::optional<format::Scenario> candidate = with_records_of(input);
     if (!candidate || bulk_of(*candidate) >= bulk_of(best_)) return Result::no_simpler;
+    if (keys == KeyCount::stays && keys_of(*candidate).size() != keys_of(best_).size())
+      return Result::no_simpler;
     // Two equal ids would be another story.
     if (ids_.repeats_in(produced_records(*candidate)) > ids_.repeats_in(produced_records(best_)))
       return Result::passes;
