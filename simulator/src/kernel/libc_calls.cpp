@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
@@ -213,7 +214,7 @@ unsigned sleep(unsigned period) {
 
 int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, clockid_t clock,
                            const timespec* deadline) {
-  const auto wait = [&](const timespec* until) {
+  const auto wait = [=](const timespec* until) {
     return real<pthread_cond_clockwait>("pthread_cond_clockwait", find_next_wait)(condition, mutex,
                                                                                   clock, until);
   };
@@ -222,7 +223,7 @@ int pthread_cond_clockwait(pthread_cond_t* condition, pthread_mutex_t* mutex, cl
 
 int pthread_cond_timedwait(pthread_cond_t* condition, pthread_mutex_t* mutex,
                            const timespec* deadline) {
-  const auto wait = [&](const timespec* until) {
+  const auto wait = [=](const timespec* until) {
     return real<pthread_cond_timedwait>("pthread_cond_timedwait", find_next_wait)(condition, mutex,
                                                                                   until);
   };
