@@ -2,7 +2,9 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <array>
 #include <chrono>
+#include <cmath>
 #include <sstream>
 #include <weir/effect.hpp>
 #include <weir/json.hpp>
@@ -56,11 +58,11 @@ Text after_rows(const Wiring& wiring, const Text& rows, const Checks& checks = {
   return driver.violation().value_or("");
 }
 
-// Two sessions, of 1 and 2 and of 9, and then a 4 that joins them.
-Text after_a_merge(const Wiring& wiring) {
+// A session of the first two values, one of the third, and then the fourth joins them.
+Text after_a_merge(const Wiring& wiring, const std::array<Text, 4>& values = {"1", "2", "9", "4"}) {
   ClusterDriver driver(topology_of(wiring));
   driver.input<Text, Text>("in").pipe_all(
-      {{"k", "1", 0}, {"k", "2", 1}, {"k", "9", 20}, {"k", "4", 10}});
+      {{"k", values[0], 0}, {"k", values[1], 1}, {"k", values[2], 20}, {"k", values[3], 10}});
   return driver.violation().value_or("");
 }
 
@@ -252,10 +254,29 @@ TEST(OperatorLaws, OverlookFieldsThatGoByOrder) {
     return noting(totals(1, 1), "item", itself)(value, so_far);
   };
   expect_no_alarm(of_table(no_totals, first_and_latest, noting(totals(-1, -1), "item", itself)));
-  const Fold smooth = [](const Text& value, const json& level) {
-    return json((level.get<double>() + std::stod(value)) / 2);
+}
+
+TEST(OperatorLaws, JudgeAMovingAverageOnlyWhereEveryOrderGivesTheSame) {
+  const json empty = {{"n", 0}, {"level", 0.0}};
+  const Merge decays = [](const json& earlier, const json& later) {
+    const int count = later["n"];
+    return json{{"n", earlier["n"].get<int>() + count},
+                {"level", std::ldexp(earlier["level"].get<double>(), -count) +
+                              later["level"].get<double>()}};
   };
-  expect_no_alarm(of_sessions(0.0, smooth, [](const json&, const json& later) { return later; }));
+  const Fold smooth = [decays](const Text& value, const json& so_far) {
+    return decays(so_far, {{"n", 1}, {"level", std::stod(value) / 2}});
+  };
+  expect_no_alarm(of_sessions(empty, smooth, decays));
+
+  const Wiring forgets = of_sessions(empty, smooth, [](const json& earlier, json later) {
+    later["n"] = earlier["n"].get<int>() + later["n"].get<int>();
+    return later;
+  });
+  EXPECT_EQ(after_a_merge(forgets), "");
+  // Four times 16 give 8, 12, 14 and 15. Without the first session's two, they give 12.
+  EXPECT_THAT(after_a_merge(forgets, {"16", "16", "16", "16"}),
+              AllOf(HasSubstr("12.0"), HasSubstr("15.0"), HasSubstr("aggregator at /level")));
 }
 
 TEST(OperatorLaws, OverlookWhatCannotBeRepeated) {
