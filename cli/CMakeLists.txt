@@ -3,8 +3,8 @@ add_library(weir_main STATIC)
 add_library(weir::main ALIAS weir_main)
 weir_add_folders(weir_main .)
 weir_compile_options(weir_main)
-# Reading arguments takes no time to run, and long to optimize.
-set_source_files_properties(src/arguments.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# CLI11 takes long to compile, so it gets a unit of its own.
+set_source_files_properties(src/arguments.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(weir_main PRIVATE src)
 target_compile_definitions(weir_main PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
 weir_use_internals(weir_main weir_search)

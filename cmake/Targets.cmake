@@ -31,6 +31,8 @@ function(weir_group_by_folder target)
                                              UNITY_BUILD_RELOCATABLE ON)
 endfunction()
 
+# No unit of a library may be optimized less than the rest, however cold its own code. The linker
+# takes each inline function, std::string's too, from the first unit that has it.
 function(weir_compile_options target)
   # Deferred, because the target may get more sources.
   cmake_language(EVAL CODE "cmake_language(DEFER CALL weir_group_by_folder ${target})")

@@ -33,15 +33,14 @@ if(WEIR_HAS_KAFKA)
   target_link_libraries(weir_kafka PRIVATE PkgConfig::WEIR_RDKAFKA Threads::Threads)
 
   weir_part(weir_engine adapters/http production USES weir_core)
-  # Serving a few pages takes no time to run, and long to optimize.
-  set_source_files_properties(src/adapters/http/monitoring_server.cpp PROPERTIES COMPILE_OPTIONS -O0)
+  # cpp-httplib takes long to compile, so it gets a unit of its own.
+  set_source_files_properties(src/adapters/http/monitoring_server.cpp
+                              PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(weir_engine PUBLIC weir_core
                         PRIVATE weir_kafka weir_rocksdb weir_httplib PkgConfig::WEIR_PROMETHEUS
                                 spdlog::spdlog)
 
-  # It waits for brokers, so it gains nothing from the optimizer either.
   weir_part(weir_admin admin USES weir_core)
-  target_compile_options(weir_admin PRIVATE -O0)
   target_link_libraries(weir_admin PRIVATE weir_engine)
 else()
   add_library(weir_engine INTERFACE)

@@ -5,9 +5,7 @@ add_library(weir::scenarios ALIAS weir_scenarios)
 include(src/report/page/Embed.cmake)
 
 if(WEIR_HAS_KAFKA)
-  # It waits for brokers, so it gains nothing from the optimizer.
   weir_part(weir_broker_replay brokers/instance brokers USES weir_scenarios)
-  target_compile_options(weir_broker_replay PRIVATE -O0)
   target_link_libraries(weir_broker_replay PRIVATE weir_admin)
 
   weir_part(weir_record record USES weir_scenarios)
