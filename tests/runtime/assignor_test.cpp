@@ -49,7 +49,7 @@ class Crew {
   std::string owner(TaskId task) const {
     const auto grant = std::ranges::find(
         plan.grants, task, [](const shared::Grant& each) { return each.task_epoch.task; });
-    return grant == plan.grants.end() ? "" : shared::instance_of(grant->worker);
+    return grant == plan.grants.end() ? "" : std::string(shared::instance_of(grant->worker));
   }
   int load(const std::string& worker_or_instance) const {
     return static_cast<int>(std::ranges::count_if(plan.grants, [&](const shared::Grant& grant) {

@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <memory>
 #include <numeric>
+#include <typeindex>
+#include <unordered_map>
 #include <vector>
 
 namespace weir::inline base {
@@ -60,12 +62,15 @@ bool is_identifier(std::string_view name) {
 }
 
 std::string name_of(const std::type_info& type) {
+  // Demangling a template's name takes longer than the rest of an instance's checks of its state.
+  thread_local std::unordered_map<std::type_index, std::string> known;
+  if (const auto found = known.find(type); found != known.end()) return found->second;
   const std::unique_ptr<char, decltype(&std::free)> demangled(
       abi::__cxa_demangle(type.name(), nullptr, nullptr, nullptr), &std::free);
   constexpr const char* long_string =
       "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >";
-  return absl::StrReplaceAll(demangled ? demangled.get() : type.name(),
-                             {{long_string, "std::string"}});
+  return known[type] = absl::StrReplaceAll(demangled ? demangled.get() : type.name(),
+                                           {{long_string, "std::string"}});
 }
 
 }  // namespace weir::inline base

@@ -37,33 +37,40 @@ shared::Build build_of(const Graph& graph, const config::Settings& settings) {
 }
 
 std::map<std::string, std::string> mismatches(const std::set<std::string>& members,
-                                              const std::map<std::string, shared::Report>& reports,
+                                              const shared::Reports& reports,
                                               std::span<const shared::Grant> grants,
                                               const std::string& leader) {
-  const auto rank = [&](const std::string& member) {
+  struct Member {
+    const std::string* name;
+    const shared::Build* build;
+  };
+  std::vector<Member> by_seniority;
+  by_seniority.reserve(members.size());
+  for (const std::string& member : members) {
+    if (const auto report = reports.find(member); report != reports.end())
+      by_seniority.push_back({&member, &report->second->build});
+  }
+  const auto differs = [](const Member& a, const Member& b) { return *a.build != *b.build; };
+  if (std::ranges::adjacent_find(by_seniority, differs) == by_seniority.end()) return {};
+  std::ranges::stable_sort(by_seniority, {}, [&](const Member& member) {
     // A worker's name begins with its instance's.
     const auto is_its = [&](const shared::Grant& grant) {
-      return grant.worker.starts_with(member);
+      return grant.worker.starts_with(*member.name);
     };
-    return std::pair(std::ranges::none_of(grants, is_its), member != leader);
-  };
-  std::vector<std::string> by_seniority(members.begin(), members.end());
-  std::ranges::stable_sort(by_seniority, {}, rank);
+    return std::pair(std::ranges::none_of(grants, is_its), *member.name != leader);
+  });
 
-  std::map<std::string, std::string> model_of_version;
-  const std::string* model_of_tasks = nullptr;
+  std::map<std::string, Member> model_of_version;
+  const Member* model_of_tasks = nullptr;
   std::map<std::string, std::string> refused;
-  for (const std::string& member : by_seniority) {
-    const auto report = reports.find(member);
-    if (report == reports.end()) continue;
-    const shared::Build& build = report->second.build;
-    if (model_of_tasks != nullptr && reports.at(*model_of_tasks).build.tasks != build.tasks) {
-      refused[member] = *model_of_tasks;
+  for (const Member& member : by_seniority) {
+    if (model_of_tasks != nullptr && model_of_tasks->build->tasks != member.build->tasks) {
+      refused[*member.name] = *model_of_tasks->name;
       continue;
     }
-    const std::string& model = model_of_version.emplace(build.version, member).first->second;
-    if (reports.at(model).build.topology != build.topology) {
-      refused[member] = model;
+    const Member& model = model_of_version.emplace(member.build->version, member).first->second;
+    if (model.build->topology != member.build->topology) {
+      refused[*member.name] = *model.name;
     } else if (model_of_tasks == nullptr) {
       model_of_tasks = &member;
     }
@@ -71,10 +78,9 @@ std::map<std::string, std::string> mismatches(const std::set<std::string>& membe
   return refused;
 }
 
-void throw_other_topology(const std::string& other_instance,
-                          const std::map<std::string, shared::Report>& reports,
+void throw_other_topology(const std::string& other_instance, const shared::Reports& reports,
                           const config::Settings& settings) {
-  if (const std::string& version = reports.at(other_instance).build.version;
+  if (const std::string& version = reports.at(other_instance)->build.version;
       version != settings.application_version) {
     throw TopologyError(fmt::format(
         "this instance cannot join application '{}': instance {} has application.version '{}', "

@@ -19,12 +19,12 @@ shared::Build build_of(const Graph& graph, const config::Settings& settings);
 // with a member that it differs from. Members with tasks set the standard, so a newcomer never
 // drives out those at work.
 std::map<std::string, std::string> mismatches(const std::set<std::string>& members,
-                                              const std::map<std::string, shared::Report>& reports,
+                                              const shared::Reports& reports,
                                               std::span<const shared::Grant> grants,
                                               const std::string& leader);
 
 [[noreturn]] void throw_other_topology(const std::string& other_instance,
-                                       const std::map<std::string, shared::Report>& reports,
+                                       const shared::Reports& reports,
                                        const config::Settings& settings);
 
 }  // namespace weir::coordination

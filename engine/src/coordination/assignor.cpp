@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <set>
 #include <tuple>
 #include <utility>
 
@@ -16,23 +15,28 @@ struct Candidate {
   const std::string& instance;
   const shared::Report& report;
   const shared::WorkerReport& worker;
-  // The tasks that it is to have once all moves are done.
-  std::set<TaskId> tasks;
-  std::map<std::int32_t, int> per_subtopology;
+  // The tasks that it is to have once all moves are done, sorted.
+  std::vector<TaskId> tasks;
   std::size_t quota = 0;
 
+  int tasks_of(std::int32_t subtopology) const {
+    return static_cast<int>(
+        std::ranges::equal_range(tasks, subtopology, {}, &TaskId::subtopology).size());
+  }
   bool has_room() const { return tasks.size() < quota; }
   bool can_open(TaskId task) const { return !std::ranges::binary_search(report.unavailable, task); }
 };
 
 struct Placement {
+  TaskId task;
+  Statefulness state = Statefulness::stateless;
   // The task's present or imminent owner, and the worker on which it is to end up.
   Candidate* owner = nullptr;
   Candidate* home = nullptr;
-  // Nothing if the grant is to be new.
-  std::optional<shared::Grant> grant;
+  // Null if the grant is to be new.
+  const shared::Grant* grant = nullptr;
   // The disk of its last owner, if that one did not release it.
-  std::string lost_from;
+  std::string_view lost_from;
   std::optional<Timestamp> reserved_until;
 };
 
@@ -43,19 +47,24 @@ class Assignor {
  public:
   Assignor(const Situation& situation, const shared::Plan& current)
       : situation_(situation), current_(current) {
+    candidates_.reserve(situation.instances.size());
     for (const auto& [name, report] : situation.instances) {
       for (const shared::WorkerReport& worker : report.workers)
         candidates_.push_back({name, report, worker});
     }
-    for (const auto& [task, state] : situation.tasks) placements_[task];
+    for (Candidate& candidate : candidates_)
+      candidate.tasks.reserve(2 * situation.tasks.size() / candidates_.size());
+    placements_.reserve(situation.tasks.size());
+    for (const auto& [task, state] : situation.tasks) placements_.push_back({task, state});
   }
 
   shared::Plan assign(std::int64_t version) {
     shared::Plan plan{.version = version};
+    plan.grants.reserve(placements_.size());
     for (const shared::Grant& grant : current_.grants) carry_over(grant, plan);
     for (const shared::Reservation& reservation : current_.reservations) carry_over(reservation);
-    for (auto& [task, placement] : placements_) {
-      if (placement.owner == nullptr) fail_over(task, placement);
+    for (Placement& placement : placements_) {
+      if (placement.owner == nullptr) fail_over(placement);
     }
     set_quotas();
     fill(Warmth::stored);
@@ -65,10 +74,11 @@ class Assignor {
       }
     }
 
-    for (const auto& [task, placement] : placements_) write(task, placement, plan);
+    for (const Placement& placement : placements_) write(placement, plan);
     std::ranges::sort(plan.grants, {}, &shared::Grant::task_epoch);
-    plan.standbys = place_standbys(situation_, plan.grants, current_.standbys);
-    for (const auto& [name, report] : situation_.instances) plan.instances[name] = report.location;
+    plan.standbys = place_standbys(situation_, plan, current_);
+    for (const auto& [name, report] : situation_.instances)
+      plan.instances.emplace_hint(plan.instances.end(), name, report.location);
     plan.reads_writers = std::ranges::all_of(
         situation_.instances, [](const auto& instance) { return instance.second.reads_writers; });
     return plan;
@@ -81,18 +91,21 @@ class Assignor {
     return found == candidates_.end() ? nullptr : &*found;
   }
 
-  void set_home(TaskId task, Candidate* home) {
-    if (Candidate* before = std::exchange(placements_.at(task).home, home)) {
-      before->tasks.erase(task);
-      --before->per_subtopology[task.subtopology];
-    }
-    if (home == nullptr) return;
-    home->tasks.insert(task);
-    ++home->per_subtopology[task.subtopology];
+  // Null for a task of another version's topology.
+  Placement* placement_of(TaskId task) {
+    const auto found = std::ranges::lower_bound(placements_, task, {}, &Placement::task);
+    return found != placements_.end() && found->task == task ? &*found : nullptr;
+  }
+
+  static void set_home(Placement& placement, Candidate* home) {
+    const TaskId task = placement.task;
+    if (Candidate* before = std::exchange(placement.home, home))
+      before->tasks.erase(std::ranges::lower_bound(before->tasks, task));
+    if (home != nullptr) home->tasks.insert(std::ranges::lower_bound(home->tasks, task), task);
   }
 
   Warmth warmth(const Candidate& candidate, TaskId task) const {
-    if (std::ranges::binary_search(current_.standbys, shared::Standby{task, candidate.instance})) {
+    if (current_.has_standby(task, candidate.instance)) {
       return std::ranges::binary_search(candidate.report.caught_up, task) ? Warmth::caught_up
                                                                           : Warmth::following;
     }
@@ -105,12 +118,12 @@ class Assignor {
     Candidate* owner = candidate_of(grant.worker);
     const bool released =
         owner != nullptr && std::ranges::count(owner->worker.released, grant.task_epoch) > 0;
-    if (!placements_.contains(task)) {
-      // The task is of another version's topology.
+    Placement* const known = placement_of(task);
+    if (known == nullptr) {
       if (owner != nullptr && !released) plan.grants.emplace_back(grant).revoked = true;
       return;
     }
-    Placement& placement = placements_.at(task);
+    Placement& placement = *known;
     Candidate* successor = candidate_of(grant.successor);
     if (successor != nullptr && !successor->can_open(task)) successor = nullptr;
     if (owner == nullptr) {
@@ -118,26 +131,26 @@ class Assignor {
       if (instance != current_.instances.end()) placement.lost_from = instance->second.disk;
     } else if (released) {
       placement.owner = successor;
-      set_home(task, successor);
+      set_home(placement, successor);
     } else {
       placement.owner = owner;
-      placement.grant = grant;
-      set_home(task, successor != nullptr || grant.revoked ? successor : owner);
+      placement.grant = &grant;
+      set_home(placement, successor != nullptr || grant.revoked ? successor : owner);
     }
   }
 
   void carry_over(const shared::Reservation& reservation) {
-    const auto placement = placements_.find(reservation.task);
-    if (placement == placements_.end()) return;
-    placement->second.lost_from = reservation.disk;
-    placement->second.reserved_until = reservation.until;
+    Placement* const placement = placement_of(reservation.task);
+    if (placement == nullptr) return;
+    placement->lost_from = reservation.disk;
+    placement->reserved_until = reservation.until;
   }
 
   // Sub-topologies differ in cost, so each should be spread.
   template <class Suits>
   Candidate* least_loaded(TaskId task, const Suits& suits) {
-    const auto cost = [&](Candidate& candidate) {
-      return std::pair(candidate.per_subtopology[task.subtopology], candidate.tasks.size());
+    const auto cost = [&](const Candidate& candidate) {
+      return std::pair(candidate.tasks_of(task.subtopology), candidate.tasks.size());
     };
     Candidate* best = nullptr;
     for (Candidate& candidate : candidates_) {
@@ -148,12 +161,13 @@ class Assignor {
     return best;
   }
 
-  void fail_over(TaskId task, Placement& placement) {
+  void fail_over(Placement& placement) {
+    const TaskId task = placement.task;
     const std::optional<Timestamp> reserved_until = std::exchange(placement.reserved_until, {});
-    if (situation_.tasks.at(task) == Statefulness::stateless) return;
+    if (placement.state == Statefulness::stateless) return;
     const auto take = [&](const auto& suits) {
       placement.owner = least_loaded(task, suits);
-      set_home(task, placement.owner);
+      set_home(placement, placement.owner);
       return placement.owner != nullptr;
     };
     const auto is_back = [&](const Candidate& candidate) {
@@ -181,75 +195,78 @@ class Assignor {
   void set_quotas() {
     if (candidates_.empty()) return;
     const auto count = static_cast<std::size_t>(std::ranges::count_if(
-        placements_, [](const auto& entry) { return !entry.second.reserved_until; }));
+        placements_, [](const Placement& placement) { return !placement.reserved_until; }));
     const std::size_t even = count / candidates_.size();
     for (Candidate& candidate : candidates_) candidate.quota = even;
-    std::map<std::string, double> share_with_spares;
+    std::map<const shared::Report*, double> share_with_spares;  // never iterated
     for (std::size_t spares = count % candidates_.size(); spares > 0; --spares) {
       Candidate& candidate = *std::ranges::min_element(candidates_, {}, [&](const Candidate& each) {
-        return std::tuple(each.quota, share_with_spares[each.instance], -std::ssize(each.tasks));
+        return std::tuple(each.quota, share_with_spares[&each.report], -std::ssize(each.tasks));
       });
       ++candidate.quota;
-      share_with_spares[candidate.instance] +=
+      share_with_spares[&candidate.report] +=
           1.0 / static_cast<double>(candidate.report.workers.size());
     }
   }
 
   // Finds homes at least this warm for the tasks that have none.
   void fill(Warmth wanted) {
-    for (auto& [each, placement] : placements_) {
-      const TaskId task = each;
+    for (Placement& placement : placements_) {
+      const TaskId task = placement.task;
       if (placement.home != nullptr || placement.reserved_until) continue;
       Candidate* home = least_loaded(task, [&](const Candidate& candidate) {
         return candidate.has_room() && warmth(candidate, task) <= wanted;
       });
       if (home == nullptr && wanted == Warmth::cold)
         home = least_loaded(task, [](const Candidate&) { return true; });
-      set_home(task, home);
+      set_home(placement, home);
     }
   }
 
   bool move_one_from(Candidate& donor) {
     std::optional<std::tuple<bool, int, bool, Warmth, bool, std::int32_t, std::int32_t>> least;
-    std::pair<TaskId, Candidate*> best;
+    std::pair<Placement*, Candidate*> best;
     for (Candidate& receiver : candidates_) {
       if (!receiver.has_room()) continue;
       for (const TaskId task : donor.tasks) {
         if (!receiver.can_open(task)) continue;
-        const Candidate* owner = placements_.at(task).owner;
+        Placement& placement = *placement_of(task);
+        const Candidate* owner = placement.owner;
         const int spread = std::clamp(
-            donor.per_subtopology[task.subtopology] - receiver.per_subtopology[task.subtopology], 0,
-            2);
-        const std::tuple cost(owner != &receiver, -spread, !is_ready(receiver, task),
+            donor.tasks_of(task.subtopology) - receiver.tasks_of(task.subtopology), 0, 2);
+        const std::tuple cost(owner != &receiver, -spread, !is_ready(receiver, placement),
                               warmth(receiver, task), owner == &donor, -task.subtopology,
                               -task.partition);
         if (least && *least <= cost) continue;
         least = cost;
-        best = {task, &receiver};
+        best = {&placement, &receiver};
       }
     }
-    if (least) set_home(best.first, best.second);
+    if (least) set_home(*best.first, best.second);
     return least.has_value();
   }
 
-  bool is_ready(const Candidate& candidate, TaskId task) const {
-    const Candidate* owner = placements_.at(task).owner;
-    return situation_.tasks.at(task) != Statefulness::logged || situation_.max_warmups == 0 ||
-           owner == nullptr || owner->instance == candidate.instance ||
-           warmth(candidate, task) == Warmth::caught_up;
+  bool is_ready(const Candidate& candidate, const Placement& placement) const {
+    return placement.state != Statefulness::logged || situation_.max_warmups == 0 ||
+           placement.owner == nullptr || placement.owner->instance == candidate.instance ||
+           warmth(candidate, placement.task) == Warmth::caught_up;
   }
 
-  void write(TaskId task, const Placement& placement, shared::Plan& plan) const {
+  void write(const Placement& placement, shared::Plan& plan) const {
+    const TaskId task = placement.task;
     if (placement.reserved_until) {
-      plan.reservations.push_back({task, placement.lost_from, *placement.reserved_until});
+      plan.reservations.push_back(
+          {task, std::string(placement.lost_from), *placement.reserved_until});
       return;
     }
     const Candidate* home = placement.home;
-    const bool ready = home != nullptr && is_ready(*home, task);
-    const Candidate* owner = ready && !placement.grant ? home : placement.owner;
+    const bool ready = home != nullptr && is_ready(*home, placement);
+    const Candidate* owner = ready && placement.grant == nullptr ? home : placement.owner;
     if (owner == nullptr) return;
-    shared::Grant grant = placement.grant.value_or(
-        shared::Grant{{task, plan.version}, owner->worker.name, owner->worker.transactional});
+    shared::Grant grant =
+        placement.grant != nullptr
+            ? *placement.grant
+            : shared::Grant{{task, plan.version}, owner->worker.name, owner->worker.transactional};
     grant.revoked = grant.revoked || (ready && home != owner);
     grant.successor = home != nullptr && (home != owner || grant.revoked) ? home->worker.name : "";
     plan.grants.push_back(std::move(grant));
@@ -258,7 +275,8 @@ class Assignor {
   const Situation& situation_;
   const shared::Plan& current_;
   std::vector<Candidate> candidates_;
-  std::map<TaskId, Placement> placements_;
+  // Sorted by task.
+  std::vector<Placement> placements_;
 };
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <span>
 #include <string>
 
 #include "shared/control_messages.hpp"
@@ -17,7 +16,7 @@ struct Situation {
   std::map<TaskId, Statefulness> tasks;
   // The instances that are alive, with those of their workers that are. All other owners must have
   // been fenced.
-  std::map<std::string, shared::Report> instances;
+  std::map<std::string, shared::Report, std::less<>> instances;
   std::size_t standby_replicas = 0;
   std::size_t max_warmups = 0;
   Duration restart_delay{0};
@@ -32,9 +31,9 @@ struct Situation {
 // been released.
 shared::Plan assign(const Situation& situation, const shared::Plan& current, std::int64_t version);
 
-// For assign(): the standbys and warm-ups that go with `grants`. None moves while it is of use.
-std::vector<shared::Standby> place_standbys(const Situation& situation,
-                                            std::span<const shared::Grant> grants,
-                                            std::span<const shared::Standby> current);
+// For assign(): the standbys and warm-ups that go with the grants of `next`. None moves while it is
+// of use.
+std::vector<shared::Standby> place_standbys(const Situation& situation, const shared::Plan& next,
+                                            const shared::Plan& current);
 
 }  // namespace weir::coordination

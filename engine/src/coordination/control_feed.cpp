@@ -22,7 +22,11 @@ ControlFeed::ControlFeed(const Layout& layout, const Ports& ports, const std::st
 Progress ControlFeed::step() {
   Progress progress = Progress::idle;
   for (Topic& topic : topics_) {
+    const std::uint64_t changes_before = changes_;
     const Progress turn = topic.reader ? read(topic) : open(topic);
+    // The other actors know a new plan by its address, which the cache must not decide.
+    if (topic.role == TopicRole::plan && changes_ != changes_before && plan_)
+      plan_ = std::make_shared<const shared::Plan>(*plan_);
     if (turn == Progress::worked && topic.role == TopicRole::advances)
       shared_advances_ = std::make_shared<const shared::Advances>(advances_);
     progress = std::max(progress, turn);
@@ -70,13 +74,17 @@ Progress ControlFeed::read(Topic& topic) {
 void ControlFeed::apply(TopicRole role, const RecordView& record) {
   const BytesView value = record.value.value_or("");
   if (role == TopicRole::plan) {
-    plan_ = std::make_shared<const shared::Plan>(shared::decode_plan(value));
+    plan_ = shared::cached_plan(value);
   } else if (role == TopicRole::advances) {
     shared::Advance advance = shared::decode_advance(value);
     if (advance.idle) std::erase_if(advances_, [](const auto& entry) { return entry.second.idle; });
     advances_.insert_or_assign(record.offset, std::move(advance));
   } else {
-    reports_.insert_or_assign(std::string(record.key.value_or("")), shared::decode_report(value));
+    std::shared_ptr<const shared::Report> report = shared::cached_report(value);
+    const std::string_view instance = record.key.value_or("");
+    auto known = reports_.find(instance);
+    if (known == reports_.end()) known = reports_.emplace(instance, nullptr).first;
+    known->second = std::move(report);
   }
   ++changes_;
 }

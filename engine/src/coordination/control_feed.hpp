@@ -22,7 +22,7 @@ class ControlFeed {
   // Null until one has been read.
   const std::shared_ptr<const shared::Plan>& plan() const { return plan_; }
   // By instance, dead ones included.
-  const std::map<std::string, shared::Report>& reports() const { return reports_; }
+  const shared::Reports& reports() const { return reports_; }
   const std::shared_ptr<const shared::Advances>& advances() const { return shared_advances_; }
   // How far that topic has been read; -1 until reading has begun.
   Offset position(TopicRole topic) const;
@@ -47,7 +47,7 @@ class ControlFeed {
   std::unique_ptr<Consumer> consumer_;
   std::array<Topic, 3> topics_;
   std::shared_ptr<const shared::Plan> plan_;
-  std::map<std::string, shared::Report> reports_;
+  shared::Reports reports_;
   shared::Advances advances_;
   // An immutable copy of `advances_`, for the other actors.
   std::shared_ptr<const shared::Advances> shared_advances_ =

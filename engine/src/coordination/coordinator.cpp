@@ -206,11 +206,13 @@ Progress Coordinator::follow_group() {
         refused != plan->refused.end() && feed_.reports().contains(refused->second))
       throw_other_topology(refused->second, feed_.reports(), settings_);
   }
-  GroupView group = membership_.view();
-  const bool new_generation = group.generation != group_.generation;
-  // An instance that was expelled may have been away for longer than its report is kept.
-  if (!group_.member_id.empty() && group.member_id != group_.member_id) reporter_.repeat();
-  group_ = std::move(group);
+  bool new_generation = false;
+  if (std::optional<GroupView> group = membership_.view_unless(group_)) {
+    new_generation = group->generation != group_.generation;
+    // An instance that was expelled may have been away for longer than its report is kept.
+    if (!group_.member_id.empty() && group->member_id != group_.member_id) reporter_.repeat();
+    group_ = std::move(*group);
+  }
 
   if (leader_ && (new_generation || !group_.leader || leader_->deposed())) leader_.reset();
   if (!leader_ && group_.leader && state_ == State::running)

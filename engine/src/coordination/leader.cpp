@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "coordination/admission.hpp"
 
@@ -11,9 +12,11 @@ namespace weir::coordination {
 
 namespace {
 
-bool says_the_same(shared::Plan next, const shared::Plan& last) {
-  next.version = last.version;
-  return next == last;
+bool says_the_same(shared::Plan& next, const shared::Plan& last) {
+  const std::int64_t version = std::exchange(next.version, last.version);
+  const bool is_same = next == last;
+  next.version = version;
+  return is_same;
 }
 
 Statefulness statefulness_of(const Layout& layout, TaskId task) {
@@ -33,7 +36,12 @@ Leader::Leader(const Layout& layout, const config::Settings& settings, const Por
       feed_(feed),
       instance_name_(std::move(instance_name)),
       producer_(ports.log.make_producer(
-          {.name = settings.application_id + "-leader", .transactional = true})) {}
+          {.name = settings.application_id + "-leader", .transactional = true})),
+      situation_{.standby_replicas = settings.standby_replicas,
+                 .max_warmups = settings.max_warmups,
+                 .restart_delay = settings.restart_delay} {
+  for (const TaskId task : layout.tasks()) situation_.tasks[task] = statefulness_of(layout, task);
+}
 
 Progress Leader::move_on(const Status& status, Step next, std::string_view action) {
   if (succeeded(status, action)) {
@@ -89,20 +97,21 @@ Progress Leader::plan() {
   if (refused.contains(instance_name_))
     throw_other_topology(refused.at(instance_name_), feed_.reports(), settings_);
 
-  const Situation now = situation(refused);
-  if (const std::optional<std::string> worker = next_to_fence(now)) {
+  update_situation(refused);
+  if (const std::optional<std::string> worker = next_to_fence()) {
     being_fenced_ = *worker;
     next_step_ = &Leader::fence_worker;
     return Progress::worked;
   }
 
   planned_at_changes_ = feed_.changes();
-  shared::Plan next = assign(now, plan_.value_or(shared::Plan()), next_version());
+  const shared::Plan none;
+  shared::Plan next = assign(situation_, plan_ ? *plan_ : none, next_version());
   next.refused = std::move(refused);
   replan_at_ = never;
   for (const shared::Reservation& reservation : next.reservations) {
-    replan_at_ = std::min(
-        replan_at_, after(ports_.clock.steady(), Duration(reservation.until - now.wall_clock)));
+    const Duration left(reservation.until - situation_.wall_clock);
+    replan_at_ = std::min(replan_at_, after(ports_.clock.steady(), left));
   }
   if (plan_ && says_the_same(next, *plan_)) return Progress::idle;
 
@@ -134,29 +143,27 @@ Progress Leader::commit_plan() {
   return move_on(producer_->commit(), &Leader::plan, "write the plan");
 }
 
-Situation Leader::situation(const std::map<std::string, std::string>& refused) const {
-  Situation now{.standby_replicas = settings_.standby_replicas,
-                .max_warmups = settings_.max_warmups,
-                .restart_delay = settings_.restart_delay,
-                .wall_clock = ports_.clock.wall()};
-  for (const TaskId task : layout_.tasks()) now.tasks[task] = statefulness_of(layout_, task);
+void Leader::update_situation(const std::map<std::string, std::string>& refused) {
+  situation_.wall_clock = ports_.clock.wall();
   for (const std::string& member : members_) {
     const auto found = feed_.reports().find(member);
-    if (found == feed_.reports().end() || refused.contains(member)) continue;
-    shared::Report& report = now.instances[member] = found->second;
+    if (found == feed_.reports().end() || refused.contains(member)) {
+      situation_.instances.erase(member);
+      continue;
+    }
+    shared::Report& report = situation_.instances[member] = *found->second;
     std::erase_if(report.workers, [&](const shared::WorkerReport& worker) {
       return fenced_.contains(worker.name);
     });
     std::ranges::sort(report.stored);
   }
-  return now;
 }
 
-std::optional<std::string> Leader::next_to_fence(const Situation& situation) const {
+std::optional<std::string> Leader::next_to_fence() const {
   if (plan_) {
     for (const shared::Grant& grant : plan_->grants) {
-      const auto instance = situation.instances.find(shared::instance_of(grant.worker));
-      const bool alive = instance != situation.instances.end() &&
+      const auto instance = situation_.instances.find(shared::instance_of(grant.worker));
+      const bool alive = instance != situation_.instances.end() &&
                          std::ranges::count(instance->second.workers, grant.worker,
                                             &shared::WorkerReport::name) > 0;
       if (grant.transactional && !alive && !fenced_.contains(grant.worker)) return grant.worker;
@@ -165,7 +172,7 @@ std::optional<std::string> Leader::next_to_fence(const Situation& situation) con
   }
   // No plan, yet someone has tasks: the plan was lost, and with it who may commit.
   for (const auto& [instance, report] : feed_.reports()) {
-    for (const shared::WorkerReport& worker : report.workers) {
+    for (const shared::WorkerReport& worker : report->workers) {
       if (worker.transactional && !worker.granted.empty() && !fenced_.contains(worker.name)) {
         return worker.name;
       }
@@ -178,7 +185,7 @@ std::int64_t Leader::next_version() const {
   if (plan_) return plan_->version + 1;
   std::int64_t highest = 0;
   for (const auto& [instance, report] : feed_.reports()) {
-    for (const shared::WorkerReport& worker : report.workers) {
+    for (const shared::WorkerReport& worker : report->workers) {
       for (const shared::TaskEpoch& task_epoch : worker.granted)
         highest = std::max(highest, task_epoch.epoch);
     }

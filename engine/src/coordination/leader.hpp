@@ -45,8 +45,8 @@ class Leader {
   Progress commit_plan();
 
   Progress move_on(const Status& status, Step next, std::string_view action);
-  Situation situation(const std::map<std::string, std::string>& refused) const;
-  std::optional<std::string> next_to_fence(const Situation& situation) const;
+  void update_situation(const std::map<std::string, std::string>& refused);
+  std::optional<std::string> next_to_fence() const;
   std::int64_t next_version() const;
 
   const Layout& layout_;
@@ -61,6 +61,8 @@ class Leader {
   std::vector<OffsetRange> ends_;
   // The last plan in the log, which the feed may not have yet.
   std::optional<shared::Plan> plan_;
+  // Kept from plan to plan, since little of it changes.
+  Situation situation_;
   std::optional<std::uint64_t> planned_at_changes_;
   Timestamp replan_at_ = never;
 

@@ -20,10 +20,10 @@ void Membership::join(Log& log, const GroupOptions& options) {
   joined_ = true;
 }
 
-GroupView Membership::view() {
+std::optional<GroupView> Membership::view_unless(const GroupView& known) {
   const std::scoped_lock lock(mutex_);
   follow_changes();
-  return view_;
+  return view_ == known ? std::nullopt : std::optional(view_);
 }
 
 void Membership::poll() {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <optional>
 
 #include "ports/log.hpp"
 
@@ -23,6 +24,8 @@ struct GroupView {
   std::string member_id;
   // False while this member knows of a rebalance. A frozen member may believe it for too long.
   bool leader = false;
+
+  bool operator==(const GroupView&) const = default;
 };
 
 // An instance's place in the consumer group, which only says who is alive and who leads. Each
@@ -35,7 +38,9 @@ class Membership {
   std::int64_t generation() const { return generation_; }
 
   // Polls first. Throws Error when joining is refused permanently.
-  GroupView view();
+  GroupView view() { return view_unless({}).value_or(GroupView()); }
+  // The same, but nothing if the view is still `known`.
+  std::optional<GroupView> view_unless(const GroupView& known);
   // Answers the rebalances that are waiting, unless another thread is doing so.
   void poll();
   // Does nothing if another thread is stuck in a call, as in the user's log listener.

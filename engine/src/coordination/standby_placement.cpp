@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <set>
 #include <tuple>
 
 #include "coordination/assignor.hpp"
@@ -7,61 +6,76 @@
 namespace weir::coordination {
 namespace {
 
-// The instances that are to have the task's standbys. `loads` counts each one's standbys so far.
-std::vector<std::string> choose_hosts(const Situation& situation, TaskId task,
-                                      const std::string& owner, const std::string& next,
-                                      const std::set<shared::Standby>& current,
-                                      std::map<std::string, int>& loads) {
-  if (situation.standby_replicas == 0) return {};
-  std::vector<std::string> hosts;
-  for (const auto& [name, report] : situation.instances) {
-    if (name != owner && !std::ranges::binary_search(report.unavailable, task))
-      hosts.push_back(name);
+struct StandbyHost {
+  std::string_view instance;
+  const shared::Report* report = nullptr;
+  // Its standbys so far.
+  std::ptrdiff_t load = 0;
+};
+
+// The instances that are to have the task's standbys.
+std::vector<StandbyHost*> choose_hosts(std::vector<StandbyHost>& all, std::size_t wanted,
+                                       TaskId task, std::string_view owner,
+                                       std::string_view next_owner, const shared::Plan& current) {
+  std::vector<StandbyHost*> hosts;
+  if (wanted == 0) return hosts;
+  hosts.reserve(all.size());
+  for (StandbyHost& host : all) {
+    if (host.instance != owner && !std::ranges::binary_search(host.report->unavailable, task))
+      hosts.push_back(&host);
   }
+  if (hosts.size() <= wanted) return hosts;
   // The next owner's copy will soon be no standby, so one that is elsewhere is worth more.
-  std::ranges::sort(hosts, {}, [&](const std::string& name) {
-    const bool is_kept = current.contains({task, name}) && name != next;
-    const bool has_data = std::ranges::binary_search(situation.instances.at(name).stored, task);
-    return std::tuple(!is_kept, name != next, !has_data, loads[name], name);
+  std::ranges::sort(hosts, {}, [&](const StandbyHost* host) {
+    const bool is_next = host->instance == next_owner;
+    const bool is_kept = !is_next && current.has_standby(task, host->instance);
+    const bool has_data = std::ranges::binary_search(host->report->stored, task);
+    return std::tuple(!is_kept, !is_next, !has_data, host->load, host->instance);
   });
-  hosts.resize(std::min(hosts.size(), situation.standby_replicas));
+  hosts.resize(wanted);
   return hosts;
 }
 
 }  // namespace
 
-std::vector<shared::Standby> place_standbys(const Situation& situation,
-                                            std::span<const shared::Grant> grants,
-                                            std::span<const shared::Standby> current) {
-  const std::set<shared::Standby> existing(current.begin(), current.end());
-  std::map<TaskId, const shared::Grant*> grant_of;
-  for (const shared::Grant& grant : grants) grant_of[grant.task_epoch.task] = &grant;
-  std::map<std::string, int> loads;
-  for (const shared::Standby& standby : current) ++loads[standby.instance];
+std::vector<shared::Standby> place_standbys(const Situation& situation, const shared::Plan& next,
+                                            const shared::Plan& current) {
+  std::vector<StandbyHost> hosts;
+  hosts.reserve(situation.instances.size());
+  for (const auto& [name, report] : situation.instances) {
+    hosts.push_back(
+        {name, &report, std::ranges::count(current.standbys, name, &shared::Standby::instance)});
+  }
 
-  std::set<shared::Standby> placed;
+  std::vector<shared::Standby> placed;
   std::vector<shared::Standby> warmups;
   for (const auto& [task, state] : situation.tasks) {
     if (state != Statefulness::logged) continue;
-    const shared::Grant* grant = grant_of[task];
-    const std::string owner = grant == nullptr ? "" : shared::instance_of(grant->worker);
-    const std::string next = grant == nullptr ? "" : shared::instance_of(grant->successor);
-    for (const std::string& host : choose_hosts(situation, task, owner, next, existing, loads)) {
-      if (!existing.contains({task, host})) ++loads[host];
-      placed.insert({task, host});
+    const shared::Grant* grant = next.grant_of(task);
+    const std::string_view owner = grant == nullptr ? "" : shared::instance_of(grant->worker);
+    const std::string_view next_owner =
+        grant == nullptr ? "" : shared::instance_of(grant->successor);
+    bool needs_warmup = !next_owner.empty() && next_owner != owner;
+    for (StandbyHost* host :
+         choose_hosts(hosts, situation.standby_replicas, task, owner, next_owner, current)) {
+      if (!current.has_standby(task, host->instance)) ++host->load;
+      placed.push_back({task, std::string(host->instance)});
+      needs_warmup = needs_warmup && host->instance != next_owner;
     }
-    if (next.empty() || next == owner || placed.contains({task, next})) continue;
+    if (!needs_warmup) continue;
     if (!grant->revoked) {
-      warmups.push_back({task, next});
-    } else if (existing.contains({task, next})) {
-      placed.insert({task, next});
+      warmups.push_back({task, std::string(next_owner)});
+    } else if (current.has_standby(task, next_owner)) {
+      placed.push_back({task, std::string(next_owner)});
     }
   }
-  std::ranges::stable_partition(warmups,
-                                [&](const shared::Standby& one) { return existing.contains(one); });
+  std::ranges::stable_partition(warmups, [&](const shared::Standby& warmup) {
+    return current.has_standby(warmup.task, warmup.instance);
+  });
   warmups.resize(std::min(warmups.size(), situation.max_warmups));
-  placed.insert(warmups.begin(), warmups.end());
-  return {placed.begin(), placed.end()};
+  std::ranges::move(warmups, std::back_inserter(placed));
+  std::ranges::sort(placed);
+  return placed;
 }
 
 }  // namespace weir::coordination

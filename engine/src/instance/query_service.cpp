@@ -103,8 +103,7 @@ StoreLocation QueryService::location_of(TaskId task, const shared::Plan* plan) c
   };
   const shared::Grant* grant = plan->grant_of(task);
   if (grant != nullptr || layout_.subtopology(task).global) {
-    const std::string owner =
-        grant != nullptr ? shared::instance_of(grant->worker) : instance_name_;
+    const std::string owner(grant != nullptr ? shared::instance_of(grant->worker) : instance_name_);
     location.owner = endpoint_of(owner);
     location.local = owner == instance_name_;
   }

@@ -1,5 +1,7 @@
 #include "shared/control_messages.hpp"
 
+#include <absl/hash/hash.h>
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -77,22 +79,38 @@ struct ControlFields {
   }
 };
 
-// In a simulation all instances read each message on one thread, and again after each restart.
-// Parsing it every time would be a quarter of the run.
+using Reader = JsonReader<ControlFields>;
+
+// In a simulation all instances read each message on one thread, and again after each restart, so
+// six in seven have been read before.
 template <class Message>
-Message decode_once(BytesView bytes, std::string_view what) {
-  constexpr std::size_t most_bytes = 128 << 10;
-  thread_local std::unordered_map<Bytes, Message> known;
+std::shared_ptr<const Message> decode_once(BytesView bytes, Message (*decode)(BytesView)) {
+  struct Known {
+    Bytes bytes;
+    Message message;
+  };
+  constexpr std::size_t most_bytes = 64 << 10;
+  // Never iterated.
+  thread_local std::unordered_map<BytesView, std::shared_ptr<const Known>, absl::Hash<BytesView>>
+      known;
   thread_local std::size_t known_bytes = 0;
-  Bytes text(bytes);
-  if (const auto found = known.find(text); found != known.end()) return found->second;
-  auto message = decode_json<ControlFields, Message>(bytes, what);
-  if (known_bytes > most_bytes) {
-    known.clear();
-    known_bytes = 0;
+  auto found = known.find(bytes);
+  if (found == known.end()) {
+    auto fresh = std::make_shared<const Known>(Known{Bytes(bytes), decode(bytes)});
+    if (known_bytes > most_bytes) {
+      known.clear();
+      known_bytes = 0;
+    }
+    known_bytes += bytes.size();
+    found = known.emplace(fresh->bytes, fresh).first;
   }
-  known_bytes += bytes.size();
-  return known.emplace(std::move(text), std::move(message)).first->second;
+  return {found->second, &found->second->message};
+}
+
+// Digits as to_string() writes them.
+std::optional<std::int32_t> task_number(std::string_view text) {
+  if (text.starts_with('-') || (text.starts_with('0') && text.size() > 1)) return std::nullopt;
+  return parse_integer<std::int32_t>(text);
 }
 
 }  // namespace
@@ -103,28 +121,36 @@ const Grant* Plan::grant_of(TaskId task) const {
   return found != grants.end() && found->task_epoch.task == task ? &*found : nullptr;
 }
 
+bool Plan::has_standby(TaskId task, std::string_view instance) const {
+  return std::ranges::any_of(std::ranges::equal_range(standbys, task, {}, &Standby::task),
+                             [&](const Standby& standby) { return standby.instance == instance; });
+}
+
 Bytes encode(const Plan& plan) { return JsonWriter<ControlFields>::encode(plan); }
 Bytes encode(const Report& report) { return JsonWriter<ControlFields>::encode(report); }
 Bytes encode(const Advance& advance) { return JsonWriter<ControlFields>::encode(advance); }
 
-Plan decode_plan(BytesView bytes) { return decode_once<Plan>(bytes, "the plan"); }
-Report decode_report(BytesView bytes) { return decode_once<Report>(bytes, "a report"); }
-Advance decode_advance(BytesView bytes) {
-  return decode_json<ControlFields, Advance>(bytes, "an advance");
+Plan decode_plan(BytesView bytes) { return Reader::decode<Plan>(bytes, "the plan"); }
+Report decode_report(BytesView bytes) { return Reader::decode<Report>(bytes, "a report"); }
+Advance decode_advance(BytesView bytes) { return Reader::decode<Advance>(bytes, "an advance"); }
+
+std::shared_ptr<const Plan> cached_plan(BytesView bytes) { return decode_once(bytes, decode_plan); }
+std::shared_ptr<const Report> cached_report(BytesView bytes) {
+  return decode_once(bytes, decode_report);
 }
 
-std::string instance_of(std::string_view worker) {
+std::string_view instance_of(std::string_view worker) {
   const std::string_view numbered = worker.substr(0, worker.rfind('-'));
-  return std::string(numbered.substr(0, numbered.rfind('-')));
+  return numbered.substr(0, numbered.rfind('-'));
 }
 
 std::optional<TaskId> parse_task_id(std::string_view text) {
   const std::size_t separator = text.find('_');
   if (separator == std::string_view::npos) return std::nullopt;
-  const TaskId task{parse_integer<std::int32_t>(text.substr(0, separator)).value_or(-1),
-                    parse_integer<std::int32_t>(text.substr(separator + 1)).value_or(-1)};
-  if (task.subtopology < 0 || task.partition < 0 || to_string(task) != text) return std::nullopt;
-  return task;
+  const std::optional<std::int32_t> subtopology = task_number(text.substr(0, separator));
+  const std::optional<std::int32_t> partition = task_number(text.substr(separator + 1));
+  if (!subtopology || !partition) return std::nullopt;
+  return TaskId{*subtopology, *partition};
 }
 
 }  // namespace weir::shared

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -73,13 +74,14 @@ struct Plan {
   std::map<std::string, std::string> refused;
   // Sorted.
   std::vector<Standby> standbys;
-  std::map<std::string, InstanceLocation> instances;
+  std::map<std::string, InstanceLocation, std::less<>> instances;
   std::vector<Reservation> reservations;
   // Every instance has Report::reads_writers, so repartitions can be merged by writer.
   bool reads_writers = false;
 
   // Null if the task has no owner.
   const Grant* grant_of(TaskId task) const;
+  bool has_standby(TaskId task, std::string_view instance) const;
   bool operator==(const Plan&) const = default;
 };
 
@@ -125,6 +127,9 @@ struct Report {
   bool operator==(const Report&) const = default;
 };
 
+// By instance.
+using Reports = std::map<std::string, std::shared_ptr<const Report>, std::less<>>;
+
 // Moves stream time to `time`, in each task once it has read its inputs up to the offsets named.
 struct Advance {
   struct Input {
@@ -155,9 +160,12 @@ Bytes encode(const Advance& advance);
 Plan decode_plan(BytesView bytes);
 Report decode_report(BytesView bytes);
 Advance decode_advance(BytesView bytes);
+// The same, but equal bytes that this thread has read lately may give the same object.
+std::shared_ptr<const Plan> cached_plan(BytesView bytes);
+std::shared_ptr<const Report> cached_report(BytesView bytes);
 
 // A worker is named "<instance>-<number>-<incarnation>".
-std::string instance_of(std::string_view worker);
+std::string_view instance_of(std::string_view worker);
 
 // The task whose to_string() is `text`.
 std::optional<TaskId> parse_task_id(std::string_view text);

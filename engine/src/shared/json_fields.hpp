@@ -4,10 +4,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <nlohmann/json.hpp>
+#include <cstdint>
+#include <ranges>
 
 #include "shared/control_messages.hpp"
+#include "shared/json_cursor.hpp"
 #include "weir/errors.hpp"
 
 namespace weir::shared {
@@ -22,24 +23,67 @@ concept Is = std::same_as<std::remove_const_t<Object>, Type>;
 // The third argument of `visit`: whether a field with its type's default value is left out.
 enum class Omit : bool { never, if_empty };
 
-// Writes text directly, since building a JSON document first slows a simulated run by a tenth.
+// Nothing if the message has none. Throws SerdeError for bytes that are no JSON object.
+std::optional<std::int64_t> format_of(BytesView message);
+// Throws Error for a newer format, and SerdeError for none.
+void require_known(std::optional<std::int64_t> format, std::string_view what);
+[[noreturn]] void throw_missing(std::string_view field);
+
+// Appends JSON's tokens to a text. It builds no document, for the same reason as JsonCursor.
+class JsonText {
+ public:
+  JsonText() { text_.resize(usual_size); }
+
+  void add(char c) {
+    make_room(1);
+    text_[size_++] = c;
+  }
+  void add(std::string_view token) {
+    make_room(token.size());
+    size_ += token.copy(&text_[size_], token.size());
+  }
+  void add_string(std::string_view text);
+  // Before a member or an item.
+  void separate() {
+    if (text_[size_ - 1] != '{' && text_[size_ - 1] != '[') add(',');
+  }
+  Bytes take() && {
+    text_.resize(size_);
+    return std::move(text_);
+  }
+
+ private:
+  static constexpr std::size_t usual_size = 1000;
+
+  void make_room(std::size_t bytes) {
+    if (size_ + bytes > text_.size()) text_.resize(2 * (size_ + bytes));
+  }
+
+  Bytes text_;
+  std::size_t size_ = 0;
+};
+
 template <class Fields>
 class JsonWriter {
  public:
   static Bytes encode(const auto& message) {
     JsonWriter writer;
+    writer.text_.add('{');
     writer("format", message_format);
     Fields::of(message, writer);
-    return std::move(writer.text_ += '}');
+    writer.text_.add('}');
+    return std::move(writer.text_).take();
   }
 
+  // A field's name needs no escapes.
   void operator()(std::string_view name, const auto& value) {
     if constexpr (requires { value.has_value(); }) {
       if (value) (*this)(name, *value);
     } else {
-      if (text_.back() != '{') text_ += ',';
-      quote(name);
-      text_ += ':';
+      text_.separate();
+      text_.add('"');
+      text_.add(name);
+      text_.add("\":");
       write(value);
     }
   }
@@ -52,85 +96,132 @@ class JsonWriter {
  private:
   template <class Value>
   void write(const Value& value) {
-    if constexpr (std::is_integral_v<Value>) {
-      text_ += fmt::to_string(value);
+    if constexpr (Is<Value, bool>) {
+      text_.add(value ? "true" : "false");
+    } else if constexpr (std::is_integral_v<Value>) {
+      const fmt::format_int digits(value);
+      text_.add({digits.data(), digits.size()});
     } else if constexpr (Is<Value, std::string>) {
-      quote(value);
+      text_.add_string(value);
     } else if constexpr (Is<Value, TaskId>) {
-      quote(to_string(value));
+      text_.add('"');
+      write(value.subtopology);
+      text_.add('_');
+      write(value.partition);
+      text_.add('"');
     } else if constexpr (requires { typename Value::mapped_type; }) {
-      text_ += '{';
-      for (const auto& [name, item] : value) (*this)(name, item);
-      text_ += '}';
-    } else if constexpr (std::ranges::range<Value>) {
-      text_ += '[';
-      for (const auto& item : value) {
-        if (text_.back() != '[') text_ += ',';
+      text_.add('{');
+      for (const auto& [name, item] : value) {
+        text_.separate();
+        text_.add_string(name);
+        text_.add(':');
         write(item);
       }
-      text_ += ']';
+      text_.add('}');
+    } else if constexpr (std::ranges::range<Value>) {
+      text_.add('[');
+      for (const auto& item : value) {
+        text_.separate();
+        write(item);
+      }
+      text_.add(']');
     } else {
-      text_ += '{';
+      text_.add('{');
       Fields::of(value, *this);
-      text_ += '}';
+      text_.add('}');
     }
   }
 
-  void quote(std::string_view text) {
-    const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
-    if (std::ranges::all_of(text, is_plain)) {
-      text_.append(1, '"').append(text).append(1, '"');
-    } else {
-      text_ += nlohmann::json(text).dump();
-    }
-  }
-
-  Bytes text_ = "{";
+  JsonText text_;
 };
 
-// A field that is never omitted must be there, unless `Fields::all_optional`.
-template <class Fields, class Value>
-void read_json(const nlohmann::json& in, Value& value) {
-  using nlohmann::json;
-  if constexpr (std::is_integral_v<Value> || Is<Value, std::string>) {
-    in.get_to(value);
-  } else if constexpr (Is<Value, TaskId>) {
-    const std::optional<TaskId> task = parse_task_id(in.get_ref<const std::string&>());
-    if (!task) throw SerdeError(in.dump() + " is not a task");
-    value = *task;
-  } else if constexpr (requires { value.has_value(); }) {
-    read_json<Fields>(in, value.emplace(typename Value::value_type()));
-  } else if constexpr (requires { typename Value::mapped_type; }) {
-    for (const auto& [name, item] : in.get_ref<const json::object_t&>())
-      read_json<Fields>(item, value[name]);
-  } else if constexpr (std::ranges::range<Value>) {
-    for (const json& each : in.get_ref<const json::array_t&>()) {
-      typename Value::value_type item{};
-      read_json<Fields>(each, item);
-      value.insert(value.end(), std::move(item));
+// Fields come in any order, and unknown ones are skipped. One that is never omitted must be there,
+// unless `Fields::all_optional`.
+template <class Fields>
+class JsonReader {
+ public:
+  // Throws SerdeError for bytes that are no such message, and Error for a newer format.
+  template <class Message>
+  static Message decode(BytesView bytes, std::string_view what) {
+    Message message;
+    std::optional<std::int64_t> format;
+    try {
+      JsonReader reader(bytes);
+      reader.read_fields([&](auto& visit) {
+        visit("format", format);
+        Fields::of(message, visit);
+      });
+      reader.in_.expect_end();
+    } catch (const SerdeError&) {
+      // The fields of a newer format need not fit.
+      require_known(format_of(bytes), what);
+      throw;
     }
-  } else {
-    const auto visit = [&](const char* name, auto& field, Omit omit = Omit::never) {
-      if ((omit == Omit::never && !Fields::all_optional) || in.contains(name))
-        read_json<Fields>(in.at(name), field);
-    };
-    Fields::of(value, visit);
+    require_known(format, what);
+    return message;
   }
-}
 
-// Throws SerdeError for bytes that are no such message, and Error for a newer format.
-template <class Fields, class Message>
-Message decode_json(BytesView bytes, std::string_view what) try {
-  const nlohmann::json document = nlohmann::json::parse(bytes);
-  if (const auto format = document.at("format").get<std::int64_t>(); format > message_format) {
-    throw Error(fmt::format("{} has format {}, and this Weir reads up to format {}", what, format,
-                            message_format));
+ private:
+  explicit JsonReader(BytesView bytes) : in_(bytes) {}
+
+  template <class Value>
+  void read(Value& value) {
+    if constexpr (Is<Value, bool>) {
+      value = in_.boolean();
+    } else if constexpr (std::is_integral_v<Value>) {
+      value = in_.integer<Value>();
+    } else if constexpr (Is<Value, std::string>) {
+      value = in_.string();
+    } else if constexpr (Is<Value, TaskId>) {
+      const std::optional<TaskId> task = parse_task_id(in_.string());
+      if (!task) throw SerdeError("a task's id is not of the form 0_1");
+      value = *task;
+    } else if constexpr (requires { value.has_value(); }) {
+      read(value.emplace(typename Value::value_type()));
+    } else if constexpr (requires { typename Value::mapped_type; }) {
+      value.clear();
+      in_.members([&](std::string_view name) { read(value[std::string(name)]); });
+    } else if constexpr (std::ranges::range<Value>) {
+      value.clear();
+      in_.items([&] {
+        typename Value::value_type item{};
+        read(item);
+        if constexpr (requires { value.reserve(0); }) value.reserve(usual_items);
+        value.insert(value.end(), std::move(item));
+      });
+    } else {
+      read_fields([&](auto& visit) { Fields::of(value, visit); });
+    }
   }
-  Message message;
-  read_json<Fields>(document, message);
-  return message;
-} catch (const nlohmann::json::exception& error) {
-  throw SerdeError(error.what());
-}
+
+  void read_fields(const auto& list_fields) {
+    // A bit for each field, in the list's order.
+    std::uint64_t given = 0;
+    in_.members([&](std::string_view member) {
+      std::uint64_t bit = 1;
+      bool is_known = false;
+      const auto read_if_named = [&](std::string_view name, auto& field, Omit = Omit::never) {
+        if (!is_known && name == member) {
+          is_known = true;
+          given |= bit;
+          read(field);
+        }
+        bit <<= 1;
+      };
+      list_fields(read_if_named);
+      if (!is_known) in_.skip_value();
+    });
+    if constexpr (!Fields::all_optional) {
+      const auto require = [&](std::string_view name, auto& /*field*/, Omit omit = Omit::never) {
+        if (omit == Omit::never && (given & 1U) == 0) throw_missing(name);
+        given >>= 1;
+      };
+      list_fields(require);
+    }
+  }
+
+  static constexpr std::size_t usual_items = 4;
+  JsonCursor in_;
+};
 
 }  // namespace weir::shared

@@ -63,7 +63,7 @@ std::string OffsetMetadata::encode() const {
 
 std::optional<OffsetMetadata> OffsetMetadata::decode(std::string_view text) {
   const std::optional<Bytes> bytes = from_base64(text);
-  if (!bytes) return std::nullopt;
+  if (!bytes || bytes->empty()) return std::nullopt;
   try {
     BinaryReader reader(*bytes);
     const auto version = reader.get<std::uint8_t>();

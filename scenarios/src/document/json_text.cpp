@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "base/numbers.hpp"
 #include "document/json_value.hpp"
 #include "document/limits.hpp"
 #include "weir/detail/json_reader.hpp"
@@ -63,7 +64,13 @@ json parse_line_json(std::string_view text) {
   return parse_from_file(text, size_limits().record_values);
 }
 
-json parse_record_json(std::string_view text) { return parse_from_record(text, false).document; }
+json parse_record_json(std::string_view text) {
+  // Counts are the commonest values, and the parser takes long to set up.
+  if (const auto count = parse_integer<std::uint64_t>(text);
+      count && (text.size() == 1 || text.front() != '0'))
+    return *count;
+  return parse_from_record(text, false).document;
+}
 
 json parse_rounding(std::string_view text) { return parse_from_record(text, true).document; }
 

@@ -70,6 +70,9 @@ std::string canonical_text(const json& value) {
 }
 
 std::string compact_text(const json& value) {
+  // The library's writer takes long to set up.
+  if (value.is_number_unsigned()) return std::to_string(value.get<std::uint64_t>());
+  if (value.is_number_integer()) return std::to_string(value.get<std::int64_t>());
   return value.dump(-1, ' ', /*ensure_ascii=*/false, json::error_handler_t::replace);
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <nlohmann/json.hpp>
@@ -23,7 +24,8 @@ using nlohmann::json;
 // nlohmann/json checks a string's UTF-8 when it writes it.
 json utf8_string(BytesView bytes) try {
   json text = bytes;
-  std::ignore = text.dump();
+  const auto is_ascii = [](char c) { return static_cast<unsigned char>(c) < 0x80; };
+  if (!std::ranges::all_of(bytes, is_ascii)) std::ignore = text.dump();
   return text;
 } catch (const json::type_error&) {
   throw SerdeError("the bytes of a string are not UTF-8");

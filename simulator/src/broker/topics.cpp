@@ -14,7 +14,7 @@ namespace {
 // As many as any application is likely to want replicas.
 constexpr std::int32_t broker_count = 9;
 
-// The settings that a topic of Kafka 4 can have.
+// The settings that a topic of Kafka 4 can have, sorted.
 const std::vector<std::string>& known_settings() {
   static const std::vector<std::string> names = {"cleanup.policy",
                                                  "compression.gzip.level",
@@ -52,6 +52,19 @@ const std::vector<std::string>& known_settings() {
   return names;
 }
 
+const TopicConfig& default_settings() {
+  static const TopicConfig defaults{
+      {"cleanup.policy", "delete"},
+      {"retention.ms", "604800000"},
+      {"retention.bytes", "-1"},
+      {"delete.retention.ms", "86400000"},
+      {"max.message.bytes", std::to_string(default_max_message_bytes)},
+      {"message.timestamp.type", "CreateTime"},
+      {"message.timestamp.after.max.ms", "3600000"},
+      {"message.timestamp.before.max.ms", std::to_string(never)}};
+  return defaults;
+}
+
 std::optional<std::int64_t> number_in(const TopicConfig& config, const std::string& name) {
   return parse_integer<std::int64_t>(config.at(name));
 }
@@ -60,26 +73,20 @@ std::optional<std::int64_t> number_in(const TopicConfig& config, const std::stri
 
 std::string Topic::configure(TopicConfig changes) {
   for (const auto& [name, value] : changes) {
-    if (std::ranges::count(known_settings(), name) == 0)
+    if (!std::ranges::binary_search(known_settings(), name))
       return fmt::format("unknown topic setting '{}'.{}", name, suggest(name, known_settings()));
   }
   changes.insert(config.begin(), config.end());
-  changes.insert({{"cleanup.policy", "delete"},
-                  {"retention.ms", "604800000"},
-                  {"retention.bytes", "-1"},
-                  {"delete.retention.ms", "86400000"},
-                  {"max.message.bytes", std::to_string(default_max_message_bytes)},
-                  {"message.timestamp.type", "CreateTime"},
-                  {"message.timestamp.after.max.ms", "3600000"},
-                  {"message.timestamp.before.max.ms", std::to_string(never)}});
+  changes.insert(default_settings().begin(), default_settings().end());
   for (const auto& [name, least] : {std::pair("retention.ms", -1),
                                     {"retention.bytes", -1},
                                     {"delete.retention.ms", 0},
                                     {"max.message.bytes", 0},
                                     {"message.timestamp.after.max.ms", 0},
                                     {"message.timestamp.before.max.ms", 0}}) {
-    if (!number_in(changes, name)) return fmt::format("{} is not a number", name);
-    if (number_in(changes, name) < least) return fmt::format("{} must be at least {}", name, least);
+    const std::optional<std::int64_t> number = number_in(changes, name);
+    if (!number) return fmt::format("{} is not a number", name);
+    if (number < least) return fmt::format("{} must be at least {}", name, least);
   }
   const std::string& times = changes.at("message.timestamp.type");
   if (times != "CreateTime" && times != "LogAppendTime")
@@ -134,7 +141,8 @@ Status Topics::create(const TopicSpec& spec) {
   Topic configured;
   if (const std::string why = configured.configure(spec.config); !why.empty()) return refuse(why);
 
-  Topic& topic = topics_.emplace(spec.name, std::move(configured)).first->second;
+  auto& [name, topic] = *topics_.emplace(spec.name, std::move(configured)).first;
+  index_.emplace(name, &topic);
   topic.id = fmt::format("topic-{}", topics_.size() + removed_.size());
   topic.replicas = std::max(spec.replication_factor, 1);
   for (std::int32_t partition = 0; partition < spec.partitions; ++partition) {
@@ -144,7 +152,7 @@ Status Topics::create(const TopicSpec& spec) {
 }
 
 void Topics::remove(const std::string& name) {
-  if (!topics_.contains(name)) return;
+  if (index_.erase(name) == 0) return;
   for (Partition& partition : removed_.emplace_back(topics_.extract(name)).mapped().partitions) {
     retired_.push_back(&partition);
     partition.grown().notify();
@@ -176,13 +184,13 @@ const Partition& Topics::truncate(const TopicPartition& partition, Offset end) {
 }
 
 Topic* Topics::find(const std::string& name) {
-  const auto found = topics_.find(name);
-  return found == topics_.end() ? nullptr : &found->second;
+  const auto found = index_.find(name);
+  return found == index_.end() ? nullptr : found->second;
 }
 
 const Topic* Topics::find(const std::string& name) const {
-  const auto found = topics_.find(name);
-  return found == topics_.end() ? nullptr : &found->second;
+  const auto found = index_.find(name);
+  return found == index_.end() ? nullptr : found->second;
 }
 
 Partition* Topics::find(const TopicPartition& partition) {

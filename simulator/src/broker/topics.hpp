@@ -1,8 +1,11 @@
 #pragma once
 
+#include <absl/hash/hash.h>
+
 #include <deque>
 #include <map>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "broker/partition.hpp"
@@ -85,6 +88,8 @@ class Topics {
   using ByName = std::map<std::string, Topic>;
 
   ByName topics_;
+  // The same for lookups, which each fetch and each batch makes. Never iterated.
+  std::unordered_map<std::string_view, Topic*, absl::Hash<std::string_view>> index_;
   // Kept, since clients may still point into them.
   std::vector<ByName::node_type> removed_;
   std::deque<Partition> truncated_;

@@ -9,24 +9,24 @@ Scheduler::Scheduler(std::uint64_t seed, Trace::Readers readers)
 
 bool Scheduler::run_one() {
   if (ready_.empty()) return false;
-  const auto [place, event] = *ready_.begin();
-  ready_.erase(ready_.begin());
+  const auto [place, ticket] = ready_.front();
+  ready_.erase(*ticket);
   tick_ = place.first;
   ++turns_;
   trace_.mix(place.second);
-  event->turn_.reset();
-  event->run();
+  ticket->event().run();
   return true;
 }
 
 std::optional<Timestamp> Scheduler::next_timer() const {
   if (timers_.empty()) return std::nullopt;
-  return timers_.begin()->first.first;
+  return timers_.front().place.first;
 }
 
 bool Scheduler::has_timeout() const {
-  return std::ranges::any_of(
-      timers_, [](const auto& timer) { return timer.second->timer_kind_ == TimerKind::timeout; });
+  return std::ranges::any_of(timers_.entries(), [](const EventQueue::Entry& timer) {
+    return timer.ticket->event().timer_kind_ == TimerKind::timeout;
+  });
 }
 
 void Scheduler::move_clock_to(Timestamp time) {
@@ -35,8 +35,8 @@ void Scheduler::move_clock_to(Timestamp time) {
     clock_moved_.notify();
   }
   now_ = std::max(now_, time);
-  while (!timers_.empty() && timers_.begin()->first.first <= now_) {
-    Event& due = *timers_.begin()->second;
+  while (!timers_.empty() && timers_.front().place.first <= now_) {
+    Event& due = timers_.front().ticket->event();
     due.cancel_timer();
     due.post();
   }
@@ -71,34 +71,27 @@ Event::Event(Scheduler& scheduler, Process* owner, std::function<void()> action)
 
 Event::~Event() {
   cancel_timer();
-  if (turn_) scheduler_.ready_.erase(*turn_);
+  scheduler_.ready_.erase(turn_);
 }
 
 void Event::post() {
-  if (turn_) return;
-  const Scheduler::Place place{scheduler_.tick_ + (slowness_ * scheduler_.draw_delay()),
-                               ++scheduler_.serial_};
-  turn_ = place;
-  scheduler_.ready_.emplace(place, this);
+  if (turn_.is_queued()) return;
+  const std::int64_t tick = scheduler_.tick_ + (slowness_ * scheduler_.draw_delay());
+  scheduler_.ready_.push(turn_, {tick, ++scheduler_.serial_});
 }
 
 void Event::post_at(Timestamp time, TimerKind kind) {
   timer_kind_ = kind;
-  if (timer_ && timer_->first == time) return;
+  if (timer_.is_queued() && scheduler_.timers_.place_of(timer_).first == time) return;
   cancel_timer();
   if (time <= scheduler_.now_) {
     post();
     return;
   }
-  const Scheduler::Place place{time, ++scheduler_.serial_};
-  timer_ = place;
-  scheduler_.timers_.emplace(place, this);
+  scheduler_.timers_.push(timer_, {time, ++scheduler_.serial_});
 }
 
-void Event::cancel_timer() {
-  if (timer_) scheduler_.timers_.erase(*timer_);
-  timer_.reset();
-}
+void Event::cancel_timer() { scheduler_.timers_.erase(timer_); }
 
 void Event::run() {
   if (owner_ != nullptr && owner_->frozen()) {

@@ -2,20 +2,18 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
+#include "kernel/event_queue.hpp"
 #include "kernel/trace.hpp"
 #include "ports/environment.hpp"
 #include "weir/random.hpp"
 #include "weir/types.hpp"
 
 namespace weir::kernel {
-
-class Event;
 
 // Wakes events when something changes.
 class Signal {
@@ -57,8 +55,6 @@ class Scheduler final : Entropy {
 
  private:
   friend class Event;
-  // When, and a serial number.
-  using Place = std::pair<std::int64_t, std::uint64_t>;
 
   std::uint64_t next() override { return random_.next(); }
   std::int64_t draw_delay();
@@ -69,8 +65,8 @@ class Scheduler final : Entropy {
   std::int64_t tick_ = 0;
   std::uint64_t serial_ = 0;
   std::uint64_t turns_ = 0;
-  std::map<Place, Event*> ready_;
-  std::map<Place, Event*> timers_;
+  EventQueue ready_;
+  EventQueue timers_;
   Signal clock_moved_;
 };
 
@@ -119,8 +115,8 @@ class Event {
   Process* owner_;
   std::function<void()> action_;
   std::shared_ptr<Event*> self_;
-  std::optional<Scheduler::Place> turn_;
-  std::optional<Scheduler::Place> timer_;
+  EventQueue::Ticket turn_{*this};
+  EventQueue::Ticket timer_{*this};
   TimerKind timer_kind_ = TimerKind::recurring;
   std::int64_t slowness_ = 1;
 };

@@ -18,13 +18,16 @@ constexpr const char* max_behind = "message.timestamp.before.max.ms";
 // For what a store or a join adds to a record that an input has taken.
 constexpr std::size_t record_growth = 4096;
 
-std::string text_in(const TopicConfig& config, const std::string& name) {
-  const auto setting = config.find(name);
-  return setting == config.end() ? "" : setting->second;
+// A search by key would have to copy the name, which costs more than this scan.
+std::string_view text_in(const TopicConfig& config, std::string_view name) {
+  for (const auto& [key, value] : config) {
+    if (key == name) return value;
+  }
+  return {};
 }
 
 // Nothing for a setting that is absent or -1, which is "no limit".
-std::optional<std::int64_t> limit_in(const TopicConfig& config, const std::string& name) {
+std::optional<std::int64_t> limit_in(const TopicConfig& config, std::string_view name) {
   const std::int64_t limit = parse_integer<std::int64_t>(text_in(config, name)).value_or(-1);
   return limit < 0 ? std::nullopt : std::optional(limit);
 }
@@ -86,8 +89,9 @@ std::string command_to_set(const TopicLayout& topic, const TopicConfig& changes)
 // The settings by which brokers delete from the topic, with their values.
 TopicConfig retention_in(const TopicConfig& config) {
   TopicConfig retention;
+  if (!has_policy(config, "delete")) return retention;
   for (const char* name : {"retention.bytes", "retention.ms"}) {
-    if (has_policy(config, "delete") && limit_in(config, name)) retention[name] = config.at(name);
+    if (limit_in(config, name)) retention[name] = config.at(name);
   }
   return retention;
 }
@@ -170,10 +174,11 @@ void check_replicas(const TopicLayout& topic, std::int32_t replicas,
 Result<TopicConfig> safe_settings(Admin& admin, Logger& logger, const Layout& layout,
                                   const TopicLayout& topic) {
   Result<TopicConfig> config = admin.topic_config(topic.name);
-  if (topic.role == TopicRole::external)
-    return config.status.outcome == Outcome::refused && !topic.global ? Result<TopicConfig>()
-                                                                      : config;
-  if (config.ok()) config.status = make_safe(admin, logger, layout, topic, config.value);
+  if (topic.role == TopicRole::external) {
+    if (config.status.outcome == Outcome::refused && !topic.global) config = {};
+  } else if (config.ok()) {
+    config.status = make_safe(admin, logger, layout, topic, config.value);
+  }
   return config;
 }
 

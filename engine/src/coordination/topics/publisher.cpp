@@ -13,7 +13,9 @@ void Publisher::publish(Bytes key, Bytes value) {
 Progress Publisher::step() {
   if (done()) return Progress::idle;
   const Status status = advance();
-  if (succeeded(status, "write to topic '" + topic_.topic + "'")) return Progress::worked;
+  if (status.ok()) return Progress::worked;
+  if (status.outcome == Outcome::refused)
+    throw_if_refused(status, "write to topic '" + topic_.topic + "'");
   if (status.outcome != Outcome::retry) {
     producer_.reset();
     state_ = State::connecting;

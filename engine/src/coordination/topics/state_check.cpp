@@ -86,7 +86,7 @@ class StateCheck {
           fmt::format("{} {} accepts that{}.", loss.message, config::accepted_losses_property,
                       loss.remedy == Loss::Remedy::empty ? ", and the store starts empty" : ""));
     }
-    return {.value = next_};
+    return {.value = std::move(next_)};
   } catch (const CallFailed& failed) {
     return {failed.status};
   }

@@ -81,7 +81,7 @@ Bytes encode(const Manifest& manifest) {
 }
 
 Manifest decode_manifest(BytesView bytes) {
-  auto manifest = shared::decode_json<ManifestFields, Manifest>(bytes, "the manifest");
+  auto manifest = shared::JsonReader<ManifestFields>::decode<Manifest>(bytes, "the manifest");
   require_consistent(manifest.footprint);
   return manifest;
 }
