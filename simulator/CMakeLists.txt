@@ -4,6 +4,7 @@ target_link_libraries(weir_simulator PRIVATE Boost::context ${CMAKE_DL_LIBS})
 target_link_libraries(weir_simulator_internal INTERFACE Boost::context)
 # ThreadSanitizer ignores a library's calls by their return address, so these must end in tail calls.
 set_source_files_properties(src/kernel/libc_calls.cpp PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=thread")
+set_source_files_properties(src/journal/work_meter.cpp PROPERTIES COMPILE_OPTIONS ${grows_hash_tables})
 add_library(weir::simulator ALIAS weir_simulator)
 
 if(WEIR_HAS_ROCKSDB)

@@ -22,11 +22,7 @@ ControlFeed::ControlFeed(const Layout& layout, const Ports& ports, const std::st
 Progress ControlFeed::step() {
   Progress progress = Progress::idle;
   for (Topic& topic : topics_) {
-    const std::uint64_t changes_before = changes_;
     const Progress turn = topic.reader ? read(topic) : open(topic);
-    // The other actors know a new plan by its address, which the cache must not decide.
-    if (topic.role == TopicRole::plan && changes_ != changes_before && plan_)
-      plan_ = std::make_shared<const shared::Plan>(*plan_);
     if (turn == Progress::worked && topic.role == TopicRole::advances)
       shared_advances_ = std::make_shared<const shared::Advances>(advances_);
     progress = std::max(progress, turn);
@@ -75,6 +71,9 @@ void ControlFeed::apply(TopicRole role, const RecordView& record) {
   const BytesView value = record.value.value_or("");
   if (role == TopicRole::plan) {
     plan_ = shared::cached_plan(value);
+    // The other actors know a new plan by its address, so the cache must not give them one twice.
+    if (plan_->version <= highest_version_) plan_ = std::make_shared<const shared::Plan>(*plan_);
+    highest_version_ = std::max(highest_version_, plan_->version);
   } else if (role == TopicRole::advances) {
     shared::Advance advance = shared::decode_advance(value);
     if (advance.idle) std::erase_if(advances_, [](const auto& entry) { return entry.second.idle; });

@@ -47,6 +47,7 @@ class ControlFeed {
   std::unique_ptr<Consumer> consumer_;
   std::array<Topic, 3> topics_;
   std::shared_ptr<const shared::Plan> plan_;
+  std::int64_t highest_version_ = 0;
   shared::Reports reports_;
   shared::Advances advances_;
   // An immutable copy of `advances_`, for the other actors.

@@ -20,9 +20,9 @@ Coordinator::Coordinator(const TopicSetup& setup, const config::Settings& settin
       globals_(globals),
       worker_metrics_(worker_metrics),
       name_(std::move(name)),
-      own_{.build = build_of(layout_.graph(), settings),
-           .location = {ports.storage.identity(name_), settings.endpoint},
-           .reads_writers = true},
+      report_{.build = build_of(layout_.graph(), settings),
+              .location = {ports.storage.identity(name_), settings.endpoint},
+              .reads_writers = true},
       feed_(layout_, ports, name_),
       reporter_(layout_, ports, name_),
       lease_(layout_, ports, feed_, settings.query_lease),
@@ -131,14 +131,13 @@ Progress Coordinator::watch_topics() {
 }
 
 Progress Coordinator::record_manifest() {
+  if (manifest_.done()) return Progress::idle;
   const bool admitted = feed_.plan() && feed_.plan()->instances.contains(name_);
   return admitted ? manifest_.step() : Progress::idle;
 }
 
 void Coordinator::read_notes() {
-  std::optional<shared::Notes> notes = shared_state_.take_notes();
-  if (!notes) return;
-  notes_ = std::move(*notes);
+  if (!shared_state_.take_notes(notes_)) return;
   purger_.note(notes_.purgeable);
   update_report();
   settled_ = runs_all_granted();
@@ -151,19 +150,21 @@ void Coordinator::update_report() {
   };
   // Wait for every worker's producer, or the first plan would have to be undone at once.
   if (notes_.workers.empty() || !std::ranges::all_of(notes_.workers, has_name)) return;
-  shared::Report report = own_;
-  report.caught_up = notes_.caught_up;
+  report_.caught_up = notes_.caught_up;
+  report_.unavailable.clear();
+  report_.workers.resize(static_cast<std::size_t>(std::ranges::count(evicted_, false)));
+  auto reported = report_.workers.begin();
   for (std::size_t number = 0; number < notes_.workers.size(); ++number) {
     const shared::WorkerStatus& worker = notes_.workers[number];
     if (evicted_[number]) {
-      report.unavailable.insert(report.unavailable.end(), worker.holding.begin(),
-                                worker.holding.end());
+      report_.unavailable.insert(report_.unavailable.end(), worker.holding.begin(),
+                                 worker.holding.end());
     } else if (worker.report) {
-      report.workers.push_back(*worker.report);
+      *reported++ = *worker.report;
     }
   }
-  std::ranges::sort(report.unavailable);
-  reporter_.update(std::move(report));
+  std::ranges::sort(report_.unavailable);
+  reporter_.update(report_);
 }
 
 void Coordinator::deal_with_hangs() {
@@ -227,8 +228,10 @@ Progress Coordinator::follow_group() {
 }
 
 void Coordinator::post_snapshot() {
-  if (manifest_.done() && std::exchange(snapshot_.plan, feed_.plan()) != feed_.plan())
+  if (manifest_.done() && snapshot_.plan != feed_.plan()) {
+    snapshot_.plan = feed_.plan();
     settled_ = runs_all_granted();
+  }
   snapshot_.topics = topics_.states();
   snapshot_.topics_checked = topics_.answered();
   snapshot_.offset_losses = topics_.offset_losses();

@@ -74,8 +74,8 @@ class Coordinator final : public shared::Actor {
   restore::GlobalStores& globals_;
   std::span<metrics::WorkerMetrics> worker_metrics_;
   std::string name_;
-  // The fields that are the same in all of this instance's reports.
-  shared::Report own_;
+  // Kept, since most of its fields never change.
+  shared::Report report_;
 
   ControlFeed feed_;
   Reporter reporter_;

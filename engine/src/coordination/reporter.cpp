@@ -16,9 +16,8 @@ Reporter::Reporter(const Layout& layout, const Ports& ports, std::string instanc
       publisher_(ports.log, ports.clock, instance_name_ + "-reports",
                  layout.control(TopicRole::reports)) {}
 
-void Reporter::update(shared::Report report) {
-  if (!wanted_ || *wanted_ != report)
-    wanted_ = std::make_shared<const shared::Report>(std::move(report));
+void Reporter::update(const shared::Report& report) {
+  if (!wanted_ || *wanted_ != report) wanted_ = std::make_shared<const shared::Report>(report);
 }
 
 Progress Reporter::step() {
@@ -30,11 +29,11 @@ Progress Reporter::step() {
   const Timestamp now = ports_.clock.steady();
   if (!wanted_ || (sent_ == wanted_ && now < repeat_at_)) return Progress::idle;
 
-  shared::Report report = *wanted_;
+  complete_ = *wanted_;
   for (const std::string& database : ports_.storage.list()) {
-    if (const auto task = shared::parse_task_id(database)) report.stored.push_back(*task);
+    if (const auto task = shared::parse_task_id(database)) complete_.stored.push_back(*task);
   }
-  publisher_.publish(instance_name_, shared::encode(report));
+  publisher_.publish(instance_name_, shared::encode(complete_));
   sent_ = wanted_;
   repeat_at_ = after(now, renewal_interval);
   return Progress::worked;

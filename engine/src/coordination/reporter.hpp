@@ -16,7 +16,7 @@ class Reporter {
   Reporter(const Layout& layout, const Ports& ports, std::string instance_name);
 
   // The reporter fills in Report::stored itself.
-  void update(shared::Report report);
+  void update(const shared::Report& report);
   Progress step();
   // Writes the report again even if nothing has changed, in case its topic was lost.
   void repeat() { repeat_at_ = 0; }
@@ -32,6 +32,8 @@ class Reporter {
   std::shared_ptr<const shared::Report> wanted_;
   std::shared_ptr<const shared::Report> sent_;
   std::shared_ptr<const shared::Report> acknowledged_;
+  // The last one sent, with Report::stored. Kept for its memory.
+  shared::Report complete_;
   Timestamp repeat_at_ = never;
 };
 

@@ -32,35 +32,22 @@ void require_known(std::optional<std::int64_t> format, std::string_view what);
 // Appends JSON's tokens to a text. It builds no document, for the same reason as JsonCursor.
 class JsonText {
  public:
-  JsonText() { text_.resize(usual_size); }
-
-  void add(char c) {
-    make_room(1);
-    text_[size_++] = c;
-  }
-  void add(std::string_view token) {
-    make_room(token.size());
-    size_ += token.copy(&text_[size_], token.size());
-  }
+  void add(char c) { text_.push_back(c); }
+  void add(std::string_view token);
   void add_string(std::string_view text);
+  void add_task(TaskId task);
+  // Begins a member whose name needs no escapes.
+  void add_name(std::string_view name);
   // Before a member or an item.
   void separate() {
-    if (text_[size_ - 1] != '{' && text_[size_ - 1] != '[') add(',');
+    if (const char last = text_[text_.size() - 1]; last != '{' && last != '[') add(',');
   }
-  Bytes take() && {
-    text_.resize(size_);
-    return std::move(text_);
-  }
+  Bytes bytes() const { return {text_.data(), text_.size()}; }
 
  private:
-  static constexpr std::size_t usual_size = 1000;
+  char* extend(std::size_t bytes);
 
-  void make_room(std::size_t bytes) {
-    if (size_ + bytes > text_.size()) text_.resize(2 * (size_ + bytes));
-  }
-
-  Bytes text_;
-  std::size_t size_ = 0;
+  fmt::basic_memory_buffer<char, 2000> text_;
 };
 
 template <class Fields>
@@ -72,18 +59,14 @@ class JsonWriter {
     writer("format", message_format);
     Fields::of(message, writer);
     writer.text_.add('}');
-    return std::move(writer.text_).take();
+    return writer.text_.bytes();
   }
 
-  // A field's name needs no escapes.
   void operator()(std::string_view name, const auto& value) {
     if constexpr (requires { value.has_value(); }) {
       if (value) (*this)(name, *value);
     } else {
-      text_.separate();
-      text_.add('"');
-      text_.add(name);
-      text_.add("\":");
+      text_.add_name(name);
       write(value);
     }
   }
@@ -104,11 +87,7 @@ class JsonWriter {
     } else if constexpr (Is<Value, std::string>) {
       text_.add_string(value);
     } else if constexpr (Is<Value, TaskId>) {
-      text_.add('"');
-      write(value.subtopology);
-      text_.add('_');
-      write(value.partition);
-      text_.add('"');
+      text_.add_task(value);
     } else if constexpr (requires { typename Value::mapped_type; }) {
       text_.add('{');
       for (const auto& [name, item] : value) {

@@ -28,10 +28,13 @@ void SharedState::wake_all_but_coordinator() const {
   for (std::size_t actor = restorer_actor; actor < wakeups_.size(); ++actor) wake(actor);
 }
 
-std::optional<Notes> SharedState::take_notes() {
-  if (!notes_changed_.exchange(false)) return std::nullopt;
+bool SharedState::take_notes(Notes& into) {
+  if (!notes_changed_ || !notes_changed_.exchange(false)) return false;
   const auto notes = notes_.lock();
-  return Notes{notes->workers, notes->caught_up, std::exchange(notes->purgeable, {})};
+  into.workers = notes->workers;
+  into.caught_up = notes->caught_up;
+  into.purgeable = std::exchange(notes->purgeable, {});
+  return true;
 }
 
 template <class Change>

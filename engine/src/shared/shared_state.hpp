@@ -78,8 +78,8 @@ class SharedState {
   std::shared_ptr<const CoordinatorSnapshot> snapshot() const { return *snapshot_.lock(); }
   void post(const CoordinatorSnapshot& snapshot);
 
-  // Nothing if the notes have not changed since the last call.
-  std::optional<Notes> take_notes();
+  // False, and leaves `into` as it is, if the notes have not changed since the last call.
+  bool take_notes(Notes& into);
   void note_status(std::size_t worker, WorkerStatus status);
   void note_caught_up(std::vector<TaskId> tasks);
   void note_purgeable(const std::map<TopicPartition, Offset>& offsets);

@@ -1,5 +1,7 @@
 #include "topology/describe.hpp"
 
+#include <absl/strings/str_cat.h>
+#include <absl/strings/str_join.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -8,7 +10,6 @@
 #include <deque>
 #include <functional>
 #include <map>
-#include <ranges>
 #include <utility>
 
 #include "base/java_hash_order.hpp"
@@ -100,9 +101,8 @@ class NodeOrder {
 };
 
 std::string names_of(const Graph& graph, const std::vector<NodeId>& nodes) {
-  const auto name_of = [&](NodeId node) -> const std::string& { return graph.nodes[node].name; };
-  return nodes.empty() ? "none"
-                       : fmt::format("{}", fmt::join(nodes | std::views::transform(name_of), ", "));
+  const auto add_name = [&](std::string* out, NodeId node) { *out += graph.nodes[node].name; };
+  return nodes.empty() ? "none" : absl::StrJoin(nodes, ", ", add_name);
 }
 
 // Kafka Streams prints lists of stores and topics from a HashSet.
@@ -147,11 +147,12 @@ std::string describe_node(const Graph& graph, NodeId id, const NodeOrder& order)
                        topics_of(graph, node.children), parents);
   }
   if (node.kind == NodeKind::sink) {
-    return fmt::format("    Sink: {} (topic: {})\n      <-- {}\n", node.name, node.topic, parents);
+    return absl::StrCat("    Sink: ", node.name, " (topic: ", node.topic, ")\n      <-- ", parents,
+                        "\n");
   }
   const std::vector<std::string> stores = store_names(graph, node);
-  return fmt::format("    Processor: {} (stores: [{}])\n      --> {}\n      <-- {}\n", node.name,
-                     fmt::join(stores, ", "), children, parents);
+  return absl::StrCat("    Processor: ", node.name, " (stores: [", absl::StrJoin(stores, ", "),
+                      "])\n      --> ", children, "\n      <-- ", parents, "\n");
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstring>
+#include <ranges>
+#include <span>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -11,9 +13,16 @@
 namespace weir::choices {
 
 template <class T>
+concept IsFlatArray =
+    std::ranges::contiguous_range<T> && std::is_trivially_copyable_v<std::ranges::range_value_t<T>>;
+
+template <class T>
 void pack_into(std::string& bytes, const T& value) {
   if constexpr (std::is_trivially_copyable_v<T>) {
     bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
+  } else if constexpr (IsFlatArray<T>) {
+    pack_into(bytes, value.size());
+    bytes.append(reinterpret_cast<const char*>(value.data()), std::span(value).size_bytes());
   } else if constexpr (requires { value.size(); }) {
     pack_into(bytes, value.size());
     for (const auto& item : value) pack_into(bytes, item);

@@ -50,7 +50,7 @@ Plan Guide::plan(std::int64_t number) const {
 // By lead. A spot counts only for its best, and each near miss for itself.
 std::vector<std::uint64_t> Guide::promises() const {
   std::vector<std::uint64_t> all(leads_.size());
-  absl::flat_hash_map<const Spot*, std::size_t> best;
+  absl::flat_hash_map<const Spot*, std::size_t> best(leads_.size() / 2);
   for (std::size_t index = 0; index < leads_.size(); ++index) {
     const Lead& lead = leads_[index];
     all[index] = promise_of(lead);

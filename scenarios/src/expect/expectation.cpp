@@ -6,7 +6,9 @@
 #include <map>
 #include <nlohmann/json.hpp>
 #include <numeric>
+#include <ranges>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "document/json_value.hpp"
@@ -186,11 +188,16 @@ Explanation check_table(const step::ExpectTable& expect, std::span<const cluster
   // Null on either side is a row that is absent.
   std::map<std::string, std::optional<BytesView>> rows;
   for (const auto& [key, value] : expect.table->get_ref<const json::object_t&>()) {
-    rows.try_emplace(key);
+    rows.try_emplace(rows.end(), key);
   }
-  for (const cluster::SeenRecord& update : seen) {
-    rows[records::table_key(update.record.key, format.key)] = update.record.value;
+  // Only a key's last update counts, so the others need no decoding.
+  std::unordered_set<std::optional<BytesView>> later_keys;
+  std::vector<const RecordView*> last_first;
+  for (const cluster::SeenRecord& update : std::views::reverse(seen)) {
+    if (later_keys.insert(update.record.key).second) last_first.push_back(&update.record);
   }
+  for (const RecordView* update : std::views::reverse(last_first))
+    rows[records::table_key(update->key, format.key)] = update->value;
 
   std::vector<std::string> differences;
   for (const auto& [key, bytes] : rows) {

@@ -65,8 +65,13 @@ const TopicConfig& default_settings() {
   return defaults;
 }
 
-std::optional<std::int64_t> number_in(const TopicConfig& config, const std::string& name) {
-  return parse_integer<std::int64_t>(config.at(name));
+// For a setting that has a default. A search by key would have to copy the name.
+const std::string& value_in(const TopicConfig& config, std::string_view name) {
+  return std::ranges::find(config, name, &TopicConfig::value_type::first)->second;
+}
+
+std::optional<std::int64_t> number_in(const TopicConfig& config, std::string_view name) {
+  return parse_integer<std::int64_t>(value_in(config, name));
 }
 
 }  // namespace
@@ -88,10 +93,10 @@ std::string Topic::configure(TopicConfig changes) {
     if (!number) return fmt::format("{} is not a number", name);
     if (number < least) return fmt::format("{} must be at least {}", name, least);
   }
-  const std::string& times = changes.at("message.timestamp.type");
+  const std::string& times = value_in(changes, "message.timestamp.type");
   if (times != "CreateTime" && times != "LogAppendTime")
     return "message.timestamp.type must be CreateTime or LogAppendTime";
-  const std::string& policy = changes.at("cleanup.policy");
+  const std::string& policy = value_in(changes, "cleanup.policy");
   const bool compacts = policy.find("compact") != std::string::npos;
   const bool has_delete = policy.find("delete") != std::string::npos;
   if (!compacts && !has_delete) return "cleanup.policy must be compact, delete or compact,delete";

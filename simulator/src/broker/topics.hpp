@@ -99,4 +99,20 @@ class Topics {
   kernel::Signal changed_;
 };
 
+// Topics::find() for one partition, which it looks up again only after a change of the topics.
+class PartitionLookup {
+ public:
+  Partition* find(Topics& topics, const TopicPartition& partition) {
+    if (found_ == nullptr || as_of_ != topics.changes()) {
+      found_ = topics.find(partition);
+      as_of_ = topics.changes();
+    }
+    return found_;
+  }
+
+ private:
+  Partition* found_ = nullptr;
+  std::uint64_t as_of_ = 0;
+};
+
 }  // namespace weir::broker

@@ -74,7 +74,7 @@ class SimulatedConsumer final : public Consumer {
     // True if it brought news.
     bool fetch() {
       broker::Cluster& brokers = consumer_.connection_.brokers;
-      broker::Partition* partition = brokers.topics.find(name_);
+      broker::Partition* partition = log_.find(brokers.topics, name_);
       if (partition == nullptr || brokers.is_slow(name_)) {
         brokers.changed.wait(consumer_.fetch_);
         return false;
@@ -119,6 +119,7 @@ class SimulatedConsumer final : public Consumer {
    private:
     SimulatedConsumer& consumer_;
     TopicPartition name_;
+    broker::PartitionLookup log_;
     WriteListener::Read& last_read_;
     // The log, and the leader epoch, of the last record that was fetched.
     const broker::Partition* fetched_from_ = nullptr;

@@ -60,19 +60,13 @@ class SimulatedProducer final : public Producer, private Sender {
     }
     if (batch_size(record) > options_.max_record_bytes)
       return refuse(name, fmt::format("is too large, at {} bytes", batch_size(record)));
-    if (const broker::Topic* found = brokers_.topics.find(name);
-        found != nullptr &&
-        partition >=
-            known_partitions_.try_emplace(topic, std::ssize(found->partitions)).first->second)
-      return refuse(name, "has no such topic or partition to go to");
+    if (lacks(topic, partition)) return refuse(name, "has no such topic or partition to go to");
     if (queued_ >= queue_limit) return Status::retry("the queue is full");
 
     Queue& queue = queues_[{topic, partition}];
     if (queued_ == 0) waiting_since_ = connection_.thread_time();
-    if (queue.records.empty()) {
-      queue.partition = {name, partition};
-      busy_.push_back(&queue);
-    }
+    if (queue.partition.topic.empty()) queue.partition = {name, partition};
+    if (queue.records.empty()) busy_.push_back(&queue);
     queue.records.push_back(
         {Record::copy_of(record), connection_.listener.sent(options_.name, name)});
     ++queued_;
@@ -146,6 +140,7 @@ class SimulatedProducer final : public Producer, private Sender {
   };
   struct Queue {
     TopicPartition partition;
+    broker::PartitionLookup log;
     std::deque<Queued> records;
     std::optional<Offset> acknowledged_end;
   };
@@ -160,6 +155,16 @@ class SimulatedProducer final : public Producer, private Sender {
     if (ending_ != broker::Verdict::open)
       return Status::fenced("the producer was used while a transaction was ending");
     return {};
+  }
+
+  // A topic that does not exist is found out on delivery.
+  bool lacks(TopicHandle topic, std::int32_t partition) {
+    const auto known = known_partitions_.find(topic);
+    if (known != known_partitions_.end() && partition < known->second) return false;
+    const broker::Topic* found = brokers_.topics.find(topics_[static_cast<std::size_t>(topic)]);
+    return found != nullptr &&
+           partition >=
+               known_partitions_.try_emplace(topic, std::ssize(found->partitions)).first->second;
   }
 
   Status enlist(broker::Partition* partition) {
@@ -182,7 +187,7 @@ class SimulatedProducer final : public Producer, private Sender {
     }
     std::swap(busy_[brokers_.scheduler.random().below(busy_.size())], busy_.back());
     Queue& queue = *busy_.back();
-    broker::Partition* partition = brokers_.topics.find(queue.partition);
+    broker::Partition* partition = queue.log.find(brokers_.topics, queue.partition);
     if (partition == nullptr) {
       fail(refuse(queue.partition.topic, "has no such topic or partition to go to"));
       return;
@@ -273,6 +278,8 @@ class SimulatedProducer final : public Producer, private Sender {
 
   Batch take_batch(Queue& queue, std::size_t most_records) {
     Batch batch;
+    batch.records.reserve(most_records);
+    batch.tags.reserve(most_records);
     for (std::size_t bytes = batch_header_bytes; batch.records.size() < most_records; --queued_) {
       bytes += batch_size(queue.records.front().record.view()) - batch_header_bytes;
       if (!batch.records.empty() && bytes > options_.max_batch_bytes) break;

@@ -2,13 +2,14 @@
 // to stop the latter before memory runs out. All of it is counted, so every build judges alike.
 #pragma once
 
+#include <absl/container/flat_hash_set.h>
+
 #include <cstdint>
 #include <limits>
 #include <map>
 #include <optional>
 #include <string>
 #include <tuple>
-#include <unordered_set>
 #include <vector>
 
 #include "base/record.hpp"
@@ -74,7 +75,7 @@ class WorkMeter {
   std::uint64_t bytes_ = 0;
   std::uint64_t visits_of_record_ = 0;
   // A hash of each store and key that has been written. Never iterated.
-  std::unordered_set<std::uint64_t> rows_;
+  absl::flat_hash_set<std::uint64_t> rows_;
   std::optional<std::string> too_large_;
 
   std::vector<const Layout*> releases_;

@@ -45,8 +45,9 @@ void Scheduler::move_clock_to(Timestamp time) {
 std::int64_t Scheduler::draw_delay() {
   const std::uint64_t bits = random_.next();
   const std::uint64_t rarity = bits % 64;
+  // Each is a power of two.
   const std::uint64_t longest = rarity == 0 ? 1024 : (rarity < 8 ? 64 : 4);
-  return static_cast<std::int64_t>(1 + ((bits >> 8) % longest));
+  return static_cast<std::int64_t>(1 + ((bits >> 8) & (longest - 1)));
 }
 
 void Signal::wait(Event& event) {

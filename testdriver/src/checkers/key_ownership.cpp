@@ -1,3 +1,4 @@
+#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -27,7 +28,7 @@ std::optional<BytesView> owned_key(const StoreSpec& store, BytesView key) {
 }
 
 void check_stores(const Evidence& evidence, Findings& findings) {
-  std::map<std::pair<StoreId, BytesView>, TaskId> owners;
+  absl::flat_hash_map<std::pair<StoreId, BytesView>, TaskId> owners;
   for_each_committed(evidence.journal, [&](const journal::Attempt&,
                                            const journal::TaskEvent& event) {
     if (event.kind != journal::TaskEvent::Kind::stored || findings.failure()) return;

@@ -67,7 +67,7 @@ std::set<Bytes> revived_rows(const topologies::Application& application, const L
   Timestamp furthest = advanced_to(application, store.name, task.partition);
   for (Offset offset = 0; offset < log.high_watermark(); ++offset) {
     if (!log.at(offset).committed()) continue;
-    const Bytes key = row_key_in(log.at(offset).record, store);
+    const Bytes key(row_key_in(log.at(offset).record, store));
     if (offset < log.start()) revived.insert(key);
     if (windows != nullptr) furthest = std::max(furthest, times[key] = row_time_in(key, *windows));
   }

@@ -1,5 +1,6 @@
 #include "checkers/evidence/store_content.hpp"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,9 +13,9 @@ namespace weir::checkers {
 namespace {
 
 // The update inside a record of a suppress buffer's changelog, or of a join buffer's.
-Record held_update(const Bytes& key, BytesView bytes) {
+Record held_update(BytesView key, BytesView bytes) {
   BinaryReader reader(bytes);
-  Record update{.key = key, .timestamp = reader.get<Timestamp>()};
+  Record update{.key = Bytes(key), .timestamp = reader.get<Timestamp>()};
   reader.get<Offset>();
   reader.blob();
   reader.get<std::int32_t>();
@@ -34,7 +35,7 @@ class LatestVersions {
  public:
   explicit LatestVersions(Duration history) : history_(history) {}
 
-  bool admit(const Bytes& key, const Record& write) {
+  bool admit(BytesView key, const Record& write) {
     const Timestamp timestamp = write.timestamp;
     time_ = std::max(time_, timestamp);
     const bool logged_again = std::ranges::count(write.headers, "weir.latest", &Header::name) > 0;
@@ -47,7 +48,7 @@ class LatestVersions {
  private:
   Duration history_;
   Timestamp time_ = 0;
-  std::map<Bytes, Timestamp> latest_;
+  std::map<BytesView, Timestamp> latest_;
 };
 
 // A store that an upgrade has emptied has left its earlier records in its changelog.
@@ -88,18 +89,17 @@ StoreContent content_of(const state::StateStore& store) {
   StoreContent content;
   for (Record& entry : store.entries()) {
     Bytes key = entry.key.value_or("");
-    content.emplace(std::move(key), std::move(entry));
+    content.emplace_hint(content.end(), std::move(key), std::move(entry));
   }
   return content;
 }
 
-Bytes row_key_in(const Record& change, const StoreSpec& store) {
-  Bytes key = change.key.value_or("");
+BytesView row_key_in(const Record& change, const StoreSpec& store) {
+  const BytesView key = change.view().key.value_or("");
   if (store.kind != StoreKind::window) return key;
   const detail::WindowKind kind = store.time_windows().kind();
-  if (kind != detail::WindowKind::session && kind != detail::WindowKind::join)
-    key.resize(key.size() - sizeof(std::int32_t));
-  return key;
+  if (kind == detail::WindowKind::session || kind == detail::WindowKind::join) return key;
+  return key.substr(0, key.size() - sizeof(std::int32_t));
 }
 
 StoreContent rebuild(const Evidence& evidence, TaskId task, StoreId store, Timestamp time,
@@ -111,13 +111,18 @@ StoreContent rebuild(const Evidence& evidence, TaskId task, StoreId store, Times
   if (evidence.brokers.topics.latest(changelog.topic) == nullptr) return content;
   const broker::Partition& log = evidence.brokers.topics.at(changelog);
 
+  const bool is_buffer =
+      spec.kind == StoreKind::suppress_buffer || spec.kind == StoreKind::join_buffer;
   LatestVersions versions(spec.history);
+  // Each key's last change, in the order of their first.
+  std::vector<std::pair<BytesView, const Record*>> last;
+  absl::flat_hash_map<BytesView, std::size_t> index_of_key;
   for (Offset offset = first_offset_of(evidence, task, spec); offset < log.high_watermark();
        ++offset) {
     const broker::LogEntry& entry = log.at(offset);
     const bool gone = entry.compacted || offset < log.start();
     if (!entry.committed() || (gone && compaction == Compaction::kept)) continue;
-    const Bytes key = row_key_in(entry.record, spec);
+    const BytesView key = row_key_in(entry.record, spec);
     // A past version, an undo log's entry and a window that its aggregation keeps for itself are no
     // rows.
     if (key.starts_with("\xffweir.undo.log\xff")) continue;
@@ -130,13 +135,19 @@ StoreContent rebuild(const Evidence& evidence, TaskId task, StoreId store, Times
         continue;
     }
     if (spec.kind == StoreKind::versioned && !versions.admit(key, entry.record)) continue;
-    if (!entry.record.value) {
-      content.erase(key);
-    } else if (spec.kind == StoreKind::suppress_buffer || spec.kind == StoreKind::join_buffer) {
-      content.insert_or_assign(key, held_update(key, *entry.record.value));
-    } else {
-      content.insert_or_assign(key, Record{key, entry.record.value, entry.record.timestamp});
-    }
+    // Even an update that is replaced later must be readable.
+    if (is_buffer && entry.record.value) held_update(key, *entry.record.value);
+    const auto [index, is_new] = index_of_key.try_emplace(key, last.size());
+    if (is_new) last.emplace_back(key, nullptr);
+    last[index->second].second = &entry.record;
+  }
+
+  std::ranges::sort(last, {}, [](const auto& each) { return each.first; });
+  for (const auto& [key, change] : last) {
+    if (!change->value) continue;
+    content.emplace_hint(content.end(), key,
+                         is_buffer ? held_update(key, *change->value)
+                                   : Record{Bytes(key), change->value, change->timestamp});
   }
   return content;
 }

@@ -14,7 +14,7 @@ using StoreContent = std::map<Bytes, Record>;
 StoreContent content_of(const state::StateStore& store);
 
 // The key of the row that a record of the store's changelog writes.
-Bytes row_key_in(const Record& change, const StoreSpec& store);
+BytesView row_key_in(const Record& change, const StoreSpec& store);
 
 enum class Compaction : bool { undone, kept };
 
