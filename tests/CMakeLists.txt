@@ -56,6 +56,7 @@ target_link_libraries(weir_test_support PUBLIC weir_testdriver_internal)
 weir_test(engine_test
   engine/bytes_test.cpp
   engine/config_test.cpp
+  engine/control_json_test.cpp
   engine/dead_letter_test.cpp
   engine/dsl_test.cpp
   engine/error_classes_test.cpp

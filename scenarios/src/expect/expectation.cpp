@@ -186,10 +186,13 @@ Explanation check_records(const step::ExpectRecords& expect,
 Explanation check_table(const step::ExpectTable& expect, std::span<const cluster::SeenRecord> seen,
                         const records::RecordFormat& format) {
   // Null on either side is a row that is absent.
-  std::map<std::string, std::optional<BytesView>> rows;
-  for (const auto& [key, value] : expect.table->get_ref<const json::object_t&>()) {
-    rows.try_emplace(rows.end(), key);
-  }
+  struct Row {
+    const json* expected = nullptr;
+    std::optional<BytesView> actual;
+  };
+  std::map<std::string, Row> rows;
+  for (const auto& [key, value] : expect.table->get_ref<const json::object_t&>())
+    rows.try_emplace(rows.end(), key, Row{&value});
   // Only a key's last update counts, so the others need no decoding.
   std::unordered_set<std::optional<BytesView>> later_keys;
   std::vector<const RecordView*> last_first;
@@ -197,12 +200,13 @@ Explanation check_table(const step::ExpectTable& expect, std::span<const cluster
     if (later_keys.insert(update.record.key).second) last_first.push_back(&update.record);
   }
   for (const RecordView* update : std::views::reverse(last_first))
-    rows[records::table_key(update->key, format.key)] = update->value;
+    rows[records::table_key(update->key, format.key)].actual = update->value;
 
   std::vector<std::string> differences;
-  for (const auto& [key, bytes] : rows) {
-    const json expected = expect.table->value(key, json());
-    const json actual = records::value_to_json(bytes, format.value);
+  const json absent;
+  for (const auto& [key, row] : rows) {
+    const json& expected = row.expected != nullptr ? *row.expected : absent;
+    const json actual = records::value_to_json(row.actual, format.value);
     if (document::canonical_text(expected) == document::canonical_text(actual)) continue;
     differences.push_back(fmt::format("{}: expected {}, found {}",
                                       document::shortened(document::compact_text(key)),

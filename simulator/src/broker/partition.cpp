@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/time.hpp"
 
@@ -61,11 +62,12 @@ void Partition::apply_retention(Timestamp now, std::optional<Duration> age,
 }
 
 void Partition::truncate(Offset end, Partition& lost) {
-  // Readers and the journal point at entries, and a deque that is moved keeps them in place.
-  lost.entries_ = std::move(entries_);
-  entries_.assign(lost.entries_.begin(), lost.entries_.begin() + end);
-  for (Offset offset = 0; offset < end; ++offset)
-    lost.entries_[static_cast<std::size_t>(offset)].marker = true;
+  // Readers and the journal point at entries, which stay in place.
+  lost.entries_ = std::exchange(entries_, {});
+  for (std::size_t offset = 0; std::cmp_less(offset, end); ++offset) {
+    entries_.push_back(lost.entries_[offset]);
+    lost.entries_[offset].marker = true;
+  }
   unmarked_.erase(unmarked_.lower_bound(end), unmarked_.end());
   start_ = std::min(start_, end);
   for (Offset& epoch_end : epoch_ends_) epoch_end = std::min(epoch_end, end);

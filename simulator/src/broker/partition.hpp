@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <optional>
 #include <ranges>
 #include <vector>
 
+#include "broker/segments.hpp"
 #include "kernel/scheduler.hpp"
 #include "ports/log.hpp"
 
@@ -56,7 +56,7 @@ class Partition {
   Offset last_stable_offset() const;
   const LogEntry& at(Offset offset) const { return entries_[static_cast<std::size_t>(offset)]; }
   // The records for a read_committed reader, with those that were compacted or deleted since.
-  auto committed() const { return entries_ | std::views::filter(&LogEntry::committed); }
+  auto committed() const { return entries_.items() | std::views::filter(&LogEntry::committed); }
 
   Offset append(Record record, const Verdict* transaction, WriteTag tag,
                 std::optional<Timestamp> append_time = {});
@@ -92,7 +92,7 @@ class Partition {
   Offset start_ = 0;
   // Where each leader epoch ended, by epoch. The present one comes next.
   std::vector<Offset> epoch_ends_;
-  std::deque<LogEntry> entries_;
+  Segments<LogEntry> entries_;
   // Transactions with no marker here yet, by their first offset.
   std::map<Offset, const Verdict*> unmarked_;
   kernel::Signal grown_;

@@ -108,6 +108,13 @@ TEST(Encodings, GiveTheBytesOfJavasSerdes) {
   }
 }
 
+TEST(Encodings, ReadOnlyTheWholeNumbersOfJson) {
+  for (const char* text : {"0", "70", "-7", "18446744073709551615", "-9223372036854775808"})
+    EXPECT_EQ(document::compact_text(records::decode_json(text, Encoding::json)), text);
+  for (const char* text : {"", "00", "07", "+7", "7x", "18446744073709551616"})
+    EXPECT_THROW(records::decode_json(text, Encoding::json), SerdeError) << text;
+}
+
 TEST(Encodings, RefuseWhatTheyCannotHold) {
   const std::vector<Encoded> cases = {
       {Encoding::int32, "2147483648"},  {Encoding::int64, "9223372036854775808"},
