@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <deque>
+#include <map>
 #include <set>
 
 #include "client/client.hpp"
@@ -49,6 +51,61 @@ TEST(Scheduler, AFrozenProcessesEventsWaitForItToThaw) {
   process.thaw();
   drain(scheduler);
   EXPECT_EQ(runs, 1);
+}
+
+TEST(Scheduler, TimersFallDueInOrderHoweverTheyAreSetAndCancelled) {
+  kernel::Scheduler scheduler(0);
+  std::deque<kernel::Event> events;
+  while (events.size() < 40) events.emplace_back(scheduler, nullptr, [] {});
+  std::map<std::size_t, Timestamp> due;
+  Random random(1);
+  for (int round = 0; round < 5000; ++round) {
+    const std::size_t which = random.below(events.size());
+    if (random.one_in(3)) {
+      events[which].cancel_timer();
+      due.erase(which);
+    } else {
+      due[which] = scheduler.now() + random.between(1, 100);
+      events[which].post_at(due[which], kernel::TimerKind::timeout);
+    }
+    if (random.one_in(10)) scheduler.move_clock_to(scheduler.now() + random.between(0, 20));
+    std::erase_if(due, [&](const auto& timer) { return timer.second <= scheduler.now(); });
+    std::optional<Timestamp> first;
+    for (const auto& [event, time] : due) first = std::min(time, first.value_or(time));
+    ASSERT_EQ(scheduler.next_timer(), first) << round;
+  }
+}
+
+TEST(Trace, ItsHashDependsOnEveryByteAndOnWhereATextEnds) {
+  std::vector<std::uint64_t> hashes;
+  for (std::size_t size = 0; size < 20; ++size) {
+    for (std::size_t marked = 0; marked <= size; ++marked) {
+      std::string text(size, '\0');
+      if (marked < size) text[marked] = '\x80';
+      kernel::Trace trace;
+      trace.mix(text, std::string(20 - size, '\0'));
+      hashes.push_back(trace.hash());
+    }
+  }
+  EXPECT_EQ(std::set(hashes.begin(), hashes.end()).size(), hashes.size());
+}
+
+TEST(Segments, KeepsItemsInOrderAndInPlace) {
+  broker::Segments<std::size_t> list;
+  std::vector<const std::size_t*> places;
+  for (std::size_t index = 0; index < 2100; ++index) {
+    list.push_back(index);
+    places.push_back(&list[index]);
+  }
+  const broker::Segments<std::size_t> moved = std::move(list);
+  std::size_t index = 0;
+  for (const std::size_t& item : moved.items()) {
+    ASSERT_EQ(item, index);
+    ASSERT_EQ(&item, places[index]);
+    ASSERT_EQ(&item, &moved[index++]);
+  }
+  EXPECT_EQ(index, places.size());
+  EXPECT_EQ(moved.size(), places.size());
 }
 
 // A real broker cannot be made to show this on demand.

@@ -75,12 +75,13 @@ class Trace {
   template <class T>
   void add(const T& value) {
     if constexpr (std::is_convertible_v<const T&, std::string_view>) {
-      hash_.add(std::string_view(value).size());
-      hash_.add(std::string_view(value));
+      add_text(value);
     } else {
       hash_.add(static_cast<std::uint64_t>(value));
     }
   }
+
+  void add_text(std::string_view text);
 
   Readers readers_;
   StableHash hash_;
