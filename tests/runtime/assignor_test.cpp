@@ -219,9 +219,9 @@ TEST(Assignor, AFailedTaskGoesToItsStandbyWhateverTheLoads) {
   const shared::Plan after = coordination::assign(crew.now, before, before.version + 1);
   for (std::size_t i = 0; i < before.grants.size(); ++i) {
     if (shared::instance_of(before.grants[i].worker) != "a") continue;
-    EXPECT_THAT(before.standbys,
-                Contains(shared::Standby{before.grants[i].task_epoch.task,
-                                         shared::instance_of(after.grants[i].worker)}));
+    EXPECT_THAT(before.standbys, Contains(shared::Standby{
+                                     before.grants[i].task_epoch.task,
+                                     std::string(shared::instance_of(after.grants[i].worker))}));
   }
 }
 
