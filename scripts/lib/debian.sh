@@ -13,7 +13,7 @@
 
 # These have /usr built in, or need their install scripts.
 works_only_installed() {
-  [[ $1 =~ ^(git|g\+\+.*|clang|python3|default-jdk-headless|maven)$ ]]
+  [[ $1 =~ ^(git|g\+\+.*|clang|python3|default-jdk-headless|maven|valgrind)$ ]]
 }
 
 # missing_packages PACKAGE...

@@ -69,6 +69,17 @@ use_test_tools() {
   [[ $prefix != /usr ]] || use_packages "${TEST_PACKAGES[@]}"
 }
 
+# Puts valgrind on PATH.
+use_valgrind() {
+  local prefix
+  if conda_tool >/dev/null; then
+    prefix=$(conda_env "$WEIR_ROOT/scripts/lib/bench-environment.yml") || exit 1
+    export PATH=$prefix/bin:$PATH
+  else
+    use_packages valgrind
+  fi
+}
+
 # Builds the weir command and exports its path as WEIR_BIN, unless that is set.
 use_weir() {
   if [[ -z ${WEIR_BIN:-} ]]; then

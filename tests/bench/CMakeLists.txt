@@ -20,7 +20,8 @@ endfunction()
 
 include_directories(${PROJECT_SOURCE_DIR}/tests)
 
-weir_bench_library(bench_datasets tool/datasets.cpp)
+weir_bench_library(bench_datasets
+  tool/auction_site.cpp tool/datasets.cpp tool/expected.cpp tool/nexmark_expected.cpp)
 weir_bench_library(bench_job application/job.cpp)
 weir_bench_library(bench_workloads application/workloads.cpp)
 target_link_libraries(bench_workloads PUBLIC bench_job weir_core)
@@ -43,11 +44,24 @@ if(WEIR_HAS_KAFKA)
   # For a header of librdkafka's handles: what checks the results does not link Weir.
   target_include_directories(bench_raw_client PUBLIC ${PROJECT_SOURCE_DIR}/engine/src)
 
-  weir_bench_program(bench_application application/main.cpp LINK bench_workloads weir::engine)
+  weir_bench_program(bench_application application/main.cpp application/nexmark.cpp
+    LINK bench_workloads weir::engine)
+  # For the NEXMark examples' types.
+  target_include_directories(bench_application
+    PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/simulator/include)
+  weir_bench_program(bench_watcher application/watcher.cpp LINK bench_job bench_raw_client)
   weir_bench_program(bench_copy_loop application/copy_loop.cpp
     LINK bench_job bench_raw_client weir_kafka weir_core_internal)
-  weir_bench_program(bench_tool tool/expected.cpp tool/main.cpp tool/topics.cpp tool/traffic.cpp
+  weir_bench_program(bench_tool tool/main.cpp tool/topics.cpp tool/traffic.cpp
     LINK bench_datasets bench_raw_client)
+
+  weir_bench_library(bench_counted_run
+    counts/counted_run.cpp counts/lone_instance.cpp counts/meter.cpp)
+  target_link_libraries(bench_counted_run
+    PRIVATE bench_datasets bench_workloads weir_rocksdb weir_core_internal)
+  weir_bench_program(bench_counts counts/main.cpp LINK bench_counted_run)
+  # Like all of this folder, it is not in the sanitizers' builds, which have their own operator new.
+  weir_test(allocations_test counts/allocations_test.cpp LINK bench_counted_run)
 endif()
 
 # compiling.py times the commands of the first two files. As tests, they are sure to stay valid.

@@ -20,6 +20,9 @@ SHARED: Settings = {
     "commit.interval.ms": 100,
     "num.stream.threads": 1,
     "statestore.cache.max.bytes": 10 << 20,
+    # TunedRocksDb.java reads it for Kafka Streams.
+    "rocksdb.memory.max.bytes": 256 << 20,
+    "consumer.check.crcs": "true",
     "producer.compression.type": "none",
     # The inputs' timestamps are years old.
     "windowstore.changelog.additional.retention.ms": 100 * 365 * 86_400_000,
@@ -63,6 +66,10 @@ def copy_loop() -> Side:
     return Side("the copy loop", [binary("bench_copy_loop")], {})
 
 
+def watcher() -> Side:
+    return Side("the watcher", [binary("bench_watcher")], {})
+
+
 def cpu_seconds_in(stat: str) -> float:
     """User and system time, from the text of a /proc stat file."""
     fields = stat.rpartition(")")[2].split()
@@ -85,7 +92,8 @@ class Application:
         self._process = process
         self._incoming: queue.Queue[Event] = queue.Queue()
         threading.Thread(target=self._listen, daemon=True).start()
-        self._proc = Path(f"/proc/{self.await_event('pid').number}")
+        self._pid = self.await_event("pid").number
+        self._proc = Path(f"/proc/{self._pid}")
 
     def start(self, job: Settings) -> None:
         self.events.clear()
@@ -96,18 +104,24 @@ class Application:
         self._tell("")
         self.await_event("stopped")
 
-    def await_event(self, name: str) -> Event:
+    def next_event(self, seconds: float) -> Event | None:
+        """None if none comes in that time."""
+        try:
+            event = self._incoming.get(timeout=max(0, seconds))
+        except queue.Empty:
+            return None
+        if event.name == "end":
+            raise BenchError(f"{self.name} ended too soon")
+        self.events.append(event)
+        return event
+
+    def await_event(self, *names: str) -> Event:
+        """The next that has any of these names."""
         deadline = time.monotonic() + LIMIT_SECONDS
-        while True:
-            try:
-                event = self._incoming.get(timeout=max(0, deadline - time.monotonic()))
-            except queue.Empty:
-                raise BenchError(f"no '{name}' from {self.name} in {LIMIT_SECONDS} s") from None
-            if event.name == "end":
-                raise BenchError(f"{self.name} ended before '{name}'")
-            self.events.append(event)
-            if event.name == name:
+        while event := self.next_event(deadline - time.monotonic()):
+            if event.name in names:
                 return event
+        raise BenchError(f"no '{names[0]}' from {self.name} in {LIMIT_SECONDS} s")
 
     def first(self, name: str) -> Event:
         """Waits for the event, unless this job has had it."""
@@ -115,7 +129,11 @@ class Application:
         return earlier[0] if earlier else self.await_event(name)
 
     def cpu_seconds(self) -> float:
-        return cpu_seconds_in((self._proc / "stat").read_text())
+        """By the clock that clock_getcpuclockid() would name. /proc rounds to 10 ms."""
+        try:
+            return time.clock_gettime((~self._pid << 3) | 2)
+        except OSError:
+            raise BenchError(f"{self.name} has ended") from None
 
     def jit_seconds(self) -> float:
         seconds = 0.0

@@ -5,7 +5,9 @@ import signal
 import sys
 
 import compiling
+import counting
 import driver
+import exploring
 import microbenchmarks
 import production
 import restore
@@ -16,10 +18,12 @@ from session import Benchmark, Session
 
 BENCHMARKS = [
     *microbenchmarks.BENCHMARKS,
+    *counting.BENCHMARKS,
     *production.BENCHMARKS,
     *restore.BENCHMARKS,
     *driver.BENCHMARKS,
     *simulation.BENCHMARKS,
+    *exploring.BENCHMARKS,
     *compiling.BENCHMARKS,
 ]
 NAMES = [name for benchmark in BENCHMARKS for name in benchmark.names]
@@ -62,7 +66,7 @@ def main() -> int:
     if arguments.list:
         print("\n".join(filter(session.wants, NAMES)))
         return 0
-    chosen = [each for each in BENCHMARKS if any(map(session.wants, each.names))]
+    chosen = [each for each in BENCHMARKS if session.wants(*each.names)]
     build(sorted({target for benchmark in chosen for target in benchmark.targets}))
     with session.cleanup:
         rows, complete = measure(session, chosen, arguments.json)

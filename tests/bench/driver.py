@@ -34,13 +34,13 @@ def _records(session: Session) -> Iterator[Row]:
     records = session.scaled(20_000)
     sides = _time_tests(session, "in-memory", records, keys=1000)
     rates = ([records / seconds for seconds in side] for side in sides)
-    yield Row("driver/records", "records/s", *rates, goal=5)
+    yield Row("driver/records", "records/s", *rates, goal=10)
 
 
 def _short_test(session: Session) -> Iterator[Row]:
     sides = _time_tests(session, "default", records=10, keys=3)
     times = ([seconds * 1000 for seconds in side] for side in sides)
-    yield Row("driver/short-test", "ms", *times, goal=100)
+    yield Row("driver/short-test", "ms", *times, goal=500)
 
 
 BENCHMARKS = [

@@ -3,16 +3,20 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
+from statistics import geometric_mean, median
 
 
 class BenchError(Exception):
     """A run failed, so its figures would mean nothing."""
 
 
+def wrong_results(who: str, found: str, expected: str) -> BenchError:
+    return BenchError(f"{who} gave wrong results: {found}, where {expected} is right")
+
+
 def require_results(who: str, found: str, expected: str) -> None:
     if found != expected:
-        raise BenchError(f"{who} gave wrong results: {found}, where {expected} is right")
+        raise wrong_results(who, found, expected)
 
 
 def spread(runs: Sequence[float]) -> float:
@@ -31,7 +35,7 @@ def _summary(runs: Sequence[float]) -> str:
 
 
 def _columns(name: str, weir: str, peer: str, unit: str, ratio: str, goal: str) -> str:
-    return f"{name:<28} {weir:>18} {peer:>18}  {unit:<14} {ratio:>7}  {goal}".rstrip()
+    return f"{name:<34} {weir:>18} {peer:>18}  {unit:<14} {ratio:>7}  {goal}".rstrip()
 
 
 HEADING = _columns("name", "weir (spread)", "peer (spread)", "unit", "ratio", "goal")
@@ -45,7 +49,7 @@ class Row:
     # Empty if the peer was left out.
     peer: Sequence[float]
     # The least ratio that is good enough.
-    goal: float
+    goal: float | None = None
 
     @property
     def ratio(self) -> float | None:
@@ -61,8 +65,14 @@ class Row:
         return json.dumps(fields | {"unit": self.unit, "ratio": self.ratio})
 
     def as_text(self) -> str:
-        ratio, goal = "-", _number(self.goal)
-        if self.ratio is not None:
-            ratio = _number(self.ratio)
+        ratio, goal = ("-" if each is None else _number(each) for each in (self.ratio, self.goal))
+        if self.ratio is not None and self.goal is not None:
             goal += ", reached" if self.ratio >= self.goal else ", SHORT"
         return _columns(self.name, _summary(self.weir), _summary(self.peer), self.unit, ratio, goal)
+
+
+def geometric_mean_of(rows: Sequence[Row], name: str, goal: float | None = None) -> Row:
+    """Its first run is the mean of the rows' first runs, and so on."""
+    weir = [geometric_mean(runs) for runs in zip(*(row.weir for row in rows), strict=True)]
+    peer = [geometric_mean(runs) for runs in zip(*(row.peer for row in rows), strict=True)]
+    return Row(name, rows[0].unit, weir, peer, goal)

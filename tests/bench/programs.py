@@ -39,11 +39,15 @@ def weir_command(name: str) -> Command:
     return [*shlex.split(os.environ.get("WEIR_BENCH_PREFIX", "")), binary(name)]
 
 
-def java_command(main_class: str, *properties: str) -> Command:
-    """Builds first, with no time limit, since that may download a JDK and the jars."""
-    launcher = HERE / "java" / "launch"
+def prepared(launcher: Path) -> Path:
+    """Runs it with no arguments and no time limit, since it may have to download and build."""
     if subprocess.run([launcher]).returncode:
-        raise BenchError("could not build the Java programs")
+        raise BenchError(f"could not get what {launcher.relative_to(ROOT)} needs")
+    return launcher
+
+
+def java_command(main_class: str, *properties: str) -> Command:
+    launcher = prepared(HERE / "java" / "launch")
     options = shlex.split(os.environ.get("WEIR_BENCH_JAVA_OPTIONS", JAVA_OPTIONS))
     return [launcher, *options, *properties, main_class]
 

@@ -24,6 +24,7 @@ def _restore_seconds(session: Session, probes: Workload, process: Application) -
     session.tool("provide", f"{name}-rows-changelog", "rows", probes.keys, probes.keys)
     session.tool("delete", f"{name}-weir-")
     with fresh_job(session, probes, "input", "table") as job:
+        session.await_quiet()
         cpu_before = process.cpu_seconds()
         process.start({**job, "application.id": name})
         began = process.first("restoring")
@@ -53,7 +54,7 @@ def _measure(session: Session) -> Iterator[Row]:
                 weir.append(_restore_seconds(session, probes, process))
             if jvm:
                 peer.append(_restore_seconds(session, probes, jvm))
-    yield Row("production/restore", "s", weir, peer, goal=2)
+    yield Row("production/restore", "s", weir, peer, goal=3)
 
 
 BENCHMARKS = [Benchmark(["production/restore"], TARGETS, _measure)]

@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+import machine
 from figures import Row
 from programs import ROOT, binary, output_of
 
 QUICK_DIVISOR = 50
+PATIENCE_SECONDS = 10
 
 
 @dataclass
@@ -22,14 +24,18 @@ class Session:
     prefixes: Sequence[str]
     cleanup: ExitStack = field(default_factory=ExitStack)
 
-    def wants(self, name: str) -> bool:
-        return not self.prefixes or name.startswith(tuple(self.prefixes))
+    def wants(self, *names: str) -> bool:
+        """Whether any of these rows was asked for."""
+        return not self.prefixes or any(name.startswith(tuple(self.prefixes)) for name in names)
 
     def scaled(self, count: int) -> int:
         return count // QUICK_DIVISOR if self.quick else count
 
     def seconds(self, full: float) -> float:
         return full / 10 if self.quick else full
+
+    def await_quiet(self) -> None:
+        machine.await_quiet(self.seconds(PATIENCE_SECONDS))
 
     @cached_property
     def scratch(self) -> Path:

@@ -1,6 +1,5 @@
-"""The simulator: against a real broker, against itself at ten times the size, and on two cores."""
+"""The simulator: against a real broker, and against itself at ten times the size."""
 
-import json
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,7 +11,6 @@ from session import Benchmark, Session
 from story import Story
 
 SECONDS = 1
-EXPLORE_SECONDS = 4
 BASES = {
     "records": Story(records=10_000),
     "partitions": Story(records=2000, partitions=10),
@@ -39,7 +37,7 @@ def _fault_run(session: Session) -> Iterator[Row]:
     simulated = _simulated_milliseconds(session, Story())
     runs = 0 if session.weir_only else session.runs
     real = [_real_milliseconds(session, Story()) for _ in range(runs)]
-    yield Row("simulation/fault-run", "ms", simulated, real, goal=5000)
+    yield Row("simulation/fault-run", "ms", simulated, real, goal=20_000)
 
 
 def _scaling(dimension: str) -> Benchmark:
@@ -61,25 +59,8 @@ def _idle_week(session: Session) -> Iterator[Row]:
     yield Row("simulation/idle-week", "ms", week, [1000], goal=1)
 
 
-def _runs_per_second(session: Session, jobs: int) -> float:
-    limit = f"{session.seconds(EXPLORE_SECONDS) * 1000:.0f}ms"
-    command = [*weir_command("weir"), "explore", "--topology", "word-count", "--json"]
-    command += ["-X", "processing.guarantee=exactly_once_v2", "--time", limit, "--jobs", jobs]
-    result = json.loads(output_of([*command, "--out", session.scratch]))
-    return result["runs"] / result["seconds"]
-
-
-def _explore(session: Session) -> Iterator[Row]:
-    two, one = [], []
-    for _ in range(session.runs):
-        two.append(_runs_per_second(session, jobs=2))
-        one.append(_runs_per_second(session, jobs=1))
-    yield Row("simulation/explore-jobs", "runs/s", two, one, goal=1.8)
-
-
 BENCHMARKS = [
     Benchmark(["simulation/fault-run"], ["bench_simulator", "weir"], _fault_run),
     *map(_scaling, BASES),
     Benchmark(["simulation/idle-week"], ["bench_simulator"], _idle_week),
-    Benchmark(["simulation/explore-jobs"], ["weir"], _explore),
 ]

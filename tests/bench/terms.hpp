@@ -1,5 +1,5 @@
-// What the topologies, the generators and the expected results must agree on. java/Workloads.java
-// repeats it.
+// What the topologies, the generators and the expected results must agree on. The files in java/
+// repeat it.
 #pragma once
 
 #include <chrono>
@@ -14,6 +14,12 @@ namespace weir::bench {
 constexpr std::int32_t partitions = 4;
 constexpr std::chrono::milliseconds window_size = std::chrono::minutes(2);
 constexpr std::chrono::milliseconds window_grace = std::chrono::seconds(10);
+
+// The size of NEXMark's windows, and the gap between its sessions.
+constexpr std::chrono::milliseconds nexmark_period = std::chrono::seconds(10);
+constexpr std::chrono::milliseconds nexmark_hop = std::chrono::seconds(2);
+// Longer than any input, or Kafka Streams would drop much of a backlog behind a repartition.
+constexpr std::chrono::milliseconds nexmark_grace = std::chrono::hours(1);
 
 // Twelve values in thirteen pass.
 inline bool passes_filter(std::string_view value) { return value.front() > 'b'; }

@@ -1,19 +1,24 @@
-"""Records per CPU-second and peak memory, over a backlog."""
+"""Records per CPU-second and per second, and peak memory, over a backlog."""
 
-import time
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import application
-from application import Application, Side, launched
-from figures import require_results
+import machine
+from application import Application, Event, Side, launched
+from figures import require_results, wrong_results
 from programs import note
 from session import Session
 from workloads import Workload, fresh_job, results_of
 
-# Three commit intervals, so that the last records' commit is paid for.
-LAST_COMMIT_SECONDS = 0.3
-WARM_OVERHEAD = 0.05
+# After this long with no commit, the results are read. If they are not all there, a further commit
+# is awaited for the longer time.
+PAUSE_SECONDS = 1
+STALL_SECONDS = 20
+# Ample for the watcher to announce a commit.
+NOTICE_SECONDS = 0.2
+WARM_JIT_SHARE = 0.05
 MOST_REPEATS = 3
 
 
@@ -22,12 +27,37 @@ class Pass:
     per_cpu_second: float
     per_second: float
     peak_mebibytes: float
-    # The share of its CPU time that went to starting up and to the JIT compiler.
-    overhead: float
+    jit_share: float
 
 
-def rates(passes: Sequence[Pass]) -> list[float]:
-    return [each.per_cpu_second for each in passes]
+@dataclass(frozen=True)
+class Reading:
+    time: float
+    cpu: float
+    jit: float
+    machine_cpu: float
+
+    @staticmethod
+    def of(process: Application, event: Event) -> "Reading":
+        cpu = process.cpu_seconds()
+        return Reading(event.time, cpu, process.jit_seconds(), machine.busy_seconds())
+
+
+def await_results(
+    process: Application, watcher: Application, read_results: Callable[[], str], expected: str
+) -> Reading:
+    """Returns the reading at the last commit, once the results are complete."""
+    found, commit = "nothing", watcher.next_event(STALL_SECONDS)
+    while commit:
+        reading = Reading.of(process, commit)
+        if commit := watcher.next_event(PAUSE_SECONDS):
+            continue
+        found = read_results()
+        # It may have been a commit during that read which completed them.
+        commit = watcher.next_event(NOTICE_SECONDS if found == expected else STALL_SECONDS)
+        if found == expected and not commit:
+            return reading
+    raise wrong_results(process.name, found, expected)
 
 
 class Backlog:
@@ -49,33 +79,42 @@ class Backlog:
 
     def warm_pass(self, jvm: Application) -> Pass:
         """A pass in which the JVM was still warming up is made again, while repeats are left."""
-        while (result := self.run_pass(jvm)).overhead >= WARM_OVERHEAD:
+        while (result := self.run_pass(jvm)).jit_share >= WARM_JIT_SHARE:
             if not self._repeats_left:
-                note(f"warning: that pass counts, with {result.overhead:.1%} for start-up and JIT")
+                note(f"warning: that pass counts, with {result.jit_share:.1%} for the JIT compiler")
                 break
             self._repeats_left -= 1
             note("that pass does not count, since the JVM was still warming up")
         return result
 
     def run_pass(self, process: Application, warm_up: bool = False) -> Pass:
-        with fresh_job(self._session, self._workload) as job:
-            cpu_before, jit_before = process.cpu_seconds(), process.jit_seconds()
+        with (
+            fresh_job(self._session, self._workload) as job,
+            launched(application.watcher()) as watcher,
+        ):
+            self._session.await_quiet()
+            watcher.start(job)
+            watcher.first("running")
+            cpu_before = process.cpu_seconds()
             process.start({**job, **self._inputs})
-            running = process.first("running")
-            start_up = process.cpu_seconds() - cpu_before
-            seconds = process.first("processed").time - running.time
-            time.sleep(LAST_COMMIT_SECONDS)
-            cpu = process.cpu_seconds() - cpu_before
-            jit = process.jit_seconds() - jit_before
+            # Some tasks may be at work before all are running.
+            start = Reading.of(process, process.await_event("running", "processing"))
+            process.first("processed")
+            read_results = partial(results_of, self._session, job)
+            end = await_results(process, watcher, read_results, self._expected)
             peak = process.peak_mebibytes()
             process.stop()
-            if not warm_up:
-                require_results(process.name, results_of(self._session, job), self._expected)
+            if watcher.next_event(NOTICE_SECONDS):
+                require_results(process.name, read_results(), self._expected)
+            watcher.stop()
 
         records = self._workload.all_records
+        cpu, seconds = end.cpu - start.cpu, end.time - start.time
+        result = Pass(records / cpu, records / seconds, peak, (end.jit - start.jit) / cpu)
         note(
             f"{self._workload.name}, {process.name}{', warming up' if warm_up else ''}: "
-            f"{records / cpu:,.0f} records/CPU-s, {cpu:.1f} CPU-s in {seconds:.1f} s, "
-            f"start-up {start_up / cpu:.1%}, JIT {jit / cpu:.1%}, peak {peak:.0f} MiB"
+            f"{result.per_cpu_second:,.0f} records/CPU-s, {cpu:.2f} CPU-s in {seconds:.2f} s, "
+            f"JIT {result.jit_share:.1%}, peak {peak:.0f} MiB; start-up {start.cpu - cpu_before:.2f} "
+            f"CPU-s, other processes {end.machine_cpu - start.machine_cpu - cpu:.1f} CPU-s"
         )
-        return Pass(records / cpu, records / abs(seconds), peak, (start_up + jit) / cpu)
+        return result

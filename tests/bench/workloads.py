@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from application import Settings
 from session import Session
 
-TARGETS = ("bench_application", "bench_tool")
+TARGETS = ("bench_application", "bench_tool", "bench_watcher")
 
 
 @dataclass(frozen=True)
@@ -18,16 +18,15 @@ class Workload:
     dataset: str
     records: int
     keys: int
-    # Of the last function, for each input record.
-    calls: int = 1
-    has_table: bool = False
+    # The dataset of a second input, which has `keys` records.
+    table: str | None = None
 
     def sized_for(self, session: Session) -> "Workload":
         return replace(self, records=session.scaled(self.records), keys=session.scaled(self.keys))
 
     @property
     def all_records(self) -> int:
-        return self.records + (self.keys if self.has_table else 0)
+        return self.records + (self.keys if self.table else 0)
 
     def expected(self, session: Session) -> str:
         return session.tool("expect", self.name, self.records, self.keys)
@@ -36,15 +35,22 @@ class Workload:
         return {"bench.input": _provide(session, self.dataset, self.records, self.keys)}
 
     def provide_table(self, session: Session) -> Settings:
-        if not self.has_table:
+        if not self.table:
             return {}
-        return {"bench.table": _provide(session, "rows", self.keys, self.keys)}
+        return {"bench.table": _provide(session, self.table, self.keys, self.keys)}
 
 
 STATELESS = Workload("stateless", "events", 5_000_000, 100_000)
-WORD_COUNT = Workload("word-count", "lines", 300_000, 50_000, calls=10)
+WORD_COUNT = Workload("word-count", "lines", 300_000, 50_000)
 WINDOWED = Workload("windowed", "events", 1_500_000, 1_000_000)
-JOIN = Workload("join", "events", 1_000_000, 250_000, has_table=True)
+JOIN = Workload("join", "events", 1_000_000, 250_000, table="rows")
+NEXMARK = (
+    Workload("nexmark/q3", "auctions", 1_200_000, 400_000, table="persons"),
+    Workload("nexmark/q5", "bids", 600_000, 0),
+    Workload("nexmark/q7", "bids", 1_500_000, 0),
+    Workload("nexmark/q8", "auctions", 450_000, 150_000, table="persons"),
+    Workload("nexmark/q11", "bids", 600_000, 0),
+)
 
 
 def _provide(session: Session, dataset: str, records: int, keys: int) -> str:
@@ -66,7 +72,7 @@ def fresh_job(session: Session, workload: Workload, *topics: str) -> Iterator[Se
             "bootstrap.servers": session.brokers,
             "state.dir": state,
             "bench.workload": workload.name,
-            "bench.calls": workload.records * workload.calls,
+            "bench.calls": workload.records,
             **own,
         }
     finally:

@@ -79,7 +79,8 @@ class CopyLoop {
 int main() {
   using namespace weir::bench;
   const Job job = read_job();
-  CopyLoop loop(job, {.common = {{"bootstrap.servers", job.at("bootstrap.servers")}}});
+  CopyLoop loop(job, {.common = {{"bootstrap.servers", job.at("bootstrap.servers")}},
+                      .consumer = {{"check.crcs", job.at("consumer.check.crcs")}}});
   std::atomic<bool> stopping = false;
   run_until_told([&] { loop.run(stopping); }, [&] { stopping = true; });
 }

@@ -30,6 +30,14 @@ Job read_job() {
   return job;
 }
 
+Job job_without_broker(const std::string& workload) {
+  return {{"bench.workload", workload},
+          {"bench.input", "in"},
+          {"bench.table", "table"},
+          {"bench.output", "out"},
+          {"bench.calls", "0"}};
+}
+
 void run_until_told(const std::function<void()>& run, const std::function<void()>& stop) {
   std::thread runner([&] {
     try {

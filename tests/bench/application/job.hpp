@@ -8,7 +8,8 @@
 //   restoring    a store's restore has begun
 //   restored N   it has ended, after so many records
 //   running      all tasks run
-//   processed    the topology's last function has been called bench.calls times
+//   processing   the first function on bench.input has been called
+//   processed    it has been called bench.calls times
 //   stopped
 #pragma once
 
@@ -24,20 +25,24 @@ using Job = std::map<std::string, std::string>;
 
 void announce(std::string_view event);
 
-// Counts the calls of a function, on one thread, and announces the last.
+// Counts the calls of a function, on one thread, and announces the first and the last.
 class Countdown {
  public:
-  explicit Countdown(const Job& job) : left_(std::stoll(job.at("bench.calls"))) {}
+  explicit Countdown(const Job& job) : all_(std::stoll(job.at("bench.calls"))) {}
 
   void count() {
-    if (--left_ == 0) announce("processed");
+    if (++calls_ == 1 && all_ > 0) announce("processing");
+    if (calls_ == all_) announce("processed");
   }
 
  private:
-  std::int64_t left_;
+  std::int64_t all_;
+  std::int64_t calls_ = 0;
 };
 
 Job read_job();
+// On the topics "in", "table" and "out". Its Countdown announces nothing.
+Job job_without_broker(const std::string& workload);
 // `run` gets a thread of its own, and must return after `stop`. Its exceptions end the process.
 void run_until_told(const std::function<void()>& run, const std::function<void()>& stop);
 

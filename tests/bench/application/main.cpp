@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "bench/application/job.hpp"
+#include "bench/application/nexmark.hpp"
 #include "bench/application/workloads.hpp"
 #include "weir/application.hpp"
 
@@ -37,8 +38,10 @@ int main() {
   using namespace weir::bench;
   const Job job = read_job();
   Countdown calls(job);
+  const auto build =
+      job.at("bench.workload").starts_with("nexmark/") ? build_nexmark_query : build_workload;
   weir::Application application(
-      build_workload(job, calls), config_of(job),
+      build(job, calls), config_of(job),
       {.log = log_trouble, .state = announce_state, .restore = announce_restore});
   run_until_told([&] { application.run(); }, [&] { application.stop(); });
 }

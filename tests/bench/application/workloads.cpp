@@ -28,11 +28,12 @@ auto stateless(const Input& input, Countdown& calls) {
 }
 
 auto word_count(const Input& input, Countdown& calls) {
-  const auto add_one = [&calls](const Text&, const Text&, std::int64_t count) {
+  const auto split = [&calls](const Text& line) {
     calls.count();
-    return count + 1;
+    return words_of(line);
   };
-  return input.flat_map_values([](const Text& line) { return words_of(line); })
+  const auto add_one = [](const Text&, const Text&, std::int64_t count) { return count + 1; };
+  return input.flat_map_values(split)
       .group_by([](const Text& word) { return word; }, {.name = "words"})
       .aggregate(zero, add_one, "counts")
       .to_stream();

@@ -36,7 +36,9 @@ public final class BenchApplication {
   }
 
   private static KafkaStreams start(Properties job) {
-    KafkaStreams streams = new KafkaStreams(Workloads.build(job), job);
+    boolean isNexmark = job.getProperty("bench.workload").startsWith("nexmark/");
+    KafkaStreams streams =
+        new KafkaStreams(isNexmark ? Nexmark.build(job) : Workloads.build(job), job);
     streams.setStateListener(
         (state, before) -> {
           if (state == KafkaStreams.State.RUNNING) System.out.println("running");

@@ -29,14 +29,13 @@ final class Workloads {
   private final Properties job;
   private final KStream<String, String> input;
   private final String output;
-  // There is one stream thread.
-  private long callsLeft;
+  private final Countdown calls;
 
   private Workloads(Properties job) {
     this.job = job;
     input = builder.stream(job.getProperty("bench.input"), Consumed.with(TEXT, TEXT));
     output = job.getProperty("bench.output");
-    callsLeft = Long.parseLong(job.getProperty("bench.calls"));
+    calls = new Countdown(job);
   }
 
   static Topology build(Properties job) {
@@ -52,15 +51,11 @@ final class Workloads {
     return workloads.builder.build();
   }
 
-  private void countCall() {
-    if (--callsLeft == 0) System.out.println("processed");
-  }
-
   private void stateless() {
     input
         .filter(
             (key, value) -> {
-              countCall();
+              calls.count();
               return value.charAt(0) > 'b';
             })
         .mapValues(value -> value.toUpperCase(Locale.ROOT))
@@ -69,9 +64,9 @@ final class Workloads {
 
   private void wordCount() {
     input
-        .flatMapValues(Workloads::words)
+        .flatMapValues(this::words)
         .groupBy((key, word) -> word, Grouped.with("words", TEXT, TEXT))
-        .aggregate(() -> 0L, (word, same, count) -> add(count, 1), numbers("counts"))
+        .aggregate(() -> 0L, (word, same, count) -> count + 1, numbers("counts"))
         .toStream()
         .to(output, Produced.with(TEXT, NUMBER));
   }
@@ -96,14 +91,14 @@ final class Workloads {
         .join(
             rows,
             (value, row) -> {
-              countCall();
+              calls.count();
               return value.concat(row.substring(0, JOINED_BYTES));
             })
         .to(output, Produced.with(TEXT, TEXT));
   }
 
   private long add(long sum, long amount) {
-    countCall();
+    calls.count();
     return sum + amount;
   }
 
@@ -111,7 +106,8 @@ final class Workloads {
     return Materialized.<String, Long, S>as(store).withKeySerde(TEXT).withValueSerde(NUMBER);
   }
 
-  private static List<String> words(String line) {
+  private List<String> words(String line) {
+    calls.count();
     List<String> words = new ArrayList<>();
     for (int start = 0; start < line.length(); ) {
       int end = line.indexOf(' ', start);

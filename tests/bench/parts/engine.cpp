@@ -40,27 +40,21 @@ void partitioner(benchmark::State& state) {
     benchmark::DoNotOptimize(partition_for(key, 12));
 }
 
-std::vector<NewRecord<Text, Text>> generated(Dataset dataset, Size size) {
+std::vector<NewRecord<Text, Text>> to_pipe(Dataset dataset, Size size) {
   std::vector<NewRecord<Text, Text>> records;
-  Generated record;
-  for (std::int64_t index = 0; index < size.records; ++index) {
-    dataset(index, size.keys, record);
+  generate(dataset, size, [&](std::int64_t, const Generated& record) {
     records.push_back({record.key, record.value, record.timestamp});
-  }
+  });
   return records;
 }
 
 // A production workload as one backlog, on the simulator's log and disk.
 void backlog(benchmark::State& state, const Text& workload, Dataset dataset) {
   constexpr Size size{.records = 10'000, .keys = 1000};
-  const Job job{{"bench.workload", workload},
-                {"bench.input", "in"},
-                {"bench.table", "table"},
-                {"bench.output", "out"},
-                {"bench.calls", "0"}};
+  const Job job = job_without_broker(workload);
   Countdown calls(job);
-  const auto rows = generated(row, {size.keys, size.keys});
-  const auto records = generated(dataset, size);
+  const auto rows = to_pipe(row, {size.keys, size.keys});
+  const auto records = to_pipe(dataset, size);
   for ([[maybe_unused]] const auto iteration : state) {
     const ClusterDriver driver([&] { return build_workload(job, calls); });
     if (workload == "join") driver.input<Text, Text>("table").pipe_all(rows);

@@ -4,22 +4,12 @@
 #include <stdexcept>
 
 #include "bench/terms.hpp"
+#include "bench/tool/auction_site.hpp"
 
 namespace weir::bench {
 namespace {
 
 constexpr std::size_t value_bytes = 100;
-// 2020-01-01, which is also the start of a window.
-constexpr std::int64_t epoch = 1'577'836'800'000;
-constexpr std::int64_t records_per_millisecond = 10;
-
-// SplitMix64's finalizer.
-std::uint64_t mix(std::uint64_t bits) {
-  bits += 0x9e3779b97f4a7c15;
-  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-  return bits ^ (bits >> 31);
-}
 
 void append_letters(std::uint64_t seed, std::size_t count, std::string& out) {
   std::uint64_t bits = 0;
@@ -81,6 +71,9 @@ Dataset dataset_named(std::string_view name) {
   if (name == "events") return event;
   if (name == "rows") return row;
   if (name == "lines") return line;
+  if (name == "persons") return person;
+  if (name == "auctions") return auction;
+  if (name == "bids") return bid;
   throw std::invalid_argument("unknown dataset " + std::string(name));
 }
 

@@ -31,6 +31,15 @@ class Digest {
     ++count_;
   }
 
+  // A record with a null value.
+  void add_tombstone(std::string_view key) {
+    if (what_ == Of::all_records) return add(key, {});
+    const auto last = last_.extract(std::hash<std::string_view>()(key));
+    if (!last) return;
+    sum_ -= last.mapped();
+    --count_;
+  }
+
   std::int64_t count() const { return count_; }
   std::string text() const { return std::to_string(count_) + ":" + std::to_string(sum_); }
 

@@ -33,5 +33,17 @@ TEST(Digest, OfLastValuesIgnoresEarlierUpdates) {
   EXPECT_NE(last({{"a", "2"}, {"b", "1"}, {"a", "1"}}), right);
 }
 
+TEST(Digest, ATombstoneDeletesALastValueButCountsAsARecord) {
+  for (const Digest::Of what : {Digest::Of::all_records, Digest::Of::last_values}) {
+    Digest result(what);
+    result.add("a", "1");
+    result.add("b", "2");
+    result.add_tombstone("a");
+    result.add_tombstone("never-there");
+    EXPECT_EQ(result.count(), what == Digest::Of::all_records ? 4 : 1);
+    EXPECT_EQ(result.text() == last({{"b", "2"}}), what == Digest::Of::last_values);
+  }
+}
+
 }  // namespace
 }  // namespace weir::bench

@@ -1,28 +1,16 @@
 #include "bench/tool/expected.hpp"
 
+#include <map>
 #include <stdexcept>
 
+#include "bench/fields.hpp"
 #include "bench/terms.hpp"
+#include "bench/tool/nexmark_expected.hpp"
 
 namespace weir::bench {
 namespace {
 
 using Sums = std::unordered_map<std::string, std::int64_t>;
-
-std::string big_endian(std::int64_t number) {
-  std::string bytes;
-  for (int shift = 56; shift >= 0; shift -= 8) bytes += static_cast<char>(number >> shift);
-  return bytes;
-}
-
-template <class Visitor>
-void generate(Dataset dataset, Size size, Visitor visit) {
-  Generated record;
-  for (std::int64_t index = 0; index < size.records; ++index) {
-    dataset(index, size.keys, record);
-    visit(index, record);
-  }
-}
 
 void add_stateless(Size size, Digest& digest) {
   generate(event, size, [&](std::int64_t, Generated& record) {
@@ -37,16 +25,16 @@ void add_word_count(Size size, Digest& digest) {
   generate(line, size, [&](std::int64_t, const Generated& record) {
     for (const std::string& word : words_of(record.value)) ++counts[word];
   });
-  for (const auto& [word, count] : counts) digest.add(word, big_endian(count));
+  for (const auto& [word, count] : counts) digest.add(word, fields(count));
 }
 
 void add_windowed(Size size, Digest& digest) {
   Sums sums;
   generate(event, size, [&](std::int64_t, const Generated& record) {
     const std::int64_t start = record.timestamp - (record.timestamp % window_size.count());
-    sums[record.key + big_endian(start)] += amount_of(record.value);
+    sums[record.key + fields(start)] += amount_of(record.value);
   });
-  for (const auto& [key, sum] : sums) digest.add(key, big_endian(sum));
+  for (const auto& [key, sum] : sums) digest.add(key, fields(sum));
 }
 
 void add_join(Size size, Digest& digest) {
@@ -57,26 +45,29 @@ void add_join(Size size, Digest& digest) {
   });
 }
 
+using AddResults = void (*)(Size, Digest&);
+
+const std::map<std::string_view, AddResults> models = {
+    {"stateless", add_stateless},         {"word-count", add_word_count},
+    {"windowed", add_windowed},           {"join", add_join},
+    {"nexmark/q3", add_local_items},      {"nexmark/q5", add_hot_items},
+    {"nexmark/q7", add_highest_bids},     {"nexmark/q8", add_new_sellers},
+    {"nexmark/q11", add_bidder_sessions},
+};
+
 }  // namespace
 
 Digest digest_for(std::string_view workload) {
-  const bool cached = workload == "word-count" || workload == "windowed";
+  const bool cached = workload != "stateless" && workload != "join";
   return Digest(cached ? Digest::Of::last_values : Digest::Of::all_records);
 }
 
 Digest expected_results(std::string_view workload, Size size) {
-  Digest digest = digest_for(workload);
-  if (workload == "stateless") {
-    add_stateless(size, digest);
-  } else if (workload == "word-count") {
-    add_word_count(size, digest);
-  } else if (workload == "windowed") {
-    add_windowed(size, digest);
-  } else if (workload == "join") {
-    add_join(size, digest);
-  } else {
+  const auto model = models.find(workload);
+  if (model == models.end())
     throw std::invalid_argument("unknown workload " + std::string(workload));
-  }
+  Digest digest = digest_for(workload);
+  model->second(size, digest);
   return digest;
 }
 

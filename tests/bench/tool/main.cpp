@@ -18,7 +18,8 @@ constexpr std::string_view usage = R"(usage: bench_tool BROKERS COMMAND
   provide TOPIC DATASET RECORDS KEYS      fills the topic, unless it has that many records
   expect WORKLOAD RECORDS KEYS            prints the digest of the right results
   digest WORKLOAD TOPIC                   prints the digest of the committed results
-  latency INPUT OUTPUT RECORDS KEYS RATE  prints the p50 and p99 of the last two thirds, in ms)";
+  latency INPUT OUTPUT RECORDS KEYS RATE  prints delays in the last two thirds, in ms: the p50,
+                                          the p99, and the highest p50 of any tenth of them)";
 
 using Arguments = std::vector<std::string>;
 
@@ -39,8 +40,15 @@ void provide(const std::string& brokers, const std::string& topic, Dataset datas
 void print_percentiles(std::vector<double> delays) {
   // The first third lets the pipeline fill and the caches warm up.
   delays.erase(delays.begin(), delays.begin() + (std::ssize(delays) / 3));
+  double highest_median = 0;
+  const std::ptrdiff_t tenth = std::ssize(delays) / 10;
+  for (auto first = delays.begin(); tenth > 0 && delays.end() - first >= tenth; first += tenth) {
+    std::nth_element(first, first + (tenth / 2), first + tenth);
+    highest_median = std::max(highest_median, first[tenth / 2]);
+  }
   std::ranges::sort(delays);
-  fmt::print("{} {}\n", delays.at(delays.size() / 2), delays.at(delays.size() * 99 / 100));
+  fmt::print("{} {} {}\n", delays.at(delays.size() / 2), delays.at(delays.size() * 99 / 100),
+             highest_median);
 }
 
 void run(const std::string& brokers, const std::string& command, const Arguments& arguments) {

@@ -53,11 +53,9 @@ void send_paced(const std::string& brokers, const std::string& name, Size size, 
 void produce(const std::string& brokers, const std::string& topic, Dataset dataset, Size size) {
   const RawClient producer = make_producer(brokers, "50");
   const kafka::TopicPtr handle = producer.topic(topic);
-  Generated record;
-  for (std::int64_t index = 0; index < size.records; ++index) {
-    dataset(index, size.keys, record);
+  generate(dataset, size, [&](std::int64_t, const Generated& record) {
     producer.send(handle, RD_KAFKA_PARTITION_UA, record.key, record.value, record.timestamp);
-  }
+  });
   check(rd_kafka_flush(producer.get(), timeout_ms));
 }
 
@@ -69,6 +67,8 @@ void read_results(const std::string& brokers, const std::string& topic, Digest& 
     reader.poll([&](const rd_kafka_message_t& message) {
       if (message.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
         ended.insert(message.partition);
+      } else if (message.payload == nullptr) {
+        digest.add_tombstone(key_of(message));
       } else {
         digest.add(key_of(message), value_of(message));
       }
