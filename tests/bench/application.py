@@ -11,7 +11,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from figures import BenchError
-from programs import LIMIT_SECONDS, Command, binary, java_command, kill, spawn, weir_command
+from programs import (
+    LIMIT_SECONDS,
+    SMALL_HEAP,
+    Command,
+    binary,
+    java_command,
+    kill,
+    spawn,
+    weir_command,
+)
 
 Settings = Mapping[str, str | int | Path]
 
@@ -57,9 +66,9 @@ def weir() -> Side:
     return Side("Weir", weir_command("bench_application"), _settings_in("WEIR_BENCH_CONFIG"))
 
 
-def peer() -> Side:
+def peer(heap: str = SMALL_HEAP) -> Side:
     settings = {**PEER_TUNING, **_settings_in("WEIR_BENCH_PEER_CONFIG")}
-    return Side("Kafka Streams", java_command("BenchApplication"), settings)
+    return Side("Kafka Streams", java_command("BenchApplication", heap=heap), settings)
 
 
 def copy_loop() -> Side:

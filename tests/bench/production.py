@@ -8,6 +8,7 @@ import application
 import latency
 from application import Application, launched
 from figures import Row, geometric_mean_of
+from programs import LARGE_HEAP, SMALL_HEAP
 from session import Benchmark, Session
 from throughput import Backlog, Pass
 from workloads import JOIN, NEXMARK, STATELESS, TARGETS, WINDOWED, WORD_COUNT, Workload
@@ -30,10 +31,12 @@ def _rate_rows(
     return [_cpu_row(cpu_name, weir, peer, goal), Row(wall_name, "records/s", *rates)]
 
 
-def _warm_peer(session: Session, backlog: Backlog, stack: ExitStack) -> Application | None:
+def _warm_peer(
+    session: Session, backlog: Backlog, stack: ExitStack, heap: str = SMALL_HEAP
+) -> Application | None:
     if session.weir_only:
         return None
-    jvm = stack.enter_context(launched(application.peer()))
+    jvm = stack.enter_context(launched(application.peer(heap)))
     backlog.run_pass(jvm, warm_up=True)
     return jvm
 
@@ -49,10 +52,12 @@ def _take_turns(
     return weir, peer
 
 
-def _compare(session: Session, workload: Workload, goal: float | None = None) -> list[Row]:
+def _compare(
+    session: Session, workload: Workload, heap: str, goal: float | None = None
+) -> list[Row]:
     backlog = Backlog(session, workload)
     with ExitStack() as stack:
-        weir, peer = _take_turns(session, backlog, _warm_peer(session, backlog, stack))
+        weir, peer = _take_turns(session, backlog, _warm_peer(session, backlog, stack, heap))
     return _rate_rows(workload, weir, peer, goal)
 
 
@@ -75,7 +80,7 @@ def _stateless(session: Session) -> Iterator[Row]:
 
 
 def _word_count(session: Session) -> list[Row]:
-    return _compare(session, WORD_COUNT, goal=3.5)
+    return _compare(session, WORD_COUNT, SMALL_HEAP, goal=3.5)
 
 
 def _windowed(session: Session) -> Iterator[Row]:
@@ -115,7 +120,8 @@ def _nexmark(session: Session) -> Iterator[Row]:
     by_query = []
     for query in NEXMARK:
         if needs_all or session.wants(*_rate_names(query.name)):
-            by_query.append(_compare(session, query))
+            # These have more partitions to buffer, and the small heap would slow the peer down.
+            by_query.append(_compare(session, query, LARGE_HEAP))
             yield from by_query[-1]
     if needs_all:
         yield geometric_mean_of([cpu for cpu, _ in by_query], cpu_name, goal=4)

@@ -17,7 +17,8 @@ BUILD = ROOT / "build" / "release"
 LIMIT_SECONDS = 300
 
 # The serial collector spends the least CPU on two cores. The heap is not touched before it is used.
-JAVA_OPTIONS = "-XX:+UseSerialGC -Xms192m -Xmx192m -Xmn64m"
+SMALL_HEAP = "-XX:+UseSerialGC -Xms192m -Xmx192m -Xmn64m"
+LARGE_HEAP = "-XX:+UseSerialGC -Xms1g -Xmx1g -Xmn768m"
 
 Command = Sequence[str | Path | int | float]
 
@@ -46,9 +47,9 @@ def prepared(launcher: Path) -> Path:
     return launcher
 
 
-def java_command(main_class: str, *properties: str) -> Command:
+def java_command(main_class: str, *properties: str, heap: str = SMALL_HEAP) -> Command:
     launcher = prepared(HERE / "java" / "launch")
-    options = shlex.split(os.environ.get("WEIR_BENCH_JAVA_OPTIONS", JAVA_OPTIONS))
+    options = shlex.split(os.environ.get("WEIR_BENCH_JAVA_OPTIONS", heap))
     return [launcher, *options, *properties, main_class]
 
 

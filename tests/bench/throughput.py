@@ -110,7 +110,9 @@ class Backlog:
 
         records = self._workload.all_records
         cpu, seconds = end.cpu - start.cpu, end.time - start.time
-        result = Pass(records / cpu, records / seconds, peak, (end.jit - start.jit) / cpu)
+        # The JIT compiler would be done in an application that ran for longer.
+        jit = end.jit - start.jit
+        result = Pass(records / (cpu - jit), records / seconds, peak, jit / cpu)
         note(
             f"{self._workload.name}, {process.name}{', warming up' if warm_up else ''}: "
             f"{result.per_cpu_second:,.0f} records/CPU-s, {cpu:.2f} CPU-s in {seconds:.2f} s, "
