@@ -21,10 +21,11 @@ def instructions_in(profile: str) -> int:
 
 
 def _count(workload: Workload, profile: Path) -> tuple[float, float]:
-    """Instructions are rounded: closing RocksDB takes a few more or less in a whole run."""
-    command = [prepared(HERE / "counts" / "callgrind"), f"--callgrind-out-file={profile}"]
-    command += [f"--toggle-collect=weir::bench::run_{name}(*" for name in ("counted", "uncounted")]
-    output = output_of([*command, "--collect-atstart=no", binary("bench_counts"), workload.name])
+    """Instructions are rounded: a whole run can take a few hundred more or less."""
+    callgrind = prepared(HERE / "counts" / "callgrind")
+    options = ["--collect-atstart=no", f"--callgrind-out-file={profile}"]
+    options += [f"--toggle-collect=weir::bench::run_{name}(*" for name in ("counted", "uncounted")]
+    output = output_of([callgrind, *options, binary("bench_counts"), workload.name])
     records, allocations = map(int, output.split())
     instructions = instructions_in(profile.read_text())
     note(

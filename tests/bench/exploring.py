@@ -88,7 +88,7 @@ def _against_a_build(session: Session) -> Iterator[Row]:
                 f"with {search.records:.1f} records and {search.faults:.1f} faults a run"
             )
         require_no_smaller(searches[0], searches[-1])
-    yield Row("simulation/explore-runs", "runs/CPU-s", *rates.values(), goal=3)
+    yield Row("simulation/explore-runs", "runs/CPU-s", rates["Weir"], rates["its peer"], goal=3)
 
 
 def _runs_per_second(session: Session, jobs: int) -> float:

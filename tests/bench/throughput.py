@@ -116,7 +116,8 @@ class Backlog:
         note(
             f"{self._workload.name}, {process.name}{', warming up' if warm_up else ''}: "
             f"{result.per_cpu_second:,.0f} records/CPU-s, {cpu:.2f} CPU-s in {seconds:.2f} s, "
-            f"JIT {result.jit_share:.1%}, peak {peak:.0f} MiB; start-up {start.cpu - cpu_before:.2f} "
-            f"CPU-s, other processes {end.machine_cpu - start.machine_cpu - cpu:.1f} CPU-s"
+            f"JIT {result.jit_share:.1%}, peak {peak:.0f} MiB; "
+            f"start-up {start.cpu - cpu_before:.2f} CPU-s, "
+            f"other processes {end.machine_cpu - start.machine_cpu - cpu:.1f} CPU-s"
         )
         return result
