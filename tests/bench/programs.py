@@ -17,7 +17,8 @@ BUILD = ROOT / "build" / "release"
 LIMIT_SECONDS = 300
 
 # The serial collector spends the least CPU on two cores. The heap is not touched before it is used.
-JAVA_OPTIONS = "-XX:+UseSerialGC -Xms192m -Xmx192m -Xmn64m"
+SMALL_HEAP = "-XX:+UseSerialGC -Xms192m -Xmx192m -Xmn64m"
+LARGE_HEAP = "-XX:+UseSerialGC -Xms1g -Xmx1g -Xmn768m"
 
 Command = Sequence[str | Path | int | float]
 
@@ -39,12 +40,16 @@ def weir_command(name: str) -> Command:
     return [*shlex.split(os.environ.get("WEIR_BENCH_PREFIX", "")), binary(name)]
 
 
-def java_command(main_class: str, *properties: str) -> Command:
-    """Builds first, with no time limit, since that may download a JDK and the jars."""
-    launcher = HERE / "java" / "launch"
+def prepared(launcher: Path) -> Path:
+    """Runs it with no arguments and no time limit, since it may have to download and build."""
     if subprocess.run([launcher]).returncode:
-        raise BenchError("could not build the Java programs")
-    options = shlex.split(os.environ.get("WEIR_BENCH_JAVA_OPTIONS", JAVA_OPTIONS))
+        raise BenchError(f"could not get what {launcher.relative_to(ROOT)} needs")
+    return launcher
+
+
+def java_command(main_class: str, *properties: str, heap: str = SMALL_HEAP) -> Command:
+    launcher = prepared(HERE / "java" / "launch")
+    options = shlex.split(os.environ.get("WEIR_BENCH_JAVA_OPTIONS", heap))
     return [launcher, *options, *properties, main_class]
 
 
