@@ -54,10 +54,18 @@ class CommittedValues {
   // may be asked for only afterwards, too.
   void load(std::span<const OffsetMetadata> inputs);
   std::map<std::string, std::int64_t> save() const;
+  // For a driver that commits after each record, and seldom needs to save() what it committed.
+  void mark() {
+    for (auto& [name, entry] : entries_) entry.marked = entry.value;
+  }
+  void return_to_mark() {
+    for (auto& [name, entry] : entries_) entry.value = entry.marked;
+  }
 
  private:
   struct Entry {
     std::int64_t value = -1;
+    std::int64_t marked = -1;
     bool is_clock = false;
   };
   Entry& entry(std::string_view name);

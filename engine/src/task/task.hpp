@@ -51,6 +51,7 @@ class Task {
   void request_advance(Timestamp time);
   // A number that is committed with the offsets, for whoever drives the task.
   std::int64_t& committed_value(std::string_view name) { return committed_.value(name); }
+  state::CommittedValues& committed_values() { return committed_; }
 
   // The limits on stream time that the task's inputs have.
   std::vector<LimitId> limits() const;

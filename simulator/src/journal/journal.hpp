@@ -18,6 +18,7 @@
 #include "ports/observer.hpp"
 #include "ports/topic_state.hpp"
 #include "topology/layout.hpp"
+#include "weir/detail/effect_call.hpp"
 #include "weir/faults.hpp"
 
 namespace weir::journal {
@@ -192,6 +193,8 @@ struct Journal {
   std::vector<faults::Fault> effect_faults;
   // The idempotency keys that outside services know, by effect. No commit takes one back.
   std::set<std::pair<std::string, std::string>> known_keys;
+  // If set, it is called in place of each effect's stand-in.
+  std::function<std::any(const detail::EffectCall&)> stand_in;
   // The latest stream time that was asked for from outside.
   Timestamp advanced_to = no_timestamp;
   bool any_task_advanced = false;

@@ -1,11 +1,9 @@
 #include "journal/recorder.hpp"
 
-#include <absl/cleanup/cleanup.h>
-
 #include <algorithm>
 
 #include "journal/follower.hpp"
-#include "weir/effect.hpp"
+#include "journal/stand_in.hpp"
 
 namespace weir::journal {
 
@@ -280,40 +278,12 @@ void Recorder::released(TaskId task, StoreId store, BytesView key, std::optional
 }
 
 std::any Recorder::call(TaskId task, const detail::EffectCall& effect) {
-  std::optional<EffectError> error;
-  std::vector<faults::Fault>& armed = journal_.effect_faults;
-  const auto fault = std::ranges::find_if(armed, [&](const faults::Fault& each) {
-    return each.effect.empty() || each.effect == effect.name;
-  });
-  if (fault != armed.end()) {
-    error = fault->effect_error;
-    world_.count(fault->kind);
-    armed.erase(fault);
-  }
-
-  Journal::Call call{.name = std::string(effect.name),
-                     .id = std::string(effect.id),
-                     .idempotency_key = effect.idempotency_key};
-  std::string_view outcome = "it takes effect";
-  try {
-    if (error == EffectError::failed)
-      throw RetryableError(
-          fmt::format("the call of effect '{}' failed {}", effect.name, detail::injected_mark));
-    system_.in_stand_in = true;
-    const absl::Cleanup back_in_task = [this] { system_.in_stand_in = false; };
-    call.reply = effect.stand_in();
-    call.took_effect = !effect.idempotency_key ||
-                       journal_.known_keys.emplace(call.name, *effect.idempotency_key).second;
-    if (!call.took_effect) outcome = "the service knows its key";
-    if (error)
-      throw EffectTimeout(
-          fmt::format("the call of effect '{}' timed out {}", effect.name, detail::injected_mark));
-  } catch (...) {
-    call.error = std::current_exception();
-    outcome = call.took_effect ? "it takes effect, but times out" : "it fails";
-  }
+  if (call_stand_in(journal_, system_, effect)) world_.count(faults::Kind::fail_effect);
+  const Journal::Call& answered = journal_.calls.back();
+  std::string_view outcome = answered.took_effect ? "it takes effect" : "the service knows its key";
+  if (answered.error)
+    outcome = answered.took_effect ? "it takes effect, but times out" : "it fails";
   trace_.tell("instance {} calls '{}' for {}: {}", instance_, effect.name, effect.id, outcome);
-  const Journal::Call& answered = journal_.calls.emplace_back(std::move(call));
   add({.kind = Kind::effect_called, .task = task, .number = std::ssize(journal_.calls) - 1});
   if (answered.error) std::rethrow_exception(answered.error);
   return answered.reply;

@@ -11,14 +11,14 @@
 namespace weir::topologies {
 namespace {
 
+bool is_short(Duration period) { return period.count() >= 0 && period <= faults::longest_fault; }
+
+}  // namespace
+
 config::Settings settings_of(Config config) {
   if (!config.properties().contains("application.id")) config.set("application.id", "app");
   return config::Settings::from(config);
 }
-
-bool is_short(Duration period) { return period.count() >= 0 && period <= faults::longest_fault; }
-
-}  // namespace
 
 void Application::TracingLogger::write(Severity severity, std::string_view message) {
   trace.note("log: {}", message);

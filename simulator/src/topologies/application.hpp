@@ -39,6 +39,9 @@ struct ApplicationOptions {
   std::optional<journal::VariedAnswers> varied;
 };
 
+// With the application.id "app", unless the config has one.
+config::Settings settings_of(Config config);
+
 // One Weir application in a world: its releases, the hosts that run the real engine, and the
 // journal of all their work.
 class Application {

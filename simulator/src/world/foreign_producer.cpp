@@ -10,6 +10,14 @@ std::int32_t partition_by(ProducerKind producer, BytesView key, std::int32_t par
                                         : crc32_partition(key, partitions);
 }
 
+std::int32_t default_partition(ProducerKind producer, std::optional<BytesView> key,
+                               std::int32_t partitions, std::int64_t& null_keys) {
+  // librdkafka takes an empty key for none.
+  const bool keyed = key && (producer == ProducerKind::java || !key->empty());
+  return keyed ? partition_by(producer, *key, partitions)
+               : static_cast<std::int32_t>(null_keys++ % partitions);
+}
+
 broker::Partition& ForeignProducer::append(const InputRecord& input,
                                            const broker::Verdict* transaction) {
   broker::Topic* topic = brokers_.topics.find(input.topic);
@@ -21,15 +29,8 @@ broker::Partition& ForeignProducer::append(const InputRecord& input,
   const std::int32_t count = count_of(*topic);
   const ProducerKind kind =
       kinds_.contains(input.topic) ? kinds_.at(input.topic) : ProducerKind::java;
-  // librdkafka takes an empty key for none.
-  const bool keyed = input.key && (kind == ProducerKind::java || !input.key->empty());
-  std::int32_t partition = 0;
-  if (input.partition) {
-    partition = *input.partition;
-  } else {
-    partition = keyed ? partition_by(kind, *input.key, count)
-                      : static_cast<std::int32_t>(null_keys_++ % count);
-  }
+  const std::int32_t partition =
+      input.partition ? *input.partition : default_partition(kind, input.key, count, null_keys_);
   if (partition < 0 || partition >= count) {
     throw InvalidStep(fmt::format("topic '{}' has no partition {}", input.topic, partition));
   }

@@ -18,6 +18,9 @@ class InvalidStep : public Error {
 
 // The partition that such a producer picks for a key.
 std::int32_t partition_by(ProducerKind producer, BytesView key, std::int32_t partitions);
+// Records with no key take the partitions in turn, and `null_keys` counts them.
+std::int32_t default_partition(ProducerKind producer, std::optional<BytesView> key,
+                               std::int32_t partitions, std::int64_t& null_keys);
 
 // Whatever writes the workload's input. No fault is injected into it. Throws InvalidStep.
 class ForeignProducer {

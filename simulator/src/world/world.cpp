@@ -3,16 +3,9 @@
 #include <algorithm>
 
 #include "base/time.hpp"
+#include "world/advance_limits.hpp"
 
 namespace weir::world {
-namespace {
-
-// Live instances have something to do each hour, so a span costs time in proportion. Beyond a
-// month, only a day's last such turn is run.
-constexpr Duration exact_advance = std::chrono::days(30);
-constexpr Duration coarse_step = std::chrono::days(1);
-
-}  // namespace
 
 World::World(std::uint64_t seed, kernel::Trace::Readers readers)
     : seed_(seed),
@@ -72,9 +65,7 @@ void World::hit_cluster(const faults::Fault& fault) {
 }
 
 void World::advance(Duration by) {
-  if (by.count() < 0) throw InvalidStep("the wall clock cannot go back");
-  if (after(now(), by) > never / 2) throw InvalidStep("the wall clock cannot move that far");
-  const Timestamp end = now() + by.count();
+  const Timestamp end = end_of_advance(now(), by);
   const Timestamp exact_until = workload_->allows_clock_jumps() ? after(now(), exact_advance) : end;
   while (now() < end) {
     workload_->begin_wait();

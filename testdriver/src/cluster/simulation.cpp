@@ -1,5 +1,7 @@
 #include "cluster/simulation.hpp"
 
+#include "world/advance_limits.hpp"
+
 namespace weir::detail {
 
 void Simulation::start_instances(topologies::Application& application, int count) {
@@ -11,10 +13,7 @@ void Simulation::start_instances(topologies::Application& application, int count
 }
 
 void Simulation::advance(Duration by) {
-  if (applications.any_live() && by > std::chrono::days(36'500)) {
-    throw world::InvalidStep(
-        "the wall clock can move by at most 36500 days in one step while an instance runs");
-  }
+  if (applications.any_live()) world::require_advance_for_instances(by);
   world.advance(by);
 }
 
