@@ -6,7 +6,7 @@
 #include <string>
 
 #include "checkers/checkers.hpp"
-#include "cluster/driver.hpp"
+#include "cluster/driver_on_cluster.hpp"
 
 namespace weir::testing_support {
 
@@ -72,8 +72,8 @@ class LoneApplication : public world::World {
 };
 
 // What a test's driver drives.
-inline const topologies::Application& application_of(const TopologyTestDriver& driver) {
-  return detail::Access::inner(driver)->application();
+inline const topologies::Application& application_of(const ClusterDriver& driver) {
+  return cluster::on_cluster(*detail::Access::inner(driver)).application();
 }
 
 }  // namespace weir::testing_support

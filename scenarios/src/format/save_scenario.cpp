@@ -31,34 +31,32 @@ std::optional<format::Action> as_action(const Step& step, const format::Scenario
   return std::nullopt;  // A file has no queries.
 }
 
-format::Scenario scenario_of(const cluster::DrivenTest& test,
+format::Scenario scenario_of(const cluster::Story& story,
                              const std::vector<std::string>& topologies) {
-  if (topologies.size() != test.applications().size()) {
+  if (topologies.size() != story.applications.size()) {
     throw Error(fmt::format("the cluster has {} applications, so give as many topologies' names",
-                            test.applications().size()));
+                            story.applications.size()));
   }
-  format::Scenario scenario{.seed = test.applications()[0].world().seed()};
+  format::Scenario scenario{.seed = story.seed};
   std::set<std::string> made;
   for (std::size_t index = 0; index < topologies.size(); ++index) {
-    const topologies::Application& application = test.applications()[index];
-    const DriverOptions& options = test.options(index);
+    const cluster::Story::Application& application = story.applications[index];
+    const DriverOptions& options = application.options;
     add_application(scenario, {.name = topologies[index],
-                               .topology = application.options().topology,
+                               .topology = application.topology,
                                .config = options.config,
                                .checks = options.checks,
                                .producers = options.producers});
     scenario.applications.back().instances = options.instances;
-    for (const topologies::Release& release : application.releases()) {
-      if (release.number > 0)
-        scenario.topics.merge(format::scenario_for({.topology = release.topology}).topics);
-    }
-    for (const auto& [name, topic] : application.options().topics) {
+    for (const TopologyFactory& upgrade : application.upgrades)
+      scenario.topics.merge(format::scenario_for({.topology = upgrade}).topics);
+    for (const auto& [name, topic] : application.topics) {
       if (!made.insert(name).second) continue;
       scenario.topics.at(name).partitions = topic.partitions;
       scenario.topics.at(name).config = topic.config;
     }
   }
-  for (const cluster::DrivenTest::Entry& entry : test.story()) {
+  for (const cluster::DrivenTest::Entry& entry : story.entries) {
     std::optional<format::Action> action =
         std::visit([&](const auto& taken) { return as_action(taken, scenario); }, entry.action);
     if (action) {
@@ -79,7 +77,7 @@ void save_scenario(const TopologyTestDriver& driver, const std::string& topology
 
 void save_scenario(const TopologyTestDriver& driver, const std::vector<std::string>& topologies,
                    const std::string& path) {
-  const format::Scenario scenario = scenario_of(*detail::Access::inner(driver)->test, topologies);
+  const format::Scenario scenario = scenario_of(detail::Access::inner(driver)->story(), topologies);
   const std::string text = format::write_scenario(scenario);
   // Whatever is beyond the format's limits must show now, and not at the replay.
   format::parse_scenario(text, {}, &scenario);

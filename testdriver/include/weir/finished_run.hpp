@@ -4,6 +4,7 @@
 #include <exception>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -21,13 +22,16 @@ class FinishedRun {
                                       const TestSerdes<K, V>& with = {}) const {
     const detail::Codecs serdes = detail::codecs_for(*results_, detail::Place::input, topic, with);
     std::vector<TestRecord<K, V>> records;
-    for (const detail::RawRecord& raw : detail::input_of(*results_, topic)) {
-      try {
-        records.push_back(detail::decoded<K, V>({raw}, serdes).front());
-      } catch (const std::exception&) {
-        continue;
+    detail::input_of(*results_, topic, [&](std::span<const detail::RawRecord> all, auto) {
+      for (const detail::RawRecord& raw : all) {
+        try {
+          detail::decode(raw, detail::serde_of<K>(serdes.key), detail::serde_of<V>(serdes.value),
+                         serdes.topic, records.emplace_back());
+        } catch (const std::exception&) {
+          records.pop_back();
+        }
       }
-    }
+    });
     return records;
   }
 
@@ -36,7 +40,9 @@ class FinishedRun {
   std::vector<TestRecord<K, V>> output(const std::string& topic,
                                        const TestSerdes<K, V>& with = {}) const {
     const detail::Codecs serdes = detail::codecs_for(*results_, detail::Place::output, topic, with);
-    return detail::decoded<K, V>(detail::read_all(*results_, topic), serdes);
+    std::vector<TestRecord<K, V>> records;
+    detail::read_all(*results_, topic, detail::decode_into(records, serdes));
+    return records;
   }
   // An output topic as each key's last value, without deleted and null keys.
   template <class K, class V>
@@ -47,7 +53,9 @@ class FinishedRun {
   template <class K, class V>
   std::map<K, V> store(const std::string& name, const TestSerdes<K, V>& with = {}) const {
     const detail::Codecs serdes = detail::codecs_for(*results_, detail::Place::store, name, with);
-    return detail::last_values(detail::decoded<K, V>(detail::entries_of(*results_, name), serdes));
+    std::vector<TestRecord<K, V>> records;
+    detail::entries_of(*results_, name, detail::decode_into(records, serdes));
+    return detail::last_values(std::move(records));
   }
 
   // In committed work, as Kafka Streams' dropped-records metric counts them.

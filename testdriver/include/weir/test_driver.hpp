@@ -47,7 +47,7 @@ struct DriverOptions {
 };
 
 // One instance that never fails. Unless the config sizes the record cache, it is off, so that every
-// update shows.
+// update shows. Where that gives the same results, it calls the tasks directly, with no cluster.
 class TopologyTestDriver {
  public:
   explicit TopologyTestDriver(const TopologyFactory& topology, const DriverOptions& options = {});
@@ -108,7 +108,7 @@ class TopologyTestDriver {
   template <class K, class V>
   detail::Codecs codecs(detail::Place place, const std::string& name,
                         const TestSerdes<K, V>& with) const {
-    return detail::codecs_for(detail::results_of(*inner_), place, name, with);
+    return detail::codecs_for(*inner_, place, name, with);
   }
 
   std::shared_ptr<detail::Driver> inner_;

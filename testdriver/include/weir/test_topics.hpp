@@ -1,4 +1,4 @@
-// A test's typed view of a driver's topics and stores. Each keeps its driver's cluster alive.
+// A test's typed view of a driver's topics and stores. Each keeps its driver's run alive.
 #pragma once
 
 #include <chrono>
@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -88,23 +89,27 @@ inline std::optional<Timestamp> millis(const std::optional<TestTime>& time) {
   return time ? std::optional(time->millis) : std::nullopt;
 }
 
+// A key and a value as their serdes write them, which may add to the record's headers.
+struct Encoded {
+  Encoded(const Codecs& codecs, const void* from_key, const void* from_value, Headers& headers) {
+    Headers added;
+    if (from_key != nullptr)
+      codecs.key->encode(from_key, key.emplace(), {codecs.topic, true, headers, &added});
+    if (from_value != nullptr)
+      codecs.value->encode(from_value, value.emplace(), {codecs.topic, false, headers, &added});
+    if (!added.empty()) headers.insert(headers.end(), added.begin(), added.end());
+  }
+
+  std::optional<Bytes> key;
+  std::optional<Bytes> value;
+};
+
 template <class K, class V>
 InputRecord encoded(const NewRecord<K, V>& record, const Codecs& codecs) {
-  Headers added;
-  const auto encode = [&](const CodecPtr& codec, const void* part, bool is_key) {
-    std::optional<Bytes> bytes;
-    if (part != nullptr)
-      codec->encode(part, bytes.emplace(), {codecs.topic, is_key, record.headers, &added});
-    return bytes;
-  };
-  InputRecord raw{codecs.topic,
-                  encode(codecs.key, detail::erase(record.key.held), true),
-                  encode(codecs.value, detail::erase(record.value.held), false),
-                  millis(record.timestamp),
-                  record.partition,
-                  record.headers};
-  raw.headers.insert(raw.headers.end(), added.begin(), added.end());
-  return raw;
+  Headers headers = record.headers;
+  Encoded bytes(codecs, detail::erase(record.key.held), detail::erase(record.value.held), headers);
+  return {codecs.topic,     std::move(bytes.key), std::move(bytes.value), millis(record.timestamp),
+          record.partition, std::move(headers)};
 }
 
 template <class K, class V>
@@ -116,23 +121,26 @@ std::vector<InputRecord> encoded(const std::vector<NewRecord<K, V>>& records,
   return raw;
 }
 
-template <class T>
-std::optional<T> decoded(const CodecPtr& codec, const std::optional<Bytes>& bytes,
-                         const SerdeContext& context) {
-  if (!bytes) return std::nullopt;
-  return std::optional<T>(std::in_place, serde_of<T>(codec).deserialize(*bytes, context));
+template <class K, class V>
+void decode(const RawRecord& raw, const Serde<K>& keys, const Serde<V>& values,
+            const std::string& topic, TestRecord<K, V>& record) {
+  if (raw.key) record.key.emplace(keys.deserialize(*raw.key, {topic, true, raw.headers}));
+  if (raw.value) record.value.emplace(values.deserialize(*raw.value, {topic, false, raw.headers}));
+  record.timestamp = raw.timestamp;
+  if (!raw.headers.empty()) record.headers.assign(raw.headers.begin(), raw.headers.end());
+  record.partition = raw.partition;
 }
 
+// Appends what it takes to `records`.
 template <class K, class V>
-std::vector<TestRecord<K, V>> decoded(const std::vector<RawRecord>& raw, const Codecs& codecs) {
-  std::vector<TestRecord<K, V>> records;
-  records.reserve(raw.size());
-  for (const RawRecord& each : raw) {
-    records.push_back({decoded<K>(codecs.key, each.key, {codecs.topic, true, each.headers}),
-                       decoded<V>(codecs.value, each.value, {codecs.topic, false, each.headers}),
-                       each.timestamp, each.headers, each.partition});
-  }
-  return records;
+TakeRecords decode_into(std::vector<TestRecord<K, V>>& records, const Codecs& codecs) {
+  return [&records, &codecs](std::span<const RawRecord> raw, std::size_t most) {
+    const Serde<K> keys = serde_of<K>(codecs.key);
+    const Serde<V> values = serde_of<V>(codecs.value);
+    records.reserve(most);
+    for (const RawRecord& each : raw)
+      detail::decode(each, keys, values, codecs.topic, records.emplace_back());
+  };
 }
 
 template <class K, class V>
@@ -157,24 +165,27 @@ class TestInput {
  public:
   void pipe(Given<K> key, Given<V> value, std::optional<TestTime> timestamp = {},
             Headers headers = {}) const {
-    pipe_all({{std::move(key), std::move(value), timestamp, std::move(headers)}});
+    const detail::Encoded bytes(codecs_, detail::erase(key.held), detail::erase(value.held),
+                                headers);
+    detail::produce(
+        *driver_, codecs_.topic,
+        detail::RawInput{bytes.key, bytes.value, detail::millis(timestamp), {}, headers});
   }
 
   // They are all in the log before any is read, as in a backlog.
   void pipe_all(const std::vector<NewRecord<K, V>>& records) const {
-    detail::produce(*driver_, detail::encoded(records, codecs_));
+    detail::produce(*driver_, codecs_.topic, detail::encoded(records, codecs_));
   }
   // In a transaction that is then aborted, so the topology must never see them.
   void pipe_aborted(const std::vector<NewRecord<K, V>>& records) const {
-    detail::produce(*driver_, detail::encoded(records, codecs_), true);
+    detail::produce(*driver_, codecs_.topic, detail::encoded(records, codecs_), true);
   }
 
   // For what no serde would write.
   void pipe_bytes(std::optional<Bytes> key, std::optional<Bytes> value,
                   std::optional<TestTime> timestamp = {}) const {
-    detail::produce(
-        *driver_,
-        {{codecs_.topic, std::move(key), std::move(value), detail::millis(timestamp), {}, {}}});
+    detail::produce(*driver_, codecs_.topic,
+                    detail::RawInput{key, value, detail::millis(timestamp), {}, {}});
   }
 
  private:
@@ -192,12 +203,15 @@ class TestOutput {
  public:
   // The records since the last read() of this topic.
   std::vector<TestRecord<K, V>> read() const {
-    return detail::decoded<K, V>(detail::read_new(*driver_, codecs_.topic), codecs_);
+    std::vector<TestRecord<K, V>> records;
+    detail::read_new(*driver_, codecs_.topic, detail::decode_into(records, codecs_));
+    return records;
   }
   // The whole topic as each key's last value, without deleted and null keys.
   std::map<K, V> table() const {
-    return detail::last_values(detail::decoded<K, V>(
-        detail::read_all(detail::results_of(*driver_), codecs_.topic), codecs_));
+    std::vector<TestRecord<K, V>> records;
+    detail::read_all(*driver_, codecs_.topic, detail::decode_into(records, codecs_));
+    return detail::last_values(std::move(records));
   }
 
  private:
@@ -216,24 +230,28 @@ class TestStore {
  public:
   // By partition, and within one in the order of the keys' bytes.
   std::vector<TestRecord<K, V>> entries() const {
-    return detail::decoded<K, V>(detail::entries_of(detail::results_of(*driver_), name_), codecs_);
+    std::vector<TestRecord<K, V>> records;
+    detail::entries_of(*driver_, name_, detail::decode_into(records, codecs_));
+    return records;
   }
   std::map<K, V> table() const { return detail::last_values(entries()); }
 
   std::optional<V> get(const K& key) const {
-    const Bytes wanted =
-        detail::Access::make<Serde<K>>(codecs_.key).serialize(key, {codecs_.topic, true});
-    for (const detail::RawRecord& entry : detail::entries_of(detail::results_of(*driver_), name_)) {
-      if (entry.key != wanted) continue;
-      // A window's bytes may leave its end out.
-      if constexpr (requires { key.window == Window(); }) {
-        if (detail::serde_of<K>(codecs_.key).deserialize(wanted, {codecs_.topic, true}).window !=
-            key.window)
-          break;
+    const Serde<K> keys = detail::serde_of<K>(codecs_.key);
+    const Bytes wanted = keys.serialize(key, {codecs_.topic, true});
+    std::optional<Bytes> value;
+    detail::entries_of(*driver_, name_, [&](std::span<const detail::RawRecord> entries, auto) {
+      for (const detail::RawRecord& entry : entries) {
+        if (!value && entry.key == wanted) value = entry.value;
       }
-      return detail::decoded<V>(codecs_.value, entry.value, {codecs_.topic});
+    });
+    if (!value) return std::nullopt;
+    // A window's bytes may leave its end out.
+    if constexpr (requires { key.window == Window(); }) {
+      if (keys.deserialize(wanted, {codecs_.topic, true}).window != key.window) return std::nullopt;
     }
-    return std::nullopt;
+    return std::optional<V>(
+        std::in_place, detail::serde_of<V>(codecs_.value).deserialize(*value, {codecs_.topic}));
   }
 
  private:

@@ -10,42 +10,6 @@
 namespace weir::cluster {
 namespace {
 
-topologies::ApplicationOptions application_options(const TopologyFactory& topology,
-                                                   const DriverOptions& options,
-                                                   const broker::Topics& existing) {
-  if (options.instances < 0) throw Error("a driver cannot have a negative number of instances");
-  const Topology built = topology();
-  checkers::require_fit(options.checks, graph_of(built));
-  checkers::require_fit(options.producers, external_sources(graph_of(built)));
-  topologies::ApplicationOptions application{topology, options.config};
-  for (const std::string& name :
-       external_topics(graph_of(built), config::error_policy_of(options.config)))
-    application.topics[name].partitions = options.partitions;
-
-  // Sets one member of a topic's options. A topic that another application has made stays as it is.
-  const auto set_each = [&](std::string_view field, const auto& values, auto member) {
-    for (const auto& [name, value] : values) {
-      if (!application.topics.contains(name)) {
-        throw Error(
-            fmt::format("{} names '{}', which the topology neither reads nor writes", field, name));
-      }
-      if (existing.latest(name) != nullptr) {
-        throw Error(fmt::format(
-            "{} names '{}', which an earlier application has made; set it there", field, name));
-      }
-      application.topics.at(name).*member = value;
-    }
-  };
-  set_each("topic_partitions", options.topic_partitions, &topologies::TopicOptions::partitions);
-  set_each("topic_configs", options.topic_configs, &topologies::TopicOptions::config);
-  set_each("producers", options.producers, &topologies::TopicOptions::producer);
-  for (const auto& [name, topic] : application.topics) {
-    if (topic.partitions < 1)
-      throw Error(fmt::format("topic '{}' cannot have {} partitions", name, topic.partitions));
-  }
-  return application;
-}
-
 void perform_entry(Simulation& simulation, const DrivenTest::Entry& entry, std::size_t index) {
   std::visit(
       [&]<class Step>(const Step& step) {
@@ -70,8 +34,65 @@ void for_each_stop(const topologies::Applications& applications, const Visit& vi
 
 }  // namespace
 
+std::map<std::string, topologies::TopicOptions> topics_for(const Graph& graph,
+                                                           const config::ErrorPolicy& errors,
+                                                           const DriverOptions& options,
+                                                           const broker::Topics* existing) {
+  checkers::require_fit(options.checks, graph);
+  if (!options.producers.empty()) checkers::require_fit(options.producers, external_sources(graph));
+  std::map<std::string, topologies::TopicOptions> topics;
+  for (const std::string& name : external_topics(graph, errors))
+    topics[name].partitions = options.partitions;
+
+  // Sets one member of a topic's options.
+  const auto set_each = [&](std::string_view field, const auto& values, auto member) {
+    for (const auto& [name, value] : values) {
+      if (!topics.contains(name)) {
+        throw Error(
+            fmt::format("{} names '{}', which the topology neither reads nor writes", field, name));
+      }
+      if (existing != nullptr && existing->latest(name) != nullptr) {
+        throw Error(fmt::format(
+            "{} names '{}', which an earlier application has made; set it there", field, name));
+      }
+      topics.at(name).*member = value;
+    }
+  };
+  set_each("topic_partitions", options.topic_partitions, &topologies::TopicOptions::partitions);
+  set_each("topic_configs", options.topic_configs, &topologies::TopicOptions::config);
+  set_each("producers", options.producers, &topologies::TopicOptions::producer);
+  for (const auto& [name, topic] : topics) {
+    if (topic.partitions < 1)
+      throw Error(fmt::format("topic '{}' cannot have {} partitions", name, topic.partitions));
+  }
+  return topics;
+}
+
+void require_partitions(const std::string& topic, std::span<const detail::RawInput> records,
+                        std::int64_t count) {
+  for (const detail::RawInput& record : records) {
+    if (record.partition && (*record.partition < 0 || *record.partition >= count))
+      throw Error(fmt::format("topic '{}' has no partition {}", topic, *record.partition));
+  }
+}
+
+InputRecord copy_of(const std::string& topic, const detail::RawInput& record) {
+  return {topic,
+          std::optional<Bytes>(record.key),
+          std::optional<Bytes>(record.value),
+          record.timestamp,
+          record.partition,
+          Headers(record.headers.begin(), record.headers.end())};
+}
+
+std::optional<std::string> violation_in(const checkers::Judge& judge) {
+  const std::optional<checkers::Failure>& found = judge.failure();
+  if (!found) return std::nullopt;
+  return fmt::format("{}: {}", found->property, found->message);
+}
+
 std::size_t DrivenTest::add_application(const TopologyFactory& topology,
-                                        const DriverOptions& options) {
+                                        const DriverOptions& options, StandIn stand_in) {
   if (!story_.empty()) {
     throw Error(
         "applications are added before the first step; for one that comes later, give "
@@ -79,8 +100,13 @@ std::size_t DrivenTest::add_application(const TopologyFactory& topology,
   }
   if (options.seed != 0 && options.seed != simulation_.world.seed())
     throw Error("a cluster has one seed; give it with the first application");
+  if (options.instances < 0) throw Error("a driver cannot have a negative number of instances");
+  const Topology built = topology();
   topologies::Application& added = simulation_.applications.add(
-      application_options(topology, options, simulation_.world.brokers().topics));
+      {topology, options.config,
+       topics_for(graph_of(built), config::error_policy_of(options.config), options,
+                  &simulation_.world.brokers().topics)});
+  added.journal().stand_in = std::move(stand_in);
   options_.push_back(options);
   simulation_.start_instances(added, options.instances);
   throw_new_error();
@@ -161,9 +187,7 @@ std::optional<std::string> DrivenTest::violation() const {
     for (std::size_t index = 0; index < options_.size(); ++index)
       judge.check_result_deadline(again->applications[index], options_[index].checks);
   }
-  const std::optional<checkers::Failure>& found = judge.failure();
-  if (!found) return std::nullopt;
-  return fmt::format("{}: {}", found->property, found->message);
+  return violation_in(judge);
 }
 
 // Takes the same steps in a second world, for the checks that would disturb the test's own: those

@@ -51,14 +51,31 @@ std::vector<PlacedRecord> read_store(const topologies::Application& application,
       (evidence.globals.empty() || !evidence.globals.front()->ready()))
     throw world::InvalidStep("the global store '" + store + "' needs a running instance");
   std::vector<PlacedRecord> entries;
-  for (auto& [partition, content] : checkers::current_content(evidence, *id)) {
-    for (auto& [key, entry] : content) {
-      if (layout.store(*id).kind == StoreKind::join_buffer)
-        entry.key = state::JoinBuffer::record_key(key);
-      entries.push_back({std::move(entry), partition});
-    }
-  }
+  for (auto& [partition, content] : checkers::current_content(evidence, *id))
+    add_entries(layout.store(*id), std::move(content), partition, entries);
   return entries;
+}
+
+void add_entries(const StoreSpec& store, checkers::StoreContent content, std::int32_t partition,
+                 std::vector<PlacedRecord>& entries) {
+  for (auto& [key, entry] : content) {
+    if (store.kind == StoreKind::join_buffer) entry.key = state::JoinBuffer::record_key(key);
+    entries.push_back({std::move(entry), partition});
+  }
+}
+
+void count_effects(const journal::Journal& journal, const std::string& name,
+                   std::map<std::string, std::int64_t>& times) {
+  for (const journal::Journal::Call& call : journal.calls) {
+    if (call.name == name && call.took_effect) ++times[call.id];
+  }
+}
+
+void hand_over(const std::vector<SeenRecord>& records, const detail::TakeRecords& take) {
+  std::vector<detail::RawRecord> views;
+  views.reserve(records.size());
+  for (const SeenRecord& each : records) views.push_back(raw_view_of(each.record, each.partition));
+  take(views, views.size());
 }
 
 std::vector<SeenRecord> views_of(const std::vector<PlacedRecord>& records) {

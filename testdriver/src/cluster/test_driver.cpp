@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
-#include "cluster/driver.hpp"
-#include "cluster/drops.hpp"
-#include "cluster/reading.hpp"
+#include "cluster/direct_driver.hpp"
+#include "cluster/driver_on_cluster.hpp"
 
 namespace weir {
 namespace {
+
+using cluster::on_cluster;
 
 DriverOptions with_one_instance(DriverOptions options) {
   if (options.instances != 1)
@@ -22,14 +23,14 @@ DriverOptions with_one_instance(DriverOptions options) {
 
 std::shared_ptr<detail::Driver> first_application(const TopologyFactory& topology,
                                                   const DriverOptions& options) {
-  return std::make_shared<detail::Driver>(std::make_shared<cluster::DrivenTest>(options.seed),
-                                          topology, options);
+  return std::make_shared<cluster::DriverOnCluster>(
+      std::make_shared<cluster::DrivenTest>(options.seed), topology, options);
 }
 
-// Null if it is down.
-const instance::Instance* instance_of(const detail::Driver& driver, int number) {
-  const auto host = driver.application().hosts().find(number);
-  return host == driver.application().hosts().end() ? nullptr : host->second.instance();
+std::shared_ptr<detail::Driver> fastest_driver(const TopologyFactory& topology,
+                                               DriverOptions options) {
+  std::shared_ptr<detail::Driver> direct = cluster::try_direct_driver(topology, options);
+  return direct ? direct : first_application(topology, options);
 }
 
 class InstanceQueries final : public detail::QuerySource {
@@ -38,17 +39,17 @@ class InstanceQueries final : public detail::QuerySource {
       : driver_(std::move(driver)), instance_(instance) {}
 
   void read(const detail::Query& query, const Found& found) override {
-    driver_->take(cluster::DrivenTest::Lease{instance_});
-    source().read(query, found);
+    ask(true, [&](detail::QuerySource& source) { source.read(query, found); });
   }
   std::vector<StoreLocation> locate(const detail::Query& query) override {
-    return source().locate(query);
+    std::vector<StoreLocation> locations;
+    ask(false, [&](detail::QuerySource& source) { locations = source.locate(query); });
+    return locations;
   }
 
  private:
-  detail::QuerySource& source() const {
-    if (const instance::Instance* instance = instance_of(*driver_, instance_))
-      return instance->queries();
+  void ask(bool reads, const std::function<void(detail::QuerySource&)>& question) const {
+    if (driver_->query(instance_, reads, question)) return;
     throw StoreUnavailable(StoreUnavailable::Reason::not_running,
                            fmt::format("instance {} is not running", instance_));
   }
@@ -61,26 +62,24 @@ class InstanceQueries final : public detail::QuerySource {
 
 TopologyTestDriver::TopologyTestDriver(const TopologyFactory& topology,
                                        const DriverOptions& options)
-    : TopologyTestDriver(first_application(topology, with_one_instance(options))) {}
+    : TopologyTestDriver(fastest_driver(topology, with_one_instance(options))) {}
 
-void TopologyTestDriver::advance_wall_clock(Duration by) { inner_->take(step::Advance{by}); }
+void TopologyTestDriver::advance_wall_clock(Duration by) { inner_->advance_wall_clock(by); }
 
 void TopologyTestDriver::advance_stream_time(TestTime to) {
-  inner_->take(step::AdvanceStreamTime{to.millis});
+  inner_->advance_stream_time(to.millis);
 }
 
-Timestamp TopologyTestDriver::wall_clock() const { return inner_->application().world().now(); }
+Timestamp TopologyTestDriver::wall_clock() const { return inner_->now(); }
 
-std::int64_t TopologyTestDriver::dropped() const { return detail::drops_of(inner_->results); }
+std::int64_t TopologyTestDriver::dropped() const { return inner_->dropped(); }
 
-std::vector<std::string> TopologyTestDriver::drop_report() const {
-  return cluster::report_drops(inner_->application(), cluster::print_plainly);
-}
+std::vector<std::string> TopologyTestDriver::drop_report() const { return inner_->drop_report(); }
 
-void TopologyTestDriver::inject(const detail::Fault& fault) { inner_->take(fault); }
+void TopologyTestDriver::inject(const detail::Fault& fault) { inner_->inject(fault); }
 
 std::map<std::string, std::int64_t> TopologyTestDriver::effects(const std::string& name) const {
-  return detail::effects_of(inner_->results, name);
+  return inner_->effects(name);
 }
 
 Queries TopologyTestDriver::queries(int instance) const {
@@ -88,39 +87,38 @@ Queries TopologyTestDriver::queries(int instance) const {
 }
 
 std::vector<Metric> TopologyTestDriver::metrics(int instance) const {
-  const instance::Instance* found = instance_of(*inner_, instance);
-  return found == nullptr ? std::vector<Metric>() : found->metrics();
+  return inner_->metrics(instance);
 }
 
-std::optional<std::string> TopologyTestDriver::violation() const {
-  return inner_->test->violation();
-}
+std::optional<std::string> TopologyTestDriver::violation() const { return inner_->violation(); }
 
 ClusterDriver::ClusterDriver(const TopologyFactory& topology, const DriverOptions& options)
     : ClusterDriver(first_application(topology, options)) {}
 
 ClusterDriver ClusterDriver::add_application(const TopologyFactory& topology,
                                              const DriverOptions& options) {
-  return ClusterDriver(std::make_shared<detail::Driver>(inner_->test, topology, options));
+  return ClusterDriver(
+      std::make_shared<cluster::DriverOnCluster>(on_cluster(*inner_).test, topology, options));
 }
 
 void ClusterDriver::upgrade(const TopologyFactory& topology, const Upgrade& how) {
   if (how.instance.value_or(0) < 0) throw Error("instances are numbered from 0");
-  inner_->take(step::Upgrade{{topology, how.version, how.rolling, how.instance,
-                              inner_->options().partitions, how.accept_state_loss},
-                             how.name});
+  on_cluster(*inner_).take(
+      step::Upgrade{{topology, how.version, how.rolling, how.instance,
+                     on_cluster(*inner_).options().partitions, how.accept_state_loss},
+                    how.name});
 }
 
 void ClusterDriver::run(std::int64_t events) {
-  if (events > 0) inner_->take(step::Run{events});
+  if (events > 0) on_cluster(*inner_).take(step::Run{events});
 }
 
 void ClusterDriver::without_settling(const std::function<void()>& steps) {
-  inner_->test->without_settling(steps);
+  on_cluster(*inner_).test->without_settling(steps);
 }
 
 int ClusterDriver::owner_of(const std::string& topic, std::int32_t partition) const {
-  const topologies::Application& application = inner_->application();
+  const topologies::Application& application = on_cluster(*inner_).application();
   for (const auto& [number, host] : application.hosts()) {
     if (host.state() != topologies::Host::State::running) continue;
     const Layout& layout = application.releases()[host.release()].layout;

@@ -44,20 +44,7 @@ std::map<std::string, std::vector<Codecs>> places_of(const Layout& layout, Place
   return places;
 }
 
-std::vector<RawRecord> copies_of(const std::vector<cluster::SeenRecord>& seen) {
-  std::vector<RawRecord> records;
-  records.reserve(seen.size());
-  for (const cluster::SeenRecord& each : seen) {
-    Record copy = Record::copy_of(each.record);
-    records.push_back({std::move(copy.key), std::move(copy.value), copy.timestamp,
-                       std::move(copy.headers), each.partition});
-  }
-  return records;
-}
-
 }  // namespace
-
-const Results& results_of(const Driver& driver) { return driver.results; }
 
 std::shared_ptr<const Results> results_of(const Results& results, const std::string& id) {
   const topologies::Application* found = results.applications.front()->all().find(id);
@@ -71,6 +58,11 @@ Codecs codecs_for(const Results& results, Place place, const std::string& name, 
   for (const topologies::Application* each : results.applications)
     layouts.all.push_back(&each->layout());
   return codecs_for(layouts, place, name, std::move(given), key, value);
+}
+
+Codecs codecs_for(const Driver& driver, Place place, const std::string& name, Codecs given,
+                  const std::type_info& key, const std::type_info& value) {
+  return codecs_for(Layouts{{&driver.layout()}}, place, name, std::move(given), key, value);
 }
 
 Codecs codecs_for(const Layouts& layouts, Place place, const std::string& name, Codecs given,
@@ -111,39 +103,49 @@ Codecs codecs_for(const Layouts& layouts, Place place, const std::string& name, 
   return given;
 }
 
-void produce(Driver& driver, std::vector<InputRecord> records, bool aborted) {
-  // Checked first, so that a list is written whole or not at all.
-  for (const InputRecord& record : records) {
-    const auto count =
-        std::ssize(driver.application().brokers().topics.latest(record.topic)->partitions);
-    if (record.partition && (*record.partition < 0 || *record.partition >= count))
-      throw Error(fmt::format("topic '{}' has no partition {}", record.topic, *record.partition));
-  }
-  if (!records.empty()) driver.take(step::Produce{std::move(records), aborted});
+void produce(Driver& driver, const std::string& topic, const RawInput& record) {
+  driver.produce(topic, {&record, 1}, false);
 }
 
-std::vector<RawRecord> read_new(Driver& driver, const std::string& topic) {
-  return copies_of(driver.test->read(topic));
+void produce(Driver& driver, const std::string& topic, const std::vector<InputRecord>& records,
+             bool aborted) {
+  std::vector<RawInput> raw;
+  raw.reserve(records.size());
+  for (const InputRecord& record : records)
+    raw.push_back({record.key, record.value, record.timestamp, record.partition, record.headers});
+  if (!raw.empty()) driver.produce(topic, raw, aborted);
 }
 
-std::vector<RawRecord> read_all(const Results& results, const std::string& topic) {
+void read_new(Driver& driver, const std::string& topic, const TakeRecords& take) {
+  driver.read_new(topic, take);
+}
+
+void read_all(Driver& driver, const std::string& topic, const TakeRecords& take) {
+  driver.read_all(topic, take);
+}
+
+void entries_of(Driver& driver, const std::string& store, const TakeRecords& take) {
+  driver.entries(store, take);
+}
+
+void read_all(const Results& results, const std::string& topic, const TakeRecords& take) {
   const topologies::Application& any = *results.applications.front();
   cluster::ReadPosition from;
-  return copies_of(cluster::read_topic(any.brokers(), topic, from, any.all().topic(topic)));
+  cluster::hand_over(cluster::read_topic(any.brokers(), topic, from, any.all().topic(topic)), take);
 }
 
-std::vector<RawRecord> input_of(const Results& results, const std::string& topic) {
+void input_of(const Results& results, const std::string& topic, const TakeRecords& take) {
   std::vector<RawRecord> records;
   for (const topologies::Application* reader : results.applications) {
     for (const journal::Journal::Input& input : reader->journal().inputs) {
       const auto& [name, partition] = input.log->name();
-      const Record& record = input.log->at(input.offset).record;
       if (name == topic)
-        records.push_back({record.key, record.value, record.timestamp, record.headers, partition});
+        records.push_back(
+            cluster::raw_view_of(input.log->at(input.offset).record.view(), partition));
     }
     if (!records.empty()) break;
   }
-  return records;
+  take(records, records.size());
 }
 
 std::int64_t drops_of(const Results& results) {
@@ -153,22 +155,19 @@ std::int64_t drops_of(const Results& results) {
   return drops;
 }
 
-std::vector<RawRecord> entries_of(const Results& results, const std::string& store) {
+void entries_of(const Results& results, const std::string& store, const TakeRecords& take) {
   const topologies::Application* owner = results.applications.front();
   for (const topologies::Application* each : results.applications) {
     if (each->layout().graph().store_named(store)) owner = each;
   }
   const std::vector<cluster::PlacedRecord> entries = cluster::read_store(*owner, store);
-  return copies_of(cluster::views_of(entries));
+  cluster::hand_over(cluster::views_of(entries), take);
 }
 
 std::map<std::string, std::int64_t> effects_of(const Results& results, const std::string& name) {
   std::map<std::string, std::int64_t> times;
-  for (const topologies::Application* each : results.applications) {
-    for (const journal::Journal::Call& call : each->journal().calls) {
-      if (call.name == name && call.took_effect) ++times[call.id];
-    }
-  }
+  for (const topologies::Application* each : results.applications)
+    cluster::count_effects(each->journal(), name, times);
   return times;
 }
 
