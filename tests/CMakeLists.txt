@@ -109,6 +109,8 @@ endif()
 weir_test(simulator_test simulator/disk_test.cpp simulator/scheduler_test.cpp
           LINK weir_simulator_internal)
 weir_test(drivers_test testdriver/drivers_test.cpp LINK weir::testdriver)
+weir_test(direct_driver_test testdriver/direct_test.cpp testdriver/direct_random_test.cpp
+          testdriver/random_topology.cpp LINK weir_scenarios_internal weir_test_faults)
 weir_test(checkers_test testdriver/checkers_test.cpp testdriver/faults_test.cpp
           testdriver/mistakes_test.cpp LINK weir_test_support)
 weir_test(system_calls_test testdriver/blocking_test.cpp testdriver/clean_run_test.cpp

@@ -1,5 +1,5 @@
 # Weir against the real Kafka Streams. docs/conformance.md explains the parts.
-add_executable(conformance_runner runner/held_log.cpp runner/main.cpp)
+add_executable(conformance_runner runner/engine.cpp runner/held_log.cpp runner/main.cpp)
 weir_compile_options(conformance_runner)
 target_include_directories(conformance_runner PRIVATE ..)
 target_link_libraries(conformance_runner PRIVATE weir_scenarios_internal)

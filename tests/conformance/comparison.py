@@ -31,6 +31,22 @@ def first_difference_from_model(model, weir):
     return Difference(f"model, {difference.kind}", words)
 
 
+def first_difference_between_ways(weir):
+    """Weir's outcome is that on a cluster. A direct run, if there was one, must give the same."""
+    direct = weir.get("direct")
+    cluster = {field: value for field, value in weir.items() if field != "direct"}
+    if direct in (None, cluster):
+        return None
+    difference = first_difference(cluster, direct)
+    words = (
+        difference.words
+        if difference
+        else contrast("the end", *map(show_ending, (cluster, direct)))
+    )
+    words = words.replace("Kafka Streams has", "a cluster has", 1)
+    return Difference("direct", words.replace(", but Weir has", ", but a direct run has", 1))
+
+
 def both_ran(kafka, weir):
     return "refused" not in (ending(kafka), ending(weir))
 

@@ -33,7 +33,8 @@ def smallest(engines, case, kind):
 
 
 def save(engines, case, path):
-    difference, rules = judge(engines, case)
+    verdict = judge(engines, case)
+    difference, rules = verdict.difference, verdict.rules
     kafka, weir = engines.run(case, rules)
     words = difference.words + (f" (under the rules {', '.join(rules)})" if rules else "")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -46,9 +47,11 @@ def save(engines, case, path):
 def compare(engines, cases, folder):
     """Returns the exit status."""
     verdicts, rules = Counter(), Counter()
+    direct = 0
     for name, case in cases:
         verdict = judge(engines, case)
         verdicts[verdict.word] += 1
+        direct += verdict.direct
         if verdict.difference is None:
             rules.update(verdict.rules)
             continue
@@ -57,6 +60,7 @@ def compare(engines, cases, folder):
         save(engines, case, folder / f"{name}.json")
     for rule, count in rules.most_common():
         print(f"{count} known by {rule}")
+    print(f"{direct} also run directly")
     print(f"{verdicts.total()} compared, {verdicts['differ']} differ, {verdicts['known']} known")
     return 1 if verdicts["differ"] else 0
 

@@ -1,19 +1,28 @@
 """Decides whether a case that differs does so only by bugs of Kafka Streams that Weir lacks."""
 
+from dataclasses import dataclass, field
 from functools import cache
-from typing import NamedTuple
 
 import model
 from cases import make_case, records_of
 from changelogs import TRANSLATIONS, Malformed
-from comparison import Difference, both_ran, first_difference, first_difference_from_model
+from comparison import (
+    Difference,
+    both_ran,
+    first_difference,
+    first_difference_between_ways,
+    first_difference_from_model,
+)
 from forks import unaffected_parts
 
 
-class Verdict(NamedTuple):
+@dataclass(frozen=True)
+class Verdict:
     difference: Difference | None = None
     # The fixes, translations and forks that were used. A known case needs each of them.
     rules: tuple = ()
+    # Whether Weir has also run the case with no cluster.
+    direct: bool = field(default=False, compare=False)
 
     @property
     def word(self):
@@ -23,7 +32,20 @@ class Verdict(NamedTuple):
 
 
 def judge(engines, case):
-    run = cache(lambda fixes: engines.run(case, fixes))
+    outcomes = []
+
+    @cache
+    def run(fixes):
+        kafka, weir = engines.run(case, fixes)
+        outcomes.append(weir)
+        return kafka, weir
+
+    verdict = judge_on_cluster(engines, case, run)
+    between_ways = next(filter(None, map(first_difference_between_ways, outcomes)), None)
+    return Verdict(verdict.difference or between_ways, verdict.rules, "direct" in outcomes[0])
+
+
+def judge_on_cluster(engines, case, run):
     kafka, weir = run(())
     difference = first_difference(kafka, weir)
     if difference is None or not both_ran(kafka, weir):

@@ -7,11 +7,13 @@ import tempfile
 import unittest
 from base64 import b64decode
 from pathlib import Path
+from unittest import mock
 
 from cases import make_case, random_case, read_case, records_of
 from comparison import first_difference
 from conformance import compare
 from engines import Engines, ask
+from known import judge
 from topologies import MAX_NODES
 
 CHANGELOG = "app-counts-changelog"
@@ -48,6 +50,15 @@ class ComparisonTest(unittest.TestCase):
             self.assertEqual(seen, [(b"x", b"1", 5), (b"y", b"1", 6), (b"x", b"2", 5)])
         self.assertEqual(self.kafka["feedback"], [["app-counts-repartition"]] * 3)
         self.assertIsNone(first_difference(self.kafka, self.weir))
+
+    def test_a_direct_run_must_agree_with_the_cluster(self):
+        self.assertEqual(self.weir["direct"]["topics"], self.weir["topics"])
+        verdict = judge(engines, COUNT_BY_VALUE)
+        self.assertEqual((verdict.word, verdict.direct), ("same", True))
+        self.weir["direct"]["topics"]["out"][1]["ts"] = 99
+        with mock.patch.object(engines, "run", return_value=(self.kafka, self.weir)):
+            words = judge(engines, COUNT_BY_VALUE).difference.words
+        self.assertRegex(words, "topic 'out', offset 1: a cluster has .* a direct run has .* ts 99")
 
     def test_a_change_to_any_field_of_any_topic_shows(self):
         changes = {"key": "", "value": None, "ts": 99, "headers": [["z", None]], "step": 2}

@@ -5,6 +5,7 @@
 #include <weir/streams.hpp>
 
 #include "support/errors.hpp"
+#include "testdriver/both_ways.hpp"
 
 namespace weir {
 namespace {
@@ -60,8 +61,12 @@ TEST(ClusterDriver, TriesWhatIsDoneToTopics) {
   EXPECT_THAT(message_of<Error>([&] { cluster.truncate("clicks", 0, 1); }), HasSubstr("truncated"));
 }
 
-TEST(TopologyTestDriver, PipesAndReadsWithTheTopologysSerdes) {
-  TopologyTestDriver driver(clicks, {.partitions = 3});
+class TopologyDriver : public testing_support::BothWays {};
+INSTANTIATE_TEST_SUITE_P(, TopologyDriver, testing_support::both_ways,
+                         testing::PrintToStringParamName());
+
+TEST_P(TopologyDriver, PipesAndReadsWithTheTopologysSerdes) {
+  TopologyTestDriver driver = make_driver(clicks, {.partitions = 3});
   const auto in = driver.input<Text, Click>("clicks");
   const auto pages = driver.output<Text, std::int64_t>("by-page");
   in.pipe("ada", Click{"/"}, 1s, {{"trace", "t"}});
@@ -79,8 +84,8 @@ TEST(TopologyTestDriver, PipesAndReadsWithTheTopologysSerdes) {
   EXPECT_THAT(driver, HoldsProperties());
 }
 
-TEST(TopologyTestDriver, ShowsStoresAndInternalTopics) {
-  TopologyTestDriver driver(clicks(), {.topic_partitions = {{"clicks", 2}}});
+TEST_P(TopologyDriver, ShowsStoresAndInternalTopics) {
+  TopologyTestDriver driver = make_driver(clicks, {.topic_partitions = {{"clicks", 2}}});
   const auto pages = driver.store<Text, std::int64_t>("pages");
   driver.input<Text, Click>("clicks").pipe_all(
       {{"ada", Click{"/"}, 1s, {}, 1}, {"ada", Click{"/"}, 2s, {}, 1}});
@@ -101,8 +106,8 @@ TEST(TopologyTestDriver, ShowsStoresAndInternalTopics) {
   EXPECT_THAT((driver.output<Text, Click>("app-pages-repartition").read()), SizeIs(2));
 }
 
-TEST(TopologyTestDriver, MovesBothClocks) {
-  TopologyTestDriver driver(clicks);
+TEST_P(TopologyDriver, MovesBothClocks) {
+  TopologyTestDriver driver = make_driver(clicks);
   const auto results = driver.output<Windowed<Text>, std::int64_t>("final");
   driver.advance_wall_clock(4s);
   driver.input<Text, Click>("clicks").pipe("ada", Click{"/"});
@@ -113,8 +118,8 @@ TEST(TopologyTestDriver, MovesBothClocks) {
   EXPECT_THAT(results.read(), ElementsAre(IsRecord(InWindow("ada", 0s, 10s), 1, 4s)));
 }
 
-TEST(TopologyTestDriver, ThrowsWhatStopsTheInstance) {
-  const TopologyTestDriver driver(clicks);
+TEST_P(TopologyDriver, ThrowsWhatStopsTheInstance) {
+  const TopologyTestDriver driver = make_driver(clicks);
   EXPECT_THAT(
       message_of<Error>([&] { driver.input<Text, Click>("clicks").pipe_bytes("ada", "{"); }),
       AllOf(HasSubstr("offset 0 of topic 'clicks'"), HasSubstr("cannot be decoded")));
@@ -123,8 +128,8 @@ TEST(TopologyTestDriver, ThrowsWhatStopsTheInstance) {
   EXPECT_THROW((driver.input<Text, Click>("clicks").pipe("ada", Click{"/"})), Error);
 }
 
-TEST(TopologyTestDriver, NamesAMistakeOfTheTests) {
-  const TopologyTestDriver driver(clicks);
+TEST_P(TopologyDriver, NamesAMistakeOfTheTests) {
+  const TopologyTestDriver driver = make_driver(clicks);
   const auto refusal = message_of<Error>;
   EXPECT_EQ(refusal([&] { driver.input<Text, Click>("click"); }),
             "the topology has no input topic 'click'. Did you mean 'clicks'?");
@@ -214,25 +219,26 @@ TEST(Matchers, NeitherRoundNumbersNorMistakeNulls) {
                              Not(IsRecord("k", Lt(5)))));
 }
 
-TEST(TopologyTestDriver, DoesNotMisreadAStoreWithKeysOfItsOwn) {
+TEST_P(TopologyDriver, DoesNotMisreadAStoreWithKeysOfItsOwn) {
   StreamsBuilder builder;
   builder.stream<Text, Text>("a").join(builder.stream<Text, Text>("b"), std::plus<>(), {1s}, {"j"});
-  const TopologyTestDriver driver(builder.build());
+  const TopologyTestDriver driver = make_driver([&] { return builder.build(); });
   EXPECT_THAT(message_of<Error>([&] { driver.store<Text, Text>("j-this-join-store"); }),
               HasSubstr("in a layout of its own"));
 }
 
-TEST(TopologyTestDriver, TakesJsonAndItsNull) {
+TEST_P(TopologyDriver, TakesJsonAndItsNull) {
   using nlohmann::json;
   StreamsBuilder builder;
   builder.stream<Text, json>("in").to("out");
-  const TopologyTestDriver driver(builder.build());
+  const TopologyTestDriver driver = make_driver([&] { return builder.build(); });
   const auto in = driver.input<Text, json>("in");
   in.pipe_all(
       {{std::string_view("a"), std::nullopt}, {"b", json()}, {"c", json{{"n", 1}}}, {"d", 7}});
+  in.pipe("e", json());
   EXPECT_THAT((driver.output<Text, json>("out").read()),
               ElementsAre(IsRecord("a", json()), IsDelete("b"), IsRecord("c", json{{"n", 1}}),
-                          IsRecord("d", 7)));
+                          IsRecord("d", 7), IsDelete("e")));
 }
 
 TEST(ClusterDriver, SettlesEvenIfAStepAmongUnsettledOnesIsRefused) {

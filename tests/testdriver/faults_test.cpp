@@ -6,6 +6,7 @@
 #include "cluster/driver.hpp"
 #include "support/errors.hpp"
 #include "support/topologies.hpp"
+#include "testdriver/both_ways.hpp"
 
 namespace weir {
 namespace {
@@ -199,8 +200,12 @@ TopologyFactory charging(bool idempotent) {
 
 const DriverOptions once{.config = exactly_once(), .checks = {.require = {Property::effects_once}}};
 
-TEST(Effects, OneThatFailsIsTriedAgainAndTakesEffectOnce) {
-  TopologyTestDriver driver(charging(false), once);
+class EffectsInADriver : public testing_support::BothWays {};
+INSTANTIATE_TEST_SUITE_P(, EffectsInADriver, testing_support::both_ways,
+                         testing::PrintToStringParamName());
+
+TEST_P(EffectsInADriver, OneThatFailsIsTriedAgainAndTakesEffectOnce) {
+  TopologyTestDriver driver = make_driver(charging(false), once);
   driver.fail_effect("charge");
   driver.input<Text, Text>("in").pipe("o1", "books");
   EXPECT_EQ(driver.effects("charge"), (Counts{{"o1", 1}}));
@@ -209,9 +214,9 @@ TEST(Effects, OneThatFailsIsTriedAgainAndTakesEffectOnce) {
   EXPECT_THAT(driver, HoldsProperties());
 }
 
-TEST(Effects, OneThatTimesOutTakesEffectTwiceUnlessItHasAKey) {
+TEST_P(EffectsInADriver, OneThatTimesOutTakesEffectTwiceUnlessItHasAKey) {
   for (const bool idempotent : {false, true}) {
-    TopologyTestDriver driver(charging(idempotent), once);
+    TopologyTestDriver driver = make_driver(charging(idempotent), once);
     driver.fail_effect("charge", EffectError::timed_out);
     driver.input<Text, Text>("in").pipe("o1", "books");
     EXPECT_EQ(driver.effects("charge"), (Counts{{"o1", idempotent ? 1 : 2}}));
@@ -231,8 +236,8 @@ TEST(Effects, FailuresThatATestMadeUpAreNotHeldAgainstTheTopology) {
   EXPECT_THAT(cluster, HoldsProperties());
 }
 
-TEST(Effects, AKeyThatTwoIdsShareLosesOneOfThem) {
-  TopologyTestDriver driver(charging(true), once);
+TEST_P(EffectsInADriver, AKeyThatTwoIdsShareLosesOneOfThem) {
+  TopologyTestDriver driver = make_driver(charging(true), once);
   for (const char* id : {"o1", "o2"}) driver.input<Text, Text>("in").pipe(id, "books");
   EXPECT_THAT(driver.violation(),
               Optional(HasSubstr("never took effect for o2: its idempotency key books")));
@@ -248,8 +253,8 @@ TEST(Effects, ABudgetAllowsRepeats) {
   EXPECT_THAT(cluster, HoldsProperties());
 }
 
-TEST(Effects, AFailureThatMeetsNoCallTestedNothing) {
-  TopologyTestDriver driver(charging(false));
+TEST_P(EffectsInADriver, AFailureThatMeetsNoCallTestedNothing) {
+  TopologyTestDriver driver = make_driver(charging(false));
   driver.fail_effect("refund");
   driver.input<Text, Text>("in").pipe("o1", "books");
   EXPECT_THAT(driver.violation(), Optional(HasSubstr("effect 'refund' was not called")));

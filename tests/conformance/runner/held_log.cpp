@@ -19,11 +19,7 @@ class HeldProducer final : public Producer {
   }
 
   Status send(TopicHandle topic, std::int32_t partition, const RecordView& record) override {
-    const auto queue = held_.find(names_.at(topic));
-    if (queue == held_.end()) return real_->send(topic, partition, record);
-    // Kafka Streams has no watermarks, and with nothing in the log no task needs them.
-    if (!operators::TimeMarker::from(record)) queue->second.push_back(Record::copy_of(record));
-    return {};
+    return hold(held_, names_.at(topic), record) ? Status() : real_->send(topic, partition, record);
   }
 
   Status init() override { return real_->init(); }
@@ -65,6 +61,14 @@ class HeldLog final : public Log {
 };
 
 }  // namespace
+
+bool hold(HeldRecords& held, const std::string& topic, const RecordView& record) {
+  const auto queue = held.find(topic);
+  if (queue == held.end()) return false;
+  // Kafka Streams has no watermarks, and with nothing in the log no task needs them.
+  if (!operators::TimeMarker::from(record)) queue->second.push_back(Record::copy_of(record));
+  return true;
+}
 
 std::unique_ptr<Log> make_held_log(Log& log, HeldRecords& held) {
   return std::make_unique<HeldLog>(log, held);

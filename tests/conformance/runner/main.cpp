@@ -1,5 +1,6 @@
-// Runs cases on Weir's engine in the simulator. It reads {"scenario", "feedback"} from each line of
-// standard input, and answers with a line in the form that docs/conformance.md gives.
+// Runs cases on Weir's engine, on a simulated cluster and directly. It reads {"scenario",
+// "feedback"} from each line of standard input, and answers with a line in the form that
+// docs/conformance.md gives.
 #include <algorithm>
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -7,9 +8,9 @@
 #include <vector>
 
 #include "base/base64.hpp"
+#include "engine.hpp"
 #include "format/read.hpp"
-#include "held_log.hpp"
-#include "support/lone_application.hpp"
+#include "topology/describe.hpp"
 
 namespace weir::conformance {
 namespace {
@@ -40,36 +41,26 @@ bool is_internal(const TopicLayout& topic) {
 // One instance that gets one record at a time and commits it, as TopologyTestDriver does.
 class LockstepRun {
  public:
-  explicit LockstepRun(const format::Scenario& scenario)
-      : cluster_({.topology = scenario.only().topology,
-                  .config = scenario.only().config,
-                  .seed = scenario.seed,
-                  .decorate_log = [this](Log& log) { return make_held_log(log, held_); }}) {
-    for (const TopicLayout& topic : cluster_.layout().topics()) {
-      if (topic.role == TopicRole::repartition) held_[topic.name] = {};
-    }
-    cluster_.start(0);
-    settle();
-  }
+  explicit LockstepRun(Engine& engine) : engine_(engine) {}
 
   // `feedback` has the topic of each internal record that Kafka Streams read after this input.
   void feed(std::size_t step, const InputRecord& input, const json& feedback) {
-    cluster_.produce(input);
-    settle();
+    engine_.produce(input);
     for (const json& topic : feedback) release(topic.get<std::string>());
     // What only Weir wrote must show in the outcome too.
-    while (std::ranges::any_of(held_, [this](const auto& entry) { return release(entry.first); })) {
+    while (std::ranges::any_of(engine_.held,
+                               [this](const auto& entry) { return release(entry.first); })) {
     }
     collect_writes(step);
-    dropped_ = cluster_.journal().committed_drops();
+    dropped_ = engine_.dropped();
   }
 
   json outcome() const {
     json internal = json::array();
-    for (const TopicLayout& topic : cluster_.layout().topics()) {
+    for (const TopicLayout& topic : engine_.layout().topics()) {
       if (is_internal(topic)) internal.push_back(topic.name);
     }
-    return {{"describe", cluster_.topology()().describe()},
+    return {{"describe", describe_text(engine_.layout().graph())},
             {"internal_topics", internal},
             {"dropped", dropped_},
             {"topics", written_}};
@@ -77,40 +68,30 @@ class LockstepRun {
 
  private:
   void collect_writes(std::size_t step) {
-    const std::vector<std::string> sources = external_sources(cluster_.layout().graph());
-    for (const TopicLayout& topic : cluster_.layout().topics()) {
+    const std::vector<std::string> sources = external_sources(engine_.layout().graph());
+    for (const TopicLayout& topic : engine_.layout().topics()) {
       const bool is_sink =
           topic.role == TopicRole::external && std::ranges::count(sources, topic.name) == 0;
       if (!is_sink && !is_internal(topic)) continue;
-      const broker::Partition& log = cluster_.brokers().topics.at({topic.name, 0});
       std::vector<json>& records = written_[topic.name];
-      for (Offset& offset = read_to_[topic.name]; offset < log.high_watermark(); ++offset) {
-        if (log.at(offset).committed()) records.push_back(record_json(log.at(offset).record, step));
-      }
+      for (const Record& record : engine_.read_new(topic.name))
+        records.push_back(record_json(record, step));
     }
   }
 
   // False if nothing is held for the topic.
   bool release(const std::string& topic) {
-    const auto queue = held_.find(topic);
-    if (queue == held_.end() || queue->second.empty()) return false;
-    const Record& record = queue->second.front();
-    cluster_.produce({topic, record.key, record.value, record.timestamp, 0, record.headers});
+    const auto queue = engine_.held.find(topic);
+    if (queue == engine_.held.end() || queue->second.empty()) return false;
+    const Record record = std::move(queue->second.front());
     queue->second.pop_front();
-    settle();
+    engine_.produce({topic, record.key, record.value, record.timestamp, 0, record.headers});
     return true;
   }
 
-  void settle() {
-    cluster_.settle();
-    if (const auto error = cluster_.hosts().at(0).error()) std::rethrow_exception(error);
-  }
-
+  Engine& engine_;
   std::map<std::string, std::vector<json>> written_;
-  std::map<std::string, Offset> read_to_;
   std::int64_t dropped_ = 0;
-  HeldRecords held_;
-  testing_support::LoneApplication cluster_;
 };
 
 std::vector<InputRecord> inputs_of(const format::Scenario& scenario) {
@@ -123,8 +104,8 @@ std::vector<InputRecord> inputs_of(const format::Scenario& scenario) {
 }
 
 // After an error, the outcome is that of the steps before it.
-json run_inputs(const format::Scenario& scenario, const json& feedback) {
-  LockstepRun run(scenario);
+json run_inputs(Engine& engine, const format::Scenario& scenario, const json& feedback) {
+  LockstepRun run(engine);
   const std::vector<InputRecord> inputs = inputs_of(scenario);
   for (std::size_t step = 0; step < inputs.size(); ++step) {
     try {
@@ -140,8 +121,12 @@ json run_inputs(const format::Scenario& scenario, const json& feedback) {
 
 json run_case(const json& request) {
   try {
-    return run_inputs(format::parse_scenario(request.at("scenario").dump(), "."),
-                      request.at("feedback"));
+    const format::Scenario scenario = format::parse_scenario(request.at("scenario").dump(), ".");
+    const json& feedback = request.at("feedback");
+    json outcome = run_inputs(*start_on_cluster(scenario), scenario, feedback);
+    if (const std::unique_ptr<Engine> direct = start_directly(scenario))
+      outcome["direct"] = run_inputs(*direct, scenario, feedback);
+    return outcome;
   } catch (const std::exception& error) {
     return {{"error", error.what()}, {"stopped_at", nullptr}};
   }
