@@ -73,6 +73,9 @@ NodeId detail::GraphBuilder::add_node(NodeSpec node) {
   }
   const NodeId id = graph_.nodes.size();
   for (const NodeId parent : node.parents) graph_.nodes.at(parent).children.push_back(id);
+  // Nodes are costly to move, and a short test spends much of its time on building its topology.
+  constexpr std::size_t few_nodes = 8;
+  graph_.nodes.reserve(few_nodes);
   graph_.nodes.push_back(std::move(node));
   return id;
 }

@@ -68,7 +68,8 @@ Layout::Layout(const Topology& topology, std::string application_id,
     stores_[id].value = in_store(id, detail::Part::value, stores_[id].value);
     stores_[id].sizes = sizes;
   }
-  if (std::ranges::count(external_sources(graph()), errors_.dead_letter_topic) > 0) {
+  if (!errors_.dead_letter_topic.empty() &&
+      std::ranges::count(external_sources(graph()), errors_.dead_letter_topic) > 0) {
     throw TopologyError(fmt::format(
         "the dead-letter topic '{}' is also an input, so a record could fail for ever.\nChange "
         "errors.dead.letter.queue.topic.name.",
