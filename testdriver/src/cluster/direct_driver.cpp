@@ -144,16 +144,19 @@ void DirectDriver::read(TopicId topic, Unread& from, const detail::TakeRecords& 
   const std::uint64_t records = run_.log().records(topic);
   const std::size_t most = records - std::exchange(from.records, records);
   direct::TopicLog::Reader reader = std::exchange(from.reader, run_.log().reader_at_end(topic));
-  std::vector<detail::RawRecord> page;
-  page.reserve(std::min(most, page_size));
+  std::vector<detail::RawRecord> page(std::min(most, page_size));
+  std::size_t filled = 0;
   for (; const Entry* entry = reader.head(); reader.pop()) {
     if (!is_visible(topic, *entry)) continue;
-    page.push_back(raw_view_of(entry->view(), entry->partition));
-    if (page.size() < page_size) continue;
-    take(page, most);
-    page.clear();
+    detail::RawRecord& record = page[filled];
+    record.key = entry->key();
+    record.value = entry->value();
+    record.timestamp = entry->timestamp;
+    record.headers = entry->header_list();
+    record.partition = entry->partition;
+    if (++filled == page.size()) take({page.data(), std::exchange(filled, 0)}, most);
   }
-  if (!page.empty()) take(page, most);
+  if (filled > 0) take({page.data(), filled}, most);
 }
 
 void DirectDriver::read_new(const std::string& topic, const detail::TakeRecords& take) {

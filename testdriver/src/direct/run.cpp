@@ -15,6 +15,8 @@ Run::Run(std::unique_ptr<Machine> machine, Layout layout)
   tasks_.reserve(layout_.tasks().size());
   for (const TaskId id : layout_.tasks())
     tasks_.push_back(std::make_unique<FedTask>(id, around_, store_registry_[id]));
+  commits_make_work_ = std::ranges::any_of(tasks_, &FedTask::has_alarms) ||
+                       std::ranges::any_of(layout_.graph().nodes, &NodeSpec::repartition);
 }
 
 void Run::settle() {
@@ -82,16 +84,17 @@ void Run::work(bool commits_early) {
   }
 }
 
-// Does the most urgent thing that there is to do. False if there is none.
+// Does the most urgent thing that there is to do. False if there is no more after that.
 bool Run::step(bool commits_early) {
-  const Timestamp began_at = machine_->now;
-  if (commit_requested_ || began_at >= commit_at_) return commit();
-  if (!started_ && !start_tasks()) return false;
-  if (take_turn()) {
-    if (uncommitted_work_ > 0) schedule_commit(began_at);
+  if (commit_requested_ || machine_->now >= commit_at_) {
+    commit();
     return true;
   }
-  return commits_early && needs_commit() && commit();
+  if (!started_ && !start_tasks()) return false;
+  if (take_turns()) return true;
+  if (!commits_early || !needs_commit()) return false;
+  commit();
+  return commits_make_work_ || needs_commit();
 }
 
 bool Run::start_tasks() {
@@ -103,14 +106,19 @@ bool Run::start_tasks() {
   return true;
 }
 
-// Gives it to the next task that has something to do.
-bool Run::take_turn() {
+// Gives the tasks a batch each, in turn, until one may have left more to do. False if none has.
+bool Run::take_turns() {
+  const Timestamp began_at = machine_->now;
   std::size_t next = last_turn_;
   for (std::size_t tried = 0; tried < tasks_.size(); ++tried) {
     if (++next == tasks_.size()) next = 0;
-    if (!tasks_[next]->may_have_work(advances_) || !process_batch(*tasks_[next])) continue;
+    FedTask& task = *tasks_[next];
+    if (!task.may_have_work(advances_) || !process_batch(task)) continue;
     last_turn_ = next;
-    return true;
+    if (uncommitted_work_ > 0) schedule_commit(began_at);
+    if (task.may_have_work(advances_) || commit_requested_ || machine_->now != began_at ||
+        machine_->process.overrun)
+      return true;
   }
   return false;
 }
@@ -164,12 +172,12 @@ bool Run::has_read_upstream(NodeId source) {
   });
 }
 
-bool Run::commit() {
+void Run::commit() {
   for (const auto& task : tasks_) {
     if (task->needs_commit()) task->begin_commit();
   }
   // None of the user's code runs from here on, so the commit is whole.
-  if (machine_->process.overrun) return false;
+  if (machine_->process.overrun) return;
   for (const auto& task : tasks_) {
     if (task->has_uncommitted_work()) retries_.note_progress(task->id());
     task->finish_commit();
@@ -184,7 +192,6 @@ bool Run::commit() {
   // Until a checkpoint, stores keep their tombstones and expired rows.
   constexpr std::uint64_t records_per_checkpoint = 65'536;
   if (around_.log.records() - records_at_checkpoint_ >= records_per_checkpoint) store_registry();
-  return true;
 }
 
 void Run::recover_from_exception() {

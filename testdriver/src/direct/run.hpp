@@ -41,13 +41,12 @@ class Run {
   void work(bool commits_early);
   bool step(bool commits_early);
   bool start_tasks();
-  bool take_turn();
+  bool take_turns();
   bool process_batch(FedTask& task);
   bool has_read_upstream(NodeId source);
   void schedule_commit(Timestamp work_began_at);
   bool needs_commit() const;
-  // True if it has committed.
-  bool commit();
+  void commit();
   void recover_from_exception();
   void roll_back();
   Timestamp deadline() const;
@@ -63,6 +62,8 @@ class Run {
   shared::Retries retries_;
   std::vector<Timestamp> advances_;
   std::exception_ptr error_;
+  // A commit shows records to the tasks behind a repartition, and can set timers.
+  bool commits_make_work_ = false;
   bool started_ = false;
   std::size_t last_turn_ = 0;
   // Since the last commit, in records, advances and alarms; and how many of them force a commit.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <forward_list>
+#include <optional>
+#include <span>
 #include <vector>
 
 #include "base/ids.hpp"
@@ -34,13 +36,18 @@ class TopicLog {
     bool default_timestamp = false;
     bool default_partition = false;
 
-    RecordView view() const {
-      const auto* bytes = reinterpret_cast<const char*>(this + 1);
-      RecordView record{.timestamp = timestamp, .offset = offset};
-      if (key_size >= 0) record.key.emplace(bytes, key_size);
-      if (value_size >= 0) record.value.emplace(bytes + std::max(key_size, 0), value_size);
-      if (headers != nullptr) record.headers = *headers;
-      return record;
+    std::optional<BytesView> key() const { return part(0, key_size); }
+    std::optional<BytesView> value() const { return part(std::max(key_size, 0), value_size); }
+    std::span<const Header> header_list() const {
+      return headers != nullptr ? *headers : std::span<const Header>();
+    }
+    RecordView view() const { return {key(), value(), timestamp, header_list(), offset}; }
+
+   private:
+    std::optional<BytesView> part(std::int32_t from, std::int32_t size) const {
+      if (size < 0) return std::nullopt;
+      return BytesView(reinterpret_cast<const char*>(this + 1) + from,
+                       static_cast<std::size_t>(size));
     }
   };
 
