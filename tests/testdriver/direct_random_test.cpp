@@ -167,7 +167,7 @@ class Play {
     const Text where = "query " + store.name;
     if (store.kind != StoreKind::window) {
       const auto view = driver_.queries().key_value<Text, Text>(store.name);
-      for (const auto& [key, value] : view.all()) note(where, key + "=" + value + "\n");
+      for (const auto& [key, value] : view.all()) note(where, fmt::format("{}={}\n", key, value));
       const StoreLocation location = view.locate("a");
       return note(where, fmt::format("{} {} {} {}", view.get("a").value_or("null"), location.local,
                                      location.partition, location.owner.value_or("nobody")));
@@ -219,7 +219,7 @@ std::set<Text> differences(const Transcript& one, const Transcript& other) {
 
 TEST(DirectDriver, ShowsWhatAClusterShowsUnlessThatDependsOnTheSeed) {
   const char* asked = std::getenv("WEIR_DIRECT_CASES");
-  const std::int64_t cases = asked != nullptr ? std::atoll(asked) : 200 / share;
+  const std::int64_t cases = asked != nullptr ? std::stoll(asked) : 200 / share;
   std::int64_t direct_cases = 0;
   std::int64_t same_cases = 0;
   for (std::uint64_t seed = 0; std::cmp_less(seed, cases); ++seed) {

@@ -87,7 +87,7 @@ auto same_both_ways(const TopologyFactory& topology, const Test& test,
                     const DriverOptions& options = {}) {
   TopologyTestDriver direct(topology, options);
   EXPECT_TRUE(is_direct(direct));
-  const auto seen = test(direct);
+  auto seen = test(direct);
   TopologyTestDriver cluster = driver_on_cluster(topology, options);
   EXPECT_EQ(seen, test(cluster));
   return seen;

@@ -163,7 +163,7 @@ std::map<K, V> last_values(std::vector<TestRecord<K, V>> records) {
 template <class K, class V>
 class TestInput {
  public:
-  void pipe(Given<K> key, Given<V> value, std::optional<TestTime> timestamp = {},
+  void pipe(const Given<K>& key, const Given<V>& value, std::optional<TestTime> timestamp = {},
             Headers headers = {}) const {
     const detail::Encoded bytes(codecs_, detail::erase(key.held), detail::erase(value.held),
                                 headers);
@@ -182,7 +182,7 @@ class TestInput {
   }
 
   // For what no serde would write.
-  void pipe_bytes(std::optional<Bytes> key, std::optional<Bytes> value,
+  void pipe_bytes(const std::optional<Bytes>& key, const std::optional<Bytes>& value,
                   std::optional<TestTime> timestamp = {}) const {
     detail::produce(*driver_, codecs_.topic,
                     detail::RawInput{key, value, detail::millis(timestamp), {}, {}});

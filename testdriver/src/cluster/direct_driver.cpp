@@ -97,13 +97,13 @@ void DirectDriver::note(const Step& step) {
 
 void DirectDriver::advance_wall_clock(Duration by) {
   run_.advance_wall_clock(by);
-  note({.kind = Step::Kind::advance, .number = by.count()});
+  note({.kind = Step::Kind::wall_clock, .number = by.count()});
   settle();
 }
 
 void DirectDriver::advance_stream_time(Timestamp to) {
   run_.advance_stream_time(to);
-  note({.kind = Step::Kind::advance_stream_time, .number = to});
+  note({.kind = Step::Kind::stream_time, .number = to});
   settle();
 }
 
@@ -224,9 +224,9 @@ Story DirectDriver::story() {
 DrivenTest::Action DirectDriver::action_of(Step& step) const {
   const std::string& topic = layout().topic(step.topic).name;
   switch (step.kind) {
-    case Step::Kind::advance:
+    case Step::Kind::wall_clock:
       return step::Advance{Duration(step.number)};
-    case Step::Kind::advance_stream_time:
+    case Step::Kind::stream_time:
       return step::AdvanceStreamTime{step.number};
     case Step::Kind::fault:
       return faults_[static_cast<std::size_t>(step.number)];

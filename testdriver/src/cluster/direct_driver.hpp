@@ -51,7 +51,7 @@ class DirectDriver final : public detail::Driver {
 
   // A step in few bytes, since the log has its records.
   struct Step {
-    enum class Kind : std::uint8_t { produce, advance, advance_stream_time, fault, query, read };
+    enum class Kind : std::uint8_t { produce, wall_clock, stream_time, fault, query, read };
 
     Kind kind = Kind::produce;
     std::uint32_t topic = 0;

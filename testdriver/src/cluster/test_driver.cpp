@@ -28,7 +28,7 @@ std::shared_ptr<detail::Driver> first_application(const TopologyFactory& topolog
 }
 
 std::shared_ptr<detail::Driver> fastest_driver(const TopologyFactory& topology,
-                                               DriverOptions options) {
+                                               const DriverOptions& options) {
   std::shared_ptr<detail::Driver> direct = cluster::try_direct_driver(topology, options);
   return direct ? direct : first_application(topology, options);
 }

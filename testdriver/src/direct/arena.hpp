@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <utility>
 #include <vector>
 
 namespace weir::direct {
@@ -20,7 +21,7 @@ class Arena {
 
   void* allocate(std::size_t bytes) {
     const std::size_t words = (bytes + sizeof(Word) - 1) / sizeof(Word);
-    if (words > static_cast<std::size_t>(end_ - next_)) return allocate_elsewhere(words);
+    if (std::cmp_greater(words, end_ - next_)) return allocate_elsewhere(words);
     next_ += words;
     return next_ - words;
   }

@@ -1,6 +1,7 @@
 #include "direct/fed_task.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace weir::direct {
 
@@ -35,7 +36,7 @@ void FedTask::open_stores() {
 
 void FedTask::start() {
   Machine& machine = around_.machine;
-  retries_.emplace(machine.settings.task_timeout, machine, machine);
+  retries_ = std::make_unique<shared::Retries>(machine.settings.task_timeout, machine, machine);
   if (!task_) task_ = state_.open();
   task_->start();
   state_.metrics().last_restore_millis.set(machine.now - closed_at_);
@@ -50,7 +51,7 @@ void FedTask::close() {
   for (MergedSink& merged : merged_sinks_) merged.sent = {};
   next_advance_ = committed_advances_;
   backlog_read_to_ = no_timestamp;
-  backlog_wanted_to_.reset();
+  backlog_wanted_to_ = no_timestamp;
   closed_at_ = around_.machine.now;
 }
 
@@ -105,16 +106,15 @@ void FedTask::feed(std::size_t input, const RecordView& record) {
 bool FedTask::watch_backlog(absl::FunctionRef<bool()> has_read_upstream) {
   const Timestamp due = task_->first_due_after_backlog();
   if (due <= backlog_read_to_ || due > around_.machine.now) {
-    backlog_wanted_to_.reset();
+    backlog_wanted_to_ = no_timestamp;
     return false;
   }
-  if (!backlog_wanted_to_ || *backlog_wanted_to_ < due) {
+  if (backlog_wanted_to_ < due) {
     backlog_wanted_to_ = around_.machine.now;
     return true;
   }
   if (!is_caught_up() || !has_read_upstream()) return false;
-  backlog_read_to_ = *backlog_wanted_to_;
-  backlog_wanted_to_.reset();
+  backlog_read_to_ = std::exchange(backlog_wanted_to_, no_timestamp);
   return true;
 }
 
@@ -124,7 +124,8 @@ bool FedTask::has_committed_all_of(NodeId source) {
 }
 
 Timestamp FedTask::deadline() const {
-  const auto alarm = task_->next_alarm(backlog_wanted_to_ ? backlog_read_to_ : never);
+  const auto alarm =
+      task_->next_alarm(backlog_wanted_to_ != no_timestamp ? backlog_read_to_ : never);
   return std::min(retry_at(), alarm ? alarm->due : never);
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -88,10 +87,11 @@ class FedTask {
   bool has_alarms_ = false;
   std::size_t next_advance_ = 0;
   std::size_t committed_advances_ = 0;
-  std::optional<shared::Retries> retries_;
+  // Null until the first start.
+  std::unique_ptr<shared::Retries> retries_;
   // The timers that are due by then may fire; and the time that is to follow, if one waits.
   Timestamp backlog_read_to_ = no_timestamp;
-  std::optional<Timestamp> backlog_wanted_to_;
+  Timestamp backlog_wanted_to_ = no_timestamp;
   Timestamp closed_at_ = 0;
   std::int64_t turns_ = 0;
   bool has_uncommitted_work_ = false;

@@ -1,6 +1,5 @@
 #include "direct/topic_log.hpp"
 
-#include <cstring>
 #include <memory>
 #include <new>
 #include <utility>
@@ -28,8 +27,8 @@ TopicLog::Entry& TopicLog::append(TopicId topic, std::int32_t partition, const R
             .partition = partition,
             .state = State::committed};
   char* bytes = reinterpret_cast<char*>(entry + 1);
-  if (key_size > 0) std::memcpy(bytes, record.key->data(), key_size);
-  if (value_size > 0) std::memcpy(bytes + key_size, record.value->data(), value_size);
+  if (record.key) record.key->copy(bytes, key_size);
+  if (record.value) record.value->copy(bytes + key_size, value_size);
   if (!record.headers.empty())
     entry->headers = &headers_.emplace_front(record.headers.begin(), record.headers.end());
   *std::exchange(log.end, &entry->next) = entry;
