@@ -55,38 +55,38 @@ void FedTask::close() {
   closed_at_ = around_.machine.now;
 }
 
-bool FedTask::fire_one(Timestamp due_by) {
+FedTask::Fed FedTask::fire_one(Timestamp due_by) {
   const std::optional<task::Task::WallAlarm> next = task_->next_alarm(backlog_read_to_);
-  if (!next || next->due > due_by) return false;
+  if (!next || next->due > due_by) return Fed::nothing;
   has_uncommitted_work_ = true;
   task_->fire(next->node, next->alarm, around_.machine.now);
-  return true;
+  return Fed::task;
 }
 
-bool FedTask::process_one(std::span<const Timestamp> advances) {
-  if (retry_at() != never && retries_->paused()) return false;
+FedTask::Fed FedTask::process_one(std::span<const Timestamp> advances) {
+  if (retry_at() != never && retries_->paused()) return Fed::nothing;
   if (takes_advances_ && next_advance_ < advances.size()) {
     has_uncommitted_work_ = true;
     task_->request_advance(advances[next_advance_++]);
-    return true;
+    return Fed::task;
   }
   for (std::size_t input = 0; input < inputs_.size(); ++input) {
     const TopicLog::Entry* entry = inputs_[input].next.head();
     if (entry == nullptr) continue;
     try {
-      feed(input, entry->view());
+      const Fed fed = feed(input, entry->view());
+      inputs_[input].next.pop();
+      has_uncommitted_work_ = true;
+      return fed;
     } catch (const operators::UnreadRecord& failure) {
       retries_->note(failure);
-      return false;
+      return Fed::nothing;
     }
-    inputs_[input].next.pop();
-    has_uncommitted_work_ = true;
-    return true;
   }
-  return false;
+  return Fed::nothing;
 }
 
-void FedTask::feed(std::size_t input, const RecordView& record) {
+FedTask::Fed FedTask::feed(std::size_t input, const RecordView& record) {
   Input& own = inputs_[input];
   Timestamp time = no_timestamp;
   const auto marker = own.is_merged ? operators::TimeMarker::from(record) : std::nullopt;
@@ -96,9 +96,11 @@ void FedTask::feed(std::size_t input, const RecordView& record) {
     if (!merged_sinks_.empty() && !marker) time = task_->time_of(input, record);
     task_->consume(input, record);
   }
-  if (time < 0) return;
-  own.time = time;
-  own.turn = ++turns_;
+  if (time >= 0) {
+    own.time = time;
+    own.turn = ++turns_;
+  }
+  return marker && marker->watermark ? Fed::watermark : Fed::task;
 }
 
 // As in a worker, which must ask the brokers in between, the wait begins with one batch and ends

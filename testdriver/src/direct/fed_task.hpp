@@ -16,6 +16,13 @@ namespace weir::direct {
 // can_run() has made sure, so there is nothing to schedule.
 class FedTask {
  public:
+  enum class Fed : std::uint8_t {
+    nothing,
+    // Reading got further, but the task had nothing to do.
+    watermark,
+    task,
+  };
+
   FedTask(TaskId id, Surroundings& around, const shared::TaskStores& published);
 
   TaskId id() const { return id_; }
@@ -27,10 +34,10 @@ class FedTask {
   // Back to the last commit.
   void close();
 
-  // These return false if there was nothing to do. The rest of this class needs a task that runs.
-  bool fire_one(Timestamp due_by);
+  // The rest of this class needs a task that runs.
+  Fed fire_one(Timestamp due_by);
   // `advances` has the times of all advances of stream time so far.
-  bool process_one(std::span<const Timestamp> advances);
+  Fed process_one(std::span<const Timestamp> advances);
 
   // Only a processor can have any.
   bool has_alarms() const { return has_alarms_; }
@@ -73,7 +80,7 @@ class FedTask {
   bool is_caught_up() {
     return std::ranges::all_of(inputs_, [](Input& input) { return input.next.head() == nullptr; });
   }
-  void feed(std::size_t input, const RecordView& record);
+  Fed feed(std::size_t input, const RecordView& record);
   void send_watermark(MergedSink& merged);
 
   TaskId id_;

@@ -115,7 +115,7 @@ bool Run::take_turns() {
     FedTask& task = *tasks_[next];
     if (!task.may_have_work(advances_) || !process_batch(task)) continue;
     last_turn_ = next;
-    if (uncommitted_work_ > 0) schedule_commit(began_at);
+    if (task.has_uncommitted_work()) schedule_commit(began_at);
     if (task.may_have_work(advances_) || commit_requested_ || machine_->now != began_at ||
         machine_->process.overrun)
       return true;
@@ -133,9 +133,10 @@ bool Run::process_batch(FedTask& task) {
   const auto repeat = [&](const auto& do_one) {
     const Timestamp end = after(machine_->now, time_limit);
     for (int count = 0; count < longest_batch && uncommitted_work_ < work_per_commit_; ++count) {
-      if (machine_->process.overrun || !do_one()) break;
+      const FedTask::Fed fed = machine_->process.overrun ? FedTask::Fed::nothing : do_one();
+      if (fed == FedTask::Fed::nothing) break;
       worked = true;
-      ++uncommitted_work_;
+      if (fed == FedTask::Fed::task) ++uncommitted_work_;
       if (task.task().commit_requested() || machine_->now >= end) break;
     }
   };
