@@ -14,6 +14,7 @@ FedTask::FedTask(TaskId id, Surroundings& around, const shared::TaskStores& publ
     inputs_.push_back({source, start, start, layout.order().is_merged(source)});
     takes_advances_ = takes_advances_ || !graph.nodes[source].repartition;
   }
+  reads_merged_ = std::ranges::any_of(inputs_, &Input::is_merged);
   has_alarms_ = std::ranges::any_of(layout.subtopology(id).nodes, [&](NodeId node) {
     return graph.nodes[node].kind == NodeKind::processor;
   });
@@ -50,6 +51,7 @@ void FedTask::close() {
     input = {input.source, input.committed, input.committed, input.is_merged};
   for (MergedSink& merged : merged_sinks_) merged.sent = {};
   next_advance_ = committed_advances_;
+  has_surveyed_ = false;
   backlog_read_to_ = no_timestamp;
   backlog_wanted_to_ = no_timestamp;
   closed_at_ = around_.machine.now;
@@ -83,6 +85,7 @@ FedTask::Fed FedTask::process_one(std::span<const Timestamp> advances) {
       return Fed::nothing;
     }
   }
+  has_surveyed_ = false;
   return Fed::nothing;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "direct/task_state.hpp"
@@ -43,6 +44,11 @@ class FedTask {
   bool has_alarms() const { return has_alarms_; }
   bool may_have_work(std::span<const Timestamp> advances) {
     return has_alarms_ || (takes_advances_ && next_advance_ < advances.size()) || !is_caught_up();
+  }
+  // A worker asks the brokers before it feeds a task with a merged input, and other tasks have
+  // their turns meanwhile. True if this turn goes to that.
+  bool spends_turn_on_survey() {
+    return reads_merged_ && !is_caught_up() && !std::exchange(has_surveyed_, true);
   }
   // After each batch, for the timers that wait for the backlog. False if nothing changed.
   bool watch_backlog(absl::FunctionRef<bool()> has_read_upstream);
@@ -92,6 +98,9 @@ class FedTask {
   // A task that reads only repartition topics hears of an advance through their markers.
   bool takes_advances_ = false;
   bool has_alarms_ = false;
+  bool reads_merged_ = false;
+  // For the records that it has now.
+  bool has_surveyed_ = false;
   std::size_t next_advance_ = 0;
   std::size_t committed_advances_ = 0;
   // Null until the first start.

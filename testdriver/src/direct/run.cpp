@@ -146,7 +146,11 @@ bool Run::process_batch(FedTask& task) {
     repeat([&] { return task.fire_one(now); });
     alarms_ += static_cast<std::uint64_t>(uncommitted_work_ - before);
   }
-  repeat([&] { return task.process_one(advances_); });
+  if (task.spends_turn_on_survey()) {
+    worked = true;
+  } else {
+    repeat([&] { return task.process_one(advances_); });
+  }
   commit_requested_ = task.task().commit_requested() || uncommitted_work_ >= work_per_commit_;
   if (!task.has_alarms()) return worked;
   const auto has_read_all = [&] {
