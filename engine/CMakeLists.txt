@@ -4,14 +4,13 @@ weir_library(weir_core
   dsl dsl/aggregator task shared restore worker coordination/upgrade coordination/topics coordination
   instance plain)
 target_link_libraries(weir_core PUBLIC nlohmann_json::nlohmann_json Threads::Threads PRIVATE ZLIB::ZLIB)
-set(abseil absl::cleanup absl::flat_hash_map absl::flat_hash_set absl::strings)
+set(abseil absl::btree absl::cleanup absl::function_ref absl::flat_hash_map absl::flat_hash_set absl::strings)
 target_link_libraries(weir_core PRIVATE ${abseil} Boost::headers)
 target_link_libraries(weir_core_internal INTERFACE ${abseil})
 # Under a sanitizer, Abseil's hash tables would get another layout than its prebuilt library has. The
 # program's own files share inline functions of those tables with Weir's, so they must agree too.
 target_compile_definitions(weir_core PUBLIC NDEBUG_SANITIZER)
-set_source_files_properties(src/state/pending_writes.cpp src/state/record_cache.cpp
-                            PROPERTIES COMPILE_OPTIONS ${grows_hash_tables})
+set_source_files_properties(src/state/row_table.cpp PROPERTIES COMPILE_OPTIONS ${grows_hash_tables})
 
 if(TARGET protobuf::libprotobuf)
   add_library(weir_protobuf INTERFACE)
@@ -23,8 +22,7 @@ endif()
 
 if(WEIR_HAS_ROCKSDB)
   weir_part(weir_rocksdb adapters/rocksdb USES weir_core)
-  target_compile_options(weir_rocksdb PRIVATE ${grows_hash_tables})
-  target_link_libraries(weir_rocksdb PRIVATE ${WEIR_ROCKSDB_LIBRARY})
+  target_link_libraries(weir_rocksdb PRIVATE ${WEIR_ROCKSDB_LIBRARY} Boost::headers)
 endif()
 
 # weir_engine is what a production program links. Without the adapters it has the DSL, but no Application.

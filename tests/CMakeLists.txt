@@ -61,6 +61,7 @@ weir_test(engine_test
   engine/dsl_test.cpp
   engine/error_classes_test.cpp
   engine/json_serde_test.cpp
+  engine/local_state_test.cpp
   engine/models_test.cpp
   engine/narrowing_test.cpp
   engine/redaction_test.cpp
@@ -78,6 +79,7 @@ weir_test(runtime_test
   runtime/assignor_test.cpp
   runtime/at_least_once_test.cpp
   runtime/backlog_test.cpp
+  runtime/checkpoints_test.cpp
   runtime/disk_writes_test.cpp
   runtime/errors_test.cpp
   runtime/metrics_test.cpp

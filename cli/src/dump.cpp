@@ -9,7 +9,6 @@
 #include "records/record_json.hpp"
 #include "restore/checkpoint.hpp"
 #include "restore/positions.hpp"
-#include "state/memory_database.hpp"
 #include "state/stores/join_buffer.hpp"
 #include "state/stores/lone_store.hpp"
 #ifdef WEIR_HAS_KAFKA
@@ -87,7 +86,8 @@ void dump_directory(const Graph& graph, StoreId id, const config::Settings& sett
   bool found = false;
   for (const auto& [partition, name] : databases) {
     const auto database = storage->open(name);
-    const state::LoneStore store({subtopology, partition}, id, spec, *database);
+    state::LocalState state(database.get());
+    const state::LoneStore store({subtopology, partition}, id, spec, state, state::Access::read);
     Bytes checkpoint;
     if (!database->get(restore::checkpoint_key(spec.name), checkpoint)) continue;
     if (!spec.global_topic.empty())
@@ -133,11 +133,12 @@ void dump_changelog(const Topology& topology, StoreId id, const config::Settings
       const auto found = committed.find(layout.input_partition(task, source));
       if (found != committed.end()) metadata.push_back(restore::metadata_of(found->second));
     }
-    const auto database = state::make_memory_database();
-    const state::LoneStore store(task, id, layout.store(id), *database, metadata);
+    state::LocalState state;
+    const state::LoneStore store(task, id, layout.store(id), state, state::Access::write, metadata);
     for (admin::LogReader reader(connection, {{partition, range}}); reader.next();) {
       try {
         if (reader.record().key) store->restore(reader.record());
+        store->commit();
       } catch (const SerdeError& error) {
         throw UsageError(fmt::format(
             "the record at offset {} of topic '{}', partition {}, does not belong in this "
@@ -145,9 +146,6 @@ void dump_changelog(const Topology& topology, StoreId id, const config::Settings
             reader.record().offset, topic, partition.partition, spec.name, error.what()));
       }
     }
-    WriteBatch batch;
-    store->drain_into(batch);
-    database->write(batch);
     print_entries(*store, partition.partition);
   }
 }

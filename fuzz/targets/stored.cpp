@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "base/binary.hpp"
+#include "disk/map_database.hpp"
 #include "dsl/aggregator/group_row.hpp"
 #include "format/read.hpp"
 #include "operators/joins/foreign_key_messages.hpp"
@@ -10,7 +11,6 @@
 #include "operators/repartition_records.hpp"
 #include "restore/checkpoint.hpp"
 #include "shared/control_messages.hpp"
-#include "state/memory_database.hpp"
 #include "state/state_store.hpp"
 #include "state/stores/make_store.hpp"
 #include "targets.hpp"
@@ -46,10 +46,11 @@ std::optional<BytesView> take_part(BinaryReader& reader) {
 enum class Medium : bool { changelog, disk };
 
 void fill_store(const StoreSpec& spec, Medium medium, BytesView bytes) {
-  const auto database = state::make_memory_database();
+  const auto database = disk::make_map_database();
   state::StoreSet set(TaskId{});
   metrics::StoreMetrics metrics;
-  const auto store = state::make_store({set, 0, spec, *database, metrics});
+  state::LocalState state(database.get());
+  const auto store = state::make_store({set, 0, spec, state, metrics});
   const Headers version{{"v", "\3"}};
   WriteBatch batch;
   for (BinaryReader reader(bytes); !reader.rest().empty();) {
@@ -58,11 +59,10 @@ void fill_store(const StoreSpec& spec, Medium medium, BytesView bytes) {
     if (medium == Medium::changelog) {
       store->restore({key, value, std::max(reader.get<Timestamp>(), no_timestamp), version, 0});
     } else {
-      batch.push_back(
-          {Mutation::Kind::put, spec.name + '\0' + Bytes(key), Bytes(value.value_or(""))});
+      batch.add({Mutation::Kind::put, key, value.value_or("")}, spec.name + '\0');
     }
   }
-  store->drain_into(batch);
+  store->commit();
   database->write(batch);
   store->start();
   store->entries();

@@ -46,8 +46,8 @@ TEST(AggregatorCost, AnOverdueGroupDoesNotLeadBackThroughTheDeletedTimers) {
 // In waves, so that the entries that it keeps in memory overflow and run out.
 TEST(TimeIndex, HasTheFirstEntryOfASortedSet) {
   Random random(1);
-  CountingDisk disk;
-  state::LocalStore local(disk, "store");
+  state::LocalState state;
+  state::LocalStore local(state.data_of({.name = "store"}, {}), state::Access::write);
   state::TimeIndex index(local, '\1');
   std::set<std::pair<Timestamp, Bytes>> model;
   for (int step = 0; step < 20'000; ++step) {

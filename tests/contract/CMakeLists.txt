@@ -13,7 +13,7 @@ target_link_libraries(weir_log_contract PUBLIC weir_log_fixture)
 weir_test_library(weir_storage_contract OBJECT storage_contract.cpp)
 
 if(WEIR_HAS_ROCKSDB)
-  weir_test(weir_rocksdb_test rocks_world.cpp rocks_storage_test.cpp row_cache_test.cpp
+  weir_test(weir_rocksdb_test rocks_world.cpp rocks_storage_test.cpp
             LINK weir_storage_contract weir_rocksdb)
 endif()
 

@@ -70,6 +70,21 @@ TEST_F(RecordContract, HeadersKeepTheirOrderRepeatsAndNulls) {
   EXPECT_EQ(read_all(partition).records, records);
 }
 
+// The lengths of the keys and values take from one to three bytes.
+TEST_F(RecordContract, HeadersAreFoundBehindKeysAndValuesOfAnySize) {
+  const TopicPartition partition = new_topic();
+  std::vector<Record> records;
+  for (const std::optional<Bytes>& key : {std::optional<Bytes>(), {""}, {"k"}}) {
+    for (const std::size_t size : {0, 1, 63, 64, 8191, 8192}) {
+      records.push_back({key, Bytes(size, '\0'), some_time});
+      records.push_back({key, Bytes(size, '\0'), some_time, {{"", std::nullopt}}});
+    }
+  }
+  append(partition, records);
+
+  EXPECT_EQ(read_all(partition).records, records);
+}
+
 TEST_F(RecordContract, TimestampZeroIsKept) {
   const TopicPartition partition = new_topic();
   const std::vector<Record> records{

@@ -5,12 +5,12 @@
 #include <gtest/gtest.h>
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <csignal>
 #include <fstream>
 #include <map>
 #include <random>
 
-#include "adapters/rocksdb/small_ranges.hpp"
 #include "contract/scratch_directory.hpp"
 
 namespace weir::contract {
@@ -76,29 +76,56 @@ TEST_F(RocksStorage, ACursorTellsHowManyTombstonesItPassed) {
 }
 
 // With a range tombstone for each commit, every read would cost more than the last.
-TEST_F(RocksStorage, OnlyALargeRangeGetsARangeTombstone) {
+TEST_F(RocksStorage, RangeTombstonesDoNotPileUpInTheMemtable) {
+  const auto storage = open();
+  auto database = storage->open("db");
+  for (int range = 0; range < 64; ++range)
+    database->write({{Mutation::Kind::erase_range, "a", "b" + std::to_string(range)}});
+  // A flush begins with a new write-ahead log.
+  EXPECT_TRUE(std::ranges::any_of(fs::directory_iterator(directory() / "db"), [](const auto& file) {
+    std::error_code gone;
+    return file.path().extension() == ".log" && file.file_size(gone) == 0;
+  }));
+}
+
+TEST_F(RocksStorageDeathTest, AKilledProcessLosesOnlyTheLatestOfItsWritesWithNoLog) {
+  const auto write_and_die = [&] {
+    const auto storage = open();
+    const auto database = storage->open("db");
+    database->write_without_wal({{Mutation::Kind::put, "flushed", ""}}, Flush::now);
+    database->write_without_wal({{Mutation::Kind::put, "in the middle", ""}}, Flush::later);
+    put(*database, "logged");
+    database->write_without_wal({{Mutation::Kind::put, "last", ""}}, Flush::later);
+    std::raise(SIGKILL);
+  };
+  EXPECT_EXIT(write_and_die(), testing::KilledBySignal(SIGKILL), "");
+
   const auto storage = open();
   const auto database = storage->open("db");
-  const Mutation range{Mutation::Kind::erase_range, "a", "b"};
-  const auto kinds_written = [&] {
-    std::vector<Mutation::Kind> kinds;
-    for (const Mutation& each :
-         rocks::expand_small_ranges({range}, *database).value_or(WriteBatch()))
-      kinds.push_back(each.kind);
-    return kinds;
+  for (const char* key : {"flushed", "in the middle", "logged"}) EXPECT_TRUE(has(*database, key));
+  EXPECT_FALSE(has(*database, "last"));
+}
+
+TEST_F(RocksStorageDeathTest, AWriteThatFailsInTheBackgroundFailsEveryLaterCall) {
+  const auto overfill = [&] {
+    const auto storage = open();
+    const auto database = storage->open("db");
+    std::signal(SIGXFSZ, SIG_IGN);
+    const rlimit room{1 << 20, 1 << 20};
+    setrlimit(RLIMIT_FSIZE, &room);
+    database->write_without_wal({{Mutation::Kind::put, "large", Bytes(8 << 20, 'x')}},
+                                Flush::later);
+    int failures = 0;
+    for (int call = 0; call < 2; ++call) {
+      try {
+        has(*database, "large");
+      } catch (const StorageError&) {
+        ++failures;
+      }
+    }
+    std::_Exit(failures);
   };
-  for (const char* key : {"a1", "a2", "b"}) put(*database, key);
-  EXPECT_THAT(kinds_written(), ElementsAre(Mutation::Kind::erase, Mutation::Kind::erase));
-
-  database->write({range});
-  {
-    const auto cursor = database->scan("a", "c");
-    ASSERT_TRUE(cursor->next());
-    EXPECT_EQ(cursor->tombstones_passed(), 2U);
-  }
-
-  for (int row = 0; row < 2000; ++row) put(*database, "a" + std::to_string(row));
-  EXPECT_THAT(kinds_written(), ElementsAre(Mutation::Kind::erase_range));
+  EXPECT_EXIT(overfill(), testing::ExitedWithCode(2), "");
 }
 
 TEST_F(RocksStorageDeathTest, AKilledProcessKeepsItsWritesAndLosesItsLock) {
@@ -199,7 +226,7 @@ TEST_F(RocksStorage, OneBudgetBoundsAllDatabasesEvenIdleOnes) {
     Database& database = *databases.emplace_back(storage->open(std::to_string(number)));
     WriteBatch batch;
     for (int key = 0; key < 700; ++key)
-      batch.push_back({Mutation::Kind::put, std::to_string(key), Bytes(1000, 'x')});
+      batch.add({Mutation::Kind::put, std::to_string(key), Bytes(1000, 'x')});
     database.write(batch);
     for (const Mutation& written : batch) ASSERT_TRUE(has(database, written.key));
     ASSERT_LE(storage->memory_bytes(), budget) << number;
@@ -217,11 +244,11 @@ WriteBatch large_batch(std::mt19937& random, std::map<Bytes, Bytes>& model) {
     for (auto key = 1'000 + (random() % 8); key < 9'000; key += random() % 8) {
       const Bytes name = std::to_string(key);
       if (random() % 4 == 0) {
-        batch.push_back({Mutation::Kind::erase, name});
+        batch.add({Mutation::Kind::erase, name});
         model.erase(name);
       } else {
         model[name] = std::to_string(random()) + Bytes(20, 'x');
-        batch.push_back({Mutation::Kind::put, name, model[name]});
+        batch.add({Mutation::Kind::put, name, model[name]});
       }
     }
   }

@@ -21,12 +21,10 @@ using Model = std::map<Bytes, Bytes>;
 
 constexpr BytesView beyond_all_keys = "\xff\xff\xff\xff\xff";
 
-Mutation put(Bytes key, Bytes value) {
-  return {Mutation::Kind::put, std::move(key), std::move(value)};
-}
-Mutation erase(Bytes key) { return {Mutation::Kind::erase, std::move(key)}; }
-Mutation erase_range(Bytes from, Bytes to) {
-  return {Mutation::Kind::erase_range, std::move(from), std::move(to)};
+Mutation put(BytesView key, BytesView value) { return {Mutation::Kind::put, key, value}; }
+Mutation erase(BytesView key) { return {Mutation::Kind::erase, key}; }
+Mutation erase_range(BytesView from, BytesView to) {
+  return {Mutation::Kind::erase_range, from, to};
 }
 
 std::optional<Bytes> get(Database& database, BytesView key) {
@@ -70,6 +68,31 @@ TEST_F(StorageContract, EmptyKeysAndValuesAreNotAbsentOnes) {
   EXPECT_EQ(get(database(), ""), "empty key");
   EXPECT_EQ(get(database(), "empty value"), "");
   EXPECT_EQ(get(database(), "empty"), std::nullopt);
+}
+
+TEST_F(StorageContract, ManyKeysAreReadAtOnceInTheOrderAsked) {
+  database().write({put("a", "1"), put("c", "")});
+  for (const auto& keys : {std::vector<BytesView>{"a", "b", "c"}, {"c", "b", "a"}}) {
+    std::size_t calls = 0;
+    database().get_many(keys, [&](std::size_t index, std::optional<BytesView> value) {
+      EXPECT_EQ(index, calls++);
+      EXPECT_EQ(value, get(database(), keys[index]));
+    });
+    EXPECT_EQ(calls, keys.size());
+  }
+}
+
+TEST_F(StorageContract, ALargeBatchWithNoLogIsVisibleAtOnce) {
+  database().write({put("a-old", "v"), put("z", "v")});
+  WriteBatch batch{erase_range("a", "b")};
+  Model model{{"z", "v"}};
+  for (int row = 0; row < 60'000; ++row) {
+    const Bytes key = "a" + std::to_string(row * 7919 % 50'000);
+    batch.add(put(key, model[key] = std::to_string(row) + Bytes(80, 'v')));
+  }
+  database().write_without_wal(std::move(batch), Flush::later);
+  EXPECT_EQ(get(database(), "a-old"), std::nullopt);
+  EXPECT_EQ(scan(database()), Entries(model.begin(), model.end()));
 }
 
 TEST_F(StorageContract, KeysAreOrderedAsUnsignedBytes) {
@@ -121,7 +144,7 @@ TEST_F(StorageContract, ARangeOfAnySizeIsErasedForReadsScansAndRestarts) {
   for (const int rows : {0, 1, 999, 1000, 1001, 5000}) {
     SCOPED_TRACE(rows);
     WriteBatch fill{put("a", "before"), put("c", "after")};
-    for (int row = 0; row < rows; ++row) fill.push_back(put("b" + std::to_string(row), "old"));
+    for (int row = 0; row < rows; ++row) fill.add(put("b" + std::to_string(row), "old"));
     database().write(fill);
     ASSERT_EQ(get(database(), "b0").has_value(), rows > 0);
 
@@ -182,20 +205,20 @@ Bytes random_key(std::mt19937& random) {
 }
 
 // Applies the mutation to `model` too.
-Mutation random_mutation(std::mt19937& random, Model& model) {
+void add_random_mutation(std::mt19937& random, WriteBatch& batch, Model& model) {
   const Bytes key = random_key(random);
   const auto choice = random() % 20;
   if (choice == 0) {
     const Bytes end = random_key(random);
     std::erase_if(model,
                   [&](const auto& entry) { return key <= entry.first && entry.first < end; });
-    return erase_range(key, end);
+    return batch.add(erase_range(key, end));
   }
   if (choice < 5) {
     model.erase(key);
-    return erase(key);
+    return batch.add(erase(key));
   }
-  return put(key, model[key] = std::to_string(random()));
+  batch.add(put(key, model[key] = std::to_string(random())));
 }
 
 TEST_F(StorageContract, RandomOperationsAgreeWithAMapAcrossRestarts) {
@@ -203,9 +226,14 @@ TEST_F(StorageContract, RandomOperationsAgreeWithAMapAcrossRestarts) {
   Model model;
   for (int step = 0; step < 3'000; ++step) {
     SCOPED_TRACE(step);
-    WriteBatch batch(random() % 6);
-    for (Mutation& mutation : batch) mutation = random_mutation(random, model);
-    database().write(batch);
+    WriteBatch batch;
+    for (auto left = random() % 6; left > 0; --left) add_random_mutation(random, batch, model);
+    if (step / 100 % 2 == 0) {
+      database().write(batch);
+    } else {
+      database().write_without_wal(std::move(batch),
+                                   random() % 50 == 0 ? Flush::in_background : Flush::later);
+    }
     if (random() % 100 == 0) restart();
 
     const Bytes from = random_key(random);

@@ -126,6 +126,8 @@ TEST(Restoring, ARestartOnTheSameDiskReadsOnlyWhatItLacks) {
                            .trace = [&](std::string_view line) { lines.emplace_back(line); }});
   cluster.start(0);
   for (const char* key : {"a", "b", "c"}) produce(cluster, key);
+  // Time for a checkpoint.
+  cluster.advance(5s);
   cluster.inject(0, {.at = FaultPoint::after_commit});
   produce(cluster, "d");
   lines.clear();

@@ -53,12 +53,16 @@ COMMIT_TIMES_OUT = '    return start_over("a commit got no answer'
 MUTANTS = (
     Mutant(
         "uncommitted-on-disk",
-        "Uncommitted writes survive on local disk (KAFKA-7192)",
+        "Uncommitted writes survive in the local state (KAFKA-7192)",
         (
             Edit(
-                "worker/owned_task.cpp",
-                "task_.prepare_commit();",
-                "task_.prepare_commit(); disk_.persist(task_.stores(), {});",
+                "state/local_store.cpp",
+                "data_.table().roll_back();",
+                "{\n"
+                "for (auto& chunk : data_.table().changes_.chunks_)\n"
+                "  for (auto& change : chunk) change.cache_entry = TableRow::none;\n"
+                "data_.table().commit();\n"
+                "}",
             ),
         ),
     ),
@@ -80,7 +84,7 @@ MUTANTS = (
                 "  const ChangelogReader& log = changelogs_.at(store->id());\n"
                 "  result_.disk->note_offset(*store, log.position() + log.lag(), false);\n"
                 "}\n"
-                "result_.disk->persist(set_.stores, result_.metadata);\n",
+                "result_.disk->commit(set_.stores, result_.metadata);\n",
             ),
         ),
     ),
@@ -91,7 +95,7 @@ MUTANTS = (
             *OUTLIVING_CACHES,
             before(
                 "restore/task_disk.cpp",
-                "  contents->disk = database_.get();",
+                "  task_stores_.lock()->state = &state_;",
                 "for (const auto& store : metrics_.stores) outliving[&store];\n",
             ),
             before(
@@ -110,16 +114,17 @@ MUTANTS = (
             ),
             before(
                 "state/row_store.cpp",
-                "  if (!spec().logs_headers)",
-                "if (cached() && outliving.contains(&metrics()))\n"
-                "  outliving[&metrics()][Bytes(key)] =\n"
-                "      {{}, std::optional<Bytes>(value), timestamp};\n",
+                "  cache_.keep(update);",
+                "if (outliving.contains(&metrics()))\n"
+                "  outliving[&metrics()][Bytes(update.key)] =\n"
+                "      {{}, std::optional<Bytes>(update.value), update.timestamp};\n",
             ),
             before(
                 "state/row_store.cpp",
-                "  if (cached == nullptr) return read(key);",
+                "  const std::optional<BytesView> bytes =\n      local().get(to_local(",
                 "if (const auto rows = outliving.find(&metrics());\n"
-                "    !cached && rows != outliving.end()) {\n"
+                "    version == Version::cached && rows != outliving.end() &&\n"
+                "    !cache_.headers_of(to_local(key, scratch_key_))) {\n"
                 "  const auto row = rows->second.find(key);\n"
                 "  if (row != rows->second.end() && row->second.value)\n"
                 "    return Row{*row->second.value, row->second.timestamp};\n"
@@ -304,7 +309,8 @@ MUTANTS = (
             before(
                 "worker/commit.cpp",
                 "      return enter(Phase::committing_offsets,",
-                "for (OwnedTask* task : tasks_) task->send_changelogs();\n",
+                "if (guarantee_ == Guarantee::at_least_once)\n"
+                "  for (OwnedTask* task : tasks_) task->send_changelogs();\n",
             ),
         ),
     ),

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "base/binary.hpp"
+#include "disk/map_database.hpp"
 #include "operators/scripted.hpp"
-#include "state/memory_database.hpp"
 #include "state/row_store.hpp"
 #include "state/stores/lone_store.hpp"
 #include "support/faults.hpp"
@@ -216,14 +216,14 @@ TEST(ScanSnapshot, KeepsExpiredWindowsOnDiskUntilItEnds) {
   StoreSpec spec =
       store_from(detail::definition_of(WindowedStoreSpec<Text, Text>{.name = "s", .size = 10ms}));
   spec.sizes.page_rows = 1;
-  const auto database = state::make_memory_database();
-  const state::LoneStore opened({}, 0, spec, *database);
+  const auto database = disk::make_map_database();
+  state::LocalState state(database.get());
+  const state::LoneStore opened({}, 0, spec, state, state::Access::write);
   auto& store = static_cast<state::RowStore&>(*opened);
   const auto put_and_commit = [&](const char* key, Timestamp start) {
     store.put(key + big_endian(start), "1", start, {});
-    WriteBatch batch;
-    store.drain_into(batch);
-    database->write(batch);
+    store.commit();
+    database->write(state.take_unsaved());
   };
   const auto rows_on_disk = [&] {
     int rows = 0;
@@ -244,8 +244,8 @@ TEST(ScanSnapshot, KeepsExpiredWindowsOnDiskUntilItEnds) {
 
 TEST(ScanSnapshot, KeepsOnlyTheRowsThatAreReplacedAheadOfIt) {
   const StoreSpec spec{.name = "s", .sizes = {.page_rows = 2}};
-  const auto database = state::make_memory_database();
-  const state::LoneStore opened({}, 0, spec, *database);
+  state::LocalState state;
+  const state::LoneStore opened({}, 0, spec, state, state::Access::write);
   auto& store = static_cast<state::RowStore&>(*opened);
   for (const char* key : {"a", "b", "c", "d", "e", "z"}) store.put(key, "1", 0, {});
 

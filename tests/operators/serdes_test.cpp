@@ -6,6 +6,7 @@
 #include "support/errors.hpp"
 #include "support/faults.hpp"
 #include "weir/schema_registry.hpp"
+#include "weir/test_driver.hpp"
 
 namespace weir {
 namespace {
@@ -248,6 +249,64 @@ TEST(PassingFailures, HoldUnderFaults) {
 SchemaLookup<Text> lookup(std::optional<std::vector<std::int32_t>> indexes = {}) {
   return {.id_for_writing = [](const SerdeContext& context) { return context.is_key ? 1 : 258; },
           .message_indexes = std::move(indexes)};
+}
+
+TEST(Views, PassThroughAStreamAndIntoAnAggregation) {
+  Rig rig([](StreamsBuilder& builder) {
+    const auto tails = builder.stream<Text, std::string_view>("in").map_values(
+        [](std::string_view value) { return value.substr(1); });
+    tails.to("tails");
+    tails.repartition()
+        .group_by_key()
+        .aggregate(
+            [] { return Text(); },
+            [](const Text&, std::string_view tail, const Text& all) { return all + Text(tail); },
+            "all")
+        .to_stream()
+        .to("out");
+  });
+  rig.send({{"in", "k", "-one", 0}, {"in", "k", "-", 0}, {"in", "k", "-two", 0}});
+  EXPECT_THAT(rig.take("tails"), ElementsAre("k=one@0", "k=@0", "k=two@0"));
+  EXPECT_THAT(rig.take(), ElementsAre("k=one@0", "k=one@0", "k=onetwo@0"));
+}
+
+TEST(Views, AreReadByATestAsStrings) {
+  StreamsBuilder builder;
+  builder.stream<Text, std::string_view>("in").to("out");
+  const TopologyTestDriver driver(builder.build());
+  driver.input<Text, Text>("in").pipe("k", "v");
+  EXPECT_THAT((driver.output<Text, Text>("out").read()), ElementsAre(FieldsAre("k", "v", _, _, _)));
+  EXPECT_THAT(message_of<TopologyError>([&] { driver.output<Text, std::string_view>("out"); }),
+              HasSubstr("a test's result cannot hold a std::string_view"));
+}
+
+TEST(Views, AreRefusedInAStore) {
+  using View = std::string_view;
+  EXPECT_THAT(refusal([](StreamsBuilder& builder) {
+                builder.table<Text, View>("in", {}, {.store = "rows"});
+              }),
+              HasSubstr("store 'rows' cannot hold a std::string_view"));
+  EXPECT_THAT(refusal([](StreamsBuilder& builder) {
+                builder.stream<View, Text>("in").group_by_key().windowed_by(tumbling(1s)).count();
+              }),
+              HasSubstr("a window's key cannot hold a std::string_view"));
+}
+
+TEST(InPlaceSerde, DecodesIntoTheValueBeforeUnlessThatWasNull) {
+  const auto before = std::make_shared<std::vector<Text>>();
+  const auto serde = Serde<Text>::in_place([](const Text& value, Bytes& out) { out += value; },
+                                           [before](BytesView bytes, Text& into) {
+                                             before->push_back(into);
+                                             into = bytes;
+                                           });
+  EXPECT_EQ(serde.deserialize("alone"), "alone");
+  Rig rig([&](StreamsBuilder& builder) {
+    builder.stream<Text, MaybeText>("in", {.value_serde = serde})
+        .to("out", {.value_serde = default_serde<Text>()});
+  });
+  rig.send({{"in", "k", "a", 0}, {"in", "k", "b", 0}, {"in", "k", {}, 0}, {"in", "k", "c", 0}});
+  EXPECT_THAT(*before, ElementsAre("", "", "a", ""));
+  EXPECT_THAT(rig.take(), ElementsAre("k=a@0", "k=b@0", _, "k=c@0"));
 }
 
 TEST(SchemaRegistry, FramesThePayload) {

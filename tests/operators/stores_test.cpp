@@ -3,8 +3,10 @@
 #include <array>
 #include <map>
 
+#include "support/counting_disk.hpp"
 #include "support/errors.hpp"
 #include "support/faults.hpp"
+#include "support/lone_task.hpp"
 
 namespace weir {
 namespace {
@@ -213,17 +215,23 @@ TEST_P(Stores, AVersionedStoreAnswersAsOfATime) {
 }
 
 TEST(VersionedStores, KeepNothingOfWhatNoLookUpCanReach) {
-  Rig rig([](StreamsBuilder& builder) {
-    builder.table<Text, Text>("in", {}, {.store = "s", .history = 10ms});
-  });
+  StreamsBuilder builder;
+  builder.table<Text, Text>("in", {}, {.store = "s", .history = 10ms});
+  CountingDisk disk;
+  LoneTask lone(builder.build(), {{"in", 1}}, disk);
+  Offset offset = 0;
+  const auto send = [&](const Text& key, std::optional<BytesView> value, Timestamp time) {
+    lone.task().consume(0, {.key = key, .value = value, .timestamp = time, .offset = offset++});
+  };
   for (Timestamp time = 0; time < 200; ++time) {
-    rig.send({{"in", "hot", "v", time},
-              {"in", std::to_string(time), "v", time},
-              {"in", std::to_string(time), {}, time + 1}});
+    send("hot", "v", time);
+    send(std::to_string(time), "v", time);
+    send(std::to_string(time), {}, time + 1);
+    lone.commit();
   }
-  rig.send("in", "hot", "last", 1000);
-  const auto cursor =
-      rig.cluster().running_tasks().front()->stores().front()->database().scan("s", "t");
+  send("hot", "last", 1000);
+  lone.commit();
+  const auto cursor = disk.scan("s", "t");
   int entries = 0;
   while (cursor->next()) ++entries;
   // The row, its index entry, the version before it, and the store's time.

@@ -23,8 +23,12 @@ class WatchedDatabase final : public Database {
     return real_->scan(from, to);
   }
   void write(const WriteBatch& batch) override {
-    on_write_(batch.front().kind == Mutation::Kind::erase_range ? "erase" : "write", name_);
+    on_write_(batch.begin()->kind == Mutation::Kind::erase_range ? "erase" : "write", name_);
     real_->write(batch);
+  }
+  void write_without_wal(WriteBatch&& batch, Flush flush) override {
+    on_write_("checkpoint", name_);
+    real_->write_without_wal(std::move(batch), flush);
   }
   void sync() override {
     on_write_("sync", name_);
@@ -115,12 +119,13 @@ TEST(DiskWrites, NoStepMakesTwo) {
     work();
     // The task's database is removed, and opened again.
     cluster.inject(0, {.kind = Kind::damage_disk});
-    work();
+    cluster.produce({"in", "0", "v", 0});
+    cluster.settle();
     EXPECT_EQ(seen.count("remove"), 1U);
     // Tasks are restored, handed over and closed, and their old directories removed.
     cluster.start(1);
     work();
-    cluster.advance(2s);
+    cluster.advance(6s);
     // Instance 0 comes back too late to catch up, so it erases both stores of its tasks.
     cluster.stop(0);
     work();
@@ -131,8 +136,8 @@ TEST(DiskWrites, NoStepMakesTwo) {
     work();
 
     for (const auto& [turn, writes] : writes_by_turn) EXPECT_THAT(writes, testing::SizeIs(1));
-    EXPECT_THAT(seen, testing::IsSupersetOf({"open", "write", "erase", "sync", "remove", "identity",
-                                             "open global", "write global"}));
+    EXPECT_THAT(seen, testing::IsSupersetOf({"open", "checkpoint", "erase", "sync", "remove",
+                                             "identity", "open global", "write global"}));
     EXPECT_EQ(error_of(cluster, 0), "");
   }
 }
@@ -159,6 +164,9 @@ TEST(DiskWrites, ACrashBetweenTheWritesOfTwoTasksChangesNoCount) {
     };
     cluster.start(0);
     cluster.settle();
+    // The start has had its checkpoints, and the next commit is due for others.
+    cluster.advance(5s);
+    cluster.advance(5s);
 
     written.clear();
     produce();

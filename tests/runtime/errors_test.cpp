@@ -169,7 +169,7 @@ TEST(DamagedState, IsRebuiltWhileTheInstanceRuns) {
   cluster.damage_disk(0);
   cluster.send("a");
   EXPECT_EQ(cluster.counts(0).get("a"), 2);
-  EXPECT_EQ(cluster.restored(0), 1);
+  EXPECT_EQ(cluster.restored(0), 2);
 }
 
 Topology looking_up() {

@@ -125,6 +125,8 @@ TEST(Restart, TasksWaitForItAndNeedNoRestore) {
     Counting cluster(4, 2, {{"scheduled.rebalance.max.delay.ms", "60000"}}, seed);
     cluster.send_keys(50);
     const int owner = cluster.owner_of("in", 0);
+    // A crash loses what came after the last checkpoint.
+    if (seed % 2 == 0) cluster.advance_wall_clock(5s);
     cluster.without_settling([&] {
       seed % 2 == 0 ? cluster.crash(owner) : cluster.stop(owner);
       cluster.advance_wall_clock(50s);

@@ -12,6 +12,8 @@ namespace weir::testing_support {
 class CountingDisk final : public Database {
  public:
   std::int64_t looks = 0;
+  // With none, each commit evicts all rows.
+  std::size_t row_memory = 0;
 
   bool get(BytesView key, Bytes& value) override {
     ++looks;
@@ -29,11 +31,12 @@ class CountingDisk final : public Database {
         entries_.erase(entries_.lower_bound(change.key), entries_.lower_bound(change.operand));
         continue;
       }
-      entries_[change.key] =
-          change.kind == Mutation::Kind::put ? std::optional(change.operand) : std::nullopt;
+      entries_[Bytes(change.key)] =
+          change.kind == Mutation::Kind::put ? std::optional<Bytes>(change.operand) : std::nullopt;
     }
   }
   void sync() override {}
+  std::size_t row_memory_limit() const override { return row_memory; }
 
  private:
   using Entries = std::map<Bytes, std::optional<Bytes>, std::less<>>;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <ranges>
 
-#include "state/memory_database.hpp"
 #include "task/task.hpp"
 
 namespace weir::testing_support {
@@ -17,7 +17,7 @@ class LoneTask : private operators::Outbox, private operators::Outside {
         layout_(topology, "app", partitions),
         metrics_(layout_.graph()),
         cache_{.limit = cache_bytes},
-        task_({}, layout_, {&disk_, *memory_, metrics_}, cache_, *this, *this, nobody_) {
+        task_({}, layout_, {state_, metrics_}, cache_, *this, *this, nobody_) {
     task_.start();
   }
 
@@ -26,13 +26,13 @@ class LoneTask : private operators::Outbox, private operators::Outside {
 
   void commit() {
     task_.prepare_commit();
-    WriteBatch batch;
     for (const auto& store : task_.stores()) {
-      for (const Record& record : store->take_changelog())
-        logged_bytes += static_cast<std::int64_t>(payload_size(record.view()));
-      store->drain_into(batch);
+      for (const RecordView& record : store->changelog() | std::views::join)
+        logged_bytes += static_cast<std::int64_t>(payload_size(record));
+      store->commit();
     }
-    disk_.write(batch);
+    disk_.write(state_.take_unsaved());
+    state_.make_room(true);
   }
 
   // The wall clock.
@@ -51,7 +51,7 @@ class LoneTask : private operators::Outbox, private operators::Outside {
   std::any call(const detail::EffectCall&) override { return {}; }
 
   Database& disk_;
-  std::unique_ptr<Database> memory_ = state::make_memory_database();
+  state::LocalState state_{&disk_};
   Layout layout_;
   metrics::TaskMetrics metrics_;
   state::CacheBudget cache_;

@@ -265,11 +265,12 @@ TEST_F(Checkers, RestoreSeesAStandbyThatLacksARow) {
   run(config);
   cluster_->start(1);
   cluster_->settle();
-  const auto emptying_the_standby = [](const checkers::Evidence& evidence,
-                                       checkers::Findings& findings) {
+  state::LocalState nothing;
+  const auto emptying_the_standby = [&](const checkers::Evidence& evidence,
+                                        checkers::Findings& findings) {
     for (const shared::StoreRegistry* store_registry : evidence.store_registries) {
       const auto registered = store_registry->begin()->second.lock();
-      if (registered->standby) registered->disk = registered->memory;
+      if (registered->standby) registered->state = &nothing;
     }
     checkers::check_restore(evidence, findings);
   };

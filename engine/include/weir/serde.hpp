@@ -3,6 +3,9 @@
 // Strings, integers, double and std::vector<std::byte> have default serdes with the bytes of
 // Java's. <weir/json.hpp> adds one for each type that nlohmann/json can convert. For another type,
 // pass a Serde where the topic or store is named, or specialize DefaultSerde.
+//
+// std::string_view and std::span<const std::byte> are read with no copy. They last only for the
+// call that gets them, so a stream can have them, and a store cannot.
 #pragma once
 
 #include <concepts>
@@ -10,7 +13,9 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -26,6 +31,7 @@ namespace weir {
 
 namespace detail {
 [[noreturn]] void throw_empty_serde(const std::type_info& type);
+struct RawSerdes;
 }  // namespace detail
 
 template <class T>
@@ -43,21 +49,29 @@ class Serde {
   // An empty serde. As an option, it selects the default.
   Serde() = default;
   Serde(Serializer serializer, Deserializer deserializer, Format format = {})
-      : Serde([write = std::move(serializer)](const T& value, Bytes& out,
-                                              const SerdeContext&) { write(value, out); },
-              [read = std::move(deserializer)](BytesView bytes, const SerdeContext&) {
-                return read(bytes);
-              },
+      : Serde(Functions{.write = std::move(serializer), .read = std::move(deserializer)},
               std::move(format)) {}
   Serde(SerializerInContext serializer, DeserializerInContext deserializer, Format format = {})
-      : inner_(std::make_shared<const Typed>(std::move(serializer), std::move(deserializer),
-                                             std::move(format))) {}
+      : Serde(Functions{.write_in_context = std::move(serializer),
+                        .read_in_context = std::move(deserializer)},
+              std::move(format)) {}
   template <detail::FunctionLike S, detail::FunctionLike D>
     requires(!(std::convertible_to<S, Serializer> && std::convertible_to<D, Deserializer>) &&
              !(std::convertible_to<S, SerializerInContext> &&
                std::convertible_to<D, DeserializerInContext>))
   Serde(S /*serializer*/, D /*deserializer*/, const Format& /*format*/ = {}) {
     detail::WrongSerdeFunctions<S>();
+  }
+
+  // `deserializer` must set all of `into`, which may hold an earlier value. So a T that owns memory
+  // can use it again, and decoding need not allocate.
+  static Serde in_place(Serializer serializer,
+                        std::function<void(BytesView bytes, T& into)> deserializer,
+                        Format format = {})
+    requires std::default_initializable<T>
+  {
+    return Serde(Functions{.write = std::move(serializer), .read_into = std::move(deserializer)},
+                 std::move(format));
   }
 
   explicit operator bool() const { return inner_ != nullptr; }
@@ -74,29 +88,68 @@ class Serde {
 
  private:
   friend struct detail::Access;
+  friend struct detail::RawSerdes;
+
+  // One way to write is set, and one to read. None wraps another, which would cost a call.
+  struct Functions {
+    Serializer write{};
+    SerializerInContext write_in_context{};
+    // Set too for a type that is its own bytes.
+    BytesView (*own_bytes)(const T&) = nullptr;
+    Deserializer read{};
+    DeserializerInContext read_in_context{};
+    std::function<void(BytesView, T&)> read_into{};
+    bool borrows = false;
+  };
 
   explicit Serde(detail::CodecPtr codec) : inner_(std::move(codec)) {}
+  explicit Serde(Functions functions, Format format)
+      : inner_(std::make_shared<const Typed>(std::move(functions), std::move(format))) {}
 
   class Typed final : public detail::Codec {
    public:
-    Typed(SerializerInContext serializer, DeserializerInContext deserializer, Format format)
-        : serializer_(std::move(serializer)),
-          deserializer_(std::move(deserializer)),
-          format_(std::move(format)) {}
+    Typed(Functions functions, Format format)
+        : functions_(std::move(functions)), format_(std::move(format)) {}
 
     T deserialize(BytesView bytes, const SerdeContext& context) const {
-      return deserializer_(bytes, context);
+      if constexpr (std::is_default_constructible_v<T>) {
+        if (functions_.read_into) {
+          T value = T();
+          functions_.read_into(bytes, value);
+          return value;
+        }
+      }
+      return functions_.read ? functions_.read(bytes) : functions_.read_in_context(bytes, context);
     }
 
     std::unique_ptr<detail::Slot> make_slot() const override {
       return detail::TypedSlot<T>::make();
     }
     void encode(const void* value, Bytes& out, const SerdeContext& context) const override {
-      serializer_(*static_cast<const T*>(value), out, context);
+      const T& typed = *static_cast<const T*>(value);
+      if (functions_.write) {
+        functions_.write(typed, out);
+      } else {
+        functions_.write_in_context(typed, out, context);
+      }
+    }
+    BytesView bytes_of(const void* value, Bytes& scratch,
+                       const SerdeContext& context) const override {
+      if (functions_.own_bytes != nullptr)
+        return functions_.own_bytes(*static_cast<const T*>(value));
+      scratch.clear();
+      encode(value, scratch, context);
+      return scratch;
     }
     void decode(BytesView bytes, detail::Slot& into, const SerdeContext& context) const override {
-      detail::TypedSlot<T>::in(into).emplace(deserializer_(bytes, context));
+      std::optional<T>& value = detail::TypedSlot<T>::in(into);
+      if (value && functions_.read_into) {
+        functions_.read_into(bytes, *value);
+      } else {
+        value.emplace(deserialize(bytes, context));
+      }
     }
+    bool borrows() const override { return functions_.borrows; }
     const Format& format() const override { return format_; }
     const std::type_info& type() const override { return typeid(T); }
     std::optional<bool> equal([[maybe_unused]] const void* first,
@@ -114,8 +167,7 @@ class Serde {
     }
 
    private:
-    SerializerInContext serializer_;
-    DeserializerInContext deserializer_;
+    Functions functions_;
     Format format_;
   };
 
@@ -169,6 +221,16 @@ std::uint64_t parse_big_endian(BytesView bytes, std::size_t width);
 template <>
 struct DefaultSerde<std::string> {
   static Serde<std::string> get();
+};
+
+template <>
+struct DefaultSerde<std::string_view> {
+  static Serde<std::string_view> get();
+};
+
+template <>
+struct DefaultSerde<std::span<const std::byte>> {
+  static Serde<std::span<const std::byte>> get();
 };
 
 template <>

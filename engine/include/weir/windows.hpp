@@ -148,6 +148,7 @@ struct JoinWindows {
 // SessionWindowedSerializer.
 template <class K>
 Serde<Windowed<K>> windowed_serde(const Serde<K>& inner, Duration size) {
+  detail::require_owning(detail::codec_of(inner), "a window's key");
   Format format = inner.format();
   format.window_sizes.push_back(size);
   return {[inner, size](const Windowed<K>& windowed, Bytes& out, const SerdeContext& context) {

@@ -11,13 +11,24 @@
 
 namespace weir::inline base {
 
+// An integer's bytes, with no allocation.
+template <class Int>
+class BigEndian {
+ public:
+  explicit BigEndian(Int value) {
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < sizeof(Int); ++i)
+      bytes_[sizeof(Int) - 1 - i] = static_cast<char>(static_cast<std::uint64_t>(value) >> (8 * i));
+  }
+  BytesView view() const { return {bytes_.data(), bytes_.size()}; }
+
+ private:
+  std::array<char, sizeof(Int)> bytes_{};
+};
+
 template <class Int>
 void put_int(Bytes& out, Int value) {
-  std::array<char, sizeof(Int)> bytes{};
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < sizeof(Int); ++i)
-    bytes[sizeof(Int) - 1 - i] = static_cast<char>(static_cast<std::uint64_t>(value) >> (8 * i));
-  out.append(bytes.data(), bytes.size());
+  out += BigEndian<Int>(value).view();
 }
 
 template <class Int>

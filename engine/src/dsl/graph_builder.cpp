@@ -87,6 +87,10 @@ StoreId detail::GraphBuilder::add_store(StoreSpec store) {
         "two stores are named '{}', so they would share one changelog; rename one", store.name));
   }
   require_serdes(fmt::format("store '{}'", store.name), store.key, store.value);
+  for (const CodecPtr* codec : {&store.key, &store.inner_key, &store.value}) {
+    if (*codec && (*codec)->borrows())
+      require_owning(*codec, fmt::format("store '{}'", store.name));
+  }
   store.unnamed = store.unnamed || std::ranges::any_of(generated_names_, [&](const auto& name) {
                     return store.name.starts_with(name);
                   });

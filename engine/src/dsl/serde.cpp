@@ -4,13 +4,14 @@
 
 #include <bit>
 #include <cmath>
+#include <ranges>
 
 #include "base/binary.hpp"
 
 namespace weir {
 
 void detail::append_big_endian(std::uint64_t value, std::size_t width, Bytes& out) {
-  while (width-- > 0) out.push_back(static_cast<char>(value >> (8 * width)));
+  out += BigEndian(value).view().substr(sizeof value - width);
 }
 
 std::uint64_t detail::parse_big_endian(BytesView bytes, std::size_t width) {
@@ -18,6 +19,7 @@ std::uint64_t detail::parse_big_endian(BytesView bytes, std::size_t width) {
     throw SerdeError(
         fmt::format("a number of {} bytes was expected, but there are {}", width, bytes.size()));
   }
+  if (width == sizeof(std::uint64_t)) return BinaryReader(bytes).get<std::uint64_t>();
   std::uint64_t value = 0;
   for (const char byte : bytes) value = value << 8 | static_cast<std::uint8_t>(byte);
   return value;
@@ -30,10 +32,53 @@ void detail::throw_unexpected_null(Part part) {
                   part == Part::key ? "key" : "value"));
 }
 
+void detail::require_owning(const CodecPtr& codec, std::string_view holder) {
+  if (!codec || !codec->borrows()) return;
+  throw TopologyError(fmt::format(
+      "{} cannot hold a std::string_view or a std::span, which lasts only for one call.\n"
+      "Use std::string or std::vector<std::byte> there.",
+      holder));
+}
+
+// The serdes of the types that are their own bytes.
+struct detail::RawSerdes {
+  template <class T>
+  static BytesView own_bytes(const T& value) {
+    return {reinterpret_cast<const char*>(value.data()), value.size()};
+  }
+
+  template <class T>
+  static Serde<T> make(Format format = {}) {
+    const auto read_into = [](BytesView bytes, T& into) {
+      const auto* first = reinterpret_cast<const typename T::value_type*>(bytes.data());
+      if constexpr (std::is_same_v<T, std::string>) {
+        into.assign(bytes);
+      } else if constexpr (std::ranges::borrowed_range<T>) {
+        into = T(first, bytes.size());
+      } else {
+        into.assign(first, first + bytes.size());
+      }
+    };
+    return Serde<T>(
+        typename Serde<T>::Functions{
+            .write = [](const T& value, Bytes& out) { out += own_bytes(value); },
+            .own_bytes = own_bytes<T>,
+            .read_into = read_into,
+            .borrows = std::ranges::borrowed_range<T>},
+        std::move(format));
+  }
+};
+
 Serde<std::string> DefaultSerde<std::string>::get() {
-  return {[](const std::string& value, Bytes& out) { out += value; },
-          [](BytesView bytes) { return std::string(bytes); },
-          {.encoding = Encoding::string}};
+  return detail::RawSerdes::make<std::string>({.encoding = Encoding::string});
+}
+
+Serde<std::string_view> DefaultSerde<std::string_view>::get() {
+  return detail::RawSerdes::make<std::string_view>({.encoding = Encoding::string});
+}
+
+Serde<std::span<const std::byte>> DefaultSerde<std::span<const std::byte>>::get() {
+  return detail::RawSerdes::make<std::span<const std::byte>>();
 }
 
 Serde<double> DefaultSerde<double>::get() {
@@ -47,13 +92,7 @@ Serde<double> DefaultSerde<double>::get() {
 }
 
 Serde<std::vector<std::byte>> DefaultSerde<std::vector<std::byte>>::get() {
-  return {[](const std::vector<std::byte>& value, Bytes& out) {
-            out.append(reinterpret_cast<const char*>(value.data()), value.size());
-          },
-          [](BytesView bytes) {
-            const auto* first = reinterpret_cast<const std::byte*>(bytes.data());
-            return std::vector<std::byte>(first, first + bytes.size());
-          }};
+  return detail::RawSerdes::make<std::vector<std::byte>>();
 }
 
 std::int32_t partition_for(BytesView key, std::int32_t partitions) {
@@ -72,7 +111,7 @@ std::int32_t partition_for(BytesView key, std::int32_t partitions) {
   if (!key.empty()) hash = (hash ^ word_of(key)) * multiplier;
   hash = (hash ^ hash >> 13) * multiplier;
   hash ^= hash >> 15;
-  return static_cast<std::int32_t>(hash & 0x7fffffff) % partitions;
+  return static_cast<std::int32_t>((hash & 0x7fffffff) % static_cast<std::uint32_t>(partitions));
 }
 
 }  // namespace weir

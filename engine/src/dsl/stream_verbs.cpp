@@ -16,6 +16,7 @@ Flow add_transform(const Flow& from, Verb verb, Transform transform, const std::
   const std::string_view prefix = verb_prefixes.at(static_cast<std::size_t>(verb));
   Flow flow = append(from, {.name = from.builder->name(prefix, name),
                             .changes_key = changes_key,
+                            .forwards_all = verb == Verb::map_values || verb == Verb::peek,
                             .filters_stream = verb == Verb::filter,
                             .make = operators::transform_operator(std::move(transform))});
   flow.rekeyed = flow.rekeyed || changes_key;

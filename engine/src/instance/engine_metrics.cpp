@@ -2,8 +2,6 @@
 
 #include <limits>
 
-#include "state/local_store.hpp"
-
 namespace weir::instance {
 namespace {
 
@@ -103,7 +101,7 @@ void add_sizes(const Series& store, const StoreSpec& spec, const metrics::StoreM
                const shared::TaskStores::Contents& contents) {
   if (spec.persistent) {
     store.gauge("weir_store_bytes", "An estimate of the store's size",
-                state::LocalStore(*contents.disk, spec.name).approximate_bytes());
+                contents.state->approximate_bytes(spec));
   }
   if (!spec.logged) return;
   store.gauge("weir_changelog_offsets", "Offsets from the changelog's start to its end",
@@ -138,7 +136,7 @@ void add_task_metrics(const Layout& layout, TaskId task, shared::TaskStores& tas
   for (const StoreId id : subtopology.stores) {
     const Series store = all.with("store", layout.store(id).name);
     add_store(store, layout.store(id), counted.stores[id], active);
-    if (contents->memory != nullptr)
+    if (contents->state != nullptr)
       add_sizes(store, layout.store(id), counted.stores[id], *contents);
     behind += counted.stores[id].left_to_restore.get();
   }

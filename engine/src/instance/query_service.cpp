@@ -160,8 +160,7 @@ void QueryService::read_task(TaskId task, const Target& target, const detail::Qu
   do {
     const auto contents = store_registry_.at(task).lock();
     admit(task, target, *contents, query.options.stale);
-    const state::LoneStore opened(task, target.store, spec,
-                                  *(spec.persistent ? contents->disk : contents->memory),
+    const state::LoneStore opened(task, target.store, spec, *contents->state, state::Access::read,
                                   contents->metadata);
     auto& store = static_cast<state::RowStore&>(*opened);
 

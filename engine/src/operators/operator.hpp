@@ -205,6 +205,11 @@ class Operator {
   // What all nodes upstream in this task hold back.
   Holding holding_upstream() const;
 
+  // Whether the node reads a row under the key of each record that it gets.
+  virtual bool reads_by_key() const { return false; }
+  // If so, a hint that these will soon come, with their keys and timestamps as they are.
+  virtual void prefetch(std::span<const RecordView> /*records*/) {}
+
   // Only for a node that gives a table.
   virtual TableView make_view() const;
   // Only for a node that keeps a table in its store.
@@ -287,6 +292,13 @@ class Coder {
     bytes_.clear();
     codec_->encode(value, bytes_, context);
     return bytes_;
+  }
+
+  // Like encode(), but with no copy of a value that is its own bytes. So the result also lasts no
+  // longer than the value.
+  std::optional<BytesView> view(const void* value, const SerdeContext& context = {}) {
+    if (value == nullptr) return std::nullopt;
+    return codec_->bytes_of(value, bytes_, context);
   }
 
   const void* decode(std::optional<BytesView> bytes, const SerdeContext& context = {}) {

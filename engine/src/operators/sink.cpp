@@ -30,8 +30,8 @@ class Sink final : public Operator {
   void process(const Message& message) override {
     const std::span<const Header> headers = message.origin->headers;
     Headers added;
-    RecordView record{.key = key_.encode(message.key, {name_, true, headers, &added}),
-                      .value = value_.encode(message.value, {name_, false, headers, &added}),
+    RecordView record{.key = key_.view(message.key, {name_, true, headers, &added}),
+                      .value = value_.view(message.value, {name_, false, headers, &added}),
                       .timestamp = message.timestamp,
                       .headers = headers};
     if (!added.empty()) record.headers = added = replacing(headers, added);

@@ -14,13 +14,13 @@ StoredTable::StoredTable(const OperatorContext& context, detail::Initialize init
       initializer_(std::move(initializer)),
       start_is_old_value_(context.spec.sends_old_values && !rows_.cached() &&
                           !context.task.layout.graph().old_values_are_read(context.id)) {
-  rows_.on_flush([this](const state::RecordCache::Entry& update) { forward_flushed(update); });
+  rows_.on_flush([this](const state::RecordCache::Update& update) { forward_flushed(update); });
 }
 
 TableView StoredTable::make_view() const {
   return [this, keys = Coder(rows_.spec().key), values = Coder(rows_.spec().value)](
              const void* key, Lookup how) mutable {
-    const std::optional<state::Row> row = look_up(keys.encode(key).value_or(""), how);
+    const std::optional<state::Row> row = look_up(keys.view(key).value_or(""), how);
     return row ? FoundRow{values.decode(row->value), row->timestamp} : FoundRow();
   };
 }
@@ -79,7 +79,7 @@ void StoredTable::write(BytesView row_key, Message update) {
   watchers_.after_update(*update.origin);
 }
 
-void StoredTable::forward_flushed(const state::RecordCache::Entry& update) {
+void StoredTable::forward_flushed(const state::RecordCache::Update& update) {
   // The delete of a key that was never forwarded need not be forwarded either.
   if (!update.value && !rows_.get_flushed_even_expired(update.key)) return;
   if (rows_.is_private(update.key)) {

@@ -41,6 +41,7 @@ class StoredTable : public Operator {
     if (drops) drop(DropReason::outdated);
     return drops;
   }
+  void prefetch_rows(std::span<const RecordView> records) { rows_.prefetch(records); }
   TableWatchers& watchers() { return watchers_; }
   // Null for a null key.
   std::optional<BytesView> encode_key(const Message& message) { return key_.encode(message.key); }
@@ -66,7 +67,7 @@ class StoredTable : public Operator {
   const void* value_or_initial(std::optional<BytesView> value);
   const void* old_value_of(const std::optional<state::Row>& row);
   void write(BytesView row_key, Message update);
-  void forward_flushed(const state::RecordCache::Entry& update);
+  void forward_flushed(const state::RecordCache::Update& update);
 
   state::RowStore& rows_;
   TableWatchers watchers_;

@@ -60,6 +60,9 @@ class PartitionReader {
   virtual ReadState next() = 0;
   // Valid from a next() that gave `record` until the following next().
   virtual const RecordView& record() const = 0;
+  // Some of the records that have been fetched and follow record(), valid as long as that is. They
+  // are only a hint of what is to come, and may lack their headers.
+  virtual std::span<const RecordView> upcoming(std::size_t most) = 0;
   // Every visible record below this offset has been returned. It starts at the offset that was
   // opened, and passes markers, aborted records and compaction gaps at the latest on `caught_up`.
   virtual Offset position() const = 0;

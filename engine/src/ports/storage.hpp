@@ -6,10 +6,15 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <initializer_list>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "base/byte_arena.hpp"
 #include "weir/errors.hpp"
 #include "weir/types.hpp"
 
@@ -30,11 +35,46 @@ class CorruptStorage : public StorageError {
 struct Mutation {
   enum class Kind : std::uint8_t { put, erase, erase_range };
   Kind kind = Kind::put;
-  Bytes key;
+  BytesView key;
   // For `put` the value; for `erase_range` the exclusive end of the range that starts at `key`.
-  Bytes operand;
+  BytesView operand;
 };
-using WriteBatch = std::vector<Mutation>;
+
+// Mutations in order, with their own copies of the bytes.
+class WriteBatch {
+ public:
+  WriteBatch() = default;
+  WriteBatch(std::initializer_list<Mutation> mutations) {
+    for (const Mutation& mutation : mutations) add(mutation);
+  }
+
+  void add(const Mutation& mutation, BytesView key_prefix = {}) {
+    mutations_.push_back(
+        {mutation.kind, bytes_.copy(key_prefix, mutation.key), bytes_.copy(mutation.operand)});
+  }
+  void reserve(std::size_t mutations) { mutations_.reserve(mutations); }
+
+  auto begin() const { return mutations_.begin(); }
+  auto end() const { return mutations_.end(); }
+  bool empty() const { return mutations_.empty(); }
+  std::size_t size() const { return mutations_.size(); }
+  // Of the keys and operands.
+  std::size_t bytes() const { return bytes_.bytes(); }
+
+ private:
+  std::vector<Mutation> mutations_;
+  ByteArena bytes_;
+};
+
+// When writes that have no write-ahead log go from memory to the disk.
+enum class Flush : std::uint8_t {
+  // Whenever it suits the database.
+  later,
+  // They start now, and take a moment.
+  in_background,
+  // As if sync() followed.
+  now,
+};
 
 // Walks a range in key order. It must be destroyed before the next write to its database.
 class Cursor {
@@ -54,12 +94,30 @@ class Database {
   virtual ~Database() = default;
   // False if the key is absent.
   virtual bool get(BytesView key, Bytes& value) = 0;
+  // Calls `found` with each key's place in `keys`, in order, and with its value if it has one.
+  using Found = std::function<void(std::size_t, std::optional<BytesView>)>;
+  virtual void get_many(std::span<const BytesView> keys, const Found& found) {
+    Bytes value;
+    for (std::size_t i = 0; i < keys.size(); ++i)
+      found(i, get(keys[i], value) ? std::optional<BytesView>(value) : std::nullopt);
+  }
   // From `from` up to, but not including, `to`.
   virtual std::unique_ptr<Cursor> scan(BytesView from, BytesView to) = 0;
   // Applies the batch in order, whole or not at all. It outlives the process; a power failure may
   // lose the latest batches since sync(), but never one in the middle.
   virtual void write(const WriteBatch& batch) = 0;
+  // Like write(), but until a flush, the batch can be lost with the process too. The work may go on
+  // in the background: later calls then wait for it, and throw if it failed.
+  virtual void write_without_wal(WriteBatch&& batch, Flush flush) {
+    write(batch);
+    if (flush == Flush::now) sync();
+  }
   virtual void sync() = 0;
+
+  // The engine keeps rows of this database in memory, as a part of the storage's budget. The limit
+  // can change at any time.
+  virtual std::size_t row_memory_limit() const { return std::size_t{64} << 20; }
+  virtual void charge_row_memory(std::ptrdiff_t /*more_bytes*/) {}
 
   // An estimate of the space that a range takes; 0 where there is none to be had cheaply.
   virtual std::uint64_t approximate_bytes(BytesView /*from*/, BytesView /*to*/) { return 0; }

@@ -48,13 +48,13 @@ void ChangelogExtent::add_cut(ChangelogCut cut) {
   last_cut_from_ = cut.time;
 }
 
-void ChangelogExtent::note_sent(std::span<const Record> records) {
+void ChangelogExtent::note_sent(std::span<const RecordView> records) {
   bounds_.ends_in_tombstone = !records.back().value;
   if (windows_ == nullptr) {
     sent_ += std::ssize(records);
     return;
   }
-  for (const Record& record : records) add_cut({next_ + ++sent_, windows_->time_of(record)});
+  for (const RecordView& record : records) add_cut({next_ + ++sent_, windows_->time_of(record)});
 }
 
 void ChangelogExtent::note_acknowledged(std::optional<Offset> acknowledged) {

@@ -34,7 +34,7 @@ class ChangelogExtent {
                   const TopicLayout& topic, const config::Settings& settings);
 
   // `records` must not be empty.
-  void note_sent(std::span<const Record> records);
+  void note_sent(std::span<const RecordView> records);
   bool awaits_acknowledgement() const { return sent_ > 0; }
   // Takes the offset after the last of those records, if the broker told it. Throws WouldLoseState
   // if that is too low.

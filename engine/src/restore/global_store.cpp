@@ -6,7 +6,6 @@
 #include <queue>
 
 #include "operators/source.hpp"
-#include "state/memory_database.hpp"
 
 namespace weir::restore {
 namespace {
@@ -103,18 +102,22 @@ Progress GlobalStore::open(Database& database) {
 
   const auto contents = task_stores_.lock();
   pipeline_.reset();
-  memory_ = state::make_memory_database();
-  contents->disk = &database;
-  contents->memory = memory_.get();
-  pipeline_ = std::make_unique<task::Pipeline>(task_, layout_,
-                                               task::StoreHome{&database, *memory_, metrics_},
+  database_ = layout_.store(store_).persistent ? &database : nullptr;
+  state_ = std::make_unique<state::LocalState>(
+      database_, std::ranges::count(layout_.graph().subtopologies, true, &Subtopology::global));
+  contents->state = state_.get();
+  pipeline_ = std::make_unique<task::Pipeline>(task_, layout_, task::StoreHome{*state_, metrics_},
                                                no_cache_, *this, *this, *this);
-  latest_writes_.emplace(rows().database(), rows().spec().name);
+  latest_writes_.emplace(database_, rows().spec().name);
   std::optional<GlobalCheckpoint> saved = usable_checkpoint(ranges.value);
+  if (!saved && database_ != nullptr) {
+    WriteBatch erasures;
+    rows().erase_all(erasures);
+    latest_writes_->erase_all(erasures);
+    erasures.add({Mutation::Kind::erase, checkpoint_key(rows().spec().name)});
+    database_->write(erasures);
+  }
   if (!saved) {
-    rows().database().write({rows().erase_all(),
-                             latest_writes_->erase_all(),
-                             {Mutation::Kind::erase, checkpoint_key(rows().spec().name)}});
     saved = {.current_at = ports_.clock.wall()};
     for (const OffsetRange& range : ranges.value) saved->offsets.push_back(range.start);
   }
@@ -134,7 +137,8 @@ Progress GlobalStore::open(Database& database) {
 std::optional<GlobalCheckpoint> GlobalStore::usable_checkpoint(
     std::span<const OffsetRange> ranges) const {
   Bytes bytes;
-  if (!rows().database().get(checkpoint_key(rows().spec().name), bytes)) return std::nullopt;
+  if (database_ == nullptr || !database_->get(checkpoint_key(rows().spec().name), bytes))
+    return std::nullopt;
   auto saved = GlobalCheckpoint::decode(bytes, rows().spec().name);
   const auto rebuild = [&](std::string_view why) {
     ports_.logger.write(Severity::warning, fmt::format("rebuilding global store '{}', because {}",
@@ -201,18 +205,26 @@ void GlobalStore::persist() {
   if (std::ranges::count(partitions_, ReadState::caught_up, &Partition::state) ==
       std::ssize(partitions_))
     current_at_ = ports_.clock.wall();
-  GlobalCheckpoint checkpoint{.topic_id = topic_id(), .current_at = current_at_};
-  for (const Partition& partition : partitions_) checkpoint.offsets.push_back(partition.next);
-  WriteBatch batch;
-  rows().drain_into(batch);
-  if (latest_writes_ && is_behind()) {
-    latest_writes_->drain_into(batch);
-  } else if (latest_writes_) {
-    batch.push_back(latest_writes_->erase_all());
-    latest_writes_.reset();
+  rows().commit();
+  if (database_ != nullptr) {
+    GlobalCheckpoint checkpoint{.topic_id = topic_id(), .current_at = current_at_};
+    for (const Partition& partition : partitions_) checkpoint.offsets.push_back(partition.next);
+    WriteBatch batch = state_->take_unsaved();
+    if (latest_writes_ && is_behind()) {
+      latest_writes_->drain_into(batch);
+    } else if (latest_writes_) {
+      latest_writes_->erase_all(batch);
+    }
+    batch.add({Mutation::Kind::put, checkpoint_key(rows().spec().name), checkpoint.encode()});
+    database_->write(batch);
+    make_room();
   }
-  batch.push_back({Mutation::Kind::put, checkpoint_key(rows().spec().name), checkpoint.encode()});
-  rows().database().write(batch);
+  if (!is_behind()) latest_writes_.reset();
+}
+
+void GlobalStore::make_room() const {
+  state_->charge_memory();
+  if (!state_->has_uncommitted()) state_->make_room();
 }
 
 void GlobalStore::dropped(TaskId /*task*/, NodeId node, DropReason reason,

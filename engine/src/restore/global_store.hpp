@@ -40,6 +40,8 @@ class GlobalStore final : public operators::Outbox, public TaskObserver, public 
   state::RowStore& rows() const {
     return static_cast<state::RowStore&>(*pipeline_->stores().front());
   }
+  // Before a lookup, since those fill the memory too.
+  void make_room() const;
   Timestamp retry_at() const { return retries_.deadline(); }
   Timestamp deadline() const { return std::min(retry_at(), wait_.deadline()); }
 
@@ -96,7 +98,9 @@ class GlobalStore final : public operators::Outbox, public TaskObserver, public 
   bool diverged_ = false;
   const shared::TaskStores& task_stores_;
   metrics::TaskMetrics& metrics_;
-  std::unique_ptr<Database> memory_;
+  std::unique_ptr<state::LocalState> state_;
+  // Null unless the store is persistent.
+  Database* database_ = nullptr;
   shared::Retries retries_;
   shared::WaitNotice wait_;
   state::CacheBudget no_cache_;

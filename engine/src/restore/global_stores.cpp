@@ -67,6 +67,7 @@ const GlobalStore& GlobalStores::find(StoreId store) const {
 state::RowStore& GlobalStores::rows(StoreId store) const {
   const GlobalStore& found = find(store);
   if (!found.ready()) throw RetryableError("a global store is being rebuilt");
+  found.make_room();
   return found.rows();
 }
 

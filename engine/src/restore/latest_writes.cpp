@@ -5,14 +5,14 @@
 
 namespace weir::restore {
 
-LatestWrites::LatestWrites(Database& database, const std::string& store)
+LatestWrites::LatestWrites(Database* database, const std::string& store)
     : database_(database), prefix_(checkpoint_key(store) + '\0') {}
 
 bool LatestWrites::admit(const RecordView& record, std::int32_t partition) {
   if (!record.key) return true;
   const auto [entry, is_new] = pending_.try_emplace(prefix_ + Bytes(*record.key));
   auto& [key, latest] = *entry;
-  if (!is_new || database_.get(key, latest)) {
+  if (!is_new || (database_ != nullptr && database_->get(key, latest))) {
     BinaryReader reader(latest);
     const auto other = reader.get<std::int32_t>();
     if (other != partition &&
@@ -26,15 +26,14 @@ bool LatestWrites::admit(const RecordView& record, std::int32_t partition) {
 }
 
 void LatestWrites::drain_into(WriteBatch& batch) {
-  for (auto& [key, latest] : pending_)
-    batch.push_back({Mutation::Kind::put, key, std::move(latest)});
+  for (const auto& [key, latest] : pending_) batch.add({Mutation::Kind::put, key, latest});
   pending_.clear();
 }
 
-Mutation LatestWrites::erase_all() const {
+void LatestWrites::erase_all(WriteBatch& batch) const {
   Bytes end = prefix_;
   ++end.back();
-  return {Mutation::Kind::erase_range, prefix_, std::move(end)};
+  batch.add({Mutation::Kind::erase_range, prefix_, end});
 }
 
 }  // namespace weir::restore

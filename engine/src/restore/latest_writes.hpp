@@ -12,15 +12,16 @@ namespace weir::restore {
 // While a global table catches up, this keeps each key's partition and timestamp beside its data.
 class LatestWrites {
  public:
-  LatestWrites(Database& database, const std::string& store);
+  // With no database, it keeps them in memory.
+  LatestWrites(Database* database, const std::string& store);
 
   // False if another partition has had a later record with that key. Added partitions win ties.
   bool admit(const RecordView& record, std::int32_t partition);
   void drain_into(WriteBatch& batch);
-  Mutation erase_all() const;
+  void erase_all(WriteBatch& batch) const;
 
  private:
-  Database& database_;
+  Database* database_;
   Bytes prefix_;
   std::map<Bytes, Bytes> pending_;
 };

@@ -131,7 +131,7 @@ bool Restorer::arrange(TaskId task, const TaskHandoff::Entry& entry) {
     return true;
   }
   if (kept || !entry.given_back) return false;
-  handoff_.take_back(task)->sync();
+  handoff_.take_back(task)->close();
   return true;
 }
 
@@ -166,8 +166,7 @@ Progress Restorer::step_restores(bool ordered) {
 Progress Restorer::step_restore(TaskId task) {
   TaskRestore& task_restore = restores_.at(task);
   try {
-    if (!task_restore.restored())
-      return task_restore.step(settings_.uncommitted_bytes / restores_.size());
+    if (!task_restore.restored()) return task_restore.step();
     handoff_.fill(task, task_restore.ticket(), task_restore.take_result());
   } catch (const CorruptStorage& error) {
     // Opening it again rebuilds it.

@@ -47,10 +47,11 @@ void TaskRestore::serve(TaskHandoff::Ticket ticket) {
   result_.disk->task_stores().lock()->standby = is_standby();
 }
 
-Progress TaskRestore::step(std::size_t buffer_bytes) {
+Progress TaskRestore::step() {
+  if (result_.disk->checkpoint_if_due()) return Progress::worked;
   Progress progress = Progress::worked;
   try {
-    progress = advance(buffer_bytes);
+    progress = advance();
   } catch (const shared::WouldLoseState& loss) {
     // If the task has moved on, its next owner may have deleted windows since the offsets came.
     if (std::exchange(suspected_loss_, loss.what()) == loss.what()) throw;
@@ -77,7 +78,7 @@ std::string TaskRestore::awaited() const {
   return shared::awaited_in(copy_.topic(), copy_.position(), copy_.at_stable_end());
 }
 
-Progress TaskRestore::advance(std::size_t buffer_bytes) {
+Progress TaskRestore::advance() {
   switch (state_) {
     case State::fetching_offsets:
       return fetch_offsets();
@@ -90,7 +91,7 @@ Progress TaskRestore::advance(std::size_t buffer_bytes) {
       if (ports_.clock.steady() >= next_round_at_) return fetch_offsets();
       [[fallthrough]];
     case State::reading:
-      return read(buffer_bytes);
+      return read();
     case State::restored:
       break;
   }
@@ -222,7 +223,6 @@ void TaskRestore::begin_reading() {
   // New store objects, as a store that is rebuilt must remember nothing.
   set_.stores.clear();
   set_.committed = {};
-  held_records_ = 0;
   task::open_stores(set_, layout_, result_.disk->home());
   set_.committed.load(result_.metadata);
 
@@ -246,7 +246,7 @@ void TaskRestore::begin_reading() {
   state_ = State::reading;
 }
 
-Progress TaskRestore::read(std::size_t buffer_bytes) {
+Progress TaskRestore::read() {
   const auto readers = std::views::values(changelogs_);
   if (std::ranges::any_of(readers, &ChangelogReader::overtaken)) return fetch_offsets();
   if (state_ == State::reading && std::ranges::all_of(readers, &ChangelogReader::has_reached_end)) {
@@ -269,11 +269,9 @@ Progress TaskRestore::read(std::size_t buffer_bytes) {
   update_caught_up();
   if (!moved) return Progress::idle;
 
-  held_records_ += applied;
-  if (!holds_back(buffer_bytes)) {
-    result_.disk->persist(set_.stores, result_.metadata);
-    held_records_ = 0;
-  }
+  // The rows that a long restore has read last are no likelier to be needed than any others.
+  result_.disk->commit(set_.stores, result_.metadata,
+                       is_standby() ? TaskDisk::Eviction::oldest : TaskDisk::Eviction::all);
   result_.records += applied;
   for (auto& [store, changelog] : changelogs_) changelog.announce();
   if (applied == 0) return Progress::worked;
@@ -281,14 +279,6 @@ Progress TaskRestore::read(std::size_t buffer_bytes) {
     next_round_at_ = std::min(next_round_at_, after(round_began_at_, shortest_round_gap));
   ports_.observer.reached(Milestone::during_restore);
   return Progress::worked;
-}
-
-// A large batch costs the disk far less for each key. Records are held only while even more are to
-// come, so none is held at the end, and the shortest changelog takes the same path as the longest.
-bool TaskRestore::holds_back(std::size_t buffer_bytes) const {
-  std::size_t bytes = 0;
-  for (const auto& store : set_.stores) bytes += store->uncommitted_bytes();
-  return !is_standby() && bytes < buffer_bytes && held_records_ < lag();
 }
 
 Offset TaskRestore::lag() const {
@@ -307,7 +297,7 @@ void TaskRestore::end_round() {
   state_ = is_standby() ? State::following : State::restored;
   if (is_standby()) {
     for (const auto& store : set_.stores) result_.disk->note_current(*store, ends_as_of_);
-    result_.disk->persist(set_.stores, result_.metadata);
+    result_.disk->commit(set_.stores, result_.metadata);
     next_round_at_ = after(ports_.clock.steady(),
                            std::clamp(deletes_kept_ / 4, shortest_round_gap, longest_round_gap));
   }
@@ -329,7 +319,8 @@ RestoredTask TaskRestore::take_result() {
 
 void TaskRestore::close() {
   for (auto& [store, changelog] : changelogs_) changelog.suspend();
-  result_.disk->sync();
+  set_.stores.clear();
+  result_.disk->close();
 }
 
 }  // namespace weir::restore

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -28,11 +29,11 @@ class TaskRestore {
   // Begins a round for that order, or with 0 as a standby.
   void serve(TaskHandoff::Ticket ticket);
 
-  // Up to `buffer_bytes` of restored records may wait in memory for a larger write.
-  Progress step(std::size_t buffer_bytes);
+  Progress step();
   // By the steady clock.
   Timestamp deadline() const {
-    return state_ == State::following ? next_round_at_ : wait_.deadline();
+    return std::min(state_ == State::following ? next_round_at_ : wait_.deadline(),
+                    result_.disk->checkpoint_due_at());
   }
   bool asks_brokers() const { return state_ <= State::fetching_ends; }
   // Within acceptable.recovery.lag.
@@ -54,7 +55,7 @@ class TaskRestore {
   };
 
   bool is_standby() const { return ticket_ == 0; }
-  Progress advance(std::size_t buffer_bytes);
+  Progress advance();
   std::string awaited() const;
   Progress fetch_offsets();
   bool load_offsets();
@@ -67,8 +68,7 @@ class TaskRestore {
   void stop_unless_accepted(StoreId store, std::string_view lost, std::string_view how) const;
   bool ends_may_be_stale();
   void begin_reading();
-  Progress read(std::size_t buffer_bytes);
-  bool holds_back(std::size_t buffer_bytes) const;
+  Progress read();
   Offset lag() const;
   void end_round();
   void update_caught_up();
@@ -101,8 +101,6 @@ class TaskRestore {
   TaskHandoff::Ticket ticket_ = 0;
   State state_ = State::fetching_offsets;
   bool caught_up_ = false;
-  // Records that are applied, and not on the disk yet.
-  std::int64_t held_records_ = 0;
   // When the ends were asked for, by the wall clock and by the steady one.
   Timestamp ends_as_of_ = 0;
   Timestamp round_began_at_ = 0;

@@ -8,19 +8,19 @@
 
 #include "base/guarded.hpp"
 #include "metrics/counters.hpp"
-#include "ports/storage.hpp"
 #include "state/committed_values.hpp"
+#include "state/local_state.hpp"
 #include "topology/layout.hpp"
 
 namespace weir::shared {
 
-// What other threads may read of one task. Whoever writes to its databases holds the lock.
+// What other threads may read of one task. Whoever commits, saves or evicts its rows holds the
+// lock.
 class TaskStores {
  public:
   struct Contents {
-    // `memory` is null unless the task's state is open here, and `disk` also if it needs none.
-    Database* disk = nullptr;
-    Database* memory = nullptr;
+    // Null unless the task's state is open here.
+    state::LocalState* state = nullptr;
     // The stores have been fully restored at some time, so queries may read them.
     bool readable = false;
     bool standby = false;

@@ -1,6 +1,10 @@
 #include "state/local_store.hpp"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <utility>
+
+#include "state/store_data.hpp"
 
 namespace weir::state {
 namespace {
@@ -9,23 +13,31 @@ constexpr std::size_t most_empty_ranges = 32'768;
 
 }  // namespace
 
-LocalStore::LocalStore(Database& database, const std::string& name, const config::Sizes& sizes)
-    : database_(database),
-      sizes_(sizes),
-      prefix_(name + '\0'),
-      pending_(prefix_),
-      empty_(sizes.buffer(most_empty_ranges)) {}
+LocalStore::LocalStore(StoreData& data, Access access, const config::Sizes& sizes)
+    : data_(data), access_(access), sizes_(sizes), empty_(sizes.buffer(most_empty_ranges)) {}
 
-bool LocalStore::get(BytesView key, Bytes& value) {
-  if (const std::optional<std::uint32_t> write = pending_.find(key)) {
-    const std::optional<BytesView> written = pending_.value_of(*write);
-    if (written) value = *written;
-    return written.has_value();
-  }
-  return database_.get(scratch_key_.assign(prefix_).append(key), value);
+LocalStore::~LocalStore() {
+  if (access_ == Access::write) data_.table().roll_back();
 }
 
-void LocalStore::for_each(const std::function<void(BytesView, BytesView)>& visit) const {
+std::optional<BytesView> LocalStore::get(BytesView key, Bytes& scratch, Version version) {
+  return data_.get(key, readable(version), scratch);
+}
+
+void LocalStore::prefetch(std::span<const BytesView> keys) { data_.prefetch(keys); }
+
+bool LocalStore::gains_from_prefetch() const { return data_.gains_from_prefetch(); }
+
+std::optional<BytesView> LocalStore::put(BytesView key, std::optional<BytesView> tail,
+                                         BytesView head) {
+  if (tail) empty_.exclude(key);
+  TableRow& row = data_.row_to_write(key, tail ? head.size() + tail->size() : 0);
+  std::optional<BytesView> copy = data_.table().put(row, Version::flushed, head, tail).bytes();
+  if (copy) copy->remove_prefix(head.size());
+  return copy;
+}
+
+void LocalStore::for_each(absl::FunctionRef<void(BytesView, BytesView)> visit) const {
   scan({}, std::nullopt, [&](BytesView key, BytesView value) {
     visit(key, value);
     return true;
@@ -41,41 +53,40 @@ std::optional<Bytes> LocalStore::first_key(BytesView from, std::optional<BytesVi
   return first;
 }
 
-// Merges the pending writes with the disk's rows, and notes the long runs of tombstones between
-// them. A key whose rows keep being replaced would otherwise cost more at each scan.
+// Merges the table's rows with the database's, and notes the long runs of tombstones between them.
+// A key whose rows keep being replaced would otherwise cost more at each scan.
 class LocalStore::Scan {
  public:
-  Scan(const LocalStore& store, BytesView from, bool with_disk, const Visit& visit)
-      : store_(store), with_disk_(with_disk), visit_(visit), gap_from_(from) {}
+  Scan(const LocalStore& store, BytesView from, const ScanOptions& options, Visit visit)
+      : store_(store),
+        table_(store.data_.table()),
+        version_(store.readable(options.version)),
+        group_(options.group),
+        // A scan's visitor can only add rows that the database has too.
+        order_(version_ == Version::committed ? table_.unsaved_in_order()
+                                              : table_.in_order(store.open_scans_ == 0)),
+        visit_(visit),
+        from_(from) {}
 
   // False once the visitor has returned false.
   bool read(BytesView from, std::optional<BytesView> to) {
     if (to && from >= *to) return true;
-    const PendingWrites& writes = store_.pending_;
-    auto pending = writes.sorted().lower_bound(from);
-    const auto end = to ? writes.sorted().lower_bound(*to) : writes.sorted().end();
-    const Bytes& prefix = store_.prefix_;
-    const std::unique_ptr<Cursor> disk =
-        with_disk_ ? store_.database_.scan(Bytes(prefix).append(from),
-                                           to ? Bytes(prefix).append(*to) : store_.end_of_keys())
-                   : nullptr;
-
-    for (bool on_disk = disk && disk->next(); on_disk || pending != end;) {
-      const BytesView disk_key = on_disk ? disk->key().substr(prefix.size()) : BytesView();
-      const bool is_pending = pending != end && (!on_disk || writes.key_of(*pending) <= disk_key);
-      const BytesView key = is_pending ? writes.key_of(*pending) : disk_key;
-      const std::optional<BytesView> value =
-          is_pending ? writes.value_of(*pending++) : std::optional(disk->value());
-      tombstones_ += (value ? 0 : 1) + (disk ? disk->tombstones_passed() : 0);
-      if (value) {
-        end_gap(key);
-        gap_from_.assign(key).push_back('\0');
-        if (!visit_(key, *value)) return false;
-      }
-      if (on_disk && key == disk_key) on_disk = disk->next();
+    disk_ = store_.data_.scan_database(from, to, version_, group_);
+    next_on_disk();
+    auto next = order_.lower_bound(from);
+    for (;;) {
+      const TableRow* row = next != order_.end() && (!to || (*next)->key() < *to) ? *next : nullptr;
+      // They can lie in any of the gaps before the database's next row.
+      tombstones_ += disk_tombstones_;
+      if (row == nullptr && !disk_key_) return true;
+      const int order = row == nullptr ? 1 : (disk_key_ ? row->key().compare(*disk_key_) : -1);
+      const std::optional<BytesView> on_disk =
+          order >= 0 ? std::optional(disk_->value()) : std::nullopt;
+      if (order > 0 ? !meet(disk_key_.value_or(""), on_disk, true) : !meet(*row, on_disk))
+        return false;
+      if (order <= 0) ++next;
+      if (order >= 0) next_on_disk();
     }
-    if (disk) tombstones_ += disk->tombstones_passed();
-    return true;
   }
 
   // The gap now has a range in it that was known already, and is to be merged with that.
@@ -83,23 +94,66 @@ class LocalStore::Scan {
 
   void end_gap(BytesView key) {
     if (std::exchange(tombstones_, 0) >= store_.sizes_.buffer(long_run))
-      store_.empty_.add(gap_from_, key);
+      store_.empty_.add(last_key_ ? *last_key_ + '\0' : from_, key);
   }
 
  private:
   static constexpr std::size_t long_run = 8;
 
+  void next_on_disk() {
+    disk_key_.reset();
+    disk_tombstones_ = 0;
+    while (disk_ && !disk_key_) {
+      const bool found = disk_->next();
+      disk_tombstones_ += disk_->tombstones_passed();
+      if (!found) return;
+      disk_key_ = store_.data_.own_key(disk_->key());
+      if (!disk_key_) ++disk_tombstones_;
+    }
+  }
+
+  bool meet(const TableRow& row, std::optional<BytesView> on_disk) {
+    const auto value_of = [&](Version version) {
+      const RowTable::Value value = table_.value_of(row, version);
+      return value.presence == Presence::unknown ? on_disk : value.bytes();
+    };
+    const std::optional<BytesView> value = value_of(version_);
+    // A range is empty only if it is so for both of a writer's versions.
+    const bool in_use = value || (version_ != Version::committed &&
+                                  (value_of(Version::cached) || value_of(Version::flushed)));
+    return meet(row.key(), value, in_use);
+  }
+
+  bool meet(BytesView key, std::optional<BytesView> value, bool in_use) {
+    if (!in_use) {
+      ++tombstones_;
+      return true;
+    }
+    end_gap(key);
+    last_key_ = key;
+    return !value || visit_(key, *value);
+  }
+
   const LocalStore& store_;
-  bool with_disk_;
-  const Visit& visit_;
-  // Just after the last row that was visited.
-  Bytes gap_from_;
+  RowTable& table_;
+  Version version_;
+  std::optional<BytesView> group_;
+  const RowTable::Order& order_;
+  Visit visit_;
+  BytesView from_;
+  std::unique_ptr<Cursor> disk_;
+  std::optional<BytesView> disk_key_;
+  std::size_t disk_tombstones_ = 0;
+  // The current gap begins just after this, or else at `from_`.
+  std::optional<Bytes> last_key_;
   std::size_t tombstones_ = 0;
 };
 
-void LocalStore::scan(BytesView from, std::optional<BytesView> to, const Visit& visit,
-                      bool with_disk) const {
-  Scan scan(*this, from, with_disk, visit);
+void LocalStore::scan(BytesView from, std::optional<BytesView> to, Visit visit,
+                      const ScanOptions& options) const {
+  Scan scan(*this, from, options, visit);
+  ++open_scans_;
+  const absl::Cleanup closed = [this] { --open_scans_; };
   Bytes after_jump;
   while (std::optional<EmptyRanges::Range> empty = empty_.first_ending_after(from)) {
     if (to && empty->from >= *to) break;
@@ -110,18 +164,14 @@ void LocalStore::scan(BytesView from, std::optional<BytesView> to, const Visit& 
   if (scan.read(from, to) && to) scan.end_gap(*to);
 }
 
-Mutation LocalStore::erase_range(BytesView from, BytesView to) const {
-  return {Mutation::Kind::erase_range, Bytes(prefix_).append(from), Bytes(prefix_).append(to)};
-}
+ByteArena& LocalStore::uncommitted_arena() { return data_.table().uncommitted_arena(); }
 
-Mutation LocalStore::erase_all() const {
-  return {Mutation::Kind::erase_range, prefix_, end_of_keys()};
-}
+std::size_t LocalStore::uncommitted_bytes() const { return data_.table().uncommitted_bytes(); }
 
-Bytes LocalStore::end_of_keys() const {
-  Bytes end = prefix_;
-  end.back() = '\1';
-  return end;
-}
+void LocalStore::commit() { data_.table().commit(); }
+
+void LocalStore::erase_range(BytesView from, BytesView to) { data_.erase_range(from, to); }
+
+void LocalStore::erase_all(WriteBatch& batch) { data_.erase_all(batch); }
 
 }  // namespace weir::state

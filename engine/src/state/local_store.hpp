@@ -1,66 +1,86 @@
 #pragma once
 
-#include <cstddef>
-#include <functional>
-#include <optional>
-#include <string>
+#include <absl/functional/function_ref.h>
 
+#include <cstddef>
+#include <optional>
+#include <span>
+
+#include "base/byte_arena.hpp"
 #include "config/sizes.hpp"
+#include "ports/storage.hpp"
 #include "state/empty_ranges.hpp"
-#include "state/pending_writes.hpp"
+#include "state/row_version.hpp"
 
 namespace weir::state {
 
-// One store's share of its task's database. Writes stay in memory until they are drained, after
-// their commit, so the disk never holds what the log may yet abort.
+class StoreData;
+
+// A store has one writer. Readers may be on other threads, and see only what is committed.
+enum class Access : bool { read, write };
+
+// A store's way to its rows, under their local keys. Writes count only from commit(), so neither a
+// reader nor the disk ever has what the log may yet abort. Destroying a writer drops the rest.
 class LocalStore {
  public:
-  using Visit = std::function<bool(BytesView key, BytesView value)>;
+  using Visit = absl::FunctionRef<bool(BytesView key, BytesView value)>;
 
-  // Its keys in the database are "<name>\0<key>".
-  LocalStore(Database& database, const std::string& name, const config::Sizes& sizes = {});
+  struct ScanOptions {
+    Version version = Version::flushed;
+    // If all keys in the range are of one group: see KeyShape.
+    std::optional<BytesView> group;
+  };
+
+  LocalStore(StoreData& data, Access access, const config::Sizes& sizes = {});
+  ~LocalStore();
+  LocalStore(const LocalStore&) = delete;
+  LocalStore& operator=(const LocalStore&) = delete;
 
   const config::Sizes& sizes() const { return sizes_; }
 
-  bool get(BytesView key, Bytes& value);
-  // A null value erases the key.
-  void put(BytesView key, std::optional<BytesView> value) {
-    if (value) empty_.exclude(key);
-    pending_.put(key, value);
-  }
-  // In key order, with the writes in memory.
-  void for_each(const std::function<void(BytesView key, BytesView value)>& visit) const;
+  // The result lasts until the row or `scratch` changes.
+  std::optional<BytesView> get(BytesView key, Bytes& scratch, Version version = Version::flushed);
+  // A hint that these rows will soon be read.
+  void prefetch(std::span<const BytesView> keys);
+  bool gains_from_prefetch() const;
+  // The value is `head`, then `tail`; null erases the key. Gives a copy of `tail` that lasts until
+  // the commit.
+  std::optional<BytesView> put(BytesView key, std::optional<BytesView> tail, BytesView head = {});
 
-  // Like for_each(), from `from` up to, but not including, `to`, for as long as `visit` returns
-  // true. `visit` must not write. `with_disk` may be false if the database is known to have nothing
-  // in the range.
-  void scan(BytesView from, std::optional<BytesView> to, const Visit& visit,
-            bool with_disk = true) const;
+  // In key order, from `from` up to, but not including, `to`, for as long as `visit` returns true.
+  // `visit` must not write.
+  void scan(BytesView from, std::optional<BytesView> to, Visit visit,
+            const ScanOptions& options) const;
+  void scan(BytesView from, std::optional<BytesView> to, Visit visit) const {
+    scan(from, to, visit, {});
+  }
+  void for_each(absl::FunctionRef<void(BytesView key, BytesView value)> visit) const;
   std::optional<Bytes> first_key(BytesView from, std::optional<BytesView> to) const;
 
-  std::size_t pending_bytes() const { return pending_.bytes(); }
-  void drain_into(WriteBatch& batch) { pending_.drain_into(batch); }
-  // The store's own key in a write that was drained.
-  BytesView key_in(const Mutation& write) const {
-    return BytesView(write.key).substr(prefix_.size());
-  }
-  Mutation erase_range(BytesView from, BytesView to) const;
-  Mutation erase_all() const;
-  std::uint64_t approximate_bytes() const {
-    return database_.approximate_bytes(prefix_, end_of_keys());
-  }
+  // For bytes that are to last until the commit.
+  ByteArena& uncommitted_arena();
+  std::size_t uncommitted_bytes() const;
+
+  // No reader may be at work during these, and the last two must follow a commit().
+  void commit();
+  void erase_range(BytesView from, BytesView to);
+  // The database's rows go once `batch` is written.
+  void erase_all(WriteBatch& batch);
 
  private:
+  friend class RecordCache;
   class Scan;
 
-  Bytes end_of_keys() const;
+  Version readable(Version version) const {
+    return access_ == Access::read ? Version::committed : version;
+  }
 
-  Database& database_;
+  StoreData& data_;
+  Access access_;
   config::Sizes sizes_;
-  Bytes prefix_;
-  Bytes scratch_key_;
-  PendingWrites pending_;
   mutable EmptyRanges empty_;
+  // A visitor may scan too.
+  mutable int open_scans_ = 0;
 };
 
 }  // namespace weir::state

@@ -1,15 +1,18 @@
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
+#include <absl/functional/function_ref.h>
 
 #include <cstddef>
-#include <functional>
-#include <list>
+#include <cstdint>
 #include <optional>
 
+#include "base/chunked_vector.hpp"
 #include "base/origin.hpp"
+#include "state/local_store.hpp"
 
 namespace weir::state {
+
+struct TableRow;
 
 // What all caches of a worker may hold together. A limit of 0 switches them off.
 struct CacheBudget {
@@ -20,45 +23,62 @@ struct CacheBudget {
 };
 
 // Holds back a store's writes, so that a key that is written often is forwarded and logged once.
+// The values are in the store's row table, and this is the list of those rows, with their origins.
 class RecordCache {
  public:
-  struct Entry {
-    Bytes key;
-    std::optional<Bytes> value;
+  // The bytes of its key and value last until the commit.
+  struct Update {
+    BytesView key;
+    std::optional<BytesView> value;
     Timestamp timestamp = no_timestamp;
-    // The origin's topic lives as long as the task, and its headers refer to the member below.
     Origin origin;
-    Headers headers;
-    bool dirty = true;
-    std::size_t bytes = 0;
+    TableRow* row = nullptr;
   };
 
-  explicit RecordCache(CacheBudget& budget) : budget_(budget) {}
-  ~RecordCache();
+  // In memory, `key_padding` zeros follow each update's key.
+  RecordCache(LocalStore& local, CacheBudget& budget, std::size_t key_padding)
+      : local_(local), budget_(budget), key_padding_(key_padding) {}
+  ~RecordCache() { budget_.used -= bytes_; }
   RecordCache(const RecordCache&) = delete;
   RecordCache& operator=(const RecordCache&) = delete;
 
   bool enabled() const { return budget_.limit > 0; }
-  const Entry* find(BytesView key) const;
-  const std::list<Entry>& dirty() const { return dirty_; }
-  void put(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
+  std::size_t bytes() const { return bytes_; }
+  // Null unless an update of the row is waiting.
+  const Headers* headers_of(BytesView local_key) const;
+  // The origin's topic must live as long as the task.
+  void put(BytesView key, BytesView local_key, std::optional<BytesView> value, Timestamp timestamp,
            const Origin& origin);
 
-  // Passes on the dirty entries in order of last write. In any other order a later record's time
-  // could close a window downstream before that window's last update got there.
-  void flush(const std::function<void(const Entry&)>& write);
-  // Forgets clean entries, oldest first, while the budget is exceeded.
-  void shrink();
+  // Passes on the updates in order of last write. In any other order a later record's time could
+  // close a window downstream before that window's last update got there. An update is dropped
+  // unless `visit` calls keep().
+  void flush(absl::FunctionRef<void(const Update&)> visit);
+  void keep(const Update& update);
 
  private:
-  using Entries = std::list<Entry>;
+  static constexpr std::uint32_t no_entry = -1;
 
+  struct Entry {
+    Update update;
+    // The origin's headers refer to these.
+    Headers headers;
+    std::size_t bytes = 0;
+    std::uint32_t previous = no_entry;
+    std::uint32_t next = no_entry;
+  };
+
+  void unlink(const Entry& entry);
+  void resize(Entry& entry, std::size_t bytes);
+
+  LocalStore& local_;
   CacheBudget& budget_;
-  // Both are in order of last write.
-  Entries dirty_;
-  Entries clean_;
-  // Its keys are views of the entries' keys. Never iterate it: its order differs between processes.
-  absl::flat_hash_map<BytesView, Entries::iterator> index_;
+  std::size_t key_padding_;
+  ChunkedVector<Entry> entries_;
+  // The ends of the list.
+  std::uint32_t oldest_ = no_entry;
+  std::uint32_t newest_ = no_entry;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace weir::state

@@ -15,14 +15,22 @@ Row RowStore::parse_row(BytesView bytes) {
   return {reader.rest(), timestamp};
 }
 
-RowStore::RowStore(const StoreContext& context)
-    : StateStore(context), cache_(context.set.cache_budget) {}
+RowStore::RowStore(const StoreContext& context, const KeyShape& shape, std::size_t key_padding)
+    : StateStore(context, shape),
+      key_padding_(key_padding),
+      cache_(local(), context.set.cache_budget, key_padding) {}
 
-std::optional<Row> RowStore::get_even_expired(BytesView key) {
-  const RecordCache::Entry* cached = cache_.find(key);
-  if (cached == nullptr) return read(key);
-  if (!cached->value) return std::nullopt;
-  return Row{*cached->value, cached->timestamp};
+void RowStore::prefetch(std::span<const RecordView> records) {
+  if (!local().gains_from_prefetch()) return;
+  prefetched_bytes_.clear();
+  prefetched_keys_.clear();
+  for (const RecordView& record : records) {
+    if (!record.key || record.timestamp < 0) continue;
+    const BytesView key = row_key_for(record, row_read_);
+    if (!expired(key))
+      prefetched_keys_.push_back(prefetched_bytes_.copy(to_local(key, scratch_key_)));
+  }
+  local().prefetch(prefetched_keys_);
 }
 
 std::vector<detail::StoredRow> RowStore::scan(const detail::RowQuery& query,
@@ -85,13 +93,10 @@ void RowStore::keep_for_snapshots(BytesView key, bool erases, Timestamp timestam
 
 // Unlike get(), it leaves the bytes of the last row that was read, which a put() may refer to.
 std::optional<detail::StoredRow> RowStore::copy_of_row(BytesView key, BytesView local_key) {
-  if (const RecordCache::Entry* cached = cache_.find(key)) {
-    if (!cached->value) return std::nullopt;
-    return detail::StoredRow{Bytes(key), *cached->value, cached->timestamp};
-  }
-  Bytes bytes;
-  if (!local().get(local_key, bytes)) return std::nullopt;
-  const Row row = parse_row(bytes);
+  Bytes scratch;
+  const std::optional<BytesView> bytes = local().get(local_key, scratch, Version::cached);
+  if (!bytes) return std::nullopt;
+  const Row row = parse_row(*bytes);
   return detail::StoredRow{Bytes(key), Bytes(row.value), row.timestamp};
 }
 
@@ -99,25 +104,17 @@ std::vector<detail::StoredRow> RowStore::read_page(detail::ScanCursor& cursor,
                                                    std::optional<BytesView> end) {
   const std::size_t page_rows = spec().sizes.page_rows;
   std::map<Bytes, detail::StoredRow> page;
-  local().scan(cursor.position, end, [&](BytesView local_key, BytesView bytes) {
+  const auto add = [&](BytesView local_key, BytesView bytes) {
     const Row row = parse_row(bytes);
     page.emplace(local_key,
                  detail::StoredRow{from_local(local_key), Bytes(row.value), row.timestamp});
     return page.size() < page_rows;
-  });
+  };
+  local().scan(cursor.position, end, add, {.version = Version::cached});
   cursor.done = page.size() < page_rows;
   Bytes next = cursor.done ? Bytes() : page.rbegin()->first + '\0';
   if (!cursor.done) end = next;
 
-  for (const RecordCache::Entry& entry : cache_.dirty()) {
-    Bytes local_key(to_local(entry.key, scratch_key_));
-    if (local_key < cursor.position || (end && local_key >= *end)) continue;
-    if (entry.value) {
-      page[std::move(local_key)] = {entry.key, *entry.value, entry.timestamp};
-    } else {
-      page.erase(local_key);
-    }
-  }
   if (cursor.snapshot) {
     auto& replaced = cursor.snapshot->replaced;
     auto kept = replaced.lower_bound(cursor.position);
@@ -147,7 +144,7 @@ void RowStore::put(BytesView key, std::optional<BytesView> value, Timestamp time
   if (!snapshots_.empty()) keep_for_snapshots(key, !value, timestamp);
   on_put(key, value.has_value());
   if (cached()) {
-    cache_.put(key, value, timestamp, origin);
+    cache_.put(key, to_local(key, scratch_key_), value, timestamp, origin);
   } else {
     write(key, value, timestamp, origin.headers);
   }
@@ -170,29 +167,41 @@ std::vector<Record> RowStore::entries() const {
   return entries;
 }
 
-std::optional<Row> RowStore::read(BytesView key) {
-  const BytesView local_key = to_local(key, scratch_key_);
-  if (!may_have(local_key) || !local().get(local_key, row_read_)) return std::nullopt;
-  return parse_row(row_read_);
+std::optional<Row> RowStore::read(BytesView key, Version version) {
+  const std::optional<BytesView> bytes =
+      local().get(to_local(key, scratch_key_), row_read_, version);
+  return bytes ? std::optional(parse_row(*bytes)) : std::nullopt;
 }
 
-void RowStore::write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp) {
-  if (value) {
-    row_written_.clear();
-    put_int(row_written_, timestamp);
-    value = row_written_.append(*value);
-  }
-  local().put(to_local(key, scratch_key_), value);
+std::optional<BytesView> RowStore::write_locally(BytesView key, std::optional<BytesView> value,
+                                                 Timestamp timestamp) {
+  return local().put(to_local(key, scratch_key_), value, BigEndian(timestamp).view());
 }
 
 void RowStore::write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                      std::span<const Header> headers) {
-  write_locally(key, value, timestamp);
-  if (!spec().logs_headers) headers = {};
-  log({to_changelog(key),
-       std::optional<Bytes>(value),
-       timestamp,
-       {headers.begin(), headers.end()}});
+  const std::optional<BytesView> stored = write_locally(key, value, timestamp);
+  if (!spec().logged) return;
+  constexpr BytesView zeros("\0\0\0\0", 4);
+  log_in_place({local().uncommitted_arena().copy(key, zeros.substr(0, key_padding_)), stored,
+                timestamp, spec().logs_headers ? headers : std::span<const Header>()});
+}
+
+void RowStore::write_flushed(const RecordCache::Update& update) {
+  cache_.keep(update);
+  log_in_place({BytesView(update.key.data(), update.key.size() + key_padding_), update.value,
+                update.timestamp,
+                spec().logs_headers ? update.origin.headers : std::span<const Header>()});
+}
+
+void RowStore::flush_cache() {
+  cache_.flush([this](const RecordCache::Update& update) { listener_(update); });
+}
+
+// What waits in the cache counts towards the cache's budget instead.
+std::size_t RowStore::uncommitted_bytes() const {
+  const std::size_t bytes = StateStore::uncommitted_bytes();
+  return bytes - std::min(bytes, cache_.bytes());
 }
 
 }  // namespace weir::state

@@ -21,25 +21,29 @@ class RowStore : public StateStore {
   // How a write's timestamp compares with what the store has for its key.
   enum class WriteStatus : std::uint8_t { latest, outdated, expired };
 
-  explicit RowStore(const StoreContext& context);
+  // In the changelog, `key_padding` zeros follow each key.
+  explicit RowStore(const StoreContext& context, const KeyShape& shape = {},
+                    std::size_t key_padding = 0);
 
   // `listener` gets each update that leaves the cache, and calls write_flushed() if it is to count.
-  void on_flush(std::function<void(const RecordCache::Entry&)> listener) {
+  void on_flush(std::function<void(const RecordCache::Update&)> listener) {
     listener_ = std::move(listener);
   }
-  void write_flushed(const RecordCache::Entry& entry) {
-    write(entry.key, entry.value, entry.timestamp, entry.headers);
-  }
+  virtual void write_flushed(const RecordCache::Update& update);
 
   bool cached() const { return spec().cached && cache_.enabled(); }
   // The row's bytes last until the next call of a method.
   std::optional<Row> get(BytesView key) {
     return expired(key) ? std::nullopt : get_even_expired(key);
   }
-  std::optional<Row> get_even_expired(BytesView key);
+  std::optional<Row> get_even_expired(BytesView key) { return read(key, Version::cached); }
   // Reads the row behind the cache.
-  std::optional<Row> get_flushed(BytesView key) { return expired(key) ? std::nullopt : read(key); }
-  std::optional<Row> get_flushed_even_expired(BytesView key) { return read(key); }
+  std::optional<Row> get_flushed(BytesView key) {
+    return expired(key) ? std::nullopt : get_flushed_even_expired(key);
+  }
+  std::optional<Row> get_flushed_even_expired(BytesView key) { return read(key, Version::flushed); }
+  // A hint that the rows of these records will soon be read.
+  void prefetch(std::span<const RecordView> records);
   // A store without versions ignores the time.
   virtual std::optional<Row> get_as_of(BytesView key, Timestamp /*time*/) { return get(key); }
   // The latest row, leaving out the writes that are ahead of both `time` and the time limit.
@@ -66,42 +70,45 @@ class RowStore : public StateStore {
 
   std::string layout() const override { return "rows"; }
   void restore(const RecordView& record) override;
-  void flush_cache() override { cache_.flush(listener_); }
-  void shrink_cache() override { cache_.shrink(); }
+  void flush_cache() override;
+  std::size_t uncommitted_bytes() const override;
   std::vector<Record> entries() const override;
 
  protected:
   static Row parse_row(BytesView bytes);
 
-  // A table's key is also its key on disk and in the changelog, unless a subclass says otherwise.
+  // A table's key is also its key on disk, unless a subclass says otherwise.
   virtual BytesView to_local(BytesView key, Bytes& /*scratch*/) const { return key; }
   virtual Bytes from_local(BytesView key) const { return Bytes(key); }
   // The most by which a changelog record is longer than its key and value.
-  virtual std::size_t changelog_overhead() const { return 0; }
-  virtual Bytes to_changelog(BytesView key) const { return Bytes(key); }
+  virtual std::size_t changelog_overhead() const { return key_padding_; }
   virtual BytesView from_changelog(BytesView key) const { return key; }
   virtual bool expired(BytesView /*key*/) const { return false; }
   virtual bool matches(const detail::RowQuery& query, BytesView key) const {
     return key >= query.from && (!query.to || key < *query.to);
   }
+  // Of the row that a record with a key is likely to need.
+  virtual BytesView row_key_for(const RecordView& record, Bytes& /*scratch*/) const {
+    return record.key.value_or("");
+  }
   // Like first_unexpired(), with what the scans that are under way can still see.
   Timestamp first_readable() const;
-
-  // False if it is known without looking that there is no such row behind the cache.
-  virtual bool may_have(BytesView /*local_key*/) const { return true; }
 
   // Where the rows' local keys end, in a store that keeps more than rows.
   virtual std::optional<BytesView> end_of_rows() const { return std::nullopt; }
 
   // Called for each put(), before it takes effect.
   virtual void on_put(BytesView /*key*/, bool /*has_value*/) {}
-  // Called for each write that leaves the cache.
+  // Called for each write that passes no cache.
   virtual void write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                      std::span<const Header> headers);
-  // Called for each write that leaves the cache, and for each that is restored.
-  virtual void write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp);
+  // Called for those too, and for each that is restored. The result is a copy of the value that
+  // lasts until the commit.
+  virtual std::optional<BytesView> write_locally(BytesView key, std::optional<BytesView> value,
+                                                 Timestamp timestamp);
 
   const RecordCache& cache() const { return cache_; }
+  std::size_t key_padding() const { return key_padding_; }
 
   // The rows among the next few local keys from the cursor's position up to `end`, which can be
   // none. Expired ones are among them.
@@ -109,16 +116,18 @@ class RowStore : public StateStore {
                                            std::optional<BytesView> end);
 
  private:
-  std::optional<Row> read(BytesView key);
+  std::optional<Row> read(BytesView key, Version version);
   void keep_for_snapshots(BytesView key, bool erases, Timestamp timestamp);
   std::optional<detail::StoredRow> copy_of_row(BytesView key, BytesView local_key);
 
+  std::size_t key_padding_;
   RecordCache cache_;
-  std::function<void(const RecordCache::Entry&)> listener_;
+  std::function<void(const RecordCache::Update&)> listener_;
   std::vector<std::weak_ptr<detail::ScanSnapshot>> snapshots_;
   Bytes scratch_key_;
   Bytes row_read_;
-  Bytes row_written_;
+  ByteArena prefetched_bytes_;
+  std::vector<BytesView> prefetched_keys_;
 };
 
 }  // namespace weir::state

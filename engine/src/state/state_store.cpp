@@ -9,19 +9,32 @@ void StateStore::require_loggable(const RecordView& record, std::size_t more_byt
     context_.set.check_changelog(id(), batch_size(record) + more_bytes, record.timestamp);
 }
 
-void StateStore::log(Record record) {
+void StateStore::log(const RecordView& record) {
   if (!spec().logged) return;
-  constexpr std::size_t record_overhead = 112;
-  const std::size_t bytes = payload_size(record.view());
-  changelog_bytes_ += record_overhead + bytes;
-  metrics().logged_records.add();
-  metrics().logged_bytes.add(static_cast<std::int64_t>(bytes));
-  changelog_.push_back(std::move(record));
+  RecordView copy = record;
+  if (copy.key) copy.key = local_.uncommitted_arena().copy(*copy.key);
+  if (copy.value) copy.value = local_.uncommitted_arena().copy(*copy.value);
+  log_in_place(copy);
 }
 
-std::vector<Record> StateStore::take_changelog() {
-  changelog_bytes_ = 0;
-  return std::exchange(changelog_, {});
+void StateStore::log_in_place(RecordView record) {
+  if (!spec().logged) return;
+  if (!record.headers.empty())
+    record.headers = logged_headers_.emplace_back(record.headers.begin(), record.headers.end());
+  metrics().logged_records.add();
+  metrics().logged_bytes.add(static_cast<std::int64_t>(payload_size(record)));
+  changelog_.push_back(record);
+}
+
+void StateStore::commit() {
+  local_.commit();
+  changelog_.clear();
+  logged_headers_ = std::vector<Headers>();
+}
+
+std::size_t StateStore::uncommitted_bytes() const {
+  constexpr std::size_t record_overhead = 112;
+  return local_.uncommitted_bytes() + (changelog_.size() * record_overhead);
 }
 
 }  // namespace weir::state

@@ -3,13 +3,16 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "base/chunked_vector.hpp"
 #include "base/record.hpp"
 #include "metrics/counters.hpp"
 #include "ports/observer.hpp"
 #include "state/committed_values.hpp"
+#include "state/local_state.hpp"
 #include "state/local_store.hpp"
 #include "state/record_cache.hpp"
 #include "topology/graph.hpp"
@@ -23,23 +26,24 @@ struct StoreContext {
   StoreSet& set;
   StoreId id;
   const StoreSpec& spec;
-  Database& database;
+  LocalState& state;
   metrics::StoreMetrics& metrics;
+  Access access = Access::write;
 };
 
-// One task's copy of a store, as its task sees it. Each write goes two ways, and both wait for the
-// commit: to the changelog, and then to the local disk.
+// One task's copy of a store, as its task sees it. Each write goes to the changelog at the commit,
+// and to the local disk at a checkpoint after that.
 class StateStore {
  public:
-  explicit StateStore(const StoreContext& context)
-      : context_(context), local_(context.database, context.spec.name, context.spec.sizes) {}
+  explicit StateStore(const StoreContext& context, const KeyShape& shape = {})
+      : context_(context),
+        local_(context.state.data_of(context.spec, shape), context.access, context.spec.sizes) {}
   virtual ~StateStore() = default;
   StateStore(const StateStore&) = delete;
   StateStore& operator=(const StateStore&) = delete;
 
   StoreId id() const { return context_.id; }
   const StoreSpec& spec() const { return context_.spec; }
-  Database& database() const { return context_.database; }
   metrics::StoreMetrics& metrics() const { return context_.metrics; }
 
   // Says how the local bytes are arranged. Local data of another layout is rebuilt.
@@ -52,7 +56,6 @@ class StateStore {
   virtual void flush_cache() {}
   // No store of the task has an update left in its cache.
   virtual void on_all_caches_flushed() {}
-  virtual void shrink_cache() {}
   // Whether the store has more to log, even without input.
   virtual bool wants_commit() const { return false; }
   // The last chance to log() before a commit.
@@ -61,14 +64,14 @@ class StateStore {
   // changelog record has `more_bytes` besides those of `record`.
   void require_loggable(const RecordView& record, std::size_t more_bytes = 0) const;
 
-  // The changelog records since the last call. One with no timestamp gets the wall clock's.
-  std::vector<Record> take_changelog();
-  // Only for writes that are committed.
-  virtual void drain_into(WriteBatch& batch) { local_.drain_into(batch); }
-  Mutation erase_all() const { return local_.erase_all(); }
-  virtual std::size_t uncommitted_bytes() const {
-    return changelog_bytes_ + local_.pending_bytes();
-  }
+  // The records logged since the last commit, in chunks. One with no timestamp gets the wall
+  // clock's.
+  std::span<const std::vector<RecordView>> changelog() const { return changelog_.chunks(); }
+  // All writes so far are committed in the log. No reader may be at work during these two.
+  virtual void commit();
+  // With nothing uncommitted. The rows on disk go once `batch` is written.
+  void erase_all(WriteBatch& batch) { local_.erase_all(batch); }
+  virtual std::size_t uncommitted_bytes() const;
 
   // The unexpired entries that have left the cache, under the table's serialized keys.
   virtual std::vector<Record> entries() const = 0;
@@ -81,13 +84,15 @@ class StateStore {
   const StoreContext& context() const { return context_; }
   LocalStore& local() { return local_; }
   const LocalStore& local() const { return local_; }
-  void log(Record record);
+  void log(const RecordView& record);
+  // Like log(), for a record whose key and value last until the commit.
+  void log_in_place(RecordView record);
 
  private:
   StoreContext context_;
   LocalStore local_;
-  std::vector<Record> changelog_;
-  std::size_t changelog_bytes_ = 0;
+  ChunkedVector<RecordView> changelog_;
+  std::vector<Headers> logged_headers_;
 };
 
 // One task's stores, with the values that are committed beside them.

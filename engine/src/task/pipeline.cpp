@@ -5,12 +5,11 @@
 
 namespace weir::task {
 
-void open_stores(state::StoreSet& set, const Layout& layout, const StoreHome& home) {
+void open_stores(state::StoreSet& set, const Layout& layout, const StoreHome& home,
+                 state::Access access) {
   for (const StoreId store : layout.subtopology(set.task).stores) {
-    const StoreSpec& spec = layout.store(store);
-    set.stores.push_back(
-        state::make_store({set, store, spec, spec.persistent ? *home.disk : home.memory,
-                           home.metrics.stores[store]}));
+    set.stores.push_back(state::make_store(
+        {set, store, layout.store(store), home.state, home.metrics.stores[store], access}));
   }
 }
 

@@ -11,14 +11,13 @@ namespace weir::task {
 
 // Where one task's stores keep their data and their metrics.
 struct StoreHome {
-  // May be null if the sub-topology has no persistent store.
-  Database* disk;
-  Database& memory;
+  state::LocalState& state;
   metrics::TaskMetrics& metrics;
 };
 
 // Fills `set` with the stores of its task.
-void open_stores(state::StoreSet& set, const Layout& layout, const StoreHome& home);
+void open_stores(state::StoreSet& set, const Layout& layout, const StoreHome& home,
+                 state::Access access = state::Access::write);
 
 // One copy of a sub-topology's operators and stores, wired together.
 class Pipeline {

@@ -40,6 +40,7 @@ Task::Task(TaskId id, const Layout& layout, const StoreHome& home, state::CacheB
     const NodeSpec& spec = layout_.graph().nodes[source];
     Input& input =
         input_states_.emplace_back(Input{static_cast<operators::Source*>(&pipeline_.node(source))});
+    find_readers(source, input);
     const std::vector<TimeOrder::Limit>& all = layout_.order().limits();
     for (LimitId limit = 0; limit < all.size(); ++limit) {
       if (all[limit].source != source) continue;
@@ -52,6 +53,22 @@ Task::Task(TaskId id, const Layout& layout, const StoreHome& home, state::CacheB
     input.writer_header.emplace(layout_.topic_name_of(source));
   }
   require_room_for_committed_values();
+}
+
+// Not behind a filter, where most of those rows might be read in vain.
+void Task::find_readers(NodeId parent, Input& input) {
+  for (const NodeId child : layout_.graph().nodes[parent].children) {
+    const NodeSpec& spec = layout_.graph().nodes[child];
+    if (spec.forwards_all || spec.kind == NodeKind::topics_read) {
+      find_readers(child, input);
+    } else if (pipeline_.node(child).reads_by_key()) {
+      input.readers.push_back(&pipeline_.node(child));
+    }
+  }
+}
+
+void Task::prefetch(std::size_t input, std::span<const RecordView> records) {
+  for (operators::Operator* reader : input_states_[input].readers) reader->prefetch(records);
 }
 
 void Task::require_room_for_committed_values() const {
@@ -273,10 +290,6 @@ void Task::flush_caches() {
     for (const auto& store : stores()) store->flush_cache();
   } while (fire_stream_time_alarms());
   for (const auto& store : stores()) store->on_all_caches_flushed();
-}
-
-void Task::shrink_caches() {
-  for (const auto& store : stores()) store->shrink_cache();
 }
 
 void Task::prepare_commit() {

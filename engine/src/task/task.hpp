@@ -47,6 +47,9 @@ class Task {
   // two, the task is as it was.
   Timestamp time_of(std::size_t input, const RecordView& record);
   void consume(std::size_t input, const RecordView& record);
+  // Lets the stores read the rows of the input's next records, all at once. It changes no result.
+  void prefetch(std::size_t input, std::span<const RecordView> records);
+  bool can_prefetch(std::size_t input) const { return !input_states_[input].readers.empty(); }
   // An advance from the control topic, for a task that has external inputs.
   void request_advance(Timestamp time);
   // A number that is committed with the offsets, for whoever drives the task.
@@ -72,7 +75,6 @@ class Task {
 
   bool cache_feeds_processor() const { return cache_feeds_processor_; }
   void flush_caches();
-  void shrink_caches();
   // Whether a processor has asked for a commit since the last one.
   bool commit_requested() { return pipeline_.context().commit_requested; }
   // After this, all the work so far is in the outbox and in the stores' changelogs.
@@ -87,6 +89,8 @@ class Task {
     // Only for a repartition topic.
     std::unique_ptr<AdvanceTracker> markers;
     std::optional<operators::WriterHeader> writer_header;
+    // The nodes that read a row under the key of each of its records.
+    std::vector<operators::Operator*> readers;
 
     void raise_time(Timestamp time) { partition_time = std::max(partition_time, time); }
   };
@@ -97,6 +101,7 @@ class Task {
 
   void require_room_for_committed_values() const;
   void keep_undo_log(NodeId table, const operators::Outbox& outbox);
+  void find_readers(NodeId parent, Input& input);
   void take_in(std::size_t input, const RecordView& record);
   void move_processors_to(Timestamp record_time);
   // `advanced` is from advanced_times().

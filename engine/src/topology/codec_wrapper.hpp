@@ -20,12 +20,16 @@ class CodecWrapper : public detail::Codec {
   void decode(BytesView bytes, detail::Slot& into, const SerdeContext& context) const override {
     codec_->decode(bytes, into, context);
   }
+  bool borrows() const override { return codec_->borrows(); }
   const Format& format() const override { return codec_->format(); }
   const std::type_info& type() const override { return codec_->type(); }
   std::optional<bool> equal(const void* first, const void* second) const override {
     return codec_->equal(first, second);
   }
   void print(const void* value, std::ostream& out) const override { codec_->print(value, out); }
+
+ protected:
+  const detail::Codec& wrapped() const { return *codec_; }
 
  private:
   detail::CodecPtr codec_;
@@ -42,6 +46,10 @@ class BoundCodec final : public CodecWrapper {
 
   void encode(const void* value, Bytes& out, const SerdeContext& /*context*/) const override {
     CodecWrapper::encode(value, out, {topic_, is_key_});
+  }
+  BytesView bytes_of(const void* value, Bytes& scratch,
+                     const SerdeContext& /*context*/) const override {
+    return wrapped().bytes_of(value, scratch, {topic_, is_key_});
   }
   void decode(BytesView bytes, detail::Slot& into, const SerdeContext& /*context*/) const override {
     CodecWrapper::decode(bytes, into, {topic_, is_key_});

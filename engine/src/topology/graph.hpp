@@ -134,6 +134,8 @@ struct NodeSpec {
   bool feeds_table = false;
   // The node may change its records' keys.
   bool changes_key = false;
+  // The node forwards each record once, with its key and timestamp.
+  bool forwards_all = false;
   // Set on the node of a stream's filter, and on that of a table's.
   bool filters_stream = false;
   bool filters_table = false;

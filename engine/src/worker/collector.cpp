@@ -15,27 +15,39 @@ void Collector::send(TopicId topic, std::int32_t partition, const RecordView& re
   RecordView stamped = record;
   if (stamped.timestamp < 0) stamped.timestamp = clock_.wall();
 
-  if (holding_ || !backlog_.empty() || !offer(topic, partition, stamped)) {
-    backlog_.push_back({topic, partition, Record::copy_of(stamped)});
-    backlog_bytes_ += footprint_of(stamped);
-  }
+  if (holding_ || !backlog_.empty() || !offer(topic, partition, stamped))
+    add_to_backlog(topic, partition, stamped);
+}
+
+void Collector::add_to_backlog(TopicId topic, std::int32_t partition, RecordView record) {
+  if (record.key) record.key = backlog_arena_.copy(*record.key);
+  if (record.value) record.value = backlog_arena_.copy(*record.value);
+  if (!record.headers.empty())
+    record.headers = backlog_headers_.emplace_back(record.headers.begin(), record.headers.end());
+  backlog_.push_back({topic, partition, record});
+  backlog_bytes_ += footprint_of(record);
 }
 
 Status Collector::drain() {
-  while (failure_.ok() && !backlog_.empty()) {
-    const Waiting& first = backlog_.front();
-    if (!offer(first.topic, first.partition, first.record.view())) {
+  if (backlog_.empty()) return failure_;
+  for (; failure_.ok() && drained_ < backlog_.size(); ++drained_) {
+    const Waiting& first = backlog_[drained_];
+    if (!offer(first.topic, first.partition, first.record))
       return Status::retry("the producer's queue is full");
-    }
-    backlog_bytes_ -= footprint_of(first.record.view());
-    backlog_.pop_front();
   }
+  clear_backlog();
   return failure_;
 }
 
-void Collector::forget() {
+void Collector::clear_backlog() {
   backlog_.clear();
-  backlog_bytes_ = 0;
+  backlog_arena_.clear();
+  backlog_headers_ = std::vector<Headers>();
+  drained_ = backlog_bytes_ = 0;
+}
+
+void Collector::forget() {
+  if (!backlog_.empty()) clear_backlog();
   has_sent_ = false;
   failure_ = {};
 }

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <deque>
 #include <optional>
 #include <vector>
 
+#include "base/byte_arena.hpp"
+#include "base/chunked_vector.hpp"
 #include "operators/operator.hpp"
 #include "ports/ports.hpp"
 
@@ -37,9 +38,11 @@ class Collector final : public operators::Outbox {
   struct Waiting {
     TopicId topic = 0;
     std::int32_t partition = 0;
-    Record record;
+    RecordView record;
   };
 
+  void add_to_backlog(TopicId topic, std::int32_t partition, RecordView record);
+  void clear_backlog();
   TopicHandle handle_of(TopicId topic);
   // False if the record must be offered again.
   bool offer(TopicId topic, std::int32_t partition, const RecordView& record);
@@ -48,7 +51,12 @@ class Collector final : public operators::Outbox {
   const Layout& layout_;
   Clock& clock_;
   std::vector<std::optional<TopicHandle>> handles_;
-  std::deque<Waiting> backlog_;
+  ChunkedVector<Waiting> backlog_;
+  // How many of those the producer has taken since.
+  std::size_t drained_ = 0;
+  // What their records refer to.
+  ByteArena backlog_arena_;
+  std::vector<Headers> backlog_headers_;
   std::size_t backlog_bytes_ = 0;
   bool holding_ = false;
   bool has_sent_ = false;

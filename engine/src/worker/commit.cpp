@@ -69,11 +69,10 @@ Status Commit::commit_offsets() {
   return status;
 }
 
-// One task's disk in each step, so that a simulated crash can fall between any two writes.
+// At most one checkpoint in each step, so that a simulated crash can fall between any two writes.
 Status Commit::persist() {
-  for (bool has_written = false; persisted_ < tasks_.size(); ++persisted_) {
-    if (tasks_[persisted_]->writes_to_disk() && std::exchange(has_written, true)) return {};
-    tasks_[persisted_]->finish_commit();
+  while (persisted_ < tasks_.size()) {
+    if (tasks_[persisted_++]->finish_commit() && persisted_ < tasks_.size()) return {};
   }
   collector_.forget();
   return enter(Phase::done, {});

@@ -138,8 +138,10 @@ bool OwnedTask::watch_backlog() {
 }
 
 Timestamp OwnedTask::deadline() const {
-  if (!ready() || !globals_.ready()) return never;
-  Timestamp first = std::min(retries_.deadline(), scheduler_.held_until().value_or(never));
+  const Timestamp checkpoint_at = needs_commit() ? never : disk_.checkpoint_due_at();
+  if (!ready() || !globals_.ready()) return checkpoint_at;
+  Timestamp first =
+      std::min({retries_.deadline(), scheduler_.held_until().value_or(never), checkpoint_at});
   if (const auto alarm = task_.next_alarm(backlog_.holds_timers() ? backlog_.read_to() : never)) {
     Clock& clock = worker_.ports.clock;
     first = std::min(
@@ -187,12 +189,12 @@ void OwnedTask::send_watermarks() {
 
 void OwnedTask::send_changelogs() {
   for (const auto& store : task_.stores()) {
-    const std::vector<Record> records = store->take_changelog();
-    if (records.empty()) continue;
-    changelogs_.at(store->id()).note_sent(records);
-    const TopicId topic = worker_.layout.changelog_of(store->id());
-    for (const Record& record : records)
-      collector_.send(topic, task_epoch_.task.partition, record.view());
+    for (const std::vector<RecordView>& records : store->changelog()) {
+      changelogs_.at(store->id()).note_sent(records);
+      const TopicId topic = worker_.layout.changelog_of(store->id());
+      for (const RecordView& record : records)
+        collector_.send(topic, task_epoch_.task.partition, record);
+    }
   }
 }
 
@@ -238,7 +240,7 @@ void OwnedTask::add_purgeable(std::map<TopicPartition, Offset>& offsets) const {
   }
 }
 
-void OwnedTask::finish_commit() {
+bool OwnedTask::finish_commit() {
   for (const auto& store : task_.stores()) {
     if (store->spec().logged) {
       if (const std::optional<Offset> end = changelogs_.at(store->id()).take_new_end())
@@ -246,11 +248,11 @@ void OwnedTask::finish_commit() {
     }
     disk_.note_current(*store, worker_.ports.clock.wall());
   }
-  disk_.persist(task_.stores(), {task_.metadata(0)});
   committed_ = next_offsets();
   has_uncommitted_work_ = false;
   renew_ = false;
   must_commit_ = false;
+  return disk_.commit(task_.stores(), {task_.metadata(0)});
 }
 
 std::vector<Offset> OwnedTask::next_offsets() const {

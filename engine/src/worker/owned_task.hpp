@@ -67,14 +67,16 @@ class OwnedTask {
   // Has the next commit write the offsets again, lest the broker let them expire.
   void renew_offsets() { renew_ = true; }
 
+  // False if none is due. A task that has work to commit leaves it to that commit.
+  bool checkpoint_if_due() { return !needs_commit() && disk_.checkpoint_if_due(); }
+
   // A commit calls these in turn.
   void begin_commit();
   void send_changelogs();
   // Once the changelogs are acknowledged: sends the offsets' copies, and appends the offsets.
   void copy_offsets(std::vector<CommittedOffset>& offsets);
-  // Makes one write to the disk, if the task has any persistent store.
-  void finish_commit();
-  bool writes_to_disk() const { return disk_.home().disk != nullptr; }
+  // True if it has also made a checkpoint, which is one write to the disk.
+  bool finish_commit();
   // After a commit: the offsets below which its repartition topics and changelogs can be deleted.
   void add_purgeable(std::map<TopicPartition, Offset>& offsets) const;
 

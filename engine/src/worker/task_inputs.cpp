@@ -57,6 +57,7 @@ bool TaskInputs::open(std::span<const OffsetRange> ranges) {
     input.reader = worker_.consumer->open(
         partitions_[i], input.verifying && position.last ? position.last->offset : next_offset(i));
     input.state = ReadState::waiting;
+    input.prefetched_to = 0;
     input.ends = {};
     input.known_ends.clear();
     input.writer_ends.clear();
@@ -175,11 +176,21 @@ bool TaskInputs::refill(std::size_t input) {
   // Records can also wait from before an upgrade that has made the merge needless.
   if (!layout_.order().is_merged(task_.inputs()[input]) && own.position.waiting.empty()) {
     own.position.next = at;
+    if (has_record && at >= own.prefetched_to && task_.can_prefetch(input)) prefetch(input);
     return false;
   }
   own.queues = std::make_unique<WriterQueues>(*own.topic, own.position, at, worker_.input_buffer);
   if (has_record) own.queues->add(own.reader->record());
   return true;
+}
+
+void TaskInputs::prefetch(std::size_t input) {
+  constexpr std::size_t most_records = 32;
+  Input& own = inputs_[input];
+  const std::span<const RecordView> records = own.reader->upcoming(most_records);
+  if (records.empty()) return;
+  own.prefetched_to = records.back().offset;
+  task_.prefetch(input, records);
 }
 
 void TaskInputs::close(Input& input) {

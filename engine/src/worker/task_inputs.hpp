@@ -95,6 +95,8 @@ class TaskInputs {
     bool suspect = false;
     std::unique_ptr<PartitionReader> reader;
     ReadState state = ReadState::waiting;
+    // The stores have been told of the records up to this one.
+    Offset prefetched_to = 0;
     // If set, these hold the position instead of `position`.
     std::unique_ptr<WriterQueues> queues;
     RecordView first_queued;
@@ -111,6 +113,7 @@ class TaskInputs {
   void pass_gap(std::size_t input, Offset next, OffsetRange range, std::string_view to) const;
   std::string name_of(const Input& input) const;
   void verify(Input& input);
+  void prefetch(std::size_t input);
   void close(Input& input);
   static Offset known_end(const Input& input);
 

@@ -111,7 +111,7 @@ Progress TaskSet::prepare(OwnedTask& task, const shared::CoordinatorSnapshot& sn
 
 Progress TaskSet::step(const shared::CoordinatorSnapshot& snapshot, Collector& collector,
                        Duration time_limit) {
-  if (open_one(collector)) return Progress::worked;
+  if (open_one(collector) || checkpoint_one()) return Progress::worked;
   std::set<TaskId> asking;
   for (const auto& [id, task] : tasks_) {
     if (task->wanted_survey() > 0 && worker_.survey.is_due()) asking.insert(id);
@@ -192,7 +192,7 @@ Progress TaskSet::process_batch(OwnedTask& task, const shared::Advances& advance
         ++count;
         ++uncommitted_work_;
       }
-      if (worker_.cache_budget.exceeded()) make_room_in_caches(task.task());
+      if (worker_.cache_budget.exceeded()) task.task().flush_caches();
       if (task.task().commit_requested()) break;
       if (timer.expired()) return true;
     }
@@ -207,12 +207,8 @@ Progress TaskSet::process_batch(OwnedTask& task, const shared::Advances& advance
   return task.end_batch() || moved || !task.ready() ? Progress::worked : Progress::idle;
 }
 
-// Forgetting clean entries changes no result, so that goes first.
-void TaskSet::make_room_in_caches(task::Task& written) {
-  for (const auto& [id, task] : tasks_) task->task().shrink_caches();
-  if (!worker_.cache_budget.exceeded()) return;
-  written.flush_caches();
-  written.shrink_caches();
+bool TaskSet::checkpoint_one() {
+  return std::ranges::any_of(std::views::values(tasks_), &OwnedTask::checkpoint_if_due);
 }
 
 Timestamp TaskSet::deadline() const {

@@ -84,7 +84,7 @@ class TaskSet {
   bool has_done_enough() const {
     return work_per_commit_ && uncommitted_work_ >= *work_per_commit_;
   }
-  void make_room_in_caches(task::Task& written);
+  bool checkpoint_one();
 
   std::size_t actor_;
   TaskResources& worker_;

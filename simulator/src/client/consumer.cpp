@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <deque>
+#include <ranges>
 
 #include "client/client.hpp"
 #include "weir/errors.hpp"
@@ -67,6 +68,12 @@ class SimulatedConsumer final : public Consumer {
     }
 
     const RecordView& record() const override { return record_; }
+    std::span<const RecordView> upcoming(std::size_t most) override {
+      upcoming_.clear();
+      for (const auto& [offset, entry] : fetched_ | std::views::take(most))
+        upcoming_.push_back(entry->record.view(offset));
+      return upcoming_;
+    }
     Offset position() const override { return position_; }
     Offset end() const override { return end_; }
 
@@ -131,6 +138,7 @@ class SimulatedConsumer final : public Consumer {
     // What next() says when `fetched_` is empty.
     ReadState drained_state_ = ReadState::waiting;
     RecordView record_;
+    std::vector<RecordView> upcoming_;
   };
 
   void fetch() {

@@ -27,8 +27,8 @@ class Disk {
   std::set<std::string> damaged;
 };
 
-// Mounts the disk, with faults. Once it is full, all writes fail and change nothing. A read that
-// meets damage fails, and so does opening that database from then on. Only reads while `stepping`
+// Mounts the disk, with faults. Once it is full, all writes fail and change nothing. A call that
+// meets damage fails, and so does opening that database from then on. Only calls while `stepping`
 // can meet it, since a test's own do not count.
 std::unique_ptr<Storage> mount_with_faults(Disk& disk, client::FaultSource& faults,
                                            const bool& stepping);

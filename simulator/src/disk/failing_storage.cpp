@@ -45,7 +45,24 @@ class FailingStorage final : public Storage {
     }
     void write(const WriteBatch& batch) override {
       storage_.require_space();
+      storage_.require_undamaged(name_);
       database_->write(batch);
+    }
+    void write_without_wal(WriteBatch&& batch, Flush flush) override {
+      storage_.require_space();
+      storage_.require_undamaged(name_);
+      database_->write_without_wal(std::move(batch), flush);
+    }
+    // An instance seldom needs its disk while its rows fit in memory. So a commit triggers a fault
+    // too, which comes with a shortage of memory, as when other tasks have taken their shares.
+    void charge_row_memory(std::ptrdiff_t bytes) override {
+      database_->charge_row_memory(bytes);
+      row_memory_ += bytes;
+      if (row_memory_ > 0 && !storage_.is_full()) storage_.is_damaged(name_);
+    }
+    std::size_t row_memory_limit() const override {
+      return storage_.full_ || storage_.damaged_.contains(name_) ? 0
+                                                                 : database_->row_memory_limit();
     }
     void sync() override { database_->sync(); }
     std::uint64_t approximate_bytes(BytesView from, BytesView to) override {
@@ -56,18 +73,25 @@ class FailingStorage final : public Storage {
     FailingStorage& storage_;
     std::string name_;
     std::unique_ptr<Database> database_;
+    std::ptrdiff_t row_memory_ = 0;
   };
 
-  void require_space() {
-    full_ = full_ || faults_.trigger(detail::FaultKind::fill_disk, std::nullopt);
-    if (full_)
-      throw StorageError(fmt::format("no space left on the device {}", detail::injected_mark));
+  // These two trigger a fault that is armed.
+  bool is_full() {
+    return full_ = full_ || faults_.trigger(detail::FaultKind::fill_disk, std::nullopt);
   }
-
-  void require_undamaged(const std::string& name) {
+  bool is_damaged(const std::string& name) {
     if (stepping_ && faults_.trigger(detail::FaultKind::damage_disk, std::nullopt))
       damaged_.insert(name);
-    if (damaged_.contains(name)) throw_damaged(name);
+    return damaged_.contains(name);
+  }
+
+  void require_space() {
+    if (is_full())
+      throw StorageError(fmt::format("no space left on the device {}", detail::injected_mark));
+  }
+  void require_undamaged(const std::string& name) {
+    if (is_damaged(name)) throw_damaged(name);
   }
 
   std::unique_ptr<Storage> storage_;

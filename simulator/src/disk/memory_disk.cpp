@@ -1,10 +1,11 @@
+#include <algorithm>
 #include <deque>
 #include <map>
 #include <ranges>
 #include <vector>
 
 #include "disk/disk.hpp"
-#include "state/memory_database.hpp"
+#include "disk/map_database.hpp"
 
 namespace weir::disk {
 namespace {
@@ -18,19 +19,22 @@ WriteBatch undo_of(const WriteBatch& batch, Database& database) {
   for (const Mutation& change : batch) {
     if (change.kind == Mutation::Kind::erase_range) {
       for (const auto old = database.scan(change.key, change.operand); old->next();)
-        undo.push_back({Mutation::Kind::put, Bytes(old->key()), Bytes(old->value())});
+        undo.add({Mutation::Kind::put, old->key(), old->value()});
+    } else if (Bytes old; database.get(change.key, old)) {
+      undo.add({Mutation::Kind::put, change.key, old});
     } else {
-      Mutation& back = undo.emplace_back(Mutation{.key = change.key});
-      if (!database.get(change.key, back.operand)) back.kind = Mutation::Kind::erase;
+      undo.add({Mutation::Kind::erase, change.key});
     }
   }
   return undo;
 }
 
 struct Files {
-  std::unique_ptr<Database> content = state::make_memory_database();
+  std::unique_ptr<Database> content = make_map_database();
   // What undoes each batch since the last sync.
   std::deque<WriteBatch> unsynced;
+  // How many of the last of those are lost with the process.
+  std::size_t unflushed = 0;
   bool open = false;
 };
 
@@ -61,10 +65,22 @@ class MemoryDatabase final : public Database {
     if (files_.unsynced.size() == max_unsynced_batches) files_.unsynced.pop_front();
     files_.unsynced.push_back(undo_of(batch, *files_.content));
     files_.content->write(batch);
+    files_.unflushed = 0;
+  }
+
+  // A flush that a crash cuts short is like a lost write of the operating system's.
+  void write_without_wal(WriteBatch&& batch, Flush flush) override {
+    if (platter_.cut) return;
+    const std::size_t unflushed = files_.unflushed + 1;
+    write(batch);
+    if (flush == Flush::later) files_.unflushed = std::min(unflushed, files_.unsynced.size());
+    if (flush == Flush::now) sync();
   }
 
   void sync() override {
-    if (!platter_.cut) files_.unsynced.clear();
+    if (platter_.cut) return;
+    files_.unsynced.clear();
+    files_.unflushed = 0;
   }
 
  private:
@@ -121,14 +137,17 @@ class MemoryDisk final : public Disk {
 
   void suffer(DiskFate fate, Random& random) override {
     if (fate == DiskFate::lost) platter_ = {};
-    if (fate != DiskFate::unsynced_lost) return;
     for (auto& [name, files] : platter_.databases) {
-      if (files.unsynced.empty()) continue;
-      for (std::size_t lost = 1 + random.below(files.unsynced.size()); lost > 0; --lost) {
+      // A memtable that fills is flushed unasked.
+      std::size_t lost = files.unflushed == 0 ? 0 : random.below(files.unflushed + 1);
+      if (fate == DiskFate::unsynced_lost && !files.unsynced.empty())
+        lost = std::max(lost, 1 + random.below(files.unsynced.size()));
+      for (; lost > 0; --lost) {
         files.content->write(files.unsynced.back());
         files.unsynced.pop_back();
       }
-      files.unsynced.clear();
+      files.unflushed = 0;
+      if (fate == DiskFate::unsynced_lost) files.unsynced.clear();
     }
   }
 

@@ -16,12 +16,21 @@ class ThrowingCodec final : public CodecWrapper {
       : CodecWrapper(std::move(codec)), fault_source_(fault_source) {}
 
   void encode(const void* value, Bytes& out, const SerdeContext& context) const override {
-    if (fault_source_.trigger(faults::Kind::exception, std::nullopt))
-      throw std::runtime_error(fmt::format("an exception {}", detail::injected_mark));
+    throw_if_armed();
     CodecWrapper::encode(value, out, context);
+  }
+  BytesView bytes_of(const void* value, Bytes& scratch,
+                     const SerdeContext& context) const override {
+    throw_if_armed();
+    return wrapped().bytes_of(value, scratch, context);
   }
 
  private:
+  void throw_if_armed() const {
+    if (fault_source_.trigger(faults::Kind::exception, std::nullopt))
+      throw std::runtime_error(fmt::format("an exception {}", detail::injected_mark));
+  }
+
   client::FaultSource& fault_source_;
 };
 

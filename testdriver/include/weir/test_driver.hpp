@@ -187,9 +187,9 @@ class ClusterDriver : public TopologyTestDriver {
   void throw_exception(int instance, std::int64_t after = 0) {
     inject({.kind = Kind::exception, .instance = instance, .after = after});
   }
-  // Makes the instance's next disk write fail, as on a full disk. The instance then stops.
+  // Makes the instance's next commit write to a full disk. The instance then stops.
   void fill_disk(int instance) { inject({Kind::fill_disk, instance}); }
-  // Makes the instance's next disk read meet a damaged database, which it then rebuilds.
+  // Makes the instance's next read or commit meet a damaged database, which it then rebuilds.
   void damage_disk(int instance) { inject({Kind::damage_disk, instance}); }
   // Makes the instance's next batch of records fail.
   void fail_send(int instance, SendError error = SendError::timed_out) {

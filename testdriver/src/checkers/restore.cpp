@@ -39,7 +39,7 @@ void check_task_stores(const Evidence& evidence, const task::Task& owner,
                        const shared::TaskStores::Contents& registered, Findings& findings) {
   metrics::TaskMetrics uncounted(evidence.layout.graph());
   state::StoreSet copies(owner.id());
-  task::open_stores(copies, evidence.layout, {registered.disk, *registered.memory, uncounted});
+  task::open_stores(copies, evidence.layout, {*registered.state, uncounted}, state::Access::read);
   copies.committed.load(registered.standby ? std::vector{owner.metadata(0)} : registered.metadata);
   for (const auto& copy : copies.stores) {
     if (!copy->spec().logged) continue;

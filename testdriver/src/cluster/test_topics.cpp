@@ -44,6 +44,16 @@ std::map<std::string, std::vector<Codecs>> places_of(const Layout& layout, Place
   return places;
 }
 
+// Null unless `codec` is for that type, or for a view of it.
+CodecPtr codec_for(const std::type_info& type, const CodecPtr& codec) {
+  if (codec->type() == type) return codec;
+  if (!codec->borrows()) return nullptr;
+  const CodecPtr owning = codec->type() == typeid(std::string_view)
+                              ? codec_of(default_serde<std::string>())
+                              : codec_of(default_serde<std::vector<std::byte>>());
+  return owning->type() == type ? owning : nullptr;
+}
+
 }  // namespace
 
 std::shared_ptr<const Results> results_of(const Results& results, const std::string& id) {
@@ -89,8 +99,9 @@ Codecs codecs_for(const Layouts& layouts, Place place, const std::string& name, 
   const auto complete = [&](CodecPtr Codecs::* part, const std::type_info& type,
                             std::string_view field) {
     for (const Codecs& each : own) {
-      if (!(given.*part) && each.*part && (each.*part)->type() == type) given.*part = each.*part;
+      if (!(given.*part) && each.*part) given.*part = codec_for(type, each.*part);
     }
+    if (place != Place::input) require_owning(given.*part, "a test's result");
     if (given.*part) return;
     const CodecPtr& other = own.front().*part;
     throw Error(fmt::format(

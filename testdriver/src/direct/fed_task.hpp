@@ -64,7 +64,7 @@ class FedTask {
   // A commit calls these in turn, and then ends the transaction.
   void begin_commit();
   void finish_commit();
-  void checkpoint() { state_.checkpoint(*task_); }
+  void publish_state() { state_.publish(*task_); }
 
  private:
   struct Input {

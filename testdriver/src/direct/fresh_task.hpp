@@ -1,11 +1,9 @@
 #pragma once
 
-#include <memory>
 #include <utility>
 #include <vector>
 
 #include "direct/answers.hpp"
-#include "state/memory_database.hpp"
 #include "task/task.hpp"
 
 namespace weir::direct {
@@ -24,7 +22,7 @@ class FreshTask : private operators::Outbox {
       : operators::Outbox(layout),
         metrics_(layout.graph()),
         budget_{.limit = cache_bytes},
-        task_(id, layout, {database_.get(), *database_, metrics_}, budget_, *this, answers_,
+        task_(id, layout, {state_, metrics_}, budget_, *this, answers_,
               observer != nullptr ? *observer : nobody_) {}
 
   using operators::Outbox::set_rules;
@@ -38,7 +36,7 @@ class FreshTask : private operators::Outbox {
     outputs_.push_back({topic, partition, Record::copy_of(record)});
   }
 
-  std::unique_ptr<Database> database_ = state::make_memory_database();
+  state::LocalState state_;
   metrics::TaskMetrics metrics_;
   state::CacheBudget budget_;
   Observer nobody_;

@@ -54,8 +54,7 @@ TopicId Run::topic_named(const std::string& name) const {
 }
 
 shared::StoreRegistry& Run::store_registry() {
-  for (const auto& task : tasks_) task->checkpoint();
-  records_at_checkpoint_ = around_.log.records();
+  for (const auto& task : tasks_) task->publish_state();
   return store_registry_;
 }
 
@@ -193,10 +192,6 @@ void Run::commit() {
   uncommitted_work_ = 0;
   commit_at_ = never;
   commit_requested_ = false;
-
-  // Until a checkpoint, stores keep their tombstones and expired rows.
-  constexpr std::uint64_t records_per_checkpoint = 65'536;
-  if (around_.log.records() - records_at_checkpoint_ >= records_per_checkpoint) store_registry();
 }
 
 void Run::recover_from_exception() {

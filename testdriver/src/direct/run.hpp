@@ -71,7 +71,6 @@ class Run {
   std::int64_t work_per_commit_ = never;
   Timestamp commit_at_ = never;
   bool commit_requested_ = false;
-  std::uint64_t records_at_checkpoint_ = 0;
   // Since the clock last moved or the run last settled, and the records that were in the log then.
   std::uint64_t alarms_ = 0;
   std::uint64_t records_before_alarms_ = 0;

@@ -10,10 +10,7 @@
 namespace weir::direct {
 
 // What a task of a direct run has committed, apart from its offsets: its stores and its times. This
-// is the only part of a direct run that knows how stores are committed and restored.
-//
-// A commit writes only the changelogs. The database follows now and then, and is otherwise brought
-// up to date when a query or a new task needs it.
+// is the only part of a direct run that knows how stores are committed. They stay in memory.
 class TaskState {
  public:
   TaskState(TaskId id, Surroundings& around, const shared::TaskStores& published);
@@ -22,8 +19,8 @@ class TaskState {
   std::unique_ptr<task::Task> open();
   // After Task::prepare_commit(), and before the transaction ends.
   void commit(task::Task& task);
-  // Writes a task with no uncommitted work to the database, for queries and metrics.
-  void checkpoint(task::Task& task);
+  // Shows a task with no uncommitted work to queries and metrics.
+  void publish(task::Task& task);
   // Drops the task's uncommitted work.
   void close(std::unique_ptr<task::Task> task);
   metrics::TaskMetrics& metrics() const { return metrics_; }
@@ -31,18 +28,17 @@ class TaskState {
  private:
   struct Changelog {
     StoreId store = 0;
-    // The first record that the database lacks.
-    TopicLog::Reader unsaved;
+    // The first record that the metrics do not count.
+    TopicLog::Reader uncounted;
   };
 
   std::vector<state::OffsetMetadata> metadata_of(task::Task& task) const;
-  void restore(Changelog& changelog);
 
   TaskId id_;
   Surroundings& around_;
   const shared::TaskStores& published_;
   metrics::TaskMetrics& metrics_;
-  std::unique_ptr<Database> database_;
+  state::LocalState state_;
   std::vector<Changelog> changelogs_;
   // By input, at the last commit.
   std::vector<Timestamp> partition_times_;

@@ -15,10 +15,10 @@ double allocations_per_record(const std::string& workload) {
   return static_cast<double>(allocations) / static_cast<double>(records);
 }
 
-TEST(Allocations, Stateless) { EXPECT_LE(allocations_per_record("stateless"), 1.95); }
-TEST(Allocations, WordCount) { EXPECT_LE(allocations_per_record("word-count"), 16.9); }
-TEST(Allocations, Windowed) { EXPECT_LE(allocations_per_record("windowed"), 9.85); }
-TEST(Allocations, Join) { EXPECT_LE(allocations_per_record("join"), 3.85); }
+TEST(Allocations, Stateless) { EXPECT_LE(allocations_per_record("stateless"), 0.95); }
+TEST(Allocations, WordCount) { EXPECT_LE(allocations_per_record("word-count"), 5.4); }
+TEST(Allocations, Windowed) { EXPECT_LE(allocations_per_record("windowed"), 0.07); }
+TEST(Allocations, Join) { EXPECT_LE(allocations_per_record("join"), 0.85); }
 
 TEST(Allocations, EachFormOfNewIsCountedUnlessLeftOut) {
   struct alignas(64) CacheLine {};

@@ -51,6 +51,12 @@ class MemoryReader final : public PartitionReader {
     return ReadState::record;
   }
   const RecordView& record() const override { return record_; }
+  std::span<const RecordView> upcoming(std::size_t most) override {
+    upcoming_.clear();
+    for (Offset at = position_; at < partition_.stable_end && upcoming_.size() < most; ++at)
+      upcoming_.push_back(partition_.records[static_cast<std::size_t>(at)].view(at));
+    return upcoming_;
+  }
   Offset position() const override { return position_; }
   Offset end() const override { return std::ssize(partition_.records); }
 
@@ -59,6 +65,7 @@ class MemoryReader final : public PartitionReader {
   const Partition& partition_;
   Offset position_;
   RecordView record_;
+  std::vector<RecordView> upcoming_;
 };
 
 class MemoryConsumer final : public Consumer {

@@ -27,9 +27,9 @@ class ScratchDatabase {
     WriteBatch batch;
     for (std::int64_t count = 0; count < batch_size; ++count) {
       row(written_++ % keys, keys, record_);
-      batch.push_back({Mutation::Kind::put, record_.key, record_.value});
+      batch.add({Mutation::Kind::put, record_.key, record_.value});
     }
-    database_->write(batch);
+    database_->write_without_wal(std::move(batch), Flush::later);
   }
 
   bool get(BytesView key) { return database_->get(key, record_.value); }

@@ -36,7 +36,15 @@ class Codec {
   virtual std::unique_ptr<Slot> make_slot() const = 0;
   // Appends to `out`.
   virtual void encode(const void* value, Bytes& out, const SerdeContext& context) const = 0;
+  // Like encode(), but the result is either all of `scratch` or the value's own memory.
+  virtual BytesView bytes_of(const void* value, Bytes& scratch, const SerdeContext& context) const {
+    scratch.clear();
+    encode(value, scratch, context);
+    return scratch;
+  }
   virtual void decode(BytesView bytes, Slot& into, const SerdeContext& context) const = 0;
+  // What it decodes is a view of the bytes.
+  virtual bool borrows() const = 0;
   virtual const Format& format() const = 0;
   virtual const std::type_info& type() const = 0;
   // Nothing if the type has no == that goes by value.
@@ -48,6 +56,8 @@ using CodecPtr = std::shared_ptr<const Codec>;
 
 // A null codec that remembers its type, for the error if a topic or a store comes to need it.
 CodecPtr missing_codec(const std::type_info& type);
+// Throws TopologyError if the codec borrows. `holder` names what would keep its values.
+void require_owning(const CodecPtr& codec, std::string_view holder);
 
 class Emit {
  public:

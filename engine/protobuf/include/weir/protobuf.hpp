@@ -21,7 +21,7 @@ concept ProtobufMessage = std::derived_from<T, google::protobuf::MessageLite>;
 // within one build of a program: a key that must last should be something simpler.
 template <ProtobufMessage T>
 Serde<T> protobuf_serde() {
-  return {
+  return Serde<T>::in_place(
       [](const T& message, Bytes& out) {
         if (!message.IsInitialized()) {
           throw SerdeError("a " + std::string(message.GetTypeName()) +
@@ -33,13 +33,11 @@ Serde<T> protobuf_serde() {
         if (!message.SerializeToCodedStream(&stream))
           throw SerdeError("a " + std::string(message.GetTypeName()) + " is too large to write");
       },
-      [](BytesView bytes) {
-        T message;
+      [](BytesView bytes, T& message) {
         if (!std::in_range<int>(bytes.size()) ||
             !message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
           throw SerdeError("the bytes are not a " + std::string(message.GetTypeName()));
-        return message;
-      }};
+      });
 }
 
 template <ProtobufMessage T>

@@ -15,6 +15,7 @@
 #include "adapters/kafka/rdkafka/client.hpp"
 #include "adapters/kafka/rdkafka/error_classes.hpp"
 #include "adapters/kafka/rdkafka/handles.hpp"
+#include "adapters/kafka/rdkafka/record_codec.hpp"
 #include "weir/errors.hpp"
 
 namespace weir::kafka {
@@ -28,6 +29,13 @@ bool is_out_of_range(rd_kafka_resp_err_t code) {
 // librdkafka would go on behind such a batch, and its records would be lost unnoticed.
 bool is_unreadable_batch(rd_kafka_resp_err_t code) {
   return code == RD_KAFKA_RESP_ERR__BAD_MSG || code == RD_KAFKA_RESP_ERR__BAD_COMPRESSION;
+}
+
+std::size_t header_bytes(const RecordView& record) {
+  std::size_t bytes = 0;
+  for (const Header& header : record.headers)
+    bytes += header.name.size() + (header.value ? header.value->size() : 0);
+  return bytes;
 }
 
 std::string describe(const TopicPartition& partition, std::string_view cause) {
@@ -153,26 +161,31 @@ class KafkaConsumer::Reader final : public PartitionReader {
   ReadState next() override {
     while (idle_state_ != ReadState::out_of_range) {
       if (!refusal_.empty()) throw Error(refusal_);
-      const Fetched::Next next = fetched_.next();
-      if (const auto* record = std::get_if<const RecordView*>(&next)) {
-        probe_.reset();
-        record_ = **record;
-        position_ = record_.offset + 1;
-        idle_state_ = ReadState::waiting;
-        return ReadState::record;
-      }
-      if (std::holds_alternative<std::monostate>(next)) {
+      const rd_kafka_message_t* message = fetched_.next(fetcher_->queue());
+      if (message == nullptr) {
         if (refill()) continue;
-        if (idle_state_ == ReadState::caught_up) fetched_.shrink();
         if (probe_) note_probe(probe_->poll(fetcher_->client().get(), partition_.topic.c_str()));
         break;
       }
-      note_event(*std::get<const Fetched::Event*>(next));
+      if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
+        note_event(*message);
+        continue;
+      }
+      probe_.reset();
+      record_ = decode(*message, headers_);
+      ++refilled_records_;
+      refilled_bytes_ += payload_size(record_) + header_bytes(record_);
+      position_ = record_.offset + 1;
+      idle_state_ = ReadState::waiting;
+      return ReadState::record;
     }
     return idle_state_;
   }
 
   const RecordView& record() const override { return record_; }
+  std::span<const RecordView> upcoming(std::size_t most) override {
+    return fetched_.upcoming(most);
+  }
   Offset position() const override { return position_; }
 
   Offset end() const override {
@@ -188,13 +201,14 @@ class KafkaConsumer::Reader final : public PartitionReader {
  private:
   bool refill() {
     if (std::exchange(refilled_, false) && idle_state_ != ReadState::caught_up) adapt_fetch_size();
+    refilled_records_ = refilled_bytes_ = 0;
     return refilled_ = fetched_.refill(fetcher_->queue());
   }
 
   // Once all that the last refill brought has been read.
   void adapt_fetch_size() {
     const std::size_t level = fetch_size_.level();
-    fetch_size_.note(fetched_.count(), fetched_.bytes(),
+    fetch_size_.note(refilled_records_, refilled_bytes_,
                      static_cast<std::size_t>(std::max<Offset>(end() - position_, 0)));
     if (fetch_size_.level() == level) return;
     std::shared_ptr<const Client> client = consumer_.client_at(fetch_size_.level());
@@ -206,18 +220,18 @@ class KafkaConsumer::Reader final : public PartitionReader {
         std::make_unique<Fetcher>(std::move(client), consumer_.waker_, partition_, position_);
   }
 
-  void note_event(const Fetched::Event& event) {
-    if (event.code == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
+  void note_event(const rd_kafka_message_t& event) {
+    if (event.err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
       probe_.reset();
       position_ = std::max(position_, event.offset);
       idle_state_ = ReadState::caught_up;
-    } else if (is_out_of_range(event.code)) {
+    } else if (is_out_of_range(event.err)) {
       idle_state_ = ReadState::out_of_range;
-    } else if (is_permanent(event.code) || is_unreadable_batch(event.code)) {
-      refusal_ = describe(partition_, event.text);
+    } else if (is_permanent(event.err) || is_unreadable_batch(event.err)) {
+      refusal_ = describe(partition_, rd_kafka_message_errstr(&event));
     } else {
       // librdkafka keeps trying. The state stays, since it would not repeat the same end-of-log.
-      fetcher_->client().warn(describe(partition_, event.text));
+      fetcher_->client().warn(describe(partition_, rd_kafka_message_errstr(&event)));
     }
   }
 
@@ -236,6 +250,9 @@ class KafkaConsumer::Reader final : public PartitionReader {
   std::unique_ptr<Fetcher> fetcher_;
   FetchSize fetch_size_;
   bool refilled_ = false;
+  // What has been read since.
+  std::size_t refilled_records_ = 0;
+  std::size_t refilled_bytes_ = 0;
   // The high watermark as the previous fetcher saw it.
   Offset earlier_end_ = -1;
   // Dropped once a fetch has been answered.
@@ -243,6 +260,7 @@ class KafkaConsumer::Reader final : public PartitionReader {
 
   Fetched fetched_;
   RecordView record_;
+  Headers headers_;
   Offset position_;
   // What next() answers when the queue is empty.
   ReadState idle_state_ = ReadState::waiting;

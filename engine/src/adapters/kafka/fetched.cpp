@@ -1,86 +1,45 @@
 #include "adapters/kafka/fetched.hpp"
 
 #include <algorithm>
-#include <iterator>
 
 #include "adapters/kafka/rdkafka/record_codec.hpp"
 
 namespace weir::kafka {
 
-Fetched::Next Fetched::next() {
-  if (failure_) std::rethrow_exception(failure_);
-  if (read_.item == items_.size()) return {};
-  const Item& item = items_[read_.item++];
-  if (item.is_event) return &events_[read_.event++];
-  record_ = {.key = take(item.key_size),
-             .value = take(item.value_size),
-             .timestamp = item.timestamp,
-             .headers = std::span(headers_).subspan(read_.header, item.header_count),
-             .offset = item.offset,
-             .leader_epoch = item.leader_epoch};
-  read_.header += item.header_count;
-  return &record_;
+const rd_kafka_message_t* Fetched::next(rd_kafka_queue_t* queue) {
+  if (read_ < count_) return messages_[read_++];
+  clear();
+  if (queued_ == 0) return nullptr;
+  const ssize_t taken =
+      rd_kafka_consume_batch_queue(queue, 0, messages_.data(), std::min(queued_, messages_.size()));
+  // The queue's length also counts transaction markers, which it never gives.
+  if (taken <= 0) {
+    queued_ = 0;
+    return nullptr;
+  }
+  count_ = static_cast<std::size_t>(taken);
+  queued_ -= count_;
+  return messages_[read_++];
 }
 
-void Fetched::shrink() {
-  constexpr std::size_t kept_bytes = 256 << 10;
-  if (bytes_.capacity() + (items_.capacity() * sizeof(Item)) <= kept_bytes) return;
-  items_ = std::vector<Item>();
-  Bytes().swap(bytes_);
-  headers_ = Headers();
-  read_ = {};
+std::span<const RecordView> Fetched::upcoming(std::size_t most) {
+  upcoming_.clear();
+  for (std::size_t i = read_; i < count_ && upcoming_.size() < most; ++i) {
+    if (messages_[i]->err == RD_KAFKA_RESP_ERR_NO_ERROR)
+      upcoming_.push_back(decode_without_headers(*messages_[i]));
+  }
+  return upcoming_;
 }
 
 bool Fetched::refill(rd_kafka_queue_t* queue) {
-  // A join asks its idle input once for each record of the other.
-  if (rd_kafka_queue_length(queue) == 0) return false;
-  items_.clear();
-  header_bytes_ = 0;
-  bytes_.clear();
-  headers_.clear();
-  events_.clear();
-  read_ = {};
-  const auto on_message = [](rd_kafka_message_t* message, void* opaque) noexcept {
-    auto& self = *static_cast<Fetched*>(opaque);
-    try {
-      self.add(*message);
-    } catch (...) {
-      self.failure_ = std::current_exception();
-    }
-  };
-  rd_kafka_consume_callback_queue(queue, 0, on_message, this);
-  return true;
+  queued_ = rd_kafka_queue_length(queue);
+  return queued_ > 0;
 }
 
-void Fetched::add(const rd_kafka_message_t& message) {
-  if (message.err != RD_KAFKA_RESP_ERR_NO_ERROR) {
-    events_.push_back({message.err, message.offset, rd_kafka_message_errstr(&message)});
-    items_.push_back({.is_event = true});
-    return;
-  }
-  const RecordView record = decode(message, scratch_);
-  items_.push_back({.key_size = add(record.key),
-                    .value_size = add(record.value),
-                    .header_count = scratch_.size(),
-                    .timestamp = record.timestamp,
-                    .offset = record.offset,
-                    .leader_epoch = record.leader_epoch});
-  for (const Header& header : scratch_)
-    header_bytes_ += header.name.size() + (header.value ? header.value->size() : 0);
-  std::ranges::move(scratch_, std::back_inserter(headers_));
-}
-
-std::ptrdiff_t Fetched::add(std::optional<BytesView> bytes) {
-  if (!bytes) return -1;
-  bytes_ += *bytes;
-  return std::ssize(*bytes);
-}
-
-std::optional<BytesView> Fetched::take(std::ptrdiff_t size) {
-  if (size < 0) return std::nullopt;
-  const BytesView bytes(bytes_.data() + read_.byte, static_cast<std::size_t>(size));
-  read_.byte += bytes.size();
-  return bytes;
+void Fetched::clear() {
+  for (rd_kafka_message_t* message : std::span(messages_).first(count_))
+    rd_kafka_message_destroy(message);
+  count_ = read_ = 0;
 }
 
 }  // namespace weir::kafka

@@ -4,24 +4,21 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <future>
-#include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "adapters/kafka/clients.hpp"
+#include "adapters/kafka/deliveries.hpp"
 #include "adapters/kafka/rdkafka/client.hpp"
 #include "adapters/kafka/rdkafka/config.hpp"
-#include "adapters/kafka/rdkafka/detached.hpp"
 #include "adapters/kafka/rdkafka/error_classes.hpp"
 #include "adapters/kafka/rdkafka/handles.hpp"
 #include "adapters/kafka/rdkafka/offset_lists.hpp"
 #include "adapters/kafka/rdkafka/record_codec.hpp"
-#include "base/guarded.hpp"
+#include "base/call_thread.hpp"
 #include "base/record.hpp"
 #include "base/status.hpp"
 
@@ -62,71 +59,6 @@ std::string_view flaw_of(std::int32_t partition, const RecordView& record) {
   return {};
 }
 
-// One failure drags others along, and their reports can come first. The highest rank is the cause.
-int rank_of(rd_kafka_resp_err_t code) {
-  if (code == RD_KAFKA_RESP_ERR__PURGE_QUEUE || code == RD_KAFKA_RESP_ERR__PURGE_INFLIGHT) return 1;
-  return lost_work(code, {}).outcome == Outcome::refused ? 3 : 2;
-}
-
-struct Failures {
-  // The one with the highest rank: `refused`, `abortable`, or ok if there is none.
-  Status cause;
-  int rank = 0;
-  std::set<std::string> topics;
-};
-
-// What a producer's delivery reports have said. Safe from any thread.
-class Deliveries {
- public:
-  using Ends = std::map<TopicPartition, Offset>;
-
-  explicit Deliveries(Ends ends) : ends_(std::move(ends)) {}
-
-  void note(rd_kafka_event_t* reports) {
-    // Acknowledgements come one partition's batch at a time and in order, so the last one suffices.
-    const rd_kafka_message_t* last = nullptr;
-    while (const rd_kafka_message_t* report = rd_kafka_event_message_next(reports)) {
-      if (report->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
-        note_failure(*report);
-      } else if (report->offset >= 0) {
-        last = report;
-      }
-    }
-    if (last == nullptr) return;
-    (*ends_.lock())[{rd_kafka_topic_name(last->rkt), last->partition}] = last->offset + 1;
-  }
-
-  Guarded<Ends>::Locked ends() const { return ends_.lock(); }
-  // Cheap enough to ask before every send.
-  bool failed() const { return failed_; }
-  // Since forget_failures().
-  Failures failures() const { return *failures_.lock(); }
-
-  void forget_failures() {
-    const auto failures = failures_.lock();
-    *failures = {};
-    failed_ = false;
-  }
-
- private:
-  void note_failure(const rd_kafka_message_t& report) {
-    const int rank = rank_of(report.err);
-    const char* const topic = rd_kafka_topic_name(report.rkt);
-    const auto failures = failures_.lock();
-    failures->topics.emplace(topic);
-    if (rank <= failures->rank) return;
-    failures->rank = rank;
-    failures->cause =
-        lost_work(report.err, fmt::format("cannot write to {}[{}]: {}", topic, report.partition,
-                                          rd_kafka_err2str(report.err)));
-    failed_ = true;
-  }
-
-  Guarded<Ends> ends_;
-  Guarded<Failures> failures_;
-  std::atomic<bool> failed_ = false;
-};
-
 class KafkaProducer final : public Producer {
  public:
   KafkaProducer(ClientConfig config, const ProducerOptions& options, std::shared_ptr<LogSink> sink)
@@ -134,7 +66,7 @@ class KafkaProducer final : public Producer {
         transactional_(options.transactional),
         transaction_timeout_(options.transaction_timeout),
         sink_(std::move(sink)) {
-    connect({});
+    connect();
   }
 
   ~KafkaProducer() override {
@@ -158,7 +90,9 @@ class KafkaProducer final : public Producer {
   }
 
   Status send(TopicHandle handle, std::int32_t partition, const RecordView& record) override {
-    if (Status status = begin_work(); !status.ok()) return status;
+    if (!in_transaction_ || !failure_.ok() || deliveries_->failed()) {
+      if (Status status = begin_work(); !status.ok()) return status;
+    }
     const Topic& target = topics_.at(static_cast<std::size_t>(handle));
     const auto describe = [&](std::string_view cause) {
       return fmt::format("cannot write to {}[{}]: {}", target.name, partition, cause);
@@ -168,7 +102,8 @@ class KafkaProducer final : public Producer {
       return Status::refused(describe(flaw));
     }
 
-    const ErrorPtr error = enqueue(client_->get(), target.handle.get(), partition, record);
+    const ErrorPtr error = encoder_.enqueue(client_->get(), target.handle.get(), partition, record,
+                                            deliveries_->opaque_for(handle, partition));
     if (!error) return {};
     const rd_kafka_resp_err_t code = rd_kafka_error_code(error.get());
     if (code == RD_KAFKA_RESP_ERR__QUEUE_FULL) {
@@ -192,9 +127,7 @@ class KafkaProducer final : public Producer {
   }
 
   std::optional<Offset> acknowledged_end(TopicHandle handle, std::int32_t partition) override {
-    const auto ends = deliveries_->ends();
-    const auto found = ends->find({topics_.at(static_cast<std::size_t>(handle)).name, partition});
-    return found == ends->end() ? std::nullopt : std::optional(found->second);
+    return deliveries_->acknowledged_end(handle, partition);
   }
 
   Status send_offsets(const GroupToken& token, std::span<const CommittedOffset> offsets) override {
@@ -240,10 +173,14 @@ class KafkaProducer final : public Producer {
     TopicPtr handle;
   };
 
-  void connect(Deliveries::Ends ends) {
-    auto deliveries = std::make_shared<Deliveries>(std::move(ends));
+  void connect() {
+    auto deliveries = std::make_shared<Deliveries>();
+    if (deliveries_) deliveries->copy_ends_of(*deliveries_);
     auto client = std::make_shared<Client>(
-        config_, sink_, [deliveries](rd_kafka_event_t* reports) { deliveries->note(reports); });
+        config_, sink_,
+        Client::DeliveryHandlers{
+            Deliveries::note_acknowledged,
+            [deliveries](rd_kafka_event_t* reports) { deliveries->note_failures(reports); }});
     for (Topic& known : topics_) known.handle.reset();
     deliveries_ = std::move(deliveries);
     client_ = std::move(client);
@@ -335,7 +272,7 @@ class KafkaProducer final : public Producer {
     if (!unsent_offsets_) return {};
     if (!offsets_call_.valid()) {
       offsets_called_at_ = std::chrono::steady_clock::now();
-      offsets_call_ = run_detached([client = client_, request = *unsent_offsets_] {
+      offsets_call_ = offsets_thread_.run([client = client_, request = *unsent_offsets_] {
         return add_to_transaction(*client, request);
       });
     }
@@ -373,9 +310,7 @@ class KafkaProducer final : public Producer {
     if (rd_kafka_outq_len(client_->get()) == 0 && !deliveries_->failed()) return;
     rd_kafka_purge(client_->get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_NON_BLOCKING);
     rd_kafka_flush(client_->get(), call_timeout_ms);
-    // Copied first, since connect() destroys the mutex that ends() holds.
-    Deliveries::Ends ends = *deliveries_->ends();
-    connect(std::move(ends));
+    connect();
   }
 
   const ClientConfig config_;
@@ -385,6 +320,8 @@ class KafkaProducer final : public Producer {
   std::shared_ptr<Deliveries> deliveries_;
   std::shared_ptr<Client> client_;
   std::vector<Topic> topics_;
+  RecordEncoder encoder_;
+  CallThread offsets_thread_;
 
   bool initialised_ = false;
   bool in_transaction_ = false;

@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "adapters/rocksdb/open_files.hpp"
 #include "adapters/rocksdb/private_env.hpp"
@@ -35,11 +36,16 @@ rocksdb::CompressionType fastest_compression() {
   return rocksdb::kNoCompression;
 }
 
-// Memtables are charged to the cache in large pinned pieces, which would overfill a small shard.
 int shard_bits(std::size_t cache_bytes) {
   int bits = 0;
   while (bits < most_shard_bits && cache_bytes >> (bits + 1) >= smallest_shard) ++bits;
   return bits;
+}
+
+std::uint64_t file_bytes(rocksdb::DB& database) {
+  std::uint64_t bytes = 0;
+  database.GetIntProperty(rocksdb::DB::Properties::kLiveSstFilesSize, &bytes);
+  return bytes;
 }
 
 std::uint64_t memtable_bytes(rocksdb::DB* database) {
@@ -74,7 +80,7 @@ MemoryBudget::MemoryBudget(std::size_t bytes)
   options_.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
 
   options_.write_buffer_size = std::min(largest_memtable, bytes / 8);
-  options_.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(bytes / 3, cache_);
+  options_.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(bytes / 3);
   options_.memtable_whole_key_filtering = true;
   options_.memtable_prefix_bloom_size_ratio = 0.02;
   // Batches are sorted, so the search for each key's place can start at the last one's.
@@ -102,28 +108,26 @@ rocksdb::Options MemoryBudget::options() const {
   return options;
 }
 
-Guarded<RowCache>& MemoryBudget::add(rocksdb::DB& database) {
+void MemoryBudget::add(rocksdb::DB& database) {
   const auto databases = databases_.lock();
-  const auto charge = [this](std::ptrdiff_t bytes) { charge_rows(bytes); };
-  Guarded<RowCache>& rows = databases->try_emplace(&database, RowCache(charge)).first->second;
+  note_files((*databases)[&database], file_bytes(database));
   share_out_rows(*databases);
   share_out_files(*databases);
-  return rows;
 }
 
 void MemoryBudget::remove(rocksdb::DB& database) {
   const auto databases = databases_.lock();
-  databases->at(&database).lock()->clear();
+  note_files(databases->at(&database), 0);
   databases->erase(&database);
   share_out_rows(*databases);
 }
 
-void MemoryBudget::share_out_rows(Databases& databases) const {
-  for (auto& [database, rows] : databases) rows.lock()->limit_to(bytes_ / 3 / databases.size());
+void MemoryBudget::share_out_rows(const Databases& databases) {
+  row_limit_ = bytes_ / 5 / std::max<std::size_t>(databases.size(), 1);
 }
 
 // The share never grows again, since each change writes a file in every database.
-void MemoryBudget::share_out_files(Databases& databases) {
+void MemoryBudget::share_out_files(const Databases& databases) {
   open_files_ = std::min<int>(open_files_, open_files_each(databases.size()));
   for (rocksdb::DB* database : std::views::keys(databases)) {
     if (database->GetDBOptions().max_open_files == open_files_) continue;
@@ -134,14 +138,41 @@ void MemoryBudget::share_out_files(Databases& databases) {
 }
 
 void MemoryBudget::charge_rows(std::ptrdiff_t bytes) {
-  const auto total = row_bytes_.lock();
-  *total += static_cast<std::size_t>(bytes);
-  cache_->SetCapacity(bytes_ - *total);
+  if (bytes == 0) return;
+  const auto usage = usage_.lock();
+  usage->rows += static_cast<std::size_t>(bytes);
+  resize_cache(*usage);
+}
+
+void MemoryBudget::note_files(std::uint64_t& noted, std::uint64_t bytes) {
+  const auto usage = usage_.lock();
+  usage->files += bytes - std::exchange(noted, bytes);
+  resize_cache(*usage);
+}
+
+// Indexes and filters take a few percent of the files. Data blocks gain little here: the engine
+// keeps the rows that it reads, and the operating system caches the files.
+void MemoryBudget::resize_cache(const Usage& usage) const {
+  const std::size_t wanted = (8 * mebibyte) + (usage.files / 8);
+  // Uncommitted writes can take the rows past their share.
+  const std::size_t taken = usage.rows + options_.write_buffer_manager->memory_usage();
+  cache_->SetCapacity(std::min(wanted, bytes_ - std::min(taken, bytes_ / 4 * 3)));
 }
 
 std::size_t MemoryBudget::used() const {
-  const auto rows = row_bytes_.lock();
-  return cache_->GetUsage() + *rows;
+  return cache_->GetUsage() + options_.write_buffer_manager->memory_usage() + usage_.lock()->rows;
+}
+
+std::shared_future<void> MemoryBudget::write_in_background(absl::AnyInvocable<void()> work) {
+  const std::scoped_lock lock(background_mutex_);
+  if (last_in_background_.valid()) last_in_background_.wait();
+  return last_in_background_ = background_.run(std::move(work)).share();
+}
+
+void MemoryBudget::note_write(rocksdb::DB& database) {
+  throttle_writes();
+  const std::uint64_t bytes = file_bytes(database);
+  note_files(databases_.lock()->at(&database), bytes);
 }
 
 void MemoryBudget::throttle_writes() {

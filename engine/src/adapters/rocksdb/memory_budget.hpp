@@ -7,42 +7,60 @@
 #include <map>
 #include <memory>
 
-#include "adapters/rocksdb/row_cache.hpp"
+#include "base/call_thread.hpp"
 #include "base/guarded.hpp"
 
 namespace weir::rocks {
 
-// One bound on the memory of any number of databases. Memtables may take a third, and so may the
-// row caches, in equal shares. Blocks, indexes and filters have what those leave. They share the
-// limit on open files too. Safe from any thread.
+// One bound on the memory of any number of databases. Memtables may take a third, and the rows that
+// the engine keeps a fifth, in equal shares. Blocks, indexes and filters have what those leave, as
+// far as the size of the files calls for it. They share the limit on open files too. Safe from any
+// thread.
 class MemoryBudget {
  public:
   explicit MemoryBudget(std::size_t bytes);
 
   // The options with which to open a database under this budget.
   rocksdb::Options options() const;
-  // Gives the database's row cache, which lasts until remove().
-  Guarded<RowCache>& add(rocksdb::DB& database);
+  void add(rocksdb::DB& database);
   void remove(rocksdb::DB& database);
 
-  // After a write: waits until the memtables are within their share. RocksDB by itself flushes only
-  // a database that is being written, and its stall would wait for ever on the idle ones.
-  void throttle_writes();
+  // For each database.
+  std::size_t row_limit() const { return row_limit_; }
+  void charge_rows(std::ptrdiff_t bytes);
+
+  // Waits for the work before it, or all tasks could have a batch in memory. It is all on one
+  // thread, since malloc keeps memory for each.
+  std::shared_future<void> write_in_background(absl::AnyInvocable<void()> work);
+
+  // After each write. It waits until the memtables are within their share.
+  void note_write(rocksdb::DB& database);
   std::size_t used() const;
 
  private:
-  using Databases = std::map<rocksdb::DB*, Guarded<RowCache>>;
+  // With the bytes of their table files.
+  using Databases = std::map<rocksdb::DB*, std::uint64_t>;
+  struct Usage {
+    std::size_t rows = 0;
+    std::uint64_t files = 0;
+  };
 
-  void share_out_rows(Databases& databases) const;
-  void share_out_files(Databases& databases);
-  void charge_rows(std::ptrdiff_t bytes);
+  void share_out_rows(const Databases& databases);
+  void share_out_files(const Databases& databases);
+  void note_files(std::uint64_t& noted, std::uint64_t bytes);
+  void resize_cache(const Usage& usage) const;
+  void throttle_writes();
 
   const std::size_t bytes_;
   const std::unique_ptr<rocksdb::Env> env_;
   std::atomic<int> open_files_;
+  std::atomic<std::size_t> row_limit_ = 0;
   std::shared_ptr<rocksdb::Cache> cache_;
   rocksdb::Options options_;
-  Guarded<std::size_t> row_bytes_{0};
+  Guarded<Usage> usage_;
+  std::mutex background_mutex_;
+  CallThread background_;
+  std::shared_future<void> last_in_background_;
   std::mutex flush_mutex_;
   Guarded<Databases> databases_;
 };

@@ -10,12 +10,13 @@
 #include <algorithm>
 #include <atomic>
 #include <filesystem>
+#include <future>
+#include <mutex>
 #include <system_error>
 #include <utility>
 
 #include "adapters/rocksdb/bulk_load.hpp"
 #include "adapters/rocksdb/open_files.hpp"
-#include "adapters/rocksdb/small_ranges.hpp"
 #include "base/private_files.hpp"
 
 namespace weir::rocks {
@@ -100,61 +101,107 @@ class RocksCursor final : public Cursor {
   std::size_t tombstones_ = 0;
 };
 
-rocksdb::Status append(rocksdb::WriteBatch& batch, const Mutation& mutation) {
-  switch (mutation.kind) {
-    case Mutation::Kind::put:
-      return batch.Put(mutation.key, mutation.operand);
-    case Mutation::Kind::erase:
-      return batch.Delete(mutation.key);
-    case Mutation::Kind::erase_range:
-      return batch.DeleteRange(mutation.key, mutation.operand);
+// At most one write that goes on after its call has returned. Safe from any thread.
+class BackgroundWrite {
+ public:
+  // After await().
+  void follow(std::shared_future<void> result) {
+    const std::scoped_lock lock(mutex_);
+    result_ = std::move(result);
+    pending_ = true;
   }
-  return rocksdb::Status::OK();
-}
+
+  // After a failure, it throws that at every call.
+  void await() {
+    if (!pending_) return;
+    const std::scoped_lock lock(mutex_);
+    if (result_.valid()) result_.get();
+    result_ = {};
+    pending_ = false;
+  }
+
+  void await_quietly() {
+    const std::scoped_lock lock(mutex_);
+    if (result_.valid()) result_.wait();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::shared_future<void> result_;
+  std::atomic<bool> pending_ = false;
+};
 
 class RocksDatabase final : public Database {
  public:
   RocksDatabase(std::unique_ptr<rocksdb::DB> db, MemoryBudget& budget,
                 std::function<void()> on_close)
-      : db_(std::move(db)),
-        path_(db_->GetName()),
-        budget_(budget),
-        rows_(budget.add(*db_)),
-        on_close_(std::move(on_close)) {}
+      : db_(std::move(db)), path_(db_->GetName()), budget_(budget), on_close_(std::move(on_close)) {
+    budget.add(*db_);
+  }
 
   ~RocksDatabase() override {
+    background_.await_quietly();
     budget_.remove(*db_);
     db_.reset();
     on_close_();
   }
 
   bool get(BytesView key, Bytes& value) override {
-    reads_.fetch_add(1, std::memory_order_relaxed);
-    if (get_cached(key, value)) return true;
+    background_.await();
     const rocksdb::Status status = db_->Get(read_options_, key, &value);
     if (status.IsNotFound()) return false;
     check(status, "read", path_);
-    rows_.lock()->put(key, value, true);
     return true;
   }
 
+  void get_many(std::span<const BytesView> keys, const Found& found) override {
+    background_.await();
+    const std::vector<rocksdb::Slice> slices(keys.begin(), keys.end());
+    std::vector<rocksdb::PinnableSlice> values(keys.size());
+    std::vector<rocksdb::Status> statuses(keys.size());
+    db_->MultiGet(read_options_, db_->DefaultColumnFamily(), keys.size(), slices.data(),
+                  values.data(), statuses.data(), std::ranges::is_sorted(keys));
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (!statuses[i].IsNotFound()) check(statuses[i], "read", path_);
+      found(i, statuses[i].ok() ? std::optional(values[i].ToStringView()) : std::nullopt);
+    }
+  }
+
   std::unique_ptr<Cursor> scan(BytesView from, BytesView to) override {
+    background_.await();
     return std::make_unique<RocksCursor>(*db_, from, to);
   }
 
-  void write(const WriteBatch& asked) override {
-    const std::optional<WriteBatch> expanded = expand_small_ranges(asked, *this);
-    const WriteBatch& batch = expanded ? *expanded : asked;
-    const std::optional<rocksdb::Status> loaded = try_bulk_load(*db_, budget_.options(), batch);
-    const rocksdb::Status status = loaded ? *loaded : write_to_memtable(batch);
-    if (!status.ok()) rows_.lock()->clear();
-    check(status, "write to", path_);
-    // Rows that are mostly just written or scanned, as in a restore, would fill the cache in vain.
-    write_to_cache(batch, 2 * reads_.exchange(0) >= batch.size());
-    budget_.throttle_writes();
+  void write(const WriteBatch& batch) override {
+    background_.await();
+    // Recovery from the log would otherwise leave out batches in the middle.
+    if (has_unlogged_) make_durable();
+    apply(batch, Wal::on);
   }
 
-  void sync() override { check(db_->SyncWAL(), "sync", path_); }
+  void write_without_wal(WriteBatch&& batch, Flush flush) override {
+    constexpr std::size_t worth_a_thread = 256 << 10;
+    background_.await();
+    const bool in_background = flush != Flush::now && batch.bytes() >= worth_a_thread;
+    auto work = [this, flush, owned = std::move(batch)] {
+      apply(owned, Wal::off);
+      if (flush == Flush::in_background) start_flush();
+      if (flush == Flush::now) make_durable();
+    };
+    if (in_background) {
+      background_.follow(budget_.write_in_background(std::move(work)));
+    } else {
+      work();
+    }
+  }
+
+  void sync() override {
+    background_.await();
+    make_durable();
+  }
+
+  std::size_t row_memory_limit() const override { return budget_.row_limit(); }
+  void charge_row_memory(std::ptrdiff_t bytes) override { budget_.charge_rows(bytes); }
 
   std::uint64_t approximate_bytes(BytesView from, BytesView to) override {
     const rocksdb::Range range(from, to);
@@ -167,39 +214,63 @@ class RocksDatabase final : public Database {
   }
 
  private:
-  bool get_cached(BytesView key, Bytes& value) {
-    const auto rows = rows_.lock();
-    const std::optional<BytesView> cached = rows->find(key);
-    if (cached) value = *cached;
-    return cached.has_value();
+  enum class Wal : bool { off, on };
+
+  void apply(const WriteBatch& batch, Wal wal) {
+    const SortedBatch sorted(batch);
+    if (!sorted.rows.empty() && suits_bulk_load(*db_, budget_.options(), batch)) {
+      make_durable();
+      check(bulk_load(*db_, budget_.options(), sorted), "write to", path_);
+    } else {
+      write_to_memtable(sorted, wal);
+    }
+    budget_.note_write(*db_);
   }
 
-  rocksdb::Status write_to_memtable(const WriteBatch& batch) {
+  void write_to_memtable(const SortedBatch& batch, Wal wal) {
     rocksdb::WriteBatch encoded;
-    for (const Mutation& mutation : batch) check(append(encoded, mutation), "write to", path_);
-    // By default a write reaches the write-ahead log and the kernel, but not yet the disk.
-    return db_->Write(rocksdb::WriteOptions(), &encoded);
+    for (const Mutation& range : batch.ranges)
+      check(encoded.DeleteRange(range.key, range.operand), "write to", path_);
+    for (const SortedBatch::Row& row : batch.rows) {
+      check(row.erases ? encoded.Delete(row.key()) : encoded.Put(row.key(), row.value()),
+            "write to", path_);
+    }
+    // The write-ahead log reaches the kernel, but not yet the disk.
+    rocksdb::WriteOptions options;
+    options.disableWAL = wal == Wal::off;
+    has_unlogged_ = has_unlogged_ || wal == Wal::off;
+    check(db_->Write(options, &encoded), "write to", path_);
+
+    // Each range tombstone slows every read until its memtable is flushed.
+    constexpr std::size_t most_ranges = 64;
+    ranges_in_memtable_ += batch.ranges.size();
+    if (ranges_in_memtable_ >= most_ranges) start_flush();
   }
 
-  void write_to_cache(const WriteBatch& batch, bool admit) {
-    const auto rows = rows_.lock();
-    for (const auto& [kind, key, operand] : batch) {
-      if (kind == Mutation::Kind::put) {
-        rows->put(key, operand, admit);
-      } else if (kind == Mutation::Kind::erase) {
-        rows->erase(key);
-      } else {
-        rows->erase_range(key, operand);
-      }
+  void start_flush() {
+    rocksdb::FlushOptions options;
+    options.wait = false;
+    options.allow_write_stall = true;
+    check(db_->Flush(options), "flush", path_);
+    ranges_in_memtable_ = 0;
+  }
+
+  void make_durable() {
+    if (has_unlogged_) {
+      check(db_->Flush(rocksdb::FlushOptions()), "flush", path_);
+      has_unlogged_ = false;
+    } else {
+      check(db_->SyncWAL(), "sync", path_);
     }
   }
 
   std::unique_ptr<rocksdb::DB> db_;
   const std::string path_;
   MemoryBudget& budget_;
-  Guarded<RowCache>& rows_;
-  // The number of reads since the last write.
-  std::atomic<std::size_t> reads_ = 0;
+  BackgroundWrite background_;
+  // Some writes may be only in a memtable.
+  bool has_unlogged_ = false;
+  std::size_t ranges_in_memtable_ = 0;
   const rocksdb::ReadOptions read_options_;
   std::function<void()> on_close_;
 };

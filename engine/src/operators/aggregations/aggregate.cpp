@@ -10,6 +10,9 @@ class KeyAggregation final : public StoredTable {
                  const detail::Initialize& initializer)
       : StoredTable(context, initializer), aggregator_(aggregator) {}
 
+  bool reads_by_key() const override { return true; }
+  void prefetch(std::span<const RecordView> records) override { prefetch_rows(records); }
+
  private:
   void process(const Message& message) override {
     const std::optional<BytesView> key = encode_key(message);

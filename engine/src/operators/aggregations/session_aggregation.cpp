@@ -51,7 +51,7 @@ class SessionAggregation final : public WindowAggregation {
         delete_row(key_of(session), cause);
       }
     }
-    const Bytes row_key = open_row(key, merged);
+    const Bytes row_key(open_row(key, merged));
     if (context().spec.on_fold) tell_fold(row_key, near, message);
     fold_seeded(row_key, cause, std::nullopt, [&](detail::Slot& row) {
       if (result) store().spec().value->decode(*result, row, {});

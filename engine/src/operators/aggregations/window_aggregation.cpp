@@ -84,9 +84,10 @@ Bytes WindowAggregation::row_key_of(BytesView key, Window window) const {
   return row_key;
 }
 
-Bytes WindowAggregation::open_row(BytesView key, Window window) {
+BytesView WindowAggregation::open_row(BytesView key, Window window) {
   if (windows_.emit() == EmitStrategy::on_close) open_.emplace(window.end, window.start, key);
-  return row_key_of(key, window);
+  detail::append_window(window, windows_.key_size(), opened_key_.assign(key));
+  return opened_key_;
 }
 
 void WindowAggregation::delete_row(BytesView row_key, const Message& cause) {
@@ -153,6 +154,15 @@ namespace {
 class AlignedAggregation final : public WindowAggregation {
  public:
   using WindowAggregation::WindowAggregation;
+
+  // An extractor could put a record in any window.
+  bool reads_by_key() const override {
+    const Graph& graph = context().task.layout.graph();
+    return std::ranges::none_of(graph.sources_of(context().id), [&](NodeId source) {
+      return graph.nodes[source].extractor != nullptr;
+    });
+  }
+  void prefetch(std::span<const RecordView> records) override { prefetch_rows(records); }
 
  private:
   void aggregate(BytesView key, const Message& message) override {

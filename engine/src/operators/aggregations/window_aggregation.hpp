@@ -34,7 +34,8 @@ class WindowAggregation : public StoredTable {
   }
   Bytes row_key_of(BytesView key, Window window) const;
   // The row key of a window that is about to be written.
-  Bytes open_row(BytesView key, Window window);
+  // The result lasts until the next call.
+  BytesView open_row(BytesView key, Window window);
   void delete_row(BytesView row_key, const Message& cause);
   // Counts the record as too late for the window, if that has closed.
   bool drop_if_closed(Window window);
@@ -64,6 +65,7 @@ class WindowAggregation : public StoredTable {
   Coder inner_key_;
   Coder closed_key_;
   Coder closed_value_;
+  Bytes opened_key_;
   bool missed_ = false;
   // Only when results are sent on close: the windows that are yet to be sent.
   std::set<OpenWindow> open_;

@@ -4,6 +4,7 @@
 #include "operators/operators.hpp"
 #include "operators/stream_time.hpp"
 #include "operators/table_watchers.hpp"
+#include "state/row_store.hpp"
 #include "state/stores/join_buffer.hpp"
 
 namespace weir::operators {
@@ -37,7 +38,19 @@ class LookupJoin : public Operator {
 class StreamTableJoin : public LookupJoin {
  public:
   StreamTableJoin(const OperatorContext& context, const detail::Joining& joining)
-      : LookupJoin(context, joining), table_(view_of(context.spec.looks_up.front())) {}
+      : LookupJoin(context, joining), table_(view_of(context.spec.looks_up.front())) {
+    for (const StoreId store :
+         context.task.layout.graph().stores_behind(context.spec.looks_up.front())) {
+      const StoreKind kind = context.task.layout.store(store).kind;
+      if (kind == StoreKind::key_value || kind == StoreKind::versioned)
+        stores_.push_back(static_cast<state::RowStore*>(context.task.stores[store]));
+    }
+  }
+
+  bool reads_by_key() const override { return !stores_.empty(); }
+  void prefetch(std::span<const RecordView> records) override {
+    for (state::RowStore* store : stores_) store->prefetch(records);
+  }
 
  protected:
   void look_up(const Message& message) {
@@ -52,6 +65,7 @@ class StreamTableJoin : public LookupJoin {
   }
 
   TableView table_;
+  std::vector<state::RowStore*> stores_;
 };
 
 // Holds each record until the stream's own time is a grace period past it, or until the table is

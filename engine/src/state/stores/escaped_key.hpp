@@ -2,6 +2,8 @@
 // and the key ends in 0x00 0x01, so that one key's entries lie together and keys keep their order.
 #pragma once
 
+#include <algorithm>
+
 #include "base/binary.hpp"
 
 namespace weir::state {
@@ -18,10 +20,16 @@ inline void append_escaped(BytesView key, Bytes& out) {
   out += end_of_escaped_key;
 }
 
-inline Bytes read_escaped(BinaryReader& reader) {
+// The result has room for `spare` more bytes.
+inline Bytes read_escaped(BinaryReader& reader, std::size_t spare = 0) {
   Bytes key;
-  while (!reader.rest().starts_with(end_of_escaped_key))
+  for (;;) {
+    const BytesView plain = reader.take(std::min(reader.rest().find('\0'), reader.rest().size()));
+    if (key.empty()) key.reserve(plain.size() + spare);
+    key += plain;
+    if (reader.rest().starts_with(end_of_escaped_key)) break;
     key += reader.take(reader.rest().starts_with(escaped_zero) ? 2 : 1).front();
+  }
   reader.take(end_of_escaped_key.size());
   return key;
 }

@@ -26,21 +26,21 @@ void JoinBuffer::hold(BytesView key, const HeldUpdate& record) {
   sequence_ = (std::max<std::int64_t>(sequence_, 0) + 1) & 0x7fffffff;
   Bytes numbered(key);
   put_int(numbered, static_cast<std::int32_t>(sequence_));
-  Bytes value = record.encode();
+  const Bytes value = record.encode();
   require_loggable({numbered, value}, 1 + sizeof(Timestamp));
   records_.add(record.timestamp, numbered, value);
-  log({records_.local_key(record.timestamp, numbered), std::move(value)});
+  log({records_.local_key(record.timestamp, numbered), value});
 }
 
 std::optional<std::pair<Bytes, HeldUpdate>> JoinBuffer::release_up_to(Timestamp limit) {
   const std::optional<TimeIndex::Entry> first = records_.first();
   if (!first || first->time > limit) return std::nullopt;
   const Bytes local_key = records_.local_key(first->time, first->key);
-  Bytes value;
-  local().get(local_key, value);
+  Bytes scratch;
+  HeldUpdate held = HeldUpdate::decode(local().get(local_key, scratch).value_or(""));
   records_.remove(first->time, first->key);
   log({.key = local_key});
-  return std::pair(Bytes(record_key(local_key)), HeldUpdate::decode(value));
+  return std::pair(Bytes(record_key(local_key)), std::move(held));
 }
 
 void JoinBuffer::restore(const RecordView& record) {

@@ -12,9 +12,9 @@ namespace weir::state {
 class LoneStore {
  public:
   // `metadata` has the task's times, which tell what has expired.
-  LoneStore(TaskId task, StoreId id, const StoreSpec& spec, Database& database,
+  LoneStore(TaskId task, StoreId id, const StoreSpec& spec, LocalState& state, Access access,
             std::span<const OffsetMetadata> metadata = {})
-      : set_(task), store_(make_store({set_, id, spec, database, uncounted_})) {
+      : set_(task), store_(make_store({set_, id, spec, state, uncounted_, access})) {
     set_.committed.load(metadata);
   }
   LoneStore(const LoneStore&) = delete;

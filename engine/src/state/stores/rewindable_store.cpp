@@ -60,8 +60,9 @@ void RewindableStore::on_put(BytesView key, bool /*has_value*/) {
   write(entry, replaced, no_timestamp, {});
 }
 
-void RewindableStore::write_locally(BytesView key, std::optional<BytesView> value,
-                                    Timestamp timestamp) {
+std::optional<BytesView> RewindableStore::write_locally(BytesView key,
+                                                        std::optional<BytesView> value,
+                                                        Timestamp timestamp) {
   if (is_private(key)) {
     if (!key.starts_with(entry_prefix)) throw SerdeError("its key is not that of an undo log");
     BinaryReader reader(key.substr(entry_prefix.size()));
@@ -76,7 +77,7 @@ void RewindableStore::write_locally(BytesView key, std::optional<BytesView> valu
       index_.remove(time, row_key);
     }
   }
-  RowStore::write_locally(key, value, timestamp);
+  return RowStore::write_locally(key, value, timestamp);
 }
 
 void RewindableStore::limit_time(Timestamp limit) {

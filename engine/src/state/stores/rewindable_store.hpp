@@ -34,7 +34,8 @@ class RewindableStore final : public RowStore {
  private:
   std::size_t changelog_overhead() const override;
   void on_put(BytesView key, bool has_value) override;
-  void write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp) override;
+  std::optional<BytesView> write_locally(BytesView key, std::optional<BytesView> value,
+                                         Timestamp timestamp) override;
 
   std::function<Timestamp()> write_time_;
   Timestamp limit_ = no_timestamp;

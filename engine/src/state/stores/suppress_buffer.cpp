@@ -128,7 +128,7 @@ void SuppressBuffer::prepare_commit() {
       record.headers = {version_header()};
     }
     local().put(key, record.value);
-    log(std::move(record));
+    log(record.view());
   }
   to_log_.clear();
   changed_.clear();

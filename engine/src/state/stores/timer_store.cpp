@@ -33,12 +33,13 @@ std::int64_t TimerStore::size() {
   return size_.emplace(count);
 }
 
-void TimerStore::write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp) {
+std::optional<BytesView> TimerStore::write_locally(BytesView key, std::optional<BytesView> value,
+                                                   Timestamp timestamp) {
   const std::optional<Timestamp> old = due(key);
   if (size_) *size_ += (value ? 1 : 0) - (old ? 1 : 0);
   if (old) index().remove(*old, key);
   if (value) index().add(time_in(*value), key);
-  RowStore::write_locally(key, value, timestamp);
+  return RowStore::write_locally(key, value, timestamp);
 }
 
 }  // namespace weir::state

@@ -19,7 +19,8 @@ class TimerStore final : public IndexedRowStore {
   std::string layout() const override { return "timers"; }
 
  private:
-  void write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp) override;
+  std::optional<BytesView> write_locally(BytesView key, std::optional<BytesView> value,
+                                         Timestamp timestamp) override;
 
   // Maintained once size() has first been called.
   std::optional<std::int64_t> size_;

@@ -37,7 +37,10 @@ Bytes changelog_key_of_past(BytesView key, Timestamp timestamp) {
 }
 
 // On a key's latest version that is logged again, however old it is by then.
-Header latest_header() { return {"weir.latest", Bytes()}; }
+std::span<const Header, 1> latest_header() {
+  static const Header header{"weir.latest", Bytes()};
+  return std::span<const Header, 1>(&header, 1);
+}
 
 // A value has the byte 1 before it, and a delete is nothing.
 std::optional<BytesView> value_of_past(BytesView bytes) {
@@ -59,7 +62,7 @@ std::optional<Row> VersionStore::get_as_of(BytesView key, Timestamp time) {
   if (const std::optional<Row> latest = get(key); latest && latest->timestamp <= time)
     return latest;
   if (time < first_kept()) return std::nullopt;
-  std::optional<Version> past = find_past(key, time);
+  std::optional<PastVersion> past = find_past(key, time);
   if (!past || !past->value) return std::nullopt;
   found_ = std::move(*past->value);
   return Row{found_, past->timestamp};
@@ -74,7 +77,7 @@ RowStore::WriteStatus VersionStore::status_of_write(BytesView key, Timestamp tim
   Timestamp latest = no_timestamp;
   if (const std::optional<Row> row = get(key)) {
     latest = row->timestamp;
-  } else if (const std::optional<Version> deleted = find_past(key, never)) {
+  } else if (const std::optional<PastVersion> deleted = find_past(key, never)) {
     latest = deleted->timestamp;
   }
   return timestamp < latest ? WriteStatus::outdated : WriteStatus::latest;
@@ -92,7 +95,7 @@ void VersionStore::restore(const RecordView& record) {
   // From before an upgrade gave the table a history.
   if (RewindableStore::is_undo_key(key)) return;
   if (!key.starts_with(past_in_changelog)) {
-    const bool latest = std::ranges::count(record.headers, latest_header()) > 0;
+    const bool latest = std::ranges::count(record.headers, latest_header().front()) > 0;
     apply(key, record.value, record.timestamp,
           latest ? WriteStatus::latest : status_of_write(key, record.timestamp), Logging::off);
     return;
@@ -145,14 +148,14 @@ void VersionStore::prepare_commit() {
 void VersionStore::log_again(BytesView local_key, BytesView bytes) {
   if (local_key.starts_with('\0')) {
     const Row row = parse_row(bytes);
-    log({from_local(local_key), Bytes(row.value), row.timestamp, {latest_header()}});
+    log({from_local(local_key), row.value, row.timestamp, latest_header()});
   } else if (local_key.starts_with('\2')) {
     BinaryReader reader(local_key.substr(1));
     const Bytes key = read_escaped(reader);
     const Timestamp timestamp = time_of_past(local_key);
     if (has_row_at(key, timestamp)) return;
-    if (!get(key) && find_past(key, never).value_or(Version()).timestamp == timestamp)
-      log({key, std::nullopt, timestamp, {latest_header()}});
+    if (!get(key) && find_past(key, never).value_or(PastVersion()).timestamp == timestamp)
+      log({key, std::nullopt, timestamp, latest_header()});
     log_past(key, value_of_past(bytes), timestamp);
   }
 }
@@ -169,7 +172,7 @@ void VersionStore::apply(BytesView key, std::optional<BytesView> value, Timestam
     if (const std::optional<Row> row = get(key); row && row->timestamp < timestamp)
       keep_past(key, row->value, row->timestamp, logging);
     write_locally(key, value, timestamp);
-    if (logging == Logging::on) log({Bytes(key), std::optional<Bytes>(value), timestamp});
+    if (logging == Logging::on) log({key, value, timestamp});
   }
   if (place == WriteStatus::outdated || !value) keep_past(key, value, timestamp, logging);
   index().add(timestamp, key);
@@ -191,13 +194,14 @@ Timestamp VersionStore::first_kept() {
 }
 
 Timestamp VersionStore::horizon() {
-  Bytes time;
-  return local().get(time_key, time) ? BinaryReader(time).get<Timestamp>() - spec().history.count()
-                                     : 0;
+  Bytes scratch;
+  const std::optional<BytesView> time = local().get(time_key, scratch);
+  return time ? BinaryReader(*time).get<Timestamp>() - spec().history.count() : 0;
 }
 
-std::optional<VersionStore::Version> VersionStore::find_past(BytesView key, Timestamp time) const {
-  std::optional<Version> found;
+std::optional<VersionStore::PastVersion> VersionStore::find_past(BytesView key,
+                                                                 Timestamp time) const {
+  std::optional<PastVersion> found;
   local().scan(past_key(key, time), end_of_past(key), [&](BytesView local_key, BytesView bytes) {
     found = {time_of_past(local_key), std::optional<Bytes>(value_of_past(bytes))};
     return false;

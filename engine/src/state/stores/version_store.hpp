@@ -33,7 +33,7 @@ class VersionStore final : public IndexedRowStore {
   // A past version has a prefix and its timestamp in its key, and a byte before its value.
   std::size_t changelog_overhead() const override { return 32; }
 
-  struct Version {
+  struct PastVersion {
     Timestamp timestamp = 0;
     // Null for a delete.
     std::optional<Bytes> value;
@@ -55,7 +55,7 @@ class VersionStore final : public IndexedRowStore {
   // Like horizon(), for lookups, which can be further behind than writes may be.
   Timestamp first_kept();
   // The key's latest past version at or before `time`.
-  std::optional<Version> find_past(BytesView key, Timestamp time) const;
+  std::optional<PastVersion> find_past(BytesView key, Timestamp time) const;
   void keep_past(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
                  Logging logging);
   void forget_what_precedes(const TimeIndex::Entry& version, Timestamp now, Logging logging);

@@ -25,13 +25,34 @@ std::size_t tail_size_of(detail::WindowKind kind) {
   return sizeof(Timestamp) + (kind == detail::WindowKind::join ? sequence_size : 0);
 }
 
+// Kafka Streams ends a window's changelog key with a sequence number of 0.
+std::size_t key_padding_of(const StoreSpec& spec) {
+  return tail_size_of(spec.time_windows().kind()) == sizeof(Timestamp) ? sequence_size : 0;
+}
+
+bool is_scanned(const StoreSpec& spec) {
+  return spec.time_windows().kind() != detail::WindowKind::aligned || spec.read_by_processors;
+}
+
+// A scan reads the rows of one record key in one segment.
+KeyShape key_shape_of(const StoreSpec& spec) {
+  KeyShape shape{.segment_bytes = sizeof(std::int64_t)};
+  if (!is_scanned(spec)) return shape;
+  shape.group_of = [tail_size = tail_size_of(spec.time_windows().kind())](BytesView key) {
+    key.remove_suffix(tail_size);
+    if (!key.ends_with(end_of_escaped_key)) key.remove_suffix(private_suffix.size());
+    return key;
+  };
+  return shape;
+}
+
 }  // namespace
 
 WindowStore::WindowStore(const StoreContext& context)
-    : RowStore(context),
+    : RowStore(context, key_shape_of(context.spec), key_padding_of(context.spec)),
       windows_(context.spec.time_windows()),
       tail_size_(tail_size_of(windows_.kind())),
-      changelog_padding_(tail_size_ == sizeof(Timestamp) ? sequence_size : 0),
+      is_scanned_(is_scanned(context.spec)),
       segment_length_(std::max<std::int64_t>(windows_.retention().count() / 2, 1)),
       time_(context.set.committed.clock("store:" + context.spec.name)) {}
 
@@ -59,20 +80,12 @@ void WindowStore::prepare_scans() {
 
 void WindowStore::on_put(BytesView key, bool has_value) {
   const std::int64_t segment = time_in(key) / segment_length_;
-  if (segments_.insert(segment).second) filters_.try_emplace(segment);
-  if (!is_scanned()) return;
+  if (std::exchange(last_segment_written_, segment) != segment) segments_.insert(segment);
+  if (!is_scanned_) return;
   // A null is a result like any other, but in a join it is no record.
   if (has_value || windows_.kind() != detail::WindowKind::join) advance_to(time_in(key));
   // A join stores even a record that has expired.
   first_kept_segment_ = std::min(first_kept_segment_, segment);
-  if (!cached()) return;
-  Bytes local_key;
-  to_local(key, local_key);
-  if (has_value) {
-    cached_keys_.insert(std::move(local_key));
-  } else {
-    cached_keys_.erase(local_key);
-  }
 }
 
 void WindowStore::advance_to(Timestamp time) {
@@ -103,6 +116,11 @@ void WindowStore::write(BytesView key, std::optional<BytesView> value, Timestamp
   keep_headers(key, headers);
 }
 
+void WindowStore::write_flushed(const RecordCache::Update& update) {
+  RowStore::write_flushed(update);
+  keep_headers(update.key, update.origin.headers);
+}
+
 void WindowStore::restore(const RecordView& record) {
   RowStore::restore(record);
   const BytesView key = from_changelog(record.key.value_or(""));
@@ -118,10 +136,12 @@ void WindowStore::keep_headers(BytesView key, std::span<const Header> headers) {
 }
 
 Headers WindowStore::headers_of(BytesView key) {
-  if (const RecordCache::Entry* entry = cache().find(key)) return entry->headers;
-  Bytes bytes;
-  if (!has_headers() || !local().get(headers_key(key), bytes)) return {};
-  BinaryReader reader(bytes);
+  Bytes scratch;
+  if (const Headers* cached = cache().headers_of(to_local(key, scratch))) return *cached;
+  const std::optional<BytesView> bytes =
+      has_headers() ? local().get(headers_key(key), scratch) : std::nullopt;
+  if (!bytes) return {};
+  BinaryReader reader(*bytes);
   return read_headers(reader);
 }
 
@@ -137,72 +157,32 @@ Bytes WindowStore::headers_key(BytesView key) const {
 
 std::optional<BytesView> WindowStore::end_of_rows() const { return headers_prefix; }
 
-void WindowStore::write_locally(BytesView key, std::optional<BytesView> value,
-                                Timestamp timestamp) {
-  RowStore::write_locally(key, value, timestamp);
-  if (is_scanned()) return;
-  const auto filter = filters_.find(time_in(key) / segment_length_);
-  if (filter != filters_.end()) filter->second.add(to_local(key, filtered_key_));
-}
-
-bool WindowStore::may_have(BytesView local_key) const {
-  if (is_scanned()) return true;
-  const auto filter = filters_.find(BinaryReader(local_key).get<std::int64_t>());
-  return filter == filters_.end() || filter->second.may_contain(local_key);
-}
-
-void WindowStore::flush_cache() {
-  RowStore::flush_cache();
-  cached_keys_.clear();
-}
-
 std::vector<Record> WindowStore::fetch(BytesView record_key, Timestamp from, Timestamp to,
                                        const std::function<bool(BytesView)>& wanted) {
   from = std::max(from, first_unexpired());
   std::vector<Record> rows;
   if (from > to) return rows;
-  const std::function<bool(Bytes, Row)> add = [&](Bytes key, Row row) {
-    if (wanted && !wanted(key)) return false;
-    rows.push_back({std::move(key), Bytes(row.value), row.timestamp});
-    return true;
-  };
-  for (auto segment = segments_.lower_bound(from / segment_length_);
-       segment != segments_.end() && *segment <= to / segment_length_; ++segment) {
-    if (!fetch_from_segment(*segment, record_key, from, to, add)) break;
-  }
-  return rows;
-}
-
-// False once `visit` has returned false.
-bool WindowStore::fetch_from_segment(std::int64_t segment, BytesView record_key, Timestamp from,
-                                     Timestamp to, const std::function<bool(Bytes, Row)>& visit) {
-  Bytes low = segment_prefix(segment);
-  append_escaped(record_key, low);
-  const auto filter = filters_.find(segment);
-  const bool on_disk = filter == filters_.end() || filter->second.may_contain(low);
-  Bytes high = low;
-  put_int(low, from);
-  put_int(high, static_cast<std::uint64_t>(to) + 1);
-
   bool going = true;
-  auto next_cached = cached_keys_.lower_bound(low);
-  const auto visit_cached_before = [&](BytesView end) {
-    for (; going && next_cached != cached_keys_.end() && *next_cached < end; ++next_cached) {
-      Bytes key = from_local(*next_cached);
-      if (const std::optional<Row> row = get(key)) going = visit(std::move(key), *row);
-    }
-  };
-  const auto visit_stored = [&](BytesView local_key, BytesView bytes) {
-    visit_cached_before(local_key);
+  const auto add = [&](BytesView local_key, BytesView bytes) {
     Bytes key = from_local(local_key);
-    const RecordCache::Entry* entry = cache().find(key);
-    if (going && (entry == nullptr || !entry->dirty))
-      going = visit(std::move(key), parse_row(bytes));
+    going = !wanted || wanted(key);
+    const Row row = parse_row(bytes);
+    if (going) rows.push_back({std::move(key), Bytes(row.value), row.timestamp});
     return going;
   };
-  local().scan(low, high, visit_stored, on_disk);
-  visit_cached_before(high);
-  return going;
+  for (auto segment = segments_.lower_bound(from / segment_length_);
+       going && segment != segments_.end() && *segment <= to / segment_length_; ++segment) {
+    fetched_from_.clear();
+    put_int(fetched_from_, *segment);
+    append_escaped(record_key, fetched_from_);
+    const std::size_t group_size = fetched_from_.size();
+    fetched_to_ = fetched_from_;
+    put_int(fetched_from_, from);
+    put_int(fetched_to_, static_cast<std::uint64_t>(to) + 1);
+    local().scan(fetched_from_, fetched_to_, add,
+                 {Version::cached, BytesView(fetched_from_).substr(0, group_size)});
+  }
+  return rows;
 }
 
 std::vector<detail::StoredRow> WindowStore::scan(const detail::RowQuery& query,
@@ -243,36 +223,30 @@ std::vector<detail::StoredRow> WindowStore::scan(const detail::RowQuery& query,
   return rows;
 }
 
+// Only for aligned windows: the last that has the record.
+BytesView WindowStore::row_key_for(const RecordView& record, Bytes& scratch) const {
+  put_int(scratch.assign(record.key.value_or("")),
+          record.timestamp - (record.timestamp % windows_.advance().count()));
+  return scratch;
+}
+
 bool WindowStore::matches(const detail::RowQuery& query, BytesView key) const {
   return time_in(key) >= query.earliest && time_in(key) <= query.latest &&
          RowStore::matches(query, key.substr(0, key.size() - tail_size_));
 }
 
-void WindowStore::drain_into(WriteBatch& batch) {
-  const std::size_t others = batch.size();
-  RowStore::drain_into(batch);
-  if (is_scanned()) note_keys_on_disk(std::span(batch).subspan(others));
+void WindowStore::commit() {
+  RowStore::commit();
   const std::int64_t first_needed = first_readable() / segment_length_;
   if (first_needed <= first_kept_segment_) return;
-  batch.push_back(
-      local().erase_range(segment_prefix(first_kept_segment_), segment_prefix(first_needed)));
-  if (windows_.emit() == EmitStrategy::on_close && has_headers()) {
-    batch.push_back(local().erase_range(Bytes(headers_prefix) + segment_prefix(first_kept_segment_),
-                                        Bytes(headers_prefix) + segment_prefix(first_needed)));
-  }
+  const Bytes from = segment_prefix(first_kept_segment_);
+  const Bytes to = segment_prefix(first_needed);
+  local().erase_range(from, to);
+  if (windows_.emit() == EmitStrategy::on_close && has_headers())
+    local().erase_range(Bytes(headers_prefix) + from, Bytes(headers_prefix) + to);
   segments_.erase(segments_.begin(), segments_.lower_bound(first_needed));
-  filters_.erase(filters_.begin(), filters_.lower_bound(first_needed));
+  last_segment_written_ = -1;
   first_kept_segment_ = first_needed;
-}
-
-void WindowStore::note_keys_on_disk(std::span<const Mutation> writes) {
-  for (const Mutation& write : writes) {
-    BytesView key = local().key_in(write);
-    key.remove_suffix(tail_size_);
-    if (!key.ends_with(end_of_escaped_key)) key.remove_suffix(private_suffix.size());
-    const auto filter = filters_.find(BinaryReader(key).get<std::int64_t>());
-    if (filter != filters_.end()) filter->second.add(key);
-  }
 }
 
 // A local key is: segment, escaped key, tail.
@@ -287,21 +261,18 @@ BytesView WindowStore::to_local(BytesView key, Bytes& scratch) const {
 Bytes WindowStore::from_local(BytesView key) const {
   BinaryReader reader(key);
   reader.take(sizeof(std::int64_t));
-  Bytes table_key = read_escaped(reader);
+  Bytes table_key = read_escaped(reader, tail_size_);
   if (has_private_rows() && reader.rest().size() == tail_size_ + private_suffix.size())
     return toggle_private(table_key.append(reader.take(tail_size_)));
   if (reader.rest().size() != tail_size_) throw SerdeError("a key on disk is not a window's");
-  return table_key.append(reader.rest());
-}
-
-Bytes WindowStore::to_changelog(BytesView key) const {
-  return Bytes(key).append(changelog_padding_, '\0');
+  table_key += reader.rest();
+  return table_key;
 }
 
 BytesView WindowStore::from_changelog(BytesView key) const {
-  if (key.size() < tail_size_ + changelog_padding_)
+  if (key.size() < tail_size_ + key_padding())
     throw SerdeError("its key is too short for a window store's");
-  return key.substr(0, key.size() - changelog_padding_);
+  return key.substr(0, key.size() - key_padding());
 }
 
 bool WindowStore::is_private(BytesView key) const {

@@ -2,13 +2,11 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <set>
 #include <vector>
 
 #include "base/time.hpp"
 #include "state/row_store.hpp"
-#include "state/stores/key_filter.hpp"
 
 namespace weir::state {
 
@@ -43,8 +41,8 @@ class WindowStore final : public RowStore {
 
   // The time that a changelog record's row expires by. No row of the store has a later one than
   // latest_time(), and those before first_unexpired() have expired.
-  Timestamp time_of(const Record& logged) const {
-    return time_in(from_changelog(logged.view().key.value_or("")));
+  Timestamp time_of(const RecordView& logged) const {
+    return time_in(from_changelog(logged.key.value_or("")));
   }
   Timestamp latest_time() const;
   Timestamp first_unexpired() const override;
@@ -56,48 +54,38 @@ class WindowStore final : public RowStore {
   void restore(const RecordView& record) override;
   void start() override;
   void prepare_scans() override;
-  void flush_cache() override;
+  void write_flushed(const RecordCache::Update& update) override;
   void on_all_caches_flushed() override;
-  void drain_into(WriteBatch& batch) override;
+  void commit() override;
   Timestamp time() const override { return time_; }
   void limit_time(Timestamp limit) override { time_limit_ = limit; }
 
  private:
   BytesView to_local(BytesView key, Bytes& scratch) const override;
   Bytes from_local(BytesView key) const override;
-  std::size_t changelog_overhead() const override { return changelog_padding_; }
-  Bytes to_changelog(BytesView key) const override;
   BytesView from_changelog(BytesView key) const override;
   bool expired(BytesView key) const override { return time_in(key) < first_unexpired(); }
+  BytesView row_key_for(const RecordView& record, Bytes& scratch) const override;
   bool matches(const detail::RowQuery& query, BytesView key) const override;
 
-  bool may_have(BytesView local_key) const override;
   std::optional<BytesView> end_of_rows() const override;
 
   void on_put(BytesView key, bool has_value) override;
   void write(BytesView key, std::optional<BytesView> value, Timestamp timestamp,
              std::span<const Header> headers) override;
-  void write_locally(BytesView key, std::optional<BytesView> value, Timestamp timestamp) override;
 
   bool has_private_rows() const {
     return windows_.kind() == detail::WindowKind::sliding ||
            windows_.kind() == detail::WindowKind::session;
   }
-  bool is_scanned() const {
-    return windows_.kind() != detail::WindowKind::aligned || spec().read_by_processors;
-  }
-  bool fetch_from_segment(std::int64_t segment, BytesView record_key, Timestamp from, Timestamp to,
-                          const std::function<bool(Bytes, Row)>& visit);
   void keep_headers(BytesView key, std::span<const Header> headers);
   bool has_headers();
   Bytes headers_key(BytesView key) const;
-  void note_keys_on_disk(std::span<const Mutation> writes);
   Timestamp time_in(BytesView key) const;
 
   WindowSpec windows_;
   std::size_t tail_size_;
-  // Kafka Streams ends a window's changelog key with a sequence number of 0.
-  std::size_t changelog_padding_;
+  bool is_scanned_;
   std::int64_t segment_length_;
   // Committed, and never moved by restoring: under at-least-once the changelog can be ahead of the
   // offsets, and the records that are read again must still find their windows.
@@ -111,13 +99,9 @@ class WindowStore final : public RowStore {
   std::int64_t first_kept_segment_ = 0;
   // The segments that have rows.
   std::set<std::int64_t> segments_;
-  // Only if is_scanned(): the local keys of the rows whose value is only in the cache.
-  std::set<Bytes, std::less<>> cached_keys_;
-  // For the segments that were begun since start(), so that asking for what is not there seldom
-  // costs a read. If is_scanned(), each has the record keys that are on the disk; otherwise the
-  // local keys of all rows that have left the cache.
-  std::map<std::int64_t, KeyFilter> filters_;
-  Bytes filtered_key_;
+  std::int64_t last_segment_written_ = -1;
+  Bytes fetched_from_;
+  Bytes fetched_to_;
 };
 
 }  // namespace weir::state

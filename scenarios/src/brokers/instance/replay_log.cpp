@@ -110,6 +110,7 @@ class WatchedReader final : public PartitionReader {
     return state;
   }
   const RecordView& record() const override { return inner_->record(); }
+  std::span<const RecordView> upcoming(std::size_t most) override { return inner_->upcoming(most); }
   Offset position() const override { return inner_->position(); }
   Offset end() const override { return inner_->end(); }
 

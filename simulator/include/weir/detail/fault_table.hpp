@@ -217,7 +217,7 @@ inline constexpr auto fault_table = [] {
     {Kind::fill_disk, "fill_disk", call, instance, 0, 2, needs_disk,
      "Makes writes to the disk fail", "the disk is full"},
     {Kind::damage_disk, "damage_disk", call, instance, 0, 2, throws | needs_disk | loses_local_state,
-     "Makes the next read meet a damaged database", "a read meets a damaged file"},
+     "Makes the next read or commit meet a damaged database", "a read meets a damaged file"},
     {Kind::fail_send, "fail_send", call, instance, send_error, 3,
      for_loops | needs_writes | is_like_a_restart,
      "Makes a batch fail", "a send times out", "a send is refused"},

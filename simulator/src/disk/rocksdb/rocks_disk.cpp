@@ -48,6 +48,16 @@ struct RealDatabase final : OnRealSystem<Database> {
     return std::make_unique<RealCursor>(call(&Database::scan, from, to));
   }
   void write(const WriteBatch& batch) override { call(&Database::write, batch); }
+  void get_many(std::span<const BytesView> keys, const Found& found) override {
+    call(&Database::get_many, keys, found);
+  }
+  void write_without_wal(WriteBatch&& batch, Flush flush) override {
+    call(&Database::write_without_wal, std::move(batch), flush);
+  }
+  std::size_t row_memory_limit() const override { return call(&Database::row_memory_limit); }
+  void charge_row_memory(std::ptrdiff_t bytes) override {
+    call(&Database::charge_row_memory, bytes);
+  }
   void sync() override { call(&Database::sync); }
   std::uint64_t approximate_bytes(BytesView from, BytesView to) override {
     return call(&Database::approximate_bytes, from, to);

@@ -101,9 +101,7 @@ class Replay {
       Offset offset = 0;
       for (const Record& record : initial_state->changelog_of(layout_, task.id(), store->id()))
         store->restore(record.view(offset++));
-      WriteBatch batch;
-      store->drain_into(batch);
-      store->database().write(batch);
+      store->commit();
     }
   }
 

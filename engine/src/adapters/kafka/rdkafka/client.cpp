@@ -8,8 +8,8 @@
 #include <system_error>
 #include <utility>
 
-#include "adapters/kafka/rdkafka/detached.hpp"
 #include "adapters/kafka/rdkafka/handles.hpp"
+#include "base/call_thread.hpp"
 #include "base/guarded.hpp"
 #include "weir/errors.hpp"
 
@@ -38,7 +38,7 @@ struct Client::Callbacks {
   std::string name;
   std::string bootstrap;
   std::shared_ptr<LogSink> sink;
-  DeliveryHandler on_deliveries;
+  DeliveryHandlers deliveries{};
   std::atomic<bool> ending = false;
   Guarded<std::string> connection_failure;
 
@@ -53,12 +53,21 @@ struct Client::Callbacks {
     self.sink->write(level, self.name, text);
   }
 
+  static rd_kafka_resp_err_t on_new(rd_kafka_t* handle, const rd_kafka_conf_t* /*conf*/,
+                                    void* opaque, char* /*error*/, std::size_t /*size*/) noexcept {
+    const auto on_acknowledgement = [](rd_kafka_t*, rd_kafka_message_t* message, void* self) {
+      static_cast<Callbacks*>(self)->deliveries.on_acknowledged(*message);
+      return RD_KAFKA_RESP_ERR_NO_ERROR;
+    };
+    return rd_kafka_interceptor_add_on_acknowledgement(handle, "weir", on_acknowledgement, opaque);
+  }
+
   static void on_event(rd_kafka_t* /*handle*/, rd_kafka_event_t* raw, void* opaque) noexcept {
     const EventPtr event(raw);
     auto& self = *static_cast<Callbacks*>(opaque);
     if (self.ending) return;
     if (rd_kafka_event_type(raw) == RD_KAFKA_EVENT_DR) {
-      if (self.on_deliveries) self.on_deliveries(raw);
+      if (self.deliveries.on_reports) self.deliveries.on_reports(raw);
     } else if (rd_kafka_event_type(raw) == RD_KAFKA_EVENT_ERROR &&
                rd_kafka_event_error(raw) != RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) {
       self.sink->write(LOG_ERR, self.name, rd_kafka_event_error_string(raw));
@@ -67,11 +76,11 @@ struct Client::Callbacks {
 };
 
 Client::Client(const ClientConfig& config, std::shared_ptr<LogSink> sink,
-               DeliveryHandler on_deliveries)
+               DeliveryHandlers deliveries)
     : callbacks_(std::make_shared<Callbacks>()) {
   callbacks_->name = config.name;
   callbacks_->sink = std::move(sink);
-  callbacks_->on_deliveries = std::move(on_deliveries);
+  callbacks_->deliveries = std::move(deliveries);
   for (const auto& [key, value] : config.properties) {
     if (is_bootstrap_property(key)) callbacks_->bootstrap = value;
   }
@@ -80,6 +89,8 @@ Client::Client(const ClientConfig& config, std::shared_ptr<LogSink> sink,
   rd_kafka_conf_set_opaque(conf.get(), callbacks_.get());
   rd_kafka_conf_set_log_cb(conf.get(), Callbacks::on_log);
   rd_kafka_conf_set_background_event_cb(conf.get(), Callbacks::on_event);
+  if (callbacks_->deliveries.on_acknowledged != nullptr)
+    rd_kafka_conf_interceptor_add_on_new(conf.get(), "weir", Callbacks::on_new, callbacks_.get());
   const int own_events =
       config.type == RD_KAFKA_PRODUCER ? RD_KAFKA_EVENT_DR : RD_KAFKA_EVENT_REBALANCE;
   rd_kafka_conf_set_events(conf.get(), RD_KAFKA_EVENT_ERROR | own_events);
@@ -106,7 +117,7 @@ Client::~Client() {
   };
   // Destruction joins threads that may be stuck in a name lookup or waiting for a coordinator.
   try {
-    run_detached(destroy).wait_for(destruction_timeout);
+    CallThread().run(destroy).wait_for(destruction_timeout);
   } catch (const std::system_error&) {
     destroy();
   }

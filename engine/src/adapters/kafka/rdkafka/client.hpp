@@ -17,12 +17,16 @@ namespace weir::kafka {
 // however long its owner looks away. Safe from any thread.
 class Client {
  public:
-  // Gets each batch of delivery reports, on the background thread.
-  using DeliveryHandler = std::function<void(rd_kafka_event_t*)>;
+  struct DeliveryHandlers {
+    // Gets each message that has succeeded or failed, on any thread. It must not call librdkafka.
+    void (*on_acknowledged)(const rd_kafka_message_t&);
+    // Gets each batch of delivery reports, on the background thread.
+    std::function<void(rd_kafka_event_t*)> on_reports;
+  };
 
   // Throws ConfigError if librdkafka rejects a property.
   Client(const ClientConfig& config, std::shared_ptr<LogSink> sink,
-         DeliveryHandler on_deliveries = {});
+         DeliveryHandlers deliveries = {});
   // Neither flushes nor leaves a group, and waits only briefly for librdkafka's threads to end.
   ~Client();
   Client(const Client&) = delete;

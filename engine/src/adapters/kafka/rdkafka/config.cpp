@@ -23,7 +23,7 @@ using Entries = std::initializer_list<std::pair<std::string, std::string>>;
 struct Reserved {
   std::string_view key;
   std::string_view reason;
-  // The value that Weir uses for every client, which a user may therefore repeat.
+  // A value that asks for nothing else than Weir does, which a user may therefore give.
   std::string_view harmless_value;
 };
 
@@ -208,7 +208,8 @@ ClientConfig producer_config(const KafkaSettings& settings, const ProducerOption
                // timeout, which would otherwise hide the cause.
                {"topic.metadata.propagation.max.ms", "5000"}},
               settings.common, settings.producer);
-  add(config, {{"enable.idempotence", "true"}, {"acks", "all"}});
+  add(config,
+      {{"enable.idempotence", "true"}, {"acks", "all"}, {"delivery.report.only.error", "true"}});
   // librdkafka never splits a batch that a broker finds too large.
   const std::string batch_bytes = value_in(config, "batch.size").value_or("1000000");
   if (parse_integer<std::size_t>(batch_bytes) > options.max_batch_bytes)

@@ -1,8 +1,8 @@
-#include "state/memory_database.hpp"
+#include "disk/map_database.hpp"
 
 #include <map>
 
-namespace weir::state {
+namespace weir::disk {
 namespace {
 
 using Entries = std::map<Bytes, Bytes, std::less<>>;
@@ -26,7 +26,7 @@ class MapCursor final : public Cursor {
   Entries::const_iterator current_;
 };
 
-class MemoryDatabase final : public Database {
+class MapDatabase final : public Database {
  public:
   bool get(BytesView key, Bytes& value) override {
     const auto found = entries_.find(key);
@@ -41,9 +41,9 @@ class MemoryDatabase final : public Database {
   void write(const WriteBatch& batch) override {
     for (const Mutation& change : batch) {
       if (change.kind == Mutation::Kind::put) {
-        entries_.insert_or_assign(change.key, change.operand);
+        entries_[Bytes(change.key)] = change.operand;
       } else if (change.kind == Mutation::Kind::erase) {
-        entries_.erase(change.key);
+        entries_.erase(Bytes(change.key));
       } else if (change.key < change.operand) {
         entries_.erase(entries_.lower_bound(change.key), entries_.lower_bound(change.operand));
       }
@@ -58,6 +58,6 @@ class MemoryDatabase final : public Database {
 
 }  // namespace
 
-std::unique_ptr<Database> make_memory_database() { return std::make_unique<MemoryDatabase>(); }
+std::unique_ptr<Database> make_map_database() { return std::make_unique<MapDatabase>(); }
 
-}  // namespace weir::state
+}  // namespace weir::disk

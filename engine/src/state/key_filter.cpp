@@ -1,4 +1,4 @@
-#include "state/stores/key_filter.hpp"
+#include "state/key_filter.hpp"
 
 #include <algorithm>
 
@@ -34,14 +34,11 @@ std::size_t word_of(std::uint64_t hash, const std::vector<std::uint64_t>& layer)
 }  // namespace
 
 void KeyFilter::add(BytesView key) {
+  if (saturated_) return;
   const std::uint64_t hash = hash_of(key);
   if (has(hash)) return;
   if (room_ == 0) {
-    saturated_ = layers_.size() == most_layers;
-    if (saturated_) {
-      layers_.clear();
-      return;
-    }
+    if (layers_.size() == most_layers) return saturate();
     layers_.emplace_back(first_layer_words << (2 * layers_.size()));
     room_ = layers_.back().size() * keys_per_word;
   }
@@ -49,13 +46,26 @@ void KeyFilter::add(BytesView key) {
   layers_.back()[word_of(hash, layers_.back())] |= bits_of(hash);
 }
 
-bool KeyFilter::may_contain(BytesView key) const { return has(hash_of(key)); }
+bool KeyFilter::may_contain(BytesView key) const {
+  return saturated_ || (!layers_.empty() && has(hash_of(key)));
+}
+
+void KeyFilter::saturate() {
+  saturated_ = true;
+  layers_.clear();
+}
+
+std::size_t KeyFilter::bytes() const {
+  std::size_t words = 0;
+  for (const std::vector<std::uint64_t>& layer : layers_) words += layer.size();
+  return words * sizeof(std::uint64_t);
+}
 
 bool KeyFilter::has(std::uint64_t hash) const {
   const std::uint64_t bits = bits_of(hash);
-  return saturated_ || std::ranges::any_of(layers_, [&](const std::vector<std::uint64_t>& layer) {
-           return (layer[word_of(hash, layer)] & bits) == bits;
-         });
+  return std::ranges::any_of(layers_, [&](const std::vector<std::uint64_t>& layer) {
+    return (layer[word_of(hash, layer)] & bits) == bits;
+  });
 }
 
 }  // namespace weir::state

@@ -14,6 +14,10 @@ class KeyFilter {
  public:
   void add(BytesView key);
   bool may_contain(BytesView key) const;
+  // For a set whose keys are not known.
+  void saturate();
+  bool empty() const { return !saturated_ && layers_.empty(); }
+  std::size_t bytes() const;
 
  private:
   bool has(std::uint64_t hash) const;

@@ -1,0 +1,23 @@
+#include "base/byte_arena.hpp"
+
+namespace weir::inline base {
+
+void ByteArena::clear() {
+  constexpr std::size_t kept_chunks = 8;
+  chunks_.resize(std::min(chunks_.size(), std::clamp<std::size_t>(used_chunks_, 1, kept_chunks)));
+  used_chunks_ = used_in_chunk_ = bytes_ = 0;
+}
+
+void ByteArena::start_chunk(std::size_t least_size) {
+  constexpr std::size_t smallest_chunk = 512;
+  constexpr std::size_t largest_chunk = 32 << 10;
+  if (used_chunks_ == chunks_.size()) chunks_.emplace_back();
+  Chunk& chunk = chunks_[used_chunks_];
+  const std::size_t size = std::max(least_size, std::clamp(bytes_, smallest_chunk, largest_chunk));
+  if (!chunk.bytes || chunk.size < least_size || chunk.size > 2 * size)
+    chunk = {std::make_unique_for_overwrite<char[]>(size), size};  // NOLINT(*-avoid-c-arrays)
+  ++used_chunks_;
+  used_in_chunk_ = 0;
+}
+
+}  // namespace weir::inline base
