@@ -244,6 +244,15 @@ TEST_F(OneStore, SavesNoRowThatIsErasedOrExpiresBeforeTheCheckpoint) {
   EXPECT_EQ(keys, std::vector<Bytes>{"kept"});
 }
 
+TEST_F(OneStore, AReaderJumpsOverExpiredRowsThatTheDatabaseStillHas) {
+  for (int key = 0; key < 1000; ++key) store_.put(key_of(key), "v");
+  checkpoint();
+  store_.erase_range(key_of(0), key_of(999));
+  const LocalStore reader(data_, Access::read);
+  EXPECT_EQ(rows_of(reader, "", std::nullopt), (Rows{{key_of(999), "v"}}));
+  EXPECT_LE(disk_.looks, 2);
+}
+
 TEST_F(OneStore, StaysWithinItsMemoryAndSeldomLooksForAKeyThatWasNeverWritten) {
   for (int key = 0; key < 50'000; ++key) {
     store_.put(key_of(key), Bytes(100, 'v'));

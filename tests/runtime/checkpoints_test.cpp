@@ -57,7 +57,8 @@ TEST(Checkpoints, AStoreWithNoChangelogKeepsEveryCommitThroughACrash) {
   Rig rig([](StreamsBuilder& builder) {
     builder.stream<Text, Text>("in")
         .group_by_key()
-        .reduce(std::plus<Text>(), {.store = "s", .logged = false})
+        .reduce([](const Text& all, const Text& next) { return all + next; },
+                {.store = "s", .logged = false})
         .to_stream()
         .to("out");
   });

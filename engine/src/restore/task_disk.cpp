@@ -209,7 +209,7 @@ void TaskDisk::save(shared::TaskStores::Contents& contents, Flush flush) try {
 
 void TaskDisk::close() try {
   if (!database_ || write_failed_) return;
-  if (has_unsaved_) {
+  if (has_unsaved_ && !needs_wal_) {
     save(*task_stores_.lock(), Flush::now);
   } else {
     database_->sync();

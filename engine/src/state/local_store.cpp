@@ -72,7 +72,7 @@ class LocalStore::Scan {
   bool read(BytesView from, std::optional<BytesView> to) {
     if (to && from >= *to) return true;
     disk_ = store_.data_.scan_database(from, to, version_, group_);
-    next_on_disk();
+    next_on_disk(to);
     auto next = order_.lower_bound(from);
     for (;;) {
       const TableRow* row = next != order_.end() && (!to || (*next)->key() < *to) ? *next : nullptr;
@@ -85,7 +85,7 @@ class LocalStore::Scan {
       if (order > 0 ? !meet(disk_key_.value_or(""), on_disk, true) : !meet(*row, on_disk))
         return false;
       if (order <= 0) ++next;
-      if (order >= 0) next_on_disk();
+      if (order >= 0) next_on_disk(to);
     }
   }
 
@@ -100,7 +100,7 @@ class LocalStore::Scan {
  private:
   static constexpr std::size_t long_run = 8;
 
-  void next_on_disk() {
+  void next_on_disk(std::optional<BytesView> to) {
     disk_key_.reset();
     disk_tombstones_ = 0;
     while (disk_ && !disk_key_) {
@@ -108,7 +108,10 @@ class LocalStore::Scan {
       disk_tombstones_ += disk_->tombstones_passed();
       if (!found) return;
       disk_key_ = store_.data_.own_key(disk_->key());
-      if (!disk_key_) ++disk_tombstones_;
+      if (const std::optional<BytesView> end = store_.data_.erased_up_to(*disk_key_)) {
+        disk_key_.reset();
+        disk_ = store_.data_.scan_database(*end, to, version_, group_);
+      }
     }
   }
 

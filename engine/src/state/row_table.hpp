@@ -76,7 +76,7 @@ class RowTable {
         return change.cached;
       if (change.flushed.presence != Presence::unknown) return change.flushed;
     }
-    return {row.committed_value().data(), row.value_size, row.committed};
+    return {row.bytes() + row.key_size, row.value_size, row.committed};
   }
 
   // Valid until another row gets its first change.

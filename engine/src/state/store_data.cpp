@@ -22,7 +22,7 @@ std::optional<BytesView> StoreData::get(BytesView key, Version version, Bytes& s
     const Presence presence = table_.copy_committed(hashed, scratch);
     Bytes full_key;
     const bool found = presence == Presence::unknown
-                           ? is_persistent() && !is_erased(key) &&
+                           ? is_persistent() && !erased_up_to(key) &&
                                  database_->get(database_key(key, full_key), scratch)
                            : presence == Presence::present;
     return found ? std::optional<BytesView>(scratch) : std::nullopt;
@@ -84,9 +84,11 @@ TableRow& StoreData::row_to_write(BytesView key, std::size_t value_size) {
       hashed, {.presence = table_may_lack(key) ? Presence::unknown : Presence::absent}, value_size);
 }
 
-bool StoreData::is_erased(BytesView key) const {
-  return std::ranges::any_of(
-      erased_, [&](const Range& range) { return range.from <= key && key < range.to; });
+std::optional<BytesView> StoreData::erased_up_to(BytesView key) const {
+  for (const Range& range : erased_) {
+    if (range.from <= key && key < range.to) return range.to;
+  }
+  return std::nullopt;
 }
 
 KeyFilter& StoreData::evicted_near(BytesView key) {
@@ -102,12 +104,12 @@ KeyFilter& StoreData::evicted_near(BytesView key) {
 bool StoreData::table_may_lack(BytesView key) {
   return is_persistent() &&
          evicted_near(key).may_contain(shape_.group_of ? shape_.group_of(key) : key) &&
-         !is_erased(key);
+         !erased_up_to(key);
 }
 
 std::unique_ptr<Cursor> StoreData::scan_database(BytesView from, std::optional<BytesView> to,
                                                  Version version, std::optional<BytesView> group) {
-  if (!is_persistent()) return nullptr;
+  if (!is_persistent() || (to && from >= *to)) return nullptr;
   const bool in_one_segment =
       shape_.segment_bytes == 0 || (to && from.size() >= shape_.segment_bytes &&
                                     to->starts_with(from.substr(0, shape_.segment_bytes)));
@@ -117,11 +119,6 @@ std::unique_ptr<Cursor> StoreData::scan_database(BytesView from, std::optional<B
   }
   return database_->scan(Bytes(prefix_).append(from),
                          to ? Bytes(prefix_).append(*to) : end_of_keys_);
-}
-
-std::optional<BytesView> StoreData::own_key(BytesView database_key) const {
-  const BytesView key = database_key.substr(prefix_.size());
-  return is_erased(key) ? std::nullopt : std::optional(key);
 }
 
 void StoreData::erase_range(BytesView from, BytesView to) {

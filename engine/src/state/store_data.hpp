@@ -42,8 +42,10 @@ class StoreData {
   // given if all keys in the range are of that group.
   std::unique_ptr<Cursor> scan_database(BytesView from, std::optional<BytesView> to,
                                         Version version, std::optional<BytesView> group);
-  // The store's key in one of the database's. Nothing if that row has been erased by range.
-  std::optional<BytesView> own_key(BytesView database_key) const;
+  // The store's key in one of the database's.
+  BytesView own_key(BytesView database_key) const { return database_key.substr(prefix_.size()); }
+  // If the database's row of that key has been erased by range: that range's end.
+  std::optional<BytesView> erased_up_to(BytesView key) const;
 
   // These need a table with no changes, and no other thread may read meanwhile.
   void erase_range(BytesView from, BytesView to);
@@ -68,7 +70,6 @@ class StoreData {
   BytesView database_key(BytesView key, Bytes& scratch) const {
     return scratch.assign(prefix_).append(key);
   }
-  bool is_erased(BytesView key) const;
   // The groups of that key's segment of which the table may lack rows.
   KeyFilter& evicted_near(BytesView key);
   bool table_may_lack(BytesView key);

@@ -72,7 +72,8 @@ Status Commit::commit_offsets() {
 // At most one checkpoint in each step, so that a simulated crash can fall between any two writes.
 Status Commit::persist() {
   while (persisted_ < tasks_.size()) {
-    if (tasks_[persisted_++]->finish_commit() && persisted_ < tasks_.size()) return {};
+    const bool has_written = tasks_[persisted_++]->finish_commit();
+    if (has_written && persisted_ < tasks_.size()) return {};
   }
   collector_.forget();
   return enter(Phase::done, {});

@@ -1,7 +1,5 @@
 #include "direct/arena.hpp"
 
-#include <absl/base/no_destructor.h>
-
 #include "base/guarded.hpp"
 
 namespace weir::direct {
@@ -12,7 +10,7 @@ struct Arena::SpareBlocks {
 
   // Never destroyed, as a driver may be a static variable too.
   static auto lock() {
-    static const absl::NoDestructor<Guarded<std::vector<std::unique_ptr<Block>>>> spare;
+    static const auto* const spare = new Guarded<std::vector<std::unique_ptr<Block>>>();
     return spare->lock();
   }
 };
