@@ -88,6 +88,7 @@ weir_test(runtime_test
   runtime/scaling_test.cpp
   runtime/slow_work_test.cpp
   runtime/undo_log_test.cpp
+  runtime/work_ahead_test.cpp
   runtime/writer_queues_test.cpp
   LINK weir_test_faults)
 

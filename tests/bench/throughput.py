@@ -1,7 +1,7 @@
 """Records per CPU-second and per second, and peak memory, over a backlog."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import application
@@ -102,8 +102,12 @@ class Backlog:
             process.first("processed")
             read_results = partial(results_of, self._session, job)
             end = await_results(process, watcher, read_results, self._expected)
+            others = end.machine_cpu - start.machine_cpu - (end.cpu - start.cpu)
             peak = process.peak_mebibytes()
             process.stop()
+            # Either side may have put off writing its stores to the disk.
+            if self._workload.has_state:
+                end = replace(end, cpu=process.cpu_seconds(), jit=process.jit_seconds())
             if watcher.next_event(NOTICE_SECONDS):
                 require_results(process.name, read_results(), self._expected)
             watcher.stop()
@@ -118,6 +122,6 @@ class Backlog:
             f"{result.per_cpu_second:,.0f} records/CPU-s, {cpu:.2f} CPU-s in {seconds:.2f} s, "
             f"JIT {result.jit_share:.1%}, peak {peak:.0f} MiB; "
             f"start-up {start.cpu - cpu_before:.2f} CPU-s, "
-            f"other processes {end.machine_cpu - start.machine_cpu - cpu:.1f} CPU-s"
+            f"other processes {others:.1f} CPU-s"
         )
         return result

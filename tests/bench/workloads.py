@@ -20,6 +20,7 @@ class Workload:
     keys: int
     # The dataset of a second input, which has `keys` records.
     table: str | None = None
+    has_state: bool = True
 
     def sized_for(self, session: Session) -> "Workload":
         return replace(self, records=session.scaled(self.records), keys=session.scaled(self.keys))
@@ -40,7 +41,7 @@ class Workload:
         return {"bench.table": _provide(session, self.table, self.keys, self.keys)}
 
 
-STATELESS = Workload("stateless", "events", 5_000_000, 100_000)
+STATELESS = Workload("stateless", "events", 5_000_000, 100_000, has_state=False)
 WORD_COUNT = Workload("word-count", "lines", 300_000, 50_000)
 WINDOWED = Workload("windowed", "events", 1_500_000, 1_000_000)
 JOIN = Workload("join", "events", 1_000_000, 250_000, table="rows")

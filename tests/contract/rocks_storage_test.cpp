@@ -228,7 +228,7 @@ TEST_F(RocksStorage, OneBudgetBoundsAllDatabasesEvenIdleOnes) {
     for (int key = 0; key < 700; ++key)
       batch.add({Mutation::Kind::put, std::to_string(key), Bytes(1000, 'x')});
     database.write(batch);
-    for (const Mutation& written : batch) ASSERT_TRUE(has(database, written.key));
+    for (const Mutation& written : batch.mutations()) ASSERT_TRUE(has(database, written.key));
     ASSERT_LE(storage->memory_bytes(), budget) << number;
   }
   EXPECT_GT(storage->memory_bytes(), budget / 4);
@@ -282,6 +282,41 @@ TEST_F(RocksStorage, LargeBatchesKeepTheirOrderAmongSmallOnes) {
       ASSERT_TRUE(value.empty() || value == model[std::to_string(key)]) << round << ' ' << key;
     }
   }
+}
+
+TEST_F(RocksStorage, KeysThatShareLongPrefixesKeepTheirLastValues) {
+  const auto storage = rocks::open_rocks_storage(directory(), 4 << 20);
+  const auto database = storage->open("db");
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat
+  std::map<Bytes, Bytes> model;
+  WriteBatch batch;
+  for (int count = 0; count < 20'000; ++count) {
+    Bytes key(random() % 24, '\0');
+    for (auto more = random() % 5; more > 0; --more) key += "\0\1\x7f\x80\xff"[random() % 5];
+    batch.add({Mutation::Kind::put, key, model[key] = std::to_string(count)});
+  }
+  // A bulk load fails unless its keys are in order.
+  database->write(batch);
+  ASSERT_EQ(fs::file_size(file_named(".log")), 0U) << "it was not loaded in bulk";
+  std::map<Bytes, Bytes> found;
+  for (const auto cursor = database->scan("", Bytes(5, '\xff')); cursor->next();)
+    found.emplace(cursor->key(), cursor->value());
+  EXPECT_EQ(found, model);
+}
+
+TEST_F(RocksStorage, SmallCheckpointsMakeNoTableFiles) {
+  const auto storage = rocks::open_rocks_storage(directory(), 4 << 20);
+  auto database = storage->open("db");
+  for (const char* value : {"1", "2", "3"}) {
+    database->write_without_wal({{Mutation::Kind::put, "key", value}}, Flush::in_background);
+    database->sync();
+  }
+  for (const auto& file : fs::directory_iterator(directory() / "db"))
+    EXPECT_NE(file.path().extension(), ".sst");
+  database.reset();
+  Bytes value;
+  EXPECT_TRUE(storage->open("db")->get("key", value));
+  EXPECT_EQ(value, "3");
 }
 
 TEST_F(RocksStorage, AMissingTableIsCorruption) {

@@ -49,6 +49,23 @@ TEST_F(TransactionContract, ReadersStopAtAnOpenTransactionThatTheHighWatermarkCo
   EXPECT_THAT(read_to(*reader, 4).values(), ElementsAre("open", "behind"));
 }
 
+TEST_F(TransactionContract, CallsThatDoNotBlockGetThereWhenRepeated) {
+  for (const Offset round : {1, 2, 3}) {
+    send(*producer_, partition_, {std::to_string(round)});
+    producer_->set_blocking(false);
+    // The last round finishes with calls that block.
+    std::ignore = producer_->flush();
+    producer_->set_blocking(round == 3);
+    flush(*producer_);
+    EXPECT_EQ(producer_->acknowledged_end(producer_->topic(partition_.topic), 0), (2 * round) - 1);
+    send_offset(*producer_, group_, {sibling_, round});
+    commit(*producer_);
+    await_end(partition_, 2 * round);
+    EXPECT_EQ(committed(group_, sibling_).value_or(CommittedOffset()).offset, round);
+  }
+  EXPECT_THAT(read_all(partition_).values(), ElementsAre("1", "2", "3"));
+}
+
 TEST_F(TransactionContract, ThePositionPassesAnAbortedTail) {
   send(*producer_, partition_, {"kept"});
   commit(*producer_);

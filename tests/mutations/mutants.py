@@ -297,6 +297,19 @@ MUTANTS = (
         Search(first="buffered-join"),
     ),
     Mutant(
+        "commit-covers-work-ahead",
+        "A commit takes the offsets of records that were processed while it was in flight",
+        (
+            Edit("worker/owned_task.cpp", ", committing.next,", ", inputs_.next_offset(input),"),
+            Edit("worker/owned_task.cpp", "(committing.position,", "(inputs_.position(input),"),
+        ),
+    ),
+    Mutant(
+        "checkpoint-skips-deletes",
+        "A checkpoint leaves out the rows that were deleted since the last",
+        (before("state/store_data.cpp", "    batch.add(\n        {present", "if (present)\n"),),
+    ),
+    Mutant(
         "outputs-before-changelogs",
         "Under at-least-once, outputs are committed without the changelog records behind them",
         (

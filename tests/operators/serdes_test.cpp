@@ -286,6 +286,12 @@ TEST(Views, AreRefusedInAStore) {
                 builder.table<Text, View>("in", {}, {.store = "rows"});
               }),
               HasSubstr("store 'rows' cannot hold a std::string_view"));
+  const Serde<View> own([](const View& view, Bytes& out) { out += view; },
+                        [](BytesView bytes) { return bytes; });
+  EXPECT_THAT(refusal([&](StreamsBuilder& builder) {
+                builder.table<Text, View>("in", {.value = own}, {.store = "rows"});
+              }),
+              HasSubstr("store 'rows' cannot hold a std::string_view"));
   EXPECT_THAT(refusal([](StreamsBuilder& builder) {
                 builder.stream<View, Text>("in").group_by_key().windowed_by(tumbling(1s)).count();
               }),

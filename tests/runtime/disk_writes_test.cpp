@@ -23,7 +23,7 @@ class WatchedDatabase final : public Database {
     return real_->scan(from, to);
   }
   void write(const WriteBatch& batch) override {
-    on_write_(batch.begin()->kind == Mutation::Kind::erase_range ? "erase" : "write", name_);
+    on_write_(batch[0].kind == Mutation::Kind::erase_range ? "erase" : "write", name_);
     real_->write(batch);
   }
   void write_without_wal(WriteBatch&& batch, Flush flush) override {

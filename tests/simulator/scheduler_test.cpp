@@ -90,14 +90,14 @@ TEST(Trace, ItsHashDependsOnEveryByteAndOnWhereATextEnds) {
   EXPECT_EQ(std::set(hashes.begin(), hashes.end()).size(), hashes.size());
 }
 
-TEST(Segments, KeepsItemsInOrderAndInPlace) {
-  broker::Segments<std::size_t> list;
+TEST(ChunkedVector, KeepsItemsInOrderAndInPlace) {
+  ChunkedVector<std::size_t> list;
   std::vector<const std::size_t*> places;
   for (std::size_t index = 0; index < 2100; ++index) {
     list.push_back(index);
     places.push_back(&list[index]);
   }
-  const broker::Segments<std::size_t> moved = std::move(list);
+  const ChunkedVector<std::size_t> moved = std::move(list);
   std::size_t index = 0;
   for (const std::size_t& item : moved.items()) {
     ASSERT_EQ(item, index);

@@ -26,7 +26,7 @@ class CountingDisk final : public Database {
     return std::make_unique<Walk>(entries_.lower_bound(from), entries_.lower_bound(to), looks);
   }
   void write(const WriteBatch& batch) override {
-    for (const Mutation& change : batch) {
+    for (const Mutation& change : batch.mutations()) {
       if (change.kind == Mutation::Kind::erase_range) {
         entries_.erase(entries_.lower_bound(change.key), entries_.lower_bound(change.operand));
         continue;

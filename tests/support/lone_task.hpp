@@ -27,7 +27,7 @@ class LoneTask : private operators::Outbox, private operators::Outside {
   void commit() {
     task_.prepare_commit();
     for (const auto& store : task_.stores()) {
-      for (const RecordView& record : store->changelog() | std::views::join)
+      for (const RecordView& record : store->changelog())
         logged_bytes += static_cast<std::int64_t>(payload_size(record));
       store->commit();
     }

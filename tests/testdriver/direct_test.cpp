@@ -6,6 +6,7 @@
 #include <set>
 #include <sstream>
 #include <thread>
+#include <weir/effect.hpp>
 #include <weir/matchers.hpp>
 #include <weir/save_scenario.hpp>
 
@@ -157,6 +158,14 @@ TEST(DirectDriver, RetriesUntilTheTaskTimesOut) {
   EXPECT_GE(time, 300'000);
 }
 
+TEST(DirectDriver, APunctuationThatKeepsFailingTimesOut) {
+  const TopologyFactory topology = punctuating(1s, [] { throw RetryableError("down"); });
+  const Text error = same_both_ways(topology, [](TopologyTestDriver& driver) {
+    return message_of<Error>([&] { driver.advance_wall_clock(10min); });
+  });
+  EXPECT_THAT(error, HasSubstr("task.timeout.ms"));
+}
+
 TEST(DirectDriver, HoldsRecordsToTheTopicsLimits) {
   for (const std::size_t size : {1'040'000, 1'050'000, 1'060'000}) {
     const TopologyFactory topology = from_input([size](const TextStream& in) {
@@ -252,6 +261,29 @@ TEST(DirectDriver, FindsStateOutsideAStoreThatTheFirstRunHasFilled) {
     return violation.substr(0, violation.find(':'));
   });
   EXPECT_EQ(property, "exactly_once");
+}
+
+TEST(DirectDriver, FindsSuchStateInAValueBesideAReadOfTheClock) {
+  bool is_known = false;
+  const TopologyTestDriver driver(values_from([&] {
+    std::ignore = std::chrono::system_clock::now();
+    return std::exchange(is_known, true) ? "old" : "new";
+  }));
+  driver.input<Text, Text>("in").pipe("k", "v");
+  EXPECT_THAT(driver.violation(), Optional(HasSubstr("state outside a store")));
+}
+
+TEST(DirectDriver, FindsAnEffectThatARetryHasRepeated) {
+  const Effect<Text> charge({.name = "charge", .perform = [](const Text&) {}});
+  bool fails = true;
+  const TopologyTestDriver driver(values_from([&] {
+                                    charge("order", "10");
+                                    if (std::exchange(fails, false)) throw RetryableError("once");
+                                    return "v";
+                                  }),
+                                  {.checks = {.require = {Property::effects_once}}});
+  driver.input<Text, Text>("in").pipe("k", "v");
+  EXPECT_THAT(driver.violation(), Optional(HasSubstr("effects_once")));
 }
 
 TEST(DirectDriver, RaisesNoAlarmForAStaticGeneratorOrAFailureThatHasPassed) {

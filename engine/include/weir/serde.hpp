@@ -99,7 +99,6 @@ class Serde {
     Deserializer read{};
     DeserializerInContext read_in_context{};
     std::function<void(BytesView, T&)> read_into{};
-    bool borrows = false;
   };
 
   explicit Serde(detail::CodecPtr codec) : inner_(std::move(codec)) {}
@@ -149,7 +148,9 @@ class Serde {
         value.emplace(deserialize(bytes, context));
       }
     }
-    bool borrows() const override { return functions_.borrows; }
+    bool borrows() const override {
+      return std::same_as<T, std::string_view> || std::same_as<T, std::span<const std::byte>>;
+    }
     const Format& format() const override { return format_; }
     const std::type_info& type() const override { return typeid(T); }
     std::optional<bool> equal([[maybe_unused]] const void* first,

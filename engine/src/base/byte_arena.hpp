@@ -12,6 +12,7 @@ namespace weir::inline base {
 // Bytes that keep their addresses until clear(), even if the arena is moved.
 class ByteArena {
  public:
+  // Aligned for any type whose alignment divides all sizes so far.
   char* allocate(std::size_t size) {
     if (used_chunks_ == 0 || size > chunks_[used_chunks_ - 1].size - used_in_chunk_)
       start_chunk(size);
@@ -30,8 +31,8 @@ class ByteArena {
 
   // Since clear().
   std::size_t bytes() const { return bytes_; }
-  // It keeps the memory of a few chunks.
-  void clear();
+  // It keeps up to `kept_chunks` of the chunks that were in use, each of at most 32 KiB.
+  void clear(std::size_t kept_chunks = 8);
 
  private:
   struct Chunk {

@@ -24,6 +24,37 @@ struct RecordView {
   std::int32_t leader_epoch = -1;
 };
 
+// A record to be sent, in half the space of a RecordView. Its key and value are each under 2 GiB.
+class PackedRecordView {
+ public:
+  // `headers` are those of `record`, or null if it has none.
+  PackedRecordView(const RecordView& record, const Headers* headers)
+      : key_(record.key ? record.key->data() : nullptr),
+        value_(record.value ? record.value->data() : nullptr),
+        headers_(headers),
+        timestamp_(record.timestamp),
+        key_size_(record.key ? static_cast<std::int32_t>(record.key->size()) : -1),
+        value_size_(record.value ? static_cast<std::int32_t>(record.value->size()) : -1) {}
+
+  RecordView view() const {
+    return {bytes_at(key_, key_size_), bytes_at(value_, value_size_), timestamp_,
+            headers_ != nullptr ? *headers_ : std::span<const Header>()};
+  }
+
+ private:
+  static std::optional<BytesView> bytes_at(const char* data, std::int32_t size) {
+    return size < 0 ? std::nullopt : std::optional(BytesView(data, static_cast<std::size_t>(size)));
+  }
+
+  const char* key_;
+  const char* value_;
+  const Headers* headers_;
+  Timestamp timestamp_;
+  // -1 for a null.
+  std::int32_t key_size_;
+  std::int32_t value_size_;
+};
+
 inline std::size_t payload_size(const RecordView& record) {
   return record.key.value_or("").size() + record.value.value_or("").size();
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <bit>
+#include <boost/endian/conversion.hpp>
 #include <cmath>
 #include <ranges>
 
@@ -63,8 +64,7 @@ struct detail::RawSerdes {
         typename Serde<T>::Functions{
             .write = [](const T& value, Bytes& out) { out += own_bytes(value); },
             .own_bytes = own_bytes<T>,
-            .read_into = read_into,
-            .borrows = std::ranges::borrowed_range<T>},
+            .read_into = read_into},
         std::move(format));
   }
 };
@@ -99,16 +99,16 @@ std::int32_t partition_for(BytesView key, std::int32_t partitions) {
   if (partitions < 1) throw Error("partition_for needs at least one partition");
   constexpr std::uint32_t seed = 0x9747b28c;
   constexpr std::uint32_t multiplier = 0x5bd1e995;
-  const auto word_of = [](BytesView bytes) {
-    return static_cast<std::uint32_t>(read_little_endian(bytes));
-  };
 
   std::uint32_t hash = seed ^ static_cast<std::uint32_t>(key.size());
   for (; key.size() >= 4; key.remove_prefix(4)) {
-    const std::uint32_t block = word_of(key.substr(0, 4)) * multiplier;
+    const std::uint32_t block =
+        boost::endian::load_little_u32(reinterpret_cast<const unsigned char*>(key.data())) *
+        multiplier;
     hash = (hash * multiplier) ^ ((block ^ block >> 24) * multiplier);
   }
-  if (!key.empty()) hash = (hash ^ word_of(key)) * multiplier;
+  if (!key.empty())
+    hash = (hash ^ static_cast<std::uint32_t>(read_little_endian(key))) * multiplier;
   hash = (hash ^ hash >> 13) * multiplier;
   hash ^= hash >> 15;
   return static_cast<std::int32_t>((hash & 0x7fffffff) % static_cast<std::uint32_t>(partitions));

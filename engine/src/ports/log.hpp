@@ -105,7 +105,7 @@ class Producer {
 
   virtual TopicHandle topic(const std::string& name) = 0;
   // Copies the record into the send queue, opening a transaction if needed; its timestamp must not
-  // be negative, and 0 is kept. It never blocks: `retry` means that the queue is full. A record
+  // be negative, and 0 is kept. `retry` means that the queue has stayed full for a moment. A record
   // that is `refused` here is not part of the transaction, and does not fail it. Other failures
   // show later. A missing topic or partition is `refused`, here or later. The header name
   // "weir.zero" is reserved.
@@ -125,6 +125,10 @@ class Producer {
   // Drops what is queued and aborts the open transaction, if any. It also serves a producer that is
   // not transactional, whose records in flight may still land.
   virtual Status abort() = 0;
+
+  // Unless blocking, flush(), send_offsets() and commit() give `retry` instead of waiting for a
+  // broker, and their requests go on in the background.
+  virtual void set_blocking(bool /*blocking*/) {}
 };
 
 // Both are eager: each rebalance takes every partition from every member first.

@@ -124,7 +124,9 @@ class ReplayObserver {
   virtual void caches_flushed(TaskId /*task*/) {}
   virtual void alarm_fired(TaskId /*task*/, NodeId /*node*/, std::size_t /*alarm*/,
                            Timestamp /*wall_clock*/) {}
-  // The rules hold for all of the worker's tasks, until its next commit or abort.
+  // The commit in flight has all work so far, and none that follows.
+  virtual void working_ahead() {}
+  // The rules hold for all of the worker's work, from here up to its next commit or abort.
   virtual void rules_set(const WriteRules& /*rules*/) {}
   virtual void clock_read(TaskId /*task*/, Timestamp /*wall_clock*/) {}
   virtual void global_read(TaskId /*task*/, StoreId /*store*/, BytesView /*key*/,

@@ -10,6 +10,7 @@
 #include <initializer_list>
 #include <memory>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <string>
 #include <vector>
@@ -42,27 +43,47 @@ struct Mutation {
 
 // Mutations in order, with their own copies of the bytes.
 class WriteBatch {
+  static constexpr std::size_t largest = (std::size_t{1} << 31) - 1;
+
+  // A checkpoint has many, and their bytes are often fewer than a Mutation's.
+  struct Entry {
+    Mutation unpack() const { return {kind, {bytes, key_size}, {bytes + key_size, operand_size}}; }
+
+    const char* bytes;
+    std::uint64_t key_size : 31;
+    std::uint64_t operand_size : 31;
+    Mutation::Kind kind : 2;
+  };
+
  public:
   WriteBatch() = default;
   WriteBatch(std::initializer_list<Mutation> mutations) {
     for (const Mutation& mutation : mutations) add(mutation);
   }
 
+  // Its key and its operand must each be under 2 GiB.
   void add(const Mutation& mutation, BytesView key_prefix = {}) {
-    mutations_.push_back(
-        {mutation.kind, bytes_.copy(key_prefix, mutation.key), bytes_.copy(mutation.operand)});
+    const std::size_t key_size = key_prefix.size() + mutation.key.size();
+    char* const bytes = bytes_.allocate(key_size + mutation.operand.size());
+    key_prefix.copy(bytes, key_prefix.size());
+    mutation.key.copy(bytes + key_prefix.size(), mutation.key.size());
+    mutation.operand.copy(bytes + key_size, mutation.operand.size());
+    entries_.push_back(
+        Entry{bytes, key_size & largest, mutation.operand.size() & largest, mutation.kind});
   }
-  void reserve(std::size_t mutations) { mutations_.reserve(mutations); }
+  void reserve(std::size_t mutations) { entries_.reserve(mutations); }
 
-  auto begin() const { return mutations_.begin(); }
-  auto end() const { return mutations_.end(); }
-  bool empty() const { return mutations_.empty(); }
-  std::size_t size() const { return mutations_.size(); }
+  Mutation operator[](std::size_t i) const { return entries_[i].unpack(); }
+  auto mutations() const { return entries_ | std::views::transform(&Entry::unpack); }
+  // Has the processor fetch where a mutation's bytes are.
+  void prefetch(std::size_t i) const { __builtin_prefetch(&entries_[i]); }
+  bool empty() const { return entries_.empty(); }
+  std::size_t size() const { return entries_.size(); }
   // Of the keys and operands.
   std::size_t bytes() const { return bytes_.bytes(); }
 
  private:
-  std::vector<Mutation> mutations_;
+  std::vector<Entry> entries_;
   ByteArena bytes_;
 };
 

@@ -48,13 +48,10 @@ void ChangelogExtent::add_cut(ChangelogCut cut) {
   last_cut_from_ = cut.time;
 }
 
-void ChangelogExtent::note_sent(std::span<const RecordView> records) {
-  bounds_.ends_in_tombstone = !records.back().value;
-  if (windows_ == nullptr) {
-    sent_ += std::ssize(records);
-    return;
-  }
-  for (const RecordView& record : records) add_cut({next_ + ++sent_, windows_->time_of(record)});
+void ChangelogExtent::note_sent(const RecordView& record) {
+  bounds_.ends_in_tombstone = !record.value;
+  ++sent_;
+  if (windows_ != nullptr) add_cut({next_ + sent_, windows_->time_of(record)});
 }
 
 void ChangelogExtent::note_acknowledged(std::optional<Offset> acknowledged) {

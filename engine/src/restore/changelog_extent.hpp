@@ -33,8 +33,7 @@ class ChangelogExtent {
   ChangelogExtent(const state::StateStore& store, const RestoredChangelog& restored,
                   const TopicLayout& topic, const config::Settings& settings);
 
-  // `records` must not be empty.
-  void note_sent(std::span<const RecordView> records);
+  void note_sent(const RecordView& record);
   bool awaits_acknowledgement() const { return sent_ > 0; }
   // Takes the offset after the last of those records, if the broker told it. Throws WouldLoseState
   // if that is too low.

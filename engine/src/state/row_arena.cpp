@@ -18,7 +18,7 @@ constexpr std::size_t largest_shared_row = largest_block / 8;
 
 TableRow& RowArena::add(BytesView key, std::size_t value_capacity) {
   const std::size_t size = size_of(key.size(), value_capacity);
-  if (size >= TableRow::none) throw Error("a store cannot hold a row of 4 GiB or more");
+  if (size >= TableRow::none / 2) throw Error("a store cannot hold a row of 2 GiB or more");
   if (blocks_.empty() || blocks_.back().used + size > blocks_.back().size) add_block(size);
   Block& block = blocks_.back();
   const std::size_t offset = block_head + block.used;

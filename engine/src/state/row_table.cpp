@@ -186,7 +186,7 @@ void RowTable::compact() {
     arena_.for_each_in_sparse_blocks([this](TableRow& row) { move(row, row.value_size); });
 
   constexpr std::size_t least_gaps = 64;
-  if (index_.capacity() > (8 * size()) + least_gaps) index_.rehash(0);
+  if (index_.capacity() > (16 * size()) + least_gaps) index_.rehash(0);
   if (unsaved_gaps_ <= unsaved_count() + least_gaps) return;
   unsaved_ordered_ -= static_cast<std::size_t>(
       std::ranges::count(std::span(unsaved_).first(unsaved_ordered_), nullptr));
@@ -210,13 +210,21 @@ void RowTable::save(absl::FunctionRef<void(const TableRow&)> visit) {
 
 void RowTable::remove_range(BytesView from, BytesView to) {
   if (from >= to) return;
-  order_.erase(order_.lower_bound(from), order_.lower_bound(to));
-  arena_.for_each_while([] { return true; },
-                        [&](TableRow& row) {
-                          if (row.key() < from || row.key() >= to) return;
-                          row.ordered = false;
-                          remove(row);
-                        });
+  if (order_.empty()) {
+    arena_.for_each_while([] { return true; },
+                          [&](TableRow& row) {
+                            if (from <= row.key() && row.key() < to) remove(row);
+                          });
+  } else {
+    // A join erases a range at each commit that has had an expired record.
+    in_order(true);
+    const std::vector<TableRow*> rows(order_.lower_bound(from), order_.lower_bound(to));
+    order_.erase(order_.lower_bound(from), order_.lower_bound(to));
+    for (TableRow* row : rows) {
+      row->ordered = false;
+      remove(*row);
+    }
+  }
   compact();
 }
 
@@ -232,7 +240,8 @@ void RowTable::evict(std::size_t most_bytes, std::size_t most_rows,
 }
 
 void RowTable::clear() {
-  index_.clear();
+  // A restore fills the table again and again, so the index keeps its memory until compact().
+  index_.erase(index_.begin(), index_.end());
   order_.clear();
   unsaved_.clear();
   unsaved_order_.clear();

@@ -79,7 +79,6 @@ class RowTable {
     return {row.bytes() + row.key_size, row.value_size, row.committed};
   }
 
-  // Valid until another row gets its first change.
   Change& change_of(TableRow& row);
   // The value is `head`, then `tail`; null erases the row. A flushed value's bytes last until the
   // commit, so the changelog can refer to them.

@@ -17,19 +17,21 @@ void StateStore::log(const RecordView& record) {
   log_in_place(copy);
 }
 
-void StateStore::log_in_place(RecordView record) {
+void StateStore::log_in_place(const RecordView& record) {
   if (!spec().logged) return;
-  if (!record.headers.empty())
-    record.headers = logged_headers_.emplace_back(record.headers.begin(), record.headers.end());
+  const Headers* headers =
+      record.headers.empty()
+          ? nullptr
+          : &logged_headers_.push_back({record.headers.begin(), record.headers.end()});
   metrics().logged_records.add();
   metrics().logged_bytes.add(static_cast<std::int64_t>(payload_size(record)));
-  changelog_.push_back(record);
+  changelog_.push_back({record, headers});
 }
 
 void StateStore::commit() {
   local_.commit();
   changelog_.clear();
-  logged_headers_ = std::vector<Headers>();
+  logged_headers_.clear();
 }
 
 std::size_t StateStore::uncommitted_bytes() const {

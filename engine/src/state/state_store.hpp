@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <memory>
-#include <span>
+#include <ranges>
 #include <string>
 #include <vector>
 
@@ -64,9 +64,10 @@ class StateStore {
   // changelog record has `more_bytes` besides those of `record`.
   void require_loggable(const RecordView& record, std::size_t more_bytes = 0) const;
 
-  // The records logged since the last commit, in chunks. One with no timestamp gets the wall
-  // clock's.
-  std::span<const std::vector<RecordView>> changelog() const { return changelog_.chunks(); }
+  // The records logged since the last commit. One with no timestamp gets the wall clock's.
+  auto changelog() const {
+    return changelog_.items() | std::views::transform(&PackedRecordView::view);
+  }
   // All writes so far are committed in the log. No reader may be at work during these two.
   virtual void commit();
   // With nothing uncommitted. The rows on disk go once `batch` is written.
@@ -86,13 +87,13 @@ class StateStore {
   const LocalStore& local() const { return local_; }
   void log(const RecordView& record);
   // Like log(), for a record whose key and value last until the commit.
-  void log_in_place(RecordView record);
+  void log_in_place(const RecordView& record);
 
  private:
   StoreContext context_;
   LocalStore local_;
-  ChunkedVector<RecordView> changelog_;
-  std::vector<Headers> logged_headers_;
+  ChunkedVector<PackedRecordView> changelog_;
+  ChunkedVector<Headers> logged_headers_;
 };
 
 // One task's stores, with the values that are committed beside them.

@@ -61,7 +61,8 @@ void StoreData::prefetch(std::span<const BytesView> keys) {
 }
 
 bool StoreData::gains_from_prefetch() const {
-  constexpr std::size_t cached_bytes = 1 << 20;
+  // The client's records and the other tasks' rows share the processor's cache.
+  constexpr std::size_t cached_bytes = 128 << 10;
   return table_.bytes() > cached_bytes ||
          std::ranges::any_of(evicted_, [](const auto& segment) { return !segment.second.empty(); });
 }
@@ -158,6 +159,7 @@ void StoreData::save_rows(WriteBatch& batch) {
 }
 
 void StoreData::evict(std::size_t most_bytes) {
+  if (memory_bytes() == 0) return;
   const std::size_t filter_bytes = memory_bytes() - table_.bytes();
   if (filter_bytes < most_bytes) {
     table_.evict(most_bytes - filter_bytes, most_rows_, [this](const TableRow& row) {

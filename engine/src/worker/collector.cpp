@@ -15,39 +15,31 @@ void Collector::send(TopicId topic, std::int32_t partition, const RecordView& re
   RecordView stamped = record;
   if (stamped.timestamp < 0) stamped.timestamp = clock_.wall();
 
-  if (holding_ || !backlog_.empty() || !offer(topic, partition, stamped))
-    add_to_backlog(topic, partition, stamped);
-}
-
-void Collector::add_to_backlog(TopicId topic, std::int32_t partition, RecordView record) {
-  if (record.key) record.key = backlog_arena_.copy(*record.key);
-  if (record.value) record.value = backlog_arena_.copy(*record.value);
-  if (!record.headers.empty())
-    record.headers = backlog_headers_.emplace_back(record.headers.begin(), record.headers.end());
-  backlog_.push_back({topic, partition, record});
-  backlog_bytes_ += footprint_of(record);
+  if (is_ahead_) {
+    ahead_.push(topic, partition, stamped);
+  } else if (holding_ || !backlog_.empty() || !offer(topic, partition, stamped)) {
+    backlog_.push(topic, partition, stamped);
+  }
 }
 
 Status Collector::drain() {
-  if (backlog_.empty()) return failure_;
-  for (; failure_.ok() && drained_ < backlog_.size(); ++drained_) {
-    const Waiting& first = backlog_[drained_];
-    if (!offer(first.topic, first.partition, first.record))
+  for (; failure_.ok() && !backlog_.empty(); backlog_.pop()) {
+    const RecordQueue::Entry& first = backlog_.front();
+    if (!offer(first.topic, first.partition, first.record.view()))
       return Status::retry("the producer's queue is full");
   }
-  clear_backlog();
+  backlog_.clear();
   return failure_;
 }
 
-void Collector::clear_backlog() {
-  backlog_.clear();
-  backlog_arena_.clear();
-  backlog_headers_ = std::vector<Headers>();
-  drained_ = backlog_bytes_ = 0;
+void Collector::note_commit() {
+  std::swap(backlog_, ahead_);
+  has_sent_ = !backlog_.empty();
 }
 
-void Collector::forget() {
-  if (!backlog_.empty()) clear_backlog();
+void Collector::note_abort() {
+  backlog_.clear();
+  ahead_.clear();
   has_sent_ = false;
   failure_ = {};
 }

@@ -75,7 +75,7 @@ Status Commit::persist() {
     const bool has_written = tasks_[persisted_++]->finish_commit();
     if (has_written && persisted_ < tasks_.size()) return {};
   }
-  collector_.forget();
+  collector_.note_commit();
   return enter(Phase::done, {});
 }
 

@@ -7,8 +7,8 @@ namespace weir::worker {
 
 enum class Guarantee : bool { at_least_once, exactly_once };
 
-// One commit of a worker's tasks, with one effect on the outside in each step. Nothing may be
-// processed until it is done; after an answer other than ok or `retry`, its tasks must be dropped.
+// One commit of a worker's tasks, with one effect on the outside in each step. No store may be
+// written until it is done; after an answer other than ok or `retry`, its tasks must be dropped.
 //
 // Every write is in a transaction, so that a former owner can be fenced. Under exactly-once, one
 // holds the results and the offsets. Under at-least-once the offsets follow in a second one, and a
@@ -26,6 +26,10 @@ class Commit {
 
   Status step();
   bool done() const { return phase_ == Phase::done; }
+  // It has all of its records and offsets, and waits for the brokers.
+  bool is_in_flight() const {
+    return phase_ >= Phase::checking_topics && phase_ < Phase::persisting;
+  }
   // False once the transaction's end may have been requested.
   bool can_abort() const {
     return phase_ != Phase::committing_results && phase_ < Phase::committing_offsets;

@@ -35,6 +35,7 @@ InputScheduler::InputScheduler(task::Task& task, TaskInputs& inputs, const TaskR
     }
     limits_.push_back({id, input_of(order.limits()[id].source)});
   }
+  has_no_choice_ = sources.size() == 1 && limits_.empty() && !order.is_merged(sources.front());
 }
 
 void InputScheduler::start(Offset advances_end) {
@@ -58,6 +59,11 @@ InputScheduler::Fed InputScheduler::feed_one(const shared::Advances& advances) {
   held_until_.reset();
   has_read_ = false;
   const shared::Advance* advance = find_next_advance(advances);
+  if (has_no_choice_ && advance == nullptr && inputs_.queues(0) == nullptr) {
+    has_read_ = inputs_.refill(0);
+    states_[0].head = inputs_.head(0);
+    if (!has_read_) return states_[0].head ? feed(0) : Fed::nothing;
+  }
   const bool all_fetched = find_heads(advance);
   const auto is_before_advance = [&](const Input& input) {
     return !input.parked && !layout_.graph().nodes[input.source].repartition;

@@ -101,6 +101,8 @@ class InputScheduler {
   Offset& next_advance_;
   // The task regroups windows, which only watermarks close.
   bool regroups_windows_;
+  // It has one input, whose records wait for nothing.
+  bool has_no_choice_ = false;
   std::vector<Input> states_;
   std::vector<Limit> limits_;
   Timestamp time_ = no_timestamp;

@@ -153,7 +153,7 @@ Timestamp OwnedTask::deadline() const {
 // Offsets that only passed markers are committed too, or lag would never show as zero.
 bool OwnedTask::needs_commit() const {
   if (!running()) return false;
-  if (has_uncommitted_work_ || renew_ || must_commit_) return true;
+  if (has_uncommitted_work_ || renew_ || must_commit_ || !committing_.empty()) return true;
   if (std::ranges::any_of(task_.stores(), &state::StateStore::wants_commit)) return true;
   for (std::size_t input = 0; input < committed_.size(); ++input) {
     if (inputs_.next_offset(input) != committed_[input]) return true;
@@ -164,6 +164,10 @@ bool OwnedTask::needs_commit() const {
 void OwnedTask::begin_commit() {
   task_.prepare_commit();
   send_watermarks();
+  for (std::size_t input = 0; input < committed_.size(); ++input)
+    committing_.push_back(
+        {inputs_.next_offset(input), inputs_.position(input), task_.metadata(input)});
+  has_uncommitted_work_ = false;
 }
 
 void OwnedTask::send_watermarks() {
@@ -189,11 +193,12 @@ void OwnedTask::send_watermarks() {
 
 void OwnedTask::send_changelogs() {
   for (const auto& store : task_.stores()) {
-    for (const std::vector<RecordView>& records : store->changelog()) {
-      changelogs_.at(store->id()).note_sent(records);
-      const TopicId topic = worker_.layout.changelog_of(store->id());
-      for (const RecordView& record : records)
-        collector_.send(topic, task_epoch_.task.partition, record);
+    if (!store->spec().logged) continue;
+    restore::ChangelogExtent& extent = changelogs_.at(store->id());
+    const TopicId topic = worker_.layout.changelog_of(store->id());
+    for (const RecordView& record : store->changelog()) {
+      extent.note_sent(record);
+      collector_.send(topic, task_epoch_.task.partition, record);
     }
   }
 }
@@ -213,11 +218,11 @@ void OwnedTask::copy_offsets(std::vector<CommittedOffset>& offsets) {
     restore::write_bounds(changelog.bounds_to_commit(), layout, store->id(), of_stores);
   }
   for (std::size_t input = 0; input < committed_.size(); ++input) {
-    state::OffsetMetadata metadata = task_.metadata(input);
+    const CommittingInput& committing = committing_[input];
+    state::OffsetMetadata metadata = committing.metadata;
     metadata.positions = of_stores.positions;
-    restore::write_position(inputs_.position(input), inputs_.topic(input), metadata);
-    CommittedOffset offset{inputs_.partitions()[input], inputs_.next_offset(input),
-                           metadata.encode()};
+    restore::write_position(committing.position, inputs_.topic(input), metadata);
+    CommittedOffset offset{inputs_.partitions()[input], committing.next, metadata.encode()};
     collector_.send(layout.control_topic(TopicRole::offsets), 0,
                     restore::OffsetsCopy::record_of(offset).view());
     // The next owner then finds the positions in the copy.
@@ -248,11 +253,13 @@ bool OwnedTask::finish_commit() {
     }
     disk_.note_current(*store, worker_.ports.clock.wall());
   }
-  committed_ = next_offsets();
-  has_uncommitted_work_ = false;
+  std::ranges::transform(committing_, committed_.begin(), &CommittingInput::next);
+  std::vector<state::OffsetMetadata> metadata;
+  metadata.push_back(std::move(committing_.front().metadata));
+  committing_.clear();
   renew_ = false;
   must_commit_ = false;
-  return disk_.commit(task_.stores(), {task_.metadata(0)});
+  return disk_.commit(task_.stores(), std::move(metadata));
 }
 
 std::vector<Offset> OwnedTask::next_offsets() const {

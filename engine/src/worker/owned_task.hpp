@@ -58,7 +58,7 @@ class OwnedTask {
   // The task has a record, and waits out max.task.idle.ms for another input's.
   bool idling() const { return scheduler_.held_until().has_value(); }
 
-  // Records, advances or alarms were processed since the last commit.
+  // Records, advances or alarms were processed since the last commit began.
   bool has_uncommitted_work() const { return has_uncommitted_work_; }
   bool needs_commit() const;
   // A commit must not wait for its interval.
@@ -69,6 +69,10 @@ class OwnedTask {
 
   // False if none is due. A task that has work to commit leaves it to that commit.
   bool checkpoint_if_due() { return !needs_commit() && disk_.checkpoint_if_due(); }
+
+  // A commit needs no more of such a task than begin_commit() has copied, so it may go on
+  // meanwhile.
+  bool can_work_ahead() const { return task_.stores().empty() && ready(); }
 
   // A commit calls these in turn.
   void begin_commit();
@@ -81,6 +85,13 @@ class OwnedTask {
   void add_purgeable(std::map<TopicPartition, Offset>& offsets) const;
 
  private:
+  // An input as it was when the commit began.
+  struct CommittingInput {
+    Offset next = 0;
+    restore::InputPosition position;
+    state::OffsetMetadata metadata;
+  };
+
   void start();
   Progress reopen_inputs();
   bool may_process();
@@ -108,6 +119,8 @@ class OwnedTask {
   bool must_commit_ = false;
   // For each input, where another owner would start.
   std::vector<Offset> committed_;
+  // Empty between commits.
+  std::vector<CommittingInput> committing_;
   // For each logged store, once the task runs.
   std::map<StoreId, restore::ChangelogExtent> changelogs_;
   // Its sinks of repartitions that are merged by writer.

@@ -46,6 +46,11 @@ class TaskSet {
   Progress step(const shared::CoordinatorSnapshot& snapshot, Collector& collector,
                 Duration time_limit);
 
+  // Like step(), during a commit: only a task that can_work_ahead() gets a batch.
+  bool work_ahead(const shared::Advances& advances, const Collector& collector,
+                  Duration time_limit);
+  bool can_work_ahead() const;
+
   // The earliest among the tasks.
   Timestamp deadline() const;
   Timestamp retry_at() const;
@@ -96,6 +101,8 @@ class TaskSet {
   TaskId last_turn_;
   // Counted in records, advances and alarms.
   std::int64_t uncommitted_work_ = 0;
+  // The part of it that was done during the commit under way.
+  std::int64_t work_ahead_ = 0;
   std::optional<std::int64_t> work_per_commit_;
 };
 

@@ -97,8 +97,9 @@ Progress Worker::start() {
 Progress Worker::run() try {
   if (plan_.was_evicted(*snapshot_)) return start_over("it was evicted, and its tasks have moved");
   if (auto* commit = std::get_if<Commit>(&state_)) return continue_commit(*commit);
+  if (failure_ahead_) std::rethrow_exception(std::exchange(failure_ahead_, nullptr));
   if (snapshot_->stopping) {
-    if (tasks_.need_commit()) return begin_commit(tasks_.needing_commit());
+    if (tasks_.need_commit()) return begin_commit(false);
     tasks_.drop_all();
     state_.emplace<Stopped>();
     return Progress::worked;
@@ -117,8 +118,8 @@ Progress Worker::run() try {
   const PlanFollower::Result followed = plan_.follow(*snapshot_);
   if (followed == PlanFollower::Result::worked) return Progress::worked;
   // All tasks that have anything to commit go together, since they share one transaction.
-  if (followed == PlanFollower::Result::needs_commit || commit_is_due())
-    return begin_commit(tasks_.needing_commit());
+  if (followed == PlanFollower::Result::needs_commit) return begin_commit(false);
+  if (commit_is_due()) return begin_commit(!tasks_.commit_requested());
   return process();
 } catch (...) {
   return recover_from_exception();
@@ -144,12 +145,15 @@ Progress Worker::process() {
   return commit_is_due() ? Progress::worked : progress;
 }
 
+Duration Worker::spare_transaction_time() const {
+  return settings_.transaction_timeout - settings_.transaction_interval;
+}
+
 // One record, callback or cache flush can outlast a transaction, and would do so at every try. So
 // after a step that came near to that, no transaction is open while the user's code runs.
 void Worker::hold_outputs_if_slow(Timestamp began_at) {
   const Timestamp now = ports_.clock.steady();
-  const Duration spare = settings_.transaction_timeout - settings_.transaction_interval;
-  if (Duration(now - began_at) <= spare / 4) return;
+  if (Duration(now - began_at) <= spare_transaction_time() / 4) return;
   if (now >= hold_outputs_until_) {
     ports_.logger.write(
         Severity::info,
@@ -193,7 +197,8 @@ bool Worker::commit_is_due() {
              settings_.uncommitted_bytes / settings_.workers;
 }
 
-Progress Worker::begin_commit(std::vector<OwnedTask*> tasks) {
+Progress Worker::begin_commit(bool may_work_ahead) {
+  std::vector<OwnedTask*> tasks = tasks_.needing_commit();
   commit_at_ = never;
   if (tasks.empty()) return Progress::worked;
   commit_began_at_ = ports_.clock.steady();
@@ -201,19 +206,54 @@ Progress Worker::begin_commit(std::vector<OwnedTask*> tasks) {
       settings_.exactly_once ? Guarantee::exactly_once : Guarantee::at_least_once;
   Commit& commit = state_.emplace<Commit>(std::move(tasks), guarantee, settings_.application_id,
                                           *collector_, topics_, ports_.observer);
+  work_ahead_until_ = no_timestamp;
   // The first step runs the user's code, which does not count towards the timeout.
   const Progress progress = continue_commit(commit);
   hold_outputs_if_slow(commit_began_at_);
   timeout_at_ = after(ports_.clock.steady(), settings_.task_timeout);
+  if (may_work_ahead && tasks_.can_work_ahead()) {
+    work_ahead_until_ =
+        after(commit_began_at_, std::min(settings_.commit_interval, spare_transaction_time() / 8));
+  }
   return progress;
 }
 
+// Gives a batch to a task that need not wait for the commit in flight. False if none has work.
+bool Worker::work_ahead() {
+  const Timestamp began_at = ports_.clock.steady();
+  if (began_at >= work_ahead_until_ || began_at < hold_outputs_until_ || snapshot_->stopping ||
+      !collector_->clear() || tasks_.commit_requested() ||
+      collector_->backlog_bytes() > settings_.uncommitted_bytes / settings_.workers / 2)
+    return false;
+  if (!std::exchange(is_ahead_, true)) {
+    ports_.observer.working_ahead();
+    set_rules();
+  }
+  bool has_worked = true;
+  collector_->work_ahead(true);
+  try {
+    has_worked = tasks_.work_ahead(*snapshot_->advances, *collector_, shortest_batch);
+  } catch (...) {
+    // The commit may be past aborting, and has none of this record's work.
+    failure_ahead_ = std::current_exception();
+    work_ahead_until_ = no_timestamp;
+  }
+  collector_->work_ahead(false);
+  hold_outputs_if_slow(began_at);
+  if (has_worked) schedule_commit(began_at);
+  return has_worked;
+}
+
 Progress Worker::continue_commit(Commit& commit) {
+  const bool has_worked = commit.is_in_flight() && work_ahead();
+  collector_->producer().set_blocking(!has_worked);
   const Status status = commit.step();
+  collector_->producer().set_blocking(true);
   if (status.outcome == Outcome::retry && ports_.clock.steady() >= timeout_at_) {
     // The outcome is unknown. Whoever gets the tasks next learns it from the log, after the fence.
     return start_over("a commit got no answer within task.timeout.ms: " + status.message);
   }
+  if (status.outcome == Outcome::retry && has_worked) return Progress::worked;
   if (!status.ok()) return recover(status);
   if (!commit.done()) return Progress::worked;
 
@@ -221,7 +261,8 @@ Progress Worker::continue_commit(Commit& commit) {
   tasks_.note_commit();
   note_purgeable(commit);
   state_.emplace<Processing>();
-  set_rules();
+  // Work that is under way keeps its rules until its commit.
+  if (!std::exchange(is_ahead_, false)) set_rules();
   metrics_.commits.add(ports_.clock.steady() - commit_began_at_);
   metrics_.uncommitted_bytes.set(0);
   return Progress::worked;
@@ -307,7 +348,7 @@ Progress Worker::abort() {
   if (is<Abandoning>()) {
     state_.emplace<Stopped>();
   } else if (status.ok()) {
-    collector_->forget();
+    collector_->note_abort();
     set_rules();
     state_.emplace<Processing>();
   } else if (status.outcome == Outcome::retry && ports_.clock.steady() < timeout_at_) {
@@ -333,6 +374,8 @@ void Worker::drop_work() {
   tasks_.drop_all();
   plan_.follow_again();
   commit_at_ = never;
+  is_ahead_ = false;
+  failure_ahead_ = nullptr;
 }
 
 Timestamp Worker::deadline() const {

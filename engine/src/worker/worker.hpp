@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <variant>
 
 #include "worker/commit.hpp"
@@ -52,13 +53,15 @@ class Worker final : public shared::Actor {
   Progress start();
   Progress run();
   Progress process();
+  Duration spare_transaction_time() const;
   void hold_outputs_if_slow(Timestamp began_at);
   void set_rules();
 
   void schedule_commit(Timestamp work_began_at);
   bool commit_is_due();
-  Progress begin_commit(std::vector<OwnedTask*> tasks);
+  Progress begin_commit(bool may_work_ahead);
   Progress continue_commit(Commit& commit);
+  bool work_ahead();
   void note_purgeable(const Commit& commit) const;
 
   // Inside a catch block.
@@ -92,7 +95,12 @@ class Worker final : public shared::Actor {
 
   std::map<TopicPartition, std::optional<Offset>> gaps_seen_;
   std::uint64_t offset_losses_ = 0;
+  // The work for the next commit has begun during the one in flight.
+  bool is_ahead_ = false;
+  // What a task has thrown while it worked ahead. It waits for the end of the commit.
+  std::exception_ptr failure_ahead_;
   // These are by the steady clock.
+  Timestamp work_ahead_until_ = no_timestamp;
   Timestamp commit_at_ = never;
   Timestamp commit_began_at_ = 0;
   Timestamp hold_outputs_until_ = no_timestamp;

@@ -6,7 +6,7 @@
 #include <ranges>
 #include <vector>
 
-#include "broker/segments.hpp"
+#include "base/chunked_vector.hpp"
 #include "kernel/scheduler.hpp"
 #include "ports/log.hpp"
 
@@ -92,7 +92,7 @@ class Partition {
   Offset start_ = 0;
   // Where each leader epoch ended, by epoch. The present one comes next.
   std::vector<Offset> epoch_ends_;
-  Segments<LogEntry> entries_;
+  ChunkedVector<LogEntry> entries_;
   // Transactions with no marker here yet, by their first offset.
   std::map<Offset, const Verdict*> unmarked_;
   kernel::Signal grown_;

@@ -8,8 +8,8 @@
 namespace weir::client {
 namespace {
 
-// librdkafka's queue.buffering.max.messages.
-constexpr std::size_t queue_limit = 100'000;
+// Weir's default for queue.buffering.max.messages.
+constexpr std::size_t queue_limit = 20'000;
 
 // Records wait in a queue for each partition, and land in batches of any size and in any order of
 // partitions. Those that were in flight can land after a crash, or after an earlier batch has

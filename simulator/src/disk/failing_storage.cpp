@@ -39,6 +39,10 @@ class FailingStorage final : public Storage {
       storage_.require_undamaged(name_);
       return database_->get(key, value);
     }
+    void get_many(std::span<const BytesView> keys, const Found& found) override {
+      storage_.require_undamaged(name_);
+      database_->get_many(keys, found);
+    }
     std::unique_ptr<Cursor> scan(BytesView from, BytesView to) override {
       storage_.require_undamaged(name_);
       return database_->scan(from, to);

@@ -39,7 +39,7 @@ class MapDatabase final : public Database {
   }
 
   void write(const WriteBatch& batch) override {
-    for (const Mutation& change : batch) {
+    for (const Mutation& change : batch.mutations()) {
       if (change.kind == Mutation::Kind::put) {
         entries_[Bytes(change.key)] = change.operand;
       } else if (change.kind == Mutation::Kind::erase) {

@@ -16,7 +16,7 @@ constexpr std::size_t max_unsynced_batches = 32;
 // The batch that will put back what `batch` is about to change.
 WriteBatch undo_of(const WriteBatch& batch, Database& database) {
   WriteBatch undo;
-  for (const Mutation& change : batch) {
+  for (const Mutation& change : batch.mutations()) {
     if (change.kind == Mutation::Kind::erase_range) {
       for (const auto old = database.scan(change.key, change.operand); old->next();)
         undo.add({Mutation::Kind::put, old->key(), old->value()});

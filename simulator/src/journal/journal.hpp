@@ -209,6 +209,7 @@ struct Journal {
 
   // Who has read the system's clocks or drawn random numbers, in any work.
   std::set<SystemUse> system_uses;
+  std::uint64_t system_calls = 0;
   std::optional<VariedAnswers> varied;
   // How many threads have been given random numbers of their own.
   std::uint64_t threads = 0;

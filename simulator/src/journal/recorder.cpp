@@ -10,6 +10,16 @@ namespace weir::journal {
 using Kind = TaskEvent::Kind;
 using Phase = Follower::TaskPhase;
 
+namespace {
+
+bool has_work_in(const Attempt* attempt) {
+  return attempt != nullptr && std::ranges::any_of(attempt->events, [](const TaskEvent& each) {
+           return each.kind != Kind::started && each.kind != Kind::caches_flushed && each.drives();
+         });
+}
+
+}  // namespace
+
 void throw_unsteady_factory() {
   throw TopologyError(
       "the topology's factory has built two different topologies. Does it add nodes in an order "
@@ -63,9 +73,9 @@ void Recorder::task_closed(TaskId task) {
   trace_.note("instance {} closes task {}_{}", instance_, task.subtopology, task.partition);
   notify(journal_.follower, &Follower::task_moved, instance_, task, Phase::closed);
   epochs_.erase(task);
-  if (attempt_ == nullptr) return;
-  for (TaskEvent& event : attempt_->events) {
-    if (event.task == task) event.discarded = true;
+  for (Attempt* open : {in_flight_, attempt_}) {
+    if (open == nullptr) continue;
+    for (TaskEvent& event : open->events) event.discarded = event.discarded || event.task == task;
   }
 }
 
@@ -125,6 +135,8 @@ void Recorder::alarm_fired(TaskId task, NodeId node, std::size_t alarm, Timestam
        .number = wall_clock,
        .alarm = alarm});
 }
+
+void Recorder::working_ahead() { in_flight_ = std::exchange(attempt_, nullptr); }
 
 void Recorder::rules_set(const WriteRules& rules) {
   rules_ = rules;
@@ -292,7 +304,7 @@ std::any Recorder::call(TaskId task, const detail::EffectCall& effect) {
 broker::WriteTag Recorder::sent(const std::string& producer, const std::string& topic) {
   // The copy of the offsets shares their fate, and is no result.
   if (producer != worker_ || topic == offsets_topic_) return 0;
-  Attempt& current = attempt();
+  Attempt& current = committing_attempt();
   ++writes_to(topic, current).sent;
   return journal_.tag_in_log(current);
 }
@@ -313,20 +325,24 @@ void Recorder::landed(broker::WriteTag tag, const TopicPartition& partition) {
 
 void Recorder::commit_requested(const std::string& producer, const broker::Verdict* transaction) {
   if (producer != worker_) return;
-  if (has_work()) trace_.tell("instance {} asks to commit its transaction", instance_);
-  attempt().transaction = transaction;
-  end_attempt();
+  Attempt& committing = committing_attempt();
+  if (has_work_in(&committing))
+    trace_.tell("instance {} asks to commit its transaction", instance_);
+  committing.transaction = transaction;
+  end(in_flight_ != nullptr ? in_flight_ : attempt_);
 }
 
 void Recorder::aborted(const std::string& producer) {
   if (producer != worker_) return;
   if (has_work()) {
+    const Attempt& oldest = committing_attempt();
     trace_.tell(
         "the uncommitted work of instance {} is abandoned, with {} of its outputs and {} of its "
         "changelog records in the log",
-        instance_, attempt_->outputs.landed, attempt_->changelogs.landed);
+        instance_, oldest.outputs.landed, oldest.changelogs.landed);
   }
-  end_attempt();
+  end(in_flight_);
+  end(attempt_);
 }
 
 Attempt& Recorder::attempt() {
@@ -340,19 +356,15 @@ Attempt& Recorder::attempt() {
   return *attempt_;
 }
 
-void Recorder::end_attempt() {
-  if (attempt_ == nullptr) return;
-  attempt_->events.shrink_to_fit();
-  attempt_->ended_as = ++journal_.attempts_ended;
-  notify(journal_.follower, &Follower::ended, *attempt_);
-  attempt_ = nullptr;
+void Recorder::end(Attempt*& attempt) {
+  if (attempt == nullptr) return;
+  attempt->events.shrink_to_fit();
+  attempt->ended_as = ++journal_.attempts_ended;
+  notify(journal_.follower, &Follower::ended, *attempt);
+  attempt = nullptr;
 }
 
-bool Recorder::has_work() const {
-  return attempt_ != nullptr && std::ranges::any_of(attempt_->events, [](const TaskEvent& each) {
-           return each.kind != Kind::started && each.kind != Kind::caches_flushed && each.drives();
-         });
-}
+bool Recorder::has_work() const { return has_work_in(in_flight_) || has_work_in(attempt_); }
 
 void Recorder::add(const TaskEvent& event) {
   journal_.meter->happened(&layout_, event);

@@ -62,6 +62,7 @@ class Recorder final : public Observer,
   void limit_set(TaskId task, LimitId limit, Timestamp time) override;
   void caches_flushed(TaskId task) override;
   void alarm_fired(TaskId task, NodeId node, std::size_t alarm, Timestamp wall_clock) override;
+  void working_ahead() override;
   void rules_set(const WriteRules& rules) override;
   void clock_read(TaskId task, Timestamp wall_clock) override;
   void global_read(TaskId task, StoreId store, BytesView key,
@@ -95,7 +96,8 @@ class Recorder final : public Observer,
 
  private:
   Attempt& attempt();
-  void end_attempt();
+  Attempt& committing_attempt() { return in_flight_ != nullptr ? *in_flight_ : attempt(); }
+  void end(Attempt*& attempt);
 
   void add(const TaskEvent& event);
   void add_row(TaskEvent::Kind kind, TaskId task, StoreId store, BytesView key,
@@ -120,6 +122,8 @@ class Recorder final : public Observer,
   std::map<TaskId, std::int64_t> epochs_;
 
   Attempt* attempt_ = nullptr;
+  // The one before it, if the worker has gone on before asking for its commit.
+  Attempt* in_flight_ = nullptr;
   std::optional<Milestone> milestone_;
   // By node, the input record behind the last that it got. Kept only for a story.
   std::map<NodeId, std::pair<TopicPartition, Offset>> origins_;

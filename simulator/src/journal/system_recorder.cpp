@@ -42,6 +42,7 @@ std::int64_t SystemRecorder::answer(kernel::SystemCall call) {
   const SystemUse use = use_of(call);
   if (journal_.varied && journal_.varied->only.value_or(use) == use)
     value = journal_.varied->variation.vary(call, value);
+  ++journal_.system_calls;
   if (journal_.system_uses.insert(use).second) process_.trace.explain("{}", to_string(use));
   if (in_stand_in) return value;
 

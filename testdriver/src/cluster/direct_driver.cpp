@@ -9,12 +9,13 @@
 namespace weir::cluster {
 namespace {
 
-// A seed asks for the timing that it decides. The two properties take the steps in a second world,
-// with the effects' own stand-ins.
+// A seed asks for the timing that it decides. Two properties take the steps in a second world, with
+// the effects' own stand-ins. The third counts the calls of this very run.
 bool needs_cluster(const DriverOptions& options) {
   return options.seed != 0 || !options.producers.empty() || !options.topic_configs.empty() ||
          checkers::asks_for(options.checks, Property::deterministic) ||
          checkers::asks_for(options.checks, Property::result_deadline) ||
+         checkers::asks_for(options.checks, Property::effects_once) ||
          !direct::can_run(options.config);
 }
 

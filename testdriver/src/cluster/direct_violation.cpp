@@ -81,7 +81,8 @@ std::shared_ptr<DirectDriver> DirectDriver::run_again(const Story& story) const 
 
 std::optional<std::string> DirectDriver::first_difference(DirectDriver& other) {
   // A static's initializer asks the system only in the first run, which shifts all later answers.
-  const bool only_counts = !run_.machine().journal.system_uses.empty();
+  const bool only_counts =
+      run_.machine().journal.system_calls != other.run_.machine().journal.system_calls;
   for (TopicId topic = 0; topic < layout().topics().size(); ++topic) {
     direct::TopicLog::Reader own = run_.log().reader(topic);
     direct::TopicLog::Reader others = other.run_.log().reader(topic);

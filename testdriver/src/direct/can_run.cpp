@@ -92,7 +92,7 @@ bool can_run(const Layout& layout) {
   const auto is_fed_back = [](const TopicLayout& topic) {
     return topic.role == TopicRole::external && topic.read && topic.written;
   };
-  // A direct run restores from changelogs alone, and has no global stores.
+  // A direct run has no disk to keep an unlogged store on, and no global stores.
   const auto needs_instance = [](const StoreSpec& store) {
     return !store.logged || !store.global_topic.empty() || store.regroups_windows;
   };

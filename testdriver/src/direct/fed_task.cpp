@@ -42,7 +42,8 @@ void FedTask::start() {
   task_->start();
   state_.metrics().last_restore_millis.set(machine.now - closed_at_);
   // A processor may write to its stores in init().
-  has_uncommitted_work_ = true;
+  has_uncommitted_work_ = task_->uncommitted_bytes() > 0;
+  has_started_anew_ = true;
 }
 
 void FedTask::close() {
@@ -135,7 +136,7 @@ Timestamp FedTask::deadline() const {
 }
 
 bool FedTask::needs_commit() const {
-  return has_uncommitted_work_ ||
+  return has_uncommitted_work_ || has_started_anew_ ||
          std::ranges::any_of(task_->stores(), &state::StateStore::wants_commit);
 }
 
@@ -161,7 +162,7 @@ void FedTask::finish_commit() {
   state_.commit(*task_);
   for (Input& input : inputs_) input.committed = input.next;
   committed_advances_ = next_advance_;
-  has_uncommitted_work_ = false;
+  has_uncommitted_work_ = has_started_anew_ = false;
 }
 
 }  // namespace weir::direct

@@ -111,6 +111,8 @@ class FedTask {
   Timestamp closed_at_ = 0;
   std::int64_t turns_ = 0;
   bool has_uncommitted_work_ = false;
+  // A worker then commits too, but that is no progress after a failure.
+  bool has_started_anew_ = false;
 };
 
 }  // namespace weir::direct

@@ -32,9 +32,7 @@ std::unique_ptr<task::Task> TaskState::open() {
 void TaskState::commit(task::Task& task) {
   for (const auto& store : task.stores()) {
     const TopicId topic = around_.layout.changelog_of(store->id());
-    for (const std::vector<RecordView>& records : store->changelog()) {
-      for (const RecordView& record : records) around_.send(topic, id_.partition, record);
-    }
+    for (const RecordView& record : store->changelog()) around_.send(topic, id_.partition, record);
     store->commit();
   }
   task.committed_values().mark();

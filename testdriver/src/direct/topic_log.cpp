@@ -4,22 +4,41 @@
 #include <new>
 #include <utility>
 
-namespace weir::direct {
+#include "base/guarded.hpp"
 
-TopicLog::TopicLog(const Layout& layout) : topics_(layout.topics().size()) {
+namespace weir::direct {
+namespace {
+
+// A log's memory serves the next, since a test that pipes many records would otherwise spend a
+// fifth of its time on page faults. It is never destroyed, as a driver may be a static variable.
+auto lock_spare_memory() {
+  static const auto* const spare = new Guarded<ByteArena>();
+  return spare->lock();
+}
+
+}  // namespace
+
+TopicLog::TopicLog(const Layout& layout)
+    : memory_(std::exchange(*lock_spare_memory(), {})), topics_(layout.topics().size()) {
   for (TopicId id = 0; id < topics_.size(); ++id) {
     const auto count = static_cast<std::size_t>(layout.topic(id).partitions);
-    topics_[id].next_offsets = static_cast<Offset*>(memory_.allocate(count * sizeof(Offset)));
+    topics_[id].next_offsets = static_cast<Offset*>(allocate(count * sizeof(Offset)));
     std::uninitialized_fill_n(topics_[id].next_offsets, count, 0);
   }
   in_transaction_.reserve(topics_.size());
+}
+
+TopicLog::~TopicLog() {
+  constexpr std::size_t chunks_in_16_mebibytes = 512;
+  memory_.clear(chunks_in_16_mebibytes);
+  *lock_spare_memory() = std::move(memory_);
 }
 
 TopicLog::Entry& TopicLog::append(TopicId topic, std::int32_t partition, const RecordView& record) {
   Topic& log = topics_[topic];
   const std::size_t key_size = record.key ? record.key->size() : 0;
   const std::size_t value_size = record.value ? record.value->size() : 0;
-  auto* entry = new (memory_.allocate(sizeof(Entry) + key_size + value_size))
+  auto* entry = new (allocate(sizeof(Entry) + key_size + value_size))
       Entry{.timestamp = record.timestamp,
             .offset = log.next_offsets[partition]++,
             .key_size = record.key ? static_cast<std::int32_t>(key_size) : -1,

@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
+#include "base/byte_arena.hpp"
 #include "base/ids.hpp"
 #include "base/record.hpp"
-#include "direct/arena.hpp"
 #include "topology/layout.hpp"
 
 namespace weir::direct {
@@ -79,6 +79,7 @@ class TopicLog {
   };
 
   explicit TopicLog(const Layout& layout);
+  ~TopicLog();
   TopicLog(const TopicLog&) = delete;
   TopicLog& operator=(const TopicLog&) = delete;
 
@@ -109,7 +110,11 @@ class TopicLog {
     Offset* next_offsets = nullptr;
   };
 
-  Arena memory_;
+  void* allocate(std::size_t bytes) {
+    return memory_.allocate((bytes + alignof(Entry) - 1) / alignof(Entry) * alignof(Entry));
+  }
+
+  ByteArena memory_;
   std::vector<Topic> topics_;
   std::vector<TopicId> in_transaction_;
   std::forward_list<Headers> headers_;

@@ -30,6 +30,8 @@ constexpr Duration call_timeout{1'000};
 constexpr int call_timeout_ms = call_timeout.count();
 // Reports of purged records need no broker, only a turn of librdkafka's threads.
 constexpr int purge_timeout_ms = 100;
+// Long enough for a healthy broker to take a batch.
+constexpr int full_queue_wait_ms = 20;
 
 struct GroupOffsets {
   GroupToken token;
@@ -93,6 +95,8 @@ class KafkaProducer final : public Producer {
     if (!in_transaction_ || !failure_.ok() || deliveries_->failed()) {
       if (Status status = begin_work(); !status.ok()) return status;
     }
+    // A flush that has ended says nothing of this record.
+    if (flush_call_.valid()) flush_call_ = {};
     const Topic& target = topics_.at(static_cast<std::size_t>(handle));
     const auto describe = [&](std::string_view cause) {
       return fmt::format("cannot write to {}[{}]: {}", target.name, partition, cause);
@@ -102,8 +106,15 @@ class KafkaProducer final : public Producer {
       return Status::refused(describe(flaw));
     }
 
-    const ErrorPtr error = encoder_.enqueue(client_->get(), target.handle.get(), partition, record,
-                                            deliveries_->opaque_for(handle, partition));
+    const auto enqueue = [&] {
+      return encoder_.enqueue(client_->get(), target.handle.get(), partition, record,
+                              deliveries_->opaque_for(handle, partition));
+    };
+    ErrorPtr error = enqueue();
+    if (error && blocking_ && rd_kafka_error_code(error.get()) == RD_KAFKA_RESP_ERR__QUEUE_FULL) {
+      await_room();
+      error = enqueue();
+    }
     if (!error) return {};
     const rd_kafka_resp_err_t code = rd_kafka_error_code(error.get());
     if (code == RD_KAFKA_RESP_ERR__QUEUE_FULL) {
@@ -118,8 +129,11 @@ class KafkaProducer final : public Producer {
 
   Status flush() override {
     if (!failure_.ok()) return failure_;
-    const bool drained =
-        rd_kafka_flush(client_->get(), call_timeout_ms) == RD_KAFKA_RESP_ERR_NO_ERROR;
+    // Records linger unless a thread waits for them.
+    const bool drained = (!flush_call_.valid() && rd_kafka_outq_len(client_->get()) == 0) ||
+                         make_call(flush_call_, [client = client_] {
+                           return rd_kafka_flush(client->get(), call_timeout_ms);
+                         }) == RD_KAFKA_RESP_ERR_NO_ERROR;
     if (deliveries_->failed() || is_dead()) return settle(background_failure());
     if (drained) return {};
     return settle(Status::retry(
@@ -145,10 +159,16 @@ class KafkaProducer final : public Producer {
 
   Status commit() override {
     if (!failure_.ok()) return failure_;
-    if (Status status = finish_sending_offsets(); !status.ok()) return status;
-    // librdkafka would flush too, but only the delivery reports say which record failed and why.
-    if (Status status = flush(); !status.ok() || !in_transaction_) return status;
-    Status status = settle(rd_kafka_commit_transaction(client_->get(), call_timeout_ms));
+    if (!commit_call_.valid()) {
+      if (Status status = finish_sending_offsets(); !status.ok()) return status;
+      // librdkafka would flush too, but only the delivery reports say which record failed and why.
+      if (Status status = flush(); !status.ok() || !in_transaction_) return status;
+    }
+    Status status =
+        settle(make_call(commit_call_, [client = client_] {
+                 return transaction_status(
+                     ErrorPtr(rd_kafka_commit_transaction(client->get(), call_timeout_ms)).get());
+               }).value_or(Status::retry("the commit is not acknowledged yet")));
     if (status.ok()) in_transaction_ = false;
     return status;
   }
@@ -166,12 +186,28 @@ class KafkaProducer final : public Producer {
     return {};
   }
 
+  void set_blocking(bool blocking) override { blocking_ = blocking; }
+
  private:
   struct Topic {
     std::string name;
     // Null if librdkafka rejected the name.
     TopicPtr handle;
   };
+
+  // For a call that has a timeout of its own. Nothing if it goes on in the background, as
+  // `pending`.
+  template <class Call>
+  std::optional<std::invoke_result_t<Call>> make_call(
+      std::future<std::invoke_result_t<Call>>& pending, Call call) {
+    if (!pending.valid()) {
+      if (blocking_) return call();
+      pending = call_thread_.run(std::move(call));
+    }
+    if (!blocking_ && pending.wait_for(Duration(0)) != std::future_status::ready)
+      return std::nullopt;
+    return pending.get();
+  }
 
   void connect() {
     auto deliveries = std::make_shared<Deliveries>();
@@ -201,6 +237,15 @@ class KafkaProducer final : public Producer {
       }
     }
     return false;
+  }
+
+  // For half of the queue, since sending beside the thread that frees records contends for locks.
+  void await_room() const {
+    const int half = rd_kafka_outq_len(client_->get()) / 2;
+    // A flush also ends the lingering of batches that are not full.
+    for (int waited_ms = 0;
+         waited_ms < full_queue_wait_ms && rd_kafka_outq_len(client_->get()) > half; ++waited_ms)
+      rd_kafka_flush(client_->get(), 1);
   }
 
   bool is_dead() const {
@@ -261,7 +306,8 @@ class KafkaProducer final : public Producer {
   // If the group's coordinator dies meanwhile, the call can go on for ever, though the brokers have
   // long aborted the transaction. Nothing else can be called beside it, so the producer is lost.
   Status await_offsets_call() {
-    if (offsets_call_.wait_for(call_timeout) == std::future_status::ready) return {};
+    if (offsets_call_.wait_for(blocking_ ? call_timeout : Duration(0)) == std::future_status::ready)
+      return {};
     if (std::chrono::steady_clock::now() - offsets_called_at_ > transaction_timeout_)
       return settle(
           Status::fenced("its offsets were not acknowledged within transaction.timeout.ms"));
@@ -272,7 +318,7 @@ class KafkaProducer final : public Producer {
     if (!unsent_offsets_) return {};
     if (!offsets_call_.valid()) {
       offsets_called_at_ = std::chrono::steady_clock::now();
-      offsets_call_ = offsets_thread_.run([client = client_, request = *unsent_offsets_] {
+      offsets_call_ = call_thread_.run([client = client_, request = *unsent_offsets_] {
         return add_to_transaction(*client, request);
       });
     }
@@ -321,13 +367,16 @@ class KafkaProducer final : public Producer {
   std::shared_ptr<Client> client_;
   std::vector<Topic> topics_;
   RecordEncoder encoder_;
-  CallThread offsets_thread_;
+  CallThread call_thread_;
 
+  bool blocking_ = true;
   bool initialised_ = false;
   bool in_transaction_ = false;
   // The answer to every call until abort().
   Status failure_;
   std::optional<GroupOffsets> unsent_offsets_;
+  std::future<rd_kafka_resp_err_t> flush_call_;
+  std::future<Status> commit_call_;
   std::future<Status> offsets_call_;
   std::chrono::steady_clock::time_point offsets_called_at_;
 };

@@ -34,20 +34,15 @@ rocksdb::Status write_table(const SortedBatch& batch, rocksdb::Options options,
                                 /*invalidate_page_cache=*/false);
   rocksdb::Status status = writer.Open(file);
   // A range in a file erases only older files' keys.
-  for (const Mutation& range : batch.ranges) {
+  for (const Mutation& range : batch.ranges()) {
     if (status.ok()) status = writer.DeleteRange(range.key, range.operand);
   }
-  constexpr std::size_t prefetch_distance = 8;
-  for (std::size_t i = 0; status.ok() && i < batch.rows.size(); ++i) {
-    if (i + prefetch_distance < batch.rows.size()) {
-      const SortedBatch::Row& ahead = batch.rows[i + prefetch_distance];
-      __builtin_prefetch(ahead.key_data);
-      __builtin_prefetch(ahead.value_data + (ahead.value_size / 2));
-      __builtin_prefetch(ahead.value_data + ahead.value_size);
-    }
-    const SortedBatch::Row& row = batch.rows[i];
-    status = row.erases ? writer.Delete(row.key()) : writer.Put(row.key(), row.value());
-  }
+  if (!status.ok()) return status;
+  batch.for_each_row([&](const Mutation& row) {
+    status = row.kind == Mutation::Kind::erase ? writer.Delete(row.key)
+                                               : writer.Put(row.key, row.operand);
+    return status.ok();
+  });
   return status.ok() ? writer.Finish() : status;
 }
 

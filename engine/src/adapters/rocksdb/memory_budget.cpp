@@ -123,7 +123,7 @@ void MemoryBudget::remove(rocksdb::DB& database) {
 }
 
 void MemoryBudget::share_out_rows(const Databases& databases) {
-  row_limit_ = bytes_ / 5 / std::max<std::size_t>(databases.size(), 1);
+  row_limit_ = bytes_ / 6 / std::max<std::size_t>(databases.size(), 1);
 }
 
 // The share never grows again, since each change writes a file in every database.

@@ -182,6 +182,9 @@ class RocksDatabase final : public Database {
   void write_without_wal(WriteBatch&& batch, Flush flush) override {
     constexpr std::size_t worth_a_thread = 256 << 10;
     background_.await();
+    // A flush would make a tiny file that spans all keys, and a few of those a large compaction.
+    if (flush == Flush::in_background && batch.bytes() < worth_a_thread && !awaits_flush_)
+      return write(batch);
     const bool in_background = flush != Flush::now && batch.bytes() >= worth_a_thread;
     auto work = [this, flush, owned = std::move(batch)] {
       apply(owned, Wal::off);
@@ -218,7 +221,7 @@ class RocksDatabase final : public Database {
 
   void apply(const WriteBatch& batch, Wal wal) {
     const SortedBatch sorted(batch);
-    if (!sorted.rows.empty() && suits_bulk_load(*db_, budget_.options(), batch)) {
+    if (sorted.has_rows() && suits_bulk_load(*db_, budget_.options(), batch)) {
       make_durable();
       check(bulk_load(*db_, budget_.options(), sorted), "write to", path_);
     } else {
@@ -229,21 +232,23 @@ class RocksDatabase final : public Database {
 
   void write_to_memtable(const SortedBatch& batch, Wal wal) {
     rocksdb::WriteBatch encoded;
-    for (const Mutation& range : batch.ranges)
+    for (const Mutation& range : batch.ranges())
       check(encoded.DeleteRange(range.key, range.operand), "write to", path_);
-    for (const SortedBatch::Row& row : batch.rows) {
-      check(row.erases ? encoded.Delete(row.key()) : encoded.Put(row.key(), row.value()),
+    batch.for_each_row([&](const Mutation& row) {
+      check(row.kind == Mutation::Kind::erase ? encoded.Delete(row.key)
+                                              : encoded.Put(row.key, row.operand),
             "write to", path_);
-    }
+      return true;
+    });
     // The write-ahead log reaches the kernel, but not yet the disk.
     rocksdb::WriteOptions options;
     options.disableWAL = wal == Wal::off;
-    has_unlogged_ = has_unlogged_ || wal == Wal::off;
+    if (wal == Wal::off) has_unlogged_ = awaits_flush_ = true;
     check(db_->Write(options, &encoded), "write to", path_);
 
     // Each range tombstone slows every read until its memtable is flushed.
     constexpr std::size_t most_ranges = 64;
-    ranges_in_memtable_ += batch.ranges.size();
+    ranges_in_memtable_ += batch.ranges().size();
     if (ranges_in_memtable_ >= most_ranges) start_flush();
   }
 
@@ -253,12 +258,13 @@ class RocksDatabase final : public Database {
     options.allow_write_stall = true;
     check(db_->Flush(options), "flush", path_);
     ranges_in_memtable_ = 0;
+    awaits_flush_ = false;
   }
 
   void make_durable() {
     if (has_unlogged_) {
       check(db_->Flush(rocksdb::FlushOptions()), "flush", path_);
-      has_unlogged_ = false;
+      has_unlogged_ = awaits_flush_ = false;
     } else {
       check(db_->SyncWAL(), "sync", path_);
     }
@@ -270,6 +276,8 @@ class RocksDatabase final : public Database {
   BackgroundWrite background_;
   // Some writes may be only in a memtable.
   bool has_unlogged_ = false;
+  // And no flush has been started for them.
+  bool awaits_flush_ = false;
   std::size_t ranges_in_memtable_ = 0;
   const rocksdb::ReadOptions read_options_;
   std::function<void()> on_close_;

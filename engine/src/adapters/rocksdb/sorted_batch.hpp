@@ -1,6 +1,9 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "ports/storage.hpp"
@@ -9,27 +12,29 @@ namespace weir::rocks {
 
 // A batch in the order in which RocksDB takes it fastest, with the same effect. It refers to the
 // batch's bytes.
-struct SortedBatch {
-  // A smaller copy of a mutation, so that neither sorting nor writing has to look that up.
-  struct Row {
-    BytesView key() const { return {key_data, key_size}; }
-    BytesView value() const { return {value_data, value_size}; }
-    bool operator<(const Row& other) const { return key() < other.key(); }
-
-    const char* key_data = nullptr;
-    const char* value_data = nullptr;
-    std::uint32_t key_size = 0;
-    std::uint32_t value_size = 0;
-    std::uint32_t place_in_batch = 0;
-    bool erases = false;
-  };
-
+class SortedBatch {
+ public:
   explicit SortedBatch(const WriteBatch& batch);
 
   // To be applied first. None is empty.
-  std::vector<Mutation> ranges;
-  // Each key's last mutation, in key order.
-  std::vector<Row> rows;
+  const std::vector<Mutation>& ranges() const { return ranges_; }
+  bool has_rows() const { return !rows_.empty(); }
+  // Each key's last mutation, in key order, until `visit` returns false.
+  void for_each_row(absl::FunctionRef<bool(const Mutation&)> visit) const;
+
+ private:
+  struct Row {
+    // A part of its key, so that comparisons need not look that up.
+    std::uint64_t digit = 0;
+    std::size_t place = 0;
+  };
+
+  void sort();
+  void sort_by_digit(std::span<Row> rows, std::size_t depth) const;
+
+  const WriteBatch& batch_;
+  std::vector<Mutation> ranges_;
+  std::vector<Row> rows_;
 };
 
 }  // namespace weir::rocks

@@ -173,6 +173,7 @@ class ReplayProducer final : public Producer {
   }
   Status commit() override { return inner_->commit(); }
   Status abort() override { return inner_->abort(); }
+  void set_blocking(bool blocking) override { inner_->set_blocking(blocking); }
 
  private:
   std::unique_ptr<Producer> inner_;

@@ -198,6 +198,10 @@ ClientConfig producer_config(const KafkaSettings& settings, const ProducerOption
       layered(RD_KAFKA_PRODUCER, options.name,
               {{"queue.buffering.max.kbytes",
                 std::to_string(std::max<std::size_t>(65536, options.max_record_bytes >> 9))},
+               // librdkafka walks a batch's records three times, and frees them on another thread.
+               // With these, they are mostly still in the processor's cache.
+               {"queue.buffering.max.messages", "20000"},
+               {"batch.num.messages", "2000"},
                {"message.max.bytes", std::to_string(options.max_record_bytes)},
                // librdkafka spins through the last millisecond of each wait. A transaction's
                // records are of no use before its commit, which does not wait.
