@@ -238,7 +238,7 @@ TEST_F(OneStore, SavesNoRowThatIsErasedOrExpiresBeforeTheCheckpoint) {
   store_.erase_range("ex", "ey");
 
   std::vector<Bytes> keys;
-  for (const Mutation& write : state_.take_unsaved()) {
+  for (const WriteBatch batch = state_.take_unsaved(); const Mutation& write : batch.mutations()) {
     if (write.kind != Mutation::Kind::erase_range) keys.emplace_back(write.key.substr(2));
   }
   EXPECT_EQ(keys, std::vector<Bytes>{"kept"});

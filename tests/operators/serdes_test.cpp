@@ -289,7 +289,7 @@ TEST(Views, AreRefusedInAStore) {
   const Serde<View> own([](const View& view, Bytes& out) { out += view; },
                         [](BytesView bytes) { return bytes; });
   EXPECT_THAT(refusal([&](StreamsBuilder& builder) {
-                builder.table<Text, View>("in", {.value = own}, {.store = "rows"});
+                builder.table<Text, View>("in", {.value_serde = own}, {.store = "rows"});
               }),
               HasSubstr("store 'rows' cannot hold a std::string_view"));
   EXPECT_THAT(refusal([](StreamsBuilder& builder) {

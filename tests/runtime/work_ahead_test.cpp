@@ -1,5 +1,6 @@
 // What a worker does while its commit is in flight.
 #include <set>
+#include <thread>
 
 #include "runtime/support.hpp"
 #include "support/lone_application.hpp"
@@ -117,6 +118,49 @@ TEST_P(WorkAhead, ItIsDoneAgainWhenTheCommitFails) {
   cluster_->settle();
   EXPECT_THAT(output(), ElementsAre("a", "b"));
   expect_properties();
+}
+
+TEST_P(WorkAhead, AnInjectedExceptionIsNoCrash) {
+  begin_commit(50ms);
+  cluster_->inject(0, {.kind = Kind::exception, .after = 0});
+  produce("b");
+  ASSERT_TRUE(seen_.contains("b"));
+  EXPECT_EQ(cluster_->state(0), topologies::Host::State::running);
+  cluster_->settle();
+  EXPECT_THAT(output(), ElementsAre("a"));
+}
+
+// Each commit lasts longer than the interval, and the task with no store always has more to do.
+TEST(WorkAheadOfSlowCommits, StarvesNoTaskWithAStore) {
+  std::set<Text> counted;
+  const auto topology = [&] {
+    StreamsBuilder builder;
+    builder.stream<Text, Text>("plain").to("out");
+    for (const Text topic : {"first", "second"}) {
+      builder.stream<Text, Text>(topic)
+          .peek([&counted, topic](const Text&, const Text&) {
+            counted.insert(topic);
+            // A batch then lasts until the next commit.
+            std::this_thread::sleep_for(20ms);
+          })
+          .group_by_key()
+          .count({.store = topic + "-counts"});
+    }
+    return builder.build();
+  };
+  LoneApplication cluster({.topology = topology, .config = exactly_once()});
+  cluster.start(0);
+  cluster.settle();
+  for (int round = 0; round < 200; ++round) {
+    if (round % 10 == 0) cluster.inject(0, {.kind = Kind::lose_commit, .period = 120ms});
+    cluster.produce({"plain", "k", "v", 0});
+    if (round == 50) {
+      for (int record = 0; record < 1000; ++record) cluster.produce({"first", "k", "v", 0});
+    }
+    if (round == 100) cluster.produce({"second", "k", "v", 0});
+    cluster.advance(10ms);
+  }
+  EXPECT_THAT(counted, ElementsAre("first", "second"));
 }
 
 INSTANTIATE_TEST_SUITE_P(BothGuarantees, WorkAhead,

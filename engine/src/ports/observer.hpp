@@ -126,6 +126,8 @@ class ReplayObserver {
                            Timestamp /*wall_clock*/) {}
   // The commit in flight has all work so far, and none that follows.
   virtual void working_ahead() {}
+  // Such work has thrown. The worker closes all of its tasks once that commit is done.
+  virtual void failed_ahead() {}
   // The rules hold for all of the worker's work, from here up to its next commit or abort.
   virtual void rules_set(const WriteRules& /*rules*/) {}
   virtual void clock_read(TaskId /*task*/, Timestamp /*wall_clock*/) {}

@@ -86,7 +86,8 @@ void TaskSet::close(TaskId task) {
 
 void TaskSet::drop_all() {
   while (!claims_.empty()) close(claims_.begin()->first);
-  uncommitted_work_ = work_ahead_ = 0;
+  uncommitted_work_ = 0;
+  work_in_flight_.reset();
 }
 
 void TaskSet::discard_all() {
@@ -163,16 +164,13 @@ bool TaskSet::can_work_ahead() const {
 
 bool TaskSet::work_ahead(const shared::Advances& advances, const Collector& collector,
                          Duration time_limit) {
-  auto next = tasks_.upper_bound(last_turn_);
+  auto next = tasks_.upper_bound(last_turn_ahead_);
   for (std::size_t tried = 0; tried < tasks_.size(); ++tried, ++next) {
     if (next == tasks_.end()) next = tasks_.begin();
     OwnedTask& task = *next->second;
     if (!task.can_work_ahead() || lets_others_catch_up(next->first)) continue;
-    const std::int64_t before = uncommitted_work_;
-    const Progress turn = process_batch(task, advances, collector, time_limit);
-    work_ahead_ += uncommitted_work_ - before;
-    if (turn == Progress::idle) continue;
-    last_turn_ = next->first;
+    if (process_batch(task, advances, collector, time_limit) == Progress::idle) continue;
+    last_turn_ahead_ = next->first;
     return true;
   }
   return false;
@@ -251,7 +249,7 @@ void TaskSet::commit_sooner() {
 
 void TaskSet::note_commit() {
   if (has_done_enough()) work_per_commit_ = 2 * uncommitted_work_;
-  uncommitted_work_ = std::exchange(work_ahead_, 0);
+  uncommitted_work_ -= std::exchange(work_in_flight_, std::nullopt).value_or(uncommitted_work_);
 }
 
 bool TaskSet::commit_requested() const {

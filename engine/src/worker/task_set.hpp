@@ -50,6 +50,7 @@ class TaskSet {
   bool work_ahead(const shared::Advances& advances, const Collector& collector,
                   Duration time_limit);
   bool can_work_ahead() const;
+  void note_working_ahead() { work_in_flight_ = uncommitted_work_; }
 
   // The earliest among the tasks.
   Timestamp deadline() const;
@@ -99,10 +100,12 @@ class TaskSet {
   Tasks tasks_;
   std::uint64_t changes_ = 0;
   TaskId last_turn_;
+  // Apart from that, or the same tasks would come first after every commit.
+  TaskId last_turn_ahead_;
   // Counted in records, advances and alarms.
   std::int64_t uncommitted_work_ = 0;
-  // The part of it that was done during the commit under way.
-  std::int64_t work_ahead_ = 0;
+  // The part of it that the commit in flight has, once other work has followed.
+  std::optional<std::int64_t> work_in_flight_;
   std::optional<std::int64_t> work_per_commit_;
 };
 

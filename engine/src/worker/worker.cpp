@@ -197,7 +197,7 @@ bool Worker::commit_is_due() {
              settings_.uncommitted_bytes / settings_.workers;
 }
 
-Progress Worker::begin_commit(bool may_work_ahead) {
+Progress Worker::begin_commit(bool overlaps) {
   std::vector<OwnedTask*> tasks = tasks_.needing_commit();
   commit_at_ = never;
   if (tasks.empty()) return Progress::worked;
@@ -211,22 +211,26 @@ Progress Worker::begin_commit(bool may_work_ahead) {
   const Progress progress = continue_commit(commit);
   hold_outputs_if_slow(commit_began_at_);
   timeout_at_ = after(ports_.clock.steady(), settings_.task_timeout);
-  if (may_work_ahead && tasks_.can_work_ahead()) {
+  if (overlaps && is<Commit>() && !commit.tasks_with_work().empty() && tasks_.can_work_ahead()) {
     work_ahead_until_ =
         after(commit_began_at_, std::min(settings_.commit_interval, spare_transaction_time() / 8));
   }
   return progress;
 }
 
+bool Worker::may_work_ahead() {
+  const Timestamp now = ports_.clock.steady();
+  return now < work_ahead_until_ && now >= hold_outputs_until_ && !snapshot_->stopping &&
+         collector_->clear() && !tasks_.commit_requested() &&
+         collector_->backlog_bytes() <= settings_.uncommitted_bytes / settings_.workers / 2;
+}
+
 // Gives a batch to a task that need not wait for the commit in flight. False if none has work.
 bool Worker::work_ahead() {
   const Timestamp began_at = ports_.clock.steady();
-  if (began_at >= work_ahead_until_ || began_at < hold_outputs_until_ || snapshot_->stopping ||
-      !collector_->clear() || tasks_.commit_requested() ||
-      collector_->backlog_bytes() > settings_.uncommitted_bytes / settings_.workers / 2)
-    return false;
   if (!std::exchange(is_ahead_, true)) {
     ports_.observer.working_ahead();
+    tasks_.note_working_ahead();
     set_rules();
   }
   bool has_worked = true;
@@ -237,23 +241,26 @@ bool Worker::work_ahead() {
     // The commit may be past aborting, and has none of this record's work.
     failure_ahead_ = std::current_exception();
     work_ahead_until_ = no_timestamp;
+    ports_.observer.failed_ahead();
   }
   collector_->work_ahead(false);
   hold_outputs_if_slow(began_at);
-  if (has_worked) schedule_commit(began_at);
   return has_worked;
 }
 
 Progress Worker::continue_commit(Commit& commit) {
-  const bool has_worked = commit.is_in_flight() && work_ahead();
-  collector_->producer().set_blocking(!has_worked);
-  const Status status = commit.step();
+  const bool has_other_work = commit.is_in_flight() && may_work_ahead();
+  collector_->producer().set_blocking(!has_other_work);
+  Status status = commit.step();
   collector_->producer().set_blocking(true);
+  if (status.outcome == Outcome::retry && has_other_work) {
+    if (work_ahead()) return Progress::worked;
+    status = commit.step();
+  }
   if (status.outcome == Outcome::retry && ports_.clock.steady() >= timeout_at_) {
     // The outcome is unknown. Whoever gets the tasks next learns it from the log, after the fence.
     return start_over("a commit got no answer within task.timeout.ms: " + status.message);
   }
-  if (status.outcome == Outcome::retry && has_worked) return Progress::worked;
   if (!status.ok()) return recover(status);
   if (!commit.done()) return Progress::worked;
 

@@ -59,8 +59,10 @@ class Worker final : public shared::Actor {
 
   void schedule_commit(Timestamp work_began_at);
   bool commit_is_due();
-  Progress begin_commit(bool may_work_ahead);
+  // If it `overlaps`, tasks may work ahead during it.
+  Progress begin_commit(bool overlaps);
   Progress continue_commit(Commit& commit);
+  bool may_work_ahead();
   bool work_ahead();
   void note_purgeable(const Commit& commit) const;
 

@@ -73,6 +73,7 @@ void Recorder::task_closed(TaskId task) {
   trace_.note("instance {} closes task {}_{}", instance_, task.subtopology, task.partition);
   notify(journal_.follower, &Follower::task_moved, instance_, task, Phase::closed);
   epochs_.erase(task);
+  will_roll_back_ = false;
   for (Attempt* open : {in_flight_, attempt_}) {
     if (open == nullptr) continue;
     for (TaskEvent& event : open->events) event.discarded = event.discarded || event.task == task;

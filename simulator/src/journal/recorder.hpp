@@ -45,7 +45,7 @@ class Recorder final : public Observer,
   // It has processed something since its last commit.
   bool has_work() const;
   // A worker that goes back to its last commit closes all of its tasks.
-  bool has_tasks() const { return !epochs_.empty(); }
+  bool rolls_back() const { return epochs_.empty() || will_roll_back_; }
   // The milestone that the last step ended at, if any.
   std::optional<Milestone> take_milestone() { return std::exchange(milestone_, std::nullopt); }
 
@@ -63,6 +63,7 @@ class Recorder final : public Observer,
   void caches_flushed(TaskId task) override;
   void alarm_fired(TaskId task, NodeId node, std::size_t alarm, Timestamp wall_clock) override;
   void working_ahead() override;
+  void failed_ahead() override { will_roll_back_ = true; }
   void rules_set(const WriteRules& rules) override;
   void clock_read(TaskId task, Timestamp wall_clock) override;
   void global_read(TaskId task, StoreId store, BytesView key,
@@ -124,6 +125,7 @@ class Recorder final : public Observer,
   Attempt* attempt_ = nullptr;
   // The one before it, if the worker has gone on before asking for its commit.
   Attempt* in_flight_ = nullptr;
+  bool will_roll_back_ = false;
   std::optional<Milestone> milestone_;
   // By node, the input record behind the last that it got. Kept only for a story.
   std::map<NodeId, std::pair<TopicPartition, Offset>> origins_;

@@ -102,7 +102,7 @@ void Host::step(std::size_t actor) {
   // If a user's function has caught an injected exception, its work differs from any replay's. The
   // process then crashes, unless the engine has already rolled that work back.
   const bool rolled_back = actor == shared::restorer_actor ||
-                           (actor >= shared::first_worker_actor && !recorder.has_tasks());
+                           (actor >= shared::first_worker_actor && recorder.rolls_back());
   if (std::exchange(threw_, false) && !process_->instance.error() && !rolled_back)
     move_to(State::down);
   if (const auto milestone = process_ ? recorder.take_milestone() : std::nullopt)

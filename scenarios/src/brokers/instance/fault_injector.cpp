@@ -30,11 +30,17 @@ void FaultInjector::trigger(Milestone milestone) {
 
 void ActorObserver::reached(Milestone milestone) {
   if (milestone == Milestone::after_commit) {
-    for (const auto& [task, count] : uncommitted_drops_)
+    if (!drops_in_flight_) working_ahead();
+    for (const auto& [task, count] : std::exchange(drops_in_flight_, {}).value_or(Drops()))
       send_message<InstanceEvent>(parent_, DropsCommitted{count});
-    uncommitted_drops_.clear();
   }
   injector_.trigger(milestone);
+}
+
+// During a commit, tasks close only all together.
+void ActorObserver::task_closed(TaskId task) {
+  uncommitted_drops_.erase(task);
+  drops_in_flight_.reset();
 }
 
 void ActorObserver::dropped(TaskId task, NodeId /*node*/, DropReason reason,

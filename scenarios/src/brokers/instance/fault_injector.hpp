@@ -44,7 +44,8 @@ class ActorObserver final : public Observer {
   void state_changed(ApplicationState from, ApplicationState to) override {
     real_.state_changed(from, to);
   }
-  void task_closed(TaskId task) override { uncommitted_drops_.erase(task); }
+  void task_closed(TaskId task) override;
+  void working_ahead() override { drops_in_flight_ = std::exchange(uncommitted_drops_, {}); }
   void dropped(TaskId task, NodeId node, DropReason reason, Timestamp stream_time) override;
   void dropped_from_global(NodeId node, DropReason reason, std::int32_t partition,
                            Offset offset) override;
@@ -53,7 +54,10 @@ class ActorObserver final : public Observer {
   kernel::Channel& parent_;
   FaultInjector& injector_;
   Observer& real_;
-  std::map<TaskId, std::int64_t> uncommitted_drops_;
+  using Drops = std::map<TaskId, std::int64_t>;
+  Drops uncommitted_drops_;
+  // Those of the commit in flight, once the worker has gone on.
+  std::optional<Drops> drops_in_flight_;
 };
 
 }  // namespace weir::brokers
