@@ -17,7 +17,7 @@ constexpr std::size_t replaced = std::numeric_limits<std::size_t>::max();
 std::uint64_t digit_of(BytesView key, std::size_t depth) {
   key.remove_prefix(depth);
   std::array<unsigned char, digit_bytes + 1> bytes{};
-  std::copy_n(key.data(), std::min(key.size(), digit_bytes), bytes.data());
+  std::ranges::copy(key.substr(0, digit_bytes), bytes.begin());
   bytes.back() = static_cast<unsigned char>(std::min(key.size(), digit_bytes + 1));
   return boost::endian::load_big_u64(bytes.data());
 }
