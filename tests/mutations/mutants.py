@@ -137,16 +137,21 @@ MUTANTS = (
         "revocation-commits-one",
         "A revocation commits without every task's offsets (KAFKA-18943)",
         (
+            before("worker/worker.cpp", "Worker::Worker(", "OwnedTask* alone = nullptr;\n"),
             before(
                 "worker/worker.cpp",
                 "  // All tasks that have anything to commit go together",
                 "if (followed == PlanFollower::Result::needs_commit) {\n"
                 "  for (const shared::Grant& grant : snapshot_->plan->grants) {\n"
                 "    OwnedTask* task = tasks_.find(grant.task_epoch);\n"
-                "    if (grant.revoked && task && task->needs_commit())\n"
-                "      return begin_commit({task});\n"
+                "    if (!alone && grant.revoked && task && task->needs_commit()) alone = task;\n"
                 "  }\n"
                 "}\n",
+            ),
+            before(
+                "worker/worker.cpp",
+                "  if (tasks.empty()) return",
+                "if (alone) tasks = {std::exchange(alone, nullptr)};\n",
             ),
         ),
     ),
@@ -321,9 +326,15 @@ MUTANTS = (
             ),
             before(
                 "worker/commit.cpp",
-                "      return enter(Phase::committing_offsets,",
-                "if (guarantee_ == Guarantee::at_least_once)\n"
+                "  phase_ = next;",
+                "if (next == Phase::sending_offsets && guarantee_ == Guarantee::at_least_once)\n"
                 "  for (OwnedTask* task : tasks_) task->send_changelogs();\n",
+            ),
+            # So that the changelogs' bounds stay right, and only a crash shows the mistake.
+            before(
+                "worker/commit.cpp",
+                "    for (OwnedTask* task : tasks_) task->copy_offsets(",
+                "if (Status flushed = flush_producer(); !flushed.ok()) return flushed;\n",
             ),
         ),
     ),
@@ -337,6 +348,7 @@ MUTANTS = (
                 ".transactional = tasks_.worker_.settings.exactly_once}",
             ),
         ),
+        Search(first="nexmark-q8"),
     ),
     Mutant(
         "slow-batch",
