@@ -236,6 +236,24 @@ TEST_F(RocksStorage, OneBudgetBoundsAllDatabasesEvenIdleOnes) {
   EXPECT_GT(storage->disk_bytes(), 0U);
 }
 
+TEST_F(RocksStorage, TheBlockCacheGrowsWithTheIndexesAndNotWithTheData) {
+  constexpr int rows = 5'000;
+  const auto memory_after_reading = [&](std::size_t key_prefix_bytes, std::size_t value_bytes) {
+    const auto storage = rocks::open_rocks_storage(directory());
+    const auto database = storage->open(std::to_string(value_bytes));
+    const Bytes prefix(key_prefix_bytes, 'k');
+    WriteBatch batch;
+    for (int row = 0; row < rows; ++row)
+      batch.add({Mutation::Kind::put, std::to_string(row), Bytes(value_bytes, 'v')}, prefix);
+    database->write_without_wal(std::move(batch), Flush::now);
+    for (int row = 0; row < rows; ++row) EXPECT_TRUE(has(*database, prefix + std::to_string(row)));
+    return storage->memory_bytes();
+  };
+  // Each has 25 MB, in a block for each row. An index has the prefix of each block's key.
+  EXPECT_LT(memory_after_reading(0, 5'000), 9U << 20);
+  EXPECT_GT(memory_after_reading(5'000, 0), 25'000'000U);
+}
+
 // Two sorted runs, as from two stores, which are large enough for a budget of 4 MiB to load in
 // bulk.
 WriteBatch large_batch(std::mt19937& random, std::map<Bytes, Bytes>& model) {

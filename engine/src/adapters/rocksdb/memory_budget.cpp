@@ -48,6 +48,16 @@ std::uint64_t file_bytes(rocksdb::DB& database) {
   return bytes;
 }
 
+// This reads each file that is not open. A failure shows at the database's next read.
+std::uint64_t index_and_filter_bytes(rocksdb::DB& database) {
+  rocksdb::TablePropertiesCollection tables;
+  database.GetPropertiesOfAllTables(&tables).PermitUncheckedError();
+  std::uint64_t bytes = 0;
+  for (const auto& table : std::views::values(tables))
+    bytes += table->index_size + table->filter_size;
+  return bytes;
+}
+
 std::uint64_t memtable_bytes(rocksdb::DB* database) {
   std::uint64_t bytes = 0;
   database->GetIntProperty(rocksdb::DB::Properties::kCurSizeAllMemTables, &bytes);
@@ -109,15 +119,16 @@ rocksdb::Options MemoryBudget::options() const {
 }
 
 void MemoryBudget::add(rocksdb::DB& database) {
+  const Files files{file_bytes(database), index_and_filter_bytes(database)};
   const auto databases = databases_.lock();
-  note_files((*databases)[&database], file_bytes(database));
+  note_files((*databases)[&database], files);
   share_out_rows(*databases);
   share_out_files(*databases);
 }
 
 void MemoryBudget::remove(rocksdb::DB& database) {
   const auto databases = databases_.lock();
-  note_files(databases->at(&database), 0);
+  note_files(databases->at(&database), {});
   databases->erase(&database);
   share_out_rows(*databases);
 }
@@ -144,16 +155,26 @@ void MemoryBudget::charge_rows(std::ptrdiff_t bytes) {
   resize_cache(*usage);
 }
 
-void MemoryBudget::note_files(std::uint64_t& noted, std::uint64_t bytes) {
+// Only once they have grown or shrunk by an eighth, since there may be thousands.
+void MemoryBudget::measure_files(rocksdb::DB& database) {
+  const std::uint64_t bytes = file_bytes(database);
+  const std::uint64_t before = databases_.lock()->at(&database).bytes;
+  if (std::max(bytes, before) - std::min(bytes, before) <= before / 8) return;
+  const Files files{bytes, index_and_filter_bytes(database)};
+  note_files(databases_.lock()->at(&database), files);
+}
+
+void MemoryBudget::note_files(Files& noted, Files files) {
   const auto usage = usage_.lock();
-  usage->files += bytes - std::exchange(noted, bytes);
+  usage->indexes_and_filters += files.index_and_filter_bytes - noted.index_and_filter_bytes;
+  noted = files;
   resize_cache(*usage);
 }
 
-// Indexes and filters take a few percent of the files. Data blocks gain little here: the engine
-// keeps the rows that it reads, and the operating system caches the files.
+// Data blocks gain little here: the engine keeps the rows that it reads, and the operating system
+// caches the files. The cache's half for blocks of high priority must hold the indexes and filters.
 void MemoryBudget::resize_cache(const Usage& usage) const {
-  const std::size_t wanted = (8 * mebibyte) + (usage.files / 8);
+  const std::size_t wanted = std::max<std::uint64_t>(8 * mebibyte, 2 * usage.indexes_and_filters);
   // Uncommitted writes can take the rows past their share.
   const std::size_t taken = usage.rows + options_.write_buffer_manager->memory_usage();
   cache_->SetCapacity(std::min(wanted, bytes_ - std::min(taken, bytes_ / 4 * 3)));
@@ -171,8 +192,7 @@ std::shared_future<void> MemoryBudget::write_in_background(absl::AnyInvocable<vo
 
 void MemoryBudget::note_write(rocksdb::DB& database) {
   throttle_writes();
-  const std::uint64_t bytes = file_bytes(database);
-  note_files(databases_.lock()->at(&database), bytes);
+  measure_files(database);
 }
 
 void MemoryBudget::throttle_writes() {

@@ -13,9 +13,8 @@
 namespace weir::rocks {
 
 // One bound on the memory of any number of databases. Memtables may take a third, and the rows that
-// the engine keeps a fifth, in equal shares. Blocks, indexes and filters have what those leave, as
-// far as the size of the files calls for it. They share the limit on open files too. Safe from any
-// thread.
+// the engine keeps a sixth, in equal shares. Blocks have what those leave, as far as the files'
+// indexes and filters call for it. They share the limit on open files too. Safe from any thread.
 class MemoryBudget {
  public:
   explicit MemoryBudget(std::size_t bytes);
@@ -38,16 +37,21 @@ class MemoryBudget {
   std::size_t used() const;
 
  private:
-  // With the bytes of their table files.
-  using Databases = std::map<rocksdb::DB*, std::uint64_t>;
+  // A database's table files, when they were last measured.
+  struct Files {
+    std::uint64_t bytes = 0;
+    std::uint64_t index_and_filter_bytes = 0;
+  };
+  using Databases = std::map<rocksdb::DB*, Files>;
   struct Usage {
     std::size_t rows = 0;
-    std::uint64_t files = 0;
+    std::uint64_t indexes_and_filters = 0;
   };
 
   void share_out_rows(const Databases& databases);
   void share_out_files(const Databases& databases);
-  void note_files(std::uint64_t& noted, std::uint64_t bytes);
+  void measure_files(rocksdb::DB& database);
+  void note_files(Files& noted, Files files);
   void resize_cache(const Usage& usage) const;
   void throttle_writes();
 
