@@ -216,6 +216,30 @@ TEST(Explorer, ASavedScheduleReplaysTurnForTurn) {
   }
 }
 
+// 200 outputs of 2 s each outlast the 5 minutes of `max.poll.interval.ms`.
+TEST(Explorer, SlowWorkThatKillsEveryInstanceEndsBeforeTheChecks) {
+  std::string copies = "1";
+  for (int count = 1; count < 200; ++count) copies += ", 1";
+  format::Scenario scenario = format::parse_scenario(
+      R"({"format": 1, "topology": [{"op": "stream", "topic": "in"},
+            {"op": "flat_map_values", "values": {"literal": [)" +
+          copies + R"(]}}, {"op": "to", "topic": "out"}],
+          "config": {"processing.guarantee": "exactly_once_v2"},
+          "steps": [{"slow_work": {"per_output": "2s"}},
+                    {"produce": {"topic": "in", "key": "k", "value": 0}}]})",
+      ".");
+  for (const int instances : {1, 3}) {
+    scenario.only().instances = instances;
+    const auto trial_run = process::run_trial(scenario, {});
+    EXPECT_FALSE(trial_run->failure());
+    EXPECT_EQ(trial_run->applications()[0].committed({"in", 0}).offset, 1);
+    const std::string saved = format::write_scenario(trial_run->scenario());
+    EXPECT_THAT(saved, HasSubstr(R"({"slow_work": {}})"));
+    EXPECT_EQ(run::run_scenario(format::parse_scenario(saved, "."))->world().trace_hash(),
+              trial_run->run().world().trace_hash());
+  }
+}
+
 TEST(Explorer, ADoubleCountShrinksToOneRecordAndOneCrash) {
   for (const char* name : {"word-count", "hourly-departures"}) {
     searching::Search search = search_of(format::find_topology(name), "at_least_once", 100);

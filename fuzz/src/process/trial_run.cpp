@@ -184,8 +184,7 @@ void TrialRun::come_to_rest() {
       return each.idles_for_now(waits / applications().size());
     });
     if (down != applications().end()) {
-      // Each round of this uses up an armed fault, or is the last.
-      revive(down->journal().application, 0);
+      restart(*down);
     } else if (idling != applications().end()) {
       ++waits;
       take({step::Advance{idling->settings().max_task_idle}});
@@ -193,6 +192,17 @@ void TrialRun::come_to_rest() {
       return;
     }
   }
+}
+
+// Each call uses up an armed fault, ends slow work, or leaves an instance running.
+void TrialRun::restart(const topologies::Application& application) {
+  const journal::Journal& journal = application.journal();
+  const std::size_t armed = applications().armed().size();
+  revive(journal.application, 0);
+  if (application.any_live() || applications().armed().size() < armed) return;
+  // A record with many slow outputs can outlast `max.poll.interval.ms` at every start.
+  if (journal.slow_work.per_input.count() > 0 || journal.slow_work.per_output.count() > 0)
+    take({step::Fault{faults::Kind::slow_work}, true, journal.application});
 }
 
 // One window's result can fall into the next one's, so their lengths add up.

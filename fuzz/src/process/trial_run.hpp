@@ -83,6 +83,7 @@ class TrialRun {
   void take(format::Step step);
   void announce() const;
   void come_to_rest();
+  void restart(const topologies::Application& application);
   void close_windows(std::size_t application);
   void forget_unfired_faults();
 
